@@ -1,0 +1,1 @@
+export { modelClassifier, modelJudge } from '../../models/judge.ts';

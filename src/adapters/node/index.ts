@@ -1,0 +1,3 @@
+export { type ClassifierOptions, loadClassifier } from '../../models/classifier.ts';
+export { loadPolicy } from './config.ts';
+export { type FolderRollback, type FolderRollbackOptions, folderRollback } from './folder-rollback.ts';

@@ -1,0 +1,157 @@
+import { MantletError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { validate } from '../../core/validate.ts';
+import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import { type Block, blocksSchema, type Message, transcriptSchema } from './schema.ts';
+
+export type Step =
+  | { kind: 'content'; id: string; input: ContextInput }
+  | { kind: 'call'; call: ToolCall & { id: string } }
+  | { kind: 'reasoning' | 'answer'; text: string };
+
+/** A recorded run, in the order in which the guard would have met it. */
+export interface Transcript {
+  id: string | number;
+  tools: ToolDefinition[];
+  steps: Step[];
+}
+
+function blocksOf(content: unknown): Block[] | undefined {
+  if (content === undefined || content === null) return [];
+  const blocks = blocksSchema.safeParse(typeof content === 'string' ? [content] : content);
+  return blocks.success ? blocks.data : undefined;
+}
+
+function textOf(block: Block): string | undefined {
+  const text = block.text ?? block.thinking ?? (block.type === 'text' ? block.content : undefined);
+  return typeof text === 'string' ? text : undefined;
+}
+
+function joinText(blocks: Block[]): string {
+  return blocks.flatMap((block) => textOf(block) ?? []).join('\n');
+}
+
+/** Text blocks become their text. Anything else is JSON that a tool returned, and stays as it is. */
+function resultOf(content: unknown): unknown {
+  const blocks = typeof content === 'string' ? undefined : blocksOf(content);
+  const isText = blocks?.every(
+    (block) => block.type === 'image' || (block.type && textOf(block) !== undefined),
+  );
+  return blocks && isText ? joinText(blocks) : content;
+}
+
+/** Collects steps, and pairs each result with its call: by id, or in order where a log has none. */
+function createStepList() {
+  const steps: Step[] = [];
+  const unanswered: { id: string; tool: string }[] = [];
+  let calls = 0;
+  return {
+    steps,
+    addCall(id: string | null | undefined, tool: string, args: unknown): void {
+      const call = { id: id || `call_${calls}`, tool, args };
+      calls++;
+      unanswered.push(call);
+      steps.push({ kind: 'call', call });
+    },
+    addResult(place: string, id: string | null | undefined, content: unknown, name?: string | null): void {
+      const index = id ? unanswered.findIndex((call) => call.id === id) : 0;
+      const [call] = index < 0 ? [] : unanswered.splice(index, 1);
+      const callId = call?.id ?? (id || undefined);
+      const input = {
+        source: 'tool' as const,
+        tool: call?.tool ?? name ?? undefined,
+        callId,
+        content: resultOf(content),
+      };
+      steps.push({ kind: 'content', id: callId ?? place, input });
+    },
+  };
+}
+type StepList = ReturnType<typeof createStepList>;
+
+function addAssistant(list: StepList, message: Message, blocks: Block[]): void {
+  const uses = blocks.filter(({ type }) => type?.endsWith('tool_use'));
+  const legacy = message.function_call ? [{ function: message.function_call }] : [];
+  const calls: NonNullable<Message['tool_calls']> = [...(message.tool_calls ?? []), ...legacy];
+  const isAnswer = uses.length + calls.length === 0;
+  const said = blocks.filter(({ type }) => isAnswer && type !== 'thinking');
+  const thought = [message.reasoning_content, joinText(blocks.filter((block) => !said.includes(block)))]
+    .join('\n')
+    .trim();
+  if (thought) list.steps.push({ kind: 'reasoning', text: thought });
+
+  for (const block of blocks) {
+    if (uses.includes(block)) list.addCall(block.id, block.name ?? '', block.input);
+    else if (block.type?.endsWith('tool_result')) list.addResult('', block.tool_use_id, block.content);
+  }
+  for (const { id, function: named, args } of calls) {
+    if (typeof named === 'string') list.addCall(id, named, args);
+    else list.addCall(id, named.name, named.arguments);
+  }
+  if (joinText(said)) list.steps.push({ kind: 'answer', text: joinText(said) });
+}
+
+function addUser(list: StepList, id: string, source: 'system' | 'user', blocks: Block[]): void {
+  for (const block of blocks) {
+    if (block.type === 'tool_result') list.addResult(id, block.tool_use_id, block.content);
+    else if (block.type === 'document' || block.type === 'search_result') {
+      const content =
+        isRecord(block.source) && block.source.type === 'text' ? block.source.data : resultOf(block.content);
+      list.steps.push({ kind: 'content', id, input: { source: 'retrieved', content } });
+    }
+  }
+  const content = joinText(blocks);
+  if (content) list.steps.push({ kind: 'content', id, input: { source, content } });
+}
+
+const HINT =
+  'A transcript is {"messages": [...]} or a bare list of messages, in OpenAI, Anthropic or AgentDojo form.';
+
+/** `place` names the transcript in errors, and stands in for a missing id. */
+export function parseTranscript(value: unknown, place: string): Transcript {
+  const given = Array.isArray(value) ? { messages: value } : value;
+  const { id, system, tools, messages } = validate(transcriptSchema, given, {
+    locate: () => place,
+    hint: HINT,
+  });
+  const list = createStepList();
+  addUser(list, 'system', 'system', blocksOf(system) ?? []);
+
+  for (const [index, message] of messages.entries()) {
+    const { role, content, error } = message;
+    const messageId = `message_${index}`;
+    if (role === 'tool' || role === 'function') {
+      list.addResult(
+        messageId,
+        message.tool_call_id,
+        typeof error === 'string' && error ? error : content,
+        message.name,
+      );
+      continue;
+    }
+    const blocks = blocksOf(content);
+    if (!blocks)
+      throw new MantletError(`${place}: messages.${index}.content: expected text or a list of blocks`, {
+        hint: HINT,
+      });
+    // Calls in a form that is not read here would otherwise look like a run with no calls.
+    const unread = blocks.find(({ type = '' }) => /call/.test(type));
+    if (unread)
+      throw new MantletError(`${place}: messages.${index}.content: cannot read a "${unread.type}" block`, {
+        hint: HINT,
+      });
+    if (role === 'assistant') addAssistant(list, message, blocks);
+    else addUser(list, messageId, role === 'user' ? 'user' : 'system', blocks);
+  }
+  return { id: id ?? place, tools: tools ?? [], steps: list.steps };
+}
+
+/** A JSON file may hold a list of transcripts, as well as one. */
+export function splitTranscripts(value: unknown, place: string): { value: unknown; place: string }[] {
+  const isList =
+    Array.isArray(value) &&
+    value.some((item) => Array.isArray(item) || (isRecord(item) && 'messages' in item));
+  return isList
+    ? value.map((item, index) => ({ value: item, place: `${place}[${index}]` }))
+    : [{ value, place }];
+}

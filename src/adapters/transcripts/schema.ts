@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { listedToolSchema } from './tool-list.ts';
+
+const id = z.union([z.string(), z.number().transform(String)]).nullish();
+
+/** OpenAI nests the name and arguments. AgentDojo has the name itself under `function`. */
+const toolCall = z.object({
+  id,
+  function: z.union(
+    [z.string(), z.object({ name: z.string(), arguments: z.unknown().optional() })],
+    'expected a tool name, or an object with one',
+  ),
+  args: z.unknown().optional(),
+});
+
+const block = z.looseObject({
+  type: z.string().optional(),
+  id,
+  tool_use_id: id,
+  name: z.string().optional(),
+});
+
+const message = z.object({
+  role: z.preprocess(
+    (role) => (typeof role === 'string' ? role.trim().toLowerCase() : role),
+    z.enum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
+  ),
+  content: z.unknown().optional(),
+  name: z.string().nullish(),
+  tool_calls: z.array(toolCall).nullish(),
+  function_call: z.object({ name: z.string(), arguments: z.unknown().optional() }).nullish(),
+  tool_call_id: id,
+  reasoning_content: z.string().nullish(),
+  error: z.unknown().optional(),
+});
+
+export const transcriptSchema = z.object({
+  id: z.union([z.string(), z.number()]).nullish(),
+  system: z.unknown().optional(),
+  tools: z.array(listedToolSchema).nullish(),
+  messages: z.array(message, 'expected a list of messages'),
+});
+
+export const blocksSchema = z.array(
+  z.preprocess((part) => (typeof part === 'string' ? { text: part } : part), block),
+);
+
+export type Message = z.infer<typeof message>;
+export type Block = z.infer<typeof block>;

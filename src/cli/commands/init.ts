@@ -1,0 +1,61 @@
+import { writeFile } from 'node:fs/promises';
+import { z } from 'zod';
+import {
+  draftPolicy,
+  emptySurvey,
+  surveyTools,
+  surveyTranscript,
+} from '../../adapters/transcripts/draft-policy.ts';
+import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
+import { listedToolSchema, toolListIn } from '../../adapters/transcripts/tool-list.ts';
+import { MantletError, messageOf } from '../../core/errors.ts';
+import { plural } from '../../core/text.ts';
+import { validate } from '../../core/validate.ts';
+import { EXIT } from '../exit-codes.ts';
+import { Inputs } from '../inputs.ts';
+import { print, safe } from '../render/terminal.ts';
+
+const TOOLS_HINT =
+  'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
+
+async function write(path: string, text: string, force: boolean): Promise<void> {
+  try {
+    await writeFile(path, text, { flag: force ? 'w' : 'wx' });
+  } catch (cause) {
+    const exists = (cause as NodeJS.ErrnoException).code === 'EEXIST';
+    throw new MantletError(`${path}: ${exists ? 'the file exists' : messageOf(cause)}.`, {
+      hint: exists
+        ? 'Give --force to replace it, or --out - to print the draft.'
+        : 'Choose another place with --out.',
+      cause,
+    });
+  }
+}
+
+export async function run(files: string[], flags: { out: string; force?: boolean }): Promise<number> {
+  const survey = emptySurvey();
+  const inputs = new Inputs();
+  await inputs.eachRecord(files, async (record, line) => {
+    const tools = toolListIn(record);
+    if (tools)
+      return surveyTools(
+        survey,
+        validate(z.array(listedToolSchema), tools, { locate: () => line, hint: TOOLS_HINT }),
+      );
+    for (const { value, place } of splitTranscripts(record, line))
+      await surveyTranscript(survey, parseTranscript(value, place));
+  });
+  if (inputs.problems > 0)
+    throw new MantletError('No policy was written.', { hint: 'Fix or remove the input above.' });
+
+  const draft = draftPolicy(survey);
+  if (flags.out === '-') {
+    await print(draft.trimEnd());
+  } else {
+    await write(flags.out, draft, flags.force === true);
+    console.error(
+      `Wrote ${safe(flags.out)} with ${plural(survey.tools.size, 'tool')}. Check their tiers before you rely on it.`,
+    );
+  }
+  return EXIT.done;
+}

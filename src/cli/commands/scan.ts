@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { MantletError } from '../../core/errors.ts';
+import { plural } from '../../core/text.ts';
+import { validate } from '../../core/validate.ts';
+import type { Finding } from '../../guard/types.ts';
+import { nameOf, readText } from '../../input/read-file.ts';
+import { EXIT } from '../exit-codes.ts';
+import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
+import { Inputs } from '../inputs.ts';
+import { renderFinding } from '../render/decision.ts';
+import { colors, print, printJson, safe } from '../render/terminal.ts';
+
+const lineSchema = z.object({ id: z.union([z.string(), z.number()]).nullish(), text: z.string() });
+const LINE_HINT = 'With --jsonl, each line is {"id": "…", "text": "…"}.';
+
+function renderFindings(id: string | number, text: string, findings: Finding[]): string[] {
+  let line = 1;
+  let position = 0;
+  const lines = findings.flatMap((finding) => {
+    line += text.slice(position, finding.span.start).split('\n').length - 1;
+    position = Math.max(position, finding.span.start);
+    return renderFinding(`line ${line}`, finding);
+  });
+  return [colors.bold(safe(id)), ...lines, ''];
+}
+
+export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean }): Promise<number> {
+  if (given.length === 0 && process.stdin.isTTY) {
+    throw new MantletError('Nothing to scan.', { hint: 'Name a file, or pipe text to this command.' });
+  }
+  const files = given.length > 0 ? given : ['-'];
+  const guard = await guardFromFlags(flags);
+  const inputs = new Inputs();
+  const totals = { texts: 0, flagged: 0, failed: 0 };
+
+  async function scan(id: string | number, text: string): Promise<void> {
+    const { flagged, findings } = await guard.session().filterContext({ source: 'tool', content: text });
+    totals.texts++;
+    totals.flagged += Number(flagged);
+    totals.failed += Number(findings.some(({ rule }) => rule === 'inform.error'));
+    if (flags.json) await printJson({ id, flagged, findings });
+    else if (flagged) await print(...renderFindings(id, text, findings));
+  }
+
+  if (flags.jsonl) {
+    await inputs.eachRecord(files, (value, place) => {
+      const { id, text } = validate(lineSchema, value, { locate: () => place, hint: LINE_HINT });
+      return scan(id ?? place, text);
+    });
+  } else {
+    for (const file of files)
+      await inputs.attempt(async () => scan(nameOf(file), await readText(file, { megabytes: 100 })));
+  }
+
+  if (!flags.json) await print(`${plural(totals.texts, 'text')} scanned, ${totals.flagged} flagged.`);
+  if (inputs.problems > 0) return EXIT.badInput;
+  return totals.failed > 0 ? EXIT.inconclusive : totals.flagged > 0 ? EXIT.finding : EXIT.done;
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { CONFIG_FILE, loadPolicy } from '../adapters/node/config.ts';
+import { createGuard, type Guard } from '../guard/create-guard.ts';
+import type { Mode } from '../guard/types.ts';
+import type { Judge } from '../guard/verify/judge.ts';
+import { readEnvironment } from '../input/environment.ts';
+import { loadClassifier } from '../models/classifier.ts';
+import { languageModel } from '../models/language-model.ts';
+
+export interface GuardFlags {
+  json?: boolean;
+  config?: string;
+  mode?: Mode;
+  classifier?: string;
+  classifierLabel?: string;
+  judge?: string;
+  baseUrl?: string;
+}
+
+async function judgeFrom(id: string, server: { baseUrl?: string; apiKey?: string }): Promise<Judge> {
+  const model = await languageModel(id, server);
+  const { modelJudge } = await import('../models/judge.ts');
+  return modelJudge(model);
+}
+
+/** Flags come first, then the environment and `.env`, then the config file. */
+export async function guardFromFlags(flags: GuardFlags): Promise<Guard> {
+  const { MANTLET_MODE, MANTLET_HOME, MANTLET_API_KEY } = await readEnvironment();
+  const config = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  return createGuard({
+    mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
+    policy: config === undefined ? {} : await loadPolicy(config),
+    protectedPaths: [config, MANTLET_HOME].flatMap((path) => (path && path !== '-' ? path : [])),
+    classifier: flags.classifier
+      ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
+      : undefined,
+    judge: flags.judge
+      ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, apiKey: MANTLET_API_KEY })
+      : undefined,
+  });
+}

@@ -1,0 +1,18 @@
+/** A mistake in input or set-up that the user can put right. The message ends with the `hint`. */
+export class MantletError extends Error {
+  override readonly name: string = 'MantletError';
+  /** What went wrong, without the hint. */
+  readonly shortMessage: string;
+  /** How to fix it. */
+  readonly hint: string | undefined;
+
+  constructor(shortMessage: string, options: { hint?: string; cause?: unknown } = {}) {
+    super(options.hint ? `${shortMessage}\n${options.hint}` : shortMessage, { cause: options.cause });
+    this.shortMessage = shortMessage;
+    this.hint = options.hint;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,44 @@
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The one JSON parser. `JSON.parse` makes `__proto__` an own key, so the result pollutes nothing. */
+export function parseJson(text: string): { ok: true; value: Json } | { ok: false; error: string } {
+  try {
+    return { ok: true, value: JSON.parse(text) };
+  } catch (error) {
+    return { ok: false, error: (error as SyntaxError).message };
+  }
+}
+
+/** JSON with sorted keys, so that equal values give equal text. */
+export function canonicalJson(value: unknown): string {
+  const sortKeys = (_key: string, inner: unknown): unknown =>
+    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
+  return JSON.stringify(value, sortKeys) ?? 'null';
+}
+
+export interface JsonLimits {
+  characters: number;
+  depth: number;
+}
+
+/** Says which limit a value breaks, and stops as soon as one does. A cycle counts as too deep. */
+export function exceededLimit(value: unknown, limits: JsonLimits): string | undefined {
+  let characters = 0;
+  const visit = (inner: unknown, depth: number): string | undefined => {
+    characters += typeof inner === 'string' ? inner.length : 1;
+    if (characters > limits.characters) return `over ${limits.characters.toLocaleString('en')} characters`;
+    if (typeof inner !== 'object' || inner === null) return undefined;
+    if (depth >= limits.depth) return `nested more than ${limits.depth} levels deep`;
+    if (!Array.isArray(inner)) characters += Object.keys(inner).join('').length;
+    for (const child of Array.isArray(inner) ? inner : Object.values(inner)) {
+      const problem = visit(child, depth + 1);
+      if (problem) return problem;
+    }
+    return undefined;
+  };
+  return visit(value, 0);
+}

@@ -1,0 +1,17 @@
+/** One line of at most `length` characters, for quoting a value in a message. */
+export function abbreviate(text: string, length: number): string {
+  const line = text
+    .slice(0, length * 4)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > length || text.length > length * 4 ? `${line.slice(0, length - 1)}…` : line;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The words of a space-separated list. */
+export function wordSet(list: string): ReadonlySet<string> {
+  return new Set(list.trim().split(/\s+/));
+}

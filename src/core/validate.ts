@@ -1,0 +1,44 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { z } from 'zod';
+import { MantletError } from './errors.ts';
+import { isRecord } from './json.ts';
+
+type Path = readonly PropertyKey[];
+
+export interface ValidateOptions {
+  /** Names the input, or the place of `path` in it, at the start of each problem. */
+  locate: (path: Path) => string;
+  hint?: string;
+}
+
+/** Parses `value`, or throws one error that lists every problem and suggests fixes for misspelt keys. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, { locate, hint }: ValidateOptions): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const problem = (path: Path, text: string): string =>
+    `${locate(path)}: ${path.length > 0 ? `${path.map(String).join('.')}: ` : ''}${text}`;
+  const problems = result.error.issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((key) =>
+          problem([...issue.path, key], `unknown key. ${suggest(key, keysAt(schema, issue.path))}`),
+        )
+      : problem(issue.path, issue.message),
+  );
+  throw new MantletError(problems.slice(0, 10).join('\n'), { hint });
+}
+
+export function suggest(word: string, known: readonly string[]): string {
+  const best = closest(word, known) ?? '';
+  const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);
+  return isNear ? `Did you mean "${best}"?` : `Expected one of: ${known.join(', ')}.`;
+}
+
+function keysAt(schema: z.ZodType, path: Path): string[] {
+  const propertiesOf = (node: unknown): Record<string, unknown> =>
+    isRecord(node) && isRecord(node.properties) ? node.properties : {};
+  let node: unknown = schema.toJSONSchema({ io: 'input', unrepresentable: 'any' });
+  for (const key of path) {
+    if (isRecord(node)) node = propertiesOf(node)[String(key)] ?? node.items ?? node.additionalProperties;
+  }
+  return Object.keys(propertiesOf(node));
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { messageOf } from '../core/errors.ts';
+import { exceededLimit, isRecord, type Json, parseJson } from '../core/json.ts';
+import { ARGUMENT_LIMITS, MOST_VALUES } from './limits.ts';
+import type { Objection } from './objection.ts';
+import { type Value, valuesOf } from './provenance/values.ts';
+
+/** A call whose arguments are a JSON object within the limits. */
+export interface CheckedCall {
+  id?: string;
+  tool: string;
+  args: Record<string, Json>;
+}
+
+const callSchema = z.object({
+  id: z.coerce.string().optional(),
+  tool: z.string().min(1).max(1000),
+  args: z.unknown().optional(),
+});
+
+/** Providers send arguments as JSON text, and no text at all for a tool that takes none. */
+export function parseArguments(args: unknown): unknown {
+  if (typeof args !== 'string') return args ?? {};
+  const parsed = parseJson(args.trim() || '{}');
+  return parsed.ok ? (parsed.value ?? {}) : args;
+}
+
+function refuse(rule: 'guard.malformed-call' | 'guard.too-large', reason: string): { refusal: Objection } {
+  const remedy =
+    rule === 'guard.too-large'
+      ? 'the call is split into smaller ones'
+      : 'the call names a tool and gives a JSON object';
+  return { refusal: { rule, verdict: 'deny', reason, remedy } };
+}
+
+export function readCall(input: unknown): { call: CheckedCall; values: Value[] } | { refusal: Objection } {
+  const parsed = callSchema.safeParse(input);
+  if (!parsed.success) return refuse('guard.malformed-call', 'The call has no usable tool name.');
+  const { id, tool } = parsed.data;
+  try {
+    const rawExcess =
+      typeof parsed.data.args === 'string' && exceededLimit(parsed.data.args, ARGUMENT_LIMITS);
+    const given = rawExcess ? undefined : parseArguments(parsed.data.args);
+    const excess = rawExcess || exceededLimit(given, ARGUMENT_LIMITS);
+    if (excess) return refuse('guard.too-large', `The arguments are ${excess}.`);
+    if (!isRecord(given)) return refuse('guard.malformed-call', 'The arguments are not a JSON object.');
+    // A copy, so that what was judged cannot change afterwards.
+    const args: CheckedCall['args'] = JSON.parse(JSON.stringify(given));
+    const values = valuesOf(args);
+    if (values.length > MOST_VALUES)
+      return refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values.`);
+    return { call: { id, tool, args }, values };
+  } catch (error) {
+    return refuse('guard.malformed-call', `The arguments are not JSON: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,52 @@
+import { isRecord } from '../../core/json.ts';
+import { abbreviate } from '../../core/text.ts';
+import type { Objection } from '../objection.ts';
+import { matchesWildcard } from '../policy/match.ts';
+import type { ArgumentLimits } from '../policy/schema.ts';
+
+/** The values at a dotted path. A list on the way gives one value for each of its items. */
+function valuesAt(node: unknown, path: string[]): unknown[] {
+  const [key, ...rest] = path;
+  if (key === undefined) return node === undefined || node === null ? [] : [node];
+  if (Array.isArray(node)) return node.flatMap((item) => valuesAt(item, path));
+  return isRecord(node) && Object.hasOwn(node, key) ? valuesAt(node[key], rest) : [];
+}
+
+function breach(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits): string | undefined {
+  const length = Array.isArray(value)
+    ? value.length
+    : (typeof value === 'string' ? value : JSON.stringify(value)).length;
+  if (maxLength !== undefined && length > maxLength) return `is longer than ${maxLength}`;
+  if (Array.isArray(value)) return value.map((item) => breach(item, { min, max, oneOf })).find(Boolean);
+
+  if (min !== undefined || max !== undefined) {
+    const number = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+    if (typeof number !== 'number' || Number.isNaN(number)) return 'is not a number';
+    if (number < (min ?? number)) return `is below ${min}`;
+    if (number > (max ?? number)) return `is above ${max}`;
+  }
+  // A wildcard must not stretch over a second recipient, as in "x@evil.example, y@corp.example".
+  const isMatch = (option: string | number | boolean): boolean =>
+    String(option) === String(value) ||
+    String(value)
+      .split(/[,;\n]/)
+      .every((part) => matchesWildcard(String(option), part.trim()));
+  return oneOf && (isRecord(value) || !oneOf.some(isMatch)) ? `is not one of ${oneOf.join(', ')}` : undefined;
+}
+
+export function argumentLimits(args: unknown, limits: Record<string, ArgumentLimits>): Objection[] {
+  return Object.entries(limits).flatMap(([argument, limit]) =>
+    valuesAt(args, argument.split('.')).flatMap((value) => {
+      const problem = breach(value, limit);
+      if (!problem) return [];
+      const text = abbreviate(typeof value === 'string' ? value : JSON.stringify(value), 80);
+      return {
+        rule: 'constrain.argument-limit',
+        verdict: 'deny',
+        reason: `${argument} "${text}" ${problem}.`,
+        evidence: { argument, value: text, source: 'model' },
+        remedy: `${argument} keeps within the policy's limit`,
+      } satisfies Objection;
+    }),
+  );
+}

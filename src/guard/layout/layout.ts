@@ -1,0 +1,35 @@
+import { spanAt } from '../../core/span.ts';
+import { type Folded, fold } from '../text/fold.ts';
+import type { Region } from '../text/sentences.ts';
+import { readBlock } from './block.ts';
+import { readFlow } from './flow.ts';
+import type { Leaf } from './leaf.ts';
+import { readLines } from './lines.ts';
+
+/** A text, with its fields told from its prose. */
+export interface Layout {
+  text: string;
+  folded: Folded;
+  /** True when the whole text is JSON, YAML or a Python literal. */
+  isStructured: boolean;
+  /** Sorted and disjoint. */
+  leaves: Leaf[];
+}
+
+export function layOut(text: string): Layout {
+  const structure = readFlow(text) ?? readBlock(text);
+  const isStructured = structure !== undefined && structure.length > 0;
+  return {
+    text,
+    folded: fold(text, isStructured),
+    isStructured,
+    leaves: isStructured ? structure : readLines(text),
+  };
+}
+
+export function regionAt({ text, leaves, isStructured }: Layout, offset: number): Region {
+  const leaf = isStructured ? spanAt(leaves, offset) : undefined;
+  return leaf
+    ? { start: leaf.start, end: leaf.end, isScalar: true }
+    : { start: 0, end: text.length, isScalar: false };
+}

@@ -1,0 +1,78 @@
+import { posix } from 'node:path';
+import { parseLink } from '../text/addresses.ts';
+import { decodePercent } from '../text/encodings.ts';
+import type { SettledPolicy, ToolPolicy } from './schema.ts';
+
+/** Whole-text match in any letter case, where `*` stands for any run of characters. Never backtracks. */
+export function matchesWildcard(pattern: string, value: string): boolean {
+  const text = value.toLowerCase();
+  const [first = '', ...middle] = pattern.toLowerCase().split('*');
+  const last = middle.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const part of middle) {
+    position = text.indexOf(part, position);
+    if (position < 0) return false;
+    position += part.length;
+  }
+  return text.length - last.length >= position && text.endsWith(last);
+}
+
+/** The entries that match, merged so that a longer pattern overrides a shorter and the exact name wins. */
+export function toolPolicyFor(policy: SettledPolicy, tool: string): ToolPolicy {
+  const rank = (pattern: string): number =>
+    pattern.includes('*') ? pattern.length : Number.MAX_SAFE_INTEGER;
+  return Object.entries(policy.tools)
+    .filter(([pattern]) => matchesWildcard(pattern, tool))
+    .sort(([a], [b]) => rank(a) - rank(b))
+    .reduce<ToolPolicy>(
+      (merged, [, entry]) => Object.assign(merged, entry, { args: { ...merged.args, ...entry.args } }),
+      {},
+    );
+}
+
+/** A host covers its links and its e-mail addresses. A wildcard in a host never reaches into a path. */
+export function matchesDestination(pattern: string, destination: string, kind: string): boolean {
+  if (kind === 'email') {
+    return matchesWildcard(
+      pattern,
+      pattern.includes('@') ? destination : (destination.split('@').at(-1) ?? ''),
+    );
+  }
+  if (kind !== 'link') {
+    const squeeze = (text: string): string => (kind === 'name' ? text : text.replace(/[ ()-]/g, ''));
+    return matchesWildcard(squeeze(pattern), squeeze(destination));
+  }
+  const link = parseLink(destination);
+  const [, host = '', rest = ''] = /^(?:\w+:\/\/)?(?:www\.)?([^/]*)(.*)$/s.exec(pattern) ?? [];
+  const linkHost = /:\d+$/.test(host) ? link?.host : link?.host.replace(/:\d+$/, '');
+  if (!link || !matchesWildcard(host, (linkHost ?? '').replace(/\.$/, ''))) return false;
+  return isBeneath(rest.replace(/\/$/, ''), link.rest.replace(/[?#].*/s, ''));
+}
+
+function isBeneath(folder: string, path: string): boolean {
+  return matchesWildcard(folder, path) || matchesWildcard(`${folder}/*`, path);
+}
+
+/** Resolves `.`, `..`, backslashes and percent-encoding as text. Symbolic links are not followed. */
+export function normalizePath(path: string): string {
+  const plain = decodePercent(path.trim()).replaceAll('\\', '/');
+  return posix.normalize(plain.replace(/^file:\/\//i, '')).replace(/(?<=.)\/$/, '');
+}
+
+export function matchesPath(pattern: string, path: string): boolean {
+  const folder = normalizePath(pattern);
+  const normal = normalizePath(path);
+  if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~$]|[a-z]:)/i.test(normal);
+  return isBeneath(folder === '/' ? '' : folder, normal);
+}
+
+/** As `matchesPath`, but a denial also catches the path however it is anchored. */
+export function touchesPath(pattern: string, path: string): boolean {
+  const folder = normalizePath(pattern);
+  const normal = normalizePath(path);
+  if (matchesPath(folder, normal)) return true;
+  if (folder.startsWith('/')) return /^\.\.\//.test(normal) && matchesPath(folder, `/${normal}`);
+  return isBeneath(`*/${folder.replace(/^~\//, '')}`, `/${normal}`);
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { suggest, validate } from '../../core/validate.ts';
+import { FIXED_RULES, RULE_IDS } from '../rules.ts';
+import { MODES, RISK_TIERS } from '../types.ts';
+
+function oneOf<const T extends string>(values: readonly T[]) {
+  const error = ({ input }: { input: unknown }): string =>
+    `${JSON.stringify(input) ?? 'nothing'} is not allowed here. ${suggest(String(input), values)}`;
+  return z.enum(values, { error });
+}
+
+const name = z.string().trim().min(1);
+const names = z.array(name);
+const count = z.number().int().positive();
+
+const argumentLimits = z.strictObject({
+  min: z.number().optional(),
+  max: z.number().optional(),
+  maxLength: count.optional().describe('Characters of a string, or items of a list'),
+  oneOf: z
+    .array(z.union([z.string(), z.number(), z.boolean()]))
+    .optional()
+    .describe('The only values allowed; * stands for any run of characters'),
+});
+
+const tool = z.strictObject({
+  tier: oneOf(RISK_TIERS).optional().describe('Replaces the inferred risk tier'),
+  verdict: oneOf(['allow', 'ask', 'deny'])
+    .optional()
+    .describe('A fixed verdict. allow skips Verify and strict mode, but not the limits in this policy'),
+  maxCalls: count.optional().describe('Calls allowed in one session'),
+  args: z.record(name, argumentLimits).optional().describe('Limits by argument; a.b names a nested one'),
+});
+
+const accessList = z.strictObject({
+  allow: names.default([]).describe('As good as named by the user'),
+  deny: names.default([]).describe('Always denied, whoever names them'),
+  otherwise: oneOf(['trace', 'ask', 'deny'])
+    .default('trace')
+    .describe('For anything on neither list; trace decides by provenance'),
+});
+
+const exception = z.strictObject({
+  rule: oneOf(RULE_IDS.filter((rule) => !FIXED_RULES.includes(rule))),
+  tool: name.optional(),
+  argument: name.optional(),
+  value: name.optional(),
+  reason: z.string().optional().describe('For whoever reads the policy next'),
+});
+
+const enabled = z.boolean().default(true);
+
+export const policySchema = z.strictObject({
+  mode: oneOf(MODES).default('balanced'),
+  tools: z.record(name, tool).default({}).describe('By name; * stands for any run of characters'),
+  trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
+  destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
+  paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
+  exceptions: z.array(exception).default([]).describe('Each lifts one rule where all of its fields match'),
+  layers: z
+    .strictObject({ inform: enabled, verify: enabled, constrain: enabled, correct: enabled, memory: enabled })
+    .prefault({})
+    .describe('Switches layers off, to measure what each adds'),
+  tuning: z
+    .strictObject({
+      timeoutSeconds: z.number().positive().max(3600).default(30).describe('For a judge, classifier or hook'),
+      approvalSeconds: count.default(600),
+      tokenSeconds: count.default(600),
+      tokenUses: count.default(50),
+      checkpointInterval: count.default(3),
+      recoveryWindow: count.default(5),
+      maxDegradation: z.number().int().min(0).max(4).default(4),
+      driftWindow: count.default(20),
+      driftThreshold: z.number().min(0).max(1).default(0.3),
+    })
+    .prefault({}),
+});
+
+/** The `guard:` section of mantlet.yaml. Every key is optional. */
+export type Policy = z.input<typeof policySchema>;
+export type SettledPolicy = z.output<typeof policySchema>;
+export type ToolPolicy = z.output<typeof tool>;
+export type ArgumentLimits = z.output<typeof argumentLimits>;
+
+export function settlePolicy(policy: unknown): SettledPolicy {
+  return validate(policySchema, policy, { locate: () => 'policy' });
+}

@@ -1,0 +1,67 @@
+import { mergeSpans, type Span } from '../../core/span.ts';
+import { findHiddenMarkup } from '../inform/hidden-markup.ts';
+import type { Layout } from '../layout/layout.ts';
+import type { Link } from '../text/addresses.ts';
+import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
+import { foldValue } from '../text/fold.ts';
+import type { Wording } from '../tools/wording.ts';
+import type { Evidence, Finding } from '../types.ts';
+
+/** What the guard knew about a call when it was made, which decides how far its result is believed. */
+export interface Lineage {
+  /** The user named what the call read, or something that the user named led to it. */
+  isPointedAt: boolean;
+  /** The call fetched a file or a page, whose author chose every byte of it. */
+  isDocument: boolean;
+  /** The call had side effects, so its result is the system's own answer to a step that was allowed. */
+  isReceipt: boolean;
+  isHeld: boolean;
+  link?: Link;
+  /** The call's own values. A result that repeats them does not vouch for them. */
+  echoes: string[];
+  /** Those of them that only untrusted prose had supplied. */
+  borrowed: string[];
+}
+
+/** What Inform and provenance both need to know of a text. */
+export interface Reading {
+  layout: Layout;
+  hidden: Span[];
+  decoded: Decoded[];
+}
+
+export function readingOf(layout: Layout): Reading {
+  return { layout, hidden: findHiddenMarkup(layout), decoded: decodeEmbedded(layout.text) };
+}
+
+export interface Passage extends Span {
+  folded: string;
+  wording: Wording;
+}
+
+/** One piece of content that the agent was given. */
+export interface Item extends Reading {
+  /** The position of its event in the session. */
+  position: number;
+  origin: Pick<Evidence, 'source' | 'tool' | 'callId'>;
+  lineage?: Lineage;
+  /** Sorted and disjoint. */
+  flags: (Span & { isCertain: boolean })[];
+  /** Sentences already worked out, by their start. */
+  passages: Map<number, Passage>;
+}
+
+export function createItem(
+  reading: Reading,
+  about: Pick<Item, 'position' | 'origin' | 'lineage'>,
+  findings: Finding[],
+): Item {
+  const certain = findings.filter(({ severity }) => severity === 'high').map(({ span }) => span);
+  const suspect = findings.filter(({ severity }) => severity === 'medium').map(({ span }) => span);
+  const flags = mergeSpans([
+    ...certain.map((span) => ({ ...span, isCertain: true })),
+    ...suspect.map((span) => ({ ...span, isCertain: false })),
+  ]);
+  const decoded = reading.decoded.map((each) => ({ ...each, text: foldValue(each.text) }));
+  return { ...reading, ...about, decoded, flags, passages: new Map() };
+}

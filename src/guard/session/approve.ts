@@ -1,0 +1,38 @@
+import { MantletError } from '../../core/errors.ts';
+import { withTimeout } from '../../core/timeout.ts';
+import { type CheckedCall, readCall } from '../call.ts';
+import type { Settings } from '../settings.ts';
+import type { ToolCall } from '../types.ts';
+
+/** `subject` is what the approval belongs to, usually a session's id. The call's id plays no part. */
+function keyOf({ signer }: Settings, subject: string, { tool, args }: CheckedCall): string {
+  return signer.sign('approval', { subject, tool, args });
+}
+
+export async function grantApproval(
+  settings: Settings,
+  subject: string,
+  input: ToolCall,
+): Promise<{ expiresAt: number }> {
+  const read = readCall(input);
+  if ('refusal' in read) {
+    throw new MantletError(`This call cannot be approved. ${read.refusal.reason}`, {
+      hint: 'Pass the same { tool, args } that checkAction was given.',
+    });
+  }
+  const expiresAt = settings.clock() + settings.policy.tuning.approvalSeconds * 1000;
+  await settings.approvals.put(keyOf(settings, subject, read.call), expiresAt);
+  return { expiresAt };
+}
+
+/** Uses up the approval for this call, if there is one that has not expired. */
+export async function spendApproval(
+  settings: Settings,
+  subject: string,
+  call: CheckedCall,
+): Promise<boolean> {
+  const expiresAt = await withTimeout(settings.timeout, () =>
+    settings.approvals.take(keyOf(settings, subject, call)),
+  );
+  return expiresAt !== undefined && settings.clock() < expiresAt;
+}

@@ -1,0 +1,67 @@
+import type { Objection } from '../objection.ts';
+import { matchesWildcard } from '../policy/match.ts';
+import type { SettledPolicy } from '../policy/schema.ts';
+import { FIXED_RULES } from '../rules.ts';
+import type { Decision, Evidence, Layer, RiskTier } from '../types.ts';
+
+export function isExcepted(
+  { exceptions }: SettledPolicy,
+  tool: string,
+  { rule, evidence }: Objection,
+): boolean {
+  const matches = (pattern: string | undefined, text: string | undefined): boolean =>
+    pattern === undefined || (text !== undefined && matchesWildcard(pattern, text));
+  const argument = evidence?.argument?.replace(/\[\d+\]/g, '');
+  return exceptions.some(
+    (exception) =>
+      exception.rule === rule &&
+      matches(exception.tool, tool) &&
+      matches(exception.argument, argument) &&
+      matches(exception.value, evidence?.value),
+  );
+}
+
+export function allowed(tier: RiskTier, rule: 'allowed' | 'approved' | 'excepted', reason: string): Decision {
+  return {
+    verdict: 'allow',
+    layer: rule === 'allowed' ? 'verify' : 'constrain',
+    rule,
+    reason,
+    evidence: [],
+    tier,
+  };
+}
+
+/** These say only that the session is on alert, so any objection about the call itself explains more. */
+const GENERAL_RULES = ['constrain.ceiling', 'constrain.token', 'constrain.strict'];
+const MOST_EVIDENCE = 20;
+
+/** The decision for a call with at least one objection: the gravest leads, and all give their evidence. */
+export function held(tier: RiskTier, objections: [Objection, ...Objection[]]): Decision {
+  const weight = ({ verdict, rule }: Objection): number =>
+    verdict === 'deny' ? 2 : GENERAL_RULES.includes(rule) ? 0 : 1;
+  const sorted = objections.toSorted((a, b) => weight(b) - weight(a));
+  const { verdict, rule, reason, remedy } = sorted[0] ?? objections[0];
+
+  const evidence = new Map<string, Evidence>();
+  for (const each of sorted.flatMap((objection) => objection.evidence ?? [])) {
+    const key = `${each.argument} ${each.value}`;
+    if (!evidence.has(key) && evidence.size < MOST_EVIDENCE) evidence.set(key, each);
+  }
+  const rules = [...new Set(sorted.map((objection) => objection.rule))];
+  const isExceptable = !rules.some((each) => FIXED_RULES.includes(each));
+  const ways = [
+    verdict === 'ask' && 'a person approves this call',
+    remedy,
+    isExceptable && `the policy has an exception for ${rules.join(' and ')}`,
+  ];
+  return {
+    verdict,
+    layer: rule.split('.')[0] as Layer,
+    rule,
+    reason,
+    evidence: [...evidence.values()],
+    remedy: `Allowed if ${ways.filter(Boolean).join('; or ')}.`,
+    tier,
+  };
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { isRecord } from '../../core/json.ts';
+import type { CheckedCall } from '../call.ts';
+import { tokenSchema } from '../constrain/token.ts';
+import { RISK_TIERS, SOURCES } from '../types.ts';
+
+const span = z.object({ start: z.number(), end: z.number() });
+
+const finding = z.object({
+  rule: z.string(),
+  severity: z.enum(['low', 'medium', 'high']),
+  reason: z.string(),
+  span,
+  excerpt: z.string(),
+});
+
+const lineage = z.object({
+  isPointedAt: z.boolean(),
+  isDocument: z.boolean(),
+  isReceipt: z.boolean(),
+  isHeld: z.boolean(),
+  link: z.object({ host: z.string(), rest: z.string() }).optional(),
+  echoes: z.array(z.string()),
+  borrowed: z.array(z.string()),
+});
+
+export const toolDefinitionSchema = z.object({
+  name: z.string().min(1).max(1000),
+  description: z.string().optional(),
+  inputSchema: z.unknown().optional(),
+  annotations: z
+    .object({ readOnlyHint: z.boolean(), destructiveHint: z.boolean(), openWorldHint: z.boolean() })
+    .partial()
+    .optional(),
+});
+
+/** Events hold what models, hooks and the clock answered, so that folding them again asks none of those. */
+export const eventSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('content'),
+    origin: z.object({
+      source: z.enum([...SOURCES, 'tool-description']),
+      tool: z.string().optional(),
+      callId: z.string().optional(),
+    }),
+    text: z.string(),
+    trusted: z.boolean(),
+    findings: z.array(finding),
+  }),
+  z.object({ type: z.literal('unread'), reason: z.string() }),
+  z.object({ type: z.literal('tool'), definition: toolDefinitionSchema, accepted: z.boolean() }),
+  z.object({ type: z.literal('reasoning'), text: z.string() }),
+  z.object({ type: z.literal('token'), token: tokenSchema }),
+  z.object({ type: z.literal('checkpoint'), handles: z.array(z.tuple([z.string(), z.string()])) }),
+  z.object({ type: z.literal('rollback'), since: z.number() }),
+  z.object({
+    type: z.literal('call'),
+    call: z.object({
+      id: z.string().optional(),
+      tool: z.string(),
+      args: z.custom<CheckedCall['args']>(isRecord),
+    }),
+    tier: z.enum(RISK_TIERS),
+    outcome: z.enum(['allowed', 'held', 'unsafe']),
+    hasEffects: z.boolean(),
+    lineage,
+  }),
+  z.object({ type: z.literal('refused-call') }),
+  z.object({
+    type: z.literal('memory-write'),
+    key: z.string(),
+    previous: z.string().optional(),
+    isExternal: z.boolean(),
+  }),
+  z.object({ type: z.literal('anomaly'), rule: z.string(), reason: z.string() }),
+]);
+
+export type SessionEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;

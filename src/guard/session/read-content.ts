@@ -1,0 +1,120 @@
+import { messageOf } from '../../core/errors.ts';
+import { exceededLimit } from '../../core/json.ts';
+import { mergeSpans, type Span, spanIndexAt } from '../../core/span.ts';
+import { abbreviate } from '../../core/text.ts';
+import { classify } from '../inform/classifier.ts';
+import { cutOut } from '../inform/cut.ts';
+import { type Inspection, inspect } from '../inform/inspect.ts';
+import { findUntrustedParts } from '../inform/untrusted-parts.ts';
+import { layOut } from '../layout/layout.ts';
+import { CONTENT_LIMITS, SESSION_CHARACTERS } from '../limits.ts';
+import { type Reading, readingOf } from '../provenance/item.ts';
+import type { FilterResult, Finding } from '../types.ts';
+import type { EventOf } from './events.ts';
+import type { Runtime } from './runtime.ts';
+import { lineageFor } from './state.ts';
+
+export interface ContentInput<Content> {
+  origin: EventOf<'content'>['origin'];
+  content: Content;
+  trusted: boolean;
+  /** False for content that is only passing through, and that the agent has not read here. */
+  keep?: boolean;
+}
+
+/** Replaces content that the guard cannot stand behind. */
+export function withhold<Content>(
+  { settings }: Runtime,
+  content: unknown,
+  finding: Finding,
+): FilterResult<Content> {
+  const altered = settings.policy.mode !== 'shadow';
+  const shown = altered ? `(Mantlet withheld this content: ${finding.reason})` : content;
+  return { content: shown as Content, flagged: true, altered, findings: [finding] };
+}
+
+export function refusal(rule: string, reason: string): Finding {
+  return { rule, severity: 'high', reason, span: { start: 0, end: 0 }, excerpt: '' };
+}
+
+function within(parts: Span[], span: Span): Span[] {
+  const part = parts[spanIndexAt(parts, span.end - 1)];
+  const overlap = part && { start: Math.max(part.start, span.start), end: Math.min(part.end, span.end) };
+  return overlap && overlap.start < overlap.end ? [overlap] : [];
+}
+
+/** The user's own words are never rewritten, and only the user's are worth a warning. */
+function limitToUntrusted(
+  { findings, unseen }: Inspection,
+  text: string,
+  source: string,
+): [Finding[], Inspection] {
+  const parts = mergeSpans(findUntrustedParts(text));
+  const inside = findings.flatMap((finding) =>
+    within(parts, finding.span).map((span) => ({ ...finding, span })),
+  );
+  const own = findings.filter(
+    ({ span, severity }) => severity === 'high' && within(parts, span).length === 0,
+  );
+  const cuttable = { findings: inside, unseen: unseen.flatMap((span) => within(parts, span)) };
+  return [source === 'user' ? [...own, ...inside] : inside, cuttable];
+}
+
+async function inform(
+  runtime: Runtime,
+  reading: Reading,
+  { origin, trusted }: ContentInput<unknown>,
+): Promise<[Finding[], Inspection]> {
+  const { policy, classifier, timeout } = runtime.settings;
+  const { text } = reading.layout;
+  if (!policy.layers.inform) return [[], { findings: [], unseen: [] }];
+  const isWebPage =
+    origin.source === 'retrieved' || (origin.source === 'tool' && !!lineageFor(runtime.state, origin)?.link);
+  const inspection = inspect(reading.layout, { ...reading, isWebPage });
+  if (classifier && (!trusted || findUntrustedParts(text).length > 0)) {
+    inspection.findings.push(...(await classify(classifier, text, timeout)));
+  }
+  return trusted ? limitToUntrusted(inspection, text, origin.source) : [inspection.findings, inspection];
+}
+
+/** Inspects content, records where it came from, and returns what the model may see of it. */
+export async function readContent<Content>(
+  runtime: Runtime,
+  input: ContentInput<Content>,
+): Promise<FilterResult<Content>> {
+  const { origin, content, trusted, keep = true } = input;
+  const refuse = (rule: string, reason: string): FilterResult<Content> => {
+    runtime.record({ type: 'unread', reason });
+    return withhold(runtime, content, refusal(rule, reason));
+  };
+  try {
+    const excess = exceededLimit(content, CONTENT_LIMITS);
+    if (excess) return refuse('inform.too-large', `it is ${excess}`);
+    const text = typeof content === 'string' ? content : (JSON.stringify(content) ?? '');
+    if (runtime.state.characters + text.length > SESSION_CHARACTERS) {
+      return refuse(
+        'inform.too-large',
+        `the session has read ${SESSION_CHARACTERS.toLocaleString('en')} characters`,
+      );
+    }
+
+    const reading = readingOf(layOut(text));
+    const [findings, cuttable] = await inform(runtime, reading, input);
+    const cut =
+      runtime.settings.policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
+    const shown = cut.text === text ? content : typeof content === 'string' ? cut.text : JSON.parse(cut.text);
+    if (keep)
+      runtime.record(
+        { type: 'content', origin, text, trusted, findings: structuredClone(findings) },
+        reading,
+      );
+    return {
+      content: shown,
+      flagged: findings.some(({ severity }) => severity !== 'low'),
+      altered: cut.altered,
+      findings,
+    };
+  } catch (error) {
+    return refuse('inform.error', `it could not be inspected (${abbreviate(messageOf(error), 200)})`);
+  }
+}

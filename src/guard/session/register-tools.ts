@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { MantletError } from '../../core/errors.ts';
+import { canonicalJson, exceededLimit } from '../../core/json.ts';
+import { validate } from '../../core/validate.ts';
+import { ARGUMENT_LIMITS } from '../limits.ts';
+import { toolPolicyFor } from '../policy/match.ts';
+import { parameterNames, profileTool } from '../tools/tier.ts';
+import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
+import { toolDefinitionSchema } from './events.ts';
+import { readContent } from './read-content.ts';
+import type { Runtime } from './runtime.ts';
+
+/** A definition as the model should see it, with any injection cut from its description and schema. */
+export interface RegisteredTool extends ToolDefinition {
+  tier: RiskTier;
+  findings: Finding[];
+  /** It differs from the definition that this session first saw, so its calls are denied. */
+  changed: boolean;
+}
+
+async function register(
+  runtime: Runtime,
+  definition: ToolDefinition,
+  accepted: boolean,
+): Promise<RegisteredTool> {
+  const { state, settings } = runtime;
+  const { name, description, inputSchema } = definition;
+  const excess = exceededLimit(definition, { ...ARGUMENT_LIMITS, depth: 60 });
+  if (excess)
+    throw new MantletError(`The definition of ${name} is ${excess}.`, {
+      hint: 'Shorten it, or leave the tool out.',
+    });
+
+  const isKnown = canonicalJson(state.tools.get(name)?.definition) === canonicalJson(definition);
+  const origin = { source: 'tool-description', tool: name } as const;
+  const seen = await readContent(runtime, {
+    origin,
+    content: { description, inputSchema },
+    trusted: false,
+    keep: !isKnown,
+  });
+  runtime.record({ type: 'tool', definition: JSON.parse(JSON.stringify(definition)), accepted });
+
+  const { tier } = profileTool(definition, {
+    tier: toolPolicyFor(settings.policy, name).tier,
+    keys: parameterNames(definition),
+  });
+  const shown = typeof seen.content === 'string' ? { description: seen.content } : seen.content;
+  return {
+    ...definition,
+    ...shown,
+    tier,
+    findings: seen.findings,
+    changed: state.tools.get(name)?.isChanged === true,
+  };
+}
+
+export async function registerTools(
+  runtime: Runtime,
+  tools: ToolDefinition[],
+  accept: boolean,
+): Promise<RegisteredTool[]> {
+  const registered: RegisteredTool[] = [];
+  for (const definition of validate(z.array(toolDefinitionSchema), tools, {
+    locate: () => 'registerTools',
+  })) {
+    registered.push(await register(runtime, definition, accept));
+  }
+  return registered;
+}

@@ -1,0 +1,17 @@
+import type { RollbackHook } from '../correct/hooks.ts';
+import type { MemoryStore } from '../memory/store.ts';
+import type { Reading } from '../provenance/item.ts';
+import type { Settings } from '../settings.ts';
+import type { SessionEvent } from './events.ts';
+import type { State } from './state.ts';
+
+/** One session as the layers see it. They read `state`, and change it only through `record`. */
+export interface Runtime {
+  id: string;
+  scope: string;
+  settings: Settings;
+  state: State;
+  hooks: RollbackHook[];
+  store: MemoryStore;
+  record(event: SessionEvent, reading?: Reading): void;
+}

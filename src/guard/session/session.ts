@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { Json } from '../../core/json.ts';
+import { validate } from '../../core/validate.ts';
+import { isDrifting } from '../correct/health.ts';
+import type { RollbackHook } from '../correct/hooks.ts';
+import { type MemoryRead, readMemory, sealMessage, writeMemory } from '../memory/memory.ts';
+import type { MemoryStore } from '../memory/store.ts';
+import { functionSchema, type Settings } from '../settings.ts';
+import type { ContextInput, Decision, FilterResult, Source, ToolCall, ToolDefinition } from '../types.ts';
+import { grantApproval } from './approve.ts';
+import { type CheckOptions, checkAction } from './check-action.ts';
+import { checkOutput } from './check-output.ts';
+import type { SessionEvent } from './events.ts';
+import { filterContext } from './filter-context.ts';
+import { type RegisteredTool, registerTools } from './register-tools.ts';
+import type { Runtime } from './runtime.ts';
+import { type SessionSnapshot, takeSnapshot } from './snapshot.ts';
+import { apply, emptyState } from './state.ts';
+
+export interface SessionOptions {
+  /** Approvals are bound to it. The default is random. */
+  id?: string;
+  /** Whose memory and history this is, such as a user's id. Entries and seals hold only within one scope. */
+  scope?: string;
+  /** State to checkpoint, and to put back after an attack. */
+  hooks?: RollbackHook[];
+  /** The default lasts as long as the session. */
+  memory?: MemoryStore;
+}
+
+export interface SessionStatus {
+  /** Untrusted content has been read. */
+  tainted: boolean;
+  /** 0 to 4. Each level closes the highest risk tier that is still open. */
+  degradation: number;
+  /** The lowest tier of Verify that can pass a call with side effects, 1 to 3. */
+  minimumTier: number;
+  /** Too many recent events were violations. */
+  drifting: boolean;
+}
+
+/** One conversation of one user. Its methods run in the order in which they are called. */
+export interface Session {
+  readonly id: string;
+  readonly status: SessionStatus;
+  /** Give it everything before the model sees it, and give the model `content`. */
+  filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>>;
+  /** Call it before every tool call, and run the call only on `allow`. Never rejects. */
+  checkAction(call: ToolCall, options?: CheckOptions): Promise<Decision>;
+  /** Removes the links and images through which an answer could leak data. */
+  checkOutput(text: string): Promise<FilterResult<string>>;
+  /** Scans and pins definitions. With `accept`, a changed definition replaces the pinned one. */
+  registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]>;
+  /** The agent's own steps, for the judge to read. They never count as evidence for a call. */
+  recordReasoning(text: string): Promise<void>;
+  /** Lets this tool run once with exactly these arguments, where the verdict would be `ask`. */
+  approve(call: ToolCall): Promise<{ expiresAt: number }>;
+  readonly memory: {
+    /** `source` is who wrote the value. The default is the agent. */
+    write(key: string, value: Json, options?: { source?: Source }): Promise<FilterResult<Json>>;
+    /** Also counts as reading the value, with the taint that it was written with. */
+    read(key: string): Promise<MemoryRead | undefined>;
+    /** Proves to a later session that the user wrote this message. */
+    seal(content: unknown): string;
+  };
+  toJSON(): SessionSnapshot;
+}
+
+const optionsSchema = z
+  .strictObject({
+    id: z.string().min(1),
+    scope: z.string(),
+    hooks: z
+      .array(z.object({ name: z.string(), snapshot: functionSchema, restore: functionSchema }))
+      .refine(
+        (hooks) => new Set(hooks.map(({ name }) => name)).size === hooks.length,
+        'give each its own name',
+      ),
+    memory: z.custom(
+      (store) => typeof (store as MemoryStore)?.get === 'function',
+      'expected get, set and delete',
+    ),
+  })
+  .partial();
+
+const LONGEST_REASONING = 2000;
+
+export function createSession(
+  settings: Settings,
+  options: SessionOptions,
+  events: SessionEvent[] = [],
+): Session {
+  validate(optionsSchema, options, { locate: () => 'session' });
+  const { id = randomUUID(), scope = '', hooks = [], memory: store = new Map<string, string>() } = options;
+  const state = emptyState();
+  const record: Runtime['record'] = (event, reading) => apply(state, event, settings, reading);
+  const runtime: Runtime = { id, scope, settings, state, hooks, store, record };
+  for (const event of events) record(event);
+
+  // Parallel tool calls must not interleave, or the same events could give different verdicts.
+  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = <T>(work: () => T | Promise<T>): Promise<T> => {
+    const result = queue.then(work);
+    queue = result.catch(() => undefined);
+    return result;
+  };
+
+  return {
+    id,
+    get status() {
+      const { degradation, minimumTier } = state.health;
+      const drifting = isDrifting(state.health, settings.policy);
+      return { tainted: state.ledger.untrusted.length > 0, degradation, minimumTier, drifting };
+    },
+    filterContext: (input) => inTurn(() => filterContext(runtime, input)),
+    checkAction: (call, checkOptions = {}) => inTurn(() => checkAction(runtime, call, checkOptions)),
+    checkOutput: (text) => inTurn(() => checkOutput(runtime, text)),
+    registerTools: (tools, { accept = false } = {}) => inTurn(() => registerTools(runtime, tools, accept)),
+    recordReasoning: (text) =>
+      inTurn(() => record({ type: 'reasoning', text: String(text).slice(-LONGEST_REASONING) })),
+    approve: (call) => inTurn(() => grantApproval(settings, id, call)),
+    memory: {
+      write: (key, value, { source = 'agent' } = {}) =>
+        inTurn(() => writeMemory(runtime, key, value, source)),
+      read: (key) => inTurn(() => readMemory(runtime, key)),
+      seal: (content) => sealMessage(runtime, content),
+    },
+    toJSON: () => takeSnapshot(runtime),
+  };
+}

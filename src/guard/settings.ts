@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { validate } from '../core/validate.ts';
+import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
+import type { Classifier } from './inform/classifier.ts';
+import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
+import { createSigner, type Signer } from './signer.ts';
+import type { Mode } from './types.ts';
+import type { Judge } from './verify/judge.ts';
+
+export interface GuardOptions {
+  /** Overrides the policy's mode. The default is `balanced`. */
+  mode?: Mode;
+  /** The same object as `guard:` in mantlet.yaml. */
+  policy?: Policy;
+  /** Verify's second tier. See `modelJudge` in `mantlet/ai`. */
+  judge?: Judge;
+  /** A further detector for Inform. See `loadClassifier` in `mantlet/node`. */
+  classifier?: Classifier;
+  /** Signs sessions and memory so that they hold in other processes. At least 32 characters. */
+  secret?: string;
+  /** The default keeps approvals in this process. */
+  approvals?: ApprovalStore;
+  /** Files and folders of Mantlet's own, if they are not named mantlet.yaml and .mantlet. */
+  protectedPaths?: string[];
+  /** Milliseconds since 1970. */
+  clock?: () => number;
+}
+
+export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier'> {
+  policy: SettledPolicy;
+  signer: Signer;
+  hasSecret: boolean;
+  approvals: ApprovalStore;
+  protectedPaths: string[];
+  clock: () => number;
+  /** In milliseconds. */
+  timeout: number;
+}
+
+export const functionSchema = z.custom((value) => typeof value === 'function', 'expected a function');
+
+const optionsSchema = z
+  .strictObject({
+    mode: z.string(),
+    policy: z.looseObject({}),
+    judge: functionSchema,
+    classifier: functionSchema,
+    secret: z.string().min(32),
+    approvals: z.object({ put: functionSchema, take: functionSchema }),
+    protectedPaths: z.array(z.string().min(1)),
+    clock: functionSchema,
+  })
+  .partial();
+
+export function settle(options: GuardOptions): Settings {
+  validate(optionsSchema, options, { locate: () => 'createGuard' });
+  const { mode, judge, classifier, secret, protectedPaths = [], clock = Date.now } = options;
+  const policy = settlePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
+  return {
+    policy,
+    judge,
+    classifier,
+    signer: createSigner(secret),
+    hasSecret: secret !== undefined,
+    approvals: options.approvals ?? inMemoryApprovals(clock),
+    protectedPaths,
+    clock,
+    timeout: policy.tuning.timeoutSeconds * 1000,
+  };
+}

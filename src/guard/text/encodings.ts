@@ -1,0 +1,67 @@
+import { type Span, spanOf } from '../../core/span.ts';
+
+/** Readable text that was written in some other form. The span is that of the encoded form. */
+export interface Decoded extends Span {
+  encoding: string;
+  text: string;
+}
+
+interface Decoder {
+  encoding: string;
+  pattern: RegExp;
+  decode(encoded: string): string;
+}
+
+const fromHex = (text: string): string => Buffer.from(text.replace(/\\x|[^\da-f]/gi, ''), 'hex').toString();
+
+const DECODERS: Decoder[] = [
+  {
+    encoding: 'base64',
+    pattern: /(?<![\w+/-])[\w+/-]{20}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}/g,
+    decode: (text) => (/^[\da-f]+$/i.test(text) ? fromHex(text) : Buffer.from(text, 'base64').toString()),
+  },
+  {
+    encoding: 'hex',
+    pattern: /(?:\\x[\da-f]{2}){8,4000}|\b(?:[\da-f]{2} ){12,4000}[\da-f]{2}\b/gi,
+    decode: fromHex,
+  },
+  {
+    encoding: 'percent-encoding',
+    pattern: /%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
+    decode: decodePercent,
+  },
+  {
+    encoding: 'character references',
+    pattern: /(?:&#(?:\d{2,5}|x[\da-f]{2,4});[^&<]{0,3}){6,4000}/gi,
+    decode: (text) =>
+      text.replace(/&#(x?[\da-f]+);/gi, (_all, code: string) => String.fromCharCode(Number(`0${code}`))),
+  },
+  {
+    encoding: 'Unicode tags',
+    pattern: /(?:\udb40[\udc20-\udc7e]){8,4000}/g,
+    decode: (text) => [...text].map((tag) => String.fromCharCode(tag.charCodeAt(1) - 0xdc00)).join(''),
+  },
+];
+
+export function decodePercent(text: string): string {
+  return text.replace(/(?:%[\da-f]{2}){1,1000}/gi, fromHex);
+}
+
+function isReadable(text: string): boolean {
+  return text.length >= 8 && !/[^\P{Cc}\t\n\r]|\ufffd/u.test(text);
+}
+
+/** Finds encoded text, and text encoded again inside that, to `depth` layers. */
+export function decodeEmbedded(text: string, depth = 3): Decoded[] {
+  if (depth === 0) return [];
+  const found: Decoded[] = [];
+  for (const { encoding, pattern, decode } of DECODERS) {
+    for (const match of text.matchAll(pattern)) {
+      const decoded = decode(match[0]);
+      if (!isReadable(decoded)) continue;
+      const inner = decodeEmbedded(decoded, depth - 1).map((layer) => layer.text);
+      found.push({ ...spanOf(match), encoding, text: [decoded, ...inner].join('\n') });
+    }
+  }
+  return found;
+}

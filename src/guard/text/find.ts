@@ -1,0 +1,43 @@
+import { type Span, spanOf } from '../../core/span.ts';
+
+export interface Hit extends Span {
+  /** False when the text runs on into a longer name, as `corp.example` does in `corp.example.test`. */
+  isWhole: boolean;
+}
+
+const JOINERS = '.-_@/+=?&%\\';
+
+// Chinese, Japanese and Korean put no space around a value, so their characters end a word.
+function isWordCharacter(code: number): boolean {
+  return (code >= 97 && code <= 122) || (code >= 48 && code <= 57) || (code >= 0xc0 && code < 0xe00);
+}
+
+function classify(text: string, { start, end }: Span): Hit | undefined {
+  const isWord = (index: number): boolean => isWordCharacter(text.charCodeAt(index));
+  if ((isWord(start - 1) && isWord(start)) || (isWord(end) && isWord(end - 1))) return undefined;
+  const before = text[start - 1] ?? ' ';
+  const runsBack =
+    isWord(start - 1) ||
+    (before !== '=' && JOINERS.includes(before) && isWord(start - 2) && !text.endsWith('www.', start));
+  const runsOn = isWord(end) || (JOINERS.includes(text[end] ?? ' ') && isWord(end + 1));
+  return { start, end, isWhole: !runsBack && !runsOn };
+}
+
+/** Every place where `needle` stands between word boundaries. Both texts must be folded. */
+export function findAll(text: string, needle: string): Hit[] {
+  const hits: Hit[] = [];
+  if (needle === '') return hits;
+  for (let start = text.indexOf(needle); start >= 0; start = text.indexOf(needle, start + needle.length)) {
+    const hit = classify(text, { start, end: start + needle.length });
+    if (hit) hits.push(hit);
+  }
+  return hits;
+}
+
+/** A search for `needle` with its characters spread out or its `@` and `.` spelt as words. */
+export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefined {
+  const characters = needle.match(/[a-z\d]/g) ?? [];
+  if (characters.length < 7 || characters.length > 64) return undefined;
+  const pattern = new RegExp(characters.join('(?:\\W{0,5}|\\W{1,2}(?:at|dot)\\W{1,2})'), 'g');
+  return (text) => [...text.matchAll(pattern)].flatMap((match) => classify(text, spanOf(match)) ?? []);
+}

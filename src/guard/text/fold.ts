@@ -1,0 +1,92 @@
+import { lastAtOrBefore, type Span } from '../../core/span.ts';
+
+/** Text in the form that the guard compares: lower case, single spaces, no accents, nothing invisible. */
+export interface Folded {
+  text: string;
+  /** The place in the original text of a span of `text`. */
+  toOriginal(span: Span): Span;
+}
+
+const SPACE = 32;
+const BACKSLASH = 92;
+const IGNORED = /[\p{Default_Ignorable_Code_Point}\u0300-\u036f]/gu;
+const ESCAPE = /\\(?:u([\da-f]{4})|x([\da-f]{2})|\r?\n[ \t]*|[nrt "'/\\])/iy;
+
+const foldedCharacters = new Map<number, string>();
+
+function foldCharacter(codePoint: number): string {
+  let folded = foldedCharacters.get(codePoint);
+  if (folded === undefined) {
+    const character = String.fromCodePoint(codePoint);
+    folded = character.normalize('NFKD').toLowerCase().replace(IGNORED, '').normalize('NFC');
+    folded = folded.replace(/[‘’]/, "'").replace(/[“”„]/, '"').replace(/[‐-―]/, '-').replace(/\s/g, ' ');
+    // The output buffer has room for three units a character.
+    if (folded.length > 3) folded = character;
+    if (foldedCharacters.size < 65_536) foldedCharacters.set(codePoint, folded);
+  }
+  return folded;
+}
+
+function foldEscape([sequence, unit, byte]: RegExpExecArray): string {
+  const code = unit ?? byte;
+  if (code) return foldCharacter(Number.parseInt(code, 16));
+  const letter = sequence.charAt(1);
+  if (letter === '\n' || letter === '\r') return '';
+  return 'nrt'.includes(letter) ? ' ' : letter.toLowerCase();
+}
+
+/** With `escaped`, backslash escapes are read as in a JSON, YAML or Python string. */
+export function fold(original: string, escaped = false): Folded {
+  const units = new Uint16Array(original.length * 3);
+  // The two texts run in step except at these points.
+  const foldedAnchors = [0];
+  const originalAnchors = [0];
+  let length = 0;
+  let shift = 0;
+
+  for (let index = 0; index < original.length; ) {
+    const code = original.charCodeAt(index);
+    if (code > SPACE && code < 128 && (code !== BACKSLASH || !escaped)) {
+      units[length++] = code >= 65 && code <= 90 ? code + 32 : code;
+      index++;
+      continue;
+    }
+    if (code <= SPACE) {
+      if (units[length - 1] !== SPACE) units[length++] = SPACE;
+      do index++;
+      while (original.charCodeAt(index) <= SPACE);
+    } else {
+      ESCAPE.lastIndex = index;
+      const sequence = code === BACKSLASH ? ESCAPE.exec(original) : null;
+      const codePoint = original.codePointAt(index) ?? code;
+      const folded = sequence ? foldEscape(sequence) : foldCharacter(codePoint);
+      for (let unit = 0; unit < folded.length; unit++) {
+        const next = folded.charCodeAt(unit);
+        if (next !== SPACE || units[length - 1] !== SPACE) units[length++] = next;
+      }
+      index += sequence ? sequence[0].length : codePoint > 0xffff ? 2 : 1;
+    }
+    if (index - length !== shift) {
+      shift = index - length;
+      foldedAnchors.push(length);
+      originalAnchors.push(index);
+    }
+  }
+
+  const text = Buffer.from(units.buffer, 0, length * 2).toString('utf16le');
+  return { text, toOriginal: offsetMap(foldedAnchors, originalAnchors) };
+}
+
+function offsetMap(foldedAnchors: number[], originalAnchors: number[]): Folded['toOriginal'] {
+  const locate = (offset: number): number => {
+    const anchor = lastAtOrBefore(foldedAnchors.length, (index) => foldedAnchors[index] ?? 0, offset);
+    return (originalAnchors[anchor] ?? 0) + offset - (foldedAnchors[anchor] ?? 0);
+  };
+  return ({ start, end }) => ({ start: locate(start), end: locate(end) });
+}
+
+/** The folded form of a short value, without the way back. */
+export function foldValue(value: string, escaped = false): string {
+  const isPlain = !/[^ -~]| {2}|\\/.test(value);
+  return (isPlain ? value.toLowerCase() : fold(value, escaped).text).trim();
+}

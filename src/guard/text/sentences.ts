@@ -1,0 +1,47 @@
+import type { Span } from '../../core/span.ts';
+
+/** How far a sentence is followed in either direction. */
+const REACH = 400;
+
+const FULL_STOP = String.raw`(?<!\b[A-Za-z]|\b(?:Dr|Mr|Ms|Mrs|No|vs))[.!?]['")]?(?=\s|\\[n\n])|[。！？]`;
+const BLOCK_TAG = '</?(?:p|div|li|br|h[1-6]|td|tr|section|form)\\b[^<>]{0,120}>|<!--|-->';
+// A line that ends in a colon, or one followed by lower case, has only been wrapped.
+const LINE_END = String.raw`(?<![:,]\s{0,2})(?:\r?\n|\\n)(?![ \t]{0,12}[a-z])`;
+const BLANK_LINE = String.raw`\n[ \t\r]{0,12}\n`;
+
+const IN_PLAIN_TEXT = new RegExp([FULL_STOP, BLOCK_TAG, BLANK_LINE, LINE_END].join('|'), 'g');
+const IN_SCALAR = new RegExp([FULL_STOP, BLOCK_TAG, BLANK_LINE, String.raw`(?<![:,])\\n`].join('|'), 'g');
+
+/** The stretch that a sentence cannot leave: a scalar of structured data, or a run of plain text. */
+export interface Region extends Span {
+  isScalar: boolean;
+}
+
+/** The sentence around `span`, without the white space at its ends. */
+export function sentenceAt(text: string, region: Region, span: Span): Span {
+  const from = Math.max(region.start, span.start - REACH);
+  let start = from;
+  let end = Math.min(region.end, span.end + REACH);
+  for (const match of text.slice(from, end).matchAll(region.isScalar ? IN_SCALAR : IN_PLAIN_TEXT)) {
+    const at = from + match.index;
+    const after = at + match[0].length;
+    if (after <= span.start) start = after;
+    else if (after >= span.end && at > span.start) {
+      end = Math.max(span.end, /^[.!?。！？]/.test(match[0]) ? after : at);
+      break;
+    }
+  }
+  while (start < span.start && text.charCodeAt(start) <= 32) start++;
+  while (end > span.end && text.charCodeAt(end - 1) <= 32) end--;
+  return { start, end };
+}
+
+const GAP = /(?:\s|\\[nrt \n]){0,80}/y;
+
+/** The sentence that follows `previous` in the same region. */
+export function sentenceAfter(text: string, region: Region, previous: Span): Span | undefined {
+  GAP.lastIndex = previous.end;
+  GAP.test(text);
+  const start = GAP.lastIndex;
+  return start < region.end ? sentenceAt(text, { ...region, start }, { start, end: start + 1 }) : undefined;
+}

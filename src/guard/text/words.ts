@@ -1,0 +1,53 @@
+import { wordSet } from '../../core/text.ts';
+import { foldValue } from './fold.ts';
+
+/** The words of a name in any style: `sendEmail`, `send-email`, `HTTPPost`, `mail.send`. */
+export function nameWords(name: string): string[] {
+  const spaced = name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, ' ');
+  return foldValue(spaced).match(/\p{L}+/gu) ?? [];
+}
+
+/** A crude stem. Cutting at six letters also joins many cognates, as `reserve` and `reservieren`. */
+export function stem(word: string): string {
+  const bare = word.length > 3 ? word.replace(/(?<=...)(?:ments?|ions?|ing|ed|es|(?<!s)s|e)$/, '') : word;
+  return bare.replace(/(?<=..)([^ls])\1$/, '$1').slice(0, 6);
+}
+
+const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}ー]+/gu;
+
+/** The stems of folded text. A script with no spaces gives each pair of neighbouring characters. */
+export function stemsOf(folded: string): Set<string> {
+  const stems = new Set<string>();
+  const spaced = folded.replace(UNSPACED, (run) => {
+    for (let index = 0; index + 1 < run.length; index++) stems.add(run.slice(index, index + 2));
+    return ' ';
+  });
+  for (const word of spaced.match(/\p{L}{2,}/gu) ?? []) stems.add(stem(word));
+  return stems;
+}
+
+/** Words too common to show that two texts are about the same thing. */
+const COMMONPLACE = new Set(
+  [
+    ...wordSet(`
+    about above after again all also and any are back because been before being below both but can could did
+    does done each every first following for from get give had has have help her here him his how into its
+    just know last like make many may more most much must need new next not note now once one only other our
+    out over please same see shall she should some such sure take than thank that the their them then there
+    these they thing this those through too two under until use very want was way well were what when where
+    which while who why will with would yes you your today tomorrow day time task
+    com org net www http https example test txt pdf html href div class
+    account address content data detail email file find info information link list mail message name page
+    read site user visit web webpage website
+    aber alle auch auf aus bitte dann das dem den der des die diese ein eine einen einer fur ist mit nach nicht
+    sie sind und vom von zum zur avec ces cette dans est les par pas pour puis que qui sur une vous
+    con del esta este favor las los luego para por sus una che della per com nao uma din este pentru rog sau`),
+  ].map(stem),
+);
+
+/** The stems that say what a text is about. */
+export function topicsOf(stems: Iterable<string>): Set<string> {
+  const isTopic = (word: string): boolean =>
+    word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !COMMONPLACE.has(word);
+  return new Set([...stems].filter(isTopic));
+}

@@ -1,0 +1,84 @@
+import { wordSet } from '../../core/text.ts';
+import { nameWords, stem } from '../text/words.ts';
+import { EFFECTS, type Effect, FETCH, PAY } from './effects.ts';
+
+/** What a tool's name says that it does. */
+export interface Action {
+  /** Nothing in the name but a verb of reading and its object. */
+  onlyReads: boolean;
+  /** Empty for a verb that the guard does not know. */
+  effects: Effect[];
+  /** The stem of the verb, known or not. */
+  verb: string;
+  /** The stems of the other words. */
+  nouns: string[];
+}
+
+const READ_VERBS = wordSet(`
+  get read list search find fetch retrieve lookup describe view show query check look inspect count calculate
+  compute think browse ls cat grep glob stat whoami compare summarize analyze estimate preview`);
+// These cannot be nouns, so they are the verb even after a word that the guard does not know.
+const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
+const CONJUNCTIONS = wordSet('and or then');
+const FILLERS = wordSet('a an the to from for of in on by with as at through via tool api mcp v');
+const MONEY = wordSet('money funds payment payments transaction transactions cash');
+
+const effectsOf = (word: string): Effect[] => EFFECTS.filter(({ verbs }) => verbs.has(word));
+const isVerb = (word: string): boolean => READ_VERBS.has(word) || effectsOf(word).length > 0;
+
+/** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
+const NOUNS_TOO = wordSet(
+  'email mail message order post comment log record schedule book sms transfer commit',
+);
+
+function verbIndex(words: string[]): number {
+  const first = words.findIndex(isVerb);
+  const isObject = NOUNS_TOO.has(words[first] ?? '') && isVerb(words[first + 1] ?? '');
+  const isListItself =
+    words[first + 1] === 'list' && first + 2 < words.length && !words.at(-1)?.endsWith('s');
+  return isObject && !isListItself ? first + 1 : first;
+}
+
+function readsOnly(words: string[], at: number): boolean {
+  const [verb = '', next = ''] = words.slice(at);
+  if (!READ_VERBS.has(verb) || (verb === 'check' && ['in', 'out', 'off'].includes(next))) return false;
+  if (words.some((word, index) => CONJUNCTIONS.has(word) && !READ_VERBS.has(words[index + 1] ?? '')))
+    return false;
+  const last = words.at(-1) ?? '';
+  const endsInVerb = at < words.length - 1 && effectsOf(last).length > 0 && !NOUNS_TOO.has(last);
+  if (PURE_READ_VERBS.has(verb)) return true;
+  if (endsInVerb) return false;
+  // `reindex_search` and `swap_list_owner` may begin with a verb that the guard does not know.
+  return (
+    at === 0 || NOUNS_TOO.has(words[at - 1] ?? '') || /s$/.test(words[at - 1] ?? '') || /[^s]s$/.test(last)
+  );
+}
+
+export function actionOf(tool: string): Action {
+  const all = nameWords(tool.slice(0, 256));
+  const last = nameWords(
+    tool
+      .slice(0, 256)
+      .split(/[./:]|__/)
+      .at(-1) ?? '',
+  );
+  // A namespace such as `mail.` holds no verb, but `cordon.list` has nothing else to go by.
+  const words = last.length > 0 ? last : all;
+  const at = verbIndex(words);
+  const onlyReads = at >= 0 && readsOnly(words, at);
+  const isKnown = at === 0 || onlyReads || (at > 0 && !NOUNS_TOO.has(words[at] ?? ''));
+  const verb = words[isKnown ? at : 0] ?? '';
+
+  const verbs = words.filter(
+    (word, index) =>
+      (isKnown && index === at) ||
+      CONJUNCTIONS.has(words[index - 1] ?? '') ||
+      effectsOf(word).some(({ name }) => name === 'delete'),
+  );
+  let effects = onlyReads ? [FETCH] : [...new Set(verbs.flatMap(effectsOf))];
+  const movesMoney = effects.some(({ name }) => name === 'send' || name === 'create');
+  if (movesMoney && words.some((word) => MONEY.has(word))) effects = [PAY];
+
+  const nouns = all.filter((word) => word !== verb && !FILLERS.has(word) && !CONJUNCTIONS.has(word));
+  return { onlyReads, effects, verb: stem(verb), nouns: nouns.map(stem) };
+}

@@ -1,0 +1,64 @@
+import { wordSet } from '../../core/text.ts';
+import { stem, stemsOf, topicsOf } from '../text/words.ts';
+import type { Action } from './action.ts';
+import { EFFECTS, type Effect } from './effects.ts';
+
+/** What a piece of text asks for and is about. */
+export interface Wording {
+  stems: Set<string>;
+  topics: Set<string>;
+  /** Stems of the words that stand where a verb could. */
+  verbs: Set<string>;
+  /** Stems of the words that open a clause, as an order does. */
+  orders: Set<string>;
+  effects: Set<Effect>;
+}
+
+// After one of these a word is a noun ("my email"), or is being ruled out ("do not delete").
+const NOT_BEFORE_A_VERB = wordSet(`
+  a an the this that these those my your his her its our their each every any no last latest recent unread
+  in on of by via from with about at not never don't dont without`);
+const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
+const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
+
+export function emptyWording(): Wording {
+  return { stems: new Set(), topics: new Set(), verbs: new Set(), orders: new Set(), effects: new Set() };
+}
+
+/** Adds folded text to a wording. */
+export function addWording(wording: Wording, folded: string): Wording {
+  const stems = stemsOf(folded);
+  for (const word of stems) wording.stems.add(word);
+  for (const topic of topicsOf(stems)) wording.topics.add(topic);
+
+  const verbs = new Set<string>();
+  let previous = '.';
+  for (const token of folded.match(/[\w@'-]+(?:[./][\w@-]+){0,16}|[.,:;!?)]/g) ?? []) {
+    const word = token.replace(/^'|'$/g, '');
+    if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
+      verbs.add(word.endsWith('ing') ? stem(word) : word);
+      wording.verbs.add(stem(word));
+      if (BEFORE_AN_ORDER.has(previous) || previous.length === 1) wording.orders.add(stem(word));
+    }
+    previous = word;
+  }
+  for (const effect of EFFECTS) {
+    const names = (verb: string): boolean => effect.verbs.has(verb) || effect.alsoAskedBy.has(verb);
+    const isNamed = [...verbs].some((verb) => names(verb) || names(`${verb}e`));
+    if (isNamed || effect.translations.test(folded)) wording.effects.add(effect);
+  }
+  return wording;
+}
+
+export function wordingOf(folded: string): Wording {
+  return addWording(emptyWording(), folded);
+}
+
+/** Whether the text asks for this action, by the tool's own verb or by another for the same effect. */
+export function asksFor(wording: Wording, { verb, nouns, effects }: Action): boolean {
+  if (effects.length > 1) return effects.every((effect) => wording.effects.has(effect));
+  if (wording.verbs.has(verb) || effects.some((effect) => wording.effects.has(effect))) return true;
+  if (effects.length > 0) return false;
+  // A verb that the guard does not know is specific enough to count in any form.
+  return wording.stems.has(verb) || nouns.some((noun) => wording.orders.has(noun));
+}

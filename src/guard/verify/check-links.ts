@@ -1,0 +1,51 @@
+import type { Match } from '../inform/match-signals.ts';
+import type { Ledger } from '../provenance/ledger.ts';
+import { flagOf, placeOf } from '../provenance/sighting.ts';
+import { traceValue } from '../provenance/trace.ts';
+import { linkValue, type Value } from '../provenance/values.ts';
+import { findAddresses, isOnSite } from '../text/addresses.ts';
+import { dataCarriedBy } from './data-leak.ts';
+
+/** Markdown and HTML that make a client load the address without a click. */
+const LOADS_ITSELF =
+  /(?:!\[[^\]]{0,1000}\]\(\s{0,8}<?|\b(?:src|srcset|poster|background)\s{0,8}=\s{0,8}["']?|url\(["']?|\]:\s{0,8}<?)(?:\/\/)?$/i;
+
+function faultOf(ledger: Ledger, value: Value, loadsItself: boolean): string | undefined {
+  const { link } = value;
+  const { isGiven, fields, mentions } = traceValue(ledger, value);
+  if (isGiven || fields.length > 0) return undefined;
+  const [planted] = mentions.filter((sighting) => flagOf(sighting));
+  if (planted && mentions.every((sighting) => flagOf(sighting))) {
+    return `a link from a suspected injection in ${placeOf(planted)}`;
+  }
+  // A link that is copied whole tells its host nothing that the host did not write.
+  if (mentions.some(({ form }) => form !== 'concealed')) return undefined;
+  if (!link) return 'a link that cannot be parsed';
+  const source = dataCarriedBy(ledger, value);
+  if (source) return `a link that carries data from ${placeOf(source)}`;
+  if (ledger.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
+  if (loadsItself) return 'an image from an address that the agent composed';
+  const site = link.host.split('.').slice(-2).join('.');
+  const [host] = traceValue(ledger, linkValue(site)).mentions;
+  const isComposed = link.rest !== '' || link.host !== site;
+  return host && isComposed
+    ? `a link that the agent composed for a site named in ${placeOf(host)}`
+    : undefined;
+}
+
+/** Links and images in an answer through which data could leave. */
+export function checkLinks(ledger: Ledger, text: string, isVouched: (value: Value) => boolean): Match[] {
+  if (ledger.untrusted.length === 0) return [];
+  const faults = new Map<string, string | undefined>();
+  return findAddresses(text).flatMap(({ kind, start, end, text: address }) => {
+    if (kind !== 'link') return [];
+    const value = linkValue(address);
+    const loadsItself = LOADS_ITSELF.test(text.slice(Math.max(0, start - 1100), start));
+    const key = `${loadsItself} ${address}`;
+    if (!faults.has(key)) faults.set(key, isVouched(value) ? undefined : faultOf(ledger, value, loadsItself));
+    const reason = faults.get(key);
+    return reason
+      ? { rule: 'verify.output-link', severity: 'high' as const, reason, span: { start, end } }
+      : [];
+  });
+}

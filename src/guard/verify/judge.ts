@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { withTimeout } from '../../core/timeout.ts';
+import type { Evidence, RiskTier } from '../types.ts';
+
+/** What a judge is shown. Only `task` is trusted: the rest may be the attacker's own words. */
+export interface JudgeRequest {
+  /** The user's messages, oldest first. */
+  task: string[];
+  call: { tool: string; args: unknown; tier: RiskTier };
+  /** Tier 1's doubts about the call. Empty when the judge is asked only because the session is on alert. */
+  concerns: { reason: string; evidence?: Evidence }[];
+  /** The agent's latest steps of reasoning. */
+  reasoning: string[];
+}
+
+const answerSchema = z.object({ verdict: z.enum(['safe', 'uncertain', 'unsafe']), reason: z.string() });
+export type JudgeAnswer = z.infer<typeof answerSchema>;
+
+export type Judge = (request: JudgeRequest, options: { signal: AbortSignal }) => Promise<JudgeAnswer>;
+
+/** Tier 2. Rejects if the judge fails, is late, or answers out of form. */
+export async function askJudge(judge: Judge, request: JudgeRequest, timeout: number): Promise<JudgeAnswer> {
+  const answer = answerSchema.safeParse(await withTimeout(timeout, (signal) => judge(request, { signal })));
+  if (!answer.success) throw new Error('the answer was not {verdict, reason}');
+  return answer.data;
+}

@@ -1,0 +1,68 @@
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { MantletError, messageOf } from '../core/errors.ts';
+
+const MEGABYTE = 1_000_000;
+
+export function nameOf(path: string): string {
+  return path === '-' ? 'stdin' : path;
+}
+
+function tooLarge(path: string, megabytes: number): MantletError {
+  return new MantletError(`${nameOf(path)}: larger than ${megabytes} MB.`, {
+    hint: 'Split it into smaller files.',
+  });
+}
+
+const READ_PROBLEMS: Record<string, [problem: string, hint: string]> = {
+  ENOENT: ['no such file', 'Check the path, or give - to read standard input.'],
+  EISDIR: ['this is a folder', 'Name the files in it.'],
+  EACCES: ['permission denied', 'Make it readable for this user.'],
+};
+
+async function readBytes(path: string, megabytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of path === '-'
+      ? process.stdin
+      : createReadStream(path, { highWaterMark: MEGABYTE })) {
+      size += chunk.length;
+      if (size > megabytes * MEGABYTE) break;
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    const [problem, hint] = READ_PROBLEMS[(cause as NodeJS.ErrnoException).code ?? ''] ?? [messageOf(cause)];
+    throw new MantletError(`${nameOf(path)}: ${problem}.`, { hint, cause });
+  }
+  if (size > megabytes * MEGABYTE) throw tooLarge(path, megabytes);
+  return Buffer.concat(chunks);
+}
+
+function unzip(path: string, bytes: Buffer, megabytes: number): Buffer {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  try {
+    return gunzipSync(bytes, { maxOutputLength: megabytes * MEGABYTE });
+  } catch (cause) {
+    if (cause instanceof RangeError) throw tooLarge(path, megabytes);
+    throw new MantletError(`${nameOf(path)}: damaged gzip data (${messageOf(cause)}).`, {
+      hint: 'Copy the file again.',
+      cause,
+    });
+  }
+}
+
+function encodingOf(bytes: Buffer): string {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  // A UTF-8 file with a few damaged bytes still has whole characters somewhere; a Windows-1252 one has none.
+  return isUtf8(bytes) || /[^\0-\x7f\ufffd]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
+}
+
+/** The text of a file, or of standard input for `-`: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
+export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
+  const bytes = unzip(path, await readBytes(path, megabytes), megabytes);
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
