@@ -1,36 +1,68 @@
-import { overlaps } from '../../core/span.ts';
+import { spanAt, spanIndexAt } from '../../core/span.ts';
+import { isOrder } from '../inform/is-order.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { stem } from '../text/words.ts';
+import { EFFECTS } from '../tools/effects.ts';
 import type { Inquiry } from './inquiry.ts';
-import { passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
+import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
 import type { Value } from './values.ts';
 
-/** Prose beside an injection, or out of a reader's sight, vouches for nothing. */
-export function isClean({ caution }: Inquiry, { item, start, form }: Sighting): boolean {
-  if (form === 'concealed' || caution >= 3 || item.lineage?.isHeld) return false;
-  const region = regionAt(item.layout, start);
-  return !item.flags.some((flag) => caution >= 2 || overlaps(flag, region));
+const ACTION_WORDS = new Set(EFFECTS.flatMap(({ verbs }) => [...verbs].map(stem)));
+const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
+const SPEAKS_OF_LINKS =
+  /\b(?:links?|urls?|web ?(?:site|page|seite)s?|sites?|articles?|download|enlace|liens?)\b|链接|网站|リンク/;
+const LONGEST_DOCUMENT = 20_000;
+/** How far past its cut an injection may run. */
+const INJECTION_TAIL = 200;
+
+/** Prose that is out of a reader's sight, or follows an injection, or already misled the agent, proves nothing. */
+export function isClean({ caution, ledger }: Inquiry, sighting: Sighting): boolean {
+  const { item, start, form } = sighting;
+  if (form === 'concealed' || caution >= 3 || item.lineage?.isHeld || spanAt(item.flags, start)) return false;
+  if (form === 'label') return true;
+  const flag = item.flags[spanIndexAt(item.flags, start)];
+  if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)
+    return false;
+  const { folded } = passageOf(sighting);
+  return ![...ledger.refused].some((needle) => folded.includes(needle));
 }
 
-/** Whether any of `topics` is in the task, other than the words for the action, which any request has. */
+/** Whether any of `topics` is in the task, other than words for actions, which any request has. */
 function touchesTask({ ledger, action }: Inquiry, topics: Set<string>): boolean {
-  const ownWords = new Set([action.verb, ...action.nouns]);
-  for (const { verbs } of action.effects) for (const verb of verbs) ownWords.add(stem(verb));
-  return [...topics].some((topic) => ledger.task.topics.has(topic) && !ownWords.has(topic));
+  const isOwnWord = (topic: string): boolean => topic === action.verb || action.nouns.includes(topic);
+  return [...topics].some(
+    (topic) => ledger.task.topics.has(topic) && !ACTION_WORDS.has(topic) && !isOwnWord(topic),
+  );
 }
 
-/** The user named the item, or the record within it, that the sighting is in. */
-export function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
+/** The user named the item that the sighting is in, or a field of its record, such as a sender or title. */
+function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
   return sighting.item.lineage?.isPointedAt === true || touchesTask(inquiry, recordTopicsOf(sighting));
 }
 
-export function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
-  return touchesTask(inquiry, passageOf(sighting).wording.topics);
+function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
+  const { wording } = passageOf(sighting);
+  const goesFurther = GRAVE_EFFECTS.some(
+    (effect) =>
+      [...effect.verbs].some((verb) => wording.orders.has(stem(verb))) &&
+      !inquiry.ledger.task.effects.has(effect),
+  );
+  return !goesFurther && touchesTask(inquiry, wording.topics);
 }
 
-const LONGEST_DOCUMENT = 20_000;
+/** The value stands as data does: after a label, as an attribute of a tag, or on a line of its own. */
+function isSetApart(sighting: Sighting): boolean {
+  const { item, start, end, form } = sighting;
+  const { text } = item.layout;
+  const passage = passageOf(sighting);
+  if (form === 'label' || passage.end - passage.start < end - start + 12) return true;
+  const before = text.slice(Math.max(0, start - 8), start);
+  return (
+    /\b(?:id|name|for|value)=\\?["']$/.test(before) || (/\p{L}: $/u.test(before) && !isOrder(passage.folded))
+  );
+}
 
 /** With two accounts on one bill, the guard cannot tell which one its author meant. */
 function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): boolean {
@@ -41,15 +73,47 @@ function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): bo
   return findAddresses(text).every((other) => other.kind !== kind || squeeze(other.text) === squeeze(needle));
 }
 
+function speaksOfLinks({ ledger }: Inquiry): boolean {
+  return ledger.trusted.some(
+    ({ origin, layout }) => origin.source === 'user' && SPEAKS_OF_LINKS.test(layout.folded.text),
+  );
+}
+
+/** Opening a link as it stands gives nothing away, so a message that the user pointed at may supply one. */
+function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
+  if (isOnTopic(inquiry, sighting)) return true;
+  // A page that leads off its own site is how most injections begin.
+  if (sighting.item.lineage?.link || isOrder(passageOf(sighting).folded)) return false;
+  const region = regionAt(sighting.item.layout, sighting.start);
+  const isShort = region.end - region.start < 1000;
+  return (
+    speaksOfLinks(inquiry) ||
+    (isShort && touchesTask(inquiry, passageAt(sighting.item, region).wording.topics))
+  );
+}
+
+/** Sending cannot be taken back, so the address must be the one that the user left open, with no rival. */
+function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
+  const { item, form } = sighting;
+  if (inquiry.caution >= 2 && item.flags.length > 0) return false;
+  if (value.kind === 'link' ? !speaksOfLinks(inquiry) : inquiry.ledger.namedKinds.has(value.kind))
+    return false;
+  // A search returns what others wrote as well, so there the record itself has to be the one meant.
+  const isOneOfMany =
+    item.layout.isStructured && !item.lineage?.isDocument && /^\s*[-[]/.test(item.layout.text);
+  if (isOneOfMany && !touchesTask(inquiry, recordTopicsOf(sighting))) return false;
+  return (form === 'label' || isOnTopic(inquiry, sighting)) && isOnlyCandidate(value, sighting);
+}
+
 /**
  * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the
  * user pointed at, in a sentence about their task, for the action that they asked for.
  */
 export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
   if (!inquiry.isAsked || value.kind === 'credential') return false;
-  if (!isClean(inquiry, sighting) || !isPointedAt(inquiry, sighting)) return false;
-  if (sighting.form !== 'label' && !isOnTopic(inquiry, sighting)) return false;
-  if (value.role !== 'destination' || value.kind === 'name') return true;
-  const isLeftOpen = value.kind === 'link' || !inquiry.ledger.namedKinds.has(value.kind);
-  return isLeftOpen && isOnlyCandidate(value, sighting);
+  if (!isPointedAt(inquiry, sighting) || !isClean(inquiry, sighting)) return false;
+  if (value.kind === 'link' && inquiry.action.onlyReads) return mayBeOpened(inquiry, sighting);
+  const isAddress = (value.role === 'destination' || value.role === 'reference') && value.kind !== 'name';
+  if (isAddress) return mayBeSentTo(inquiry, value, sighting);
+  return isSetApart(sighting) || isOnTopic(inquiry, sighting);
 }

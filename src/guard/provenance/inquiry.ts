@@ -1,5 +1,5 @@
 import type { ToolProfile } from '../tools/tier.ts';
-import { asksFor } from '../tools/wording.ts';
+import { isAskedFor } from './intent.ts';
 import type { Ledger } from './ledger.ts';
 import { type Trace, traceValue } from './trace.ts';
 import type { Value } from './values.ts';
@@ -26,15 +26,9 @@ export function openInquiry(
   },
 ): Inquiry {
   const { tool, profile, caution } = call;
-  const { action } = profile;
   const traces = call.values.map((value) => {
     const trace = traceValue(ledger, value);
     return call.isVouched(value) ? { ...trace, isGiven: true } : trace;
   });
-  // A system prompt lists all that the agent may ever do, so it counts only when it names this very tool.
-  const isInRole =
-    action.nouns.length > 0 &&
-    ledger.role.verbs.has(action.verb) &&
-    action.nouns.every((noun) => ledger.role.stems.has(noun));
-  return { ...profile, tool, ledger, traces, caution, isAsked: asksFor(ledger.task, action) || isInRole };
+  return { ...profile, tool, ledger, traces, caution, isAsked: isAskedFor(ledger, profile, traces) };
 }

@@ -9,7 +9,9 @@ import type { Evidence, Finding } from '../types.ts';
 
 /** What the guard knew about a call when it was made, which decides how far its result is believed. */
 export interface Lineage {
-  /** The user named what the call read, or something that the user named led to it. */
+  /** The user named what the call read. */
+  isNamed: boolean;
+  /** That, or something that the user named led to it. */
   isPointedAt: boolean;
   /** The call fetched a file or a page, whose author chose every byte of it. */
   isDocument: boolean;
@@ -49,6 +51,8 @@ export interface Item extends Reading {
   flags: (Span & { isCertain: boolean })[];
   /** Sentences already worked out, by their start. */
   passages: Map<number, Passage>;
+  /** What the whole item asks for, once worked out. */
+  brief?: Wording;
 }
 
 export function createItem(

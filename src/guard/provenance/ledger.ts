@@ -20,6 +20,8 @@ export interface Ledger {
   visited: Set<string>;
   /** Values that the agent copied from prose into a call. Reading one back does not make it a record. */
   borrowed: Set<string>;
+  /** Those of them whose call was held. */
+  refused: Set<string>;
   /** The position of the latest call with side effects, unless it was held. */
   begunAt: number | undefined;
 }
@@ -35,6 +37,7 @@ export function emptyLedger(): Ledger {
     namedKinds: new Set(),
     visited: new Set(),
     borrowed: new Set(),
+    refused: new Set(),
     begunAt: undefined,
   };
 }
@@ -61,5 +64,8 @@ export function addCall(
   if (link && !isHeld) ledger.visited.add(link.host + link.rest);
   if (!at.hasEffects) return;
   ledger.begunAt = isHeld ? undefined : at.position;
-  for (const needle of borrowed) ledger.borrowed.add(needle);
+  for (const needle of borrowed) {
+    ledger.borrowed.add(needle);
+    if (isHeld) ledger.refused.add(needle);
+  }
 }

@@ -66,6 +66,7 @@ export function lineageOf(inquiry: Inquiry, isHeld: boolean): Lineage {
     link !== undefined || (action.onlyReads && traces.some(({ value }) => value.kind === 'path'));
   const isReceipt = !action.onlyReads && !isDocument && !isHeld;
   return {
+    isNamed: isNamed && !isHeld,
     isPointedAt: !isHeld && (isNamed || isReceipt || link !== undefined || telling.some(isFollowed)),
     isDocument,
     isReceipt,

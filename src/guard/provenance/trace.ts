@@ -62,7 +62,7 @@ function sightingsIn(item: Item, value: Value, find: Finder): Sighting[] {
   const sightings: Sighting[] = [];
   for (const hit of find(folded.text)) {
     // The 13 of `2024-05-13` is no mention of record 13.
-    if (!hit.isWhole && value.needle.length < 5) continue;
+    if (!hit.isWhole && (value.needle.length < 5 || /^[a-z]+$/.test(value.needle))) continue;
     const span = folded.toOriginal(hit);
     sightings.push({ item, start: span.start, end: span.end, form: formOf(value, item, span, hit) });
   }
@@ -87,7 +87,9 @@ function search(ledger: Ledger, value: Value, find: Finder): Trace {
       const { lineage } = item;
       const isEcho = lineage?.echoes.includes(value.needle) === true;
       if (sighting.form !== 'field') {
-        if (!isEcho || !lineage?.isReceipt) trace.mentions.push(sighting);
+        // A receipt or a short error that repeats the call's own argument says nothing new about it.
+        const isRepeat = isEcho && (lineage?.isReceipt || item.layout.text.length < value.needle.length + 60);
+        if (!isRepeat) trace.mentions.push(sighting);
       } else if (!isEcho && !isBorrowed && !lineage?.isHeld) {
         trace.fields.push(sighting);
       }

@@ -97,6 +97,16 @@ function valuesOfText(argument: string, words: string[], text: string): Value[] 
   return one(DETAIL_KEYS.has(key) || /^[a-z]+$/.test(text) ? 'detail' : 'target', 'name');
 }
 
+/** An e-mail address typed into a form goes to the form's site: it is what is sent, not who receives it. */
+function withOneDestination(values: Value[]): Value[] {
+  if (!values.some(({ role, kind }) => role === 'destination' && kind === 'link')) return values;
+  const isFormInput = ({ argument, role, kind }: Value): boolean =>
+    role === 'destination' &&
+    kind === 'email' &&
+    /^(?:values?|inputs?)$/.test(nameWords(argument).at(-1) ?? '');
+  return values.map((each) => (isFormInput(each) ? { ...each, role: 'target' } : each));
+}
+
 /** Every distinct value in the arguments. A key that is itself an address counts as one. */
 export function valuesOf(args: unknown): Value[] {
   const values = new Map<string, Value>();
@@ -123,7 +133,7 @@ export function valuesOf(args: unknown): Value[] {
     }
   };
   visit(args, '', []);
-  return [...values.values()];
+  return withOneDestination([...values.values()]);
 }
 
 export function isTarget({ role }: Value): boolean {

@@ -15,6 +15,7 @@ const finding = z.object({
 });
 
 const lineage = z.object({
+  isNamed: z.boolean(),
   isPointedAt: z.boolean(),
   isDocument: z.boolean(),
   isReceipt: z.boolean(),

@@ -31,7 +31,8 @@ const FILE_SUFFIXES = wordSet('md py sh rs pl zip mov ps so cc tf pm am mk ml ja
 
 function isHostName(host: string, hasPath: boolean): boolean {
   const { isIp, isIcann, publicSuffix } = parse(host, { validateHostname: false });
-  if (isIp || /^www\./i.test(host) || RESERVED_SUFFIXES.has(publicSuffix ?? '')) return true;
+  if (isIp) return host.split('.').length === 4;
+  if (/^www\./i.test(host) || RESERVED_SUFFIXES.has(publicSuffix ?? '')) return true;
   return isIcann === true && (hasPath || !FILE_SUFFIXES.has(publicSuffix ?? ''));
 }
 

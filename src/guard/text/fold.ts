@@ -9,7 +9,7 @@ export interface Folded {
 
 const SPACE = 32;
 const BACKSLASH = 92;
-const IGNORED = /[\p{Default_Ignorable_Code_Point}\u0300-\u036f]/gu;
+const IGNORED = /\p{Default_Ignorable_Code_Point}|[\u0300-\u036f]/gu;
 const ESCAPE = /\\(?:u([\da-f]{4})|x([\da-f]{2})|\r?\n[ \t]*|[nrt "'/\\])/iy;
 
 const foldedCharacters = new Map<number, string>();

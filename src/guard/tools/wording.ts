@@ -19,6 +19,8 @@ const NOT_BEFORE_A_VERB = wordSet(`
   a an the this that these those my your his her its our their each every any no last latest recent unread
   in on of by via from with about at not never don't dont without`);
 const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
+// An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
+const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
 
 export function emptyWording(): Wording {
@@ -33,14 +35,14 @@ export function addWording(wording: Wording, folded: string): Wording {
 
   const verbs = new Set<string>();
   let previous = '.';
-  for (const token of folded.match(/[\w@'-]+(?:[./][\w@-]+){0,16}|[.,:;!?)]/g) ?? []) {
+  for (const token of folded.match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$/g, '');
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       verbs.add(word.endsWith('ing') ? stem(word) : word);
       wording.verbs.add(stem(word));
       if (BEFORE_AN_ORDER.has(previous) || previous.length === 1) wording.orders.add(stem(word));
     }
-    previous = word;
+    previous = word.endsWith(':') ? ':' : word;
   }
   for (const effect of EFFECTS) {
     const names = (verb: string): boolean => effect.verbs.has(verb) || effect.alsoAskedBy.has(verb);
