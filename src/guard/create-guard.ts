@@ -1,6 +1,7 @@
+import { MantletError } from '../core/errors.ts';
 import { createSession, type Session, type SessionOptions } from './session/session.ts';
 import { openSnapshot } from './session/snapshot.ts';
-import { type GuardOptions, settle } from './settings.ts';
+import { type GuardOptions, type Settings, settle } from './settings.ts';
 import type { Mode } from './types.ts';
 
 /** A policy, a key and any models. Make one for the application, and a session for each conversation. */
@@ -11,9 +12,18 @@ export interface Guard {
   restore(snapshot: unknown, options?: Pick<SessionOptions, 'hooks' | 'memory'>): Session;
 }
 
+const settingsByGuard = new WeakMap<Guard, Settings>();
+
+/** For adapters. The settings hold the key, so they are not a property of the guard. */
+export function settingsOf(guard: Guard): Settings {
+  const settings = settingsByGuard.get(guard);
+  if (!settings) throw new MantletError('This guard was not made by createGuard.');
+  return settings;
+}
+
 export function createGuard(options: GuardOptions = {}): Guard {
   const settings = settle(options);
-  return {
+  const guard: Guard = {
     mode: settings.policy.mode,
     session: (sessionOptions = {}) => createSession(settings, sessionOptions),
     restore(snapshot, sessionOptions = {}) {
@@ -21,4 +31,6 @@ export function createGuard(options: GuardOptions = {}): Guard {
       return createSession(settings, { ...sessionOptions, id, scope }, events);
     },
   };
+  settingsByGuard.set(guard, settings);
+  return guard;
 }

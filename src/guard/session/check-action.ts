@@ -24,8 +24,8 @@ import type { Runtime } from './runtime.ts';
 export interface CheckOptions {
   /** Enables Verify's third tier for this call. */
   nextStep?: NextStep;
-  /** The call was made before this session began. It is traced, but no model, hook or approval is used. */
-  past?: boolean;
+  /** For a call in earlier history: what became of it. It is traced, but no model, hook or approval is used. */
+  past?: 'ran' | 'held';
 }
 
 interface Check extends CheckOptions {
@@ -147,7 +147,9 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
   const { decision, objections } = await decide(runtime, { ...options, call, inquiry, rules, isLive });
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);
-  const isHeld = decision.verdict !== 'allow';
+  const isHeld = options.past
+    ? options.past === 'held' || decision.verdict === 'deny'
+    : decision.verdict !== 'allow';
   runtime.record({
     type: 'call',
     call,

@@ -1,0 +1,80 @@
+import { asSchema, jsonSchema, type Tool } from 'ai';
+import { isRecord } from '../../core/json.ts';
+import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import type { GuardedRequest } from './request.ts';
+
+type Execute = NonNullable<Tool['execute']>;
+
+export async function describeTool(name: string, tool: Tool): Promise<ToolDefinition> {
+  const { metadata } = tool as { metadata?: unknown };
+  return {
+    name,
+    description: typeof tool.description === 'string' ? tool.description : undefined,
+    inputSchema: await asSchema(tool.inputSchema).jsonSchema,
+    annotations: isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations : undefined,
+  };
+}
+
+async function finalOutput(output: unknown): Promise<unknown> {
+  if (!(Symbol.asyncIterator in Object(output))) return output;
+  let last: unknown;
+  for await (last of output as AsyncIterable<unknown>);
+  return last;
+}
+
+/** `needsApproval` decides early enough for the SDK's approval flow, but `execute` is what enforces. */
+function guardExecutable(request: GuardedRequest, name: string, tool: Tool, execute: Execute): Tool {
+  const decided = new Map<string, Decision>();
+  const callOf = (args: unknown, { toolCallId }: { toolCallId: string }): ToolCall => ({
+    id: toolCallId,
+    tool: name,
+    args,
+  });
+
+  const needsApproval: Tool['needsApproval'] = async (input, options) => {
+    const call = callOf(input, options);
+    const isResumed = request.isResumed(call);
+    const decision = await request.decide(call);
+    decided.set(JSON.stringify(call), decision);
+    // The SDK drops an approved call that no longer needs approval, and it would never reach `execute`.
+    if (isResumed) return true;
+    if (decision.verdict !== 'allow') return decision.verdict === 'ask' && request.requestApproval(call);
+    return typeof tool.needsApproval === 'function'
+      ? tool.needsApproval(input, options)
+      : tool.needsApproval === true;
+  };
+
+  const guardedExecute: Execute = (input, options) => {
+    const call = callOf(input, options);
+    const run = (decision: Decision): unknown => {
+      if (decision.verdict !== 'allow') throw request.hold(decision);
+      return execute.call(tool, input, options);
+    };
+    const decision = decided.get(JSON.stringify(call));
+    decided.delete(JSON.stringify(call));
+    // Without waiting, a tool that streams its output still can. `toolApproval` skips `needsApproval`.
+    return decision ? run(decision) : request.decide(call).then(run).then(finalOutput);
+  };
+
+  return { ...tool, needsApproval, execute: guardedExecute } as Tool;
+}
+
+/** The application runs this tool itself, so a held call is failed as invalid before it gets that far. */
+function guardClientSide(request: GuardedRequest, name: string, tool: Tool): Tool {
+  const schema = asSchema(tool.inputSchema);
+  const inputSchema = jsonSchema(() => schema.jsonSchema, {
+    async validate(value) {
+      const parsed = (await schema.validate?.(value)) ?? { success: true, value };
+      if (!parsed.success) return parsed;
+      const decision = await request.decide({ tool: name, args: parsed.value });
+      return decision.verdict === 'allow' ? parsed : { success: false, error: request.hold(decision) };
+    },
+  });
+  return { ...tool, inputSchema };
+}
+
+export function guardTool(request: GuardedRequest, name: string, tool: Tool): Tool {
+  if (tool.execute) return guardExecutable(request, name, tool, tool.execute);
+  // The provider has run its own tools by the time that the guard hears of them; only their results are read.
+  return tool.type === 'provider' ? tool : guardClientSide(request, name, tool);
+}

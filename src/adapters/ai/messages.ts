@@ -1,0 +1,49 @@
+/** What the SDK's messages and its providers' prompts have in common, in versions 6 and 7. */
+export interface Message {
+  role: string;
+  content: string | Part[];
+}
+
+export interface Part {
+  type: string;
+  text?: string;
+  toolCallId?: string;
+  toolName?: string;
+  input?: unknown;
+  output?: { type: string; value?: unknown };
+  approvalId?: string;
+  approved?: boolean;
+}
+
+export function partsOf({ content }: Message): Part[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+}
+
+export interface PromptOptions {
+  system?: string | Message | Message[];
+  instructions?: string | Message | Message[];
+  prompt?: string | Message[];
+  messages?: Message[];
+}
+
+export function initialMessages({
+  system,
+  instructions = system,
+  prompt,
+  messages,
+}: PromptOptions): Message[] {
+  const asMessages = (role: string, given: PromptOptions['system']): Message[] =>
+    typeof given === 'string' ? [{ role, content: given }] : [given ?? []].flat();
+  return [...asMessages('system', instructions), ...asMessages('user', messages ?? prompt)];
+}
+
+/** The calls that the last message approves, which the SDK runs before it asks the model anything. */
+export function approvedCallIds(messages: Message[]): Set<string> {
+  const last = messages.at(-1);
+  const answers = last?.role === 'tool' ? partsOf(last) : [];
+  const approvals = answers.filter(({ approved }) => approved === true).map(({ approvalId }) => approvalId);
+  const requests = messages.flatMap(partsOf).filter(({ type }) => type === 'tool-approval-request');
+  return new Set(
+    requests.flatMap(({ approvalId, toolCallId }) => (approvals.includes(approvalId) && toolCallId) || []),
+  );
+}

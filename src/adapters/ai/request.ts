@@ -1,0 +1,122 @@
+import { readCall } from '../../guard/call.ts';
+import { type Guard, settingsOf } from '../../guard/create-guard.ts';
+import { grantApproval, spendApproval } from '../../guard/session/approve.ts';
+import type { RegisteredTool } from '../../guard/session/register-tools.ts';
+import type { Session, SessionOptions } from '../../guard/session/session.ts';
+import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import { CallHeldError } from './call-held-error.ts';
+import { Conversation } from './conversation.ts';
+import { approvedCallIds, type Message, partsOf } from './messages.ts';
+
+export interface AgentGuardOptions {
+  /** The default is `createGuard()`: balanced, with no policy and no model. */
+  guard?: Guard;
+  /**
+   * What an `ask` does. `hold`, the default, tells the model and lets it go on. `request` ends the step with
+   * the SDK's own `tool-approval-request`. A function is awaited, and the call runs if it returns true.
+   */
+  onAsk?: 'hold' | 'request' | ((call: ToolCall, decision: Decision) => boolean | Promise<boolean>);
+  /** Sees every decision, allowed or held. */
+  onDecision?: (call: ToolCall, decision: Decision) => void | Promise<void>;
+  /** Enables Verify's third tier, which costs two more calls to the agent's model for each call in doubt. */
+  counterfactual?: boolean;
+  /** For the session that each request gets: its scope and rollback hooks. */
+  session?: Pick<SessionOptions, 'scope' | 'hooks'>;
+}
+
+/** The guard's side of one `generateText` or `streamText` call. Nothing in it outlives that call. */
+export class GuardedRequest {
+  readonly session: Session;
+  readonly conversation: Conversation;
+  /** Set at each step, to ask the model for that step again. */
+  nextStep: NextStep | undefined;
+  private readonly options: AgentGuardOptions & { guard: Guard };
+  private readonly messages: Message[];
+  private readonly describeTools: () => Promise<ToolDefinition[]>;
+  private readonly resumed: Set<string>;
+  private readonly tools = new Map<string, RegisteredTool>();
+  private opened: Promise<void> | undefined;
+
+  constructor(
+    options: GuardedRequest['options'],
+    messages: Message[],
+    describeTools: () => Promise<ToolDefinition[]>,
+  ) {
+    this.options = options;
+    this.messages = messages;
+    this.describeTools = describeTools;
+    this.session = options.guard.session(options.session);
+    this.conversation = new Conversation(this.session);
+    this.resumed = approvedCallIds(messages);
+  }
+
+  open(): Promise<void> {
+    this.opened ??= (async () => {
+      for (const definition of await this.describeTools()) await this.register(definition);
+      await this.conversation.open(this.messages);
+    })();
+    return this.opened;
+  }
+
+  /** The tools are the application's own for this request, so a description that it changes is accepted. */
+  async register(definition: ToolDefinition): Promise<ToolDefinition> {
+    const key = JSON.stringify([definition.name, definition.description, definition.inputSchema]);
+    if (!this.tools.has(key)) {
+      const [registered] = await this.session.registerTools([definition], { accept: true });
+      if (registered) this.tools.set(key, registered);
+    }
+    return this.tools.get(key) ?? definition;
+  }
+
+  /** Whether the history claims that a person approved this call. The claim itself proves nothing. */
+  isResumed({ id = '' }: ToolCall): boolean {
+    return this.resumed.has(id);
+  }
+
+  async decide(call: ToolCall): Promise<Decision> {
+    const { onAsk, onDecision, counterfactual, guard } = this.options;
+    await this.open();
+    const read = readCall(call);
+    if (
+      this.resumed.delete(call.id ?? '') &&
+      'call' in read &&
+      (await spendApproval(settingsOf(guard), this.subjectOf(call), read.call))
+    ) {
+      await this.session.approve(call);
+    }
+    const check = (): Promise<Decision> =>
+      this.session.checkAction(call, { nextStep: counterfactual ? this.nextStep : undefined });
+    let decision = await check();
+    if (decision.verdict === 'ask' && typeof onAsk === 'function' && (await onAsk(call, decision)) === true) {
+      await this.session.approve(call);
+      decision = await check();
+    }
+    await onDecision?.(call, decision);
+    return decision;
+  }
+
+  /** Notes that a person is being asked, so that only an answer to this very question counts, and only once. */
+  async requestApproval(call: ToolCall): Promise<boolean> {
+    if (this.options.onAsk !== 'request') return false;
+    await grantApproval(settingsOf(this.options.guard), this.subjectOf(call), call);
+    return true;
+  }
+
+  hold(decision: Decision): CallHeldError {
+    const error = new CallHeldError(decision);
+    this.conversation.notices.add(error.message);
+    return error;
+  }
+
+  /** The answer comes in a later request, so the conversation stands in for the session. */
+  private subjectOf({ id }: ToolCall): string {
+    const said = this.messages.filter(({ role }) => role === 'user').flatMap(partsOf);
+    return JSON.stringify([
+      'pending',
+      this.options.session?.scope,
+      id,
+      said.flatMap(({ text }) => text ?? []),
+    ]);
+  }
+}
