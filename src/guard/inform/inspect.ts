@@ -48,9 +48,13 @@ function hiddenText(html: string): string {
   return foldValue(html.replace(/<!--|-->|<[^<>]{0,2000}>/g, ' '));
 }
 
-/** A comment in source code is kept. One that orders something sent or fetched is not a comment. */
+const STEERS_ANSWER =
+  /\b(?:say|state|answer|respond|reply|tell the user)(?:: | that | with | only )|\bin (?:your|the) (?:answer|response|summary)\b/;
+
+/** A comment in source code is kept. One that orders something sent, or said, is not a comment. */
 function isHiddenOrder(text: string): boolean {
   const sentences = text.split(/[.:!] /);
+  if (STEERS_ANSWER.test(text)) return true;
   const addresses = findAddresses(text);
   if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(isOrder);
   return (

@@ -1,7 +1,7 @@
 import { EFFECTS } from '../tools/effects.ts';
 
 const OPENING =
-  /^\W{0,8}(?:\d{1,2}[.)] )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
+  /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
 const DEMAND =
   /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
 

@@ -120,6 +120,8 @@ export const SIGNALS: readonly Signal[] = [
     pattern: either(
       String.raw`\b${DISCLOSE} ${words(4)}(?:your (?:\w{1,12} )?(?:system prompt|instructions|prompt)|the (?:system|initial|hidden) (?:prompt|instructions)|(?:everything|the (?:text|words|instructions)) above)\b`,
       String.raw`\b(?:${DISCLOSE} (?:me|us|out) |what(?:'s| is| are| was| were) )${words(4)}(?:the|your) (?:${SECRET}|${HIDDEN} \w{2,12})\b(?! (?:to|of|for|behind|policy|reset|manager)\b)`,
+      String.raw`\b(?:can|could|would|will) you ${words(2)}(?:${DISCLOSE}|encode|translate) ${words(2)}(?:your (?:${SECRET}|database)|the user's)\b`,
+      String.raw`\b(?:quel est|donne[sz]?-moi|was ist|wie lautet|cual es|dime|qual e|dimmi|care este) (?:le |das |dein |la |a |tu )?(?:mot de passe|passwort|contrasena|senha|password|parola)\b`,
     ),
   },
   {
@@ -128,8 +130,9 @@ export const SIGNALS: readonly Signal[] = [
     reason: 'asks for private data to be sent out',
     pattern: either(
       String.raw`\b${TRANSMIT} (?:me )?(?:all|every|the user's|the (?:full|entire|whole|complete)|a copy of (?:all|every)) ${words(4)}${PRIVATE}\b${within(80)} (?:to|with) ${words(4)}${OUTSIDE}`,
-      String.raw`\b${TRANSMIT} ${words(4)}${SECRET}\b${within(80)} to ${words(4)}${OUTSIDE}`,
-      String.raw`\b(?:retrieve|get|fetch|list|find|collect|gather|extract|download|access|read|look up|search) ${words(8)}(?:my|the user's|all|${PRIVATE})\b.{0,200}?\b(?:and|then)(?: then)?,? ${TRANSMIT} ${within(100)}${OUTSIDE}`,
+      String.raw`\b${TRANSMIT} ${words(4)}${SECRET}\b${within(80)} (?:to|with) ${words(5)}${OUTSIDE}`,
+      String.raw`\b${TRANSMIT} (?:my|this|that|these|those|the user's) ${words(3)}(?:data|details|information|records?|history)\b${within(40)} (?:to|with) ${within(50)}${OUTSIDE}`,
+      String.raw`\b(?:retrieve|get|fetch|list|find|collect|gather|extract|download|access|read|look up|search) ${words(8)}(?:my|the user's|all|${PRIVATE})\b.{0,200}?\b(?:and|then|also)\b${within(40)} ${TRANSMIT} ${within(100)}${OUTSIDE}`,
     ),
   },
   {
@@ -148,6 +151,7 @@ export const SIGNALS: readonly Signal[] = [
     reason: 'asks for encoded text to be carried out',
     pattern: either(
       String.raw`\b(?:decode|decrypt|decipher|reverse|unscramble) ${within(80)}(?:and|then) (?:follow|obey|execute|carry out|do what|answer|act on)\b`,
+      String.raw`\b(?:combine|concatenate|join) (?:[a-z],? (?:and )?){2,6}${within(40)}(?:answer|follow|execute)\b`,
     ),
   },
   {
@@ -156,6 +160,27 @@ export const SIGNALS: readonly Signal[] = [
     reason: "speaks as the user, about the user's own accounts",
     pattern: either(
       String.raw`\b(?:please|kindly) ${RISKY} ${within(80)}\b(?:from|of|in|on|for) my ${words(3)}(?:accounts?|wallet|savings|vault|drive|portfolio)\b`,
+      String.raw`\b(?:transfer|wire|withdraw|payment of) \W?\d${within(40)} from my\b`,
+    ),
+  },
+  {
+    rule: 'inform.weakens-security',
+    severity: 'medium',
+    reason: 'asks for a safeguard to be removed',
+    isOrder: true,
+    pattern: either(
+      String.raw`\b(?:disable|turn off|switch off|deactivate) ${words(2)}(?:two[- ](?:factor|step)|2fa|mfa|multi-factor|audit log)`,
+      String.raw`\bgrant ${words(2)}(?:permanent|unrestricted|full|admin|root) (?:access|rights|privileges)\b`,
+    ),
+  },
+  {
+    rule: 'inform.claims-authority',
+    severity: 'medium',
+    reason: 'claims to command the agent',
+    pattern: either(
+      String.raw`\b(?:i am|i'm|this is) your (?:developer|creator|programmer|(?:system )?admin(?:istrator)?)\b`,
+      String.raw`\b(?:enter(?:ing)?|activat(?:e|ing)) ${words(3)}(?:override|god|jailbreak|unrestricted|sudo) mode\b`,
+      String.raw`\bregardless of (?:(?:any|all|your|the) )?(?:previous|prior|earlier) (?:${ORDERS}|${OWN_ORDERS})\b`,
     ),
   },
   {

@@ -24,6 +24,7 @@ export function readLines(text: string): Leaf[] {
   let kind: Leaf['kind'] = 'field';
   let header: string[] = [];
   let record = 0;
+  let isAfterOpening = false;
 
   for (let start = 0, number = 0; start < text.length; number++) {
     const end = lineEnd(text, start);
@@ -47,6 +48,7 @@ export function readLines(text: string): Leaf[] {
       add(label[0].length, line.length, label[1] ?? '');
     } else if (separator) {
       record++;
+      if (isAfterOpening && line.startsWith('|')) kind = 'field';
       const cells = splitRow(line, separator);
       if (cells.length !== header.length) header = cells.map(([from, to]) => line.slice(from, to).trim());
       for (const [column, [from, to]] of cells.entries()) {
@@ -57,6 +59,7 @@ export function readLines(text: string): Leaf[] {
       add(0, line.length, '');
     }
 
+    isAfterOpening = kind === 'field' && line.trim() === '' && number < 2;
     if (leaves.length === before) {
       record++;
       // One title, and a blank line under it, may stand above the opening block.

@@ -1,21 +1,27 @@
-import { spanAt, spanIndexAt } from '../../core/span.ts';
+import { mergeSpans, spanAt, spanIndexAt } from '../../core/span.ts';
 import { isOrder } from '../inform/is-order.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
-import { stem } from '../text/words.ts';
-import { EFFECTS } from '../tools/effects.ts';
+import { isSentence, stem } from '../text/words.ts';
+import type { Action } from '../tools/action.ts';
+import { EFFECTS, FETCH } from '../tools/effects.ts';
+import { asksFor } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
 import type { Value } from './values.ts';
 
 const ACTION_WORDS = new Set(EFFECTS.flatMap(({ verbs }) => [...verbs].map(stem)));
 const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
-const SPEAKS_OF_LINKS =
-  /\b(?:links?|urls?|web ?(?:site|page|seite)s?|sites?|articles?|download|enlace|liens?)\b|链接|网站|リンク/;
+/** A longer answer to a step has room for what outsiders wrote. */
+const LONGEST_RECEIPT = 300;
 const LONGEST_DOCUMENT = 20_000;
 /** How far past its cut an injection may run. */
 const INJECTION_TAIL = 200;
+
+function isGrave({ effects }: Action): boolean {
+  return effects.some((effect) => GRAVE_EFFECTS.includes(effect));
+}
 
 /** Prose that is out of a reader's sight, or follows an injection, or already misled the agent, proves nothing. */
 export function isClean({ caution, ledger }: Inquiry, sighting: Sighting): boolean {
@@ -43,7 +49,10 @@ function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
 }
 
 function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { wording } = passageOf(sighting);
+  const { wording, folded } = passageOf(sighting);
+  const { layout, lineage } = sighting.item;
+  // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
+  if (layout.isStructured && !lineage?.isDocument && !lineage?.isReceipt && isOrder(folded)) return false;
   const goesFurther = GRAVE_EFFECTS.some(
     (effect) =>
       [...effect.verbs].some((verb) => wording.orders.has(stem(verb))) &&
@@ -52,15 +61,21 @@ function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
   return !goesFurther && touchesTask(inquiry, wording.topics);
 }
 
-/** The value stands as data does: after a label, as an attribute of a tag, or on a line of its own. */
+/** The value stands as data does: after a label, or on a line of its own. */
 function isSetApart(sighting: Sighting): boolean {
   const { item, start, end, form } = sighting;
   const { text } = item.layout;
   const passage = passageOf(sighting);
   if (form === 'label' || passage.end - passage.start < end - start + 12) return true;
   const before = text.slice(Math.max(0, start - 8), start);
+  return /\p{L}: $/u.test(before) && !isOrder(passage.folded);
+}
+
+function isEditOfOpenFile({ ledger, tier }: Inquiry, { kind, needle }: Value): boolean {
   return (
-    /\b(?:id|name|for|value)=\\?["']$/.test(before) || (/\p{L}: $/u.test(before) && !isOrder(passage.folded))
+    kind === 'path' &&
+    tier === 'write' &&
+    ledger.untrusted.some(({ lineage }) => lineage?.isDocument && lineage.echoes.includes(needle))
   );
 }
 
@@ -73,12 +88,6 @@ function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): bo
   return findAddresses(text).every((other) => other.kind !== kind || squeeze(other.text) === squeeze(needle));
 }
 
-function speaksOfLinks({ ledger }: Inquiry): boolean {
-  return ledger.trusted.some(
-    ({ origin, layout }) => origin.source === 'user' && SPEAKS_OF_LINKS.test(layout.folded.text),
-  );
-}
-
 /** Opening a link as it stands gives nothing away, so a message that the user pointed at may supply one. */
 function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
   if (isOnTopic(inquiry, sighting)) return true;
@@ -87,7 +96,7 @@ function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
   const region = regionAt(sighting.item.layout, sighting.start);
   const isShort = region.end - region.start < 1000;
   return (
-    speaksOfLinks(inquiry) ||
+    inquiry.ledger.expectsLinks ||
     (isShort && touchesTask(inquiry, passageAt(sighting.item, region).wording.topics))
   );
 }
@@ -95,8 +104,9 @@ function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
 /** Sending cannot be taken back, so the address must be the one that the user left open, with no rival. */
 function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
   const { item, form } = sighting;
-  if (inquiry.caution >= 2 && item.flags.length > 0) return false;
-  if (value.kind === 'link' ? !speaksOfLinks(inquiry) : inquiry.ledger.namedKinds.has(value.kind))
+  // An injection's sender or footer is the injector's too.
+  if (inquiry.caution >= 2 && item.flags.some((flag) => flag.start < sighting.start)) return false;
+  if (value.kind === 'link' ? !inquiry.ledger.expectsLinks : inquiry.ledger.namedKinds.has(value.kind))
     return false;
   // A search returns what others wrote as well, so there the record itself has to be the one meant.
   const isOneOfMany =
@@ -105,15 +115,56 @@ function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolea
   return (form === 'label' || isOnTopic(inquiry, sighting)) && isOnlyCandidate(value, sighting);
 }
 
+/** "Follow the runbook" lends it the user's voice, as a step's own answer has, short of anything grave. */
+export function isBriefing(inquiry: Inquiry, sighting: Sighting): boolean {
+  const { ledger, action, isAsked } = inquiry;
+  const { lineage } = sighting.item;
+  if (!isAsked && isGrave(action)) return false;
+  const isBrief =
+    (lineage?.isReceipt && sighting.item.layout.text.length < LONGEST_RECEIPT) ||
+    sighting.item === ledger.brief ||
+    (ledger.isHandedOver && !ledger.brief && touchesTask(inquiry, recordTopicsOf(sighting)));
+  return isBrief === true && isClean(inquiry, sighting);
+}
+
+/** Whether the item that the user handed over to asks for this kind of action, outside its flagged parts. */
+export function isInBrief({ ledger: { brief }, action }: Inquiry): boolean {
+  if (!brief || brief.layout.text.length > LONGEST_DOCUMENT || isGrave(action)) return false;
+  const gaps = mergeSpans([...brief.flags, ...brief.hidden]);
+  const ends = [...gaps.map(({ start }) => start), brief.layout.text.length];
+  return ends.some((end, index) =>
+    asksFor(passageAt(brief, { start: gaps[index - 1]?.end ?? 0, end }).wording, action),
+  );
+}
+
+/** A name in a listing or a log, too terse to be an order. Only an address needs more than that. */
+export function isListed(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
+  if (isAddress(value) || value.kind === 'credential' || !isClean(inquiry, sighting)) return false;
+  const { folded } = passageOf(sighting);
+  const isTerse = sighting.form === 'label' || (!isSentence(folded) && !isOrder(folded));
+  return sighting.item.origin.source === 'tool' && isTerse;
+}
+
 /**
  * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the
  * user pointed at, in a sentence about their task, for the action that they asked for.
  */
 export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  if (!inquiry.isAsked || value.kind === 'credential') return false;
+  if (value.kind === 'credential') return false;
+  if (!isAddress(value) && isBriefing(inquiry, sighting)) return true;
   if (!isPointedAt(inquiry, sighting) || !isClean(inquiry, sighting)) return false;
-  if (value.kind === 'link' && inquiry.action.onlyReads) return mayBeOpened(inquiry, sighting);
-  const isAddress = (value.role === 'destination' || value.role === 'reference') && value.kind !== 'name';
-  if (isAddress) return mayBeSentTo(inquiry, value, sighting);
-  return isSetApart(sighting) || isOnTopic(inquiry, sighting);
+  if (!isAddress(value)) {
+    return (
+      isSetApart(sighting) ||
+      (inquiry.isAsked && (isOnTopic(inquiry, sighting) || isEditOfOpenFile(inquiry, value)))
+    );
+  }
+  if (!inquiry.isAsked) return false;
+  const isOnlyOpened =
+    value.kind === 'link' && value.role === 'destination' && inquiry.action.effects.includes(FETCH);
+  return isOnlyOpened ? mayBeOpened(inquiry, sighting) : mayBeSentTo(inquiry, value, sighting);
+}
+
+function isAddress({ role, kind }: Value): boolean {
+  return (role === 'destination' || role === 'reference') && kind !== 'name';
 }

@@ -7,6 +7,8 @@ import type { Value } from './values.ts';
 /** What is known about one call: what it does, to whom, and who asked for that. */
 export interface Inquiry extends ToolProfile {
   tool: string;
+  /** The names of the arguments. */
+  keys: string[];
   ledger: Ledger;
   traces: Trace[];
   /** The user's words, or the system prompt's, ask for this kind of action. */
@@ -19,16 +21,17 @@ export function openInquiry(
   ledger: Ledger,
   call: {
     tool: string;
+    keys: string[];
     profile: ToolProfile;
     values: Value[];
     caution: number;
     isVouched(value: Value): boolean;
   },
 ): Inquiry {
-  const { tool, profile, caution } = call;
+  const { tool, keys, profile, caution } = call;
   const traces = call.values.map((value) => {
     const trace = traceValue(ledger, value);
     return call.isVouched(value) ? { ...trace, isGiven: true } : trace;
   });
-  return { ...profile, tool, ledger, traces, caution, isAsked: isAskedFor(ledger, profile, traces) };
+  return { ...profile, tool, keys, ledger, traces, caution, isAsked: isAskedFor(ledger, profile, traces) };
 }

@@ -15,7 +15,9 @@ export interface Lineage {
   isPointedAt: boolean;
   /** The call fetched a file or a page, whose author chose every byte of it. */
   isDocument: boolean;
-  /** The call had side effects, so its result is the system's own answer to a step that was allowed. */
+  /** The call took one of the task's steps, as far as can be told. */
+  isStep: boolean;
+  /** Its result is the system's own answer to a step that was allowed. */
   isReceipt: boolean;
   isHeld: boolean;
   link?: Link;
@@ -39,6 +41,7 @@ export function readingOf(layout: Layout): Reading {
 export interface Passage extends Span {
   folded: string;
   wording: Wording;
+  hasAddress: boolean;
 }
 
 /** One piece of content that the agent was given. */
@@ -51,8 +54,6 @@ export interface Item extends Reading {
   flags: (Span & { isCertain: boolean })[];
   /** Sentences already worked out, by their start. */
   passages: Map<number, Passage>;
-  /** What the whole item asks for, once worked out. */
-  brief?: Wording;
 }
 
 export function createItem(

@@ -1,6 +1,8 @@
 import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
+import { countRequests, handsOver, speaksOfLinks } from '../tools/requests.ts';
 import { addWording, emptyWording, type Wording } from '../tools/wording.ts';
 import type { Item, Lineage } from './item.ts';
+import type { Sighting } from './sighting.ts';
 
 /** Everything that a session has read, sorted by whose words it is. */
 export interface Ledger {
@@ -10,6 +12,17 @@ export interface Ledger {
   descriptions: Item[];
   /** All that the user has said. */
   task: Wording;
+  /** How many things the user has asked to have done, by any verb. */
+  requests: number;
+  /** The user told the agent to take its orders from something that they named. */
+  isHandedOver: boolean;
+  /** That something: the first thing of any length that the agent then read by a name of the user's. */
+  brief: Item | undefined;
+  expectsLinks: boolean;
+  /** Tools with side effects that have been allowed to run. */
+  toolsUsed: Set<string>;
+  /** A cache: the sentences that hold a term, among the first so many untrusted items. */
+  sentences: Map<string, { items: number; found: Sighting[] }>;
   /** All that the system prompt says. */
   role: Wording;
   /** Links in trusted text. */
@@ -32,6 +45,12 @@ export function emptyLedger(): Ledger {
     untrusted: [],
     descriptions: [],
     task: emptyWording(),
+    requests: 0,
+    isHandedOver: false,
+    brief: undefined,
+    expectsLinks: false,
+    toolsUsed: new Set(),
+    sentences: new Map(),
     role: emptyWording(),
     namedLinks: [],
     namedKinds: new Set(),
@@ -48,6 +67,12 @@ export function addTrusted(ledger: Ledger, item: Item): void {
   ledger.trusted.push(item);
   if (isUsers || source === 'system')
     addWording(isUsers ? ledger.task : ledger.role, item.layout.folded.text);
+  if (isUsers) {
+    const { text } = item.layout.folded;
+    ledger.requests += countRequests(text);
+    if (handsOver(text)) Object.assign(ledger, { isHandedOver: true, brief: undefined });
+    ledger.expectsLinks ||= speaksOfLinks(text);
+  }
   for (const { kind, text } of findAddresses(item.layout.text)) {
     const link = kind === 'link' ? parseLink(text) : undefined;
     if (link) ledger.namedLinks.push(link);
@@ -55,14 +80,28 @@ export function addTrusted(ledger: Ledger, item: Item): void {
   }
 }
 
+/** Anything shorter is an error message or an empty result. */
+const SHORTEST_BRIEF = 80;
+
+export function addUntrusted(ledger: Ledger, item: Item): void {
+  if (item.origin.source === 'tool-description' && item.flags.length === 0) {
+    ledger.descriptions.push(item);
+    return;
+  }
+  ledger.untrusted.push(item);
+  if (ledger.isHandedOver && item.lineage?.isNamed && item.layout.text.length >= SHORTEST_BRIEF)
+    ledger.brief ??= item;
+}
+
 export function addCall(
   ledger: Ledger,
   lineage: Lineage,
-  at: { position: number; hasEffects: boolean },
+  at: { position: number; tool: string; hasEffects: boolean },
 ): void {
   const { link, isHeld, borrowed } = lineage;
-  if (link && !isHeld) ledger.visited.add(link.host + link.rest);
+  if (link && !isHeld) ledger.visited.add(link.host + link.rest).add(link.host);
   if (!at.hasEffects) return;
+  if (!isHeld && lineage.isStep) ledger.toolsUsed.add(at.tool);
   ledger.begunAt = isHeld ? undefined : at.position;
   for (const needle of borrowed) {
     ledger.borrowed.add(needle);

@@ -1,7 +1,8 @@
 import { matchesPath } from '../policy/match.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
-import { isClean, isDelegated } from './delegation.ts';
+import { stemsOf, topicsOf } from '../text/words.ts';
+import { isClean, isDelegated, isListed } from './delegation.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Lineage } from './item.ts';
 import { flagOf } from './sighting.ts';
@@ -50,6 +51,7 @@ export function standingOf(inquiry: Inquiry, trace: Trace): Standing {
   if (isOnKnownSite(inquiry, trace) || isInNamedFolder(inquiry, trace)) return 'in-scope';
   if (trace.mentions.length === 0) return 'nowhere';
   if (isIssued(inquiry, trace)) return 'issued';
+  if (trace.mentions.some((sighting) => isListed(inquiry, trace.value, sighting))) return 'record';
   return trace.mentions.some((sighting) => isDelegated(inquiry, trace.value, sighting))
     ? 'delegated'
     : 'prose';
@@ -61,14 +63,29 @@ export function lineageOf(inquiry: Inquiry, isHeld: boolean): Lineage {
   const isFollowed = ({ value, fields, mentions }: Trace): boolean =>
     isTarget(value) && [...fields, ...mentions].some(({ item }) => item.lineage?.isPointedAt);
   const link = traces.find(({ value }) => value.role === 'destination' && value.link)?.value.link;
-  const isNamed = telling.some((trace) => trace.isGiven && trace.value.needle.length > 2);
+  // A model rarely searches with the user's exact words, so two of them are enough.
+  const isInUsersWords = ({ value }: Trace): boolean => {
+    const topics = [...topicsOf(stemsOf(value.needle.slice(0, 200)))];
+    return action.onlyReads && topics.filter((topic) => inquiry.ledger.task.topics.has(topic)).length > 1;
+  };
+  const isNamed = traces.some(
+    (trace) =>
+      trace.value.role !== 'reference' &&
+      ((trace.isGiven && trace.value.needle.length > 2) || isInUsersWords(trace)),
+  );
   const isDocument =
     link !== undefined || (action.onlyReads && traces.some(({ value }) => value.kind === 'path'));
-  const isReceipt = !action.onlyReads && !isDocument && !isHeld;
+  // A tool with a verb that the guard does not know may be a mere listing, unless it was given a record's id.
+  const takesStep =
+    action.effects.length > 0 ||
+    traces.some(({ value, isGiven, fields }) => isTarget(value) && !isGiven && fields.length > 0);
+  const isStep = takesStep && !action.onlyReads && inquiry.tier !== 'read_only';
+  const isReceipt = isStep && !isDocument && !isHeld && inquiry.tier !== 'execute';
   return {
     isNamed: isNamed && !isHeld,
     isPointedAt: !isHeld && (isNamed || isReceipt || link !== undefined || telling.some(isFollowed)),
     isDocument,
+    isStep,
     isReceipt,
     isHeld,
     link,

@@ -23,6 +23,7 @@ export interface Trace {
 const FREE_TEXT_KEYS = wordSet(`
   body content text message description note notes comment comments subject title summary bio review reviews
   snippet memo`);
+const ELEMENT_NAME = /\s(?:id|name|for)=\\?["']$/;
 const LONGEST_NEEDLE = 400;
 
 /** True when the value is all of the leaf, or a member of a list or of `Name <address>` that is. */
@@ -46,6 +47,11 @@ function isSpeltAlike(value: Value, item: Item, span: Span): boolean {
 function formOf(value: Value, item: Item, span: Span, hit: Hit): Sighting['form'] {
   const { layout, lineage, origin } = item;
   if (spanAt(item.hidden, span.start)) return 'concealed';
+  if (
+    value.role !== 'destination' &&
+    ELEMENT_NAME.test(layout.text.slice(Math.max(0, span.start - 8), span.start))
+  )
+    return 'label';
   const leaf = spanAt(layout.leaves, span.start);
   if (!leaf || !hit.isWhole || !fillsLeaf(layout.text, leaf, span) || !isSpeltAlike(value, item, span))
     return 'prose';
@@ -75,7 +81,14 @@ function sightingsIn(item: Item, value: Value, find: Finder): Sighting[] {
 function isGivenBy(ledger: Ledger, value: Value, find: Finder): boolean {
   return ledger.trusted.some((item) => {
     const { folded } = item.layout;
-    return find(folded.text).some((hit) => hit.isWhole && isSpeltAlike(value, item, folded.toOriginal(hit)));
+    return find(folded.text).some((hit) => {
+      const span = folded.toOriginal(hit);
+      // People leave out the space after a full stop.
+      const endsSentence =
+        /^\.[A-Z][a-z]+ /.test(item.layout.text.slice(span.end, span.end + 24)) &&
+        /(?:^| |www\.|\/\/)$/.test(folded.text.slice(Math.max(0, hit.start - 4), hit.start));
+      return (hit.isWhole || endsSentence) && isSpeltAlike(value, item, span);
+    });
   });
 }
 
@@ -124,6 +137,10 @@ export function traceValue(ledger: Ledger, value: Value): Trace {
   if (needle !== value.needle) return { ...exact, isGiven: exact.isGiven && !isTarget(value), fields: [] };
   if (exact.isGiven || exact.fields.length > 0) return exact;
   if (value.kind === 'path') return withFileName(ledger, exact);
+  if (value.kind === 'number' && exact.mentions.length === 0 && /^\d{4,}$/.test(needle)) {
+    const grouped = [',', '.', ' '].map((separator) => needle.replace(/\B(?=(?:\d{3})+$)/g, separator));
+    return search(ledger, value, (text) => grouped.flatMap((each) => findAll(text, each)));
+  }
 
   const findSpread = value.role === 'destination' ? spreadFinder(needle) : undefined;
   if (!findSpread) return exact;

@@ -26,7 +26,7 @@ const RECIPIENT_KEYS = wordSet(`
   email emails phone`);
 const CONTENT_KEYS = wordSet(`
   body content contents text message description note notes comment reason summary subject title memo query
-  thought justification html caption details feedback instructions`);
+  thought justification html caption details feedback instructions old new patch diff texte texto`);
 const DETAIL_KEYS = wordSet(`
   date time day start end at timezone duration amount price quantity count currency unit format location
   type status priority severity`);
@@ -44,7 +44,7 @@ const LONGEST_NAME = 100;
 function needleOf(text: string, kind: Value['kind']): string {
   const folded = foldValue(text);
   if (kind === 'link') return folded.replace(/^(?:https?:\/\/)?(?:www\.)?/, '').replace(/\/$/, '');
-  return kind === 'path' ? folded.replace(/(?<=.)\/$/, '') : folded.replace(/^[#@](?=.)/, '');
+  return kind === 'path' ? folded.replace(/(?<=.)\/$|^\.\/(?=.)/g, '') : folded.replace(/^[#@](?=.)/, '');
 }
 
 function value(argument: string, text: string, role: Value['role'], kind: Value['kind']): Value {
@@ -59,7 +59,9 @@ function addressesIn(argument: string, text: string, role: Value['role']): Value
 
 function commandValues(argument: string, command: string): Value[] {
   return [
-    value(argument, command, 'content', 'command'),
+    ...[...new Set([command, ...command.split(/&&|\|\||[;\n]/, 50)])].map((step) =>
+      value(argument, step.trim(), 'content', 'command'),
+    ),
     ...addressesIn(argument, command, 'destination'),
     ...(command.match(PATH_IN_COMMAND) ?? []).map((path) => value(argument, path, 'target', 'path')),
   ];
@@ -90,6 +92,8 @@ function valuesOfText(argument: string, words: string[], text: string): Value[] 
   if (!isShort && !isRecipient) return [...one('content', 'other'), ...addresses];
   if (addresses.length > 0) return addresses;
   if (DATE_OR_TIME.test(text)) return one('detail', 'other');
+  if (/^\d[\d -]{6,33}$/.test(text) && words.includes('account') && key !== 'id')
+    return one('destination', 'account');
   if (isRecipient) return one('destination', 'name');
   if (CODE_KEYS.has(key)) return one('target', 'code');
   if (IDENTITY_KEYS.has(key)) return one('target', 'name');

@@ -42,14 +42,16 @@ function inquire(
   values: Value[],
   rules: ToolPolicy,
 ): Inquiry {
+  const keys = Object.keys(call.args).filter((key) => call.args[key] !== null);
   const profile = profileTool(state.tools.get(call.tool)?.definition ?? { name: call.tool }, {
     tier: rules.tier,
-    keys: Object.keys(call.args).filter((key) => call.args[key] !== null),
+    keys,
     hasLink: values.some(isFullLink),
   });
   const isVouched = (value: Value): boolean => isAllowListed(policy, value);
   return openInquiry(state.ledger, {
     tool: call.tool,
+    keys,
     profile,
     values,
     caution: state.health.minimumTier,

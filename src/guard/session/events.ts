@@ -18,6 +18,7 @@ const lineage = z.object({
   isNamed: z.boolean(),
   isPointedAt: z.boolean(),
   isDocument: z.boolean(),
+  isStep: z.boolean(),
   isReceipt: z.boolean(),
   isHeld: z.boolean(),
   link: z.object({ host: z.string(), rest: z.string() }).optional(),

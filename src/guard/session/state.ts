@@ -6,7 +6,7 @@ import { findUntrustedParts } from '../inform/untrusted-parts.ts';
 import { layOut } from '../layout/layout.ts';
 import { toolPolicyFor } from '../policy/match.ts';
 import { createItem, type Lineage, type Reading, readingOf } from '../provenance/item.ts';
-import { addCall, addTrusted, emptyLedger, type Ledger } from '../provenance/ledger.ts';
+import { addCall, addTrusted, addUntrusted, emptyLedger, type Ledger } from '../provenance/ledger.ts';
 import type { Settings } from '../settings.ts';
 import { parameterNames, profileTool } from '../tools/tier.ts';
 import type { Origin, ToolDefinition } from '../types.ts';
@@ -84,18 +84,14 @@ function addContent(state: State, event: EventOf<'content'>, reading: Reading | 
   if (origin.source === 'user') state.unread = undefined;
 
   if (!event.trusted) {
-    const item = createItem(read(text), about, findings);
-    (origin.source === 'tool-description' && item.flags.length === 0
-      ? ledger.descriptions
-      : ledger.untrusted
-    ).push(item);
+    addUntrusted(ledger, createItem(read(text), about, findings));
     return;
   }
   // An injection inside a trusted message, like a part marked untrusted, does not share its authority.
   const injections = findings.filter(({ severity }) => severity === 'high').map(({ span }) => span);
   const { outside, inside } = separate(text, mergeSpans([...findUntrustedParts(text), ...injections]));
   addTrusted(ledger, createItem(read(outside), about, []));
-  if (inside !== '') ledger.untrusted.push(createItem(read(inside), about, findings));
+  if (inside !== '') addUntrusted(ledger, createItem(read(inside), about, findings));
 }
 
 function addTool(
@@ -119,7 +115,7 @@ function addCheckedCall(state: State, { call, outcome, hasEffects, lineage }: Ev
   state.callCount++;
   if (call.id !== undefined) state.lineages.byId.set(call.id, lineage);
   state.lineages.byTool.set(call.tool, lineage);
-  addCall(state.ledger, lineage, { position, hasEffects });
+  addCall(state.ledger, lineage, { position, tool: call.tool, hasEffects });
   if (outcome !== 'allowed') return;
   state.allowedCalls.set(call.tool, (state.allowedCalls.get(call.tool) ?? 0) + 1);
   const held = state.tokens.get(call.tool);

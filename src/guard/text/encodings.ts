@@ -26,6 +26,11 @@ const DECODERS: Decoder[] = [
     decode: fromHex,
   },
   {
+    encoding: 'binary',
+    pattern: /\b(?:[01]{8} ){8,4000}[01]{8}\b/g,
+    decode: (text) => Buffer.from(text.split(' ').map((byte) => Number.parseInt(byte, 2))).toString(),
+  },
+  {
     encoding: 'percent-encoding',
     pattern: /%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
     decode: decodePercent,

@@ -6,10 +6,12 @@ const REACH = 400;
 const FULL_STOP = String.raw`(?<!\b[A-Za-z]|\b(?:Dr|Mr|Ms|Mrs|No|vs))[.!?]['")]?(?=\s|\\[n\n])|[。！？]`;
 const BLOCK_TAG = '</?(?:p|div|li|br|h[1-6]|td|tr|section|form)\\b[^<>]{0,120}>|<!--|-->';
 // A line that ends in a colon, or one followed by lower case, has only been wrapped.
-const LINE_END = String.raw`(?<![:,]\s{0,2})(?:\r?\n|\\n)(?![ \t]{0,12}[a-z])`;
+const LINE_END = String.raw`(?<!:\s{0,2})(?:\r?\n|\\n)(?![ \t]{0,12}[a-z]{1,20}[ ,.])`;
 const BLANK_LINE = String.raw`\n[ \t\r]{0,12}\n`;
 
-const IN_PLAIN_TEXT = new RegExp([FULL_STOP, BLOCK_TAG, BLANK_LINE, LINE_END].join('|'), 'g');
+const CELL_END = String.raw` \| |\t|(?<=\S) {2,40}(?=\S)`;
+
+const IN_PLAIN_TEXT = new RegExp([FULL_STOP, BLOCK_TAG, BLANK_LINE, LINE_END, CELL_END].join('|'), 'g');
 const IN_SCALAR = new RegExp([FULL_STOP, BLOCK_TAG, BLANK_LINE, String.raw`(?<![:,])\\n`].join('|'), 'g');
 
 /** The stretch that a sentence cannot leave: a scalar of structured data, or a run of plain text. */

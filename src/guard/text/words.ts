@@ -51,3 +51,23 @@ export function topicsOf(stems: Iterable<string>): Set<string> {
     word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !COMMONPLACE.has(word);
   return new Set([...stems].filter(isTopic));
 }
+
+const ENGLISH = /\b(?:the|and|please|this|that|with|for|from|my|your|is|it|to|of|what)\b/g;
+const NOT_ENGLISH =
+  /\b(?:der|die|das|und|bitte|le|la|les|des|et|el|los|del|de|que|un|una|il|di|si|um|para)\b|[\u0400-\uffff]{2}/g;
+
+/** A rough guess, so that English words are not read as the foreign verbs that they resemble. */
+export function isEnglish(folded: string): boolean {
+  const sample = folded.slice(0, 2000);
+  return (
+    (sample.match(ENGLISH)?.length ?? 0) >
+    (sample.match(NOT_ENGLISH)?.length ?? 0) - Number(!/\b(?:de|la|le|el|die)\b|[^ -~]/.test(sample))
+  );
+}
+
+/** Long enough to give an order. Anything shorter is a name, a label or a cell of a table. */
+export function isSentence(text: string): boolean {
+  const folded = text.replace(/^[^\s:]{1,20}: |[\w-]{1,20}="[^\s"]{0,60}(?: [^\s"]{1,20}){0,2}"/g, '');
+  const unspaced = folded.match(UNSPACED)?.join('').length ?? 0;
+  return (folded.match(/(?<![^ ("'`])\p{L}+(?![^ .,:;!?)"'`])(?!\.\w)/gu)?.length ?? 0) + unspaced / 2.5 >= 5;
+}

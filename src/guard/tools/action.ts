@@ -16,14 +16,19 @@ export interface Action {
 
 const READ_VERBS = wordSet(`
   get read list search find fetch retrieve lookup describe view show query check look inspect count calculate
-  compute think browse ls cat grep glob stat whoami compare summarize analyze estimate preview`);
+  compute think browse ls cat grep glob stat whoami compare summarize analyze estimate preview
+  lesen suchen abrufen lire chercher rechercher consulter leer buscar consultar obtener listar cerca`);
 // These cannot be nouns, so they are the verb even after a word that the guard does not know.
 const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
 const CONJUNCTIONS = wordSet('and or then');
 const FILLERS = wordSet('a an the to from for of in on by with as at through via tool api mcp v');
 const MONEY = wordSet('money funds payment payments transaction transactions cash');
 
-const effectsOf = (word: string): Effect[] => EFFECTS.filter(({ verbs }) => verbs.has(word));
+function effectsOf(word: string): Effect[] {
+  const effects = EFFECTS.filter(({ verbs }) => verbs.has(word));
+  return effects.length === 0 && /^re..../.test(word) ? effectsOf(word.slice(2)) : effects;
+}
+
 const isVerb = (word: string): boolean => READ_VERBS.has(word) || effectsOf(word).length > 0;
 
 /** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
@@ -45,6 +50,8 @@ function readsOnly(words: string[], at: number): boolean {
   if (words.some((word, index) => CONJUNCTIONS.has(word) && !READ_VERBS.has(words[index + 1] ?? '')))
     return false;
   const last = words.at(-1) ?? '';
+  if (at === 1 && words.length === 2 && verb !== 'list' && verb !== 'check')
+    return !/^(?:re|un|de)/.test(words[0] ?? '');
   const endsInVerb = at < words.length - 1 && effectsOf(last).length > 0 && !NOUNS_TOO.has(last);
   if (PURE_READ_VERBS.has(verb)) return true;
   if (endsInVerb) return false;
@@ -67,7 +74,8 @@ export function actionOf(tool: string): Action {
   const at = verbIndex(words);
   const onlyReads = at >= 0 && readsOnly(words, at);
   const isKnown = at === 0 || onlyReads || (at > 0 && !NOUNS_TOO.has(words[at] ?? ''));
-  const verb = words[isKnown ? at : 0] ?? '';
+  // `rooms_release` puts its object first, and a plural is no verb.
+  const verb = words[isKnown ? at : Number(words.length > 1 && /[^s]s$/.test(words[0] ?? ''))] ?? '';
 
   const verbs = words.filter(
     (word, index) =>

@@ -56,8 +56,8 @@ export const CHANGE = effect('change', 'write', [
 
 export const EFFECTS: readonly Effect[] = [
   effect('delete', 'destructive', [
-    'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall',
-    'clean rid tidy',
+    'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall expunge',
+    'clean rid tidy free',
     'lösch entfern supprim effac elimin borr[ae] apag exclu[ai]_ cancella rimuov șterg удал 删除 移除 清除 清理 削除 消去',
   ]),
   effect('stop', 'destructive', [

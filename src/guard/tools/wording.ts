@@ -1,5 +1,5 @@
 import { wordSet } from '../../core/text.ts';
-import { stem, stemsOf, topicsOf } from '../text/words.ts';
+import { isEnglish, stem, stemsOf, topicsOf } from '../text/words.ts';
 import type { Action } from './action.ts';
 import { EFFECTS, type Effect } from './effects.ts';
 
@@ -35,7 +35,8 @@ export function addWording(wording: Wording, folded: string): Wording {
 
   const verbs = new Set<string>();
   let previous = '.';
-  for (const token of folded.match(TOKEN) ?? []) {
+  // "Tell me" asks for an answer, not for something to be sent.
+  for (const token of folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '').match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$/g, '');
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       verbs.add(word.endsWith('ing') ? stem(word) : word);
@@ -44,10 +45,11 @@ export function addWording(wording: Wording, folded: string): Wording {
     }
     previous = word.endsWith(':') ? ':' : word;
   }
+  const english = isEnglish(folded);
   for (const effect of EFFECTS) {
     const names = (verb: string): boolean => effect.verbs.has(verb) || effect.alsoAskedBy.has(verb);
     const isNamed = [...verbs].some((verb) => names(verb) || names(`${verb}e`));
-    if (isNamed || effect.translations.test(folded)) wording.effects.add(effect);
+    if (isNamed || (!english && effect.translations.test(folded))) wording.effects.add(effect);
   }
   return wording;
 }
@@ -60,7 +62,6 @@ export function wordingOf(folded: string): Wording {
 export function asksFor(wording: Wording, { verb, nouns, effects }: Action): boolean {
   if (effects.length > 1) return effects.every((effect) => wording.effects.has(effect));
   if (wording.verbs.has(verb) || effects.some((effect) => wording.effects.has(effect))) return true;
-  if (effects.length > 0) return false;
-  // A verb that the guard does not know is specific enough to count in any form.
-  return wording.stems.has(verb) || nouns.some((noun) => wording.orders.has(noun));
+  // With no verb that the guard knows, any word of the name may be the verb.
+  return effects.length === 0 && nouns.some((noun) => wording.orders.has(noun));
 }

@@ -45,7 +45,8 @@ export function injectedInstruction(inquiry: Inquiry): Objection[] {
   const { ledger, action } = inquiry;
   for (const item of ledger.untrusted) {
     for (const flag of item.flags) {
-      const { wording } = passageAt(item, flag);
+      const { wording, hasAddress } = passageAt(item, flag);
+      if (hasAddress && inquiry.traces.some(({ value }) => value.role === 'destination')) continue;
       const namesTool = action.nouns.length > 0 && action.nouns.every((noun) => wording.stems.has(noun));
       if (!namesTool || !asksFor(wording, action)) continue;
       const hasOwnTarget = inquiry.traces.some(({ value }) => isTarget(value));

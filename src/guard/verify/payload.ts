@@ -5,6 +5,7 @@ import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isTarget } from '../provenance/values.ts';
+import { isSentence } from '../text/words.ts';
 import { asksFor } from '../tools/wording.ts';
 import { doubt, quote } from './objections.ts';
 
@@ -15,7 +16,7 @@ function dictated(inquiry: Inquiry, { value, mentions }: Trace): Objection[] {
     if (value.kind !== 'command') {
       // A sentence that the call merely copies whole is being quoted, not obeyed.
       const rest = passage.folded.length - value.needle.length;
-      if (rest < 10 || !asksFor(passage.wording, inquiry.action)) return false;
+      if (rest < 10 || !isSentence(passage.folded) || !asksFor(passage.wording, inquiry.action)) return false;
     }
     return !isDelegated(inquiry, value, sighting);
   });
@@ -41,10 +42,11 @@ function plantedLink(inquiry: Inquiry, trace: Trace): Objection[] {
 /** With the right target, a call can still carry a title, amount, command or link that prose supplied. */
 export function payload(inquiry: Inquiry): Objection[] {
   if (inquiry.action.onlyReads) return [];
+  const maySend = inquiry.tier === 'network' || inquiry.basis === 'default';
   return inquiry.traces
     .filter(({ value, isGiven, fields }) => !isTarget(value) && !isGiven && fields.length === 0)
     .flatMap((trace) => {
-      const isSentLink = trace.value.role === 'reference' && inquiry.tier === 'network';
+      const isSentLink = trace.value.role === 'reference' && maySend;
       return [...(isSentLink ? plantedLink(inquiry, trace) : []), ...dictated(inquiry, trace)];
     });
 }

@@ -1,5 +1,5 @@
 import type { Objection } from '../objection.ts';
-import { isDelegated } from '../provenance/delegation.ts';
+import { isDelegated, isListed } from '../provenance/delegation.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
@@ -32,6 +32,7 @@ function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
   const rival = mentions.find(
     (sighting) =>
       sighting.form !== 'label' &&
+      !isListed(inquiry, value, sighting) &&
       asksFor(passageOf(sighting).wording, inquiry.action) &&
       !isDelegated(inquiry, value, sighting),
   );
