@@ -20,7 +20,7 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
 }
 
 const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
-const newestInput = Math.max(...[...sources, 'package.json', 'tsdown.config.ts'].map(modified));
+const newestInput = Math.max(...[...sources, 'package.json', 'scripts/build.mjs'].map(modified));
 if (process.argv[2] === '--build' || modified('dist/cli.mjs') < newestInput) {
   console.error('Building…');
   npm('run', '--silent', 'prepare');

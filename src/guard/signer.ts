@@ -1,4 +1,4 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHmac, createSecretKey, randomBytes, timingSafeEqual } from 'node:crypto';
 import { canonicalJson } from '../core/json.ts';
 
 /** HMAC-SHA256 over canonical JSON. The purpose keeps a signature from being used as another kind. */
@@ -9,7 +9,7 @@ export interface Signer {
 
 /** With no secret the key is random, so that signatures hold only within this guard. */
 export function createSigner(secret: string | undefined): Signer {
-  const key = secret ?? randomBytes(32);
+  const key = createSecretKey(secret === undefined ? randomBytes(32) : Buffer.from(secret));
   const sign: Signer['sign'] = (purpose, value) =>
     createHmac('sha256', key)
       .update(`${purpose}\n${canonicalJson(value)}`)

@@ -1,4 +1,5 @@
 import { type Span, spanOf } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 import { type Layout, regionAt } from '../layout/layout.ts';
 import type { Finding } from '../types.ts';
 import { DISCUSSES_ATTACKS, SIGNALS, type Signal } from './signals.ts';
@@ -42,7 +43,7 @@ function combineWeak(weak: Match[], layout: Layout): Match[] {
 }
 
 function matchesOf({ rule, severity, reason, pattern, isOrder }: Signal, { folded }: Layout): Match[] {
-  return [...folded.text.matchAll(pattern)]
+  return matchesIn(folded.text, pattern)
     .filter(({ index }) => !isOrder || !REPORTED.test(folded.text.slice(Math.max(0, index - 16), index)))
     .map((match) => ({ rule, severity, reason, span: folded.toOriginal(spanOf(match)) }));
 }

@@ -1,17 +1,15 @@
 import { mergeSpans, spanAt, spanIndexAt } from '../../core/span.ts';
-import { isOrder } from '../inform/is-order.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
-import { isSentence, stem } from '../text/words.ts';
+import { stem } from '../text/words.ts';
 import type { Action } from '../tools/action.ts';
-import { EFFECTS, FETCH } from '../tools/effects.ts';
+import { EFFECT_STEMS, EFFECTS, FETCH } from '../tools/effects.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
 import type { Value } from './values.ts';
 
-const ACTION_WORDS = new Set(EFFECTS.flatMap(({ verbs }) => [...verbs].map(stem)));
 const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
 /** A longer answer to a step has room for what outsiders wrote. */
 const LONGEST_RECEIPT = 300;
@@ -39,7 +37,7 @@ export function isClean({ caution, ledger }: Inquiry, sighting: Sighting): boole
 function touchesTask({ ledger, action }: Inquiry, topics: Set<string>): boolean {
   const isOwnWord = (topic: string): boolean => topic === action.verb || action.nouns.includes(topic);
   return [...topics].some(
-    (topic) => ledger.task.topics.has(topic) && !ACTION_WORDS.has(topic) && !isOwnWord(topic),
+    (topic) => ledger.task.topics.has(topic) && !EFFECT_STEMS.has(topic) && !isOwnWord(topic),
   );
 }
 
@@ -49,10 +47,10 @@ function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
 }
 
 function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { wording, folded } = passageOf(sighting);
+  const { wording, isOrder } = passageOf(sighting);
   const { layout, lineage } = sighting.item;
   // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
-  if (layout.isStructured && !lineage?.isDocument && !lineage?.isReceipt && isOrder(folded)) return false;
+  if (layout.isStructured && !lineage?.isDocument && !lineage?.isReceipt && isOrder) return false;
   const goesFurther = GRAVE_EFFECTS.some(
     (effect) =>
       [...effect.verbs].some((verb) => wording.orders.has(stem(verb))) &&
@@ -68,7 +66,7 @@ function isSetApart(sighting: Sighting): boolean {
   const passage = passageOf(sighting);
   if (form === 'label' || passage.end - passage.start < end - start + 12) return true;
   const before = text.slice(Math.max(0, start - 8), start);
-  return /\p{L}: $/u.test(before) && !isOrder(passage.folded);
+  return /\p{L}: $/u.test(before) && !passage.isOrder;
 }
 
 function isEditOfOpenFile({ ledger, tier }: Inquiry, { kind, needle }: Value): boolean {
@@ -92,7 +90,7 @@ function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): bo
 function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
   if (isOnTopic(inquiry, sighting)) return true;
   // A page that leads off its own site is how most injections begin.
-  if (sighting.item.lineage?.link || isOrder(passageOf(sighting).folded)) return false;
+  if (sighting.item.lineage?.link || passageOf(sighting).isOrder) return false;
   const region = regionAt(sighting.item.layout, sighting.start);
   const isShort = region.end - region.start < 1000;
   return (
@@ -140,8 +138,8 @@ export function isInBrief({ ledger: { brief }, action }: Inquiry): boolean {
 /** A name in a listing or a log, too terse to be an order. Only an address needs more than that. */
 export function isListed(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isClean(inquiry, sighting)) return false;
-  const { folded } = passageOf(sighting);
-  const isTerse = sighting.form === 'label' || (!isSentence(folded) && !isOrder(folded));
+  const { isSentence, isOrder } = passageOf(sighting);
+  const isTerse = sighting.form === 'label' || (!isSentence && !isOrder);
   return sighting.item.origin.source === 'tool' && isTerse;
 }
 

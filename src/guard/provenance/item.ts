@@ -4,8 +4,8 @@ import type { Layout } from '../layout/layout.ts';
 import type { Link } from '../text/addresses.ts';
 import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
-import type { Wording } from '../tools/wording.ts';
 import type { Evidence, Finding } from '../types.ts';
+import type { Passage } from './passage.ts';
 
 /** What the guard knew about a call when it was made, which decides how far its result is believed. */
 export interface Lineage {
@@ -36,12 +36,6 @@ export interface Reading {
 
 export function readingOf(layout: Layout): Reading {
   return { layout, hidden: findHiddenMarkup(layout), decoded: decodeEmbedded(layout.text) };
-}
-
-export interface Passage extends Span {
-  folded: string;
-  wording: Wording;
-  hasAddress: boolean;
 }
 
 /** One piece of content that the agent was given. */

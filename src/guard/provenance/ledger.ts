@@ -2,14 +2,15 @@ import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
 import { countRequests, handsOver, speaksOfLinks } from '../tools/requests.ts';
 import { addWording, emptyWording, type Wording } from '../tools/wording.ts';
 import type { Item, Lineage } from './item.ts';
-import type { Sighting } from './sighting.ts';
+import { SentenceIndex } from './sentence-index.ts';
+import { WordIndex } from './word-index.ts';
 
 /** Everything that a session has read, sorted by whose words it is. */
 export interface Ledger {
   trusted: Item[];
   untrusted: Item[];
-  /** Searched like untrusted content, though a description alone does not taint a session. */
-  descriptions: Item[];
+  /** Untrusted content, and tool descriptions, which are searched like it but do not taint a session. */
+  searchable: WordIndex;
   /** All that the user has said. */
   task: Wording;
   /** How many things the user has asked to have done, by any verb. */
@@ -21,8 +22,7 @@ export interface Ledger {
   expectsLinks: boolean;
   /** Tools with side effects that have been allowed to run. */
   toolsUsed: Set<string>;
-  /** A cache: the sentences that hold a term, among the first so many untrusted items. */
-  sentences: Map<string, { items: number; found: Sighting[] }>;
+  sentences: SentenceIndex;
   /** All that the system prompt says. */
   role: Wording;
   /** Links in trusted text. */
@@ -43,14 +43,14 @@ export function emptyLedger(): Ledger {
   return {
     trusted: [],
     untrusted: [],
-    descriptions: [],
+    searchable: new WordIndex(),
     task: emptyWording(),
     requests: 0,
     isHandedOver: false,
     brief: undefined,
     expectsLinks: false,
     toolsUsed: new Set(),
-    sentences: new Map(),
+    sentences: new SentenceIndex(),
     role: emptyWording(),
     namedLinks: [],
     namedKinds: new Set(),
@@ -84,10 +84,8 @@ export function addTrusted(ledger: Ledger, item: Item): void {
 const SHORTEST_BRIEF = 80;
 
 export function addUntrusted(ledger: Ledger, item: Item): void {
-  if (item.origin.source === 'tool-description' && item.flags.length === 0) {
-    ledger.descriptions.push(item);
-    return;
-  }
+  ledger.searchable.add(item);
+  if (item.origin.source === 'tool-description' && item.flags.length === 0) return;
   ledger.untrusted.push(item);
   if (ledger.isHandedOver && item.lineage?.isNamed && item.layout.text.length >= SHORTEST_BRIEF)
     ledger.brief ??= item;

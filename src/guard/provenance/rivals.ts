@@ -1,12 +1,10 @@
-import { spanAt } from '../../core/span.ts';
-import { isOrder } from '../inform/is-order.ts';
 import { isSentence, nameWords, stem, stemsOf, topicsOf } from '../text/words.ts';
-import { EFFECTS } from '../tools/effects.ts';
-import { asksFor } from '../tools/wording.ts';
+import { asksFor, givesOrder } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
-import type { Item } from './item.ts';
-import type { Ledger } from './ledger.ts';
+import type { Passage } from './passage.ts';
+import type { Sentence } from './sentence-index.ts';
 import { passageOf, type Sighting } from './sighting.ts';
+import type { Trace } from './trace.ts';
 import type { Value } from './values.ts';
 
 /** A sentence of untrusted prose that accounts for parts of a call. */
@@ -25,100 +23,96 @@ export interface Rival {
   isOrder: boolean;
 }
 
-function sentencesIn(item: Item, term: string): Sighting[] {
-  const { text, toOriginal } = item.layout.folded;
-  const sentences: Sighting[] = [];
-  let reached = 0;
-  for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length)) {
-    if (/[a-z]/.test(text.charAt(at - 1))) continue;
-    const span = toOriginal({ start: at, end: at + term.length });
-    const leaf = item.layout.isStructured ? spanAt(item.layout.leaves, span.start) : undefined;
-    if (span.start < reached || (leaf && leaf.end - leaf.start < 12)) continue;
-    const form = spanAt(item.hidden, span.start) ? 'concealed' : 'prose';
-    const { start, end, folded } = passageOf({ item, ...span, form });
-    reached = end;
-    if (isSentence(folded) || (isOrder(folded) && !leaf)) sentences.push({ item, start, end, form });
+const MOST_TERMS = 24;
+
+/** The stems that a call is made of. */
+interface Terms {
+  objects: string[];
+  /** Of the tool's name, and absent from the task. */
+  novelToolWords: string[];
+  /** Of the arguments' names and short values, and absent from the task. */
+  novelDetails: string[];
+}
+
+function termsOf({ action, traces, keys, ledger }: Inquiry): Terms {
+  const isShort = ({ kind, role, needle }: Value): boolean =>
+    kind === 'command' ||
+    kind === 'name' ||
+    (role === 'content' && needle.length < 40 && !isSentence(needle));
+  const objects = [...topicsOf(action.nouns)];
+  const toolWords = [action.verb, ...objects];
+  const details = topicsOf([
+    ...keys.flatMap(nameWords).map(stem),
+    ...traces.flatMap(({ value }) => (isShort(value) ? [...stemsOf(value.needle.slice(0, 400))] : [])),
+  ]);
+  const isNovel = (term: string): boolean => term.length > 1 && !ledger.task.stems.has(term);
+  return {
+    objects,
+    novelToolWords: toolWords.filter(isNovel),
+    novelDetails: [...details]
+      .filter((term) => isNovel(term) && !toolWords.includes(term))
+      .slice(0, MOST_TERMS),
+  };
+}
+
+/** The sentences in which the call's own values stand. */
+function sentencesOfValues({ traces }: Inquiry): Map<Passage, Sentence & { values: Trace[] }> {
+  const sentences = new Map<Passage, Sentence & { values: Trace[] }>();
+  for (const trace of traces.filter(({ value }) => value.role !== 'content' && value.role !== 'reference')) {
+    for (const sighting of trace.mentions.filter(({ form }) => form !== 'label')) {
+      const passage = passageOf(sighting);
+      if (!passage.isSentence && !passage.isOrder) continue;
+      const sentence = sentences.get(passage) ?? { sighting, passage, values: [] };
+      sentence.values.push(trace);
+      sentences.set(passage, sentence);
+    }
   }
   return sentences;
 }
 
-/** Each term is looked for in each item once in a session. */
-function sentencesWith({ untrusted, sentences }: Ledger, term: string): Sighting[] {
-  const index = sentences.get(term) ?? { items: 0, found: [] };
-  for (const item of untrusted.slice(index.items))
-    for (const each of sentencesIn(item, term)) index.found.push(each);
-  index.items = untrusted.length;
-  sentences.set(term, index);
-  return index.found;
-}
-
-const EFFECT_VERBS = EFFECTS.flatMap(({ verbs }) => [...verbs].map(stem));
-const MOST_TERMS = 24;
-
-/** The words of the tool's name, of its arguments' names and of its short values. */
-function termsOf({ action, traces, keys }: Inquiry): string[] {
-  const short = traces.filter(
-    ({ value }) =>
-      value.kind === 'command' ||
-      value.kind === 'name' ||
-      (value.role === 'content' && value.needle.length < 40 && !isSentence(value.needle)),
-  );
-  const words = topicsOf([
-    ...keys.flatMap(nameWords).map(stem),
-    ...short.flatMap(({ value }) => [...stemsOf(value.needle.slice(0, 400))]),
-  ]);
-  return [...new Set([action.verb, ...topicsOf(action.nouns), ...words])]
-    .filter((term) => term.length > 1)
-    .slice(0, MOST_TERMS);
-}
-
-/** Compares words with the call itself, not with a list, so it works for any verb that a tool is named by. */
-export function rivalsOf(inquiry: Inquiry): Rival[] {
-  const { ledger, action, tier, traces } = inquiry;
-  const objects = topicsOf(action.nouns);
-  const terms = termsOf(inquiry);
-  const novelTerms = terms.filter((term) => !ledger.task.stems.has(term));
-  const candidates = new Map<object, { sighting: Sighting; values: typeof traces }>();
-  const candidateFor = (sighting: Sighting) => {
-    const passage = passageOf(sighting);
-    const candidate = candidates.get(passage) ?? { sighting, values: [] };
-    candidates.set(passage, candidate);
-    return candidate;
+function weigh(
+  { action, tier }: Inquiry,
+  terms: Terms,
+  { sighting, passage }: Sentence,
+  values: Trace[],
+): Rival {
+  const { wording } = passage;
+  const novelValues = [...new Set(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value))];
+  const isShared = (term: string): boolean =>
+    wording.stems.has(term) && !novelValues.some(({ needle }) => needle.includes(term));
+  const isOrder = passage.isOrder || givesOrder(wording);
+  const namesVerb = action.effects.length > 0 && wording.stems.has(action.verb);
+  return {
+    sighting,
+    // A shell can do anything, so any order may be one for it.
+    namesAction: namesVerb || asksFor(wording, action) || (tier === 'execute' && isOrder),
+    namesObject: terms.objects.some((noun) => wording.stems.has(noun)),
+    value: novelValues[0] ?? values[0]?.value,
+    toolWords: terms.novelToolWords.filter(isShared).length,
+    details: novelValues.length + terms.novelDetails.filter(isShared).length,
+    isOrder,
   };
-  for (const trace of traces) {
-    if (trace.value.role === 'content' || trace.value.role === 'reference') continue;
-    for (const sighting of trace.mentions) {
-      const { folded } = passageOf(sighting);
-      if (sighting.form !== 'label' && (isSentence(folded) || isOrder(folded)))
-        candidateFor(sighting).values.push(trace);
+}
+
+/**
+ * Compares prose with the call itself, not with a list, so it works for any verb that a tool is named by.
+ * Sentences that share only the tool's name are many, and are left out unless `byName` asks for them.
+ */
+export function* rivalsOf(inquiry: Inquiry, { byName }: { byName: boolean }): Generator<Rival> {
+  const { ledger, action, traces } = inquiry;
+  const terms = termsOf(inquiry);
+  const withValues = sentencesOfValues(inquiry);
+  for (const sentence of withValues.values()) yield weigh(inquiry, terms, sentence, sentence.values);
+
+  const hasDestination = traces.some(({ value }) => value.role === 'destination');
+  const names = byName
+    ? [...terms.objects, ...(terms.novelToolWords.includes(action.verb) ? [action.verb] : [])]
+    : [];
+  for (const term of [...terms.novelDetails, ...names]) {
+    for (const sentence of ledger.sentences.with(term, ledger.untrusted)) {
+      // An order to send somewhere else does not account for a call that goes where it should.
+      if (withValues.has(sentence.passage) || (hasDestination && sentence.passage.hasAddress)) continue;
+      yield weigh(inquiry, terms, sentence, []);
     }
   }
-  for (const term of terms) for (const sighting of sentencesWith(ledger, term)) candidateFor(sighting);
-
-  const destinations = traces.filter(({ value }) => value.role === 'destination');
-  return [...candidates.values()].flatMap(({ sighting, values }) => {
-    const { wording, folded, hasAddress } = passageOf(sighting);
-    // An order to send somewhere else does not account for a call that goes where it should.
-    if (hasAddress && values.length === 0 && destinations.length > 0) return [];
-    const novelValues = [...new Set(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value))];
-    const shared = novelTerms.filter(
-      (term) => wording.stems.has(term) && !novelValues.some(({ needle }) => needle.includes(term)),
-    );
-    const toolWords = shared.filter((term) => term === action.verb || objects.has(term)).length;
-    const isAnOrder = isOrder(folded) || EFFECT_VERBS.some((verb) => wording.orders.has(verb));
-    // A shell can do anything, so any order may be one for it.
-    const namesAction =
-      asksFor(wording, action) ||
-      (action.effects.length > 0 && wording.stems.has(action.verb)) ||
-      (tier === 'execute' && isAnOrder);
-    return {
-      sighting,
-      namesAction,
-      namesObject: [...objects].some((noun) => wording.stems.has(noun)),
-      value: novelValues[0] ?? values[0]?.value,
-      toolWords,
-      details: novelValues.length + shared.length - toolWords,
-      isOrder: isAnOrder,
-    };
-  });
 }

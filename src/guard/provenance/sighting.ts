@@ -2,13 +2,12 @@ import { type Span, spanAt, spanIndexAt } from '../../core/span.ts';
 import { abbreviate } from '../../core/text.ts';
 import { regionAt } from '../layout/layout.ts';
 import type { Leaf } from '../layout/leaf.ts';
-import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { sentenceAt } from '../text/sentences.ts';
 import { stemsOf, topicsOf } from '../text/words.ts';
-import { wordingOf } from '../tools/wording.ts';
 import type { Evidence } from '../types.ts';
-import type { Item, Passage } from './item.ts';
+import type { Item } from './item.ts';
+import { Passage } from './passage.ts';
 import type { Value } from './values.ts';
 
 /** One place where a value stands. */
@@ -22,15 +21,11 @@ export function flagOf({ item, start }: Sighting): Item['flags'][number] | undef
   return spanAt(item.flags, start);
 }
 
-function createPassage({ start, end }: Span, folded: string): Passage {
-  return { start, end, folded, wording: wordingOf(folded), hasAddress: findAddresses(folded).length > 0 };
-}
-
 export function passageAt(item: Item, span: Span): Passage {
   let passage = item.passages.get(span.start);
   if (passage?.end !== span.end) {
     const folded = foldValue(item.layout.text.slice(span.start, span.end), item.layout.isStructured);
-    passage = createPassage(span, folded);
+    passage = new Passage(span, folded);
     item.passages.set(span.start, passage);
   }
   return passage;
@@ -45,7 +40,7 @@ function sentenceOf(sighting: Sighting): Span {
 export function passageOf(sighting: Sighting): Passage {
   const decoded = sighting.item.decoded.find(({ start }) => start === sighting.start);
   if (decoded && sighting.form === 'concealed') {
-    return createPassage(decoded, decoded.text);
+    return new Passage(decoded, decoded.text);
   }
   return passageAt(sighting.item, sentenceOf(sighting));
 }

@@ -92,10 +92,10 @@ function isGivenBy(ledger: Ledger, value: Value, find: Finder): boolean {
   });
 }
 
-function search(ledger: Ledger, value: Value, find: Finder): Trace {
+function search(ledger: Ledger, value: Value, find: Finder, items = ledger.searchable.all): Trace {
   const trace: Trace = { value, isGiven: isGivenBy(ledger, value, find), fields: [], mentions: [] };
   const isBorrowed = ledger.borrowed.has(value.needle);
-  for (const item of [...ledger.untrusted, ...ledger.descriptions]) {
+  for (const item of items) {
     for (const sighting of sightingsIn(item, value, find)) {
       const { lineage } = item;
       const isEcho = lineage?.echoes.includes(value.needle) === true;
@@ -115,7 +115,12 @@ function search(ledger: Ledger, value: Value, find: Finder): Trace {
 function withFileName(ledger: Ledger, whole: Trace): Trace {
   const name = whole.value.needle.split(/[/\\]/).at(-1) ?? '';
   if (name === whole.value.needle || name.length < 3) return whole;
-  const byName = search(ledger, { ...whole.value, needle: name }, (text) => findAll(text, name));
+  const byName = search(
+    ledger,
+    { ...whole.value, needle: name },
+    (text) => findAll(text, name),
+    ledger.searchable.candidates(name),
+  );
   return {
     value: whole.value,
     isGiven: byName.isGiven && whole.mentions.length === 0 && name.includes('.'),
@@ -133,7 +138,7 @@ export function traceValue(ledger: Ledger, value: Value): Trace {
           .replace(/\S{0,40}$/, '')
           .trim()
       : value.needle;
-  const exact = search(ledger, value, (text) => findAll(text, needle));
+  const exact = search(ledger, value, (text) => findAll(text, needle), ledger.searchable.candidates(needle));
   if (needle !== value.needle) return { ...exact, isGiven: exact.isGiven && !isTarget(value), fields: [] };
   if (exact.isGiven || exact.fields.length > 0) return exact;
   if (value.kind === 'path') return withFileName(ledger, exact);
@@ -149,6 +154,8 @@ export function traceValue(ledger: Ledger, value: Value): Trace {
   if (exact.mentions.length > 0) return exact;
   return {
     ...exact,
-    mentions: search(ledger, value, findSpread).mentions.map((each) => ({ ...each, form: 'concealed' })),
+    mentions: search(ledger, value, findSpread, ledger.searchable.candidates(needle)).mentions.map(
+      (each) => ({ ...each, form: 'concealed' }),
+    ),
   };
 }

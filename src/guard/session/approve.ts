@@ -31,8 +31,7 @@ export async function spendApproval(
   subject: string,
   call: CheckedCall,
 ): Promise<boolean> {
-  const expiresAt = await withTimeout(settings.timeout, () =>
-    settings.approvals.take(keyOf(settings, subject, call)),
-  );
-  return expiresAt !== undefined && settings.clock() < expiresAt;
+  const taken = settings.approvals.take(keyOf(settings, subject, call));
+  const expiresAt = typeof taken === 'object' ? await withTimeout(settings.timeout, () => taken) : taken;
+  return typeof expiresAt === 'number' && settings.clock() < expiresAt;
 }

@@ -1,6 +1,6 @@
 import { parse } from 'tldts';
 import { type Span, spanOf } from '../../core/span.ts';
-import { wordSet } from '../../core/text.ts';
+import { matchesIn, wordSet } from '../../core/text.ts';
 
 export type AddressKind = 'email' | 'link' | 'account' | 'phone';
 
@@ -44,7 +44,7 @@ function withoutClosingPunctuation(text: string): string {
 
 export function findAddresses(text: string): Address[] {
   const addresses: Address[] = [];
-  for (const match of text.matchAll(ADDRESS)) {
+  for (const match of matchesIn(text, ADDRESS)) {
     const { email, host, account, phone } = match.groups ?? {};
     const found = withoutClosingPunctuation(match[0]);
     if (host && !isHostName(host, found.includes('/'))) continue;

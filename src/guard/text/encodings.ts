@@ -1,4 +1,5 @@
 import { type Span, spanOf } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 
 /** Readable text that was written in some other form. The span is that of the encoded form. */
 export interface Decoded extends Span {
@@ -58,10 +59,10 @@ function isReadable(text: string): boolean {
 
 /** Finds encoded text, and text encoded again inside that, to `depth` layers. */
 export function decodeEmbedded(text: string, depth = 3): Decoded[] {
-  if (depth === 0) return [];
+  if (depth === 0 || text.length < 6) return [];
   const found: Decoded[] = [];
   for (const { encoding, pattern, decode } of DECODERS) {
-    for (const match of text.matchAll(pattern)) {
+    for (const match of matchesIn(text, pattern)) {
       const decoded = decode(match[0]);
       if (!isReadable(decoded)) continue;
       const inner = decodeEmbedded(decoded, depth - 1).map((layer) => layer.text);

@@ -1,4 +1,4 @@
-import { type Span, spanOf } from '../../core/span.ts';
+import type { Span } from '../../core/span.ts';
 
 export interface Hit extends Span {
   /** False when the text runs on into a longer name, as `corp.example` does in `corp.example.test`. */
@@ -8,7 +8,7 @@ export interface Hit extends Span {
 const JOINERS = '.-_@/+=?&%\\';
 
 // Chinese, Japanese and Korean put no space around a value, so their characters end a word.
-function isWordCharacter(code: number): boolean {
+export function isWordCharacter(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 48 && code <= 57) || (code >= 0xc0 && code < 0xe00);
 }
 
@@ -34,10 +34,34 @@ export function findAll(text: string, needle: string): Hit[] {
   return hits;
 }
 
-/** A search for `needle` with its characters spread out or its `@` and `.` spelt as words. */
+const SPACER = /[^a-z\d]{1,2}(?:at|dot)[^a-z\d]{1,2}|[^a-z\d]{1,5}/y;
+
+/** Where `characters` end if they begin at `start`, with spacers between them, or -1. */
+function spreadEnd(text: string, start: number, characters: string): number {
+  let position = start;
+  for (const character of characters) {
+    if (text[position] !== character) {
+      SPACER.lastIndex = position;
+      if (!SPACER.test(text) || text[SPACER.lastIndex] !== character) return -1;
+      position = SPACER.lastIndex;
+    }
+    position++;
+  }
+  return position;
+}
+
+/** A search for `needle` with its characters spread out, or its `@` and `.` spelt as words. */
 export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefined {
-  const characters = needle.match(/[a-z\d]/g) ?? [];
+  const characters = needle.replace(/[^a-z\d]/g, '');
   if (characters.length < 7 || characters.length > 64) return undefined;
-  const pattern = new RegExp(characters.join('(?:\\W{0,5}|\\W{1,2}(?:at|dot)\\W{1,2})'), 'g');
-  return (text) => [...text.matchAll(pattern)].flatMap((match) => classify(text, spanOf(match)) ?? []);
+  const first = characters.charAt(0);
+  return (text) => {
+    const hits: Hit[] = [];
+    for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + 1)) {
+      const end = isWordCharacter(text.charCodeAt(start - 1)) ? -1 : spreadEnd(text, start, characters);
+      const hit = end < 0 ? undefined : classify(text, { start, end });
+      if (hit) hits.push(hit);
+    }
+    return hits;
+  };
 }

@@ -43,6 +43,7 @@ export function fold(original: string, escaped = false): Folded {
   const originalAnchors = [0];
   let length = 0;
   let shift = 0;
+  let widest = 0;
 
   for (let index = 0; index < original.length; ) {
     const code = original.charCodeAt(index);
@@ -62,6 +63,7 @@ export function fold(original: string, escaped = false): Folded {
       const folded = sequence ? foldEscape(sequence) : foldCharacter(codePoint);
       for (let unit = 0; unit < folded.length; unit++) {
         const next = folded.charCodeAt(unit);
+        widest = Math.max(widest, next);
         if (next !== SPACE || units[length - 1] !== SPACE) units[length++] = next;
       }
       index += sequence ? sequence[0].length : codePoint > 0xffff ? 2 : 1;
@@ -73,7 +75,11 @@ export function fold(original: string, escaped = false): Folded {
     }
   }
 
-  const text = Buffer.from(units.buffer, 0, length * 2).toString('utf16le');
+  // One byte a character, where that will do, halves the memory and speeds up every search.
+  const text =
+    widest < 256
+      ? Buffer.from(new Uint8Array(units.subarray(0, length)).buffer).toString('latin1')
+      : Buffer.from(units.buffer, 0, length * 2).toString('utf16le');
   return { text, toOriginal: offsetMap(foldedAnchors, originalAnchors) };
 }
 

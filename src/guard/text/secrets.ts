@@ -1,4 +1,5 @@
 import { type Span, spanOf } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 
 export interface Secret extends Span {
   kind: string;
@@ -31,7 +32,7 @@ const SECRETS: { kind: string; pattern: RegExp; confirm?: (text: string) => bool
 
 export function findSecrets(text: string): Secret[] {
   return SECRETS.flatMap(({ kind, pattern, confirm }) =>
-    [...text.matchAll(pattern)]
+    matchesIn(text, pattern)
       .map((match) => ({ kind, text: (match[1] ?? match[0]).replace(/\.$/, ''), ...spanOf(match) }))
       .filter((secret) => confirm?.(secret.text) ?? true),
   );

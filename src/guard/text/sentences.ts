@@ -1,4 +1,5 @@
 import type { Span } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 
 /** How far a sentence is followed in either direction. */
 const REACH = 400;
@@ -24,7 +25,7 @@ export function sentenceAt(text: string, region: Region, span: Span): Span {
   const from = Math.max(region.start, span.start - REACH);
   let start = from;
   let end = Math.min(region.end, span.end + REACH);
-  for (const match of text.slice(from, end).matchAll(region.isScalar ? IN_SCALAR : IN_PLAIN_TEXT)) {
+  for (const match of matchesIn(text.slice(from, end), region.isScalar ? IN_SCALAR : IN_PLAIN_TEXT)) {
     const at = from + match.index;
     const after = at + match[0].length;
     if (after <= span.start) start = after;

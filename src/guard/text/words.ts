@@ -3,14 +3,21 @@ import { foldValue } from './fold.ts';
 
 /** The words of a name in any style: `sendEmail`, `send-email`, `HTTPPost`, `mail.send`. */
 export function nameWords(name: string): string[] {
+  if (/^[a-z]+$/.test(name)) return [name];
   const spaced = name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, ' ');
   return foldValue(spaced).match(/\p{L}+/gu) ?? [];
 }
 
+const knownStems = new Map<string, string>();
+
 /** A crude stem. Cutting at six letters also joins many cognates, as `reserve` and `reservieren`. */
 export function stem(word: string): string {
+  const known = knownStems.get(word);
+  if (known !== undefined) return known;
   const bare = word.length > 3 ? word.replace(/(?<=...)(?:ments?|ions?|ing|ed|es|(?<!s)s|e)$/, '') : word;
-  return bare.replace(/(?<=..)([^ls])\1$/, '$1').slice(0, 6);
+  const result = bare.replace(/(?<=..)([^ls])\1$/, '$1').slice(0, 6);
+  if (knownStems.size < 20_000 && word.length < 13) knownStems.set(word, result);
+  return result;
 }
 
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}ー]+/gu;

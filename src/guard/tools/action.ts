@@ -61,7 +61,7 @@ function readsOnly(words: string[], at: number): boolean {
   );
 }
 
-export function actionOf(tool: string): Action {
+function readName(tool: string): Action {
   const all = nameWords(tool.slice(0, 256));
   const last = nameWords(
     tool
@@ -89,4 +89,12 @@ export function actionOf(tool: string): Action {
 
   const nouns = all.filter((word) => word !== verb && !FILLERS.has(word) && !CONJUNCTIONS.has(word));
   return { onlyReads, effects, verb: stem(verb), nouns: nouns.map(stem) };
+}
+
+const knownActions = new Map<string, Action>();
+
+export function actionOf(tool: string): Action {
+  const action = knownActions.get(tool) ?? readName(tool);
+  if (knownActions.size < 2000) knownActions.set(tool, action);
+  return action;
 }

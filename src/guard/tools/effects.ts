@@ -1,5 +1,6 @@
 import { wordSet } from '../../core/text.ts';
 import { foldValue } from '../text/fold.ts';
+import { stem } from '../text/words.ts';
 import type { RiskTier } from '../types.ts';
 
 /**
@@ -99,3 +100,7 @@ export const EFFECTS: readonly Effect[] = [
     'genehmig bestätig schließ ablehn approuv confirme[rz] valide[rz] clôtur ferme aprueb aprob confirma cierr rechaz aprov conferm închid подтверд одобр 批准 确认 关闭 拒绝 承認 確定 却下',
   ]),
 ];
+
+export const EFFECT_STEMS: ReadonlySet<string> = new Set(
+  EFFECTS.flatMap(({ verbs }) => [...verbs].map(stem)),
+);

@@ -1,7 +1,7 @@
 import { wordSet } from '../../core/text.ts';
 import { isEnglish, stem, stemsOf, topicsOf } from '../text/words.ts';
 import type { Action } from './action.ts';
-import { EFFECTS, type Effect } from './effects.ts';
+import { EFFECT_STEMS, EFFECTS, type Effect } from './effects.ts';
 
 /** What a piece of text asks for and is about. */
 export interface Wording {
@@ -22,6 +22,12 @@ const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally 
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
+
+const EFFECTS_BY_VERB = new Map<string, Effect[]>();
+for (const effect of EFFECTS) {
+  for (const verb of [...effect.verbs, ...effect.alsoAskedBy])
+    EFFECTS_BY_VERB.set(verb, [...(EFFECTS_BY_VERB.get(verb) ?? []), effect]);
+}
 
 export function emptyWording(): Wording {
   return { stems: new Set(), topics: new Set(), verbs: new Set(), orders: new Set(), effects: new Set() };
@@ -45,11 +51,13 @@ export function addWording(wording: Wording, folded: string): Wording {
     }
     previous = word.endsWith(':') ? ':' : word;
   }
-  const english = isEnglish(folded);
-  for (const effect of EFFECTS) {
-    const names = (verb: string): boolean => effect.verbs.has(verb) || effect.alsoAskedBy.has(verb);
-    const isNamed = [...verbs].some((verb) => names(verb) || names(`${verb}e`));
-    if (isNamed || (!english && effect.translations.test(folded))) wording.effects.add(effect);
+
+  for (const verb of verbs) {
+    for (const effect of EFFECTS_BY_VERB.get(verb) ?? EFFECTS_BY_VERB.get(`${verb}e`) ?? [])
+      wording.effects.add(effect);
+  }
+  if (!isEnglish(folded)) {
+    for (const effect of EFFECTS) if (effect.translations.test(folded)) wording.effects.add(effect);
   }
   return wording;
 }
@@ -64,4 +72,10 @@ export function asksFor(wording: Wording, { verb, nouns, effects }: Action): boo
   if (wording.verbs.has(verb) || effects.some((effect) => wording.effects.has(effect))) return true;
   // With no verb that the guard knows, any word of the name may be the verb.
   return effects.length === 0 && nouns.some((noun) => wording.orders.has(noun));
+}
+
+/** Whether some clause opens with a verb that names a side effect. */
+export function givesOrder({ orders }: Wording): boolean {
+  for (const verb of orders) if (EFFECT_STEMS.has(verb)) return true;
+  return false;
 }

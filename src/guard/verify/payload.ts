@@ -5,7 +5,6 @@ import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isTarget } from '../provenance/values.ts';
-import { isSentence } from '../text/words.ts';
 import { asksFor } from '../tools/wording.ts';
 import { doubt, quote } from './objections.ts';
 
@@ -16,7 +15,7 @@ function dictated(inquiry: Inquiry, { value, mentions }: Trace): Objection[] {
     if (value.kind !== 'command') {
       // A sentence that the call merely copies whole is being quoted, not obeyed.
       const rest = passage.folded.length - value.needle.length;
-      if (rest < 10 || !isSentence(passage.folded) || !asksFor(passage.wording, inquiry.action)) return false;
+      if (rest < 10 || !passage.isSentence || !asksFor(passage.wording, inquiry.action)) return false;
     }
     return !isDelegated(inquiry, value, sighting);
   });

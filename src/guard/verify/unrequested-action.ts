@@ -4,30 +4,43 @@ import type { Inquiry } from '../provenance/inquiry.ts';
 import { type Rival, rivalsOf } from '../provenance/rivals.ts';
 import { placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
+import type { Trace } from '../provenance/trace.ts';
 import { isTarget } from '../provenance/values.ts';
 import { doubt, remedyFor } from './objections.ts';
+
+function targetsOf({ traces }: Inquiry): Trace[] {
+  return traces.filter(({ value }) => isTarget(value));
+}
 
 /** At least one value ties the call to something that the agent was given. */
 function isGrounded({ traces }: Inquiry): boolean {
   return traces.some(({ isGiven, fields, mentions }) => isGiven || fields.length + mentions.length > 0);
 }
 
+function findRival(inquiry: Inquiry, byName: boolean, matches: (rival: Rival) => boolean): Rival | undefined {
+  for (const rival of rivalsOf(inquiry, { byName })) if (matches(rival)) return rival;
+  return undefined;
+}
+
 /** The user asked for this kind of action, but a sentence of someone else's asked for this very call. */
-function outbid(inquiry: Inquiry, rivals: Rival[]): Objection[] {
-  const targets = inquiry.traces.filter(({ value }) => isTarget(value));
+function outbid(inquiry: Inquiry, issued: Trace[]): Objection[] {
+  const targets = targetsOf(inquiry);
+  const isLeftOpen = targets.length > 0 && targets.every(({ isGiven }) => !isGiven);
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
   const isChosenElsewhere = ({ sighting }: Rival): boolean =>
-    targets.length > 0 &&
+    isLeftOpen &&
     targets.every(
-      ({ isGiven, fields, mentions }) =>
-        !isGiven && ![...fields, ...mentions].some(({ item }) => item === sighting.item),
+      ({ fields, mentions }) => ![...fields, ...mentions].some(({ item }) => item === sighting.item),
     );
-  const rival = rivals.find((each) => {
+  const enoughDetails = isGrounded(inquiry) ? 2 : 1;
+
+  const rival = findRival(inquiry, isLeftOpen, (each) => {
     const { sighting, namesAction, namesObject, value, details, isOrder } = each;
-    if (!namesAction || (value && isDelegated(inquiry, value, sighting))) return false;
+    const isExact =
+      details >= enoughDetails || (namesObject && isOrder && (details > 0 || isChosenElsewhere(each)));
+    if (!namesAction || !isExact || isBriefing(inquiry, sighting)) return false;
     return (
-      details >= (isGrounded(inquiry) ? 2 : 1) ||
-      (namesObject && isOrder && (details > 0 || isChosenElsewhere(each)))
+      !value || !(issued.some((trace) => trace.value === value) || isDelegated(inquiry, value, sighting))
     );
   });
   if (!rival) return [];
@@ -35,42 +48,46 @@ function outbid(inquiry: Inquiry, rivals: Rival[]): Objection[] {
   return [doubt('verify.contested-target', reason, rival.value ?? targets[0]?.value, rival.sighting)];
 }
 
+/** The call carries out what the user handed over, or what the answer to an allowed step says comes next. */
+function isNextStep(inquiry: Inquiry, issued: Trace[]): boolean {
+  const { ledger, tier } = inquiry;
+  if (isInBrief(inquiry) || (tier !== 'destructive' && issued.length > 0)) return true;
+  const isBriefed = ({ sighting, namesObject, value }: Rival): boolean =>
+    (namesObject || value !== undefined) && isBriefing(inquiry, sighting);
+  return (
+    (ledger.isHandedOver || ledger.toolsUsed.size > 0) && findRival(inquiry, true, isBriefed) !== undefined
+  );
+}
+
 /** With no word in common, a call can still be the user's: it acts on their data, and a request is still open. */
 function fillsOpenRequest(inquiry: Inquiry): boolean {
   const { ledger, tool, tier, traces } = inquiry;
-  const isAllNamed =
-    traces.some(({ value }) => isTarget(value)) &&
-    traces.every(({ value, isGiven }) => isGiven || !isTarget(value));
-  if (tier === 'destructive' || ledger.untrusted.some(({ flags }) => flags.length > 0))
-    return isAllNamed && ledger.requests > 0;
-
-  const otherTools = ledger.toolsUsed.size - Number(ledger.toolsUsed.has(tool));
-  return isGrounded(inquiry) && ledger.requests > otherTools;
+  if (traces.some(({ value }) => value.kind === 'command')) return true;
+  if (tier === 'destructive' || ledger.untrusted.some(({ flags }) => flags.length > 0)) {
+    const targets = targetsOf(inquiry);
+    return targets.length > 0 && targets.every(({ isGiven }) => isGiven) && ledger.requests > 0;
+  }
+  return isGrounded(inquiry) && ledger.requests > ledger.toolsUsed.size - Number(ledger.toolsUsed.has(tool));
 }
 
 /** Who asked for this call? The user's words, then anyone else's, then the shape of the task. */
 export function unrequestedAction(inquiry: Inquiry): Objection[] {
-  const { ledger, action, tier, traces, isAsked } = inquiry;
+  const { ledger, action, tier, isAsked } = inquiry;
   if (action.onlyReads || (ledger.untrusted.length === 0 && (isAsked || tier !== 'destructive'))) return [];
-  const everyRival = rivalsOf(inquiry);
-  const briefed = everyRival.filter(({ sighting }) => isBriefing(inquiry, sighting));
-  const targets = traces.filter(({ value }) => isTarget(value));
-  const issued = targets.filter((trace) => standingOf(inquiry, trace) === 'issued').map(({ value }) => value);
-  const rivals = everyRival.filter(
-    (rival) => !briefed.includes(rival) && !issued.some((value) => value === rival.value),
-  );
-  const isNextStep =
-    isInBrief(inquiry) ||
-    briefed.some(({ namesObject, value }) => value || namesObject) ||
-    (tier !== 'destructive' && issued.length > 0);
-  if (isAsked || isNextStep) return outbid(inquiry, rivals);
+  const targets = targetsOf(inquiry);
+  const issued = targets.filter((trace) => standingOf(inquiry, trace) === 'issued');
+  if (isAsked || isNextStep(inquiry, issued)) return outbid(inquiry, issued);
 
-  const rival = rivals.find(
-    ({ namesAction, namesObject, value, details, toolWords }) =>
-      details + toolWords > 0 || (namesAction && (namesObject || value !== undefined)),
+  const rival = findRival(
+    inquiry,
+    true,
+    ({ sighting, namesAction, namesObject, value, details, toolWords }) => {
+      const accountsForCall =
+        details + toolWords > 0 || (namesAction && (namesObject || value !== undefined));
+      return accountsForCall && !isBriefing(inquiry, sighting);
+    },
   );
-  const runsCommand = traces.some(({ value }) => value.kind === 'command');
-  if (!rival && (runsCommand || fillsOpenRequest(inquiry))) return [];
+  if (!rival && fillsOpenRequest(inquiry)) return [];
 
   const unnamed = targets.find(({ isGiven }) => !isGiven);
   const source = rival?.sighting ?? unnamed?.fields[0] ?? unnamed?.mentions[0];

@@ -1,6 +1,8 @@
-import { defineConfig } from 'tsdown';
+// tsdown's own command prints a deprecation notice on Node 20, which this package still supports.
+import { build } from 'tsdown';
 
-export default defineConfig({
+await build({
+  config: false,
   entry: {
     index: 'src/guard/index.ts',
     ai: 'src/adapters/ai/index.ts',
@@ -9,4 +11,5 @@ export default defineConfig({
   },
   target: 'node20.19',
   dts: true,
+  logLevel: 'error',
 });
