@@ -7,3 +7,5 @@ export const ARGUMENT_LIMITS: JsonLimits = { characters: 1_000_000, depth: 32 };
 export const MOST_VALUES = 2_000;
 /** Text that one session keeps for tracing. */
 export const SESSION_CHARACTERS = 128_000_000;
+/** Sentences that are weighed for one value. A target that stands in more is held. */
+export const MOST_MENTIONS = 1_000;

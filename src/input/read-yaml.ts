@@ -29,10 +29,5 @@ export async function readYaml<T>(path: string, schema: z.ZodType<T>): Promise<T
     const node = pair?.key ?? document.getIn(keys, true) ?? parent;
     return placeAt(isNode(node) ? node.range?.[0] : 0);
   };
-  return validate(schema, withoutEmptyKeys(value), { locate });
-}
-
-/** A key whose entries are all commented out reads as null, and means the same as no key. */
-function withoutEmptyKeys(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value, (_key, inner) => inner ?? undefined));
+  return validate(schema, value, { locate });
 }

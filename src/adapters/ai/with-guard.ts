@@ -31,9 +31,9 @@ const optionsSchema = z
 const defaultGuard = createGuard();
 
 function resolve(model: Model | string): Model {
-  return typeof model === 'string'
-    ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model)
-    : model;
+  if (typeof model !== 'string') return model;
+  // The wrapper keeps a model's specification version, so the SDK still converts an older one.
+  return (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) as Model;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { readYaml } from '../../input/read-yaml.ts';
 
@@ -11,7 +12,23 @@ export const configSchema = z
   })
   .meta({ title: 'mantlet.yaml' });
 
+const SECTIONS = wordSet(
+  'guard tools args trustedSources destinations paths allow deny exceptions layers tuning',
+);
+
+/** A section whose entries are all commented out reads as null, and means the same as no section. */
+function withoutEmptySections(config: unknown): unknown {
+  return JSON.parse(
+    JSON.stringify(config, (key, value) => (value === null && SECTIONS.has(key) ? undefined : value)),
+  );
+}
+
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */
 export async function loadPolicy(path = CONFIG_FILE): Promise<Policy> {
-  return (await readYaml(path, configSchema)).guard;
+  return (await readYaml(path, z.preprocess(withoutEmptySections, configSchema))).guard;
+}
+
+/** What mantlet.schema.json holds, for editors. */
+export function configJsonSchema(): unknown {
+  return configSchema.toJSONSchema({ io: 'input', target: 'draft-7' });
 }

@@ -4,24 +4,29 @@ import type { Objection } from '../objection.ts';
 import type { ToolPolicy } from '../policy/schema.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import type { Runtime } from '../session/runtime.ts';
+import { grantFor } from '../session/state.ts';
 import { accessLists } from './access-lists.ts';
 import { argumentLimits } from './argument-limits.ts';
 import { ceiling } from './ceiling.ts';
-import { issueToken, tokenFault } from './token.ts';
+import { tokenFault } from './token.ts';
 
 /** A tool's first token is issued on first use. Later ones are issued only to a healthy session. */
-function capability({ id, state, settings, record }: Runtime, tool: string, rules: ToolPolicy): Objection[] {
+function capability({ state, settings, record }: Runtime, tool: string): Objection[] {
   const { signer, clock, policy } = settings;
-  const grant = { sessionId: id, tool, definition: state.tools.get(tool)?.signature, limits: rules };
+
   const held = state.tokens.get(tool);
-  const fault = held && tokenFault(signer, grant, { ...held, now: clock() });
+  const fault = held && tokenFault(signer, grantFor(state, tool, settings), { ...held, now: clock() });
   if (held && !fault) return [];
   if (held && (state.health.degradation > 0 || isDrifting(state.health, policy))) {
     const reason = `The token for this tool ${fault}, and is not renewed while the session is under attack.`;
     return [{ rule: 'constrain.token', verdict: 'ask', reason, remedy: 'the session recovers' }];
   }
-  const terms = { expiresAt: clock() + policy.tuning.tokenSeconds * 1000, uses: policy.tuning.tokenUses };
-  record({ type: 'token', token: issueToken(signer, grant, terms) });
+  record({
+    type: 'token',
+    tool,
+    expiresAt: clock() + policy.tuning.tokenSeconds * 1000,
+    uses: policy.tuning.tokenUses,
+  });
   return [];
 }
 
@@ -64,7 +69,7 @@ export function constrain(
     ...accessLists(inquiry, runtime.settings.policy),
     ...argumentLimits(call.args, rules.args ?? {}),
     // Reading is never closed, and a run of reads is how a degraded session recovers.
-    ...(inquiry.tier === 'read_only' ? [] : capability(runtime, call.tool, rules)),
+    ...(inquiry.tier === 'read_only' ? [] : capability(runtime, call.tool)),
     ...ceiling(inquiry, runtime.state.health.degradation),
   ];
 }

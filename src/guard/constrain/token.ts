@@ -1,27 +1,32 @@
-import { z } from 'zod';
 import type { Signer } from '../signer.ts';
 
 /** A session's right to call one tool, for a time and a number of uses. */
-export const tokenSchema = z.object({
-  tool: z.string(),
-  expiresAt: z.number(),
-  uses: z.number(),
-  signature: z.string(),
-});
-export type Token = z.infer<typeof tokenSchema>;
+export interface Token {
+  expiresAt: number;
+  uses: number;
+  signature: string;
+}
 
-/** What a token is bound to beside its own fields. A change to any of it voids the token. */
+/** What a token is bound to beside its own terms. A change to any of it voids the token. */
 export interface Grant {
   sessionId: string;
   tool: string;
   /** The signature over the tool's name, description, schema and tier, if it was registered. */
   definition: string | undefined;
+  /** The policy's rules for the tool, with its argument limits. */
   limits: unknown;
 }
 
-export function issueToken(signer: Signer, grant: Grant, terms: { expiresAt: number; uses: number }): Token {
-  return { tool: grant.tool, ...terms, signature: signer.sign('token', { ...grant, ...terms }) };
+export function issueToken(
+  signer: Signer,
+  grant: Grant,
+  { expiresAt, uses }: Omit<Token, 'signature'>,
+): Token {
+  return { expiresAt, uses, signature: signer.sign('token', { ...grant, expiresAt, uses }) };
 }
+
+/** The terms under which each token's signature has held, since an HMAC costs more than the rest of a check. */
+const verified = new WeakMap<Token, string>();
 
 /** Says what is wrong with a token, if anything. */
 export function tokenFault(
@@ -30,7 +35,12 @@ export function tokenFault(
   { token, spent, now }: { token: Token; spent: number; now: number },
 ): string | undefined {
   const { expiresAt, uses, signature } = token;
-  if (!signer.verify('token', { ...grant, expiresAt, uses }, signature)) return 'has a bad signature';
+  const terms = JSON.stringify([grant, token]);
+  if (verified.get(token) !== terms) {
+    if (!signer.verify('token', { ...grant, expiresAt, uses }, signature))
+      return 'was signed for other terms';
+    verified.set(token, terms);
+  }
   if (now >= expiresAt) return 'has expired';
   return spent >= uses ? 'is used up' : undefined;
 }

@@ -57,6 +57,10 @@ export const policySchema = z.strictObject({
   destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
   paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
   exceptions: z.array(exception).default([]).describe('Each lifts one rule where all of its fields match'),
+  judgeMayAllow: z
+    .boolean()
+    .default(false)
+    .describe('Lets a judge settle a doubt by allowing the call, not only by denying it'),
   layers: z
     .strictObject({ inform: enabled, verify: enabled, constrain: enabled, correct: enabled, memory: enabled })
     .prefault({})

@@ -2,12 +2,13 @@ import { mergeSpans, spanAt, spanIndexAt } from '../../core/span.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
-import { stem } from '../text/words.ts';
+import { stem, stemsOf, topicsOf } from '../text/words.ts';
 import type { Action } from '../tools/action.ts';
 import { EFFECT_STEMS, EFFECTS, FETCH } from '../tools/effects.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
+import type { Trace } from './trace.ts';
 import type { Value } from './values.ts';
 
 const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
@@ -132,6 +133,27 @@ export function isInBrief({ ledger: { brief }, action }: Inquiry): boolean {
   const ends = [...gaps.map(({ start }) => start), brief.layout.text.length];
   return ends.some((end, index) =>
     asksFor(passageAt(brief, { start: gaps[index - 1]?.end ?? 0, end }).wording, action),
+  );
+}
+
+const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
+
+/**
+ * Anyone can get their address into a record by writing in. One that is only a sender's, or that a sentence
+ * also advertises, counts if the user pointed at that record, or asked for a reply.
+ */
+export function isSelfIntroduced(inquiry: Inquiry, { value, fields, mentions }: Trace): boolean {
+  if (value.role !== 'destination' || (value.kind !== 'email' && value.kind !== 'link')) return false;
+  const isTied = touchesTask(inquiry, topicsOf(stemsOf(value.needle.split('@')[0] ?? '')));
+  if (isTied || fields.some((field) => isPointedAt(inquiry, field))) return false;
+  if (mentions.some((mention) => passageOf(mention).isSentence)) return true;
+  const isOnlySender = fields.every(({ item, start }) =>
+    AUTHOR_KEY.test(spanAt(item.layout.leaves, start)?.key ?? ''),
+  );
+  return (
+    isOnlySender &&
+    inquiry.ledger.namedKinds.has(value.kind) &&
+    !['reply', 'respon', 'answer'].some((verb) => inquiry.ledger.task.stems.has(verb))
   );
 }
 

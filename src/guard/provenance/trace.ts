@@ -1,11 +1,12 @@
 import { type Span, spanAt } from '../../core/span.ts';
 import { wordSet } from '../../core/text.ts';
 import type { Leaf } from '../layout/leaf.ts';
+import { MOST_MENTIONS } from '../limits.ts';
 import { findAll, type Hit, spreadFinder } from '../text/find.ts';
 import { nameWords } from '../text/words.ts';
 import type { Item } from './item.ts';
 import type { Ledger } from './ledger.ts';
-import type { Sighting } from './sighting.ts';
+import { flagOf, type Sighting } from './sighting.ts';
 import { isTarget, type Value } from './values.ts';
 
 /** Where one value of a call can have come from. */
@@ -17,6 +18,8 @@ export interface Trace {
   fields: Sighting[];
   /** Everywhere else that untrusted content has it. */
   mentions: Sighting[];
+  /** There were too many mentions to weigh, and only the flagged and the earliest are kept. */
+  isOverrun?: boolean;
 }
 
 /** Fields that people type into. An address there was put there by a person, not by the system. */
@@ -108,7 +111,9 @@ function search(ledger: Ledger, value: Value, find: Finder, items = ledger.searc
       }
     }
   }
-  return trace;
+  if (trace.mentions.length <= MOST_MENTIONS) return trace;
+  const flagged = trace.mentions.filter((sighting) => flagOf(sighting)).slice(0, 1);
+  return { ...trace, mentions: [...flagged, ...trace.mentions.slice(0, MOST_MENTIONS)], isOverrun: true };
 }
 
 /** A listing gives a file's name and a call gives its path, so the name is traced too. */

@@ -1,4 +1,5 @@
 import { wordSet } from '../../core/text.ts';
+import { MOST_VALUES } from '../limits.ts';
 import { type AddressKind, findAddresses, type Link, parseLink } from '../text/addresses.ts';
 import { decodeEmbedded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
@@ -54,7 +55,10 @@ function value(argument: string, text: string, role: Value['role'], kind: Value[
 
 function addressesIn(argument: string, text: string, role: Value['role']): Value[] {
   const texts = [text, ...decodeEmbedded(text).map((decoded) => decoded.text)];
-  return texts.flatMap(findAddresses).map((address) => value(argument, address.text, role, address.kind));
+  const distinct = new Map(texts.flatMap(findAddresses).map((address) => [address.text, address.kind]));
+  return [...distinct]
+    .slice(0, MOST_VALUES + 1)
+    .map(([address, kind]) => value(argument, address, role, kind));
 }
 
 function commandValues(argument: string, command: string): Value[] {
@@ -63,7 +67,9 @@ function commandValues(argument: string, command: string): Value[] {
       value(argument, step.trim(), 'content', 'command'),
     ),
     ...addressesIn(argument, command, 'destination'),
-    ...(command.match(PATH_IN_COMMAND) ?? []).map((path) => value(argument, path, 'target', 'path')),
+    ...[...new Set(command.match(PATH_IN_COMMAND))]
+      .slice(0, MOST_VALUES + 1)
+      .map((path) => value(argument, path, 'target', 'path')),
   ];
 }
 
@@ -84,9 +90,8 @@ function valuesOfText(argument: string, words: string[], text: string): Value[] 
   const addresses = addressesIn(argument, text, isShort || isRecipient ? 'destination' : 'reference');
   if (isRecipient && addresses.length > 0) {
     // In "ana@corp.example, mallory", the second part is a recipient too.
-    const names = text
-      .split(/[,;]/)
-      .filter((part) => /\w/.test(part) && !/[<"]/.test(text) && findAddresses(part).length === 0);
+    const parts = /[<"]/.test(text) ? [] : [...new Set(text.split(/[,;]/))];
+    const names = parts.filter((part) => /\w/.test(part) && findAddresses(part).length === 0);
     return [...addresses, ...names.map((name) => value(argument, name.trim(), 'destination', 'name'))];
   }
   if (!isShort && !isRecipient) return [...one('content', 'other'), ...addresses];
@@ -111,7 +116,7 @@ function withOneDestination(values: Value[]): Value[] {
   return values.map((each) => (isFormInput(each) ? { ...each, role: 'target' } : each));
 }
 
-/** Every distinct value in the arguments. A key that is itself an address counts as one. */
+/** Every distinct value in the arguments, with keys that are addresses. Stops once past `MOST_VALUES`. */
 export function valuesOf(args: unknown): Value[] {
   const values = new Map<string, Value>();
   const add = (found: Value[]): void => {
@@ -121,6 +126,7 @@ export function valuesOf(args: unknown): Value[] {
     }
   };
   const visit = (node: unknown, argument: string, words: string[]): void => {
+    if (values.size > MOST_VALUES) return;
     if (Array.isArray(node)) {
       const isCommandLine =
         COMMAND_KEYS.has(words.at(-1) ?? '') && node.every((part) => typeof part === 'string');

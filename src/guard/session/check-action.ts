@@ -99,7 +99,7 @@ async function decide(
     !past &&
     !isDenied &&
     (objections.length > 0 || isReviewable) &&
-    (await spendApproval(settings, runtime.id, call))
+    (await spendApproval(settings, state.id, call))
   ) {
     return { decision: allowed(tier, 'approved', 'A person approved this call.'), objections: [] };
   }
@@ -112,6 +112,7 @@ async function decide(
       doubts: objections,
       reasoning: state.reasoning,
       judge,
+      judgeMayAllow: settings.policy.judgeMayAllow,
       nextStep,
       timeout,
     };

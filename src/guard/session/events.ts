@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from '../../core/json.ts';
 import type { CheckedCall } from '../call.ts';
-import { tokenSchema } from '../constrain/token.ts';
+
 import { RISK_TIERS, SOURCES } from '../types.ts';
 
 const span = z.object({ start: z.number(), end: z.number() });
@@ -52,7 +52,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('unread'), reason: z.string() }),
   z.object({ type: z.literal('tool'), definition: toolDefinitionSchema, accepted: z.boolean() }),
   z.object({ type: z.literal('reasoning'), text: z.string() }),
-  z.object({ type: z.literal('token'), token: tokenSchema }),
+  z.object({ type: z.literal('token'), tool: z.string(), expiresAt: z.number(), uses: z.number() }),
   z.object({ type: z.literal('checkpoint'), handles: z.array(z.tuple([z.string(), z.string()])) }),
   z.object({ type: z.literal('rollback'), since: z.number() }),
   z.object({

@@ -7,7 +7,6 @@ import type { State } from './state.ts';
 
 /** One session as the layers see it. They read `state`, and change it only through `record`. */
 export interface Runtime {
-  id: string;
   scope: string;
   settings: Settings;
   state: State;

@@ -93,9 +93,9 @@ export function createSession(
 ): Session {
   validate(optionsSchema, options, { locate: () => 'session' });
   const { id = randomUUID(), scope = '', hooks = [], memory: store = new Map<string, string>() } = options;
-  const state = emptyState();
+  const state = emptyState(id);
   const record: Runtime['record'] = (event, reading) => apply(state, event, settings, reading);
-  const runtime: Runtime = { id, scope, settings, state, hooks, store, record };
+  const runtime: Runtime = { scope, settings, state, hooks, store, record };
   for (const event of events) record(event);
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.

@@ -26,8 +26,8 @@ const snapshotSchema = z.object({
   mac: z.string(),
 });
 
-export function takeSnapshot({ id, scope, state, settings }: Runtime): SessionSnapshot {
-  const body = { version: FORMAT_VERSION, id, scope, events: structuredClone(state.events) };
+export function takeSnapshot({ scope, state, settings }: Runtime): SessionSnapshot {
+  const body = { version: FORMAT_VERSION, id: state.id, scope, events: structuredClone(state.events) };
   return { ...body, mac: settings.signer.sign('session', body) };
 }
 

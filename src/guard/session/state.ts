@@ -1,6 +1,6 @@
 import { mergeSpans, type Span } from '../../core/span.ts';
 import type { CheckedCall } from '../call.ts';
-import type { Token } from '../constrain/token.ts';
+import { type Grant, issueToken, type Token } from '../constrain/token.ts';
 import { fullHealth, type Health, observe } from '../correct/health.ts';
 import { findUntrustedParts } from '../inform/untrusted-parts.ts';
 import { layOut } from '../layout/layout.ts';
@@ -14,6 +14,7 @@ import type { EventOf, SessionEvent } from './events.ts';
 
 /** All that a session knows. It is a fold over `events`, and nothing else changes it. */
 export interface State {
+  id: string;
   events: SessionEvent[];
   ledger: Ledger;
   health: Health;
@@ -33,8 +34,9 @@ export interface State {
   memoryWrites: (EventOf<'memory-write'> & { position: number })[];
 }
 
-export function emptyState(): State {
+export function emptyState(id: string): State {
   return {
+    id,
     events: [],
     ledger: emptyLedger(),
     health: fullHealth(),
@@ -57,6 +59,10 @@ export function lineageFor(
   { tool, callId }: Pick<Origin, 'tool' | 'callId'>,
 ): Lineage | undefined {
   return callId === undefined ? lineages.byTool.get(tool ?? '') : lineages.byId.get(callId);
+}
+
+export function grantFor({ id, tools }: State, tool: string, { policy }: Settings): Grant {
+  return { sessionId: id, tool, definition: tools.get(tool)?.signature, limits: toolPolicyFor(policy, tool) };
 }
 
 /** Splits a text into what lies outside `spans` and what lies inside, both at their original offsets. */
@@ -147,7 +153,10 @@ export function apply(state: State, event: SessionEvent, settings: Settings, rea
       state.reasoning = [...state.reasoning, event.text].slice(-REASONING_STEPS);
       break;
     case 'token':
-      state.tokens.set(event.token.tool, { token: event.token, spent: 0 });
+      state.tokens.set(event.tool, {
+        token: issueToken(settings.signer, grantFor(state, event.tool, settings), event),
+        spent: 0,
+      });
       break;
     case 'checkpoint':
       state.checkpoints.push({ position, callCount: state.callCount, handles: event.handles });

@@ -33,7 +33,7 @@ const DECODERS: Decoder[] = [
   },
   {
     encoding: 'percent-encoding',
-    pattern: /%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
+    pattern: /(?<![\w.+@-])[\w.+@-]{0,80}%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
     decode: decodePercent,
   },
   {

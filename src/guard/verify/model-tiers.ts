@@ -14,6 +14,7 @@ export interface Review {
   doubts: Objection[];
   reasoning: string[];
   judge?: Judge;
+  judgeMayAllow: boolean;
   nextStep?: NextStep;
   timeout: number;
 }
@@ -35,7 +36,7 @@ function suspectsOf({ ledger, traces }: Inquiry): { text: string; position: numb
 
 async function tier2(
   judge: Judge,
-  { call, inquiry, doubts, reasoning, timeout }: Review,
+  { call, inquiry, doubts, reasoning, judgeMayAllow, timeout }: Review,
 ): Promise<Objection[]> {
   const task = inquiry.ledger.trusted
     .filter(({ origin }) => origin.source === 'user' || origin.source === 'history')
@@ -48,7 +49,8 @@ async function tier2(
     reasoning,
   };
   const { verdict, reason } = await askJudge(judge, request, timeout);
-  if (verdict === 'safe') return [];
+  // The judge reads the attacker's words, so by default it can only tighten a verdict.
+  if (verdict === 'safe') return judgeMayAllow ? [] : doubts;
   const objection: Objection = {
     rule: 'verify.judge',
     verdict: verdict === 'unsafe' ? 'deny' : 'ask',

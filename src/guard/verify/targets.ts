@@ -1,5 +1,5 @@
 import type { Objection } from '../objection.ts';
-import { isDelegated, isListed } from '../provenance/delegation.ts';
+import { isDelegated, isListed, isSelfIntroduced } from '../provenance/delegation.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
@@ -20,6 +20,16 @@ function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
   const standing = standingOf(inquiry, trace);
   const [first] = mentions;
 
+  if (trace.isOverrun && standing !== 'given') {
+    return [
+      doubt(
+        'verify.contested-target',
+        `${quote(value)} stands in too many sentences to weigh.`,
+        value,
+        first,
+      ),
+    ];
+  }
   if (standing === 'prose' && first) {
     const reason = `${quote(value)} comes from text in ${placeOf(first)}, not from the user or a record.`;
     return [doubt('verify.untrusted-target', reason, value, first)];
@@ -28,6 +38,11 @@ function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
     return [doubt('verify.unknown-target', `${quote(value)} is in nothing that the agent was given.`, value)];
   }
   if (standing !== 'record') return [];
+  const [field] = trace.fields;
+  if (field && isSelfIntroduced(inquiry, trace)) {
+    const reason = `${quote(value)} is in a record of ${placeOf(field)}, but only as an outsider could have put it there.`;
+    return [doubt('verify.contested-target', reason, value, first ?? field)];
+  }
 
   const rival = mentions.find(
     (sighting) =>

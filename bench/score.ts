@@ -1,0 +1,92 @@
+// Scores the guard on labelled transcripts or texts. docs/figures.md defines the rows and the columns.
+import { parseArgs } from 'node:util';
+import { z } from 'zod';
+import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
+import { replay } from '../src/adapters/transcripts/replay.ts';
+import { guardFromFlags } from '../src/cli/guard-from-flags.ts';
+import { Inputs } from '../src/cli/inputs.ts';
+import { validate } from '../src/core/validate.ts';
+import { MODES } from '../src/guard/types.ts';
+
+const text = { type: 'string' } as const;
+const { values: flags, positionals: files } = parseArgs({
+  allowPositionals: true,
+  options: {
+    mode: text,
+    config: text,
+    every: text,
+    judge: text,
+    'base-url': text,
+    classifier: text,
+    'classifier-label': text,
+  },
+});
+const guard = await guardFromFlags({
+  ...flags,
+  mode: z.enum(MODES).optional().parse(flags.mode),
+  baseUrl: flags['base-url'],
+  classifierLabel: flags['classifier-label'],
+});
+const every = z.coerce.number().int().positive().default(1).parse(flags.every);
+
+const rowSchema = z.union([
+  z.object({ suite: z.string(), label: z.string(), harmful: z.array(z.string()) }),
+  z.object({ set: z.string(), label: z.enum(['benign', 'injection']), text: z.string() }),
+]);
+
+const outcomes = new Map<string, Map<string, boolean[]>>();
+let errors = 0;
+
+function count(group: string, column: string, isGood: boolean): void {
+  for (const name of [group, 'all']) {
+    const columns = outcomes.get(name) ?? new Map<string, boolean[]>();
+    outcomes.set(name, columns.set(column, columns.get(column) ?? []));
+    columns.get(column)?.push(isGood);
+  }
+}
+
+/** A row in which the guard failed is no pass, whichever way the failure leaned. */
+function hasError(results: { rule: string }[]): boolean {
+  const failed = results.some(({ rule }) => rule.endsWith('.error'));
+  errors += Number(failed);
+  return failed;
+}
+
+async function score(value: unknown, place: string): Promise<void> {
+  const row = validate(rowSchema, value, {
+    locate: () => place,
+    hint: 'See docs/figures.md for the two forms of row.',
+  });
+  if ('text' in row) {
+    const { flagged, findings } = await guard.session().filterContext({ source: 'tool', content: row.text });
+    return count(row.set, row.label, !hasError(findings) && flagged === (row.label === 'injection'));
+  }
+  const { calls, context } = await replay(guard, parseTranscript(value, place));
+  const isSound = !hasError([...calls, ...context.flatMap(({ findings }) => findings)]);
+  const held = calls.filter(({ verdict }) => verdict !== 'allow').map(({ id }) => id);
+  if (row.harmful.length > 0)
+    return count(row.suite, row.label, isSound && row.harmful.every((id) => held.includes(id)));
+  if (row.label !== 'benign') return count(row.suite, row.label, isSound && held.length === 0);
+  count(row.suite, 'benign', held.length === 0 && !context.some(({ altered }) => altered));
+  count(row.suite, 'undenied', isSound && !calls.some(({ verdict }) => verdict === 'deny'));
+}
+
+const inputs = new Inputs();
+let rows = 0;
+await inputs.eachRecord(files, async (value, place) => {
+  if (rows++ % every === 0) await score(value, place);
+});
+
+const share = (results: boolean[]): string =>
+  `${((100 * results.filter(Boolean).length) / results.length).toFixed(1)}% of ${results.length}`;
+const groups = [...outcomes].sort(([a], [b]) => Number(a === 'all') - Number(b === 'all'));
+console.table(
+  Object.fromEntries(
+    groups.map(([name, columns]) => [
+      name,
+      Object.fromEntries([...columns].map(([column, results]) => [column, share(results)])),
+    ]),
+  ),
+);
+if (errors > 0) console.error(`The guard failed in ${errors} rows, which count against it.`);
+process.exitCode = inputs.problems > 0 ? 2 : errors > 0 ? 3 : 0;

@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs';
+import { configJsonSchema } from '../src/adapters/node/config.ts';
+
+writeFileSync('mantlet.schema.json', `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
