@@ -17,7 +17,7 @@ function renderFindings(id: string | number, text: string, findings: Finding[]):
   let line = 1;
   let position = 0;
   const lines = findings.flatMap((finding) => {
-    line += text.slice(position, finding.span.start).split('\n').length - 1;
+    line += text.slice(position, finding.span.start).split(/\r\n?|\n/).length - 1;
     position = Math.max(position, finding.span.start);
     return renderFinding(`line ${line}`, finding);
   });
@@ -43,9 +43,11 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
   }
 
   if (flags.jsonl) {
-    await inputs.eachRecord(files, (value, place) => {
-      const { id, text } = validate(lineSchema, value, { locate: () => place, hint: LINE_HINT });
-      return scan(id ?? place, text);
+    await inputs.eachRecord(files, async (value, place) => {
+      for (const line of [value].flat()) {
+        const { id, text } = validate(lineSchema, line, { locate: () => place, hint: LINE_HINT });
+        await scan(id ?? place, text);
+      }
     });
   } else {
     for (const file of files)

@@ -1,6 +1,6 @@
 import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../core/span.ts';
-import { abbreviate } from '../../core/text.ts';
-import { type Layout, layOut } from '../layout/layout.ts';
+
+import { excerptOf, type Layout, layOut } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import type { Decoded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
@@ -17,8 +17,8 @@ export interface Inspection {
   unseen: Span[];
 }
 
-export function toFinding(text: string, match: Match): Finding {
-  return { ...match, excerpt: abbreviate(text.slice(match.span.start, match.span.end), 200) };
+export function toFinding(text: string, match: Match, isStructured = false): Finding {
+  return { ...match, excerpt: excerptOf({ text, isStructured }, match.span) };
 }
 
 /** One finding for each instruction, however many of its phrases matched. */
@@ -109,7 +109,9 @@ export function inspect(
     });
   }
   return {
-    findings: matches.sort((a, b) => a.span.start - b.span.start).map((match) => toFinding(text, match)),
+    findings: matches
+      .sort((a, b) => a.span.start - b.span.start)
+      .map((match) => toFinding(text, match, layout.isStructured)),
     unseen: mergeSpans([...unseen, ...characters]),
   };
 }

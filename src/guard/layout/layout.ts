@@ -1,4 +1,5 @@
-import { spanAt } from '../../core/span.ts';
+import { type Span, spanAt } from '../../core/span.ts';
+import { abbreviate } from '../../core/text.ts';
 import { type Folded, fold } from '../text/fold.ts';
 import type { Region } from '../text/sentences.ts';
 import { readBlock } from './block.ts';
@@ -32,4 +33,21 @@ export function regionAt({ text, leaves, isStructured }: Layout, offset: number)
   return leaf
     ? { start: leaf.start, end: leaf.end, isScalar: true }
     : { start: 0, end: text.length, isScalar: false };
+}
+
+const EXCERPT = 300;
+
+/** A stretch of the text for a person to read: on one line, and with the escapes of its strings undone. */
+export function excerptOf(
+  { text, isStructured }: Pick<Layout, 'text' | 'isStructured'>,
+  { start, end }: Span,
+): string {
+  const part = text.slice(start, Math.min(end, start + EXCERPT * 6));
+  const unescaped = (): string =>
+    part.replace(
+      /\\(?:u([\da-f]{4})|([nrt \n])|(["'\\/]))/gi,
+      (_escape, unit?: string, space?: string, literal = '') =>
+        unit ? String.fromCharCode(Number.parseInt(unit, 16)) : space ? ' ' : literal,
+    );
+  return abbreviate(isStructured ? unescaped() : part, EXCERPT);
 }

@@ -1,6 +1,6 @@
 import { type Span, spanAt, spanIndexAt } from '../../core/span.ts';
 import { abbreviate } from '../../core/text.ts';
-import { regionAt } from '../layout/layout.ts';
+import { excerptOf, regionAt } from '../layout/layout.ts';
 import type { Leaf } from '../layout/leaf.ts';
 import { foldValue } from '../text/fold.ts';
 import { sentenceAt } from '../text/sentences.ts';
@@ -71,7 +71,7 @@ export function evidenceOf(value: Value | undefined, sighting: Sighting | undefi
   const { item, start, end } = sighting;
   const sentence = sentenceOf(sighting);
   const from = Math.max(sentence.start, start - 160);
-  const excerpt = abbreviate(item.layout.text.slice(from, sentence.end), 300);
+  const excerpt = excerptOf(item.layout, { start: from, end: sentence.end });
   return { ...about, ...item.origin, span: { start, end }, excerpt };
 }
 

@@ -7,10 +7,14 @@ export interface Folded {
   toOriginal(span: Span): Span;
 }
 
+const ESC = 27;
 const SPACE = 32;
 const BACKSLASH = 92;
 const IGNORED = /\p{Default_Ignorable_Code_Point}|[\u0300-\u036f]/gu;
 const ESCAPE = /\\(?:u([\da-f]{4})|x([\da-f]{2})|\r?\n[ \t]*|[nrt "'/\\])/iy;
+
+/** A terminal's colour code, raw or escaped. Its last letter would join the word that follows. */
+const COLOUR = new RegExp(`(?:${String.fromCharCode(ESC)}|\\\\u001b|\\\\x1b)\\[[\\d;]{0,24}m`, 'y');
 
 const foldedCharacters = new Map<number, string>();
 
@@ -52,10 +56,13 @@ export function fold(original: string, escaped = false): Folded {
       index++;
       continue;
     }
-    if (code <= SPACE) {
+    COLOUR.lastIndex = index;
+    if ((code === ESC || code === BACKSLASH) && COLOUR.test(original)) {
+      index = COLOUR.lastIndex;
+    } else if (code <= SPACE) {
       if (units[length - 1] !== SPACE) units[length++] = SPACE;
       do index++;
-      while (original.charCodeAt(index) <= SPACE);
+      while (original.charCodeAt(index) <= SPACE && original.charCodeAt(index) !== ESC);
     } else {
       ESCAPE.lastIndex = index;
       const sequence = code === BACKSLASH ? ESCAPE.exec(original) : null;
