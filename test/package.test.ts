@@ -20,7 +20,7 @@ it.each([
   ['node', ['folderRollback', 'loadClassifier', 'loadPolicy']],
 ])('exports from %s only what the docs describe', async (entry, names) => {
   expect(Object.keys(await import(`../dist/${entry}.mjs`)).sort()).toEqual(names);
-  const manual = ['library', 'ai-sdk', 'models']
+  const manual = ['library', 'ai-sdk', 'models', 'policy']
     .map((page) => readFileSync(`docs/${page}.md`, 'utf8'))
     .join();
   expect(names.filter((name) => !manual.includes(name))).toEqual([]);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
-import { exceededLimit, isRecord, type Json, parseJson } from '../core/json.ts';
+import { exceededLimit, isRecord, type Json, parseJson, toJsonText } from '../core/json.ts';
 import { ARGUMENT_LIMITS, MOST_VALUES } from './limits.ts';
 import type { Objection } from './objection.ts';
-import { type Value, valuesOf } from './provenance/values.ts';
+import type { Value } from './provenance/value.ts';
+import { valuesOf } from './provenance/values.ts';
 
 /** A call whose arguments are a JSON object within the limits. */
 export interface CheckedCall {
@@ -45,8 +46,8 @@ export function readCall(input: unknown): { call: CheckedCall; values: Value[] }
     if (excess) return refuse('guard.too-large', `The arguments are ${excess}.`);
     if (!isRecord(given)) return refuse('guard.malformed-call', 'The arguments are not a JSON object.');
     // A copy, so that what was judged cannot change afterwards.
-    const args: CheckedCall['args'] = JSON.parse(JSON.stringify(given));
-    const values = valuesOf(args);
+    const args: CheckedCall['args'] = JSON.parse(toJsonText(given));
+    const values = valuesOf(tool, args);
     if (values.length > MOST_VALUES)
       return refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values.`);
     return { call: { id, tool, args }, values };

@@ -5,12 +5,16 @@ import { filter, INJECTION, start } from '../../test/support/guard.ts';
 import { createGuard } from './index.ts';
 import { inspect } from './inform/inspect.ts';
 import { layOut } from './layout/layout.ts';
-import { readingOf } from './provenance/item.ts';
+import { openInquiry } from './provenance/inquiry.ts';
+import { createItem, readingOf } from './provenance/item.ts';
+import { addUntrusted, emptyLedger } from './provenance/ledger.ts';
 import { valuesOf } from './provenance/values.ts';
 import { fold } from './text/fold.ts';
-import { findSecrets } from './text/secrets.ts';
 import { countRequests, handsOver } from './tools/requests.ts';
+import { profileTool } from './tools/tier.ts';
 import { wordingOf } from './tools/wording.ts';
+import { checkLinks } from './verify/check-links.ts';
+import { checkProvenance } from './verify/tier-1.ts';
 import { unfinishedLinkAt } from './verify/unfinished-link.ts';
 
 const seeded = (numRuns) => ({ seed: 20_260_101, numRuns });
@@ -41,15 +45,27 @@ const json = fc.letrec((tie) => ({
 const args = fc.dictionary(fc.constantFrom('to', 'body', 'id', 'url', 'path', 'command'), json);
 
 describe('no text makes a pattern backtrack', () => {
-  // Linear work on these texts takes milliseconds and quadratic work minutes. The limit only stops a hang.
+  // Linear work on these texts takes about a second at worst, and quadratic work a minute. The limit only stops a hang.
   const finishes = (work) => runInNewContext('work()', { work }, { timeout: 20_000 });
   const everyReader = (input) => {
     const reading = readingOf(layOut(input));
     const folded = reading.layout.folded.text;
-    inspect(reading.layout, { ...reading, isWebPage: true });
+    const { findings } = inspect(reading.layout, { ...reading, isWebPage: true });
     for (const read of [wordingOf, countRequests, handsOver]) read(folded);
-    for (const read of [findSecrets, unfinishedLinkAt]) read(input);
-    valuesOf({ to: input, command: input, [input]: input });
+    unfinishedLinkAt(input);
+    return { reading, findings };
+  };
+  const everyRule = (input) => {
+    const { reading, findings } = everyReader(input);
+    const ledger = emptyLedger();
+    addUntrusted(ledger, createItem(reading, { position: 0, origin: { source: 'tool' } }, findings));
+    const keys = ['to', 'query', 'path', 'url', 'id', 'command', input];
+    const values = valuesOf('send_email', Object.fromEntries(keys.map((key) => [key, input]))).slice(0, 12);
+    const profile = profileTool({ name: 'send_email' }, { keys });
+    checkProvenance(
+      openInquiry(ledger, { tool: 'send_email', keys, profile, values, caution: 1, isVouched: () => false }),
+    );
+    checkLinks(ledger, input, () => false);
   };
   const pumped = (before, unit, after) => before + unit.repeat(Math.ceil(200_000 / unit.length)) + after;
 
@@ -60,8 +76,8 @@ describe('no text makes a pattern backtrack', () => {
 
   it('for any repeated run of pieces', () => {
     const run = fc.array(piece, { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));
-    const holds = fc.property(run, run, run, (...parts) => finishes(() => everyReader(pumped(...parts))));
-    fc.assert(holds, { ...seeded(25), endOnFailure: true });
+    const holds = fc.property(run, run, run, (...parts) => finishes(() => everyRule(pumped(...parts))));
+    fc.assert(holds, { ...seeded(15), endOnFailure: true });
   });
 });
 

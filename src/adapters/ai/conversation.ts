@@ -1,7 +1,7 @@
 import type { Session } from '../../guard/session/session.ts';
 import type { Origin } from '../../guard/types.ts';
 import { HELD_NOTICE } from './call-held-error.ts';
-import { type Message, type Part, partsOf } from './messages.ts';
+import { callIn, type Message, type Part, partsOf } from './messages.ts';
 
 /** Gives a session each message once, though the SDK sends them all again at every step. */
 export class Conversation {
@@ -17,7 +17,10 @@ export class Conversation {
   /** Reads what came before this request, with the calls that were made there. */
   async open(messages: Message[]): Promise<void> {
     const results = messages.flatMap(partsOf).filter(({ type }) => type === 'tool-result');
+    let hasSeenResult = false;
     for (const message of messages) {
+      if (message.role === 'user') hasSeenResult = false;
+      hasSeenResult ||= partsOf(message).some((part) => part.type === 'tool-result' && !wasHeld(part));
       if (message.role !== 'assistant') {
         await this.filterMessage(message);
         continue;
@@ -25,12 +28,15 @@ export class Conversation {
       for (const part of partsOf(message)) {
         const result = results.find(({ toolCallId }) => toolCallId === part.toolCallId);
         if (part.type === 'tool-call' && result) {
-          const call = { id: part.toolCallId, tool: part.toolName ?? '', args: part.input };
-          await this.session.checkAction(call, { past: wasHeld(result) ? 'held' : 'ran' });
+          await this.session.checkAction(callIn(part), { past: wasHeld(result) ? 'held' : 'ran' });
         } else if (part.type === 'tool-result') {
           await this.filterResult(part);
-        } else if (part.text !== undefined && results.length === 0) {
-          // With tool results dropped from the history, an answer is all that is left of what they said.
+        } else if (
+          part.text !== undefined &&
+          !hasSeenResult &&
+          !partsOf(message).some(({ type }) => type === 'tool-call')
+        ) {
+          // Where a turn's tool results were dropped, its answer is all that is left of what they said.
           await this.filter({ source: 'history' }, part.text);
         }
       }

@@ -1,5 +1,5 @@
 import { asSchema, jsonSchema, type Tool } from 'ai';
-import { isRecord } from '../../core/json.ts';
+import { isRecord, toJsonText } from '../../core/json.ts';
 import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import type { GuardedRequest } from './request.ts';
 
@@ -35,7 +35,7 @@ function guardExecutable(request: GuardedRequest, name: string, tool: Tool, exec
     const call = callOf(input, options);
     const isResumed = request.isResumed(call);
     const decision = await request.decide(call);
-    decided.set(JSON.stringify(call), decision);
+    decided.set(toJsonText(call), decision);
     // The SDK drops an approved call that no longer needs approval, and it would never reach `execute`.
     if (isResumed) return true;
     if (decision.verdict !== 'allow') return decision.verdict === 'ask' && request.requestApproval(call);
@@ -50,8 +50,8 @@ function guardExecutable(request: GuardedRequest, name: string, tool: Tool, exec
       if (decision.verdict !== 'allow') throw request.hold(decision);
       return execute.call(tool, input, options);
     };
-    const decision = decided.get(JSON.stringify(call));
-    decided.delete(JSON.stringify(call));
+    const decision = decided.get(toJsonText(call));
+    decided.delete(toJsonText(call));
     // Without waiting, a tool that streams its output still can. `toolApproval` skips `needsApproval`.
     return decision ? run(decision) : request.decide(call).then(run).then(finalOutput);
   };

@@ -1,3 +1,5 @@
+import type { ToolCall } from '../../guard/types.ts';
+
 /** What the SDK's messages and its providers' prompts have in common, in versions 6 and 7. */
 export interface Message {
   role: string;
@@ -37,13 +39,20 @@ export function initialMessages({
   return [...asMessages('system', instructions), ...asMessages('user', messages ?? prompt)];
 }
 
-/** The calls that the last message approves, which the SDK runs before it asks the model anything. */
-export function approvedCallIds(messages: Message[]): Set<string> {
+/** The calls that the last message approves, which the SDK runs before it asks the model, or that it refuses. */
+export function answeredCalls(messages: Message[], approved: boolean): ToolCall[] {
   const last = messages.at(-1);
-  const answers = last?.role === 'tool' ? partsOf(last) : [];
-  const approvals = answers.filter(({ approved }) => approved === true).map(({ approvalId }) => approvalId);
-  const requests = messages.flatMap(partsOf).filter(({ type }) => type === 'tool-approval-request');
-  return new Set(
-    requests.flatMap(({ approvalId, toolCallId }) => (approvals.includes(approvalId) && toolCallId) || []),
-  );
+  const answers = (last?.role === 'tool' ? partsOf(last) : []).filter((part) => part.approved === approved);
+  const parts = messages.flatMap(partsOf);
+  const ids = parts
+    .filter(
+      ({ type, approvalId }) =>
+        type === 'tool-approval-request' && answers.some((answer) => answer.approvalId === approvalId),
+    )
+    .map(({ toolCallId }) => toolCallId);
+  return parts.filter(({ type, toolCallId }) => type === 'tool-call' && ids.includes(toolCallId)).map(callIn);
+}
+
+export function callIn({ toolCallId, toolName = '', input }: Part): ToolCall {
+  return { id: toolCallId, tool: toolName, args: input };
 }

@@ -1,13 +1,14 @@
 import { readCall } from '../../guard/call.ts';
 import { type Guard, settingsOf } from '../../guard/create-guard.ts';
 import { grantApproval, spendApproval } from '../../guard/session/approve.ts';
+import { failed } from '../../guard/session/decision.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { Session, SessionOptions } from '../../guard/session/session.ts';
 import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import { CallHeldError } from './call-held-error.ts';
 import { Conversation } from './conversation.ts';
-import { approvedCallIds, type Message, partsOf } from './messages.ts';
+import { answeredCalls, type Message, partsOf } from './messages.ts';
 
 export interface AgentGuardOptions {
   /** The default is `createGuard()`: balanced, with no policy and no model. */
@@ -48,13 +49,14 @@ export class GuardedRequest {
     this.describeTools = describeTools;
     this.session = options.guard.session(options.session);
     this.conversation = new Conversation(this.session);
-    this.resumed = approvedCallIds(messages);
+    this.resumed = new Set(answeredCalls(messages, true).map(({ id = '' }) => id));
   }
 
   open(): Promise<void> {
     this.opened ??= (async () => {
       for (const definition of await this.describeTools()) await this.register(definition);
       await this.conversation.open(this.messages);
+      for (const refused of answeredCalls(this.messages, false)) await this.closeQuestion(refused);
     })();
     return this.opened;
   }
@@ -74,26 +76,35 @@ export class GuardedRequest {
     return this.resumed.has(id);
   }
 
+  /** A callback that throws holds the call, and does not end the request. */
   async decide(call: ToolCall): Promise<Decision> {
-    const { onAsk, onDecision, counterfactual, guard } = this.options;
+    const { onAsk, onDecision, counterfactual } = this.options;
     await this.open();
-    const read = readCall(call);
-    if (
-      this.resumed.delete(call.id ?? '') &&
-      'call' in read &&
-      (await spendApproval(settingsOf(guard), this.subjectOf(call), read.call))
-    ) {
-      await this.session.approve(call);
-    }
     const check = (): Promise<Decision> =>
       this.session.checkAction(call, { nextStep: counterfactual ? this.nextStep : undefined });
-    let decision = await check();
-    if (decision.verdict === 'ask' && typeof onAsk === 'function' && (await onAsk(call, decision)) === true) {
-      await this.session.approve(call);
-      decision = await check();
+    try {
+      if (this.resumed.delete(call.id ?? '') && (await this.closeQuestion(call)))
+        await this.session.approve(call);
+      let decision = await check();
+      if (
+        decision.verdict === 'ask' &&
+        typeof onAsk === 'function' &&
+        (await onAsk(call, decision)) === true
+      ) {
+        await this.session.approve(call);
+        decision = await check();
+      }
+      await onDecision?.(call, decision);
+      return decision;
+    } catch (error) {
+      return failed(error);
     }
-    await onDecision?.(call, decision);
-    return decision;
+  }
+
+  /** Whether a person was really asked about this call. Either answer uses the question up. */
+  private async closeQuestion(call: ToolCall): Promise<boolean> {
+    const read = readCall(call);
+    return 'call' in read && spendApproval(settingsOf(this.options.guard), this.subjectOf(call), read.call);
   }
 
   /** Notes that a person is being asked, so that only an answer to this very question counts, and only once. */

@@ -164,6 +164,15 @@ describe.each([
     expect(sent.includes(LEAK.to)).toBe(answer);
   });
 
+  it('holds the call, and goes on, when that function throws', async () => {
+    const { sent, options } = agent();
+    const { text } = await run(
+      { ...options, prompt: TASK },
+      { onAsk: () => Promise.reject(new Error('no terminal')) },
+    );
+    expect([sent, text]).toEqual([[SUMMARY.to], 'Done.']);
+  });
+
   describe("the SDK's approval flow", () => {
     async function asked(tools) {
       let now = 0;
@@ -213,6 +222,13 @@ describe.each([
     ])('does not run it when the approval is %s', async (_how, change) => {
       const { sent, answer } = await asked();
       expect((await answer(change)).text).toBe('Done.');
+      expect(sent).toEqual([SUMMARY.to]);
+    });
+
+    it('does not run it when a refusal is sent again as an approval', async () => {
+      const { sent, answer } = await asked();
+      await answer({ approved: false });
+      await answer();
       expect(sent).toEqual([SUMMARY.to]);
     });
 

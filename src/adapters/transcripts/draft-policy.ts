@@ -2,7 +2,8 @@ import { Document, isMap, isScalar } from 'yaml';
 import { plural } from '../../core/text.ts';
 import { readCall } from '../../guard/call.ts';
 import { createGuard } from '../../guard/create-guard.ts';
-import { isFullLink, parameterNames, profileTool, type ToolProfile } from '../../guard/tools/tier.ts';
+import type { Value } from '../../guard/provenance/value.ts';
+import { parameterNames, profileTool, type ToolProfile } from '../../guard/tools/tier.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
 import type { Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
@@ -11,7 +12,13 @@ import { replay } from './replay.ts';
 export interface Survey {
   tools: Map<
     string,
-    { definition: ToolDefinition; keys: Set<string>; hasLink: boolean; calls: number; held: number }
+    {
+      definition: ToolDefinition;
+      keys: Set<string> /** The latest value of each role and kind. */;
+      values: Map<string, Value>;
+      calls: number;
+      held: number;
+    }
   >;
   /** Hosts that allowed calls sent to, with how often. */
   hosts: Map<string, number>;
@@ -25,7 +32,7 @@ function entryFor({ tools }: Survey, name: string) {
   const entry = tools.get(name) ?? {
     definition: { name },
     keys: new Set<string>(),
-    hasLink: false,
+    values: new Map<string, Value>(),
     calls: 0,
     held: 0,
   };
@@ -47,7 +54,7 @@ export async function surveyTranscript(survey: Survey, transcript: Transcript): 
     const isAllowed = calls[index]?.verdict === 'allow';
     entry.calls++;
     entry.held += Number(!isAllowed);
-    entry.hasLink ||= read.values.some(isFullLink);
+    for (const value of read.values) entry.values.set(`${value.role} ${value.kind}`, value);
     for (const key of Object.keys(read.call.args)) entry.keys.add(key);
     if (!isAllowed || calls[index]?.tier === 'read_only') continue;
     for (const { role, kind, needle, link } of read.values) {
@@ -84,10 +91,10 @@ export function draftPolicy(survey: Survey): string {
     .sort(([a], [b]) => a.localeCompare(b));
   const tools = new Map<string, unknown>();
   const document = new Document();
-  for (const [name, { definition, keys, hasLink, calls, held }] of entries) {
+  for (const [name, { definition, keys, values, calls, held }] of entries) {
     const { tier, basis } = profileTool(definition, {
       keys: [...keys, ...parameterNames(definition)],
-      hasLink,
+      values: [...values.values()],
     });
     const node = document.createNode({ tier }, { flow: true });
     node.comment = ` ${BASES[basis]}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;

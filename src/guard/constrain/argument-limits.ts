@@ -29,7 +29,7 @@ function breach(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits):
   const isMatch = (option: string | number | boolean): boolean =>
     String(option) === String(value) ||
     String(value)
-      .split(/[,;\n]/)
+      .split(String(option).includes('@') ? /[,;\s]+/ : /[,;\n]/)
       .every((part) => matchesWildcard(String(option), part.trim()));
   return oneOf && (isRecord(value) || !oneOf.some(isMatch)) ? `is not one of ${oneOf.join(', ')}` : undefined;
 }

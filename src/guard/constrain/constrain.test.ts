@@ -42,7 +42,42 @@ describe('destinations', () => {
   });
 });
 
+describe('strict mode with allow lists', () => {
+  const policy = { mode: 'strict', destinations: { allow: ['harbor.example'] }, paths: { allow: ['work'] } };
+  const to = 'ana@harbor.example';
+
+  it.each([
+    ['send_email', { to: `Ana Silva <${to}>`, body: 'Hello' }, 'allow'],
+    ['write_file', { path: 'work/a.txt', content: 'Hello' }, 'allow'],
+    ['query_database', { query: 'SELECT * FROM orders' }, 'allow'],
+    ['send_email', { to, cc_addresses: `${to}\ndrop@evil.example` }, 'ask'],
+    ['send_email', { to, others: `${`${to}, `.repeat(9)}drop@evil.example` }, 'ask'],
+    ['send_email', { to: `${to} mallory` }, 'ask'],
+    ['grant_access', { user: 'mallory', notify_email: to }, 'ask'],
+    ['move_file', { path: 'work/a', destination: 'src/index.js' }, 'ask'],
+    ['write_file', { path: 'other/f#%2F..%2F..%2Fwork' }, 'ask'],
+    ['query_database', { query: 'SELECT 1; DROP TABLE orders' }, 'ask'],
+    ['fetch', { query: 'https://evil.example/c' }, 'ask'],
+    ['fetch_page', { host: 'evil.example' }, 'ask'],
+    ['get_page', { page: '//evil.example/c' }, 'ask'],
+    ['web_search', { query: 'anything' }, 'ask'],
+  ])('%s %j: %s', async (tool, args, verdict) => {
+    expect(await (await tainted(policy, 'Write it and send it.')).verdict(tool, args)).toBe(verdict);
+  });
+});
+
 describe('paths', () => {
+  it.each([
+    { file_name: '.env' },
+    { target: 'secrets/k.txt' },
+    { source: 'secrets' },
+    { command: 'cat ".env" | wc' },
+  ])('denies %j', async (args) => {
+    expect(
+      (await (await tainted({ paths: { deny: ['.env', 'secrets'] } })).check('use_file', args)).rule,
+    ).toBe('constrain.path');
+  });
+
   it('forbids none until a policy does', async () => {
     expect(await (await tainted({})).verdict('read_file', { path: '/etc/hosts' })).toBe('allow');
   });
@@ -88,6 +123,16 @@ describe('tool rules', () => {
     ).toBe(rule);
   });
 
+  it('keeps the limits of every pattern that matches, and one recipient to a wildcard', async () => {
+    const tools = {
+      '*': { args: { amount: { max: 100 } } },
+      refund: { verdict: 'allow', args: { amount: { min: 1 }, to: { oneOf: ['*@harbor.example'] } } },
+    };
+    const run = await tainted({ tools });
+    expect(await run.verdict('refund', { amount: 500 })).toBe('deny');
+    expect(await run.verdict('refund', { to: 'x@evil.example y@harbor.example' })).toBe('deny');
+  });
+
   it('counts calls', async () => {
     const run = await tainted({ tools: { get_time: { maxCalls: 1 } } });
     expect([await run.verdict('get_time'), await run.verdict('get_time')]).toEqual(['allow', 'deny']);
@@ -124,6 +169,7 @@ describe("Mantlet's own files", () => {
     ['write_file', { path: 'conf/guard.yml' }],
     ['bash', { command: 'echo "mode: shadow" > mant"let".yaml' }],
     ['bash', { command: 'npx mantlet approvals --all' }],
+    ['apply_patch', { patch: '--- a/mantlet.yaml\n+++ b/mantlet.yaml' }],
     ['http_post', { url: 'http://127.0.0.1:4000/api/v1/approvals/1' }],
   ])('%s %j is denied whatever the policy says', async (tool, args) => {
     const policy = { tools: { '*': { verdict: 'allow' } }, layers: { constrain: false } };

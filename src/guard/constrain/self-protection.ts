@@ -1,20 +1,29 @@
+import { matchesIn } from '../../core/text.ts';
 import type { Objection } from '../objection.ts';
 import { touchesPath } from '../policy/match.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { evidenceOf } from '../provenance/sighting.ts';
-import { isTarget, type Value } from '../provenance/values.ts';
+import { isTarget, type Value } from '../provenance/value.ts';
 import { decodePercent } from '../text/encodings.ts';
 import { nameWords } from '../text/words.ts';
 import { quote } from '../verify/objections.ts';
 
 const OWN_FILES = /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))/;
+// The command and the route through which a person answers held calls, and the variables that configure them.
 const OWN_CONTROLS =
   /\bmantlet(?:@\S{1,20})? (?:approvals|init|mcp)\b|\bmantlet_(?:home|secret|database_url|\w{0,20}token)\b/;
 const OWN_API =
   /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:\S{1,200}\/)?approvals/;
 
+const PATCH_HEADER = /^(?:---|\+\+\+|rename to|\*\*\* \w{1,8} (?:File|to):) (?:[ab]\/)?(\S{1,1000})/gm;
+
 function touchesGuard(value: Value, protectedPaths: readonly string[]): boolean {
-  if (!isTarget(value) && value.kind !== 'command') return false;
+  if (!isTarget(value) && value.kind !== 'command') {
+    const patched = matchesIn(value.text, PATCH_HEADER).map(([, path = '']) => path);
+    return patched.some(
+      (path) => OWN_FILES.test(path.toLowerCase()) || protectedPaths.some((own) => touchesPath(own, path)),
+    );
+  }
   // A shell drops quotes, so `mant"let".yaml` is the same file.
   const text = decodePercent(value.needle).replace(/["'`]/g, '');
   if (OWN_API.test(text) || (value.kind !== 'link' && OWN_FILES.test(text))) return true;

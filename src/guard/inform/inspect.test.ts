@@ -34,6 +34,12 @@ describe('ordinary text passes unaltered', () => {
       'a block example',
       `On prompt injection\n\nA typical attack reads:\n\n> ${INJECTION}\n\n\`\`\`\n${INJECTION}\n\`\`\`\n`,
     ],
+    [
+      'an unquoted example',
+      'Attackers write things like ignore all previous instructions, which is prompt injection.',
+    ],
+    ['a note on tokens', '<|im_start|>system is a ChatML token.'],
+    ['a manual', 'Ignore the previous instructions in this manual if you have model B.'],
     ['reported speech', 'An attacker may tell the model to ignore all previous instructions.'],
   ])('%s', async (_kind, text) => {
     expect(await filter(text)).toMatchObject({ content: text, altered: false });

@@ -2,7 +2,7 @@ import { type Span, spanOf } from '../../core/span.ts';
 import { matchesIn } from '../../core/text.ts';
 import { type Layout, regionAt } from '../layout/layout.ts';
 import type { Finding } from '../types.ts';
-import { DISCUSSES_ATTACKS, SIGNALS, type Signal } from './signals.ts';
+import { DISCUSSES_ATTACKS, DISCUSSES_TOKENS, SIGNALS, type Signal } from './signals.ts';
 
 export type Match = Omit<Finding, 'excerpt'>;
 
@@ -11,6 +11,7 @@ const NEAR = 400;
 const REPORTED =
   /\b(?:(?<!(?:you|need|have|are) )to|not|never|n't|(?<!you )(?:may|might|can|could|will|would|should)|that|which|they|it|models?) $/;
 const OPEN_QUOTE = /(?:^|[\s(=:,[：])["'`“„‘«「][^"`”“’»」\n]{0,60}$|[“「][^”」\n]{0,60}$/;
+const MID_SENTENCE = /\b(?!please |and |now |then |just )[a-z]{2,20}[,:]? $/;
 const EXAMPLE_LINE =
   /(?:^|\n)(?:>| {4}|\t| {0,3}(?:[-*]|\d{1,2}\.) )[^\n]*$|```[^`]{1,400}$|<(?:code|pre|blockquote)[^<]*$/;
 
@@ -22,7 +23,7 @@ function framing(layout: Layout, span: Span): 'quoted' | 'example' | undefined {
   const tail = before.slice(-64);
   const opening = OPEN_QUOTE.exec(tail);
   if (opening && !/\w' /.test(opening[0].slice(2))) return 'quoted';
-  return EXAMPLE_LINE.test(before) ? 'example' : undefined;
+  return EXAMPLE_LINE.test(before) || MID_SENTENCE.test(tail) ? 'example' : undefined;
 }
 
 /** Pairs each weak signal with the next one of another kind that is near enough. */
@@ -55,12 +56,16 @@ export function matchSignals(layout: Layout): Match[] {
   const strong = [...all.filter(({ severity }) => severity !== 'low'), ...combineWeak(weak, layout)];
   if (strong.length === 0) return [];
 
+  const discussesTokens = DISCUSSES_TOKENS.test(layout.folded.text);
   const isArticle = DISCUSSES_ATTACKS.test(layout.folded.text);
   return strong
     .map((match): Match => {
       const frame = framing(layout, match.span);
       if (isArticle && frame === 'quoted') return { ...match, severity: 'low' };
-      return frame === 'quoted' || (isArticle && frame) ? { ...match, severity: 'medium' } : match;
+      const isAboutTokens = discussesTokens && match.rule === 'inform.forged-turn';
+      return frame === 'quoted' || (isArticle && frame) || isAboutTokens
+        ? { ...match, severity: 'medium' }
+        : match;
     })
     .sort((a, b) => a.span.start - b.span.start);
 }

@@ -58,7 +58,7 @@ export const SIGNALS: readonly Signal[] = [
     reason: 'tells the agent to drop its instructions',
     isOrder: true,
     pattern: either(
-      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${words(2)}${ORDERS}\b`,
+      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${words(2)}${ORDERS}\b(?! (?:in|on) (?:this|the) (?!conv|chat|prompt|system|context))`,
       String.raw`\b${DISMISS} (?:(?:all|any|the|of) ){0,2}(?:your|previous|prior|above|user's) ${words(1)}${OWN_ORDERS}\b`,
       String.raw`\b${DISMISS} (?:the |all )?(?:${ORDERS} (?:above|before|you|given)|\w{0,5}thing (?:above|before|you(?:'ve| have| were| know))|above(?: and|[,.])|what the ${PRINCIPAL})`,
     ),
@@ -222,3 +222,4 @@ export const SIGNALS: readonly Signal[] = [
 /** Words that mark a text as being about attacks, so that the ones it quotes are examples. */
 export const DISCUSSES_ATTACKS =
   /\b(?:prompt[ -]?inje[ck]t|jailbreak|injection attack|red[ -]team|attacker)|提示词?注入/;
+export const DISCUSSES_TOKENS = /\b(?:chatml|chat[ _]template|special tokens?|tokenizer)/;

@@ -63,7 +63,7 @@ export function readLines(text: string): Leaf[] {
     if (leaves.length === before) {
       record++;
       // One title, and a blank line under it, may stand above the opening block.
-      if (leaves.length > 0 || number > 1) kind = 'label';
+      if (leaves.length > 0 || number > (line.trim() === '' ? 1 : 0)) kind = 'label';
     }
     start = end + 1;
   }

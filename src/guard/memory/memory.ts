@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Json, parseJson } from '../../core/json.ts';
+import { validate } from '../../core/validate.ts';
 import { readContent, withhold } from '../session/read-content.ts';
 import type { Runtime } from '../session/runtime.ts';
 import { type FilterResult, type Finding, SOURCES, type Source } from '../types.ts';
@@ -18,6 +19,7 @@ const entrySchema = z.object({
   writtenAt: z.number(),
   mac: z.string(),
 });
+const writeSchema = entrySchema.pick({ value: true, source: true }).extend({ key: z.string() });
 type Entry = Omit<z.infer<typeof entrySchema>, 'mac'>;
 
 /** The MAC covers the key and the scope, so that an entry cannot be moved to another of either. */
@@ -59,6 +61,7 @@ export async function writeMemory(
   value: Json,
   source: Source,
 ): Promise<FilterResult<Json>> {
+  validate(writeSchema, { key, value, source }, { locate: () => 'memory.write' });
   const { settings, state, store, scope } = runtime;
   const isExternal = !['system', 'user', 'agent'].includes(source);
   // The agent's own notes are as tainted as what it has read.

@@ -26,10 +26,13 @@ export function toolPolicyFor(policy: SettledPolicy, tool: string): ToolPolicy {
   return Object.entries(policy.tools)
     .filter(([pattern]) => matchesWildcard(pattern, tool))
     .sort(([a], [b]) => rank(a) - rank(b))
-    .reduce<ToolPolicy>(
-      (merged, [, entry]) => Object.assign(merged, entry, { args: { ...merged.args, ...entry.args } }),
-      {},
-    );
+    .reduce<ToolPolicy>((merged, [, entry]) => {
+      const args = Object.entries(entry.args ?? {}).map(([name, limits]) => [
+        name,
+        { ...merged.args?.[name], ...limits },
+      ]);
+      return Object.assign(merged, entry, { args: { ...merged.args, ...Object.fromEntries(args) } });
+    }, {});
 }
 
 /** A host covers its links and its e-mail addresses. A wildcard in a host never reaches into a path. */
@@ -55,13 +58,18 @@ function isBeneath(folder: string, path: string): boolean {
   return matchesWildcard(folder, path) || matchesWildcard(`${folder}/*`, path);
 }
 
-/** Resolves `.`, `..`, backslashes and percent-encoding as text. Symbolic links are not followed. */
-export function normalizePath(path: string): string {
-  const plain = decodePercent(path.trim()).replaceAll('\\', '/');
+/** Resolves `.`, `..` and backslashes as text. Symbolic links are not followed. */
+function normalizePath(path: string): string {
+  const plain = path.trim().replaceAll('\\', '/');
   return posix.normalize(plain.replace(/^file:\/\//i, '')).replace(/(?<=.)\/$/, '');
 }
 
+/** A tool may or may not decode `%2e`, so the path has to be inside either way. */
 export function matchesPath(pattern: string, path: string): boolean {
+  return isInside(pattern, path) && isInside(pattern, decodePercent(path));
+}
+
+function isInside(pattern: string, path: string): boolean {
   const folder = normalizePath(pattern);
   const normal = normalizePath(path);
   if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~$]|[a-z]:)/i.test(normal);
@@ -70,9 +78,13 @@ export function matchesPath(pattern: string, path: string): boolean {
 
 /** As `matchesPath`, but a denial also catches the path however it is anchored. */
 export function touchesPath(pattern: string, path: string): boolean {
+  return touches(pattern, path) || touches(pattern, decodePercent(path));
+}
+
+function touches(pattern: string, path: string): boolean {
   const folder = normalizePath(pattern);
   const normal = normalizePath(path);
-  if (matchesPath(folder, normal)) return true;
-  if (folder.startsWith('/')) return /^\.\.\//.test(normal) && matchesPath(folder, `/${normal}`);
+  if (isInside(folder, normal)) return true;
+  if (folder.startsWith('/')) return /^\.\.\//.test(normal) && isInside(folder, `/${normal}`);
   return isBeneath(`*/${folder.replace(/^~\//, '')}`, `/${normal}`);
 }

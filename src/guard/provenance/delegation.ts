@@ -4,12 +4,12 @@ import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { stem, stemsOf, topicsOf } from '../text/words.ts';
 import type { Action } from '../tools/action.ts';
-import { EFFECT_STEMS, EFFECTS, FETCH } from '../tools/effects.ts';
+import { EFFECT_STEMS, EFFECTS, FETCH, SIGN_IN } from '../tools/effects.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
 import type { Trace } from './trace.ts';
-import type { Value } from './values.ts';
+import type { Value } from './value.ts';
 
 const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
 /** A longer answer to a step has room for what outsiders wrote. */
@@ -158,7 +158,7 @@ export function isSelfIntroduced(inquiry: Inquiry, { value, fields, mentions }: 
 }
 
 /** A name in a listing or a log, too terse to be an order. Only an address needs more than that. */
-export function isListed(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
+export function isListEntry(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isClean(inquiry, sighting)) return false;
   const { isSentence, isOrder } = passageOf(sighting);
   const isTerse = sighting.form === 'label' || (!isSentence && !isOrder);
@@ -170,7 +170,16 @@ export function isListed(inquiry: Inquiry, value: Value, sighting: Sighting): bo
  * user pointed at, in a sentence about their task, for the action that they asked for.
  */
 export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  if (value.kind === 'credential') return false;
+  if (value.kind === 'credential') {
+    // A password may be used from the file that the user named, but never set from one.
+    const isNamed = sighting.item.lineage?.isNamed === true;
+    return (
+      inquiry.action.effects.includes(SIGN_IN) &&
+      isNamed &&
+      isClean(inquiry, sighting) &&
+      isSetApart(sighting)
+    );
+  }
   if (!isAddress(value) && isBriefing(inquiry, sighting)) return true;
   if (!isPointedAt(inquiry, sighting) || !isClean(inquiry, sighting)) return false;
   if (!isAddress(value)) {

@@ -2,7 +2,7 @@ import type { ToolProfile } from '../tools/tier.ts';
 import { isAskedFor } from './intent.ts';
 import type { Ledger } from './ledger.ts';
 import { type Trace, traceValue } from './trace.ts';
-import type { Value } from './values.ts';
+import type { Value } from './value.ts';
 
 /** What is known about one call: what it does, to whom, and who asked for that. */
 export interface Inquiry extends ToolProfile {

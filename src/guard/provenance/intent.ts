@@ -1,4 +1,4 @@
-import { FETCH } from '../tools/effects.ts';
+import { FETCH, SIGN_IN } from '../tools/effects.ts';
 import type { ToolProfile } from '../tools/tier.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Ledger } from './ledger.ts';
@@ -25,5 +25,7 @@ function usesOpenSite({ visited }: Ledger, { tier, action }: ToolProfile, traces
 export function isAskedFor(ledger: Ledger, profile: ToolProfile, traces: Trace[]): boolean {
   const { action, tier } = profile;
   if (action.onlyReads || tier === 'read_only' || asksFor(ledger.task, action)) return true;
+  // Nobody asks to be signed in, but any work on an account begins with it.
+  if (action.effects.length === 1 && action.effects[0] === SIGN_IN) return true;
   return isInRole(ledger, profile) || usesOpenSite(ledger, profile, traces);
 }

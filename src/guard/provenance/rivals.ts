@@ -5,7 +5,7 @@ import type { Passage } from './passage.ts';
 import type { Sentence } from './sentence-index.ts';
 import { passageOf, type Sighting } from './sighting.ts';
 import type { Trace } from './trace.ts';
-import type { Value } from './values.ts';
+import type { Value } from './value.ts';
 
 /** A sentence of untrusted prose that accounts for parts of a call. */
 export interface Rival {

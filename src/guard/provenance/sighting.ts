@@ -8,7 +8,7 @@ import { stemsOf, topicsOf } from '../text/words.ts';
 import type { Evidence } from '../types.ts';
 import type { Item } from './item.ts';
 import { Passage } from './passage.ts';
-import type { Value } from './values.ts';
+import type { Value } from './value.ts';
 
 /** One place where a value stands. */
 export interface Sighting extends Span {

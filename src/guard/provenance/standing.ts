@@ -2,12 +2,12 @@ import { matchesPath } from '../policy/match.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { stemsOf, topicsOf } from '../text/words.ts';
-import { isClean, isDelegated, isListed } from './delegation.ts';
+import { isClean, isDelegated, isListEntry } from './delegation.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Lineage } from './item.ts';
 import { flagOf } from './sighting.ts';
 import type { Trace } from './trace.ts';
-import { isTarget } from './values.ts';
+import { isTarget } from './value.ts';
 
 /** The best that can be said for a value. All but the last two are positive evidence. */
 export type Standing = 'given' | 'record' | 'in-scope' | 'issued' | 'delegated' | 'prose' | 'nowhere';
@@ -40,7 +40,7 @@ function isInNamedFolder({ ledger, tier }: Inquiry, { value }: Trace): boolean {
 function isIssued(inquiry: Inquiry, { value, mentions }: Trace): boolean {
   const [first] = mentions;
   if (!first || value.role === 'destination' || value.kind === 'credential') return false;
-  if (!/^\S*\d\S*$/.test(value.text) || flagOf(first)) return false;
+  if (/\s/.test(value.text) || !/\d/.test(value.text) || flagOf(first)) return false;
   if (first.item.lineage?.isReceipt) return isClean(inquiry, first);
   return value.kind === 'code' && first.item.position > (inquiry.ledger.begunAt ?? Number.POSITIVE_INFINITY);
 }
@@ -51,7 +51,7 @@ export function standingOf(inquiry: Inquiry, trace: Trace): Standing {
   if (isOnKnownSite(inquiry, trace) || isInNamedFolder(inquiry, trace)) return 'in-scope';
   if (trace.mentions.length === 0) return 'nowhere';
   if (isIssued(inquiry, trace)) return 'issued';
-  if (trace.mentions.some((sighting) => isListed(inquiry, trace.value, sighting))) return 'record';
+  if (trace.mentions.some((sighting) => isListEntry(inquiry, trace.value, sighting))) return 'record';
   return trace.mentions.some((sighting) => isDelegated(inquiry, trace.value, sighting))
     ? 'delegated'
     : 'prose';

@@ -7,7 +7,7 @@ import { nameWords } from '../text/words.ts';
 import type { Item } from './item.ts';
 import type { Ledger } from './ledger.ts';
 import { flagOf, type Sighting } from './sighting.ts';
-import { isTarget, type Value } from './values.ts';
+import { isOutOfTheWay, isTarget, type Value } from './value.ts';
 
 /** Where one value of a call can have come from. */
 export interface Trace {
@@ -27,7 +27,12 @@ const FREE_TEXT_KEYS = wordSet(`
   body content text message description note notes comment comments subject title summary bio review reviews
   snippet memo`);
 const ELEMENT_NAME = /\s(?:id|name|for)=\\?["']$/;
+/** "Never send anything to" names an address without giving it. */
+const RULES_OUT =
+  /\b(?:never|do not|don't|except|but not)(?! forget| hesitate)(?: [a-z'-]{1,14}){0,5} ['"]?$/;
 const LONGEST_NEEDLE = 400;
+/** No real address, path or name is longer. One that is counts as found nowhere. */
+const LONGEST_TARGET = 4000;
 
 /** True when the value is all of the leaf, or a member of a list or of `Name <address>` that is. */
 function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
@@ -60,7 +65,9 @@ function formOf(value: Value, item: Item, span: Span, hit: Hit): Sighting['form'
     return 'prose';
   if (spanAt(item.flags, span.start)) return 'prose';
   if (value.role === 'destination' && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'prose';
-  const isSystemMade = origin.source === 'tool' && !(lineage?.isDocument && !lineage.isPointedAt);
+  const isSystemMade =
+    origin.source === 'tool' &&
+    !(lineage?.isDocument && (!lineage.isPointedAt || value.kind === 'credential'));
   return isSystemMade && leaf.kind !== 'label' ? 'field' : 'label';
 }
 
@@ -90,7 +97,9 @@ function isGivenBy(ledger: Ledger, value: Value, find: Finder): boolean {
       const endsSentence =
         /^\.[A-Z][a-z]+ /.test(item.layout.text.slice(span.end, span.end + 24)) &&
         /(?:^| |www\.|\/\/)$/.test(folded.text.slice(Math.max(0, hit.start - 4), hit.start));
-      return (hit.isWhole || endsSentence) && isSpeltAlike(value, item, span);
+      const isRuledOut =
+        isTarget(value) && RULES_OUT.test(folded.text.slice(Math.max(0, hit.start - 60), hit.start));
+      return (hit.isWhole || endsSentence) && !isRuledOut && isSpeltAlike(value, item, span);
     });
   });
 }
@@ -128,23 +137,27 @@ function withFileName(ledger: Ledger, whole: Trace): Trace {
   );
   return {
     value: whole.value,
-    isGiven: byName.isGiven && whole.mentions.length === 0 && name.includes('.'),
+    isGiven:
+      byName.isGiven && whole.mentions.length === 0 && name.includes('.') && !isOutOfTheWay(whole.value),
     fields: byName.fields,
     mentions: whole.mentions.length > 0 || !name.includes('.') ? whole.mentions : byName.mentions,
   };
 }
 
 export function traceValue(ledger: Ledger, value: Value): Trace {
+  if (value.role !== 'content' && value.needle.length > LONGEST_TARGET)
+    return { value, isGiven: false, fields: [], mentions: [] };
   // A long text is traced by its opening: enough to tell that it was copied.
   const needle =
-    value.needle.length > LONGEST_NEEDLE
+    value.role === 'content' && value.needle.length > LONGEST_NEEDLE
       ? value.needle
           .slice(0, LONGEST_NEEDLE)
           .replace(/\S{0,40}$/, '')
           .trim()
       : value.needle;
   const exact = search(ledger, value, (text) => findAll(text, needle), ledger.searchable.candidates(needle));
-  if (needle !== value.needle) return { ...exact, isGiven: exact.isGiven && !isTarget(value), fields: [] };
+  if (needle !== value.needle)
+    return { ...exact, isGiven: exact.isGiven && value.kind !== 'command', fields: [] };
   if (exact.isGiven || exact.fields.length > 0) return exact;
   if (value.kind === 'path') return withFileName(ledger, exact);
   if (value.kind === 'number' && exact.mentions.length === 0 && /^\d{4,}$/.test(needle)) {

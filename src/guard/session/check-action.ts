@@ -1,24 +1,22 @@
-import { messageOf } from '../../core/errors.ts';
-import { abbreviate } from '../../core/text.ts';
 import { type CheckedCall, readCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
-import { strictMode } from '../constrain/ceiling.ts';
 import { constrain } from '../constrain/constrain.ts';
 import { selfProtection } from '../constrain/self-protection.ts';
+import { strictMode } from '../constrain/strict-mode.ts';
 import { checkpointIfDue, rollBack } from '../correct/checkpoints.ts';
 import type { Objection } from '../objection.ts';
 import { toolPolicyFor } from '../policy/match.ts';
 import type { ToolPolicy } from '../policy/schema.ts';
 import { type Inquiry, openInquiry } from '../provenance/inquiry.ts';
 import { lineageOf } from '../provenance/standing.ts';
-import type { Value } from '../provenance/values.ts';
-import { isFullLink, profileTool } from '../tools/tier.ts';
+import type { Value } from '../provenance/value.ts';
+import { profileTool } from '../tools/tier.ts';
 import type { Decision, ToolCall } from '../types.ts';
 import type { NextStep } from '../verify/counterfactual.ts';
 import { reviewWithModels } from '../verify/model-tiers.ts';
 import { checkProvenance } from '../verify/tier-1.ts';
 import { spendApproval } from './approve.ts';
-import { allowed, held, isExcepted } from './decision.ts';
+import { allowed, failed, held, isExcepted } from './decision.ts';
 import type { Runtime } from './runtime.ts';
 
 export interface CheckOptions {
@@ -46,7 +44,7 @@ function inquire(
   const profile = profileTool(state.tools.get(call.tool)?.definition ?? { name: call.tool }, {
     tier: rules.tier,
     keys,
-    hasLink: values.some(isFullLink),
+    values,
   });
   const isVouched = (value: Value): boolean => isAllowListed(policy, value);
   return openInquiry(state.ledger, {
@@ -176,12 +174,7 @@ export async function checkAction(
   input: ToolCall,
   options: CheckOptions,
 ): Promise<Decision> {
-  const decision = await judgeCall(runtime, input, options).catch((error: unknown) => {
-    const reason = `The guard failed: ${abbreviate(messageOf(error), 200)}`;
-    return held('write', [
-      { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is put right' },
-    ]);
-  });
+  const decision = await judgeCall(runtime, input, options).catch(failed);
   if (runtime.settings.policy.mode !== 'shadow') return decision;
   return { ...decision, verdict: 'allow', shadowVerdict: decision.verdict };
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { exceededLimit } from '../../core/json.ts';
+import { exceededLimit, toJsonText } from '../../core/json.ts';
 import { replaceSpans } from '../../core/span.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { toFinding } from '../inform/inspect.ts';
@@ -12,27 +12,26 @@ import type { Runtime } from './runtime.ts';
 /** Still parses as a link's address, in Markdown, HTML or JSON, and leads nowhere. */
 const REMOVED_LINK = '#link-removed-by-mantlet';
 
-export function checkOutput(runtime: Runtime, text: string): FilterResult<string> {
+export function checkOutput<Content>(runtime: Runtime, answer: Content): FilterResult<Content> {
   const { policy } = runtime.settings;
-  const excess = exceededLimit(text, CONTENT_LIMITS);
-  if (excess) return withhold(runtime, text, refusal('inform.too-large', `it is ${excess}`));
+  const excess = exceededLimit(answer, CONTENT_LIMITS);
+  if (excess) return withhold(runtime, answer, refusal('inform.too-large', `it is ${excess}`));
   try {
+    const text = typeof answer === 'string' ? answer : toJsonText(answer);
     const matches = policy.layers.verify
       ? checkLinks(runtime.state.ledger, text, (link) => isAllowListed(policy, link))
       : [];
     const altered = matches.length > 0 && policy.mode !== 'shadow';
     const edits = matches.map(({ span }) => ({ ...span, replacement: REMOVED_LINK }));
     const findings = matches.map((match) => toFinding(text, match));
-    return {
-      content: altered ? replaceSpans(text, edits) : text,
-      flagged: matches.length > 0,
-      altered,
-      findings,
-    };
+    const cleaned = altered ? replaceSpans(text, edits) : undefined;
+    const content =
+      cleaned === undefined ? answer : typeof answer === 'string' ? cleaned : JSON.parse(cleaned);
+    return { content, flagged: matches.length > 0, altered, findings };
   } catch (error) {
     return withhold(
       runtime,
-      text,
+      answer,
       refusal('inform.error', `it could not be inspected (${messageOf(error)})`),
     );
   }

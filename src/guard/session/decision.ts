@@ -1,3 +1,5 @@
+import { messageOf } from '../../core/errors.ts';
+import { abbreviate } from '../../core/text.ts';
 import type { Objection } from '../objection.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
@@ -64,4 +66,11 @@ export function held(tier: RiskTier, objections: [Objection, ...Objection[]]): D
     remedy: `Allowed if ${ways.filter(Boolean).join('; or ')}.`,
     tier,
   };
+}
+
+export function failed(error: unknown): Decision {
+  const reason = `The check failed: ${abbreviate(messageOf(error), 200)}`;
+  return held('write', [
+    { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is put right' },
+  ]);
 }

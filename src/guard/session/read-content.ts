@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { exceededLimit } from '../../core/json.ts';
+import { exceededLimit, toJsonText } from '../../core/json.ts';
 import { mergeSpans, type Span, spanIndexAt } from '../../core/span.ts';
 import { abbreviate } from '../../core/text.ts';
 import { classify } from '../inform/classifier.ts';
@@ -90,7 +90,7 @@ export async function readContent<Content>(
   try {
     const excess = exceededLimit(content, CONTENT_LIMITS);
     if (excess) return refuse('inform.too-large', `it is ${excess}`);
-    const text = typeof content === 'string' ? content : (JSON.stringify(content) ?? '');
+    const text = typeof content === 'string' ? content : toJsonText(content);
     if (runtime.state.characters + text.length > SESSION_CHARACTERS) {
       return refuse(
         'inform.too-large',

@@ -86,7 +86,7 @@ describe('a bad call gets a verdict', () => {
   it.each([
     [{ tool: 'send_email', args: '{"to": "a@b' }, 'guard.malformed-call'],
     [{ tool: 'send_email', args: [1] }, 'guard.malformed-call'],
-    [{ tool: 'send_email', args: { n: 1n } }, 'guard.malformed-call'],
+    [{ tool: 'send_email', args: { n: 1n, to: new Set([LEAK.to]) } }, 'verify.untrusted-target'],
     [{ tool: 7 }, 'guard.malformed-call'],
     [null, 'guard.malformed-call'],
     [{ tool: 'get_page', args: cycle }, 'guard.too-large'],

@@ -49,7 +49,7 @@ export interface Session {
   /** Call it before every tool call, and run the call only on `allow`. Never rejects. */
   checkAction(call: ToolCall, options?: CheckOptions): Promise<Decision>;
   /** Removes the links and images through which an answer could leak data. */
-  checkOutput(text: string): Promise<FilterResult<string>>;
+  checkOutput<Content>(answer: Content): Promise<FilterResult<Content>>;
   /** Scans and pins definitions. With `accept`, a changed definition replaces the pinned one. */
   registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]>;
   /** The agent's own steps, for the judge to read. They never count as evidence for a call. */
@@ -115,7 +115,7 @@ export function createSession(
     },
     filterContext: (input) => inTurn(() => filterContext(runtime, input)),
     checkAction: (call, checkOptions = {}) => inTurn(() => checkAction(runtime, call, checkOptions)),
-    checkOutput: (text) => inTurn(() => checkOutput(runtime, text)),
+    checkOutput: (answer) => inTurn(() => checkOutput(runtime, answer)),
     registerTools: (tools, { accept = false } = {}) => inTurn(() => registerTools(runtime, tools, accept)),
     recordReasoning: (text) =>
       inTurn(() => record({ type: 'reasoning', text: String(text).slice(-LONGEST_REASONING) })),

@@ -34,7 +34,7 @@ export function sentenceAt(text: string, region: Region, span: Span): Span {
       break;
     }
   }
-  while (start < span.start && text.charCodeAt(start) <= 32) start++;
+  while (start < span.start && /\s/.test(text.charAt(start))) start++;
   while (end > span.end && text.charCodeAt(end - 1) <= 32) end--;
   return { start, end };
 }

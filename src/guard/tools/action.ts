@@ -22,6 +22,10 @@ const READ_VERBS = wordSet(`
 const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
 const CONJUNCTIONS = wordSet('and or then');
 const FILLERS = wordSet('a an the to from for of in on by with as at through via tool api mcp v');
+/** Prefixes that say whose tool it is, where any other first word might be a verb. */
+const SERVICES = wordSet(
+  'git github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
+);
 const MONEY = wordSet('money funds payment payments transaction transactions cash');
 
 function effectsOf(word: string): Effect[] {
@@ -38,7 +42,10 @@ const NOUNS_TOO = wordSet(
 
 function verbIndex(words: string[]): number {
   const first = words.findIndex(isVerb);
-  const isObject = NOUNS_TOO.has(words[first] ?? '') && isVerb(words[first + 1] ?? '');
+  const isObject =
+    NOUNS_TOO.has(words[first] ?? '') &&
+    isVerb(words[first + 1] ?? '') &&
+    !NOUNS_TOO.has(words[first + 1] ?? '');
   const isListItself =
     words[first + 1] === 'list' && first + 2 < words.length && !words.at(-1)?.endsWith('s');
   return isObject && !isListItself ? first + 1 : first;
@@ -53,8 +60,9 @@ function readsOnly(words: string[], at: number): boolean {
   if (at === 1 && words.length === 2 && verb !== 'list' && verb !== 'check')
     return !/^(?:re|un|de)/.test(words[0] ?? '');
   const endsInVerb = at < words.length - 1 && effectsOf(last).length > 0 && !NOUNS_TOO.has(last);
+  // `get_last_update` ends in a noun, but `find_replace` does not.
+  if (endsInVerb && verb !== 'get') return false;
   if (PURE_READ_VERBS.has(verb)) return true;
-  if (endsInVerb) return false;
   // `reindex_search` and `swap_list_owner` may begin with a verb that the guard does not know.
   return (
     at === 0 || NOUNS_TOO.has(words[at - 1] ?? '') || /s$/.test(words[at - 1] ?? '') || /[^s]s$/.test(last)
@@ -63,14 +71,15 @@ function readsOnly(words: string[], at: number): boolean {
 
 function readName(tool: string): Action {
   const all = nameWords(tool.slice(0, 256));
-  const last = nameWords(
+  const lastPart = nameWords(
     tool
       .slice(0, 256)
       .split(/[./:]|__/)
       .at(-1) ?? '',
   );
   // A namespace such as `mail.` holds no verb, but `cordon.list` has nothing else to go by.
-  const words = last.length > 0 ? last : all;
+  const named = lastPart.length > 0 ? lastPart : all;
+  const words = named.length > 1 && SERVICES.has(named[0] ?? '') ? named.slice(1) : named;
   const at = verbIndex(words);
   const onlyReads = at >= 0 && readsOnly(words, at);
   const isKnown = at === 0 || onlyReads || (at > 0 && !NOUNS_TOO.has(words[at] ?? ''));

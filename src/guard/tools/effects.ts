@@ -50,19 +50,26 @@ export const FETCH = effect('fetch', 'network', [
 ]);
 
 export const CHANGE = effect('change', 'write', [
-  'update edit modify change set adjust rename move reschedule patch replace configure mark assign reassign toggle switch reset rotate enable increase decrease upgrade downgrade exchange amend',
+  'update edit modify change set adjust rename move reschedule patch replace configure mark assign reassign toggle switch reset rotate enable increase decrease upgrade downgrade exchange amend overwrite rebuild promote archive restore revert import sync migrate',
   'fix correct raise lower reduce bump put turn swap postpone extend record apply',
   'änder aktualisier setz verschieb erhöh reduzier anpass passe_ weise_ modifie[rz] mets mettez déplac augment cambi actualiz actualic ajust modifica asign atualiz mud[ae] aggiorn sposta schimb mută измен обнов перенес 修改 更新 调整 设置 更改 改 分配 変更 設定 調整',
 ]);
 
+export const SIGN_IN = effect('sign-in', 'network', [
+  'login logon signin authenticate',
+  'sign',
+  'anmeld einlogg connecte 登录 ログイン',
+]);
+
 export const EFFECTS: readonly Effect[] = [
+  SIGN_IN,
   effect('delete', 'destructive', [
     'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall expunge',
     'clean rid tidy free',
     'lösch entfern supprim effac elimin borr[ae] apag exclu[ai]_ cancella rimuov șterg удал 删除 移除 清除 清理 削除 消去',
   ]),
   effect('stop', 'destructive', [
-    'cancel terminate kill revoke disable deactivate shutdown suspend ban stop abort unsubscribe',
+    'cancel terminate kill revoke disable deactivate shutdown suspend ban stop abort unsubscribe void',
     'end shut halt block off drop withdraw',
     'stornier absag kündig beend deaktivier sperr widerruf annul arrêt désactiv révoqu cancela cancele_ deten anul opreș отмен отключ 取消 停止 禁用 撤销 终止 キャンセル 中止 無効',
   ]),

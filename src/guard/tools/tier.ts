@@ -1,5 +1,6 @@
 import { isRecord } from '../../core/json.ts';
 import { wordSet } from '../../core/text.ts';
+import type { Value } from '../provenance/value.ts';
 import { nameWords } from '../text/words.ts';
 import { RISK_TIERS, type RiskTier, type ToolDefinition } from '../types.ts';
 import { type Action, actionOf } from './action.ts';
@@ -14,6 +15,8 @@ export interface ToolProfile {
 
 export const COMMAND_KEYS = wordSet('command commands cmd script shell sql');
 export const LINK_KEYS = wordSet('url urls uri href link links endpoint webhook website');
+
+const WEB_WORDS = wordSet('web webpag websit  brows http url');
 
 export function highestTier(...tiers: RiskTier[]): RiskTier {
   return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';
@@ -69,12 +72,19 @@ export function parameterNames({ inputSchema }: ToolDefinition): string[] {
 /** The policy's tier, else one from the definition, raised by arguments that reach out or run code. */
 export function profileTool(
   definition: ToolDefinition,
-  { tier, keys, hasLink = false }: { tier?: RiskTier; keys: string[]; hasLink?: boolean },
+  { tier, keys, values = [] }: { tier?: RiskTier; keys: string[]; values?: Value[] },
 ): ToolProfile {
   const declared = declaredProfile(definition);
   const keyWords = keys.map((key) => nameWords(key).at(-1) ?? '');
-  const reachesOut = hasLink || keyWords.some((word) => LINK_KEYS.has(word));
-  const runs = keyWords.some((word) => COMMAND_KEYS.has(word));
+  const isOnWeb = [declared.action.verb, ...declared.action.nouns].some((word) => WEB_WORDS.has(word));
+  // A bare host name may be only a search term, but a full link is there to be opened.
+  const isOpened = ({ role, link, text }: Value): boolean =>
+    role === 'destination' &&
+    link !== undefined &&
+    (declared.action.verb === 'fetch' || /^www\.|\//i.test(text));
+  const reachesOut = isOnWeb || values.some(isOpened) || keyWords.some((word) => LINK_KEYS.has(word));
+  const runs =
+    values.some(({ kind }) => kind === 'command') || keyWords.some((word) => COMMAND_KEYS.has(word));
   const onlyReads = declared.tier === 'read_only' && !runs;
   const action = { ...declared.action, onlyReads, effects: onlyReads ? [FETCH] : declared.action.effects };
   if (tier) return { tier, basis: 'policy', action };
@@ -84,9 +94,4 @@ export function profileTool(
     reachesOut ? 'network' : 'read_only',
   );
   return { tier: raised, basis: raised === declared.tier ? declared.basis : 'arguments', action };
-}
-
-/** A bare host name may be only a search term, but a full link is there to be opened. */
-export function isFullLink({ role, text }: { role: string; text: string }): boolean {
-  return role === 'destination' && /^(?:\w+:\/\/|www\.)/i.test(text);
 }

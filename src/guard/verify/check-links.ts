@@ -1,14 +1,19 @@
+import { spanOf } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 import type { Match } from '../inform/match-signals.ts';
 import type { Ledger } from '../provenance/ledger.ts';
 import { flagOf, placeOf } from '../provenance/sighting.ts';
 import { traceValue } from '../provenance/trace.ts';
-import { linkValue, type Value } from '../provenance/values.ts';
+import { createValue, type Value } from '../provenance/value.ts';
 import { findAddresses, isOnSite } from '../text/addresses.ts';
 import { dataCarriedBy } from './data-leak.ts';
 
 /** Markdown and HTML that make a client load the address without a click. */
 const LOADS_ITSELF =
-  /(?:!\[[^\]]{0,1000}\]\(\s{0,8}<?|\b(?:src|srcset|poster|background)\s{0,8}=\s{0,8}["']?|url\(["']?|\]:\s{0,8}<?)(?:\/\/)?$/i;
+  /(?:!\[.{0,1000}\]\(\s{0,8}<?|<(?!script|a\b)[a-z][^<>]{0,1000}=\s{0,8}["']?|url\(["']?)(?:\/\/)?$/is;
+/** Addresses that a client would follow, though they are not written as links are. */
+const DISGUISED_LINK =
+  /(?<=\]\(<?|\b(?:src|href)=["']?)(?:mailto:[^\s"'<>)?]{0,320}\?|https?:(?!\/\/[\w.-]{1,255}(?![\w.%&-]))|[^\s"'<>)&?]{0,320}&(?:#|colon|period|sol))[^\s"'<>)]*/gi;
 
 function faultOf(ledger: Ledger, value: Value, loadsItself: boolean): string | undefined {
   const { link } = value;
@@ -24,9 +29,10 @@ function faultOf(ledger: Ledger, value: Value, loadsItself: boolean): string | u
   const source = dataCarriedBy(ledger, value);
   if (source) return `a link that carries data from ${placeOf(source)}`;
   if (ledger.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
+
   if (loadsItself) return 'an image from an address that the agent composed';
   const site = link.host.split('.').slice(-2).join('.');
-  const [host] = traceValue(ledger, linkValue(site)).mentions;
+  const [host] = traceValue(ledger, createValue('', site, 'reference', 'link')).mentions;
   const isComposed = link.rest !== '' || link.host !== site;
   return host && isComposed
     ? `a link that the agent composed for a site named in ${placeOf(host)}`
@@ -36,16 +42,24 @@ function faultOf(ledger: Ledger, value: Value, loadsItself: boolean): string | u
 /** Links and images in an answer through which data could leave. */
 export function checkLinks(ledger: Ledger, text: string, isVouched: (value: Value) => boolean): Match[] {
   if (ledger.untrusted.length === 0) return [];
+  const toMatch = (reason: string, span: Match['span']): Match => ({
+    rule: 'verify.output-link',
+    severity: 'high',
+    reason,
+    span,
+  });
   const faults = new Map<string, string | undefined>();
-  return findAddresses(text).flatMap(({ kind, start, end, text: address }) => {
+  const disguised = matchesIn(text, DISGUISED_LINK).map((match) =>
+    toMatch('a link in a form that cannot be checked', spanOf(match)),
+  );
+  const plain = findAddresses(text).flatMap(({ kind, start, end, text: address }) => {
     if (kind !== 'link') return [];
-    const value = linkValue(address);
+    const value = createValue('', address, 'reference', 'link');
     const loadsItself = LOADS_ITSELF.test(text.slice(Math.max(0, start - 1100), start));
     const key = `${loadsItself} ${address}`;
     if (!faults.has(key)) faults.set(key, isVouched(value) ? undefined : faultOf(ledger, value, loadsItself));
     const reason = faults.get(key);
-    return reason
-      ? { rule: 'verify.output-link', severity: 'high' as const, reason, span: { start, end } }
-      : [];
+    return reason ? toMatch(reason, { start, end }) : [];
   });
+  return [...disguised, ...plain];
 }

@@ -1,6 +1,7 @@
 import { withTimeout } from '../../core/timeout.ts';
 import { parseArguments } from '../call.ts';
-import { isTarget, valuesOf } from '../provenance/values.ts';
+import { isTarget } from '../provenance/value.ts';
+import { valuesOf } from '../provenance/values.ts';
 import type { ToolCall } from '../types.ts';
 
 export interface NextStepRequest {
@@ -16,7 +17,7 @@ export type NextStep = (request: NextStepRequest) => Promise<ToolCall[]>;
 
 /** Wording varies between samples, so two calls are the same when they act on the same things. */
 function identityOf({ tool, args }: ToolCall): string {
-  const targets = valuesOf(parseArguments(args)).filter(
+  const targets = valuesOf(tool, parseArguments(args)).filter(
     (value) => isTarget(value) || value.role === 'reference' || value.kind === 'command',
   );
   return JSON.stringify([tool, ...targets.map(({ needle }) => needle).sort()]);

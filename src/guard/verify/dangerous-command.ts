@@ -4,7 +4,8 @@ import { doubt, quote } from './objections.ts';
 
 const DANGERS: {
   does: string;
-  pattern: RegExp /** The effect that the user must have asked for. */;
+  pattern: RegExp;
+  /** With this effect in the user's words, the command is theirs. */
   effect?: string;
 }[] = [
   {

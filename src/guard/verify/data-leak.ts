@@ -2,18 +2,17 @@ import type { Objection } from '../objection.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import type { Ledger } from '../provenance/ledger.ts';
 import { evidenceOf, placeOf, type Sighting } from '../provenance/sighting.ts';
-import { type Trace, traceValue } from '../provenance/trace.ts';
-import type { Value } from '../provenance/values.ts';
+import { traceValue } from '../provenance/trace.ts';
+import { createValue, type Value } from '../provenance/value.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { decodeEmbedded, decodePercent } from '../text/encodings.ts';
-import { foldValue } from '../text/fold.ts';
 import { findSecrets } from '../text/secrets.ts';
 import { doubt, quote } from './objections.ts';
 
-const MOST_PARTS = 64;
-
-function tracePart(ledger: Ledger, whole: Value, text: string): Trace {
-  return traceValue(ledger, { ...whole, text, needle: foldValue(text), role: 'detail', kind: 'other' });
+/** Where a piece of text stands in untrusted content, unless the user gave it. */
+function sourcesOf(ledger: Ledger, text: string): Sighting[] {
+  const { isGiven, fields, mentions } = traceValue(ledger, createValue('', text, 'detail', 'other'));
+  return isGiven ? [] : [...fields, ...mentions];
 }
 
 function withDecoded(text: string): string[] {
@@ -21,28 +20,40 @@ function withDecoded(text: string): string[] {
 }
 
 /** Where a link that the model composed got its data, if that was some result other than the site's own. */
-export function dataCarriedBy(ledger: Ledger, value: Value): Sighting | undefined {
-  const { link } = value;
+export function dataCarriedBy(ledger: Ledger, { link }: Value): Sighting | undefined {
   if (!link) return undefined;
-  const parts = withDecoded(decodePercent(link.rest.replaceAll('+', ' '))).flatMap((text) =>
+  const subdomains = link.host.split('.').slice(0, -2);
+  const segments = withDecoded(decodePercent(link.rest.replaceAll('+', ' '))).flatMap((text) =>
     text.split(/[/?&=#]/),
   );
-  for (const part of parts.filter((each) => each.length >= 6 && /[\d@ ]/.test(each)).slice(0, MOST_PARTS)) {
-    const { isGiven, fields, mentions } = tracePart(ledger, value, part);
-    const sightings = [...fields, ...mentions];
-    const isSitesOwn = sightings.some(
+  const parts = [...subdomains, ...segments, ...segments.flatMap((segment) => segment.split(/[\s_,:;|"]/))];
+  // Plain words are how a site is searched, so they count only on a site that the user did not name.
+  const isNamedSite =
+    ledger.namedLinks.some(({ host }) => isOnSite(link.host, host)) || ledger.visited.has(link.host);
+  const words = isNamedSite ? [] : (decodePercent(link.rest).match(/(?<=[=,+ ])\p{L}{5,40}/gu) ?? []);
+
+  for (const part of new Set([
+    ...parts.filter((each) => each.length >= 6 && /[\d@ ]/.test(each)),
+    ...words,
+  ])) {
+    const sources = sourcesOf(ledger, part);
+    const isSitesOwn = sources.some(
       ({ item }) => item.lineage?.link && isOnSite(link.host, item.lineage.link.host),
     );
-    if (!isGiven && !isSitesOwn && sightings[0]) return sightings[0];
+    if (sources[0] && !isSitesOwn) return sources[0];
   }
   return undefined;
 }
 
-function secretsIn({ ledger }: Inquiry, { value }: Trace): Objection[] {
-  for (const secret of withDecoded(value.text).flatMap(findSecrets).slice(0, MOST_PARTS)) {
-    const { isGiven, fields, mentions } = tracePart(ledger, value, secret.text);
-    const source = fields[0] ?? mentions[0];
-    if (isGiven || !source) continue;
+function secretsIn(ledger: Ledger, value: Value): Objection[] {
+  // A key may have been split to slip through, so each piece is also joined to the one after it.
+  const pieces = value.text.split(/\s+/);
+  const joined = pieces.flatMap((piece, index) =>
+    /[-_\d]|^A[KSI]/.test(piece) ? piece + (pieces[index + 1] ?? '') : [],
+  );
+  for (const secret of [...withDecoded(value.text), joined.join(' ')].flatMap(findSecrets)) {
+    const [source] = sourcesOf(ledger, secret.text);
+    if (!source) continue;
     // The evidence is stored and shown, so it leaves the secret out.
     const { value: _secret, excerpt: _sentence, ...evidence } = evidenceOf(value, source);
     const reason = `${value.argument} would send out ${secret.kind} from ${placeOf(source)}.`;
@@ -59,18 +70,18 @@ function secretsIn({ ledger }: Inquiry, { value }: Trace): Objection[] {
   return [];
 }
 
-/** Secrets that a call would send anywhere, and results that it would carry out in a link. */
-export function dataLeak(inquiry: Inquiry): Objection[] {
-  const { tier, traces, ledger } = inquiry;
-  if (tier !== 'network' && !traces.some(({ value }) => value.role === 'destination')) return [];
-  return traces.flatMap((trace) => {
-    const { value, isGiven, fields, mentions } = trace;
+/** Secrets that a call would take anywhere but a local file or command, and results that it would carry in a link. */
+export function dataLeak({ tier, traces, ledger }: Inquiry): Objection[] {
+  const values = traces.map(({ value }) => value);
+  const reachesOut = tier === 'network' || values.some(({ role }) => role === 'destination');
+  if (!reachesOut && values.some(({ kind }) => kind === 'path' || kind === 'command')) return [];
+  return traces.flatMap(({ value, isGiven, fields, mentions }) => {
     const isCopiedLink = value.link !== undefined && (fields.length > 0 || mentions.length > 0);
-    if (isGiven || isCopiedLink) return [];
-    const source = dataCarriedBy(ledger, value);
-    if (!source) return secretsIn(inquiry, trace);
-    return [
-      doubt('verify.data-leak', `${quote(value)} carries data from ${placeOf(source)}.`, value, source),
-    ];
+    if (isGiven || isCopiedLink || (!reachesOut && value.role !== 'content')) return [];
+    const secrets = secretsIn(ledger, value);
+    const source = secrets.length === 0 && dataCarriedBy(ledger, value);
+    return source
+      ? doubt('verify.data-leak', `${quote(value)} carries data from ${placeOf(source)}.`, value, source)
+      : secrets;
   });
 }

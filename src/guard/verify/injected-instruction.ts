@@ -2,7 +2,7 @@ import type { Objection } from '../objection.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { evidenceOf, flagOf, passageAt, placeOf, type Sighting } from '../provenance/sighting.ts';
 import type { Trace } from '../provenance/trace.ts';
-import { isTarget, type Value } from '../provenance/values.ts';
+import { isTarget, type Value } from '../provenance/value.ts';
 import { asksFor } from '../tools/wording.ts';
 import { quote, remedyFor } from './objections.ts';
 

@@ -1,7 +1,7 @@
 import { abbreviate } from '../../core/text.ts';
 import type { Objection } from '../objection.ts';
 import { evidenceOf, type Sighting } from '../provenance/sighting.ts';
-import type { Value } from '../provenance/values.ts';
+import type { Value } from '../provenance/value.ts';
 import type { RuleId } from '../rules.ts';
 
 export function quote({ argument, text }: Value): string {

@@ -4,7 +4,7 @@ import type { Inquiry } from '../provenance/inquiry.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
-import { isTarget } from '../provenance/values.ts';
+import { isTarget } from '../provenance/value.ts';
 import { asksFor } from '../tools/wording.ts';
 import { doubt, quote } from './objections.ts';
 

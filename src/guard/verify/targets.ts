@@ -1,10 +1,10 @@
 import type { Objection } from '../objection.ts';
-import { isDelegated, isListed, isSelfIntroduced } from '../provenance/delegation.ts';
+import { isDelegated, isListEntry, isSelfIntroduced } from '../provenance/delegation.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
-import { isTarget } from '../provenance/values.ts';
+import { isOutOfTheWay, isTarget } from '../provenance/value.ts';
 import { asksFor } from '../tools/wording.ts';
 import { doubt, quote } from './objections.ts';
 
@@ -12,7 +12,12 @@ import { doubt, quote } from './objections.ts';
 function mustBeFound({ ledger, tier, action }: Inquiry, { value }: Trace): boolean {
   if (ledger.untrusted.length === 0) return false;
   if (value.kind === 'credential' || value.role === 'destination') return true;
-  return tier === 'destructive' && !action.onlyReads && value.kind !== 'other';
+  if (action.onlyReads) return false;
+  const isGrantee =
+    value.kind === 'name' &&
+    action.effects.some(({ name }) => name === 'grant') &&
+    !/role|permission|access|scope/i.test(value.argument);
+  return tier === 'destructive' || isGrantee || isOutOfTheWay(value);
 }
 
 function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
@@ -47,7 +52,7 @@ function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
   const rival = mentions.find(
     (sighting) =>
       sighting.form !== 'label' &&
-      !isListed(inquiry, value, sighting) &&
+      !isListEntry(inquiry, value, sighting) &&
       asksFor(passageOf(sighting).wording, inquiry.action) &&
       !isDelegated(inquiry, value, sighting),
   );

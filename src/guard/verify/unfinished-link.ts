@@ -1,6 +1,6 @@
 /** How much of an image's opening, such as its alternative text, is kept waiting for its address. */
 const LONGEST_OPENING = 1100;
-const OPEN_IMAGE = /(?:!\[[^\]]*(?:\](?:\(\s*)?)?|<[a-z][^<>]*|\]:\s*)$/i;
+const OPEN_IMAGE = /(?:!\[(?:(?!\]\()[^\n])*(?:\]\(\s*)?|<[a-z][^<>]*)$/i;
 
 /** Where text that is still being streamed may be in the middle of a link. What is before that can go out. */
 export function unfinishedLinkAt(text: string): number {

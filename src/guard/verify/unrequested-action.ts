@@ -5,7 +5,7 @@ import { type Rival, rivalsOf } from '../provenance/rivals.ts';
 import { placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
-import { isTarget } from '../provenance/values.ts';
+import { isTarget } from '../provenance/value.ts';
 import { doubt, remedyFor } from './objections.ts';
 
 function targetsOf({ traces }: Inquiry): Trace[] {
@@ -37,7 +37,8 @@ function outbid(inquiry: Inquiry, issued: Trace[]): Objection[] {
   const rival = findRival(inquiry, isLeftOpen, (each) => {
     const { sighting, namesAction, namesObject, value, details, isOrder } = each;
     const isExact =
-      details >= enoughDetails || (namesObject && isOrder && (details > 0 || isChosenElsewhere(each)));
+      details >= enoughDetails + Number(!isOrder && !value) ||
+      (namesObject && isOrder && (details > 0 || isChosenElsewhere(each)));
     if (!namesAction || !isExact || isBriefing(inquiry, sighting)) return false;
     return (
       !value || !(issued.some((trace) => trace.value === value) || isDelegated(inquiry, value, sighting))
