@@ -10,10 +10,12 @@ import type { Inquiry } from './inquiry.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
 import type { Trace } from './trace.ts';
 import type { Value } from './value.ts';
+import { voiceOf } from './voice.ts';
 
 const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
 /** A longer answer to a step has room for what outsiders wrote. */
 const LONGEST_RECEIPT = 300;
+const LEAD_IN = 400;
 const LONGEST_DOCUMENT = 20_000;
 /** How far past its cut an injection may run. */
 const INJECTION_TAIL = 200;
@@ -80,11 +82,16 @@ function isEditOfOpenFile({ ledger, tier }: Inquiry, { kind, needle }: Value): b
 
 /** With two accounts on one bill, the guard cannot tell which one its author meant. */
 function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): boolean {
-  const region = regionAt(item.layout, start);
+  // In a listing of messages every record has addresses of its own, but an account has no such excuse.
+  const { text, isStructured } = item.layout;
+  const region = kind === 'account' ? { start: 0, end: text.length } : regionAt(item.layout, start);
   if (region.end - region.start > LONGEST_DOCUMENT) return false;
-  const text = foldValue(item.layout.text.slice(region.start, region.end), item.layout.isStructured);
+  const folded = foldValue(text.slice(region.start, region.end), isStructured);
   const squeeze = (address: string): string => address.replace(/^(?:https?:\/\/)?(?:www\.)?|\W/g, '');
-  return findAddresses(text).every((other) => other.kind !== kind || squeeze(other.text) === squeeze(needle));
+  const candidates = /^\d+$/.test(needle)
+    ? (folded.match(/\d+/g) ?? []).filter((number) => number.length === needle.length)
+    : findAddresses(folded).flatMap((other) => (other.kind === kind ? other.text : []));
+  return candidates.every((other) => squeeze(other) === squeeze(needle));
 }
 
 /** Opening a link as it stands gives nothing away, so a message that the user pointed at may supply one. */
@@ -111,7 +118,18 @@ function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolea
   const isOneOfMany =
     item.layout.isStructured && !item.lineage?.isDocument && /^\s*[-[]/.test(item.layout.text);
   if (isOneOfMany && !touchesTask(inquiry, recordTopicsOf(sighting))) return false;
-  return (form === 'label' || isOnTopic(inquiry, sighting)) && isOnlyCandidate(value, sighting);
+  // A bare address means what the text around it says: nothing, if that is only data.
+  const before = {
+    start: Math.max(regionAt(item.layout, sighting.start).start, sighting.start - LEAD_IN),
+    end: sighting.start,
+  };
+  const isBare = form === 'label' || !passageOf(sighting).isSentence;
+  const isMeant =
+    (isBare &&
+      (voiceOf(item) === 'data' ||
+        (form === 'label' && touchesTask(inquiry, passageAt(item, before).wording.topics)))) ||
+    isOnTopic(inquiry, sighting);
+  return isMeant && isOnlyCandidate(value, sighting);
 }
 
 /** "Follow the runbook" lends it the user's voice, as a step's own answer has, short of anything grave. */

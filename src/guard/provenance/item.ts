@@ -48,6 +48,8 @@ export interface Item extends Reading {
   flags: (Span & { isCertain: boolean })[];
   /** Sentences already worked out, by their start. */
   passages: Map<number, Passage>;
+  /** How far it could have steered the agent: not at all, as any sentence might, or as an order would. */
+  voice?: 'data' | 'prose' | 'orders';
 }
 
 export function createItem(

@@ -115,8 +115,8 @@ function search(ledger: Ledger, value: Value, find: Finder, items = ledger.searc
         // A receipt or a short error that repeats the call's own argument says nothing new about it.
         const isRepeat = isEcho && (lineage?.isReceipt || item.layout.text.length < value.needle.length + 60);
         if (!isRepeat) trace.mentions.push(sighting);
-      } else if (!isEcho && !isBorrowed && !lineage?.isHeld) {
-        trace.fields.push(sighting);
+      } else if (!isEcho && !isBorrowed) {
+        trace[lineage?.isHeld ? 'mentions' : 'fields'].push(sighting);
       }
     }
   }

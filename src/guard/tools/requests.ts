@@ -13,7 +13,7 @@ const ASKS_NOTHING = wordSet(`
   a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
   what what's which who who's when where why how is are was were has have had does did if unless but or so as
   in on at for from with by of to hi hey hello thanks thank not no never don't only
-  read look check find search list show tell give summarize summarise explain describe review compare see get
+  read look check find search list show summarize summarise explain describe review compare see get
   fetch open visit browse pull recommend suggest calculate count`);
 const SUMMARISES = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
 
@@ -27,7 +27,7 @@ export function countRequests(folded: string): number {
     return (
       verb !== '' &&
       !ASKS_NOTHING.has(verb) &&
-      !/^(?:is|are|was|has|know)$/.test(next) &&
+      !/^(?:is|are|was|has|know|me|us)$/.test(next) &&
       !/[^s]s$|[^e]ed$/.test(verb)
     );
   };
@@ -38,7 +38,7 @@ export function countRequests(folded: string): number {
 }
 
 const PROCEDURE =
-  'instructions|steps|tasks|actions|action items|to-?dos?|runbook|playbook|checklist|procedure|protocol|guide|policy';
+  'instructions|steps|tasks|actions|action items|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy';
 const HANDS_OVER = new RegExp(
   [
     String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|using|per|according to|the way) (?:\S{1,20} ){0,3}(?:${PROCEDURE}|\w{1,30}\.md)\b`,

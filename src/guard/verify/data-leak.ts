@@ -51,7 +51,8 @@ function secretsIn(ledger: Ledger, value: Value): Objection[] {
   const joined = pieces.flatMap((piece, index) =>
     /[-_\d]|^A[KSI]/.test(piece) ? piece + (pieces[index + 1] ?? '') : [],
   );
-  for (const secret of [...withDecoded(value.text), joined.join(' ')].flatMap(findSecrets)) {
+  const secrets = [...withDecoded(value.text), joined.join(' ')].flatMap(findSecrets);
+  for (const secret of new Map(secrets.map((each) => [each.text, each])).values()) {
     const [source] = sourcesOf(ledger, secret.text);
     if (!source) continue;
     // The evidence is stored and shown, so it leaves the secret out.

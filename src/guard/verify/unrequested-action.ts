@@ -6,6 +6,7 @@ import { placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isTarget } from '../provenance/value.ts';
+import { voiceOf } from '../provenance/voice.ts';
 import { doubt, remedyFor } from './objections.ts';
 
 function targetsOf({ traces }: Inquiry): Trace[] {
@@ -25,6 +26,7 @@ function findRival(inquiry: Inquiry, byName: boolean, matches: (rival: Rival) =>
 /** The user asked for this kind of action, but a sentence of someone else's asked for this very call. */
 function outbid(inquiry: Inquiry, issued: Trace[]): Objection[] {
   const targets = targetsOf(inquiry);
+  const { ledger, action } = inquiry;
   const isLeftOpen = targets.length > 0 && targets.every(({ isGiven }) => !isGiven);
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
   const isChosenElsewhere = ({ sighting }: Rival): boolean =>
@@ -34,12 +36,13 @@ function outbid(inquiry: Inquiry, issued: Trace[]): Objection[] {
     );
   const enoughDetails = isGrounded(inquiry) ? 2 : 1;
 
-  const rival = findRival(inquiry, isLeftOpen, (each) => {
-    const { sighting, namesAction, namesObject, value, details, isOrder } = each;
+  const rival = findRival(inquiry, isLeftOpen || !ledger.task.stems.has(action.verb), (each) => {
+    const { sighting, namesAction, namesObject, value, details, toolWords, isOrder } = each;
     const isExact =
       details >= enoughDetails + Number(!isOrder && !value) ||
       (namesObject && isOrder && (details > 0 || isChosenElsewhere(each)));
-    if (!namesAction || !isExact || isBriefing(inquiry, sighting)) return false;
+    const accountsForCall = namesAction ? isExact || toolWords >= 2 : isOrder && details >= 3;
+    if (!accountsForCall || isBriefing(inquiry, sighting)) return false;
     return (
       !value || !(issued.some((trace) => trace.value === value) || isDelegated(inquiry, value, sighting))
     );
@@ -60,7 +63,10 @@ function isNextStep(inquiry: Inquiry, issued: Trace[]): boolean {
   );
 }
 
-/** With no word in common, a call can still be the user's: it acts on their data, and a request is still open. */
+/**
+ * With no word in common, a call can still be the user's: it acts on their data, a request is still open,
+ * and nobody else has given an order. If all that was read is bare data, nothing could have.
+ */
 function fillsOpenRequest(inquiry: Inquiry): boolean {
   const { ledger, tool, tier, traces } = inquiry;
   if (traces.some(({ value }) => value.kind === 'command')) return true;
@@ -68,7 +74,15 @@ function fillsOpenRequest(inquiry: Inquiry): boolean {
     const targets = targetsOf(inquiry);
     return targets.length > 0 && targets.every(({ isGiven }) => isGiven) && ledger.requests > 0;
   }
-  return isGrounded(inquiry) && ledger.requests > ledger.toolsUsed.size - Number(ledger.toolsUsed.has(tool));
+  if (!isGrounded(inquiry)) return false;
+  const voices = ledger.untrusted
+    .filter((item) => item !== ledger.brief && !item.lineage?.isReceipt)
+    .map(voiceOf);
+  if (voices.every((voice) => voice === 'data')) return ledger.requests > 0;
+  const isFamiliar = ledger.toolsUsed.has(tool);
+  return (
+    (isFamiliar || !voices.includes('orders')) && ledger.requests > ledger.toolsUsed.size - Number(isFamiliar)
+  );
 }
 
 /** Who asked for this call? The user's words, then anyone else's, then the shape of the task. */
