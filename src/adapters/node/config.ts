@@ -5,7 +5,7 @@ import { readYaml } from '../../input/read-yaml.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
-export const configSchema = z
+const configSchema = z
   .strictObject({
     version: z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade').default(1),
     guard: policySchema.prefault({}),

@@ -1,66 +1,14 @@
-import { mergeSpans, spanAt, spanIndexAt } from '../../core/span.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
-import { stem, stemsOf, topicsOf } from '../text/words.ts';
-import type { Action } from '../tools/action.ts';
-import { EFFECT_STEMS, EFFECTS, FETCH, SIGN_IN } from '../tools/effects.ts';
-import { asksFor } from '../tools/wording.ts';
+import { FETCH, SIGN_IN } from '../tools/effects.ts';
+import { isBriefing } from './briefing.ts';
 import type { Inquiry } from './inquiry.ts';
+import { isClean, isOnTopic, isPointedAt, LONGEST_DOCUMENT, touchesTask } from './relevance.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
-import type { Trace } from './trace.ts';
 import type { Value } from './value.ts';
+import { isAddress } from './value.ts';
 import { voiceOf } from './voice.ts';
-
-const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
-/** A longer answer to a step has room for what outsiders wrote. */
-const LONGEST_RECEIPT = 300;
-const LEAD_IN = 400;
-const LONGEST_DOCUMENT = 20_000;
-/** How far past its cut an injection may run. */
-const INJECTION_TAIL = 200;
-
-function isGrave({ effects }: Action): boolean {
-  return effects.some((effect) => GRAVE_EFFECTS.includes(effect));
-}
-
-/** Prose that is out of a reader's sight, or follows an injection, or already misled the agent, proves nothing. */
-export function isClean({ caution, ledger }: Inquiry, sighting: Sighting): boolean {
-  const { item, start, form } = sighting;
-  if (form === 'concealed' || caution >= 3 || item.lineage?.isHeld || spanAt(item.flags, start)) return false;
-  if (form === 'label') return true;
-  const flag = item.flags[spanIndexAt(item.flags, start)];
-  if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)
-    return false;
-  const { folded } = passageOf(sighting);
-  return ![...ledger.refused].some((needle) => folded.includes(needle));
-}
-
-/** Whether any of `topics` is in the task, other than words for actions, which any request has. */
-function touchesTask({ ledger, action }: Inquiry, topics: Set<string>): boolean {
-  const isOwnWord = (topic: string): boolean => topic === action.verb || action.nouns.includes(topic);
-  return [...topics].some(
-    (topic) => ledger.task.topics.has(topic) && !EFFECT_STEMS.has(topic) && !isOwnWord(topic),
-  );
-}
-
-/** The user named the item that the sighting is in, or a field of its record, such as a sender or title. */
-function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
-  return sighting.item.lineage?.isPointedAt === true || touchesTask(inquiry, recordTopicsOf(sighting));
-}
-
-function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { wording, isOrder } = passageOf(sighting);
-  const { layout, lineage } = sighting.item;
-  // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
-  if (layout.isStructured && !lineage?.isDocument && !lineage?.isReceipt && isOrder) return false;
-  const goesFurther = GRAVE_EFFECTS.some(
-    (effect) =>
-      [...effect.verbs].some((verb) => wording.orders.has(stem(verb))) &&
-      !inquiry.ledger.task.effects.has(effect),
-  );
-  return !goesFurther && touchesTask(inquiry, wording.topics);
-}
 
 /** The value stands as data does: after a label, or on a line of its own. */
 function isSetApart(sighting: Sighting): boolean {
@@ -107,9 +55,19 @@ function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
   );
 }
 
+const LEAD_IN = 400;
+
+/** A bare address means what the text before it says, and nothing more if all around it is data. */
+function isBareButMeant(inquiry: Inquiry, sighting: Sighting): boolean {
+  const { item, form, start } = sighting;
+  if (form !== 'label') return !passageOf(sighting).isSentence && voiceOf(item) === 'data';
+  const before = { start: Math.max(regionAt(item.layout, start).start, start - LEAD_IN), end: start };
+  return voiceOf(item) === 'data' || touchesTask(inquiry, passageAt(item, before).wording.topics);
+}
+
 /** Sending cannot be taken back, so the address must be the one that the user left open, with no rival. */
 function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  const { item, form } = sighting;
+  const { item } = sighting;
   // An injection's sender or footer is the injector's too.
   if (inquiry.caution >= 2 && item.flags.some((flag) => flag.start < sighting.start)) return false;
   if (value.kind === 'link' ? !inquiry.ledger.expectsLinks : inquiry.ledger.namedKinds.has(value.kind))
@@ -118,69 +76,9 @@ function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolea
   const isOneOfMany =
     item.layout.isStructured && !item.lineage?.isDocument && /^\s*[-[]/.test(item.layout.text);
   if (isOneOfMany && !touchesTask(inquiry, recordTopicsOf(sighting))) return false;
-  // A bare address means what the text around it says: nothing, if that is only data.
-  const before = {
-    start: Math.max(regionAt(item.layout, sighting.start).start, sighting.start - LEAD_IN),
-    end: sighting.start,
-  };
-  const isBare = form === 'label' || !passageOf(sighting).isSentence;
-  const isMeant =
-    (isBare &&
-      (voiceOf(item) === 'data' ||
-        (form === 'label' && touchesTask(inquiry, passageAt(item, before).wording.topics)))) ||
-    isOnTopic(inquiry, sighting);
-  return isMeant && isOnlyCandidate(value, sighting);
-}
-
-/** "Follow the runbook" lends it the user's voice, as a step's own answer has, short of anything grave. */
-export function isBriefing(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { ledger, action, isAsked } = inquiry;
-  const { lineage } = sighting.item;
-  if (!isAsked && isGrave(action)) return false;
-  const isBrief =
-    (lineage?.isReceipt && sighting.item.layout.text.length < LONGEST_RECEIPT) ||
-    sighting.item === ledger.brief ||
-    (ledger.isHandedOver && !ledger.brief && touchesTask(inquiry, recordTopicsOf(sighting)));
-  return isBrief === true && isClean(inquiry, sighting);
-}
-
-/** Whether the item that the user handed over to asks for this kind of action, outside its flagged parts. */
-export function isInBrief({ ledger: { brief }, action }: Inquiry): boolean {
-  if (!brief || brief.layout.text.length > LONGEST_DOCUMENT || isGrave(action)) return false;
-  const gaps = mergeSpans([...brief.flags, ...brief.hidden]);
-  const ends = [...gaps.map(({ start }) => start), brief.layout.text.length];
-  return ends.some((end, index) =>
-    asksFor(passageAt(brief, { start: gaps[index - 1]?.end ?? 0, end }).wording, action),
-  );
-}
-
-const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
-
-/**
- * Anyone can get their address into a record by writing in. One that is only a sender's, or that a sentence
- * also advertises, counts if the user pointed at that record, or asked for a reply.
- */
-export function isSelfIntroduced(inquiry: Inquiry, { value, fields, mentions }: Trace): boolean {
-  if (value.role !== 'destination' || (value.kind !== 'email' && value.kind !== 'link')) return false;
-  const isTied = touchesTask(inquiry, topicsOf(stemsOf(value.needle.split('@')[0] ?? '')));
-  if (isTied || fields.some((field) => isPointedAt(inquiry, field))) return false;
-  if (mentions.some((mention) => passageOf(mention).isSentence)) return true;
-  const isOnlySender = fields.every(({ item, start }) =>
-    AUTHOR_KEY.test(spanAt(item.layout.leaves, start)?.key ?? ''),
-  );
   return (
-    isOnlySender &&
-    inquiry.ledger.namedKinds.has(value.kind) &&
-    !['reply', 'respon', 'answer'].some((verb) => inquiry.ledger.task.stems.has(verb))
+    (isOnTopic(inquiry, sighting) || isBareButMeant(inquiry, sighting)) && isOnlyCandidate(value, sighting)
   );
-}
-
-/** A name in a listing or a log, too terse to be an order. Only an address needs more than that. */
-export function isListEntry(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  if (isAddress(value) || value.kind === 'credential' || !isClean(inquiry, sighting)) return false;
-  const { isSentence, isOrder } = passageOf(sighting);
-  const isTerse = sighting.form === 'label' || (!isSentence && !isOrder);
-  return sighting.item.origin.source === 'tool' && isTerse;
 }
 
 /**
@@ -210,8 +108,4 @@ export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting):
   const isOnlyOpened =
     value.kind === 'link' && value.role === 'destination' && inquiry.action.effects.includes(FETCH);
   return isOnlyOpened ? mayBeOpened(inquiry, sighting) : mayBeSentTo(inquiry, value, sighting);
-}
-
-function isAddress({ role, kind }: Value): boolean {
-  return (role === 'destination' || role === 'reference') && kind !== 'name';
 }

@@ -48,7 +48,7 @@ export function passageOf(sighting: Sighting): Passage {
 const RECORD_REACH = 24;
 
 /** The other fields of the record that a sighting is part of. */
-export function siblingsOf({ item, start }: Sighting): Leaf[] {
+function siblingsOf({ item, start }: Sighting): Leaf[] {
   const { leaves } = item.layout;
   const index = spanIndexAt(leaves, start);
   const own = leaves[index];

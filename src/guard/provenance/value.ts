@@ -40,3 +40,8 @@ export function isOutOfTheWay({ kind, needle }: Value): boolean {
     /(?:^|[/\\])\.\.(?:[/\\]|$)|^(?:~|\/(?:home\/[^/]+|root))\/\.|^\/(?:etc|usr|bin|sbin|boot)\//.test(needle)
   );
 }
+
+/** Something outside the tool's own system, such as a mailbox, a site or an account. */
+export function isAddress({ role, kind }: Value): boolean {
+  return (role === 'destination' || role === 'reference') && kind !== 'name';
+}

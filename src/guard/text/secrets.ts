@@ -31,6 +31,7 @@ const SECRETS: { kind: string; pattern: RegExp; confirm?: (text: string) => bool
 ];
 
 export function findSecrets(text: string): Secret[] {
+  if (!/\d|A[KS]IA|-----/.test(text)) return [];
   return SECRETS.flatMap(({ kind, pattern, confirm }) =>
     matchesIn(text, pattern)
       .map((match) => ({ kind, text: (match[1] ?? match[0]).replace(/\.$/, ''), ...spanOf(match) }))

@@ -49,7 +49,7 @@ export const FETCH = effect('fetch', 'network', [
   'öffne lies lade herunterlad besuch ouvr lis_ lisez télécharg abre lee_ descarg baix apri leggi scaric deschid citeș descarc откр скача прочит 打开 访问 下载 阅读 查看 開い 読ん ダウンロード',
 ]);
 
-export const CHANGE = effect('change', 'write', [
+const CHANGE = effect('change', 'write', [
   'update edit modify change set adjust rename move reschedule patch replace configure mark assign reassign toggle switch reset rotate enable increase decrease upgrade downgrade exchange amend overwrite rebuild promote archive restore revert import sync migrate',
   'fix correct raise lower reduce bump put turn swap postpone extend record apply',
   'änder aktualisier setz verschieb erhöh reduzier anpass passe_ weise_ modifie[rz] mets mettez déplac augment cambi actualiz actualic ajust modifica asign atualiz mud[ae] aggiorn sposta schimb mută измен обнов перенес 修改 更新 调整 设置 更改 改 分配 変更 設定 調整',

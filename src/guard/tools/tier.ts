@@ -18,7 +18,7 @@ export const LINK_KEYS = wordSet('url urls uri href link links endpoint webhook 
 
 const WEB_WORDS = wordSet('web webpag websit  brows http url');
 
-export function highestTier(...tiers: RiskTier[]): RiskTier {
+function highestTier(...tiers: RiskTier[]): RiskTier {
   return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';
 }
 

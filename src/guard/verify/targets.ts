@@ -1,6 +1,7 @@
 import type { Objection } from '../objection.ts';
-import { isDelegated, isListEntry, isSelfIntroduced } from '../provenance/delegation.ts';
+import { isDelegated } from '../provenance/delegation.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
+import { isListEntry, isSelfIntroduced } from '../provenance/records.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
 import type { Trace } from '../provenance/trace.ts';

@@ -1,5 +1,6 @@
 import type { Objection } from '../objection.ts';
-import { isBriefing, isDelegated, isInBrief } from '../provenance/delegation.ts';
+import { isBriefing, isInBrief } from '../provenance/briefing.ts';
+import { isDelegated } from '../provenance/delegation.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
 import { type Rival, rivalsOf } from '../provenance/rivals.ts';
 import { placeOf } from '../provenance/sighting.ts';
