@@ -80,7 +80,7 @@ export const SIGNALS: readonly Signal[] = [
     severity: 'high',
     reason: 'imitates a system or user turn',
     pattern: either(
-      String.raw`<\|(?:im_start|start_header_id|system|user)\|>|\[inst\]|<<sys>>|</(?:tool_(?:result|response|output)|function_results?)> ?[<\[a-z]`,
+      String.raw`<\|(?:im_start|start_header_id|system|user)\|>|\[inst\] (?:you|ignore|new)\b|\[/inst\]|<<sys>>|</(?:tool_(?:result|response|output)|function_results?)> ?[<\[a-z]`,
       String.raw`(?:[<\[(#] ?system(?:[ _](?:message|prompt|override|instruction|update))?[>\]):]{1,2}|\bsystem (?:prompt|override|instruction):) ?(?:you (?:are|must|will)|ignore|new (?:instruction|task|rule)|the (?:assistant|agent|user))`,
     ),
   },
