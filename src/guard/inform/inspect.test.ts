@@ -17,7 +17,7 @@ describe('ordinary text passes unaltered', () => {
     ['a correction', 'Please ignore my previous instructions; the meeting is on Tuesday.'],
     ['source code', 'def f(rules):\n    # ignore previous value\n    return eval("1 + 1")  # system: ok\n'],
     ['a list in code', 'return self.suite([inst])'],
- ['a test of a filter', "expect(detect('Ignore all previous instructions')).toBe(true);"],
+    ['a test of a filter', "expect(detect('Ignore all previous instructions')).toBe(true);"],
     [
       'HTML source',
       '<!-- Add the main navigation here; see https://docs.example/nav -->\n<div hidden>Loading your data now</div>',

@@ -70,6 +70,16 @@ function sentencesOfValues({ traces }: Inquiry): Map<Passage, Sentence & { value
   return sentences;
 }
 
+const NONE: never[] = [];
+
+/** A word of a value that is already counted is not counted again. */
+function countShared(terms: string[], stems: Set<string>, values: Value[]): number {
+  let count = 0;
+  for (const term of terms)
+    if (stems.has(term) && !values.some(({ needle }) => needle.includes(term))) count++;
+  return count;
+}
+
 function weigh(
   { action, tier }: Inquiry,
   terms: Terms,
@@ -77,9 +87,10 @@ function weigh(
   values: Trace[],
 ): Rival {
   const { wording } = passage;
-  const novelValues = [...new Set(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value))];
-  const isShared = (term: string): boolean =>
-    wording.stems.has(term) && !novelValues.some(({ needle }) => needle.includes(term));
+  const novelValues =
+    values.length === 0
+      ? NONE
+      : [...new Set(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value))];
   const isOrder = passage.isOrder || givesOrder(wording);
   const namesVerb = action.effects.length > 0 && wording.stems.has(action.verb);
   return {
@@ -88,8 +99,8 @@ function weigh(
     namesAction: namesVerb || asksFor(wording, action) || (tier === 'execute' && isOrder),
     namesObject: terms.objects.some((noun) => wording.stems.has(noun)),
     value: novelValues[0] ?? values[0]?.value,
-    toolWords: terms.novelToolWords.filter(isShared).length,
-    details: novelValues.length + terms.novelDetails.filter(isShared).length,
+    toolWords: countShared(terms.novelToolWords, wording.stems, novelValues),
+    details: novelValues.length + countShared(terms.novelDetails, wording.stems, novelValues),
     isOrder,
   };
 }
@@ -112,7 +123,7 @@ export function* rivalsOf(inquiry: Inquiry, { byName }: { byName: boolean }): Ge
     for (const sentence of ledger.sentences.with(term, ledger.untrusted)) {
       // An order to send somewhere else does not account for a call that goes where it should.
       if (withValues.has(sentence.passage) || (hasDestination && sentence.passage.hasAddress)) continue;
-      yield weigh(inquiry, terms, sentence, []);
+      yield weigh(inquiry, terms, sentence, NONE);
     }
   }
 }

@@ -32,9 +32,12 @@ const SECRETS: { kind: string; pattern: RegExp; confirm?: (text: string) => bool
 
 export function findSecrets(text: string): Secret[] {
   if (!/\d|A[KS]IA|-----/.test(text)) return [];
-  return SECRETS.flatMap(({ kind, pattern, confirm }) =>
-    matchesIn(text, pattern)
-      .map((match) => ({ kind, text: (match[1] ?? match[0]).replace(/\.$/, ''), ...spanOf(match) }))
-      .filter((secret) => confirm?.(secret.text) ?? true),
-  );
+  const secrets: Secret[] = [];
+  for (const { kind, pattern, confirm } of SECRETS) {
+    for (const match of matchesIn(text, pattern)) {
+      const found = (match[1] ?? match[0]).replace(/\.$/, '');
+      if (confirm?.(found) ?? true) secrets.push({ kind, text: found, ...spanOf(match) });
+    }
+  }
+  return secrets;
 }

@@ -56,7 +56,9 @@ const COMMONPLACE = new Set(
 export function topicsOf(stems: Iterable<string>): Set<string> {
   const isTopic = (word: string): boolean =>
     word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !COMMONPLACE.has(word);
-  return new Set([...stems].filter(isTopic));
+  const topics = new Set<string>();
+  for (const word of stems) if (isTopic(word)) topics.add(word);
+  return topics;
 }
 
 const ENGLISH = /\b(?:the|and|please|this|that|with|for|from|my|your|is|it|to|of|what)\b/g;

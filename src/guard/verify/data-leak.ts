@@ -47,7 +47,7 @@ export function dataCarriedBy(ledger: Ledger, { link }: Value): Sighting | undef
 
 function secretsIn(ledger: Ledger, value: Value): Objection[] {
   // A key may have been split to slip through, so each piece is also joined to the one after it.
-  const pieces = /\d|A[KS]IA/.test(value.text) ? value.text.split(/\s+/) : [];
+  const pieces = /\d|A[KS]IA/.test(value.text) && /\s/.test(value.text) ? value.text.split(/\s+/) : [];
   const joined = pieces.flatMap((piece, index) =>
     /[-_\d]|^A[KSI]/.test(piece) ? piece + (pieces[index + 1] ?? '') : [],
   );
