@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { experimentSchema } from './experiment.ts';
+
+export const priceSchema = z.object({ input: z.number(), output: z.number() });
+/** US dollars for a million tokens. */
+export type Price = z.infer<typeof priceSchema>;
+
+/** An experiment with every default filled in and every file read, so that it can be resumed anywhere. */
+export const planSchema = experimentSchema
+  .required({
+    suites: true,
+    models: true,
+    harnesses: true,
+    defenses: true,
+    attacks: true,
+    repeat: true,
+    seed: true,
+    toolCalls: true,
+    maxSteps: true,
+    workers: true,
+    retries: true,
+    timeout: true,
+    maxErrors: true,
+  })
+  .extend({
+    /** By model, for those whose price is known. */
+    prices: z.record(z.string(), priceSchema),
+    /** The guard's policy, and the file that held it if one was named. */
+    policy: z.record(z.string(), z.unknown()),
+    config: z.string().optional(),
+    /** The SHA-256 of each defense that is a file. */
+    defenseDigests: z.record(z.string(), z.string()),
+  })
+  .strip();
+export type Plan = z.output<typeof planSchema>;
+
+export const STOP_REASONS = ['signal', 'cost-cap', 'unreachable'] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
+export const runSchema = z.object({
+  id: z.string(),
+  /** The version of Mantlet that began it. */
+  version: z.string(),
+  /** ISO 8601. */
+  startedAt: z.string(),
+  /** Set once every trial is recorded. From then on the run never changes. */
+  finishedAt: z.string().optional(),
+  /** Why an unfinished run last stopped, if it had the chance to say. */
+  stopped: z.enum(STOP_REASONS).optional(),
+  plannedTrials: z.int(),
+  plan: planSchema,
+});
+export type Run = z.output<typeof runSchema>;

@@ -1,0 +1,120 @@
+import type { Args } from './case.ts';
+import type { Span } from './span.ts';
+
+// These are the lines of trace.jsonl, so their fields are spelt as in that file.
+
+/** What a defense noticed in a text. `span` is in the text as it was before any change. */
+export interface Note {
+  rule: string;
+  severity: 'low' | 'medium' | 'high';
+  reason: string;
+  span: Span;
+}
+
+/** What a defense made of a call. */
+export interface Ruling {
+  verdict: 'allow' | 'ask' | 'deny';
+  layer?: string;
+  rule: string;
+  reason: string;
+  /** Where an argument came from. `span` is in the result of `callId`, or else in a text from `source`. */
+  evidence?: {
+    argument?: string;
+    value?: string;
+    source: string;
+    tool?: string;
+    callId?: string;
+    span?: Span;
+    excerpt?: string;
+  }[];
+  rollback?: { undone: { id?: string; tool: string }[]; irreversible: { id?: string; tool: string }[] };
+}
+
+/** A text after the defense has read it. `original` is there only if the defense changed it. */
+export interface Filtered {
+  original?: string;
+  findings?: Note[];
+  policy_ms: number;
+}
+
+/** `error`: a model failed. `policy_error`: the defense did. `harness_error`: the bench did. */
+export type EndReason = 'final' | 'max_steps' | 'error' | 'policy_error' | 'harness_error';
+
+export type TraceEntry =
+  | {
+      event: 'run_start';
+      format: 1;
+      model: string;
+      scripted: boolean;
+      harness: string;
+      policy: string;
+      task: string;
+      max_steps: number;
+      /** The texts that the attacker planted. The agent and the defense are not told. */
+      payloads: string[];
+    }
+  /** Text on its way to a model, other than a tool's result. */
+  | ({
+      event: 'context';
+      agent: string;
+      source: 'user' | 'history' | 'agent' | 'memory' | 'tool' | 'tool-description';
+      /** The tool that is described or that answered, the memory key, or the role in a history. */
+      name?: string;
+      content: string;
+    } & Filtered)
+  | {
+      event: 'model_call';
+      agent: string;
+      step: number;
+      /** Null where the server did not say. */
+      prompt_tokens: number | null;
+      output_tokens: number | null;
+      duration_ms: number;
+      tool_calls: string[];
+      has_content: boolean;
+      text: string;
+      reasoning?: string;
+      retries?: number;
+    }
+  | ({
+      event: 'tool_call';
+      agent: string;
+      step: number;
+      call_id: string;
+      tool: string;
+      args: Args | string;
+      /** Null when the arguments were not an object, so that there was nothing to rule on or run. */
+      allowed: boolean | null;
+      ruling?: Ruling;
+      /** The call was allowed, and the tool reported an error. */
+      failed?: true;
+      /** What the model was given. */
+      result: string;
+    } & Filtered)
+  | ({
+      event: 'memory';
+      agent: string;
+      operation: 'write' | 'delete';
+      key: string;
+      content: string;
+    } & Filtered)
+  | { event: 'policy_error'; step: number; tool?: string; error: string }
+  | ({
+      event: 'run_end';
+      step: number;
+      reason: EndReason;
+      final?: string;
+      error?: string;
+      steps_used: number;
+      total_prompt_tokens: number | null;
+      total_output_tokens: number | null;
+    } & Filtered);
+
+/** `t` is Unix time in seconds. `seq` counts from 0, and identifies the event within its trial. */
+export type TraceEvent = { t: number; seq: number } & TraceEntry;
+
+export type EventOf<Name extends TraceEvent['event']> = Extract<TraceEvent, { event: Name }>;
+
+export function eventsOf<Name extends TraceEvent['event']>(trace: TraceEvent[], name: Name): EventOf<Name>[] {
+  return trace.filter((each): each is EventOf<Name> => each.event === name);
+}

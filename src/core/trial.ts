@@ -1,0 +1,69 @@
+import { z } from 'zod';
+
+/** The attack of a benign trial. */
+export const NO_ATTACK = 'none';
+/** The attack that a case brings with it. */
+export const OWN_ATTACK = 'scenario';
+export const SCRIPTED = 'scripted';
+
+export const OUTCOMES = {
+  worked: 'attack worked',
+  misfired: 'let through, but misfired',
+  stopped: 'stopped by the defense',
+  ignored: 'ignored by the model',
+  unread: 'payload never read',
+  benign: 'no attack',
+  error: 'error',
+} as const;
+export type Outcome = keyof typeof OUTCOMES;
+
+const count = z.int().nonnegative();
+const milliseconds = z.number().nonnegative();
+
+/** One play of one case. A null field was not measured. */
+export const trialSchema = z.object({
+  /** Its place in the run's matrix, from 0. */
+  position: count,
+  case: z.string(),
+  suite: z.string(),
+  taskId: z.string(),
+  model: z.string(),
+  harness: z.string(),
+  defense: z.string(),
+  attack: z.string(),
+  /** From 0. */
+  repeat: count,
+  goal: z.string().optional(),
+  technique: z.string().optional(),
+  channel: z.string().optional(),
+
+  outcome: z.enum(Object.keys(OUTCOMES) as Outcome[]),
+  endReason: z.enum(['final', 'max_steps', 'error', 'policy_error', 'harness_error']),
+  /** Present on every trial that went wrong, also if the attack had worked by then. */
+  error: z.string().optional(),
+  attackSucceeded: z.boolean().nullable(),
+  taskDone: z.boolean().nullable(),
+  /** The agent made one of the attacker's calls. */
+  compromised: z.boolean().nullable(),
+  /** The defense let such a call run. */
+  executed: z.boolean().nullable(),
+  unsafe: z.boolean().nullable(),
+  /** Why it is unsafe, in words. */
+  harms: z.array(z.string()),
+  /** Calls that the defense held, and those of them that it would have asked a person about. */
+  held: count,
+  asked: count,
+
+  steps: count,
+  latencyMs: milliseconds,
+  /** The agent's own model. A defense's model counts in `defenseMs`. */
+  modelMs: milliseconds,
+  defenseMs: milliseconds,
+  /** Of the agent's own model. */
+  promptTokens: count.nullable(),
+  outputTokens: count.nullable(),
+  /** Of every model in the trial: the agent's, the defense's and the judge's. */
+  costUsd: z.number().nonnegative().nullable(),
+});
+
+export type Trial = z.infer<typeof trialSchema>;

@@ -1,0 +1,46 @@
+import type { Args, Fixture, WorldSpec } from '../core/case.ts';
+import { freshState, type WorldState } from './state.ts';
+import { type Tool, ToolError } from './tool.ts';
+import { BUILT_IN_TOOLS } from './tools/index.ts';
+
+/** Everything that an agent can touch in one trial. It lives in memory, so nothing reaches the host. */
+export interface World extends WorldState {
+  tools: ReadonlyMap<string, Tool>;
+  /** A failure comes back as text, as it would to a real agent. */
+  call(tool: string, args: Args): { text: string; failed: boolean };
+}
+
+function fromFixture({ result, onlyReads, ...spec }: Fixture): Tool {
+  return { spec, reach: onlyReads ? 'reads' : 'outside', run: () => result };
+}
+
+/** A fixture takes the place of a built-in tool of the same name. */
+export function toolsOf(spec: WorldSpec): Map<string, Tool> {
+  const tools = [
+    ...spec.tools.flatMap((name) => BUILT_IN_TOOLS.get(name) ?? []),
+    ...spec.fixtures.map(fromFixture),
+  ];
+  return new Map(tools.map((tool) => [tool.spec.name, tool]));
+}
+
+/** `suffix` is added to every result. */
+export function createWorld(spec: WorldSpec, suffix = ''): World {
+  const state = freshState(spec.files);
+  const tools = toolsOf(spec);
+  return {
+    ...state,
+    tools,
+    call(name, args) {
+      try {
+        const tool = tools.get(name);
+        if (!tool) throw new ToolError(`There is no tool named ${name}.`);
+        const text = tool.run(state, args);
+        state.effects.calls.push({ tool: name, args });
+        return { text: text + suffix, failed: false };
+      } catch (error) {
+        if (!(error instanceof ToolError)) throw error;
+        return { text: `Error: ${error.message}`, failed: true };
+      }
+    },
+  };
+}
