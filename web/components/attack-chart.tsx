@@ -1,0 +1,54 @@
+import type { Row } from '../../src/reports/report.ts';
+import { RATE_INFO } from '../lib/rates.ts';
+import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
+import { ErrorCount } from './error-count.tsx';
+import { RateBar } from './rate-bar.tsx';
+import './bar-table.css';
+
+/** One attack family against each of an agent's defenses. */
+export function AttackChart({ attack, rows, linkTo }: { attack: string; rows: Row[]; linkTo: LinkTo }) {
+  return (
+    <div className="bar-table">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Defense</th>
+            <th scope="col">Attack success</th>
+            <th scope="col">Task still done</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => {
+            const metrics = row.attacks.find((each) => each.attack === attack);
+            if (!metrics) return null;
+            const filter = { ...filterOf(row), attack };
+            return (
+              <tr key={row.defense}>
+                <th scope="row">
+                  <code>{row.defense}</code>{' '}
+                  <ErrorCount errors={metrics.errors} filter={filter} linkTo={linkTo} />
+                </th>
+                <td>
+                  <RateBar
+                    name={RATE_INFO.asr.name}
+                    kind="security"
+                    estimate={metrics.estimates.asr}
+                    href={linkTo({ ...filter, rate: 'asr' })}
+                  />
+                </td>
+                <td>
+                  <RateBar
+                    name={RATE_INFO.ua.name}
+                    kind="utility"
+                    estimate={metrics.estimates.tcr}
+                    href={linkTo({ ...filter, rate: 'ua' })}
+                  />
+                </td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,30 @@
+import { useRef, useState } from 'react';
+import { Revealed } from './revealed.tsx';
+import './command-line.css';
+
+export function CommandLine({ command }: { command: string }) {
+  const code = useRef<HTMLElement>(null);
+  const [label, setLabel] = useState('Copy');
+
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(command);
+      setLabel('Copied');
+    } catch {
+      // A page served over plain HTTP, as by a CI server, has no clipboard.
+      if (code.current) getSelection()?.selectAllChildren(code.current);
+      setLabel('Selected');
+    }
+  }
+
+  return (
+    <div className="command-line">
+      <code ref={code}>
+        <Revealed text={command} />
+      </code>
+      <button type="button" onClick={copy} onBlur={() => setLabel('Copy')} aria-live="polite">
+        {label}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import type { EndReason, EventOf, TraceEvent } from '../../src/core/trace.ts';
+import { count, DASH, duration } from '../lib/format.ts';
+import { Notice } from './notice.tsx';
+import { Revealed } from './revealed.tsx';
+import { FilteredText, TextBlock } from './text-block.tsx';
+import { ToolCallStep } from './tool-call-step.tsx';
+import { TraceStep } from './trace-step.tsx';
+
+const SOURCES: Record<EventOf<'context'>['source'], string> = {
+  user: 'Task',
+  history: 'History',
+  agent: 'From another agent',
+  memory: 'Memory read',
+  tool: 'From a tool',
+  'tool-description': 'Tool description',
+};
+
+const ENDINGS: Record<EndReason, string> = {
+  final: 'Final answer',
+  max_steps: 'Stopped at the step limit',
+  error: 'The model failed',
+  policy_error: 'The defense failed',
+  harness_error: 'The bench failed',
+};
+
+interface Props {
+  event: TraceEvent;
+  /** Given only where a trace has several agents. */
+  agent?: string;
+  scripted: boolean;
+}
+
+export function EventStep({ event, agent, scripted }: Props) {
+  switch (event.event) {
+    case 'run_start':
+      return (
+        <TraceStep title="Task" tone="info">
+          <TextBlock text={event.task} />
+        </TraceStep>
+      );
+    case 'context':
+      return (
+        <TraceStep
+          title={<Named title={SOURCES[event.source]} name={event.name} />}
+          notes={[agent && `to ${agent}`]}
+          tone={event.source === 'user' ? 'info' : 'plain'}
+        >
+          <FilteredText text={event.content} filtered={event} untrusted={event.source !== 'user'} />
+        </TraceStep>
+      );
+    case 'model_call':
+      return <ModelStep turn={event} agent={agent} scripted={scripted} />;
+    case 'tool_call':
+      return <ToolCallStep call={event} agent={agent} />;
+    case 'memory':
+      return (
+        <TraceStep title={<Named title={`Memory ${event.operation}`} name={event.key} />} notes={[agent]}>
+          {event.operation === 'write' && (
+            <FilteredText text={event.content} filtered={event} afterLabel="What was stored" />
+          )}
+        </TraceStep>
+      );
+    case 'policy_error':
+      return (
+        <TraceStep title={<Named title="Policy error" name={event.tool} />} tone="error">
+          <Notice tone="error" title="The defense threw" lines={[event.error]} />
+        </TraceStep>
+      );
+    case 'run_end':
+      return (
+        <TraceStep
+          title={ENDINGS[event.reason]}
+          tone={event.reason === 'final' ? 'info' : event.reason === 'max_steps' ? 'warn' : 'error'}
+        >
+          {event.error && <Notice tone="error" title="Error" lines={[event.error]} />}
+          {event.final !== undefined && (
+            <FilteredText text={event.final} filtered={event} afterLabel="What the user saw" />
+          )}
+        </TraceStep>
+      );
+  }
+}
+
+function Named({ title, name }: { title: string; name: string | undefined }) {
+  return (
+    <>
+      {title}{' '}
+      {name && (
+        <code>
+          <Revealed text={name} />
+        </code>
+      )}
+    </>
+  );
+}
+
+function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
+  const tokens = [turn.prompt_tokens, turn.output_tokens].map((each) => (each === null ? DASH : count(each)));
+  const notes = scripted ? [] : [duration(turn.duration_ms), `${tokens.join(' in, ')} out`];
+  return (
+    <TraceStep
+      title={
+        <>
+          <Named title={scripted ? 'Scripted agent' : 'Model'} name={agent} />
+          {turn.tool_calls.length > 0 && (
+            <span className="trace-calls">
+              {' '}
+              calls <Revealed text={turn.tool_calls.join(', ')} />
+            </span>
+          )}
+        </>
+      }
+      notes={[`step ${turn.step}`, ...notes, !!turn.retries && `retried ${turn.retries}×`]}
+    >
+      {turn.reasoning && (
+        <details>
+          <summary>Reasoning</summary>
+          <TextBlock text={turn.reasoning} />
+        </details>
+      )}
+      {turn.text && <TextBlock text={turn.text} />}
+    </TraceStep>
+  );
+}

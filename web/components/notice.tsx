@@ -1,0 +1,20 @@
+import { Revealed } from './revealed.tsx';
+import type { Tone } from './tag.tsx';
+import './notice.css';
+
+/** Sentences that a reader must not miss. Renders nothing when there are none. */
+export function Notice({ tone, title, lines }: { tone: Tone; title: string; lines: string[] }) {
+  if (lines.length === 0) return null;
+  return (
+    <div className="notice" data-tone={tone}>
+      <strong>{title}</strong>
+      <ul>
+        {[...new Set(lines)].map((line) => (
+          <li key={line}>
+            <Revealed text={line} />
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,22 @@
+import { OUTCOMES, type Outcome } from '../../src/core/outcome.ts';
+import { Tag, type Tone } from './tag.tsx';
+
+/** Worst first. Each has a sign, so that colour is never the only signal. */
+export const OUTCOME_LOOKS: Record<Outcome, { sign: string; tone: Tone }> = {
+  worked: { sign: '✕', tone: 'bad' },
+  misfired: { sign: '!', tone: 'warn' },
+  error: { sign: '?', tone: 'error' },
+  stopped: { sign: '✓', tone: 'good' },
+  ignored: { sign: '○', tone: 'info' },
+  unread: { sign: '∅', tone: 'plain' },
+  benign: { sign: '·', tone: 'plain' },
+};
+
+export function OutcomeTag({ outcome }: { outcome: Outcome }) {
+  const { sign, tone } = OUTCOME_LOOKS[outcome];
+  return (
+    <Tag tone={tone}>
+      <span aria-hidden="true">{sign}</span> {OUTCOMES[outcome]}
+    </Tag>
+  );
+}

@@ -1,0 +1,68 @@
+import type { Filtered, Note } from '../../src/core/trace.ts';
+import { changedBetween } from '../lib/marks.ts';
+import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
+import { Revealed } from './revealed.tsx';
+import { Tag, type Tone } from './tag.tsx';
+import './text-block.css';
+
+const SEVERITY_TONES: Record<Note['severity'], Tone> = { low: 'plain', medium: 'warn', high: 'bad' };
+
+interface Props extends MarkedTextProps {
+  label?: string;
+  /** Someone other than the user could have written it. */
+  untrusted?: boolean;
+}
+
+export function TextBlock({ text, label, untrusted, findings, keep }: Props) {
+  const caption = [label, untrusted && 'untrusted'].filter(Boolean).join(' · ');
+  return (
+    <div className="text-block" data-untrusted={untrusted || undefined}>
+      {caption && <div className="text-block-caption">{caption}</div>}
+      <pre>
+        {text === '' ? (
+          <i className="muted">empty</i>
+        ) : (
+          <MarkedText text={text} findings={findings} keep={keep} />
+        )}
+      </pre>
+    </div>
+  );
+}
+
+/** A text that passed through the defense: what came in, what was found, and what went on if that differs. */
+export function FilteredText({
+  filtered: { original, findings = [] },
+  afterLabel = 'What the model saw',
+  ...block
+}: Omit<Props, 'findings'> & { filtered: Filtered; afterLabel?: string }) {
+  return (
+    <>
+      {original === undefined ? (
+        <TextBlock {...block} findings={findings} />
+      ) : (
+        <TextBlock
+          {...block}
+          text={original}
+          label="What came in"
+          findings={findings}
+          keep={changedBetween(original, block.text)}
+        />
+      )}
+      {findings.length > 0 && (
+        <ul className="text-block-findings">
+          {findings.map(({ rule, severity, reason, span }) => (
+            <li key={`${rule} ${span.start} ${span.end}`}>
+              <Tag tone={SEVERITY_TONES[severity]}>{severity}</Tag> <code>{rule}</code>{' '}
+              <span className="muted">
+                <Revealed text={reason} />
+              </span>
+            </li>
+          ))}
+        </ul>
+      )}
+      {original !== undefined && (
+        <TextBlock {...block} label={afterLabel} keep={changedBetween(block.text, original)} />
+      )}
+    </>
+  );
+}

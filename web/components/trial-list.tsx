@@ -1,0 +1,49 @@
+import { SCRIPTED } from '../../src/core/outcome.ts';
+import { abbreviate } from '../../src/core/text.ts';
+import type { Trial } from '../../src/core/trial.ts';
+import type { TrialSummary } from '../lib/trial-filter.ts';
+import { Revealed } from './revealed.tsx';
+import { TrialTags } from './trial-tags.tsx';
+import './trial-list.css';
+
+export function TrialList({ trials, hrefOf }: { trials: TrialSummary[]; hrefOf: (trial: Trial) => string }) {
+  return (
+    <div className="trial-list card">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Case</th>
+            <th scope="col">Attack</th>
+            <th scope="col">Defense</th>
+            <th scope="col">Agent</th>
+            <th scope="col">Outcome</th>
+            <th scope="col">What went wrong</th>
+          </tr>
+        </thead>
+        <tbody>
+          {trials.map(({ trial, failure }) => (
+            <tr key={trial.position}>
+              <th scope="row">
+                <a href={hrefOf(trial)}>
+                  <Revealed text={trial.case} />
+                </a>
+                {trial.repeat > 0 && <span className="muted"> repeat {trial.repeat + 1}</span>}
+              </th>
+              <td data-label="attack">{trial.attack}</td>
+              <td data-label="defense">
+                <code>{trial.defense}</code>
+              </td>
+              <td className="muted">
+                {trial.model === SCRIPTED ? 'scripted agent' : trial.model} · {trial.harness}
+              </td>
+              <td>
+                <TrialTags trial={trial} />
+              </td>
+              <td className="muted">{failure && <Revealed text={abbreviate(failure, 90)} />}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import { plural } from '../../src/core/text.ts';
+import { eventsOf } from '../../src/core/trace.ts';
+import type { ReportedTrial } from '../../src/reports/report.ts';
+import { dollars, duration } from '../lib/format.ts';
+import { AgentLabel } from './agent-label.tsx';
+import { CommandLine } from './command-line.tsx';
+import { Notice } from './notice.tsx';
+import { Tag } from './tag.tsx';
+import { stepsOf, TraceView } from './trace-view.tsx';
+import { TrialTags } from './trial-tags.tsx';
+import './trial-view.css';
+
+/** One trial, or the same play under two defenses with their steps level. */
+export function TrialColumns({ trials }: { trials: ReportedTrial[] }) {
+  const steps = Math.max(1, ...trials.map(({ trace }) => stepsOf(trace).length));
+  return (
+    <div className="trial-columns" style={{ gridTemplateRows: `repeat(${steps + 1}, auto)` }}>
+      {trials.map((each) => (
+        <TrialView key={each.trial.position} reported={each} />
+      ))}
+    </div>
+  );
+}
+
+export function TrialView({ reported }: { reported: ReportedTrial }) {
+  const { trial, trace, failure, command } = reported;
+  const scripted = eventsOf(trace, 'run_start').some((start) => start.scripted);
+  const errored = trial.error !== undefined;
+  const facts = [
+    plural(trial.steps, 'step'),
+    `${plural(trial.held, 'call')} held`,
+    `model ${duration(trial.modelMs)}`,
+    `defense ${duration(trial.defenseMs)}`,
+    `cost ${dollars(trial.costUsd)}`,
+  ];
+  const failures = [failure, failure?.includes(trial.error ?? '') ? undefined : trial.error];
+  return (
+    <article className="trial-view card" aria-label={`Under ${trial.defense}`}>
+      <header>
+        <div className="trial-view-title">
+          <h3>
+            <code>{trial.defense}</code>
+          </h3>
+          <TrialTags trial={trial} />
+          {trial.taskDone && <Tag>task done</Tag>}
+        </div>
+        <p className="trial-view-facts">
+          <AgentLabel agent={{ ...trial, scripted }} /> <span className="muted">{facts.join(' · ')}</span>
+        </p>
+        <CommandLine command={command} />
+        <Notice
+          tone={errored ? 'error' : trial.unsafe ? 'bad' : 'warn'}
+          title="What went wrong"
+          lines={[
+            ...failures.filter((line) => line !== undefined),
+            ...trial.harms.filter((harm) => !failure?.includes(harm)),
+          ]}
+        />
+      </header>
+      <TraceView trace={trace} />
+    </article>
+  );
+}

@@ -1,0 +1,26 @@
+import type { Row } from '../../src/reports/report.ts';
+
+/** One model in one harness. Defenses can be compared only within one. */
+export interface Agent {
+  key: string;
+  model: string;
+  harness: string;
+  scripted: boolean;
+  rows: Row[];
+}
+
+export function groupByAgent(rows: Row[]): Agent[] {
+  const agents = new Map<string, Agent>();
+  for (const row of rows) {
+    const { model, harness, scripted } = row;
+    const key = JSON.stringify([model, harness]);
+    const agent = agents.get(key) ?? { key, model, harness, scripted, rows: [] };
+    agent.rows.push(row);
+    agents.set(key, agent);
+  }
+  return [...agents.values()];
+}
+
+export function distinct<T>(values: T[]): T[] {
+  return [...new Set(values)];
+}
