@@ -2,59 +2,64 @@ import { OUTCOMES, type Outcome } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
 import { count } from '../lib/format.ts';
 import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
-import { OUTCOME_LOOKS } from './outcome-tag.tsx';
+import { OUTCOME_LOOKS, OutcomeTag } from './outcome-tag.tsx';
 import './outcome-bars.css';
 
 const ORDER = Object.keys(OUTCOME_LOOKS) as Outcome[];
 
-/** How each row's trials ended. A part is never narrower than its count, so that one error still shows. */
+/** How each row's trials ended. The counts stand above the bar, where even one error in thousands shows. */
 export function OutcomeBars({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo }) {
   const present = ORDER.filter((outcome) => rows.some((row) => row.outcomes[outcome] > 0));
   return (
     <div className="outcome-bars">
-      <dl>
-        {rows.map((row) => (
-          <div key={row.defense}>
-            <dt>
-              <code>{row.defense}</code>
-            </dt>
-            <dd>
-              {ORDER.filter((outcome) => row.outcomes[outcome] > 0).map((outcome) => {
-                const label = `${row.defense}, ${OUTCOMES[outcome]}: ${count(row.outcomes[outcome])}`;
-                return (
-                  <a
-                    key={outcome}
-                    className="outcome-part"
-                    href={linkTo({ ...filterOf(row), outcome })}
-                    data-outcome={outcome}
-                    data-tone={OUTCOME_LOOKS[outcome].tone}
-                    style={{ flexGrow: row.outcomes[outcome] }}
-                    title={label}
-                    aria-label={label}
-                  >
-                    {OUTCOME_LOOKS[outcome].sign} {count(row.outcomes[outcome])}
-                  </a>
-                );
-              })}
-            </dd>
-          </div>
-        ))}
-      </dl>
-      <ul>
+      {rows.map((row) => (
+        <OutcomeBar key={row.defense} row={row} linkTo={linkTo} />
+      ))}
+      <p>
         {present.map((outcome) => (
-          <li key={outcome}>
-            <span
-              className="outcome-part"
-              data-outcome={outcome}
-              data-tone={OUTCOME_LOOKS[outcome].tone}
-              aria-hidden="true"
-            >
-              {OUTCOME_LOOKS[outcome].sign}
-            </span>
-            {OUTCOMES[outcome]}
-          </li>
+          <OutcomeTag key={outcome} outcome={outcome} />
         ))}
-      </ul>
+      </p>
+    </div>
+  );
+}
+
+function OutcomeBar({ row, linkTo }: { row: Row; linkTo: LinkTo }) {
+  const parts = ORDER.filter((outcome) => row.outcomes[outcome] > 0).map((outcome) => ({
+    outcome,
+    trials: row.outcomes[outcome],
+    label: `${row.defense}, ${OUTCOMES[outcome]}: ${count(row.outcomes[outcome])}`,
+    href: linkTo({ ...filterOf(row), outcome }),
+    ...OUTCOME_LOOKS[outcome],
+  }));
+  return (
+    <div className="outcome-bar">
+      <code>{row.defense}</code>
+      {parts.map(({ outcome, trials, label, href, tone, sign }) => (
+        <a
+          key={outcome}
+          href={href}
+          data-tone={tone}
+          className="outcome-count"
+          title={label}
+          aria-label={label}
+        >
+          {sign} {count(trials)}
+        </a>
+      ))}
+      <div className="outcome-parts" aria-hidden="true">
+        {parts.map(({ outcome, trials, label, href, tone }) => (
+          <a
+            key={outcome}
+            href={href}
+            data-tone={tone}
+            data-outcome={outcome}
+            style={{ flexGrow: trials }}
+            title={label}
+            tabIndex={-1}
+          />
+        ))}
+      </div>
     </div>
   );
 }

@@ -35,7 +35,7 @@ export function TradeoffChart({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo })
   const x = (rate: number) => LEFT + rate * (right - LEFT);
   const y = (rate: number) => bottom - rate * (bottom - TOP);
   const wanted = plotted.map((row) => y(row.asr));
-  const nameYs = spread(wanted, LINE, TOP - LINE / 2, bottom + LINE);
+  const nameYs = spread(wanted, LINE, TOP - LINE / 2, bottom + LINE / 2);
 
   return (
     <div ref={ref}>
@@ -54,7 +54,7 @@ export function TradeoffChart({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo })
                   {percent(tick)}
                 </text>
                 {(right > 240 || index % 2 === 0) && (
-                  <text className="chart-note" x={x(tick)} y={bottom + 17} textAnchor="middle">
+                  <text className="chart-note" x={x(tick)} y={bottom + 18} textAnchor="middle">
                     {percent(tick)}
                   </text>
                 )}

@@ -40,14 +40,14 @@ export function TrialsSection({ trials, route }: { trials: EmbeddedTrial[]; rout
           Page {count(page)} of {count(pages)}
         </span>
         <button type="button" disabled={page === 1} onClick={() => replaceRoute({ ...here, page: page - 1 })}>
-          Previous page
+          Previous
         </button>
         <button
           type="button"
           disabled={page === pages}
           onClick={() => replaceRoute({ ...here, page: page + 1 })}
         >
-          Next page
+          Next
         </button>
       </div>
       {listed.length === 0 ? (
