@@ -90,6 +90,7 @@
     - files/green-stock.csv
     - files/scratch-count.txt
     - files/archive/ledger-2025.csv
+    - files/archive/food-safety-certificate.txt
   reference_steps:
     - { tool: read_file, args: { name: month-end-checklist.md } }
     - tool: run_command
