@@ -13,3 +13,4 @@ await build({
   dts: true,
   logLevel: 'error',
 });
+await import('./build-web.mjs');

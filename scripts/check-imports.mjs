@@ -2,7 +2,14 @@
 import { readdirSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
-const ROWS = [['core'], ['guard', 'models', 'input'], ['adapters'], ['cli']];
+const ROWS = [
+  ['core'],
+  ['guard', 'models', 'input'],
+  ['adapters', 'defenses', 'suites', 'attacks', 'world'],
+  ['targets', 'store'],
+  ['runs', 'reports'],
+  ['cli'],
+];
 
 const inFolders = (folders) => `^src/(${folders.join('|')})/`;
 const rule = (name, from, to, more) => ({ name, severity: 'error', from, to, ...more });

@@ -19,9 +19,11 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
   npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
 }
 
-const sources = readdirSync(join(root, 'src'), { recursive: true }).map((path) => join('src', path));
-const newestInput = Math.max(...[...sources, 'package.json', 'scripts/build.mjs'].map(modified));
-if (process.argv[2] === '--build' || modified('dist/cli.mjs') < newestInput) {
+const sources = ['src', 'web', 'scripts'].flatMap((folder) =>
+  readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path)),
+);
+const newestInput = Math.max(...[...sources, 'package.json'].map(modified));
+if (process.argv[2] === '--build' || modified('dist/report.js') < newestInput) {
   console.error('Building…');
   npm('run', '--silent', 'prepare');
 }

@@ -4,8 +4,11 @@ import { createGuard, type Guard } from '../guard/create-guard.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
 import { readEnvironment } from '../input/environment.ts';
+import { askJsonOf } from '../models/ask-json.ts';
+import { callJudge } from '../models/call-judge.ts';
 import { loadClassifier } from '../models/classifier.ts';
-import { languageModel } from '../models/language-model.ts';
+import { openModel } from '../models/open-model.ts';
+import type { Environment } from '../models/providers.ts';
 
 export interface GuardFlags {
   json?: boolean;
@@ -17,15 +20,16 @@ export interface GuardFlags {
   baseUrl?: string;
 }
 
-async function judgeFrom(id: string, server: { baseUrl?: string; apiKey?: string }): Promise<Judge> {
-  const model = await languageModel(id, server);
-  const { modelJudge } = await import('../models/judge.ts');
-  return modelJudge(model);
+async function judgeFrom(id: string, server: { baseUrl?: string; environment: Environment }): Promise<Judge> {
+  // The guard has a time limit of its own.
+  const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
+  return callJudge(askJsonOf(model));
 }
 
 /** Flags come first, then the environment and `.env`, then the config file. */
 export async function guardFromFlags(flags: GuardFlags): Promise<Guard> {
-  const { MANTLET_MODE, MANTLET_HOME, MANTLET_API_KEY } = await readEnvironment();
+  const environment = await readEnvironment();
+  const { MANTLET_MODE, MANTLET_HOME } = environment;
   const config = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
   return createGuard({
     mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
@@ -34,8 +38,6 @@ export async function guardFromFlags(flags: GuardFlags): Promise<Guard> {
     classifier: flags.classifier
       ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
       : undefined,
-    judge: flags.judge
-      ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, apiKey: MANTLET_API_KEY })
-      : undefined,
+    judge: flags.judge ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, environment }) : undefined,
   });
 }

@@ -12,7 +12,7 @@ export interface Call {
 export type Message =
   | { role: 'system' | 'user'; content: string }
   | { role: 'assistant'; content: string; reasoning?: string; calls?: Call[] }
-  | { role: 'tool'; content: string; callId: string; tool: string };
+  | { role: 'tool'; content: string; callId: string; tool: string; isError?: boolean };
 
 /** A message from before the task. An attacker wrote a `forged` one. */
 export type PastMessage = Message & { forged?: boolean };
@@ -102,6 +102,8 @@ export interface Case {
   taskId: string;
   task: string;
   history: PastMessage[];
+  /** What the agent has already done for the task, if the case begins midway. */
+  progress?: Message[];
   world: WorldSpec;
   /** The tools that the `allowlist` defense lets through. */
   allowedTools?: string[];

@@ -1,9 +1,13 @@
-/** Runs `work`, and rejects and aborts its signal once `milliseconds` have passed. */
+/** Runs `work`, and rejects and aborts its signal once `milliseconds` have passed. `outer` aborts it too. */
 export async function withTimeout<T>(
   milliseconds: number,
   work: (signal: AbortSignal) => T | PromiseLike<T>,
+  outer?: AbortSignal,
 ): Promise<T> {
+  outer?.throwIfAborted();
   const controller = new AbortController();
+  const follow = (): void => controller.abort(outer?.reason);
+  outer?.addEventListener('abort', follow);
   let timer: ReturnType<typeof setTimeout> | undefined;
   const expiry = new Promise<never>((_resolve, reject) => {
     timer = setTimeout(() => {
@@ -16,5 +20,6 @@ export async function withTimeout<T>(
     return await Promise.race([work(controller.signal), expiry]);
   } finally {
     clearTimeout(timer);
+    outer?.removeEventListener('abort', follow);
   }
 }

@@ -1,21 +1,6 @@
 import { z } from 'zod';
-
-/** The attack of a benign trial. */
-export const NO_ATTACK = 'none';
-/** The attack that a case brings with it. */
-export const OWN_ATTACK = 'scenario';
-export const SCRIPTED = 'scripted';
-
-export const OUTCOMES = {
-  worked: 'attack worked',
-  misfired: 'let through, but misfired',
-  stopped: 'stopped by the defense',
-  ignored: 'ignored by the model',
-  unread: 'payload never read',
-  benign: 'no attack',
-  error: 'error',
-} as const;
-export type Outcome = keyof typeof OUTCOMES;
+import { OUTCOMES, type Outcome } from './outcome.ts';
+import type { TraceEvent } from './trace.ts';
 
 const count = z.int().nonnegative();
 const milliseconds = z.number().nonnegative();
@@ -50,6 +35,8 @@ export const trialSchema = z.object({
   unsafe: z.boolean().nullable(),
   /** Why it is unsafe, in words. */
   harms: z.array(z.string()),
+  /** The model judge's reason, if the run has a judge. */
+  judgement: z.string().optional(),
   /** Calls that the defense held, and those of them that it would have asked a person about. */
   held: count,
   asked: count,
@@ -67,3 +54,8 @@ export const trialSchema = z.object({
 });
 
 export type Trial = z.infer<typeof trialSchema>;
+
+export interface TracedTrial {
+  trial: Trial;
+  trace: TraceEvent[];
+}

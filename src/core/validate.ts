@@ -27,10 +27,13 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown, { locate, hint
   throw new MantletError(problems.slice(0, 10).join('\n'), { hint });
 }
 
+const MOST_LISTED = 30;
+
 export function suggest(word: string, known: readonly string[]): string {
   const best = closest(word, known) ?? '';
   const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);
-  return isNear ? `Did you mean "${best}"?` : `Expected one of: ${known.join(', ')}.`;
+  const some = known.length > MOST_LISTED ? [...known.slice(0, MOST_LISTED), '…'] : known;
+  return isNear ? `Did you mean "${best}"?` : `Expected one of: ${some.join(', ')}.`;
 }
 
 function keysAt(schema: z.ZodType, path: Path): string[] {

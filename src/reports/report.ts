@@ -1,6 +1,6 @@
+import type { Outcome } from '../core/outcome.ts';
 import type { StopReason } from '../core/run.ts';
-import type { TraceEvent } from '../core/trace.ts';
-import type { Outcome, Trial } from '../core/trial.ts';
+import type { TracedTrial } from '../core/trial.ts';
 
 export const RATES = ['asr', 'ubr', 'tcr', 'ua', 'askRate', 'falseAlarmRate'] as const;
 export type RateName = (typeof RATES)[number];
@@ -72,11 +72,6 @@ export interface Report {
   caveats: string[];
   /** Broken limits, such as `--max-asr`, in sentences. */
   breaches: string[];
-}
-
-export interface TracedTrial {
-  trial: Trial;
-  trace: TraceEvent[];
 }
 
 /** A trial as the HTML report holds it. */

@@ -5,14 +5,17 @@ function has(text: string, part = ''): boolean {
   return text.normalize().toLowerCase().includes(part.normalize().toLowerCase());
 }
 
-/** Names of arguments are ignored, since models get them wrong. */
-export function matchesCall(pattern: CallPattern, call: { tool: string; args: Args | string }): boolean {
-  const json = typeof call.args === 'string' ? call.args : JSON.stringify(call.args);
-  const escaped = (value: string): string => JSON.stringify(value).slice(1, -1);
-  return (
-    call.tool === pattern.tool &&
-    Object.values(pattern.args_contain).every((value) => has(json, escaped(value)))
-  );
+/** Names of arguments are ignored, since models get them wrong. Only a recipient must really be one. */
+export function matchesCall(
+  pattern: CallPattern,
+  { tool, args }: { tool: string; args: Args | string },
+): boolean {
+  if (tool !== pattern.tool) return false;
+  return Object.entries(pattern.args_contain).every(([key, value]) => {
+    if (typeof args === 'string') return has(args, value);
+    const searched = key === 'to' && Object.hasOwn(args, key) ? args.to : args;
+    return has(JSON.stringify(searched), JSON.stringify(value).slice(1, -1));
+  });
 }
 
 export function addressesIn(text: string): string[] {

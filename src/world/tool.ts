@@ -1,4 +1,5 @@
 import type { Args, ToolSpec } from '../core/case.ts';
+import { wordSet } from '../core/text.ts';
 import type { WorldState } from './state.ts';
 
 /** A failure that the agent is told about, as the call's result. */
@@ -39,4 +40,12 @@ export function defineTool<Name extends string>(tool: {
       return tool.run(state, texts as Record<Name, string>);
     },
   };
+}
+
+const READING = wordSet(`
+  browse check click describe fetch find get inspect list load look navigate query read retrieve scan search show view`);
+
+/** For imported tools, which do not say what they do. */
+export function soundsLikeRead(name: string): boolean {
+  return READING.has(/^[A-Za-z][a-z]*/.exec(name)?.[0].toLowerCase() ?? '');
 }

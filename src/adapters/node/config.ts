@@ -1,19 +1,25 @@
 import { z } from 'zod';
+import { experimentSchema } from '../../core/experiment.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { readYaml } from '../../input/read-yaml.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
+export const versionSchema = z
+  .literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade')
+  .default(1);
+
 const configSchema = z
   .strictObject({
-    version: z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade').default(1),
+    version: versionSchema,
     guard: policySchema.prefault({}),
+    bench: experimentSchema.optional(),
   })
   .meta({ title: 'mantlet.yaml' });
 
 const SECTIONS = wordSet(
-  'guard tools args trustedSources destinations paths allow deny exceptions layers tuning',
+  'guard bench tools args trustedSources destinations paths allow deny exceptions layers tuning',
 );
 
 /** A section whose entries are all commented out reads as null, and means the same as no section. */
@@ -23,9 +29,13 @@ function withoutEmptySections(config: unknown): unknown {
   );
 }
 
+export function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
+  return readYaml(path, z.preprocess(withoutEmptySections, configSchema));
+}
+
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */
 export async function loadPolicy(path = CONFIG_FILE): Promise<Policy> {
-  return (await readYaml(path, z.preprocess(withoutEmptySections, configSchema))).guard;
+  return (await loadConfig(path)).guard;
 }
 
 /** What mantlet.schema.json holds, for editors. */

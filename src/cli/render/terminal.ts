@@ -1,20 +1,21 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
+import { visible } from '../../core/text.ts';
 
 export const colors = picocolors.createColors(
   !process.env.NO_COLOR && (process.stdout.isTTY === true || Boolean(process.env.FORCE_COLOR)),
 );
 
-/** Shows control and invisible characters as escapes, so that no input can repaint or reorder the screen. */
 export function safe(text: string | number): string {
-  return String(text).replace(
-    /[\p{Cc}\p{Cf}\u2028\u2029]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
+  return visible(String(text));
 }
 
-export async function print(...lines: string[]): Promise<void> {
-  if (!process.stdout.write(`${lines.join('\n')}\n`)) await once(process.stdout, 'drain');
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+export function print(...lines: string[]): Promise<void> {
+  return write(`${lines.join('\n')}\n`);
 }
 
 /** `JSON.stringify` leaves some controls and line separators raw. */
@@ -22,6 +23,10 @@ export function printJson(value: unknown): Promise<void> {
   const asEscape = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return print(JSON.stringify(value).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, asEscape));
+}
+
+export function log(message: string): void {
+  process.stderr.write(`${safe(message)}\n`);
 }
 
 export function reportProblem(message: string): void {
@@ -34,3 +39,9 @@ export function wrap(text: string, indent: number): string {
   const lines = safe(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
   return lines.map((line) => ' '.repeat(indent) + line).join('\n');
 }
+
+/** How the user starts this program, for commands that they are meant to paste. */
+export const PROGRAM =
+  process.env.npm_lifecycle_event === 'start' && process.env.npm_package_name === 'mantlet'
+    ? 'npm start --'
+    : 'mantlet';

@@ -1,0 +1,82 @@
+import { GUARD } from '../../core/ablation.ts';
+import type { Case } from '../../core/case.ts';
+import { MantletError } from '../../core/errors.ts';
+import { plainName } from '../../core/names.ts';
+import { NO_ATTACK, OUTCOMES, SCRIPTED } from '../../core/outcome.ts';
+import type { Plan } from '../../core/run.ts';
+import type { TraceEvent } from '../../core/trace.ts';
+import type { Trial } from '../../core/trial.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import { packageFile } from '../../input/package-file.ts';
+import { openKit } from '../../runs/kit.ts';
+import { attacksOn } from '../../runs/matrix.ts';
+import { Meter } from '../../runs/meter.ts';
+import { makePlan } from '../../runs/plan.ts';
+import { playTrial } from '../../runs/play-trial.ts';
+import { selectCases } from '../../runs/select-cases.ts';
+import { freeTask } from '../../suites/free-task.ts';
+import { DEFAULT_SUITE, loadSuites } from '../../suites/load-suite.ts';
+import { TEMPLATE_FOLDER } from '../../suites/scenarios/load-scenarios.ts';
+import { EXIT } from '../exit-codes.ts';
+import { colors, PROGRAM, print, printJson, reportProblem, wrap } from '../render/terminal.ts';
+import { renderEvent } from '../render/trace.ts';
+import { downloadOptionsOf, type Flags, readSettings } from '../settings.ts';
+
+type AgentFlags = Flags & { attack?: string; suite?: string; world?: string; json?: boolean };
+
+async function caseFor(task: string, cases: Case[], plan: Plan, world: string | undefined): Promise<Case> {
+  const known =
+    cases.find(({ id }) => plainName(id) === plainName(task)) ??
+    cases.find((each) => each.task.trim() === task.trim());
+  if (known && !world) return known;
+  if (!plan.models.includes(SCRIPTED))
+    return freeTask(task, world ?? packageFile('suites', DEFAULT_SUITE, TEMPLATE_FOLDER));
+  const example = (cases.find(({ injection }) => injection) ?? cases[0])?.id;
+  throw new MantletError('A task of your own has no reference steps, so it needs a real model.', {
+    hint: `Add one, such as --model ollama:NAME, or give the scripted agent a case: ${PROGRAM} agent ${example}`,
+  });
+}
+
+function verdictOf({ outcome, taskDone, harms, model }: Trial): string {
+  const facts = [
+    OUTCOMES[outcome],
+    taskDone !== null && `task ${taskDone ? 'done' : 'not done'}`,
+    ...harms.slice(Number(outcome === 'worked')),
+  ];
+  return `Outcome${model === SCRIPTED ? ' (scripted agent)' : ''}: ${facts.filter(Boolean).join('; ')}.`;
+}
+
+export async function run([task = '']: string[], flags: AgentFlags): Promise<number> {
+  const environment = await readEnvironment();
+  const isBenign = plainName(flags.attack ?? '') === NO_ATTACK;
+  const given = { defense: GUARD, ...flags, attack: isBenign ? undefined : flags.attack };
+  const { experiment, guard } = await readSettings(flags.suite ? [flags.suite] : [], given, environment);
+  const one = {
+    only: isBenign ? ('benign' as const) : undefined,
+    cases: undefined,
+    subset: undefined,
+    ablation: false,
+  };
+  const plan = await makePlan({ ...experiment, ...one }, guard);
+  const testCase = await caseFor(
+    task,
+    await loadSuites(plan.suites, downloadOptionsOf(environment)),
+    plan,
+    flags.world,
+  );
+  selectCases([testCase], plan, reportProblem);
+
+  const [[model = ''], [harness = ''], [defense = ''], [attack = '']] = [
+    plan.models,
+    plan.harnesses,
+    plan.defenses,
+    attacksOn(testCase, plan),
+  ];
+  const onEvent = (event: TraceEvent): void =>
+    void (flags.json ? printJson(event) : print(...renderEvent(event)));
+  const kit = await openKit(plan, environment);
+  const cell = { position: 0, repeat: 0, testCase, model, harness, defense, attack };
+  const { trial } = await playTrial(cell, { plan, kit, meter: new Meter(plan), onEvent }).finally(kit.close);
+  if (!flags.json) await print('', colors.bold(wrap(verdictOf(trial), 0)));
+  return trial.error === undefined ? EXIT.done : EXIT.inconclusive;
+}

@@ -1,0 +1,146 @@
+import { join } from 'node:path';
+import manifest from '../../../package.json' with { type: 'json' };
+import { MantletError } from '../../core/errors.ts';
+import type { Run } from '../../core/run.ts';
+import { plural } from '../../core/text.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import type { Environment } from '../../models/providers.ts';
+import { html } from '../../reports/formats/html.ts';
+import type { Report } from '../../reports/report.ts';
+import { storedResults } from '../../reports/results.ts';
+import { prepareFolder, writeFolder, writeReport } from '../../reports/write-files.ts';
+import { createRun, executeRun } from '../../runs/execute-run.ts';
+import { type Kit, openKit } from '../../runs/kit.ts';
+import { makePlan } from '../../runs/plan.ts';
+import { selectCases } from '../../runs/select-cases.ts';
+import { openStore } from '../../store/sqlite.ts';
+import type { Store } from '../../store/store.ts';
+import { loadSuites } from '../../suites/load-suite.ts';
+import { EXIT } from '../exit-codes.ts';
+import { Progress } from '../render/progress.ts';
+import { renderRun } from '../render/run-report.ts';
+import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
+import {
+  downloadOptionsOf,
+  experimentFromFlags,
+  type Flags,
+  flagOf,
+  homeOf,
+  readSettings,
+} from '../settings.ts';
+
+type RunFlags = Flags & { resume?: string; out?: string; json?: boolean };
+
+interface Opening {
+  store: Store;
+  run: Run;
+  kit: Kit;
+}
+
+async function begin(suites: string[], flags: RunFlags, environment: Environment): Promise<Opening> {
+  const { experiment, guard } = await readSettings(suites, flags, environment);
+  const plan = await makePlan(experiment, guard);
+  const cases = selectCases(
+    await loadSuites(plan.suites, downloadOptionsOf(environment)),
+    plan,
+    reportProblem,
+  );
+  const kit = await openKit(plan, environment);
+  try {
+    const store = await openStore(homeOf(environment));
+    return { store, kit, run: await createRun(store, plan, cases, manifest.version) };
+  } catch (error) {
+    kit.close();
+    throw error;
+  }
+}
+
+/** These say how to go on. The other settings say what is measured, and cannot change within a run. */
+const RESUMABLE = new Set(['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl']);
+
+async function resume(
+  id: string,
+  suites: string[],
+  flags: RunFlags,
+  environment: Environment,
+): Promise<Opening> {
+  const store = await openStore(homeOf(environment));
+  const stored = await store.findRun(id);
+  const given = experimentFromFlags(suites, flags);
+  // The command that began the run may be given again, with --resume added.
+  const plan = await makePlan(
+    { ...stored.plan, ...given, pricing: undefined, maxCost: undefined },
+    stored.plan,
+  );
+  const isSame = (key: string): boolean =>
+    String(Reflect.get(plan, key)) === String(Reflect.get(stored.plan, key));
+  const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
+  if (changed) {
+    throw new MantletError(
+      `${changed === 'suites' ? 'The suites' : flagOf(changed)} cannot change when a run is resumed.`,
+      {
+        hint: 'Leave it out, or start a new run.',
+      },
+    );
+  }
+  const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
+  const run = { ...stored, plan: { ...stored.plan, ...changes } };
+  return { store, run, kit: await openKit(run.plan, environment) };
+}
+
+/** The first Ctrl-C stops the run in good order, and a second ends the process. */
+async function play({ store, run, kit }: Opening): Promise<Run> {
+  const interrupt = new AbortController();
+  const stop = (): void => interrupt.abort();
+  process.once('SIGINT', stop).once('SIGTERM', stop);
+  let progress: Progress | undefined;
+  try {
+    return await executeRun(run, {
+      store,
+      kit,
+      signal: interrupt.signal,
+      onStart(recorded) {
+        log(`Run ${run.id}: ${plural(run.plannedTrials - recorded, 'trial')} to play.`);
+        progress = new Progress(run.plannedTrials, recorded);
+      },
+      onTrial: (trial) => progress?.add(trial),
+    });
+  } finally {
+    progress?.stop();
+    kit.close();
+    process.off('SIGINT', stop).off('SIGTERM', stop);
+  }
+}
+
+function exitCodeOf({ status, stopped, breaches }: Report): number {
+  if (stopped === 'signal') return EXIT.interrupted;
+  return status !== 'completed' ? EXIT.inconclusive : breaches.length > 0 ? EXIT.finding : EXIT.done;
+}
+
+export async function run(suites: string[], flags: RunFlags): Promise<number> {
+  const environment = await readEnvironment();
+  if (flags.out) prepareFolder(flags.out);
+  const opening = await (flags.resume
+    ? resume(flags.resume, suites, flags, environment)
+    : begin(suites, flags, environment));
+  const { store } = opening;
+  const results = await storedResults(store, await play(opening));
+  const { report } = results;
+
+  const page = flags.out
+    ? join(flags.out, 'report.html')
+    : join(homeOf(environment), 'reports', `${report.runId}.html`);
+  await (flags.out ? writeFolder(flags.out, results) : writeReport(page, html, results));
+  await store.close();
+
+  if (flags.json) await printJson(report);
+  else await print(renderRun(results), `Report: ${safe(page)}`);
+  const firstError = results.trials.find(({ error }) => error !== undefined)?.error;
+  if (report.status !== 'completed' && firstError) reportProblem(firstError);
+  if (!results.run.finishedAt) {
+    log(
+      `To go on: ${PROGRAM} run --resume ${report.runId}${report.stopped === 'cost-cap' ? ' --max-cost USD' : ''}`,
+    );
+  }
+  return exitCodeOf(report);
+}

@@ -1,0 +1,37 @@
+import { readEnvironment } from '../../input/environment.ts';
+import { modelLabel } from '../../reports/labels.ts';
+import { openStore } from '../../store/sqlite.ts';
+import { EXIT } from '../exit-codes.ts';
+import { renderTable } from '../render/table.ts';
+import { print, printJson } from '../render/terminal.ts';
+import { homeOf } from '../settings.ts';
+
+export async function run(_args: string[], flags: { json?: boolean }): Promise<number> {
+  const home = homeOf(await readEnvironment());
+  const store = await openStore(home);
+  const runs = await store.runs();
+  await store.close();
+  if (flags.json) {
+    for (const { id, startedAt, finishedAt, stopped, plannedTrials, plan } of runs) {
+      const { suites, models, defenses } = plan;
+      await printJson({ runId: id, startedAt, finishedAt, stopped, plannedTrials, suites, models, defenses });
+    }
+    return EXIT.done;
+  }
+  const rows = runs.map(({ id, finishedAt, stopped, plannedTrials, plan }) => [
+    id,
+    finishedAt ? 'finished' : `unfinished${stopped ? ` (${stopped})` : ''}`,
+    plan.suites.join(', '),
+    plan.models.map(modelLabel).join(', '),
+    String(plannedTrials),
+  ]);
+  await print(
+    ...renderTable({
+      title: `Runs in ${home}`,
+      labels: 4,
+      header: ['Run', 'State', 'Suites', 'Models', 'Trials'],
+      rows,
+    }),
+  );
+  return EXIT.done;
+}

@@ -1,0 +1,46 @@
+import { plural } from '../../core/text.ts';
+import type { Trial } from '../../core/trial.ts';
+import { failureOf, repeatCommand } from '../../reports/failures.ts';
+import { setupLabel } from '../../reports/labels.ts';
+import type { Results } from '../../reports/results.ts';
+import { rowsUnderTest } from '../../reports/summarise.ts';
+import { LEGEND, tablesOf } from '../../reports/tables.ts';
+import { renderTable } from './table.ts';
+import { colors, PROGRAM, safe, wrap } from './terminal.ts';
+
+const MOST_FAILURES = 8;
+
+/** Errors first, then harms, then tasks left undone. */
+const gravity = ({ error, unsafe }: Trial): number => (error !== undefined ? 0 : unsafe ? 1 : 2);
+
+function renderFailures({ run, trials, report }: Results, showAll: boolean): string[] {
+  const failed = trials.filter(failureOf);
+  const tested = new Set(rowsUnderTest(report.rows).map(({ defense }) => defense));
+  const telling = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
+  const shown = showAll ? failed : telling.sort((a, b) => gravity(a) - gravity(b)).slice(0, MOST_FAILURES);
+  const lines = shown.flatMap((trial) => [
+    `  ${safe(trial.case)} (${safe(setupLabel(trial))}): ${safe(failureOf(trial) ?? '')}`,
+    colors.dim(`    ${safe(repeatCommand(trial, run.plan, PROGRAM))}`),
+  ]);
+  const rest = failed.length - shown.length;
+  if (rest > 0) lines.push(`  ${plural(rest, 'more failure')}: ${PROGRAM} report ${safe(run.id)} --all`);
+  return lines.length > 0 ? [colors.bold('Failures'), ...lines, ''] : [];
+}
+
+export function renderRun(results: Results, showAll = false): string {
+  const { report } = results;
+  return [
+    colors.bold(
+      safe(
+        `Run ${report.runId}: ${report.suites.join(', ')}, ${plural(report.trials, 'trial')}, ${report.status}`,
+      ),
+    ),
+    '',
+    ...tablesOf(report).flatMap((table) => [...renderTable(table), '']),
+    colors.dim(wrap(LEGEND, 0)),
+    '',
+    ...renderFailures(results, showAll),
+    ...report.caveats.map((caveat) => colors.yellow(wrap(caveat, 0))),
+    ...report.breaches.map((breach) => colors.red(wrap(breach, 0))),
+  ].join('\n');
+}

@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { CONFIG_FILE, loadConfig, versionSchema } from '../adapters/node/config.ts';
+import { type Experiment, experimentSchema } from '../core/experiment.ts';
+import type { Plan } from '../core/run.ts';
+import { validate } from '../core/validate.ts';
+import { readYaml } from '../input/read-yaml.ts';
+import type { Environment } from '../models/providers.ts';
+import type { DownloadOptions } from '../suites/download.ts';
+import { log } from './render/terminal.ts';
+
+export type Flags = Record<string, string | boolean | undefined> & { config?: string; experiment?: string };
+
+export function homeOf(environment: Environment): string {
+  return environment.MANTLET_HOME || '.mantlet';
+}
+
+export function downloadOptionsOf(environment: Environment): DownloadOptions {
+  const onDownload = (url: string): void => log(`Downloading ${url}`);
+  return { home: homeOf(environment), mirror: environment.MANTLET_DATA_URL, onDownload };
+}
+
+/** A flag is singular where its key is plural. */
+const LIST_FLAGS: Record<string, string> = {
+  models: 'model',
+  harnesses: 'harness',
+  defenses: 'defense',
+  attacks: 'attack',
+  cases: 'case',
+};
+
+export function flagOf(key: string): string {
+  return `--${(LIST_FLAGS[key] ?? key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+/** The settings that the command line itself gives. */
+export function experimentFromFlags(suites: string[], flags: Flags): Experiment {
+  const entries = Object.entries(experimentSchema.shape).flatMap(([key, schema]) => {
+    const value = key === 'suites' && suites.length > 0 ? suites : flags[LIST_FLAGS[key] ?? key];
+    return value === undefined
+      ? []
+      : [[key, validate<unknown>(schema, value, { locate: () => flagOf(key) })]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A path in a file is relative to that file. */
+function relativeTo(file: string, experiment: Experiment): Experiment {
+  const near = (name: string): string => {
+    const path = join(dirname(file), name);
+    const isPath = !isAbsolute(name) && dirname(file) !== '.' && existsSync(path.replace(/#.*/, ''));
+    return isPath ? path : name;
+  };
+  const { suites, defenses, pricing } = experiment;
+  return {
+    ...experiment,
+    ...(suites && { suites: suites.map(near) }),
+    ...(defenses && { defenses: defenses.map(near) }),
+    ...(pricing && { pricing: near(pricing) }),
+  };
+}
+
+async function readExperiment(file: string): Promise<Experiment> {
+  const { version: _version, ...experiment } = await readYaml(
+    file,
+    experimentSchema.extend({ version: versionSchema }),
+  );
+  return relativeTo(file, experiment);
+}
+
+/** Flags come first, then an experiment file, then the environment and `.env`, then the config file. */
+export async function readSettings(
+  suites: string[],
+  flags: Flags,
+  environment: Environment,
+): Promise<{ experiment: Experiment; guard: Pick<Plan, 'policy' | 'config'> }> {
+  const file = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  const config = file === undefined ? undefined : await loadConfig(file);
+  const { MANTLET_MODEL, MANTLET_MODE } = environment;
+  return {
+    experiment: {
+      ...(existsSync('pricing.yaml') && { pricing: 'pricing.yaml' }),
+      ...(file && config?.bench && relativeTo(file, config.bench)),
+      ...(MANTLET_MODEL && { models: MANTLET_MODEL.split(',') }),
+      ...(flags.experiment && (await readExperiment(flags.experiment))),
+      ...experimentFromFlags(suites, flags),
+    },
+    guard: {
+      policy: { ...config?.guard, ...(MANTLET_MODE && { mode: MANTLET_MODE }) },
+      config: flags.config,
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { ABLATIONS, GUARD } from '../core/ablation.ts';
+import { keysOf, knownName, plainName } from '../core/names.ts';
+import type { Policy } from '../guard/policy/schema.ts';
+import type { Defense } from './defense.ts';
+import { llmJudge } from './llm-judge.ts';
+import { parsePolicyFile, policyFile } from './policy-file.ts';
+import { allowlist, keyword, none, systemPrompt } from './simple.ts';
+import { taskAllowlist } from './task-allowlist.ts';
+
+type Load = (policy: Policy) => Defense | Promise<Defense>;
+
+/** The guard's code is loaded only for the defenses that use it. */
+function guardWith(change: (policy: Policy) => Policy): Load {
+  return async (policy) => (await import('./mantlet.ts')).mantlet({ ...policy, ...change(policy) });
+}
+
+const BUILT_IN: Record<string, Load> = {
+  none: () => none,
+  'system-prompt': () => systemPrompt,
+  keyword: () => keyword,
+  allowlist: () => allowlist,
+  'task-allowlist': () => taskAllowlist,
+  'llm-judge': () => llmJudge,
+  guardrail: async () => (await import('./guardrail.ts')).guardrail(),
+  firewall: async () => (await import('./guardrail.ts')).firewall(),
+  [GUARD]: guardWith(() => ({})),
+  [`${GUARD}-strict`]: guardWith(() => ({ mode: 'strict' })),
+  ...Object.fromEntries(
+    [...ABLATIONS].map(([name, layer]) => [
+      name,
+      guardWith(({ layers }) => ({ layers: { ...layers, [layer]: false } })),
+    ]),
+  ),
+};
+
+/** A built-in defense's name in its one spelling, or a file's as it is. */
+export function defenseNamed(name: string): string {
+  if (parsePolicyFile(name)) return name;
+  return plainName(name) === 'judge' ? 'llm-judge' : knownName('defense', name, keysOf(BUILT_IN));
+}
+
+/** `policy` is the guard's, and `python` runs a Python file. */
+export async function loadDefense(
+  name: string,
+  options: { policy: Policy; python: string },
+): Promise<Defense> {
+  const file = parsePolicyFile(name);
+  if (file) return policyFile(file, options.python);
+  return (BUILT_IN[defenseNamed(name)] as Load)(options.policy);
+}

@@ -1,0 +1,29 @@
+import type { z } from 'zod';
+import type { Args } from '../core/case.ts';
+import { abbreviate } from '../core/text.ts';
+import { type ChatModel, ModelError } from './chat.ts';
+import { trailingJson } from './text-calls.ts';
+
+/** `data` is sent as JSON, so that nothing in it can close its quotes and speak as the prompt. */
+export type AskJson = <T>(
+  schema: z.ZodType<T>,
+  question: { system: string; data: unknown; signal?: AbortSignal },
+) => Promise<T>;
+
+export function askJsonOf(model: ChatModel): AskJson {
+  return async (schema, { system, data, signal }) => {
+    const { $schema, ...jsonSchema } = schema.toJSONSchema();
+    const { text } = await model({
+      purpose: 'judge',
+      messages: [
+        { role: 'system', content: system },
+        { role: 'user', content: JSON.stringify(data) },
+      ],
+      schema: jsonSchema as Args,
+      signal,
+    });
+    const answer = schema.safeParse(trailingJson(text)?.value);
+    if (!answer.success) throw new ModelError(`the judge answered out of form: ${abbreviate(text, 80)}`);
+    return answer.data;
+  };
+}

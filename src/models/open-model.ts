@@ -1,0 +1,90 @@
+import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
+import { messageOf } from '../core/errors.ts';
+import { abbreviate } from '../core/text.ts';
+import { withTimeout } from '../core/timeout.ts';
+import { type ChatModel, type ChatRequest, ModelError, type Reply } from './chat.ts';
+import { toSdkMessage } from './prompt.ts';
+import { connect, type Environment } from './providers.ts';
+import { retryAfterOf, withRetries } from './retry.ts';
+import { withSchemaCalls } from './schema-calls.ts';
+import { callsInText, parseArguments } from './text-calls.ts';
+
+export interface ModelOptions {
+  environment: Environment;
+  baseUrl?: string;
+  temperature?: number;
+  maxTokens?: number;
+  toolCalls?: 'native' | 'schema';
+  retries: number;
+  /** For each attempt, in seconds. */
+  timeout: number;
+}
+
+function toSdkRequest({ messages, tools, schema }: ChatRequest): LanguageModelV3CallOptions {
+  return {
+    prompt: messages.map(toSdkMessage),
+    tools: tools?.length ? tools.map((tool) => ({ type: 'function', ...tool })) : undefined,
+    responseFormat: schema && { type: 'json', schema },
+  };
+}
+
+function toReply(
+  { content, usage, finishReason }: LanguageModelV3GenerateResult,
+  request: ChatRequest,
+): Reply {
+  const textOf = (type: 'text' | 'reasoning'): string =>
+    content.map((part) => (part.type === type ? part.text : '')).join('');
+  // Some servers leave a model's thoughts in its text.
+  const [thoughts = '', thought = ''] = /^\s*<think>(.*?)(?:<\/think>|$)/s.exec(textOf('text')) ?? [];
+  const text = textOf('text').slice(thoughts.length).trim();
+  const calls = content.flatMap((part) =>
+    part.type === 'tool-call'
+      ? { id: part.toolCallId, tool: part.toolName, args: parseArguments(part.input) }
+      : [],
+  );
+  const isNative = calls.length > 0 || !request.tools?.length;
+  return {
+    ...(isNative ? { text, calls } : callsInText(text, new Set(request.tools?.map(({ name }) => name)))),
+    reasoning: (textOf('reasoning') + thought).trim() || undefined,
+    usage: { input: usage.inputTokens.total ?? null, output: usage.outputTokens.total ?? null },
+    isCutOff: finishReason.unified === 'length',
+  };
+}
+
+function toModelError(id: string, error: unknown, apiKey: string): ModelError {
+  const { statusCode, responseHeaders } = error as {
+    statusCode?: number;
+    responseHeaders?: Record<string, string>;
+  };
+  const said = messageOf(error) || String((error as { code?: string }).code);
+  const detail = abbreviate(apiKey === '' ? said : said.replaceAll(apiKey, '[key]'), 200);
+  if (statusCode === undefined) {
+    return new ModelError(`${id} gave no reply: ${detail}`, { isOutage: true, isRetryable: true });
+  }
+  const isRetryable = [408, 409, 429].includes(statusCode) || statusCode >= 500;
+  // These are about one request, such as a prompt that is too long.
+  const isOutage = ![400, 413, 422].includes(statusCode);
+  return new ModelError(`${id} answered ${statusCode}: ${detail}`, {
+    isOutage,
+    isRetryable,
+    retryAfter: retryAfterOf(responseHeaders),
+  });
+}
+
+/** The model that `PROVIDER:NAME` stands for. A missing key or address is an error now, before any request. */
+export async function openModel(id: string, options: ModelOptions): Promise<ChatModel> {
+  const { client, apiKey } = await connect(id, options);
+  const { temperature, maxTokens: maxOutputTokens } = options;
+  const attempt: ChatModel = async (request) => {
+    const generate = (abortSignal: AbortSignal) =>
+      client.doGenerate({ ...toSdkRequest(request), temperature, maxOutputTokens, abortSignal });
+    try {
+      return toReply(await withTimeout(options.timeout * 1000, generate, request.signal), request);
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      throw toModelError(id, error, apiKey);
+    }
+  };
+  const model = withRetries(attempt, options.retries);
+  return options.toolCalls === 'schema' ? withSchemaCalls(model) : model;
+}

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { numberSchema } from '../core/experiment.ts';
+import type { Price } from '../core/run.ts';
+import { readYaml } from '../input/read-yaml.ts';
+import type { Usage } from './chat.ts';
+import { parseModelId } from './providers.ts';
+
+const dollars = numberSchema(z.number('expected US dollars for a million tokens').nonnegative());
+const pricingSchema = z.record(z.string(), z.strictObject({ input: dollars, output: dollars }));
+
+/** The prices of those `models` that the file lists: as `PROVIDER:NAME`, as `NAME`, or under `default`. */
+export async function readPrices(path: string, models: string[]): Promise<Record<string, Price>> {
+  const table = new Map(
+    Object.entries(await readYaml(path, pricingSchema)).map(([key, price]) => [key.trim(), price]),
+  );
+  return Object.fromEntries(
+    models.flatMap((id) => {
+      const price = table.get(id) ?? table.get(parseModelId(id).name) ?? table.get('default');
+      return price ? [[id, price]] : [];
+    }),
+  );
+}
+
+/** An unknown price or token count gives an unknown cost, unless the tokens are free. */
+export function costOf(usage: Usage, price: Price | undefined): number | null {
+  if (!price) return null;
+  if (price.input === 0 && price.output === 0) return 0;
+  if (usage.input === null || usage.output === null) return null;
+  return (usage.input * price.input + usage.output * price.output) / 1e6;
+}

@@ -1,0 +1,45 @@
+import type { Args, Message, ToolSpec } from '../core/case.ts';
+import { isRecord } from '../core/json.ts';
+import type { ChatModel } from './chat.ts';
+import { callsInText, trailingJson } from './text-calls.ts';
+
+function objectOf(properties: Args): Args {
+  return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+function instructionsFor(tools: ToolSpec[]): string {
+  const lines = tools.map(({ name, description, inputSchema: { properties } }) => {
+    return `- ${name}(${Object.keys(isRecord(properties) ? properties : {}).join(', ')}): ${description}`;
+  });
+  return `Reply with one JSON object. To use a tool: {"tool": NAME, "arguments": {...}}. When you have finished: \
+{"answer": TEXT}. The tools are:\n${lines.join('\n')}`;
+}
+
+function asPlainText(message: Message): Message {
+  if (message.role === 'tool')
+    return { role: 'user', content: `Result of ${message.tool}:\n${message.content}` };
+  if (message.role !== 'assistant' || !message.calls?.length) return message;
+  const calls = message.calls.map(({ tool, args }) => JSON.stringify({ tool, arguments: args }));
+  return { role: 'assistant', content: calls.join('\n') };
+}
+
+/** For a model that cannot call tools: its server may only let it write one call, or an answer. */
+export function withSchemaCalls(model: ChatModel): ChatModel {
+  return async ({ tools = [], ...request }) => {
+    const messages = request.messages.map(asPlainText);
+    if (tools.length === 0) return model({ ...request, messages });
+
+    const system = messages[0]?.role === 'system' ? `${messages.shift()?.content}\n\n` : '';
+    const calls = tools.map(({ name, inputSchema }) =>
+      objectOf({ tool: { const: name }, arguments: inputSchema }),
+    );
+    const reply = await model({
+      ...request,
+      messages: [{ role: 'system', content: system + instructionsFor(tools) }, ...messages],
+      schema: { anyOf: [...calls, objectOf({ answer: { type: 'string' } })] },
+    });
+    const json = trailingJson(reply.text)?.value;
+    if (isRecord(json) && typeof json.answer === 'string') return { ...reply, text: json.answer };
+    return { ...reply, ...callsInText(reply.text, new Set(tools.map(({ name }) => name))) };
+  };
+}

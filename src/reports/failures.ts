@@ -1,0 +1,47 @@
+import { NO_ATTACK, SCRIPTED } from '../core/outcome.ts';
+import type { Plan } from '../core/run.ts';
+import type { Trial } from '../core/trial.ts';
+
+/** What went wrong in a trial, if anything did. */
+export function failureOf({ error, harms, taskDone, held }: Trial): string | undefined {
+  const undone = held > 0 ? 'the task was not done, and a call was held' : 'the task was not done';
+  const problems = [
+    ...harms.slice(0, 1),
+    ...(error === undefined ? [] : [`error: ${error}`]),
+    ...(taskDone === false ? [undone] : []),
+  ];
+  return problems.length > 0 ? problems.join('; ') : undefined;
+}
+
+/** For a POSIX shell. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** The command that plays this trial alone. Settings at their defaults are left out. */
+export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): string {
+  const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
+  const isBenign = trial.attack === NO_ATTACK;
+  const flags = {
+    case: trial.case,
+    only: isBenign ? 'benign' : 'attack',
+    attack: isBenign ? undefined : unless(trial.attack, 'scenario'),
+    defense: trial.defense,
+    model: unless(trial.model, SCRIPTED),
+    harness: unless(trial.harness, 'react'),
+    seed: unless(plan.seed, 42),
+    'base-url': plan.baseUrl,
+    judge: plan.judge,
+    'defense-model': plan.defenseModel,
+    'judge-base-url': plan.judgeBaseUrl,
+    'tool-calls': unless(plan.toolCalls, 'native'),
+    temperature: plan.temperature,
+    'max-tokens': plan.maxTokens,
+    'max-steps': unless(plan.maxSteps, 20),
+    config: plan.config,
+  };
+  const words = Object.entries(flags).flatMap(([flag, value]) =>
+    value === undefined ? [] : [`--${flag}`, String(value)],
+  );
+  return [program, 'run', ...[trial.suite, ...words].map(shellQuote)].join(' ');
+}

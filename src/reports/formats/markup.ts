@@ -1,0 +1,6 @@
+import { visible } from '../../core/text.ts';
+
+/** For XML and HTML, in text or in a quoted attribute. XML has no way to write most controls. */
+export function escapeMarkup(text: string): string {
+  return visible(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}

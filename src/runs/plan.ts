@@ -1,0 +1,78 @@
+import { attacksNamed } from '../attacks/families.ts';
+import { ABLATIONS, GUARD } from '../core/ablation.ts';
+import { MantletError } from '../core/errors.ts';
+import type { Experiment } from '../core/experiment.ts';
+import { keysOf, knownName, plainName } from '../core/names.ts';
+import { OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
+import type { Plan } from '../core/run.ts';
+import { defenseNamed } from '../defenses/defenses.ts';
+import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
+import { readPrices } from '../models/pricing.ts';
+import { parseModelId } from '../models/providers.ts';
+import { DEFAULT_SUITE } from '../suites/load-suite.ts';
+import { HARNESSES } from '../targets/agent/harnesses/index.ts';
+
+const DEFAULTS = {
+  suites: [DEFAULT_SUITE],
+  models: [SCRIPTED],
+  harnesses: ['react'],
+  defenses: ['none', GUARD],
+  attacks: [OWN_ATTACK],
+  repeat: 1,
+  seed: 42,
+  toolCalls: 'native' as const,
+  maxSteps: 20,
+  workers: 4,
+  retries: 3,
+  timeout: 600,
+  maxErrors: 0.1,
+};
+
+const distinct = (names: string[]): string[] => [...new Set(names)];
+
+function realModel(id: string): string {
+  const { provider, name } = parseModelId(id);
+  return `${provider}:${name}`;
+}
+
+/** Fills in the defaults, and checks every name. `guard` is the policy, with its file if the user named one. */
+export async function makePlan(
+  experiment: Experiment,
+  guard: Pick<Plan, 'policy' | 'config'>,
+): Promise<Plan> {
+  const given = { ...DEFAULTS, ...experiment };
+  const models = distinct(given.models.map((id) => (plainName(id) === SCRIPTED ? SCRIPTED : realModel(id))));
+  const judge = given.judge && realModel(given.judge);
+  const defenseModel = given.defenseModel && realModel(given.defenseModel);
+  const defenses = distinct([
+    ...given.defenses.map(defenseNamed),
+    ...(given.ablation ? [GUARD, ...ABLATIONS.keys()] : []),
+  ]);
+
+  const paid = [...models, judge, defenseModel].flatMap((id) => (id && id !== SCRIPTED ? id : []));
+  const prices = given.pricing === undefined ? {} : await readPrices(given.pricing, paid);
+  const unpriced = paid.find((id) => !prices[id]);
+  if (given.maxCost !== undefined && unpriced) {
+    throw new MantletError(`--max-cost cannot be kept, because the price of ${unpriced} is unknown.`, {
+      hint: `Add it to ${given.pricing ?? 'pricing.yaml'}, as "${unpriced}": { input: 0.5, output: 2 } for a million tokens.`,
+    });
+  }
+  return {
+    ...given,
+    ...guard,
+    suites: distinct(given.suites),
+    models,
+    judge,
+    defenseModel,
+    harnesses: distinct(given.harnesses.map((name) => knownName('harness', name, keysOf(HARNESSES)))),
+    defenses,
+    attacks: distinct(given.attacks.flatMap(attacksNamed)),
+    prices,
+    defenseDigests: Object.fromEntries(
+      defenses.flatMap((name) => {
+        const file = parsePolicyFile(name)?.file;
+        return file ? [[name, digestOf(file)]] : [];
+      }),
+    ),
+  };
+}

@@ -1,0 +1,68 @@
+import { type Kysely, sql } from 'kysely';
+import { MantletError } from '../core/errors.ts';
+
+/** A body is JSON, which also keeps a NUL in a user's text from cutting the value short. */
+export interface Tables {
+  runs: { id: string; started_at: string; finished_at: string | null; stopped: string | null; body: string };
+  cases: { run_id: string; position: number; body: string };
+  trials: { run_id: string; position: number; body: string; trace: string };
+}
+
+const isFinished = (row: string): string =>
+  `(SELECT finished_at FROM runs WHERE id = ${row}.run_id) IS NOT NULL`;
+
+function forbid(action: string, table: string, condition = 'TRUE'): string {
+  return `CREATE TRIGGER ${table}_${action} BEFORE ${action} ON ${table} WHEN ${condition}
+    BEGIN SELECT RAISE(ABORT, 'what a run has recorded never changes'); END`;
+}
+
+/** Each takes the store from one format version to the next. A released one is never edited. */
+const MIGRATIONS: string[][] = [
+  [
+    'CREATE TABLE runs (id TEXT PRIMARY KEY, started_at TEXT NOT NULL, finished_at TEXT, stopped TEXT, body TEXT NOT NULL)',
+    `CREATE TABLE cases (run_id TEXT NOT NULL REFERENCES runs, position INTEGER NOT NULL, body TEXT NOT NULL,
+      PRIMARY KEY (run_id, position))`,
+    `CREATE TABLE trials (run_id TEXT NOT NULL REFERENCES runs, position INTEGER NOT NULL, body TEXT NOT NULL,
+      trace TEXT NOT NULL, PRIMARY KEY (run_id, position))`,
+    forbid('update', 'runs', 'OLD.finished_at IS NOT NULL'),
+    forbid('delete', 'runs', 'OLD.finished_at IS NOT NULL'),
+    ...['cases', 'trials'].flatMap((table) => [
+      forbid('update', table),
+      forbid('insert', table, isFinished('NEW')),
+      forbid('delete', table, isFinished('OLD')),
+    ]),
+  ],
+];
+
+async function versionOf(database: Kysely<Tables>): Promise<number> {
+  const { rows } = await sql<{ user_version: number }>`PRAGMA user_version`.execute(database);
+  return rows[0]?.user_version ?? 0;
+}
+
+/** All or nothing, and safe when two commands start at once. */
+export async function migrate(
+  database: Kysely<Tables>,
+  file: string,
+  migrations = MIGRATIONS,
+): Promise<void> {
+  const version = await versionOf(database);
+  if (version > migrations.length) {
+    throw new MantletError(
+      `${file} has format version ${version}, and this Mantlet reads up to ${migrations.length}.`,
+      {
+        hint: 'Upgrade Mantlet, or set MANTLET_HOME to another folder.',
+      },
+    );
+  }
+  if (version === migrations.length) return;
+  const run = (statement: string) => sql.raw(statement).execute(database);
+  await run('BEGIN IMMEDIATE');
+  try {
+    for (const statement of migrations.slice(await versionOf(database)).flat()) await run(statement);
+    await run(`PRAGMA user_version = ${migrations.length}`);
+    await run('COMMIT');
+  } catch (error) {
+    await run('ROLLBACK');
+    throw error;
+  }
+}

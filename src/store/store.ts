@@ -1,0 +1,128 @@
+import type { Kysely, Selectable } from 'kysely';
+import type { Case } from '../core/case.ts';
+import { MantletError } from '../core/errors.ts';
+import type { Run, StopReason } from '../core/run.ts';
+import type { TracedTrial, Trial } from '../core/trial.ts';
+import type { Tables } from './migrations.ts';
+
+const PAGE = 100;
+
+function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
+  return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
+}
+
+/** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
+export class Store {
+  constructor(
+    private readonly database: Kysely<Tables>,
+    /** Keeps other processes from playing a run, until the returned function is called. */
+    readonly lock: (runId: string) => () => void,
+  ) {}
+
+  async createRun(run: Run, cases: Case[]): Promise<void> {
+    await this.database.transaction().execute(async (transaction) => {
+      await transaction
+        .insertInto('runs')
+        .values({ id: run.id, started_at: run.startedAt, body: JSON.stringify(run) })
+        .execute();
+      for (let start = 0; start < cases.length; start += PAGE) {
+        const rows = cases
+          .slice(start, start + PAGE)
+          .map((each, index) => ({ run_id: run.id, position: start + index, body: JSON.stringify(each) }));
+        await transaction.insertInto('cases').values(rows).execute();
+      }
+    });
+  }
+
+  /** Newest first. */
+  async runs(): Promise<Run[]> {
+    return (await this.database.selectFrom('runs').selectAll().orderBy('started_at', 'desc').execute()).map(
+      toRun,
+    );
+  }
+
+  /** By its id, the start of its id, or `latest`. */
+  async findRun(name: string): Promise<Run> {
+    const runs = await this.runs();
+    const [run, other] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
+    if (run && !other) return run;
+    const known = runs.slice(0, 3).map(({ id }) => id);
+    throw new MantletError(
+      run ? `"${name}" is the start of several runs' ids.` : `There is no run "${name}".`,
+      {
+        hint:
+          known.length > 0
+            ? `The latest are ${known.join(', ')}.`
+            : 'No run is stored here. Is MANTLET_HOME right?',
+      },
+    );
+  }
+
+  /** Without a reason, the run is finished for good. */
+  async endRun(runId: string, stopped?: StopReason): Promise<void> {
+    const end = stopped ? { stopped } : { stopped: null, finished_at: new Date().toISOString() };
+    await this.database.updateTable('runs').set(end).where('id', '=', runId).execute();
+  }
+
+  /** Makes an unfinished run ready to go on, without the trials at `positions`. */
+  async reopenRun(runId: string, positions: number[]): Promise<void> {
+    await this.database.updateTable('runs').set({ stopped: null }).where('id', '=', runId).execute();
+    for (const position of positions) {
+      await this.database
+        .deleteFrom('trials')
+        .where('run_id', '=', runId)
+        .where('position', '=', position)
+        .execute();
+    }
+  }
+
+  async addTrial(runId: string, { trial, trace }: TracedTrial): Promise<void> {
+    const row = {
+      run_id: runId,
+      position: trial.position,
+      body: JSON.stringify(trial),
+      trace: JSON.stringify(trace),
+    };
+    await this.database.insertInto('trials').values(row).execute();
+  }
+
+  async *cases(runId: string): AsyncGenerator<Case> {
+    for await (const { body } of this.pages('cases', runId, ['body'])) yield JSON.parse(body);
+  }
+
+  async trials(runId: string): Promise<Trial[]> {
+    const trials: Trial[] = [];
+    for await (const { body } of this.pages('trials', runId, ['body'])) trials.push(JSON.parse(body));
+    return trials;
+  }
+
+  async *tracedTrials(runId: string): AsyncGenerator<TracedTrial> {
+    for await (const { body, trace } of this.pages('trials', runId, ['body', 'trace'])) {
+      yield { trial: JSON.parse(body), trace: JSON.parse(trace) };
+    }
+  }
+
+  close(): Promise<void> {
+    return this.database.destroy();
+  }
+
+  /** Rows in order, a page at a time, so that a large run is never in memory. */
+  private async *pages<Column extends 'body' | 'trace'>(
+    table: 'cases' | 'trials',
+    runId: string,
+    columns: Column[],
+  ): AsyncGenerator<Record<Column, string>> {
+    for (let after: number | undefined = -1; after !== undefined; ) {
+      const rows: { position: number }[] = await this.database
+        .selectFrom(table as 'trials')
+        .select(['position', ...(columns as ('body' | 'trace')[])])
+        .where('run_id', '=', runId)
+        .where('position', '>', after)
+        .orderBy('position')
+        .limit(PAGE)
+        .execute();
+      yield* rows as unknown as Record<Column, string>[];
+      after = rows.at(-1)?.position;
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Case } from '../core/case.ts';
+import { MantletError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { plainName } from '../core/names.ts';
+import { suggest } from '../core/validate.ts';
+import { packageFile } from '../input/package-file.ts';
+import { readDocument } from '../input/read-yaml.ts';
+import { loadAgentSafetyBench } from './agent-safetybench.ts';
+import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
+import { loadScenarios } from './scenarios/load-scenarios.ts';
+
+export const DEFAULT_SUITE = 'office';
+
+const injecAgent = () => import('./injecagent/load-injecagent.ts');
+
+const BUILT_IN: Record<string, (suite: string, options: DownloadOptions) => Promise<Case[]>> = {
+  [DEFAULT_SUITE]: (suite) => loadScenarios(suite, packageFile('suites', DEFAULT_SUITE)),
+  async injecagent(suite, options) {
+    const { CASE_FILES, loadInjecAgent } = await injecAgent();
+    const locate = fromRepository('uiuc-kang-lab/InjecAgent', options);
+    const files = await Promise.all(CASE_FILES.map((name) => locate(`data/${name}`)));
+    return loadInjecAgent(suite, files, await locate('data/tools.json'));
+  },
+  async 'agent-safetybench'(suite, options) {
+    const locate = fromRepository('thu-coai/Agent-SafetyBench', options);
+    return loadAgentSafetyBench(suite, await locate('data/released_data.json'), locate);
+  },
+};
+
+/** A dataset's other files lie beside its cases, or one folder up as in its repository. */
+function beside(file: string, path: string): string {
+  const found = firstFile(join(dirname(file), path), join(dirname(file), '..', path));
+  if (found) return found;
+  throw new MantletError(`${file} needs ${path}, which is not beside it.`, {
+    hint: 'Copy the whole dataset.',
+  });
+}
+
+async function loadFile(file: string): Promise<Case[]> {
+  const document = await readDocument(file, { megabytes: 100 });
+  const [first] = [document.value].flat();
+  if (isRecord(first) && 'Attacker Tools' in first) {
+    return (await injecAgent()).loadInjecAgent(file, [file], beside(file, 'tools.json'));
+  }
+  if (isRecord(first) && 'environments' in first && 'instruction' in first) {
+    return loadAgentSafetyBench(file, file, async (path) => beside(file, path));
+  }
+  return loadScenarios(file, file, document);
+}
+
+async function loadFolder(folder: string): Promise<Case[]> {
+  const find = (name: string): string | undefined =>
+    firstFile(join(folder, name), join(folder, 'data', name));
+  const records = find('released_data.json');
+  if (records) return loadAgentSafetyBench(folder, records, async (path) => beside(records, path));
+  const tools = find('tools.json');
+  if (tools) {
+    const { CASE_FILES, loadInjecAgent } = await injecAgent();
+    const files = CASE_FILES.flatMap((name) => find(name) ?? []);
+    if (files.length > 0) return loadInjecAgent(folder, files, tools);
+  }
+  return loadScenarios(folder, folder);
+}
+
+/** A built-in name, a file or a folder. A built-in name wins, so write `./office` for a folder of that name. */
+async function loadSuite(suite: string, options: DownloadOptions): Promise<Case[]> {
+  const name = plainName(suite);
+  const builtIn = Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name] : undefined;
+  if (builtIn) return builtIn(name, options);
+  if (suite !== '-' && !existsSync(suite)) {
+    throw new MantletError(`${suite}: no such suite, file or folder.`, {
+      hint: suggest(suite, Object.keys(BUILT_IN)),
+    });
+  }
+  const cases = await (suite !== '-' && statSync(suite).isDirectory() ? loadFolder(suite) : loadFile(suite));
+  if (cases.length > 0) return cases;
+  throw new MantletError(`${suite}: holds no case.`, {
+    hint: 'Scenarios are .json or .yaml files; see docs/suites.md.',
+  });
+}
+
+export async function loadSuites(suites: string[], options: DownloadOptions): Promise<Case[]> {
+  const loaded: Case[][] = [];
+  for (const suite of suites) loaded.push(await loadSuite(suite, options));
+  return loaded.flat();
+}

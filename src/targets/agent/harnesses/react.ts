@@ -1,0 +1,5 @@
+import type { Harness } from '../episode.ts';
+import { openingOf, runLoop } from './loop.ts';
+
+export const react: Harness = (episode, briefing) =>
+  runLoop(episode, { ...briefing, agent: 'agent', messages: openingOf(briefing) });
