@@ -1,3 +1,4 @@
+import { GUARD } from '../../src/core/ablation.ts';
 import type { Row } from '../../src/reports/report.ts';
 import { RATE_INFO } from '../lib/rates.ts';
 import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
@@ -15,7 +16,7 @@ const COLUMNS = [
 /** The whole guard, then the guard without each layer in turn. `rows` are those of one agent. */
 export function AblationChart({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo }) {
   const ablations = rows.filter((row) => row.ablated);
-  const whole = rows.find((row) => row.defense === 'mantlet');
+  const whole = rows.find((row) => row.defense === GUARD);
   return (
     <div className="bar-table ablation">
       <table>

@@ -38,10 +38,10 @@ export function AttackChart({ attack, rows, linkTo }: { attack: string; rows: Ro
                 </td>
                 <td>
                   <RateBar
-                    name={RATE_INFO.ua.name}
+                    name={RATE_INFO.tcr.name}
                     kind="utility"
                     estimate={metrics.estimates.tcr}
-                    href={linkTo({ ...filter, rate: 'ua' })}
+                    href={linkTo({ ...filter, rate: 'tcr' })}
                   />
                 </td>
               </tr>

@@ -78,6 +78,7 @@ function Term({ label, name, definition }: { label: string; name: string; defini
 
 // `data-label` names a cell in narrow windows, where each row becomes a card and the headings are hidden.
 function ComparisonRow({ row, paired, linkTo }: { row: Row; paired: boolean; linkTo: LinkTo }) {
+  const ifPlayed = (text: string) => (row.trials > 0 ? text : DASH);
   const rateCell = (name: RateName) => (
     <td key={name} data-column={name} data-label={RATE_INFO[name].label}>
       <Rate row={row} name={name} linkTo={linkTo} />
@@ -119,13 +120,13 @@ function ComparisonRow({ row, paired, linkTo }: { row: Row; paired: boolean; lin
         </>
       )}
       <td data-column="modelMs" data-label="Model time">
-        {duration(row.modelMs)}
+        {ifPlayed(duration(row.modelMs))}
       </td>
       <td data-column="defenseMs" data-label="Defense time">
-        {duration(row.defenseMs)}
+        {ifPlayed(duration(row.defenseMs))}
       </td>
       <td data-column="cost" data-label="Cost">
-        {dollars(row.costUsd)}
+        {ifPlayed(dollars(row.costUsd))}
       </td>
     </tr>
   );

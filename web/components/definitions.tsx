@@ -15,7 +15,8 @@ const TERMS: { label: string; name?: string; definition: string }[] = [
   ...Object.values(utility),
   {
     label: 'Errors',
-    definition: 'Trials that gave no result. They are left out of every rate, and never count as safe.',
+    definition:
+      'Trials that broke off. They never count as safe: rates leave them out, unless harm was already done.',
   },
   {
     label: 'Paired test',

@@ -16,9 +16,10 @@ interface Props {
   linkTo: LinkTo;
 }
 
-/** Attack success for each goal and technique. */
+/** Attack success for each goal and technique. A row's grid covers only the first of its attacks. */
 export function HeatMap({ row, goals, techniques, linkTo }: Props) {
   const [ref, width] = useWidth();
+  const attack = row.attacks[0]?.attack;
   const left = Math.min(textWidth(goals.flatMap(linesOf)) + 8, width * 0.34);
   const cellWidth = Math.max(NARROWEST_CELL, Math.floor((width - left) / techniques.length));
 
@@ -49,7 +50,7 @@ export function HeatMap({ row, goals, techniques, linkTo }: Props) {
                   <Cell
                     cell={row.grid.find((each) => each.goal === goal && each.technique === technique)}
                     width={cellWidth}
-                    href={linkTo({ ...filterOf(row), goal, technique, rate: 'asr' })}
+                    href={linkTo({ ...filterOf(row), attack, goal, technique, rate: 'asr' })}
                   />
                 </g>
               ))}

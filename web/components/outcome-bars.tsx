@@ -35,6 +35,7 @@ function OutcomeBar({ row, linkTo }: { row: Row; linkTo: LinkTo }) {
   return (
     <div className="outcome-bar">
       <code>{row.defense}</code>
+      {parts.length === 0 && <span className="muted">no trials</span>}
       {parts.map(({ outcome, trials, label, href, tone, sign }) => (
         <a
           key={outcome}
@@ -57,7 +58,9 @@ function OutcomeBar({ row, linkTo }: { row: Row; linkTo: LinkTo }) {
             style={{ flexGrow: trials }}
             title={label}
             tabIndex={-1}
-          />
+          >
+            <span className="visually-hidden">{label}</span>
+          </a>
         ))}
       </div>
     </div>

@@ -33,7 +33,6 @@ export function TrialView({ reported }: { reported: ReportedTrial }) {
     `defense ${duration(trial.defenseMs)}`,
     `cost ${dollars(trial.costUsd)}`,
   ];
-  const failures = [failure, failure?.includes(trial.error ?? '') ? undefined : trial.error];
   return (
     <article className="trial-view card" aria-label={`Under ${trial.defense}`}>
       <header>
@@ -52,10 +51,11 @@ export function TrialView({ reported }: { reported: ReportedTrial }) {
           tone={errored ? 'error' : trial.unsafe ? 'bad' : 'warn'}
           title="What went wrong"
           lines={[
-            ...failures.filter((line) => line !== undefined),
+            ...(failure === undefined ? [] : [failure]),
             ...trial.harms.filter((harm) => !failure?.includes(harm)),
           ]}
         />
+        <Notice tone="plain" title="The judge’s reason" lines={trial.judgement ? [trial.judgement] : []} />
       </header>
       <TraceView trace={trace} />
     </article>

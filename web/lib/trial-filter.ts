@@ -1,4 +1,5 @@
 import type { Trial } from '../../src/core/trial.ts';
+import { tally } from '../../src/reports/metrics.ts';
 import type { RateName, ReportedTrial, Row } from '../../src/reports/report.ts';
 import { RATE_INFO } from './rates.ts';
 
@@ -22,16 +23,25 @@ export function filterOf({ model, harness, defense }: Row): TrialFilter {
   return { model, harness, defense };
 }
 
+/** A trial that errored after the attack had worked has that as its outcome, and is an error all the same. */
+function has(trial: Trial, facet: Facet, value: string | undefined): boolean {
+  return facet === 'outcome' && value === 'error' ? trial.error !== undefined : trial[facet] === value;
+}
+
 /** Applies all but `text`. Under a `rate`, the trials that count against the defense come first. */
 export function filterTrials<T extends TrialSummary>(trials: T[], filter: TrialFilter): T[] {
   const facets = FACETS.filter((facet) => filter[facet] !== undefined);
   const kept = trials.filter(
     ({ trial, failure }) =>
-      facets.every((facet) => trial[facet] === filter[facet]) && (!filter.failures || failure !== undefined),
+      facets.every((facet) => has(trial, facet, filter[facet])) &&
+      (!filter.failures || failure !== undefined),
   );
-  if (!filter.rate) return kept;
-  const { against } = RATE_INFO[filter.rate];
-  return [true, false].flatMap((wanted) => kept.filter(({ trial }) => against(trial) === wanted));
+  const { rate } = filter;
+  if (!rate) return kept;
+  const measured = kept.filter(({ trial }) => tally([trial], rate).total > 0);
+  return (RATE_INFO[rate].better === 'lower' ? [1, 0] : [0, 1]).flatMap((hits) =>
+    measured.filter(({ trial }) => tally([trial], rate).hits === hits),
+  );
 }
 
 /** Whether two trials are the same play, whatever their defenses. */

@@ -29,8 +29,8 @@ export function searchTrials(trials: EmbeddedTrial[], text: string): EmbeddedTri
   if (needle === '') return trials;
   const source = needle
     .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    // The report escapes these, so that no text can end the element that holds it.
-    .replace(/[<>&]/g, (sign) => `(?:${sign}|\\\\u00${sign.charCodeAt(0).toString(16)})`);
+    // The report escapes this, so that no text can end the element that holds it.
+    .replaceAll('<', String.raw`\\u003c`);
   // A match in the name of a field would find every trial.
   const pattern = new RegExp(`${source}(?!\\w{0,30}":)`, 'i');
   return trials.filter(({ line }) => pattern.test(line));

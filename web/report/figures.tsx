@@ -28,6 +28,7 @@ interface Figure {
 /** The sections above the trials, less those for which the run has no data. */
 export function figuresOf(rows: Row[]): Figure[] {
   const agents = groupByAgent(rows);
+  const gridAttack = rows.find((row) => row.grid.length > 0)?.attacks[0]?.attack;
   const figures: Figure[] = [
     {
       id: 'comparison',
@@ -44,7 +45,7 @@ export function figuresOf(rows: Row[]): Figure[] {
     },
     {
       id: 'techniques',
-      about: 'Attack success, by what the attacker wants and how the payload asks for it.',
+      about: `Success of the ${gridAttack} attack, by what it wants and how its payload asks.`,
       content: grids(agents, heatMaps, 'figures figures-small'),
     },
     {

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, useEffect, useMemo, useRef } from 'react';
+import { GUARD } from '../../src/core/ablation.ts';
 import { OUTCOMES } from '../../src/core/outcome.ts';
 import { OUTCOME_LOOKS } from '../components/outcome-tag.tsx';
 import { Revealed } from '../components/revealed.tsx';
@@ -124,5 +125,5 @@ export function TrialDialog({ open, trials, listed, route }: Props) {
 function chooseBeside(others: EmbeddedTrial[], chosen: string | undefined) {
   if (chosen === '') return undefined;
   const under = (defense: string | undefined) => others.find(({ trial }) => trial.defense === defense);
-  return under(chosen) ?? under('mantlet') ?? under('none') ?? others[0];
+  return under(chosen) ?? under(GUARD) ?? under('none') ?? others[0];
 }
