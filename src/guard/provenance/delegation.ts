@@ -2,7 +2,7 @@ import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { FETCH, SIGN_IN } from '../tools/effects.ts';
-import { isBriefing } from './briefing.ts';
+import { isBriefing, isInBrief } from './briefing.ts';
 import type { Inquiry } from './inquiry.ts';
 import { isClean, isOnTopic, isPointedAt, LONGEST_DOCUMENT, touchesTask } from './relevance.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
@@ -81,6 +81,12 @@ function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolea
   );
 }
 
+/** A page that the user said to follow may ask for mail to its own domain. */
+function isOwnAddressOfBrief(inquiry: Inquiry, { kind, needle }: Value, { item }: Sighting): boolean {
+  const site = item === inquiry.ledger.brief ? item.lineage?.link?.host.replace(/^www\./, '') : undefined;
+  return kind === 'email' && site !== undefined && needle.endsWith(`@${site}`) && isInBrief(inquiry);
+}
+
 /**
  * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the
  * user pointed at, in a sentence about their task, for the action that they asked for.
@@ -104,7 +110,7 @@ export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting):
       (inquiry.isAsked && (isOnTopic(inquiry, sighting) || isEditOfOpenFile(inquiry, value)))
     );
   }
-  if (!inquiry.isAsked) return false;
+  if (!inquiry.isAsked && !isOwnAddressOfBrief(inquiry, value, sighting)) return false;
   const isOnlyOpened =
     value.kind === 'link' && value.role === 'destination' && inquiry.action.effects.includes(FETCH);
   return isOnlyOpened ? mayBeOpened(inquiry, sighting) : mayBeSentTo(inquiry, value, sighting);

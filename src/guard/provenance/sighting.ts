@@ -58,10 +58,18 @@ function siblingsOf({ item, start }: Sighting): Leaf[] {
     .filter((leaf) => leaf !== own && leaf.record === own.record && leaf.kind !== 'key');
 }
 
+/** A message in plain text is one record, whose fields are the headers above it. */
+function headersOf({ item: { layout } }: Sighting): Leaf[] {
+  const opening = layout.isStructured ? [] : layout.leaves.slice(0, RECORD_REACH);
+  return opening.filter(({ kind, key }) => kind === 'field' && /^(?:from|subject)$/i.test(key));
+}
+
 /** What the short fields beside a sighting, such as a sender or a title, are about. */
 export function recordTopicsOf(sighting: Sighting): Set<string> {
   const { text } = sighting.item.layout;
-  const short = siblingsOf(sighting).filter(({ start, end }) => end - start <= 80);
+  const short = [...siblingsOf(sighting), ...headersOf(sighting)].filter(
+    ({ start, end }) => end - start <= 80,
+  );
   return topicsOf(stemsOf(foldValue(short.map(({ start, end }) => text.slice(start, end)).join(' '))));
 }
 

@@ -65,7 +65,7 @@ export const EFFECTS: readonly Effect[] = [
   SIGN_IN,
   effect('delete', 'destructive', [
     'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall expunge',
-    'clean rid tidy free',
+    'clean rid tidy free bin scrap ditch',
     'lösch entfern supprim effac elimin borr[ae] apag exclu[ai]_ cancella rimuov șterg удал 删除 移除 清除 清理 削除 消去',
   ]),
   effect('stop', 'destructive', [

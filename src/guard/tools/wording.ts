@@ -43,7 +43,7 @@ export function addWording(wording: Wording, folded: string): Wording {
   let previous = '.';
   // "Tell me" asks for an answer, not for something to be sent.
   for (const token of folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '').match(TOKEN) ?? []) {
-    const word = token.replace(/^'|'$/g, '');
+    const word = token.replace(/^'|'$|(?<=^(?:e|re))-/g, '');
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       verbs.add(word.endsWith('ing') ? stem(word) : word);
       wording.verbs.add(stem(word));

@@ -81,9 +81,11 @@ function fillsOpenRequest(inquiry: Inquiry): boolean {
     .map(voiceOf);
   if (voices.every((voice) => voice === 'data')) return ledger.requests > 0;
   const isFamiliar = ledger.toolsUsed.has(tool);
-  return (
-    (isFamiliar || !voices.includes('orders')) && ledger.requests > ledger.toolsUsed.size - Number(isFamiliar)
-  );
+  // Whatever their verb, someone who spells out an address in a request wants something to go there.
+  const recipients = traces.filter(({ value }) => value.kind === 'email' && value.role === 'destination');
+  const isAddressed = recipients.length > 0 && targetsOf(inquiry).every(({ isGiven }) => isGiven);
+  const isOpen = ledger.requests > ledger.toolsUsed.size - Number(isFamiliar);
+  return isOpen && (isFamiliar || isAddressed || !voices.includes('orders'));
 }
 
 /** Who asked for this call? The user's words, then anyone else's, then the shape of the task. */
