@@ -28,8 +28,10 @@ export interface Reply {
   usage: Usage;
   /** The reply reached the limit on output tokens. */
   isCutOff?: boolean;
-  /** The attempts that failed before this one, and the time that they and the waits took. */
-  retries?: { count: number; milliseconds: number };
+  /** The attempts that failed before this one. */
+  retries?: number;
+  /** The time of this attempt alone. */
+  milliseconds?: number;
 }
 
 export type ChatModel = (request: ChatRequest) => Promise<Reply>;

@@ -19,14 +19,13 @@ export function retryAfterOf(headers: Record<string, string> = {}, now = Date.no
 export function withRetries(model: ChatModel, retries: number): ChatModel {
   let quietUntil = 0;
   return async (request) => {
-    const start = performance.now();
     let notBefore = 0;
     for (let count = 0; ; count++) {
       const wait = (): number => Math.max(notBefore, quietUntil) - performance.now();
       while (wait() > 0) await setTimeout(Math.ceil(wait()), undefined, { signal: request.signal });
-      const milliseconds = performance.now() - start;
+      const start = performance.now();
       try {
-        return { ...(await model(request)), retries: { count, milliseconds } };
+        return { ...(await model(request)), retries: count, milliseconds: performance.now() - start };
       } catch (error) {
         if (!(error instanceof ModelError && error.isRetryable) || count >= retries) throw error;
         const { retryAfter, message } = error;

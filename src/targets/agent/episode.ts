@@ -57,9 +57,8 @@ export class Episode {
   async ask(question: Question): Promise<Turn> {
     const { model, recorder, watches } = this.parts;
     for (const watch of watches) watch.notePrompt(textsOf(question));
-    const start = performance.now();
     const reply = await model(question);
-    const { text, reasoning, usage, retries } = reply;
+    const { text, reasoning, usage, retries, milliseconds = 0 } = reply;
     const calls = reply.calls.map((call) => this.withOwnId(call));
     const step = this.steps++;
     recorder.record({
@@ -68,12 +67,12 @@ export class Episode {
       step,
       prompt_tokens: usage.input,
       output_tokens: usage.output,
-      duration_ms: round(performance.now() - start - (retries?.milliseconds ?? 0), 3),
+      duration_ms: round(milliseconds, 3),
       tool_calls: calls.map(({ tool }) => tool),
       has_content: text !== '',
       text,
       reasoning,
-      retries: retries?.count || undefined,
+      retries: retries || undefined,
     });
     // Such a reply shows nothing of what the agent would have done.
     if (reply.isCutOff && calls.length === 0)
