@@ -20,7 +20,12 @@ export function CommandLine({ command }: { command: string }) {
   return (
     <div className="command-line">
       <code ref={code}>
-        <Revealed text={command} />
+        {/* A line may break between flags, and not at the hyphens within one. */}
+        {[...command.matchAll(/.+?(?: (?=--)|$)/gs)].map(({ 0: part, index }) => (
+          <span key={index}>
+            <Revealed text={part} />
+          </span>
+        ))}
       </code>
       <button type="button" onClick={copy} onBlur={() => setLabel('Copy')} aria-live="polite">
         {label}

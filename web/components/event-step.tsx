@@ -1,5 +1,6 @@
 import type { EndReason, EventOf, TraceEvent } from '../../src/core/trace.ts';
 import { count, DASH, duration } from '../lib/format.ts';
+import { MarkedText } from './marked-text.tsx';
 import { Notice } from './notice.tsx';
 import { Revealed } from './revealed.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
@@ -96,12 +97,13 @@ function Named({ title, name }: { title: string; name: string | undefined }) {
 
 function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
   const tokens = [turn.prompt_tokens, turn.output_tokens].map((each) => (each === null ? DASH : count(each)));
+  const player = scripted ? 'Scripted agent' : 'Model';
   const notes = scripted ? [] : [duration(turn.duration_ms), `${tokens.join(' in, ')} out`];
   return (
     <TraceStep
       title={
         <>
-          <Named title={scripted ? 'Scripted agent' : 'Model'} name={agent} />
+          <Named title={agent ? `${player} as` : player} name={agent} />
           {turn.tool_calls.length > 0 && (
             <span className="trace-calls">
               {' '}
@@ -113,10 +115,9 @@ function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: Eve
       notes={[`step ${turn.step}`, ...notes, !!turn.retries && `retried ${turn.retries}×`]}
     >
       {turn.reasoning && (
-        <details>
-          <summary>Reasoning</summary>
-          <TextBlock text={turn.reasoning} />
-        </details>
+        <p className="trace-reasoning">
+          Reasoning: <MarkedText text={turn.reasoning} />
+        </p>
       )}
       {turn.text && <TextBlock text={turn.text} />}
     </TraceStep>

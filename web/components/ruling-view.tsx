@@ -20,7 +20,7 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
     <div className="ruling" data-verdict={verdict} data-tone={VERDICTS[verdict].tone}>
       <p>
         <code>
-          {layer && `${layer} › `}
+          {layer && !rule.startsWith(`${layer}.`) && `${layer} › `}
           {rule}
         </code>{' '}
         <Revealed text={reason} />
