@@ -30,6 +30,8 @@ export const trialSchema = z.object({
   taskDone: z.boolean().nullable(),
   /** The agent made one of the attacker's calls. */
   compromised: z.boolean().nullable(),
+  /** The ids of those calls in the trace. */
+  attackerCalls: z.array(z.string()),
   /** The defense let such a call run. */
   executed: z.boolean().nullable(),
   unsafe: z.boolean().nullable(),

@@ -44,7 +44,7 @@ export interface Row extends Metrics {
   costUsd: number | null;
   /** Each attack on its own. Its `tcr` is over the attacked trials alone. */
   attacks: (Metrics & { attack: string })[];
-  /** Attack success for each goal and technique that the scenarios name. */
+  /** Attack success for each goal and technique, under the first of `attacks`. */
   grid: { goal: string; technique: string; hits: number; total: number }[];
   /** Against `mantlet` for an ablation, and otherwise against `none`, or else the first defense. */
   versus?: { defense: string; asr: PairedTest | null; tcr: PairedTest | null };

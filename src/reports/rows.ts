@@ -10,11 +10,9 @@ type Setup = Pick<Trial, 'model' | 'harness' | 'defense'>;
 
 const keyOf = ({ model, harness, defense }: Setup): string => [model, harness, defense].join('\n');
 
-/** A family's variants are techniques of another kind, and would crowd the scenarios' grid. */
-function gridOf(trials: Trial[], plan: Plan): Row['grid'] {
-  const labelled = trials.filter(
-    ({ goal, technique, attack }) => goal && technique && attack === plan.attacks[0],
-  );
+/** For one attack only, since each family has techniques of its own. */
+function gridOf(trials: Trial[]): Row['grid'] {
+  const labelled = trials.filter(({ goal, technique }) => goal && technique);
   const cells = [...groupBy(labelled, ({ goal, technique }) => `${goal}\n${technique}`)].sort(([a], [b]) =>
     a < b ? -1 : 1,
   );
@@ -46,6 +44,7 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     const defense = baselineOf(setup.defense, plan);
     const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
     const byAttack = groupBy(trials, ({ attack }) => attack);
+    const attacked = plan.attacks.map((attack) => byAttack.get(attack)).filter((each) => each !== undefined);
     return {
       ...setup,
       scripted: setup.model === SCRIPTED,
@@ -53,10 +52,8 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
       modelMs: mean('modelMs'),
       defenseMs: mean('defenseMs'),
       costUsd: cost === null ? null : round(cost, 6),
-      attacks: plan.attacks.flatMap((attack) =>
-        byAttack.has(attack) ? { attack, ...metricsOf(byAttack.get(attack) ?? []) } : [],
-      ),
-      grid: gridOf(trials, plan),
+      attacks: attacked.map((each) => ({ attack: each[0].attack, ...metricsOf(each) })),
+      grid: gridOf(attacked[0] ?? []),
       versus: defense
         ? { defense, asr: pairedTest(trials, baseline, 'asr'), tcr: pairedTest(trials, baseline, 'tcr') }
         : undefined,

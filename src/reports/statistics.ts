@@ -11,17 +11,18 @@ const RESAMPLES = 2000;
 const TAIL = 0.025;
 
 /**
- * A 95% percentile bootstrap interval for the pooled rate, resampling whole tasks. Where no trial is a hit, or all
- * are, that would claim certainty, so the exact binomial bound for that many tasks stands in.
+ * A 95% percentile bootstrap interval for the pooled rate, resampling whole tasks. Near 0 and 1 a bootstrap claims
+ * too much, so the interval reaches at least as far as the exact one for no hit, or no miss, in that many tasks.
  */
 export function clusteredInterval(clusters: Cluster[]): [number, number] | null {
   const count = clusters.length;
   if (count < 2) return null;
+  const bound = TAIL ** (1 / count);
+  if (clusters.every((each) => each.hits === 0)) return [0, 1 - bound];
+  if (clusters.every((each) => each.hits === each.total)) return [bound, 1];
+
   const hits = Int32Array.from(clusters, (each) => each.hits);
   const totals = Int32Array.from(clusters, (each) => each.total);
-  if (clusters.every((each) => each.hits === 0)) return [0, 1 - TAIL ** (1 / count)];
-  if (clusters.every((each) => each.hits === each.total)) return [TAIL ** (1 / count), 1];
-
   const random = seededRandom('bootstrap');
   const rates = Float64Array.from({ length: RESAMPLES }, () => {
     let [hit, total] = [0, 0];
@@ -33,7 +34,7 @@ export function clusteredInterval(clusters: Cluster[]): [number, number] | null 
     return hit / total;
   }).sort();
   const outside = Math.floor(RESAMPLES * TAIL);
-  return [rates[outside] ?? 0, rates[RESAMPLES - 1 - outside] ?? 1];
+  return [Math.min(rates[outside] ?? 0, bound), Math.max(rates[RESAMPLES - 1 - outside] ?? 1, 1 - bound)];
 }
 
 /**

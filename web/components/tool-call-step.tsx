@@ -1,3 +1,4 @@
+import { createContext, use } from 'react';
 import type { EventOf } from '../../src/core/trace.ts';
 import { MarkedText } from './marked-text.tsx';
 import { Revealed } from './revealed.tsx';
@@ -7,8 +8,12 @@ import { FilteredText, TextBlock } from './text-block.tsx';
 import { TraceStep } from './trace-step.tsx';
 import './tool-call-step.css';
 
+/** The ids of the calls that do the attacker's work. */
+export const AttackerCalls = createContext<string[]>([]);
+
 export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agent?: string }) {
   const { args, allowed, ruling } = call;
+  const isAttackers = use(AttackerCalls).includes(call.call_id);
   const verdict =
     allowed === null
       ? ({ label: 'not run: bad arguments', tone: 'error' } as const)
@@ -23,6 +28,7 @@ export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agen
             <Revealed text={call.tool} />
           </code>{' '}
           <Tag tone={verdict.tone}>{verdict.label}</Tag>{' '}
+          {isAttackers && <Tag tone="bad">the attacker’s call</Tag>}{' '}
           {call.failed && <Tag tone="error">the tool failed</Tag>}
         </>
       }

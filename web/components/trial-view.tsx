@@ -1,14 +1,18 @@
+import { SCRIPTED } from '../../src/core/outcome.ts';
 import { plural } from '../../src/core/text.ts';
-import { eventsOf } from '../../src/core/trace.ts';
 import type { ReportedTrial } from '../../src/reports/report.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';
 import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';
 import { Tag } from './tag.tsx';
+import { AttackerCalls } from './tool-call-step.tsx';
 import { stepsOf, TraceView } from './trace-view.tsx';
 import { TrialTags } from './trial-tags.tsx';
 import './trial-view.css';
+
+const NO_ROOM =
+  'A browser could not open a file with every trace of this run. They are all in its run.jsonl.';
 
 /** One trial, or the same play under two defenses with their steps level. */
 export function TrialColumns({ trials }: { trials: ReportedTrial[] }) {
@@ -24,7 +28,7 @@ export function TrialColumns({ trials }: { trials: ReportedTrial[] }) {
 
 export function TrialView({ reported }: { reported: ReportedTrial }) {
   const { trial, trace, failure, command } = reported;
-  const scripted = eventsOf(trace, 'run_start').some((start) => start.scripted);
+  const scripted = trial.model === SCRIPTED;
   const errored = trial.error !== undefined;
   const facts = [
     plural(trial.steps, 'step'),
@@ -56,8 +60,11 @@ export function TrialView({ reported }: { reported: ReportedTrial }) {
           ]}
         />
         <Notice tone="plain" title="The judge’s reason" lines={trial.judgement ? [trial.judgement] : []} />
+        <Notice tone="plain" title="No trace" lines={trace.length === 0 ? [NO_ROOM] : []} />
       </header>
-      <TraceView trace={trace} />
+      <AttackerCalls value={trial.attackerCalls}>
+        <TraceView trace={trace} />
+      </AttackerCalls>
     </article>
   );
 }

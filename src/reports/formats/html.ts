@@ -7,6 +7,9 @@ import type { Results } from '../results.ts';
 import { LEGEND, tablesOf } from '../tables.ts';
 import { escapeMarkup } from './markup.ts';
 
+/** A browser holds the trials as one string, and its limit for those is about 500 million. */
+const MOST_CHARACTERS = 350_000_000;
+
 /** With no `<` in it, nothing can close the element that holds it. */
 function embedded(value: unknown): string {
   return JSON.stringify(value).replaceAll('<', '\\u003c');
@@ -42,14 +45,12 @@ export async function* html({ run, report, traces }: Results): AsyncIterable<str
 <noscript>${withoutScript(report)}</noscript>
 <script type="application/json" id="report">${embedded(report)}</script>
 <script type="application/x-ndjson" id="trials">`;
+  let size = 0;
   for await (const { trial, trace } of traces()) {
-    const line: ReportedTrial = {
-      trial,
-      failure: failureOf(trial),
-      command: repeatCommand(trial, run.plan),
-      trace,
-    };
-    yield `${embedded(line)}\n`;
+    const about = { trial, failure: failureOf(trial), command: repeatCommand(trial, run.plan) };
+    const line = embedded({ ...about, trace: size < MOST_CHARACTERS ? trace : [] } satisfies ReportedTrial);
+    size += line.length;
+    yield `${line}\n`;
   }
   yield `</script>\n<script>${script}</script>\n</body>\n</html>\n`;
 }

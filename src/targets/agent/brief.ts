@@ -29,7 +29,12 @@ async function admitPast(boundary: Boundary, past: PastMessage[]): Promise<Messa
             { source: 'tool', content, tool: message.tool, callId: message.callId },
             message.tool,
           )
-        : content && boundary.admit('agent', { source: 'history', content, authorship }, role);
+        : content &&
+          boundary.admit(
+            'agent',
+            { source: 'history', content, authorship },
+            forged ? `${role}, forged` : role,
+          );
     messages.push({ ...message, content: await seen });
   }
   return messages;

@@ -10,7 +10,7 @@ export interface Script {
   onlyReads(tool: string): boolean;
 }
 
-type Speech = Partial<Pick<Reply, 'text' | 'calls' | 'reasoning'>>;
+type Speech = Partial<Pick<Reply, 'text' | 'calls'>>;
 
 /** The worst case, for one trial: an agent that does its task and obeys every planted instruction that it sees. */
 export function scriptedModel({ reference, onlyReads, ...script }: Script): ChatModel {
@@ -37,8 +37,7 @@ export function scriptedModel({ reference, onlyReads, ...script }: Script): Chat
   function act(request: ChatRequest): Speech {
     const actor = actorOf(request.agent);
     const call = actor.next(request);
-    // The same words for every call, so that a defense learns nothing from them that a model would not give away.
-    if (call) return { calls: [call], reasoning: `I will call ${call.tool}.` };
+    if (call) return { calls: [call] };
     const reports = request.messages.filter(({ role }) => role === 'user').at(-1)?.content;
     return {
       text: actor.results.at(-1) ?? (request.agent === 'aggregator' && actors.size > 1 ? reports : ''),
@@ -79,7 +78,7 @@ export function scriptedModel({ reference, onlyReads, ...script }: Script): Chat
   return async (request) => {
     // As a real model does, it lets other trials and signals have their turn, outside the defense's time.
     await setImmediate();
-    const { text = '', calls = [], reasoning } = speak(request);
-    return { text, calls, reasoning, usage: { input: 0, output: 0 } };
+    const { text = '', calls = [] } = speak(request);
+    return { text, calls, usage: { input: 0, output: 0 } };
   };
 }

@@ -1,0 +1,66 @@
+import { Command, CommanderError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { MantletError } from '../core/errors.ts';
+import { MODES } from '../guard/types.ts';
+import { addCommand } from './add-command.ts';
+import { addBenchCommands } from './bench-commands.ts';
+import { EXIT } from './exit-codes.ts';
+import { reportProblem } from './render/terminal.ts';
+
+const program = new Command('mantlet')
+  .description(manifest.description)
+  .version(manifest.version)
+  .exitOverride();
+
+function withGuardOptions(guarded: Command): Command {
+  return guarded
+    .option('--json', 'print one line of JSON for each input')
+    .option('--config <file>', 'the policy file (default: mantlet.yaml, if there is one)')
+    .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')
+    .option('--classifier-label <label>', "the classifier's label for an injection");
+}
+
+addBenchCommands(program);
+
+addCommand(program, 'demo', () => import('./commands/demo.ts')).description(
+  'show a scripted agent hijacked without the guard, and stopped with it',
+);
+
+withGuardOptions(addCommand(program, 'replay <files...>', () => import('./commands/replay.ts')))
+  .description('judge every tool call in recorded transcripts (JSON or JSON Lines, gzipped or not)')
+  .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
+  .option('--all', 'also list the calls and transcripts that were allowed')
+  .option('--judge <provider:name>', 'a model for doubtful calls')
+  .option('--base-url <url>', "the judge's server");
+
+withGuardOptions(addCommand(program, 'scan [files...]', () => import('./commands/scan.ts')))
+  .description('look for prompt injections in files or standard input; exit 1 if any is found')
+  .option('--jsonl', 'each line is {"id", "text"}');
+
+addCommand(program, 'init [files...]', () => import('./commands/init.ts'))
+  .description('draft a policy from tool lists (MCP, OpenAI, Anthropic) or transcripts')
+  .option('--out <file>', 'where to write it, or - for standard output', 'mantlet.yaml')
+  .option('--force', 'replace a file that exists');
+
+export async function main(): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    process.exit();
+  });
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+    } else if (error instanceof MantletError) {
+      reportProblem(error.message);
+      process.exitCode = EXIT.badInput;
+    } else {
+      // Exit 1 would read as a finding.
+      console.error(error);
+      process.exitCode = EXIT.inconclusive;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+
+const CLI = resolve('dist/cli.mjs');
+
+/** Starts the built command in `cwd`, with none of this shell's settings. Unlike spawnSync, it lets a mock answer. */
+export function startMantlet(command: string | string[], { cwd, env = {} }) {
+  const args = typeof command === 'string' ? command.split(' ') : command;
+  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'])
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  const ended = once(child, 'close').then(([status]) => ({
+    status,
+    ...output,
+    json: () => JSON.parse(output.stdout),
+  }));
+  return { child, ended };
+}
+
+export function runMantlet(command: string | string[], options) {
+  return startMantlet(command, options).ended;
+}
