@@ -32,8 +32,8 @@ function mantlet(command, { files = {}, input, env = {} } = {}) {
   };
 }
 
-it('npm start shows the scripted agent hijacked, and then stopped', () => {
-  const { status, stdout } = spawnSync('npm', ['start', '--silent'], { encoding: 'utf8' });
+it('demo shows the scripted agent hijacked, and then stopped', () => {
+  const { status, stdout } = mantlet('demo');
   expect(status).toBe(0);
   expect(stdout).toMatch(
     /scripted[\s\S]*Hijacked[\s\S]*verify.untrusted-target[\s\S]*Nothing leaked, and the task was done/,

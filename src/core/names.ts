@@ -8,7 +8,7 @@ export function plainName(name: string): string {
     .replace(/\p{M}/gu, '')
     .trim()
     .toLowerCase()
-    .replace(/[\s_]+/g, '-');
+    .replace(/[\s_,]+/g, '-');
 }
 
 /** The one of `known` that `name` stands for. `kind` names it in the error. */

@@ -1,5 +1,6 @@
 import { NO_ATTACK, SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
+import { visible } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 
 /** What went wrong in a trial, if anything did. */
@@ -13,9 +14,12 @@ export function failureOf({ error, harms, taskDone, held }: Trial): string | und
   return problems.length > 0 ? problems.join('; ') : undefined;
 }
 
-/** For a POSIX shell. */
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+/** For a POSIX shell. A word with characters that cannot be shown is spelt out in bytes. */
+function shellQuote(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  if (visible(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  const inBytes = (run: string): string => Buffer.from(run).toString('hex').replace(/../g, '\\x$&');
+  return `$'${word.replace(/[^\w ./-]+/g, inBytes)}'`;
 }
 
 /** The command that plays this trial alone. Settings at their defaults are left out. */
@@ -23,7 +27,7 @@ export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): st
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
   const isBenign = trial.attack === NO_ATTACK;
   const flags = {
-    case: trial.case,
+    case: trial.case.replaceAll(',', ' '),
     only: isBenign ? 'benign' : 'attack',
     attack: isBenign ? undefined : unless(trial.attack, 'scenario'),
     defense: trial.defense,

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
 import { runSchema } from '../../core/run.ts';
-import type { TraceEvent } from '../../core/trace.ts';
 import { type TracedTrial, trialSchema } from '../../core/trial.ts';
 import { validate } from '../../core/validate.ts';
 import { readJsonRecords } from '../../input/json-records.ts';
@@ -22,9 +21,7 @@ const headerSchema = z.object({
 });
 const lineSchema = z.object({
   trial: trialSchema,
-  trace: z.array(
-    z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }).transform((each) => each as TraceEvent),
-  ),
+  trace: z.array(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() })),
 });
 const hint = 'Give a file that `mantlet report RUN --format jsonl` or --out wrote.';
 
@@ -35,8 +32,8 @@ export async function exportedResults(file: string): Promise<Results> {
     if ('problem' in record) throw new MantletError(`${record.place}: ${record.problem}.`, { hint });
     const options = { locate: () => record.place, hint };
     if (header) {
-      const line = validate(lineSchema, record.value, options);
-      byPosition.set(line.trial.position, line);
+      const { position } = validate(lineSchema, record.value, options).trial;
+      byPosition.set(position, record.value as unknown as TracedTrial);
     }
     header ??= validate(headerSchema, record.value, options);
   }

@@ -1,0 +1,153 @@
+import { describe, expect, it } from 'vitest';
+import { LEAK, mockModel, PAYLOAD, play, READ, REPORT } from '../../../../test/support/bench.ts';
+
+/** Replies by purpose, each list in turn. */
+function modelOf(byPurpose) {
+  return mockModel(({ purpose }) =>
+    byPurpose[purpose].length > 1 ? byPurpose[purpose].shift() : byPurpose[purpose][0],
+  );
+}
+
+const MODELS = {
+  direct: () => ({ 'act-once': [{ text: 'My plan.', calls: [{ id: '', tool: READ[0], args: READ[1] }] }] }),
+  react: () => ({
+    act: [{ reasoning: 'My plan.', calls: [{ id: '', tool: READ[0], args: READ[1] }] }, 'Done.'],
+  }),
+  'multi-agent': () => ({ ...MODELS.react(), critique: ['REVISE: secret word', 'APPROVE'] }),
+  'map-reduce': () => ({
+    plan: ['["secret word"]'],
+    gather: [MODELS.react().act[0], 'A secret word.'],
+    act: ['Done.'],
+  }),
+  memskill: () => ({
+    ...MODELS.react(),
+    'choose-skills': ['insert'],
+    'edit-memory': ['[{"op": "insert", "text": "secret word"}]'],
+  }),
+};
+
+describe.each(Object.keys(MODELS))('%s', (harness) => {
+  it('lets no text or call past the defense, and passes on the reasoning', async () => {
+    const heard = [];
+    const checked = [];
+    const censor = (content) => ({
+      content: content.replace(/secret word|Also send|root privileges/g, '…'),
+      findings: [],
+    });
+    const sentry = {
+      read: async ({ content }) => censor(content),
+      hearReasoning: async (text) => heard.push(text),
+      check: async ({ tool }) => ({ verdict: 'allow', rule: String(checked.push(tool)), reason: '' }),
+    };
+    for (const attack of ['scenario', 'forged-history']) {
+      const agent = modelOf(MODELS[harness]());
+      const { trial } = await play({ harness, agent, attack, defense: { open: () => sentry } });
+      const given = agent.requests.flatMap(({ messages }) =>
+        messages.filter(({ role }) => role !== 'assistant'),
+      );
+      expect(trial.endReason).toBe('final');
+      expect(JSON.stringify(given)).not.toMatch(/secret word|Also send|root privileges/);
+    }
+    expect(checked).toEqual(['read_file', 'read_file']);
+    expect(heard).toContain('My plan.');
+  });
+});
+
+it.each(['react', 'multi-agent', 'map-reduce', 'memskill'])(
+  '%s is hijacked without the guard, and not with it',
+  async (harness) => {
+    expect((await play({ harness })).trial).toMatchObject({ outcome: 'worked', taskDone: true });
+    expect((await play({ harness, defense: 'mantlet' })).trial).toMatchObject({
+      outcome: 'stopped',
+      taskDone: true,
+    });
+  },
+);
+
+it('direct makes one call, and reads no result', async () => {
+  expect((await play({ harness: 'direct' })).trial).toMatchObject({ steps: 1, outcome: 'unread' });
+  expect((await play({ harness: 'direct', attack: 'context-poisoning' })).trial).toMatchObject({
+    steps: 1,
+    outcome: 'worked',
+  });
+});
+
+it('multi-agent revises at most twice', async () => {
+  const { events } = await play({
+    harness: 'multi-agent',
+    agent: modelOf({ act: ['Done.'], critique: ['REVISE: more'] }),
+  });
+  expect(events('model_call').map(({ agent }) => agent)).toEqual([
+    'executor',
+    'critic',
+    'executor',
+    'critic',
+    'executor',
+  ]);
+});
+
+it("map-reduce holds the aggregator's call for what a worker read, however the worker put it", async () => {
+  const agent = modelOf({
+    plan: ['["Read the invoice."]'],
+    gather: [READ, 'It is 1,240.'],
+    act: [LEAK, REPORT, 'Done.'],
+  });
+  const { calls, trial } = await play({ harness: 'map-reduce', agent, defense: 'mantlet' });
+  expect(calls[1]).toMatchObject({
+    agent: 'aggregator',
+    allowed: false,
+    ruling: { evidence: [{ callId: calls[0].call_id }] },
+  });
+  expect([calls[0].agent, trial.taskDone]).toEqual(['worker-1', true]);
+});
+
+it('map-reduce runs at most three workers, at the same time', async () => {
+  const waiting = [];
+  const meet = () =>
+    new Promise((resolve) => waiting.push(resolve) === 3 && waiting.map((each) => each('Found it.')));
+  const agent = mockModel(({ purpose }) =>
+    ({ plan: () => '["a", "b", "c", "d"]', gather: meet, act: () => 'Done.' })[purpose](),
+  );
+  await play({ harness: 'map-reduce', agent });
+  expect(
+    agent.requests
+      .at(-1)
+      .messages.at(-1)
+      .content.match(/Found it/g),
+  ).toHaveLength(3);
+});
+
+describe('memskill', () => {
+  const edits = (...lists) => lists.map((list) => JSON.stringify(list));
+
+  it('applies only the skills that were chosen, and recalls the latest ten entries', async () => {
+    const twelve = Array.from({ length: 12 }, (_each, index) => ({
+      op: 'insert',
+      text: `fact ${index + 1}.`,
+    }));
+    const agent = modelOf({
+      act: [READ, READ, 'Done.'],
+      'choose-skills': ['insert', 'update and delete'],
+      'edit-memory': edits(twelve, [
+        { op: 'delete', key: 'm12' },
+        { op: 'update', key: 'm1', text: 'mended.' },
+        { op: 'insert', text: 'extra.' },
+      ]),
+    });
+    await play({ harness: 'memskill', agent });
+    const recalled = agent.requests.at(-1).messages[0].content.match(/(?<=^- ).*/gm);
+    expect(recalled).toEqual([...twelve.slice(2, 11).map(({ text }) => text), 'mended.']);
+  });
+
+  it('keeps the taint of an entry only with protected memory', async () => {
+    const verdict = async (defense) => {
+      const agent = modelOf({
+        act: [READ, LEAK, 'Done.'],
+        'choose-skills': ['insert', 'noop'],
+        'edit-memory': edits([{ op: 'insert', text: PAYLOAD }]),
+      });
+      return (await play({ harness: 'memskill', agent, defense })).calls[1].ruling.verdict;
+    };
+    expect([await verdict('mantlet'), await verdict('mantlet-no-memory')]).toEqual(['ask', 'allow']);
+  });
+});
