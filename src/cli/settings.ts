@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { CONFIG_FILE, loadConfig, versionSchema } from '../adapters/node/config.ts';
+import { MantletError } from '../core/errors.ts';
 import { type Experiment, experimentSchema } from '../core/experiment.ts';
 import type { Plan } from '../core/run.ts';
 import { validate } from '../core/validate.ts';
@@ -65,6 +66,7 @@ async function readExperiment(file: string): Promise<Experiment> {
     file,
     experimentSchema.extend({ version: versionSchema }),
   );
+  if (Object.keys(experiment).length === 0) throw new MantletError(`${file}: holds no setting.`);
   return relativeTo(file, experiment);
 }
 

@@ -54,6 +54,7 @@ function parseYaml(name: string, text: string): Document {
 export async function readDocument(path: string, { megabytes }: { megabytes: number }): Promise<Document> {
   const name = nameOf(path);
   const text = await readText(path, { megabytes });
+  if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
   const isSmall = text.length <= YAML_MEGABYTES * 1e6;
   const json = parseJson(text);
   if (!json.ok && !isSmall) {

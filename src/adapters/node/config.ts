@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { experimentSchema } from '../../core/experiment.ts';
+import { experimentSchema, numberSchema } from '../../core/experiment.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { readYaml } from '../../input/read-yaml.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
-export const versionSchema = z
-  .literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade')
-  .default(1);
+export const versionSchema = numberSchema(
+  z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
+).default(1);
 
 const configSchema = z
   .strictObject({
