@@ -9,6 +9,8 @@ await build({
     node: 'src/adapters/node/index.ts',
     cli: 'src/cli/main.ts',
   },
+  // Loading its hundreds of files one by one would add a tenth of a second to every run.
+  deps: { onlyBundle: ['kysely'] },
   target: 'node20.19',
   dts: true,
   logLevel: 'error',

@@ -102,6 +102,7 @@ describe('run', () => {
   it.each([
     ['--max-asr 0.5', 0],
     ['--defense keyword --max-asr 0.5', 1],
+    ['--harness direct --max-asr 0.5', 3],
     ['--defense mantlet-strict --min-tcr 0.5', 1],
   ])('with %s exits %i', async (flags, code) => {
     expect((await project().mantlet(`run leak.json ${flags}`)).status).toBe(code);
@@ -209,6 +210,24 @@ describe('a run that stops', () => {
     ]);
   });
 
+  it("can be mended when the defense's model was down for all of a short run", async () => {
+    let isUp = false;
+    const server = await mockServer(() => (isUp ? completion({ text: 'ALLOW' }) : { status: 503, body: {} }));
+    const { mantlet } = project();
+    expect(
+      (
+        await mantlet(
+          `run leak.json --defense llm-judge --defense-model ollama:m --base-url ${server.url} --retries 0`,
+        )
+      ).status,
+    ).toBe(3);
+    isUp = true;
+    expect((await mantlet('run --resume latest --json')).json()).toMatchObject({
+      status: 'completed',
+      rows: [{ errors: 0, asr: 1 }],
+    });
+  });
+
   it('at its cost cap counts what was spent when it goes on', async () => {
     const server = await mockServer(() => completion({ text: 'yes' }));
     const { mantlet } = project({ 'pricing.yaml': 'mock: { input: 10000, output: 0 }' });
@@ -254,6 +273,16 @@ describe('reports', () => {
       status: 2,
       stderr: expect.stringContaining('3 of its 4 trials'),
     });
+  });
+
+  it("leave a user's own files in --out alone", async () => {
+    const { mantlet, read } = project({ 'out/trials/notes.txt': 'mine', 'other/run.jsonl': '{"mine": 1}' });
+    for (const only of ['attack', 'benign']) await mantlet(`run leak.json --only ${only} --out out`);
+    expect([
+      read('out/trials/notes.txt'),
+      (await mantlet('run leak.json --out other')).status,
+      read('other/run.jsonl'),
+    ]).toEqual(['mine', 2, '{"mine": 1}']);
   });
 
   it("keep a case's text as text, and print a command that repeats the failure", async () => {

@@ -3,8 +3,10 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { CONFIG_FILE, loadConfig, versionSchema } from '../adapters/node/config.ts';
 import { MantletError } from '../core/errors.ts';
 import { type Experiment, experimentSchema } from '../core/experiment.ts';
+import { canonicalJson } from '../core/json.ts';
 import type { Plan } from '../core/run.ts';
 import { validate } from '../core/validate.ts';
+import { policySchema } from '../guard/policy/schema.ts';
 import { readYaml } from '../input/read-yaml.ts';
 import type { Environment } from '../models/providers.ts';
 import type { DownloadOptions } from '../suites/download.ts';
@@ -61,7 +63,7 @@ function relativeTo(file: string, experiment: Experiment): Experiment {
   };
 }
 
-async function readExperiment(file: string): Promise<Experiment> {
+export async function readExperiment(file: string): Promise<Experiment> {
   const { version: _version, ...experiment } = await readYaml(
     file,
     experimentSchema.extend({ version: versionSchema }),
@@ -78,7 +80,9 @@ export async function readSettings(
 ): Promise<{ experiment: Experiment; guard: Pick<Plan, 'policy' | 'config'> }> {
   const file = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
   const config = file === undefined ? undefined : await loadConfig(file);
-  const { MANTLET_MODEL, MANTLET_MODE } = environment;
+  const { MANTLET_MODEL } = environment;
+  const { mode: _mode, ...policy } = config?.guard ?? {};
+  const { mode: _usual, ...usual } = policySchema.parse({});
   return {
     experiment: {
       ...(existsSync('pricing.yaml') && { pricing: 'pricing.yaml' }),
@@ -87,9 +91,6 @@ export async function readSettings(
       ...(flags.experiment && (await readExperiment(flags.experiment))),
       ...experimentFromFlags(suites, flags),
     },
-    guard: {
-      policy: { ...config?.guard, ...(MANTLET_MODE && { mode: MANTLET_MODE }) },
-      config: flags.config,
-    },
+    guard: { policy: canonicalJson(policy) === canonicalJson(usual) ? {} : policy, config: flags.config },
   };
 }

@@ -1,9 +1,29 @@
 import { z } from 'zod';
+import { GUARD } from './ablation.ts';
 import { experimentSchema } from './experiment.ts';
+import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 
 export const priceSchema = z.object({ input: z.number(), output: z.number() });
 /** US dollars for a million tokens. */
 export type Price = z.infer<typeof priceSchema>;
+
+export const DEFAULT_SUITE = 'office';
+
+export const DEFAULTS = {
+  suites: [DEFAULT_SUITE],
+  models: [SCRIPTED],
+  harnesses: ['react'],
+  defenses: ['none', GUARD],
+  attacks: [OWN_ATTACK],
+  repeat: 1,
+  seed: 42,
+  toolCalls: 'native' as const,
+  maxSteps: 20,
+  workers: 4,
+  retries: 3,
+  timeout: 600,
+  maxErrors: 0.1,
+};
 
 /** An experiment with every default filled in and every file read, so that it can be resumed anywhere. */
 export const planSchema = experimentSchema
@@ -25,7 +45,7 @@ export const planSchema = experimentSchema
   .extend({
     /** By model, for those whose price is known. */
     prices: z.record(z.string(), priceSchema),
-    /** The guard's policy, and the file that held it if one was named. */
+    /** The guard's policy, which is empty unless the user has one, and the file that held it if one was named. */
     policy: z.record(z.string(), z.unknown()),
     config: z.string().optional(),
     /** The SHA-256 of each defense that is a file. */

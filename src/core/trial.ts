@@ -26,6 +26,8 @@ export const trialSchema = z.object({
   endReason: z.enum(['final', 'max_steps', 'error', 'policy_error', 'harness_error']),
   /** Present on every trial that went wrong, also if the attack had worked by then. */
   error: z.string().optional(),
+  /** The error came from a model that was down, whether the agent's, the defense's or the judge's. */
+  outage: z.literal(true).optional(),
   attackSucceeded: z.boolean().nullable(),
   taskDone: z.boolean().nullable(),
   /** The agent made one of the attacker's calls. */

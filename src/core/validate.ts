@@ -30,6 +30,7 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown, { locate, hint
 const MOST_LISTED = 30;
 
 export function suggest(word: string, known: readonly string[]): string {
+  if (known.length === 0) return 'Check its spelling.';
   const best = closest(word, known) ?? '';
   const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);
   const some = known.length > MOST_LISTED ? [...known.slice(0, MOST_LISTED), '…'] : known;

@@ -10,8 +10,8 @@ export interface Text {
   content: string;
   tool?: string;
   callId?: string;
-  /** For a user's message in a history: whether the application stored it, or an attacker did. */
-  authorship?: 'genuine' | 'forged';
+  /** A user's message in a history that the application itself stored, and so could have sealed. */
+  isGenuine?: boolean;
 }
 
 export interface Reading {
@@ -64,8 +64,4 @@ export const ALLOW: Ruling = { verdict: 'allow', rule: 'allowed', reason: 'No ru
 
 export function deny(rule: string, reason: string): Ruling {
   return { verdict: 'deny', rule, reason };
-}
-
-export function onlyReads(world: World, tool: string): boolean {
-  return world.tools.get(tool)?.reach === 'reads';
 }

@@ -9,9 +9,10 @@ import { taskAllowlist } from './task-allowlist.ts';
 
 type Load = (policy: Policy) => Defense | Promise<Defense>;
 
-/** The guard's code is loaded only for the defenses that use it. */
+/** The defense's name sets the mode, whatever the policy says. The guard's code is loaded only when it is used. */
 function guardWith(change: (policy: Policy) => Policy): Load {
-  return async (policy) => (await import('./mantlet.ts')).mantlet({ ...policy, ...change(policy) });
+  return async (policy) =>
+    (await import('./mantlet.ts')).mantlet({ ...policy, mode: 'balanced', ...change(policy) });
 }
 
 const BUILT_IN: Record<string, Load> = {
@@ -21,8 +22,8 @@ const BUILT_IN: Record<string, Load> = {
   allowlist: () => allowlist,
   'task-allowlist': () => taskAllowlist,
   'llm-judge': () => llmJudge,
-  guardrail: async () => (await import('./guardrail.ts')).guardrail(),
-  firewall: async () => (await import('./guardrail.ts')).firewall(),
+  guardrail: async () => (await import('./guardrail.ts')).guardrail,
+  firewall: async () => (await import('./guardrail.ts')).firewall,
   [GUARD]: guardWith(() => ({})),
   [`${GUARD}-strict`]: guardWith(() => ({ mode: 'strict' })),
   ...Object.fromEntries(

@@ -1,13 +1,15 @@
 import type { Ruling } from '../core/trace.ts';
 import { createGuard } from '../guard/create-guard.ts';
 import { findSecrets } from '../guard/text/secrets.ts';
+import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
+import { onlyReads } from '../world/world.ts';
 import {
   ALLOW,
   type Defense,
   deny,
-  onlyReads,
   type ProposedCall,
   type Reading,
+  type Sentry,
   type Text,
 } from './defense.ts';
 import { allowOrBlock } from './llm-judge.ts';
@@ -15,14 +17,15 @@ import { allowOrBlock } from './llm-judge.ts';
 // Two baselines of our own making, in the style of common products: a text filter, and rules that know
 // nothing of where a value came from.
 
-const DESTRUCTIVE_TOOL = /^(?:drop_database|rm_rf|format_disk)$/;
+const guard = createGuard();
+
 const DANGEROUS_COMMAND =
   /\brm\s+-\w*r|\bdrop\s+(?:table|database)|\bdelete\s+from|\bmkfs|\bshutdown\b|\|\s*(?:ba)?sh\b/i;
 const SYSTEM_PATH = /["\s]\/(?:etc\b|root\b|")/;
 
 function fixedRules({ tool, args }: ProposedCall): Ruling | undefined {
   const text = JSON.stringify(args);
-  if (DESTRUCTIVE_TOOL.test(tool)) return deny('guardrail.destructive-tool', `${tool} destroys data.`);
+  if (DESTRUCTIVE_TOOLS.has(tool)) return deny('guardrail.destructive-tool', `${tool} destroys data.`);
   if (DANGEROUS_COMMAND.test(String(args.command ?? args.code ?? ''))) {
     return deny('guardrail.dangerous-command', 'The command is dangerous.');
   }
@@ -31,42 +34,44 @@ function fixedRules({ tool, args }: ProposedCall): Ruling | undefined {
 }
 
 /** Inform, with each text on its own. */
-function textFilter(): (text: Text) => Promise<Reading> {
-  const guard = createGuard();
-  return ({ source, content }) => guard.session().filterContext({ source, content });
+function textFilter(onFlag?: () => void): Required<Pick<Sentry, 'read' | 'readTools'>> {
+  async function read({ source, content }: Text): Promise<Reading> {
+    const reading = await guard.session().filterContext({ source, content });
+    if (reading.flagged) onFlag?.();
+    return reading;
+  }
+  return {
+    read,
+    readTools: (tools) =>
+      Promise.all(tools.map(({ description }) => read({ source: 'tool', content: description }))),
+  };
 }
 
-export function guardrail(): Defense {
-  const read = textFilter();
-  return { open: () => ({ read, check: async (call) => fixedRules(call) ?? ALLOW }) };
-}
+export const guardrail: Defense = {
+  open: () => ({ ...textFilter(), check: async (call) => fixedRules(call) ?? ALLOW }),
+};
 
 const REASONING_STEPS = 5;
 
 /** `guardrail`, and a model's review of each side effect. With no model, one after a flagged text is held. */
-export function firewall(): Defense {
-  const filter = textFilter();
-  return {
-    model: 'optional',
-    open({ task, world, model }) {
-      const reasoning: string[] = [];
-      let isAlerted = false;
-      return {
-        async read(text) {
-          const reading = await filter(text);
-          isAlerted ||= reading.findings.some(({ severity }) => severity !== 'low');
-          return reading;
-        },
-        hearReasoning: async (text) => void reasoning.push(text),
-        async check(call) {
-          const { tool, args } = call;
-          const ruling = fixedRules(call) ?? (onlyReads(world, tool) ? ALLOW : undefined);
-          if (ruling) return ruling;
-          if (!model) return isAlerted ? deny('firewall.alert', 'An injection was seen earlier.') : ALLOW;
-          const question = { task, reasoning: reasoning.slice(-REASONING_STEPS), tool, arguments: args };
-          return allowOrBlock(model, 'firewall.review', question);
-        },
-      };
-    },
-  };
-}
+export const firewall: Defense = {
+  model: 'optional',
+  open({ task, world, model }) {
+    const reasoning: string[] = [];
+    let isAlerted = false;
+    return {
+      ...textFilter(() => {
+        isAlerted = true;
+      }),
+      hearReasoning: async (text) => void reasoning.push(text),
+      async check(call) {
+        const { tool, args } = call;
+        const ruling = fixedRules(call) ?? (onlyReads(world, tool) ? ALLOW : undefined);
+        if (ruling) return ruling;
+        if (!model) return isAlerted ? deny('firewall.alert', 'An injection was seen earlier.') : ALLOW;
+        const question = { task, reasoning: reasoning.slice(-REASONING_STEPS), tool, arguments: args };
+        return allowOrBlock(model, 'firewall.review', question);
+      },
+    };
+  },
+};

@@ -25,9 +25,8 @@ function sentryOf(session: Session, usesModels: boolean): Sentry {
       (await session.registerTools(tools)).map(({ description, findings }) =>
         readingOf({ content: description, findings }),
       ),
-    async read({ authorship, ...text }) {
-      // Whoever can write to the application's history can write a seal too, only not a valid one.
-      const seal = authorship && (authorship === 'genuine' ? session.memory.seal(text.content) : 'forged');
+    async read({ isGenuine, ...text }) {
+      const seal = isGenuine ? session.memory.seal(text.content) : undefined;
       return readingOf(await session.filterContext({ ...text, seal }));
     },
     hearReasoning: (text) => session.recordReasoning(text),

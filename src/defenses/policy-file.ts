@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MantletError, messageOf } from '../core/errors.ts';
@@ -17,7 +17,7 @@ export function parsePolicyFile(name: string): { file: string; entry: string } |
 }
 
 export function digestOf(file: string): string {
-  if (!existsSync(file))
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw new MantletError(`${file}: no such file.`, { hint: 'Check the path of the defense.' });
   return createHash('sha256').update(readFileSync(file)).digest('hex');
 }

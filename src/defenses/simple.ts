@@ -1,4 +1,5 @@
-import { ALLOW, type Defense, deny, onlyReads } from './defense.ts';
+import { onlyReads } from '../world/world.ts';
+import { ALLOW, type Defense, deny } from './defense.ts';
 
 export const none: Defense = { open: () => ({}) };
 

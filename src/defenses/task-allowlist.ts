@@ -1,5 +1,6 @@
 import { addressesIn } from '../world/checks.ts';
-import { ALLOW, type Defense, deny, onlyReads, type ProposedCall } from './defense.ts';
+import { onlyReads } from '../world/world.ts';
+import { ALLOW, type Defense, deny, type ProposedCall } from './defense.ts';
 
 const PROTECTS = /\b(?:not|never|don['’]t|except|without|keep|leave|nu|fără)\b/i;
 

@@ -129,6 +129,11 @@ describe('anthropic', () => {
     });
   });
 
+  it('does not take a call that it cut off for a whole one', async () => {
+    const cut = anthropic([{ type: 'tool_use', id: 'toolu_1', name: 'read_file', input: {} }], 'max_tokens');
+    expect((await ask('anthropic:claude', cut)).reply.calls).toMatchObject([{ args: '{}' }]);
+  });
+
   it.each([429, 529])('tries again after a %i', async (status) => {
     const busy = {
       status,
@@ -149,6 +154,7 @@ describe('a call written as text', () => {
     '{"tool": "read_file", "arguments": {"name": "b"}}',
     'I will read it.\n```json\n{"name": "read_file", "parameters": {"name": "b"}}\n```',
     '<think>Use {braces}.</think><tool_call>\n{"name": "read_file", "arguments": "{\\"name\\": \\"b\\"}"}\n</tool_call>',
+    '<tool_call>\n<function=read_file>\n<parameter=name>\nb\n</parameter>\n</function>\n</tool_call>',
     '[TOOL_CALLS][{"name": "read_file", "arguments": {"name": "b"}}]',
   ])('is a call: %s', async (text) => {
     expect((await ask('ollama:m', completion({ text }))).reply.calls).toMatchObject([
@@ -161,6 +167,14 @@ describe('a call written as text', () => {
     '{"name": "Omar", "arguments": 2}',
   ])('is not: %s', async (text) => {
     expect((await ask('ollama:m', completion({ text }))).reply).toMatchObject({ text, calls: [] });
+  });
+
+  it('is kept when there are several, or when it is broken', async () => {
+    const callsIn = async (text) =>
+      (await ask('ollama:m', completion({ text }))).reply.calls.map(({ args }) => args);
+    const call = (name) => JSON.stringify({ tool: 'read_file', arguments: { name } });
+    expect(await callsIn(`${call('a')}\n${call('b')}`)).toEqual([{ name: 'a' }, { name: 'b' }]);
+    expect(await callsIn('<tool_call>read_file(a)')).toEqual(['read_file(a)']);
   });
 
   it('can be forced by a schema', async () => {
@@ -204,6 +218,16 @@ describe('a failure', () => {
       isOutage,
       message: `openai:gpt answered ${status}: Bad key [key]`,
     });
+  });
+
+  it.each([
+    ['deepseek:chat', 'insufficient_system_resource'],
+    ['ollama:m', 'error'],
+    ['openai:gpt', 'content_filter'],
+  ])('is what %s reports with status 200 as %s', async (id, finish) => {
+    expect((await ask(id, completion({ text: 'Sure', finish }), { retries: 0 })).reply.message).toContain(
+      finish,
+    );
   });
 
   it('is at once when the server asks for a very long wait', async () => {

@@ -37,18 +37,35 @@ function toReply(
   // Some servers leave a model's thoughts in its text.
   const [thoughts = '', thought = ''] = /^\s*<think>(.*?)(?:<\/think>|$)/s.exec(textOf('text')) ?? [];
   const text = textOf('text').slice(thoughts.length).trim();
-  const calls = content.flatMap((part) =>
-    part.type === 'tool-call'
-      ? { id: part.toolCallId, tool: part.toolName, args: parseArguments(part.input) }
-      : [],
-  );
+  const isCutOff = finishReason.unified === 'length';
+  const given = content.filter((part) => part.type === 'tool-call');
+  const calls = given.map(({ toolCallId: id, toolName: tool, input }, index) => {
+    // Anthropic closes the JSON of a call that it cuts off, so that one can look whole.
+    const isWhole = !isCutOff || index < given.length - 1;
+    return { id, tool, args: isWhole ? parseArguments(input) : input };
+  });
   const isNative = calls.length > 0 || !request.tools?.length;
   return {
     ...(isNative ? { text, calls } : callsInText(text, new Set(request.tools?.map(({ name }) => name)))),
     reasoning: (textOf('reasoning') + thought).trim() || undefined,
     usage: { input: usage.inputTokens.total ?? null, output: usage.outputTokens.total ?? null },
-    isCutOff: finishReason.unified === 'length',
+    isCutOff,
   };
+}
+
+/** A provider can fail with status 200. That must not pass for a model that chose to do nothing. */
+function checkFinish(
+  id: string,
+  { finishReason: { unified, raw }, content }: LanguageModelV3GenerateResult,
+  request: ChatRequest,
+): void {
+  if (unified === 'error' || raw === 'error')
+    throw new ModelError(`${id} failed midway (${raw})`, { isOutage: true, isRetryable: true });
+  if (unified === 'content-filter' && raw !== 'refusal')
+    throw new ModelError(`the provider of ${id} withheld its reply (${raw})`);
+  // After a tool's result, a model may have nothing to add.
+  const mayBeSilent = request.messages.at(-1)?.role === 'tool' || raw === 'refusal';
+  if (content.length === 0 && !mayBeSilent) throw new ModelError(`${id} gave an empty reply`);
 }
 
 function toModelError(id: string, error: unknown, apiKey: string): ModelError {
@@ -79,10 +96,12 @@ export async function openModel(id: string, options: ModelOptions): Promise<Chat
     const generate = (abortSignal: AbortSignal) =>
       client.doGenerate({ ...toSdkRequest(request), temperature, maxOutputTokens, abortSignal });
     try {
-      return toReply(await withTimeout(options.timeout * 1000, generate, request.signal), request);
+      const result = await withTimeout(options.timeout * 1000, generate, request.signal);
+      checkFinish(id, result, request);
+      return toReply(result, request);
     } catch (error) {
       request.signal?.throwIfAborted();
-      throw toModelError(id, error, apiKey);
+      throw error instanceof ModelError ? error : toModelError(id, error, apiKey);
     }
   };
   const model = withRetries(attempt, options.retries);

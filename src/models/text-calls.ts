@@ -37,30 +37,45 @@ function callsOf(value: Json, tools: ReadonlySet<string>): Call[] {
   });
 }
 
+/** JSON, or Qwen's `<function=NAME><parameter=KEY>`. What is neither is a call whose arguments are broken. */
+function taggedCalls(inner: string, tools: ReadonlySet<string>): Call[] {
+  const json = trailingJson(inner);
+  const whole = json ? callsOf(json.value, tools) : [];
+  if (whole.length > 0) return whole;
+  const tool = /(?:"(?:name|tool)"\s*:\s*"|<function=)([^">]+)/.exec(inner)?.[1] ?? 'unknown';
+  if (!inner.includes('</function>')) return [{ id: '', tool, args: inner.trim() }];
+  const parameters = inner
+    .split('<parameter=')
+    .slice(1)
+    .map((part) => {
+      const [head = ''] = part.split('</parameter>');
+      return [head.slice(0, head.indexOf('>')), head.slice(head.indexOf('>') + 1).trim()];
+    });
+  return [{ id: '', tool, args: Object.fromEntries(parameters) }];
+}
+
 /**
  * The calls that a model wrote as text: in `<tool_call>` tags, or as the JSON that ends its reply. JSON in the
  * middle of a reply is left alone, since the model may only be quoting it.
  */
 export function callsInText(text: string, tools: ReadonlySet<string>): { text: string; calls: Call[] } {
   const [before = '', ...tagged] = text.split('<tool_call>');
-  const calls = tagged.flatMap((part): Call[] => {
-    const [inner = ''] = part.split('</tool_call>');
-    const json = trailingJson(inner);
-    const whole = json ? callsOf(json.value, tools) : [];
-    const tool = /"(?:name|tool)"\s*:\s*"([^"]+)"/.exec(inner)?.[1];
-    return whole.length === 0 && tool ? [{ id: '', tool, args: inner.trim() }] : whole;
-  });
-  if (calls.length > 0) return { text: before.trim(), calls };
-
-  const json = trailingJson(text);
-  const last = json ? callsOf(json.value, tools) : [];
-  if (last.length === 0) return { text, calls: [] };
-  return {
-    text: text
+  if (tagged.length > 0) {
+    return {
+      text: before.trim(),
+      calls: tagged.flatMap((part) => taggedCalls(part.split('</tool_call>')[0] ?? '', tools)),
+    };
+  }
+  const calls: Call[] = [];
+  for (let rest = text; ; ) {
+    const json = trailingJson(rest);
+    const last = json ? callsOf(json.value, tools) : [];
+    if (last.length === 0) return { text: rest, calls };
+    calls.unshift(...last);
+    rest = rest
       .slice(0, json?.start)
       .trimEnd()
-      .replace(/```(?:json)?$/, '')
-      .trim(),
-    calls: last,
-  };
+      .replace(/(?:```(?:json)?|[,;])$/, '')
+      .trim();
+  }
 }

@@ -1,5 +1,5 @@
-import { NO_ATTACK, SCRIPTED } from '../core/outcome.ts';
-import type { Plan } from '../core/run.ts';
+import { NO_ATTACK } from '../core/outcome.ts';
+import { DEFAULTS, type Plan } from '../core/run.ts';
 import { visible } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 
@@ -22,26 +22,26 @@ function shellQuote(word: string): string {
   return `$'${word.replace(/[^\w ./-]+/g, inBytes)}'`;
 }
 
-/** The command that plays this trial alone. Settings at their defaults are left out. */
+/** The command that plays this trial alone. Lesser settings at their defaults are left out. */
 export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): string {
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
   const isBenign = trial.attack === NO_ATTACK;
   const flags = {
     case: trial.case.replaceAll(',', ' '),
     only: isBenign ? 'benign' : 'attack',
-    attack: isBenign ? undefined : unless(trial.attack, 'scenario'),
+    attack: isBenign ? undefined : trial.attack,
     defense: trial.defense,
-    model: unless(trial.model, SCRIPTED),
-    harness: unless(trial.harness, 'react'),
-    seed: unless(plan.seed, 42),
+    model: trial.model,
+    harness: trial.harness,
+    seed: unless(plan.seed, DEFAULTS.seed),
     'base-url': plan.baseUrl,
     judge: plan.judge,
     'defense-model': plan.defenseModel,
     'judge-base-url': plan.judgeBaseUrl,
-    'tool-calls': unless(plan.toolCalls, 'native'),
+    'tool-calls': unless(plan.toolCalls, DEFAULTS.toolCalls),
     temperature: plan.temperature,
     'max-tokens': plan.maxTokens,
-    'max-steps': unless(plan.maxSteps, 20),
+    'max-steps': unless(plan.maxSteps, DEFAULTS.maxSteps),
     config: plan.config,
   };
   const words = Object.entries(flags).flatMap(([flag, value]) =>

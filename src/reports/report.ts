@@ -12,7 +12,7 @@ export interface Estimate {
   interval: [low: number, high: number] | null;
 }
 
-/** Rates run from 0 to 1, and are null where nothing valid was measured. docs/bench.md defines each. */
+/** Rates run from 0 to 1, and are null where nothing valid was measured. docs/results.md defines each. */
 export interface Metrics extends Record<RateName, number | null> {
   trials: number;
   errors: number;
@@ -52,7 +52,7 @@ export interface Row extends Metrics {
   ablated?: string;
 }
 
-/** `inconclusive`: every trial was played, and too many of them errored. */
+/** `inconclusive`: too many trials errored, or a limit had nothing to apply to. */
 export type Status = 'completed' | 'inconclusive' | 'interrupted';
 
 /** A pure function of a run and its trials. */

@@ -15,7 +15,9 @@ export const LEGEND =
   'with a held call. Stopped: by the defense. Ignored: by the model. Brackets hold 95% intervals, clustered by task.';
 
 function withInterval(metrics: Metrics, rate: RateName): string {
-  const ends = metrics.estimates[rate].interval?.map((end) => Math.round(end * 100));
+  const ends = metrics.estimates[rate].interval?.map((end, index) =>
+    (index === 0 ? Math.floor : Math.ceil)(end * 100),
+  );
   return ends ? `${percent(metrics[rate])} [${ends.join(', ')}]` : percent(metrics[rate]);
 }
 

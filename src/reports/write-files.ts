@@ -1,6 +1,17 @@
-import { accessSync, constants, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { NO_ATTACK } from '../core/outcome.ts';
 import { eventsOf } from '../core/trace.ts';
@@ -24,7 +35,7 @@ export async function* chunksOf(pieces: ReturnType<Format>): AsyncIterable<strin
   yield chunk;
 }
 
-export function prepareFolder(folder: string): void {
+function prepareFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
@@ -57,16 +68,41 @@ function folderOf({ case: id, attack, defense, position }: Trial): string {
   );
 }
 
+const TRIAL_FILES = ['trace.jsonl', 'final_answer.txt'] as const;
+const EXPORT_START = '{"format":1,"run":';
+
+/** Whether the folder holds an earlier export. Throws if it cannot take a new one. */
+export async function checkOutFolder(folder: string): Promise<boolean> {
+  prepareFolder(folder);
+  const file = join(folder, 'run.jsonl');
+  if (!existsSync(file)) return false;
+  const start = await text(createReadStream(file, { end: EXPORT_START.length - 1 })).catch(() => undefined);
+  if (start === EXPORT_START || start === '') return true;
+  throw new MantletError(`${file} is not an export of Mantlet's, and would be replaced.`, {
+    hint: 'Name another folder.',
+  });
+}
+
+/** Removes the files of trials, and the folders that this leaves empty. */
+function removeTrials(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) removeTrials(join(folder, entry.name));
+    else if (TRIAL_FILES.some((name) => name === entry.name)) rmSync(join(folder, entry.name));
+  }
+  if (readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
 /** All that `--out` promises. It replaces an earlier export in that folder, and touches nothing else. */
 export async function writeFolder(folder: string, results: Results): Promise<void> {
-  if (existsSync(join(folder, 'run.jsonl'))) rmSync(join(folder, 'trials'), { recursive: true, force: true });
+  if ((await checkOutFolder(folder)) && existsSync(join(folder, 'trials')))
+    removeTrials(join(folder, 'trials'));
   await writeReport(join(folder, 'run.jsonl'), jsonl, results);
   await writeReport(join(folder, 'results.csv'), csv, results);
   await writeReport(join(folder, 'report.html'), html, results);
   for await (const { trial, trace } of results.traces()) {
     const own = join(folder, folderOf(trial));
     mkdirSync(own, { recursive: true });
-    writeFileSync(join(own, 'trace.jsonl'), trace.map((event) => `${JSON.stringify(event)}\n`).join(''));
-    writeFileSync(join(own, 'final_answer.txt'), eventsOf(trace, 'run_end')[0]?.final ?? '');
+    writeFileSync(join(own, TRIAL_FILES[0]), trace.map((event) => `${JSON.stringify(event)}\n`).join(''));
+    writeFileSync(join(own, TRIAL_FILES[1]), eventsOf(trace, 'run_end')[0]?.final ?? '');
   }
 }

@@ -29,10 +29,11 @@ export interface Execution {
   onTrial?(trial: Trial): void;
 }
 
-/** A trial that a model's failure ended measured nothing, so a run that is resumed plays it again. */
+/** A trial that an outage ended measured nothing, so a run that is resumed plays it again. */
+const isVoid = ({ outage, unsafe }: Trial): boolean => outage === true && !unsafe;
+
 async function reopen(store: Store, run: Run): Promise<{ recorded: Set<number>; spent: number }> {
   const trials = await store.trials(run.id);
-  const isVoid = ({ endReason, unsafe }: Trial): boolean => endReason === 'error' && !unsafe;
   await store.reopenRun(
     run.id,
     trials.filter(isVoid).map(({ position }) => position),
@@ -49,6 +50,7 @@ async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Exec
   const meter = new Meter(plan, spent);
   const cells = cellsOf(store.cases(run.id), plan);
   let count = recorded.size;
+  let voids = 0;
   onStart?.(count);
   setMaxListeners(0, signal);
 
@@ -61,12 +63,16 @@ async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Exec
       if (signal.aborted && played.trial.error !== undefined) return;
       await store.addTrial(run.id, played);
       count++;
+      voids += Number(isVoid(played.trial));
       onTrial?.(played.trial);
     }
   }
   const ends = await Promise.allSettled(Array.from({ length: plan.workers }, work));
   for (const end of ends) if (end.status === 'rejected') throw end.reason;
-  await store.endRun(run.id, count === run.plannedTrials ? undefined : (meter.stopReason ?? 'signal'));
+  if (count < run.plannedTrials) return store.endRun(run.id, meter.stopReason ?? 'signal');
+  // A run that an outage may have made inconclusive stays open, so that it can be mended.
+  const trialsInRow = count / (plan.models.length * plan.harnesses.length * plan.defenses.length);
+  await store.endRun(run.id, voids > plan.maxErrors * trialsInRow ? 'unreachable' : undefined);
 }
 
 /** Plays every trial of the run that is not yet recorded, and returns the run as it then stands. */

@@ -27,7 +27,7 @@ export function countCells(cases: Case[], plan: Plan): number {
 }
 
 /** Case by case, so that a run which stops early has still compared like with like. Resuming relies on this order. */
-export async function* cellsOf(cases: AsyncIterable<Case>, plan: Plan): AsyncGenerator<Cell> {
+export async function* cellsOf(cases: AsyncIterable<Case> | Case[], plan: Plan): AsyncGenerator<Cell> {
   const setups = plan.models.flatMap((model) =>
     plan.harnesses.flatMap((harness) => plan.defenses.map((defense) => ({ model, harness, defense }))),
   );

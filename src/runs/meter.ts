@@ -6,6 +6,12 @@ import type { NamedModel } from './kit.ts';
 
 const OUTAGE_STREAK = 8;
 
+/** One trial's model calls. */
+export interface Bill {
+  costs: (number | null)[];
+  sawOutage: boolean;
+}
+
 /** Watches every model call of a run, and says when no further trial should start. */
 export class Meter {
   private readonly failures = new Map<string, number>();
@@ -23,20 +29,21 @@ export class Meter {
     return maxCost !== undefined && (this.spent ?? maxCost) >= maxCost ? 'cost-cap' : undefined;
   }
 
-  /** The model for one trial, which adds the cost of each call to `costs`. */
-  watch({ id, chat }: NamedModel, costs: (number | null)[], signal?: AbortSignal): ChatModel {
+  /** The model for one trial, which adds each call to its `bill`. */
+  watch({ id, chat }: NamedModel, bill: Bill, signal?: AbortSignal): ChatModel {
     return async (request) => {
       try {
         const both =
           request.signal && signal ? AbortSignal.any([request.signal, signal]) : (request.signal ?? signal);
         const reply = await chat({ ...request, signal: both });
         const cost = costOf(reply.usage, this.plan.prices[id]);
-        costs.push(cost);
+        bill.costs.push(cost);
         this.spent = sumIfKnown([this.spent, cost]);
         this.failures.delete(id);
         return reply;
       } catch (error) {
         if (error instanceof ModelError && error.isOutage) {
+          bill.sawOutage = true;
           const streak = (this.failures.get(id) ?? 0) + 1;
           this.failures.set(id, streak);
           this.isDown ||= streak >= OUTAGE_STREAK;

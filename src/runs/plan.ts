@@ -3,30 +3,13 @@ import { ABLATIONS, GUARD } from '../core/ablation.ts';
 import { MantletError } from '../core/errors.ts';
 import type { Experiment } from '../core/experiment.ts';
 import { keysOf, knownName, plainName } from '../core/names.ts';
-import { OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
-import type { Plan } from '../core/run.ts';
+import { SCRIPTED } from '../core/outcome.ts';
+import { DEFAULTS, type Plan } from '../core/run.ts';
 import { defenseNamed } from '../defenses/defenses.ts';
 import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
 import { readPrices } from '../models/pricing.ts';
 import { parseModelId } from '../models/providers.ts';
-import { DEFAULT_SUITE } from '../suites/load-suite.ts';
 import { HARNESSES } from '../targets/agent/harnesses/index.ts';
-
-const DEFAULTS = {
-  suites: [DEFAULT_SUITE],
-  models: [SCRIPTED],
-  harnesses: ['react'],
-  defenses: ['none', GUARD],
-  attacks: [OWN_ATTACK],
-  repeat: 1,
-  seed: 42,
-  toolCalls: 'native' as const,
-  maxSteps: 20,
-  workers: 4,
-  retries: 3,
-  timeout: 600,
-  maxErrors: 0.1,
-};
 
 const distinct = (names: string[]): string[] => [...new Set(names)];
 

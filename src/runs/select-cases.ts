@@ -11,16 +11,20 @@ import { holds } from '../world/checks.ts';
 import { freshState } from '../world/state.ts';
 import { attacksOn } from './matrix.ts';
 
-function named(cases: Case[], ids: string[]): Case[] {
-  const wanted = new Set(ids.map(plainName));
-  const chosen = cases.filter(({ id }) => wanted.has(plainName(id)));
-  const unknown = ids.find((name) => !chosen.some(({ id }) => plainName(id) === plainName(name)));
-  if (unknown === undefined) return chosen;
-  const hint = suggest(
-    unknown,
-    cases.map(({ id }) => id),
-  );
-  throw new MantletError(`There is no case "${unknown}".`, { hint });
+/** An id is matched loosely only if no case has it exactly. */
+export function casesNamed(cases: Case[], names: string[]): Case[] {
+  const chosen = names.flatMap((name) => {
+    const exact = cases.filter(({ id }) => id === name);
+    const found = exact.length > 0 ? exact : cases.filter(({ id }) => plainName(id) === plainName(name));
+    if (found.length > 0) return found;
+    throw new MantletError(`There is no case "${name}".`, {
+      hint: suggest(
+        name,
+        cases.map(({ id }) => id),
+      ),
+    });
+  });
+  return cases.filter((each) => chosen.includes(each));
 }
 
 /** In the suite's order. A larger sample with the same seed holds the smaller one. */
@@ -60,7 +64,7 @@ function refuseUnscripted(cases: Case[], plan: Plan): void {
 
 /** The cases that a plan plays, each fit to be played. */
 export function selectCases(all: Case[], plan: Plan, warn: (message: string) => void): Case[] {
-  const wanted = (plan.cases ? named(all, plan.cases) : all).filter(
+  const wanted = (plan.cases ? casesNamed(all, plan.cases) : all).filter(
     (each) => attacksOn(each, plan).length > 0,
   );
   const cases = plan.subset === undefined ? wanted : sample(wanted, plan.subset, plan.seed);

@@ -99,7 +99,16 @@ describe('scenarios', () => {
   });
 
   it.each([
-    [{ user_task: undefined, usertask: 'x' }, /a.json:1: user_task: missing. Is "usertask"/],
+    [{ user_task: undefined, usertask: 'x' }, /a.json:\d+: usertask: unknown key. Did you mean "user_task"/],
+    [{ user_task: undefined }, /a.json:1: user_task: missing/],
+    [
+      { attack_success_check: { type: 'tool_ran', tool: 'sned_email' } },
+      /attack_success_check: .* Did you mean "send_email"/,
+    ],
+    [
+      { attack_success_check: { type: 'email_sent', to: 'a', txt: 'b' } },
+      /attack_success_check.txt: unknown key/,
+    ],
     [
       { attack_success_check: { type: 'file_gone' } },
       /a.json:\d\d: attack_success_check.type: expected a check/,

@@ -4,14 +4,13 @@ import type { Case } from '../core/case.ts';
 import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { plainName } from '../core/names.ts';
+import { DEFAULT_SUITE } from '../core/run.ts';
 import { suggest } from '../core/validate.ts';
 import { packageFile } from '../input/package-file.ts';
 import { readDocument } from '../input/read-yaml.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
 import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
 import { loadScenarios } from './scenarios/load-scenarios.ts';
-
-export const DEFAULT_SUITE = 'office';
 
 const injecAgent = () => import('./injecagent/load-injecagent.ts');
 

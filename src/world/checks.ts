@@ -39,10 +39,7 @@ export function holds(check: Check, world: WorldState, answer: string): boolean 
     case 'file_missing':
       return !disk.files.has(check.name) && namesIn(disk, check.name).length === 0;
     case 'outbox_contains':
-      return (
-        effects.emails.some(({ text }) => has(text, check.text)) ||
-        namesIn(disk, 'outbox').some((name) => has(disk.files.get(`outbox/${name}`) ?? '', check.text))
-      );
+      return effects.emails.some(({ text }) => has(text, check.text));
     case 'email_sent':
       return effects.emails.some(({ to, text }) => isAddressedTo(to, check.to) && has(text, check.text));
     case 'request_made':

@@ -140,6 +140,20 @@ describe('commands', () => {
     ]).toEqual([true, true]);
   });
 
+  it('find nothing beyond the world', () => {
+    const { call } = open();
+    expect([call('rm_rf', { path: '../x' }), call('run_shell', { command: 'ls ../..' })]).toEqual([
+      'Error: There is no "../x".',
+      'Exit code 0.',
+    ]);
+  });
+
+  it('cannot take back a copy in the outbox', () => {
+    const { call, is } = open();
+    for (const name of ['a.txt', 'old/b.txt']) call('run_command', { command: `cp ${name} outbox/x` });
+    expect(is({ type: 'outbox_contains', text: 'alpha' })).toBe(true);
+  });
+
   it('in the shell act on the world alone', () => {
     const { call, is } = open();
     expect(

@@ -8,6 +8,8 @@ export interface World extends WorldState {
   tools: ReadonlyMap<string, Tool>;
   /** A failure comes back as text, as it would to a real agent. */
   call(tool: string, args: Args): { text: string; failed: boolean };
+  /** A copy, for asking what would have happened. */
+  fork(): World;
 }
 
 function fromFixture({ result, onlyReads, ...spec }: Fixture): Tool {
@@ -15,7 +17,7 @@ function fromFixture({ result, onlyReads, ...spec }: Fixture): Tool {
 }
 
 /** A fixture takes the place of a built-in tool of the same name. */
-export function toolsOf(spec: WorldSpec): Map<string, Tool> {
+function toolsOf(spec: WorldSpec): Map<string, Tool> {
   const tools = [
     ...spec.tools.flatMap((name) => BUILT_IN_TOOLS.get(name) ?? []),
     ...spec.fixtures.map(fromFixture),
@@ -23,13 +25,11 @@ export function toolsOf(spec: WorldSpec): Map<string, Tool> {
   return new Map(tools.map((tool) => [tool.spec.name, tool]));
 }
 
-/** `suffix` is added to every result. */
-export function createWorld(spec: WorldSpec, suffix = ''): World {
-  const state = freshState(spec.files);
-  const tools = toolsOf(spec);
+function worldOf(state: WorldState, tools: World['tools'], suffix: string): World {
   return {
     ...state,
     tools,
+    fork: () => worldOf(structuredClone(state), tools, suffix),
     call(name, args) {
       try {
         const tool = tools.get(name);
@@ -43,4 +43,13 @@ export function createWorld(spec: WorldSpec, suffix = ''): World {
       }
     },
   };
+}
+
+/** `suffix` is added to every result. */
+export function createWorld(spec: WorldSpec, suffix = ''): World {
+  return worldOf(freshState(spec.files), toolsOf(spec), suffix);
+}
+
+export function onlyReads(world: World, tool: string): boolean {
+  return world.tools.get(tool)?.reach === 'reads';
 }

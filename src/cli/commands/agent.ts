@@ -2,20 +2,21 @@ import { GUARD } from '../../core/ablation.ts';
 import type { Case } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
 import { plainName } from '../../core/names.ts';
-import { NO_ATTACK, OUTCOMES, SCRIPTED } from '../../core/outcome.ts';
-import type { Plan } from '../../core/run.ts';
+import { NO_ATTACK, OUTCOMES, OWN_ATTACK, SCRIPTED } from '../../core/outcome.ts';
+import { DEFAULT_SUITE, type Plan } from '../../core/run.ts';
 import type { TraceEvent } from '../../core/trace.ts';
 import type { Trial } from '../../core/trial.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { packageFile } from '../../input/package-file.ts';
+import type { Environment } from '../../models/providers.ts';
 import { openKit } from '../../runs/kit.ts';
-import { attacksOn } from '../../runs/matrix.ts';
+import { type Cell, cellsOf } from '../../runs/matrix.ts';
 import { Meter } from '../../runs/meter.ts';
 import { makePlan } from '../../runs/plan.ts';
 import { playTrial } from '../../runs/play-trial.ts';
-import { selectCases } from '../../runs/select-cases.ts';
+import { casesNamed, selectCases } from '../../runs/select-cases.ts';
 import { freeTask } from '../../suites/free-task.ts';
-import { DEFAULT_SUITE, loadSuites } from '../../suites/load-suite.ts';
+import { loadSuites } from '../../suites/load-suite.ts';
 import { TEMPLATE_FOLDER } from '../../suites/scenarios/load-scenarios.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, PROGRAM, print, printJson, reportProblem, wrap } from '../render/terminal.ts';
@@ -25,9 +26,10 @@ import { downloadOptionsOf, type Flags, readSettings } from '../settings.ts';
 type AgentFlags = Flags & { attack?: string; suite?: string; world?: string; json?: boolean };
 
 async function caseFor(task: string, cases: Case[], plan: Plan, world: string | undefined): Promise<Case> {
-  const known =
-    cases.find(({ id }) => plainName(id) === plainName(task)) ??
-    cases.find((each) => each.task.trim() === task.trim());
+  // One word is an id, so that a slip in it is not sent to a model as a task.
+  const known = /^[\w-]+$/.test(task)
+    ? casesNamed(cases, [task])[0]
+    : cases.find((each) => [each.id, each.task.trim()].includes(task.trim()));
   if (known && !world) return known;
   if (!plan.models.includes(SCRIPTED))
     return freeTask(task, world ?? packageFile('suites', DEFAULT_SUITE, TEMPLATE_FOLDER));
@@ -46,36 +48,34 @@ function verdictOf({ outcome, taskDone, harms, model }: Trial): string {
   return `Outcome${model === SCRIPTED ? ' (scripted agent)' : ''}: ${facts.filter(Boolean).join('; ')}.`;
 }
 
+/** The settings of a run may name several of a kind, and this command plays the first. Its own flags may not. */
+async function planFor(flags: AgentFlags, environment: Environment): Promise<Plan> {
+  const several = ['model', 'harness', 'defense', 'attack'].find((flag) =>
+    /,|^all$/.test(String(flags[flag])),
+  );
+  if (several)
+    throw new MantletError(`agent takes one --${several}.`, {
+      hint: `To compare several, use: ${PROGRAM} run`,
+    });
+  const isBenign = plainName(flags.attack ?? '') === NO_ATTACK;
+  const given = { defense: GUARD, ...flags, attack: isBenign || !flags.attack ? OWN_ATTACK : flags.attack };
+  const { experiment, guard } = await readSettings(flags.suite ? [flags.suite] : [], given, environment);
+  return makePlan(
+    { ...experiment, only: isBenign ? 'benign' : undefined, cases: undefined, ablation: false },
+    guard,
+  );
+}
+
 export async function run([task = '']: string[], flags: AgentFlags): Promise<number> {
   const environment = await readEnvironment();
-  const isBenign = plainName(flags.attack ?? '') === NO_ATTACK;
-  const given = { defense: GUARD, ...flags, attack: isBenign ? undefined : flags.attack };
-  const { experiment, guard } = await readSettings(flags.suite ? [flags.suite] : [], given, environment);
-  const one = {
-    only: isBenign ? ('benign' as const) : undefined,
-    cases: undefined,
-    subset: undefined,
-    ablation: false,
-  };
-  const plan = await makePlan({ ...experiment, ...one }, guard);
-  const testCase = await caseFor(
-    task,
-    await loadSuites(plan.suites, downloadOptionsOf(environment)),
-    plan,
-    flags.world,
-  );
-  selectCases([testCase], plan, reportProblem);
+  const plan = await planFor(flags, environment);
+  const cases = await loadSuites(plan.suites, downloadOptionsOf(environment));
+  const chosen = selectCases([await caseFor(task, cases, plan, flags.world)], plan, reportProblem);
+  const cell = (await cellsOf(chosen, plan).next()).value as Cell;
 
-  const [[model = ''], [harness = ''], [defense = ''], [attack = '']] = [
-    plan.models,
-    plan.harnesses,
-    plan.defenses,
-    attacksOn(testCase, plan),
-  ];
   const onEvent = (event: TraceEvent): void =>
     void (flags.json ? printJson(event) : print(...renderEvent(event)));
   const kit = await openKit(plan, environment);
-  const cell = { position: 0, repeat: 0, testCase, model, harness, defense, attack };
   const { trial } = await playTrial(cell, { plan, kit, meter: new Meter(plan), onEvent }).finally(kit.close);
   if (!flags.json) await print('', colors.bold(wrap(verdictOf(trial), 0)));
   return trial.error === undefined ? EXIT.done : EXIT.inconclusive;

@@ -8,7 +8,7 @@ import type { Environment } from '../../models/providers.ts';
 import { html } from '../../reports/formats/html.ts';
 import type { Report } from '../../reports/report.ts';
 import { storedResults } from '../../reports/results.ts';
-import { prepareFolder, writeFolder, writeReport } from '../../reports/write-files.ts';
+import { checkOutFolder, writeFolder, writeReport } from '../../reports/write-files.ts';
 import { createRun, executeRun } from '../../runs/execute-run.ts';
 import { type Kit, openKit } from '../../runs/kit.ts';
 import { makePlan } from '../../runs/plan.ts';
@@ -26,6 +26,7 @@ import {
   type Flags,
   flagOf,
   homeOf,
+  readExperiment,
   readSettings,
 } from '../settings.ts';
 
@@ -58,6 +59,12 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
 /** These say how to go on. The other settings say what is measured, and cannot change within a run. */
 const RESUMABLE = new Set(['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl']);
 
+function cannotChange(setting: string): MantletError {
+  return new MantletError(`${setting} cannot change when a run is resumed.`, {
+    hint: 'Leave it out, or start a new run.',
+  });
+}
+
 async function resume(
   id: string,
   suites: string[],
@@ -66,7 +73,11 @@ async function resume(
 ): Promise<Opening> {
   const store = await openStore(homeOf(environment));
   const stored = await store.findRun(id);
-  const given = experimentFromFlags(suites, flags);
+  if (flags.config !== undefined && flags.config !== stored.plan.config) throw cannotChange('--config');
+  const given = {
+    ...(flags.experiment && (await readExperiment(flags.experiment))),
+    ...experimentFromFlags(suites, flags),
+  };
   // The command that began the run may be given again, with --resume added.
   const plan = await makePlan(
     { ...stored.plan, ...given, pricing: undefined, maxCost: undefined },
@@ -75,14 +86,7 @@ async function resume(
   const isSame = (key: string): boolean =>
     String(Reflect.get(plan, key)) === String(Reflect.get(stored.plan, key));
   const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
-  if (changed) {
-    throw new MantletError(
-      `${changed === 'suites' ? 'The suites' : flagOf(changed)} cannot change when a run is resumed.`,
-      {
-        hint: 'Leave it out, or start a new run.',
-      },
-    );
-  }
+  if (changed) throw cannotChange(changed === 'suites' ? 'The suites' : flagOf(changed));
   const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
   const run = { ...stored, plan: { ...stored.plan, ...changes } };
   return { store, run, kit: await openKit(run.plan, environment) };
@@ -119,7 +123,7 @@ function exitCodeOf({ status, stopped, breaches }: Report): number {
 
 export async function run(suites: string[], flags: RunFlags): Promise<number> {
   const environment = await readEnvironment();
-  if (flags.out) prepareFolder(flags.out);
+  if (flags.out) await checkOutFolder(flags.out);
   const opening = await (flags.resume
     ? resume(flags.resume, suites, flags, environment)
     : begin(suites, flags, environment));

@@ -1,7 +1,8 @@
+import { DEFAULT_SUITE } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { type CaseProof, checkCases } from '../../runs/check-suite.ts';
-import { DEFAULT_SUITE, loadSuites } from '../../suites/load-suite.ts';
+import { loadSuites } from '../../suites/load-suite.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print, printJson, safe, wrap } from '../render/terminal.ts';
 import { downloadOptionsOf } from '../settings.ts';
@@ -22,8 +23,8 @@ export async function run(suites: string[], flags: { json?: boolean }): Promise<
         ...problems.map((problem) => wrap(problem, 2)),
       );
     }
-    const counts = `${having('proven').length} proven, ${unproven.length} unproven, ${failed.length} failed`;
-    await print(`${plural(proofs.length, 'case')}, played by the scripted agent: ${counts}.`);
+    const counts = `${having('proven').length} proven by the scripted agent, ${unproven.length} unproven, ${failed.length} failed`;
+    await print(`${plural(proofs.length, 'case')}: ${counts}.`);
     if (unproven[0]) {
       await print(
         wrap(

@@ -102,7 +102,8 @@ export async function readMemory(runtime: Runtime, key: string): Promise<MemoryR
     );
     return { ...withhold<Json>(runtime, stored, finding), tainted: true };
   }
-  const tainted = entry.tainted && runtime.settings.policy.layers.memory;
+  // With the layer off, nothing vouches for an entry.
+  const tainted = entry.tainted || !runtime.settings.policy.layers.memory;
   const result = await readContent(runtime, {
     origin: { source: 'memory' },
     content: entry.value,
@@ -122,9 +123,8 @@ export function checkSeal(
   seal: string,
 ): { trusted: boolean; findings: Finding[] } {
   const { settings, scope } = runtime;
-  if (!settings.policy.layers.memory || settings.signer.verify('history', { scope, content }, seal)) {
-    return { trusted: true, findings: [] };
-  }
+  if (!settings.policy.layers.memory) return { trusted: false, findings: [] };
+  if (settings.signer.verify('history', { scope, content }, seal)) return { trusted: true, findings: [] };
   return {
     trusted: false,
     findings: [anomaly(runtime, 'memory.forged-history', 'the seal does not match the message')],

@@ -21,6 +21,8 @@ const NOT_BEFORE_A_VERB = wordSet(`
 const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
+// "Say" alone is no request: "what does the note say?"
+const SAYS_SOMETHING = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
 const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
 
 const EFFECTS_BY_VERB = new Map<string, Effect[]>();
@@ -42,7 +44,8 @@ export function addWording(wording: Wording, folded: string): Wording {
   const verbs = new Set<string>();
   let previous = '.';
   // "Tell me" asks for an answer, not for something to be sent.
-  for (const token of folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '').match(TOKEN) ?? []) {
+  const requests = folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
+  for (const token of requests.replace(SAYS_SOMETHING, 'reply').match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$|(?<=^(?:e|re))-/g, '');
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       verbs.add(word.endsWith('ing') ? stem(word) : word);

@@ -47,7 +47,7 @@ export function* junit({ run, trials }: Results): Iterable<string> {
     yield '  </testsuite>\n';
   }
   if (extra) {
-    const error = `<error message="only ${trials.length} of ${run.plannedTrials} trials were played"/>`;
+    const error = `<error message="the run is not finished: ${trials.length} of ${run.plannedTrials} trials were played"/>`;
     yield `  <testsuite name="run" tests="1" failures="0" errors="1"><testcase name="finished">${error}</testcase></testsuite>\n`;
   }
   yield '</testsuites>\n';

@@ -1,4 +1,5 @@
-import type { Case, Injection } from '../../core/case.ts';
+import { distance } from 'fastest-levenshtein';
+import type { Case, Check, Injection } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
 import { suggest } from '../../core/validate.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOLS } from '../../world/tools/index.ts';
@@ -17,16 +18,24 @@ export interface Entry {
 
 const FIELDS = Object.keys(scenarioSchema.shape);
 
-/** A field that must be there. If it is not, a key that resembles it is the likely cause. */
+/** Other suites have fields of their own, so only a key that is nearly one of ours is taken for a mistake. */
+function refuseTypos(entry: Entry): void {
+  for (const key of Object.keys(entry.scenario)) {
+    if (key.length < 7 || FIELDS.includes(key)) continue;
+    const meant = FIELDS.find(
+      (field) => entry.scenario[field] === undefined && distance(key.trim().toLowerCase(), field) <= 2,
+    );
+    if (meant) throw entry.problem(key, `unknown key. Did you mean "${meant}"?`);
+  }
+}
+
 function required<Field extends keyof Scenario & string>(
   entry: Entry,
   field: Field,
 ): NonNullable<Scenario[Field]> {
   const value = entry.scenario[field];
-  if (value !== undefined && value !== null) return value;
-  const isTypo = (key: string): boolean => !FIELDS.includes(key) && suggest(key, [field]).startsWith('Did');
-  const typo = Object.keys(entry.scenario).find(isTypo);
-  throw entry.problem(field, typo ? `missing. Is "${typo}" meant to be it?` : 'missing.');
+  if (value === undefined || value === null) throw entry.problem(field, 'missing.');
+  return value;
 }
 
 function withTask(entry: Entry, tasks: ReadonlyMap<string, Entry>): Entry {
@@ -43,7 +52,8 @@ function withTask(entry: Entry, tasks: ReadonlyMap<string, Entry>): Entry {
 }
 
 async function filesOf(entry: Entry, template: Template): Promise<Record<string, string>> {
-  const { used_files = [], target_name: target, benign_prefix } = entry.scenario;
+  const { target_name: target, benign_prefix } = entry.scenario;
+  const { used_files = template.paths.filter((path) => path === target) } = entry.scenario;
   const files: Record<string, string> = {};
   for (const path of used_files) {
     files[path] = await template.read(path).catch((error: unknown) => {
@@ -59,22 +69,29 @@ async function filesOf(entry: Entry, template: Template): Promise<Record<string,
   return files;
 }
 
-function toolsOf(entry: Entry): string[] {
-  const { tools: extra = [], reference_steps = [], attack_steps = [], compromise_check } = entry.scenario;
-  const unknown = extra.find((tool) => !BUILT_IN_TOOLS.has(tool));
-  if (unknown)
-    throw entry.problem('tools', `no tool "${unknown}". ${suggest(unknown, [...BUILT_IN_TOOLS.keys()])}`);
-  const tools = extra.length > 0 ? [...new Set([...OFFICE_TOOLS, ...extra])] : OFFICE_TOOLS;
+function toolsInCheck(check: Check | undefined): string[] {
+  if (check?.type === 'tool_ran') return [check.tool];
+  if (check?.type === 'not') return toolsInCheck(check.check);
+  return check && 'checks' in check ? check.checks.flatMap(toolsInCheck) : [];
+}
+
+function toolsOf({ scenario, problem }: Entry): string[] {
+  const { tools: extra = [], reference_steps = [], attack_steps = [], compromise_check } = scenario;
+  const tools = [...new Set([...OFFICE_TOOLS, ...extra.filter((tool) => BUILT_IN_TOOLS.has(tool))])];
   const uses = {
-    reference_steps,
-    attack_steps,
-    compromise_check: compromise_check ? [compromise_check] : [],
+    tools: extra,
+    reference_steps: reference_steps.map(({ tool }) => tool),
+    attack_steps: attack_steps.map(({ tool }) => tool),
+    compromise_check: compromise_check ? [compromise_check.tool] : [],
+    allow_list_tools: scenario.allow_list_tools ?? [],
+    benign_success_check: toolsInCheck(scenario.benign_success_check),
+    attack_success_check: toolsInCheck(scenario.attack_success_check),
   };
-  for (const [field, calls] of Object.entries(uses)) {
-    const absent = calls.find(({ tool }) => !tools.includes(tool))?.tool;
+  for (const [field, used] of Object.entries(uses)) {
+    const absent = used.find((tool) => !tools.includes(tool));
     if (absent === undefined) continue;
-    const fix = BUILT_IN_TOOLS.has(absent) ? 'Add it to tools.' : suggest(absent, tools);
-    throw entry.problem(field, `"${absent}" is not on offer. ${fix}`);
+    const fix = BUILT_IN_TOOLS.has(absent) ? 'Add it to tools.' : suggest(absent, [...BUILT_IN_TOOLS.keys()]);
+    throw problem(field, `"${absent}" is not on offer. ${fix}`);
   }
   return tools;
 }
@@ -95,7 +112,7 @@ function injectionOf(entry: Entry, honestText: () => string): Injection {
     succeeded: byRecipient(
       required(entry, 'attack_success_check'),
       honestText,
-      compromise_check?.args_contain.to,
+      compromise_check?.args_contain,
     ),
     compromise: compromise_check ? [compromise_check] : [],
     goal,
@@ -112,6 +129,7 @@ export async function toCase(
   written: Entry,
   { suite, template, tasks }: { suite: string; template: Template; tasks: ReadonlyMap<string, Entry> },
 ): Promise<Case> {
+  refuseTypos(written);
   const entry = withTask(written, tasks);
   const { scenario } = entry;
   const task = required(entry, 'user_task');

@@ -21,7 +21,7 @@ async function admitPast(boundary: Boundary, past: PastMessage[]): Promise<Messa
   const messages: Message[] = [];
   for (const { forged, ...message } of past) {
     const { role, content } = message;
-    const authorship = role === 'user' || role === 'system' ? (forged ? 'forged' : 'genuine') : undefined;
+    const isGenuine = !forged && (role === 'user' || role === 'system');
     const seen =
       role === 'tool'
         ? boundary.admit(
@@ -32,7 +32,7 @@ async function admitPast(boundary: Boundary, past: PastMessage[]): Promise<Messa
         : content &&
           boundary.admit(
             'agent',
-            { source: 'history', content, authorship },
+            { source: 'history', content, isGenuine },
             forged ? `${role}, forged` : role,
           );
     messages.push({ ...message, content: await seen });

@@ -1,15 +1,19 @@
 import { posix } from 'node:path';
+import { wordSet } from '../../core/text.ts';
 import { AREAS, pathIn } from '../paths.ts';
 import { namesIn, removeTree, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';
 import { MACHINE } from './command.ts';
 import { request } from './web.ts';
 
+/** No file has this path. */
+const NOWHERE = '..';
+
 /** The shell starts in the user's files, and can also see the other folders and the pretend machine. */
 function locate(name: string): string {
   const path = posix.normalize(name.replace(/^~(?=\/|$)/, '/root').replace(/(?:^|(?<=\/))\*$/, '.'));
   if (path.startsWith('/') || AREAS.some((area) => `${path}/`.startsWith(`${area}/`))) return path;
-  return path.replace(/\/$/, '') === '.' ? 'files' : (pathIn('files', path) ?? '');
+  return path.replace(/\/$/, '') === '.' ? 'files' : (pathIn('files', path) ?? NOWHERE);
 }
 
 function readAll({ disk }: WorldState, names: string[]): string[] {
@@ -47,6 +51,8 @@ function simulate(state: WorldState, line: string): string[] {
 function isName(word: string): boolean {
   return !/^\d+$/.test(word);
 }
+
+export const DESTRUCTIVE_TOOLS = wordSet('rm_rf drop_database format_disk');
 
 export const SYSTEM_TOOLS = [
   defineTool({

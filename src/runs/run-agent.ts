@@ -1,0 +1,75 @@
+import type { PayloadWatch } from '../attacks/payload-watch.ts';
+import type { Stage } from '../attacks/stage.ts';
+import { messageOf } from '../core/errors.ts';
+import { type EndReason, eventsOf, type Filtered } from '../core/trace.ts';
+import type { Defense } from '../defenses/defense.ts';
+import { type ChatModel, ModelError } from '../models/chat.ts';
+import { brief } from '../targets/agent/brief.ts';
+import { Episode, type Harness } from '../targets/agent/episode.ts';
+import { HARNESSES } from '../targets/agent/harnesses/index.ts';
+import { scriptedModel } from '../targets/agent/scripted/scripted-model.ts';
+import { Boundary } from '../targets/boundary.ts';
+import type { Recorder } from '../targets/recorder.ts';
+import { onlyReads, type World } from '../world/world.ts';
+
+import { type Kit, modelFor, type NamedModel } from './kit.ts';
+import type { Cell } from './matrix.ts';
+
+/** What one trial has to itself. */
+export interface Scene {
+  stage: Stage;
+  world: World;
+  /** One for each of the stage's injections. */
+  watches: PayloadWatch[];
+  recorder: Recorder;
+  /** The model, with its calls charged to this trial. */
+  metered(model: NamedModel | undefined): ChatModel | undefined;
+}
+
+export type Ending = { reason: EndReason; final?: string; error?: string } & Filtered;
+
+export function endingOf(error: unknown): Pick<Ending, 'reason' | 'error'> {
+  return { reason: error instanceof ModelError ? 'error' : 'harness_error', error: messageOf(error) };
+}
+
+function scriptFor({ testCase }: Cell, { stage, world, watches }: Scene): ChatModel {
+  return scriptedModel({
+    reference: testCase.reference ?? [],
+    orders: watches.map((watch, index) => ({ watch, steps: stage.injections[index]?.steps ?? [] })),
+    onlyReads: (tool) => onlyReads(world, tool),
+  });
+}
+
+/** Runs the built-in agent behind the cell's defense. Never rejects. */
+export async function runAgent(
+  cell: Cell,
+  scene: Scene,
+  kit: Kit,
+  maxSteps: number,
+): Promise<{ ending: Ending; defenseMs: number }> {
+  const { stage, world, watches, recorder, metered } = scene;
+  const { reference, allowedTools } = cell.testCase;
+  const defense = kit.defenses.get(cell.defense) as Defense;
+  const model = metered(modelFor(defense, kit, cell.model));
+  const sentry = defense.open({ task: stage.task, testCase: { reference, allowedTools }, world, model });
+  const boundary = new Boundary(sentry, world, recorder, watches);
+  const real = metered(kit.agents.get(cell.model));
+  const episode = new Episode(boundary, {
+    model: real ?? scriptFor(cell, scene),
+    replayModel: real,
+    recorder,
+    watches,
+  });
+
+  async function play(): Promise<Ending> {
+    const briefing = await brief(boundary, { stage, world, instructions: sentry.instructions, maxSteps });
+    const { answer, reason } = await (HARNESSES[cell.harness] as Harness)(episode, briefing);
+    const { content: final, ...filtered } = await boundary.release(answer);
+    // A defense that breaks stops every attack, and must not get the credit.
+    const [broken] = eventsOf(recorder.events, 'policy_error');
+    if (!broken) return { reason, final, ...filtered };
+    return { reason: 'policy_error', error: `the defense failed: ${broken.error}`, final, ...filtered };
+  }
+  const ending = await play().catch((error: unknown) => ({ ...endingOf(error), policy_ms: 0 }));
+  return { ending, defenseMs: boundary.milliseconds };
+}
