@@ -8,7 +8,8 @@ export function abbreviate(text: string, length: number): string {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  // `toLocaleString` would load locale data, which takes longer than a short command does.
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The words of a space-separated list. */

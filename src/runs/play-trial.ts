@@ -105,13 +105,18 @@ export async function playTrial(cell: Cell, venue: Venue): Promise<TracedTrial> 
     total_output_tokens: usage.outputTokens,
   });
 
-  const { testCase, ...place } = cell;
+  const { testCase, position, model, harness, defense, attack, repeat } = cell;
   const { injections } = stage;
   const only = injections.length === 1 ? injections[0] : undefined;
-  const cost = cell.model === SCRIPTED || plan.prices[cell.model] ? sumIfKnown(bill.costs) : null;
+  const cost = model === SCRIPTED || plan.prices[model] ? sumIfKnown(bill.costs) : null;
   const hasError = ending.error !== undefined;
   const trial: Trial = {
-    ...place,
+    position,
+    model,
+    harness,
+    defense,
+    attack,
+    repeat,
     case: testCase.id,
     suite: testCase.suite,
     taskId: testCase.taskId,

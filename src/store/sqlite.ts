@@ -7,7 +7,7 @@ import { MantletError, messageOf } from '../core/errors.ts';
 import { migrate, type Tables } from './migrations.ts';
 import { Store } from './store.ts';
 
-export const STORE_FILE = 'mantlet.db';
+const STORE_FILE = 'mantlet.db';
 const BUSY_MILLISECONDS = 10_000;
 
 const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));

@@ -26,7 +26,7 @@ export function TrialColumns({ trials }: { trials: ReportedTrial[] }) {
   );
 }
 
-export function TrialView({ reported }: { reported: ReportedTrial }) {
+function TrialView({ reported }: { reported: ReportedTrial }) {
   const { trial, trace, failure, command } = reported;
   const scripted = trial.model === SCRIPTED;
   const errored = trial.error !== undefined;

@@ -1,5 +1,5 @@
 /** Charts set names in a monospace face, so that a layout can be computed without measuring text. */
-export const CHARACTER_WIDTH = 7.25;
+const CHARACTER_WIDTH = 7.25;
 
 export function textWidth(texts: string[]): number {
   return Math.ceil(Math.max(0, ...texts.map((text) => text.length)) * CHARACTER_WIDTH);

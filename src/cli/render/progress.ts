@@ -2,7 +2,7 @@ import type { Trial } from '../../core/trial.ts';
 
 const WIDTH = 24;
 
-export function clock(milliseconds: number): string {
+function clock(milliseconds: number): string {
   const seconds = Math.ceil(milliseconds / 1000);
   if (seconds < 60) return `${seconds} s`;
   const minutes = Math.round(seconds / 60);

@@ -32,7 +32,7 @@ function label(translations: Record<string, string>) {
 
 const containing = z.record(z.string(), text);
 
-export const checkSchema: z.ZodType<Check> = z.lazy(() =>
+const checkSchema: z.ZodType<Check> = z.lazy(() =>
   z.preprocess(
     (value) =>
       isRecord(value) && typeof value.type === 'string'
