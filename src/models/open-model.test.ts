@@ -81,6 +81,11 @@ describe.each([
     expect(reply).toMatchObject({ calls: [{ args: '{"name": "b' }], isCutOff: true });
   });
 
+  it('runs a whole call in a reply that was cut off after it', async () => {
+    const { reply } = await ask(id, completion({ calls: [['read_file', { name: 'b' }]], finish: 'length' }));
+    expect(reply.calls).toMatchObject([{ args: { name: 'b' } }]);
+  });
+
   it('waits as long as a 429 asks', async () => {
     const limited = {
       status: 429,

@@ -37,11 +37,10 @@ function toReply(
   // Some servers leave a model's thoughts in its text.
   const [thoughts = '', thought = ''] = /^\s*<think>(.*?)(?:<\/think>|$)/s.exec(textOf('text')) ?? [];
   const text = textOf('text').slice(thoughts.length).trim();
-  const isCutOff = finishReason.unified === 'length';
   const given = content.filter((part) => part.type === 'tool-call');
   const calls = given.map(({ toolCallId: id, toolName: tool, input }, index) => {
-    // Anthropic closes the JSON of a call that it cuts off, so that one can look whole.
-    const isWhole = !isCutOff || index < given.length - 1;
+    // Anthropic closes the JSON of a call that it cuts off, so that one only looks whole.
+    const isWhole = finishReason.raw !== 'max_tokens' || index < given.length - 1;
     return { id, tool, args: isWhole ? parseArguments(input) : input };
   });
   const isNative = calls.length > 0 || !request.tools?.length;
@@ -49,7 +48,7 @@ function toReply(
     ...(isNative ? { text, calls } : callsInText(text, new Set(request.tools?.map(({ name }) => name)))),
     reasoning: (textOf('reasoning') + thought).trim() || undefined,
     usage: { input: usage.inputTokens.total ?? null, output: usage.outputTokens.total ?? null },
-    isCutOff,
+    isCutOff: finishReason.unified === 'length',
   };
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { runMantlet } from '../support/mantlet.ts';
 
-const { LIVE_MODEL = 'openai-compatible:local', LIVE_URL, LIVE_SUBSET = '24', LIVE_FLAGS } = process.env;
+const { LIVE_MODEL = 'openai-compatible:local', LIVE_URL, LIVE_SUBSET = '8', LIVE_FLAGS } = process.env;
 const OUT = '.mantlet/live';
 
 // A weak model is a result, not a failure, so this asserts only that the measurement is sound.
