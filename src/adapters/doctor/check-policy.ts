@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { type SettledPolicy, settlePolicy } from '../../guard/policy/schema.ts';
+import { MODES } from '../../guard/types.ts';
+import { loadPolicy } from '../node/config.ts';
+import { type Finding, finding, findingOf } from './check.ts';
+
+/** The settings that let through what the guard would otherwise hold. */
+function gapsIn({
+  layers,
+  tools,
+  exceptions,
+  trustedSources,
+  destinations,
+}: SettledPolicy): [string, string][] {
+  const isBlanket = (pattern = '*'): boolean => /^\*+$/.test(pattern);
+  const gaps: ([string, string] | false)[] = [
+    ...Object.entries(layers).map(
+      ([layer, isOn]): [string, string] | false =>
+        !isOn && [`the ${layer} layer is switched off`, `Remove layers.${layer}.`],
+    ),
+    ...Object.entries(tools).map(
+      ([tool, { verdict }]): [string, string] | false =>
+        verdict === 'allow' && [
+          `"${tool}" has verdict: allow, so its calls run wherever their arguments came from`,
+          'Remove the verdict, and list what it may reach under destinations or paths.',
+        ],
+    ),
+    ...exceptions.map(
+      ({ rule, tool, argument, value }): [string, string] | false =>
+        [tool, argument, value].every((each) => isBlanket(each)) && [
+          `an exception lifts ${rule} for every call`,
+          'Narrow it with tool, argument or value.',
+        ],
+    ),
+    trustedSources.some((each) => isBlanket(each)) && [
+      "every tool's results are trusted",
+      'Under trustedSources, name only tools whose results no outsider can write to.',
+    ],
+    destinations.allow.some((each) => isBlanket(each)) && [
+      'every destination is allowed',
+      'Under destinations.allow, name the hosts and addresses.',
+    ],
+  ];
+  return gaps.filter((gap) => gap !== false);
+}
+
+export function shadowFinding(subject: string, fix: string): Finding {
+  return finding('unguarded', subject, `${subject}: shadow mode records verdicts and holds no call.`, fix);
+}
+
+/** `mode` is the policy's own, and is absent if the file cannot be read. */
+export async function checkPolicy(file: string): Promise<{ findings: Finding[]; mode?: string }> {
+  if (!existsSync(file)) {
+    return {
+      findings: [
+        finding('broken', file, `${file} does not exist.`, 'Put it back, or name another with --config.'),
+      ],
+    };
+  }
+  try {
+    const policy = settlePolicy(await loadPolicy(file));
+    const { mode } = policy;
+    const findings = [
+      finding('ok', file, `${file} is valid, in ${mode} mode.`),
+      ...(mode === 'shadow' ? [shadowFinding(file, 'Set mode to balanced or strict.')] : []),
+      ...gapsIn(policy).map(([gap, fix]) => finding('unguarded', file, `${file}: ${gap}.`, fix)),
+    ];
+    return { findings, mode };
+  } catch (error) {
+    return { findings: [findingOf(error, file)] };
+  }
+}
+
+export function checkModeVariable(mode: string | undefined): Finding[] {
+  const name = 'MANTLET_MODE';
+  if (!mode) return [];
+  if (mode === 'shadow') return [shadowFinding(name, `Unset ${name}: it overrides the policy.`)];
+  return MODES.some((each) => each === mode)
+    ? [finding('note', name, `${name} overrides the policy's mode with ${mode}.`)]
+    : [finding('broken', name, `${name} is "${mode}", which is no mode.`, `Use ${MODES.join(', ')}.`)];
+}

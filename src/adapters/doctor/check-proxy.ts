@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { readServers } from '../mcp/servers-file.ts';
+import { propertiesOf, valueAt } from '../mcp-clients/jsonc.ts';
+import { flagOf, type ProxyCommand } from '../mcp-clients/proxy-command.ts';
+import { deadPaths, isInNpxCache } from '../mcp-clients/proxy-entry.ts';
+import { wordsFor } from '../mcp-clients/sites.ts';
+import { type Listed, readServersFile, type Survey } from '../mcp-clients/survey.ts';
+import { type Environment, expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
+import { type Finding, finding, findingOf } from './check.ts';
+
+export interface ProxyContext {
+  survey: Survey;
+  /** Names the client and scope at the start of a line. */
+  where: string;
+  environment: Environment;
+  /** Has a policy checked, once however many proxies use it, and gives its mode if it is valid. */
+  modeOf(policy: string): Promise<string | undefined>;
+  /** Has a state folder checked. */
+  onHome(folder: string): void;
+}
+
+async function namesIn(file: string): Promise<string[]> {
+  const { document, node } = await readServersFile(file);
+  return propertiesOf(node)
+    .filter(({ value }) => valueAt(document, ['disabled'], value) !== true)
+    .map(({ name }) => name);
+}
+
+/** Looks at an entry that starts `mantlet mcp` as that command would, short of starting anything. */
+export async function checkProxy(
+  server: Listed,
+  proxy: ProxyCommand,
+  context: ProxyContext,
+): Promise<Finding[]> {
+  const { survey, where } = context;
+  const { file } = survey.site;
+  const { name, entry } = server;
+  const own = Object.entries(entry.env ?? {}).map(([key, value]) => [key, value ?? undefined]);
+  const environment: Environment = { ...context.environment, ...Object.fromEntries(own) };
+  const label = `${where}: the proxy "${name}"`;
+  const again = `mantlet mcp install ${wordsFor(survey.site)}`;
+  const repair = name === survey.installed?.name ? `Run: ${again}` : `Correct the entry in ${file}.`;
+  const pathOf = (flag: string): string | undefined => {
+    const path = flagOf(proxy, flag);
+    return (
+      path && resolve(workspaceOf(file), entry.cwd ?? '', expand(path, { file, environment, place: label }))
+    );
+  };
+
+  const findings = deadPaths(proxy).map((path) =>
+    finding('broken', name, `${label} cannot start: ${path} no longer exists.`, repair),
+  );
+  if (isInNpxCache(proxy)) {
+    const fix = `Run: npm install --global mantlet, then ${again}`;
+    findings.push(finding('warning', name, `${label} runs from npx's temporary cache.`, fix));
+  }
+  let names = [name];
+  let policy: string | undefined;
+  let mode: string | undefined = 'balanced';
+  try {
+    const [servers, home] = [pathOf('--servers'), pathOf('--home')];
+    policy = pathOf('--config');
+    if (home) context.onHome(home);
+    if (policy) mode = await context.modeOf(policy);
+    if (mode === undefined) {
+      const message = `${label} cannot start: its policy ${policy} is missing or invalid.`;
+      findings.push(finding('broken', name, message, `Mend it, or run: ${again} --config FILE`));
+    }
+    const moved = name === survey.installed?.name ? survey.installed.serversFile : undefined;
+    if (servers && !existsSync(servers) && moved && existsSync(moved)) {
+      findings.push(finding('broken', name, `${label} cannot start: ${servers} no longer exists.`, repair));
+    } else if (servers) {
+      names = await namesIn(servers);
+      await readServers(servers, environment);
+    }
+  } catch (error) {
+    // The client may have a variable that this shell lacks.
+    const { message, ...problem } = findingOf(
+      error,
+      name,
+      error instanceof UnsetVariableError ? 'warning' : 'broken',
+    );
+    findings.push({
+      ...problem,
+      message: `${label} ${problem.status === 'broken' ? 'cannot' : 'may not'} start: ${message}`,
+    });
+  }
+  if (findings.some(({ status }) => status === 'broken')) return findings;
+
+  mode = flagOf(proxy, '--mode') ?? entry.env?.MANTLET_MODE ?? mode;
+  const how = `the proxy "${name}" (${mode} mode, ${policy ?? 'no --config'})`;
+  const lineFor = (each: string): Finding =>
+    mode === 'shadow'
+      ? finding(
+          'unguarded',
+          each,
+          `${where}: "${each}" passes ${how}, which holds no call.`,
+          'Use balanced or strict mode.',
+        )
+      : finding('ok', each, `${where}: "${each}" is guarded through ${how}.`);
+  return [...findings, ...names.map(lineFor)];
+}

@@ -1,0 +1,46 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Environment } from '../mcp-clients/variables.ts';
+import { type Finding, finding } from './check.ts';
+
+const SECRET_FILES = ['approver.secret', 'key'];
+
+function isWritableFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK | constants.X_OK);
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function checkSecret(file: string): Finding[] {
+  // Windows has no such bits.
+  if (!existsSync(file) || process.platform === 'win32') return [];
+  return (statSync(file).mode & 0o077) === 0
+    ? [finding('ok', file, `${file} is closed to other users.`)]
+    : [finding('warning', file, `${file} is open to other users.`, `Run: chmod 600 "${file}"`)];
+}
+
+export function checkHome(home: string): Finding[] {
+  let nearest = home;
+  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+  if (!isWritableFolder(nearest)) {
+    const message = `No state can be kept in ${home}: ${nearest} is not a folder that you may write to.`;
+    return [finding('broken', home, message, 'Change its permissions, or choose another with --home.')];
+  }
+  if (nearest !== home) return [finding('ok', home, `${home} will be made on first use.`)];
+  return [
+    finding('ok', home, `${home} is writable.`),
+    ...SECRET_FILES.flatMap((name) => checkSecret(join(home, name))),
+  ];
+}
+
+export function checkApproverSecret(environment: Environment): Finding[] {
+  const name = 'MANTLET_APPROVER_SECRET';
+  if (!environment[name]) return [];
+  const message = `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`;
+  return [
+    finding('warning', name, message, 'Set it only for mantlet serve and in the terminal where you approve.'),
+  ];
+}

@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { readEnvironment } from '../../input/environment.ts';
+import { CONFIG_FILE } from '../node/config.ts';
+import { type Check, type Finding, finding } from './check.ts';
+import { checkClients } from './check-clients.ts';
+import { checkGateway, serverUrlOf } from './check-gateway.ts';
+import { checkModeVariable, checkPolicy } from './check-policy.ts';
+import { checkApproverSecret, checkHome } from './check-state.ts';
+
+export interface DoctorOptions {
+  config?: string;
+  home?: string;
+  url?: string;
+}
+
+const NO_POLICY = finding(
+  'ok',
+  CONFIG_FILE,
+  `There is no ${CONFIG_FILE} here, so the defaults apply, in balanced mode.`,
+  'To draft one, run: mantlet init',
+);
+
+/** Only reads files, and asks `mantlet serve` for its health. The policies and folders of proxies are checked too. */
+export async function diagnose({ config, home, url }: DoctorOptions): Promise<Check[]> {
+  const environment = await readEnvironment();
+  const server = serverUrlOf(url, environment);
+  const homes = new Set([resolve(home ?? (environment.MANTLET_HOME || '.mantlet'))]);
+  const policies = new Map<string, Awaited<ReturnType<typeof checkPolicy>>>();
+  const modeOf = async (file: string): Promise<string | undefined> => {
+    if (!policies.has(file)) policies.set(file, await checkPolicy(file));
+    return policies.get(file)?.mode;
+  };
+
+  const hasPolicy = config !== undefined || existsSync(CONFIG_FILE);
+  if (hasPolicy) await modeOf(resolve(config ?? CONFIG_FILE));
+  const mcp = await checkClients({ environment, modeOf, onHome: (folder) => homes.add(folder) });
+  const inArea = (area: Check['area'], findings: Finding[]): Check[] =>
+    findings.map((each) => ({ area, ...each }));
+  return [
+    ...inArea('policy', [
+      ...(hasPolicy ? [] : [NO_POLICY]),
+      ...[...policies.values()].flatMap(({ findings }) => findings),
+      ...checkModeVariable(environment.MANTLET_MODE),
+    ]),
+    ...inArea('mcp', mcp),
+    ...inArea('gateway', await checkGateway(server, environment)),
+    ...inArea('state', [...[...homes].flatMap(checkHome), ...checkApproverSecret(environment)]),
+  ];
+}

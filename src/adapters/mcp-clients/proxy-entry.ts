@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
+import { MantletError } from '../../core/errors.ts';
+import { packageFile } from '../../input/package-file.ts';
+import { CONFIG_FILE, loadPolicy } from '../node/config.ts';
+import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
+import type { Environment } from './variables.ts';
+
+export interface ProxyOptions {
+  config?: string;
+  home?: string;
+  environment: Environment;
+}
+
+export function isInNpxCache({ launcher }: ProxyCommand): boolean {
+  return launcher.some((path) => /[\\/]_npx[\\/]/.test(path));
+}
+
+/** The absolute paths of Node and Mantlet in an entry that lead nowhere. */
+export function deadPaths({ command, launcher }: ProxyCommand): string[] {
+  return [command, ...launcher].filter((path) => isAbsolute(path) && !existsSync(path));
+}
+
+export function wordsOf({ command, launcher, flags }: ProxyCommand): { command: string; args: string[] } {
+  return { command, args: [...launcher, 'mcp', ...flags] };
+}
+
+/**
+ * The command for the client to start. Every path is absolute, since a client has its own PATH and working folder.
+ * One that is `present` keeps whatever still works and no flag overrides.
+ */
+export async function proxyFor(
+  serversFile: string,
+  present: ProxyCommand | undefined,
+  { config, home, environment }: ProxyOptions,
+): Promise<ProxyCommand> {
+  const ours = { command: process.execPath, launcher: [packageFile('dist', 'cli.mjs')] };
+  const works = present && deadPaths(present).length === 0 && !isInNpxCache(present);
+  const base = works ? present : { ...ours, flags: present?.flags ?? [] };
+  const policyFile = config ?? (!present && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  const homeFolder = home ?? (present ? undefined : environment.MANTLET_HOME || '.mantlet');
+  const paths = { '--servers': serversFile, '--home': homeFolder, '--config': policyFile };
+  const proxy = Object.entries(paths).reduce(
+    (each, [flag, path]) => withFlag(each, flag, path && resolve(path)),
+    base,
+  );
+
+  const policy = flagOf(proxy, '--config');
+  if (policy !== undefined && !existsSync(policy)) {
+    throw new MantletError(`${policy}: the policy does not exist.`, {
+      hint: 'Name the right one with --config.',
+    });
+  }
+  if (policy !== undefined) await loadPolicy(policy);
+  return proxy;
+}

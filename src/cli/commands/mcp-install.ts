@@ -1,0 +1,16 @@
+import { type InstallOptions, install } from '../../adapters/mcp-clients/install.ts';
+import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
+import { knownName } from '../../core/names.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import { EXIT } from '../exit-codes.ts';
+import { changeLines } from '../render/doctor.ts';
+import { print, printJson } from '../render/terminal.ts';
+
+type Flags = Omit<InstallOptions, 'environment'> & { json?: boolean };
+
+export async function run([name = '']: string[], flags: Flags): Promise<number> {
+  const client = knownName('client', name, CLIENTS);
+  const change = await install(client, { ...flags, environment: await readEnvironment() });
+  await (flags.json ? printJson(change) : print(...changeLines(change, 'install')));
+  return EXIT.done;
+}

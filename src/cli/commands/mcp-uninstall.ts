@@ -1,0 +1,16 @@
+import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
+import { type UninstallOptions, uninstall } from '../../adapters/mcp-clients/uninstall.ts';
+import { knownName } from '../../core/names.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import { EXIT } from '../exit-codes.ts';
+import { changeLines } from '../render/doctor.ts';
+import { print, printJson } from '../render/terminal.ts';
+
+type Flags = Omit<UninstallOptions, 'environment'> & { json?: boolean };
+
+export async function run([name = '']: string[], flags: Flags): Promise<number> {
+  const client = knownName('client', name, CLIENTS);
+  const change = await uninstall(client, { ...flags, environment: await readEnvironment() });
+  await (flags.json ? printJson(change) : print(...changeLines(change, 'uninstall')));
+  return EXIT.done;
+}
