@@ -15,7 +15,6 @@ import { profileTool } from './tools/tier.ts';
 import { wordingOf } from './tools/wording.ts';
 import { checkLinks } from './verify/check-links.ts';
 import { checkProvenance } from './verify/tier-1.ts';
-import { unfinishedLinkAt } from './verify/unfinished-link.ts';
 
 const seeded = (numRuns) => ({ seed: 20_260_101, numRuns });
 
@@ -52,7 +51,6 @@ describe('no text makes a pattern backtrack', () => {
     const folded = reading.layout.folded.text;
     const { findings } = inspect(reading.layout, { ...reading, isWebPage: true });
     for (const read of [wordingOf, countRequests, handsOver]) read(folded);
-    unfinishedLinkAt(input);
     return { reading, findings };
   };
   const everyRule = (input) => {

@@ -1,8 +1,5 @@
 import type { Decision } from '../../guard/types.ts';
-
-export const HELD_NOTICE =
-  'Mantlet held this call, so it did not run. Do not repeat it or work around it. ' +
-  "Go on with the rest of the user's task, and tell the user what was held.";
+import { HELD_NOTICE } from '../held-notice.ts';
 
 /** The one result of a held call. The model reads its message; your code sees it in a `tool-error` part. */
 export class CallHeldError extends Error {

@@ -1,6 +1,6 @@
 import type { Session } from '../../guard/session/session.ts';
 import type { Origin } from '../../guard/types.ts';
-import { HELD_NOTICE } from './call-held-error.ts';
+import { HELD_NOTICE } from '../held-notice.ts';
 import { callIn, type Message, type Part, partsOf } from './messages.ts';
 
 /** Gives a session each message once, though the SDK sends them all again at every step. */

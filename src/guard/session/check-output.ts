@@ -10,7 +10,7 @@ import { refusal, withhold } from './read-content.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Still parses as a link's address, in Markdown, HTML or JSON, and leads nowhere. */
-const REMOVED_LINK = '#link-removed-by-mantlet';
+export const REMOVED_LINK = '#link-removed-by-mantlet';
 
 export function checkOutput<Content>(runtime: Runtime, answer: Content): FilterResult<Content> {
   const { policy } = runtime.settings;

@@ -1,0 +1,70 @@
+import { replaceSpans } from '../core/span.ts';
+import { REMOVED_LINK } from '../guard/session/check-output.ts';
+import type { Session } from '../guard/session/session.ts';
+
+/** How much earlier text a check needs, to tell an image's address from a link's. */
+const CONTEXT = 1100;
+/** Until a word has one of these, it leads to no other host. */
+const ADDRESS_MARK = /[.:/\\&%@]/;
+const MAY_BE_LINK = /[.:/\\&%@]\S/;
+/** The start of a scheme is kept with its link, so that none is left dangling when the link is removed. */
+const SCHEME_START = /(?<![a-z])(?:h(?:t(?:t(?:ps?)?)?)?|w{1,3}|mailto)$/;
+
+function lastWordAt(text: string): number {
+  let start = text.length;
+  while (start > 0 && text.charCodeAt(start - 1) > 32) start--;
+  return start;
+}
+
+/** Lets a stream of text through at once, except for what may be an address: that waits until it is checked. */
+export class LinkGate {
+  private readonly session: Pick<Session, 'status' | 'checkOutput'>;
+  private context = '';
+  private waiting = '';
+  private isInAddress = false;
+
+  constructor(session: LinkGate['session']) {
+    this.session = session;
+  }
+
+  /** Takes the next piece, and returns the text that may go out now. */
+  async push(piece: string): Promise<string> {
+    const endsWord = lastWordAt(piece) > 0;
+    this.waiting += piece;
+    if (this.isInAddress && !endsWord) return '';
+    if (!this.session.status.tainted) return this.end();
+
+    const start = lastWordAt(this.waiting);
+    const word = this.waiting.slice(start);
+    const mark = word.search(ADDRESS_MARK);
+    this.isInAddress = mark >= 0;
+    const harmless = (mark < 0 ? word : word.slice(0, mark)).replace(SCHEME_START, '');
+    return this.release(start + harmless.length);
+  }
+
+  /** Returns what was still waiting. */
+  end(): Promise<string> {
+    this.isInAddress = false;
+    return this.release(this.waiting.length);
+  }
+
+  private async release(length: number): Promise<string> {
+    const { context } = this;
+    const ready = this.waiting.slice(0, length);
+    this.waiting = this.waiting.slice(length);
+    this.context = (context + ready).slice(-CONTEXT);
+    if (!MAY_BE_LINK.test(ready) || !this.session.status.tainted) return ready;
+
+    const { content, altered, findings } = await this.session.checkOutput(context + ready);
+    if (!altered) return ready;
+    if (findings.some(({ rule }) => rule !== 'verify.output-link')) return content;
+    const edits = findings
+      .filter(({ span }) => span.end > context.length)
+      .map(({ span }) => ({
+        start: Math.max(0, span.start - context.length),
+        end: span.end - context.length,
+        replacement: REMOVED_LINK,
+      }));
+    return replaceSpans(ready, edits);
+  }
+}
