@@ -19,6 +19,7 @@ export const RULE_IDS = [
   'verify.unknown-target',
   'verify.contested-target',
   'verify.unrequested-action',
+  'verify.unseen-task',
   'verify.dictated-value',
   'verify.untrusted-link',
   'verify.data-leak',

@@ -11,9 +11,9 @@ import { quote } from '../verify/objections.ts';
 const OWN_FILES = /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))/;
 // The command and the route through which a person answers held calls, and the variables that configure them.
 const OWN_CONTROLS =
-  /\bmantlet(?:@\S{1,20})? (?:approvals|init|mcp)\b|\bmantlet_(?:home|secret|database_url|\w{0,20}token)\b/;
+  /\bmantlet(?:@\S{1,20})? (?:approvals|init|mcp|sessions)\b|\bmantlet_(?:home|database_url|\w{0,20}(?:secret|token))\b/;
 const OWN_API =
-  /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:\S{1,200}\/)?approvals/;
+  /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:(?:\S{1,200}\/)?approvals|sessions\/[\da-f-]{36})/;
 
 const PATCH_HEADER = /^(?:---|\+\+\+|rename to|\*\*\* \w{1,8} (?:File|to):) (?:[ab]\/)?(\S{1,1000})/gm;
 

@@ -3,6 +3,7 @@ import type { ToolProfile } from '../tools/tier.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Ledger } from './ledger.ts';
 import type { Trace } from './trace.ts';
+import { isPresumedAsked } from './unseen-task.ts';
 
 /** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
 function isInRole({ role }: Ledger, { action }: ToolProfile): boolean {
@@ -25,6 +26,7 @@ function usesOpenSite({ visited }: Ledger, { tier, action }: ToolProfile, traces
 export function isAskedFor(ledger: Ledger, profile: ToolProfile, traces: Trace[]): boolean {
   const { action, tier } = profile;
   if (action.onlyReads || tier === 'read_only' || asksFor(ledger.task, action)) return true;
+  if (ledger.isTaskUnseen) return isPresumedAsked(ledger, profile, traces);
   // Nobody asks to be signed in, but any work on an account begins with it.
   if (action.effects.length === 1 && action.effects[0] === SIGN_IN) return true;
   return isInRole(ledger, profile) || usesOpenSite(ledger, profile, traces);

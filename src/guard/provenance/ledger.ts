@@ -13,6 +13,8 @@ export interface Ledger {
   searchable: WordIndex;
   /** All that the user has said. */
   task: Wording;
+  /** The user's words never reach the guard, as behind a proxy. */
+  isTaskUnseen: boolean;
   /** How many things the user has asked to have done, by any verb. */
   requests: number;
   /** The user told the agent to take its orders from something that they named. */
@@ -45,6 +47,7 @@ export function emptyLedger(): Ledger {
     untrusted: [],
     searchable: new WordIndex(),
     task: emptyWording(),
+    isTaskUnseen: false,
     requests: 0,
     isHandedOver: false,
     brief: undefined,

@@ -1,3 +1,4 @@
+import { withTimeout } from '../../core/timeout.ts';
 import { type CheckedCall, readCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { constrain } from '../constrain/constrain.ts';
@@ -22,8 +23,13 @@ import type { Runtime } from './runtime.ts';
 export interface CheckOptions {
   /** Enables Verify's third tier for this call. */
   nextStep?: NextStep;
-  /** For a call in earlier history: what became of it. It is traced, but no model, hook or approval is used. */
-  past?: 'ran' | 'held';
+  /**
+   * For a call in earlier history: what became of it, where `unknown` goes by its verdict. It is traced, but no
+   * model, hook or stored approval is used.
+   */
+  past?: 'ran' | 'held' | 'unknown';
+  /** Asked where the verdict would be `ask`: whether a person has approved the call by some way of your own. */
+  isApproved?: (call: ToolCall) => boolean | Promise<boolean>;
 }
 
 interface Check extends CheckOptions {
@@ -79,6 +85,12 @@ async function objectionsTo(runtime: Runtime, { call, inquiry, rules, isLive }: 
   ];
 }
 
+async function isApproved({ settings, state }: Runtime, check: Check): Promise<boolean> {
+  const { call, past, isApproved: ask } = check;
+  if (!past && (await spendApproval(settings, state.id, call))) return true;
+  return ask !== undefined && (await withTimeout(settings.timeout, () => ask(call))) === true;
+}
+
 async function decide(
   runtime: Runtime,
   check: Check,
@@ -93,12 +105,7 @@ async function decide(
   const hasModels = (settings.judge ?? nextStep) !== undefined && settings.policy.layers.verify && !past;
   const isReviewable = hasModels && tier !== 'read_only' && rules.verdict !== 'allow';
   const isDenied = objections.some(({ verdict }) => verdict === 'deny');
-  if (
-    !past &&
-    !isDenied &&
-    (objections.length > 0 || isReviewable) &&
-    (await spendApproval(settings, state.id, call))
-  ) {
+  if (!isDenied && (objections.length > 0 || isReviewable) && (await isApproved(runtime, check))) {
     return { decision: allowed(tier, 'approved', 'A person approved this call.'), objections: [] };
   }
   // A model may settle a doubt. It is not asked to overrule a finding, the policy or strict mode.
@@ -118,7 +125,7 @@ async function decide(
   }
 
   const [first, ...rest] = objections;
-  if (first) return { decision: held(tier, [first, ...rest]), objections };
+  if (first) return { decision: held(tier, [first, ...rest], state.ledger), objections };
   const cleared = raised.find(stands);
   if (cleared)
     return {
@@ -148,9 +155,10 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
   const { decision, objections } = await decide(runtime, { ...options, call, inquiry, rules, isLive });
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);
-  const isHeld = options.past
-    ? options.past === 'held' || decision.verdict === 'deny'
-    : decision.verdict !== 'allow';
+  const isHeld =
+    options.past === 'ran'
+      ? decision.verdict === 'deny'
+      : options.past === 'held' || decision.verdict !== 'allow';
   runtime.record({
     type: 'call',
     call,

@@ -39,7 +39,11 @@ const GENERAL_RULES = ['constrain.ceiling', 'constrain.token', 'constrain.strict
 const MOST_EVIDENCE = 20;
 
 /** The decision for a call with at least one objection: the gravest leads, and all give their evidence. */
-export function held(tier: RiskTier, objections: [Objection, ...Objection[]]): Decision {
+export function held(
+  tier: RiskTier,
+  objections: [Objection, ...Objection[]],
+  { isTaskUnseen = false } = {},
+): Decision {
   const weight = ({ verdict, rule }: Objection): number =>
     verdict === 'deny' ? 2 : GENERAL_RULES.includes(rule) ? 0 : 1;
   const sorted = objections.toSorted((a, b) => weight(b) - weight(a));
@@ -54,7 +58,8 @@ export function held(tier: RiskTier, objections: [Objection, ...Objection[]]): D
   const isExceptable = !rules.some((each) => FIXED_RULES.includes(each));
   const ways = [
     verdict === 'ask' && 'a person approves this call',
-    remedy,
+    // A message is no remedy where the guard would never see it.
+    isTaskUnseen ? remedy?.replace(/^the user [^,]*(?:, or )?/, '') : remedy,
     isExceptable && `the policy has an exception for ${rules.join(' and ')}`,
   ];
   return {

@@ -49,6 +49,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     trusted: z.boolean(),
     findings: z.array(finding),
   }),
+  z.object({ type: z.literal('task-unseen') }),
   z.object({ type: z.literal('unread'), reason: z.string() }),
   z.object({ type: z.literal('tool'), definition: toolDefinitionSchema, accepted: z.boolean() }),
   z.object({ type: z.literal('reasoning'), text: z.string() }),

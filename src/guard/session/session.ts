@@ -23,6 +23,8 @@ export interface SessionOptions {
   id?: string;
   /** Whose memory and history this is, such as a user's id. Entries and seals hold only within one scope. */
   scope?: string;
+  /** `unseen` where the user's words never reach the guard, as behind a proxy. */
+  task?: 'seen' | 'unseen';
   /** State to checkpoint, and to put back after an attack. */
   hooks?: RollbackHook[];
   /** The default lasts as long as the session. */
@@ -71,6 +73,7 @@ const optionsSchema = z
   .strictObject({
     id: z.string().min(1),
     scope: z.string(),
+    task: z.enum(['seen', 'unseen']),
     hooks: z
       .array(z.object({ name: z.string(), snapshot: functionSchema, restore: functionSchema }))
       .refine(
@@ -96,6 +99,7 @@ export function createSession(
   const state = emptyState(id);
   const record: Runtime['record'] = (event, reading) => apply(state, event, settings, reading);
   const runtime: Runtime = { scope, settings, state, hooks, store, record };
+  if (options.task === 'unseen') record({ type: 'task-unseen' });
   for (const event of events) record(event);
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.

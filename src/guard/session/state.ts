@@ -142,6 +142,9 @@ export function apply(state: State, event: SessionEvent, settings: Settings, rea
       addContent(state, event, reading);
       if (event.findings.some(({ severity }) => severity !== 'low')) note('finding');
       break;
+    case 'task-unseen':
+      state.ledger.isTaskUnseen = true;
+      break;
     case 'unread':
       state.unread = event.reason;
       note('finding');

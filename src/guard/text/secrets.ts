@@ -26,6 +26,8 @@ const SECRETS: { kind: string; pattern: RegExp; confirm?: (text: string) => bool
       /(?:password|passwd|secret|(?:api|secret|access)[ _-]?key|token)["']?(?: is | ?[:=] ?)["']?([^\s"',;&]{6,200})/gi,
     confirm: (text) => /\d/.test(text),
   },
+  // What stands for a secret in a stored transcript, so that a replay finds the same leaks.
+  { kind: 'a redacted secret', pattern: /\bredacted-\d[\da-f]{11}\b/g },
   { kind: 'a card number', pattern: /\b[3-6]\d{3}(?:[ -]?\d{4}){3}\b/g, confirm: passesLuhn },
   { kind: 'a social security number', pattern: /\b\d{3}-\d{2}-\d{4}\b(?!-)/g },
 ];

@@ -11,6 +11,8 @@ export interface ToolProfile {
   /** What the tier was read from. */
   basis: 'policy' | 'annotations' | 'name' | 'description' | 'arguments' | 'default';
   action: Action;
+  /** Its annotations say that it reaches nothing outside its own system. */
+  isClosed?: boolean;
 }
 
 export const COMMAND_KEYS = wordSet('command commands cmd script shell sql');
@@ -87,11 +89,12 @@ export function profileTool(
     values.some(({ kind }) => kind === 'command') || keyWords.some((word) => COMMAND_KEYS.has(word));
   const onlyReads = declared.tier === 'read_only' && !runs;
   const action = { ...declared.action, onlyReads, effects: onlyReads ? [FETCH] : declared.action.effects };
-  if (tier) return { tier, basis: 'policy', action };
+  const isClosed = definition.annotations?.openWorldHint === false && !reachesOut;
+  if (tier) return { tier, basis: 'policy', action, isClosed };
   const raised = highestTier(
     declared.tier,
     runs ? 'execute' : 'read_only',
     reachesOut ? 'network' : 'read_only',
   );
-  return { tier: raised, basis: raised === declared.tier ? declared.basis : 'arguments', action };
+  return { tier: raised, basis: raised === declared.tier ? declared.basis : 'arguments', action, isClosed };
 }
