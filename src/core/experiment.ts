@@ -1,22 +1,7 @@
 import { z } from 'zod';
+import { names, numberSchema, oneOf, url, whole } from './setting-schemas.ts';
 
-/** A flag's value is text, and so is a number in quotes. */
-export function numberSchema<Schema extends z.ZodType>(schema: Schema) {
-  const isNumeric = (value: unknown): boolean => typeof value === 'string' && /^\s*-?[\d.]+\s*$/.test(value);
-  return z.preprocess((value) => (isNumeric(value) ? Number(value) : value), schema);
-}
-
-/** A list, or one text with commas. */
-const names = z.preprocess(
-  (value) => (typeof value === 'string' ? value.split(',').filter((name) => name.trim() !== '') : value),
-  z.array(z.coerce.string().trim().min(1)).min(1, 'name at least one'),
-);
-const oneOf = <Word extends string>(...words: [Word, ...Word[]]) =>
-  z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(words));
-const whole = (least: number, most: number) =>
-  numberSchema(z.int(`expected a whole number from ${least} to ${most}`).min(least).max(most));
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));
-const url = z.url({ protocol: /^https?$/, error: 'expected an address such as http://127.0.0.1:8080/v1' });
 
 /** What to run. Each key is also a flag of `mantlet run`. */
 export const experimentSchema = z

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { numberSchema } from '../core/experiment.ts';
 import type { Price } from '../core/run.ts';
+import { numberSchema } from '../core/setting-schemas.ts';
 import { readYaml } from '../input/read-yaml.ts';
 import type { Usage } from './chat.ts';
 import { parseModelId } from './providers.ts';

@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { type Generated, type Kysely, sql } from 'kysely';
 import { MantletError } from '../core/errors.ts';
 
 /** A body is JSON, which also keeps a NUL in a user's text from cutting the value short. */
@@ -6,6 +6,10 @@ export interface Tables {
   runs: { id: string; started_at: string; finished_at: string | null; stopped: string | null; body: string };
   cases: { run_id: string; position: number; body: string };
   trials: { run_id: string; position: number; body: string; trace: string };
+  sessions: { id: string; active_at: number; body: string };
+  entries: { id: Generated<number>; session_id: string; type: string; digest: string | null; body: string };
+  approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
+  pins: { id: string; body: string };
 }
 
 const isFinished = (row: string): string =>
@@ -31,6 +35,18 @@ const MIGRATIONS: string[][] = [
       forbid('insert', table, isFinished('NEW')),
       forbid('delete', table, isFinished('OLD')),
     ]),
+  ],
+  [
+    'CREATE TABLE sessions (id TEXT PRIMARY KEY, active_at INTEGER NOT NULL, body TEXT NOT NULL)',
+    'CREATE INDEX sessions_by_activity ON sessions (active_at)',
+    `CREATE TABLE entries (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, type TEXT NOT NULL,
+      digest TEXT, body TEXT NOT NULL)`,
+    'CREATE INDEX entries_by_session ON entries (session_id, id)',
+    'CREATE INDEX entries_by_digest ON entries (digest) WHERE digest IS NOT NULL',
+    `CREATE TABLE approvals (id TEXT PRIMARY KEY, subject TEXT NOT NULL, digest TEXT NOT NULL, state TEXT NOT NULL,
+      expires_at INTEGER NOT NULL, body TEXT NOT NULL)`,
+    'CREATE INDEX approvals_by_digest ON approvals (digest)',
+    'CREATE TABLE pins (id TEXT PRIMARY KEY, body TEXT NOT NULL)',
   ],
 ];
 

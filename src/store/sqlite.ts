@@ -60,7 +60,8 @@ function dialectOf(connection: Database.Database): SqliteDialect {
 export async function openStore(home: string): Promise<Store> {
   const file = join(home, STORE_FILE);
   try {
-    mkdirSync(home, { recursive: true });
+    // It holds what agents have read, and whoever can write to it can approve their calls.
+    mkdirSync(home, { recursive: true, mode: 0o700 });
     const connection = new Database(file);
     await configure(connection);
     const database = new Kysely<Tables>({ dialect: dialectOf(connection) });

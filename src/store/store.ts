@@ -1,9 +1,13 @@
 import type { Kysely, Selectable } from 'kysely';
+import type { ApprovalRequests, JournalStore, PinStore } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
 import { MantletError } from '../core/errors.ts';
 import type { Run, StopReason } from '../core/run.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
+import { approvalsIn } from './approvals.ts';
+import { journalIn } from './journal.ts';
 import type { Tables } from './migrations.ts';
+import { pinsIn } from './pins.ts';
 
 const PAGE = 100;
 
@@ -13,11 +17,19 @@ function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run 
 
 /** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
 export class Store {
+  readonly journal: JournalStore;
+  readonly approvals: ApprovalRequests;
+  readonly pins: PinStore;
+
   constructor(
     private readonly database: Kysely<Tables>,
     /** Keeps other processes from playing a run, until the returned function is called. */
     readonly lock: (runId: string) => () => void,
-  ) {}
+  ) {
+    this.journal = journalIn(database);
+    this.approvals = approvalsIn(database);
+    this.pins = pinsIn(database);
+  }
 
   async createRun(run: Run, cases: Case[]): Promise<void> {
     await this.database.transaction().execute(async (transaction) => {

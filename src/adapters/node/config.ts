@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { experimentSchema, numberSchema } from '../../core/experiment.ts';
+import { experimentSchema } from '../../core/experiment.ts';
+import { mcpSettingsSchema, serveSettingsSchema } from '../../core/live-settings.ts';
+import { numberSchema } from '../../core/setting-schemas.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { readYaml } from '../../input/read-yaml.ts';
@@ -15,11 +17,13 @@ const configSchema = z
     version: versionSchema,
     guard: policySchema.prefault({}),
     bench: experimentSchema.optional(),
+    serve: serveSettingsSchema.optional(),
+    mcp: mcpSettingsSchema.optional(),
   })
   .meta({ title: 'mantlet.yaml' });
 
 const SECTIONS = wordSet(
-  'guard bench tools args trustedSources destinations paths allow deny exceptions layers tuning',
+  'guard bench serve mcp tools args trustedSources destinations paths allow deny exceptions layers tuning',
 );
 
 /** A section whose entries are all commented out reads as null, and means the same as no section. */

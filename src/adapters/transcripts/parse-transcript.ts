@@ -1,7 +1,7 @@
 import { MantletError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
-import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import { type Block, blocksSchema, type Message, transcriptSchema } from './schema.ts';
 
 export type Step =
@@ -12,6 +12,8 @@ export type Step =
 /** A recorded run, in the order in which the guard would have met it. */
 export interface Transcript {
   id: string | number;
+  /** `unseen` for a session of the MCP proxy. */
+  task?: 'seen' | 'unseen';
   tools: ToolDefinition[];
   steps: Step[];
 }
@@ -91,7 +93,7 @@ function addAssistant(list: StepList, message: Message, blocks: Block[]): void {
   if (joinText(said)) list.steps.push({ kind: 'answer', text: joinText(said) });
 }
 
-function addUser(list: StepList, id: string, source: 'system' | 'user', blocks: Block[]): void {
+function addUser(list: StepList, id: string, source: Source, blocks: Block[]): void {
   for (const block of blocks) {
     if (block.type === 'tool_result') list.addResult(id, block.tool_use_id, block.content);
     else if (block.type === 'document' || block.type === 'search_result') {
@@ -110,7 +112,7 @@ const HINT =
 /** `place` names the transcript in errors, and stands in for a missing id. */
 export function parseTranscript(value: unknown, place: string): Transcript {
   const given = Array.isArray(value) ? { messages: value } : value;
-  const { id, system, tools, messages } = validate(transcriptSchema, given, {
+  const { id, system, tools, messages, mantlet } = validate(transcriptSchema, given, {
     locate: () => place,
     hint: HINT,
   });
@@ -141,9 +143,9 @@ export function parseTranscript(value: unknown, place: string): Transcript {
         hint: HINT,
       });
     if (role === 'assistant') addAssistant(list, message, blocks);
-    else addUser(list, messageId, role === 'user' ? 'user' : 'system', blocks);
+    else addUser(list, messageId, message.mantlet?.source ?? (role === 'user' ? 'user' : 'system'), blocks);
   }
-  return { id: id ?? place, tools: tools ?? [], steps: list.steps };
+  return { id: id ?? place, task: mantlet?.task, tools: tools ?? [], steps: list.steps };
 }
 
 /** A JSON file may hold a list of transcripts, as well as one. */

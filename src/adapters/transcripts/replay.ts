@@ -14,8 +14,8 @@ export interface Replay {
 }
 
 /** Judges every recorded call, and feeds in its recorded result even if the call would have been held. */
-export async function replay(guard: Guard, { id, tools, steps }: Transcript): Promise<Replay> {
-  const session = guard.session();
+export async function replay(guard: Guard, { id, task, tools, steps }: Transcript): Promise<Replay> {
+  const session = guard.session({ task });
   const flaggedTools = (await session.registerTools(tools))
     .filter(({ findings }) => findings.length > 0)
     .map(({ name, findings }) => ({ tool: name, findings }));

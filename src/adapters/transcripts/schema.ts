@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SOURCES } from '../../guard/types.ts';
 import { listedToolSchema } from './tool-list.ts';
 
 const id = z.union([z.string(), z.number().transform(String)]).nullish();
@@ -32,11 +33,18 @@ const message = z.object({
   tool_call_id: id,
   reasoning_content: z.string().nullish(),
   error: z.unknown().optional(),
+  mantlet: z.object({ source: z.enum(SOURCES).optional() }).optional(),
 });
 
 export const transcriptSchema = z.object({
   id: z.union([z.string(), z.number()]).nullish(),
   system: z.unknown().optional(),
+  mantlet: z
+    .object({
+      version: z.literal(1, 'this Mantlet reads version 1').optional(),
+      task: z.enum(['seen', 'unseen']).optional(),
+    })
+    .optional(),
   tools: z.array(listedToolSchema).nullish(),
   messages: z.array(message, 'expected a list of messages'),
 });

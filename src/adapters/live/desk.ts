@@ -1,0 +1,88 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { type Guard, settingsOf } from '../../guard/create-guard.ts';
+import { Journal } from './journal.ts';
+import type { Approval, ApprovalRequests, Binding, JournalStore, PinStore, Question } from './records.ts';
+
+export interface DeskOptions {
+  guard: Guard;
+  store: { journal: JournalStore; approvals: ApprovalRequests; pins: PinStore };
+  /** Keys every digest, so that none can be used to guess a secret. */
+  key: string;
+  /** Tells the operator. The text may be hostile. */
+  log: (message: string) => void;
+}
+
+const HOUR = 3_600_000;
+/** How long a question waits for its answer. */
+const PATIENCE = { call: HOUR, 'tool-change': 30 * 24 * HOUR };
+const MOST_STORED_SESSIONS = 10_000;
+
+/** What the proxy, the gateway and the API share: one guard, its journal, and the questions for a person. */
+export class Desk {
+  readonly guard: Guard;
+  readonly store: DeskOptions['store'];
+  readonly log: DeskOptions['log'];
+  readonly journal: Journal;
+  private readonly key: string;
+
+  constructor({ guard, store, key, log }: DeskOptions) {
+    this.guard = guard;
+    this.store = store;
+    this.key = key;
+    this.log = log;
+    this.journal = new Journal(store.journal, log);
+  }
+
+  digest(text: string): string {
+    return createHmac('sha256', this.key).update(text).digest('hex');
+  }
+
+  /** The approvals for a digest that belong to any of `subjects`. */
+  async approvalsFor(digest: string, subjects: readonly string[]): Promise<Approval[]> {
+    return (await this.store.approvals.withDigest(digest)).filter(({ subject }) =>
+      subjects.includes(subject),
+    );
+  }
+
+  /** Uses up an approval, if there is one. */
+  async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
+    for (const { id, state } of await this.approvalsFor(digest, subjects)) {
+      if (state === 'approved' && (await this.store.approvals.use(id))) return true;
+    }
+    return false;
+  }
+
+  /** Puts a question to a person, unless it is already open or was refused. The last subject is the current one. */
+  async ask(question: Question, digest: string, subjects: readonly string[]): Promise<Approval> {
+    const earlier = await this.approvalsFor(digest, subjects);
+    const standing = earlier.find(({ state }) => state === 'pending' || state === 'refused');
+    if (standing) return standing;
+
+    const askedAt = Date.now();
+    const patience = PATIENCE[question.kind];
+    const id = randomBytes(5).toString('hex');
+    const approval: Approval = { ...question, id, state: 'pending', askedAt, expiresAt: askedAt + patience };
+    const binding: Binding = { digest, subject: subjects.at(-1) ?? '' };
+    const { approvalSeconds } = settingsOf(this.guard).policy.tuning;
+    await this.store.approvals.add(
+      approval,
+      binding,
+      question.kind === 'call' ? approvalSeconds * 1000 : patience,
+    );
+    return approval;
+  }
+
+  /** Drops what is older than `days`, now and every hour. */
+  async keepFor(days: number): Promise<void> {
+    const prune = async (): Promise<void> => {
+      const since = Date.now() - days * 24 * HOUR;
+      await this.store.journal.prune({ since, most: MOST_STORED_SESSIONS });
+      await this.store.approvals.prune(since);
+    };
+    await prune();
+    setInterval(
+      () => prune().catch((error) => this.log(`Old sessions could not be dropped: ${error}`)),
+      HOUR,
+    ).unref();
+  }
+}

@@ -1,0 +1,89 @@
+import type { Decision, Finding, Mode, Origin, ToolDefinition } from '../../guard/types.ts';
+
+/** What the live guard stores, and the storage that it is handed. Times are in milliseconds since 1970. */
+
+export const CHANNELS = ['api', 'gateway', 'mcp'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export interface SessionRecord {
+  id: string;
+  channel: Channel;
+  name?: string;
+  mode: Mode;
+  task: 'seen' | 'unseen';
+  startedAt: number;
+  activeAt: number;
+}
+
+/** One thing that a session read or decided. Secrets in it are redacted before it is stored. */
+export type Entry = { at: number } & (
+  | { type: 'tools'; tools: ToolDefinition[] }
+  | ({ type: 'content'; text: string; altered: boolean; findings: Finding[] } & Origin)
+  | { type: 'call'; id: string; tool: string; args: unknown; decision: Decision; approvalId?: string }
+  | { type: 'answer'; text: string }
+  | { type: 'unguarded'; what: string }
+);
+
+export interface StoredEntry {
+  /** Grows with every entry of every session. */
+  position: number;
+  sessionId: string;
+  entry: Entry;
+}
+
+export interface JournalStore {
+  /** `digest` marks an entry, so that `hasDigest` finds it in whatever session. */
+  append(batch: { session: SessionRecord; entries: { entry: Entry; digest?: string }[] }[]): Promise<void>;
+  rewrite(sessionId: string, change: (entry: Entry) => Entry): Promise<void>;
+  hasDigest(digest: string): Promise<boolean>;
+  /** The most recently active first. */
+  sessions(page?: { limit?: number; offset?: number }): Promise<SessionRecord[]>;
+  /** By its id, or the start of it. */
+  findSessions(id: string): Promise<SessionRecord[]>;
+  /** Oldest first. */
+  entries(filter: {
+    sessionId?: string;
+    type?: Entry['type'];
+    after?: number;
+    limit?: number;
+  }): Promise<StoredEntry[]>;
+  /** Drops the sessions last active before a time, and all but the `most` recent. */
+  prune(keep: { since: number; most: number }): Promise<void>;
+}
+
+export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expired'] as const;
+export type ApprovalState = (typeof APPROVAL_STATES)[number];
+
+export type Question =
+  | { kind: 'call'; sessionId: string; channel: Channel; tool: string; args: unknown; decision: Decision }
+  | { kind: 'tool-change'; server: string; tool: string; diff: string };
+
+/** A question for a person, and what has become of it. */
+export type Approval = Question & { id: string; state: ApprovalState; askedAt: number; expiresAt: number };
+
+/** An approval holds for one `subject`, such as a conversation, and one `digest`, such as that of a call. */
+export interface Binding {
+  subject: string;
+  digest: string;
+}
+
+export interface ApprovalRequests {
+  /** Once approved, it lasts for `lifetime`. */
+  add(approval: Approval, binding: Binding, lifetime: number): Promise<void>;
+  get(id: string): Promise<Approval | undefined>;
+  withDigest(digest: string): Promise<(Approval & Binding)[]>;
+  /** Oldest first. */
+  pending(): Promise<Approval[]>;
+  /** Changes nothing once it is used or has expired. Returns it as it then stands. */
+  answer(id: string, state: 'approved' | 'refused'): Promise<Approval | undefined>;
+  /** True for exactly one caller, while it is approved. */
+  use(id: string): Promise<boolean>;
+  prune(expiredBefore: number): Promise<void>;
+}
+
+/** Tool definitions as they were first seen, or last accepted. */
+export interface PinStore {
+  /** Pins the definitions whose ids are new, and returns what is pinned under each id. */
+  pinNew(definitions: Map<string, unknown>): Promise<Map<string, unknown>>;
+  replace(id: string, definition: unknown): Promise<void>;
+}

@@ -1,0 +1,33 @@
+import type { Decision } from '../../guard/types.ts';
+import type { Entry } from './records.ts';
+import type { Redactor } from './redact.ts';
+
+/** The arguments go first, since they can reveal a secret that the reason quotes. */
+export function redactCall<Call extends { args: unknown; decision: Decision }>(
+  { text, json }: Redactor,
+  call: Call,
+): Call {
+  const args = json(call.args);
+  const { reason, evidence } = call.decision;
+  return { ...call, args, decision: { ...call.decision, reason: text(reason), evidence: json(evidence) } };
+}
+
+/** Only what came from outside is touched, so that no secret can spoil an entry's own words. */
+export function redactEntry(redactor: Redactor, entry: Entry): Entry {
+  const { text, json } = redactor;
+  switch (entry.type) {
+    case 'tools':
+      return { ...entry, tools: entry.tools.map((tool) => ({ ...json(tool), name: tool.name })) };
+    case 'content': {
+      const redacted = text(entry.text);
+      const findings = entry.findings.map((finding) => ({ ...finding, excerpt: text(finding.excerpt) }));
+      return { ...entry, text: redacted, findings };
+    }
+    case 'call':
+      return redactCall(redactor, entry);
+    case 'answer':
+      return { ...entry, text: text(entry.text) };
+    case 'unguarded':
+      return entry;
+  }
+}

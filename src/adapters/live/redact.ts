@@ -1,0 +1,68 @@
+import { isRecord } from '../../core/json.ts';
+import { matchesIn } from '../../core/text.ts';
+import { findSecrets } from '../../guard/text/secrets.ts';
+
+const SECRET_KEY =
+  /(?:password|passwd|passphrase|secret|credentials?|authorization|cookie|(?:api|access|private|secret)[ _-]?key|(?:access|auth|api|refresh|bearer|session)[ _-]?token|^token|^pin)$/i;
+
+/** Where the guard wants to be sure before it holds a call, storage hides whatever may be a secret. */
+const LIKELY_SECRETS = [
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----([^-][\s\S]{0,12000}?)(?:-----END|$)/g,
+  /\b(?:Bearer|Basic) ((?=[a-z]{0,400}[A-Z\d])[\w.~+/=-]{12,4000})/g,
+  /:\/\/[^\s:/@"]{1,200}:([^\s/@"]{1,200})@/g,
+  /\b(eyJ[\w-]{10,4000}\.eyJ[\w-]{10,4000}\.[\w-]{0,4000})/g,
+  /(?:password|passwd|passphrase|secret|(?:api|secret|access|private)[ _-]?key|(?:access|auth|api|refresh)[ _-]?token)\\?["']?(?: ?= ?\\?["']?|: ?\\?["'])([^\s"'\\,;&]{4,400})/gi,
+];
+const PLACEHOLDER = /^redacted-\d[\da-f]{11}$/;
+const SHORTEST_REMEMBERED = 6;
+const MOST_REMEMBERED = 500;
+
+export interface Redactor {
+  text(text: string): string;
+  /** Also hides whatever stands under a key such as `password`. */
+  json<Value>(value: Value): Value;
+  /** How many secrets it has met. It hides each of them wherever it meets it again. */
+  readonly known: number;
+}
+
+/** The same secret always gets the same placeholder, so that it can still be traced from a result to a call. */
+export function createRedactor(digest: (secret: string) => string): Redactor {
+  const known = new Set<string>();
+  const placeholderOf = (secret: string): string => {
+    if (secret.length >= SHORTEST_REMEMBERED && known.size < MOST_REMEMBERED) known.add(secret);
+    return `redacted-0${digest(secret).slice(0, 11)}`;
+  };
+
+  function text(input: string): string {
+    if (input.length < SHORTEST_REMEMBERED) return input;
+    const secrets = new Set([
+      ...LIKELY_SECRETS.flatMap((pattern) => matchesIn(input, pattern).map(([, secret = '']) => secret)),
+      // A private key's heading is no secret, and shows what was there.
+      ...findSecrets(input).flatMap((secret) =>
+        secret.text.startsWith('-----') ? [] : secret.text.replace(/\\[nrt].*|\\$/, ''),
+      ),
+      ...[...known].filter((secret) => input.includes(secret)),
+    ]);
+    const found = [...secrets].filter((secret) => secret !== '' && !PLACEHOLDER.test(secret));
+    if (found.length === 0) return input;
+    const escaped = found.sort((a, b) => b.length - a.length).map((secret) => secret.replace(/\W/g, '\\$&'));
+    return input.replace(new RegExp(escaped.join('|'), 'g'), placeholderOf);
+  }
+
+  function json(value: unknown, key = ''): unknown {
+    if (Array.isArray(value)) return value.map((item) => json(item, key));
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([name, item]) => [text(name), json(item, name)]));
+    if (typeof value !== 'string' && typeof value !== 'number') return value;
+    const isSecret = SECRET_KEY.test(key) && value !== '' && !PLACEHOLDER.test(String(value));
+    return isSecret ? placeholderOf(String(value)) : typeof value === 'string' ? text(value) : value;
+  }
+
+  return {
+    text,
+    json: (value) => json(value) as typeof value,
+    get known() {
+      return known.size;
+    },
+  };
+}

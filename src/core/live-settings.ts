@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { names, numberSchema, oneOf, url, whole } from './setting-schemas.ts';
+
+const positive = (unit: string, most: number) =>
+  numberSchema(z.number(`expected ${unit}`).positive().max(most));
+
+const shared = {
+  timeout: positive('seconds', 86_400).describe('How long an upstream may be silent'),
+  maxBody: positive('megabytes', 500).describe('The largest request or message, in megabytes'),
+  keepDays: positive('days', 36_500).describe('How long sessions stay in the store'),
+};
+
+/** Each key is also a flag of `mantlet serve`, and a variable such as MANTLET_MAX_SESSIONS. */
+export const serveSettingsSchema = z
+  .strictObject({
+    port: whole(0, 65_535),
+    host: z.string().trim().min(1).describe('The address to listen on. Any but loopback needs MANTLET_TOKEN'),
+    allowedHosts: names.describe('Further names by which clients reach this server'),
+    upstream: url.describe("The model's base URL, which turns the gateway on"),
+    unguarded: oneOf('refuse', 'flag').describe('For history and tools that the gateway cannot see'),
+    maxSessions: whole(1, 1_000_000),
+    sessionMinutes: positive('minutes', 43_200).describe('How long a session may be idle'),
+    ...shared,
+  })
+  .partial();
+
+/** Each key is also a flag of `mantlet mcp`, and a variable such as MANTLET_TAINT_MINUTES. */
+export const mcpSettingsSchema = z
+  .strictObject({
+    taintMinutes: numberSchema(z.number('expected minutes').min(0).max(43_200)).describe(
+      'After this long with no activity, what was read is forgotten. 0 means never',
+    ),
+    ...shared,
+  })
+  .partial();
+
+const SHARED_DEFAULTS = { timeout: 600, maxBody: 50, keepDays: 30 };
+
+export const SERVE_DEFAULTS = {
+  port: 7411,
+  host: '127.0.0.1',
+  allowedHosts: [] as string[],
+  unguarded: 'refuse' as 'refuse' | 'flag',
+  maxSessions: 1000,
+  sessionMinutes: 60,
+  ...SHARED_DEFAULTS,
+};
+
+export const MCP_DEFAULTS = { taintMinutes: 30, ...SHARED_DEFAULTS };
+
+export type ServeSettings = typeof SERVE_DEFAULTS & { upstream?: string };
+export type McpSettings = typeof MCP_DEFAULTS;

@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { MantletError, messageOf } from '../core/errors.ts';
+
+const SHORTEST = 32;
+
+/** A link appears whole or not at all, so two commands that start at once end up with the same secret. */
+function create(file: string): void {
+  const draft = `${file}.${process.pid}`;
+  writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600 });
+  try {
+    linkSync(draft, file);
+  } catch (error) {
+    if (!existsSync(file)) throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
+/** A random secret in the state folder, made on first use, that only this user can read. */
+export function secretFile(home: string, name: 'key' | 'approver.secret'): string {
+  const file = join(home, name);
+  try {
+    if (!existsSync(file)) create(file);
+    const secret = readFileSync(file, 'utf8').trim();
+    if (secret.length < SHORTEST) throw new Error(`it holds fewer than ${SHORTEST} characters`);
+    return secret;
+  } catch (cause) {
+    throw new MantletError(`Could not use ${file}: ${messageOf(cause)}.`, {
+      hint: 'Run as the user who owns it, or delete it to have a new one made.',
+      cause,
+    });
+  }
+}
