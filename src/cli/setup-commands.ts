@@ -1,12 +1,18 @@
 import { type Command, Option } from 'commander';
+import { MODES } from '../guard/types.ts';
 import { addCommand } from './add-command.ts';
 
 const CLIENTS = 'claude-desktop, claude-code or cursor';
 
 /** `mcp` has a --config and a --home too, and commander gives a flag to the outermost command that knows it. */
 function takeFlagsFromParent(command: Command): void {
-  for (const [key, value] of Object.entries(command.parent?.opts() ?? {})) {
-    if (command.parent?.getOptionValueSource(key) === 'cli') command.setOptionValue(key, value);
+  const { parent } = command;
+  for (const option of parent?.options ?? []) {
+    const key = option.attributeName();
+    if (parent?.getOptionValueSource(key) !== 'cli') continue;
+    if (!command.options.some(({ long }) => long === option.long))
+      command.error(`error: unknown option '${option.long}'`);
+    command.setOptionValue(key, parent.getOptionValue(key));
   }
 }
 
@@ -30,7 +36,8 @@ export function addSetupCommands(program: Command, mcp: Command): void {
     .description(`put the servers of ${CLIENTS} behind the proxy`)
     .option('--remote', 'also take remote servers that have no headers, if they need no sign-in')
     .option('--config <file>', "the proxy's policy (default: mantlet.yaml, if there is one)")
-    .option('--home <dir>', "the proxy's state folder (default: MANTLET_HOME, or .mantlet)");
+    .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
+    .option('--home <folder>', "the proxy's state folder (default: MANTLET_HOME, or .mantlet)");
 
   withConfigOptions(
     addCommand(mcp, 'uninstall <client>', () => import('./commands/mcp-uninstall.ts')),
@@ -39,7 +46,7 @@ export function addSetupCommands(program: Command, mcp: Command): void {
   addCommand(program, 'doctor', () => import('./commands/doctor.ts'))
     .description('say what is guarded and what is not; exit 1 if something is broken')
     .option('--config <file>', 'the policy file (default: mantlet.yaml, if there is one)')
-    .option('--home <dir>', 'the state folder (default: MANTLET_HOME, or .mantlet)')
+    .option('--home <folder>', 'the state folder (default: MANTLET_HOME, or .mantlet)')
     .option('--url <url>', 'where mantlet serve answers (default: MANTLET_URL, or http://127.0.0.1:7411)')
     .option('--json', 'print the checks as JSON');
 }

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
+import { SERVE_DEFAULTS } from '../../core/live-settings.ts';
 import type { Environment } from '../mcp-clients/variables.ts';
 import { type Finding, finding } from './check.ts';
 import { shadowFinding } from './check-policy.ts';
 
-const DEFAULT_PORT = 7411;
 const WAIT_MILLISECONDS = 2000;
 
 const healthSchema = z.object({
@@ -31,12 +31,17 @@ function parseUrl(text: string): URL | undefined {
   return /^https?:\/\//i.test(text.trim()) && URL.canParse(text) ? new URL(text) : undefined;
 }
 
-export function serverUrlOf(flag: string | undefined, { MANTLET_URL, MANTLET_PORT }: Environment): URL {
-  const url = parseUrl(flag ?? (MANTLET_URL || `http://127.0.0.1:${MANTLET_PORT || DEFAULT_PORT}`));
+/** `port` is the config file's. */
+export function serverUrlOf(
+  flag: string | undefined,
+  { MANTLET_URL, MANTLET_PORT }: Environment,
+  port = SERVE_DEFAULTS.port,
+): URL {
+  const url = parseUrl(flag ?? (MANTLET_URL || `http://127.0.0.1:${MANTLET_PORT || port}`));
   if (url) return url;
   const source = flag !== undefined ? '--url' : MANTLET_URL ? 'MANTLET_URL' : 'MANTLET_PORT';
   throw new MantletError(`${source} does not give an http:// or https:// address.`, {
-    hint: `Give one such as --url http://127.0.0.1:${DEFAULT_PORT}.`,
+    hint: `Give one such as --url http://127.0.0.1:${SERVE_DEFAULTS.port}.`,
   });
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { type SettledPolicy, settlePolicy } from '../../guard/policy/schema.ts';
+import type { SettledPolicy } from '../../guard/policy/schema.ts';
 import { MODES } from '../../guard/types.ts';
-import { loadPolicy } from '../node/config.ts';
+import { loadConfig } from '../node/config.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 /** The settings that let through what the guard would otherwise hold. */
@@ -49,7 +49,9 @@ export function shadowFinding(subject: string, fix: string): Finding {
 }
 
 /** `mode` is the policy's own, and is absent if the file cannot be read. */
-export async function checkPolicy(file: string): Promise<{ findings: Finding[]; mode?: string }> {
+export async function checkPolicy(
+  file: string,
+): Promise<{ findings: Finding[]; mode?: string; port?: number }> {
   if (!existsSync(file)) {
     return {
       findings: [
@@ -58,14 +60,14 @@ export async function checkPolicy(file: string): Promise<{ findings: Finding[]; 
     };
   }
   try {
-    const policy = settlePolicy(await loadPolicy(file));
+    const { guard: policy, serve } = await loadConfig(file);
     const { mode } = policy;
     const findings = [
       finding('ok', file, `${file} is valid, in ${mode} mode.`),
       ...(mode === 'shadow' ? [shadowFinding(file, 'Set mode to balanced or strict.')] : []),
       ...gapsIn(policy).map(([gap, fix]) => finding('unguarded', file, `${file}: ${gap}.`, fix)),
     ];
-    return { findings, mode };
+    return { findings, mode, port: serve?.port };
   } catch (error) {
     return { findings: [findingOf(error, file)] };
   }

@@ -7,6 +7,7 @@ import { deadPaths, isInNpxCache } from '../mcp-clients/proxy-entry.ts';
 import { wordsFor } from '../mcp-clients/sites.ts';
 import { type Listed, readServersFile, type Survey } from '../mcp-clients/survey.ts';
 import { type Environment, expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
+import { CONFIG_FILE } from '../node/config.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 export interface ProxyContext {
@@ -60,7 +61,9 @@ export async function checkProxy(
   let mode: string | undefined = 'balanced';
   try {
     const [servers, home] = [pathOf('--servers'), pathOf('--home')];
-    policy = pathOf('--config');
+    // Without the flag, the proxy reads the policy of the folder in which its client starts it.
+    const startsHere = survey.site.client === 'claude-code' && existsSync(CONFIG_FILE);
+    policy = pathOf('--config') ?? (startsHere ? resolve(CONFIG_FILE) : undefined);
     if (home) context.onHome(home);
     if (policy) mode = await context.modeOf(policy);
     if (mode === undefined) {

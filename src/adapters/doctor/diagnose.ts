@@ -24,7 +24,6 @@ const NO_POLICY = finding(
 /** Only reads files, and asks `mantlet serve` for its health. The policies and folders of proxies are checked too. */
 export async function diagnose({ config, home, url }: DoctorOptions): Promise<Check[]> {
   const environment = await readEnvironment();
-  const server = serverUrlOf(url, environment);
   const homes = new Set([resolve(home ?? (environment.MANTLET_HOME || '.mantlet'))]);
   const policies = new Map<string, Awaited<ReturnType<typeof checkPolicy>>>();
   const modeOf = async (file: string): Promise<string | undefined> => {
@@ -33,7 +32,9 @@ export async function diagnose({ config, home, url }: DoctorOptions): Promise<Ch
   };
 
   const hasPolicy = config !== undefined || existsSync(CONFIG_FILE);
-  if (hasPolicy) await modeOf(resolve(config ?? CONFIG_FILE));
+  const policy = resolve(config ?? CONFIG_FILE);
+  if (hasPolicy) await modeOf(policy);
+  const server = serverUrlOf(url, environment, policies.get(policy)?.port);
   const mcp = await checkClients({ environment, modeOf, onHome: (folder) => homes.add(folder) });
   const inArea = (area: Check['area'], findings: Finding[]): Check[] =>
     findings.map((each) => ({ area, ...each }));

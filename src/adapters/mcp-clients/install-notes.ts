@@ -47,7 +47,7 @@ export async function installNotes({ site, proxy, entry, moved, environment }: I
         'Install it with npm install --global mantlet, and run this again.',
     flagOf(proxy, '--config') === undefined &&
       existsSync(CONFIG_FILE) &&
-      `The proxy was installed without a policy. To use the one here, add --config ${CONFIG_FILE}.`,
+      `The proxy was installed without a policy. To tie it to the one here, add --config ${CONFIG_FILE}.`,
     first !== undefined &&
       site.scope === 'project' &&
       `The entry holds this machine's paths, and ${basename(serversFileOf(site))} and the .bak file may hold ` +

@@ -9,6 +9,7 @@ import type { Environment } from './variables.ts';
 export interface ProxyOptions {
   config?: string;
   home?: string;
+  mode?: string;
   environment: Environment;
 }
 
@@ -32,7 +33,7 @@ export function wordsOf({ command, launcher, flags }: ProxyCommand): { command: 
 export async function proxyFor(
   serversFile: string,
   present: ProxyCommand | undefined,
-  { config, home, environment }: ProxyOptions,
+  { config, home, mode, environment }: ProxyOptions,
 ): Promise<ProxyCommand> {
   const ours = { command: process.execPath, launcher: [packageFile('dist', 'cli.mjs')] };
   const works = present && deadPaths(present).length === 0 && !isInNpxCache(present);
@@ -52,5 +53,5 @@ export async function proxyFor(
     });
   }
   if (policy !== undefined) await loadPolicy(policy);
-  return proxy;
+  return withFlag(proxy, '--mode', mode);
 }
