@@ -8,7 +8,7 @@ const ROWS = [
   ['adapters', 'defenses', 'suites', 'attacks', 'world'],
   ['targets', 'store'],
   ['runs', 'reports'],
-  ['cli'],
+  ['cli', 'server'],
 ];
 
 const inFolders = (folders) => `^src/(${folders.join('|')})/`;

@@ -98,6 +98,7 @@ describe('mcp install', () => {
     const { status, stdout } = await mcp('install claude-code');
     expect(status).toBe(0);
     const flags = [
+      '--ignore-folder',
       '--servers',
       path(GUARDED),
       '--home',

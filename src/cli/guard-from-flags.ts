@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { CONFIG_FILE, loadPolicy } from '../adapters/node/config.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
+import type { Policy } from '../guard/policy/schema.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
 import { readEnvironment } from '../input/environment.ts';
@@ -10,9 +12,8 @@ import { loadClassifier } from '../models/classifier.ts';
 import { openModel } from '../models/open-model.ts';
 import type { Environment } from '../models/providers.ts';
 
-export interface GuardFlags {
+export interface GuardFlags extends PlaceFlags {
   json?: boolean;
-  config?: string;
   mode?: Mode;
   classifier?: string;
   classifierLabel?: string;
@@ -26,15 +27,37 @@ async function judgeFrom(id: string, server: { baseUrl?: string; environment: En
   return callJudge(askJsonOf(model));
 }
 
+export interface PlaceFlags {
+  config?: string;
+  /** The working folder may be a stranger's, as when an editor starts the proxy in whatever project is open. */
+  ignoreFolder?: boolean;
+}
+
+export function configFileOf({ config, ignoreFolder }: PlaceFlags): string | undefined {
+  return config ?? (!ignoreFolder && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+}
+
+export async function environmentOf({ ignoreFolder }: PlaceFlags): Promise<Environment> {
+  return ignoreFolder ? process.env : readEnvironment();
+}
+
 /** Flags come first, then the environment and `.env`, then the config file. */
-export async function guardFromFlags(flags: GuardFlags): Promise<Guard> {
-  const environment = await readEnvironment();
+export async function guardFromFlags(
+  flags: GuardFlags,
+  {
+    ownPaths = [],
+    adapt = (policy) => policy,
+  }: { ownPaths?: string[]; adapt?: (policy: Policy) => Policy } = {},
+): Promise<Guard> {
+  const environment = await environmentOf(flags);
   const { MANTLET_MODE, MANTLET_HOME } = environment;
-  const config = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  const config = configFileOf(flags);
   return createGuard({
     mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
-    policy: config === undefined ? {} : await loadPolicy(config),
-    protectedPaths: [config, MANTLET_HOME].flatMap((path) => (path && path !== '-' ? path : [])),
+    policy: config === undefined ? {} : adapt(await loadPolicy(config)),
+    protectedPaths: [config, MANTLET_HOME, ...ownPaths].flatMap((path) =>
+      path && path !== '-' ? [path, resolve(path)] : [],
+    ),
     classifier: flags.classifier
       ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
       : undefined,

@@ -5,6 +5,7 @@ import { MODES } from '../guard/types.ts';
 import { addCommand } from './add-command.ts';
 import { addBenchCommands } from './bench-commands.ts';
 import { EXIT } from './exit-codes.ts';
+import { addLiveCommands } from './live-commands.ts';
 import { reportProblem } from './render/terminal.ts';
 
 const program = new Command('mantlet')
@@ -21,6 +22,7 @@ function withGuardOptions(guarded: Command): Command {
 }
 
 addBenchCommands(program);
+addLiveCommands(program);
 
 addCommand(program, 'demo', () => import('./commands/demo.ts')).description(
   'show a scripted agent hijacked without the guard, and stopped with it',

@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import type { JournalStore } from '../adapters/live/records.ts';
 import type { Tables } from './migrations.ts';
 
@@ -36,11 +36,16 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
       }),
 
     async rewrite(sessionId, change) {
-      for (const { position, entry } of await entries({ sessionId })) {
+      const changed = (await entries({ sessionId })).flatMap(({ position, entry }) => {
         const body = JSON.stringify(change(entry));
-        if (body !== JSON.stringify(entry))
-          await database.updateTable('entries').set({ body }).where('id', '=', position).execute();
-      }
+        return body === JSON.stringify(entry) ? [] : { position, body };
+      });
+      if (changed.length === 0) return;
+      // The old text would otherwise linger in the file's free space, and in its log.
+      await sql`PRAGMA secure_delete = ON`.execute(database);
+      for (const { position, body } of changed)
+        await database.updateTable('entries').set({ body }).where('id', '=', position).execute();
+      await sql`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database);
     },
 
     hasDigest: async (digest) =>

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 
-const CLI = resolve('dist/cli.mjs');
+export const CLI = resolve('dist/cli.mjs');
 
 /** Starts the built command in `cwd`, with none of this shell's settings. Unlike spawnSync, it lets a mock answer. */
 export function startMantlet(command: string | string[], { cwd, env = {} }) {

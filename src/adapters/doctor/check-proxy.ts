@@ -62,7 +62,10 @@ export async function checkProxy(
   try {
     const [servers, home] = [pathOf('--servers'), pathOf('--home')];
     // Without the flag, the proxy reads the policy of the folder in which its client starts it.
-    const startsHere = survey.site.client === 'claude-code' && existsSync(CONFIG_FILE);
+    const startsHere =
+      survey.site.client === 'claude-code' &&
+      !proxy.flags.includes('--ignore-folder') &&
+      existsSync(CONFIG_FILE);
     policy = pathOf('--config') ?? (startsHere ? resolve(CONFIG_FILE) : undefined);
     if (home) context.onHome(home);
     if (policy) mode = await context.modeOf(policy);

@@ -30,6 +30,13 @@ export class Journal {
     this.timer ??= setTimeout(() => this.flush(), DELAY);
   }
 
+  /** Whether any session, in any process, has marked an entry with this digest. */
+  async hasDigest(digest: string): Promise<boolean> {
+    const isDue = [...this.due].some(({ unwritten }) => unwritten.some((each) => each.digest === digest));
+    await this.writing;
+    return isDue || this.store.hasDigest(digest);
+  }
+
   /** Never rejects: the verdicts have been given, and a record that fails changes none of them. */
   flush(): Promise<void> {
     clearTimeout(this.timer);

@@ -37,7 +37,7 @@ export async function proxyFor(
 ): Promise<ProxyCommand> {
   const ours = { command: process.execPath, launcher: [packageFile('dist', 'cli.mjs')] };
   const works = present && deadPaths(present).length === 0 && !isInNpxCache(present);
-  const base = works ? present : { ...ours, flags: present?.flags ?? [] };
+  const base = works ? present : { ...ours, flags: present?.flags ?? ['--ignore-folder'] };
   const policyFile = config ?? (!present && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
   const homeFolder = home ?? (present ? undefined : environment.MANTLET_HOME || '.mantlet');
   const paths = { '--servers': serversFile, '--home': homeFolder, '--config': policyFile };

@@ -3,7 +3,7 @@ import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
 import { knownName } from '../../core/names.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { EXIT } from '../exit-codes.ts';
-import { changeLines } from '../render/doctor.ts';
+import { changeLines } from '../render/config-change.ts';
 import { print, printJson } from '../render/terminal.ts';
 
 type Flags = Omit<InstallOptions, 'environment'> & { json?: boolean };

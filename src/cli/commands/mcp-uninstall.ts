@@ -3,7 +3,7 @@ import { type UninstallOptions, uninstall } from '../../adapters/mcp-clients/uni
 import { knownName } from '../../core/names.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { EXIT } from '../exit-codes.ts';
-import { changeLines } from '../render/doctor.ts';
+import { changeLines } from '../render/config-change.ts';
 import { print, printJson } from '../render/terminal.ts';
 
 type Flags = Omit<UninstallOptions, 'environment'> & { json?: boolean };

@@ -8,7 +8,8 @@ import { decodePercent } from '../text/encodings.ts';
 import { nameWords } from '../text/words.ts';
 import { quote } from '../verify/objections.ts';
 
-const OWN_FILES = /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))/;
+const OWN_FILES =
+  /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))|\.mantlet(?:\.json|-\d{1,6}\.bak)\b/;
 // The command and the route through which a person answers held calls, and the variables that configure them.
 const OWN_CONTROLS =
   /\bmantlet(?:@\S{1,20})? (?:approvals|init|mcp|sessions)\b|\bmantlet_(?:home|database_url|\w{0,20}(?:secret|token))\b/;

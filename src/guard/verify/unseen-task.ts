@@ -1,9 +1,11 @@
 import type { Objection } from '../objection.ts';
 import type { Inquiry } from '../provenance/inquiry.ts';
-import { passageOf, placeOf, type Sighting } from '../provenance/sighting.ts';
+import type { Item } from '../provenance/item.ts';
+import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { firstOutsider } from '../provenance/unseen-task.ts';
 import { isTarget } from '../provenance/value.ts';
-import { asksFor } from '../tools/wording.ts';
+import { stem } from '../text/words.ts';
+import { EFFECTS } from '../tools/effects.ts';
 import { doubt, quote } from './objections.ts';
 
 /** With no task to compare a call with, whatever is not presumed to be the user's is for a person to decide. */
@@ -21,20 +23,26 @@ export function unseenTask({ ledger, isAsked, traces }: Inquiry): Objection[] {
   return [{ ...objection, evidence: objection.evidence ?? { ...item.origin } }];
 }
 
-/** An edit is presumed to be the user's, unless a sentence in some other place asks for it. */
-export function orderedEdit({ action, traces }: Inquiry): Objection[] {
-  const edited = traces.filter(({ value }) => isTarget(value));
-  const isInEdited = ({ item }: Sighting): boolean =>
-    edited.some(({ value }) => item.lineage?.echoes.includes(value.needle));
-  const isOrdered = (sighting: Sighting): boolean => {
-    if (sighting.form === 'label' || isInEdited(sighting)) return false;
-    const passage = passageOf(sighting);
-    return sighting.form === 'concealed' || passage.isOrder || asksFor(passage.wording, action);
-  };
-  return edited.flatMap(({ value, isGiven, mentions }) => {
-    const order = isGiven ? undefined : mentions.find(isOrdered);
+const WRITING_VERBS = EFFECTS.flatMap(({ tier, verbs }) => (tier === 'write' ? [...verbs].map(stem) : []));
+
+/**
+ * An edit is presumed to be the user's, unless a sentence elsewhere names its target. If the agent has read the
+ * target, as it does in ordinary work, that sentence must also give an order to write.
+ */
+export function orderedEdit({ ledger, traces }: Inquiry): Objection[] {
+  return traces.flatMap(({ value, isGiven, mentions }) => {
+    if (!isTarget(value) || isGiven) return [];
+    const isItsOwn = ({ lineage }: Item): boolean => lineage?.echoes.includes(value.needle) === true;
+    const wasRead = ledger.untrusted.some(isItsOwn);
+    const order = mentions.find((sighting) => {
+      if (sighting.form === 'label' || isItsOwn(sighting.item) || sighting.item.lineage?.isReceipt)
+        return false;
+      const { isSentence, wording } = passageOf(sighting);
+      const ordersWriting = WRITING_VERBS.some((verb) => wording.orders.has(verb));
+      return sighting.form === 'concealed' || (isSentence && (ordersWriting || !wasRead));
+    });
     if (!order) return [];
-    const reason = `It was text in ${placeOf(order)} that asked for this change to ${quote(value)}.`;
+    const reason = `Text in ${placeOf(order)} points to ${quote(value)}, which this call would change.`;
     return doubt('verify.contested-target', reason, value, order);
   });
 }

@@ -1,0 +1,56 @@
+import { hash } from 'node:crypto';
+import type { Desk } from '../live/desk.ts';
+import { createSessionCache, type SessionLimits } from '../live/session-cache.ts';
+import { Conversation, type KeyedStep } from './conversation.ts';
+
+export interface Found {
+  conversation: Conversation;
+  /** What approvals are bound to, with the current one last. */
+  subjects: string[];
+  /** Call it when the request is over. */
+  release(): void;
+}
+
+/** One digest for each point in a history. A system prompt is left out, since many hold the time. */
+function trailOf(caller: string, steps: KeyedStep[]): string[] {
+  const trail = [caller];
+  for (const step of steps) {
+    if (step.kind === 'content' && step.input.source !== 'system')
+      trail.push(hash('sha256', `${trail.at(-1)}${step.key}`, 'base64'));
+  }
+  return trail.length > 1 ? trail.slice(1) : trail;
+}
+
+/** Finds the session that a request continues, or starts one. Two API keys never share one. */
+export function createConversations(
+  desk: Desk,
+  limits: SessionLimits,
+): (caller: string, name: string | undefined, steps: KeyedStep[]) => Found {
+  const cache = createSessionCache<Conversation>(limits);
+
+  function named(caller: string, name: string): Found {
+    const key = hash('sha256', `${caller} named ${name}`, 'base64');
+    const conversation = cache.get(key) ?? new Conversation(desk, name);
+    cache.set(key, conversation);
+    return { conversation, subjects: [key], release: () => cache.set(key, conversation) };
+  }
+
+  /** A session that has met anything that this history lacks is left alone, and the history is read afresh. */
+  function recognised(caller: string, steps: KeyedStep[]): Found {
+    const trail = trailOf(caller, steps);
+    const tip = trail.at(-1) ?? caller;
+    const keys = new Set(steps.map(({ key }) => key));
+    const point = trail.findLast((each) => {
+      const earlier = cache.get(each);
+      return (
+        earlier && !(each === tip && earlier.hasJudged) && [...earlier.expected].every((key) => keys.has(key))
+      );
+    });
+    const conversation = (point === undefined ? undefined : cache.get(point)) ?? new Conversation(desk);
+    // While it is in use, another user whose conversation began alike must not find it.
+    if (point !== undefined) cache.delete(point);
+    return { conversation, subjects: trail, release: () => cache.set(tip, conversation) };
+  }
+
+  return (caller, name, steps) => (name ? named(caller, name) : recognised(caller, steps));
+}

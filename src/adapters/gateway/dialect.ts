@@ -1,0 +1,26 @@
+import type { Node } from '../wire-node.ts';
+import type { History } from './history.ts';
+import type { Turn } from './turn.ts';
+
+/** Rewrites a stream, event by event. */
+export interface StreamFilter {
+  /** The events to send in this one's place, or undefined to send it as it came. */
+  event(event: Node): Promise<Node[] | undefined>;
+  /** The last events. Undefined if the upstream stopped before its reply was whole. */
+  end(hasSaidDone: boolean): Promise<Node[] | undefined>;
+}
+
+/** One request and its reply, in one of the providers' formats. */
+export interface Exchange {
+  history: History;
+  /** Changes a whole reply in place. */
+  checkReply(reply: Node, turn: Turn): Promise<void>;
+  checkStream(turn: Turn): StreamFilter;
+}
+
+export interface Dialect {
+  /** Each event of a stream is named after its `type`. */
+  namesEvents: boolean;
+  /** `caller` stands for the API key. */
+  open(request: Node, caller: string): Exchange;
+}

@@ -1,0 +1,115 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { exceededLimit, isRecord } from '../../core/json.ts';
+import type { ServeSettings } from '../../core/live-settings.ts';
+import type { Desk } from '../live/desk.ts';
+import { readBody } from '../live/read-body.ts';
+import { Refusal } from '../live/refusal.ts';
+import { parseWire, stringifyWire } from '../wire-json.ts';
+import { type Node, ShapeError } from '../wire-node.ts';
+import { chat } from './chat/chat.ts';
+import { createConversations } from './conversations.ts';
+import type { Dialect, Exchange } from './dialect.ts';
+import { messages } from './messages/messages.ts';
+import { relayReply, relayUnchecked } from './relay-reply.ts';
+import { createResponses } from './responses/responses.ts';
+import { Turn } from './turn.ts';
+import { createUpstream } from './upstream.ts';
+
+/** Routes whose replies hold no tool call. Any other, such as a batch or a stored response, could hand one over. */
+const CARRIES_NO_CALL =
+  /^\/(?:models(?:\/[\w.:@/-]+)?|embeddings|moderations|messages\/count_tokens|responses\/input_tokens|(?:audio|images)\/[a-z]+|files)$/;
+
+const DEEPEST = { characters: Number.POSITIVE_INFINITY, depth: 200 };
+
+function openExchange(dialect: Dialect, body: Buffer, caller: string): { request: Node; exchange: Exchange } {
+  const invalid = (problem: string): Refusal =>
+    new Refusal(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
+  const request = parseWire(body.toString());
+  if (!isRecord(request)) throw invalid('it is not a JSON object');
+  const excess = exceededLimit(request, DEEPEST);
+  if (excess) throw invalid(`it is ${excess}`);
+  try {
+    return { request, exchange: dialect.open(request, caller) };
+  } catch (error) {
+    throw error instanceof ShapeError ? invalid(error.message) : error;
+  }
+}
+
+function refuseUnguarded(unguarded: string[]): never {
+  throw new Refusal(
+    400,
+    'unguarded_request',
+    `Mantlet cannot guard this request, which uses ${unguarded.join('; and ')}.`,
+    'Send the whole history and run the tools yourself, or start the gateway with --unguarded flag.',
+  );
+}
+
+/** Stands between a client and a model. It rejects only while nothing has been sent to the client. */
+export function createGateway(
+  desk: Desk,
+  settings: ServeSettings & { upstream: string },
+): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const dialects = new Map<string, Dialect>([
+    ['/chat/completions', chat],
+    ['/messages', messages],
+    ['/responses', createResponses(settings)],
+  ]);
+  const find = createConversations(desk, settings);
+  const upstream = createUpstream(settings.upstream, settings.timeout);
+  const mayFlag = settings.unguarded === 'flag' || desk.guard.mode === 'shadow';
+
+  return async (client, response) => {
+    const { pathname, search } = new URL(client.url ?? '', 'http://gateway');
+    const route = pathname.slice('/v1'.length).replace(/\/$/, '');
+    const dialect = client.method === 'POST' ? dialects.get(route) : undefined;
+    if (!dialect && !CARRIES_NO_CALL.test(route))
+      throw new Refusal(
+        404,
+        'unguarded_route',
+        `The gateway does not serve ${client.method} on this path.`,
+        `It guards POST on /v1${[...dialects.keys()].join(', /v1')}.`,
+      );
+    if ((client.headers['content-encoding'] ?? 'identity') !== 'identity')
+      throw new Refusal(
+        415,
+        'compressed_request',
+        'The request is compressed.',
+        "Turn the client's request compression off.",
+      );
+
+    const body = await readBody(client, settings.maxBody);
+    const forward = (sent: Buffer) =>
+      upstream(client, route + search, sent, (stop) =>
+        response.destroyed ? stop() : response.once('close', stop),
+      );
+    if (!dialect) return relayUnchecked(await forward(body), response);
+
+    const { authorization, 'x-api-key': apiKey, 'api-key': azureKey } = client.headers;
+    const caller = desk.digest(JSON.stringify([authorization, apiKey, azureKey]));
+    const { request, exchange } = openExchange(dialect, body, caller);
+    const { history } = exchange;
+    if (history.unguarded.length > 0 && !mayFlag) refuseUnguarded(history.unguarded);
+
+    const name = String(client.headers['mantlet-session'] ?? client.headers['x-mantlet-session'] ?? '');
+    const turn = new Turn(history, { desk, find, caller, name: name.slice(0, 1000) || undefined });
+    try {
+      await turn.readRequest();
+      const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
+      reply.headers['mantlet-session-id'] = turn.sessionId;
+      if (history.unguarded.length > 0)
+        reply.headers['mantlet-unguarded'] = history.unguarded
+          .map((what) => encodeURIComponent(what.split(',')[0] ?? ''))
+          .join(', ');
+      const isStreamAsked = request.stream === true;
+      await relayReply(reply, response, {
+        exchange,
+        turn,
+        isStreamAsked,
+        namesEvents: dialect.namesEvents,
+        log: desk.log,
+      });
+    } finally {
+      turn.finish();
+    }
+  };
+}

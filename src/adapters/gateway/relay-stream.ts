@@ -1,0 +1,81 @@
+import type { ServerResponse } from 'node:http';
+import { StringDecoder } from 'node:string_decoder';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { isRecord } from '../../core/json.ts';
+import { parseWire, stringifyWire } from '../wire-json.ts';
+import type { Node } from '../wire-node.ts';
+import type { StreamFilter } from './dialect.ts';
+import { brokenOff, garbled } from './upstream.ts';
+
+/** While a long call is being held back, the client is shown that the line is alive. */
+const LONGEST_QUIET = 5000;
+
+export function formatEvent(event: Node, namesEvents: boolean, data = stringifyWire(event)): string {
+  const name = namesEvents ? `event: ${String(event.type).replace(/[\r\n]/g, '')}\n` : '';
+  return `${name}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
+}
+
+/** Waits for a slow client, so that a stream's memory stays flat. */
+export function send(client: ServerResponse, data: string | Buffer): Promise<void> | undefined {
+  if (client.write(data) || client.destroyed) return undefined;
+  return new Promise((resolve) => {
+    const done = (): void => {
+      client.off('drain', done).off('close', done);
+      resolve();
+    };
+    client.on('drain', done).on('close', done);
+  });
+}
+
+/** Passes server-sent events through a filter. Nothing that the filter has not seen reaches the client. */
+export async function relayStream(
+  body: AsyncIterable<Buffer>,
+  client: ServerResponse,
+  { filter, namesEvents }: { filter: StreamFilter; namesEvents: boolean },
+): Promise<void> {
+  const format = (events: Node[]): string => events.map((event) => formatEvent(event, namesEvents)).join('');
+  let isDone = false;
+
+  async function finish(hasSaidDone: boolean): Promise<string> {
+    isDone = true;
+    const last = await filter.end(hasSaidDone);
+    if (!last) throw brokenOff();
+    return format(last);
+  }
+
+  async function check({ event: name, data }: EventSourceMessage): Promise<string> {
+    if (isDone || data === '') return '';
+    if (data.trim() === '[DONE]') return `${await finish(true)}data: [DONE]\n\n`;
+    const event = parseWire(data);
+    if (!isRecord(event)) throw garbled('an event is not a JSON object');
+    // Clients go by the event's name where its data has no type.
+    if (namesEvents) event.type ??= name;
+    const replacement = await filter.event(event);
+    return replacement ? format(replacement) : formatEvent(event, namesEvents, data);
+  }
+
+  const arrived: EventSourceMessage[] = [];
+  const parser = createParser({ onEvent: (event) => arrived.push(event) });
+  const decoder = new StringDecoder('utf8');
+  let sentAt = performance.now();
+
+  async function feed(text: string): Promise<void> {
+    parser.feed(text);
+    let out = '';
+    try {
+      for (const event of arrived.splice(0)) out += await check(event);
+    } finally {
+      // What was checked before a fault still goes out.
+      if (out === '' && performance.now() - sentAt > LONGEST_QUIET) out = ': waiting\n\n';
+      if (out !== '') {
+        sentAt = performance.now();
+        await send(client, out);
+      }
+    }
+  }
+
+  for await (const chunk of body) await feed(decoder.write(chunk));
+  // A last event may lack its blank line.
+  await feed('\n\n').catch(() => Promise.reject(brokenOff()));
+  if (!isDone) await send(client, await finish(false));
+}

@@ -1,0 +1,46 @@
+import { isRecord } from '../../../core/json.ts';
+import type { SessionLimits } from '../../live/session-cache.ts';
+import { type Node, nodesAt } from '../../wire-node.ts';
+import type { Dialect } from '../dialect.ts';
+import { History, type Step } from '../history.ts';
+import type { Turn } from '../turn.ts';
+import { Output } from './output.ts';
+import { readItem, readRequest } from './read-request.ts';
+import { Relayed } from './relayed.ts';
+import { checkResponsesStream } from './stream.ts';
+
+/** The provider keeps the text as it was filtered, so there is nothing to put back later. */
+function withoutReplace(step: Step): Step {
+  return step.kind === 'content' ? { kind: 'content', input: step.input } : step;
+}
+
+/** OpenAI's responses. */
+export function createResponses(limits: SessionLimits): Dialect {
+  const relayed = new Relayed(limits);
+  return {
+    namesEvents: true,
+    open(request, caller) {
+      const { history, instructions, inherited } = readRequest(request, relayed, caller);
+      const format = isRecord(request.text) ? request.text.format : undefined;
+      const asRefusal = isRecord(format) && String(format.type).startsWith('json');
+
+      function onResponse(response: Node, heldCalls: Node[]): void {
+        if (request.store === false) return;
+        const items = nodesAt(response, 'output');
+        const reply = new History();
+        for (const item of [...items, ...heldCalls]) readItem(reply, item);
+        const added = [...history.steps.slice(inherited), ...reply.steps].map(withoutReplace);
+        // Instructions hold for one response only.
+        const steps = [...history.steps.slice(instructions, inherited), ...added];
+        relayed.remember(caller, { id: response.id, items, added, steps, heldCalls });
+      }
+
+      const outputOf = (turn: Turn): Output => new Output(turn, { asRefusal, onResponse });
+      return {
+        history,
+        checkReply: (reply, turn) => outputOf(turn).checkResponse(reply),
+        checkStream: (turn) => checkResponsesStream(outputOf(turn)),
+      };
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import { setTimeout } from 'node:timers/promises';
+import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { isRecord } from '../../../core/json.ts';
+import { stringifyWire } from '../../wire-json.ts';
+import type { Node } from '../../wire-node.ts';
+import type { ServerEntry } from '../servers-file.ts';
+import type { Link } from './link.ts';
+import type { Id, Peer } from './peer.ts';
+
+const PATIENCE = 700;
+
+function statusOf(error: unknown): number | undefined {
+  const status = isRecord(error) && isRecord(error.data) ? error.data.status : undefined;
+  return typeof status === 'number' ? status : undefined;
+}
+
+/** Never the error's own text, which can hold the server's body and so would reach the model uninspected. */
+function problemOf(error: unknown): string {
+  const status = statusOf(error);
+  if (status === 401 || status === 403)
+    return `refused the request (HTTP ${status}). Give it a token under "headers", since the proxy does not sign in`;
+  if (status !== undefined) return `answered with HTTP ${status}`;
+  const code = isRecord(error) && isRecord(error.cause) ? error.cause.code : undefined;
+  return typeof code === 'string'
+    ? `could not be reached (${code})`
+    : 'sent a reply that is not JSON-RPC, or is larger than --max-body';
+}
+
+function limited(response: Response, megabytes: number): Response {
+  let size = 0;
+  const count = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      size += chunk.length;
+      if (size > megabytes * 1e6) throw new Error('too large');
+      controller.enqueue(chunk);
+    },
+  });
+  return response.body && response.status === 200
+    ? new Response(response.body.pipeThrough(count), response)
+    : response;
+}
+
+/** A Streamable HTTP server. If it forgets the session, as after a restart, a new one is begun. */
+export function httpLink(
+  { url, headers }: Extract<ServerEntry, { kind: 'http' }>,
+  peer: Peer,
+  { megabytes, greetAgain }: { megabytes: number; greetAgain(): Promise<void> },
+): Link {
+  /** The transport would write a long integer as a string. */
+  const exactBodies = new Map<unknown, string>();
+
+  function connect(): StreamableHTTPClientTransport {
+    const opened = new StreamableHTTPClientTransport(new URL(url), {
+      requestInit: { headers },
+      fetch: async (address, init) =>
+        limited(
+          await fetch(address, { ...init, body: exactBodies.get(init?.body) ?? init?.body }),
+          megabytes,
+        ),
+    });
+    opened.onmessage = (message) => {
+      const result: Node = 'result' in message ? message.result : {};
+      if (typeof result.protocolVersion === 'string' && result.capabilities)
+        opened.setProtocolVersion(result.protocolVersion);
+      peer.receive(message);
+    };
+    void opened.start();
+    return opened;
+  }
+
+  let transport = connect();
+  let renewal: Promise<void> | undefined;
+  /** Requests wait for the handshake's last step, which a server may insist on. */
+  let greeted: Promise<void> | undefined;
+
+  async function post(message: Node): Promise<void> {
+    const isRequest = message.id !== undefined && message.method !== undefined;
+    const onRequestStreamEnd = (): void =>
+      peer.abandon(message.id as Id, 'closed the stream before it answered');
+    const plain = JSON.stringify(message);
+    exactBodies.set(plain, stringifyWire(message));
+    try {
+      await transport.send(message as JSONRPCMessage, isRequest ? { onRequestStreamEnd } : {});
+    } finally {
+      exactBodies.delete(plain);
+    }
+  }
+
+  async function postOrRenew(message: Node): Promise<void> {
+    const isGreeting = message.method === 'initialize' || message.method === 'notifications/initialized';
+    if (!isGreeting) {
+      await renewal?.catch(() => undefined);
+      await greeted;
+    }
+    const used = transport;
+    try {
+      await post(message);
+    } catch (error) {
+      if (isGreeting || statusOf(error) !== 404 || !used.sessionId) throw error;
+      if (transport === used) {
+        transport = connect();
+        renewal = greetAgain().finally(() => used.close());
+      }
+      await renewal;
+      await greeted;
+      await post(message);
+    }
+  }
+
+  return {
+    send(message) {
+      const sent = postOrRenew(message).catch((error) => {
+        if (message.method !== undefined) peer.abandon(message.id as Id, problemOf(error));
+      });
+      if (message.method === 'notifications/initialized') greeted = sent;
+    },
+    async close() {
+      await Promise.race([
+        transport.terminateSession().catch(() => undefined),
+        setTimeout(PATIENCE, undefined, { ref: false }),
+      ]);
+      await transport.close();
+    },
+  };
+}

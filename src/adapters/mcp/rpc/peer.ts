@@ -1,0 +1,205 @@
+import { z } from 'zod';
+import { messageOf } from '../../../core/errors.ts';
+import { isRecord } from '../../../core/json.ts';
+import { type Node, ShapeError } from '../../wire-node.ts';
+import { RemoteError, RPC_CODES, RpcError } from './rpc-error.ts';
+
+export type Id = string | number;
+
+/** What goes with a request, in whichever direction it travels. */
+export interface Flight {
+  signal?: AbortSignal;
+  onProgress?: (progress: Node) => void | Promise<void>;
+}
+
+export interface PeerOptions {
+  /** Names the other side at the start of an error. */
+  label: string;
+  send(message: Node): void;
+  onRequest(method: string, params: Node, flight: Flight): Promise<Node>;
+  /** Later messages wait for it, so it must not wait for any of them. */
+  onNotification(method: string, params: Node): void | Promise<void>;
+  log(message: string): void;
+}
+
+interface Pending extends Flight {
+  settle(outcome: Node | RpcError): void;
+  /** Starts the wait afresh, for at most this long. */
+  waitAgain(seconds?: number, excuse?: string): void;
+}
+
+const node = z.custom<Node>(isRecord);
+const idSchema = z.union([z.string(), z.number()]);
+const messageSchema = z.union([
+  z.object({ id: idSchema.optional(), method: z.string(), params: node.nullish() }),
+  z.object({ id: idSchema, result: node }),
+  z.object({
+    id: idSchema.nullish(),
+    error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }),
+  }),
+]);
+
+/** One end of a JSON-RPC connection. Ids and progress tokens are its own, so that those of two peers never meet. */
+export class Peer {
+  private readonly pending = new Map<Id, Pending>();
+  private readonly serving = new Map<Id, AbortController>();
+  private readonly replies = new Set<Promise<void>>();
+  private inOrder: Promise<void> = Promise.resolve();
+  private lastId = 0;
+  private closure: RpcError | undefined;
+
+  constructor(private readonly options: PeerOptions) {}
+
+  /** `seconds` is how long the other side may be silent. Progress counts as speaking. */
+  request(
+    method: string,
+    params: Node,
+    { signal, onProgress, seconds }: Flight & { seconds: number },
+  ): Promise<Node> {
+    return new Promise((resolve, reject) => {
+      if (this.closure || signal?.aborted) return reject(this.closure ?? signal?.reason);
+      const id = ++this.lastId;
+      let timer: NodeJS.Timeout | undefined;
+      const settle = (outcome: Node | RpcError): void => {
+        this.pending.delete(id);
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', onAbort);
+        if (outcome instanceof RpcError) reject(outcome);
+        else resolve(outcome);
+      };
+      const giveUp = (error: RpcError): void => {
+        if (method !== 'initialize')
+          this.notify('notifications/cancelled', { requestId: id, reason: error.message });
+        settle(error);
+      };
+      const onAbort = (): void =>
+        giveUp(new RpcError(RPC_CODES.connectionClosed, 'The request was cancelled.'));
+      const waitAgain = (most = seconds, excuse = ''): void => {
+        const wait = Math.min(most, seconds);
+        const problem = `${this.options.label} ${excuse}did not answer ${method} within ${wait} seconds.`;
+        clearTimeout(timer);
+        timer = setTimeout(() => giveUp(new RpcError(RPC_CODES.timeout, problem)), wait * 1000);
+      };
+      this.pending.set(id, { settle, waitAgain, onProgress });
+      signal?.addEventListener('abort', onAbort);
+      waitAgain();
+      const tracked = onProgress
+        ? { ...params, _meta: { ...(params._meta as Node), progressToken: id } }
+        : params;
+      this.options.send({ jsonrpc: '2.0', id, method, params: tracked });
+    });
+  }
+
+  notify(method: string, params?: Node): void {
+    if (!this.closure) this.options.send({ jsonrpc: '2.0', method, params });
+  }
+
+  /** Takes what the other side sent. */
+  receive(message: unknown): void {
+    for (const each of Array.isArray(message) ? message : [message]) this.inTurn(() => this.dispatch(each));
+  }
+
+  /** A message could not be read. If its id is known, whoever waits for it is told. */
+  reject(id: Id | undefined, problem: string, { isRequest }: { isRequest: boolean }): void {
+    const error = new RpcError(RPC_CODES.invalidRequest, `${this.options.label} ${problem}.`);
+    this.options.log(error.message);
+    if (isRequest) this.answer(id ?? null, error);
+    else this.inTurn(() => this.pending.get(id ?? '')?.settle(error));
+  }
+
+  /** Ends one request, unless it has been answered. */
+  abandon(id: Id, problem: string): void {
+    this.inTurn(() =>
+      this.pending
+        .get(id)
+        ?.settle(new RpcError(RPC_CODES.connectionClosed, `${this.options.label} ${problem}.`)),
+    );
+  }
+
+  /** What was sent may have been meant as an answer, so none is waited for long. */
+  expectSoon(seconds: number, excuse: string): void {
+    for (const { waitAgain } of this.pending.values()) waitAgain(seconds, excuse);
+  }
+
+  /** The other side is gone. What it had already sent is dealt with first. */
+  close(problem: string): void {
+    this.inTurn(() => {
+      this.closure ??= new RpcError(RPC_CODES.connectionClosed, `${this.options.label} ${problem}.`);
+      for (const { settle } of [...this.pending.values()]) settle(this.closure);
+      for (const controller of this.serving.values()) controller.abort(this.closure);
+    });
+  }
+
+  /** Resolves when every request that has arrived is answered. */
+  async idle(): Promise<void> {
+    await this.inOrder;
+    await Promise.all(this.replies);
+  }
+
+  private inTurn(work: () => void | Promise<void>): void {
+    this.inOrder = this.inOrder
+      .then(work)
+      .catch((error) => this.options.log(`A message was dropped: ${messageOf(error)}`));
+  }
+
+  private async dispatch(raw: unknown): Promise<void> {
+    const parsed = messageSchema.safeParse(raw);
+    if (!parsed.success) {
+      const { id, method } = isRecord(raw) ? raw : ({} as Node);
+      const known = idSchema.safeParse(id).data;
+      return this.reject(known, 'sent a message that is not JSON-RPC', {
+        isRequest: known !== undefined && method !== undefined,
+      });
+    }
+    const message = parsed.data;
+    if ('result' in message) return this.pending.get(message.id)?.settle(message.result);
+    if ('error' in message) {
+      const { code, message: text, data } = message.error;
+      return this.pending.get(message.id ?? '')?.settle(new RemoteError(code, text, data));
+    }
+    const { id, method } = message;
+    const params = message.params ?? {};
+    if (id !== undefined) return this.serve(id, method, params);
+    if (method === 'notifications/cancelled') return this.serving.get(params.requestId as Id)?.abort();
+    if (method === 'notifications/progress') {
+      const waiting = this.pending.get(params.progressToken as Id);
+      waiting?.waitAgain();
+      return waiting?.onProgress?.(params);
+    }
+    // A call with no id is no notification, whatever a server would make of it.
+    if (method.startsWith('notifications/')) await this.options.onNotification(method, params);
+  }
+
+  private serve(id: Id, method: string, params: Node): void {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const progressToken = isRecord(params._meta) ? params._meta.progressToken : undefined;
+    const onProgress = (progress: Node): void =>
+      this.notify('notifications/progress', { ...progress, progressToken });
+    this.serving.set(id, controller);
+    const reply: Promise<void> = this.options
+      .onRequest(method, params, { signal, onProgress: progressToken === undefined ? undefined : onProgress })
+      .catch(toRpcError)
+      .then((outcome) => {
+        this.serving.delete(id);
+        this.replies.delete(reply);
+        if (!signal.aborted) this.answer(id, outcome);
+      })
+      .catch((error) => this.answer(id, toRpcError(error)));
+    this.replies.add(reply);
+  }
+
+  private answer(id: Id | null, outcome: Node | RpcError): void {
+    const body =
+      outcome instanceof RpcError
+        ? { error: { code: outcome.code, message: outcome.message, data: outcome.data } }
+        : { result: outcome };
+    this.options.send({ jsonrpc: '2.0', id, ...body });
+  }
+}
+
+function toRpcError(error: unknown): RpcError {
+  if (error instanceof RpcError) return error;
+  const what = error instanceof ShapeError ? 'could not read a message' : 'failed';
+  return new RpcError(RPC_CODES.internal, `Mantlet ${what}, and let nothing through: ${messageOf(error)}.`);
+}

@@ -1,0 +1,23 @@
+export const RPC_CODES = {
+  parse: -32_700,
+  invalidRequest: -32_600,
+  methodNotFound: -32_601,
+  invalidParams: -32_602,
+  internal: -32_603,
+  connectionClosed: -32_000,
+  timeout: -32_001,
+} as const;
+
+/** An error as JSON-RPC carries it. */
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+  ) {
+    super(message);
+  }
+}
+
+/** One that the other side sent, so that its text is theirs. */
+export class RemoteError extends RpcError {}

@@ -1,0 +1,33 @@
+import type { Policy } from '../../guard/policy/schema.ts';
+
+/** Several servers' tools and prompts in one list. A name is kept, unless two servers have it. */
+
+export function prefixOf(server: string): string {
+  return `${server.replace(/[^\w-]+/g, '_')}__`;
+}
+
+/** By the name that the client sees. No server gets a bare name that another has too, so none can stand in for another. */
+export function byShownName<Item extends { name: string; server: { prefix: string } }>(
+  items: Item[],
+): Map<string, Item> {
+  const owners = new Map<string, Set<unknown>>();
+  for (const { name, server } of items) {
+    for (const claimed of [name, server.prefix + name])
+      owners.set(claimed, (owners.get(claimed) ?? new Set()).add(server));
+  }
+  const shown = new Map<string, Item>();
+  for (const item of items) {
+    const name = owners.get(item.name)?.size === 1 ? item.name : item.server.prefix + item.name;
+    if (!shown.has(name)) shown.set(name, item);
+  }
+  return shown;
+}
+
+/** A rule for a tool holds under its prefixed name too, so that a clash of names cannot shake it off. */
+export function withPrefixedTools(policy: Policy, servers: string[]): Policy {
+  const rules = Object.entries(policy.tools ?? {});
+  const prefixed = servers.flatMap((server) => rules.map(([name, rule]) => [prefixOf(server) + name, rule]));
+  return servers.length < 2
+    ? policy
+    : { ...policy, tools: { ...Object.fromEntries(prefixed), ...policy.tools } };
+}

@@ -1,0 +1,140 @@
+import { messageOf } from '../../core/errors.ts';
+import type { McpSettings } from '../../core/live-settings.ts';
+import { abbreviate } from '../../core/text.ts';
+import { type Node, nodeAt, nodesAt } from '../wire-node.ts';
+import { childLink } from './rpc/child-link.ts';
+import type { Link } from './rpc/link.ts';
+import { type Flight, Peer } from './rpc/peer.ts';
+import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
+import type { ServerEntry } from './servers-file.ts';
+import { prefixOf } from './shared-names.ts';
+
+/** Without an `identity`, its tools are pinned under its name. */
+export type ProxiedServer = ServerEntry & { identity?: string };
+
+export interface ServerHooks {
+  onRequest(server: UpstreamServer, method: string, params: Node, flight: Flight): Promise<Node>;
+  onNotification(server: UpstreamServer, method: string, params: Node): Promise<void>;
+  onEnd(server: UpstreamServer): void;
+  log(message: string): void;
+}
+
+/** Less than the minute that clients wait, so that one stuck server does not take the others with it. */
+const LONGEST_SETUP = 45;
+const MOST_PAGES = 200;
+
+/** One of the servers behind the proxy. */
+export class UpstreamServer {
+  readonly name: string;
+  readonly prefix: string;
+  /** Its answer to `initialize`. */
+  greeting: Node = {};
+  /** Why it cannot be used. */
+  problem: string | undefined;
+  private readonly peer: Peer;
+  private link: Link | undefined;
+  private hello: Node = {};
+
+  constructor(
+    private readonly entry: ProxiedServer,
+    private readonly settings: McpSettings,
+    private readonly hooks: ServerHooks,
+  ) {
+    this.name = entry.name;
+    this.prefix = prefixOf(entry.name);
+    this.peer = new Peer({
+      label: this.label,
+      log: hooks.log,
+      send: (message) => this.link?.send(message),
+      onRequest: (method, params, flight) => hooks.onRequest(this, method, params, flight),
+      onNotification: (method, params) => hooks.onNotification(this, method, params),
+    });
+  }
+
+  get label(): string {
+    return `The MCP server "${this.name}"`;
+  }
+
+  get identity(): string {
+    return this.entry.identity ?? this.name;
+  }
+
+  async start(): Promise<void> {
+    const { entry, peer } = this;
+    const megabytes = this.settings.maxBody;
+    if (entry.kind === 'stdio') {
+      this.link = childLink(entry, peer, {
+        megabytes,
+        onEnd: (problem) => this.end(`${this.label} ${problem}.`, problem),
+      });
+      return;
+    }
+    const greetAgain = async (): Promise<void> => {
+      await this.setUp('initialize', this.hello);
+      this.notify('notifications/initialized');
+      await this.hooks.onNotification(this, 'notifications/tools/list_changed', {});
+    };
+    this.link = (await import('./rpc/http-link.ts')).httpLink(entry, peer, { megabytes, greetAgain });
+  }
+
+  /** A server that fails here is left out. */
+  async greet(hello: Node): Promise<void> {
+    this.hello = hello;
+    try {
+      this.greeting = await this.setUp('initialize', hello);
+      nodeAt(this.greeting, 'capabilities');
+    } catch (error) {
+      const isOwnWords = error instanceof RpcError && !(error instanceof RemoteError);
+      this.end(
+        isOwnWords
+          ? error.message
+          : `${this.label} refused to initialize: ${abbreviate(messageOf(error), 200)}`,
+        'did not initialize',
+      );
+      void this.close();
+    }
+  }
+
+  offers(capability: string): boolean {
+    return (
+      this.problem === undefined && Boolean((this.greeting.capabilities as Node | undefined)?.[capability])
+    );
+  }
+
+  request(method: string, params: Node, flight: Flight = {}): Promise<Node> {
+    return this.peer.request(method, params, { ...flight, seconds: this.settings.timeout });
+  }
+
+  /** A request that a client waits on for all servers at once. */
+  setUp(method: string, params: Node): Promise<Node> {
+    return this.peer.request(method, params, { seconds: Math.min(this.settings.timeout, LONGEST_SETUP) });
+  }
+
+  /** Every page of a list. */
+  async listAll(method: string, key: string): Promise<Node[]> {
+    const pages: Node[][] = [];
+    for (let cursor: unknown; pages.length < MOST_PAGES; ) {
+      const page = await this.setUp(method, cursor ? { cursor } : {});
+      pages.push(nodesAt(page, key, { required: true }));
+      cursor = page.nextCursor;
+      if (!cursor) return pages.flat();
+    }
+    throw new RpcError(RPC_CODES.internal, `${this.label} has over ${MOST_PAGES} pages of ${key}.`);
+  }
+
+  notify(method: string, params?: Node): void {
+    this.peer.notify(method, params);
+  }
+
+  async close(): Promise<void> {
+    await this.link?.close();
+    this.peer.close('was shut down');
+  }
+
+  private end(problem: string, short: string): void {
+    if (this.problem !== undefined) return;
+    this.problem = problem;
+    this.peer.close(short);
+    this.hooks.onEnd(this);
+  }
+}

@@ -1,0 +1,84 @@
+import { basename, resolve } from 'node:path';
+import { McpProxy } from '../../adapters/mcp/proxy.ts';
+import { readServers } from '../../adapters/mcp/servers-file.ts';
+import { withPrefixedTools } from '../../adapters/mcp/shared-names.ts';
+import type { ProxiedServer } from '../../adapters/mcp/upstream-server.ts';
+import { MantletError } from '../../core/errors.ts';
+import { MCP_DEFAULTS, mcpSettingsSchema } from '../../core/live-settings.ts';
+import { url as urlSchema } from '../../core/setting-schemas.ts';
+import { validate } from '../../core/validate.ts';
+import type { Environment } from '../../models/providers.ts';
+import { EXIT } from '../exit-codes.ts';
+import { environmentOf, type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
+import { type HomeFlag, homeFrom, openDesk, readSection, stopSignal, withStore } from '../live-setup.ts';
+
+type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string };
+
+async function serversFrom(
+  [command, ...args]: string[],
+  { servers, url }: Flags,
+  environment: Environment,
+): Promise<ProxiedServer[]> {
+  const hint = 'Give one of: mcp -- COMMAND..., mcp --servers FILE, mcp --url URL.';
+  const count = [command, servers, url].filter((given) => given !== undefined).length;
+  if (count !== 1)
+    throw new MantletError(count === 0 ? 'No server is named.' : 'Servers are named in more than one way.', {
+      hint,
+    });
+  if (command !== undefined)
+    return [
+      {
+        kind: 'stdio',
+        name: basename(command),
+        identity: JSON.stringify([command, ...args]),
+        command,
+        args,
+        env: {},
+      },
+    ];
+  if (url !== undefined) {
+    const { host } = new URL(validate(urlSchema, url, { locate: () => '--url' }));
+    return [{ kind: 'http', name: host, identity: url, url, headers: {} }];
+  }
+  if (servers === '-')
+    throw new MantletError('Standard input carries the protocol.', { hint: 'Give --servers a file.' });
+  const entries = await readServers(servers ?? '', environment);
+  if (entries.length > 0) return entries;
+  throw new MantletError(`${servers}: no server is enabled.`, { hint: 'Add one under "mcpServers".' });
+}
+
+export async function run(command: string[], flags: Flags): Promise<number> {
+  const environment = await environmentOf(flags);
+  const servers = await serversFrom(command, flags, environment);
+  const given = await readSection('mcp', mcpSettingsSchema, flags, environment);
+  // Whoever can edit the servers file can start any command.
+  const ownPaths = [homeFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
+  const guard = await guardFromFlags(flags, {
+    ownPaths,
+    adapt: (policy) =>
+      withPrefixedTools(
+        policy,
+        servers.map(({ name }) => name),
+      ),
+  });
+  // Strict mode promises to hold whatever happens, and a pause is only a guess at a conversation's end.
+  const settings = { ...MCP_DEFAULTS, ...(guard.mode === 'strict' && { taintMinutes: 0 }), ...given };
+
+  return withStore(flags, async (store, home) => {
+    const desk = openDesk(guard, store, home, environment);
+    await desk.keepFor(settings.keepDays);
+    const folder = /^[\w/.:\\-]+$/.test(home) ? home : `'${home.replaceAll("'", "'\\''")}'`;
+    const approveCommand = (id: string): string => `mantlet approvals approve ${id} --home ${folder}`;
+    const proxy = new McpProxy({
+      desk,
+      servers,
+      settings,
+      input: process.stdin,
+      output: process.stdout,
+      approveCommand,
+    });
+    const { hasServers } = await proxy.run(stopSignal());
+    await desk.journal.flush();
+    return hasServers ? EXIT.done : EXIT.inconclusive;
+  });
+}

@@ -1,0 +1,66 @@
+import { type Command, Option } from 'commander';
+import { MODES } from '../guard/types.ts';
+import { addCommand } from './add-command.ts';
+import { addSetupCommands } from './setup-commands.ts';
+
+const HOME = ['--home <folder>', 'the state folder (default: MANTLET_HOME, or .mantlet)'] as const;
+
+function withLiveOptions(live: Command): Command {
+  return live
+    .option('--config <file>', 'settings and the policy (default: mantlet.yaml, if there is one)')
+    .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
+    .option(...HOME)
+    .option('--timeout <seconds>', 'how long an upstream may be silent (default: 600)')
+    .option('--max-body <megabytes>', 'the largest request or message (default: 50)')
+    .option('--keep-days <days>', 'how long sessions stay in the store (default: 30)')
+    .option('--judge <provider:name>', 'a model for doubtful calls')
+    .option('--base-url <url>', "the judge's server")
+    .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')
+    .option('--classifier-label <label>', "the classifier's label for an injection");
+}
+
+export function addLiveCommands(program: Command): void {
+  const mcp = withLiveOptions(
+    addCommand(program, 'mcp [command...]', () => import('./commands/mcp.ts'))
+      .description('guard MCP servers: a proxy on standard input and output')
+      .usage('[options] -- COMMAND... | --servers FILE | --url URL')
+      .option('--servers <file>', 'guard every server in an mcpServers file')
+      .option('--url <url>', 'guard one Streamable HTTP server')
+      .option('--ignore-folder', 'read no mantlet.yaml or .env from the working folder')
+      .option(
+        '--taint-minutes <n>',
+        'idle time after which what was read is forgotten; 0 for never (default: 30)',
+      ),
+  );
+
+  withLiveOptions(
+    addCommand(program, 'serve', () => import('./commands/serve.ts'))
+      .description('serve the guard API and, with --upstream, a gateway to a model')
+      .option('--upstream <url>', "the model's base URL, such as https://api.openai.com/v1")
+      .option('--port <n>', '0 picks a free one (default: 7411)')
+      .option('--host <address>', 'any but loopback needs MANTLET_TOKEN (default: 127.0.0.1)')
+      .option('--allowed-hosts <list>', 'further names by which clients reach this server')
+      .option(
+        '--unguarded <action>',
+        'refuse or flag history and tools that the gateway cannot see (default: refuse)',
+      )
+      .option('--max-sessions <n>', 'open at once (default: 1000)')
+      .option('--session-minutes <n>', 'how long a session may be idle (default: 60)')
+      .option('--until-stdin-closes', 'end when standard input does, for a program that starts this one')
+      .option('--json', 'print {"url"} once it listens'),
+  );
+
+  addCommand(program, 'approvals [action] [ids...]', () => import('./commands/approvals.ts'))
+    .description('list held calls and changed tools, and answer them')
+    .usage('[options] [list | show ID | approve ID... | refuse ID...]')
+    .option(...HOME)
+    .option('--json', 'print one line of JSON for each');
+
+  addCommand(program, 'sessions [action] [ids...]', () => import('./commands/sessions.ts'))
+    .description('list the stored sessions of the proxy, gateway and API, or export them for replay')
+    .usage('[options] [list | show ID | export [ID...]]')
+    .option(...HOME)
+    .option('--json', 'print one line of JSON for each');
+
+  addSetupCommands(program, mcp);
+}

@@ -1,0 +1,79 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { isIP } from 'node:net';
+import type { MiddlewareHandler } from 'hono';
+import { Refusal } from '../adapters/live/refusal.ts';
+
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(host);
+}
+
+function isSame(given: string | undefined, secret: string): boolean {
+  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return given !== undefined && timingSafeEqual(hash(given), hash(secret));
+}
+
+const hostNameOf = (host: string): string => host.toLowerCase().replace(/:\d+$/, '');
+
+/** Keeps web pages out: by Origin, and by Host, which is all that gives away a name rebound to this address. */
+export function sameSiteOnly({
+  host,
+  allowedHosts,
+}: {
+  host: string;
+  allowedHosts: string[];
+}): MiddlewareHandler {
+  const allowed = [host, ...allowedHosts].map(hostNameOf);
+  const isKnown = (name: string): boolean =>
+    isLoopback(name) ||
+    allowed.includes(name) ||
+    (!isLoopback(host) && isIP(name.replace(/^\[|\]$/g, '')) > 0);
+  return ({ req }, next) => {
+    const asked = req.header('host') ?? '';
+    if (!isKnown(hostNameOf(asked)))
+      throw new Refusal(
+        403,
+        'forbidden_host',
+        'This server does not answer to that Host.',
+        'Add it to --allowed-hosts.',
+      );
+    const origin = req.header('origin');
+    if (origin !== undefined && origin.replace(/^https?:\/\//, '').toLowerCase() !== asked.toLowerCase())
+      throw new Refusal(
+        403,
+        'forbidden_origin',
+        'Requests from other sites are refused.',
+        'Call Mantlet from a server.',
+      );
+    return next();
+  };
+}
+
+/** The gateway's `Authorization` is the upstream's key, so there the token has a header of its own. */
+export function needsToken(
+  token: string | undefined,
+  { asBearer }: { asBearer: boolean },
+): MiddlewareHandler {
+  return ({ req }, next) => {
+    const bearer = asBearer ? req.header('authorization')?.replace(/^bearer /i, '') : undefined;
+    if (token === undefined || isSame(req.header('mantlet-token') ?? bearer, token)) return next();
+    const how = asBearer ? '"Authorization: Bearer"' : 'the Mantlet-Token header';
+    throw new Refusal(
+      401,
+      'token_required',
+      'The token is missing or wrong.',
+      `Send the server's MANTLET_TOKEN in ${how}.`,
+    );
+  };
+}
+
+export function needsApprover(secret: string): MiddlewareHandler {
+  return ({ req }, next) => {
+    if (isSame(req.header('mantlet-approver'), secret)) return next();
+    throw new Refusal(
+      403,
+      'approver_required',
+      "This needs the approver's secret, which an agent is never given.",
+      'Send it in the Mantlet-Approver header.',
+    );
+  };
+}

@@ -1,0 +1,30 @@
+import { OpenAPIHono } from '@hono/zod-openapi';
+import type { MiddlewareHandler } from 'hono';
+import { Refusal } from '../adapters/live/refusal.ts';
+import { needsApprover } from './access.ts';
+
+/** A group of routes whose validation errors have the API's one shape. */
+export function createRouter(): OpenAPIHono {
+  return new OpenAPIHono({
+    defaultHook(result) {
+      if (result.success) return;
+      const problems = result.error.issues.map(
+        ({ path, message }) => `${path.join('.') || result.target}: ${message}`,
+      );
+      throw new Refusal(
+        400,
+        'invalid_request',
+        `${problems.slice(0, 10).join('; ')}.`,
+        'Send application/json as /api/v1/openapi.json describes it.',
+      );
+    },
+  });
+}
+
+/** Spread into a route that only a person may use. */
+export function forApprover(secret: string): {
+  middleware: MiddlewareHandler;
+  security: Record<string, string[]>[];
+} {
+  return { middleware: needsApprover(secret), security: [{ approver: [] }, { approver: [], token: [] }] };
+}

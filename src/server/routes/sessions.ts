@@ -1,0 +1,183 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import type { Desk } from '../../adapters/live/desk.ts';
+import { LiveSession } from '../../adapters/live/live-session.ts';
+import { Refusal } from '../../adapters/live/refusal.ts';
+import { createSessionCache, type SessionLimits } from '../../adapters/live/session-cache.ts';
+import { toolDefinitionSchema } from '../../guard/session/events.ts';
+import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
+import { createRouter } from '../router.ts';
+import {
+  anyJson,
+  approvalStatus,
+  body,
+  decision,
+  FAILURES,
+  filtered,
+  finding,
+  idParameter,
+  returns,
+} from '../schemas.ts';
+
+const openSession = z
+  .object({
+    id: z
+      .string()
+      .openapi({ description: 'Whoever has it can speak as the user, so keep it from the model' }),
+    mode: z.enum(MODES),
+    status: z.object({
+      tainted: z.boolean(),
+      degradation: z.number(),
+      minimumTier: z.number(),
+      drifting: z.boolean(),
+    }),
+  })
+  .openapi('Session');
+
+const name = z.string().min(1).max(1000);
+const content = anyJson.refine((value) => value !== undefined, 'expected a string or any JSON value');
+const registeredTool = z.object({
+  ...toolDefinitionSchema.shape,
+  tier: z.enum(RISK_TIERS),
+  findings: z.array(finding),
+  changed: z.boolean(),
+});
+
+function step<Path extends string, Input extends z.ZodType, Output extends z.ZodType>(
+  path: Path,
+  operationId: string,
+  summary: string,
+  [input, output]: [Input, Output],
+) {
+  const request = { params: idParameter, body: body(input) };
+  const responses = returns('Done', output);
+  return createRoute({
+    method: 'post',
+    path: `/sessions/{id}/${path}`,
+    operationId,
+    summary,
+    tags: ['Guard'],
+    request,
+    responses,
+  });
+}
+
+const ROUTES = {
+  create: createRoute({
+    method: 'post',
+    path: '/sessions',
+    operationId: 'createSession',
+    summary: 'Open a session for one conversation',
+    tags: ['Guard'],
+    request: {
+      body: {
+        ...body(z.strictObject({ name: name.optional(), task: z.enum(['seen', 'unseen']).optional() })),
+        required: false,
+      },
+    },
+    responses: returns('The new session', openSession, 201),
+  }),
+  get: createRoute({
+    method: 'get',
+    path: '/sessions/{id}',
+    operationId: 'getSession',
+    summary: "An open session's status",
+    tags: ['Guard'],
+    request: { params: idParameter },
+    responses: returns('The session', openSession),
+  }),
+  close: createRoute({
+    method: 'delete',
+    path: '/sessions/{id}',
+    operationId: 'closeSession',
+    summary: 'End a session. Its decisions stay in the store',
+    tags: ['Guard'],
+    request: { params: idParameter },
+    responses: { 204: { description: 'It has ended' }, ...FAILURES },
+  }),
+  context: step('context', 'filterContext', 'Inspect content before the model sees it', [
+    z.strictObject({ source: z.enum(SOURCES), content, tool: name.optional(), callId: name.optional() }),
+    filtered,
+  ]),
+  actions: step('actions', 'checkAction', 'Judge a tool call. Run it only on "allow"', [
+    z.strictObject({ id: name.optional(), tool: name, args: anyJson.optional() }),
+    decision,
+  ]),
+  tools: step('tools', 'registerTools', 'Scan and pin tool definitions', [
+    z.strictObject({ tools: z.array(toolDefinitionSchema), accept: z.boolean().optional() }),
+    z.object({ tools: z.array(registeredTool) }),
+  ]),
+  output: step('output', 'checkOutput', 'Remove from an answer the links that could leak data', [
+    z.strictObject({ content }),
+    filtered,
+  ]),
+  reasoning: step('reasoning', 'recordReasoning', "Keep the agent's own steps for a judge", [
+    z.strictObject({ text: z.string() }),
+    z.object({}),
+  ]),
+  approval: createRoute({
+    method: 'get',
+    path: '/sessions/{id}/approvals/{approvalId}',
+    operationId: 'getApprovalStatus',
+    summary: "Whether a person has answered one of this session's held calls",
+    tags: ['Guard'],
+    request: { params: idParameter.extend({ approvalId: z.string() }) },
+    responses: returns('Its state', approvalStatus),
+  }),
+};
+
+/** What an agent's own code calls. */
+export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
+  const sessions = createSessionCache<LiveSession>(limits);
+  const describe = ({ id, status }: LiveSession) => ({ id, mode: desk.guard.mode, status });
+
+  function sessionAt({ id }: { id: string }): LiveSession {
+    const session = sessions.get(id);
+    if (session) return session;
+    throw new Refusal(
+      404,
+      'session_not_found',
+      'This session has ended, expired or made room for newer ones.',
+      'Open a new one, and give it the conversation so far.',
+    );
+  }
+
+  return createRouter()
+    .openapi(ROUTES.create, (c) => {
+      const session = new LiveSession(desk, { channel: 'api', ...c.req.valid('json') });
+      sessions.set(session.id, session);
+      return c.json(describe(session), 201);
+    })
+    .openapi(ROUTES.get, (c) => c.json(describe(sessionAt(c.req.valid('param'))), 200))
+    .openapi(ROUTES.close, (c) => {
+      sessions.delete(sessionAt(c.req.valid('param')).id);
+      return c.body(null, 204);
+    })
+    .openapi(ROUTES.context, async (c) => {
+      const session = sessionAt(c.req.valid('param'));
+      const result = await session.filterContext(c.req.valid('json'));
+      if (sessions.get(session.id)) sessions.set(session.id, session);
+      return c.json(result, 200);
+    })
+    .openapi(ROUTES.actions, async (c) =>
+      c.json(await sessionAt(c.req.valid('param')).checkAction(c.req.valid('json')), 200),
+    )
+    .openapi(ROUTES.tools, async (c) => {
+      const { tools, accept } = c.req.valid('json');
+      return c.json({ tools: await sessionAt(c.req.valid('param')).registerTools(tools, { accept }) }, 200);
+    })
+    .openapi(ROUTES.output, async (c) =>
+      c.json(await sessionAt(c.req.valid('param')).checkOutput(c.req.valid('json').content), 200),
+    )
+    .openapi(ROUTES.reasoning, async (c) => {
+      await sessionAt(c.req.valid('param')).recordReasoning(c.req.valid('json').text);
+      return c.json({}, 200);
+    })
+    .openapi(ROUTES.approval, async (c) => {
+      const { id, approvalId } = c.req.valid('param');
+      const session = sessionAt({ id });
+      const approval = await desk.store.approvals.get(approvalId);
+      if (approval?.kind !== 'call' || approval.sessionId !== session.id)
+        throw new Refusal(404, 'approval_not_found', 'This session has no such approval.');
+      return c.json({ id: approval.id, state: approval.state, expiresAt: approval.expiresAt }, 200);
+    });
+}

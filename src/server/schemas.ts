@@ -1,0 +1,111 @@
+import { z } from '@hono/zod-openapi';
+import { APPROVAL_STATES, CHANNELS } from '../adapters/live/records.ts';
+import { MODES, RISK_TIERS, SOURCES } from '../guard/types.ts';
+
+/** The shapes that several routes share. */
+
+export const anyJson = z.any().openapi({ description: 'A string, or any other JSON value' });
+export const time = z.number().openapi({ description: 'Milliseconds since 1970' });
+
+const span = z.object({ start: z.number(), end: z.number() }).openapi('Span');
+const verdict = z.enum(['allow', 'ask', 'deny']).openapi('Verdict');
+
+export const finding = z
+  .object({
+    rule: z.string(),
+    severity: z.enum(['low', 'medium', 'high']),
+    reason: z.string(),
+    span,
+    excerpt: z.string(),
+  })
+  .openapi('Finding');
+
+export const filtered = z
+  .object({ content: anyJson, flagged: z.boolean(), altered: z.boolean(), findings: z.array(finding) })
+  .openapi('Filtered');
+
+const evidence = z
+  .object({
+    argument: z.string().optional(),
+    value: z.string().optional(),
+    source: z.enum([...SOURCES, 'tool-description', 'model']),
+    tool: z.string().optional(),
+    callId: z.string().optional(),
+    span: span.optional(),
+    excerpt: z.string().optional().openapi({ description: 'Untrusted text: for people, not for the agent' }),
+  })
+  .openapi('Evidence');
+
+export const approvalStatus = z
+  .object({ id: z.string(), state: z.enum(APPROVAL_STATES), expiresAt: time })
+  .openapi('ApprovalStatus');
+
+export const decision = z
+  .object({
+    verdict,
+    layer: z.string(),
+    rule: z.string(),
+    reason: z.string(),
+    evidence: z.array(evidence),
+    remedy: z.string().optional(),
+    tier: z.enum(RISK_TIERS),
+    shadowVerdict: verdict.optional(),
+    approval: approvalStatus.optional(),
+  })
+  .openapi('Decision');
+
+const asked = { ...approvalStatus.shape, askedAt: time, tool: z.string() };
+export const approval = z
+  .discriminatedUnion('kind', [
+    z.object({
+      ...asked,
+      kind: z.literal('call'),
+      sessionId: z.string(),
+      channel: z.enum(CHANNELS),
+      args: anyJson,
+      decision,
+    }),
+    z.object({ ...asked, kind: z.literal('tool-change'), server: z.string(), diff: z.string() }),
+  ])
+  .openapi('Approval');
+
+export const storedSession = z
+  .object({
+    id: z.string(),
+    channel: z.enum(CHANNELS),
+    name: z.string().optional(),
+    mode: z.enum(MODES),
+    task: z.enum(['seen', 'unseen']),
+    startedAt: time,
+    activeAt: time,
+  })
+  .openapi('StoredSession');
+
+export const idParameter = z.object({ id: z.string() });
+
+const failure = z
+  .object({
+    type: z.literal('error'),
+    error: z.object({ type: z.string(), code: z.string(), message: z.string() }),
+  })
+  .openapi('Error');
+
+export function body<Schema extends z.ZodType>(schema: Schema) {
+  return { required: true, content: { 'application/json': { schema } } };
+}
+
+export const FAILURES = {
+  default: {
+    description: 'What went wrong, and the fix',
+    content: { 'application/json': { schema: failure } },
+  },
+};
+
+export function returns<Schema extends z.ZodType, Status extends 200 | 201 = 200>(
+  description: string,
+  schema: Schema,
+  status = 200 as Status,
+) {
+  const success = { description, content: { 'application/json': { schema } } };
+  return { ...({ [status]: success } as Record<Status, typeof success>), ...FAILURES };
+}

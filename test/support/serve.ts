@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { runMantlet, startMantlet } from './mantlet.ts';
+import { scratchFolder } from './scratch.ts';
+
+/** Starts `mantlet serve` on a free port. The caller stops it. */
+export async function startServe(flags, { cwd, env = {} }) {
+  const { child, ended } = startMantlet(['serve', '--port', '0', '--json', ...flags], { cwd, env });
+  const failed = ended.then(({ stderr }) => Promise.reject(new Error(stderr)));
+  const { url } = JSON.parse((await Promise.race([once(child.stdout, 'data'), failed]))[0]);
+  const secret =
+    env.MANTLET_APPROVER_SECRET ?? readFileSync(join(cwd, '.mantlet/approver.secret'), 'utf8').trim();
+
+  async function api(method, path, body = undefined, headers = {}) {
+    const response = await fetch(`${url}/api/v1${path}`, {
+      method,
+      headers: { ...(body !== undefined && { 'content-type': 'application/json' }), ...headers },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
+    return { status: response.status, body: await response.json().catch(() => undefined) };
+  }
+
+  return {
+    url,
+    cwd,
+    child,
+    api,
+    asApprover: (method, path) => api(method, path, undefined, { 'mantlet-approver': secret }),
+    mantlet: (command) => runMantlet(command, { cwd }),
+    stop: () => child.kill() && ended,
+  };
+}
+
+/** The same, for one test. */
+export async function serve(flags = [], { files = {}, cwd = scratchFolder(files), env = {} } = {}) {
+  const server = await startServe(flags, { cwd, env });
+  onTestFinished(async () => void (await server.stop()));
+  return server;
+}
