@@ -3,12 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools=node_modules/.cache/python
-[ -x "$tools/bin/python" ] || python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet --disable-pip-version-check --requirement test/python-requirements.txt
+python() { node scripts/python.mjs "$@"; }
 
-"$tools/bin/ruff" check --no-cache hosts examples test
-"$tools/bin/ruff" format --no-cache --check hosts examples test
-"$tools/bin/mypy" --strict --cache-dir "$tools/mypy" hosts examples
-"$tools/bin/python" test/statistics/scipy_reference.py | diff - test/statistics/scipy-reference.jsonl
+python -m ruff check --no-cache bench examples hosts python test
+python -m ruff format --no-cache --check bench examples hosts python test
+python -m mypy --strict --config-file python/pyproject.toml --cache-dir node_modules/.cache/mypy \
+  bench/agentdojo examples hosts python/src python/tests/typed_usage.py
+python test/statistics/scipy_reference.py | diff - test/statistics/scipy-reference.jsonl
 echo "The reference values are SciPy's."
