@@ -216,7 +216,7 @@ describe('mcp install', () => {
     fs.renameSync(path('app'), path('shop'));
     await mcp('install claude-code', { cwd: 'shop' });
     const { command, args, env } = json('shop/.mcp.json').mcpServers.mantlet;
-    expect([command, args[3], env]).toEqual([process.execPath, path('shop/.mcp.mantlet.json'), { A: 'a' }]);
+    expect([command, args[4], env]).toEqual([process.execPath, path('shop/.mcp.mantlet.json'), { A: 'a' }]);
   });
 
   it('does not bring back the servers of a file that no entry used', async () => {

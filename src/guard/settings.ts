@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { validate } from '../core/validate.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { Classifier } from './inform/classifier.ts';
+import { Memo } from './memo.ts';
 import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
+import type { Reading } from './provenance/item.ts';
 import { createSigner, type Signer } from './signer.ts';
-import type { Mode } from './types.ts';
+import type { Finding, Mode, RiskTier } from './types.ts';
 import type { Judge } from './verify/judge.ts';
 
 export interface GuardOptions {
@@ -26,6 +28,13 @@ export interface GuardOptions {
   clock?: () => number;
 }
 
+/** What Inform made of a text. */
+export interface Examination {
+  reading: Reading;
+  findings: Finding[];
+  cut: { text: string; altered: boolean };
+}
+
 export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier'> {
   policy: SettledPolicy;
   signer: Signer;
@@ -35,6 +44,7 @@ export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier'> {
   clock: () => number;
   /** In milliseconds. */
   timeout: number;
+  memos: { fingerprints: Memo<{ tier: RiskTier; signature: string }>; descriptions: Memo<Examination> };
 }
 
 export const functionSchema = z.custom((value) => typeof value === 'function', 'expected a function');
@@ -66,5 +76,6 @@ export function settle(options: GuardOptions): Settings {
     protectedPaths,
     clock,
     timeout: policy.tuning.timeoutSeconds * 1000,
+    memos: { fingerprints: new Memo(), descriptions: new Memo() },
   };
 }

@@ -9,6 +9,7 @@ import { findUntrustedParts } from '../inform/untrusted-parts.ts';
 import { layOut } from '../layout/layout.ts';
 import { CONTENT_LIMITS, SESSION_CHARACTERS } from '../limits.ts';
 import { type Reading, readingOf } from '../provenance/item.ts';
+import type { Examination } from '../settings.ts';
 import type { FilterResult, Finding } from '../types.ts';
 import type { EventOf } from './events.ts';
 import type { Runtime } from './runtime.ts';
@@ -77,6 +78,21 @@ async function inform(
   return trusted ? limitToUntrusted(inspection, text, origin.source) : [inspection.findings, inspection];
 }
 
+async function examine(runtime: Runtime, text: string, input: ContentInput<unknown>): Promise<Examination> {
+  const { memos, policy } = runtime.settings;
+  const memo = input.origin.source === 'tool-description' ? memos.descriptions : undefined;
+  const known = memo?.get(text);
+  if (known) return known;
+  const reading = readingOf(layOut(text));
+  const [findings, cuttable] = await inform(runtime, reading, input);
+  const cut = policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
+  return memo?.set(text, { reading, findings, cut }) ?? { reading, findings, cut };
+}
+
+function copyOf(findings: Finding[]): Finding[] {
+  return findings.map((finding) => ({ ...finding, span: { ...finding.span } }));
+}
+
 /** Inspects content, records where it came from, and returns what the model may see of it. */
 export async function readContent<Content>(
   runtime: Runtime,
@@ -98,21 +114,14 @@ export async function readContent<Content>(
       );
     }
 
-    const reading = readingOf(layOut(text));
-    const [findings, cuttable] = await inform(runtime, reading, input);
-    const cut =
-      runtime.settings.policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
+    const { reading, findings, cut } = await examine(runtime, text, input);
     const shown = cut.text === text ? content : typeof content === 'string' ? cut.text : JSON.parse(cut.text);
-    if (keep)
-      runtime.record(
-        { type: 'content', origin, text, trusted, findings: structuredClone(findings) },
-        reading,
-      );
+    if (keep) runtime.record({ type: 'content', origin, text, trusted, findings: copyOf(findings) }, reading);
     return {
       content: shown,
       flagged: findings.some(({ severity }) => severity !== 'low'),
       altered: cut.altered,
-      findings,
+      findings: copyOf(findings),
     };
   } catch (error) {
     return refuse('inform.error', `it could not be inspected (${abbreviate(messageOf(error), 200)})`);

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
-import { canonicalJson, exceededLimit } from '../../core/json.ts';
+import { exceededLimit } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
 import { ARGUMENT_LIMITS } from '../limits.ts';
-import { toolPolicyFor } from '../policy/match.ts';
-import { parameterNames, profileTool } from '../tools/tier.ts';
+import { fingerprintOf } from '../tools/fingerprint.ts';
 import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
 import { toolDefinitionSchema } from './events.ts';
 import { readContent } from './read-content.ts';
@@ -17,6 +16,8 @@ export interface RegisteredTool extends ToolDefinition {
   /** It differs from the definition that this session first saw, so its calls are denied. */
   changed: boolean;
 }
+
+const toolListSchema = z.array(toolDefinitionSchema);
 
 async function register(
   runtime: Runtime,
@@ -31,7 +32,8 @@ async function register(
       hint: 'Shorten it, or leave the tool out.',
     });
 
-  const isKnown = canonicalJson(state.tools.get(name)?.definition) === canonicalJson(definition);
+  const { tier, signature } = fingerprintOf(settings, definition);
+  const isKnown = state.tools.get(name)?.signature === signature;
   const origin = { source: 'tool-description', tool: name } as const;
   const seen = await readContent(runtime, {
     origin,
@@ -41,10 +43,6 @@ async function register(
   });
   runtime.record({ type: 'tool', definition: JSON.parse(JSON.stringify(definition)), accepted });
 
-  const { tier } = profileTool(definition, {
-    tier: toolPolicyFor(settings.policy, name).tier,
-    keys: parameterNames(definition),
-  });
   const shown = typeof seen.content === 'string' ? { description: seen.content } : seen.content;
   return {
     ...definition,
@@ -61,7 +59,7 @@ export async function registerTools(
   accept: boolean,
 ): Promise<RegisteredTool[]> {
   const registered: RegisteredTool[] = [];
-  for (const definition of validate(z.array(toolDefinitionSchema), tools, {
+  for (const definition of validate(toolListSchema, tools, {
     locate: () => 'registerTools',
   })) {
     registered.push(await register(runtime, definition, accept));

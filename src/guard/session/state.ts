@@ -8,7 +8,7 @@ import { toolPolicyFor } from '../policy/match.ts';
 import { createItem, type Lineage, type Reading, readingOf } from '../provenance/item.ts';
 import { addCall, addTrusted, addUntrusted, emptyLedger, type Ledger } from '../provenance/ledger.ts';
 import type { Settings } from '../settings.ts';
-import { parameterNames, profileTool } from '../tools/tier.ts';
+import { fingerprintOf } from '../tools/fingerprint.ts';
 import type { Origin, ToolDefinition } from '../types.ts';
 import type { EventOf, SessionEvent } from './events.ts';
 
@@ -100,17 +100,9 @@ function addContent(state: State, event: EventOf<'content'>, reading: Reading | 
   if (inside !== '') addUntrusted(ledger, createItem(read(inside), about, findings));
 }
 
-function addTool(
-  { tools }: State,
-  { definition, accepted }: EventOf<'tool'>,
-  { policy, signer }: Settings,
-): void {
+function addTool({ tools }: State, { definition, accepted }: EventOf<'tool'>, settings: Settings): void {
   const { name } = definition;
-  const { tier } = profileTool(definition, {
-    tier: toolPolicyFor(policy, name).tier,
-    keys: parameterNames(definition),
-  });
-  const signature = signer.sign('tool', { ...definition, tier });
+  const { signature } = fingerprintOf(settings, definition);
   const pinned = tools.get(name);
   if (pinned && !accepted) pinned.isChanged = pinned.signature !== signature;
   else tools.set(name, { definition, signature, isChanged: false });

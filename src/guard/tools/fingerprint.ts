@@ -1,0 +1,19 @@
+import { toolPolicyFor } from '../policy/match.ts';
+import type { Settings } from '../settings.ts';
+import type { RiskTier, ToolDefinition } from '../types.ts';
+import { parameterNames, profileTool } from './tier.ts';
+
+/** A tool's tier, and an HMAC over that and its definition. */
+export function fingerprintOf(
+  { policy, signer, memos }: Settings,
+  definition: ToolDefinition,
+): { tier: RiskTier; signature: string } {
+  const text = JSON.stringify(definition);
+  const known = memos.fingerprints.get(text);
+  if (known) return known;
+  const { tier } = profileTool(definition, {
+    tier: toolPolicyFor(policy, definition.name).tier,
+    keys: parameterNames(definition),
+  });
+  return memos.fingerprints.set(text, { tier, signature: signer.sign('tool', { ...definition, tier }) });
+}
