@@ -1,6 +1,9 @@
-// `npm run bench` runs both parts, and `npm run bench -- engine` or `-- guard` one.
-const wanted = process.argv[2];
-if (wanted !== 'guard') await import('./engine.ts');
-if (wanted !== 'engine') await import('./guard.ts');
+// `npm run bench` runs every part, and `npm run bench -- NAME...` some.
+const PARTS = ['engine', 'guard', 'proxy', 'gateway'];
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
+for (const part of wanted) {
+  if (!PARTS.includes(part)) throw new Error(`There is no part "${part}". Name any of: ${PARTS.join(', ')}.`);
+  await import(`./${part}.ts`);
+}
 
 export {};
