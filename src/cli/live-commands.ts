@@ -26,6 +26,7 @@ export function addLiveCommands(program: Command): void {
       .usage('[options] -- COMMAND... | --servers FILE | --url URL')
       .option('--servers <file>', 'guard every server in an mcpServers file')
       .option('--url <url>', 'guard one Streamable HTTP server')
+      .option('--stateless', 'offer MCP 2026-07-28, for a client that knows no earlier revision')
       .option('--ignore-folder', 'read no mantlet.yaml or .env from the working folder')
       .option(
         '--taint-minutes <n>',

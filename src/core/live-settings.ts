@@ -30,6 +30,9 @@ export const mcpSettingsSchema = z
     taintMinutes: numberSchema(z.number('expected minutes').min(0).max(43_200)).describe(
       'After this long with no activity, what was read is forgotten. 0 means never',
     ),
+    stateless: z
+      .union([z.boolean(), z.stringbool()])
+      .describe('Offers the stateless revision to a client that probes for it'),
     ...shared,
   })
   .partial();
@@ -46,7 +49,7 @@ export const SERVE_DEFAULTS = {
   ...SHARED_DEFAULTS,
 };
 
-export const MCP_DEFAULTS = { taintMinutes: 30, ...SHARED_DEFAULTS };
+export const MCP_DEFAULTS = { taintMinutes: 30, stateless: false, ...SHARED_DEFAULTS };
 
 export type ServeSettings = typeof SERVE_DEFAULTS & { upstream?: string };
 export type McpSettings = typeof MCP_DEFAULTS;

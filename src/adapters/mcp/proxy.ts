@@ -16,6 +16,7 @@ import { createRouter } from './router.ts';
 import { readLines } from './rpc/lines.ts';
 import { type Flight, Peer } from './rpc/peer.ts';
 import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
+import { helloOf, isStateless, StatelessClient } from './stateless/stateless-client.ts';
 import { ToolCatalog } from './tool-catalog.ts';
 import { type ProxiedServer, UpstreamServer } from './upstream-server.ts';
 
@@ -44,6 +45,7 @@ export class McpProxy {
   private readonly lost = new AbortController();
   private clientCapabilities: Node = {};
   private greeting: Promise<Node> | undefined;
+  private stateless: StatelessClient | undefined;
   private isClientReady = false;
   private isClosing = false;
 
@@ -80,7 +82,7 @@ export class McpProxy {
         canElicit(this.clientCapabilities)
           ? (params, flight) => this.askClient('elicitation/create', params, flight)
           : undefined,
-      onToolsChanged: () => this.client.notify('notifications/tools/list_changed'),
+      onToolsChanged: () => this.towardsClient.notify('notifications/tools/list_changed'),
     });
     this.servers = servers;
     this.recall = recall;
@@ -106,20 +108,30 @@ export class McpProxy {
     return { hasServers: !this.lost.signal.aborted };
   }
 
+  private get towardsClient(): Pick<Peer, 'request' | 'notify'> {
+    return this.stateless ?? this.client;
+  }
+
   private async fromClient(method: string, params: Node, flight: Flight): Promise<Node> {
     if (method === 'ping') return {};
     if (method === 'initialize') {
       this.greeting ??= this.greet(params);
       return this.greeting;
     }
-    // To a client that probes with server/discover, this says that it should fall back to initialize.
-    if (!this.greeting || method === 'server/discover')
+    // A client that knows both kinds falls back to the handshake, with which servers can ask it things at any time.
+    const isProbe = method === 'server/discover' && !this.options.settings.stateless;
+    if (isStateless(params) && !isProbe && !this.greeting) {
+      this.greeting = this.greet(helloOf(params));
+      this.stateless = new StatelessClient(this.client, this.route, this.options.settings.timeout);
+      void this.tellServers('notifications/initialized', {}).catch(() => undefined);
+    }
+    if (!this.greeting || (isProbe && !this.stateless))
       throw new RpcError(
         RPC_CODES.methodNotFound,
-        'Mantlet speaks the MCP revisions that begin with initialize.',
+        'Begin with initialize, or start mantlet mcp with --stateless.',
       );
-    await this.greeting;
-    return this.route(method, params, flight);
+    const greeting = await this.greeting;
+    return this.stateless?.serve(method, params, flight, greeting) ?? this.route(method, params, flight);
   }
 
   private async greet(hello: Node): Promise<Node> {
@@ -138,7 +150,7 @@ export class McpProxy {
   }
 
   private askClient(method: string, params: Node, flight: Flight): Promise<Node> {
-    return this.client.request(method, params, { ...flight, seconds: this.options.settings.timeout });
+    return this.towardsClient.request(method, params, { ...flight, seconds: this.options.settings.timeout });
   }
 
   private async fromServer(method: string, params: Node, flight: Flight): Promise<Node> {
@@ -162,13 +174,13 @@ export class McpProxy {
 
   private async tellClient(method: string, params: Node): Promise<void> {
     if (method === 'notifications/tools/list_changed') this.catalog.markStale();
-    this.client.notify(method, await this.recall.glance(params));
+    this.towardsClient.notify(method, await this.recall.glance(params));
   }
 
   private onEnd(server: UpstreamServer): void {
     if (this.isClosing) return;
     this.options.desk.log(server.problem ?? '');
     if (this.servers.every(({ problem }) => problem)) this.lost.abort();
-    else if (this.isClientReady) this.client.notify('notifications/tools/list_changed');
+    else if (this.isClientReady) this.towardsClient.notify('notifications/tools/list_changed');
   }
 }

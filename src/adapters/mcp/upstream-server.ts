@@ -8,6 +8,8 @@ import { type Flight, Peer } from './rpc/peer.ts';
 import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
 import type { ServerEntry } from './servers-file.ts';
 import { prefixOf } from './shared-names.ts';
+import { withoutEnvelope } from './stateless/envelope.ts';
+import { StatelessServer } from './stateless/stateless-server.ts';
 
 /** Without an `identity`, its tools are pinned under its name. */
 export type ProxiedServer = ServerEntry & { identity?: string };
@@ -34,6 +36,7 @@ export class UpstreamServer {
   private readonly peer: Peer;
   private link: Link | undefined;
   private hello: Node = {};
+  private stateless: StatelessServer | undefined;
 
   constructor(
     private readonly entry: ProxiedServer,
@@ -47,7 +50,10 @@ export class UpstreamServer {
       log: hooks.log,
       send: (message) => this.link?.send(message),
       onRequest: (method, params, flight) => hooks.onRequest(this, method, params, flight),
-      onNotification: (method, params) => hooks.onNotification(this, method, params),
+      onNotification: (method, params) =>
+        method === 'notifications/subscriptions/acknowledged'
+          ? undefined
+          : hooks.onNotification(this, method, withoutEnvelope(params)),
     });
   }
 
@@ -81,7 +87,7 @@ export class UpstreamServer {
   async greet(hello: Node): Promise<void> {
     this.hello = hello;
     try {
-      this.greeting = await this.setUp('initialize', hello);
+      this.greeting = await this.setUp('initialize', hello).catch((error) => this.greetStateless(error));
       nodeAt(this.greeting, 'capabilities');
     } catch (error) {
       const isOwnWords = error instanceof RpcError && !(error instanceof RemoteError);
@@ -102,12 +108,17 @@ export class UpstreamServer {
   }
 
   request(method: string, params: Node, flight: Flight = {}): Promise<Node> {
-    return this.peer.request(method, params, { ...flight, seconds: this.settings.timeout });
+    return (this.stateless ?? this.peer).request(method, params, {
+      ...flight,
+      seconds: this.settings.timeout,
+    });
   }
 
   /** A request that a client waits on for all servers at once. */
   setUp(method: string, params: Node): Promise<Node> {
-    return this.peer.request(method, params, { seconds: Math.min(this.settings.timeout, LONGEST_SETUP) });
+    return (this.stateless ?? this.peer).request(method, params, {
+      seconds: Math.min(this.settings.timeout, LONGEST_SETUP),
+    });
   }
 
   /** Every page of a list. */
@@ -123,17 +134,29 @@ export class UpstreamServer {
   }
 
   notify(method: string, params?: Node): void {
-    this.peer.notify(method, params);
+    if (!this.stateless) this.peer.notify(method, params);
+    else if (method === 'notifications/initialized') void this.stateless.listen();
   }
 
   async close(): Promise<void> {
+    this.stateless?.stop();
     await this.link?.close();
     this.peer.close('was shut down');
+  }
+
+  /** The handshake is tried first, since some older servers exit on any other first request. */
+  private async greetStateless(refusal: RpcError): Promise<Node> {
+    if (refusal.code === RPC_CODES.timeout) throw refusal;
+    this.stateless = new StatelessServer(this.peer, this.hello, (method, params, flight) =>
+      this.hooks.onRequest(this, method, params, flight),
+    );
+    return this.setUp('initialize', this.hello).catch(() => Promise.reject(refusal));
   }
 
   private end(problem: string, short: string): void {
     if (this.problem !== undefined) return;
     this.problem = problem;
+    this.stateless?.stop();
     this.peer.close(short);
     this.hooks.onEnd(this);
   }

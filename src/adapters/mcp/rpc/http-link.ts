@@ -4,6 +4,8 @@ import { isRecord } from '../../../core/json.ts';
 import { stringifyWire } from '../../wire-json.ts';
 import type { Node } from '../../wire-node.ts';
 import type { ServerEntry } from '../servers-file.ts';
+import { argumentHeaders } from '../stateless/argument-headers.ts';
+import { META, metaOf } from '../stateless/envelope.ts';
 import type { Link } from './link.ts';
 import type { Id, Peer } from './peer.ts';
 
@@ -49,6 +51,10 @@ export function httpLink(
   /** The transport would write a long integer as a string. */
   const exactBodies = new Map<unknown, string>();
 
+  const schemas = new Map<unknown, unknown>();
+  /** A stateless server takes the end of a request's stream for its cancellation. */
+  const streams = new Map<unknown, AbortController>();
+
   function connect(): StreamableHTTPClientTransport {
     const opened = new StreamableHTTPClientTransport(new URL(url), {
       requestInit: { headers },
@@ -62,6 +68,9 @@ export function httpLink(
       const result: Node = 'result' in message ? message.result : {};
       if (typeof result.protocolVersion === 'string' && result.capabilities)
         opened.setProtocolVersion(result.protocolVersion);
+      for (const tool of Array.isArray(result.tools) ? result.tools : [])
+        schemas.set(tool?.name, tool?.inputSchema);
+      if (!('method' in message)) streams.delete(message.id);
       peer.receive(message);
     };
     void opened.start();
@@ -73,14 +82,27 @@ export function httpLink(
   /** Requests wait for the handshake's last step, which a server may insist on. */
   let greeted: Promise<void> | undefined;
 
+  function abandon({ id }: Node, problem: string): void {
+    streams.delete(id);
+    peer.abandon(id as Id, problem);
+  }
+
   async function post(message: Node): Promise<void> {
     const isRequest = message.id !== undefined && message.method !== undefined;
-    const onRequestStreamEnd = (): void =>
-      peer.abandon(message.id as Id, 'closed the stream before it answered');
+    const onRequestStreamEnd = (): void => abandon(message, 'closed the stream before it answered');
+    const params = isRecord(message.params) ? message.params : {};
+    const stream = isRequest && metaOf(params)[META.version] ? new AbortController() : undefined;
+    if (stream) streams.set(message.id, stream);
+    stream?.signal.addEventListener('abort', () => streams.delete(message.id));
+    const added =
+      stream && message.method === 'tools/call'
+        ? argumentHeaders(schemas.get(params.name), params.arguments)
+        : [];
+    const options = { onRequestStreamEnd, requestSignal: stream?.signal, headers: Object.fromEntries(added) };
     const plain = JSON.stringify(message);
     exactBodies.set(plain, stringifyWire(message));
     try {
-      await transport.send(message as JSONRPCMessage, isRequest ? { onRequestStreamEnd } : {});
+      await transport.send(message as JSONRPCMessage, isRequest ? options : {});
     } finally {
       exactBodies.delete(plain);
     }
@@ -109,8 +131,11 @@ export function httpLink(
 
   return {
     send(message) {
+      const cancelled =
+        message.method === 'notifications/cancelled' && streams.get((message.params as Node).requestId);
+      if (cancelled) return cancelled.abort();
       const sent = postOrRenew(message).catch((error) => {
-        if (message.method !== undefined) peer.abandon(message.id as Id, problemOf(error));
+        if (message.method !== undefined) abandon(message, problemOf(error));
       });
       if (message.method === 'notifications/initialized') greeted = sent;
     },

@@ -8,6 +8,8 @@ export type Id = string | number;
 
 /** What goes with a request, in whichever direction it travels. */
 export interface Flight {
+  /** Of a request that has arrived. */
+  id?: Id;
   signal?: AbortSignal;
   onProgress?: (progress: Node) => void | Promise<void>;
 }
@@ -178,7 +180,11 @@ export class Peer {
       this.notify('notifications/progress', { ...progress, progressToken });
     this.serving.set(id, controller);
     const reply: Promise<void> = this.options
-      .onRequest(method, params, { signal, onProgress: progressToken === undefined ? undefined : onProgress })
+      .onRequest(method, params, {
+        id,
+        signal,
+        onProgress: progressToken === undefined ? undefined : onProgress,
+      })
       .catch(toRpcError)
       .then((outcome) => {
         this.serving.delete(id);

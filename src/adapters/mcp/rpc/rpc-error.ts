@@ -6,6 +6,7 @@ export const RPC_CODES = {
   internal: -32_603,
   connectionClosed: -32_000,
   timeout: -32_001,
+  unsupportedVersion: -32_022,
 } as const;
 
 /** An error as JSON-RPC carries it. */

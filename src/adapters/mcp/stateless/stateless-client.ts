@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { isRecord } from '../../../core/json.ts';
+import { type Node, nodeAt } from '../../wire-node.ts';
+import type { Flight, Id, Peer } from '../rpc/peer.ts';
+import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';
+import {
+  LAST_HANDSHAKE_VERSION,
+  LIST_CHANGES,
+  META,
+  metaOf,
+  STATELESS_VERSION,
+  withMeta,
+  withoutEnvelope,
+} from './envelope.ts';
+import { Job } from './job.ts';
+
+const CARRIES_QUESTIONS = /^(?:tools\/call|prompts\/get|resources\/read)$/;
+const MAY_BE_CACHED = /\/(?:list|read|discover)$/;
+
+export function isStateless(params: Node): boolean {
+  return metaOf(params)[META.version] !== undefined;
+}
+
+/** What such a client would have said in a handshake. */
+export function helloOf(params: Node): Node {
+  const meta = metaOf(params);
+  if (meta[META.version] !== STATELESS_VERSION) {
+    const data = { supported: [STATELESS_VERSION], requested: meta[META.version] };
+    throw new RpcError(RPC_CODES.unsupportedVersion, 'Mantlet does not speak that revision of MCP.', data);
+  }
+  const clientInfo = meta[META.clientInfo] ?? { name: 'unknown', version: '0' };
+  return { protocolVersion: LAST_HANDSHAKE_VERSION, capabilities: meta[META.capabilities] ?? {}, clientInfo };
+}
+
+/** Makes a client that has no handshake look like one that has. */
+export class StatelessClient {
+  private readonly jobs = new Map<string, Job>();
+  private readonly subscriptions = new Map<Id, Node>();
+
+  constructor(
+    private readonly peer: Peer,
+    private readonly route: (method: string, params: Node, flight: Flight) => Promise<Node>,
+    private readonly seconds: number,
+  ) {}
+
+  async serve(method: string, params: Node, flight: Flight, greeting: Node): Promise<Node> {
+    const { capabilities, instructions, serverInfo } = greeting;
+    const result =
+      method === 'server/discover'
+        ? { supportedVersions: [STATELESS_VERSION], capabilities, instructions }
+        : await this.answer(method, params, flight);
+    // What a client reads from its cache would not taint a new session.
+    const caching =
+      MAY_BE_CACHED.test(method) && !result.resultType ? { ttlMs: 0, cacheScope: 'private' } : {};
+    return withMeta({ resultType: 'complete', ...result, ...caching }, { [META.serverInfo]: serverInfo });
+  }
+
+  /** It can be asked only in the answer to one of its own requests: the one with this signal, or else the latest. */
+  request(method: string, params: Node, { signal }: Flight): Promise<Node> {
+    const jobs = [...this.jobs.values()].filter(({ isDone }) => !isDone);
+    const job = jobs.find((each) => each.signal === signal) ?? jobs.at(-1);
+    return (
+      job?.ask({ method, params }) ??
+      Promise.reject(new RpcError(RPC_CODES.methodNotFound, 'This client can be asked only during a call.'))
+    );
+  }
+
+  notify(method: string, params: Node = {}): void {
+    for (const [id, wanted] of this.subscriptions) {
+      const uris = Array.isArray(wanted.resourceSubscriptions) ? wanted.resourceSubscriptions : [];
+      const isWanted =
+        method === 'notifications/resources/updated'
+          ? uris.includes(params.uri)
+          : wanted[LIST_CHANGES.get(method) ?? ''] === true;
+      if (isWanted) this.peer.notify(method, withMeta(params, { [META.subscription]: id }));
+    }
+  }
+
+  private async answer(method: string, params: Node, flight: Flight): Promise<Node> {
+    if (method === 'subscriptions/listen') return this.listen(nodeAt(params, 'notifications'), flight);
+    if (!CARRIES_QUESTIONS.test(method))
+      return withoutEnvelope(await this.route(method, withoutEnvelope(params), flight));
+
+    // A request that comes back with answers goes on where it stopped, so what runs is what was judged.
+    const requestState = typeof params.requestState === 'string' ? params.requestState : randomUUID();
+    if (params.requestState === undefined) {
+      const job = new Job((own) => this.route(method, withoutEnvelope(params), own), flight, this.seconds);
+      job.signal.addEventListener('abort', () => this.jobs.delete(requestState));
+      this.jobs.set(requestState, job);
+    }
+    const job = this.jobs.get(requestState);
+    if (!job)
+      throw new RpcError(
+        RPC_CODES.invalidParams,
+        'That request has ended. Send it again without requestState.',
+      );
+    const step = await job.advance(isRecord(params.inputResponses) ? params.inputResponses : {}, flight);
+    return 'result' in step
+      ? withoutEnvelope(step.result)
+      : { resultType: 'input_required', inputRequests: step.questions, requestState };
+  }
+
+  private async listen(wanted: Node, { id = '', signal = AbortSignal.abort() }: Flight): Promise<Node> {
+    const uris = Array.isArray(wanted.resourceSubscriptions) ? wanted.resourceSubscriptions : [];
+    this.peer.notify(
+      'notifications/subscriptions/acknowledged',
+      withMeta({ notifications: wanted }, { [META.subscription]: id }),
+    );
+    this.subscriptions.set(id, wanted);
+    await Promise.allSettled(uris.map((uri) => this.route('resources/subscribe', { uri }, {})));
+    if (!signal.aborted) await once(signal, 'abort');
+    this.subscriptions.delete(id);
+    return {};
+  }
+}
