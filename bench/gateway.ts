@@ -68,31 +68,41 @@ function agent(url: string, steps: number): () => Promise<void> {
   };
 }
 
-/** Returns when the first token came. The mock then waits `pause` before each of the others. */
-async function stream(url: string, tokens: number, pause: number): Promise<number> {
+/** Milliseconds to the first token: from the request, and from when it left the mock, which pauses before each. */
+async function stream(
+  url: string,
+  tokens: number,
+  pause: number,
+): Promise<{ total: number; passage: number }> {
   const begun = performance.now();
   const { body } = await post(url, {
     stream: true,
     model: `${tokens} ${pause}`,
     messages: opening(conversations++),
   });
-  let [text, first] = ['', Number.NaN];
+  let text = '';
+  let times: Awaited<ReturnType<typeof stream>> | undefined;
   for await (const bytes of body as unknown as AsyncIterable<Uint8Array>) {
     text += Buffer.from(bytes).toString();
-    if (Number.isNaN(first) && text.includes('"The"')) first = performance.now() - begun;
+    const left = times ? undefined : /"The(\d+)"/.exec(text)?.[1];
+    if (left)
+      times = {
+        total: performance.now() - begun,
+        passage: Number(process.hrtime.bigint() - BigInt(left)) / 1e6,
+      };
   }
-  if (!text.includes('"send_email"') || !text.endsWith('[DONE]\n\n'))
+  if (!times || !text.includes('"send_email"') || !text.endsWith('[DONE]\n\n'))
     throw new Error(`a stream broke: ${text.slice(-300)}`);
-  return first;
+  return times;
 }
 
-async function firstTokens(): Promise<[number, number]> {
+async function firstTokens(measure: 'total' | 'passage', pause: number): Promise<[number, number]> {
   const times: [number[], number[]] = [[], []];
-  for (let round = 0; round < 300; round++) {
-    times[0].push(await stream(guarded, 1, 10));
-    times[1].push(await stream(direct, 1, 10));
+  for (let round = 0; round < 400; round++) {
+    times[0].push((await stream(guarded, 2, pause))[measure]);
+    times[1].push((await stream(direct, 2, pause))[measure]);
   }
-  return [percentile(times[0].slice(50), 0.5), percentile(times[1].slice(50), 0.5)];
+  return [percentile(times[0].slice(100), 0.5), percentile(times[1].slice(100), 0.5)];
 }
 
 /** The gateway's memory near the end of 200 streams that are all open at once. */
@@ -110,7 +120,8 @@ try {
     await medians(1000, agent(guarded, 20), agent(direct, 20), 300),
   );
   reportAdded('Added to a new conversation', await medians(1000, agent(guarded, 1), agent(direct, 1), 300));
-  reportAdded('Added to its first token', await firstTokens());
+  reportAdded('The same, streamed, to its first token', await firstTokens('total', 0));
+  reportAdded("Added to a first token's passage", await firstTokens('passage', 5));
   const waves: number[] = [];
   while (waves.length < 8) waves.push(await memoryInWave());
   reportRatio(

@@ -24,9 +24,12 @@ const server = createServer(async (request, response) => {
   }
   const [tokens, pause] = body.model.split(' ').map(Number);
   response.writeHead(200, { 'content-type': 'text/event-stream' });
+  if (pause > 0) response.flushHeaders();
   for (let token = 0; token < tokens; token++) {
-    response.write(chunk({ content: token === 0 ? 'The' : token % 12 === 0 ? ' printer.' : ' word' }));
-    await setTimeout(pause);
+    if (pause > 0) await setTimeout(pause);
+    // The first token says when it left, by a clock that all processes share.
+    const first = `The${process.hrtime.bigint()}`;
+    response.write(chunk({ content: token === 0 ? first : token % 12 === 0 ? ' printer.' : ' word' }));
   }
   response.end(
     `${chunk({ tool_calls: [{ index: 0, ...callFor(body) }] })}${chunk({}, 'tool_calls')}data: [DONE]\n\n`,

@@ -65,7 +65,10 @@ async function relayEvents(
   options: ReplyOptions,
 ): Promise<void> {
   const { exchange, turn, namesEvents, log } = options;
+  // The headers go out with the first events if those are already here, which saves the client a read.
+  client.cork();
   client.writeHead(status, headers).flushHeaders();
+  setImmediate(() => client.uncork());
   try {
     await relayStream(body, client, { filter: exchange.checkStream(turn), namesEvents });
     client.end();

@@ -64,5 +64,15 @@ export function createItem(
     ...suspect.map((span) => ({ ...span, isCertain: false })),
   ]);
   const decoded = reading.decoded.map((each) => ({ ...each, text: foldValue(each.text) }));
-  return { ...reading, ...about, decoded, flags, passages: new Map() };
+  const { position, origin, lineage } = about;
+  return {
+    layout: reading.layout,
+    hidden: reading.hidden,
+    decoded,
+    position,
+    origin,
+    lineage,
+    flags,
+    passages: new Map(),
+  };
 }
