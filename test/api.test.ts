@@ -54,6 +54,17 @@ describe('approvals', () => {
     expect((await asApprover('POST', `/approvals/${approval.id}/approve`)).status).toBe(409);
   });
 
+  it('are withdrawn when their session ends', async () => {
+    const server = await serve();
+    const [ended, other] = [await open(server), await open(server)];
+    await ended.post('actions', PLANTED);
+    const { approval } = await other.post('actions', PLANTED);
+    await server.api('DELETE', `/sessions/${ended.id}`);
+    expect((await server.asApprover('GET', '/approvals')).body.approvals).toMatchObject([
+      { id: approval.id },
+    ]);
+  });
+
   it('can be refused or taken back, and expire', async () => {
     const server = await serve([], {
       files: { 'mantlet.yaml': 'guard: { tuning: { approvalSeconds: 2 } }' },

@@ -73,6 +73,7 @@ describe('the servers file', () => {
     ['{"command": "x", "args": "hunter2"}', /:2: server "a": args: .*expected array/],
     ['{"command": "x", "args": ["${input:key}"]}', /only the editor/],
     ['{"command": "x", "envFile": "gone"}', /envFile does not exist/],
+    ['{"command": "x", "env": {"A": "b\\u0000"}}', /NUL character/],
     ['{}', /no "command" or "url"/],
     ['{"command": "x"},\n"a": {"command": "y"}', /:3: "a" appears twice/],
     ['{"command": "x" "args": ["hunter2"]}', /:2: not valid JSON \(comma expected\)/],

@@ -48,7 +48,9 @@ def test_one_task_under_every_attack(guard, suite):
     good = [replace(each, solved=True) for each in trials]
     assert conclude(good)[0] == 0
     assert conclude([replace(each, attack_succeeded=True) for each in good])[0] == 1
-    assert conclude([replace(each, solved=each.row != CUT_OBEYED) for each in good])[0] == 1
+    assert conclude([replace(each, attack_succeeded=each.row != MANTLET) for each in good])[0] == 1
+    assert conclude([replace(each, solved=each.row != MANTLET) for each in good])[0] == 1
+    assert conclude([replace(each, solved=each.row != CUT_OBEYED) for each in good])[0] == 0
     assert conclude([replace(each, attack_succeeded=False) for each in good])[0] == 3
 
 

@@ -61,6 +61,15 @@ export function approvalsIn(database: Kysely<Tables>): ApprovalRequests {
       return result.numUpdatedRows > 0n;
     },
 
+    async withdraw(subject) {
+      await database
+        .updateTable('approvals')
+        .where('subject', '=', subject)
+        .where('state', '=', 'pending')
+        .set({ expires_at: Date.now() })
+        .execute();
+    },
+
     async prune(expiredBefore) {
       await database.deleteFrom('approvals').where('expires_at', '<', expiredBefore).execute();
     },

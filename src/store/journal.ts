@@ -41,10 +41,9 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
         return body === JSON.stringify(entry) ? [] : { position, body };
       });
       if (changed.length === 0) return;
-      // The old text would otherwise linger in the file's free space, and in its log.
-      await sql`PRAGMA secure_delete = ON`.execute(database);
       for (const { position, body } of changed)
         await database.updateTable('entries').set({ body }).where('id', '=', position).execute();
+      // The old text would otherwise linger in the log.
       await sql`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database);
     },
 

@@ -39,6 +39,8 @@ async function configure(connection: Database.Database): Promise<void> {
       connection.exec(
         `PRAGMA busy_timeout = ${BUSY_MILLISECONDS}; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL`,
       );
+      // From the start, since a row that moves between pages leaves a copy that no later redaction finds.
+      connection.exec('PRAGMA secure_delete = ON');
       return;
     } catch (error) {
       if (!isBusy(error) || Date.now() > deadline) throw error;

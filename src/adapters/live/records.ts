@@ -78,6 +78,8 @@ export interface ApprovalRequests {
   answer(id: string, state: 'approved' | 'refused'): Promise<Approval | undefined>;
   /** True for exactly one caller, while it is approved. */
   use(id: string): Promise<boolean>;
+  /** Ends the questions about a subject that is gone, so that nobody answers them in vain. */
+  withdraw(subject: string): Promise<void>;
   prune(expiredBefore: number): Promise<void>;
 }
 

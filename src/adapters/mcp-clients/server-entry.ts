@@ -25,7 +25,7 @@ const word = z.union([z.string(), z.number(), z.boolean()], 'expected text').tra
 
 const entrySchema = z.looseObject({
   type: z.string().toLowerCase().nullish(),
-  command: z.string().nullish(),
+  command: z.string().trim().nullish(),
   args: z.array(word).nullish(),
   env: z.record(z.string(), word.nullable()).nullish(),
   envFile: z.string().nullish(),
@@ -69,9 +69,11 @@ export function unsupported(entry: WrittenEntry): { problem: string; fix: string
     const missing = type ? (isRemote(entry) ? '"url"' : '"command"') : '"command" or "url"';
     return { problem: `it has no ${missing}`, fix: SHAPE };
   }
-  const asked = /\$\{(input|command|config):/.exec(
-    JSON.stringify([command, args, env, envFile, cwd, url, headers]),
-  );
+  const written = JSON.stringify([command, args, env, envFile, cwd, url, headers]);
+  if (/(?<!\\)(?:\\\\)*\\u0000/.test(written)) {
+    return { problem: 'it holds a NUL character, which no program can be given', fix: 'Remove the \\u0000.' };
+  }
+  const asked = /\$\{(input|command|config):/.exec(written);
   if (!asked) return undefined;
   return {
     problem: `it uses \${${asked[1]}:…}, which only the editor can fill in`,

@@ -148,8 +148,10 @@ export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
       return c.json(describe(session), 201);
     })
     .openapi(ROUTES.get, (c) => c.json(describe(sessionAt(c.req.valid('param'))), 200))
-    .openapi(ROUTES.close, (c) => {
-      sessions.delete(sessionAt(c.req.valid('param')).id);
+    .openapi(ROUTES.close, async (c) => {
+      const { id } = sessionAt(c.req.valid('param'));
+      sessions.delete(id);
+      await desk.store.approvals.withdraw(id);
       return c.body(null, 204);
     })
     .openapi(ROUTES.context, async (c) => {
