@@ -8,8 +8,13 @@ export function redactCall<Call extends { args: unknown; decision: Decision }>(
   call: Call,
 ): Call {
   const args = json(call.args);
-  const { reason, evidence } = call.decision;
-  return { ...call, args, decision: { ...call.decision, reason: text(reason), evidence: json(evidence) } };
+  const { reason, evidence, rollback } = call.decision;
+  const quoted = {
+    reason: text(reason),
+    evidence: json(evidence),
+    ...(rollback && { rollback: json(rollback) }),
+  };
+  return { ...call, args, decision: { ...call.decision, ...quoted } };
 }
 
 /** Only what came from outside is touched, so that no secret can spoil an entry's own words. */
