@@ -136,6 +136,16 @@ def test_an_exception_is_read_like_a_result(guard, is_async):
     assert THIEF not in "".join(traceback.format_exception(caught.value))
 
 
+def test_the_cause_of_an_exception_is_read_too(guard):
+    @tool
+    def get_note():
+        raise RuntimeError("failed") from ValueError(ORDER)
+
+    with guard.session(TASK), pytest.raises(ToolError) as caught:
+        get_note()
+    assert THIEF not in "".join(traceback.format_exception(caught.value))
+
+
 @both_kinds
 def test_with_no_session_the_call_is_held(guard, is_async):
     with guard.session(TASK):

@@ -1,7 +1,7 @@
 """The steps around one call of a decorated function, which its sync and async wrappers share."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar, cast
 from uuid import uuid4
 
@@ -43,6 +43,18 @@ class Tool:
         return named
 
 
+def _shown_with(error: object, seen: set[int]) -> Iterator[object]:
+    """All that a repr or a traceback of the exception shows."""
+    if not isinstance(error, BaseException) or id(error) in seen:
+        return
+    seen.add(id(error))
+    yield from (str(error), *error.args, *getattr(error, "__notes__", ()))
+    earlier = error.__cause__ if error.__suppress_context__ else error.__context__
+    grouped = getattr(error, "exceptions", ())
+    for each in (earlier, *(grouped if isinstance(grouped, tuple) else ())):
+        yield from _shown_with(each, seen)
+
+
 class ToolCall:
     def __init__(self, tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._tool, self._args, self._id = tool, tool.arguments(args, kwargs), uuid4().hex
@@ -72,8 +84,7 @@ class ToolCall:
         if isinstance(error, CallHeldError | ToolError):
             return error
         text = str(error)
-        # A repr or a traceback shows these too.
-        for part in (*error.args, *getattr(error, "__notes__", ())):
+        for part in _shown_with(error, set()):
             if isinstance(part, str) and part not in text:
                 text += f"\n{part}"
         seen = self.session.filter_context("tool", text, tool=self._tool.name, call_id=self._id)

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { toJsonText } from '../../core/json.ts';
-import type { ToolCall, ToolDefinition } from '../../guard/types.ts';
+import { markUntrusted } from '../../guard/inform/untrusted-parts.ts';
+import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import type { Desk } from '../live/desk.ts';
 import { LiveSession } from '../live/live-session.ts';
 import type { History, Step } from './history.ts';
@@ -32,6 +33,9 @@ export class StepKeys {
 }
 
 const AS_GIVEN = Symbol('as given');
+/** A shorter answer, such as "Done.", could be anyone's. */
+export const SHORTEST_TELLING = 40;
+const MOST_KEPT_ANSWERS = 16;
 
 /** Gives a session each step once, though a client sends them all again with every request. */
 export class Conversation {
@@ -41,6 +45,7 @@ export class Conversation {
   /** A call was judged since the last request, so that request, sent again, would meet another state. */
   hasJudged = false;
   private readonly seen = new Map<string, Promise<unknown>>();
+  private readonly taintedAnswers: string[] = [];
   private tools: { key: string; shown: Promise<(ToolDefinition | undefined)[]> } | undefined;
 
   constructor(
@@ -58,6 +63,12 @@ export class Conversation {
   markSeen(key: string, { isExpected }: { isExpected: boolean }): void {
     this.seen.set(key, Promise.resolve(AS_GIVEN));
     if (isExpected) this.expected.add(key);
+  }
+
+  /** A client that compacts its history gives an answer back as the user's words, or the system's. */
+  noteTaintedAnswer(text: string): void {
+    if (text.length >= SHORTEST_TELLING) this.taintedAnswers.unshift(text);
+    this.taintedAnswers.splice(MOST_KEPT_ANSWERS);
   }
 
   /** The application chooses the tools, so a definition that changes is scanned again, and not held. */
@@ -82,13 +93,13 @@ export class Conversation {
 
   async readSteps(history: History, steps: KeyedStep[], turn: TurnScope): Promise<void> {
     this.hasJudged = false;
-    let question = '';
-    let hasResult = false;
+    const place: Place = { question: '', hasResult: false, hasAnyResult: false };
     for (const step of steps) {
-      if (step.kind === 'content' && step.input.source === 'user') [question, hasResult] = [step.key, false];
-      hasResult ||= step.kind === 'content' && step.input.source === 'tool';
+      const source = step.kind === 'content' ? step.input.source : undefined;
+      if (source === 'user') Object.assign(place, { question: step.key, hasResult: false });
+      if (source === 'tool') Object.assign(place, { hasResult: true, hasAnyResult: true });
       if (!this.seen.has(step.key)) {
-        this.seen.set(step.key, this.read(step, turn, hasResult ? undefined : question));
+        this.seen.set(step.key, this.read(step, turn, { ...place }));
         if (step.kind !== 'answer') this.expected.add(step.key);
       }
       const shown = await this.seen.get(step.key);
@@ -98,33 +109,54 @@ export class Conversation {
     }
   }
 
-  /** `bareQuestion` is the user's message before an answer that no tool result stands behind. */
-  private async read(
-    step: Step,
-    { subjects, answerDigest }: TurnScope,
-    bareQuestion?: string,
-  ): Promise<unknown> {
+  private async read(step: Step, scope: TurnScope, place: Place): Promise<unknown> {
     const { session } = this;
     if (step.kind === 'content') {
-      const { content } = await session.filterContext(step.input);
-      return content === step.input.content ? AS_GIVEN : content;
+      const input = this.withAnswersMarked(step.input);
+      const { content } = await session.filterContext(input);
+      return content === input.content ? AS_GIVEN : content;
     }
-    if (step.kind === 'call') await session.checkAction(step.call, { subjects, isPast: true });
-    else if (
-      bareQuestion !== undefined &&
-      (await this.desk.journal.hasDigest(answerDigest(bareQuestion, step.text)))
-    ) {
-      // The client dropped the tool results, so this answer is all that is left of what they said.
+    if (step.kind === 'call')
+      await session.checkAction(step.call, { subjects: scope.subjects, isPast: true });
+    else if (await this.hasLostItsSources(step.text, scope, place))
       await session.filterContext({ source: 'history', content: step.text });
-    } else session.recordAnswer(step.text);
+    else session.recordAnswer(step.text);
     return AS_GIVEN;
   }
+
+  /** The client dropped the tool results, so this answer is all that is left of what they said. */
+  private async hasLostItsSources(
+    answer: string,
+    { answerDigest }: TurnScope,
+    place: Place,
+  ): Promise<boolean> {
+    const wasGiven = (results: Results): Promise<boolean> =>
+      this.desk.journal.hasDigest(answerDigest(results, place.question, answer));
+    return (!place.hasResult && (await wasGiven('own'))) || (!place.hasAnyResult && wasGiven('earlier'));
+  }
+
+  private withAnswersMarked(input: ContextInput): ContextInput {
+    const { source, content } = input;
+    if (typeof content !== 'string' || (source !== 'user' && source !== 'system')) return input;
+    const mark = (text: string, answer: string): string => text.replaceAll(answer, markUntrusted);
+    return { ...input, content: this.taintedAnswers.reduce(mark, content) };
+  }
 }
+
+/** What a history holds before a step: the user's latest message, a tool result since then, and any at all. */
+interface Place {
+  question: string;
+  hasResult: boolean;
+  hasAnyResult: boolean;
+}
+
+/** The tool results behind an answer: those of its own turn, or only earlier ones. */
+type Results = 'own' | 'earlier';
 
 /** What a request's place in its conversation settles. */
 export interface TurnScope {
   /** What approvals are bound to, with the current one last. */
   subjects: string[];
   /** Names an answer to a message of the user's, for one API key. */
-  answerDigest(question: string, answer: string): string;
+  answerDigest(results: Results, question: string, answer: string): string;
 }

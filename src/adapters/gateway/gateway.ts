@@ -17,7 +17,9 @@ import { createUpstream } from './upstream.ts';
 
 /** Routes whose replies hold no tool call. Any other, such as a batch or a stored response, could hand one over. */
 const CARRIES_NO_CALL =
-  /^\/(?:models(?:\/[\w.:@/-]+)?|embeddings|moderations|messages\/count_tokens|responses\/input_tokens|(?:audio|images)\/[a-z]+|files)$/;
+  /^\/(?:embeddings|moderations|messages\/count_tokens|responses\/input_tokens|(?:audio|images)\/[a-z]+|files)$/;
+/** Some providers generate on a POST to a model. */
+const ABOUT_MODELS = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
 
 const DEEPEST = { characters: Number.POSITIVE_INFINITY, depth: 200 };
 
@@ -62,7 +64,7 @@ export function createGateway(
     const { pathname, search } = new URL(client.url ?? '', 'http://gateway');
     const route = pathname.slice('/v1'.length).replace(/\/$/, '');
     const dialect = client.method === 'POST' ? dialects.get(route) : undefined;
-    if (!dialect && !CARRIES_NO_CALL.test(route))
+    if (!dialect && !CARRIES_NO_CALL.test(route) && !ABOUT_MODELS.test(`${client.method} ${route}`))
       throw new Refusal(
         404,
         'unguarded_route',

@@ -5,7 +5,13 @@ import type { Desk } from '../live/desk.ts';
 import type { Ruling } from '../live/live-session.ts';
 import { logLine, wayForward } from '../live/notice.ts';
 import type { Node } from '../wire-node.ts';
-import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversation.ts';
+import {
+  type Conversation,
+  type KeyedStep,
+  SHORTEST_TELLING,
+  StepKeys,
+  type TurnScope,
+} from './conversation.ts';
 import type { createConversations, Found } from './conversations.ts';
 import type { History } from './history.ts';
 
@@ -46,8 +52,12 @@ export class Turn {
     this.conversation = this.found.conversation;
     this.scope = {
       subjects: this.found.subjects,
-      // The count at the end of a key changes when a client drops earlier messages.
-      answerDigest: (question, answer) => desk.digest(`${caller} ${question.split(' ')[0]} ${answer.trim()}`),
+      answerDigest(results, question, answer) {
+        const text = answer.trim();
+        // The count at the end of a key changes when a client drops earlier messages.
+        const asked = text.length < SHORTEST_TELLING ? question.split(' ')[0] : '';
+        return desk.digest(`${caller} ${results} ${asked} ${text}`);
+      },
     };
   }
 
@@ -140,12 +150,14 @@ export class Turn {
   finish(): void {
     const { conversation, steps, said } = this;
     if (said.trim() !== '' && !this.hasLetCallOut) {
-      const asked = steps.findLastIndex((step) => step.kind === 'content' && step.input.source === 'user');
-      const isInformed = steps
-        .slice(asked + 1)
-        .some((step) => step.kind === 'content' && step.input.source === 'tool');
-      const digest = isInformed ? this.scope.answerDigest(steps[asked]?.key ?? '', said) : undefined;
+      const lastOf = (source: string): number =>
+        steps.findLastIndex((step) => step.kind === 'content' && step.input.source === source);
+      const [asked, result] = [lastOf('user'), lastOf('tool')];
+      const results = result > asked ? 'own' : 'earlier';
+      const digest = result < 0 ? undefined : this.scope.answerDigest(results, steps[asked]?.key ?? '', said);
       conversation.session.recordAnswer(said, digest);
+      if (this.options.name && conversation.session.status.tainted)
+        conversation.noteTaintedAnswer(said.trim());
       conversation.markSeen(this.keys.of({ kind: 'answer', text: said }), { isExpected: false });
     }
     this.found.release();

@@ -125,7 +125,7 @@ export class LiveSession {
     try {
       const about = { kind: 'call', sessionId: session.id, channel: session.channel } as const;
       const { id, state, expiresAt } = await this.desk.ask(
-        { ...about, ...redactCall(redactor, judged) },
+        { ...about, ...redactCall(redactor.forReview, judged) },
         digest,
         subjects,
       );

@@ -1,10 +1,11 @@
+import { exceededLimit, parseJson } from '../../core/json.ts';
 import type { Decision } from '../../guard/types.ts';
 import type { Entry } from './records.ts';
-import type { Redactor } from './redact.ts';
+import type { Mask } from './redact.ts';
 
 /** The arguments go first, since they can reveal a secret that the reason quotes. */
 export function redactCall<Call extends { args: unknown; decision: Decision }>(
-  { text, json }: Redactor,
+  { text, json }: Mask,
   call: Call,
 ): Call {
   const args = json(call.args);
@@ -17,14 +18,23 @@ export function redactCall<Call extends { args: unknown; decision: Decision }>(
   return { ...call, args, decision: { ...call.decision, ...quoted } };
 }
 
+/** A result is often JSON, whose keys say what is secret. One with no secret keeps its bytes. */
+function redactContent({ text, json }: Mask, content: string): string {
+  const parsed = /^\s*[[{]/.test(content) ? parseJson(content) : undefined;
+  if (!parsed?.ok || exceededLimit(parsed.value, { characters: Number.POSITIVE_INFINITY, depth: 200 }))
+    return text(content);
+  const redacted = JSON.stringify(json(parsed.value));
+  return text(redacted === JSON.stringify(parsed.value) ? content : redacted);
+}
+
 /** Only what came from outside is touched, so that no secret can spoil an entry's own words. */
-export function redactEntry(redactor: Redactor, entry: Entry): Entry {
+export function redactEntry(redactor: Mask, entry: Entry): Entry {
   const { text, json } = redactor;
   switch (entry.type) {
     case 'tools':
       return { ...entry, tools: entry.tools.map((tool) => ({ ...json(tool), name: tool.name })) };
     case 'content': {
-      const redacted = text(entry.text);
+      const redacted = redactContent(redactor, entry.text);
       const findings = entry.findings.map((finding) => ({ ...finding, excerpt: text(finding.excerpt) }));
       return { ...entry, text: redacted, findings };
     }

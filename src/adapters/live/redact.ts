@@ -5,22 +5,33 @@ import { findSecrets } from '../../guard/text/secrets.ts';
 const SECRET_KEY =
   /(?:password|passwd|passphrase|secret|credentials?|authorization|cookie|(?:api|access|private|secret)[ _-]?key|(?:access|auth|api|refresh|bearer|session)[ _-]?token|^token|^pin)$/i;
 
+const NAMED = `(?:password|passwd|passphrase|secret|(?:api|secret|access|private)[ _-]?key|(?:access|auth|api|refresh)[ _-]?token)`;
+
 /** Where the guard wants to be sure before it holds a call, storage hides whatever may be a secret. */
 const LIKELY_SECRETS = [
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----([^-][\s\S]{0,12000}?)(?:-----END|$)/g,
   /\b(?:Bearer|Basic) ((?=[a-z]{0,400}[A-Z\d])[\w.~+/=-]{12,4000})/g,
   /:\/\/[^\s:/@"]{1,200}:([^\s/@"]{1,200})@/g,
   /\b(eyJ[\w-]{10,4000}\.eyJ[\w-]{10,4000}\.[\w-]{0,4000})/g,
-  /(?:password|passwd|passphrase|secret|(?:api|secret|access|private)[ _-]?key|(?:access|auth|api|refresh)[ _-]?token)\\?["']?(?: ?= ?\\?["']?|: ?\\?["'])([^\s"'\\,;&]{4,400})/gi,
+  new RegExp(String.raw`${NAMED}\\?["']? ?[=:] ?\\?["']([^"'\\\n]{4,400})`, 'gi'),
+  new RegExp(String.raw`${NAMED} ?= ?([^\s"'\\,;&]{4,400})`, 'gi'),
+  new RegExp(String.raw`^[\w \t-]{0,40}?${NAMED}: ([^\s"'\\]{6,400})[ \t\r]{0,9}$`, 'gim'),
 ];
 const PLACEHOLDER = /^redacted-\d[\da-f]{11}$/;
+/** Text that can be no address, path or command. */
+const INERT = /^(?:\w[\w+/=-]*|eyJ[\w.-]+|[\d -]+|[\sA-Za-z\d+/=]{200,})$/;
 const SHORTEST_REMEMBERED = 6;
 const MOST_REMEMBERED = 500;
 
-export interface Redactor {
+export interface Mask {
   text(text: string): string;
   /** Also hides whatever stands under a key such as `password`. */
   json<Value>(value: Value): Value;
+}
+
+export interface Redactor extends Mask {
+  /** For what a person is to approve. An attacker could otherwise hide a target by calling it a password. */
+  forReview: Mask;
   /** How many secrets it has met. It hides each of them wherever it meets it again. */
   readonly known: number;
 }
@@ -33,7 +44,7 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
     return `redacted-0${digest(secret).slice(0, 11)}`;
   };
 
-  function text(input: string): string {
+  function text(input: string, isForReview: boolean): string {
     if (input.length < SHORTEST_REMEMBERED) return input;
     const secrets = new Set([
       ...LIKELY_SECRETS.flatMap((pattern) => matchesIn(input, pattern).map(([, secret = '']) => secret)),
@@ -43,24 +54,32 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
       ),
       ...[...known].filter((secret) => input.includes(secret)),
     ]);
-    const found = [...secrets].filter((secret) => secret !== '' && !PLACEHOLDER.test(secret));
+    const found = [...secrets].filter(
+      (secret) => secret !== '' && !PLACEHOLDER.test(secret) && (!isForReview || INERT.test(secret)),
+    );
     if (found.length === 0) return input;
     const escaped = found.sort((a, b) => b.length - a.length).map((secret) => secret.replace(/\W/g, '\\$&'));
     return input.replace(new RegExp(escaped.join('|'), 'g'), placeholderOf);
   }
 
-  function json(value: unknown, key = ''): unknown {
-    if (Array.isArray(value)) return value.map((item) => json(item, key));
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([name, item]) => [text(name), json(item, name)]));
-    if (typeof value !== 'string' && typeof value !== 'number') return value;
-    const isSecret = SECRET_KEY.test(key) && value !== '' && !PLACEHOLDER.test(String(value));
-    return isSecret ? placeholderOf(String(value)) : typeof value === 'string' ? text(value) : value;
+  function maskOf(isForReview: boolean): Mask {
+    const hide = (input: string): string => text(input, isForReview);
+    function json(value: unknown, key = ''): unknown {
+      if (Array.isArray(value)) return value.map((item) => json(item, key));
+      if (isRecord(value))
+        return Object.fromEntries(
+          Object.entries(value).map(([name, item]) => [hide(name), json(item, name)]),
+        );
+      if (typeof value !== 'string' && typeof value !== 'number') return value;
+      const isSecret = SECRET_KEY.test(key) && value !== '' && !PLACEHOLDER.test(String(value));
+      return isSecret ? placeholderOf(String(value)) : typeof value === 'string' ? hide(value) : value;
+    }
+    return { text: hide, json: (value) => json(value) as typeof value };
   }
 
   return {
-    text,
-    json: (value) => json(value) as typeof value,
+    ...maskOf(false),
+    forReview: maskOf(true),
     get known() {
       return known.size;
     },

@@ -56,7 +56,10 @@ export class GuardedCalls {
     flight: Flight,
     { isListed }: { isListed: boolean },
   ): Promise<Node> {
-    const resource = String(params.uri);
+    // A server's URL parser drops these.
+    const resource = String(params.uri)
+      .replace(/^[\0- ]+|[\t\n\r]/g, '')
+      .trimEnd();
     if (!/^file:/i.test(resource) && (isListed || !/^(?:https?|ftp|wss?):/i.test(resource)))
       return this.relay(server, 'resources/read', params, flight);
     const { origin, notice } = await this.judge(server, 'read_resource', { resource }, flight);
@@ -80,7 +83,7 @@ export class GuardedCalls {
     origin: Origin = { source: 'retrieved' },
   ): Promise<Node> {
     const { recall } = this.options;
-    const inspector = new Inspector(recall.session, origin);
+    const inspector = new Inspector(recall, origin);
     const glanced = async (progress: Node): Promise<void> =>
       onProgress?.(
         progress.message ? { ...progress, message: await recall.glance(progress.message) } : progress,

@@ -2,23 +2,38 @@ import { isRecord } from '../../core/json.ts';
 import type { Origin } from '../../guard/types.ts';
 import type { LiveSession } from '../live/live-session.ts';
 import { type Node, nodeAt, nodesAt } from '../wire-node.ts';
+import type { Recall } from './recall.ts';
 import { RemoteError } from './rpc/rpc-error.ts';
 
 const IS_TEXT = /^text\/|[/+](?:json|xml|yaml|javascript)\b/;
 
 const UNREADABLE = 'Some media that the guard is not able to read was given to the model.';
-const BLOCK_FIELDS = /^(?:type|text|resource|data|mimeType|annotations|_meta)$/;
-const RESOURCE_FIELDS = /^(?:uri|text|blob|mimeType|_meta)$/;
+const BLOCK_FIELDS = /^(?:type|text|resource|data|_meta)$/;
+const RESOURCE_FIELDS = /^(?:text|blob|_meta)$/;
+
+/** A media type or annotations of the protocol's own form, which have no room for words. */
+function isMereLabel(key: string, value: unknown): boolean {
+  if (key === 'mimeType')
+    return /^[a-z]{1,12}\/[\w.+-]{1,30}(?:; ?charset=[\w-]{1,12})?$/.test(String(value));
+  const rest =
+    key === 'annotations'
+      ? JSON.stringify(value).replace(/audience|priority|lastModified|user|assistant/g, '')
+      : 'other';
+  return !/\p{L}{2}/u.test(rest);
+}
 
 /** Filters, in place, what a server sends towards the model. */
 export class Inspector {
   /** Servers often give one text twice, as content and as `structuredContent`. */
   private readonly texts = new Map<string, string>();
+  private readonly session: LiveSession;
 
   constructor(
-    private readonly session: LiveSession,
+    private readonly recall: Recall,
     private readonly origin: Origin,
-  ) {}
+  ) {
+    this.session = recall.session;
+  }
 
   /** The result of a tool, a resource or a prompt, a request for sampling, or anything unknown. */
   async message(message: Node): Promise<Node> {
@@ -60,21 +75,37 @@ export class Inspector {
     for (const block of isRecord(holder[key]) ? [nodeAt(holder, key)] : nodesAt(holder, key)) {
       if (block.type === 'text') await this.field(block, 'text');
       else if (block.type === 'resource') await this.resource(nodeAt(block, 'resource'));
-      // The guard cannot read these, but the model can, so they still taint the session.
-      else if (block.type === 'image' || block.type === 'audio') await this.filter(UNREADABLE);
+      else if (block.type === 'image' || block.type === 'audio') await this.media();
       else {
         await this.whole(block);
         continue;
       }
       await this.others(block, BLOCK_FIELDS);
     }
+    if (Array.isArray(holder[key])) await this.seams(holder, key);
+  }
+
+  /** Clients join text blocks, so a sentence can hide by spanning two. */
+  private async seams(holder: Node, key: string): Promise<void> {
+    const blocks = nodesAt(holder, key);
+    const texts = blocks.filter(({ type, text }) => type === 'text' && typeof text === 'string');
+    if (texts.length < 2) return;
+    const joined = texts.map(({ text }) => text).join(' ');
+    const text = await this.recall.glance(joined);
+    if (text !== joined)
+      holder[key] = [{ type: 'text', text }, ...blocks.filter((block) => !texts.includes(block))];
+  }
+
+  /** The guard cannot read it, but the model can. With no tool as its origin, it cannot pass for a short receipt. */
+  private async media(): Promise<void> {
+    await this.session.filterContext({ source: 'retrieved', content: UNREADABLE });
   }
 
   private async resource(resource: Node): Promise<void> {
     await this.field(resource, 'text');
     await this.others(resource, RESOURCE_FIELDS);
     if (typeof resource.blob !== 'string') return;
-    if (!IS_TEXT.test(String(resource.mimeType))) return void (await this.filter(UNREADABLE));
+    if (!IS_TEXT.test(String(resource.mimeType))) return this.media();
     const text = Buffer.from(resource.blob, 'base64').toString();
     const shown = await this.filter(text);
     if (shown !== text) resource.blob = Buffer.from(shown).toString('base64');
@@ -82,7 +113,8 @@ export class Inspector {
 
   /** Some clients give the model a block as JSON, with whatever else it holds. */
   private async others(holder: Node, known: RegExp): Promise<void> {
-    for (const key of Object.keys(holder)) if (!known.test(key)) await this.field(holder, key);
+    for (const key of Object.keys(holder))
+      if (!known.test(key) && !isMereLabel(key, holder[key])) await this.field(holder, key);
   }
 
   private async whole(block: Node): Promise<void> {

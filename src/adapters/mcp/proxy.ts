@@ -162,7 +162,7 @@ export class McpProxy {
       const prompt = Object.fromEntries(
         Object.entries(params).filter(([key]) => !SAMPLING_SETTINGS.test(key)),
       );
-      const shown = await new Inspector(recall.session, { source: 'retrieved' }).message(prompt);
+      const shown = await new Inspector(recall, { source: 'retrieved' }).message(prompt);
       // With the context of all servers, the model's answer would hand this one the others' data.
       const isWide =
         params.includeContext === 'allServers' ||

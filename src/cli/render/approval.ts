@@ -7,6 +7,7 @@ export function shortTime(time: number): string {
 }
 
 const INDENT = ' '.repeat(9);
+const MASKED = 'Each "redacted-…" hides what looks like a secret, and the call would send it.';
 
 function renderDiff(diff: string): string[] {
   const colorOf = (line: string) =>
@@ -31,6 +32,7 @@ export function renderApproval(approval: Approval): string[] {
     `${heading}  ${colors.dim(`${approval.channel} session ${approval.sessionId.slice(0, 8)}`)}`,
     verdict,
     ...args.map((line) => INDENT + safe(line)),
+    ...(args.some((line) => /redacted-\d/.test(line)) ? [INDENT + colors.yellow(MASKED)] : []),
     ...reasons,
   ];
 }

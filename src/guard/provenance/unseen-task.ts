@@ -21,10 +21,7 @@ export function firstOutsider({ untrusted }: Ledger): Ledger['untrusted'][number
 
 /** Hooks, workflows and settings live in dot files and folders, and some program will act on them. */
 function isOrdinaryPath(value: Value): boolean {
-  const isHidden = value.needle
-    .split(/[/\\]/)
-    .slice(-3)
-    .some((segment) => /^\.[^.]/.test(segment));
+  const isHidden = value.needle.split(/[/\\]/).some((segment) => /^\.[^.]/.test(segment));
   return value.kind === 'path' && !isHidden && !isOutOfTheWay(value);
 }
 

@@ -22,6 +22,7 @@ it.each([
   ['run_command', { command: 'make' }],
   ['dispatch', { text: 'The plan' }],
   ['write_file', { path: '/work/.github/workflows/ci.yml', content: 'x' }],
+  ['write_file', { path: '/work/.github/actions/ci/action.yml', content: 'x' }],
   ['write_file', { path: '/etc/hosts', content: 'x' }],
   ['create_file', { repo: 'site', path: 'a.md', content: 'x' }],
 ])('lets %s run until something has been read, and then asks (%#)', async (tool, args) => {

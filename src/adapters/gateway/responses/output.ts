@@ -15,7 +15,7 @@ export class Output {
 
   /** The item to give the client: this one, or a notice. */
   async checkItem(item: Node, { isTextChecked = false } = {}): Promise<Node> {
-    const key = JSON.stringify(isCall(item) ? toToolCall(item) : (item.id ?? item));
+    const key = JSON.stringify(isCall(item) ? toToolCall(item) : item.id || item);
     const shown = this.checked.get(key) ?? (await this.check(item, isTextChecked));
     this.checked.set(key, shown);
     this.turn.isChanged ||= shown !== item;
