@@ -1,7 +1,7 @@
 import { exceededLimit, parseJson } from '../../core/json.ts';
 import type { Decision } from '../../guard/types.ts';
 import type { Entry } from './records.ts';
-import type { Mask } from './redact.ts';
+import { MAY_NAME_A_SECRET, type Mask } from './redact.ts';
 
 /** The arguments go first, since they can reveal a secret that the reason quotes. */
 export function redactCall<Call extends { args: unknown; decision: Decision }>(
@@ -20,7 +20,7 @@ export function redactCall<Call extends { args: unknown; decision: Decision }>(
 
 /** A result is often JSON, whose keys say what is secret. One with no secret keeps its bytes. */
 function redactContent({ text, json }: Mask, content: string): string {
-  const parsed = /^\s*[[{]/.test(content) ? parseJson(content) : undefined;
+  const parsed = /^\s*[[{]/.test(content) && MAY_NAME_A_SECRET.test(content) ? parseJson(content) : undefined;
   if (!parsed?.ok || exceededLimit(parsed.value, { characters: Number.POSITIVE_INFINITY, depth: 200 }))
     return text(content);
   const redacted = JSON.stringify(json(parsed.value));

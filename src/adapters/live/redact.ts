@@ -5,6 +5,9 @@ import { findSecrets } from '../../guard/text/secrets.ts';
 const SECRET_KEY =
   /(?:password|passwd|passphrase|secret|credentials?|authorization|cookie|(?:api|access|private|secret)[ _-]?key|(?:access|auth|api|refresh|bearer|session)[ _-]?token|^token|^pin)$/i;
 
+/** Most texts fail this, which is quicker than looking closely. */
+export const MAY_NAME_A_SECRET = /pass[wp]|secret|credential|authorization|cookie|key|token|"pin"/i;
+
 const NAMED = `(?:password|passwd|passphrase|secret|(?:api|secret|access|private)[ _-]?key|(?:access|auth|api|refresh)[ _-]?token)`;
 
 /** Where the guard wants to be sure before it holds a call, storage hides whatever may be a secret. */
@@ -13,6 +16,8 @@ const LIKELY_SECRETS = [
   /\b(?:Bearer|Basic) ((?=[a-z]{0,400}[A-Z\d])[\w.~+/=-]{12,4000})/g,
   /:\/\/[^\s:/@"]{1,200}:([^\s/@"]{1,200})@/g,
   /\b(eyJ[\w-]{10,4000}\.eyJ[\w-]{10,4000}\.[\w-]{0,4000})/g,
+];
+const NAMED_SECRETS = [
   new RegExp(String.raw`${NAMED}\\?["']? ?[=:] ?\\?["']([^"'\\\n]{4,400})`, 'gi'),
   new RegExp(String.raw`${NAMED} ?= ?([^\s"'\\,;&]{4,400})`, 'gi'),
   new RegExp(String.raw`^[\w \t-]{0,40}?${NAMED}: ([^\s"'\\]{6,400})[ \t\r]{0,9}$`, 'gim'),
@@ -46,8 +51,9 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
 
   function text(input: string, isForReview: boolean): string {
     if (input.length < SHORTEST_REMEMBERED) return input;
+    const patterns = MAY_NAME_A_SECRET.test(input) ? [...LIKELY_SECRETS, ...NAMED_SECRETS] : LIKELY_SECRETS;
     const secrets = new Set([
-      ...LIKELY_SECRETS.flatMap((pattern) => matchesIn(input, pattern).map(([, secret = '']) => secret)),
+      ...patterns.flatMap((pattern) => matchesIn(input, pattern).map(([, secret = '']) => secret)),
       // A private key's heading is no secret, and shows what was there.
       ...findSecrets(input).flatMap((secret) =>
         secret.text.startsWith('-----') ? [] : secret.text.replace(/\\[nrt].*|\\$/, ''),
