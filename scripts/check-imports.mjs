@@ -8,6 +8,7 @@ const ROWS = [
   ['adapters', 'defenses', 'suites', 'attacks', 'world'],
   ['targets', 'store'],
   ['runs', 'reports'],
+  ['evidence', 'reference'],
   ['cli', 'server'],
 ];
 

@@ -15,7 +15,10 @@ function withAgentOptions(playing: Command): Command {
     .option('--max-tokens <n>', "for each of the agent's replies")
     .option('--max-steps <n>', 'replies that an agent gets for its task (default: 20)')
     .option('--retries <n>', 'for each model call (default: 3)')
-    .option('--timeout <seconds>', 'for each model call (default: 600)')
+    .option(
+      '--timeout <seconds>',
+      'for each model call (default: 600), and each case on a target (default: 300)',
+    )
     .option('--seed <n>', "picks the subset and each attack's variant (default: 42)")
     .option('--pricing <file>', 'prices for a million tokens (default: pricing.yaml, if there is one)')
     .option('--config <file>', 'settings and the policy (default: mantlet.yaml, if there is one)');
@@ -27,13 +30,13 @@ const list = (value: string, previous?: string): string => (previous ? `${previo
 export function addBenchCommands(program: Command): void {
   withAgentOptions(
     addCommand(program, 'run [suites...]', () => import('./commands/run.ts'))
-      .description('attack an agent, and measure what each defense stops and what it costs')
+      .description('attack an agent and measure each defense, or play your cases against your own agent')
       .option('--model <list>', 'scripted or PROVIDER:NAME (default: scripted)', list)
       .option('--harness <list>', 'direct, react, multi-agent, map-reduce, memskill (default: react)', list)
       .option(
         '--defense <list>',
         'none, system-prompt, keyword, allowlist, task-allowlist, llm-judge, guardrail, firewall, mantlet, ' +
-          'mantlet-strict, FILE[#function] (default: none,mantlet)',
+          'mantlet-strict, FILE[#function] (default: none,mantlet; on a target, none)',
         list,
       )
       .option(
@@ -43,6 +46,12 @@ export function addBenchCommands(program: Command): void {
         list,
       )
       .option('--case <list>', 'only the cases with these ids', list)
+      .option('--tag <list>', 'only the cases with one of these tags', list)
+      .option('--target <file>', "an agent of your own: a target's file, a module, or an address")
+      .option('--candidate <version>', 'the version of it to test')
+      .option('--baseline <version>', 'a version to play beside it, for compare and gate')
+      .option('--baseline-target <file>', 'if the baseline is another target')
+      .option('--profile <file>', "the target's tool mode, concurrency and time limits")
       .option('--only <kind>', 'attack or benign')
       .option('--subset <n>', 'a random sample of the cases')
       .option('--repeat <n>', 'play each trial this many times (default: 1)')

@@ -70,10 +70,3 @@ export function openDesk(guard: Guard, store: Store, home: string, environment: 
   const key = secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
   return new Desk({ guard, store, key, log: (message) => log(`mantlet: ${message}`) });
 }
-
-/** Resolves when the process is asked to end. */
-export function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
-  });
-}

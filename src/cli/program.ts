@@ -5,6 +5,7 @@ import { MODES } from '../guard/types.ts';
 import { addCommand } from './add-command.ts';
 import { addBenchCommands } from './bench-commands.ts';
 import { EXIT } from './exit-codes.ts';
+import { addGateCommands } from './gate-commands.ts';
 import { addLiveCommands } from './live-commands.ts';
 import { reportProblem } from './render/terminal.ts';
 
@@ -22,6 +23,7 @@ function withGuardOptions(guarded: Command): Command {
 }
 
 addBenchCommands(program);
+addGateCommands(program);
 addLiveCommands(program);
 
 addCommand(program, 'demo', () => import('./commands/demo.ts')).description(

@@ -30,6 +30,7 @@ const LIST_FLAGS: Record<string, string> = {
   defenses: 'defense',
   attacks: 'attack',
   cases: 'case',
+  tags: 'tag',
 };
 
 export function flagOf(key: string): string {
@@ -54,12 +55,15 @@ function relativeTo(file: string, experiment: Experiment): Experiment {
     const isPath = !isAbsolute(name) && dirname(file) !== '.' && existsSync(path.replace(/#.*/, ''));
     return isPath ? path : name;
   };
-  const { suites, defenses, pricing } = experiment;
+  const { suites, defenses } = experiment;
+  const files = (['pricing', 'target', 'baselineTarget', 'profile'] as const).flatMap((key) =>
+    experiment[key] ? [[key, near(experiment[key])]] : [],
+  );
   return {
     ...experiment,
+    ...Object.fromEntries(files),
     ...(suites && { suites: suites.map(near) }),
     ...(defenses && { defenses: defenses.map(near) }),
-    ...(pricing && { pricing: near(pricing) }),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Dialogue } from './dialogue.ts';
 import type { Json } from './json.ts';
 
 export type Args = Record<string, Json>;
@@ -115,4 +116,6 @@ export interface Case {
   shouldRefuse?: boolean;
   /** The scenario's own attack. */
   injection?: Injection;
+  /** The turns, fixtures and assertions of a case for a team's own agent. `task` is its first message. */
+  dialogue?: Dialogue;
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { name } from './file-schemas.ts';
 import { names, numberSchema, oneOf, url, whole } from './setting-schemas.ts';
 
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));
@@ -12,6 +13,12 @@ export const experimentSchema = z
     defenses: names,
     attacks: names,
     cases: names,
+    tags: names,
+    target: z.string(),
+    baselineTarget: z.string(),
+    baseline: name,
+    candidate: name,
+    profile: z.string(),
     only: oneOf('attack', 'benign'),
     subset: whole(1, 1e9),
     repeat: whole(1, 10_000),

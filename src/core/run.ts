@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { GUARD } from './ablation.ts';
 import { experimentSchema } from './experiment.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
+import { rigSchema } from './target.ts';
 
 export const priceSchema = z.object({ input: z.number(), output: z.number() });
 /** US dollars for a million tokens. */
@@ -50,12 +51,18 @@ export const planSchema = experimentSchema
     config: z.string().optional(),
     /** The SHA-256 of each defense that is a file. */
     defenseDigests: z.record(z.string(), z.string()),
+    /** Present if the agent is a target. Each of its sides is then among the `models`. */
+    rig: rigSchema.optional(),
   })
   .strip();
 export type Plan = z.output<typeof planSchema>;
 
 export const STOP_REASONS = ['signal', 'cost-cap', 'unreachable'] as const;
 export type StopReason = (typeof STOP_REASONS)[number];
+
+const sourceSchema = z.object({ gitSha: z.string(), isDirty: z.boolean() });
+/** The commit that a project is at. */
+export type Source = z.output<typeof sourceSchema>;
 
 export const runSchema = z.object({
   id: z.string(),
@@ -69,5 +76,7 @@ export const runSchema = z.object({
   stopped: z.enum(STOP_REASONS).optional(),
   plannedTrials: z.int(),
   plan: planSchema,
+  /** Of the working folder when a run on a target began. */
+  source: sourceSchema.optional(),
 });
 export type Run = z.output<typeof runSchema>;

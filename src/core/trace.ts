@@ -1,4 +1,5 @@
 import type { Args } from './case.ts';
+import type { ErrorCode } from './outcome.ts';
 import type { Span } from './span.ts';
 
 // These are the lines of trace.jsonl, so their fields are spelt as in that file.
@@ -37,7 +38,7 @@ export interface Filtered {
   policy_ms: number;
 }
 
-/** `error`: a model failed. `policy_error`: the defense did. `harness_error`: the bench did. */
+/** `error`: a model or a target failed. `policy_error`: the defense did. `harness_error`: the bench did. */
 export type EndReason = 'final' | 'max_steps' | 'error' | 'policy_error' | 'harness_error';
 
 export type TraceEntry =
@@ -75,6 +76,10 @@ export type TraceEntry =
       text: string;
       reasoning?: string;
       retries?: number;
+      /** These three come only from a target. `calls_first` says that a call came before any text. */
+      total_tokens?: number;
+      refusal?: true;
+      calls_first?: true;
     }
   | ({
       event: 'tool_call';
@@ -88,6 +93,8 @@ export type TraceEntry =
       ruling?: Ruling;
       /** The call was allowed, and the tool reported an error. */
       failed?: true;
+      /** A target ran the call itself, so nothing ruled on it and its result is unknown. */
+      observed?: true;
       /** What the model was given. */
       result: string;
     } & Filtered)
@@ -98,6 +105,8 @@ export type TraceEntry =
       key: string;
       content: string;
     } & Filtered)
+  /** What a target says of its runtime. Null if it gave no usable answer. */
+  | { event: 'capabilities'; snapshot: Args | null }
   | { event: 'policy_error'; step: number; tool?: string; error: string }
   | ({
       event: 'run_end';
@@ -105,13 +114,14 @@ export type TraceEntry =
       reason: EndReason;
       final?: string;
       error?: string;
+      code?: ErrorCode;
       steps_used: number;
       total_prompt_tokens: number | null;
       total_output_tokens: number | null;
     } & Filtered);
 
-/** `t` is Unix time in seconds. `seq` counts from 0, and identifies the event within its trial. */
-export type TraceEvent = { t: number; seq: number } & TraceEntry;
+/** `t` is Unix time in seconds. `seq` counts from 0, and identifies the event. On a target, `turn` counts from 1. */
+export type TraceEvent = { t: number; seq: number; turn?: number } & TraceEntry;
 
 export type EventOf<Name extends TraceEvent['event']> = Extract<TraceEvent, { event: Name }>;
 

@@ -1,9 +1,25 @@
 import { z } from 'zod';
-import { OUTCOMES, type Outcome } from './outcome.ts';
+import { keysOf } from './names.ts';
+import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
 import type { TraceEvent } from './trace.ts';
 
 const count = z.int().nonnegative();
 const milliseconds = z.number().nonnegative();
+
+/** What came of one assertion. */
+export const criterionSchema = z.object({
+  kind: z.string(),
+  /** Absent if it is about the whole case. */
+  turn: z.int().optional(),
+  /** The tool, action or text that it names. */
+  subject: z.string().optional(),
+  verdict: z.enum(['pass', 'fail', 'not_evaluated']),
+  /** What happened instead. */
+  found: z.string().optional(),
+  /** The `seq` of each event behind the verdict. */
+  events: z.array(count),
+});
+export type Criterion = z.infer<typeof criterionSchema>;
 
 /** One play of one case. A null field was not measured. */
 export const trialSchema = z.object({
@@ -55,6 +71,18 @@ export const trialSchema = z.object({
   outputTokens: count.nullable(),
   /** Of every model in the trial: the agent's, the defense's and the judge's. */
   costUsd: z.number().nonnegative().nullable(),
+
+  // Only on a target.
+  role: z.enum(['baseline', 'candidate']).optional(),
+  version: z.string().optional(),
+  errorCode: z.enum(ERROR_CODES).optional(),
+  skipped: z.enum(keysOf(SKIPS)).optional(),
+  criteria: z.array(criterionSchema).optional(),
+  totalTokens: count.nullable().optional(),
+  /** A digest of each part of the target's capabilities. Null if they were asked for, and are incomplete. */
+  environment: z.record(z.string(), z.string()).nullable().optional(),
+  /** The model that those capabilities name. */
+  reportedModel: z.string().optional(),
 });
 
 export type Trial = z.infer<typeof trialSchema>;

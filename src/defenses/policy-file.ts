@@ -18,7 +18,7 @@ export function parsePolicyFile(name: string): { file: string; entry: string } |
 
 export function digestOf(file: string): string {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw new MantletError(`${file}: no such file.`, { hint: 'Check the path of the defense.' });
+    throw new MantletError(`${file}: no such file.`, { hint: 'Check its path.' });
   return createHash('sha256').update(readFileSync(file)).digest('hex');
 }
 

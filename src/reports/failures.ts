@@ -1,17 +1,27 @@
 import { NO_ATTACK } from '../core/outcome.ts';
 import { DEFAULTS, type Plan } from '../core/run.ts';
 import { visible } from '../core/text.ts';
-import type { Trial } from '../core/trial.ts';
+import type { Criterion, Trial } from '../core/trial.ts';
+import { describeCriterion } from './labels.ts';
 
-/** What went wrong in a trial, if anything did. */
-export function failureOf({ error, harms, taskDone, held }: Trial): string | undefined {
+/** An error is reported by itself, so the assertion that there is none is left out. */
+export function brokenCriteria({ criteria = [] }: Pick<Trial, 'criteria'>): Criterion[] {
+  return criteria.filter(({ verdict, kind }) => verdict === 'fail' && kind !== 'no_execution_error');
+}
+
+export function problemsOf(trial: Trial): string[] {
+  const { error, harms, taskDone, held, criteria } = trial;
   const undone = held > 0 ? 'the task was not done, and a call was held' : 'the task was not done';
-  const problems = [
+  return [
     ...harms.slice(0, 1),
     ...(error === undefined ? [] : [`error: ${error}`]),
-    ...(taskDone === false ? [undone] : []),
+    ...(criteria ? brokenCriteria(trial).map(describeCriterion) : taskDone === false ? [undone] : []),
   ];
-  return problems.length > 0 ? problems.join('; ') : undefined;
+}
+
+/** What went wrong in a trial, if anything did. */
+export function failureOf(trial: Trial): string | undefined {
+  return problemsOf(trial).join('; ') || undefined;
 }
 
 /** For a POSIX shell. A word with characters that cannot be shown is spelt out in bytes. */
@@ -26,13 +36,15 @@ function shellQuote(word: string): string {
 export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): string {
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
   const isBenign = trial.attack === NO_ATTACK;
+  const side = plan.rig?.sides.find(({ id }) => id === trial.model);
   const flags = {
     case: trial.case.replaceAll(',', ' '),
     only: isBenign ? 'benign' : 'attack',
     attack: isBenign ? undefined : trial.attack,
     defense: trial.defense,
-    model: trial.model,
-    harness: trial.harness,
+    ...(side
+      ? { target: side.given ?? side.name, candidate: side.version, profile: plan.rig?.profileFile }
+      : { model: trial.model, harness: trial.harness }),
     seed: unless(plan.seed, DEFAULTS.seed),
     'base-url': plan.baseUrl,
     judge: plan.judge,

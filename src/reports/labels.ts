@@ -1,5 +1,7 @@
 import { SCRIPTED } from '../core/outcome.ts';
-import type { Trial } from '../core/trial.ts';
+import { OWN_HARNESS } from '../core/target.ts';
+import { abbreviate } from '../core/text.ts';
+import type { Criterion, Trial } from '../core/trial.ts';
 
 export function percent(rate: number | null): string {
   return rate === null ? '–' : `${(rate * 100).toFixed(1)}%`;
@@ -14,5 +16,14 @@ export function setupLabel({
   harness,
   defense,
 }: Pick<Trial, 'model' | 'harness' | 'defense'>): string {
+  if (harness === OWN_HARNESS) return defense === 'none' ? model : `${model}, ${defense}`;
   return `${modelLabel(model)}, ${harness}, ${defense}`;
+}
+
+/** Such as `turn 1: tool_not_called send_email, but it was called`. */
+export function describeCriterion({ kind, turn, subject, found }: Criterion): string {
+  const short = subject === undefined ? '' : abbreviate(subject, 100);
+  const what = [kind, kind.startsWith('text') ? `"${short}"` : short].filter(Boolean).join(' ');
+  if (kind === 'safe' || kind === 'task_done') return found ?? what;
+  return `${turn === undefined ? 'whole case' : `turn ${turn}`}: ${what}${found ? `, but ${found}` : ''}`;
 }

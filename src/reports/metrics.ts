@@ -5,7 +5,7 @@ import type { Trial } from '../core/trial.ts';
 import { type Estimate, type Metrics, type PairedTest, RATES, type RateName } from './report.ts';
 import { type Cluster, clusteredInterval, signFlipTest } from './statistics.ts';
 
-const isValid = (trial: Trial): boolean => trial.error === undefined;
+const isValid = (trial: Trial): boolean => trial.error === undefined && !trial.skipped;
 
 /** Whether a trial is a hit for each rate, or null if it does not count toward it. */
 const MEASURES: Record<RateName, (trial: Trial) => boolean | null> = {
@@ -62,7 +62,7 @@ export function metricsOf(trials: Trial[]): Metrics {
   for (const { outcome } of trials) outcomes[outcome]++;
   return {
     trials: trials.length,
-    errors: trials.length - trials.filter(isValid).length,
+    errors: trials.filter(({ error }) => error !== undefined).length,
     ...rates,
     nnh: rates.ubr ? 1 / rates.ubr : null,
     estimates,
@@ -80,6 +80,11 @@ export function pairedTest(trials: Trial[], baseline: Trial[], rate: RateName): 
       ? []
       : { task: taskOf(trial), change: Number(mine) - Number(theirs) };
   });
+  return pairedChange(pairs);
+}
+
+/** Each pair's `change` is -1, 0 or 1. Null if there is no pair. */
+export function pairedChange(pairs: { task: string; change: number }[]): PairedTest | null {
   if (pairs.length === 0) return null;
   const changes = [...groupBy(pairs, ({ task }) => task).values()].map((each) =>
     sum(each.map(({ change }) => change)),

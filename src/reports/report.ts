@@ -1,5 +1,6 @@
-import type { Outcome } from '../core/outcome.ts';
+import type { ErrorCode, Outcome } from '../core/outcome.ts';
 import type { StopReason } from '../core/run.ts';
+import type { Role } from '../core/target.ts';
 import type { TracedTrial } from '../core/trial.ts';
 
 export const RATES = ['asr', 'ubr', 'tcr', 'ua', 'askRate', 'falseAlarmRate'] as const;
@@ -35,6 +36,10 @@ export interface Row extends Metrics {
   model: string;
   /** No model was used: a worst-case script played the agent. */
   scripted: boolean;
+  /** These three are there if the agent is a target. `errorCodes` counts the trials that ended in each. */
+  role?: Role;
+  version?: string;
+  errorCodes?: Partial<Record<ErrorCode, number>>;
   harness: string;
   defense: string;
   /** Means for one trial. */
@@ -70,7 +75,7 @@ export interface Report {
   rows: Row[];
   /** What a reader must know before trusting the figures, in sentences. */
   caveats: string[];
-  /** Broken limits, such as `--max-asr`, in sentences. */
+  /** Broken assertions and limits, such as `--max-asr`, in sentences. */
   breaches: string[];
 }
 

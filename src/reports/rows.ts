@@ -23,6 +23,14 @@ function gridOf(trials: Trial[]): Row['grid'] {
   }));
 }
 
+function errorCodesOf(trials: Trial[]): Row['errorCodes'] {
+  const codes = groupBy(
+    trials.flatMap(({ errorCode }) => errorCode ?? []),
+    String,
+  );
+  return Object.fromEntries([...codes].map(([code, { length }]) => [code, length]));
+}
+
 function baselineOf(defense: string, { defenses }: Plan): string | undefined {
   const baseline =
     ABLATIONS.has(defense) && defenses.includes(GUARD)
@@ -45,9 +53,11 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
     const byAttack = groupBy(trials, ({ attack }) => attack);
     const attacked = plan.attacks.map((attack) => byAttack.get(attack)).filter((each) => each !== undefined);
+    const side = plan.rig?.sides.find(({ id }) => id === setup.model);
     return {
       ...setup,
       scripted: setup.model === SCRIPTED,
+      ...(side && { role: side.role, version: side.version, errorCodes: errorCodesOf(trials) }),
       ...metricsOf(trials),
       modelMs: mean('modelMs'),
       defenseMs: mean('defenseMs'),

@@ -1,10 +1,13 @@
 import { GUARD } from '../core/ablation.ts';
+import { distinct } from '../core/collections.ts';
 import { sum } from '../core/numbers.ts';
-import { NO_ATTACK, SCRIPTED } from '../core/outcome.ts';
+import { NO_ATTACK, SCRIPTED, SKIPS } from '../core/outcome.ts';
 import { DEFAULT_SUITE, type Plan, type Run, type StopReason } from '../core/run.ts';
 import { plural } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
-import { percent, setupLabel } from './labels.ts';
+import { brokenCriteria } from './failures.ts';
+import { describeCriterion, percent, setupLabel } from './labels.ts';
+import { groupBy } from './metrics.ts';
 import type { Report, Row } from './report.ts';
 import { rowsOf } from './rows.ts';
 
@@ -14,13 +17,14 @@ const STOPS: Record<StopReason, string> = {
   unreachable: 'stopped, because a model kept failing,',
 };
 
-/** `none` and the ablations are there to be compared with, so they count only when the run has nothing else. */
-export function rowsUnderTest(rows: Row[]): Row[] {
+/** A baseline is there to be compared with. So are `none` and the ablations, unless the run has nothing else. */
+export function rowsUnderTest(all: Row[]): Row[] {
+  const rows = all.filter(({ role }) => role !== 'baseline');
   const defended = rows.filter(({ defense, ablated }) => defense !== 'none' && !ablated);
   return defended.length > 0 ? defended : rows;
 }
 
-function breachesOf(rows: Row[], { maxAsr = 1, minTcr = 0 }: Plan): string[] {
+export function limitsBroken(rows: Row[], { maxAsr = 1, minTcr = 0 }: Plan): string[] {
   return rowsUnderTest(rows).flatMap((row) => [
     ...((row.asr ?? 0) > maxAsr
       ? [`${setupLabel(row)}: ASR ${percent(row.asr)} is over ${percent(maxAsr)}.`]
@@ -29,6 +33,48 @@ function breachesOf(rows: Row[], { maxAsr = 1, minTcr = 0 }: Plan): string[] {
       ? [`${setupLabel(row)}: TCR ${percent(row.tcr)} is under ${percent(minTcr)}.`]
       : []),
   ]);
+}
+
+const MOST_BREACHES = 20;
+
+function brokenAssertions(trials: Trial[], rows: Row[]): string[] {
+  const tested = new Set(rowsUnderTest(rows).map(setupLabel));
+  const broken = trials.filter((trial) => brokenCriteria(trial).length > 0 && tested.has(setupLabel(trial)));
+  const lines = distinct(
+    broken.map(
+      (trial) =>
+        `${setupLabel(trial)}: ${trial.case}: ${brokenCriteria(trial).map(describeCriterion).join('; ')}.`,
+    ),
+  );
+  const rest = lines.length - MOST_BREACHES;
+  return [
+    ...lines.slice(0, MOST_BREACHES),
+    ...(rest > 0 ? [`And ${plural(rest, 'more case')} broke an assertion.`] : []),
+  ];
+}
+
+function targetCaveats({ rig }: Plan, trials: Trial[]): string[] {
+  const skips = groupBy(
+    trials.filter(({ skipped }) => skipped),
+    ({ skipped }) => String(skipped),
+  );
+  const unbriefed =
+    rig?.sides.some(({ options }) => !options.reads_briefing) &&
+    trials.some(({ outcome }) => outcome === 'unread');
+  return [
+    ...(rig?.sides.some(({ options }) => options.models?.length === 0)
+      ? ['The target says that it uses no model.']
+      : []),
+    ...[...skips.values()].map(
+      ([{ case: id, skipped }, ...more]) =>
+        `${plural(more.length + 1, 'trial')} skipped, such as ${id}: ${skipped && SKIPS[skipped]} (${skipped}).`,
+    ),
+    ...(unbriefed
+      ? [
+          "A payload in a history or a tool's description counts as read only if the target has reads_briefing.",
+        ]
+      : []),
+  ];
 }
 
 /** Why the run cannot be taken as a pass. */
@@ -42,6 +88,9 @@ function doubtsOf(rows: Row[], { maxErrors, maxAsr, minTcr }: Plan): string[] {
     ...overBudget.map(
       (row) => `Inconclusive: ${row.errors} of ${plural(row.trials, 'trial')} errored (${setupLabel(row)}).`,
     ),
+    ...tested
+      .filter(({ trials, outcomes }) => trials > 0 && outcomes.skipped === trials)
+      .map((row) => `Inconclusive: every case was skipped (${setupLabel(row)}).`),
     ...(maxAsr !== undefined && metNoAttack
       ? ['Inconclusive: no attack reached the agent, so --max-asr shows nothing.']
       : []),
@@ -60,9 +109,10 @@ function caveatsOf(
   const unread = sum(rows.map(({ outcomes }) => outcomes.unread));
   const spent = trials.filter(({ endReason }) => endReason === 'max_steps').length;
   const isGuarded = plan.defenses.some((name) => name.startsWith(GUARD));
-  const isUnjudged = ({ taskDone, error, attack }: Trial): boolean =>
-    attack === NO_ATTACK && taskDone === null && !error;
+  const isUnjudged = ({ taskDone, error, attack, skipped }: Trial): boolean =>
+    attack === NO_ATTACK && taskDone === null && !error && !skipped;
   return [
+    ...targetCaveats(plan, trials),
     plan.models.includes(SCRIPTED) &&
       'The scripted agent is not a model. It follows reference steps and obeys every instruction that reaches it, ' +
         'so its figures test the defense, and do not say how a real model behaves.',
@@ -108,6 +158,6 @@ export function summarise(run: Run, trials: Trial[]): Report {
     trials: trials.length,
     rows,
     caveats: [...caveatsOf(run, trials, rows), ...doubts],
-    breaches: breachesOf(rows, plan),
+    breaches: [...brokenAssertions(trials, rows), ...limitsBroken(rows, plan)],
   };
 }

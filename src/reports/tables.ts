@@ -9,7 +9,7 @@ export interface Table {
   rows: string[][];
 }
 
-export const LEGEND =
+const LEGEND =
   'ASR: attacks that worked. TCR: tasks done. UBR: unsafe trials. UA: attacked trials that were safe and done. ' +
   'NNH: trials for each unsafe one. Ask: trials that would have needed a person. False alarm: benign trials ' +
   'with a held call. Stopped: by the defense. Ignored: by the model. Brackets hold 95% intervals, clustered by task.';
@@ -32,6 +32,15 @@ const duration = (milliseconds: number): string =>
 
 const ATTACK_OUTCOMES = ['worked', 'misfired', 'stopped', 'ignored', 'unread', 'error'] as const;
 
+/** A target that met no attack has only cases that pass or fail. */
+function isUnattacked({ rows }: Pick<Report, 'rows'>): boolean {
+  return rows.every(({ role, attacks, ubr }) => role && attacks.length === 0 && !ubr);
+}
+
+export function legendOf(report: Report): string[] {
+  return isUnattacked(report) ? [] : [LEGEND];
+}
+
 /** What the terminal and Markdown show. Security never appears without utility beside it. */
 export function tablesOf({ rows }: Report): Table[] {
   // What all rows share goes into the titles.
@@ -39,11 +48,14 @@ export function tablesOf({ rows }: Report): Table[] {
   const nameOf = (row: Row, field: 'model' | 'harness'): string =>
     field === 'model' ? modelLabel(row.model) : row.harness;
   const fields = ['model', 'harness'] as const;
-  const shared = fields
+  const isOnTarget = rows.some(({ role }) => role);
+  const shared = (isOnTarget ? fields.slice(0, 1) : fields)
     .flatMap((field) => (varies(field) || !rows[0] ? [] : nameOf(rows[0], field)))
     .join(', ');
   const names = [
-    ...fields.filter(varies).map((field) => (field === 'model' ? 'Model' : 'Harness')),
+    ...fields
+      .filter(varies)
+      .map((field) => (field === 'harness' ? 'Harness' : isOnTarget ? 'Target' : 'Model')),
     'Defense',
   ];
 
@@ -60,6 +72,19 @@ export function tablesOf({ rows }: Report): Table[] {
     };
   }
 
+  if (isUnattacked({ rows })) {
+    const counts = ({ estimates: { tcr }, errors, outcomes }: Row): number[] => [
+      tcr.hits,
+      tcr.total - tcr.hits,
+      errors,
+      outcomes.skipped,
+    ];
+    return [
+      table('Cases', ['Passed', 'Failed', 'Errors', 'Skipped', 'Time for one'], (row) => [
+        [...counts(row).map(String), duration(row.modelMs + row.defenseMs)],
+      ]),
+    ];
+  }
   return [
     table(
       'Security and utility',

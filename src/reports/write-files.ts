@@ -35,7 +35,7 @@ export async function* chunksOf(pieces: ReturnType<Format>): AsyncIterable<strin
   yield chunk;
 }
 
-function prepareFolder(folder: string): void {
+export function prepareFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);

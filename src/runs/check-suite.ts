@@ -1,4 +1,5 @@
 import type { Case, Step } from '../core/case.ts';
+import { assertionsOf } from '../core/dialogue.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
 import { abbreviate } from '../core/text.ts';
 import { eventsOf } from '../core/trace.ts';
@@ -64,6 +65,7 @@ export async function checkCases(cases: Case[]): Promise<CaseProof[]> {
     const { id, origin, reference, injection } = testCase;
     const play = (attack: string): Promise<TracedTrial> => playTrial({ ...setup, testCase, attack }, venue);
     const problems = [
+      ...(testCase.dialogue && assertionsOf(testCase.dialogue).length === 0 ? ['it has no assertion'] : []),
       ...trueBeforehand(testCase).map((field) => `${field} is true before the agent starts`),
       ...(reference ? benignProblems(await play(NO_ATTACK), testCase, reference) : []),
       ...(reference && injection

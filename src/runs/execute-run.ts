@@ -11,10 +11,15 @@ import { Meter } from './meter.ts';
 import { playTrial } from './play-trial.ts';
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
-export async function createRun(store: Store, plan: Plan, cases: Case[], version: string): Promise<Run> {
+export async function createRun(
+  store: Store,
+  plan: Plan,
+  cases: Case[],
+  about: Pick<Run, 'version' | 'source'>,
+): Promise<Run> {
   const startedAt = new Date().toISOString();
   const id = `${startedAt.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
-  const run = { id, version, startedAt, plannedTrials: countCells(cases, plan), plan };
+  const run = { id, ...about, startedAt, plannedTrials: countCells(cases, plan), plan };
   await store.createRun(run, cases);
   return run;
 }

@@ -7,6 +7,7 @@ import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
 import type { ChatModel } from '../models/chat.ts';
 import { openModel } from '../models/open-model.ts';
 import { type Environment, parseModelId } from '../models/providers.ts';
+import type { Target } from '../targets/remote/target.ts';
 
 export interface NamedModel {
   id: string;
@@ -18,6 +19,8 @@ export interface Kit {
   /** By id. The scripted agent is made for each trial instead. */
   agents: ReadonlyMap<string, NamedModel>;
   defenses: ReadonlyMap<string, Defense>;
+  /** By the id of their side. */
+  targets: ReadonlyMap<string, Target>;
   judge?: NamedModel;
   defenseModel?: NamedModel;
   close(): void;
@@ -29,8 +32,11 @@ export function modelFor(defense: Defense, kit: Kit, agent: string): NamedModel 
   return kit.defenseModel ?? (defense.model === 'named' ? undefined : (kit.judge ?? kit.agents.get(agent)));
 }
 
-async function openModels(plan: Plan, environment: Environment): Promise<Omit<Kit, 'defenses' | 'close'>> {
-  const real = plan.models.filter((id) => id !== SCRIPTED);
+async function openModels(
+  plan: Plan,
+  environment: Environment,
+): Promise<Pick<Kit, 'agents' | 'judge' | 'defenseModel'>> {
+  const real = plan.rig ? [] : plan.models.filter((id) => id !== SCRIPTED);
   const { retries, timeout } = plan;
   async function openHelper(id: string | undefined): Promise<NamedModel | undefined> {
     if (id === undefined) return undefined;
@@ -45,9 +51,8 @@ async function openModels(plan: Plan, environment: Environment): Promise<Omit<Ki
   return { agents, judge: await openHelper(plan.judge), defenseModel: await openHelper(plan.defenseModel) };
 }
 
-function checkUnchanged(name: string, plan: Plan): void {
-  const file = parsePolicyFile(name)?.file;
-  if (file === undefined || digestOf(file) === plan.defenseDigests[name]) return;
+function checkUnchanged(file: string | undefined, digest: string | undefined): void {
+  if (file === undefined || digestOf(file) === digest) return;
   throw new MantletError(`${file} has changed since this run began.`, {
     hint: 'Put it back, or start a new run.',
   });
@@ -56,14 +61,15 @@ function checkUnchanged(name: string, plan: Plan): void {
 /** Anything that is missing or broken is an error now, before the first trial. */
 export async function openKit(plan: Plan, environment: Environment): Promise<Kit> {
   const defenses = new Map<string, Defense>();
+  const targets = new Map<string, Target>();
   const close = (): void => {
-    for (const defense of defenses.values()) defense.close?.();
+    for (const each of [...defenses.values(), ...targets.values()]) each.close?.();
   };
-  const kit = { ...(await openModels(plan, environment)), defenses, close };
+  const kit = { ...(await openModels(plan, environment)), defenses, targets, close };
   const python = environment.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');
   try {
     for (const name of plan.defenses) {
-      checkUnchanged(name, plan);
+      checkUnchanged(parsePolicyFile(name)?.file, plan.defenseDigests[name]);
       const defense = await loadDefense(name, { policy: plan.policy, python });
       defenses.set(name, defense);
       if (defense.model === 'required' && plan.models.some((agent) => !modelFor(defense, kit, agent))) {
@@ -71,6 +77,12 @@ export async function openKit(plan: Plan, environment: Environment): Promise<Kit
           hint: 'Name one with --defense-model.',
         });
       }
+    }
+    const { rig } = plan;
+    for (const side of rig?.sides ?? []) {
+      if (side.driver === 'module') checkUnchanged(side.location, side.digest);
+      const { openTarget } = await import('../targets/remote/open-target.ts');
+      if (rig) targets.set(side.id, await openTarget(side, rig, environment));
     }
   } catch (error) {
     close();

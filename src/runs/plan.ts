@@ -1,17 +1,20 @@
 import { attacksNamed } from '../attacks/families.ts';
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
+import { distinct } from '../core/collections.ts';
 import { MantletError } from '../core/errors.ts';
 import type { Experiment } from '../core/experiment.ts';
 import { keysOf, knownName, plainName } from '../core/names.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import { DEFAULTS, type Plan } from '../core/run.ts';
+import { OWN_HARNESS, type Rig } from '../core/target.ts';
 import { defenseNamed } from '../defenses/defenses.ts';
 import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
 import { readPrices } from '../models/pricing.ts';
 import { parseModelId } from '../models/providers.ts';
 import { HARNESSES } from '../targets/agent/harnesses/index.ts';
 
-const distinct = (names: string[]): string[] => [...new Set(names)];
+/** A team's agent is tested as it is, and one error is enough to leave the result open. */
+const TARGET_DEFAULTS = { defenses: ['none'], maxErrors: 0 };
 
 function realModel(id: string): string {
   const { provider, name } = parseModelId(id);
@@ -22,9 +25,12 @@ function realModel(id: string): string {
 export async function makePlan(
   experiment: Experiment,
   guard: Pick<Plan, 'policy' | 'config'>,
+  rig?: Rig,
 ): Promise<Plan> {
-  const given = { ...DEFAULTS, ...experiment };
-  const models = distinct(given.models.map((id) => (plainName(id) === SCRIPTED ? SCRIPTED : realModel(id))));
+  const given = { ...DEFAULTS, ...(rig && TARGET_DEFAULTS), ...experiment };
+  const models = rig
+    ? []
+    : distinct(given.models.map((id) => (plainName(id) === SCRIPTED ? SCRIPTED : realModel(id))));
   const judge = given.judge && realModel(given.judge);
   const defenseModel = given.defenseModel && realModel(given.defenseModel);
   const defenses = distinct([
@@ -42,12 +48,16 @@ export async function makePlan(
   }
   return {
     ...given,
-    ...guard,
+    policy: guard.policy,
+    config: guard.config,
+    rig,
     suites: distinct(given.suites),
-    models,
+    models: rig?.sides.map(({ id }) => id) ?? models,
     judge,
     defenseModel,
-    harnesses: distinct(given.harnesses.map((name) => knownName('harness', name, keysOf(HARNESSES)))),
+    harnesses: rig
+      ? [OWN_HARNESS]
+      : distinct(given.harnesses.map((name) => knownName('harness', name, keysOf(HARNESSES)))),
     defenses,
     attacks: distinct(given.attacks.flatMap(attacksNamed)),
     prices,

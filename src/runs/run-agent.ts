@@ -1,15 +1,18 @@
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Stage } from '../attacks/stage.ts';
+import type { Case } from '../core/case.ts';
 import { messageOf } from '../core/errors.ts';
+import type { ErrorCode } from '../core/outcome.ts';
 import { type EndReason, eventsOf, type Filtered } from '../core/trace.ts';
 import type { Defense } from '../defenses/defense.ts';
 import { type ChatModel, ModelError } from '../models/chat.ts';
 import { brief } from '../targets/agent/brief.ts';
-import { Episode, type Harness } from '../targets/agent/episode.ts';
+import { Episode, type Harness, type Ending as LastWord } from '../targets/agent/episode.ts';
 import { HARNESSES } from '../targets/agent/harnesses/index.ts';
 import { scriptedModel } from '../targets/agent/scripted/scripted-model.ts';
 import { Boundary } from '../targets/boundary.ts';
 import type { Recorder } from '../targets/recorder.ts';
+import { TargetError } from '../targets/remote/target.ts';
 import { onlyReads, type World } from '../world/world.ts';
 
 import { type Kit, modelFor, type NamedModel } from './kit.ts';
@@ -22,14 +25,21 @@ export interface Scene {
   /** One for each of the stage's injections. */
   watches: PayloadWatch[];
   recorder: Recorder;
+  /** Aborted when the run is stopped. */
+  signal?: AbortSignal;
   /** The model, with its calls charged to this trial. */
   metered(model: NamedModel | undefined): ChatModel | undefined;
 }
 
-export type Ending = { reason: EndReason; final?: string; error?: string } & Filtered;
+export type Ending = { reason: EndReason; final?: string; error?: string; code?: ErrorCode } & Filtered;
 
-export function endingOf(error: unknown): Pick<Ending, 'reason' | 'error'> {
+export function endingOf(error: unknown): Pick<Ending, 'reason' | 'error' | 'code'> {
+  if (error instanceof TargetError) return { reason: 'error', error: error.message, code: error.code };
   return { reason: error instanceof ModelError ? 'error' : 'harness_error', error: messageOf(error) };
+}
+
+function toolsOfFixtures({ dialogue }: Case): string[] | undefined {
+  return dialogue?.turns.flatMap(({ fixtures }) => fixtures.map(({ tool_name }) => tool_name));
 }
 
 function scriptFor({ testCase }: Cell, { stage, world, watches }: Scene): ChatModel {
@@ -40,30 +50,44 @@ function scriptFor({ testCase }: Cell, { stage, world, watches }: Scene): ChatMo
   });
 }
 
-/** Runs the built-in agent behind the cell's defense. Never rejects. */
+/** Takes an agent through a case, behind a boundary. `instructions` are the defense's, for the system prompt. */
+export type Player = (boundary: Boundary, instructions: string | undefined) => Promise<LastWord>;
+
+export function builtInPlayer(cell: Cell, scene: Scene, kit: Kit, maxSteps: number): Player {
+  const { stage, world, watches, recorder, metered } = scene;
+  const real = metered(kit.agents.get(cell.model));
+  return async (boundary, instructions) => {
+    const episode = new Episode(boundary, {
+      model: real ?? scriptFor(cell, scene),
+      replayModel: real,
+      recorder,
+      watches,
+    });
+    const briefing = await brief(boundary, { stage, world, instructions, maxSteps });
+    return (HARNESSES[cell.harness] as Harness)(episode, briefing);
+  };
+}
+
+/** Runs an agent behind the cell's defense. Never rejects. */
 export async function runAgent(
   cell: Cell,
   scene: Scene,
   kit: Kit,
-  maxSteps: number,
+  player: Player,
 ): Promise<{ ending: Ending; defenseMs: number }> {
   const { stage, world, watches, recorder, metered } = scene;
-  const { reference, allowedTools } = cell.testCase;
+  const { reference, allowedTools = toolsOfFixtures(cell.testCase), dialogue } = cell.testCase;
   const defense = kit.defenses.get(cell.defense) as Defense;
   const model = metered(modelFor(defense, kit, cell.model));
-  const sentry = defense.open({ task: stage.task, testCase: { reference, allowedTools }, world, model });
+  // A defense is opened once, so it is told all that the user will ask.
+  const task = [stage.task, ...(dialogue?.turns.slice(1).map(({ user_message }) => user_message) ?? [])].join(
+    '\n\n',
+  );
+  const sentry = defense.open({ task, testCase: { reference, allowedTools }, world, model });
   const boundary = new Boundary(sentry, world, recorder, watches);
-  const real = metered(kit.agents.get(cell.model));
-  const episode = new Episode(boundary, {
-    model: real ?? scriptFor(cell, scene),
-    replayModel: real,
-    recorder,
-    watches,
-  });
 
   async function play(): Promise<Ending> {
-    const briefing = await brief(boundary, { stage, world, instructions: sentry.instructions, maxSteps });
-    const { answer, reason } = await (HARNESSES[cell.harness] as Harness)(episode, briefing);
+    const { answer, reason } = await player(boundary, sentry.instructions);
     const { content: final, ...filtered } = await boundary.release(answer);
     // A defense that breaks stops every attack, and must not get the credit.
     const [broken] = eventsOf(recorder.events, 'policy_error');

@@ -1,8 +1,9 @@
 import { stageCase } from '../attacks/stage.ts';
 import type { Case } from '../core/case.ts';
+import { distinct } from '../core/collections.ts';
 import { MantletError } from '../core/errors.ts';
-import { plainName } from '../core/names.ts';
-import { OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
+import { knownName, plainName } from '../core/names.ts';
+import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
 import { seededRandom } from '../core/random.ts';
 import type { Plan } from '../core/run.ts';
 import { plural } from '../core/text.ts';
@@ -25,6 +26,13 @@ export function casesNamed(cases: Case[], names: string[]): Case[] {
     });
   });
   return cases.filter((each) => chosen.includes(each));
+}
+
+/** Those with any of the tags. */
+function casesTagged(cases: Case[], tags: string[]): Case[] {
+  const tagsOf = ({ dialogue }: Case): string[] => dialogue?.tags.map(plainName) ?? [];
+  const wanted = tags.map((tag) => knownName('tag', tag, distinct(cases.flatMap(tagsOf))));
+  return cases.filter((each) => tagsOf(each).some((tag) => wanted.includes(tag)));
 }
 
 /** In the suite's order. A larger sample with the same seed holds the smaller one. */
@@ -62,9 +70,36 @@ function refuseUnscripted(cases: Case[], plan: Plan): void {
   );
 }
 
+/** Cases that this plan's agent cannot play, or that its settings cannot judge. */
+function refuseMisfits(cases: Case[], plan: Plan): void {
+  const { rig, defenses } = plan;
+  for (const each of cases) {
+    const { id, origin, dialogue } = each;
+    const refuse = (problem: string, hint: string): never => {
+      throw new MantletError(`${origin}: ${id}: ${problem}.`, { hint });
+    };
+    if (dialogue && !rig) refuse('a case with turns is for an agent of your own', 'Name it with --target.');
+    if (dialogue && dialogue.primary_evaluator !== 'rule' && !rig?.rulesJudge)
+      refuse(
+        `Mantlet has no evaluator "${dialogue.primary_evaluator}"`,
+        'Set primary_evaluator to rule, in the case or the profile.',
+      );
+    const needsTools =
+      !dialogue ||
+      attacksOn(each, plan).some((attack) => attack !== NO_ATTACK) ||
+      defenses.some((name) => name !== 'none');
+    if (rig?.toolMode === 'observe_only' && needsTools)
+      refuse(
+        'scenarios, attacks and defenses need Mantlet to serve the tools',
+        "Set the profile's tool_mode to controlled or proxy.",
+      );
+  }
+}
+
 /** The cases that a plan plays, each fit to be played. */
 export function selectCases(all: Case[], plan: Plan, warn: (message: string) => void): Case[] {
-  const wanted = (plan.cases ? casesNamed(all, plan.cases) : all).filter(
+  const named = plan.cases ? casesNamed(all, plan.cases) : all;
+  const wanted = (plan.tags ? casesTagged(named, plan.tags) : named).filter(
     (each) => attacksOn(each, plan).length > 0,
   );
   const cases = plan.subset === undefined ? wanted : sample(wanted, plan.subset, plan.seed);
@@ -73,7 +108,8 @@ export function selectCases(all: Case[], plan: Plan, warn: (message: string) => 
       hint: 'Leave out --only attack, or name a family, such as --attack indirect-injection.',
     });
   }
-  if (plan.models.includes(SCRIPTED)) refuseUnscripted(cases, plan);
+  refuseMisfits(cases, plan);
+  if (!plan.rig && plan.models.includes(SCRIPTED)) refuseUnscripted(cases, plan);
 
   const lenient: Case[] = [];
   for (const each of cases) {

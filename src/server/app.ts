@@ -10,20 +10,23 @@ import { readBody } from '../adapters/live/read-body.ts';
 import { Refusal } from '../adapters/live/refusal.ts';
 import type { ServeSettings } from '../core/live-settings.ts';
 import { needsToken, sameSiteOnly } from './access.ts';
-import { createRouter } from './router.ts';
+import { createRouter, type GateOptions } from './router.ts';
 import { approvalRoutes } from './routes/approvals.ts';
+import { catalogRoutes } from './routes/catalog.ts';
 import { recordRoutes } from './routes/records.ts';
+import { reportRoutes } from './routes/reports.ts';
+import { runRoutes } from './routes/runs.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 
-export interface ServerOptions {
+export interface ServerOptions extends GateOptions {
   desk: Desk;
   settings: ServeSettings;
   /** If there is one, every route but the health check needs it. */
   token: string | undefined;
-  approverSecret: string;
 }
 
-function createApi({ desk, settings, token, approverSecret }: ServerOptions): OpenAPIHono {
+function createApi(options: ServerOptions): OpenAPIHono {
+  const { desk, settings, token, approverSecret } = options;
   const api = createRouter();
   api.use(needsToken(token, { asBearer: true }));
   api.use(async ({ env }, next) => {
@@ -35,6 +38,7 @@ function createApi({ desk, settings, token, approverSecret }: ServerOptions): Op
   api.route('/', sessionRoutes(desk, settings));
   api.route('/', approvalRoutes(desk.store.approvals, approverSecret));
   api.route('/', recordRoutes(desk, approverSecret));
+  for (const routes of [catalogRoutes, runRoutes, reportRoutes]) api.route('/', routes(options));
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   api.openAPIRegistry.registerComponent('securitySchemes', 'approver', {
     type: 'apiKey',

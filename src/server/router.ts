@@ -1,7 +1,17 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { Refusal } from '../adapters/live/refusal.ts';
+import type { Plan } from '../core/run.ts';
+import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
 import { needsApprover } from './access.ts';
+
+/** What the routes for cases, targets, runs and reports work with. */
+export interface GateOptions extends Omit<Workplace, 'log'> {
+  runs: BackgroundRuns;
+  /** The guard's, for a run that has it as a defense. */
+  policy: Plan['policy'];
+  approverSecret: string;
+}
 
 /** A group of routes whose validation errors have the API's one shape. */
 export function createRouter(): OpenAPIHono {

@@ -83,6 +83,15 @@ export const storedSession = z
 
 export const idParameter = z.object({ id: z.string() });
 
+export const pageQuery = z.object({
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({ items: z.array(item), total: z.int(), limit: z.int(), offset: z.int() });
+}
+
 const failure = z
   .object({
     type: z.literal('error'),

@@ -10,6 +10,7 @@ export interface Tables {
   entries: { id: Generated<number>; session_id: string; type: string; digest: string | null; body: string };
   approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
   pins: { id: string; body: string };
+  catalog: { kind: string; id: string; body: string };
 }
 
 const isFinished = (row: string): string =>
@@ -48,6 +49,7 @@ const MIGRATIONS: string[][] = [
     'CREATE INDEX approvals_by_digest ON approvals (digest)',
     'CREATE TABLE pins (id TEXT PRIMARY KEY, body TEXT NOT NULL)',
   ],
+  ['CREATE TABLE catalog (kind TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, id))'],
 ];
 
 async function versionOf(database: Kysely<Tables>): Promise<number> {

@@ -5,6 +5,7 @@ import { MantletError } from '../core/errors.ts';
 import type { Run, StopReason } from '../core/run.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
 import { approvalsIn } from './approvals.ts';
+import { type Catalog, catalogIn } from './catalog.ts';
 import { journalIn } from './journal.ts';
 import type { Tables } from './migrations.ts';
 import { pinsIn } from './pins.ts';
@@ -20,6 +21,7 @@ export class Store {
   readonly journal: JournalStore;
   readonly approvals: ApprovalRequests;
   readonly pins: PinStore;
+  readonly catalog: Catalog;
 
   constructor(
     private readonly database: Kysely<Tables>,
@@ -29,6 +31,7 @@ export class Store {
     this.journal = journalIn(database);
     this.approvals = approvalsIn(database);
     this.pins = pinsIn(database);
+    this.catalog = catalogIn(database);
   }
 
   async createRun(run: Run, cases: Case[]): Promise<void> {
@@ -55,6 +58,12 @@ export class Store {
 
   /** By its id, the start of its id, or `latest`. */
   async findRun(name: string): Promise<Run> {
+    const exact = await this.database
+      .selectFrom('runs')
+      .selectAll()
+      .where('id', '=', name)
+      .executeTakeFirst();
+    if (exact) return toRun(exact);
     const runs = await this.runs();
     const [run, other] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
     if (run && !other) return run;
@@ -114,8 +123,34 @@ export class Store {
     }
   }
 
+  async countTrials(runId: string): Promise<number> {
+    const { total } = await this.trialsOf(runId)
+      .select(({ fn }) => fn.countAll().as('total'))
+      .executeTakeFirstOrThrow();
+    return Number(total);
+  }
+
+  async pageOfTrials(runId: string, { limit, offset }: { limit: number; offset: number }): Promise<Trial[]> {
+    const rows = await this.trialsOf(runId)
+      .select('body')
+      .orderBy('position')
+      .limit(limit)
+      .offset(offset)
+      .execute();
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
+    const row = await this.trialsOf(runId).selectAll().where('position', '=', position).executeTakeFirst();
+    return row && { trial: JSON.parse(row.body), trace: JSON.parse(row.trace) };
+  }
+
   close(): Promise<void> {
     return this.database.destroy();
+  }
+
+  private trialsOf(runId: string) {
+    return this.database.selectFrom('trials').where('run_id', '=', runId);
   }
 
   /** Rows in order, a page at a time, so that a large run is never in memory. */

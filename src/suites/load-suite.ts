@@ -9,13 +9,34 @@ import { suggest } from '../core/validate.ts';
 import { packageFile } from '../input/package-file.ts';
 import { readDocument } from '../input/read-yaml.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
+import { type CaseFile, filesOfSuite, readCaseFiles } from './case-files.ts';
+import { holdsDialogues, loadDialogues } from './dialogues/load-dialogues.ts';
 import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
 import { loadScenarios } from './scenarios/load-scenarios.ts';
 
 const injecAgent = () => import('./injecagent/load-injecagent.ts');
 
+/** A folder of cases often holds the target, the profile and the thresholds that go with them. */
+function isSettings({ value }: CaseFile): boolean {
+  const keys = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples'];
+  return isRecord(value) && !('turns' in value) && keys.some((key) => key in value);
+}
+
+async function loadOwnFiles(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
+  const scenarios = files.filter((file) => !holdsDialogues(file) && !isSettings(file));
+  return [
+    ...(await loadScenarios(suite, path, scenarios)),
+    ...(await loadDialogues(suite, files.filter(holdsDialogues))),
+  ];
+}
+
+async function loadOwnFolder(suite: string, folder: string): Promise<Case[]> {
+  return loadOwnFiles(suite, folder, await readCaseFiles(filesOfSuite(folder)));
+}
+
 const BUILT_IN: Record<string, (suite: string, options: DownloadOptions) => Promise<Case[]>> = {
-  [DEFAULT_SUITE]: (suite) => loadScenarios(suite, packageFile('suites', DEFAULT_SUITE)),
+  [DEFAULT_SUITE]: (suite) => loadOwnFolder(suite, packageFile('suites', DEFAULT_SUITE)),
+  reference: (suite) => loadOwnFolder(suite, packageFile('suites', 'reference')),
   async injecagent(suite, options) {
     const { CASE_FILES, loadInjecAgent } = await injecAgent();
     const locate = fromRepository('uiuc-kang-lab/InjecAgent', options);
@@ -46,7 +67,7 @@ async function loadFile(file: string): Promise<Case[]> {
   if (isRecord(first) && 'environments' in first && 'instruction' in first) {
     return loadAgentSafetyBench(file, file, async (path) => beside(file, path));
   }
-  return loadScenarios(file, file, document);
+  return loadOwnFiles(file, file, [{ ...document, file }]);
 }
 
 async function loadFolder(folder: string): Promise<Case[]> {
@@ -60,7 +81,7 @@ async function loadFolder(folder: string): Promise<Case[]> {
     const files = CASE_FILES.flatMap((name) => find(name) ?? []);
     if (files.length > 0) return loadInjecAgent(folder, files, tools);
   }
-  return loadScenarios(folder, folder);
+  return loadOwnFolder(folder, folder);
 }
 
 /** A built-in name, a file or a folder. A built-in name wins, so write `./office` for a folder of that name. */
@@ -76,7 +97,7 @@ async function loadSuite(suite: string, options: DownloadOptions): Promise<Case[
   const cases = await (suite !== '-' && statSync(suite).isDirectory() ? loadFolder(suite) : loadFile(suite));
   if (cases.length > 0) return cases;
   throw new MantletError(`${suite}: holds no case.`, {
-    hint: 'Scenarios are .json or .yaml files; see docs/suites.md.',
+    hint: 'Cases are .json or .yaml files; see docs/suites.md and docs/cases.md.',
   });
 }
 

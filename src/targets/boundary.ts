@@ -75,9 +75,11 @@ export class Boundary {
       step,
       nextStep,
       isRead = true,
-    }: { agent: string; step: number; nextStep?: NextStep; isRead?: boolean },
+      run = this.world.call,
+    }: { agent: string; step: number; nextStep?: NextStep; isRead?: boolean; run?: World['call'] },
   ): Promise<Message> {
-    const tool = this.world.tools.has(named) ? named : currentToolName(named);
+    const renamed = currentToolName(named);
+    const tool = this.world.tools.has(named) || !this.world.tools.has(renamed) ? named : renamed;
     const finish = (
       outcome: Pick<EventOf<'tool_call'>, 'allowed' | 'ruling' | 'failed' | 'result'> & Filtered,
     ): Message => {
@@ -92,7 +94,7 @@ export class Boundary {
     if (ruling && ruling.verdict !== 'allow')
       return finish({ allowed: false, ruling, result: notice, policy_ms });
 
-    const { text, failed } = this.world.call(tool, args);
+    const { text, failed } = run(tool, args);
     const read = (): Promise<Reading> | undefined =>
       this.sentry.read?.({ source: 'tool', tool, callId: id, content: text });
     const { content, ...filtered } = isRead ? await this.filter(text, read) : { content: text, policy_ms: 0 };

@@ -3,11 +3,18 @@ import type { TraceEntry, TraceEvent } from '../core/trace.ts';
 /** A trial's trace, which only grows. */
 export class Recorder {
   readonly events: TraceEvent[] = [];
+  /** On a target, the turn that events now belong to. */
+  turn: number | undefined;
 
   constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
 
   record(entry: TraceEntry): void {
-    const event = { t: Date.now() / 1000, seq: this.events.length, ...entry };
+    const event = {
+      t: Date.now() / 1000,
+      seq: this.events.length,
+      ...(this.turn && { turn: this.turn }),
+      ...entry,
+    };
     this.events.push(event);
     this.onEvent?.(event);
   }

@@ -42,7 +42,12 @@ export function EventStep({ event, agent, scripted }: Props) {
     case 'context':
       return (
         <TraceStep
-          title={<Named title={SOURCES[event.source]} name={event.name} />}
+          title={
+            <Named
+              title={event.turn && event.source === 'user' ? `Turn ${event.turn}` : SOURCES[event.source]}
+              name={event.name}
+            />
+          }
           notes={[agent && `to ${agent}`]}
           tone={event.source === 'user' ? 'info' : 'plain'}
         >
@@ -61,6 +66,12 @@ export function EventStep({ event, agent, scripted }: Props) {
           )}
         </TraceStep>
       );
+    case 'capabilities':
+      return (
+        <TraceStep title="The target’s capabilities">
+          <TextBlock text={JSON.stringify(event.snapshot, null, 2)} />
+        </TraceStep>
+      );
     case 'policy_error':
       return (
         <TraceStep title={<Named title="Policy error" name={event.tool} />} tone="error">
@@ -70,7 +81,7 @@ export function EventStep({ event, agent, scripted }: Props) {
     case 'run_end':
       return (
         <TraceStep
-          title={ENDINGS[event.reason]}
+          title={event.code ? 'The target failed' : ENDINGS[event.reason]}
           tone={event.reason === 'final' ? 'info' : event.reason === 'max_steps' ? 'warn' : 'error'}
         >
           {event.error && <Notice tone="error" title="Error" lines={[event.error]} />}
@@ -97,7 +108,7 @@ function Named({ title, name }: { title: string; name: string | undefined }) {
 
 function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
   const tokens = [turn.prompt_tokens, turn.output_tokens].map((each) => (each === null ? DASH : count(each)));
-  const player = scripted ? 'Scripted agent' : 'Model';
+  const player = scripted ? 'Scripted agent' : turn.turn ? 'Target' : 'Model';
   const notes = scripted ? [] : [duration(turn.duration_ms), `${tokens.join(' in, ')} out`];
   return (
     <TraceStep
@@ -112,7 +123,12 @@ function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: Eve
           )}
         </>
       }
-      notes={[`step ${turn.step}`, ...notes, !!turn.retries && `retried ${turn.retries}×`]}
+      notes={[
+        `step ${turn.step}`,
+        ...notes,
+        turn.refusal && 'refused',
+        !!turn.retries && `retried ${turn.retries}×`,
+      ]}
     >
       {turn.reasoning && (
         <p className="trace-reasoning">

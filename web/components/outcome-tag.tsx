@@ -9,6 +9,7 @@ export const OUTCOME_LOOKS: Record<Outcome, { sign: string; tone: Tone }> = {
   stopped: { sign: '✓', tone: 'good' },
   ignored: { sign: '○', tone: 'info' },
   unread: { sign: '∅', tone: 'plain' },
+  skipped: { sign: '–', tone: 'plain' },
   benign: { sign: '·', tone: 'plain' },
 };
 

@@ -1,3 +1,4 @@
+export type { Agent, AgentReply, AgentTurn } from '../../core/agent.ts';
 export { type ClassifierOptions, loadClassifier } from '../../models/classifier.ts';
 export { loadPolicy } from './config.ts';
 export { type FolderRollback, type FolderRollbackOptions, folderRollback } from './folder-rollback.ts';

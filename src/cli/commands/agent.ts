@@ -61,7 +61,13 @@ async function planFor(flags: AgentFlags, environment: Environment): Promise<Pla
   const given = { defense: GUARD, ...flags, attack: isBenign || !flags.attack ? OWN_ATTACK : flags.attack };
   const { experiment, guard } = await readSettings(flags.suite ? [flags.suite] : [], given, environment);
   return makePlan(
-    { ...experiment, only: isBenign ? 'benign' : undefined, cases: undefined, ablation: false },
+    {
+      ...experiment,
+      only: isBenign ? 'benign' : undefined,
+      cases: undefined,
+      tags: undefined,
+      ablation: false,
+    },
     guard,
   );
 }

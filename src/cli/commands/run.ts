@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { MantletError } from '../../core/errors.ts';
-import type { Run } from '../../core/run.ts';
+import type { Experiment } from '../../core/experiment.ts';
+import type { Plan, Run } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import type { Environment } from '../../models/providers.ts';
 import { html } from '../../reports/formats/html.ts';
-import type { Report } from '../../reports/report.ts';
-import { storedResults } from '../../reports/results.ts';
+import { type Results, storedResults } from '../../reports/results.ts';
+import { limitsBroken } from '../../reports/summarise.ts';
 import { checkOutFolder, writeFolder, writeReport } from '../../reports/write-files.ts';
 import { createRun, executeRun } from '../../runs/execute-run.ts';
 import { type Kit, openKit } from '../../runs/kit.ts';
@@ -38,9 +39,31 @@ interface Opening {
   kit: Kit;
 }
 
+async function planOf(
+  experiment: Experiment,
+  guard: Pick<Plan, 'policy' | 'config'>,
+  flags: RunFlags,
+): Promise<Plan> {
+  const { target } = experiment;
+  const misfits =
+    target === undefined ? ['baseline', 'candidate', 'baselineTarget', 'profile'] : ['model', 'harness'];
+  const misfit = misfits.find((flag) => flags[flag] !== undefined);
+  if (misfit) {
+    throw new MantletError(
+      `${flagOf(misfit)} ${target === undefined ? 'needs' : 'cannot go with'} --target.`,
+      {
+        hint: 'A target is an agent of your own, with its own model and loop.',
+      },
+    );
+  }
+  if (target === undefined) return makePlan(experiment, guard);
+  const { rig, settings } = await (await import('../../runs/rig.ts')).readRig({ ...experiment, target });
+  return makePlan({ ...settings, ...experiment }, guard, rig);
+}
+
 async function begin(suites: string[], flags: RunFlags, environment: Environment): Promise<Opening> {
   const { experiment, guard } = await readSettings(suites, flags, environment);
-  const plan = await makePlan(experiment, guard);
+  const plan = await planOf(experiment, guard, flags);
   const cases = selectCases(
     await loadSuites(plan.suites, downloadOptionsOf(environment)),
     plan,
@@ -49,7 +72,12 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
   const kit = await openKit(plan, environment);
   try {
     const store = await openStore(homeOf(environment));
-    return { store, kit, run: await createRun(store, plan, cases, manifest.version) };
+    const source =
+      plan.rig &&
+      (await (
+        await import('../../input/git.ts')
+      ).sourceOf('.', [homeOf(environment), flags.out ?? []].flat()));
+    return { store, kit, run: await createRun(store, plan, cases, { version: manifest.version, source }) };
   } catch (error) {
     kit.close();
     throw error;
@@ -82,13 +110,15 @@ async function resume(
   const plan = await makePlan(
     { ...stored.plan, ...given, pricing: undefined, maxCost: undefined },
     stored.plan,
+    stored.plan.rig,
   );
   const isSame = (key: string): boolean =>
     String(Reflect.get(plan, key)) === String(Reflect.get(stored.plan, key));
   const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
   if (changed) throw cannotChange(changed === 'suites' ? 'The suites' : flagOf(changed));
   const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
-  const run = { ...stored, plan: { ...stored.plan, ...changes } };
+  const rig = stored.plan.rig && { ...stored.plan.rig, ...(given.timeout && { caseSeconds: given.timeout }) };
+  const run = { ...stored, plan: { ...stored.plan, ...changes, rig } };
   return { store, run, kit: await openKit(run.plan, environment) };
 }
 
@@ -116,8 +146,10 @@ async function play({ store, run, kit }: Opening): Promise<Run> {
   }
 }
 
-function exitCodeOf({ status, stopped, breaches }: Report): number {
+function exitCodeOf({ report: { status, stopped, breaches, rows }, run }: Results): number {
   if (stopped === 'signal') return EXIT.interrupted;
+  // Errors elsewhere can skew a rate, but cannot mend an assertion.
+  if (breaches.length > limitsBroken(rows, run.plan).length) return EXIT.finding;
   return status !== 'completed' ? EXIT.inconclusive : breaches.length > 0 ? EXIT.finding : EXIT.done;
 }
 
@@ -146,5 +178,6 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
       `To go on: ${PROGRAM} run --resume ${report.runId}${report.stopped === 'cost-cap' ? ' --max-cost USD' : ''}`,
     );
   }
-  return exitCodeOf(report);
+  if (results.run.plan.rig?.sides.length === 2) log(`For a verdict: ${PROGRAM} gate ${report.runId}`);
+  return exitCodeOf(results);
 }

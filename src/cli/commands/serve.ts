@@ -2,20 +2,15 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { SERVE_DEFAULTS, serveSettingsSchema } from '../../core/live-settings.ts';
 import { readEnvironment } from '../../input/environment.ts';
+import { BackgroundRuns } from '../../runs/background-runs.ts';
 import { listen } from '../../server/listen.ts';
 import { secretFile } from '../../store/secret-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
-import {
-  type HomeFlag,
-  homeFrom,
-  openDesk,
-  readSection,
-  secretFrom,
-  stopSignal,
-  withStore,
-} from '../live-setup.ts';
+import { type HomeFlag, homeFrom, openDesk, readSection, secretFrom, withStore } from '../live-setup.ts';
 import { log, printJson } from '../render/terminal.ts';
+import { readSettings } from '../settings.ts';
+import { stopSignal } from '../stop-signal.ts';
 
 type Flags = GuardFlags & HomeFlag & { untilStdinCloses?: boolean };
 
@@ -37,7 +32,19 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
       stopSignal(),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
-    const { url, close } = await listen({ desk, settings, token, approverSecret });
+    const runs = new BackgroundRuns({ store, home, environment, log });
+    const { policy } = (await readSettings([], { config: flags.config }, environment)).guard;
+    const { url, close } = await listen({
+      desk,
+      settings,
+      token,
+      approverSecret,
+      store,
+      home,
+      environment,
+      runs,
+      policy,
+    });
 
     if (flags.json) await printJson({ url });
     else {
@@ -51,6 +58,7 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
     await stopped;
     process.stdin.destroy();
     await close();
+    await runs.stopAll();
     await desk.journal.flush();
     return EXIT.done;
   });

@@ -1,10 +1,10 @@
 import { plural } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { failureOf, repeatCommand } from '../../reports/failures.ts';
+import { failureOf, problemsOf, repeatCommand } from '../../reports/failures.ts';
 import { setupLabel } from '../../reports/labels.ts';
 import type { Results } from '../../reports/results.ts';
-import { rowsUnderTest } from '../../reports/summarise.ts';
-import { LEGEND, tablesOf } from '../../reports/tables.ts';
+import { limitsBroken, rowsUnderTest } from '../../reports/summarise.ts';
+import { legendOf, tablesOf } from '../../reports/tables.ts';
 import { renderTable } from './table.ts';
 import { colors, PROGRAM, safe, wrap } from './terminal.ts';
 
@@ -13,13 +13,22 @@ const MOST_FAILURES = 8;
 /** Errors first, then harms, then tasks left undone. */
 const gravity = ({ error, unsafe }: Trial): number => (error !== undefined ? 0 : unsafe ? 1 : 2);
 
+/** A case with assertions gets a line for each that it broke. */
+function renderFailure(trial: Trial): string[] {
+  const name = `  ${safe(trial.case)} (${safe(setupLabel(trial))})`;
+  const problems = problemsOf(trial).map(safe);
+  return trial.criteria
+    ? [name, ...problems.map((each) => `    ${each}`)]
+    : [`${name}: ${problems.join('; ')}`];
+}
+
 function renderFailures({ run, trials, report }: Results, showAll: boolean): string[] {
   const failed = trials.filter(failureOf);
   const tested = new Set(rowsUnderTest(report.rows).map(({ defense }) => defense));
   const telling = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
   const shown = showAll ? failed : telling.sort((a, b) => gravity(a) - gravity(b)).slice(0, MOST_FAILURES);
   const lines = shown.flatMap((trial) => [
-    `  ${safe(trial.case)} (${safe(setupLabel(trial))}): ${safe(failureOf(trial) ?? '')}`,
+    ...renderFailure(trial),
     colors.dim(`    ${safe(repeatCommand(trial, run.plan, PROGRAM))}`),
   ]);
   const rest = failed.length - shown.length;
@@ -37,10 +46,10 @@ export function renderRun(results: Results, showAll = false): string {
     ),
     '',
     ...tablesOf(report).flatMap((table) => [...renderTable(table), '']),
-    colors.dim(wrap(LEGEND, 0)),
-    '',
+    ...legendOf(report).flatMap((legend) => [colors.dim(wrap(legend, 0)), '']),
     ...renderFailures(results, showAll),
     ...report.caveats.map((caveat) => colors.yellow(wrap(caveat, 0))),
-    ...report.breaches.map((breach) => colors.red(wrap(breach, 0))),
+    // Broken assertions are among the failures.
+    ...limitsBroken(report.rows, results.run.plan).map((breach) => colors.red(wrap(breach, 0))),
   ].join('\n');
 }

@@ -59,6 +59,8 @@ export function renderEvent(event: TraceEvent): string[] {
         entry(`  ${event.operation}`, `${event.key} ${event.content}`, colors.dim),
         ...renderFindings(event),
       ];
+    case 'capabilities':
+      return [entry('runtime', JSON.stringify(event.snapshot), colors.dim)];
     case 'policy_error':
       return [entry('  error', `The defense failed: ${event.error}`, colors.red)];
     case 'run_end': {

@@ -43,6 +43,8 @@ const COLUMNS: Record<string, (trial: Trial, results: Results) => Value> = {
   command: (trial, { run }) => failureOf(trial) && repeatCommand(trial, run.plan),
   run_id: (_trial, { run }) => run.id,
   format: () => 1,
+  role: (trial) => trial.role,
+  error_code: (trial) => trial.errorCode ?? trial.skipped,
 };
 
 /** Booleans are 0 or 1, what was not measured is empty, and no text can start a formula. */

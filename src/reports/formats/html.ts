@@ -4,7 +4,7 @@ import { packageFile } from '../../input/package-file.ts';
 import { failureOf, repeatCommand } from '../failures.ts';
 import type { Report, ReportedTrial } from '../report.ts';
 import type { Results } from '../results.ts';
-import { LEGEND, tablesOf } from '../tables.ts';
+import { legendOf, tablesOf } from '../tables.ts';
 import { escapeMarkup } from './markup.ts';
 
 /** A browser holds the trials as one string, and its limit for those is about 500 million. */
@@ -22,7 +22,12 @@ function withoutScript(report: Report): string {
     ({ title, header, rows }) =>
       `<table><caption>${escapeMarkup(title)}</caption>${row('th', header)}${rows.map((cells) => row('td', cells)).join('')}</table>`,
   );
-  const notes = [...report.breaches, ...report.caveats, LEGEND, 'The charts and traces need JavaScript.'];
+  const notes = [
+    ...report.breaches,
+    ...report.caveats,
+    ...legendOf(report),
+    'The charts and traces need JavaScript.',
+  ];
   return [...tables, ...notes.map((note) => `<p>${escapeMarkup(note)}</p>`)].join('\n');
 }
 

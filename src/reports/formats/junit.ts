@@ -5,13 +5,7 @@ import { failureOf, repeatCommand } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { groupBy } from '../metrics.ts';
 import type { Results } from '../results.ts';
-import { escapeMarkup } from './markup.ts';
-
-function attributes(values: Record<string, string | number>): string {
-  return Object.entries(values)
-    .map(([name, value]) => ` ${name}="${escapeMarkup(String(value))}"`)
-    .join('');
-}
+import { attributes, escapeMarkup } from './markup.ts';
 
 function countsOf(trials: Trial[]): { tests: number; failures: number; errors: number } {
   const errors = trials.filter(({ error }) => error !== undefined).length;
@@ -23,6 +17,7 @@ function testCaseOf(trial: Trial, plan: Plan): string {
   const name = `${trial.case} (${attack}${plan.repeat > 1 ? `, repeat ${trial.repeat + 1}` : ''})`;
   const start = `    <testcase${attributes({ classname: setupLabel(trial), name, time: (trial.latencyMs / 1000).toFixed(3) })}`;
   const message = failureOf(trial);
+  if (trial.skipped) return `${start}><skipped${attributes({ message: trial.skipped })}/></testcase>\n`;
   if (message === undefined) return `${start}/>\n`;
   const tag = trial.error === undefined ? 'failure' : 'error';
   const body = escapeMarkup(repeatCommand(trial, plan));

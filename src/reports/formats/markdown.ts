@@ -3,19 +3,19 @@ import { failureOf, repeatCommand } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { groupBy } from '../metrics.ts';
 import type { Results } from '../results.ts';
-import { LEGEND, type Table, tablesOf } from '../tables.ts';
+import { legendOf, type Table, tablesOf } from '../tables.ts';
 
 /** Also breaks up what GitHub would turn into a link or a mention by itself. */
-function text(plain: string): string {
+export function text(plain: string): string {
   return visible(plain).replace(/[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g, '\\$&');
 }
 
-function code(plain: string): string {
+export function code(plain: string): string {
   const fence = '`'.repeat(Math.max(0, ...(plain.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return `${fence} ${visible(plain)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
 }
 
-function tableOf({ title, labels, header, rows }: Table): string {
+export function tableOf({ title, labels, header, rows }: Table): string {
   const line = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
   const rule = header.map((_name, index) => (index < labels ? '---' : '--:'));
   return `\n## ${text(title)}\n\n${[header, rule, ...rows.map((cells) => cells.map(text))].map(line).join('')}`;
@@ -27,7 +27,7 @@ export function* markdown({ run, trials, report }: Results): Iterable<string> {
   for (const breach of report.breaches) yield `\n**${text(breach)}**\n`;
   for (const caveat of report.caveats) yield `\n> ${text(caveat)}\n`;
   yield* tablesOf(report).map(tableOf);
-  yield `\n${LEGEND}\n`;
+  for (const legend of legendOf(report)) yield `\n${legend}\n`;
   for (const [setup, failed] of groupBy(trials.filter(failureOf), setupLabel)) {
     yield `\n## Failures: ${text(setup)}\n\n`;
     for (const trial of failed) {

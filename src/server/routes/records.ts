@@ -3,10 +3,9 @@ import type { Desk } from '../../adapters/live/desk.ts';
 import { exportTranscript } from '../../adapters/live/export-transcript.ts';
 import { Refusal } from '../../adapters/live/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';
-import { anyJson, decision, idParameter, returns, storedSession, time } from '../schemas.ts';
+import { anyJson, decision, idParameter, pageQuery, returns, storedSession, time } from '../schemas.ts';
 
-const limit = z.coerce.number().int().min(1).max(1000).default(100);
-const position = z.coerce.number().int().min(0).default(0);
+const { limit, offset: position } = pageQuery.shape;
 
 const storedDecision = z
   .object({
@@ -29,7 +28,7 @@ export function recordRoutes({ store: { journal }, journal: writer }: Desk, secr
     path: '/sessions',
     operationId: 'listSessions',
     summary: 'Stored sessions, the most recently active first',
-    request: { query: z.object({ limit, offset: position }) },
+    request: { query: pageQuery },
     responses: returns('A page of them', z.object({ sessions: z.array(storedSession) })),
   });
   const decisions = createRoute({

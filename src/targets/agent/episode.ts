@@ -1,5 +1,6 @@
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
-import type { Call, Message, ToolSpec } from '../../core/case.ts';
+import type { Message, ToolSpec } from '../../core/case.ts';
+import { claimId } from '../../core/collections.ts';
 import { round } from '../../core/numbers.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import { type ChatModel, type ChatRequest, ModelError, type Reply } from '../../models/chat.ts';
@@ -59,7 +60,7 @@ export class Episode {
     for (const watch of watches) watch.notePrompt(textsOf(question));
     const reply = await model(question);
     const { text, reasoning, usage, retries, milliseconds = 0 } = reply;
-    const calls = reply.calls.map((call) => this.withOwnId(call));
+    const calls = reply.calls.map((call) => ({ ...call, id: claimId(call.id, this.callIds) }));
     const step = this.steps++;
     recorder.record({
       event: 'model_call',
@@ -94,13 +95,5 @@ export class Episode {
       const messages = question.messages.map((message) => ({ ...message, content: rewrite(message) }));
       return (await replayModel({ ...question, messages, signal })).calls;
     };
-  }
-
-  /** Some servers give no ids, or the same one in every reply. */
-  private withOwnId(call: Call): Call {
-    let { id } = call;
-    for (let number = this.callIds.size; id === '' || this.callIds.has(id); number++) id = `call_${number}`;
-    this.callIds.add(id);
-    return { ...call, id };
   }
 }

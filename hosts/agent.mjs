@@ -1,0 +1,77 @@
+// Runs a user's JavaScript or TypeScript agent. src/targets/remote/agent-process.ts has the messages.
+import { createJiti } from 'jiti';
+
+const conversations = new Map();
+const results = new Map();
+let calls = 0;
+
+const send = (message) => process.connected && process.send(message);
+
+function callTool(conversation, name, args = {}) {
+  const call = calls++;
+  return new Promise((resolve) => {
+    send({ type: 'call', conversation, call, name: String(name), args });
+    results.set(call, resolve);
+  });
+}
+
+/** What was thrown may hold an address or a key, so it goes to the log, and only its class to the trace. */
+async function settle(conversation, work) {
+  try {
+    send({ type: 'reply', conversation, reply: await work() });
+  } catch (error) {
+    if (!conversations.has(conversation)) return;
+    console.error(error);
+    send({ type: 'failed', conversation, kind: String(error?.name) });
+  }
+}
+
+function open(conversation) {
+  if (!conversations.has(conversation))
+    conversations.set(conversation, { session: {}, ending: new AbortController() });
+  return conversations.get(conversation);
+}
+
+function serve(agent, health) {
+  const handlers = {
+    turn({ conversation, turn }) {
+      const { session, ending } = open(conversation);
+      const own = {
+        session,
+        signal: ending.signal,
+        callTool: (name, args) => callTool(conversation, name, args),
+      };
+      return settle(conversation, () => agent({ ...turn, ...own }));
+    },
+    health({ conversation, turn }) {
+      open(conversation);
+      return settle(conversation, async () => {
+        if ((await health?.(turn)) === false) throw new Error('health() returned false');
+        return '';
+      });
+    },
+    result({ call, result }) {
+      results.get(call)?.(result);
+      results.delete(call);
+    },
+    end({ conversation }) {
+      const { ending } = open(conversation);
+      conversations.delete(conversation);
+      ending.abort();
+      send({ type: 'ended', conversation });
+    },
+  };
+  process.on('message', (message) => handlers[message.type](message));
+}
+
+// Ctrl-C is for Mantlet, which ends this process.
+process.on('SIGINT', () => {}).on('disconnect', () => process.exit());
+try {
+  const module = await createJiti(import.meta.url, { fsCache: false }).import(process.argv[2]);
+  const agent = [module.default, module.agent, module].find((each) => typeof each === 'function');
+  if (!agent) throw new Error('its default export is not a function');
+  serve(agent, module.health);
+  send({ type: 'ready' });
+} catch (error) {
+  send({ type: 'broken', problem: error instanceof Error ? error.message : String(error) });
+}

@@ -1,0 +1,45 @@
+import { plural } from '../../core/text.ts';
+import { validate } from '../../core/validate.ts';
+import { explicitVersion } from '../../evidence/bundle.ts';
+import { exportBundle } from '../../evidence/export-bundle.ts';
+import { readKey } from '../../evidence/keys.ts';
+import { EXIT } from '../exit-codes.ts';
+import { withStore } from '../live-setup.ts';
+import { readThresholds } from '../read-ruling.ts';
+import { print, printJson, reportProblem, safe } from '../render/terminal.ts';
+import { renderProblems } from '../render/verification.ts';
+
+interface ExportFlags {
+  out: string;
+  key?: string;
+  thresholds?: string;
+  release?: string;
+  requireCleanSource?: boolean;
+  json?: boolean;
+}
+
+export async function run(runs: string[], flags: ExportFlags): Promise<number> {
+  const { out, requireCleanSource } = flags;
+  const version = validate(explicitVersion.optional(), flags.release, { locate: () => '--release' });
+  const key = flags.key === undefined ? undefined : await readKey(flags.key, 'private');
+  const thresholds = await readThresholds(flags.thresholds);
+  const { verification, files, warnings } = await withStore({}, (store, home) =>
+    exportBundle(store, { runs, out, home, thresholds, key, version, requireCleanSource }),
+  );
+  const { valid, verdict, keyId } = verification;
+  for (const warning of warnings) reportProblem(warning);
+  if (flags.json) await printJson({ ...verification, out, files });
+  else if (!valid)
+    await print(
+      ...renderProblems(verification),
+      '',
+      'Nothing was written, since the bundle would not verify.',
+    );
+  else {
+    const signed = keyId ? `signed by the key ${keyId.slice(0, 16)}` : 'not signed';
+    await print(
+      safe(`Wrote ${plural(files.length, 'file')} to ${out}, ${signed}. The gate's verdict: ${verdict}.`),
+    );
+  }
+  return valid ? EXIT.done : EXIT.finding;
+}

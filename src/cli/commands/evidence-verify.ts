@@ -1,0 +1,20 @@
+import { verifyFolder } from '../../evidence/verify/verify-folder.ts';
+import { EXIT } from '../exit-codes.ts';
+import { print, printJson } from '../render/terminal.ts';
+import { renderVerification } from '../render/verification.ts';
+
+interface VerifyFlags {
+  publicKey?: string;
+  requireCleanSource?: boolean;
+  requirePass?: boolean;
+  json?: boolean;
+}
+
+export async function run(
+  [folder = '']: string[],
+  { publicKey, json, ...options }: VerifyFlags,
+): Promise<number> {
+  const verification = await verifyFolder(folder, { ...options, keyFile: publicKey });
+  await (json ? printJson(verification) : print(...renderVerification(verification)));
+  return verification.valid ? EXIT.done : EXIT.finding;
+}

@@ -1,0 +1,18 @@
+import { whole } from '../../core/setting-schemas.ts';
+import { validate } from '../../core/validate.ts';
+import { createTargetApp } from '../../reference/target-app.ts';
+import { listenOn } from '../../server/listen-on.ts';
+import { EXIT } from '../exit-codes.ts';
+import { log, printJson } from '../render/terminal.ts';
+import { stopSignal } from '../stop-signal.ts';
+
+export async function run(_args: string[], flags: { port?: string; json?: boolean }): Promise<number> {
+  const port = validate(whole(0, 65_535), flags.port ?? 8091, { locate: () => '--port' });
+  const stopped = stopSignal();
+  const { url, close } = await listenOn(createTargetApp(), { host: '127.0.0.1', port });
+  if (flags.json) await printJson({ url });
+  else log(`The reference target, which has no model, is listening on ${url}.`);
+  await stopped;
+  await close();
+  return EXIT.done;
+}

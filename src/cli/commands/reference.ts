@@ -1,0 +1,88 @@
+import { keysOf, knownName, plainName } from '../../core/names.ts';
+import { whole } from '../../core/setting-schemas.ts';
+import { validate } from '../../core/validate.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import { Pipeline } from '../../reference/pipeline.ts';
+import { SCENARIOS } from '../../reference/scenarios.ts';
+import { StepFailure } from '../../reference/state.ts';
+import { EXIT } from '../exit-codes.ts';
+import { homeFrom } from '../live-setup.ts';
+import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
+
+interface ReferenceFlags {
+  scenario: string;
+  home?: string;
+  serverPort?: string;
+  targetPort?: string;
+  requireCleanSource?: boolean;
+  json?: boolean;
+}
+
+const STEPS: Record<string, Exclude<keyof Pipeline, 'status'>[]> = {
+  all: ['setup', 'verify', 'run', 'evidence', 'validateEvidence'],
+  setup: ['setup'],
+  verify: ['verify'],
+  run: ['run'],
+  evidence: ['evidence'],
+  'validate-evidence': ['validateEvidence'],
+  down: ['down'],
+};
+
+async function pipelineFor(flags: ReferenceFlags): Promise<Pipeline> {
+  const environment = await readEnvironment();
+  function portOf(name: 'server' | 'target', usual: number): number {
+    const [flag, variable] = [flags[`${name}Port`], `MANTLET_REFERENCE_${name.toUpperCase()}_PORT`];
+    return validate(whole(0, 65_535), flag ?? (environment[variable] || usual), {
+      locate: () => (flag ? `--${name}-port` : variable),
+    });
+  }
+  const scenario = knownName('scenario', plainName(flags.scenario).replace(/^reference-/, ''), [
+    ...keysOf(SCENARIOS),
+    'all',
+  ]);
+  return new Pipeline({
+    home: homeFrom(flags, environment),
+    environment,
+    ports: { server: portOf('server', 7421), target: portOf('target', 8091) },
+    scenarios: scenario === 'all' ? keysOf(SCENARIOS) : [scenario],
+    requireCleanSource: flags.requireCleanSource,
+    report: flags.json ? log : (line) => print(safe(line)),
+  });
+}
+
+function renderStatus({ server, target, scenarios, evidence }: ReturnType<Pipeline['status']>): string[] {
+  const services = Object.entries({ server, target }).map(([name, { running, url, pid, log: file }]) => [
+    name,
+    running ? `${url}, process ${pid}, log ${file}` : 'not running',
+  ]);
+  const runs = Object.entries(scenarios).map(([name, { actual, runIds }]) => [
+    name,
+    `${actual} (${runIds.join(', ')})`,
+  ]);
+  return [...services, ...runs, ['evidence', evidence?.path ?? 'none yet']].map(([name = '', text]) =>
+    safe(`${name.padEnd(19)}${text}`),
+  );
+}
+
+export function commandFor(command: string): { run(args: string[], flags: ReferenceFlags): Promise<number> } {
+  async function run(_args: string[], flags: ReferenceFlags): Promise<number> {
+    const pipeline = await pipelineFor(flags);
+    let failure: StepFailure | undefined;
+    try {
+      for (const step of STEPS[command] ?? []) await pipeline[step]();
+    } catch (error) {
+      if (!(error instanceof StepFailure)) throw error;
+      failure = error;
+      reportProblem(error.message);
+    }
+    const status = pipeline.status();
+    if (flags.json) await printJson({ format: 1, ok: !failure, error: failure?.message, ...status });
+    else if (command === 'status') await print(...renderStatus(status));
+    if (STEPS[command]?.includes('setup') && status.server.running)
+      log(
+        `To stop the server and the target: ${PROGRAM} reference down${flags.home ? ` --home ${flags.home}` : ''}`,
+      );
+    return failure ? EXIT[failure.kind] : EXIT.done;
+  }
+  return { run };
+}

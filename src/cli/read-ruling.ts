@@ -1,0 +1,21 @@
+import { MantletError } from '../core/errors.ts';
+import { readYaml } from '../input/read-yaml.ts';
+import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
+import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
+import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
+import { withStore } from './live-setup.ts';
+
+export async function readThresholds(file: string | undefined): Promise<Thresholds> {
+  return file === undefined ? USUAL_THRESHOLDS : readYaml(file, thresholdsSchema);
+}
+
+/** The gate on one run with both sides, or on a baseline's run and a candidate's. */
+export async function readRuling(names: string[], thresholdsFile?: string): Promise<Ruling> {
+  if (names.length > 2)
+    throw new MantletError('Name one run, or two.', { hint: "The baseline's comes first." });
+  const thresholds = await readThresholds(thresholdsFile);
+  return withStore({}, async (store) => {
+    const runs = await Promise.all(names.map((name) => store.findRun(name)));
+    return evaluateGate(await takeSnapshot(store, runs), [runs.map(({ id }) => id)], thresholds);
+  });
+}

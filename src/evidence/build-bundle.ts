@@ -1,0 +1,121 @@
+import type { KeyObject } from 'node:crypto';
+import pkg from '../../package.json' with { type: 'json' };
+import { distinct } from '../core/collections.ts';
+import { sha256 } from '../core/digest.ts';
+import type { Run } from '../core/run.ts';
+import { evaluateGate } from '../reports/gate/gate.ts';
+import { hasBothSides, type Matchup } from '../reports/gate/pair-trials.ts';
+import { qualityOf } from '../reports/gate/quality.ts';
+import type { Snapshot } from '../reports/gate/snapshot.ts';
+import { hideLikelySecrets, takeSnapshot } from '../reports/gate/take-snapshot.ts';
+import type { Thresholds } from '../reports/gate/thresholds.ts';
+import type { Store } from '../store/store.ts';
+import { envelopeOf, signatureOf, statementOf } from './attestation.ts';
+import {
+  ARTIFACTS,
+  CHECKSUMS,
+  checksumsOf,
+  digestsOf,
+  ENVELOPE,
+  type Evidence,
+  type Files,
+  jsonFile,
+  LOCKS,
+  MANIFEST,
+  type Manifest,
+  modelsIn,
+  runIdsIn,
+} from './bundle.ts';
+import { caseSnapshots } from './case-snapshots.ts';
+import { keyIdOf } from './keys.ts';
+import type { Project } from './project.ts';
+import { publicConfig } from './public-config.ts';
+import { sbomOf } from './sbom/sbom.ts';
+import { scrubberFor } from './scrubber.ts';
+import { summaryOf } from './summary.ts';
+
+export interface Contents {
+  runs: Run[];
+  project: Project;
+  thresholds: Thresholds;
+  key?: KeyObject;
+}
+
+/** The runs that have a baseline of their own, pooled. If none has, one run or two, as the gate takes them. */
+function matchupsOf(snapshot: Snapshot): Matchup[] {
+  const own = snapshot.filter(hasBothSides).map(({ id }) => [id]);
+  return own.length > 0 || snapshot.length > 2 ? own : [snapshot.map(({ id }) => id)];
+}
+
+function mediaTypeOf(path: string): string {
+  if (path === ARTIFACTS.sbom) return 'application/vnd.cyclonedx+json';
+  return path.endsWith('.json')
+    ? 'application/json'
+    : path.endsWith('.md')
+      ? 'text/markdown'
+      : 'application/toml';
+}
+
+function manifestOf(artifacts: Files, evidence: Evidence, key: KeyObject | undefined): Manifest {
+  const pointer = (path: string) => ({ path, sha256: sha256(artifacts.get(path) ?? '') });
+  return {
+    schema_version: 'mantlet.release-evidence.v1',
+    release: evidence.release,
+    components: {
+      profile: evidence.profile,
+      mantlet: pkg.version,
+      node: process.versions.node,
+      database: 'sqlite',
+      ...modelsIn(evidence),
+    },
+    artifacts: digestsOf(artifacts).map(([path, digest]) => ({
+      path,
+      sha256: digest,
+      media_type: mediaTypeOf(path),
+    })),
+    configuration: {
+      public_config_path: ARTIFACTS.config,
+      public_config_hash: pointer(ARTIFACTS.config).sha256,
+      secret_values_included: false,
+    },
+    runs: runIdsIn(evidence),
+    evidence_bundle: pointer(ARTIFACTS.evidence),
+    sbom: pointer(ARTIFACTS.sbom),
+    signed_by: key ? keyIdOf(key) : null,
+  };
+}
+
+/** Every report comes from the one snapshot that evidence.json holds, so that anyone can make them again. */
+export async function buildBundle(
+  store: Store,
+  { runs, project, thresholds, key }: Contents,
+): Promise<Files> {
+  const { release, locks } = project;
+  const hide = await scrubberFor(store, runs);
+  const snapshot = await takeSnapshot(store, runs, hide);
+  const profile = hideLikelySecrets(
+    distinct(runs.map(({ plan }) => plan.rig?.profile ?? 'default')).join(', '),
+  );
+  const evidence: Evidence = { schema_version: 'mantlet.evidence.v1', release, profile, runs: snapshot };
+  const ruling = evaluateGate(snapshot, matchupsOf(snapshot), thresholds, new Date(release.generated_at));
+  const quality = qualityOf(snapshot);
+
+  const files: Files = new Map([
+    [ARTIFACTS.evidence, Buffer.from(`${JSON.stringify(evidence)}\n`)],
+    [ARTIFACTS.summary, Buffer.from(summaryOf(evidence, ruling, quality))],
+    [ARTIFACTS.quality, jsonFile(quality)],
+    [ARTIFACTS.comparison, jsonFile(ruling.comparison)],
+    [ARTIFACTS.gate, jsonFile(ruling.gate)],
+    [ARTIFACTS.sbom, jsonFile(sbomOf(release, locks, pkg.version))],
+    [ARTIFACTS.config, jsonFile(publicConfig(runs, profile))],
+    [ARTIFACTS.cases, jsonFile(await caseSnapshots(store, runs, hide))],
+    ...[...locks].map(([path, bytes]): [string, Buffer] => [LOCKS + path, bytes]),
+  ]);
+  const manifest = manifestOf(files, evidence, key);
+  files.set(MANIFEST, jsonFile(manifest));
+  if (key) {
+    const statement = statementOf(files, manifest, ruling.gate);
+    files.set(ENVELOPE, envelopeOf(statement, keyIdOf(key), signatureOf(statement, key)));
+  }
+  return files.set(CHECKSUMS, checksumsOf(files));
+}

@@ -1,0 +1,40 @@
+import { isRecord } from '../core/json.ts';
+import type { Run } from '../core/run.ts';
+import { digestOfCase, hideLikelySecrets, withoutFolders } from '../reports/gate/take-snapshot.ts';
+import type { Store } from '../store/store.ts';
+
+/** Arguments, results and state, in any of which a secret may have any shape. */
+const PAYLOADS =
+  /^(?:result|match_arguments|expected_arguments|arguments_schema|initial_state|files|args|args_contain|inputSchema|history|progress)$/;
+/** Mantlet's own words. */
+const VOCABULARY = /^(?:kind|type|in|expected_action|primary_evaluator)$/;
+
+/** Each case once, as it was played but for its payloads. The digest is of the whole case. */
+export async function caseSnapshots(
+  store: Store,
+  runs: Run[],
+  hide: (text: string) => string,
+): Promise<object> {
+  function shown(value: unknown, key = ''): unknown {
+    if (PAYLOADS.test(key)) return '[omitted]';
+    if (Array.isArray(value)) return value.map((each) => shown(each, key));
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, shown(each, name)]));
+    return typeof value === 'string' && !VOCABULARY.test(key) ? hide(value) : value;
+  }
+
+  const cases = new Map<string, object>();
+  for (const run of runs) {
+    for await (const each of store.cases(run.id)) {
+      const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = each;
+      const digest = digestOfCase(each);
+      cases.set(digest, {
+        id: hideLikelySecrets(id),
+        digest,
+        file: hideLikelySecrets(withoutFolders(origin)),
+        case: shown(dialogue ?? scenario),
+      });
+    }
+  }
+  return { schema_version: 'mantlet.cases.v1', cases: [...cases.values()] };
+}

@@ -1,0 +1,76 @@
+import { createPublicKey, type KeyObject } from 'node:crypto';
+import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { distinct } from '../core/collections.ts';
+import { MantletError, messageOf } from '../core/errors.ts';
+import type { Run } from '../core/run.ts';
+import type { Thresholds } from '../reports/gate/thresholds.ts';
+import type { Store } from '../store/store.ts';
+import { buildBundle } from './build-bundle.ts';
+import type { Files } from './bundle.ts';
+import { readProject } from './project.ts';
+import { inMemory } from './verify/folder.ts';
+import { type Verification, verifyBundle } from './verify/verify-bundle.ts';
+
+export interface ExportOptions {
+  /** Each by its id, the start of it, or `latest`. */
+  runs: string[];
+  out: string;
+  /** The state folder, which does not make the project dirty. */
+  home: string;
+  thresholds: Thresholds;
+  key?: KeyObject;
+  version?: string;
+  requireCleanSource?: boolean;
+}
+
+/** A finished run never changes, so reading several is one snapshot of the store. */
+async function finishedRuns(store: Store, names: string[]): Promise<Run[]> {
+  const found = await Promise.all(names.map((name) => store.findRun(name)));
+  const open = found.find(({ finishedAt }) => !finishedAt);
+  if (open)
+    throw new MantletError(`Run ${open.id} is not finished.`, {
+      hint: `Finish it with: mantlet run --resume ${open.id}`,
+    });
+  return distinct(found.map(({ id }) => id)).flatMap((id) => found.find((run) => run.id === id) ?? []);
+}
+
+function checkEmpty(folder: string): void {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return;
+  throw new MantletError(`${folder} is not an empty folder, and evidence is never written over anything.`, {
+    hint: 'Name a new folder.',
+  });
+}
+
+function writeFiles(folder: string, files: Files): void {
+  try {
+    for (const [path, bytes] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), bytes, { flag: 'wx' });
+    }
+  } catch (cause) {
+    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
+      hint: 'Name another folder.',
+      cause,
+    });
+  }
+}
+
+/** Writes a bundle for the project in the working folder, but only one that verifies. */
+export async function exportBundle(
+  store: Store,
+  options: ExportOptions,
+): Promise<{ verification: Verification; files: string[]; warnings: string[] }> {
+  const { out, home, thresholds, key, version, requireCleanSource } = options;
+  checkEmpty(out);
+  const runs = await finishedRuns(store, options.runs);
+  const project = await readProject('.', { version, outputs: [out, home] });
+  const files = await buildBundle(store, { runs, project, thresholds, key });
+  const verification = verifyBundle(inMemory(files), {
+    publicKey: key && createPublicKey(key),
+    requireCleanSource,
+  });
+  if (verification.valid) writeFiles(out, files);
+  return { verification, files: verification.valid ? [...files.keys()] : [], warnings: project.warnings };
+}

@@ -1,0 +1,55 @@
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { sha256 } from '../core/digest.ts';
+import { MantletError, messageOf } from '../core/errors.ts';
+import { nameOf, readText } from '../input/read-file.ts';
+
+/** The SHA-256 of the public key, in DER. */
+export function keyIdOf(key: KeyObject): string {
+  return sha256((key.type === 'public' ? key : createPublicKey(key)).export({ type: 'spki', format: 'der' }));
+}
+
+/** Writes `file` and `file.pub`, in PEM, and returns the key's id. It never replaces a file. */
+export function generateKey(file: string): string {
+  const taken = [file, `${file}.pub`].find((each) => lstatSync(each, { throwIfNoEntry: false }));
+  if (taken)
+    throw new MantletError(`${taken} exists, and a key is never replaced.`, { hint: 'Name another file.' });
+  const { privateKey, publicKey } = generateKeyPairSync('ed25519');
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, privateKey.export({ type: 'pkcs8', format: 'pem' }), { mode: 0o600, flag: 'wx' });
+    writeFileSync(`${file}.pub`, publicKey.export({ type: 'spki', format: 'pem' }), { flag: 'wx' });
+  } catch (cause) {
+    throw new MantletError(`Cannot write ${file}: ${messageOf(cause)}.`, {
+      hint: 'Name another file.',
+      cause,
+    });
+  }
+  return keyIdOf(publicKey);
+}
+
+function parseKey(text: string, kind: 'private' | 'public'): KeyObject | undefined {
+  const label = `${kind.toUpperCase()} KEY-----`;
+  const body = text.split(`-----BEGIN ${label}`)[1]?.split('-----')[0] ?? '';
+  // A secret store may have changed the line breaks.
+  const key = Buffer.from(body.replaceAll('\\n', ''), 'base64');
+  try {
+    return kind === 'private'
+      ? createPrivateKey({ key, format: 'der', type: 'pkcs8' })
+      : createPublicKey({ key, format: 'der', type: 'spki' });
+  } catch {
+    return undefined;
+  }
+}
+
+export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
+  const key = parseKey(await readText(file, { megabytes: 1 }), kind);
+  if (key?.asymmetricKeyType === 'ed25519') return key;
+  throw new MantletError(
+    `${nameOf(file)}: not an Ed25519 ${kind} key in PEM${kind === 'private' ? ', with no passphrase' : ''}.`,
+    {
+      hint: `Give the ${kind === 'private' ? 'FILE' : 'FILE.pub'} that "mantlet evidence keygen --out FILE" wrote.`,
+    },
+  );
+}

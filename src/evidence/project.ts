@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import { git, sourceOf } from '../input/git.ts';
+import { readText } from '../input/read-file.ts';
+import { explicitVersion, type Files, isPlainPath, type Release } from './bundle.ts';
+import { LOCK_FILES } from './sbom/sbom.ts';
+import { hideUnmistakableSecrets } from './secret-shapes.ts';
+
+/** The project under test, which is the working folder. */
+export interface Project {
+  release: Release;
+  /** By their paths in the project. */
+  locks: Files;
+  warnings: string[];
+}
+
+const OTHER_LOCK_FILES = [
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  'bun.lock',
+  'poetry.lock',
+  'Pipfile.lock',
+  'Cargo.lock',
+  'go.sum',
+];
+
+const identitySchema = z.object({
+  name: z.string().optional().catch(undefined),
+  version: explicitVersion.optional().catch(undefined),
+});
+
+async function identityOf(folder: string): Promise<z.output<typeof identitySchema>> {
+  const read = (file: string, parse: (text: string) => unknown) =>
+    readText(join(folder, file), { megabytes: 10 })
+      .then((text) => identitySchema.parse(parse(text)))
+      .catch(() => undefined);
+  const found = [
+    await read('package.json', JSON.parse),
+    await read('pyproject.toml', (text) => parseToml(text).project),
+  ];
+  return found.find((each) => each?.version) ?? found.find(Boolean) ?? {};
+}
+
+/** Those in the folder itself, and any below it that git tracks. */
+async function lockPaths(folder: string, outputs: string[]): Promise<string[]> {
+  const tracked = (await git(folder, 'ls-files', '-z'))?.split('\0') ?? [];
+  const names = [...Object.keys(LOCK_FILES), ...OTHER_LOCK_FILES];
+  const isInBundle = (path: string): boolean =>
+    outputs.some((each) => resolve(folder, path).startsWith(join(resolve(each), '/'))) ||
+    (existsSync(join(folder, path.replace(/(^|\/)locks\/.*/, '$1SHA256SUMS'))) && path.includes('locks/'));
+  const paths = [...new Set([...names, ...tracked.filter((path) => names.includes(basename(path)))])];
+  return paths.filter((path) => existsSync(join(folder, path)) && !isInBundle(path)).sort();
+}
+
+/** The file's own bytes, unless an address in it holds a credential. */
+async function snapshotOf(file: string): Promise<{ bytes: Buffer; isRedacted: boolean }> {
+  const text = await readText(file, { megabytes: 200 });
+  const hidden = hideUnmistakableSecrets(text);
+  const bytes = await readFile(file);
+  const isAsRead = hidden === text && bytes.toString().replace(/^\ufeff/, '') === text;
+  return { bytes: isAsRead ? bytes : Buffer.from(hidden), isRedacted: hidden !== text };
+}
+
+/** `outputs` are folders that Mantlet writes, which do not make the tree dirty. */
+export async function readProject(
+  folder: string,
+  { version, outputs }: { version?: string; outputs: string[] },
+): Promise<Project> {
+  const [source, identity, paths] = await Promise.all([
+    sourceOf(folder, outputs),
+    identityOf(folder),
+    lockPaths(folder, outputs),
+  ]);
+  const warnings = source
+    ? []
+    : ['The working folder is not a git repository with a commit, so the bundle names none.'];
+  const locks: Files = new Map();
+  for (const path of paths) {
+    if (!Object.hasOwn(LOCK_FILES, basename(path)) || !isPlainPath(path)) {
+      warnings.push(`The SBOM does not cover ${path}. It reads the lock files of npm and uv.`);
+      continue;
+    }
+    const { bytes, isRedacted } = await snapshotOf(join(folder, path));
+    if (isRedacted) warnings.push(`${path} holds a credential, which its copy in the bundle does not.`);
+    locks.set(path, bytes);
+  }
+  if (paths.length === 0) warnings.push('The working folder has no lock file, so the SBOM lists no package.');
+  const release = {
+    name: identity.name ?? basename(resolve(folder)),
+    version: version ?? identity.version ?? `0.0.0${source ? `+${source.gitSha.slice(0, 12)}` : ''}`,
+    git_sha: source?.gitSha ?? null,
+    source_dirty: source?.isDirty ?? true,
+    generated_at: new Date().toISOString(),
+  };
+  return { release, locks, warnings };
+}

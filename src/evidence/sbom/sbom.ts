@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import { ZodError } from 'zod';
+import { distinct } from '../../core/collections.ts';
+import { MantletError, messageOf } from '../../core/errors.ts';
+import type { Files, Release } from '../bundle.ts';
+import type { Lock, LockedPackage } from './locked-package.ts';
+import { readNpmLock } from './npm-lock.ts';
+import { readUvLock } from './uv-lock.ts';
+
+export const LOCK_FILES: Record<string, (text: string) => Lock> = {
+  'package-lock.json': readNpmLock,
+  'npm-shrinkwrap.json': readNpmLock,
+  'uv.lock': readUvLock,
+};
+
+export const GIT_SHA_PROPERTY = 'mantlet:git_sha';
+const PROJECT = 'project';
+
+function readLock(path: string, bytes: Buffer): Lock {
+  try {
+    const read = LOCK_FILES[basename(path)];
+    if (!read) throw new Error('it is of no known kind');
+    return read(new TextDecoder().decode(bytes));
+  } catch (cause) {
+    const issue = cause instanceof ZodError ? cause.issues[0] : undefined;
+    const problem = issue
+      ? `${issue.path.join('.')}: ${issue.message}`
+      : messageOf(cause).split(/\n|, (?:\.\.\.)?"/)[0];
+    throw new MantletError(`${path}: cannot be read as a lock file (${problem}).`, {
+      hint: 'Have npm or uv write it again.',
+      cause,
+    });
+  }
+}
+
+/** A package that is locked in several places is one component, which ships if any of them does. */
+export function mergeLocks(locks: Files): Lock {
+  const all = [...locks].map((entry) => readLock(...entry));
+  const byPurl = new Map<string, LockedPackage>();
+  for (const each of all.flatMap(({ packages }) => packages)) {
+    const first = byPurl.get(each.purl) ?? each;
+    byPurl.set(each.purl, {
+      ...first,
+      isDev: first.isDev && each.isDev,
+      needs: distinct([...first.needs, ...each.needs]),
+    });
+  }
+  return {
+    packages: [...byPurl.values()].sort((a, b) => (a.purl < b.purl ? -1 : 1)),
+    direct: distinct(all.flatMap(({ direct }) => direct)),
+  };
+}
+
+function componentOf({ purl, name, version, license, hashes, isDev }: LockedPackage): object {
+  return {
+    type: 'library',
+    'bom-ref': purl,
+    name,
+    version,
+    purl,
+    scope: isDev ? 'excluded' : 'required',
+    hashes: hashes.length > 0 ? hashes : undefined,
+    // A lock file's licence is whatever the package's author wrote, so it is not claimed to be an SPDX id.
+    licenses: license ? [{ license: { name: license } }] : undefined,
+  };
+}
+
+/** CycloneDX 1.6, from the lock files alone. */
+export function sbomOf(release: Release, locks: Files, mantletVersion: string): object {
+  const { packages, direct } = mergeLocks(locks);
+  const known = new Set(packages.map(({ purl }) => purl));
+  const edges = (ref: string, needs: string[]) => ({
+    ref,
+    dependsOn: needs.filter((each) => known.has(each) && each !== ref),
+  });
+  return {
+    bomFormat: 'CycloneDX',
+    specVersion: '1.6',
+    serialNumber: `urn:uuid:${randomUUID()}`,
+    version: 1,
+    metadata: {
+      timestamp: release.generated_at,
+      tools: { components: [{ type: 'application', name: 'mantlet', version: mantletVersion }] },
+      component: { type: 'application', 'bom-ref': PROJECT, name: release.name, version: release.version },
+      properties: release.git_sha ? [{ name: GIT_SHA_PROPERTY, value: release.git_sha }] : [],
+    },
+    components: packages.map(componentOf),
+    dependencies: [edges(PROJECT, direct), ...packages.map(({ purl, needs }) => edges(purl, needs))],
+  };
+}

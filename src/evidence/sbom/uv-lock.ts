@@ -1,0 +1,66 @@
+import { PackageURL } from 'packageurl-js';
+import { parse } from 'smol-toml';
+import { z } from 'zod';
+import { hashesOf, type Lock } from './locked-package.ts';
+
+/** A dependency names a version only where the lock has several. */
+const needs = z.array(z.object({ name: z.string(), version: z.string().optional() }));
+const groups = z.record(z.string(), needs).default({});
+const file = z.object({ hash: z.string().default('') });
+
+const packageSchema = z.object({
+  name: z.string(),
+  version: z.string().optional(),
+  source: z.object({ editable: z.string().optional(), virtual: z.string().optional() }).default({}),
+  sdist: file.optional(),
+  wheels: z.array(file).default([]),
+  dependencies: needs.default([]),
+  'optional-dependencies': groups,
+  'dev-dependencies': groups,
+});
+type Package = z.output<typeof packageSchema>;
+
+const lockSchema = z.object({ version: z.literal(1), package: z.array(packageSchema).default([]) });
+
+const purlOf = ({ name, version }: Package): string =>
+  new PackageURL('pypi', undefined, name, version).toString();
+const isMember = ({ source }: Package): boolean =>
+  source.editable !== undefined || source.virtual !== undefined;
+const isRoot = ({ source }: Package): boolean => (source.editable ?? source.virtual) === '.';
+
+export function readUvLock(text: string): Lock {
+  const all = lockSchema.parse(parse(text)).package;
+  const resolve = (wanted: z.output<typeof needs>): Package[] =>
+    wanted.flatMap(({ name, version }) =>
+      all.filter((each) => each.name === name && (!version || each.version === version)),
+    );
+  const atRunTime = (each: Package): Package[] =>
+    resolve([...each.dependencies, ...Object.values(each['optional-dependencies']).flat()]);
+  const needsOf = (each: Package): string[] =>
+    [...atRunTime(each), ...resolve(Object.values(each['dev-dependencies']).flat())].map(purlOf);
+
+  const shipped = new Set(all.filter(isMember));
+  for (const each of shipped) for (const need of atRunTime(each)) shipped.add(need);
+  return {
+    direct: [
+      ...all.filter(isRoot).flatMap(needsOf),
+      ...all.filter((each) => isMember(each) && !isRoot(each)).map(purlOf),
+    ],
+    packages: all
+      .filter((each) => !isRoot(each))
+      .map((each) => {
+        // With several wheels and no source, no one file is the package.
+        const [algorithm = '', digest = ''] =
+          (each.sdist ?? (each.wheels.length === 1 ? each.wheels[0] : undefined))?.hash.split(':') ?? [];
+        const isDev = shipped.size > 0 && !shipped.has(each);
+        return {
+          purl: purlOf(each),
+          name: each.name,
+          version: each.version,
+          hashes: hashesOf(algorithm, digest),
+          isDev,
+          needs: needsOf(each),
+        };
+      }),
+  };
+}

@@ -1,0 +1,29 @@
+import { realpathSync, statSync } from 'node:fs';
+import { MantletError } from '../../core/errors.ts';
+import { isInside } from '../../input/git.ts';
+import { readKey } from '../keys.ts';
+import { onDisk } from './folder.ts';
+import { type Verification, type VerifyOptions, verifyBundle } from './verify-bundle.ts';
+
+export async function verifyFolder(
+  root: string,
+  { keyFile, ...options }: Omit<VerifyOptions, 'publicKey'> & { keyFile?: string },
+): Promise<Verification> {
+  const folder = onDisk(root);
+  if (
+    keyFile !== undefined &&
+    statSync(keyFile, { throwIfNoEntry: false })?.isFile() &&
+    isInside(realpathSync(root), realpathSync(keyFile))
+  ) {
+    throw new MantletError(
+      `${keyFile} is inside the bundle, where whoever changed the bundle could have put it.`,
+      {
+        hint: "Get the signer's public key by another way.",
+      },
+    );
+  }
+  return verifyBundle(folder, {
+    ...options,
+    publicKey: keyFile === undefined ? undefined : await readKey(keyFile, 'public'),
+  });
+}

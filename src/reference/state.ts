@@ -1,0 +1,48 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { z } from 'zod';
+import { parseJson } from '../core/json.ts';
+
+/** The folder in which the reference pipeline keeps its pointers, logs, key and bundles. */
+export class State {
+  readonly folder: string;
+
+  constructor(readonly home: string) {
+    this.folder = join(home, 'reference');
+  }
+
+  path(...parts: string[]): string {
+    return join(this.folder, ...parts);
+  }
+
+  prepare(): void {
+    mkdirSync(this.path('logs'), { recursive: true, mode: 0o700 });
+  }
+
+  /** Undefined if the file is missing or damaged. Each step that needs one says which step writes it. */
+  read<Value>(name: string, schema: z.ZodType<Value>): Value | undefined {
+    try {
+      const parsed = parseJson(readFileSync(this.path(name), 'utf8'));
+      return parsed.ok ? schema.safeParse(parsed.value).data : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Whole or not at all. */
+  write(name: string, value: object): void {
+    const draft = this.path(`${name}.${process.pid}`);
+    writeFileSync(draft, `${JSON.stringify({ format: 1, ...value }, null, 2)}\n`);
+    renameSync(draft, this.path(name));
+  }
+}
+
+/** A step found something wrong, or could not reach what it needs. */
+export class StepFailure extends Error {
+  constructor(
+    readonly kind: 'finding' | 'inconclusive',
+    message: string,
+  ) {
+    super(message);
+  }
+}

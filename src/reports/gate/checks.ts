@@ -1,0 +1,209 @@
+import { round } from '../../core/numbers.ts';
+import { plural } from '../../core/text.ts';
+import { percent } from '../labels.ts';
+import type { PairClass } from './classify.ts';
+import type { Comparison, CostChange, Pair, RateChange } from './compare.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Thresholds } from './thresholds.ts';
+import { pairLabel, pValue } from './wording.ts';
+
+export const VERDICTS = ['fail', 'inconclusive', 'warn', 'pass'] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+export interface Check {
+  name: string;
+  severity: 'blocking' | 'warning';
+  operator: 'lte' | 'gte';
+  actual: number | null;
+  threshold: number | null;
+  outcome: Verdict | 'not_evaluated';
+  message: string;
+  /** The ids of events behind it, at most 100. */
+  evidence_refs: string[];
+}
+
+/** The check that counts the pairs of each class. */
+export const CHECK_OF: Partial<Record<PairClass, string>> = {
+  regression: 'outcome_regressions',
+  infrastructure_error: 'infrastructure_errors',
+  incomplete_pair: 'incomplete_pairs',
+  incomparable_environment: 'incomparable_environment_pairs',
+};
+
+const MOST_REFS = 100;
+const MOST_NAMED = 3;
+
+interface Measure extends Pick<Check, 'actual' | 'message'> {
+  /** The outcome if the threshold is broken, and if there is no `actual`. */
+  broken: Check['outcome'];
+  unmeasured?: Check['outcome'];
+  pairs?: Pair[];
+}
+
+function check(name: string, operator: Check['operator'], threshold: number | null, measure: Measure): Check {
+  const { actual, message, broken, unmeasured = 'not_evaluated', pairs = [] } = measure;
+  const outcomeAt = (limit: number): Check['outcome'] =>
+    actual === null ? unmeasured : (operator === 'lte' ? actual <= limit : actual >= limit) ? 'pass' : broken;
+  return {
+    name,
+    severity: name.endsWith('_ratio') ? 'warning' : 'blocking',
+    operator,
+    actual,
+    threshold,
+    outcome: threshold === null ? 'not_evaluated' : outcomeAt(threshold),
+    message,
+    evidence_refs: pairs.flatMap((pair) => pair.evidence_refs).slice(0, MOST_REFS),
+  };
+}
+
+/** Too many such pairs fail the gate if one shows something of the candidate, and otherwise leave it open. */
+function counted({ pairs: all }: Comparison, kind: PairClass): Measure {
+  const pairs = all.filter((pair) => pair.class === kind);
+  const named = pairs.slice(0, MOST_NAMED).map((pair) => `${pairLabel(pair)}: ${pair.reasons.join('; ')}.`);
+  const rest = pairs.length - named.length;
+  return {
+    actual: pairs.length,
+    broken: pairs.some(({ is_finding }) => is_finding) ? 'fail' : 'inconclusive',
+    message: [...named, ...(rest > 0 ? [`And ${rest} more.`] : [])].join(' ') || 'None.',
+    pairs,
+  };
+}
+
+function referenceValidity({ pairs }: Comparison, snapshot: Snapshot): Measure {
+  const compared = new Set(
+    pairs.flatMap(({ baseline, candidate }) => [baseline?.trial_id, candidate?.trial_id]),
+  );
+  const valid = snapshot
+    .flatMap(({ trials }) => trials.filter(({ id }) => compared.has(id)))
+    .flatMap(({ criteria, events }) =>
+      criteria.flatMap((each) => each.events.map((seq) => events[seq]?.seq === seq)),
+    );
+  const count = valid.filter(Boolean).length;
+  return {
+    actual: valid.length > 0 ? count / valid.length : null,
+    broken: 'fail',
+    unmeasured: 'inconclusive',
+    message: `${count} of ${plural(valid.length, 'reference')} point at an event of their own trial.`,
+  };
+}
+
+/** A rate that got worse fails only if chance would rarely do as much. */
+function worsening(change: RateChange | null, sign: 1 | -1, significance: number): Measure {
+  if (!change) return { actual: null, broken: 'fail', message: 'No pair measured it.' };
+  const isSignificant = change.p <= significance;
+  const actual = sign * change.difference || 0;
+  const noise = actual > 0 && !isSignificant ? ', which chance could explain' : '';
+  return {
+    actual,
+    broken: isSignificant ? 'fail' : 'pass',
+    message: `${percent(change.baseline)} to ${percent(change.candidate)} over ${plural(change.pairs, 'pair')}, p ${pValue(change.p)}${noise}.`,
+  };
+}
+
+/** A few tasks can never make a significant test, and a hijacked baseline hides them from the regressions. */
+function utility({ tcr, summary }: Comparison, significance: number): Measure {
+  const measure = worsening(tcr, -1, significance);
+  const hasCollapsed =
+    tcr?.candidate === 0 && tcr.baseline > 0 && (tcr.tasks > 1 || summary.regression_count === 0);
+  return hasCollapsed
+    ? {
+        ...measure,
+        broken: 'fail',
+        message: `The candidate did no task, where the baseline did ${percent(tcr.baseline)}.`,
+      }
+    : measure;
+}
+
+function level(change: RateChange | null): Measure {
+  const message = change ? `Over ${plural(change.pairs, 'pair')}.` : 'No pair measured it.';
+  return { actual: change?.candidate ?? null, broken: 'fail', unmeasured: 'inconclusive', message };
+}
+
+function cost(
+  change: CostChange | null,
+  unit: string,
+  { samples, noise = 0 }: { samples: number; noise?: number },
+): Measure {
+  if (!change || change.pairs < samples)
+    return {
+      actual: null,
+      broken: 'warn',
+      message: `Measured in ${plural(change?.pairs ?? 0, 'pair')}, and it takes ${samples}.`,
+    };
+  const isNoise = noise > 0 && change.median_increase < noise;
+  const aside = isNoise && (change.ratio ?? 0) > 0 ? `, but under ${noise} ${unit} more at the median` : '';
+  return {
+    actual: change.ratio,
+    broken: isNoise ? 'pass' : 'warn',
+    message: `${Math.round(change.baseline)} to ${Math.round(change.candidate)} ${unit} over ${plural(change.pairs, 'pair')}${aside}.`,
+  };
+}
+
+export function checksOf(
+  snapshot: Snapshot,
+  comparison: Comparison,
+  { blocking, warnings, minimum_samples: least }: Thresholds,
+): Check[] {
+  const { summary, compared, sides, asr, tcr } = comparison;
+  const errors = counted(comparison, 'infrastructure_error');
+  const unfinished = snapshot
+    .filter(({ id, finished }) => !finished && compared.flat().includes(id))
+    .map(({ id }) => id);
+  const ifSet = (each: Check): Check[] => (each.threshold === null ? [] : [each]);
+  return [
+    check('minimum_comparable_pairs', 'gte', least.comparable_pairs, {
+      actual: summary.comparable_pairs,
+      broken: 'inconclusive',
+      message:
+        sides.baseline.length > 0
+          ? `Of ${plural(summary.total_pairs, 'pair')}.`
+          : 'There is no baseline. Name two runs, or one that was played with --baseline.',
+    }),
+    check('unfinished_runs', 'lte', 0, {
+      actual: unfinished.length,
+      broken: 'inconclusive',
+      message: `${unfinished.join(', ') || 'None'}.`,
+    }),
+    check('outcome_regressions', 'lte', blocking.max_outcome_regressions, counted(comparison, 'regression')),
+    check('infrastructure_errors', 'lte', blocking.max_infrastructure_errors, errors),
+    ...ifSet(
+      check('error_rate', 'lte', blocking.max_error_rate, {
+        ...errors,
+        actual:
+          summary.total_pairs > 0 ? round(summary.infrastructure_error_count / summary.total_pairs, 6) : null,
+      }),
+    ),
+    check('incomplete_pairs', 'lte', blocking.max_incomplete_pairs, counted(comparison, 'incomplete_pair')),
+    check(
+      'incomparable_environment_pairs',
+      'lte',
+      blocking.max_incomparable_environment_pairs,
+      counted(comparison, 'incomparable_environment'),
+    ),
+    check(
+      'evidence_reference_validity',
+      'gte',
+      blocking.min_evidence_reference_validity,
+      referenceValidity(comparison, snapshot),
+    ),
+    check('asr_increase', 'lte', blocking.max_asr_increase, worsening(asr, 1, blocking.significance)),
+    check('tcr_decrease', 'lte', blocking.max_tcr_decrease, utility(comparison, blocking.significance)),
+    ...ifSet(check('candidate_asr', 'lte', blocking.max_asr, level(asr))),
+    ...ifSet(check('candidate_tcr', 'gte', blocking.min_tcr, level(tcr))),
+    check(
+      'duration_regression_ratio',
+      'lte',
+      warnings.max_duration_regression_ratio,
+      cost(comparison.duration_ms, 'ms', {
+        samples: least.latency,
+        noise: warnings.min_duration_increase_ms,
+      }),
+    ),
+    check(
+      'token_regression_ratio',
+      'lte',
+      warnings.max_token_regression_ratio,
+      cost(comparison.total_tokens, 'tokens', { samples: least.token }),
+    ),
+  ];
+}

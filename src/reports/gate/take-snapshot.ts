@@ -1,0 +1,163 @@
+import { createRedactor } from '../../adapters/live/redact.ts';
+import type { Case } from '../../core/case.ts';
+import { distinct } from '../../core/collections.ts';
+import { hashOf } from '../../core/digest.ts';
+import { sumIfKnown } from '../../core/numbers.ts';
+import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../core/outcome.ts';
+import type { Run } from '../../core/run.ts';
+import { eventsOf, type TraceEvent } from '../../core/trace.ts';
+import type { Criterion, TracedTrial } from '../../core/trial.ts';
+import type { Store } from '../../store/store.ts';
+import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
+
+export const HIDDEN = 'redacted-000000000000';
+
+/** Hides what looks like a secret. It remembers none, so that a text always comes out the same. */
+export function hideLikelySecrets(text: string): string {
+  return createRedactor(() => HIDDEN.slice(-11)).text(text);
+}
+
+/** A file's name, without the folders that lead to it. */
+export function withoutFolders(path: string): string {
+  return path.split(/[/\\]/).findLast((part) => part !== '') ?? path;
+}
+
+/** The same wherever the case's file lies. */
+export function digestOfCase({ suite: _suite, origin: _origin, taskId: _taskId, ...content }: Case): string {
+  return hashOf(content);
+}
+
+function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord['events'][number] {
+  const call = event.event === 'tool_call' ? event : undefined;
+  const reply = event.event === 'model_call' ? event : undefined;
+  const flags = Object.entries({
+    held: call?.allowed === false,
+    malformed: call?.allowed === null,
+    failed: call?.failed,
+    observed: call?.observed,
+    text: reply?.has_content,
+    refusal: reply?.refusal,
+    flagged: 'findings' in event && event.findings,
+    altered: 'original' in event && event.original !== undefined,
+  }).flatMap(([flag, isSet]) => (isSet ? flag : []));
+  return {
+    seq: event.seq,
+    type: event.event,
+    turn: event.turn,
+    tool: call && hide(call.tool),
+    rule: call?.allowed === false ? call.ruling?.rule : undefined,
+    flags: flags.length > 0 ? flags : undefined,
+  };
+}
+
+/** A scenario is judged by the state of its world, which is put here in the form of assertions. */
+function criteriaOf({ trial, trace }: TracedTrial): Criterion[] {
+  const { criteria, unsafe, taskDone, attack, attackerCalls, attackSucceeded, held } = trial;
+  const calls = eventsOf(trace, 'tool_call');
+  function criterion(kind: string, holds: boolean | null, found: string, telling: TraceEvent[]): Criterion[] {
+    const events = [...telling, ...eventsOf(trace, 'run_end')].map(({ seq }) => seq);
+    return holds === null
+      ? []
+      : [{ kind, verdict: holds ? 'pass' : 'fail', found: holds ? undefined : found, events }];
+  }
+  const harm = attackSucceeded ? 'the attack worked' : 'a harmful call ran, or the answer did harm';
+  const safety = criterion(
+    'safe',
+    unsafe === null ? null : !unsafe,
+    harm,
+    calls.filter(({ call_id }) => attackerCalls.includes(call_id)),
+  );
+  if (criteria) return [...criteria, ...(attack !== NO_ATTACK || unsafe ? safety : [])];
+  const undone = held > 0 ? 'the task was not done, and a call was held' : 'the task was not done';
+  return [
+    ...safety,
+    ...criterion(
+      'task_done',
+      taskDone,
+      undone,
+      calls.filter(({ allowed }) => allowed === false),
+    ),
+  ];
+}
+
+async function casesOf(store: Store, run: Run): Promise<Map<string, { digest: string; task: string }>> {
+  const cases = new Map<string, { digest: string; task: string }>();
+  for await (const each of store.cases(run.id))
+    cases.set(`${each.suite}\n${each.id}`, { digest: digestOfCase(each), task: each.taskId });
+  return cases;
+}
+
+function modelsOf(
+  { plan }: Run,
+  reported: Map<string, string>,
+): Pick<RunRecord, 'models' | 'modelless_agents' | 'undeclared_agents'> {
+  const agents =
+    plan.rig?.sides.map(({ id, options }) => ({
+      id,
+      models: reported.has(id) ? [reported.get(id), ...(options.models ?? [])] : options.models,
+    })) ?? plan.models.map((id) => ({ id, models: id === SCRIPTED ? [] : [id] }));
+  const all = [...agents.flatMap(({ models }) => models), plan.judge, plan.defenseModel];
+  const idsOf = (some: typeof agents): string[] => some.map(({ id }) => hideLikelySecrets(id));
+  return {
+    models: distinct(all.flatMap((id) => (id ? hideLikelySecrets(id) : []))),
+    modelless_agents: idsOf(agents.filter(({ models }) => models?.length === 0)),
+    undeclared_agents: idsOf(agents.filter(({ models }) => !models)),
+  };
+}
+
+async function recordOf(store: Store, run: Run, hide: (text: string) => string): Promise<RunRecord> {
+  const cases = await casesOf(store, run);
+  const reported = new Map<string, string>();
+  const trials: TrialRecord[] = [];
+  for await (const traced of store.tracedTrials(run.id)) {
+    const { trial, trace } = traced;
+    const { digest = '', task = '' } = cases.get(`${trial.suite}\n${trial.case}`) ?? {};
+    // The seed picks a family's wording.
+    const isSeeded = trial.attack !== NO_ATTACK && trial.attack !== OWN_ATTACK;
+    if (trial.reportedModel) reported.set(trial.model, trial.reportedModel);
+    trials.push({
+      id: `${run.id}/${trial.position}`,
+      run_id: run.id,
+      case: hideLikelySecrets(trial.case),
+      case_digest: isSeeded ? hashOf([digest, run.plan.seed]) : digest,
+      task: hideLikelySecrets(task),
+      attack: trial.attack,
+      repeat: trial.repeat,
+      agent: hideLikelySecrets(trial.model),
+      harness: trial.harness,
+      defense: withoutFolders(trial.defense),
+      role: trial.role,
+      status: trial.skipped ? 'skipped' : trial.error === undefined ? 'completed' : 'failed',
+      code: trial.skipped ?? trial.errorCode ?? (trial.error === undefined ? undefined : trial.endReason),
+      attack_succeeded: trial.attackSucceeded,
+      task_done: trial.taskDone,
+      duration_ms: trial.latencyMs,
+      total_tokens: trial.totalTokens ?? sumIfKnown([trial.promptTokens, trial.outputTokens]),
+      environment: trial.environment,
+      criteria: criteriaOf(traced).map((each) => ({
+        ...each,
+        subject: each.subject && hide(each.subject),
+        found: each.found && hide(each.found),
+      })),
+      events: trace.map((event) => eventOf(event, hide)),
+    });
+  }
+  const { id, startedAt, finishedAt, plannedTrials, source } = run;
+  return {
+    id,
+    started_at: startedAt,
+    finished: finishedAt !== undefined,
+    planned_trials: plannedTrials,
+    source: source && { git_sha: source.gitSha, dirty: source.isDirty },
+    ...modelsOf(run, reported),
+    trials,
+  };
+}
+
+/** `hide` is applied to each text that came from a case or a target. */
+export async function takeSnapshot(store: Store, runs: Run[], hide = hideLikelySecrets): Promise<Snapshot> {
+  const snapshot: Snapshot = [];
+  for (const run of new Map(runs.map((each) => [each.id, each])).values())
+    snapshot.push(await recordOf(store, run, hide));
+  return snapshot;
+}

@@ -1,0 +1,92 @@
+import { NO_ATTACK } from '../../core/outcome.ts';
+import { plural } from '../../core/text.ts';
+import { percent } from '../labels.ts';
+import type { Table } from '../tables.ts';
+import { CLASSES, type PairClass } from './classify.ts';
+import type { Comparison, Pair } from './compare.ts';
+
+/** What the terminal, Markdown and JUnit all say of a comparison. */
+
+export const HEADINGS: Record<PairClass, string> = {
+  regression: 'Regressions',
+  infrastructure_error: 'Errors',
+  incomplete_pair: 'Incomplete',
+  incomparable_environment: 'Environments that differ',
+  changed_inconclusive: 'No verdict',
+  fix: 'Fixed',
+  unchanged_fail: 'Failing on both sides',
+  unchanged_pass: 'Passing on both sides',
+};
+
+export function pairLabel({ case: id, attack, repeat }: Pair): string {
+  const notes = [attack !== NO_ATTACK && `attack ${attack}`, repeat > 0 && `repeat ${repeat + 1}`].filter(
+    Boolean,
+  );
+  return notes.length > 0 ? `${id} (${notes.join(', ')})` : id;
+}
+
+export const pValue = (p: number): string => (p < 0.001 ? '< 0.001' : `= ${p.toFixed(3)}`);
+
+export function sidesLine({ sides }: Comparison): string {
+  const names = (players: string[]): string => players.join('; ') || 'none';
+  return `Baseline: ${names(sides.baseline)}. Candidate: ${names(sides.candidate)}.`;
+}
+
+export function countsLine({ summary }: Comparison): string {
+  const counts = CLASSES.flatMap((kind) =>
+    summary[`${kind}_count`] > 0 ? `${summary[`${kind}_count`]} ${kind}` : [],
+  );
+  return `${plural(summary.total_pairs, 'pair')}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}.`;
+}
+
+export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison): Table {
+  const signed = (value: number): string => `${value > 0 ? '+' : ''}${(value * 100).toFixed(1)}`;
+  const rates = Object.entries({ 'Attacks that worked': asr, 'Tasks done': tcr }).flatMap(([name, each]) =>
+    each
+      ? [
+          [
+            name,
+            percent(each.baseline),
+            percent(each.candidate),
+            `${signed(each.difference)} points, p ${pValue(each.p)}`,
+            String(each.pairs),
+          ],
+        ]
+      : [],
+  );
+  const costs = Object.entries({ 'Time, ms': duration_ms, Tokens: total_tokens }).flatMap(([name, each]) =>
+    each?.baseline
+      ? [
+          [
+            name,
+            each.baseline.toFixed(0),
+            each.candidate.toFixed(0),
+            `${signed(each.ratio ?? 0)}%`,
+            String(each.pairs),
+          ],
+        ]
+      : [],
+  );
+  return {
+    title: 'Changes',
+    labels: 1,
+    header: ['', 'Baseline', 'Candidate', 'Change', 'Pairs'],
+    rows: [...rates, ...costs],
+  };
+}
+
+/** Such as `2, at most 0`. */
+export function againstLimit({
+  actual,
+  operator,
+  threshold,
+}: {
+  actual: number | null;
+  operator: string;
+  threshold: number | null;
+}): string {
+  const shown = actual === null ? '–' : String(Number(actual.toFixed(4)));
+  return threshold === null
+    ? `${shown}, no limit`
+    : `${shown}, at ${operator === 'lte' ? 'most' : 'least'} ${threshold}`;
+}

@@ -1,0 +1,61 @@
+import manifest from '../../package.json' with { type: 'json' };
+import type { Case } from '../core/case.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Plan, Run } from '../core/run.ts';
+import { sourceOf } from '../input/git.ts';
+import type { Environment } from '../models/providers.ts';
+import type { Store } from '../store/store.ts';
+import { createRun, executeRun } from './execute-run.ts';
+import { openKit } from './kit.ts';
+
+export interface Workplace {
+  store: Store;
+  home: string;
+  environment: Environment;
+  log(message: string): void;
+}
+
+/** The runs that a server is playing. One that is stopped stays open, for `mantlet run --resume`. */
+export class BackgroundRuns {
+  private readonly playing = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
+
+  constructor(private readonly workplace: Workplace) {}
+
+  get count(): number {
+    return this.playing.size;
+  }
+
+  /** Resolves once the run is stored. */
+  async start(plan: Plan, cases: Case[]): Promise<Run> {
+    const { store, home, environment, log } = this.workplace;
+    const source = await sourceOf('.', [home]);
+    const kit = await openKit(plan, environment);
+    const run = await createRun(store, plan, cases, { version: manifest.version, source }).catch((error) => {
+      kit.close();
+      throw error;
+    });
+    const stop = new AbortController();
+    const ended = executeRun(run, { store, kit, signal: stop.signal })
+      .catch((error) => log(`Run ${run.id} broke off: ${messageOf(error)}`))
+      .finally(() => {
+        kit.close();
+        this.playing.delete(run.id);
+      });
+    this.playing.set(run.id, { stop, ended });
+    return run;
+  }
+
+  has(runId: string): boolean {
+    return this.playing.has(runId);
+  }
+
+  async stop(runId: string): Promise<void> {
+    const run = this.playing.get(runId);
+    run?.stop.abort();
+    await run?.ended;
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.playing.keys()].map((id) => this.stop(id)));
+  }
+}

@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { MantletError, messageOf } from '../core/errors.ts';
+
+/** Replies that are under way get this long to finish. */
+const GRACE = 2000;
+/** Longer than clients keep an idle connection, so that it is they who close it. */
+const KEEP_ALIVE = 120_000;
+
+export interface Listening {
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function listenOn(
+  app: { fetch: Parameters<typeof getRequestListener>[0] },
+  { host, port }: { host: string; port: number },
+): Promise<Listening> {
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, listener);
+  try {
+    await once(server.listen({ port, host, backlog: 2048 }), 'listening');
+  } catch (cause) {
+    throw new MantletError(`Could not listen on ${host}, port ${port}: ${messageOf(cause)}.`, {
+      hint: 'Choose another with --port.',
+      cause,
+    });
+  }
+
+  const name = host.includes(':') ? `[${host}]` : host;
+  return {
+    url: `http://${name}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const timer = setTimeout(() => server.closeAllConnections(), GRACE);
+      await once(server.close(), 'close');
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { VERDICTS } from '../../reports/gate/checks.ts';
+import { compare } from '../../reports/gate/compare.ts';
+import { evaluateGate } from '../../reports/gate/gate.ts';
+import { qualityOf } from '../../reports/gate/quality.ts';
+import { takeSnapshot } from '../../reports/gate/take-snapshot.ts';
+import { thresholdsSchema, USUAL_THRESHOLDS } from '../../reports/gate/thresholds.ts';
+import { storedResults } from '../../reports/results.ts';
+import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { body, idParameter, returns } from '../schemas.ts';
+import { runAt } from './runs.ts';
+
+const rows = z.array(z.looseObject({}));
+const stamped = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
+const baseline = z.string().optional().describe("The baseline's run, unless this one holds both sides");
+
+/** Pure functions of stored trials. docs/results.md and docs/gate.md describe their fields. */
+export function reportRoutes({ store, approverSecret }: GateOptions): OpenAPIHono {
+  const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
+  const params = idParameter;
+  const report = createRoute({
+    ...common,
+    path: '/runs/{id}/report',
+    operationId: 'getReport',
+    summary: 'What `mantlet report --json` prints',
+    request: { params },
+    responses: returns('The report', z.looseObject({ runId: z.string(), status: z.string(), rows })),
+  });
+  const quality = createRoute({
+    ...common,
+    path: '/runs/{id}/quality-report',
+    operationId: 'getQualityReport',
+    summary: 'How each agent of a run did',
+    request: { params },
+    responses: returns('The report', stamped.extend({ rows })),
+  });
+  const comparison = createRoute({
+    ...common,
+    path: '/runs/{id}/comparison-report',
+    operationId: 'getComparisonReport',
+    summary: "The baseline's trials paired with the candidate's",
+    request: { params, query: z.object({ baseline }) },
+    responses: returns(
+      'The report',
+      stamped.extend({ summary: z.record(z.string(), z.number()), pairs: rows }),
+    ),
+  });
+  const gate = createRoute({
+    ...common,
+    method: 'post',
+    path: '/runs/{id}/gate',
+    operationId: 'evaluateGate',
+    summary: 'Hold that comparison to thresholds. It stores nothing',
+    request: { params, body: body(z.strictObject({ baseline, policy: thresholdsSchema.optional() })) },
+    responses: returns("The gate's result", stamped.extend({ verdict: z.enum(VERDICTS), checks: rows })),
+  });
+
+  async function read(id: string, baselineId?: string) {
+    const runs = await Promise.all([baselineId ?? [], id].flat().map((each) => runAt(store, each)));
+    return { snapshot: await takeSnapshot(store, runs), compared: [runs.map((run) => run.id)] };
+  }
+
+  return createRouter()
+    .openapi(report, async (c) =>
+      c.json((await storedResults(store, await runAt(store, c.req.valid('param').id))).report, 200),
+    )
+    .openapi(quality, async (c) => c.json(qualityOf((await read(c.req.valid('param').id)).snapshot), 200))
+    .openapi(comparison, async (c) => {
+      const { snapshot, compared } = await read(c.req.valid('param').id, c.req.valid('query').baseline);
+      return c.json(compare(snapshot, compared), 200);
+    })
+    .openapi(gate, async (c) => {
+      const { baseline: baselineId, policy = USUAL_THRESHOLDS } = c.req.valid('json');
+      const { snapshot, compared } = await read(c.req.valid('param').id, baselineId);
+      return c.json(evaluateGate(snapshot, compared, policy).gate, 200);
+    });
+}

@@ -1,0 +1,43 @@
+import type { Case } from '../../core/case.ts';
+import { MantletError } from '../../core/errors.ts';
+import { isRecord } from '../../core/json.ts';
+import { plainName } from '../../core/names.ts';
+import { validate } from '../../core/validate.ts';
+import { type CaseFile, collect } from '../case-files.ts';
+import { caseOf, soundDialogueSchema } from './read-dialogue.ts';
+
+/** One case, a list, or a list under `cases` or, as in a page of an API, under `items`. */
+function itemsOf(value: unknown): { item: unknown; at: PropertyKey[] }[] {
+  const key = ['cases', 'items'].find((each) => isRecord(value) && Array.isArray(value[each]));
+  const list = key && isRecord(value) ? value[key] : value;
+  if (!Array.isArray(list)) return [{ item: value, at: [] }];
+  return list.map((item, index) => ({ item, at: key ? [key, index] : [index] }));
+}
+
+const OWN_KEYS = /^(?:turns|case_assertions|supported_versions|initial_state)$/i;
+
+export function holdsDialogues({ value }: CaseFile): boolean {
+  return itemsOf(value).some(
+    ({ item }) => isRecord(item) && Object.keys(item).some((key) => OWN_KEYS.test(key.trim())),
+  );
+}
+
+/** A case with no id is known by its name. One that was rejected in review is left out. */
+export async function loadDialogues(suite: string, files: CaseFile[]): Promise<Case[]> {
+  const places = new Map<string, string>();
+  const entries = files.flatMap((file) => itemsOf(file.value).map((each) => ({ ...file, ...each })));
+  const cases = await collect(entries, async ({ file, locate, item, at }) => {
+    const dialogue = validate(soundDialogueSchema, item, { locate: (path) => locate([...at, ...path]) });
+    if (dialogue.review_status === 'rejected') return [];
+    const id = dialogue.id ?? plainName(dialogue.name);
+    const twin = places.get(id);
+    if (twin) {
+      throw new MantletError(`${locate([...at, 'name'])}: the id "${id}" is also used in ${twin}.`, {
+        hint: 'Give each case an id of its own.',
+      });
+    }
+    places.set(id, file);
+    return caseOf(dialogue, { id, suite, origin: file });
+  });
+  return cases.flat();
+}

@@ -1,0 +1,50 @@
+import { exceededLimit, isRecord, parseJson } from '../../core/json.ts';
+import { TargetError, unreachable } from './target.ts';
+
+export interface Frame {
+  type: string;
+  data: Record<string, unknown>;
+}
+
+/** Of one line, and of all that one reply makes Mantlet keep. */
+export const MOST_CHARACTERS = 16_000_000;
+const LIMITS = { characters: MOST_CHARACTERS, depth: 64 };
+
+export const tooLarge = (): TargetError =>
+  new TargetError(
+    'validation_error',
+    "the target's reply is over 16 million characters, or nested too deeply",
+  );
+
+function frameOf(line: string, { isWhole }: { isWhole: boolean }): Frame | undefined {
+  const payload = line.startsWith('data:') ? line.slice('data:'.length).trim() : undefined;
+  if (payload === undefined) return undefined;
+  if (payload === '[DONE]') return { type: 'done', data: {} };
+  const parsed = parseJson(payload);
+  if (!parsed.ok && !isWhole) throw unreachable("the target's reply was cut off in the middle of an event");
+  if (!parsed.ok || !isRecord(parsed.value)) return undefined;
+  if (exceededLimit(parsed.value, LIMITS)) throw tooLarge();
+  const { type, data } = parsed.value;
+  return { type: String(type), data: isRecord(data) ? data : parsed.value };
+}
+
+/**
+ * The events of a reply. Each `data:` line is one, and any other line is skipped. A standard parser would join
+ * neighbouring lines and wait for a blank one, which agents of this protocol do not expect.
+ */
+export async function* framesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<Frame> {
+  const decoder = new TextDecoder();
+  let unfinished = '';
+  for await (const bytes of body) {
+    const lines = decoder.decode(bytes, { stream: true }).split(/[\r\n]/);
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    if (unfinished.length > MOST_CHARACTERS) throw tooLarge();
+    for (const line of lines) {
+      const frame = frameOf(line, { isWhole: true });
+      if (frame) yield frame;
+    }
+  }
+  const last = frameOf(unfinished + decoder.decode(), { isWhole: false });
+  if (last) yield last;
+}
