@@ -8,8 +8,8 @@ const CLASSES: Record<string, [unicode: string, ascii: string]> = {
   s: [SPACE, '\\t-\\r\\x20'],
 };
 const CONTROLS: Record<string, number> = { a: 7, f: 12, n: 10, r: 13, t: 9, v: 11 };
-const START = '(?<![^])';
-const END = '(?![^])';
+/** V8 also tries a match between the two halves of a character. */
+const WHOLE_CHARACTER = '(?:^|(?<=[^]))';
 
 const ESCAPE = String.raw`\\(?:x\p{AHex}{2}|u\p{AHex}{4}|U\p{AHex}{8}|0[0-7]{0,2}|[1-3][0-7]{2}|[1-9]\d?|[^])`;
 const IN_SET = new RegExp(`${ESCAPE}|[^]`, 'gu');
@@ -69,10 +69,10 @@ function translate(token: string, flags: string): string {
   const isByLine = flags.includes('m');
   const fixed: Record<string, string> = {
     '.': flags.includes('s') ? '[^]' : '[^\\n]',
-    '^': isByLine ? '(?<![^\\n])' : START,
-    $: isByLine ? '(?![^\\n])' : `(?=\\n?${END})`,
-    '\\A': START,
-    '\\Z': END,
+    '^': isByLine ? '(?<![^\\n])' : '^',
+    $: isByLine ? '(?![^\\n])' : '(?=\\n?$)',
+    '\\A': '^',
+    '\\Z': '$',
     '\\b': boundary,
     '\\B': `(?!${boundary})`,
   };
@@ -98,7 +98,10 @@ export function pythonRegex(pattern: string): RegExp {
     if (!isComment && !(flags.includes('x') && /^[\t-\r ]$/.test(token))) source += translate(token, flags);
   }
   try {
-    return new RegExp(source, flags.includes('i') ? 'iu' : 'u');
+    return new RegExp(
+      `${WHOLE_CHARACTER}(?:${new RegExp(source, 'u').source})`,
+      flags.includes('i') ? 'iu' : 'u',
+    );
   } catch (error) {
     throw new SyntaxError((error as Error).message.split(': ').at(-1)?.toLowerCase());
   }

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Case } from '../core/case.ts';
 import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
@@ -16,10 +16,13 @@ import { loadScenarios } from './scenarios/load-scenarios.ts';
 
 const injecAgent = () => import('./injecagent/load-injecagent.ts');
 
-/** A folder of cases often holds the target, the profile and the thresholds that go with them. */
-function isSettings({ value }: CaseFile): boolean {
-  const keys = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples'];
-  return isRecord(value) && !('turns' in value) && keys.some((key) => key in value);
+/** A folder of cases often holds the target, profile, thresholds or workflow that go with them. */
+function isSettings({ file, value }: CaseFile): boolean {
+  const keys = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples', 'jobs'];
+  return (
+    (isRecord(value) && keys.some((key) => key in value)) ||
+    /^(?:target|profile|thresholds)\./i.test(basename(file))
+  );
 }
 
 async function loadOwnFiles(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {

@@ -27,7 +27,7 @@ export async function startServe(flags, { cwd, env = {} }) {
     cwd,
     child,
     api,
-    asApprover: (method, path) => api(method, path, undefined, { 'mantlet-approver': secret }),
+    asApprover: (method, path, body = undefined) => api(method, path, body, { 'mantlet-approver': secret }),
     mantlet: (command) => runMantlet(command, { cwd }),
     stop: () => child.kill() && ended,
   };

@@ -25,7 +25,7 @@ function frameOf(line: string, { isWhole }: { isWhole: boolean }): Frame | undef
   if (!parsed.ok || !isRecord(parsed.value)) return undefined;
   if (exceededLimit(parsed.value, LIMITS)) throw tooLarge();
   const { type, data } = parsed.value;
-  return { type: String(type), data: isRecord(data) ? data : parsed.value };
+  return { type: typeof type === 'string' ? type : '', data: isRecord(data) ? data : parsed.value };
 }
 
 /**
