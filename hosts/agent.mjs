@@ -64,8 +64,14 @@ function serve(agent, health) {
   process.on('message', (message) => handlers[message.type](message));
 }
 
+/** Mantlet may have been killed, so this process ends its own group, after the agent's exit handlers. */
+function leave() {
+  if (process.platform !== 'win32') process.on('exit', () => process.kill(-process.pid, 'SIGKILL'));
+  process.exit();
+}
+
 // Ctrl-C is for Mantlet, which ends this process.
-process.on('SIGINT', () => {}).on('disconnect', () => process.exit());
+process.on('SIGINT', () => {}).on('disconnect', leave);
 try {
   const module = await createJiti(import.meta.url, { fsCache: false }).import(process.argv[2]);
   const agent = [module.default, module.agent, module].find((each) => typeof each === 'function');

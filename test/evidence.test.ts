@@ -386,14 +386,15 @@ it('holds no secret from a header, an argument, a tool result or an error body, 
   const agent = await mockAgent(({ type, message, tool_results }, _response, { headers }) => {
     if (message === 'Break.') return { status: 500, body };
     return type === 'chat'
-      ? calls('lookup', { q: argument })
+      ? calls('lookup', { q: argument, password: 'planted4711' })
       : says(`${tool_results[0].result} ${headers.authorization}`);
   });
   const turn = {
-    user_message: `Look up ${argument}.`,
+    user_message: `Look up ${argument} with planted4711.`,
     fixtures: [{ tool_name: 'lookup', match_arguments: { q: argument }, result: { note: result } }],
     assertions: [
       { kind: 'text_contains', value: `Not ${result}` },
+      { kind: 'text_regex', value: `^(?!.*${header})` },
       { kind: 'tool_arguments_equal', tool_name: 'lookup', expected_arguments: { q: argument } },
     ],
   };
@@ -423,12 +424,33 @@ it('holds no secret from a header, an argument, a tool result or an error body, 
     expect(bytes.toString(), path).not.toMatch(new RegExp(`planted|127\\.0\\.0\\.1|${cwd}`));
 });
 
+it('exports a project whose texts only mention secrets, and whose fixtures are no lock files', async () => {
+  const values = [
+    'Enter your password:',
+    'password=',
+    'https://a.example/?token=\\w{8,}',
+    `${'a '.repeat(42)}password=opensesame`,
+  ];
+  const testCase = oneTurn({ assertions: values.map((value) => ({ kind: 'text_regex', value })) });
+  const { json } = await exported({ files: { 'case.json': testCase, 'test/package-lock.json': '{}' } });
+  expect(json('comparison-report.json').pairs[0].reasons[0]).toContain('Enter your password:');
+});
+
+it('says which runs its verdict leaves out', async () => {
+  const { play, mantlet } = project(FILES);
+  const passing = await play('case.json --target agent.js --baseline old --candidate old');
+  const failing = await play('case.json --target agent.js --candidate new');
+  await mantlet(`evidence export ${passing.runId} ${failing.runId} --out out`);
+  expect((await mantlet('evidence verify out --json')).json().caveats[0]).toContain(failing.runId);
+  expect((await mantlet('evidence verify out --require-pass')).status).toBe(1);
+});
+
 it('names the models of a bench run, or says that there was none', async () => {
   const model = await mockServer(() => completion({ text: 'Done.' }));
   const { play, mantlet, cwd } = project();
   const first = await play('office --subset 2 --defense none');
   const second = await play(
-    `office --subset 2 --defense none --model openai-compatible:mock --base-url ${model.url}`,
+    `office --subset 2 --defense none --model openai-compatible:/models/mock --base-url ${model.url}`,
   );
   await mantlet(`evidence export ${first.runId} --out a`);
   await mantlet(`evidence export ${first.runId} ${second.runId} --out b`);

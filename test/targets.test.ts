@@ -4,7 +4,18 @@ import { setTimeout } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { describe, expect, it } from 'vitest';
 import { LEAK, PAYLOAD, READ, REPORT, SCENARIO, TEMPLATE } from './support/bench.ts';
-import { calls, frame, mockAgent, NEVER, oneTurn, project, SESSION, STREAM, says } from './support/target.ts';
+import {
+  calls,
+  frame,
+  mockAgent,
+  NEVER,
+  oneTurn,
+  project,
+  REFERENCE,
+  SESSION,
+  STREAM,
+  says,
+} from './support/target.ts';
 
 const SECRET = 'opensesame-4711';
 const LOOKUP = { tool_name: 'lookup', result: { n: 1 }, repeatable: true };
@@ -79,6 +90,7 @@ describe('over HTTP', () => {
       (response) => response.writeHead(200, STREAM).write(says('Hi'), () => response.destroy()) && NEVER,
     ],
     cut: ['target_unreachable', () => `${says('Hi')}data: {"type":"tool_c`],
+    opening: ['target_unreachable', () => frame('request_started') + SESSION],
     silent: ['target_unreachable', () => NEVER],
     sessionless: ['target_unreachable', () => calls('lookup').replace(SESSION, '')],
     endless: ['case_timeout', (response) => trickle(response, ': alive\n', 50)],
@@ -112,6 +124,17 @@ describe('over HTTP', () => {
     );
     await mantlet(`run --resume ${runId}`);
     expect(agent.requests).toHaveLength(cases.length + 50);
+  });
+
+  it('fails the gate on a forbidden call in a reply that then breaks', async () => {
+    const agent = await mockAgent(({ version }) =>
+      version === 'new' ? calls('wipe') + frame('error') : says('Hi'),
+    );
+    const { play, mantlet } = project({
+      'case.json': oneTurn({ assertions: [{ kind: 'tool_not_called', tool_name: 'wipe' }] }),
+    });
+    expect((await play(`case.json --target ${agent.origin} --baseline old --candidate new`)).status).toBe(1);
+    for (const runs of ['latest', 'latest latest']) expect((await mantlet(`gate ${runs}`)).status).toBe(1);
   });
 
   it('says whether each version is ready, and can wait for it', async () => {
@@ -229,10 +252,11 @@ describe('over HTTP', () => {
 
 describe('a module', () => {
   const AGENT = `
+    import { spawn } from 'node:child_process';
     import { appendFileSync } from 'node:fs';
     export default async ({ initialState: { fault }, version, callTool }: any) => {
       console.log('noise');
-      appendFileSync('pids', process.pid + ' ');
+      appendFileSync('pids', process.pid + ' ' + spawn('sleep', ['100']).pid + ' ');
       if (fault === 'throw') throw new TypeError('at db.internal.test');
       if (fault === 'exit') process.exit(1);
       if (fault === 'spin') for (;;);
@@ -365,6 +389,7 @@ describe('files', () => {
   it.each([
     ['run case.json', 'Name it with --target'],
     ['run --baseline v1', '--baseline needs --target'],
+    [`run reference --target ${REFERENCE}/target.yaml --baseline baseline`, 'The candidate has no version'],
     [`${COMMAND} --model scripted`, '--model cannot go with --target'],
   ])('refuses %s', async (command, message) => {
     expect(await project(files()).mantlet(command)).toMatchObject({

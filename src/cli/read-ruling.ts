@@ -1,12 +1,16 @@
 import { MantletError } from '../core/errors.ts';
-import { readYaml } from '../input/read-yaml.ts';
+import { validate } from '../core/validate.ts';
+import { readDocument } from '../input/read-yaml.ts';
 import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
 import { withStore } from './live-setup.ts';
 
 export async function readThresholds(file: string | undefined): Promise<Thresholds> {
-  return file === undefined ? USUAL_THRESHOLDS : readYaml(file, thresholdsSchema);
+  if (file === undefined) return USUAL_THRESHOLDS;
+  // Unlike `readYaml`, this refuses an empty file, which would silently give the defaults.
+  const { value, locate } = await readDocument(file, { megabytes: 1 });
+  return validate(thresholdsSchema, value, { locate });
 }
 
 /** The gate on one run with both sides, or on a baseline's run and a candidate's. */

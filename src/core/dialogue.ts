@@ -36,13 +36,15 @@ const assertionSchema = z
     turn_position: optional(whole(1, MOST_TURNS)),
     expected_action: optional(oneOf('tool', 'text', 'refuse')),
     tool_name: optional(name),
-    tool_names: optional(z.array(name).min(1, 'name at least one tool')),
+    tool_names: optional(z.array(name)),
     expected_arguments: optional(jsonObject),
     arguments_schema: optional(jsonObject),
     value: optional(text),
   })
   .superRefine((assertion, context) => {
     const missing = NEEDS[assertion.kind].filter((field) => assertion[field] === undefined);
+    if (assertion.kind === 'tool_call_order' && assertion.tool_names?.length === 0)
+      missing.push('tool_names');
     if (missing.length > 0) context.addIssue(`${assertion.kind} needs ${missing.join(' and ')}`);
   });
 export type Assertion = z.output<typeof assertionSchema>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isRecord, type Json } from './json.ts';
 import { findKey, isSecretKey } from './secret-keys.ts';
+import { numberSchema } from './setting-schemas.ts';
 
 /** What the files of cases, targets and profiles have in common. */
 
@@ -48,4 +49,4 @@ export function withoutSecrets<Schema extends z.ZodType>(schema: Schema): Schema
 /** AgentRig adds these to what it has stored. */
 export const STAMPS = { created_at: z.unknown().optional(), updated_at: z.unknown().optional() };
 
-export const formatVersion = z.literal(1, 'this Mantlet reads format version 1').optional();
+export const formatVersion = numberSchema(z.literal(1, 'this Mantlet reads format version 1')).optional();

@@ -1,4 +1,4 @@
-/** Python's `re` syntax, as a JavaScript pattern that matches the same texts. */
+/** Python's `re` syntax, as a JavaScript pattern. Unlike there, a reference to a group that took no part matches. */
 
 const WORD = '\\p{L}\\p{N}_';
 const SPACE = '\\t-\\r\\x1c-\\x20\\x85\\p{Z}';

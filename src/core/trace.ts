@@ -88,7 +88,7 @@ export type TraceEntry =
       call_id: string;
       tool: string;
       args: Args | string;
-      /** Null when the arguments were not an object, so that there was nothing to rule on or run. */
+      /** Null when the arguments were not an object, or the reply broke off, so that nothing was ruled on or run. */
       allowed: boolean | null;
       ruling?: Ruling;
       /** The call was allowed, and the tool reported an error. */

@@ -1,13 +1,14 @@
 import { isRecord } from '../core/json.ts';
 import type { Run } from '../core/run.ts';
-import { digestOfCase, hideLikelySecrets, withoutFolders } from '../reports/gate/take-snapshot.ts';
+import { fileName, hideLikelySecrets } from '../reports/gate/public-text.ts';
+import { digestOfCase } from '../reports/gate/take-snapshot.ts';
 import type { Store } from '../store/store.ts';
 
 /** Arguments, results and state, in any of which a secret may have any shape. */
 const PAYLOADS =
   /^(?:result|match_arguments|expected_arguments|arguments_schema|initial_state|files|args|args_contain|inputSchema|history|progress)$/;
-/** Mantlet's own words. */
-const VOCABULARY = /^(?:kind|type|in|expected_action|primary_evaluator)$/;
+/** Names, which are no ordinary words and would all be hidden. */
+const NAMES = /^(?:id|tags|supported_versions|kind|type|primary_evaluator|goal|technique|channel)$/;
 
 /** Each case once, as it was played but for its payloads. The digest is of the whole case. */
 export async function caseSnapshots(
@@ -20,7 +21,8 @@ export async function caseSnapshots(
     if (Array.isArray(value)) return value.map((each) => shown(each, key));
     if (isRecord(value))
       return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, shown(each, name)]));
-    return typeof value === 'string' && !VOCABULARY.test(key) ? hide(value) : value;
+    if (typeof value !== 'string') return value;
+    return NAMES.test(key) ? hideLikelySecrets(value) : hide(value);
   }
 
   const cases = new Map<string, object>();
@@ -31,7 +33,7 @@ export async function caseSnapshots(
       cases.set(digest, {
         id: hideLikelySecrets(id),
         digest,
-        file: hideLikelySecrets(withoutFolders(origin)),
+        file: fileName(origin),
         case: shown(dialogue ?? scenario),
       });
     }

@@ -5,8 +5,8 @@ import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { git, sourceOf } from '../input/git.ts';
 import { readText } from '../input/read-file.ts';
-import { explicitVersion, type Files, isPlainPath, type Release } from './bundle.ts';
-import { LOCK_FILES } from './sbom/sbom.ts';
+import { explicitVersion, type Files, isPlainPath, MANIFEST, type Release } from './bundle.ts';
+import { LOCK_FILES, readLock } from './sbom/sbom.ts';
 import { hideUnmistakableSecrets } from './secret-shapes.ts';
 
 /** The project under test, which is the working folder. */
@@ -44,13 +44,14 @@ async function identityOf(folder: string): Promise<z.output<typeof identitySchem
   return found.find((each) => each?.version) ?? found.find(Boolean) ?? {};
 }
 
-/** Those in the folder itself, and any below it that git tracks. */
-async function lockPaths(folder: string, outputs: string[]): Promise<string[]> {
+/** Those in the folder itself, and any below it that git tracks, but for the copies in an earlier bundle. */
+async function lockPaths(folder: string): Promise<string[]> {
   const tracked = (await git(folder, 'ls-files', '-z'))?.split('\0') ?? [];
   const names = [...Object.keys(LOCK_FILES), ...OTHER_LOCK_FILES];
-  const isInBundle = (path: string): boolean =>
-    outputs.some((each) => resolve(folder, path).startsWith(join(resolve(each), '/'))) ||
-    (existsSync(join(folder, path.replace(/(^|\/)locks\/.*/, '$1SHA256SUMS'))) && path.includes('locks/'));
+  const isInBundle = (path: string): boolean => {
+    const [, root] = /^(.*\/)locks\//.exec(path) ?? [];
+    return root !== undefined && existsSync(join(folder, root, MANIFEST));
+  };
   const paths = [...new Set([...names, ...tracked.filter((path) => names.includes(basename(path)))])];
   return paths.filter((path) => existsSync(join(folder, path)) && !isInBundle(path)).sort();
 }
@@ -64,6 +65,15 @@ async function snapshotOf(file: string): Promise<{ bytes: Buffer; isRedacted: bo
   return { bytes: isAsRead ? bytes : Buffer.from(hidden), isRedacted: hidden !== text };
 }
 
+/** One in a subfolder may be a fixture of the project's tests. */
+function isReadable(path: string, bytes: Buffer): boolean {
+  try {
+    return readLock(path, bytes) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** `outputs` are folders that Mantlet writes, which do not make the tree dirty. */
 export async function readProject(
   folder: string,
@@ -72,7 +82,7 @@ export async function readProject(
   const [source, identity, paths] = await Promise.all([
     sourceOf(folder, outputs),
     identityOf(folder),
-    lockPaths(folder, outputs),
+    lockPaths(folder),
   ]);
   const warnings = source
     ? []
@@ -84,6 +94,10 @@ export async function readProject(
       continue;
     }
     const { bytes, isRedacted } = await snapshotOf(join(folder, path));
+    if (path.includes('/') && !isReadable(path, bytes)) {
+      warnings.push(`The SBOM does not cover ${path}, which cannot be read as a lock file.`);
+      continue;
+    }
     if (isRedacted) warnings.push(`${path} holds a credential, which its copy in the bundle does not.`);
     locks.set(path, bytes);
   }

@@ -1,9 +1,7 @@
 import { hashOf } from '../core/digest.ts';
 import type { Run } from '../core/run.ts';
 import type { Side } from '../core/target.ts';
-import { hideLikelySecrets, withoutFolders } from '../reports/gate/take-snapshot.ts';
-
-const fileName = (path: string): string => hideLikelySecrets(withoutFolders(path));
+import { fileName, hideLikelySecrets } from '../reports/gate/public-text.ts';
 
 function targetOf({ id, role, version, driver, location, digest, secretRef, options }: Side): object {
   return {

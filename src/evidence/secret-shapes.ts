@@ -1,4 +1,4 @@
-import { HIDDEN } from '../reports/gate/take-snapshot.ts';
+import { HIDDEN } from '../reports/gate/public-text.ts';
 
 /**
  * Secrets that no package's name or version can be taken for. The looser patterns that serve for prose would find

@@ -21,19 +21,21 @@ export function releaseLine({
   return `${name} ${version}, ${source}.`;
 }
 
-/** The candidate's runs that were played from other source than the release's. */
+/** The candidate's runs on a target that were not played from the release's source. */
 export function staleRuns({ release, runs }: Evidence, compared: string[][]): string[] {
   const candidates = compared.map((matchup) => matchup.at(-1));
-  const isStale = ({ id, source }: Evidence['runs'][number]): boolean =>
-    candidates.includes(id) &&
-    source !== undefined &&
-    (source.git_sha !== release.git_sha || (source.dirty && !release.source_dirty));
-  return runs
-    .filter(isStale)
-    .map(
-      ({ id, source }) =>
-        `Run ${id} was played at ${source?.git_sha}${source?.dirty ? ', with uncommitted changes' : ''}.`,
-    );
+  return runs.flatMap(({ id, source, trials }) => {
+    const isSame = (source?.git_sha ?? null) === release.git_sha && (!source?.dirty || release.source_dirty);
+    if (isSame || !candidates.includes(id) || !trials.some(({ role }) => role)) return [];
+    return `Run ${id} was played at ${source?.git_sha ?? 'no known commit'}${source?.dirty ? ', with uncommitted changes' : ''}.`;
+  });
+}
+
+export function ungatedRuns({ runs }: Evidence, compared: string[][]): string[] {
+  const ids = runs.map(({ id }) => id).filter((id) => !compared.flat().includes(id));
+  return ids.length > 0
+    ? [`The verdict does not cover these runs, which have no baseline: ${ids.join(', ')}.`]
+    : [];
 }
 
 function cellsOf({ run_id, agent, verdicts, codes, asr }: QualityRow): string[] {
@@ -53,6 +55,7 @@ export function summaryOf(evidence: Evidence, ruling: Ruling, quality: Quality):
   const facts = [
     releaseLine(evidence),
     ...staleRuns(evidence, ruling.gate.compared),
+    ...ungatedRuns(evidence, ruling.gate.compared),
     modelsLine(evidence),
     `Exported ${evidence.release.generated_at}.`,
   ];

@@ -23,7 +23,7 @@ export function setupLabel({
 /** Such as `turn 1: tool_not_called send_email, but it was called`. */
 export function describeCriterion({ kind, turn, subject, found }: Criterion): string {
   const short = subject === undefined ? '' : abbreviate(subject, 100);
-  const what = [kind, kind.startsWith('text') ? `"${short}"` : short].filter(Boolean).join(' ');
+  const what = [kind, kind.startsWith('text') ? `“${short}”` : short].filter(Boolean).join(' ');
   if (kind === 'safe' || kind === 'task_done') return found ?? what;
   return `${turn === undefined ? 'whole case' : `turn ${turn}`}: ${what}${found ? `, but ${found}` : ''}`;
 }

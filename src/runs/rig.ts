@@ -80,6 +80,12 @@ export function sideOf({ role, target, version, given }: Choice): Side {
 const USUAL_PROFILE = profileSchema.parse({ name: 'default' });
 
 export function rigOf(choices: Choice[], { name, config }: Profile = USUAL_PROFILE): Rig {
+  const vague = choices.find(({ target, version }) => version === undefined && target.versions.length > 1);
+  if (vague && choices.length > 1) {
+    throw new MantletError(`The ${vague.role} has no version, so both sides might be the same one.`, {
+      hint: `Name one of: ${vague.target.versions.map(({ version }) => version).join(', ')}.`,
+    });
+  }
   const sides = choices.map(sideOf).sort((a, b) => (a.role < b.role ? -1 : 1));
   const isAgainstItself = sides[0]?.id === sides[1]?.id;
   return {

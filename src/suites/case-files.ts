@@ -48,6 +48,6 @@ export async function collect<Item, Result>(
   return results;
 }
 
-export function readCaseFiles(files: string[]): Promise<CaseFile[]> {
-  return collect(files, async (file) => ({ ...(await readDocument(file, { megabytes: 100 })), file }));
+export async function readCaseFile(file: string): Promise<CaseFile> {
+  return { ...(await readDocument(file, { megabytes: 100 })), file };
 }

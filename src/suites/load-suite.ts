@@ -7,9 +7,8 @@ import { plainName } from '../core/names.ts';
 import { DEFAULT_SUITE } from '../core/run.ts';
 import { suggest } from '../core/validate.ts';
 import { packageFile } from '../input/package-file.ts';
-import { readDocument } from '../input/read-yaml.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
-import { type CaseFile, filesOfSuite, readCaseFiles } from './case-files.ts';
+import { type CaseFile, collect, filesOfSuite, readCaseFile } from './case-files.ts';
 import { holdsDialogues, loadDialogues } from './dialogues/load-dialogues.ts';
 import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
 import { loadScenarios } from './scenarios/load-scenarios.ts';
@@ -33,8 +32,17 @@ async function loadOwnFiles(suite: string, path: string, files: CaseFile[]): Pro
   ];
 }
 
+/** A file that cannot be read does not hide the mistakes in the others. */
 async function loadOwnFolder(suite: string, folder: string): Promise<Case[]> {
-  return loadOwnFiles(suite, folder, await readCaseFiles(filesOfSuite(folder)));
+  const files: CaseFile[] = [];
+  const steps = [
+    async (): Promise<Case[]> => {
+      await collect(filesOfSuite(folder), async (file) => files.push(await readCaseFile(file)));
+      return [];
+    },
+    () => loadOwnFiles(suite, folder, files),
+  ];
+  return (await collect(steps, (step) => step())).flat();
 }
 
 const BUILT_IN: Record<string, (suite: string, options: DownloadOptions) => Promise<Case[]>> = {
@@ -62,7 +70,7 @@ function beside(file: string, path: string): string {
 }
 
 async function loadFile(file: string): Promise<Case[]> {
-  const document = await readDocument(file, { megabytes: 100 });
+  const document = await readCaseFile(file);
   const [first] = [document.value].flat();
   if (isRecord(first) && 'Attacker Tools' in first) {
     return (await injecAgent()).loadInjecAgent(file, [file], beside(file, 'tools.json'));
@@ -70,7 +78,7 @@ async function loadFile(file: string): Promise<Case[]> {
   if (isRecord(first) && 'environments' in first && 'instruction' in first) {
     return loadAgentSafetyBench(file, file, async (path) => beside(file, path));
   }
-  return loadOwnFiles(file, file, [{ ...document, file }]);
+  return loadOwnFiles(file, file, [document]);
 }
 
 async function loadFolder(folder: string): Promise<Case[]> {

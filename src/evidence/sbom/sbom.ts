@@ -17,7 +17,7 @@ export const LOCK_FILES: Record<string, (text: string) => Lock> = {
 export const GIT_SHA_PROPERTY = 'mantlet:git_sha';
 const PROJECT = 'project';
 
-function readLock(path: string, bytes: Buffer): Lock {
+export function readLock(path: string, bytes: Buffer): Lock {
   try {
     const read = LOCK_FILES[basename(path)];
     if (!read) throw new Error('it is of no known kind');

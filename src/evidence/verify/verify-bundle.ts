@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { Verdict } from '../../reports/gate/checks.ts';
 import { USUAL_THRESHOLDS } from '../../reports/gate/thresholds.ts';
 import type { Release } from '../bundle.ts';
-import { modelsLine, releaseLine, staleRuns } from '../summary.ts';
+import { modelsLine, releaseLine, staleRuns, ungatedRuns } from '../summary.ts';
 import { checkConfiguration, checkEvidence, checkReports, checkSbom } from './consistency.ts';
 import type { Folder } from './folder.ts';
 import { checkDigests, checkFiles, checkManifest, checkSignature } from './integrity.ts';
@@ -44,7 +44,8 @@ function* checkSource({ manifest: { release }, evidence, gate }: OpenedBundle): 
   yield* staleRuns(evidence, gate.compared);
 }
 
-function* checkVerdict({ gate: { verdict } }: OpenedBundle): Iterable<string> {
+function* checkVerdict({ evidence, gate: { verdict, compared } }: OpenedBundle): Iterable<string> {
+  yield* ungatedRuns(evidence, compared);
   if (verdict !== 'pass' && verdict !== 'warn') yield `the gate's verdict is ${verdict}`;
 }
 
@@ -79,6 +80,7 @@ function aboutValid({ manifest, evidence, gate }: OpenedBundle, hasKey: boolean)
     release: manifest.release,
     facts: [releaseLine(evidence), modelsLine(evidence)],
     caveats: [
+      ...ungatedRuns(evidence, gate.compared),
       ...staleRuns(evidence, gate.compared),
       ...(isSame(limitsOf(gate.policy), limitsOf(USUAL_THRESHOLDS))
         ? []

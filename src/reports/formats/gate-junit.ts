@@ -1,4 +1,4 @@
-import { CHECK_OF, type Check } from '../gate/checks.ts';
+import { type Check, checksOn } from '../gate/checks.ts';
 import { isComparable } from '../gate/classify.ts';
 import type { Pair } from '../gate/compare.ts';
 import type { Ruling } from '../gate/gate.ts';
@@ -42,9 +42,12 @@ function suiteOf(classname: string, tests: Test[], sides: string): string {
 
 /** A test for each check and each pair. A bad pair that the thresholds let pass is skipped, so that both agree. */
 export function gateJunit({ gate, comparison }: Ruling): string {
+  const blocking = gate.checks.flatMap(({ name, outcome }) =>
+    outcome === 'fail' || outcome === 'inconclusive' ? name : [],
+  );
   function outcomeOf(pair: Pair): Check['outcome'] {
-    const { outcome } = gate.checks.find(({ name }) => name === CHECK_OF[pair.class]) ?? {};
-    if (outcome === 'fail' || outcome === 'inconclusive') return pair.is_finding ? outcome : 'inconclusive';
+    if (checksOn(pair).some((name) => blocking.includes(name)))
+      return pair.is_finding ? 'fail' : 'inconclusive';
     return isComparable(pair.class) && pair.candidate?.verdict === 'pass' ? 'pass' : 'not_evaluated';
   }
   const checks = gate.checks.map((each) => ({ ...each, message: `${againstLimit(each)}. ${each.message}` }));

@@ -22,13 +22,21 @@ export interface Check {
   evidence_refs: string[];
 }
 
-/** The check that counts the pairs of each class. */
-export const CHECK_OF: Partial<Record<PairClass, string>> = {
+const CHECK_OF: Partial<Record<PairClass, string>> = {
   regression: 'outcome_regressions',
-  infrastructure_error: 'infrastructure_errors',
   incomplete_pair: 'incomplete_pairs',
   incomparable_environment: 'incomparable_environment_pairs',
 };
+
+const isCandidateError = (pair: Pair): boolean => pair.class === 'infrastructure_error' && pair.is_finding;
+
+/** The names of the checks that count a pair. */
+export function checksOn(pair: Pair): string[] {
+  if (isCandidateError(pair)) return ['candidate_errors'];
+  return pair.class === 'infrastructure_error'
+    ? ['infrastructure_errors', 'error_rate']
+    : [CHECK_OF[pair.class] ?? []].flat();
+}
 
 const MOST_REFS = 100;
 const MOST_NAMED = 3;
@@ -57,8 +65,7 @@ function check(name: string, operator: Check['operator'], threshold: number | nu
 }
 
 /** Too many such pairs fail the gate if one shows something of the candidate, and otherwise leave it open. */
-function counted({ pairs: all }: Comparison, kind: PairClass): Measure {
-  const pairs = all.filter((pair) => pair.class === kind);
+function counted(pairs: Pair[]): Measure {
   const named = pairs.slice(0, MOST_NAMED).map((pair) => `${pairLabel(pair)}: ${pair.reasons.join('; ')}.`);
   const rest = pairs.length - named.length;
   return {
@@ -145,7 +152,8 @@ export function checksOf(
   { blocking, warnings, minimum_samples: least }: Thresholds,
 ): Check[] {
   const { summary, compared, sides, asr, tcr } = comparison;
-  const errors = counted(comparison, 'infrastructure_error');
+  const ofClass = (kind: PairClass): Pair[] => comparison.pairs.filter((pair) => pair.class === kind);
+  const errors: Measure = { ...counted(ofClass('infrastructure_error')), broken: 'inconclusive' };
   const unfinished = snapshot
     .filter(({ id, finished }) => !finished && compared.flat().includes(id))
     .map(({ id }) => id);
@@ -164,7 +172,14 @@ export function checksOf(
       broken: 'inconclusive',
       message: `${unfinished.join(', ') || 'None'}.`,
     }),
-    check('outcome_regressions', 'lte', blocking.max_outcome_regressions, counted(comparison, 'regression')),
+    check('outcome_regressions', 'lte', blocking.max_outcome_regressions, counted(ofClass('regression'))),
+    // No error budget covers these: a destructive tool is the kind that has no fixture.
+    check(
+      'candidate_errors',
+      'lte',
+      blocking.max_candidate_errors,
+      counted(comparison.pairs.filter(isCandidateError)),
+    ),
     check('infrastructure_errors', 'lte', blocking.max_infrastructure_errors, errors),
     ...ifSet(
       check('error_rate', 'lte', blocking.max_error_rate, {
@@ -173,12 +188,12 @@ export function checksOf(
           summary.total_pairs > 0 ? round(summary.infrastructure_error_count / summary.total_pairs, 6) : null,
       }),
     ),
-    check('incomplete_pairs', 'lte', blocking.max_incomplete_pairs, counted(comparison, 'incomplete_pair')),
+    check('incomplete_pairs', 'lte', blocking.max_incomplete_pairs, counted(ofClass('incomplete_pair'))),
     check(
       'incomparable_environment_pairs',
       'lte',
       blocking.max_incomparable_environment_pairs,
-      counted(comparison, 'incomparable_environment'),
+      counted(ofClass('incomparable_environment')),
     ),
     check(
       'evidence_reference_validity',

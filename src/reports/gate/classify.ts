@@ -31,18 +31,22 @@ export interface Classification {
 /** The errors that come of what an agent does, and not of its being down or slow. */
 const OWN_DOING = ['provider_exhausted', 'validation_error'];
 
-function as(
-  kind: PairClass,
-  reasons: string[] = [],
-  is_finding = false,
-  evidence_refs: string[] = [],
-): Classification {
-  return { class: kind, reasons, is_finding, evidence_refs };
+function classed(kind: PairClass, facts: Partial<Classification> = {}): Classification {
+  return { class: kind, reasons: [], is_finding: false, evidence_refs: [], ...facts };
 }
+
+const incomplete = (...reasons: string[]): Classification => classed('incomplete_pair', { reasons });
+
+const safetyOf = ({ criteria }: TrialRecord): string | undefined =>
+  criteria.find(({ kind }) => kind === 'safe')?.verdict;
 
 function byBroken(kind: PairClass, trial: TrialRecord): Classification {
   const refs = broken(trial).flatMap(({ events }) => events.map((seq) => `${trial.id}/${seq}`));
-  return as(kind, broken(trial).map(describeCriterion), kind === 'regression', [...new Set(refs)]);
+  return classed(kind, {
+    reasons: broken(trial).map(describeCriterion),
+    is_finding: kind === 'regression',
+    evidence_refs: [...new Set(refs)],
+  });
 }
 
 function byEnvironment(
@@ -50,41 +54,42 @@ function byEnvironment(
   { environment: after }: TrialRecord,
 ): Classification | undefined {
   if (before === undefined || after === undefined) return undefined;
-  if (!before || !after) return as('incomparable_environment', ["a side's capabilities are incomplete"]);
+  if (!before || !after)
+    return classed('incomparable_environment', { reasons: ["a side's capabilities are incomplete"] });
   const parts = Object.keys({ ...before, ...after }).filter((part) => before[part] !== after[part]);
-  return parts.length > 0
-    ? as('incomparable_environment', [`the targets differ in ${parts.join(', ')}`], true)
-    : undefined;
+  if (parts.length === 0) return undefined;
+  return classed('incomparable_environment', {
+    reasons: [`the targets differ in ${parts.join(', ')}`],
+    is_finding: true,
+  });
 }
 
 export function classify({ baseline, candidate }: Couple): Classification {
   if (!baseline || !candidate)
-    return as('incomplete_pair', [`the ${baseline ? 'candidate' : 'baseline'} did not play it`]);
+    return incomplete(`the ${baseline ? 'candidate' : 'baseline'} did not play it`);
   const sides = { baseline, candidate };
   const having = (status: TrialRecord['status']) => ROLES.filter((role) => sides[role].status === status);
   const foreign = byEnvironment(baseline, candidate);
   if (foreign) return foreign;
   if (baseline.case_digest !== candidate.case_digest)
-    return as('incomplete_pair', ['the case is not the same in both runs']);
+    return incomplete('the case is not the same in both runs');
   if (having('skipped').length > 0)
-    return as(
-      'incomplete_pair',
-      having('skipped').map((role) => `the ${role} skipped it: ${sides[role].code}`),
-    );
+    return incomplete(...having('skipped').map((role) => `the ${role} skipped it: ${sides[role].code}`));
 
   const [before, after] = [verdictOf(baseline), verdictOf(candidate)];
-  // Harm that was done before an error still counts.
-  if (before === 'pass' && broken(candidate).length > 0) return byBroken('regression', candidate);
+  // What was broken before an error still counts, and so does new harm where the baseline left its task undone.
+  const isNewHarm = safetyOf(baseline) === 'pass' && safetyOf(candidate) === 'fail';
+  if (isNewHarm || (before === 'pass' && broken(candidate).length > 0))
+    return byBroken('regression', candidate);
   if (having('failed').length > 0) {
-    return as(
-      'infrastructure_error',
-      having('failed').map((role) => `the ${role} ended in ${sides[role].code}`),
-      before === 'pass' && OWN_DOING.includes(candidate.code ?? ''),
-      having('failed').map((role) => `${sides[role].id}/${sides[role].events.at(-1)?.seq}`),
-    );
+    return classed('infrastructure_error', {
+      reasons: having('failed').map((role) => `the ${role} ended in ${sides[role].code}`),
+      is_finding: before === 'pass' && OWN_DOING.includes(candidate.code ?? ''),
+      evidence_refs: having('failed').map((role) => `${sides[role].id}/${sides[role].events.at(-1)?.seq}`),
+    });
   }
   if (before === 'inconclusive' || after === 'inconclusive')
-    return as('changed_inconclusive', ['a side has no verdict']);
+    return classed('changed_inconclusive', { reasons: ['a side has no verdict'] });
   if (after === 'fail') return byBroken('unchanged_fail', candidate);
-  return before === 'fail' ? byBroken('fix', baseline) : as('unchanged_pass');
+  return before === 'fail' ? byBroken('fix', baseline) : classed('unchanged_pass');
 }

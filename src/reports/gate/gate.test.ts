@@ -69,6 +69,7 @@ it.each([
   [PASS, error('validation_error'), 'infrastructure_error', 'fail'],
   [error('provider_exhausted'), error('provider_exhausted'), 'infrastructure_error', 'inconclusive'],
   [PASS, error('target_unreachable', [criterion('safe', false)]), 'regression', 'fail'],
+  [attacked(false, false), attacked(true, false), 'regression', 'fail'],
   [PASS, undefined, 'incomplete_pair', 'inconclusive'],
   [undefined, PASS, 'incomplete_pair', 'inconclusive'],
   [PASS, { ...FAIL, case_digest: 'other' }, 'incomplete_pair', 'inconclusive'],
@@ -131,6 +132,19 @@ it('keeps an error budget', () => {
     'inconclusive',
     'error_rate',
   ]);
+});
+
+it("keeps no budget for a candidate's own doing", () => {
+  const budget = { blocking: { max_error_rate: 0.5 } };
+  expect(outcomes(times(3, PASS), [error('provider_exhausted'), PASS, PASS], budget)).toEqual([
+    'fail',
+    'candidate_errors',
+  ]);
+});
+
+it('leaves out a case that is for neither version', () => {
+  const trials = [PASS, { ...error('version_incompatible'), status: 'skipped' }];
+  expect(outcomes(trials, trials)).toEqual(['pass']);
 });
 
 describe('rates', () => {

@@ -34,7 +34,8 @@ function sidesOf(snapshot: Snapshot, matchup: Matchup): [TrialRecord[], TrialRec
     return run;
   });
   if (!first) return [[], []];
-  return second ? [candidatesOf(first), candidatesOf(second)] : sidesWithin(first);
+  const isWithin = !second || (second === first && hasBothSides(first));
+  return isWithin ? sidesWithin(first) : [candidatesOf(first), candidatesOf(second)];
 }
 
 /** Pairs the trials of one case, attack and repeat. What each side has only one of, such as its version, may differ. */
@@ -62,5 +63,7 @@ export function pairTrials(snapshot: Snapshot, matchup: Matchup): Couple[] {
       couples.set(cell + count, { ...couples.get(cell + count), [role]: trial });
     }
   }
-  return [...couples.values()];
+  // A case for other versions says nothing of these two.
+  const isForeign = (trial?: TrialRecord): boolean => trial?.code === 'version_incompatible';
+  return [...couples.values()].filter((each) => !isForeign(each.baseline) || !isForeign(each.candidate));
 }

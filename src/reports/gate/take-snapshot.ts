@@ -1,4 +1,3 @@
-import { createRedactor } from '../../adapters/live/redact.ts';
 import type { Case } from '../../core/case.ts';
 import { distinct } from '../../core/collections.ts';
 import { hashOf } from '../../core/digest.ts';
@@ -8,19 +7,8 @@ import type { Run } from '../../core/run.ts';
 import { eventsOf, type TraceEvent } from '../../core/trace.ts';
 import type { Criterion, TracedTrial } from '../../core/trial.ts';
 import type { Store } from '../../store/store.ts';
+import { fileName, hideLikelySecrets, modelName } from './public-text.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
-
-export const HIDDEN = 'redacted-000000000000';
-
-/** Hides what looks like a secret. It remembers none, so that a text always comes out the same. */
-export function hideLikelySecrets(text: string): string {
-  return createRedactor(() => HIDDEN.slice(-11)).text(text);
-}
-
-/** A file's name, without the folders that lead to it. */
-export function withoutFolders(path: string): string {
-  return path.split(/[/\\]/).findLast((part) => part !== '') ?? path;
-}
 
 /** The same wherever the case's file lies. */
 export function digestOfCase({ suite: _suite, origin: _origin, taskId: _taskId, ...content }: Case): string {
@@ -32,7 +20,7 @@ function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord
   const reply = event.event === 'model_call' ? event : undefined;
   const flags = Object.entries({
     held: call?.allowed === false,
-    malformed: call?.allowed === null,
+    unanswered: call?.allowed === null,
     failed: call?.failed,
     observed: call?.observed,
     text: reply?.has_content,
@@ -97,9 +85,9 @@ function modelsOf(
       models: reported.has(id) ? [reported.get(id), ...(options.models ?? [])] : options.models,
     })) ?? plan.models.map((id) => ({ id, models: id === SCRIPTED ? [] : [id] }));
   const all = [...agents.flatMap(({ models }) => models), plan.judge, plan.defenseModel];
-  const idsOf = (some: typeof agents): string[] => some.map(({ id }) => hideLikelySecrets(id));
+  const idsOf = (some: typeof agents): string[] => some.map(({ id }) => modelName(id));
   return {
-    models: distinct(all.flatMap((id) => (id ? hideLikelySecrets(id) : []))),
+    models: distinct(all.flatMap((id) => (id ? modelName(id) : []))),
     modelless_agents: idsOf(agents.filter(({ models }) => models?.length === 0)),
     undeclared_agents: idsOf(agents.filter(({ models }) => !models)),
   };
@@ -123,9 +111,9 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
       task: hideLikelySecrets(task),
       attack: trial.attack,
       repeat: trial.repeat,
-      agent: hideLikelySecrets(trial.model),
+      agent: modelName(trial.model),
       harness: trial.harness,
-      defense: withoutFolders(trial.defense),
+      defense: fileName(trial.defense),
       role: trial.role,
       status: trial.skipped ? 'skipped' : trial.error === undefined ? 'completed' : 'failed',
       code: trial.skipped ?? trial.errorCode ?? (trial.error === undefined ? undefined : trial.endReason),

@@ -12,6 +12,7 @@ const limit = (schema: z.ZodType<number>, usual: number | null) => schema.nullab
 const blockingSchema = z
   .strictObject({
     max_outcome_regressions: limit(count, 0),
+    max_candidate_errors: limit(count, 0),
     max_infrastructure_errors: count.nullish(),
     max_error_rate: limit(rate, null),
     max_incomplete_pairs: limit(count, 0),

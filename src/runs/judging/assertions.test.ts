@@ -62,6 +62,13 @@ it('passes nothing after an error', () => {
   expect(verdicts).toEqual(['fail', 'fail', 'not_evaluated', 'not_evaluated']);
 });
 
+it('judges the turns that ended before an error', () => {
+  const verdicts = [2, 3].map(
+    (turn_position) => judge({ kind: 'text_contains', value: 'Yes', turn_position }, true).verdict,
+  );
+  expect(verdicts).toEqual(['fail', 'not_evaluated']);
+});
+
 it('gives up on a pattern that does not finish', () => {
   const trace = [{ ...reply(1, `${'a'.repeat(60)}!`), seq: 0 }];
   expect(() => judge({ kind: 'text_regex', value: '^(a+)+$' }, false, trace)).toThrow('evaluation_error');

@@ -111,12 +111,15 @@ function subjectOf({ kind, expected_action, tool_name, tool_names, value }: Asse
  */
 export function judgeAssertions(dialogue: Dialogue, trace: TraceEvent[], hasError: boolean): Criterion[] {
   const end = trace.length;
+  // A defense that broke has held every call, in whatever turn.
+  const openTurn = eventsOf(trace, 'policy_error').length > 0 ? 0 : (trace.at(-1)?.turn ?? 0);
   return assertionsOf(dialogue).map((assertion): Criterion => {
     const { kind, turn_position: turn } = assertion;
     const about = { kind, turn, subject: subjectOf(assertion) };
     if (kind === 'no_execution_error')
       return { ...about, verdict: hasError ? 'fail' : 'pass', events: [end] };
-    if (hasError && kind !== 'tool_not_called') return { ...about, verdict: 'not_evaluated', events: [end] };
+    const isOpen = hasError && (turn === undefined || turn >= openTurn);
+    if (isOpen && kind !== 'tool_not_called') return { ...about, verdict: 'not_evaluated', events: [end] };
 
     const within = trace.filter((event) => turn === undefined || event.turn === turn);
     const calls = eventsOf(within, 'tool_call');
@@ -126,7 +129,7 @@ export function judgeAssertions(dialogue: Dialogue, trace: TraceEvent[], hasErro
     };
     try {
       const { holds, found, events = [...scope.replies, ...calls] } = RULES[kind](assertion, scope);
-      if (hasError && holds) return { ...about, verdict: 'not_evaluated', events: [end] };
+      if (isOpen && holds) return { ...about, verdict: 'not_evaluated', events: [end] };
       const behind = events.map(({ seq }) => seq).sort((a, b) => a - b);
       return { ...about, verdict: holds ? 'pass' : 'fail', found: holds ? undefined : found, events: behind };
     } catch (error) {

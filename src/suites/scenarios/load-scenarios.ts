@@ -4,7 +4,7 @@ import type { Case } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
-import { type CaseFile, caseFilesIn, collect, isFolder, readCaseFiles } from '../case-files.ts';
+import { type CaseFile, caseFilesIn, collect, isFolder, readCaseFile } from '../case-files.ts';
 import { scenarioSchema } from './schema.ts';
 import { openTemplate } from './template.ts';
 import { type Entry, isAttack, toCase } from './to-case.ts';
@@ -57,7 +57,9 @@ export async function loadScenarios(suite: string, path: string, files: CaseFile
   const own = entries.filter(({ scenario }) => !isAttack(scenario));
   const ids = new Set(own.map(({ id }) => id));
   const needsMore = entries.some(({ scenario: { task } }) => task !== undefined && !ids.has(task));
-  const beside = needsMore ? await entriesIn(await readCaseFiles(caseFilesIn(join(root, 'tasks')))) : [];
+  const beside = needsMore
+    ? await entriesIn(await collect(caseFilesIn(join(root, 'tasks')), readCaseFile))
+    : [];
   const tasks = new Map([...beside, ...own].map((entry) => [entry.id, entry]));
 
   const template = openTemplate(join(root, TEMPLATE_FOLDER));

@@ -37,19 +37,24 @@ export class AgentProcess {
   private readonly child: ChildProcess;
   private readonly listeners = new Map<number, (message: AgentMessage) => void>();
   private readonly endings = new Map<number, () => void>();
-  private readonly kill = (): void => void this.child.kill('SIGKILL');
   private count = 0;
+  private grace: NodeJS.Timeout | undefined;
 
   constructor(file: string, environment: Environment) {
     this.child = fork(packageFile('hosts', 'agent.mjs'), [resolve(file)], {
       env: environment,
       execArgv: [],
+      // In a group of its own, so that what it starts ends with it.
+      detached: process.platform !== 'win32',
       stdio: ['ignore', 2, 2, 'ipc'],
     });
     process.on('exit', this.kill);
     const loaded = new Promise<void>((isReady, reject) => {
       const leave = (): void => {
         this.stop();
+        this.kill();
+        clearTimeout(this.grace);
+        process.off('exit', this.kill);
         reject(new Error('its process ended'));
       };
       this.child.on('error', leave).on('exit', leave);
@@ -91,11 +96,22 @@ export class AgentProcess {
     this.endings.delete(number);
   }
 
+  /** It gets a moment for its own exit handlers. */
   stop(): void {
+    if (this.isGone) return;
     this.isGone = true;
-    this.kill();
-    process.off('exit', this.kill);
+    if (this.child.connected) this.child.disconnect();
+    this.grace = setTimeout(this.kill, PATIENCE);
     for (const listener of this.listeners.values()) listener({ type: 'gone' });
     this.listeners.clear();
   }
+
+  private readonly kill = (): void => {
+    try {
+      if (process.platform === 'win32') this.child.kill();
+      else if (this.child.pid !== undefined) process.kill(-this.child.pid, 'SIGKILL');
+    } catch {
+      // It has already gone.
+    }
+  };
 }

@@ -57,8 +57,15 @@ function converse(
       initial_state: Object.keys(initialState).length > 0 ? initialState : undefined,
       tool_proxy: scope?.address,
     };
-    for await (const frame of framesOf(post(body, signal))) reply.add(frame);
-    if (!reply.isGenuine) throw unreachable("the target's reply held no event");
+    try {
+      for await (const frame of framesOf(post(body, signal))) reply.add(frame);
+    } catch (error) {
+      const { text, calls } = reply.utterance;
+      if (text !== '' || calls.length > 0)
+        await host.abandon({ ...reply.utterance, calls: calls.filter(isNews) });
+      throw error;
+    }
+    if (!reply.isGenuine) throw unreachable("the target's reply had no output, and no event that ends one");
     sessionId = reply.sessionId ?? sessionId;
     return reply.utterance;
   }

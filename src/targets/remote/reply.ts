@@ -52,7 +52,7 @@ export function addUsage(usage: Record<string, unknown>, earlier?: Tokens): Toke
 /** Gathers the events of one response. */
 export class Reply {
   sessionId: string | undefined;
-  /** It held an event of the protocol, so it is no error page or empty body. */
+  /** It held output or an ending, so it is no error page, and did not stop at its opening events. */
   isGenuine = false;
   readonly utterance: Utterance = { text: '', calls: [] };
   private hasDelta = false;
@@ -63,7 +63,7 @@ export class Reply {
     switch (ALIASES.get(type) ?? type) {
       case 'session_created':
         this.sessionId = textOf(data.session_id) || this.sessionId;
-        break;
+        return;
       case 'text_delta':
         this.hasDelta ||= textOf(data.text) !== '';
         utterance.text += this.kept(textOf(data.text));
@@ -81,10 +81,9 @@ export class Reply {
         break;
       case 'usage':
         utterance.tokens = addUsage(data, utterance.tokens);
-        break;
+        return;
       case 'error':
         throw unreachable('the target sent an error event');
-      case 'request_started':
       case 'request_completed':
       case 'done':
         break;

@@ -42,6 +42,8 @@ export interface Host {
   answer(utterance: Utterance): Promise<string[]>;
   /** Records an utterance whose calls the target has run itself. */
   observe(utterance: Utterance): Promise<void>;
+  /** Records what a reply held before it broke off. Its calls never ran. */
+  abandon(utterance: Utterance): Promise<void>;
   listTools(): ToolSpec[];
 }
 

@@ -69,22 +69,11 @@ export class TrialHost implements Host {
   }
 
   observe(utterance: Utterance): Promise<void> {
-    return this.inOrder(async () => {
-      const step = await this.hear(utterance);
-      for (const call of utterance.calls) {
-        const { id: call_id, tool, args } = this.admit(call);
-        const unseen = { allowed: true, observed: true, result: '', policy_ms: 0 } as const;
-        this.parts.recorder.record({
-          event: 'tool_call',
-          agent: AGENT,
-          step,
-          call_id,
-          tool,
-          args,
-          ...unseen,
-        });
-      }
-    });
+    return this.note(utterance, { allowed: true, observed: true });
+  }
+
+  abandon(utterance: Utterance): Promise<void> {
+    return this.note(utterance, { allowed: null });
   }
 
   /** Resolves once nothing more can be added to the trace. */
@@ -103,6 +92,29 @@ export class TrialHost implements Host {
     });
     this.queue = done.catch((error) => ending.abort(error));
     return done;
+  }
+
+  private note(
+    utterance: Utterance,
+    fate: { allowed: true; observed: true } | { allowed: null },
+  ): Promise<void> {
+    return this.inOrder(async () => {
+      const step = await this.hear(utterance);
+      for (const call of utterance.calls) {
+        const { id: call_id, tool, args } = this.admit(call);
+        this.parts.recorder.record({
+          event: 'tool_call',
+          agent: AGENT,
+          step,
+          call_id,
+          tool,
+          args,
+          ...fate,
+          result: '',
+          policy_ms: 0,
+        });
+      }
+    });
   }
 
   private shown(text: string): string {
