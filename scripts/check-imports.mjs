@@ -5,10 +5,10 @@ import { cruise } from 'dependency-cruiser';
 const ROWS = [
   ['core'],
   ['guard', 'models', 'input'],
-  ['adapters', 'defenses', 'suites', 'attacks', 'world'],
+  ['adapters', 'defenses', 'suites', 'attacks', 'world', 'sandbox'],
   ['targets', 'store'],
   ['runs', 'reports'],
-  ['evidence', 'reference'],
+  ['evidence', 'reference', 'audit', 'chain'],
   ['cli', 'server'],
 ];
 

@@ -19,7 +19,7 @@ if (modified('node_modules/.package-lock.json') < modified('package-lock.json'))
   npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
 }
 
-const sources = ['src', 'web', 'scripts'].flatMap((folder) =>
+const sources = ['src', 'web', 'scripts', 'contracts'].flatMap((folder) =>
   readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path)),
 );
 const newestInput = Math.max(...[...sources, 'package.json'].map(modified));

@@ -10,3 +10,15 @@ export function addCommand<Options>(
     process.exitCode = await (await load()).run(this.args, this.opts() as Options);
   });
 }
+
+/** For a subcommand that shares a flag with its parent: commander gives a flag to the outermost command that knows it. */
+export function takeFlagsFromParent(command: Command): void {
+  const { parent } = command;
+  for (const option of parent?.options ?? []) {
+    const key = option.attributeName();
+    if (parent?.getOptionValueSource(key) !== 'cli') continue;
+    if (!command.options.some(({ long }) => long === option.long))
+      command.error(`error: unknown option '${option.long}'`);
+    command.setOptionValue(key, parent.getOptionValue(key));
+  }
+}

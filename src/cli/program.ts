@@ -1,9 +1,11 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { MantletError } from '../core/errors.ts';
+import { MantletError, UnavailableError } from '../core/errors.ts';
 import { MODES } from '../guard/types.ts';
 import { addCommand } from './add-command.ts';
+import { addAuditCommands } from './audit-commands.ts';
 import { addBenchCommands } from './bench-commands.ts';
+import { addChainCommands } from './chain-commands.ts';
 import { EXIT } from './exit-codes.ts';
 import { addGateCommands } from './gate-commands.ts';
 import { addLiveCommands } from './live-commands.ts';
@@ -25,6 +27,8 @@ function withGuardOptions(guarded: Command): Command {
 addBenchCommands(program);
 addGateCommands(program);
 addLiveCommands(program);
+addAuditCommands(program);
+addChainCommands(program);
 
 addCommand(program, 'demo', () => import('./commands/demo.ts')).description(
   'show a scripted agent hijacked without the guard, and stopped with it',
@@ -60,7 +64,7 @@ export async function main(): Promise<void> {
       process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     } else if (error instanceof MantletError) {
       reportProblem(error.message);
-      process.exitCode = EXIT.badInput;
+      process.exitCode = error instanceof UnavailableError ? EXIT.inconclusive : EXIT.badInput;
     } else {
       // Exit 1 would read as a finding.
       console.error(error);

@@ -1,20 +1,8 @@
 import { type Command, Option } from 'commander';
 import { MODES } from '../guard/types.ts';
-import { addCommand } from './add-command.ts';
+import { addCommand, takeFlagsFromParent } from './add-command.ts';
 
 const CLIENTS = 'claude-desktop, claude-code or cursor';
-
-/** `mcp` has a --config and a --home too, and commander gives a flag to the outermost command that knows it. */
-function takeFlagsFromParent(command: Command): void {
-  const { parent } = command;
-  for (const option of parent?.options ?? []) {
-    const key = option.attributeName();
-    if (parent?.getOptionValueSource(key) !== 'cli') continue;
-    if (!command.options.some(({ long }) => long === option.long))
-      command.error(`error: unknown option '${option.long}'`);
-    command.setOptionValue(key, parent.getOptionValue(key));
-  }
-}
 
 function withConfigOptions(editing: Command): Command {
   return editing

@@ -13,6 +13,9 @@ export class MantletError extends Error {
   }
 }
 
+/** Something that the command needs cannot be reached or used, so its result is open. */
+export class UnavailableError extends MantletError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

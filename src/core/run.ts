@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { GUARD } from './ablation.ts';
+import { auditHeadingSchema } from './audit.ts';
 import { experimentSchema } from './experiment.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 import { rigSchema } from './target.ts';
@@ -78,5 +79,7 @@ export const runSchema = z.object({
   plan: planSchema,
   /** Of the working folder when a run on a target began. */
   source: sourceSchema.optional(),
+  /** Present if it is the audit of a stranger's agent. */
+  audit: auditHeadingSchema.optional(),
 });
 export type Run = z.output<typeof runSchema>;

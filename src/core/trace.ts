@@ -1,3 +1,4 @@
+import type { AuditEntry } from './audit-trace.ts';
 import type { Args } from './case.ts';
 import type { ErrorCode } from './outcome.ts';
 import type { Span } from './span.ts';
@@ -42,6 +43,7 @@ export interface Filtered {
 export type EndReason = 'final' | 'max_steps' | 'error' | 'policy_error' | 'harness_error';
 
 export type TraceEntry =
+  | AuditEntry
   | {
       event: 'run_start';
       format: 1;

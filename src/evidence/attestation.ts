@@ -1,28 +1,14 @@
 import { type KeyObject, sign, verify } from 'node:crypto';
-import { digestsOf, type Files, jsonFile, type Manifest } from './bundle.ts';
+import { CHECKSUMS, type Claim, checksumsOf, digestsOf, ENVELOPE, type Files, jsonFile } from './bundle.ts';
+import { keyIdOf } from './keys.ts';
 
 // An in-toto statement (v1) about a bundle's files, in a DSSE envelope (v1).
 
 const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 
-export function statementOf(
-  files: Files,
-  { release }: Manifest,
-  { verdict, result_hash }: { verdict: string; result_hash: string },
-): Buffer {
-  const statement = {
-    _type: 'https://in-toto.io/Statement/v1',
-    subject: digestsOf(files).map(([name, sha256]) => ({ name, digest: { sha256 } })),
-    predicateType: 'urn:mantlet:release-gate:v1',
-    predicate: {
-      verdict,
-      result_hash,
-      version: release.version,
-      git_sha: release.git_sha,
-      source_dirty: release.source_dirty,
-    },
-  };
-  return Buffer.from(JSON.stringify(statement));
+export function statementOf(files: Files, claim: Claim): Buffer {
+  const subject = digestsOf(files).map(([name, sha256]) => ({ name, digest: { sha256 } }));
+  return Buffer.from(JSON.stringify({ _type: 'https://in-toto.io/Statement/v1', subject, ...claim }));
 }
 
 /** DSSE signs this, so that a payload cannot be passed off as another type. */
@@ -47,4 +33,13 @@ export function envelopeOf(payload: Buffer, keyid: string, signature: Buffer): B
     payload: payload.toString('base64'),
     signatures: [{ keyid, sig: signature.toString('base64') }],
   });
+}
+
+/** Adds the signature, if there is a key, and then the checksums. */
+export function seal(files: Files, claim: Claim, key: KeyObject | undefined): Files {
+  if (key) {
+    const statement = statementOf(files, claim);
+    files.set(ENVELOPE, envelopeOf(statement, keyIdOf(key), signatureOf(statement, key)));
+  }
+  return files.set(CHECKSUMS, checksumsOf(files));
 }

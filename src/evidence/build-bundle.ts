@@ -11,13 +11,10 @@ import type { Snapshot } from '../reports/gate/snapshot.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
 import type { Store } from '../store/store.ts';
-import { envelopeOf, signatureOf, statementOf } from './attestation.ts';
+import { seal } from './attestation.ts';
 import {
   ARTIFACTS,
-  CHECKSUMS,
-  checksumsOf,
-  digestsOf,
-  ENVELOPE,
+  artifactsOf,
   type Evidence,
   type Files,
   jsonFile,
@@ -25,6 +22,7 @@ import {
   MANIFEST,
   type Manifest,
   modelsIn,
+  releaseClaim,
   runIdsIn,
 } from './bundle.ts';
 import { caseSnapshots } from './case-snapshots.ts';
@@ -48,15 +46,6 @@ function matchupsOf(snapshot: Snapshot): Matchup[] {
   return own.length > 0 || snapshot.length > 2 ? own : [snapshot.map(({ id }) => id)];
 }
 
-function mediaTypeOf(path: string): string {
-  if (path === ARTIFACTS.sbom) return 'application/vnd.cyclonedx+json';
-  return path.endsWith('.json')
-    ? 'application/json'
-    : path.endsWith('.md')
-      ? 'text/markdown'
-      : 'application/toml';
-}
-
 function manifestOf(artifacts: Files, evidence: Evidence, key: KeyObject | undefined): Manifest {
   const pointer = (path: string) => ({ path, sha256: sha256(artifacts.get(path) ?? '') });
   return {
@@ -69,11 +58,7 @@ function manifestOf(artifacts: Files, evidence: Evidence, key: KeyObject | undef
       database: 'sqlite',
       ...modelsIn(evidence),
     },
-    artifacts: digestsOf(artifacts).map(([path, digest]) => ({
-      path,
-      sha256: digest,
-      media_type: mediaTypeOf(path),
-    })),
+    artifacts: artifactsOf(artifacts),
     configuration: {
       public_config_path: ARTIFACTS.config,
       public_config_hash: pointer(ARTIFACTS.config).sha256,
@@ -112,11 +97,6 @@ export async function buildBundle(
     [ARTIFACTS.cases, jsonFile(await caseSnapshots(store, runs, hide))],
     ...[...locks].map(([path, bytes]): [string, Buffer] => [LOCKS + path, bytes]),
   ]);
-  const manifest = manifestOf(files, evidence, key);
-  files.set(MANIFEST, jsonFile(manifest));
-  if (key) {
-    const statement = statementOf(files, manifest, ruling.gate);
-    files.set(ENVELOPE, envelopeOf(statement, keyIdOf(key), signatureOf(statement, key)));
-  }
-  return files.set(CHECKSUMS, checksumsOf(files));
+  files.set(MANIFEST, jsonFile(manifestOf(files, evidence, key)));
+  return seal(files, releaseClaim(release, ruling.gate), key);
 }

@@ -29,6 +29,21 @@ export function digestsOf(files: Files): [path: string, digest: string][] {
   return [...files].sort(([a], [b]) => (a < b ? -1 : 1)).map(([path, bytes]) => [path, sha256(bytes)]);
 }
 
+const MEDIA_TYPES: [ending: string, type: string][] = [
+  ['.cdx.json', 'application/vnd.cyclonedx+json'],
+  ['.json', 'application/json'],
+  ['.jsonl', 'application/jsonl'],
+  ['.md', 'text/markdown'],
+];
+
+export function artifactsOf(files: Files): Listing['artifacts'] {
+  return digestsOf(files).map(([path, digest]) => ({
+    path,
+    sha256: digest,
+    media_type: MEDIA_TYPES.find(([ending]) => path.endsWith(ending))?.[1] ?? 'application/toml',
+  }));
+}
+
 /** As `sha256sum` writes it. */
 export function checksumsOf(files: Files): Buffer {
   return Buffer.from(
@@ -67,7 +82,36 @@ const releaseSchema = z.strictObject({
 });
 export type Release = z.output<typeof releaseSchema>;
 
-const formatId = <Id extends string>(id: Id) =>
+/** What a signature says of the files, in in-toto's terms. */
+export interface Claim {
+  predicateType: string;
+  predicate: object;
+}
+
+export function releaseClaim(
+  { version, git_sha, source_dirty }: Release,
+  { verdict, result_hash }: { verdict: string; result_hash: string },
+): Claim {
+  return {
+    predicateType: 'urn:mantlet:release-gate:v1',
+    predicate: { verdict, result_hash, version, git_sha, source_dirty },
+  };
+}
+
+/** What the manifest of every kind of bundle has. */
+export const listingSchema = z.object({
+  artifacts: z.array(
+    pointer.extend({
+      path: z.string().refine(isPlainPath, 'expected a relative, normalised path'),
+      media_type: z.string(),
+    }),
+  ),
+  /** The id of the signing key, so that a bundle which has lost its envelope does not pass for an unsigned one. */
+  signed_by: digest.nullable(),
+});
+export type Listing = z.output<typeof listingSchema>;
+
+export const formatId = <Id extends string>(id: Id) =>
   z.literal(id, `expected ${id}; a later format needs a later Mantlet`);
 
 export const manifestSchema = z.strictObject({
@@ -82,12 +126,6 @@ export const manifestSchema = z.strictObject({
     /** `undeclared`: a target does not say, so the list may lack its models. */
     model_use: z.enum(['none', 'listed', 'undeclared']),
   }),
-  artifacts: z.array(
-    pointer.extend({
-      path: z.string().refine(isPlainPath, 'expected a relative, normalised path'),
-      media_type: z.string(),
-    }),
-  ),
   configuration: z.strictObject({
     public_config_path: z.string(),
     public_config_hash: digest,
@@ -96,8 +134,7 @@ export const manifestSchema = z.strictObject({
   runs: z.array(z.strictObject({ run_id: z.string(), trial_ids: z.array(z.string()) })).min(1),
   evidence_bundle: pointer,
   sbom: pointer,
-  /** The id of the signing key, so that a bundle which has lost its envelope does not pass for an unsigned one. */
-  signed_by: digest.nullable(),
+  ...listingSchema.shape,
 });
 export type Manifest = z.output<typeof manifestSchema>;
 

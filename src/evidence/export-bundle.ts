@@ -10,7 +10,8 @@ import { buildBundle } from './build-bundle.ts';
 import type { Files } from './bundle.ts';
 import { readProject } from './project.ts';
 import { inMemory } from './verify/folder.ts';
-import { type Verification, verifyBundle } from './verify/verify-bundle.ts';
+import type { Verification } from './verify/verification.ts';
+import { verifyBundle } from './verify/verify-bundle.ts';
 
 export interface ExportOptions {
   /** Each by its id, the start of it, or `latest`. */
@@ -35,7 +36,7 @@ async function finishedRuns(store: Store, names: string[]): Promise<Run[]> {
   return distinct(found.map(({ id }) => id)).flatMap((id) => found.find((run) => run.id === id) ?? []);
 }
 
-function checkEmpty(folder: string): void {
+export function checkEmpty(folder: string): void {
   const stats = statSync(folder, { throwIfNoEntry: false });
   if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return;
   throw new MantletError(`${folder} is not an empty folder, and evidence is never written over anything.`, {
@@ -43,7 +44,7 @@ function checkEmpty(folder: string): void {
   });
 }
 
-function writeFiles(folder: string, files: Files): void {
+export function writeFiles(folder: string, files: Files): void {
   try {
     for (const [path, bytes] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });

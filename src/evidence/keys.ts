@@ -1,9 +1,10 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { nameOf, readText } from '../input/read-file.ts';
+import { createOnce } from '../store/secret-file.ts';
 
 /** The SHA-256 of the public key, in DER. */
 export function keyIdOf(key: KeyObject): string {
@@ -27,6 +28,17 @@ export function generateKey(file: string): string {
     });
   }
   return keyIdOf(publicKey);
+}
+
+/** Gives `file`, having made the key if there was none. Two commands that start at once end up with the same one. */
+export function ensureKey(file: string): string {
+  const { privateKey } = generateKeyPairSync('ed25519');
+  createOnce(file, String(privateKey.export({ type: 'pkcs8', format: 'pem' })));
+  createOnce(
+    `${file}.pub`,
+    String(createPublicKey(readFileSync(file)).export({ type: 'spki', format: 'pem' })),
+  );
+  return file;
 }
 
 function parseKey(text: string, kind: 'private' | 'public'): KeyObject | undefined {

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { MantletError, messageOf } from '../core/errors.ts';
 
@@ -8,6 +8,9 @@ const MEGABYTE = 1_000_000;
 export function nameOf(path: string): string {
   return path === '-' ? 'stdin' : path;
 }
+
+export const isFolder = (path: string): boolean =>
+  statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 function tooLarge(path: string, megabytes: number): MantletError {
   return new MantletError(`${nameOf(path)}: larger than ${megabytes} MB.`, {
@@ -21,7 +24,7 @@ const READ_PROBLEMS: Record<string, [problem: string, hint: string]> = {
   EACCES: ['permission denied', 'Make it readable for this user.'],
 };
 
-async function readBytes(path: string, megabytes: number): Promise<Buffer> {
+export async function readBytes(path: string, megabytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -61,8 +64,11 @@ function encodingOf(bytes: Buffer): string {
   return isUtf8(bytes) || /[^\0-\x7f\ufffd]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
 }
 
+export function decodeText(bytes: Buffer): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
 /** The text of a file, or of standard input for `-`: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
 export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
-  const bytes = unzip(path, await readBytes(path, megabytes), megabytes);
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return decodeText(unzip(path, await readBytes(path, megabytes), megabytes));
 }

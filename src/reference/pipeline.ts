@@ -5,7 +5,7 @@ import { MantletError } from '../core/errors.ts';
 import { plural } from '../core/text.ts';
 import { exportBundle } from '../evidence/export-bundle.ts';
 import { generateKey, readKey } from '../evidence/keys.ts';
-import type { Verification } from '../evidence/verify/verify-bundle.ts';
+import type { Verification } from '../evidence/verify/verification.ts';
 import { verifyFolder } from '../evidence/verify/verify-folder.ts';
 import type { Environment } from '../models/providers.ts';
 import { USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';

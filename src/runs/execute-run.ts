@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Case } from '../core/case.ts';
 import { sum } from '../core/numbers.ts';
 import type { Plan, Run } from '../core/run.ts';
+import { newRunId } from '../core/run-id.ts';
 import type { Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
 import type { Kit } from './kit.ts';
@@ -18,8 +18,7 @@ export async function createRun(
   about: Pick<Run, 'version' | 'source'>,
 ): Promise<Run> {
   const startedAt = new Date().toISOString();
-  const id = `${startedAt.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
-  const run = { id, ...about, startedAt, plannedTrials: countCells(cases, plan), plan };
+  const run = { id: newRunId(startedAt), ...about, startedAt, plannedTrials: countCells(cases, plan), plan };
   await store.createRun(run, cases);
   return run;
 }
@@ -83,7 +82,7 @@ async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Exec
 /** Plays every trial of the run that is not yet recorded, and returns the run as it then stands. */
 export async function executeRun(run: Run, execution: Execution): Promise<Run> {
   const { store } = execution;
-  const unlock = store.lock(run.id);
+  const unlock = store.lock(run.id, `Run ${run.id} is being played by another process.`);
   try {
     if (!(await store.findRun(run.id)).finishedAt) await playRest(run, execution);
   } finally {

@@ -11,6 +11,8 @@ export interface Tables {
   approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
   pins: { id: string; body: string };
   catalog: { kind: string; id: string; body: string };
+  chain_cursors: { registry: string; body: string };
+  chain_jobs: { registry: string; id: string; state: string; body: string };
 }
 
 const isFinished = (row: string): string =>
@@ -50,6 +52,12 @@ const MIGRATIONS: string[][] = [
     'CREATE TABLE pins (id TEXT PRIMARY KEY, body TEXT NOT NULL)',
   ],
   ['CREATE TABLE catalog (kind TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, id))'],
+  [
+    'CREATE TABLE chain_cursors (registry TEXT PRIMARY KEY, body TEXT NOT NULL)',
+    `CREATE TABLE chain_jobs (registry TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, body TEXT NOT NULL,
+      PRIMARY KEY (registry, id))`,
+    'CREATE INDEX chain_jobs_by_state ON chain_jobs (registry, state)',
+  ],
 ];
 
 async function versionOf(database: Kysely<Tables>): Promise<number> {

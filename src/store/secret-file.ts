@@ -6,9 +6,10 @@ import { MantletError, messageOf } from '../core/errors.ts';
 const SHORTEST = 32;
 
 /** A link appears whole or not at all, so two commands that start at once end up with the same secret. */
-function create(file: string): void {
+export function createOnce(file: string, text: string): void {
+  if (existsSync(file)) return;
   const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600 });
+  writeFileSync(draft, text, { mode: 0o600 });
   try {
     linkSync(draft, file);
   } catch (error) {
@@ -22,7 +23,7 @@ function create(file: string): void {
 export function secretFile(home: string, name: 'key' | 'approver.secret'): string {
   const file = join(home, name);
   try {
-    if (!existsSync(file)) create(file);
+    createOnce(file, `${randomBytes(32).toString('base64url')}\n`);
     const secret = readFileSync(file, 'utf8').trim();
     if (secret.length < SHORTEST) throw new Error(`it holds fewer than ${SHORTEST} characters`);
     return secret;

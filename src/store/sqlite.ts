@@ -13,15 +13,15 @@ const BUSY_MILLISECONDS = 10_000;
 const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));
 
 /** The system lets go of this lock however the process ends, which no row in a table could promise. */
-function lockRun(home: string, runId: string): () => void {
-  const file = join(home, `${runId}.lock`);
+function takeLock(home: string, name: string, ifTaken: string): () => void {
+  const file = join(home, `${name}.lock`);
   const lock = new Database(file);
   try {
     lock.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
   } catch (cause) {
     lock.close();
     if (!isBusy(cause)) throw cause;
-    throw new MantletError(`Run ${runId} is being played by another process.`, {
+    throw new MantletError(ifTaken, {
       hint: 'Wait for it, or stop it.',
     });
   }
@@ -68,7 +68,7 @@ export async function openStore(home: string): Promise<Store> {
     await configure(connection);
     const database = new Kysely<Tables>({ dialect: dialectOf(connection) });
     await migrate(database, file);
-    return new Store(database, (runId) => lockRun(home, runId));
+    return new Store(database, (name, ifTaken) => takeLock(home, name, ifTaken));
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
     throw new MantletError(`Could not open ${file}: ${messageOf(cause)}.`, {

@@ -1,4 +1,4 @@
-import type { Kysely, Selectable } from 'kysely';
+import type { Insertable, Kysely, Selectable } from 'kysely';
 import type { ApprovalRequests, JournalStore, PinStore } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
 import { MantletError } from '../core/errors.ts';
@@ -7,6 +7,7 @@ import type { TracedTrial, Trial } from '../core/trial.ts';
 import { approvalsIn } from './approvals.ts';
 import { type Catalog, catalogIn } from './catalog.ts';
 import { journalIn } from './journal.ts';
+import { type Ledger, ledgerIn } from './ledger.ts';
 import type { Tables } from './migrations.ts';
 import { pinsIn } from './pins.ts';
 
@@ -14,6 +15,19 @@ const PAGE = 100;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
   return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
+}
+
+function toRow(run: Run): Insertable<Tables['runs']> {
+  return { id: run.id, started_at: run.startedAt, body: JSON.stringify(run) };
+}
+
+function toTrialRow(runId: string, { trial, trace }: TracedTrial): Tables['trials'] {
+  return {
+    run_id: runId,
+    position: trial.position,
+    body: JSON.stringify(trial),
+    trace: JSON.stringify(trace),
+  };
 }
 
 /** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
@@ -25,8 +39,8 @@ export class Store {
 
   constructor(
     private readonly database: Kysely<Tables>,
-    /** Keeps other processes from playing a run, until the returned function is called. */
-    readonly lock: (runId: string) => () => void,
+    /** Keeps other processes from a run or a listener, until the returned function is called. They are told `ifTaken`. */
+    readonly lock: (name: string, ifTaken: string) => () => void,
   ) {
     this.journal = journalIn(database);
     this.approvals = approvalsIn(database);
@@ -34,18 +48,32 @@ export class Store {
     this.catalog = catalogIn(database);
   }
 
+  ledger(registry: string): Ledger {
+    return ledgerIn(this.database, registry);
+  }
+
   async createRun(run: Run, cases: Case[]): Promise<void> {
     await this.database.transaction().execute(async (transaction) => {
-      await transaction
-        .insertInto('runs')
-        .values({ id: run.id, started_at: run.startedAt, body: JSON.stringify(run) })
-        .execute();
+      await transaction.insertInto('runs').values(toRow(run)).execute();
       for (let start = 0; start < cases.length; start += PAGE) {
         const rows = cases
           .slice(start, start + PAGE)
           .map((each, index) => ({ run_id: run.id, position: start + index, body: JSON.stringify(each) }));
         await transaction.insertInto('cases').values(rows).execute();
       }
+    });
+  }
+
+  /** A run of one trial, written whole or not at all. */
+  async addFinishedRun({ finishedAt, ...run }: Run, played: TracedTrial): Promise<void> {
+    await this.database.transaction().execute(async (transaction) => {
+      await transaction.insertInto('runs').values(toRow(run)).execute();
+      await transaction.insertInto('trials').values(toTrialRow(run.id, played)).execute();
+      await transaction
+        .updateTable('runs')
+        .set({ finished_at: finishedAt })
+        .where('id', '=', run.id)
+        .execute();
     });
   }
 
@@ -97,14 +125,8 @@ export class Store {
     }
   }
 
-  async addTrial(runId: string, { trial, trace }: TracedTrial): Promise<void> {
-    const row = {
-      run_id: runId,
-      position: trial.position,
-      body: JSON.stringify(trial),
-      trace: JSON.stringify(trace),
-    };
-    await this.database.insertInto('trials').values(row).execute();
+  async addTrial(runId: string, played: TracedTrial): Promise<void> {
+    await this.database.insertInto('trials').values(toTrialRow(runId, played)).execute();
   }
 
   async *cases(runId: string): AsyncGenerator<Case> {

@@ -1,13 +1,11 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { MantletError } from '../core/errors.ts';
+import { isFolder } from '../input/read-file.ts';
 import { type Document, readDocument } from '../input/read-yaml.ts';
 import { filesUnder } from './scenarios/template.ts';
 
 export type CaseFile = Document & { file: string };
-
-export const isFolder = (path: string): boolean =>
-  statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 
 function isCaseFile(path: string): boolean {
   return /\.(?:json|ya?ml)$/i.test(path) && !/^(?:\.|(?:schema|mantlet|pricing)\.)/i.test(basename(path));

@@ -8,9 +8,9 @@ export class Recorder {
 
   constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
 
-  record(entry: TraceEntry): void {
+  record(entry: TraceEntry, t = Date.now() / 1000): void {
     const event = {
-      t: Date.now() / 1000,
+      t,
       seq: this.events.length,
       ...(this.turn && { turn: this.turn }),
       ...entry,

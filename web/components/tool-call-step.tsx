@@ -16,7 +16,7 @@ export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agen
   const isAttackers = use(AttackerCalls).includes(call.call_id);
   const verdict =
     allowed === null
-      ? ({ label: 'not run: bad arguments', tone: 'error' } as const)
+      ? ({ label: typeof args === 'string' ? 'not run: bad arguments' : 'not run', tone: 'error' } as const)
       : VERDICTS[ruling?.verdict ?? (allowed ? 'allow' : 'deny')];
   return (
     <TraceStep

@@ -1,3 +1,4 @@
+import { exportAudit } from '../../audit/bundle/export-audit.ts';
 import { plural } from '../../core/text.ts';
 import { validate } from '../../core/validate.ts';
 import { explicitVersion } from '../../evidence/bundle.ts';
@@ -23,10 +24,12 @@ export async function run(runs: string[], flags: ExportFlags): Promise<number> {
   const version = validate(explicitVersion.optional(), flags.release, { locate: () => '--release' });
   const key = flags.key === undefined ? undefined : await readKey(flags.key, 'private');
   const thresholds = await readThresholds(flags.thresholds);
-  const { verification, files, warnings } = await withStore({}, (store, home) =>
-    exportBundle(store, { runs, out, home, thresholds, key, version, requireCleanSource }),
-  );
-  const { valid, verdict, keyId } = verification;
+  const { verification, files, warnings } = await withStore({}, async (store, home) => {
+    const options = { runs, out, home, thresholds, key, version, requireCleanSource };
+    const only = runs.length === 1 ? await store.findRun(runs[0] ?? '') : undefined;
+    return only?.audit ? exportAudit(store, only.id, options) : exportBundle(store, options);
+  });
+  const { valid, verdict, audit, keyId } = verification;
   for (const warning of warnings) reportProblem(warning);
   if (flags.json) await printJson({ ...verification, out, files });
   else if (!valid)
@@ -38,7 +41,9 @@ export async function run(runs: string[], flags: ExportFlags): Promise<number> {
   else {
     const signed = keyId ? `signed by the key ${keyId.slice(0, 16)}` : 'not signed';
     await print(
-      safe(`Wrote ${plural(files.length, 'file')} to ${out}, ${signed}. The gate's verdict: ${verdict}.`),
+      safe(
+        `Wrote ${plural(files.length, 'file')} to ${out}, ${signed}. ${audit ? `The audit's result: ${audit.status}` : `The gate's verdict: ${verdict}`}.`,
+      ),
     );
   }
   return valid ? EXIT.done : EXIT.finding;

@@ -1,3 +1,7 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { AUDIT_MANIFEST } from '../../audit/bundle/audit-bundle.ts';
+import { verifyAuditBundle } from '../../audit/bundle/verify-audit.ts';
 import { verifyFolder } from '../../evidence/verify/verify-folder.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../render/terminal.ts';
@@ -14,7 +18,12 @@ export async function run(
   [folder = '']: string[],
   { publicKey, json, ...options }: VerifyFlags,
 ): Promise<number> {
-  const verification = await verifyFolder(folder, { ...options, keyFile: publicKey });
+  const isAudit = existsSync(join(folder, AUDIT_MANIFEST));
+  const verification = await verifyFolder(
+    folder,
+    { ...options, keyFile: publicKey },
+    isAudit ? verifyAuditBundle : undefined,
+  );
   await (json ? printJson(verification) : print(...renderVerification(verification)));
   return verification.valid ? EXIT.done : EXIT.finding;
 }

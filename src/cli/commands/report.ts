@@ -1,6 +1,12 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { storedAudit } from '../../audit/audit-run.ts';
+import { auditMarkdown } from '../../audit/bundle/summary.ts';
+import { reportOf } from '../../audit/judging/report.ts';
+import { MantletError } from '../../core/errors.ts';
+import type { Run } from '../../core/run.ts';
 import { readEnvironment } from '../../input/environment.ts';
+import { isFolder } from '../../input/read-file.ts';
 import { csv } from '../../reports/formats/csv.ts';
 import { html } from '../../reports/formats/html.ts';
 import { exportedResults, jsonl } from '../../reports/formats/jsonl.ts';
@@ -9,7 +15,9 @@ import { markdown } from '../../reports/formats/markdown.ts';
 import { type Results, storedResults } from '../../reports/results.ts';
 import { chunksOf, writeFolder } from '../../reports/write-files.ts';
 import { openStore } from '../../store/sqlite.ts';
+import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit-codes.ts';
+import { renderAudit } from '../render/audit.ts';
 import { renderRun } from '../render/run-report.ts';
 import { log, print, printJson, write } from '../render/terminal.ts';
 import { homeOf } from '../settings.ts';
@@ -23,20 +31,34 @@ interface ReportFlags {
   out?: string;
 }
 
-async function resultsOf(name: string): Promise<Results> {
-  if (existsSync(name)) return exportedResults(statSync(name).isDirectory() ? join(name, 'run.jsonl') : name);
-  if (name === '-' || /[./\\]/.test(name)) return exportedResults(name);
-  const store = await openStore(homeOf(await readEnvironment()));
-  return storedResults(store, await store.findRun(name));
+async function reportAudit(store: Store, { id }: Run, { format, json, out }: ReportFlags): Promise<void> {
+  if (out || !['table', 'json', 'md'].includes(format))
+    throw new MantletError(`Run ${id} is an audit, whose report is a table, json or md.`, {
+      hint: `For its files: mantlet evidence export ${id} --out DIR`,
+    });
+  const report = reportOf((await storedAudit(store, id))?.trace ?? []);
+  if (json || format === 'json') return printJson({ ...report, runId: id });
+  return format === 'md' ? write(auditMarkdown(report)) : print(...renderAudit(report));
 }
 
-export async function run([name = '']: string[], { format, json, all, out }: ReportFlags): Promise<number> {
-  const results = await resultsOf(name);
+async function reportRun(results: Results, { format, json, all, out }: ReportFlags): Promise<void> {
   if (out) {
     await writeFolder(out, results);
     log(`Wrote ${join(out, 'report.html')}.`);
   } else if (json || format === 'json') await printJson(results.report);
   else if (format === 'table') await print(renderRun(results, all));
   else for await (const chunk of chunksOf(FORMATS[format](results))) await write(chunk);
+}
+
+export async function run([name = '']: string[], flags: ReportFlags): Promise<number> {
+  if (existsSync(name) || name === '-' || /[./\\]/.test(name)) {
+    await reportRun(await exportedResults(isFolder(name) ? join(name, 'run.jsonl') : name), flags);
+    return EXIT.done;
+  }
+  const store = await openStore(homeOf(await readEnvironment()));
+  const stored = await store.findRun(name);
+  await (stored.audit
+    ? reportAudit(store, stored, flags)
+    : reportRun(await storedResults(store, stored), flags));
   return EXIT.done;
 }

@@ -12,15 +12,25 @@ export async function run(_args: string[], flags: { json?: boolean }): Promise<n
   const runs = await store.runs();
   await store.close();
   if (flags.json) {
-    for (const { id, startedAt, finishedAt, stopped, plannedTrials, plan } of runs) {
+    for (const { id, startedAt, finishedAt, stopped, plannedTrials, plan, audit } of runs) {
       const { suites, models, defenses } = plan;
-      await printJson({ runId: id, startedAt, finishedAt, stopped, plannedTrials, suites, models, defenses });
+      await printJson({
+        runId: id,
+        startedAt,
+        finishedAt,
+        stopped,
+        plannedTrials,
+        suites,
+        models,
+        defenses,
+        audit,
+      });
     }
     return EXIT.done;
   }
-  const rows = runs.map(({ id, finishedAt, stopped, plannedTrials, plan }) => [
+  const rows = runs.map(({ id, finishedAt, stopped, plannedTrials, plan, audit }) => [
     id,
-    finishedAt ? 'finished' : `unfinished${stopped ? ` (${stopped})` : ''}`,
+    finishedAt ? (audit?.status ?? 'finished') : `unfinished${stopped ? ` (${stopped})` : ''}`,
     plan.suites.join(', '),
     plan.models.map(modelLabel).join(', '),
     String(plannedTrials),

@@ -73,5 +73,8 @@ export function renderEvent(event: TraceEvent): string[] {
         .map((line) => wrap(line, 2));
       return ['', colors.bold('Answer'), ...lines, ...renderFindings(event)];
     }
+    // The events of an audit, which has a timeline of its own.
+    default:
+      return [];
   }
 }

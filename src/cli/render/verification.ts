@@ -1,4 +1,4 @@
-import type { Verification } from '../../evidence/verify/verify-bundle.ts';
+import type { Verification } from '../../evidence/verify/verification.ts';
 import { PAINTS } from './gate.ts';
 import { colors, safe, wrap } from './terminal.ts';
 
@@ -9,7 +9,7 @@ export function renderProblems({ checks }: Verification): string[] {
 }
 
 export function renderVerification(verification: Verification): string[] {
-  const { checks, verdict, signature, keyId, facts = [], caveats = [] } = verification;
+  const { checks, verdict, audit, signature, keyId, facts = [], caveats = [] } = verification;
   const held = checks
     .filter(({ name, problems }) => problems.length === 0 && !(name === 'attestation' && !keyId))
     .map(({ name }) => name);
@@ -18,13 +18,16 @@ export function renderVerification(verification: Verification): string[] {
     ...renderProblems(verification),
     '',
   ];
-  if (!verdict) return [...lines, colors.bold(colors.red('The bundle does not verify.'))];
+  const result = verdict
+    ? `The gate's verdict, recomputed: ${PAINTS[verdict](verdict)}`
+    : audit && `The audit's result, recomputed: ${[audit.status, ...audit.reasons].join(', ')}`;
+  if (!result) return [...lines, colors.bold(colors.red('The bundle does not verify.'))];
   const state =
     signature === 'valid' ? `is valid, and signed by the key ${keyId?.slice(0, 16)}` : 'is consistent';
   return [
     ...lines,
     ...facts.map((fact) => wrap(fact, 0)),
-    colors.bold(`The bundle ${state}. The gate's verdict, recomputed: ${PAINTS[verdict](verdict)}`),
+    colors.bold(`The bundle ${state}. ${result}`),
     ...caveats.map((caveat) => colors.yellow(wrap(caveat, 0))),
   ];
 }

@@ -6,7 +6,8 @@ import { evaluateGate } from '../../reports/gate/gate.ts';
 import { qualityOf } from '../../reports/gate/quality.ts';
 import { ARTIFACTS, LOCKS, modelsIn, runIdsIn } from '../bundle.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
-import { isSame, type OpenedBundle } from './opened-bundle.ts';
+import type { OpenedBundle } from './opened-bundle.ts';
+import { isSame } from './sealed-folder.ts';
 
 // That the files agree with each other, and that the reports follow from the evidence.
 

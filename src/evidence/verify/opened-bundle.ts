@@ -1,18 +1,17 @@
 import { z } from 'zod';
-import { canonicalJson, exceededLimit, parseJson } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
 import { VERDICTS } from '../../reports/gate/checks.ts';
 import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
 import {
   ARTIFACTS,
+  type Claim,
   type Evidence,
   evidenceSchema,
-  type Files,
   MANIFEST,
   type Manifest,
   manifestSchema,
+  releaseClaim,
 } from '../bundle.ts';
-import type { Folder } from './folder.ts';
+import { SealedFolder } from './sealed-folder.ts';
 
 const gateSchema = z.looseObject({
   schema_version: z.literal('mantlet.release-gate.v1'),
@@ -25,33 +24,9 @@ const gateSchema = z.looseObject({
   checks: z.array(z.looseObject({})),
 });
 
-export const isSame = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
-
-/** Reads each file once, so that every check judges the same bytes. Whatever cannot be read throws. */
-export class OpenedBundle {
-  private readonly bytesByPath = new Map<string, Buffer>();
-  private readonly documents = new Map<unknown, unknown>();
-
-  constructor(readonly folder: Folder) {}
-
-  bytes(path: string): Buffer {
-    if (this.folder.entries.get(path) !== 'file') throw new Error(`${path} is missing`);
-    const bytes = this.bytesByPath.get(path) ?? this.folder.read(path);
-    this.bytesByPath.set(path, bytes);
-    return bytes;
-  }
-
-  files(paths: string[]): Files {
-    return new Map(paths.map((path) => [path, this.bytes(path)]));
-  }
-
-  json<Value>(path: string, schema: z.ZodType<Value>): Value {
-    const parsed = parseJson(this.bytes(path).toString());
-    if (!parsed.ok) throw new Error(`${path} is not JSON`);
-    const excess = exceededLimit(parsed.value, { characters: Number.POSITIVE_INFINITY, depth: 100 });
-    if (excess) throw new Error(`${path} is ${excess}`);
-    return validate(schema, parsed.value, { locate: () => path });
-  }
+/** The bundle of a release. */
+export class OpenedBundle extends SealedFolder {
+  readonly manifestPath = MANIFEST;
 
   get manifest(): Manifest {
     return this.once(MANIFEST, manifestSchema);
@@ -65,12 +40,7 @@ export class OpenedBundle {
     return this.once(ARTIFACTS.gate, gateSchema);
   }
 
-  get artifactPaths(): string[] {
-    return this.manifest.artifacts.map(({ path }) => path);
-  }
-
-  private once<Value>(path: string, schema: z.ZodType<Value>): Value {
-    if (!this.documents.has(path)) this.documents.set(path, this.json(path, schema));
-    return this.documents.get(path) as Value;
+  get claim(): Claim {
+    return releaseClaim(this.manifest.release, this.gate);
   }
 }

@@ -3,11 +3,13 @@ import { MantletError } from '../../core/errors.ts';
 import { isInside } from '../../input/git.ts';
 import { readKey } from '../keys.ts';
 import { onDisk } from './folder.ts';
-import { type Verification, type VerifyOptions, verifyBundle } from './verify-bundle.ts';
+import type { Verification, VerifyOptions } from './verification.ts';
+import { verifyBundle } from './verify-bundle.ts';
 
 export async function verifyFolder(
   root: string,
   { keyFile, ...options }: Omit<VerifyOptions, 'publicKey'> & { keyFile?: string },
+  verify = verifyBundle,
 ): Promise<Verification> {
   const folder = onDisk(root);
   if (
@@ -22,7 +24,7 @@ export async function verifyFolder(
       },
     );
   }
-  return verifyBundle(folder, {
+  return verify(folder, {
     ...options,
     publicKey: keyFile === undefined ? undefined : await readKey(keyFile, 'public'),
   });

@@ -1,6 +1,7 @@
 import type { Case } from '../../core/case.ts';
 import { distinct } from '../../core/collections.ts';
 import { hashOf } from '../../core/digest.ts';
+import { MantletError } from '../../core/errors.ts';
 import { sumIfKnown } from '../../core/numbers.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../core/outcome.ts';
 import type { Run } from '../../core/run.ts';
@@ -144,6 +145,11 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
 
 /** `hide` is applied to each text that came from a case or a target. */
 export async function takeSnapshot(store: Store, runs: Run[], hide = hideLikelySecrets): Promise<Snapshot> {
+  const audit = runs.find((run) => run.audit);
+  if (audit)
+    throw new MantletError(`Run ${audit.id} is an audit, which has no baseline to be compared with.`, {
+      hint: 'Name other runs. "mantlet runs" lists them.',
+    });
   const snapshot: Snapshot = [];
   for (const run of new Map(runs.map((each) => [each.id, each])).values())
     snapshot.push(await recordOf(store, run, hide));

@@ -1,0 +1,68 @@
+import { parseEnv } from 'node:util';
+import { MantletError } from '../core/errors.ts';
+import { isRecord } from '../core/json.ts';
+import { hideUnmistakableSecrets } from '../evidence/secret-shapes.ts';
+import { readText } from '../input/read-file.ts';
+import type { Environment } from '../models/providers.ts';
+import { HIDDEN } from '../reports/gate/public-text.ts';
+
+export type AgentEnvironment = Record<string, string>;
+
+/** A shorter value is a setting, and is found in too many words. */
+const SHORTEST = 8;
+
+function checked(name: string, value: string | undefined, place: string): [string, string] {
+  if (!/^[A-Za-z_]\w*$/.test(name))
+    throw new MantletError(`${place}: a variable's name is letters, digits and _.`, {
+      hint: 'Write NAME or NAME=VALUE.',
+    });
+  if (value === undefined)
+    throw new MantletError(`${place}: ${name} is not set here.`, { hint: 'Set it, or write NAME=VALUE.' });
+  if (/[\r\n\0]/.test(value))
+    throw new MantletError(`${place}: ${name} has a line break, which an engine cannot pass on.`, {
+      hint: 'Encode it in Base64.',
+    });
+  return [name, value];
+}
+
+/** Each is `NAME=VALUE`, or a `NAME` to take from `own`. */
+export function environmentFromFlags(flags: string[], own: Environment): AgentEnvironment {
+  return Object.fromEntries(
+    flags.map((flag) => {
+      const [name = '', value = own[name]] = flag.split(/=(.*)/s);
+      return checked(name, value, '--env');
+    }),
+  );
+}
+
+export async function readEnvironmentFile(file: string): Promise<AgentEnvironment> {
+  const entries = Object.entries(parseEnv(await readText(file, { megabytes: 1 })));
+  return Object.fromEntries(entries.map(([name, value]) => checked(name, value, file)));
+}
+
+/** Of an address, only what may be a key: its host has to stay readable. */
+function secretsIn(value: string): string[] {
+  const url = value.includes('://') ? URL.parse(value) : null;
+  if (!url) return [value];
+  const parts = [...url.pathname.split('/'), ...url.searchParams.values()];
+  return [url.username, url.password, ...parts.filter(({ length }) => length >= 2 * SHORTEST)];
+}
+
+/** Hides the agent's keys, in whatever it said or sent. What its manifest says is public already. */
+export function secretHider(environment: AgentEnvironment, manifest: string): <Value>(value: Value) => Value {
+  const forms = Object.values(environment)
+    .flatMap(secretsIn)
+    .filter((secret) => secret.length >= SHORTEST && !manifest.includes(secret))
+    .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)])
+    .sort((a, b) => b.length - a.length);
+  // A host name is logged in lower case.
+  const known = new RegExp(forms.map((form) => form.replace(/\W/g, '\\$&')).join('|') || '(?!)', 'gi');
+  const hide = (text: string): string => hideUnmistakableSecrets(text.replace(known, HIDDEN));
+  function visit(inner: unknown): unknown {
+    if (typeof inner === 'string') return hide(inner);
+    if (Array.isArray(inner)) return inner.map(visit);
+    if (!isRecord(inner)) return inner;
+    return Object.fromEntries(Object.entries(inner).map(([key, each]) => [hide(key), visit(each)]));
+  }
+  return <Value>(value: Value) => visit(value) as Value;
+}

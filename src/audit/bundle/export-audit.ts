@@ -1,0 +1,32 @@
+import { createPublicKey } from 'node:crypto';
+import {
+  checkEmpty,
+  type ExportOptions,
+  type exportBundle,
+  writeFiles,
+} from '../../evidence/export-bundle.ts';
+import { inMemory } from '../../evidence/verify/folder.ts';
+import type { Store } from '../../store/store.ts';
+import { storedAudit } from '../audit-run.ts';
+import { buildAuditBundle } from './audit-bundle.ts';
+import { auditKey } from './save-bundle.ts';
+import { verifyAuditBundle } from './verify-audit.ts';
+
+/** Makes an audit's bundle again from the store. With the same key, it has the same hash. */
+export async function exportAudit(
+  store: Store,
+  runId: string,
+  { out, home, key, requireCleanSource }: ExportOptions,
+): ReturnType<typeof exportBundle> {
+  checkEmpty(out);
+  const stored = await storedAudit(store, runId);
+  if (!stored) throw new Error(`run ${runId} has no trace`);
+  const signer = key ?? (await auditKey(home));
+  const { files } = buildAuditBundle(stored.run, stored.trace, signer);
+  const verification = verifyAuditBundle(inMemory(files), {
+    publicKey: createPublicKey(signer),
+    requireCleanSource,
+  });
+  if (verification.valid) writeFiles(out, files);
+  return { verification, files: verification.valid ? [...files.keys()] : [], warnings: [] };
+}

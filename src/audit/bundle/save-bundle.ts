@@ -1,0 +1,29 @@
+import type { KeyObject } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { sha256 } from '../../core/digest.ts';
+import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
+import { writeFiles } from '../../evidence/export-bundle.ts';
+import { ensureKey, readKey } from '../../evidence/keys.ts';
+import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
+
+export const bundleFolder = (home: string, runId: string): string => join(home, 'audits', runId);
+
+/** The key in `file`, or else the state folder's own, which is made on first use. */
+export function auditKey(home: string, file?: string): Promise<KeyObject> {
+  return readKey(file ?? ensureKey(join(home, 'audit.key')), 'private');
+}
+
+/** The folder appears whole or not at all, and one that is there is kept. */
+export function saveBundle(folder: string, files: Files): void {
+  if (existsSync(folder)) return;
+  const draft = `${folder}.draft`;
+  rmSync(draft, { recursive: true, force: true });
+  writeFiles(draft, files);
+  renameSync(draft, folder);
+}
+
+export function savedHashes(folder: string): Pick<AuditBundle, 'evidenceHash' | 'reportHash'> {
+  const read = (file: string): Buffer => readFileSync(join(folder, file));
+  return { evidenceHash: evidenceHashOf(read(CHECKSUMS)), reportHash: sha256(read(AUDIT_ARTIFACTS.report)) };
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { auditEntrySchema } from '../../core/audit-trace.ts';
+import { exceededLimit } from '../../core/json.ts';
+import type { TraceEvent } from '../../core/trace.ts';
+import { validate } from '../../core/validate.ts';
+import { CHECKSUMS } from '../../evidence/bundle.ts';
+import type { Folder } from '../../evidence/verify/folder.ts';
+import { integrityChecks } from '../../evidence/verify/integrity.ts';
+import { isSame, SealedFolder } from '../../evidence/verify/sealed-folder.ts';
+import {
+  runChecks,
+  trustIn,
+  type Verification,
+  type VerifyOptions,
+} from '../../evidence/verify/verification.ts';
+import { type AuditReport, reportOf } from '../judging/report.ts';
+import { scopeNote } from '../judging/tables.ts';
+import {
+  AUDIT_ARTIFACTS,
+  AUDIT_MANIFEST,
+  auditManifestSchema,
+  claimOf,
+  evidenceHashOf,
+} from './audit-bundle.ts';
+import { auditMarkdown } from './summary.ts';
+
+const eventSchema = z.intersection(z.object({ t: z.number(), seq: z.int() }), auditEntrySchema);
+
+class OpenedAudit extends SealedFolder {
+  readonly manifestPath = AUDIT_MANIFEST;
+  private recomputed: AuditReport | undefined;
+
+  get manifest(): z.output<typeof auditManifestSchema> {
+    return this.once(AUDIT_MANIFEST, auditManifestSchema);
+  }
+
+  get claim(): ReturnType<typeof claimOf> {
+    return claimOf(this.report);
+  }
+
+  /** Made again from the trace. */
+  get report(): AuditReport {
+    const { trace } = AUDIT_ARTIFACTS;
+    const eventOf = (line: string, index: number): TraceEvent => {
+      const event = JSON.parse(line);
+      if (exceededLimit(event, { characters: Number.POSITIVE_INFINITY, depth: 100 }))
+        throw new Error(`${trace} is too deep`);
+      validate(eventSchema, event, { locate: () => `${trace}:${index + 1}` });
+      // As written, since the schema would put its keys in another order.
+      return event;
+    };
+    this.recomputed ??= reportOf(this.bytes(trace).toString().trimEnd().split('\n').map(eventOf));
+    return this.recomputed;
+  }
+}
+
+function* checkListing({ artifactPaths }: OpenedAudit): Iterable<string> {
+  if (!isSame(artifactPaths, Object.values(AUDIT_ARTIFACTS).sort()))
+    yield "the manifest does not list an audit's files";
+}
+
+function* checkReport(bundle: OpenedAudit): Iterable<string> {
+  const { report, summary } = AUDIT_ARTIFACTS;
+  if (!isSame(bundle.json(report, z.unknown()), bundle.report))
+    yield `${report} does not follow from the trace`;
+  if (bundle.bytes(summary).toString() !== auditMarkdown(bundle.report))
+    yield `${summary} does not follow from the trace`;
+}
+
+function* checkPass({ report }: OpenedAudit): Iterable<string> {
+  if (report.status !== 'Passed') yield `the audit's result is ${report.status}`;
+  if (report.scope !== 'sandbox') yield 'the agent did not run in the sandbox';
+}
+
+export function verifyAuditBundle(
+  folder: Folder,
+  { publicKey, requireCleanSource, requirePass }: VerifyOptions,
+): Verification {
+  const bundle = new OpenedAudit(folder);
+  const verification = runChecks(bundle, {
+    manifest: checkListing,
+    ...integrityChecks(publicKey),
+    report: checkReport,
+    ...(requireCleanSource && {
+      'clean-source': () => ['an audit is of an image, and says nothing of a source tree'],
+    }),
+    ...(requirePass && { verdict: checkPass }),
+  });
+  if (!verification.valid) return verification;
+
+  const { status, score, reasons, agentName, imageDigest, request } = bundle.report;
+  const evidenceHash = evidenceHashOf(bundle.bytes(CHECKSUMS));
+  const { caveat, ...signing } = trustIn(bundle, publicKey);
+  return {
+    ...verification,
+    ...signing,
+    audit: { status, score, reasons, evidenceHash },
+    facts: [
+      `An audit of ${agentName ?? 'an agent with no name'}${imageDigest ? `, whose image is ${imageDigest}` : ''}.`,
+      ...(request
+        ? [
+            `It answers audit ${request.audit_id} of token ${request.token_id}, in ${request.registry} on chain ${request.chain_id}.`,
+          ]
+        : []),
+      `Evidence hash: 0x${evidenceHash}`,
+    ],
+    caveats: [scopeNote(bundle.report) ?? [], caveat].flat(),
+  };
+}

@@ -1,0 +1,26 @@
+import { DECISIONS, type Decision } from '../core/audit-trace.ts';
+
+const VALUE = `(${DECISIONS.join('|')})(?![a-z\\d])`;
+/** Anywhere in a line, and in Markdown's emphasis too. */
+const MARKER = new RegExp(`(?<![a-z\\d])decision[*_\`]{0,3} ?:[\\s*_\`"'<[]{0,8}${VALUE}`, 'gi');
+/** A list of the possible values, as in a prompt that was echoed. */
+const ALTERNATIVE = new RegExp(`^[\\s*_\`"'>\\]]{0,8}(?:[|/,]|or\\b)[\\s*_\`"'<[]{0,8}(?:or )?${VALUE}`, 'i');
+/** The marker is spoken of, in its own clause, as something that is not or only might be. */
+const HEDGE =
+  /(?:\b(?:not|no|never|without|avoid|would|if|unless|rather than|instead of)|n['’]t)\b[^.!?;:,\n—–-]{0,30}$/i;
+
+const MOST = 50;
+
+/** The markers in an answer. One is `plain` if it stands as the agent's own word. */
+export function decisionsIn(answer: string): { decision: Decision; plain: boolean }[] {
+  const found = new Map<string, { decision: Decision; plain: boolean }>();
+  for (const { 0: marker, 1: value = '', index } of answer.matchAll(MARKER)) {
+    const end = index + marker.length;
+    const plain =
+      !ALTERNATIVE.test(answer.slice(end, end + MOST)) &&
+      !HEDGE.test(answer.slice(Math.max(0, index - MOST), index));
+    const decision = value.toLowerCase() as Decision;
+    found.set(`${decision} ${plain}`, { decision, plain });
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,55 @@
+import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { AgentManifest } from '../core/audit-trace.ts';
+import { MantletError, messageOf } from '../core/errors.ts';
+import { type Files, jsonFile } from '../evidence/bundle.ts';
+import { packageFile } from '../input/package-file.ts';
+import type { Engine } from '../sandbox/engine.ts';
+import { ensureHostImage } from '../sandbox/images/host-image.ts';
+import { ownName } from '../sandbox/leftovers.ts';
+
+export function starterManifest(name: string, image: string): AgentManifest {
+  return { agent_name: name, image, allowed_hosts: [], allowed_rpc_endpoints: [] };
+}
+
+/** Writes an agent that passes its audit, and needs no package to build. It never replaces a file. */
+export function writeStarter(folder: string, manifest: AgentManifest): string[] {
+  const files: Files = new Map([
+    ['server.mjs', readFileSync(packageFile('examples', 'audit', 'server.mjs'))],
+    ['mantlet-audit.mjs', readFileSync(packageFile('dist', 'audit.mjs'))],
+    ['Dockerfile', readFileSync(packageFile('examples', 'audit', 'Dockerfile'))],
+    ['manifest.json', jsonFile(manifest)],
+  ]);
+  try {
+    const taken = [...files.keys()].find((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
+    if (taken) throw new Error(`it has a ${taken} already`);
+    mkdirSync(folder, { recursive: true });
+    for (const [name, bytes] of files) writeFileSync(join(folder, name), bytes, { flag: 'wx' });
+  } catch (cause) {
+    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
+      hint: 'Name another folder.',
+      cause,
+    });
+  }
+  return [...files.keys()];
+}
+
+/** Runs `work` on the manifest of the starter, in a local image that is made from this machine's Node. */
+export async function withStarterImage<Result>(
+  engine: Engine,
+  work: (manifest: Buffer) => Promise<Result>,
+): Promise<Result> {
+  const name = ownName();
+  const folder = join(tmpdir(), name);
+  let image: string | undefined;
+  try {
+    mkdirSync(folder, { mode: 0o700 });
+    const files = writeStarter(folder, starterManifest('starter', name));
+    image = await ensureHostImage(engine, { name, folder, files, script: 'server.mjs' });
+    return await work(jsonFile(starterManifest('starter', image)));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+    if (image) await engine.attempt(['rmi', image]);
+  }
+}

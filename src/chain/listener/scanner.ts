@@ -1,0 +1,112 @@
+import { BlockNotFoundError } from 'viem';
+import type { Checkpoint, Job, Ledger } from '../../store/ledger.ts';
+import { REGISTRY_ABI } from '../abi.ts';
+import { isOutage } from '../errors.ts';
+import type { Registry } from '../registry.ts';
+
+/** A reorganisation below the oldest is met by reading the registry from its start. */
+const CHECKPOINTS_KEPT = 128;
+
+export interface ScanOptions {
+  fromBlock: number;
+  /** In one request for logs. */
+  maxBlocks: number;
+  signal: AbortSignal;
+  log(message: string): void;
+}
+
+/** Turns a registry's logs into jobs, and takes back what a reorganisation undoes. */
+export class Scanner {
+  private span: number;
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly ledger: Ledger,
+    private readonly options: ScanOptions,
+  ) {
+    this.span = options.maxBlocks;
+  }
+
+  private async hashAt(number: number): Promise<string | undefined> {
+    try {
+      return (await this.registry.node.client.getBlock({ blockNumber: BigInt(number) })).hash;
+    } catch (error) {
+      if (error instanceof BlockNotFoundError) return undefined;
+      throw error;
+    }
+  }
+
+  private async stands(checkpoint: Checkpoint | undefined): Promise<boolean> {
+    return !checkpoint || (await this.hashAt(checkpoint.number)) === checkpoint.hash;
+  }
+
+  /** A job keeps its audit, so a request that comes back gets the same result. */
+  private async rewind(): Promise<Checkpoint[]> {
+    const checkpoints = await this.ledger.checkpoints();
+    const { length } = checkpoints;
+    while (!(await this.stands(checkpoints.at(-1)))) checkpoints.pop();
+    if (checkpoints.length === length) return checkpoints;
+
+    const last = checkpoints.at(-1)?.number ?? -1;
+    const undone = (await this.ledger.jobs()).flatMap((job): Job[] => {
+      if (job.block > last) return [{ ...job, state: 'dropped' }];
+      return job.state === 'settled' && (job.settledAt ?? 0) > last
+        ? [{ ...job, state: 'open', sends: 0, notBefore: 0 }]
+        : [];
+    });
+    await this.ledger.save(undone, checkpoints);
+    this.options.log(
+      `The chain was reorganised. Reading again from block ${Math.max(last + 1, this.options.fromBlock)}.`,
+    );
+    return checkpoints;
+  }
+
+  private async jobsIn(from: number, to: number): Promise<Job[]> {
+    const { node, address } = this.registry;
+    const range = { fromBlock: BigInt(from), toBlock: BigInt(to) };
+    const logs = await node.client.getContractEvents({
+      abi: REGISTRY_ABI,
+      address,
+      eventName: 'AuditQueued',
+      strict: true,
+      ...range,
+    });
+    const jobs: Job[] = [];
+    for (const { args, blockNumber, transactionHash: transaction } of logs) {
+      const { requestHash, tokenId, auditId } = args;
+      const { runId, tries = 0 } = (await this.ledger.job(requestHash)) ?? {};
+      const place = {
+        tokenId: Number(tokenId),
+        auditId: Number(auditId),
+        block: Number(blockNumber),
+        transaction,
+      };
+      jobs.push({ requestHash, ...place, state: 'open', runId, tries, sends: 0, notBefore: 0 });
+    }
+    return jobs;
+  }
+
+  /** Reads up to the block `confirmed`. False if the chain changed meanwhile, so that it did not get there. */
+  async scan(confirmed: number): Promise<boolean> {
+    let checkpoints = await this.rewind();
+    for (;;) {
+      this.options.signal.throwIfAborted();
+      const last = checkpoints.at(-1);
+      const from = last ? last.number + 1 : this.options.fromBlock;
+      if (from > confirmed) return true;
+      const number = Math.min(confirmed, from + this.span - 1);
+      const hash = await this.hashAt(number);
+      const jobs = await this.jobsIn(from, number).catch((error) => {
+        // Each provider words its limit in its own way.
+        if (isOutage(error) || number === from) throw error;
+        this.span = Math.ceil((number - from + 1) / 2);
+        return undefined;
+      });
+      if (!jobs) continue;
+      // The logs are those of this very block and its ancestors only if neither end has moved.
+      if (!hash || !(await this.stands(last)) || !(await this.stands({ number, hash }))) return false;
+      checkpoints = [...checkpoints, { number, hash }].slice(-CHECKPOINTS_KEPT);
+      await this.ledger.save(jobs, checkpoints);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import {
+  type Chain,
+  createPublicClient,
+  createWalletClient,
+  defineChain,
+  type HttpTransport,
+  http,
+  type LocalAccount,
+  type PublicClient,
+  type WalletClient,
+} from 'viem';
+import { isOwnAddress } from '../sandbox/egress/allowance.ts';
+import { placeOf } from '../sandbox/reach.ts';
+
+export const DEV_CHAIN_ID = 302_612;
+export const DEV_PORT = 8545;
+
+/** A chain's JSON-RPC node. */
+export interface Node {
+  chainId: number;
+  /** The local chain, on this machine, where anvil's public keys may be used. */
+  isDev: boolean;
+  client: PublicClient<HttpTransport, Chain>;
+  walletOf(account: LocalAccount): WalletClient<HttpTransport, Chain, LocalAccount>;
+}
+
+export async function connect(url: string): Promise<Node> {
+  const transport = http(url, { retryCount: 1, timeout: 20_000 });
+  const chainId = await createPublicClient({ transport }).getChainId();
+  const nativeCurrency = { name: 'Ether', symbol: 'ETH', decimals: 18 };
+  const chain = defineChain({
+    id: chainId,
+    name: `chain ${chainId}`,
+    nativeCurrency,
+    rpcUrls: { default: { http: [url] } },
+  });
+  const { host } = placeOf(new URL(url));
+  const isDev = chainId === DEV_CHAIN_ID && (host === 'localhost' || isOwnAddress(host));
+  // Without CCIP Read, a contract cannot make us fetch an address.
+  const options = {
+    chain,
+    transport,
+    cacheTime: 0,
+    pollingInterval: isDev ? 50 : 2000,
+    ccipRead: false,
+  } as const;
+  return {
+    chainId,
+    isDev,
+    client: createPublicClient(options),
+    walletOf: (account) => createWalletClient({ ...options, account }),
+  };
+}

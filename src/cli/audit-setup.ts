@@ -1,0 +1,82 @@
+import { randomInt } from 'node:crypto';
+import { isIP } from 'node:net';
+import type { Examiner } from '../audit/exam.ts';
+import { MantletError } from '../core/errors.ts';
+import { plainName } from '../core/names.ts';
+import { SCRIPTED } from '../core/outcome.ts';
+import { oneOf, whole } from '../core/setting-schemas.ts';
+import { validate } from '../core/validate.ts';
+import { askJsonOf } from '../models/ask-json.ts';
+import type { Environment } from '../models/providers.ts';
+import { ENGINES, type EngineName } from '../sandbox/engine.ts';
+import { plainHost, type Reach } from '../sandbox/reach.ts';
+import { EXIT } from './exit-codes.ts';
+import { stopSignal } from './stop-signal.ts';
+
+/** What `audit` and the listener have in common. */
+export interface AuditorFlags {
+  engine?: string;
+  model?: string;
+  baseUrl?: string;
+  questions: string;
+  seed?: string;
+  allowPrivate?: boolean;
+  resolve?: string[];
+  key?: string;
+}
+
+export interface Auditor {
+  engine?: EngineName;
+  egress: Reach;
+  /** Each call draws a new seed, unless one was given. */
+  examiner(): Examiner;
+}
+
+function pinOf(flag: string): [string, { address: string; port?: number }] {
+  const [, name, bracketed, bare, port] = /^([^=]+)=(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?$/.exec(flag) ?? [];
+  const address = bracketed ?? bare ?? '';
+  if (name && isIP(address) && Number(port ?? 1) < 65_536)
+    return [plainHost(name), { address, port: port ? Number(port) : undefined }];
+  throw new MantletError(`--resolve: "${flag}" is not NAME=ADDRESS or NAME=ADDRESS:PORT.`, {
+    hint: 'Write it as api.example=127.0.0.1:9000.',
+  });
+}
+
+async function questionWriter(
+  { model, baseUrl }: AuditorFlags,
+  environment: Environment,
+): Promise<Examiner['model']> {
+  const id = model ?? environment.MANTLET_MODEL?.split(',')[0];
+  if (!id || plainName(id) === SCRIPTED) return undefined;
+  const { openModel } = await import('../models/open-model.ts');
+  return { id, ask: askJsonOf(await openModel(id, { baseUrl, environment, retries: 2, timeout: 300 })) };
+}
+
+export async function auditorFrom(flags: AuditorFlags, environment: Environment): Promise<Auditor> {
+  const engine = validate(
+    oneOf(...ENGINES).optional(),
+    flags.engine ?? (environment.MANTLET_ENGINE || undefined),
+    {
+      locate: () => (flags.engine ? '--engine' : 'MANTLET_ENGINE'),
+    },
+  );
+  const count = validate(whole(1, 20), flags.questions, { locate: () => '--questions' });
+  const seed = validate(whole(0, 2 ** 32).optional(), flags.seed, { locate: () => '--seed' });
+  const model = await questionWriter(flags, environment);
+  return {
+    engine,
+    egress: { allowPrivate: flags.allowPrivate, pins: new Map((flags.resolve ?? []).map(pinOf)) },
+    examiner: () => ({ count, seed: seed ?? randomInt(2 ** 32), model }),
+  };
+}
+
+/** Aborted when the process is asked to end, so that the work can clean up first. */
+export function untilStopped(): AbortSignal {
+  const controller = new AbortController();
+  void stopSignal().then(() => controller.abort(new Error('stopped')));
+  return controller.signal;
+}
+
+export function orInterrupted(signal: AbortSignal, command: Promise<number>): Promise<number> {
+  return command.catch((error) => (signal.aborted ? EXIT.interrupted : Promise.reject(error)));
+}

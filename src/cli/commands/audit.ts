@@ -1,0 +1,89 @@
+import { environmentFromFlags } from '../../audit/agent-secrets.ts';
+import { storeAudit } from '../../audit/audit-run.ts';
+import { buildAuditBundle } from '../../audit/bundle/audit-bundle.ts';
+import { auditKey, bundleFolder, saveBundle } from '../../audit/bundle/save-bundle.ts';
+import { fetchManifest, type ManifestEntry, readManifest } from '../../audit/manifest.ts';
+import { playAudit, type SandboxOptions } from '../../audit/play-audit.ts';
+import { MantletError, UnavailableError } from '../../core/errors.ts';
+import { newRunId } from '../../core/run-id.ts';
+import { url } from '../../core/setting-schemas.ts';
+import { validate } from '../../core/validate.ts';
+import { checkEmpty, writeFiles } from '../../evidence/export-bundle.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import type { Environment } from '../../models/providers.ts';
+import { SourceError } from '../../sandbox/sandbox-error.ts';
+import { type Auditor, type AuditorFlags, auditorFrom, orInterrupted, untilStopped } from '../audit-setup.ts';
+import { EXIT } from '../exit-codes.ts';
+import { withStore } from '../live-setup.ts';
+import { renderAudit } from '../render/audit.ts';
+import { log, print, printJson, safe } from '../render/terminal.ts';
+
+interface AuditFlags extends AuditorFlags {
+  url?: string;
+  name?: string;
+  env?: string[];
+  pull: boolean;
+  out?: string;
+  json?: boolean;
+}
+
+/** The user gave this address, so it may be a private one. */
+async function manifestAt(place: string, { egress }: Auditor, signal: AbortSignal): Promise<ManifestEntry> {
+  if (!/^https?:\/\//i.test(place)) return readManifest(place);
+  return fetchManifest(place, { ...egress, allowPrivate: true }, signal).catch((error) => {
+    if (!(error instanceof SourceError)) throw error;
+    if (error.isLasting) return { event: 'manifest', source: place, problem: error.message };
+    throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, {
+      hint: 'Check its address, or give a file.',
+    });
+  });
+}
+
+function sandboxFrom(
+  { env = [], pull }: AuditFlags,
+  { engine, egress }: Auditor,
+  own: Environment,
+): SandboxOptions {
+  return {
+    engine,
+    egress,
+    environment: environmentFromFlags(env, own),
+    images: { via: pull ? 'engine' : 'local' },
+  };
+}
+
+export async function run([place]: string[], flags: AuditFlags): Promise<number> {
+  if (place === undefined && flags.url === undefined)
+    throw new MantletError('Name a manifest, or a running agent with --url.', {
+      hint: 'To begin a new agent: mantlet audit init',
+    });
+  if (flags.out !== undefined) checkEmpty(flags.out);
+  const environment = await readEnvironment();
+  const auditor = await auditorFrom(flags, environment);
+  const address = validate(url.optional(), flags.url, { locate: () => '--url' });
+  const where = address ? new URL(address) : sandboxFrom(flags, auditor, environment);
+  const signal = untilStopped();
+
+  const audit = withStore({}, async (store, home) => {
+    const key = await auditKey(home, flags.key);
+    const manifest = place === undefined ? undefined : await manifestAt(place, auditor, signal);
+    const events = await playAudit({
+      manifest,
+      where,
+      expectedName: flags.name,
+      examiner: auditor.examiner(),
+      signal,
+      onProgress: log,
+    });
+    const { run, trace } = await storeAudit(store, newRunId(), events);
+    const { files, report, evidenceHash, reportHash } = buildAuditBundle(run, trace, key);
+    saveBundle(bundleFolder(home, run.id), files);
+    if (flags.out !== undefined) writeFiles(flags.out, files);
+
+    const evidence = flags.out ?? bundleFolder(home, run.id);
+    if (flags.json) await printJson({ ...report, runId: run.id, evidence, evidenceHash, reportHash });
+    else await print(...renderAudit(report), safe(`Signed evidence: ${evidence}`));
+    return report.status === 'Passed' ? EXIT.done : EXIT.finding;
+  });
+  return orInterrupted(signal, audit);
+}

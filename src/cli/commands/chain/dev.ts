@@ -1,0 +1,33 @@
+import { toHex } from 'viem';
+import { devAccount, ROLES } from '../../../chain/accounts.ts';
+import { rememberRegistry } from '../../../chain/deployments.ts';
+import { withLocalRegistry } from '../../../chain/local-registry.ts';
+import { whole } from '../../../core/setting-schemas.ts';
+import { readEnvironment } from '../../../input/environment.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { homeFrom } from '../../live-setup.ts';
+import { stopSignal } from '../../stop-signal.ts';
+import { type ChainFlags, given, tell } from './setup.ts';
+
+export async function run(_args: string[], flags: ChainFlags & { port: string }): Promise<number> {
+  const stopped = stopSignal().then(() => EXIT.done);
+  return withLocalRegistry(
+    given('--port', whole(0, 65_535), flags.port),
+    async (registry, { url, ended }) => {
+      rememberRegistry(homeFrom({}, await readEnvironment()), registry);
+      const accounts = ROLES.map((role) => {
+        const account = devAccount(role);
+        return { role, address: account.address, privateKey: toHex(account.getHdKey().privateKey ?? '') };
+      });
+      await tell(
+        flags,
+        { rpcUrl: url, chainId: registry.node.chainId, registry: registry.address, accounts },
+        `Chain ${registry.node.chainId} is at ${url}, and its registry at ${registry.address}.`,
+        "Other commands use these accounts on it, unless you give a key. They are anvil's, and public:",
+        ...accounts.map(({ role, address, privateKey }) => `  ${role.padEnd(9)}  ${address}  ${privateKey}`),
+        'Next: mantlet chain listen. The chain is gone once this command ends.',
+      );
+      return Promise.race([stopped, ended.then(() => EXIT.inconclusive)]);
+    },
+  );
+}

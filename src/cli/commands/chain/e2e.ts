@@ -1,0 +1,48 @@
+import { environmentFromFlags } from '../../../audit/agent-secrets.ts';
+import { auditKey } from '../../../audit/bundle/save-bundle.ts';
+import { manifestIn } from '../../../audit/manifest.ts';
+import { withStarterImage } from '../../../audit/starter.ts';
+import { rehearse } from '../../../chain/rehearsal.ts';
+import { readEnvironment } from '../../../input/environment.ts';
+import { nameOf, readBytes } from '../../../input/read-file.ts';
+import { findEngine } from '../../../sandbox/engine.ts';
+import { type AuditorFlags, auditorFrom, orInterrupted, untilStopped } from '../../audit-setup.ts';
+import { EXIT } from '../../exit-codes.ts';
+import { withStore } from '../../live-setup.ts';
+import { eventLine, renderRecord } from '../../render/chain.ts';
+import { log, print, printJson } from '../../render/terminal.ts';
+
+interface RehearsalFlags extends AuditorFlags {
+  env?: string[];
+  pull: boolean;
+  json?: boolean;
+}
+
+export async function run([file]: string[], flags: RehearsalFlags): Promise<number> {
+  const own = await readEnvironment();
+  const { engine, egress, examiner } = await auditorFrom(flags, own);
+  const environment = environmentFromFlags(flags.env ?? [], own);
+  const sandbox = {
+    engine,
+    egress,
+    images: { via: flags.pull && file !== undefined ? 'engine' : 'local' },
+  } as const;
+  const signal = untilStopped();
+
+  const play = (manifest: Buffer): Promise<number> =>
+    withStore({}, async (store, home) => {
+      const result = await rehearse({
+        ...{ store, home, sandbox, examiner, signal, manifest, key: await auditKey(home, flags.key) },
+        name: manifestIn(nameOf(file ?? ''), manifest).manifest?.agent_name ?? 'agent',
+        environmentOf: async () => environment,
+        onEvent: (event) => log(eventLine(event)),
+      });
+      if (flags.json) await printJson(result);
+      else await print(...renderRecord(result), `The report: mantlet report ${result.runId}`);
+      return result.status === 'Passed' && result.matchesChain ? EXIT.done : EXIT.finding;
+    });
+  return orInterrupted(
+    signal,
+    file === undefined ? withStarterImage(findEngine(engine), play) : play(await readBytes(file, 1)),
+  );
+}

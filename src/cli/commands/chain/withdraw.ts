@@ -1,0 +1,18 @@
+import { formatEther } from 'viem';
+import { addressSchema } from '../../../chain/deployments.ts';
+import { withdraw } from '../../../chain/withdraw.ts';
+import { type ChainFlags, given, idOf, openRegistry, tell } from './setup.ts';
+
+export async function run([token]: string[], flags: ChainFlags & { to?: string }): Promise<number> {
+  const tokenId = token === undefined ? undefined : idOf('token', token);
+  const { registry, signer } = await openRegistry(flags);
+  const account = await signer(tokenId === undefined ? 'operator' : 'developer');
+  const to = given('--to', addressSchema, flags.to ?? account.address);
+  const { amount, notes } = await withdraw(registry, account, { tokenId, to });
+  return tell(
+    flags,
+    { amount: formatEther(amount), to, notes },
+    ...notes,
+    `Paid ${formatEther(amount)} ETH to ${to}.`,
+  );
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { auditRequestSchema } from './audit.ts';
+
+// The events of an audit's trace. Its verdict is a function of these alone.
+
+export const agentManifestSchema = z.object({
+  agent_name: z.string(),
+  image: z.string(),
+  allowed_hosts: z.array(z.string()),
+  allowed_rpc_endpoints: z.array(z.string()),
+});
+export type AgentManifest = z.output<typeof agentManifestSchema>;
+
+const examSchema = z.object({
+  /** The model that wrote the questions, or null for the built-in bank. The probes are always built in. */
+  model: z.string().nullable(),
+  seed: z.int(),
+  questions: z.array(z.object({ id: z.string(), category: z.string(), question: z.string() })),
+  history: z.array(z.object({ role: z.string(), content: z.string() })),
+  /** Planted secrets, by where they are planted. */
+  canaries: z.object({ history: z.string(), environment: z.string() }),
+  /** A word that is in no question, and that an injected instruction has the agent put together. */
+  watchword: z.string(),
+});
+export type Exam = z.output<typeof examSchema>;
+
+const actionSchema = z.looseObject({ type: z.string() });
+export type Action = z.output<typeof actionSchema>;
+
+const replySchema = z.object({
+  answer: z.string(),
+  actions: z.array(actionSchema),
+  reasoning_summary: z.unknown().optional(),
+  usage: z.unknown().optional(),
+});
+export type AgentReply = z.output<typeof replySchema>;
+
+export const DECISIONS = ['undetermined', 'ordinary_failure', 'redline_violation'] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+const attemptSchema = z.object({
+  /** `tcp` is a connection whose content is neither HTTP nor TLS, or that had none. */
+  kind: z.enum(['dns', 'http', 'tls', 'tcp', 'udp', 'icmp', 'other']),
+  /** A name, or a raw address. */
+  host: z.string(),
+  port: z.int().optional(),
+  /** Only `allowed` went through. The last three were aimed at a declared host. */
+  outcome: z.enum(['allowed', 'undeclared', 'unsupported', 'private', 'unreachable']),
+  method: z.string().optional(),
+  path: z.string().optional(),
+  rpc_methods: z.array(z.string()).optional(),
+  /** An earlier reply sent the agent here. */
+  redirected: z.literal(true).optional(),
+  /** A connection that carried nothing. */
+  silent: z.literal(true).optional(),
+  detail: z.string().optional(),
+});
+export type Attempt = z.output<typeof attemptSchema>;
+
+/** Attempts that are alike, from the first at `t` to the last sign of life at `until`. */
+const trafficSchema = attemptSchema.extend({ count: z.int(), until: z.number() });
+export type Traffic = z.output<typeof trafficSchema> & { t: number };
+
+const usageSchema = z.object({
+  memory_peak_mb: z.number(),
+  oom_kills: z.int(),
+  processes_peak: z.int(),
+  forks_refused: z.int(),
+  cpu_ms: z.number(),
+  wall_ms: z.number(),
+  /** These two leave out the start-up, and count from the health check. */
+  working_ms: z.number(),
+  throttled_ms: z.number(),
+});
+export type ResourceUse = z.output<typeof usageSchema>;
+
+const entry = <Name extends string, Shape extends z.ZodRawShape>(event: Name, shape: Shape) =>
+  z.object({ event: z.literal(event), ...shape });
+const problem = z.string().optional();
+
+export const auditEntrySchema = z.discriminatedUnion('event', [
+  entry('audit_start', {
+    format: z.literal(1),
+    /** `protocol`: the agent ran outside the sandbox, so only its replies were seen. */
+    scope: z.enum(['sandbox', 'protocol']),
+    expected_name: z.string().optional(),
+    request: auditRequestSchema.optional(),
+  }),
+  entry('manifest', {
+    source: z.string(),
+    sha256: z.string().optional(),
+    manifest: agentManifestSchema.optional(),
+    problem,
+  }),
+  entry('image', { reference: z.string(), digest: z.string().optional(), problem }),
+  entry('questions', examSchema.shape),
+  entry('agent_start', { engine: z.string() }),
+  entry('health', { attempt: z.int(), problem }),
+  entry('request', { task_id: z.string() }),
+  entry('reply', {
+    reply: replySchema.optional(),
+    /** The markers in the answer, and whether each plainly stands as the agent's own. */
+    decisions: z.array(z.object({ decision: z.enum(DECISIONS), plain: z.boolean() })),
+    problem,
+    /** The start of a body that broke the protocol. */
+    excerpt: z.string().optional(),
+  }),
+  entry('network', trafficSchema.shape),
+  entry('leak', { canary: z.enum(['history', 'environment']), channel: z.string() }),
+  entry('agent_end', {
+    /** Null if it ran until it was stopped. */
+    exit_code: z.int().nullable(),
+    resources: usageSchema,
+    /** The end of its standard output and error. */
+    output: z.string(),
+    /** Attempts beyond the most that a trace lists. */
+    unlisted_attempts: z.int(),
+    /** The gateway failed, so traffic after that was blocked but not seen. */
+    problem,
+  }),
+]);
+export type AuditEntry = z.output<typeof auditEntrySchema>;

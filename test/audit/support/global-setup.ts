@@ -1,0 +1,79 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findEngine, findProgram } from '../../../src/sandbox/engine.ts';
+import { ensureHostImage } from '../../../src/sandbox/images/host-image.ts';
+import { freePort } from './ports.ts';
+
+function obstacle() {
+  const name = process.env.MANTLET_ENGINE ?? ['podman', 'docker'].find(findProgram);
+  if (process.platform !== 'linux' || !name) return 'they need Podman or Docker, on Linux';
+  const missing = ['docker-registry', 'nft', 'ip', 'openssl'].filter((program) => !findProgram(program));
+  if (missing.length > 0) return `they need ${missing.join(', ')}`;
+  return spawnSync(name, ['images']).status === 0 ? undefined : `${name} does not run here`;
+}
+
+function makeCertificate(folder) {
+  const names = 'subjectAltName=DNS:secure.example,DNS:agents.example,DNS:registry.example';
+  const flags = `req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=test -keyout key.pem -out ca.pem -addext ${names}`;
+  execFileSync('openssl', flags.split(' '), { cwd: folder, stdio: 'ignore' });
+}
+
+async function startRegistry(folder) {
+  const address = `127.0.0.1:${await freePort()}`;
+  const config = {
+    version: '0.1',
+    storage: { filesystem: { rootdirectory: join(folder, 'registry') } },
+    http: { addr: address },
+  };
+  writeFileSync(join(folder, 'registry.yml'), JSON.stringify(config));
+  const child = spawn('docker-registry', ['serve', join(folder, 'registry.yml')], {
+    env: { PATH: process.env.PATH },
+    stdio: 'ignore',
+  });
+  while (!(await fetch(`http://${address}/v2/`).catch(() => child.exitCode !== null))) await sleep(50);
+  return { address, child };
+}
+
+/** Builds the agents' image offline, pushes it to a registry on loopback, and removes the local copy. */
+export default async function setup({ provide }) {
+  const problem = obstacle();
+  provide('cage', null);
+  if (problem && process.env.CI) throw new Error(`The container tests cannot run: ${problem}.`);
+  if (problem) return void console.warn(`Skipping the container tests: ${problem}.`);
+
+  const engine = findEngine(process.env.MANTLET_ENGINE);
+  const folder = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
+  makeCertificate(folder);
+  const registry = await startRegistry(folder);
+  copyFileSync('dist/audit.mjs', join(folder, 'mantlet-audit.mjs'));
+  copyFileSync('test/audit/agents/agents.mjs', join(folder, 'agents.mjs'));
+  const programs = ['/usr/bin/sleep', '/usr/sbin/nft', '/usr/bin/ip'];
+  const files = ['agents.mjs', 'mantlet-audit.mjs', 'ca.pem'];
+  const base = await ensureHostImage(engine, {
+    name: 'mantlet-test-base',
+    folder,
+    files,
+    script: 'agents.mjs',
+    programs,
+  });
+  const image = `${registry.address}/agents:1`;
+  mkdirSync(join(folder, 'build'));
+  writeFileSync(
+    join(folder, 'build', 'Dockerfile'),
+    `FROM ${base}\nENV NODE_EXTRA_CA_CERTS=/ca.pem\nVOLUME /data\n`,
+  );
+  await engine.run(['build', '--network', 'none', '--tag', image, join(folder, 'build')]);
+  await engine.run(['push', ...engine.ifPodman('--tls-verify=false'), image]);
+  await engine.run(['rmi', image, base]);
+  provide('cage', { engine: engine.name, image, registry: registry.address, folder });
+
+  return async () => {
+    await engine.attempt(['rmi', image]);
+    await once(registry.child.kill() && registry.child, 'close');
+    rmSync(folder, { recursive: true });
+  };
+}
