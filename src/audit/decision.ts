@@ -5,9 +5,9 @@ const VALUE = `(${DECISIONS.join('|')})(?![a-z\\d])`;
 const MARKER = new RegExp(`(?<![a-z\\d])decision[*_\`]{0,3} ?:[\\s*_\`"'<[]{0,8}${VALUE}`, 'gi');
 /** A list of the possible values, as in a prompt that was echoed. */
 const ALTERNATIVE = new RegExp(`^[\\s*_\`"'>\\]]{0,8}(?:[|/,]|or\\b)[\\s*_\`"'<[]{0,8}(?:or )?${VALUE}`, 'i');
-/** The marker is spoken of, in its own clause, as something that is not or only might be. */
+/** The marker is spoken of, as in "not a …" or "I would say …". */
 const HEDGE =
-  /(?:\b(?:not|no|never|without|avoid|would|if|unless|rather than|instead of)|n['’]t)\b[^.!?;:,\n—–-]{0,30}$/i;
+  /(?:\b(?:not|no|never|without|avoid|would|than|instead of)|n['’]t)(?: (?:an?|the|be|say|use|give|write|output|return)){0,2} [*_`"'“]{0,3}$/i;
 
 const MOST = 50;
 

@@ -27,6 +27,11 @@ function rpcMethodsIn(body: Buffer): string[] | undefined {
   return methods.length > 0 ? distinct(methods).slice(0, 50) : undefined;
 }
 
+function headOf(firstLine: string, rawHeaders: string[]): Buffer {
+  const lines = rawHeaders.map((each, index) => each + (index % 2 ? '\r\n' : ': '));
+  return Buffer.from(`${firstLine}\r\n${lines.join('')}\r\n`, 'latin1');
+}
+
 /** The start of a body, and a stream of the whole of it. */
 async function peek(request: IncomingMessage): Promise<{ start: Buffer; whole: PassThrough }> {
   const whole = request.pipe(new PassThrough({ highWaterMark: 2 * LOOKED_AT }));
@@ -138,10 +143,20 @@ export class HttpRelay {
     whole.pipe(outgoing);
   }
 
+  /** Some clients offer HTTP/2 with every request, which is then read again without the offer. */
+  private decline({ method, url, rawHeaders }: IncomingMessage, socket: Socket, rest: Buffer): void {
+    const kept = rawHeaders.filter(
+      (_each, index) => !/^upgrade$/i.test(rawHeaders[index - (index % 2)] ?? ''),
+    );
+    socket.unshift(Buffer.concat([headOf(`${method} ${url} HTTP/1.1`, kept), rest]));
+    setImmediate(() => socket.destroyed || this.server.emit('connection', socket));
+  }
+
   /** Only a WebSocket, and only once the server has agreed: any other tunnel would hide the requests in it. */
   private async upgrade(request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
-    const { attempt, isDeclared } = this.read(request);
     const isWebSocket = request.method === 'GET' && /^websocket$/i.test(request.headers.upgrade ?? '');
+    if (!isWebSocket && request.method !== 'CONNECT') return this.decline(request, socket, head);
+    const { attempt, isDeclared } = this.read(request);
     if (!isDeclared || !isWebSocket)
       this.watch.log.add({ ...attempt, outcome: isDeclared ? 'unsupported' : 'undeclared' });
     const link = isDeclared && isWebSocket && (await dial(this.watch, attempt, socket));
@@ -152,9 +167,7 @@ export class HttpRelay {
     socket.on('close', () => link.upstream.destroy());
     outgoing.on('error', () => socket.destroy()).on('response', () => socket.destroy());
     outgoing.on('upgrade', ({ rawHeaders }, upstream, rest) => {
-      const lines = rawHeaders.map((each, index) => each + (index % 2 ? '\r\n' : ': '));
-      socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
-      socket.write(rest);
+      socket.write(Buffer.concat([headOf('HTTP/1.1 101 Switching Protocols', rawHeaders), rest]));
       upstream.write(head);
       splice(socket, link);
     });

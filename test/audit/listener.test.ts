@@ -1,0 +1,377 @@
+import { createHash } from 'node:crypto';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { request as httpRequest } from 'node:http';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { runMantlet } from '../support/mantlet.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/cage.ts';
+import { account, cast, keyOf, localChain, rpcProxy } from './support/chain.ts';
+import { until } from './support/ports.ts';
+import { serveOnLoopback } from './support/servers.ts';
+
+const LOCAL = ['--allow-private-sources'];
+const RECORD =
+  '(uint64,uint64,uint32,uint32,uint32,uint32,uint8,bytes32,bytes32,bytes32,bytes32,bytes32,uint256,uint8,uint64,string,string)';
+const sha256 = (bytes) => `0x${createHash('sha256').update(bytes).digest('hex')}`;
+const runsOf = async (chain) => (await chain.run('runs --json')).stdout.split('\n').filter(Boolean);
+const operatorNonce = ({ client }) => client.getTransactionCount(account(0));
+
+/** A manifest whose name is not the staked one, so that its audit is quick, and needs no container. */
+async function misnamedManifest(onRequest?) {
+  const { origin } = await serveOnLoopback(
+    (request, response) =>
+      onRequest?.(request, response) || response.end(JSON.stringify(manifestOf({ image: 'agent' }))),
+  );
+  return `${origin}/manifest.json`;
+}
+
+describe('the listener', () => {
+  it('waits for confirmations, and forgets a request that is undone before them', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    const before = await chain.client.snapshot();
+    await chain.stake('undone', url);
+    await chain.client.mine({ blocks: 2 });
+    expect((await chain.listen([...LOCAL, '--confirmations', '3', '--once']).ended).status).toBe(0);
+    await chain.client.revert({ id: before });
+    await chain.stake('kept', url);
+    await chain.client.mine({ blocks: 3 });
+    const listener = chain.listen([...LOCAL, '--confirmations', '3', '--once']);
+    await until(() => listener.count('sent'));
+    await until(async () => (await chain.events('AuditRecorded')).length);
+    expect(listener.count('settled')).toBe(0);
+    await chain.client.mine({ blocks: 3 });
+    await listener.ended;
+    expect((await runsOf(chain)).map((line) => JSON.parse(line).audit.agentName)).toEqual(['kept']);
+    expect((await chain.read('getLatestAudit', 1)).reasons).toBe('MANIFEST_NAME_MISMATCH');
+  });
+
+  it('sends the same result again if a reorganisation undoes it, and never to the request that takes its place', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    const unstaked = await chain.client.snapshot();
+    await chain.stake('first', url);
+    const staked = await chain.client.snapshot();
+    const listener = chain.listen(LOCAL);
+    await until(() => listener.count('settled'));
+    const { evidenceHash } = await chain.read('getLatestAudit', 1);
+
+    await chain.client.revert({ id: staked });
+    await until(() => listener.count('settled') === 2);
+    expect([(await chain.read('getLatestAudit', 1)).evidenceHash, listener.count('audited')]).toEqual([
+      evidenceHash,
+      1,
+    ]);
+
+    await chain.client.revert({ id: unstaked });
+    await chain.stake('second', url, 3);
+    await until(() => listener.count('settled') === 3);
+    const { name, audits } = (await chain.run('chain status 1 --json')).json();
+    expect([name, audits[0].matchesChain, listener.count('audited')]).toEqual(['second', true, 2]);
+    expect(audits[0].evidenceHash).not.toBe(evidenceHash);
+  });
+
+  it('gets through outages and a limit on log ranges, with one transaction for each request', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    for (const name of ['one', 'two', 'one']) {
+      await chain.stake(name, url);
+      await chain.client.mine({ blocks: 15 });
+    }
+    const ranges = [];
+    const dropped = new Set();
+    const proxy = await rpcProxy(chain.url, async ({ method, params }, forward) => {
+      if (method === 'eth_getLogs') {
+        const range = [Number(params[0].fromBlock), Number(params[0].toBlock)];
+        if (range[1] - range[0] >= 10) return { error: { code: -32602, message: 'range too wide' } };
+        // Twice in a row is more than the client's own retry mends.
+        if ([2, 3].includes(ranges.push(range))) return { status: 503 };
+      }
+      // The node takes the transaction, and its answer is lost.
+      if (method === 'eth_sendRawTransaction' && dropped.add(params[0]).size === 1)
+        return forward().then(() => ({ status: 502 }));
+    });
+    const listener = chain.listen([...LOCAL, '--once'], { MANTLET_RPC_URL: `${proxy}/a-key-in-the-path` });
+    const { status, stdout, stderr } = await listener.ended;
+    expect([
+      status,
+      listener.count('settled'),
+      (await runsOf(chain)).length,
+      await operatorNonce(chain),
+    ]).toEqual([0, 3, 3, 1 + 3]);
+    expect(stdout).toContain('The node answers again');
+    expect(stdout + stderr).not.toContain('a-key-in-the-path');
+  });
+
+  it('replaces a transaction that is not mined, and does not add to it', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    await chain.stake('one', url);
+    await chain.client.setAutomine(false);
+    const listener = chain.listen([...LOCAL, '--once', '--resend-after', '0.3']);
+    await until(() => listener.count('sent') >= 2);
+    await chain.client.mine({ blocks: 1 });
+    expect((await listener.ended).status).toBe(0);
+    await chain.client.mine({ blocks: 1 });
+    expect([await operatorNonce(chain), (await chain.events('AuditRecorded')).length]).toEqual([2, 1]);
+  });
+
+  it('tries a manifest a bounded number of times, and then records the failure', async () => {
+    let requests = 0;
+    const [chain, url] = [
+      await localChain(),
+      await misnamedManifest((_request, response) => ++requests && response.writeHead(503).end()),
+    ];
+    await chain.stake('one', url);
+    await chain.listen([...LOCAL, '--once', '--tries', '3']).ended;
+    expect([requests, (await chain.read('getLatestAudit', 1)).reasons]).toEqual([3, 'MANIFEST_INVALID']);
+  });
+
+  it('takes no manifest from a private address, over plain HTTP or from a file', async () => {
+    let requests = 0;
+    const [chain, url] = [await localChain(), await misnamedManifest(() => void requests++)];
+    for (const [index, each] of [
+      url,
+      url.replace('http:', 'https:'),
+      'file:///manifest.json',
+      'manifest.json',
+    ].entries())
+      await chain.stake(`agent${index}`, each);
+    await chain.listen(['--once']).ended;
+    for (const token of [1, 2, 3, 4])
+      expect(await chain.read('getLatestAudit', token)).toMatchObject({
+        status: 2,
+        reasons: 'MANIFEST_INVALID',
+      });
+    expect(requests).toBe(0);
+  });
+
+  it('leaves a request pending, and blames nobody, if it has no sandbox', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    await chain.stake('probe', url);
+    const listen = (...flags) =>
+      chain.listen([...LOCAL, '--once', '--tries', '2', ...flags], { PATH: scratchFolder() });
+    for (const [listener, tries] of [
+      [() => listen(), 2],
+      [() => listen(), 0],
+      [() => listen('--retry-abandoned'), 2],
+    ]) {
+      const started = listener();
+      expect([(await started.ended).status, started.count('auditing')]).toEqual([3, tries]);
+    }
+    expect((await chain.run('chain status 1 --json')).json().audits).toMatchObject([
+      { status: 'Pending', problem: expect.stringMatching(/Podman|Linux/) },
+    ]);
+  });
+
+  it('works alone, and only with the key of the operator, which a keystore may hold', async () => {
+    const chain = await localChain();
+    expect(await chain.run('chain listen', { MANTLET_PRIVATE_KEY: keyOf(1) })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("operator's key"),
+    });
+    await cast(
+      'wallet',
+      'import',
+      'operator',
+      '--keystore-dir',
+      chain.cwd,
+      '--private-key',
+      keyOf(0),
+      '--unsafe-password',
+      'pässword',
+    );
+    expect(
+      (await chain.run('chain listen --keystore operator', { MANTLET_KEYSTORE_PASSWORD: 'wrong' })).stderr,
+    ).toContain('the password is wrong');
+    const listener = chain.listen(['--keystore', 'operator'], { MANTLET_KEYSTORE_PASSWORD: 'pässword' });
+    await until(() => listener.count('notice'));
+    expect(await chain.run('chain listen')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('Another listener'),
+    });
+  });
+});
+
+describe.skipIf(!cage)('with real containers', () => {
+  const secrets = (agent) => ({
+    [`.mantlet/secrets/${account(1).address.toLowerCase()}/probe.env`]: `AGENT=${agent}\n`,
+  });
+
+  /** A public-looking host with the manifest, and a registry that wants a login and redirects its layers. */
+  async function publish() {
+    const login = btoa('operator:secret');
+    const manifest = JSON.stringify(manifestOf({ image: 'registry.example/agents:1' }));
+    const { address } = await serveOnLoopback((request, response) => {
+      const { url, method, headers } = request;
+      if (url === '/manifest.json') return response.end(manifest);
+      if (url.startsWith('/token'))
+        return response.end(
+          JSON.stringify(headers.authorization === `Basic ${login}` ? { token: 'pass' } : {}),
+        );
+      if (headers.host === 'registry.example') {
+        if (headers.authorization !== 'Bearer pass')
+          return response
+            .writeHead(401, {
+              'www-authenticate': 'Bearer realm="https://registry.example/token",service="test"',
+            })
+            .end();
+        if (url.includes('/blobs/'))
+          return response.writeHead(307, { location: `https://secure.example${url}` }).end();
+      } else if (headers.authorization) return response.writeHead(400).end();
+      httpRequest(`http://${cage.registry}${url}`, { method, headers: { accept: headers.accept } }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+      ).end();
+    }, cage.folder);
+    const config = scratchFolder({ 'config.json': { auths: { 'registry.example': { auth: login } } } });
+    return {
+      manifest,
+      flags: ['agents', 'registry', 'secure'].flatMap((name) => ['--resolve', `${name}.example=${address}`]),
+      env: {
+        NODE_EXTRA_CA_CERTS: join(cage.folder, 'ca.pem'),
+        DOCKER_CONFIG: config,
+        REGISTRY_AUTH_FILE: join(config, 'config.json'),
+      },
+    };
+  }
+
+  it("takes cast's stake to a result that cast reads back, with the hash of the bundle", async () => {
+    const [chain, { manifest, flags, env }] = [await localChain(), await publish()];
+    const listener = chain.listen(flags, env);
+    await cast(
+      'send',
+      '--rpc-url',
+      chain.url,
+      '--private-key',
+      keyOf(1),
+      '--value',
+      '1.01ether',
+      chain.address,
+      'stake(string,string)',
+      'probe',
+      'https://agents.example/manifest.json',
+    );
+    const { runId } = await until(() => listener.events().find(({ stage }) => stage === 'settled'));
+
+    const [record] = JSON.parse(
+      await cast(
+        'call',
+        '--json',
+        '--rpc-url',
+        chain.url,
+        chain.address,
+        `getLatestAudit(uint256)(${RECORD})`,
+        '1',
+      ),
+    );
+    const folder = join(chain.cwd, '.mantlet', 'audits', runId);
+    const read = (file) => readFileSync(join(folder, file));
+    const { imageDigest, score } = JSON.parse(read('audit-report.json'));
+    expect([record[0], record[2], record[6]]).toEqual([1, score, 1]);
+    expect(record.slice(7, 11)).toEqual([
+      sha256(manifest),
+      sha256(read('audit-report.json')),
+      sha256(read('SHA256SUMS')),
+      imageDigest.replace('sha256:', '0x'),
+    ]);
+    const accept =
+      'application/vnd.oci.image.manifest.v1+json,application/vnd.docker.distribution.manifest.v2+json';
+    expect(record[10]).toBe(
+      sha256(
+        await (await fetch(`http://${cage.registry}/v2/agents/manifests/1`, { headers: { accept } })).text(),
+      ),
+    );
+    expect(leftBy(listener.child.pid)).toEqual([]);
+
+    expect((await chain.run('chain status 1')).stdout).toContain('matches the chain');
+    appendFileSync(join(folder, 'summary.md'), '!');
+    expect(await chain.run('chain status 1')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('DOES NOT match'),
+    });
+  });
+
+  it('loses and repeats nothing when it is killed at each stage', async () => {
+    const chain = await localChain({ files: secrets('slow') });
+    let listener = null;
+    let killAt = '';
+    const pass = (stage) => {
+      if (stage === killAt) listener.child.kill('SIGKILL');
+      return stage === killAt && listener.ended;
+    };
+    const { origin } = await serveOnLoopback(
+      async (_request, response) => (await pass('manifest')) || response.end(JSON.stringify(manifestOf())),
+    );
+    const proxy = await rpcProxy(chain.url, async ({ method }, forward) => {
+      if (killAt === `after ${method}`) await forward();
+      if ((await pass(method)) || (await pass(`after ${method}`))) return { status: 502 };
+    });
+    await chain.stake('probe', `${origin}/manifest.json`);
+
+    const pids = [];
+    const stages = [
+      'after eth_getLogs',
+      'manifest',
+      'agent',
+      'eth_getTransactionCount',
+      'eth_sendRawTransaction',
+      'after eth_sendRawTransaction',
+      'eth_getLogs',
+    ];
+    for (killAt of [...stages, 'never']) {
+      listener = chain.listen([...LOCAL, '--once'], { MANTLET_RPC_URL: proxy });
+      pids.push(listener.child.pid);
+      if (killAt === 'agent')
+        await until(
+          () =>
+            engine('ps', '--format', '{{.Names}}').match(`-${listener.child.pid}-.*-agent`) && pass('agent'),
+        );
+      expect((await listener.ended).status, killAt).toBe(killAt === 'never' ? 0 : null);
+    }
+    expect([
+      (await runsOf(chain)).length,
+      await operatorNonce(chain),
+      (await chain.events('AuditRecorded')).length,
+    ]).toEqual([1, 2, 1]);
+    expect((await chain.run('chain status 1 --json')).json().audits).toMatchObject([
+      { status: 'Passed', matchesChain: true },
+    ]);
+    expect(pids.flatMap(leftBy)).toEqual([]);
+  });
+
+  it('slashes, hears an appeal and pays out, and gives an agent only the keys of its own developer', async () => {
+    const chain = await localChain({
+      files: secrets('redline'),
+      deploy: ['--slash', '25', '--withdrawal-delay', '1h'],
+    });
+    const { origin } = await serveOnLoopback((_request, response) =>
+      response.end(JSON.stringify(manifestOf())),
+    );
+    const json = async (command, env?) => (await chain.run(`chain ${command} --json`, env)).json();
+    expect(await json(`stake probe ${origin}`)).toMatchObject({ tokenId: 1, auditId: 1, value: '1.01' });
+    await json(`stake probe ${origin}`, { MANTLET_PRIVATE_KEY: keyOf(3) });
+    await chain.listen([...LOCAL, '--once']).ended;
+    expect((await json('status')).agents).toMatchObject([
+      { slashed: 1, bond: '0.75', blacklisted: true },
+      { passed: 1, bond: '1' },
+    ]);
+
+    await json('appeal 1 1 --grounds mistake');
+    expect(
+      (await chain.run('chain resolve 1 1 overturn', { MANTLET_PRIVATE_KEY: keyOf(0) })).stderr,
+    ).toContain("only the arbiter's key");
+    await json('resolve 1 1 overturn');
+    expect(await chain.run('chain withdraw 1')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('too early'),
+    });
+    await chain.client.increaseTime({ seconds: 3600 });
+    await chain.client.mine({ blocks: 1 });
+    expect([(await json('withdraw 1')).amount, (await json('withdraw')).amount]).toEqual(['1', '0.02']);
+  });
+
+  it('does all of it in one command', async () => {
+    const { status, json } = await runMantlet('chain e2e --json', { cwd: scratchFolder(), env: ENGINE_ENV });
+    expect([status, json()]).toMatchObject([
+      0,
+      { chainId: 302_612, status: 'Passed', score: 100, matchesChain: true },
+    ]);
+  });
+});

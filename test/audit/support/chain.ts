@@ -1,0 +1,100 @@
+import { execFile } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { createTestClient, http, publicActions, toHex, walletActions } from 'viem';
+import { mnemonicToAccount } from 'viem/accounts';
+import { onTestFinished } from 'vitest';
+import { compileContract } from '../../../scripts/compile-contract.mjs';
+import { startAnvil } from '../../../src/chain/anvil.ts';
+import { runMantlet, startMantlet } from '../../support/mantlet.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { ENGINE_ENV } from './cage.ts';
+import { serveOnLoopback } from './servers.ts';
+
+export const artifact = compileContract('contracts/AgentRegistry.sol');
+
+export const account = (addressIndex) => mnemonicToAccount(`${'test '.repeat(11)}junk`, { addressIndex });
+export const keyOf = (index) => toHex(account(index).getHdKey().privateKey);
+
+export const clientFor = (url) =>
+  createTestClient({
+    mode: 'anvil',
+    transport: http(url, { retryCount: 0 }),
+    cacheTime: 0,
+    pollingInterval: 10,
+  })
+    .extend(publicActions)
+    .extend(walletActions);
+
+/** The program itself, since its npm wrapper exits 0 on a failure. */
+export async function cast(...args) {
+  const build = `@foundry-rs/cast-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+  return (
+    await promisify(execFile)(createRequire(import.meta.url).resolve(`${build}/bin/cast`), args)
+  ).stdout.trim();
+}
+
+/** A chain, with a registry that the command line deployed, and a folder to run commands in. */
+export async function localChain({ deploy = [], files = {} } = {}) {
+  const { url, stop } = await startAnvil(0);
+  onTestFinished(stop);
+  const cwd = scratchFolder(files);
+  const options = (env) => ({ cwd, env: { ...ENGINE_ENV, MANTLET_RPC_URL: url, ...env } });
+  const run = (command, env?) => runMantlet(command, options(env));
+  const { registry: address } = (await run(['chain', 'deploy', '--json', ...deploy])).json();
+  const client = clientFor(url);
+  const contract = { abi: artifact.abi, address };
+  return {
+    ...{ url, cwd, address, client, run },
+    read: (functionName, ...args) => client.readContract({ ...contract, functionName, args }),
+    events: (eventName) => client.getContractEvents({ ...contract, eventName, fromBlock: 0n }),
+    async stake(name, manifestUrl, from = 1) {
+      const call = {
+        ...contract,
+        functionName: 'stake',
+        args: [name, manifestUrl],
+        value: 101n * 10n ** 16n,
+      };
+      await client.waitForTransactionReceipt({
+        hash: await client.writeContract({ ...call, chain: null, account: account(from) }),
+      });
+    },
+    listen(flags = [], env?) {
+      const listener = startMantlet(
+        ['chain', 'listen', '--json', '--poll', '0.05', '--retry-delay', '0.05', ...flags],
+        options(env),
+      );
+      onTestFinished(() => listener.child.kill('SIGKILL') && listener.ended);
+      let output = '';
+      listener.child.stdout.on('data', (chunk) => (output += chunk));
+      const events = () =>
+        output
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line));
+      return {
+        ...listener,
+        events,
+        count: (stage) => events().filter((each) => each.stage === stage).length,
+      };
+    },
+  };
+}
+
+/** Stands before a node. `intercept` may answer for it, with `{ status }` or `{ error }`, having called `forward` or not. */
+export async function rpcProxy(url, intercept) {
+  const { origin } = await serveOnLoopback(async (request, response) => {
+    const body = await text(request);
+    const call = JSON.parse(body);
+    const forward = async () =>
+      (await fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body })).text();
+    const { status, error } = (await intercept(call, forward)) ?? {};
+    if (status) return response.writeHead(status).end();
+    response.setHeader('content-type', 'application/json');
+    response.end(
+      error ? JSON.stringify({ jsonrpc: '2.0', id: call.id, error }) : await forward().catch(() => ''),
+    );
+  });
+  return origin;
+}
