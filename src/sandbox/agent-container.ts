@@ -17,7 +17,7 @@ const OUTPUT_KEPT = 16_000;
 const KILLED = 137;
 /** Why an engine may refuse to start a container through the image's fault. */
 const IMAGE_FAULT =
-  /executable file|no such file|not a directory|is a directory|permission denied|no command|unable to find (?:user|group)|exec format|chdir|workdir/i;
+  /executable file|no such file|not a directory|is a directory|permission denied|no command|unable to find (?:user|group)|exec format|chdir|workdir|invalid mount config|duplicate mount/i;
 
 const stateSchema = z.object({ Pid: z.int(), OOMKilled: z.boolean(), StartedAt: z.string() });
 
@@ -36,7 +36,7 @@ export interface Ending {
   output: string;
 }
 
-function mountsOf({ folder, image }: AgentOptions): string[] {
+function mountsOf({ name: container, folder, image }: AgentOptions): string[] {
   const files = {
     'resolv.conf': 'nameserver 127.0.0.1\n',
     hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
@@ -47,10 +47,11 @@ function mountsOf({ folder, image }: AgentOptions): string[] {
       chmodSync(join(folder, name), 0o644);
       return ['--volume', `${join(folder, name)}:/etc/${name}:ro,z`];
     }),
-    // The path is the stranger's text, in a field of CSV.
-    ...image.volumes
-      .filter((path) => !/^\/tmp\/?$/.test(path))
-      .flatMap((path) => ['--mount', `type=volume,readonly,"target=${path.replaceAll('"', '""')}"`]),
+    // Only a volume with a name can be read-only. Its path is the stranger's text, in a field of CSV.
+    ...image.volumes.flatMap((path, index) => [
+      '--mount',
+      `type=volume,readonly,source=${container}-${index},"target=${path.replaceAll('"', '""')}"`,
+    ]),
   ];
 }
 
@@ -197,6 +198,8 @@ export class AgentContainer {
       }
       await Promise.race([this.exit, sleep(2000, 0, { ref: false })]);
       this.child.kill('SIGKILL');
+      const { name, image } = this.options;
+      await this.engine.removeVolumes(image.volumes.map((_path, index) => `${name}-${index}`));
     })();
     return this.removal;
   }

@@ -15,13 +15,13 @@ export function confinementFlags(engine: Engine): string[] {
     // Podman's default is more than some machines let it set. This one counts all of a user's processes.
     ...engine.ifPodman('--ulimit', `nproc=${ownProcessLimit()}`),
     ...['--read-only', '--tmpfs', `/tmp:rw,noexec,nosuid,nodev,mode=1777,size=${LIMITS.tmp_mb}m`],
-    ...['--tmpfs', '/dev:ro,noexec,nosuid,mode=755,size=64k', '--ipc', 'none'],
+    ...['--tmpfs', '/dev:ro,dev,noexec,nosuid,mode=755,size=64k', '--ipc', 'none'],
     ...['--cap-drop', 'ALL', '--security-opt', 'no-new-privileges'],
     ...['--pull', 'never', '--log-driver', 'none', '--no-healthcheck', '--sig-proxy=false'],
     ...engine.ifPodman('--read-only-tmpfs=false', '--image-volume', 'ignore', '--systemd', 'false'),
-    // With cgroup v1, Podman leaves a folder there that root can write to.
+    // With cgroup v1, runc leaves a folder there that root can write to.
     ...(existsSync('/sys/fs/cgroup/memory')
-      ? engine.ifPodman('--tmpfs', '/sys/fs/cgroup:ro,notmpcopyup')
+      ? ['--tmpfs', ['/sys/fs/cgroup:ro', ...engine.ifPodman('notmpcopyup')].join()]
       : []),
     ...engine.ifPodman('--http-proxy=false', '--no-hosts', '--hostname', HOSTNAME, '--timeout', '900'),
   ];

@@ -91,6 +91,10 @@ export class Engine {
     return `${this.name} ${(await this.run(args)).split(' ').at(-1)}`;
   }
 
+  async removeVolumes(names: string[]): Promise<void> {
+    if (names.length > 0) await this.attempt(['volume', 'rm', '--force', ...names]);
+  }
+
   /** Whether they run or not, and whether they exist or not. */
   async remove(...containers: string[]): Promise<void> {
     const { ok, stderr } = await this.attempt([

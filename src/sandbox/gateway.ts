@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { AGENT_PORT } from '../core/audit.ts';
@@ -64,6 +65,8 @@ export class Gateway {
       ...['run', '--interactive', '--name', name, '--network', 'none', ...confinementFlags(engine)],
       ...['--cap-add', 'NET_ADMIN', '--cap-add', 'NET_BIND_SERVICE', '--security-opt', 'label=disable'],
       ...(engine.name === 'docker' ? ['--hostname', HOSTNAME] : []),
+      // Docker turns IPv6 off, and attempts over it would then leave no trace.
+      ...(existsSync('/proc/sys/net/ipv6') ? ['--sysctl', 'net.ipv6.conf.all.disable_ipv6=0'] : []),
       ...['--volume', `${folder}:/cage`, image],
     ]);
     let errors = '';

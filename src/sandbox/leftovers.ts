@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Engine } from './engine.ts';
 
-// Every container, folder and relayed image of an audit is named for the process that made it.
+// Every container, volume, folder and relayed image of an audit is named for the process that made it.
 
 const OWNED = /(?:^|\/)mantlet-cage-(\d+)-(\d+)-[\da-f]{8}\b/;
 
@@ -39,6 +39,7 @@ export async function removeLeftovers(engine: Engine): Promise<void> {
   ]);
   // An agent lives in its gateway's network, and so goes first.
   for (const container of containers.sort()) await engine.remove(container);
+  if (engine.name === 'docker') await engine.removeVolumes(await orphans('volume', 'ls', '--quiet'));
   for (const image of images)
     await engine.attempt(['rmi', image.replace(/:<none>(?=@)|(?<!:<none>)@.*/, '')]);
   for (const name of readdirSync(tmpdir()).filter(isOrphan)) {

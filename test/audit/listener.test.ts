@@ -157,7 +157,7 @@ describe('the listener', () => {
       expect([(await started.ended).status, started.count('auditing')]).toEqual([3, tries]);
     }
     expect((await chain.run('chain status 1 --json')).json().audits).toMatchObject([
-      { status: 'Pending', problem: expect.stringMatching(/Podman|Linux/) },
+      { status: 'Pending', problem: expect.stringMatching(/installed|Linux/) },
     ]);
   });
 

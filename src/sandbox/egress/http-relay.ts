@@ -27,6 +27,9 @@ function rpcMethodsIn(body: Buffer): string[] | undefined {
   return methods.length > 0 ? distinct(methods).slice(0, 50) : undefined;
 }
 
+const without = (names: RegExp, rawHeaders: string[]): string[] =>
+  rawHeaders.filter((_each, index) => !names.test(rawHeaders[index - (index % 2)] ?? ''));
+
 function headOf(firstLine: string, rawHeaders: string[]): Buffer {
   const lines = rawHeaders.map((each, index) => each + (index % 2 ? '\r\n' : ': '));
   return Buffer.from(`${firstLine}\r\n${lines.join('')}\r\n`, 'latin1');
@@ -133,9 +136,11 @@ export class HttpRelay {
       if (next && this.redirects.size < 1000) this.redirects.add(plainHost(next.hostname) + next.pathname);
       link.entry.until = now();
       try {
-        reply
-          .on('error', () => socket.destroy())
-          .pipe(response.writeHead(reply.statusCode ?? 502, reply.rawHeaders));
+        response.writeHead(
+          reply.statusCode ?? 502,
+          without(/^(?:connection|keep-alive)$/i, reply.rawHeaders),
+        );
+        reply.on('error', () => socket.destroy()).pipe(response);
       } catch {
         socket.destroy();
       }
@@ -145,9 +150,7 @@ export class HttpRelay {
 
   /** Some clients offer HTTP/2 with every request, which is then read again without the offer. */
   private decline({ method, url, rawHeaders }: IncomingMessage, socket: Socket, rest: Buffer): void {
-    const kept = rawHeaders.filter(
-      (_each, index) => !/^upgrade$/i.test(rawHeaders[index - (index % 2)] ?? ''),
-    );
+    const kept = without(/^upgrade$/i, rawHeaders);
     socket.unshift(Buffer.concat([headOf(`${method} ${url} HTTP/1.1`, kept), rest]));
     setImmediate(() => socket.destroyed || this.server.emit('connection', socket));
   }

@@ -41,7 +41,8 @@ async function inspect(engine: Engine, name: string): Promise<Image> {
     .find(({ registry, repository }) => registry === wanted?.registry && repository === wanted.repository);
   const version = wanted?.version.startsWith('@') ? wanted.version : pinned?.version;
   const digest = version?.slice(1) ?? id.replace(/^(?:sha256:)?/, 'sha256:');
-  return { id, digest, volumes: engine.name === 'docker' ? Object.keys(Config?.Volumes ?? {}) : [] };
+  const volumes = Object.keys(Config?.Volumes ?? {}).filter((path) => !/^\/tmp\/?$/.test(path));
+  return { id, digest, volumes: engine.name === 'docker' ? volumes : [] };
 }
 
 async function pull(engine: Engine, image: ImageReference, signal: AbortSignal): Promise<Image> {

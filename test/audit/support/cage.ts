@@ -30,6 +30,7 @@ export function leftBy(pid) {
   const names = [
     ...engine('ps', '--all', '--format', '{{.Names}}').split('\n'),
     ...engine('images', '--format', '{{.Repository}}').split('\n'),
+    ...engine('volume', 'ls', '--quiet').split('\n'),
     ...readdirSync(tmpdir()),
   ];
   return names.filter((name) => name.includes(`mantlet-cage-${pid}-`));
