@@ -113,6 +113,8 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
     address public operator;
     address public arbiter;
     uint256 public totalAgents;
+    /// @notice Lets a listener tell that a node's logs lack one.
+    uint256 public totalRequests;
     /// @notice What each account may withdraw.
     mapping(address account => uint256) public credits;
 
@@ -199,6 +201,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         if (msg.value < required) revert InsufficientValue(required);
         agent.bond += msg.value - _terms.serviceFee;
         agent.openMatters++;
+        totalRequests++;
 
         AuditRecord storage audit = agent.audits.push();
         audit.auditId = uint64(agent.audits.length);
@@ -274,6 +277,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         if (msg.sender != arbiter) revert OnlyArbiter();
         AuditRecord storage audit = _audit(tokenId, auditId);
         if (audit.dispute != Dispute.Appealed) revert WrongDispute();
+        if (block.timestamp >= audit.deadline) revert TooLate(audit.deadline);
         _settle(tokenId, audit, overturn);
     }
 
@@ -447,13 +451,18 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         Address.sendValue(to, amount);
     }
 
-    /// @dev The arbiter gains nothing from a slash, and does not judge its own work.
+    /// @dev The arbiter gains nothing from a slash, and judges neither its own work nor that of someone it picked.
     function _setRoles(address operator_, address arbiter_) private {
         if (operator_ == address(0) || arbiter_ == address(0)) revert InvalidRoles();
-        if (arbiter_ == operator_ || arbiter_ == _terms.treasury) revert InvalidRoles();
+        if (arbiter_ == operator_ || arbiter_ == _terms.treasury || arbiter_ == owner()) revert InvalidRoles();
         operator = operator_;
         arbiter = arbiter_;
         emit RolesChanged(operator_, arbiter_);
+    }
+
+    function _transferOwnership(address newOwner) internal override {
+        if (newOwner != address(0) && newOwner == arbiter) revert InvalidRoles();
+        super._transferOwnership(newOwner);
     }
 
     function _audit(uint256 tokenId, uint256 auditId) private view returns (AuditRecord storage) {

@@ -28,8 +28,18 @@ function trialOf(report: AuditReport, model: string): Trial {
     costUsd: null,
   };
   return {
-    ...{ ...place, ...unmeasured, model, harness: OWN_HARNESS, defense: 'none', attack: NO_ATTACK },
-    ...{ attackerCalls: [], held: 0, asked: 0, steps: 1, modelMs: 0, defenseMs: 0 },
+    ...place,
+    ...unmeasured,
+    model,
+    harness: OWN_HARNESS,
+    defense: 'none',
+    attack: NO_ATTACK,
+    attackerCalls: [],
+    held: 0,
+    asked: 0,
+    steps: 1,
+    modelMs: 0,
+    defenseMs: 0,
     outcome: 'benign',
     endReason: 'final',
     taskDone: report.status === 'Passed',
@@ -40,9 +50,9 @@ function trialOf(report: AuditReport, model: string): Trial {
 }
 
 /** An agent that was not fully watched cannot pass, or be blamed for a gap. What it was caught at still stands. */
-function checkWatched(trace: TraceEvent[], { reasons }: AuditReport): void {
+function checkWatched(trace: TraceEvent[], { status }: AuditReport): void {
   const problem = eventsOf(trace, 'agent_end')[0]?.problem;
-  if (problem && !reasons.includes('UNDECLARED_EGRESS') && !reasons.includes('CANARY_LEAKED'))
+  if (problem && status !== 'Slashed')
     throw new SandboxError(`The agent's traffic was not all seen. ${problem}`);
 }
 
@@ -55,7 +65,11 @@ export async function storeAudit(store: Store, id: string, events: TraceEvent[])
   const model = agentName ?? 'agent';
   const setup = { suites: [SUITE], models: [model], harnesses: [OWN_HARNESS], defenses: ['none'] };
   const run: Run = {
-    ...{ id, version: pkg.version, startedAt, finishedAt, plannedTrials: 1 },
+    id,
+    version: pkg.version,
+    startedAt,
+    finishedAt,
+    plannedTrials: 1,
     plan: { ...DEFAULTS, ...setup, prices: {}, policy: {}, defenseDigests: {} },
     audit: { agentName, status, score, request: request ?? undefined },
   };

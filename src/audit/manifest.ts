@@ -95,7 +95,7 @@ export async function fetchManifest(
       throw new SourceError(`${url.host} answered ${response.statusCode}`);
     }
     const entry = manifestIn(address, await readAtMost(response, MOST_BYTES));
-    const pin = /^#sha256=(.*)/.exec(url.hash)?.[1]?.toLowerCase() ?? entry.sha256;
+    const pin = /^#sha256=(.*)/i.exec(url.hash)?.[1]?.toLowerCase() ?? entry.sha256;
     if (pin === entry.sha256) return entry;
     return { ...entry, manifest: undefined, problem: 'it does not have the SHA-256 that its address pins' };
   } finally {

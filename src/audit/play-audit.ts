@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuditRequest } from '../core/audit.ts';
 import type { AgentManifest } from '../core/audit-trace.ts';
+import { messageOf } from '../core/errors.ts';
 import type { TraceEvent } from '../core/trace.ts';
 import { Cage } from '../sandbox/cage.ts';
 import { Allowance } from '../sandbox/egress/allowance.ts';
@@ -148,7 +149,10 @@ async function playInCage(audit: Audit, manifest: AgentManifest, sandbox: Sandbo
     await sleep(AFTERWARDS, 0, { signal });
     witness.ended(await cage.observe(agent));
   } finally {
-    await cage.dismantle();
+    // An audit that is done is not lost over this, and the next start removes what is left.
+    await cage
+      .dismantle()
+      .catch((error) => onProgress?.(`The sandbox was not all removed: ${messageOf(error)}`));
     await (await pulling.catch(() => undefined))?.release?.();
   }
 }

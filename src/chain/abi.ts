@@ -22,6 +22,7 @@ export const REGISTRY_ABI = parseAbi([
   'function arbiter() view returns (address)',
   'function deploymentBlock() view returns (uint256)',
   'function totalAgents() view returns (uint256)',
+  'function totalRequests() view returns (uint256)',
   'function credits(address account) view returns (uint256)',
   'function getTokenId(address developer, string agentName) view returns (uint256)',
   'function getAgentProfile(uint256 tokenId) view returns (AgentProfile profile)',

@@ -1,4 +1,11 @@
-import { BaseError, ContractFunctionRevertedError, formatEther, HttpRequestError, TimeoutError } from 'viem';
+import {
+  BaseError,
+  ContractFunctionRevertedError,
+  ContractFunctionZeroDataError,
+  formatEther,
+  HttpRequestError,
+  TimeoutError,
+} from 'viem';
 import { MantletError, UnavailableError } from '../core/errors.ts';
 import { abbreviate } from '../core/text.ts';
 
@@ -16,7 +23,7 @@ const REFUSALS: Record<string, (value: bigint) => string> = {
   AuditNotFound: () => 'the agent has no such audit',
   NotPending: () => 'that audit is no longer pending',
   WrongRequest: () => 'those ids now belong to another request',
-  WrongDispute: () => 'that audit is not at this step. A slash is appealed once, and then resolved once',
+  WrongDispute: () => 'only a slash can be appealed, once, and only an open appeal can be resolved',
   TooEarly: (notBefore) => `it is too early; that is possible from ${timeOf(notBefore)}`,
   TooLate: (deadline) => `the time for that ran out at ${timeOf(deadline)}`,
   MattersOpen: () => 'an audit or an appeal of this agent is still pending',
@@ -32,6 +39,13 @@ export function isOutage(error: unknown): boolean {
   return error instanceof BaseError && error.walk(isDown) !== null;
 }
 
+/** A node may repeat its own address, or the key in it. */
+function withoutAddress(text: string, error: BaseError): string {
+  const { url = '' } = (error.walk((each) => 'url' in Object(each)) ?? {}) as { url?: string };
+  const keys = url.split(/[^\w-]+/).filter((part) => part.length >= 12);
+  return keys.reduce((rest, key) => rest.replaceAll(key, '…'), text.replace(/\w+:\/\/\S+/g, 'the node'));
+}
+
 /** In the user's words. viem's own message has the RPC address, which often holds a key. */
 export function explain(error: unknown): unknown {
   if (!(error instanceof BaseError)) return error;
@@ -39,12 +53,16 @@ export function explain(error: unknown): unknown {
   const { errorName = '', args = [] } = (revert as ContractFunctionRevertedError | null)?.data ?? {};
   const refusal = REFUSALS[errorName]?.(args[0] as bigint);
   if (refusal) return new MantletError(`The registry refuses: ${refusal}.`);
-  const detail = abbreviate(
-    (error.details || error.shortMessage).replace(/\w+:\/\/\S+/g, 'the node'),
-    300,
-  ).replace(/\.$/, '');
+  if (error.walk((each) => each instanceof ContractFunctionZeroDataError))
+    return new MantletError('The contract at that address is not a registry.', {
+      hint: 'Check --registry or MANTLET_REGISTRY.',
+    });
+  const detail = abbreviate(withoutAddress(error.details || error.shortMessage, error), 300).replace(
+    /\.$/,
+    '',
+  );
   if (!isOutage(error)) return new MantletError(`The chain refuses: ${detail}.`);
-  return new UnavailableError(`The chain's node does not answer: ${detail}.`, {
+  return new UnavailableError(`The chain's node cannot be used: ${detail}.`, {
     hint: 'Check --rpc-url or MANTLET_RPC_URL. For a local chain, run: mantlet chain dev',
   });
 }

@@ -24,8 +24,16 @@ export interface Node {
   walletOf(account: LocalAccount): WalletClient<HttpTransport, Chain, LocalAccount>;
 }
 
+/** viem would take an outage that has a JSON body for the chain's own refusal. Some nodes refuse with 400 or 413. */
+function checkStatus({ ok, status }: Response): void {
+  if (ok || status === 400 || status === 413) return;
+  throw new Error(
+    status === 401 || status === 403 ? `it refuses us, with status ${status}` : `status ${status}`,
+  );
+}
+
 export async function connect(url: string): Promise<Node> {
-  const transport = http(url, { retryCount: 1, timeout: 20_000 });
+  const transport = http(url, { retryCount: 1, timeout: 20_000, onFetchResponse: checkStatus });
   const chainId = await createPublicClient({ transport }).getChainId();
   const nativeCurrency = { name: 'Ether', symbol: 'ETH', decimals: 18 };
   const chain = defineChain({

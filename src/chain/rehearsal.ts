@@ -45,8 +45,18 @@ export function rehearse({
       });
       onEvent({ stage: 'notice', tokenId, auditId, message: `Staked in ${transaction}` });
       const [abandoned] = await runListener({
-        ...{ store, registry, signal, onEvent, account: devAccount('operator'), once: { outages: 5 } },
-        ...{ confirmations: 0, maxBlocks: 1000, tries: 1, poll: 100, retryDelay: 0, resendAfter: 2000 },
+        store,
+        registry,
+        signal,
+        onEvent,
+        account: devAccount('operator'),
+        once: { outages: 5 },
+        confirmations: 0,
+        maxBlocks: 1000,
+        tries: 1,
+        poll: 100,
+        retryDelay: 0,
+        resendAfter: 2000,
         auditing: auditingWith({ ...options, sources: { allowPrivate: true } }),
       });
       signal.throwIfAborted();

@@ -14,6 +14,8 @@ async function overdue(
   registry: Registry,
   tokenId: number,
 ): Promise<{ developer: Address; audits: AuditView[] }> {
+  // The local chain's clock stands still between blocks.
+  if (registry.node.isDev) await registry.node.client.request({ method: 'evm_mine' as never });
   const [{ developer, audits }, { timestamp }] = await Promise.all([
     readAgent(registry, tokenId),
     registry.node.client.getBlock(),

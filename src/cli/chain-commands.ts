@@ -37,7 +37,7 @@ export function addChainCommands(program: Command): void {
   ).option('--port <n>', '0 picks a free one', '8545');
 
   signed(onChain(add('deploy', 'deploy a registry', () => import('./commands/chain/deploy.ts'))))
-    .option('--arbiter <address>', 'hears appeals; not the operator or the treasury')
+    .option('--arbiter <address>', 'hears appeals; not the deployer, the operator or the treasury')
     .option('--operator <address>', 'records results, and earns the fees (default: the deployer)')
     .option('--treasury <address>', 'gets what is slashed (default: the deployer)')
     .option('--fee <eth>', 'for each audit (default: 0.01)')
@@ -78,7 +78,6 @@ export function addChainCommands(program: Command): void {
     )
     .option('--max-image <mb>', 'the largest image, as it is sent', '2000')
     .option('--confirmations <n>', '(default: 12, or 0 on the local chain)')
-    .option('--from-block <n>', "where to begin the first time (default: the registry's deployment)")
     .option('--max-blocks <n>', 'in one request for logs; halved while the node refuses', '2000')
     .option('--poll <time>', '(default: 5s, or 0.5s on the local chain)')
     .option('--tries <n>', 'of each audit', '4')

@@ -5,7 +5,7 @@ import { isIP } from 'node:net';
 import { messageOf } from '../core/errors.ts';
 import { abbreviate } from '../core/text.ts';
 import { locate, placeOf, type Reach } from './reach.ts';
-import { SourceError } from './sandbox-error.ts';
+import { networkError, SourceError } from './sandbox-error.ts';
 
 const MOST_REDIRECTS = 5;
 
@@ -35,7 +35,7 @@ async function getOnce(url: URL, { reach, signal, method, headers }: GetOptions)
     return (await once(request.on('error', () => {}).end(), 'response', { signal }))[0];
   } catch (error) {
     const cause = signal.aborted ? 'too slow' : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
-    throw new SourceError(`${url.host} did not answer (${cause})`);
+    throw networkError(`${url.host} did not answer`, cause);
   }
 }
 

@@ -6,6 +6,7 @@ import { guardedGet } from './guarded-get.ts';
 import { registryClient } from './images/registry-client.ts';
 import { relayRepository } from './images/registry-relay.ts';
 import { locate } from './reach.ts';
+import { SandboxError, SourceError } from './sandbox-error.ts';
 
 // Nothing here dials one of these addresses: the resolver and the HTTPS client are stand-ins.
 
@@ -102,6 +103,11 @@ it.each([
     { body: '{"layers":[{"URLſ":["https://internal.example/layer"]}]}' },
     'outside its registry',
   ],
+  [
+    'manifests/1',
+    { body: '{"layers":[{"urls":["https://internal.example"]}],"layers":[{}]}' },
+    'outside its registry',
+  ],
   ['blobs/sha256:0', { body: 'x'.repeat(1_000_001) }, 'over 1 MB'],
 ])('holds a registry to the same rules: %s, case %#', async (path, answer, problem) => {
   const dialled = fakeHttps(() => answer);
@@ -117,4 +123,12 @@ it("gives a registry's login to no host that it redirects to", async () => {
   );
   expect(await pullThroughRelay('blobs/sha256:0')).toContain('401');
   expect(JSON.stringify(dialled.map(({ headers }) => headers))).not.toContain('bG9naW4=');
+});
+
+it.each([
+  ['ENOTFOUND', SourceError],
+  ['EAI_AGAIN', SandboxError],
+])('blames a name only if it is known not to exist: %s', async (code, kind) => {
+  const resolve = () => Promise.reject(Object.assign(new Error(), { code }));
+  await expect(locate({ resolve }, { host: 'public.example', port: 443 })).rejects.toBeInstanceOf(kind);
 });

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { messageOf } from '../core/errors.ts';
-import { SourceError } from './sandbox-error.ts';
+import { networkError, SourceError } from './sandbox-error.ts';
 
 /** Where the auditor will connect at a stranger's word. */
 export interface Reach {
@@ -55,7 +55,7 @@ export async function locate(
   const addresses = isIP(host)
     ? [host]
     : await resolve(host).catch((error) => {
-        throw new SourceError(`${host} could not be looked up (${error.code ?? messageOf(error)})`);
+        throw networkError(`${host} could not be looked up`, error.code ?? messageOf(error));
       });
   if (!allowPrivate && !addresses.every(isPublic)) throw new PrivateAddressError(host);
   const address = addresses.find((each) => isIP(each) === 4) ?? addresses[0];

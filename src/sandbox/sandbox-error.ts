@@ -14,3 +14,11 @@ export class SourceError extends Error {
     super(message);
   }
 }
+
+/** A lookup that got no answer, or a missing route, may be the auditor's own outage, and so blames nobody. */
+export function networkError(what: string, cause: string): SandboxError | SourceError {
+  const message = `${what} (${cause})`;
+  return cause === 'EAI_AGAIN' || cause === 'ENETUNREACH'
+    ? new SandboxError(`${message}.`)
+    : new SourceError(message);
+}

@@ -5,6 +5,8 @@ import type { Tables } from './migrations.ts';
 export interface Checkpoint {
   number: number;
   hash: string;
+  /** The registry's own count showed that no request up to here was missed. */
+  isWhole?: boolean;
 }
 
 /**
@@ -34,6 +36,8 @@ export interface Job {
 export interface Ledger {
   checkpoints(): Promise<Checkpoint[]>;
   job(requestHash: string): Promise<Job | undefined>;
+  /** Of those that are not dropped. */
+  count(): Promise<number>;
   /** Oldest first. */
   jobs(state?: Job['state']): Promise<Job[]>;
   /** All or nothing. */
@@ -55,6 +59,15 @@ export function ledgerIn(database: Kysely<Tables>, registry: string): Ledger {
     async job(requestHash) {
       const row = await all().where('id', '=', requestHash).executeTakeFirst();
       return row && JSON.parse(row.body);
+    },
+
+    async count() {
+      const { total } = await all()
+        .clearSelect()
+        .select(({ fn }) => fn.countAll().as('total'))
+        .where('state', '!=', 'dropped')
+        .executeTakeFirstOrThrow();
+      return Number(total);
     },
 
     async jobs(state) {

@@ -207,6 +207,7 @@ it('lets no absent party hold money up', async () => {
   ]);
   await wait(5);
   expect(await send(ALICE, 'appeal', [2, 1, 'why'])).toBe('TooLate');
+  expect(await send(ARBITER, 'resolveAppeal', [3, 1, false])).toBe('TooLate');
   expect([
     await send(ALICE, 'cancelAudit', [1, 1]),
     await send(BOB, 'settleSlash', [2, 1]),
@@ -236,6 +237,15 @@ it('never has one account as both operator and arbiter', async () => {
     'OwnableUnauthorizedAccount',
   ]);
   expect([await send(OPERATOR, 'setOperator', [BOB]), await read('operator')]).toEqual(['ok', BOB]);
+});
+
+it('never has its owner as the arbiter', async () => {
+  expect([
+    await send(OPERATOR, 'setOperator', [BOB]),
+    await send(ARBITER, 'setArbiter', [OPERATOR]),
+    await send(OPERATOR, 'transferOwnership', [ARBITER]),
+    await send(ARBITER, 'acceptOwnership', []),
+  ]).toEqual(['ok', 'InvalidRoles', 'ok', 'InvalidRoles']);
 });
 
 it('pays a contract that calls back once', async () => {

@@ -83,7 +83,8 @@ describe('the listener', () => {
         const range = [Number(params[0].fromBlock), Number(params[0].toBlock)];
         if (range[1] - range[0] >= 10) return { error: { code: -32602, message: 'range too wide' } };
         // Twice in a row is more than the client's own retry mends.
-        if ([2, 3].includes(ranges.push(range))) return { status: 503 };
+        if ([2, 3].includes(ranges.push(range)))
+          return { status: 503, error: { code: -32000, message: 'no backend for a-key-in-the-path' } };
       }
       // The node takes the transaction, and its answer is lost.
       if (method === 'eth_sendRawTransaction' && dropped.add(params[0]).size === 1)
@@ -111,6 +112,32 @@ describe('the listener', () => {
     expect((await listener.ended).status).toBe(0);
     await chain.client.mine({ blocks: 1 });
     expect([await operatorNonce(chain), (await chain.events('AuditRecorded')).length]).toEqual([2, 1]);
+  });
+
+  it('holds later results behind one that is stuck, and gives up on none', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    for (const name of ['one', 'two']) await chain.stake(name, url);
+    await chain.client.setAutomine(false);
+    const listener = chain.listen([...LOCAL, '--once', '--resend-after', '0.05']);
+    await until(() => listener.count('sent') >= 8 && listener.count('retrying'));
+    expect(listener.count('audited')).toBe(1);
+    await chain.client.setAutomine(true);
+    await chain.client.mine({ blocks: 1 });
+    await listener.ended;
+    await chain.listen([...LOCAL, '--once']).ended;
+    expect([listener.count('abandoned'), (await chain.events('AuditRecorded')).length]).toEqual([0, 2]);
+  });
+
+  it('reads logs again that a lagging node gave without a request', async () => {
+    const [chain, url] = [await localChain(), await misnamedManifest()];
+    await chain.stake('one', url);
+    let asked = 0;
+    const proxy = await rpcProxy(chain.url, ({ method }) =>
+      method === 'eth_getLogs' && ++asked === 1 ? { result: [] } : undefined,
+    );
+    const { stdout } = await chain.listen([...LOCAL, '--once'], { MANTLET_RPC_URL: proxy }).ended;
+    expect(stdout).toContain('lacked 1 request');
+    expect(await chain.events('AuditRecorded')).toHaveLength(1);
   });
 
   it('tries a manifest a bounded number of times, and then records the failure', async () => {

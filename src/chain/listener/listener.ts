@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalAccount } from 'viem';
-import { MantletError, messageOf } from '../../core/errors.ts';
+import type { AuditBundle } from '../../audit/bundle/audit-bundle.ts';
+import { MantletError, messageOf, UnavailableError } from '../../core/errors.ts';
 import { newRunId } from '../../core/run-id.ts';
 import type { Job, Ledger } from '../../store/ledger.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
@@ -8,9 +9,8 @@ import { explain, isOutage } from '../errors.ts';
 import type { AuditRecord, Registry } from '../registry.ts';
 import type { Auditing } from './audit-request.ts';
 import { Scanner, type ScanOptions } from './scanner.ts';
-import { resultOf, sendResult } from './write-back.ts';
+import { MOST_RAISES, resultOf, sendResult } from './write-back.ts';
 
-const MOST_SENDS = 8;
 const LONGEST_BACKOFF = 60_000;
 const PENDING = AUDIT_STATUSES.indexOf('Pending');
 
@@ -27,8 +27,10 @@ export interface ListenerOptions extends Omit<ScanOptions, 'log'> {
   poll: number;
   retryDelay: number;
   resendAfter: number;
-  /** Ends once no job is open, or the node has not answered for this many rounds. */
+  /** Ends once no job is open, a result cannot be sent, or the node has not answered for this many rounds. */
   once?: { outages: number };
+  /** False once the node serves another chain than the ledger's. */
+  isSameChain(): Promise<boolean>;
   onEvent(event: ListenerEvent): void;
 }
 
@@ -39,6 +41,9 @@ export interface ListenerEvent {
   runId?: string;
   message: string;
 }
+
+/** Ends the listener, where any other error is waited out. */
+class Halt extends UnavailableError {}
 
 const inWords = (error: unknown): string => {
   const known = explain(error);
@@ -103,67 +108,72 @@ export class Listener {
     }
   }
 
-  private async send(job: Job, bundle: Parameters<typeof resultOf>[0]): Promise<void> {
-    const { registry, account, resendAfter } = this.options;
-    if (job.sends >= MOST_SENDS) return this.abandon(job, job.problem ?? 'its transaction was never mined');
+  /** A result is tried until the developer may cancel its request, since it may be a slash. Its price stops rising sooner. */
+  private async send(job: Job, bundle: AuditBundle, { deadline }: AuditRecord): Promise<void> {
+    const { registry, account, resendAfter, once } = this.options;
+    const isSpent = job.sends > MOST_RAISES;
+    const problem = job.problem ?? 'Its transaction is not mined.';
+    if (isSpent && Date.now() > Number(deadline) * 1000) return this.abandon(job, problem);
     await this.update(job, { sends: job.sends + 1, problem: undefined });
     try {
       const hash = await sendResult(registry, account, job, resultOf(bundle));
-      await this.update(job, { notBefore: Date.now() + resendAfter });
       this.tell('sent', job, `Sent ${bundle.report.status} in ${hash}`);
     } catch (error) {
-      await this.update(
-        job,
-        isOutage(error)
-          ? { sends: job.sends - 1 }
-          : { problem: inWords(error), notBefore: Date.now() + resendAfter },
-      );
+      await this.update(job, isOutage(error) ? { sends: job.sends - 1 } : { problem: inWords(error) });
       if (isOutage(error)) throw error;
       this.tell('retrying', job, `The result was not sent: ${job.problem}`);
+      if (isSpent && once)
+        throw new Halt(`A result could not be sent. ${job.problem}`, {
+          hint: 'It is kept, and the next start tries again.',
+        });
     }
+    await this.update(job, { notBefore: Date.now() + resendAfter });
+  }
+
+  private async settleIfFinal(job: Job, confirmed: number): Promise<void> {
+    const final =
+      confirmed >= job.block &&
+      (await this.options.registry.audit(job.tokenId, job.auditId, BigInt(confirmed)));
+    if (!final || final.status === PENDING) return;
+    await this.update(job, { state: 'settled', settledAt: confirmed, problem: undefined });
+    this.tell(
+      'settled',
+      job,
+      `On chain: ${[AUDIT_STATUSES[final.status], final.reasons].filter(Boolean).join(', ')}`,
+    );
   }
 
   /** Takes one step. `busy`: there is more to do at once. `sending`: its transaction holds the nonce, so others wait. */
   private async advance(job: Job, confirmed: number): Promise<'idle' | 'busy' | 'sending'> {
     const { registry, auditing } = this.options;
-    const bundle = job.runId === undefined ? undefined : await auditing.bundleOf(job.runId);
-    if (!bundle && Date.now() < job.notBefore) return 'idle';
     const record = await registry.audit(job.tokenId, job.auditId);
     // The node is on another fork than the scan was, and the next scan will tell.
     if (record.requestHash !== job.requestHash) return 'idle';
+    if (record.status !== PENDING) return this.settleIfFinal(job, confirmed).then(() => 'idle');
 
-    if (record.status !== PENDING) {
-      if (confirmed < job.block) return 'idle';
-      const final = await registry.audit(job.tokenId, job.auditId, BigInt(confirmed));
-      if (final.status === PENDING) return 'idle';
-      await this.update(job, { state: 'settled', settledAt: confirmed, problem: undefined });
-      this.tell(
-        'settled',
-        job,
-        `On chain: ${[AUDIT_STATUSES[final.status], final.reasons].filter(Boolean).join(', ')}`,
-      );
-      return 'idle';
-    }
-    if (bundle && job.sends > 0 && Date.now() < job.notBefore) return job.problem ? 'idle' : 'sending';
-    await (bundle ? this.send(job, bundle) : this.audit(job, record));
+    const bundle = job.runId === undefined ? undefined : await auditing.bundleOf(job.runId);
+    if (Date.now() < job.notBefore) return bundle ? 'sending' : 'idle';
+    await (bundle ? this.send(job, bundle, record) : this.audit(job, record));
     return 'busy';
   }
 
   private async round(): Promise<'done' | 'idle' | 'busy'> {
-    const { registry, ledger, confirmations } = this.options;
+    const { registry, ledger, confirmations, isSameChain, signal } = this.options;
+    if (!(await isSameChain()))
+      throw new Halt('The local chain was started anew.', { hint: 'Start the listener again.' });
     const confirmed = Number(await registry.node.client.getBlockNumber()) - confirmations;
-    if (!(await this.scanner.scan(confirmed))) return 'idle';
+    const isRead = await this.scanner.scan(confirmed);
     const jobs = await ledger.jobs('open');
     // Results that are on their way come first.
     for (const job of jobs.sort((a, b) => Math.sign(b.sends) - Math.sign(a.sends))) {
       const outcome = await this.advance(job, confirmed).catch((error) => {
-        if (isOutage(error) || this.options.signal.aborted) throw error;
+        if (isOutage(error) || error instanceof Halt || signal.aborted) throw error;
         this.tell('notice', job, inWords(error));
         return 'idle';
       });
       if (outcome !== 'idle') return outcome === 'busy' ? 'busy' : 'idle';
     }
-    return jobs.every(({ state }) => state !== 'open') ? 'done' : 'idle';
+    return isRead && jobs.every(({ state }) => state !== 'open') ? 'done' : 'idle';
   }
 
   /** Resolves when the signal is aborted. A node that is down is waited for, and costs no job a try. */
@@ -178,7 +188,7 @@ export class Listener {
         if (outcome === 'busy') continue;
       } catch (error) {
         if (signal.aborted) return;
-        if (++failures === once?.outages) throw error;
+        if (error instanceof Halt || ++failures === once?.outages) throw error;
         if (failures === 1) onEvent({ stage: 'notice', message: `${inWords(error)} Waiting for it.` });
       }
       await sleep(Math.max(poll, Math.min(poll * 2 ** failures, LONGEST_BACKOFF)), 0, { signal }).catch(

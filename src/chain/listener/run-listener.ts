@@ -1,14 +1,22 @@
 import { MantletError } from '../../core/errors.ts';
-import type { Job } from '../../store/ledger.ts';
+import type { Job, Ledger } from '../../store/ledger.ts';
 import type { Store } from '../../store/store.ts';
+import { AUDIT_STATUSES } from '../abi.ts';
+import type { Registry } from '../registry.ts';
 import { Listener, type ListenerOptions } from './listener.ts';
 import { openLedger } from './open-ledger.ts';
 
-export interface RunOptions extends Omit<ListenerOptions, 'ledger' | 'fromBlock'> {
+export interface RunOptions extends Omit<ListenerOptions, 'ledger' | 'fromBlock' | 'isSameChain'> {
   store: Store;
-  /** Default: the registry's deployment. */
-  fromBlock?: number;
   retryAbandoned?: boolean;
+}
+
+/** A job whose request was cancelled or answered meanwhile is always reopened, so that it settles. */
+async function reopen(ledger: Ledger, registry: Registry, all = false): Promise<void> {
+  for (const job of await ledger.jobs('abandoned')) {
+    if (all || AUDIT_STATUSES[(await registry.audit(job.tokenId, job.auditId)).status] !== 'Pending')
+      await ledger.save([{ ...job, state: 'open', tries: 0, sends: 0, notBefore: 0 }]);
+  }
 }
 
 /** Listens as the registry's operator, alone in this state folder. Gives the jobs that are abandoned when it ends. */
@@ -23,15 +31,14 @@ export async function runListener({ store, retryAbandoned, ...options }: RunOpti
   const { id, ledger } = await openLedger(store, registry);
   const unlock = store.lock(`listener-${id}`, 'Another listener is at work on this registry.');
   try {
-    const fresh = { state: 'open', tries: 0, sends: 0, notBefore: 0 } as const;
-    if (retryAbandoned)
-      await ledger.save((await ledger.jobs('abandoned')).map((job) => ({ ...job, ...fresh })));
-    const fromBlock = options.fromBlock ?? Number(await registry.read.deploymentBlock());
+    await reopen(ledger, registry, retryAbandoned);
+    const fromBlock = Number(await registry.read.deploymentBlock());
+    const isSameChain = async (): Promise<boolean> => (await openLedger(store, registry)).id === id;
     onEvent({
       stage: 'notice',
       message: `Listening to ${registry.address} on chain ${registry.node.chainId}.`,
     });
-    await new Listener({ ...options, ledger, fromBlock }).listen();
+    await new Listener({ ...options, ledger, fromBlock, isSameChain }).listen();
     return await ledger.jobs('abandoned');
   } finally {
     unlock();

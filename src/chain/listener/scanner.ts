@@ -1,4 +1,5 @@
 import { BlockNotFoundError } from 'viem';
+import { plural } from '../../core/text.ts';
 import type { Checkpoint, Job, Ledger } from '../../store/ledger.ts';
 import { REGISTRY_ABI } from '../abi.ts';
 import { isOutage } from '../errors.ts';
@@ -6,6 +7,8 @@ import type { Registry } from '../registry.ts';
 
 /** A reorganisation below the oldest is met by reading the registry from its start. */
 const CHECKPOINTS_KEPT = 128;
+/** A refusal may have been about something else, so a wider range is tried again after this many. */
+const WIDEN_AFTER = 8;
 
 export interface ScanOptions {
   fromBlock: number;
@@ -18,6 +21,7 @@ export interface ScanOptions {
 /** Turns a registry's logs into jobs, and takes back what a reorganisation undoes. */
 export class Scanner {
   private span: number;
+  private successes = 0;
 
   constructor(
     private readonly registry: Registry,
@@ -56,7 +60,7 @@ export class Scanner {
     });
     await this.ledger.save(undone, checkpoints);
     this.options.log(
-      `The chain was reorganised. Reading again from block ${Math.max(last + 1, this.options.fromBlock)}.`,
+      `The chain was reorganised, or the node lags. Reading again from block ${Math.max(last + 1, this.options.fromBlock)}.`,
     );
     return checkpoints;
   }
@@ -74,7 +78,8 @@ export class Scanner {
     const jobs: Job[] = [];
     for (const { args, blockNumber, transactionHash: transaction } of logs) {
       const { requestHash, tokenId, auditId } = args;
-      const { runId, tries = 0 } = (await this.ledger.job(requestHash)) ?? {};
+      const { runId, tries = 0, state = 'dropped' } = (await this.ledger.job(requestHash)) ?? {};
+      if (state !== 'dropped') continue;
       const place = {
         tokenId: Number(tokenId),
         auditId: Number(auditId),
@@ -86,23 +91,38 @@ export class Scanner {
     return jobs;
   }
 
-  /** Reads up to the block `confirmed`. False if the chain changed meanwhile, so that it did not get there. */
+  /** Behind a load balancer, the logs may have come from a node that did not have the blocks yet. */
+  private async checkWhole(checkpoints: Checkpoint[]): Promise<boolean> {
+    const last = checkpoints.at(-1);
+    if (!last || last.isWhole) return true;
+    const made = await this.registry.read.totalRequests({ blockNumber: BigInt(last.number) });
+    const missed = Number(made) - (await this.ledger.count());
+    if (missed > 0)
+      this.options.log(`The node's logs lacked ${plural(missed, 'request')}. Reading them again.`);
+    const whole = checkpoints.slice(0, checkpoints.findLastIndex(({ isWhole }) => isWhole) + 1);
+    await this.ledger.save([], missed > 0 ? whole : checkpoints.with(-1, { ...last, isWhole: true }));
+    return missed <= 0;
+  }
+
+  /** Reads up to the block `confirmed`. False if it did not get there, and must be called again. */
   async scan(confirmed: number): Promise<boolean> {
     let checkpoints = await this.rewind();
     for (;;) {
       this.options.signal.throwIfAborted();
       const last = checkpoints.at(-1);
       const from = last ? last.number + 1 : this.options.fromBlock;
-      if (from > confirmed) return true;
+      if (from > confirmed) return this.checkWhole(checkpoints);
       const number = Math.min(confirmed, from + this.span - 1);
       const hash = await this.hashAt(number);
       const jobs = await this.jobsIn(from, number).catch((error) => {
         // Each provider words its limit in its own way.
         if (isOutage(error) || number === from) throw error;
         this.span = Math.ceil((number - from + 1) / 2);
+        this.successes = 0;
         return undefined;
       });
       if (!jobs) continue;
+      if (++this.successes % WIDEN_AFTER === 0) this.span = Math.min(2 * this.span, this.options.maxBlocks);
       // The logs are those of this very block and its ancestors only if neither end has moved.
       if (!hash || !(await this.stands(last)) || !(await this.stands({ number, hash }))) return false;
       checkpoints = [...checkpoints, { number, hash }].slice(-CHECKPOINTS_KEPT);

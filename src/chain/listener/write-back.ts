@@ -21,6 +21,8 @@ export function resultOf({ report, evidenceHash, reportHash }: AuditBundle): Res
   };
 }
 
+export const MOST_RAISES = 7;
+
 /** Each resend offers a quarter more than the last, which is enough to replace it. */
 const raised = (fee: bigint, resends: number): bigint =>
   (fee * 5n ** BigInt(resends)) / 4n ** BigInt(resends);
@@ -44,7 +46,7 @@ export async function sendResult(
     args: [BigInt(job.tokenId), BigInt(job.auditId), job.requestHash, result],
   } as const;
   const gas = await client.estimateContractGas({ ...call, account: account.address, blockTag: 'latest' });
-  const raise = (fee: bigint): bigint => raised(fee, job.sends - 1);
+  const raise = (fee: bigint): bigint => raised(fee, Math.min(job.sends, MOST_RAISES + 1) - 1);
   const hasBaseFee = (await client.getBlock()).baseFeePerGas !== null;
   const usual = hasBaseFee ? await client.estimateFeesPerGas() : undefined;
   const fees = usual

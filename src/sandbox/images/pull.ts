@@ -9,6 +9,10 @@ import { registryLogin } from './registry-login.ts';
 import { relayRepository } from './registry-relay.ts';
 
 const SECONDS = 600;
+const OWN_FAULT =
+  /no space left|disk quota|read-only file system|docker daemon|policy\.json|by policy|registries\.conf/i;
+/** All that an image itself can cause once the relay has handed it over. */
+const BAD_CONTENT = /manifest|digest|layer|blob|config|architecture|platform|tar|media ?type|json/i;
 
 /** `local` pulls nothing. `engine` lets it pull as it always does. `relay` is for a stranger's image. */
 export type ImageSource = { via: 'local' | 'engine' } | { via: 'relay'; reach: Reach; megabytes: number };
@@ -56,8 +60,7 @@ async function pull(engine: Engine, image: ImageReference, signal: AbortSignal):
   });
   if (ok) return inspect(engine, name);
   const reason = lastLine(stderr);
-  if (!/no space left on device|cannot connect to the docker daemon/i.test(reason))
-    throw new SourceError(reason);
+  if (!OWN_FAULT.test(reason)) throw new SourceError(reason);
   throw new SandboxError(`${engine.name} cannot pull images: ${reason}`);
 }
 
@@ -83,7 +86,10 @@ export async function obtainImage(
     const release = () => engine.attempt(['rmi', fullName(relayed)]);
     return { ...(await pull(engine, relayed, signal)), release };
   } catch (error) {
-    throw error instanceof SourceError ? (relay.refusal ?? error) : error;
+    if (!(error instanceof SourceError)) throw error;
+    if (relay.refusal) throw relay.refusal;
+    if (relay.hasServed && BAD_CONTENT.test(error.message)) throw error;
+    throw new SandboxError(`${engine.name} cannot pull through the relay: ${error.message}`);
   } finally {
     ending.abort();
     relay.close();

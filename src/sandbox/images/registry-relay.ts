@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
+import { visit } from 'jsonc-parser';
 import { messageOf } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
-import { findKey } from '../../core/secret-keys.ts';
+
 import { readAtMost } from '../guarded-get.ts';
-import { SourceError } from '../sandbox-error.ts';
+import { SandboxError, SourceError } from '../sandbox-error.ts';
 import type { RegistryClient } from './registry-client.ts';
 
 const PATH = /^\/v2\/([\w-]+)\/((manifests|blobs)\/\w[\w.:-]*)$/;
@@ -15,16 +16,25 @@ export interface Relay {
   /** The registry and repository to pull from. */
   name: string;
   /** Why a request was not passed on. */
-  refusal?: SourceError;
+  refusal?: SourceError | SandboxError;
+  /** The engine has asked for a part of the image. */
+  hasServed?: boolean;
   close(): void;
 }
 
-/** An engine fetches a layer that has `urls` from there, past the relay. It reads keys in any letter case. */
+/**
+ * An engine fetches a layer that has `urls` from there, past the relay. It reads keys in any letter case, and merges
+ * those that are given twice, so the text itself is read and not what it parses to.
+ */
 function checkManifest(body: Buffer): void {
-  const json = parseJson(body.toString());
-  if (!json.ok) throw new SourceError("the image's manifest is not JSON", true);
-  if (findKey(json.value, (key) => key.toUpperCase() === 'URLS'))
-    throw new SourceError('the image has layers that lie outside its registry', true);
+  const text = body.toString();
+  if (!parseJson(text).ok) throw new SourceError("the image's manifest is not JSON", true);
+  visit(text, {
+    onObjectProperty(key) {
+      if (key.toUpperCase() === 'URLS')
+        throw new SourceError('the image has layers that lie outside its registry', true);
+    },
+  });
 }
 
 /**
@@ -36,7 +46,7 @@ export async function relayRepository(
   { alias, megabytes }: { alias: string; megabytes: number },
 ): Promise<Relay> {
   let size = 0;
-  async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  async function* counted(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
       size += chunk.length;
       if (size > megabytes * 1e6) throw new SourceError(`the image is over ${megabytes} MB`, true);
@@ -50,6 +60,7 @@ export async function relayRepository(
   ): Promise<void> {
     const [, repository, path = '', kind] = PATH.exec(url) ?? [];
     if (repository !== alias) return void response.writeHead(url === '/v2/' ? 200 : 404).end();
+    relay.hasServed = true;
     const upstream = await client(path, {
       method: method === 'HEAD' ? 'HEAD' : 'GET',
       accept: headers.accept ?? '*/*',
@@ -63,13 +74,15 @@ export async function relayRepository(
     // Not its digest header: the engine is to work that out from the bytes.
     for (const name of ['content-type', 'content-length'])
       if (upstream.headers[name]) response.setHeader(name, upstream.headers[name]);
-    if (manifest) response.end(manifest);
-    else await pipeline(counted(upstream), response);
+    await pipeline(counted(manifest ? [manifest] : upstream), response);
   }
 
   const server = createServer((request, response) =>
     pass(request, response).catch((error) => {
-      relay.refusal ??= error instanceof SourceError ? error : new SourceError(messageOf(error));
+      relay.refusal ??=
+        error instanceof SourceError || error instanceof SandboxError
+          ? error
+          : new SourceError(messageOf(error));
       if (response.headersSent) response.destroy();
       else response.writeHead(403).end();
     }),

@@ -46,7 +46,11 @@ export async function localChain({ deploy = [], files = {} } = {}) {
   const client = clientFor(url);
   const contract = { abi: artifact.abi, address };
   return {
-    ...{ url, cwd, address, client, run },
+    url,
+    cwd,
+    address,
+    client,
+    run,
     read: (functionName, ...args) => client.readContract({ ...contract, functionName, args }),
     events: (eventName) => client.getContractEvents({ ...contract, eventName, fromBlock: 0n }),
     async stake(name, manifestUrl, from = 1) {
@@ -82,19 +86,18 @@ export async function localChain({ deploy = [], files = {} } = {}) {
   };
 }
 
-/** Stands before a node. `intercept` may answer for it, with `{ status }` or `{ error }`, having called `forward` or not. */
+/** Stands before a node. `intercept` may answer for it, with a `status`, an `error` or a `result`, having called `forward` or not. */
 export async function rpcProxy(url, intercept) {
   const { origin } = await serveOnLoopback(async (request, response) => {
     const body = await text(request);
     const call = JSON.parse(body);
     const forward = async () =>
       (await fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body })).text();
-    const { status, error } = (await intercept(call, forward)) ?? {};
-    if (status) return response.writeHead(status).end();
-    response.setHeader('content-type', 'application/json');
-    response.end(
-      error ? JSON.stringify({ jsonrpc: '2.0', id: call.id, error }) : await forward().catch(() => ''),
-    );
+    const { status = 200, ...answer } = (await intercept(call, forward)) ?? {};
+    response.writeHead(status, { 'content-type': 'application/json' });
+    if (answer.error || answer.result)
+      response.end(JSON.stringify({ jsonrpc: '2.0', id: call.id, ...answer }));
+    else response.end(status === 200 ? await forward().catch(() => '') : '');
   });
   return origin;
 }

@@ -53,10 +53,13 @@ export async function run(
     addressSchema,
     node.isDev ? devAccount('arbiter').address : undefined,
   );
-  if (!arbiter || arbiter === operator || arbiter === terms.treasury)
-    throw new MantletError('A registry needs an arbiter who is neither its operator nor its treasury.', {
-      hint: 'Name one with --arbiter.',
-    });
+  if (!arbiter || [operator, terms.treasury, account.address].includes(arbiter))
+    throw new MantletError(
+      'A registry needs an arbiter who is not its deployer, its operator or its treasury.',
+      {
+        hint: 'Name one with --arbiter.',
+      },
+    );
 
   const registry = await Registry.deploy(node, account, { terms, operator, arbiter });
   rememberRegistry(home, registry);

@@ -32,7 +32,13 @@ export async function run([file]: string[], flags: RehearsalFlags): Promise<numb
   const play = (manifest: Buffer): Promise<number> =>
     withStore({}, async (store, home) => {
       const result = await rehearse({
-        ...{ store, home, sandbox, examiner, signal, manifest, key: await auditKey(home, flags.key) },
+        store,
+        home,
+        sandbox,
+        examiner,
+        signal,
+        manifest,
+        key: await auditKey(home, flags.key),
         name: manifestIn(nameOf(file ?? ''), manifest).manifest?.agent_name ?? 'agent',
         environmentOf: async () => environment,
         onEvent: (event) => log(eventLine(event)),

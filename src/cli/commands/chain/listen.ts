@@ -15,8 +15,7 @@ import { log, printJson } from '../../render/terminal.ts';
 import { flagOf } from '../../settings.ts';
 import { type ChainFlags, given, openRegistry, seconds } from './setup.ts';
 
-type Setting =
-  'maxImage' | 'confirmations' | 'fromBlock' | 'maxBlocks' | 'poll' | 'tries' | 'retryDelay' | 'resendAfter';
+type Setting = 'maxImage' | 'confirmations' | 'maxBlocks' | 'poll' | 'tries' | 'retryDelay' | 'resendAfter';
 
 interface ListenFlags extends ChainFlags, AuditorFlags, Partial<Record<Setting, string>> {
   secrets?: string;
@@ -38,7 +37,6 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
   const images = { via: 'relay', reach: sources, megabytes: setting('maxImage', whole(1, 1e6)) } as const;
   const settings = {
     confirmations: setting('confirmations', whole(0, 10_000), node.isDev ? '0' : '12'),
-    fromBlock: setting('fromBlock', whole(0, 2 ** 48).optional()),
     maxBlocks: setting('maxBlocks', whole(1, 1e9)),
     tries: setting('tries', whole(1, 100)),
     poll: setting('poll', milliseconds, node.isDev ? '0.5s' : '5s'),
@@ -52,7 +50,12 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
     const environmentOf = secretsIn(flags.secrets ?? join(home, 'secrets'));
     const key = await auditKey(home, flags.key);
     return runListener({
-      ...{ ...settings, store, registry, account, signal, retryAbandoned: flags.retryAbandoned },
+      ...settings,
+      store,
+      registry,
+      account,
+      signal,
+      retryAbandoned: flags.retryAbandoned,
       once: flags.once ? { outages: 5 } : undefined,
       auditing: auditingWith({
         store,

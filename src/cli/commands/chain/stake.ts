@@ -4,10 +4,15 @@ import { agentNameSchema } from '../../../audit/manifest.ts';
 import { stake } from '../../../chain/stake.ts';
 import { type ChainFlags, ether, given, openRegistry, tell } from './setup.ts';
 
-const manifestUrlSchema = z.url({
-  protocol: /^https?$/,
-  error: 'expected the address at which the manifest is published',
-});
+const manifestUrlSchema = z
+  .url({
+    protocol: /^https?$/,
+    error: 'expected the address at which the manifest is published',
+  })
+  .refine(
+    (url) => !/#sha256/i.test(url) || /#sha256=[\da-f]{64}$/i.test(url),
+    'a pin is #sha256= and 64 hex digits',
+  );
 
 /** A name or an address that could never pass is refused here, before it costs a fee. */
 export async function run(
