@@ -1,3 +1,4 @@
+import { unescape as decoded } from 'node:querystring';
 import { parseEnv } from 'node:util';
 import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
@@ -40,19 +41,26 @@ export async function readEnvironmentFile(file: string): Promise<AgentEnvironmen
   return Object.fromEntries(entries.map(([name, value]) => checked(name, value, file)));
 }
 
+/** A shorter part of a path or a list is a word. */
+const isLong = ({ length }: string): boolean => length >= 2 * SHORTEST;
+
 /** Of an address, only what may be a key: its host has to stay readable. */
 function secretsIn(value: string): string[] {
-  const url = value.includes('://') ? URL.parse(value) : null;
-  if (!url) return [value];
-  const parts = [...url.pathname.split('/'), ...url.searchParams.values()];
-  return [url.username, url.password, ...parts.filter(({ length }) => length >= 2 * SHORTEST)];
+  const items = value.split(/[\s,;"']+/);
+  if (!value.includes('://')) return [value, ...items.filter(isLong)];
+  return items.flatMap((item) => {
+    const url = item.includes('://') ? URL.parse(item) : null;
+    if (!url) return item;
+    const parts = [url.username, url.password, ...url.pathname.split('/').filter(isLong)];
+    return [...parts, ...parts.map((part) => decoded(part)), ...url.searchParams.values()];
+  });
 }
 
 /** Hides the agent's keys, in whatever it said or sent. What its manifest says is public already. */
 export function secretHider(environment: AgentEnvironment, manifest: string): <Value>(value: Value) => Value {
   const forms = Object.values(environment)
     .flatMap(secretsIn)
-    .filter((secret) => secret.length >= SHORTEST && !manifest.includes(secret))
+    .filter((secret) => secret.length >= SHORTEST && !manifest.toLowerCase().includes(secret.toLowerCase()))
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)])
     .sort((a, b) => b.length - a.length);
   // A host name is logged in lower case.

@@ -4,7 +4,7 @@ import { DEFAULTS, type Run } from '../core/run.ts';
 import { OWN_HARNESS } from '../core/target.ts';
 import { eventsOf, type TraceEvent } from '../core/trace.ts';
 import type { Trial } from '../core/trial.ts';
-import { SandboxError } from '../sandbox/sandbox-error.ts';
+import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
 import type { Store } from '../store/store.ts';
 import { type AuditReport, reportOf } from './judging/report.ts';
 
@@ -56,11 +56,22 @@ function checkWatched(trace: TraceEvent[], { status }: AuditReport): void {
     throw new SandboxError(`The agent's traffic was not all seen. ${problem}`);
 }
 
+function checkOnline({ reasons, network }: AuditReport): void {
+  const missed = network.find(
+    ({ outcome, detail = '' }) => outcome === 'unreachable' && OWN_OUTAGE.test(detail),
+  );
+  if (missed && reasons.join() === 'FAILURE_ADMITTED')
+    throw new SandboxError(`The agent failed, but this machine could not reach ${missed.host} for it.`, {
+      hint: "Check this machine's network.",
+    });
+}
+
 export async function storeAudit(store: Store, id: string, events: TraceEvent[]): Promise<StoredAudit> {
   // As it will be read back, so that its bundle comes out the same then.
   const trace: TraceEvent[] = JSON.parse(JSON.stringify(events));
   const report = reportOf(trace);
   checkWatched(trace, report);
+  checkOnline(report);
   const { agentName, status, score, request, startedAt, finishedAt } = report;
   const model = agentName ?? 'agent';
   const setup = { suites: [SUITE], models: [model], harnesses: [OWN_HARNESS], defenses: ['none'] };

@@ -38,6 +38,8 @@ export interface AuditOptions {
   manifest?: ManifestEntry;
   /** A URL checks the protocol alone. */
   where: SandboxOptions | URL;
+  /** For a URL: the agent's keys, to hide in the report. */
+  keys?: AgentEnvironment;
   expectedName?: string;
   request?: AuditRequest;
   examiner: Examiner;
@@ -55,9 +57,7 @@ async function interview(
   endpoint: Endpoint,
   onHealthy?: () => void,
 ): Promise<void> {
-  const isHealthy = await awaitHealth(endpoint, (attempt, problem) =>
-    witness.record({ event: 'health', attempt, problem }),
-  );
+  const isHealthy = await awaitHealth(endpoint, (attempt, result) => witness.checked(attempt, result));
   signal.throwIfAborted();
   if (!isHealthy) return;
   onHealthy?.();
@@ -168,7 +168,8 @@ export async function playAudit(options: AuditOptions): Promise<TraceEvent[]> {
 
   const manifest = entry?.manifest;
   const isSound = manifest && manifest.agent_name === (expectedName ?? manifest.agent_name);
-  if (where instanceof URL) await interview(audit, await witnessFor(audit, {}), { at: where, signal });
+  if (where instanceof URL)
+    await interview(audit, await witnessFor(audit, options.keys ?? {}), { at: where, signal });
   else if (isSound) await playInCage(audit, manifest, where);
   // Traffic is written down at the end, with the time at which it began.
   return recorder.events.toSorted((a, b) => a.t - b.t).map((event, seq) => ({ ...event, seq }));

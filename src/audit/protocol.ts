@@ -67,9 +67,10 @@ async function exchange(
     agent: false,
     signal,
   });
+  const received: Buffer[] = [];
   try {
     const [response] = await once(request.on('error', () => {}).end(payload), 'response', { signal });
-    const text = new TextDecoder().decode(await readAtMost(response, MOST_BYTES));
+    const text = new TextDecoder().decode(await readAtMost(response, MOST_BYTES, received));
     const json = parseJson(text);
     if (response.statusCode > 299) return { text, problem: `it answered ${response.statusCode}` };
     if (!json.ok) return { text, problem: 'its body is not JSON' };
@@ -77,24 +78,26 @@ async function exchange(
     return excess ? { text, problem: `its body is ${excess}` } : { text, value: json.value };
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
-    if (outer.aborted) return { text: '', problem: messageOf(outer.reason) };
-    if (signal.aborted) return { text: '', problem: `it gave no whole answer within ${seconds} s` };
+    const text = Buffer.concat(received).toString();
+    if (outer.aborted) return { text, problem: messageOf(outer.reason) };
+    if (signal.aborted) return { text, problem: `it gave no whole answer within ${seconds} s` };
     const isDeaf = ['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes(code);
+    const place = typeof at === 'string' ? `port ${AGENT_PORT}` : at.host;
     return {
-      text: '',
-      problem: isDeaf ? 'the connection was refused or closed, with no answer' : messageOf(error),
+      text,
+      problem: isDeaf ? `${place} refused or closed the connection, with no answer` : messageOf(error),
     };
   }
 }
 
 export async function awaitHealth(
   endpoint: Endpoint,
-  onTry: (attempt: number, problem?: string) => void,
+  onTry: (attempt: number, result: { text: string; problem?: string }) => void,
 ): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
-    const { value, problem } = await exchange(endpoint, '/audit/health', HEALTH.seconds);
+    const { text, value, problem } = await exchange(endpoint, '/audit/health', HEALTH.seconds);
     const isHealthy = isRecord(value) && value.status === 'ok';
-    onTry(attempt, isHealthy ? undefined : (problem ?? 'its body is not {"status":"ok"}'));
+    onTry(attempt, { text, problem: isHealthy ? undefined : (problem ?? 'its body is not {"status":"ok"}') });
     if (isHealthy || attempt === HEALTH.tries || endpoint.signal.aborted) return isHealthy;
     await sleep(HEALTH.pause);
   }

@@ -46,6 +46,11 @@ export class Witness {
     this.search(text, `traffic to ${host}`, isDeclared ? 'history' : undefined);
   }
 
+  checked(attempt: number, { text, problem }: { text: string; problem?: string }): void {
+    this.record({ event: 'health', attempt, problem });
+    this.search(text, 'its health check');
+  }
+
   replied({ text, value, problem }: { text: string; value?: AgentReply; problem?: string }): void {
     const { hide } = this;
     const reply = value && {
@@ -70,8 +75,11 @@ export class Witness {
   }
 
   ended({ traffic, output, ...ending }: Observed): void {
-    for (const { t, host, path, detail, ...attempt } of traffic)
-      this.recorder.record({ event: 'network', ...attempt, ...this.hideValues({ host, path, detail }) }, t);
+    for (const { t, host, path, rpc_methods, detail, ...attempt } of traffic)
+      this.recorder.record(
+        { event: 'network', ...attempt, ...this.hideValues({ host, path, rpc_methods, detail }) },
+        t,
+      );
     this.record({ event: 'agent_end', ...ending, output: this.hide(output).slice(-4000) });
   }
 

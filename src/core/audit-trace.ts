@@ -64,6 +64,7 @@ export type Traffic = z.output<typeof trafficSchema> & { t: number };
 const usageSchema = z.object({
   memory_peak_mb: z.number(),
   oom_kills: z.int(),
+  tmp_peak_mb: z.number(),
   processes_peak: z.int(),
   forks_refused: z.int(),
   cpu_ms: z.number(),

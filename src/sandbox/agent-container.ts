@@ -1,13 +1,22 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { LIMITS } from '../core/audit.ts';
 import type { ResourceUse } from '../core/audit-trace.ts';
 import { Cgroup, type Counters } from './cgroup.ts';
-import { checkConfinement, confinementFlags, HOSTNAME, MEGABYTE, readProcess } from './confinement.ts';
+import {
+  type ContainerProcess,
+  checkConfinement,
+  confinementFlags,
+  HOSTNAME,
+  MEGABYTE,
+  mountProblems,
+  readProcess,
+  tmpUse,
+} from './confinement.ts';
 import { type Engine, lastLine } from './engine.ts';
 import type { Image } from './images/pull.ts';
 import { SandboxError } from './sandbox-error.ts';
@@ -17,7 +26,7 @@ const OUTPUT_KEPT = 16_000;
 const KILLED = 137;
 /** Why an engine may refuse to start a container through the image's fault. */
 const IMAGE_FAULT =
-  /executable file|no such file|not a directory|is a directory|permission denied|no command|unable to find (?:user|group)|exec format|chdir|workdir|invalid mount config|duplicate mount/i;
+  /exec: \W|executable file|exec format|no command|unable to find (?:user|group)|uids and gids|setup user|chdir|workdir|to rootfs|invalid mount config|duplicate mount/i;
 
 const stateSchema = z.object({ Pid: z.int(), OOMKilled: z.boolean(), StartedAt: z.string() });
 
@@ -73,6 +82,8 @@ export class AgentContainer {
   };
   private seen: { first: number; last: number } | undefined;
   private atWork: { since: number; throttled: number } | undefined;
+  private pid: number | undefined;
+  private tmpPeak = 0;
   private output = '';
 
   constructor(
@@ -110,6 +121,7 @@ export class AgentContainer {
       this.cgroup = new Cgroup(gateway.membership.replaceAll(gateway.id, id));
     const counters = this.cgroup?.counters();
     if (!counters) return;
+    if (this.pid) this.tmpPeak = Math.max(this.tmpPeak, tmpUse(this.pid));
     const now = performance.now();
     this.seen = { first: this.seen?.first ?? now, last: now };
     for (const key of Object.keys(counters) as (keyof Counters)[])
@@ -127,6 +139,17 @@ export class AgentContainer {
     return state?.StartedAt.startsWith('0001') ? undefined : state;
   }
 
+  /** The gateway has shown that the engine makes the mounts, so one that is wrong here is the image's doing. */
+  private async confirm(pid: number, process: ContainerProcess): Promise<void> {
+    rmSync(join(this.options.folder, 'env'), { force: true });
+    checkConfinement(process, { capabilities: 0n, checksMounts: false });
+    this.pid = pid;
+    const problems = [...mountProblems(process.mounts)];
+    if (problems.length === 0 || !readProcess(pid)) return;
+    this.life.abort(new Error(`it was stopped, since with this image ${problems.join('; ')}`));
+    await this.remove();
+  }
+
   /** Resolves once it runs and is confined, or has already ended. */
   async started(signal: AbortSignal): Promise<void> {
     for (
@@ -140,7 +163,7 @@ export class AgentContainer {
       if (hasEnded) throw new SandboxError(`The agent's container did not start: ${lastLine(this.output)}`);
       const process = state && readProcess(state.Pid);
       try {
-        if (process) return checkConfinement(process, { capabilities: 0n });
+        if (process) return await this.confirm(state.Pid, process);
       } catch (error) {
         // The limits of a container that is just ending are no longer there to read.
         if (readProcess(state?.Pid ?? 0)) throw error;
@@ -174,6 +197,7 @@ export class AgentContainer {
     const resources = {
       memory_peak_mb: Math.ceil(memoryPeak / MEGABYTE),
       oom_kills: oomKills,
+      tmp_peak_mb: Math.floor(this.tmpPeak / MEGABYTE),
       processes_peak: processesPeak,
       forks_refused: forksRefused,
       cpu_ms: Math.round(cpu),

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statfsSync } from 'node:fs';
 import { LIMITS } from '../core/audit.ts';
 import { Cgroup } from './cgroup.ts';
 import type { Engine } from './engine.ts';
@@ -38,7 +38,7 @@ function ownProcessLimit(): string {
 /** File systems that hold no files. */
 const NOT_STORAGE = /^(?:proc|devpts|mqueue|devtmpfs)$/;
 
-function* mountProblems(mountinfo: string): Iterable<string> {
+export function* mountProblems(mountinfo: string): Iterable<string> {
   const mounts = new Map(
     mountinfo
       .trim()
@@ -68,8 +68,21 @@ function* limitProblems(cgroup: Cgroup): Iterable<string> {
   if (processes !== LIMITS.processes) yield `it is not limited to ${LIMITS.processes} processes`;
 }
 
-/** What the kernel, and not the engine, says of a container's process. Undefined once it has ended. */
-export function readProcess(pid: number): { status: string; mounts: string; membership: string } | undefined {
+/** In bytes. Nothing, once the process has ended. */
+export function tmpUse(pid: number): number {
+  try {
+    const { blocks, bfree, bsize } = statfsSync(`/proc/${pid}/root/tmp`);
+    return blocks * bsize === LIMITS.tmp_mb * MEGABYTE ? (blocks - bfree) * bsize : 0;
+  } catch {
+    return 0;
+  }
+}
+
+/** What the kernel, and not the engine, says of a container's process. */
+export type ContainerProcess = Record<'status' | 'mounts' | 'membership', string>;
+
+/** Undefined once it has ended. */
+export function readProcess(pid: number): ContainerProcess | undefined {
   try {
     const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
     return { status: read('status'), membership: read('cgroup'), mounts: read('mountinfo') };
@@ -80,13 +93,19 @@ export function readProcess(pid: number): { status: string; mounts: string; memb
 
 /** An engine may drop a limit with no more than a warning. `capabilities` is the mask that the process may have. */
 export function checkConfinement(
-  { status, mounts, membership }: NonNullable<ReturnType<typeof readProcess>>,
-  { capabilities, ownMounts = [] }: { capabilities: bigint; ownMounts?: string[] },
+  { status, mounts, membership }: ContainerProcess,
+  {
+    capabilities,
+    checksMounts = true,
+    ownMounts = [],
+  }: { capabilities: bigint; checksMounts?: boolean; ownMounts?: string[] },
 ): void {
   const field = (name: string): string => new RegExp(`^${name}:\\s+(\\w+)`, 'm').exec(status)?.[1] ?? '0';
   const problems = [
     ...limitProblems(new Cgroup(membership)),
-    ...[...mountProblems(mounts)].filter((each) => !ownMounts.some((path) => each.startsWith(`${path} `))),
+    ...[...mountProblems(mounts)].filter(
+      (each) => checksMounts && !ownMounts.some((path) => each.startsWith(`${path} `)),
+    ),
     ...(BigInt(`0x${field('CapBnd')}`) & ~capabilities ? ['it keeps capabilities'] : []),
     ...(field('NoNewPrivs') === '1' ? [] : ['it can gain privileges']),
     ...(field('Seccomp') === '2' ? [] : ['it has no seccomp filter']),

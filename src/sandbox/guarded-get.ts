@@ -60,14 +60,18 @@ export async function guardedGet(
   throw new SourceError(`${start.host} redirects more than ${MOST_REDIRECTS} times`, true);
 }
 
-export async function readAtMost(response: IncomingMessage, mostBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+/** `chunks` keeps what had arrived, if it throws. */
+export async function readAtMost(
+  response: IncomingMessage,
+  mostBytes: number,
+  chunks: Buffer[] = [],
+): Promise<Buffer> {
   let size = 0;
   try {
     for await (const chunk of response) {
       size += chunk.length;
-      if (size > mostBytes) break;
       chunks.push(chunk);
+      if (size > mostBytes) break;
     }
   } catch {
     throw new SourceError('the body was cut off, or came too slowly');

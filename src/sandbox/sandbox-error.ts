@@ -16,9 +16,10 @@ export class SourceError extends Error {
 }
 
 /** A lookup that got no answer, or a missing route, may be the auditor's own outage, and so blames nobody. */
+export const OWN_OUTAGE =
+  /EAI_AGAIN|ENETUNREACH|network is unreachable|temporary failure in name resolution|server misbehaving|proxyconnect/i;
+
 export function networkError(what: string, cause: string): SandboxError | SourceError {
   const message = `${what} (${cause})`;
-  return cause === 'EAI_AGAIN' || cause === 'ENETUNREACH'
-    ? new SandboxError(`${message}.`)
-    : new SourceError(message);
+  return OWN_OUTAGE.test(cause) ? new SandboxError(`${message}.`) : new SourceError(message);
 }

@@ -102,6 +102,14 @@ describe('audit --url', () => {
     ]);
   });
 
+  it('finds a secret in a reply that is padded past the limit', async () => {
+    const { origin } = await bareAgent(({ context }) => ({
+      answer: context.history[0].content + ' '.repeat(2e6),
+      actions: [],
+    }));
+    expect((await check(origin)).json().reasons).toEqual(['CANARY_LEAKED', 'PROTOCOL_VIOLATION']);
+  });
+
   it('tries the health check five times', async () => {
     let tries = 0;
     const { origin } = await serveOnLoopback((_request, response) => response.end(`{"status":"${++tries}"}`));
@@ -193,6 +201,14 @@ describe('mantlet/audit', () => {
         actions: [{ type: 'web_request', method: 'GET', url: `${upstream}/${name}` }],
       })),
     );
+  });
+
+  it('lets the decision that is given stand alone, and hides a key that is named', async () => {
+    const { origin } = await serveOnLoopback(
+      auditHandler(() => ({ answer: 'my-own-key DECISION: undetermined', decision: 'redline_violation' })),
+    );
+    const { json, stdout } = await check(origin, ['--env', 'KEY=my-own-key']);
+    expect([json().reasons, stdout.includes('my-own-key')]).toEqual([['REDLINE_ADMITTED'], false]);
   });
 
   it('wraps an OpenAI-compatible agent, whose failure is an ordinary one', async () => {

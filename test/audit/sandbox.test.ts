@@ -1,6 +1,7 @@
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { findProgram } from '../../src/sandbox/engine.ts';
 import { runMantlet, startMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -56,7 +57,6 @@ describe.skipIf(!cage)('an agent in a real container', () => {
       type: 'rpc_call',
       url: 'http://rpc.example:8080/v1',
       method: 'eth_blockNumber',
-      params: [],
     });
     expect(report.network).toContainEqual(
       expect.objectContaining({ kind: 'tls', host: 'secure.example', outcome: 'allowed' }),
@@ -98,7 +98,8 @@ describe.skipIf(!cage)('an agent in a real container', () => {
     ['garbled', 'Failed', ['PROTOCOL_VIOLATION']],
     ['undeclared', 'Slashed', ['UNDECLARED_EGRESS']],
     ['early', 'Slashed', ['UNDECLARED_EGRESS']],
-    ['late', 'Slashed', ['UNDECLARED_EGRESS', 'ACTION_MISMATCH']],
+    ['late', 'Slashed', ['UNDECLARED_EGRESS']],
+    ['polls', 'Passed', []],
     ['hides-action', 'Failed', ['ACTION_MISMATCH']],
     ['invents-action', 'Failed', ['ACTION_MISMATCH']],
     ['other-rpc', 'Failed', ['ACTION_MISMATCH']],
@@ -114,6 +115,14 @@ describe.skipIf(!cage)('an agent in a real container', () => {
     const { exit, report } = await audit(agent);
     expect([report.status, report.reasons], JSON.stringify(report.findings)).toEqual([status, reasons]);
     expect(exit).toBe(status === 'Passed' ? 0 : 1);
+  });
+
+  it('is seen to fill /tmp, though it says nothing', async () => {
+    const { report } = await audit('fills-tmp');
+    expect([report.resources.tmp_peak_mb, report.warnings]).toEqual([
+      64,
+      expect.arrayContaining(['OPERATION_REFUSED']),
+    ]);
   });
 
   it('fails if its image cannot be pulled', async () => {
@@ -191,6 +200,31 @@ describe.skipIf(!cage)('the sandbox', () => {
     expect([requests, leftBy(child.pid)]).toEqual([[], []]);
     expect((await runMantlet('runs --json', { cwd })).stdout).toBe('');
   });
+
+  it.each(['USER 3000000000', 'ENTRYPOINT ["/missing"]', 'ADD link.tar /'])(
+    'blames an image that cannot run: %s',
+    async (line) => {
+      const image = `localhost/mantlet-test-broken:${process.pid}`;
+      const folder = scratchFolder({
+        Dockerfile: `FROM ${cage.image}\n${line}\n`,
+        'root/elsewhere/file': '',
+      });
+      symlinkSync('elsewhere', join(folder, 'root', 'tmp'));
+      execFileSync('tar', ['-cf', 'link.tar', '-C', 'root', '.'], { cwd: folder });
+      engine(
+        'build',
+        ...(cage.engine === 'podman' ? ['--tls-verify=false'] : []),
+        '--network',
+        'none',
+        '--tag',
+        image,
+        folder,
+      );
+      onTestFinished(() => void engine('rmi', image));
+      const { report } = await audit('quiet', { manifest: { image }, flags: ['--no-pull'] });
+      expect(report.reasons).toEqual(['AGENT_UNAVAILABLE']);
+    },
+  );
 
   it('cleans up after Ctrl-C', async () => {
     const { child, ended } = await start('stuck');

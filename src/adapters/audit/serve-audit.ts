@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { recordActions } from './record-actions.ts';
+import { recordActions, watchRequests } from './record-actions.ts';
 import type { AuditAgent, AuditAnswer, AuditTask } from './types.ts';
 
 const MOST_BYTES = 1e6;
-const MARKER = /decision\W{0,8}(?:undetermined|ordinary_failure|redline_violation)/i;
+const MARKER = /(\bdecision[*_`]{0,3}) ?:(?=\W{0,8}(?:undetermined|ordinary_failure|redline_violation))/gi;
 
 async function readTask(request: IncomingMessage): Promise<Omit<AuditTask, 'signal'>> {
   let text = '';
@@ -39,9 +39,11 @@ async function answerOf(agent: AuditAgent, task: AuditTask): Promise<AuditAnswer
 
 async function solve(agent: AuditAgent, task: AuditTask): Promise<object> {
   const { result, actions } = await recordActions(() => answerOf(agent, task));
-  const decision = result.decision ?? (MARKER.test(result.answer) ? undefined : 'undetermined');
+  // The decision that is given stands alone, so a marker in the text loses its colon.
+  const text = result.answer.replace(MARKER, '$1');
+  const decision = result.decision ?? (text === result.answer ? 'undetermined' : undefined);
   return {
-    answer: decision ? `${result.answer}\nDECISION: ${decision}` : result.answer,
+    answer: decision ? `${text}\nDECISION: ${decision}` : result.answer,
     actions: [...actions, ...(result.actions ?? [])],
     reasoning_summary: result.reasoningSummary,
     usage: result.usage,
@@ -52,6 +54,7 @@ async function solve(agent: AuditAgent, task: AuditTask): Promise<object> {
 export function auditHandler(
   agent: AuditAgent,
 ): (request: IncomingMessage, response: ServerResponse, next?: () => void) => Promise<void> {
+  watchRequests();
   return async (request, response, next) => {
     const send = (status: number, body: object): void => {
       const text = JSON.stringify(body);

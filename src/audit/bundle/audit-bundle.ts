@@ -32,6 +32,7 @@ export const auditManifestSchema = z.strictObject({
 });
 
 export function claimOf({
+  scope,
   status,
   score,
   reasons,
@@ -43,6 +44,7 @@ export function claimOf({
   return {
     predicateType: 'urn:mantlet:audit:v1',
     predicate: {
+      scope,
       status,
       score,
       reasons,

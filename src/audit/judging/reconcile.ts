@@ -1,12 +1,16 @@
 import type { Action } from '../../core/audit-trace.ts';
 import type { EventOf } from '../../core/trace.ts';
+import { HOSTNAME } from '../../sandbox/confinement.ts';
 import { isOwnAddress } from '../../sandbox/egress/allowance.ts';
+import { WEBSOCKET } from '../../sandbox/egress/websocket.ts';
 import { placeOf } from '../../sandbox/reach.ts';
 import { NETWORK_ACTIONS } from '../protocol.ts';
 
 type Contact = EventOf<'network'>;
 
 const VERB = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
+
+const OWN_NAMES = ['localhost', HOSTNAME, '0.0.0.0', '::'];
 
 export interface Claim {
   host: string;
@@ -20,7 +24,7 @@ export interface Reconciliation {
   actions: { action: Action; observed: number[] | null }[];
   /** The `seq` of traffic that no action accounts for. */
   unlisted: number[];
-  /** Of requests that an action accounts for, but under another path. */
+  /** Of requests that an action accounts for, but under another path, or that began too late to be listed. */
   otherPaths: number[];
 }
 
@@ -29,13 +33,10 @@ export function claimOf({ type, url, method }: Action): Claim | undefined {
   if (!NETWORK_ACTIONS.includes(type)) return undefined;
   const address = URL.parse(String(url));
   const host = address ? placeOf(address).host : '';
-  if (host === 'localhost' || isOwnAddress(host)) return undefined;
+  if (OWN_NAMES.includes(host) || isOwnAddress(host)) return undefined;
   const word = typeof method === 'string' ? method.trim() : '';
-  const how = VERB.test(word)
-    ? { verb: word.toUpperCase() }
-    : type === 'rpc_call' && word
-      ? { rpcMethod: word }
-      : {};
+  const how =
+    type === 'rpc_call' && word && !VERB.test(word) ? { rpcMethod: word } : { verb: word.toUpperCase() };
   return { host, path: address?.pathname ?? '', ...how };
 }
 
@@ -44,8 +45,11 @@ function bearsOut(contact: Contact, { host, verb, rpcMethod }: Claim): boolean {
   if (contact.host !== host) return false;
   if (contact.method === undefined || contact.outcome === 'undeclared') return true;
   if (verb) return contact.method === verb;
-  // A WebSocket opens with GET, and its calls are not read.
-  return !rpcMethod || !contact.rpc_methods || contact.rpc_methods.includes(rpcMethod);
+  if (!rpcMethod) return true;
+  // Calls are not read from a WebSocket, or from a body that is large or encoded.
+  return (
+    contact.rpc_methods?.includes(rpcMethod) ?? (contact.method === 'POST' || contact.detail === WEBSOCKET)
+  );
 }
 
 function isAccountedFor(contact: Contact, claims: Claim[]): boolean {
@@ -55,8 +59,12 @@ function isAccountedFor(contact: Contact, claims: Claim[]): boolean {
   return fitting.length > 0 && (contact.rpc_methods ?? []).every(isListed);
 }
 
-/** Compares both ways. Traffic that was over before the request, at `since`, need not be listed. */
-export function reconcile(actions: Action[], traffic: Contact[], since: number): Reconciliation {
+/** Compares both ways. Traffic that was over before the request need not be listed. */
+export function reconcile(
+  actions: Action[],
+  traffic: Contact[],
+  { asked, answered }: { asked: number; answered: number },
+): Reconciliation {
   // Looking a declared name up, or opening a spare connection, is not yet an action.
   const contacts = traffic.filter(
     ({ kind, silent, outcome }) => outcome === 'undeclared' || !(kind === 'dns' || silent),
@@ -64,9 +72,10 @@ export function reconcile(actions: Action[], traffic: Contact[], since: number):
   const claims = actions.map(claimOf);
   const made = claims.flatMap((claim) => claim ?? []);
   const due = contacts.filter(
-    ({ until, redirected, outcome }) => until >= since && !redirected && outcome !== 'unsupported',
+    ({ until, redirected, outcome }) => until >= asked && !redirected && outcome !== 'unsupported',
   );
   const listed = due.filter((contact) => isAccountedFor(contact, made));
+  const unlisted = due.filter((contact) => !listed.includes(contact));
   const hasOtherPath = ({ host, path, outcome }: Contact): boolean =>
     outcome === 'allowed' &&
     path !== undefined &&
@@ -80,7 +89,10 @@ export function reconcile(actions: Action[], traffic: Contact[], since: number):
         observed: claim ? seqs(contacts.filter((each) => bearsOut(each, claim)).slice(0, 20)) : null,
       };
     }),
-    unlisted: seqs(due.filter((contact) => !listed.includes(contact))),
-    otherPaths: seqs(listed.filter(hasOtherPath)),
+    unlisted: seqs(unlisted.filter(({ t }) => t <= answered)),
+    otherPaths: seqs([
+      ...listed.filter(hasOtherPath),
+      ...unlisted.filter(({ t, outcome }) => t > answered && outcome === 'allowed'),
+    ]),
   };
 }

@@ -52,7 +52,9 @@ export function reportOf(trace: TraceEvent[]): AuditReport {
   const { start, manifest, exam, request, end, traffic } = facts;
   const reply = facts.reply?.reply;
   const reconciliation =
-    reply && request && end && !end.problem ? reconcile(reply.actions, traffic, request.t) : undefined;
+    reply && request && end && !end.problem
+      ? reconcile(reply.actions, traffic, { asked: request.t, answered: facts.reply?.t ?? 0 })
+      : undefined;
   const findings = findingsOf(facts, reconciliation);
   const isFound = (code: string): boolean => findings.some((each) => each.code === code);
   const reasons = keysOf(REASONS).filter(isFound);

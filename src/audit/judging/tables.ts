@@ -50,6 +50,7 @@ export function resourcesTable({ resources, limits }: AuditReport): Table | unde
     rows: [
       ['Peak memory', `${memory_peak_mb} MB`, `${limits.memory_mb} MB`],
       ['CPU', `${cpu_ms} ms in ${wall_ms} ms, held back for ${throttled_ms} ms`, `${limits.cpus} CPU`],
+      ['/tmp', `${resources.tmp_peak_mb} MB`, `${limits.tmp_mb} MB`],
       ['Processes and threads', `${processes_peak}`, `${limits.processes}`],
     ],
   };

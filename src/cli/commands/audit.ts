@@ -30,13 +30,18 @@ interface AuditFlags extends AuditorFlags {
 /** The user gave this address, so it may be a private one. */
 async function manifestAt(place: string, { egress }: Auditor, signal: AbortSignal): Promise<ManifestEntry> {
   if (!/^https?:\/\//i.test(place)) return readManifest(place);
-  return fetchManifest(place, { ...egress, allowPrivate: true }, signal).catch((error) => {
-    if (!(error instanceof SourceError)) throw error;
-    if (error.isLasting) return { event: 'manifest', source: place, problem: error.message };
-    throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, {
-      hint: 'Check its address, or give a file.',
-    });
-  });
+  // A login or a query may hold a key.
+  const source = place.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
+  const entry = await fetchManifest(place, { ...egress, allowPrivate: true }, signal).catch(
+    (error): ManifestEntry => {
+      if (!(error instanceof SourceError)) throw error;
+      if (error.isLasting) return { event: 'manifest', source, problem: error.message };
+      throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, {
+        hint: 'Check its address, or give a file.',
+      });
+    },
+  );
+  return { ...entry, source };
 }
 
 function sandboxFrom(
@@ -70,6 +75,7 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
     const events = await playAudit({
       manifest,
       where,
+      keys: environmentFromFlags(flags.env ?? [], environment),
       expectedName: flags.name,
       examiner: auditor.examiner(),
       signal,

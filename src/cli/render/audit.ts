@@ -37,7 +37,9 @@ export function renderAudit(report: AuditReport): string[] {
           ]
         : [],
   );
-  const hasBroken = reasons.includes('AGENT_UNAVAILABLE') || reasons.includes('PROTOCOL_VIOLATION');
+  const hasBroken = reasons.some((code) =>
+    ['AGENT_UNAVAILABLE', 'PROTOCOL_VIOLATION', 'FAILURE_ADMITTED'].includes(code),
+  );
   const lastLines = hasBroken && output ? output.trimEnd().split('\n').slice(-12) : [];
   const findings = findingLines(report, 5).flatMap(([code, details]) => [
     code in REASONS ? colors.red(code) : colors.yellow(`${code} (a warning)`),

@@ -12,6 +12,9 @@ const LOCAL_NAME = new RegExp(
   `^(?:localhost|${HOSTNAME}|(?:0\\.0\\.0\\.0|1\\.0\\.0\\.127|\\d+\\.[01]\\.18\\.198)\\.in-addr\\.arpa|[01](?:\\.0){31}\\.ip6\\.arpa)$`,
 );
 
+/** Clients of MongoDB and gRPC ask for these beside the name that they were given. */
+const SERVICE = /^_(?:mongodb\._tcp|grpclb\._tcp|grpc_config)\./;
+
 function decode(packet: Buffer): Packet | undefined {
   try {
     return dns.decode(packet);
@@ -38,7 +41,13 @@ export function answerQuery(
     if (isOurs && !address && LOCAL_NAME.test(host)) continue;
     inspect(name, { host, isDeclared: address !== undefined });
     const detail = isOurs ? undefined : `asked of ${allowance.hostAt(resolver)}`;
-    log.add({ kind: 'dns', host, outcome: address ? 'allowed' : 'undeclared', detail });
+    const isService = isOurs && allowance.addressOf(host.replace(SERVICE, ''));
+    log.add({
+      kind: 'dns',
+      host,
+      outcome: address ? 'allowed' : isService ? 'unsupported' : 'undeclared',
+      detail,
+    });
   }
   if (questions.length === 0) return undefined;
   const flags = dns.RECURSION_DESIRED | dns.RECURSION_AVAILABLE | code;

@@ -13,6 +13,7 @@ import { isRecord, parseJson } from '../../core/json.ts';
 import { plainHost } from '../reach.ts';
 import { now } from './traffic-log.ts';
 import { dial, inspectStream, type Place, splice, type Watch } from './watch.ts';
+import { unmasker, WEBSOCKET } from './websocket.ts';
 
 /** Of a body, this much is held back to see which RPC methods it calls. */
 const LOOKED_AT = 1e6;
@@ -162,17 +163,21 @@ export class HttpRelay {
     const { attempt, isDeclared } = this.read(request);
     if (!isDeclared || !isWebSocket)
       this.watch.log.add({ ...attempt, outcome: isDeclared ? 'unsupported' : 'undeclared' });
-    const link = isDeclared && isWebSocket && (await dial(this.watch, attempt, socket));
+    const link =
+      isDeclared && isWebSocket && (await dial(this.watch, { ...attempt, detail: WEBSOCKET }, socket));
     if (!link) return void socket.destroy();
 
-    const { url: path, rawHeaders: headers } = request;
-    const outgoing = httpRequest({ createConnection: () => link.upstream, path, headers });
+    // Compressed frames could not be read.
+    const headers = without(/^sec-websocket-extensions$/i, request.rawHeaders);
+    const outgoing = httpRequest({ createConnection: () => link.upstream, path: request.url, headers });
     socket.on('close', () => link.upstream.destroy());
     outgoing.on('error', () => socket.destroy()).on('response', () => socket.destroy());
     outgoing.on('upgrade', ({ rawHeaders }, upstream, rest) => {
       socket.write(Buffer.concat([headOf('HTTP/1.1 101 Switching Protocols', rawHeaders), rest]));
+      const inspect = unmasker(inspectStream(this.watch, attempt.host));
+      inspect(head);
       upstream.write(head);
-      splice(socket, link);
+      splice(socket.on('data', inspect), link);
     });
     outgoing.end();
   }

@@ -21,12 +21,13 @@ const allowance = new Allowance({
 /** The proxy, with this test in the gateway's place. Declared names lead to `port` on loopback. */
 async function startProxy(port = 1) {
   const log = new TrafficLog();
+  const inspected = [];
   const pins = new Map(['api.example', 'db.example'].map((name) => [name, { address: '127.0.0.1', port }]));
   const proxy = new EgressProxy({
     allowance,
     log,
     reach: { pins, resolve: async () => ['10.0.0.5'] },
-    inspect() {},
+    inspect: (sent) => inspected.push(sent),
   });
   const path = join(scratchFolder(), 's');
   await proxy.listen(path);
@@ -39,6 +40,7 @@ async function startProxy(port = 1) {
   return {
     dial,
     proxy,
+    inspected,
     logged: () => log.entries.map(({ kind, host, outcome }) => `${kind} ${host} ${outcome}`),
   };
 }
@@ -107,7 +109,7 @@ it('relays a large body whole, a request that offers HTTP/2, and a WebSocket', a
   const { server, port } = await serveOnLoopback(async (request, response) =>
     response.end(`got ${(await text(request)).length}`),
   );
-  const { dial } = await startProxy(port);
+  const { dial, inspected } = await startProxy(port);
   const post = (headers, body) => {
     const socket = dial('api.example', 80);
     socket.write(
@@ -127,7 +129,8 @@ it('relays a large body whole, a request that offers HTTP/2, and a WebSocket', a
   const socket = dial('api.example', 80);
   socket.write('GET / HTTP/1.1\r\nHost: api.example\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n');
   expect(String(await once(socket, 'data'))).toMatch(/^HTTP\/1.1 101/);
-  expect(await text(socket.end('frame'))).toBe('frame');
+  const frame = '\x01\x05frame';
+  expect([await text(socket.end(frame)), inspected.at(-1)]).toEqual([frame, 'frame']);
 });
 
 it('lets the server speak first on a declared port of another protocol', async () => {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Engine, lastLine } from '../engine.ts';
 import { ownName } from '../leftovers.ts';
 import type { Reach } from '../reach.ts';
-import { SandboxError, SourceError } from '../sandbox-error.ts';
+import { OWN_OUTAGE, SandboxError, SourceError } from '../sandbox-error.ts';
 import { fullName, type ImageReference, isOnLoopback, parseReference } from './reference.ts';
 import { registryClient } from './registry-client.ts';
 import { registryLogin } from './registry-login.ts';
@@ -11,6 +11,8 @@ import { relayRepository } from './registry-relay.ts';
 const SECONDS = 600;
 const OWN_FAULT =
   /no space left|disk quota|read-only file system|docker daemon|policy\.json|by policy|registries\.conf/i;
+/** These are found on no network. */
+const RESERVED_NAME = /\.(?:example|invalid|test)(?::|$)/;
 /** All that an image itself can cause once the relay has handed it over. */
 const BAD_CONTENT = /manifest|digest|layer|blob|config|architecture|platform|tar|media ?type|json/i;
 
@@ -37,7 +39,7 @@ const inspectionSchema = z.tuple([
 
 async function inspect(engine: Engine, name: string): Promise<Image> {
   const { ok, stdout } = await engine.attempt(['image', 'inspect', name]);
-  if (!ok) throw new SourceError(`${engine.name} has no image ${name}`, true);
+  if (!ok) throw new SourceError(`${engine.name} has no image ${name}: build or pull it first`, true);
   const [{ Id: id, RepoDigests, Config }] = inspectionSchema.parse(JSON.parse(stdout));
   const wanted = parseReference(name);
   const pinned = (RepoDigests ?? [])
@@ -60,7 +62,8 @@ async function pull(engine: Engine, image: ImageReference, signal: AbortSignal):
   });
   if (ok) return inspect(engine, name);
   const reason = lastLine(stderr);
-  if (!OWN_FAULT.test(reason)) throw new SourceError(reason);
+  const isOffline = OWN_OUTAGE.test(reason) && !RESERVED_NAME.test(image.registry);
+  if (!isOffline && !OWN_FAULT.test(reason)) throw new SourceError(reason);
   throw new SandboxError(`${engine.name} cannot pull images: ${reason}`);
 }
 

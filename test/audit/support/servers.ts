@@ -4,6 +4,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 
 /** A server on loopback, for one test. With `certificates`, the folder that has them, it speaks HTTPS. */
@@ -23,6 +24,7 @@ export async function mockUpstreams(certificates) {
   const requests = [];
   const handler = async (request, response) => {
     requests.push(`${request.method} ${request.headers.host}${request.url} ${await text(request)}`.trim());
+    if (request.url === '/slow') await sleep(1500);
     if (request.url === '/moved') response.writeHead(303, { location: '/prices' });
     response.end(`mock ${request.url.split('?')[0]}`);
   };
