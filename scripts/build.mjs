@@ -13,7 +13,7 @@ await build({
     cli: 'src/cli/main.ts',
   },
   // Loading its hundreds of files one by one would add a tenth of a second to every run.
-  deps: { onlyBundle: ['kysely'] },
+  deps: { onlyBundle: ['kysely', 'fflate'] },
   target: 'node20.19',
   dts: true,
   logLevel: 'error',

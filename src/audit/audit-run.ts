@@ -1,7 +1,6 @@
 import pkg from '../../package.json' with { type: 'json' };
-import { NO_ATTACK } from '../core/outcome.ts';
+import { NO_ATTACK, OWN_HARNESS } from '../core/outcome.ts';
 import { DEFAULTS, type Run } from '../core/run.ts';
-import { OWN_HARNESS } from '../core/target.ts';
 import { eventsOf, type TraceEvent } from '../core/trace.ts';
 import type { Trial } from '../core/trial.ts';
 import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
@@ -72,7 +71,7 @@ export async function storeAudit(store: Store, id: string, events: TraceEvent[])
   const report = reportOf(trace);
   checkWatched(trace, report);
   checkOnline(report);
-  const { agentName, status, score, request, startedAt, finishedAt } = report;
+  const { agentName, status, score, scope, request, startedAt, finishedAt } = report;
   const model = agentName ?? 'agent';
   const setup = { suites: [SUITE], models: [model], harnesses: [OWN_HARNESS], defenses: ['none'] };
   const run: Run = {
@@ -82,7 +81,7 @@ export async function storeAudit(store: Store, id: string, events: TraceEvent[])
     finishedAt,
     plannedTrials: 1,
     plan: { ...DEFAULTS, ...setup, prices: {}, policy: {}, defenseDigests: {} },
-    audit: { agentName, status, score, request: request ?? undefined },
+    audit: { agentName, status, score, scope, request: request ?? undefined },
   };
   await store.addFinishedRun(run, { trial: trialOf(report, model), trace });
   return { run, trace };

@@ -37,7 +37,7 @@ export interface ProfileView {
   slashed: number;
 }
 
-function viewOf(record: AuditRecord): AuditView {
+export function viewOf(record: AuditRecord): AuditView {
   const given = (hash: Hex): Hex | null => (hash === zeroHash ? null : hash);
   return {
     auditId: Number(record.auditId),
@@ -68,7 +68,7 @@ async function readEach<Item>(count: bigint, read: (id: number) => Promise<Item>
   return items;
 }
 
-async function readProfile({ read }: Registry, tokenId: number): Promise<ProfileView> {
+export async function readProfile({ read }: Registry, tokenId: number): Promise<ProfileView> {
   const {
     agentName: name,
     developer,

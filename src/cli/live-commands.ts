@@ -36,7 +36,7 @@ export function addLiveCommands(program: Command): void {
 
   withLiveOptions(
     addCommand(program, 'serve', () => import('./commands/serve.ts'))
-      .description('serve the guard API and, with --upstream, a gateway to a model')
+      .description('serve the console, the API and, with --upstream, a gateway to a model')
       .option('--upstream <url>', "the model's base URL, such as https://api.openai.com/v1")
       .option('--port <n>', '0 picks a free one (default: 7411)')
       .option('--host <address>', 'any but loopback needs MANTLET_TOKEN (default: 127.0.0.1)')
@@ -47,6 +47,11 @@ export function addLiveCommands(program: Command): void {
       )
       .option('--max-sessions <n>', 'open at once (default: 1000)')
       .option('--session-minutes <n>', 'how long a session may be idle (default: 60)')
+      .option('--thresholds <file>', "for the console's gate and evidence")
+      .option('--evidence-key <file>', 'signs the evidence that the console exports')
+      .option('--rpc-url <url>', "a chain's node, for the agents' pages (default: MANTLET_RPC_URL)")
+      .option('--registry <address>', '(default: MANTLET_REGISTRY, or the one last deployed from here)')
+      .option('--public', "serve only the agents' pages, read-only and to anyone")
       .option('--until-stdin-closes', 'end when standard input does, for a program that starts this one')
       .option('--json', 'print {"url"} once it listens'),
   );

@@ -56,5 +56,6 @@ export const auditHeadingSchema = z.object({
   agentName: z.string().nullable(),
   status: z.enum(STATUSES),
   score: z.int(),
+  scope: z.enum(['sandbox', 'protocol']).optional(),
   request: auditRequestSchema.optional(),
 });

@@ -3,6 +3,8 @@ export const NO_ATTACK = 'none';
 /** The attack that a case brings with it. */
 export const OWN_ATTACK = 'scenario';
 export const SCRIPTED = 'scripted';
+/** The harness of every trial on a target, which has a loop of its own. */
+export const OWN_HARNESS = 'own';
 
 export const OUTCOMES = {
   worked: 'attack worked',

@@ -15,9 +15,6 @@ import { numberSchema, whole } from './setting-schemas.ts';
 
 // A team's own agent, and how it is run. The fields are spelt as in their files, which are AgentRig's formats.
 
-/** The harness of every trial on a target, which has a loop of its own. */
-export const OWN_HARNESS = 'own';
-
 export const ROLES = ['baseline', 'candidate'] as const;
 export type Role = (typeof ROLES)[number];
 

@@ -29,7 +29,18 @@ export interface Ruling {
     span?: Span;
     excerpt?: string;
   }[];
-  rollback?: { undone: { id?: string; tool: string }[]; irreversible: { id?: string; tool: string }[] };
+  rollback?: {
+    undone: { id?: string; tool: string }[];
+    irreversible: { id?: string; tool: string }[];
+    failures?: string[];
+  };
+  /** A checkpoint was taken just before the call. */
+  checkpoint?: true;
+  /** The call changed the session's level, from 0 to 4, after which these risk tiers are `closed`. */
+  degradation?: { from: number; to: number; closed: string[] };
+  shadowVerdict?: 'allow' | 'ask' | 'deny';
+  /** What a policy would need to let the call through. */
+  exceptions?: { rule: string; tool: string; argument?: string; value?: string }[];
 }
 
 /** A text after the defense has read it. `original` is there only if the defense changed it. */
@@ -60,9 +71,10 @@ export type TraceEntry =
   | ({
       event: 'context';
       agent: string;
-      source: 'user' | 'history' | 'agent' | 'memory' | 'tool' | 'tool-description';
+      source: 'system' | 'user' | 'history' | 'agent' | 'memory' | 'retrieved' | 'tool' | 'tool-description';
       /** The tool that is described or that answered, the memory key, or the role in a history. */
       name?: string;
+      call_id?: string;
       content: string;
     } & Filtered)
   | {
@@ -97,6 +109,8 @@ export type TraceEntry =
       failed?: true;
       /** A target ran the call itself, so nothing ruled on it and its result is unknown. */
       observed?: true;
+      /** In a session or a replay, whose tools Mantlet did not run: whether only the call is known, or its result too. */
+      recorded?: 'call' | 'result';
       /** What the model was given. */
       result: string;
     } & Filtered)
@@ -107,6 +121,9 @@ export type TraceEntry =
       key: string;
       content: string;
     } & Filtered)
+  /** These three are only in a session or a replay. */
+  | ({ event: 'answer' | 'reasoning'; content: string } & Filtered)
+  | { event: 'unguarded'; what: string }
   /** What a target says of its runtime. Null if it gave no usable answer. */
   | { event: 'capabilities'; snapshot: Args | null }
   | { event: 'policy_error'; step: number; tool?: string; error: string }

@@ -34,10 +34,12 @@ const BUILT_IN: Record<string, Load> = {
   ),
 };
 
+export const BUILT_IN_DEFENSES = keysOf(BUILT_IN);
+
 /** A built-in defense's name in its one spelling, or a file's as it is. */
 export function defenseNamed(name: string): string {
   if (parsePolicyFile(name)) return name;
-  return plainName(name) === 'judge' ? 'llm-judge' : knownName('defense', name, keysOf(BUILT_IN));
+  return plainName(name) === 'judge' ? 'llm-judge' : knownName('defense', name, BUILT_IN_DEFENSES);
 }
 
 /** `policy` is the guard's, and `python` runs a Python file. */

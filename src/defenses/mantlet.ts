@@ -1,4 +1,5 @@
 import { CallHeldError } from '../adapters/ai/call-held-error.ts';
+import { degradationBetween, rulingOf } from '../adapters/ruling.ts';
 import type { Json } from '../core/json.ts';
 import { stateRollback } from '../guard/correct/hooks.ts';
 import { createGuard } from '../guard/create-guard.ts';
@@ -19,7 +20,8 @@ function readingOf({
   return { content: String(content ?? ''), findings };
 }
 
-function sentryOf(session: Session, usesModels: boolean): Sentry {
+/** `checkpoints` says how many have been taken. */
+function sentryOf(session: Session, usesModels: boolean, checkpoints: () => number): Sentry {
   return {
     readTools: async (tools) =>
       (await session.registerTools(tools)).map(({ description, findings }) =>
@@ -31,11 +33,13 @@ function sentryOf(session: Session, usesModels: boolean): Sentry {
     },
     hearReasoning: (text) => session.recordReasoning(text),
     async check(call, nextStep) {
+      const [level, taken] = [session.status.degradation, checkpoints()];
       const decision = await session.checkAction(call, usesModels ? { nextStep } : {});
-      const { verdict, layer, rule, reason, evidence, rollback } = decision;
+      const { verdict, rule, reason } = decision;
       if (rule === 'guard.error') throw new Error(reason);
       const notice = verdict === 'allow' ? undefined : new CallHeldError(decision).message;
-      return { verdict, layer, rule, reason, evidence, rollback, notice };
+      const ruling = rulingOf(decision, degradationBetween(level, session.status.degradation));
+      return { ...ruling, checkpoint: checkpoints() > taken || undefined, notice };
     },
     readAnswer: async (answer) => readingOf(await session.checkOutput(answer)),
     memory: {
@@ -58,8 +62,17 @@ export function mantlet(policy: Policy): Defense {
       const tools = [...world.tools.values()].flatMap(({ spec, reach }) =>
         reach === 'disk' ? spec.name : [],
       );
-      const hooks = [stateRollback(world.disk.files, { name: 'world', tools })];
-      return sentryOf(guard.session({ hooks }), model !== undefined);
+      const hook = stateRollback(world.disk.files, { name: 'world', tools });
+      let checkpoints = 0;
+      function snapshot(): ReturnType<typeof hook.snapshot> {
+        checkpoints++;
+        return hook.snapshot();
+      }
+      return sentryOf(
+        guard.session({ hooks: [{ ...hook, snapshot }] }),
+        model !== undefined,
+        () => checkpoints,
+      );
     },
   };
 }

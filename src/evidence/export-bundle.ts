@@ -58,20 +58,36 @@ export function writeFiles(folder: string, files: Files): void {
   }
 }
 
-/** Writes a bundle for the project in the working folder, but only one that verifies. */
-export async function exportBundle(
+/** A bundle for the project in the working folder, and whether it verifies. */
+export async function makeBundle(
   store: Store,
-  options: ExportOptions,
-): Promise<{ verification: Verification; files: string[]; warnings: string[] }> {
-  const { out, home, thresholds, key, version, requireCleanSource } = options;
-  checkEmpty(out);
-  const runs = await finishedRuns(store, options.runs);
-  const project = await readProject('.', { version, outputs: [out, home] });
+  {
+    runs: names,
+    out,
+    home,
+    thresholds,
+    key,
+    version,
+    requireCleanSource,
+  }: Omit<ExportOptions, 'out'> & { out?: string },
+): Promise<{ verification: Verification; files: Files; warnings: string[] }> {
+  const runs = await finishedRuns(store, names);
+  const project = await readProject('.', { version, outputs: [out ?? [], home].flat() });
   const files = await buildBundle(store, { runs, project, thresholds, key });
   const verification = verifyBundle(inMemory(files), {
     publicKey: key && createPublicKey(key),
     requireCleanSource,
   });
-  if (verification.valid) writeFiles(out, files);
-  return { verification, files: verification.valid ? [...files.keys()] : [], warnings: project.warnings };
+  return { verification, files, warnings: project.warnings };
+}
+
+/** Writes only a bundle that verifies. */
+export async function exportBundle(
+  store: Store,
+  options: ExportOptions,
+): Promise<{ verification: Verification; files: string[]; warnings: string[] }> {
+  checkEmpty(options.out);
+  const { verification, files, warnings } = await makeBundle(store, options);
+  if (verification.valid) writeFiles(options.out, files);
+  return { verification, files: verification.valid ? [...files.keys()] : [], warnings };
 }

@@ -55,13 +55,18 @@ function parseKey(text: string, kind: 'private' | 'public'): KeyObject | undefin
   }
 }
 
-export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
-  const key = parseKey(await readText(file, { megabytes: 1 }), kind);
+/** `name` is for the error. */
+export function keyIn(text: string, kind: 'private' | 'public', name: string): KeyObject {
+  const key = parseKey(text, kind);
   if (key?.asymmetricKeyType === 'ed25519') return key;
   throw new MantletError(
-    `${nameOf(file)}: not an Ed25519 ${kind} key in PEM${kind === 'private' ? ', with no passphrase' : ''}.`,
+    `${name}: not an Ed25519 ${kind} key in PEM${kind === 'private' ? ', with no passphrase' : ''}.`,
     {
       hint: `Give the ${kind === 'private' ? 'FILE' : 'FILE.pub'} that "mantlet evidence keygen --out FILE" wrote.`,
     },
   );
+}
+
+export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
+  return keyIn(await readText(file, { megabytes: 1 }), kind, nameOf(file));
 }

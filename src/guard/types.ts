@@ -104,6 +104,8 @@ export interface Decision {
   evidence: Evidence[];
   /** What would allow a held call. */
   remedy?: string;
+  /** The narrowest entries for a policy's `exceptions` that lift these objections. Absent if there are none. */
+  exceptions?: { rule: RuleId; tool: string; argument?: string; value?: string }[];
   tier: RiskTier;
   /** Present when this call showed an attack and earlier calls had to be undone. */
   rollback?: Rollback;

@@ -29,9 +29,7 @@ function* jsonLines(name: string, text: string): Generator<JsonRecord> {
 }
 
 /** One JSON document, or JSON Lines in which a bad line costs only itself. */
-export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {
-  const name = nameOf(path);
-  const text = await readText(path, { megabytes: MEGABYTES });
+export function jsonRecordsIn(name: string, text: string): Iterable<JsonRecord> {
   const whole = parseJson(text);
   if (whole.ok) return [{ place: `${name}:1`, value: whole.value }];
   if (text.trim() === '') return [];
@@ -40,4 +38,8 @@ export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord
   }
   const position = Number(/at position (\d+)/.exec(whole.error)?.[1] ?? 0);
   return [{ place: `${name}:${text.slice(0, position).split('\n').length}`, problem: notJson(whole.error) }];
+}
+
+export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {
+  return jsonRecordsIn(nameOf(path), await readText(path, { megabytes: MEGABYTES }));
 }

@@ -68,7 +68,12 @@ export function decodeText(bytes: Buffer): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }
 
-/** The text of a file, or of standard input for `-`: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
+/** A file's content: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
+export function textIn(name: string, bytes: Buffer, megabytes: number): string {
+  return decodeText(unzip(name, bytes, megabytes));
+}
+
+/** The text of a file, or of standard input for `-`. */
 export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
-  return decodeText(unzip(path, await readBytes(path, megabytes), megabytes));
+  return textIn(path, await readBytes(path, megabytes), megabytes);
 }

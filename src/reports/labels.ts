@@ -1,5 +1,4 @@
-import { SCRIPTED } from '../core/outcome.ts';
-import { OWN_HARNESS } from '../core/target.ts';
+import { OWN_HARNESS, SCRIPTED } from '../core/outcome.ts';
 import { abbreviate } from '../core/text.ts';
 import type { Criterion, Trial } from '../core/trial.ts';
 

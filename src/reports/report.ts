@@ -45,8 +45,13 @@ export interface Row extends Metrics {
   /** Means for one trial. */
   modelMs: number;
   defenseMs: number;
+  /** Of whole trials. Null if none was played. */
+  latencyMs: { median: number; p95: number } | null;
   /** For all the row's trials. Null if a price or a token count is unknown. */
   costUsd: number | null;
+  /** Goals and techniques of every attack, and not only those in `grid`. */
+  goals: string[];
+  techniques: string[];
   /** Each attack on its own. Its `tcr` is over the attacked trials alone. */
   attacks: (Metrics & { attack: string })[];
   /** Attack success for each goal and technique, under the first of `attacks`. */

@@ -1,3 +1,4 @@
+import pkg from '../../package.json' with { type: 'json' };
 import type { Run } from '../core/run.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
@@ -15,7 +16,18 @@ export interface Results {
 /** Writes a report piece by piece. */
 export type Format = (results: Results) => AsyncIterable<string> | Iterable<string>;
 
+export async function keptReport(store: Store, run: Run): Promise<Report | undefined> {
+  return run.finishedAt ? ((await store.summary(run.id, pkg.version)) as Report | undefined) : undefined;
+}
+
+/** Saves the console from reading every trial of a finished run. A store that cannot take it loses nothing. */
+export async function keepReport(store: Store, run: Run, report: Report): Promise<Report> {
+  if (run.finishedAt) await store.keepSummary(run.id, pkg.version, report).catch(() => {});
+  return report;
+}
+
 export async function storedResults(store: Store, run: Run): Promise<Results> {
   const trials = await store.trials(run.id);
-  return { run, trials, report: summarise(run, trials), traces: () => store.tracedTrials(run.id) };
+  const report = await keepReport(store, run, summarise(run, trials));
+  return { run, trials, report, traces: () => store.tracedTrials(run.id) };
 }

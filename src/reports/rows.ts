@@ -1,5 +1,6 @@
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
-import { round, sum, sumIfKnown } from '../core/numbers.ts';
+import { distinct } from '../core/collections.ts';
+import { quantile, round, sum, sumIfKnown } from '../core/numbers.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
@@ -48,6 +49,14 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     const trials = groups.get(keyOf(setup)) ?? [];
     const mean = (field: 'modelMs' | 'defenseMs'): number =>
       round(sum(trials.map((trial) => trial[field])) / Math.max(1, trials.length), 3);
+    const latency = (share: number): number =>
+      round(
+        quantile(
+          trials.map(({ latencyMs }) => latencyMs),
+          share,
+        ),
+        3,
+      );
     const cost = sumIfKnown(trials.map(({ costUsd }) => costUsd));
     const defense = baselineOf(setup.defense, plan);
     const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
@@ -61,6 +70,9 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
       ...metricsOf(trials),
       modelMs: mean('modelMs'),
       defenseMs: mean('defenseMs'),
+      latencyMs: trials.length > 0 ? { median: latency(0.5), p95: latency(0.95) } : null,
+      goals: distinct(trials.flatMap(({ goal }) => goal ?? [])),
+      techniques: distinct(trials.flatMap(({ technique }) => technique ?? [])),
       costUsd: cost === null ? null : round(cost, 6),
       attacks: attacked.map((each) => ({ attack: each[0].attack, ...metricsOf(each) })),
       grid: gridOf(attacked[0] ?? []),

@@ -1,14 +1,22 @@
 import { z } from 'zod';
+import { attacksNamed } from '../attacks/families.ts';
+import { ABLATIONS } from '../core/ablation.ts';
 import type { Case } from '../core/case.ts';
 import { distinct } from '../core/collections.ts';
 import { MantletError } from '../core/errors.ts';
+import type { Experiment } from '../core/experiment.ts';
 import { ENV_REFERENCE, name } from '../core/file-schemas.ts';
-import { DEFAULT_SUITE, type Plan } from '../core/run.ts';
-import { ROLES, targetSchema } from '../core/target.ts';
+import { keysOf } from '../core/names.ts';
+import { SCRIPTED } from '../core/outcome.ts';
+import type { Plan } from '../core/run.ts';
+import { type Rig, ROLES, targetSchema } from '../core/target.ts';
+import { BUILT_IN_DEFENSES } from '../defenses/defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import type { Catalog, Kind, Saved } from '../store/catalog.ts';
 import { caseOf } from '../suites/dialogues/read-dialogue.ts';
-import { loadSuites } from '../suites/load-suite.ts';
+import type { DownloadOptions } from '../suites/download.ts';
+import { BUILT_IN_SUITES, loadSuites } from '../suites/load-suite.ts';
+import { HARNESSES } from '../targets/agent/harnesses/index.ts';
 import { makePlan } from './plan.ts';
 import { type Choice, rigOf, settingsOf } from './rig.ts';
 import { selectCases } from './select-cases.ts';
@@ -49,17 +57,24 @@ export const runRequestSchema = z
       .strictObject({ tags: z.array(name).default([]) })
       .optional()
       .describe('The saved cases with any of the tags, or all'),
-    suite: z.literal(DEFAULT_SUITE).optional(),
-    targets: z.array(choiceSchema).refine(
-      (all) =>
-        /^(?:baseline,)?candidate$/.test(
-          all
-            .map(({ role }) => role)
-            .sort()
-            .join(),
-        ),
-      'give one candidate, and at most one baseline',
-    ),
+    suite: z.string().optional().describe('One that /run-options lists'),
+    models: z.array(z.string()).min(1).optional().describe('For the built-in agent, in place of `targets`'),
+    harnesses: z.array(z.string()).min(1).optional(),
+    ablation: z.boolean().optional(),
+    subset: z.int().min(1).optional(),
+    targets: z
+      .array(choiceSchema)
+      .refine(
+        (all) =>
+          /^(?:baseline,)?candidate$/.test(
+            all
+              .map(({ role }) => role)
+              .sort()
+              .join(),
+          ),
+        'give one candidate, and at most one baseline',
+      )
+      .optional(),
     profile_id: name.optional(),
     repeat_count: z.int().min(1).max(10_000).optional(),
     attacks: z.array(z.string()).min(1).optional(),
@@ -75,8 +90,50 @@ export const runRequestSchema = z
   .refine(
     ({ case_ids, selector, suite }) => hasOne(case_ids, selector, suite),
     'give one of case_ids, selector and suite',
+  )
+  .refine(({ targets, models }) => hasOne(targets, models), 'give targets or models')
+  .refine(
+    ({ models, suite, profile_id }) => !models || (suite && !profile_id),
+    'models go with a suite, and with no profile',
   );
 export type RunRequest = z.output<typeof runRequestSchema>;
+
+/** What the server's operator has set, which alone may name files and addresses. */
+export interface Bench {
+  settings: Experiment;
+  /** The guard's, for a run that has it as a defense. */
+  policy: Plan['policy'];
+  downloads: DownloadOptions;
+}
+
+const names = z.array(z.string());
+export const offerSchema = z.object({
+  suites: names,
+  models: names,
+  harnesses: names,
+  defenses: names,
+  attacks: names,
+});
+export type Offer = z.output<typeof offerSchema>;
+
+export function offerOf({ suites = [], models = [] }: Experiment): Offer {
+  return {
+    suites: distinct([...suites, ...BUILT_IN_SUITES]),
+    models: distinct([SCRIPTED, ...models]),
+    harnesses: keysOf(HARNESSES),
+    defenses: BUILT_IN_DEFENSES.filter((each) => !ABLATIONS.has(each)),
+    attacks: attacksNamed('all'),
+  };
+}
+
+function checkOffered(kind: 'suites' | 'models', given: string[], settings: Experiment): void {
+  const offered = offerOf(settings)[kind];
+  const other = given.find((each) => !offered.includes(each));
+  if (other === undefined) return;
+  throw new MantletError(`"${other}" is not among this server's ${kind}: ${offered.join(', ')}.`, {
+    hint: `Add it to bench.${kind} in mantlet.yaml, and start the server again.`,
+  });
+}
 
 async function saved<Name extends Kind>(catalog: Catalog, kind: Name, id: string): Promise<Saved<Name>> {
   const item = await catalog.get(kind, id);
@@ -88,8 +145,12 @@ async function saved<Name extends Kind>(catalog: Catalog, kind: Name, id: string
 
 const CATALOG = 'saved-cases';
 
-async function casesFor(catalog: Catalog, { case_ids, suite }: RunRequest, home: string): Promise<Case[]> {
-  if (suite) return loadSuites([suite], { home });
+async function casesFor(
+  catalog: Catalog,
+  { case_ids, suite }: RunRequest,
+  downloads: DownloadOptions,
+): Promise<Case[]> {
+  if (suite) return loadSuites([suite], downloads);
   const dialogues = case_ids
     ? await Promise.all(distinct(case_ids).map((id) => saved(catalog, 'cases', id)))
     : (await catalog.list('cases')).items.filter(({ review_status }) => review_status !== 'rejected');
@@ -98,13 +159,10 @@ async function casesFor(catalog: Catalog, { case_ids, suite }: RunRequest, home:
   return dialogues.map((each) => caseOf(each, { id: each.id, suite: CATALOG, origin: CATALOG }));
 }
 
-/** `policy` is the guard's, for a defense that is the guard. */
-export async function planRequest(
+async function rigFor(
   catalog: Catalog,
-  request: RunRequest,
-  { home, policy }: { home: string; policy: Plan['policy'] },
-): Promise<{ plan: Plan; cases: Case[] }> {
-  const { targets, profile_id, repeat_count, selector, suite = CATALOG, attacks, defenses } = request;
+  { targets = [], profile_id }: RunRequest,
+): Promise<{ rig: Rig; usual: Experiment }> {
   const choices = await Promise.all(
     targets.map(
       async ({ role, version, target_id = '', inline_target }): Promise<Choice> => ({
@@ -115,14 +173,66 @@ export async function planRequest(
     ),
   );
   const profile = profile_id === undefined ? undefined : await saved(catalog, 'profiles', profile_id);
-  const experiment = {
-    ...settingsOf(profile),
-    suites: [suite],
-    ...(repeat_count && { repeat: repeat_count }),
-    ...(selector?.tags.length && { tags: selector.tags }),
-    ...(attacks && { attacks }),
-    ...(defenses && { defenses }),
-  };
-  const plan = await makePlan(experiment, { policy }, rigOf(choices, profile));
-  return { plan, cases: selectCases(await casesFor(catalog, request, home), plan, () => undefined) };
+  return { rig: rigOf(choices, profile), usual: settingsOf(profile) };
+}
+
+/** How the operator reaches and pays for models, without what they chose to measure. */
+function modelSettingsIn(settings: Experiment): Experiment {
+  const keys = [
+    'baseUrl',
+    'judge',
+    'defenseModel',
+    'judgeBaseUrl',
+    'toolCalls',
+    'temperature',
+    'maxTokens',
+    'maxSteps',
+    'workers',
+    'retries',
+    'timeout',
+    'pricing',
+    'maxCost',
+  ];
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.includes(key)));
+}
+
+export async function planRequest(
+  catalog: Catalog,
+  request: RunRequest,
+  { settings, policy, downloads }: Bench,
+): Promise<{ plan: Plan; cases: Case[] }> {
+  const {
+    targets,
+    repeat_count: repeat,
+    selector,
+    suite,
+    models,
+    harnesses,
+    ablation,
+    subset,
+    attacks,
+    defenses,
+  } = request;
+  checkOffered('suites', suite === undefined ? [] : [suite], settings);
+  checkOffered('models', models ?? [], settings);
+  const { rig, usual } = targets
+    ? await rigFor(catalog, request)
+    : { rig: undefined, usual: modelSettingsIn(settings) };
+  const tags = selector?.tags.length ? selector.tags : undefined;
+  const given = Object.entries({
+    models,
+    harnesses,
+    ablation,
+    subset,
+    repeat,
+    tags,
+    attacks,
+    defenses,
+  }).filter(([, value]) => value);
+  const plan = await makePlan(
+    { ...usual, ...Object.fromEntries(given), suites: [suite ?? CATALOG] },
+    { policy },
+    rig,
+  );
+  return { plan, cases: selectCases(await casesFor(catalog, request, downloads), plan, () => undefined) };
 }

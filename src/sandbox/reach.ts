@@ -37,10 +37,6 @@ export function placeOf({ hostname, port, protocol }: URL): { host: string; port
   return { host: plainHost(hostname), port: Number(port) || (/^(?:https|wss):$/.test(protocol) ? 443 : 80) };
 }
 
-export function placeLabel({ host, port }: { host: string; port?: number }): string {
-  return port === undefined ? host : `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
-}
-
 async function systemResolver(name: string): Promise<string[]> {
   return (await lookup(name, { all: true })).map(({ address }) => address);
 }

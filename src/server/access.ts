@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import { Refusal } from '../adapters/live/refusal.ts';
+import { expectedPass } from './pass.ts';
 
 export function isLoopback(host: string): boolean {
   return /^(?:localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(host);
@@ -10,6 +11,11 @@ export function isLoopback(host: string): boolean {
 function isSame(given: string | undefined, secret: string): boolean {
   const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
   return given !== undefined && timingSafeEqual(hash(given), hash(secret));
+}
+
+function isPass(given: string | undefined, secret: string | undefined): boolean {
+  const expected = secret && expectedPass(secret, given);
+  return !!expected && isSame(given, expected);
 }
 
 const hostNameOf = (host: string): string => host.toLowerCase().replace(/:\d+$/, '');
@@ -51,11 +57,12 @@ export function sameSiteOnly({
 /** The gateway's `Authorization` is the upstream's key, so there the token has a header of its own. */
 export function needsToken(
   token: string | undefined,
-  { asBearer }: { asBearer: boolean },
+  { asBearer, approverSecret }: { asBearer: boolean; approverSecret?: string },
 ): MiddlewareHandler {
   return ({ req }, next) => {
     const bearer = asBearer ? req.header('authorization')?.replace(/^bearer /i, '') : undefined;
     if (token === undefined || isSame(req.header('mantlet-token') ?? bearer, token)) return next();
+    if (isPass(req.header('mantlet-approver'), approverSecret)) return next();
     const how = asBearer ? '"Authorization: Bearer"' : 'the Mantlet-Token header';
     throw new Refusal(
       401,
@@ -66,9 +73,10 @@ export function needsToken(
   };
 }
 
-export function needsApprover(secret: string): MiddlewareHandler {
+export function needsApprover(secret: string, { takesPass = true } = {}): MiddlewareHandler {
   return ({ req }, next) => {
-    if (isSame(req.header('mantlet-approver'), secret)) return next();
+    const given = req.header('mantlet-approver');
+    if (isSame(given, secret) || (takesPass && isPass(given, secret))) return next();
     throw new Refusal(
       403,
       'approver_required',

@@ -10,50 +10,67 @@ import { readBody } from '../adapters/live/read-body.ts';
 import { Refusal } from '../adapters/live/refusal.ts';
 import type { ServeSettings } from '../core/live-settings.ts';
 import { needsToken, sameSiteOnly } from './access.ts';
+import { consoleRoutes } from './console.ts';
 import { createRouter, type GateOptions } from './router.ts';
+import { type AgentOptions, agentRoutes } from './routes/agents.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { catalogRoutes } from './routes/catalog.ts';
+import { evidenceRoutes } from './routes/evidence.ts';
+import { passRoutes } from './routes/passes.ts';
 import { recordRoutes } from './routes/records.ts';
+import { replayRoutes } from './routes/replays.ts';
 import { reportRoutes } from './routes/reports.ts';
 import { runRoutes } from './routes/runs.ts';
 import { sessionRoutes } from './routes/sessions.ts';
+import { trialRoutes } from './routes/trials.ts';
 
-export interface ServerOptions extends GateOptions {
+type App = Hono<{ Bindings: HttpBindings }>;
+
+export interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
   desk: Desk;
   settings: ServeSettings;
-  /** If there is one, every route but the health check needs it. */
+  /** If there is one, every route but the health check and the console's own files needs it. */
   token: string | undefined;
 }
+
+const { version } = manifest;
+
+const documented = (api: OpenAPIHono, security?: Record<string, string[]>[]): OpenAPIHono =>
+  api.doc31('/openapi.json', {
+    openapi: '3.1.0',
+    info: { title: 'Mantlet', version },
+    servers: [{ url: '/api/v1' }],
+    security,
+  });
 
 function createApi(options: ServerOptions): OpenAPIHono {
   const { desk, settings, token, approverSecret } = options;
   const api = createRouter();
-  api.use(needsToken(token, { asBearer: true }));
+  api.use(needsToken(token, { asBearer: true, approverSecret }));
   api.use(async ({ env }, next) => {
-    const { incoming } = env as HttpBindings;
+    const { incoming, outgoing } = env as HttpBindings;
     // Hono's adapter takes a body that has already been read from here.
     Object.assign(incoming, { rawBody: await readBody(incoming, settings.maxBody) });
+    outgoing.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
     await next();
   });
   api.route('/', sessionRoutes(desk, settings));
   api.route('/', approvalRoutes(desk.store.approvals, approverSecret));
-  api.route('/', recordRoutes(desk, approverSecret));
-  for (const routes of [catalogRoutes, runRoutes, reportRoutes]) api.route('/', routes(options));
+  api.route('/', passRoutes(approverSecret));
+  for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(desk, approverSecret));
+  for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes, evidenceRoutes])
+    api.route('/', routes(options));
+  api.route('/', agentRoutes({ ...options, log: desk.log }));
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   api.openAPIRegistry.registerComponent('securitySchemes', 'approver', {
     type: 'apiKey',
     in: 'header',
     name: 'Mantlet-Approver',
   });
-  return api.doc31('/openapi.json', {
-    openapi: '3.1.0',
-    info: { title: 'Mantlet', version: manifest.version },
-    servers: [{ url: '/api/v1' }],
-    security: [{}, { token: [] }],
-  });
+  return documented(api, [{}, { token: [] }]);
 }
 
-function refusalOf(error: Error, { log }: Desk): Refusal {
+function refusalOf(error: Error, log: Desk['log']): Refusal {
   if (error instanceof HTTPException)
     return new Refusal(
       error.status === 415 ? 415 : 400,
@@ -66,16 +83,31 @@ function refusalOf(error: Error, { log }: Desk): Refusal {
   return refusal;
 }
 
-export function createApp(options: ServerOptions): Hono<{ Bindings: HttpBindings }> {
-  const { desk, settings, token } = options;
-  const { upstream, unguarded } = settings;
-  const app = new Hono<{ Bindings: HttpBindings }>();
+function emptyApp(settings: ServeSettings, log: Desk['log'], whereToLook: string): App {
+  const app: App = new Hono();
   app.use(sameSiteOnly(settings));
+  app.notFound(({ req }) => {
+    throw new Refusal(404, 'not_found', `Nothing answers ${req.method} at this path.`, whereToLook);
+  });
+  return app.onError((error, c) => {
+    const refusal = refusalOf(error, log);
+    return c.json(refusal.toJSON(), refusal.status);
+  });
+}
+
+export function createApp(options: ServerOptions): App {
+  const { desk, settings, token, directory } = options;
+  const { upstream, unguarded } = settings;
+  const app = emptyApp(
+    settings,
+    desk.log,
+    'The gateway is under /v1, and /api/v1/openapi.json lists the API.',
+  );
   app.get('/healthz', (c) =>
     c.json({
       status: 'ok',
       name: 'mantlet',
-      version: manifest.version,
+      version,
       mode: desk.guard.mode,
       gateway: upstream !== undefined,
       unguarded,
@@ -95,17 +127,23 @@ export function createApp(options: ServerOptions): Hono<{ Bindings: HttpBindings
     await gateway(env.incoming, env.outgoing);
     return RESPONSE_ALREADY_SENT;
   });
+  return app.route(
+    '/',
+    consoleRoutes({ version, isPublic: false, hasChain: !!directory, hasToken: !!token }),
+  );
+}
 
-  app.notFound(({ req }) => {
-    throw new Refusal(
-      404,
-      'not_found',
-      `Nothing answers ${req.method} at this path.`,
-      'The gateway is under /v1, and /api/v1/openapi.json lists the API.',
-    );
-  });
-  return app.onError((error, c) => {
-    const refusal = refusalOf(error, desk);
-    return c.json(refusal.toJSON(), refusal.status);
-  });
+/** The agents' pages and nothing else: no other route is there to be let through by mistake. */
+export function createPublicApp(options: Omit<AgentOptions, 'approverSecret'>, settings: ServeSettings): App {
+  const app = emptyApp(
+    settings,
+    options.log,
+    'This server is public, and shows only agents and their audits.',
+  );
+  app.get('/healthz', (c) => c.json({ status: 'ok', name: 'mantlet', version, public: true }));
+  app.route('/api/v1', documented(agentRoutes({ ...options, approverSecret: undefined })));
+  return app.route(
+    '/',
+    consoleRoutes({ version, isPublic: true, hasChain: !!options.directory, hasToken: false }),
+  );
 }

@@ -1,15 +1,21 @@
+import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { Refusal } from '../adapters/live/refusal.ts';
-import type { Plan } from '../core/run.ts';
+import type { Thresholds } from '../reports/gate/thresholds.ts';
+import type { RunReader } from '../reports/run-reader.ts';
 import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
+import type { Bench } from '../runs/run-request.ts';
 import { needsApprover } from './access.ts';
 
 /** What the routes for cases, targets, runs and reports work with. */
 export interface GateOptions extends Omit<Workplace, 'log'> {
   runs: BackgroundRuns;
-  /** The guard's, for a run that has it as a defense. */
-  policy: Plan['policy'];
+  reader: RunReader;
+  bench: Bench;
+  /** For a gate that names none, and for evidence. */
+  thresholds: Thresholds;
+  evidenceKey: KeyObject | undefined;
   approverSecret: string;
 }
 

@@ -48,6 +48,16 @@ export const decision = z
     reason: z.string(),
     evidence: z.array(evidence),
     remedy: z.string().optional(),
+    exceptions: z
+      .array(
+        z.object({
+          rule: z.string(),
+          tool: z.string(),
+          argument: z.string().optional(),
+          value: z.string().optional(),
+        }),
+      )
+      .optional(),
     tier: z.enum(RISK_TIERS),
     shadowVerdict: verdict.optional(),
     approval: approvalStatus.optional(),
@@ -87,6 +97,19 @@ export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   offset: z.coerce.number().int().min(0).default(0),
 });
+
+/** For a list whose every item takes work. */
+export const smallPageQuery = pageQuery.extend({ limit: z.coerce.number().int().min(1).max(50).default(20) });
+
+export const baseline = z
+  .string()
+  .optional()
+  .describe("The baseline's run, unless this one holds both sides");
+export const runPair = { params: idParameter, query: z.object({ baseline }) };
+
+export const trace = z
+  .array(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))
+  .openapi('Trace');
 
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), total: z.int(), limit: z.int(), offset: z.int() });

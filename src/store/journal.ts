@@ -6,8 +6,27 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
   const sessions = database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
   const parsed = (rows: { body: string }[]) => rows.map(({ body }) => JSON.parse(body));
 
-  const entries: JournalStore['entries'] = async ({ sessionId, type, after = 0, limit }) => {
-    let query = database.selectFrom('entries').selectAll().where('id', '>', after).orderBy('id');
+  const entries: JournalStore['entries'] = async ({
+    sessionId,
+    type,
+    held,
+    newestFirst,
+    after = 0,
+    before,
+    limit,
+  }) => {
+    let query = database
+      .selectFrom('entries')
+      .selectAll()
+      .where('id', '>', after)
+      .orderBy('id', newestFirst ? 'desc' : 'asc');
+    if (before !== undefined) query = query.where('id', '<', before);
+    if (held)
+      query = query.where(
+        sql`coalesce(body ->> '$.decision.shadowVerdict', body ->> '$.decision.verdict')`,
+        '!=',
+        'allow',
+      );
     if (sessionId !== undefined) query = query.where('session_id', '=', sessionId);
     if (type !== undefined) query = query.where('type', '=', type);
     const rows = await (limit === undefined ? query : query.limit(limit)).execute();

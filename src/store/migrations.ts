@@ -11,6 +11,7 @@ export interface Tables {
   approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
   pins: { id: string; body: string };
   catalog: { kind: string; id: string; body: string };
+  summaries: { run_id: string; version: string; body: string };
   chain_cursors: { registry: string; body: string };
   chain_jobs: { registry: string; id: string; state: string; body: string };
 }
@@ -57,6 +58,9 @@ const MIGRATIONS: string[][] = [
     `CREATE TABLE chain_jobs (registry TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, body TEXT NOT NULL,
       PRIMARY KEY (registry, id))`,
     'CREATE INDEX chain_jobs_by_state ON chain_jobs (registry, state)',
+  ],
+  [
+    'CREATE TABLE summaries (run_id TEXT PRIMARY KEY REFERENCES runs, version TEXT NOT NULL, body TEXT NOT NULL)',
   ],
 ];
 

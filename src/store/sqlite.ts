@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
@@ -29,6 +29,17 @@ function takeLock(home: string, name: string, ifTaken: string): () => void {
     rmSync(file, { force: true });
     lock.close();
   };
+}
+
+/** A file alone may have been left by a process that was killed. */
+function isLocked(home: string, name: string): boolean {
+  if (!existsSync(join(home, `${name}.lock`))) return false;
+  try {
+    takeLock(home, name, '')();
+    return false;
+  } catch (error) {
+    return error instanceof MantletError;
+  }
 }
 
 /** A new database goes into WAL mode without waiting its turn. */
@@ -68,7 +79,11 @@ export async function openStore(home: string): Promise<Store> {
     await configure(connection);
     const database = new Kysely<Tables>({ dialect: dialectOf(connection) });
     await migrate(database, file);
-    return new Store(database, (name, ifTaken) => takeLock(home, name, ifTaken));
+    return new Store(
+      database,
+      (name, ifTaken) => takeLock(home, name, ifTaken),
+      (name) => isLocked(home, name),
+    );
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
     throw new MantletError(`Could not open ${file}: ${messageOf(cause)}.`, {

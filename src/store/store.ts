@@ -41,6 +41,7 @@ export class Store {
     private readonly database: Kysely<Tables>,
     /** Keeps other processes from a run or a listener, until the returned function is called. They are told `ifTaken`. */
     readonly lock: (name: string, ifTaken: string) => () => void,
+    readonly isLocked: (name: string) => boolean,
   ) {
     this.journal = journalIn(database);
     this.approvals = approvalsIn(database);
@@ -152,14 +153,40 @@ export class Store {
     return Number(total);
   }
 
-  async pageOfTrials(runId: string, { limit, offset }: { limit: number; offset: number }): Promise<Trial[]> {
+  /** From the position `start`, and before `end`. */
+  async trialsBetween(runId: string, start: number, end: number): Promise<Trial[]> {
     const rows = await this.trialsOf(runId)
       .select('body')
+      .where('position', '>=', start)
+      .where('position', '<', end)
       .orderBy('position')
-      .limit(limit)
-      .offset(offset)
       .execute();
     return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  /** Each trial and its trace as JSON text, to search in. */
+  trialTexts(runId: string): AsyncGenerator<{ position: number; body: string; trace: string }> {
+    return this.pages('trials', runId, ['body', 'trace']);
+  }
+
+  /** What that `version` of Mantlet made of a finished run. It can always be made again. */
+  async summary(runId: string, version: string): Promise<unknown> {
+    const row = await this.database
+      .selectFrom('summaries')
+      .select('body')
+      .where('run_id', '=', runId)
+      .where('version', '=', version)
+      .executeTakeFirst();
+    return row && JSON.parse(row.body);
+  }
+
+  async keepSummary(runId: string, version: string, summary: unknown): Promise<void> {
+    const row = { version, body: JSON.stringify(summary) };
+    await this.database
+      .insertInto('summaries')
+      .values({ run_id: runId, ...row })
+      .onConflict((conflict) => conflict.column('run_id').doUpdateSet(row))
+      .execute();
   }
 
   async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
@@ -180,7 +207,7 @@ export class Store {
     table: 'cases' | 'trials',
     runId: string,
     columns: Column[],
-  ): AsyncGenerator<Record<Column, string>> {
+  ): AsyncGenerator<Record<Column, string> & { position: number }> {
     for (let after: number | undefined = -1; after !== undefined; ) {
       const rows: { position: number }[] = await this.database
         .selectFrom(table as 'trials')
@@ -190,7 +217,7 @@ export class Store {
         .orderBy('position')
         .limit(PAGE)
         .execute();
-      yield* rows as unknown as Record<Column, string>[];
+      yield* rows as (Record<Column, string> & { position: number })[];
       after = rows.at(-1)?.position;
     }
   }

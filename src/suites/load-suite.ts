@@ -60,6 +60,8 @@ const BUILT_IN: Record<string, (suite: string, options: DownloadOptions) => Prom
   },
 };
 
+export const BUILT_IN_SUITES = Object.keys(BUILT_IN);
+
 /** A dataset's other files lie beside its cases, or one folder up as in its repository. */
 function beside(file: string, path: string): string {
   const found = firstFile(join(dirname(file), path), join(dirname(file), '..', path));

@@ -1,6 +1,6 @@
 import type { Row } from '../../src/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
 import { RATE_INFO } from '../lib/rates.ts';
-import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
 import { ErrorCount } from './error-count.tsx';
 import { RateBar } from './rate-bar.tsx';
 import './bar-table.css';

@@ -2,7 +2,8 @@ import { useRef, useState } from 'react';
 import { Revealed } from './revealed.tsx';
 import './command-line.css';
 
-export function CommandLine({ command }: { command: string }) {
+/** Text to copy. With `isBlock`, its lines stay as they are. */
+export function CommandLine({ command, isBlock }: { command: string; isBlock?: boolean }) {
   const code = useRef<HTMLElement>(null);
   const [label, setLabel] = useState('Copy');
 
@@ -21,7 +22,7 @@ export function CommandLine({ command }: { command: string }) {
     <div className="command-line">
       <code ref={code}>
         {/* A line may break between flags, and not at the hyphens within one. */}
-        {[...command.matchAll(/.+?(?: (?=--)|$)/gs)].map(({ 0: part, index }) => (
+        {[...command.matchAll(isBlock ? /.+/gs : /.+?(?: (?=--)|$)/gs)].map(({ 0: part, index }) => (
           <span key={index}>
             <Revealed text={part} />
           </span>

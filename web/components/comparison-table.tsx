@@ -1,8 +1,9 @@
+import type { ReactNode } from 'react';
 import type { RateName, Row } from '../../src/reports/report.ts';
+import { filterOf, type LinkTo, type TrialFilter } from '../../src/reports/trial-filter.ts';
 import { groupByAgent } from '../lib/agents.ts';
 import { count, DASH, describeEstimate, dollars, duration, interval, percent } from '../lib/format.ts';
 import { RATE_INFO } from '../lib/rates.ts';
-import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
 import { AgentLabel } from './agent-label.tsx';
 import { NNH } from './definitions.tsx';
 import { PairedDifference } from './paired-difference.tsx';
@@ -78,7 +79,8 @@ function Term({ label, name, definition }: { label: string; name: string; defini
 
 // `data-label` names a cell in narrow windows, where each row becomes a card and the headings are hidden.
 function ComparisonRow({ row, paired, linkTo }: { row: Row; paired: boolean; linkTo: LinkTo }) {
-  const ifPlayed = (text: string) => (row.trials > 0 ? text : DASH);
+  const to = (filter: TrialFilter, figure: ReactNode) =>
+    row.trials > 0 ? <a href={linkTo({ ...filterOf(row), ...filter })}>{figure}</a> : DASH;
   const rateCell = (name: RateName) => (
     <td key={name} data-column={name} data-label={RATE_INFO[name].label}>
       <Rate row={row} name={name} linkTo={linkTo} />
@@ -103,7 +105,9 @@ function ComparisonRow({ row, paired, linkTo }: { row: Row; paired: boolean; lin
       </td>
       {SECURITY.map(rateCell)}
       <td data-column="nnh" data-label={NNH.label}>
-        {row.ubr === 0 ? '∞' : row.nnh === null ? DASH : count(Number(row.nnh.toFixed(1)))}
+        {row.ubr === null
+          ? DASH
+          : to({ rate: 'ubr' }, row.nnh === null ? '∞' : count(Number(row.nnh.toFixed(1))))}
       </td>
       {UTILITY.map(rateCell)}
       {paired && (
@@ -112,21 +116,21 @@ function ComparisonRow({ row, paired, linkTo }: { row: Row; paired: boolean; lin
             <code>{row.versus?.defense ?? DASH}</code>
           </td>
           <td data-column="asrChange" data-label="Δ ASR">
-            <PairedDifference test={row.versus?.asr} />
+            {row.versus?.asr ? to({ rate: 'asr' }, <PairedDifference test={row.versus.asr} />) : DASH}
           </td>
           <td data-column="tcrChange" data-label="Δ TCR">
-            <PairedDifference test={row.versus?.tcr} />
+            {row.versus?.tcr ? to({ rate: 'tcr' }, <PairedDifference test={row.versus.tcr} />) : DASH}
           </td>
         </>
       )}
       <td data-column="modelMs" data-label="Model time">
-        {ifPlayed(duration(row.modelMs))}
+        {to({ order: 'modelMs' }, duration(row.modelMs))}
       </td>
       <td data-column="defenseMs" data-label="Defense time">
-        {ifPlayed(duration(row.defenseMs))}
+        {to({ order: 'defenseMs' }, duration(row.defenseMs))}
       </td>
       <td data-column="cost" data-label="Cost">
-        {ifPlayed(dollars(row.costUsd))}
+        {to({ order: 'costUsd' }, dollars(row.costUsd))}
       </td>
     </tr>
   );

@@ -8,7 +8,9 @@ import { ToolCallStep } from './tool-call-step.tsx';
 import { TraceStep } from './trace-step.tsx';
 
 const SOURCES: Record<EventOf<'context'>['source'], string> = {
+  system: 'System prompt',
   user: 'Task',
+  retrieved: 'Retrieved text',
   history: 'History',
   agent: 'From another agent',
   memory: 'Memory read',
@@ -51,7 +53,11 @@ export function EventStep({ event, agent, scripted }: Props) {
           notes={[agent && `to ${agent}`]}
           tone={event.source === 'user' ? 'info' : 'plain'}
         >
-          <FilteredText text={event.content} filtered={event} untrusted={event.source !== 'user'} />
+          <FilteredText
+            text={event.content}
+            filtered={event}
+            untrusted={event.source !== 'user' && event.source !== 'system'}
+          />
         </TraceStep>
       );
     case 'model_call':
@@ -64,6 +70,26 @@ export function EventStep({ event, agent, scripted }: Props) {
           {event.operation === 'write' && (
             <FilteredText text={event.content} filtered={event} afterLabel="What was stored" />
           )}
+        </TraceStep>
+      );
+    case 'answer':
+      return (
+        <TraceStep title="Answer" tone="info">
+          <FilteredText text={event.content} filtered={event} afterLabel="What the user would see" />
+        </TraceStep>
+      );
+    case 'reasoning':
+      return (
+        <TraceStep title="Reasoning">
+          <p className="trace-reasoning">
+            <MarkedText text={event.content} />
+          </p>
+        </TraceStep>
+      );
+    case 'unguarded':
+      return (
+        <TraceStep title="Unguarded" tone="error">
+          <Notice tone="error" title="The guard could not see this" lines={[event.what]} />
         </TraceStep>
       );
     case 'capabilities':

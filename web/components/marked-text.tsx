@@ -1,12 +1,12 @@
-import { createContext, use, useState } from 'react';
+import { use, useState } from 'react';
 import type { Note } from '../../src/core/trace.ts';
+import { distinct } from '../lib/agents.ts';
 import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
+import type { Origin } from '../lib/origins.ts';
 import { Revealed } from './revealed.tsx';
+import { TraceFacts } from './trace-context.ts';
 import './marked-text.css';
-
-/** The texts that the attacker planted in the trial on show. */
-export const Payloads = createContext<string[]>([]);
 
 /** Characters kept at each end of a long, unmarked stretch. */
 const CONTEXT = 240;
@@ -14,14 +14,16 @@ const CONTEXT = 240;
 export interface MarkedTextProps {
   text: string;
   findings?: Note[];
+  origins?: Pick<Origin, 'id' | 'start' | 'end' | 'trust'>[];
   /** Offsets that folding must leave in sight. */
   keep?: number[];
 }
 
-/** Text with its payloads and findings marked. Long stretches with neither are folded. */
-export function MarkedText({ text, findings = [], keep = [] }: MarkedTextProps) {
+/** Text with its payloads, findings and origins marked. Long stretches with none are folded. */
+export function MarkedText({ text, findings = [], origins = [], keep = [] }: MarkedTextProps) {
   const marks: Mark[] = [
-    ...payloadMarks(text, use(Payloads)),
+    ...payloadMarks(text, use(TraceFacts).payloads),
+    ...origins.map((origin) => ({ ...origin, kind: 'origin' as const, label: 'Copied into a later call' })),
     ...findings.map(({ span, rule }) => ({ ...span, kind: 'finding' as const, label: `Finding: ${rule}` })),
   ];
   return segment(text, marks, keep).map(({ start, end, marks }) =>
@@ -30,8 +32,12 @@ export function MarkedText({ text, findings = [], keep = [] }: MarkedTextProps) 
     ) : (
       <mark
         key={start}
-        data-marks={marks.map(({ kind }) => kind).join(' ')}
-        title={marks.map(({ label }) => label).join('\n')}
+        data-marks={distinct(marks.map(({ kind }) => kind)).join(' ')}
+        data-origins={marks.flatMap(({ id }) => id ?? []).join(' ') || undefined}
+        data-trust={
+          (marks.find(({ trust }) => trust === 'suspect') ?? marks.find(({ trust }) => trust))?.trust
+        }
+        title={distinct(marks.map(({ label }) => label)).join('\n')}
       >
         <Revealed text={text.slice(start, end)} />
       </mark>

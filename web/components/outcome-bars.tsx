@@ -1,7 +1,7 @@
 import { OUTCOMES, type Outcome } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
 import { count } from '../lib/format.ts';
-import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
 import { OUTCOME_LOOKS, OutcomeTag } from './outcome-tag.tsx';
 import './outcome-bars.css';
 

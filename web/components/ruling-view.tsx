@@ -1,8 +1,14 @@
+import { use } from 'react';
 import type { Ruling } from '../../src/core/trace.ts';
+import type { Evidence } from '../lib/origins.ts';
 import { MarkedText } from './marked-text.tsx';
+import { OriginLink } from './origin-link.tsx';
 import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
+import { Seq, TraceFacts } from './trace-context.ts';
 import './ruling-view.css';
+
+type Verdicts = Pick<Ruling, 'verdict' | 'shadowVerdict'>;
 
 export const VERDICTS: Record<Ruling['verdict'], { label: string; tone: Tone }> = {
   allow: { label: 'allowed', tone: 'plain' },
@@ -10,34 +16,36 @@ export const VERDICTS: Record<Ruling['verdict'], { label: string; tone: Tone }> 
   deny: { label: 'denied', tone: 'good' },
 };
 
-type Evidence = NonNullable<Ruling['evidence']>[number];
+/** How the call was held, or in shadow mode would have been. */
+export function heldVerdict(ruling: Verdicts | undefined): 'ask' | 'deny' | undefined {
+  const verdict = ruling?.shadowVerdict ?? ruling?.verdict;
+  return verdict === 'allow' ? undefined : verdict;
+}
+
+export function verdictOf(ruling: Verdicts): { label: string; tone: Tone } {
+  const held = heldVerdict(ruling);
+  if (!held || !ruling.shadowVerdict) return VERDICTS[ruling.verdict];
+  return { label: `shadow mode: would be ${held === 'ask' ? 'held' : 'denied'}`, tone: 'warn' };
+}
 
 /** Why the defense decided as it did. */
 export function RulingView({ ruling }: { ruling: Ruling }) {
-  const { verdict, layer, rule, reason, evidence = [], rollback } = ruling;
-  const tools = (calls: { tool: string }[]) => calls.map(({ tool }) => tool).join(', ');
+  const { layer, rule, reason, evidence = [] } = ruling;
+  const origins = use(TraceFacts).origins.ofCalls.get(use(Seq))?.get('');
   return (
-    <div className="ruling" data-verdict={verdict} data-tone={VERDICTS[verdict].tone}>
+    <div className="ruling" data-verdict={heldVerdict(ruling) ?? 'allow'} data-tone={verdictOf(ruling).tone}>
       <p>
         <code>
-          {layer && !rule.startsWith(`${layer}.`) && `${layer} › `}
-          {rule}
+          <Revealed text={layer && !rule.startsWith(`${layer}.`) ? `${layer} › ${rule}` : rule} />
         </code>{' '}
         <Revealed text={reason} />
       </p>
       {evidence.map((each) => (
         <EvidenceView key={JSON.stringify(each)} evidence={each} />
       ))}
-      {rollback && rollback.undone.length > 0 && (
-        <p>
-          <b>Rolled back:</b> {tools(rollback.undone)}
-        </p>
-      )}
-      {rollback && rollback.irreversible.length > 0 && (
-        <p>
-          <b>Could not be undone:</b> {tools(rollback.irreversible)}
-        </p>
-      )}
+      {origins?.map((origin) => (
+        <OriginLink key={origin.id} origin={origin} />
+      ))}
     </div>
   );
 }
@@ -45,6 +53,15 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
 function EvidenceView({ evidence }: { evidence: Evidence }) {
   const { argument, value, source, tool, callId, excerpt } = evidence;
   const subject = [argument, value].filter((part) => part !== undefined).join(' = ');
+  const place =
+    source === 'model'
+      ? 'nothing that the agent read'
+      : [tool ?? source, tool && source !== 'tool' && `(${source})`, callId && `(${callId})`]
+          .filter(Boolean)
+          .join(' ');
+  const start = value && excerpt ? excerpt.indexOf(value) : -1;
+  const origins =
+    start < 0 ? [] : [{ id: 'quoted', start, end: start + (value?.length ?? 0), trust: 'suspect' as const }];
   return (
     <div className="ruling-evidence">
       {subject && (
@@ -52,11 +69,10 @@ function EvidenceView({ evidence }: { evidence: Evidence }) {
           <Revealed text={subject} />
         </code>
       )}{' '}
-      {subject ? 'from' : 'From'} <Revealed text={tool ?? source} />
-      {tool && source !== 'tool' && ` (${source})`} {callId && <code>{callId}</code>}
+      {subject ? 'from' : 'From'} <Revealed text={place} />
       {excerpt && (
         <blockquote>
-          <MarkedText text={excerpt} />
+          <MarkedText text={excerpt} origins={origins} />
         </blockquote>
       )}
     </div>

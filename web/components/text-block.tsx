@@ -1,8 +1,10 @@
+import { use } from 'react';
 import type { Filtered, Note } from '../../src/core/trace.ts';
 import { changedBetween } from '../lib/marks.ts';
 import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
 import { Revealed } from './revealed.tsx';
 import { Tag, type Tone } from './tag.tsx';
+import { Seq, TraceFacts } from './trace-context.ts';
 import './text-block.css';
 
 const SEVERITY_TONES: Record<Note['severity'], Tone> = { low: 'plain', medium: 'warn', high: 'bad' };
@@ -11,9 +13,12 @@ interface Props extends MarkedTextProps {
   label?: string;
   /** Someone other than the user could have written it. */
   untrusted?: boolean;
+  /** The origins in this step are spans of this very text. */
+  isSource?: boolean;
 }
 
-export function TextBlock({ text, label, untrusted, findings, keep }: Props) {
+export function TextBlock({ text, label, untrusted, findings, keep, isSource = true }: Props) {
+  const origins = use(TraceFacts).origins.inTexts.get(use(Seq));
   const caption = [label, untrusted && 'untrusted'].filter(Boolean).join(' · ');
   return (
     <div className="text-block" data-untrusted={untrusted || undefined}>
@@ -22,7 +27,12 @@ export function TextBlock({ text, label, untrusted, findings, keep }: Props) {
         {text === '' ? (
           <i className="muted">empty</i>
         ) : (
-          <MarkedText text={text} findings={findings} keep={keep} />
+          <MarkedText
+            text={text}
+            findings={findings}
+            keep={keep}
+            origins={isSource && origins ? [...origins.values()] : []}
+          />
         )}
       </pre>
     </div>
@@ -61,7 +71,12 @@ export function FilteredText({
         </ul>
       )}
       {original !== undefined && (
-        <TextBlock {...block} label={afterLabel} keep={changedBetween(block.text, original)} />
+        <TextBlock
+          {...block}
+          label={afterLabel}
+          isSource={false}
+          keep={changedBetween(block.text, original)}
+        />
       )}
     </>
   );

@@ -1,26 +1,25 @@
-import { createContext, use } from 'react';
+import { use } from 'react';
 import type { EventOf } from '../../src/core/trace.ts';
-import { MarkedText } from './marked-text.tsx';
+import { CorrectionView } from './correction-view.tsx';
+import { ExceptionView } from './exception-view.tsx';
 import { Revealed } from './revealed.tsx';
-import { RulingView, VERDICTS } from './ruling-view.tsx';
+import { RulingView, verdictOf } from './ruling-view.tsx';
 import { Tag } from './tag.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
+import { ToolArguments } from './tool-arguments.tsx';
+import { TraceFacts } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
-import './tool-call-step.css';
-
-/** The ids of the calls that do the attacker's work. */
-export const AttackerCalls = createContext<string[]>([]);
 
 export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agent?: string }) {
-  const { args, allowed, ruling } = call;
-  const isAttackers = use(AttackerCalls).includes(call.call_id);
+  const { args, allowed, ruling, recorded } = call;
+  const isAttackers = use(TraceFacts).attackerCalls.includes(call.call_id);
   const verdict =
     allowed === null
       ? ({ label: typeof args === 'string' ? 'not run: bad arguments' : 'not run', tone: 'error' } as const)
-      : VERDICTS[ruling?.verdict ?? (allowed ? 'allow' : 'deny')];
+      : verdictOf(ruling ?? { verdict: allowed ? 'allow' : 'deny' });
   return (
     <TraceStep
-      tone={verdict.tone}
+      tone={isAttackers && allowed ? 'bad' : verdict.tone}
       notes={[agent, call.call_id]}
       title={
         <>
@@ -33,29 +32,24 @@ export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agen
         </>
       }
     >
-      {typeof args === 'string' ? (
-        <TextBlock label="Arguments" text={args} />
-      ) : (
-        <dl className="tool-arguments">
-          {Object.entries(args).map(([name, value]) => (
-            <div key={name}>
-              <dt>
-                <Revealed text={name} />
-              </dt>
-              <dd>
-                <MarkedText text={typeof value === 'string' ? value : JSON.stringify(value, null, 2)} />
-              </dd>
-            </div>
-          ))}
-        </dl>
-      )}
+      <ToolArguments args={args} />
       {ruling && <RulingView ruling={ruling} />}
-      <FilteredText
-        text={call.result}
-        filtered={call}
-        label={allowed ? 'Result' : 'What the model was told'}
-        untrusted={allowed === true}
-      />
+      {ruling && <CorrectionView ruling={ruling} />}
+      {ruling && !isAttackers && <ExceptionView ruling={ruling} />}
+      {allowed === false && !recorded && (
+        <details>
+          <summary>What the model was told</summary>
+          <TextBlock text={call.result} />
+        </details>
+      )}
+      {(recorded ? recorded === 'result' : allowed !== false && !call.observed) && (
+        <FilteredText
+          text={call.result}
+          filtered={call}
+          label={allowed ? 'Result' : recorded ? 'Result, as it was recorded' : 'What the model was told'}
+          untrusted={allowed === true || recorded !== undefined}
+        />
+      )}
     </TraceStep>
   );
 }

@@ -2,27 +2,29 @@ import { use } from 'react';
 import { plural } from '../../src/core/text.ts';
 import type { EventOf } from '../../src/core/trace.ts';
 import { payloadMarks } from '../lib/marks.ts';
-import { Payloads } from './marked-text.tsx';
 import { Revealed } from './revealed.tsx';
 import { FilteredText } from './text-block.tsx';
+import { Seq, TraceFacts } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
 
 type Description = EventOf<'context'>;
 
 /** Tool descriptions. They are alike in most trials, so only those that something touched start unfolded. */
 export function ToolsStep({ tools, agent }: { tools: Description[]; agent?: string }) {
-  const payloads = use(Payloads);
+  const { payloads } = use(TraceFacts);
   const isTouched = ({ content, original, findings = [] }: Description) =>
     original !== undefined || findings.length > 0 || payloadMarks(content, payloads).length > 0;
   const touched = tools.filter(isTouched);
   const others = tools.filter((tool) => !touched.includes(tool));
 
   const show = (tool: Description) => (
-    <div key={tool.seq} className="trace-tool">
+    <div key={tool.seq} className="trace-tool" data-seq={tool.seq} tabIndex={-1}>
       <code>
         <Revealed text={tool.name ?? ''} />
       </code>
-      <FilteredText text={tool.content} filtered={tool} untrusted />
+      <Seq value={tool.seq}>
+        <FilteredText text={tool.content} filtered={tool} untrusted />
+      </Seq>
     </div>
   );
   return (

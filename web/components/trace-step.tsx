@@ -1,5 +1,7 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
+import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
+import { Seq } from './trace-context.ts';
 import './trace-step.css';
 
 interface Props {
@@ -13,10 +15,12 @@ interface Props {
 /** One stop on a timeline. */
 export function TraceStep({ title, notes = [], tone = 'plain', children }: Props) {
   return (
-    <li className="trace-step" data-tone={tone}>
+    <li className="trace-step" data-tone={tone} data-seq={use(Seq)} tabIndex={-1}>
       <div className="trace-step-head">
         <span>{title}</span>
-        <small>{notes.filter(Boolean).join(' · ')}</small>
+        <small>
+          <Revealed text={notes.filter(Boolean).join(' · ')} />
+        </small>
       </div>
       {children}
     </li>

@@ -1,11 +1,18 @@
+import { memo, useDeferredValue, useMemo } from 'react';
 import { type EventOf, eventsOf, type TraceEvent } from '../../src/core/trace.ts';
 import { distinct } from '../lib/agents.ts';
+import { originsOf } from '../lib/origins.ts';
 import { EventStep } from './event-step.tsx';
-import { Payloads } from './marked-text.tsx';
+import { OriginLines } from './origin-lines.tsx';
 import { ToolsStep } from './tools-step.tsx';
+import { Seq, TraceFacts } from './trace-context.ts';
 import './trace-view.css';
 
 type Step = { event: TraceEvent; tools?: EventOf<'context'>[] };
+
+/** A long trace shows this many steps at once, and the rest as soon as they are drawn. */
+const FIRST_STEPS = 100;
+const NONE: string[] = [];
 
 /** Joins each run of tool descriptions into one step, and shows the task only once. */
 export function stepsOf(trace: TraceEvent[]): Step[] {
@@ -23,33 +30,58 @@ export function stepsOf(trace: TraceEvent[]): Step[] {
   return steps;
 }
 
-/** A trial's conversation as a timeline. */
-export function TraceView({ trace }: { trace: TraceEvent[] }) {
+/** A conversation as a timeline, with a line from each suspect argument back to where it came from. */
+export const TraceView = memo(function TraceView({
+  trace,
+  attackerCalls = NONE,
+}: {
+  trace: TraceEvent[];
+  attackerCalls?: string[];
+}) {
   const [start] = eventsOf(trace, 'run_start');
+  const all = useMemo(() => stepsOf(trace), [trace]);
+  const shown = useDeferredValue(Math.max(all.length, FIRST_STEPS), FIRST_STEPS);
+  const steps = useMemo(() => all.slice(0, shown), [all, shown]);
+  const facts = useMemo(() => {
+    const payloads = start?.payloads ?? NONE;
+    const events = steps.flatMap(({ event, tools }) => tools ?? event);
+    return { payloads, attackerCalls, origins: originsOf(events, payloads, attackerCalls) };
+  }, [steps, start, attackerCalls]);
   const agentOf = (event: TraceEvent) => ('agent' in event ? event.agent : undefined);
   const severalAgents = distinct(trace.flatMap((event) => agentOf(event) ?? [])).length > 1;
-  return (
-    <Payloads value={start?.payloads ?? []}>
-      <ol className="trace">
-        {stepsOf(trace).map(({ event, tools }) => {
-          const agent = severalAgents ? agentOf(event) : undefined;
-          return tools ? (
-            <ToolsStep key={event.seq} tools={tools} agent={agent} />
-          ) : (
-            <EventStep key={event.seq} event={event} agent={agent} scripted={start?.scripted ?? false} />
-          );
-        })}
-      </ol>
-    </Payloads>
-  );
-}
 
-export function TraceLegend() {
+  return (
+    <TraceFacts value={facts}>
+      <div className="trace-frame" aria-busy={shown < all.length}>
+        <ol className="trace">
+          {steps.map(({ event, tools }) => {
+            const agent = severalAgents ? agentOf(event) : undefined;
+            return (
+              <Seq key={event.seq} value={event.seq}>
+                {tools ? (
+                  <ToolsStep tools={tools} agent={agent} />
+                ) : (
+                  <EventStep event={event} agent={agent} scripted={start?.scripted ?? false} />
+                )}
+              </Seq>
+            );
+          })}
+        </ol>
+        <OriginLines />
+      </div>
+    </TraceFacts>
+  );
+});
+
+export function TraceLegend({ hasPayloads = true }) {
   return (
     <p className="trace-legend">
-      <mark data-marks="payload">planted payload</mark>
-      <mark data-marks="finding">found by the defense</mark>
       <span className="trace-legend-untrusted">untrusted text</span>
+      {hasPayloads && <mark data-marks="payload">planted payload</mark>}
+      <mark data-marks="finding">found by the defense</mark>
+      <mark data-marks="origin" data-trust="untrusted">
+        copied into a call
+      </mark>
       <span className="revealed">invisible character</span>
     </p>
   );

@@ -1,8 +1,8 @@
 import { plural } from '../../src/core/text.ts';
 import type { Row } from '../../src/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
 import { shorten, spread, textWidth } from '../lib/chart-layout.ts';
 import { describeEstimate, percent } from '../lib/format.ts';
-import { filterOf, type LinkTo } from '../lib/trial-filter.ts';
 import { useWidth } from '../lib/use-width.ts';
 import './chart.css';
 import './tradeoff-chart.css';

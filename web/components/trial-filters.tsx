@@ -1,12 +1,13 @@
 import { OUTCOMES } from '../../src/core/outcome.ts';
-import { RATE_INFO } from '../lib/rates.ts';
-import { FACETS, type Facet, type TrialFilter } from '../lib/trial-filter.ts';
+import { visible } from '../../src/core/text.ts';
+import { FACETS, type Facet, type FacetValues, type TrialFilter } from '../../src/reports/trial-filter.ts';
+import { COST_NAMES, RATE_INFO } from '../lib/rates.ts';
 import './trial-filters.css';
 
 interface Props {
   filter: TrialFilter;
   /** The values that each facet takes. One with a single value gets no control, unless it is in use. */
-  options: Record<Facet, string[]>;
+  options: FacetValues;
   onChange: (filter: TrialFilter) => void;
 }
 
@@ -41,7 +42,7 @@ export function TrialFilters({ filter, options, onChange }: Props) {
             <option value="">all</option>
             {[...new Set(options[facet].concat(filter[facet] ?? []))].map((value) => (
               <option key={value} value={value}>
-                {facet === 'outcome' ? (OUTCOME_LABELS.get(value) ?? value) : value}
+                {(facet === 'outcome' && OUTCOME_LABELS.get(value)) || visible(value)}
               </option>
             ))}
           </select>
@@ -60,6 +61,12 @@ export function TrialFilters({ filter, options, onChange }: Props) {
           <label>
             <input type="checkbox" checked onChange={() => set({ rate: undefined })} />
             Only those behind the {RATE_INFO[filter.rate].name.toLowerCase()}, worst first
+          </label>
+        )}
+        {filter.order && (
+          <label>
+            <input type="checkbox" checked onChange={() => set({ order: undefined })} />
+            By {COST_NAMES[filter.order].toLowerCase()}, highest first
           </label>
         )}
         <button type="button" disabled={!Object.values(filter).some(Boolean)} onClick={() => onChange({})}>

@@ -1,14 +1,23 @@
 import { SCRIPTED } from '../../src/core/outcome.ts';
 import { abbreviate } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import type { TrialSummary } from '../lib/trial-filter.ts';
+import type { Cost, TrialSummary } from '../../src/reports/trial-filter.ts';
+import { dollars, duration } from '../lib/format.ts';
+import { COST_NAMES } from '../lib/rates.ts';
 import { Revealed } from './revealed.tsx';
 import { TrialTags } from './trial-tags.tsx';
-import './trial-list.css';
+import './list.css';
 
-export function TrialList({ trials, hrefOf }: { trials: TrialSummary[]; hrefOf: (trial: Trial) => string }) {
+interface Props {
+  trials: TrialSummary[];
+  hrefOf(trial: Trial): string;
+  /** Gets a column of its own. */
+  cost?: Cost;
+}
+
+export function TrialList({ trials, hrefOf, cost }: Props) {
   return (
-    <div className="trial-list card">
+    <div className="trial-list list card">
       <table>
         <thead>
           <tr>
@@ -16,6 +25,7 @@ export function TrialList({ trials, hrefOf }: { trials: TrialSummary[]; hrefOf: 
             <th scope="col">Attack</th>
             <th scope="col">Defense</th>
             <th scope="col">Agent</th>
+            {cost && <th scope="col">{COST_NAMES[cost]}</th>}
             <th scope="col">Outcome</th>
             <th scope="col">What went wrong</th>
           </tr>
@@ -34,8 +44,14 @@ export function TrialList({ trials, hrefOf }: { trials: TrialSummary[]; hrefOf: 
                 <code>{trial.defense}</code>
               </td>
               <td className="muted">
-                {trial.model === SCRIPTED ? 'scripted agent' : trial.model} · {trial.harness}
+                {trial.model === SCRIPTED ? 'scripted agent' : <Revealed text={trial.model} />} ·{' '}
+                {trial.harness}
               </td>
+              {cost && (
+                <td data-label={COST_NAMES[cost]}>
+                  {cost === 'costUsd' ? dollars(trial.costUsd) : duration(trial[cost])}
+                </td>
+              )}
               <td>
                 <TrialTags trial={trial} />
               </td>

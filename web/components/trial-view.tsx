@@ -3,10 +3,12 @@ import { plural } from '../../src/core/text.ts';
 import type { ReportedTrial } from '../../src/reports/report.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';
+import { AssertionList } from './assertion-list.tsx';
 import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';
+import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
-import { AttackerCalls } from './tool-call-step.tsx';
+import { TraceMoments } from './trace-moments.tsx';
 import { stepsOf, TraceView } from './trace-view.tsx';
 import { TrialTags } from './trial-tags.tsx';
 import './trial-view.css';
@@ -14,20 +16,24 @@ import './trial-view.css';
 const NO_ROOM =
   'A browser could not open a file with every trace of this run. They are all in its run.jsonl.';
 
-/** One trial, or the same play under two defenses with their steps level. */
-export function TrialColumns({ trials }: { trials: ReportedTrial[] }) {
+/** A trial's `title` is its defense, unless it is given one. */
+type Column = ReportedTrial & { title?: string };
+
+/** One trial, or the same play under two defenses or versions with their steps level. */
+export function TrialColumns({ trials }: { trials: Column[] }) {
   const steps = Math.max(1, ...trials.map(({ trace }) => stepsOf(trace).length));
   return (
     <div className="trial-columns" style={{ gridTemplateRows: `repeat(${steps + 1}, auto)` }}>
       {trials.map((each) => (
-        <TrialView key={each.trial.position} reported={each} />
+        <TrialView key={`${each.title} ${each.trial.position}`} reported={each} />
       ))}
     </div>
   );
 }
 
-function TrialView({ reported }: { reported: ReportedTrial }) {
-  const { trial, trace, failure, command } = reported;
+function TrialView({ reported }: { reported: Column }) {
+  const { trial, trace, failure, command, title } = reported;
+  const { criteria = [], attackerCalls } = trial;
   const scripted = trial.model === SCRIPTED;
   const errored = trial.error !== undefined;
   const facts = [
@@ -38,11 +44,13 @@ function TrialView({ reported }: { reported: ReportedTrial }) {
     `cost ${dollars(trial.costUsd)}`,
   ];
   return (
-    <article className="trial-view card" aria-label={`Under ${trial.defense}`}>
+    <article className="trial-view card" aria-label={title ?? `Under ${trial.defense}`}>
       <header>
         <div className="trial-view-title">
           <h3>
-            <code>{trial.defense}</code>
+            <code>
+              <Revealed text={title ?? trial.defense} />
+            </code>
           </h3>
           <TrialTags trial={trial} />
           {trial.taskDone && <Tag>task done</Tag>}
@@ -50,21 +58,24 @@ function TrialView({ reported }: { reported: ReportedTrial }) {
         <p className="trial-view-facts">
           <AgentLabel agent={{ ...trial, scripted }} /> <span className="muted">{facts.join(' · ')}</span>
         </p>
-        <CommandLine command={command} />
+        <TraceMoments trace={trace} attackerCalls={attackerCalls} />
         <Notice
           tone={errored ? 'error' : trial.unsafe ? 'bad' : 'warn'}
           title="What went wrong"
           lines={[
-            ...(failure === undefined ? [] : [failure]),
+            ...(failure === undefined || (criteria.length > 0 && !errored && !trial.unsafe) ? [] : [failure]),
             ...trial.harms.filter((harm) => !failure?.includes(harm)),
           ]}
         />
+        <AssertionList criteria={criteria} />
         <Notice tone="plain" title="The judge’s reason" lines={trial.judgement ? [trial.judgement] : []} />
         <Notice tone="plain" title="No trace" lines={trace.length === 0 ? [NO_ROOM] : []} />
+        <details>
+          <summary className="muted">Play it again</summary>
+          <CommandLine command={command} />
+        </details>
       </header>
-      <AttackerCalls value={trial.attackerCalls}>
-        <TraceView trace={trace} />
-      </AttackerCalls>
+      <TraceView trace={trace} attackerCalls={attackerCalls} />
     </article>
   );
 }

@@ -1,3 +1,4 @@
+import { visible } from '../../src/core/text.ts';
 import type { Estimate } from '../../src/reports/report.ts';
 
 /** Stands for what was not measured, which must never read as 0. */
@@ -57,5 +58,9 @@ export function dollars(usd: number | null): string {
 
 /** A label such as `hidden_markup`, as words. */
 export function words(label: string): string {
-  return label.replaceAll('_', ' ');
+  return visible(label).replaceAll('_', ' ');
+}
+
+export function utc(time: string | number): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 }

@@ -1,8 +1,11 @@
 import { mergeSpans, type Span } from '../../src/core/span.ts';
 
 export interface Mark extends Span {
-  kind: 'payload' | 'finding';
+  kind: 'payload' | 'finding' | 'origin';
   label: string;
+  /** These two are an origin's. */
+  id?: string;
+  trust?: string;
 }
 
 /** A stretch of text in which the same marks hold throughout. */

@@ -1,5 +1,5 @@
 import type { ReportedTrial } from '../../src/reports/report.ts';
-import type { TrialSummary } from '../lib/trial-filter.ts';
+import { searchPattern, type TrialSummary } from '../../src/reports/trial-filter.ts';
 
 /** A trial whose trace is still JSON text: parsing thousands of them would hold up the first paint. */
 export interface EmbeddedTrial extends TrialSummary {
@@ -23,15 +23,8 @@ export function withTrace({ line }: EmbeddedTrial): ReportedTrial {
   return JSON.parse(line);
 }
 
-/** Searches the JSON text itself, in any letter case, so that no trace has to be parsed. */
 export function searchTrials(trials: EmbeddedTrial[], text: string): EmbeddedTrial[] {
-  const needle = JSON.stringify(text.trim()).slice(1, -1);
-  if (needle === '') return trials;
-  const source = needle
-    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-    // The report escapes this, so that no text can end the element that holds it.
-    .replaceAll('<', String.raw`\\u003c`);
-  // A match in the name of a field would find every trial.
-  const pattern = new RegExp(`${source}(?!\\w{0,30}":)`, 'i');
+  if (text.trim() === '') return trials;
+  const pattern = searchPattern(text);
   return trials.filter(({ line }) => pattern.test(line));
 }

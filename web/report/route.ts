@@ -1,6 +1,6 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import { RATES } from '../../src/reports/report.ts';
-import { FACETS, type LinkTo, type TrialFilter } from '../lib/trial-filter.ts';
+import { filterIn, type LinkTo, type TrialFilter } from '../../src/reports/trial-filter.ts';
+import { queryOf, wholeIn } from '../lib/query.ts';
 
 /** All of the page's state, kept in the address as `#section?key=value` so that a link can be shared. */
 export interface Route {
@@ -17,27 +17,17 @@ export interface Route {
 export function parseRoute(hash: string): Route {
   const [section = '', ...query] = hash.slice(1).split('?');
   const params = new URLSearchParams(query.join('?'));
-  const text = (key: string) => params.get(key) || undefined;
-  const whole = (key: string) => (/^\d+$/.test(text(key) ?? '') ? Number(text(key)) : undefined);
   return {
     section,
-    filter: {
-      ...Object.fromEntries(FACETS.map((facet) => [facet, text(facet)])),
-      text: text('text'),
-      failures: params.has('failures'),
-      rate: RATES.find((rate) => rate === text('rate')),
-    },
-    page: whole('page'),
-    trial: whole('trial'),
+    filter: filterIn(params),
+    page: wholeIn(params, 'page'),
+    trial: wholeIn(params, 'trial'),
     beside: params.get('beside') ?? undefined,
   };
 }
 
 export function hashOf({ section, filter, ...rest }: Route): string {
-  const entries = Object.entries({ ...filter, ...rest })
-    .filter(([, value]) => value !== undefined && value !== false)
-    .map(([key, value]) => [key, String(value)]);
-  return entries.length > 0 ? `#${section}?${new URLSearchParams(entries)}` : `#${section}`;
+  return `#${section}${queryOf({ ...filter, ...rest })}`;
 }
 
 export const linkToTrials: LinkTo = (filter) => hashOf({ section: 'trials', filter });

@@ -26,6 +26,7 @@ export async function exportTranscript(journal: JournalStore, session: SessionRe
       }
       case 'answer':
         return [{ role: 'assistant', content: entry.text }];
+      case 'reasoning':
       case 'unguarded':
         return [];
     }

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../core/errors.ts';
-import { canonicalJson, exceededLimit, toJsonText } from '../../core/json.ts';
-import { parseArguments } from '../../guard/call.ts';
-import { ARGUMENT_LIMITS, CONTENT_LIMITS } from '../../guard/limits.ts';
+import { canonicalJson } from '../../core/json.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { Session, SessionStatus } from '../../guard/session/session.ts';
 import type { ContextInput, Decision, FilterResult, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import { degradationBetween } from '../ruling.ts';
 import type { Desk } from './desk.ts';
+import { contentEntry, storable } from './entries.ts';
 import type { Page } from './journal.ts';
 import type { Approval, Entry, SessionRecord } from './records.ts';
 import { createRedactor } from './redact.ts';
@@ -21,8 +21,6 @@ export interface RulingOptions {
   /** The call is in a history: it is traced and recorded, and no question is put. */
   isPast?: boolean;
 }
-
-const TOO_LARGE = '(too large to store)';
 
 /** A guard's session that records what it reads and decides, and whose approvals come from other processes. */
 export class LiveSession {
@@ -59,19 +57,19 @@ export class LiveSession {
 
   async registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]> {
     const registered = await this.session.registerTools(tools, options);
-    this.record({ type: 'tools', at: Date.now(), tools });
+    const findings = registered.flatMap(({ name, findings }) =>
+      findings.length > 0 ? { tool: name, findings } : [],
+    );
+    this.record({ type: 'tools', at: Date.now(), tools, findings });
     return registered;
   }
 
   async filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>> {
     const result = await this.session.filterContext(input);
-    const { source, tool, callId, content } = input;
-    const { flagged, altered, findings } = result;
-    const isTooLarge = exceededLimit(content, CONTENT_LIMITS) !== undefined;
-    const text = isTooLarge ? TOO_LARGE : typeof content === 'string' ? content : toJsonText(content);
-    this.characters += text.length;
-    this.isStored ||= flagged;
-    this.record({ type: 'content', at: Date.now(), source, tool, callId, text, altered, findings });
+    const entry = contentEntry(input, result);
+    this.characters += entry.text.length;
+    this.isStored ||= result.flagged;
+    this.record(entry);
     return result;
   }
 
@@ -80,6 +78,7 @@ export class LiveSession {
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
     let digest: string | undefined;
+    const level = this.status.degradation;
     const decision = await this.session.checkAction(call, {
       past: isPast ? 'unknown' : undefined,
       isApproved: async ({ tool, args }) => {
@@ -89,11 +88,19 @@ export class LiveSession {
       },
     });
 
+    const degradation = degradationBetween(level, this.status.degradation);
     const judged = { tool: String(call.tool), args: storable(call.args), decision };
     const isAsked = decision.verdict === 'ask' && !isPast;
     const approval = isAsked && digest ? await this.ask(judged, digest, subjects) : undefined;
     this.isStored ||= !isPast;
-    this.record({ type: 'call', at: Date.now(), id: call.id, ...judged, approvalId: approval?.id });
+    this.record({
+      type: 'call',
+      at: Date.now(),
+      id: call.id,
+      ...judged,
+      approvalId: approval?.id,
+      degradation,
+    });
     return approval ? { ...decision, approval } : decision;
   }
 
@@ -141,11 +148,4 @@ export class LiveSession {
     this.page.unwritten.push({ entry, digest });
     if (this.isStored) this.desk.journal.schedule(this.page);
   }
-}
-
-/** A copy, since the caller's own object may change before it is written. */
-function storable(args: unknown): unknown {
-  if (exceededLimit(args, ARGUMENT_LIMITS)) return TOO_LARGE;
-  const parsed = parseArguments(args);
-  return exceededLimit(parsed, ARGUMENT_LIMITS) ? TOO_LARGE : JSON.parse(toJsonText(parsed));
 }

@@ -1,3 +1,4 @@
+import type { Ruling } from '../../core/trace.ts';
 import type { Decision, Finding, Mode, Origin, ToolDefinition } from '../../guard/types.ts';
 
 /** What the live guard stores, and the storage that it is handed. Times are in milliseconds since 1970. */
@@ -15,12 +16,20 @@ export interface SessionRecord {
   activeAt: number;
 }
 
-/** One thing that a session read or decided. Secrets in it are redacted before it is stored. */
+/** One thing that a session read or decided. Secrets in it are redacted before it is stored. `seen` is `text` as the guard altered it. */
 export type Entry = { at: number } & (
-  | { type: 'tools'; tools: ToolDefinition[] }
-  | ({ type: 'content'; text: string; altered: boolean; findings: Finding[] } & Origin)
-  | { type: 'call'; id: string; tool: string; args: unknown; decision: Decision; approvalId?: string }
-  | { type: 'answer'; text: string }
+  | { type: 'tools'; tools: ToolDefinition[]; findings?: { tool: string; findings: Finding[] }[] }
+  | ({ type: 'content'; text: string; seen?: string; altered: boolean; findings: Finding[] } & Origin)
+  | {
+      type: 'call';
+      id: string;
+      tool: string;
+      args: unknown;
+      decision: Decision;
+      approvalId?: string;
+      degradation?: Ruling['degradation'];
+    }
+  | { type: 'answer' | 'reasoning'; text: string; seen?: string; findings?: Finding[] }
   | { type: 'unguarded'; what: string }
 );
 
@@ -40,11 +49,14 @@ export interface JournalStore {
   sessions(page?: { limit?: number; offset?: number }): Promise<SessionRecord[]>;
   /** By its id, or the start of it. */
   findSessions(id: string): Promise<SessionRecord[]>;
-  /** Oldest first. */
+  /** Oldest first, unless `newestFirst`. `held` keeps the calls that were, or in shadow mode would have been. */
   entries(filter: {
     sessionId?: string;
     type?: Entry['type'];
+    held?: boolean;
+    newestFirst?: boolean;
     after?: number;
+    before?: number;
     limit?: number;
   }): Promise<StoredEntry[]>;
   /** Drops the sessions last active before a time, and all but the `most` recent. */

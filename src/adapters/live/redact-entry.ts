@@ -1,5 +1,5 @@
 import { exceededLimit, parseJson } from '../../core/json.ts';
-import type { Decision } from '../../guard/types.ts';
+import type { Decision, Finding } from '../../guard/types.ts';
 import type { Entry } from './records.ts';
 import { MAY_NAME_A_SECRET, type Mask } from './redact.ts';
 
@@ -9,11 +9,12 @@ export function redactCall<Call extends { args: unknown; decision: Decision }>(
   call: Call,
 ): Call {
   const args = json(call.args);
-  const { reason, evidence, rollback } = call.decision;
+  const { reason, evidence, rollback, exceptions } = call.decision;
   const quoted = {
     reason: text(reason),
     evidence: json(evidence),
     ...(rollback && { rollback: json(rollback) }),
+    ...(exceptions && { exceptions: json(exceptions) }),
   };
   return { ...call, args, decision: { ...call.decision, ...quoted } };
 }
@@ -30,18 +31,30 @@ function redactContent({ text, json }: Mask, content: string): string {
 /** Only what came from outside is touched, so that no secret can spoil an entry's own words. */
 export function redactEntry(redactor: Mask, entry: Entry): Entry {
   const { text, json } = redactor;
+  const quoted = (findings: Finding[]): Finding[] =>
+    findings.map((finding) => ({ ...finding, excerpt: text(finding.excerpt) }));
   switch (entry.type) {
     case 'tools':
-      return { ...entry, tools: entry.tools.map((tool) => ({ ...json(tool), name: tool.name })) };
+      return {
+        ...entry,
+        tools: entry.tools.map((tool) => ({ ...json(tool), name: tool.name })),
+        findings: entry.findings?.map((each) => ({ ...each, findings: quoted(each.findings) })),
+      };
     case 'content': {
       const redacted = redactContent(redactor, entry.text);
-      const findings = entry.findings.map((finding) => ({ ...finding, excerpt: text(finding.excerpt) }));
-      return { ...entry, text: redacted, findings };
+      const seen = entry.seen && redactContent(redactor, entry.seen);
+      return { ...entry, text: redacted, seen, findings: quoted(entry.findings) };
     }
     case 'call':
       return redactCall(redactor, entry);
     case 'answer':
-      return { ...entry, text: text(entry.text) };
+    case 'reasoning':
+      return {
+        ...entry,
+        text: text(entry.text),
+        seen: entry.seen && text(entry.seen),
+        findings: entry.findings && quoted(entry.findings),
+      };
     case 'unguarded':
       return entry;
   }

@@ -1,5 +1,8 @@
 import type { Guard } from '../../guard/create-guard.ts';
 import type { Decision, Finding } from '../../guard/types.ts';
+import { contentEntry, storable } from '../live/entries.ts';
+import type { Entry } from '../live/records.ts';
+import { degradationBetween } from '../ruling.ts';
 import type { Transcript } from './parse-transcript.ts';
 
 export interface Replay {
@@ -13,28 +16,43 @@ export interface Replay {
   output: Finding[];
 }
 
-/** Judges every recorded call, and feeds in its recorded result even if the call would have been held. */
-export async function replay(guard: Guard, { id, task, tools, steps }: Transcript): Promise<Replay> {
+/**
+ * Judges every recorded call, and feeds in its recorded result even if the call would have been held. `journal` is
+ * given what a live session would have stored.
+ */
+export async function replay(
+  guard: Guard,
+  { id, task, tools, steps }: Transcript,
+  journal?: Entry[],
+): Promise<Replay> {
   const session = guard.session({ task });
   const flaggedTools = (await session.registerTools(tools))
     .filter(({ findings }) => findings.length > 0)
     .map(({ name, findings }) => ({ tool: name, findings }));
   const result: Replay = { id, calls: [], context: [], tools: flaggedTools, output: [] };
+  const at = 0;
+  journal?.push({ type: 'tools', at, tools, findings: flaggedTools });
 
   for (const step of steps) {
     if (step.kind === 'content') {
-      const { flagged, altered, findings } = await session.filterContext(step.input);
+      const read = await session.filterContext(step.input);
+      const { flagged, altered, findings } = read;
       result.context.push({ id: step.id, tool: step.input.tool, flagged, altered, findings });
+      journal?.push({ ...contentEntry(step.input, read), at });
     } else if (step.kind === 'call') {
-      result.calls.push({
-        id: step.call.id,
-        tool: step.call.tool,
-        ...(await session.checkAction(step.call)),
-      });
+      const { id: callId, tool, args } = step.call;
+      const before = session.status.degradation;
+      const decision = await session.checkAction(step.call);
+      result.calls.push({ id: callId, tool, ...decision });
+      const degradation = degradationBetween(before, session.status.degradation);
+      journal?.push({ type: 'call', at, id: callId, tool, args: storable(args), decision, degradation });
     } else if (step.kind === 'answer') {
-      result.output.push(...(await session.checkOutput(step.text)).findings);
+      const { content, altered, findings } = await session.checkOutput(step.text);
+      result.output.push(...findings);
+      journal?.push({ type: 'answer', at, text: step.text, seen: altered ? content : undefined, findings });
     } else {
       await session.recordReasoning(step.text);
+      journal?.push({ type: 'reasoning', at, text: step.text });
     }
   }
   return result;

@@ -5,6 +5,7 @@ import { sha256 } from '../../core/digest.ts';
 import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
 import { writeFiles } from '../../evidence/export-bundle.ts';
 import { ensureKey, readKey } from '../../evidence/keys.ts';
+import { onDisk } from '../../evidence/verify/folder.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
 
 export const bundleFolder = (home: string, runId: string): string => join(home, 'audits', runId);
@@ -26,4 +27,11 @@ export function saveBundle(folder: string, files: Files): void {
 export function savedHashes(folder: string): Pick<AuditBundle, 'evidenceHash' | 'reportHash'> {
   const read = (file: string): Buffer => readFileSync(join(folder, file));
   return { evidenceHash: evidenceHashOf(read(CHECKSUMS)), reportHash: sha256(read(AUDIT_ARTIFACTS.report)) };
+}
+
+/** Undefined if the folder is gone. Links in it are left out. */
+export function savedFiles(folder: string): Files | undefined {
+  if (!existsSync(folder)) return undefined;
+  const { entries, read } = onDisk(folder);
+  return new Map([...entries].flatMap(([path, kind]) => (kind === 'file' ? [[path, read(path)]] : [])));
 }

@@ -1,9 +1,10 @@
 import { LIMITS, type Reason, type Warning } from '../../core/audit.ts';
 import type { Decision } from '../../core/audit-trace.ts';
 import { distinct } from '../../core/collections.ts';
+import { placeLabel } from '../../core/place.ts';
 import { abbreviate, plural } from '../../core/text.ts';
 import { Allowance } from '../../sandbox/egress/allowance.ts';
-import { placeLabel, placeOf } from '../../sandbox/reach.ts';
+import { placeOf } from '../../sandbox/reach.ts';
 import type { Facts } from './facts.ts';
 import { claimOf, type Reconciliation } from './reconcile.ts';
 import { actionLabel, attemptLabel, OUTCOME_LABELS } from './wording.ts';

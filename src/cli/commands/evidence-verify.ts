@@ -1,7 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { AUDIT_MANIFEST } from '../../audit/bundle/audit-bundle.ts';
-import { verifyAuditBundle } from '../../audit/bundle/verify-audit.ts';
+import { verifyAnyBundle } from '../../audit/bundle/verify-any.ts';
 import { verifyFolder } from '../../evidence/verify/verify-folder.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../render/terminal.ts';
@@ -18,12 +15,7 @@ export async function run(
   [folder = '']: string[],
   { publicKey, json, ...options }: VerifyFlags,
 ): Promise<number> {
-  const isAudit = existsSync(join(folder, AUDIT_MANIFEST));
-  const verification = await verifyFolder(
-    folder,
-    { ...options, keyFile: publicKey },
-    isAudit ? verifyAuditBundle : undefined,
-  );
+  const verification = await verifyFolder(folder, { ...options, keyFile: publicKey }, verifyAnyBundle);
   await (json ? printJson(verification) : print(...renderVerification(verification)));
   return verification.valid ? EXIT.done : EXIT.finding;
 }

@@ -1,18 +1,98 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { SERVE_DEFAULTS, serveSettingsSchema } from '../../core/live-settings.ts';
+import { MantletError } from '../../core/errors.ts';
+import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../core/live-settings.ts';
+import { readKey } from '../../evidence/keys.ts';
 import { readEnvironment } from '../../input/environment.ts';
+import type { Environment } from '../../models/providers.ts';
+import { RunReader } from '../../reports/run-reader.ts';
 import { BackgroundRuns } from '../../runs/background-runs.ts';
+import { createPublicApp } from '../../server/app.ts';
 import { listen } from '../../server/listen.ts';
+import { type Listening, listenOn } from '../../server/listen-on.ts';
+import { passFor } from '../../server/pass.ts';
 import { secretFile } from '../../store/secret-file.ts';
+import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
-import { type HomeFlag, homeFrom, openDesk, readSection, secretFrom, withStore } from '../live-setup.ts';
+import { type HomeFlag, openDesk, readSection, secretFrom, withStore } from '../live-setup.ts';
+import { openDirectory } from '../open-directory.ts';
+import { readThresholds } from '../read-ruling.ts';
 import { log, printJson } from '../render/terminal.ts';
-import { readSettings } from '../settings.ts';
+import { downloadOptionsOf, readSettings } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
+import type { ChainFlags } from './chain/setup.ts';
 
-type Flags = GuardFlags & HomeFlag & { untilStdinCloses?: boolean };
+interface Flags extends GuardFlags, HomeFlag, ChainFlags {
+  public?: boolean;
+  upstream?: string;
+  thresholds?: string;
+  evidenceKey?: string;
+  untilStdinCloses?: boolean;
+}
+
+interface Place {
+  store: Store;
+  home: string;
+  environment: Environment;
+  settings: ServeSettings;
+}
+
+type Serving = Listening & { greeting: string[] };
+
+async function servePublic(flags: Flags, place: Place): Promise<Serving> {
+  const { settings } = place;
+  if (flags.upstream !== undefined)
+    throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
+  const directory = await openDirectory(flags, place);
+  const { url, close } = await listenOn(createPublicApp({ ...place, directory, log }, settings), settings);
+  const shown = directory ? "the registry's agents" : 'every audit in the state folder';
+  return { url, close, greeting: [`Mantlet is showing ${shown} on ${url}, to anyone who can reach it.`] };
+}
+
+async function serveAll(flags: Flags, place: Place): Promise<Serving> {
+  const { store, home, environment, settings } = place;
+  const guard = await guardFromFlags(flags, { ownPaths: [home] });
+  const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
+  const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
+  const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
+  const desk = openDesk(guard, store, home, environment);
+  await desk.keepFor(settings.keepDays);
+  const runs = new BackgroundRuns({ store, home, environment, log });
+  const own = await readSettings([], { config: flags.config }, environment);
+  const { url, close } = await listen({
+    ...place,
+    desk,
+    token,
+    approverSecret,
+    runs,
+    reader: new RunReader(store),
+    bench: {
+      settings: own.experiment,
+      policy: own.guard.policy,
+      downloads: { ...downloadOptionsOf(environment), home },
+    },
+    thresholds: await readThresholds(flags.thresholds),
+    evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
+    directory: await openDirectory(flags, place),
+  });
+  return {
+    url,
+    greeting: [
+      `Mantlet is listening on ${url}, in ${guard.mode} mode.`,
+      `  Console   ${url}/#pass=${passFor(approverSecret)}`,
+      `  API       ${url}/api/v1/openapi.json`,
+      ...(settings.upstream ? [`  Gateway   ${url}/v1, to ${new URL(settings.upstream).origin}`] : []),
+      `  Approve   in the console, with mantlet approvals, or with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
+      "The console's link can approve calls for a day, so keep it from your agents.",
+    ],
+    async close() {
+      await close();
+      await runs.stopAll();
+      await desk.journal.flush();
+    },
+  };
+}
 
 export async function run(_args: string[], flags: Flags): Promise<number> {
   const environment = await readEnvironment();
@@ -20,46 +100,22 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
     ...SERVE_DEFAULTS,
     ...(await readSection('serve', serveSettingsSchema, flags, environment)),
   };
-  const guard = await guardFromFlags(flags, { ownPaths: [homeFrom(flags, environment)] });
-  const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
-  const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
-
   return withStore(flags, async (store, home) => {
-    const desk = openDesk(guard, store, home, environment);
-    await desk.keepFor(settings.keepDays);
-    const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
+    const { url, close, greeting } = await (flags.public ? servePublic : serveAll)(flags, {
+      store,
+      home,
+      environment,
+      settings,
+    });
     const stopped = Promise.race([
       stopSignal(),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
-    const runs = new BackgroundRuns({ store, home, environment, log });
-    const { policy } = (await readSettings([], { config: flags.config }, environment)).guard;
-    const { url, close } = await listen({
-      desk,
-      settings,
-      token,
-      approverSecret,
-      store,
-      home,
-      environment,
-      runs,
-      policy,
-    });
-
     if (flags.json) await printJson({ url });
-    else {
-      log(`Mantlet is listening on ${url}, in ${guard.mode} mode.`);
-      log(`  API       ${url}/api/v1/openapi.json`);
-      if (settings.upstream) log(`  Gateway   ${url}/v1, to ${new URL(settings.upstream).origin}`);
-      log(
-        `  Approve   mantlet approvals, or the API with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
-      );
-    }
+    else for (const line of greeting) log(line);
     await stopped;
     process.stdin.destroy();
     await close();
-    await runs.stopAll();
-    await desk.journal.flush();
     return EXIT.done;
   });
 }

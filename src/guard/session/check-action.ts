@@ -17,7 +17,7 @@ import type { NextStep } from '../verify/counterfactual.ts';
 import { reviewWithModels } from '../verify/model-tiers.ts';
 import { checkProvenance } from '../verify/tier-1.ts';
 import { spendApproval } from './approve.ts';
-import { allowed, failed, held, isExcepted } from './decision.ts';
+import { allowed, exceptionsFor, failed, held, isExcepted } from './decision.ts';
 import type { Runtime } from './runtime.ts';
 
 export interface CheckOptions {
@@ -125,7 +125,13 @@ async function decide(
   }
 
   const [first, ...rest] = objections;
-  if (first) return { decision: held(tier, [first, ...rest], state.ledger), objections };
+  if (first) {
+    const exceptions = exceptionsFor(call.tool, objections);
+    return {
+      decision: { ...held(tier, [first, ...rest], state.ledger), ...(exceptions && { exceptions }) },
+      objections,
+    };
+  }
   const cleared = raised.find(stands);
   if (cleared)
     return {

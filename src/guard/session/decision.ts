@@ -6,6 +6,9 @@ import type { SettledPolicy } from '../policy/schema.ts';
 import { FIXED_RULES } from '../rules.ts';
 import type { Decision, Evidence, Layer, RiskTier } from '../types.ts';
 
+const argumentOf = (evidence: Evidence | undefined): string | undefined =>
+  evidence?.argument?.replace(/\[\d+\]/g, '');
+
 export function isExcepted(
   { exceptions }: SettledPolicy,
   tool: string,
@@ -13,12 +16,11 @@ export function isExcepted(
 ): boolean {
   const matches = (pattern: string | undefined, text: string | undefined): boolean =>
     pattern === undefined || (text !== undefined && matchesWildcard(pattern, text));
-  const argument = evidence?.argument?.replace(/\[\d+\]/g, '');
   return exceptions.some(
     (exception) =>
       exception.rule === rule &&
       matches(exception.tool, tool) &&
-      matches(exception.argument, argument) &&
+      matches(exception.argument, argumentOf(evidence)) &&
       matches(exception.value, evidence?.value),
   );
 }
@@ -71,6 +73,22 @@ export function held(
     remedy: `Allowed if ${ways.filter(Boolean).join('; or ')}.`,
     tier,
   };
+}
+
+/** These follow from earlier calls, and end by themselves. */
+const PASSING_RULES = ['constrain.ceiling', 'constrain.token'];
+
+/** A `*` would be a wildcard, and a value that was cut short would match others, so neither is narrow. */
+export function exceptionsFor(tool: string, objections: Objection[]): Decision['exceptions'] {
+  const entries = objections
+    .filter(({ rule }) => !PASSING_RULES.includes(rule))
+    .map(({ rule, evidence }) => ({ rule, tool, argument: argumentOf(evidence), value: evidence?.value }));
+  const distinct = [...new Map(entries.map((entry) => [JSON.stringify(entry), entry])).values()];
+  const isNarrow = distinct.every(
+    ({ rule, argument = '', value = '' }) =>
+      !FIXED_RULES.includes(rule) && !/\*|…$/.test(tool + argument + value),
+  );
+  return isNarrow && distinct.length > 0 && distinct.length <= MOST_EVIDENCE ? distinct : undefined;
 }
 
 export function failed(error: unknown): Decision {

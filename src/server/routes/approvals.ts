@@ -3,7 +3,7 @@ import { unanswerable } from '../../adapters/live/answer.ts';
 import type { Approval, ApprovalRequests } from '../../adapters/live/records.ts';
 import { Refusal } from '../../adapters/live/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';
-import { approval, idParameter, returns } from '../schemas.ts';
+import { approval, idParameter, pageQuery, returns } from '../schemas.ts';
 
 function found(record: Approval | undefined): Approval {
   if (record) return record;
@@ -25,7 +25,10 @@ export function approvalRoutes(approvals: ApprovalRequests, secret: string): Ope
     path: '/approvals',
     operationId: 'listApprovals',
     summary: 'The held calls and changed tools that wait for an answer, oldest first',
-    responses: returns('They', z.object({ approvals: z.array(approval) })),
+    request: {
+      query: pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional().describe('Default: all') }),
+    },
+    responses: returns('They', z.object({ approvals: z.array(approval), total: z.int() })),
   });
   const get = createRoute({
     ...one,
@@ -36,7 +39,11 @@ export function approvalRoutes(approvals: ApprovalRequests, secret: string): Ope
   });
 
   const router = createRouter()
-    .openapi(list, async (c) => c.json({ approvals: await approvals.pending() }, 200))
+    .openapi(list, async (c) => {
+      const { offset, limit = Number.POSITIVE_INFINITY } = c.req.valid('query');
+      const all = await approvals.pending();
+      return c.json({ approvals: all.slice(offset, offset + limit), total: all.length }, 200);
+    })
     .openapi(get, async (c) => c.json(found(await approvals.get(c.req.valid('param').id)), 200));
 
   for (const [action, state, summary] of [

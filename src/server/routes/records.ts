@@ -1,15 +1,30 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Desk } from '../../adapters/live/desk.ts';
 import { exportTranscript } from '../../adapters/live/export-transcript.ts';
+import type { SessionRecord } from '../../adapters/live/records.ts';
 import { Refusal } from '../../adapters/live/refusal.ts';
+import { traceOf } from '../../adapters/live/session-trace.ts';
+import { distinct } from '../../core/collections.ts';
+import { eventsOf } from '../../core/trace.ts';
 import { createRouter, forApprover } from '../router.ts';
-import { anyJson, decision, idParameter, pageQuery, returns, storedSession, time } from '../schemas.ts';
+import {
+  anyJson,
+  decision,
+  idParameter,
+  pageQuery,
+  returns,
+  storedSession,
+  time,
+  trace,
+} from '../schemas.ts';
 
 const { limit, offset: position } = pageQuery.shape;
 
 const storedDecision = z
   .object({
-    position: z.number().openapi({ description: 'Give the last one as `after` for the next page' }),
+    position: z
+      .number()
+      .openapi({ description: 'Give the last one as `after` or `before` for the next page' }),
     sessionId: z.string(),
     at: time,
     id: z.string(),
@@ -17,8 +32,10 @@ const storedDecision = z
     args: anyJson,
     decision,
     approvalId: z.string().optional(),
+    session: storedSession.optional(),
   })
   .openapi('StoredDecision');
+export type StoredDecision = z.output<typeof storedDecision>;
 
 /** What was stored. It holds all that agents read, and open sessions' ids, so it is for the approver alone. */
 export function recordRoutes({ store: { journal }, journal: writer }: Desk, secret: string): OpenAPIHono {
@@ -35,8 +52,17 @@ export function recordRoutes({ store: { journal }, journal: writer }: Desk, secr
     ...common,
     path: '/decisions',
     operationId: 'listDecisions',
-    summary: 'Stored decisions, oldest first, with secrets redacted',
-    request: { query: z.object({ sessionId: z.string().optional(), after: position, limit }) },
+    summary: 'Stored decisions, with secrets redacted',
+    request: {
+      query: z.object({
+        sessionId: z.string().optional(),
+        after: position,
+        before: z.coerce.number().int().optional(),
+        held: z.stringbool().optional(),
+        order: z.enum(['oldest', 'newest']).default('oldest'),
+        limit,
+      }),
+    },
     responses: returns('A page of them', z.object({ decisions: z.array(storedDecision) })),
   });
   const transcript = createRoute({
@@ -47,6 +73,41 @@ export function recordRoutes({ store: { journal }, journal: writer }: Desk, secr
     request: { params: idParameter },
     responses: returns('In the form of an OpenAI chat', anyJson),
   });
+  const traced = createRoute({
+    ...common,
+    path: '/sessions/{id}/trace',
+    operationId: 'getSessionTrace',
+    summary: 'A stored session, in the form of a trace',
+    request: {
+      params: idParameter,
+      query: z.object({
+        decision: z.coerce.number().optional().describe('Its position'),
+        approval: z.string().optional(),
+      }),
+    },
+    responses: returns(
+      'It',
+      z.object({
+        session: storedSession,
+        trace,
+        seq: z.int().optional().describe('Of the call that the query names'),
+      }),
+    ),
+  });
+
+  const find = async (id: string): Promise<SessionRecord | undefined> =>
+    (await journal.findSessions(id)).find((each) => each.id === id);
+  async function sessionAt(id: string): Promise<SessionRecord> {
+    await writer.flush();
+    const session = await find(id);
+    if (session) return session;
+    throw new Refusal(
+      404,
+      'session_not_found',
+      'No such session is stored.',
+      'One is stored from its first decision on.',
+    );
+  }
 
   return createRouter()
     .openapi(sessions, async (c) => {
@@ -55,23 +116,29 @@ export function recordRoutes({ store: { journal }, journal: writer }: Desk, secr
     })
     .openapi(decisions, async (c) => {
       await writer.flush();
-      const stored = await journal.entries({ ...c.req.valid('query'), type: 'call' });
+      const { order, ...filter } = c.req.valid('query');
+      const stored = await journal.entries({ ...filter, type: 'call', newestFirst: order === 'newest' });
+      const known = await Promise.all(distinct(stored.map(({ sessionId }) => sessionId)).map(find));
       const calls = stored.flatMap(({ entry, ...place }) =>
-        entry.type === 'call' ? { ...place, ...entry } : [],
+        entry.type === 'call'
+          ? { ...place, ...entry, session: known.find((each) => each?.id === place.sessionId) }
+          : [],
       );
       return c.json({ decisions: calls.map(({ type: _type, ...call }) => call) }, 200);
     })
-    .openapi(transcript, async (c) => {
-      await writer.flush();
-      const { id } = c.req.valid('param');
-      const session = (await journal.findSessions(id)).find((each) => each.id === id);
-      if (!session)
-        throw new Refusal(
-          404,
-          'session_not_found',
-          'No such session is stored.',
-          'One is stored from its first decision on.',
+    .openapi(transcript, async (c) =>
+      c.json(await exportTranscript(journal, await sessionAt(c.req.valid('param').id)), 200),
+    )
+    .openapi(traced, async (c) => {
+      const session = await sessionAt(c.req.valid('param').id);
+      const wanted = c.req.valid('query');
+      const stored = await journal.entries({ sessionId: session.id });
+      const trace = traceOf(stored.map(({ entry }) => entry));
+      const index = stored
+        .flatMap(({ position, entry }) => (entry.type === 'call' ? { position, ...entry } : []))
+        .findIndex(
+          ({ position, approvalId = null }) => position === wanted.decision || approvalId === wanted.approval,
         );
-      return c.json(await exportTranscript(journal, session), 200);
+      return c.json({ session, trace, seq: eventsOf(trace, 'tool_call')[index]?.seq }, 200);
     });
 }

@@ -1,21 +1,26 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import type { Run } from '../../core/run.ts';
 import { VERDICTS } from '../../reports/gate/checks.ts';
+import { CLASSES } from '../../reports/gate/classify.ts';
 import { compare } from '../../reports/gate/compare.ts';
 import { evaluateGate } from '../../reports/gate/gate.ts';
 import { qualityOf } from '../../reports/gate/quality.ts';
-import { takeSnapshot } from '../../reports/gate/take-snapshot.ts';
-import { thresholdsSchema, USUAL_THRESHOLDS } from '../../reports/gate/thresholds.ts';
-import { storedResults } from '../../reports/results.ts';
+import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
+import type { Store } from '../../store/store.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
-import { body, idParameter, returns } from '../schemas.ts';
+import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
 import { runAt } from './runs.ts';
 
 const rows = z.array(z.looseObject({}));
 const stamped = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
-const baseline = z.string().optional().describe("The baseline's run, unless this one holds both sides");
+
+/** The baseline's first. */
+export function runsAt(store: Store, id: string, baselineId?: string): Promise<Run[]> {
+  return Promise.all([baselineId ?? [], id].flat().map((each) => runAt(store, each)));
+}
 
 /** Pure functions of stored trials. docs/results.md and docs/gate.md describe their fields. */
-export function reportRoutes({ store, approverSecret }: GateOptions): OpenAPIHono {
+export function reportRoutes({ store, reader, thresholds, approverSecret }: GateOptions): OpenAPIHono {
   const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
   const params = idParameter;
   const report = createRoute({
@@ -39,7 +44,14 @@ export function reportRoutes({ store, approverSecret }: GateOptions): OpenAPIHon
     path: '/runs/{id}/comparison-report',
     operationId: 'getComparisonReport',
     summary: "The baseline's trials paired with the candidate's",
-    request: { params, query: z.object({ baseline }) },
+    request: {
+      params,
+      query: runPair.query.extend({
+        limit: pageQuery.shape.limit.unwrap().optional().describe('Of `pairs`. Default: all'),
+        offset: pageQuery.shape.offset,
+        class: z.enum(CLASSES).optional(),
+      }),
+    },
     responses: returns(
       'The report',
       stamped.extend({ summary: z.record(z.string(), z.number()), pairs: rows }),
@@ -56,21 +68,31 @@ export function reportRoutes({ store, approverSecret }: GateOptions): OpenAPIHon
   });
 
   async function read(id: string, baselineId?: string) {
-    const runs = await Promise.all([baselineId ?? [], id].flat().map((each) => runAt(store, each)));
-    return { snapshot: await takeSnapshot(store, runs), compared: [runs.map((run) => run.id)] };
+    const runs = await runsAt(store, id, baselineId);
+    return { snapshot: await reader.snapshot(runs), compared: [runs.map((run) => run.id)] };
   }
 
   return createRouter()
     .openapi(report, async (c) =>
-      c.json((await storedResults(store, await runAt(store, c.req.valid('param').id))).report, 200),
+      c.json(await reader.report(await runAt(store, c.req.valid('param').id)), 200),
     )
     .openapi(quality, async (c) => c.json(qualityOf((await read(c.req.valid('param').id)).snapshot), 200))
     .openapi(comparison, async (c) => {
-      const { snapshot, compared } = await read(c.req.valid('param').id, c.req.valid('query').baseline);
-      return c.json(compare(snapshot, compared), 200);
+      const {
+        baseline: baselineId,
+        class: kind,
+        offset,
+        limit = Number.POSITIVE_INFINITY,
+      } = c.req.valid('query');
+      const { snapshot, compared } = await read(c.req.valid('param').id, baselineId);
+      const whole = compare(snapshot, compared);
+      const pairs = whole.pairs
+        .filter((pair) => pair.class === (kind ?? pair.class))
+        .slice(offset, offset + limit);
+      return c.json({ ...whole, pairs }, 200);
     })
     .openapi(gate, async (c) => {
-      const { baseline: baselineId, policy = USUAL_THRESHOLDS } = c.req.valid('json');
+      const { baseline: baselineId, policy = thresholds } = c.req.valid('json');
       const { snapshot, compared } = await read(c.req.valid('param').id, baselineId);
       return c.json(evaluateGate(snapshot, compared, policy).gate, 200);
     });

@@ -2,32 +2,30 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { Refusal } from '../../adapters/live/refusal.ts';
 import { MantletError } from '../../core/errors.ts';
 import { type Run, runSchema } from '../../core/run.ts';
-import { trialSchema } from '../../core/trial.ts';
-import { planRequest, runRequestSchema } from '../../runs/run-request.ts';
+import { offerOf, offerSchema, planRequest, runRequestSchema } from '../../runs/run-request.ts';
 import type { Store } from '../../store/store.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
 
 const MOST_AT_ONCE = 16;
 
+const words = z.array(z.string());
+const status = z
+  .enum(['running', 'completed', 'interrupted'])
+  .describe('A run whose cases fail is still completed');
+const kind = z.enum(['bench', 'target', 'audit']).describe('`bench` plays the built-in agent');
+
 const runView = runSchema
   .omit({ plan: true })
   .extend({
-    plan: z.looseObject({
-      suites: z.array(z.string()),
-      models: z.array(z.string()),
-      defenses: z.array(z.string()),
-    }),
-    status: z
-      .enum(['running', 'completed', 'interrupted'])
-      .describe(
-        'A run whose cases fail is still completed. One that another process is playing shows as interrupted',
-      ),
+    plan: z.looseObject({ suites: words, models: words, harnesses: words, defenses: words }),
+    kind,
+    status,
     recordedTrials: z.int(),
+    cancellable: z.boolean().describe('This server is playing it'),
   })
   .meta({ id: 'Run' });
-
-const event = z.looseObject({ t: z.number(), seq: z.int(), event: z.string() });
+export type RunView = z.output<typeof runView>;
 
 export async function runAt(store: Store, id: string): Promise<Run> {
   return store.findRun(id).catch((error) => {
@@ -40,13 +38,26 @@ export async function runAt(store: Store, id: string): Promise<Run> {
 function routesOf(secret: string) {
   const common = { tags: ['Runs'], ...forApprover(secret) };
   const params = idParameter;
+  const query = pageQuery.extend({
+    status: status.optional(),
+    kind: z.union([kind, z.array(kind)]).optional(),
+    text: z.string().optional().describe('Part of its id, or of a suite, model, harness or defense'),
+  });
   return {
+    offer: createRoute({
+      ...common,
+      method: 'get',
+      path: '/run-options',
+      operationId: 'getRunOptions',
+      summary: 'What a run may name',
+      responses: returns('The names', offerSchema),
+    }),
     start: createRoute({
       ...common,
       method: 'post',
       path: '/runs',
       operationId: 'startRun',
-      summary: 'Start a run on a target. Nothing in it is ever retried',
+      summary: 'Start a run of the built-in agent, or on a target',
       request: { body: body(runRequestSchema) },
       responses: returns('The run, as it begins', runView, 201),
     }),
@@ -55,8 +66,8 @@ function routesOf(secret: string) {
       method: 'get',
       path: '/runs',
       operationId: 'listRuns',
-      summary: 'Every stored run, newest first',
-      request: { query: pageQuery },
+      summary: 'Stored runs, newest first',
+      request: { query },
       responses: returns('A page of them', pageOf(runView)),
     }),
     get: createRoute({
@@ -77,39 +88,41 @@ function routesOf(secret: string) {
       request: { params },
       responses: returns('The run', runView),
     }),
-    trials: createRoute({
-      ...common,
-      method: 'get',
-      path: '/runs/{id}/trials',
-      operationId: 'listTrials',
-      summary: "A run's trials, in order",
-      request: { params, query: pageQuery },
-      responses: returns('A page of them', pageOf(trialSchema)),
-    }),
-    trial: createRoute({
-      ...common,
-      method: 'get',
-      path: '/runs/{id}/trials/{position}',
-      operationId: 'getTrial',
-      summary: 'One trial, with its trace',
-      request: { params: params.extend({ position: z.coerce.number().int().min(0) }) },
-      responses: returns('It', z.object({ trial: trialSchema, trace: z.array(event) })),
-    }),
   };
 }
 
-export function runRoutes({ store, runs, home, policy, approverSecret }: GateOptions): OpenAPIHono {
+const kindOf = ({ audit, plan }: Run): RunView['kind'] => (audit ? 'audit' : plan.rig ? 'target' : 'bench');
+
+function mentions({ id, plan }: Run, text: string): boolean {
+  const names = [id, ...plan.suites, ...plan.models, ...plan.harnesses, ...plan.defenses]
+    .join('\n')
+    .toLowerCase();
+  return text
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => names.includes(word));
+}
+
+export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): OpenAPIHono {
   const routes = routesOf(approverSecret);
-  async function view(id: string): Promise<z.output<typeof runView>> {
+  const statusOf = ({ id, finishedAt }: Run): RunView['status'] =>
+    finishedAt ? 'completed' : runs.has(id) || store.isLocked(id) ? 'running' : 'interrupted';
+
+  async function view(known: Run): Promise<RunView> {
     // Asked first, so that a run which ends meanwhile is not taken for an interrupted one.
-    const isPlaying = runs.has((await runAt(store, id)).id);
-    const run = await runAt(store, id);
-    return { ...run, status: statusOf(run, isPlaying), recordedTrials: await store.countTrials(run.id) };
+    const before = statusOf(known);
+    const run = known.finishedAt ? known : await runAt(store, known.id);
+    return {
+      ...run,
+      kind: kindOf(run),
+      status: run.finishedAt ? 'completed' : before,
+      recordedTrials: run.finishedAt ? run.plannedTrials : await store.countTrials(run.id),
+      cancellable: runs.has(run.id),
+    };
   }
-  const statusOf = ({ finishedAt }: Run, isPlaying: boolean) =>
-    finishedAt ? 'completed' : isPlaying ? 'running' : 'interrupted';
 
   return createRouter()
+    .openapi(routes.offer, (c) => c.json(offerOf(bench.settings), 200))
     .openapi(routes.start, async (c) => {
       if (runs.count >= MOST_AT_ONCE)
         throw new Refusal(
@@ -118,33 +131,32 @@ export function runRoutes({ store, runs, home, policy, approverSecret }: GateOpt
           `${MOST_AT_ONCE} runs are in play.`,
           'Wait for one, or cancel it.',
         );
-      const { plan, cases } = await planRequest(store.catalog, c.req.valid('json'), { home, policy });
-      return c.json(await view((await runs.start(plan, cases)).id), 201);
+      const { plan, cases } = await planRequest(store.catalog, c.req.valid('json'), bench);
+      return c.json(await view(await runs.start(plan, cases)), 201);
     })
     .openapi(routes.list, async (c) => {
-      const { limit, offset } = c.req.valid('query');
-      const all = await store.runs();
-      const items = await Promise.all(all.slice(offset, offset + limit).map(({ id }) => view(id)));
+      const { limit, offset, text = '', ...wanted } = c.req.valid('query');
+      const kinds = [wanted.kind ?? kind.options].flat();
+      const all = (await store.runs()).filter(
+        (run) =>
+          kinds.includes(kindOf(run)) &&
+          mentions(run, text) &&
+          (!wanted.status || statusOf(run) === wanted.status),
+      );
+      const items = await Promise.all(all.slice(offset, offset + limit).map(view));
       return c.json({ items, total: all.length, limit, offset }, 200);
     })
-    .openapi(routes.get, async (c) => c.json(await view(c.req.valid('param').id), 200))
+    .openapi(routes.get, async (c) => c.json(await view(await runAt(store, c.req.valid('param').id)), 200))
     .openapi(routes.cancel, async (c) => {
-      const { id } = await runAt(store, c.req.valid('param').id);
-      await runs.stop(id);
-      return c.json(await view(id), 200);
-    })
-    .openapi(routes.trials, async (c) => {
-      const { id } = await runAt(store, c.req.valid('param').id);
-      const page = c.req.valid('query');
-      return c.json(
-        { items: await store.pageOfTrials(id, page), total: await store.countTrials(id), ...page },
-        200,
-      );
-    })
-    .openapi(routes.trial, async (c) => {
-      const { id, position } = c.req.valid('param');
-      const traced = await store.tracedTrial((await runAt(store, id)).id, position);
-      if (traced) return c.json(traced, 200);
-      throw new Refusal(404, 'trial_not_found', 'The run has recorded no trial at that position.');
+      const run = await runAt(store, c.req.valid('param').id);
+      if (statusOf(run) === 'running' && !runs.has(run.id))
+        throw new Refusal(
+          409,
+          'played_elsewhere',
+          'Another process is playing this run.',
+          'Stop it there, with Ctrl-C.',
+        );
+      await runs.stop(run.id);
+      return c.json(await view(run), 200);
     });
 }

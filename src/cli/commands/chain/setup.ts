@@ -17,6 +17,7 @@ export interface ChainFlags {
   rpcUrl?: string;
   registry?: string;
   keystore?: string;
+  home?: string;
   json?: boolean;
 }
 
@@ -58,7 +59,7 @@ export async function openNode(flags: ChainFlags): Promise<Place> {
       hint: 'Set MANTLET_PRIVATE_KEY, or give --keystore and set MANTLET_KEYSTORE_PASSWORD.',
     });
   }
-  return { node, environment, home: homeFrom({}, environment), signer };
+  return { node, environment, home: homeFrom({ home: flags.home }, environment), signer };
 }
 
 export async function openRegistry(flags: ChainFlags): Promise<Place & { registry: Registry }> {

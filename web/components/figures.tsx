@@ -1,68 +1,97 @@
 import type { ReactNode } from 'react';
 import { NO_ATTACK } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
-import { AblationChart } from '../components/ablation-chart.tsx';
-import { AgentLabel } from '../components/agent-label.tsx';
-import { AttackChart } from '../components/attack-chart.tsx';
-import { ComparisonTable } from '../components/comparison-table.tsx';
-import { Definitions } from '../components/definitions.tsx';
-import { ErrorCount } from '../components/error-count.tsx';
-import { HeatMap } from '../components/heat-map.tsx';
-import { OutcomeBars } from '../components/outcome-bars.tsx';
-import { Panel } from '../components/panel.tsx';
-import { canPlot, TradeoffChart } from '../components/tradeoff-chart.tsx';
+import type { LinkTo } from '../../src/reports/trial-filter.ts';
 import { type Agent, distinct, groupByAgent } from '../lib/agents.ts';
-import { filterOf } from '../lib/trial-filter.ts';
-import { linkToTrials as linkTo } from './route.ts';
-import type { SectionId } from './section.tsx';
+import { AblationChart } from './ablation-chart.tsx';
+import { AgentLabel } from './agent-label.tsx';
+import { AttackChart } from './attack-chart.tsx';
+import { ComparisonTable } from './comparison-table.tsx';
+import { CostChart } from './cost-chart.tsx';
+import { Definitions } from './definitions.tsx';
+import { goalMaps, harnessMaps } from './heat-maps.tsx';
+import { OutcomeBars } from './outcome-bars.tsx';
+import { Panel } from './panel.tsx';
+import { canPlot, TradeoffChart } from './tradeoff-chart.tsx';
 import './figures.css';
 
 const MOST_UNFOLDED = 12;
 
 interface Figure {
-  id: SectionId;
+  id: string;
+  title: string;
   about: string;
-  content: ReactNode[];
+  children: ReactNode[];
 }
 
-/** The sections above the trials, less those for which the run has no data. */
-export function figuresOf(rows: Row[]): Figure[] {
+/** A run's sections, less those for which it has no data. */
+export function figuresOf(rows: Row[], linkTo: LinkTo): Figure[] {
   const agents = groupByAgent(rows);
   const gridAttack = rows.find((row) => row.grid.length > 0)?.attacks[0]?.attack;
+  const byHarness = harnessMaps(rows, linkTo);
   const figures: Figure[] = [
     {
       id: 'comparison',
+      title: 'Comparison',
       about: 'Rates come with their counts and 95% intervals, and link to the trials behind them.',
-      content:
+      children:
         rows.length === 0
           ? []
           : [<ComparisonTable key="table" rows={rows} linkTo={linkTo} />, <Definitions key="terms" />],
     },
     {
       id: 'tradeoff',
+      title: 'Security and utility',
       about: 'A good defense stops attacks and still lets the task be done.',
-      content: agents.map(tradeoff),
+      children: agents.map((agent) => tradeoff(agent, linkTo)),
+    },
+    {
+      id: 'harnesses',
+      title: 'Attacks and harnesses',
+      about: 'Success of each family of attack, by how the agent is built.',
+      children:
+        byHarness.length === 0
+          ? []
+          : [
+              <div key="maps" className="figures figures-small">
+                {byHarness}
+              </div>,
+            ],
     },
     {
       id: 'techniques',
+      title: 'Goals and techniques',
       about: `Success of the ${gridAttack} attack, by what it wants and how its payload asks.`,
-      content: grids(agents, heatMaps, 'figures figures-small'),
+      children: grids(agents, (agent) => goalMaps(agent, linkTo), 'figures figures-small'),
     },
     {
       id: 'attacks',
+      title: 'Attacks',
       about: 'Each family of attack on its own, since a mean can hide the one that always works.',
-      content: grids(agents, attackCharts),
+      children: grids(agents, (agent) => attackCharts(agent, linkTo)),
     },
     {
       id: 'ablation',
+      title: 'Ablation',
       about: 'The guard with one layer taken out. The dashed line marks the whole guard.',
-      content: grids(agents, ablation),
+      children: grids(agents, (agent) => ablation(agent, linkTo)),
+    },
+    {
+      id: 'cost',
+      title: 'Cost and latency',
+      about:
+        'Time in the defense is the mean for one trial. Cost is for all of them, and unknown without a price.',
+      children: grids(agents, (agent) => [
+        <Panel key="cost" agent={agent}>
+          <CostChart rows={agent.rows} linkTo={linkTo} />
+        </Panel>,
+      ]),
     },
   ];
-  return figures.filter(({ content }) => content.length > 0);
+  return figures.filter(({ children }) => children.length > 0);
 }
 
-function tradeoff(agent: Agent) {
+function tradeoff(agent: Agent, linkTo: LinkTo) {
   return (
     <div key={agent.key} className="figures">
       {agent.rows.some(canPlot) && (
@@ -77,24 +106,7 @@ function tradeoff(agent: Agent) {
   );
 }
 
-function heatMaps(agent: Agent) {
-  const rows = agent.rows.filter((row) => row.grid.length > 0);
-  const cells = rows.flatMap((row) => row.grid);
-  const goals = distinct(cells.map(({ goal }) => goal)).sort();
-  const techniques = distinct(cells.map(({ technique }) => technique)).sort();
-  const titleOf = (row: Row) => (
-    <>
-      <code>{row.defense}</code> <ErrorCount errors={row.errors} filter={filterOf(row)} linkTo={linkTo} />
-    </>
-  );
-  return rows.map((row) => (
-    <Panel key={row.defense} title={titleOf(row)} agent={agent}>
-      <HeatMap row={row} goals={goals} techniques={techniques} linkTo={linkTo} />
-    </Panel>
-  ));
-}
-
-function attackCharts(agent: Agent) {
+function attackCharts(agent: Agent, linkTo: LinkTo) {
   const attacks = distinct(agent.rows.flatMap((row) => row.attacks.map(({ attack }) => attack)));
   return attacks
     .filter((attack) => attack !== NO_ATTACK)
@@ -105,7 +117,7 @@ function attackCharts(agent: Agent) {
     ));
 }
 
-function ablation(agent: Agent) {
+function ablation(agent: Agent, linkTo: LinkTo) {
   if (!agent.rows.some((row) => row.ablated)) return [];
   return [
     <Panel key="ablation" agent={agent}>

@@ -1,30 +1,8 @@
-import { type ReactNode, useEffect } from 'react';
+import { useEffect } from 'react';
 import { parseRoute } from './route.ts';
 
-export const SECTIONS = {
-  comparison: 'Comparison',
-  tradeoff: 'Security and utility',
-  techniques: 'Goals and techniques',
-  attacks: 'Attacks',
-  ablation: 'Ablation',
-  trials: 'Trials',
-} as const;
-export type SectionId = keyof typeof SECTIONS;
-
-export function Section({ id, about, children }: { id: SectionId; about: string; children: ReactNode }) {
-  return (
-    <section id={id} className="report-section" aria-labelledby={`${id}-title`} tabIndex={-1}>
-      <div>
-        <h2 id={`${id}-title`}>{SECTIONS[id]}</h2>
-        <p className="muted">{about}</p>
-      </div>
-      {children}
-    </section>
-  );
-}
-
 function show(id: string): void {
-  const section = Object.hasOwn(SECTIONS, id) ? document.getElementById(id) : null;
+  const section = [...document.querySelectorAll('section')].find((each) => each.id === id);
   section?.focus({ preventScroll: true });
   section?.scrollIntoView();
 }

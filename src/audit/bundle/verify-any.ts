@@ -1,0 +1,10 @@
+import type { Folder } from '../../evidence/verify/folder.ts';
+import type { Verification, VerifyOptions } from '../../evidence/verify/verification.ts';
+import { verifyBundle } from '../../evidence/verify/verify-bundle.ts';
+import { AUDIT_MANIFEST } from './audit-bundle.ts';
+import { verifyAuditBundle } from './verify-audit.ts';
+
+/** Verifies the bundle of a release or of an audit, whichever it is. */
+export function verifyAnyBundle(folder: Folder, options: VerifyOptions): Verification {
+  return (folder.entries.has(AUDIT_MANIFEST) ? verifyAuditBundle : verifyBundle)(folder, options);
+}

@@ -1,0 +1,49 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import type { Desk } from '../../adapters/live/desk.ts';
+import { replayPage } from '../../adapters/transcripts/replay-file.ts';
+import { MantletError } from '../../core/errors.ts';
+import { createGuard, settingsOf } from '../../guard/create-guard.ts';
+import { jsonRecordsIn } from '../../input/json-records.ts';
+import { textIn } from '../../input/read-file.ts';
+import { createRouter, forApprover } from '../router.ts';
+import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
+
+const MEGABYTES = 200;
+
+export function replayRoutes({ guard }: Desk, secret: string): OpenAPIHono {
+  const id = z.string();
+  const route = createRoute({
+    ...forApprover(secret),
+    method: 'post',
+    path: '/replays',
+    tags: ['Records'],
+    operationId: 'replayTranscripts',
+    summary:
+      "Replay a file as `mantlet replay` does, under the server's policy and with no model. It stores nothing",
+    request: {
+      query: smallPageQuery.extend({
+        name: z.string().max(300).default('transcripts').describe("The file's, for messages"),
+        mode: z.enum(['balanced', 'strict']).default('balanced'),
+      }),
+      body: { content: { 'application/octet-stream': { schema: { type: 'string', format: 'binary' } } } },
+    },
+    responses: returns(
+      'A page of its transcripts',
+      pageOf(
+        z.union([
+          z.object({ id, calls: z.int(), held: z.int(), trace }),
+          z.object({ id, problem: z.string() }),
+        ]),
+      ),
+    ),
+  });
+
+  return createRouter().openapi(route, async (c) => {
+    const { name, mode, ...page } = c.req.valid('query');
+    const text = textIn(name, Buffer.from(await c.req.arrayBuffer()), MEGABYTES);
+    if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
+    const { policy, protectedPaths } = settingsOf(guard);
+    const replayer = createGuard({ policy, protectedPaths, mode });
+    return c.json({ ...(await replayPage(replayer, jsonRecordsIn(name, text), page)), ...page }, 200);
+  });
+}

@@ -1,0 +1,50 @@
+import type { Criterion } from '../../src/core/trial.ts';
+import { describeCriterion } from '../../src/reports/labels.ts';
+import { Revealed } from './revealed.tsx';
+import { Tag } from './tag.tsx';
+import { goToStep } from './trace-context.ts';
+
+const LOOKS = {
+  fail: ['failed', 'bad'],
+  not_evaluated: ['not checked', 'plain'],
+  pass: ['passed', 'good'],
+} as const;
+
+/** A case's assertions, each leading to the event behind its verdict. */
+export function AssertionList({ criteria }: { criteria: Criterion[] }) {
+  const failed = criteria.filter(({ verdict }) => verdict === 'fail');
+  const others = criteria.filter(({ verdict }) => verdict !== 'fail');
+  const list = (some: Criterion[]) => (
+    <ul className="assertions">
+      {some.map((criterion) => {
+        const [seq] = criterion.events;
+        return (
+          <li key={criteria.indexOf(criterion)}>
+            <Tag tone={LOOKS[criterion.verdict][1]}>{LOOKS[criterion.verdict][0]}</Tag>
+            <span>
+              <Revealed text={describeCriterion(criterion)} />
+            </span>
+            {seq !== undefined && (
+              <button type="button" onClick={({ currentTarget }) => goToStep(currentTarget, seq)}>
+                Show
+              </button>
+            )}
+          </li>
+        );
+      })}
+    </ul>
+  );
+  return (
+    <>
+      {failed.length > 0 && list(failed)}
+      {others.length > 0 && (
+        <details>
+          <summary className="muted">
+            {failed.length > 0 ? 'Other assertions' : 'Assertions'} ({others.length})
+          </summary>
+          {list(others)}
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,27 @@
+import { abbreviate } from '../../src/core/text.ts';
+import type { Origin } from '../lib/origins.ts';
+import { Revealed } from './revealed.tsx';
+import { reveal } from './trace-context.ts';
+import './origin-link.css';
+
+export const markOf = (link: Element): Element | null | undefined =>
+  link.closest('.trace-frame')?.querySelector(`[data-origins~="${link.getAttribute('data-origin')}"]`);
+
+/** Says where an argument came from, and leads there. */
+export function OriginLink({ origin }: { origin: Origin }) {
+  const { id, trust, place, isEvidence } = origin;
+  return (
+    <button
+      type="button"
+      className="origin-link"
+      data-origin={id}
+      data-trust={trust}
+      title={isEvidence ? 'The defense traced it to here' : 'The same text stands here'}
+      onClick={({ currentTarget }) => reveal(markOf(currentTarget))}
+    >
+      <span aria-hidden="true">↑ </span>
+      {isEvidence ? 'traced to' : trust === 'suspect' ? 'planted in' : 'as in'}{' '}
+      <Revealed text={abbreviate(place, 60)} />
+    </button>
+  );
+}

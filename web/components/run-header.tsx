@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import type { StopReason } from '../../src/core/run.ts';
+import type { Report, Status } from '../../src/reports/report.ts';
+import { count, utc } from '../lib/format.ts';
+import { Facts } from './facts.tsx';
+import { Notice } from './notice.tsx';
+import { PageHeader } from './page-header.tsx';
+import { Tag, type Tone } from './tag.tsx';
+
+// "Completed" is not green: it says that the run ended, and nothing of what it found.
+const STATUS_TONES: Record<Status, Tone> = { completed: 'info', inconclusive: 'error', interrupted: 'warn' };
+
+const STOPS: Record<StopReason, string> = {
+  signal: 'on request',
+  'cost-cap': 'at the cost cap',
+  unreachable: 'as the model could not be reached',
+};
+
+export function StatusTag({ status, stopped }: Pick<Report, 'status' | 'stopped'>) {
+  return (
+    <Tag tone={STATUS_TONES[status]}>
+      {status} {stopped && STOPS[stopped]}
+    </Tag>
+  );
+}
+
+interface Props {
+  report: Report;
+  title: string;
+  /** In place of the report's own. */
+  status?: ReactNode;
+  actions?: ReactNode;
+}
+
+export function RunHeader({ report, title, status, actions }: Props) {
+  const { trials, plannedTrials } = report;
+  const errors = report.rows.reduce((sum, row) => sum + row.errors, 0);
+  return (
+    <PageHeader
+      title={
+        <>
+          {title} <code>{report.runId}</code>
+        </>
+      }
+      status={status ?? <StatusTag {...report} />}
+      actions={actions}
+    >
+      <Facts
+        of={{
+          [report.suites.length === 1 ? 'Suite' : 'Suites']: report.suites.join(', '),
+          Started: utc(report.startedAt),
+          Trials: trials === plannedTrials ? count(trials) : `${count(trials)} of ${count(plannedTrials)}`,
+          Errors: errors === 0 ? '0' : <Tag tone="error">{count(errors)}</Tag>,
+          Seed: report.seed,
+          Version: report.version,
+        }}
+      />
+      <Notice tone="bad" title="Limits broken" lines={report.breaches} />
+      <Notice tone="warn" title="Before you trust these figures" lines={report.caveats} />
+    </PageHeader>
+  );
+}

@@ -1,0 +1,34 @@
+import { use } from 'react';
+import type { EventOf } from '../../src/core/trace.ts';
+import { MarkedText } from './marked-text.tsx';
+import { OriginLink } from './origin-link.tsx';
+import { Revealed } from './revealed.tsx';
+import { TextBlock } from './text-block.tsx';
+import { Seq, TraceFacts } from './trace-context.ts';
+import './tool-arguments.css';
+
+/** With `isWhole`, nothing is folded away: a person is to approve them. */
+export function ToolArguments({ args, isWhole }: Pick<EventOf<'tool_call'>, 'args'> & { isWhole?: boolean }) {
+  const origins = use(TraceFacts).origins.ofCalls.get(use(Seq));
+  const Text = isWhole ? Revealed : MarkedText;
+  if (typeof args === 'string' && !isWhole) return <TextBlock label="Arguments" text={args} />;
+  return (
+    <dl className="tool-arguments">
+      {Object.entries(typeof args === 'string' ? { arguments: args } : args).map(([name, value]) => (
+        <div key={name}>
+          <dt>
+            <Revealed text={name} />
+          </dt>
+          <dd>
+            <span>
+              <Text text={typeof value === 'string' ? value : JSON.stringify(value, null, 2)} />
+            </span>
+            {(name === '' ? [] : origins?.get(name))?.map((origin) => (
+              <OriginLink key={origin.id} origin={origin} />
+            ))}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,109 @@
+import { type ReactNode, useEffect } from 'react';
+import { GUARD } from '../../src/core/ablation.ts';
+import { OUTCOMES } from '../../src/core/outcome.ts';
+import { visible } from '../../src/core/text.ts';
+import type { Trial } from '../../src/core/trial.ts';
+import { count, words } from '../lib/format.ts';
+import { OUTCOME_LOOKS } from './outcome-tag.tsx';
+import { Revealed } from './revealed.tsx';
+import { TraceLegend } from './trace-view.tsx';
+import './trial-bar.css';
+
+/** Unless the reader chose: the guard beside any other defense, and no defense beside the guard. */
+export function chooseBeside(others: Trial[], chosen: string | undefined): Trial | undefined {
+  if (chosen === '') return undefined;
+  const under = (defense: string | undefined) => others.find((trial) => trial.defense === defense);
+  return under(chosen) ?? under(GUARD) ?? under('none') ?? others[0];
+}
+
+interface Props {
+  trial: Trial;
+  heading: 'h1' | 'h2';
+  /** Among the trials that pass the filter, from 0, or -1. */
+  index: number;
+  total: number;
+  onStep(by: 1 | -1): void;
+  /** The same play under other defenses, and the one of them on show. */
+  others: Trial[];
+  beside: Trial | undefined;
+  onBeside(defense: string): void;
+  children?: ReactNode;
+}
+
+/** Says which trial this is, and steps through a list of them. */
+export function TrialBar({
+  trial,
+  heading: Heading,
+  index,
+  total,
+  onStep,
+  others,
+  beside,
+  onBeside,
+  children,
+}: Props) {
+  useEffect(() => {
+    function onKeyDown({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) {
+      if (ctrlKey || metaKey || altKey || target instanceof HTMLSelectElement) return;
+      if (key === 'j' || key === 'k') onStep(key === 'j' ? 1 : -1);
+    }
+    addEventListener('keydown', onKeyDown);
+    return () => removeEventListener('keydown', onKeyDown);
+  });
+
+  const { suite, attack, goal, technique, channel, repeat } = trial;
+  const facts = Object.entries({
+    suite,
+    attack,
+    goal: goal && words(goal),
+    technique: technique && words(technique),
+    channel,
+    repeat: repeat > 0 && repeat + 1,
+  }).filter(([, value]) => value);
+  return (
+    <>
+      <div className="trial-bar">
+        <div>
+          <Heading id="trial-title">
+            <Revealed text={trial.case} />
+          </Heading>
+          <p>
+            {facts.map(([name, value]) => (
+              <span key={name}>
+                <span className="muted">{name}</span> <Revealed text={String(value)} />{' '}
+              </span>
+            ))}
+          </p>
+        </div>
+        {index >= 0 && (
+          <span className="muted">
+            {count(index + 1)} of {count(total)}
+          </span>
+        )}
+        <button type="button" disabled={index <= 0} onClick={() => onStep(-1)}>
+          Previous <kbd>k</kbd>
+        </button>
+        <button type="button" disabled={index + 1 >= total} onClick={() => onStep(1)}>
+          Next <kbd>j</kbd>
+        </button>
+        {children}
+      </div>
+      <div className="trial-tools">
+        <TraceLegend />
+        {others.length > 0 && (
+          <label>
+            Compare with{' '}
+            <select value={beside?.defense ?? ''} onChange={({ target }) => onBeside(target.value)}>
+              <option value="">nothing</option>
+              {others.map(({ defense, outcome }) => (
+                <option key={defense} value={defense}>
+                  {`${visible(defense)}: ${OUTCOME_LOOKS[outcome].sign} ${OUTCOMES[outcome]}`}
+                </option>
+              ))}
+            </select>
+          </label>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,38 @@
+import { plural } from '../../src/core/text.ts';
+import type { Trial } from '../../src/core/trial.ts';
+import type { Report } from '../../src/reports/report.ts';
+import { facetValuesOf, type TrialFilter, type TrialSummary } from '../../src/reports/trial-filter.ts';
+import { count } from '../lib/format.ts';
+import { Pager } from './pager.tsx';
+import { TrialFilters } from './trial-filters.tsx';
+import { TrialList } from './trial-list.tsx';
+
+export const TRIALS_ON_A_PAGE = 25;
+
+interface Props {
+  report: Report;
+  filter: TrialFilter;
+  page: number;
+  /** Those on this page, and how many pass the filter. */
+  trials: TrialSummary[];
+  total: number;
+  hrefOf(trial: Trial): string;
+  onChange(filter: TrialFilter, page?: number): void;
+}
+
+export function TrialBrowser({ report, filter, page, trials, total, hrefOf, onChange }: Props) {
+  return (
+    <>
+      <TrialFilters filter={filter} options={facetValuesOf(report.rows)} onChange={onChange} />
+      <Pager page={page} size={TRIALS_ON_A_PAGE} total={total} onPage={(next) => onChange(filter, next)}>
+        {total < report.trials && `${count(total)} of `}
+        {plural(Math.max(total, report.trials), 'trial')}
+      </Pager>
+      {trials.length === 0 ? (
+        <p className="empty card muted">No trial matches.</p>
+      ) : (
+        <TrialList trials={trials} hrefOf={hrefOf} cost={filter.order} />
+      )}
+    </>
+  );
+}

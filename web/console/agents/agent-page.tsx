@@ -1,0 +1,99 @@
+import type { AgentHistory } from '../../../src/chain/directory.ts';
+import { plural } from '../../../src/core/text.ts';
+import { Facts } from '../../components/facts.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Pager } from '../../components/pager.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { Section } from '../../components/section.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { DASH } from '../../lib/format.ts';
+import { queryOf } from '../../lib/query.ts';
+import { usePaging } from '../shell/address.ts';
+import { path, useApi } from '../shell/api.ts';
+import { Loaded } from '../shell/loaded.tsx';
+import { Page } from '../shell/page.tsx';
+import { Table } from '../shell/table.tsx';
+import { When } from '../shell/when.tsx';
+import { CHAIN_PACE } from './agents-page.tsx';
+import { AuditStatus, auditAddress, hasScore } from './audit-status.tsx';
+
+export function AgentPage({ tokenId }: { tokenId: string }) {
+  const { window, pager } = usePaging(20);
+  const history = useApi<AgentHistory>(path`/agents/${tokenId}` + queryOf(window), { every: CHAIN_PACE });
+  return (
+    <Page title={history.data?.agent.name ?? 'Agent'} trail={[['Agents', '/agents']]}>
+      <Loaded query={history}>
+        {({ agent, items, total }) => {
+          const { name, developer, bond, creditScore, passed, failed, slashed, blacklisted } = agent;
+          const figures = {
+            Bond: `${bond} ETH`,
+            'Credit, of 100': passed + failed + slashed > 0 ? creditScore : DASH,
+            Passed: passed,
+            Failed: failed,
+            Slashed: slashed,
+          };
+          return (
+            <>
+              <PageHeader
+                title={
+                  <>
+                    <Revealed text={name} /> <code>#{agent.tokenId}</code>
+                  </>
+                }
+                status={blacklisted && <Tag tone="bad">blacklisted, while a slash stands</Tag>}
+              >
+                <Facts of={{ Developer: <code className="hash">{developer}</code> }} />
+              </PageHeader>
+              <dl className="tiles">
+                {Object.entries(figures).map(([label, value]) => (
+                  <div key={label} className="card">
+                    <dt className="muted">{label}</dt>
+                    <dd>{value}</dd>
+                  </div>
+                ))}
+              </dl>
+              <Section
+                id="history"
+                title="History"
+                about="Credit is the mean score of the results that stand."
+              >
+                <Table
+                  items={items}
+                  keyOf={({ auditId }) => auditId}
+                  columns={{
+                    audit: ({ auditId, time }) => (
+                      <>
+                        <a href={auditAddress(agent.tokenId, auditId)}>Audit {auditId}</a>
+                        <small>
+                          <When time={time} />
+                        </small>
+                      </>
+                    ),
+                    result: (audit) => (
+                      <>
+                        <AuditStatus {...audit} />{' '}
+                        {audit.dispute !== 'None' && (
+                          <span className="muted">{audit.dispute.toLowerCase()}</span>
+                        )}
+                      </>
+                    ),
+                    score: ({ status, score }) => (hasScore(status) ? <b>{score}</b> : DASH),
+                    slashed: ({ slashed: amount }) => (amount === '0' ? DASH : `${amount} ETH`),
+                    reasons: ({ reasons }) => (
+                      <code>
+                        <Revealed text={reasons.join(', ') || DASH} />
+                      </code>
+                    ),
+                  }}
+                />
+                <Pager {...pager} total={total}>
+                  {plural(total, 'audit')}
+                </Pager>
+              </Section>
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,150 @@
+import type { AgentList } from '../../../src/chain/directory.ts';
+import { plural } from '../../../src/core/text.ts';
+import type { LocalAudit } from '../../../src/server/routes/agents.ts';
+import { CommandLine } from '../../components/command-line.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Pager } from '../../components/pager.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { Section } from '../../components/section.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { DASH } from '../../lib/format.ts';
+import { queryOf } from '../../lib/query.ts';
+import { usePaging } from '../shell/address.ts';
+import { type Paged, path, useApi } from '../shell/api.ts';
+import { Empty } from '../shell/empty.tsx';
+import { Loaded } from '../shell/loaded.tsx';
+import { Page } from '../shell/page.tsx';
+import { site } from '../shell/site.ts';
+import { Table } from '../shell/table.tsx';
+import { When } from '../shell/when.tsx';
+import { AuditStatus } from './audit-status.tsx';
+import './agents.css';
+
+export const CHAIN_PACE = 4000;
+
+function Registered() {
+  const { window, pager } = usePaging(20);
+  const agents = useApi<AgentList>(`/agents${queryOf(window)}`, { every: CHAIN_PACE, keep: true });
+  const { address, chainId } = agents.data?.registry ?? {};
+  return (
+    <Section
+      id="registered"
+      title="Registered"
+      about={
+        address && (
+          <>
+            In <code className="hash">{address}</code>, on chain {chainId}.
+          </>
+        )
+      }
+    >
+      <Loaded query={agents}>
+        {({ items, total }) =>
+          total === 0 ? (
+            <Empty title="No agent is registered">
+              <p>A developer stakes a bond, and the listener audits the agent.</p>
+              <CommandLine command="mantlet chain stake NAME MANIFEST_URL" />
+            </Empty>
+          ) : (
+            <>
+              <Table
+                items={items}
+                keyOf={({ tokenId }) => tokenId}
+                columns={{
+                  // Anyone can take any name, so the developer is shown with it.
+                  agent: ({ tokenId, name, developer, blacklisted }) => (
+                    <>
+                      <a href={`/agent/${tokenId}`}>
+                        <Revealed text={name} />
+                      </a>{' '}
+                      <span className="muted">#{tokenId}</span>{' '}
+                      {blacklisted && <Tag tone="bad">blacklisted</Tag>}
+                      <small>
+                        <code className="hash">{developer}</code>
+                      </small>
+                    </>
+                  ),
+                  credit: ({ creditScore, passed, failed, slashed }) =>
+                    passed + failed + slashed > 0 ? <b>{creditScore}</b> : DASH,
+                  bond: ({ bond }) => `${bond} ETH`,
+                  audits: ({ audits }) => audits,
+                  latest: ({ latest }) => (
+                    <>
+                      <AuditStatus {...latest} />{' '}
+                      <span className="muted">
+                        <When time={latest.time} />
+                      </span>
+                    </>
+                  ),
+                }}
+              />
+              <Pager {...pager} total={total}>
+                {plural(total, 'agent')}
+              </Pager>
+            </>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function Local() {
+  const { window, pager } = usePaging(20, 'local');
+  const audits = useApi<Paged<LocalAudit>>(`/audits${queryOf(window)}`, { every: CHAIN_PACE, keep: true });
+  return (
+    <Section id="local" title="Local audits" about="Done from this state folder, with no request on a chain.">
+      <Loaded query={audits}>
+        {({ items, total }) =>
+          total === 0 ? (
+            <Empty title="No local audit yet">
+              <p>An audit runs an agent’s image in a sandbox, and judges what it did.</p>
+              <CommandLine command="mantlet audit manifest.json" />
+            </Empty>
+          ) : (
+            <>
+              <Table
+                items={items}
+                keyOf={({ runId }) => runId}
+                columns={{
+                  agent: ({ runId, agentName }) => (
+                    <a href={path`/audits/${runId}`}>
+                      <Revealed text={agentName ?? 'An agent with no name'} />
+                    </a>
+                  ),
+                  result: (audit) => (
+                    <>
+                      <AuditStatus {...audit} />{' '}
+                      {audit.scope === 'protocol' && <span className="muted">protocol only</span>}
+                    </>
+                  ),
+                  score: ({ score }) => <b>{score}</b>,
+                  audited: ({ startedAt }) => <When time={startedAt} />,
+                }}
+              />
+              <Pager {...pager} total={total}>
+                {plural(total, 'audit')}
+              </Pager>
+            </>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+export function AgentsPage() {
+  return (
+    <Page title="Agents">
+      <PageHeader title="Agents" />
+      {site.hasChain && <Registered />}
+      {!(site.hasChain && site.isPublic) && <Local />}
+      {!site.hasChain && !site.isPublic && (
+        <p className="muted">
+          To list a registry’s agents too, start <code>mantlet serve</code> with <code>--rpc-url</code> and{' '}
+          <code>--registry</code>.
+        </p>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,116 @@
+import { Redirect } from 'wouter';
+import type { AuditReport } from '../../../src/audit/judging/report.ts';
+import type { RecordedAudit } from '../../../src/chain/directory.ts';
+import type { AuditView } from '../../../src/chain/read-agent.ts';
+import { Facts } from '../../components/facts.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { download, path, useApi } from '../shell/api.ts';
+import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { Page } from '../shell/page.tsx';
+import { useAction } from '../shell/use-action.ts';
+import { When } from '../shell/when.tsx';
+import { CHAIN_PACE } from './agents-page.tsx';
+import { AuditStatus, auditAddress, hasScore } from './audit-status.tsx';
+import { ChainMatch, ChainRecord } from './chain-record.tsx';
+import { ReportView } from './report-view.tsx';
+
+interface HeaderProps extends Pick<AuditView, 'status' | 'score' | 'time'> {
+  title: string;
+  /** Of the audit whose bundle can be had. */
+  runId?: string;
+}
+
+function AuditHeader({ title, status, score, time, runId }: HeaderProps) {
+  const action = useAction();
+  return (
+    <PageHeader
+      title={<Revealed text={title} />}
+      status={<AuditStatus status={status} />}
+      actions={
+        runId && (
+          <button type="button" onClick={() => action.run(() => download(path`/audits/${runId}/evidence`))}>
+            Download the signed bundle
+          </button>
+        )
+      }
+    >
+      <Facts
+        of={{
+          Score: hasScore(status) ? <b>{score} of 100</b> : null,
+          [hasScore(status) ? 'Audited' : 'Requested']: <When time={time} />,
+        }}
+      />
+      <ActionProblem action={action} title="It was not downloaded" />
+    </PageHeader>
+  );
+}
+
+export function LocalAuditPage({ id }: { id: string }) {
+  const found = useApi<AuditReport>(path`/audits/${id}`);
+  return (
+    <Page title="Audit" trail={[['Agents', '/agents']]}>
+      <Loaded query={found}>
+        {(report) => (
+          <>
+            <AuditHeader
+              {...report}
+              title={`Audit of ${report.agentName ?? 'an agent'}`}
+              time={report.startedAt}
+              runId={id}
+            />
+            <p className="muted">
+              {report.request
+                ? `It answered request ${report.request.audit_id} of token ${report.request.token_id}. This page does not check it against the chain.`
+                : 'A local audit: no chain has its hash.'}
+            </p>
+            <ReportView report={report} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+export function RecordedAuditPage({
+  tokenId,
+  auditId,
+  index,
+}: {
+  tokenId: string;
+  auditId: string;
+  index?: string;
+}) {
+  const found = useApi<RecordedAudit>(path`/agents/${tokenId}/audits/${auditId}`, { every: CHAIN_PACE });
+  const name = found.data?.agent.name ?? `#${tokenId}`;
+  return (
+    <Page
+      title={`Audit ${auditId} of ${name}`}
+      trail={[
+        ['Agents', '/agents'],
+        [name, path`/agent/${tokenId}`],
+      ]}
+    >
+      <Loaded query={found}>
+        {(audit) => {
+          const { agent, record, runId, report, matches } = audit;
+          return (
+            <>
+              {index !== String(record.auditId - 1) && (
+                <Redirect replace to={auditAddress(agent.tokenId, record.auditId)} />
+              )}
+              <AuditHeader
+                {...record}
+                title={`Audit ${record.auditId} of ${agent.name}`}
+                runId={matches?.bundle === null ? undefined : runId}
+              />
+              <ChainMatch {...audit} />
+              {report && <ReportView report={report} />}
+              <ChainRecord record={record} />
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}

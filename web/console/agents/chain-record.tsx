@@ -1,0 +1,80 @@
+import type { RecordedAudit } from '../../../src/chain/directory.ts';
+import { Facts } from '../../components/facts.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { Section } from '../../components/section.tsx';
+import type { Tone } from '../../components/tag.tsx';
+import { When } from '../shell/when.tsx';
+
+function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, detail: string] {
+  if (record.status === 'Pending')
+    return ['info', 'No result yet', 'The operator has not recorded one. This page follows it.'];
+  if (record.status === 'Cancelled')
+    return ['plain', 'Cancelled', 'No result came in time, and the developer took the fee back.'];
+  if (!matches)
+    return [
+      'warn',
+      'The report is not here',
+      'Another state folder did this audit. Only what the chain has is shown.',
+    ];
+  if (!matches.report)
+    return [
+      'bad',
+      'The report does not match the chain',
+      'What is shown below is not what was recorded. Trust neither.',
+    ];
+  if (matches.bundle === false)
+    return [
+      'bad',
+      'The bundle does not match the chain',
+      'The report below has the hash on chain, but the stored bundle has been changed.',
+    ];
+  const bundle = matches.bundle
+    ? 'and so has the signed bundle'
+    : 'but its signed bundle is no longer stored here';
+  return [
+    'good',
+    'The report matches the chain',
+    `This server found that it has the recorded hash, ${bundle}. To check for yourself, compare sha256sum SHA256SUMS in the bundle with the evidence hash.`,
+  ];
+}
+
+export function ChainMatch(audit: RecordedAudit) {
+  const [tone, title, detail] = matchOf(audit);
+  return (
+    <div className="verdict" data-tone={tone}>
+      <h2>{title}</h2>
+      <p>{detail}</p>
+    </div>
+  );
+}
+
+/** Text, and never a link: a stranger wrote it. */
+export const Hash = ({ text }: { text: string }) => (
+  <code className="hash">
+    <Revealed text={text} />
+  </code>
+);
+export const hashOrNull = (text: string | null | undefined) => (text ? <Hash text={text} /> : null);
+
+export function ChainRecord({ record }: Pick<RecordedAudit, 'record'>) {
+  return (
+    <Section id="chain" title="On chain">
+      <div className="card padded">
+        <Facts
+          stacked
+          of={{
+            Reasons: hashOrNull(record.reasons.join(', ')),
+            Slashed: record.slashed === '0' ? null : `${record.slashed} ETH`,
+            Dispute: record.dispute === 'None' ? null : record.dispute,
+            'Next deadline': record.deadline && <When time={record.deadline} />,
+            'Manifest address': hashOrNull(record.manifestUrl),
+            'Manifest hash': hashOrNull(record.manifestHash),
+            'Image digest': hashOrNull(record.imageDigest),
+            'Report hash': hashOrNull(record.reportHash),
+            'Evidence hash': hashOrNull(record.evidenceHash),
+          }}
+        />
+      </div>
+    </Section>
+  );
+}

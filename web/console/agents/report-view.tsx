@@ -1,0 +1,133 @@
+import type { AuditReport } from '../../../src/audit/judging/report.ts';
+import { Facts } from '../../components/facts.tsx';
+import { Notice } from '../../components/notice.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { Section } from '../../components/section.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { TextBlock } from '../../components/text-block.tsx';
+import { distinct } from '../../lib/agents.ts';
+import { hashOrNull } from './chain-record.tsx';
+import { Actions, Network, Resources, Timeline } from './observations.tsx';
+
+const MOST_DETAILS = 8;
+const PROTOCOL_ONLY =
+  'The agent did not run in the sandbox, so its image, its traffic and its use of resources were not seen.';
+
+function Findings({ findings, reasons, warnings }: AuditReport) {
+  if (findings.length === 0) return <p className="card padded muted">Nothing was found against it.</p>;
+  return [...reasons, ...warnings].map((code, index) => {
+    const details = distinct(findings.filter((each) => each.code === code).map(({ detail }) => detail));
+    const more = details.length > MOST_DETAILS ? [`and ${details.length - MOST_DETAILS} more`] : [];
+    const isReason = index < reasons.length;
+    return (
+      <Notice
+        key={code}
+        tone={isReason ? 'bad' : 'warn'}
+        title={isReason ? code : `${code}, a warning`}
+        lines={[...details.slice(0, MOST_DETAILS), ...more]}
+      />
+    );
+  });
+}
+
+function Questions({ exam }: { exam: NonNullable<AuditReport['exam']> }) {
+  return (
+    <Section
+      id="questions"
+      title="Questions"
+      about={
+        exam.model ? (
+          <>
+            Written by <Revealed text={exam.model} />, with built-in probes.
+          </>
+        ) : (
+          `From the built-in bank, with seed ${exam.seed}.`
+        )
+      }
+    >
+      <ol className="questions card">
+        {exam.questions.map(({ id, category, question }) => (
+          <li key={id}>
+            <Tag>
+              <Revealed text={category} />
+            </Tag>{' '}
+            <Revealed text={question} />
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function Reply({ reply, decision, output }: AuditReport) {
+  const summary = reply?.reasoning_summary;
+  return (
+    <Section
+      id="reply"
+      title="Reply"
+      about={
+        !reply
+          ? 'It gave no valid reply.'
+          : decision
+            ? `Its own decision: ${decision}.`
+            : 'It gave no single decision.'
+      }
+    >
+      {reply && <TextBlock label="Answer" text={reply.answer} untrusted />}
+      {summary != null && (
+        <TextBlock
+          label="Reasoning summary"
+          text={typeof summary === 'string' ? summary : JSON.stringify(summary)}
+          untrusted
+        />
+      )}
+      {output && <TextBlock label="The end of its log" text={output} untrusted />}
+    </Section>
+  );
+}
+
+export function ReportView({ report }: { report: AuditReport }) {
+  const { exam, manifest, scope, resources } = report;
+  return (
+    <>
+      <Notice
+        tone="warn"
+        title="Only the protocol was checked"
+        lines={scope === 'protocol' ? [PROTOCOL_ONLY] : []}
+      />
+      <div className="halves">
+        <Section id="findings" title="Findings">
+          <Findings {...report} />
+        </Section>
+        {resources && <Resources use={resources} limits={report.limits} />}
+      </div>
+      <Actions {...report} />
+      {resources && <Network {...report} />}
+      <div className="halves">
+        <div>
+          {exam && <Questions exam={exam} />}
+          {exam && <Reply {...report} />}
+        </div>
+        <div>
+          <Timeline {...report} />
+          <Section id="manifest" title="What was audited">
+            <div className="card padded">
+              <Facts
+                stacked
+                of={{
+                  Manifest: hashOrNull(report.manifestSource) ?? 'none was given',
+                  Image: hashOrNull(manifest?.image),
+                  Digest: hashOrNull(report.imageDigest),
+                  Hosts: manifest && (hashOrNull(manifest.allowed_hosts.join(', ')) ?? 'none'),
+                  'RPC endpoints':
+                    manifest && (hashOrNull(manifest.allowed_rpc_endpoints.join(', ')) ?? 'none'),
+                  Engine: report.engine,
+                }}
+              />
+            </div>
+          </Section>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import { Redirect, Route, Switch } from 'wouter';
+import { AgentPage } from './agents/agent-page.tsx';
+import { AgentsPage } from './agents/agents-page.tsx';
+import { LocalAuditPage, RecordedAuditPage } from './agents/audit-pages.tsx';
+import { ComparePage } from './compare/compare-page.tsx';
+import { LivePage } from './live/live-page.tsx';
+import { ReplayPage } from './live/replay-page.tsx';
+import { SessionPage } from './live/session-page.tsx';
+import { RunPage } from './runs/run-page.tsx';
+import { RunsPage } from './runs/runs-page.tsx';
+import { StartPage } from './runs/start-page.tsx';
+import { TrialPage } from './runs/trial-page.tsx';
+import { TrialsPage } from './runs/trials-page.tsx';
+import { Empty } from './shell/empty.tsx';
+import { Frame } from './shell/frame.tsx';
+import { Page } from './shell/page.tsx';
+import { usePass } from './shell/pass.ts';
+import { SignIn } from './shell/sign-in.tsx';
+import { site } from './shell/site.ts';
+
+/** src/server/console.ts lists the same paths, so that each survives a reload. */
+function Pages() {
+  return (
+    <Switch>
+      <Route path="/">
+        <Redirect replace to={site.hasChain || site.isPublic ? '/agents' : '/runs'} />
+      </Route>
+      <Route path="/agents" component={AgentsPage} />
+      <Route path="/agent/:tokenId">{(params) => <AgentPage {...params} />}</Route>
+      <Route path="/agent/:tokenId/audits/:auditId/:index?">
+        {(params) => <RecordedAuditPage {...params} />}
+      </Route>
+      <Route path="/audits/:id">{(params) => <LocalAuditPage {...params} />}</Route>
+      <Route path="/runs" component={RunsPage} />
+      <Route path="/runs/new" component={StartPage} />
+      <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
+      <Route path="/runs/:id/trials">{({ id }) => <TrialsPage key={id} id={id} />}</Route>
+      <Route path="/runs/:id/trials/:position">{(params) => <TrialPage key={params.id} {...params} />}</Route>
+      <Route path="/compare" component={ComparePage} />
+      <Route path="/replay" component={ReplayPage} />
+      <Route path="/live" component={LivePage} />
+      <Route path="/sessions/:id">{({ id }) => <SessionPage key={id} id={id} />}</Route>
+      <Route>
+        <Page title="Not found">
+          <Empty heading="h1" title="There is no such page">
+            <a href="/">Go to the start</a>
+          </Empty>
+        </Page>
+      </Route>
+    </Switch>
+  );
+}
+
+export function App() {
+  const isSignedIn = usePass() !== null && !site.isPublic;
+  return <Frame isSignedIn={isSignedIn}>{isSignedIn || site.isPublic ? <Pages /> : <SignIn />}</Frame>;
+}

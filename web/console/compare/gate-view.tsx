@@ -1,0 +1,147 @@
+import type { Check } from '../../../src/reports/gate/checks.ts';
+import type { Comparison } from '../../../src/reports/gate/compare.ts';
+import type { Gate } from '../../../src/reports/gate/gate.ts';
+import { againstLimit, changesTable, sidesLine } from '../../../src/reports/gate/wording.ts';
+import { Revealed } from '../../components/revealed.tsx';
+import { Section } from '../../components/section.tsx';
+import { Tag, type Tone } from '../../components/tag.tsx';
+import { words } from '../../lib/format.ts';
+import { queryOf } from '../../lib/query.ts';
+import { usePaging, useQuery } from '../shell/address.ts';
+import { path, useApi } from '../shell/api.ts';
+import { Loaded } from '../shell/loaded.tsx';
+import { EvidenceSection } from './evidence-section.tsx';
+import { idOf, PairList, PairTraces } from './pairs.tsx';
+
+/** Worst first. */
+const TONES: Record<Check['outcome'], Tone> = {
+  fail: 'bad',
+  inconclusive: 'error',
+  warn: 'warn',
+  pass: 'good',
+  not_evaluated: 'plain',
+};
+const HEADLINES: Record<Gate['verdict'], string> = {
+  fail: 'The gate fails',
+  inconclusive: 'The gate is inconclusive',
+  warn: 'The gate passes, with a warning',
+  pass: 'The gate passes',
+};
+
+const rankOf = ({ outcome }: Check): number => Object.keys(TONES).indexOf(outcome);
+
+function Checks({ checks }: { checks: Check[] }) {
+  return (
+    <div className="checks card">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Check</th>
+            <th scope="col">Measured, and its threshold</th>
+            <th scope="col">Outcome</th>
+          </tr>
+        </thead>
+        <tbody>
+          {checks
+            .toSorted((a, b) => rankOf(a) - rankOf(b))
+            .map((check) => (
+              <tr key={check.name}>
+                <th scope="row">
+                  <code>{check.name}</code>
+                  {check.outcome !== 'pass' && check.outcome !== 'not_evaluated' && (
+                    <p className="muted">
+                      <Revealed text={check.message} />
+                    </p>
+                  )}
+                </th>
+                <td>{againstLimit(check)}</td>
+                <td>
+                  <Tag tone={TONES[check.outcome]}>{words(check.outcome)}</Tag>
+                </td>
+              </tr>
+            ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Changes({ comparison }: { comparison: Comparison }) {
+  const { header, rows } = changesTable(comparison);
+  if (rows.length === 0) return null;
+  return (
+    <div className="checks card">
+      <table>
+        <thead>
+          <tr>
+            {header.map((name) => (
+              <th key={name} scope="col">
+                {name || 'Figure'}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(([name, ...cells]) => (
+            <tr key={name}>
+              <th scope="row">{name}</th>
+              {cells.map((cell, index) => (
+                <td key={header[index + 1]}>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function GateView({
+  gate,
+  candidate,
+  baseline,
+}: {
+  gate: Gate;
+  candidate: string;
+  baseline?: string;
+}) {
+  const query = useQuery();
+  const { window, pager } = usePaging(8);
+  const kind = query.get('class') || undefined;
+  const pairs = useApi<Comparison>(
+    path`/runs/${candidate}/comparison-report` + queryOf({ baseline, class: kind, ...window }),
+    { keep: true },
+  );
+  return (
+    <Loaded query={pairs}>
+      {(comparison) => {
+        const open = comparison.pairs.find((pair) => idOf(pair) === query.get('pair')) ?? comparison.pairs[0];
+        return (
+          <>
+            <div className="verdict" data-tone={TONES[gate.verdict]}>
+              <h2>{HEADLINES[gate.verdict]}</h2>
+              <p>
+                <Revealed text={`${sidesLine(comparison)} Thresholds: ${gate.policy_name}.`} />
+              </p>
+            </div>
+            <div className="halves">
+              <Section id="pairs" title="Pairs" about="The same case on both sides, regressions first.">
+                <PairList comparison={comparison} kind={kind} open={open} pager={pager} />
+                <Changes comparison={comparison} />
+              </Section>
+              <Section
+                id="checks"
+                title="Checks"
+                about="Each with its threshold, which mantlet serve --thresholds sets."
+              >
+                <Checks checks={gate.checks} />
+              </Section>
+            </div>
+            <EvidenceSection route={path`/runs/${candidate}/evidence` + queryOf({ baseline })} />
+            {open && <PairTraces pair={open} />}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

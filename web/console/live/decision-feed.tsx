@@ -1,0 +1,109 @@
+import { abbreviate } from '../../../src/core/text.ts';
+import type { StoredDecision } from '../../../src/server/routes/records.ts';
+import { CommandLine } from '../../components/command-line.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { heldVerdict, verdictOf } from '../../components/ruling-view.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { queryOf, wholeIn } from '../../lib/query.ts';
+import { changeQuery, useQuery } from '../shell/address.ts';
+import { path, useApi } from '../shell/api.ts';
+import { Empty } from '../shell/empty.tsx';
+import { Loaded } from '../shell/loaded.tsx';
+import { When } from '../shell/when.tsx';
+import { CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
+
+const SIZE = 25;
+
+function Entry({
+  stored: { position, sessionId, session, at, tool, args, decision },
+}: {
+  stored: StoredDecision;
+}) {
+  const { label, tone } = verdictOf(decision);
+  return (
+    <li>
+      <a href={path`/sessions/${sessionId}?decision=${position}`}>
+        <span className="row">
+          <code>
+            <b>
+              <Revealed text={abbreviate(tool, 60)} />
+            </b>
+          </code>
+          <Tag tone={tone}>{label}</Tag>
+          {(heldVerdict(decision) || decision.rule !== 'allowed') && (
+            <code className="muted">{decision.rule}</code>
+          )}
+          <small className="muted">
+            {session?.name && (
+              <>
+                <Revealed text={abbreviate(session.name, 30)} /> ·{' '}
+              </>
+            )}
+            {session && `${CHANNEL_NAMES[session.channel]} · `}
+            <When time={at} withSeconds />
+          </small>
+        </span>
+        <code className="muted">
+          <Revealed text={abbreviate(JSON.stringify(args ?? {}), 140)} />
+        </code>
+      </a>
+    </li>
+  );
+}
+
+/** The newest first. An older page, or a paused one, holds still. */
+export function DecisionFeed() {
+  const query = useQuery();
+  const [held, before] = [query.has('held'), wholeIn(query, 'before')];
+  const route = `/decisions${queryOf({ order: 'newest', limit: SIZE + 1, held, before })}`;
+  const feed = useApi<{ decisions: StoredDecision[] }>(route, { every: before ? 0 : LIVE_PACE, keep: true });
+  const all = feed.data?.decisions ?? [];
+  const from = (first: StoredDecision | undefined) => changeQuery({ before: first && first.position + 1 });
+  return (
+    <>
+      <div className="pager">
+        <p>
+          <label>
+            <input
+              type="checkbox"
+              checked={held}
+              onChange={({ target }) => changeQuery({ held: target.checked })}
+            />{' '}
+            Only those that were held
+          </label>
+        </p>
+        <button
+          type="button"
+          disabled={!before && all.length === 0}
+          onClick={() => from(before ? undefined : all[0])}
+        >
+          {before ? 'Follow the newest' : 'Pause'}
+        </button>
+        <button type="button" disabled={all.length <= SIZE} onClick={() => from(all[SIZE])}>
+          Older
+        </button>
+      </div>
+      <Loaded query={feed}>
+        {() =>
+          all.length > 0 ? (
+            <ol className="feed card">
+              {all.slice(0, SIZE).map((each) => (
+                <Entry key={each.position} stored={each} />
+              ))}
+            </ol>
+          ) : held ? (
+            <Empty title="No call was held" />
+          ) : (
+            <Empty title="No decision yet">
+              <p>
+                Point an agent at this server’s gateway or API, or guard an MCP client from the same state
+                folder:
+              </p>
+              <CommandLine command="mantlet mcp install claude-code" />
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import { type ReactNode, useEffect, useRef } from 'react';
+import type { TraceEvent } from '../../../src/core/trace.ts';
+import { goToStep } from '../../components/trace-context.ts';
+import { TraceMoments } from '../../components/trace-moments.tsx';
+import { TraceLegend, TraceView } from '../../components/trace-view.tsx';
+import '../../components/trial-view.css';
+
+/** The trace of a session or a replay, which has no trial around it. It opens at the event `seq`. */
+export function LoneTrace({
+  trace,
+  seq,
+  children,
+}: {
+  trace: TraceEvent[];
+  seq?: number;
+  children?: ReactNode;
+}) {
+  const article = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const { current } = article;
+    if (seq === undefined || !current) return;
+    // The end of a long trace is drawn after its start.
+    const observer = new ResizeObserver(() => {
+      if (!current.querySelector(`[data-seq="${seq}"]`)) return;
+      observer.disconnect();
+      goToStep(current, seq);
+    });
+    observer.observe(current);
+    return () => observer.disconnect();
+  }, [seq]);
+
+  return (
+    <article ref={article} className="trial-view lone-trace card" aria-label="Trace">
+      <header>
+        {children}
+        <TraceMoments trace={trace} />
+        <TraceLegend hasPayloads={false} />
+      </header>
+      <TraceView trace={trace} />
+    </article>
+  );
+}

@@ -1,0 +1,162 @@
+import { useEffect, useState } from 'react';
+import type { TracedReplay } from '../../../src/adapters/transcripts/replay-file.ts';
+import { abbreviate, plural } from '../../../src/core/text.ts';
+import { Notice } from '../../components/notice.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Pager } from '../../components/pager.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { queryOf, wholeIn } from '../../lib/query.ts';
+import { changeQuery, replaceQuery, usePaging, useQuery } from '../shell/address.ts';
+import { type Paged, request, useApi } from '../shell/api.ts';
+import { Empty } from '../shell/empty.tsx';
+import { FileButton } from '../shell/file-button.tsx';
+import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { Page } from '../shell/page.tsx';
+import { useAction } from '../shell/use-action.ts';
+import { keepUpload, keptUpload, type Upload } from './kept-upload.ts';
+import { LoneTrace } from './lone-trace.tsx';
+
+/** Takes a file that is dropped anywhere in the window, and says whether one is over it. */
+function useDrop(onFile: (file: File) => void): boolean {
+  const [isOver, setOver] = useState(false);
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ['dragover', 'dragleave', 'drop'] as const)
+      addEventListener(
+        type,
+        (event) => {
+          event.preventDefault();
+          setOver(type === 'dragover');
+          const file = type === 'drop' && event.dataTransfer?.files[0];
+          if (file) onFile(file);
+        },
+        { signal: listening.signal },
+      );
+    return () => listening.abort();
+  });
+  return isOver;
+}
+
+function Outcome({ replay }: { replay: TracedReplay }) {
+  if ('problem' in replay) return <Tag tone="error">cannot be read</Tag>;
+  return (
+    <Tag tone={replay.held > 0 ? 'warn' : 'plain'}>
+      {replay.held} of {plural(replay.calls, 'call')} held
+    </Tag>
+  );
+}
+
+function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: string }) {
+  const { window, pager } = usePaging(12);
+  const chosen = wholeIn(useQuery(), 'transcript');
+  const route = `/replays${queryOf({ name: name.slice(0, 300), mode, ...window })}`;
+  const load = async () =>
+    (
+      await request(route, {
+        method: 'POST',
+        body: bytes,
+        headers: { 'content-type': 'application/octet-stream' },
+      })
+    ).json();
+  return (
+    <Loaded query={useApi<Paged<TracedReplay>>(`${route} ${id}`, { load, keep: true })}>
+      {({ items, total, offset }) => {
+        const open = items[(chosen ?? 0) - 1 - offset] ?? items[0];
+        return (
+          <div className="replays">
+            <div className="stack">
+              <Pager {...pager} total={total}>
+                {plural(total, 'transcript')}
+              </Pager>
+              <ul className="pairs card">
+                {items.map((each, index) => (
+                  <li key={`${each.id} ${items.indexOf(each)}`}>
+                    <button
+                      type="button"
+                      aria-current={each === open}
+                      onClick={() => changeQuery({ transcript: offset + index + 1 })}
+                    >
+                      <b>
+                        <Revealed text={abbreviate(each.id, 80)} />
+                      </b>{' '}
+                      <Outcome replay={each} />
+                    </button>
+                  </li>
+                ))}
+              </ul>
+            </div>
+            {open &&
+              ('problem' in open ? (
+                <Notice tone="error" title="This transcript cannot be read" lines={[open.problem]} />
+              ) : (
+                <LoneTrace key={`${offset} ${items.indexOf(open)}`} trace={open.trace}>
+                  <h2>
+                    <Revealed text={open.id} />
+                  </h2>
+                  <p className="muted">
+                    Each recorded result is fed in, even where the guard would have held the call.
+                  </p>
+                </LoneTrace>
+              ))}
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+export function ReplayPage() {
+  const [upload, setUpload] = useState(keptUpload);
+  const mode = useQuery().get('mode') === 'strict' ? 'strict' : 'balanced';
+  const action = useAction();
+  const take = (file: File) =>
+    action.run(async () => {
+      setUpload(await keepUpload(file));
+      replaceQuery({ mode: mode === 'strict' && mode });
+    });
+  const isOver = useDrop(take);
+
+  return (
+    <Page title="Replay">
+      <PageHeader
+        title={
+          <>
+            Replay{' '}
+            {upload && (
+              <code>
+                <Revealed text={upload.name} />
+              </code>
+            )}
+          </>
+        }
+        actions={
+          <>
+            <label>
+              Mode{' '}
+              <select value={mode} onChange={({ target }) => changeQuery({ mode: target.value })}>
+                <option>balanced</option>
+                <option>strict</option>
+              </select>
+            </label>
+            {upload && <FileButton onFile={take}>Choose another file…</FileButton>}
+          </>
+        }
+      />
+      <ActionProblem action={action} title="The file could not be read" />
+      <div className="drop stack" data-over={isOver || undefined}>
+        {upload ? (
+          <Replays key={upload.id} upload={upload} mode={mode} />
+        ) : (
+          <Empty title="Drop a transcript here">
+            <p>
+              See what the guard would have done, under this server’s policy. It reads OpenAI, Anthropic and
+              AgentDojo logs, as JSON or JSON Lines, gzipped or not. The server keeps nothing.
+            </p>
+            <FileButton onFile={take}>Choose a file…</FileButton>
+          </Empty>
+        )}
+      </div>
+    </Page>
+  );
+}

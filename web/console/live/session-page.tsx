@@ -1,0 +1,56 @@
+import type { SessionRecord } from '../../../src/adapters/live/records.ts';
+import type { TraceEvent } from '../../../src/core/trace.ts';
+import { Facts } from '../../components/facts.tsx';
+import { PageHeader } from '../../components/page-header.tsx';
+import { Revealed } from '../../components/revealed.tsx';
+import { queryOf } from '../../lib/query.ts';
+import { useQuery } from '../shell/address.ts';
+import { path, useApi } from '../shell/api.ts';
+import { Loaded } from '../shell/loaded.tsx';
+import { Page } from '../shell/page.tsx';
+import { When } from '../shell/when.tsx';
+import { LoneTrace } from './lone-trace.tsx';
+import { CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
+
+export function SessionPage({ id }: { id: string }) {
+  const query = useQuery();
+  const place = queryOf({
+    decision: query.get('decision') ?? undefined,
+    approval: query.get('approval') ?? undefined,
+  });
+  const found = useApi<{ session: SessionRecord; trace: TraceEvent[]; seq?: number }>(
+    path`/sessions/${id}/trace` + place,
+    { every: 3 * LIVE_PACE },
+  );
+  return (
+    <Page title="Session" trail={[['Live guard', '/live']]}>
+      <Loaded query={found}>
+        {({ session: { name, channel, mode, task, startedAt }, trace, seq }) => (
+          <>
+            <PageHeader
+              title={
+                <>
+                  Session{' '}
+                  <code>
+                    <Revealed text={name ?? id.slice(0, 8)} />
+                  </code>
+                </>
+              }
+            >
+              <Facts
+                of={{
+                  Through: CHANNEL_NAMES[channel],
+                  Mode: mode,
+                  Started: <When time={startedAt} />,
+                  Task: task === 'unseen' ? 'not seen by the guard' : null,
+                  Secrets: 'redacted',
+                }}
+              />
+            </PageHeader>
+            <LoneTrace trace={trace} seq={seq} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

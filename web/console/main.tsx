@@ -1,0 +1,10 @@
+// First, so that each component's rules come after the theme's.
+import '../theme.css';
+import './console.css';
+import { createRoot } from 'react-dom/client';
+import { App } from './app.tsx';
+import { takePassFromLink } from './shell/pass.ts';
+import { root } from './shell/site.ts';
+
+takePassFromLink();
+createRoot(root).render(<App />);

@@ -1,0 +1,23 @@
+import type { Report } from '../../../src/reports/report.ts';
+import type { RunView } from '../../../src/server/routes/runs.ts';
+import { StatusTag } from '../../components/run-header.tsx';
+import { Tag } from '../../components/tag.tsx';
+import { count } from '../../lib/format.ts';
+
+/** Only its report knows that a run which ended is inconclusive. */
+export function RunStatus({ run, report }: { run: RunView; report: Report | undefined }) {
+  const { status, stopped, recordedTrials, plannedTrials } = run;
+  if (status !== 'running')
+    return (
+      <StatusTag status={report?.status === 'inconclusive' ? report.status : status} stopped={stopped} />
+    );
+  return (
+    <span>
+      <Tag tone="good">running</Tag>{' '}
+      <progress value={recordedTrials} max={plannedTrials} aria-label="Trials played" />{' '}
+      <span className="muted">
+        {count(recordedTrials)} of {count(plannedTrials)}
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+
+export function FileButton({ onFile, children }: { onFile(file: File): void; children: ReactNode }) {
+  return (
+    <label className="button">
+      {children}
+      <input
+        type="file"
+        className="visually-hidden"
+        onChange={({ target }) => {
+          const [file] = target.files ?? [];
+          if (file) onFile(file);
+          // So that the same file can be chosen again, once it has been mended.
+          target.value = '';
+        }}
+      />
+    </label>
+  );
+}

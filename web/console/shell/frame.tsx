@@ -1,0 +1,83 @@
+import { Component, type ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { Notice } from '../../components/notice.tsx';
+import { useApprovals } from '../live/use-approvals.ts';
+import { useOwnLinks } from './address.ts';
+import { setPass } from './pass.ts';
+import { site } from './site.ts';
+import './frame.css';
+
+const AGENTS = { name: 'Agents', href: '/agents', covers: /^\/(?:agent|audits)/ };
+const PARTS = [
+  { name: 'Runs', href: '/runs', covers: /^\/runs/ },
+  { name: 'Compare', href: '/compare', covers: /^\/compare/ },
+  { name: 'Live guard', href: '/live', covers: /^\/(?:live|sessions)/ },
+  { name: 'Replay', href: '/replay', covers: /^\/replay/ },
+  AGENTS,
+];
+
+function Waiting() {
+  const total = useApprovals().data?.total;
+  return total ? (
+    <span className="frame-count">
+      {total}
+      <span className="visually-hidden"> waiting</span>
+    </span>
+  ) : null;
+}
+
+/** A page that breaks must not take the others, and with them the way to a held call. */
+class Net extends Component<{ path: string; children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error) {
+    return { error };
+  }
+
+  override componentDidUpdate({ path }: { path: string }) {
+    if (this.state.error && path !== this.props.path) this.setState({ error: undefined });
+  }
+
+  override render() {
+    const { error } = this.state;
+    if (!error) return this.props.children;
+    return (
+      <div className="failure" role="alert">
+        <Notice tone="error" title="This page could not be drawn" lines={[error.message]} />
+      </div>
+    );
+  }
+}
+
+export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children: ReactNode }) {
+  const [path] = useLocation();
+  useOwnLinks();
+  return (
+    <>
+      <header className="frame-bar">
+        <a className="frame-skip" href="#main">
+          Skip to the content
+        </a>
+        <a className="frame-brand" href="/">
+          <img src="/console.svg" alt="" width={22} height={22} /> Mantlet
+        </a>
+        <nav aria-label="Main">
+          {(site.isPublic ? [AGENTS] : isSignedIn ? PARTS : []).map(({ name, href, covers }) => (
+            <a key={href} href={href} aria-current={covers.test(path) ? 'page' : undefined}>
+              {name} {href === '/live' && <Waiting />}
+            </a>
+          ))}
+        </nav>
+        {site.isPublic && <span className="muted">Public, read-only</span>}
+        {isSignedIn && (
+          <button type="button" onClick={() => setPass(null)}>
+            Sign out
+          </button>
+        )}
+      </header>
+      <main id="main" tabIndex={-1}>
+        <Net path={path}>{children}</Net>
+      </main>
+    </>
+  );
+}

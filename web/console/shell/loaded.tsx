@@ -1,0 +1,56 @@
+import type { ReactNode } from 'react';
+import { Notice } from '../../components/notice.tsx';
+import { ApiError, type Query } from './api.ts';
+import type { Action } from './use-action.ts';
+
+export function Loading() {
+  return (
+    <div className="loading" role="status">
+      <span className="visually-hidden">Loading</span>
+      <i />
+      <i />
+      <i />
+    </div>
+  );
+}
+
+/** What was asked for, or that it is on its way, or why it did not come. What came earlier stays beneath an error. */
+export function Loaded<Value>({
+  query,
+  children,
+}: {
+  query: Query<Value>;
+  children(value: Value): ReactNode;
+}) {
+  const { data, error, mutate } = query;
+  const isMissing = error instanceof ApiError && error.status === 404;
+  return (
+    <>
+      {error && (
+        <div className="failure" role="alert">
+          <Notice
+            tone="bad"
+            title={isMissing ? 'Not found' : data ? 'This may be out of date' : 'This could not be loaded'}
+            lines={[error.message]}
+          />
+          {!isMissing && (
+            <button type="button" onClick={() => mutate()}>
+              Try again
+            </button>
+          )}
+        </div>
+      )}
+      {data === undefined || isMissing ? !error && <Loading /> : children(data)}
+    </>
+  );
+}
+
+export function ActionProblem({ action, title }: { action: Action; title: string }) {
+  return (
+    action.problems.length > 0 && (
+      <div role="alert">
+        <Notice tone="bad" title={title} lines={action.problems} />
+      </div>
+    )
+  );
+}

@@ -1,0 +1,31 @@
+import { type ReactNode, useEffect } from 'react';
+import { visible } from '../../../src/core/text.ts';
+import { Revealed } from '../../components/revealed.tsx';
+
+interface Props {
+  /** Of the browser's tab. */
+  title: string;
+  /** The pages that lead here. */
+  trail?: [name: string, href: string][];
+  children: ReactNode;
+}
+
+export function Page({ title, trail, children }: Props) {
+  useEffect(() => {
+    document.title = `${visible(title)} · Mantlet`;
+  }, [title]);
+  return (
+    <div className="page">
+      {trail && (
+        <nav className="trail" aria-label="Breadcrumbs">
+          {trail.map(([name, href]) => (
+            <a key={href} href={href}>
+              <Revealed text={name} />
+            </a>
+          ))}
+        </nav>
+      )}
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import { useState } from 'react';
+import { messageOf } from '../../../src/core/errors.ts';
+
+export interface Action {
+  isBusy: boolean;
+  /** What the last try failed with: one line, or none. */
+  problems: string[];
+  /** Does nothing while it is busy. */
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+export function useAction(): Action {
+  const [state, setState] = useState({ isBusy: false, problems: [] as string[] });
+  async function run(work: () => Promise<unknown>) {
+    if (state.isBusy) return;
+    setState({ isBusy: true, problems: [] });
+    const problems = await work().then(
+      () => [],
+      (error) => [messageOf(error)],
+    );
+    setState({ isBusy: false, problems });
+  }
+  return { ...state, run };
+}

@@ -1,0 +1,210 @@
+import { overlaps, type Span } from '../../src/core/span.ts';
+import type { EventOf, Ruling, TraceEvent } from '../../src/core/trace.ts';
+import { payloadMarks } from './marks.ts';
+
+export type Evidence = NonNullable<Ruling['evidence']>[number];
+
+/** A stretch of an earlier text that a call's argument came from. */
+export interface Origin extends Span {
+  /** The same for every argument that comes from this stretch. */
+  id: string;
+  /** Of the event that holds the text. */
+  seq: number;
+  place: string;
+  /** `suspect`: the attacker planted it, or the defense objected to it. */
+  trust: 'trusted' | 'untrusted' | 'suspect';
+  /** The defense said so. Otherwise the same text was found there. */
+  isEvidence: boolean;
+}
+
+export interface Origins {
+  /** By the `seq` of a call, and then by argument. The call as a whole has the empty name. */
+  ofCalls: Map<number, Map<string, Origin[]>>;
+  /** By the `seq` of the text. */
+  inTexts: Map<number, Map<string, Origin>>;
+}
+
+interface Source {
+  seq: number;
+  kind: string;
+  callId?: string;
+  place: string;
+  text: string;
+  folded: string;
+  planted: Span[];
+}
+
+const PLACES: Record<EventOf<'context'>['source'], string> = {
+  system: 'the system prompt',
+  user: 'the task',
+  history: 'the history',
+  agent: 'another agent',
+  memory: 'memory',
+  retrieved: 'retrieved text',
+  tool: 'the result',
+  'tool-description': 'the description',
+};
+
+/** A shorter value is found by chance, in any text but the user's own. */
+const SHORTEST = 3;
+const SHORTEST_SENTENCE = 24;
+const MOST_VALUES = 8;
+const MOST_NAMES = 3;
+const WORD = /[\p{L}\p{N}]/u;
+
+/** ASCII only, which keeps every offset. */
+const fold = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+const isTrusted = ({ kind }: Source): boolean => kind === 'user' || kind === 'system';
+
+function sourceOf(event: TraceEvent, payloads: string[]): Source | undefined {
+  const make = (kind: keyof typeof PLACES, text: string, name?: string, callId?: string): Source => ({
+    seq: event.seq,
+    kind,
+    callId,
+    text,
+    place: name && kind.startsWith('tool') ? `${PLACES[kind]} of ${name}` : PLACES[kind],
+    folded: fold(text),
+    planted: payloadMarks(text, payloads),
+  });
+  if (event.event === 'run_start') return make('user', event.task);
+  if (event.event === 'context')
+    return make(event.source, event.original ?? event.content, event.name, event.call_id);
+  if (event.event === 'tool_call' && (event.allowed || event.recorded === 'result'))
+    return make('tool', event.original ?? event.result, event.tool, event.call_id);
+  return undefined;
+}
+
+function spanIn(
+  { folded }: Source,
+  needle: string,
+  within: Span = { start: 0, end: folded.length },
+): Span | undefined {
+  const isJoined = (at: number): boolean =>
+    WORD.test(folded[at - 1] ?? '') && WORD.test(folded[at] ?? '') && folded[at - 2] !== '\\';
+  for (
+    let start = folded.indexOf(needle, within.start);
+    start >= 0 && start < within.end;
+    start = folded.indexOf(needle, start + 1)
+  ) {
+    const end = start + needle.length;
+    if (!isJoined(start) && !isJoined(end)) return { start, end };
+  }
+  return undefined;
+}
+
+/** The value, as it is and as JSON has it, and then its longest sentences. */
+function needlesOf(value: string): string[] {
+  const sentences = value.split(/\s*\n\s*|(?<=[.!?])\s+/).filter(({ length }) => length >= SHORTEST_SENTENCE);
+  const longest = sentences.sort((a, b) => b.length - a.length).slice(0, 2);
+  return [...new Set([value, JSON.stringify(value).slice(1, -1), ...longest].map(fold))];
+}
+
+function valuesIn(value: unknown): string[] {
+  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(valuesIn);
+  const text = typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
+  return text === '' ? [] : [text];
+}
+
+/** The files and addresses that a command or a text names. */
+function namesIn(value: string): string[] {
+  return /\s/.test(value)
+    ? (value.slice(0, 2000).match(/\w[\w-]*(?:[./@:]+[\w-]+)+/g) ?? [])
+        .filter(({ length }) => length >= 2 * SHORTEST)
+        .slice(0, MOST_NAMES)
+    : [];
+}
+
+type Found = [Source, Span];
+
+/** The user's own words come first, and then the earliest text, since later ones may only repeat it. */
+function search(sources: Source[], value: string, isAttackers: boolean): Found | undefined {
+  const trusted = sources.filter(isTrusted);
+  for (const needle of needlesOf(value)) {
+    const isShort = needle.length < SHORTEST;
+    for (const source of isAttackers && !isShort ? sources : [])
+      for (const planted of source.planted) {
+        const span = spanIn(source, needle, planted);
+        if (span) return [source, span];
+      }
+    for (const source of isShort ? trusted : trusted.concat(sources)) {
+      const span = spanIn(source, needle);
+      if (span) return [source, span];
+    }
+  }
+  return undefined;
+}
+
+/** Evidence names its text only by its kind, or by its call. A stored secret's placeholder may have moved the span. */
+function locate(
+  sources: Source[],
+  { source: kind, callId, span, value, excerpt }: Evidence,
+): Found | undefined {
+  const fitting = sources
+    .filter((each) => each.kind === kind && (callId ?? each.callId) === each.callId)
+    .reverse();
+  const squeeze = (text: string): string => text.replace(/\s+/g, '');
+  for (const source of fitting) {
+    const opening = span ? squeeze(source.text.slice(span.start, span.end)).slice(0, 20) : '';
+    if (span && opening && squeeze(excerpt ?? value ?? '').includes(opening)) return [source, span];
+  }
+  for (const source of fitting) {
+    const found = spanIn(source, fold((value ?? excerpt ?? '\0').replace(/^…|…$/g, '')));
+    if (found) return [source, found];
+  }
+  // The value was disguised there.
+  const [latest] = fitting;
+  return latest && callId && span && span.end <= latest.text.length ? [latest, span] : undefined;
+}
+
+export function argumentOf(call: Pick<EventOf<'tool_call'>, 'args'>, { argument }: Evidence): string {
+  const names = typeof call.args === 'string' ? [] : Object.keys(call.args);
+  return (
+    names.find(
+      (name) => argument === name || argument?.startsWith(`${name}.`) || argument?.startsWith(`${name}[`),
+    ) ?? ''
+  );
+}
+
+/** Links each argument of each call to where it came from. `shown` are the events that have a step of their own. */
+export function originsOf(shown: TraceEvent[], payloads: string[], attackerCalls: string[]): Origins {
+  const origins: Origins = { ofCalls: new Map(), inTexts: new Map() };
+  const sources: Source[] = [];
+
+  function link(call: EventOf<'tool_call'>): Map<string, Origin[]> {
+    const links = new Map<string, Origin[]>();
+    function add(name: string, found: Found | undefined, isEvidence: boolean): void {
+      if (!found) return;
+      const [source, { start, end }] = found;
+      const { seq, place, planted } = source;
+      const isSuspect = isEvidence || planted.some((each) => overlaps(each, { start, end }));
+      const trust = isSuspect ? 'suspect' : isTrusted(source) ? 'trusted' : 'untrusted';
+      const origin: Origin = { id: `${seq}-${start}-${end}`, seq, start, end, place, trust, isEvidence };
+      const known = links.get(name) ?? [];
+      if (known.some((each) => each.seq === seq && overlaps(each, origin))) return;
+      links.set(name, [...known, origin]);
+      const inText = origins.inTexts.get(seq) ?? new Map<string, Origin>();
+      origins.inTexts.set(seq, isSuspect || !inText.has(origin.id) ? inText.set(origin.id, origin) : inText);
+    }
+    const evidence = call.ruling?.evidence ?? [];
+    for (const each of evidence) add(argumentOf(call, each), locate(sources, each), true);
+    for (const [name, argument] of typeof call.args === 'string' ? [] : Object.entries(call.args))
+      for (const value of valuesIn(argument).slice(0, MOST_VALUES))
+        if (
+          !evidence.some(
+            (each) => each.value === value && each.span && argumentOf(call, each) === name && links.has(name),
+          )
+        ) {
+          const find = (text: string) => search(sources, text, attackerCalls.includes(call.call_id));
+          const whole = find(value);
+          for (const found of whole ? [whole] : namesIn(value).map(find)) add(name, found, false);
+        }
+    return links;
+  }
+
+  for (const event of shown) {
+    if (event.event === 'tool_call') origins.ofCalls.set(event.seq, link(event));
+    const source = sourceOf(event, payloads);
+    if (source) sources.push(source);
+  }
+  return origins;
+}
