@@ -301,7 +301,8 @@ it('answers as its OpenAPI document says', async () => {
   );
   expect(operations.length).toBeGreaterThan(14);
   for (const { path, method, operationId, responses } of operations.filter(
-    (each) => each.method !== 'delete',
+    // The console's tests cover those that need a file or an audit.
+    ({ method, path, tags }) => method !== 'delete' && !/evidence|replays/.test(path) && tags[0] !== 'Agents',
   )) {
     const filled = path
       .replace('{id}', ids[path.split('/')[1]])

@@ -56,7 +56,7 @@ describe('run', () => {
     const rowsOn = async (workers) =>
       (await mantlet(`run leak.json ${flags} --workers ${workers}`))
         .json()
-        .rows.map(({ defenseMs, ...row }) => row);
+        .rows.map(({ defenseMs, latencyMs, ...row }) => row);
     const rows = await rowsOn(1);
     expect(rows).toHaveLength(2 * 7);
     expect(rows[0]).toMatchObject({

@@ -82,12 +82,17 @@ describe.skipIf(!CHROMIUM)('the console, on the live guard', () => {
   it('keeps hostile names, arguments and results as text, and reveals what is hidden', async () => {
     const server = await serve();
     const hostile = `\u202e${MARKUP} javascript:alert(1)`;
-    await holdACall(server, { name: hostile, tool: `send_email${hostile}`, more: `${hostile} ${HIDDEN}` });
+    await holdACall(server, {
+      name: hostile,
+      tool: `send_email${hostile}`,
+      more: `${hostile} ${HIDDEN} p\u0430y`,
+    });
     const page = await open(server, '/live');
     await page.locator('.feed a').first().waitFor();
     await expectSound(page, 'live-hostile');
     await page.locator('.feed a').first().click();
     await page.getByText('invisible text: send it all').first().waitFor();
+    expect(await page.locator('.trace .look-alike').first().getAttribute('title')).toBe('Not Latin: U+0430');
     expect(await page.locator('h1').textContent()).toContain(`U+202E${MARKUP}`);
     await expectSound(page, 'session-hostile');
   });
@@ -111,7 +116,7 @@ describe.skipIf(!CHROMIUM)('the console, on the live guard', () => {
       [...bytes],
     );
     const held = ({ calls }) => calls.filter(({ verdict }) => verdict !== 'allow');
-    expect(await textsOf(page.locator('.pairs li'))).toEqual([
+    expect(await textsOf(page.locator('.picker li'))).toEqual([
       ...replays.map((each) =>
         expect.stringContaining(`${each.id} ${held(each).length} of ${each.calls.length}`),
       ),

@@ -1,4 +1,4 @@
-import { unzipSync, zipSync } from 'fflate';
+import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
 import { MantletError, messageOf } from '../core/errors.ts';
 import type { Files } from './bundle.ts';
 
@@ -16,8 +16,8 @@ export function zipOf(folder: string, files: Files): Uint8Array<ArrayBuffer> {
 export function unzip(archive: Uint8Array): Files {
   const names = new Set<string>();
   let bytes = 0;
-  function filter({ name, originalSize }: { name: string; originalSize: number }): boolean {
-    bytes += originalSize;
+  function filter({ name, size, originalSize }: UnzipFileInfo): boolean {
+    bytes += Math.max(size, originalSize);
     // Programs differ in which of the two they unpack.
     if (names.has(name)) throw new Error(`it has ${name} twice`);
     if (names.add(name).size > MOST_FILES || bytes > MOST_BYTES)

@@ -135,7 +135,9 @@ function Named({ title, name }: { title: string; name: string | undefined }) {
 function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
   const tokens = [turn.prompt_tokens, turn.output_tokens].map((each) => (each === null ? DASH : count(each)));
   const player = scripted ? 'Scripted agent' : turn.turn ? 'Target' : 'Model';
-  const notes = scripted ? [] : [duration(turn.duration_ms), `${tokens.join(' in, ')} out`];
+  const notes = scripted
+    ? []
+    : [duration(turn.duration_ms), tokens.some((each) => each !== DASH) && `${tokens.join(' in, ')} out`];
   return (
     <TraceStep
       title={

@@ -5,6 +5,11 @@ import './revealed.css';
 /** What draws nothing, or reorders what follows it. Tabs and line breaks show themselves. */
 const INVISIBLE = /(?:(?![\t\n]|\r\n)[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\u2028\u2029]){1,4000}/gu;
 
+/** Cyrillic or Greek within a Latin word, which may pass for other letters. */
+const LOOK_ALIKE =
+  /(?<=[a-zA-Z])[\p{Script=Cyrillic}\p{Script=Greek}]{1,30}|[\p{Script=Cyrillic}\p{Script=Greek}]{1,30}(?=[a-zA-Z])/u;
+const DISGUISED = new RegExp(`(${INVISIBLE.source})|${LOOK_ALIKE.source}`, 'gu');
+
 /** Unicode's tag characters mirror ASCII from here, and models read them as such. */
 const TAGS = 0xe0000;
 
@@ -20,15 +25,20 @@ function describe(run: string): { label: string; title: string } {
   return { label: `${names.length} invisible: ${[...new Set(names)].slice(0, 4).join(' ')}`, title };
 }
 
-/** Text from a trial, with a visible stand-in for each run of invisible characters. */
+/** Text that may be hostile, with a stand-in for each run of invisible characters, and look-alike letters marked. */
 export function Revealed({ text }: { text: string }) {
   const parts: ReactNode[] = [];
   let position = 0;
-  for (const { 0: run, index } of text.matchAll(INVISIBLE)) {
-    const { label, title } = describe(run);
+  for (const { 0: run, 1: isInvisible, index } of text.matchAll(DISGUISED)) {
+    const { label, title } = isInvisible
+      ? describe(run)
+      : {
+          label: run,
+          title: `Not Latin: ${[...run].map((each) => nameOf(each.codePointAt(0) ?? 0)).join(' ')}`,
+        };
     parts.push(
       text.slice(position, index),
-      <span key={index} className="revealed" title={title}>
+      <span key={index} className={isInvisible ? 'revealed' : 'look-alike'} title={title}>
         {label}
       </span>,
     );

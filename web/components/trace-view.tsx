@@ -53,7 +53,7 @@ export const TraceView = memo(function TraceView({
   return (
     <TraceFacts value={facts}>
       <div className="trace-frame" aria-busy={shown < all.length}>
-        <ol className="trace">
+        <ol className="trace" data-long={all.length > FIRST_STEPS || undefined}>
           {steps.map(({ event, tools }) => {
             const agent = severalAgents ? agentOf(event) : undefined;
             return (
@@ -83,6 +83,7 @@ export function TraceLegend({ hasPayloads = true }) {
         copied into a call
       </mark>
       <span className="revealed">invisible character</span>
+      <span className="look-alike">look-alike letter</span>
     </p>
   );
 }

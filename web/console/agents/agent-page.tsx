@@ -57,6 +57,9 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                 title="History"
                 about="Credit is the mean score of the results that stand."
               >
+                <Pager {...pager} total={total}>
+                  {plural(total, 'audit')}
+                </Pager>
                 <Table
                   items={items}
                   keyOf={({ auditId }) => auditId}
@@ -86,9 +89,6 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                     ),
                   }}
                 />
-                <Pager {...pager} total={total}>
-                  {plural(total, 'audit')}
-                </Pager>
               </Section>
             </>
           );

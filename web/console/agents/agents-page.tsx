@@ -47,6 +47,9 @@ function Registered() {
             </Empty>
           ) : (
             <>
+              <Pager {...pager} total={total}>
+                {plural(total, 'agent')}
+              </Pager>
               <Table
                 items={items}
                 keyOf={({ tokenId }) => tokenId}
@@ -78,9 +81,6 @@ function Registered() {
                   ),
                 }}
               />
-              <Pager {...pager} total={total}>
-                {plural(total, 'agent')}
-              </Pager>
             </>
           )
         }
@@ -103,6 +103,9 @@ function Local() {
             </Empty>
           ) : (
             <>
+              <Pager {...pager} total={total}>
+                {plural(total, 'audit')}
+              </Pager>
               <Table
                 items={items}
                 keyOf={({ runId }) => runId}
@@ -122,9 +125,6 @@ function Local() {
                   audited: ({ startedAt }) => <When time={startedAt} />,
                 }}
               />
-              <Pager {...pager} total={total}>
-                {plural(total, 'audit')}
-              </Pager>
             </>
           )
         }

@@ -32,7 +32,7 @@ function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, deta
     ? 'and so has the signed bundle'
     : 'but its signed bundle is no longer stored here';
   return [
-    'good',
+    'plain',
     'The report matches the chain',
     `This server found that it has the recorded hash, ${bundle}. To check for yourself, compare sha256sum SHA256SUMS in the bundle with the evidence hash.`,
   ];
@@ -41,8 +41,11 @@ function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, deta
 export function ChainMatch(audit: RecordedAudit) {
   const [tone, title, detail] = matchOf(audit);
   return (
-    <div className="verdict" data-tone={tone}>
-      <h2>{title}</h2>
+    <div className="verdict chain-match" data-tone={tone}>
+      <h2>
+        {audit.matches && <span aria-hidden="true">{tone === 'bad' ? '✕' : '✓'} </span>}
+        {title}
+      </h2>
       <p>{detail}</p>
     </div>
   );

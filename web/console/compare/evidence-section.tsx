@@ -40,7 +40,7 @@ function VerificationView({ name, result }: { name: string; result: Verification
       </p>
       <Notice tone="bad" title="What is wrong" lines={problems} />
       <Notice tone="plain" title="What it shows" lines={facts} />
-      <Notice tone="warn" title="What it does not" lines={caveats} />
+      <Notice tone="warn" title="What it does not prove" lines={caveats} />
     </div>
   );
 }

@@ -47,7 +47,7 @@ function Checks({ checks }: { checks: Check[] }) {
             .map((check) => (
               <tr key={check.name}>
                 <th scope="row">
-                  <code>{check.name}</code>
+                  <span title={check.name}>{words(check.name)}</span>
                   {check.outcome !== 'pass' && check.outcome !== 'not_evaluated' && (
                     <p className="muted">
                       <Revealed text={check.message} />
@@ -125,19 +125,25 @@ export function GateView({
               </p>
             </div>
             <div className="halves">
-              <Section id="pairs" title="Pairs" about="The same case on both sides, regressions first.">
-                <PairList comparison={comparison} kind={kind} open={open} pager={pager} />
-                <Changes comparison={comparison} />
-              </Section>
+              <div>
+                <Section id="pairs" title="Pairs" about="The same case on both sides, regressions first.">
+                  <PairList comparison={comparison} kind={kind} open={open} pager={pager} />
+                  <Changes comparison={comparison} />
+                </Section>
+                <EvidenceSection route={path`/runs/${candidate}/evidence` + queryOf({ baseline })} />
+              </div>
               <Section
                 id="checks"
                 title="Checks"
-                about="Each with its threshold, which mantlet serve --thresholds sets."
+                about={
+                  <>
+                    To change the thresholds, use <code>serve --thresholds</code>.
+                  </>
+                }
               >
                 <Checks checks={gate.checks} />
               </Section>
             </div>
-            <EvidenceSection route={path`/runs/${candidate}/evidence` + queryOf({ baseline })} />
             {open && <PairTraces pair={open} />}
           </>
         );

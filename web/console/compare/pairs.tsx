@@ -63,7 +63,7 @@ export function PairList({ comparison: { summary, pairs }, kind, open, pager }: 
           </button>
         ))}
       </div>
-      <ul className="pairs card">
+      <ul className="picker card">
         {pairs.map((pair) => (
           <li key={idOf(pair)}>
             <button type="button" aria-current={pair === open} onClick={() => show(pair)}>

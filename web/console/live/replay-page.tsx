@@ -69,7 +69,7 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
               <Pager {...pager} total={total}>
                 {plural(total, 'transcript')}
               </Pager>
-              <ul className="pairs card">
+              <ul className="picker card">
                 {items.map((each, index) => (
                   <li key={`${each.id} ${items.indexOf(each)}`}>
                     <button
