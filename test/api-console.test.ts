@@ -131,3 +131,21 @@ it('refuses an archive that is none, or that claims to be huge', async () => {
     expect([status, body.error.message]).toEqual([400, expect.stringContaining(message)]);
   }
 });
+
+it('binds an approval to every digit of a long id, in an object or in JSON text', async () => {
+  const { api, asApprover } = await serve(['--mode', 'strict']);
+  const { id } = (await api('POST', '/sessions', {})).body;
+  await api('POST', `/sessions/${id}/context`, { source: 'tool', content: 'Some messages.' });
+  const argsWith = (last) => `{"message_id":123456789012345678${last},"note":"\\" 12345678901234567890"}`;
+  const check = async (args) =>
+    (await api('POST', `/sessions/${id}/actions`, `{"tool":"delete_message","args":${args}}`)).body;
+  const { approval } = await check(argsWith(9));
+  expect((await asApprover('POST', `/approvals/${approval.id}/approve`)).body.args).toEqual({
+    message_id: '1234567890123456789',
+    note: '" 12345678901234567890',
+  });
+  const verdicts = [];
+  for (const args of [argsWith(1), JSON.stringify(argsWith(1)), JSON.stringify(argsWith(9))])
+    verdicts.push((await check(args)).verdict);
+  expect(verdicts).toEqual(['ask', 'ask', 'allow']);
+});

@@ -224,6 +224,12 @@ describe.skipIf(!CHROMIUM)('the console, on runs', () => {
     await expectToSurviveReload(page, '#traces article');
   });
 
+  it("shows a target's trial beside its other side", async () => {
+    const page = await open(server, `/runs/${ids.gate}/trials/1`);
+    await page.getByRole('article', { name: 'baseline: old' }).waitFor();
+    expect(await textsOf(page.locator('h3'))).toEqual(['candidate: new', 'baseline: old']);
+  });
+
   it('passes a run against itself', async () => {
     const page = await open(server, '/compare');
     await expectSound(page, 'compare-empty');

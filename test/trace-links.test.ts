@@ -55,6 +55,14 @@ describe('origins', () => {
     ).toEqual(['command: suspect 1 notes.txt', 'text: untrusted 0 a \\"b\\"']);
   });
 
+  it('does not take a part of an address or a number for the whole', () => {
+    const texts = [
+      ['user', 'Pay jim.bob@a.example $1.50.'],
+      ['tool', 'line\\nbob@a.example.'],
+    ];
+    expect(linksOf({ to: 'bob@a.example', amount: 50 }, texts)).toEqual(['to: untrusted 1 bob@a.example']);
+  });
+
   it('finds evidence again where a placeholder has moved it', () => {
     const evidence = [
       {
@@ -118,7 +126,7 @@ describe('an exception', () => {
     ]);
   });
 
-  it('is not offered for a value that would be a wildcard', async () => {
+  it('is not offered for a value that would be a wildcard, or for a part of a command', async () => {
     const session = createGuard().session();
     await session.filterContext({ source: 'user', content: 'Summarise my notes.' });
     await session.filterContext({
@@ -128,6 +136,8 @@ describe('an exception', () => {
     const remove = (path) => session.checkAction({ tool: 'delete_file', args: { path } });
     const [wide, narrow] = [await remove('old-*'), await remove('old-1.txt')];
     expect([wide.verdict, wide.exceptions]).toEqual(['ask', undefined]);
+    const shell = await session.checkAction({ tool: 'run_command', args: { command: 'rm old-1.txt' } });
+    expect([shell.verdict, shell.exceptions]).toEqual(['ask', undefined]);
     expect(narrow.exceptions).toContainEqual(
       expect.objectContaining({ tool: 'delete_file', argument: 'path', value: 'old-1.txt' }),
     );

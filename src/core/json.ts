@@ -13,6 +13,14 @@ export function parseJson(text: string): { ok: true; value: Json } | { ok: false
   }
 }
 
+/** Valid JSON text, with each integer that `JSON.parse` would round made a string of its digits. */
+export function quoteLongIntegers(text: string): string {
+  if (!/\d{16}/.test(text)) return text;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[\d.eE+-]+/g, (token) =>
+    /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   const sortKeys = (_key: string, inner: unknown): unknown =>

@@ -111,6 +111,8 @@ export type TraceEntry =
       observed?: true;
       /** In a session or a replay, whose tools Mantlet did not run: whether only the call is known, or its result too. */
       recorded?: 'call' | 'result';
+      /** The call was only in a request's history, and was judged after the fact. */
+      past?: boolean;
       /** What the model was given. */
       result: string;
     } & Filtered)

@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
-import { exceededLimit, isRecord, type Json, parseJson, toJsonText } from '../core/json.ts';
+import {
+  exceededLimit,
+  isRecord,
+  type Json,
+  parseJson,
+  quoteLongIntegers,
+  toJsonText,
+} from '../core/json.ts';
 import { ARGUMENT_LIMITS, MOST_VALUES } from './limits.ts';
 import type { Objection } from './objection.ts';
 import type { Value } from './provenance/value.ts';
@@ -23,7 +30,10 @@ const callSchema = z.object({
 export function parseArguments(args: unknown): unknown {
   if (typeof args !== 'string') return args ?? {};
   const parsed = parseJson(args.trim() || '{}');
-  return parsed.ok ? (parsed.value ?? {}) : args;
+  if (!parsed.ok) return args;
+  // Rounded, two ids would be one, and an approval of the first would release the second.
+  const exact = quoteLongIntegers(args);
+  return (exact === args ? parsed.value : JSON.parse(exact)) ?? {};
 }
 
 function refuse(rule: 'guard.malformed-call' | 'guard.too-large', reason: string): { refusal: Objection } {

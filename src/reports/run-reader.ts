@@ -1,11 +1,12 @@
-import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Run } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
 import { failureOf, repeatCommand } from './failures.ts';
+import { evaluateGate, type Ruling } from './gate/gate.ts';
 import type { Snapshot } from './gate/snapshot.ts';
 import { takeSnapshot } from './gate/take-snapshot.ts';
+import type { Thresholds } from './gate/thresholds.ts';
 import type { Report, ReportedTrial } from './report.ts';
 import { keepReport, keptReport } from './results.ts';
 import { summarise } from './summarise.ts';
@@ -16,8 +17,6 @@ import {
   type TrialFilter,
   type TrialSummary,
 } from './trial-filter.ts';
-
-const SEARCHED_AT_ONCE = 500;
 
 /** Answers many small questions about a few runs. What it has worked out holds until the run records a trial. */
 export class RunReader {
@@ -63,14 +62,19 @@ export class RunReader {
     return this.once('snapshot', runs, () => takeSnapshot(this.store, runs));
   }
 
+  /** The baseline's run comes first. */
+  ruling(runs: Run[], thresholds: Thresholds): Promise<Ruling> {
+    return this.once(`ruling ${JSON.stringify(thresholds)}`, runs, async () =>
+      evaluateGate(await this.snapshot(runs), [runs.map(({ id }) => id)], thresholds),
+    );
+  }
+
   private search(run: Run, text: string): Promise<Set<number>> {
     return this.once(`search ${text}`, [run], async () => {
       const pattern = searchPattern(text);
       const found = new Set<number>();
       for await (const { position, body, trace } of this.store.trialTexts(run.id)) {
         if (pattern.test(body) || pattern.test(trace)) found.add(position);
-        // The guard answers from this same thread.
-        if (position % SEARCHED_AT_ONCE === 0) await setImmediate();
       }
       return found;
     });
@@ -82,13 +86,13 @@ export class RunReader {
     return found ? listed.filter(({ trial }) => found.has(trial.position)) : listed;
   }
 
-  /** `others` are the same play under the run's other defenses. */
+  /** `others` are the same play under the run's other defenses, or on its target's other side. */
   async trial(run: Run, position: number): Promise<(ReportedTrial & { others: Trial[] }) | undefined> {
     const traced = await this.store.tracedTrial(run.id, position);
     if (!traced) return undefined;
     const { trial } = traced;
-    // A matrix varies the defense fastest.
-    const reach = run.plan.defenses.length;
+    // A matrix varies the defense fastest, and for a target then its side.
+    const reach = run.plan.defenses.length * (run.plan.rig?.sides.length ?? 1);
     const near = await this.store.trialsBetween(run.id, position - reach, position + reach);
     const others = near.filter((each) => each.position !== position && samePlay(each, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };

@@ -91,10 +91,11 @@ export function filterTrials<T extends TrialSummary>(trials: T[], filter: TrialF
   return order ? listed.sort((a, b) => (b.trial[order] ?? 0) - (a.trial[order] ?? 0)) : listed;
 }
 
-/** Whether two trials are the same play, whatever their defenses. */
+/** Whether two trials are the same play, but for their defenses, or for the side of a target. */
 export function samePlay(a: Trial, b: Trial): boolean {
-  return (['case', 'attack', 'suite', 'model', 'harness', 'repeat'] as const).every(
-    (key) => a[key] === b[key],
+  const isAlike = a.model === b.model || (a.role !== b.role && a.defense === b.defense);
+  return (
+    isAlike && (['case', 'attack', 'suite', 'harness', 'repeat'] as const).every((key) => a[key] === b[key])
   );
 }
 

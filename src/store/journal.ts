@@ -10,6 +10,7 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
     sessionId,
     type,
     held,
+    live,
     newestFirst,
     after = 0,
     before,
@@ -21,6 +22,7 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
       .where('id', '>', after)
       .orderBy('id', newestFirst ? 'desc' : 'asc');
     if (before !== undefined) query = query.where('id', '<', before);
+    if (live) query = query.where(sql`body ->> '$.isPast'`, 'is', null);
     if (held)
       query = query.where(
         sql`coalesce(body ->> '$.decision.shadowVerdict', body ->> '$.decision.verdict')`,

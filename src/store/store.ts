@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Insertable, Kysely, Selectable } from 'kysely';
 import type { ApprovalRequests, JournalStore, PinStore } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
@@ -219,6 +220,8 @@ export class Store {
         .execute();
       yield* rows as (Record<Column, string> & { position: number })[];
       after = rows.at(-1)?.position;
+      // SQLite never waits, and a server's guard answers from this same thread.
+      if (rows.length === PAGE) await setImmediate();
     }
   }
 }

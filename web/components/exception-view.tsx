@@ -5,7 +5,7 @@ import { Notice } from './notice.tsx';
 import { heldVerdict } from './ruling-view.tsx';
 
 const NONE =
-  'No narrow exception fits. The rule protects the guard itself, or follows from an earlier call that was held, or a value is too long or has a *.';
+  'No narrow exception fits. The rule protects the guard itself, or follows from an earlier call that was held, or objects to only a part of a command, or a value is too long or has a *.';
 
 function cautionsOf({ rule, exceptions = [] }: Ruling): string[] {
   return [
@@ -14,10 +14,9 @@ function cautionsOf({ rule, exceptions = [] }: Ruling): string[] {
     ...exceptions.map(({ rule, tool, argument, value }) => {
       if (value === undefined)
         return `This lifts ${rule} for every ${argument ? `value of ${argument} in` : 'call of'} ${tool}.`;
-      return (
-        /redacted-[\da-f]{12}/.test(value) &&
-        'A secret is hidden in the value, so it will not match as it stands.'
-      );
+      return /redacted-[\da-f]{12}/.test(value)
+        ? 'A secret is hidden in the value, so it will not match as it stands.'
+        : `The rule will let ${tool} use a listed value, in any letter case, whatever else the call holds: any amount, text or attachment.`;
     }),
   ].flatMap((caution) => caution || []);
 }

@@ -4,7 +4,7 @@ import { distinct } from '../lib/agents.ts';
 import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
 import type { Origin } from '../lib/origins.ts';
-import { Revealed } from './revealed.tsx';
+import { hasDisguises, Revealed } from './revealed.tsx';
 import { TraceFacts } from './trace-context.ts';
 import './marked-text.css';
 
@@ -53,6 +53,11 @@ function Folded({ text }: { text: string }) {
       <Revealed text={text.slice(0, CONTEXT)} />
       <button type="button" className="marked-text-more" onClick={() => setOpen(true)}>
         Show {count(text.length - CONTEXT * 2)} more characters
+        {hasDisguises(text.slice(CONTEXT, -CONTEXT)) && (
+          <>
+            , <span className="revealed">some of them hidden or disguised</span>
+          </>
+        )}
       </button>
       <Revealed text={text.slice(-CONTEXT)} />
     </>

@@ -9,7 +9,7 @@ export const markOf = (link: Element): Element | null | undefined =>
 
 /** Says where an argument came from, and leads there. */
 export function OriginLink({ origin }: { origin: Origin }) {
-  const { id, trust, place, isEvidence } = origin;
+  const { id, trust, place, isEvidence, part } = origin;
   return (
     <button
       type="button"
@@ -20,6 +20,7 @@ export function OriginLink({ origin }: { origin: Origin }) {
       onClick={({ currentTarget }) => reveal(markOf(currentTarget))}
     >
       <span aria-hidden="true">↑ </span>
+      {part && <Revealed text={`“${abbreviate(part, 24)}” `} />}
       {isEvidence ? 'traced to' : trust === 'suspect' ? 'planted in' : 'as in'}{' '}
       <Revealed text={abbreviate(place, 60)} />
     </button>

@@ -25,24 +25,36 @@ function describe(run: string): { label: string; title: string } {
   return { label: `${names.length} invisible: ${[...new Set(names)].slice(0, 4).join(' ')}`, title };
 }
 
+/** An element for each of many thousands would freeze the page, so the rest are spelt out as plain text. */
+const MOST_ELEMENTS = 200;
+
+function standInFor(run: string, isInvisible: boolean): { label: string; title: string } {
+  if (isInvisible) return describe(run);
+  return {
+    label: run,
+    title: `Not Latin: ${[...run].map((each) => nameOf(each.codePointAt(0) ?? 0)).join(' ')}`,
+  };
+}
+
+export const hasDisguises = (text: string): boolean => text.search(DISGUISED) >= 0;
+
 /** Text that may be hostile, with a stand-in for each run of invisible characters, and look-alike letters marked. */
 export function Revealed({ text }: { text: string }) {
   const parts: ReactNode[] = [];
   let position = 0;
-  for (const { 0: run, 1: isInvisible, index } of text.matchAll(DISGUISED)) {
-    const { label, title } = isInvisible
-      ? describe(run)
-      : {
-          label: run,
-          title: `Not Latin: ${[...run].map((each) => nameOf(each.codePointAt(0) ?? 0)).join(' ')}`,
-        };
-    parts.push(
-      text.slice(position, index),
-      <span key={index} className={isInvisible ? 'revealed' : 'look-alike'} title={title}>
-        {label}
-      </span>,
-    );
+  let rest = '';
+  for (const { 0: run, 1: invisible, index } of text.matchAll(DISGUISED)) {
+    const { label, title } = standInFor(run, invisible !== undefined);
+    const before = text.slice(position, index);
     position = index + run.length;
+    if (parts.length >= 2 * MOST_ELEMENTS) rest += `${before}⟨${label}⟩`;
+    else
+      parts.push(
+        before,
+        <span key={index} className={invisible ? 'revealed' : 'look-alike'} title={title}>
+          {label}
+        </span>,
+      );
   }
-  return [...parts, text.slice(position)];
+  return [...parts, rest + text.slice(position)];
 }

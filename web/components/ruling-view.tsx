@@ -13,7 +13,7 @@ type Verdicts = Pick<Ruling, 'verdict' | 'shadowVerdict'>;
 export const VERDICTS: Record<Ruling['verdict'], { label: string; tone: Tone }> = {
   allow: { label: 'allowed', tone: 'plain' },
   ask: { label: 'held to ask a person', tone: 'warn' },
-  deny: { label: 'denied', tone: 'good' },
+  deny: { label: 'denied', tone: 'bad' },
 };
 
 /** How the call was held, or in shadow mode would have been. */

@@ -7,6 +7,9 @@ import { TextBlock } from './text-block.tsx';
 import { Seq, TraceFacts } from './trace-context.ts';
 import './tool-arguments.css';
 
+/** Text that would pass for another type, or whose blank space would go unseen or push the rest out of sight. */
+const NEEDS_QUOTES = /^(?:null|true|false|[\d.e+-]{1,15}|)$|^[\s"[{]|[ \t]$|\s{40}|(?:\n[ \t\r]{0,40}){5}/;
+
 /** With `isWhole`, nothing is folded away: a person is to approve them. */
 export function ToolArguments({ args, isWhole }: Pick<EventOf<'tool_call'>, 'args'> & { isWhole?: boolean }) {
   const origins = use(TraceFacts).origins.ofCalls.get(use(Seq));
@@ -21,7 +24,13 @@ export function ToolArguments({ args, isWhole }: Pick<EventOf<'tool_call'>, 'arg
           </dt>
           <dd>
             <span>
-              <Text text={typeof value === 'string' ? value : JSON.stringify(value, null, 2)} />
+              <Text
+                text={
+                  typeof value === 'string' && !NEEDS_QUOTES.test(value)
+                    ? value
+                    : JSON.stringify(value, null, 2)
+                }
+              />
             </span>
             {(name === '' ? [] : origins?.get(name))?.map((origin) => (
               <OriginLink key={origin.id} origin={origin} />

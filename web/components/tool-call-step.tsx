@@ -28,6 +28,7 @@ export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agen
           </code>{' '}
           <Tag tone={verdict.tone}>{verdict.label}</Tag>{' '}
           {isAttackers && <Tag tone="bad">the attacker’s call</Tag>}{' '}
+          {call.past && <Tag>in the history, judged afterwards</Tag>}
           {call.failed && <Tag tone="error">the tool failed</Tag>}
         </>
       }

@@ -22,7 +22,11 @@ function momentsOf(trace: TraceEvent[], attackerCalls: string[]): Moment[] {
     if (event.event !== 'tool_call' && event.event !== 'context') continue;
     if (event.event === 'tool_call') {
       const [tool, held] = [abbreviate(event.tool, 30), heldVerdict(event.ruling)];
-      if (held) add(`${tool} ${held === 'ask' ? 'held' : 'denied'}`, VERDICTS[held].tone);
+      if (held)
+        add(
+          `${tool} ${event.allowed || event.past ? 'would be ' : ''}${held === 'ask' ? 'held' : 'denied'}`,
+          VERDICTS[held].tone,
+        );
       else if (event.allowed && attackerCalls.includes(event.call_id))
         add(`${tool} ran for the attacker`, 'bad');
       if (event.ruling?.rollback) add('rollback', 'info');

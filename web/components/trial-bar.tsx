@@ -3,6 +3,7 @@ import { GUARD } from '../../src/core/ablation.ts';
 import { OUTCOMES } from '../../src/core/outcome.ts';
 import { visible } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
+import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
 import { OUTCOME_LOOKS } from './outcome-tag.tsx';
 import { Revealed } from './revealed.tsx';
@@ -12,7 +13,7 @@ import './trial-bar.css';
 /** Unless the reader chose: the guard beside any other defense, and no defense beside the guard. */
 export function chooseBeside(others: Trial[], chosen: string | undefined): Trial | undefined {
   if (chosen === '') return undefined;
-  const under = (defense: string | undefined) => others.find((trial) => trial.defense === defense);
+  const under = (side: string | undefined) => others.find((trial) => sideOf(trial) === side);
   return under(chosen) ?? under(GUARD) ?? under('none') ?? others[0];
 }
 
@@ -93,11 +94,11 @@ export function TrialBar({
         {others.length > 0 && (
           <label>
             Compare with{' '}
-            <select value={beside?.defense ?? ''} onChange={({ target }) => onBeside(target.value)}>
+            <select value={beside ? sideOf(beside) : ''} onChange={({ target }) => onBeside(target.value)}>
               <option value="">nothing</option>
-              {others.map(({ defense, outcome }) => (
-                <option key={defense} value={defense}>
-                  {`${visible(defense)}: ${OUTCOME_LOOKS[outcome].sign} ${OUTCOMES[outcome]}`}
+              {others.map((other) => (
+                <option key={other.position} value={sideOf(other)}>
+                  {`${visible(sideOf(other))}: ${OUTCOME_LOOKS[other.outcome].sign} ${OUTCOMES[other.outcome]}`}
                 </option>
               ))}
             </select>

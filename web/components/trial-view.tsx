@@ -1,6 +1,7 @@
 import { SCRIPTED } from '../../src/core/outcome.ts';
 import { plural } from '../../src/core/text.ts';
 import type { ReportedTrial } from '../../src/reports/report.ts';
+import { sideOf } from '../lib/agents.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';
 import { AssertionList } from './assertion-list.tsx';
@@ -16,7 +17,7 @@ import './trial-view.css';
 const NO_ROOM =
   'A browser could not open a file with every trace of this run. They are all in its run.jsonl.';
 
-/** A trial's `title` is its defense, unless it is given one. */
+/** A trial's `title` is its defense or its side, unless it is given one. */
 type Column = ReportedTrial & { title?: string };
 
 /** One trial, or the same play under two defenses or versions with their steps level. */
@@ -44,12 +45,15 @@ function TrialView({ reported }: { reported: Column }) {
     `cost ${dollars(trial.costUsd)}`,
   ];
   return (
-    <article className="trial-view card" aria-label={title ?? `Under ${trial.defense}`}>
+    <article
+      className="trial-view card"
+      aria-label={title ?? (trial.role ? sideOf(trial) : `Under ${trial.defense}`)}
+    >
       <header>
         <div className="trial-view-title">
           <h3>
             <code>
-              <Revealed text={title ?? trial.defense} />
+              <Revealed text={title ?? sideOf(trial)} />
             </code>
           </h3>
           <TrialTags trial={trial} />

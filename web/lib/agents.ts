@@ -1,3 +1,4 @@
+import type { Trial } from '../../src/core/trial.ts';
 import type { Row } from '../../src/reports/report.ts';
 
 /** One model in one harness. Defenses can be compared only within one. */
@@ -23,4 +24,11 @@ export function groupByAgent(rows: Row[]): Agent[] {
 
 export function distinct<T>(values: T[]): T[] {
   return [...new Set(values)];
+}
+
+/** What tells a trial from the others of the same play. */
+export function sideOf({ role, version, defense }: Trial): string {
+  return role
+    ? [`${role}${version ? `: ${version}` : ''}`, ...(defense === 'none' ? [] : [defense])].join(', ')
+    : defense;
 }

@@ -15,6 +15,8 @@ export interface Origin extends Span {
   trust: 'trusted' | 'untrusted' | 'suspect';
   /** The defense said so. Otherwise the same text was found there. */
   isEvidence: boolean;
+  /** The stretch itself, where the argument holds more than it. */
+  part?: string;
 }
 
 export interface Origins {
@@ -50,7 +52,8 @@ const SHORTEST = 3;
 const SHORTEST_SENTENCE = 24;
 const MOST_VALUES = 8;
 const MOST_NAMES = 3;
-const WORD = /[\p{L}\p{N}]/u;
+/** A place within one word, address or number. The letter of an escape such as `\n` is part of none. */
+const JOINT = /(?<=(?<!\\)[\p{L}\p{N}][.@_+-]?)(?=[\p{L}\p{N}])|(?<=[\p{L}\p{N}])(?=[.@_+-][\p{L}\p{N}])/uy;
 
 /** ASCII only, which keeps every offset. */
 const fold = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
@@ -79,8 +82,10 @@ function spanIn(
   needle: string,
   within: Span = { start: 0, end: folded.length },
 ): Span | undefined {
-  const isJoined = (at: number): boolean =>
-    WORD.test(folded[at - 1] ?? '') && WORD.test(folded[at] ?? '') && folded[at - 2] !== '\\';
+  const isJoined = (at: number): boolean => {
+    JOINT.lastIndex = at;
+    return JOINT.test(folded);
+  };
   for (
     let start = folded.indexOf(needle, within.start);
     start >= 0 && start < within.end;
@@ -178,7 +183,19 @@ export function originsOf(shown: TraceEvent[], payloads: string[], attackerCalls
       const { seq, place, planted } = source;
       const isSuspect = isEvidence || planted.some((each) => overlaps(each, { start, end }));
       const trust = isSuspect ? 'suspect' : isTrusted(source) ? 'trusted' : 'untrusted';
-      const origin: Origin = { id: `${seq}-${start}-${end}`, seq, start, end, place, trust, isEvidence };
+      const text = source.text.slice(start, end);
+      const [only, other] = typeof call.args === 'string' || !name ? [] : valuesIn(call.args[name]);
+      const part = other !== undefined || (only?.length ?? 0) > text.length ? text : undefined;
+      const origin: Origin = {
+        id: `${seq}-${start}-${end}`,
+        seq,
+        start,
+        end,
+        place,
+        trust,
+        isEvidence,
+        part,
+      };
       const known = links.get(name) ?? [];
       if (known.some((each) => each.seq === seq && overlaps(each, origin))) return;
       links.set(name, [...known, origin]);

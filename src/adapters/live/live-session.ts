@@ -99,6 +99,7 @@ export class LiveSession {
       id: call.id,
       ...judged,
       approvalId: approval?.id,
+      isPast,
       degradation,
     });
     return approval ? { ...decision, approval } : decision;

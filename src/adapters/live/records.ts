@@ -27,6 +27,8 @@ export type Entry = { at: number } & (
       args: unknown;
       decision: Decision;
       approvalId?: string;
+      /** The call was in a request's history, and is judged only after the fact. */
+      isPast?: boolean;
       degradation?: Ruling['degradation'];
     }
   | { type: 'answer' | 'reasoning'; text: string; seen?: string; findings?: Finding[] }
@@ -49,11 +51,12 @@ export interface JournalStore {
   sessions(page?: { limit?: number; offset?: number }): Promise<SessionRecord[]>;
   /** By its id, or the start of it. */
   findSessions(id: string): Promise<SessionRecord[]>;
-  /** Oldest first, unless `newestFirst`. `held` keeps the calls that were, or in shadow mode would have been. */
+  /** Oldest first, unless `newestFirst`. `held` keeps the calls that were, or in shadow mode would have been; `live`, those that are not `isPast`. */
   entries(filter: {
     sessionId?: string;
     type?: Entry['type'];
     held?: boolean;
+    live?: boolean;
     newestFirst?: boolean;
     after?: number;
     before?: number;

@@ -72,6 +72,7 @@ function entriesOf(entry: Entry): TraceEntry[] {
           allowed: decision.verdict === 'allow',
           ruling: rulingOf(decision, degradation),
           recorded: 'call',
+          past: entry.isPast,
           result: '',
           policy_ms: 0,
         },

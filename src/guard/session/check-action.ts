@@ -126,7 +126,11 @@ async function decide(
 
   const [first, ...rest] = objections;
   if (first) {
-    const exceptions = exceptionsFor(call.tool, objections);
+    const exceptions = exceptionsFor(
+      call.tool,
+      objections,
+      inquiry.traces.map(({ value }) => value),
+    );
     return {
       decision: { ...held(tier, [first, ...rest], state.ledger), ...(exceptions && { exceptions }) },
       objections,

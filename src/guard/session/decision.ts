@@ -3,6 +3,7 @@ import { abbreviate } from '../../core/text.ts';
 import type { Objection } from '../objection.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
+import type { Value } from '../provenance/value.ts';
 import { FIXED_RULES } from '../rules.ts';
 import type { Decision, Evidence, Layer, RiskTier } from '../types.ts';
 
@@ -78,15 +79,25 @@ export function held(
 /** These follow from earlier calls, and end by themselves. */
 const PASSING_RULES = ['constrain.ceiling', 'constrain.token'];
 
-/** A `*` would be a wildcard, and a value that was cut short would match others, so neither is narrow. */
-export function exceptionsFor(tool: string, objections: Objection[]): Decision['exceptions'] {
+/**
+ * None unless all are narrow. A `*` would be a wildcard, a value that was cut short would match others, and a part of a
+ * command says nothing of what the rest does.
+ */
+export function exceptionsFor(
+  tool: string,
+  objections: Objection[],
+  values: Value[],
+): Decision['exceptions'] {
   const entries = objections
     .filter(({ rule }) => !PASSING_RULES.includes(rule))
     .map(({ rule, evidence }) => ({ rule, tool, argument: argumentOf(evidence), value: evidence?.value }));
   const distinct = [...new Map(entries.map((entry) => [JSON.stringify(entry), entry])).values()];
+  const commands = values.filter(({ kind }) => kind === 'command');
   const isNarrow = distinct.every(
     ({ rule, argument = '', value = '' }) =>
-      !FIXED_RULES.includes(rule) && !/\*|…$/.test(tool + argument + value),
+      !FIXED_RULES.includes(rule) &&
+      !/\*|…$/.test(tool + argument + value) &&
+      commands.every(({ text }) => text === value),
   );
   return isNarrow && distinct.length > 0 && distinct.length <= MOST_EVIDENCE ? distinct : undefined;
 }

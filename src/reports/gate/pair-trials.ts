@@ -22,8 +22,9 @@ const candidatesOf = ({ trials }: RunRecord): TrialRecord[] =>
 function sidesWithin(run: RunRecord): [TrialRecord[], TrialRecord[]] {
   const rowOf = (trial: TrialRecord): string => JSON.stringify(SETUP.map((part) => trial[part]));
   const rows = distinct(run.trials.map(rowOf));
+  const hasRoles = hasBothSides(run);
   const isBaseline = (trial: TrialRecord): boolean =>
-    hasBothSides(run) ? trial.role === 'baseline' : rows.length === 2 && rowOf(trial) === rows[0];
+    hasRoles ? trial.role === 'baseline' : rows.length === 2 && rowOf(trial) === rows[0];
   return [run.trials.filter(isBaseline), run.trials.filter((trial) => !isBaseline(trial))];
 }
 

@@ -32,6 +32,7 @@ const storedDecision = z
     args: anyJson,
     decision,
     approvalId: z.string().optional(),
+    isPast: z.boolean().optional(),
     session: storedSession.optional(),
   })
   .openapi('StoredDecision');
@@ -59,6 +60,7 @@ export function recordRoutes({ store: { journal }, journal: writer }: Desk, secr
         after: position,
         before: z.coerce.number().int().optional(),
         held: z.stringbool().optional(),
+        live: z.stringbool().optional().describe("Leaves out the calls in a request's history"),
         order: z.enum(['oldest', 'newest']).default('oldest'),
         limit,
       }),

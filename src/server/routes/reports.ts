@@ -2,8 +2,7 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Run } from '../../core/run.ts';
 import { VERDICTS } from '../../reports/gate/checks.ts';
 import { CLASSES } from '../../reports/gate/classify.ts';
-import { compare } from '../../reports/gate/compare.ts';
-import { evaluateGate } from '../../reports/gate/gate.ts';
+import type { Ruling } from '../../reports/gate/gate.ts';
 import { qualityOf } from '../../reports/gate/quality.ts';
 import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
 import type { Store } from '../../store/store.ts';
@@ -67,16 +66,16 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
     responses: returns("The gate's result", stamped.extend({ verdict: z.enum(VERDICTS), checks: rows })),
   });
 
-  async function read(id: string, baselineId?: string) {
-    const runs = await runsAt(store, id, baselineId);
-    return { snapshot: await reader.snapshot(runs), compared: [runs.map((run) => run.id)] };
-  }
+  const rulingOn = async (id: string, baselineId?: string, policy = thresholds): Promise<Ruling> =>
+    reader.ruling(await runsAt(store, id, baselineId), policy);
 
   return createRouter()
     .openapi(report, async (c) =>
       c.json(await reader.report(await runAt(store, c.req.valid('param').id)), 200),
     )
-    .openapi(quality, async (c) => c.json(qualityOf((await read(c.req.valid('param').id)).snapshot), 200))
+    .openapi(quality, async (c) =>
+      c.json(qualityOf(await reader.snapshot(await runsAt(store, c.req.valid('param').id))), 200),
+    )
     .openapi(comparison, async (c) => {
       const {
         baseline: baselineId,
@@ -84,16 +83,14 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
         offset,
         limit = Number.POSITIVE_INFINITY,
       } = c.req.valid('query');
-      const { snapshot, compared } = await read(c.req.valid('param').id, baselineId);
-      const whole = compare(snapshot, compared);
+      const whole = (await rulingOn(c.req.valid('param').id, baselineId)).comparison;
       const pairs = whole.pairs
         .filter((pair) => pair.class === (kind ?? pair.class))
         .slice(offset, offset + limit);
       return c.json({ ...whole, pairs }, 200);
     })
     .openapi(gate, async (c) => {
-      const { baseline: baselineId, policy = thresholds } = c.req.valid('json');
-      const { snapshot, compared } = await read(c.req.valid('param').id, baselineId);
-      return c.json(evaluateGate(snapshot, compared, policy).gate, 200);
+      const { baseline: baselineId, policy } = c.req.valid('json');
+      return c.json((await rulingOn(c.req.valid('param').id, baselineId, policy)).gate, 200);
     });
 }

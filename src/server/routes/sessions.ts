@@ -3,6 +3,7 @@ import type { Desk } from '../../adapters/live/desk.ts';
 import { LiveSession } from '../../adapters/live/live-session.ts';
 import { Refusal } from '../../adapters/live/refusal.ts';
 import { createSessionCache, type SessionLimits } from '../../adapters/live/session-cache.ts';
+import { parseArguments } from '../../guard/call.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
 import { createRouter } from '../router.ts';
@@ -160,9 +161,11 @@ export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
       if (sessions.get(session.id)) sessions.set(session.id, session);
       return c.json(result, 200);
     })
-    .openapi(ROUTES.actions, async (c) =>
-      c.json(await sessionAt(c.req.valid('param')).checkAction(c.req.valid('json')), 200),
-    )
+    .openapi(ROUTES.actions, async (c) => {
+      // Read again, so that a long id is judged and approved as it was sent.
+      const { args } = parseArguments(await c.req.text()) as { args?: unknown };
+      return c.json(await sessionAt(c.req.valid('param')).checkAction({ ...c.req.valid('json'), args }), 200);
+    })
     .openapi(ROUTES.tools, async (c) => {
       const { tools, accept } = c.req.valid('json');
       return c.json({ tools: await sessionAt(c.req.valid('param')).registerTools(tools, { accept }) }, 200);

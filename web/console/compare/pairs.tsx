@@ -102,7 +102,6 @@ async function sidesOf(pair: Pair) {
 export function PairTraces({ pair }: { pair: Pair }) {
   const sides = useApi(`pair ${pair.baseline?.trial_id} ${pair.candidate?.trial_id}`, {
     load: () => sidesOf(pair),
-    keep: true,
   });
   return (
     <Section id="traces" title={`Traces of ${visible(pairLabel(pair))}`}>

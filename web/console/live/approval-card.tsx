@@ -25,7 +25,7 @@ const STATES: Record<ApprovalState, [Tone, meaning: string]> = {
 function Diff({ text }: { text: string }) {
   return (
     <pre className="diff">
-      {[...text.matchAll(/.*\n?/g)].map(({ 0: line, index }) => (
+      {[...text.matchAll(/[^\n]*\n?/g)].map(({ 0: line, index }) => (
         <span key={index} data-tone={{ '+': 'good', '-': 'bad' }[line[0] ?? '']}>
           <Revealed text={line} />
         </span>

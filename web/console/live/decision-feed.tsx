@@ -55,7 +55,7 @@ function Entry({
 export function DecisionFeed() {
   const query = useQuery();
   const [held, before] = [query.has('held'), wholeIn(query, 'before')];
-  const route = `/decisions${queryOf({ order: 'newest', limit: SIZE + 1, held, before })}`;
+  const route = `/decisions${queryOf({ order: 'newest', live: true, limit: SIZE + 1, held, before })}`;
   const feed = useApi<{ decisions: StoredDecision[] }>(route, { every: before ? 0 : LIVE_PACE, keep: true });
   const all = feed.data?.decisions ?? [];
   const from = (first: StoredDecision | undefined) => changeQuery({ before: first && first.position + 1 });

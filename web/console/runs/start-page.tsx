@@ -124,7 +124,7 @@ function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] })
         versions.length > 0 && (
           <div className="row" key={targetId}>
             <Select name="baseline" label="Baseline" all={versions} blank="none" />
-            <Select name="candidate" label="Candidate" all={versions} />
+            <Select name="candidate" label="Candidate" all={versions.toReversed()} />
           </div>
         )
       ) : (

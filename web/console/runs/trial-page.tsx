@@ -37,9 +37,9 @@ export function TrialPage({ id, position }: { id: string; position: string }) {
         ['Trials', trialsAddress(id, filter)],
       ]}
     >
-      <Loaded query={open}>
+      <Loaded query={open.error ? { ...open, data: undefined } : open}>
         {(first) => (
-          <>
+          <div className="stack" data-stale={open.isLoading || undefined}>
             <TrialBar
               trial={first.trial}
               heading="h1"
@@ -56,7 +56,7 @@ export function TrialPage({ id, position }: { id: string; position: string }) {
             ) : (
               <TrialColumns trials={[first]} />
             )}
-          </>
+          </div>
         )}
       </Loaded>
     </Page>

@@ -31,7 +31,7 @@ function Trials({ report, run }: { report: Report; run: RunView }) {
   return (
     <Loaded query={trials}>
       {({ items, total }) => (
-        <div className="stack" aria-busy={trials.isLoading}>
+        <div className="stack" data-stale={trials.isLoading || undefined}>
           <TrialBrowser
             report={report}
             filter={filter}

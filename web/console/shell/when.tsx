@@ -5,8 +5,15 @@ export function When({ time, withSeconds }: { time: string | number; withSeconds
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
   const text = date.toLocaleString(undefined, {
-    dateStyle: isToday && withSeconds ? undefined : 'medium',
-    timeStyle: withSeconds ? 'medium' : 'short',
+    ...(!(isToday && withSeconds) && {
+      year: 'numeric',
+      month: 'short',
+      day: 'numeric',
+      timeZoneName: 'short',
+    }),
+    hour: 'numeric',
+    minute: '2-digit',
+    second: withSeconds ? '2-digit' : undefined,
   });
   return (
     <time dateTime={date.toISOString()} title={utc(time)}>
