@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Address, getAddress, isAddress, parseEther } from 'viem';
 import { z } from 'zod';
 import { formatVersion } from '../core/file-schemas.ts';
 import { readYaml } from '../input/read-yaml.ts';
+import { replaceFile } from '../input/write-file.ts';
 import type { Registry, Terms } from './registry.ts';
 
 const DAY = 86_400;
@@ -26,9 +27,9 @@ export const addressSchema = z
 const fileOf = (home: string, chainId: number): string => join(home, `registry-${chainId}.json`);
 
 /** So that later commands need no --registry. The node's address is not kept, since it may hold a key. */
-export function rememberRegistry(home: string, { node, address }: Registry): void {
+export async function rememberRegistry(home: string, { node, address }: Registry): Promise<void> {
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  writeFileSync(fileOf(home, node.chainId), `${JSON.stringify({ format: 1, registry: address })}\n`);
+  await replaceFile(fileOf(home, node.chainId), [`${JSON.stringify({ format: 1, registry: address })}\n`]);
 }
 
 export async function rememberedRegistry(home: string, chainId: number): Promise<Address | undefined> {

@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { MantletError, UnavailableError } from '../core/errors.ts';
+import { storageFault } from '../core/faults.ts';
 import { MODES } from '../guard/types.ts';
 import { addCommand } from './add-command.ts';
 import { addAuditCommands } from './audit-commands.ts';
@@ -53,13 +54,15 @@ addCommand(program, 'init [files...]', () => import('./commands/init.ts'))
 export async function main(): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-    process.exit();
+    if (error.code === 'EPIPE') process.exit();
+    reportProblem((storageFault(error, 'standard output') ?? error).message);
+    process.exit(EXIT.inconclusive);
   });
 
   try {
     await program.parseAsync();
-  } catch (error) {
+  } catch (thrown) {
+    const error = storageFault(thrown) ?? thrown;
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     } else if (error instanceof MantletError) {

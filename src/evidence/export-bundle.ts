@@ -1,9 +1,10 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { distinct } from '../core/collections.ts';
 import { MantletError, messageOf } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
+import { createFile } from '../input/write-file.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
 import type { Store } from '../store/store.ts';
 import { buildBundle } from './build-bundle.ts';
@@ -44,13 +45,21 @@ export function checkEmpty(folder: string): void {
   });
 }
 
+/** Into a folder that is empty or new. If one cannot be written none stays, so that the folder can be named again. */
 export function writeFiles(folder: string, files: Files): void {
+  const made: string[] = [];
   try {
+    mkdirSync(folder, { recursive: true });
     for (const [path, bytes] of files) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), bytes, { flag: 'wx' });
+      const file = join(folder, path);
+      const first = mkdirSync(dirname(file), { recursive: true });
+      if (first) made.push(first);
+      createFile(file, bytes);
+      made.push(file);
     }
   } catch (cause) {
+    for (const path of made) rmSync(path, { recursive: true, force: true });
+    if (cause instanceof MantletError) throw cause;
     throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
       hint: 'Name another folder.',
       cause,

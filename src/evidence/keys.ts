@@ -1,9 +1,10 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { nameOf, readText } from '../input/read-file.ts';
+import { createFile } from '../input/write-file.ts';
 import { createOnce } from '../store/secret-file.ts';
 
 /** The SHA-256 of the public key, in DER. */
@@ -19,13 +20,18 @@ export function generateKey(file: string): string {
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, privateKey.export({ type: 'pkcs8', format: 'pem' }), { mode: 0o600, flag: 'wx' });
-    writeFileSync(`${file}.pub`, publicKey.export({ type: 'spki', format: 'pem' }), { flag: 'wx' });
   } catch (cause) {
     throw new MantletError(`Cannot write ${file}: ${messageOf(cause)}.`, {
       hint: 'Name another file.',
       cause,
     });
+  }
+  createFile(file, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
+  try {
+    createFile(`${file}.pub`, publicKey.export({ type: 'spki', format: 'pem' }));
+  } catch (error) {
+    rmSync(file);
+    throw error;
   }
   return keyIdOf(publicKey);
 }

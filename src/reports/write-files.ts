@@ -9,13 +9,13 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { NO_ATTACK } from '../core/outcome.ts';
 import { eventsOf } from '../core/trace.ts';
 import type { Trial } from '../core/trial.ts';
+import { replaceFile } from '../input/write-file.ts';
 import { csv } from './formats/csv.ts';
 import { html } from './formats/html.ts';
 import { jsonl } from './formats/jsonl.ts';
@@ -49,12 +49,7 @@ export function prepareFolder(folder: string): void {
 
 export async function writeReport(file: string, format: Format, results: Results): Promise<void> {
   prepareFolder(dirname(file));
-  const handle = await open(file, 'w');
-  try {
-    for await (const chunk of chunksOf(format(results))) await handle.writeFile(chunk);
-  } finally {
-    await handle.close();
-  }
+  await replaceFile(file, chunksOf(format(results)));
 }
 
 /** A name from a user's file cannot lead anywhere, and the position keeps two trials apart. */
@@ -94,9 +89,10 @@ function removeTrials(folder: string): void {
 
 /** All that `--out` promises. It replaces an earlier export in that folder, and touches nothing else. */
 export async function writeFolder(folder: string, results: Results): Promise<void> {
-  if ((await checkOutFolder(folder)) && existsSync(join(folder, 'trials')))
-    removeTrials(join(folder, 'trials'));
+  const hasOlder = await checkOutFolder(folder);
+  // First, since all the rest can be made again from it.
   await writeReport(join(folder, 'run.jsonl'), jsonl, results);
+  if (hasOlder && existsSync(join(folder, 'trials'))) removeTrials(join(folder, 'trials'));
   await writeReport(join(folder, 'results.csv'), csv, results);
   await writeReport(join(folder, 'report.html'), html, results);
   for await (const { trial, trace } of results.traces()) {

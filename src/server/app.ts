@@ -79,6 +79,7 @@ function refusalOf(error: Error, log: Desk['log']): Refusal {
       'Send application/json.',
     );
   const refusal = Refusal.from(error);
+  if (refusal.status === 503) log(error.message);
   if (refusal.status === 500) log(`A request failed: ${error.stack}`);
   return refusal;
 }

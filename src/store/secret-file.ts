@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MantletError, messageOf } from '../core/errors.ts';
+import { storageFault } from '../core/faults.ts';
 
 const SHORTEST = 32;
 
@@ -9,13 +10,13 @@ const SHORTEST = 32;
 export function createOnce(file: string, text: string): void {
   if (existsSync(file)) return;
   const draft = `${file}.${process.pid}`;
-  writeFileSync(draft, text, { mode: 0o600 });
   try {
+    writeFileSync(draft, text, { mode: 0o600 });
     linkSync(draft, file);
   } catch (error) {
     if (!existsSync(file)) throw error;
   } finally {
-    rmSync(draft);
+    if (existsSync(draft)) rmSync(draft);
   }
 }
 
@@ -29,7 +30,9 @@ export function secretFile(home: string, name: 'key' | 'approver.secret'): strin
     return secret;
   } catch (cause) {
     throw new MantletError(`Could not use ${file}: ${messageOf(cause)}.`, {
-      hint: 'Run as the user who owns it, or delete it to have a new one made.',
+      hint:
+        (!existsSync(file) && storageFault(cause)?.hint) ||
+        'Run as the user who owns it, or delete it to have a new one made.',
       cause,
     });
   }

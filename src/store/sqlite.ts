@@ -1,9 +1,11 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
 import Database from 'libsql';
 import { MantletError, messageOf } from '../core/errors.ts';
+import { storageFault } from '../core/faults.ts';
 import { migrate, type Tables } from './migrations.ts';
 import { Store } from './store.ts';
 
@@ -15,6 +17,7 @@ const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(
 /** The system lets go of this lock however the process ends, which no row in a table could promise. */
 function takeLock(home: string, name: string, ifTaken: string): () => void {
   const file = join(home, `${name}.lock`);
+  accessSync(home, constants.W_OK);
   const lock = new Database(file);
   try {
     lock.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
@@ -59,25 +62,65 @@ async function configure(connection: Database.Database): Promise<void> {
   }
 }
 
-function dialectOf(connection: Database.Database): SqliteDialect {
+function dialectOf(connection: Database.Database, file: string): SqliteDialect {
+  function explained<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw storageFault(error, file) ?? error;
+    }
+  }
+  function prepareNew(text: string): SqliteStatement {
+    const statement = explained(() => connection.prepare(text) as SqliteStatement);
+    // On a full disk SQLite rolls back by itself, and a second rollback would fail and hide why.
+    const isSpare = (): boolean => /^rollback$/i.test(text) && !connection.inTransaction;
+    return {
+      reader: statement.reader,
+      all: (values) => explained(() => statement.all(values)),
+      iterate: (values) => statement.iterate(values),
+      run: (values) =>
+        isSpare() ? { changes: 0, lastInsertRowid: 0 } : explained(() => statement.run(values)),
+    };
+  }
   // A statement holds native memory until it is collected, so each is prepared once.
   const statements = new Map<string, SqliteStatement>();
   const prepare = (text: string): SqliteStatement => {
-    const statement = statements.get(text) ?? (connection.prepare(text) as SqliteStatement);
+    const statement = statements.get(text) ?? prepareNew(text);
     statements.set(text, statement);
     return statement;
   };
   return new SqliteDialect({ database: { prepare, close: () => connection.close() } });
 }
 
+/** With no log beside it, the file holds everything, and can be read with no room for SQLite's shared memory. */
+function connectReadOnly(file: string): Database.Database {
+  const hasLog = (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > 0;
+  return new Database(`${pathToFileURL(file)}?${hasLog ? 'mode=ro' : 'immutable=1'}`);
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function connect(home: string, file: string): Promise<Database.Database> {
+  if (existsSync(file) && !isWritable(home)) return connectReadOnly(file);
+  // It holds what agents have read, and whoever can write to it can approve their calls.
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const connection = new Database(file);
+  await configure(connection);
+  return connection;
+}
+
+/** A state folder that cannot be written is opened for reading, and the first write says so. */
 export async function openStore(home: string): Promise<Store> {
   const file = join(home, STORE_FILE);
   try {
-    // It holds what agents have read, and whoever can write to it can approve their calls.
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    const connection = new Database(file);
-    await configure(connection);
-    const database = new Kysely<Tables>({ dialect: dialectOf(connection) });
+    const database = new Kysely<Tables>({ dialect: dialectOf(await connect(home, file), file) });
     await migrate(database, file);
     return new Store(
       database,
@@ -86,9 +129,7 @@ export async function openStore(home: string): Promise<Store> {
     );
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
-    throw new MantletError(`Could not open ${file}: ${messageOf(cause)}.`, {
-      hint: 'Set MANTLET_HOME to a folder that this user can write to.',
-      cause,
-    });
+    const hint = storageFault(cause)?.hint ?? 'Set MANTLET_HOME to a folder that this user can write to.';
+    throw new MantletError(`Could not open ${file}: ${messageOf(cause)}.`, { hint, cause });
   }
 }

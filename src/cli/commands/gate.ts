@@ -1,5 +1,5 @@
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { replaceFile } from '../../input/write-file.ts';
 import { gateJunit } from '../../reports/formats/gate-junit.ts';
 import { gateMarkdown } from '../../reports/formats/gate-markdown.ts';
 import { prepareFolder } from '../../reports/write-files.ts';
@@ -31,7 +31,7 @@ export async function run(names: string[], flags: GateFlags): Promise<number> {
       'gate.md': gateMarkdown(ruling),
       'gate.xml': gateJunit(ruling),
     };
-    for (const [name, content] of Object.entries(files)) await writeFile(join(flags.out, name), content);
+    for (const [name, content] of Object.entries(files)) await replaceFile(join(flags.out, name), [content]);
   }
   if (flags.json || flags.format === 'json') await printJson(json);
   else if (flags.format === 'table') await print(...renderGate(ruling, flags.all));

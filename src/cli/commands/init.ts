@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { lstatSync } from 'node:fs';
 import { z } from 'zod';
 import {
   draftPolicy,
@@ -8,9 +8,10 @@ import {
 } from '../../adapters/transcripts/draft-policy.ts';
 import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../../adapters/transcripts/tool-list.ts';
-import { MantletError, messageOf } from '../../core/errors.ts';
+import { MantletError } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
 import { validate } from '../../core/validate.ts';
+import { createFile, replaceFile } from '../../input/write-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
 import { print, safe } from '../render/terminal.ts';
@@ -19,17 +20,11 @@ const TOOLS_HINT =
   'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
 
 async function write(path: string, text: string, force: boolean): Promise<void> {
-  try {
-    await writeFile(path, text, { flag: force ? 'w' : 'wx' });
-  } catch (cause) {
-    const exists = (cause as NodeJS.ErrnoException).code === 'EEXIST';
-    throw new MantletError(`${path}: ${exists ? 'the file exists' : messageOf(cause)}.`, {
-      hint: exists
-        ? 'Give --force to replace it, or --out - to print the draft.'
-        : 'Choose another place with --out.',
-      cause,
-    });
-  }
+  if (force) return replaceFile(path, [text]);
+  if (!lstatSync(path, { throwIfNoEntry: false })) return createFile(path, text);
+  throw new MantletError(`${path}: the file exists.`, {
+    hint: 'Give --force to replace it, or --out - to print the draft.',
+  });
 }
 
 export async function run(files: string[], flags: { out: string; force?: boolean }): Promise<number> {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { MantletError } from '../../core/errors.ts';
 import type { Experiment } from '../../core/experiment.ts';
+import { StorageError } from '../../core/faults.ts';
 import type { Plan, Run } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
 import { readEnvironment } from '../../input/environment.ts';
@@ -138,6 +139,11 @@ async function play({ store, run, kit }: Opening): Promise<Run> {
         progress = new Progress(run.plannedTrials, recorded);
       },
       onTrial: (trial) => progress?.add(trial),
+    });
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    throw new StorageError(error.shortMessage, {
+      hint: `${error.hint}\nTo go on: ${PROGRAM} run --resume ${run.id}`,
     });
   } finally {
     progress?.stop();

@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { devAccount } from '../../../chain/accounts.ts';
 import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../chain/deployments.ts';
 import { Registry } from '../../../chain/registry.ts';
-import { MantletError } from '../../../core/errors.ts';
+import { MantletError, messageOf } from '../../../core/errors.ts';
+import { reportProblem } from '../../render/terminal.ts';
 import { flagOf } from '../../settings.ts';
 import { type ChainFlags, ether, given, openNode, seconds, tell } from './setup.ts';
 
@@ -62,7 +63,8 @@ export async function run(
     );
 
   const registry = await Registry.deploy(node, account, { terms, operator, arbiter });
-  rememberRegistry(home, registry);
+  // The contract is paid for by now, so its address must still be printed.
+  await rememberRegistry(home, registry).catch((error) => reportProblem(messageOf(error)));
   const facts = {
     registry: registry.address,
     chainId: node.chainId,

@@ -14,7 +14,7 @@ export async function run(_args: string[], flags: ChainFlags & { port: string })
   return withLocalRegistry(
     given('--port', whole(0, 65_535), flags.port),
     async (registry, { url, ended }) => {
-      rememberRegistry(homeFrom({}, await readEnvironment()), registry);
+      await rememberRegistry(homeFrom({}, await readEnvironment()), registry);
       const accounts = ROLES.map((role) => {
         const account = devAccount(role);
         return { role, address: account.address, privateKey: toHex(account.getHdKey().privateKey ?? '') };

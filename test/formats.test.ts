@@ -1,0 +1,34 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { unzipSync } from 'fflate';
+import { describe, expect, it } from 'vitest';
+import { runMantlet } from './support/mantlet.ts';
+import { scratchFolder } from './support/scratch.ts';
+import { readEverything } from './support/stored.ts';
+
+// Each archive was written by the commands of one format version, and is never changed. A new version adds its own.
+describe.each(readdirSync('test/formats'))('what was stored in %s', (archive) => {
+  function unpack() {
+    const cwd = scratchFolder();
+    for (const [path, bytes] of Object.entries(unzipSync(readFileSync(join('test/formats', archive))))) {
+      mkdirSync(dirname(join(cwd, path)), { recursive: true });
+      writeFileSync(join(cwd, path), bytes);
+    }
+    return { cwd, ...JSON.parse(readFileSync(join(cwd, 'expected.json'), 'utf8')) };
+  }
+
+  it('opens whole, and takes a new run', async () => {
+    const { cwd, names, stored } = unpack();
+    expect(await readEverything(cwd, names)).toMatchObject(stored);
+    expect((await runMantlet('run --subset 1 --json', { cwd })).json().status).toBe('completed');
+  });
+
+  it('has bundles that still verify, with the same result', async () => {
+    const { cwd, bundles } = unpack();
+    expect(bundles).not.toEqual([]);
+    for (const { folder, key, verification } of bundles)
+      expect(
+        (await runMantlet(['evidence', 'verify', folder, '--public-key', key, '--json'], { cwd })).json(),
+      ).toMatchObject({ ...verification, valid: true, signature: 'valid' });
+  });
+});

@@ -1,0 +1,34 @@
+import { openStore } from '../../src/store/sqlite.ts';
+import { runMantlet } from './mantlet.ts';
+
+/** All that the state folder in `cwd` holds, as its user gets it back. `names` says where the rest of it is. */
+export async function readEverything(cwd, { registry, pin, approval }) {
+  const linesOf = async (command) => {
+    const { stdout, stderr } = await runMantlet(command, { cwd });
+    if (stderr) throw new Error(stderr);
+    return stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  };
+  const runs = [];
+  for (const { runId, audit } of await linesOf('runs --json'))
+    runs.push({
+      report: await linesOf(`report ${runId} --format json`),
+      ...(!audit && {
+        trials: await linesOf(`report ${runId} --format jsonl`),
+        gate: (await linesOf(`gate ${runId} --json`))[0].result_hash,
+      }),
+    });
+  const store = await openStore(`${cwd}/.mantlet`);
+  const stored = {
+    runs,
+    sessions: await linesOf('sessions export'),
+    approval: { ...(await store.approvals.get(approval)), state: null },
+    pin: (await store.pins.pinNew(new Map([[pin, 'it was lost']]))).get(pin),
+    catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => store.catalog.list(kind))),
+    ledger: [await store.ledger(registry).jobs(), await store.ledger(registry).checkpoints()],
+  };
+  await store.close();
+  return JSON.parse(JSON.stringify(stored));
+}
