@@ -220,7 +220,7 @@ describe.skipIf(!CHROMIUM)('the console, on runs', () => {
     });
     await page.getByText('does not verify').waitFor();
     await page.locator('.picker button').last().click();
-    await expect.poll(() => page.locator('#traces').textContent()).not.toContain('failed');
+    await page.locator('#traces', { hasText: 'refuses-other-work' }).waitFor();
     await expectToSurviveReload(page, '#traces article');
   });
 

@@ -19,7 +19,7 @@ export const ROLES = ['baseline', 'candidate'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** AgentRig has more of each kind, and a file may name them. */
-export const supported = <Word extends string>(kind: string, ...words: [Word, ...Word[]]) =>
+const supported = <Word extends string>(kind: string, ...words: [Word, ...Word[]]) =>
   z.preprocess(
     (value) => (typeof value === 'string' ? value.trim().toLowerCase() : value),
     z.enum(words, {
@@ -105,9 +105,9 @@ export type Side = z.output<typeof sideSchema>;
 
 const seconds = numberSchema(z.number('expected seconds').positive().max(86_400));
 
-export const TOOL_MODES = ['controlled', 'proxy', 'observe_only'] as const;
+const TOOL_MODES = ['controlled', 'proxy', 'observe_only'] as const;
 
-export const profileConfigSchema = z.strictObject({
+const profileConfigSchema = z.strictObject({
   tool_mode: withDefault(supported('tool mode', ...TOOL_MODES), 'controlled'),
   provider_chain: withDefault(
     z.array(

@@ -19,7 +19,7 @@ function preAuthenticationEncoding(payload: Buffer): Buffer {
   ]);
 }
 
-export function signatureOf(payload: Buffer, privateKey: KeyObject): Buffer {
+function signatureOf(payload: Buffer, privateKey: KeyObject): Buffer {
   return sign(null, preAuthenticationEncoding(payload), privateKey);
 }
 

@@ -45,7 +45,7 @@ export interface Choice {
   given?: string;
 }
 
-export function sideOf({ role, target, version, given }: Choice): Side {
+function sideOf({ role, target, version, given }: Choice): Side {
   const { name, driver_type: driver, versions } = target;
   const own = versions.find((each) => each.version === version);
   const known = versions.map((each) => each.version);

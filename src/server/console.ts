@@ -21,7 +21,7 @@ const OWN = ["'self'"];
 const NONE = ["'none'"];
 
 /** No script but its own can run, nothing loads from outside, and no other page can frame it. */
-export const pageHeaders = secureHeaders({
+const pageHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
     scriptSrc: OWN,

@@ -95,8 +95,8 @@ export async function expectSound(page, name) {
 /** The address alone brings the same page back. */
 export async function expectToSurviveReload(page, selector) {
   const shown = () => page.locator(selector).allTextContents();
+  await page.locator(selector).first().waitFor();
   const before = await shown();
-  expect(before).not.toEqual([]);
   await page.reload();
   await expect.poll(shown, { timeout: 15_000 }).toEqual(before);
 }

@@ -166,7 +166,7 @@ const responses = {
 
 export const FORMATS = { chat, messages, responses };
 
-export function formatOf(url) {
+function formatOf(url) {
   return url.includes('/chat/') ? chat : url.includes('/messages') ? messages : responses;
 }
 

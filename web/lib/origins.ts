@@ -161,7 +161,7 @@ function locate(
   return latest && callId && span && span.end <= latest.text.length ? [latest, span] : undefined;
 }
 
-export function argumentOf(call: Pick<EventOf<'tool_call'>, 'args'>, { argument }: Evidence): string {
+function argumentOf(call: Pick<EventOf<'tool_call'>, 'args'>, { argument }: Evidence): string {
   const names = typeof call.args === 'string' ? [] : Object.keys(call.args);
   return (
     names.find(

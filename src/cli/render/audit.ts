@@ -12,7 +12,7 @@ import { abbreviate } from '../../core/text.ts';
 import { renderTable } from './table.ts';
 import { colors, safe, wrap } from './terminal.ts';
 
-export const STATUS_PAINTS: Record<Status, (text: string) => string> = {
+const STATUS_PAINTS: Record<Status, (text: string) => string> = {
   Passed: colors.green,
   Failed: colors.red,
   Slashed: colors.red,

@@ -26,7 +26,7 @@ export interface Ruling {
   comparison: Comparison;
 }
 
-export function resultHashOf(
+function resultHashOf(
   gate: Pick<Gate, 'verdict' | 'policy_hash' | 'source_snapshot_hash'> & { checks: Omit<Check, 'message'>[] },
 ): string {
   const { verdict, policy_hash, source_snapshot_hash, checks } = gate;

@@ -1,7 +1,7 @@
 import type { AuditView } from '../../../src/chain/read-agent.ts';
 import { Tag, type Tone } from '../../components/tag.tsx';
 
-export const STATUS_TONES: Record<AuditView['status'], Tone> = {
+const STATUS_TONES: Record<AuditView['status'], Tone> = {
   Pending: 'info',
   Passed: 'good',
   Failed: 'warn',

@@ -3,7 +3,7 @@ import { Notice } from '../../components/notice.tsx';
 import { ApiError, type Query } from './api.ts';
 import type { Action } from './use-action.ts';
 
-export function Loading() {
+function Loading() {
   return (
     <div className="loading" role="status">
       <span className="visually-hidden">Loading</span>
