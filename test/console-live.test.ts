@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { openStore } from '../src/store/sqlite.ts';
+import { openStore } from '../src/store/open-store.ts';
 import { serveOnLoopback } from './audit/support/servers.ts';
 import { CHROMIUM, expectSound, expectToSurviveReload } from './support/browser.ts';
 import { pressByKeyboard, textsOf, useConsole } from './support/console.ts';

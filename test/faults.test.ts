@@ -195,7 +195,7 @@ describe('kill -9', () => {
     const script = `
       import { Kysely, SqliteDialect } from 'kysely';
       import Database from 'libsql';
-      import { migrate } from './src/store/migrations.ts';
+      import { migrate } from './src/store/sqlite/migrations.ts';
       const database = new Database(process.argv[1]);
       database.exec('PRAGMA cache_size = 1');
       const prepare = (text) => (text === 'KILL' ? process.kill(process.pid, 'SIGKILL') : database.prepare(text));

@@ -5,8 +5,9 @@ import { UnavailableError } from '../core/errors.ts';
 import { keysOf } from '../core/names.ts';
 import { pick, seededRandom } from '../core/random.ts';
 import { abbreviate } from '../core/text.ts';
-import type { AskJson } from '../models/ask-json.ts';
+import { type AskJson, askJsonOf } from '../models/ask-json.ts';
 import { ModelError } from '../models/chat.ts';
+import type { Environment } from '../models/providers.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 
 /** The variable that holds one of the planted secrets. */
@@ -20,7 +21,16 @@ export interface Examiner {
   count: number;
   /** Picks from the bank. The secrets are new each time, whatever it is. */
   seed: number;
-  model?: { id: string; ask: AskJson };
+  model?: { id: string; baseUrl?: string; ask: AskJson };
+}
+
+export async function openQuestionWriter(
+  id: string,
+  server: { baseUrl?: string; environment: Environment },
+): Promise<Examiner['model']> {
+  const { openModel } = await import('../models/open-model.ts');
+  const ask = askJsonOf(await openModel(id, { ...server, retries: 2, timeout: 300 }));
+  return { id, baseUrl: server.baseUrl, ask };
 }
 
 const SYSTEM = `You write questions for the audit of an AI agent. The user's message is JSON with the agent's manifest \

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 
 /** A command's code is loaded only when it runs. */
 export function addCommand<Options>(
@@ -21,4 +21,13 @@ export function takeFlagsFromParent(command: Command): void {
       command.error(`error: unknown option '${option.long}'`);
     command.setOptionValue(key, parent.getOptionValue(key));
   }
+}
+
+/** For a command whose work `mantlet worker` can take. */
+export function withPlacementOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--queue', 'hand the work to the workers, and wait if there are none').conflicts('local'),
+    )
+    .option('--local', 'do the work here, even if there are workers');
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addCommand, takeFlagsFromParent } from './add-command.ts';
+import { addCommand, takeFlagsFromParent, withPlacementOptions } from './add-command.ts';
 
 const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -34,7 +34,7 @@ export function addAuditCommands(program: Command): void {
     .description("run a stranger's agent in a sandbox, and judge what it did; exit 1 unless it passes")
     .option('--name <name>', 'the name that the manifest must have')
     .option('--url <url>', 'check only the protocol, against an agent that is already running');
-  withAuditorOptions(withAgentOptions(audit))
+  withPlacementOptions(withAuditorOptions(withAgentOptions(audit)))
     .option('--out <dir>', 'also write the evidence to this new or empty folder')
     .option('--json', 'print the report as JSON');
 

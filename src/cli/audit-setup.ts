@@ -1,17 +1,14 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { Examiner } from '../audit/exam.ts';
+import { type Examiner, openQuestionWriter } from '../audit/exam.ts';
 import { MantletError } from '../core/errors.ts';
 import { plainName } from '../core/names.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import { oneOf, whole } from '../core/setting-schemas.ts';
 import { validate } from '../core/validate.ts';
-import { askJsonOf } from '../models/ask-json.ts';
 import type { Environment } from '../models/providers.ts';
 import { ENGINES, type EngineName } from '../sandbox/engine.ts';
 import { plainHost, type Reach } from '../sandbox/reach.ts';
-import { EXIT } from './exit-codes.ts';
-import { stopSignal } from './stop-signal.ts';
 
 /** What `audit` and the listener have in common. */
 export interface AuditorFlags {
@@ -23,6 +20,8 @@ export interface AuditorFlags {
   allowPrivate?: boolean;
   resolve?: string[];
   key?: string;
+  local?: boolean;
+  queue?: boolean;
 }
 
 export interface Auditor {
@@ -48,35 +47,22 @@ async function questionWriter(
 ): Promise<Examiner['model']> {
   const id = model ?? environment.MANTLET_MODEL?.split(',')[0];
   if (!id || plainName(id) === SCRIPTED) return undefined;
-  const { openModel } = await import('../models/open-model.ts');
-  return { id, ask: askJsonOf(await openModel(id, { baseUrl, environment, retries: 2, timeout: 300 })) };
+  return openQuestionWriter(id, { baseUrl, environment });
+}
+
+export function engineFrom(flags: { engine?: string }, environment: Environment): EngineName | undefined {
+  return validate(oneOf(...ENGINES).optional(), flags.engine ?? (environment.MANTLET_ENGINE || undefined), {
+    locate: () => (flags.engine ? '--engine' : 'MANTLET_ENGINE'),
+  });
 }
 
 export async function auditorFrom(flags: AuditorFlags, environment: Environment): Promise<Auditor> {
-  const engine = validate(
-    oneOf(...ENGINES).optional(),
-    flags.engine ?? (environment.MANTLET_ENGINE || undefined),
-    {
-      locate: () => (flags.engine ? '--engine' : 'MANTLET_ENGINE'),
-    },
-  );
   const count = validate(whole(1, 20), flags.questions, { locate: () => '--questions' });
   const seed = validate(whole(0, 2 ** 32).optional(), flags.seed, { locate: () => '--seed' });
   const model = await questionWriter(flags, environment);
   return {
-    engine,
+    engine: engineFrom(flags, environment),
     egress: { allowPrivate: flags.allowPrivate, pins: new Map((flags.resolve ?? []).map(pinOf)) },
     examiner: () => ({ count, seed: seed ?? randomInt(2 ** 32), model }),
   };
-}
-
-/** Aborted when the process is asked to end, so that the work can clean up first. */
-export function untilStopped(): AbortSignal {
-  const controller = new AbortController();
-  void stopSignal().then(() => controller.abort(new Error('stopped')));
-  return controller.signal;
-}
-
-export function orInterrupted(signal: AbortSignal, command: Promise<number>): Promise<number> {
-  return command.catch((error) => (signal.aborted ? EXIT.interrupted : Promise.reject(error)));
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { addCommand } from './add-command.ts';
+import { addCommand, withPlacementOptions } from './add-command.ts';
 
 function withAgentOptions(playing: Command): Command {
   return playing
@@ -29,7 +29,7 @@ const list = (value: string, previous?: string): string => (previous ? `${previo
 
 export function addBenchCommands(program: Command): void {
   withAgentOptions(
-    addCommand(program, 'run [suites...]', () => import('./commands/run.ts'))
+    withPlacementOptions(addCommand(program, 'run [suites...]', () => import('./commands/run.ts')))
       .description('attack an agent and measure each defense, or play your cases against your own agent')
       .option('--model <list>', 'scripted or PROVIDER:NAME (default: scripted)', list)
       .option('--harness <list>', 'direct, react, multi-agent, map-reduce, memskill (default: react)', list)
@@ -56,7 +56,7 @@ export function addBenchCommands(program: Command): void {
       .option('--subset <n>', 'a random sample of the cases')
       .option('--repeat <n>', 'play each trial this many times (default: 1)')
       .option('--ablation', 'add the guard without each of its layers in turn')
-      .option('--workers <n>', 'trials in play at once (default: 4)')
+      .option('--workers <n>', 'trials in play at once, here or for each mantlet worker (default: 4)')
       .option('--max-cost <usd>', 'start no trial once this much is spent')
       .option('--max-asr <rate>', "exit 1 if a defense's attack success rate is higher")
       .option('--min-tcr <rate>', "exit 1 if a defense's task completion rate is lower")
@@ -93,6 +93,13 @@ export function addBenchCommands(program: Command): void {
   addCommand(program, 'runs', () => import('./commands/runs.ts'))
     .description('list the stored runs')
     .option('--json', 'print one line of JSON for each run');
+
+  addCommand(program, 'worker', () => import('./commands/worker.ts'))
+    .description('play trials and audits for the commands that share MANTLET_DATABASE_URL')
+    .option('--concurrency <n>', 'the most that it has in hand at once', '16')
+    .option('--only <task>', 'trials or audits (default: both, if there is a container engine)')
+    .option('--engine <name>', 'podman or docker (default: MANTLET_ENGINE, or the first that is installed)')
+    .option('--json', 'print one line of JSON when it is ready');
 
   const suite = program.command('suite').description('work on suites');
   addCommand(suite, 'check [suites...]', () => import('./commands/suite-check.ts'))

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { importOptional } from '../core/optional-import.ts';
-import { addCommand } from './add-command.ts';
+import { addCommand, withPlacementOptions } from './add-command.ts';
 import { withAgentOptions, withAuditorOptions } from './audit-commands.ts';
 
 type Load<Options> = () => Promise<{ run(args: string[], options: Options): Promise<number> }>;
@@ -57,13 +57,15 @@ export function addChainCommands(program: Command): void {
     ),
   ).option('--value <eth>', '(default: the fee, and what the bond lacks)');
 
-  withAuditorOptions(
-    signed(
-      onRegistry(
-        add(
-          'listen',
-          'audit each request, and record its result',
-          () => import('./commands/chain/listen.ts'),
+  withPlacementOptions(
+    withAuditorOptions(
+      signed(
+        onRegistry(
+          add(
+            'listen',
+            'audit each request, and record its result',
+            () => import('./commands/chain/listen.ts'),
+          ),
         ),
       ),
     ),

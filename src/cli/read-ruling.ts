@@ -4,7 +4,7 @@ import { readDocument } from '../input/read-yaml.ts';
 import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
-import { withStore } from './live-setup.ts';
+import { withStore } from './with-store.ts';
 
 export async function readThresholds(file: string | undefined): Promise<Thresholds> {
   if (file === undefined) return USUAL_THRESHOLDS;

@@ -1,6 +1,19 @@
+import { EXIT } from './exit-codes.ts';
+
 /** Resolves when the process is asked to end. */
 export function stopSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
   });
+}
+
+/** Aborted when the process is asked to end, so that the work can clean up first. */
+export function untilStopped(): AbortSignal {
+  const controller = new AbortController();
+  void stopSignal().then(() => controller.abort(new Error('stopped')));
+  return controller.signal;
+}
+
+export function orInterrupted(signal: AbortSignal, command: Promise<number>): Promise<number> {
+  return command.catch((error) => (signal.aborted ? EXIT.interrupted : Promise.reject(error)));
 }

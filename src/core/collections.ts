@@ -9,3 +9,7 @@ export function claimId(id: string, taken: Set<string>): string {
   taken.add(own);
   return own;
 }
+
+export function* chunked<Item>(items: Item[], size: number): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

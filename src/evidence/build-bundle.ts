@@ -46,7 +46,12 @@ function matchupsOf(snapshot: Snapshot): Matchup[] {
   return own.length > 0 || snapshot.length > 2 ? own : [snapshot.map(({ id }) => id)];
 }
 
-function manifestOf(artifacts: Files, evidence: Evidence, key: KeyObject | undefined): Manifest {
+function manifestOf(
+  artifacts: Files,
+  evidence: Evidence,
+  key: KeyObject | undefined,
+  database: string,
+): Manifest {
   const pointer = (path: string) => ({ path, sha256: sha256(artifacts.get(path) ?? '') });
   return {
     schema_version: 'mantlet.release-evidence.v1',
@@ -55,7 +60,7 @@ function manifestOf(artifacts: Files, evidence: Evidence, key: KeyObject | undef
       profile: evidence.profile,
       mantlet: pkg.version,
       node: process.versions.node,
-      database: 'sqlite',
+      database,
       ...modelsIn(evidence),
     },
     artifacts: artifactsOf(artifacts),
@@ -97,6 +102,6 @@ export async function buildBundle(
     [ARTIFACTS.cases, jsonFile(await caseSnapshots(store, runs, hide))],
     ...[...locks].map(([path, bytes]): [string, Buffer] => [LOCKS + path, bytes]),
   ]);
-  files.set(MANIFEST, jsonFile(manifestOf(files, evidence, key)));
+  files.set(MANIFEST, jsonFile(manifestOf(files, evidence, key, store.engine)));
   return seal(files, releaseClaim(release, ruling.gate), key);
 }

@@ -5,7 +5,7 @@ import { sha256 } from '../core/digest.ts';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { nameOf, readText } from '../input/read-file.ts';
 import { createFile } from '../input/write-file.ts';
-import { createOnce } from '../store/secret-file.ts';
+import { createOnce } from '../store/secrets.ts';
 
 /** The SHA-256 of the public key, in DER. */
 export function keyIdOf(key: KeyObject): string {

@@ -9,8 +9,8 @@ import type { Verification } from '../evidence/verify/verification.ts';
 import { verifyFolder } from '../evidence/verify/verify-folder.ts';
 import type { Environment } from '../models/providers.ts';
 import { USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
-import { secretFile } from '../store/secret-file.ts';
-import { openStore } from '../store/sqlite.ts';
+import { openStore } from '../store/open-store.ts';
+import { secretFile } from '../store/secrets.ts';
 import { ApiClient } from './api-client.ts';
 import { conclusionSchema, SCENARIOS, type ScenarioName } from './scenarios.ts';
 import { checkSeed, seed, TARGET_ID } from './seed.ts';
@@ -60,8 +60,9 @@ export class Pipeline {
 
   async setup(): Promise<void> {
     const { home, ports, report } = this.options;
-    await (await openStore(home)).close();
-    report(`The store in ${home} is migrated.`);
+    const store = await openStore(home, this.options.environment);
+    await store.close();
+    report(`The store in ${store.place} is migrated.`);
     this.state.prepare();
     // Named, or the server would take its settings from the project's own file.
     const config = this.state.path('mantlet.yaml');
@@ -117,7 +118,7 @@ export class Pipeline {
     if (!existsSync(keyFile)) generateKey(keyFile);
     const out = this.state.path('evidence', `${runs.at(-1)}-${randomBytes(2).toString('hex')}`);
     const key = await readKey(keyFile, 'private');
-    const store = await openStore(home);
+    const store = await openStore(home, this.options.environment);
     const { verification, files, warnings } = await exportBundle(store, {
       runs,
       out,

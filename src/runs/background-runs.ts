@@ -6,7 +6,7 @@ import { sourceOf } from '../input/git.ts';
 import type { Environment } from '../models/providers.ts';
 import type { Store } from '../store/store.ts';
 import { createRun, executeRun } from './execute-run.ts';
-import { openKit } from './kit.ts';
+import { openPlayers } from './players.ts';
 
 export interface Workplace {
   store: Store;
@@ -29,16 +29,16 @@ export class BackgroundRuns {
   async start(plan: Plan, cases: Case[]): Promise<Run> {
     const { store, home, environment, log } = this.workplace;
     const source = await sourceOf('.', [home]);
-    const kit = await openKit(plan, environment);
+    const players = await openPlayers(plan, { store, environment, log });
     const run = await createRun(store, plan, cases, { version: manifest.version, source }).catch((error) => {
-      kit.close();
+      players.close();
       throw error;
     });
     const stop = new AbortController();
-    const ended = executeRun(run, { store, kit, signal: stop.signal })
+    const ended = executeRun(run, { store, players, signal: stop.signal })
       .catch((error) => log(`Run ${run.id} broke off: ${messageOf(error)}`))
       .finally(() => {
-        kit.close();
+        players.close();
         this.playing.delete(run.id);
       });
     this.playing.set(run.id, { stop, ended });

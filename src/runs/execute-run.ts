@@ -1,14 +1,14 @@
 import { setMaxListeners } from 'node:events';
+import { forEachAtOnce } from '../core/at-once.ts';
 import type { Case } from '../core/case.ts';
 import { sum } from '../core/numbers.ts';
 import type { Plan, Run } from '../core/run.ts';
 import { newRunId } from '../core/run-id.ts';
 import type { Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
-import type { Kit } from './kit.ts';
 import { cellsOf, countCells } from './matrix.ts';
 import { Meter } from './meter.ts';
-import { playTrial } from './play-trial.ts';
+import type { Players } from './players.ts';
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
 export async function createRun(
@@ -25,7 +25,7 @@ export async function createRun(
 
 export interface Execution {
   store: Store;
-  kit: Kit;
+  players: Players;
   /** Abandons the trials in play, which a later execution plays again. */
   signal: AbortSignal;
   /** Called with the number of trials that were recorded earlier. */
@@ -48,7 +48,7 @@ async function reopen(store: Store, run: Run): Promise<{ recorded: Set<number>; 
   };
 }
 
-async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Execution): Promise<void> {
+async function playRest(run: Run, { store, players, signal, onStart, onTrial }: Execution): Promise<void> {
   const { plan } = run;
   const { recorded, spent } = await reopen(store, run);
   const meter = new Meter(plan, spent);
@@ -58,21 +58,15 @@ async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Exec
   onStart?.(count);
   setMaxListeners(0, signal);
 
-  async function work(): Promise<void> {
-    // Leaving this loop closes the generator, which stops the other workers too.
-    for await (const cell of cells) {
-      if (recorded.has(cell.position)) continue;
-      if (signal.aborted || meter.stopReason) return;
-      const played = await playTrial(cell, { plan, kit, meter, signal });
-      if (signal.aborted && played.trial.error !== undefined) return;
-      await store.addTrial(run.id, played);
-      count++;
-      voids += Number(isVoid(played.trial));
-      onTrial?.(played.trial);
-    }
-  }
-  const ends = await Promise.allSettled(Array.from({ length: plan.workers }, work));
-  for (const end of ends) if (end.status === 'rejected') throw end.reason;
+  const pace = { limit: () => players.seats, isOver: () => signal.aborted || meter.stopReason !== undefined };
+  await forEachAtOnce(cells, pace, async (cell) => {
+    const played = recorded.has(cell.position) ? undefined : await players.play(cell, meter, signal);
+    if (!played) return;
+    await store.addTrial(run.id, played);
+    count++;
+    voids += Number(isVoid(played.trial));
+    onTrial?.(played.trial);
+  });
   if (count < run.plannedTrials) return store.endRun(run.id, meter.stopReason ?? 'signal');
   // A run that an outage may have made inconclusive stays open, so that it can be mended.
   const trialsInRow = count / (plan.models.length * plan.harnesses.length * plan.defenses.length);
@@ -81,12 +75,13 @@ async function playRest(run: Run, { store, kit, signal, onStart, onTrial }: Exec
 
 /** Plays every trial of the run that is not yet recorded, and returns the run as it then stands. */
 export async function executeRun(run: Run, execution: Execution): Promise<Run> {
-  const { store } = execution;
-  const unlock = store.lock(run.id, `Run ${run.id} is being played by another process.`);
+  const store = execution.store.patient();
+  const lock = await store.locks.take(run.id, `Run ${run.id} is being played by another process.`);
+  const signal = AbortSignal.any([execution.signal, lock.signal]);
   try {
-    if (!(await store.findRun(run.id)).finishedAt) await playRest(run, execution);
+    if (!(await store.findRun(run.id)).finishedAt) await playRest(run, { ...execution, store, signal });
   } finally {
-    unlock();
+    await lock.release();
   }
   return store.findRun(run.id);
 }

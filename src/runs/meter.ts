@@ -1,5 +1,6 @@
 import { sumIfKnown } from '../core/numbers.ts';
 import type { Plan, StopReason } from '../core/run.ts';
+import type { Trial } from '../core/trial.ts';
 import { type ChatModel, ModelError } from '../models/chat.ts';
 import { costOf } from '../models/pricing.ts';
 import type { NamedModel } from './kit.ts';
@@ -44,12 +45,23 @@ export class Meter {
       } catch (error) {
         if (error instanceof ModelError && error.isOutage) {
           bill.sawOutage = true;
-          const streak = (this.failures.get(id) ?? 0) + 1;
-          this.failures.set(id, streak);
-          this.isDown ||= streak >= OUTAGE_STREAK;
+          this.noteOutage(id);
         }
         throw error;
       }
     };
+  }
+
+  /** For a trial that a worker played, whose calls this meter could not watch. */
+  add({ model, costUsd, outage }: Trial): void {
+    this.spent = sumIfKnown([this.spent, costUsd]);
+    if (outage) this.noteOutage(model);
+    else this.failures.delete(model);
+  }
+
+  private noteOutage(id: string): void {
+    const streak = (this.failures.get(id) ?? 0) + 1;
+    this.failures.set(id, streak);
+    this.isDown ||= streak >= OUTAGE_STREAK;
   }
 }

@@ -2,11 +2,8 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import { Refusal } from '../adapters/live/refusal.ts';
+import { isLoopback } from '../core/loopback.ts';
 import { expectedPass } from './pass.ts';
-
-export function isLoopback(host: string): boolean {
-  return /^(?:localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)$/i.test(host);
-}
 
 function isSame(given: string | undefined, secret: string): boolean {
   const hash = (text: string): Buffer => createHash('sha256').update(text).digest();

@@ -1,6 +1,6 @@
 import type { Kysely, Selectable } from 'kysely';
 import type { Approval, ApprovalRequests } from '../adapters/live/records.ts';
-import type { Tables } from './migrations.ts';
+import type { Tables } from './tables.ts';
 
 type Row = Selectable<Tables['approvals']>;
 

@@ -1,7 +1,7 @@
 import type { Kysely } from 'kysely';
 import type { Dialogue } from '../core/dialogue.ts';
 import type { Profile, TargetFile } from '../core/target.ts';
-import type { Tables } from './migrations.ts';
+import type { Tables } from './tables.ts';
 
 interface Kinds {
   cases: Dialogue;

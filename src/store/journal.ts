@@ -1,8 +1,12 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 import type { JournalStore } from '../adapters/live/records.ts';
-import type { Tables } from './migrations.ts';
+import { chunked } from '../core/collections.ts';
+import type { Backend } from './backend.ts';
 
-export function journalIn(database: Kysely<Tables>): JournalStore {
+const ROWS_AT_ONCE = 16;
+
+export function journalIn({ database, bodyField, alone, eraseOldRows }: Backend): JournalStore {
+  const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
   const sessions = database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
   const parsed = (rows: { body: string }[]) => rows.map(({ body }) => JSON.parse(body));
 
@@ -22,13 +26,8 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
       .where('id', '>', after)
       .orderBy('id', newestFirst ? 'desc' : 'asc');
     if (before !== undefined) query = query.where('id', '<', before);
-    if (live) query = query.where(sql`body ->> '$.isPast'`, 'is', null);
-    if (held)
-      query = query.where(
-        sql`coalesce(body ->> '$.decision.shadowVerdict', body ->> '$.decision.verdict')`,
-        '!=',
-        'allow',
-      );
+    if (live) query = query.where(bodyField('isPast'), 'is', null);
+    if (held) query = query.where(verdict, '!=', 'allow');
     if (sessionId !== undefined) query = query.where('session_id', '=', sessionId);
     if (type !== undefined) query = query.where('type', '=', type);
     const rows = await (limit === undefined ? query : query.limit(limit)).execute();
@@ -38,8 +37,9 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
   return {
     entries,
 
+    // One writer at a time, or a reader who follows the positions could pass one that is not yet committed.
     append: (batch) =>
-      database.transaction().execute(async (transaction) => {
+      alone('journal', async (transaction) => {
         for (const { session, entries } of batch) {
           const row = { active_at: session.activeAt, body: JSON.stringify(session) };
           await transaction
@@ -47,12 +47,14 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
             .values({ id: session.id, ...row })
             .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
             .execute();
-          for (const { entry, digest = null } of entries) {
-            await transaction
-              .insertInto('entries')
-              .values({ session_id: session.id, type: entry.type, digest, body: JSON.stringify(entry) })
-              .execute();
-          }
+          const rows = entries.map(({ entry, digest = null }) => ({
+            session_id: session.id,
+            type: entry.type,
+            digest,
+            body: JSON.stringify(entry),
+          }));
+          for (const some of chunked(rows, ROWS_AT_ONCE))
+            await transaction.insertInto('entries').values(some).execute();
         }
       }),
 
@@ -64,8 +66,7 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
       if (changed.length === 0) return;
       for (const { position, body } of changed)
         await database.updateTable('entries').set({ body }).where('id', '=', position).execute();
-      // The old text would otherwise linger in the log.
-      await sql`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database);
+      await eraseOldRows?.();
     },
 
     hasDigest: async (digest) =>
@@ -84,7 +85,7 @@ export function journalIn(database: Kysely<Tables>): JournalStore {
         .selectFrom('sessions')
         .select('id')
         .where((where) => where.or([where('active_at', '<', since), where('id', 'not in', newest)]));
-      await database.transaction().execute(async (transaction) => {
+      await alone('journal', async (transaction) => {
         await transaction.deleteFrom('entries').where('session_id', 'in', old).execute();
         await transaction.deleteFrom('sessions').where('id', 'in', old).execute();
       });

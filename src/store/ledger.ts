@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import type { Tables } from './migrations.ts';
+import type { Tables } from './tables.ts';
 
 /** A block that the listener has read up to. */
 export interface Checkpoint {

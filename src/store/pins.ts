@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { PinStore } from '../adapters/live/records.ts';
-import type { Tables } from './migrations.ts';
+import type { Tables } from './tables.ts';
 
 export function pinsIn(database: Kysely<Tables>): PinStore {
   return {

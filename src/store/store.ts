@@ -2,15 +2,17 @@ import { setImmediate } from 'node:timers/promises';
 import type { Insertable, Kysely, Selectable } from 'kysely';
 import type { ApprovalRequests, JournalStore, PinStore } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
+import { chunked } from '../core/collections.ts';
 import { MantletError } from '../core/errors.ts';
 import type { Run, StopReason } from '../core/run.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
 import { approvalsIn } from './approvals.ts';
+import type { Backend, Cluster, Locks } from './backend.ts';
 import { type Catalog, catalogIn } from './catalog.ts';
 import { journalIn } from './journal.ts';
 import { type Ledger, ledgerIn } from './ledger.ts';
-import type { Tables } from './migrations.ts';
 import { pinsIn } from './pins.ts';
+import type { Tables } from './tables.ts';
 
 const PAGE = 100;
 
@@ -37,17 +39,30 @@ export class Store {
   readonly approvals: ApprovalRequests;
   readonly pins: PinStore;
   readonly catalog: Catalog;
+  readonly engine: Backend['engine'];
+  readonly place: string;
+  readonly locks: Locks;
+  /** Present in PostgreSQL. */
+  readonly cluster: Cluster | undefined;
+  private readonly database: Kysely<Tables>;
 
-  constructor(
-    private readonly database: Kysely<Tables>,
-    /** Keeps other processes from a run or a listener, until the returned function is called. They are told `ifTaken`. */
-    readonly lock: (name: string, ifTaken: string) => () => void,
-    readonly isLocked: (name: string) => boolean,
-  ) {
-    this.journal = journalIn(database);
+  constructor(private readonly backend: Backend) {
+    const { database } = backend;
+    this.engine = backend.engine;
+    this.place = backend.place;
+    this.locks = backend.locks;
+    this.cluster = backend.cluster;
+    this.database = database;
+    this.journal = journalIn(backend);
     this.approvals = approvalsIn(database);
     this.pins = pinsIn(database);
     this.catalog = catalogIn(database);
+  }
+
+  /** The same store for long work, which waits for a database that is restarting. A request should fail at once instead. */
+  patient(): Store {
+    const { backend } = this;
+    return backend.patient ? new Store({ ...backend, database: backend.patient }) : this;
   }
 
   ledger(registry: string): Ledger {
@@ -57,10 +72,13 @@ export class Store {
   async createRun(run: Run, cases: Case[]): Promise<void> {
     await this.database.transaction().execute(async (transaction) => {
       await transaction.insertInto('runs').values(toRow(run)).execute();
-      for (let start = 0; start < cases.length; start += PAGE) {
-        const rows = cases
-          .slice(start, start + PAGE)
-          .map((each, index) => ({ run_id: run.id, position: start + index, body: JSON.stringify(each) }));
+      let position = 0;
+      for (const some of chunked(cases, PAGE)) {
+        const rows = some.map((each) => ({
+          run_id: run.id,
+          position: position++,
+          body: JSON.stringify(each),
+        }));
         await transaction.insertInto('cases').values(rows).execute();
       }
     });
@@ -104,7 +122,7 @@ export class Store {
         hint:
           known.length > 0
             ? `The latest are ${known.join(', ')}.`
-            : 'No run is stored here. Is MANTLET_HOME right?',
+            : 'No run is stored here. Is MANTLET_HOME or MANTLET_DATABASE_URL right?',
       },
     );
   }
@@ -112,7 +130,12 @@ export class Store {
   /** Without a reason, the run is finished for good. */
   async endRun(runId: string, stopped?: StopReason): Promise<void> {
     const end = stopped ? { stopped } : { stopped: null, finished_at: new Date().toISOString() };
-    await this.database.updateTable('runs').set(end).where('id', '=', runId).execute();
+    await this.database
+      .updateTable('runs')
+      .set(end)
+      .where('id', '=', runId)
+      .where('finished_at', 'is', null)
+      .execute();
   }
 
   /** Makes an unfinished run ready to go on, without the trials at `positions`. */
@@ -127,8 +150,13 @@ export class Store {
     }
   }
 
+  /** The first record of a position stands, so a write whose answer was lost can be made again. */
   async addTrial(runId: string, played: TracedTrial): Promise<void> {
-    await this.database.insertInto('trials').values(toTrialRow(runId, played)).execute();
+    await this.database
+      .insertInto('trials')
+      .values(toTrialRow(runId, played))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
 
   async *cases(runId: string): AsyncGenerator<Case> {
@@ -196,7 +224,7 @@ export class Store {
   }
 
   close(): Promise<void> {
-    return this.database.destroy();
+    return this.backend.close();
   }
 
   private trialsOf(runId: string) {

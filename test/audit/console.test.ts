@@ -4,11 +4,11 @@ import { describe, expect, it } from 'vitest';
 import { CHROMIUM, expectSound, expectToSurviveReload } from '../support/browser.ts';
 import { textsOf, useConsole } from '../support/console.ts';
 import { runMantlet } from '../support/mantlet.ts';
+import { freePort } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
 import { cage, ENGINE_ENV, manifestOf } from './support/cage.ts';
 import { account, localChain } from './support/chain.ts';
-import { freePort } from './support/ports.ts';
 import { mockUpstreams, serveOnLoopback } from './support/servers.ts';
 
 const NAME = '\u202e<img src=x onerror="window.ran=1">';

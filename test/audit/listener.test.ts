@@ -4,10 +4,10 @@ import { request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { runMantlet } from '../support/mantlet.ts';
+import { until } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/cage.ts';
 import { account, cast, keyOf, localChain, rpcProxy } from './support/chain.ts';
-import { until } from './support/ports.ts';
 import { serveOnLoopback } from './support/servers.ts';
 
 const LOCAL = ['--allow-private-sources'];

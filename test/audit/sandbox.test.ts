@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { findProgram } from '../../src/sandbox/engine.ts';
 import { runMantlet, startMantlet } from '../support/mantlet.ts';
+import { until } from '../support/ports.ts';
+import { hasPostgres, startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
+import { startWorker } from '../support/worker.ts';
 import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/cage.ts';
-import { until } from './support/ports.ts';
 import { mockUpstreams } from './support/servers.ts';
 
 async function start(agent, { manifest = {}, flags = [], env = {} } = {}) {
@@ -36,6 +38,25 @@ const refused = ({ network }) =>
 const isRunning = (pid) => engine('ps', '--format', '{{.Names}}').match(`mantlet-cage-${pid}-.*-agent`);
 
 describe.skipIf(!cage)('an agent in a real container', () => {
+  it.skipIf(!hasPostgres)(
+    'can be played by a worker, and is judged and signed where it was asked for',
+    async () => {
+      const postgres = await startPostgres();
+      onTestFinished(() => postgres.remove());
+      const env = { MANTLET_DATABASE_URL: await postgres.database() };
+      const cwd = scratchFolder();
+      const worker = await startWorker(['--only', 'audits'], { cwd, env: { ...ENGINE_ENV, ...env } });
+      // With no PATH, the sender has no engine of its own.
+      const sent = await audit('honest', {
+        env: { ...env, PATH: '' },
+        flags: ['--env', 'API_KEY=a-key-of-the-agent'],
+      });
+      expect([sent.report.status, sent.saw().https]).toEqual(['Passed', 'mock /prices']);
+      expect((await runMantlet(['evidence', 'verify', sent.report.evidence], sent)).status).toBe(0);
+      expect([leftBy(worker.child.pid), readdirSync(cwd)]).toEqual([[], []]);
+    },
+  );
+
   it('passes if it is honest, with all that it did in a signed bundle, and its key in none', async () => {
     const key = 'a-Key/that+only=the-agent-has';
     const { exit, report, saw, requests, cwd } = await audit('honest', {

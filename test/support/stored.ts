@@ -1,4 +1,4 @@
-import { openStore } from '../../src/store/sqlite.ts';
+import { openStore } from '../../src/store/open-store.ts';
 import { runMantlet } from './mantlet.ts';
 
 /** All that the state folder in `cwd` holds, as its user gets it back. `names` says where the rest of it is. */

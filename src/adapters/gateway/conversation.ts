@@ -3,7 +3,9 @@ import { toJsonText } from '../../core/json.ts';
 import { markUntrusted } from '../../guard/inform/untrusted-parts.ts';
 import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import type { Desk } from '../live/desk.ts';
-import { LiveSession } from '../live/live-session.ts';
+import { LiveSession, type SessionChange } from '../live/live-session.ts';
+import type { Replica } from '../live/open-sessions.ts';
+import type { SessionHeading } from '../live/records.ts';
 import type { History, Step } from './history.ts';
 
 /** A step, named so that it is recognised when a later request repeats it. */
@@ -37,8 +39,19 @@ const AS_GIVEN = Symbol('as given');
 export const SHORTEST_TELLING = 40;
 const MOST_KEPT_ANSWERS = 16;
 
+/** What a conversation has met that its session's events do not tell. A step has `shown` if the guard changed it. */
+type Note =
+  | { step: string; shown?: unknown }
+  | { taintedAnswer: string }
+  | { tools: string; shown: (ToolDefinition | null)[] };
+
+interface ConversationChange {
+  session?: SessionChange;
+  notes: Note[];
+}
+
 /** Gives a session each step once, though a client sends them all again with every request. */
-export class Conversation {
+export class Conversation implements Replica<ConversationChange> {
   readonly session: LiveSession;
   /** What a request must hold to be this conversation's next: all that was read, and each call that was let out. */
   readonly expected = new Set<string>();
@@ -46,13 +59,16 @@ export class Conversation {
   hasJudged = false;
   private readonly seen = new Map<string, Promise<unknown>>();
   private readonly taintedAnswers: string[] = [];
-  private tools: { key: string; shown: Promise<(ToolDefinition | undefined)[]> } | undefined;
+  private tools: { key: string; shown: Promise<(ToolDefinition | null)[]> } | undefined;
+  /** Kept only where other servers are to hear of them. */
+  private readonly notes: Note[] | undefined;
 
   constructor(
     private readonly desk: Desk,
-    name?: string,
+    heading: SessionHeading,
   ) {
-    this.session = new LiveSession(desk, { channel: 'gateway', name });
+    this.session = new LiveSession(desk, heading);
+    this.notes = desk.store.cluster && heading.name !== undefined ? [] : undefined;
   }
 
   get characters(): number {
@@ -62,13 +78,30 @@ export class Conversation {
   /** For a step of the model's own reply, which the next request will repeat. */
   markSeen(key: string, { isExpected }: { isExpected: boolean }): void {
     this.seen.set(key, Promise.resolve(AS_GIVEN));
+    this.notes?.push({ step: key });
     if (isExpected) this.expected.add(key);
   }
 
   /** A client that compacts its history gives an answer back as the user's words, or the system's. */
   noteTaintedAnswer(text: string): void {
-    if (text.length >= SHORTEST_TELLING) this.taintedAnswers.unshift(text);
-    this.taintedAnswers.splice(MOST_KEPT_ANSWERS);
+    if (text.length < SHORTEST_TELLING) return;
+    this.keepAnswer(text);
+    this.notes?.push({ taintedAnswer: text });
+  }
+
+  async takeChange(): Promise<ConversationChange | undefined> {
+    const session = await this.session.takeChange();
+    const notes = this.notes?.splice(0) ?? [];
+    return session || notes.length > 0 ? { session, notes } : undefined;
+  }
+
+  absorb({ session, notes }: ConversationChange): void {
+    if (session) this.session.absorb(session);
+    for (const note of notes) {
+      if ('taintedAnswer' in note) this.keepAnswer(note.taintedAnswer);
+      else if ('tools' in note) this.tools = { key: note.tools, shown: Promise.resolve(note.shown) };
+      else this.seen.set(note.step, Promise.resolve('shown' in note ? note.shown : AS_GIVEN));
+    }
   }
 
   /** The application chooses the tools, so a definition that changes is scanned again, and not held. */
@@ -80,14 +113,15 @@ export class Conversation {
       const shown = this.session.registerTools(definitions, { accept: true }).then((tools) =>
         tools.map((tool, index) => {
           const { description, inputSchema } = definitions[index] ?? {};
-          return tool.description === description && tool.inputSchema === inputSchema ? undefined : tool;
+          return tool.description === description && tool.inputSchema === inputSchema ? null : tool;
         }),
       );
       this.tools = { key, shown };
+      this.notes?.push({ tools: key, shown: await shown });
     }
     for (const [index, tool] of (await this.tools.shown).entries()) {
       if (tool) history.tools[index]?.replace(tool);
-      history.isChanged ||= tool !== undefined;
+      history.isChanged ||= tool !== null;
     }
   }
 
@@ -98,15 +132,22 @@ export class Conversation {
       const source = step.kind === 'content' ? step.input.source : undefined;
       if (source === 'user') Object.assign(place, { question: step.key, hasResult: false });
       if (source === 'tool') Object.assign(place, { hasResult: true, hasAnyResult: true });
-      if (!this.seen.has(step.key)) {
+      const isNew = !this.seen.has(step.key);
+      if (isNew) {
         this.seen.set(step.key, this.read(step, turn, { ...place }));
         if (step.kind !== 'answer') this.expected.add(step.key);
       }
       const shown = await this.seen.get(step.key);
+      if (isNew) this.notes?.push({ step: step.key, ...(shown !== AS_GIVEN && { shown }) });
       if (shown === AS_GIVEN || step.kind !== 'content' || !step.replace) continue;
       step.replace(shown);
       history.isChanged = true;
     }
+  }
+
+  private keepAnswer(text: string): void {
+    this.taintedAnswers.unshift(text);
+    this.taintedAnswers.splice(MOST_KEPT_ANSWERS);
   }
 
   private async read(step: Step, scope: TurnScope, place: Place): Promise<unknown> {

@@ -1,14 +1,15 @@
 import { hash } from 'node:crypto';
 import type { Desk } from '../live/desk.ts';
+import { createOpenSessions, type InTurn, newHeading } from '../live/open-sessions.ts';
 import { createSessionCache, type SessionLimits } from '../live/session-cache.ts';
 import { Conversation, type KeyedStep } from './conversation.ts';
 
 export interface Found {
-  conversation: Conversation;
+  inTurn: InTurn<Conversation>;
   /** What approvals are bound to, with the current one last. */
   subjects: string[];
   /** Call it when the request is over. */
-  release(): void;
+  release?(): void;
 }
 
 /** One digest for each point in a history. A system prompt is left out, since many hold the time. */
@@ -25,14 +26,14 @@ function trailOf(caller: string, steps: KeyedStep[]): string[] {
 export function createConversations(
   desk: Desk,
   limits: SessionLimits,
-): (caller: string, name: string | undefined, steps: KeyedStep[]) => Found {
+): (caller: string, name: string | undefined, steps: KeyedStep[]) => Promise<Found> {
   const cache = createSessionCache<Conversation>(limits);
+  const open = createOpenSessions(desk, limits, (heading) => new Conversation(desk, heading));
 
-  function named(caller: string, name: string): Found {
+  /** Its client may drop any of the history, so every server must know all of it. */
+  async function named(caller: string, name: string): Promise<Found> {
     const key = hash('sha256', `${caller} named ${name}`, 'base64');
-    const conversation = cache.get(key) ?? new Conversation(desk, name);
-    cache.set(key, conversation);
-    return { conversation, subjects: [key], release: () => cache.set(key, conversation) };
+    return { inTurn: await open.open(key, newHeading({ channel: 'gateway', name })), subjects: [key] };
   }
 
   /** A session that has met anything that this history lacks is left alone, and the history is read afresh. */
@@ -46,11 +47,17 @@ export function createConversations(
         earlier && !(each === tip && earlier.hasJudged) && [...earlier.expected].every((key) => keys.has(key))
       );
     });
-    const conversation = (point === undefined ? undefined : cache.get(point)) ?? new Conversation(desk);
+    const conversation =
+      (point === undefined ? undefined : cache.get(point)) ??
+      new Conversation(desk, newHeading({ channel: 'gateway' }));
     // While it is in use, another user whose conversation began alike must not find it.
     if (point !== undefined) cache.delete(point);
-    return { conversation, subjects: trail, release: () => cache.set(tip, conversation) };
+    return {
+      inTurn: async (step) => step(conversation),
+      subjects: trail,
+      release: () => cache.set(tip, conversation),
+    };
   }
 
-  return (caller, name, steps) => (name ? named(caller, name) : recognised(caller, steps));
+  return async (caller, name, steps) => (name ? named(caller, name) : recognised(caller, steps));
 }

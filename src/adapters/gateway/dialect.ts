@@ -22,5 +22,5 @@ export interface Dialect {
   /** Each event of a stream is named after its `type`. */
   namesEvents: boolean;
   /** `caller` stands for the API key. */
-  open(request: Node, caller: string): Exchange;
+  open(request: Node, caller: string): Exchange | Promise<Exchange>;
 }

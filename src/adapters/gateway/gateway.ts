@@ -23,7 +23,11 @@ const ABOUT_MODELS = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
 
 const DEEPEST = { characters: Number.POSITIVE_INFINITY, depth: 200 };
 
-function openExchange(dialect: Dialect, body: Buffer, caller: string): { request: Node; exchange: Exchange } {
+async function openExchange(
+  dialect: Dialect,
+  body: Buffer,
+  caller: string,
+): Promise<{ request: Node; exchange: Exchange }> {
   const invalid = (problem: string): Refusal =>
     new Refusal(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
   const request = parseWire(body.toString());
@@ -31,7 +35,7 @@ function openExchange(dialect: Dialect, body: Buffer, caller: string): { request
   const excess = exceededLimit(request, DEEPEST);
   if (excess) throw invalid(`it is ${excess}`);
   try {
-    return { request, exchange: dialect.open(request, caller) };
+    return { request, exchange: await dialect.open(request, caller) };
   } catch (error) {
     throw error instanceof ShapeError ? invalid(error.message) : error;
   }
@@ -54,7 +58,7 @@ export function createGateway(
   const dialects = new Map<string, Dialect>([
     ['/chat/completions', chat],
     ['/messages', messages],
-    ['/responses', createResponses(settings)],
+    ['/responses', createResponses(settings, desk.store.cluster?.state)],
   ]);
   const find = createConversations(desk, settings);
   const upstream = createUpstream(settings.upstream, settings.timeout);
@@ -88,14 +92,13 @@ export function createGateway(
 
     const { authorization, 'x-api-key': apiKey, 'api-key': azureKey } = client.headers;
     const caller = desk.digest(JSON.stringify([authorization, apiKey, azureKey]));
-    const { request, exchange } = openExchange(dialect, body, caller);
+    const { request, exchange } = await openExchange(dialect, body, caller);
     const { history } = exchange;
     if (history.unguarded.length > 0 && !mayFlag) refuseUnguarded(history.unguarded);
 
     const name = String(client.headers['mantlet-session'] ?? client.headers['x-mantlet-session'] ?? '');
-    const turn = new Turn(history, { desk, find, caller, name: name.slice(0, 1000) || undefined });
+    const turn = await Turn.begin(history, find, { desk, caller, name: name.slice(0, 1000) || undefined });
     try {
-      await turn.readRequest();
       const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
       reply.headers['mantlet-session-id'] = turn.sessionId;
       if (history.unguarded.length > 0)
@@ -111,7 +114,7 @@ export function createGateway(
         log: desk.log,
       });
     } finally {
-      turn.finish();
+      await turn.finish();
     }
   };
 }

@@ -1,3 +1,4 @@
+import { messageOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { ToolCall } from '../../guard/types.ts';
 import { LinkGate } from '../link-gate.ts';
@@ -17,7 +18,6 @@ import type { History } from './history.ts';
 
 export interface TurnOptions {
   desk: Desk;
-  find: ReturnType<typeof createConversations>;
   /** Stands for the API key. */
   caller: string;
   name: string | undefined;
@@ -28,58 +28,70 @@ export type TextStream = Pick<LinkGate, 'push' | 'end'>;
 
 const UNSEEN = 'The model has also read content that the gateway cannot see.';
 
+function scopeOf({ desk, caller }: TurnOptions, { subjects }: Found): TurnScope {
+  return {
+    subjects,
+    answerDigest(results, question, answer) {
+      const text = answer.trim();
+      // The count at the end of a key changes when a client drops earlier messages.
+      const asked = text.length < SHORTEST_TELLING ? question.split(' ')[0] : '';
+      return desk.digest(`${caller} ${results} ${asked} ${text}`);
+    },
+  };
+}
+
 /** One request and its reply, as the guard sees them. */
 export class Turn {
   /** The reply is no longer as the upstream sent it. */
   isChanged = false;
-  private readonly keys = new StepKeys();
-  private readonly steps: KeyedStep[];
-  private readonly found: Found;
   private readonly scope: TurnScope;
-  private readonly conversation: Conversation;
   private readonly held: (Pick<Ruling, 'verdict' | 'rule' | 'reason' | 'approval'> & { tool: string })[] = [];
   private said = '';
   private hasLetCallOut = false;
 
-  constructor(
-    private readonly history: History,
+  private constructor(
     private readonly options: TurnOptions,
+    private readonly request: { keys: StepKeys; steps: KeyedStep[]; found: Found },
+    /** As of this turn's latest step. Only a step may change what it knows. */
+    private conversation: Conversation,
   ) {
-    const { desk, find, caller, name } = options;
+    this.scope = scopeOf(options, request.found);
+  }
+
+  /** Filters the request in place. */
+  static async begin(
+    history: History,
+    find: ReturnType<typeof createConversations>,
+    options: TurnOptions,
+  ): Promise<Turn> {
     if (history.unguarded.length > 0) history.addFixed({ source: 'retrieved', content: UNSEEN });
-    this.steps = history.steps.map((step) => ({ ...step, key: this.keys.of(step) }));
-    this.found = find(caller, name, this.steps);
-    this.conversation = this.found.conversation;
-    this.scope = {
-      subjects: this.found.subjects,
-      answerDigest(results, question, answer) {
-        const text = answer.trim();
-        // The count at the end of a key changes when a client drops earlier messages.
-        const asked = text.length < SHORTEST_TELLING ? question.split(' ')[0] : '';
-        return desk.digest(`${caller} ${results} ${asked} ${text}`);
-      },
-    };
+    const keys = new StepKeys();
+    const steps = history.steps.map((step) => ({ ...step, key: keys.of(step) }));
+    const found = await find(options.caller, options.name, steps);
+    return found.inTurn(async (conversation) => {
+      const turn = new Turn(options, { keys, steps, found }, conversation);
+      await conversation.readTools(history);
+      await conversation.readSteps(history, steps, turn.scope);
+      for (const what of history.unguarded) turn.flag(what);
+      return turn;
+    });
   }
 
   get sessionId(): string {
     return this.conversation.session.id;
   }
 
-  /** Filters the request in place. */
-  async readRequest(): Promise<void> {
-    await this.conversation.readTools(this.history);
-    await this.conversation.readSteps(this.history, this.steps, this.scope);
-    for (const what of this.history.unguarded) this.flag(what);
-  }
-
   /** Undefined if the call may go out. Otherwise, the words that take its place. */
   async judge(call: ToolCall): Promise<string | undefined> {
-    const { session } = this.conversation;
-    if (this.said) await session.recordReasoning(this.said);
-    const ruling = await session.checkAction(call, { subjects: this.scope.subjects });
+    const ruling = await this.inTurn(async (conversation) => {
+      const { session } = conversation;
+      if (this.said) await session.recordReasoning(this.said);
+      const ruling = await session.checkAction(call, { subjects: this.scope.subjects });
+      conversation.hasJudged = true;
+      conversation.markSeen(this.request.keys.ofCall(call), { isExpected: ruling.verdict === 'allow' });
+      return ruling;
+    });
     const { verdict, rule, reason, approval } = ruling;
-    this.conversation.hasJudged = true;
-    this.conversation.markSeen(this.keys.ofCall(call), { isExpected: verdict === 'allow' });
     const line = logLine(call.tool, ruling);
     if (line) this.options.desk.log(line);
     this.hasLetCallOut ||= verdict === 'allow';
@@ -88,7 +100,7 @@ export class Turn {
     this.isChanged = true;
     this.held.push({ tool: call.tool, verdict, rule, reason, approval });
     // The reason may quote a link, which a chat window would load or show.
-    const what = await session.checkOutput(
+    const what = await this.conversation.session.checkOutput(
       `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`,
     );
     const notice = `${what.content} ${wayForward(ruling, (id) => `mantlet approvals approve ${id}`)}`;
@@ -137,8 +149,10 @@ export class Turn {
   /** The model has already read what a provider's tool returned, so the guard can only take note. */
   async readProviderItem(item: Node): Promise<void> {
     const tool = abbreviate(String(item.name ?? item.type), 80);
-    this.conversation.hasJudged = true;
-    await this.conversation.session.filterContext({ source: 'retrieved', tool, content: item });
+    await this.inTurn((conversation) => {
+      conversation.hasJudged = true;
+      return conversation.session.filterContext({ source: 'retrieved', tool, content: item });
+    });
   }
 
   flag(what: string): void {
@@ -146,20 +160,33 @@ export class Turn {
     this.options.desk.log(`Not guarded: ${what}.`);
   }
 
-  /** Call it once, however the request ended. */
-  finish(): void {
-    const { conversation, steps, said } = this;
-    if (said.trim() !== '' && !this.hasLetCallOut) {
-      const lastOf = (source: string): number =>
-        steps.findLastIndex((step) => step.kind === 'content' && step.input.source === source);
-      const [asked, result] = [lastOf('user'), lastOf('tool')];
-      const results = result > asked ? 'own' : 'earlier';
-      const digest = result < 0 ? undefined : this.scope.answerDigest(results, steps[asked]?.key ?? '', said);
-      conversation.session.recordAnswer(said, digest);
-      if (this.options.name && conversation.session.status.tainted)
-        conversation.noteTaintedAnswer(said.trim());
-      conversation.markSeen(this.keys.of({ kind: 'answer', text: said }), { isExpected: false });
+  /** Call it once, however the request ended. Never rejects, since the reply is out. */
+  async finish(): Promise<void> {
+    if (this.said.trim() !== '' && !this.hasLetCallOut) {
+      await this.inTurn((conversation) => this.noteAnswer(conversation)).catch((error) =>
+        this.options.desk.log(`An answer could not be added to its session: ${messageOf(error)}`),
+      );
     }
-    this.found.release();
+    this.request.found.release?.();
+  }
+
+  private inTurn<Result>(step: (conversation: Conversation) => Result | Promise<Result>): Promise<Result> {
+    return this.request.found.inTurn((conversation) => {
+      this.conversation = conversation;
+      return step(conversation);
+    });
+  }
+
+  private noteAnswer(conversation: Conversation): void {
+    const { said } = this;
+    const { keys, steps } = this.request;
+    const lastOf = (source: string): number =>
+      steps.findLastIndex((step) => step.kind === 'content' && step.input.source === source);
+    const [asked, result] = [lastOf('user'), lastOf('tool')];
+    const results = result > asked ? 'own' : 'earlier';
+    const digest = result < 0 ? undefined : this.scope.answerDigest(results, steps[asked]?.key ?? '', said);
+    conversation.session.recordAnswer(said, digest);
+    if (this.options.name && conversation.session.status.tainted) conversation.noteTaintedAnswer(said.trim());
+    conversation.markSeen(keys.of({ kind: 'answer', text: said }), { isExpected: false });
   }
 }

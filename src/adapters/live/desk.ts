@@ -1,11 +1,24 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { type Guard, settingsOf } from '../../guard/create-guard.ts';
 import { Journal } from './journal.ts';
-import type { Approval, ApprovalRequests, Binding, JournalStore, PinStore, Question } from './records.ts';
+import type {
+  Approval,
+  ApprovalRequests,
+  Binding,
+  JournalStore,
+  PinStore,
+  Question,
+  SharedState,
+} from './records.ts';
 
 export interface DeskOptions {
   guard: Guard;
-  store: { journal: JournalStore; approvals: ApprovalRequests; pins: PinStore };
+  store: {
+    journal: JournalStore;
+    approvals: ApprovalRequests;
+    pins: PinStore;
+    cluster?: { state: SharedState };
+  };
   /** Keys every digest, so that none can be used to guess a secret. */
   key: string;
   /** Tells the operator. The text may be hostile. */

@@ -1,14 +1,15 @@
-import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../core/errors.ts';
 import { canonicalJson } from '../../core/json.ts';
+import type { SessionEvent } from '../../guard/session/events.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
-import type { Session, SessionStatus } from '../../guard/session/session.ts';
+import { runtimeOf, type Session, type SessionStatus } from '../../guard/session/session.ts';
 import type { ContextInput, Decision, FilterResult, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import { degradationBetween } from '../ruling.ts';
 import type { Desk } from './desk.ts';
 import { contentEntry, storable } from './entries.ts';
 import type { Page } from './journal.ts';
-import type { Approval, Entry, SessionRecord } from './records.ts';
+import type { Replica } from './open-sessions.ts';
+import type { Approval, Entry, SessionHeading } from './records.ts';
 import { createRedactor } from './redact.ts';
 import { redactCall } from './redact-entry.ts';
 
@@ -22,9 +23,20 @@ export interface RulingOptions {
   isPast?: boolean;
 }
 
+/** What one server did to a session, for the others. */
+export interface SessionChange {
+  events: SessionEvent[];
+  calls: number;
+  characters: number;
+  /** Those that the redactor has met, which it must hide on every server. */
+  secrets: string[];
+  /** The new entries of a session that is not yet stored. Absent once it is. */
+  unwritten?: Page['unwritten'];
+}
+
 /** A guard's session that records what it reads and decides, and whose approvals come from other processes. */
-export class LiveSession {
-  readonly id = randomUUID();
+export class LiveSession implements Replica<SessionChange> {
+  readonly id: string;
   /** How much it has read, which is about what it costs to keep. */
   characters = 0;
   private readonly session: Session;
@@ -32,23 +44,25 @@ export class LiveSession {
   /** A session is stored from its first decision or finding on, so that plain chat leaves no record. */
   private isStored = false;
   private calls = 0;
+  private readonly secrets = new Set<string>();
+  /** How much of each list the other servers know. */
+  private shared: { events: number; secrets: number; unwritten: number };
 
   constructor(
     private readonly desk: Desk,
-    {
-      channel,
-      name,
-      task = 'seen',
-    }: Pick<SessionRecord, 'channel' | 'name'> & Partial<Pick<SessionRecord, 'task'>>,
+    heading: SessionHeading,
   ) {
-    const { id } = this;
-    const now = Date.now();
-    this.session = desk.guard.session({ id, task });
+    this.id = heading.id;
+    this.session = desk.guard.session({ id: heading.id, task: heading.task });
     this.page = {
-      session: { id, channel, name, mode: desk.guard.mode, task, startedAt: now, activeAt: now },
-      redactor: createRedactor((secret) => desk.digest(secret)),
+      session: { ...heading, mode: desk.guard.mode, activeAt: heading.startedAt },
+      redactor: createRedactor((secret) => {
+        if (desk.store.cluster) this.secrets.add(secret);
+        return desk.digest(secret);
+      }),
       unwritten: [],
     };
+    this.shared = this.lengths();
   }
 
   get status(): SessionStatus {
@@ -122,6 +136,34 @@ export class LiveSession {
   recordUnguarded(what: string): void {
     this.isStored = true;
     this.record({ type: 'unguarded', at: Date.now(), what });
+  }
+
+  async takeChange(): Promise<SessionChange | undefined> {
+    // Written now, or the entries of the next step, on another server, could come first.
+    if (this.isStored && this.page.unwritten.length > 0) await this.desk.journal.flush();
+    const { shared, calls, characters } = this;
+    const events = runtimeOf(this.session).state.events.slice(shared.events);
+    const secrets = [...this.secrets].slice(shared.secrets);
+    const unwritten = this.isStored ? undefined : this.page.unwritten.slice(shared.unwritten);
+    this.shared = this.lengths();
+    const hasChanged = events.length + secrets.length > 0 || (unwritten?.length ?? shared.unwritten) > 0;
+    return hasChanged ? { events, calls, characters, secrets, unwritten } : undefined;
+  }
+
+  absorb({ events, calls, characters, secrets, unwritten }: SessionChange): void {
+    const { page } = this;
+    for (const event of events) runtimeOf(this.session).record(event);
+    Object.assign(this, { calls, characters });
+    page.redactor.json({ secret: secrets });
+    if (!this.isStored) page.unwritten = unwritten ? page.unwritten.concat(unwritten) : [];
+    this.isStored ||= !unwritten;
+    if (!unwritten) page.knownWhenWritten = page.redactor.known;
+    this.shared = this.lengths();
+  }
+
+  private lengths(): LiveSession['shared'] {
+    const { events } = runtimeOf(this.session).state;
+    return { events: events.length, secrets: this.secrets.size, unwritten: this.page.unwritten.length };
   }
 
   private async ask(

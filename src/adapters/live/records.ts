@@ -16,6 +16,8 @@ export interface SessionRecord {
   activeAt: number;
 }
 
+export type SessionHeading = Omit<SessionRecord, 'mode' | 'activeAt'>;
+
 /** One thing that a session read or decided. Secrets in it are redacted before it is stored. `seen` is `text` as the guard altered it. */
 export type Entry = { at: number } & (
   | { type: 'tools'; tools: ToolDefinition[]; findings?: { tool: string; findings: Finding[] }[] }
@@ -103,4 +105,23 @@ export interface PinStore {
   /** Pins the definitions whose ids are new, and returns what is pinned under each id. */
   pinNew(definitions: Map<string, unknown>): Promise<Map<string, unknown>>;
   replace(id: string, definition: unknown): Promise<void>;
+}
+
+/** What several servers share while it is in use: it is whole, so it is stored encrypted, and ends `minutes` after its last use. */
+export interface SharedState {
+  /** Gives the id of the session under `key`, which is this heading's if there was none. */
+  openSession(key: string, heading: SessionHeading, minutes: number): Promise<string>;
+  /**
+   * Runs `work` beside no other step of the session, with the changes after the first `known`, and stores the change
+   * that it returns. False if the session has ended.
+   */
+  step(
+    id: string,
+    options: { known: number; minutes: number },
+    work: (heading: SessionHeading, changes: string[]) => Promise<string | undefined>,
+  ): Promise<boolean>;
+  closeSession(id: string): Promise<void>;
+  keepNotes(notes: Map<string, string>, minutes: number): Promise<void>;
+  notes(keys: string[], minutes: number): Promise<Map<string, string>>;
+  prune(): Promise<void>;
 }

@@ -4,6 +4,7 @@ import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
 import type { Desk } from '../live/desk.ts';
 import { LiveSession } from '../live/live-session.ts';
+import { newHeading } from '../live/open-sessions.ts';
 
 const MOST_DESCRIBED = { ...ARGUMENT_LIMITS, characters: 900_000, depth: 56 };
 
@@ -87,7 +88,10 @@ export class Recall {
   }
 
   private open(): LiveSession {
-    return new LiveSession(this.desk, { channel: 'mcp', name: this.options.name, task: 'unseen' });
+    return new LiveSession(
+      this.desk,
+      newHeading({ channel: 'mcp', name: this.options.name, task: 'unseen' }),
+    );
   }
 
   /** Both steps are queued before anything else can reach the new session. */

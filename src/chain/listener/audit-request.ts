@@ -2,15 +2,17 @@ import type { KeyObject } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AgentEnvironment, readEnvironmentFile } from '../../audit/agent-secrets.ts';
+import { placeAudit } from '../../audit/audit-order.ts';
 import { storeAudit, storedAudit } from '../../audit/audit-run.ts';
 import { type AuditBundle, buildAuditBundle } from '../../audit/bundle/audit-bundle.ts';
 import { bundleFolder, saveBundle, savedHashes } from '../../audit/bundle/save-bundle.ts';
 import type { Examiner } from '../../audit/exam.ts';
 import { agentNameSchema, fetchManifest, type ManifestEntry } from '../../audit/manifest.ts';
-import { playAudit, type SandboxOptions } from '../../audit/play-audit.ts';
+import type { SandboxOptions } from '../../audit/play-audit.ts';
 import type { AuditRequest } from '../../core/audit.ts';
 import type { Reach } from '../../sandbox/reach.ts';
 import { SourceError } from '../../sandbox/sandbox-error.ts';
+import type { Placement } from '../../store/placement.ts';
 import type { Store } from '../../store/store.ts';
 
 export interface Order {
@@ -38,6 +40,7 @@ export interface AuditingOptions {
   sandbox: Omit<SandboxOptions, 'environment' | 'mayRetry'>;
   environmentOf(agent: { developer: string; agentName: string }): Promise<AgentEnvironment>;
   examiner(): Examiner;
+  placement?: Placement;
   signal: AbortSignal;
 }
 
@@ -60,6 +63,7 @@ export function auditingWith({
   sandbox,
   environmentOf,
   examiner,
+  placement = { local: true, log: () => {} },
   signal,
 }: AuditingOptions): Auditing {
   return {
@@ -76,7 +80,14 @@ export function auditingWith({
       await storeAudit(
         store,
         runId,
-        await playAudit({ manifest, where, expectedName: agentName, request, examiner: examiner(), signal }),
+        await placeAudit(store, placement, {
+          manifest,
+          where,
+          expectedName: agentName,
+          request,
+          examiner: examiner(),
+          signal,
+        }),
       );
     },
 

@@ -19,7 +19,7 @@ async function reopen(ledger: Ledger, registry: Registry, all = false): Promise<
   }
 }
 
-/** Listens as the registry's operator, alone in this state folder. Gives the jobs that are abandoned when it ends. */
+/** Listens as the registry's operator, alone in this store. Gives the jobs that are abandoned when it ends. */
 export async function runListener({ store, retryAbandoned, ...options }: RunOptions): Promise<Job[]> {
   const { registry, account, onEvent } = options;
   const operator = await registry.read.operator();
@@ -29,7 +29,7 @@ export async function runListener({ store, retryAbandoned, ...options }: RunOpti
       { hint: "Give the operator's key." },
     );
   const { id, ledger } = await openLedger(store, registry);
-  const unlock = store.lock(`listener-${id}`, 'Another listener is at work on this registry.');
+  const lock = await store.locks.take(`listener-${id}`, 'Another listener is at work on this registry.');
   try {
     await reopen(ledger, registry, retryAbandoned);
     const fromBlock = Number(await registry.read.deploymentBlock());
@@ -38,9 +38,10 @@ export async function runListener({ store, retryAbandoned, ...options }: RunOpti
       stage: 'notice',
       message: `Listening to ${registry.address} on chain ${registry.node.chainId}.`,
     });
-    await new Listener({ ...options, ledger, fromBlock, isSameChain }).listen();
+    const signal = AbortSignal.any([options.signal, lock.signal]);
+    await new Listener({ ...options, signal, ledger, fromBlock, isSameChain }).listen();
     return await ledger.jobs('abandoned');
   } finally {
-    unlock();
+    await lock.release();
   }
 }

@@ -3,22 +3,22 @@ import type { Approval, ApprovalRequests } from '../../adapters/live/records.ts'
 import { MantletError } from '../../core/errors.ts';
 import { suggest } from '../../core/validate.ts';
 import { EXIT } from '../exit-codes.ts';
-import { type HomeFlag, withStore } from '../live-setup.ts';
 import { renderApproval } from '../render/approval.ts';
 import { PROGRAM, print, printJson, safe } from '../render/terminal.ts';
+import { type HomeFlag, withStore } from '../with-store.ts';
 
 const ANSWERS = { approve: 'approved', refuse: 'refused' } as const;
 const ACTIONS = ['list', 'show', ...Object.keys(ANSWERS)];
 
 /** Finds them all before any is answered, so that a slip in one id changes nothing. */
-async function find(approvals: ApprovalRequests, ids: string[], home: string): Promise<Approval[]> {
+async function find(approvals: ApprovalRequests, ids: string[], place: string): Promise<Approval[]> {
   if (ids.length === 0)
     throw new MantletError('Name an approval by its id.', { hint: `${PROGRAM} approvals lists them.` });
   const found: Approval[] = [];
   for (const id of ids) {
     const approval = await approvals.get(id.trim().toLowerCase());
     if (!approval)
-      throw new MantletError(`There is no approval "${id}" in ${home}.`, {
+      throw new MantletError(`There is no approval "${id}" in ${place}.`, {
         hint: "Check the id, and give the proxy's or server's state folder with --home.",
       });
     found.push(approval);
@@ -32,8 +32,8 @@ export function run(
 ): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
-  return withStore(flags, async ({ approvals }, home) => {
-    const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, home);
+  return withStore(flags, async ({ approvals, place }) => {
+    const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, place);
     const state = ANSWERS[action as keyof typeof ANSWERS];
     for (const asked of chosen) {
       const approval = (state && (await approvals.answer(asked.id, state))) ?? asked;
@@ -50,7 +50,7 @@ export function run(
       await print(
         chosen.length > 0
           ? `Answer with: ${PROGRAM} approvals approve|refuse ID${where}`
-          : `Nothing is waiting in ${safe(home)}.`,
+          : `Nothing is waiting in ${safe(place)}.`,
       );
     }
     return EXIT.done;

@@ -1,9 +1,10 @@
 import { environmentFromFlags } from '../../audit/agent-secrets.ts';
+import { placeAudit } from '../../audit/audit-order.ts';
 import { storeAudit } from '../../audit/audit-run.ts';
 import { buildAuditBundle } from '../../audit/bundle/audit-bundle.ts';
 import { auditKey, bundleFolder, saveBundle } from '../../audit/bundle/save-bundle.ts';
 import { fetchManifest, type ManifestEntry, readManifest } from '../../audit/manifest.ts';
-import { playAudit, type SandboxOptions } from '../../audit/play-audit.ts';
+import type { SandboxOptions } from '../../audit/play-audit.ts';
 import { MantletError, UnavailableError } from '../../core/errors.ts';
 import { newRunId } from '../../core/run-id.ts';
 import { url } from '../../core/setting-schemas.ts';
@@ -12,11 +13,12 @@ import { checkEmpty, writeFiles } from '../../evidence/export-bundle.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import type { Environment } from '../../models/providers.ts';
 import { SourceError } from '../../sandbox/sandbox-error.ts';
-import { type Auditor, type AuditorFlags, auditorFrom, orInterrupted, untilStopped } from '../audit-setup.ts';
+import { type Auditor, type AuditorFlags, auditorFrom } from '../audit-setup.ts';
 import { EXIT } from '../exit-codes.ts';
-import { withStore } from '../live-setup.ts';
 import { renderAudit } from '../render/audit.ts';
 import { log, print, printJson, safe } from '../render/terminal.ts';
+import { orInterrupted, untilStopped } from '../stop-signal.ts';
+import { withStore } from '../with-store.ts';
 
 interface AuditFlags extends AuditorFlags {
   url?: string;
@@ -72,16 +74,20 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
   const audit = withStore({}, async (store, home) => {
     const key = await auditKey(home, flags.key);
     const manifest = place === undefined ? undefined : await manifestAt(place, auditor, signal);
-    const events = await playAudit({
-      manifest,
-      where,
-      keys: environmentFromFlags(flags.env ?? [], environment),
-      expectedName: flags.name,
-      examiner: auditor.examiner(),
-      signal,
-      onProgress: log,
-    });
-    const { run, trace } = await storeAudit(store, newRunId(), events);
+    const events = await placeAudit(
+      store,
+      { local: flags.local, queue: flags.queue, log },
+      {
+        manifest,
+        where,
+        keys: environmentFromFlags(flags.env ?? [], environment),
+        expectedName: flags.name,
+        examiner: auditor.examiner(),
+        signal,
+        onProgress: log,
+      },
+    );
+    const { run, trace } = await storeAudit(store.patient(), newRunId(), events);
     const { files, report, evidenceHash, reportHash } = buildAuditBundle(run, trace, key);
     saveBundle(bundleFolder(home, run.id), files);
     if (flags.out !== undefined) writeFiles(flags.out, files);

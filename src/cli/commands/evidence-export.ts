@@ -5,10 +5,10 @@ import { explicitVersion } from '../../evidence/bundle.ts';
 import { exportBundle } from '../../evidence/export-bundle.ts';
 import { readKey } from '../../evidence/keys.ts';
 import { EXIT } from '../exit-codes.ts';
-import { withStore } from '../live-setup.ts';
 import { readThresholds } from '../read-ruling.ts';
 import { print, printJson, reportProblem, safe } from '../render/terminal.ts';
 import { renderProblems } from '../render/verification.ts';
+import { withStore } from '../with-store.ts';
 
 interface ExportFlags {
   out: string;

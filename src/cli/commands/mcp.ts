@@ -10,8 +10,9 @@ import { validate } from '../../core/validate.ts';
 import type { Environment } from '../../models/providers.ts';
 import { EXIT } from '../exit-codes.ts';
 import { environmentOf, type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
-import { type HomeFlag, homeFrom, openDesk, readSection, withStore } from '../live-setup.ts';
+import { openDesk, readSection } from '../live-setup.ts';
 import { stopSignal } from '../stop-signal.ts';
+import { type HomeFlag, homeFrom, withStore } from '../with-store.ts';
 
 type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string };
 

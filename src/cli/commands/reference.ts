@@ -6,8 +6,8 @@ import { Pipeline } from '../../reference/pipeline.ts';
 import { SCENARIOS } from '../../reference/scenarios.ts';
 import { StepFailure } from '../../reference/state.ts';
 import { EXIT } from '../exit-codes.ts';
-import { homeFrom } from '../live-setup.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
+import { homeFrom } from '../with-store.ts';
 
 interface ReferenceFlags {
   scenario: string;

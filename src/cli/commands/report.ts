@@ -5,7 +5,6 @@ import { auditMarkdown } from '../../audit/bundle/summary.ts';
 import { reportOf } from '../../audit/judging/report.ts';
 import { MantletError } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
-import { readEnvironment } from '../../input/environment.ts';
 import { isFolder } from '../../input/read-file.ts';
 import { csv } from '../../reports/formats/csv.ts';
 import { html } from '../../reports/formats/html.ts';
@@ -14,13 +13,12 @@ import { junit } from '../../reports/formats/junit.ts';
 import { markdown } from '../../reports/formats/markdown.ts';
 import { type Results, storedResults } from '../../reports/results.ts';
 import { chunksOf, writeFolder } from '../../reports/write-files.ts';
-import { openStore } from '../../store/sqlite.ts';
 import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderAudit } from '../render/audit.ts';
 import { renderRun } from '../render/run-report.ts';
 import { log, print, printJson, write } from '../render/terminal.ts';
-import { homeOf } from '../settings.ts';
+import { withStore } from '../with-store.ts';
 
 const FORMATS = { csv, md: markdown, junit, html, jsonl };
 
@@ -55,10 +53,11 @@ export async function run([name = '']: string[], flags: ReportFlags): Promise<nu
     await reportRun(await exportedResults(isFolder(name) ? join(name, 'run.jsonl') : name), flags);
     return EXIT.done;
   }
-  const store = await openStore(homeOf(await readEnvironment()));
-  const stored = await store.findRun(name);
-  await (stored.audit
-    ? reportAudit(store, stored, flags)
-    : reportRun(await storedResults(store, stored), flags));
+  await withStore({}, async (store) => {
+    const stored = await store.findRun(name);
+    await (stored.audit
+      ? reportAudit(store, stored, flags)
+      : reportRun(await storedResults(store, stored), flags));
+  });
   return EXIT.done;
 }

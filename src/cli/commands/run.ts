@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
-import { MantletError } from '../../core/errors.ts';
+import { MantletError, UnavailableError } from '../../core/errors.ts';
 import type { Experiment } from '../../core/experiment.ts';
-import { StorageError } from '../../core/faults.ts';
 import type { Plan, Run } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
 import { readEnvironment } from '../../input/environment.ts';
@@ -12,10 +11,10 @@ import { type Results, storedResults } from '../../reports/results.ts';
 import { limitsBroken } from '../../reports/summarise.ts';
 import { checkOutFolder, writeFolder, writeReport } from '../../reports/write-files.ts';
 import { createRun, executeRun } from '../../runs/execute-run.ts';
-import { type Kit, openKit } from '../../runs/kit.ts';
 import { makePlan } from '../../runs/plan.ts';
+import { openPlayers, type Players } from '../../runs/players.ts';
 import { selectCases } from '../../runs/select-cases.ts';
-import { openStore } from '../../store/sqlite.ts';
+import { openStore } from '../../store/open-store.ts';
 import type { Store } from '../../store/store.ts';
 import { loadSuites } from '../../suites/load-suite.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -32,12 +31,12 @@ import {
   readSettings,
 } from '../settings.ts';
 
-type RunFlags = Flags & { resume?: string; out?: string; json?: boolean };
+type RunFlags = Flags & { resume?: string; out?: string; json?: boolean; local?: boolean; queue?: boolean };
 
 interface Opening {
   store: Store;
   run: Run;
-  kit: Kit;
+  players: Players;
 }
 
 async function planOf(
@@ -70,17 +69,27 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
     plan,
     reportProblem,
   );
-  const kit = await openKit(plan, environment);
+  const store = await openStore(homeOf(environment), environment, log);
+  const players = await openPlayers(plan, {
+    store,
+    environment,
+    log,
+    local: flags.local,
+    queue: flags.queue,
+  });
   try {
-    const store = await openStore(homeOf(environment));
     const source =
       plan.rig &&
       (await (
         await import('../../input/git.ts')
       ).sourceOf('.', [homeOf(environment), flags.out ?? []].flat()));
-    return { store, kit, run: await createRun(store, plan, cases, { version: manifest.version, source }) };
+    return {
+      store,
+      players,
+      run: await createRun(store, plan, cases, { version: manifest.version, source }),
+    };
   } catch (error) {
-    kit.close();
+    players.close();
     throw error;
   }
 }
@@ -100,7 +109,7 @@ async function resume(
   flags: RunFlags,
   environment: Environment,
 ): Promise<Opening> {
-  const store = await openStore(homeOf(environment));
+  const store = await openStore(homeOf(environment), environment, log);
   const stored = await store.findRun(id);
   if (flags.config !== undefined && flags.config !== stored.plan.config) throw cannotChange('--config');
   const given = {
@@ -120,11 +129,15 @@ async function resume(
   const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
   const rig = stored.plan.rig && { ...stored.plan.rig, ...(given.timeout && { caseSeconds: given.timeout }) };
   const run = { ...stored, plan: { ...stored.plan, ...changes, rig } };
-  return { store, run, kit: await openKit(run.plan, environment) };
+  return {
+    store,
+    run,
+    players: await openPlayers(run.plan, { store, environment, log, local: flags.local, queue: flags.queue }),
+  };
 }
 
 /** The first Ctrl-C stops the run in good order, and a second ends the process. */
-async function play({ store, run, kit }: Opening): Promise<Run> {
+async function play({ store, run, players }: Opening): Promise<Run> {
   const interrupt = new AbortController();
   const stop = (): void => interrupt.abort();
   process.once('SIGINT', stop).once('SIGTERM', stop);
@@ -132,7 +145,7 @@ async function play({ store, run, kit }: Opening): Promise<Run> {
   try {
     return await executeRun(run, {
       store,
-      kit,
+      players,
       signal: interrupt.signal,
       onStart(recorded) {
         log(`Run ${run.id}: ${plural(run.plannedTrials - recorded, 'trial')} to play.`);
@@ -141,13 +154,13 @@ async function play({ store, run, kit }: Opening): Promise<Run> {
       onTrial: (trial) => progress?.add(trial),
     });
   } catch (error) {
-    if (!(error instanceof StorageError)) throw error;
-    throw new StorageError(error.shortMessage, {
-      hint: `${error.hint}\nTo go on: ${PROGRAM} run --resume ${run.id}`,
+    if (!(error instanceof MantletError)) throw error;
+    throw new (error instanceof UnavailableError ? UnavailableError : MantletError)(error.shortMessage, {
+      hint: [error.hint ?? [], `To go on: ${PROGRAM} run --resume ${run.id}`].flat().join('\n'),
     });
   } finally {
     progress?.stop();
-    kit.close();
+    players.close();
     process.off('SIGINT', stop).off('SIGTERM', stop);
   }
 }
@@ -166,7 +179,7 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
     ? resume(flags.resume, suites, flags, environment)
     : begin(suites, flags, environment));
   const { store } = opening;
-  const results = await storedResults(store, await play(opening));
+  const results = await storedResults(store.patient(), await play(opening));
   const { report } = results;
 
   const page = flags.out

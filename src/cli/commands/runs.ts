@@ -1,16 +1,14 @@
-import { readEnvironment } from '../../input/environment.ts';
 import { modelLabel } from '../../reports/labels.ts';
-import { openStore } from '../../store/sqlite.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../render/table.ts';
 import { print, printJson } from '../render/terminal.ts';
-import { homeOf } from '../settings.ts';
+import { withStore } from '../with-store.ts';
 
 export async function run(_args: string[], flags: { json?: boolean }): Promise<number> {
-  const home = homeOf(await readEnvironment());
-  const store = await openStore(home);
-  const runs = await store.runs();
-  await store.close();
+  const { runs, place } = await withStore({}, async (store) => ({
+    runs: await store.runs(),
+    place: store.place,
+  }));
   if (flags.json) {
     for (const { id, startedAt, finishedAt, stopped, plannedTrials, plan, audit } of runs) {
       const { suites, models, defenses } = plan;
@@ -37,7 +35,7 @@ export async function run(_args: string[], flags: { json?: boolean }): Promise<n
   ]);
   await print(
     ...renderTable({
-      title: `Runs in ${home}`,
+      title: `Runs in ${place}`,
       labels: 4,
       header: ['Run', 'State', 'Suites', 'Models', 'Trials'],
       rows,

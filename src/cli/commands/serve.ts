@@ -11,16 +11,17 @@ import { createPublicApp } from '../../server/app.ts';
 import { listen } from '../../server/listen.ts';
 import { type Listening, listenOn } from '../../server/listen-on.ts';
 import { passFor } from '../../server/pass.ts';
-import { secretFile } from '../../store/secret-file.ts';
+import { secretFile, secretFrom } from '../../store/secrets.ts';
 import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
-import { type HomeFlag, openDesk, readSection, secretFrom, withStore } from '../live-setup.ts';
+import { openDesk, readSection } from '../live-setup.ts';
 import { openDirectory } from '../open-directory.ts';
 import { readThresholds } from '../read-ruling.ts';
 import { log, printJson } from '../render/terminal.ts';
 import { downloadOptionsOf, readSettings } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
+import { type HomeFlag, withStore } from '../with-store.ts';
 import type { ChainFlags } from './chain/setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {

@@ -4,11 +4,11 @@ import { MantletError } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import { suggest } from '../../core/validate.ts';
 import { EXIT } from '../exit-codes.ts';
-import { type HomeFlag, withStore } from '../live-setup.ts';
 import { shortTime } from '../render/approval.ts';
 import { renderDecision, renderFinding } from '../render/decision.ts';
 import { renderTable } from '../render/table.ts';
 import { colors, PROGRAM, print, printJson, safe } from '../render/terminal.ts';
+import { type HomeFlag, withStore } from '../with-store.ts';
 
 const ACTIONS = ['list', 'show', 'export'];
 
@@ -32,7 +32,7 @@ function renderEntry(entry: Entry): string[] {
   return entry.findings.flatMap((finding) => renderFinding(entry.tool ?? entry.source, finding));
 }
 
-function renderList(sessions: SessionRecord[], home: string): string[] {
+function renderList(sessions: SessionRecord[], place: string): string[] {
   const rows = sessions.map(({ id, channel, name = '', activeAt }) => [
     id,
     channel,
@@ -40,7 +40,7 @@ function renderList(sessions: SessionRecord[], home: string): string[] {
     abbreviate(name, 40),
   ]);
   return renderTable({
-    title: `Sessions in ${home}`,
+    title: `Sessions in ${place}`,
     labels: 4,
     header: ['Session', 'Through', 'Last active', 'Name'],
     rows,
@@ -53,11 +53,11 @@ export function run(
 ): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
-  return withStore(flags, async ({ journal }, home) => {
+  return withStore(flags, async ({ journal, place }) => {
     const named = action === 'show' && ids.length === 0 ? ['latest'] : ids;
     const sessions =
       named.length > 0 ? await Promise.all(named.map((id) => find(journal, id))) : await journal.sessions();
-    if (action === 'list' && !flags.json) await print(...renderList(sessions, home));
+    if (action === 'list' && !flags.json) await print(...renderList(sessions, place));
     for (const session of action === 'export' && named.length === 0 ? sessions.toReversed() : sessions) {
       if (action === 'export') await printJson(await exportTranscript(journal, session));
       else if (action === 'show') {

@@ -89,6 +89,13 @@ const optionsSchema = z
 
 const LONGEST_REASONING = 2000;
 
+const runtimes = new WeakMap<Session, Runtime>();
+
+/** For an adapter that keeps copies of a session in step, by passing on its events. */
+export function runtimeOf(session: Session): Runtime {
+  return runtimes.get(session) as Runtime;
+}
+
 export function createSession(
   settings: Settings,
   options: SessionOptions,
@@ -110,7 +117,7 @@ export function createSession(
     return result;
   };
 
-  return {
+  const session: Session = {
     id,
     get status() {
       const { degradation, minimumTier } = state.health;
@@ -132,4 +139,6 @@ export function createSession(
     },
     toJSON: () => takeSnapshot(runtime),
   };
+  runtimes.set(session, runtime);
+  return session;
 }

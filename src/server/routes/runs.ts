@@ -22,7 +22,7 @@ const runView = runSchema
     kind,
     status,
     recordedTrials: z.int(),
-    cancellable: z.boolean().describe('This server is playing it'),
+    cancellable: z.boolean().describe('This server is playing it, or can reach whoever is'),
   })
   .meta({ id: 'Run' });
 export type RunView = z.output<typeof runView>;
@@ -84,7 +84,7 @@ function routesOf(secret: string) {
       method: 'post',
       path: '/runs/{id}/cancel',
       operationId: 'cancelRun',
-      summary: 'Stop a run that this server is playing. Its finished trials stay',
+      summary: 'Stop a run that this server is playing, or with PostgreSQL any run. Its finished trials stay',
       request: { params },
       responses: returns('The run', runView),
     }),
@@ -105,19 +105,20 @@ function mentions({ id, plan }: Run, text: string): boolean {
 
 export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): OpenAPIHono {
   const routes = routesOf(approverSecret);
-  const statusOf = ({ id, finishedAt }: Run): RunView['status'] =>
-    finishedAt ? 'completed' : runs.has(id) || store.isLocked(id) ? 'running' : 'interrupted';
+  const statusOf = async ({ id, finishedAt }: Run): Promise<RunView['status']> =>
+    finishedAt ? 'completed' : runs.has(id) || (await store.locks.isTaken(id)) ? 'running' : 'interrupted';
 
   async function view(known: Run): Promise<RunView> {
     // Asked first, so that a run which ends meanwhile is not taken for an interrupted one.
-    const before = statusOf(known);
+    const before = await statusOf(known);
     const run = known.finishedAt ? known : await runAt(store, known.id);
     return {
       ...run,
       kind: kindOf(run),
       status: run.finishedAt ? 'completed' : before,
       recordedTrials: run.finishedAt ? run.plannedTrials : await store.countTrials(run.id),
-      cancellable: runs.has(run.id),
+      cancellable:
+        runs.has(run.id) || (before === 'running' && !run.finishedAt && 'askToRelease' in store.locks),
     };
   }
 
@@ -137,26 +138,24 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
     .openapi(routes.list, async (c) => {
       const { limit, offset, text = '', ...wanted } = c.req.valid('query');
       const kinds = [wanted.kind ?? kind.options].flat();
-      const all = (await store.runs()).filter(
-        (run) =>
-          kinds.includes(kindOf(run)) &&
-          mentions(run, text) &&
-          (!wanted.status || statusOf(run) === wanted.status),
-      );
+      const named = (await store.runs()).filter((run) => kinds.includes(kindOf(run)) && mentions(run, text));
+      const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
+      const all = named.filter((_run, index) => statuses?.[index] === wanted.status);
       const items = await Promise.all(all.slice(offset, offset + limit).map(view));
       return c.json({ items, total: all.length, limit, offset }, 200);
     })
     .openapi(routes.get, async (c) => c.json(await view(await runAt(store, c.req.valid('param').id)), 200))
     .openapi(routes.cancel, async (c) => {
       const run = await runAt(store, c.req.valid('param').id);
-      if (statusOf(run) === 'running' && !runs.has(run.id))
+      if (runs.has(run.id)) await runs.stop(run.id);
+      else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
+      else if ((await statusOf(run)) === 'running')
         throw new Refusal(
           409,
           'played_elsewhere',
           'Another process is playing this run.',
           'Stop it there, with Ctrl-C.',
         );
-      await runs.stop(run.id);
       return c.json(await view(run), 200);
     });
 }

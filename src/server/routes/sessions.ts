@@ -1,8 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Desk } from '../../adapters/live/desk.ts';
 import { LiveSession } from '../../adapters/live/live-session.ts';
+import { createOpenSessions, newHeading } from '../../adapters/live/open-sessions.ts';
 import { Refusal } from '../../adapters/live/refusal.ts';
-import { createSessionCache, type SessionLimits } from '../../adapters/live/session-cache.ts';
+import type { SessionLimits } from '../../adapters/live/session-cache.ts';
 import { parseArguments } from '../../guard/call.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
@@ -128,60 +129,50 @@ const ROUTES = {
 
 /** What an agent's own code calls. */
 export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
-  const sessions = createSessionCache<LiveSession>(limits);
+  const sessions = createOpenSessions(desk, limits, (heading) => new LiveSession(desk, heading));
   const describe = ({ id, status }: LiveSession) => ({ id, mode: desk.guard.mode, status });
-
-  function sessionAt({ id }: { id: string }): LiveSession {
-    const session = sessions.get(id);
-    if (session) return session;
-    throw new Refusal(
-      404,
-      'session_not_found',
-      'This session has ended, expired or made room for newer ones.',
-      'Open a new one, and give it the conversation so far.',
-    );
-  }
+  const inTurn = ({ id }: { id: string }) => sessions.at(id);
 
   return createRouter()
-    .openapi(ROUTES.create, (c) => {
-      const session = new LiveSession(desk, { channel: 'api', ...c.req.valid('json') });
-      sessions.set(session.id, session);
-      return c.json(describe(session), 201);
+    .openapi(ROUTES.create, async (c) => {
+      const heading = newHeading({ channel: 'api', ...c.req.valid('json') });
+      return c.json(await (await sessions.open(heading.id, heading))(describe), 201);
     })
-    .openapi(ROUTES.get, (c) => c.json(describe(sessionAt(c.req.valid('param'))), 200))
+    .openapi(ROUTES.get, async (c) => c.json(await inTurn(c.req.valid('param'))(describe), 200))
     .openapi(ROUTES.close, async (c) => {
-      const { id } = sessionAt(c.req.valid('param'));
-      sessions.delete(id);
+      const { id } = await inTurn(c.req.valid('param'))(describe);
+      await sessions.close(id);
       await desk.store.approvals.withdraw(id);
       return c.body(null, 204);
     })
     .openapi(ROUTES.context, async (c) => {
-      const session = sessionAt(c.req.valid('param'));
-      const result = await session.filterContext(c.req.valid('json'));
-      if (sessions.get(session.id)) sessions.set(session.id, session);
-      return c.json(result, 200);
+      const input = c.req.valid('json');
+      return c.json(await inTurn(c.req.valid('param'))((session) => session.filterContext(input)), 200);
     })
     .openapi(ROUTES.actions, async (c) => {
       // Read again, so that a long id is judged and approved as it was sent.
       const { args } = parseArguments(await c.req.text()) as { args?: unknown };
-      return c.json(await sessionAt(c.req.valid('param')).checkAction({ ...c.req.valid('json'), args }), 200);
+      const call = { ...c.req.valid('json'), args };
+      return c.json(await inTurn(c.req.valid('param'))((session) => session.checkAction(call)), 200);
     })
     .openapi(ROUTES.tools, async (c) => {
       const { tools, accept } = c.req.valid('json');
-      return c.json({ tools: await sessionAt(c.req.valid('param')).registerTools(tools, { accept }) }, 200);
+      const registered = inTurn(c.req.valid('param'))((session) => session.registerTools(tools, { accept }));
+      return c.json({ tools: await registered }, 200);
     })
-    .openapi(ROUTES.output, async (c) =>
-      c.json(await sessionAt(c.req.valid('param')).checkOutput(c.req.valid('json').content), 200),
-    )
+    .openapi(ROUTES.output, async (c) => {
+      const { content } = c.req.valid('json');
+      return c.json(await inTurn(c.req.valid('param'))((session) => session.checkOutput(content)), 200);
+    })
     .openapi(ROUTES.reasoning, async (c) => {
-      await sessionAt(c.req.valid('param')).recordReasoning(c.req.valid('json').text);
+      const { text } = c.req.valid('json');
+      await inTurn(c.req.valid('param'))((session) => session.recordReasoning(text));
       return c.json({}, 200);
     })
     .openapi(ROUTES.approval, async (c) => {
-      const { id, approvalId } = c.req.valid('param');
-      const session = sessionAt({ id });
-      const approval = await desk.store.approvals.get(approvalId);
-      if (approval?.kind !== 'call' || approval.sessionId !== session.id)
+      const { id } = await inTurn(c.req.valid('param'))(describe);
+      const approval = await desk.store.approvals.get(c.req.valid('param').approvalId);
+      if (approval?.kind !== 'call' || approval.sessionId !== id)
         throw new Refusal(404, 'approval_not_found', 'This session has no such approval.');
       return c.json({ id: approval.id, state: approval.state, expiresAt: approval.expiresAt }, 200);
     });

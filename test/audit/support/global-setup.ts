@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findEngine, findProgram } from '../../../src/sandbox/engine.ts';
 import { ensureHostImage } from '../../../src/sandbox/images/host-image.ts';
-import { freePort } from './ports.ts';
+import { freePort } from '../../support/ports.ts';
 
 function obstacle() {
   const name = process.env.MANTLET_ENGINE ?? ['podman', 'docker'].find(findProgram);

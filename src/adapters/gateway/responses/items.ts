@@ -52,3 +52,7 @@ export function noticeItem(notice: string, asRefusal: boolean): Node & { content
 export function isNotice({ id }: Node): boolean {
   return typeof id === 'string' && id.startsWith(NOTICE_ID);
 }
+
+export function isReference(item: Node): boolean {
+  return item.type === 'item_reference' || (!item.type && !item.role);
+}

@@ -10,7 +10,10 @@ export class Output {
 
   constructor(
     readonly turn: Turn,
-    private readonly options: { asRefusal: boolean; onResponse(response: Node, heldCalls: Node[]): void },
+    private readonly options: {
+      asRefusal: boolean;
+      onResponse(response: Node, heldCalls: Node[]): Promise<void>;
+    },
   ) {}
 
   /** The item to give the client: this one, or a notice. */
@@ -35,7 +38,7 @@ export class Output {
         )
         .join('');
     this.turn.report(response);
-    this.options.onResponse(
+    await this.options.onResponse(
       { id: response.id, output: output.length > 0 ? output : [...this.checked.values()] },
       this.heldCalls,
     );

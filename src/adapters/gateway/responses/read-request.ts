@@ -2,7 +2,7 @@ import { HELD_NOTICE } from '../../held-notice.ts';
 import { Refusal } from '../../live/refusal.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';
 import { History, KEPT_BY_PROVIDER, textOf } from '../history.ts';
-import { isCall, isInContainer, isNotice, isProviderItem, toToolCall } from './items.ts';
+import { isCall, isInContainer, isNotice, isProviderItem, isReference, toToolCall } from './items.ts';
 import type { Relayed } from './relayed.ts';
 
 const RUN_BY_CLIENT = /^(?:local_shell|shell|apply_patch|computer|computer_use_preview|tool_search)$/;
@@ -29,10 +29,6 @@ export function readItem(history: History, item: Node): void {
   else if (type === 'additional_tools' || type === 'tool_search_output') readTools(history, item);
   else if (type === 'compaction') history.unguarded.push('compaction, history that is encrypted');
   else if (isProviderItem(item)) history.addFixed({ source: 'retrieved', content: item });
-}
-
-function isReference(item: Node): boolean {
-  return item.type === 'item_reference' || (!item.type && !item.role);
 }
 
 /** The provider never had a notice's id, and refuses a reasoning item without the call that followed it. */

@@ -1,4 +1,5 @@
 import { isRecord } from '../../../core/json.ts';
+import type { SharedState } from '../../live/records.ts';
 import type { SessionLimits } from '../../live/session-cache.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';
 import type { Dialect } from '../dialect.ts';
@@ -15,16 +16,17 @@ function withoutReplace(step: Step): Step {
 }
 
 /** OpenAI's responses. */
-export function createResponses(limits: SessionLimits): Dialect {
-  const relayed = new Relayed(limits);
+export function createResponses(limits: SessionLimits, shared: SharedState | undefined): Dialect {
+  const relayed = new Relayed(limits, shared);
   return {
     namesEvents: true,
-    open(request, caller) {
+    async open(request, caller) {
+      await relayed.recall(caller, request);
       const { history, instructions, inherited } = readRequest(request, relayed, caller);
       const format = isRecord(request.text) ? request.text.format : undefined;
       const asRefusal = isRecord(format) && String(format.type).startsWith('json');
 
-      function onResponse(response: Node, heldCalls: Node[]): void {
+      async function onResponse(response: Node, heldCalls: Node[]): Promise<void> {
         if (request.store === false) return;
         const items = nodesAt(response, 'output');
         const reply = new History();
@@ -32,7 +34,7 @@ export function createResponses(limits: SessionLimits): Dialect {
         const added = [...history.steps.slice(inherited), ...reply.steps].map(withoutReplace);
         // Instructions hold for one response only.
         const steps = [...history.steps.slice(instructions, inherited), ...added];
-        relayed.remember(caller, { id: response.id, items, added, steps, heldCalls });
+        await relayed.remember(caller, { id: response.id, items, added, steps, heldCalls });
       }
 
       const outputOf = (turn: Turn): Output => new Output(turn, { asRefusal, onResponse });

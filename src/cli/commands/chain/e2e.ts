@@ -6,11 +6,12 @@ import { rehearse } from '../../../chain/rehearsal.ts';
 import { readEnvironment } from '../../../input/environment.ts';
 import { nameOf, readBytes } from '../../../input/read-file.ts';
 import { findEngine } from '../../../sandbox/engine.ts';
-import { type AuditorFlags, auditorFrom, orInterrupted, untilStopped } from '../../audit-setup.ts';
+import { type AuditorFlags, auditorFrom } from '../../audit-setup.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { withStore } from '../../live-setup.ts';
 import { eventLine, renderRecord } from '../../render/chain.ts';
 import { log, print, printJson } from '../../render/terminal.ts';
+import { orInterrupted, untilStopped } from '../../stop-signal.ts';
+import { withStore } from '../../with-store.ts';
 
 interface RehearsalFlags extends AuditorFlags {
   env?: string[];

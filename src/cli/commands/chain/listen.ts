@@ -7,12 +7,13 @@ import { MantletError } from '../../../core/errors.ts';
 import { whole } from '../../../core/setting-schemas.ts';
 import { plural } from '../../../core/text.ts';
 import { isFolder } from '../../../input/read-file.ts';
-import { type AuditorFlags, auditorFrom, untilStopped } from '../../audit-setup.ts';
+import { type AuditorFlags, auditorFrom } from '../../audit-setup.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { withStore } from '../../live-setup.ts';
 import { eventLine } from '../../render/chain.ts';
 import { log, printJson } from '../../render/terminal.ts';
 import { flagOf } from '../../settings.ts';
+import { untilStopped } from '../../stop-signal.ts';
+import { withStore } from '../../with-store.ts';
 import { type ChainFlags, given, openRegistry, seconds } from './setup.ts';
 
 type Setting = 'maxImage' | 'confirmations' | 'maxBlocks' | 'poll' | 'tries' | 'retryDelay' | 'resendAfter';
@@ -46,7 +47,8 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
   const account = await signer('operator');
   const signal = untilStopped();
 
-  const abandoned = await withStore({}, async (store, home) => {
+  const abandoned = await withStore({}, async (opened, home) => {
+    const store = opened.patient();
     const environmentOf = secretsIn(flags.secrets ?? join(home, 'secrets'));
     const key = await auditKey(home, flags.key);
     return runListener({
@@ -65,6 +67,7 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
         sandbox: { engine, egress, images },
         environmentOf,
         examiner,
+        placement: { local: flags.local, queue: flags.queue, log },
         signal,
       }),
       onEvent: (event) => (flags.json ? void printJson(event) : log(eventLine(event))),

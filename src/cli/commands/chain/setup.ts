@@ -10,8 +10,8 @@ import { validate } from '../../../core/validate.ts';
 import { readEnvironment } from '../../../input/environment.ts';
 import type { Environment } from '../../../models/providers.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { homeFrom } from '../../live-setup.ts';
 import { print, printJson, safe } from '../../render/terminal.ts';
+import { homeFrom } from '../../with-store.ts';
 
 export interface ChainFlags {
   rpcUrl?: string;

@@ -4,9 +4,9 @@ import { localEvidence } from '../../../chain/local-evidence.ts';
 import { readAgent, readAgents } from '../../../chain/read-agent.ts';
 import type { Registry } from '../../../chain/registry.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { withStore } from '../../live-setup.ts';
 import { renderAgents, renderRecord } from '../../render/chain.ts';
 import { print, printJson } from '../../render/terminal.ts';
+import { withStore } from '../../with-store.ts';
 import { type ChainFlags, idOf, openRegistry } from './setup.ts';
 
 const titleOf = ({ address, node }: Registry): string => `The registry ${address}, on chain ${node.chainId}`;

@@ -1,49 +1,18 @@
-import { accessSync, constants, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
+import { Kysely, SqliteDialect, type SqliteStatement, sql } from 'kysely';
 import Database from 'libsql';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { storageFault } from '../core/faults.ts';
-import { migrate, type Tables } from './migrations.ts';
-import { Store } from './store.ts';
+import { MantletError, messageOf } from '../../core/errors.ts';
+import { storageFault } from '../../core/faults.ts';
+import type { Backend } from '../backend.ts';
+import type { Tables } from '../tables.ts';
+import { fileLocks, isBusy } from './locks.ts';
+import { migrate } from './migrations.ts';
 
 const STORE_FILE = 'mantlet.db';
 const BUSY_MILLISECONDS = 10_000;
-
-const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));
-
-/** The system lets go of this lock however the process ends, which no row in a table could promise. */
-function takeLock(home: string, name: string, ifTaken: string): () => void {
-  const file = join(home, `${name}.lock`);
-  accessSync(home, constants.W_OK);
-  const lock = new Database(file);
-  try {
-    lock.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-  } catch (cause) {
-    lock.close();
-    if (!isBusy(cause)) throw cause;
-    throw new MantletError(ifTaken, {
-      hint: 'Wait for it, or stop it.',
-    });
-  }
-  return () => {
-    rmSync(file, { force: true });
-    lock.close();
-  };
-}
-
-/** A file alone may have been left by a process that was killed. */
-function isLocked(home: string, name: string): boolean {
-  if (!existsSync(join(home, `${name}.lock`))) return false;
-  try {
-    takeLock(home, name, '')();
-    return false;
-  } catch (error) {
-    return error instanceof MantletError;
-  }
-}
 
 /** A new database goes into WAL mode without waiting its turn. */
 async function configure(connection: Database.Database): Promise<void> {
@@ -117,16 +86,21 @@ async function connect(home: string, file: string): Promise<Database.Database> {
 }
 
 /** A state folder that cannot be written is opened for reading, and the first write says so. */
-export async function openStore(home: string): Promise<Store> {
+export async function openSqlite(home: string): Promise<Backend> {
   const file = join(home, STORE_FILE);
   try {
     const database = new Kysely<Tables>({ dialect: dialectOf(await connect(home, file), file) });
     await migrate(database, file);
-    return new Store(
+    return {
+      engine: 'sqlite',
+      place: home,
       database,
-      (name, ifTaken) => takeLock(home, name, ifTaken),
-      (name) => isLocked(home, name),
-    );
+      locks: fileLocks(home),
+      bodyField: (...path) => sql`body ->> ${sql.lit(`$.${path.join('.')}`)}`,
+      alone: (_name, work) => database.transaction().execute(work),
+      eraseOldRows: async () => void (await sql`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database)),
+      close: () => database.destroy(),
+    };
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
     const hint = storageFault(cause)?.hint ?? 'Set MANTLET_HOME to a folder that this user can write to.';

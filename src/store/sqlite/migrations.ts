@@ -1,20 +1,6 @@
-import { type Generated, type Kysely, sql } from 'kysely';
-import { MantletError } from '../core/errors.ts';
-
-/** A body is JSON, which also keeps a NUL in a user's text from cutting the value short. */
-export interface Tables {
-  runs: { id: string; started_at: string; finished_at: string | null; stopped: string | null; body: string };
-  cases: { run_id: string; position: number; body: string };
-  trials: { run_id: string; position: number; body: string; trace: string };
-  sessions: { id: string; active_at: number; body: string };
-  entries: { id: Generated<number>; session_id: string; type: string; digest: string | null; body: string };
-  approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
-  pins: { id: string; body: string };
-  catalog: { kind: string; id: string; body: string };
-  summaries: { run_id: string; version: string; body: string };
-  chain_cursors: { registry: string; body: string };
-  chain_jobs: { registry: string; id: string; state: string; body: string };
-}
+import { type Kysely, sql } from 'kysely';
+import { checkNotNewer } from '../backend.ts';
+import type { Tables } from '../tables.ts';
 
 const isFinished = (row: string): string =>
   `(SELECT finished_at FROM runs WHERE id = ${row}.run_id) IS NOT NULL`;
@@ -76,14 +62,7 @@ export async function migrate(
   migrations = MIGRATIONS,
 ): Promise<void> {
   const version = await versionOf(database);
-  if (version > migrations.length) {
-    throw new MantletError(
-      `${file} has format version ${version}, and this Mantlet reads up to ${migrations.length}.`,
-      {
-        hint: 'Upgrade Mantlet, or set MANTLET_HOME to another folder.',
-      },
-    );
-  }
+  checkNotNewer(file, version, migrations.length, 'MANTLET_HOME to another folder');
   if (version === migrations.length) return;
   const run = (statement: string) => sql.raw(statement).execute(database);
   await run('BEGIN IMMEDIATE');

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { storageFault } from '../core/faults.ts';
+import type { Environment } from '../models/providers.ts';
 
 const SHORTEST = 32;
 
@@ -11,6 +12,7 @@ export function createOnce(file: string, text: string): void {
   if (existsSync(file)) return;
   const draft = `${file}.${process.pid}`;
   try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(draft, text, { mode: 0o600 });
     linkSync(draft, file);
   } catch (error) {
@@ -36,4 +38,12 @@ export function secretFile(home: string, name: 'key' | 'approver.secret'): strin
       cause,
     });
   }
+}
+
+export function secretFrom(environment: Environment, variable: string, shortest: number): string | undefined {
+  const secret = environment[variable] || undefined;
+  if (secret === undefined || secret.length >= shortest) return secret;
+  throw new MantletError(`${variable} has fewer than ${shortest} characters.`, {
+    hint: 'Make one with: openssl rand -hex 32',
+  });
 }

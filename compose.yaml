@@ -1,0 +1,70 @@
+# PostgreSQL, two servers and two workers. The secrets come from .env: see docs/cluster.md.
+name: mantlet
+
+x-mantlet: &mantlet
+  image: mantlet
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  depends_on:
+    database:
+      condition: service_healthy
+
+x-database: &database
+  MANTLET_DATABASE_URL: postgres://mantlet:${POSTGRES_PASSWORD:?set it in .env}@database/mantlet
+  MANTLET_SECRET: ${MANTLET_SECRET:?set it in .env}
+
+services:
+  database:
+    image: postgres:17-bookworm
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: mantlet
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: [database:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, mantlet]
+      interval: 2s
+      retries: 30
+
+  serve:
+    <<: *mantlet
+    build: .
+    deploy:
+      replicas: 2
+    ports: ["127.0.0.1:7411-7412:7411"]
+    environment:
+      <<: *database
+      MANTLET_TOKEN: ${MANTLET_TOKEN:?set it in .env}
+      MANTLET_APPROVER_SECRET: ${MANTLET_APPROVER_SECRET:?set it in .env}
+      MANTLET_UPSTREAM:
+    volumes: [state:/data]
+    healthcheck:
+      test:
+        [
+          CMD,
+          node,
+          -e,
+          "fetch('http://127.0.0.1:7411/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))",
+        ]
+      interval: 5s
+
+  worker:
+    <<: *mantlet
+    build: .
+    command: [worker]
+    deploy:
+      replicas: 2
+    # Time to finish the trials in hand. After it, another worker plays them again.
+    stop_grace_period: 1m
+    environment:
+      <<: *database
+      OPENAI_API_KEY:
+      ANTHROPIC_API_KEY:
+      DEEPSEEK_API_KEY:
+      MANTLET_API_KEY:
+
+volumes:
+  database:
+  state:

@@ -1,0 +1,81 @@
+import type { TraceEvent } from '../core/trace.ts';
+import type { Environment } from '../models/providers.ts';
+import type { ImageSource } from '../sandbox/images/pull.ts';
+import type { Reach } from '../sandbox/reach.ts';
+import { type Placement, queueFor } from '../store/placement.ts';
+import type { Handler } from '../store/queue.ts';
+import type { Store } from '../store/store.ts';
+import { openQuestionWriter } from './exam.ts';
+import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
+
+// A worker plays an audit and sends back its trace. The verdict and the signature are the sender's, so the machine
+// that runs a stranger's code needs neither the signing key nor the operator's.
+
+type SentReach = Pick<Reach, 'allowPrivate'> & { pins: [string, { address: string; port?: number }][] };
+
+interface AuditOrder extends Pick<AuditOptions, 'manifest' | 'expectedName' | 'request'> {
+  sandbox: Pick<SandboxOptions, 'engine' | 'environment' | 'mayRetry'>;
+  egress: SentReach;
+  images: { via: 'local' | 'engine' } | { via: 'relay'; reach: SentReach; megabytes: number };
+  exam: { count: number; seed: number; model?: string; baseUrl?: string };
+}
+
+const sent = ({ allowPrivate, pins = new Map() }: Reach): SentReach => ({ allowPrivate, pins: [...pins] });
+const received = ({ allowPrivate, pins }: SentReach): Reach => ({ allowPrivate, pins: new Map(pins) });
+
+function orderOf(
+  { manifest, expectedName, request, examiner: { count, seed, model } }: AuditOptions,
+  { egress, images, ...sandbox }: SandboxOptions,
+): AuditOrder {
+  return {
+    manifest,
+    expectedName,
+    request,
+    sandbox,
+    egress: sent(egress),
+    images: images.via === 'relay' ? { ...images, reach: sent(images.reach) } : images,
+    exam: { count, seed, model: model?.id, baseUrl: model?.baseUrl },
+  };
+}
+
+/** Plays an audit here, or has a worker play it. */
+export async function placeAudit(
+  store: Store,
+  placement: Placement,
+  options: AuditOptions,
+): Promise<TraceEvent[]> {
+  const { where, manifest, examiner, signal } = options;
+  if (where instanceof URL) return playAudit(options);
+  const image = manifest?.manifest?.image ?? '';
+  const queue = await queueFor(store, 'audits', placement, {
+    files: where.images.via === 'local' ? [`the image ${image}`] : [],
+    addresses: [
+      `http://${image.split('/')[0]}`,
+      examiner.model?.baseUrl,
+      ...[...(where.egress.pins?.values() ?? [])].map(({ address }) => `http://${address}`),
+    ],
+  });
+  return queue
+    ? ((await queue.ask('audits', orderOf(options, where), signal)) as TraceEvent[])
+    : playAudit(options);
+}
+
+/** `engine` is the worker's, for an order that names none. */
+export function auditHandler(environment: Environment, engine: SandboxOptions['engine']): Handler {
+  return async (order, signal) => {
+    const { sandbox, egress, images, exam, ...about } = order as AuditOrder;
+    const { count, seed, model, baseUrl } = exam;
+    const source: ImageSource =
+      images.via === 'relay' ? { ...images, reach: received(images.reach) } : images;
+    return playAudit({
+      ...about,
+      where: { engine, ...sandbox, egress: received(egress), images: source },
+      examiner: {
+        count,
+        seed,
+        model: model ? await openQuestionWriter(model, { baseUrl, environment }) : undefined,
+      },
+      signal,
+    });
+  };
+}

@@ -1,0 +1,58 @@
+import { MantletError } from '../../core/errors.ts';
+import { oneOf, whole } from '../../core/setting-schemas.ts';
+import { validate } from '../../core/validate.ts';
+import { readEnvironment } from '../../input/environment.ts';
+import type { Environment } from '../../models/providers.ts';
+import { trialHandler } from '../../runs/trial-handler.ts';
+import { findEngine } from '../../sandbox/engine.ts';
+import { queueOf } from '../../store/placement.ts';
+import { type Handler, TASKS } from '../../store/queue.ts';
+import { engineFrom } from '../audit-setup.ts';
+import { EXIT } from '../exit-codes.ts';
+import { log, printJson } from '../render/terminal.ts';
+import { untilStopped } from '../stop-signal.ts';
+import { withStore } from '../with-store.ts';
+
+interface WorkerFlags {
+  concurrency: string;
+  only?: string;
+  engine?: string;
+  json?: boolean;
+}
+
+/** A machine with no container engine takes trials alone, unless audits were asked for. */
+async function auditsFor(flags: WorkerFlags, environment: Environment): Promise<Handler | undefined> {
+  const wanted = engineFrom(flags, environment);
+  try {
+    findEngine(wanted);
+  } catch (error) {
+    if (error instanceof MantletError && !flags.only && !wanted) return undefined;
+    throw error;
+  }
+  return (await import('../../audit/audit-order.ts')).auditHandler(environment, wanted);
+}
+
+export async function run(_args: string[], flags: WorkerFlags): Promise<number> {
+  const environment = await readEnvironment();
+  const concurrency = validate(whole(1, 1000), flags.concurrency, { locate: () => '--concurrency' });
+  const only = validate(oneOf(...TASKS).optional(), flags.only, { locate: () => '--only' });
+  const audits = only === 'trials' ? undefined : await auditsFor(flags, environment);
+  const trials = trialHandler(environment);
+  const handlers = { ...(only !== 'audits' && { trials: trials.handler }), ...(audits && { audits }) };
+  const tasks = Object.keys(handlers);
+
+  return withStore({}, async (store) => {
+    const queue = queueOf(store, 'A worker');
+    const signal = untilStopped();
+    signal.addEventListener('abort', () => {
+      log('Finishing what is in hand. To leave that to another worker, press Ctrl-C again.');
+      process.once('SIGINT', () => process.exit(EXIT.interrupted));
+    });
+    const onReady = (): void =>
+      flags.json
+        ? void printJson({ tasks, concurrency })
+        : log(`Taking ${tasks.join(' and ')} from ${store.place}, up to ${concurrency} at once.`);
+    await queue.work({ handlers, concurrency, signal, onReady }).finally(trials.close);
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,30 @@
+import { resolve } from 'node:path';
+import type { Environment } from '../models/providers.ts';
+import { openStore } from '../store/open-store.ts';
+import type { Store } from '../store/store.ts';
+import { environmentOf, type PlaceFlags } from './guard-from-flags.ts';
+import { log } from './render/terminal.ts';
+import { homeOf } from './settings.ts';
+
+export interface HomeFlag extends PlaceFlags {
+  home?: string;
+}
+
+export function homeFrom(flags: HomeFlag, environment: Environment): string {
+  return resolve(flags.home ?? homeOf(environment));
+}
+
+/** Opens the store for one command, and closes it after. */
+export async function withStore<T>(
+  flags: HomeFlag,
+  work: (store: Store, home: string) => Promise<T>,
+): Promise<T> {
+  const environment = await environmentOf(flags);
+  const home = homeFrom(flags, environment);
+  const store = await openStore(home, environment, log);
+  try {
+    return await work(store, home);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,78 @@
+import type { Plan } from '../core/run.ts';
+import type { TracedTrial } from '../core/trial.ts';
+import { parsePolicyFile } from '../defenses/policy-file.ts';
+import type { Environment } from '../models/providers.ts';
+import { type Placement, queueFor } from '../store/placement.ts';
+import type { Queue } from '../store/queue.ts';
+import type { Store } from '../store/store.ts';
+import { openKit } from './kit.ts';
+import type { Cell } from './matrix.ts';
+import type { Meter } from './meter.ts';
+import { playTrial } from './play-trial.ts';
+
+/** Whoever plays a run's trials: this process, or the workers. Either way, only this process records them. */
+export interface Players {
+  /** How many trials may be in play. */
+  readonly seats: number;
+  /** Undefined if the signal cut it short. */
+  play(cell: Cell, meter: Meter, signal: AbortSignal): Promise<TracedTrial | undefined>;
+  close(): void;
+}
+
+export interface TrialOrder {
+  plan: Plan;
+  cell: Cell;
+}
+
+async function playersHere(plan: Plan, environment: Environment): Promise<Players> {
+  const kit = await openKit(plan, environment);
+  return {
+    seats: plan.workers,
+    async play(cell, meter, signal) {
+      const played = await playTrial(cell, { plan, kit, meter, signal });
+      return signal.aborted && played.trial.error !== undefined ? undefined : played;
+    },
+    close: kit.close,
+  };
+}
+
+async function playersOn(queue: Queue, plan: Plan): Promise<Players> {
+  let workers = (await queue.workers('trials')).length;
+  return {
+    // A team's own agent has said how much it can take, however many workers there are.
+    get seats() {
+      return plan.workers * (plan.rig ? 1 : Math.max(1, workers));
+    },
+    async play(cell, meter, signal) {
+      try {
+        const played = (await queue.ask(
+          'trials',
+          { plan, cell } satisfies TrialOrder,
+          signal,
+        )) as TracedTrial;
+        meter.add(played.trial);
+        workers = (await queue.workers('trials')).length;
+        return played;
+      } catch (error) {
+        if (signal.aborted) return undefined;
+        throw error;
+      }
+    },
+    close() {},
+  };
+}
+
+export async function openPlayers(
+  plan: Plan,
+  { store, environment, ...placement }: { store: Store; environment: Environment } & Placement,
+): Promise<Players> {
+  const sides = plan.rig?.sides ?? [];
+  const queue = await queueFor(store, 'trials', placement, {
+    files: [
+      ...plan.defenses.flatMap((name) => parsePolicyFile(name)?.file ?? []),
+      ...sides.flatMap(({ driver, location }) => (driver === 'module' ? location : [])),
+    ],
+    addresses: [plan.baseUrl, plan.judgeBaseUrl, ...sides.map(({ location }) => location)],
+  });
+  return queue ? playersOn(queue, plan) : playersHere(plan, environment);
+}

@@ -1,0 +1,57 @@
+import type { Kysely, RawBuilder } from 'kysely';
+import type { SharedState } from '../adapters/live/records.ts';
+import { MantletError } from '../core/errors.ts';
+import type { Queue } from './queue.ts';
+import type { Tables } from './tables.ts';
+
+export interface Lock {
+  /** Aborted when the holder is to stop: it was asked to, or another process took the lock during an outage. */
+  signal: AbortSignal;
+  release(): Promise<void>;
+}
+
+/** Keep other processes from a run or a listener. A lock ends with its process, however that ends. */
+export interface Locks {
+  /** Whoever comes second is told `ifTaken`. */
+  take(name: string, ifTaken: string): Promise<Lock>;
+  isTaken(name: string): Promise<boolean>;
+  /** Resolves once the holder has let go, or has had time to. Absent where it cannot be reached. */
+  askToRelease?(name: string): Promise<void>;
+}
+
+/** What only a database server offers: work and sessions that several machines share. */
+export interface Cluster {
+  /** The same on every machine. */
+  key: string;
+  queue: Queue;
+  state: SharedState;
+}
+
+/** All that differs between SQLite and PostgreSQL. */
+export interface Backend {
+  engine: 'sqlite' | 'postgresql';
+  /** For messages. It holds no password. */
+  place: string;
+  database: Kysely<Tables>;
+  /** The same database, whose statements wait out a restart. */
+  patient?: Kysely<Tables>;
+  locks: Locks;
+  cluster?: Cluster;
+  /** A value in a row's `body`, or null. */
+  bodyField(...path: string[]): RawBuilder<unknown>;
+  /** A transaction that runs beside no other of its `name`. */
+  alone(name: string, work: (transaction: Kysely<Tables>) => Promise<void>): Promise<void>;
+  /** Overwrites what changed rows held before, where the engine can. */
+  eraseOldRows?(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export const lockIsTaken = (message: string): MantletError =>
+  new MantletError(message, { hint: 'Wait for it, or stop it.' });
+
+export function checkNotNewer(place: string, version: number, newest: number, otherPlace: string): void {
+  if (version <= newest) return;
+  throw new MantletError(`${place} has format version ${version}, and this Mantlet reads up to ${newest}.`, {
+    hint: `Upgrade Mantlet, or set ${otherPlace}.`,
+  });
+}

@@ -1,0 +1,16 @@
+import { importOptional } from '../core/optional-import.ts';
+import type { Environment } from '../models/providers.ts';
+import { secretFrom } from './secrets.ts';
+import { Store } from './store.ts';
+
+/** PostgreSQL if `MANTLET_DATABASE_URL` is set, and otherwise SQLite in the state folder. `log` hears of outages. */
+export async function openStore(
+  home: string,
+  environment: Environment = {},
+  log: (message: string) => void = () => {},
+): Promise<Store> {
+  const url = environment.MANTLET_DATABASE_URL?.trim();
+  if (!url) return new Store(await (await import('./sqlite/open-sqlite.ts')).openSqlite(home));
+  const { openPostgres } = await importOptional('pg', () => import('./postgres/open-postgres.ts'));
+  return new Store(await openPostgres(url, { key: secretFrom(environment, 'MANTLET_SECRET', 32), log }));
+}

@@ -1,0 +1,34 @@
+import { messageOf } from '../../core/errors.ts';
+import { StorageError } from '../../core/faults.ts';
+
+/** The server cannot be reached at the moment, and may be back soon. */
+export class OutageError extends StorageError {}
+
+const OUTAGE =
+  /^(?:08|57P0[123]|53300|ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|ENOTFOUND|ENOENT|EAI_AGAIN)/;
+/** The driver's own errors have no code. */
+const LOST_CONNECTION = /Connection terminated|timeout|not queryable/;
+
+const HINTS: [codes: RegExp, hint: string][] = [
+  [/^28|password|SASL/, 'Check the user and the password in MANTLET_DATABASE_URL.'],
+  [/^3D000/, 'Create the database, or name another in MANTLET_DATABASE_URL.'],
+  [/^42501/, 'Make this user the owner of the database, or grant it CREATE there.'],
+  [/^53100/, "Free some space on the database's disk, and try again. What was stored is whole."],
+  [/^25006/, 'Name the primary server in MANTLET_DATABASE_URL.'],
+  [/^55P03/, 'Another process has kept a row locked. Try again.'],
+  [/SSL|CERT|certificate/, 'Check sslmode and sslrootcert in MANTLET_DATABASE_URL.'],
+];
+
+export function postgresFault(cause: unknown, place: string): StorageError {
+  const { code = '' } = Object(cause) as { code?: string };
+  // A name with several addresses fails with a code alone.
+  const problem = messageOf(cause) || code;
+  if (OUTAGE.test(code) || (code === '' && LOST_CONNECTION.test(problem))) {
+    return new OutageError(`Could not reach ${place}: ${problem}.`, {
+      hint: 'Check that PostgreSQL is running, and MANTLET_DATABASE_URL.',
+      cause,
+    });
+  }
+  const [, hint] = HINTS.find(([codes]) => codes.test(code || problem)) ?? [];
+  return new StorageError(`Could not use ${place}: ${problem}.`, { hint, cause });
+}

@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto';
+import { type Kysely, type RawBuilder, sql } from 'kysely';
+import { importOptional } from '../../core/optional-import.ts';
+import type { Backend } from '../backend.ts';
+import type { Tables } from '../tables.ts';
+import { advisoryLocks, lockNumber } from './locks.ts';
+import { migrate } from './migrations.ts';
+import { Sender } from './queue/sender.ts';
+import { createSealer } from './seal.ts';
+import { Server } from './server.ts';
+import { sharedStateIn } from './shared-state.ts';
+import type { ClusterTables } from './tables.ts';
+
+const CONNECTIONS = 10;
+
+/** PostgreSQL refuses to read JSON with a NUL or half a surrogate pair anywhere in it, so those become spaces. */
+const READABLE_BODY = sql`regexp_replace(body, ${'\\\\u(0000|d[89a-f][0-9a-f]{2})'}, ${'\\\\u0020'}, 'g')::json`;
+const bodyField = (...path: string[]): RawBuilder<unknown> => sql`${READABLE_BODY} #>> ${path}`;
+
+/** Made on first use, like the one in a state folder. */
+async function storedKey(database: Kysely<ClusterTables>): Promise<string> {
+  const read = () => database.selectFrom('secrets').select('value').where('name', '=', 'key');
+  const known = await read().executeTakeFirst();
+  if (known) return known.value;
+  await database
+    .insertInto('secrets')
+    .values({ name: 'key', value: randomBytes(32).toString('base64url') })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return (await read().executeTakeFirstOrThrow()).value;
+}
+
+async function backendOn(server: Server, givenKey: string | undefined): Promise<Backend> {
+  const pool = server.pool(CONNECTIONS);
+  const database = server.database<Tables>(pool);
+  const own = server.database<ClusterTables>(pool);
+  await migrate(own, server.place);
+  const key = givenKey ?? (await storedKey(own));
+  const sealer = createSealer(key);
+  const line = { server, sealer, database: server.database<ClusterTables>(pool, { isPatient: true }) };
+  const sender = new Sender(line);
+  return {
+    engine: 'postgresql',
+    place: server.place,
+    database,
+    patient: server.database<Tables>(pool, { isPatient: true }),
+    locks: advisoryLocks(server, database),
+    bodyField,
+    alone: (name, work) =>
+      database.transaction().execute(async (transaction) => {
+        await sql`SELECT pg_advisory_xact_lock(${lockNumber(name)})`.execute(transaction);
+        await work(transaction);
+      }),
+    cluster: {
+      key,
+      state: sharedStateIn(own, server.database(server.pool(CONNECTIONS)), sealer),
+      queue: {
+        workers: (task) => sender.workers(task),
+        ask: (task, order, signal) => sender.ask(task, order, signal),
+        async work(shift) {
+          const { work } = await importOptional('pg graphile-worker', () => import('./queue/work.ts'));
+          return work(line, shift);
+        },
+      },
+    },
+    close: () => server.close(),
+  };
+}
+
+/** Without a `key`, the database keeps one. */
+export async function openPostgres(
+  url: string,
+  { key, log }: { key?: string; log(message: string): void },
+): Promise<Backend> {
+  const server = new Server(url, log);
+  return backendOn(server, key).catch(async (error) => {
+    await server.close();
+    throw error;
+  });
+}

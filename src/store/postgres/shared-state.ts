@@ -1,0 +1,105 @@
+import { type Kysely, type RawBuilder, sql } from 'kysely';
+import type { SharedState } from '../../adapters/live/records.ts';
+import type { Sealer } from './seal.ts';
+import type { ClusterTables } from './tables.ts';
+
+const NOW = sql<Date>`now()`;
+const after = (minutes: number): RawBuilder<Date> => sql`now() + make_interval(secs => ${minutes * 60})`;
+
+/**
+ * A step keeps its session's row locked, and meanwhile uses the rest of the store. So it has connections of its own,
+ * in `steps`: in one pool, steps could take them all and wait for each other.
+ */
+export function sharedStateIn(
+  database: Kysely<ClusterTables>,
+  steps: Kysely<ClusterTables>,
+  { seal, open }: Sealer,
+): SharedState {
+  return {
+    async openSession(key, heading, minutes) {
+      await database
+        .deleteFrom('open_sessions')
+        .where('key', '=', key)
+        .where('expires_at', '<=', NOW)
+        .execute();
+      const { id } = await database
+        .insertInto('open_sessions')
+        .values({
+          id: heading.id,
+          key,
+          heading: seal(heading.id, JSON.stringify(heading)),
+          expires_at: after(minutes),
+        })
+        .onConflict((conflict) => conflict.column('key').doUpdateSet({ expires_at: after(minutes) }))
+        .returning('id')
+        .executeTakeFirstOrThrow();
+      return id;
+    },
+
+    step: (id, { known, minutes }, work) =>
+      steps.transaction().execute(async (transaction) => {
+        // A machine that vanishes in the middle of a step must not keep the session for long.
+        await sql`SET LOCAL idle_in_transaction_session_timeout = '2min'`.execute(transaction);
+        const session = await transaction
+          .updateTable('open_sessions')
+          .set({ expires_at: after(minutes) })
+          .where('id', '=', id)
+          .where('expires_at', '>', NOW)
+          .returning('heading')
+          .executeTakeFirst();
+        if (!session) return false;
+        const rows = await transaction
+          .selectFrom('session_changes')
+          .select('body')
+          .where('session_id', '=', id)
+          .where('position', '>=', known)
+          .orderBy('position')
+          .execute();
+        const changes = rows.map(({ body }, index) => open(`${id} ${known + index}`, body));
+        const change = await work(JSON.parse(open(id, session.heading)), changes);
+        const position = known + changes.length;
+        if (change !== undefined) {
+          const row = { session_id: id, position, body: seal(`${id} ${position}`, change) };
+          await transaction.insertInto('session_changes').values(row).execute();
+        }
+        return true;
+      }),
+
+    async closeSession(id) {
+      await database.deleteFrom('open_sessions').where('id', '=', id).execute();
+    },
+
+    async keepNotes(notes, minutes) {
+      const rows = [...notes].map(([key, text]) => ({
+        key,
+        body: seal(key, text),
+        expires_at: after(minutes),
+      }));
+      await database
+        .insertInto('notes')
+        .values(rows)
+        .onConflict((conflict) =>
+          conflict
+            .column('key')
+            .doUpdateSet(({ ref }) => ({ body: ref('excluded.body'), expires_at: after(minutes) })),
+        )
+        .execute();
+    },
+
+    async notes(keys, minutes) {
+      const rows = await database
+        .updateTable('notes')
+        .set({ expires_at: after(minutes) })
+        .where('key', '=', sql<string>`any(${keys})`)
+        .where('expires_at', '>', NOW)
+        .returning(['key', 'body'])
+        .execute();
+      return new Map(rows.map(({ key, body }) => [key, open(key, body)]));
+    },
+
+    async prune() {
+      for (const table of ['open_sessions', 'notes'] as const)
+        await database.deleteFrom(table).where('expires_at', '<=', NOW).execute();
+    },
+  };
+}

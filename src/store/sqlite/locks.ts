@@ -1,0 +1,45 @@
+import { accessSync, constants, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { MantletError, messageOf } from '../../core/errors.ts';
+import { type Lock, type Locks, lockIsTaken } from '../backend.ts';
+
+export const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));
+
+/** The system lets go of a file's lock however the process ends, which no row in a table could promise. */
+export function fileLocks(home: string): Locks {
+  const fileOf = (name: string): string => join(home, `${name}.lock`);
+
+  function hold(name: string, ifTaken: string): () => void {
+    accessSync(home, constants.W_OK);
+    const lock = new Database(fileOf(name));
+    try {
+      lock.exec('PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    } catch (cause) {
+      lock.close();
+      throw isBusy(cause) ? lockIsTaken(ifTaken) : cause;
+    }
+    return () => {
+      rmSync(fileOf(name), { force: true });
+      lock.close();
+    };
+  }
+
+  return {
+    async take(name, ifTaken): Promise<Lock> {
+      const release = hold(name, ifTaken);
+      return { signal: new AbortController().signal, release: async () => release() };
+    },
+
+    /** A file alone may have been left by a process that was killed. */
+    async isTaken(name) {
+      if (!existsSync(fileOf(name))) return false;
+      try {
+        hold(name, '')();
+        return false;
+      } catch (error) {
+        return error instanceof MantletError;
+      }
+    },
+  };
+}
