@@ -7,16 +7,25 @@ import { fileURLToPath } from 'node:url';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-function npm(...args) {
+function run(program, ...args) {
   // Standard output belongs to the command that the user asked for.
-  const options = { cwd: root, stdio: ['ignore', 2, 2], shell: process.platform === 'win32' };
-  const { status } = spawnSync('npm', args, options);
+  const options = {
+    cwd: root,
+    stdio: ['ignore', 2, 2],
+    shell: program === 'npm' && process.platform === 'win32',
+  };
+  const { status } = spawnSync(program, args, options);
   if (status !== 0) process.exit(status ?? 1);
 }
 
-if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
+// npm also runs `prepare` at the end of an install, which must not start another.
+const isInstalled =
+  process.env.npm_lifecycle_event === 'prepare'
+    ? modified('node_modules/tsdown') > 0
+    : modified('node_modules/.package-lock.json') >= modified('package-lock.json');
+if (!isInstalled) {
   console.error('Installing dependencies…');
-  npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
 }
 
 const sources = ['src', 'web', 'scripts', 'contracts'].flatMap((folder) =>
@@ -25,5 +34,5 @@ const sources = ['src', 'web', 'scripts', 'contracts'].flatMap((folder) =>
 const newestInput = Math.max(...[...sources, 'package.json'].map(modified));
 if (process.argv[2] === '--build' || modified('dist/report.js') < newestInput) {
   console.error('Building…');
-  npm('run', '--silent', 'prepare');
+  run(process.execPath, 'scripts/build.mjs');
 }

@@ -4,12 +4,17 @@ import { resolve } from 'node:path';
 
 export const CLI = resolve('dist/cli.mjs');
 
+interface Place {
+  cwd: string;
+  env?: object;
+}
+
 /** Starts the built command in `cwd`, with none of this shell's settings. Unlike spawnSync, it lets a mock answer. */
-export function startMantlet(command: string | string[], { cwd, env = {} }) {
+export function startMantlet(command: string | string[], { cwd, env = {} }: Place) {
   const args = typeof command === 'string' ? command.split(' ') : command;
   const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
   const output = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr'])
+  for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   const ended = once(child, 'close').then(([status]) => ({
     status,
@@ -19,6 +24,6 @@ export function startMantlet(command: string | string[], { cwd, env = {} }) {
   return { child, ended };
 }
 
-export function runMantlet(command: string | string[], options) {
+export function runMantlet(command: string | string[], options: Place) {
   return startMantlet(command, options).ended;
 }

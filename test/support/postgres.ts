@@ -9,16 +9,16 @@ import { freePort } from './ports.ts';
 
 const DEBIAN = '/usr/lib/postgresql';
 const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort().reverse() : [];
-const programOf = (name) =>
-  versions.map((version) => join(DEBIAN, version, 'bin', name)).find(existsSync) ?? findProgram(name);
+const programOf = (name: string) =>
+  versions.map((version) => join(DEBIAN, version, 'bin', name)).find(existsSync) ?? findProgram(name) ?? '';
 
 export const hasPostgres = Boolean(programOf('initdb'));
 if (!hasPostgres && process.env.CI) throw new Error('The PostgreSQL tests need initdb.');
 
 /** PostgreSQL refuses to run as root. */
-function userFor(folder) {
+function userFor(folder: string) {
   if (process.getuid?.() !== 0) return {};
-  const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
+  const [uid = 0, gid = 0] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])));
   chownSync(folder, uid, gid);
   return { uid, gid };
 }
@@ -28,15 +28,16 @@ export async function startPostgres() {
   if (!hasPostgres) return undefined;
   const folder = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
   const options = { cwd: folder, ...userFor(folder) };
-  const run = (name, ...args) => promisify(execFile)(programOf(name), args, options);
+  const run = (name: string, ...args: string[]) => promisify(execFile)(programOf(name), args, options);
   const port = await freePort();
   const settings = `-p ${port} -k '' -c listen_addresses=127.0.0.1 -c max_connections=200 -c fsync=off`;
-  const control = (...args) => run('pg_ctl', '-D', 'data', '-l', 'log', '-o', settings, '--wait', ...args);
+  const control = (...args: string[]) =>
+    run('pg_ctl', '-D', 'data', '-l', 'log', '-o', settings, '--wait', ...args);
   await run('initdb', ...'-D data -U admin -A trust -E UTF8 --no-sync --locale=C'.split(' '));
   await control('start');
-  const urlOf = (name, user = 'owner') => `postgres://${user}@127.0.0.1:${port}/${name}`;
+  const urlOf = (name: string, user = 'owner') => `postgres://${user}@127.0.0.1:${port}/${name}`;
 
-  async function query(url, text) {
+  async function query(url: string, text: string) {
     const client = new pg.Client(url);
     await client.connect();
     return client

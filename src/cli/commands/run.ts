@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { MantletError, UnavailableError } from '../../core/errors.ts';
@@ -185,6 +186,8 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
   const page = flags.out
     ? join(flags.out, 'report.html')
     : join(homeOf(environment), 'reports', `${report.runId}.html`);
+  // With PostgreSQL, nothing has made the state folder yet.
+  if (!flags.out) mkdirSync(homeOf(environment), { recursive: true, mode: 0o700 });
   await (flags.out ? writeFolder(flags.out, results) : writeReport(page, html, results));
   await store.close();
 
