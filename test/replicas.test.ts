@@ -149,6 +149,12 @@ describe.skipIf(!postgres)('replicas of serve', () => {
       expect((await ask(agent, { calls: [{ ...SEND, id: 'again' }] })).calls, format).toHaveLength(1);
     }
 
+    const { sessions } = (await next().asApprover('GET', '/sessions')).body;
+    const { id } = sessions.find(({ name }) => name === 'one');
+    expect(
+      (await next().api('POST', `/sessions/${id}/context`, { source: 'user', content: TICKET })).status,
+    ).toBe(404);
+
     // A client that names its session may drop what the model has read.
     for (const [name, count] of [
       ['one', 0],

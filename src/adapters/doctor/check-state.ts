@@ -36,11 +36,16 @@ export function checkHome(home: string): Finding[] {
   ];
 }
 
-export function checkApproverSecret(environment: Environment): Finding[] {
-  const name = 'MANTLET_APPROVER_SECRET';
-  if (!environment[name]) return [];
-  const message = `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`;
-  return [
-    finding('warning', name, message, 'Set it only for mantlet serve and in the terminal where you approve.'),
-  ];
+/** Whoever has either can answer an approval. */
+export function checkApproverSecrets(environment: Environment): Finding[] {
+  return ['MANTLET_APPROVER_SECRET', 'MANTLET_DATABASE_URL']
+    .filter((name) => environment[name])
+    .map((name) =>
+      finding(
+        'warning',
+        name,
+        `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`,
+        'Set it only for mantlet serve and in the terminal where you approve.',
+      ),
+    );
 }

@@ -6,7 +6,7 @@ import { type Check, type Finding, finding } from './check.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
 import { checkModeVariable, checkPolicy } from './check-policy.ts';
-import { checkApproverSecret, checkHome } from './check-state.ts';
+import { checkApproverSecrets, checkHome } from './check-state.ts';
 
 export interface DoctorOptions {
   config?: string;
@@ -46,6 +46,6 @@ export async function diagnose({ config, home, url }: DoctorOptions): Promise<Ch
     ]),
     ...inArea('mcp', mcp),
     ...inArea('gateway', await checkGateway(server, environment)),
-    ...inArea('state', [...[...homes].flatMap(checkHome), ...checkApproverSecret(environment)]),
+    ...inArea('state', [...[...homes].flatMap(checkHome), ...checkApproverSecrets(environment)]),
   ];
 }

@@ -28,7 +28,10 @@ export function createConversations(
   limits: SessionLimits,
 ): (caller: string, name: string | undefined, steps: KeyedStep[]) => Promise<Found> {
   const cache = createSessionCache<Conversation>(limits);
-  const open = createOpenSessions(desk, limits, (heading) => new Conversation(desk, heading));
+  const open = createOpenSessions(desk, limits, {
+    channel: 'gateway',
+    make: (heading) => new Conversation(desk, heading),
+  });
 
   /** Its client may drop any of the history, so every server must know all of it. */
   async function named(caller: string, name: string): Promise<Found> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../core/errors.ts';
 import type { Desk } from './desk.ts';
-import type { SessionHeading, SharedState } from './records.ts';
+import type { Channel, SessionHeading, SharedState } from './records.ts';
 import { Refusal } from './refusal.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 
@@ -27,6 +27,11 @@ export interface OpenSessions<Session> {
 }
 
 type Make<Session> = (heading: SessionHeading) => Session;
+
+interface Kind<Session> {
+  channel: Channel;
+  make: Make<Session>;
+}
 
 export function newHeading({
   channel,
@@ -72,7 +77,7 @@ function inThisProcess<Session extends Replica>(
 function inDatabase<Session extends Replica>(
   state: SharedState,
   limits: SessionLimits,
-  make: Make<Session>,
+  { channel, make }: Kind<Session>,
 ): OpenSessions<Session> {
   const minutes = limits.sessionMinutes;
   const copies = createSessionCache<{ session: Session; known: number; characters: number }>(limits);
@@ -87,6 +92,8 @@ function inDatabase<Session extends Replica>(
     // A copy whose step is not stored is ahead of the others, so it comes back only if all goes well.
     copies.delete(id);
     const isOpen = await state.step(id, { known, minutes }, async (heading, changes) => {
+      // The id of a gateway's session is no secret, and must not let anyone speak in it through the API.
+      if (heading.channel !== channel) throw ended();
       session ??= make(heading);
       for (const change of changes) session.absorb(JSON.parse(change));
       result = await step(session);
@@ -122,12 +129,12 @@ function inDatabase<Session extends Replica>(
 export function createOpenSessions<Session extends Replica>(
   { store, log }: Desk,
   limits: SessionLimits,
-  make: Make<Session>,
+  kind: Kind<Session>,
 ): OpenSessions<Session> {
   const state = store.cluster?.state;
-  if (!state) return inThisProcess(limits, make);
+  if (!state) return inThisProcess(limits, kind.make);
   const prune = (): Promise<void> =>
     state.prune().catch((error) => log(`Expired sessions could not be dropped: ${messageOf(error)}`));
   setInterval(prune, 60_000).unref();
-  return inDatabase(state, limits, make);
+  return inDatabase(state, limits, kind);
 }

@@ -19,7 +19,7 @@ async function find(approvals: ApprovalRequests, ids: string[], place: string): 
     const approval = await approvals.get(id.trim().toLowerCase());
     if (!approval)
       throw new MantletError(`There is no approval "${id}" in ${place}.`, {
-        hint: "Check the id, and give the proxy's or server's state folder with --home.",
+        hint: "Check the id, and give the proxy's or server's state folder with --home. MANTLET_DATABASE_URL must be as it is there.",
       });
     found.push(approval);
   }

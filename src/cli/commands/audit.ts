@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { environmentFromFlags } from '../../audit/agent-secrets.ts';
 import { placeAudit } from '../../audit/audit-order.ts';
 import { storeAudit } from '../../audit/audit-run.ts';
@@ -11,6 +12,7 @@ import { url } from '../../core/setting-schemas.ts';
 import { validate } from '../../core/validate.ts';
 import { checkEmpty, writeFiles } from '../../evidence/export-bundle.ts';
 import { readEnvironment } from '../../input/environment.ts';
+import { isFolder } from '../../input/read-file.ts';
 import type { Environment } from '../../models/providers.ts';
 import { SourceError } from '../../sandbox/sandbox-error.ts';
 import { type Auditor, type AuditorFlags, auditorFrom } from '../audit-setup.ts';
@@ -31,7 +33,8 @@ interface AuditFlags extends AuditorFlags {
 
 /** The user gave this address, so it may be a private one. */
 async function manifestAt(place: string, { egress }: Auditor, signal: AbortSignal): Promise<ManifestEntry> {
-  if (!/^https?:\/\//i.test(place)) return readManifest(place);
+  if (!/^https?:\/\//i.test(place))
+    return readManifest(isFolder(place) ? join(place, 'manifest.json') : place);
   // A login or a query may hold a key.
   const source = place.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
   const entry = await fetchManifest(place, { ...egress, allowPrivate: true }, signal).catch(
@@ -95,6 +98,8 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
     const evidence = flags.out ?? bundleFolder(home, run.id);
     if (flags.json) await printJson({ ...report, runId: run.id, evidence, evidenceHash, reportHash });
     else await print(...renderAudit(report), safe(`Signed evidence: ${evidence}`));
+    if (flags.pull && report.reasons.includes('IMAGE_PULL_FAILED'))
+      log('For an image that you built on this machine, add --no-pull.');
     return report.status === 'Passed' ? EXIT.done : EXIT.finding;
   });
   return orInterrupted(signal, audit);

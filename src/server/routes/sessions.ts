@@ -129,7 +129,10 @@ const ROUTES = {
 
 /** What an agent's own code calls. */
 export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
-  const sessions = createOpenSessions(desk, limits, (heading) => new LiveSession(desk, heading));
+  const sessions = createOpenSessions(desk, limits, {
+    channel: 'api',
+    make: (heading) => new LiveSession(desk, heading),
+  });
   const describe = ({ id, status }: LiveSession) => ({ id, mode: desk.guard.mode, status });
   const inTurn = ({ id }: { id: string }) => sessions.at(id);
 
