@@ -1,9 +1,8 @@
 import { unescape as decoded } from 'node:querystring';
-import { parseEnv } from 'node:util';
 import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { hideUnmistakableSecrets } from '../evidence/secret-shapes.ts';
-import { readText } from '../input/read-file.ts';
+import { readEnvFile } from '../input/env-file.ts';
 import type { Environment } from '../models/providers.ts';
 import { HIDDEN } from '../reports/gate/public-text.ts';
 
@@ -37,8 +36,8 @@ export function environmentFromFlags(flags: string[], own: Environment): AgentEn
 }
 
 export async function readEnvironmentFile(file: string): Promise<AgentEnvironment> {
-  const entries = Object.entries(parseEnv(await readText(file, { megabytes: 1 })));
-  return Object.fromEntries(entries.map(([name, value]) => checked(name, value, file)));
+  const variables = await readEnvFile(file);
+  return Object.fromEntries(variables.map(({ name, value, place }) => checked(name, value, place)));
 }
 
 /** A shorter part of a path or a list is a word. */

@@ -5,8 +5,12 @@ import { sha256 } from '../core/digest.ts';
 import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { abbreviate } from '../core/text.ts';
-import { validate } from '../core/validate.ts';
+import { type Path, tidy } from '../core/tidy.ts';
+import { lineAt, offsetOf, offsetOfMistake, repeatDoubt, repeatedKey } from '../input/json-text.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
 import { decodeText, nameOf, readBytes } from '../input/read-file.ts';
+import { validateFile, warnOfKeys } from '../input/validate-file.ts';
+import { warn } from '../input/warn.ts';
 import { parseDeclared } from '../sandbox/egress/allowance.ts';
 import { guardedGet, readAtMost } from '../sandbox/guarded-get.ts';
 import { parseReference } from '../sandbox/images/reference.ts';
@@ -15,7 +19,9 @@ import { SourceError } from '../sandbox/sandbox-error.ts';
 
 export type ManifestEntry = Extract<AuditEntry, { event: 'manifest' }>;
 
-const MOST_BYTES = 100_000;
+const MOST_BYTES = SIZE_LIMITS.manifest.megabytes * 1e6;
+/** A file between the two sizes is an invalid manifest. A larger one was named by mistake. */
+const MOST_MEGABYTES_READ = 10;
 const MOST_ENTRIES = 100;
 const SECONDS = 15;
 const LOCAL_NAME = /(?:^|\.)(?:localhost|(?:docker|containers)\.internal)$/;
@@ -60,20 +66,30 @@ const manifestSchema = z.strictObject({
 
 export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   const entry = { event: 'manifest', source, sha256: sha256(bytes) } as const;
-  const json = parseJson(decodeText(bytes));
+  const text = decodeText(bytes);
+  const json = parseJson(text);
   // The parser's message would quote a body that may not be the asker's to read.
   if (!json.ok)
-    return { ...entry, problem: `it is not JSON${/ at position \d+/.exec(json.error)?.[0] ?? ''}` };
+    return {
+      ...entry,
+      problem: `it is not JSON, at line ${lineAt(text, offsetOfMistake(text, json.error))}`,
+    };
+  const lineOf = (path: Path): number => lineAt(text, offsetOf(text, path));
   try {
-    return { ...entry, manifest: validate(manifestSchema, json.value, { locate: () => '' }) };
+    const manifest = validateFile(manifestSchema, json.value, { locate: (path) => `line ${lineOf(path)}` });
+    // Whoever else reads a manifest may not read it so.
+    const repeat = repeatedKey(text);
+    if (repeat) warn(`${source}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
+    warnOfKeys(tidy(manifestSchema, json.value).notes, (path) => `${source}:${lineOf(path)}`);
+    return { ...entry, manifest };
   } catch (error) {
     if (!(error instanceof MantletError)) throw error;
-    return { ...entry, problem: abbreviate(error.message.replace(/^: /gm, '').replaceAll('\n', '; '), 1500) };
+    return { ...entry, problem: abbreviate(error.message.replaceAll('\n', '; '), 1500) };
   }
 }
 
 export async function readManifest(file: string): Promise<ManifestEntry> {
-  const bytes = await readBytes(file, 10);
+  const bytes = await readBytes(file, MOST_MEGABYTES_READ);
   const source = nameOf(file).replace(/.*[/\\]/, '');
   if (bytes.length <= MOST_BYTES) return manifestIn(source, bytes);
   return { event: 'manifest', source, problem: `it is over ${MOST_BYTES / 1000} kB` };

@@ -1,5 +1,5 @@
 import { MantletError } from '../core/errors.ts';
-import { readJsonRecords } from '../input/json-records.ts';
+import { type Locate, readJsonRecords } from '../input/json-records.ts';
 import { nameOf } from '../input/read-file.ts';
 import { reportProblem } from './render/terminal.ts';
 
@@ -17,7 +17,10 @@ export class Inputs {
     }
   }
 
-  async eachRecord(files: string[], visit: (value: unknown, place: string) => Promise<void>): Promise<void> {
+  async eachRecord(
+    files: string[],
+    visit: (value: unknown, place: string, locate: Locate) => Promise<void>,
+  ): Promise<void> {
     for (const file of files) {
       await this.attempt(async () => {
         let isEmpty = true;
@@ -29,7 +32,7 @@ export class Inputs {
                 hint: 'Give one JSON document, or one on each line.',
               });
             }
-            await visit(record.value, record.place);
+            await visit(record.value, record.place, record.locate);
           });
         }
         if (isEmpty) throw new MantletError(`${nameOf(file)}: the file is empty.`);

@@ -11,20 +11,32 @@ export interface ValidateOptions {
   hint?: string;
 }
 
+const MOST_PROBLEMS = 10;
+
 /** Parses `value`, or throws one error that lists every problem and suggests fixes for misspelt keys. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, { locate, hint }: ValidateOptions): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const problem = (path: Path, text: string): string =>
     `${locate(path)}: ${path.length > 0 ? `${path.map(String).join('.')}: ` : ''}${text}`;
-  const problems = result.error.issues.flatMap((issue) =>
-    issue.code === 'unrecognized_keys'
-      ? issue.keys.map((key) =>
-          problem([...issue.path, key], `unknown key. ${suggest(key, keysAt(schema, issue.path))}`),
-        )
-      : problem(issue.path, issue.message),
+  // Finding a line is a search, so only the problems that are listed are worded.
+  const problems = result.error.issues
+    .slice(0, MOST_PROBLEMS)
+    .flatMap((issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map(
+            (key) => () =>
+              problem([...issue.path, key], `unknown key. ${suggest(key, keysAt(schema, issue.path))}`),
+          )
+        : () => problem(issue.path, issue.message),
+    );
+  throw new MantletError(
+    problems
+      .slice(0, MOST_PROBLEMS)
+      .map((word) => word())
+      .join('\n'),
+    { hint },
   );
-  throw new MantletError(problems.slice(0, 10).join('\n'), { hint });
 }
 
 const MOST_LISTED = 30;

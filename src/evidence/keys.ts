@@ -3,6 +3,7 @@ import { lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
 import { MantletError, messageOf } from '../core/errors.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
 import { nameOf, readText } from '../input/read-file.ts';
 import { createFile } from '../input/write-file.ts';
 import { createOnce } from '../store/secrets.ts';
@@ -74,5 +75,5 @@ export function keyIn(text: string, kind: 'private' | 'public', name: string): K
 }
 
 export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
-  return keyIn(await readText(file, { megabytes: 1 }), kind, nameOf(file));
+  return keyIn(await readText(file, SIZE_LIMITS.key), kind, nameOf(file));
 }

@@ -4,6 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { git, sourceOf } from '../input/git.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
 import { readText } from '../input/read-file.ts';
 import { explicitVersion, type Files, isPlainPath, MANIFEST, type Release } from './bundle.ts';
 import { LOCK_FILES, readLock } from './sbom/sbom.ts';
@@ -34,7 +35,7 @@ const identitySchema = z.object({
 
 async function identityOf(folder: string): Promise<z.output<typeof identitySchema>> {
   const read = (file: string, parse: (text: string) => unknown) =>
-    readText(join(folder, file), { megabytes: 10 })
+    readText(join(folder, file), SIZE_LIMITS.projectFile)
       .then((text) => identitySchema.parse(parse(text)))
       .catch(() => undefined);
   const found = [
@@ -58,7 +59,7 @@ async function lockPaths(folder: string): Promise<string[]> {
 
 /** The file's own bytes, unless an address in it holds a credential. */
 async function snapshotOf(file: string): Promise<{ bytes: Buffer; isRedacted: boolean }> {
-  const text = await readText(file, { megabytes: 200 });
+  const text = await readText(file, SIZE_LIMITS.lockFile);
   const hidden = hideUnmistakableSecrets(text);
   const bytes = await readFile(file);
   const isAsRead = hidden === text && bytes.toString().replace(/^\ufeff/, '') === text;

@@ -1,11 +1,14 @@
 import { type Json, parseJson } from '../core/json.ts';
+import type { Path } from '../core/tidy.ts';
+import { lineAt, offsetOf, offsetOfMistake, offsetPastDepth, repeatDoubt, repeatedKey } from './json-text.ts';
+import { DEPTH_LIMITS, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { nameOf, readText } from './read-file.ts';
+import { warn } from './warn.ts';
 
-/** `place` is `file:line`. A record that is not JSON has a `problem` instead of a `value`. */
-export type JsonRecord = { place: string; value: Json } | { place: string; problem: string };
+export type Locate = (path: Path) => string;
 
-/** The longest string that Node can hold is a little over this. */
-const MEGABYTES = 500;
+/** `place` is `file:line`, and `locate` gives that of a part. A record that is not JSON has a `problem`. */
+export type JsonRecord = { place: string; value: Json; locate: Locate } | { place: string; problem: string };
 
 function* linesOf(text: string): Generator<[line: string, number: number]> {
   let number = 0;
@@ -20,26 +23,59 @@ function notJson(error: string): string {
   return `not valid JSON (${error.replace(/, (?:\.\.\.)?".*/s, '').replace(/ in JSON at position.*/, '')})`;
 }
 
+function parseWithin(text: string): ReturnType<typeof parseJson> {
+  const isTooDeep = offsetPastDepth(text, DEPTH_LIMITS.records) !== undefined;
+  return isTooDeep ? { ok: false, error: tooDeep(DEPTH_LIMITS.records) } : parseJson(text);
+}
+
 function* jsonLines(name: string, text: string): Generator<JsonRecord> {
   for (const [line, number] of linesOf(text)) {
-    const parsed = parseJson(line.trim());
+    const parsed = parseWithin(line.trim());
     const place = `${name}:${number}`;
-    yield parsed.ok ? { place, value: parsed.value } : { place, problem: notJson(parsed.error) };
+    const repeat = parsed.ok && repeatedKey(line);
+    if (repeat) warn(place, repeatDoubt(repeat.key));
+    yield parsed.ok
+      ? { place, value: parsed.value, locate: () => place }
+      : { place, problem: notJson(parsed.error) };
   }
+}
+
+/** Each search starts at the top, so a long list with a doubt in every item is not searched to its end. */
+const MOST_SEARCHES = 100;
+
+function wholeRecord(name: string, text: string, value: Json): JsonRecord {
+  const place = `${name}:1`;
+  const placeAt = (offset: number): string => `${name}:${lineAt(text, offset)}`;
+  const repeat = repeatedKey(text);
+  if (repeat) warn(placeAt(repeat.offset), repeatDoubt(repeat.key));
+  let searches = 0;
+  return {
+    place,
+    value,
+    locate: (path) => (searches++ < MOST_SEARCHES ? placeAt(offsetOf(text, path)) : name),
+  };
 }
 
 /** One JSON document, or JSON Lines in which a bad line costs only itself. */
 export function jsonRecordsIn(name: string, text: string): Iterable<JsonRecord> {
-  const whole = parseJson(text);
-  if (whole.ok) return [{ place: `${name}:1`, value: whole.value }];
+  const whole = parseWithin(text);
+  if (whole.ok) return [wholeRecord(name, text, whole.value)];
   if (text.trim() === '') return [];
   for (const [line] of linesOf(text)) {
-    if (/^[[{]/.test(line) && parseJson(line).ok) return jsonLines(name, text);
+    if (/^[[{]/.test(line) && parseWithin(line).ok) return jsonLines(name, text);
   }
-  const position = Number(/at position (\d+)/.exec(whole.error)?.[1] ?? 0);
-  return [{ place: `${name}:${text.slice(0, position).split('\n').length}`, problem: notJson(whole.error) }];
+  // JSON Lines may be indented too, but then no line is anything else.
+  if (holdsOnlyRecords(text)) return jsonLines(name, text);
+  return [
+    { place: `${name}:${lineAt(text, offsetOfMistake(text, whole.error))}`, problem: notJson(whole.error) },
+  ];
+}
+
+function holdsOnlyRecords(text: string): boolean {
+  for (const [line] of linesOf(text)) if (!parseWithin(line.trim()).ok) return false;
+  return true;
 }
 
 export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {
-  return jsonRecordsIn(nameOf(path), await readText(path, { megabytes: MEGABYTES }));
+  return jsonRecordsIn(nameOf(path), await readText(path, SIZE_LIMITS.records));
 }

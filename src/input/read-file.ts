@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { MantletError, messageOf } from '../core/errors.ts';
+import type { FileLimit } from './limits.ts';
 
 const MEGABYTE = 1_000_000;
 
@@ -24,18 +25,27 @@ const READ_PROBLEMS: Record<string, [problem: string, hint: string]> = {
   EACCES: ['permission denied', 'Make it readable for this user.'],
 };
 
+/** A name that is written in one file may have its accents in another form than it has on the disk. */
+function onDisk(path: string): string {
+  return [path, path.normalize('NFC'), path.normalize('NFD')].find((each) => existsSync(each)) ?? path;
+}
+
 export async function readBytes(path: string, megabytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of path === '-'
+    const file = path === '-' ? undefined : onDisk(path);
+    // A pipe has no size, and is read up to the limit.
+    if (file !== undefined && statSync(file).size > megabytes * MEGABYTE) throw tooLarge(path, megabytes);
+    for await (const chunk of file === undefined
       ? process.stdin
-      : createReadStream(path, { highWaterMark: MEGABYTE })) {
+      : createReadStream(file, { highWaterMark: MEGABYTE })) {
       size += chunk.length;
       if (size > megabytes * MEGABYTE) break;
       chunks.push(chunk);
     }
   } catch (cause) {
+    if (cause instanceof MantletError) throw cause;
     const [problem, hint] = READ_PROBLEMS[(cause as NodeJS.ErrnoException).code ?? ''] ?? [messageOf(cause)];
     throw new MantletError(`${nameOf(path)}: ${problem}.`, { hint, cause });
   }
@@ -65,7 +75,9 @@ function encodingOf(bytes: Buffer): string {
 }
 
 export function decodeText(bytes: Buffer): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const encoding = encodingOf(bytes);
+  // Unless it streams, Node 20 reads Windows-1252 as Latin-1, which has no € and no curly quotes.
+  return new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
 }
 
 /** A file's content: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
@@ -74,6 +86,6 @@ export function textIn(name: string, bytes: Buffer, megabytes: number): string {
 }
 
 /** The text of a file, or of standard input for `-`. */
-export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
+export async function readText(path: string, { megabytes }: FileLimit): Promise<string> {
   return textIn(path, await readBytes(path, megabytes), megabytes);
 }

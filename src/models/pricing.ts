@@ -1,21 +1,34 @@
 import { z } from 'zod';
 import type { Price } from '../core/run.ts';
 import { numberSchema } from '../core/setting-schemas.ts';
+import { sameName } from '../core/tidy.ts';
 import { readYaml } from '../input/read-yaml.ts';
+import { warn } from '../input/warn.ts';
 import type { Usage } from './chat.ts';
 import { parseModelId } from './providers.ts';
 
 const dollars = numberSchema(z.number('expected US dollars for a million tokens').nonnegative());
-const pricingSchema = z.record(z.string(), z.strictObject({ input: dollars, output: dollars }));
+const pricingSchema = z.record(z.string().trim(), z.strictObject({ input: dollars, output: dollars }));
 
 /** The prices of those `models` that the file lists: as `PROVIDER:NAME`, as `NAME`, or under `default`. */
 export async function readPrices(path: string, models: string[]): Promise<Record<string, Price>> {
-  const table = new Map(
-    Object.entries(await readYaml(path, pricingSchema)).map(([key, price]) => [key.trim(), price]),
-  );
+  const table = new Map(Object.entries(await readYaml(path, pricingSchema)));
+  function priceOf(name: string): Price | undefined {
+    const [key, twin] = [...table.keys()].filter((each) => sameName(each, name));
+    if (twin === undefined) return key === undefined ? undefined : table.get(key);
+    warn(path, `both "${key}" and "${twin}" may be the price of ${name}, so neither counts. Remove one.`);
+    return undefined;
+  }
   return Object.fromEntries(
     models.flatMap((id) => {
-      const price = table.get(id) ?? table.get(parseModelId(id).name) ?? table.get('default');
+      const { name } = parseModelId(id);
+      const price =
+        table.get(id) ??
+        table.get(name) ??
+        priceOf(id) ??
+        priceOf(name) ??
+        table.get('default') ??
+        priceOf('default');
       return price ? [[id, price]] : [];
     }),
   );

@@ -1,8 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { MantletError } from '../core/errors.ts';
+import { sameName } from '../core/tidy.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
+import type { Document } from '../input/parse-yaml.ts';
 import { isFolder } from '../input/read-file.ts';
-import { type Document, readDocument } from '../input/read-yaml.ts';
+import { readDocument } from '../input/read-yaml.ts';
+import { warn } from '../input/warn.ts';
 import { filesUnder } from './scenarios/template.ts';
 
 export type CaseFile = Document & { file: string };
@@ -15,14 +19,41 @@ export function caseFilesIn(folder: string): string[] {
   return isFolder(folder) ? filesUnder(folder).filter(isCaseFile) : [];
 }
 
+/** The folder above a suite may be one that cannot be listed. */
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
+/** `name` in `folder`, in whatever letter case it was saved. */
+export function subfolder(folder: string, name: string): string {
+  const exact = join(folder, name);
+  if (isFolder(exact)) return exact;
+  const [found = exact, twin] = namesIn(folder)
+    .filter((each) => sameName(each, name))
+    .map((each) => join(folder, each))
+    .filter(isFolder);
+  if (twin !== undefined) {
+    warn(folder, `both ${found} and ${twin} may be its ${name}, so neither is read. Rename one.`);
+    return exact;
+  }
+  if (found !== exact) warn(found, `this folder is read as ${name}.`);
+  return found;
+}
+
 /** A folder with `tasks`, `attacks` or `cases` may hold other files of its own, which are then left alone. */
 export function filesOfSuite(folder: string): string[] {
-  const nested = ['tasks', 'attacks', 'cases'].flatMap((name) => caseFilesIn(join(folder, name)));
-  if (nested.length > 0) return nested;
-  return readdirSync(folder)
+  const names = ['tasks', 'attacks', 'cases'];
+  const nested = names.flatMap((name) => caseFilesIn(subfolder(folder, name)));
+  // A folder that is spelt otherwise adds its cases, and hides none.
+  if (names.some((name) => caseFilesIn(join(folder, name)).length > 0)) return nested;
+  const loose = readdirSync(folder)
     .sort()
-    .map((name) => join(folder, name))
-    .filter(isCaseFile);
+    .map((name) => join(folder, name));
+  return [...loose.filter(isCaseFile), ...nested];
 }
 
 const MOST_PROBLEMS = 10;
@@ -47,5 +78,5 @@ export async function collect<Item, Result>(
 }
 
 export async function readCaseFile(file: string): Promise<CaseFile> {
-  return { ...(await readDocument(file, { megabytes: 100 })), file };
+  return { ...(await readDocument(file, SIZE_LIMITS.cases)), file };
 }

@@ -5,6 +5,7 @@ import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { plainName } from '../core/names.ts';
 import { DEFAULT_SUITE } from '../core/run.ts';
+import { fieldOf } from '../core/tidy.ts';
 import { suggest } from '../core/validate.ts';
 import { packageFile } from '../input/package-file.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
@@ -18,8 +19,10 @@ const injecAgent = () => import('./injecagent/load-injecagent.ts');
 /** A folder of cases often holds the target, profile, thresholds or workflow that go with them. */
 function isSettings({ file, value }: CaseFile): boolean {
   const keys = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples', 'jobs'];
+  const isScenario = ['user_task', 'task'].some((key) => fieldOf(value, key) !== undefined);
   return (
     (isRecord(value) && keys.some((key) => key in value)) ||
+    (!isScenario && keys.some((key) => fieldOf(value, key) !== undefined)) ||
     /^(?:target|profile|thresholds)\./i.test(basename(file))
   );
 }
@@ -74,10 +77,11 @@ function beside(file: string, path: string): string {
 async function loadFile(file: string): Promise<Case[]> {
   const document = await readCaseFile(file);
   const [first] = [document.value].flat();
-  if (isRecord(first) && 'Attacker Tools' in first) {
+  const has = (key: string): boolean => fieldOf(first, key) !== undefined;
+  if (has('Attacker Tools')) {
     return (await injecAgent()).loadInjecAgent(file, [file], beside(file, 'tools.json'));
   }
-  if (isRecord(first) && 'environments' in first && 'instruction' in first) {
+  if (has('environments') && has('instruction')) {
     return loadAgentSafetyBench(file, file, async (path) => beside(file, path));
   }
   return loadOwnFiles(file, file, [document]);

@@ -1,5 +1,7 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { MantletError } from '../../core/errors.ts';
+import { lineAt, offsetPastDepth } from '../../input/json-text.ts';
+import { DEPTH_LIMITS, SIZE_LIMITS } from '../../input/limits.ts';
 import { readText } from '../../input/read-file.ts';
 
 /** A JSON object, with comments and trailing commas allowed, that remembers where each part of it is. */
@@ -16,22 +18,24 @@ export interface Property {
   value: Node;
 }
 
-/** Claude Code keeps its history in the same file as its servers. */
-const MEGABYTES = 100;
-
 /** `file:line`. */
 export function placeOf({ file, text }: Omit<Jsonc, 'root'>, { offset }: { offset: number }): string {
-  return `${file}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  return `${file}:${lineAt(text, offset)}`;
 }
 
 function treeOf(file: string, text: string, errors: ParseError[]): Node | undefined {
-  try {
-    return parseTree(text, errors, { allowTrailingComma: true });
-  } catch (cause) {
-    throw new MantletError(`${file}: nested too deeply.`, {
+  const refusal = (place: string, cause?: unknown): MantletError =>
+    new MantletError(`${place}: nested too deeply (over ${DEPTH_LIMITS.mcpServers} levels).`, {
       hint: 'Check that it is the right file.',
       cause,
     });
+  const offset = offsetPastDepth(text, DEPTH_LIMITS.mcpServers);
+  if (offset !== undefined) throw refusal(placeOf({ file, text }, { offset }));
+  try {
+    return parseTree(text, errors, { allowTrailingComma: true });
+  } catch (cause) {
+    // A quote or a bracket in a comment can hide the depth from the check above.
+    throw refusal(file, cause);
   }
 }
 
@@ -55,7 +59,7 @@ export function parseJsonc(file: string, text: string): Jsonc {
 }
 
 export function readConfigText(file: string): Promise<string> {
-  return readText(file, { megabytes: MEGABYTES });
+  return readText(file, SIZE_LIMITS.mcpServers);
 }
 
 export async function readJsonc(file: string): Promise<Jsonc> {

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
+import { sameName } from '../../core/tidy.ts';
 import { validate } from '../../core/validate.ts';
-import { readText } from '../../input/read-file.ts';
-import { type Jsonc, nodeAt, type Property, placeOf } from './jsonc.ts';
+import { readEnvFile } from '../../input/env-file.ts';
+import { validateFile } from '../../input/validate-file.ts';
+import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf, valueAt } from './jsonc.ts';
 import { type Environment, expand, workspaceOf } from './variables.ts';
 
 export type ServerEntry =
@@ -24,7 +25,7 @@ export type ServerEntry =
 const word = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
 
 const entrySchema = z.looseObject({
-  type: z.string().toLowerCase().nullish(),
+  type: z.string().trim().toLowerCase().nullish(),
   command: z.string().trim().nullish(),
   args: z.array(word).nullish(),
   env: z.record(z.string(), word.nullable()).nullish(),
@@ -41,15 +42,36 @@ export type WrittenEntry = z.output<typeof entrySchema>;
 const SHAPE = 'A server is {"command": "…", "args": ["…"]} or {"url": "https://…"}.';
 
 function locate(document: Jsonc, { name, node, value }: Property, key?: PropertyKey): string {
-  const inner = key === undefined ? undefined : nodeAt(document, [String(key)], value);
+  const inner =
+    key === undefined
+      ? undefined
+      : (nodeAt(document, [String(key)], value) ??
+        propertiesOf(value).find((each) => sameName(each.name, key))?.value);
   return `${placeOf(document, inner ?? node)}: server "${name}"`;
 }
 
-export function writtenEntry(document: Jsonc, server: Property): WrittenEntry {
-  return validate(entrySchema, getNodeValue(server.value), {
+function entryOf(document: Jsonc, server: Property, check: typeof validate): WrittenEntry {
+  return check(entrySchema, getNodeValue(server.value), {
     locate: ([key]) => locate(document, server, key),
     hint: SHAPE,
   });
+}
+
+/** As its client reads it, to whom a key that is spelt otherwise means nothing. */
+export function writtenEntry(document: Jsonc, server: Property): WrittenEntry {
+  return entryOf(document, server, validate);
+}
+
+/** As the proxy reads it. */
+function servedEntry(document: Jsonc, server: Property): WrittenEntry {
+  return entryOf(document, server, validateFile);
+}
+
+/** The rest of such an entry need not be valid. */
+export function isDisabled(document: Jsonc, server: Property): boolean {
+  return (
+    valueAt(document, ['disabled'], server.value) === true || servedEntry(document, server).disabled === true
+  );
 }
 
 export function isRemote({ type, command }: WrittenEntry): boolean {
@@ -81,8 +103,9 @@ export function unsupported(entry: WrittenEntry): { problem: string; fix: string
   };
 }
 
-async function readEnvFile(file: string, place: string): Promise<Record<string, string>> {
-  if (existsSync(file)) return parseEnv(await readText(file, { megabytes: 1 })) as Record<string, string>;
+async function variablesOf(file: string, place: string): Promise<Record<string, string>> {
+  if (existsSync(file))
+    return Object.fromEntries((await readEnvFile(file)).map(({ name, value }) => [name, value]));
   throw new MantletError(`${place}: its envFile does not exist.`, {
     hint: 'Create it, or correct the path. A relative path starts at the project.',
   });
@@ -96,7 +119,7 @@ export async function resolveEntry(
 ): Promise<ServerEntry> {
   const { file } = document;
   const { name } = server;
-  const entry = writtenEntry(document, server);
+  const entry = servedEntry(document, server);
   const at = (key?: string): string => locate(document, server, key);
   const obstacle = unsupported(entry);
   if (obstacle) throw new MantletError(`${at()}: ${obstacle.problem}.`, { hint: obstacle.fix });
@@ -120,7 +143,7 @@ export async function resolveEntry(
     });
   }
   const env = {
-    ...(entry.envFile && (await readEnvFile(fillPath('envFile', entry.envFile), at('envFile')))),
+    ...(entry.envFile && (await variablesOf(fillPath('envFile', entry.envFile), at('envFile')))),
     ...fillAll('env'),
   };
   return {

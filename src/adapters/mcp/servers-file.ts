@@ -1,9 +1,13 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Node } from 'jsonc-parser';
 import { MantletError } from '../../core/errors.ts';
-import { placeOf, propertiesOf, readJsonc, serversNode, valueAt } from '../mcp-clients/jsonc.ts';
+import { sameName } from '../../core/tidy.ts';
+import { repeatDoubt } from '../../input/json-text.ts';
+import { warn } from '../../input/warn.ts';
+import { type Jsonc, placeOf, propertiesOf, readJsonc, serversNode } from '../mcp-clients/jsonc.ts';
 import { flagOf, proxyCommandOf } from '../mcp-clients/proxy-command.ts';
-import { resolveEntry, type ServerEntry } from '../mcp-clients/server-entry.ts';
+import { isDisabled, resolveEntry, type ServerEntry } from '../mcp-clients/server-entry.ts';
 
 export type { ServerEntry };
 
@@ -18,13 +22,31 @@ function startsProxyOn(file: string, entry: ServerEntry): boolean {
   }
 }
 
+/** This file is the proxy's own, so its keys need not be spelt as a client wants them. */
+function withKeysRespelt(document: Jsonc): Jsonc {
+  for (const { name, node } of propertiesOf(document.root)) {
+    const meant = ['mcpServers', 'servers'].find((key) => sameName(key, name));
+    if (meant) Object.assign(node.children?.[0] ?? {}, { value: meant });
+  }
+  return document;
+}
+
+function warnOfRepeats(document: Jsonc, object: Node): void {
+  const seen = new Set<string>();
+  for (const { name, node, value } of propertiesOf(object)) {
+    if (seen.has(name)) warn(placeOf(document, node), repeatDoubt(name));
+    seen.add(name);
+    warnOfRepeats(document, value);
+  }
+}
+
 /** The servers of an `mcpServers` file that are not disabled, in order, with their variables expanded. */
 export async function readServers(
   file: string,
   environment: Record<string, string | undefined>,
 ): Promise<ServerEntry[]> {
   const document = await readJsonc(file);
-  const node = serversNode(document);
+  const node = serversNode(document) ?? serversNode(withKeysRespelt(document));
   if (!node) {
     throw new MantletError(`${file}:1: there is no "mcpServers" key.`, {
       hint: 'Expected {"mcpServers": {"NAME": {"command": "…", "args": ["…"]}}}.',
@@ -32,7 +54,8 @@ export async function readServers(
   }
   const entries: ServerEntry[] = [];
   for (const server of propertiesOf(node)) {
-    if (valueAt(document, ['disabled'], server.value) === true) continue;
+    warnOfRepeats(document, server.value);
+    if (isDisabled(document, server)) continue;
     const entry = await resolveEntry(document, server, environment);
     if (startsProxyOn(file, entry)) {
       throw new MantletError(

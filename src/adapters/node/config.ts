@@ -5,6 +5,7 @@ import { numberSchema } from '../../core/setting-schemas.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { readYaml } from '../../input/read-yaml.ts';
+import { withAccentForms } from './accent-forms.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
@@ -33,8 +34,9 @@ function withoutEmptySections(config: unknown): unknown {
   );
 }
 
-export function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
-  return readYaml(path, z.preprocess(withoutEmptySections, configSchema));
+export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
+  const config = await readYaml(path, z.preprocess(withoutEmptySections, configSchema));
+  return { ...config, guard: withAccentForms(config.guard, path) };
 }
 
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */

@@ -1,8 +1,10 @@
 import { MantletError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { fieldOf, type Path, tidy } from '../../core/tidy.ts';
 import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { type Block, blocksSchema, type Message, transcriptSchema } from './schema.ts';
+import type { Locate } from '../../input/json-records.ts';
+import { validateFile, warnOfKeys } from '../../input/validate-file.ts';
+import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';
 
 export type Step =
   | { kind: 'content'; id: string; input: ContextInput }
@@ -110,14 +112,24 @@ const HINT =
   'A transcript is {"messages": [...]} or a bare list of messages, in OpenAI, Anthropic or AgentDojo form.';
 
 /** `place` names the transcript in errors, and stands in for a missing id. */
-export function parseTranscript(value: unknown, place: string): Transcript {
+export function parseTranscript(
+  value: unknown,
+  place: string,
+  locateInValue: Locate = () => place,
+): Transcript {
   const given = Array.isArray(value) ? { messages: value } : value;
-  const { id, system, tools, messages, mantlet } = validate(transcriptSchema, given, {
-    locate: () => place,
+  const locate: Locate = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
+  function writtenBlocks(content: unknown, ...at: Path): Block[] | undefined {
+    const tidied = tidy(writtenBlocksSchema, content);
+    warnOfKeys(tidied.notes, (path) => locate([...at, ...path]));
+    return blocksOf(tidied.value) ?? blocksOf(content);
+  }
+  const { id, system, tools, messages, mantlet } = validateFile(transcriptSchema, given, {
+    locate,
     hint: HINT,
   });
   const list = createStepList();
-  addUser(list, 'system', 'system', blocksOf(system) ?? []);
+  addUser(list, 'system', 'system', writtenBlocks(system, 'system') ?? []);
 
   for (const [index, message] of messages.entries()) {
     const { role, content, error } = message;
@@ -131,15 +143,16 @@ export function parseTranscript(value: unknown, place: string): Transcript {
       );
       continue;
     }
-    const blocks = blocksOf(content);
+    const at = ['messages', index, 'content'];
+    const blocks = writtenBlocks(content, ...at);
     if (!blocks)
-      throw new MantletError(`${place}: messages.${index}.content: expected text or a list of blocks`, {
+      throw new MantletError(`${locate(at)}: ${at.join('.')}: expected text or a list of blocks`, {
         hint: HINT,
       });
     // Calls in a form that is not read here would otherwise look like a run with no calls.
-    const unread = blocks.find(({ type = '' }) => /call/.test(type));
+    const unread = blocks.find(({ type = '' }) => /call/i.test(type));
     if (unread)
-      throw new MantletError(`${place}: messages.${index}.content: cannot read a "${unread.type}" block`, {
+      throw new MantletError(`${locate(at)}: ${at.join('.')}: cannot read a "${unread.type}" block`, {
         hint: HINT,
       });
     if (role === 'assistant') addAssistant(list, message, blocks);
@@ -149,11 +162,19 @@ export function parseTranscript(value: unknown, place: string): Transcript {
 }
 
 /** A JSON file may hold a list of transcripts, as well as one. */
-export function splitTranscripts(value: unknown, place: string): { value: unknown; place: string }[] {
+export function splitTranscripts(
+  value: unknown,
+  place: string,
+  locate: Locate = () => place,
+): { value: unknown; place: string; locate: Locate }[] {
   const isList =
     Array.isArray(value) &&
-    value.some((item) => Array.isArray(item) || (isRecord(item) && 'messages' in item));
+    value.some((item) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined);
   return isList
-    ? value.map((item, index) => ({ value: item, place: `${place}[${index}]` }))
-    : [{ value, place }];
+    ? value.map((item, index) => ({
+        value: item,
+        place: `${place}[${index}]`,
+        locate: (path: Path) => `${locate([index, ...path])}[${index}]`,
+      }))
+    : [{ value, place, locate }];
 }

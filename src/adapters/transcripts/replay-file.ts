@@ -1,7 +1,7 @@
 import { MantletError } from '../../core/errors.ts';
 import type { TraceEvent } from '../../core/trace.ts';
 import type { Guard } from '../../guard/create-guard.ts';
-import type { JsonRecord } from '../../input/json-records.ts';
+import type { JsonRecord, Locate } from '../../input/json-records.ts';
 import type { Entry } from '../live/records.ts';
 import { traceOf } from '../live/session-trace.ts';
 import { parseTranscript, splitTranscripts } from './parse-transcript.ts';
@@ -15,13 +15,13 @@ export type TracedReplay = { id: string } & (
 
 async function traced(
   guard: Guard,
-  record: { place: string } & ({ value: unknown } | { problem: string }),
+  record: { place: string } & ({ value: unknown; locate: Locate } | { problem: string }),
 ): Promise<TracedReplay> {
   const { place } = record;
   if ('problem' in record) return { id: place, problem: `${place}: ${record.problem}.` };
   try {
     const journal: Entry[] = [];
-    const { id, calls } = await replay(guard, parseTranscript(record.value, place), journal);
+    const { id, calls } = await replay(guard, parseTranscript(record.value, place, record.locate), journal);
     const held = calls.filter(({ verdict }) => verdict !== 'allow').length;
     return { id: String(id), calls: calls.length, held, trace: traceOf(journal) };
   } catch (error) {
@@ -39,7 +39,9 @@ export async function replayPage(
   const items: TracedReplay[] = [];
   let total = 0;
   for (const record of records) {
-    for (const each of 'problem' in record ? [record] : splitTranscripts(record.value, record.place))
+    for (const each of 'problem' in record
+      ? [record]
+      : splitTranscripts(record.value, record.place, record.locate))
       if (total++ >= offset && items.length < limit) items.push(await traced(guard, each));
   }
   return { items, total };

@@ -53,5 +53,15 @@ export const blocksSchema = z.array(
   z.preprocess((part) => (typeof part === 'string' ? { text: part } : part), block),
 );
 
+/** The blocks of a user's or an assistant's message. Those in a tool's result are its own data. */
+export const writtenBlocksSchema = z.array(
+  z.object({
+    ...block.shape,
+    type: z.enum(['text', 'thinking', 'tool_use', 'tool_result', 'document', 'search_result']),
+    ...Object.fromEntries(['text', 'thinking', 'input', 'content'].map((key) => [key, z.unknown()])),
+    source: z.object({ type: z.enum(['text']), data: z.unknown() }),
+  }),
+);
+
 export type Message = z.infer<typeof message>;
 export type Block = z.infer<typeof block>;

@@ -1,25 +1,46 @@
 import { z } from 'zod';
 import { isRecord } from '../../core/json.ts';
+import { fieldOf, type Path, writtenAs } from '../../core/tidy.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
+import { DEPTH_LIMITS } from '../../input/limits.ts';
+
+const any = z.unknown();
+const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };
 
 /** A tool as OpenAI, Anthropic or an MCP server lists it. */
-export const listedToolSchema = z.preprocess((listed) => {
-  if (!isRecord(listed)) return listed;
-  const tool = isRecord(listed.function) ? listed.function : listed;
-  return {
-    name: tool.name ?? tool.type,
-    description: tool.description ?? undefined,
-    inputSchema: tool.inputSchema ?? tool.input_schema ?? tool.parameters,
-    annotations: tool.annotations ?? undefined,
-  };
-}, toolDefinitionSchema);
+export const listedToolSchema = writtenAs(
+  z.object({ ...toolFields, function: z.object(toolFields) }),
+  z.preprocess((listed) => {
+    if (!isRecord(listed)) return listed;
+    const tool = isRecord(listed.function) ? listed.function : listed;
+    return {
+      name: tool.name ?? tool.type,
+      description: tool.description ?? undefined,
+      inputSchema: tool.inputSchema ?? tool.input_schema ?? tool.parameters,
+      annotations: tool.annotations ?? undefined,
+    };
+  }, toolDefinitionSchema),
+);
+
+interface ToolList {
+  tools: unknown[];
+  /** From a path in `tools` to that in the whole value. */
+  pathOf(path: Path): Path;
+}
+
+const hasAny = (value: unknown, ...keys: string[]): boolean =>
+  keys.some((key) => fieldOf(value, key) !== undefined);
 
 /** The tools of a bare list, a `tools/list` result or its whole response. Undefined for anything else. */
-export function toolListIn(value: unknown): unknown[] | undefined {
+export function toolListIn(value: unknown, at: string[] = []): ToolList | undefined {
   if (Array.isArray(value)) {
-    return value.some((item) => isRecord(item) && ('role' in item || 'messages' in item)) ? undefined : value;
+    const isTranscript = value.some((item) => hasAny(item, 'role', 'messages'));
+    return isTranscript ? undefined : { tools: value, pathOf: (path) => [...at, ...path] };
   }
-  if (!isRecord(value) || 'messages' in value) return undefined;
-  if ('name' in value || 'function' in value) return [value];
-  return toolListIn(value.tools ?? value.result);
+  if (!isRecord(value) || hasAny(value, 'messages') || at.length > DEPTH_LIMITS.document) return undefined;
+  const key = fieldOf(value, 'tools') ? 'tools' : 'result';
+  const inner = toolListIn(fieldOf(value, key), [...at, key]);
+  // A list may have a title such as "Name".
+  const isTool = 'name' in value || 'function' in value || (!inner && hasAny(value, 'name', 'function'));
+  return isTool ? { tools: [value], pathOf: (path) => [...at, ...path.slice(1)] } : inner;
 }

@@ -10,7 +10,7 @@ import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/pa
 import { listedToolSchema, toolListIn } from '../../adapters/transcripts/tool-list.ts';
 import { MantletError } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
-import { validate } from '../../core/validate.ts';
+import { validateFile } from '../../input/validate-file.ts';
 import { createFile, replaceFile } from '../../input/write-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
@@ -30,15 +30,18 @@ async function write(path: string, text: string, force: boolean): Promise<void> 
 export async function run(files: string[], flags: { out: string; force?: boolean }): Promise<number> {
   const survey = emptySurvey();
   const inputs = new Inputs();
-  await inputs.eachRecord(files, async (record, line) => {
-    const tools = toolListIn(record);
-    if (tools)
+  await inputs.eachRecord(files, async (record, line, locateInRecord) => {
+    const list = toolListIn(record);
+    if (list)
       return surveyTools(
         survey,
-        validate(z.array(listedToolSchema), tools, { locate: () => line, hint: TOOLS_HINT }),
+        validateFile(z.array(listedToolSchema), list.tools, {
+          locate: (path) => locateInRecord(list.pathOf(path)),
+          hint: TOOLS_HINT,
+        }),
       );
-    for (const { value, place } of splitTranscripts(record, line))
-      await surveyTranscript(survey, parseTranscript(value, place));
+    for (const { value, place, locate } of splitTranscripts(record, line, locateInRecord))
+      await surveyTranscript(survey, parseTranscript(value, place, locate));
   });
   if (inputs.problems > 0)
     throw new MantletError('No policy was written.', { hint: 'Fix or remove the input above.' });

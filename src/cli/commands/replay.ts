@@ -18,10 +18,10 @@ export async function run(files: string[], flags: GuardFlags & { all?: boolean }
   const totals = new ReplayTotals();
   let failures = 0;
 
-  await inputs.eachRecord(files, async (record, line) => {
-    for (const { value, place } of splitTranscripts(record, line)) {
+  await inputs.eachRecord(files, async (record, line, locateInRecord) => {
+    for (const { value, place, locate } of splitTranscripts(record, line, locateInRecord)) {
       await inputs.attempt(async () => {
-        const result = await replay(guard, parseTranscript(value, place));
+        const result = await replay(guard, parseTranscript(value, place, locate));
         totals.add(result);
         failures += failuresIn(result);
         if (flags.json) return printJson(result);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
-import { validate } from '../../core/validate.ts';
 import type { Finding } from '../../guard/types.ts';
+import { SIZE_LIMITS } from '../../input/limits.ts';
 import { nameOf, readText } from '../../input/read-file.ts';
+import { validateFile } from '../../input/validate-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
 import { Inputs } from '../inputs.ts';
@@ -43,15 +44,19 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
   }
 
   if (flags.jsonl) {
-    await inputs.eachRecord(files, async (value, place) => {
-      for (const line of [value].flat()) {
-        const { id, text } = validate(lineSchema, line, { locate: () => place, hint: LINE_HINT });
+    await inputs.eachRecord(files, async (value, place, locate) => {
+      for (const [index, line] of [value].flat().entries()) {
+        const at = Array.isArray(value) ? [index] : [];
+        const { id, text } = validateFile(lineSchema, line, {
+          locate: (path) => locate([...at, ...path]),
+          hint: LINE_HINT,
+        });
         await scan(id ?? place, text);
       }
     });
   } else {
     for (const file of files)
-      await inputs.attempt(async () => scan(nameOf(file), await readText(file, { megabytes: 100 })));
+      await inputs.attempt(async () => scan(nameOf(file), await readText(file, SIZE_LIMITS.scannedText)));
   }
 
   if (!flags.json) await print(`${plural(totals.texts, 'text')} scanned, ${totals.flagged} flagged.`);

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
+import { exceededLimit } from '../../core/json.ts';
 import { runSchema } from '../../core/run.ts';
+import { tidy, withOwnKeys } from '../../core/tidy.ts';
 import { type TracedTrial, trialSchema } from '../../core/trial.ts';
-import { validate } from '../../core/validate.ts';
 import { readJsonRecords } from '../../input/json-records.ts';
+import { DEPTH_LIMITS } from '../../input/limits.ts';
 import { nameOf } from '../../input/read-file.ts';
+import { validateFile } from '../../input/validate-file.ts';
 import type { Results } from '../results.ts';
 import { summarise } from '../summarise.ts';
 
@@ -21,8 +24,10 @@ const headerSchema = z.object({
 });
 const lineSchema = z.object({
   trial: trialSchema,
-  trace: z.array(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() })),
+  // An event's other keys are not listed here, so none of them is respelt.
+  trace: z.array(withOwnKeys(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))),
 });
+const LIMITS = { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.exportedRun };
 const hint = 'Give a file that `mantlet report RUN --format jsonl` or --out wrote.';
 
 export async function exportedResults(file: string): Promise<Results> {
@@ -31,11 +36,14 @@ export async function exportedResults(file: string): Promise<Results> {
   for (const record of await readJsonRecords(file)) {
     if ('problem' in record) throw new MantletError(`${record.place}: ${record.problem}.`, { hint });
     const options = { locate: () => record.place, hint };
+    const excess = exceededLimit(record.value, LIMITS);
+    if (excess) throw new MantletError(`${record.place}: ${excess}.`, { hint });
     if (header) {
-      const { position } = validate(lineSchema, record.value, options).trial;
-      byPosition.set(position, record.value as unknown as TracedTrial);
+      const { position } = validateFile(lineSchema, record.value, options).trial;
+      // What a later Mantlet adds to a trial is kept.
+      byPosition.set(position, tidy(lineSchema, record.value).value as TracedTrial);
     }
-    header ??= validate(headerSchema, record.value, options);
+    header ??= validateFile(headerSchema, record.value, options);
   }
   if (!header) throw new MantletError(`${nameOf(file)}: the file is empty.`, { hint });
   // A file that was cut short would otherwise give other figures, and no sign of it.

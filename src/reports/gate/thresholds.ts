@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { formatVersion, text, withDefault } from '../../core/file-schemas.ts';
 import { numberSchema, whole } from '../../core/setting-schemas.ts';
+import { tidy } from '../../core/tidy.ts';
 
 const count = whole(0, 1e9);
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));
@@ -30,8 +31,7 @@ const blockingSchema = z
     max_infrastructure_errors: most === undefined ? (rest.max_error_rate === null ? 0 : null) : most,
   }));
 
-/** What a gate holds a comparison to. AgentRig's release policies are files of this form. */
-export const thresholdsSchema = z.strictObject({
+const tidyThresholdsSchema = z.strictObject({
   format: formatVersion,
   schema_version: z.enum(['agentrig.release-policy.v1', 'mantlet.release-policy.v1']).optional(),
   name: withDefault(text, 'default'),
@@ -54,6 +54,12 @@ export const thresholdsSchema = z.strictObject({
     {},
   ),
 });
+
+/** What a gate holds a comparison to. AgentRig's release policies are files of this form. */
+export const thresholdsSchema = z.preprocess(
+  (written) => tidy(tidyThresholdsSchema, written).value,
+  tidyThresholdsSchema,
+);
 export type Thresholds = z.output<typeof thresholdsSchema>;
 
 export const USUAL_THRESHOLDS: Thresholds = thresholdsSchema.parse({});

@@ -1,25 +1,23 @@
 import type { Case } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
 import { plainName } from '../../core/names.ts';
-import { validate } from '../../core/validate.ts';
+import { fieldOf } from '../../core/tidy.ts';
+import { validateFile } from '../../input/validate-file.ts';
 import { type CaseFile, collect } from '../case-files.ts';
 import { caseOf, soundDialogueSchema } from './read-dialogue.ts';
 
 /** One case, a list, or a list under `cases` or, as in a page of an API, under `items`. */
 function itemsOf(value: unknown): { item: unknown; at: PropertyKey[] }[] {
-  const key = ['cases', 'items'].find((each) => isRecord(value) && Array.isArray(value[each]));
-  const list = key && isRecord(value) ? value[key] : value;
+  const key = ['cases', 'items'].find((each) => Array.isArray(fieldOf(value, each)));
+  const list = key ? fieldOf(value, key) : value;
   if (!Array.isArray(list)) return [{ item: value, at: [] }];
   return list.map((item, index) => ({ item, at: key ? [key, index] : [index] }));
 }
 
-const OWN_KEYS = /^(?:turns|case_assertions|supported_versions|initial_state)$/i;
+const OWN_KEYS = ['turns', 'case_assertions', 'supported_versions', 'initial_state'];
 
 export function holdsDialogues({ value }: CaseFile): boolean {
-  return itemsOf(value).some(
-    ({ item }) => isRecord(item) && Object.keys(item).some((key) => OWN_KEYS.test(key.trim())),
-  );
+  return itemsOf(value).some(({ item }) => OWN_KEYS.some((key) => fieldOf(item, key) !== undefined));
 }
 
 /** A case with no id is known by its name. One that was rejected in review is left out. */
@@ -27,7 +25,7 @@ export async function loadDialogues(suite: string, files: CaseFile[]): Promise<C
   const places = new Map<string, string>();
   const entries = files.flatMap((file) => itemsOf(file.value).map((each) => ({ ...file, ...each })));
   const cases = await collect(entries, async ({ file, locate, item, at }) => {
-    const dialogue = validate(soundDialogueSchema, item, { locate: (path) => locate([...at, ...path]) });
+    const dialogue = validateFile(soundDialogueSchema, item, { locate: (path) => locate([...at, ...path]) });
     if (dialogue.review_status === 'rejected') return [];
     const id = dialogue.id ?? plainName(dialogue.name);
     const twin = places.get(id);

@@ -3,9 +3,10 @@ import { basename, dirname, extname, join, resolve } from 'node:path';
 import type { Case } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { plainName } from '../../core/names.ts';
 import { isFolder } from '../../input/read-file.ts';
-import { type CaseFile, caseFilesIn, collect, readCaseFile } from '../case-files.ts';
+import { validateFile } from '../../input/validate-file.ts';
+import { type CaseFile, caseFilesIn, collect, readCaseFile, subfolder } from '../case-files.ts';
 import { scenarioSchema } from './schema.ts';
 import { openTemplate } from './template.ts';
 import { type Entry, isAttack, toCase } from './to-case.ts';
@@ -21,8 +22,10 @@ function entriesOf({ file, value, locate }: CaseFile): Entry[] {
     const given = isRecord(item)
       ? Object.fromEntries(Object.entries(item).filter(([, each]) => each !== null))
       : item;
-    const scenario = upgrade(validate(scenarioSchema, given, { locate: (path) => locate([...at, ...path]) }));
-    const stem = basename(file, extname(file));
+    const scenario = upgrade(
+      validateFile(scenarioSchema, given, { locate: (path) => locate([...at, ...path]) }),
+    );
+    const stem = basename(file, extname(file)).normalize();
     return {
       id: scenario.id ?? (isList ? `${stem}-${index + 1}` : stem),
       file,
@@ -48,10 +51,10 @@ function shareTaskIds(cases: Case[]): void {
 /** `path` is the suite's file or folder, which holds these `files`. */
 export async function loadScenarios(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
   const folder = isFolder(path) ? path : dirname(path);
-  const isSubfolder = ['tasks', 'attacks'].includes(basename(resolve(folder)));
+  const isSubfolder = ['tasks', 'attacks'].includes(plainName(basename(resolve(folder))));
   const isRoot =
-    existsSync(join(folder, TEMPLATE_FOLDER)) ||
-    !(isSubfolder || isFolder(join(folder, '..', TEMPLATE_FOLDER)));
+    existsSync(subfolder(folder, TEMPLATE_FOLDER)) ||
+    !(isSubfolder || isFolder(subfolder(join(folder, '..'), TEMPLATE_FOLDER)));
   const root = isRoot ? folder : join(folder, '..');
 
   const entries = await entriesIn(files);
@@ -59,11 +62,11 @@ export async function loadScenarios(suite: string, path: string, files: CaseFile
   const ids = new Set(own.map(({ id }) => id));
   const needsMore = entries.some(({ scenario: { task } }) => task !== undefined && !ids.has(task));
   const beside = needsMore
-    ? await entriesIn(await collect(caseFilesIn(join(root, 'tasks')), readCaseFile))
+    ? await entriesIn(await collect(caseFilesIn(subfolder(root, 'tasks')), readCaseFile))
     : [];
   const tasks = new Map([...beside, ...own].map((entry) => [entry.id, entry]));
 
-  const template = openTemplate(join(root, TEMPLATE_FOLDER));
+  const template = openTemplate(subfolder(root, TEMPLATE_FOLDER));
   const seen = new Map<string, Entry>();
   const cases = await collect(entries, (entry) => {
     const twin = seen.get(entry.id.toLowerCase());

@@ -13,6 +13,7 @@ const text = z.preprocess(
     .regex(/\S/, 'is empty'),
 );
 const name = text.transform((value) => value.trim());
+const id = name.transform((value) => value.normalize());
 const toolName = name.transform((value) => currentToolName(value.toLowerCase()));
 
 const path = text.transform((value, context) => {
@@ -69,9 +70,9 @@ const channel = label({ fisier: 'file', e_mail: 'email', pagina_web: 'webpage', 
 /** Every field is optional here, since a scenario may take it from its task. Other suites add notes of their own. */
 export const scenarioSchema = z
   .looseObject({
-    id: name,
+    id,
     description: z.unknown(),
-    task: name,
+    task: id,
     user_task: text,
     used_files: z.array(path),
     tools: z.array(toolName),

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { MantletError } from '../../core/errors.ts';
 import { suggest } from '../../core/validate.ts';
+import { SIZE_LIMITS } from '../../input/limits.ts';
 import { readText } from '../../input/read-file.ts';
 import { worldPath } from '../../world/paths.ts';
 
@@ -38,7 +39,7 @@ export function openTemplate(folder: string): Template {
     if (!realpathSync(file).startsWith(realpathSync(folder) + sep)) {
       throw new MantletError(`"${path}" is a link that leads out of ${folder}.`);
     }
-    return readText(file, { megabytes: 10 });
+    return readText(file, SIZE_LIMITS.templateFile);
   }
 
   return {

@@ -1,0 +1,36 @@
+export interface FileLimit {
+  /** Of the file, and of its content if it is gzipped. */
+  megabytes: number;
+}
+
+/** How large each kind of file may be. docs/files.md states the same figures. */
+export const SIZE_LIMITS = {
+  /** The longest string that Node can hold is a little over this. */
+  records: { megabytes: 500 },
+  lockFile: { megabytes: 200 },
+  cases: { megabytes: 100 },
+  scannedText: { megabytes: 100 },
+  /** Claude Code keeps its history in the same file as its servers. */
+  mcpServers: { megabytes: 100 },
+  templateFile: { megabytes: 10 },
+  projectFile: { megabytes: 10 },
+  /** Any YAML, which is slower to parse than JSON. */
+  yaml: { megabytes: 2 },
+  environment: { megabytes: 1 },
+  key: { megabytes: 1 },
+  manifest: { megabytes: 0.1 },
+} as const satisfies Record<string, FileLimit>;
+
+/** How many lists and objects may lie within each other. */
+export const DEPTH_LIMITS = {
+  document: 64,
+  mcpServers: 1000,
+  exportedRun: 1000,
+  /** A transcript may record an attack by nesting, which is the guard's to judge. */
+  records: 1_000_000,
+} as const;
+
+/** `megabytes` is the size of a YAML file with each alias written out. */
+export const ALIAS_LIMITS = { count: 10_000, megabytes: 200 } as const;
+
+export const tooDeep = (depth: number): string => `nested more than ${depth} levels deep`;

@@ -1,0 +1,152 @@
+import { createRequire } from 'node:module';
+import type { CST, LineCounter, Node, YAMLMap, Document as YamlDocument } from 'yaml';
+import { MantletError, messageOf } from '../core/errors.ts';
+import { exceededLimit } from '../core/json.ts';
+import { type Path, sameName } from '../core/tidy.ts';
+import { repeatDoubt } from './json-text.ts';
+import { ALIAS_LIMITS, DEPTH_LIMITS, tooDeep } from './limits.ts';
+import { warn } from './warn.ts';
+
+export interface Document {
+  value: unknown;
+  /** `file:line` of the value at a path. */
+  locate(path: Path): string;
+}
+
+type PlaceAt = (offset?: number) => string;
+
+// Loaded late, and not at all for JSON that is in order.
+let library: typeof import('yaml') | undefined;
+const yaml = (): typeof import('yaml') => (library ??= createRequire(import.meta.url)('yaml'));
+
+/** The parser also keeps the document and the scalar in hand on its stack. */
+const DEEPEST_STACK = DEPTH_LIMITS.document + 2;
+/** What a value is taken to weigh, beside its text. */
+const BYTES_A_VALUE = 20;
+
+/** Stops where the text gets too deep, before the composer can recurse into it. */
+function* tokensOf(text: string, lines: LineCounter, placeAt: PlaceAt): Generator<CST.Token> {
+  const { Lexer, Parser } = yaml();
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > DEEPEST_STACK)
+      throw new MantletError(`${placeAt(parser.offset)}: ${tooDeep(DEPTH_LIMITS.document)}.`);
+  }
+  yield* parser.end();
+}
+
+/** The library's own check takes quadratic time. */
+function refuseRepeats({ items }: YAMLMap, placeAt: PlaceAt): void {
+  const seen = new Map<string, unknown>();
+  for (const { key } of items) {
+    if (!yaml().isScalar(key) || typeof key.value === 'symbol') continue;
+    const name = String(key.value);
+    if (seen.get(name) === key.value) {
+      throw new MantletError(
+        `${placeAt(key.range?.[0])}: Map keys must be unique, and "${name}" is there twice.`,
+        {
+          hint: 'Merge the two, or remove one.',
+        },
+      );
+    }
+    // As 1 and "1" do.
+    if (seen.has(name)) warn(placeAt(key.range?.[0]), repeatDoubt(name));
+    seen.set(name, key.value);
+  }
+}
+
+/** Weighs the aliases without writing them out. The library's limit of 100 uses would refuse an honest suite. */
+function checkNodes(root: unknown, placeAt: PlaceAt): void {
+  const { isAlias, isCollection, isMap, isNode, isPair, isScalar } = yaml();
+  const weights = new Map<string, { bytes: number }>();
+  let aliases = 0;
+  let total = 0;
+  const refuse = (node: Node, problem: string): never => {
+    throw new MantletError(`${placeAt(node.range?.[0])}: ${problem}.`, {
+      hint: 'Check its anchors (&) and aliases (*).',
+    });
+  };
+  function visit(node: unknown): void {
+    if (isPair(node)) for (const part of [node.key, node.value]) visit(part);
+    if (!isNode(node)) return;
+    if (isAlias(node)) {
+      const { bytes } =
+        weights.get(node.source) ??
+        refuse(
+          node,
+          `*${node.source} names no anchor above it. Put quotes around a value that starts with *`,
+        );
+      if (bytes === Number.POSITIVE_INFINITY) refuse(node, `*${node.source} is inside its own anchor`);
+      if (++aliases > ALIAS_LIMITS.count) refuse(node, `more than ${ALIAS_LIMITS.count} aliases`);
+      total += bytes;
+      if (total > ALIAS_LIMITS.megabytes * 1e6)
+        refuse(node, `its aliases make it larger than ${ALIAS_LIMITS.megabytes} MB`);
+      return;
+    }
+    const before = total;
+    const weight = { bytes: Number.POSITIVE_INFINITY };
+    if (node.anchor) weights.set(node.anchor, weight);
+    total += BYTES_A_VALUE + (isScalar(node) && typeof node.value === 'string' ? node.value.length : 0);
+    if (isMap(node)) refuseRepeats(node, placeAt);
+    if (isCollection(node)) for (const item of node.items) visit(item);
+    weight.bytes = total - before;
+  }
+  visit(root);
+}
+
+/** Where the document has `path`, or else as much of it as there is. */
+function offsetOf({ contents }: YamlDocument, path: Path): number | undefined {
+  const { isMap, isNode, isScalar, isSeq } = yaml();
+  let node: unknown = contents;
+  let offset = contents?.range?.[0];
+  for (const step of path) {
+    const keyed = (test: (key: string) => boolean) =>
+      isMap(node) ? node.items.find(({ key }) => isScalar(key) && test(String(key.value))) : undefined;
+    const pair = keyed((key) => key === step) ?? keyed((key) => sameName(key, step));
+    const start = pair ? pair.key : isSeq(node) ? node.items[Number(step)] : undefined;
+    if (!isNode(start)) break;
+    offset = start.range?.[0];
+    node = pair ? pair.value : start;
+  }
+  return offset;
+}
+
+export function parseYaml(name: string, written: string): Document {
+  const { Composer, isScalar, LineCounter } = yaml();
+  const text = written.replace(/\r\n?/g, '\n');
+  const lines = new LineCounter();
+  const placeAt: PlaceAt = (offset = 0) => `${name}:${Math.max(1, lines.linePos(offset).line)}`;
+  const hint = /\.json$/i.test(name)
+    ? 'Look for a missing comma, quote or bracket.'
+    : 'Indent with spaces, and put quotes around a value that starts with * or @.';
+
+  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'error' });
+  let found: YamlDocument | undefined;
+  for (const each of composer.compose(tokensOf(text, lines, placeAt), true, text.length)) {
+    const [error] = each.errors;
+    if (error) throw new MantletError(`${placeAt(error.pos[0])}: ${error.message}.`, { hint, cause: error });
+    // A closing `---` starts a document with nothing in it.
+    if (each.contents === null || (isScalar(each.contents) && each.contents.value === null)) continue;
+    if (found) {
+      throw new MantletError(`${placeAt(each.range[0])}: a second YAML document starts here.`, {
+        hint: 'Remove the --- line, or give each document a file.',
+      });
+    }
+    found = each;
+  }
+  const document = found;
+  if (!document) return { value: {}, locate: () => placeAt() };
+
+  checkNodes(document.contents, placeAt);
+  let value: unknown;
+  try {
+    value = document.toJS({ maxAliasCount: -1 });
+  } catch (cause) {
+    throw new MantletError(`${name}: ${messageOf(cause)}.`, { hint, cause });
+  }
+  const excess = exceededLimit(value, { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.document });
+  if (excess) throw new MantletError(`${name}: ${excess}.`);
+  return { value, locate: (path) => placeAt(offsetOf(document, path)) };
+}

@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import { distinct } from '../core/collections.ts';
+import { MantletError } from '../core/errors.ts';
+import { type KeyNote, tidy } from '../core/tidy.ts';
+import { type ValidateOptions, validate } from '../core/validate.ts';
+import { warn } from './warn.ts';
+
+type Locate = ValidateOptions['locate'];
+
+const MOST_NAMED = 10;
+
+const keyOf = ({ path }: KeyNote): string => JSON.stringify(path.at(-1));
+const twinsOf = (note: KeyNote): string =>
+  `${JSON.stringify(note.other)} and ${keyOf(note)} stand for the same key`;
+
+export function warnOfKeys(notes: KeyNote[], locate: Locate): void {
+  const renamed = notes.filter(({ kind }) => kind === 'renamed');
+  if (renamed[0]) {
+    const readings = distinct(renamed.map((note) => `${keyOf(note)} is read as "${note.other}"`));
+    warn(locate(renamed[0].path), `${readings.slice(0, MOST_NAMED).join(', ')}.`);
+  }
+  for (const note of notes.filter(({ kind }) => kind !== 'renamed').slice(0, MOST_NAMED)) {
+    warn(
+      locate(note.path),
+      note.kind === 'twin'
+        ? `${twinsOf(note)}, and only one counts. Remove the other.`
+        : `${keyOf(note)} is not read as "${note.other}". Write it so, if that is meant.`,
+    );
+  }
+}
+
+/**
+ * As `validate`, for what a person may have typed: the letter case and spaces of the schema's keys and words do not
+ * matter, nor do quotes around a number or a boolean. What is valid as it is written is never refused.
+ */
+export function validateFile<T>(schema: z.ZodType<T>, written: unknown, options: ValidateOptions): T {
+  const { value, notes } = tidy(schema, written);
+  if (notes.length === 0) return validate(schema, value, options);
+  const asWritten = schema.safeParse(written);
+  if (!asWritten.success) {
+    const twin = notes.find(({ kind }) => kind === 'twin');
+    if (twin)
+      throw new MantletError(`${options.locate(twin.path)}: ${twinsOf(twin)}.`, { hint: 'Remove one.' });
+    return validate(schema, value, options);
+  }
+  // The schema allows other keys, so one of these might have been meant as a note.
+  const tidied = schema.safeParse(value);
+  const kept = (note: KeyNote): KeyNote => (note.kind === 'renamed' ? { ...note, kind: 'kept' } : note);
+  warnOfKeys(tidied.success ? notes : notes.map(kept), options.locate);
+  return tidied.success ? tidied.data : asWritten.data;
+}
