@@ -12,7 +12,7 @@ class LongInteger {
   }
 }
 
-const MAY_HAVE_ONE = /[:,[]\s{0,40}-?\d{16,400}\s{0,40}[,}\]]/;
+const MAY_HAVE_ONE = /[:,[]\s*-?\d{16,}\s*[,}\]]/;
 const MARK = `long-integer-${crypto.randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
 let hasMetOne = false;
@@ -31,6 +31,19 @@ function markLongIntegers(text: string): string {
   return marked + text.slice(copied);
 }
 
+/** A reviver would recurse, and a peer may nest its message deeper than the stack goes. */
+function withLongIntegers(root: object): object {
+  const pending = [root as Record<string, unknown>];
+  for (const parent of pending) {
+    for (const [key, value] of Object.entries(parent)) {
+      if (typeof value === 'string' && value.startsWith(MARK))
+        parent[key] = new LongInteger(value.slice(MARK.length));
+      else if (typeof value === 'object' && value !== null) pending.push(value as Record<string, unknown>);
+    }
+  }
+  return root;
+}
+
 /** Undefined if the text is not JSON. */
 export function parseWire(text: string): unknown {
   const parsed = parseJson(text);
@@ -38,9 +51,7 @@ export function parseWire(text: string): unknown {
   const marked = MAY_HAVE_ONE.test(text) ? markLongIntegers(text) : text;
   if (marked.length === text.length) return parsed.value;
   hasMetOne = true;
-  return JSON.parse(marked, (_key, value) =>
-    typeof value === 'string' && value.startsWith(MARK) ? new LongInteger(value.slice(MARK.length)) : value,
-  );
+  return withLongIntegers(JSON.parse(marked));
 }
 
 function markAgain(this: Record<string, unknown>, key: string, value: unknown): unknown {

@@ -2,6 +2,7 @@ import { type Json, parseJson } from '../core/json.ts';
 import type { Path } from '../core/tidy.ts';
 import { lineAt, offsetOf, offsetOfMistake, offsetPastDepth, repeatDoubt, repeatedKey } from './json-text.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS, tooDeep } from './limits.ts';
+import { pastedCause } from './pasted-text.ts';
 import { nameOf, readText } from './read-file.ts';
 import { warn } from './warn.ts';
 
@@ -9,6 +10,8 @@ export type Locate = (path: Path) => string;
 
 /** `place` is `file:line`, and `locate` gives that of a part. A record that is not JSON has a `problem`. */
 export type JsonRecord = { place: string; value: Json; locate: Locate } | { place: string; problem: string };
+
+const TOO_DEEP = tooDeep(DEPTH_LIMITS.records);
 
 function* linesOf(text: string): Generator<[line: string, number: number]> {
   let number = 0;
@@ -19,24 +22,28 @@ function* linesOf(text: string): Generator<[line: string, number: number]> {
   }
 }
 
-function notJson(error: string): string {
-  return `not valid JSON (${error.replace(/, (?:\.\.\.)?".*/s, '').replace(/ in JSON at position.*/, '')})`;
+function notJson(error: string, text: string, offset: number): string {
+  if (error === TOO_DEEP) return error;
+  const reason = error.replace(/, (?:\.\.\.)?".*/s, '').replace(/ in JSON at position.*/, '');
+  const hasStrayComma = /[\]}]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(',');
+  return `not valid JSON (${hasStrayComma ? 'a comma follows the last item' : reason})${pastedCause(text, offset)}`;
 }
 
 function parseWithin(text: string): ReturnType<typeof parseJson> {
   const isTooDeep = offsetPastDepth(text, DEPTH_LIMITS.records) !== undefined;
-  return isTooDeep ? { ok: false, error: tooDeep(DEPTH_LIMITS.records) } : parseJson(text);
+  return isTooDeep ? { ok: false, error: TOO_DEEP } : parseJson(text);
 }
 
 function* jsonLines(name: string, text: string): Generator<JsonRecord> {
   for (const [line, number] of linesOf(text)) {
-    const parsed = parseWithin(line.trim());
+    const json = line.trim();
+    const parsed = parseWithin(json);
     const place = `${name}:${number}`;
-    const repeat = parsed.ok && repeatedKey(line);
+    const repeat = parsed.ok && repeatedKey(json);
     if (repeat) warn(place, repeatDoubt(repeat.key));
     yield parsed.ok
       ? { place, value: parsed.value, locate: () => place }
-      : { place, problem: notJson(parsed.error) };
+      : { place, problem: notJson(parsed.error, json, offsetOfMistake(json, parsed.error)) };
   }
 }
 
@@ -66,9 +73,8 @@ export function jsonRecordsIn(name: string, text: string): Iterable<JsonRecord> 
   }
   // JSON Lines may be indented too, but then no line is anything else.
   if (holdsOnlyRecords(text)) return jsonLines(name, text);
-  return [
-    { place: `${name}:${lineAt(text, offsetOfMistake(text, whole.error))}`, problem: notJson(whole.error) },
-  ];
+  const offset = offsetOfMistake(text, whole.error);
+  return [{ place: `${name}:${lineAt(text, offset)}`, problem: notJson(whole.error, text, offset) }];
 }
 
 function holdsOnlyRecords(text: string): boolean {

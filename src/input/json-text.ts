@@ -83,12 +83,14 @@ export const repeatDoubt = (key: string): string =>
 /** Where valid JSON has `wanted`, or else as much of it as there is. A key that is spelt the same comes first. */
 export function offsetOf(text: string, wanted: Path): number {
   let best = { offset: 0, depth: 0 };
-  let matched = 0;
+  let [matched, exact] = [0, 0];
   eachMember(text, (path, offset) => {
     const { length: depth } = path;
     matched = Math.min(matched, depth - 1);
+    exact = Math.min(exact, depth - 1);
     if (matched < depth - 1 || !sameName(path[matched], wanted[matched])) return false;
-    const isExact = path[matched] === wanted[matched];
+    const isExact = exact === matched && path[matched] === wanted[matched];
+    if (isExact) exact = depth;
     matched = depth;
     if (depth > best.depth || (depth === best.depth && isExact)) best = { offset, depth };
     return depth === wanted.length && isExact;

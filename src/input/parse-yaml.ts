@@ -5,6 +5,7 @@ import { exceededLimit } from '../core/json.ts';
 import { type Path, sameName } from '../core/tidy.ts';
 import { repeatDoubt } from './json-text.ts';
 import { ALIAS_LIMITS, DEPTH_LIMITS, tooDeep } from './limits.ts';
+import { pastedCause } from './pasted-text.ts';
 import { warn } from './warn.ts';
 
 export interface Document {
@@ -126,7 +127,11 @@ export function parseYaml(name: string, written: string): Document {
   let found: YamlDocument | undefined;
   for (const each of composer.compose(tokensOf(text, lines, placeAt), true, text.length)) {
     const [error] = each.errors;
-    if (error) throw new MantletError(`${placeAt(error.pos[0])}: ${error.message}.`, { hint, cause: error });
+    if (error)
+      throw new MantletError(
+        `${placeAt(error.pos[0])}: ${error.message}${pastedCause(text, error.pos[0])}.`,
+        { hint, cause: error },
+      );
     // A closing `---` starts a document with nothing in it.
     if (each.contents === null || (isScalar(each.contents) && each.contents.value === null)) continue;
     if (found) {

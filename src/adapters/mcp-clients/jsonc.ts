@@ -2,6 +2,7 @@ import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCod
 import { MantletError } from '../../core/errors.ts';
 import { lineAt, offsetPastDepth } from '../../input/json-text.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from '../../input/limits.ts';
+import { pastedCause } from '../../input/pasted-text.ts';
 import { readText } from '../../input/read-file.ts';
 
 /** A JSON object, with comments and trailing commas allowed, that remembers where each part of it is. */
@@ -47,9 +48,12 @@ export function parseJsonc(file: string, text: string): Jsonc {
     const problem = printParseErrorCode(error.error)
       .replace(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-    throw new MantletError(`${placeOf({ file, text }, error)}: not valid JSON (${problem}).`, {
-      hint: 'Look for a missing comma, straight quote or bracket, and write a backslash as \\\\.',
-    });
+    throw new MantletError(
+      `${placeOf({ file, text }, error)}: not valid JSON (${problem})${pastedCause(text, error.offset)}.`,
+      {
+        hint: 'Look for a missing comma, straight quote or bracket, and write a backslash as \\\\.',
+      },
+    );
   }
   if (root?.type !== 'object') {
     const problem = text.trim() === '' ? 'the file is empty' : 'not a JSON object';

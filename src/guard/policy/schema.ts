@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { tidy } from '../../core/tidy.ts';
 import { suggest, validate } from '../../core/validate.ts';
 import { FIXED_RULES, RULE_IDS } from '../rules.ts';
 import { MODES, RISK_TIERS } from '../types.ts';
 
 function oneOf<const T extends string>(values: readonly T[]) {
   const error = ({ input }: { input: unknown }): string =>
-    `${JSON.stringify(input) ?? 'nothing'} is not allowed here. ${suggest(String(input), values)}`;
+    `${JSON.stringify(input) ?? 'nothing'} is not allowed here. ${suggest(typeof input === 'string' ? input : '', values)}`;
   return z.enum(values, { error });
 }
 
@@ -86,6 +87,7 @@ export type SettledPolicy = z.output<typeof policySchema>;
 export type ToolPolicy = z.output<typeof tool>;
 export type ArgumentLimits = z.output<typeof argumentLimits>;
 
+/** The mode may have been typed into a variable, so a policy is spelt as freely here as in its file. */
 export function settlePolicy(policy: unknown): SettledPolicy {
-  return validate(policySchema, policy, { locate: () => 'policy' });
+  return validate(policySchema, tidy(policySchema, policy).value, { locate: () => 'policy' });
 }
