@@ -5,9 +5,10 @@ import { sha256 } from '../core/digest.ts';
 import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { abbreviate } from '../core/text.ts';
-import { type Path, tidy } from '../core/tidy.ts';
-import { lineAt, offsetOf, offsetOfMistake, repeatDoubt, repeatedKey } from '../input/json-text.ts';
+import { tidy } from '../core/tidy.ts';
+import { lineAt, lineFinder, offsetOfMistake, repeatDoubt, repeatedKey } from '../input/json-text.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
+import { pastedCause } from '../input/pasted-text.ts';
 import { decodeText, nameOf, readBytes } from '../input/read-file.ts';
 import { validateFile, warnOfKeys } from '../input/validate-file.ts';
 import { warn } from '../input/warn.ts';
@@ -24,6 +25,8 @@ const MOST_BYTES = SIZE_LIMITS.manifest.megabytes * 1e6;
 const MOST_MEGABYTES_READ = 10;
 const MOST_ENTRIES = 100;
 const SECONDS = 15;
+/** Either may hold a key. */
+const LOGIN_AND_QUERY = /(?<=\/\/)[^/]*@|\?.*/gs;
 const LOCAL_NAME = /(?:^|\.)(?:localhost|(?:docker|containers)\.internal)$/;
 
 function hostProblem(entry: string, isEndpoint: boolean): string | undefined {
@@ -69,18 +72,21 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   const text = decodeText(bytes);
   const json = parseJson(text);
   // The parser's message would quote a body that may not be the asker's to read.
-  if (!json.ok)
+  if (!json.ok) {
+    const offset = offsetOfMistake(text, json.error);
     return {
       ...entry,
-      problem: `it is not JSON, at line ${lineAt(text, offsetOfMistake(text, json.error))}`,
+      problem: `it is not JSON, at line ${lineAt(text, offset)}${pastedCause(text, offset)}`,
     };
-  const lineOf = (path: Path): number => lineAt(text, offsetOf(text, path));
+  }
+  const lineOf = lineFinder(text);
   try {
     const manifest = validateFile(manifestSchema, json.value, { locate: (path) => `line ${lineOf(path)}` });
     // Whoever else reads a manifest may not read it so.
+    const name = source.replace(LOGIN_AND_QUERY, '');
     const repeat = repeatedKey(text);
-    if (repeat) warn(`${source}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
-    warnOfKeys(tidy(manifestSchema, json.value).notes, (path) => `${source}:${lineOf(path)}`);
+    if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
+    warnOfKeys(tidy(manifestSchema, json.value).notes, (path) => `${name}:${lineOf(path)}`);
     return { ...entry, manifest };
   } catch (error) {
     if (!(error instanceof MantletError)) throw error;

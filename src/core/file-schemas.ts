@@ -17,7 +17,10 @@ export const withDefault = <Schema extends z.ZodType>(schema: Schema, usual: z.i
 /** A whole number needs no quotes. A fraction does, since YAML reads 1.10 as 1.1. */
 export const text = z.preprocess(
   (value) => (Number.isSafeInteger(value) ? String(value) : value),
-  z.string('expected text; put a number in quotes'),
+  z.string({
+    error: ({ input }) =>
+      input === undefined || input === null ? 'missing' : 'expected text; put a number in quotes',
+  }),
 );
 
 export const name = text.pipe(z.string().trim().normalize().min(1, 'must not be empty').max(300));

@@ -1,6 +1,13 @@
 import { type Json, parseJson } from '../core/json.ts';
 import type { Path } from '../core/tidy.ts';
-import { lineAt, offsetOf, offsetOfMistake, offsetPastDepth, repeatDoubt, repeatedKey } from './json-text.ts';
+import {
+  lineAt,
+  lineFinder,
+  offsetOfMistake,
+  offsetPastDepth,
+  repeatDoubt,
+  repeatedKey,
+} from './json-text.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { pastedCause } from './pasted-text.ts';
 import { nameOf, readText } from './read-file.ts';
@@ -47,20 +54,11 @@ function* jsonLines(name: string, text: string): Generator<JsonRecord> {
   }
 }
 
-/** Each search starts at the top, so a long list with a doubt in every item is not searched to its end. */
-const MOST_SEARCHES = 100;
-
 function wholeRecord(name: string, text: string, value: Json): JsonRecord {
-  const place = `${name}:1`;
-  const placeAt = (offset: number): string => `${name}:${lineAt(text, offset)}`;
   const repeat = repeatedKey(text);
-  if (repeat) warn(placeAt(repeat.offset), repeatDoubt(repeat.key));
-  let searches = 0;
-  return {
-    place,
-    value,
-    locate: (path) => (searches++ < MOST_SEARCHES ? placeAt(offsetOf(text, path)) : name),
-  };
+  if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
+  const lineOf = lineFinder(text);
+  return { place: `${name}:1`, value, locate: (path) => `${name}:${lineOf(path)}` };
 }
 
 /** One JSON document, or JSON Lines in which a bad line costs only itself. */

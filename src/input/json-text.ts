@@ -35,19 +35,24 @@ export function offsetPastDepth(text: string, depth: number): number | undefined
   return undefined;
 }
 
-/** Goes through each key and list item of valid JSON, until `visit` returns true. */
-function eachMember(text: string, visit: (path: Path, offset: number, isRepeat: boolean) => boolean): void {
+/** Goes through each key and list item of the valid JSON at `from`, until `visit` returns true. */
+function eachMember(
+  text: string,
+  from: number,
+  visit: (path: Path, offset: number, isRepeat: boolean) => boolean,
+): void {
   const path: (string | number)[] = [];
   const keysAbove: (Set<string> | undefined)[] = [];
   let keys: Set<string> | undefined;
   let isAtMember = false;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = from; at < text.length; at++) {
     if (text.charCodeAt(at) <= 32) continue;
     const character = text[at];
     const start = at;
     if (character === '"') at = stringEnd(text, at);
     if (character === ']' || character === '}') {
       path.pop();
+      if (path.length === 0) return;
       keys = keysAbove.pop();
     } else if (isAtMember && keys) {
       const written = text.slice(start + 1, at);
@@ -70,7 +75,7 @@ function eachMember(text: string, visit: (path: Path, offset: number, isRepeat: 
 /** The first key that an object of valid JSON has twice. */
 export function repeatedKey(text: string): { key: string; offset: number } | undefined {
   let found: ReturnType<typeof repeatedKey>;
-  eachMember(text, (path, offset, isRepeat) => {
+  eachMember(text, 0, (path, offset, isRepeat) => {
     if (isRepeat) found = { key: String(path.at(-1)), offset };
     return isRepeat;
   });
@@ -80,22 +85,47 @@ export function repeatedKey(text: string): { key: string; offset: number } | und
 export const repeatDoubt = (key: string): string =>
   `the key ${JSON.stringify(key)} is there twice, and the last one counts. Remove one.`;
 
-/** Where valid JSON has `wanted`, or else as much of it as there is. A key that is spelt the same comes first. */
-export function offsetOf(text: string, wanted: Path): number {
-  let best = { offset: 0, depth: 0 };
-  let [matched, exact] = [0, 0];
-  eachMember(text, (path, offset) => {
-    const { length: depth } = path;
-    matched = Math.min(matched, depth - 1);
-    exact = Math.min(exact, depth - 1);
-    if (matched < depth - 1 || !sameName(path[matched], wanted[matched])) return false;
-    const isExact = exact === matched && path[matched] === wanted[matched];
-    if (isExact) exact = depth;
-    matched = depth;
-    if (depth > best.depth || (depth === best.depth && isExact)) best = { offset, depth };
-    return depth === wanted.length && isExact;
+/** Where each member of the list or object at `start` is: an item, or a key. Of a repeated key, the last. */
+function membersAt(text: string, start: number): Map<PropertyKey, number> {
+  const members = new Map<PropertyKey, number>();
+  if (text[start] !== '[' && text[start] !== '{') return members;
+  eachMember(text, start, (path, offset) => {
+    if (path.length === 1) members.set(path[0] ?? '', offset);
+    return false;
   });
-  return best.offset;
+  return members;
+}
+
+function nextToken(text: string, from: number): number {
+  let at = from;
+  while (text.charCodeAt(at) <= 32 || text[at] === ':') at++;
+  return at;
+}
+
+/**
+ * Finds the line at which valid JSON has a path, or else as much of it as there is. It remembers what it has
+ * read, since a long list may have a doubt in every item.
+ */
+export function lineFinder(text: string): (path: Path) => number {
+  const containers = new Map<number, Map<PropertyKey, number>>();
+  let last = { offset: 0, line: 1 };
+  return (path) => {
+    let [offset, start] = [0, nextToken(text, 0)];
+    for (const step of path) {
+      const members = containers.get(start) ?? membersAt(text, start);
+      containers.set(start, members);
+      const found = members.get(step) ?? [...members].find(([key]) => sameName(key, step))?.[1];
+      if (found === undefined) break;
+      offset = found;
+      start = typeof step === 'number' ? found : nextToken(text, stringEnd(text, found) + 1);
+    }
+    const between = text.slice(Math.min(offset, last.offset), Math.max(offset, last.offset));
+    last = {
+      offset,
+      line: last.line + Math.sign(offset - last.offset) * (lineAt(between, between.length) - 1),
+    };
+    return last.line;
+  };
 }
 
 /** Where a text stops being JSON. `JSON.parse` says so for only some mistakes. */

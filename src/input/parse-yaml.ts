@@ -25,13 +25,16 @@ const DEEPEST_STACK = DEPTH_LIMITS.document + 2;
 /** What a value is taken to weigh, beside its text. */
 const BYTES_A_VALUE = 20;
 
-/** Stops where the text gets too deep, before the composer can recurse into it. */
+/** Stops at a stray token, and where the text gets too deep, before the composer can recurse into it. */
 function* tokensOf(text: string, lines: LineCounter, placeAt: PlaceAt): Generator<CST.Token> {
   const { Lexer, Parser } = yaml();
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+    }
     if (parser.stack.length > DEEPEST_STACK)
       throw new MantletError(`${placeAt(parser.offset)}: ${tooDeep(DEPTH_LIMITS.document)}.`);
   }

@@ -1,7 +1,14 @@
 import type { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
-import { lineAt, offsetOf, offsetOfMistake, offsetPastDepth, repeatDoubt, repeatedKey } from './json-text.ts';
+import {
+  lineAt,
+  lineFinder,
+  offsetOfMistake,
+  offsetPastDepth,
+  repeatDoubt,
+  repeatedKey,
+} from './json-text.ts';
 import { DEPTH_LIMITS, type FileLimit, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
 import { nameOf, readText } from './read-file.ts';
@@ -29,7 +36,8 @@ export function parseDocument(name: string, text: string): Document {
   }
   const repeat = repeatedKey(text);
   if (repeat) warn(placeAt(repeat.offset), repeatDoubt(repeat.key));
-  return { value: json.value, locate: (path) => placeAt(offsetOf(text, path)) };
+  const lineOf = lineFinder(text);
+  return { value: json.value, locate: (path) => `${name}:${lineOf(path)}` };
 }
 
 /** Reads a data file: JSON of up to `limit`, or YAML. */

@@ -1,7 +1,7 @@
 import { parseEnv } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { findNodeAtLocation, parseTree, visit } from 'jsonc-parser';
+import { visit } from 'jsonc-parser';
 import { beforeEach, expect, it } from 'vitest';
 import { parse, parseDocument as parseWithLibrary, stringify } from 'yaml';
 import { mutantOf, orRefusal, seeded, soupOf } from '../../test/support/fuzz.ts';
@@ -16,7 +16,7 @@ import { thresholdsSchema } from '../reports/gate/thresholds.ts';
 import { scenarioSchema } from '../suites/scenarios/schema.ts';
 import { variablesIn } from './env-file.ts';
 import { jsonRecordsIn } from './json-records.ts';
-import { offsetOf, offsetPastDepth, repeatedKey } from './json-text.ts';
+import { lineFinder, offsetPastDepth, repeatedKey } from './json-text.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { textIn } from './read-file.ts';
 import { parseDocument } from './read-yaml.ts';
@@ -62,7 +62,7 @@ it('makes text of any bytes, or says that their gzip data is damaged', () => {
 it('finds each part of a JSON text, and its depth, where jsonc-parser does', () => {
   const property = fc.property(json, indent, (value, space) => {
     const text = JSON.stringify(value, null, space);
-    const tree = parseTree(text);
+    const lineOf = lineFinder(text);
     let deepest = 0;
     const onBegin = (...[, , , , path]) => {
       deepest = Math.max(deepest, path().length + 1);
@@ -70,9 +70,10 @@ it('finds each part of a JSON text, and its depth, where jsonc-parser does', () 
     visit(text, {
       onObjectBegin: onBegin,
       onArrayBegin: onBegin,
-      onLiteralValue(...[, , , , , path]) {
-        const node = tree && findNodeAtLocation(tree, path());
-        expect(offsetOf(text, path())).toBe((node?.parent?.type === 'property' ? node.parent : node)?.offset);
+      onLiteralValue(...[, , , line, , path]) {
+        expect(lineOf(path())).toBe(line + 1);
+        expect(lineOf([...path(), 'absent'])).toBe(line + 1);
+        expect(lineOf([])).toBe(1);
       },
     });
     expect(offsetPastDepth(text, deepest)).toBeUndefined();

@@ -5,12 +5,13 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { watchWarnings } from '../../test/support/warnings.ts';
+import { checkModeVariable } from '../adapters/doctor/check-policy.ts';
 import { readServers } from '../adapters/mcp/servers-file.ts';
 import { loadConfig, loadPolicy } from '../adapters/node/config.ts';
 import { parseTranscript } from '../adapters/transcripts/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../adapters/transcripts/tool-list.ts';
 import { readEnvironmentFile } from '../audit/agent-secrets.ts';
-import { readManifest } from '../audit/manifest.ts';
+import { manifestIn, readManifest } from '../audit/manifest.ts';
 import { readThresholds } from '../cli/read-ruling.ts';
 import { readExperiment } from '../cli/settings.ts';
 import { sha256 } from '../core/digest.ts';
@@ -23,7 +24,7 @@ import { readEnvironment } from './environment.ts';
 import { readJsonRecords } from './json-records.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from './limits.ts';
 import { decodeText, readText } from './read-file.ts';
-import { readYaml } from './read-yaml.ts';
+import { parseDocument, readYaml } from './read-yaml.ts';
 import { validateFile } from './validate-file.ts';
 
 const saved = (content, name = 'file.yaml') => join(scratchFolder({ [name]: content }), name);
@@ -133,6 +134,7 @@ it('reads the signs that Windows-1252 has and Latin-1 lacks', () => {
 
 it('takes a mode from a variable in any letter case', () => {
   expect(createGuard({ mode: ' STRICT' as 'strict' }).mode).toBe('strict');
+  expect(checkModeVariable('Shadow')).toMatchObject([{ status: 'unguarded' }]);
 });
 
 describe('what is ambiguous', () => {
@@ -205,7 +207,13 @@ describe('a manifest', () => {
     const bytes = Buffer.from(`\ufeff{${rest},\r\n"Allowed_Hosts": [],\r\n"Allowed_Hosts": ["a.example"]}`);
     expect(await readManifest(saved(bytes, 'm.json'))).toMatchObject({ sha256: sha256(bytes), manifest: {} });
     expect(warnings()).toMatch(/m\.json:3: the key "Allowed_Hosts" is there twice/);
-    expect(warnings()).toMatch(/m\.json:2: "Allowed_Hosts" is read as "allowed_hosts"/);
+    expect(warnings()).toMatch(/m\.json:3: "Allowed_Hosts" is read as "allowed_hosts"/);
+  });
+
+  it('is named in a warning without the keys in its address', () => {
+    const warnings = watchWarnings();
+    manifestIn('https://me:hunter2@a.example/m?key=hunter2', Buffer.from(`{${rest}, "ALLOWED_HOSTS": []}`));
+    expect(warnings()).toContain('warning: https://a.example/m:1: ');
   });
 
   it.each([
@@ -302,6 +310,16 @@ describe('limits', () => {
     const tools = Array.from({ length: 300 }, (_, n) => `    t${n}: *held\n`).join('');
     const policy = await loadPolicy(saved(`guard:\n  tools:\n    a: &held {verdict: ask}\n${tools}---\n`));
     expect(policy.tools?.t299).toEqual({ verdict: 'ask' });
+  });
+
+  it('leave room for exactly the stated depth', () => {
+    const forms = (depth: number): string[] => [
+      `${'- '.repeat(depth)}a`,
+      `${'{a: '.repeat(depth)}1${'}'.repeat(depth)}`,
+      `${'['.repeat(depth)}${']'.repeat(depth)}`,
+    ];
+    for (const text of forms(64)) expect(parseDocument('f', text).value).toBeTypeOf('object');
+    for (const text of forms(65)) expect(() => parseDocument('f', text)).toThrow('more than 64 levels');
   });
 
   it('refuse a file by its size alone', async () => {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { plainName } from '../../core/names.ts';
 import type { SettledPolicy } from '../../guard/policy/schema.ts';
 import { MODES } from '../../guard/types.ts';
 import { loadConfig } from '../node/config.ts';
@@ -73,11 +74,12 @@ export async function checkPolicy(
   }
 }
 
-export function checkModeVariable(mode: string | undefined): Finding[] {
+export function checkModeVariable(written: string | undefined): Finding[] {
   const name = 'MANTLET_MODE';
-  if (!mode) return [];
+  if (!written) return [];
+  const mode = plainName(written);
   if (mode === 'shadow') return [shadowFinding(name, `Unset ${name}: it overrides the policy.`)];
   return MODES.some((each) => each === mode)
     ? [finding('note', name, `${name} overrides the policy's mode with ${mode}.`)]
-    : [finding('broken', name, `${name} is "${mode}", which is no mode.`, `Use ${MODES.join(', ')}.`)];
+    : [finding('broken', name, `${name} is "${written}", which is no mode.`, `Use ${MODES.join(', ')}.`)];
 }

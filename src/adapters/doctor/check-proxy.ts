@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { plainName } from '../../core/names.ts';
 import { readServers } from '../mcp/servers-file.ts';
 import { propertiesOf, valueAt } from '../mcp-clients/jsonc.ts';
 import { flagOf, type ProxyCommand } from '../mcp-clients/proxy-command.ts';
@@ -97,7 +98,7 @@ export async function checkProxy(
   mode = flagOf(proxy, '--mode') ?? entry.env?.MANTLET_MODE ?? mode;
   const how = `the proxy "${name}" (${mode} mode, ${policy ?? 'no --config'})`;
   const lineFor = (each: string): Finding =>
-    mode === 'shadow'
+    plainName(mode ?? '') === 'shadow'
       ? finding(
           'unguarded',
           each,

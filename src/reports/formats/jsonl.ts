@@ -38,12 +38,15 @@ export async function exportedResults(file: string): Promise<Results> {
     const options = { locate: () => record.place, hint };
     const excess = exceededLimit(record.value, LIMITS);
     if (excess) throw new MantletError(`${record.place}: ${excess}.`, { hint });
-    if (header) {
-      const { position } = validateFile(lineSchema, record.value, options).trial;
-      // What a later Mantlet adds to a trial is kept.
-      byPosition.set(position, tidy(lineSchema, record.value).value as TracedTrial);
+    // A tool may have saved the lines as one list.
+    for (const line of [record.value].flat()) {
+      if (header) {
+        const { position } = validateFile(lineSchema, line, options).trial;
+        // What a later Mantlet adds to a trial is kept.
+        byPosition.set(position, tidy(lineSchema, line).value as TracedTrial);
+      }
+      header ??= validateFile(headerSchema, line, options);
     }
-    header ??= validateFile(headerSchema, record.value, options);
   }
   if (!header) throw new MantletError(`${nameOf(file)}: the file is empty.`, { hint });
   // A file that was cut short would otherwise give other figures, and no sign of it.
