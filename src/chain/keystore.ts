@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { isRecord } from '../core/json.ts';
 import { validate } from '../core/validate.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
 import { readDocument } from '../input/read-yaml.ts';
 
 const bytes = z.hex().transform((text) => Buffer.from(text, 'hex'));
@@ -35,7 +36,7 @@ function derive({ kdf, kdfparams }: z.output<typeof cryptoSchema>, password: str
 
 /** Opens a version 3 keystore, as `cast wallet import` and geth write it. */
 export async function readKeystore(file: string, password: string): Promise<Hex> {
-  const { value } = await readDocument(file, { megabytes: 1 });
+  const { value } = await readDocument(file, SIZE_LIMITS.key);
   const crypto = validate(cryptoSchema, isRecord(value) && (value.crypto ?? value.Crypto), {
     locate: () => file,
     hint: 'Give a version 3 keystore, such as "cast wallet import" writes.',

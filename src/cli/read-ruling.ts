@@ -1,5 +1,6 @@
 import { MantletError } from '../core/errors.ts';
 import { validate } from '../core/validate.ts';
+import { SIZE_LIMITS } from '../input/limits.ts';
 import { readDocument } from '../input/read-yaml.ts';
 import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
@@ -9,7 +10,7 @@ import { withStore } from './with-store.ts';
 export async function readThresholds(file: string | undefined): Promise<Thresholds> {
   if (file === undefined) return USUAL_THRESHOLDS;
   // Unlike `readYaml`, this refuses an empty file, which would silently give the defaults.
-  const { value, locate } = await readDocument(file, { megabytes: 1 });
+  const { value, locate } = await readDocument(file, SIZE_LIMITS.thresholds);
   return validate(thresholdsSchema, value, { locate });
 }
 

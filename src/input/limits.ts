@@ -17,6 +17,7 @@ export const SIZE_LIMITS = {
   /** Any YAML, which is slower to parse than JSON. */
   yaml: { megabytes: 2 },
   environment: { megabytes: 1 },
+  thresholds: { megabytes: 1 },
   key: { megabytes: 1 },
   manifest: { megabytes: 0.1 },
 } as const satisfies Record<string, FileLimit>;
