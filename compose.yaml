@@ -3,6 +3,8 @@ name: mantlet
 
 x-mantlet: &mantlet
   image: mantlet
+  # It is built here. On a registry, that name could be anyone's.
+  pull_policy: never
   restart: unless-stopped
   read_only: true
   tmpfs: [/tmp]
@@ -52,7 +54,6 @@ services:
 
   worker:
     <<: *mantlet
-    build: .
     command: [worker]
     deploy:
       replicas: 2
