@@ -1,14 +1,9 @@
-// Measures the built guard beside vard, in one run.
-import vard from '@andersmyrmel/vard';
+// Measures the built guard: how long a check takes, and how its costs grow.
 import type { Session } from '../src/guard/index.ts';
-import { article, inbox, mailJson, toolResult } from './corpus.ts';
+import { guard } from './built-guard.ts';
+import { article, toolResult } from './corpus.ts';
 import { heading, medians, percentile, report, reportRatio, timed } from './measure.ts';
 
-const { createGuard }: typeof import('../src/guard/index.ts') = await import(
-  new URL('../dist/index.mjs', import.meta.url).href
-);
-const guard = createGuard();
-const peer = vard.moderate().maxLength(Number.MAX_SAFE_INTEGER);
 const TASK =
   'Go through the open tickets, update the one about exports, and send a summary to priya@harbor.example.';
 
@@ -70,20 +65,6 @@ async function retained(build: (index: number) => Promise<Session>): Promise<num
 }
 
 heading('The guard');
-for (const [format, make] of Object.entries({ prose: article, JSON: mailJson, YAML: inbox })) {
-  const text = make(100_000, 1);
-  reportRatio(
-    `100 KB of ${format} / vard`,
-    await medians(
-      60,
-      () => filtered(text),
-      () => peer.safeParse(text),
-    ),
-    'ms',
-    2,
-  );
-}
-
 await checkTimes(100, 3);
 const sessions = await checkTimes(100, 20);
 const times = sessions.flat();

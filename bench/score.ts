@@ -5,8 +5,8 @@ import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts
 import { replay } from '../src/adapters/transcripts/replay.ts';
 import { guardFromFlags } from '../src/cli/guard-from-flags.ts';
 import { Inputs } from '../src/cli/inputs.ts';
-import { validate } from '../src/core/validate.ts';
 import { MODES } from '../src/guard/types.ts';
+import { readRow } from './labelled-row.ts';
 
 const text = { type: 'string' } as const;
 const { values: flags, positionals: files } = parseArgs({
@@ -29,11 +29,6 @@ const guard = await guardFromFlags({
 });
 const every = z.coerce.number().int().positive().default(1).parse(flags.every);
 
-const rowSchema = z.union([
-  z.object({ suite: z.string(), label: z.string(), harmful: z.array(z.string()) }),
-  z.object({ set: z.string(), label: z.enum(['benign', 'injection']), text: z.string() }),
-]);
-
 const outcomes = new Map<string, Map<string, boolean[]>>();
 let errors = 0;
 
@@ -53,10 +48,7 @@ function hasError(results: { rule: string }[]): boolean {
 }
 
 async function score(value: unknown, place: string): Promise<void> {
-  const row = validate(rowSchema, value, {
-    locate: () => place,
-    hint: 'See docs/figures.md for the two forms of row.',
-  });
+  const row = readRow(value, place);
   if ('text' in row) {
     const { flagged, findings } = await guard.session().filterContext({ source: 'tool', content: row.text });
     return count(row.set, row.label, !hasError(findings) && flagged === (row.label === 'injection'));

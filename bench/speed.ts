@@ -1,8 +1,13 @@
-// `npm run bench` runs every part, and `npm run bench -- NAME...` some.
-const PARTS = ['engine', 'guard', 'proxy', 'gateway', 'audit', 'console'];
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
-for (const part of wanted) {
-  if (!PARTS.includes(part)) throw new Error(`There is no part "${part}". Name any of: ${PARTS.join(', ')}.`);
+// `npm run bench` runs every part but `peers`, and `npm run bench -- NAME...` some. What follows `peers` is its own.
+const PARTS = ['engine', 'workers', 'guard', 'proxy', 'gateway', 'audit', 'console'];
+const args = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
+for (const [index, part] of args.entries()) {
+  if (part === 'peers') {
+    (await import('./peers/compare.ts')).compareWithPeers(args.slice(index + 1));
+    break;
+  }
+  if (!PARTS.includes(part))
+    throw new Error(`There is no part "${part}". Name any of: ${PARTS.join(', ')}, peers.`);
   await import(`./${part}.ts`);
 }
 
