@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -97,6 +98,8 @@ def scan_all(
 
 
 def main(source: Path, target: Path) -> None:
+    # With no terminal, no peer can stop to ask for a token.
+    os.setsid()
     work = json.loads(source.read_text(encoding="utf-8"))
     scans = [
         {"name": f"{package} {version(package)}: {name}", **scan_all(partial(opener, name), needs, work)}

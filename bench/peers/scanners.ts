@@ -46,9 +46,8 @@ function scanInPython(texts: string[]): Scan[] {
   const cwd = mkdtempSync(join(tmpdir(), 'mantlet-bench-'));
   try {
     writeFileSync(join(cwd, 'in.json'), JSON.stringify({ warm_up: WARM_UP, texts }));
-    // `setsid` takes the terminal away, so that no peer can stop to ask for a token.
-    const args = ['--wait', PYTHON, near('peers/scanners.py'), 'in.json', 'out.json'];
-    const { status, stderr, error } = spawnSync('setsid', args, {
+    const args = [near('peers/scanners.py'), 'in.json', 'out.json'];
+    const { status, stderr, error } = spawnSync(PYTHON, args, {
       cwd,
       stdio: ['ignore', 'ignore', 'pipe'],
       maxBuffer: Number.POSITIVE_INFINITY,
