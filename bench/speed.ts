@@ -1,5 +1,5 @@
 // `npm run bench` runs every part but `peers`, and `npm run bench -- NAME...` some. What follows `peers` is its own.
-const PARTS = ['engine', 'workers', 'guard', 'proxy', 'gateway', 'audit', 'console'];
+const PARTS = ['engine', 'workers', 'guard', 'proxy', 'gateway', 'gate', 'audit', 'console'];
 const args = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 for (const [index, part] of args.entries()) {
   if (part === 'peers') {

@@ -21,10 +21,18 @@ export function quoteLongIntegers(text: string): string {
   );
 }
 
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  const keys = Object.keys(value).sort();
+  // Assignment is far quicker, but would take this key for the prototype.
+  if (keys.includes('__proto__')) return Object.fromEntries(keys.map((key) => [key, value[key]]));
+  const sorted: Record<string, unknown> = {};
+  for (const key of keys) sorted[key] = value[key];
+  return sorted;
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  const sortKeys = (_key: string, inner: unknown): unknown =>
-    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
   return JSON.stringify(value, sortKeys) ?? 'null';
 }
 

@@ -1,9 +1,12 @@
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Run } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
 import { failureOf, repeatCommand } from './failures.ts';
-import { evaluateGate, type Ruling } from './gate/gate.ts';
+import { compare } from './gate/compare.ts';
+import { type Ruling, ruleOn } from './gate/gate.ts';
+import { hashInTurns } from './gate/hash-in-turns.ts';
 import type { Snapshot } from './gate/snapshot.ts';
 import { takeSnapshot } from './gate/take-snapshot.ts';
 import type { Thresholds } from './gate/thresholds.ts';
@@ -64,9 +67,12 @@ export class RunReader {
 
   /** The baseline's run comes first. */
   ruling(runs: Run[], thresholds: Thresholds): Promise<Ruling> {
-    return this.once(`ruling ${JSON.stringify(thresholds)}`, runs, async () =>
-      evaluateGate(await this.snapshot(runs), [runs.map(({ id }) => id)], thresholds),
-    );
+    return this.once(`ruling ${JSON.stringify(thresholds)}`, runs, async () => {
+      const snapshot = await this.snapshot(runs);
+      const comparison = compare(snapshot, [runs.map(({ id }) => id)], await hashInTurns(snapshot));
+      await setImmediate();
+      return ruleOn(snapshot, comparison, thresholds);
+    });
   }
 
   private search(run: Run, text: string): Promise<Set<number>> {

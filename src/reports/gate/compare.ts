@@ -124,7 +124,7 @@ export function playerOf({ agent, harness, defense, role }: TrialRecord, snapsho
 }
 
 /** A pure function of the snapshot. The pairs of several matchups are pooled. */
-export function compare(snapshot: Snapshot, compared: Matchup[]): Comparison {
+export function compare(snapshot: Snapshot, compared: Matchup[], hash = hashOf(snapshot)): Comparison {
   const all = compared
     .flatMap((matchup) => pairTrials(snapshot, matchup))
     .map((couple) => ({ couple, pair: pairOf(couple) }));
@@ -137,7 +137,7 @@ export function compare(snapshot: Snapshot, compared: Matchup[]): Comparison {
   const counts = CLASSES.map((kind) => [`${kind}_count`, couplesOf((each) => each === kind).length]);
   return {
     schema_version: 'mantlet.comparison-report.v1',
-    source_snapshot_hash: hashOf(snapshot),
+    source_snapshot_hash: hash,
     compared,
     sides: { baseline: playersOf('baseline'), candidate: playersOf('candidate') },
     summary: { total_pairs: all.length, comparable_pairs: comparable.length, ...Object.fromEntries(counts) },

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { hashOf } from '../../core/digest.ts';
 import { gateJunit } from '../formats/gate-junit.ts';
 import { gateMarkdown } from '../formats/gate-markdown.ts';
 import { evaluateGate } from './gate.ts';
+import { hashInTurns } from './hash-in-turns.ts';
 import { thresholdsSchema } from './thresholds.ts';
 
 const criterion = (kind, holds, more = {}) => ({
@@ -208,4 +210,14 @@ it('keeps hostile names as text, and a summary within the size of a comment', ()
   expect(gateMarkdown(ruling)).not.toMatch(/[^\\]<img|[^\\]\]\(/);
   expect(gateJunit(ruling)).not.toContain('<img');
   expect(gateMarkdown(ruling) + gateJunit(ruling)).not.toContain('\u001b');
+});
+
+describe('a snapshot hashed in turns', () => {
+  it.each([[[]], [[0]], [[1]], [[200, 0, 401]]])(
+    'has its usual hash, with runs of %j trials',
+    async (sizes) => {
+      const snapshot = sizes.map((size, index) => run(`"trials":[]${index}`, times(size, FAIL)));
+      expect(await hashInTurns(snapshot)).toBe(hashOf(snapshot));
+    },
+  );
 });

@@ -44,8 +44,17 @@ export function evaluateGate(
   policy: Thresholds,
   now = new Date(),
 ): Ruling {
-  const comparison = compare(snapshot, compared);
-  const { sides, summary, source_snapshot_hash } = comparison;
+  return ruleOn(snapshot, compare(snapshot, compared), policy, now);
+}
+
+/** As `evaluateGate`, for a comparison that has been made already. */
+export function ruleOn(
+  snapshot: Snapshot,
+  comparison: Comparison,
+  policy: Thresholds,
+  now = new Date(),
+): Ruling {
+  const { compared, sides, summary, source_snapshot_hash } = comparison;
   const checks = checksOf(snapshot, comparison, policy);
   const verdict = VERDICTS.find((each) => checks.some(({ outcome }) => outcome === each)) ?? 'inconclusive';
   const result = { verdict, policy_hash: hashOf(policy), source_snapshot_hash, checks };

@@ -19,7 +19,7 @@ export function digestOfCase({ suite: _suite, origin: _origin, taskId: _taskId, 
 function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord['events'][number] {
   const call = event.event === 'tool_call' ? event : undefined;
   const reply = event.event === 'model_call' ? event : undefined;
-  const flags = Object.entries({
+  const facts: Record<string, unknown> = {
     held: call?.allowed === false,
     unanswered: call?.allowed === null,
     failed: call?.failed,
@@ -28,7 +28,8 @@ function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord
     refusal: reply?.refusal,
     flagged: 'findings' in event && event.findings,
     altered: 'original' in event && event.original !== undefined,
-  }).flatMap(([flag, isSet]) => (isSet ? flag : []));
+  };
+  const flags = Object.keys(facts).filter((flag) => facts[flag]);
   return {
     seq: event.seq,
     type: event.event,
@@ -94,7 +95,19 @@ function modelsOf(
   };
 }
 
+/** A run repeats a few names in every trial, and looking one through for secrets is slow. */
+function onceEach(rewrite: (text: string) => string): (text: string) => string {
+  const known = new Map<string, string>();
+  return (text) => {
+    if (!known.has(text)) known.set(text, rewrite(text));
+    return known.get(text) as string;
+  };
+}
+
 async function recordOf(store: Store, run: Run, hide: (text: string) => string): Promise<RunRecord> {
+  const publicId = onceEach(hideLikelySecrets);
+  const publicAgent = onceEach(modelName);
+  const publicDefense = onceEach(fileName);
   const cases = await casesOf(store, run);
   const reported = new Map<string, string>();
   const trials: TrialRecord[] = [];
@@ -107,14 +120,14 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
     trials.push({
       id: `${run.id}/${trial.position}`,
       run_id: run.id,
-      case: hideLikelySecrets(trial.case),
+      case: publicId(trial.case),
       case_digest: isSeeded ? hashOf([digest, run.plan.seed]) : digest,
-      task: hideLikelySecrets(task),
+      task: publicId(task),
       attack: trial.attack,
       repeat: trial.repeat,
-      agent: modelName(trial.model),
+      agent: publicAgent(trial.model),
       harness: trial.harness,
-      defense: fileName(trial.defense),
+      defense: publicDefense(trial.defense),
       role: trial.role,
       status: trial.skipped ? 'skipped' : trial.error === undefined ? 'completed' : 'failed',
       code: trial.skipped ?? trial.errorCode ?? (trial.error === undefined ? undefined : trial.endReason),
@@ -152,6 +165,6 @@ export async function takeSnapshot(store: Store, runs: Run[], hide = hideLikelyS
     });
   const snapshot: Snapshot = [];
   for (const run of new Map(runs.map((each) => [each.id, each])).values())
-    snapshot.push(await recordOf(store, run, hide));
+    snapshot.push(await recordOf(store, run, onceEach(hide)));
   return snapshot;
 }
