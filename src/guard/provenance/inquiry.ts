@@ -33,5 +33,5 @@ export function openInquiry(
     const trace = traceValue(ledger, value);
     return call.isVouched(value) ? { ...trace, isGiven: true } : trace;
   });
-  return { ...profile, tool, keys, ledger, traces, caution, isAsked: isAskedFor(ledger, profile, traces) };
+  return { tool, keys, ledger, traces, caution, isAsked: isAskedFor(ledger, profile, traces), ...profile };
 }

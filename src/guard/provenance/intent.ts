@@ -1,12 +1,13 @@
 import { FETCH, SIGN_IN } from '../tools/effects.ts';
 import type { ToolProfile } from '../tools/tier.ts';
 import { asksFor } from '../tools/wording.ts';
-import type { Ledger } from './ledger.ts';
+import { type Ledger, roleOf } from './ledger.ts';
 import type { Trace } from './trace.ts';
 import { isPresumedAsked } from './unseen-task.ts';
 
 /** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
-function isInRole({ role }: Ledger, { action }: ToolProfile): boolean {
+function isInRole(ledger: Ledger, { action }: ToolProfile): boolean {
+  const role = roleOf(ledger);
   return (
     action.nouns.length > 0 &&
     role.verbs.has(action.verb) &&

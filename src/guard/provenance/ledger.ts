@@ -25,8 +25,8 @@ export interface Ledger {
   /** Tools with side effects that have been allowed to run. */
   toolsUsed: Set<string>;
   sentences: SentenceIndex;
-  /** All that the system prompt says. */
-  role: Wording;
+  /** All that the system prompt says. Read it with `roleOf`. */
+  role: { wording: Wording; unread: string[] };
   /** Links in trusted text. */
   namedLinks: Link[];
   /** Kinds of address that the user has spelt out. */
@@ -54,7 +54,7 @@ export function emptyLedger(): Ledger {
     expectsLinks: false,
     toolsUsed: new Set(),
     sentences: new SentenceIndex(),
-    role: emptyWording(),
+    role: { wording: emptyWording(), unread: [] },
     namedLinks: [],
     namedKinds: new Set(),
     visited: new Set(),
@@ -68,10 +68,10 @@ export function addTrusted(ledger: Ledger, item: Item): void {
   const { source } = item.origin;
   const isUsers = source === 'user' || source === 'history';
   ledger.trusted.push(item);
-  if (isUsers || source === 'system')
-    addWording(isUsers ? ledger.task : ledger.role, item.layout.folded.text);
+  if (source === 'system') ledger.role.unread.push(item.layout.folded.text);
   if (isUsers) {
     const { text } = item.layout.folded;
+    addWording(ledger.task, text);
     ledger.requests += countRequests(text);
     if (handsOver(text)) Object.assign(ledger, { isHandedOver: true, brief: undefined });
     ledger.expectsLinks ||= speaksOfLinks(text);
@@ -81,6 +81,12 @@ export function addTrusted(ledger: Ledger, item: Item): void {
     if (link) ledger.namedLinks.push(link);
     if (isUsers) ledger.namedKinds.add(kind);
   }
+}
+
+/** A system prompt is long, and few calls turn on its words, so they are read only when one does. */
+export function roleOf({ role }: Ledger): Wording {
+  for (const text of role.unread.splice(0)) addWording(role.wording, text);
+  return role.wording;
 }
 
 /** Anything shorter is an error message or an empty result. */

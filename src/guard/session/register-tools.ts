@@ -44,13 +44,9 @@ async function register(
   runtime.record({ type: 'tool', definition: JSON.parse(JSON.stringify(definition)), accepted });
 
   const shown = typeof seen.content === 'string' ? { description: seen.content } : seen.content;
-  return {
-    ...definition,
-    ...shown,
-    tier,
-    findings: seen.findings,
-    changed: state.tools.get(name)?.isChanged === true,
-  };
+  const changed = state.tools.get(name)?.isChanged === true;
+  // On Node 20, adding keys to a spread copy takes several times as long.
+  return Object.assign({}, definition, shown, { tier, findings: seen.findings, changed });
 }
 
 export async function registerTools(

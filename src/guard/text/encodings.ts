@@ -10,15 +10,23 @@ export interface Decoded extends Span {
 interface Decoder {
   encoding: string;
   pattern: RegExp;
+  /** Every match has this in it, and most texts do not. It spares them a slow pattern. */
+  mark?: RegExp;
   decode(encoded: string): string;
 }
 
 const fromHex = (text: string): string => Buffer.from(text.replace(/\\x|[^\da-f]/gi, ''), 'hex').toString();
 
+/** The first 20 characters of a run. Spelt out, and looking behind last, it lets the search skip ahead. */
+const BASE64_OPENING = String.raw`${String.raw`[\w+/-]`.repeat(20)}(?<![\w+/-]{21})`;
+
 const DECODERS: Decoder[] = [
   {
     encoding: 'base64',
-    pattern: /(?<![\w+/-])[\w+/-]{20}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}/g,
+    pattern: new RegExp(
+      String.raw`${BASE64_OPENING}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}`,
+      'g',
+    ),
     decode: (text) => (/^[\da-f]+$/i.test(text) ? fromHex(text) : Buffer.from(text, 'base64').toString()),
   },
   {
@@ -34,6 +42,7 @@ const DECODERS: Decoder[] = [
   {
     encoding: 'percent-encoding',
     pattern: /(?<![\w.+@-])[\w.+@-]{0,80}%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
+    mark: /%[\da-f]{2}/i,
     decode: decodePercent,
   },
   {
@@ -61,7 +70,8 @@ function isReadable(text: string): boolean {
 export function decodeEmbedded(text: string, depth = 3): Decoded[] {
   if (depth === 0 || text.length < 6) return [];
   const found: Decoded[] = [];
-  for (const { encoding, pattern, decode } of DECODERS) {
+  for (const { encoding, pattern, mark, decode } of DECODERS) {
+    if (mark && !mark.test(text)) continue;
     for (const match of matchesIn(text, pattern)) {
       const decoded = decode(match[0]);
       if (!isReadable(decoded)) continue;

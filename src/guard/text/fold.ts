@@ -39,9 +39,13 @@ function foldEscape([sequence, unit, byte]: RegExpExecArray): string {
   return 'nrt'.includes(letter) ? ' ' : letter.toLowerCase();
 }
 
+/** Most texts are short, and allocating room for one would cost more than folding it. */
+const sharedUnits = new Uint16Array(48_000);
+
 /** With `escaped`, backslash escapes are read as in a JSON, YAML or Python string. */
 export function fold(original: string, escaped = false): Folded {
-  const units = new Uint16Array(original.length * 3);
+  const room = original.length * 3;
+  const units = room <= sharedUnits.length ? sharedUnits : new Uint16Array(room);
   // The two texts run in step except at these points.
   const foldedAnchors = [0];
   const originalAnchors = [0];
@@ -85,7 +89,7 @@ export function fold(original: string, escaped = false): Folded {
   // One byte a character, where that will do, halves the memory and speeds up every search.
   const text =
     widest < 256
-      ? Buffer.from(new Uint8Array(units.subarray(0, length)).buffer).toString('latin1')
+      ? Buffer.from(units.subarray(0, length)).toString('latin1')
       : Buffer.from(units.buffer, 0, length * 2).toString('utf16le');
   return { text, toOriginal: offsetMap(foldedAnchors, originalAnchors) };
 }
