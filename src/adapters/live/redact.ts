@@ -52,14 +52,15 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
   function text(input: string, isForReview: boolean): string {
     if (input.length < SHORTEST_REMEMBERED) return input;
     const patterns = MAY_NAME_A_SECRET.test(input) ? [...LIKELY_SECRETS, ...NAMED_SECRETS] : LIKELY_SECRETS;
-    const secrets = new Set([
-      ...patterns.flatMap((pattern) => matchesIn(input, pattern).map(([, secret = '']) => secret)),
+    const secrets = new Set<string>();
+    for (const pattern of patterns)
+      for (const [, secret = ''] of matchesIn(input, pattern)) secrets.add(secret);
+    for (const secret of findSecrets(input)) {
       // A private key's heading is no secret, and shows what was there.
-      ...findSecrets(input).flatMap((secret) =>
-        secret.text.startsWith('-----') ? [] : secret.text.replace(/\\[nrt].*|\\$/, ''),
-      ),
-      ...[...known].filter((secret) => input.includes(secret)),
-    ]);
+      if (!secret.text.startsWith('-----')) secrets.add(secret.text.replace(/\\[nrt].*|\\$/, ''));
+    }
+    for (const secret of known) if (input.includes(secret)) secrets.add(secret);
+    if (secrets.size === 0) return input;
     const found = [...secrets].filter(
       (secret) => secret !== '' && !PLACEHOLDER.test(secret) && (!isForReview || INERT.test(secret)),
     );
