@@ -2,21 +2,35 @@
 import { writeFileSync } from 'node:fs';
 import { build } from 'tsdown';
 import { compileContract } from './compile-contract.mjs';
+import { licences } from './licences.mjs';
+
+const common = { config: false, target: 'node20.19', logLevel: 'error' };
 
 await build({
-  config: false,
+  ...common,
   entry: {
     index: 'src/guard/index.ts',
     ai: 'src/adapters/ai/index.ts',
     node: 'src/adapters/node/index.ts',
     audit: 'src/adapters/audit/index.ts',
-    cli: 'src/cli/main.ts',
   },
-  // Loading its hundreds of files one by one would add a tenth of a second to every run.
   deps: { onlyBundle: ['kysely', 'fflate'] },
-  target: 'node20.19',
   dts: true,
-  logLevel: 'error',
 });
+
+// Loading these packages file by file would be a third of a short command's time. The API's router
+// comes too, since it must share the command's zod. The library uses the installed ones.
+const SLOW_TO_LOAD = /^(?:zod|tldts|htmlparser2|@hono\/zod-openapi)(?:\/|$)/;
+await build({
+  ...common,
+  entry: { cli: 'src/cli/main.ts' },
+  deps: { alwaysBundle: [SLOW_TO_LOAD], onlyBundle: false },
+  plugins: [licences('cli.licences.txt')],
+  dts: false,
+  clean: false,
+});
+
+// The command exports nothing, which is not worth a second pass of the compiler.
+writeFileSync('dist/cli.d.mts', 'export { };\n');
 writeFileSync('dist/AgentRegistry.json', JSON.stringify(compileContract('contracts/AgentRegistry.sol')));
 await import('./build-web.mjs');
