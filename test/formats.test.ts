@@ -1,12 +1,16 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unzipSync } from 'fflate';
-import { describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { runMantlet } from './support/mantlet.ts';
+import { startPostgres } from './support/postgres.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { readEverything } from './support/stored.ts';
 
-// Each archive was written by the commands of one format version, and is never changed. A new version adds its own.
+const postgres = await startPostgres();
+afterAll(() => postgres?.remove());
+
+// Each archive holds what one format version stored, and is never changed. A new version adds its own.
 describe.each(readdirSync('test/formats'))('what was stored in %s', (archive) => {
   function unpack() {
     const cwd = scratchFolder();
@@ -17,10 +21,16 @@ describe.each(readdirSync('test/formats'))('what was stored in %s', (archive) =>
     return { cwd, ...JSON.parse(readFileSync(join(cwd, 'expected.json'), 'utf8')) };
   }
 
-  it('opens whole, and takes a new run', async () => {
+  it('opens whole, and takes a new run', async ({ skip }) => {
     const { cwd, names, stored } = unpack();
-    expect(await readEverything(cwd, names)).toMatchObject(stored);
-    expect((await runMantlet('run --subset 1 --json', { cwd })).json().status).toBe('completed');
+    const env = {};
+    if (existsSync(join(cwd, 'dump.sql'))) {
+      if (!postgres) skip();
+      env.MANTLET_DATABASE_URL = await postgres.database();
+      await postgres.query(env.MANTLET_DATABASE_URL, readFileSync(join(cwd, 'dump.sql'), 'utf8'));
+    }
+    expect(await readEverything({ cwd, env }, names)).toMatchObject(stored);
+    expect((await runMantlet('run --subset 1 --json', { cwd, env })).json().status).toBe('completed');
   });
 
   it('has bundles that still verify, with the same result', async () => {

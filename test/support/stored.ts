@@ -1,10 +1,10 @@
 import { openStore } from '../../src/store/open-store.ts';
 import { runMantlet } from './mantlet.ts';
 
-/** All that the state folder in `cwd` holds, as its user gets it back. `names` says where the rest of it is. */
-export async function readEverything(cwd, { registry, pin, approval }) {
+/** All that the store of `cwd` and `env` holds, as its user gets it back. `names` says where the rest of it is. */
+export async function readEverything({ cwd, env }, { registry, pin, approval }) {
   const linesOf = async (command) => {
-    const { stdout, stderr } = await runMantlet(command, { cwd });
+    const { stdout, stderr } = await runMantlet(command, { cwd, env });
     if (stderr) throw new Error(stderr);
     return stdout
       .trim()
@@ -20,7 +20,7 @@ export async function readEverything(cwd, { registry, pin, approval }) {
         gate: (await linesOf(`gate ${runId} --json`))[0].result_hash,
       }),
     });
-  const store = await openStore(`${cwd}/.mantlet`);
+  const store = await openStore(`${cwd}/.mantlet`, env);
   const stored = {
     runs,
     sessions: await linesOf('sessions export'),

@@ -77,13 +77,15 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
     evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
     directory: await openDirectory(flags, place),
   });
+  // A browser cannot open the address that stands for all interfaces.
+  const local = url.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:');
   return {
     url,
     greeting: [
       `Mantlet is listening on ${url}, in ${guard.mode} mode.`,
-      `  Console   ${url}/#pass=${passFor(approverSecret)}`,
-      `  API       ${url}/api/v1/openapi.json`,
-      ...(settings.upstream ? [`  Gateway   ${url}/v1, to ${new URL(settings.upstream).origin}`] : []),
+      `  Console   ${local}/#pass=${passFor(approverSecret)}`,
+      `  API       ${local}/api/v1/openapi.json`,
+      ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
       `  Approve   in the console, with mantlet approvals, or with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
       "The console's link can approve calls for a day, so keep it from your agents.",
     ],
