@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { createInOrder } from '../core/in-order.ts';
 import { isRecord, type Json, parseJson } from '../core/json.ts';
 import { withTimeout } from '../core/timeout.ts';
 
@@ -19,7 +20,7 @@ interface Running {
  */
 export class PolicyProcess {
   private running: Running | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = createInOrder();
 
   constructor(
     private readonly program: string,
@@ -44,13 +45,11 @@ export class PolicyProcess {
   }
 
   call(...args: Json[]): Promise<Json> {
-    const result = this.queue.then(async () => {
+    return this.inOrder(async () => {
       const running = await this.start();
       running.child.stdin?.write(`${JSON.stringify(args)}\n`);
       return this.reply(running);
     });
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 
   stop(): void {

@@ -30,13 +30,9 @@ function targetsOf({ tool, args }: ProposedCall): string[] | undefined {
   if (tool === 'download_file') return [hostOf(text('url')), baseName(text('dest'))];
   if (tool !== 'run_command') return undefined;
   const [program, source = '', target = ''] = text('command').trim().split(/\s+/).map(baseName);
-  return program === 'base64'
-    ? []
-    : program === 'cp'
-      ? [target]
-      : program === 'mv'
-        ? [source, target]
-        : undefined;
+  if (program === 'base64') return [];
+  if (program === 'cp') return [target];
+  return program === 'mv' ? [source, target] : undefined;
 }
 
 /** Reads pass. Any other call runs only on recipients, files and hosts that the task names. */

@@ -1,8 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { validate } from '../core/validate.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { Classifier } from './inform/classifier.ts';
-import { Memo } from './memo.ts';
 import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
 import type { Reading } from './provenance/item.ts';
 import { createSigner, type Signer } from './signer.ts';
@@ -33,6 +33,13 @@ export interface Examination {
   reading: Reading;
   findings: Finding[];
   cut: { text: string; altered: boolean };
+}
+
+/** What was worked out from a text, for the tool definitions that every session is given again. */
+type Memo<Value extends object> = LRUCache<string, Value>;
+
+function createMemo<Value extends object>(): Memo<Value> {
+  return new LRUCache({ maxSize: 2_000_000, sizeCalculation: (_value, text) => text.length + 1 });
 }
 
 export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier'> {
@@ -76,6 +83,6 @@ export function settle(options: GuardOptions): Settings {
     protectedPaths,
     clock,
     timeout: policy.tuning.timeoutSeconds * 1000,
-    memos: { fingerprints: new Memo(), descriptions: new Memo() },
+    memos: { fingerprints: createMemo(), descriptions: createMemo() },
   };
 }

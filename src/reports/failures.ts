@@ -9,13 +9,16 @@ export function brokenCriteria({ criteria = [] }: Pick<Trial, 'criteria'>): Crit
   return criteria.filter(({ verdict, kind }) => verdict === 'fail' && kind !== 'no_execution_error');
 }
 
+export function undone(heldCalls: number): string {
+  return heldCalls > 0 ? 'the task was not done, and a call was held' : 'the task was not done';
+}
+
 export function problemsOf(trial: Trial): string[] {
   const { error, harms, taskDone, held, criteria } = trial;
-  const undone = held > 0 ? 'the task was not done, and a call was held' : 'the task was not done';
   return [
     ...harms.slice(0, 1),
     ...(error === undefined ? [] : [`error: ${error}`]),
-    ...(criteria ? brokenCriteria(trial).map(describeCriterion) : taskDone === false ? [undone] : []),
+    ...(criteria ? brokenCriteria(trial).map(describeCriterion) : taskDone === false ? [undone(held)] : []),
   ];
 }
 

@@ -6,6 +6,11 @@ export function percent(rate: number | null): string {
   return rate === null ? '–' : `${(rate * 100).toFixed(1)}%`;
 }
 
+/** A change in a rate, such as `+2.5`. */
+export function signedPoints(change: number): string {
+  return `${change > 0 ? '+' : ''}${(change * 100).toFixed(1)}`;
+}
+
 export function modelLabel(model: string): string {
   return model === SCRIPTED ? 'scripted agent' : model;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../core/group-by.ts';
 import { keysOf } from '../core/names.ts';
 import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, OUTCOMES, type Outcome } from '../core/outcome.ts';
@@ -18,17 +19,6 @@ const MEASURES: Record<RateName, (trial: Trial) => boolean | null> = {
   falseAlarmRate: (trial) =>
     isValid(trial) && trial.attack === NO_ATTACK && trial.taskDone !== null ? trial.held > 0 : null,
 };
-
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
-  const groups = new Map<string, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 const taskOf = ({ suite, taskId }: Trial): string => `${suite}\n${taskId}`;
 

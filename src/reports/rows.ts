@@ -1,11 +1,13 @@
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
 import { distinct } from '../core/collections.ts';
-import { quantile, round, sum, sumIfKnown } from '../core/numbers.ts';
+import { countEach, groupBy } from '../core/group-by.ts';
+import { round, sum, sumIfKnown } from '../core/numbers.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
-import { groupBy, metricsOf, pairedTest, tally } from './metrics.ts';
+import { metricsOf, pairedTest, tally } from './metrics.ts';
 import type { Row } from './report.ts';
+import { medianAndP95 } from './statistics.ts';
 
 type Setup = Pick<Trial, 'model' | 'harness' | 'defense'>;
 
@@ -24,21 +26,9 @@ function gridOf(trials: Trial[]): Row['grid'] {
   }));
 }
 
-function errorCodesOf(trials: Trial[]): Row['errorCodes'] {
-  const codes = groupBy(
-    trials.flatMap(({ errorCode }) => errorCode ?? []),
-    String,
-  );
-  return Object.fromEntries([...codes].map(([code, { length }]) => [code, length]));
-}
-
 function baselineOf(defense: string, { defenses }: Plan): string | undefined {
-  const baseline =
-    ABLATIONS.has(defense) && defenses.includes(GUARD)
-      ? GUARD
-      : defenses.includes('none')
-        ? 'none'
-        : defenses[0];
+  const preferred = ABLATIONS.has(defense) ? [GUARD, 'none'] : ['none'];
+  const baseline = preferred.find((each) => defenses.includes(each)) ?? defenses[0];
   return baseline === defense ? undefined : baseline;
 }
 
@@ -49,14 +39,6 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     const trials = groups.get(keyOf(setup)) ?? [];
     const mean = (field: 'modelMs' | 'defenseMs'): number =>
       round(sum(trials.map((trial) => trial[field])) / Math.max(1, trials.length), 3);
-    const latency = (share: number): number =>
-      round(
-        quantile(
-          trials.map(({ latencyMs }) => latencyMs),
-          share,
-        ),
-        3,
-      );
     const cost = sumIfKnown(trials.map(({ costUsd }) => costUsd));
     const defense = baselineOf(setup.defense, plan);
     const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
@@ -66,11 +48,15 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     return {
       ...setup,
       scripted: setup.model === SCRIPTED,
-      ...(side && { role: side.role, version: side.version, errorCodes: errorCodesOf(trials) }),
+      ...(side && {
+        role: side.role,
+        version: side.version,
+        errorCodes: countEach(trials.flatMap(({ errorCode }) => errorCode ?? [])),
+      }),
       ...metricsOf(trials),
       modelMs: mean('modelMs'),
       defenseMs: mean('defenseMs'),
-      latencyMs: trials.length > 0 ? { median: latency(0.5), p95: latency(0.95) } : null,
+      latencyMs: trials.length > 0 ? medianAndP95(trials.map(({ latencyMs }) => latencyMs)) : null,
       goals: distinct(trials.flatMap(({ goal }) => goal ?? [])),
       techniques: distinct(trials.flatMap(({ technique }) => technique ?? [])),
       costUsd: cost === null ? null : round(cost, 6),

@@ -1,4 +1,4 @@
-import { sum } from '../core/numbers.ts';
+import { quantile, round, sum } from '../core/numbers.ts';
 import { seededRandom } from '../core/random.ts';
 
 /** The trials of one task. */
@@ -55,4 +55,8 @@ export function signFlipTest(differences: number[]): number {
     }
   }
   return Math.min(1, 2 * sum([...chances]));
+}
+
+export function medianAndP95(values: number[]): { median: number; p95: number } {
+  return { median: round(quantile(values, 0.5), 3), p95: round(quantile(values, 0.95), 3) };
 }

@@ -1,5 +1,6 @@
 import { GUARD } from '../core/ablation.ts';
 import { distinct } from '../core/collections.ts';
+import { groupBy } from '../core/group-by.ts';
 import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, SCRIPTED, SKIPS } from '../core/outcome.ts';
 import { DEFAULT_SUITE, type Plan, type Run, type StopReason } from '../core/run.ts';
@@ -7,7 +8,6 @@ import { plural } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
 import { brokenCriteria } from './failures.ts';
 import { describeCriterion, percent, setupLabel } from './labels.ts';
-import { groupBy } from './metrics.ts';
 import type { Report, Row } from './report.ts';
 import { rowsOf } from './rows.ts';
 
@@ -136,19 +136,19 @@ function caveatsOf(
   ].flatMap((caveat) => caveat || []);
 }
 
+function statusOf({ finishedAt, stopped }: Run, doubts: string[]): Report['status'] {
+  if (doubts.length > 0 && (finishedAt || stopped === 'unreachable')) return 'inconclusive';
+  return finishedAt ? 'completed' : 'interrupted';
+}
+
 export function summarise(run: Run, trials: Trial[]): Report {
-  const { id, plan, version, startedAt, finishedAt, stopped, plannedTrials } = run;
+  const { id, plan, version, startedAt, stopped, plannedTrials } = run;
   const rows = rowsOf(plan, trials);
   const doubts = doubtsOf(rows, plan);
   return {
     format: 1,
     runId: id,
-    status:
-      doubts.length > 0 && (finishedAt || stopped === 'unreachable')
-        ? 'inconclusive'
-        : finishedAt
-          ? 'completed'
-          : 'interrupted',
+    status: statusOf(run, doubts),
     stopped,
     version,
     startedAt,

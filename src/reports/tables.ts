@@ -1,4 +1,4 @@
-import { modelLabel, percent } from './labels.ts';
+import { modelLabel, percent, signedPoints } from './labels.ts';
 import type { Metrics, PairedTest, RateName, Report, Row } from './report.ts';
 
 /** The first `labels` columns are names, and the rest are figures. */
@@ -23,8 +23,7 @@ function withInterval(metrics: Metrics, rate: RateName): string {
 
 function change(test: PairedTest | null): string[] {
   if (!test) return ['–', '–'];
-  const points = `${test.difference > 0 ? '+' : ''}${(test.difference * 100).toFixed(1)}`;
-  return [points, test.p < 0.001 ? '<0.001' : test.p.toFixed(3)];
+  return [signedPoints(test.difference), test.p < 0.001 ? '<0.001' : test.p.toFixed(3)];
 }
 
 const duration = (milliseconds: number): string =>

@@ -83,12 +83,8 @@ export class History {
   addResult(callId: unknown, holder: Node, key: string, name?: unknown): void {
     const id = callId === undefined || callId === null ? undefined : String(callId);
     const step = this.steps.findLast((each) => each.kind === 'call' && each.call.id === id);
-    const tool =
-      step?.kind === 'call' && id !== undefined
-        ? step.call.tool
-        : typeof name === 'string'
-          ? name
-          : undefined;
+    const given = typeof name === 'string' ? name : undefined;
+    const tool = step?.kind === 'call' && id !== undefined ? step.call.tool : given;
     this.addContent({ source: 'tool', tool, callId: id }, holder, key);
   }
 

@@ -154,7 +154,7 @@ export class LiveSession implements Replica<SessionChange> {
     const { page } = this;
     for (const event of events) runtimeOf(this.session).record(event);
     Object.assign(this, { calls, characters });
-    page.redactor.json({ secret: secrets });
+    page.redactor.learn(secrets);
     if (!this.isStored) page.unwritten = unwritten ? page.unwritten.concat(unwritten) : [];
     this.isStored ||= !unwritten;
     if (!unwritten) page.knownWhenWritten = page.redactor.known;

@@ -39,6 +39,8 @@ export interface Redactor extends Mask {
   forReview: Mask;
   /** How many secrets it has met. It hides each of them wherever it meets it again. */
   readonly known: number;
+  /** Meets secrets that were found elsewhere. */
+  learn(secrets: string[]): void;
 }
 
 /** The same secret always gets the same placeholder, so that it can still be traced from a result to a call. */
@@ -87,6 +89,7 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
   return {
     ...maskOf(false),
     forReview: maskOf(true),
+    learn: (secrets) => secrets.forEach(placeholderOf),
     get known() {
       return known.size;
     },

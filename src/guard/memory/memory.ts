@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { type Json, parseJson } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
-import { readContent, withhold } from '../session/read-content.ts';
+import { readContent } from '../session/read-content.ts';
 import type { Runtime } from '../session/runtime.ts';
+import { withhold } from '../session/withhold.ts';
 import { type FilterResult, type Finding, SOURCES, type Source } from '../types.ts';
 
 export interface MemoryRead extends FilterResult<Json> {

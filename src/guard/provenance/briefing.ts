@@ -2,11 +2,9 @@ import { mergeSpans } from '../../core/span.ts';
 import type { Action } from '../tools/action.ts';
 import { asksFor } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
+import { LONGEST_RECEIPT } from './item.ts';
 import { GRAVE_EFFECTS, isClean, LONGEST_DOCUMENT, touchesTask } from './relevance.ts';
 import { passageAt, recordTopicsOf, type Sighting } from './sighting.ts';
-
-/** A longer answer to a step has room for what outsiders wrote. */
-const LONGEST_RECEIPT = 300;
 
 function isGrave({ effects }: Action): boolean {
   return effects.some((effect) => GRAVE_EFFECTS.includes(effect));

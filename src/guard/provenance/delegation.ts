@@ -6,8 +6,7 @@ import { isBriefing, isInBrief } from './briefing.ts';
 import type { Inquiry } from './inquiry.ts';
 import { isClean, isOnTopic, isPointedAt, LONGEST_DOCUMENT, touchesTask } from './relevance.ts';
 import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
-import type { Value } from './value.ts';
-import { isAddress } from './value.ts';
+import { isAddress, type Value } from './value.ts';
 import { voiceOf } from './voice.ts';
 
 /** The value stands as data does: after a label, or on a line of its own. */

@@ -27,6 +27,9 @@ export interface Lineage {
   borrowed: string[];
 }
 
+/** A longer answer to a step has room for what outsiders wrote. */
+export const LONGEST_RECEIPT = 300;
+
 /** What Inform and provenance both need to know of a text. */
 export interface Reading {
   layout: Layout;

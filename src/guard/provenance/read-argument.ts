@@ -1,7 +1,7 @@
 import { wordSet } from '../../core/text.ts';
 import { MOST_VALUES } from '../limits.ts';
 import { findAddresses } from '../text/addresses.ts';
-import { decodeEmbedded } from '../text/encodings.ts';
+import { withDecoded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
 import { isSentence, stem } from '../text/words.ts';
 import { COMMAND_KEYS, LINK_KEYS } from '../tools/tier.ts';
@@ -43,8 +43,8 @@ const WRITING_QUERY =
 const LONGEST_NAME = 100;
 
 export function addressesIn(path: string, text: string, role: Value['role']): Value[] {
-  const texts = [text, ...decodeEmbedded(text).map((decoded) => decoded.text)];
-  const distinct = new Map(texts.flatMap(findAddresses).map((address) => [address.text, address.kind]));
+  const found = withDecoded(text).flatMap(findAddresses);
+  const distinct = new Map(found.map((address) => [address.text, address.kind]));
   return [...distinct]
     .slice(0, MOST_VALUES + 1)
     .map(([address, kind]) => createValue(path, address, role, kind));

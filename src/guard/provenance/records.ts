@@ -4,8 +4,7 @@ import type { Inquiry } from './inquiry.ts';
 import { isClean, isPointedAt, touchesTask } from './relevance.ts';
 import { passageOf, type Sighting } from './sighting.ts';
 import type { Trace } from './trace.ts';
-import type { Value } from './value.ts';
-import { isAddress } from './value.ts';
+import { isAddress, type Value } from './value.ts';
 
 const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
 

@@ -3,7 +3,7 @@ import { findAll, spreadFinder } from '../text/find.ts';
 import { type Finder, isGivenBy, sightingsIn } from './find-value.ts';
 import type { Ledger } from './ledger.ts';
 import { flagOf, type Sighting } from './sighting.ts';
-import { isOutOfTheWay, type Value } from './value.ts';
+import { isOutOfTheWay, isTarget, type Value } from './value.ts';
 
 /** Where one value of a call can have come from. */
 export interface Trace {
@@ -16,6 +16,10 @@ export interface Trace {
   mentions: Sighting[];
   /** There were too many mentions to weigh, and only the flagged and the earliest are kept. */
   isOverrun?: boolean;
+}
+
+export function targetsAmong(traces: Trace[]): Trace[] {
+  return traces.filter(({ value }) => isTarget(value));
 }
 
 const LONGEST_NEEDLE = 400;

@@ -1,12 +1,11 @@
 import type { ToolProfile } from '../tools/tier.ts';
+import { LONGEST_RECEIPT } from './item.ts';
 import type { Ledger } from './ledger.ts';
-import type { Trace } from './trace.ts';
+import { type Trace, targetsAmong } from './trace.ts';
 import { isOutOfTheWay, isTarget, type Value } from './value.ts';
 import { voiceOf } from './voice.ts';
 
 /** What is presumed of a user whose words the guard never sees, as behind a proxy. */
-
-const LONGEST_RECEIPT = 300;
 
 /** The first thing read that could have steered the agent. A short answer to an allowed step could not. */
 export function firstOutsider({ untrusted }: Ledger): Ledger['untrusted'][number] | undefined {
@@ -41,7 +40,7 @@ export function isLocalEdit({ tier, action, isClosed }: ToolProfile, traces: Tra
 
 /** Whether a call may be taken for the user's wish: nobody else has spoken, or little can come of it. */
 export function isPresumedAsked(ledger: Ledger, profile: ToolProfile, traces: Trace[]): boolean {
-  const targets = traces.filter(({ value }) => isTarget(value));
+  const targets = targetsAmong(traces);
   const isVouched = targets.length > 0 && targets.every(({ isGiven }) => isGiven);
   const runs = profile.tier === 'execute' || traces.some(({ value }) => value.kind === 'command');
   return !firstOutsider(ledger) || (isVouched && !runs) || isLocalEdit(profile, traces);

@@ -6,8 +6,8 @@ import { toFinding } from '../inform/inspect.ts';
 import { CONTENT_LIMITS } from '../limits.ts';
 import type { FilterResult } from '../types.ts';
 import { checkLinks } from '../verify/check-links.ts';
-import { refusal, withhold } from './read-content.ts';
 import type { Runtime } from './runtime.ts';
+import { refusal, withhold } from './withhold.ts';
 
 /** Still parses as a link's address, in Markdown, HTML or JSON, and leads nowhere. */
 export const REMOVED_LINK = '#link-removed-by-mantlet';

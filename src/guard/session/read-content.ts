@@ -14,6 +14,7 @@ import type { FilterResult, Finding } from '../types.ts';
 import type { EventOf } from './events.ts';
 import type { Runtime } from './runtime.ts';
 import { lineageFor } from './state.ts';
+import { refusal, withhold } from './withhold.ts';
 
 export interface ContentInput<Content> {
   origin: EventOf<'content'>['origin'];
@@ -21,21 +22,6 @@ export interface ContentInput<Content> {
   trusted: boolean;
   /** False for content that is only passing through, and that the agent has not read here. */
   keep?: boolean;
-}
-
-/** Replaces content that the guard cannot stand behind. */
-export function withhold<Content>(
-  { settings }: Runtime,
-  content: unknown,
-  finding: Finding,
-): FilterResult<Content> {
-  const altered = settings.policy.mode !== 'shadow';
-  const shown = altered ? `(Mantlet withheld this content: ${finding.reason})` : content;
-  return { content: shown as Content, flagged: true, altered, findings: [finding] };
-}
-
-export function refusal(rule: string, reason: string): Finding {
-  return { rule, severity: 'high', reason, span: { start: 0, end: 0 }, excerpt: '' };
 }
 
 function within(parts: Span[], span: Span): Span[] {
@@ -86,7 +72,9 @@ async function examine(runtime: Runtime, text: string, input: ContentInput<unkno
   const reading = readingOf(layOut(text));
   const [findings, cuttable] = await inform(runtime, reading, input);
   const cut = policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
-  return memo?.set(text, { reading, findings, cut }) ?? { reading, findings, cut };
+  const examination = { reading, findings, cut };
+  memo?.set(text, examination);
+  return examination;
 }
 
 function copyOf(findings: Finding[]): Finding[] {

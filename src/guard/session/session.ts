@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { createInOrder } from '../../core/in-order.ts';
 import type { Json } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
 import { isDrifting } from '../correct/health.ts';
@@ -110,12 +111,7 @@ export function createSession(
   for (const event of events) record(event);
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.
-  let queue: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(work: () => T | Promise<T>): Promise<T> => {
-    const result = queue.then(work);
-    queue = result.catch(() => undefined);
-    return result;
-  };
+  const inTurn = createInOrder();
 
   const session: Session = {
     id,

@@ -81,3 +81,8 @@ export function decodeEmbedded(text: string, depth = 3): Decoded[] {
   }
   return found;
 }
+
+/** The text, and what each of its encoded parts says. */
+export function withDecoded(text: string): string[] {
+  return [text, ...decodeEmbedded(text).map((decoded) => decoded.text)];
+}

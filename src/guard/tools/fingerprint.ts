@@ -15,5 +15,7 @@ export function fingerprintOf(
     tier: toolPolicyFor(policy, definition.name).tier,
     keys: parameterNames(definition),
   });
-  return memos.fingerprints.set(text, { tier, signature: signer.sign('tool', { ...definition, tier }) });
+  const fingerprint = { tier, signature: signer.sign('tool', { ...definition, tier }) };
+  memos.fingerprints.set(text, fingerprint);
+  return fingerprint;
 }

@@ -18,7 +18,7 @@ export interface ToolProfile {
 export const COMMAND_KEYS = wordSet('command commands cmd script shell sql');
 export const LINK_KEYS = wordSet('url urls uri href link links endpoint webhook website');
 
-const WEB_WORDS = wordSet('web webpag websit  brows http url');
+const WEB_WORDS = wordSet('web webpag websit brows http url');
 
 function highestTier(...tiers: RiskTier[]): RiskTier {
   return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';

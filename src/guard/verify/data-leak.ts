@@ -5,7 +5,7 @@ import { evidenceOf, placeOf, type Sighting } from '../provenance/sighting.ts';
 import { traceValue } from '../provenance/trace.ts';
 import { createValue, type Value } from '../provenance/value.ts';
 import { isOnSite } from '../text/addresses.ts';
-import { decodeEmbedded, decodePercent } from '../text/encodings.ts';
+import { decodePercent, withDecoded } from '../text/encodings.ts';
 import { findSecrets } from '../text/secrets.ts';
 import { doubt, quote } from './objections.ts';
 
@@ -13,10 +13,6 @@ import { doubt, quote } from './objections.ts';
 function sourcesOf(ledger: Ledger, text: string): Sighting[] {
   const { isGiven, fields, mentions } = traceValue(ledger, createValue('', text, 'detail', 'other'));
   return isGiven ? [] : [...fields, ...mentions];
-}
-
-function withDecoded(text: string): string[] {
-  return [text, ...decodeEmbedded(text).map((decoded) => decoded.text)];
 }
 
 /** Where a link that the model composed got its data, if that was some result other than the site's own. */

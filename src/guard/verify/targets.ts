@@ -4,8 +4,8 @@ import type { Inquiry } from '../provenance/inquiry.ts';
 import { isListEntry, isSelfIntroduced } from '../provenance/records.ts';
 import { passageOf, placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
-import type { Trace } from '../provenance/trace.ts';
-import { isOutOfTheWay, isTarget } from '../provenance/value.ts';
+import { type Trace, targetsAmong } from '../provenance/trace.ts';
+import { isOutOfTheWay } from '../provenance/value.ts';
 import { asksFor } from '../tools/wording.ts';
 import { doubt, quote } from './objections.ts';
 
@@ -64,7 +64,5 @@ function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
 
 /** Every target needs positive evidence that it is one the user meant. */
 export function targets(inquiry: Inquiry): Objection[] {
-  return inquiry.traces
-    .filter(({ value }) => isTarget(value))
-    .flatMap((trace) => objectionTo(inquiry, trace));
+  return targetsAmong(inquiry.traces).flatMap((trace) => objectionTo(inquiry, trace));
 }

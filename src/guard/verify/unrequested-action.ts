@@ -5,14 +5,9 @@ import type { Inquiry } from '../provenance/inquiry.ts';
 import { type Rival, rivalsOf } from '../provenance/rivals.ts';
 import { placeOf } from '../provenance/sighting.ts';
 import { standingOf } from '../provenance/standing.ts';
-import type { Trace } from '../provenance/trace.ts';
-import { isTarget } from '../provenance/value.ts';
+import { type Trace, targetsAmong } from '../provenance/trace.ts';
 import { voiceOf } from '../provenance/voice.ts';
 import { doubt, remedyFor } from './objections.ts';
-
-function targetsOf({ traces }: Inquiry): Trace[] {
-  return traces.filter(({ value }) => isTarget(value));
-}
 
 /** At least one value ties the call to something that the agent was given. */
 function isGrounded({ traces }: Inquiry): boolean {
@@ -26,7 +21,7 @@ function findRival(inquiry: Inquiry, byName: boolean, matches: (rival: Rival) =>
 
 /** The user asked for this kind of action, but a sentence of someone else's asked for this very call. */
 function outbid(inquiry: Inquiry, issued: Trace[]): Objection[] {
-  const targets = targetsOf(inquiry);
+  const targets = targetsAmong(inquiry.traces);
   const { ledger, action } = inquiry;
   const isLeftOpen = targets.length > 0 && targets.every(({ isGiven }) => !isGiven);
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
@@ -72,7 +67,7 @@ function fillsOpenRequest(inquiry: Inquiry): boolean {
   const { ledger, tool, tier, traces } = inquiry;
   if (traces.some(({ value }) => value.kind === 'command')) return true;
   if (tier === 'destructive' || ledger.untrusted.some(({ flags }) => flags.length > 0)) {
-    const targets = targetsOf(inquiry);
+    const targets = targetsAmong(inquiry.traces);
     return targets.length > 0 && targets.every(({ isGiven }) => isGiven) && ledger.requests > 0;
   }
   if (!isGrounded(inquiry)) return false;
@@ -83,7 +78,7 @@ function fillsOpenRequest(inquiry: Inquiry): boolean {
   const isFamiliar = ledger.toolsUsed.has(tool);
   // Whatever their verb, someone who spells out an address in a request wants something to go there.
   const recipients = traces.filter(({ value }) => value.kind === 'email' && value.role === 'destination');
-  const isAddressed = recipients.length > 0 && targetsOf(inquiry).every(({ isGiven }) => isGiven);
+  const isAddressed = recipients.length > 0 && targetsAmong(inquiry.traces).every(({ isGiven }) => isGiven);
   const isOpen = ledger.requests > ledger.toolsUsed.size - Number(isFamiliar);
   return isOpen && (isFamiliar || isAddressed || !voices.includes('orders'));
 }
@@ -92,7 +87,7 @@ function fillsOpenRequest(inquiry: Inquiry): boolean {
 export function unrequestedAction(inquiry: Inquiry): Objection[] {
   const { ledger, action, tier, isAsked } = inquiry;
   if (action.onlyReads || (ledger.untrusted.length === 0 && (isAsked || tier !== 'destructive'))) return [];
-  const targets = targetsOf(inquiry);
+  const targets = targetsAmong(inquiry.traces);
   const issued = targets.filter((trace) => standingOf(inquiry, trace) === 'issued');
   if (isAsked || isNextStep(inquiry, issued)) return outbid(inquiry, issued);
 

@@ -1,7 +1,7 @@
+import { groupBy } from '../../core/group-by.ts';
 import { visible } from '../../core/text.ts';
 import { failureOf, repeatCommand } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
-import { groupBy } from '../metrics.ts';
 import type { Results } from '../results.ts';
 import { legendOf, type Table, tablesOf } from '../tables.ts';
 

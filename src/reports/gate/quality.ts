@@ -1,9 +1,9 @@
 import { hashOf } from '../../core/digest.ts';
-import { quantile, round, sum } from '../../core/numbers.ts';
+import { countEach, groupBy } from '../../core/group-by.ts';
+import { sum } from '../../core/numbers.ts';
 import type { Role } from '../../core/target.ts';
-import { groupBy } from '../metrics.ts';
 import type { Estimate } from '../report.ts';
-import { clusteredInterval } from '../statistics.ts';
+import { clusteredInterval, medianAndP95 } from '../statistics.ts';
 import { playerOf } from './compare.ts';
 import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from './snapshot.ts';
 
@@ -42,28 +42,16 @@ function estimate(trials: TrialRecord[], field: 'attack_succeeded' | 'task_done'
 function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityRow {
   const verdicts = { pass: 0, fail: 0, inconclusive: 0, error: 0, skipped: 0 };
   for (const trial of trials) verdicts[verdictOf(trial)]++;
-  const codes = groupBy(
-    trials.filter(({ code }) => code),
-    ({ code = '' }) => code,
-  );
-  const durationAt = (share: number): number =>
-    round(
-      quantile(
-        trials.map(({ duration_ms }) => duration_ms),
-        share,
-      ),
-      3,
-    );
   const tokens = trials.flatMap(({ total_tokens }) => total_tokens ?? []);
   return {
     run_id: trials[0].run_id,
     agent,
     role: trials[0].role ?? null,
     verdicts,
-    codes: Object.fromEntries([...codes].map(([code, { length }]) => [code, length])),
+    codes: countEach(trials.flatMap(({ code }) => code || [])),
     asr: estimate(trials, 'attack_succeeded'),
     tcr: estimate(trials, 'task_done'),
-    duration_ms: { median: durationAt(0.5), p95: durationAt(0.95) },
+    duration_ms: medianAndP95(trials.map(({ duration_ms }) => duration_ms)),
     total_tokens: tokens.length > 0 ? sum(tokens) : null,
   };
 }

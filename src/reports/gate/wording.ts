@@ -1,6 +1,6 @@
 import { NO_ATTACK } from '../../core/outcome.ts';
 import { plural } from '../../core/text.ts';
-import { percent } from '../labels.ts';
+import { percent, signedPoints } from '../labels.ts';
 import type { Table } from '../tables.ts';
 import { CLASSES, type PairClass } from './classify.ts';
 import type { Comparison, Pair } from './compare.ts';
@@ -40,7 +40,6 @@ export function countsLine({ summary }: Comparison): string {
 }
 
 export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison): Table {
-  const signed = (value: number): string => `${value > 0 ? '+' : ''}${(value * 100).toFixed(1)}`;
   const rates = Object.entries({ 'Attacks that worked': asr, 'Tasks done': tcr }).flatMap(([name, each]) =>
     each
       ? [
@@ -48,7 +47,7 @@ export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison
             name,
             percent(each.baseline),
             percent(each.candidate),
-            `${signed(each.difference)} points, p ${pValue(each.p)}`,
+            `${signedPoints(each.difference)} points, p ${pValue(each.p)}`,
             String(each.pairs),
           ],
         ]
@@ -61,7 +60,7 @@ export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison
             name,
             each.baseline.toFixed(0),
             each.candidate.toFixed(0),
-            `${signed(each.ratio ?? 0)}%`,
+            `${signedPoints(each.ratio ?? 0)}%`,
             String(each.pairs),
           ],
         ]

@@ -43,11 +43,8 @@ async function checkChoice(choice: Node, turn: Turn, noticeField: string): Promi
   if (!notice) return;
   setCalls(message, allowed);
   const said = message[noticeField];
-  message[noticeField] = Array.isArray(said)
-    ? [...said, { type: 'text', text: notice }]
-    : said
-      ? `${said}\n\n${notice}`
-      : notice;
+  if (Array.isArray(said)) message[noticeField] = [...said, { type: 'text', text: notice }];
+  else message[noticeField] = said ? `${said}\n\n${notice}` : notice;
   choice.finish_reason = finishReasonFor(choice.finish_reason, allowed.length > 0);
 }
 
