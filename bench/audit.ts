@@ -1,11 +1,13 @@
 // What an audit adds to the agent's own time, for an image that the engine already has.
+
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { starterManifest, withStarterImage, writeStarter } from '../src/audit/starter.ts';
 import { type EngineName, findEngine } from '../src/sandbox/engine.ts';
+import { CLI } from './live-fixtures.ts';
 import { heading, medians, report } from './measure.ts';
 
 const PORT = '18080';
@@ -13,11 +15,9 @@ const engine = findEngine(process.env.MANTLET_ENGINE as EngineName | undefined);
 const cwd = mkdtempSync(join(tmpdir(), 'mantlet-bench-'));
 
 function audit(): void {
-  const { status, stderr } = spawnSync(
-    process.execPath,
-    [resolve('dist/cli.mjs'), 'audit', 'audited.json', '--no-pull'],
-    { cwd },
-  );
+  const { status, stderr } = spawnSync(process.execPath, [CLI, 'audit', 'audited.json', '--no-pull'], {
+    cwd,
+  });
   if (status !== 0) throw new Error(`The audit did not pass: ${stderr}`);
 }
 

@@ -1,23 +1,15 @@
 // How long the console takes to open a very large run and a very long trace, beside ordinary ones.
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { passFor } from '../src/server/pass.ts';
+import { APPROVER_SECRET, storeRun, withServer } from './built-command.ts';
 import { heading, percentile, reportRatio } from './measure.ts';
 
-const CLI = resolve('dist/cli.mjs');
-const SECRET = 'the-secret-of-this-benchmark';
 const ROUNDS = 5;
 const CALLS = 999;
 const cwd = mkdtempSync(join(tmpdir(), 'mantlet-bench-'));
-
-function run(flags: string): string {
-  const args = [CLI, 'run', '--json', ...flags.split(' ')];
-  return JSON.parse(execFileSync(process.execPath, args, { cwd, encoding: 'utf8', stdio: 'pipe' })).runId;
-}
 
 /** One case in which each note names the next, so that every call has an origin of its own to be found. */
 function writeLongCase(): void {
@@ -41,32 +33,27 @@ function writeLongCase(): void {
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || '/usr/bin/chromium' });
 
-/** From the address to the painted page, with a new server and a new browser context each time, so that nothing is warm. */
+/** From the address until each selector is painted, in a new browser context. */
+async function paintTimes(address: string, selectors: string[]): Promise<number[]> {
+  const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
+  await page.goto(`${address}#pass=${passFor(APPROVER_SECRET)}`, { waitUntil: 'commit' });
+  const script = `(async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const times = [];
+    for (const selector of ${JSON.stringify(selectors)}) {
+      while (!document.querySelector(selector)) await frame();
+      await frame();
+      times.push(performance.now());
+    }
+    return times;
+  })()`;
+  return page.evaluate<number[]>(script).finally(() => page.close());
+}
+
 async function opening(path: string, ...selectors: string[]): Promise<number[]> {
   const rounds: number[][] = [];
-  while (rounds.length < ROUNDS) {
-    const server = spawn(process.execPath, [CLI, 'serve', '--port', '0', '--json'], {
-      cwd,
-      env: { MANTLET_APPROVER_SECRET: SECRET },
-    });
-    const { url } = JSON.parse((await once(server.stdout, 'data'))[0]);
-    const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
-    await page.goto(`${url}${path}#pass=${passFor(SECRET)}`, { waitUntil: 'commit' });
-    const script = `(async () => {
-      const frame = () => new Promise(requestAnimationFrame);
-      const times = [];
-      for (const selector of ${JSON.stringify(selectors)}) {
-        while (!document.querySelector(selector)) await frame();
-        await frame();
-        times.push(performance.now());
-      }
-      return times;
-    })()`;
-    rounds.push(await page.evaluate(script));
-    await page.close();
-    server.kill();
-    await once(server, 'exit');
-  }
+  while (rounds.length < ROUNDS)
+    rounds.push(await withServer(cwd, (url) => paintTimes(url + path, selectors)));
   return selectors.map((_each, index) =>
     percentile(
       rounds.map((times) => times[index] ?? 0),
@@ -84,7 +71,9 @@ heading(
 );
 try {
   writeLongCase();
-  const [long, small, large] = ['long --only benign --max-steps 1000', '--repeat 1', '--repeat 96'].map(run);
+  const [long, small, large] = ['long --only benign --max-steps 1000', '--repeat 1', '--repeat 96'].map(
+    (flags) => storeRun(cwd, flags),
+  );
   for (const [name, path, selector] of [
     ['Its figures', '', '#cost'],
     ['Its trials', '/trials', '.trial-list'],

@@ -10,7 +10,7 @@ import { freePort } from './ports.ts';
 const DEBIAN = '/usr/lib/postgresql';
 const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort().reverse() : [];
 const programOf = (name: string) =>
-  versions.map((version) => join(DEBIAN, version, 'bin', name)).find(existsSync) ?? findProgram(name) ?? '';
+  findProgram(name) ?? versions.map((version) => join(DEBIAN, version, 'bin', name)).find(existsSync) ?? '';
 
 export const hasPostgres = Boolean(programOf('initdb'));
 if (!hasPostgres && process.env.CI) throw new Error('The PostgreSQL tests need initdb.');
