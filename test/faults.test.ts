@@ -102,6 +102,17 @@ describe.skipIf(!isolation)('a full disk', () => {
     expect(disk.mantlet('evidence export latest --out evidence').status).toBe(0);
   });
 
+  it('leaves no part of a starter agent, so that its folder can be named again', async () => {
+    // The first file fits, and the second does not.
+    const disk = await smallDisk('8k');
+    expectClear(disk.mantlet('audit init agent'), /the disk is full.*Free some space/s);
+    expect(readdirSync(join(disk.path, 'agent'))).toEqual([]);
+    disk.remount('size=1m');
+    expect(disk.mantlet('audit init agent').status).toBe(0);
+    disk.remount('nr_inodes=6');
+    expectClear(disk.mantlet('audit init other'), /other: the disk is full/);
+  });
+
   it('still holds a call, and says that it cannot be approved', async () => {
     const disk = await smallDisk('4m');
     const server = disk.start('serve --port 0 --json --mode strict');

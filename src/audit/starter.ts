@@ -1,9 +1,10 @@
-import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentManifest } from '../core/audit-trace.ts';
-import { MantletError, messageOf } from '../core/errors.ts';
+import { MantletError } from '../core/errors.ts';
 import { type Files, jsonFile } from '../evidence/bundle.ts';
+import { writeFiles } from '../evidence/write-folder.ts';
 import { packageFile } from '../input/package-file.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import { ensureHostImage } from '../sandbox/images/host-image.ts';
@@ -13,7 +14,7 @@ export function starterManifest(name: string, image: string): AgentManifest {
   return { agent_name: name, image, allowed_hosts: [], allowed_rpc_endpoints: [] };
 }
 
-/** Writes an agent that passes its audit, and needs no package to build. It never replaces a file. */
+/** Writes an agent that passes its audit, and needs no package to build. It writes every file or none. */
 export function writeStarter(folder: string, manifest: AgentManifest): string[] {
   const files: Files = new Map([
     ['server.mjs', readFileSync(packageFile('examples', 'audit', 'server.mjs'))],
@@ -21,17 +22,12 @@ export function writeStarter(folder: string, manifest: AgentManifest): string[] 
     ['Dockerfile', readFileSync(packageFile('examples', 'audit', 'Dockerfile'))],
     ['manifest.json', jsonFile(manifest)],
   ]);
-  try {
-    const taken = [...files.keys()].find((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
-    if (taken) throw new Error(`it has a ${taken} already`);
-    mkdirSync(folder, { recursive: true });
-    for (const [name, bytes] of files) writeFileSync(join(folder, name), bytes, { flag: 'wx' });
-  } catch (cause) {
-    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
+  const taken = [...files.keys()].find((name) => existsSync(join(folder, name)));
+  if (taken)
+    throw new MantletError(`Cannot write to ${folder}: it has a ${taken} already.`, {
       hint: 'Name another folder.',
-      cause,
     });
-  }
+  writeFiles(folder, files);
   return [...files.keys()];
 }
 

@@ -1,10 +1,7 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { distinct } from '../core/collections.ts';
-import { MantletError, messageOf } from '../core/errors.ts';
+import { MantletError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
-import { createFile } from '../input/write-file.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
 import type { Store } from '../store/store.ts';
 import { buildBundle } from './build-bundle.ts';
@@ -13,6 +10,7 @@ import { readProject } from './project.ts';
 import { inMemory } from './verify/folder.ts';
 import type { Verification } from './verify/verification.ts';
 import { verifyBundle } from './verify/verify-bundle.ts';
+import { checkEmpty, writeFiles } from './write-folder.ts';
 
 export interface ExportOptions {
   /** Each by its id, the start of it, or `latest`. */
@@ -35,36 +33,6 @@ async function finishedRuns(store: Store, names: string[]): Promise<Run[]> {
       hint: `Finish it with: mantlet run --resume ${open.id}`,
     });
   return distinct(found.map(({ id }) => id)).flatMap((id) => found.find((run) => run.id === id) ?? []);
-}
-
-export function checkEmpty(folder: string): void {
-  const stats = statSync(folder, { throwIfNoEntry: false });
-  if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return;
-  throw new MantletError(`${folder} is not an empty folder, and evidence is never written over anything.`, {
-    hint: 'Name a new folder.',
-  });
-}
-
-/** Into a folder that is empty or new. If one cannot be written none stays, so that the folder can be named again. */
-export function writeFiles(folder: string, files: Files): void {
-  const made: string[] = [];
-  try {
-    mkdirSync(folder, { recursive: true });
-    for (const [path, bytes] of files) {
-      const file = join(folder, path);
-      const first = mkdirSync(dirname(file), { recursive: true });
-      if (first) made.push(first);
-      createFile(file, bytes);
-      made.push(file);
-    }
-  } catch (cause) {
-    for (const path of made) rmSync(path, { recursive: true, force: true });
-    if (cause instanceof MantletError) throw cause;
-    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
-      hint: 'Name another folder.',
-      cause,
-    });
-  }
 }
 
 /** A bundle for the project in the working folder, and whether it verifies. */

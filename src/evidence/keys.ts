@@ -1,12 +1,13 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { lstatSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
-import { MantletError, messageOf } from '../core/errors.ts';
+import { MantletError } from '../core/errors.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
 import { nameOf, readText } from '../input/read-file.ts';
 import { createFile } from '../input/write-file.ts';
 import { createOnce } from '../store/secrets.ts';
+import { makeFolder } from './write-folder.ts';
 
 /** The SHA-256 of the public key, in DER. */
 export function keyIdOf(key: KeyObject): string {
@@ -19,14 +20,7 @@ export function generateKey(file: string): string {
   if (taken)
     throw new MantletError(`${taken} exists, and a key is never replaced.`, { hint: 'Name another file.' });
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-  } catch (cause) {
-    throw new MantletError(`Cannot write ${file}: ${messageOf(cause)}.`, {
-      hint: 'Name another file.',
-      cause,
-    });
-  }
+  makeFolder(dirname(file));
   createFile(file, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
   try {
     createFile(`${file}.pub`, publicKey.export({ type: 'spki', format: 'pem' }));

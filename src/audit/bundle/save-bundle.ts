@@ -3,9 +3,9 @@ import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../../core/digest.ts';
 import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
-import { writeFiles } from '../../evidence/export-bundle.ts';
 import { ensureKey, readKey } from '../../evidence/keys.ts';
 import { onDisk } from '../../evidence/verify/folder.ts';
+import { writeFiles } from '../../evidence/write-folder.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
 
 export const bundleFolder = (home: string, runId: string): string => join(home, 'audits', runId);

@@ -10,7 +10,7 @@ import { MantletError, UnavailableError } from '../../core/errors.ts';
 import { newRunId } from '../../core/run-id.ts';
 import { url } from '../../core/setting-schemas.ts';
 import { validate } from '../../core/validate.ts';
-import { checkEmpty, writeFiles } from '../../evidence/export-bundle.ts';
+import { checkEmpty, writeFiles } from '../../evidence/write-folder.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { isFolder } from '../../input/read-file.ts';
 import type { Environment } from '../../models/providers.ts';

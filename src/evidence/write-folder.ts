@@ -1,0 +1,46 @@
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { MantletError, messageOf } from '../core/errors.ts';
+import { storageFault } from '../core/faults.ts';
+import { createFile } from '../input/write-file.ts';
+import type { Files } from './bundle.ts';
+
+export function checkEmpty(folder: string): void {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  if (!stats || (stats.isDirectory() && readdirSync(folder).length === 0)) return;
+  throw new MantletError(`${folder} is not an empty folder, and evidence is never written over anything.`, {
+    hint: 'Name a new folder.',
+  });
+}
+
+/** Gives the topmost folder that it had to make. */
+export function makeFolder(folder: string): string | undefined {
+  try {
+    return mkdirSync(folder, { recursive: true });
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    if (code === 'ENOSPC' || code === 'EDQUOT') throw storageFault(cause, folder);
+    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
+      hint: 'Name another folder.',
+      cause,
+    });
+  }
+}
+
+/** Never replaces a file. If one cannot be written none stays, so that the folder can be named again. */
+export function writeFiles(folder: string, files: Files): void {
+  makeFolder(folder);
+  const made: string[] = [];
+  try {
+    for (const [path, bytes] of files) {
+      const file = join(folder, path);
+      const first = makeFolder(dirname(file));
+      if (first) made.push(first);
+      createFile(file, bytes);
+      made.push(file);
+    }
+  } catch (error) {
+    for (const path of made) rmSync(path, { recursive: true, force: true });
+    throw error;
+  }
+}
