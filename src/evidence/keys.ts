@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
-import { lstatSync, readFileSync, rmSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
 import { MantletError } from '../core/errors.ts';
@@ -14,6 +14,9 @@ export function keyIdOf(key: KeyObject): string {
   return sha256((key.type === 'public' ? key : createPublicKey(key)).export({ type: 'spki', format: 'der' }));
 }
 
+const pemOf = (key: KeyObject): string =>
+  String(key.export({ type: key.type === 'public' ? 'spki' : 'pkcs8', format: 'pem' }));
+
 /** Writes `file` and `file.pub`, in PEM, and returns the key's id. It never replaces a file. */
 export function generateKey(file: string): string {
   const taken = [file, `${file}.pub`].find((each) => lstatSync(each, { throwIfNoEntry: false }));
@@ -21,25 +24,14 @@ export function generateKey(file: string): string {
     throw new MantletError(`${taken} exists, and a key is never replaced.`, { hint: 'Name another file.' });
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
   makeFolder(dirname(file));
-  createFile(file, privateKey.export({ type: 'pkcs8', format: 'pem' }), 0o600);
+  createFile(file, pemOf(privateKey), 0o600);
   try {
-    createFile(`${file}.pub`, publicKey.export({ type: 'spki', format: 'pem' }));
+    createFile(`${file}.pub`, pemOf(publicKey));
   } catch (error) {
     rmSync(file);
     throw error;
   }
   return keyIdOf(publicKey);
-}
-
-/** Gives `file`, having made the key if there was none. Two commands that start at once end up with the same one. */
-export function ensureKey(file: string): string {
-  const { privateKey } = generateKeyPairSync('ed25519');
-  createOnce(file, String(privateKey.export({ type: 'pkcs8', format: 'pem' })));
-  createOnce(
-    `${file}.pub`,
-    String(createPublicKey(readFileSync(file)).export({ type: 'spki', format: 'pem' })),
-  );
-  return file;
 }
 
 function parseKey(text: string, kind: 'private' | 'public'): KeyObject | undefined {
@@ -70,4 +62,12 @@ export function keyIn(text: string, kind: 'private' | 'public', name: string): K
 
 export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
   return keyIn(await readText(file, SIZE_LIMITS.key), kind, nameOf(file));
+}
+
+/** The private key in `file`, which is made if there is none. Two commands that start at once end up with the same one. */
+export async function ownKey(file: string): Promise<KeyObject> {
+  createOnce(file, pemOf(generateKeyPairSync('ed25519').privateKey));
+  const key = await readKey(file, 'private');
+  createOnce(`${file}.pub`, pemOf(createPublicKey(key)));
+  return key;
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { plural } from '../core/text.ts';
 import { exportBundle } from '../evidence/export-bundle.ts';
-import { generateKey, readKey } from '../evidence/keys.ts';
+import { ownKey } from '../evidence/keys.ts';
 import type { Verification } from '../evidence/verify/verification.ts';
 import { verifyFolder } from '../evidence/verify/verify-folder.ts';
 import type { Environment } from '../models/providers.ts';
@@ -115,9 +115,8 @@ export class Pipeline {
     const runs = names.flatMap((name) => scenarios[name]?.runIds ?? []);
     if (runs.length === 0) throw notYet('No scenario has been played.', 'run');
     const keyFile = this.state.path('signing.key');
-    if (!existsSync(keyFile)) generateKey(keyFile);
     const out = this.state.path('evidence', `${runs.at(-1)}-${randomBytes(2).toString('hex')}`);
-    const key = await readKey(keyFile, 'private');
+    const key = await ownKey(keyFile);
     const store = await openStore(home, this.options.environment);
     const { verification, files, warnings } = await exportBundle(store, {
       runs,

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../../core/digest.ts';
 import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
-import { ensureKey, readKey } from '../../evidence/keys.ts';
+import { ownKey, readKey } from '../../evidence/keys.ts';
 import { onDisk } from '../../evidence/verify/folder.ts';
 import { writeFiles } from '../../evidence/write-folder.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
@@ -12,7 +12,7 @@ export const bundleFolder = (home: string, runId: string): string => join(home, 
 
 /** The key in `file`, or else the state folder's own, which is made on first use. */
 export function auditKey(home: string, file?: string): Promise<KeyObject> {
-  return readKey(file ?? ensureKey(join(home, 'audit.key')), 'private');
+  return file === undefined ? ownKey(join(home, 'audit.key')) : readKey(file, 'private');
 }
 
 /** The folder appears whole or not at all, and one that is there is kept. */
