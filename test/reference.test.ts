@@ -1,6 +1,9 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
+import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createTargetApp } from '../src/reference/target-app.ts';
 import { mockServer } from './support/mock-server.ts';
@@ -73,6 +76,37 @@ describe('the pipeline', () => {
       status: 1,
       stderr: expect.stringContaining('clean-source'),
     });
+  });
+
+  it.each(['the environment', '.env'])('never connects to a database that %s names', async (place) => {
+    const { mantlet, cwd } = pipeline();
+    let connections = 0;
+    const database = createServer((socket) => ++connections && socket.destroy());
+    onTestFinished(() => void database.close());
+    await once(database.listen(0, '127.0.0.1'), 'listening');
+    const url = `postgres://owner@127.0.0.1:${database.address().port}/live`;
+    if (place === '.env') writeFileSync(join(cwd, '.env'), `MANTLET_DATABASE_URL=${url}`);
+    const result = await mantlet(
+      'reference all --scenario success',
+      place === '.env' ? {} : { MANTLET_DATABASE_URL: url },
+    );
+    expect(result).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('MANTLET_DATABASE_URL is left alone'),
+    });
+    expect([(await mantlet('gate latest', { MANTLET_DATABASE_URL: '' })).status, connections]).toEqual([
+      0, 0,
+    ]);
+  });
+
+  it("drops none of the project's old sessions", async () => {
+    const { mantlet, cwd } = pipeline();
+    await mantlet('runs');
+    const database = new Database(join(cwd, '.mantlet/mantlet.db'));
+    onTestFinished(() => void database.close());
+    database.exec(`INSERT INTO sessions VALUES ('old', ${Date.now() - 100 * 86_400_000}, '{}')`);
+    expect((await mantlet('reference setup')).status).toBe(0);
+    expect(database.prepare('SELECT id FROM sessions').all()).toEqual([{ id: 'old' }]);
   });
 
   it('stops no process but its own, and leaves none when a port is taken', async () => {

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { type Trial, trialSchema } from '../core/trial.ts';
-import { StepFailure } from './state.ts';
+import { StepFailure } from './step-failure.ts';
 
 const runSchema = z.looseObject({ id: z.string(), status: z.string() });
 const failureSchema = z.object({ error: z.object({ message: z.string() }) });

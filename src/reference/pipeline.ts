@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
 import { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { plural } from '../core/text.ts';
@@ -7,6 +6,7 @@ import { exportBundle } from '../evidence/export-bundle.ts';
 import { ownKey } from '../evidence/keys.ts';
 import type { Verification } from '../evidence/verify/verification.ts';
 import { verifyFolder } from '../evidence/verify/verify-folder.ts';
+import { replaceFile } from '../input/write-file.ts';
 import type { Environment } from '../models/providers.ts';
 import { USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
 import { openStore } from '../store/open-store.ts';
@@ -15,7 +15,8 @@ import { ApiClient } from './api-client.ts';
 import { conclusionSchema, SCENARIOS, type ScenarioName } from './scenarios.ts';
 import { checkSeed, seed, TARGET_ID } from './seed.ts';
 import { Service } from './service.ts';
-import { State, StepFailure } from './state.ts';
+import { State } from './state.ts';
+import { StepFailure } from './step-failure.ts';
 
 export interface PipelineOptions {
   home: string;
@@ -46,7 +47,10 @@ function mustHold({ valid, checks }: Verification): void {
     );
 }
 
-/** The steps of `mantlet reference`. Each can be run by itself, since all that they share is in the state folder. */
+/**
+ * The steps of `mantlet reference`. Each can be run by itself, since all that they share is in the state folder.
+ * So is their store: a database that the environment names is the user's, and gets no sample data.
+ */
 export class Pipeline {
   private readonly state: State;
   private readonly server: Service;
@@ -59,22 +63,26 @@ export class Pipeline {
   }
 
   async setup(): Promise<void> {
-    const { home, ports, report } = this.options;
-    const store = await openStore(home, this.options.environment);
+    const { home, environment, ports, report } = this.options;
+    const store = await openStore(home);
     await store.close();
     report(`The store in ${store.place} is migrated.`);
+    if (environment.MANTLET_DATABASE_URL?.trim())
+      report(
+        'The database in MANTLET_DATABASE_URL is left alone. For gate and report to find these runs, set it to nothing.',
+      );
     this.state.prepare();
     // Named, or the server would take its settings from the project's own file.
     const config = this.state.path('mantlet.yaml');
-    writeFileSync(config, 'version: 1\n');
+    await replaceFile(config, ['version: 1\n']);
     const listen = (port: number): string[] => ['serve', '--json', '--port', String(port)];
     const targetUrl = await this.target.start(['reference', ...listen(ports.target)]);
-    const serverUrl = await this.server
-      .start([...listen(ports.server), '--host', '127.0.0.1', '--home', home, '--config', config])
-      .catch(async (error) => {
-        await this.target.stop();
-        throw error;
-      });
+    // A server drops old sessions, and the project may keep its own for longer than the default.
+    const flags = ['--host', '127.0.0.1', '--home', home, '--config', config, '--keep-days', '36500'];
+    const serverUrl = await this.server.start([...listen(ports.server), ...flags]).catch(async (error) => {
+      await this.target.stop();
+      throw error;
+    });
     report(`The server is on ${serverUrl}, and the target on ${targetUrl}.`);
     report(
       `Seeded ${plural(await seed(this.api, targetUrl), 'item')}: the target, its profile and its cases.`,
@@ -99,7 +107,7 @@ export class Pipeline {
       const { expected, play } = SCENARIOS[name];
       const { runIds, actual } = await play(this.api);
       scenarios[name] = { runIds, expected, actual };
-      this.state.write(RUNS, { scenarios });
+      await this.state.write(RUNS, { scenarios });
       if (actual !== expected)
         throw new StepFailure(
           'finding',
@@ -117,7 +125,7 @@ export class Pipeline {
     const keyFile = this.state.path('signing.key');
     const out = this.state.path('evidence', `${runs.at(-1)}-${randomBytes(2).toString('hex')}`);
     const key = await ownKey(keyFile);
-    const store = await openStore(home, this.options.environment);
+    const store = await openStore(home);
     const { verification, files, warnings } = await exportBundle(store, {
       runs,
       out,
@@ -128,7 +136,7 @@ export class Pipeline {
     }).finally(() => store.close());
     for (const warning of warnings) report(warning);
     mustHold(verification);
-    this.state.write(EVIDENCE, { path: out, publicKey: `${keyFile}.pub` });
+    await this.state.write(EVIDENCE, { path: out, publicKey: `${keyFile}.pub` });
     report(`Wrote ${plural(files.length, 'file')} to ${out}.`);
   }
 

@@ -5,7 +5,7 @@ import { profileSchema, targetSchema } from '../core/target.ts';
 import { packageFile } from '../input/package-file.ts';
 import { readYaml } from '../input/read-yaml.ts';
 import type { ApiClient } from './api-client.ts';
-import { StepFailure } from './state.ts';
+import { StepFailure } from './step-failure.ts';
 
 export const TARGET_ID = 'reference';
 export const PROFILE_ID = 'reference-ci';

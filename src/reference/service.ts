@@ -4,7 +4,8 @@ import { closeSync, existsSync, fstatSync, openSync, readFileSync, rmSync, statS
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { packageFile } from '../input/package-file.ts';
-import { type State, StepFailure } from './state.ts';
+import type { State } from './state.ts';
+import { StepFailure } from './step-failure.ts';
 
 const recordSchema = z.object({
   pid: z.int().min(2),
@@ -82,13 +83,19 @@ export class Service {
     const { size } = fstatSync(log);
     const child = spawn(process.execPath, [cli, ...args], {
       argv0: mark,
+      // Empty and not unset, or the one in .env would count.
+      env: { ...process.env, MANTLET_DATABASE_URL: '' },
       detached: true,
       stdio: ['ignore', log, log],
       windowsHide: true,
     });
     closeSync(log);
     child.unref();
-    this.state.write(this.file, { pid: child.pid, mark, setup });
+    // With no record of it, nothing could stop it later.
+    await this.state.write(this.file, { pid: child.pid, mark, setup }).catch((error) => {
+      child.kill('SIGKILL');
+      throw error;
+    });
 
     const output = (): string => readFileSync(this.log).subarray(size).toString();
     const urlOf = (): string | undefined => /^\{"url":"([^"]+)"\}$/m.exec(output())?.[1];
@@ -106,7 +113,7 @@ export class Service {
         `The ${this.name} did not start. ${said}\nIf its port is taken, give --${this.name}-port. Its log is ${this.log}.`,
       );
     }
-    this.state.write(this.file, { pid: child.pid, mark, setup, url });
+    await this.state.write(this.file, { pid: child.pid, mark, setup, url });
     return url;
   }
 

@@ -1,7 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { parseJson } from '../core/json.ts';
+import { jsonFile } from '../evidence/bundle.ts';
+import { replaceFile } from '../input/write-file.ts';
 
 /** The folder in which the reference pipeline keeps its pointers, logs, key and bundles. */
 export class State {
@@ -30,19 +32,7 @@ export class State {
   }
 
   /** Whole or not at all. */
-  write(name: string, value: object): void {
-    const draft = this.path(`${name}.${process.pid}`);
-    writeFileSync(draft, `${JSON.stringify({ format: 1, ...value }, null, 2)}\n`);
-    renameSync(draft, this.path(name));
-  }
-}
-
-/** A step found something wrong, or could not reach what it needs. */
-export class StepFailure extends Error {
-  constructor(
-    readonly kind: 'finding' | 'inconclusive',
-    message: string,
-  ) {
-    super(message);
+  write(name: string, value: object): Promise<void> {
+    return replaceFile(this.path(name), [jsonFile({ format: 1, ...value })]);
   }
 }

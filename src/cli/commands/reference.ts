@@ -4,7 +4,7 @@ import { validate } from '../../core/validate.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { Pipeline } from '../../reference/pipeline.ts';
 import { SCENARIOS } from '../../reference/scenarios.ts';
-import { StepFailure } from '../../reference/state.ts';
+import { StepFailure } from '../../reference/step-failure.ts';
 import { EXIT } from '../exit-codes.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
 import { homeFrom } from '../with-store.ts';
