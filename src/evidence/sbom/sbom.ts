@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
+import { TomlError } from 'smol-toml';
 import { ZodError } from 'zod';
 import { distinct } from '../../core/collections.ts';
 import { MantletError, messageOf } from '../../core/errors.ts';
+import { lineAt, offsetOfMistake } from '../../input/json-text.ts';
+import { pastedCause } from '../../input/pasted-text.ts';
 import type { Files, Release } from '../bundle.ts';
 import type { Lock, LockedPackage } from './locked-package.ts';
 import { readNpmLock } from './npm-lock.ts';
@@ -17,17 +20,31 @@ export const LOCK_FILES: Record<string, (text: string) => Lock> = {
 export const GIT_SHA_PROPERTY = 'mantlet:git_sha';
 const PROJECT = 'project';
 
+/** It never quotes the file, which may hold a credential. */
+function mistakeIn(text: string, cause: unknown): { line?: number; problem: string } {
+  if (text.trim() === '') return { problem: 'it is empty' };
+  const conflict = text.search(/^<{7} /m);
+  if (conflict >= 0) return { line: lineAt(text, conflict), problem: 'it has a merge conflict' };
+  const issue = cause instanceof ZodError ? cause.issues[0] : undefined;
+  if (issue) return { problem: [issue.path.join('.'), issue.message].filter(Boolean).join(': ') };
+  if (cause instanceof TomlError) {
+    const written = text.split('\n')[cause.line - 1] ?? '';
+    return { line: cause.line, problem: `${cause.message.split('\n')[0]}${pastedCause(written, 0)}` };
+  }
+  if (!(cause instanceof SyntaxError)) return { problem: messageOf(cause) };
+  const offset = offsetOfMistake(text, cause.message);
+  return { line: lineAt(text, offset), problem: `not valid JSON${pastedCause(text, offset)}` };
+}
+
 export function readLock(path: string, bytes: Buffer): Lock {
+  const text = new TextDecoder().decode(bytes);
   try {
     const read = LOCK_FILES[basename(path)];
     if (!read) throw new Error('it is of no known kind');
-    return read(new TextDecoder().decode(bytes));
+    return read(text);
   } catch (cause) {
-    const issue = cause instanceof ZodError ? cause.issues[0] : undefined;
-    const problem = issue
-      ? `${issue.path.join('.')}: ${issue.message}`
-      : messageOf(cause).split(/\n|, (?:\.\.\.)?"/)[0];
-    throw new MantletError(`${path}: cannot be read as a lock file (${problem}).`, {
+    const { line, problem } = mistakeIn(text, cause);
+    throw new MantletError(`${path}${line ? `:${line}` : ''}: cannot be read as a lock file (${problem}).`, {
       hint: 'Have npm or uv write it again.',
       cause,
     });
