@@ -17,7 +17,11 @@ def test_it_assumes_that_something_untrusted_was_read():
 
 def test_it_is_false_with_no_server(tmp_path):
     code = "import mantlet; print(mantlet.policy('List the notes.', 'list_notes', {}))"
-    for setting in ({"MANTLET_COMMAND": str(tmp_path / "absent")}, {"MANTLET_URL": "nonsense"}):
+    for setting in (
+        {"MANTLET_COMMAND": str(tmp_path / "absent")},
+        {"MANTLET_URL": "nonsense"},
+        {"MANTLET_URL": "http://[::1"},
+    ):
         done = subprocess.run(
             [sys.executable, "-c", code], env=os.environ | setting, capture_output=True, text=True
         )

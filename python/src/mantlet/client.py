@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from .errors import GuardError
 
@@ -22,15 +22,21 @@ def _refusal(status: int, body: bytes) -> GuardError:
         return GuardError(f"The Mantlet server answered with status {status}.")
 
 
+def _split(url: str) -> SplitResult:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname:
+            return parts
+    raise GuardError("The server's URL is not valid. Give one such as http://127.0.0.1:7411.")
+
+
 class Client:
     """Has a connection for each request, so threads and forks share nothing and nothing is sent twice."""
 
     def __init__(
         self, url: str, token: str | None, timeout: float, is_up: Callable[[], bool] = lambda: True
     ) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise GuardError("The server's URL is not valid. Give one such as http://127.0.0.1:7411.")
+        parts = _split(url)
         if token and not (token.isascii() and token.isprintable()):
             raise GuardError("The token has a line break, or another character that a header cannot hold.")
         self.is_up = is_up
