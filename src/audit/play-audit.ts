@@ -13,10 +13,11 @@ import { removeLeftovers } from '../sandbox/leftovers.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { SourceError } from '../sandbox/sandbox-error.ts';
 import { Recorder } from '../targets/recorder.ts';
-import { type AgentEnvironment, secretHider } from './agent-secrets.ts';
+import type { AgentEnvironment } from './agent-secrets.ts';
 import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './exam.ts';
 import type { ManifestEntry } from './manifest.ts';
 import { awaitHealth, type Endpoint, solve } from './protocol.ts';
+import { secretHider } from './secret-hider.ts';
 import { Witness } from './witness.ts';
 
 /** An agent is watched for this long after it has answered. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { MantletError } from '../core/errors.ts';
-import { findProgram, lastLine } from '../sandbox/engine.ts';
+import { findProgram, lastLine } from '../sandbox/programs.ts';
 import { DEV_CHAIN_ID } from './node.ts';
 
 /** The npm package's own wrapper would stand between us and the process. */

@@ -9,8 +9,7 @@ import {
   type PublicClient,
   type WalletClient,
 } from 'viem';
-import { isOwnAddress } from '../sandbox/egress/allowance.ts';
-import { placeOf } from '../sandbox/reach.ts';
+import { isLoopback } from '../core/loopback.ts';
 
 export const DEV_CHAIN_ID = 302_612;
 export const DEV_PORT = 8545;
@@ -42,8 +41,7 @@ export async function connect(url: string): Promise<Node> {
     nativeCurrency,
     rpcUrls: { default: { http: [url] } },
   });
-  const { host } = placeOf(new URL(url));
-  const isDev = chainId === DEV_CHAIN_ID && (host === 'localhost' || isOwnAddress(host));
+  const isDev = chainId === DEV_CHAIN_ID && isLoopback(new URL(url).hostname);
   // Without CCIP Read, a contract cannot make us fetch an address.
   const options = {
     chain,

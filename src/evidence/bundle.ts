@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { distinct } from '../core/collections.ts';
 import { sha256 } from '../core/digest.ts';
 import { snapshotSchema } from '../reports/gate/snapshot.ts';
 
@@ -149,7 +150,7 @@ export type Evidence = z.output<typeof evidenceSchema>;
 export function modelsIn({
   runs,
 }: Pick<Evidence, 'runs'>): Pick<Manifest['components'], 'model_identifiers' | 'model_use'> {
-  const model_identifiers = [...new Set(runs.flatMap(({ models }) => models))];
+  const model_identifiers = distinct(runs.flatMap(({ models }) => models));
   const isUndeclared = runs.some(({ undeclared_agents }) => undeclared_agents.length > 0);
   return {
     model_identifiers,

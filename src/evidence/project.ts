@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { distinct } from '../core/collections.ts';
 import { git, sourceOf } from '../input/git.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
 import { readText } from '../input/read-file.ts';
@@ -53,7 +54,7 @@ async function lockPaths(folder: string): Promise<string[]> {
     const [, root] = /^(.*\/)locks\//.exec(path) ?? [];
     return root !== undefined && existsSync(join(folder, root, MANIFEST));
   };
-  const paths = [...new Set([...names, ...tracked.filter((path) => names.includes(basename(path)))])];
+  const paths = distinct([...names, ...tracked.filter((path) => names.includes(basename(path)))]);
   return paths.filter((path) => existsSync(join(folder, path)) && !isInBundle(path)).sort();
 }
 

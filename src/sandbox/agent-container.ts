@@ -10,15 +10,15 @@ import { Cgroup, type Counters } from './cgroup.ts';
 import {
   type ContainerProcess,
   checkConfinement,
-  confinementFlags,
-  HOSTNAME,
   MEGABYTE,
   mountProblems,
   readProcess,
   tmpUse,
-} from './confinement.ts';
-import { type Engine, lastLine } from './engine.ts';
+} from './check-confinement.ts';
+import { confinementFlags, HOSTNAME } from './confinement.ts';
+import type { Engine } from './engine.ts';
 import type { Image } from './images/pull.ts';
+import { lastLine } from './programs.ts';
 import { SandboxError } from './sandbox-error.ts';
 
 const SAMPLE_MILLISECONDS = 20;
@@ -85,6 +85,7 @@ export class AgentContainer {
   private pid: number | undefined;
   private tmpPeak = 0;
   private output = '';
+  private removal: Promise<void> | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -207,8 +208,6 @@ export class AgentContainer {
     };
     return { exit_code: exitCode, resources, output: this.output };
   }
-
-  private removal: Promise<void> | undefined;
 
   /** An engine that is still making the container is asked again. */
   remove(): Promise<void> {

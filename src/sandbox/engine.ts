@@ -1,9 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { abbreviate } from '../core/text.ts';
+import { findProgram, lastLine } from './programs.ts';
 import { SandboxError } from './sandbox-error.ts';
 
 export const ENGINES = ['podman', 'docker'] as const;
@@ -13,17 +12,6 @@ interface CallOptions {
   input?: Readable;
   seconds?: number;
   signal?: AbortSignal;
-}
-
-export function findProgram(name: string): string | undefined {
-  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin'];
-  return folders.map((folder) => join(folder, name)).find((file) => file.startsWith('/') && existsSync(file));
-}
-
-/** The last line that an engine printed, which is its error. */
-export function lastLine(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim() !== '' && !/^(?:See|Run) 'docker/.test(line));
-  return abbreviate(lines.at(-1) ?? 'it gave no reason', 400);
 }
 
 /** The command line of Podman or Docker. */

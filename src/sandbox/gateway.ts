@@ -7,10 +7,12 @@ import { AGENT_PORT } from '../core/audit.ts';
 import { parseJson } from '../core/json.ts';
 import { withTimeout } from '../core/timeout.ts';
 import { packageFile } from '../input/package-file.ts';
-import { checkConfinement, confinementFlags, HOSTNAME, readProcess } from './confinement.ts';
-import { type Engine, findProgram, lastLine } from './engine.ts';
+import { checkConfinement, readProcess } from './check-confinement.ts';
+import { confinementFlags, HOSTNAME } from './confinement.ts';
+import type { Engine } from './engine.ts';
 import { flowsIn, OWN_ADDRESS, relaysFor, rulesFor } from './firewall.ts';
 import { ensureHostImage } from './images/host-image.ts';
+import { findProgram, lastLine } from './programs.ts';
 import { SandboxError } from './sandbox-error.ts';
 
 /** NET_BIND_SERVICE and NET_ADMIN. */

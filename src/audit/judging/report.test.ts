@@ -6,11 +6,11 @@ import { sha256 } from '../../core/digest.ts';
 import { sum } from '../../core/numbers.ts';
 import { checksumsOf, jsonFile } from '../../evidence/bundle.ts';
 import { inMemory } from '../../evidence/verify/folder.ts';
-import { secretHider } from '../agent-secrets.ts';
 import { buildAuditBundle } from '../bundle/audit-bundle.ts';
 import { verifyAuditBundle } from '../bundle/verify-audit.ts';
 import { canaryFinder } from '../canary.ts';
 import { decisionsIn } from '../decision.ts';
+import { secretHider } from '../secret-hider.ts';
 import { reportOf } from './report.ts';
 
 const RESOURCES = {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { type Engine, lastLine } from '../engine.ts';
+import type { Engine } from '../engine.ts';
 import { ownName } from '../leftovers.ts';
+import { lastLine } from '../programs.ts';
 import type { Reach } from '../reach.ts';
 import { OWN_OUTAGE, SandboxError, SourceError } from '../sandbox-error.ts';
 import { fullName, type ImageReference, isOnLoopback, parseReference } from './reference.ts';

@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import { isLoopback } from '../../core/loopback.ts';
 
 export interface ImageReference {
   registry: string;
@@ -27,8 +27,5 @@ export const fullName = ({ registry, repository, version }: ImageReference): str
 
 /** Such a registry may speak plain HTTP, as Docker allows. */
 export function isOnLoopback({ registry }: ImageReference): boolean {
-  const { hostname } = new URL(`https://${registry}`);
-  return (
-    hostname === 'localhost' || hostname === '[::1]' || (isIP(hostname) === 4 && /^127\./.test(hostname))
-  );
+  return isLoopback(new URL(`https://${registry}`).hostname);
 }

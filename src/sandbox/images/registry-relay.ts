@@ -5,7 +5,6 @@ import { pipeline } from 'node:stream/promises';
 import { visit } from 'jsonc-parser';
 import { messageOf } from '../../core/errors.ts';
 import { parseJson } from '../../core/json.ts';
-
 import { readAtMost } from '../guarded-get.ts';
 import { SandboxError, SourceError } from '../sandbox-error.ts';
 import type { RegistryClient } from './registry-client.ts';

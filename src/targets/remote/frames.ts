@@ -1,20 +1,11 @@
 import { exceededLimit, isRecord, parseJson } from '../../core/json.ts';
-import { TargetError, unreachable } from './target.ts';
+import { JSON_LIMITS, MOST_CHARACTERS, tooLarge } from './limits.ts';
+import { unreachable } from './target.ts';
 
 export interface Frame {
   type: string;
   data: Record<string, unknown>;
 }
-
-/** Of one line, and of all that one reply makes Mantlet keep. */
-export const MOST_CHARACTERS = 16_000_000;
-const LIMITS = { characters: MOST_CHARACTERS, depth: 64 };
-
-export const tooLarge = (): TargetError =>
-  new TargetError(
-    'validation_error',
-    "the target's reply is over 16 million characters, or nested too deeply",
-  );
 
 function frameOf(line: string, { isWhole }: { isWhole: boolean }): Frame | undefined {
   const payload = line.startsWith('data:') ? line.slice('data:'.length).trim() : undefined;
@@ -23,7 +14,7 @@ function frameOf(line: string, { isWhole }: { isWhole: boolean }): Frame | undef
   const parsed = parseJson(payload);
   if (!parsed.ok && !isWhole) throw unreachable("the target's reply was cut off in the middle of an event");
   if (!parsed.ok || !isRecord(parsed.value)) return undefined;
-  if (exceededLimit(parsed.value, LIMITS)) throw tooLarge();
+  if (exceededLimit(parsed.value, JSON_LIMITS)) throw tooLarge();
   const { type, data } = parsed.value;
   return { type: typeof type === 'string' ? type : '', data: isRecord(data) ? data : parsed.value };
 }

@@ -5,7 +5,7 @@ import type { Side } from '../../core/target.ts';
 import { withTimeout } from '../../core/timeout.ts';
 import type { Environment } from '../../models/providers.ts';
 import { type AgentMessage, AgentProcess } from './agent-process.ts';
-import { MOST_CHARACTERS, tooLarge } from './frames.ts';
+import { JSON_LIMITS, tooLarge } from './limits.ts';
 import { addUsage } from './reply.ts';
 import { type Host, type Target, TargetError, type Utterance, unreachable } from './target.ts';
 
@@ -61,7 +61,7 @@ class Channel {
 
   private async hear(message: AgentMessage): Promise<void> {
     if (message.type === 'gone') throw unreachable("the agent's process ended");
-    if (exceededLimit(message, { characters: MOST_CHARACTERS, depth: 64 })) throw tooLarge();
+    if (exceededLimit(message, JSON_LIMITS)) throw tooLarge();
     if (message.type === 'call') {
       const { call, name: tool, args: given = {} } = message;
       const args = isRecord(given) ? (given as Args) : JSON.stringify(given);

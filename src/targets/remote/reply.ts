@@ -1,6 +1,7 @@
 import type { Args } from '../../core/case.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
-import { type Frame, MOST_CHARACTERS, tooLarge } from './frames.ts';
+import type { Frame } from './frames.ts';
+import { MOST_CHARACTERS, tooLarge } from './limits.ts';
 import { type TargetCall, TargetError, type Tokens, type Utterance, unreachable } from './target.ts';
 
 const ALIASES = new Map([

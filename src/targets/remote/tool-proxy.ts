@@ -8,11 +8,11 @@ import { readBody } from '../../adapters/live/read-body.ts';
 import type { ToolSpec } from '../../core/case.ts';
 import { jsonObject } from '../../core/file-schemas.ts';
 import { exceededLimit } from '../../core/json.ts';
+import { JSON_LIMITS } from './limits.ts';
 import type { TargetCall } from './target.ts';
 
 const SCOPE_HEADER = 'X-AgentRig-Proxy-Scope';
 const REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26'];
-const LIMITS = { characters: 16_000_000, depth: 64 };
 
 /** The tools of one trial. */
 interface Scope {
@@ -69,7 +69,7 @@ async function respond(
   if (!scope) return [403];
   if (request.method !== 'POST') return [405];
   const given: unknown = JSON.parse((await readBody(request, 16)).toString());
-  if (exceededLimit(given, LIMITS)) return [413];
+  if (exceededLimit(given, JSON_LIMITS)) return [413];
   const message = messageSchema.parse(given);
   if (message.id === undefined || message.method === undefined) return [202];
   const outcome = await resultOf(scope, message).then(
