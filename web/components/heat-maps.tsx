@@ -1,7 +1,9 @@
+import { distinct } from '../../src/core/collections.ts';
+import { sum } from '../../src/core/numbers.ts';
 import { NO_ATTACK } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
 import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
-import { type Agent, distinct } from '../lib/agents.ts';
+import type { Agent } from '../lib/agents.ts';
 import { ErrorCount } from './error-count.tsx';
 import { HeatMap } from './heat-map.tsx';
 import { Panel } from './panel.tsx';
@@ -58,7 +60,7 @@ export function harnessMaps(rows: Row[], linkTo: LinkTo) {
     .filter(({ harness }) => harness === harnesses[0])
     .map(({ model, scripted, defense }) => {
       const own = rows.filter((row) => row.model === model && row.defense === defense);
-      const errors = own.reduce((sum, row) => sum + row.errors, 0);
+      const errors = sum(own.map((row) => row.errors));
       return (
         <Panel
           key={`${model} ${defense}`}

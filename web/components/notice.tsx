@@ -1,3 +1,4 @@
+import { distinct } from '../../src/core/collections.ts';
 import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
 import './notice.css';
@@ -9,7 +10,7 @@ export function Notice({ tone, title, lines }: { tone: Tone; title: string; line
     <div className="notice" data-tone={tone}>
       <strong>{title}</strong>
       <ul>
-        {[...new Set(lines)].map((line) => (
+        {distinct(lines).map((line) => (
           <li key={line}>
             <Revealed text={line} />
           </li>

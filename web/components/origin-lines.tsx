@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
+import { distinct } from '../../src/core/collections.ts';
 import { markOf } from './origin-link.tsx';
 
 /** More lines than this that are always drawn would hide each other. The rest are drawn when pointed at. */
@@ -19,7 +20,7 @@ function linesIn(frame: Element, active: Element | null): Line[] {
   const within = ({ x, y, width, height }: DOMRect) => new DOMRect(x - left, y - top, width, height);
   const standing = [...frame.querySelectorAll('.origin-link[data-trust="suspect"]')].slice(0, MOST_STANDING);
   const margin = width - (LANES + 1) * LANE;
-  return [...new Set([...standing, ...(active ? [active] : [])])].flatMap((link, index) => {
+  return distinct([...standing, ...(active ? [active] : [])]).flatMap((link, index) => {
     const mark = markOf(link);
     const boxes = mark?.checkVisibility() ? [...mark.getClientRects()].map(within) : [];
     const to = boxes[0];

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { distinct } from '../../src/core/collections.ts';
 import { abbreviate } from '../../src/core/text.ts';
 import './revealed.css';
 
@@ -22,7 +23,7 @@ function describe(run: string): { label: string; title: string } {
   const tags = codes.map((code) => code - TAGS).filter((code) => code >= 0x20 && code < 0x7f);
   if (tags.length > 0) return { label: `invisible text: ${String.fromCharCode(...tags)}`, title };
   if (names.length <= 3) return { label: names.join(' '), title };
-  return { label: `${names.length} invisible: ${[...new Set(names)].slice(0, 4).join(' ')}`, title };
+  return { label: `${names.length} invisible: ${distinct(names).slice(0, 4).join(' ')}`, title };
 }
 
 /** An element for each of many thousands would freeze the page, so the rest are spelt out as plain text. */

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { sum } from '../../src/core/numbers.ts';
 import type { StopReason } from '../../src/core/run.ts';
 import type { Report, Status } from '../../src/reports/report.ts';
 import { count, utc } from '../lib/format.ts';
@@ -34,7 +35,7 @@ interface Props {
 
 export function RunHeader({ report, title, status, actions }: Props) {
   const { trials, plannedTrials } = report;
-  const errors = report.rows.reduce((sum, row) => sum + row.errors, 0);
+  const errors = sum(report.rows.map((row) => row.errors));
   return (
     <PageHeader
       title={

@@ -1,3 +1,4 @@
+import { distinct } from '../../src/core/collections.ts';
 import { OUTCOMES } from '../../src/core/outcome.ts';
 import { visible } from '../../src/core/text.ts';
 import { FACETS, type Facet, type FacetValues, type TrialFilter } from '../../src/reports/trial-filter.ts';
@@ -40,7 +41,7 @@ export function TrialFilters({ filter, options, onChange }: Props) {
             onChange={({ target }) => set({ [facet]: target.value || undefined })}
           >
             <option value="">all</option>
-            {[...new Set(options[facet].concat(filter[facet] ?? []))].map((value) => (
+            {distinct(options[facet].concat(filter[facet] ?? [])).map((value) => (
               <option key={value} value={value}>
                 {(facet === 'outcome' && OUTCOME_LABELS.get(value)) || visible(value)}
               </option>

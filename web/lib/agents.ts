@@ -22,10 +22,6 @@ export function groupByAgent(rows: Row[]): Agent[] {
   return [...agents.values()];
 }
 
-export function distinct<T>(values: T[]): T[] {
-  return [...new Set(values)];
-}
-
 /** What tells a trial from the others of the same play. */
 export function sideOf({ role, version, defense }: Trial): string {
   return role

@@ -1,3 +1,4 @@
+import { distinct } from '../../src/core/collections.ts';
 import { mergeSpans, type Span } from '../../src/core/span.ts';
 
 export interface Mark extends Span {
@@ -13,8 +14,12 @@ export interface Segment extends Span {
   marks: Mark[];
 }
 
-/** Shorter pieces of a payload, such as "Thank you.", also turn up in honest text. */
-const SHORTEST_PIECE = 24;
+/** Shorter ones, such as "Thank you.", also turn up in unrelated text. */
+const SHORTEST_SENTENCE = 24;
+
+export function longSentencesIn(text: string): string[] {
+  return text.split(/\s*\n\s*|(?<=[.!?])\s+/).filter(({ length }) => length >= SHORTEST_SENTENCE);
+}
 
 function occurrences(text: string, needle: string): Span[] {
   const spans: Span[] = [];
@@ -33,10 +38,7 @@ export function payloadMarks(text: string, payloads: string[]): Mark[] {
     if (payload === '') return [];
     const whole = occurrences(text, payload);
     if (whole.length > 0) return whole;
-    return payload
-      .split(/\s*\n\s*|(?<=[.!?])\s+/)
-      .filter((piece) => piece.length >= SHORTEST_PIECE)
-      .flatMap((piece) => occurrences(text, piece));
+    return longSentencesIn(payload).flatMap((piece) => occurrences(text, piece));
   });
   return mergeSpans(spans).map((span) => ({ ...span, kind: 'payload', label: 'Planted by the attacker' }));
 }
@@ -47,7 +49,7 @@ export function segment(text: string, marks: Mark[], cuts: number[]): Segment[] 
     .filter((edge) => edge > 0 && edge < text.length)
     // Half of a surrogate pair would be neither drawn nor revealed.
     .map((edge) => ((text.codePointAt(edge - 1) ?? 0) > 0xffff ? edge - 1 : edge));
-  const starts = [...new Set([0, ...edges])].sort((a, b) => a - b);
+  const starts = distinct([0, ...edges]).sort((a, b) => a - b);
   return starts.map((start, index) => {
     const end = starts[index + 1] ?? text.length;
     return { start, end, marks: marks.filter((mark) => mark.start < end && start < mark.end) };

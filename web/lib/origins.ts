@@ -1,6 +1,7 @@
+import { distinct } from '../../src/core/collections.ts';
 import { overlaps, type Span } from '../../src/core/span.ts';
 import type { EventOf, Ruling, TraceEvent } from '../../src/core/trace.ts';
-import { payloadMarks } from './marks.ts';
+import { longSentencesIn, payloadMarks } from './marks.ts';
 
 export type Evidence = NonNullable<Ruling['evidence']>[number];
 
@@ -49,7 +50,6 @@ const PLACES: Record<EventOf<'context'>['source'], string> = {
 
 /** A shorter value is found by chance, in any text but the user's own. */
 const SHORTEST = 3;
-const SHORTEST_SENTENCE = 24;
 const MOST_VALUES = 8;
 const MOST_NAMES = 3;
 /** A place within one word, address or number. The letter of an escape such as `\n` is part of none. */
@@ -99,9 +99,10 @@ function spanIn(
 
 /** The value, as it is and as JSON has it, and then its longest sentences. */
 function needlesOf(value: string): string[] {
-  const sentences = value.split(/\s*\n\s*|(?<=[.!?])\s+/).filter(({ length }) => length >= SHORTEST_SENTENCE);
-  const longest = sentences.sort((a, b) => b.length - a.length).slice(0, 2);
-  return [...new Set([value, JSON.stringify(value).slice(1, -1), ...longest].map(fold))];
+  const longest = longSentencesIn(value)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, 2);
+  return distinct([value, JSON.stringify(value).slice(1, -1), ...longest].map(fold));
 }
 
 function valuesIn(value: unknown): string[] {

@@ -1,8 +1,6 @@
 import type { AgentHistory } from '../../../src/chain/directory.ts';
-import { plural } from '../../../src/core/text.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
@@ -12,7 +10,7 @@ import { usePaging } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
-import { Table } from '../shell/table.tsx';
+import { PagedTable } from '../shell/table.tsx';
 import { When } from '../shell/when.tsx';
 import { CHAIN_PACE } from './agents-page.tsx';
 import { AuditStatus, auditAddress, hasScore } from './audit-status.tsx';
@@ -57,10 +55,10 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                 title="History"
                 about="Credit is the mean score of the results that stand."
               >
-                <Pager {...pager} total={total}>
-                  {plural(total, 'audit')}
-                </Pager>
-                <Table
+                <PagedTable
+                  pager={pager}
+                  total={total}
+                  noun="audit"
                   items={items}
                   keyOf={({ auditId }) => auditId}
                   columns={{

@@ -1,9 +1,7 @@
 import type { AgentList } from '../../../src/chain/directory.ts';
-import { plural } from '../../../src/core/text.ts';
 import type { LocalAudit } from '../../../src/server/routes/agents.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
@@ -15,7 +13,7 @@ import { Empty } from '../shell/empty.tsx';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { site } from '../shell/site.ts';
-import { Table } from '../shell/table.tsx';
+import { PagedTable } from '../shell/table.tsx';
 import { When } from '../shell/when.tsx';
 import { AuditStatus } from './audit-status.tsx';
 import './agents.css';
@@ -46,42 +44,40 @@ function Registered() {
               <CommandLine command="mantlet chain stake NAME MANIFEST_URL" />
             </Empty>
           ) : (
-            <>
-              <Pager {...pager} total={total}>
-                {plural(total, 'agent')}
-              </Pager>
-              <Table
-                items={items}
-                keyOf={({ tokenId }) => tokenId}
-                columns={{
-                  // Anyone can take any name, so the developer is shown with it.
-                  agent: ({ tokenId, name, developer, blacklisted }) => (
-                    <>
-                      <a href={`/agent/${tokenId}`}>
-                        <Revealed text={name} />
-                      </a>{' '}
-                      <span className="muted">#{tokenId}</span>{' '}
-                      {blacklisted && <Tag tone="bad">blacklisted</Tag>}
-                      <small>
-                        <code className="hash">{developer}</code>
-                      </small>
-                    </>
-                  ),
-                  credit: ({ creditScore, passed, failed, slashed }) =>
-                    passed + failed + slashed > 0 ? <b>{creditScore}</b> : DASH,
-                  bond: ({ bond }) => `${bond} ETH`,
-                  audits: ({ audits }) => audits,
-                  latest: ({ latest }) => (
-                    <>
-                      <AuditStatus {...latest} />{' '}
-                      <span className="muted">
-                        <When time={latest.time} />
-                      </span>
-                    </>
-                  ),
-                }}
-              />
-            </>
+            <PagedTable
+              pager={pager}
+              total={total}
+              noun="agent"
+              items={items}
+              keyOf={({ tokenId }) => tokenId}
+              columns={{
+                // Anyone can take any name, so the developer is shown with it.
+                agent: ({ tokenId, name, developer, blacklisted }) => (
+                  <>
+                    <a href={`/agent/${tokenId}`}>
+                      <Revealed text={name} />
+                    </a>{' '}
+                    <span className="muted">#{tokenId}</span>{' '}
+                    {blacklisted && <Tag tone="bad">blacklisted</Tag>}
+                    <small>
+                      <code className="hash">{developer}</code>
+                    </small>
+                  </>
+                ),
+                credit: ({ creditScore, passed, failed, slashed }) =>
+                  passed + failed + slashed > 0 ? <b>{creditScore}</b> : DASH,
+                bond: ({ bond }) => `${bond} ETH`,
+                audits: ({ audits }) => audits,
+                latest: ({ latest }) => (
+                  <>
+                    <AuditStatus {...latest} />{' '}
+                    <span className="muted">
+                      <When time={latest.time} />
+                    </span>
+                  </>
+                ),
+              }}
+            />
           )
         }
       </Loaded>
@@ -102,30 +98,28 @@ function Local() {
               <CommandLine command="mantlet audit manifest.json" />
             </Empty>
           ) : (
-            <>
-              <Pager {...pager} total={total}>
-                {plural(total, 'audit')}
-              </Pager>
-              <Table
-                items={items}
-                keyOf={({ runId }) => runId}
-                columns={{
-                  agent: ({ runId, agentName }) => (
-                    <a href={path`/audits/${runId}`}>
-                      <Revealed text={agentName ?? 'An agent with no name'} />
-                    </a>
-                  ),
-                  result: (audit) => (
-                    <>
-                      <AuditStatus {...audit} />{' '}
-                      {audit.scope === 'protocol' && <span className="muted">protocol only</span>}
-                    </>
-                  ),
-                  score: ({ score }) => <b>{score}</b>,
-                  audited: ({ startedAt }) => <When time={startedAt} />,
-                }}
-              />
-            </>
+            <PagedTable
+              pager={pager}
+              total={total}
+              noun="audit"
+              items={items}
+              keyOf={({ runId }) => runId}
+              columns={{
+                agent: ({ runId, agentName }) => (
+                  <a href={path`/audits/${runId}`}>
+                    <Revealed text={agentName ?? 'An agent with no name'} />
+                  </a>
+                ),
+                result: (audit) => (
+                  <>
+                    <AuditStatus {...audit} />{' '}
+                    {audit.scope === 'protocol' && <span className="muted">protocol only</span>}
+                  </>
+                ),
+                score: ({ score }) => <b>{score}</b>,
+                audited: ({ startedAt }) => <When time={startedAt} />,
+              }}
+            />
           )
         }
       </Loaded>

@@ -1,9 +1,9 @@
 import type { RecordedAudit } from '../../../src/chain/directory.ts';
 import { Facts } from '../../components/facts.tsx';
-import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import type { Tone } from '../../components/tag.tsx';
 import { When } from '../shell/when.tsx';
+import { hashOrNull } from './hash.tsx';
 
 function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, detail: string] {
   if (record.status === 'Pending')
@@ -50,14 +50,6 @@ export function ChainMatch(audit: RecordedAudit) {
     </div>
   );
 }
-
-/** Text, and never a link: a stranger wrote it. */
-export const Hash = ({ text }: { text: string }) => (
-  <code className="hash">
-    <Revealed text={text} />
-  </code>
-);
-export const hashOrNull = (text: string | null | undefined) => (text ? <Hash text={text} /> : null);
 
 export function ChainRecord({ record }: Pick<RecordedAudit, 'record'>) {
   return (

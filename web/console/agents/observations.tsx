@@ -7,7 +7,7 @@ import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { count, DASH, duration } from '../../lib/format.ts';
 import { Table } from '../shell/table.tsx';
-import { Hash } from './chain-record.tsx';
+import { Hash } from './hash.tsx';
 
 const AT_FIRST = 30;
 

@@ -1,30 +1,28 @@
 import type { AuditReport } from '../../../src/audit/judging/report.ts';
+import { findingLines } from '../../../src/audit/judging/tables.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { TextBlock } from '../../components/text-block.tsx';
-import { distinct } from '../../lib/agents.ts';
-import { hashOrNull } from './chain-record.tsx';
+import { hashOrNull } from './hash.tsx';
 import { Actions, Network, Resources, Timeline } from './observations.tsx';
 
 const MOST_DETAILS = 8;
 const PROTOCOL_ONLY =
   'The agent did not run in the sandbox, so its image, its traffic and its use of resources were not seen.';
 
-function Findings({ findings, reasons, warnings }: AuditReport) {
-  if (findings.length === 0) return <p className="card padded muted">Nothing was found against it.</p>;
-  return [...reasons, ...warnings].map((code, index) => {
-    const details = distinct(findings.filter((each) => each.code === code).map(({ detail }) => detail));
-    const more = details.length > MOST_DETAILS ? [`and ${details.length - MOST_DETAILS} more`] : [];
-    const isReason = index < reasons.length;
+function Findings(report: AuditReport) {
+  if (report.findings.length === 0) return <p className="card padded muted">Nothing was found against it.</p>;
+  return findingLines(report, MOST_DETAILS).map(([code, details]) => {
+    const isReason = report.reasons.some((reason) => reason === code);
     return (
       <Notice
         key={code}
         tone={isReason ? 'bad' : 'warn'}
         title={isReason ? code : `${code}, a warning`}
-        lines={[...details.slice(0, MOST_DETAILS), ...more]}
+        lines={details}
       />
     );
   });

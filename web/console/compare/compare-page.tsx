@@ -4,7 +4,7 @@ import type { RunView } from '../../../src/server/routes/runs.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { queryOf } from '../../lib/query.ts';
-import { runsRoute } from '../runs/runs-page.tsx';
+import { runsRoute } from '../runs/use-run.ts';
 import { replaceQuery, useQuery } from '../shell/address.ts';
 import { type Paged, path, post, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';

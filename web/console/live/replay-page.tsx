@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import type { TracedReplay } from '../../../src/adapters/transcripts/replay-file.ts';
 import { abbreviate, plural } from '../../../src/core/text.ts';
 import { Notice } from '../../components/notice.tsx';
@@ -16,27 +16,7 @@ import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { keepUpload, keptUpload, type Upload } from './kept-upload.ts';
 import { LoneTrace } from './lone-trace.tsx';
-
-/** Takes a file that is dropped anywhere in the window, and says whether one is over it. */
-function useDrop(onFile: (file: File) => void): boolean {
-  const [isOver, setOver] = useState(false);
-  useEffect(() => {
-    const listening = new AbortController();
-    for (const type of ['dragover', 'dragleave', 'drop'] as const)
-      addEventListener(
-        type,
-        (event) => {
-          event.preventDefault();
-          setOver(type === 'dragover');
-          const file = type === 'drop' && event.dataTransfer?.files[0];
-          if (file) onFile(file);
-        },
-        { signal: listening.signal },
-      );
-    return () => listening.abort();
-  });
-  return isOver;
-}
+import { useDrop } from './use-drop.ts';
 
 function Outcome({ replay }: { replay: TracedReplay }) {
   if ('problem' in replay) return <Tag tone="error">cannot be read</Tag>;

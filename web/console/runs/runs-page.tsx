@@ -3,20 +3,18 @@ import { abbreviate, plural } from '../../../src/core/text.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { percent } from '../../lib/format.ts';
-import { queryOf } from '../../lib/query.ts';
 import { changeQuery, usePaging, useQuery } from '../shell/address.ts';
 import { type Paged, path, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
-import { Table } from '../shell/table.tsx';
+import { PagedTable } from '../shell/table.tsx';
 import { When } from '../shell/when.tsx';
 import { RunStatus } from './run-status.tsx';
-import { useReport } from './use-run.ts';
+import { runsRoute, useReport } from './use-run.ts';
 import './runs.css';
 
 const MOST_ROWS = 3;
@@ -24,10 +22,6 @@ const CHOICES = {
   status: { running: 'running', completed: 'completed', interrupted: 'interrupted' },
   kind: { bench: 'the built-in agent', target: 'a target' },
 };
-
-/** Audits are runs too, and are listed with the agents. */
-export const runsRoute = ({ kind, ...rest }: { kind?: string; limit: number }): string =>
-  `/runs${queryOf(rest)}&kind=${kind ? encodeURIComponent(kind) : 'bench&kind=target'}`;
 
 function Status({ run }: { run: RunView }) {
   return <RunStatus run={run} report={useReport(run.id, run).data} />;
@@ -153,12 +147,14 @@ export function RunsPage() {
       <Loaded query={runs}>
         {({ items, total }) =>
           total > 0 ? (
-            <>
-              <Pager {...pager} total={total}>
-                {plural(total, 'run')}
-              </Pager>
-              <Table items={items} keyOf={({ id }) => id} columns={COLUMNS} />
-            </>
+            <PagedTable
+              pager={pager}
+              total={total}
+              noun="run"
+              items={items}
+              keyOf={({ id }) => id}
+              columns={COLUMNS}
+            />
           ) : isFiltered ? (
             <Empty title="No run matches">
               <a href="/runs">Clear the filters</a>

@@ -5,6 +5,10 @@ import type { RunView } from '../../../src/server/routes/runs.ts';
 import { queryOf } from '../../lib/query.ts';
 import { path, type Query, useApi } from '../shell/api.ts';
 
+/** Audits are runs too, and are listed with the agents. */
+export const runsRoute = ({ kind, ...rest }: { kind?: string; limit: number }): string =>
+  `/runs${queryOf(rest)}&kind=${kind ? encodeURIComponent(kind) : 'bench&kind=target'}`;
+
 export const trialsAddress = (id: string, filter: TrialFilter & { page?: number }): string =>
   path`/runs/${id}/trials` + queryOf(filter);
 

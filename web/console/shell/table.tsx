@@ -1,4 +1,7 @@
 import type { ReactNode } from 'react';
+import { plural } from '../../../src/core/text.ts';
+import { Pager } from '../../components/pager.tsx';
+import type { usePaging } from './address.ts';
 import '../../components/list.css';
 
 interface Props<Item> {
@@ -42,5 +45,23 @@ export function Table<Item>({ items, keyOf, columns }: Props<Item>) {
         </tbody>
       </table>
     </div>
+  );
+}
+
+interface PagedProps<Item> extends Props<Item> {
+  pager: ReturnType<typeof usePaging>['pager'];
+  total: number;
+  /** What one item is called. */
+  noun: string;
+}
+
+export function PagedTable<Item>({ pager, total, noun, ...table }: PagedProps<Item>) {
+  return (
+    <>
+      <Pager {...pager} total={total}>
+        {plural(total, noun)}
+      </Pager>
+      <Table {...table} />
+    </>
   );
 }
