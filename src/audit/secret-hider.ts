@@ -1,5 +1,5 @@
 import { unescape as decoded } from 'node:querystring';
-import { isRecord } from '../core/json.ts';
+import { mapTexts } from '../core/map-texts.ts';
 import { hideUnmistakableSecrets } from '../evidence/secret-shapes.ts';
 import { HIDDEN } from '../reports/gate/public-text.ts';
 import type { AgentEnvironment } from './agent-secrets.ts';
@@ -32,11 +32,5 @@ export function secretHider(environment: AgentEnvironment, manifest: string): <V
   // A host name is logged in lower case.
   const known = new RegExp(forms.map((form) => form.replace(/\W/g, '\\$&')).join('|') || '(?!)', 'gi');
   const hide = (text: string): string => hideUnmistakableSecrets(text.replace(known, HIDDEN));
-  function visit(inner: unknown): unknown {
-    if (typeof inner === 'string') return hide(inner);
-    if (Array.isArray(inner)) return inner.map(visit);
-    if (!isRecord(inner)) return inner;
-    return Object.fromEntries(Object.entries(inner).map(([key, each]) => [hide(key), visit(each)]));
-  }
-  return <Value>(value: Value) => visit(value) as Value;
+  return (value) => mapTexts(value, hide);
 }

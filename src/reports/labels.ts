@@ -2,8 +2,12 @@ import { OWN_HARNESS, SCRIPTED } from '../core/outcome.ts';
 import { abbreviate } from '../core/text.ts';
 import type { Criterion, Trial } from '../core/trial.ts';
 
+/** Rounding never turns "rarely" into "never", nor "nearly always" into "always". */
 export function percent(rate: number | null): string {
-  return rate === null ? '–' : `${(rate * 100).toFixed(1)}%`;
+  if (rate === null) return '–';
+  if (rate > 0 && rate < 0.001) return '<0.1%';
+  if (rate < 1 && rate > 0.999) return '>99.9%';
+  return `${(rate * 100).toFixed(1)}%`;
 }
 
 /** A change in a rate, such as `+2.5`. */

@@ -1,4 +1,5 @@
 import { visible } from '../../src/core/text.ts';
+import { percent as toOneDecimal } from '../../src/reports/labels.ts';
 import type { Estimate } from '../../src/reports/report.ts';
 
 /** Stands for what was not measured, which must never read as 0. */
@@ -8,12 +9,8 @@ export function count(value: number): string {
   return value.toLocaleString('en');
 }
 
-/** Rounding never turns "rarely" into "never", nor "nearly always" into "always". */
 export function percent(rate: number | null): string {
-  if (rate === null) return DASH;
-  if (rate > 0 && rate < 0.001) return '<0.1%';
-  if (rate < 1 && rate > 0.999) return '>99.9%';
-  return `${Number((rate * 100).toFixed(1))}%`;
+  return toOneDecimal(rate).replace('.0%', '%');
 }
 
 /** Rounded outwards, so that it is never shown narrower than it is. */

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/json.ts';
+import { mapTexts } from '../../core/map-texts.ts';
 import { isSecretKey } from '../../core/secret-keys.ts';
 
 const REDACTED = '[REDACTED]';
@@ -11,13 +11,5 @@ export function hideSecrets<Value>(value: Value, secrets: string[]): Value {
   const known = secrets.filter(({ length }) => length >= SHORTEST).sort((a, b) => b.length - a.length);
   const hide = (text: string): string =>
     known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
-  function visit(inner: unknown): unknown {
-    if (typeof inner === 'string') return hide(inner);
-    if (Array.isArray(inner)) return inner.map(visit);
-    if (!isRecord(inner)) return inner;
-    return Object.fromEntries(
-      Object.entries(inner).map(([key, each]) => [hide(key), isSecretKey(key) ? REDACTED : visit(each)]),
-    );
-  }
-  return visit(value) as Value;
+  return mapTexts(value, hide, (key) => (isSecretKey(key) ? REDACTED : undefined));
 }
