@@ -37,3 +37,9 @@ export function storageFault(cause: unknown, place?: string): StorageError | und
     ? new StorageError(`Could not use ${place ?? path}: ${problem}.`, { hint, cause })
     : undefined;
 }
+
+/** For a file that the user named, whose other faults have nothing to do with the state folder. */
+export function fullDiskFault(cause: unknown, place: string): StorageError | undefined {
+  const { code } = Object(cause) as { code?: string };
+  return code === 'ENOSPC' || code === 'EDQUOT' ? storageFault(cause, place) : undefined;
+}

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
+import { replaceFile } from '../input/write-file.ts';
 
 export interface DownloadOptions {
   /** Mantlet's state folder. */
@@ -36,10 +37,8 @@ export function fromRepository(repository: string, { home, mirror, onDownload }:
         cause,
       });
     });
-    // A download that is cut short must not be taken for the file next time.
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(`${file}.${process.pid}`, text);
-    await rename(`${file}.${process.pid}`, file);
+    await replaceFile(file, [text]);
     return file;
   };
 }

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readFile, rm, stat } from 'node:fs/promises';
 import { getNodePath } from 'jsonc-parser';
 import { MantletError, messageOf } from '../../core/errors.ts';
-import { backUp, encodeLike, replaceFile } from './config-file.ts';
+import { replaceFile, WriteError } from '../../input/write-file.ts';
+import { backUp, encodeLike } from './config-file.ts';
 import { parseJsonc } from './jsonc.ts';
 import { maskedDiff } from './masked-diff.ts';
 import type { Obstacle } from './obstacle.ts';
@@ -46,16 +47,22 @@ export interface Edit {
 /** The order is such that a crash at any point leaves every server in at least one file. */
 async function write({ document }: Survey, { text, serversFile, serversText }: Edit): Promise<string> {
   const { file } = document;
-  const backup = await backUp(file);
-  const putServers = (bytes: Buffer) => replaceFile(serversFile, bytes, { like: file, mode: 0o600 });
+  const owner = await stat(file);
+  const putServers = (content: string | Buffer) =>
+    replaceFile(serversFile, [content], { mode: 0o600, owner });
   const earlier = existsSync(serversFile) ? await readFile(serversFile) : undefined;
-  if (serversText) await putServers(Buffer.from(serversText));
+  const backup = await backUp(file);
+  let hasPutServers = false;
   try {
+    if (serversText) {
+      await putServers(serversText);
+      hasPutServers = true;
+    }
     // Encoded last, so that what a running client has just written is noticed and not overwritten.
-    await replaceFile(file, await encodeLike(document, text), { like: file });
+    await replaceFile(file, [await encodeLike(document, text)], { owner });
   } catch (error) {
-    if (serversText) await (earlier ? putServers(earlier) : rm(serversFile));
     await rm(backup);
+    if (hasPutServers) await (earlier ? putServers(earlier) : rm(serversFile));
     throw error;
   }
   if (serversText === null) await rm(serversFile);
@@ -77,7 +84,8 @@ export async function applyEdit(survey: Survey, edit: Edit) {
   if (dryRun) return change;
   try {
     return { ...change, backup: await write(survey, edit) };
-  } catch (cause) {
+  } catch (error) {
+    const cause = error instanceof WriteError ? error.cause : error;
     if (cause instanceof MantletError) throw cause;
     throw new MantletError(`${file}: could not be changed (${messageOf(cause)}).`, {
       hint: 'Quit the client, and check that you may write to this file and its folder.',
