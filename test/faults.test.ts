@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { folderRollback } from '../src/adapters/node/index.ts';
 import { CLI, runMantlet, startMantlet } from './support/mantlet.ts';
 import { scratchFolder } from './support/scratch.ts';
 
@@ -55,9 +56,18 @@ async function smallDisk(size) {
         env: { PATH: process.env.PATH },
       }),
     remount: (options) => expect(inside('mount', '-o', `remount,${options}`, folder).stderr).toBe(''),
-    fill: () => inside('sh', '-c', 'cat /dev/zero > filler'),
+    /** Leaves this many pages free. */
+    fill: (pages = 0) =>
+      inside('sh', '-c', `cat /dev/zero > filler; truncate -s -$((${pages} * $(getconf PAGESIZE))) filler`),
+    shell: (script) => inside('sh', '-ec', script),
   };
 }
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((name) => statSync(join(folder, name)).isFile())
+    .sort()
+    .map((name) => [name, readFileSync(join(folder, name)).toString('latin1', 0, 10_000)]);
 
 /** A message of our own, with no stack trace. */
 function expectClear({ status, stderr }, words, exit = 3) {
@@ -84,11 +94,6 @@ describe.skipIf(!isolation)('a full disk', () => {
     writeFileSync(join(disk.path, 'mantlet.yaml'), 'version: 1\n');
     expect(disk.mantlet('gate latest --out gate').stderr).toBe('');
     disk.fill();
-    const filesIn = (folder) =>
-      readdirSync(folder, { recursive: true })
-        .filter((name) => statSync(join(folder, name)).isFile())
-        .sort()
-        .map((name) => [name, readFileSync(join(folder, name)).toString('latin1', 0, 10_000)]);
     const before = filesIn(disk.path);
     for (const command of [
       `init ${resolve('examples/tools.json')} --force`,
@@ -111,6 +116,57 @@ describe.skipIf(!isolation)('a full disk', () => {
     expect(disk.mantlet('audit init agent').status).toBe(0);
     disk.remount('nr_inodes=6');
     expectClear(disk.mantlet('audit init other'), /other: the disk is full/);
+  });
+
+  it.each(['install', 'install again', 'uninstall'])(
+    "leaves a client's files as they were, at whichever write of an %s it fills",
+    async (step) => {
+      const disk = await smallDisk('1m');
+      const config = join(disk.path, '.mcp.json');
+      const mcp = (action) => disk.mantlet(`mcp ${action} claude-code --scope project --file .mcp.json`);
+      writeFileSync(config, JSON.stringify({ mcpServers: { files: { command: 'files-server' } } }));
+      if (step !== 'install') {
+        expect(mcp('install').status).toBe(0);
+        const { mcpServers } = JSON.parse(readFileSync(config, 'utf8'));
+        writeFileSync(
+          config,
+          JSON.stringify({ mcpServers: { ...mcpServers, mail: { command: 'mail-server' } } }),
+        );
+      }
+      const [action] = step.split(' ');
+      // The backup, the servers file and the config take a page each, and a file that is replaced gives one back.
+      for (const pages of step === 'install' ? [0, 1, 2] : [0, 1]) {
+        disk.fill(pages);
+        const before = filesIn(disk.path);
+        expectClear(mcp(action), /the disk is full/);
+        expect(filesIn(disk.path)).toEqual(before);
+      }
+      disk.fill(3);
+      expect(mcp(action).status).toBe(0);
+    },
+  );
+
+  it('leaves a folder as it was when its rollback does not fit, and rolls it back once it does', async () => {
+    const disk = await smallDisk('1m');
+    const folder = join(disk.path, 'work');
+    const hook = folderRollback(folder, { storage: scratchFolder() });
+    disk.shell('mkdir -p work/old; cd work; echo first > a; seq 50000 > old/large');
+    const [saved, handle] = [filesIn(folder), await hook.snapshot()];
+    disk.shell('cd work; echo second > a; echo new > b; rm -r old');
+    const changed = filesIn(folder);
+    disk.fill(1);
+    await expect(hook.restore(handle)).rejects.toThrow('the disk is full');
+    expect([readdirSync(folder).sort(), filesIn(folder)]).toEqual([['a', 'b'], changed]);
+    disk.remount('size=2m');
+    await hook.restore(handle);
+    expect(filesIn(folder)).toEqual(saved);
+  });
+
+  it('keeps no part of a copy when a checkpoint does not fit', async () => {
+    const storage = (await smallDisk('64k')).path;
+    const hook = folderRollback(scratchFolder({ large: 'x'.repeat(200_000) }), { storage });
+    await expect(hook.snapshot()).rejects.toThrow('the disk is full');
+    expect(readdirSync(storage)).toEqual([]);
   });
 
   it('still holds a call, and says that it cannot be approved', async () => {

@@ -53,3 +53,15 @@ it('changes nothing when a copy is missing', async () => {
   await expect(hook.restore(handle)).rejects.toThrow('ENOENT');
   expect(readFileSync(join(folder, 'src/a'), 'utf8')).toBe('newer');
 });
+
+it('swaps files and folders back, and gives a folder its mode once it is filled', async () => {
+  const { root, folder, shell, listing } = project();
+  shell('cd work; mkdir -p shut/deep; echo s > shut/deep/s; chmod 555 shut');
+  onTestFinished(() => void shell('chmod -R u+w work'));
+  const before = listing();
+  const hook = folderRollback(folder, { storage: join(root, 'copies') });
+  const handle = await hook.snapshot();
+  shell('cd work; chmod 755 shut; rm -r shut run src/a; echo f > shut; mkdir -p run/in; chmod 500 src');
+  await hook.restore(handle);
+  expect(listing()).toBe(before);
+});

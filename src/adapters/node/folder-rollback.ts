@@ -1,20 +1,10 @@
-import { createHash } from 'node:crypto';
-import {
-  chmod,
-  lstat,
-  mkdir,
-  mkdtemp,
-  readdir,
-  readFile,
-  readlink,
-  rm,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+import { lstat, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
-import { z } from 'zod';
+import { dirname, join, resolve } from 'node:path';
+import { sha256 } from '../../core/digest.ts';
+import { fullDiskFault } from '../../core/faults.ts';
 import type { RollbackHook } from '../../guard/correct/hooks.ts';
+import { manifestSchema, readTree, writeTree } from './folder-tree.ts';
 
 export interface FolderRollbackOptions {
   /** The tools whose effects lie wholly in this folder. */
@@ -30,42 +20,6 @@ export interface FolderRollback extends RollbackHook {
   dispose(): Promise<void>;
 }
 
-const entrySchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('folder'), mode: z.number() }),
-  z.object({ kind: z.literal('file'), mode: z.number(), digest: z.string() }),
-  z.object({ kind: z.literal('link'), target: z.string() }),
-]);
-const manifestSchema = z.array(z.tuple([z.string(), entrySchema]));
-type Entry = z.infer<typeof entrySchema>;
-
-const digestOf = (bytes: Buffer): string => createHash('sha256').update(bytes).digest('hex');
-
-/** Lists a tree, parents first. Symbolic links are recorded and never followed. */
-async function survey(
-  root: string,
-  skip: (path: string, name: string) => boolean,
-  keep: (bytes: Buffer) => Promise<string> | string,
-): Promise<Map<string, Entry>> {
-  const entries = new Map<string, Entry>();
-  const visit = async (folder: string): Promise<void> => {
-    for (const name of await readdir(folder)) {
-      const path = join(folder, name);
-      if (skip(path, name)) continue;
-      const stats = await lstat(path);
-      const key = relative(root, path);
-      if (stats.isSymbolicLink()) entries.set(key, { kind: 'link', target: await readlink(path) });
-      else if (stats.isFile())
-        entries.set(key, { kind: 'file', mode: stats.mode, digest: await keep(await readFile(path)) });
-      else if (stats.isDirectory()) {
-        entries.set(key, { kind: 'folder', mode: stats.mode });
-        await visit(path);
-      }
-    }
-  };
-  await visit(root);
-  return entries;
-}
-
 /** Rolls back a folder. Each version of a file is stored once, so later checkpoints cost little space. */
 export function folderRollback(folder: string, options: FolderRollbackOptions = {}): FolderRollback {
   const { tools = [], ignore = ['.git', 'node_modules'] } = options;
@@ -75,17 +29,21 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
     path === storage || name === '.mantlet' || ignore.includes(name);
 
   async function save(bytes: Buffer): Promise<string> {
-    const digest = digestOf(bytes);
+    const digest = sha256(bytes);
     const path = join(storage ?? '', digest);
     const existing = await lstat(path).catch(() => undefined);
-    if (existing?.size !== bytes.length) await writeFile(path, bytes, { mode: 0o600 });
+    if (existing?.size === bytes.length) return digest;
+    await writeFile(path, bytes, { mode: 0o600 }).catch(async (error) => {
+      await rm(path, { force: true });
+      throw fullDiskFault(error, dirname(path)) ?? error;
+    });
     return digest;
   }
 
   async function load(digest: string): Promise<Buffer> {
     if (storage === undefined || !/^[\da-f]{64}$/.test(digest)) throw new Error('its copies are gone');
     const bytes = await readFile(join(storage, digest));
-    if (digestOf(bytes) !== digest) throw new Error('a saved copy was changed');
+    if (sha256(bytes) !== digest) throw new Error('a saved copy was changed');
     return bytes;
   }
 
@@ -96,33 +54,15 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
     async snapshot() {
       storage ??= await mkdtemp(join(tmpdir(), 'mantlet-rollback-'));
       await mkdir(storage, { recursive: true });
-      return save(Buffer.from(JSON.stringify([...(await survey(root, skip, save))])));
+      return save(Buffer.from(JSON.stringify([...(await readTree(root, skip, save))])));
     },
 
     async restore(handle) {
       const saved = new Map(manifestSchema.parse(JSON.parse((await load(handle)).toString())));
       await mkdir(root, { recursive: true });
-      const present = await survey(root, skip, digestOf);
-      const isSame = (key: string): boolean =>
-        JSON.stringify(present.get(key)) === JSON.stringify(saved.get(key));
-      const changed = [...saved].filter(([key]) => !isSame(key));
-      // Nothing is deleted until every copy that is needed has been found whole.
-      for (const [, entry] of changed) if (entry.kind === 'file') await load(entry.digest);
-
-      for (const [key, { kind }] of [...present].reverse()) {
-        const stays = isSame(key) || (kind === 'folder' && saved.get(key)?.kind === 'folder');
-        if (!stays) await rm(join(root, key), { recursive: true, force: true });
-      }
-      for (const [key, entry] of changed) {
-        const path = join(root, key);
-        if (entry.kind === 'link') await symlink(entry.target, path);
-        else {
-          await (entry.kind === 'file'
-            ? writeFile(path, await load(entry.digest))
-            : mkdir(path, { recursive: true }));
-          await chmod(path, entry.mode);
-        }
-      }
+      await writeTree(root, await readTree(root, skip, sha256), saved, load).catch((error) => {
+        throw fullDiskFault(error, root) ?? error;
+      });
     },
 
     async dispose() {
