@@ -14,6 +14,7 @@ import { checkOutFolder, writeFolder, writeReport } from '../../reports/write-fi
 import { createRun, executeRun } from '../../runs/execute-run.ts';
 import { makePlan } from '../../runs/plan.ts';
 import { openPlayers, type Players } from '../../runs/players.ts';
+import { resumedPlan } from '../../runs/resumed-plan.ts';
 import { selectCases } from '../../runs/select-cases.ts';
 import { openStore } from '../../store/open-store.ts';
 import type { Store } from '../../store/store.ts';
@@ -95,15 +96,6 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
   }
 }
 
-/** These say how to go on. The other settings say what is measured, and cannot change within a run. */
-const RESUMABLE = new Set(['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl']);
-
-function cannotChange(setting: string): MantletError {
-  return new MantletError(`${setting} cannot change when a run is resumed.`, {
-    hint: 'Leave it out, or start a new run.',
-  });
-}
-
 async function resume(
   id: string,
   suites: string[],
@@ -112,24 +104,12 @@ async function resume(
 ): Promise<Opening> {
   const store = await openStore(homeOf(environment), environment, log);
   const stored = await store.findRun(id);
-  if (flags.config !== undefined && flags.config !== stored.plan.config) throw cannotChange('--config');
   const given = {
     ...(flags.experiment && (await readExperiment(flags.experiment))),
     ...experimentFromFlags(suites, flags),
   };
-  // The command that began the run may be given again, with --resume added.
-  const plan = await makePlan(
-    { ...stored.plan, ...given, pricing: undefined, maxCost: undefined },
-    stored.plan,
-    stored.plan.rig,
-  );
-  const isSame = (key: string): boolean =>
-    String(Reflect.get(plan, key)) === String(Reflect.get(stored.plan, key));
-  const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
-  if (changed) throw cannotChange(changed === 'suites' ? 'The suites' : flagOf(changed));
-  const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
-  const rig = stored.plan.rig && { ...stored.plan.rig, ...(given.timeout && { caseSeconds: given.timeout }) };
-  const run = { ...stored, plan: { ...stored.plan, ...changes, rig } };
+  const nameOf = (key: string): string => (key === 'suites' ? 'The suites' : flagOf(key));
+  const run = { ...stored, plan: await resumedPlan(stored.plan, { ...given, config: flags.config }, nameOf) };
   return {
     store,
     run,

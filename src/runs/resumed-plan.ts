@@ -1,0 +1,35 @@
+import { MantletError } from '../core/errors.ts';
+import type { Experiment } from '../core/experiment.ts';
+import type { Plan } from '../core/run.ts';
+import { makePlan } from './plan.ts';
+
+/** These say how to go on. The other settings say what is measured, and cannot change within a run. */
+const RESUMABLE = new Set(['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl']);
+
+/**
+ * The plan with which a run goes on. A setting may be given again as it was, so that the command which began the run
+ * also resumes it. `nameOf` words a setting for an error.
+ */
+export async function resumedPlan(
+  stored: Plan,
+  { config, ...given }: Experiment & Pick<Plan, 'config'>,
+  nameOf: (key: string) => string,
+): Promise<Plan> {
+  const cannotChange = (key: string): MantletError =>
+    new MantletError(`${nameOf(key)} cannot change when a run is resumed.`, {
+      hint: 'Leave it out, or start a new run.',
+    });
+  if (config !== undefined && config !== stored.config) throw cannotChange('config');
+  const asked = await makePlan(
+    { ...stored, ...given, pricing: undefined, maxCost: undefined },
+    stored,
+    stored.rig,
+  );
+  const isSame = (key: string): boolean =>
+    String(Reflect.get(asked, key)) === String(Reflect.get(stored, key));
+  const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
+  if (changed) throw cannotChange(changed);
+  const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
+  const rig = stored.rig && { ...stored.rig, ...(given.timeout && { caseSeconds: given.timeout }) };
+  return { ...stored, ...changes, rig };
+}
