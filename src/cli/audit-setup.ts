@@ -5,10 +5,10 @@ import { MantletError } from '../core/errors.ts';
 import { plainName } from '../core/names.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import { oneOf, whole } from '../core/setting-schemas.ts';
-import { validate } from '../core/validate.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import { ENGINES, type EngineName } from '../sandbox/engine.ts';
 import { plainHost, type Reach } from '../sandbox/reach.ts';
+import { given } from './flags.ts';
 
 /** What `audit` and the listener have in common. */
 export interface AuditorFlags {
@@ -51,14 +51,16 @@ async function questionWriter(
 }
 
 export function engineFrom(flags: { engine?: string }, environment: Environment): EngineName | undefined {
-  return validate(oneOf(...ENGINES).optional(), flags.engine ?? (environment.MANTLET_ENGINE || undefined), {
-    locate: () => (flags.engine ? '--engine' : 'MANTLET_ENGINE'),
-  });
+  return given(
+    flags.engine ? '--engine' : 'MANTLET_ENGINE',
+    oneOf(...ENGINES).optional(),
+    flags.engine ?? (environment.MANTLET_ENGINE || undefined),
+  );
 }
 
 export async function auditorFrom(flags: AuditorFlags, environment: Environment): Promise<Auditor> {
-  const count = validate(whole(1, 20), flags.questions, { locate: () => '--questions' });
-  const seed = validate(whole(0, 2 ** 32).optional(), flags.seed, { locate: () => '--seed' });
+  const count = given('--questions', whole(1, 20), flags.questions);
+  const seed = given('--seed', whole(0, 2 ** 32).optional(), flags.seed);
   const model = await questionWriter(flags, environment);
   return {
     engine: engineFrom(flags, environment),

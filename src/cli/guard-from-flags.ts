@@ -1,16 +1,15 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CONFIG_FILE, loadPolicy } from '../adapters/node/config.ts';
+import { loadPolicy } from '../adapters/node/config.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
 import type { Policy } from '../guard/policy/schema.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
-import { readEnvironment } from '../input/environment.ts';
+import type { Environment } from '../input/environment.ts';
 import { askJsonOf } from '../models/ask-json.ts';
 import { callJudge } from '../models/call-judge.ts';
 import { loadClassifier } from '../models/classifier.ts';
 import { openModel } from '../models/open-model.ts';
-import type { Environment } from '../models/providers.ts';
+import { configFileOf, environmentOf, type PlaceFlags } from './working-folder.ts';
 
 export interface GuardFlags extends PlaceFlags {
   json?: boolean;
@@ -25,20 +24,6 @@ async function judgeFrom(id: string, server: { baseUrl?: string; environment: En
   // The guard has a time limit of its own.
   const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
   return callJudge(askJsonOf(model));
-}
-
-export interface PlaceFlags {
-  config?: string;
-  /** The working folder may be a stranger's, as when an editor starts the proxy in whatever project is open. */
-  ignoreFolder?: boolean;
-}
-
-export function configFileOf({ config, ignoreFolder }: PlaceFlags): string | undefined {
-  return config ?? (!ignoreFolder && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
-}
-
-export async function environmentOf({ ignoreFolder }: PlaceFlags): Promise<Environment> {
-  return ignoreFolder ? process.env : readEnvironment();
 }
 
 /** Flags come first, then the environment and `.env`, then the config file. */

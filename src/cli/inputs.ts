@@ -1,5 +1,6 @@
 import { MantletError } from '../core/errors.ts';
-import { type Locate, readJsonRecords } from '../input/json-records.ts';
+import type { Locate } from '../core/validate.ts';
+import { readJsonRecords } from '../input/json-records.ts';
 import { nameOf } from '../input/read-file.ts';
 import { reportProblem } from './render/terminal.ts';
 

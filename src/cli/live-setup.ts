@@ -1,14 +1,14 @@
 import type { z } from 'zod';
 import { Desk } from '../adapters/live/desk.ts';
 import { loadConfig } from '../adapters/node/config.ts';
-import { validate } from '../core/validate.ts';
 import type { Guard } from '../guard/create-guard.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import { secretFile, secretFrom } from '../store/secrets.ts';
 import type { Store } from '../store/store.ts';
-import { configFileOf, type PlaceFlags } from './guard-from-flags.ts';
+import { flagOf, given } from './flags.ts';
 import { log } from './render/terminal.ts';
-import { flagOf } from './settings.ts';
+import type { PlaceFlags } from './working-folder.ts';
+import { configFileOf } from './working-folder.ts';
 
 /** Flags come first, then the environment and `.env`, then the section of the config file. */
 export async function readSection<Schema extends z.ZodObject>(
@@ -26,9 +26,7 @@ export async function readSection<Schema extends z.ZodObject>(
     const flag = (flags as Record<string, unknown>)[key];
     const value = flag ?? (environment[variable] || undefined);
     if (value !== undefined)
-      settings[key] = validate<unknown>(each, value, {
-        locate: () => (flag === undefined ? variable : flagOf(key)),
-      });
+      settings[key] = given<unknown>(flag === undefined ? variable : flagOf(key), each, value);
   }
   return settings as z.output<Schema>;
 }

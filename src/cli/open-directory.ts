@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Directory } from '../chain/directory.ts';
 import { importOptional } from '../core/optional-import.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import type { Store } from '../store/store.ts';
 import type { ChainFlags } from './commands/chain/setup.ts';
 

@@ -1,49 +1,31 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { CONFIG_FILE, loadConfig, versionSchema } from '../adapters/node/config.ts';
+import { loadConfig, versionSchema } from '../adapters/node/config.ts';
 import { MantletError } from '../core/errors.ts';
 import { type Experiment, experimentSchema } from '../core/experiment.ts';
 import { canonicalJson } from '../core/json.ts';
 import type { Plan } from '../core/run.ts';
-import { validate } from '../core/validate.ts';
 import { policySchema } from '../guard/policy/schema.ts';
+import type { Environment } from '../input/environment.ts';
+import { homeOf } from '../input/environment.ts';
 import { readYaml } from '../input/read-yaml.ts';
-import type { Environment } from '../models/providers.ts';
 import type { DownloadOptions } from '../suites/download.ts';
+import { flagOf, given, LIST_FLAGS } from './flags.ts';
 import { log } from './render/terminal.ts';
+import { configFileOf } from './working-folder.ts';
 
 export type Flags = Record<string, string | boolean | undefined> & { config?: string; experiment?: string };
-
-export function homeOf(environment: Environment): string {
-  return environment.MANTLET_HOME || '.mantlet';
-}
 
 export function downloadOptionsOf(environment: Environment): DownloadOptions {
   const onDownload = (url: string): void => log(`Downloading ${url}`);
   return { home: homeOf(environment), mirror: environment.MANTLET_DATA_URL, onDownload };
 }
 
-/** A flag is singular where its key is plural. */
-const LIST_FLAGS: Record<string, string> = {
-  models: 'model',
-  harnesses: 'harness',
-  defenses: 'defense',
-  attacks: 'attack',
-  cases: 'case',
-  tags: 'tag',
-};
-
-export function flagOf(key: string): string {
-  return `--${(LIST_FLAGS[key] ?? key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
-}
-
 /** The settings that the command line itself gives. */
 export function experimentFromFlags(suites: string[], flags: Flags): Experiment {
   const entries = Object.entries(experimentSchema.shape).flatMap(([key, schema]) => {
     const value = key === 'suites' && suites.length > 0 ? suites : flags[LIST_FLAGS[key] ?? key];
-    return value === undefined
-      ? []
-      : [[key, validate<unknown>(schema, value, { locate: () => flagOf(key) })]];
+    return value === undefined ? [] : [[key, given<unknown>(flagOf(key), schema, value)]];
   });
   return Object.fromEntries(entries);
 }
@@ -82,7 +64,7 @@ export async function readSettings(
   flags: Flags,
   environment: Environment,
 ): Promise<{ experiment: Experiment; guard: Pick<Plan, 'policy' | 'config'> }> {
-  const file = flags.config ?? (existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  const file = configFileOf(flags);
   const config = file === undefined ? undefined : await loadConfig(file);
   const { MANTLET_MODEL } = environment;
   const { mode: _mode, ...policy } = config?.guard ?? {};

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
+import { homeOf } from '../input/environment.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
-import { environmentOf, type PlaceFlags } from './guard-from-flags.ts';
 import { log } from './render/terminal.ts';
-import { homeOf } from './settings.ts';
+import type { PlaceFlags } from './working-folder.ts';
+import { environmentOf } from './working-folder.ts';
 
 export interface HomeFlag extends PlaceFlags {
   home?: string;

@@ -1,11 +1,10 @@
 import type { z } from 'zod';
 import { isRecord } from './json.ts';
 import { plainName } from './names.ts';
+import type { Path } from './validate.ts';
 
 // Brings a value to the spelling of its schema. The schema says which keys and words are ours, so whatever it leaves
 // open (the keys of a record, free text, any JSON) is the user's own data, and stays as it is written.
-
-export type Path = readonly PropertyKey[];
 
 /** `path` ends in the key as it is written. */
 export interface KeyNote {

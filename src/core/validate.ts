@@ -3,11 +3,14 @@ import type { z } from 'zod';
 import { MantletError } from './errors.ts';
 import { isRecord } from './json.ts';
 
-type Path = readonly PropertyKey[];
+export type Path = readonly PropertyKey[];
+
+/** Names an input, or the place of `path` in it. */
+export type Locate = (path: Path) => string;
 
 export interface ValidateOptions {
-  /** Names the input, or the place of `path` in it, at the start of each problem. */
-  locate: (path: Path) => string;
+  /** Starts each problem. */
+  locate: Locate;
   hint?: string;
 }
 

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { readEnvFile, type Variable } from './env-file.ts';
 import { warn } from './warn.ts';
 
+export type Environment = Record<string, string | undefined>;
+
 /** Other names are the user's own, and a program may tell their letter case apart. */
 const OUR_NAMES = /^(?:MANTLET|OPENAI|ANTHROPIC|DEEPSEEK|OLLAMA)_/;
 
@@ -21,8 +23,13 @@ function withCapitals(variables: Variable[]): Record<string, string> {
 }
 
 /** The process's variables, over those of `.env` in the working folder. */
-export async function readEnvironment(): Promise<Record<string, string | undefined>> {
+export async function readEnvironment(): Promise<Environment> {
   // A Python virtual environment is often a folder of that name.
   const hasFile = existsSync('.env') && !existsSync('.env/.');
   return { ...(hasFile ? withCapitals(await readEnvFile('.env')) : {}), ...process.env };
+}
+
+/** The state folder, unless a flag names another. */
+export function homeOf(environment: Environment): string {
+  return environment.MANTLET_HOME || '.mantlet';
 }

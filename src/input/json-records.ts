@@ -1,5 +1,5 @@
 import { type Json, parseJson } from '../core/json.ts';
-import type { Path } from '../core/tidy.ts';
+import type { Locate } from '../core/validate.ts';
 import {
   lineAt,
   lineFinder,
@@ -12,8 +12,6 @@ import { DEPTH_LIMITS, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { pastedCause } from './pasted-text.ts';
 import { nameOf, readText } from './read-file.ts';
 import { warn } from './warn.ts';
-
-export type Locate = (path: Path) => string;
 
 /** `place` is `file:line`, and `locate` gives that of a part. A record that is not JSON has a `problem`. */
 export type JsonRecord = { place: string; value: Json; locate: Locate } | { place: string; problem: string };
@@ -54,17 +52,18 @@ function* jsonLines(name: string, text: string): Generator<JsonRecord> {
   }
 }
 
-function wholeRecord(name: string, text: string, value: Json): JsonRecord {
+/** Finds the lines of a file of valid JSON, and warns of a key that it has twice. */
+export function locatorOf(name: string, text: string): Locate {
   const repeat = repeatedKey(text);
   if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
   const lineOf = lineFinder(text);
-  return { place: `${name}:1`, value, locate: (path) => `${name}:${lineOf(path)}` };
+  return (path) => `${name}:${lineOf(path)}`;
 }
 
 /** One JSON document, or JSON Lines in which a bad line costs only itself. */
 export function jsonRecordsIn(name: string, text: string): Iterable<JsonRecord> {
   const whole = parseWithin(text);
-  if (whole.ok) return [wholeRecord(name, text, whole.value)];
+  if (whole.ok) return [{ place: `${name}:1`, value: whole.value, locate: locatorOf(name, text) }];
   if (text.trim() === '') return [];
   for (const [line] of linesOf(text)) {
     if (/^[[{]/.test(line) && parseWithin(line).ok) return jsonLines(name, text);

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import { type Path, sameName } from '../core/tidy.ts';
+import { sameName } from '../core/tidy.ts';
+import type { Path } from '../core/validate.ts';
 
 // What `JSON.parse` does not tell: where a value is, and which keys it dropped. The visitor of jsonc-parser would,
 // but it recurses, and is too slow to run over every transcript.

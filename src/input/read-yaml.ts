@@ -1,19 +1,12 @@
 import type { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
-import {
-  lineAt,
-  lineFinder,
-  offsetOfMistake,
-  offsetPastDepth,
-  repeatDoubt,
-  repeatedKey,
-} from './json-text.ts';
+import { locatorOf } from './json-records.ts';
+import { lineAt, offsetOfMistake, offsetPastDepth } from './json-text.ts';
 import { DEPTH_LIMITS, type FileLimit, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
 import { nameOf, readText } from './read-file.ts';
 import { validateFile } from './validate-file.ts';
-import { warn } from './warn.ts';
 
 /** JSON, or else YAML. */
 export function parseDocument(name: string, text: string): Document {
@@ -34,10 +27,7 @@ export function parseDocument(name: string, text: string): Document {
       { hint: 'Mend the JSON, or split the file.' },
     );
   }
-  const repeat = repeatedKey(text);
-  if (repeat) warn(placeAt(repeat.offset), repeatDoubt(repeat.key));
-  const lineOf = lineFinder(text);
-  return { value: json.value, locate: (path) => `${name}:${lineOf(path)}` };
+  return { value: json.value, locate: locatorOf(name, text) };
 }
 
 /** Reads a data file: JSON of up to `limit`, or YAML. */

@@ -2,10 +2,9 @@ import type { z } from 'zod';
 import { distinct } from '../core/collections.ts';
 import { MantletError } from '../core/errors.ts';
 import { type KeyNote, tidy } from '../core/tidy.ts';
+import type { Locate } from '../core/validate.ts';
 import { type ValidateOptions, validate } from '../core/validate.ts';
 import { warn } from './warn.ts';
-
-type Locate = ValidateOptions['locate'];
 
 const MOST_NAMED = 10;
 

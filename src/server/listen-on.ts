@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { MantletError, messageOf } from '../core/errors.ts';
+import { placeLabel } from '../core/place.ts';
 
 /** Replies that are under way get this long to finish. */
 const GRACE = 2000;
@@ -29,9 +30,8 @@ export async function listenOn(
     });
   }
 
-  const name = host.includes(':') ? `[${host}]` : host;
   return {
-    url: `http://${name}:${(server.address() as AddressInfo).port}`,
+    url: `http://${placeLabel({ host, port: (server.address() as AddressInfo).port })}`,
     async close() {
       const timer = setTimeout(() => server.closeAllConnections(), GRACE);
       await once(server.close(), 'close');

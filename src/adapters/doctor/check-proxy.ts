@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { plainName } from '../../core/names.ts';
+import type { Environment } from '../../input/environment.ts';
 import { readServers } from '../mcp/servers-file.ts';
 import { propertiesOf, valueAt } from '../mcp-clients/jsonc.ts';
 import { flagOf, type ProxyCommand } from '../mcp-clients/proxy-command.ts';
 import { deadPaths, isInNpxCache } from '../mcp-clients/proxy-entry.ts';
 import { wordsFor } from '../mcp-clients/sites.ts';
 import { type Listed, readServersFile, type Survey } from '../mcp-clients/survey.ts';
-import { type Environment, expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
+import { expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
 import { CONFIG_FILE } from '../node/config.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { readEnvironment } from '../../input/environment.ts';
+import { homeOf, readEnvironment } from '../../input/environment.ts';
 import { CONFIG_FILE } from '../node/config.ts';
 import { type Check, type Finding, finding } from './check.ts';
 import { checkClients } from './check-clients.ts';
@@ -24,7 +24,7 @@ const NO_POLICY = finding(
 /** Only reads files, and asks `mantlet serve` for its health. The policies and folders of proxies are checked too. */
 export async function diagnose({ config, home, url }: DoctorOptions): Promise<Check[]> {
   const environment = await readEnvironment();
-  const homes = new Set([resolve(home ?? (environment.MANTLET_HOME || '.mantlet'))]);
+  const homes = new Set([resolve(home ?? homeOf(environment))]);
   const policies = new Map<string, Awaited<ReturnType<typeof checkPolicy>>>();
   const modeOf = async (file: string): Promise<string | undefined> => {
     if (!policies.has(file)) policies.set(file, await checkPolicy(file));

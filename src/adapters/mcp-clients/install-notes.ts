@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { MantletError } from '../../core/errors.ts';
+import type { Environment } from '../../input/environment.ts';
 import { CONFIG_FILE } from '../node/config.ts';
 import { flagOf, type ProxyCommand } from './proxy-command.ts';
 import { isInNpxCache } from './proxy-entry.ts';
 import { type Site, serversFileOf, sitesOf, wordsFor } from './sites.ts';
 import { surveyOf } from './survey.ts';
-import type { Environment } from './variables.ts';
 
 async function noteOnOther(site: Site): Promise<string[]> {
   try {

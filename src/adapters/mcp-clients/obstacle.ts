@@ -1,8 +1,9 @@
 import { MantletError } from '../../core/errors.ts';
+import type { Environment } from '../../input/environment.ts';
 import type { Jsonc, Property } from './jsonc.ts';
 import { isRemote, resolveEntry, unsupported, type WrittenEntry } from './server-entry.ts';
 import type { Site } from './sites.ts';
-import { type Environment, UnsetVariableError } from './variables.ts';
+import { UnsetVariableError } from './variables.ts';
 
 /** Why a server stays in the client's own config. */
 export interface Obstacle {

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { MantletError } from '../../core/errors.ts';
+import type { Environment } from '../../input/environment.ts';
+import { homeOf } from '../../input/environment.ts';
 import { packageFile } from '../../input/package-file.ts';
 import { CONFIG_FILE, loadPolicy } from '../node/config.ts';
 import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
-import type { Environment } from './variables.ts';
 
 export interface ProxyOptions {
   config?: string;
@@ -39,7 +40,7 @@ export async function proxyFor(
   const works = present && deadPaths(present).length === 0 && !isInNpxCache(present);
   const base = works ? present : { ...ours, flags: present?.flags ?? ['--ignore-folder'] };
   const policyFile = config ?? (!present && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
-  const homeFolder = home ?? (present ? undefined : environment.MANTLET_HOME || '.mantlet');
+  const homeFolder = home ?? (present ? undefined : homeOf(environment));
   const paths = { '--servers': serversFile, '--home': homeFolder, '--config': policyFile };
   const proxy = Object.entries(paths).reduce(
     (each, [flag, path]) => withFlag(each, flag, path && resolve(path)),

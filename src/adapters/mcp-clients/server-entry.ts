@@ -6,9 +6,10 @@ import { MantletError } from '../../core/errors.ts';
 import { sameName } from '../../core/tidy.ts';
 import { validate } from '../../core/validate.ts';
 import { readEnvFile } from '../../input/env-file.ts';
+import type { Environment } from '../../input/environment.ts';
 import { validateFile } from '../../input/validate-file.ts';
 import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf, valueAt } from './jsonc.ts';
-import { type Environment, expand, workspaceOf } from './variables.ts';
+import { expand, workspaceOf } from './variables.ts';
 
 export type ServerEntry =
   | {

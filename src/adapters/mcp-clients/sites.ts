@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { sha256 } from '../../core/digest.ts';
 import { MantletError } from '../../core/errors.ts';
-import type { Environment } from './variables.ts';
+import type { Environment } from '../../input/environment.ts';
 
 export const CLIENTS = ['claude-desktop', 'claude-code', 'cursor'] as const;
 export type Client = (typeof CLIENTS)[number];
@@ -100,7 +100,7 @@ export function chosenSites(client: Client, { scope, file }: SiteChoice, environ
 export function serversFileOf({ file, parent: [, project] }: Site): string {
   const stem = join(dirname(file), basename(file).replace(/\.jsonc?$/i, ''));
   if (project === undefined) return stem + SERVERS_SUFFIX;
-  const digest = createHash('sha256').update(project).digest('hex').slice(0, 8);
+  const digest = sha256(project).slice(0, 8);
   return `${stem}.${basename(project)
     .replace(/[^\w-]/g, '_')
     .slice(0, 40)}-${digest}${SERVERS_SUFFIX}`;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MantletError } from '../../core/errors.ts';
+import type { Environment } from '../../input/environment.ts';
 import { nodeAt, propertiesOf, readJsonc, valueAt } from './jsonc.ts';
 import { claudeCodeFile, projectFolders, projectKeys, type Site } from './sites.ts';
-import type { Environment } from './variables.ts';
 
 async function listedIn(file: string, { client, scope }: Site): Promise<unknown[]> {
   if (client !== 'claude-code' || !existsSync(file)) return [];

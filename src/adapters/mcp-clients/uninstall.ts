@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { Environment } from '../../input/environment.ts';
 import { applyEdit, type Change } from './change.ts';
 import { valueAt } from './jsonc.ts';
 import {
@@ -14,7 +15,6 @@ import { admit } from './merge.ts';
 import { wordsOf } from './proxy-entry.ts';
 import { type Client, chosenSites, type Site, type SiteChoice, serversFileOf, wordsFor } from './sites.ts';
 import { readServersFile, type Survey, surveyOf } from './survey.ts';
-import type { Environment } from './variables.ts';
 
 export interface UninstallOptions extends SiteChoice {
   dryRun?: boolean;

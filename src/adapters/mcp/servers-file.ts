@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Node } from 'jsonc-parser';
 import { MantletError } from '../../core/errors.ts';
 import { sameName } from '../../core/tidy.ts';
+import type { Environment } from '../../input/environment.ts';
 import { repeatDoubt } from '../../input/json-text.ts';
 import { warn } from '../../input/warn.ts';
 import { type Jsonc, placeOf, propertiesOf, readJsonc, serversNode } from '../mcp-clients/jsonc.ts';
@@ -41,10 +42,7 @@ function warnOfRepeats(document: Jsonc, object: Node): void {
 }
 
 /** The servers of an `mcpServers` file that are not disabled, in order, with their variables expanded. */
-export async function readServers(
-  file: string,
-  environment: Record<string, string | undefined>,
-): Promise<ServerEntry[]> {
+export async function readServers(file: string, environment: Environment): Promise<ServerEntry[]> {
   const document = await readJsonc(file);
   const node = serversNode(document) ?? serversNode(withKeysRespelt(document));
   if (!node) {

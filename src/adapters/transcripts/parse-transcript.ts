@@ -1,8 +1,8 @@
 import { MantletError } from '../../core/errors.ts';
 import { isRecord } from '../../core/json.ts';
-import { fieldOf, type Path, tidy } from '../../core/tidy.ts';
+import { fieldOf, tidy } from '../../core/tidy.ts';
+import type { Locate, Path } from '../../core/validate.ts';
 import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import type { Locate } from '../../input/json-records.ts';
 import { validateFile, warnOfKeys } from '../../input/validate-file.ts';
 import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';
 

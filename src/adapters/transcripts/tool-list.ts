@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from '../../core/json.ts';
-import { fieldOf, type Path, writtenAs } from '../../core/tidy.ts';
+import { fieldOf, writtenAs } from '../../core/tidy.ts';
+import type { Path } from '../../core/validate.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { DEPTH_LIMITS } from '../../input/limits.ts';
 

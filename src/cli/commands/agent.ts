@@ -6,9 +6,9 @@ import { NO_ATTACK, OUTCOMES, OWN_ATTACK, SCRIPTED } from '../../core/outcome.ts
 import { DEFAULT_SUITE, type Plan } from '../../core/run.ts';
 import type { TraceEvent } from '../../core/trace.ts';
 import type { Trial } from '../../core/trial.ts';
+import type { Environment } from '../../input/environment.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { packageFile } from '../../input/package-file.ts';
-import type { Environment } from '../../models/providers.ts';
 import { openKit } from '../../runs/kit.ts';
 import { type Cell, cellsOf } from '../../runs/matrix.ts';
 import { Meter } from '../../runs/meter.ts';

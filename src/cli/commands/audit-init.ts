@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { agentNameSchema } from '../../audit/manifest.ts';
 import { starterManifest, writeStarter } from '../../audit/starter.ts';
-import { validate } from '../../core/validate.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { print, printJson, safe } from '../render/terminal.ts';
 
 export async function run(
@@ -16,9 +16,7 @@ export async function run(
       ?.join('-')
       .slice(0, 64)
       .replace(/-$/, '') ?? 'agent';
-  const name = validate(agentNameSchema, flags.name ?? slug(basename(resolve(folder))), {
-    locate: () => '--name',
-  });
+  const name = given('--name', agentNameSchema, flags.name ?? slug(basename(resolve(folder))));
   const image = `localhost/${slug(name)}:1`;
   const files = writeStarter(folder, starterManifest(name, image));
   if (flags.json) await printJson({ folder, files });

@@ -9,14 +9,14 @@ import type { SandboxOptions } from '../../audit/play-audit.ts';
 import { MantletError, UnavailableError } from '../../core/errors.ts';
 import { newRunId } from '../../core/run-id.ts';
 import { url } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
 import { checkEmpty, writeFiles } from '../../evidence/write-folder.ts';
+import type { Environment } from '../../input/environment.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { isFolder } from '../../input/read-file.ts';
-import type { Environment } from '../../models/providers.ts';
 import { SourceError } from '../../sandbox/sandbox-error.ts';
 import { type Auditor, type AuditorFlags, auditorFrom } from '../audit-setup.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { renderAudit } from '../render/audit.ts';
 import { log, print, printJson, safe } from '../render/terminal.ts';
 import { orInterrupted, untilStopped } from '../stop-signal.ts';
@@ -70,7 +70,7 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
   if (flags.out !== undefined) checkEmpty(flags.out);
   const environment = await readEnvironment();
   const auditor = await auditorFrom(flags, environment);
-  const address = validate(url.optional(), flags.url, { locate: () => '--url' });
+  const address = given('--url', url.optional(), flags.url);
   const where = address ? new URL(address) : sandboxFrom(flags, auditor, environment);
   const signal = untilStopped();
 

@@ -1,10 +1,10 @@
 import { exportAudit } from '../../audit/bundle/export-audit.ts';
 import { plural } from '../../core/text.ts';
-import { validate } from '../../core/validate.ts';
 import { explicitVersion } from '../../evidence/bundle.ts';
 import { exportBundle } from '../../evidence/export-bundle.ts';
 import { readKey } from '../../evidence/keys.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { readThresholds } from '../read-ruling.ts';
 import { print, printJson, reportProblem, safe } from '../render/terminal.ts';
 import { renderProblems } from '../render/verification.ts';
@@ -21,7 +21,7 @@ interface ExportFlags {
 
 export async function run(runs: string[], flags: ExportFlags): Promise<number> {
   const { out, requireCleanSource } = flags;
-  const version = validate(explicitVersion.optional(), flags.release, { locate: () => '--release' });
+  const version = given('--release', explicitVersion.optional(), flags.release);
   const key = flags.key === undefined ? undefined : await readKey(flags.key, 'private');
   const thresholds = await readThresholds(flags.thresholds);
   const { verification, files, warnings } = await withStore({}, async (store, home) => {

@@ -14,7 +14,7 @@ import { validateFile } from '../../input/validate-file.ts';
 import { createFile, replaceFile } from '../../input/write-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
-import { print, safe } from '../render/terminal.ts';
+import { log, print } from '../render/terminal.ts';
 
 const TOOLS_HINT =
   'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
@@ -51,8 +51,8 @@ export async function run(files: string[], flags: { out: string; force?: boolean
     await print(draft.trimEnd());
   } else {
     await write(flags.out, draft, flags.force === true);
-    console.error(
-      `Wrote ${safe(flags.out)} with ${plural(survey.tools.size, 'tool')}. Check their tiers before you rely on it.`,
+    log(
+      `Wrote ${flags.out} with ${plural(survey.tools.size, 'tool')}. Check their tiers before you rely on it.`,
     );
   }
   return EXIT.done;

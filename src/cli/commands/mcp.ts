@@ -6,13 +6,14 @@ import type { ProxiedServer } from '../../adapters/mcp/upstream-server.ts';
 import { MantletError } from '../../core/errors.ts';
 import { MCP_DEFAULTS, mcpSettingsSchema } from '../../core/live-settings.ts';
 import { url as urlSchema } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
-import type { Environment } from '../../models/providers.ts';
+import type { Environment } from '../../input/environment.ts';
 import { EXIT } from '../exit-codes.ts';
-import { environmentOf, type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
+import { given } from '../flags.ts';
+import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
 import { openDesk, readSection } from '../live-setup.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { type HomeFlag, homeFrom, withStore } from '../with-store.ts';
+import { environmentOf } from '../working-folder.ts';
 
 type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string };
 
@@ -22,7 +23,7 @@ async function serversFrom(
   environment: Environment,
 ): Promise<ProxiedServer[]> {
   const hint = 'Give one of: mcp -- COMMAND..., mcp --servers FILE, mcp --url URL.';
-  const count = [command, servers, url].filter((given) => given !== undefined).length;
+  const count = [command, servers, url].filter((each) => each !== undefined).length;
   if (count !== 1)
     throw new MantletError(count === 0 ? 'No server is named.' : 'Servers are named in more than one way.', {
       hint,
@@ -39,7 +40,7 @@ async function serversFrom(
       },
     ];
   if (url !== undefined) {
-    const { host } = new URL(validate(urlSchema, url, { locate: () => '--url' }));
+    const { host } = new URL(given('--url', urlSchema, url));
     return [{ kind: 'http', name: host, identity: url, url, headers: {} }];
   }
   if (servers === '-')
@@ -52,7 +53,7 @@ async function serversFrom(
 export async function run(command: string[], flags: Flags): Promise<number> {
   const environment = await environmentOf(flags);
   const servers = await serversFrom(command, flags, environment);
-  const given = await readSection('mcp', mcpSettingsSchema, flags, environment);
+  const section = await readSection('mcp', mcpSettingsSchema, flags, environment);
   // Whoever can edit the servers file can start any command.
   const ownPaths = [homeFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
   const guard = await guardFromFlags(flags, {
@@ -64,7 +65,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       ),
   });
   // Strict mode promises to hold whatever happens, and a pause is only a guess at a conversation's end.
-  const settings = { ...MCP_DEFAULTS, ...(guard.mode === 'strict' && { taintMinutes: 0 }), ...given };
+  const settings = { ...MCP_DEFAULTS, ...(guard.mode === 'strict' && { taintMinutes: 0 }), ...section };
 
   return withStore(flags, async (store, home) => {
     const desk = openDesk(guard, store, home, environment);

@@ -1,13 +1,13 @@
 import { whole } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
 import { createTargetApp } from '../../reference/target-app.ts';
 import { listenOn } from '../../server/listen-on.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { log, printJson } from '../render/terminal.ts';
 import { stopSignal } from '../stop-signal.ts';
 
 export async function run(_args: string[], flags: { port?: string; json?: boolean }): Promise<number> {
-  const port = validate(whole(0, 65_535), flags.port ?? 8091, { locate: () => '--port' });
+  const port = given('--port', whole(0, 65_535), flags.port ?? 8091);
   const stopped = stopSignal();
   const { url, close } = await listenOn(createTargetApp(), { host: '127.0.0.1', port });
   if (flags.json) await printJson({ url });

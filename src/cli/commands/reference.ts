@@ -1,11 +1,11 @@
 import { keysOf, knownName, plainName } from '../../core/names.ts';
 import { whole } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { Pipeline } from '../../reference/pipeline.ts';
 import { SCENARIOS } from '../../reference/scenarios.ts';
 import { StepFailure } from '../../reference/step-failure.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
 import { homeFrom } from '../with-store.ts';
 
@@ -32,9 +32,11 @@ async function pipelineFor(flags: ReferenceFlags): Promise<Pipeline> {
   const environment = await readEnvironment();
   function portOf(name: 'server' | 'target', usual: number): number {
     const [flag, variable] = [flags[`${name}Port`], `MANTLET_REFERENCE_${name.toUpperCase()}_PORT`];
-    return validate(whole(0, 65_535), flag ?? (environment[variable] || usual), {
-      locate: () => (flag ? `--${name}-port` : variable),
-    });
+    return given(
+      flag ? `--${name}-port` : variable,
+      whole(0, 65_535),
+      flag ?? (environment[variable] || usual),
+    );
   }
   const scenario = knownName('scenario', plainName(flags.scenario).replace(/^reference-/, ''), [
     ...keysOf(SCENARIOS),

@@ -5,8 +5,8 @@ import { MantletError, UnavailableError } from '../../core/errors.ts';
 import type { Experiment } from '../../core/experiment.ts';
 import type { Plan, Run } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
-import { readEnvironment } from '../../input/environment.ts';
-import type { Environment } from '../../models/providers.ts';
+import type { Environment } from '../../input/environment.ts';
+import { homeOf, readEnvironment } from '../../input/environment.ts';
 import { html } from '../../reports/formats/html.ts';
 import { type Results, storedResults } from '../../reports/results.ts';
 import { limitsBroken } from '../../reports/summarise.ts';
@@ -20,6 +20,7 @@ import { openStore } from '../../store/open-store.ts';
 import type { Store } from '../../store/store.ts';
 import { loadSuites } from '../../suites/load-suite.ts';
 import { EXIT } from '../exit-codes.ts';
+import { flagOf } from '../flags.ts';
 import { Progress } from '../render/progress.ts';
 import { renderRun } from '../render/run-report.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';
@@ -27,8 +28,6 @@ import {
   downloadOptionsOf,
   experimentFromFlags,
   type Flags,
-  flagOf,
-  homeOf,
   readExperiment,
   readSettings,
 } from '../settings.ts';

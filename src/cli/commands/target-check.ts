@@ -1,14 +1,14 @@
 import { whole } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
 import { readEnvironment } from '../../input/environment.ts';
 import { checkVersions } from '../../runs/check-health.ts';
 import { readTarget } from '../../runs/rig.ts';
 import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
 import { colors, print, printJson, safe } from '../render/terminal.ts';
 
-export async function run([given = '']: string[], flags: { wait: string; json?: boolean }): Promise<number> {
-  const wait = validate(whole(0, 86_400), flags.wait, { locate: () => '--wait' });
-  const results = await checkVersions(await readTarget(given), await readEnvironment(), wait);
+export async function run([target = '']: string[], flags: { wait: string; json?: boolean }): Promise<number> {
+  const wait = given('--wait', whole(0, 86_400), flags.wait);
+  const results = await checkVersions(await readTarget(target), await readEnvironment(), wait);
   for (const health of results) {
     const state = health.reachable ? colors.green('reachable') : colors.red(safe(health.error ?? ''));
     await (flags.json ? printJson(health) : print(`${safe(health.target)}: ${state}`));

@@ -1,5 +1,4 @@
 export const RPC_CODES = {
-  parse: -32_700,
   invalidRequest: -32_600,
   methodNotFound: -32_601,
   invalidParams: -32_602,

@@ -4,9 +4,9 @@ import { devAccount } from '../../../chain/accounts.ts';
 import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../chain/deployments.ts';
 import { Registry } from '../../../chain/registry.ts';
 import { MantletError, messageOf } from '../../../core/errors.ts';
+import { flagOf, given } from '../../flags.ts';
 import { reportProblem } from '../../render/terminal.ts';
-import { flagOf } from '../../settings.ts';
-import { type ChainFlags, ether, given, openNode, seconds, tell } from './setup.ts';
+import { type ChainFlags, ether, openNode, seconds, tell } from './setup.ts';
 
 type Setting =
   | 'arbiter'

@@ -5,9 +5,10 @@ import { withLocalRegistry } from '../../../chain/local-registry.ts';
 import { whole } from '../../../core/setting-schemas.ts';
 import { readEnvironment } from '../../../input/environment.ts';
 import { EXIT } from '../../exit-codes.ts';
+import { given } from '../../flags.ts';
 import { stopSignal } from '../../stop-signal.ts';
 import { homeFrom } from '../../with-store.ts';
-import { type ChainFlags, given, tell } from './setup.ts';
+import { type ChainFlags, tell } from './setup.ts';
 
 export async function run(_args: string[], flags: ChainFlags & { port: string }): Promise<number> {
   const stopped = stopSignal().then(() => EXIT.done);

@@ -9,12 +9,12 @@ import { plural } from '../../../core/text.ts';
 import { isFolder } from '../../../input/read-file.ts';
 import { type AuditorFlags, auditorFrom } from '../../audit-setup.ts';
 import { EXIT } from '../../exit-codes.ts';
+import { flagOf, given } from '../../flags.ts';
 import { eventLine } from '../../render/chain.ts';
 import { log, printJson } from '../../render/terminal.ts';
-import { flagOf } from '../../settings.ts';
 import { untilStopped } from '../../stop-signal.ts';
 import { withStore } from '../../with-store.ts';
-import { type ChainFlags, given, openRegistry, seconds } from './setup.ts';
+import { type ChainFlags, openRegistry, seconds } from './setup.ts';
 
 type Setting = 'maxImage' | 'confirmations' | 'maxBlocks' | 'poll' | 'tries' | 'retryDelay' | 'resendAfter';
 

@@ -1,5 +1,6 @@
 import { oneOf } from '../../../core/setting-schemas.ts';
-import { type ChainFlags, given, idOf, openRegistry, tell } from './setup.ts';
+import { given } from '../../flags.ts';
+import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 
 export async function run([token, audit, word]: string[], flags: ChainFlags): Promise<number> {
   const [tokenId, auditId] = [idOf('token', token), idOf('audit', audit)];

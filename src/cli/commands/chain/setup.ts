@@ -6,10 +6,10 @@ import { connect, DEV_PORT, type Node } from '../../../chain/node.ts';
 import { Registry } from '../../../chain/registry.ts';
 import { MantletError } from '../../../core/errors.ts';
 import { url, whole } from '../../../core/setting-schemas.ts';
-import { validate } from '../../../core/validate.ts';
+import type { Environment } from '../../../input/environment.ts';
 import { readEnvironment } from '../../../input/environment.ts';
-import type { Environment } from '../../../models/providers.ts';
 import { EXIT } from '../../exit-codes.ts';
+import { given } from '../../flags.ts';
 import { print, printJson, safe } from '../../render/terminal.ts';
 import { homeFrom } from '../../with-store.ts';
 
@@ -32,10 +32,6 @@ export const seconds = z
   .string()
   .regex(/^\d{1,9}(?:\.\d+)?[smhd]?$/, 'expected a time such as 30s, 10m, 12h or 7d')
   .transform((text) => Number.parseFloat(text) * (SECONDS_IN[text.replace(/[\d.]/g, '')] ?? 1));
-
-export function given<Value>(name: string, schema: z.ZodType<Value>, value: unknown): Value {
-  return validate(schema, value, { locate: () => name });
-}
 
 export const idOf = (name: 'token' | 'audit', text: string | undefined): number =>
   given(name, whole(1, 2 ** 48), text);

@@ -2,7 +2,8 @@ import { formatEther } from 'viem';
 import { z } from 'zod';
 import { agentNameSchema } from '../../../audit/manifest.ts';
 import { stake } from '../../../chain/stake.ts';
-import { type ChainFlags, ether, given, openRegistry, tell } from './setup.ts';
+import { given } from '../../flags.ts';
+import { type ChainFlags, ether, openRegistry, tell } from './setup.ts';
 
 const manifestUrlSchema = z
   .url({

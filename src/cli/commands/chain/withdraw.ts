@@ -1,7 +1,8 @@
 import { formatEther } from 'viem';
 import { addressSchema } from '../../../chain/deployments.ts';
 import { withdraw } from '../../../chain/withdraw.ts';
-import { type ChainFlags, given, idOf, openRegistry, tell } from './setup.ts';
+import { given } from '../../flags.ts';
+import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 
 export async function run([token]: string[], flags: ChainFlags & { to?: string }): Promise<number> {
   const tokenId = token === undefined ? undefined : idOf('token', token);

@@ -1,0 +1,21 @@
+import type { z } from 'zod';
+import { validate } from '../core/validate.ts';
+
+/** A flag is singular where its key is plural. */
+export const LIST_FLAGS: Record<string, string> = {
+  models: 'model',
+  harnesses: 'harness',
+  defenses: 'defense',
+  attacks: 'attack',
+  cases: 'case',
+  tags: 'tag',
+};
+
+export function flagOf(key: string): string {
+  return `--${(LIST_FLAGS[key] ?? key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+/** Checks the value of the flag, argument or variable of this `name`. */
+export function given<Value>(name: string, schema: z.ZodType<Value>, value: unknown): Value {
+  return validate(schema, value, { locate: () => name });
+}
