@@ -5,10 +5,10 @@ import { unzip } from '../../evidence/archive.ts';
 import { makeBundle } from '../../evidence/export-bundle.ts';
 import { keyIn } from '../../evidence/keys.ts';
 import { inMemory } from '../../evidence/verify/folder.ts';
+import { runsAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, returns, runPair } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
-import { runsAt } from './reports.ts';
 
 export function evidenceRoutes({
   store,

@@ -1,22 +1,15 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import type { Run } from '../../core/run.ts';
 import { VERDICTS } from '../../reports/gate/checks.ts';
 import { CLASSES } from '../../reports/gate/classify.ts';
 import type { Ruling } from '../../reports/gate/gate.ts';
 import { qualityOf } from '../../reports/gate/quality.ts';
 import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
-import type { Store } from '../../store/store.ts';
+import { runAt, runsAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
-import { runAt } from './runs.ts';
 
 const rows = z.array(z.looseObject({}));
 const stamped = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
-
-/** The baseline's first. */
-export function runsAt(store: Store, id: string, baselineId?: string): Promise<Run[]> {
-  return Promise.all([baselineId ?? [], id].flat().map((each) => runAt(store, each)));
-}
 
 /** Pure functions of stored trials. docs/results.md and docs/gate.md describe their fields. */
 export function reportRoutes({ store, reader, thresholds, approverSecret }: GateOptions): OpenAPIHono {

@@ -1,9 +1,8 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { Refusal } from '../../adapters/live/refusal.ts';
-import { MantletError } from '../../core/errors.ts';
 import { type Run, runSchema } from '../../core/run.ts';
 import { offerOf, offerSchema, planRequest, runRequestSchema } from '../../runs/run-request.ts';
-import type { Store } from '../../store/store.ts';
+import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
 
@@ -26,14 +25,6 @@ const runView = runSchema
   })
   .meta({ id: 'Run' });
 export type RunView = z.output<typeof runView>;
-
-export async function runAt(store: Store, id: string): Promise<Run> {
-  return store.findRun(id).catch((error) => {
-    throw error instanceof MantletError
-      ? new Refusal(404, 'run_not_found', error.shortMessage, 'GET /api/v1/runs lists them.')
-      : error;
-  });
-}
 
 function routesOf(secret: string) {
   const common = { tags: ['Runs'], ...forApprover(secret) };

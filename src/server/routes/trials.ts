@@ -4,9 +4,9 @@ import { trialSchema } from '../../core/trial.ts';
 import { failureOf } from '../../reports/failures.ts';
 import { RATES } from '../../reports/report.ts';
 import { COSTS, FACETS, type Facet } from '../../reports/trial-filter.ts';
+import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
-import { runAt } from './runs.ts';
 
 const position = z.coerce.number().int().min(0);
 const word = z.string().optional();
