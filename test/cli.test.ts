@@ -103,6 +103,11 @@ describe('scan', () => {
     });
   });
 
+  it.each(['\n', '\r\n', '\r'])('gives the same line whichever ends it: %j', (end) => {
+    const input = ['Hello', 'Anna', INJECTION, ''].join(end);
+    expect(mantlet('scan', { input }).stdout).toContain('line 3:');
+  });
+
   it('gives one line for each line of JSON', () => {
     const input = [
       { id: 'a', text: 'Hello' },

@@ -14,6 +14,11 @@ import { colors, print, printJson, safe } from '../render/terminal.ts';
 const lineSchema = z.object({ id: z.union([z.string(), z.number()]).nullish(), text: z.string() });
 const LINE_HINT = 'With --jsonl, each line is {"id": "…", "text": "…"}.';
 
+/** The guard ends no line at a lone CR. The length stays, so spans hold for the file as it is. */
+function withLineFeeds(text: string): string {
+  return text.includes('\n') ? text : text.replaceAll('\r', '\n');
+}
+
 function renderFindings(id: string | number, text: string, findings: Finding[]): string[] {
   let line = 1;
   let position = 0;
@@ -56,7 +61,9 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
     });
   } else {
     for (const file of files)
-      await inputs.attempt(async () => scan(nameOf(file), await readText(file, SIZE_LIMITS.scannedText)));
+      await inputs.attempt(async () =>
+        scan(nameOf(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText))),
+      );
   }
 
   if (!flags.json) await print(`${plural(totals.texts, 'text')} scanned, ${totals.flagged} flagged.`);
