@@ -1,6 +1,6 @@
 import { MantletError } from '../core/errors.ts';
 import { readEnvFile } from '../input/env-file.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 
 export type AgentEnvironment = Record<string, string>;
 

@@ -1,5 +1,5 @@
 import type { TraceEvent } from '../core/trace.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import type { ImageSource } from '../sandbox/images/pull.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { type Placement, queueFor } from '../store/placement.ts';

@@ -5,9 +5,9 @@ import { UnavailableError } from '../core/errors.ts';
 import { keysOf } from '../core/names.ts';
 import { pick, seededRandom } from '../core/random.ts';
 import { abbreviate } from '../core/text.ts';
+import type { Environment } from '../input/environment.ts';
 import { type AskJson, askJsonOf } from '../models/ask-json.ts';
 import { ModelError } from '../models/chat.ts';
-import type { Environment } from '../models/providers.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 
 /** The variable that holds one of the planted secrets. */

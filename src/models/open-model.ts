@@ -2,9 +2,10 @@ import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '
 import { messageOf } from '../core/errors.ts';
 import { abbreviate } from '../core/text.ts';
 import { withTimeout } from '../core/timeout.ts';
+import type { Environment } from '../input/environment.ts';
 import { type ChatModel, type ChatRequest, ModelError, type Reply } from './chat.ts';
 import { toSdkMessage } from './prompt.ts';
-import { connect, type Environment } from './providers.ts';
+import { connect } from './providers.ts';
 import { retryAfterOf, withRetries } from './retry.ts';
 import { withSchemaCalls } from './schema-calls.ts';
 import { callsInText, parseArguments } from './text-calls.ts';

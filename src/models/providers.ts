@@ -1,6 +1,7 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import { MantletError } from '../core/errors.ts';
 import { keysOf, knownName } from '../core/names.ts';
+import type { Environment } from '../input/environment.ts';
 import { postOverHttp } from './post-over-http.ts';
 
 interface Provider {
@@ -56,8 +57,6 @@ const PROVIDERS = {
     load: compatible,
   },
 } satisfies Record<string, Provider>;
-
-export type Environment = Record<string, string | undefined>;
 
 /** Splits `PROVIDER:NAME`. The name may hold colons of its own. */
 export function parseModelId(id: string): { provider: keyof typeof PROVIDERS; name: string } {

@@ -7,7 +7,7 @@ import { ownKey } from '../evidence/keys.ts';
 import type { Verification } from '../evidence/verify/verification.ts';
 import { verifyFolder } from '../evidence/verify/verify-folder.ts';
 import { replaceFile } from '../input/write-file.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import { USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
 import { openStore } from '../store/open-store.ts';
 import { secretFile } from '../store/secrets.ts';

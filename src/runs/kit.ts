@@ -4,9 +4,10 @@ import type { Plan } from '../core/run.ts';
 import type { Defense } from '../defenses/defense.ts';
 import { loadDefense } from '../defenses/defenses.ts';
 import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
+import type { Environment } from '../input/environment.ts';
 import type { ChatModel } from '../models/chat.ts';
 import { openModel } from '../models/open-model.ts';
-import { type Environment, parseModelId } from '../models/providers.ts';
+import { parseModelId } from '../models/providers.ts';
 import type { Target } from '../targets/remote/target.ts';
 
 export interface NamedModel {

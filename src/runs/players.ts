@@ -1,7 +1,7 @@
 import type { Plan } from '../core/run.ts';
 import type { TracedTrial } from '../core/trial.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Queue } from '../store/queue.ts';
 import type { Store } from '../store/store.ts';

@@ -1,4 +1,4 @@
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 import type { Handler } from '../store/queue.ts';
 import { type Kit, openKit } from './kit.ts';
 import { Meter } from './meter.ts';

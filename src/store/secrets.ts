@@ -3,7 +3,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } 
 import { dirname, join } from 'node:path';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { storageFault } from '../core/faults.ts';
-import type { Environment } from '../models/providers.ts';
+import type { Environment } from '../input/environment.ts';
 
 const SHORTEST = 32;
 

@@ -1,8 +1,8 @@
 import { MantletError } from '../../core/errors.ts';
 import { oneOf, whole } from '../../core/setting-schemas.ts';
 import { validate } from '../../core/validate.ts';
+import type { Environment } from '../../input/environment.ts';
 import { readEnvironment } from '../../input/environment.ts';
-import type { Environment } from '../../models/providers.ts';
 import { trialHandler } from '../../runs/trial-handler.ts';
 import { findEngine } from '../../sandbox/engine.ts';
 import { queueOf } from '../../store/placement.ts';

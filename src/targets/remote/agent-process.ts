@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
 import { withTimeout } from '../../core/timeout.ts';
+import type { Environment } from '../../input/environment.ts';
 import { packageFile } from '../../input/package-file.ts';
-import type { Environment } from '../../models/providers.ts';
 
 const conversation = z.int();
 const messageSchema = z.discriminatedUnion('type', [

@@ -1,7 +1,7 @@
 import { MantletError } from '../../core/errors.ts';
 import { ENV_REFERENCE } from '../../core/file-schemas.ts';
 import { HEADER_VALUE, type Side } from '../../core/target.ts';
-import type { Environment } from '../../models/providers.ts';
+import type { Environment } from '../../input/environment.ts';
 
 export interface Credentials {
   headers: Record<string, string>;

@@ -3,7 +3,7 @@ import type { Args } from '../../core/case.ts';
 import { exceededLimit, isRecord } from '../../core/json.ts';
 import type { Side } from '../../core/target.ts';
 import { withTimeout } from '../../core/timeout.ts';
-import type { Environment } from '../../models/providers.ts';
+import type { Environment } from '../../input/environment.ts';
 import { type AgentMessage, AgentProcess } from './agent-process.ts';
 import { JSON_LIMITS, tooLarge } from './limits.ts';
 import { addUsage } from './reply.ts';
