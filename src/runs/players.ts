@@ -64,7 +64,11 @@ async function playersOn(queue: Queue, plan: Plan): Promise<Players> {
 
 export async function openPlayers(
   plan: Plan,
-  { store, environment, ...placement }: { store: Store; environment: Environment } & Placement,
+  {
+    store,
+    environment,
+    ...placement
+  }: { store: Pick<Store, 'cluster'>; environment: Environment } & Placement,
 ): Promise<Players> {
   const sides = plan.rig?.sides ?? [];
   const queue = await queueFor(store, 'trials', placement, {

@@ -27,7 +27,7 @@ function tieTo(workers: Station[], { files = [], addresses = [] }: Ties): string
   return (isOtherFolder ? files[0] : undefined) ?? (isOtherHost ? loopback?.origin : undefined);
 }
 
-export function queueOf({ cluster }: Store, who: string): Queue {
+export function queueOf({ cluster }: Pick<Store, 'cluster'>, who: string): Queue {
   if (cluster) return cluster.queue;
   throw new MantletError(`${who} needs PostgreSQL.`, {
     hint: 'Set MANTLET_DATABASE_URL, as in postgres://USER:PASSWORD@HOST:5432/NAME.',
@@ -36,7 +36,7 @@ export function queueOf({ cluster }: Store, who: string): Queue {
 
 /** The queue, if the work is to go there. */
 export async function queueFor(
-  store: Store,
+  store: Pick<Store, 'cluster'>,
   task: Task,
   { local, queue: isForced, log }: Placement,
   ties: Ties,

@@ -70,15 +70,18 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
     plan,
     reportProblem,
   );
-  const store = await openStore(homeOf(environment), environment, log);
+  const open = (): Promise<Store> => openStore(homeOf(environment), environment, log);
+  // Only PostgreSQL has workers to ask. SQLite waits, so that a run which is refused makes no state folder.
+  const shared = environment.MANTLET_DATABASE_URL ? await open() : undefined;
   const players = await openPlayers(plan, {
-    store,
+    store: { cluster: shared?.cluster },
     environment,
     log,
     local: flags.local,
     queue: flags.queue,
   });
   try {
+    const store = shared ?? (await open());
     const source =
       plan.rig &&
       (await (
