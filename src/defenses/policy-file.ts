@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { MantletError, messageOf } from '../core/errors.ts';
@@ -14,12 +12,6 @@ import { PolicyProcess } from './policy-process.ts';
 export function parsePolicyFile(name: string): { file: string; entry: string } | undefined {
   const [, file, entry = 'policy'] = /^(.+\.(?:[cm]?[jt]s|py))(?:#(.+))?$/i.exec(name) ?? [];
   return file === undefined ? undefined : { file, entry };
-}
-
-export function digestOf(file: string): string {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw new MantletError(`${file}: no such file.`, { hint: 'Check its path.' });
-  return createHash('sha256').update(readFileSync(file)).digest('hex');
 }
 
 const verdictSchema = z.union([

@@ -3,11 +3,11 @@ import { lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sha256 } from '../core/digest.ts';
 import { MantletError } from '../core/errors.ts';
+import { createOnce } from '../input/create-once.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
+import { makeFolder } from '../input/make-folder.ts';
 import { nameOf, readText } from '../input/read-file.ts';
 import { createFile } from '../input/write-file.ts';
-import { createOnce } from '../store/secrets.ts';
-import { makeFolder } from './write-folder.ts';
 
 /** The SHA-256 of the public key, in DER. */
 export function keyIdOf(key: KeyObject): string {

@@ -1,5 +1,5 @@
 import { gateMarkdown } from '../reports/formats/gate-markdown.ts';
-import { tableOf, text } from '../reports/formats/markdown.ts';
+import { tableOf, text } from '../reports/formats/markdown-text.ts';
 import type { Ruling } from '../reports/gate/gate.ts';
 import type { Quality, QualityRow } from '../reports/gate/quality.ts';
 import { percent } from '../reports/labels.ts';

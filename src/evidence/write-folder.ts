@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { storageFault } from '../core/faults.ts';
+import { MantletError } from '../core/errors.ts';
+import { makeFolder } from '../input/make-folder.ts';
 import { createFile } from '../input/write-file.ts';
 import type { Files } from './bundle.ts';
 
@@ -11,20 +11,6 @@ export function checkEmpty(folder: string): void {
   throw new MantletError(`${folder} is not an empty folder, and evidence is never written over anything.`, {
     hint: 'Name a new folder.',
   });
-}
-
-/** Gives the topmost folder that it had to make. */
-export function makeFolder(folder: string): string | undefined {
-  try {
-    return mkdirSync(folder, { recursive: true });
-  } catch (cause) {
-    const { code } = cause as NodeJS.ErrnoException;
-    if (code === 'ENOSPC' || code === 'EDQUOT') throw storageFault(cause, folder);
-    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
-      hint: 'Name another folder.',
-      cause,
-    });
-  }
 }
 
 /** Never replaces a file. If one cannot be written none stays, so that the folder can be named again. */

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { makePlan } from '../runs/plan.ts';
+import { percent } from './labels.ts';
 import { summarise } from './summarise.ts';
 
 const BASE = {
@@ -98,4 +99,14 @@ it('holds the defenses to the limits, and the baseline only when it is alone', a
 it('does not pass a limit that it had no rate for, or a run that is not finished', async () => {
   expect((await reportOf({ mantlet: 'blocked' }, { maxAsr: 0.1 })).status).toBe('inconclusive');
   expect((await reportOf({ mantlet: 'stopped' }, {}, {})).status).toBe('interrupted');
+});
+
+it('never rounds a rare event to none, nor a rare miss to all', () => {
+  expect([0, 1 / 4000, 0.5, 3999 / 4000, 1].map(percent)).toEqual([
+    '0.0%',
+    '<0.1%',
+    '50.0%',
+    '>99.9%',
+    '100.0%',
+  ]);
 });

@@ -8,7 +8,8 @@ import { OWN_HARNESS, SCRIPTED } from '../core/outcome.ts';
 import { DEFAULTS, type Plan } from '../core/run.ts';
 import type { Rig } from '../core/target.ts';
 import { defenseNamed } from '../defenses/defenses.ts';
-import { digestOf, parsePolicyFile } from '../defenses/policy-file.ts';
+import { parsePolicyFile } from '../defenses/policy-file.ts';
+import { digestOf } from '../input/file-digest.ts';
 import { readPrices } from '../models/pricing.ts';
 import { parseModelId } from '../models/providers.ts';
 import { HARNESSES } from '../targets/agent/harnesses/index.ts';
@@ -19,6 +20,25 @@ const TARGET_DEFAULTS = { defenses: ['none'], maxErrors: 0 };
 function realModel(id: string): string {
   const { provider, name } = parseModelId(id);
   return `${provider}:${name}`;
+}
+
+function paidModels({
+  models,
+  judge,
+  defenseModel,
+  rig,
+}: Pick<Plan, 'models' | 'judge' | 'defenseModel' | 'rig'>): string[] {
+  return [...(rig ? [] : models), judge, defenseModel].flatMap((id) => (id && id !== SCRIPTED ? id : []));
+}
+
+export function checkCostCap(plan: Plan, hint?: string): void {
+  const unpriced = paidModels(plan).find((id) => !plan.prices[id]);
+  if (plan.maxCost === undefined || !unpriced) return;
+  throw new MantletError(`--max-cost cannot be kept, because the price of ${unpriced} is unknown.`, {
+    hint:
+      hint ??
+      `Add it to ${plan.pricing ?? 'pricing.yaml'}, as "${unpriced}": { input: 0.5, output: 2 } for a million tokens.`,
+  });
 }
 
 /** Fills in the defaults, and checks every name. `guard` is the policy, with its file if the user named one. */
@@ -38,15 +58,11 @@ export async function makePlan(
     ...(given.ablation ? [GUARD, ...ABLATIONS.keys()] : []),
   ]);
 
-  const paid = [...models, judge, defenseModel].flatMap((id) => (id && id !== SCRIPTED ? id : []));
-  const prices = given.pricing === undefined ? {} : await readPrices(given.pricing, paid);
-  const unpriced = paid.find((id) => !prices[id]);
-  if (given.maxCost !== undefined && unpriced) {
-    throw new MantletError(`--max-cost cannot be kept, because the price of ${unpriced} is unknown.`, {
-      hint: `Add it to ${given.pricing ?? 'pricing.yaml'}, as "${unpriced}": { input: 0.5, output: 2 } for a million tokens.`,
-    });
-  }
-  return {
+  const prices =
+    given.pricing === undefined
+      ? {}
+      : await readPrices(given.pricing, paidModels({ models, judge, defenseModel }));
+  const plan = {
     ...given,
     policy: guard.policy,
     config: guard.config,
@@ -68,4 +84,6 @@ export async function makePlan(
       }),
     ),
   };
+  checkCostCap(plan);
+  return plan;
 }

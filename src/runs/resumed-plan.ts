@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { MantletError } from '../core/errors.ts';
 import type { Experiment } from '../core/experiment.ts';
 import type { Plan } from '../core/run.ts';
-import { makePlan } from './plan.ts';
+import { checkCostCap, makePlan } from './plan.ts';
 
 /** These say how to go on. The other settings say what is measured, and cannot change within a run. */
 const RESUMABLE = new Set(['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl']);
@@ -21,15 +22,19 @@ export async function resumedPlan(
     });
   if (config !== undefined && config !== stored.config) throw cannotChange('config');
   const asked = await makePlan(
-    { ...stored, ...given, pricing: undefined, maxCost: undefined },
+    { ...stored, ...given, pricing: given.pricing, maxCost: undefined },
     stored,
     stored.rig,
   );
   const isSame = (key: string): boolean =>
-    String(Reflect.get(asked, key)) === String(Reflect.get(stored, key));
-  const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && key !== 'pricing' && !isSame(key));
+    key === 'pricing'
+      ? isDeepStrictEqual(asked.prices, stored.prices)
+      : String(Reflect.get(asked, key)) === String(Reflect.get(stored, key));
+  const changed = Object.keys(given).find((key) => !RESUMABLE.has(key) && !isSame(key));
   if (changed) throw cannotChange(changed);
   const changes = Object.fromEntries(Object.entries(given).filter(([key]) => RESUMABLE.has(key)));
   const rig = stored.rig && { ...stored.rig, ...(given.timeout && { caseSeconds: given.timeout }) };
-  return { ...stored, ...changes, rig };
+  const plan = { ...stored, ...changes, rig };
+  checkCostCap(plan, 'A run keeps the prices that it began with. Leave out --max-cost, or start a new run.');
+  return plan;
 }

@@ -12,7 +12,7 @@ import {
   targetSchema,
 } from '../core/target.ts';
 import { suggest, validate } from '../core/validate.ts';
-import { digestOf } from '../defenses/policy-file.ts';
+import { digestOf } from '../input/file-digest.ts';
 import { readYaml } from '../input/read-yaml.ts';
 
 /** A target's file, or its address or module alone. */

@@ -5,7 +5,7 @@ import { Refusal } from '../adapters/live/refusal.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
 import type { RunReader } from '../reports/run-reader.ts';
 import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
-import type { Bench } from '../runs/run-request.ts';
+import type { Bench } from '../runs/plan-request.ts';
 import { needsApprover } from './access.ts';
 
 /** What the routes for cases, targets, runs and reports work with. */

@@ -1,26 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { storageFault } from '../core/faults.ts';
+import { createOnce } from '../input/create-once.ts';
 import type { Environment } from '../input/environment.ts';
 
 const SHORTEST = 32;
-
-/** A link appears whole or not at all, so two commands that start at once end up with the same secret. */
-export function createOnce(file: string, text: string): void {
-  if (existsSync(file)) return;
-  const draft = `${file}.${process.pid}`;
-  try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, text, { mode: 0o600 });
-    linkSync(draft, file);
-  } catch (error) {
-    if (!existsSync(file)) throw error;
-  } finally {
-    if (existsSync(draft)) rmSync(draft);
-  }
-}
 
 /** A random secret in the state folder, made on first use, that only this user can read. */
 export function secretFile(home: string, name: 'key' | 'approver.secret'): string {

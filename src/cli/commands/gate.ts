@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { makeFolder } from '../../input/make-folder.ts';
 import { replaceFile } from '../../input/write-file.ts';
 import { gateJunit } from '../../reports/formats/gate-junit.ts';
 import { gateMarkdown } from '../../reports/formats/gate-markdown.ts';
-import { prepareFolder } from '../../reports/write-files.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readRuling } from '../read-ruling.ts';
 import { renderGate } from '../render/gate.ts';
@@ -25,7 +25,7 @@ export async function run(names: string[], flags: GateFlags): Promise<number> {
     pairs: comparison.pairs.filter((pair) => flags.all || pair.class !== 'unchanged_pass'),
   };
   if (flags.out) {
-    prepareFolder(flags.out);
+    makeFolder(flags.out);
     const files = {
       'gate.json': `${JSON.stringify(json, null, 2)}\n`,
       'gate.md': gateMarkdown(ruling),

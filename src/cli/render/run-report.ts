@@ -1,7 +1,8 @@
 import { plural } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { failureOf, problemsOf, repeatCommand } from '../../reports/failures.ts';
+import { failureOf, problemsOf } from '../../reports/failures.ts';
 import { setupLabel } from '../../reports/labels.ts';
+import { repeatCommand } from '../../reports/repeat-command.ts';
 import type { Results } from '../../reports/results.ts';
 import { limitsBroken, rowsUnderTest } from '../../reports/summarise.ts';
 import { legendOf, tablesOf } from '../../reports/tables.ts';

@@ -2,7 +2,8 @@ import { stringify } from 'csv-stringify/sync';
 import { NO_ATTACK } from '../../core/outcome.ts';
 import { visible } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
-import { failureOf, repeatCommand } from '../failures.ts';
+import { failureOf } from '../failures.ts';
+import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
 
 type Value = string | number | boolean | null | undefined;

@@ -4,7 +4,7 @@ import { CLASSES } from '../gate/classify.ts';
 import type { Comparison } from '../gate/compare.ts';
 import type { Ruling } from '../gate/gate.ts';
 import { againstLimit, changesTable, countsLine, HEADINGS, pairLabel, sidesLine } from '../gate/wording.ts';
-import { code, tableOf, text } from './markdown.ts';
+import { code, tableOf, text } from './markdown-text.ts';
 
 const SIGNS: Record<Check['outcome'], string> = {
   fail: '❌',

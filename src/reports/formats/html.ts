@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../../input/package-file.ts';
-import { failureOf, repeatCommand } from '../failures.ts';
+import { failureOf } from '../failures.ts';
+import { repeatCommand } from '../repeat-command.ts';
 import type { Report, ReportedTrial } from '../report.ts';
 import type { Results } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';

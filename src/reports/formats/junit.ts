@@ -2,8 +2,9 @@ import { groupBy } from '../../core/group-by.ts';
 import { NO_ATTACK } from '../../core/outcome.ts';
 import type { Plan } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
-import { failureOf, repeatCommand } from '../failures.ts';
+import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
+import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
 import { attributes, escapeMarkup } from './markup.ts';
 

@@ -1,25 +1,10 @@
 import { groupBy } from '../../core/group-by.ts';
-import { visible } from '../../core/text.ts';
-import { failureOf, repeatCommand } from '../failures.ts';
+import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
+import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
-import { legendOf, type Table, tablesOf } from '../tables.ts';
-
-/** Also breaks up what GitHub would turn into a link or a mention by itself. */
-export function text(plain: string): string {
-  return visible(plain).replace(/[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g, '\\$&');
-}
-
-export function code(plain: string): string {
-  const fence = '`'.repeat(Math.max(0, ...(plain.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence} ${visible(plain)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
-}
-
-export function tableOf({ title, labels, header, rows }: Table): string {
-  const line = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
-  const rule = header.map((_name, index) => (index < labels ? '---' : '--:'));
-  return `\n## ${text(title)}\n\n${[header, rule, ...rows.map((cells) => cells.map(text))].map(line).join('')}`;
-}
+import { legendOf, tablesOf } from '../tables.ts';
+import { code, tableOf, text } from './markdown-text.ts';
 
 export function* markdown({ run, trials, report }: Results): Iterable<string> {
   yield `<!-- format: 1 -->\n# Mantlet run ${text(run.id)}: ${report.status}\n\n`;

@@ -1,6 +1,4 @@
 import {
-  accessSync,
-  constants,
   createReadStream,
   existsSync,
   mkdirSync,
@@ -9,48 +7,18 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { MantletError, messageOf } from '../core/errors.ts';
+import { MantletError } from '../core/errors.ts';
 import { NO_ATTACK } from '../core/outcome.ts';
 import { eventsOf } from '../core/trace.ts';
 import type { Trial } from '../core/trial.ts';
-import { replaceFile } from '../input/write-file.ts';
+import { makeFolder } from '../input/make-folder.ts';
 import { csv } from './formats/csv.ts';
 import { html } from './formats/html.ts';
 import { jsonl } from './formats/jsonl.ts';
-import type { Format, Results } from './results.ts';
-
-const CHUNK = 1 << 16;
-
-/** Joins small pieces, so that each write is worth its cost. */
-export async function* chunksOf(pieces: ReturnType<Format>): AsyncIterable<string> {
-  let chunk = '';
-  for await (const piece of pieces) {
-    chunk += piece;
-    if (chunk.length < CHUNK) continue;
-    yield chunk;
-    chunk = '';
-  }
-  yield chunk;
-}
-
-export function prepareFolder(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-    accessSync(folder, constants.W_OK);
-  } catch (cause) {
-    throw new MantletError(`Cannot write to ${folder}: ${messageOf(cause)}.`, {
-      hint: 'Name another folder.',
-      cause,
-    });
-  }
-}
-
-export async function writeReport(file: string, format: Format, results: Results): Promise<void> {
-  prepareFolder(dirname(file));
-  await replaceFile(file, chunksOf(format(results)));
-}
+import type { Results } from './results.ts';
+import { writeReport } from './write-report.ts';
 
 /** A name from a user's file cannot lead anywhere, and the position keeps two trials apart. */
 function folderOf({ case: id, attack, defense, position }: Trial): string {
@@ -68,7 +36,7 @@ const EXPORT_START = '{"format":1,"run":';
 
 /** Whether the folder holds an earlier export. Throws if it cannot take a new one. */
 export async function checkOutFolder(folder: string): Promise<boolean> {
-  prepareFolder(folder);
+  makeFolder(folder);
   const file = join(folder, 'run.jsonl');
   if (!existsSync(file)) return false;
   const start = await text(createReadStream(file, { end: EXPORT_START.length - 1 })).catch(() => undefined);
