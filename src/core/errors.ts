@@ -19,3 +19,8 @@ export class UnavailableError extends MantletError {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For a log, where each entry is one line. */
+export function lineOf(error: unknown): string {
+  return messageOf(error).replaceAll('\n', ' ');
+}

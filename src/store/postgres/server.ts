@@ -5,6 +5,8 @@ import { MantletError } from '../../core/errors.ts';
 import { OutageError, postgresFault } from './faults.ts';
 import { SCHEMA } from './migrations.ts';
 
+type Statement = string | pg.QueryConfig;
+
 const PATIENCE = 300_000;
 const RETRY_AFTER = 250;
 
@@ -24,7 +26,8 @@ const withoutNul = (value: unknown): unknown =>
 const ignore = (): void => {};
 
 function placeOf(url: string): string {
-  const [, host, name] = /^postgres(?:ql)?:\/\/(?:.*@)?([^/?@]*)([^?@]*)(?:\?|$)/.exec(url) ?? [];
+  const [, host, name] =
+    /^postgres(?:ql)?:\/\/(?:(?:(?!\?\w+=).)*@)?([^/?@]*)([^?@]*)(?:\?|$)/.exec(url) ?? [];
   if (host !== undefined && URL.canParse(url.replace('@/', '@host/'))) return `postgres://${host}${name}`;
   throw new MantletError('MANTLET_DATABASE_URL is not the address of a PostgreSQL database.', {
     hint: 'Write postgres://USER:PASSWORD@HOST:5432/NAME, with any / ? # or @ in the password percent-encoded.',
@@ -60,6 +63,15 @@ export class Server {
     pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
     this.pools.push(pool);
     return pool;
+  }
+
+  /** For a library that gives up at the first outage. It gets a plain connection if it asks with a callback. */
+  patientPool(max: number): pg.Pool {
+    const pool = this.pool(max);
+    const connect = pool.connect.bind(pool);
+    return Object.assign(pool, {
+      connect: (callback?: () => void) => (callback ? connect(callback) : this.lease({ connect }, true)),
+    });
   }
 
   /** A connection of the caller's own, to end when it is done. */
@@ -105,28 +117,28 @@ export class Server {
     await Promise.all(this.pools.splice(0).map((pool) => pool.end()));
   }
 
-  private lease(pool: pg.Pool, isPatient: boolean): PostgresPoolClient {
+  private lease(pool: Pick<pg.Pool, 'connect'>, isPatient: boolean): PostgresPoolClient {
     let client: pg.PoolClient | undefined;
     let isInTransaction = false;
     const release = (isBroken = false): void => {
       client?.release(isBroken);
       client = undefined;
     };
-    async function send(text: string, values: unknown[]): Promise<pg.QueryResult> {
+    async function send(statement: Statement, values?: unknown[]): Promise<pg.QueryResult> {
       try {
         client ??= await pool.connect();
-        return await client.query(text, values.map(withoutNul));
+        return await client.query(statement, values?.map(withoutNul));
       } catch (error) {
         release(true);
         throw error;
       }
     }
-    const query = async (text: string, values: unknown[]): Promise<unknown> => {
+    const query = async (statement: Statement, values?: unknown[]): Promise<unknown> => {
       // The transaction ended with its connection, and a rollback that failed would hide why.
-      if (text === 'rollback' && !client) return { rows: [] };
-      const attempt = (): Promise<pg.QueryResult> => this.explained(() => send(text, values));
+      if (statement === 'rollback' && !client) return { rows: [] };
+      const attempt = (): Promise<pg.QueryResult> => this.explained(() => send(statement, values));
       const result = await (isPatient && !isInTransaction ? this.patiently(attempt) : attempt());
-      isInTransaction ||= text === 'begin';
+      isInTransaction ||= statement === 'begin';
       return result;
     };
     return { query, release: () => release() } as PostgresPoolClient;

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Logger, run, type TaskList } from 'graphile-worker';
+import { Logger, run, runMigrations, type TaskList } from 'graphile-worker';
 import { sql } from 'kysely';
-import { MantletError, messageOf, UnavailableError } from '../../../core/errors.ts';
+import { lineOf, MantletError, messageOf, UnavailableError } from '../../../core/errors.ts';
 import { type Handler, type Shift, type Station, TASKS } from '../../queue.ts';
 import { lockNumber } from '../locks.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';
@@ -50,7 +50,7 @@ class Worker {
       const reply = await handler(JSON.parse(sealer.open(id, order.body)), unwanted.signal);
       answer = { reply: sealer.seal(`reply ${id}`, JSON.stringify(reply)) };
     } catch (error) {
-      if (!unwanted.signal.aborted) server.log(messageOf(error));
+      if (!unwanted.signal.aborted) server.log(lineOf(error));
       answer = { problem: JSON.stringify(problemOf(error)) };
     }
     try {
@@ -108,27 +108,29 @@ export async function work(line: Line, { handlers, concurrency, signal, onReady 
       (payload: unknown) => worker.carryOut((payload as { id: string }).id, handlers[task] as Handler),
     ]),
   );
-  const start = () =>
-    run({
-      pgPool: server.pool(4),
-      schema: QUEUE_SCHEMA,
-      taskList,
-      concurrency,
-      parsedCronItems: [],
-      noHandleSignals: true,
-      // It would report an outage once for each job, and the heartbeat does so once.
-      logger: new Logger(() => () => {}),
-      // In batches it tries again; otherwise an outage at the end of a job would end the process.
-      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0, pollInterval: HEARTBEAT } },
-    });
+  // It would report an outage once for each job, and the heartbeat does so once.
+  const options = { schema: QUEUE_SCHEMA, logger: new Logger(() => () => {}) };
   // Two that start at once would both create the queue's tables.
-  const runner = await line.database.transaction().execute(async (transaction) => {
+  await line.database.transaction().execute(async (transaction) => {
     await sql`SELECT pg_advisory_xact_lock(${lockNumber('queue')})`.execute(transaction);
-    return server.explained(start);
+    await server.explained(() => runMigrations({ ...options, pgPool: server.pool(1) }));
   });
+  const runner = await run({
+    ...options,
+    // It shuts down for good the first time that it cannot record the end of a job.
+    pgPool: server.patientPool(4),
+    taskList,
+    concurrency,
+    parsedCronItems: [],
+    noHandleSignals: true,
+    // Outside a batch, such a failure would be an unhandled rejection.
+    preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0, pollInterval: HEARTBEAT } },
+  });
+  // Its own promise may never settle after a failure.
+  const hasGivenUp = once(runner.events, 'pool:gracefulShutdown');
 
   let isOver = false;
-  const ended = Promise.race([signal.aborted || once(signal, 'abort'), runner.promise])
+  const ended = Promise.race([signal.aborted || once(signal, 'abort'), hasGivenUp])
     .then(async () => {
       if (!signal.aborted)
         throw new UnavailableError('The queue has stopped.', { hint: 'Start the worker again.' });
