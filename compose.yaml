@@ -41,14 +41,21 @@ services:
       MANTLET_TOKEN: ${MANTLET_TOKEN:?set it in .env}
       MANTLET_APPROVER_SECRET: ${MANTLET_APPROVER_SECRET:?set it in .env}
       MANTLET_UPSTREAM:
-    volumes: [state:/data]
+      OPENAI_BASE_URL:
+      ANTHROPIC_BASE_URL:
+      DEEPSEEK_BASE_URL:
+      OLLAMA_BASE_URL:
+      MANTLET_BASE_URL:
+    volumes:
+      - state:/data
+      # - ./mantlet.yaml:/data/mantlet.yaml:ro
     healthcheck:
       test:
         [
           CMD,
           node,
           -e,
-          "fetch('http://127.0.0.1:7411/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))",
+          "fetch('http://127.0.0.1:7411/readyz').then((reply) => process.exit(reply.ok ? 0 : 1))",
         ]
       interval: 5s
 

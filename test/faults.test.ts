@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -211,6 +211,12 @@ describe.skipIf(!isolation)('a state folder that is read-only', () => {
       expectClear(disk.mantlet('run --subset 1'), /mantlet.db: this user cannot write there.*MANTLET_HOME/s);
     },
   );
+});
+
+it.skipIf(!existsSync('/dev/full'))('ends a run as usual though its log cannot be written', () => {
+  const script = `"${process.execPath}" "${CLI}" run --subset 1 --json 2>/dev/full`;
+  const { status, stdout } = spawnSync('sh', ['-c', script], { cwd: scratchFolder(), encoding: 'utf8' });
+  expect([status, JSON.parse(stdout).status]).toEqual([0, 'completed']);
 });
 
 it('lets several commands make and fill one store at once', async () => {

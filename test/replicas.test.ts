@@ -107,17 +107,38 @@ describe.skipIf(!postgres)('replicas of serve', () => {
     const { servers, next, start } = await replicas();
     const own = await session(next);
     await readTicket(own);
+    const statuses = () =>
+      Promise.all(
+        ['healthz', 'readyz'].map(async (path) => (await fetch(`${servers[0].url}/${path}`)).status),
+      );
     await postgres.crash();
+    expect(await statuses()).toEqual([200, 503]);
     expect((await own.post('actions', { tool: 'get_ticket', args: { id: 7 } })).error.code).toBe(
       'storage_failed',
     );
     await postgres.start();
+    expect(await statuses()).toEqual([200, 200]);
     servers[0].child.kill('SIGKILL');
     for (const server of [servers[1], await start()])
       expect(await own.post('actions', PLANTED, server)).toMatchObject({
         verdict: 'ask',
         evidence: [{ argument: 'to', callId: 'read' }, {}],
       });
+  });
+
+  it('hold a call at the gateway while the database is down, and do not say where that is', async () => {
+    const model = { reply: { calls: [READ] } };
+    const upstream = await mockServer((seen) => answerTo(seen, model.reply));
+    const { servers } = await replicas(['--upstream', upstream.url]);
+    const agent = agentFor('chat', { url: servers[0].url });
+    agent.say('Summarise ticket 7.');
+    await agent.ask();
+    agent.answer(READ.id, TICKET);
+    model.reply = { calls: [SEND] };
+    await postgres.crash();
+    const { calls, text } = await agent.ask().finally(postgres.start);
+    expect([calls, text]).toEqual([[], expect.stringContaining("The server's store cannot be used")]);
+    expect(text).not.toContain('postgres://');
   });
 
   it('end a session that is idle, and serve more sessions at once than they have connections', async () => {

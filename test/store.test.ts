@@ -235,6 +235,9 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
       'mysql://u:hunter2@db.test/x': 'is not the address of a PostgreSQL database',
       'postgres://u:hunter2#x@db.test/x': 'percent-encoded',
       [withPassword(postgres.urlOf('none'))]: 'Create the database',
+      [`${withPassword(postgres.urlOf('none'))}?application_name=a@b`]: postgres
+        .urlOf('none')
+        .replace('owner@', ''),
       [withPassword(postgres.urlOf('postgres', 'nobody'))]: 'Check the user and the password',
       [withPassword(postgres.urlOf('postgres'))]: 'owner of the database',
       [await postgres.database('ENCODING LATIN1')]: 'has the encoding LATIN1',

@@ -97,6 +97,45 @@ describe.skipIf(!postgres)('workers', () => {
     expect(trials.length).toBe(expected.rows.reduce((total, row) => total + row.trials, 0));
   }, 120_000);
 
+  it('go on after the database has crashed under them at full speed, and still end in good order', async () => {
+    const { place, worker, count } = await cluster();
+    const { child, ended: workerEnded } = await worker();
+    const { ended } = startMantlet('run --subset 40 --workers 12 --json', place);
+    for (const recorded of [10, 50, 90]) {
+      await until(async () => (await count('trials')) >= recorded);
+      await postgres.crash();
+      await postgres.start();
+    }
+    const { status, plannedTrials } = (await Promise.race([ended, workerEnded])).json();
+    expect([status, await count('trials')]).toEqual(['completed', plannedTrials]);
+    child.kill('SIGTERM');
+    expect((await workerEnded).status).toBe(0);
+  });
+
+  it("ask the model at the sender's address, with their own key", async () => {
+    const { place, worker } = await cluster();
+    const [meant, other] = [await slowModel(), await slowModel()];
+    await worker({ MANTLET_BASE_URL: other.url, MANTLET_API_KEY: 'theirs' });
+    const env = { ...place.env, MANTLET_BASE_URL: meant.url };
+    expect(
+      (await runMantlet('run --model openai-compatible:mock --subset 1', { ...place, env })).status,
+    ).toBe(0);
+    expect([other.requests, [...new Set(meant.gate.waiting)]]).toEqual([[], ['Bearer theirs']]);
+  });
+
+  it('leave a run where it is if its model is on loopback, and they are on another host', async () => {
+    const { place, worker } = await cluster();
+    const model = await slowModel();
+    await worker();
+    await postgres.query(
+      place.env.MANTLET_DATABASE_URL,
+      `UPDATE mantlet.workers SET station = '{"host": "far.test", "folder": "/"}'`,
+    );
+    const env = { ...place.env, OLLAMA_BASE_URL: model.url };
+    const { stderr } = await runMantlet('run --model ollama:mock --subset 1', { ...place, env });
+    expect(stderr).toContain(`stay here, since the workers may not have ${new URL(model.url).origin}`);
+  });
+
   it('are waited for with --queue, stop what is cancelled, and finish what they hold when told to end', async () => {
     const { place, mantlet, worker, count } = await cluster();
     const model = await slowModel();
@@ -149,13 +188,27 @@ describe.skipIf(!postgres)('workers', () => {
     }
   });
 
-  it('refuse an order that was sealed with another secret, and need PostgreSQL', async () => {
+  it('are sent no run whose report could not be written', async () => {
+    const { place } = await cluster({ taken: '' });
+    const env = { ...place.env, MANTLET_HOME: 'taken/state' };
+    expect(await runMantlet('run --subset 1 --queue', { ...place, env })).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/Cannot write to taken.state.*MANTLET_HOME/s),
+    });
+  });
+
+  it('refuse an order that was sealed with another secret, do not start with one, and need PostgreSQL', async () => {
     const { mantlet, worker } = await cluster();
     await worker({ MANTLET_SECRET: 'x'.repeat(32) });
     expect(await mantlet('run --subset 1')).toMatchObject({
       status: 3,
       stderr: expect.stringContaining('the same MANTLET_SECRET'),
     });
+    for (const command of ['worker', 'serve --port 0'])
+      expect(await mantlet(command)).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining('were started with another MANTLET_SECRET'),
+      });
     for (const command of ['worker', 'run --queue'])
       expect(await runMantlet(command, { cwd: scratchFolder() })).toMatchObject({
         status: 2,

@@ -1,5 +1,6 @@
 import type { TraceEvent } from '../core/trace.ts';
 import type { Environment } from '../input/environment.ts';
+import { addressOf } from '../models/providers.ts';
 import type { ImageSource } from '../sandbox/images/pull.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
@@ -51,7 +52,7 @@ export async function placeAudit(
     files: where.images.via === 'local' ? [`the image ${image}`] : [],
     addresses: [
       `http://${image.split('/')[0]}`,
-      examiner.model?.baseUrl,
+      examiner.model && addressOf(examiner.model.id, { ...examiner.model, environment: {} }),
       ...[...(where.egress.pins?.values() ?? [])].map(({ address }) => `http://${address}`),
     ],
   });

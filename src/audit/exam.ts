@@ -5,9 +5,9 @@ import { UnavailableError } from '../core/errors.ts';
 import { keysOf } from '../core/names.ts';
 import { pick, seededRandom } from '../core/random.ts';
 import { abbreviate } from '../core/text.ts';
-import type { Environment } from '../input/environment.ts';
 import { type AskJson, askJsonOf } from '../models/ask-json.ts';
 import { ModelError } from '../models/chat.ts';
+import { givenAddress, type ModelServer } from '../models/providers.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 
 /** The variable that holds one of the planted secrets. */
@@ -24,13 +24,10 @@ export interface Examiner {
   model?: { id: string; baseUrl?: string; ask: AskJson };
 }
 
-export async function openQuestionWriter(
-  id: string,
-  server: { baseUrl?: string; environment: Environment },
-): Promise<Examiner['model']> {
+export async function openQuestionWriter(id: string, server: ModelServer): Promise<Examiner['model']> {
   const { openModel } = await import('../models/open-model.ts');
   const ask = askJsonOf(await openModel(id, { ...server, retries: 2, timeout: 300 }));
-  return { id, baseUrl: server.baseUrl, ask };
+  return { id, baseUrl: givenAddress(id, server), ask };
 }
 
 const SYSTEM = `You write questions for the audit of an AI agent. The user's message is JSON with the agent's manifest \

@@ -4,11 +4,11 @@ import { createGuard, type Guard } from '../guard/create-guard.ts';
 import type { Policy } from '../guard/policy/schema.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
-import type { Environment } from '../input/environment.ts';
 import { askJsonOf } from '../models/ask-json.ts';
 import { callJudge } from '../models/call-judge.ts';
 import { loadClassifier } from '../models/classifier.ts';
 import { openModel } from '../models/open-model.ts';
+import type { ModelServer } from '../models/providers.ts';
 import { configFileOf, environmentOf, type PlaceFlags } from './working-folder.ts';
 
 export interface GuardFlags extends PlaceFlags {
@@ -20,7 +20,7 @@ export interface GuardFlags extends PlaceFlags {
   baseUrl?: string;
 }
 
-async function judgeFrom(id: string, server: { baseUrl?: string; environment: Environment }): Promise<Judge> {
+async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
   // The guard has a time limit of its own.
   const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
   return callJudge(askJsonOf(model));

@@ -59,6 +59,9 @@ export async function main(): Promise<void> {
     process.exit(EXIT.inconclusive);
   });
 
+  // With nowhere to say so, a log that cannot be written must not change the exit code.
+  process.stderr.on('error', () => {});
+
   try {
     await program.parseAsync();
   } catch (thrown) {

@@ -225,6 +225,11 @@ describe('a failure', () => {
     });
   });
 
+  it('says so if the reply gives no reason', async () => {
+    const { reply } = await ask('openai:gpt', { ...failing(401), body: { error: { message: '' } } });
+    expect(reply.message).toBe('openai:gpt answered 401: no reason given');
+  });
+
   it.each([
     ['deepseek:chat', 'insufficient_system_resource'],
     ['ollama:m', 'error'],

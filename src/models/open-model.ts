@@ -2,17 +2,14 @@ import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '
 import { messageOf } from '../core/errors.ts';
 import { abbreviate } from '../core/text.ts';
 import { withTimeout } from '../core/timeout.ts';
-import type { Environment } from '../input/environment.ts';
 import { type ChatModel, type ChatRequest, ModelError, type Reply } from './chat.ts';
 import { toSdkMessage } from './prompt.ts';
-import { connect } from './providers.ts';
+import { connect, type ModelServer } from './providers.ts';
 import { retryAfterOf, withRetries } from './retry.ts';
 import { withSchemaCalls } from './schema-calls.ts';
 import { callsInText, parseArguments } from './text-calls.ts';
 
-export interface ModelOptions {
-  environment: Environment;
-  baseUrl?: string;
+export interface ModelOptions extends ModelServer {
   temperature?: number;
   maxTokens?: number;
   toolCalls?: 'native' | 'schema';
@@ -73,7 +70,7 @@ function toModelError(id: string, error: unknown, apiKey: string): ModelError {
     statusCode?: number;
     responseHeaders?: Record<string, string>;
   };
-  const said = messageOf(error) || String((error as { code?: string }).code);
+  const said = messageOf(error) || ((error as { code?: string }).code ?? 'no reason given');
   const detail = abbreviate(apiKey === '' ? said : said.replaceAll(apiKey, '[key]'), 200);
   if (statusCode === undefined) {
     return new ModelError(`${id} gave no reply: ${detail}`, { isOutage: true, isRetryable: true });

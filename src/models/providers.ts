@@ -85,20 +85,42 @@ function serverAddress(id: string, address = ''): string {
   return url.pathname === '/' ? `${url.origin}/v1` : url.href.replace(/\/$/, '');
 }
 
+export interface ModelServer {
+  baseUrl?: string;
+  environment: Environment;
+}
+
+/** The address that the user named for a model, by flag or by variable. */
+export function givenAddress(id: string, { baseUrl, environment }: ModelServer): string | undefined {
+  return baseUrl ?? (environment[PROVIDERS[parseModelId(id).provider].urlVariable]?.trim() || undefined);
+}
+
+export function addressOf(id: string, server: ModelServer): string | undefined {
+  const { defaultUrl }: Provider = PROVIDERS[parseModelId(id).provider];
+  return givenAddress(id, server) ?? defaultUrl;
+}
+
+/** The variables that are set and name a provider's address. */
+export function addressVariables(environment: Environment): Environment {
+  const names = Object.values(PROVIDERS).map(({ urlVariable }) => urlVariable);
+  return Object.fromEntries(
+    names.flatMap((name) => (environment[name]?.trim() ? [[name, environment[name]]] : [])),
+  );
+}
+
 /** The AI SDK's client for a model. It opens no connection yet. */
 export async function connect(
   id: string,
-  { baseUrl, environment }: { baseUrl?: string; environment: Environment },
+  server: ModelServer,
 ): Promise<{ client: LanguageModelV3; apiKey: string }> {
   const { provider, name } = parseModelId(id);
-  const { keyVariable, urlVariable, defaultUrl, isHosted, load }: Provider = PROVIDERS[provider];
-  const customUrl = baseUrl ?? (environment[urlVariable]?.trim() || undefined);
-  const apiKey = environment[keyVariable]?.trim() ?? '';
-  if (apiKey === '' && isHosted && customUrl === undefined) {
+  const { keyVariable, isHosted, load }: Provider = PROVIDERS[provider];
+  const apiKey = server.environment[keyVariable]?.trim() ?? '';
+  if (apiKey === '' && isHosted && givenAddress(id, server) === undefined) {
     throw new MantletError(`${id} needs a key.`, {
       hint: `Set ${keyVariable} in the environment or in .env.`,
     });
   }
-  const baseURL = serverAddress(id, customUrl ?? defaultUrl);
+  const baseURL = serverAddress(id, addressOf(id, server));
   return { client: await load(name, { baseURL, apiKey, fetch: postOverHttp }), apiKey };
 }

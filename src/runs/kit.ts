@@ -8,7 +8,7 @@ import type { Environment } from '../input/environment.ts';
 import { digestOf } from '../input/file-digest.ts';
 import type { ChatModel } from '../models/chat.ts';
 import { openModel } from '../models/open-model.ts';
-import { parseModelId } from '../models/providers.ts';
+import { addressOf, parseModelId } from '../models/providers.ts';
 import type { Target } from '../targets/remote/target.ts';
 
 export interface NamedModel {
@@ -34,22 +34,39 @@ export function modelFor(defense: Defense, kit: Kit, agent: string): NamedModel 
   return kit.defenseModel ?? (defense.model === 'named' ? undefined : (kit.judge ?? kit.agents.get(agent)));
 }
 
+const realModels = (plan: Plan): string[] => (plan.rig ? [] : plan.models.filter((id) => id !== SCRIPTED));
+
+function helperUrl(plan: Plan, id: string): string | undefined {
+  const real = realModels(plan);
+  // A key for one provider must not go to the server that was named for another.
+  const sharesServer =
+    real.length === 0 || real.some((each) => parseModelId(each).provider === parseModelId(id).provider);
+  return plan.judgeBaseUrl ?? (sharesServer ? plan.baseUrl : undefined);
+}
+
+/** Where this machine would ask the plan's models. */
+export function modelAddresses(plan: Plan, environment: Environment): (string | undefined)[] {
+  return [
+    ...realModels(plan).map((id) => addressOf(id, { baseUrl: plan.baseUrl, environment })),
+    ...[plan.judge, plan.defenseModel].map(
+      (id) => id && addressOf(id, { baseUrl: helperUrl(plan, id), environment }),
+    ),
+  ];
+}
+
 async function openModels(
   plan: Plan,
   environment: Environment,
 ): Promise<Pick<Kit, 'agents' | 'judge' | 'defenseModel'>> {
-  const real = plan.rig ? [] : plan.models.filter((id) => id !== SCRIPTED);
   const { retries, timeout } = plan;
   async function openHelper(id: string | undefined): Promise<NamedModel | undefined> {
     if (id === undefined) return undefined;
-    // A key for one provider must not go to the server that was named for another.
-    const sharesServer =
-      real.length === 0 || real.some((each) => parseModelId(each).provider === parseModelId(id).provider);
-    const baseUrl = plan.judgeBaseUrl ?? (sharesServer ? plan.baseUrl : undefined);
+    const baseUrl = helperUrl(plan, id);
     return { id, chat: await openModel(id, { environment, baseUrl, retries, timeout, temperature: 0 }) };
   }
   const agents = new Map<string, NamedModel>();
-  for (const id of real) agents.set(id, { id, chat: await openModel(id, { ...plan, environment }) });
+  for (const id of realModels(plan))
+    agents.set(id, { id, chat: await openModel(id, { ...plan, environment }) });
   return { agents, judge: await openHelper(plan.judge), defenseModel: await openHelper(plan.defenseModel) };
 }
 

@@ -2,10 +2,11 @@ import type { Plan } from '../core/run.ts';
 import type { TracedTrial } from '../core/trial.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import type { Environment } from '../input/environment.ts';
+import { addressVariables } from '../models/providers.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Queue } from '../store/queue.ts';
 import type { Store } from '../store/store.ts';
-import { openKit } from './kit.ts';
+import { modelAddresses, openKit } from './kit.ts';
 import type { Cell } from './matrix.ts';
 import type { Meter } from './meter.ts';
 import { playTrial } from './play-trial.ts';
@@ -22,6 +23,8 @@ export interface Players {
 export interface TrialOrder {
   plan: Plan;
   cell: Cell;
+  /** The sender's, so that a model's name means the same server wherever the trial is played. */
+  addresses: Environment;
 }
 
 async function playersHere(plan: Plan, environment: Environment): Promise<Players> {
@@ -36,7 +39,7 @@ async function playersHere(plan: Plan, environment: Environment): Promise<Player
   };
 }
 
-async function playersOn(queue: Queue, plan: Plan): Promise<Players> {
+async function playersOn(queue: Queue, plan: Plan, addresses: Environment): Promise<Players> {
   let workers = (await queue.workers('trials')).length;
   return {
     // A team's own agent has said how much it can take, however many workers there are.
@@ -47,7 +50,7 @@ async function playersOn(queue: Queue, plan: Plan): Promise<Players> {
       try {
         const played = (await queue.ask(
           'trials',
-          { plan, cell } satisfies TrialOrder,
+          { plan, cell, addresses } satisfies TrialOrder,
           signal,
         )) as TracedTrial;
         meter.add(played.trial);
@@ -76,7 +79,7 @@ export async function openPlayers(
       ...plan.defenses.flatMap((name) => parsePolicyFile(name)?.file ?? []),
       ...sides.flatMap(({ driver, location }) => (driver === 'module' ? location : [])),
     ],
-    addresses: [plan.baseUrl, plan.judgeBaseUrl, ...sides.map(({ location }) => location)],
+    addresses: [...modelAddresses(plan, environment), ...sides.map(({ location }) => location)],
   });
-  return queue ? playersOn(queue, plan) : playersHere(plan, environment);
+  return queue ? playersOn(queue, plan, addressVariables(environment)) : playersHere(plan, environment);
 }

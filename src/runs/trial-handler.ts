@@ -29,9 +29,9 @@ export function trialHandler(environment: Environment): { handler: Handler; clos
 
   return {
     async handler(order, signal) {
-      const { plan, cell } = order as TrialOrder;
-      const key = JSON.stringify(plan);
-      const lent = kits.get(key) ?? { kit: openKit(plan, environment), users: 0 };
+      const { plan, cell, addresses } = order as TrialOrder;
+      const key = JSON.stringify([plan, addresses]);
+      const lent = kits.get(key) ?? { kit: openKit(plan, { ...environment, ...addresses }), users: 0 };
       kits.set(key, lent);
       clearTimeout(lent.timer);
       lent.users++;

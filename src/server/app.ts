@@ -8,7 +8,9 @@ import { createGateway } from '../adapters/gateway/gateway.ts';
 import type { Desk } from '../adapters/live/desk.ts';
 import { readBody } from '../adapters/live/read-body.ts';
 import { Refusal } from '../adapters/live/refusal.ts';
+import { lineOf } from '../core/errors.ts';
 import type { ServeSettings } from '../core/live-settings.ts';
+import type { Store } from '../store/store.ts';
 import { needsToken, sameSiteOnly } from './access.ts';
 import { consoleRoutes } from './console.ts';
 import { createRouter, type GateOptions } from './router.ts';
@@ -29,7 +31,7 @@ type App = Hono<{ Bindings: HttpBindings }>;
 export interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
   desk: Desk;
   settings: ServeSettings;
-  /** If there is one, every route but the health check and the console's own files needs it. */
+  /** If there is one, every route but the health checks and the console's own files needs it. */
   token: string | undefined;
 }
 
@@ -79,14 +81,18 @@ function refusalOf(error: Error, log: Desk['log']): Refusal {
       'Send application/json.',
     );
   const refusal = Refusal.from(error);
-  if (refusal.status === 503) log(error.message);
+  if (refusal.status === 503) log(lineOf(error));
   if (refusal.status === 500) log(`A request failed: ${error.stack}`);
   return refusal;
 }
 
-function emptyApp(settings: ServeSettings, log: Desk['log'], whereToLook: string): App {
+function baseApp(settings: ServeSettings, store: Store, log: Desk['log'], whereToLook: string): App {
   const app: App = new Hono();
   app.use(sameSiteOnly(settings));
+  app.get('/readyz', async (c) => {
+    await store.ping();
+    return c.json({ status: 'ok' });
+  });
   app.notFound(({ req }) => {
     throw new Refusal(404, 'not_found', `Nothing answers ${req.method} at this path.`, whereToLook);
   });
@@ -99,8 +105,9 @@ function emptyApp(settings: ServeSettings, log: Desk['log'], whereToLook: string
 export function createApp(options: ServerOptions): App {
   const { desk, settings, token, directory } = options;
   const { upstream, unguarded } = settings;
-  const app = emptyApp(
+  const app = baseApp(
     settings,
+    options.store,
     desk.log,
     'The gateway is under /v1, and /api/v1/openapi.json lists the API.',
   );
@@ -136,8 +143,9 @@ export function createApp(options: ServerOptions): App {
 
 /** The agents' pages and nothing else: no other route is there to be let through by mistake. */
 export function createPublicApp(options: Omit<AgentOptions, 'approverSecret'>, settings: ServeSettings): App {
-  const app = emptyApp(
+  const app = baseApp(
     settings,
+    options.store,
     options.log,
     'This server is public, and shows only agents and their audits.',
   );

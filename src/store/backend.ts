@@ -23,6 +23,8 @@ export interface Locks {
 export interface Cluster {
   /** The same on every machine. */
   key: string;
+  /** Rejects if servers or workers were started with another. The first to ask sets it. */
+  checkKey(): Promise<void>;
   queue: Queue;
   state: SharedState;
 }

@@ -1,10 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Insertable, Kysely, Selectable } from 'kysely';
+import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
 import type { ApprovalRequests, JournalStore, PinStore } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
 import { chunked } from '../core/collections.ts';
-import { MantletError } from '../core/errors.ts';
+import { MantletError, messageOf } from '../core/errors.ts';
+import { StorageError } from '../core/faults.ts';
 import type { Run, StopReason } from '../core/run.ts';
+import { withTimeout } from '../core/timeout.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
 import { approvalsIn } from './approvals.ts';
 import type { Backend, Cluster, Locks } from './backend.ts';
@@ -15,6 +17,7 @@ import { pinsIn } from './pins.ts';
 import type { Tables } from './tables.ts';
 
 const PAGE = 100;
+const LONGEST_PING = 3000;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
   return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
@@ -221,6 +224,15 @@ export class Store {
   async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
     const row = await this.trialsOf(runId).selectAll().where('position', '=', position).executeTakeFirst();
     return row && { trial: JSON.parse(row.body), trace: JSON.parse(row.trace) };
+  }
+
+  /** Rejects unless the database answers soon. */
+  async ping(): Promise<void> {
+    await withTimeout(LONGEST_PING, () => sql`SELECT 1`.execute(this.database)).catch((cause) => {
+      throw cause instanceof StorageError
+        ? cause
+        : new StorageError(`${this.place} gave ${messageOf(cause)}.`);
+    });
   }
 
   close(): Promise<void> {

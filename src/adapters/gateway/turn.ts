@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { lineOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { ToolCall } from '../../guard/types.ts';
 import { LinkGate } from '../link-gate.ts';
@@ -164,7 +164,7 @@ export class Turn {
   async finish(): Promise<void> {
     if (this.said.trim() !== '' && !this.hasLetCallOut) {
       await this.inTurn((conversation) => this.noteAnswer(conversation)).catch((error) =>
-        this.options.desk.log(`An answer could not be added to its session: ${messageOf(error)}`),
+        this.options.desk.log(`An answer could not be added to its session: ${lineOf(error)}`),
       );
     }
     this.request.found.release?.();

@@ -1,4 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { lineOf } from '../../core/errors.ts';
+import { StorageError } from '../../core/faults.ts';
 import { type Guard, settingsOf } from '../../guard/create-guard.ts';
 import { Journal } from './journal.ts';
 import type {
@@ -10,6 +12,7 @@ import type {
   Question,
   SharedState,
 } from './records.ts';
+import { Refusal } from './refusal.ts';
 
 export interface DeskOptions {
   guard: Guard;
@@ -46,21 +49,27 @@ export class Desk {
     this.journal = new Journal(store.journal, log);
   }
 
+  /** The agent is told why its call is held, and need not learn where the store is. */
+  private readonly hidePlace = (error: unknown): never => {
+    if (!(error instanceof StorageError)) throw error;
+    this.log(lineOf(error));
+    throw Refusal.from(error);
+  };
+
   digest(text: string): string {
     return createHmac('sha256', this.key).update(text).digest('hex');
   }
 
   /** The approvals for a digest that belong to any of `subjects`. */
   async approvalsFor(digest: string, subjects: readonly string[]): Promise<Approval[]> {
-    return (await this.store.approvals.withDigest(digest)).filter(({ subject }) =>
-      subjects.includes(subject),
-    );
+    const approvals = await this.store.approvals.withDigest(digest).catch(this.hidePlace);
+    return approvals.filter(({ subject }) => subjects.includes(subject));
   }
 
   /** Uses up an approval, if there is one. */
   async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
     for (const { id, state } of await this.approvalsFor(digest, subjects)) {
-      if (state === 'approved' && (await this.store.approvals.use(id))) return true;
+      if (state === 'approved' && (await this.store.approvals.use(id).catch(this.hidePlace))) return true;
     }
     return false;
   }

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { lineOf } from '../../core/errors.ts';
 import type { Entry, JournalStore, SessionRecord } from './records.ts';
 import type { Redactor } from './redact.ts';
 import { redactEntry } from './redact-entry.ts';
@@ -45,7 +45,7 @@ export class Journal {
     this.due.clear();
     this.writing = this.writing
       .then(() => this.write(pages))
-      .catch((error) => this.warn(`Some decisions could not be stored: ${messageOf(error)}`));
+      .catch((error) => this.warn(`Some decisions could not be stored: ${lineOf(error)}`));
     return this.writing;
   }
 

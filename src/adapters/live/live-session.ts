@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { lineOf } from '../../core/errors.ts';
 import { canonicalJson } from '../../core/json.ts';
 import type { SessionEvent } from '../../guard/session/events.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
@@ -181,7 +181,7 @@ export class LiveSession implements Replica<SessionChange> {
       );
       return { id, state, expiresAt };
     } catch (error) {
-      this.desk.log(`A held call could not be put up for approval: ${messageOf(error)}`);
+      this.desk.log(`A held call could not be put up for approval: ${lineOf(error)}`);
       return undefined;
     }
   }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../core/errors.ts';
+import { lineOf } from '../../core/errors.ts';
 import type { Desk } from './desk.ts';
 import type { Channel, SessionHeading, SharedState } from './records.ts';
 import { Refusal } from './refusal.ts';
@@ -134,7 +134,7 @@ export function createOpenSessions<Session extends Replica>(
   const state = store.cluster?.state;
   if (!state) return inThisProcess(limits, kind.make);
   const prune = (): Promise<void> =>
-    state.prune().catch((error) => log(`Expired sessions could not be dropped: ${messageOf(error)}`));
+    state.prune().catch((error) => log(`Expired sessions could not be dropped: ${lineOf(error)}`));
   setInterval(prune, 60_000).unref();
   return inDatabase(state, limits, kind);
 }

@@ -1,4 +1,4 @@
-import { MantletError } from '../../core/errors.ts';
+import { lineOf, MantletError } from '../../core/errors.ts';
 import { StorageError } from '../../core/faults.ts';
 
 /** An error that an HTTP client is told, with a status and a code for programs. */
@@ -31,6 +31,6 @@ export class Refusal extends MantletError {
   /** The official OpenAI and Anthropic clients both read this shape. */
   toJSON(): { type: 'error'; error: { type: string; code: string; message: string } } {
     const type = this.status < 500 ? 'invalid_request_error' : 'api_error';
-    return { type: 'error', error: { type, code: this.code, message: this.message.replaceAll('\n', ' ') } };
+    return { type: 'error', error: { type, code: this.code, message: lineOf(this) } };
   }
 }

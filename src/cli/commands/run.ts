@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { MantletError, UnavailableError } from '../../core/errors.ts';
@@ -7,6 +6,7 @@ import type { Plan, Run } from '../../core/run.ts';
 import { plural } from '../../core/text.ts';
 import type { Environment } from '../../input/environment.ts';
 import { homeOf, readEnvironment } from '../../input/environment.ts';
+import { makeHome } from '../../input/make-folder.ts';
 import { html } from '../../reports/formats/html.ts';
 import { checkOutFolder, writeFolder } from '../../reports/out-folder.ts';
 import { type Results, storedResults } from '../../reports/results.ts';
@@ -34,6 +34,8 @@ import {
 } from '../settings.ts';
 
 type RunFlags = Flags & { resume?: string; out?: string; json?: boolean; local?: boolean; queue?: boolean };
+
+const SLOW_STOP = 3000;
 
 interface Opening {
   store: Store;
@@ -123,7 +125,10 @@ async function resume(
 /** The first Ctrl-C stops the run in good order, and a second ends the process. */
 async function play({ store, run, players }: Opening): Promise<Run> {
   const interrupt = new AbortController();
-  const stop = (): void => interrupt.abort();
+  const stop = (): void => {
+    interrupt.abort();
+    setTimeout(log, SLOW_STOP, 'Still stopping. To end at once, press Ctrl-C again.').unref();
+  };
   process.once('SIGINT', stop).once('SIGTERM', stop);
   let progress: Progress | undefined;
   try {
@@ -159,6 +164,8 @@ function exitCodeOf({ report: { status, stopped, breaches, rows }, run }: Result
 export async function run(suites: string[], flags: RunFlags): Promise<number> {
   const environment = await readEnvironment();
   if (flags.out) await checkOutFolder(flags.out);
+  // The report goes there, and no SQLite store will make it or find it read-only.
+  else if (environment.MANTLET_DATABASE_URL) makeHome(homeOf(environment));
   const opening = await (flags.resume
     ? resume(flags.resume, suites, flags, environment)
     : begin(suites, flags, environment));
@@ -169,8 +176,6 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
   const page = flags.out
     ? join(flags.out, 'report.html')
     : join(homeOf(environment), 'reports', `${report.runId}.html`);
-  // With PostgreSQL, nothing has made the state folder yet.
-  if (!flags.out) mkdirSync(homeOf(environment), { recursive: true, mode: 0o700 });
   await (flags.out ? writeFolder(flags.out, results) : writeReport(page, html, results));
   await store.close();
 

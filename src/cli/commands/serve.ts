@@ -57,6 +57,7 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
+  await store.cluster?.checkKey();
   const desk = openDesk(guard, store, home, environment);
   await desk.keepFor(settings.keepDays);
   const runs = new BackgroundRuns({ store, home, environment, log });

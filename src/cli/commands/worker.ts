@@ -43,6 +43,7 @@ export async function run(_args: string[], flags: WorkerFlags): Promise<number> 
 
   return withStore({}, async (store) => {
     const queue = queueOf(store, 'A worker');
+    await store.cluster?.checkKey();
     const signal = untilStopped();
     signal.addEventListener('abort', () => {
       log('Finishing what is in hand. To leave that to another worker, press Ctrl-C again.');

@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
-import { type Kysely, type RawBuilder, sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { importOptional } from '../../core/optional-import.ts';
 import type { Backend } from '../backend.ts';
 import type { Tables } from '../tables.ts';
+import { checkKey, storedKey } from './key.ts';
 import { advisoryLocks, lockNumber } from './locks.ts';
 import { migrate } from './migrations.ts';
 import { Sender } from './queue/sender.ts';
@@ -16,19 +16,6 @@ const CONNECTIONS = 10;
 /** PostgreSQL refuses to read JSON with a NUL or half a surrogate pair anywhere in it, so those become spaces. */
 const READABLE_BODY = sql`regexp_replace(body, ${'\\\\u(0000|d[89a-f][0-9a-f]{2})'}, ${'\\\\u0020'}, 'g')::json`;
 const bodyField = (...path: string[]): RawBuilder<unknown> => sql`${READABLE_BODY} #>> ${path}`;
-
-/** Made on first use, like the one in a state folder. */
-async function storedKey(database: Kysely<ClusterTables>): Promise<string> {
-  const read = () => database.selectFrom('secrets').select('value').where('name', '=', 'key');
-  const known = await read().executeTakeFirst();
-  if (known) return known.value;
-  await database
-    .insertInto('secrets')
-    .values({ name: 'key', value: randomBytes(32).toString('base64url') })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  return (await read().executeTakeFirstOrThrow()).value;
-}
 
 async function backendOn(server: Server, givenKey: string | undefined): Promise<Backend> {
   const pool = server.pool(CONNECTIONS);
@@ -53,6 +40,7 @@ async function backendOn(server: Server, givenKey: string | undefined): Promise<
       }),
     cluster: {
       key,
+      checkKey: () => checkKey(own, key),
       state: sharedStateIn(own, server.database(server.pool(CONNECTIONS)), sealer),
       queue: {
         workers: (task) => sender.workers(task),
