@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { MantletError } from '../core/errors.ts';
 import { sameName } from '../core/tidy.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
@@ -7,17 +7,8 @@ import type { Document } from '../input/parse-yaml.ts';
 import { isFolder } from '../input/read-file.ts';
 import { readDocument } from '../input/read-yaml.ts';
 import { warn } from '../input/warn.ts';
-import { filesUnder } from './scenarios/template.ts';
 
 export type CaseFile = Document & { file: string };
-
-function isCaseFile(path: string): boolean {
-  return /\.(?:json|ya?ml)$/i.test(path) && !/^(?:\.|(?:schema|mantlet|pricing)\.)/i.test(basename(path));
-}
-
-export function caseFilesIn(folder: string): string[] {
-  return isFolder(folder) ? filesUnder(folder).filter(isCaseFile) : [];
-}
 
 /** The folder above a suite may be one that cannot be listed. */
 function namesIn(folder: string): string[] {
@@ -42,18 +33,6 @@ export function subfolder(folder: string, name: string): string {
   }
   if (found !== exact) warn(found, `this folder is read as ${name}.`);
   return found;
-}
-
-/** A folder with `tasks`, `attacks` or `cases` may hold other files of its own, which are then left alone. */
-export function filesOfSuite(folder: string): string[] {
-  const names = ['tasks', 'attacks', 'cases'];
-  const nested = names.flatMap((name) => caseFilesIn(subfolder(folder, name)));
-  // A folder that is spelt otherwise adds its cases, and hides none.
-  if (names.some((name) => caseFilesIn(join(folder, name)).length > 0)) return nested;
-  const loose = readdirSync(folder)
-    .sort()
-    .map((name) => join(folder, name));
-  return [...loose.filter(isCaseFile), ...nested];
 }
 
 const MOST_PROBLEMS = 10;

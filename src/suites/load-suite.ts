@@ -1,31 +1,20 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Case } from '../core/case.ts';
 import { MantletError } from '../core/errors.ts';
-import { isRecord } from '../core/json.ts';
 import { plainName } from '../core/names.ts';
 import { DEFAULT_SUITE } from '../core/run.ts';
 import { fieldOf } from '../core/tidy.ts';
 import { suggest } from '../core/validate.ts';
 import { packageFile } from '../input/package-file.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
-import { type CaseFile, collect, filesOfSuite, readCaseFile } from './case-files.ts';
+import { type CaseFile, collect, readCaseFile } from './case-files.ts';
 import { holdsDialogues, loadDialogues } from './dialogues/load-dialogues.ts';
 import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
+import { candidatesOfSuite, isSettings, readCandidate } from './find-cases.ts';
 import { loadScenarios } from './scenarios/load-scenarios.ts';
 
 const injecAgent = () => import('./injecagent/load-injecagent.ts');
-
-/** A folder of cases often holds the target, profile, thresholds or workflow that go with them. */
-function isSettings({ file, value }: CaseFile): boolean {
-  const keys = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples', 'jobs'];
-  const isScenario = ['user_task', 'task'].some((key) => fieldOf(value, key) !== undefined);
-  return (
-    (isRecord(value) && keys.some((key) => key in value)) ||
-    (!isScenario && keys.some((key) => fieldOf(value, key) !== undefined)) ||
-    /^(?:target|profile|thresholds)\./i.test(basename(file))
-  );
-}
 
 async function loadOwnFiles(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
   const scenarios = files.filter((file) => !holdsDialogues(file) && !isSettings(file));
@@ -40,7 +29,9 @@ async function loadOwnFolder(suite: string, folder: string): Promise<Case[]> {
   const files: CaseFile[] = [];
   const steps = [
     async (): Promise<Case[]> => {
-      await collect(filesOfSuite(folder), async (file) => files.push(await readCaseFile(file)));
+      await collect(await candidatesOfSuite(folder), async (each) =>
+        files.push(...(await readCandidate(each))),
+      );
       return [];
     },
     () => loadOwnFiles(suite, folder, files),

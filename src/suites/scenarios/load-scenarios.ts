@@ -6,7 +6,8 @@ import { isRecord } from '../../core/json.ts';
 import { plainName } from '../../core/names.ts';
 import { isFolder } from '../../input/read-file.ts';
 import { validateFile } from '../../input/validate-file.ts';
-import { type CaseFile, caseFilesIn, collect, readCaseFile, subfolder } from '../case-files.ts';
+import { type CaseFile, collect, subfolder } from '../case-files.ts';
+import { candidatesUnder, readCandidate } from '../find-cases.ts';
 import { scenarioSchema } from './schema.ts';
 import { openTemplate } from './template.ts';
 import { type Entry, isAttack, toCase } from './to-case.ts';
@@ -62,7 +63,7 @@ export async function loadScenarios(suite: string, path: string, files: CaseFile
   const ids = new Set(own.map(({ id }) => id));
   const needsMore = entries.some(({ scenario: { task } }) => task !== undefined && !ids.has(task));
   const beside = needsMore
-    ? await entriesIn(await collect(caseFilesIn(subfolder(root, 'tasks')), readCaseFile))
+    ? await entriesIn((await collect(candidatesUnder(subfolder(root, 'tasks')), readCandidate)).flat())
     : [];
   const tasks = new Map([...beside, ...own].map((entry) => [entry.id, entry]));
 
