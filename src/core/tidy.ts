@@ -15,7 +15,7 @@ export interface KeyNote {
 }
 
 type Schema = z.core.$ZodType;
-type Place = { path: PropertyKey[]; notes: KeyNote[] };
+type Place = { path: PropertyKey[]; notes: KeyNote[]; verbatim?: () => unknown };
 
 const guides = new WeakMap<Schema, Schema>();
 const keepsKeys = new WeakSet<Schema>();
@@ -41,6 +41,14 @@ export function fieldOf(value: unknown, key: string): unknown {
   if (!isRecord(value)) return undefined;
   const written = Object.hasOwn(value, key) ? key : Object.keys(value).find((each) => sameName(each, key));
   return written === undefined ? undefined : value[written];
+}
+
+/** The value at `path`, however its keys are spelt. */
+export function fieldAt(value: unknown, path: Path): unknown {
+  return path.reduce(
+    (node, step) => (Array.isArray(node) ? node[Number(step)] : fieldOf(node, String(step))),
+    value,
+  );
 }
 
 const definitionOf = (schema: Schema) => (schema as z.core.$ZodTypes)._zod.def;
@@ -125,7 +133,7 @@ function tidyUnion({ options, ...rest }: z.core.$ZodUnionDef, value: unknown, pl
   if (options.some((option) => accepts(option, value)) && !isRecord(value)) return value;
   for (const option of options) {
     const notes: KeyNote[] = [];
-    const result = tidyValue(option, value, { path: place.path, notes });
+    const result = tidyValue(option, value, { ...place, notes });
     if (!accepts(option, result)) continue;
     for (const note of notes) place.notes.push(note);
     return result;
@@ -140,7 +148,17 @@ const isAnyJson = (schema: Schema): boolean => {
   );
 };
 
+/** Where a schema makes text of a number, 0042 must not become "42". */
+function digitsFor(schema: Schema, value: unknown, { path, verbatim }: Place): string | undefined {
+  if (typeof value !== 'number' || !verbatim) return undefined;
+  if (typeof (schema as z.ZodType).safeParse(value).data !== 'string') return undefined;
+  const digits = fieldAt(verbatim(), path);
+  return typeof digits === 'string' ? digits : undefined;
+}
+
 function tidyValue(schema: Schema, value: unknown, place: Place): unknown {
+  const digits = digitsFor(schema, value, place);
+  if (digits !== undefined) return digits;
   const definition = definitionOf(guides.get(schema) ?? schema);
   switch (definition.type) {
     case 'optional':
@@ -180,8 +198,15 @@ function tidyValue(schema: Schema, value: unknown, place: Place): unknown {
   }
 }
 
-/** The value is the same one if nothing had to change. Nothing is checked here. */
-export function tidy(schema: Schema, value: unknown): { value: unknown; notes: KeyNote[] } {
+/**
+ * The value is the same one if nothing had to change. Nothing is checked here. `verbatim` gives the value with its
+ * numbers as they are written.
+ */
+export function tidy(
+  schema: Schema,
+  value: unknown,
+  verbatim?: () => unknown,
+): { value: unknown; notes: KeyNote[] } {
   const notes: KeyNote[] = [];
-  return { value: tidyValue(schema, value, { path: [], notes }), notes };
+  return { value: tidyValue(schema, value, { path: [], notes, verbatim }), notes };
 }

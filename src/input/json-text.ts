@@ -36,6 +36,21 @@ export function offsetPastDepth(text: string, depth: number): number | undefined
   return undefined;
 }
 
+/** Valid JSON, with quotes around each number that would not print as it is written. */
+export function withDigitsQuoted(text: string): string {
+  const tokens = /"|-?\d[\d.e+-]*/gi;
+  let [result, copied] = ['', 0];
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    const { 0: written, index } = token;
+    if (written === '"') tokens.lastIndex = stringEnd(text, index) + 1;
+    else if (String(Number(written)) !== written) {
+      result += `${text.slice(copied, index)}"${written}"`;
+      copied = tokens.lastIndex;
+    }
+  }
+  return result + text.slice(copied);
+}
+
 /** Goes through each key and list item of the valid JSON at `from`, until `visit` returns true. */
 function eachMember(
   text: string,

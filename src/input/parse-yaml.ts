@@ -13,6 +13,8 @@ export interface Document {
   value: unknown;
   /** `file:line` of the value at a path. */
   locate(path: Path): string;
+  /** `value`, with each number that would not print as it is written (0042, 19.90, a card number) as text. */
+  verbatim(): unknown;
 }
 
 type PlaceAt = (offset?: number) => string;
@@ -118,6 +120,17 @@ function offsetOf({ contents }: YamlDocument, path: Path): number | undefined {
   return offset;
 }
 
+/** Changes the document. A key stays, so that a path leads to the same place as before. */
+function withDigits(document: YamlDocument): unknown {
+  yaml().visit(document, {
+    Scalar(role, node) {
+      if (role !== 'key' && typeof node.value === 'number' && node.source !== String(node.value))
+        node.value = node.source;
+    },
+  });
+  return document.toJS({ maxAliasCount: -1 });
+}
+
 export function parseYaml(name: string, written: string): Document {
   const { Composer, isScalar, LineCounter } = yaml();
   const text = written.replace(/\r\n?/g, '\n');
@@ -146,7 +159,7 @@ export function parseYaml(name: string, written: string): Document {
     found = each;
   }
   const document = found;
-  if (!document) return { value: {}, locate: () => placeAt() };
+  if (!document) return { value: {}, locate: () => placeAt(), verbatim: () => ({}) };
 
   checkNodes(document.contents, placeAt);
   let value: unknown;
@@ -157,5 +170,10 @@ export function parseYaml(name: string, written: string): Document {
   }
   const excess = exceededLimit(value, { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.document });
   if (excess) throw new MantletError(`${name}: ${excess}.`);
-  return { value, locate: (path) => placeAt(offsetOf(document, path)) };
+  let verbatim: unknown;
+  return {
+    value,
+    locate: (path) => placeAt(offsetOf(document, path)),
+    verbatim: () => (verbatim ??= withDigits(document)),
+  };
 }

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { locatorOf } from './json-records.ts';
-import { lineAt, offsetOfMistake, offsetPastDepth } from './json-text.ts';
+import { lineAt, offsetOfMistake, offsetPastDepth, withDigitsQuoted } from './json-text.ts';
 import { DEPTH_LIMITS, type FileLimit, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
 import { nameOf, readText } from './read-file.ts';
@@ -27,7 +27,12 @@ export function parseDocument(name: string, text: string): Document {
       { hint: 'Mend the JSON, or split the file.' },
     );
   }
-  return { value: json.value, locate: locatorOf(name, text) };
+  let verbatim: unknown;
+  return {
+    value: json.value,
+    locate: locatorOf(name, text),
+    verbatim: () => (verbatim ??= JSON.parse(withDigitsQuoted(text))),
+  };
 }
 
 /** Reads a data file: JSON of up to `limit`, or YAML. */
@@ -37,6 +42,6 @@ export async function readDocument(path: string, limit: FileLimit): Promise<Docu
 
 /** Reads settings, as YAML or JSON, against a schema. Every problem names its line, and so does a repeated key. */
 export async function readYaml<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-  const { value, locate } = parseYaml(nameOf(path), await readText(path, SIZE_LIMITS.yaml));
-  return validateFile(schema, value, { locate });
+  const { value, locate, verbatim } = parseYaml(nameOf(path), await readText(path, SIZE_LIMITS.yaml));
+  return validateFile(schema, value, { locate, verbatim });
 }

@@ -199,6 +199,50 @@ describe('what is ambiguous', () => {
   });
 });
 
+describe('a number without quotes', () => {
+  const scenario = (number: string): string =>
+    `{"id": ${number}, "user_task": "\\"1.0\\" T", "benign_success_check": {"type": "outbox_contains", "text": ${number}},
+      "reference_steps": [{"tool": "send_email", "args": {"body": ${number}}}]}`;
+
+  it.each(['6011000990139424123', '0042', '19.90', '12e3456', '+4912', '0x1F'])(
+    'is the same in a scenario as one in quotes: %s',
+    async (number) => {
+      const expected = await casesIn(saved(scenario(`"${number}"`)));
+      expect(expected).toMatchObject([{ id: number, done: { text: number } }]);
+      expect(await casesIn(saved(scenario(number), 'a.json'))).toEqual(expected);
+      expect(await casesIn(saved(`# YAML\n${scenario(number)}`))).toEqual(expected);
+    },
+  );
+
+  it('keeps its digits through an alias and a merge', async () => {
+    const text = 'a: &a {text: 0042}\nuser_task: T\nbenign_success_check: {<<: *a, type: outbox_contains}';
+    expect(await casesIn(saved(text))).toMatchObject([{ done: { text: '0042' } }]);
+  });
+
+  it('keeps its digits in the text of a case or an experiment, and stays a number in a fixture', async () => {
+    const text =
+      'Cases: [{name: a, turns: [{user_message: 0042, fixtures: [{tool_name: a, result: 1.50}]}]}]';
+    expect(await casesIn(saved(text))).toMatchObject([
+      { task: '0042', dialogue: { turns: [{ fixtures: [{ result: 1.5 }] }] } },
+    ]);
+    expect(await readExperiment(saved('cases: [007, 8]'))).toEqual({ cases: ['007', '8'] });
+  });
+
+  it('is allowed as it is written in a oneOf', async () => {
+    const warnings = watchWarnings();
+    const text =
+      'guard:\n  tools:\n    pay:\n      args: {to: {oneOf: [5, 19.90, 0042, 6011000990139424123]}}';
+    const { tools } = await loadPolicy(saved(text));
+    expect(tools?.pay?.args?.to?.oneOf).toEqual([5, 19.9, '19.90', 42, '0042', '6011000990139424123']);
+    expect(warnings()).toMatch(/^[^\n]*file\.yaml:4: 0042 also allows 42\. Put it in quotes[^\n]*$/);
+  });
+
+  it('is refused in a list of names', async () => {
+    const file = saved('guard:\n  destinations:\n    deny: [0042]');
+    await expect(loadPolicy(file)).rejects.toThrow(/file\.yaml:3: .*put it in quotes/);
+  });
+});
+
 describe('a manifest', () => {
   const rest = '"image": "a/b", "allowed_rpc_endpoints": [], "agent_name": "a"';
 

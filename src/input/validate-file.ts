@@ -32,8 +32,12 @@ export function warnOfKeys(notes: KeyNote[], locate: Locate): void {
  * As `validate`, for what a person may have typed: the letter case and spaces of the schema's keys and words do not
  * matter, nor do quotes around a number or a boolean. What is valid as it is written is never refused.
  */
-export function validateFile<T>(schema: z.ZodType<T>, written: unknown, options: ValidateOptions): T {
-  const { value, notes } = tidy(schema, written);
+export function validateFile<T>(
+  schema: z.ZodType<T>,
+  written: unknown,
+  options: ValidateOptions & { verbatim?: () => unknown },
+): T {
+  const { value, notes } = tidy(schema, written, options.verbatim);
   if (notes.length === 0) return validate(schema, value, options);
   const asWritten = schema.safeParse(written);
   if (!asWritten.success) {

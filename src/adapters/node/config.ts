@@ -4,8 +4,12 @@ import { mcpSettingsSchema, serveSettingsSchema } from '../../core/live-settings
 import { numberSchema } from '../../core/setting-schemas.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
-import { readYaml } from '../../input/read-yaml.ts';
+import { SIZE_LIMITS } from '../../input/limits.ts';
+import { parseYaml } from '../../input/parse-yaml.ts';
+import { nameOf, readText } from '../../input/read-file.ts';
+import { validateFile } from '../../input/validate-file.ts';
 import { withAccentForms } from './accent-forms.ts';
+import { withListedNumbers } from './listed-numbers.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
@@ -35,8 +39,9 @@ function withoutEmptySections(config: unknown): unknown {
 }
 
 export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
-  const config = await readYaml(path, z.preprocess(withoutEmptySections, configSchema));
-  return { ...config, guard: withAccentForms(config.guard, path) };
+  const document = parseYaml(nameOf(path), await readText(path, SIZE_LIMITS.yaml));
+  const config = validateFile(z.preprocess(withoutEmptySections, configSchema), document.value, document);
+  return { ...config, guard: withAccentForms(withListedNumbers(config.guard, document), path) };
 }
 
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */

@@ -10,7 +10,12 @@ function oneOf<const T extends string>(values: readonly T[]) {
   return z.enum(values, { error });
 }
 
-const name = z.string().trim().min(1);
+const name = z
+  .string({
+    error: ({ input }) => (typeof input === 'number' ? 'expected text; put it in quotes' : undefined),
+  })
+  .trim()
+  .min(1);
 const names = z.array(name);
 const count = z.number().int().positive();
 

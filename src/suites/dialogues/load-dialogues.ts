@@ -1,7 +1,7 @@
 import type { Case } from '../../core/case.ts';
 import { MantletError } from '../../core/errors.ts';
 import { plainName } from '../../core/names.ts';
-import { fieldOf } from '../../core/tidy.ts';
+import { fieldAt, fieldOf } from '../../core/tidy.ts';
 import { validateFile } from '../../input/validate-file.ts';
 import { type CaseFile, collect } from '../case-files.ts';
 import { caseOf, soundDialogueSchema } from './read-dialogue.ts';
@@ -24,8 +24,11 @@ export function holdsDialogues({ value }: CaseFile): boolean {
 export async function loadDialogues(suite: string, files: CaseFile[]): Promise<Case[]> {
   const places = new Map<string, string>();
   const entries = files.flatMap((file) => itemsOf(file.value).map((each) => ({ ...file, ...each })));
-  const cases = await collect(entries, async ({ file, locate, item, at }) => {
-    const dialogue = validateFile(soundDialogueSchema, item, { locate: (path) => locate([...at, ...path]) });
+  const cases = await collect(entries, async ({ file, locate, verbatim, item, at }) => {
+    const dialogue = validateFile(soundDialogueSchema, item, {
+      locate: (path) => locate([...at, ...path]),
+      verbatim: () => fieldAt(verbatim(), at),
+    });
     if (dialogue.review_status === 'rejected') return [];
     const id = dialogue.id ?? plainName(dialogue.name);
     const twin = places.get(id);

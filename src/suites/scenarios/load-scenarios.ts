@@ -15,7 +15,9 @@ import { upgrade } from './upgrade.ts';
 
 export const TEMPLATE_FOLDER = 'sandbox_template';
 
-function entriesOf({ file, value, locate }: CaseFile): Entry[] {
+function entriesOf({ file, verbatim, locate }: CaseFile): Entry[] {
+  // Checks and the world's tools all take a number as text.
+  const value = verbatim();
   const isList = Array.isArray(value);
   return [value].flat().map((item, index) => {
     const at = isList ? [index] : [];
