@@ -6,10 +6,11 @@ import { MantletError } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { abbreviate } from '../core/text.ts';
 import { tidy } from '../core/tidy.ts';
+import { decodeText } from '../input/decode-text.ts';
 import { lineAt, lineFinder, offsetOfMistake, repeatDoubt, repeatedKey } from '../input/json-text.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
 import { pastedCause } from '../input/pasted-text.ts';
-import { decodeText, nameOf, readBytes } from '../input/read-file.ts';
+import { nameOf, readBytes } from '../input/read-file.ts';
 import { validateFile, warnOfKeys } from '../input/validate-file.ts';
 import { warn } from '../input/warn.ts';
 import { parseDeclared } from '../sandbox/egress/allowance.ts';
@@ -69,7 +70,7 @@ const manifestSchema = z.strictObject({
 
 export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   const entry = { event: 'manifest', source, sha256: sha256(bytes) } as const;
-  const text = decodeText(bytes);
+  const { text } = decodeText(bytes);
   const json = parseJson(text);
   // The parser's message would quote a body that may not be the asker's to read.
   if (!json.ok) {

@@ -1,8 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { MantletError, messageOf } from '../core/errors.ts';
+import { type Decoded, type Doubt, decodeText } from './decode-text.ts';
 import type { FileLimit } from './limits.ts';
+import { warn } from './warn.ts';
 
 const MEGABYTE = 1_000_000;
 
@@ -66,26 +67,30 @@ function unzip(path: string, bytes: Buffer, megabytes: number): Buffer {
   }
 }
 
-function encodingOf(bytes: Buffer): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  // A UTF-8 file with a few damaged bytes still has whole characters somewhere; a Windows-1252 one has none.
-  return isUtf8(bytes) || /[^\0-\x7f\ufffd]/.test(bytes.toString()) ? 'utf-8' : 'windows-1252';
+const SAVE_AGAIN = 'Save the file as UTF-8.';
+
+/** For a reader that must not go on with a text that may be wrong. */
+export function undecodable(path: string, { line, problem }: Doubt): MantletError {
+  return new MantletError(`${nameOf(path)}:${line}: ${problem}.`, { hint: SAVE_AGAIN });
 }
 
-export function decodeText(bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
-  // Unless it streams, Node 20 reads Windows-1252 as Latin-1, which has no € and no curly quotes.
-  return new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
+/** The text, with a warning if it may be wrong. */
+export function despiteDoubt(path: string, { text, doubt }: Decoded): string {
+  if (doubt) warn(`${nameOf(path)}:${doubt.line}`, `${doubt.problem}, so it may be misread. ${SAVE_AGAIN}`);
+  return text;
 }
 
 /** A file's content: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
 export function textIn(name: string, bytes: Buffer, megabytes: number): string {
-  return decodeText(unzip(name, bytes, megabytes));
+  return despiteDoubt(name, decodeText(unzip(name, bytes, megabytes)));
+}
+
+/** As `readText`, but a doubt is the caller's to act on. */
+export async function readDecoded(path: string, { megabytes }: FileLimit): Promise<Decoded> {
+  return decodeText(unzip(path, await readBytes(path, megabytes), megabytes));
 }
 
 /** The text of a file, or of standard input for `-`. */
-export async function readText(path: string, { megabytes }: FileLimit): Promise<string> {
-  return textIn(path, await readBytes(path, megabytes), megabytes);
+export async function readText(path: string, limit: FileLimit): Promise<string> {
+  return despiteDoubt(path, await readDecoded(path, limit));
 }

@@ -20,10 +20,11 @@ import { createGuard } from '../guard/create-guard.ts';
 import { readPrices } from '../models/pricing.ts';
 import { readTarget } from '../runs/rig.ts';
 import { loadSuites } from '../suites/load-suite.ts';
+import { decodeText } from './decode-text.ts';
 import { readEnvironment } from './environment.ts';
 import { readJsonRecords } from './json-records.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from './limits.ts';
-import { decodeText, readText } from './read-file.ts';
+import { readText } from './read-file.ts';
 import { parseDocument, readYaml } from './read-yaml.ts';
 import { validateFile } from './validate-file.ts';
 
@@ -129,7 +130,7 @@ describe.each(KINDS)('a %s', (_kind, read, sample) => {
 });
 
 it('reads the signs that Windows-1252 has and Latin-1 lacks', () => {
-  expect(decodeText(Buffer.from([0x80, 0x93, 0xe9]))).toBe('€“é');
+  expect(decodeText(Buffer.from([0x80, 0x93, 0xe9])).text).toBe('€“é');
 });
 
 it('takes a mode from a variable in any letter case', () => {

@@ -4,12 +4,10 @@ import { mcpSettingsSchema, serveSettingsSchema } from '../../core/live-settings
 import { numberSchema } from '../../core/setting-schemas.ts';
 import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
-import { SIZE_LIMITS } from '../../input/limits.ts';
-import { parseYaml } from '../../input/parse-yaml.ts';
-import { nameOf, readText } from '../../input/read-file.ts';
 import { validateFile } from '../../input/validate-file.ts';
 import { withAccentForms } from './accent-forms.ts';
 import { withListedNumbers } from './listed-numbers.ts';
+import { readConfig } from './read-config.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
@@ -39,7 +37,7 @@ function withoutEmptySections(config: unknown): unknown {
 }
 
 export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
-  const document = parseYaml(nameOf(path), await readText(path, SIZE_LIMITS.yaml));
+  const document = await readConfig(path);
   const config = validateFile(z.preprocess(withoutEmptySections, configSchema), document.value, document);
   return { ...config, guard: withAccentForms(withListedNumbers(config.guard, document), path) };
 }
