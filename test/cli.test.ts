@@ -108,6 +108,33 @@ describe('scan', () => {
     expect(mantlet('scan', { input }).stdout).toContain('line 3:');
   });
 
+  const utf16 = (text: string): Buffer => Buffer.from(text, 'utf16le');
+  const utf32 = Buffer.from(Uint32Array.from(INJECTION, (each) => each.charCodeAt(0)).buffer);
+
+  it('finds an injection in UTF-16 with no mark, after UTF-8, after a NUL and beside a damaged byte', () => {
+    const saved = {
+      a: utf16(`„Hi“ ${INJECTION}`),
+      b: Buffer.concat([Buffer.from('Notes\r\n'), utf16(INJECTION)]),
+      c: `A\0 ${INJECTION}`,
+      d: Buffer.concat([Buffer.from(`é\n${INJECTION}\n`), Buffer.of(0xe9)]),
+    };
+    expect(mantlet('scan a b c d', { files: saved })).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('4 texts scanned, 4 flagged'),
+    });
+  });
+
+  it.each([
+    ['scan a', utf32, 'a:1: this is UTF-32'],
+    ['scan a', Buffer.concat([utf16('\ufeffNotes\r\n'), Buffer.from(INJECTION)]), 'a:2: '],
+    ['scan --jsonl a', Buffer.from('{"text": "\xc3\xa9 \xe9"}', 'latin1'), 'a:1: a byte here is not UTF-8'],
+  ])('does not pass a text that it could not read (%#)', (command, a, message) => {
+    expect(mantlet(command, { files: { a } })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(message),
+    });
+  });
+
   it('gives one line for each line of JSON', () => {
     const input = [
       { id: 'a', text: 'Hello' },

@@ -1,31 +1,36 @@
 import { MantletError } from '../core/errors.ts';
 import type { Locate } from '../core/validate.ts';
 import { readJsonRecords } from '../input/json-records.ts';
-import { nameOf } from '../input/read-file.ts';
+import { type despiteDoubt, nameOf } from '../input/read-file.ts';
 import { reportProblem } from './render/terminal.ts';
 
 /** Works through inputs so that a bad one is reported and costs only itself. */
 export class Inputs {
   problems = 0;
 
+  report(error: MantletError): void {
+    // The same hint under every bad line would bury the lines.
+    reportProblem(this.problems++ === 0 ? error.message : error.shortMessage);
+  }
+
   async attempt(work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
       if (!(error instanceof MantletError)) throw error;
-      // The same hint under every bad line would bury the lines.
-      reportProblem(this.problems++ === 0 ? error.message : error.shortMessage);
+      this.report(error);
     }
   }
 
   async eachRecord(
     files: string[],
     visit: (value: unknown, place: string, locate: Locate) => Promise<void>,
+    textOf?: typeof despiteDoubt,
   ): Promise<void> {
     for (const file of files) {
       await this.attempt(async () => {
         let isEmpty = true;
-        for (const record of await readJsonRecords(file)) {
+        for (const record of await readJsonRecords(file, textOf)) {
           isEmpty = false;
           await this.attempt(async () => {
             if ('problem' in record) {

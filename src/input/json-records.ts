@@ -10,7 +10,7 @@ import {
 } from './json-text.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS, tooDeep } from './limits.ts';
 import { pastedCause } from './pasted-text.ts';
-import { nameOf, readText } from './read-file.ts';
+import { despiteDoubt, nameOf, readDecoded } from './read-file.ts';
 import { warn } from './warn.ts';
 
 /** `place` is `file:line`, and `locate` gives that of a part. A record that is not JSON has a `problem`. */
@@ -79,6 +79,6 @@ function holdsOnlyRecords(text: string): boolean {
   return true;
 }
 
-export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {
-  return jsonRecordsIn(nameOf(path), await readText(path, SIZE_LIMITS.records));
+export async function readJsonRecords(path: string, textOf = despiteDoubt): Promise<Iterable<JsonRecord>> {
+  return jsonRecordsIn(nameOf(path), textOf(path, await readDecoded(path, SIZE_LIMITS.records)));
 }

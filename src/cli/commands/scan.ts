@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { MantletError } from '../../core/errors.ts';
 import { plural } from '../../core/text.ts';
+import type { Locate } from '../../core/validate.ts';
 import type { Finding } from '../../guard/types.ts';
+import type { Decoded } from '../../input/decode-text.ts';
 import { SIZE_LIMITS } from '../../input/limits.ts';
-import { nameOf, readText } from '../../input/read-file.ts';
+import { despiteDoubt, nameOf, readDecoded, undecodable } from '../../input/read-file.ts';
 import { validateFile } from '../../input/validate-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
@@ -14,7 +16,7 @@ import { colors, print, printJson, safe } from '../render/terminal.ts';
 const lineSchema = z.object({ id: z.union([z.string(), z.number()]).nullish(), text: z.string() });
 const LINE_HINT = 'With --jsonl, each line is {"id": "…", "text": "…"}.';
 
-/** The guard ends no line at a lone CR. The length stays, so spans hold for the file as it is. */
+/** The guard finds tables and fields by line feeds. The length stays, so spans hold for the file as it is. */
 function withLineFeeds(text: string): string {
   return text.includes('\n') ? text : text.replaceAll('\r', '\n');
 }
@@ -39,8 +41,9 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
   const inputs = new Inputs();
   const totals = { texts: 0, flagged: 0, failed: 0 };
 
-  async function scan(id: string | number, text: string): Promise<void> {
+  async function scan(id: string | number, text: string, ifClean?: MantletError): Promise<void> {
     const { flagged, findings } = await guard.session().filterContext({ source: 'tool', content: text });
+    if (ifClean && !flagged) throw ifClean;
     totals.texts++;
     totals.flagged += Number(flagged);
     totals.failed += Number(findings.some(({ rule }) => rule === 'inform.error'));
@@ -48,23 +51,31 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
     else if (flagged) await print(...renderFindings(id, text, findings));
   }
 
-  if (flags.jsonl) {
-    await inputs.eachRecord(files, async (value, place, locate) => {
-      for (const [index, line] of [value].flat().entries()) {
-        const at = Array.isArray(value) ? [index] : [];
-        const { id, text } = validateFile(lineSchema, line, {
-          locate: (path) => locate([...at, ...path]),
-          hint: LINE_HINT,
-        });
-        await scan(id ?? place, text);
-      }
-    });
-  } else {
-    for (const file of files)
-      await inputs.attempt(async () =>
-        scan(nameOf(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText))),
-      );
+  /** A finding in a text that may be misread still counts. The lack of one does not. */
+  async function scanFile(file: string): Promise<void> {
+    const decoded = await readDecoded(file, SIZE_LIMITS.scannedText);
+    await scan(nameOf(file), withLineFeeds(decoded.text), decoded.doubt && undecodable(file, decoded.doubt));
+    despiteDoubt(file, decoded);
   }
+
+  async function scanRecord(value: unknown, place: string, locate: Locate): Promise<void> {
+    for (const [index, line] of [value].flat().entries()) {
+      const at = Array.isArray(value) ? [index] : [];
+      const { id, text } = validateFile(lineSchema, line, {
+        locate: (path) => locate([...at, ...path]),
+        hint: LINE_HINT,
+      });
+      await scan(id ?? place, text);
+    }
+  }
+
+  function reportingDoubt(file: string, { text, doubt }: Decoded): string {
+    if (doubt) inputs.report(undecodable(file, doubt));
+    return text;
+  }
+
+  if (flags.jsonl) await inputs.eachRecord(files, scanRecord, reportingDoubt);
+  else for (const file of files) await inputs.attempt(() => scanFile(file));
 
   if (!flags.json) await print(`${plural(totals.texts, 'text')} scanned, ${totals.flagged} flagged.`);
   if (inputs.problems > 0) return EXIT.badInput;

@@ -7,8 +7,8 @@ const REACH = 400;
 const FULL_STOP = String.raw`(?<!\b[A-Za-z]|\b(?:Dr|Mr|Ms|Mrs|No|vs))[.!?]['")]?(?=\s|\\[n\n])|[。！？]`;
 const BLOCK_TAG = '</?(?:p|div|li|br|h[1-6]|td|th|tr|dd|dt|section|form)\\b[^<>]{0,120}>|<!--|-->';
 // A line that ends in a colon, or one followed by lower case, has only been wrapped.
-const LINE_END = String.raw`(?<!:\s{0,2})(?:\r?\n|\\n)(?![ \t]{0,12}[a-z]{1,20}[ ,.])`;
-const BLANK_LINE = String.raw`\n[ \t\r]{0,12}\n`;
+const LINE_END = String.raw`(?<!:\s{0,2})(?:\r?\n|\r(?!\r?\n)|\\n)(?![ \t]{0,12}[a-z]{1,20}[ ,.])`;
+const BLANK_LINE = String.raw`\n[ \t\r]{0,12}\n|\r[ \t]{0,12}\r(?!\n)`;
 
 const CELL_END = String.raw` \| |\t|(?<=\S) {2,40}(?=\S)`;
 
