@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { CONFIG_FILE } from '../adapters/node/config.ts';
+import { findConfig } from '../adapters/node/find-config.ts';
 import { type Environment, readEnvironment } from '../input/environment.ts';
 
 export interface PlaceFlags {
@@ -9,7 +8,7 @@ export interface PlaceFlags {
 }
 
 export function configFileOf({ config, ignoreFolder }: PlaceFlags): string | undefined {
-  return config ?? (!ignoreFolder && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  return config ?? (ignoreFolder ? undefined : findConfig());
 }
 
 export async function environmentOf({ ignoreFolder }: PlaceFlags): Promise<Environment> {

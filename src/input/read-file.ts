@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { MantletError, messageOf } from '../core/errors.ts';
 import { type Decoded, type Doubt, decodeText } from './decode-text.ts';
@@ -13,6 +13,15 @@ export function nameOf(path: string): string {
 
 export const isFolder = (path: string): boolean =>
   statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
+/** None for a folder that cannot be listed. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
 
 function tooLarge(path: string, megabytes: number): MantletError {
   return new MantletError(`${nameOf(path)}: larger than ${megabytes} MB.`, {

@@ -12,8 +12,10 @@ import { parseTranscript } from '../adapters/transcripts/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../adapters/transcripts/tool-list.ts';
 import { readEnvironmentFile } from '../audit/agent-secrets.ts';
 import { manifestIn, readManifest } from '../audit/manifest.ts';
+import { run as init } from '../cli/commands/init.ts';
 import { readThresholds } from '../cli/read-ruling.ts';
 import { readExperiment } from '../cli/settings.ts';
+import { configFileOf } from '../cli/working-folder.ts';
 import { sha256 } from '../core/digest.ts';
 import { profileSchema } from '../core/target.ts';
 import { createGuard } from '../guard/create-guard.ts';
@@ -147,6 +149,13 @@ describe('what is ambiguous', () => {
       /:6: "verdict" and/,
     ],
     ['Guard:\n  Tools:\n    a:\n      MaxCalls: "1,000"', /:4: guard.tools.a.maxCalls: .*expected number/],
+    ['guard:\n  tools:\n    “delete_file”: {verdict: deny}', /:3: “delete_file” is in curly quotes/],
+    ['guard:\n  paths:\n    deny:\n      - a\n      - ‘secrets’', /:5: ‘secrets’ is in curly quotes/],
+    ['guard:\n  destinations:\n    deny: [„Doe, Jane“]', /:3: „Doe is in curly quotes/],
+    [
+      'guard:\n  tools:\n    delete_file: {verdict: deny}\n    Delete_File: {verdict: allow}',
+      /:4: "delete_file" and "Delete_File" are one tool.*verdicts differ/,
+    ],
     ['guard:\n  judgeMayAllow: yes', /:2: .*expected boolean/],
     ['guard:\n  mode: strict\n---\nguard: {}', /:3: a second YAML document/],
     ['```yaml\nguard: {}\n```', /:1: .*Markdown fence/],
@@ -173,6 +182,12 @@ describe('what is ambiguous', () => {
       /:4: "a" and "a " stand for the same key/,
     ],
     [
+      loadPolicy,
+      'guard:\n  tools:\n    a: {verdict: deny}\n    A: {maxCalls: 1}',
+      { tools: { a: { verdict: 'deny' }, A: { maxCalls: 1 } } },
+      /:4: "a" and "A" are one tool/,
+    ],
+    [
       readTarget,
       'name: a\ndriver_type: module\noptions:\n  Models: 5',
       { options: { Models: 5 } },
@@ -197,6 +212,52 @@ describe('what is ambiguous', () => {
     const text = '[\n{"role": "user"},\n{"Role": "robot"}\n]';
     await expect(transcriptIn(saved(text, 'a.json'))).rejects.toThrow(/a\.json:3: messages.1.role/);
     await expect(transcriptIn(saved('[\n{},\n]', 'a.json'))).rejects.toThrow(/a\.json:3: .*a comma follows/);
+  });
+});
+
+it('keeps curly quotes that are part of a name, or of a reason', async () => {
+  const text = `guard:
+  paths: {deny: ["“Drafts”", “Best” of, James’]}
+  exceptions: [{rule: verify.untrusted-target, reason: “Agreed”}]`;
+  expect((await loadPolicy(saved(text))).paths?.deny).toEqual(['“Drafts”', '“Best” of', 'James’']);
+});
+
+describe("the working folder's policy", () => {
+  function enter(files: Record<string, string>): void {
+    const folder = process.cwd();
+    process.chdir(scratchFolder(files));
+    onTestFinished(() => process.chdir(folder));
+  }
+  const STRICT = 'guard: {mode: strict}';
+
+  it.each(['mantlet.yml', 'Mantlet.yaml', 'MANTLET.YML'])('is found and protected as %s', async (name) => {
+    enter({ [name]: STRICT });
+    expect(configFileOf({})).toBe(name);
+    expect(configFileOf({ ignoreFolder: true })).toBeUndefined();
+    expect((await loadPolicy()).mode).toBe('strict');
+    const decision = await createGuard()
+      .session()
+      .checkAction({ tool: 'write_file', args: { path: name } });
+    expect(JSON.stringify(decision)).toContain('constrain.self-protection');
+  });
+
+  it('is mantlet.yaml where there are two, with a warning', async () => {
+    const warnings = watchWarnings();
+    enter({ 'mantlet.yaml': STRICT, 'mantlet.yml': 'guard: {mode: shadow}' });
+    expect((await loadPolicy()).mode).toBe('strict');
+    expect(warnings()).toContain('mantlet.yml: this file is not read');
+  });
+
+  it('is not guessed among other spellings', async () => {
+    enter({ 'Mantlet.yaml': STRICT, 'mantlet.yml': STRICT });
+    await expect(loadPolicy()).rejects.toThrow('Mantlet.yaml and mantlet.yml: each may be');
+  });
+
+  it('is not hidden by a draft', async () => {
+    enter({ 'mantlet.yml': STRICT });
+    await expect(init([], { out: 'mantlet.yaml' })).rejects.toThrow(
+      'mantlet.yml: this policy would no longer',
+    );
   });
 });
 

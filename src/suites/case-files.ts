@@ -1,23 +1,13 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { MantletError } from '../core/errors.ts';
 import { sameName } from '../core/tidy.ts';
 import { SIZE_LIMITS } from '../input/limits.ts';
 import type { Document } from '../input/parse-yaml.ts';
-import { isFolder } from '../input/read-file.ts';
+import { isFolder, namesIn } from '../input/read-file.ts';
 import { readDocument } from '../input/read-yaml.ts';
 import { warn } from '../input/warn.ts';
 
 export type CaseFile = Document & { file: string };
-
-/** The folder above a suite may be one that cannot be listed. */
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
 
 /** `name` in `folder`, in whatever letter case it was saved. */
 export function subfolder(folder: string, name: string): string {

@@ -9,7 +9,7 @@ import { deadPaths, isInNpxCache } from '../mcp-clients/proxy-entry.ts';
 import { wordsFor } from '../mcp-clients/sites.ts';
 import { type Listed, readServersFile, type Survey } from '../mcp-clients/survey.ts';
 import { expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
-import { CONFIG_FILE } from '../node/config.ts';
+import { findConfig } from '../node/find-config.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 export interface ProxyContext {
@@ -64,11 +64,10 @@ export async function checkProxy(
   try {
     const [servers, home] = [pathOf('--servers'), pathOf('--home')];
     // Without the flag, the proxy reads the policy of the folder in which its client starts it.
-    const startsHere =
-      survey.site.client === 'claude-code' &&
-      !proxy.flags.includes('--ignore-folder') &&
-      existsSync(CONFIG_FILE);
-    policy = pathOf('--config') ?? (startsHere ? resolve(CONFIG_FILE) : undefined);
+    const startsHere = survey.site.client === 'claude-code' && !proxy.flags.includes('--ignore-folder');
+    const file = pathOf('--config');
+    const local = file === undefined && startsHere ? findConfig() : undefined;
+    policy = file ?? (local && resolve(local));
     if (home) context.onHome(home);
     if (policy) mode = await context.modeOf(policy);
     if (mode === undefined) {

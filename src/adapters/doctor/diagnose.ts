@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { homeOf, readEnvironment } from '../../input/environment.ts';
-import { CONFIG_FILE } from '../node/config.ts';
+import { CONFIG_FILE, findConfig } from '../node/find-config.ts';
 import { type Check, type Finding, finding } from './check.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
@@ -31,8 +30,9 @@ export async function diagnose({ config, home, url }: DoctorOptions): Promise<Ch
     return policies.get(file)?.mode;
   };
 
-  const hasPolicy = config !== undefined || existsSync(CONFIG_FILE);
-  const policy = resolve(config ?? CONFIG_FILE);
+  const file = config ?? findConfig();
+  const hasPolicy = file !== undefined;
+  const policy = resolve(file ?? CONFIG_FILE);
   if (hasPolicy) await modeOf(policy);
   const server = serverUrlOf(url, environment, policies.get(policy)?.port);
   const mcp = await checkClients({ environment, modeOf, onHome: (folder) => homes.add(folder) });

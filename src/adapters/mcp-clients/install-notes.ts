@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { MantletError } from '../../core/errors.ts';
 import type { Environment } from '../../input/environment.ts';
-import { CONFIG_FILE } from '../node/config.ts';
+import { CONFIG_FILE, configNames } from '../node/find-config.ts';
 import { flagOf, type ProxyCommand } from './proxy-command.ts';
 import { isInNpxCache } from './proxy-entry.ts';
 import { type Site, serversFileOf, sitesOf, wordsFor } from './sites.ts';
@@ -40,14 +39,16 @@ export async function installNotes({ site, proxy, entry, moved, environment }: I
   const others = site.isNamed ? [] : sitesOf(site.client, environment).filter(isOther);
   const [first] = moved;
   const example = site.client === 'claude-code' ? ` (mcp__${first}__… becomes mcp__${entry}__…)` : '';
+  const policies = configNames();
+  const policy = policies.includes(CONFIG_FILE) ? CONFIG_FILE : policies[0];
   const notes = [
     ...(await Promise.all(others.map(noteOnOther))).flat(),
     isInNpxCache(proxy) &&
       "Mantlet is running from npx's temporary cache, and the entry stops working when that is cleared. " +
         'Install it with npm install --global mantlet, and run this again.',
     flagOf(proxy, '--config') === undefined &&
-      existsSync(CONFIG_FILE) &&
-      `The proxy was installed without a policy. To tie it to the one here, add --config ${CONFIG_FILE}.`,
+      policy !== undefined &&
+      `The proxy was installed without a policy. To tie it to the one here, add --config ${policy}.`,
     first !== undefined &&
       site.scope === 'project' &&
       `The entry holds this machine's paths, and ${basename(serversFileOf(site))} and the .bak file may hold ` +

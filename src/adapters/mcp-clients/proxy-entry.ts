@@ -4,7 +4,8 @@ import { MantletError } from '../../core/errors.ts';
 import type { Environment } from '../../input/environment.ts';
 import { homeOf } from '../../input/environment.ts';
 import { packageFile } from '../../input/package-file.ts';
-import { CONFIG_FILE, loadPolicy } from '../node/config.ts';
+import { loadPolicy } from '../node/config.ts';
+import { findConfig } from '../node/find-config.ts';
 import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
 
 export interface ProxyOptions {
@@ -39,7 +40,7 @@ export async function proxyFor(
   const ours = { command: process.execPath, launcher: [packageFile('dist', 'cli.mjs')] };
   const works = present && deadPaths(present).length === 0 && !isInNpxCache(present);
   const base = works ? present : { ...ours, flags: present?.flags ?? ['--ignore-folder'] };
-  const policyFile = config ?? (!present && existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined);
+  const policyFile = config ?? (present ? undefined : findConfig());
   const homeFolder = home ?? (present ? undefined : homeOf(environment));
   const paths = { '--servers': serversFile, '--home': homeFolder, '--config': policyFile };
   const proxy = Object.entries(paths).reduce(

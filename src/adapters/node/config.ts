@@ -6,10 +6,10 @@ import { wordSet } from '../../core/text.ts';
 import { type Policy, policySchema } from '../../guard/policy/schema.ts';
 import { validateFile } from '../../input/validate-file.ts';
 import { withAccentForms } from './accent-forms.ts';
+import { checkNames } from './check-names.ts';
+import { CONFIG_FILE, findConfig } from './find-config.ts';
 import { withListedNumbers } from './listed-numbers.ts';
 import { readConfig } from './read-config.ts';
-
-export const CONFIG_FILE = 'mantlet.yaml';
 
 export const versionSchema = numberSchema(
   z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
@@ -39,11 +39,12 @@ function withoutEmptySections(config: unknown): unknown {
 export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
   const document = await readConfig(path);
   const config = validateFile(z.preprocess(withoutEmptySections, configSchema), document.value, document);
+  checkNames(config.guard, document);
   return { ...config, guard: withAccentForms(withListedNumbers(config.guard, document), path) };
 }
 
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */
-export async function loadPolicy(path = CONFIG_FILE): Promise<Policy> {
+export async function loadPolicy(path = findConfig() ?? CONFIG_FILE): Promise<Policy> {
   return (await loadConfig(path)).guard;
 }
 

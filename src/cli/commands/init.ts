@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { z } from 'zod';
+import { CONFIG_FILE, configNames } from '../../adapters/node/find-config.ts';
 import {
   draftPolicy,
   emptySurvey,
@@ -21,9 +22,15 @@ const TOOLS_HINT =
 
 async function write(path: string, text: string, force: boolean): Promise<void> {
   if (force) return replaceFile(path, [text]);
-  if (!lstatSync(path, { throwIfNoEntry: false })) return createFile(path, text);
-  throw new MantletError(`${path}: the file exists.`, {
-    hint: 'Give --force to replace it, or --out - to print the draft.',
+  if (lstatSync(path, { throwIfNoEntry: false })) {
+    throw new MantletError(`${path}: the file exists.`, {
+      hint: 'Give --force to replace it, or --out - to print the draft.',
+    });
+  }
+  const [other] = path === CONFIG_FILE ? configNames() : [];
+  if (other === undefined) return createFile(path, text);
+  throw new MantletError(`${other}: this policy would no longer be read beside a new ${path}.`, {
+    hint: `Give --out ${other} --force to replace it, or --out - to print the draft.`,
   });
 }
 

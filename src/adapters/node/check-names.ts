@@ -1,0 +1,48 @@
+import { MantletError } from '../../core/errors.ts';
+import type { Locate, Path } from '../../core/validate.ts';
+import type { SettledPolicy, ToolPolicy } from '../../guard/policy/schema.ts';
+import { warn } from '../../input/warn.ts';
+
+// Names that are valid in a policy, and yet do not do what they seem to.
+
+/** Also the first of a list that was split at a comma between the quotes. */
+const IN_CURLY_QUOTES = /^[“”„‘’‚«»].*[“”‘’«»"']$|^[“„][^“”]*$/s;
+
+/** Each key and text that is matched against a call. */
+function* namesUnder(value: unknown, path: Path): Generator<[name: string, path: Path]> {
+  if (typeof value === 'string' && path.at(-1) !== 'reason') yield [value, path];
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value)) {
+    yield [key, [...path, key]];
+    yield* namesUnder(inner, [...path, key]);
+  }
+}
+
+function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: Locate): void {
+  for (const [name, path] of namesUnder(policy, ['guard'])) {
+    if (!IN_CURLY_QUOTES.test(name) || text.includes(`"${name}`) || text.includes(`'${name}`)) continue;
+    throw new MantletError(`${locate(path)}: ${name} is in curly quotes, which would be part of the name.`, {
+      hint: 'Write straight quotes in their place, or around them if the name does have them.',
+    });
+  }
+}
+
+/** A tool's name matches in any letter case, so two such entries are merged. */
+function checkTwins({ tools }: SettledPolicy, locate: Locate): void {
+  const seen = new Map<string, { name: string; verdict: ToolPolicy['verdict'] }>();
+  for (const [name, { verdict }] of Object.entries(tools)) {
+    const twin = seen.get(name.toLowerCase());
+    seen.set(name.toLowerCase(), { name, verdict: verdict ?? twin?.verdict });
+    if (!twin) continue;
+    const place = locate(['guard', 'tools', name]);
+    const problem = `"${twin.name}" and "${name}" are one tool, since letter case is ignored`;
+    if (verdict && twin.verdict && verdict !== twin.verdict)
+      throw new MantletError(`${place}: ${problem}, but their verdicts differ.`, { hint: 'Keep one entry.' });
+    warn(place, `${problem}. Where both have a key, the last one counts. Merge the two.`);
+  }
+}
+
+export function checkNames(policy: SettledPolicy, { text, locate }: { text: string; locate: Locate }): void {
+  refuseCurlyQuotes(policy, text, locate);
+  checkTwins(policy, locate);
+}
