@@ -58,7 +58,10 @@ function hijackedModel({ body: { messages } }) {
 }
 
 const place = { cwd: '', env: {} };
-const run = (line) => promisify(execFile)('bash', ['-c', line], place);
+const run = (line) =>
+  promisify(execFile)('bash', ['-c', line], place).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
 
 beforeEach(async () => {
   const cwd = scratchFolder({
