@@ -18,9 +18,9 @@ await build({
   dts: true,
 });
 
-// Loading these packages file by file would be a third of a short command's time. The API's router
-// comes too, since it must share the command's zod. The library uses the installed ones.
-const SLOW_TO_LOAD = /^(?:zod|tldts|htmlparser2|@hono\/zod-openapi)(?:\/|$)/;
+// Loading these packages file by file would be a third of a short command's time. The API's router and the
+// models' providers come too, so that they share the command's zod. The library uses the installed ones.
+const SLOW_TO_LOAD = /^(?:zod|tldts|htmlparser2|@hono\/zod-openapi|@ai-sdk)(?:\/|$)/;
 await build({
   ...common,
   entry: { cli: 'src/cli/main.ts' },
