@@ -45,6 +45,7 @@ it.each([
       (sum, path) => sum + lstatSync(join(modules, path)).size,
       0,
     );
+    console.info(`The install takes ${(bytes / 1e6).toFixed(0)} MB.`);
     expect(bytes).toBeLessThan(100e6);
     const { packages } = JSON.parse(readFileSync(join(cwd, 'package-lock.json'), 'utf8'));
     expect(Object.keys(packages).filter((name) => packages[name].hasInstallScript)).toEqual([]);
