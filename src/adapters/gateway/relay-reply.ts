@@ -66,9 +66,11 @@ async function relayEvents(
 ): Promise<void> {
   const { exchange, turn, namesEvents, log } = options;
   // The headers go out with the first events if those are already here, which saves the client a read.
-  client.cork();
+  // It is the socket that is corked: from Node 22 on, a response that ends while corked loses its body.
+  const { socket } = client;
+  socket?.cork();
   client.writeHead(status, headers).flushHeaders();
-  setImmediate(() => client.uncork());
+  setImmediate(() => socket?.uncork());
   try {
     await relayStream(body, client, { filter: exchange.checkStream(turn), namesEvents });
     client.end();
