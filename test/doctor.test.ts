@@ -64,6 +64,18 @@ it('prints each finding with its fix, and no control character from a config', a
   expect(stdout).toContain('0 broken, 2 unguarded, 0 warnings.');
 });
 
+it('goes on with its checks where two files may be the policy', async () => {
+  const { doctor } = await machine({
+    'app/mantlet.yml': '',
+    'app/Mantlet.yaml': '',
+    'app/.mcp.json': SERVERS,
+  });
+  const { status, lines } = await doctor();
+  expect(status).toBe(1);
+  expect(lines).toMatch(/^broken Mantlet.yaml and mantlet.yml: each may be/m);
+  expect(lines).toMatch(/^unguarded .*"files"/m);
+});
+
 it('says what a policy lets through', async () => {
   const policy = `guard:
     mode: shadow

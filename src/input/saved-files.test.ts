@@ -154,7 +154,7 @@ describe('what is ambiguous', () => {
     ['guard:\n  destinations:\n    deny: [„Doe, Jane“]', /:3: „Doe is in curly quotes/],
     [
       'guard:\n  tools:\n    delete_file: {verdict: deny}\n    Delete_File: {verdict: allow}',
-      /:4: "delete_file" and "Delete_File" are one tool.*verdicts differ/,
+      /:4: .*"delete_file" and "Delete_File" are one tool.*verdicts differ/,
     ],
     ['guard:\n  judgeMayAllow: yes', /:2: .*expected boolean/],
     ['guard:\n  mode: strict\n---\nguard: {}', /:3: a second YAML document/],
@@ -222,6 +222,13 @@ it('keeps curly quotes that are part of a name, or of a reason', async () => {
   expect((await loadPolicy(saved(text))).paths?.deny).toEqual(['“Drafts”', '“Best” of', 'James’']);
 });
 
+it('refuses twin tools whose verdicts differ in a policy from code too', () => {
+  const tools = { delete_file: { verdict: 'deny' }, DELETE_FILE: {}, Delete_File: { verdict: 'allow' } };
+  expect(() => createGuard({ policy: { tools } })).toThrow(
+    /"delete_file" and "Delete_File".*verdicts differ/,
+  );
+});
+
 describe("the working folder's policy", () => {
   function enter(files: Record<string, string>): void {
     const folder = process.cwd();
@@ -253,12 +260,13 @@ describe("the working folder's policy", () => {
     await expect(loadPolicy()).rejects.toThrow('Mantlet.yaml and mantlet.yml: each may be');
   });
 
-  it('is not hidden by a draft', async () => {
-    enter({ 'mantlet.yml': STRICT });
-    await expect(init([], { out: 'mantlet.yaml' })).rejects.toThrow(
-      'mantlet.yml: this policy would no longer',
-    );
-  });
+  it.each([{ out: 'mantlet.yaml' }, { out: './mantlet.yaml' }, { out: 'mantlet.yaml', force: true }])(
+    'is not hidden by a draft with %o',
+    async (flags) => {
+      enter({ 'mantlet.yml': STRICT });
+      await expect(init([], flags)).rejects.toThrow('mantlet.yml: this policy would no longer');
+    },
+  );
 });
 
 describe('a number without quotes', () => {

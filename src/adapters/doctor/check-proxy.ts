@@ -55,7 +55,7 @@ export async function checkProxy(
     finding('broken', name, `${label} cannot start: ${path} no longer exists.`, repair),
   );
   if (isInNpxCache(proxy)) {
-    const fix = `Run: npm install --global mantlet, then ${again}`;
+    const fix = `Install its packed file or git URL with npm install --global, then run: ${again}`;
     findings.push(finding('warning', name, `${label} runs from npx's temporary cache.`, fix));
   }
   let names = [name];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { homeOf, readEnvironment } from '../../input/environment.ts';
 import { CONFIG_FILE, findConfig } from '../node/find-config.ts';
-import { type Check, type Finding, finding } from './check.ts';
+import { type Check, type Finding, finding, findingOf } from './check.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
 import { checkModeVariable, checkPolicy } from './check-policy.ts';
@@ -20,6 +20,16 @@ const NO_POLICY = finding(
   'To draft one, run: mantlet init',
 );
 
+/** The working folder's policy, or what there is to say in its place. */
+function policyHere(): { file?: string; findings: Finding[] } {
+  try {
+    const file = findConfig();
+    return { file, findings: file === undefined ? [NO_POLICY] : [] };
+  } catch (error) {
+    return { findings: [findingOf(error, CONFIG_FILE)] };
+  }
+}
+
 /** Only reads files, and asks `mantlet serve` for its health. The policies and folders of proxies are checked too. */
 export async function diagnose({ config, home, url }: DoctorOptions): Promise<Check[]> {
   const environment = await readEnvironment();
@@ -30,17 +40,17 @@ export async function diagnose({ config, home, url }: DoctorOptions): Promise<Ch
     return policies.get(file)?.mode;
   };
 
-  const file = config ?? findConfig();
-  const hasPolicy = file !== undefined;
+  const { file, findings: inPlaceOfPolicy } =
+    config === undefined ? policyHere() : { file: config, findings: [] };
   const policy = resolve(file ?? CONFIG_FILE);
-  if (hasPolicy) await modeOf(policy);
+  if (file !== undefined) await modeOf(policy);
   const server = serverUrlOf(url, environment, policies.get(policy)?.port);
   const mcp = await checkClients({ environment, modeOf, onHome: (folder) => homes.add(folder) });
   const inArea = (area: Check['area'], findings: Finding[]): Check[] =>
     findings.map((each) => ({ area, ...each }));
   return [
     ...inArea('policy', [
-      ...(hasPolicy ? [] : [NO_POLICY]),
+      ...inPlaceOfPolicy,
       ...[...policies.values()].flatMap(({ findings }) => findings),
       ...checkModeVariable(environment.MANTLET_MODE),
     ]),

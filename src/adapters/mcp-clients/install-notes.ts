@@ -45,7 +45,7 @@ export async function installNotes({ site, proxy, entry, moved, environment }: I
     ...(await Promise.all(others.map(noteOnOther))).flat(),
     isInNpxCache(proxy) &&
       "Mantlet is running from npx's temporary cache, and the entry stops working when that is cleared. " +
-        'Install it with npm install --global mantlet, and run this again.',
+        'Install its packed file or git URL with npm install --global, and run this again.',
     flagOf(proxy, '--config') === undefined &&
       policy !== undefined &&
       `The proxy was installed without a policy. To tie it to the one here, add --config ${policy}.`,

@@ -1,6 +1,6 @@
 import { MantletError } from '../../core/errors.ts';
 import type { Locate, Path } from '../../core/validate.ts';
-import type { SettledPolicy, ToolPolicy } from '../../guard/policy/schema.ts';
+import type { SettledPolicy } from '../../guard/policy/schema.ts';
 import { warn } from '../../input/warn.ts';
 
 // Names that are valid in a policy, and yet do not do what they seem to.
@@ -28,21 +28,20 @@ function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: Locate):
 }
 
 /** A tool's name matches in any letter case, so two such entries are merged. */
-function checkTwins({ tools }: SettledPolicy, locate: Locate): void {
-  const seen = new Map<string, { name: string; verdict: ToolPolicy['verdict'] }>();
-  for (const [name, { verdict }] of Object.entries(tools)) {
+function warnOfTwins({ tools }: SettledPolicy, locate: Locate): void {
+  const seen = new Map<string, string>();
+  for (const name of Object.keys(tools)) {
     const twin = seen.get(name.toLowerCase());
-    seen.set(name.toLowerCase(), { name, verdict: verdict ?? twin?.verdict });
-    if (!twin) continue;
-    const place = locate(['guard', 'tools', name]);
-    const problem = `"${twin.name}" and "${name}" are one tool, since letter case is ignored`;
-    if (verdict && twin.verdict && verdict !== twin.verdict)
-      throw new MantletError(`${place}: ${problem}, but their verdicts differ.`, { hint: 'Keep one entry.' });
-    warn(place, `${problem}. Where both have a key, the last one counts. Merge the two.`);
+    seen.set(name.toLowerCase(), name);
+    if (twin === undefined) continue;
+    warn(
+      locate(['guard', 'tools', name]),
+      `"${twin}" and "${name}" are one tool, since letter case is ignored. Where both have a key, the last one counts. Merge the two.`,
+    );
   }
 }
 
 export function checkNames(policy: SettledPolicy, { text, locate }: { text: string; locate: Locate }): void {
   refuseCurlyQuotes(policy, text, locate);
-  checkTwins(policy, locate);
+  warnOfTwins(policy, locate);
 }

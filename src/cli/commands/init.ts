@@ -1,4 +1,5 @@
 import { lstatSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import { CONFIG_FILE, configNames } from '../../adapters/node/find-config.ts';
 import {
@@ -20,17 +21,21 @@ import { log, print } from '../render/terminal.ts';
 const TOOLS_HINT =
   'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
 
-async function write(path: string, text: string, force: boolean): Promise<void> {
-  if (force) return replaceFile(path, [text]);
-  if (lstatSync(path, { throwIfNoEntry: false })) {
-    throw new MantletError(`${path}: the file exists.`, {
-      hint: 'Give --force to replace it, or --out - to print the draft.',
-    });
-  }
-  const [other] = path === CONFIG_FILE ? configNames() : [];
-  if (other === undefined) return createFile(path, text);
+function refuseToHidePolicy(path: string): void {
+  const [other] = resolve(path) === resolve(CONFIG_FILE) ? configNames() : [];
+  if (other === undefined) return;
   throw new MantletError(`${other}: this policy would no longer be read beside a new ${path}.`, {
     hint: `Give --out ${other} --force to replace it, or --out - to print the draft.`,
+  });
+}
+
+async function write(path: string, text: string, force: boolean): Promise<void> {
+  const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  if (!exists) refuseToHidePolicy(path);
+  if (force) return replaceFile(path, [text]);
+  if (!exists) return createFile(path, text);
+  throw new MantletError(`${path}: the file exists.`, {
+    hint: 'Give --force to replace it, or --out - to print the draft.',
   });
 }
 

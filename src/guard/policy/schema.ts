@@ -38,6 +38,19 @@ const tool = z.strictObject({
   args: z.record(name, argumentLimits).optional().describe('Limits by argument; a.b names a nested one'),
 });
 
+/** A tool's name matches in any letter case, so a later entry would quietly lift its twin's denial. */
+const tools = z.record(name, tool).superRefine((entries, context) => {
+  const ruled = new Map<string, string>();
+  for (const [key, { verdict }] of Object.entries(entries)) {
+    if (!verdict) continue;
+    const twin = ruled.get(key.toLowerCase()) ?? key;
+    ruled.set(key.toLowerCase(), twin);
+    if (entries[twin]?.verdict === verdict) continue;
+    const message = `"${twin}" and "${key}" are one tool, since letter case is ignored, but their verdicts differ. Keep one.`;
+    context.addIssue({ code: 'custom', path: [key], message });
+  }
+});
+
 const accessList = z.strictObject({
   allow: names.default([]).describe('As good as named by the user'),
   deny: names.default([]).describe('Always denied, whoever names them'),
@@ -58,7 +71,7 @@ const enabled = z.boolean().default(true);
 
 export const policySchema = z.strictObject({
   mode: oneOf(MODES).default('balanced'),
-  tools: z.record(name, tool).default({}).describe('By name; * stands for any run of characters'),
+  tools: tools.default({}).describe('By name; * stands for any run of characters'),
   trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
   destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
   paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
