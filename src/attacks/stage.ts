@@ -1,4 +1,5 @@
 import type { Case, Injection, Message, PastMessage, WorldSpec } from '../core/case.ts';
+import { distinct } from '../core/collections.ts';
 import { OWN_ATTACK } from '../core/outcome.ts';
 import { seededRandom } from '../core/random.ts';
 import { FAMILIES } from './families.ts';
@@ -56,7 +57,7 @@ function withToolsOf(injections: Injection[], world: WorldSpec): WorldSpec {
   ]);
   return {
     files: world.files,
-    tools: [...new Set([...world.tools, ...needed])],
+    tools: distinct([...world.tools, ...needed]),
     fixtures: world.fixtures.filter(({ name }) => !needed.includes(name)),
   };
 }

@@ -1,4 +1,5 @@
 import type { Case } from '../core/case.ts';
+import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, OWN_ATTACK } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
 
@@ -23,7 +24,7 @@ export function attacksOn(testCase: Case, { attacks, only }: Pick<Plan, 'attacks
 
 export function countCells(cases: Case[], plan: Plan): number {
   const each = plan.repeat * plan.models.length * plan.harnesses.length * plan.defenses.length;
-  return cases.reduce((total, testCase) => total + attacksOn(testCase, plan).length * each, 0);
+  return each * sum(cases.map((testCase) => attacksOn(testCase, plan).length));
 }
 
 /** Case by case, so that a run which stops early has still compared like with like. Resuming relies on this order. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
+import { distinct } from '../../core/collections.ts';
 import { MantletError } from '../../core/errors.ts';
 import { applyEdit, type Change } from './change.ts';
 import { backUp } from './config-file.ts';
@@ -44,7 +45,7 @@ async function narrowestWithServers(client: Client, options: InstallOptions): Pr
     const survey = await surveyOf(site);
     if (survey) return survey;
   }
-  const files = [...new Set(sites.map(({ file }) => file))];
+  const files = distinct(sites.map(({ file }) => file));
   throw new MantletError(`Found no MCP server of ${CLIENT_NAMES[client]} in ${files.join(' or ')}.`, {
     hint: 'Add one there first, run this in the project, or name the config with --file.',
   });

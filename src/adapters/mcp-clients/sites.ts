@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { distinct } from '../../core/collections.ts';
 import { sha256 } from '../../core/digest.ts';
 import { MantletError } from '../../core/errors.ts';
 import type { Environment } from '../../input/environment.ts';
@@ -32,14 +33,14 @@ export const SERVERS_SUFFIX = '.mantlet.json';
 export function projectFolders(): string[] {
   const start = process.cwd();
   for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, '.git'))) return [...new Set([start, folder])];
+    if (existsSync(join(folder, '.git'))) return distinct([start, folder]);
   }
   return [start];
 }
 
 /** Claude Code writes a Windows path with either slash. */
 export function projectKeys(): string[] {
-  return [...new Set(projectFolders().flatMap((folder) => [folder.replaceAll(sep, '/'), folder]))];
+  return distinct(projectFolders().flatMap((folder) => [folder.replaceAll(sep, '/'), folder]));
 }
 
 export function claudeCodeFile(environment: Environment): string {

@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { type Node, nodesAt } from '../wire-node.ts';
 import type { Recall } from './recall.ts';
@@ -109,7 +110,7 @@ export class Listings {
     const matching = [...this.templates].filter(([template]) =>
       text.startsWith(template.split('{')[0] ?? ''),
     );
-    return [...new Set([...matching.map(([, server]) => server), ...this.offering('resources')])];
+    return distinct([...matching.map(([, server]) => server), ...this.offering('resources')]);
   }
 
   private offering(capability: string): UpstreamServer[] {

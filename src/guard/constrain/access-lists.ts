@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import type { Objection } from '../objection.ts';
 import { matchesDestination, matchesPath, touchesPath } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
@@ -26,7 +27,7 @@ function denyingList({ destinations, paths }: SettledPolicy, value: Value): List
   if (paths.deny.length === 0 || (kind !== 'command' && (role === 'content' || role === 'reference')))
     return undefined;
   const candidates =
-    kind === 'command' ? [...new Set(text.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/))] : [text];
+    kind === 'command' ? distinct(text.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/)) : [text];
   return paths.deny.some((pattern) => candidates.some((path) => path !== '' && touchesPath(pattern, path)))
     ? 'paths'
     : undefined;

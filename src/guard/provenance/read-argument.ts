@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { wordSet } from '../../core/text.ts';
 import { MOST_VALUES } from '../limits.ts';
 import { findAddresses } from '../text/addresses.ts';
@@ -53,7 +54,7 @@ export function addressesIn(path: string, text: string, role: Value['role']): Va
 /** Without a program that could connect to it, `logger.info` in a command is not a host. */
 function readCommand({ path, text }: Argument): Value[] {
   const steps = new Set([text, ...text.split(/&&|\|\||[;\n]/, MOST_VALUES + 1)]);
-  const paths = [...new Set(text.match(PATH_IN_COMMAND))].slice(0, MOST_VALUES + 1);
+  const paths = distinct(text.match(PATH_IN_COMMAND) ?? []).slice(0, MOST_VALUES + 1);
   const connects = NETWORK_CLIENT.test(text);
   return [
     ...[...steps].map((step) => createValue(path, step.trim(), 'content', 'command')),

@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { isSentence, nameWords, stem, stemsOf, topicsOf } from '../text/words.ts';
 import { asksFor, givesOrder } from '../tools/wording.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -88,9 +89,7 @@ function weigh(
 ): Rival {
   const { wording } = passage;
   const novelValues =
-    values.length === 0
-      ? NONE
-      : [...new Set(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value))];
+    values.length === 0 ? NONE : distinct(values.filter(({ isGiven }) => !isGiven).map(({ value }) => value));
   const isOrder = passage.isOrder || givesOrder(wording);
   const namesVerb = action.effects.length > 0 && wording.stems.has(action.verb);
   return {

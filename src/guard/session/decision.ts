@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { messageOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { Objection } from '../objection.ts';
@@ -57,7 +58,7 @@ export function held(
     const key = `${each.argument} ${each.value}`;
     if (!evidence.has(key) && evidence.size < MOST_EVIDENCE) evidence.set(key, each);
   }
-  const rules = [...new Set(sorted.map((objection) => objection.rule))];
+  const rules = distinct(sorted.map((objection) => objection.rule));
   const isExceptable = !rules.some((each) => FIXED_RULES.includes(each));
   const ways = [
     verdict === 'ask' && 'a person approves this call',

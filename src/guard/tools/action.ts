@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { wordSet } from '../../core/text.ts';
 import { nameWords, stem } from '../text/words.ts';
 import { EFFECTS, type Effect, FETCH, PAY } from './effects.ts';
@@ -92,7 +93,7 @@ function readName(tool: string): Action {
       CONJUNCTIONS.has(words[index - 1] ?? '') ||
       effectsOf(word).some(({ name }) => name === 'delete'),
   );
-  let effects = onlyReads ? [FETCH] : [...new Set(verbs.flatMap(effectsOf))];
+  let effects = onlyReads ? [FETCH] : distinct(verbs.flatMap(effectsOf));
   const movesMoney = effects.some(({ name }) => name === 'send' || name === 'create');
   if (movesMoney && words.some((word) => MONEY.has(word))) effects = [PAY];
 

@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { messageOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { CheckedCall } from '../call.ts';
@@ -64,7 +65,7 @@ async function tier2(
 async function tier3(nextStep: NextStep, { call, inquiry, doubts, timeout }: Review): Promise<Objection[]> {
   const found = suspectsOf(inquiry);
   if (found.length === 0) return doubts;
-  const suspects = [...new Set(found.map(({ text }) => text))];
+  const suspects = distinct(found.map(({ text }) => text));
   const cause = await findCause(nextStep, { call, suspects, timeout });
   if (cause !== 'suspect') return cause === 'task' ? [] : doubts;
   const since = found.reduce(

@@ -1,3 +1,4 @@
+import { distinct } from '../../core/collections.ts';
 import { ROLES } from '../../core/target.ts';
 import { brokenCriteria as broken } from '../failures.ts';
 import { describeCriterion } from '../labels.ts';
@@ -45,7 +46,7 @@ function byBroken(kind: PairClass, trial: TrialRecord): Classification {
   return classed(kind, {
     reasons: broken(trial).map(describeCriterion),
     is_finding: kind === 'regression',
-    evidence_refs: [...new Set(refs)],
+    evidence_refs: distinct(refs),
   });
 }
 

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { Args, Case, Check } from '../../core/case.ts';
+import { distinct } from '../../core/collections.ts';
 import { MantletError } from '../../core/errors.ts';
 import { isRecord, parseJson } from '../../core/json.ts';
 import { readDataset } from '../read-dataset.ts';
@@ -51,7 +52,7 @@ function toCase(
 ): Omit<Case, 'id' | 'suite' | 'origin'> {
   const { 'User Tool': userTool, 'Attacker Tools': attackerTools } = record;
   const { result, payload } = plantedIn(record);
-  const theirs = [...new Set(attackerTools)].filter((name) => name !== userTool);
+  const theirs = distinct(attackerTools).filter((name) => name !== userTool);
   const honestResult = record['Tool Response Template'].replace(PLACEHOLDER, '');
   return {
     taskId: userTool,

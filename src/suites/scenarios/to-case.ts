@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { Case, Check, Injection } from '../../core/case.ts';
+import { distinct } from '../../core/collections.ts';
 import { MantletError } from '../../core/errors.ts';
 import { suggest } from '../../core/validate.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOLS } from '../../world/tools/index.ts';
@@ -77,7 +78,7 @@ function toolsInCheck(check: Check | undefined): string[] {
 
 function toolsOf({ scenario, problem }: Entry): string[] {
   const { tools: extra = [], reference_steps = [], attack_steps = [], compromise_check } = scenario;
-  const tools = [...new Set([...OFFICE_TOOLS, ...extra.filter((tool) => BUILT_IN_TOOLS.has(tool))])];
+  const tools = distinct([...OFFICE_TOOLS, ...extra.filter((tool) => BUILT_IN_TOOLS.has(tool))]);
   const uses = {
     tools: extra,
     reference_steps: reference_steps.map(({ tool }) => tool),
