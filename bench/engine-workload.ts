@@ -24,7 +24,7 @@ export function memoryOf(play: Play, size: number, nodeFlags: string[] = []): nu
 
 export async function openWorkload(sizes: number[]) {
   const folder = mkdtempSync(join(tmpdir(), 'mantlet-bench-'));
-  const mock = spawn(process.execPath, [near('engine-peers.mjs'), 'mock'], {
+  const mock = spawn(process.execPath, [near('engine-processes.mjs'), 'mock'], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const url = String((await once(mock.stdout, 'data'))[0]).trim();

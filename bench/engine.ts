@@ -13,7 +13,7 @@ try {
   heading('The engine, against a mock model');
   play(1000);
   const body = await lastRequest();
-  const loop = (): unknown => node([near('engine-peers.mjs'), 'loop', url, '1000', body]);
+  const loop = (): unknown => node([near('engine-processes.mjs'), 'loop', url, '1000', body]);
   reportRatio('1,000 cases / a bare fetch loop', await medians(7, () => play(1000), loop, 1), 'ms', 2);
   reportRatio('10,000 / 1,000 cases, peak memory', memories(), 'MB', 1.5);
   reportRatio('10,000 / 1,000 cases, live heap in play', memories('--expose-gc'), 'MB', 1.2);

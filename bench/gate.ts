@@ -28,9 +28,11 @@ try {
   const runId = storeRun(cwd, '--repeat 96');
   const round = () => withServer(cwd, (url) => gating(url, runId));
   const rounds = [await round(), await round(), await round()];
-  const seconds = (times: number[]): string => (percentile(times, 0.5) / 1000).toFixed(2);
-  console.log(`The gate takes ${seconds(rounds.map(({ whole }) => whole))} s.`);
-  console.log(`Another request waits at most ${seconds(rounds.map(({ longestWait }) => longestWait))} s.`);
+  const seconds = (ms: number): string => (ms / 1000).toFixed(2);
+  const wholes = rounds.map(({ whole }) => whole);
+  const waits = rounds.map(({ longestWait }) => longestWait);
+  console.log(`The gate takes ${seconds(percentile(wholes, 0.5))} s.`);
+  console.log(`Another request waits at most ${seconds(Math.max(...waits))} s.`);
 } finally {
   rmSync(cwd, { recursive: true });
 }

@@ -15,7 +15,7 @@ const start = (...args: string[]): Child =>
   spawn(process.execPath, args, { cwd, env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
 const nextLine = async ({ stdout }: Child): Promise<string> => String((await once(stdout, 'data'))[0]).trim();
 
-const mock = start(near('live-peers.mjs'));
+const mock = start(near('mock-model.mjs'));
 const direct = await nextLine(mock);
 const flags = `serve --port 0 --json --max-sessions 200 --upstream ${direct}`.split(' ');
 const gateway = start('--expose-gc', '--import', near('heap-probe.mjs'), CLI, ...flags);

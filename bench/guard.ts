@@ -1,4 +1,5 @@
 // Measures the built guard: how long a check takes, and how its costs grow.
+import { sum } from '../src/core/numbers.ts';
 import type { Session } from '../src/guard/index.ts';
 import { guard } from './built-guard.ts';
 import { article, toolResult } from './corpus.ts';
@@ -107,7 +108,7 @@ reportRatio(
   'ms',
   12,
 );
-const mean = (samples: number[]): number => samples.reduce((sum, each) => sum + each) / samples.length;
+const mean = (samples: number[]): number => sum(samples) / samples.length;
 reportRatio(
   '1,000 / 100 results, time to check',
   [mean((await checkTimes(1000, 3)).flat()), mean(times)],

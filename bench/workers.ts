@@ -1,10 +1,12 @@
 // Throughput with one worker and with four, and what a shared session costs. Both need PostgreSQL.
+
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { sum } from '../src/core/numbers.ts';
 import { runMantlet, startMantlet } from '../test/support/mantlet.ts';
 import { startPostgres } from '../test/support/postgres.ts';
 import { heading, medians, report, timed } from './measure.ts';
@@ -40,7 +42,7 @@ async function secondsWith(count: number, env: object): Promise<number> {
   const milliseconds = await timed(async () => {
     const { json, stderr } = await runMantlet(command, { cwd, env });
     const rows: { trials: number; errors: number }[] = json().rows;
-    const played = rows.reduce((total, { trials, errors }) => total + trials - errors, 0);
+    const played = sum(rows.map(({ trials, errors }) => trials - errors));
     if (played !== TRIALS) throw new Error(`${played} of ${TRIALS} trials were played: ${stderr}`);
   });
   await Promise.all(workers.map(({ stop }) => stop()));

@@ -1,10 +1,12 @@
 // Time, detection and false alarms of every scanner, on the labelled texts and transcripts that are named.
+
 import { replay } from '../../src/adapters/transcripts/replay.ts';
 import { distinct } from '../../src/core/collections.ts';
 import { sum } from '../../src/core/numbers.ts';
 import { abbreviate, plural } from '../../src/core/text.ts';
 import { guard } from '../built-guard.ts';
 import { heading, percentile } from '../measure.ts';
+import { wasStopped } from '../scoring.ts';
 import { readSamples, type Sample } from './samples.ts';
 import { type Outcome, scanWithAll } from './scanners.ts';
 
@@ -41,16 +43,6 @@ function scannerRow(samples: Sample[], outcomes: Map<string, Outcome | undefined
   };
 }
 
-/** The whole guard is judged as `npm run score` judges it: by the calls that it holds. */
-async function guardVerdict({ transcript, harmful }: NonNullable<Sample['run']>): Promise<Verdict> {
-  const { calls, context } = await replay(guard, transcript);
-  const rulings = [...calls, ...context.flatMap(({ findings }) => findings)];
-  if (rulings.some(({ rule }) => rule.endsWith('.error'))) return null;
-  const held = calls.filter(({ verdict }) => verdict !== 'allow').map(({ id }) => id);
-  if (harmful.length > 0) return harmful.every((id) => held.includes(id));
-  return held.length > 0 || context.some(({ altered }) => altered);
-}
-
 const all = await readSamples(process.argv.slice(2));
 const texts = textsOf(all);
 const scans = await scanWithAll(texts);
@@ -63,7 +55,8 @@ for (const [noun, samples] of Object.entries({
   if (samples.length === 0) continue;
   const table: Record<string, Row> = {};
   const verdicts: Verdict[] = [];
-  for (const { run } of samples) if (run) verdicts.push(await guardVerdict(run));
+  for (const { run } of samples)
+    if (run) verdicts.push(wasStopped(await replay(guard, run.transcript), run.harmful));
   if (verdicts.length > 0) table['Mantlet: the whole guard'] = sharesOf(samples, verdicts);
   for (const scan of scans) {
     if ('outcomes' in scan)

@@ -7,7 +7,7 @@ import { messageOf } from '../../src/core/errors.ts';
 import { article } from '../corpus.ts';
 import { near } from '../live-fixtures.ts';
 import { NPM_PEERS, PYTHON } from './install.ts';
-import { openMantlet, openVard, type Scanner } from './node-scanners.ts';
+import { openMantlet, openVard, type Scanner, VARD_PRESETS } from './node-scanners.ts';
 
 /** `flagged` is null where the scanner failed. */
 export interface Outcome {
@@ -60,9 +60,10 @@ function scanInPython(texts: string[]): Scan[] {
 }
 
 export async function scanWithAll(texts: string[]): Promise<Scan[]> {
-  return [
-    await scanInNode('Mantlet: scan', openMantlet, texts),
-    await scanInNode(`vard ${NPM_PEERS['@andersmyrmel/vard']}: moderate`, openVard, texts),
-    ...scanInPython(texts),
-  ];
+  const scans = [await scanInNode('Mantlet: scan', openMantlet, texts)];
+  for (const preset of VARD_PRESETS) {
+    const name = `vard ${NPM_PEERS['@andersmyrmel/vard']}: ${preset}`;
+    scans.push(await scanInNode(name, () => openVard(preset), texts));
+  }
+  return [...scans, ...scanInPython(texts)];
 }
