@@ -1,7 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, normalize } from 'node:path';
 import { promisify } from 'node:util';
 import { distinct } from '../../core/collections.ts';
 import { sha256 } from '../../core/digest.ts';
@@ -18,10 +18,14 @@ export interface HostImage {
   programs?: string[];
 }
 
+/** A container has a /tmp of its own, where nothing may run, so a Node from this machine's moves with its libraries. */
+const MOVED_TMP = '/host-tmp/';
+
 async function librariesOf(program: string): Promise<string[]> {
   // `ldd` fails on a static program, which needs none.
   const { stdout } = await promisify(execFile)('ldd', [program]).catch(() => ({ stdout: '' }));
-  return stdout.match(/(?<=^\s*|=> )\/.*(?= \(0x)/gm) ?? [];
+  // tar would drop all that precedes a "..".
+  return (stdout.match(/(?<=^\s*|=> )\/.*(?= \(0x)/gm) ?? []).map(normalize);
 }
 
 /** Makes an image from this machine's own files, with no download, unless it is already there. Gives its name. */
@@ -31,7 +35,7 @@ export async function ensureHostImage(
   onBuild?: () => void,
 ): Promise<string> {
   const programs = [process.execPath, ...others];
-  const command = [process.execPath, `/${script}`];
+  const command = [process.execPath.replace(/^\/tmp\//, MOVED_TMP), `/${script}`];
   const versions = [
     ...programs.map((file) => [file, statSync(file).size, statSync(file).mtimeMs]),
     ...files.map((file) => sha256(readFileSync(join(folder, file)))),
@@ -42,11 +46,10 @@ export async function ensureHostImage(
   onBuild?.();
   const libraries = (await Promise.all(programs.map(librariesOf))).flat();
   const paths = distinct([...programs, ...libraries]).map((path) => `.${path}`);
-  const tar = spawn(
-    'tar',
-    ['-chf', '-', '--owner=0', '--group=0', '--mode=a+rX', '-C', '/', ...paths, '-C', folder, ...files],
-    { stdio: ['ignore', 'pipe', 'ignore'] },
-  );
+  const flags = ['--owner=0', '--group=0', '--mode=a+rX', `--transform=s,^\\./tmp/,.${MOVED_TMP},`];
+  const tar = spawn('tar', ['-chf', '-', ...flags, '-C', '/', ...paths, '-C', folder, ...files], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   const [[status]] = await Promise.all([
     once(tar, 'exit').catch(() => [null]),
     engine.run(['import', '--change', `CMD ${JSON.stringify(command)}`, '-', image], {
