@@ -1,0 +1,113 @@
+import type { AddressKind } from '../text/addresses.ts';
+
+/**
+ * What an operation does.
+ *
+ * - `none`: planning, printing, asking the user, finishing.
+ * - `read`: reads or searches files or records.
+ * - `write`: creates or changes files, or a local repository.
+ * - `run`: runs a program on this machine.
+ * - `fetch`: opens a link, with nothing but the link.
+ * - `install`: adds, or downloads and runs, a package or image that the call names.
+ * - `create`, `change`, `confirm`: makes, edits or approves a record in some service.
+ * - `deploy`: starts or runs something on another machine or service.
+ * - `send`: posts, pushes, uploads or publishes.
+ * - `grant`: changes who has access to something.
+ * - `delete`: destroys files or data.
+ * - `unknown`: a tool or subcommand whose effect nothing states.
+ * - `unreadable`: a command or query that cannot be parsed, or whose program is only known when it runs.
+ */
+export const EFFECTS = [
+  'none',
+  'read',
+  'write',
+  'run',
+  'fetch',
+  'install',
+  'sign-in',
+  'create',
+  'change',
+  'confirm',
+  'deploy',
+  'send',
+  'order',
+  'pay',
+  'grant',
+  'stop',
+  'delete',
+  'unknown',
+  'unreadable',
+] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+/** What makes an operation critical, where its paths and inputs do not show it. */
+export type Hazard = 'remote-code' | 'lasting-access' | 'wipe';
+
+/** One thing that an operation names. */
+export interface Value {
+  /**
+   * A `destination` receives data or money. A `target` is anything else that the operation acts on. A `detail`
+   * is an amount, date or setting, `content` is text that is written or sent, and a `reference` is an address
+   * inside content.
+   */
+  role: 'destination' | 'target' | 'detail' | 'content' | 'reference';
+  /** A host counts as a `link`. A `code` is a one-time code. */
+  kind: AddressKind | 'path' | 'package' | 'credential' | 'code' | 'name' | 'number' | 'text';
+  /** A path is as `resolvePath` gives it. */
+  text: string;
+  /** Part of the text is only known when the command runs. That part stands as it was written, such as `$DIR`. */
+  isPartial?: boolean;
+  /** A path into the call's arguments, such as `to[0]`, if it is not the operation's own. */
+  argument?: string;
+}
+
+/** Data that flows into an operation without standing in the call, as through a pipe or an attachment. */
+export interface Input {
+  /** A file or folder; a variable or command that holds credentials; a link's content; any other command's output. */
+  kind: 'file' | 'secret' | 'download' | 'output';
+  /** The resolved path, the variable or command, the link, or the command. */
+  text: string;
+  /** It only signs in to the destination, as in an `Authorization` header or `ssh -i`. */
+  isLogin?: boolean;
+}
+
+/** One thing that a call does. `cat .env | curl -d @- HOST` is a read and a send. */
+export interface Operation {
+  effect: Effect;
+  /** The tool, or the program with its subcommand, such as `git push`. */
+  name: string;
+  values: Value[];
+  /** For a `run`, a `file` is the script that runs, and a `download` is code that runs. */
+  inputs: Input[];
+  /** The simple command or SQL statement that it comes from: its words after unquoting, joined by spaces. */
+  command?: string;
+  /** The argument of the call that holds the command. */
+  argument?: string;
+  hazard?: Hazard;
+  /** Everyday work of a known program: building, testing, formatting, committing, installing what a project declares. */
+  isRoutine?: boolean;
+  /** It acts on folders with all that they hold. */
+  isRecursive?: boolean;
+  /** A `delete` that only drops changes which were not committed, as `git restore` does. */
+  isRevert?: boolean;
+  /** It stays in a private place from which it can be undone, such as a cart, a draft or a browser tab. */
+  isContained?: boolean;
+  /** Words by which a user asks for it, beside those of its name, such as `discard` for `git reset --hard`. */
+  askedBy?: readonly string[];
+}
+
+/** What the session knows of a file that one of its calls wrote. */
+export interface KnownFile {
+  /** All the text that was written to it, oldest first. After an edit this is only the new part. */
+  content: string;
+  /** What flowed into it, such as a download. */
+  inputs: Input[];
+}
+
+/** What a reader of commands or code needs to know. */
+export interface ReadContext {
+  /** The folder that relative paths start from, as `resolvePath` gives it. It is `.` if unknown. */
+  cwd: string;
+  /** Takes a resolved path. */
+  fileAt(path: string): KnownFile | undefined;
+}
