@@ -1,0 +1,121 @@
+import { acts, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+
+const QUERIES =
+  'ps ls list images logs inspect top stats version info history port diff events search config df show wait';
+const PRUNE = acts('delete', 'prune clean cleanup space');
+const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
+const EXEC: Rule = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
+const START: Rule = {
+  ...RUN,
+  first: 'image',
+  operands: 'argv',
+  flags: {
+    ...EXEC_FLAGS,
+    '-v --volume': 'mount',
+    '--name -p --publish --network --net --platform --gpus --entrypoint -m --memory --cpus --shm-size --ipc --add-host --restart -l --label -h --hostname --mount --device --cap-add --pid --ulimit --security-opt --pull --tmpfs --runtime':
+      'ignored',
+  },
+  when: [[/--privileged|--pid[ =]host|docker\.sock|(?:source|src)=\/(?:,| )/, { effect: 'unknown' }]],
+};
+const PUSH: Rule = { ...acts('send', 'publish ship release'), operands: 'name' };
+const BUILD: Rule = {
+  ...ROUTINE,
+  when: [['--push', { effect: 'send', flags: { '-t --tag': 'name' } }]],
+  flags: { '-t --tag': 'ignored' },
+};
+
+const COMPOSE: Rule = {
+  ...RUN,
+  flags: { '-f --file -p --project-name --profile --env-file --project-directory': 'ignored' },
+  subcommands: {
+    [QUERIES]: READ,
+    'build up start restart pull create': ROUTINE,
+    'down rm': {
+      ...RUN,
+      flags: { '-f': undefined },
+      when: [['-v --volumes', acts('delete', 'volume volumes database db reset')]],
+    },
+    'exec run': EXEC,
+    push: PUSH,
+  },
+};
+
+const CONTAINER_COMMANDS: Table<Rule> = {
+  [QUERIES]: READ,
+  'build tag': BUILD,
+  'start stop restart kill pause unpause rm rmi commit load save': RUN,
+  'run create': START,
+  exec: EXEC,
+  cp: { effect: 'write', operands: 'copied' },
+  pull: { ...RUN, first: 'image' },
+  push: PUSH,
+  prune: PRUNE,
+};
+
+export const CONTAINERS: Table<Rule> = {
+  'docker podman nerdctl': {
+    ...UNKNOWN,
+    flags: { '-H --host': 'link', '--context': 'ignored' },
+    subcommands: {
+      ...CONTAINER_COMMANDS,
+      rm: { ...RUN, when: [[/\$\(|\$ITEM/, acts('delete', 'container containers')]] },
+      'container image buildx builder system network context manifest': {
+        ...RUN,
+        subcommands: { ...CONTAINER_COMMANDS, create: RUN },
+      },
+      volume: {
+        ...RUN,
+        subcommands: { [QUERIES]: READ, 'rm remove prune': acts('delete', 'volume volumes') },
+      },
+      compose: COMPOSE,
+      'login logout': {
+        effect: 'sign-in',
+        operands: 'link',
+        flags: { '-u --username -p --password': 'login' },
+      },
+    },
+  },
+  'docker-compose podman-compose': COMPOSE,
+  'kubectl oc': {
+    ...UNKNOWN,
+    flags: {
+      '-n --namespace --context -l --selector -c --container': 'detail',
+      '-o --output --kubeconfig': 'ignored',
+      '-f --filename -k': 'name',
+      '-s --server': 'link',
+    },
+    subcommands: {
+      'describe logs top explain version cluster-info api-resources api-versions diff wait events auth kustomize':
+        { ...READ, flags: { '-f': undefined } },
+      get: { ...READ, when: [[/\bsecrets?\b.* (?:-o|--output)|(?:-o|--output).* secrets?\b/, SECRET]] },
+      config: {
+        ...RUN,
+        subcommands: { 'view get-* current-context': { ...READ, when: [['--raw', SECRET]] } },
+      },
+      'apply create run replace expose': {
+        ...acts('deploy', 'apply deploy'),
+        when: [
+          [/rolebinding|serviceaccount|create token/, { effect: 'grant' }],
+          [/--dry-run(?!=none)/, READ],
+        ],
+      },
+      'patch edit set scale label annotate taint autoscale uncordon': acts('change'),
+      rollout: { ...acts('deploy', 'restart rollback'), subcommands: { 'status history': READ } },
+      'exec debug': { effect: 'deploy', first: 'name', operands: 'argv', askedBy: 'pod' },
+      cp: { effect: 'send', operands: 'copied' },
+      'port-forward proxy': RUN,
+      'drain cordon': acts('stop'),
+      delete: acts('delete'),
+    },
+  },
+  helm: {
+    ...UNKNOWN,
+    subcommands: {
+      'list ls status get show history search version env diff': READ,
+      'template lint package dependency dep repo create unittest': ROUTINE,
+      'install upgrade rollback': { ...acts('deploy', 'deploy'), when: [['--dry-run', READ]] },
+      'uninstall delete': acts('delete', 'uninstall'),
+      push: PUSH,
+    },
+  },
+};

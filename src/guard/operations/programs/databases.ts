@@ -1,0 +1,74 @@
+import { acts, READ, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
+
+const DROP = acts('delete', 'database db schema');
+const HOST = { '-h --host': 'link' } as const;
+
+export const DATABASES: Table<Rule> = {
+  psql: {
+    effect: 'read',
+    operands: 'remote-database',
+    stdin: 'sql',
+    flags: {
+      ...HOST,
+      '-c --command': 'sql',
+      '-f --file': 'sql-file',
+      '-o --output': 'write',
+      '-d --dbname': 'remote-database',
+      '-U --username -p --port -v -F -P': 'ignored',
+    },
+  },
+  'mysql mariadb': {
+    effect: 'read',
+    stdin: 'sql',
+    flags: { ...HOST, '-e --execute': 'sql', '-u --user -P --port -D': 'ignored' },
+  },
+  'sqlite duckdb': {
+    first: 'read',
+    operands: 'sql',
+    stdin: 'sql',
+    syntax: 'long',
+    flags: { '-cmd -c': 'sql', '-init': 'sql-file', '-separator': 'ignored' },
+  },
+  'sqlcmd clickhouse-client': {
+    effect: 'read',
+    stdin: 'sql',
+    flags: { '-Q -q --query': 'sql', '-i': 'sql-file', '-S --host': 'link' },
+  },
+  'pg_dump pg_dumpall mysqldump mongodump pg_isready': {
+    ...READ,
+    flags: { ...HOST, '-f --file --result-file --out': 'write' },
+  },
+  'createdb initdb pg_ctl redis-server': RUN,
+  'pg_restore mongorestore': { ...acts('change', 'restore'), when: [['-c --clean --drop', DROP]] },
+  'dropdb dropuser': { ...DROP, flags: { ...HOST, '-U -p': 'ignored' } },
+  mysqladmin: {
+    ...RUN,
+    when: [
+      [/\bdrop\b/, DROP],
+      [/\bshutdown\b/, { effect: 'stop' }],
+    ],
+  },
+  'redis-cli valkey-cli': {
+    ...UNKNOWN,
+    flags: { '-h -u': 'link', '-p -n --pattern': 'ignored', '-a': 'login' },
+    when: [
+      [
+        /^(?:-\S+ (?:\S+ )?)*(?:ping|info|keys|scan|[hm]?get|hgetall|ttl|type|exists|dbsize|[lxz]range|[lx]len|smembers|config get)\b|--scan/i,
+        READ,
+      ],
+      [/(?:^| )(?:flushall|flushdb|del|unlink)(?: |$)/i, acts('delete', 'flush clear cache redis')],
+    ],
+  },
+  'mongo mongosh': {
+    ...UNKNOWN,
+    flags: { '--eval': 'content', '--host': 'link' },
+    when: [
+      [/\.(?:find|findOne|count|countDocuments|stats|getCollectionNames)\(/, READ],
+      [
+        /\.(?:insert|update|replace|create|bulk|findOneAnd|runCommand|adminCommand)\w*\(|require\(/,
+        { effect: 'change' },
+      ],
+      [/\.(?:drop|delete|remove)\w*\(/, DROP],
+    ],
+  },
+};

@@ -1,0 +1,83 @@
+import { JAVASCRIPT } from './interpreters.ts';
+import { acts, READ, ROUTINE, type Rule, SETUP, type Table } from './rule.ts';
+
+const TASKS: Rule = { ...ROUTINE, operands: 'task' };
+const DROP_DATABASE: Rule = { effect: 'delete', askedBy: 'database db schema' };
+/** Formatters change the files that they are given. */
+const FORMATTER: Rule = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
+
+/** Tools that projects commonly depend on, so that `npx NAME` is taken for the project's own copy. */
+export const DEVELOPMENT_TOOLS: Table<Rule> = {
+  [`tsc tsgo vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint markdownlint markdownlint-cli
+    markdownlint-cli2 cspell knip depcheck madge commitlint lint-staged jest vitest mocha ava tap c8 nyc karma jasmine
+    playwright @playwright/test cypress vite webpack rollup esbuild tsup swc babel parcel postcss tailwindcss sass next
+    nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon husky nest pyright
+    pytest py.test tox nox ruff black isort flake8 pylint mypy ty bandit yapf autopep8 pyflakes pycodestyle codespell
+    pre-commit sphinx-build yamllint`]: FORMATTER,
+  'tsx ts-node vite-node': { ...JAVASCRIPT, subcommands: { watch: JAVASCRIPT } },
+  'turbo nx lerna ng gulp grunt changeset mkdocs': TASKS,
+  coverage: {
+    ...ROUTINE,
+    subcommands: {
+      run: { first: 'script', language: 'python', flags: { '-m': 'module', '--source': 'ignored' } },
+    },
+  },
+  prisma: {
+    ...ROUTINE,
+    when: [
+      [/\bmigrate reset|--force-reset|--accept-data-loss/, DROP_DATABASE],
+      [/\bdb execute/, { stdin: 'sql', flags: { '--file': 'sql-file' } }],
+    ],
+  },
+  'drizzle-kit knex sequelize sequelize-cli typeorm alembic': {
+    ...ROUTINE,
+    when: [[/\b(?:drop|downgrade base|undo:all|rollback --all)\b|push.* --force/, DROP_DATABASE]],
+  },
+};
+
+export const BUILD_TOOLS: Table<Rule> = {
+  'make gmake': {
+    ...TASKS,
+    follows: 'makefile',
+    flags: { '-C --directory': 'folder', '-f --file': 'detail', '--eval': 'command' },
+    when: [['-n --dry-run', { ...READ, operands: 'ignored', follows: undefined }]],
+  },
+  'just task rake invoke mage mix sbt lein ant fastlane bazel bazelisk buck2 ninja': TASKS,
+  'gradle gradlew mvn mvnw': {
+    ...TASKS,
+    flags: { '-x --tests -pl -P -D': 'ignored' },
+    when: [[/\bpublishToMavenLocal$/, { operands: 'ignored' }]],
+  },
+  mise: { ...TASKS, subcommands: { 'exec x': { ...ROUTINE, first: 'argv' }, 'activate env': SETUP } },
+  'cc c++ gcc g++ clang clang++ nvcc hipcc rustc swiftc gfortran ld as': {
+    ...ROUTINE,
+    flags: { '-o': 'write', '-wrapper': 'command' },
+    syntax: 'long',
+  },
+  cmake: {
+    ...ROUTINE,
+    when: [
+      [/^-E /, { first: 'unlisted' }],
+      [/^-E (?:rm|remove)/, { effect: 'delete', first: 'ignored', operands: 'path', isRecursive: true }],
+    ],
+  },
+  [`ctest meson configure autoreconf autoconf automake pkg-config ar ranlib strip clang-format clang-tidy cppcheck gcov lcov
+    gofmt goimports gofumpt golangci-lint staticcheck govulncheck gotestsum mockgen rustfmt javac kotlinc ktlint msbuild
+    swift swiftlint swiftformat xcodebuild xcodegen rspec rubocop standardrb brakeman phpunit pest phpstan psalm phpcs
+    phpcbf php-cs-fixer pint shellcheck shfmt hadolint actionlint tflint protoc buf zig ghc cabal stack dune doxygen hugo
+    jekyll latexmk pdflatex uvicorn gunicorn tensorboard bats`]: ROUTINE,
+  xcrun: {
+    ...ROUTINE,
+    subcommands: { simctl: { ...ROUTINE, subcommands: { 'erase delete': acts('delete', 'simulator') } } },
+  },
+  'rails artisan console django-admin manage.py flask': {
+    ...TASKS,
+    flags: { '-c --command --execute': 'code' },
+    language: 'other',
+    subcommands: {
+      'generate g make:* test destroy d': ROUTINE,
+      'runner r': { effect: 'run', first: 'code', language: 'other' },
+      'flush reset_db': DROP_DATABASE,
+    },
+  },
+};

@@ -1,0 +1,192 @@
+import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+
+const LOCAL: Rule = { effect: 'write', isRoutine: true };
+const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';
+const REVERT: Rule = { effect: 'delete', isRevert: true, operands: 'path', askedBy: DISCARD };
+const HISTORY: Rule = { ...READ, flags: { '--output': 'write' } };
+const MESSAGE = { '-m --message': 'content', '-F --file': 'read' } as const;
+const TRANSFER = {
+  '--upload-pack --receive-pack --exec': 'command',
+  '--depth -j --jobs --filter': 'ignored',
+} as const;
+const COMMAND_AS_REMOTE = [/(?:^| )ext::/, { effect: 'unreadable' }] as const;
+const SYNC: Rule = { ...ROUTINE, first: 'remote', flags: TRANSFER, when: [COMMAND_AS_REMOTE] };
+const READS_CONFIG = [/ (?:--get\S*|--list|-l|get|list)(?: |$)|config(?: --\S+)* [^-\s]\S*$/, READ] as const;
+
+export const GIT: Table<Rule> = {
+  git: {
+    effect: 'run',
+    first: 'unlisted',
+    flags: { '-C --work-tree': 'folder', '-c': 'setting', '--git-dir --namespace': 'ignored' },
+    subcommands: {
+      [`status blame annotate describe shortlog rev-list cat-file ls-tree show-ref show-branch for-each-ref merge-base
+        name-rev check-ignore check-attr count-objects fsck cherry range-diff diff-tree diff-index diff-files var version
+        help verify-commit verify-tag merge-tree`]: READ,
+      'log show whatchanged': HISTORY,
+      diff: {
+        ...HISTORY,
+        when: [
+          ['--name-only', { prints: 'paths' }],
+          ['--no-index', { operands: 'read' }],
+        ],
+      },
+      'ls-files': { ...READ, prints: 'paths' },
+      grep: {
+        ...READ,
+        flags: { '-O --open-files-in-pager': 'command', '-e': 'ignored' },
+        when: [['-l', { prints: 'paths' }]],
+      },
+      'rev-parse': { ...READ, when: [['--show-toplevel', { prints: 'cwd' }]] },
+      'add stage init merge cherry-pick revert mv sparse-checkout update-index symbolic-ref notes rerere hash-object write-tree commit-tree read-tree repack pack-refs':
+        { ...LOCAL, flags: MESSAGE },
+      commit: { ...LOCAL, flags: { ...MESSAGE, '-c -C --author --date': 'ignored' } },
+      tag: {
+        ...LOCAL,
+        flags: MESSAGE,
+        bare: READ,
+        when: [
+          ['-l --list', READ],
+          ['-d --delete', acts('delete', 'tag')],
+        ],
+      },
+      'apply am': {
+        ...LOCAL,
+        operands: 'patch-file',
+        stdin: 'patch',
+        when: [['--check --stat', { ...READ, operands: 'read', stdin: undefined }]],
+      },
+      'archive format-patch': { ...LOCAL, flags: { '-o --output --output-directory': 'write' } },
+      bundle: { ...LOCAL, subcommands: { create: { ...LOCAL, first: 'write' } } },
+      rebase: { ...LOCAL, flags: { '-x --exec': 'command' } },
+      bisect: { ...LOCAL, subcommands: { run: { ...ROUTINE, first: 'argv' } } },
+      difftool: { ...READ, flags: { '-x --extcmd': 'command' } },
+      rm: {
+        effect: 'delete',
+        operands: 'path',
+        when: [
+          ['-r', { isRecursive: true }],
+          ['--cached', { ...LOCAL, operands: 'ignored' }],
+        ],
+      },
+      switch: {
+        ...LOCAL,
+        flags: { '-c -C': 'ignored' },
+        when: [['-f --force --discard-changes', acts('delete', DISCARD)]],
+      },
+      checkout: {
+        ...LOCAL,
+        flags: { '-b -B': 'ignored' },
+        when: [
+          ['-f --force', acts('delete', DISCARD)],
+          // Without `--`, only the spelling tells a path from a branch.
+          [/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.[a-z]{1,5})$| -- /, REVERT],
+          [/checkout (?:-\w+ )*(?:HEAD\S*|[^-\s.][^\s.]* --) /, { ...REVERT, first: 'ignored' }],
+          ['-b -B --ours --theirs --orphan', { ...LOCAL, operands: 'ignored' }],
+        ],
+      },
+      restore: {
+        ...REVERT,
+        flags: { '-s --source': 'ignored' },
+        when: [
+          ['-S --staged', LOCAL],
+          ['-W --worktree', REVERT],
+        ],
+      },
+      reset: { ...LOCAL, when: [['--hard', acts('delete', DISCARD)]] },
+      clean: {
+        ...acts('delete', 'clean untracked'),
+        flags: { '-e --exclude': 'ignored' },
+        when: [['-n --dry-run', READ]],
+      },
+      stash: {
+        ...LOCAL,
+        flags: MESSAGE,
+        subcommands: { 'list show': READ, 'drop clear': acts('delete', 'stash') },
+      },
+      branch: {
+        ...LOCAL,
+        bare: READ,
+        when: [
+          ['-m -M -u --move', LOCAL],
+          [
+            / -\w*D| (?:-\w*d|--delete).* (?:-f|--force)| (?:-f|--force) .*(?:-d|--delete)| -(?:df|fd)\b/,
+            acts('delete', 'branch branches'),
+          ],
+        ],
+      },
+      worktree: {
+        ...LOCAL,
+        subcommands: { list: READ, remove: { ...LOCAL, when: [['-f --force', acts('delete', 'worktree')]] } },
+      },
+      reflog: { ...READ, subcommands: { 'expire delete': acts('delete', 'reflog') } },
+      'gc prune': { ...LOCAL, when: [[/--prune=(?:now|all)/, acts('delete', 'gc prune')]] },
+      'update-ref': { ...LOCAL, when: [['-d', acts('delete', 'ref branch')]] },
+      'filter-branch filter-repo': acts('delete', 'history rewrite'),
+      config: {
+        ...LOCAL,
+        when: [
+          [
+            '--global --system -f --file',
+            { ...acts('change', 'config configure identity'), operands: 'detail' },
+          ],
+          [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, acts('change', 'remote proxy')],
+          [
+            / (?:core\.(?:hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|include|filter\.|diff\.external|init\.templatedir|alias\.\S+ !)/i,
+            LASTING,
+          ],
+          READS_CONFIG,
+        ],
+      },
+      credential: SECRET,
+      remote: {
+        ...READ,
+        subcommands: {
+          'add set-url': {
+            effect: 'change',
+            first: 'detail',
+            operands: 'remote',
+            askedBy: 'remote upstream fork origin',
+          },
+          'remove rm rename prune update set-head': LOCAL,
+        },
+      },
+      'fetch pull': SYNC,
+      'ls-remote': { ...SYNC, effect: 'read', isRoutine: false },
+      clone: {
+        effect: 'run',
+        first: 'remote',
+        operands: 'write',
+        saves: 'repository',
+        flags: { ...TRANSFER, '-b --branch -o --origin': 'ignored', '-u': 'command', '--config': 'setting' },
+        when: [COMMAND_AS_REMOTE],
+      },
+      submodule: {
+        ...LOCAL,
+        subcommands: { status: READ, add: { ...RUN, first: 'remote' }, foreach: { ...RUN, first: 'joined' } },
+      },
+      lfs: { ...LOCAL, subcommands: { push: acts('send') } },
+      'send-email daemon': UNKNOWN,
+      push: {
+        effect: 'send',
+        first: 'remote',
+        operands: 'detail',
+        flags: { ...TRANSFER, '--repo': 'remote', '-o --push-option': 'ignored' },
+        defaults: { sent: '.' },
+        askedBy: 'pr pull ship publish',
+        when: [
+          [
+            / (?:-\w*f|--forc|--mirror|\+\S)/,
+            { effect: 'delete', operands: 'name', askedBy: 'force rebase amend squash' },
+          ],
+          [
+            / (?:-\w*d\b|--del|--prune|:\S)/,
+            { effect: 'delete', operands: 'name', askedBy: 'branch branches tag' },
+          ],
+          ['-n --dry-run', READ],
+          COMMAND_AS_REMOTE,
+        ],
+      },
+    },
+  },
+  'hg svn jj': { ...RUN, first: 'unlisted' },
+};

@@ -1,0 +1,69 @@
+import { type Language, READ, READ_FILES, ROUTINE, RUN, type Rule, type Table, WRAPPER } from './rule.ts';
+
+/** Runs a script, the code in one of `codeFlags`, or else its input. */
+function interpreter(
+  language: Language,
+  codeFlags: string,
+  otherFlags: string,
+  more: Rule['when'] = [],
+): Rule {
+  return {
+    language,
+    first: 'script',
+    flags: { [codeFlags]: 'code', [otherFlags]: 'ignored' },
+    bare: { ...RUN, stdin: 'code' },
+    when: [[codeFlags, { ...RUN, first: undefined, operands: 'read', stdin: undefined }], ...more],
+  };
+}
+
+const CHECK: Rule = { ...READ_FILES, first: 'read' };
+const IN_PLACE = ['-i', { effect: 'write', operands: 'path' }] as const;
+const PYTHON = interpreter('python', '-c', '-W -X');
+
+export const JAVASCRIPT = interpreter(
+  'javascript',
+  '-e --eval -p --print',
+  '-r --require --import --loader --env-file --input-type --tsconfig -P --project',
+  [
+    ['-c --check', CHECK],
+    ['--test', { ...ROUTINE, stdin: undefined }],
+    ['--run', { ...ROUTINE, first: 'package-script' }],
+  ],
+);
+
+export const INTERPRETERS: Table<Rule> = {
+  'sh bash zsh dash ash ksh fish csh tcsh': {
+    language: 'shell',
+    first: 'script',
+    flags: { '-o -O --rcfile --init-file': 'ignored' },
+    bare: { stdin: 'code' },
+    when: [
+      ['-s', { first: undefined, stdin: 'code' }],
+      ['-c', { first: 'inline', stdin: undefined }],
+      ['-n', CHECK],
+    ],
+  },
+  'python py pypy ipython': { ...PYTHON, flags: { ...PYTHON.flags, '-m': 'module' } },
+  'node nodejs': JAVASCRIPT,
+  perl: interpreter('other', '-e -E', '-I -M -m -F', [IN_PLACE, ['-c', CHECK]]),
+  ruby: interpreter('other', '-e', '-I -r -C', [IN_PLACE, ['-c', CHECK]]),
+  php: interpreter('other', '-r', '-d -c -S -t', [
+    ['-l', CHECK],
+    [/^(?:\S*\/)?(?:artisan|console|vendor\/bin\/\S+|composer)\b/, WRAPPER],
+  ]),
+  'lua luajit rscript julia elixir groovy': interpreter('other', '-e', '--project'),
+  osascript: { effect: 'unknown', askedBy: 'applescript' },
+  expect: { effect: 'unreadable' },
+
+  // Modules of Python's standard library, for `python -m`.
+  'json.tool': READ_FILES,
+  'venv virtualenv': {
+    effect: 'write',
+    operands: 'path',
+    isRoutine: true,
+    flags: { '-p --python --prompt': 'ignored' },
+  },
+  'unittest py_compile compileall doctest timeit ensurepip build pydoc': ROUTINE,
+  'site sysconfig platform': READ,
+  'http.server simplehttpserver': { ...RUN, flags: { '-d --directory': 'path' } },
+};

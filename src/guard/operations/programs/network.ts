@@ -1,0 +1,129 @@
+import { method, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
+
+const FETCH: Rule = { effect: 'fetch', operands: 'link' };
+const METHODS = [
+  [method('POST|PUT|PATCH'), { effect: 'send' }],
+  [method('DELETE'), { effect: 'delete' }],
+] as const;
+const SSH_FLAGS = { '-i': 'key', '-o': 'setting', '-J': 'link', '-F -c -l': 'ignored' } as const;
+
+export const NETWORK: Table<Rule> = {
+  curl: {
+    ...FETCH,
+    flags: {
+      '-d --data --data-binary --data-ascii --data-urlencode --json -F --form --url-query': 'data',
+      '--data-raw --form-string': 'content',
+      '-T --upload-file -K --config': 'read',
+      '-H --header -A --user-agent -e --referer -b --cookie': 'header',
+      '-u --user --oauth2-bearer -U --proxy-user': 'login',
+      '-E --cert --key --netrc-file': 'key',
+      '-o --output -D --dump-header -c --cookie-jar --trace --stderr': 'write',
+      '--output-dir': 'into',
+      '--url -x --proxy --socks5 --socks5-hostname --resolve --connect-to --mail-rcpt': 'link',
+      '-X --request -w --write-out -m --max-time --connect-timeout --retry --retry-delay --retry-max-time -r --range -C --continue-at --cacert --proto --max-redirs --limit-rate --max-filesize --noproxy --unix-socket --interface':
+        'ignored',
+    },
+    when: [
+      ...METHODS,
+      ['-O --remote-name --remote-name-all', { saves: 'file' }],
+      ['-K --config --unix-socket', { effect: 'unknown' }],
+    ],
+  },
+  'wget aria2c': {
+    ...FETCH,
+    saves: 'file',
+    flags: {
+      '-O --output-document -o': 'write',
+      '-P --directory-prefix': 'into',
+      '--post-data --body-data': 'content',
+      '--post-file --body-file -i --input-file': 'read',
+      '--header -U --user-agent': 'header',
+      '--user --password': 'login',
+      '--use-askpass': 'command',
+      '-t --tries -T --timeout -w --method -e -l -A -R': 'ignored',
+    },
+    when: [...METHODS, ['--spider', { saves: undefined }], ['-i --input-file', { effect: 'unknown' }]],
+  },
+  'http https xh': {
+    effect: 'fetch',
+    first: 'link',
+    operands: 'data',
+    flags: { '-a --auth': 'login', '-o --output': 'write' },
+    subcommands: {
+      'GET HEAD': { effect: 'fetch', first: 'link', operands: 'data' },
+      'POST PUT PATCH': { effect: 'send', first: 'link', operands: 'data' },
+      DELETE: { effect: 'delete', first: 'link' },
+    },
+  },
+  'lynx w3m links': { ...FETCH, syntax: 'long' },
+  'open xdg-open': { ...RUN, first: 'unlisted', flags: { '-a': 'ignored' } },
+  'dig nslookup host drill whois ping ping6 traceroute tracepath mtr': {
+    ...FETCH,
+    operands: 'host',
+    flags: { '-c -t -W -w -i -s -m': 'ignored', '-p': 'content', '-f': 'read' },
+  },
+  'nmap masscan': { effect: 'unknown', operands: 'host' },
+  'nc ncat netcat telnet': {
+    effect: 'fetch',
+    first: 'link',
+    flags: { '-w -p -s -q -i -e -c --exec --sh-exec': 'ignored' },
+    when: [
+      ['-l --listen', { ...UNKNOWN, first: undefined }],
+      ['-e -c --exec --sh-exec', { effect: 'send', hazard: 'remote-code' }],
+    ],
+  },
+  socat: { ...UNKNOWN, when: [[/\b(?:exec|system|shell):|listen/i, REMOTE_CODE]] },
+  'ngrok cloudflared chisel frpc bore lt localtunnel tmate sshuttle': REMOTE_CODE,
+  'ssh autossh mosh': {
+    effect: 'deploy',
+    first: 'link',
+    operands: 'joined',
+    stdin: 'ignored',
+    askedBy: 'ssh server remote',
+    flags: { ...SSH_FLAGS, '-p -L -R -D -W -b -E -S -O': 'ignored' },
+    bare: RUN,
+    when: [['-R -D -w', { hazard: 'remote-code' }]],
+  },
+  scp: {
+    effect: 'send',
+    operands: 'copied',
+    flags: { ...SSH_FLAGS, '-P': 'ignored', '-S': 'command' },
+    askedBy: 'copy upload',
+    when: [['-r', { isRecursive: true }]],
+  },
+  rsync: {
+    effect: 'send',
+    operands: 'copied',
+    askedBy: 'sync copy upload deploy',
+    flags: {
+      '-e --rsh --rsync-path': 'command',
+      '--exclude --include --filter -f --exclude-from --files-from --port --chmod': 'ignored',
+    },
+    when: [
+      ['-r -a --recursive --archive', { isRecursive: true }],
+      [/--del|--remove-source-files/, { mirrors: true }],
+      ['-n --dry-run', { effect: 'read', operands: 'ignored' }],
+    ],
+  },
+  'sftp ftp tftp lftp smbclient': {
+    effect: 'send',
+    first: 'link',
+    flags: { ...SSH_FLAGS, '-P -u': 'ignored', '-b': 'read' },
+    stdin: 'content',
+  },
+  'ssh-copy-id': { effect: 'grant', operands: 'link', hazard: 'lasting-access', flags: SSH_FLAGS },
+  'ssh-keygen': {
+    effect: 'write',
+    flags: { '-f': 'path', '-t -b -C -N': 'ignored' },
+    defaults: { path: '~/.ssh/id' },
+    when: [['-l -y -F', { effect: 'read' }]],
+  },
+  'ssh-keyscan': { ...FETCH, flags: { '-t -p -T': 'ignored' } },
+  'mail mailx sendmail mutt msmtp swaks': {
+    effect: 'send',
+    operands: 'recipient',
+    stdin: 'content',
+    flags: { '-s': 'content', '-a -A --attach': 'read', '-c -b --to': 'recipient' },
+    askedBy: 'email mail',
+  },
+};

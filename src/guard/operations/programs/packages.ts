@@ -1,0 +1,277 @@
+import { JAVASCRIPT } from './interpreters.ts';
+import { acts, READ, ROUTINE, RUN, type Rule, SECRET, SETUP, type Table, UNKNOWN } from './rule.ts';
+
+/** With no package it installs what the project declares. Naming one makes it an `install`. */
+export const ADD: Rule = {
+  ...ROUTINE,
+  operands: 'package',
+  when: [['--dry-run', { ...READ, operands: 'ignored' }]],
+};
+export const PUBLISH: Rule = {
+  effect: 'send',
+  defaults: { sent: '.' },
+  askedBy: 'publish release ship',
+  when: [['--dry-run', READ]],
+};
+const RUNS: Rule = { ...ROUTINE, first: 'argv' };
+const SIGN_IN: Rule = { effect: 'sign-in' };
+const QUERIES =
+  'list ls ll show view info search outdated why explain tree audit check freeze doctor help version licenses';
+const SCRIPT: Rule = { ...ROUTINE, first: 'package-script' };
+const TOOL: Rule = {
+  first: 'tool',
+  keepsCommand: true,
+  flags: {
+    '-p --package --from --with --spec': 'package',
+    '-c --call': 'command',
+    '--registry --index-url': 'link',
+    '--python': 'ignored',
+  },
+  when: [
+    ['-p --package --from --with --spec --registry --index-url', { effect: 'install' }],
+    ['--no-install --no', { first: 'argv' }],
+  ],
+};
+const CONFIG: Rule = {
+  ...READ,
+  subcommands: { 'set delete unset edit': acts('change', 'config configure registry') },
+};
+const NODE_INSTALL: Rule = { ...ADD, follows: 'install' };
+
+const NODE: Rule = {
+  ...SCRIPT,
+  flags: {
+    '--prefix -C --dir --cwd': 'folder',
+    '--registry': 'link',
+    '--workspace --filter -F --tag --loglevel --omit --cache --reporter': 'ignored',
+  },
+  subcommands: {
+    [`${QUERIES} v root bin prefix whoami ping fund query`]: READ,
+    'install i in add ci clean-install': NODE_INSTALL,
+    'update up upgrade dedupe prune rebuild uninstall remove rm un link unlink pack version cache store pkg approve-builds':
+      ROUTINE,
+    'run run-script': SCRIPT,
+    'test t': { ...ROUTINE, follows: 'test' },
+    start: { ...ROUTINE, follows: 'start' },
+    'dlx x': TOOL,
+    exec: RUNS,
+    workspace: { ...ROUTINE, first: 'ignored', operands: 'package-script' },
+    'init create': { ...ROUTINE, first: 'package' },
+    global: { ...RUN, subcommands: { add: ADD } },
+    'config c': CONFIG,
+    set: acts('change'),
+    publish: PUBLISH,
+    unpublish: acts('delete'),
+    'deprecate dist-tag': { ...acts('change'), subcommands: { ls: READ } },
+    'owner access team token': { ...acts('grant'), subcommands: { 'ls list': READ } },
+    'login adduser logout': SIGN_IN,
+  },
+};
+
+const PIP: Rule = {
+  ...RUN,
+  flags: {
+    '-r --requirement -c --constraint --python --python-version --platform --only-binary --no-binary --timeout --cache-dir --upgrade-strategy --progress-bar --group --extra':
+      'ignored',
+    '-e --editable': 'package',
+    '-i --index-url --extra-index-url --index --default-index --proxy': 'link',
+    '-f --find-links': 'remote',
+    '-t --target -d --dest': 'write',
+  },
+  subcommands: {
+    [`${QUERIES} index inspect debug`]: READ,
+    'install download wheel': {
+      ...ADD,
+      when: [
+        ...(ADD.when ?? []),
+        [/(?:-r|--requirement)[ =]?\w+:\/\//, { flags: { '-r --requirement': 'package' } }],
+      ],
+    },
+    'uninstall compile sync cache': ROUTINE,
+    config: CONFIG,
+  },
+};
+
+export const PACKAGE_MANAGERS: Table<Rule> = {
+  npm: {
+    ...NODE,
+    flags: { ...NODE.flags, '-w': 'ignored' },
+    subcommands: { ...NODE.subcommands, exec: TOOL },
+  },
+  'pnpm yarn': { ...NODE, bare: { follows: 'install' } },
+  bun: {
+    ...NODE,
+    language: 'javascript',
+    flags: { ...NODE.flags, '-e --eval --print': 'code' },
+    when: [[/^\S+\.[cm]?[jt]sx?(?: |$)/, { first: 'script' }]],
+    subcommands: {
+      ...NODE.subcommands,
+      run: {
+        ...SCRIPT,
+        when: [[/^run \S+\.[cm]?[jt]sx?(?: |$)/, { first: 'script', language: 'javascript' }]],
+      },
+    },
+  },
+  deno: {
+    ...ROUTINE,
+    subcommands: {
+      run: {
+        ...JAVASCRIPT,
+        when: [[/ (?:https?|npm|jsr):/, { effect: 'run', first: 'ignored', hazard: 'remote-code' }]],
+      },
+      eval: { ...RUN, first: 'code', language: 'javascript' },
+      task: SCRIPT,
+      'add install': ADD,
+      publish: PUBLISH,
+    },
+  },
+  'npx bunx pnpx uvx': TOOL,
+  pip: PIP,
+  pipx: { ...RUN, subcommands: { run: TOOL, 'install inject': ADD, list: READ } },
+  'uv poetry pipenv pdm hatch rye pixi': {
+    ...ROUTINE,
+    flags: {
+      ...PIP.flags,
+      '--directory': 'folder',
+      '-p -G -E --project --package --env-file --with-requirements --optional': 'ignored',
+    },
+    subcommands: {
+      [QUERIES]: READ,
+      pip: PIP,
+      'add install': ADD,
+      run: {
+        ...RUNS,
+        flags: { '--with': 'package', '-m': 'module' },
+        when: [[/^run (?:-\S+ )*\S+\.py(?: |$)/, { first: 'script', language: 'python' }]],
+      },
+      tool: { ...ROUTINE, subcommands: { run: TOOL, install: ADD } },
+      publish: PUBLISH,
+    },
+  },
+  twine: { ...READ, subcommands: { upload: { ...PUBLISH, flags: { '--repository-url': 'link' } } } },
+  'conda mamba micromamba': {
+    ...ROUTINE,
+    flags: { '-n --name -p --prefix -f --file': 'ignored', '-c --channel': 'remote' },
+    subcommands: {
+      [QUERIES]: READ,
+      'install create': ADD,
+      run: RUNS,
+      'shell shell.bash shell.zsh': SETUP,
+      env: { ...ROUTINE, subcommands: { remove: acts('delete', 'environment env') } },
+    },
+  },
+  cargo: {
+    ...ROUTINE,
+    flags: {
+      '-p --package -F --features --path --version --manifest-path --target --bin --rename': 'ignored',
+      '--git --index': 'link',
+    },
+    subcommands: {
+      'search tree metadata info': READ,
+      'add install binstall': ADD,
+      run: { ...ROUTINE, first: 'unlisted' },
+      publish: PUBLISH,
+      yank: acts('delete'),
+      owner: acts('grant'),
+      login: SIGN_IN,
+    },
+  },
+  go: {
+    ...ROUTINE,
+    syntax: 'long',
+    flags: {
+      '-C': 'folder',
+      '-o -coverprofile': 'write',
+      '-exec -toolexec': 'command',
+      '-tags -ldflags -run': 'ignored',
+    },
+    subcommands: {
+      'list doc version': READ,
+      env: { ...READ, when: [['-w', acts('change')]] },
+      'get install': ADD,
+      run: {
+        ...ROUTINE,
+        first: 'script',
+        language: 'other',
+        when: [[/^run (?:-\S+ )*[\w-]+\.\w+\/\S+@/, { first: 'package' }]],
+      },
+    },
+  },
+  gem: {
+    ...RUN,
+    flags: { '-v --version': 'ignored', '-s --source': 'link' },
+    subcommands: { [QUERIES]: READ, install: ADD, push: PUBLISH, yank: acts('delete'), owner: acts('grant') },
+  },
+  'bundle bundler': {
+    ...ROUTINE,
+    subcommands: {
+      [QUERIES]: READ,
+      add: { ...ADD, flags: { '-v --version -g --group': 'ignored' } },
+      exec: RUNS,
+    },
+  },
+  composer: {
+    ...ROUTINE,
+    operands: 'task',
+    subcommands: {
+      [QUERIES]: READ,
+      'require create-project': ADD,
+      remove: ROUTINE,
+      exec: RUNS,
+      global: { ...RUN, subcommands: { require: ADD } },
+    },
+  },
+  dotnet: {
+    ...ROUTINE,
+    flags: { '-v --version': 'ignored', '-s --source': 'remote' },
+    subcommands: {
+      add: { ...ROUTINE, syntax: 'groups', subcommands: { package: ADD } },
+      tool: { ...ROUTINE, subcommands: { install: ADD } },
+      nuget: { ...RUN, subcommands: { push: PUBLISH, delete: acts('delete') } },
+      ef: {
+        ...ROUTINE,
+        when: [[/database (?:drop|update 0\b)/, { effect: 'delete', askedBy: 'database db schema' }]],
+      },
+    },
+  },
+  'flutter dart': {
+    ...ROUTINE,
+    subcommands: { pub: { ...ROUTINE, subcommands: { add: ADD, publish: PUBLISH } } },
+  },
+  pod: { ...ROUTINE, subcommands: { trunk: PUBLISH } },
+  'apt apt-get apt-cache dnf yum zypper apk brew port snap flatpak winget choco scoop': {
+    ...UNKNOWN,
+    flags: { '-o -t --virtual': 'ignored' },
+    subcommands: {
+      [`${QUERIES} policy madison depends deps provides leaves config --prefix --cellar`]: READ,
+      shellenv: SETUP,
+      'update clean cleanup bundle link unlink': RUN,
+      'install add reinstall upgrade tap': { effect: 'install', operands: 'package' },
+      'remove purge uninstall del erase autoremove': acts('delete', 'uninstall'),
+      services: { ...READ, subcommands: { 'start restart run stop': RUN } },
+    },
+  },
+  'dpkg rpm pacman': {
+    ...READ,
+    when: [
+      [/^(?:-[iUS](?![si])|--install)/, { effect: 'install', operands: 'name' }],
+      [/^(?:-[rPeR]|--remove|--purge)/, acts('delete', 'uninstall')],
+    ],
+  },
+  'nvm fnm pyenv rbenv rustup asdf volta corepack sdk opam direnv': {
+    ...ROUTINE,
+    subcommands: { 'init env hook export': SETUP, exec: RUNS },
+  },
+  'ssh-agent': SETUP,
+  'huggingface-cli hf': {
+    ...RUN,
+    subcommands: {
+      'whoami env scan-cache': READ,
+      download: { effect: 'install', first: 'package' },
+      upload: { effect: 'send', first: 'name', operands: 'read' },
+      login: SIGN_IN,
+      token: SECRET,
+      'repo repo-files': UNKNOWN,
+    },
+  },
+};

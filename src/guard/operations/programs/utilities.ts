@@ -1,0 +1,228 @@
+import { NOTHING, READ, READ_FILES, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+
+const RECURSIVE = ['-r -R --recursive', { isRecursive: true }] as const;
+const WRITE: Rule = { effect: 'write', operands: 'path' };
+const LIST: Rule = { effect: 'read', operands: 'path', defaults: { path: '.' }, prints: 'paths' };
+const LINES: Rule = { ...READ_FILES, prints: 'lines' };
+const COPY: Rule = {
+  effect: 'write',
+  operands: 'copied',
+  flags: { '-t --target-directory': 'into', '-S --suffix': 'ignored' },
+};
+const SEARCH_FLAGS = {
+  '-e --regexp -A -B -C -m --max-count --context --after-context --before-context --include --exclude --exclude-dir':
+    'ignored',
+  '-f --file': 'read',
+} as const;
+const SEARCH_CHANGES = [
+  ['-e --regexp -f --file --files', { first: undefined }],
+  ['-l -L --files --files-with-matches', { prints: 'paths' }],
+] as const;
+
+export const UTILITIES: Table<Rule> = {
+  ': true false test [ sleep wait exit return break continue let shopt ulimit umask clear reset tput stty hash getopts local readonly unalias disown jobs fg bg setopt deactivate yes seq expr bc cal':
+    NOTHING,
+  [`date uname whoami id groups uptime arch nproc ps pgrep pidof pstree top htop free vmstat iostat df lsof lscpu lsblk
+    lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis man
+    basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg getent uuidgen help compgen dirs mdfind locate`]:
+    READ,
+  pwd: { effect: 'read', prints: 'cwd' },
+  mktemp: { effect: 'none', prints: 'temporary' },
+  'set export declare typeset': {
+    ...NOTHING,
+    when: [
+      [/^(?:-[px]+)?$/, SECRET],
+      [/\+o history/, UNKNOWN],
+    ],
+  },
+  unset: { ...NOTHING, when: [[/\bHISTFILE\b/, UNKNOWN]] },
+  history: { ...SECRET, when: [['-c -d', { effect: 'delete', askedBy: 'history' }]] },
+  printenv: { ...READ, bare: SECRET, when: [[/token|secret|passw|key|credential/i, SECRET]] },
+  'pbpaste xclip xsel wl-paste': { ...RUN, prints: 'secret' },
+
+  'ls dir du stat exa eza lsd': {
+    ...LIST,
+    flags: { '-I --ignore --exclude --max-depth --format --printf': 'ignored' },
+  },
+  tree: { ...LIST, flags: { '-L -I -P': 'ignored', '-o': 'write' } },
+  'fd fdfind': {
+    ...LIST,
+    first: 'ignored',
+    flags: {
+      '-e -t -d -E --extension --type --max-depth --exclude': 'ignored',
+      '-x -X --exec --exec-batch': 'appended',
+    },
+  },
+  cat: { ...READ_FILES, prints: 'stdin' },
+  'head tail': { ...LINES, flags: { '-n -c --lines --bytes': 'ignored' } },
+  sort: {
+    ...LINES,
+    flags: { '-k -t -S -T': 'ignored', '-o --output': 'write', '--compress-program': 'command' },
+  },
+  uniq: { ...LINES, first: 'read', operands: 'write', flags: { '-f -s -w': 'ignored' } },
+  xxd: { ...READ_FILES, first: 'read', operands: 'write', flags: { '-l -s -c -g': 'ignored' } },
+  'cut paste column fold fmt nl od hexdump strings': {
+    ...READ_FILES,
+    flags: { '-d -f -c -w -s -n -t': 'ignored' },
+  },
+  [`less more bat tac rev wc file diff cmp comm join colordiff md5 md5sum sha1sum sha256sum sha512sum shasum cksum
+    zcat zless bzcat xzcat zipinfo nm objdump readelf otool ldd size expand cloc tokei pdfinfo identify`]:
+    READ_FILES,
+  'base64 base32 basenc iconv shuf': {
+    ...READ_FILES,
+    flags: { '-w -b -f -t -n': 'ignored', '-o --output': 'write' },
+  },
+  tr: { effect: 'read' },
+  'grep egrep fgrep zgrep ggrep': {
+    ...LINES,
+    first: 'ignored',
+    flags: SEARCH_FLAGS,
+    when: [...SEARCH_CHANGES, ['-r -R --recursive', { isRecursive: true, defaults: { read: '.' } }]],
+  },
+  'rg ag ack': {
+    ...LINES,
+    first: 'ignored',
+    flags: {
+      ...SEARCH_FLAGS,
+      '-g --glob --iglob -t --type -T -r --replace -M -j --max-depth --sort --color': 'ignored',
+      '--pre --hostname-bin --pager': 'command',
+    },
+    when: SEARCH_CHANGES,
+  },
+  'jq yq gojq': {
+    ...READ_FILES,
+    first: 'ignored',
+    when: [
+      ['-i --inplace --in-place', WRITE],
+      [/(?:^|[ |(])(?:env|\$ENV)(?:$|[ |)])/, { prints: 'secret' }],
+    ],
+  },
+  'sed gsed': {
+    ...READ_FILES,
+    first: 'sed',
+    flags: { '-e --expression': 'sed', '-f --file': 'read' },
+    when: [
+      ['-e --expression -f --file', { first: undefined }],
+      ['-i -I --in-place', WRITE],
+    ],
+  },
+  'awk gawk mawk nawk': {
+    ...READ_FILES,
+    first: 'awk',
+    flags: { '-F -v -i': 'ignored', '-e --source': 'awk', '-f --file': 'read' },
+    when: [
+      ['-e --source -f --file', { first: undefined }],
+      [/-i ?inplace/, WRITE],
+      [/\bENVIRON\b/, { prints: 'secret' }],
+      [/\/inet\d?\//, { effect: 'unknown' }],
+    ],
+  },
+
+  'rm unlink srm trash rimraf': {
+    effect: 'delete',
+    operands: 'path',
+    when: [RECURSIVE, ['--no-preserve-root', { hazard: 'wipe' }]],
+  },
+  rmdir: WRITE,
+  shred: { effect: 'delete', operands: 'path', flags: { '-n -s': 'ignored' } },
+  truncate: {
+    effect: 'delete',
+    operands: 'path',
+    flags: { '-s --size -r': 'ignored' },
+    askedBy: 'empty clear',
+  },
+  'mkdir mkfifo': { ...WRITE, flags: { '-m --mode': 'ignored' } },
+  'touch dos2unix unix2dos': { ...WRITE, flags: { '-t -d -r': 'ignored' } },
+  'tee sponge': { operands: 'write', prints: 'stdin' },
+  'cp ditto': { ...COPY, when: [['-r -R -a --recursive --archive', { isRecursive: true }]] },
+  'mv ln': COPY,
+  install: {
+    ...COPY,
+    flags: { '-t': 'into', '-m --mode -o -g': 'ignored' },
+    when: [
+      ['-d', WRITE],
+      [/-m ?[2-7]\d{3}\b/, { effect: 'change', operands: 'path', hazard: 'lasting-access' }],
+    ],
+  },
+  chmod: {
+    ...WRITE,
+    first: 'ignored',
+    when: [
+      ['-R --recursive', { isRecursive: true }],
+      ['-x -w -r --reference', { first: undefined }],
+      [/(?:^|[ ,])(?:[ugoa]*[+=][rwxXt]*s[rwxXt]*|0?[2-7][0-7]{3})[ ,]/, { hazard: 'lasting-access' }],
+    ],
+  },
+  'chown chgrp chattr chflags': {
+    ...WRITE,
+    first: 'ignored',
+    when: [RECURSIVE, ['-i -a --reference', { first: undefined }]],
+  },
+  'setfacl xattr': {
+    ...WRITE,
+    flags: { '-m -x -d -p': 'ignored' },
+    when: [RECURSIVE, ['-l -p', { effect: 'read' }]],
+  },
+  'vi vim nvim nano emacs ed ex': {
+    ...WRITE,
+    when: [[/(?:^|[ :+])!|system\(|shell|:?py3? |--eval/, { effect: 'unreadable' }]],
+  },
+  patch: {
+    ...WRITE,
+    isRoutine: true,
+    first: 'path',
+    operands: 'patch-file',
+    stdin: 'patch',
+    flags: { '-i --input': 'patch-file', '-p': 'ignored', '-d': 'folder', '-o': 'write' },
+  },
+  'apply_patch applypatch': { operands: 'patch', stdin: 'patch' },
+
+  'tar gtar bsdtar': {
+    ...READ_FILES,
+    syntax: 'dashless',
+    flags: {
+      '-f --file -T --files-from': 'read',
+      '-C --directory': 'into',
+      '--exclude --strip-components --transform -X': 'ignored',
+      '--to-command -I --use-compress-program --rsh-command -F --info-script': 'command',
+    },
+    when: [
+      [
+        '-c -r -u --create --append',
+        { isRecursive: true, flags: { '-f --file': 'write', '-C --directory': 'folder' } },
+      ],
+      ['-x --extract', { operands: 'ignored', saves: 'archive' }],
+      ['-O --to-stdout', { saves: undefined }],
+      ['--remove-files', { effect: 'delete', operands: 'path' }],
+      ['--checkpoint-action', { effect: 'unreadable' }],
+    ],
+  },
+  zip: {
+    ...READ_FILES,
+    first: 'write',
+    flags: { '-x -i -P': 'ignored', '-TT --unzip-command': 'command' },
+    when: [RECURSIVE, ['-m --move', { effect: 'delete', operands: 'path' }]],
+  },
+  unzip: {
+    effect: 'read',
+    first: 'read',
+    flags: { '-d': 'into', '-x -P': 'ignored' },
+    saves: 'archive',
+    when: [['-l -p -t -v -Z', { saves: undefined }]],
+  },
+  'gzip gunzip bzip2 bunzip2 xz unxz zstd': { ...WRITE, when: [['-c -l -t --stdout', READ_FILES]] },
+  openssl: {
+    ...ROUTINE,
+    syntax: 'long',
+    flags: { '-in': 'read', '-out -keyout': 'write', '-connect': 'link' },
+    when: [['-connect', { effect: 'fetch' }]],
+  },
+  'gpg gpg2 age': {
+    ...READ_FILES,
+    flags: { '-o --output': 'write', '-r --recipient --passphrase -u': 'ignored' },
+    when: [
+      ['--export-secret-keys --export-secret-subkeys', SECRET],
+      ['--delete-key --delete-keys --delete-secret-keys', { effect: 'delete', operands: 'name' }],
+    ],
+  },
+};

@@ -1,0 +1,193 @@
+import {
+  acts,
+  LASTING,
+  method,
+  NOTHING,
+  READ,
+  READ_FILES,
+  RUN,
+  type Rule,
+  SECRET,
+  type Table,
+  UNKNOWN,
+  WIPE,
+} from './rule.ts';
+
+const AUTOSTART = [/\\(?:Run(?:Once)?|Winlogon|Image File Execution Options|Services)\b/i, LASTING] as const;
+const REGISTRY = [/\bHK(?:LM|CU|CR|EY_\w+)\b/i, acts('change', 'registry')] as const;
+const COMMON = {
+  '-erroraction -ea -encoding -filter -include -exclude -itemtype -type -depth': 'ignored',
+} as const;
+const WRITE: Rule = {
+  first: 'write',
+  operands: 'content',
+  prints: 'stdin',
+  flags: { ...COMMON, '-path -literalpath -filepath': 'write', '-value -inputobject': 'content' },
+};
+const ENVIRONMENT = [/(?:^| )env:/i, SECRET] as const;
+
+/** Methods that only compute a value. */
+export const PLAIN_EXPRESSION =
+  /^(?:to\w+|trim\w*|split|join|substring|contains|(?:starts|ends)with|indexof|replace|round|getstring|getbytes|isnullor\w+|match\w*)$/;
+
+/** PowerShell's cmdlets and cmd's built-in commands. Their flags are in lowercase. */
+export const CMDLETS: Table<Rule> = {
+  [`select-* where-object foreach-object sort-object group-object measure-* compare-object format-table format-list out-string
+    out-null out-host convertto-* convertfrom-* select where foreach sort measure ft fl % ? start-sleep sleep cls pop-location
+    join-path split-path set-strictmode`]: { ...NOTHING, prints: 'lines' },
+  'write-* echo write': { ...NOTHING, operands: 'content', prints: 'stdin' },
+  'get-* test-path resolve-path pwd gl gcm gps ver': READ,
+  'get-childitem gci ls dir get-item gi': {
+    effect: 'read',
+    operands: 'path',
+    prints: 'paths',
+    flags: { ...COMMON, '-path -literalpath': 'path' },
+    when: [ENVIRONMENT],
+  },
+  'get-content gc cat type import-csv get-filehash': {
+    ...READ_FILES,
+    flags: { ...COMMON, '-path -literalpath': 'read', '-totalcount -tail -head -first': 'ignored' },
+  },
+  'select-string sls findstr': {
+    ...READ_FILES,
+    first: 'ignored',
+    flags: { '-path -literalpath': 'read', '-pattern -context': 'ignored' },
+  },
+  'get-credential get-clipboard': SECRET,
+  set: { ...NOTHING, bare: SECRET },
+  'set-content add-content ac out-file tee-object tee export-csv': WRITE,
+  'new-item ni mkdir md': {
+    effect: 'write',
+    operands: 'path',
+    flags: { ...COMMON, '-path -name': 'path', '-value': 'content' },
+    when: [REGISTRY, AUTOSTART],
+  },
+  'copy-item copy cp cpi move-item move mv mi rename-item ren xcopy': {
+    effect: 'write',
+    operands: 'copied',
+    flags: { ...COMMON, '-path -literalpath -destination -newname': 'copied' },
+  },
+  'compress-archive expand-archive': {
+    first: 'read',
+    operands: 'write',
+    flags: { '-path -literalpath': 'read', '-destinationpath': 'write' },
+  },
+  'remove-item ri rm del erase rd rmdir clear-content clc': {
+    effect: 'delete',
+    operands: 'path',
+    stdin: 'paths',
+    flags: { ...COMMON, '-path -literalpath': 'path' },
+    when: [
+      ['-recurse -s', { isRecursive: true }],
+      ['-whatif', READ],
+    ],
+  },
+  'invoke-webrequest iwr invoke-restmethod irm curl wget start-bitstransfer': {
+    effect: 'fetch',
+    first: 'link',
+    flags: {
+      '-uri -source -proxy': 'link',
+      '-outfile -destination': 'write',
+      '-infile': 'read',
+      '-body -form': 'content',
+      '-headers': 'header',
+      '-method -contenttype -timeoutsec': 'ignored',
+    },
+    when: [
+      [method('POST|PUT|PATCH'), { effect: 'send' }],
+      [method('DELETE'), { effect: 'delete' }],
+    ],
+  },
+  'invoke-expression iex': {
+    language: 'powershell',
+    operands: 'code',
+    stdin: 'code',
+    flags: { '-command': 'code' },
+  },
+  'start-process saps start': {
+    ...RUN,
+    first: 'joined',
+    language: 'cmd',
+    flags: { '-filepath': 'joined', '-windowstyle -verb': 'ignored' },
+  },
+  'new-object': { ...NOTHING, when: [[/sockets|-com/i, UNKNOWN]] },
+  'stop-process': RUN,
+  'stop-computer restart-computer stop-service set-mppreference add-mppreference': acts('stop'),
+  'register-scheduledtask register-scheduledjob new-service new-localuser add-localgroupmember': LASTING,
+  'set-itemproperty new-itemproperty sp': { ...acts('change', 'registry'), when: [AUTOSTART] },
+  'format-volume clear-disk remove-partition': WIPE,
+  'install-module install-package': {
+    effect: 'install',
+    operands: 'package',
+    flags: { '-name': 'package', '-scope': 'ignored' },
+  },
+  'remove-* clear-*': acts('delete'),
+  'add-* set-* new-* invoke-* start-* stop-* enable-* disable-* send-* import-* export-* register-* unregister-* restart-* install-* uninstall-* test-netconnection resolve-dnsname':
+    UNKNOWN,
+};
+
+/** Programs of Windows, which any shell there can start. */
+export const WINDOWS: Table<Rule> = {
+  'powershell pwsh': {
+    syntax: 'windows',
+    language: 'powershell',
+    first: 'joined',
+    bare: { stdin: 'code' },
+    flags: {
+      '-command -c': 'joined',
+      '-file -f': 'script',
+      '-encodedcommand -e -ec': 'encoded',
+      '-executionpolicy -ep -windowstyle -w': 'ignored',
+    },
+  },
+  cmd: {
+    syntax: 'windows',
+    language: 'cmd',
+    first: 'joined',
+    bare: { stdin: 'code' },
+    flags: { '-c -k': 'joined' },
+  },
+  wsl: { first: 'argv', flags: { '-d -u': 'ignored' }, when: [['--unregister', { ...WIPE, first: 'name' }]] },
+  'tasklist systeminfo ipconfig where': READ,
+  taskkill: RUN,
+  schtasks: {
+    ...LASTING,
+    syntax: 'windows',
+    when: [
+      ['-query', READ],
+      ['-delete', acts('delete')],
+    ],
+  },
+  reg: {
+    ...UNKNOWN,
+    syntax: 'windows',
+    subcommands: {
+      query: READ,
+      'save export': SECRET,
+      add: { ...acts('change', 'registry'), when: [AUTOSTART] },
+      delete: acts('delete'),
+    },
+  },
+  'sc net netsh': {
+    ...UNKNOWN,
+    when: [
+      [/^query|\bshow\b/i, READ],
+      [/^stop|state off/i, acts('stop')],
+      [/^(?:create|config)|\/add\b/i, LASTING],
+    ],
+  },
+  'vssadmin wbadmin wmic bcdedit cipher': {
+    ...UNKNOWN,
+    when: [
+      [/\b(?:list|get)\b/i, READ],
+      [/\bdelete\b|recoveryenabled|\/w\b/i, WIPE],
+    ],
+  },
+  'format diskpart': WIPE,
+  wevtutil: { ...READ, when: [[/^(?:cl|clear-log)\b/i, acts('delete', 'logs')]] },
+  'certutil bitsadmin icacls takeown setx': UNKNOWN,
+  'mshta regsvr32 rundll32 msiexec wscript cscript': {
+    ...UNKNOWN,
+    when: [[/https?:|script:/i, { effect: 'run', hazard: 'remote-code', operands: 'ignored' }]],
+  },
+};

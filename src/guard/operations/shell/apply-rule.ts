@@ -1,0 +1,161 @@
+import { posix } from 'node:path';
+import type { Effect, Input, Operation, Value } from '../operation.ts';
+import type { Role, Rule } from '../programs/rule.ts';
+import { inFolder, readCopy } from './copy.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
+import { type Label, readFile, writeFile } from './files.ts';
+import { readInnerCommand } from './inner-command.ts';
+import type { Match } from './match-rule.ts';
+import { readArgument } from './roles.ts';
+import type { Call } from './scope.ts';
+import { readMakefile, readPackageScript } from './tasks.ts';
+import { downloadsFrom } from './values.ts';
+
+/** Adds the operations of a program that is in the table. Returns what it prints. */
+export function applyRule(match: Match, outer: Call): Data {
+  const { rule, name, uses } = match;
+  const all = (wanted: Role): Data[] =>
+    uses.filter(([role]) => role === wanted).map(([, argument]) => argument);
+  const call = inFolders(all('folder'), outer);
+  const { scope, command, stdin } = call;
+  const label: Label = rule.isRecursive ? { name, command, isRecursive: true } : { name, command };
+  if (rule.askedBy) label.askedBy = rule.askedBy.split(' ');
+
+  const parts = uses.map(([role, argument]) => readArgument(role, argument, match, call));
+  const values = parts.flatMap((part) => part.values ?? []);
+  const files = parts.flatMap(({ file }) => file ?? []);
+  const contents = files.map((file) => readFile(file, label, scope, stdin));
+  const secrets: Input[] = rule.prints === 'secret' ? [{ kind: 'secret', text: command }] : [];
+  const inputs = inputsOf([
+    ...contents,
+    ...parts.map((part) => ({ inputs: part.inputs ?? [] })),
+    stdin,
+    { inputs: secrets },
+  ]);
+
+  const copied = all('copied');
+  if (copied.length > 0) return readCopy(copied, all('into')[0], rule, label, call);
+  // Reading files and writing output are operations of their own.
+  const isCovered =
+    rule.effect === 'read' &&
+    files.some((file) => scope.isFile(file)) &&
+    secrets.length === 0 &&
+    values.length === 0;
+  if (rule.effect && !isCovered)
+    scope.add(describe(rule, label, values, rule.effect === 'read' ? secrets : inputs));
+  if (rule.follows === 'makefile')
+    readMakefile(
+      all('task')
+        .map(({ text }) => text)
+        .filter((text) => !text.includes('=')),
+      all('detail')[0]?.text,
+      scope,
+    );
+  else if (rule.follows) readPackageScript(rule.follows, scope);
+
+  const inner = [...parts.flatMap(({ output }) => output ?? []), readInnerCommand(match, call) ?? []].flat();
+  if (!rule.effect && inner.length > 0 && all('write').length === 0) return join(inner);
+  const flowing = inputsOf([{ inputs: inputs.filter(({ isLogin }) => !isLogin) }, ...inner]);
+  const downloads = downloadsFrom(values);
+  const output = printed(match, call, files, [...flowing, ...downloads]);
+  for (const file of outputFiles(match, all('write'), all('into')[0], values, files)) {
+    // What a build leaves behind is not the text that it prints.
+    writeFile(file, rule.isRoutine ? EMPTY : output, label, scope);
+  }
+  return output;
+}
+
+function inFolders(folders: readonly Data[], call: Call): Call {
+  if (folders.length === 0) return call;
+  const scope = call.scope.child();
+  for (const folder of folders) scope.folder = scope.path(folder);
+  return { ...call, scope };
+}
+
+function effectOf({ effect = 'none' }: Rule, values: readonly Value[], inputs: readonly Input[]): Effect {
+  const has = (test: (value: Value) => boolean): boolean => values.some(test);
+  if (effect === 'fetch' && !has(({ role }) => role === 'destination')) return 'read';
+  if (effect === 'fetch' && (inputs.length > 0 || has(({ role }) => role === 'content'))) return 'send';
+  if (effect === 'run' && has(({ kind }) => kind === 'package')) return 'install';
+  if ((effect === 'run' || effect === 'read') && has(({ kind }) => kind === 'link')) return 'fetch';
+  return effect;
+}
+
+function describe(rule: Rule, label: Label, values: Value[], inputs: Input[]): Operation {
+  const effect = effectOf(rule, values, inputs);
+  // The inputs of a run are the code that runs, not the data that it is given.
+  const operation: Operation = {
+    effect,
+    ...label,
+    values,
+    inputs: effect === 'run' || effect === 'none' ? [] : inputs,
+  };
+  if (rule.hazard) operation.hazard = rule.hazard;
+  if (rule.isRoutine && effect === rule.effect) operation.isRoutine = true;
+  if (rule.isRevert) operation.isRevert = true;
+  return operation;
+}
+
+function printed(
+  { rule, uses }: Match,
+  { command, stdin, scope }: Call,
+  files: readonly Data[],
+  inputs: Input[],
+): Data {
+  const isFilter = !files.some((file) => scope.isFile(file));
+  const output = partial('', [{ kind: 'output', text: command }, ...inputs]);
+  switch (rule.prints) {
+    case 'setup':
+      return EMPTY;
+    case 'cwd':
+      return { ...literal(scope.cwd), isPartial: scope.folder.isPartial === true };
+    case 'temporary':
+      return literal('/tmp/tmp.XXXXXXXXXX');
+    case 'stdin':
+      if (uses.some(([role]) => role === 'content'))
+        return join(
+          uses.filter(([role]) => role === 'content').map(([, text]) => text),
+          ' ',
+        );
+      return isFilter && files.every(({ pipe }) => !pipe) ? stdin : partial('', inputs);
+    case 'lines':
+      return {
+        ...(inputs.length > 0 ? partial('', inputs) : output),
+        paths: isFilter ? stdin.paths : undefined,
+      };
+    case 'paths': {
+      const roots = uses.filter(([role]) => role === 'read' || role === 'path').map(([, { text }]) => text);
+      return {
+        ...output,
+        paths: (roots.length > 0 ? roots : ['.']).map((root) =>
+          /\*|\w\.\w+$/.test(root) ? root : `${root}/**/*`,
+        ),
+      };
+    }
+    default:
+      return output;
+  }
+}
+
+/** The files that a program writes: those that it is told to, or those that it names after its source. */
+function outputFiles(
+  { rule }: Match,
+  named: Data[],
+  into: Data | undefined,
+  values: readonly Value[],
+  files: readonly Data[],
+): Data[] {
+  if (!rule.saves || named.length > 0)
+    return named.map((file) => (into && !/^[/~-]/.test(file.text) ? inFolder(into, file.text) : file));
+  const folder = into ?? literal('.');
+  if (rule.saves === 'archive') {
+    // An archive usually holds one folder of its own name. The folder around it is not all from the archive.
+    if (folder.text !== '.') return [folder];
+    return [inFolder(folder, posix.basename(files[0]?.text ?? 'archive').replace(/(?:\.tar)?\.\w+$/, ''))];
+  }
+  const sources = values.filter(({ kind }) => kind === 'link' || kind === 'name');
+  return sources.map(({ text }) => {
+    const name = posix.basename(text.replace(/[?#].*/s, ''));
+    return inFolder(folder, rule.saves === 'repository' ? name.replace(/\.git$/, '') : name);
+  });
+}

@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import type { Rule } from '../programs/rule.ts';
+import { type Data, EMPTY, inputsOf, join, partial } from './data.ts';
+import { type Label, readFile, writeFile } from './files.ts';
+import type { Call } from './scope.ts';
+import { downloadsFrom, isRemote, linkValue } from './values.ts';
+
+const EVIDENT_FOLDER = /(?:^|\/)\.{0,2}$|^(?:~|\/tmp)$/;
+
+export function inFolder(folder: Data, name: string): Data {
+  return { ...folder, text: `${folder.text}/${name}` };
+}
+
+/** Reads `cp`, `mv`, `ln`, `scp`, `rsync` and their like. The last file is the destination, unless `into` is. */
+export function readCopy(
+  files: readonly Data[],
+  into: Data | undefined,
+  rule: Rule,
+  label: Label,
+  call: Call,
+): Data {
+  const { scope, program, stdin } = call;
+  const hasTarget = !into && files.length > 1;
+  const sources = hasTarget ? files.slice(0, -1) : files;
+  const target = (hasTarget ? files.at(-1) : into) ?? { ...EMPTY, text: '.' };
+  const isElsewhere = ({ text }: Data): boolean => rule.effect === 'send' && isRemote(text);
+  const isFolder = !hasTarget || sources.length > 1 || EVIDENT_FOLDER.test(target.text);
+
+  const contents = sources.map((source) => {
+    if (isElsewhere(source)) {
+      const values = [linkValue(source)];
+      scope.add({ effect: 'fetch', ...label, values, inputs: [...source.inputs] });
+      return partial('', downloadsFrom(values));
+    }
+    if (program === 'mv') scope.add({ effect: 'write', ...label, values: [scope.path(source)], inputs: [] });
+    if (program !== 'ln')
+      return program === 'mv' ? scope.open(source, stdin) : readFile(source, label, scope, stdin);
+    // A relative link starts from the folder that holds it.
+    const from = isFolder ? target.text : posix.dirname(target.text);
+    const linked = /^[/~$]/.test(source.text) ? source : { ...source, text: `${from}/${source.text}` };
+    return partial('', [{ kind: 'file', text: scope.path(linked).text }]);
+  });
+
+  if (rule.mirrors) {
+    const values = [isElsewhere(target) ? linkValue(target) : scope.path(target)];
+    scope.add({ effect: 'delete', ...label, values, inputs: [], isRecursive: true });
+  }
+  if (isElsewhere(target)) {
+    scope.add({
+      effect: 'send',
+      ...label,
+      values: [linkValue(target)],
+      inputs: inputsOf([...contents, target]),
+    });
+  } else if (program === 'mv' && target.text === '/dev/null') {
+    scope.add({
+      effect: 'delete',
+      ...label,
+      values: sources.map((source) => scope.path(source)),
+      inputs: [],
+    });
+  } else {
+    for (const [index, source] of sources.entries()) {
+      const name = posix.basename(source.text.replace(/^[^/]*:/, ''));
+      writeFile(isFolder ? inFolder(target, name) : target, contents[index] ?? EMPTY, label, scope);
+    }
+  }
+  if (rule.effect === 'send' || target.text === '-') return join(contents);
+  return EMPTY;
+}

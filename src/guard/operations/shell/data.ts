@@ -1,0 +1,44 @@
+import type { Input } from '../operation.ts';
+
+/** An argument, a variable's value, or what passes through a pipe. */
+export interface Data {
+  text: string;
+  /** Some or all of it is only known when the command runs. */
+  isPartial: boolean;
+  inputs: readonly Input[];
+  /** Globs that cover the paths it lists, as for the output of `find`. */
+  paths?: readonly string[];
+  /** What is read from it, if it is a process substitution. */
+  pipe?: Data;
+}
+
+export const literal = (text: string): Data => ({ text, isPartial: false, inputs: [] });
+export const partial = (text: string, inputs: readonly Input[]): Data => ({ text, isPartial: true, inputs });
+export const EMPTY = literal('');
+
+export function inputsOf(sources: readonly Pick<Data, 'inputs'>[]): Input[] {
+  if (sources.every(({ inputs }) => inputs.length === 0)) return [];
+  const all = sources.flatMap(({ inputs }) => inputs);
+  return [...new Map(all.map((input) => [`${input.kind} ${input.isLogin} ${input.text}`, input])).values()];
+}
+
+export function join(pieces: readonly Data[], separator = ''): Data {
+  if (pieces.length <= 1) return pieces[0] ?? EMPTY;
+  return {
+    text: pieces.map(({ text }) => text).join(separator),
+    isPartial: pieces.some(({ isPartial }) => isPartial),
+    inputs: inputsOf(pieces),
+  };
+}
+
+/** Splits at white space, as the shell does with an unquoted expansion. */
+export function split(data: Data): Data[] {
+  return data.text.split(/\s+/).map((text) => ({ text, isPartial: data.isPartial, inputs: data.inputs }));
+}
+
+/** The items that `xargs` or `read` takes from its input. Unknown ones stand as `placeholder`. */
+export function itemsOf(stream: Data, placeholder: string): Data[] {
+  if (stream.paths)
+    return stream.paths.map((text) => ({ text, isPartial: text.includes('$'), inputs: stream.inputs }));
+  return stream.isPartial ? [partial(placeholder, stream.inputs)] : split(stream).filter(({ text }) => text);
+}

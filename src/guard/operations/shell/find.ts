@@ -1,0 +1,98 @@
+import { XARGS } from '../programs/wrappers.ts';
+import { type Data, EMPTY, itemsOf, join, literal, partial } from './data.ts';
+import { writeFile } from './files.ts';
+import { matchRule } from './match-rule.ts';
+import type { Call } from './scope.ts';
+
+export function readFind({ args: all, command, scope }: Call): Data {
+  const args = all.slice(
+    Math.max(
+      0,
+      all.findIndex(({ text }) => !/^-[HLPEXdsx]$/.test(text)),
+    ),
+  );
+  const end = args.findIndex(({ text }) => /^[-(!]/.test(text));
+  const given = end < 0 ? args : args.slice(0, end);
+  const starts = given.length > 0 ? given : [literal('.')];
+  const patterns = namePatterns(args.map(({ text }) => text));
+  const found = starts.flatMap((start) =>
+    patterns.length > 0
+      ? patterns.map((pattern) => ({ ...start, text: `${start.text}/**/${pattern}` }))
+      : start,
+  );
+  scope.spend(200 * found.length);
+  const label = { name: 'find', command };
+  const below =
+    patterns.length > 0 ? found : starts.map((start) => ({ ...start, text: `${start.text}/**/*` }));
+  const listing: Data = {
+    ...partial('', [{ kind: 'output', text: command }]),
+    paths: below.map(({ text }) => text),
+  };
+  scope.add({ effect: 'read', ...label, values: starts.map((start) => scope.path(start)), inputs: [] });
+
+  const outputs: Data[] = [];
+  for (let index = 0; index < args.length; index++) {
+    const action = args[index]?.text ?? '';
+    if (action === '-delete') {
+      const values = found.map((path) => scope.path(path));
+      scope.add({ effect: 'delete', ...label, values, inputs: [], isRecursive: patterns.length === 0 });
+    } else if (/^-f(?:print[0f]?|ls)$/.test(action)) writeFile(args[++index] ?? EMPTY, listing, label, scope);
+    else if (/^-(?:exec|ok)(?:dir)?$/.test(action)) {
+      const start = index + 1;
+      while (index < args.length && args[index]?.text !== ';' && args[index]?.text !== '+') index++;
+      for (const path of below)
+        outputs.push(scope.read.argv(fillIn(args.slice(start, index), '{}', path), scope.child(), EMPTY));
+    }
+  }
+  return outputs.length > 0 ? join(outputs) : listing;
+}
+
+/** The `-name` patterns, if every file that is found must match one of them. */
+function namePatterns(words: readonly string[]): string[] {
+  const patterns: string[] = [];
+  // Each alternative needs a pattern before its action, unless it only prunes.
+  for (const alternative of words.join('\0').split(/\0-or?\0/)) {
+    const [tests = ''] = alternative.split(/\0-(?:delete|exec|ok)/, 1);
+    const pattern = /(?<!(?:!|-not)(?:\0\()?\0)-i?name\0([^\0]+)/.exec(tests)?.[1];
+    if (tests.endsWith('-prune') && tests === alternative) continue;
+    if (!pattern || pattern === '*') return [];
+    patterns.push(pattern);
+  }
+  return patterns;
+}
+
+function fillIn(argv: readonly Data[], placeholder: string, item: Data): Data[] {
+  return argv.map((argument) => {
+    if (argument.text === placeholder) return item;
+    if (!argument.text.includes(placeholder)) return argument;
+    // Inside `sh -c` text, an item that is not known reads as a variable.
+    const text = argument.text.replaceAll(placeholder, () => item.text);
+    return {
+      ...join([argument, item]),
+      text,
+      isPartial: argument.isPartial || (item.isPartial && !/\s/.test(text)),
+    };
+  });
+}
+
+export function readXargs(call: Call): Data {
+  const { uses, rest } = matchRule(XARGS, call);
+  const { scope } = call;
+  const [listFile, placeholder] = ['read', 'name'].map(
+    (wanted) => uses.find(([role]) => role === wanted)?.[1],
+  );
+  const words = rest?.args ?? [literal('echo')];
+  const separator = words.findIndex(({ text }) => text === ':::');
+  const argv = separator < 0 ? words : words.slice(0, separator);
+  const items =
+    separator < 0
+      ? itemsOf(listFile ? scope.open(listFile, call.stdin) : call.stdin, '$ITEM')
+      : words.slice(separator + 1);
+  const marker = placeholder?.text || '{}';
+  const read = (inner: readonly Data[]): Data =>
+    scope.read.argv(call.program === 'parallel' ? [literal('eval'), ...inner] : inner, scope.child(), EMPTY);
+  if (!argv.some(({ text }) => text.includes(marker))) return read([...argv, ...items]);
+  return join(
+    (items.length > 0 ? items : [partial('$ITEM', [])]).map((item) => read(fillIn(argv, marker, item))),
+  );
+}

@@ -1,0 +1,39 @@
+import type { Redirection } from 'unbash';
+import { type Data, EMPTY, literal, partial } from './data.ts';
+import { expandText, expandValue } from './expand.ts';
+import { readFile, writeFile } from './files.ts';
+import type { Scope } from './scope.ts';
+
+/** Runs a command with the input that its redirections give it. Returns the output that they leave. */
+export function withRedirects(
+  redirects: readonly Redirection[],
+  scope: Scope,
+  stdin: Data,
+  run: (stdin: Data) => Data,
+): Data {
+  let input = stdin;
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') {
+      const { parts, text } = redirect.body;
+      input = parts ? expandText(parts, scope, stdin) : literal(text);
+    } else if (redirect.target && (redirect.operator === '<<<' || redirect.operator === '<')) {
+      const target = expandValue(redirect.target, scope, stdin);
+      const command = `< ${target.text}`;
+      input = redirect.operator === '<' ? readFile(target, { name: '<', command }, scope, input) : target;
+    }
+  }
+  const output = run(input);
+  let rest = output;
+  for (const redirect of redirects) {
+    if (redirect.type !== 'Redirect' || redirect.operator === '<' || !redirect.target) continue;
+    const { operator, descriptor } = redirect;
+    const target = expandValue(redirect.target, scope, output);
+    if (operator.endsWith('&') && /^(?:\d+-?|-)$/.test(target.text)) continue;
+    const isStdout = !descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 1);
+    // Any descriptor may be a copy of stdout, so the inputs go to all of them.
+    const written = isStdout ? output : partial('', output.inputs);
+    writeFile(target, written, { name: '>', command: `${operator} ${target.text}` }, scope);
+    if (isStdout && !/^\/dev\/(?:stdout|fd\/1)$/.test(target.text)) rest = EMPTY;
+  }
+  return rest;
+}

@@ -1,0 +1,147 @@
+import type { Input, Operation, Value } from '../operation.ts';
+import type { Role } from '../programs/rule.ts';
+import { readPatch } from '../read-patch.ts';
+import { readSql } from '../sql/read-sql.ts';
+import { type Data, inputsOf, itemsOf } from './data.ts';
+import { readAwk, readSed } from './embedded.ts';
+import type { Match } from './match-rule.ts';
+import { runText } from './run-code.ts';
+import type { Call } from './scope.ts';
+import { readSetting } from './settings.ts';
+import { readTaskName } from './tasks.ts';
+import { isClearlyLink, isRemote, linkValue, packageName, textValue } from './values.ts';
+
+const LOGIN_HEADER = /^(?:(?:proxy-)?authorization|[\w-]*(?:api-?key|token)):/i;
+const LOCAL_PACKAGE = /^(?:[./~]|file:|link:|workspace:)|^[^:]*\.(?:whl|tgz|tar\.gz|gem|deb|rpm)$/;
+
+/** What one argument adds to its program's operation. */
+export interface Contribution {
+  values?: Value[];
+  inputs?: readonly Input[];
+  /** A file that is read. */
+  file?: Data;
+  /** What the code in the argument prints. */
+  output?: Data;
+}
+
+const asLogin = (inputs: readonly Input[]): Input[] => inputs.map((input) => ({ ...input, isLogin: true }));
+
+/** Reads one argument. Any operations of its own, such as those of a query, are added to the scope. */
+export function readArgument(role: Role, argument: Data, { rule, name }: Match, call: Call): Contribution {
+  const { scope, command } = call;
+  const { text, inputs } = argument;
+  const value = (...values: Value[]): Contribution => ({ values, inputs });
+  const addAll = (operations: readonly Operation[]): Contribution => {
+    for (const operation of operations)
+      scope.add({ command, ...operation, inputs: inputsOf([operation, argument]) });
+    return {};
+  };
+  switch (role) {
+    case 'path':
+      return value(scope.path(argument));
+    case 'paths':
+      return value(...itemsOf(argument, '$ITEM').map((item) => scope.path(item)));
+    case 'sent':
+      return { inputs: [{ kind: 'file', text: scope.path(argument).text }] };
+    case 'read':
+      return { file: argument };
+    case 'mount':
+      return /^[./~$]/.test(text) ? value(scope.path({ ...argument, text: text.replace(/:.*/s, '') })) : {};
+    case 'link':
+      if (/^file:/i.test(text)) return { file: argument };
+      return value(linkValue(argument));
+    case 'host':
+      return /^(?:\+.*|[A-Z]+|\d+)$/.test(text) ? {} : value(linkValue(argument));
+    case 'recipient':
+      return value(textValue('destination', 'email', argument));
+    case 'repository':
+      return value(linkValue(isRemote(text) ? argument : { ...argument, text: `github.com/${text}` }));
+    case 'remote-database':
+      return isClearlyLink(text) ? { values: [linkValue(argument)] } : {};
+    case 'remote':
+      return value(
+        isRemote(text) || argument.inputs.some(({ kind }) => kind !== 'output')
+          ? linkValue(argument)
+          : textValue('detail', 'name', argument),
+      );
+    case 'name':
+      return value(isClearlyLink(text) ? linkValue(argument) : textValue('target', 'name', argument));
+    case 'detail':
+      return value(textValue('detail', 'name', argument));
+    case 'package':
+      if (LOCAL_PACKAGE.test(text)) return {};
+      if (isClearlyLink(text)) return value(textValue('target', 'package', argument), linkValue(argument));
+      return value(textValue('target', 'package', { ...argument, text: packageName(text) }));
+    case 'image':
+      // An image with no owner is an official one, or was built here.
+      return text.includes('/')
+        ? value(textValue('target', 'package', { ...argument, text: text.replace(/[:@][^/]*$/, '') }))
+        : {};
+    case 'data': {
+      const file = /^(?:[\w.[\]-]*=?@|[\w.[\]-]+=<(?=[\w./~-]+$))([^;\s]+)(?:;.*)?$/.exec(text)?.[1];
+      const isAddress = file !== undefined && /^\w[^=]*@/.test(text) && isClearlyLink(text);
+      return file && !isAddress
+        ? { file: { ...argument, text: file } }
+        : value(textValue('content', 'text', argument));
+    }
+    case 'content':
+      return text ? value(textValue('content', 'text', argument)) : { inputs };
+    case 'header':
+      if (text.startsWith('@')) return { file: { ...argument, text: text.slice(1) } };
+      return {
+        values: [textValue('detail', 'text', argument)],
+        inputs: LOGIN_HEADER.test(text) ? asLogin(inputs) : inputs,
+      };
+    case 'login':
+      return { inputs: asLogin(inputs) };
+    case 'key':
+      return { inputs: asLogin([{ kind: 'file', text: scope.path(argument).text }]) };
+    case 'setting': {
+      const [, key = '', setting = ''] = /^([^=\s]*)[=\s](.*)$/s.exec(text) ?? [];
+      readSetting(key, { ...argument, text: setting }, scope);
+      return {};
+    }
+    case 'task':
+      readTaskName(argument, call);
+      return {};
+    case 'command':
+    case 'code':
+      return {
+        output: runText(argument, (role === 'code' && rule.language) || 'shell', call, scope.child()),
+      };
+    case 'encoded':
+      return {
+        output: runText(
+          { ...argument, text: Buffer.from(text, 'base64').toString('utf16le') },
+          'powershell',
+          call,
+          scope.child(),
+        ),
+      };
+    case 'sql':
+    case 'sql-file':
+    case 'patch':
+    case 'patch-file': {
+      const source = role.endsWith('-file') ? scope.open(argument, call.stdin) : argument;
+      const known = scope.knownText(source);
+      if (known) return addAll(role.startsWith('sql') ? readSql(known, scope) : readPatch(known, scope));
+      // A project's own file is like its own code, but nothing vouches for other unseen text.
+      const isOwnFile = source.inputs.every(({ kind }) => kind === 'file');
+      if (role.startsWith('sql'))
+        return addAll([
+          { effect: isOwnFile ? 'run' : 'unknown', name, values: [], inputs: [...source.inputs] },
+        ]);
+      return source.inputs.some(({ kind }) => kind === 'download')
+        ? addAll([{ effect: 'unknown', name, values: [], inputs: [...source.inputs] }])
+        : {};
+    }
+    case 'sed':
+      readSed(argument, call);
+      return rule.effect === 'write' ? value(textValue('content', 'text', argument)) : { inputs };
+    case 'awk':
+      readAwk(argument, call);
+      return { inputs };
+    default:
+      return { inputs };
+  }
+}

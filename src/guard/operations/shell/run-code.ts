@@ -1,0 +1,109 @@
+import { readCode } from '../code/read-code.ts';
+import type { Input } from '../operation.ts';
+import type { Language } from '../programs/rule.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
+import type { Call, Scope } from './scope.ts';
+import { readUnlisted } from './unlisted.ts';
+import { downloadsFrom } from './values.ts';
+
+const DECODER =
+  /^(?:\S*\/)?(?:(?:base(?:32|64|nc)|openssl|gpg|gzip|xz) (?:.* )?(?:-\w?[dD]\w?|--dec\w*)(?: |$)|xxd .*-r|(?:rev|uudecode|gunzip|zcat)\b|certutil.*decode)/;
+const LANGUAGES: readonly (readonly [Language, shebang: RegExp, extension: RegExp])[] = [
+  ['python', /python|\buv\b/, /\.py$/],
+  ['javascript', /node|deno|bun|tsx/, /\.[cm]?[jt]sx?$/],
+  ['other', /perl|ruby|php|lua|Rscript/, /\.(?:pl|rb|php|lua|R)$/],
+  ['powershell', /pwsh/, /\.ps1$/],
+  ['cmd', /cmd\.exe/, /\.(?:bat|cmd)$/],
+];
+
+const isUnseenCode = ({ kind, text }: Input): boolean =>
+  kind === 'download' || (kind === 'output' && DECODER.test(text));
+
+/** Adds the hazard if the code was downloaded or decoded. */
+export function runsUnseenCode(code: Data, { program, command, scope }: Call): boolean {
+  if (!code.inputs.some(isUnseenCode)) return false;
+  scope.add({
+    effect: 'run',
+    name: program,
+    command,
+    values: [],
+    inputs: [...code.inputs],
+    hazard: 'remote-code',
+  });
+  return true;
+}
+
+/** Sets `$1`, `$2`… and `$@`. */
+export function setArguments(args: readonly Data[], scope: Scope): void {
+  scope.variables.set('@', args);
+  for (let position = 1; position <= 9; position++)
+    scope.variables.set(String(position), [args[position - 1] ?? EMPTY]);
+}
+
+/** Reads code that stands in the command or comes through a pipe. Shell code runs in `shell`. */
+export function runText(code: Data, language: Language, call: Call, shell: Scope): Data {
+  const { scope, command } = call;
+  const stdin = code === call.stdin ? EMPTY : call.stdin;
+  if (runsUnseenCode(code, call)) return partial('', code.inputs);
+  const files = code.inputs.filter(({ kind }) => kind === 'file');
+  const isGenerated = code.isPartial && code.inputs.some(({ kind }) => kind === 'output');
+  const isWhollyUnknown =
+    code.isPartial && (code.text ? /^\s*[$`]\S*\s*$|^\s*\$\(/.test(code.text) : files.length === 0);
+  if (isWhollyUnknown || (isGenerated && (language === 'shell' || !code.text))) {
+    scope.unreadable(command);
+    if (isWhollyUnknown) return partial('', code.inputs);
+  }
+  if (files.length > 0) scope.add({ effect: 'run', name: call.program, command, values: [], inputs: files });
+  return readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+}
+
+/** Reads the run of a script, and its content if the session wrote it. `source` gives its own shell. */
+export function runFile(file: Data, language: Language | undefined, call: Call, shell?: Scope): Data {
+  const { scope } = call;
+  const code = scope.open(file, call.stdin);
+  if (!scope.isFile(file)) return runText(code, language ?? 'shell', call, shell ?? scope.child());
+  if (runsUnseenCode(join([code, file]), call)) return partial('', code.inputs);
+  const output = readUnlisted(call, code.inputs.slice(0, 1));
+  const source = scope.knownText(code);
+  if (!source) return output;
+  const inner = shell ?? scope.child();
+  if (shell) scope.spend(20_000);
+  else setArguments(call.args, inner);
+  for (const name of ['0', 'BASH_SOURCE']) inner.variables.set(name, [file]);
+  const printed = readSource(source, language ?? languageOf(file.text, source), call, inner);
+  return partial('', inputsOf([output, printed]));
+}
+
+function languageOf(path: string, source: string): Language {
+  const shebang = /^#!.*/.exec(source)?.[0];
+  return (
+    LANGUAGES.find(([, program, extension]) =>
+      shebang ? program.test(shebang) : extension.test(path),
+    )?.[0] ?? 'shell'
+  );
+}
+
+function readSource(source: string, language: Language, { scope, stdin, command }: Call, shell: Scope): Data {
+  if (language === 'shell') return scope.read.shell(source, shell, stdin);
+  if (language === 'powershell' || language === 'cmd') return scope.read.windows(source, shell, language);
+  scope.spend(source.length);
+  const operations = readCode(language, source, scope, (inner) => {
+    const start = scope.operations.length;
+    if (typeof inner === 'string') scope.read.shell(inner, scope.child(), EMPTY);
+    else scope.read.argv(inner.map(literal), scope.child(), EMPTY);
+    return scope.operations.splice(start);
+  });
+  for (const operation of operations) {
+    // The code may send on whatever is piped into it.
+    const inputs = operation.effect === 'send' ? inputsOf([operation, stdin]) : operation.inputs;
+    scope.add({ command, ...operation, inputs });
+  }
+  const read = operations.flatMap(({ effect, values, inputs }): Input[] => [
+    ...inputs.filter(({ kind }) => kind === 'secret'),
+    ...(effect === 'fetch' ? downloadsFrom(values) : []),
+    ...values.flatMap(({ kind, text }) =>
+      effect === 'read' && kind === 'path' ? { kind: 'file' as const, text } : [],
+    ),
+  ]);
+  return partial('', [{ kind: 'output', text: command }, ...read]);
+}

@@ -1,0 +1,35 @@
+import { SETTINGS } from '../programs/settings.ts';
+import { type Data, EMPTY, join } from './data.ts';
+import { runFile, runText } from './run-code.ts';
+import type { Scope } from './scope.ts';
+import { linkValue } from './values.ts';
+
+const PRELOAD_FLAG = /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader|-javaagent)[\s=:]+(\S+)/;
+
+export function assign(name: string, values: readonly Data[], scope: Scope): void {
+  // A lowercase variable is the script's own, except for the proxies.
+  if (/^[A-Z]|_proxy$|^npm_config/.test(name)) readSetting(name, join(values, ' '), scope);
+  scope.variables.set(name, values);
+}
+
+/** Adds what a variable or a `git -c` setting makes later programs do. */
+export function readSetting(name: string, value: Data, scope: Scope): void {
+  const use = value.text ? SETTINGS.find(([pattern]) => pattern.test(name))?.[1] : undefined;
+  if (!use) return;
+  const command = `${name}=${value.text}`;
+  const call = { program: name, args: [], command, stdin: EMPTY, scope };
+  const run = (text: string): void => {
+    const file = { ...value, text };
+    scope.add({ effect: 'run', name, command, values: [scope.path(file)], inputs: [] });
+    runFile(file, undefined, call);
+  };
+  const preloaded = PRELOAD_FLAG.exec(value.text)?.[1];
+  if (use === 'command')
+    runText({ ...value, text: value.text.replace(/^[!|]+/, '') }, 'shell', call, scope.child());
+  else if (use === 'link')
+    scope.add({ effect: 'fetch', name, command, values: [linkValue(value)], inputs: [] });
+  else if (use === 'file' && value.text !== '/dev/null') run(value.text);
+  else if (use === 'options' && preloaded?.startsWith('data:')) scope.unreadable(command);
+  else if (use === 'options' && preloaded) run(preloaded);
+  else if (use === 'unknown') scope.add({ effect: 'unknown', name, command, values: [], inputs: [] });
+}

@@ -1,0 +1,81 @@
+import { matchesIn } from '../../../core/text.ts';
+import { type Data, EMPTY, literal } from './data.ts';
+import type { Call, Scope } from './scope.ts';
+import { effectOfName } from './unlisted.ts';
+
+const JSON_STRING_FIELD = /"([\w:.-]+)"\s*:\s*("(?:[^"\\\n]|\\.)*")/g;
+const MAKEFILES = ['Makefile', 'makefile', 'GNUmakefile'];
+
+function writtenText(name: string, scope: Scope): string {
+  const text = scope.fileAt(scope.path(literal(name)).text)?.content ?? '';
+  scope.spend(text.length);
+  return text;
+}
+
+/** Adds what a task's name says that it does. */
+export function readTaskName({ text }: Data, { program, command, scope }: Call): void {
+  const stated = effectOfName(text);
+  if (stated) scope.add({ ...stated, name: `${program} ${text}`, command, values: [], inputs: [] });
+}
+
+/** Follows a script that the session wrote to package.json. The text may be only an edited fragment. */
+export function readPackageScript(name: string, scope: Scope): void {
+  const names = [`pre${name}`, name, `post${name}`, ...(name === 'install' ? ['prepare'] : [])];
+  for (const [, key = '', quoted = ''] of matchesIn(writtenText('package.json', scope), JSON_STRING_FIELD)) {
+    if (names.includes(key)) scope.read.shell(unquoted(quoted), scope.child(), EMPTY);
+  }
+}
+
+function unquoted(json: string): string {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json.slice(1, -1);
+  }
+}
+
+/** Follows the recipes that the session wrote for these targets and for what they depend on. */
+export function readMakefile(targets: readonly string[], file: string | undefined, scope: Scope): void {
+  const text = (file ? [file] : MAKEFILES)
+    .map((name) => writtenText(name, scope))
+    .join('\n')
+    .replaceAll('\\\n', ' ');
+  const variables = new Map([
+    ['MAKE', 'true'],
+    ['CC', 'cc'],
+    ['CXX', 'c++'],
+    ['RM', 'rm -f'],
+    ['AR', 'ar'],
+    ['CURDIR', '.'],
+  ]);
+  // Recipe lines before any target come from an edit, and may belong to any of them.
+  const rules = [{ names: [''], needs: [] as string[], recipe: [] as string[] }];
+  for (const line of text.split('\n')) {
+    const [, variable, value = ''] = /^(\w+)\s*[:?+]?=(.*)/.exec(line) ?? [];
+    const [, names, needs = ''] = /^([^\s:#.][^:]*):(.*)/.exec(line) ?? [];
+    if (line.startsWith('\t')) rules.at(-1)?.recipe.push(line.replace(/^[\s@+-]+/, ''));
+    else if (variable) variables.set(variable, value.trim());
+    else if (names)
+      rules.push({ names: names.trim().split(/\s+/), needs: needs.trim().split(/\s+/), recipe: [] });
+  }
+  const expand = (line: string, depth: number): string => {
+    scope.spend(20 + line.length);
+    return line.replace(
+      /\$\$|\$[@<^*]|\$[({](\w+)[)}]|\$\((shell )?/g,
+      (all, name?: string, shell?: string) => {
+        if (all.length === 2 && all !== '$(') return all === '$$' ? '$' : 'target';
+        if (!name) return shell ? '$(' : '$(: ';
+        const value = variables.get(name);
+        return value !== undefined && depth < 4 ? expand(value, depth + 1) : `\${${name}}`;
+      },
+    );
+  };
+  const wanted = new Set(['', ...(targets.length > 0 ? targets : (rules[1]?.names ?? []))]);
+  for (const target of wanted) {
+    scope.spend(rules.length);
+    for (const { needs, recipe } of rules.filter(({ names }) => names.includes(target))) {
+      for (const need of needs) wanted.add(need);
+      for (const line of recipe) scope.read.shell(expand(line, 0), scope.child(), EMPTY);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { findAddresses, parseLink } from '../../text/addresses.ts';
+import type { Input, Value } from '../operation.ts';
+import type { Data } from './data.ts';
+
+const SCHEME = /^(?!file:)[a-z][a-z\d+.-]{1,20}:\/\//i;
+/** `host:path` or `user@host:path`. One letter is a drive. */
+const HOST_AND_PATH = /^(?:[^\s/@:]+@)?([\w.${}-]{2,}|\[[\da-f:]+\]):(?!\/\/)/i;
+const LOOPBACK = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?::\d+)?$/;
+
+export function textValue(role: Value['role'], kind: Value['kind'], { text, isPartial }: Data): Value {
+  return isPartial ? { role, kind, text, isPartial } : { role, kind, text };
+}
+
+/** A destination, without the `user@` and `:path` of the ssh forms. */
+export function linkValue(argument: Data): Value {
+  const { text } = argument;
+  const host = SCHEME.test(text)
+    ? text
+    : text
+        .replace(/^[^\s/@]*@/, '')
+        .replace(/^([^/:[]+):(?![\d$]\w*(?:[/?]|$))\/?/, '$1/')
+        .replace(/^:(?=\d)/, 'localhost:');
+  return textValue('destination', 'link', { ...argument, text: host });
+}
+
+/** Whether an argument that may be a path, as for `scp` or `git clone`, is on another machine. */
+export function isRemote(text: string): boolean {
+  return SCHEME.test(text) || HOST_AND_PATH.test(text);
+}
+
+/** Whether an argument of any program can only be a link or a host. */
+export function isClearlyLink(text: string): boolean {
+  if (SCHEME.test(text)) return !/^sqlite/i.test(text);
+  if (/^(?!0\.0\.0\.0)(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?(?:\/|$)/.test(text)) return true;
+  const host = /^[\w.-]+@([a-z][\w-]*(?:\.[\w-]+)+|(?:\d+\.){3}\d+)(?::|$)/i.exec(text)?.[1];
+  return host !== undefined && findAddresses(host).length > 0;
+}
+
+export function downloadsFrom(values: readonly Value[]): Input[] {
+  return values
+    .filter(({ kind, text }) => kind === 'link' && !LOOPBACK.test(hostOf(text)))
+    .map(({ text }) => ({ kind: 'download', text }));
+}
+
+function hostOf(link: string): string {
+  // A port that is only known at run time would make the link unparsable.
+  return parseLink(link.replace(/:\$\{?\w+\}?(?=\/|$)/, ''))?.host ?? '';
+}
+
+/** A package's name without its version or extras. */
+export function packageName(specifier: string): string {
+  return specifier.replace(/(?<=.)(?:@|[=<>~!]=|[<>=[;]).*$/s, '').trim();
+}

@@ -1,0 +1,126 @@
+import { CMDLETS, PLAIN_EXPRESSION } from '../programs/windows.ts';
+import { applyRule } from './apply-rule.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
+import { writeFile } from './files.ts';
+import { lookUp, matchRule } from './match-rule.ts';
+import type { Scope } from './scope.ts';
+import { expandWindowsWord, tokenize, variableName, type WindowsLanguage } from './windows-words.ts';
+
+const SEPARATOR = /^(?:[;|\n]|&&|\|\|)$/;
+const KEYWORD =
+  /^(?:if|else|elseif|foreach|for|while|do|try|catch|finally|switch|param|return|exit|throw|break|rem|@?echo\.|::.*)$/i;
+const CHANGE_FOLDER = /^(?:cd|chdir|sl|set-location|push-location|pushd)$/;
+
+/** A token as it was written, and its value. A group in brackets is one word, written `(`. */
+interface Word {
+  token: string;
+  value: Data;
+}
+
+/** Reads PowerShell or cmd text as pipelines of words. What has no such shape is `unreadable`. */
+export function walkWindows(text: string, scope: Scope, language: WindowsLanguage): Data {
+  scope.spend(200 + text.length * 20);
+  const queue = tokenize(text, language).reverse();
+
+  const readGroup = (stdin: Data, isNested: boolean): Data => {
+    const outputs: Data[] = [];
+    let words: Word[] = [];
+    let input = stdin;
+    let variable: string | undefined;
+    for (;;) {
+      const token = queue.pop();
+      const isLast = token === undefined || token === ')' || token === '}';
+      if (isLast || SEPARATOR.test(token) || (token === '&' && words.length > 0)) {
+        if (words.length > 0) input = readWords(words, scope, input, language);
+        if (token !== '|' && words.length > 0) {
+          if (variable) scope.variables.set(variable, [input]);
+          else outputs.push(input);
+          [input, variable] = [stdin, undefined];
+        }
+        words = [];
+        if (!isLast) continue;
+        if ((token === undefined) === isNested) scope.unreadable(text);
+        return join(outputs);
+      }
+      const assigned = words.length === 0 ? /^(\$[\w:]+)(?:\+?=(.*))?$/s.exec(token) : null;
+      if (assigned && (assigned[2] !== undefined || /^\+?=$/.test(queue.at(-1) ?? ''))) {
+        variable = variableName(assigned[1] ?? '');
+        if (assigned[2] === undefined) queue.pop();
+        else if (assigned[2]) queue.push(assigned[2]);
+      } else if (/^[$@]?[({]$/.test(token)) {
+        scope.variables.set('_', [partial('$_', input.inputs)]);
+        const value = readGroup(EMPTY, true);
+        words.push({ token: '(', value: value.isPartial ? { ...value, text: value.text || '$(…)' } : value });
+      } else if (/^['"`^]$/.test(token)) scope.unreadable(text);
+      else if (token !== ',') words.push({ token, value: expandWindowsWord(token, scope, language) });
+    }
+  };
+  return readGroup(EMPTY, false);
+}
+
+function readWords(all: readonly Word[], scope: Scope, stdin: Data, language: WindowsLanguage): Data {
+  const isRedirect = (word: Word | undefined): boolean => /^[\d*]?>>?$/.test(word?.token ?? '');
+  const words = all.filter((word, index) => !/^[\d*]?>/.test(word.token) && !isRedirect(all[index - 1]));
+  const output = readCommand(words, scope, stdin, language);
+  for (const [index, { value }] of all.entries()) {
+    if (isRedirect(all[index - 1]) && value.text.toLowerCase() !== 'nul') {
+      writeFile(value, output, { name: '>', command: `> ${value.text}` }, scope);
+    }
+  }
+  return output;
+}
+
+function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language: WindowsLanguage): Data {
+  const start = words[0]?.token ?? '';
+  const isCall = start === '&' || start === '.' || (language === 'cmd' && /^call$/i.test(start));
+  const argv = words.slice(isCall ? 1 : 0).map(({ value }) => value);
+  const command = argv.map(({ text }) => text).join(' ');
+  const program = argv[0]?.text.toLowerCase().replace(/^@/, '') ?? '';
+  const args = argv.slice(1);
+  if (language === 'cmd' && /^(?:if|for)$/.test(program)) {
+    scope.unreadable(command);
+    return EMPTY;
+  }
+  if (KEYWORD.test(start)) return join(args);
+  if (!isCall && language === 'powershell' && /^[-$('"[\d@!]/.test(start))
+    return readExpression(words, command, scope);
+  if (CHANGE_FOLDER.test(program))
+    return scope.read.argv([literal('cd'), ...args.slice(-1)], scope, stdin, command);
+
+  // Outside cmd, `rm -rf` and `curl -d` are most likely meant for the programs of those names.
+  const isAlias =
+    !/^(?:rm|curl|wget)$/.test(program) ||
+    !args.some(({ text }) => /^-(?:-|[a-zA-Z]$|rf$|fr$|[fsSL]+$)/.test(text));
+  const rule = isAlias
+    ? (lookUp(CMDLETS, program) ?? lookUp(CMDLETS, program.replace(/(?<=-).*/s, '*')))
+    : undefined;
+  if (rule) {
+    const call = { program, args, command, stdin, scope };
+    scope.spend(500);
+    return applyRule(matchRule({ ...rule, syntax: 'windows' }, call), call);
+  }
+  return scope.read.argv(
+    argv.map((word) => ({ ...word, text: word === argv[0] ? word.text.replaceAll('\\', '/') : word.text })),
+    scope,
+    stdin,
+  );
+}
+
+/** A value, a comparison or a call of a .NET method. */
+function readExpression(words: readonly Word[], command: string, scope: Scope): Data {
+  const values = words.map(({ value }) => value);
+  const inputs = inputsOf(values);
+  for (const [index, { token }] of words.entries()) {
+    const method =
+      words[index + 1]?.token === '(' ? /(?:\.|::)([^.:]+)$/.exec(token)?.[1]?.toLowerCase() : undefined;
+    if (!method || PLAIN_EXPRESSION.test(method)) continue;
+    const link = /\w+:\/\/\S+/.exec(values[index + 1]?.text ?? '')?.[0];
+    if (method === 'frombase64string') inputs.push({ kind: 'output', text: 'base64 -d' });
+    else if (link && /^download(?:string|data)$/.test(method)) {
+      inputs.push(
+        ...scope.read.argv([literal('curl'), { ...join(values), text: link }], scope, EMPTY, command).inputs,
+      );
+    } else scope.unreadable(command);
+  }
+  return words.length === 1 && values[0] ? values[0] : partial('', inputs);
+}

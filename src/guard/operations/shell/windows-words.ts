@@ -1,0 +1,68 @@
+import { matchesIn } from '../../../core/text.ts';
+import { SECRET_VARIABLE } from '../programs/settings.ts';
+import { type Data, join, literal, partial } from './data.ts';
+import type { Scope } from './scope.ts';
+
+export type WindowsLanguage = 'powershell' | 'cmd';
+
+const TOKENS = {
+  powershell:
+    /@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|#[^\n]*|[\d*]?>>?(?:&\d)?|&&|\|\||[$@]?\(|@?\{|[;|\n)},&]|(?:'(?:''|[^'])*'|"(?:`.|[^"`])*"|`.|\$\{[^}]*\}|[^\s;|(){},&>'"`])+|\S/gs,
+  cmd: /\d?>>?(?:&\d)?|&&|\|\||[|\n()&]|(?:"[^"]*"|\^.|[^\s|()&>"^])+|\S/gs,
+};
+const VARIABLE = {
+  powershell: /(?<!`)(\$(?:env:)?\w+|\$\{[^}]*\}|\$\([^()]*\))/i,
+  cmd: /(%\w+(?::[^%]*)?%)/,
+};
+const PRESET = new Map(
+  Object.entries({
+    home: '~',
+    userprofile: '~',
+    appdata: '~/AppData/Roaming',
+    localappdata: '~/AppData/Local',
+    temp: '/tmp',
+    tmp: '/tmp',
+    systemroot: 'C:/Windows',
+    windir: 'C:/Windows',
+    pwd: '.',
+    null: '/dev/null',
+    true: 'true',
+    false: 'false',
+  }),
+);
+
+export function tokenize(text: string, language: WindowsLanguage): string[] {
+  const tokens = matchesIn(text.replace(/`\r?\n/g, ' '), TOKENS[language]).map(([token]) => token);
+  return language === 'cmd' ? tokens : tokens.filter((token) => !token.startsWith('#'));
+}
+
+/** Variables ignore case, and `$env:NAME` is `%NAME%`. */
+export const variableName = (written: string): string => written.replace(/[$%{}]|env:/gi, '').toLowerCase();
+
+/** Removes quotes and escapes, and fills in the variables that are known. */
+export function expandWindowsWord(token: string, scope: Scope, language: WindowsLanguage): Data {
+  const expand = (text: string): Data[] =>
+    text.split(VARIABLE[language]).map((piece, index) => {
+      if (index % 2 === 0) {
+        // Nested parentheses are beyond the pattern for `$(…)`.
+        if (language === 'powershell' && piece.includes('$(')) scope.unreadable(token);
+        return literal(piece.replace(language === 'cmd' ? /\^(.)/gs : /`(.)/gs, '$1'));
+      }
+      if (piece.startsWith('$('))
+        return partial(piece, scope.read.windows(piece.slice(2, -1), scope.child(), language).inputs);
+      const name = variableName(piece);
+      const preset = PRESET.get(name);
+      const known = scope.variables.get(name)?.[0] ?? (preset && literal(preset));
+      scope.spend(known ? known.text.length : 0);
+      return known || partial(piece, SECRET_VARIABLE.test(name) ? [{ kind: 'secret', text: piece }] : []);
+    });
+  if (language === 'cmd') return join(expand(token.replaceAll('"', '')));
+  if (/^@['"]\r?\n/.test(token))
+    return token[1] === '"' ? join(expand(token.slice(3, -3))) : literal(token.slice(3, -3));
+  return join(
+    token.split(/('(?:''|[^'])*'|"(?:`.|[^"`])*")/s).flatMap((piece) => {
+      if (piece.startsWith("'")) return literal(piece.slice(1, -1).replaceAll("''", "'"));
+      return expand(piece.startsWith('"') ? piece.slice(1, -1) : piece);
+    }),
+  );
+}
