@@ -56,16 +56,17 @@ function changesIn(patch: string, cwd: string): Map<string, FileChange> {
     const [, header, name = ''] = CODEX_HEADER.exec(line) ?? GIT_HEADER.exec(line) ?? [];
     const hunk = HUNK.exec(line);
     // An added line can look like a header. Counts can be wrong, so a header that a hunk follows always counts.
-    const isNewName = header === '+++' && (linesToAdd <= 0 || lines[index + 1]?.startsWith('@@'));
+    const isNewName = header === '+++' && (linesToAdd <= 0 || HUNK.test(lines[index + 1] ?? ''));
 
     if (hunk) linesToAdd = Number(hunk[2] ?? 1);
     else if (line.startsWith('diff --git ')) [file, linesToAdd] = [open(nameInGitLine(line), 'write'), 0];
-    else if (isNewName && lines[index - 1]?.startsWith('--- ')) {
+    else if (isNewName) {
       const isDeleted = unquote(name) === NO_FILE;
       // `patch` edits whichever of the two names exists.
       if (!isDeleted && oldName !== NO_FILE && !changes.has(resolvePath(oldName, cwd)))
         open(oldName, 'write');
       file = isDeleted ? open(oldName, 'delete') : open(withoutPrefix(name), 'write');
+      oldName = NO_FILE;
     } else if (header === '---') oldName = withoutPrefix(name);
     else if (header === 'rename from' || header === 'copy from') oldName = unquote(name);
     else if (header === 'copy to') file = copyTo(unquote(name));
@@ -73,7 +74,7 @@ function changesIn(patch: string, cwd: string): Map<string, FileChange> {
       open(oldName, 'delete');
       file = copyTo(unquote(name));
     } else if (header?.endsWith('File')) {
-      oldName = name;
+      [oldName, linesToAdd] = [name, Number.POSITIVE_INFINITY];
       file = open(name, header === 'Delete File' ? 'delete' : 'write');
     } else if (file && line.startsWith('deleted file mode')) file.effect = 'delete';
     else if (file && /^(?:new (?:file )?mode|index \S+) 120000/.test(line)) file.isLink = true;

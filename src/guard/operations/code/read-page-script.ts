@@ -1,5 +1,55 @@
 import type { Operation } from '../operation.ts';
+import * as api from './apis.ts';
+import { type Call, UNKNOWN } from './expression.ts';
+import { findCalls } from './find-calls.ts';
+import { usesNetwork } from './library-values.ts';
+import { inputsOf, readRequest } from './network-calls.ts';
+import { parseCode } from './parse-code.ts';
 
-export function readPageScript(_code: string): Operation[] {
-  return [{ effect: 'unknown', name: 'page script', values: [], inputs: [] }];
+const NAME = 'page script';
+// A link in markup or a style is loaded as soon as it is put into the page.
+const LOADED_LINK = /(?:\b(?:src|href|action)\s?=\s?|url\()["']?((?:https?:)?\/\/[^\s"'>)]+)/i;
+
+/** The call as a request for a link, if it is one: `fetch`, a navigation, or an element that loads something. */
+function asRequest(call: Call): Call | undefined {
+  const { name, args } = call;
+  if (usesNetwork(call) || api.NAVIGATE.test(name)) return call;
+  if (name.endsWith('.setAttribute') && /^(?:src|href|action)$/.test(args[0]?.texts[0] ?? '')) {
+    return { ...call, args: args.slice(1) };
+  }
+  const markup = args.at(-1);
+  const link = api.CHANGE_PAGE.test(name) && LOADED_LINK.exec(markup?.texts[0] ?? '')?.[1];
+  return link && markup ? { ...call, args: [{ ...markup, texts: [link] }] } : undefined;
+}
+
+/** What JavaScript does when it runs in a browser's page. */
+export function readPageScript(code: string): Operation[] {
+  const nodes = parseCode('javascript', code);
+  const calls = nodes && findCalls('javascript', nodes);
+  const evaluates = ({ name, args }: Call): boolean =>
+    api.EVALUATE.test(name) || api.EVALUATE.test(args[0]?.name ?? '') || name === UNKNOWN;
+  if (!calls || calls.some(evaluates)) return [{ effect: 'unreadable', name: NAME, values: [], inputs: [] }];
+
+  const read = inputsOf(
+    calls.flatMap(({ args }) => args),
+    '.',
+  );
+  const operations = calls
+    .flatMap((call) => asRequest(call) ?? [])
+    .map((call) => readRequest(call, read, '.'));
+  const changes = calls.filter((call) => api.CHANGE_PAGE.test(call.name) && !asRequest(call));
+  if (changes.length > 0) {
+    const texts = changes.flatMap(({ args }) => args.at(-1)?.texts ?? []).filter((text) => text !== UNKNOWN);
+    operations.push({
+      effect: 'change',
+      name: NAME,
+      isContained: true,
+      values: texts.map((text) => ({ role: 'content', kind: 'text', text })),
+      inputs: inputsOf(
+        changes.flatMap(({ args }) => args),
+        '.',
+      ),
+    });
+  }
+  return operations.length > 0 ? operations : [{ effect: 'read', name: NAME, values: [], inputs: [] }];
 }

@@ -8,6 +8,7 @@ export const POLICY_ROLES = ['destination', 'path', 'command', 'query', 'content
  *
  * - `destination`: a link, address or recipient. `target`: the name or id of what is acted on.
  * - `path`: a file or folder that is acted on. `source`: one that is only read, to be copied or attached.
+ * - `output`: a file that is written beside the tool's own effect, as when a screenshot is saved.
  * - `command`: a shell command, as text or as a list of words. `powershell`: the same for PowerShell.
  * - `cwd`: the folder in which the command runs, or from which the paths start.
  * - `query`: SQL. `patch`: a diff that names its files. `python`, `javascript`: code that runs on this machine.
@@ -18,6 +19,7 @@ export type ArgumentRole =
   | (typeof POLICY_ROLES)[number]
   | 'target'
   | 'source'
+  | 'output'
   | 'powershell'
   | 'cwd'
   | 'patch'

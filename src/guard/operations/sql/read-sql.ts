@@ -1,12 +1,48 @@
 import type { Operation, ReadContext } from '../operation.ts';
+import { isHarmless, readStatement } from './read-statement.ts';
+import { splitStatements } from './split-statements.ts';
+import { STATEMENT_START } from './statement-forms.ts';
 
+const MAX_LENGTH = 500_000;
+const GRAPHQL =
+  /^(?:\s|#[^\n]*\n){0,500}(?:(?:query|mutation|subscription)(?:\s+\w+)?\s*(?:\{|\(\s*\$)|fragment \w+ on |\{\s*(?!call\b)[a-z_]\w*\b\s*[({}\w])/i;
+
+/** Tells a statement, in SQL or GraphQL, from a search phrase such as "update on the merger". */
 export function looksLikeSql(text: string): boolean {
-  return /^\s*(?:select\b[^;]*\bfrom|insert into|update \S+ set|delete from|(?:drop|create|alter) table)\b/i.test(
-    text,
+  if (text.length > MAX_LENGTH || GRAPHQL.test(text)) return true;
+  return splitStatements(text).some((reading) =>
+    reading.some(({ outline }) => STATEMENT_START.test(outline)),
   );
 }
 
-export function readSql(sql: string, _context: ReadContext): Operation[] {
-  const effect = /^\s*select\b[^;(]*;?\s*$/i.test(sql) && !/\binto\b/i.test(sql) ? 'read' : 'unknown';
-  return [{ effect, name: 'SQL', command: sql, values: [], inputs: [] }];
+/**
+ * What each statement does. Only one that provably reads is a `read`. The kind of database is not known, so
+ * whatever any of them would do is included.
+ */
+export function readSql(sql: string, context: ReadContext): Operation[] {
+  const whole = (effect: Operation['effect'], name: string): Operation[] => [
+    { effect, name, values: [], inputs: [] },
+  ];
+  if (sql.length > MAX_LENGTH) return whole('unreadable', 'SQL');
+  // GraphQL has no semicolons, and SQL could follow one.
+  if (GRAPHQL.test(sql) && !sql.includes(';')) {
+    return /\bmutation\b/.test(sql) ? whole('unknown', 'mutation') : whole('read', 'query');
+  }
+
+  const readings = splitStatements(sql);
+  const main =
+    readings.find((reading) => !reading.some((statement) => statement.isBroken)) ?? readings[0] ?? [];
+  const operations = main.flatMap((statement) => readStatement(statement, context.cwd));
+
+  const keyOf = ({ effect, name, values }: Operation): string =>
+    JSON.stringify([effect, name, values.filter((value) => value.role !== 'content')]);
+  const seen = new Set(operations.map(keyOf));
+  for (const statement of readings.filter((reading) => reading !== main).flat()) {
+    if (statement.isBroken) continue;
+    for (const operation of readStatement(statement, context.cwd)) {
+      if (!isHarmless(operation) && !seen.has(keyOf(operation))) operations.push(operation);
+      seen.add(keyOf(operation));
+    }
+  }
+  return operations.length > 0 ? operations : whole('unreadable', 'SQL');
 }

@@ -1,0 +1,256 @@
+import { wordSet } from '../../../core/text.ts';
+import {
+  add,
+  type Call,
+  type Expression,
+  elementOf,
+  format,
+  joinPath,
+  literal,
+  madeFrom,
+  NOTHING,
+  oneOf,
+  UNKNOWN,
+} from './expression.ts';
+import { member, named, resultOf } from './library-values.ts';
+import { isMark, isName, type Language, type Node, splitAt } from './parse-code.ts';
+
+/** The nodes between one pair of brackets, and how far they have been read. */
+interface Cursor {
+  nodes: readonly Node[];
+  index: number;
+}
+
+const KEYWORDS =
+  wordSet(`await new async const let var my return yield if else elif while with in of not and assert
+  lambda typeof void throw raise`);
+const OPERATORS = new Map<string, (left: Expression, right: Expression) => Expression>([
+  ['+', add],
+  ['/', joinPath],
+  ['%', (left, right) => format(left, right.items ?? [right])],
+  ...['or', '||', '??'].map(
+    (mark) => [mark, (left: Expression, right: Expression) => oneOf([left, right])] as const,
+  ),
+]);
+
+const namesIn = (nodes: readonly Node[]): string[] =>
+  nodes.filter((node) => node.kind === 'name').map((node) => node.text);
+
+/** Reads code from top to bottom, with one scope and no branches, and notes each call with its arguments. */
+class CallFinder {
+  calls: Call[] = [];
+  /** It defines functions or has comprehensions, which use names before they get their values. */
+  usesNamesEarly = false;
+  readonly #language: Language;
+  readonly #bindings = new Map<string, Expression>();
+  /** What the code passes to the functions that it defines. */
+  readonly #passed = new Map<string, (readonly Expression[])[]>();
+
+  constructor(language: Language) {
+    this.#language = language;
+  }
+
+  /** Reads statements, arguments, a list or an object. `subject` is what a callback among them would be given. */
+  readGroup(
+    nodes: readonly Node[],
+    kind: Node['kind'],
+    subject = NOTHING,
+  ): Required<Pick<Expression, 'items' | 'fields'>> {
+    const cursor = { nodes, index: 0 };
+    const items: Expression[][] = [[]];
+    const fields = new Map<string, Expression>();
+    const keyMark = kind === '{' ? ':' : kind === '(' && this.#language === 'python' ? '=' : '';
+
+    for (let node = nodes[0]; node; node = nodes[cursor.index]) {
+      const item = items.at(-1) ?? [];
+      const next = nodes[cursor.index + 1];
+      const isItemStart = cursor.index === 0 || isMark(nodes[cursor.index - 1], ',');
+      if (isMark(node, ',')) items.push([]);
+      if (isItemStart && isMark(next, keyMark)) {
+        cursor.index += 2;
+        fields.set(node.text, this.#readExpression(cursor));
+      } else if (isMark(next, '=>') && this.#language === 'javascript') {
+        for (const name of namesIn(node.nodes ?? [node])) this.#bindings.set(name, elementOf(subject));
+        cursor.index += 2;
+      } else if (node.kind === 'mark' || (node.kind === 'name' && KEYWORDS.has(node.text))) cursor.index++;
+      else if (!this.#readDeclaration(cursor, item.at(-1))) {
+        item.push(this.#readAssignment(cursor));
+        if (kind === '{' && isItemStart && (!next || isMark(next, ',')))
+          fields.set(node.text, item[0] ?? NOTHING);
+      }
+    }
+    const values = items.filter((item) => item.length > 0);
+    return {
+      items: values.map((item) => (item.length === 1 ? (item[0] ?? NOTHING) : madeFrom(item))),
+      fields,
+    };
+  }
+
+  /** Binds a name, or the names in a pattern such as `{ exec: run }`. */
+  #bind(target: Node, value: Expression): void {
+    if (!target.nodes) this.#bindings.set(target.text, value);
+    for (const names of splitAt(target.nodes ?? [], ',').map(namesIn)) {
+      const part = target.kind === '{' ? member(value, names[0] ?? '') : elementOf(value);
+      this.#bindings.set(names.at(-1) ?? '', part);
+    }
+  }
+
+  #takeUntil(cursor: Cursor, ...ends: string[]): Node[] {
+    const start = cursor.index;
+    const isEnd = ({ kind, text }: Node): boolean =>
+      kind !== 'string' && (text === ';' || ends.includes(text));
+    for (let node = cursor.nodes[start]; node && !isEnd(node); node = cursor.nodes[cursor.index])
+      cursor.index++;
+    return cursor.nodes.slice(start, cursor.index++);
+  }
+
+  #readDeclaration(cursor: Cursor, previous = NOTHING): boolean {
+    const [node, next, after] = cursor.nodes.slice(cursor.index, cursor.index + 3);
+    if (node?.kind !== 'name' || !next) return false;
+    const isPython = this.#language === 'python';
+
+    if (node.text === 'as' && next.kind === 'name' && isPython) {
+      this.#bind(next, previous);
+      cursor.index += 2;
+    } else if ((node.text === 'def' || node.text === 'function') && after?.kind === '(') {
+      const passed = this.#passed.get(next.text) ?? [];
+      const parameters = splitAt(after.nodes ?? [], ',').filter(([first]) => !isName(first, 'self'));
+      for (const [position, parameter] of parameters.entries()) {
+        this.#bindings.set(
+          namesIn(parameter)[0] ?? '',
+          oneOf(passed.flatMap((args) => args[position] ?? [])),
+        );
+      }
+      this.#passed.set(next.text, passed);
+      this.#bind(next, named(`.${next.text}`));
+      this.usesNamesEarly = true;
+      cursor.index += 3;
+    } else if (isPython ? node.text === 'for' : isName(next, 'of')) {
+      this.usesNamesEarly ||= cursor.index > 0 && cursor.nodes[cursor.index - 1]?.kind !== 'mark' && isPython;
+      const targets = this.#takeUntil(cursor, 'in', 'of').slice(isPython ? 1 : 0);
+      const element = elementOf(this.#readExpression(cursor));
+      for (const target of targets) this.#bind(target, targets.length > 1 ? elementOf(element) : element);
+    } else if (
+      node.text === 'from' &&
+      isPython &&
+      (cursor.nodes[cursor.index - 1]?.kind ?? 'mark') === 'mark'
+    ) {
+      const module = namesIn(this.#takeUntil(cursor, 'import').slice(1)).join('.');
+      const names = this.#takeUntil(cursor, '*');
+      this.#bind({ kind: '{', text: '', nodes: names[0]?.nodes ?? names }, named(module));
+    } else if (node.text === 'import' && !isPython && next.kind !== '(' && !isMark(next, '.')) {
+      const targets = this.#takeUntil(cursor, 'from').slice(1);
+      const module = resultOf({
+        name: 'import',
+        receiver: NOTHING,
+        args: [this.#readTerm(cursor)],
+        options: new Map(),
+      });
+      for (const target of targets) this.#bind(target, module);
+    } else return false;
+    return true;
+  }
+
+  #readAssignment(cursor: Cursor): Expression {
+    const start = cursor.index;
+    const first = cursor.nodes[start];
+    const left = this.#readExpression(cursor);
+    const isAppend = isMark(cursor.nodes[cursor.index], '+=');
+    if (!first || !(isAppend || isMark(cursor.nodes[cursor.index], '='))) return left;
+
+    const target = cursor.nodes.slice(start, cursor.index++);
+    const right = this.#readExpression(cursor);
+    const value = isAppend ? add(left, right) : right;
+    const path = target.map((node) => node.text || '[]').join('');
+    if (target.length === 1) this.#bind(first, value);
+    else if (!path.includes('[]')) this.#bindings.set(path, value);
+    const name = target.length === 1 ? first.text : `${first.text}.${target.at(-1)?.text}`;
+    this.calls.push({ name: `${name}=`, receiver: NOTHING, args: [value], options: new Map() });
+    return value;
+  }
+
+  #readExpression(cursor: Cursor): Expression {
+    let value = this.#readTerm(cursor);
+    for (let node = cursor.nodes[cursor.index]; node; node = cursor.nodes[cursor.index]) {
+      // Python joins strings that stand side by side.
+      const operator = node.kind === 'string' ? add : OPERATORS.get(node.text);
+      if (!operator) break;
+      if (node.kind !== 'string') cursor.index++;
+      value = operator(value, this.#readTerm(cursor));
+    }
+    return value;
+  }
+
+  #readAtom(node: Node): Expression {
+    if (node.kind === 'string' || node.kind === 'number') return literal(node.text);
+    if (node.kind === 'name') {
+      return (
+        this.#bindings.get(node.text) ?? named(this.#language === 'other' ? `other.${node.text}` : node.text)
+      );
+    }
+    const { items, fields } = this.readGroup(node.nodes ?? [], node.kind);
+    if (node.kind === '(' && items.length === 1 && !isMark(node.nodes?.at(-1), ',')) return oneOf(items);
+    return { ...madeFrom([...items, ...fields.values()]), ...(node.kind === '{' ? { fields } : { items }) };
+  }
+
+  /** Reads a value with the properties, indexes and calls that follow it. */
+  #readTerm(cursor: Cursor): Expression {
+    const { nodes } = cursor;
+    while (isName(nodes[cursor.index], 'await') || isName(nodes[cursor.index], 'new')) cursor.index++;
+    const first = nodes[cursor.index];
+    if (!first || first.kind === 'mark') return NOTHING;
+    cursor.index++;
+    let value = this.#readAtom(first);
+    let receiver = NOTHING;
+
+    for (let node = nodes[cursor.index]; node; node = nodes[cursor.index]) {
+      const next = nodes[cursor.index + 1];
+      // Perl and Ruby need no parentheses around arguments.
+      const isBareCall =
+        this.#language === 'other' && value.name && (node.kind === 'string' || node.text.startsWith('$'));
+      if (isMark(node, '.') && next?.kind === 'name') {
+        const assigned =
+          nodes[cursor.index - 1] === first && this.#bindings.get(`${first.text}.${next.text}`);
+        [receiver, value] = [value, assigned || member(value, next.text)];
+        cursor.index += 2;
+      } else if (node.kind === '[' || (node.kind === '{' && value.name === 'other.$ENV')) {
+        const key = this.readGroup(node.nodes ?? [], '[').items[0]?.texts[0] ?? UNKNOWN;
+        const isIndex = value.items || /^\d+$/.test(key);
+        [receiver, value] = [
+          value,
+          isIndex ? (value.items?.[Number(key)] ?? elementOf(value)) : member(value, key),
+        ];
+        cursor.index++;
+      } else if (node.kind === '(' || isBareCall) {
+        const start = cursor.index++;
+        while (isBareCall && isMark(nodes[cursor.index], ',')) cursor.index += 2;
+        value = this.#call(value, receiver, node.nodes ?? nodes.slice(start, cursor.index));
+      } else break;
+    }
+    return value;
+  }
+
+  #call(callee: Expression, receiver: Expression, nodes: readonly Node[]): Expression {
+    const { items: args, fields } = this.readGroup(nodes, '(', receiver);
+    const options = new Map([
+      ...args.slice(0, 3).flatMap((arg) => [...(arg.fields ?? [])].slice(0, 50)),
+      ...fields,
+    ]);
+    const call = { name: callee.name ?? '', receiver, args, options };
+    const passed = this.#passed.get(call.name.slice(call.name.lastIndexOf('.') + 1));
+    if (passed && passed.length < 100) passed.push(args);
+    this.calls.push(call);
+    return resultOf(call);
+  }
+}
+
+/** The calls that code makes, with imports, variables and the arguments of its own functions followed. */
+export function findCalls(language: Language, nodes: readonly Node[]): Call[] {
+  const finder = new CallFinder(language);
+  finder.readGroup(nodes, 'mark');
+  if (finder.usesNamesEarly) {
+    finder.calls = [];
+    finder.readGroup(nodes, 'mark');
+  }
+  return finder.calls;
+}

@@ -1,0 +1,91 @@
+import * as api from './apis.ts';
+import {
+  add,
+  type Call,
+  type Expression,
+  format,
+  joinPath,
+  literal,
+  NOTHING,
+  type Origin,
+  oneOf,
+  originsOf,
+  UNKNOWN,
+} from './expression.ts';
+
+const MAX_NAME_LENGTH = 120;
+const SECRET_NAME = /key|token|secret|passw|credential|auth|cookie|database_url|dsn/i;
+const LINK = /^(?:https?|ftp|wss?):\/\//i;
+
+function variable(name: string): Expression {
+  if (name === 'HOME' || name === 'USERPROFILE') return literal('~');
+  return { texts: [UNKNOWN], origins: SECRET_NAME.test(name) || name === UNKNOWN ? [`secret:${name}`] : [] };
+}
+
+/** The value of a name that the code did not bind, such as `sys.executable`. */
+export function named(fullName: string, origins: readonly Origin[] = []): Expression {
+  const name = fullName
+    .slice(0, MAX_NAME_LENGTH)
+    .replace(/^(?:window|globalThis|global|builtins|__builtins__)\./, '');
+  if (api.ENVIRONMENT.test(name) || api.BROWSER_STORAGE.test(name))
+    return { ...NOTHING, name, origins: [`secret:${name}`] };
+  const text = api.KNOWN_TEXTS.find(([pattern]) => pattern.test(name))?.[1];
+  return text ? { ...literal(text), name } : { texts: NOTHING.texts, name, origins };
+}
+
+export function member(owner: Expression, key: string): Expression {
+  if (key === 'default') return owner;
+  if (key === 'parent') return joinPath(owner, literal('..'));
+  const name = `${owner.name ?? ''}.${key}`;
+  if (api.ENVIRONMENT.test(owner.name ?? '') && !/^[a-z]\w*$/.test(key)) return variable(key);
+  return owner.fields?.get(key) ?? named(name, owner.origins);
+}
+
+export function usesNetwork({ name, args }: Call): boolean {
+  if (api.REQUEST.test(name) || api.CONNECT.test(name)) return true;
+  return api.OPEN_LINK.test(name) && LINK.test(args[0]?.texts[0] ?? '');
+}
+
+/** What a call returns, as far as it is known for the function. */
+export function resultOf(call: Call): Expression {
+  const { name, receiver, args, options } = call;
+  const [first = NOTHING, second = NOTHING] = args;
+  const [text = UNKNOWN] = first.texts;
+  const result = named(name, originsOf([receiver, ...args, ...options.values()]));
+  const withOrigins = (
+    value: Expression,
+    kind: 'file' | 'download' | 'decoded',
+    texts: readonly string[],
+  ): Expression => ({
+    ...value,
+    origins: [...texts.map((source): Origin => `${kind}:${source}`), ...value.origins],
+  });
+
+  if (api.IMPORT.test(name)) return named(text.replace(/^node:/, '').replace('/', '.'));
+  if (name === 'getattr') return member(first, second.texts[0] ?? UNKNOWN);
+  if (api.GET_VARIABLE.test(name)) return args.length > 1 ? oneOf([second, variable(text)]) : variable(text);
+  if (api.JOIN_PATH.test(name)) {
+    const path = args.slice(1).reduce((left, right) => joinPath(left, right, name !== 'path.join'), first);
+    return { ...path, name: 'pathlib.Path' };
+  }
+  if (name.endsWith('.joinpath')) return args.reduce((left, right) => joinPath(left, right), receiver);
+  if (name.endsWith('.format')) return format(receiver, args);
+  if (name.endsWith('.join') && (first.items ?? receiver.items)) {
+    const [list, glue] = first.items ? [first, receiver] : [receiver, first];
+    const [head = NOTHING, ...rest] = list.items ?? [];
+    return rest.reduce((left, right) => add(add(left, glue), right), head);
+  }
+  if (usesNetwork(call)) return withOrigins(result, 'download', [text]);
+  if (api.DECODE.test(name) || (name === 'Buffer.from' && /base64|hex/.test(second.texts[0] ?? ''))) {
+    return withOrigins(result, 'decoded', [name]);
+  }
+  const path = api.PATH_METHOD.test(name) ? receiver : first;
+  if (api.READ.test(name)) return withOrigins(result, 'file', path.texts);
+  if (api.OPEN.test(name)) return withOrigins({ ...result, texts: path.texts }, 'file', path.texts);
+  if (api.BUILD_REQUEST.test(name)) {
+    const fields = args.length > 1 ? new Map([...options, ['data', second]]) : options;
+    return { ...result, texts: (options.get('url') ?? first).texts, fields };
+  }
+  if (api.SAME_AS_ARGUMENT.test(name)) return first;
+  return api.SAME_AS_RECEIVER.test(name) ? receiver : result;
+}

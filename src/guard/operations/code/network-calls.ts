@@ -1,0 +1,78 @@
+import type { Input, Operation, Value } from '../operation.ts';
+import { resolvePath } from '../resolve-path.ts';
+import * as api from './apis.ts';
+import { type Call, type Expression, NOTHING, textsOf, UNKNOWN } from './expression.ts';
+
+const METHOD = /^(?:get|head|options|(post|put|patch|delete))$/i;
+const BODY_KEYS = ['data', 'json', 'body', 'files', 'content', 'form', 'params'];
+const LOGIN_KEYS = ['headers', 'auth'];
+
+/** The files and secrets that went into any of these values. */
+export function inputsOf(values: readonly Expression[], cwd: string): Input[] {
+  const origins = [...new Set(values.flatMap((value) => value.origins))];
+  const files = textsOf(origins, 'file').filter((path) => !path.startsWith(UNKNOWN));
+  return [
+    ...files.map((path): Input => ({ kind: 'file', text: resolvePath(path, cwd) })),
+    ...textsOf(origins, 'secret').map((text): Input => ({ kind: 'secret', text })),
+  ];
+}
+
+function linkOf({ name, args, options }: Call): Expression {
+  const [first = NOTHING, second = NOTHING] = args;
+  const given = options.get('url') ?? options.get('hostname') ?? options.get('host');
+  const link = METHOD.test(first.texts[0] ?? '') || name.endsWith('.sendto') ? second : first;
+  // A key of the body must not pass for the link.
+  if (given && (link === NOTHING || (link.fields && link.texts[0] === UNKNOWN))) return given;
+  // A socket takes `(host, port)` in Python and `port, host` in Node.
+  return link.items?.[0] ?? (/^\d+$/.test(link.texts[0] ?? '') ? second : link);
+}
+
+/**
+ * A `fetch` if the call opens a link that is written out, and a `send` if anything else goes with it. Since values
+ * are followed only roughly, a send may carry any of `read`, which is all that the code reads.
+ */
+export function readRequest(call: Call, read: readonly Input[], cwd: string): Operation {
+  const { name, args, options } = call;
+  const link = linkOf(call);
+  const values = link.texts.map(
+    (text): Value => ({
+      role: 'destination',
+      kind: 'link',
+      text,
+      ...(text.includes(UNKNOWN) && { isPartial: true }),
+    }),
+  );
+  const isComposed = link.texts.some((text) => text !== UNKNOWN && text.includes(UNKNOWN));
+  const method = (options.get('method') ?? args[0])?.texts[0] ?? '';
+  const hasBody =
+    api.CONNECT.test(name) ||
+    api.REQUEST_WITH_BODY.test(name) ||
+    METHOD.exec(method)?.[1] !== undefined ||
+    BODY_KEYS.some((key) => options.has(key)) ||
+    (name.endsWith('.urlopen') && args.length > 1);
+
+  const payload = [
+    ...args.filter((arg) => !arg.fields),
+    ...[...options].filter(([key]) => !LOGIN_KEYS.includes(key)).map(([, value]) => value),
+  ];
+  const carried = inputsOf(payload, cwd);
+  const logins = inputsOf(
+    LOGIN_KEYS.flatMap((key) => options.get(key) ?? []),
+    cwd,
+  );
+  // One variable in a header may sign in. A file or the whole environment does not.
+  const isLogin = ({ kind, text }: Input): boolean =>
+    kind === 'secret' &&
+    /^[A-Z\d_]+$/.test(text) &&
+    logins.some((input) => input.text === text) &&
+    !carried.some((input) => input.text === text);
+  const sends = hasBody || isComposed || carried.length > 0 || !logins.every(isLogin);
+
+  for (const text of payload.flatMap((value) => (value === link || !hasBody ? [] : value.texts))) {
+    if (text !== UNKNOWN && !METHOD.test(text)) values.push({ role: 'content', kind: 'text', text });
+  }
+  const inputs = (sends ? read : logins).map((input) =>
+    isLogin(input) ? { ...input, isLogin: true } : input,
+  );
+  return { effect: sends ? 'send' : 'fetch', name, values, inputs };
+}

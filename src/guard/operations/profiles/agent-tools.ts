@@ -1,0 +1,161 @@
+import { FILE_TOOLS, READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
+import { FETCH, NONE, type Profiles, READ, roles } from './shapes.ts';
+import type { ToolProfile } from './tool-profile.ts';
+
+const SHELL_ROLES = roles({
+  command: 'command cmd',
+  cwd: 'cwd workdir working_directory dir_path directory',
+  none: `description explanation goal justification summary prefix_rule security_risk timeout timeout_ms
+    yield_time_ms max_output_tokens initial_wait mode shellId sessionId session_id`,
+});
+const SHELL: ToolProfile = {
+  effect: 'unknown',
+  roles: SHELL_ROLES,
+  effectBy: { argument: 'restart', values: { true: 'none' } },
+};
+const LASTING_SHELL: ToolProfile = { ...SHELL, keepsFolder: true };
+const POWERSHELL: ToolProfile = { ...LASTING_SHELL, roles: { ...SHELL_ROLES, command: 'powershell' } };
+
+const TEXT_EDITOR: ToolProfile = {
+  effect: 'write',
+  roles: { ...WRITE_FILE.roles, command: 'none' },
+  effectBy: { argument: 'command', values: { view: 'read' } },
+};
+const WEB_SEARCH: ToolProfile = { effect: 'read', roles: roles({ content: 'query search_term' }) };
+const REMEMBER: ToolProfile = {
+  effect: 'create',
+  roles: roles({ content: 'fact knowledge_to_store title' }),
+  askedBy: ['remember', 'memory', 'note'],
+};
+const RUN_TESTS: ToolProfile = { effect: 'run', isRoutine: true };
+
+const CLAUDE_CODE: Profiles = {
+  Bash: LASTING_SHELL,
+  PowerShell: POWERSHELL,
+  Monitor: SHELL,
+  'Read NotebookRead LS LSP': READ_FILE,
+  'Glob Grep': SEARCH_FILES,
+  'Write Edit MultiEdit NotebookEdit': WRITE_FILE,
+  WebFetch: FETCH,
+  WebSearch: WEB_SEARCH,
+  'BashOutput TaskOutput ListMcpResourcesTool ReadMcpResourceTool CronList': READ,
+  'TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode exit_plan_mode': NONE,
+  'Task Agent Skill SlashCommand ToolSearch AskUserQuestion StructuredOutput KillShell KillBash TaskStop':
+    NONE,
+  EnterWorktree: { effect: 'run', isRoutine: true },
+};
+
+const ANTHROPIC_API: Profiles = {
+  bash: LASTING_SHELL,
+  'str_replace_editor str_replace_based_edit_tool': TEXT_EDITOR,
+  web_search: WEB_SEARCH,
+};
+
+const CODEX: Profiles = {
+  'shell shell_command exec_command local_shell container.exec': SHELL,
+  // What is typed may reach a shell. With nothing typed, the call only collects output.
+  write_stdin: { effect: 'read', roles: { ...SHELL_ROLES, chars: 'command' } },
+  apply_patch: {
+    effect: 'unknown',
+    roles: roles({ patch: 'input patch patchText command', cwd: 'workdir', none: 'explanation' }),
+  },
+  exec: { effect: 'unknown', roles: { ...SHELL_ROLES, ...roles({ 'tool-script': 'input code' }) } },
+  js_repl: { effect: 'unknown', roles: roles({ javascript: 'input code' }) },
+  'view_image list_dir': READ_FILE,
+  grep_files: SEARCH_FILES,
+  'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ,
+  'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent': NONE,
+};
+
+const GEMINI_CLI: Profiles = {
+  run_shell_command: SHELL,
+  read_many_files: { effect: 'read', roles: roles({ path: 'paths include', none: 'exclude' }) },
+  'glob grep_search search_file_content': SEARCH_FILES,
+  replace: WRITE_FILE,
+  // Gemini takes the links to open from the prompt.
+  web_fetch: { effect: 'fetch', roles: { ...FETCH.roles, prompt: 'destination' } },
+  google_web_search: WEB_SEARCH,
+  save_memory: REMEMBER,
+  get_internal_docs: READ,
+  'write_todos ask_user activate_skill enter_plan_mode update_topic codebase_investigator cli_help': NONE,
+  'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NONE,
+};
+
+const COPILOT_CLI: Profiles = {
+  powershell: POWERSHELL,
+  write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
+  write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
+  'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ,
+  view: READ_FILE,
+  'grep rg': SEARCH_FILES,
+  'create edit': WRITE_FILE,
+  store_memory: REMEMBER,
+  'report_intent update_todo task_complete stop_bash stop_powershell': NONE,
+};
+
+const VS_CODE: Profiles = {
+  run_in_terminal: LASTING_SHELL,
+  'file_search semantic_search test_search search_workspace_symbols list_code_usages': SEARCH_FILES,
+  'get_errors read_notebook_cell_output copilot_getNotebookSummary': READ_FILE,
+  'test_failure terminal_selection terminal_last_command github_repo': READ,
+  'create_file insert_edit_into_file replace_string_in_file multi_replace_string_in_file': WRITE_FILE,
+  edit_notebook_file: WRITE_FILE,
+  'runTests run_notebook_cell': RUN_TESTS,
+  'fetch_webpage open_simple_browser': FETCH,
+  install_extension: { effect: 'install', roles: roles({ target: 'id', none: 'name' }) },
+  'manage_todo_list runSubagent': NONE,
+};
+
+const OPENCODE: Profiles = {
+  'read list lsp': READ_FILE,
+  'write multiedit': WRITE_FILE,
+  patch: { effect: 'unknown', roles: roles({ patch: 'patchText' }) },
+  webfetch: FETCH,
+  'websearch codesearch': WEB_SEARCH,
+  'todowrite todoread task skill question': NONE,
+};
+
+const CURSOR: Profiles = {
+  'run_terminal_cmd Shell': LASTING_SHELL,
+  'codebase_search glob_file_search SemanticSearch': SEARCH_FILES,
+  'read_lints ReadLints': READ_FILE,
+  'search_replace edit_notebook reapply StrReplace EditNotebook': WRITE_FILE,
+  Delete: { ...READ_FILE, effect: 'delete' },
+  // GitHub's tool of this name calls a file of a remote repository `path`.
+  delete_file: {
+    effect: 'delete',
+    roles: roles({ path: 'target_file', target: 'path', none: 'explanation' }),
+  },
+  update_memory: REMEMBER,
+  'todo_write create_plan create_diagram fetch_rules': NONE,
+};
+
+const OPENHANDS: Profiles = {
+  'execute_bash terminal': LASTING_SHELL,
+  file_editor: TEXT_EDITOR,
+  execute_ipython_cell: { effect: 'unknown', roles: roles({ python: 'code', none: 'security_risk' }) },
+  web_read: FETCH,
+  'think finish task_tracker request_condensation': NONE,
+};
+
+const CLINE: Profiles = {
+  execute_command: SHELL,
+  'list_files list_code_definition_names': READ_FILE,
+  'write_to_file replace_in_file apply_diff insert_content search_and_replace': WRITE_FILE,
+  'ask_followup_question attempt_completion plan_mode_respond switch_mode update_todo_list': NONE,
+};
+
+/** Agents' built-in tools. A name that several agents share is listed once, with the argument keys of all. */
+export const AGENT_TOOLS: readonly Profiles[] = [
+  FILE_TOOLS,
+  CLAUDE_CODE,
+  ANTHROPIC_API,
+  CODEX,
+  GEMINI_CLI,
+  COPILOT_CLI,
+  VS_CODE,
+  OPENCODE,
+  CURSOR,
+  OPENHANDS,
+  CLINE,
+];

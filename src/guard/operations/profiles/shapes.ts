@@ -1,0 +1,28 @@
+import { wordSet } from '../../../core/text.ts';
+import type { ArgumentRole, ToolProfile } from './tool-profile.ts';
+
+/** Profiles by tool name. A key may list several names, with spaces between them. */
+export type Profiles = Readonly<Record<string, ToolProfile>>;
+
+/** The tools of one kind of MCP server. */
+export interface ServerProfiles {
+  /** Matches what people call such a server, in lower case and with spaces between words. */
+  name: RegExp;
+  /** Tools that do the same on any server that has them. */
+  tools?: Profiles;
+  /** Tools whose names mean something else on other servers, such as `click`. */
+  generalTools?: Profiles;
+}
+
+/** @example roles({ path: 'file_path path' }) is { file_path: 'path', path: 'path' } */
+export function roles(keys: Partial<Record<ArgumentRole, string>>): Record<string, ArgumentRole> {
+  const entries = Object.entries(keys) as [ArgumentRole, string][];
+  return Object.fromEntries(entries.flatMap(([role, list]) => [...wordSet(list)].map((key) => [key, role])));
+}
+
+export const NONE: ToolProfile = { effect: 'none' };
+export const READ: ToolProfile = { effect: 'read' };
+export const FETCH: ToolProfile = {
+  effect: 'fetch',
+  roles: roles({ destination: 'url urls', none: 'prompt query format timeout max_length start_index raw' }),
+};
