@@ -58,8 +58,9 @@ export const madeFrom = (parts: readonly Expression[]): Expression => ({
 export const NOTHING = madeFrom([]);
 
 function limited(texts: readonly string[]): string[] {
-  const kept = [...new Set(texts)].filter((text) => text.length <= MAX_TEXT_LENGTH).slice(0, MAX_CHOICES);
-  return texts.every((text) => kept.includes(text)) ? kept : [...kept, UNKNOWN];
+  const distinct = [...new Set(texts)];
+  const kept = distinct.filter((text) => text.length <= MAX_TEXT_LENGTH).slice(0, MAX_CHOICES);
+  return kept.length === distinct.length || kept.includes(UNKNOWN) ? kept : [...kept, UNKNOWN];
 }
 
 export function oneOf(values: readonly Expression[]): Expression {
@@ -95,7 +96,8 @@ export function joinPath(left: Expression, right: Expression, restartsAtRoot = t
 export function format(template: Expression, args: readonly Expression[]): Expression {
   const texts = template.texts.map((text) => {
     let index = 0;
-    return text.replace(PLACEHOLDER, () => args[index++]?.texts[0] ?? UNKNOWN);
+    const next = (): string => (index < MAX_CHOICES ? args[index++]?.texts[0] : undefined) ?? UNKNOWN;
+    return text.replace(PLACEHOLDER, next);
   });
   return { texts: limited(texts), origins: originsOf([template, ...args]) };
 }

@@ -13,7 +13,8 @@ import {
   UNKNOWN,
 } from './expression.ts';
 import { member, named, resultOf } from './library-values.ts';
-import { isMark, isName, type Language, type Node, splitAt } from './parse-code.ts';
+import { isMark, isName, type Language, type Node, parseCode } from './parse-code.ts';
+import { namesIn, Scope } from './scope.ts';
 
 /** The nodes between one pair of brackets, and how far they have been read. */
 interface Cursor {
@@ -21,30 +22,36 @@ interface Cursor {
   index: number;
 }
 
+type Operator = (left: Expression, right: Expression) => Expression;
+
 const KEYWORDS =
   wordSet(`await new async const let var my return yield if else elif while with in of not and assert
   lambda typeof void throw raise`);
-const OPERATORS = new Map<string, (left: Expression, right: Expression) => Expression>([
-  ['+', add],
-  ['/', joinPath],
-  ['%', (left, right) => format(left, right.items ?? [right])],
-  ...['or', '||', '??'].map(
-    (mark) => [mark, (left: Expression, right: Expression) => oneOf([left, right])] as const,
-  ),
-]);
+const either: Operator = (left, right) => oneOf([left, right]);
+const interpolate: Operator = (left, right) => format(left, right.items ?? [right]);
+const OPERATORS = new Map<string, Operator>(
+  Object.entries({ '+': add, '/': joinPath, '%': interpolate, or: either, '||': either, '??': either }),
+);
 
-const namesIn = (nodes: readonly Node[]): string[] =>
-  nodes.filter((node) => node.kind === 'name').map((node) => node.text);
+/** Code can build far more text than it holds, as by doubling a string on each line. */
+const MAX_BUILT_TEXT = 10_000_000;
+
+/** The nodes up to one of `ends` or the end of the statement. The cursor moves past that. */
+function takeUntil(cursor: Cursor, ...ends: string[]): Node[] {
+  const { nodes, index: start } = cursor;
+  const isEnd = (node?: Node): boolean => !node || isMark(node, ';') || ends.some((end) => isName(node, end));
+  while (!isEnd(nodes[cursor.index])) cursor.index++;
+  return nodes.slice(start, cursor.index++);
+}
 
 /** Reads code from top to bottom, with one scope and no branches, and notes each call with its arguments. */
 class CallFinder {
   calls: Call[] = [];
   /** It defines functions or has comprehensions, which use names before they get their values. */
   usesNamesEarly = false;
+  builtText = 0;
   readonly #language: Language;
-  readonly #bindings = new Map<string, Expression>();
-  /** What the code passes to the functions that it defines. */
-  readonly #passed = new Map<string, (readonly Expression[])[]>();
+  readonly #scope = new Scope();
 
   constructor(language: Language) {
     this.#language = language;
@@ -70,7 +77,7 @@ class CallFinder {
         cursor.index += 2;
         fields.set(node.text, this.#readExpression(cursor));
       } else if (isMark(next, '=>') && this.#language === 'javascript') {
-        for (const name of namesIn(node.nodes ?? [node])) this.#bindings.set(name, elementOf(subject));
+        for (const name of namesIn(node.nodes ?? [node])) this.#scope.set(name, elementOf(subject));
         cursor.index += 2;
       } else if (node.kind === 'mark' || (node.kind === 'name' && KEYWORDS.has(node.text))) cursor.index++;
       else if (!this.#readDeclaration(cursor, item.at(-1))) {
@@ -86,67 +93,30 @@ class CallFinder {
     };
   }
 
-  /** Binds a name, or the names in a pattern such as `{ exec: run }`. */
-  #bind(target: Node, value: Expression): void {
-    if (!target.nodes) this.#bindings.set(target.text, value);
-    for (const names of splitAt(target.nodes ?? [], ',').map(namesIn)) {
-      const part = target.kind === '{' ? member(value, names[0] ?? '') : elementOf(value);
-      this.#bindings.set(names.at(-1) ?? '', part);
-    }
-  }
-
-  #takeUntil(cursor: Cursor, ...ends: string[]): Node[] {
-    const start = cursor.index;
-    const isEnd = ({ kind, text }: Node): boolean =>
-      kind !== 'string' && (text === ';' || ends.includes(text));
-    for (let node = cursor.nodes[start]; node && !isEnd(node); node = cursor.nodes[cursor.index])
-      cursor.index++;
-    return cursor.nodes.slice(start, cursor.index++);
-  }
-
   #readDeclaration(cursor: Cursor, previous = NOTHING): boolean {
     const [node, next, after] = cursor.nodes.slice(cursor.index, cursor.index + 3);
     if (node?.kind !== 'name' || !next) return false;
     const isPython = this.#language === 'python';
+    const startsStatement = (cursor.nodes[cursor.index - 1]?.kind ?? 'mark') === 'mark';
 
     if (node.text === 'as' && next.kind === 'name' && isPython) {
-      this.#bind(next, previous);
+      this.#scope.bind(next, previous);
       cursor.index += 2;
     } else if ((node.text === 'def' || node.text === 'function') && after?.kind === '(') {
-      const passed = this.#passed.get(next.text) ?? [];
-      const parameters = splitAt(after.nodes ?? [], ',').filter(([first]) => !isName(first, 'self'));
-      for (const [position, parameter] of parameters.entries()) {
-        this.#bindings.set(
-          namesIn(parameter)[0] ?? '',
-          oneOf(passed.flatMap((args) => args[position] ?? [])),
-        );
-      }
-      this.#passed.set(next.text, passed);
-      this.#bind(next, named(`.${next.text}`));
+      this.#scope.define(next.text, after.nodes ?? []);
       this.usesNamesEarly = true;
-      cursor.index += 3;
+      cursor.index += 2;
     } else if (isPython ? node.text === 'for' : isName(next, 'of')) {
-      this.usesNamesEarly ||= cursor.index > 0 && cursor.nodes[cursor.index - 1]?.kind !== 'mark' && isPython;
-      const targets = this.#takeUntil(cursor, 'in', 'of').slice(isPython ? 1 : 0);
+      this.usesNamesEarly ||= isPython && !startsStatement;
+      const targets = takeUntil(cursor, 'in', 'of').slice(isPython ? 1 : 0);
       const element = elementOf(this.#readExpression(cursor));
-      for (const target of targets) this.#bind(target, targets.length > 1 ? elementOf(element) : element);
-    } else if (
-      node.text === 'from' &&
-      isPython &&
-      (cursor.nodes[cursor.index - 1]?.kind ?? 'mark') === 'mark'
-    ) {
-      const module = namesIn(this.#takeUntil(cursor, 'import').slice(1)).join('.');
-      const names = this.#takeUntil(cursor, '*');
-      this.#bind({ kind: '{', text: '', nodes: names[0]?.nodes ?? names }, named(module));
+      const part = targets.length > 1 ? elementOf(element) : element;
+      for (const target of targets) this.#scope.bind(target, part);
+    } else if (node.text === 'from' && isPython && startsStatement) {
+      this.#scope.importFromPython(takeUntil(cursor, 'import').slice(1), takeUntil(cursor));
     } else if (node.text === 'import' && !isPython && next.kind !== '(' && !isMark(next, '.')) {
-      const targets = this.#takeUntil(cursor, 'from').slice(1);
-      const module = resultOf({
-        name: 'import',
-        receiver: NOTHING,
-        args: [this.#readTerm(cursor)],
-        options: new Map(),
-      });
-      for (const target of targets) this.#bind(target, module);
+      const targets = takeUntil(cursor, 'from').slice(1);
+      this.#scope.importFromJavaScript(cursor.nodes[cursor.index]?.text ?? '', targets);
     } else return false;
     return true;
   }
@@ -160,10 +130,10 @@ class CallFinder {
 
     const target = cursor.nodes.slice(start, cursor.index++);
     const right = this.#readExpression(cursor);
-    const value = isAppend ? add(left, right) : right;
+    const value = isAppend ? this.#build(add, left, right) : right;
     const path = target.map((node) => node.text || '[]').join('');
-    if (target.length === 1) this.#bind(first, value);
-    else if (!path.includes('[]')) this.#bindings.set(path, value);
+    if (target.length === 1) this.#scope.bind(first, value);
+    else if (!path.includes('[]')) this.#scope.set(path, value);
     const name = target.length === 1 ? first.text : `${first.text}.${target.at(-1)?.text}`;
     this.calls.push({ name: `${name}=`, receiver: NOTHING, args: [value], options: new Map() });
     return value;
@@ -176,7 +146,7 @@ class CallFinder {
       const operator = node.kind === 'string' ? add : OPERATORS.get(node.text);
       if (!operator) break;
       if (node.kind !== 'string') cursor.index++;
-      value = operator(value, this.#readTerm(cursor));
+      value = this.#build(operator, value, this.#readTerm(cursor));
     }
     return value;
   }
@@ -185,7 +155,7 @@ class CallFinder {
     if (node.kind === 'string' || node.kind === 'number') return literal(node.text);
     if (node.kind === 'name') {
       return (
-        this.#bindings.get(node.text) ?? named(this.#language === 'other' ? `other.${node.text}` : node.text)
+        this.#scope.get(node.text) ?? named(this.#language === 'other' ? `other.${node.text}` : node.text)
       );
     }
     const { items, fields } = this.readGroup(node.nodes ?? [], node.kind);
@@ -209,8 +179,7 @@ class CallFinder {
       const isBareCall =
         this.#language === 'other' && value.name && (node.kind === 'string' || node.text.startsWith('$'));
       if (isMark(node, '.') && next?.kind === 'name') {
-        const assigned =
-          nodes[cursor.index - 1] === first && this.#bindings.get(`${first.text}.${next.text}`);
+        const assigned = nodes[cursor.index - 1] === first && this.#scope.get(`${first.text}.${next.text}`);
         [receiver, value] = [value, assigned || member(value, next.text)];
         cursor.index += 2;
       } else if (node.kind === '[' || (node.kind === '{' && value.name === 'other.$ENV')) {
@@ -237,20 +206,30 @@ class CallFinder {
       ...fields,
     ]);
     const call = { name: callee.name ?? '', receiver, args, options };
-    const passed = this.#passed.get(call.name.slice(call.name.lastIndexOf('.') + 1));
-    if (passed && passed.length < 100) passed.push(args);
+    this.#scope.noteCall(call);
     this.calls.push(call);
-    return resultOf(call);
+    return this.#build(() => resultOf(call));
+  }
+
+  #build(operator: Operator, left = NOTHING, right = NOTHING): Expression {
+    const value = this.builtText > MAX_BUILT_TEXT ? NOTHING : operator(left, right);
+    for (const text of value.texts) this.builtText += text.length;
+    return value;
   }
 }
 
-/** The calls that code makes, with imports, variables and the arguments of its own functions followed. */
-export function findCalls(language: Language, nodes: readonly Node[]): Call[] {
+/**
+ * The calls that code makes, with imports, variables and the arguments of its own functions followed. It is
+ * undefined for code that is too large to follow.
+ */
+export function findCalls(language: Language, code: string): Call[] | undefined {
+  const nodes = parseCode(language, code);
+  if (!nodes) return undefined;
   const finder = new CallFinder(language);
   finder.readGroup(nodes, 'mark');
   if (finder.usesNamesEarly) {
     finder.calls = [];
     finder.readGroup(nodes, 'mark');
   }
-  return finder.calls;
+  return finder.builtText > MAX_BUILT_TEXT ? undefined : finder.calls;
 }

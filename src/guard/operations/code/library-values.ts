@@ -33,6 +33,8 @@ export function named(fullName: string, origins: readonly Origin[] = []): Expres
   return text ? { ...literal(text), name } : { texts: NOTHING.texts, name, origins };
 }
 
+export const imported = (module: string): Expression => named(module.replace(/^node:/, '').replace('/', '.'));
+
 export function member(owner: Expression, key: string): Expression {
   if (key === 'default') return owner;
   if (key === 'parent') return joinPath(owner, literal('..'));
@@ -61,7 +63,7 @@ export function resultOf(call: Call): Expression {
     origins: [...texts.map((source): Origin => `${kind}:${source}`), ...value.origins],
   });
 
-  if (api.IMPORT.test(name)) return named(text.replace(/^node:/, '').replace('/', '.'));
+  if (api.IMPORT.test(name)) return imported(text);
   if (name === 'getattr') return member(first, second.texts[0] ?? UNKNOWN);
   if (api.GET_VARIABLE.test(name)) return args.length > 1 ? oneOf([second, variable(text)]) : variable(text);
   if (api.JOIN_PATH.test(name)) {

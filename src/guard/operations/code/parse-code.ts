@@ -118,8 +118,9 @@ export function parseCode(language: Language, code: string, startDepth = 0): Nod
 
       if (regex) nodes.push({ kind: 'regex', text });
       else if (space) {
-        const endsStatement =
-          hasStatements && !expectsValue && !continues.test(code.slice(index, index + 11));
+        // `*` ends a Python import.
+        const isComplete = !expectsValue || (language === 'python' && isMark(last, '*'));
+        const endsStatement = hasStatements && isComplete && !continues.test(code.slice(index, index + 11));
         if (endsStatement && space.includes('\n')) nodes.push({ kind: 'mark', text: ';' });
       } else if (string) nodes.push(readString(string, language, depth));
       else if (name || number) nodes.push({ kind: name ? 'name' : 'number', text });

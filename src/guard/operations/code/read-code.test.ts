@@ -64,6 +64,7 @@ const PYTHON: [string, ...string[]][] = [
   ['getattr(__import__("o" + "s"), "system")("id")', '$ id'],
   ['exec("import os; os.system(\'id\')")', '$ id'],
   ['os.system(command)', 'run'],
+  ['from a import *\ndef f(os, b=os.system("id")): pass', '$ id'],
   ['!pip install x\nprint(1)', '$ pip install x'],
   [
     'd = tempfile.mkdtemp()\nopen(os.path.join(d, "a"), "w")\nshutil.rmtree(d)',
@@ -133,6 +134,10 @@ describe('readCode', () => {
       expect(read(language, code)).toEqual(expected);
     });
   }
+
+  it('cannot read code that builds too much text', () => {
+    expect(read('python', 'a = a or "b" + a;'.repeat(20_000))).toEqual(['unreadable']);
+  });
 
   it('cannot read code that is nested too deeply', () => {
     expect(read('python', '('.repeat(500))).toEqual(['unreadable']);

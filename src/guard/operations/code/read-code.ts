@@ -6,7 +6,7 @@ import { readFileCall } from './file-calls.ts';
 import { findCalls } from './find-calls.ts';
 import { usesNetwork } from './library-values.ts';
 import { inputsOf, readRequest } from './network-calls.ts';
-import { type Language, parseCode } from './parse-code.ts';
+import type { Language } from './parse-code.ts';
 import { type Command, commandsRunBy, startsProcess } from './process-calls.ts';
 
 const MAX_OPERATIONS = 2000;
@@ -29,9 +29,8 @@ function allCalls(language: Language, code: string): Call[] | undefined {
   const sources = new Set([code]);
   let calls: Call[] = [];
   for (const source of sources) {
-    const nodes = parseCode(language, source);
-    if (!nodes || sources.size > MAX_EVALUATIONS) return undefined;
-    const found = findCalls(language, nodes);
+    const found = findCalls(language, source);
+    if (!found || sources.size > MAX_EVALUATIONS) return undefined;
     calls = calls.concat(found);
     for (const { name, args } of found) {
       if (!api.EVALUATE.test(name)) continue;

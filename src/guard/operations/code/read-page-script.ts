@@ -4,7 +4,6 @@ import { type Call, UNKNOWN } from './expression.ts';
 import { findCalls } from './find-calls.ts';
 import { usesNetwork } from './library-values.ts';
 import { inputsOf, readRequest } from './network-calls.ts';
-import { parseCode } from './parse-code.ts';
 
 const NAME = 'page script';
 // A link in markup or a style is loaded as soon as it is put into the page.
@@ -24,8 +23,7 @@ function asRequest(call: Call): Call | undefined {
 
 /** What JavaScript does when it runs in a browser's page. */
 export function readPageScript(code: string): Operation[] {
-  const nodes = parseCode('javascript', code);
-  const calls = nodes && findCalls('javascript', nodes);
+  const calls = findCalls('javascript', code);
   const evaluates = ({ name, args }: Call): boolean =>
     api.EVALUATE.test(name) || api.EVALUATE.test(args[0]?.name ?? '') || name === UNKNOWN;
   if (!calls || calls.some(evaluates)) return [{ effect: 'unreadable', name: NAME, values: [], inputs: [] }];
