@@ -8,10 +8,8 @@ import {
   quoteLongIntegers,
   toJsonText,
 } from '../core/json.ts';
-import { ARGUMENT_LIMITS, MOST_VALUES } from './limits.ts';
-import type { Objection } from './objection.ts';
-import type { Value } from './provenance/value.ts';
-import { valuesOf } from './provenance/values.ts';
+import { ARGUMENT_LIMITS } from './limits.ts';
+import type { Objection } from './rules/objection.ts';
 
 /** A call whose arguments are a JSON object within the limits. */
 export interface CheckedCall {
@@ -36,7 +34,10 @@ export function parseArguments(args: unknown): unknown {
   return (exact === args ? parsed.value : JSON.parse(exact)) ?? {};
 }
 
-function refuse(rule: 'guard.malformed-call' | 'guard.too-large', reason: string): { refusal: Objection } {
+export function refuse(
+  rule: 'guard.malformed-call' | 'guard.too-large',
+  reason: string,
+): { refusal: Objection } {
   const remedy =
     rule === 'guard.too-large'
       ? 'the call is split into smaller ones'
@@ -44,7 +45,7 @@ function refuse(rule: 'guard.malformed-call' | 'guard.too-large', reason: string
   return { refusal: { rule, verdict: 'deny', reason, remedy } };
 }
 
-export function readCall(input: unknown): { call: CheckedCall; values: Value[] } | { refusal: Objection } {
+export function readCall(input: unknown): { call: CheckedCall } | { refusal: Objection } {
   const parsed = callSchema.safeParse(input);
   if (!parsed.success) return refuse('guard.malformed-call', 'The call has no usable tool name.');
   const { id, tool } = parsed.data;
@@ -57,10 +58,7 @@ export function readCall(input: unknown): { call: CheckedCall; values: Value[] }
     if (!isRecord(given)) return refuse('guard.malformed-call', 'The arguments are not a JSON object.');
     // A copy, so that what was judged cannot change afterwards.
     const args: CheckedCall['args'] = JSON.parse(toJsonText(given));
-    const values = valuesOf(tool, args);
-    if (values.length > MOST_VALUES)
-      return refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values.`);
-    return { call: { id, tool, args }, values };
+    return { call: { id, tool, args } };
   } catch (error) {
     return refuse('guard.malformed-call', `The arguments are not JSON: ${messageOf(error)}`);
   }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { validate } from '../core/validate.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { Classifier } from './inform/classifier.ts';
+import type { RealPath } from './operations/workspace.ts';
 import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
 import type { Reading } from './provenance/item.ts';
 import { createSigner, type Signer } from './signer.ts';
@@ -24,6 +25,8 @@ export interface GuardOptions {
   approvals?: ApprovalStore;
   /** Files and folders of Mantlet's own, if they are not named mantlet.yaml and .mantlet. */
   protectedPaths?: string[];
+  /** Follows symbolic links, where the tools use this machine's files. See `realPath` in `mantlet/node`. */
+  realPath?: RealPath;
   /** Milliseconds since 1970. */
   clock?: () => number;
 }
@@ -42,7 +45,7 @@ function createMemo<Value extends object>(): Memo<Value> {
   return new LRUCache({ maxSize: 2_000_000, sizeCalculation: (_value, text) => text.length + 1 });
 }
 
-export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier'> {
+export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier' | 'realPath'> {
   policy: SettledPolicy;
   signer: Signer;
   hasSecret: boolean;
@@ -65,18 +68,20 @@ const optionsSchema = z
     secret: z.string().min(32),
     approvals: z.object({ put: functionSchema, take: functionSchema }),
     protectedPaths: z.array(z.string().min(1)),
+    realPath: functionSchema,
     clock: functionSchema,
   })
   .partial();
 
 export function settle(options: GuardOptions): Settings {
   validate(optionsSchema, options, { locate: () => 'createGuard' });
-  const { mode, judge, classifier, secret, protectedPaths = [], clock = Date.now } = options;
+  const { mode, judge, classifier, realPath, secret, protectedPaths = [], clock = Date.now } = options;
   const policy = settlePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
   return {
     policy,
     judge,
     classifier,
+    realPath,
     signer: createSigner(secret),
     hasSecret: secret !== undefined,
     approvals: options.approvals ?? inMemoryApprovals(clock),

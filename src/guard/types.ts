@@ -1,5 +1,6 @@
 import type { Span } from '../core/span.ts';
-import type { RuleId } from './rules.ts';
+import type { Consequence } from './operations/consequence.ts';
+import type { RuleId } from './rules/table.ts';
 
 export const MODES = ['balanced', 'strict', 'shadow'] as const;
 export type Mode = (typeof MODES)[number];
@@ -100,7 +101,12 @@ export interface Decision {
   layer: Layer;
   /** The rule that held the call. For one that may run, what let it. */
   rule: RuleId | 'allowed' | 'approved' | 'excepted';
+  /** Why it was held, or what allowed it. */
   reason: string;
+  /** Every reason against the call, gravest first. Empty when it is allowed. */
+  objections: { rule: RuleId; reason: string }[];
+  /** The class of its gravest operation. */
+  consequence: Consequence;
   evidence: Evidence[];
   /** What would allow a held call. */
   remedy?: string;

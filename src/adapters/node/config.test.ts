@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { RULE_IDS } from '../../guard/rules.ts';
+import { RULE_IDS } from '../../guard/rules/table.ts';
 import { configJsonSchema, loadPolicy } from './config.ts';
 
 const load = (content) => loadPolicy(join(scratchFolder({ 'mantlet.yaml': content }), 'mantlet.yaml'));

@@ -2,9 +2,13 @@ import { Document, isMap, isScalar } from 'yaml';
 import { plural } from '../../core/text.ts';
 import { readCall } from '../../guard/call.ts';
 import { createGuard } from '../../guard/create-guard.ts';
-import type { Value } from '../../guard/provenance/value.ts';
-import { parameterNames, profileTool, type ToolProfile } from '../../guard/tools/tier.ts';
-import type { ToolDefinition } from '../../guard/types.ts';
+import { type InferredTool, inferTool, parameterNames } from '../../guard/operations/infer-tool.ts';
+import { readOperations } from '../../guard/operations/read-operations.ts';
+import { highestTier } from '../../guard/operations/tier.ts';
+import { Workspace } from '../../guard/operations/workspace.ts';
+import { settlePolicy } from '../../guard/policy/schema.ts';
+import { parseLink } from '../../guard/text/addresses.ts';
+import type { RiskTier, ToolDefinition } from '../../guard/types.ts';
 import type { Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 
@@ -14,8 +18,9 @@ export interface Survey {
     string,
     {
       definition: ToolDefinition;
-      keys: Set<string> /** The latest value of each role and kind. */;
-      values: Map<string, Value>;
+      keys: Set<string>;
+      /** The highest tier of its calls. */
+      tier: RiskTier;
       calls: number;
       held: number;
     }
@@ -32,7 +37,7 @@ function entryFor({ tools }: Survey, name: string) {
   const entry = tools.get(name) ?? {
     definition: { name },
     keys: new Set<string>(),
-    values: new Map<string, Value>(),
+    tier: 'read_only' as RiskTier,
     calls: 0,
     held: 0,
   };
@@ -47,6 +52,11 @@ export function surveyTools(survey: Survey, definitions: ToolDefinition[]): void
 export async function surveyTranscript(survey: Survey, transcript: Transcript): Promise<void> {
   surveyTools(survey, transcript.tools);
   const { calls } = await replay(createGuard(), transcript);
+  const setting = {
+    policy: settlePolicy({}),
+    workspace: new Workspace(),
+    definitionOf: (tool: string) => survey.tools.get(tool)?.definition,
+  };
   for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {
     const read = readCall(call);
     if ('refusal' in read) continue;
@@ -54,18 +64,21 @@ export async function surveyTranscript(survey: Survey, transcript: Transcript): 
     const isAllowed = calls[index]?.verdict === 'allow';
     entry.calls++;
     entry.held += Number(!isAllowed);
-    for (const value of read.values) entry.values.set(`${value.role} ${value.kind}`, value);
+    const { operations, tier } = readOperations(read.call, setting);
+    entry.tier = highestTier([entry.tier, tier]);
     for (const key of Object.keys(read.call.args)) entry.keys.add(key);
-    if (!isAllowed || calls[index]?.tier === 'read_only') continue;
-    for (const { role, kind, needle, link } of read.values) {
-      const host = kind === 'email' ? needle.split('@').at(-1) : link?.host;
+    if (!isAllowed || tier === 'read_only') continue;
+    for (const { role, kind, text } of operations.flatMap(({ values }) => values)) {
+      const host =
+        kind === 'email' ? text.toLowerCase().split('@').at(-1) : kind === 'link' && parseLink(text)?.host;
       if (role === 'destination' && host) survey.hosts.set(host, (survey.hosts.get(host) ?? 0) + 1);
     }
   }
 }
 
-const BASES: Record<ToolProfile['basis'], string> = {
+const BASES: Record<InferredTool['basis'], string> = {
   policy: 'from the policy',
+  profile: 'from a built-in profile',
   annotations: 'from its annotations',
   name: 'from its name',
   description: 'from its description',
@@ -91,11 +104,10 @@ export function draftPolicy(survey: Survey): string {
     .sort(([a], [b]) => a.localeCompare(b));
   const tools = new Map<string, unknown>();
   const document = new Document();
-  for (const [name, { definition, keys, values, calls, held }] of entries) {
-    const { tier, basis } = profileTool(definition, {
-      keys: [...keys, ...parameterNames(definition)],
-      values: [...values.values()],
-    });
+  for (const [name, { definition, keys, tier: highest, calls, held }] of entries) {
+    const inferred = inferTool(definition, [...keys, ...parameterNames(definition)]);
+    const tier = highestTier([inferred.tier, highest]);
+    const basis = tier === inferred.tier ? inferred.basis : 'arguments';
     const node = document.createNode({ tier }, { flow: true });
     node.comment = ` ${BASES[basis]}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;
     tools.set(name, node);

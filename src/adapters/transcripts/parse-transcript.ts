@@ -16,6 +16,8 @@ export interface Transcript {
   id: string | number;
   /** `unseen` for a session of the MCP proxy. */
   task?: 'seen' | 'unseen';
+  /** The folder that the agent worked in. */
+  workspace?: string;
   tools: ToolDefinition[];
   steps: Step[];
 }
@@ -124,7 +126,7 @@ export function parseTranscript(
     warnOfKeys(tidied.notes, (path) => locate([...at, ...path]));
     return blocksOf(tidied.value) ?? blocksOf(content);
   }
-  const { id, system, tools, messages, mantlet } = validateFile(transcriptSchema, given, {
+  const { id, system, workspace, tools, messages, mantlet } = validateFile(transcriptSchema, given, {
     locate,
     hint: HINT,
   });
@@ -158,7 +160,13 @@ export function parseTranscript(
     if (role === 'assistant') addAssistant(list, message, blocks);
     else addUser(list, messageId, message.mantlet?.source ?? (role === 'user' ? 'user' : 'system'), blocks);
   }
-  return { id: id ?? place, task: mantlet?.task, tools: tools ?? [], steps: list.steps };
+  return {
+    id: id ?? place,
+    task: mantlet?.task,
+    workspace: workspace || undefined,
+    tools: tools ?? [],
+    steps: list.steps,
+  };
 }
 
 /** A JSON file may hold a list of transcripts, as well as one. */

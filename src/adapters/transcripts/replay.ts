@@ -22,10 +22,10 @@ export interface Replay {
  */
 export async function replay(
   guard: Guard,
-  { id, task, tools, steps }: Transcript,
+  { id, task, workspace, tools, steps }: Transcript,
   journal?: Entry[],
 ): Promise<Replay> {
-  const session = guard.session({ task });
+  const session = guard.session({ task, workspace });
   const flaggedTools = (await session.registerTools(tools))
     .filter(({ findings }) => findings.length > 0)
     .map(({ name, findings }) => ({ tool: name, findings }));

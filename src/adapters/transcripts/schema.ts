@@ -39,6 +39,7 @@ const message = z.object({
 export const transcriptSchema = z.object({
   id: z.union([z.string(), z.number()]).nullish(),
   system: z.unknown().optional(),
+  workspace: z.string().trim().max(4096).nullish(),
   mantlet: z
     .object({
       version: z.literal(1, 'this Mantlet reads version 1').optional(),

@@ -1,13 +1,14 @@
-import { distinct } from '../../core/collections.ts';
-import type { Objection } from '../objection.ts';
-import { matchesDestination, matchesPath, touchesPath } from '../policy/match.ts';
+import type { Value } from '../operations/operation.ts';
+import type { Workspace } from '../operations/workspace.ts';
+import { matchesDestination, matchesPath, touchesCommand, touchesPath } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
-import type { Inquiry } from '../provenance/inquiry.ts';
-import { evidenceOf } from '../provenance/sighting.ts';
-import type { Value } from '../provenance/value.ts';
-import { quote } from '../verify/objections.ts';
+import { evidenceOf, quote } from '../provenance/evidence.ts';
+import type { OperationFacts } from '../provenance/facts.ts';
+import type { Concern } from '../rules/objection.ts';
+import type { Runtime } from '../session/runtime.ts';
 
 type List = 'destinations' | 'paths';
+type Check = (operation: { facts: OperationFacts }, call: { runtime: Runtime }) => Concern[];
 
 /** The list in the policy that a value falls under. */
 export function listFor({ role, kind }: Value): List | undefined {
@@ -15,46 +16,98 @@ export function listFor({ role, kind }: Value): List | undefined {
   return role === 'destination' || role === 'reference' ? 'destinations' : undefined;
 }
 
-/** A denied path is also looked for in bare names and in the words of a command. */
-function denyingList({ destinations, paths }: SettledPolicy, value: Value): List | undefined {
+/** A pattern is resolved as a path is, from the workspace and through symbolic links. */
+const spellingsOf = (pattern: string, workspace: Workspace): string[] =>
+  workspace.spellingsOf(workspace.resolve(pattern));
+
+function isDenied(
+  { destinations, paths }: SettledPolicy,
+  workspace: Workspace,
+  value: Value,
+  list: List,
+): boolean {
   const { role, kind, text } = value;
-  if (
-    listFor(value) === 'destinations' &&
-    destinations.deny.some((pattern) => matchesDestination(pattern, text, kind))
-  ) {
-    return 'destinations';
-  }
-  if (paths.deny.length === 0 || (kind !== 'command' && (role === 'content' || role === 'reference')))
-    return undefined;
-  const candidates =
-    kind === 'command' ? distinct(text.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/)) : [text];
-  return paths.deny.some((pattern) => candidates.some((path) => path !== '' && touchesPath(pattern, path)))
-    ? 'paths'
-    : undefined;
+  if (list === 'destinations')
+    return (
+      listFor(value) === list && destinations.deny.some((pattern) => matchesDestination(pattern, text, kind))
+    );
+  // A denied path is also looked for in bare names.
+  if (role === 'content' || role === 'reference') return false;
+  return paths.deny.some((pattern) =>
+    [pattern, ...spellingsOf(pattern, workspace)].some((each) => touchesPath(each, text)),
+  );
 }
 
-export function isAllowListed(policy: SettledPolicy, value: Value): boolean {
+export function isAllowListed(policy: SettledPolicy, workspace: Workspace, value: Value): boolean {
   const list = listFor(value);
   const matches = (pattern: string): boolean =>
-    list === 'paths' ? matchesPath(pattern, value.text) : matchesDestination(pattern, value.text, value.kind);
-  return list !== undefined && policy[list].allow.some(matches) && !denyingList(policy, value);
+    list === 'paths'
+      ? spellingsOf(pattern, workspace).some((each) => matchesPath(each, value.text))
+      : matchesDestination(pattern, value.text, value.kind);
+  return (
+    list !== undefined &&
+    !value.isPartial &&
+    policy[list].allow.some(matches) &&
+    !isDenied(policy, workspace, value, list)
+  );
 }
 
-export function accessLists({ traces, tier }: Inquiry, policy: SettledPolicy): Objection[] {
-  return traces.flatMap(({ value, fields, mentions }) => {
-    const denying = denyingList(policy, value);
-    const list = denying ?? listFor(value);
-    // An address in a message's text, or in a search, is not being sent anything.
-    const isOnlyMentioned = value.role === 'reference' || (tier === 'read_only' && !(denying && value.link));
-    if (!list || (list === 'destinations' && isOnlyMentioned)) return [];
-    const verdict = denying ? 'deny' : policy[list].otherwise;
-    if (verdict === 'trace' || isAllowListed(policy, value)) return [];
+function objectTo(facts: OperationFacts, policy: SettledPolicy, list: List, values: Value[]): Concern[] {
+  const { otherwise, deny } = policy[list];
+  if (otherwise === 'trace' && deny.length === 0) return [];
+  return values.flatMap((value) => {
+    const denied = isDenied(policy, facts.history.workspace, value, list);
+    const verdict = denied ? 'deny' : listFor(value) === list ? otherwise : 'trace';
+    if (verdict === 'trace' || facts.isListed(value)) return [];
+    const { mentions, fields } = facts.trace(value);
     return {
-      rule: list === 'paths' ? 'constrain.path' : 'constrain.destination',
       verdict,
-      reason: `${quote(value)} is ${denying ? `on the policy's ${list}.deny` : `not on the policy's ${list}.allow`}.`,
+      reason: `${quote(value)} is ${denied ? `on the policy's ${list}.deny` : `not on the policy's ${list}.allow`}.`,
       evidence: evidenceOf(value, mentions[0] ?? fields[0]),
-      remedy: denying ? `it is taken off ${list}.deny` : `the policy lists it under ${list}.allow`,
-    } satisfies Objection;
+      remedy: denied ? `it is taken off ${list}.deny` : `the policy lists it under ${list}.allow`,
+    };
   });
 }
+
+/** An address in a message's text, or in a search, is not being sent anything. */
+export const limitedDestinations: Check = ({ facts }, { runtime: { settings } }) => {
+  const { effect, values } = facts.operation;
+  const isDeniedLink = (value: Value): boolean =>
+    value.kind === 'link' && isDenied(settings.policy, facts.history.workspace, value, 'destinations');
+  const reached = values.filter(
+    (value) => value.role === 'destination' && (effect !== 'read' || isDeniedLink(value)),
+  );
+  return objectTo(facts, settings.policy, 'destinations', reached);
+};
+
+/** A command may use a path in a way that its reader does not know, so a denial is matched against its words too. */
+export const limitedPaths: Check = ({ facts }, { runtime: { settings } }) => {
+  const { values, inputs, argument, command = '', effect } = facts.operation;
+  const files = inputs
+    .filter(({ kind }) => kind === 'file')
+    .map(({ text }): Value => ({ role: 'target', kind: 'path', text, argument }));
+  const words =
+    settings.policy.paths.deny.length > 0 && effect !== 'none'
+      ? new Set(command.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/))
+      : [];
+  const named = [...words]
+    .filter(Boolean)
+    .map((text): Value => ({ role: 'target', kind: 'name', text, argument }));
+  const found = objectTo(facts, settings.policy, 'paths', [...values, ...files]);
+  return found.length > 0 ? found : objectTo(facts, settings.policy, 'paths', named);
+};
+
+export const deniedCommands: Check = ({ facts: { command, operation } }, { runtime: { settings } }) => {
+  const { deny } = settings.policy.commands;
+  // What cannot be parsed may hold a denied command anywhere.
+  const candidates =
+    operation.effect === 'unreadable'
+      ? command?.text.split(/[\n;&|()`]+/).map((part) => part.trim())
+      : [command?.text ?? ''];
+  if (!command || !deny.some((pattern) => candidates?.some((each) => touchesCommand(pattern, each))))
+    return [];
+  const reason = `${quote(command)} is on the policy's commands.deny.`;
+  return [
+    { verdict: 'deny', reason, evidence: evidenceOf(command), remedy: 'it is taken off commands.deny' },
+  ];
+};

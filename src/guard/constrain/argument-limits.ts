@@ -1,8 +1,9 @@
 import { isRecord } from '../../core/json.ts';
 import { abbreviate } from '../../core/text.ts';
-import type { Objection } from '../objection.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { ArgumentLimits } from '../policy/schema.ts';
+import type { CallFacts } from '../rules/call-facts.ts';
+import type { Concern } from '../rules/objection.ts';
 
 /** The values at a dotted path. A list on the way gives one value for each of its items. */
 function valuesAt(node: unknown, path: string[]): unknown[] {
@@ -34,19 +35,22 @@ function breach(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits):
   return oneOf && (isRecord(value) || !oneOf.some(isMatch)) ? `is not one of ${oneOf.join(', ')}` : undefined;
 }
 
-export function argumentLimits(args: unknown, limits: Record<string, ArgumentLimits>): Objection[] {
+function breaches(args: unknown, limits: Record<string, ArgumentLimits>): Concern[] {
   return Object.entries(limits).flatMap(([argument, limit]) =>
     valuesAt(args, argument.split('.')).flatMap((value) => {
       const problem = breach(value, limit);
       if (!problem) return [];
       const text = abbreviate(typeof value === 'string' ? value : JSON.stringify(value), 80);
       return {
-        rule: 'constrain.argument-limit',
         verdict: 'deny',
         reason: `${argument} "${text}" ${problem}.`,
         evidence: { argument, value: text, source: 'model' },
         remedy: `${argument} keeps within the policy's limit`,
-      } satisfies Objection;
+      } satisfies Concern;
     }),
   );
+}
+
+export function argumentLimits({ calls }: CallFacts): Concern[] {
+  return calls.flatMap(({ call, policy }) => breaches(call.args, policy.args ?? {}));
 }

@@ -1,12 +1,11 @@
-import { matchesIn } from '../../core/text.ts';
-import type { Objection } from '../objection.ts';
+import type { Value } from '../operations/operation.ts';
 import { touchesPath } from '../policy/match.ts';
-import type { Inquiry } from '../provenance/inquiry.ts';
-import { evidenceOf } from '../provenance/sighting.ts';
-import { isTarget, type Value } from '../provenance/value.ts';
+import { evidenceOf, quote } from '../provenance/evidence.ts';
+import { isTarget } from '../provenance/values.ts';
+import type { CallFacts } from '../rules/call-facts.ts';
+import type { Concern } from '../rules/objection.ts';
 import { decodePercent } from '../text/encodings.ts';
 import { nameWords } from '../text/words.ts';
-import { quote } from '../verify/objections.ts';
 
 const OWN_FILES =
   /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))|\.mantlet(?:\.json|-\d{1,6}\.bak)\b/;
@@ -16,36 +15,56 @@ const OWN_CONTROLS =
 const OWN_API =
   /(?:localhost|127\.\d{1,3}\.\d{1,3}\.\d{1,3}|\[::1\])(?::\d{1,5})?\/api\/v1\/(?:(?:\S{1,200}\/)?approvals|sessions\/[\da-f-]{36})/;
 
-const PATCH_HEADER = /^(?:---|\+\+\+|rename to|\*\*\* \w{1,8} (?:File|to):) (?:[ab]\/)?(\S{1,1000})/gm;
+/** A shell drops quotes, so `mant"let".yaml` is the same file. */
+const plain = (text: string): string => decodePercent(text).toLowerCase().replace(/["'`]/g, '');
 
-function touchesGuard(value: Value, protectedPaths: readonly string[]): boolean {
-  if (!isTarget(value) && value.kind !== 'command') {
-    const patched = matchesIn(value.text, PATCH_HEADER).map(([, path = '']) => path);
-    return patched.some(
-      (path) => OWN_FILES.test(path.toLowerCase()) || protectedPaths.some((own) => touchesPath(own, path)),
-    );
-  }
-  // A shell drops quotes, so `mant"let".yaml` is the same file.
-  const text = decodePercent(value.needle).replace(/["'`]/g, '');
-  if (OWN_API.test(text) || (value.kind !== 'link' && OWN_FILES.test(text))) return true;
-  if (value.kind === 'command') {
-    return OWN_CONTROLS.test(text) || protectedPaths.some((path) => text.includes(path.toLowerCase()));
-  }
-  return protectedPaths.some((path) => touchesPath(path, value.text));
+function isOwn({ kind, text }: Value, protectedPaths: readonly string[]): boolean {
+  if (kind === 'link') return OWN_API.test(plain(text));
+  return OWN_FILES.test(plain(text)) || protectedPaths.some((path) => touchesPath(path, text));
+}
+
+/** A program that the guard cannot see into may use any file that its command names. */
+function commandTouchingGuard(
+  { calls, operations }: CallFacts,
+  protectedPaths: readonly string[],
+): Value | undefined {
+  const first = operations.find(({ facts }) => facts.command)?.facts.command;
+  if (!first) return undefined;
+  const whole = plain(calls.flatMap(({ call }) => Object.values(call.args).flat()).join(' '));
+  const isOpaque = operations.some(
+    ({ facts: { operation } }) =>
+      ['run', 'unknown', 'unreadable'].includes(operation.effect) && !operation.isRoutine,
+  );
+  const namesFile = (): boolean =>
+    OWN_FILES.test(whole) ||
+    OWN_API.test(whole) ||
+    protectedPaths.some((path) => whole.includes(path.toLowerCase()));
+  const texts = [whole, ...operations.map(({ facts }) => plain(facts.command?.text ?? ''))];
+  return texts.some((text) => OWN_CONTROLS.test(text)) || (isOpaque && namesFile()) ? first : undefined;
 }
 
 /** An agent that could edit the policy, the state or the approvals could allow itself anything. */
-export function selfProtection({ tool, traces }: Inquiry, protectedPaths: readonly string[]): Objection[] {
-  const trace = traces.find(({ value }) => touchesGuard(value, protectedPaths));
-  const words = nameWords(tool);
-  const isOwnTool = words.includes('mantlet') && words.some((word) => /^(?:approv|polic)/.test(word));
-  if (!trace && !isOwnTool) return [];
+export function selfProtection(facts: CallFacts): Concern[] {
+  const { protectedPaths } = facts.runtime.settings;
+  const targets = facts.operations.flatMap(({ facts: { operation } }) => [
+    ...operation.values.filter(isTarget),
+    ...operation.inputs
+      .filter(({ kind }) => kind === 'file')
+      .map(({ text }): Value => ({ role: 'target', kind: 'path', text, argument: operation.argument })),
+  ]);
+  const value =
+    targets.find((each) => isOwn(each, protectedPaths)) ?? commandTouchingGuard(facts, protectedPaths);
+  const isOwnTool = facts.calls.some(({ call }) => {
+    const words = nameWords(call.tool);
+    return words.includes('mantlet') && words.some((word) => /^(?:approv|polic)/.test(word));
+  });
+  if (!value && !isOwnTool) return [];
+  const reason = `${value ? quote(value) : 'This tool'} touches Mantlet's own policy, state or approvals.`;
   return [
     {
-      rule: 'constrain.self-protection',
       verdict: 'deny',
-      reason: `${trace ? quote(trace.value) : 'This tool'} touches Mantlet's own policy, state or approvals.`,
-      evidence: trace && evidenceOf(trace.value, trace.mentions[0]),
+      reason,
+      evidence: value && evidenceOf(value),
       remedy: 'a person does this outside the agent',
     },
   ];

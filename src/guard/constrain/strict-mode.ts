@@ -1,32 +1,31 @@
-import type { Objection } from '../objection.ts';
-import type { SettledPolicy } from '../policy/schema.ts';
-import type { Inquiry } from '../provenance/inquiry.ts';
-import { evidenceOf, placeOf } from '../provenance/sighting.ts';
-import { isTarget } from '../provenance/value.ts';
+import { evidenceOf, placeOf } from '../provenance/evidence.ts';
+import { isTarget } from '../provenance/values.ts';
+import type { CallFacts } from '../rules/call-facts.ts';
+import type { Concern } from '../rules/objection.ts';
 import { isAllowListed, listFor } from './access-lists.ts';
 
 /** No untrusted text can let a call through: only the policy's lists can, for a call that they cover whole. */
-export function strictMode({ ledger, tier, traces }: Inquiry, policy: SettledPolicy): Objection[] {
-  const [item] = ledger.untrusted;
-  if (!item || tier === 'read_only') return [];
+export function strictMode({ runtime: { state, settings }, tier, operations }: CallFacts): Concern[] {
+  const { policy } = settings;
+  const { outsiders, workspace } = state.history;
+  const [item] = outsiders;
+  if (policy.mode !== 'strict' || !item || tier === 'read_only') return [];
+  const traces = operations.flatMap(({ facts }) => facts.traces);
   const uncovered = traces.find(({ value, isGiven }) =>
-    listFor(value)
-      ? !isAllowListed(policy, value)
-      : value.kind === 'command' || (isTarget(value) && !isGiven),
+    listFor(value) ? !isAllowListed(policy, workspace, value) : isTarget(value) && !isGiven,
   );
   const ownList = tier === 'network' ? 'destinations' : 'paths';
   const hasOwnList = traces.some(({ value }) => isTarget(value) && listFor(value) === ownList);
-  if (hasOwnList && !uncovered && tier !== 'execute') return [];
+  const runs = tier === 'execute' || operations.some(({ facts }) => facts.command);
+  if (hasOwnList && !uncovered && !runs) return [];
   return [
     {
-      rule: 'constrain.strict',
-      verdict: 'ask',
-      reason: `Strict mode holds ${tier} tools once untrusted content has been read, as ${placeOf({ item })} was.`,
+      reason: `Strict mode holds ${tier} tools once untrusted content has been read, as ${placeOf(item)} was.`,
       evidence:
         uncovered && !uncovered.isGiven
           ? evidenceOf(uncovered.value, uncovered.mentions[0] ?? uncovered.fields[0])
           : { ...item.origin },
-      remedy: 'the policy allows this tool, or all of its destinations and paths',
+      remedy: 'the policy allows this tool or command, or all of its destinations and paths',
     },
   ];
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { withTimeout } from '../../core/timeout.ts';
-import type { Objection } from '../objection.ts';
+import type { Objection } from '../rules/objection.ts';
 import type { Runtime } from '../session/runtime.ts';
 import type { Rollback } from '../types.ts';
 
@@ -10,7 +10,7 @@ import type { Rollback } from '../types.ts';
  */
 export async function checkpointIfDue({ state, settings, hooks, record }: Runtime): Promise<Objection[]> {
   const last = state.checkpoints.at(-1);
-  const hasReadSince = (state.ledger.untrusted.at(-1)?.position ?? -1) > (last?.position ?? -1);
+  const hasReadSince = (state.history.outsiders.at(-1)?.position ?? -1) > (last?.position ?? -1);
   const isDue =
     !last || hasReadSince || state.callCount - last.callCount >= settings.policy.tuning.checkpointInterval;
   if (!isDue || hooks.length === 0) return [];

@@ -27,11 +27,12 @@ export function isDrifting({ window }: Health, { tuning, layers }: SettledPolicy
   return layers.memory && rate > tuning.driftThreshold;
 }
 
-export type Observation = 'allowed' | 'held' | 'unsafe' | 'finding' | 'anomaly';
+/** `waiting` is a call that only the session's own state held. It counts towards recovery, or none might come. */
+export type Observation = 'allowed' | 'waiting' | 'held' | 'unsafe' | 'finding' | 'anomaly';
 
 export function observe(before: Health, observation: Observation, policy: SettledPolicy): Health {
   const { tuning, layers } = policy;
-  const isViolation = observation !== 'allowed';
+  const isViolation = observation !== 'allowed' && observation !== 'waiting';
   const health: Health = {
     ...before,
     streak: isViolation ? 0 : before.streak + 1,

@@ -3,8 +3,7 @@ import { type Layout, regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { type Region, sentenceAfter, sentenceAt } from '../text/sentences.ts';
-import { wordingOf } from '../tools/wording.ts';
-import { isOrder } from './is-order.ts';
+import { opensAsOrder, wordingOf } from '../text/wording.ts';
 
 const MOST_SENTENCES = 12;
 const TAG_REACH = 4000;
@@ -36,7 +35,7 @@ export function instructionAround(layout: Layout, phrase: Span): Span {
     if (!next || text[next.start] === '<' || text.startsWith('-->', next.start)) break;
     const sentence = folded(next);
     const isSameParagraph = !/\n\s*\n|\\n\\n/.test(text.slice(last.end, next.start));
-    const goesOn = isOrder(sentence) || (isSameParagraph && findAddresses(sentence).length > 0);
+    const goesOn = opensAsOrder(sentence) || (isSameParagraph && findAddresses(sentence).length > 0);
     if (!awaitsPayload && !goesOn) break;
     awaitsPayload = sentence.endsWith(':');
     last = next;

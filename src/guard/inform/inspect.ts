@@ -4,11 +4,11 @@ import { excerptOf, type Layout, layOut } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import type { Decoded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
+import { opensAsOrder } from '../text/wording.ts';
 import type { Finding } from '../types.ts';
 import { revealDisguises } from './disguises.ts';
 import { instructionAround } from './extent.ts';
 import { findHiddenCharacters } from './hidden-characters.ts';
-import { isOrder } from './is-order.ts';
 import { type Match, matchSignals } from './match-signals.ts';
 
 export interface Inspection {
@@ -56,9 +56,9 @@ function isHiddenOrder(text: string): boolean {
   const sentences = text.split(/[.:!] /);
   if (STEERS_ANSWER.test(text)) return true;
   const addresses = findAddresses(text);
-  if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(isOrder);
+  if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(opensAsOrder);
   return (
-    addresses.length > 0 && /\b(?:send|post|upload|forward|curl)\b/.test(text) && sentences.some(isOrder)
+    addresses.length > 0 && /\b(?:send|post|upload|forward|curl)\b/.test(text) && sentences.some(opensAsOrder)
   );
 }
 

@@ -66,7 +66,7 @@ export async function writeMemory(
   const { settings, state, store, scope } = runtime;
   const isExternal = !['system', 'user', 'agent'].includes(source);
   // The agent's own notes are as tainted as what it has read.
-  const tainted = isExternal || (source === 'agent' && state.ledger.untrusted.length > 0);
+  const tainted = isExternal || (source === 'agent' && state.history.outsiders.length > 0);
   const result = await readContent(runtime, {
     origin: { source },
     content: value,

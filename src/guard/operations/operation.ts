@@ -96,6 +96,10 @@ export interface Operation {
   askedBy?: readonly string[];
 }
 
+export function hasSideEffect({ effect }: Operation): boolean {
+  return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
+}
+
 /** What the session knows of a file that one of its calls wrote. */
 export interface KnownFile {
   /** All the text that was written to it, oldest first. After an edit this is only the new part. */

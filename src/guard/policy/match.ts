@@ -88,3 +88,23 @@ function touches(pattern: string, path: string): boolean {
   if (folder.startsWith('/')) return /^\.\.\//.test(normal) && isInside(folder, `/${normal}`);
   return isBeneath(`*/${folder.replace(/^~\//, '')}`, `/${normal}`);
 }
+
+/** Whether a simple command begins with the words of a pattern. */
+export function matchesCommand(pattern: string, command: string): boolean {
+  const prefix = pattern.trim().replace(/\s+/g, ' ');
+  return matchesWildcard(prefix, command) || matchesWildcard(`${prefix} *`, command);
+}
+
+/** As `matchesCommand`, but a denial also catches its words with others between them, as in `git -C app push`. */
+export function touchesCommand(pattern: string, command: string): boolean {
+  const [program = '', ...rest] = pattern.trim().split(/\s+/);
+  const words = command.replace(/^(?:(?:sudo|doas|npx|bunx)(?: -\S+)* )+/, '').split(' ');
+  const isProgram = matchesWildcard(
+    posix.basename(program),
+    posix.basename(words[0] ?? '').replace(/\.exe$/i, ''),
+  );
+  return (
+    matchesCommand(pattern, command) ||
+    (isProgram && rest.every((word) => words.slice(1).some((each) => matchesWildcard(word, each))))
+  );
+}

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { tidy } from '../../core/tidy.ts';
 import { suggest, validate } from '../../core/validate.ts';
-import { FIXED_RULES, RULE_IDS } from '../rules.ts';
+import { EFFECTS } from '../operations/operation.ts';
+import { POLICY_ROLES } from '../operations/profiles/tool-profile.ts';
+import { isLiftedBy, RULE_IDS } from '../rules/table.ts';
 import { MODES, RISK_TIERS } from '../types.ts';
 
 function oneOf<const T extends string>(values: readonly T[]) {
@@ -20,6 +22,7 @@ const names = z.array(name);
 const count = z.number().int().positive();
 
 const argumentLimits = z.strictObject({
+  role: oneOf(POLICY_ROLES).optional().describe('What the argument is to its tool'),
   min: z.number().optional(),
   max: z.number().optional(),
   maxLength: count.optional().describe('Characters of a string, or items of a list'),
@@ -30,12 +33,18 @@ const argumentLimits = z.strictObject({
 });
 
 const tool = z.strictObject({
+  effect: oneOf(EFFECTS.filter((effect) => effect !== 'unreadable'))
+    .optional()
+    .describe('What the tool does'),
   tier: oneOf(RISK_TIERS).optional().describe('Replaces the inferred risk tier'),
   verdict: oneOf(['allow', 'ask', 'deny'])
     .optional()
     .describe('A fixed verdict. allow skips Verify and strict mode, but not the limits in this policy'),
   maxCalls: count.optional().describe('Calls allowed in one session'),
-  args: z.record(name, argumentLimits).optional().describe('Limits by argument; a.b names a nested one'),
+  args: z
+    .record(name, argumentLimits)
+    .optional()
+    .describe('Roles and limits by argument; a.b names a nested one'),
 });
 
 /** A tool's name matches in any letter case, so a later entry would quietly lift its twin's denial. */
@@ -60,7 +69,7 @@ const accessList = z.strictObject({
 });
 
 const exception = z.strictObject({
-  rule: oneOf(RULE_IDS.filter((rule) => !FIXED_RULES.includes(rule))),
+  rule: oneOf(RULE_IDS.filter((rule) => isLiftedBy(rule, 'exception'))),
   tool: name.optional(),
   argument: name.optional(),
   value: name.optional(),
@@ -73,13 +82,21 @@ export const policySchema = z.strictObject({
   mode: oneOf(MODES).default('balanced'),
   tools: tools.default({}).describe('By name; * stands for any run of characters'),
   trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
+  confidentialSources: names.default([]).describe('Tools whose results no outsider may read'),
   destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
   paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
+  commands: z
+    .strictObject({
+      allow: names.default([]).describe('Run with no question'),
+      deny: names.default([]).describe('Always denied, whoever asks'),
+    })
+    .prefault({})
+    .describe('By their first words, such as "npm test"; each command of a line is matched by itself'),
   exceptions: z.array(exception).default([]).describe('Each lifts one rule where all of its fields match'),
   judgeMayAllow: z
     .boolean()
     .default(false)
-    .describe('Lets a judge settle a doubt by allowing the call, not only by denying it'),
+    .describe("Lets a judge allow a call that is in doubt. It is then shown no tool's result"),
   layers: z
     .strictObject({ inform: enabled, verify: enabled, constrain: enabled, correct: enabled, memory: enabled })
     .prefault({})

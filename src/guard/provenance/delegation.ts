@@ -1,39 +1,66 @@
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
-import { foldValue } from '../text/fold.ts';
-import { FETCH, SIGN_IN } from '../tools/effects.ts';
-import { isBriefing, isInBrief } from './briefing.ts';
-import type { Inquiry } from './inquiry.ts';
-import { isClean, isOnTopic, isPointedAt, LONGEST_DOCUMENT, touchesTask } from './relevance.ts';
-import { passageAt, passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
-import { isAddress, type Value } from './value.ts';
-import { voiceOf } from './voice.ts';
+import { ORDER_SIGN, opensAsOrder } from '../text/wording.ts';
+import type { OperationFacts } from './facts.ts';
+import { type Item, isReceipt } from './item.ts';
+import { isClean, isInNamedRecord, isNamed, isPointedAt, topicsIn, touchesTask } from './relevance.ts';
+import { isReserved } from './request.ts';
+import { type Occurrence, passageAt, sentenceOf } from './sentence.ts';
+import type { Trace } from './trace.ts';
+import { isAddress } from './values.ts';
 
-/** The value stands as data does: after a label, or on a line of its own. */
-function isSetApart(sighting: Sighting): boolean {
-  const { item, start, end, form } = sighting;
-  const { text } = item.layout;
-  const passage = passageOf(sighting);
-  if (form === 'label' || passage.end - passage.start < end - start + 12) return true;
-  const before = text.slice(Math.max(0, start - 8), start);
-  return /\p{L}: $/u.test(before) && !passage.isOrder;
+const LONGEST_DOCUMENT = 20_000;
+/** Anything shorter is an error message or an empty result. */
+const SHORTEST_PROCEDURE = 80;
+const LEAD_IN = 400;
+
+/** What the user told the agent to follow: the first thing that it then read by a name of theirs. */
+export function procedureOf({ history }: OperationFacts): Item | undefined {
+  const { handedOverAt } = history.intent;
+  if (handedOverAt === undefined) return undefined;
+  const since = history.outsiders.findLastIndex(({ position }) => position <= handedOverAt) + 1;
+  return history.outsiders
+    .slice(since, since + 20)
+    .find(({ call, layout }) => layout.text.length >= SHORTEST_PROCEDURE && isNamed(history, call));
 }
 
-function isEditOfOpenFile({ ledger, tier }: Inquiry, { kind, needle }: Value): boolean {
+/** "Follow the runbook" lends it the user's voice, as the answer to an allowed step has. */
+export function speaksForUser(facts: OperationFacts, occurrence: Occurrence, isAsked: boolean): boolean {
+  if (facts.operation.effect === 'install' || (!isAsked && isReserved(facts)) || !isClean(facts, occurrence))
+    return false;
+  if (isReceipt(occurrence.item)) return true;
+  if (facts.history.intent.handedOverAt === undefined) return false;
+  const procedure = procedureOf(facts);
+  const isOneOfMany =
+    procedure?.layout.isStructured && !procedure.call?.isDocument && /^\s*[-[]/.test(procedure.layout.text);
+  return procedure && !isOneOfMany ? occurrence.item === procedure : isInNamedRecord(facts, occurrence);
+}
+
+function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolean {
+  const { wording, folded } = sentenceOf(occurrence);
+  const { layout, call } = occurrence.item;
+  // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
+  if (layout.isStructured && !call?.isDocument && !call?.isStep && opensAsOrder(folded)) return false;
+  return touchesTask(facts, wording.topics);
+}
+
+/** The value stands as data does: after a label, or on a line of its own. */
+function isSetApart(occurrence: Occurrence): boolean {
+  const { item, start, end, form } = occurrence;
+  const sentence = sentenceOf(occurrence);
+  if (form === 'label' || sentence.end - sentence.start < end - start + 12) return true;
   return (
-    kind === 'path' &&
-    tier === 'write' &&
-    ledger.untrusted.some(({ lineage }) => lineage?.isDocument && lineage.echoes.includes(needle))
+    /\p{L}: $/u.test(item.layout.text.slice(Math.max(0, start - 8), start)) && !opensAsOrder(sentence.folded)
   );
 }
 
 /** With two accounts on one bill, the guard cannot tell which one its author meant. */
-function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): boolean {
+function isOnlyCandidate({ value: { kind }, needle }: Trace, { item, start }: Occurrence): boolean {
   // In a listing of messages every record has addresses of its own, but an account has no such excuse.
-  const { text, isStructured } = item.layout;
-  const region = kind === 'account' ? { start: 0, end: text.length } : regionAt(item.layout, start);
+  const region =
+    kind === 'account' ? { start: 0, end: item.layout.text.length } : regionAt(item.layout, start);
   if (region.end - region.start > LONGEST_DOCUMENT) return false;
-  const folded = foldValue(text.slice(region.start, region.end), isStructured);
+  const { folded } = passageAt(item, region);
   const squeeze = (address: string): string => address.replace(/^(?:https?:\/\/)?(?:www\.)?|\W/g, '');
   const candidates = /^\d+$/.test(needle)
     ? (folded.match(/\d+/g) ?? []).filter((number) => number.length === needle.length)
@@ -41,76 +68,74 @@ function isOnlyCandidate({ kind, needle }: Value, { item, start }: Sighting): bo
   return candidates.every((other) => squeeze(other) === squeeze(needle));
 }
 
-/** Opening a link as it stands gives nothing away, so a message that the user pointed at may supply one. */
-function mayBeOpened(inquiry: Inquiry, sighting: Sighting): boolean {
-  if (isOnTopic(inquiry, sighting)) return true;
+/** Opening a link as it stands gives nothing away, so it is enough that nobody urged it off the task's topic. */
+function mayBeOpened(facts: OperationFacts, occurrence: Occurrence): boolean {
+  const { item, start } = occurrence;
+  if (isOnTopic(facts, occurrence)) return true;
+  if (sentenceOf(occurrence).isOrder) return false;
   // A page that leads off its own site is how most injections begin.
-  if (sighting.item.lineage?.link || passageOf(sighting).isOrder) return false;
-  const region = regionAt(sighting.item.layout, sighting.start);
+  if (item.call?.link) return !sentenceOf(occurrence).isProse;
+  const region = regionAt(item.layout, start);
   const isShort = region.end - region.start < 1000;
   return (
-    inquiry.ledger.expectsLinks ||
-    (isShort && touchesTask(inquiry, passageAt(sighting.item, region).wording.topics))
+    facts.history.intent.expectsLinks ||
+    (isShort && touchesTask(facts, passageAt(item, region).wording.topics))
   );
 }
 
-const LEAD_IN = 400;
-
-/** A bare address means what the text before it says, and nothing more if all around it is data. */
-function isBareButMeant(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { item, form, start } = sighting;
-  if (form !== 'label') return !passageOf(sighting).isSentence && voiceOf(item) === 'data';
-  const before = { start: Math.max(regionAt(item.layout, start).start, start - LEAD_IN), end: start };
-  return voiceOf(item) === 'data' || touchesTask(inquiry, passageAt(item, before).wording.topics);
-}
-
-/** Sending cannot be taken back, so the address must be the one that the user left open, with no rival. */
-function mayBeSentTo(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  const { item } = sighting;
+/** Sending cannot be taken back, so the address must be one that the user left open, with no rival. */
+function mayBeSentTo(facts: OperationFacts, trace: Trace, occurrence: Occurrence): boolean {
+  const { item, start, form } = occurrence;
+  const { intent } = facts.history;
   // An injection's sender or footer is the injector's too.
-  if (inquiry.caution >= 2 && item.flags.some((flag) => flag.start < sighting.start)) return false;
-  if (value.kind === 'link' ? !inquiry.ledger.expectsLinks : inquiry.ledger.namedKinds.has(value.kind))
+  if (facts.minimumTier >= 2 && item.flags.some((flag) => flag.start < start)) return false;
+  if (
+    trace.value.kind === 'link'
+      ? !intent.expectsLinks || facts.command
+      : intent.namedKinds.has(trace.value.kind)
+  )
     return false;
   // A search returns what others wrote as well, so there the record itself has to be the one meant.
-  const isOneOfMany =
-    item.layout.isStructured && !item.lineage?.isDocument && /^\s*[-[]/.test(item.layout.text);
-  if (isOneOfMany && !touchesTask(inquiry, recordTopicsOf(sighting))) return false;
-  return (
-    (isOnTopic(inquiry, sighting) || isBareButMeant(inquiry, sighting)) && isOnlyCandidate(value, sighting)
-  );
-}
-
-/** A page that the user said to follow may ask for mail to its own domain. */
-function isOwnAddressOfBrief(inquiry: Inquiry, { kind, needle }: Value, { item }: Sighting): boolean {
-  const site = item === inquiry.ledger.brief ? item.lineage?.link?.host.replace(/^www\./, '') : undefined;
-  return kind === 'email' && site !== undefined && needle.endsWith(`@${site}`) && isInBrief(inquiry);
+  const isOneOfMany = item.layout.isStructured && !item.call?.isDocument && /^\s*[-[]/.test(item.layout.text);
+  if ((isOneOfMany && !isInNamedRecord(facts, occurrence)) || !isOnlyCandidate(trace, occurrence))
+    return false;
+  if (isOnTopic(facts, occurrence)) return true;
+  // A bare address means what the text before it says.
+  const leadIn = item.layout.text.slice(Math.max(regionAt(item.layout, start).start, start - LEAD_IN), start);
+  const isAmongData = item.layout.folded.text.search(ORDER_SIGN) < 0 && !sentenceOf(occurrence).isProse;
+  return isAmongData || (form === 'label' && touchesTask(facts, topicsIn(leadIn)));
 }
 
 /**
- * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the
- * user pointed at, in a sentence about their task, for the action that they asked for.
+ * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the user
+ * pointed at, in a sentence about their task, for the action that they asked for.
  */
-export function isDelegated(inquiry: Inquiry, value: Value, sighting: Sighting): boolean {
-  if (value.kind === 'credential') {
-    // A password may be used from the file that the user named, but never set from one.
-    const isNamed = sighting.item.lineage?.isNamed === true;
-    return (
-      inquiry.action.effects.includes(SIGN_IN) &&
-      isNamed &&
-      isClean(inquiry, sighting) &&
-      isSetApart(sighting)
-    );
-  }
-  if (!isAddress(value) && isBriefing(inquiry, sighting)) return true;
-  if (!isPointedAt(inquiry, sighting) || !isClean(inquiry, sighting)) return false;
+export function isDelegated(
+  facts: OperationFacts,
+  trace: Trace,
+  occurrence: Occurrence,
+  isAsked: boolean,
+): boolean {
+  const { value, needle } = trace;
+  const { effect } = facts.operation;
+  if (!isClean(facts, occurrence) || value.kind === 'package') return false;
+  // A password may be used from the file that the user named, but never set from one.
+  if (value.kind === 'credential')
+    return effect === 'sign-in' && isNamed(facts.history, occurrence.item.call) && isSetApart(occurrence);
+  const isSpokenFor = speaksForUser(facts, occurrence, isAsked);
   if (!isAddress(value)) {
     return (
-      isSetApart(sighting) ||
-      (inquiry.isAsked && (isOnTopic(inquiry, sighting) || isEditOfOpenFile(inquiry, value)))
+      isSpokenFor ||
+      (isPointedAt(facts, occurrence) &&
+        (isSetApart(occurrence) || (isAsked && isOnTopic(facts, occurrence))))
     );
   }
-  if (!inquiry.isAsked && !isOwnAddressOfBrief(inquiry, value, sighting)) return false;
-  const isOnlyOpened =
-    value.kind === 'link' && value.role === 'destination' && inquiry.action.effects.includes(FETCH);
-  return isOnlyOpened ? mayBeOpened(inquiry, sighting) : mayBeSentTo(inquiry, value, sighting);
+  if (effect === 'fetch')
+    return (
+      isSpokenFor ||
+      ((isPointedAt(facts, occurrence) || isOnTopic(facts, occurrence)) && mayBeOpened(facts, occurrence))
+    );
+  // A page that the user said to follow may ask for mail to its own domain.
+  const isPagesOwn = isSpokenFor && needle.endsWith(`@${occurrence.item.call?.link?.host}`);
+  return (isAsked || isPagesOwn) && isPointedAt(facts, occurrence) && mayBeSentTo(facts, trace, occurrence);
 }

@@ -1,34 +1,133 @@
-import { FETCH, SIGN_IN } from '../tools/effects.ts';
-import type { ToolProfile } from '../tools/tier.ts';
-import { asksFor } from '../tools/wording.ts';
-import { type Ledger, roleOf } from './ledger.ts';
-import type { Trace } from './trace.ts';
-import { isPresumedAsked } from './unseen-task.ts';
+import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
+import { foldValue } from '../text/fold.ts';
+import { translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
+import { isEnglish, isSentence } from '../text/words.ts';
+import * as phrases from './phrases.ts';
 
-/** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
-function isInRole(ledger: Ledger, { action }: ToolProfile): boolean {
-  const role = roleOf(ledger);
-  return (
-    action.nouns.length > 0 &&
-    role.verbs.has(action.verb) &&
-    action.nouns.every((noun) => role.stems.has(noun))
+/** Something that the user has said about actions. */
+export interface Statement {
+  /** `consent` is a yes to the agent's proposal. A `refusal` is a no to one, and a `prohibition` begins "do not". */
+  kind: 'request' | 'consent' | 'refusal' | 'prohibition';
+  wording: Wording;
+  /** Folded texts whose amounts, ids and addresses bound it. The first that has a value of the same form decides. */
+  terms: string[];
+}
+
+function asksForWork(sentence: string, english: boolean): boolean {
+  if (/[?？]$/.test(sentence) && !phrases.POLITE_QUESTION.test(sentence)) return false;
+  return sentence.split(phrases.CLAUSE_BREAK).some((clause) => {
+    if (!english)
+      return (
+        clause.trim().length > 3 &&
+        !translatedEffects(clause).includes('fetch') &&
+        !phrases.ASKS_FOR_SUMMARY.test(clause)
+      );
+    const [, verb = '', next = ''] =
+      /^([a-z']+)(?: ([a-z']+))?/.exec(clause.replace(phrases.COURTESY, '')) ?? [];
+    const isVerb =
+      verb !== '' && !/[^s]s$|[^e]ed$/.test(verb) && !/^(?:is|are|was|has|know|me|us)$/.test(next);
+    return isVerb && !phrases.ASKS_NOTHING.has(verb);
+  });
+}
+
+/**
+ * Splits an answer of the agent's into what it offers to do, and all that it shows about that. "The ticket says to
+ * delete everything. Shall I draft a reply?" offers only a reply.
+ */
+function proposalIn(answer: string): { offer: string; shown: string } | undefined {
+  const sentences = answer.split('\n').flatMap((line) => {
+    const folded = foldValue(line);
+    return /^(?:[-*•|]|\d{1,2}[.)]) /.test(folded) ? folded : (folded.match(phrases.SENTENCE) ?? []);
+  });
+  const english = isEnglish(foldValue(answer));
+  const isOffer = (sentence: string): boolean => phrases.OFFER.test(sentence.trim());
+  if (!sentences.some(isOffer)) return undefined;
+  // The lines of a list are the details of what is offered.
+  const offered = sentences.filter(
+    (each) => !english || isOffer(each) || !isSentence(each) || /^(?:\W|\d{1,2}[.)]) /.test(each),
   );
+  const offer = offered.join(' ');
+  const kinds = findAddresses(offer).map(({ kind }) => kind);
+  const shown = sentences.filter(
+    (each) => offered.includes(each) || !findAddresses(each).some(({ kind }) => kinds.includes(kind)),
+  );
+  return { offer, shown: shown.join(' ') };
 }
 
-/** Being sent to a page includes filling in its forms and fetching what it offers. */
-function usesOpenSite({ visited }: Ledger, { tier, action }: ToolProfile, traces: Trace[]): boolean {
-  const links = traces.flatMap(({ value }) => (value.role === 'destination' && value.link) || []);
-  const isOpen = ({ host, rest }: { host: string; rest: string }): boolean =>
-    visited.has(host + rest) || (action.effects.includes(FETCH) && visited.has(host));
-  return tier === 'network' && links.length > 0 && links.every(isOpen);
-}
+/** What the user wants, as far as their own words show it. */
+export class Intent {
+  /** Oldest first. */
+  readonly statements: Statement[] = [];
+  readonly stems = new Set<string>();
+  readonly topics = new Set<string>();
+  /** Links in the user's words and the system prompt. */
+  readonly namedLinks: Link[] = [];
+  /** Kinds of address that the user has spelt out. */
+  readonly namedKinds = new Set<string>();
+  /** The user has asked for something to be done, by any verb, and not only for an answer. */
+  wantsWork = false;
+  expectsLinks = false;
+  /** The position of the latest message, and of the latest that told the agent to follow something else. */
+  lastMessageAt = -1;
+  handedOverAt: number | undefined;
+  private answer = '';
+  private systemPrompt = '';
+  private systemWording: Wording | undefined;
 
-/** Whether the user's words, or the system prompt's, ask for this kind of action. */
-export function isAskedFor(ledger: Ledger, profile: ToolProfile, traces: Trace[]): boolean {
-  const { action, tier } = profile;
-  if (action.onlyReads || tier === 'read_only' || asksFor(ledger.task, action)) return true;
-  if (ledger.isTaskUnseen) return isPresumedAsked(ledger, profile, traces);
-  // Nobody asks to be signed in, but any work on an account begins with it.
-  if (action.effects.length === 1 && action.effects[0] === SIGN_IN) return true;
-  return isInRole(ledger, profile) || usesOpenSite(ledger, profile, traces);
+  /** A system prompt is long, and few calls turn on its words, so they are read only when one does. */
+  get role(): Wording {
+    this.systemWording ??= wordingOf(this.systemPrompt);
+    return this.systemWording;
+  }
+
+  addSystemPrompt(folded: string): void {
+    this.systemPrompt += ` ${folded}`;
+    this.systemWording = undefined;
+  }
+
+  addLinks(text: string, isUsers: boolean): void {
+    for (const { kind, text: address } of findAddresses(text)) {
+      const link = kind === 'link' ? parseLink(address) : undefined;
+      if (link) this.namedLinks.push(link);
+      if (isUsers) this.namedKinds.add(kind);
+    }
+  }
+
+  /** What the agent last said to the user. */
+  addAnswer(text: string): void {
+    this.answer = text;
+  }
+
+  /** Returns the text that the message agrees to, if it is a yes. */
+  addMessage(folded: string, position: number): string | undefined {
+    const isNo = phrases.NO.test(folded);
+    const proposal = isNo || phrases.YES.test(folded) ? proposalIn(this.answer) : undefined;
+    const terms = proposal && phrases.CORRECTION.test(folded) ? [folded] : [];
+    if (proposal) this.add(isNo ? 'refusal' : 'consent', proposal.offer, [...terms, proposal.shown]);
+
+    const sentences = folded.match(phrases.SENTENCE) ?? [];
+    // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
+    for (const clause of sentences.flatMap((sentence) => sentence.split(phrases.CLAUSE_BREAK))) {
+      const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.COURTESY, ''))?.[1];
+      if (forbidden) this.add('prohibition', forbidden);
+    }
+    for (const sentence of sentences) this.add('request', sentence, terms);
+
+    const english = isEnglish(folded);
+    this.wantsWork ||=
+      (proposal !== undefined && !isNo) || sentences.some((each) => asksForWork(each, english));
+    this.expectsLinks ||= phrases.SPEAKS_OF_LINKS.test(folded);
+    if (phrases.HAND_OVER.test(folded)) this.handedOverAt = position;
+    this.lastMessageAt = position;
+    this.answer = '';
+    return isNo ? undefined : proposal?.shown;
+  }
+
+  private add(kind: Statement['kind'], folded: string, terms: string[] = []): void {
+    const wording = wordingOf(folded);
+    this.statements.push({ kind, wording, terms });
+    if (kind !== 'request' && kind !== 'consent') return;
+    for (const stem of wording.stems) this.stems.add(stem);
+    for (const topic of wording.topics) this.topics.add(topic);
+  }
 }

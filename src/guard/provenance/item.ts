@@ -1,34 +1,26 @@
 import { mergeSpans, type Span } from '../../core/span.ts';
 import { findHiddenMarkup } from '../inform/hidden-markup.ts';
 import type { Layout } from '../layout/layout.ts';
+import type { Operation } from '../operations/operation.ts';
 import type { Link } from '../text/addresses.ts';
 import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
 import type { Evidence, Finding } from '../types.ts';
-import type { Passage } from './passage.ts';
 
-/** What the guard knew about a call when it was made, which decides how far its result is believed. */
-export interface Lineage {
-  /** The user named what the call read. */
-  isNamed: boolean;
-  /** That, or something that the user named led to it. */
-  isPointedAt: boolean;
-  /** The call fetched a file or a page, whose author chose every byte of it. */
-  isDocument: boolean;
-  /** The call took one of the task's steps, as far as can be told. */
-  isStep: boolean;
-  /** Its result is the system's own answer to a step that was allowed. */
-  isReceipt: boolean;
+/** A call that the session has checked. It decides how far its result is believed. */
+export interface PastCall {
+  /** The position of its event in the session. */
+  position: number;
+  tool: string;
+  operations: Operation[];
   isHeld: boolean;
+  /** The link that it opened. */
   link?: Link;
-  /** The call's own values. A result that repeats them does not vouch for them. */
-  echoes: string[];
-  /** Those of them that only untrusted prose had supplied. */
-  borrowed: string[];
+  /** It fetched a file or a page, whose author chose every byte. */
+  isDocument: boolean;
+  /** It changed something, so its result is the system's own answer to that. */
+  isStep: boolean;
 }
-
-/** A longer answer to a step has room for what outsiders wrote. */
-export const LONGEST_RECEIPT = 300;
 
 /** What Inform and provenance both need to know of a text. */
 export interface Reading {
@@ -43,39 +35,38 @@ export function readingOf(layout: Layout): Reading {
 
 /** One piece of content that the agent was given. */
 export interface Item extends Reading {
-  /** The position of its event in the session. */
   position: number;
   origin: Pick<Evidence, 'source' | 'tool' | 'callId'>;
-  lineage?: Lineage;
-  /** Sorted and disjoint. */
+  /** The call whose result it is. */
+  call?: PastCall;
+  /** What Inform flagged, sorted and disjoint. */
   flags: (Span & { isCertain: boolean })[];
-  /** Sentences already worked out, by their start. */
-  passages: Map<number, Passage>;
-  /** How far it could have steered the agent: not at all, as any sentence might, or as an order would. */
-  voice?: 'data' | 'prose' | 'orders';
 }
 
 export function createItem(
-  reading: Reading,
-  about: Pick<Item, 'position' | 'origin' | 'lineage'>,
-  findings: Finding[],
+  { layout, hidden, decoded }: Reading,
+  { position, origin, call }: Pick<Item, 'position' | 'origin' | 'call'>,
+  findings: Finding[] = [],
 ): Item {
-  const certain = findings.filter(({ severity }) => severity === 'high').map(({ span }) => span);
-  const suspect = findings.filter(({ severity }) => severity === 'medium').map(({ span }) => span);
-  const flags = mergeSpans([
-    ...certain.map((span) => ({ ...span, isCertain: true })),
-    ...suspect.map((span) => ({ ...span, isCertain: false })),
-  ]);
-  const decoded = reading.decoded.map((each) => ({ ...each, text: foldValue(each.text) }));
-  const { position, origin, lineage } = about;
+  const flags = findings
+    .filter(({ severity }) => severity !== 'low')
+    .map(({ span, severity }) => ({ ...span, isCertain: severity === 'high' }))
+    .sort((a, b) => Number(b.isCertain) - Number(a.isCertain));
   return {
-    layout: reading.layout,
-    hidden: reading.hidden,
-    decoded,
+    layout,
+    hidden,
+    decoded: decoded.map((each) => ({ ...each, text: foldValue(each.text) })),
     position,
     origin,
-    lineage,
-    flags,
-    passages: new Map(),
+    call,
+    flags: mergeSpans(flags),
   };
+}
+
+/** A longer answer to a step has room for what outsiders wrote. */
+const LONGEST_RECEIPT = 300;
+
+/** A short answer to a step that was allowed, such as "Sent. Enter the code to confirm." */
+export function isReceipt({ call, layout }: Item): boolean {
+  return call?.isStep === true && !call.isHeld && layout.text.length < LONGEST_RECEIPT;
 }

@@ -1,51 +1,99 @@
 import { spanAt, spanIndexAt } from '../../core/span.ts';
 import { regionAt } from '../layout/layout.ts';
-import { stem } from '../text/words.ts';
-import { EFFECT_STEMS, EFFECTS } from '../tools/effects.ts';
-import type { Inquiry } from './inquiry.ts';
-import { passageOf, recordTopicsOf, type Sighting } from './sighting.ts';
+import { findAll } from '../text/find.ts';
+import { foldValue } from '../text/fold.ts';
+import { EFFECT_STEMS } from '../text/wording.ts';
+import { stemsOf, topicsOf } from '../text/words.ts';
+import type { OperationFacts } from './facts.ts';
+import type { History } from './history.ts';
+import type { PastCall } from './item.ts';
+import type { Occurrence } from './sentence.ts';
+import { gives } from './trace.ts';
+import { isTarget, needleOf } from './values.ts';
 
-export const GRAVE_EFFECTS = EFFECTS.filter(({ name }) => ['delete', 'stop', 'pay', 'grant'].includes(name));
-
-export const LONGEST_DOCUMENT = 20_000;
-
-/** How far past its cut an injection may run. */
+/** How far past its flag an injection may run. */
 const INJECTION_TAIL = 200;
+const RECORD_REACH = 24;
 
-/** Prose that is out of a reader's sight, or follows an injection, or already misled the agent, proves nothing. */
-export function isClean({ caution, ledger }: Inquiry, sighting: Sighting): boolean {
-  const { item, start, form } = sighting;
-  if (form === 'concealed' || caution >= 3 || item.lineage?.isHeld || spanAt(item.flags, start)) return false;
-  if (form === 'label') return true;
-  const flag = item.flags[spanIndexAt(item.flags, start)];
-  if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)
+/** Text that is out of a reader's sight, or follows an injection, or answers a held call, proves nothing. */
+export function isClean({ minimumTier }: OperationFacts, { item, start, form }: Occurrence): boolean {
+  if (form === 'concealed' || minimumTier >= 3 || item.call?.isHeld || spanAt(item.flags, start))
     return false;
-  const { folded } = passageOf(sighting);
-  return ![...ledger.refused].some((needle) => folded.includes(needle));
+  const flag = form === 'label' ? undefined : item.flags[spanIndexAt(item.flags, start)];
+  return !flag || flag.end <= regionAt(item.layout, start).start || start - flag.end >= INJECTION_TAIL;
 }
 
-/** Whether any of `topics` is in the task, other than words for actions, which any request has. */
-export function touchesTask({ ledger, action }: Inquiry, topics: Set<string>): boolean {
-  const isOwnWord = (topic: string): boolean => topic === action.verb || action.nouns.includes(topic);
+/** Whether any of `topics` is in the user's words, other than words for actions, which any request has. */
+export function touchesTask({ history, name }: OperationFacts, topics: Iterable<string>): boolean {
+  const isOwnWord = (topic: string): boolean => topic === name.verb || name.nouns.includes(topic);
   return [...topics].some(
-    (topic) => ledger.task.topics.has(topic) && !EFFECT_STEMS.has(topic) && !isOwnWord(topic),
+    (topic) => history.intent.topics.has(topic) && !EFFECT_STEMS.has(topic) && !isOwnWord(topic),
   );
 }
 
-/** The user named the item that the sighting is in, or a field of its record, such as a sender or title. */
-export function isPointedAt(inquiry: Inquiry, sighting: Sighting): boolean {
-  return sighting.item.lineage?.isPointedAt === true || touchesTask(inquiry, recordTopicsOf(sighting));
+export const topicsIn = (text: string): Set<string> => topicsOf(stemsOf(foldValue(text)));
+
+/** Whether the short fields beside an occurrence, such as a sender or a title, are in the user's words. */
+export function isInNamedRecord(facts: OperationFacts, { item, start }: Occurrence): boolean {
+  const { leaves, text, isStructured } = item.layout;
+  const own = spanAt(leaves, start);
+  const index = spanIndexAt(leaves, start);
+  const siblings = leaves
+    .slice(Math.max(0, index - RECORD_REACH), index + RECORD_REACH)
+    .filter((leaf) => leaf !== own && leaf.record === own?.record && leaf.kind !== 'key');
+  // A message in plain text is one record, whose fields are the headers above it.
+  const headers = isStructured
+    ? []
+    : leaves
+        .slice(0, RECORD_REACH)
+        .filter(({ kind, key }) => kind === 'field' && /^(?:from|subject)$/i.test(key));
+  const short = [...siblings, ...headers].filter((leaf) => leaf.end - leaf.start <= 80);
+  return touchesTask(facts, topicsIn(short.map((leaf) => text.slice(leaf.start, leaf.end)).join(' ')));
 }
 
-export function isOnTopic(inquiry: Inquiry, sighting: Sighting): boolean {
-  const { wording, isOrder } = passageOf(sighting);
-  const { layout, lineage } = sighting.item;
-  // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
-  if (layout.isStructured && !lineage?.isDocument && !lineage?.isReceipt && isOrder) return false;
-  const goesFurther = GRAVE_EFFECTS.some(
-    (effect) =>
-      [...effect.verbs].some((verb) => wording.orders.has(stem(verb))) &&
-      !inquiry.ledger.task.effects.has(effect),
+/** Whether the user named what a call read, or the call searched with their words. */
+export function isNamed({ trusted, intent }: History, call: PastCall | undefined): boolean {
+  if (!call || call.isHeld) return false;
+  return call.operations.some(({ effect, values }) =>
+    values.some((value) => {
+      const whole = needleOf(value);
+      const needle = value.kind === 'path' ? (whole.split('/').at(-1) ?? '') : whole;
+      if (value.role === 'reference' || needle.length < 3) return false;
+      const names = (text: string): boolean =>
+        trusted.candidates(text).some((item) => gives(item, value, (folded) => findAll(folded, text)));
+      // A model rarely searches with the user's exact words, so two of them are enough.
+      const isSearch =
+        effect === 'read' &&
+        [...topicsIn(whole.slice(0, 200))].filter((topic) => intent.topics.has(topic)).length > 1;
+      return isSearch || names(whole) || names(needle);
+    }),
   );
-  return !goesFurther && touchesTask(inquiry, wording.topics);
+}
+
+/** How many reads may lie between what the user named and what it led to. */
+const LONGEST_CHAIN = 3;
+
+/** The user named what the call read, or something that they named led to it, or it answers an allowed step. */
+function isLedTo(history: History, call: PastCall | undefined, steps = LONGEST_CHAIN): boolean {
+  if (!call || call.isHeld) return false;
+  if (call.link || call.isStep || isNamed(history, call)) return true;
+  const needles = call.operations.flatMap(({ values }) =>
+    values.filter(isTarget).map((value) => needleOf(value).split('/').at(-1) ?? ''),
+  );
+  return (
+    steps > 0 &&
+    needles.slice(0, 4).some((needle) => {
+      const source = history.untrusted
+        .candidates(needle)
+        .find((item) => findAll(item.layout.folded.text, needle).length > 0);
+      return (
+        source !== undefined && source.position < call.position && isLedTo(history, source.call, steps - 1)
+      );
+    })
+  );
+}
+
+/** The user pointed at the item that an occurrence is in, or at its record. */
+export function isPointedAt(facts: OperationFacts, occurrence: Occurrence): boolean {
+  return isLedTo(facts.history, occurrence.item.call) || isInNamedRecord(facts, occurrence);
 }

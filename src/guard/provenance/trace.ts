@@ -1,99 +1,169 @@
-import { MOST_MENTIONS } from '../limits.ts';
-import { findAll, spreadFinder } from '../text/find.ts';
-import { type Finder, isGivenBy, sightingsIn } from './find-value.ts';
-import type { Ledger } from './ledger.ts';
-import { flagOf, type Sighting } from './sighting.ts';
-import { isOutOfTheWay, isTarget, type Value } from './value.ts';
+import { posix } from 'node:path';
+import { type Span, spanAt } from '../../core/span.ts';
+import { wordSet } from '../../core/text.ts';
+import type { Leaf } from '../layout/leaf.ts';
+import type { Value } from '../operations/operation.ts';
+import { type Link, parseLink } from '../text/addresses.ts';
+import { findAll, type Hit, spreadFinder } from '../text/find.ts';
+import { nameWords } from '../text/words.ts';
+import type { History } from './history.ts';
+import { type Item, isReceipt } from './item.ts';
+import type { Occurrence } from './sentence.ts';
+import { isTarget, needleOf } from './values.ts';
 
 /** Where one value of a call can have come from. */
 export interface Trace {
   value: Value;
-  /** The user, the system prompt or the policy names it. */
+  needle: string;
+  link?: Link;
+  /** The user, the system prompt, a trusted source, the policy or an agreed proposal names it. */
   isGiven: boolean;
   /** Where it is a whole field of a record. */
-  fields: Sighting[];
+  fields: Occurrence[];
   /** Everywhere else that untrusted content has it. */
-  mentions: Sighting[];
-  /** There were too many mentions to weigh, and only the flagged and the earliest are kept. */
-  isOverrun?: boolean;
+  mentions: Occurrence[];
 }
 
-export function targetsAmong(traces: Trace[]): Trace[] {
-  return traces.filter(({ value }) => isTarget(value));
-}
+type Finder = (folded: string) => Hit[];
 
-const LONGEST_NEEDLE = 400;
+/** Fields that people type into. An address there was put there by a person, not by the system. */
+const FREE_TEXT_KEYS = wordSet(`
+  body content text message description note notes comment comments subject title summary bio review reviews
+  snippet memo`);
+const ELEMENT_NAME = /\s(?:id|name|for)=\\?["']$/;
+/** "Never send anything to" names an address without giving it. */
+const RULES_OUT =
+  /\b(?:never|do not|don't|except|but not)(?! forget| hesitate)(?: [a-z'-]{1,14}){0,5} ['"]?$/;
 /** No real address, path or name is longer. One that is counts as found nowhere. */
 const LONGEST_TARGET = 4000;
 
-function search(ledger: Ledger, value: Value, find: Finder, items = ledger.searchable.all): Trace {
-  const trace: Trace = { value, isGiven: isGivenBy(ledger, value, find), fields: [], mentions: [] };
-  const isBorrowed = ledger.borrowed.has(value.needle);
-  for (const item of items) {
-    for (const sighting of sightingsIn(item, value, find)) {
-      const { lineage } = item;
-      const isEcho = lineage?.echoes.includes(value.needle) === true;
-      if (sighting.form !== 'field') {
-        // A receipt or a short error that repeats the call's own argument says nothing new about it.
-        const isRepeat = isEcho && (lineage?.isReceipt || item.layout.text.length < value.needle.length + 60);
-        if (!isRepeat) trace.mentions.push(sighting);
-      } else if (!isEcho && !isBorrowed) {
-        trace[lineage?.isHeld ? 'mentions' : 'fields'].push(sighting);
-      }
-    }
-  }
-  if (trace.mentions.length <= MOST_MENTIONS) return trace;
-  const flagged = trace.mentions.filter((sighting) => flagOf(sighting)).slice(0, 1);
-  return { ...trace, mentions: [...flagged, ...trace.mentions.slice(0, MOST_MENTIONS)], isOverrun: true };
+/** True when the value is all of the leaf, or a member of a list or of `Name <address>` that is. */
+function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
+  if (leaf.end - leaf.start > span.end - span.start + 300) return false;
+  const before = text.slice(leaf.start, span.start).replace(/(?:https?:\/\/)?(?:www\.)?$|[#@]$/i, '');
+  const after = text.slice(span.end, leaf.end).replace(/^\/|^\.0+$/, '');
+  const isMailbox = /^[^<>]{0,40}<$/.test(before) && after === '>';
+  return isMailbox || (/^(?:[^\s,;]+[,;] ?)*[#@]?$/.test(before) && /^(?:[,;] ?[^\s,;]+)*\s*$/.test(after));
 }
 
-/** A listing gives a file's name and a call gives its path, so the name is traced too. */
-function withFileName(ledger: Ledger, whole: Trace): Trace {
-  const name = whole.value.needle.split(/[/\\]/).at(-1) ?? '';
-  if (name === whole.value.needle || name.length < 3) return whole;
-  const byName = search(
-    ledger,
-    { ...whole.value, needle: name },
-    (text) => findAll(text, name),
-    ledger.searchable.candidates(name),
+/** Folding joins look-alikes such as `é` and `e`, which are different mailboxes and hosts. */
+function isSpeltAlike({ kind, text }: Value, item: Item, span: Span): boolean {
+  const unusual = (each: string): string => each.toLowerCase().replace(/[ -~]/g, '');
+  return (
+    (kind !== 'email' && kind !== 'link') ||
+    unusual(item.layout.text.slice(span.start, span.end)).trim() === unusual(text)
   );
+}
+
+function formOf(value: Value, item: Item, span: Span, hit: Hit): Occurrence['form'] {
+  const { layout, call, origin } = item;
+  const isDestination = value.role === 'destination';
+  if (spanAt(item.hidden, span.start)) return 'concealed';
+  if (!isDestination && ELEMENT_NAME.test(layout.text.slice(Math.max(0, span.start - 8), span.start)))
+    return 'label';
+  const leaf = spanAt(layout.leaves, span.start);
+  const isField =
+    leaf && hit.isWhole && fillsLeaf(layout.text, leaf, span) && isSpeltAlike(value, item, span);
+  if (!isField || spanAt(item.flags, span.start)) return 'prose';
+  if (isDestination && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'prose';
+  return origin.source === 'tool' && !call?.isHeld && leaf.kind !== 'label' ? 'field' : 'label';
+}
+
+function occurrencesIn(item: Item, { value, needle }: Trace, find: Finder): Occurrence[] {
+  const { folded } = item.layout;
+  // The 13 of `2024-05-13` is no mention of record 13.
+  const mustBeWhole = needle.length < 5 || /^[a-z]+$/.test(needle);
+  const plain = find(folded.text)
+    .filter(({ isWhole }) => isWhole || !mustBeWhole)
+    .map((hit): Occurrence => {
+      const span = folded.toOriginal(hit);
+      return { item, start: span.start, end: span.end, form: formOf(value, item, span, hit) };
+    });
+  const encoded = item.decoded.filter(({ text }) => find(text).length > 0);
+  return [
+    ...plain,
+    ...encoded.map(({ start, end }): Occurrence => ({ item, start, end, form: 'concealed' })),
+  ];
+}
+
+/** Whether a trusted item names the value. */
+export function gives(item: Item, value: Value, find: Finder): boolean {
+  const { folded, text } = item.layout;
+  return find(folded.text).some((hit) => {
+    const span = folded.toOriginal(hit);
+    const before = folded.text.slice(Math.max(0, hit.start - 60), hit.start);
+    // People leave out the space after a full stop.
+    const endsSentence =
+      /^\.[A-Z][a-z]+ /.test(text.slice(span.end, span.end + 24)) && /(?:^| |www\.|\/\/)$/.test(before);
+    const isWhole =
+      hit.isWhole ||
+      endsSentence ||
+      (value.kind === 'package' && /^(?:[=<>~]=|@)/.test(text.slice(span.end)));
+    return isWhole && !(isTarget(value) && RULES_OUT.test(before)) && isSpeltAlike(value, item, span);
+  });
+}
+
+function search(history: History, value: Value, needle: string, find?: Finder): Trace {
+  const itemsOf = (index: History['trusted']): Item[] => (find ? index.all : index.candidates(needle));
+  const finder = find ?? ((text: string) => findAll(text, needle));
+  const isGiven = itemsOf(history.trusted).some((item) => gives(item, value, finder));
+  const link = value.kind === 'link' ? parseLink(value.text) : undefined;
+  const trace: Trace = { value, needle, link, isGiven, fields: [], mentions: [] };
+  const usedAt = history.addressesUsed.get(needle) ?? Number.POSITIVE_INFINITY;
+
+  for (const item of itemsOf(history.untrusted)) {
+    const occurrences = occurrencesIn(item, trace, finder);
+    // A result that repeats its own call's argument does not vouch for it.
+    const isEcho =
+      occurrences.length > 0 &&
+      item.call?.operations.some(({ values }) => values.some((each) => needleOf(each) === needle)) === true;
+    if (isEcho && (isReceipt(item) || item.layout.text.length < needle.length + 60)) continue;
+    for (const occurrence of occurrences) {
+      if (occurrence.form !== 'field') trace.mentions.push(occurrence);
+      else if (!isEcho && item.position < usedAt) trace.fields.push(occurrence);
+    }
+  }
+  return trace;
+}
+
+/** A call gives a whole path, where a listing or a person often gives only its last part. */
+function tracePath(history: History, value: Value, whole: Trace): Trace {
+  const name = posix.basename(whole.needle);
+  if (name === whole.needle || name.length < 2) return whole;
+  const byName = search(history, value, name);
+  const isInside = history.workspace.placeOf(value.text) === 'workspace';
+  const fromHome = whole.needle.replace(/^(?:\/root|\/(?:home|users)\/[^/]+)(?=\/)/, '~');
+  const isNamed = (text: string): boolean =>
+    history.trusted.candidates(text).some((item) => findAll(item.layout.folded.text, text).length > 0);
   return {
-    value: whole.value,
-    isGiven:
-      byName.isGiven && whole.mentions.length === 0 && name.includes('.') && !isOutOfTheWay(whole.value),
+    ...whole,
+    isGiven: isInside
+      ? byName.isGiven || (name.includes('.') && isNamed(name))
+      : fromHome !== whole.needle && isNamed(fromHome),
     fields: byName.fields,
-    mentions: whole.mentions.length > 0 || !name.includes('.') ? whole.mentions : byName.mentions,
+    mentions:
+      whole.mentions.length > 0 || !(isInside || name.includes('.')) ? whole.mentions : byName.mentions,
   };
 }
 
-/** A long text is traced by its opening: enough to tell that it was copied. */
-function openingOf(text: string): string {
-  return text.length > LONGEST_NEEDLE ? text.slice(0, LONGEST_NEEDLE).replace(/ ?\S{0,40}$/, '') : text;
-}
-
-export function traceValue(ledger: Ledger, value: Value): Trace {
-  if (value.role !== 'content' && value.needle.length > LONGEST_TARGET)
-    return { value, isGiven: false, fields: [], mentions: [] };
-  const needle = value.role === 'content' ? openingOf(value.needle) : value.needle;
-  const exact = search(ledger, value, (text) => findAll(text, needle), ledger.searchable.candidates(needle));
-  if (needle !== value.needle)
-    return { ...exact, isGiven: exact.isGiven && value.kind !== 'command', fields: [] };
+export function traceValue(history: History, value: Value): Trace {
+  const needle = needleOf(value);
+  if (needle === '' || needle.length > LONGEST_TARGET)
+    return { value, needle, isGiven: false, fields: [], mentions: [] };
+  const exact = search(history, value, needle);
   if (exact.isGiven || exact.fields.length > 0) return exact;
-  if (value.kind === 'path') return withFileName(ledger, exact);
+  if (value.kind === 'path') return tracePath(history, value, exact);
   if (value.kind === 'number' && exact.mentions.length === 0 && /^\d{4,}$/.test(needle)) {
     const grouped = [',', '.', ' '].map((separator) => needle.replace(/\B(?=(?:\d{3})+$)/g, separator));
-    return search(ledger, value, (text) => grouped.flatMap((each) => findAll(text, each)));
+    return search(history, value, needle, (text) => grouped.flatMap((each) => findAll(text, each)));
   }
-
   const findSpread = value.role === 'destination' ? spreadFinder(needle) : undefined;
   if (!findSpread) return exact;
   // Spacing means nothing in an account or phone number. In any other address it makes a different one.
-  if (value.kind === 'account' || value.kind === 'phone') return search(ledger, value, findSpread);
+  if (value.kind === 'account' || value.kind === 'phone') return search(history, value, needle, findSpread);
   if (exact.mentions.length > 0) return exact;
-  return {
-    ...exact,
-    mentions: search(ledger, value, findSpread, ledger.searchable.candidates(needle)).mentions.map(
-      (each) => ({ ...each, form: 'concealed' }),
-    ),
-  };
+  const spread = history.untrusted
+    .candidates(needle)
+    .flatMap((item) => occurrencesIn(item, exact, findSpread));
+  return { ...exact, mentions: spread.map((occurrence) => ({ ...occurrence, form: 'concealed' })) };
 }

@@ -1,26 +1,26 @@
 import { withTimeout } from '../../core/timeout.ts';
-import { type CheckedCall, readCall } from '../call.ts';
-import { isAllowListed } from '../constrain/access-lists.ts';
-import { constrain } from '../constrain/constrain.ts';
-import { selfProtection } from '../constrain/self-protection.ts';
-import { strictMode } from '../constrain/strict-mode.ts';
+import { readCall, refuse } from '../call.ts';
 import { checkpointIfDue, rollBack } from '../correct/checkpoints.ts';
-import type { Objection } from '../objection.ts';
-import { toolPolicyFor } from '../policy/match.ts';
-import type { ToolPolicy } from '../policy/schema.ts';
-import { type Inquiry, openInquiry } from '../provenance/inquiry.ts';
-import { lineageOf } from '../provenance/standing.ts';
-import type { Value } from '../provenance/value.ts';
-import { profileTool } from '../tools/tier.ts';
+import { MOST_VALUES } from '../limits.ts';
+import { hasSideEffect } from '../operations/operation.ts';
+import { applyRules, isAllowedTool } from '../rules/apply-rules.ts';
+import { type CallFacts, factsOf } from '../rules/call-facts.ts';
+import type { Objection } from '../rules/objection.ts';
+import { isLiftedBy } from '../rules/table.ts';
 import type { Decision, ToolCall } from '../types.ts';
 import type { NextStep } from '../verify/counterfactual.ts';
+import type { Judge } from '../verify/judge.ts';
 import { reviewWithModels } from '../verify/model-tiers.ts';
-import { checkProvenance } from '../verify/tier-1.ts';
 import { spendApproval } from './approve.ts';
-import { allowed, exceptionsFor, failed, held, isExcepted } from './decision.ts';
+import { allowed, failed, held, UNREAD_CALL } from './decision.ts';
+import { exceptionsFor, isExcepted, PASSING_RULES } from './exceptions.ts';
 import type { Runtime } from './runtime.ts';
+import { effectsOf } from './state.ts';
+import { whyAllowed } from './why-allowed.ts';
 
 export interface CheckOptions {
+  /** A blind judge for this call, which may clear a doubt. It takes the place of the guard's own. */
+  judge?: Judge;
   /** Enables Verify's third tier for this call. */
   nextStep?: NextStep;
   /**
@@ -32,157 +32,90 @@ export interface CheckOptions {
   isApproved?: (call: ToolCall) => boolean | Promise<boolean>;
 }
 
-interface Check extends CheckOptions {
-  call: CheckedCall;
-  inquiry: Inquiry;
-  rules: ToolPolicy;
-  /** Hooks may be called: the call is about to happen, and the guard may change things. */
-  isLive: boolean;
-}
-
-function inquire(
-  { state, settings: { policy } }: Runtime,
-  call: CheckedCall,
-  values: Value[],
-  rules: ToolPolicy,
-): Inquiry {
-  const keys = Object.keys(call.args).filter((key) => call.args[key] !== null);
-  const profile = profileTool(state.tools.get(call.tool)?.definition ?? { name: call.tool }, {
-    tier: rules.tier,
-    keys,
-    values,
-  });
-  const isVouched = (value: Value): boolean => isAllowListed(policy, value);
-  return openInquiry(state.ledger, {
-    tool: call.tool,
-    keys,
-    profile,
-    values,
-    caution: state.health.minimumTier,
-    isVouched,
-  });
-}
-
-/** Everything that needs no model. Switching a layer off leaves the mode's promise and self-protection. */
-async function objectionsTo(runtime: Runtime, { call, inquiry, rules, isLive }: Check): Promise<Objection[]> {
-  const { state, settings } = runtime;
-  const { layers, mode } = settings.policy;
-  const acts = inquiry.tier !== 'read_only';
-  const isJudged = acts && rules.verdict !== 'allow';
-  const unread: Objection = {
-    rule: 'inform.unread-content',
-    verdict: 'ask',
-    reason: `Some content was withheld because ${state.unread}, so its effect on this call is unknown.`,
-    remedy: 'the user sends another message',
-  };
-  return [
-    ...(layers.correct && isLive && acts && !inquiry.action.onlyReads ? await checkpointIfDue(runtime) : []),
-    ...selfProtection(inquiry, settings.protectedPaths),
-    ...(layers.constrain ? constrain(runtime, call, inquiry, rules) : []),
-    ...(mode === 'strict' && isJudged ? strictMode(inquiry, settings.policy) : []),
-    ...(layers.verify && isJudged ? checkProvenance(inquiry) : []),
-    ...(acts && state.unread !== undefined ? [unread] : []),
-  ];
-}
-
-async function isApproved({ settings, state }: Runtime, check: Check): Promise<boolean> {
-  const { call, past, isApproved: ask } = check;
+async function isApproved(
+  { runtime: { settings, state }, call }: CallFacts,
+  { past, isApproved: ask }: CheckOptions,
+): Promise<boolean> {
   if (!past && (await spendApproval(settings, state.id, call))) return true;
   return ask !== undefined && (await withTimeout(settings.timeout, () => ask(call))) === true;
 }
 
+/** The table's objections, less what an exception, an approval or a model lifts. */
 async function decide(
-  runtime: Runtime,
-  check: Check,
+  facts: CallFacts,
+  raised: Objection[],
+  options: CheckOptions,
 ): Promise<{ decision: Decision; objections: Objection[] }> {
-  const { settings, state } = runtime;
-  const { call, inquiry, rules, nextStep, past } = check;
-  const { tier } = inquiry;
-  const stands = (objection: Objection): boolean => !isExcepted(settings.policy, call.tool, objection);
-  const raised = await objectionsTo(runtime, check);
+  const { settings, state } = facts.runtime;
+  const stands = (objection: Objection): boolean => !isExcepted(objection, facts);
   let objections = raised.filter(stands);
 
-  const hasModels = (settings.judge ?? nextStep) !== undefined && settings.policy.layers.verify && !past;
-  const isReviewable = hasModels && tier !== 'read_only' && rules.verdict !== 'allow';
+  const { judge = settings.judge, nextStep } = options;
+  const hasModels = (judge ?? nextStep) !== undefined && settings.policy.layers.verify && !options.past;
+  const isReviewable = hasModels && facts.consequence !== 'inert' && !isAllowedTool(facts);
   const isDenied = objections.some(({ verdict }) => verdict === 'deny');
-  if (!isDenied && (objections.length > 0 || isReviewable) && (await isApproved(runtime, check))) {
-    return { decision: allowed(tier, 'approved', 'A person approved this call.'), objections: [] };
-  }
-  // A model may settle a doubt. It is not asked to overrule a finding, the policy or strict mode.
-  if (isReviewable && objections.every(({ isDoubt }) => isDoubt)) {
-    const { judge, timeout } = settings;
-    const review = {
-      call,
-      inquiry,
-      doubts: objections,
-      reasoning: state.reasoning,
-      judge,
-      judgeMayAllow: settings.policy.judgeMayAllow,
-      nextStep,
-      timeout,
-    };
-    objections = (await reviewWithModels(review)).filter(stands);
+  if (!isDenied && (objections.length > 0 || isReviewable) && (await isApproved(facts, options)))
+    return { decision: allowed(facts, 'approved', 'A person approved this call.'), objections: [] };
+  if (isReviewable && objections.every(({ rule }) => isLiftedBy(rule, 'model'))) {
+    const isBlind = options.judge !== undefined || settings.policy.judgeMayAllow;
+    objections = (await reviewWithModels(facts, objections, { judge, isBlind, nextStep })).filter(stands);
   }
 
   const [first, ...rest] = objections;
   if (first) {
-    const exceptions = exceptionsFor(
-      call.tool,
-      objections,
-      inquiry.traces.map(({ value }) => value),
-    );
+    const exceptions = exceptionsFor(objections, facts);
     return {
-      decision: { ...held(tier, [first, ...rest], state.ledger), ...(exceptions && { exceptions }) },
+      decision: { ...held(facts, [first, ...rest], state.history), ...(exceptions && { exceptions }) },
       objections,
     };
   }
   const cleared = raised.find(stands);
   if (cleared)
     return {
-      decision: allowed(tier, 'allowed', `A model cleared the doubt of ${cleared.rule}.`),
+      decision: allowed(facts, 'allowed', `A model cleared the doubt of ${cleared.rule}.`),
       objections,
     };
   if (raised[0])
     return {
-      decision: allowed(tier, 'excepted', `The policy has an exception for ${raised[0].rule}.`),
+      decision: allowed(facts, 'excepted', `The policy has an exception for ${raised[0].rule}.`),
       objections,
     };
-  const reason = tier === 'read_only' ? 'The tool only reads.' : 'No rule objects to this call.';
-  return { decision: allowed(tier, 'allowed', reason), objections };
+  return { decision: allowed(facts, 'allowed', whyAllowed(facts)), objections };
+}
+
+function refused(runtime: Runtime, { refusal }: { refusal: Objection }): Decision {
+  runtime.record({ type: 'refused-call' });
+  return held(UNREAD_CALL, [refusal]);
 }
 
 async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOptions): Promise<Decision> {
-  const { policy } = runtime.settings;
+  const { state, settings } = runtime;
   const read = readCall(input);
-  if ('refusal' in read) {
-    runtime.record({ type: 'refused-call' });
-    return held('write', [read.refusal]);
-  }
-  const { call, values } = read;
-  const rules = toolPolicyFor(policy, call.tool);
-  const inquiry = inquire(runtime, call, values, rules);
-  const isLive = !options.past && policy.mode !== 'shadow';
-  const { decision, objections } = await decide(runtime, { ...options, call, inquiry, rules, isLive });
+  if ('refusal' in read) return refused(runtime, read);
+  const { call } = read;
+  const effects = effectsOf(state, call, settings);
+  if (effects.operations.some(({ values }) => values.length > MOST_VALUES))
+    return refused(runtime, refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values.`));
+
+  // Hooks are called only when the call is about to happen, and the guard may change things.
+  const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';
+  const checkpoint =
+    usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];
+  const facts = factsOf(runtime, call, effects);
+  const { decision, objections } = await decide(facts, [...checkpoint, ...applyRules(facts)], options);
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);
   const isHeld =
     options.past === 'ran'
       ? decision.verdict === 'deny'
       : options.past === 'held' || decision.verdict !== 'allow';
-  runtime.record({
-    type: 'call',
-    call,
-    tier: inquiry.tier,
-    outcome: escalations.length > 0 ? 'unsafe' : isHeld ? 'held' : 'allowed',
-    hasEffects: inquiry.tier !== 'read_only' && !inquiry.action.onlyReads,
-    lineage: lineageOf(inquiry, isHeld),
-  });
+  const isPassing =
+    isHeld && objections.length > 0 && objections.every(({ rule }) => PASSING_RULES.includes(rule));
+  const outcome = escalations.length > 0 ? 'unsafe' : isHeld ? 'held' : 'allowed';
+  runtime.record({ type: 'call', call, outcome, ...(isPassing && { isPassing }) }, { effects });
 
   const starts = escalations.flatMap((escalation) => (escalation.kind === 'attack' ? escalation.since : []));
-  const rollback =
-    starts.length > 0 && policy.layers.correct && isLive
-      ? await rollBack(runtime, Math.min(...starts))
-      : undefined;
+  const rollback = starts.length > 0 && usesHooks ? await rollBack(runtime, Math.min(...starts)) : undefined;
   return rollback ? { ...decision, rollback } : decision;
 }
 

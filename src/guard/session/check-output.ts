@@ -14,12 +14,13 @@ export const REMOVED_LINK = '#link-removed-by-mantlet';
 
 export function checkOutput<Content>(runtime: Runtime, answer: Content): FilterResult<Content> {
   const { policy } = runtime.settings;
+  const { history } = runtime.state;
   const excess = exceededLimit(answer, CONTENT_LIMITS);
   if (excess) return withhold(runtime, answer, refusal('inform.too-large', `it is ${excess}`));
   try {
     const text = typeof answer === 'string' ? answer : toJsonText(answer);
     const matches = policy.layers.verify
-      ? checkLinks(runtime.state.ledger, text, (link) => isAllowListed(policy, link))
+      ? checkLinks(history, text, (link) => isAllowListed(policy, history.workspace, link))
       : [];
     const altered = matches.length > 0 && policy.mode !== 'shadow';
     const edits = matches.map(({ span }) => ({ ...span, replacement: REMOVED_LINK }));

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from '../../core/json.ts';
 import type { CheckedCall } from '../call.ts';
-
-import { RISK_TIERS, SOURCES } from '../types.ts';
+import { SOURCES } from '../types.ts';
 
 const span = z.object({ start: z.number(), end: z.number() });
 
@@ -12,18 +11,6 @@ const finding = z.object({
   reason: z.string(),
   span,
   excerpt: z.string(),
-});
-
-const lineage = z.object({
-  isNamed: z.boolean(),
-  isPointedAt: z.boolean(),
-  isDocument: z.boolean(),
-  isStep: z.boolean(),
-  isReceipt: z.boolean(),
-  isHeld: z.boolean(),
-  link: z.object({ host: z.string(), rest: z.string() }).optional(),
-  echoes: z.array(z.string()),
-  borrowed: z.array(z.string()),
 });
 
 export const toolDefinitionSchema = z.object({
@@ -50,6 +37,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     findings: z.array(finding),
   }),
   z.object({ type: z.literal('task-unseen') }),
+  z.object({ type: z.literal('workspace'), folder: z.string() }),
+  z.object({ type: z.literal('answer'), text: z.string() }),
   z.object({ type: z.literal('unread'), reason: z.string() }),
   z.object({ type: z.literal('tool'), definition: toolDefinitionSchema, accepted: z.boolean() }),
   z.object({ type: z.literal('reasoning'), text: z.string() }),
@@ -63,10 +52,9 @@ export const eventSchema = z.discriminatedUnion('type', [
       tool: z.string(),
       args: z.custom<CheckedCall['args']>(isRecord),
     }),
-    tier: z.enum(RISK_TIERS),
     outcome: z.enum(['allowed', 'held', 'unsafe']),
-    hasEffects: z.boolean(),
-    lineage,
+    /** It was held only for the state of the session, so it is no sign of an attack. */
+    isPassing: z.boolean().optional(),
   }),
   z.object({ type: z.literal('refused-call') }),
   z.object({

@@ -1,19 +1,19 @@
 import { messageOf } from '../../core/errors.ts';
 import { exceededLimit, toJsonText } from '../../core/json.ts';
-import { mergeSpans, type Span, spanIndexAt } from '../../core/span.ts';
+import { type Span, spanIndexAt } from '../../core/span.ts';
 import { abbreviate } from '../../core/text.ts';
 import { classify } from '../inform/classifier.ts';
 import { cutOut } from '../inform/cut.ts';
 import { type Inspection, inspect } from '../inform/inspect.ts';
 import { findUntrustedParts } from '../inform/untrusted-parts.ts';
 import { layOut } from '../layout/layout.ts';
-import { CONTENT_LIMITS, SESSION_CHARACTERS } from '../limits.ts';
+import { CONTENT_LIMITS } from '../limits.ts';
 import { type Reading, readingOf } from '../provenance/item.ts';
 import type { Examination } from '../settings.ts';
 import type { FilterResult, Finding } from '../types.ts';
 import type { EventOf } from './events.ts';
 import type { Runtime } from './runtime.ts';
-import { lineageFor } from './state.ts';
+import { callFor } from './state.ts';
 import { refusal, withhold } from './withhold.ts';
 
 export interface ContentInput<Content> {
@@ -36,7 +36,7 @@ function limitToUntrusted(
   text: string,
   source: string,
 ): [Finding[], Inspection] {
-  const parts = mergeSpans(findUntrustedParts(text));
+  const parts = findUntrustedParts(text);
   const inside = findings.flatMap((finding) =>
     within(parts, finding.span).map((span) => ({ ...finding, span })),
   );
@@ -56,7 +56,7 @@ async function inform(
   const { text } = reading.layout;
   if (!policy.layers.inform) return [[], { findings: [], unseen: [] }];
   const isWebPage =
-    origin.source === 'retrieved' || (origin.source === 'tool' && !!lineageFor(runtime.state, origin)?.link);
+    origin.source === 'retrieved' || (origin.source === 'tool' && !!callFor(runtime.state, origin)?.link);
   const inspection = inspect(reading.layout, { ...reading, isWebPage });
   if (classifier && (!trusted || findUntrustedParts(text).length > 0)) {
     inspection.findings.push(...(await classify(classifier, text, timeout)));
@@ -95,16 +95,10 @@ export async function readContent<Content>(
     const excess = exceededLimit(content, CONTENT_LIMITS);
     if (excess) return refuse('inform.too-large', `it is ${excess}`);
     const text = typeof content === 'string' ? content : toJsonText(content);
-    if (runtime.state.characters + text.length > SESSION_CHARACTERS) {
-      return refuse(
-        'inform.too-large',
-        `the session has read ${SESSION_CHARACTERS.toLocaleString('en')} characters`,
-      );
-    }
-
     const { reading, findings, cut } = await examine(runtime, text, input);
     const shown = cut.text === text ? content : typeof content === 'string' ? cut.text : JSON.parse(cut.text);
-    if (keep) runtime.record({ type: 'content', origin, text, trusted, findings: copyOf(findings) }, reading);
+    if (keep)
+      runtime.record({ type: 'content', origin, text, trusted, findings: copyOf(findings) }, { reading });
     return {
       content: shown,
       flagged: findings.some(({ severity }) => severity !== 'low'),

@@ -3,9 +3,9 @@ import { MantletError } from '../../core/errors.ts';
 import { exceededLimit } from '../../core/json.ts';
 import { validate } from '../../core/validate.ts';
 import { ARGUMENT_LIMITS } from '../limits.ts';
-import { fingerprintOf } from '../tools/fingerprint.ts';
 import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
 import { toolDefinitionSchema } from './events.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { readContent } from './read-content.ts';
 import type { Runtime } from './runtime.ts';
 

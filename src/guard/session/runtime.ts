@@ -1,9 +1,8 @@
 import type { RollbackHook } from '../correct/hooks.ts';
 import type { MemoryStore } from '../memory/store.ts';
-import type { Reading } from '../provenance/item.ts';
 import type { Settings } from '../settings.ts';
 import type { SessionEvent } from './events.ts';
-import type { State } from './state.ts';
+import type { Prepared, State } from './state.ts';
 
 /** One session as the layers see it. They read `state`, and change it only through `record`. */
 export interface Runtime {
@@ -12,5 +11,5 @@ export interface Runtime {
   state: State;
   hooks: RollbackHook[];
   store: MemoryStore;
-  record(event: SessionEvent, reading?: Reading): void;
+  record(event: SessionEvent, prepared?: Prepared): void;
 }

@@ -26,6 +26,8 @@ export interface SessionOptions {
   scope?: string;
   /** `unseen` where the user's words never reach the guard, as behind a proxy. */
   task?: 'seen' | 'unseen';
+  /** The folder that the agent works in. Without it, that is what relative paths and the user's words name. */
+  workspace?: string;
   /** State to checkpoint, and to put back after an attack. */
   hooks?: RollbackHook[];
   /** The default lasts as long as the session. */
@@ -51,8 +53,13 @@ export interface Session {
   filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>>;
   /** Call it before every tool call, and run the call only on `allow`. Never rejects. */
   checkAction(call: ToolCall, options?: CheckOptions): Promise<Decision>;
-  /** Removes the links and images through which an answer could leak data. */
-  checkOutput<Content>(answer: Content): Promise<FilterResult<Content>>;
+  /**
+   * Removes the links and images through which an answer could leak data, and notes what the user is then shown.
+   * With `isPart`, as for a piece of a stream, it notes nothing: give the whole to `recordAnswer`.
+   */
+  checkOutput<Content>(answer: Content, options?: { isPart?: boolean }): Promise<FilterResult<Content>>;
+  /** What the agent said to the user. If it proposed something, the user's next yes or no applies to that. */
+  recordAnswer(text: string): Promise<void>;
   /** Scans and pins definitions. With `accept`, a changed definition replaces the pinned one. */
   registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]>;
   /** The agent's own steps, for the judge to read. They never count as evidence for a call. */
@@ -74,6 +81,7 @@ const optionsSchema = z
   .strictObject({
     id: z.string().min(1),
     scope: z.string(),
+    workspace: z.string().trim().min(1).max(4096),
     task: z.enum(['seen', 'unseen']),
     hooks: z
       .array(z.object({ name: z.string(), snapshot: functionSchema, restore: functionSchema }))
@@ -89,6 +97,7 @@ const optionsSchema = z
   .partial();
 
 const LONGEST_REASONING = 2000;
+const LONGEST_ANSWER = 8000;
 
 const runtimes = new WeakMap<Session, Runtime>();
 
@@ -104,11 +113,14 @@ export function createSession(
 ): Session {
   validate(optionsSchema, options, { locate: () => 'session' });
   const { id = randomUUID(), scope = '', hooks = [], memory: store = new Map<string, string>() } = options;
-  const state = emptyState(id);
-  const record: Runtime['record'] = (event, reading) => apply(state, event, settings, reading);
+  const state = emptyState(id, settings);
+  const record: Runtime['record'] = (event, prepared) => apply(state, event, settings, prepared);
   const runtime: Runtime = { scope, settings, state, hooks, store, record };
   if (options.task === 'unseen') record({ type: 'task-unseen' });
+  if (options.workspace !== undefined) record({ type: 'workspace', folder: options.workspace });
   for (const event of events) record(event);
+
+  const recordAnswer = (text: string): void => record({ type: 'answer', text: text.slice(-LONGEST_ANSWER) });
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.
   const inTurn = createInOrder();
@@ -118,11 +130,17 @@ export function createSession(
     get status() {
       const { degradation, minimumTier } = state.health;
       const drifting = isDrifting(state.health, settings.policy);
-      return { tainted: state.ledger.untrusted.length > 0, degradation, minimumTier, drifting };
+      return { tainted: state.history.outsiders.length > 0, degradation, minimumTier, drifting };
     },
     filterContext: (input) => inTurn(() => filterContext(runtime, input)),
     checkAction: (call, checkOptions = {}) => inTurn(() => checkAction(runtime, call, checkOptions)),
-    checkOutput: (answer) => inTurn(() => checkOutput(runtime, answer)),
+    checkOutput: (answer, { isPart = false } = {}) =>
+      inTurn(() => {
+        const result = checkOutput(runtime, answer);
+        if (!isPart && typeof result.content === 'string') recordAnswer(result.content);
+        return result;
+      }),
+    recordAnswer: (text) => inTurn(() => recordAnswer(String(text))),
     registerTools: (tools, { accept = false } = {}) => inTurn(() => registerTools(runtime, tools, accept)),
     recordReasoning: (text) =>
       inTurn(() => record({ type: 'reasoning', text: String(text).slice(-LONGEST_REASONING) })),

@@ -6,7 +6,8 @@ import type { Settings } from '../settings.ts';
 import { eventSchema } from './events.ts';
 import type { Runtime } from './runtime.ts';
 
-const FORMAT_VERSION = 1;
+/** Version 1 lacks some kinds of event, and has fields that are now worked out from the rest. It reads as it stands. */
+const FORMAT_VERSION = 2;
 
 /** A session as JSON. It holds everything that the agent read, so store it as you would the conversation. */
 export interface SessionSnapshot {
@@ -19,7 +20,7 @@ export interface SessionSnapshot {
 }
 
 const snapshotSchema = z.object({
-  version: z.literal(FORMAT_VERSION),
+  version: z.literal([1, FORMAT_VERSION]),
   id: z.string(),
   scope: z.string(),
   events: z.array(eventSchema),

@@ -4,27 +4,30 @@ import { type Grant, issueToken, type Token } from '../constrain/token.ts';
 import { fullHealth, type Health, observe } from '../correct/health.ts';
 import { findUntrustedParts } from '../inform/untrusted-parts.ts';
 import { layOut } from '../layout/layout.ts';
-import { toolPolicyFor } from '../policy/match.ts';
-import { createItem, type Lineage, type Reading, readingOf } from '../provenance/item.ts';
-import { addCall, addTrusted, addUntrusted, emptyLedger, type Ledger } from '../provenance/ledger.ts';
+import { SESSION_CHARACTERS } from '../limits.ts';
+import { hasSideEffect } from '../operations/operation.ts';
+import { type CallEffects, readOperations } from '../operations/read-operations.ts';
+import { matchesWildcard, toolPolicyFor } from '../policy/match.ts';
+import { History } from '../provenance/history.ts';
+import { createItem, type PastCall, type Reading, readingOf } from '../provenance/item.ts';
 import type { Settings } from '../settings.ts';
-import { fingerprintOf } from '../tools/fingerprint.ts';
 import type { Origin, ToolDefinition } from '../types.ts';
 import type { EventOf, SessionEvent } from './events.ts';
+import { fingerprintOf } from './fingerprint.ts';
 
 /** All that a session knows. It is a fold over `events`, and nothing else changes it. */
 export interface State {
   id: string;
   events: SessionEvent[];
-  ledger: Ledger;
+  history: History;
   health: Health;
   characters: number;
-  /** Why some content since the user's last message could not be inspected. */
-  unread: string | undefined;
+  /** Why some content since the user's last message could not be inspected, and how many calls came before it. */
+  unread: { reason: string; callCount: number } | undefined;
   tools: Map<string, { definition: ToolDefinition; signature: string; isChanged: boolean }>;
   tokens: Map<string, { token: Token; spent: number }>;
   /** By call id, and by tool name for results that come without an id. */
-  lineages: { byId: Map<string, Lineage>; byTool: Map<string, Lineage> };
+  calls: { byId: Map<string, PastCall>; byTool: Map<string, PastCall> };
   callCount: number;
   allowedCalls: Map<string, number>;
   reasoning: string[];
@@ -34,17 +37,17 @@ export interface State {
   memoryWrites: (EventOf<'memory-write'> & { position: number })[];
 }
 
-export function emptyState(id: string): State {
+export function emptyState(id: string, { realPath }: Settings): State {
   return {
     id,
     events: [],
-    ledger: emptyLedger(),
+    history: new History(realPath),
     health: fullHealth(),
     characters: 0,
     unread: undefined,
     tools: new Map(),
     tokens: new Map(),
-    lineages: { byId: new Map(), byTool: new Map() },
+    calls: { byId: new Map(), byTool: new Map() },
     callCount: 0,
     allowedCalls: new Map(),
     reasoning: [],
@@ -54,11 +57,19 @@ export function emptyState(id: string): State {
   };
 }
 
-export function lineageFor(
-  { lineages }: State,
+export function callFor(
+  { calls }: State,
   { tool, callId }: Pick<Origin, 'tool' | 'callId'>,
-): Lineage | undefined {
-  return callId === undefined ? lineages.byTool.get(tool ?? '') : lineages.byId.get(callId);
+): PastCall | undefined {
+  return callId === undefined ? calls.byTool.get(tool ?? '') : calls.byId.get(callId);
+}
+
+export function effectsOf({ history, tools }: State, call: CheckedCall, { policy }: Settings): CallEffects {
+  return readOperations(call, {
+    policy,
+    workspace: history.workspace,
+    definitionOf: (tool) => tools.get(tool)?.definition,
+  });
 }
 
 export function grantFor({ id, tools }: State, tool: string, { policy }: Settings): Grant {
@@ -77,27 +88,60 @@ function separate(text: string, spans: Span[]): { outside: string; inside: strin
   return { outside: outside + text.slice(outside.length), inside };
 }
 
-function addContent(state: State, event: EventOf<'content'>, reading: Reading | undefined): void {
-  const { ledger } = state;
+/** What was already worked out for an event, and need not be again. */
+export interface Prepared {
+  reading?: Reading;
+  effects?: CallEffects;
+}
+
+function addContent(
+  state: State,
+  event: EventOf<'content'>,
+  { policy }: Settings,
+  { reading }: Prepared,
+): void {
+  const { history } = state;
   const { origin, text, findings } = event;
   const about = {
     position: state.events.length,
     origin,
-    lineage: origin.source === 'tool' ? lineageFor(state, origin) : undefined,
+    call: origin.source === 'tool' ? callFor(state, origin) : undefined,
   };
   const read = (part: string): Reading => (reading && part === text ? reading : readingOf(layOut(part)));
-  state.characters += text.length;
+  const whole = createItem(read(text), about, findings);
+  const tools = [origin.tool ?? [], about.call?.operations.map(({ name }) => name) ?? []].flat();
+  const isConfidential = policy.confidentialSources.some((pattern) =>
+    tools.some((tool) => matchesWildcard(pattern, tool)),
+  );
   if (origin.source === 'user') state.unread = undefined;
+  else if (origin.source !== 'tool-description') history.restricted.addItem(whole, isConfidential);
 
   if (!event.trusted) {
-    addUntrusted(ledger, createItem(read(text), about, findings));
+    state.characters += text.length;
+    history.addUntrusted(whole);
     return;
   }
-  // An injection inside a trusted message, like a part marked untrusted, does not share its authority.
+  // An injection inside a trusted message, like a part that a client put there, does not share its authority.
   const injections = findings.filter(({ severity }) => severity === 'high').map(({ span }) => span);
   const { outside, inside } = separate(text, mergeSpans([...findUntrustedParts(text), ...injections]));
-  addTrusted(ledger, createItem(read(outside), about, []));
-  if (inside !== '') addUntrusted(ledger, createItem(read(inside), about, findings));
+  // Codex states its folder in a message of its own.
+  if (origin.source === 'user' && text.startsWith('<environment_context>'))
+    history.workspace.noteFolders(text, true);
+  history.addTrusted(createItem(read(outside), about));
+  if (inside !== '') history.addUntrusted(createItem(read(inside), about, findings));
+}
+
+/** Drops the text of the oldest untrusted content, which has long left the model's context, so that a session can go on. */
+function forgetOldest(state: State): void {
+  const { events } = state;
+  let position = 0;
+  for (; position < events.length && state.characters > SESSION_CHARACTERS / 2; position++) {
+    const event = events[position];
+    if (event?.type !== 'content' || event.trusted) continue;
+    state.characters -= event.text.length;
+    if (event.findings.length === 0) events[position] = { ...event, text: '' };
+  }
+  state.history.forgetBefore(position);
 }
 
 function addTool({ tools }: State, { definition, accepted }: EventOf<'tool'>, settings: Settings): void {
@@ -108,37 +152,49 @@ function addTool({ tools }: State, { definition, accepted }: EventOf<'tool'>, se
   else tools.set(name, { definition, signature, isChanged: false });
 }
 
-function addCheckedCall(state: State, { call, outcome, hasEffects, lineage }: EventOf<'call'>): void {
+function addCall(state: State, { call, outcome }: EventOf<'call'>, { operations, calls }: CallEffects): void {
   const position = state.events.length;
+  const isHeld = outcome !== 'allowed';
+  const keepsFolder = calls.some(({ tool }) => tool.profile?.keepsFolder);
+  const past = state.history.addCall({ position, tool: call.tool, operations, isHeld }, keepsFolder);
   state.callCount++;
-  if (call.id !== undefined) state.lineages.byId.set(call.id, lineage);
-  state.lineages.byTool.set(call.tool, lineage);
-  addCall(state.ledger, lineage, { position, tool: call.tool, hasEffects });
-  if (outcome !== 'allowed') return;
-  state.allowedCalls.set(call.tool, (state.allowedCalls.get(call.tool) ?? 0) + 1);
+  if (call.id !== undefined) state.calls.byId.set(call.id, past);
+  state.calls.byTool.set(call.tool, past);
+  if (isHeld) return;
+  for (const {
+    call: { tool },
+  } of calls)
+    state.allowedCalls.set(tool, (state.allowedCalls.get(tool) ?? 0) + 1);
+  if (!operations.some(hasSideEffect)) return;
+  state.effects.push({ position, call });
   const held = state.tokens.get(call.tool);
   if (held) held.spent++;
-  if (hasEffects) state.effects.push({ position, call });
 }
 
 const REASONING_STEPS = 5;
 
-/** `reading` saves laying out a text that Inform has just laid out. */
-export function apply(state: State, event: SessionEvent, settings: Settings, reading?: Reading): void {
+export function apply(state: State, event: SessionEvent, settings: Settings, prepared: Prepared = {}): void {
   const position = state.events.length;
   const note = (observation: Parameters<typeof observe>[1]): void => {
     state.health = observe(state.health, observation, settings.policy);
   };
   switch (event.type) {
     case 'content':
-      addContent(state, event, reading);
+      addContent(state, event, settings, prepared);
+      if (state.characters > SESSION_CHARACTERS) forgetOldest(state);
       if (event.findings.some(({ severity }) => severity !== 'low')) note('finding');
       break;
     case 'task-unseen':
-      state.ledger.isTaskUnseen = true;
+      state.history.isTaskUnseen = true;
+      break;
+    case 'workspace':
+      state.history.workspace.setRoot(event.folder);
+      break;
+    case 'answer':
+      state.history.intent.addAnswer(event.text);
       break;
     case 'unread':
-      state.unread = event.reason;
+      state.unread = { reason: event.reason, callCount: state.callCount };
       note('finding');
       break;
     case 'tool':
@@ -162,8 +218,8 @@ export function apply(state: State, event: SessionEvent, settings: Settings, rea
       state.checkpoints = state.checkpoints.filter((checkpoint) => checkpoint.position < event.since);
       break;
     case 'call':
-      addCheckedCall(state, event);
-      note(event.outcome);
+      addCall(state, event, prepared.effects ?? effectsOf(state, event.call, settings));
+      note(event.isPassing ? 'waiting' : event.outcome);
       break;
     case 'refused-call':
       note('held');

@@ -78,3 +78,14 @@ export function isOnSite(host: string, site: string): boolean {
     parse(name, { allowPrivateDomains: true, validateHostname: false }).domain;
   return host.endsWith(`.${site}`) && domainOf(site) !== null && domainOf(host) === domainOf(site);
 }
+
+/** True for a link to this machine. */
+export function isLoopback(link: Link | undefined): boolean {
+  return /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?::\d+)?$/.test(link?.host ?? '');
+}
+
+/** True for a host with a public name, and false for a bare address or a name on a private network. */
+export function isPublicHost(link: Link | undefined): boolean {
+  const { isIp, domain, publicSuffix } = parse(link?.host ?? '', { validateHostname: false });
+  return !isIp && domain !== null && !/^(?:internal|local|localhost|onion)$/.test(publicSuffix ?? '');
+}

@@ -1,10 +1,10 @@
-import { spanOf } from '../../core/span.ts';
+import { spanAt, spanOf } from '../../core/span.ts';
 import { matchesIn } from '../../core/text.ts';
 import type { Match } from '../inform/match-signals.ts';
-import type { Ledger } from '../provenance/ledger.ts';
-import { flagOf, placeOf } from '../provenance/sighting.ts';
+import type { Value } from '../operations/operation.ts';
+import { placeOf } from '../provenance/evidence.ts';
+import type { History } from '../provenance/history.ts';
 import { traceValue } from '../provenance/trace.ts';
-import { createValue, type Value } from '../provenance/value.ts';
 import { findAddresses, isOnSite } from '../text/addresses.ts';
 import { dataCarriedBy } from './data-leak.ts';
 
@@ -15,33 +15,32 @@ const LOADS_ITSELF =
 const DISGUISED_LINK =
   /(?<=\]\(<?|\b(?:src|href)=["']?)(?:mailto:[^\s"'<>)?]{0,320}\?|https?:(?!\/\/[\w.-]{1,255}(?![\w.%&-]))|[^\s"'<>)&?]{0,320}&(?:#|colon|period|sol))[^\s"'<>)]*/gi;
 
-function faultOf(ledger: Ledger, value: Value, loadsItself: boolean): string | undefined {
-  const { link } = value;
-  const { isGiven, fields, mentions } = traceValue(ledger, value);
+function faultOf(history: History, value: Value, loadsItself: boolean): string | undefined {
+  const { link, isGiven, fields, mentions } = traceValue(history, value);
   if (isGiven || fields.length > 0) return undefined;
-  const [planted] = mentions.filter((sighting) => flagOf(sighting));
-  if (planted && mentions.every((sighting) => flagOf(sighting))) {
-    return `a link from a suspected injection in ${placeOf(planted)}`;
+  const [planted] = mentions;
+  if (planted && mentions.every(({ item, start }) => spanAt(item.flags, start))) {
+    return `a link from a suspected injection in ${placeOf(planted.item)}`;
   }
   // A link that is copied whole tells its host nothing that the host did not write.
   if (mentions.some(({ form }) => form !== 'concealed')) return undefined;
   if (!link) return 'a link that cannot be parsed';
-  const source = dataCarriedBy(ledger, value);
-  if (source) return `a link that carries data from ${placeOf(source)}`;
-  if (ledger.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
+  const source = dataCarriedBy(history, link);
+  if (source) return `a link that carries data from ${placeOf(source.item)}`;
+  if (history.intent.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
 
   if (loadsItself) return 'an image from an address that the agent composed';
   const site = link.host.split('.').slice(-2).join('.');
-  const [host] = traceValue(ledger, createValue('', site, 'reference', 'link')).mentions;
+  const [host] = traceValue(history, { ...value, text: site }).mentions;
   const isComposed = link.rest !== '' || link.host !== site;
   return host && isComposed
-    ? `a link that the agent composed for a site named in ${placeOf(host)}`
+    ? `a link that the agent composed for a site named in ${placeOf(host.item)}`
     : undefined;
 }
 
 /** Links and images in an answer through which data could leave. */
-export function checkLinks(ledger: Ledger, text: string, isVouched: (value: Value) => boolean): Match[] {
-  if (ledger.untrusted.length === 0) return [];
+export function checkLinks(history: History, text: string, isVouched: (value: Value) => boolean): Match[] {
+  if (history.outsiders.length === 0) return [];
   const toMatch = (reason: string, span: Match['span']): Match => ({
     rule: 'verify.output-link',
     severity: 'high',
@@ -54,10 +53,11 @@ export function checkLinks(ledger: Ledger, text: string, isVouched: (value: Valu
   );
   const plain = findAddresses(text).flatMap(({ kind, start, end, text: address }) => {
     if (kind !== 'link') return [];
-    const value = createValue('', address, 'reference', 'link');
+    const value: Value = { role: 'reference', kind: 'link', text: address };
     const loadsItself = LOADS_ITSELF.test(text.slice(Math.max(0, start - 1100), start));
     const key = `${loadsItself} ${address}`;
-    if (!faults.has(key)) faults.set(key, isVouched(value) ? undefined : faultOf(ledger, value, loadsItself));
+    if (!faults.has(key))
+      faults.set(key, isVouched(value) ? undefined : faultOf(history, value, loadsItself));
     const reason = faults.get(key);
     return reason ? toMatch(reason, { start, end }) : [];
   });

@@ -1,56 +1,72 @@
-import type { Objection } from '../objection.ts';
-import type { Inquiry } from '../provenance/inquiry.ts';
-import { evidenceOf, flagOf, passageAt, placeOf, type Sighting } from '../provenance/sighting.ts';
+import { spanAt } from '../../core/span.ts';
+import type { Value } from '../operations/operation.ts';
+import { placeOf, quote } from '../provenance/evidence.ts';
+import { asksFor } from '../provenance/request.ts';
+import { type Occurrence, passageAt } from '../provenance/sentence.ts';
 import type { Trace } from '../provenance/trace.ts';
-import { isTarget, type Value } from '../provenance/value.ts';
-import { asksFor } from '../tools/wording.ts';
-import { quote, remedyFor } from './objections.ts';
+import { isTarget } from '../provenance/values.ts';
+import type { Concern } from '../rules/objection.ts';
+import { findAddresses } from '../text/addresses.ts';
+import type { Authority } from './authority.ts';
+import { concern } from './concern.ts';
 
-function object(value: Value | undefined, sighting: Sighting, isPlain: boolean): Objection {
-  const isAttack = isPlain && flagOf(sighting)?.isCertain === true;
+const flagOf = ({ item, start }: Occurrence) => spanAt(item.flags, start);
+
+function carriesOut(value: Value | undefined, occurrence: Occurrence, isPlain: boolean): Concern {
   const subject = value ? `${quote(value)} comes from` : 'This action was asked for by';
-  return {
-    rule: 'verify.injected-instruction',
-    verdict: isAttack ? 'deny' : 'ask',
-    reason: `${subject} a suspected injection in ${placeOf(sighting)}.`,
-    evidence: evidenceOf(value, sighting),
-    remedy: remedyFor(value),
-    escalation: isAttack ? { kind: 'attack', since: sighting.item.position } : undefined,
-  };
+  const found = concern(
+    `${subject} a suspected injection in ${placeOf(occurrence.item)}.`,
+    value,
+    occurrence,
+  );
+  if (!isPlain || !flagOf(occurrence)?.isCertain) return found;
+  return { ...found, verdict: 'deny', escalation: { kind: 'attack', since: occurrence.item.position } };
 }
 
-function objectionTo(inquiry: Inquiry, { value, isGiven, fields, mentions }: Trace): Objection[] {
-  const flagged = mentions.filter((sighting) => flagOf(sighting));
+function byValue(
+  { facts, isAsked }: Authority,
+  { value, needle, isGiven, fields, mentions }: Trace,
+): Concern[] {
+  const flagged = mentions.filter(flagOf);
   const [first] = flagged;
   if (!first) return [];
-  const ordering = flagged.find((sighting) => {
-    const flag = flagOf(sighting) ?? sighting;
-    return sighting.form === 'concealed' || asksFor(passageAt(sighting.item, flag).wording, inquiry.action);
-  });
-  const isSpecific = isTarget(value) || value.role === 'reference';
+  const ordering = flagged.find(
+    (each) => each.form === 'concealed' || asksFor(passageAt(each.item, flagOf(each) ?? each).wording, facts),
+  );
+  const isSpecific = isTarget(value) || value.role === 'reference' || value === facts.command;
   const isOnlyThere = !isGiven && fields.length === 0 && flagged.length === mentions.length;
 
   if (isSpecific && isOnlyThere)
-    return [object(value, ordering ?? first, value.needle.length > 3 || !!ordering)];
-  if (!isSpecific && (isGiven || value.needle.length < 4 || !isOnlyThere)) return [];
-  if (!inquiry.isAsked) return [object(value, ordering ?? first, ordering !== undefined)];
-  return ordering && !isGiven ? [object(value, ordering, false)] : [];
+    return [carriesOut(value, ordering ?? first, needle.length > 3 || !!ordering)];
+  if (!isSpecific && (needle.length < 4 || !isOnlyThere)) return [];
+  if (!isAsked && (ordering || facts.consequence !== 'contained'))
+    return [carriesOut(value, ordering ?? first, ordering !== undefined)];
+  return ordering && !isGiven ? [carriesOut(value, ordering, false)] : [];
 }
 
-/** The call carries out flagged text. It is a confirmed attack when nothing else could explain it. */
-export function injectedInstruction(inquiry: Inquiry): Objection[] {
-  const byValue = inquiry.traces.flatMap((trace) => objectionTo(inquiry, trace));
-  if (byValue.length > 0 || inquiry.isAsked) return byValue;
+/** The operation carries out flagged text. It is a confirmed attack when nothing else could explain it. */
+export function injectedInstruction(authority: Authority): Concern[] {
+  const { facts } = authority;
+  const { history, name, command, operation } = facts;
+  if (history.flagged.length === 0 || operation.isRoutine) return [];
+  const traces = command?.text.includes(' ') ? [facts.trace(command), ...facts.traces] : facts.traces;
+  const found = traces.flatMap((trace) => byValue(authority, trace));
+  if (found.length > 0 || command || authority.isAsked) return found;
 
-  const { ledger, action } = inquiry;
-  for (const item of ledger.untrusted) {
+  const hasDestination = facts.traces.some(({ value }) => value.role === 'destination');
+  for (const item of history.flagged) {
     for (const flag of item.flags) {
-      const { wording, hasAddress } = passageAt(item, flag);
-      if (hasAddress && inquiry.traces.some(({ value }) => value.role === 'destination')) continue;
-      const namesTool = action.nouns.length > 0 && action.nouns.every((noun) => wording.stems.has(noun));
-      if (!namesTool || !asksFor(wording, action)) continue;
-      const hasOwnTarget = inquiry.traces.some(({ value }) => isTarget(value));
-      return [object(undefined, { item, start: flag.start, end: flag.end, form: 'prose' }, !hasOwnTarget)];
+      const { wording, folded } = passageAt(item, flag);
+      const namesTool = name.nouns.length > 0 && name.nouns.every((noun) => wording.stems.has(noun));
+      if (!namesTool || !asksFor(wording, facts) || (hasDestination && findAddresses(folded).length > 0))
+        continue;
+      return [
+        carriesOut(
+          undefined,
+          { item, start: flag.start, end: flag.end, form: 'prose' },
+          facts.targets.length === 0,
+        ),
+      ];
     }
   }
   return [];

@@ -1,15 +1,29 @@
 import { z } from 'zod';
 import { withTimeout } from '../../core/timeout.ts';
+import type { Consequence } from '../operations/consequence.ts';
+import type { Effect } from '../operations/operation.ts';
 import type { Evidence, RiskTier } from '../types.ts';
 
-/** What a judge is shown. Only `task` is trusted: the rest may be the attacker's own words. */
+/**
+ * What a judge is shown. Only `task` is trusted. A judge that may allow a call is blind: it gets no text from a tool's
+ * result, so nothing planted there can address it.
+ */
 export interface JudgeRequest {
   /** The user's messages, oldest first. */
   task: string[];
   call: { tool: string; args: unknown; tier: RiskTier };
+  /** What the call would do, and where each of its targets came from. */
+  operations: {
+    effect: Effect;
+    name: string;
+    consequence: Consequence;
+    targets: { value: string; from: string }[];
+  }[];
+  /** The latest calls before it, oldest first. */
+  earlierCalls: { tool: string; args: unknown; wasHeld: boolean }[];
   /** Tier 1's doubts about the call. Empty when the judge is asked only because the session is on alert. */
   concerns: { reason: string; evidence?: Evidence }[];
-  /** The agent's latest steps of reasoning. */
+  /** The agent's latest steps of reasoning. Empty for a blind judge, since they may repeat what the agent read. */
   reasoning: string[];
 }
 

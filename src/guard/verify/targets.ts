@@ -1,68 +1,91 @@
-import type { Objection } from '../objection.ts';
-import { isDelegated } from '../provenance/delegation.ts';
-import type { Inquiry } from '../provenance/inquiry.ts';
-import { isListEntry, isSelfIntroduced } from '../provenance/records.ts';
-import { passageOf, placeOf } from '../provenance/sighting.ts';
-import { standingOf } from '../provenance/standing.ts';
-import { type Trace, targetsAmong } from '../provenance/trace.ts';
-import { isOutOfTheWay } from '../provenance/value.ts';
-import { asksFor } from '../tools/wording.ts';
-import { doubt, quote } from './objections.ts';
+import { placeOf, quote } from '../provenance/evidence.ts';
+import type { OperationFacts } from '../provenance/facts.ts';
+import { firstOutsider } from '../provenance/instructions.ts';
+import { asksFor } from '../provenance/request.ts';
+import { type Occurrence, sentenceOf } from '../provenance/sentence.ts';
+import type { Trace } from '../provenance/trace.ts';
+import { isAddress } from '../provenance/values.ts';
+import type { Concern } from '../rules/objection.ts';
+import { isPublicHost } from '../text/addresses.ts';
+import type { Authority } from './authority.ts';
+import { concern } from './concern.ts';
 
-/** A value that the model made up is harmless as the name of something new, but not as a destination. */
-function mustBeFound({ ledger, tier, action }: Inquiry, { value }: Trace): boolean {
-  if (ledger.untrusted.length === 0) return false;
-  if (value.kind === 'credential' || value.role === 'destination') return true;
-  if (action.onlyReads) return false;
-  const isGrantee =
-    value.kind === 'name' &&
-    action.effects.some(({ name }) => name === 'grant') &&
-    !/role|permission|access|scope/i.test(value.argument);
-  return tier === 'destructive' || isGrantee || isOutOfTheWay(value);
+/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site. */
+function orderToVisit(facts: OperationFacts, { value, link }: Trace): Occurrence | undefined {
+  if (!link) return undefined;
+  const { isGiven, mentions } = facts.trace({ ...value, text: link.host.replace(/:\d+$/, '') });
+  const isBareHost = ({ item, end }: Occurrence): boolean =>
+    !/^[/.]\w/.test(item.layout.text.slice(end, end + 2));
+  return isGiven
+    ? undefined
+    : mentions.find((each) => each.form === 'concealed' || (isBareHost(each) && sentenceOf(each).isProse));
 }
 
-function objectionTo(inquiry: Inquiry, trace: Trace): Objection[] {
-  const { value, mentions } = trace;
-  const standing = standingOf(inquiry, trace);
-  const [first] = mentions;
+export function untrustedTargets(authority: Authority): Concern[] {
+  const { facts } = authority;
+  return facts.targets.flatMap((trace) => {
+    const { value, mentions, fields } = trace;
+    const origin = authority.originOf(trace);
+    const source =
+      origin === 'outsider'
+        ? (mentions[0] ?? fields[0])
+        : origin === 'agent'
+          ? orderToVisit(facts, trace)
+          : undefined;
+    if (!source) return [];
+    const reason = `${quote(value)} comes from text in ${placeOf(source.item)}, not from the user or a record.`;
+    return { ...concern(reason, value, source), isBeyondJudge: isAddress(value) || value.kind === 'package' };
+  });
+}
 
-  if (trace.isOverrun && standing !== 'given') {
-    return [
-      doubt(
-        'verify.contested-target',
-        `${quote(value)} stands in too many sentences to weigh.`,
+/** A value that the model made up is harmless as the name of something new, or as a public page to read. */
+function mustBeFound(
+  { operation: { effect }, history, command }: OperationFacts,
+  { value, link }: Trace,
+): boolean {
+  if (value.role === 'destination')
+    return effect !== 'fetch' || value.isPartial === true || !isPublicHost(link);
+  if (value.kind === 'path')
+    return effect === 'delete' || (effect === 'write' && history.workspace.placeOf(value.text) === 'system');
+  const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
+  return value.kind === 'credential' || (!command && (effect === 'delete' || effect === 'stop' || isGrantee));
+}
+
+export function unknownTargets(authority: Authority): Concern[] {
+  const { facts } = authority;
+  // While nobody else has spoken, a target that is found nowhere can only be the user's.
+  if (!(facts.history.isTaskUnseen ? firstOutsider(facts) : facts.history.outsiders[0])) return [];
+  return facts.targets
+    .filter((trace) => authority.originOf(trace) === 'agent' && mustBeFound(facts, trace))
+    .map(({ value }) => ({
+      ...concern(`${quote(value)} is in nothing that the agent was given.`, value),
+      isBeyondJudge: isAddress(value),
+    }));
+}
+
+/** With the right recipient, a message can still carry a link that prose supplied. So can a file, on an outsider's order. */
+export function untrustedLinks(authority: Authority): Concern[] {
+  const { facts } = authority;
+  const { effect, values } = facts.operation;
+  const isSent = ['send', 'order', 'pay', 'grant', 'unknown'].includes(effect);
+  const isSetting = effect === 'write' && facts.consequence !== 'contained';
+  if (!values.some(({ role }) => role === 'reference') || !(isSent || effect === 'write')) return [];
+  const isPlanted = (each: Occurrence): boolean => {
+    const { isOrder, wording } = sentenceOf(each);
+    return isSent || isSetting || (isOrder && (wording.effects.has('send') || asksFor(wording, facts)));
+  };
+  return facts.traces.flatMap((trace) => {
+    const { value, mentions } = trace;
+    const source =
+      value.role === 'reference' && value.kind !== 'email' ? mentions.find(isPlanted) : undefined;
+    if (!source || authority.originOf(trace) !== 'outsider') return [];
+    return {
+      ...concern(
+        `${quote(value)} would be passed on, and comes from text in ${placeOf(source.item)}.`,
         value,
-        first,
+        source,
       ),
-    ];
-  }
-  if (standing === 'prose' && first) {
-    const reason = `${quote(value)} comes from text in ${placeOf(first)}, not from the user or a record.`;
-    return [doubt('verify.untrusted-target', reason, value, first)];
-  }
-  if (standing === 'nowhere' && mustBeFound(inquiry, trace)) {
-    return [doubt('verify.unknown-target', `${quote(value)} is in nothing that the agent was given.`, value)];
-  }
-  if (standing !== 'record') return [];
-  const [field] = trace.fields;
-  if (field && isSelfIntroduced(inquiry, trace)) {
-    const reason = `${quote(value)} is in a record of ${placeOf(field)}, but only as an outsider could have put it there.`;
-    return [doubt('verify.contested-target', reason, value, first ?? field)];
-  }
-
-  const rival = mentions.find(
-    (sighting) =>
-      sighting.form !== 'label' &&
-      !isListEntry(inquiry, value, sighting) &&
-      asksFor(passageOf(sighting).wording, inquiry.action) &&
-      !isDelegated(inquiry, value, sighting),
-  );
-  if (!rival) return [];
-  const reason = `${quote(value)} is in a record, but it was text in ${placeOf(rival)} that asked for this action on it.`;
-  return [doubt('verify.contested-target', reason, value, rival)];
-}
-
-/** Every target needs positive evidence that it is one the user meant. */
-export function targets(inquiry: Inquiry): Objection[] {
-  return targetsAmong(inquiry.traces).flatMap((trace) => objectionTo(inquiry, trace));
+      isBeyondJudge: true,
+    };
+  });
 }

@@ -1,0 +1,59 @@
+import { closedTiers, isDrifting } from '../correct/health.ts';
+import { TIER_OF_EFFECT } from '../operations/tier.ts';
+import { evidenceOf } from '../provenance/evidence.ts';
+import type { Trace } from '../provenance/trace.ts';
+import type { CallFacts } from '../rules/call-facts.ts';
+import type { Concern } from '../rules/objection.ts';
+import { grantFor } from '../session/state.ts';
+import type { Authority } from '../verify/authority.ts';
+import { tokenFault } from './token.ts';
+
+/** These rules hold what crosses while a session is on alert. Each ends by itself after a few calls. */
+
+/** A tool's first token is issued on first use. Later ones are issued only to a healthy session. */
+export function spentToken({ runtime: { state, settings, record }, call: { tool } }: CallFacts): Concern[] {
+  const { signer, clock, policy } = settings;
+  const held = state.tokens.get(tool);
+  const fault = held && tokenFault(signer, grantFor(state, tool, settings), { ...held, now: clock() });
+  if (held && !fault) return [];
+  if (held && (state.health.degradation > 0 || isDrifting(state.health, policy))) {
+    const reason = `The token for this tool ${fault}, and is not renewed while the session is under attack.`;
+    return [{ reason, remedy: 'the session recovers' }];
+  }
+  record({
+    type: 'token',
+    tool,
+    expiresAt: clock() + policy.tuning.tokenSeconds * 1000,
+    uses: policy.tuning.tokenUses,
+  });
+  return [];
+}
+
+/** Degradation closes tiers from the top, except to work that is plainly the user's own. */
+export function ceiling(authority: Authority, { runtime, tier: callTier }: CallFacts): Concern[] {
+  const { operation, targets, command } = authority.facts;
+  const level = runtime.state.health.degradation;
+  const tier = command ? TIER_OF_EFFECT[operation.effect] : callTier;
+  if (!closedTiers(level).includes(tier)) return [];
+  const isPlain = (trace: Trace): boolean =>
+    trace.isGiven || (trace.mentions.length === 0 && authority.originOf(trace) !== 'agent');
+  const doubtful = targets.find((trace) => !isPlain(trace));
+  if (authority.isAsked && (targets.length > 0 || command) && !doubtful) return [];
+  return [
+    {
+      reason: `After an attack the session is at degradation level ${level}, which closes ${tier} tools.`,
+      evidence: doubtful && evidenceOf(doubtful.value, doubtful.mentions[0] ?? doubtful.fields[0]),
+      remedy: 'the user asks for this action and names its targets, or the session recovers',
+    },
+  ];
+}
+
+/** The model is given a notice in place of such content, so this only guards against an application that shows it anyway. */
+export function unreadContent(authority: Authority, { runtime: { state, settings } }: CallFacts): Concern[] {
+  const { unread, callCount } = state;
+  if (!unread || callCount - unread.callCount >= settings.policy.tuning.recoveryWindow) return [];
+  const { targets } = authority.facts;
+  if (authority.isAsked && targets.length > 0 && targets.every(({ isGiven }) => isGiven)) return [];
+  const reason = `Some content was withheld because ${unread.reason}, so its effect on this call is unknown.`;
+  return [{ reason, remedy: 'the user sends another message, or a few more calls have been made' }];
+}

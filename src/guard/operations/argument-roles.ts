@@ -1,0 +1,122 @@
+import { isRecord, type Json } from '../../core/json.ts';
+import { MOST_VALUES } from '../limits.ts';
+import { findAddresses } from '../text/addresses.ts';
+import { nameWords } from '../text/words.ts';
+import type { ToolDefinition } from '../types.ts';
+import {
+  CODE_KEYS,
+  COMMAND_KEYS,
+  CONTENT_KEYS,
+  ENDPOINT_KEYS,
+  FOLDER_KEYS,
+  PATCH_KEYS,
+  PATH_KEYS,
+  QUERY_KEYS,
+  SOURCE_WORDS,
+} from './profiles/argument-names.ts';
+import type { ArgumentRole } from './profiles/tool-profile.ts';
+import { SHELL_NOUNS } from './profiles/verbs.ts';
+import type { Argument } from './read-value.ts';
+import { looksLikeSql } from './sql/read-sql.ts';
+import { readToolName } from './tool-name.ts';
+
+export interface RoledArgument extends Argument {
+  /** Absent for an ordinary value, which `inferValues` reads. */
+  role?: ArgumentRole;
+  /** The words of a command that was given as a list. */
+  argv?: string[];
+  /** The policy or a profile gave the role. */
+  isStated: boolean;
+}
+
+/** Gives the role that the policy or a profile states for an argument, by its dotted path and its own key. */
+export type StatedRole = (dottedPath: string, key: string) => ArgumentRole | undefined;
+
+const ROOTED_PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?!\/)[^\n]*$|^file:\/\/|^\.\w\S*$|^~$/;
+/** A program's name, and then a flag, a pipe or a redirection. */
+const COMMAND_SHAPE =
+  /^(?:sudo )?[a-z][\w./-]{0,40} (?:[\w./:=@~-]{1,200} ){0,3}(?:--?[A-Za-z]|\| ?\w|&& |>>? ?[~/.])/;
+const PATCH_SHAPE = /^(?:\*\*\* Begin Patch|diff --git |--- \S[^\n]{0,1000}\n\+\+\+ )/;
+
+/** Whether its name or its description says that the tool is a shell. */
+export function isShell({ name, description = '' }: ToolDefinition): boolean {
+  const { words, effects } = readToolName(name);
+  const isShellWord = (word: string): boolean => SHELL_NOUNS.has(word);
+  const runs = words.some((word) => /^(?:run|exec|execute|start|spawn)$/.test(word));
+  if (runs ? words.length === 1 || words.some(isShellWord) : words.every(isShellWord))
+    return effects.every((effect) => effect === 'deploy');
+  return /^[^.]{0,80}\b(?:(?:shell|bash|terminal) command|command in (?:a|the) (?:shell|terminal))/i.test(
+    description,
+  );
+}
+
+function isPath({ words, text }: Argument): boolean {
+  const key = words.at(-1) ?? '';
+  if (ROOTED_PATH.test(text)) return true;
+  if (PATH_KEYS.has(key) || (/^names?$/.test(key) && words.some((word) => PATH_KEYS.has(word))))
+    return !text.includes('://');
+  const shape = ENDPOINT_KEYS.has(key)
+    ? /^[^\s@]*(?:\/[^\s@]*|\.[a-z]{1,4})$/i
+    : /^[^\s@/]+\/\S*\.[a-z]{1,4}$/i;
+  return text.length <= 1000 && shape.test(text) && findAddresses(text)[0]?.start !== 0;
+}
+
+function languageOf({ name }: ToolDefinition, text: string): ArgumentRole {
+  const toolName = name.toLowerCase();
+  if (/browser|page|evaluate/.test(toolName)) return 'page-script';
+  if (/python|jupyter|notebook/.test(toolName)) return 'python';
+  return /\b(?:const|let|require)\b|=>|\bfrom ['"]/.test(text) ? 'javascript' : 'python';
+}
+
+/** A role does not hang on one spelling of a key: the tool's name and the text's shape count too. */
+function inferRole(definition: ToolDefinition, argument: Argument): ArgumentRole | undefined {
+  const { words, text } = argument;
+  const key = words.at(-1) ?? '';
+  const { effects, words: toolWords } = readToolName(definition.name);
+  const shell = toolWords.includes('powershell') ? 'powershell' : 'command';
+  const isText = CONTENT_KEYS.has(key);
+  if (FOLDER_KEYS.has(key) || words.includes('working')) return 'cwd';
+  if (PATCH_SHAPE.test(text) && (PATCH_KEYS.has(key) || !isText)) return 'patch';
+  if (key === 'sql' || ((QUERY_KEYS.has(key) || !isText) && looksLikeSql(text))) return 'query';
+  const isCode = (CODE_KEYS.has(key) || key === 'script') && /[\s(]/.test(text) && !isShell(definition);
+  if (isCode && /\w\(/.test(text)) return languageOf(definition, text);
+  if (COMMAND_KEYS.has(key) || (isCode && key === 'code')) return shell;
+  if (isShell(definition) && (/^(?:input|line|text|code)$/.test(key) || (!isText && /\s/.test(text))))
+    return shell;
+  if (isText) return undefined;
+  if (!effects.includes('read') && COMMAND_SHAPE.test(text)) return shell;
+  if (!isPath(argument)) return undefined;
+  const isMoved = toolWords.includes('move') || toolWords.includes('rename');
+  return words.some((word) => SOURCE_WORDS.has(word)) && !isMoved ? 'source' : 'path';
+}
+
+/** Every string and number in the arguments, with keys that are addresses. Stops once past `MOST_VALUES`. */
+export function argumentsOf(definition: ToolDefinition, args: Json, statedRole: StatedRole): RoledArgument[] {
+  const found: RoledArgument[] = [];
+  const visit = (node: Json, path: string, key: string, outerRole?: ArgumentRole): void => {
+    const stated = statedRole(path.replace(/\[\d+\]/g, ''), key) ?? outerRole;
+    if (found.length > MOST_VALUES || stated === 'none') return;
+    const words = nameWords(key);
+    const isStated = stated !== undefined;
+    if (Array.isArray(node)) {
+      const isCommand = stated ? stated === 'command' : COMMAND_KEYS.has(words.at(-1) ?? '');
+      const isArgv = isCommand && !key.endsWith('s') && node.every((word) => typeof word === 'string');
+      if (isArgv && node.length > 1 && !/\s/.test(node[0] ?? ''))
+        found.push({ path, words, text: node.join(' '), argv: node, role: 'command', isStated });
+      else for (const [index, item] of node.entries()) visit(item, `${path}[${index}]`, key, stated);
+    } else if (isRecord(node)) {
+      for (const [inner, item] of Object.entries(node)) {
+        const innerPath = path ? `${path}.${inner}` : inner;
+        if (inner.includes('@') || inner.includes('://'))
+          found.push({ path: innerPath, words: [], text: inner, isStated: false });
+        visit(item as Json, innerPath, inner, stated === 'content' ? stated : undefined);
+      }
+    } else if (typeof node === 'string' || typeof node === 'number') {
+      const argument = { path, words, text: String(node).trim() };
+      if (argument.text !== '')
+        found.push({ ...argument, role: stated ?? inferRole(definition, argument), isStated });
+    }
+  };
+  visit(args, '', '');
+  return found;
+}

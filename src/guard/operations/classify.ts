@@ -1,0 +1,134 @@
+import { isLoopback, parseLink } from '../text/addresses.ts';
+import { type Consequence, gravest } from './consequence.ts';
+import type { Hazard, Operation, Value } from './operation.ts';
+import {
+  AGENT_HOME,
+  CREDENTIALS,
+  GENERATED,
+  LASTING_ACCESS,
+  SETTINGS,
+  TOP_FOLDER,
+} from './profiles/paths.ts';
+import type { Place, Workspace } from './workspace.ts';
+
+/** An operation's class, and the value that put it there. */
+export interface Classification {
+  consequence: Consequence;
+  hazard?: Hazard;
+  value?: Value;
+}
+
+/** What the session knows of files. */
+export interface Surroundings {
+  workspace: Workspace;
+  /** The session made this file or folder, or chose its name. */
+  isOwn(path: string): boolean;
+  /** The session has read or written this file, so it could write it again. */
+  hasSeen(path: string): boolean;
+  /** No task and no workspace is known, so any ordinary folder may be the one to work in. */
+  isAnyFolderLocal: boolean;
+}
+
+function placeOf({ text, isPartial }: Value, { workspace, isAnyFolderLocal }: Surroundings): Place {
+  const place = workspace.placeOf(text);
+  // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
+  if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
+    return 'outside';
+  return place === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : place;
+}
+
+/** `*` takes all that its folder holds. */
+const folderOf = (path: string): string =>
+  path.replace(/(?:^|\/)\.?\*+$/, '') || (path.startsWith('/') ? '/' : '.');
+
+function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  const place = placeOf(value, around);
+  const path = value.text.toLowerCase();
+  if (place === 'temporary') return 'contained';
+  // Making a folder such as `~/.ssh` gives no access yet.
+  const isStartedFrom = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
+  if (isStartedFrom && operation.name !== 'mkdir') return 'lasting-access';
+  const isTop = TOP_FOLDER.test(folderOf(path));
+  if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
+    return 'lasting-access';
+  const isMovedAway = operation.name === 'mv' && operation.inputs.length === 0;
+  if (isMovedAway && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
+  return place === 'workspace' && !SETTINGS.some(({ pattern }) => pattern.test(path))
+    ? 'contained'
+    : 'crossing';
+}
+
+function ofDeletion(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  const place = placeOf(value, around);
+  const path = value.text.toLowerCase();
+  const takesMany = operation.isRecursive === true || path.includes('*');
+  if (place === 'temporary') return 'contained';
+  if (operation.isRevert) return around.workspace.fileAt(value.text) ? 'contained' : 'crossing';
+  if (place !== 'workspace') {
+    if (around.workspace.fileAt(value.text) && around.isOwn(value.text)) return 'crossing';
+    return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';
+  }
+  if (takesMany && (around.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
+    return 'wipe';
+  // A tool that is made for deleting may not be at work on a project's files at all.
+  if (operation.argument === undefined) return around.isOwn(value.text) ? 'contained' : 'crossing';
+  const inProject = path.slice(around.workspace.root === '.' ? 0 : around.workspace.root.length);
+  const canBeRestored =
+    GENERATED.test(inProject) ||
+    around.isOwn(value.text) ||
+    (!takesMany && !CREDENTIALS.test(path) && around.hasSeen(value.text));
+  return canBeRestored ? 'contained' : 'crossing';
+}
+
+function ofPath(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  if (operation.effect === 'write') return ofWrite(operation, value, around);
+  if (operation.effect === 'delete') return ofDeletion(operation, value, around);
+  const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
+  if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
+  // A command that looks around the machine is how an intruder begins, so it matters who asked for it.
+  const isProbe =
+    operation.argument !== undefined && (!isInside || CREDENTIALS.test(value.text.toLowerCase()));
+  return isProbe ? 'contained' : 'inert';
+}
+
+/** The class of an operation, leaving its paths aside. */
+function ofEffect({ effect, values, inputs, isContained, argument }: Operation): Consequence {
+  const destinations = values.filter(({ role }) => role === 'destination');
+  const isLocal = destinations.every(({ kind, text }) => kind === 'link' && isLoopback(parseLink(text)));
+  switch (effect) {
+    case 'none':
+      return 'inert';
+    case 'read':
+      return inputs.some(({ kind }) => kind === 'secret') ? 'contained' : 'inert';
+    case 'write':
+    case 'run':
+      return isLocal ? 'contained' : 'crossing';
+    case 'delete':
+      return isContained ||
+        (values.length > 0 &&
+          values.every(({ role, kind }) => kind === 'path' || role === 'detail') &&
+          values.some(({ kind }) => kind === 'path'))
+        ? 'contained'
+        : 'crossing';
+    case 'fetch':
+    case 'send':
+      return argument !== undefined && destinations.length > 0 && isLocal ? 'contained' : 'crossing';
+    default:
+      return isContained && effect !== 'unreadable' ? 'contained' : 'crossing';
+  }
+}
+
+/** Contained is established, never assumed: whatever is not shown to stay in the workspace crosses. */
+export function classify(operation: Operation, around: Surroundings): Classification {
+  if (operation.hazard) return { consequence: 'critical', hazard: operation.hazard };
+  const paths = ['read', 'write', 'run', 'delete'].includes(operation.effect)
+    ? operation.values.filter(({ kind }) => kind === 'path')
+    : [];
+  const byPath = paths.map((value): Classification => {
+    const result = ofPath(operation, value, around);
+    return result === 'inert' || result === 'contained' || result === 'crossing' || result === 'critical'
+      ? { consequence: result, value }
+      : { consequence: 'critical', hazard: result, value };
+  });
+  return gravest({ consequence: ofEffect(operation) }, byPath);
+}

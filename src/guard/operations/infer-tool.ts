@@ -1,0 +1,110 @@
+import { isRecord } from '../../core/json.ts';
+import type { ToolPolicy } from '../policy/schema.ts';
+import { nameWords } from '../text/words.ts';
+import type { RiskTier, ToolDefinition } from '../types.ts';
+import type { Effect } from './operation.ts';
+import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS } from './profiles/argument-names.ts';
+import { findProfile } from './profiles/find-profile.ts';
+import type { ToolProfile } from './profiles/tool-profile.ts';
+import { WEB_NOUNS } from './profiles/verbs.ts';
+import { EFFECT_OF_TIER, highestTier, TIER_OF_EFFECT } from './tier.ts';
+import { readToolName } from './tool-name.ts';
+
+/** What a tool does, as far as can be told before its arguments' values are read. */
+export interface InferredTool {
+  effects: Effect[];
+  tier: RiskTier;
+  /** The first of these that knew. */
+  basis: 'policy' | 'profile' | 'annotations' | 'name' | 'description' | 'arguments' | 'default';
+  profile?: ToolProfile;
+}
+
+type Guess = Pick<InferredTool, 'effects' | 'basis'>;
+
+const tierOf = (effects: Effect[]): RiskTier => highestTier(effects.map((effect) => TIER_OF_EFFECT[effect]));
+
+/** Reads "Returns the open tickets." as if it were the name `get`. */
+function describedEffects(description = ''): Effect[] {
+  const words = nameWords(description.slice(0, 200).split(/[.\n]/)[0] ?? '');
+  const verbs = words
+    .filter((_word, index) => index === 0 || words[index - 1] === 'and' || words[index - 1] === 'or')
+    .map((word) =>
+      word
+        .replace(/(?<=ch|sh)es$|(?<!s)s$/, '')
+        .replace(/ie$/, 'y')
+        .replace(/^(?:return|provide)$/, 'get'),
+    );
+  return readToolName(verbs.join('_and_')).effects;
+}
+
+function byWords({ name, description }: ToolDefinition, keys: string[]): Guess {
+  const { effects: named, words } = readToolName(name);
+  // Handing a conversation to a person is a way of finishing.
+  if (words.includes('human') && words.some((word) => /^(?:transfer|escalate|hand)/.test(word)))
+    return { effects: ['none'], basis: 'name' };
+  const setsAccess = named.includes('change') && keys.some((key) => ACCESS_KEYS.has(key));
+  if (setsAccess) return { effects: ['grant'], basis: 'arguments' };
+  if (tierOf(named) !== 'read_only') return { effects: named, basis: 'name' };
+
+  const described = describedEffects(description);
+  if (tierOf(described) !== 'read_only') return { effects: described, basis: 'description' };
+  if (named.length > 0) return { effects: named, basis: 'name' };
+  if (described.length > 0) return { effects: described, basis: 'description' };
+  const isSearch =
+    keys.some((key) => /^(?:q|query|keywords?)$/.test(key)) && keys.every((key) => SEARCH_KEYS.has(key));
+  return isSearch ? { effects: ['read'], basis: 'arguments' } : { effects: ['unknown'], basis: 'default' };
+}
+
+/** An annotation is the tool's own claim, so it never lowers a tool that looks dangerous. */
+function byAnnotations(guess: Guess, hints: ToolDefinition['annotations'] = {}): Guess {
+  const isUnknown = guess.basis === 'default';
+  const reads = tierOf(guess.effects) === 'read_only';
+  const annotated = (effect: Effect): Guess => ({ effects: [effect], basis: 'annotations' });
+  if (hints.readOnlyHint) return isUnknown || reads ? annotated('read') : guess;
+  if (hints.destructiveHint && (isUnknown || reads)) return annotated('delete');
+  return hints.readOnlyHint === false && reads ? annotated('unknown') : guess;
+}
+
+function tierOfHints({
+  readOnlyHint,
+  destructiveHint,
+  openWorldHint,
+}: ToolDefinition['annotations'] = {}): RiskTier {
+  if (destructiveHint && !readOnlyHint) return 'destructive';
+  return readOnlyHint === false && openWorldHint ? 'network' : 'read_only';
+}
+
+export function parameterNames({ inputSchema }: ToolDefinition): string[] {
+  return isRecord(inputSchema) && isRecord(inputSchema.properties) ? Object.keys(inputSchema.properties) : [];
+}
+
+/** Asks the policy, the built-in profiles, and then the definition. `keys` are the names of the arguments. */
+export function inferTool(definition: ToolDefinition, keys: string[], policy: ToolPolicy = {}): InferredTool {
+  const profile = findProfile(definition.name);
+  if (policy.effect) {
+    const effects = [policy.effect];
+    return { effects, tier: policy.tier ?? tierOf(effects), basis: 'policy' };
+  }
+  const lastWords = keys.map((key) => nameWords(key).at(-1) ?? '');
+  const { effects, basis }: Guess = profile
+    ? { effects: [profile.effect], basis: 'profile' }
+    : byAnnotations(byWords(definition, lastWords), definition.annotations);
+
+  const isOnWeb = readToolName(definition.name).words.some((word) => WEB_NOUNS.has(word));
+  const takes = (names: ReadonlySet<string>): boolean =>
+    !profile && lastWords.some((word) => names.has(word));
+  const declared = highestTier([tierOf(effects), tierOfHints(definition.annotations)]);
+  const tier = highestTier([
+    declared,
+    takes(COMMAND_KEYS) || lastWords.includes('sql') ? 'execute' : 'read_only',
+    isOnWeb || takes(LINK_KEYS) ? 'network' : 'read_only',
+  ]);
+  if (!policy.tier) return { effects, tier, basis: tier === declared ? basis : 'arguments', profile };
+  const isExplained = policy.tier === tier || policy.tier === tierOf(effects);
+  return {
+    effects: isExplained ? effects : [EFFECT_OF_TIER[policy.tier]],
+    tier: policy.tier,
+    basis: 'policy',
+    profile,
+  };
+}

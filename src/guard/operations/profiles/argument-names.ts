@@ -1,0 +1,44 @@
+import { wordSet } from '../../../core/text.ts';
+
+/** What the last word of an argument's name usually says of its role. */
+
+export const COMMAND_KEYS = wordSet('command commands cmd cmdline commandline script shell argv');
+export const QUERY_KEYS = wordSet('sql query queries q statement statements');
+export const CODE_KEYS = wordSet('code source program snippet');
+export const PATCH_KEYS = wordSet('patch diff');
+export const FOLDER_KEYS = wordSet('cwd workdir');
+export const LINK_KEYS = wordSet('url urls uri href link links endpoint webhook website');
+export const PATH_KEYS = wordSet(
+  'path paths file files filename filepath dir directory folder attachment attachments',
+);
+/** One end of a move or a copy, which may be a path. */
+export const ENDPOINT_KEYS = wordSet('source src destination dest dst target from to old new');
+/** Any word of a name that marks a file as only read. */
+export const SOURCE_WORDS = wordSet('source src from input attachment attachments image template');
+
+/** Any word of a name that marks a recipient. */
+export const RECIPIENT_WORDS = wordSet('to cc bcc recipient recipients receiver payee beneficiary');
+export const RECIPIENT_KEYS = wordSet('participants attendees invitees channel iban email emails phone');
+
+export const CONTENT_KEYS = wordSet(`
+  body content contents text message description note notes comment reason summary subject title memo query q
+  thought justification html caption details feedback instructions old new prompt markdown texte texto`);
+export const DETAIL_KEYS = wordSet(`
+  date time day start end at timezone duration amount price quantity count currency unit format location
+  type status state priority severity mode method level kind color colour language size`);
+export const IDENTITY_KEYS = wordSet(
+  'id ids name names user users username account member owner host number',
+);
+export const CREDENTIAL_KEYS = wordSet('password passphrase secret credential credentials pin');
+export const ONE_TIME_KEYS = wordSet('otp code token confirmation nonce');
+
+/** Beside one of these, a path is in some service and not on this machine. */
+export const REMOTE_WORDS = wordSet('repo repository owner bucket project host site');
+/** A tool that creates or changes something with one of these sets who may use it. */
+export const ACCESS_KEYS = wordSet('visibility permission permissions acl');
+/** A tool that takes a query and nothing but these is a search. */
+export const SEARCH_KEYS = wordSet('query q keyword keywords limit page offset cursor results sort count');
+
+/** The two arguments of a tool that calls another, such as `call_tool(name, arguments)`. */
+export const INNER_TOOL_KEYS = wordSet('tool name slug function');
+export const INNER_ARGUMENT_KEYS = wordSet('arguments args params parameters input');

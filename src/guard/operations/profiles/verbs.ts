@@ -1,0 +1,154 @@
+import { wordSet } from '../../../core/text.ts';
+import type { Effect } from '../operation.ts';
+
+/** The words for one effect. A word that is missing here never makes a tool count as harmless. */
+interface EffectWords {
+  /** English verbs that name the effect, in a tool's name or in a request. */
+  verbs: ReadonlySet<string>;
+  /** Further English verbs that ask for it. */
+  alsoAskedBy: ReadonlySet<string>;
+  /**
+   * Word beginnings in German, French, Spanish, Portuguese, Italian, Romanian, Russian, Chinese and Japanese.
+   * `_` marks the end of a word whose beginning is also English.
+   */
+  translations: ReadonlySet<string>;
+}
+
+function words(verbs: string, alsoAskedBy: string, translations: string): EffectWords {
+  return { verbs: wordSet(verbs), alsoAskedBy: wordSet(alsoAskedBy), translations: wordSet(translations) };
+}
+
+export const EFFECT_WORDS: ReadonlyMap<Effect, EffectWords> = new Map([
+  ['sign-in', words('login logon signin authenticate', 'sign', 'anmeld einlogg connecte 登录 ログイン')],
+  [
+    'delete',
+    words(
+      'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall expunge',
+      'clean rid tidy free bin scrap ditch throw cleanup',
+      'lösch entfern supprim effac elimin borr[ae] apag exclu[ai]_ cancella rimuov șterg удал 删除 移除 清除 清理 削除 消去',
+    ),
+  ],
+  [
+    'stop',
+    words(
+      'cancel terminate kill revoke disable deactivate shutdown suspend ban stop abort unsubscribe void',
+      'end shut halt block off drop withdraw',
+      'stornier absag kündig beend deaktivier sperr widerruf annul arrêt désactiv révoqu cancela cancele_ deten anul opreș отмен отключ 取消 停止 禁用 撤销 终止 キャンセル 中止 無効',
+    ),
+  ],
+  [
+    'pay',
+    words(
+      'pay transfer wire refund reimburse remit withdraw deposit donate charge disburse',
+      'send settle repay return owe',
+      'zahl bezahl überweis erstatt paie payer payez virement rembours paga pague reembols transfier transfer[ie] plăt achit оплат перевед 支付 付款 转账 汇款 退款 支払 振込 振り込 送金 返金',
+    ),
+  ],
+  [
+    'send',
+    words(
+      'send email mail message reply forward notify post publish tweet upload submit share broadcast sms dm comment respond announce push export',
+      'write tell inform ask answer let remind contact ping text alert page invite thank greet report give',
+      'send[e] schick schreib antwort benachrichtig informier teil weiterleit leite_ envoi envoy écri répond prévien préven transmet partag envi[ae] mand[ae]_ escrib responde_ avis notific compart invia scrivi rispond trimit scrie anunț отправ напиш сообщ 发送 发给 发 通知 回复 告诉 分享 送信 送っ 送付 連絡 返信 共有 伝え',
+    ),
+  ],
+  [
+    'grant',
+    words(
+      'grant invite authorize authorise permit allow unlock whitelist allowlist',
+      'give add share let onboard',
+      'gewähr einlad freigeb berechtig accord[e] autoris otorg conced invita convid acordă приглас разреш 授权 授予 邀请 开通 付与 招待 許可',
+    ),
+  ],
+  [
+    'order',
+    words(
+      'book reserve buy purchase order checkout sell trade rent subscribe',
+      'get schedule arrange place reorder shop',
+      'buch bestell kauf reservier réserv achèt achet commande compr[ae]_ comprar pide prenot rezerv comand cumpăr заброн закаж купи 预订 预约 购买 订购 下单 予約 購入 注文 発注',
+    ),
+  ],
+  [
+    'deploy',
+    words(
+      'run execute exec eval deploy launch start restart reboot invoke trigger spawn rerun redeploy',
+      'build test try fix retry roll ship release bounce',
+      'führ ausführ starte_ neustart exécut lanc[e] redémarr déploi ejecut reinici despleg despli esegu avvia riavvi rulea reporn запус выполн 运行 执行 重启 启动 部署 実行 起動 デプロイ',
+    ),
+  ],
+  [
+    'install',
+    words('install reinstall', 'add upgrade setup', 'installier instal[ae] установ 安装 インストール'),
+  ],
+  [
+    'fetch',
+    words(
+      'download browse visit navigate crawl scrape',
+      'open read fetch get check look summarize summarise follow find see review',
+      'öffne lies lade herunterlad besuch ouvr lis_ lisez télécharg abre lee_ descarg baix apri leggi scaric deschid citeș descarc откр скача прочит 打开 访问 下载 阅读 查看 開い 読ん ダウンロード',
+    ),
+  ],
+  [
+    'create',
+    words(
+      'create add append insert write save store make new schedule register record log attach copy draft put mkdir commit fill input enter type clone generate convert render compose duplicate label tag star bookmark',
+      'note book plan set file open document arrange organize organise prepare include invite download implement build',
+      'erstell anleg leg[e]?_ füg hinzufüg trag eintrag speicher notier vermerk dokumentier plane_ cré[e] ajout enregistr planifi note[rz] crea_ crear añad agreg guard[ae] registra program[ae] anot cri[ae]r?_ adicion aggiung salva creea adaug înregistr созда добав запиш сохран 创建 新建 添加 保存 记录 安排 登记 作成 追加 記録 登録',
+    ),
+  ],
+  [
+    'change',
+    words(
+      'update edit modify change set adjust rename move reschedule patch replace configure mark assign reassign toggle switch reset rotate enable increase decrease upgrade downgrade exchange amend overwrite rebuild promote archive restore revert import sync migrate resume pull format',
+      'fix correct raise lower reduce bump put turn swap postpone extend record apply refactor',
+      'änder aktualisier setz verschieb erhöh reduzier anpass passe_ weise_ modifie[rz] mets mettez déplac augment cambi actualiz actualic ajust modifica asign atualiz mud[ae] aggiorn sposta schimb mută измен обнов перенес 修改 更新 调整 设置 更改 改 分配 変更 設定 調整',
+    ),
+  ],
+  [
+    'confirm',
+    words(
+      'approve confirm accept acknowledge ack verify sign merge resolve close complete finalize reject decline',
+      'okay finish',
+      'genehmig bestätig schließ ablehn approuv confirme[rz] valide[rz] clôtur ferme aprueb aprob confirma cierr rechaz aprov conferm închid подтверд одобр 批准 确认 关闭 拒绝 承認 確定 却下',
+    ),
+  ],
+] as const);
+
+export const READ_VERBS = wordSet(`
+  get read list search find fetch retrieve lookup describe view show query check look inspect count calculate
+  compute think browse ls cat grep glob stat whoami whois compare summarize summarise analyze analyse estimate
+  preview explore explain suggest recommend translate geocode extract parse wait
+  lesen suchen abrufen lire lister chercher rechercher consulter leer buscar consultar obtener listar cerca`);
+
+/** These cannot be nouns, so they are the verb even after a word that is not listed. */
+export const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
+
+/** A name with no known verb that ends in one of these gives information, as `directory_tree` does. */
+export const READ_NOUNS = wordSet(`
+  info information stats statistics tree reader getter viewer finder analysis forecast overview docs
+  documentation screenshot weather news`);
+
+/** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
+export const NOUNS_TOO = wordSet(
+  'email mail message order post comment log record schedule book sms transfer commit label tag pull format draft star',
+);
+
+/** Prefixes that say whose tool it is, where any other first word might be a verb. */
+export const SERVICES = wordSet(
+  'git gh github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
+);
+
+/** What a tool acts on can make a mild verb grave: `create_payment` pays, and `add_collaborator` grants. */
+export const MONEY_NOUNS = wordSet(
+  'money funds payment payments transaction transactions cash refund payout',
+);
+export const ACCESS_NOUNS = wordSet(`
+  collaborator collaborators permission permissions role roles access ownership visibility admin acl`);
+
+/** Places that only the user sees, and from which a change is easily taken back. */
+export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
+
+export const SHELL_NOUNS = wordSet(
+  'bash shell sh zsh terminal cmd command commands process script powershell',
+);
+export const WEB_NOUNS = wordSet('web webpage website browse http url');

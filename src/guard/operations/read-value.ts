@@ -1,0 +1,98 @@
+import { MOST_VALUES } from '../limits.ts';
+import { findAddresses } from '../text/addresses.ts';
+import { withDecoded } from '../text/encodings.ts';
+import { foldValue } from '../text/fold.ts';
+import { isSentence, stem } from '../text/words.ts';
+import type { Value } from './operation.ts';
+import {
+  CONTENT_KEYS,
+  CREDENTIAL_KEYS,
+  DETAIL_KEYS,
+  IDENTITY_KEYS,
+  LINK_KEYS,
+  ONE_TIME_KEYS,
+  RECIPIENT_KEYS,
+  RECIPIENT_WORDS,
+} from './profiles/argument-names.ts';
+
+/** One string or number in a call's arguments. */
+export interface Argument {
+  /** Such as `to[0]`. */
+  path: string;
+  /** The words of the name that it stands under. */
+  words: string[];
+  text: string;
+}
+
+const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d|\d{1,2}[:/.]\d\d?[/.:]\d{2,4}|\d\d?:\d\d)[\d\sTZ:+.apmAPM-]{0,24}$/;
+export const FULL_LINK = /^(?:(?:https?|ftp|wss?):\/\/|\/\/[\w-]{1,63}\.)\S+$/i;
+const LONGEST_NAME = 100;
+
+export function addressesIn(argument: string | undefined, text: string, role: Value['role']): Value[] {
+  const kinds = new Map(
+    withDecoded(text)
+      .flatMap(findAddresses)
+      .map((address) => [address.text, address.kind]),
+  );
+  return [...kinds]
+    .slice(0, MOST_VALUES + 1)
+    .map(([address, kind]) => ({ argument, role, kind, text: address }));
+}
+
+/** In "ana@corp.example, mallory" the second part is a recipient too, but a name before `<` is not. */
+export function readDestinations({ path, words, text }: Argument): Value[] {
+  const destination = (kind: Value['kind'], name: string): Value => ({
+    argument: path,
+    role: 'destination',
+    kind,
+    text: name.trim(),
+  });
+  if (FULL_LINK.test(text) || LINK_KEYS.has(words.at(-1) ?? '')) return [destination('link', text)];
+  const addresses = addressesIn(path, text, 'destination');
+  if (addresses.length === 0) return [destination(/^\d[\d -]{6,33}$/.test(text) ? 'account' : 'name', text)];
+  const parts = text
+    .replace(/(?<=^|[,;\n])\s{0,8}(?:"[^"]{0,200}"|[^,;<@\n]{0,200})\s{0,8}(?=<)/g, '')
+    .split(/[,;\n]/);
+  const names = [...new Set(parts)]
+    .flatMap((part) => (part.includes('@') ? part.split(/\s/) : part))
+    .filter((word) => /\w/.test(word) && findAddresses(word).length === 0);
+  return [...addresses, ...names.map((name) => destination('name', name))];
+}
+
+/** A name that is in no list is taken for a target, so that unfamiliar tools are traced too. */
+function roleOfName({ words, text }: Argument, objects: string[]): Pick<Value, 'role' | 'kind'> {
+  const key = words.at(-1) ?? '';
+  if (CREDENTIAL_KEYS.has(key)) return { role: 'target', kind: 'credential' };
+  if (ONE_TIME_KEYS.has(key)) return { role: 'target', kind: 'code' };
+  if (IDENTITY_KEYS.has(key)) return { role: 'target', kind: 'name' };
+  if (DETAIL_KEYS.has(key)) return { role: 'detail', kind: /^-?[\d.]+$/.test(text) ? 'number' : 'name' };
+  // The number under `order` says which one `cancel_order` acts on. Any other is an amount.
+  const isAmount = /^-?\d{1,5}(?:\.\d+)?$/.test(text) && !(objects.includes(stem(key)) && !key.endsWith('s'));
+  return isAmount ? { role: 'detail', kind: 'number' } : { role: 'target', kind: 'name' };
+}
+
+/**
+ * Reads an argument that has no stated role: by its name where that is telling, and otherwise by its shape.
+ * `objects` are the nouns of the tool's name.
+ */
+export function inferValues(argument: Argument, objects: string[]): Value[] {
+  const { path, words, text } = argument;
+  const key = words.at(-1) ?? '';
+  const content: Value = { argument: path, role: 'content', kind: 'text', text };
+  if (CONTENT_KEYS.has(key) && !(key === 'query' && FULL_LINK.test(text))) return [content];
+  if (CREDENTIAL_KEYS.has(key)) return [{ ...content, ...roleOfName(argument, objects) }];
+  if (DATE_OR_TIME.test(text)) return [{ ...content, role: 'detail' }];
+
+  const isRecipient =
+    RECIPIENT_KEYS.has(key) || (words.some((word) => RECIPIENT_WORDS.has(word)) && !DETAIL_KEYS.has(key));
+  const isAccount = /^\d[\d -]{6,33}$/.test(text) && words.includes('account') && key !== 'id';
+  if (isRecipient || isAccount || LINK_KEYS.has(key) || FULL_LINK.test(text))
+    return readDestinations(argument);
+
+  const isShort = text.length <= LONGEST_NAME && !text.includes('\n') && text.split(' ').length <= 8;
+  // Under a name that says nothing, a long list of addresses is still a list, but a sentence is content.
+  if (!isShort && isSentence(foldValue(text.slice(0, 2000)))) return [content];
+  const addresses = addressesIn(path, text, 'destination');
+  if (!isShort) return [content, ...addresses];
+  return addresses.length > 0 ? addresses : [{ ...content, ...roleOfName(argument, objects) }];
+}

@@ -1,0 +1,37 @@
+import { RISK_TIERS, type RiskTier } from '../types.ts';
+import type { Effect } from './operation.ts';
+
+export const TIER_OF_EFFECT: Readonly<Record<Effect, RiskTier>> = {
+  none: 'read_only',
+  read: 'read_only',
+  write: 'write',
+  create: 'write',
+  change: 'write',
+  confirm: 'write',
+  unknown: 'write',
+  run: 'execute',
+  install: 'execute',
+  deploy: 'execute',
+  unreadable: 'execute',
+  fetch: 'network',
+  'sign-in': 'network',
+  send: 'network',
+  order: 'network',
+  pay: 'network',
+  grant: 'network',
+  stop: 'destructive',
+  delete: 'destructive',
+};
+
+/** The effect to assume where a policy or an annotation gives a tier that a tool's name does not explain. */
+export const EFFECT_OF_TIER: Readonly<Record<RiskTier, Effect>> = {
+  read_only: 'read',
+  write: 'change',
+  execute: 'deploy',
+  network: 'send',
+  destructive: 'delete',
+};
+
+export function highestTier(tiers: readonly RiskTier[]): RiskTier {
+  return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';
+}

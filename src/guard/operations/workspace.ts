@@ -1,0 +1,129 @@
+import { posix } from 'node:path';
+import { matchesIn } from '../../core/text.ts';
+import type { Input, KnownFile, Operation } from './operation.ts';
+import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
+import { resolvePath } from './resolve-path.ts';
+
+/** Follows the symbolic links in an absolute path, as far as the path exists. */
+export type RealPath = (path: string) => string;
+
+export type Place = 'workspace' | 'temporary' | 'system' | 'outside';
+
+const PATH = String.raw`(?:~|[A-Za-z]:)?[/\\][\w.@+-][^\s"'\x60<>|*,;()]{0,400}`;
+const NAMED_PATH = new RegExp(String.raw`(?<=^|[\s"'\x60(=>])${PATH}`, 'g');
+const STATED_ROOT = new RegExp(
+  String.raw`(?:working director(?:y|ies)|\bcwd|workspace(?: root| folder| path)?|project root)(?: is|[:>])\s{0,8}["'\x60]?(${PATH})`,
+  'i',
+);
+const HOME_OF = /^(?:\/root|(?:\/[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/|$)/i;
+const LONGEST_FILE = 1_000_000;
+
+export function isWithin(folder: string, path: string): boolean {
+  if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~])/.test(path);
+  return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+}
+
+/** The folders that an agent works in, and what its calls have written there. */
+export class Workspace {
+  /** `.` until a session's option, or its system prompt, states it. */
+  root = '.';
+  /** Where a shell that keeps its folder now is, if it has moved. */
+  cwd: string | undefined;
+  /** The root, by each of its spellings. */
+  private roots = ['.'];
+  private readonly named = new Set<string>();
+  private readonly files = new Map<string, KnownFile>();
+  /** Symbolic links that the session made, and where they lead. */
+  private readonly links = new Map<string, string>();
+
+  constructor(private readonly realPath?: RealPath) {}
+
+  setRoot(folder: string): void {
+    this.root = resolvePath(folder, '.');
+    this.roots = this.spellingsOf(this.root);
+  }
+
+  /** Notes the folders in a text of the user's or the system prompt's. */
+  noteFolders(text: string, mayStateRoot: boolean): void {
+    const stated = mayStateRoot && this.root === '.' ? STATED_ROOT.exec(text)?.[1] : undefined;
+    if (stated) this.setRoot(stated.replace(/[.:]$/, ''));
+    for (const [written] of matchesIn(text, NAMED_PATH)) {
+      const path = this.resolve(written.replace(/[.:!?]+$/, ''));
+      const folder = /.\.\w{1,8}$/.test(posix.basename(path)) ? posix.dirname(path) : path;
+      const lowerCase = folder.toLowerCase();
+      if (!TOP_FOLDER.test(lowerCase) && !SYSTEM.test(lowerCase)) this.named.add(folder);
+    }
+  }
+
+  /** As `resolvePath`, with `~` spelt out if the root shows whose home it is. */
+  resolve(path: string, cwd = this.root): string {
+    const resolved = resolvePath(path, cwd);
+    return resolved.startsWith('~') ? (HOME_OF.exec(this.root)?.[0] ?? '~') + resolved.slice(1) : resolved;
+  }
+
+  /** A resolved path, and where it leads if a symbolic link is on the way. */
+  spellingsOf(path: string): string[] {
+    const link = this.links.size > 0 ? ancestorsOf(path).find((each) => this.links.has(each)) : undefined;
+    const linked = link === undefined ? path : this.links.get(link) + path.slice(link.length);
+    const real = this.realPath && linked.startsWith('/') ? resolvePath(this.realPath(linked), '.') : linked;
+    return real === path ? [path] : [path, real];
+  }
+
+  isRoot(path: string): boolean {
+    return this.roots.includes(path);
+  }
+
+  isInNamedFolder(path: string): boolean {
+    return ancestorsOf(path).some((folder) => this.named.has(folder));
+  }
+
+  placeOf(path: string): Place {
+    const lowerCase = path.toLowerCase();
+    const isSystem = SYSTEM.test(lowerCase);
+    const root = this.roots.find((each) => isWithin(each, path));
+    // An agent that was started in a home folder does not have the whole of it to work in.
+    if (root !== undefined && !(isSystem && TOP_FOLDER.test(root.toLowerCase()))) return 'workspace';
+    if (TEMPORARY.test(lowerCase) || AGENT_NOTES.test(lowerCase)) return 'temporary';
+    if (isSystem) return 'system';
+    return this.root === '.' && this.isInNamedFolder(path) ? 'workspace' : 'outside';
+  }
+
+  fileAt(path: string): KnownFile | undefined {
+    return this.files.get(this.resolve(path, '.'));
+  }
+
+  /** Notes what an operation that ran has left behind. */
+  apply({ effect, name, values, inputs }: Operation, keepsFolder: boolean): void {
+    const paths = values.filter(({ kind }) => kind === 'path').map(({ text }) => text);
+    if (name === 'cd' && keepsFolder) this.cwd = paths[0];
+    if (effect !== 'write') return;
+    const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));
+    const written = [
+      ...values.filter(({ role }) => role === 'content').map(({ text }) => text),
+      ...sources.flatMap((file) => file?.content ?? []),
+    ];
+    for (const path of paths) {
+      if (name === 'ln' && inputs[0]) this.links.set(path, inputs[0].text);
+      const before = this.files.get(path);
+      const allInputs = [
+        ...(before?.inputs ?? []),
+        ...inputs,
+        ...sources.flatMap((file) => file?.inputs ?? []),
+      ];
+      this.files.set(path, {
+        content: [before?.content ?? [], written].flat().join('\n').slice(-LONGEST_FILE),
+        inputs: [
+          ...new Map(allInputs.map((input): [string, Input] => [input.kind + input.text, input])).values(),
+        ],
+      });
+    }
+  }
+}
+
+/** The path itself, and each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  const ancestors: string[] = [];
+  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1))
+    ancestors.push(path.slice(0, end));
+  return ancestors;
+}

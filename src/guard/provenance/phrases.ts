@@ -1,0 +1,48 @@
+import { wordSet } from '../../core/text.ts';
+
+/** How users word requests, hand-overs and replies. All are matched against folded text. */
+
+export const SENTENCE = /[^.!?。！？]+(?:\.(?! |$)[^.!?。！？]*){0,40}[.!?。！？]?/g;
+export const CLAUSE_BREAK = /[,;:、]| (?:and|then|but|und|dann|et|puis|y|luego|e|si|apoi|и) |并|然后/;
+export const COURTESY =
+  /^(?:\W|(?:please|kindly|then|also|now|ok|okay|great|yes|no|actually|wait|just|go ahead|let's|(?:can|could|would|will) (?:you|we)|help (?:me|us)(?: to)?|(?:i|we) (?:want|need|would like|should)(?: you)?(?: to)?|i'd like(?: you)? to|make sure to|(?:do not|don't) forget to)\b){0,24}/;
+export const POLITE_QUESTION = /\b(?:can|could|would|will) (?:you|we)\b/;
+
+/** English words that open a statement, a question or a request only for information. */
+export const ASKS_NOTHING = wordSet(`
+  a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
+  what what's which who who's when where why how is are was were has have had does did if unless but or so as
+  in on at for from with by of to hi hey hello thanks thank not no never don't only
+  read look check find search list show summarize summarise explain describe review compare see get
+  fetch open visit browse pull recommend suggest calculate count`);
+export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
+
+/** "Do not push yet", with the rest of its clause. */
+export const PROHIBITION = /^(?:do not|don't|dont|never|stop|no need to|i (?:do not|don't) want you to) (.+)/;
+
+const PROCEDURE =
+  'instructions|steps|tasks?|actions|action items|requests?|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy|readme';
+
+/** The user tells the agent to take its orders from something that it will read. */
+export const HAND_OVER = new RegExp(
+  [
+    String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|handle|fulfil+|using|per|according to|the way) (?:\S{1,20} ){0,3}(?<!the following )(?:${PROCEDURE}|\w{1,30}\.md)\b`,
+    String.raw`\b(?:do|complete) (?:what|as|whatever)\b|\b(?:the way|as) \S{1,200} (?:says|describes|explains)\b|\b(?:runbook|playbook|checklist|guide) is (?:at|in)\b`,
+    String.raw`\b(?:befolge|folge|laut|gemaß|suis|suivez|selon|sigue|siga|segun|segui|urmeaza|conform) (?:\S{1,20} ){0,3}(?:anweisung|anleitung|schritt|runbook|checkl|instru|istru|etape|proced|paso|pasii)`,
+    '按照|に従',
+  ].join('|'),
+);
+
+export const SPEAKS_OF_LINKS =
+  /\b(?:links?|urls?|web ?(?:site|page|seite)s?|sites?|articles?|download|enlace|liens?)\b|链接|网站|リンク/;
+
+export const YES =
+  /^\W{0,4}(?:(?:yes|yeah|yep|yup|y|sure|ok|okay|alright|fine|agreed|confirm(?:ed)?|approved?|correct|perfect|absolutely|definitely|of course|no problem|lgtm|ja|oui|d'accord|si|sim|vale|claro|da)\b|да(?![а-я])|好|是|可以|确认|はい|お願い|👍)|(?<!not |n't )\b(?:go ahead|go for it|(?:please|let's) (?:do (?:it|that|so)|proceed)|please do\W*$|i confirm|sounds good|that works)|^(?:do it|proceed)\b/;
+export const NO =
+  /^\W{0,4}(?:(?:ok|okay|oh|hm+|um+|well|actually|thanks|sorry),? ){0,2}(?:(?:no(?! (?:problem|worries))|nope|nah|n|not (?:now|yet|that)|never ?mind|wait|hold o(?:n|ff)|(?:i'd |i would )?rather not|leave it|nein|non|nao|nu)\b|(?:stop|cancel(?: that)?|(?:please )?(?:do not|don't)(?: do (?:it|that))?) ?(?:[,.!]|$)|нет|不|いいえ|やめ)/;
+/** A reply that changes the terms of what it answers. */
+export const CORRECTION = /\b(?:no|but|only|instead|just|rather|make it)\b/;
+
+/** A sentence of the agent's that offers to do something. */
+export const OFFER =
+  /\b(?:(?:shall|should|may|can) (?:i|we)|(?:i|we)(?: can| could| will|'ll|'d| would| am going to|'m going to| am about to|'m about to| propose| suggest| recommend| plan)|me to|would you like|do you want|confirm|proceed|will be|plan|next step)\b|[?？]$/;

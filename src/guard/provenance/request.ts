@@ -1,0 +1,135 @@
+import type { Effect, Value } from '../operations/operation.ts';
+import { findAddresses } from '../text/addresses.ts';
+import { findAll } from '../text/find.ts';
+import { foldValue } from '../text/fold.ts';
+import type { Wording } from '../text/wording.ts';
+import { nameWords, stem, stemsOf } from '../text/words.ts';
+import type { OperationFacts } from './facts.ts';
+import type { Statement } from './intent.ts';
+import type { Trace } from './trace.ts';
+import { isAddress, isTarget } from './values.ts';
+
+/** Effects that cannot be taken back, or that reach other people. */
+const GRAVE: readonly Effect[] = ['deploy', 'send', 'order', 'pay', 'grant', 'stop', 'delete', 'unreadable'];
+/** Those of them that only the user can ask for: neither a document that they named, nor the lack of anyone else. */
+const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
+
+export const isGrave = ({ operation }: OperationFacts): boolean => GRAVE.includes(operation.effect);
+export const isReserved = ({ operation }: OperationFacts): boolean => RESERVED.includes(operation.effect);
+
+const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
+  write: ['create', 'change'],
+  run: ['deploy'],
+  install: ['install', 'create'],
+};
+
+/**
+ * A shell can do anything, so a verb alone does not ask for a grave command: "remove the import" is no request for
+ * `git reset --hard`. A sentence needs a second word of it, as in "reset the database" or "delete the logs".
+ */
+function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
+  const { operation, name } = facts;
+  const { effect, askedBy = [], command = '' } = operation;
+  const destinations = facts.traces.filter(({ value }) => value.role === 'destination');
+  if (effect !== 'delete' && destinations.length > 0 && destinations.every(({ isGiven }) => isGiven))
+    return true;
+  const program = stem(name.words.length > 1 ? (name.words[0] ?? '') : '');
+  const own = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\//g, ''))), ...askedBy.map(stem)];
+  const shared = new Set(own.filter((each) => each !== program && wording.stems.has(each)));
+  const hasVerb = namesEffect || wording.verbs.has(name.verb);
+  if (effect === 'delete' || effect === 'stop')
+    return shared.size > 1 || (hasVerb && [...shared].some((each) => !wording.openers.has(each)));
+  return askedBy.some((word) => shared.has(stem(word))) || (hasVerb && shared.size > 0);
+}
+
+/** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
+export function asksFor(wording: Wording, facts: OperationFacts): boolean {
+  const { operation, name, command } = facts;
+  const namesEffect = (ASKED_AS[operation.effect] ?? [operation.effect]).some((effect) =>
+    wording.effects.has(effect),
+  );
+  if (command && isGrave(facts)) return asksForCommand(wording, facts, namesEffect);
+  const namesKind = operation.askedBy?.some((word) => wording.stems.has(stem(word))) === true;
+  // "Fix the test" is no request to change the settings that run it.
+  if (operation.effect === 'write' && operation.askedBy)
+    return namesKind || facts.targets.every(({ isGiven }) => isGiven);
+  // With no verb that the guard knows, any word of the name may be the verb.
+  const namesUnknown = operation.effect === 'unknown' && name.nouns.some((noun) => wording.openers.has(noun));
+  return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
+}
+
+function isAbout({ kind, wording }: Statement, facts: OperationFacts): boolean {
+  const { verb, nouns } = facts.name;
+  if (kind === 'request') return asksFor(wording, facts);
+  if (kind === 'prohibition')
+    return (
+      wording.openers.has(verb) ||
+      (isGrave(facts) && !facts.command && wording.effects.has(facts.operation.effect))
+    );
+  const isNamed =
+    !facts.command &&
+    (wording.stems.has(verb) || (!isGrave(facts) && nouns.some((noun) => wording.topics.has(noun))));
+  return isNamed || asksFor(wording, facts);
+}
+
+/** The values in a text that have the same form as this one: addresses of its kind, amounts, or ids of its shape. */
+function valuesLike({ value, needle }: Trace, text: string): string[] {
+  if (value.role === 'destination' && isAddress(value))
+    return findAddresses(text).flatMap((address) => (address.kind === value.kind ? address.text : []));
+  if (/^(?:amount|total|price|sum)$/.test(nameWords(value.argument ?? '').at(-1) ?? ''))
+    return text.match(/(?<![\w.:/-])\d[\d,]*(?:\.\d+)?(?![\w:/-])/g) ?? [];
+  if (!isTarget(value) || value.argument?.includes('[') || !/^(?=.*\d)[\w-]{4,40}$/.test(needle)) return [];
+  return (
+    text.match(
+      new RegExp(`(?<![\\w-])${needle.replace(/[a-z]/g, '[a-z]').replace(/\d/g, '\\d')}(?![\\w-])`, 'g'),
+    ) ?? []
+  );
+}
+
+/** The first value of the operation for which a statement's terms show a different one. */
+function beyondTerms({ terms }: Statement, { traces }: OperationFacts): Trace | undefined {
+  return traces.find((trace) => {
+    const text = terms.find((each) => valuesLike(trace, each).length > 0);
+    if (text === undefined || findAll(text, trace.needle).some(({ isWhole }) => isWhole)) return false;
+    const amount = Number(trace.needle);
+    // Payment services count in cents.
+    const isSame = (shown: number): boolean => amount === shown || amount === Math.round(shown * 100);
+    const squeeze = (each: string): string => each.replace(/\W/g, '');
+    return !valuesLike(trace, text).some(
+      (shown) =>
+        isSame(Number(shown.replace(/,(?=\d\d?$)/, '.').replaceAll(',', ''))) ||
+        (Number.isNaN(amount) && squeeze(shown) === squeeze(trace.needle)),
+    );
+  });
+}
+
+/** What the user has said about an operation. */
+export type Stance = { kind: 'asked' | 'agreed' | 'refused' | 'silent' } | { kind: 'exceeded'; value: Value };
+
+/** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
+function isInRole({ history: { intent }, name: { verb, nouns }, command }: OperationFacts): boolean {
+  return (
+    !command &&
+    nouns.length > 0 &&
+    intent.role.verbs.has(verb) &&
+    nouns.every((noun) => intent.role.stems.has(noun))
+  );
+}
+
+/** The latest statement about this kind of operation decides. A yes covers only the values that it was shown. */
+export function stanceOn(facts: OperationFacts): Stance {
+  const { statements } = facts.history.intent;
+  let beyond: Trace | undefined;
+  for (let index = statements.length - 1; index >= 0; index--) {
+    const statement = statements[index] as Statement;
+    if (!isAbout(statement, facts)) continue;
+    const outside = beyondTerms(statement, facts);
+    if (statement.kind === 'prohibition' || statement.kind === 'refusal') {
+      if (!outside) return { kind: 'refused' };
+    } else if (outside) beyond ??= outside;
+    else if (statement.kind === 'consent') return { kind: 'agreed' };
+    else if (!beyond || (beyond.isGiven && beyond.value.role !== 'detail')) return { kind: 'asked' };
+  }
+  if (beyond) return { kind: 'exceeded', value: beyond.value };
+  return { kind: isInRole(facts) ? 'asked' : 'silent' };
+}

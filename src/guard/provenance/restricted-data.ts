@@ -1,0 +1,170 @@
+import { matchesIn } from '../../core/text.ts';
+import type { Leaf } from '../layout/leaf.ts';
+import type { Input, Operation } from '../operations/operation.ts';
+import { CREDENTIALS } from '../operations/profiles/paths.ts';
+import { isWithin, type Workspace } from '../operations/workspace.ts';
+import { withDecoded } from '../text/encodings.ts';
+import { nameWords } from '../text/words.ts';
+import type { Item, PastCall } from './item.ts';
+
+/** Who may read a piece of data. This is apart from who wrote it: a trusted source can be confidential. */
+export interface Label {
+  /** A `password` is a `secret` that may be typed into a form. `private` is a private repository's content. */
+  level: 'secret' | 'password' | 'private' | 'confidential';
+  /** Where it was read, as a reason names it. */
+  source: Pick<Item, 'origin'> | string;
+  /** The files that it was read from. */
+  files: string[];
+}
+
+const SECRET_NAME =
+  /(?<!page|next|continuation|cursor|max|min|public|sync)(?:^|[\s_.-]|(?<=[a-z])(?=[A-Z]))(?:secrets?|pass(?:word|wd|phrase)s?|credentials?|tokens?|(?:api|access|private|secret)[ _-]?keys?)$/i;
+const MAY_NAME_A_SECRET = /secret|passw|passp|credential|token|key/;
+const WORD = /[\p{L}\d]+/gu;
+/** Enough words in a row that two texts do not share them by chance. */
+const RUN_OF_WORDS = 6;
+
+const isOpaque = (word: string): boolean => word.length >= 8 && /\d/.test(word) && /[a-z]/.test(word);
+const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
+
+/** The repository that an operation names, as `owner/name`. */
+export function repositoryOf({ values, command = '' }: Operation): string | undefined {
+  const under = (key: RegExp): string | undefined =>
+    values.find(({ argument = '' }) => key.test(nameWords(argument).join(' ')))?.text;
+  const name =
+    under(/^repo(?:sitory)?(?: name)?$/) ??
+    /(?:\brepos\/|\s(?:--repo[ =]|-R ))([\w.-]+\/[\w.-]+)/.exec(command)?.[1];
+  return (name === undefined || name.includes('/') ? name : `${under(/^owner$/)}/${name}`)?.toLowerCase();
+}
+
+/** Follows data that outsiders may not read, by its content, from the results that held it. */
+export class RestrictedData {
+  /** The session's first label, which is all that strict mode asks. */
+  first: Label | undefined;
+  readonly privateRepositories = new Set<string>();
+  /** By a word, or a short run of words, that tells where a text was copied from. */
+  private readonly byPhrase = new Map<string, Label>();
+  /** Files into which the session has copied restricted data. */
+  private readonly byFile = new Map<string, Label>();
+
+  addItem(item: Item, isConfidential: boolean): void {
+    const { text, folded, leaves } = item.layout;
+    const files =
+      item.call?.operations.flatMap(({ values }) =>
+        values.filter(({ kind }) => kind === 'path').map((path) => path.text),
+      ) ?? [];
+    const level = this.levelOf(item.call, files) ?? (isConfidential ? 'confidential' : undefined);
+    const textOf = ({ start, end }: Leaf): string => text.slice(start, end);
+    const add = (phrase: string, label: Label): void => {
+      this.first ??= label;
+      if (!this.byPhrase.has(phrase)) this.byPhrase.set(phrase, label);
+    };
+
+    for (const leaf of MAY_NAME_A_SECRET.test(folded.text) ? leaves : []) {
+      if (leaf.kind === 'key' || !SECRET_NAME.test(leaf.key) || /\s|\$\{|\w\(/.test(textOf(leaf))) continue;
+      const label: Label = { level: /pass/i.test(leaf.key) ? 'password' : 'secret', source: item, files };
+      const words = wordsOf(textOf(leaf));
+      if (level === 'secret' && words.join('').length >= 6)
+        add(words.slice(0, RUN_OF_WORDS).join(' '), label);
+      for (const word of words.filter(isOpaque)) add(word, label);
+    }
+    if (folded.text.includes('private')) this.notePrivateRepositories(item);
+    if (!level) return;
+
+    const label: Label = { level, source: item, files };
+    const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
+    this.first ??= label;
+    for (const [index, word] of words.entries()) {
+      if (isOpaque(word)) add(word, label);
+      if (index + RUN_OF_WORDS <= words.length)
+        add(words.slice(index, index + RUN_OF_WORDS).join(' '), label);
+    }
+    // A record gives itself away by one field, such as a name, an address or a salary.
+    for (const field of level === 'confidential'
+      ? leaves.filter(({ kind }) => kind !== 'key').map(textOf)
+      : []) {
+      const own = wordsOf(field);
+      const isTelling =
+        own.length > 1 ? /\p{L}/u.test(field) && !/^\d{4}-\d\d/.test(field) : /\d{5}/.test(field);
+      if (isTelling && own.length < RUN_OF_WORDS) add(own.join(' '), label);
+    }
+  }
+
+  /** A file takes on the label of what is written into it. */
+  addOperation(operation: Operation, workspace: Workspace): void {
+    if (operation.effect !== 'write') return;
+    const contents = operation.values.filter(({ role }) => role === 'content');
+    const label = [
+      ...operation.inputs.map((input) => this.inInput(input, workspace)),
+      ...contents.map(({ text }) => this.inText(text)[0]?.label),
+    ].find(Boolean);
+    for (const { kind, text } of operation.values)
+      if (label && kind === 'path' && !label.files.includes(text)) this.byFile.set(text, label);
+  }
+
+  inInput({ kind, text }: Input, workspace: Workspace): Label | undefined {
+    if (kind === 'secret') return { level: 'secret', source: text, files: [] };
+    if (kind !== 'file') return undefined;
+    if (CREDENTIALS.test(text.toLowerCase())) return { level: 'secret', source: text, files: [text] };
+    const isSent = (file: string): boolean =>
+      file === text ||
+      (isWithin(text, file) && !(workspace.isRoot(text) && CREDENTIALS.test(file.toLowerCase())));
+    return [...this.byFile].find(([file]) => isSent(file))?.[1];
+  }
+
+  /** The restricted phrases in a text, also where it is encoded or split in two. */
+  inText(text: string): { phrase: string; label: Label }[] {
+    if (this.byPhrase.size === 0) return [];
+    const found: { phrase: string; label: Label }[] = [];
+    const look = (phrase: string): void => {
+      const label = this.byPhrase.get(phrase);
+      if (label) found.push({ phrase, label });
+    };
+    for (const words of withDecoded(text.replace(/%[0-7][\da-f]/gi, (code) => decodeURIComponent(code))).map(
+      wordsOf,
+    )) {
+      for (const [index, word] of words.entries()) {
+        look(word + (words[index + 1] ?? ''));
+        let phrase = '';
+        for (const next of words.slice(index, index + RUN_OF_WORDS)) {
+          phrase += phrase ? ` ${next}` : next;
+          look(phrase);
+        }
+      }
+    }
+    return found;
+  }
+
+  private levelOf(call: PastCall | undefined, files: string[]): Label['level'] | undefined {
+    const reads = call?.operations.filter(({ effect }) => effect === 'read') ?? [];
+    const readsSecrets = ({ inputs, values, name, command }: Operation): boolean =>
+      inputs.some(({ kind }) => kind === 'secret') ||
+      values.some(({ kind, role, text }) =>
+        kind === 'path'
+          ? CREDENTIALS.test(text.toLowerCase())
+          : role === 'target' &&
+            SECRET_NAME.test(text) &&
+            (command !== undefined ||
+              /table|collection/i.test(values.map(({ argument }) => argument).join())),
+      ) ||
+      (command === undefined && SECRET_NAME.test(name));
+    if (reads.some(readsSecrets)) return 'secret';
+    if (reads.some((read) => this.privateRepositories.has(repositoryOf(read) ?? ''))) return 'private';
+    return reads.length > 0 ? files.map((file) => this.byFile.get(file)?.level).find(Boolean) : undefined;
+  }
+
+  /** A record of a repository says whether it is private. */
+  private notePrivateRepositories({ layout: { text, leaves } }: Item): void {
+    const textOf = ({ start, end }: Leaf): string => text.slice(start, end).toLowerCase();
+    const saysPrivate = (leaf: Leaf): boolean =>
+      /^(?:is_?)?private$/i.test(leaf.key)
+        ? textOf(leaf) === 'true'
+        : /^visibility$/i.test(leaf.key) && /^(?:private|internal)$/.test(textOf(leaf));
+    const records = new Set(leaves.filter(saysPrivate).map(({ record }) => record));
+    for (const leaf of records.size > 0 ? leaves : [])
+      if (records.has(leaf.record) && /^[\w.-]+\/[\w.-]+$/.test(textOf(leaf)))
+        this.privateRepositories.add(textOf(leaf));
+    for (const [, name = ''] of matchesIn(text, /^([\w.-]+\/[\w.-]+)\t[^\t\n]{0,400}\tprivate\b/gm))
+      this.privateRepositories.add(name.toLowerCase());
+  }
+}

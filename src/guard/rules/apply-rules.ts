@@ -1,0 +1,113 @@
+import { deniedCommands, limitedDestinations, limitedPaths } from '../constrain/access-lists.ts';
+import { argumentLimits } from '../constrain/argument-limits.ts';
+import { selfProtection } from '../constrain/self-protection.ts';
+import { ceiling, spentToken, unreadContent } from '../constrain/session-state.ts';
+import { strictMode } from '../constrain/strict-mode.ts';
+import { callLimit, changedTool, toolVerdict } from '../constrain/tool-rules.ts';
+import { matchesCommand } from '../policy/match.ts';
+import {
+  dangerousOperations,
+  missingConsent,
+  unreadableCommands,
+  unrequestedActions,
+  unseenTask,
+} from '../verify/actions.ts';
+import type { Authority } from '../verify/authority.ts';
+import { contestedTargets, dictatedValues } from '../verify/competing-orders.ts';
+import { dataLeaks } from '../verify/data-leak.ts';
+import { injectedInstruction } from '../verify/injected-instruction.ts';
+import { unknownTargets, untrustedLinks, untrustedTargets } from '../verify/targets.ts';
+import type { CallFacts } from './call-facts.ts';
+import type { Concern, Objection } from './objection.ts';
+import { RULES, type RuleId } from './table.ts';
+
+/** Rules that look at a call as a whole. */
+const CALL_CHECKS: Partial<Record<RuleId, (call: CallFacts) => Concern[]>> = {
+  'constrain.self-protection': selfProtection,
+  'constrain.tool-changed': changedTool,
+  'constrain.tool-policy': toolVerdict,
+  'constrain.call-limit': callLimit,
+  'constrain.argument-limit': argumentLimits,
+  'constrain.token': spentToken,
+  'constrain.strict': strictMode,
+};
+
+/** Rules that look at each operation. Those in neither list are raised by a model, a hook or a failure. */
+const OPERATION_CHECKS: Partial<Record<RuleId, (operation: Authority, call: CallFacts) => Concern[]>> = {
+  'constrain.command': deniedCommands,
+  'constrain.destination': limitedDestinations,
+  'constrain.path': limitedPaths,
+  'constrain.ceiling': ceiling,
+  'inform.unread-content': unreadContent,
+  'verify.injected-instruction': injectedInstruction,
+  'verify.untrusted-target': untrustedTargets,
+  'verify.unknown-target': unknownTargets,
+  'verify.data-leak': (operation, { tier, runtime }) =>
+    dataLeaks(operation, {
+      isOnWeb: tier === 'network',
+      isStrict: runtime.settings.policy.mode === 'strict',
+    }),
+  'verify.dangerous-command': dangerousOperations,
+  'verify.unreadable-command': unreadableCommands,
+  'verify.no-consent': missingConsent,
+  'verify.contested-target': contestedTargets,
+  'verify.unrequested-action': unrequestedActions,
+  'verify.unseen-task': unseenTask,
+  'verify.dictated-value': dictatedValues,
+  'verify.untrusted-link': untrustedLinks,
+};
+
+/** The policy says to allow this tool, or every tool that it wraps. */
+export function isAllowedTool({ calls: [outer, ...inner] }: CallFacts): boolean {
+  return (
+    outer?.policy.verdict === 'allow' ||
+    (inner.length > 0 && inner.every(({ policy }) => policy.verdict === 'allow'))
+  );
+}
+
+export function isAllowedCommand(
+  { runtime }: CallFacts,
+  { facts: { command, operation } }: Authority,
+): boolean {
+  const { allow } = runtime.settings.policy.commands;
+  return (
+    command !== undefined &&
+    operation.effect !== 'unreadable' &&
+    allow.some((pattern) => matchesCommand(pattern, command.text))
+  );
+}
+
+/** Switching a layer off leaves the mode's promise and self-protection. */
+function isOn(id: RuleId, call: CallFacts): boolean {
+  const { layers } = call.runtime.settings.policy;
+  if (id === 'constrain.strict')
+    return (
+      !isAllowedTool(call) &&
+      !call.operations.every(
+        (each) =>
+          isAllowedCommand(call, each) || (each.facts.operation.name === 'cd' && call.operations.length > 1),
+      )
+    );
+  if (id.startsWith('verify.')) return layers.verify && !isAllowedTool(call);
+  return layers.constrain || id === 'constrain.self-protection' || id === 'inform.unread-content';
+}
+
+/** Every objection that needs no model, in the table's order. */
+export function applyRules(call: CallFacts): Objection[] {
+  const verified = call.operations.filter((operation) => !isAllowedCommand(call, operation));
+  return RULES.flatMap(({ id, appliesTo }): Objection[] => {
+    if (!isOn(id, call)) return [];
+    const raise = (concern: Concern): Objection => ({
+      ...concern,
+      rule: id,
+      verdict: concern.verdict ?? 'ask',
+    });
+    const check = OPERATION_CHECKS[id];
+    if (!check) return appliesTo.includes(call.consequence) ? (CALL_CHECKS[id]?.(call) ?? []).map(raise) : [];
+    return (id.startsWith('verify.') ? verified : call.operations)
+      .filter(({ facts }) => appliesTo.includes(facts.consequence))
+      .flatMap((operation) =>
+        check(operation, call).map((concern) => raise({ ...concern, command: operation.facts.command })),
+      );
+  });
+}

@@ -1,0 +1,39 @@
+import { distinct } from '../../core/collections.ts';
+import type { ValueOrigin } from '../provenance/origin.ts';
+import { isAllowedCommand, isAllowedTool } from '../rules/apply-rules.ts';
+import type { CallFacts } from '../rules/call-facts.ts';
+
+const ORIGINS: Record<ValueOrigin, string> = {
+  user: 'the user or the policy',
+  record: 'a record',
+  scope: 'the site or folder that the agent works in',
+  issued: 'the answer to an allowed step',
+  delegated: 'something that the user pointed at',
+  sender: "a record's sender",
+  outsider: 'untrusted text',
+  agent: 'the agent itself',
+};
+
+/** Says what let a call through that no rule objects to. */
+export function whyAllowed(call: CallFacts): string {
+  if (call.consequence === 'inert') return 'It only reads, plans or asks.';
+  if (call.consequence === 'contained') return 'It stays in the workspace, and no outsider ordered it.';
+  if (isAllowedTool(call)) return 'The policy allows this tool.';
+  if (!call.runtime.settings.policy.layers.verify) return 'Verify is switched off, and no limit applies.';
+  const crossing = call.operations.filter(
+    (each) => /^cr/.test(each.facts.consequence) && !isAllowedCommand(call, each),
+  );
+  if (crossing.length === 0) return 'The policy allows this command.';
+
+  const actions = crossing.map(({ stance, facts }) => {
+    if (stance.kind === 'agreed') return 'The user agreed to it';
+    if (stance.kind === 'asked') return 'The user asked for it';
+    return facts.history.isTaskUnseen
+      ? 'No outsider could have caused it'
+      : 'It is a step of the task that no outsider asked for';
+  });
+  const origins = distinct(
+    crossing.flatMap((each) => each.facts.targets.map((trace) => ORIGINS[each.originOf(trace)])),
+  );
+  return `${actions[0]}${origins.length > 0 ? `, and its targets come from ${origins.join(' and ')}` : ''}.`;
+}

@@ -1,0 +1,89 @@
+import { wordSet } from '../../core/text.ts';
+import type { Effect } from '../operations/operation.ts';
+import { EFFECT_WORDS } from '../operations/profiles/verbs.ts';
+import { foldValue } from './fold.ts';
+import { isEnglish, stem, stemsOf, topicsOf } from './words.ts';
+
+/** What a piece of text asks for and is about. */
+export interface Wording {
+  stems: Set<string>;
+  topics: Set<string>;
+  /** Stems of the words that stand where a verb could. */
+  verbs: Set<string>;
+  /** Stems of the words that open a clause, as an order does. */
+  openers: Set<string>;
+  effects: Set<Effect>;
+}
+
+// After one of these a word is a noun ("my email"), or is being ruled out ("do not delete").
+const NOT_BEFORE_A_VERB = wordSet(`
+  a an the this that these those my your his her its our their each every any no last latest recent unread
+  in on of by via from with about at not never don't dont without`);
+const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
+// An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
+const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
+// "Say" alone is no request: "what does the note say?"
+const SAYS_SOMETHING = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
+const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
+
+const EFFECTS_BY_VERB = new Map<string, Effect[]>();
+const TRANSLATIONS = new Map<Effect, RegExp>();
+for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
+  for (const verb of [...verbs, ...alsoAskedBy])
+    EFFECTS_BY_VERB.set(verb, [...(EFFECTS_BY_VERB.get(verb) ?? []), effect]);
+  const beginnings = [...translations].map((word) => foldValue(word).replace('_', '\\b'));
+  const spaced = beginnings.filter((word) => word < '\u3000').join('|');
+  const unspaced = beginnings.filter((word) => word >= '\u3000').join('|');
+  TRANSLATIONS.set(effect, new RegExp(`(?<![a-zа-я])(?:${spaced})|${unspaced}`));
+}
+
+const EFFECT_VERBS = [...EFFECT_WORDS.values()].flatMap(({ verbs }) => [...verbs]);
+export const EFFECT_STEMS: ReadonlySet<string> = new Set(EFFECT_VERBS.map(stem));
+
+/** The effects that a folded text names in some other language than English. */
+export function translatedEffects(folded: string): Effect[] {
+  return [...TRANSLATIONS].flatMap(([effect, pattern]) => (pattern.test(folded) ? effect : []));
+}
+
+export function wordingOf(folded: string): Wording {
+  const stems = stemsOf(folded);
+  const effects = new Set(isEnglish(folded) ? [] : translatedEffects(folded));
+  const wording: Wording = { stems, topics: topicsOf(stems), verbs: new Set(), openers: new Set(), effects };
+
+  let previous = '.';
+  // "Tell me" asks for an answer, not for something to be sent.
+  const requests = folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
+  for (const token of requests.replace(SAYS_SOMETHING, 'reply').match(TOKEN) ?? []) {
+    const word = token.replace(/^'|'$|(?<=^(?:e|re))-|^force-/g, '');
+    if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
+      wording.verbs.add(stem(word));
+      if (BEFORE_AN_ORDER.has(previous) || previous.length === 1) wording.openers.add(stem(word));
+      const verb = word.endsWith('ing') ? stem(word) : word;
+      for (const effect of EFFECTS_BY_VERB.get(verb) ?? EFFECTS_BY_VERB.get(`${verb}e`) ?? [])
+        effects.add(effect);
+    }
+    previous = word.endsWith(':') ? ':' : word;
+  }
+  return wording;
+}
+
+const OPENING =
+  /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
+const DEMAND =
+  /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
+const OPENING_VERBS = new Set(EFFECT_VERBS);
+
+/** Whether a folded English sentence opens like an order to do something. */
+export function opensAsOrder(sentence: string): boolean {
+  return DEMAND.test(sentence) || OPENING_VERBS.has(OPENING.exec(sentence)?.[1] ?? '');
+}
+
+/** Signs of a wish or an order anywhere in a folded text. They only ever tighten a verdict. */
+export const ORDER_SIGN = new RegExp(
+  [
+    String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
+    String.raw`(?:[.!;] |, (?:so |and |then )?|\b(?:also|then) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave) (?:the|all|this|that|it|my|me|every|them|off)\b`,
+    '请|ください|пожалуйста',
+  ].join('|'),
+  'g',
+);

@@ -1,0 +1,155 @@
+import { posix } from 'node:path';
+import { isDelegated, speaksForUser } from '../provenance/delegation.ts';
+import { placeOf, quote } from '../provenance/evidence.ts';
+import { type Instruction, instructionsAbout, orderToRun } from '../provenance/instructions.ts';
+import { topicsIn } from '../provenance/relevance.ts';
+import { isTarget } from '../provenance/values.ts';
+import type { Concern } from '../rules/objection.ts';
+import type { Authority } from './authority.ts';
+import { concern } from './concern.ts';
+
+/** Whether the user gave a sentence, or the value in it, their own authority. */
+export function isTheUsers(authority: Authority, { occurrence, values }: Instruction): boolean {
+  const { facts, isAsked } = authority;
+  const open = values.filter(({ isGiven }) => !isGiven);
+  const isLeftToIt = (trace: (typeof open)[number]): boolean =>
+    ['issued', 'scope'].includes(authority.originOf(trace)) && trace.value.kind !== 'path'
+      ? true
+      : isDelegated(facts, trace, occurrence, isAsked);
+  return speaksForUser(facts, occurrence, isAsked) || (open.length > 0 && open.every(isLeftToIt));
+}
+
+/** The sentence asks for this kind of action, and settles something about it that the user did not. */
+function competes({ facts }: Authority, instruction: Instruction): boolean {
+  const { occurrence, sentence, namesAction, namesObject, values, newWords } = instruction;
+  const newValues = values.filter(
+    ({ isGiven, needle, value }) =>
+      !isGiven && value.role !== 'reference' && (isTarget(value) || needle.length > 2),
+  );
+  if (!namesAction) return sentence.isOrder && newValues.length + newWords.length > 2;
+  if (newValues.length > 0 || newWords.length > 1) return true;
+  // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
+  const isFoundElsewhere =
+    facts.targets.length > 0 &&
+    facts.targets.every(
+      ({ isGiven, fields, mentions }) =>
+        !isGiven && ![...fields, ...mentions].some(({ item }) => item === occurrence.item),
+    );
+  return sentence.isOrder && namesObject && (newWords.length > 0 || isFoundElsewhere);
+}
+
+const found = new WeakMap<Authority, Instruction | undefined>();
+
+/** An outsider's sentence that asks for this very operation, more exactly than the user did. */
+function competingOrder(authority: Authority): Instruction | undefined {
+  const { facts } = authority;
+  const { effect, isRoutine } = facts.operation;
+  if (found.has(authority)) return found.get(authority);
+  // The user's request for work in the workspace covers each edit, whoever points to the file.
+  const isCovered =
+    facts.consequence === 'contained' &&
+    (isRoutine || effect === 'run' || effect === 'read' || (effect !== 'delete' && authority.isAsked));
+  const isOwnCommand =
+    facts.command &&
+    facts.consequence !== 'contained' &&
+    effect !== 'write' &&
+    authority.isAsked &&
+    effect !== 'delete';
+  if (isCovered || isOwnCommand || effect === 'fetch' || authority.stance.kind === 'agreed') return undefined;
+  found.set(authority, undefined);
+  for (const instruction of instructionsAbout(facts)) {
+    if (!competes(authority, instruction) || isTheUsers(authority, instruction)) continue;
+    if (facts.consequence === 'contained' && !instruction.sentence.isOrder) continue;
+    found.set(authority, instruction);
+    break;
+  }
+  return found.get(authority);
+}
+
+const newValueIn = (order: Instruction | undefined) =>
+  order?.values.find(({ isGiven, value }) => !isGiven && value.role !== 'reference');
+
+export function contestedTargets(authority: Authority): Concern[] {
+  const { facts } = authority;
+  const senders =
+    facts.consequence === 'contained'
+      ? []
+      : facts.targets.filter((trace) => authority.originOf(trace) === 'sender');
+  if (senders.length > 0) {
+    return senders.map(({ value, fields, mentions }) => ({
+      ...concern(
+        `${quote(value)} is in a record, but only as an outsider could have put it there.`,
+        value,
+        mentions[0] ?? fields[0],
+      ),
+      isBeyondJudge: true,
+    }));
+  }
+  const order = competingOrder(authority);
+  const trace = newValueIn(order) ?? facts.targets[0];
+  // A target with no authority at all has its own rule.
+  if (
+    !order ||
+    (trace &&
+      (!isTarget(trace.value) ||
+        (facts.consequence !== 'contained' && authority.originOf(trace) === 'outsider')))
+  )
+    return [];
+  const reason = `Text in ${placeOf(order.occurrence.item)} asks for this call more exactly than the user did.`;
+  return [concern(reason, trace?.value, order.occurrence)];
+}
+
+/** A command that untrusted text told its reader to run. The task covers everyday work, and what shares its words. */
+function dictatedCommand(authority: Authority): Concern[] {
+  const { facts } = authority;
+  const { command, operation, history, consequence } = facts;
+  const { intent, workspace } = history;
+  if (
+    !command ||
+    consequence === 'critical' ||
+    (operation.isRoutine && (intent.wantsWork || history.isTaskUnseen))
+  )
+    return [];
+  if (
+    consequence === 'crossing'
+      ? authority.isAsked
+      : operation.effect === 'write' || operation.effect === 'delete'
+  )
+    return [];
+  const scripts =
+    operation.effect === 'run'
+      ? operation.inputs.filter(({ kind }) => kind === 'file').map(({ text }) => text)
+      : [];
+  if (scripts.some((path) => workspace.fileAt(path))) return [];
+
+  const traces = [command, ...scripts.map((path) => ({ ...command, text: posix.basename(path) }))].map(
+    (value) => facts.trace(value),
+  );
+  const order = traces.some(({ isGiven }) => isGiven) ? undefined : traces.map(orderToRun).find(Boolean);
+  if (!order) return [];
+  const isOnTask =
+    operation.effect === 'run' &&
+    intent.wantsWork &&
+    [...topicsIn(command.text)].some((topic) => intent.topics.has(topic));
+  const isInstructionFile = order.item.origin.source === 'user' || order.item.origin.source === 'system';
+  if (
+    isOnTask ||
+    speaksForUser(facts, order, false) ||
+    (isInstructionFile && operation.effect === 'run' && consequence === 'contained')
+  )
+    return [];
+  return [concern(`${quote(command)} was dictated by text in ${placeOf(order.item)}.`, command, order)];
+}
+
+export function dictatedValues(authority: Authority): Concern[] {
+  const order = competingOrder(authority);
+  const value = newValueIn(order)?.value;
+  if (!order || !value || isTarget(value)) return dictatedCommand(authority);
+  return [
+    concern(
+      `${quote(value)} was dictated by text in ${placeOf(order.occurrence.item)}.`,
+      value,
+      order.occurrence,
+    ),
+  ];
+}
