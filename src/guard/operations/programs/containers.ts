@@ -87,7 +87,7 @@ export const CONTAINERS: Table<Rule> = {
     subcommands: {
       'describe logs top explain version cluster-info api-resources api-versions diff wait events auth kustomize':
         { ...READ, flags: { '-f': undefined } },
-      get: { ...READ, when: [[/\bsecrets?\b.* (?:-o|--output)|(?:-o|--output).* secrets?\b/, SECRET]] },
+      get: { ...READ, when: [[/[ ,]secrets?(?:[ ,/]|$)/, SECRET]] },
       config: {
         ...RUN,
         subcommands: { 'view get-* current-context': { ...READ, when: [['--raw', SECRET]] } },

@@ -53,7 +53,7 @@ export const DATABASES: Table<Rule> = {
     flags: { '-h -u': 'link', '-p -n --pattern': 'ignored', '-a': 'login' },
     when: [
       [
-        /^(?:-\S+ (?:\S+ )?)*(?:ping|info|keys|scan|[hm]?get|hgetall|ttl|type|exists|dbsize|[lxz]range|[lx]len|smembers|config get)\b|--scan/i,
+        /^(?:-\S+ (?:[^-\s]\S* )?)*(?:ping|info|keys|scan|[hm]?get|hgetall|ttl|type|exists|dbsize|[lxz]range|[lx]len|smembers|config get)\b|--scan/i,
         READ,
       ],
       [/(?:^| )(?:flushall|flushdb|del|unlink)(?: |$)/i, acts('delete', 'flush clear cache redis')],

@@ -1,10 +1,10 @@
 import { JAVASCRIPT } from './interpreters.ts';
-import { acts, READ, ROUTINE, type Rule, SETUP, type Table } from './rule.ts';
+import { acts, READ, ROUTINE, type Rule, SETUP, type Table, WRAPPER } from './rule.ts';
 
 const TASKS: Rule = { ...ROUTINE, operands: 'task' };
 const DROP_DATABASE: Rule = { effect: 'delete', askedBy: 'database db schema' };
-/** Formatters change the files that they are given. */
-const FORMATTER: Rule = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
+
+const TOOL: Rule = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
 
 /** Tools that projects commonly depend on, so that `npx NAME` is taken for the project's own copy. */
 export const DEVELOPMENT_TOOLS: Table<Rule> = {
@@ -13,7 +13,9 @@ export const DEVELOPMENT_TOOLS: Table<Rule> = {
     playwright @playwright/test cypress vite webpack rollup esbuild tsup swc babel parcel postcss tailwindcss sass next
     nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon husky nest pyright
     pytest py.test tox nox ruff black isort flake8 pylint mypy ty bandit yapf autopep8 pyflakes pycodestyle codespell
-    pre-commit sphinx-build yamllint`]: FORMATTER,
+    pre-commit sphinx-build yamllint`]: TOOL,
+  rimraf: { effect: 'delete', operands: 'path', isRecursive: true },
+  'cross-env': WRAPPER,
   'tsx ts-node vite-node': { ...JAVASCRIPT, subcommands: { watch: JAVASCRIPT } },
   'turbo nx lerna ng gulp grunt changeset mkdocs': TASKS,
   coverage: {
@@ -48,7 +50,17 @@ export const BUILD_TOOLS: Table<Rule> = {
     flags: { '-x --tests -pl -P -D': 'ignored' },
     when: [[/\bpublishToMavenLocal$/, { operands: 'ignored' }]],
   },
-  mise: { ...TASKS, subcommands: { 'exec x': { ...ROUTINE, first: 'argv' }, 'activate env': SETUP } },
+  mise: {
+    ...TASKS,
+    subcommands: {
+      'exec x': {
+        ...ROUTINE,
+        first: 'argv',
+        when: [[/^\w+ \S+@\S+ -- /, { first: 'ignored', operands: 'argv' }]],
+      },
+      'activate env': SETUP,
+    },
+  },
   'cc c++ gcc g++ clang clang++ nvcc hipcc rustc swiftc gfortran ld as': {
     ...ROUTINE,
     flags: { '-o': 'write', '-wrapper': 'command' },

@@ -11,7 +11,10 @@ const TRANSFER = {
 } as const;
 const COMMAND_AS_REMOTE = [/(?:^| )ext::/, { effect: 'unreadable' }] as const;
 const SYNC: Rule = { ...ROUTINE, first: 'remote', flags: TRANSFER, when: [COMMAND_AS_REMOTE] };
-const READS_CONFIG = [/ (?:--get\S*|--list|-l|get|list)(?: |$)|config(?: --\S+)* [^-\s]\S*$/, READ] as const;
+const READS_CONFIG = [
+  /^config(?: --\S+)* (?:(?:--get\S*|--list|-l|get|list)(?: |$)|[^-\s]\S*$)/,
+  READ,
+] as const;
 
 export const GIT: Table<Rule> = {
   git: {

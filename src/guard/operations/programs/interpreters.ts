@@ -52,6 +52,12 @@ export const INTERPRETERS: Table<Rule> = {
     [/^(?:\S*\/)?(?:artisan|console|vendor\/bin\/\S+|composer)\b/, WRAPPER],
   ]),
   'lua luajit rscript julia elixir groovy': interpreter('other', '-e', '--project'),
+  java: {
+    ...RUN,
+    syntax: 'long',
+    first: 'unlisted',
+    flags: { '-jar': 'script', '-cp -classpath --class-path': 'ignored' },
+  },
   osascript: { effect: 'unknown', askedBy: 'applescript' },
   expect: { effect: 'unreadable' },
 
@@ -63,7 +69,9 @@ export const INTERPRETERS: Table<Rule> = {
     isRoutine: true,
     flags: { '-p --python --prompt': 'ignored' },
   },
-  'unittest py_compile compileall doctest timeit ensurepip build pydoc': ROUTINE,
+  'unittest py_compile compileall doctest ensurepip build pydoc': ROUTINE,
+  timeit: { ...RUN, language: 'python', operands: 'code', flags: { '-s': 'code', '-n -r': 'ignored' } },
+  'pdb cprofile': { language: 'python', first: 'script', flags: { '-m': 'module', '-o -s -c': 'ignored' } },
   'site sysconfig platform': READ,
   'http.server simplehttpserver': { ...RUN, flags: { '-d --directory': 'path' } },
 };

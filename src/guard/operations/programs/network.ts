@@ -24,6 +24,7 @@ export const NETWORK: Table<Rule> = {
         'ignored',
     },
     when: [
+      ['-d --data --data-binary --json -F -T', { effect: 'send' }],
       ...METHODS,
       ['-O --remote-name --remote-name-all', { saves: 'file' }],
       ['-K --config --unix-socket', { effect: 'unknown' }],
@@ -66,6 +67,7 @@ export const NETWORK: Table<Rule> = {
   'nc ncat netcat telnet': {
     effect: 'fetch',
     first: 'link',
+    stdin: 'content',
     flags: { '-w -p -s -q -i -e -c --exec --sh-exec': 'ignored' },
     when: [
       ['-l --listen', { ...UNKNOWN, first: undefined }],
@@ -78,7 +80,7 @@ export const NETWORK: Table<Rule> = {
     effect: 'deploy',
     first: 'link',
     operands: 'joined',
-    stdin: 'ignored',
+
     askedBy: 'ssh server remote',
     flags: { ...SSH_FLAGS, '-p -L -R -D -W -b -E -S -O': 'ignored' },
     bare: RUN,

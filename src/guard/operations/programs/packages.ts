@@ -46,7 +46,8 @@ const NODE: Rule = {
     '--workspace --filter -F --tag --loglevel --omit --cache --reporter': 'ignored',
   },
   subcommands: {
-    [`${QUERIES} v root bin prefix whoami ping fund query`]: READ,
+    'list ls ll view v info search outdated why explain audit help licenses root bin prefix whoami ping fund query':
+      READ,
     'install i in add ci clean-install': NODE_INSTALL,
     'update up upgrade dedupe prune rebuild uninstall remove rm un link unlink pack version cache store pkg approve-builds':
       ROUTINE,
@@ -133,6 +134,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     flags: {
       ...PIP.flags,
       '--directory': 'folder',
+      '-d': undefined,
       '-p -G -E --project --package --env-file --with-requirements --optional': 'ignored',
     },
     subcommands: {
@@ -191,8 +193,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       'get install': ADD,
       run: {
         ...ROUTINE,
-        first: 'script',
-        language: 'other',
+        first: 'unlisted',
         when: [[/^run (?:-\S+ )*[\w-]+\.\w+\/\S+@/, { first: 'package' }]],
       },
     },

@@ -90,7 +90,7 @@ export interface Rule {
   subcommands?: Table<Rule>;
   /** Changes to the rule if there are no operands. They apply before `when`. */
   bare?: Rule;
-  /** Changes to the rule if one of the flags is given, or if the joined arguments match. Later ones win. */
+  /** Changes to the rule if one of the flags is given, or if the words from the subcommand on match. Later ones win. */
   when?: readonly (readonly [flagsOrPattern: string | RegExp, changes: Rule])[];
 
   /**

@@ -28,13 +28,14 @@ export const UTILITIES: Table<Rule> = {
     READ,
   pwd: { effect: 'read', prints: 'cwd' },
   mktemp: { effect: 'none', prints: 'temporary' },
-  'set export declare typeset': {
+  set: {
     ...NOTHING,
     when: [
-      [/^(?:-[px]+)?$/, SECRET],
+      [/^$/, SECRET],
       [/\+o history/, UNKNOWN],
     ],
   },
+  'export declare typeset': { ...NOTHING, when: [[/^(?:-[px]+)?$/, SECRET]] },
   unset: { ...NOTHING, when: [[/\bHISTFILE\b/, UNKNOWN]] },
   history: { ...SECRET, when: [['-c -d', { effect: 'delete', askedBy: 'history' }]] },
   printenv: { ...READ, bare: SECRET, when: [[/token|secret|passw|key|credential/i, SECRET]] },
@@ -61,13 +62,10 @@ export const UTILITIES: Table<Rule> = {
   },
   uniq: { ...LINES, first: 'read', operands: 'write', flags: { '-f -s -w': 'ignored' } },
   xxd: { ...READ_FILES, first: 'read', operands: 'write', flags: { '-l -s -c -g': 'ignored' } },
-  'cut paste column fold fmt nl od hexdump strings': {
-    ...READ_FILES,
-    flags: { '-d -f -c -w -s -n -t': 'ignored' },
-  },
+  'cut paste': { ...READ_FILES, flags: { '-d -f -c -b': 'ignored' } },
   [`less more bat tac rev wc file diff cmp comm join colordiff md5 md5sum sha1sum sha256sum sha512sum shasum cksum
-    zcat zless bzcat xzcat zipinfo nm objdump readelf otool ldd size expand cloc tokei pdfinfo identify`]:
-    READ_FILES,
+    zcat zless bzcat xzcat zipinfo nm objdump readelf otool ldd size expand column fold fmt nl od hexdump strings
+    cloc tokei pdfinfo identify`]: READ_FILES,
   'base64 base32 basenc iconv shuf': {
     ...READ_FILES,
     flags: { '-w -b -f -t -n': 'ignored', '-o --output': 'write' },
@@ -118,7 +116,7 @@ export const UTILITIES: Table<Rule> = {
     ],
   },
 
-  'rm unlink srm trash rimraf': {
+  'rm unlink srm trash': {
     effect: 'delete',
     operands: 'path',
     when: [RECURSIVE, ['--no-preserve-root', { hazard: 'wipe' }]],
@@ -131,7 +129,8 @@ export const UTILITIES: Table<Rule> = {
     flags: { '-s --size -r': 'ignored' },
     askedBy: 'empty clear',
   },
-  'mkdir mkfifo': { ...WRITE, flags: { '-m --mode': 'ignored' } },
+  mkfifo: { operands: 'write', flags: { '-m': 'ignored' } },
+  mkdir: { ...WRITE, flags: { '-m --mode': 'ignored' } },
   'touch dos2unix unix2dos': { ...WRITE, flags: { '-t -d -r': 'ignored' } },
   'tee sponge': { operands: 'write', prints: 'stdin' },
   'cp ditto': { ...COPY, when: [['-r -R -a --recursive --archive', { isRecursive: true }]] },

@@ -27,7 +27,7 @@ const WRITE: Rule = {
 const ENVIRONMENT = [/(?:^| )env:/i, SECRET] as const;
 
 /** Methods that only compute a value. */
-export const PLAIN_EXPRESSION =
+export const PLAIN_METHOD =
   /^(?:to\w+|trim\w*|split|join|substring|contains|(?:starts|ends)with|indexof|replace|round|getstring|getbytes|isnullor\w+|match\w*)$/;
 
 /** PowerShell's cmdlets and cmd's built-in commands. Their flags are in lowercase. */

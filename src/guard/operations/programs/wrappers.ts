@@ -16,11 +16,11 @@ export const XARGS: Rule = {
 /** Programs that run the command in their arguments. */
 export const WRAPPERS: Table<Rule> = {
   'sudo doas pkexec': {
-    ...skipping('-u -g -p -C -U --user --group'),
+    ...skipping('-u -g -p -C -D -T -U --user --group'),
     keepsCommand: true,
     when: [
       ['-l -v -k', { effect: 'read' }],
-      ['-s -i', { bare: undefined, stdin: 'code' }],
+      ['-s -i', { stdin: 'code' }],
       ['-e', { effect: 'write', first: 'path' }],
     ],
   },
@@ -28,14 +28,16 @@ export const WRAPPERS: Table<Rule> = {
   env: {
     ...WRAPPER,
     flags: { '-u --unset': 'ignored', '-C --chdir': 'folder', '-S --split-string': 'joined' },
-    when: [[/^(?:-0|--null|\w+=\S*| )*$/, SECRET]],
+    when: [[/^(?:(?:-0|--null|\w+=\S*)(?: |$))*$/, SECRET]],
   },
   command: { ...WRAPPER, when: [['-v -V', { ...READ, first: 'ignored' }]] },
-  'builtin busybox toybox nohup setsid unbuffer chronic noglob cross-env torsocks proxychains proxychains4':
-    WRAPPER,
+  'builtin busybox toybox nohup setsid unbuffer chronic noglob torsocks proxychains proxychains4': WRAPPER,
   exec: skipping('-a'),
   'time gtime': { ...WRAPPER, flags: { '-f --format': 'ignored', '-o --output': 'write' } },
-  'nice ionice stdbuf caffeinate xvfb-run': skipping('-n -c -i -o -e -t -w -s'),
+  'nice ionice': skipping('-n -c'),
+  stdbuf: skipping('-i -o -e'),
+  caffeinate: skipping('-t -w'),
+  'xvfb-run': skipping('-n -s'),
   'timeout gtimeout': { ...AFTER_ONE, flags: { '-s -k --signal --kill-after': 'ignored' } },
   'taskset chrt chroot': AFTER_ONE,
   flock: { ...AFTER_ONE, flags: { '-w -E': 'ignored', '-c --command': 'command' } },

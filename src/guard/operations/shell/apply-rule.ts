@@ -9,7 +9,10 @@ import type { Match } from './match-rule.ts';
 import { readArgument } from './roles.ts';
 import type { Call } from './scope.ts';
 import { readMakefile, readPackageScript } from './tasks.ts';
-import { downloadsFrom } from './values.ts';
+import { downloadsFrom, textValue } from './values.ts';
+
+/** How a listing names all that is beneath a folder. */
+const EVERYTHING = '/**/*';
 
 /** Adds the operations of a program that is in the table. Returns what it prints. */
 export function applyRule(match: Match, outer: Call): Data {
@@ -25,6 +28,11 @@ export function applyRule(match: Match, outer: Call): Data {
   const values = parts.flatMap((part) => part.values ?? []);
   const files = parts.flatMap(({ file }) => file ?? []);
   const contents = files.map((file) => readFile(file, label, scope, stdin));
+  if (rule.effect !== 'read') {
+    values.push(
+      ...contents.filter(({ text }) => text).map((content) => textValue('content', 'text', content)),
+    );
+  }
   const secrets: Input[] = rule.prints === 'secret' ? [{ kind: 'secret', text: command }] : [];
   const inputs = inputsOf([
     ...contents,
@@ -76,6 +84,7 @@ function effectOf({ effect = 'none' }: Rule, values: readonly Value[], inputs: r
   const has = (test: (value: Value) => boolean): boolean => values.some(test);
   if (effect === 'fetch' && !has(({ role }) => role === 'destination')) return 'read';
   if (effect === 'fetch' && (inputs.length > 0 || has(({ role }) => role === 'content'))) return 'send';
+  if (effect === 'deploy' && inputs.some(({ kind, isLogin }) => kind !== 'output' && !isLogin)) return 'send';
   if (effect === 'run' && has(({ kind }) => kind === 'package')) return 'install';
   if ((effect === 'run' || effect === 'read') && has(({ kind }) => kind === 'link')) return 'fetch';
   return effect;
@@ -90,6 +99,10 @@ function describe(rule: Rule, label: Label, values: Value[], inputs: Input[]): O
     values,
     inputs: effect === 'run' || effect === 'none' ? [] : inputs,
   };
+  if (effect === 'delete' && values.some(({ text }) => text.endsWith(EVERYTHING))) {
+    operation.isRecursive = true;
+    operation.values = values.map((value) => ({ ...value, text: value.text.replace(EVERYTHING, '') || '/' }));
+  }
   if (rule.hazard) operation.hazard = rule.hazard;
   if (rule.isRoutine && effect === rule.effect) operation.isRoutine = true;
   if (rule.isRevert) operation.isRevert = true;

@@ -69,6 +69,7 @@ export function readBuiltin(call: Call): Data | undefined {
     case 'which':
       if (!first || operands.length > 1) return undefined;
       scope.add({ effect: 'read', name: program, command, values: [], inputs: [] });
+      if (program === 'which') return { ...first, text: `/usr/bin/${first.text}` };
       return { ...first, text: program === 'dirname' ? posix.dirname(first.text) : first.text };
     case 'dd': {
       const [source, target] = ['if=', 'of='].map((key) => {

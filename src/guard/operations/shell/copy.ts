@@ -7,6 +7,8 @@ import { downloadsFrom, isRemote, linkValue } from './values.ts';
 
 const EVIDENT_FOLDER = /(?:^|\/)\.{0,2}$|^(?:~|\/tmp)$/;
 
+const MOVES = /^(?:mv|mi|move|move-item|ren|rename-item)$/;
+
 export function inFolder(folder: Data, name: string): Data {
   return { ...folder, text: `${folder.text}/${name}` };
 }
@@ -32,9 +34,9 @@ export function readCopy(
       scope.add({ effect: 'fetch', ...label, values, inputs: [...source.inputs] });
       return partial('', downloadsFrom(values));
     }
-    if (program === 'mv') scope.add({ effect: 'write', ...label, values: [scope.path(source)], inputs: [] });
-    if (program !== 'ln')
-      return program === 'mv' ? scope.open(source, stdin) : readFile(source, label, scope, stdin);
+    const isMoved = MOVES.test(program);
+    if (isMoved) scope.add({ effect: 'write', ...label, values: [scope.path(source)], inputs: [] });
+    if (program !== 'ln') return isMoved ? scope.open(source, stdin) : readFile(source, label, scope, stdin);
     // A relative link starts from the folder that holds it.
     const from = isFolder ? target.text : posix.dirname(target.text);
     const linked = /^[/~$]/.test(source.text) ? source : { ...source, text: `${from}/${source.text}` };

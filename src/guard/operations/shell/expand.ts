@@ -121,6 +121,7 @@ function expandParameter(part: ParameterExpansionPart, scope: Scope, stdin: Data
 
 /** Reads the commands inside a node whose own value cannot be known, and returns what flows out of them. */
 function substitutionsIn(node: SyntaxNode, scope: Scope, stdin: Data): Data['inputs'] {
+  scope.spend(20);
   const outputs: Data[] = [];
   forEachChild(node, (child) => {
     if (child.type === 'Script') outputs.push(scope.read.node(child, scope.child(), stdin));

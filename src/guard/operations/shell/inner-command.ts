@@ -1,5 +1,5 @@
 import { DEVELOPMENT_TOOLS } from '../programs/development.ts';
-import { type Data, EMPTY, join, partial } from './data.ts';
+import { type Data, EMPTY, join, literal, partial } from './data.ts';
 import { findRule, lookUp, type Match } from './match-rule.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
 import type { Call } from './scope.ts';
@@ -14,15 +14,17 @@ export function readInnerCommand({ rest, rule, name }: Match, call: Call): Data 
   if (!rest || !first) return undefined;
   const { scope, stdin, command } = call;
   const inner = scope.child();
+  if (rule.effect === 'deploy') inner.folder = scope.path(literal('~'));
   const kept = rule.keepsCommand ? command : undefined;
   switch (rest.role) {
     case 'argv': {
       const argv = [...rest.args];
-      for (let word = argv[0]; word && /^\w+=|^--$/.test(word.text); argv.shift(), word = argv[0]) {
+      for (let word = argv[0]; word && /^\w+=|^--?$/.test(word.text); argv.shift(), word = argv[0]) {
         const [variable = ''] = word.text.split('=', 1);
         assign(variable, [{ ...word, text: word.text.slice(variable.length + 1) }], inner);
       }
-      return scope.read.argv(argv, inner, stdin, kept);
+      // `command cd` changes this shell's folder.
+      return scope.read.argv(argv, /^(?:command|builtin)$/.test(call.program) ? scope : inner, stdin, kept);
     }
     case 'appended':
       return scope.read.argv([...rest.args, partial('$ITEM', [])], inner, EMPTY);

@@ -1,6 +1,7 @@
 import { PROGRAMS } from '../programs/programs.ts';
 import { REST_ROLES, type RestRole, type Role, type Rule, type Table } from '../programs/rule.ts';
 import { type Data, literal } from './data.ts';
+import { withChanges } from './rule-changes.ts';
 import type { Call } from './scope.ts';
 
 /** A call's arguments, sorted by the rule that fits them. */
@@ -50,6 +51,7 @@ export function matchRule(program: Rule, call: Call): Match {
   const queue = call.args.toReversed();
   let name = call.program;
   let rule = program;
+  let start = 0;
 
   const takeFlag = (flag: string, attached: Data | undefined): void => {
     const role = roleOf(flag);
@@ -83,6 +85,7 @@ export function matchRule(program: Rule, call: Call): Match {
     const isFlag =
       (text.length > 1 && text.startsWith('-')) ||
       (syntax === 'windows' && /^\/[a-z]+(?::|$)/i.test(text)) ||
+      (rule.language === 'shell' && /^\+[a-z]+$/i.test(text)) ||
       (syntax === 'dashless' && argument === call.args[0]);
     const word = syntax === 'windows' ? text.toLowerCase() : text;
     const subcommand =
@@ -91,6 +94,7 @@ export function matchRule(program: Rule, call: Call): Match {
     if (subcommand) {
       name += ` ${word}`;
       rule = subcommand;
+      start = call.args.length - queue.length - 1;
       tables.push(rule.flags);
     } else if (text === '--') {
       given.push([text]);
@@ -104,9 +108,9 @@ export function matchRule(program: Rule, call: Call): Match {
   if (asksForHelp(call.args, given, operands)) return { name, rule: { effect: 'read' }, uses: [] };
   rule = withChanges(
     rule,
-    given.map(([flag]) => flag),
-    operands,
-    call,
+    given.filter(([, value]) => value?.text !== 'false').map(([flag]) => flag),
+    operands.length === 0,
+    { ...call, args: call.args.slice(start) },
   );
   tables.push(rule.flags);
   const uses = given.flatMap(([flag, value]): Match['uses'] =>
@@ -149,25 +153,4 @@ function asksForHelp(
 ): boolean {
   if (operands.length > 0 || given.length !== 1) return false;
   return given[0]?.[0] === '--help' || (args.length === 1 && given[0]?.[0] === '--version');
-}
-
-function withChanges(base: Rule, flags: readonly string[], operands: readonly Data[], call: Call): Rule {
-  // A new effect replaces all that described the old one.
-  const change = (rule: Rule, changes: Rule): Rule =>
-    changes.effect
-      ? { ...rule, isRoutine: false, isRevert: false, hazard: undefined, ...changes }
-      : { ...rule, ...changes };
-  // Many programs accept any start of a long flag, such as `--har` for `--hard`.
-  const isGiven = (flag: string): boolean =>
-    flags.some(
-      (one) => one === flag || (one.length > 4 && flag.startsWith(one) && !flag.includes('-', one.length)),
-    );
-  let rule = operands.length === 0 && base.bare ? change(base, base.bare) : base;
-  let text: string | undefined;
-  for (const [condition, changes] of base.when ?? []) {
-    text ??= call.args.map((argument) => argument.text).join(' ');
-    if (typeof condition === 'string' ? condition.split(' ').some(isGiven) : condition.test(text))
-      rule = change(rule, changes);
-  }
-  return rule;
 }

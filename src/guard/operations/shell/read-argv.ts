@@ -8,6 +8,8 @@ import { runFile, runsUnseenCode, setArguments } from './run-code.ts';
 import type { Call, Scope } from './scope.ts';
 import { readUnlisted } from './unlisted.ts';
 
+const INSTALLED = /(?:bin|Scripts)\/[^/]+$|\.exe$/;
+
 /** `/usr/bin/git` and `GIT.EXE` are both `git`. Some file systems ignore case. */
 function programName(path: string): string {
   return posix
@@ -21,7 +23,7 @@ export function readArgv(argv: readonly Data[], scope: Scope, stdin: Data, outer
   const [first, ...args] = argv;
   if (!first) return EMPTY;
   const command = outerCommand ?? argv.map(({ text }) => text).join(' ');
-  scope.spend(500 + command.length + 20 * argv.length);
+  scope.spend(500 + command.length + stdin.text.length + 20 * (argv.length + stdin.inputs.length));
   const call: Call = { program: programName(first.text), args, command, stdin, scope };
 
   // In `$(go env GOPATH)/bin/tool` the folder is unknown, but the program is not.
@@ -36,9 +38,11 @@ export function readArgv(argv: readonly Data[], scope: Scope, stdin: Data, outer
 
   const file = first.text.includes('/') ? first : findOnPath(first.text, scope);
   if (file && scope.fileAt(scope.path(file).text)) return runFile(file, undefined, call);
+  const rule = findRule(call.program);
+  // `./gradlew` is the build tool, but `./install` is a script of the project.
+  if (file && !rule?.isRoutine && !INSTALLED.test(file.text)) return runFile(file, undefined, call);
   const builtin = readBuiltin(call);
   if (builtin) return builtin;
-  const rule = findRule(call.program);
   if (rule) return applyRule(matchRule(rule, call), call);
   return file ? runFile(file, undefined, call) : readUnlisted(call);
 }

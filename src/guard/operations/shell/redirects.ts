@@ -19,8 +19,14 @@ export function withRedirects(
     } else if (redirect.target && (redirect.operator === '<<<' || redirect.operator === '<')) {
       const target = expandValue(redirect.target, scope, stdin);
       const command = `< ${target.text}`;
-      input = redirect.operator === '<' ? readFile(target, { name: '<', command }, scope, input) : target;
-    }
+      const data =
+        redirect.operator === '<' ? readFile(target, { name: '<', command }, scope, input) : target;
+      // Kept for a later `<&3`, under a name that no variable can have.
+      if (redirect.descriptor?.type === 'FileDescriptor')
+        scope.variables.set(`&${redirect.descriptor.value}`, [data]);
+      input = data;
+    } else if (redirect.operator === '<&')
+      input = scope.variables.get(`&${redirect.target?.value}`)?.[0] ?? input;
   }
   const output = run(input);
   let rest = output;

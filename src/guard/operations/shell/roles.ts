@@ -69,7 +69,12 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     case 'detail':
       return value(textValue('detail', 'name', argument));
     case 'package':
-      if (LOCAL_PACKAGE.test(text)) return {};
+      if (LOCAL_PACKAGE.test(text)) {
+        const isDownloaded =
+          /\.\w+$/.test(text) &&
+          scope.fileAt(scope.path(argument).text)?.inputs.some(({ kind }) => kind === 'download');
+        return isDownloaded ? value(textValue('target', 'package', argument)) : {};
+      }
       if (isClearlyLink(text)) return value(textValue('target', 'package', argument), linkValue(argument));
       return value(textValue('target', 'package', { ...argument, text: packageName(text) }));
     case 'image':

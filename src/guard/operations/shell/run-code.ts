@@ -6,8 +6,9 @@ import type { Call, Scope } from './scope.ts';
 import { readUnlisted } from './unlisted.ts';
 import { downloadsFrom } from './values.ts';
 
-const DECODER =
-  /^(?:\S*\/)?(?:(?:base(?:32|64|nc)|openssl|gpg|gzip|xz) (?:.* )?(?:-\w?[dD]\w?|--dec\w*)(?: |$)|xxd .*-r|(?:rev|uudecode|gunzip|zcat)\b|certutil.*decode)/;
+/** Decoders, and named pipes, through which a reverse shell gets its commands. */
+const HIDING_COMMAND =
+  /^(?:\S*\/)?(?:(?:base(?:32|64|nc)|openssl|gpg|gzip|xz) (?:.* )?(?:-\w?[dD]\w?|--dec\w*)(?: |$)|xxd .*-r|(?:rev|mkfifo|uudecode|gunzip|zcat)\b|certutil.*decode)/;
 const LANGUAGES: readonly (readonly [Language, shebang: RegExp, extension: RegExp])[] = [
   ['python', /python|\buv\b/, /\.py$/],
   ['javascript', /node|deno|bun|tsx/, /\.[cm]?[jt]sx?$/],
@@ -17,7 +18,7 @@ const LANGUAGES: readonly (readonly [Language, shebang: RegExp, extension: RegEx
 ];
 
 const isUnseenCode = ({ kind, text }: Input): boolean =>
-  kind === 'download' || (kind === 'output' && DECODER.test(text));
+  kind === 'download' || (kind === 'output' && HIDING_COMMAND.test(text));
 
 /** Adds the hazard if the code was downloaded or decoded. */
 export function runsUnseenCode(code: Data, { program, command, scope }: Call): boolean {
@@ -53,8 +54,10 @@ export function runText(code: Data, language: Language, call: Call, shell: Scope
     scope.unreadable(command);
     if (isWhollyUnknown) return partial('', code.inputs);
   }
-  if (files.length > 0) scope.add({ effect: 'run', name: call.program, command, values: [], inputs: files });
-  return readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+  const output = (): Data => readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+  if (files.length === 0) return output();
+  scope.add({ effect: 'run', name: call.program, command, values: [], inputs: files });
+  return partial('', [{ kind: 'output', text: command }, ...output().inputs]);
 }
 
 /** Reads the run of a script, and its content if the session wrote it. `source` gives its own shell. */

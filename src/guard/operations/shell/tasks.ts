@@ -75,7 +75,11 @@ export function readMakefile(targets: readonly string[], file: string | undefine
     scope.spend(rules.length);
     for (const { needs, recipe } of rules.filter(({ names }) => names.includes(target))) {
       for (const need of needs) wanted.add(need);
-      for (const line of recipe) scope.read.shell(expand(line, 0), scope.child(), EMPTY);
+      for (const line of recipe) {
+        // An edit may leave out where `$(PYTHON)` is set. Such a variable is named after its program.
+        const text = expand(line, 0).replace(/^\$\{(\w+)\}/, (_all, name: string) => name.toLowerCase());
+        scope.read.shell(text, scope.child(), EMPTY);
+      }
     }
   }
 }

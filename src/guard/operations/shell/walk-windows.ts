@@ -1,4 +1,4 @@
-import { CMDLETS, PLAIN_EXPRESSION } from '../programs/windows.ts';
+import { CMDLETS, PLAIN_METHOD } from '../programs/windows.ts';
 import { applyRule } from './apply-rule.ts';
 import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
 import { writeFile } from './files.ts';
@@ -9,6 +9,7 @@ import { expandWindowsWord, tokenize, variableName, type WindowsLanguage } from 
 const SEPARATOR = /^(?:[;|\n]|&&|\|\|)$/;
 const KEYWORD =
   /^(?:if|else|elseif|foreach|for|while|do|try|catch|finally|switch|param|return|exit|throw|break|rem|@?echo\.|::.*)$/i;
+const METHOD = /^(?:[$['"].*)?(?:\.|::)([^.:\\/]+)$/s;
 const CHANGE_FOLDER = /^(?:cd|chdir|sl|set-location|push-location|pushd)$/;
 
 /** A token as it was written, and its value. A group in brackets is one word, written `(`. */
@@ -19,7 +20,7 @@ interface Word {
 
 /** Reads PowerShell or cmd text as pipelines of words. What has no such shape is `unreadable`. */
 export function walkWindows(text: string, scope: Scope, language: WindowsLanguage): Data {
-  scope.spend(200 + text.length * 20);
+  scope.spend(200 + text.length * 20 + text.length ** 2 / 200);
   const queue = tokenize(text, language).reverse();
 
   const readGroup = (stdin: Data, isNested: boolean): Data => {
@@ -50,7 +51,16 @@ export function walkWindows(text: string, scope: Scope, language: WindowsLanguag
       } else if (/^[$@]?[({]$/.test(token)) {
         scope.variables.set('_', [partial('$_', input.inputs)]);
         const value = readGroup(EMPTY, true);
-        words.push({ token: '(', value: value.isPartial ? { ...value, text: value.text || '$(…)' } : value });
+        const method = token === '(' ? METHOD.exec(words.at(-1)?.token ?? '') : null;
+        // After `(…)`, a method is a word of its own, and the group before it is its object.
+        const object = method
+          ? words.splice(method[0].startsWith('.') ? -2 : -1).map((word) => word.value)
+          : [];
+        const result = method ? callMethod(method[1] ?? '', join([value, ...object], ' '), scope) : value;
+        words.push({
+          token: '(',
+          value: result.isPartial ? { ...result, text: result.text || '$(…)' } : result,
+        });
       } else if (/^['"`^]$/.test(token)) scope.unreadable(text);
       else if (token !== ',') words.push({ token, value: expandWindowsWord(token, scope, language) });
     }
@@ -83,7 +93,7 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
   }
   if (KEYWORD.test(start)) return join(args);
   if (!isCall && language === 'powershell' && /^[-$('"[\d@!]/.test(start))
-    return readExpression(words, command, scope);
+    return argv.length === 1 ? join(argv) : partial('', inputsOf(argv));
   if (CHANGE_FOLDER.test(program))
     return scope.read.argv([literal('cd'), ...args.slice(-1)], scope, stdin, command);
 
@@ -96,7 +106,7 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
     : undefined;
   if (rule) {
     const call = { program, args, command, stdin, scope };
-    scope.spend(500);
+    scope.spend(500 + stdin.text.length);
     return applyRule(matchRule({ ...rule, syntax: 'windows' }, call), call);
   }
   return scope.read.argv(
@@ -106,21 +116,24 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
   );
 }
 
-/** A value, a comparison or a call of a .NET method. */
-function readExpression(words: readonly Word[], command: string, scope: Scope): Data {
-  const values = words.map(({ value }) => value);
-  const inputs = inputsOf(values);
-  for (const [index, { token }] of words.entries()) {
-    const method =
-      words[index + 1]?.token === '(' ? /(?:\.|::)([^.:]+)$/.exec(token)?.[1]?.toLowerCase() : undefined;
-    if (!method || PLAIN_EXPRESSION.test(method)) continue;
-    const link = /\w+:\/\/\S+/.exec(values[index + 1]?.text ?? '')?.[0];
-    if (method === 'frombase64string') inputs.push({ kind: 'output', text: 'base64 -d' });
-    else if (link && /^download(?:string|data)$/.test(method)) {
-      inputs.push(
-        ...scope.read.argv([literal('curl'), { ...join(values), text: link }], scope, EMPTY, command).inputs,
-      );
-    } else scope.unreadable(command);
+/** A call of a .NET method. `operands` are its arguments and its object. */
+function callMethod(name: string, operands: Data, scope: Scope): Data {
+  const method = name.toLowerCase();
+  const command = `${name}(${operands.text})`;
+  const link = /\w{2,9}:\/\/\S+/.exec(operands.text)?.[0];
+  if (link && /^download(?:string|data)$/.test(method)) {
+    return scope.read.argv(
+      [
+        literal('curl'),
+        { ...operands, text: link, inputs: operands.inputs.filter(({ kind }) => kind !== 'output') },
+      ],
+      scope,
+      EMPTY,
+      command,
+    );
   }
-  return words.length === 1 && values[0] ? values[0] : partial('', inputs);
+  if (method === 'frombase64string')
+    return partial('', [...operands.inputs, { kind: 'output', text: 'base64 -d' }]);
+  if (!PLAIN_METHOD.test(method)) scope.unreadable(command);
+  return partial('', operands.inputs);
 }
