@@ -140,7 +140,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     subcommands: {
       [QUERIES]: READ,
       pip: PIP,
-      'add install': ADD,
+      'add install': { ...ADD, flags: { '--with --without --only --extras': 'ignored' } },
       run: {
         ...RUNS,
         flags: { '--with': 'package', '-m': 'module' },

@@ -190,7 +190,7 @@ export const UTILITIES: Table<Rule> = {
         '-c -r -u --create --append',
         { isRecursive: true, flags: { '-f --file': 'write', '-C --directory': 'folder' } },
       ],
-      ['-x --extract', { operands: 'ignored', saves: 'archive' }],
+      ['-x --extract', { operands: 'ignored', saves: 'archive', isRecursive: true }],
       ['-O --to-stdout', { saves: undefined }],
       ['--remove-files', { effect: 'delete', operands: 'path' }],
       ['--checkpoint-action', { effect: 'unreadable' }],
@@ -205,6 +205,7 @@ export const UTILITIES: Table<Rule> = {
   unzip: {
     effect: 'read',
     first: 'read',
+    isRecursive: true,
     flags: { '-d': 'into', '-x -P': 'ignored' },
     saves: 'archive',
     when: [['-l -p -t -v -Z', { saves: undefined }]],

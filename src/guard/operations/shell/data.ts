@@ -31,9 +31,13 @@ export function join(pieces: readonly Data[], separator = ''): Data {
   };
 }
 
-/** Splits at white space, as the shell does with an unquoted expansion. */
-export function split(data: Data): Data[] {
-  return data.text.split(/\s+/).map((text) => ({ text, isPartial: data.isPartial, inputs: data.inputs }));
+/** Splits at white space and at any of `separators`, as the shell does with an unquoted expansion. */
+export function split(data: Data, separators = ''): Data[] {
+  const spaced = [...new Set(separators)].reduce(
+    (text, separator) => text.replaceAll(separator, ' '),
+    data.text,
+  );
+  return spaced.split(/\s+/).map((text) => ({ text, isPartial: data.isPartial, inputs: data.inputs }));
 }
 
 /** The items that `xargs` or `read` takes from its input. Unknown ones stand as `placeholder`. */

@@ -57,7 +57,10 @@ function expandBraces(text: string, scope: Scope): string[] {
 function expandPart(part: WordPart, scope: Scope, stdin: Data, isQuoted: boolean): readonly Data[] {
   const fields = (values: readonly Data[]): readonly Data[] => {
     for (const { text } of values) scope.spend(text.length);
-    return isQuoted ? values : values.flatMap((value) => (value.isPartial ? value : split(value)));
+    const separators = scope.variables.get('IFS')?.[0]?.text;
+    return isQuoted
+      ? values
+      : values.flatMap((value) => (value.isPartial ? value : split(value, separators)));
   };
   switch (part.type) {
     case 'Literal':

@@ -29,6 +29,7 @@ it('reads any text, and calls what does not parse unreadable', () => {
 
 it.each([
   ['nested substitutions', `${'$('.repeat(5000)}a${')'.repeat(5000)}`],
+  ['substitutions that are never closed', '$('.repeat(150_000)],
   ['nested loops', `${'for a in 1 2 3 4 5 6 7 8; do '.repeat(12)}ls${'; done'.repeat(12)}`],
   ['braces', `echo ${'{a,b}'.repeat(40)}`],
   ['a variable that doubles', `a=aa; ${'a=$a$a; '.repeat(60)}`],

@@ -68,6 +68,8 @@ const CASES: Record<string, [command: string, expected: string][]> = {
     ['\\rm -fr ~/{a,b}', 'delete -r ~/a ~/b'],
     ['/bin/rm$IFS-R$IFS..', 'delete -r /'],
     [`$'\\x72m' $HOME/a`, 'delete ~/a'],
+    ['IFS=,; c=rm,/a; $c', 'delete /a'],
+    [`bash +x -c 'rm /a'`, 'delete /a'],
     ['rm $(which node)', 'delete /usr/bin/node'],
     ['d=$(mktemp -d); rm -r "$d"', 'delete -r /tmp/tmp.XXXXXXXXXX'],
     ['d=/; false && d=build; rm -r $d', 'delete -r /app/$d?'],

@@ -51,7 +51,7 @@ export class Scope implements ReadContext {
     public folder: Value,
   ) {}
 
-  /** The operations that `read` finds. If it passes a limit, the last one is `unreadable`. */
+  /** The operations that `read` finds. If it passes a limit or fails, the last one is `unreadable`. */
   static collect(
     command: string,
     context: ReadContext,
@@ -66,8 +66,7 @@ export class Scope implements ReadContext {
     );
     try {
       read(scope);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
+    } catch {
       scope.unreadable(command);
     }
     return operations;

@@ -10,7 +10,9 @@ const MAX_LOOP_VALUES = 64;
 
 /** Parses shell text and adds its operations to the scope. Returns what it prints. */
 export function walkText(text: string, scope: Scope, stdin: Data): Data {
-  scope.spend(200 + text.length);
+  // The parser takes quadratic time over substitutions that are never closed.
+  const substitutions = text.split(/[$<>]\(/).length - 1;
+  scope.spend(200 + text.length + (substitutions * text.length) / 50);
   const script = parse(text);
   if (script.errors?.length) scope.unreadable(text);
   return walkChildren(script, scope, stdin);
