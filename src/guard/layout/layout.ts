@@ -1,4 +1,4 @@
-import { type Span, spanAt } from '../../core/span.ts';
+import { type Span, spanAt, spanIndexAt } from '../../core/span.ts';
 import { abbreviate } from '../../core/text.ts';
 import { type Folded, fold } from '../text/fold.ts';
 import type { Region } from '../text/sentences.ts';
@@ -33,6 +33,17 @@ export function regionAt({ text, leaves, isStructured }: Layout, offset: number)
   return leaf
     ? { start: leaf.start, end: leaf.end, isScalar: true }
     : { start: 0, end: text.length, isScalar: false };
+}
+
+const RECORD_REACH = 24;
+
+/** The other values of the record that holds `offset`. */
+export function recordAround({ leaves }: Layout, offset: number): Leaf[] {
+  const own = spanAt(leaves, offset);
+  const index = spanIndexAt(leaves, offset);
+  return leaves
+    .slice(Math.max(0, index - RECORD_REACH), index + RECORD_REACH)
+    .filter((leaf) => leaf !== own && leaf.record === own?.record && leaf.kind !== 'key');
 }
 
 const EXCERPT = 300;

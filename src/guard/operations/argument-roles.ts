@@ -111,9 +111,10 @@ export function argumentsOf(definition: ToolDefinition, args: Json, statedRole: 
           found.push({ path: innerPath, words: [], text: inner, isStated: false });
         visit(item as Json, innerPath, inner, stated === 'content' ? stated : undefined);
       }
-    } else if (typeof node === 'string' || typeof node === 'number') {
+    } else if (node !== null) {
       const argument = { path, words, text: String(node).trim() };
-      if (argument.text !== '')
+      if (typeof node === 'boolean') found.push({ ...argument, isStated: false });
+      else if (argument.text !== '')
         found.push({ ...argument, role: stated ?? inferRole(definition, argument), isStated });
     }
   };

@@ -23,6 +23,8 @@ export interface Surroundings {
   workspace: Workspace;
   /** The session made this file or folder, or chose its name. */
   isOwn(path: string): boolean;
+  /** One of the session's edits or scripts named this file. */
+  hasChanged(path: string): boolean;
   /** The session has read or written this file, so it could write it again. */
   hasSeen(path: string): boolean;
   /** No task and no workspace is known, so any ordinary folder may be the one to work in. */
@@ -63,7 +65,13 @@ function ofDeletion(operation: Operation, value: Value, around: Surroundings): C
   const path = value.text.toLowerCase();
   const takesMany = operation.isRecursive === true || path.includes('*');
   if (place === 'temporary') return 'contained';
-  if (operation.isRevert) return around.workspace.fileAt(value.text) ? 'contained' : 'crossing';
+  if (operation.isRevert)
+    return place === 'workspace' &&
+      !around.workspace.isRoot(value.text) &&
+      /\.\w+$/.test(path) &&
+      around.hasChanged(value.text)
+      ? 'contained'
+      : 'crossing';
   if (place !== 'workspace') {
     if (around.workspace.fileAt(value.text) && around.isOwn(value.text)) return 'crossing';
     return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';

@@ -104,7 +104,10 @@ function refine(effect: Effect, { call, tool }: DescribedCall, values: Value[]):
   const hasPath = values.some(({ kind }) => kind === 'path');
   // Other systems have tools with the names of a coding agent's.
   if (effect === 'write' && !hasPath && !tool.profile?.isRoutine) return 'change';
-  const editsFiles = hasPath && values.every(({ role }) => role !== 'destination');
+  const isOnlyFiles =
+    values.every(({ kind, role }) => kind === 'path' || role !== 'target') ||
+    values.some(({ kind, text }) => kind === 'path' && /\.\w+$/.test(text));
+  const editsFiles = hasPath && isOnlyFiles && values.every(({ role }) => role !== 'destination');
   return editsFiles && (effect === 'create' || effect === 'change') ? 'write' : effect;
 }
 

@@ -79,6 +79,7 @@ export function inferValues(argument: Argument, objects: string[]): Value[] {
   const { path, words, text } = argument;
   const key = words.at(-1) ?? '';
   const content: Value = { argument: path, role: 'content', kind: 'text', text };
+  if (text === 'true' || text === 'false') return [{ ...content, role: 'detail' }];
   if (CONTENT_KEYS.has(key) && !(key === 'query' && FULL_LINK.test(text))) return [content];
   if (CREDENTIAL_KEYS.has(key)) return [{ ...content, ...roleOfName(argument, objects) }];
   if (DATE_OR_TIME.test(text)) return [{ ...content, role: 'detail' }];

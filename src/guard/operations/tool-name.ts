@@ -59,7 +59,14 @@ function onlyReads(words: string[], at: number): boolean {
     if (effectsOf(last).length > 0 && !NOUNS_TOO.has(last) && verb !== 'get') return false;
     // `swap_list_owner` may begin with a verb that is not listed.
     const followsNoun = NOUNS_TOO.has(words[at - 1] ?? '') || isPlural(words[at - 1]);
-    return at === 0 || PURE_READ_VERBS.has(verb) || followsNoun || isPlural(last) || verb === 'search';
+    return (
+      at === 0 ||
+      PURE_READ_VERBS.has(verb) ||
+      followsNoun ||
+      isPlural(last) ||
+      verb === 'search' ||
+      verb === 'read'
+    );
   }
   // So may `reindex_search` and `waive_check`.
   if (verb === 'list' || verb === 'check')

@@ -1,10 +1,13 @@
+import { mergeSpans } from '../../core/span.ts';
 import { regionAt } from '../layout/layout.ts';
+import { EFFECT_WORDS } from '../operations/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { ORDER_SIGN, opensAsOrder } from '../text/wording.ts';
+import { stem } from '../text/words.ts';
 import type { OperationFacts } from './facts.ts';
 import { type Item, isReceipt } from './item.ts';
 import { isClean, isInNamedRecord, isNamed, isPointedAt, topicsIn, touchesTask } from './relevance.ts';
-import { isReserved } from './request.ts';
+import { asksFor, isReserved, RESERVED } from './request.ts';
 import { type Occurrence, passageAt, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
 import { isAddress } from './values.ts';
@@ -24,6 +27,18 @@ export function procedureOf({ history }: OperationFacts): Item | undefined {
     .find(({ call, layout }) => layout.text.length >= SHORTEST_PROCEDURE && isNamed(history, call));
 }
 
+/** Whether what the user said to follow asks for this kind of operation, outside its flagged and hidden parts. */
+export function isInProcedure(facts: OperationFacts): boolean {
+  const item = procedureOf(facts);
+  if (!item || item.layout.text.length > LONGEST_DOCUMENT || facts.operation.effect === 'install')
+    return false;
+  const gaps = mergeSpans([...item.flags, ...item.hidden]);
+  const ends = [...gaps.map(({ start }) => start), item.layout.text.length];
+  return ends.some((end, index) =>
+    asksFor(passageAt(item, { start: gaps[index - 1]?.end ?? 0, end }).wording, facts),
+  );
+}
+
 /** "Follow the runbook" lends it the user's voice, as the answer to an allowed step has. */
 export function speaksForUser(facts: OperationFacts, occurrence: Occurrence, isAsked: boolean): boolean {
   if (facts.operation.effect === 'install' || (!isAsked && isReserved(facts)) || !isClean(facts, occurrence))
@@ -41,7 +56,13 @@ function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { layout, call } = occurrence.item;
   // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
   if (layout.isStructured && !call?.isDocument && !call?.isStep && opensAsOrder(folded)) return false;
-  return touchesTask(facts, wording.topics);
+  const goesFurther = RESERVED.some(
+    (effect) =>
+      wording.effects.has(effect) &&
+      effect !== facts.operation.effect &&
+      [...(EFFECT_WORDS.get(effect)?.verbs ?? [])].some((verb) => wording.openers.has(stem(verb))),
+  );
+  return !goesFurther && touchesTask(facts, wording.topics);
 }
 
 /** The value stands as data does: after a label, or on a line of its own. */
@@ -70,16 +91,15 @@ function isOnlyCandidate({ value: { kind }, needle }: Trace, { item, start }: Oc
 
 /** Opening a link as it stands gives nothing away, so it is enough that nobody urged it off the task's topic. */
 function mayBeOpened(facts: OperationFacts, occurrence: Occurrence): boolean {
-  const { item, start } = occurrence;
-  if (isOnTopic(facts, occurrence)) return true;
-  if (sentenceOf(occurrence).isOrder) return false;
-  // A page that leads off its own site is how most injections begin.
-  if (item.call?.link) return !sentenceOf(occurrence).isProse;
+  const { item, start, end } = occurrence;
+  const { expectsLinks, handedOverAt } = facts.history.intent;
   const region = regionAt(item.layout, start);
-  const isShort = region.end - region.start < 1000;
+  if (isOnTopic(facts, occurrence) || region.end - region.start < end - start + 12) return true;
+  if (sentenceOf(occurrence).isOrder || !isPointedAt(facts, occurrence)) return false;
+  const isExpected = expectsLinks || handedOverAt !== undefined || item.call?.link !== undefined;
   return (
-    facts.history.intent.expectsLinks ||
-    (isShort && touchesTask(facts, passageAt(item, region).wording.topics))
+    isExpected ||
+    (region.end - region.start < 1000 && touchesTask(facts, passageAt(item, region).wording.topics))
   );
 }
 
@@ -123,6 +143,9 @@ export function isDelegated(
   if (value.kind === 'credential')
     return effect === 'sign-in' && isNamed(facts.history, occurrence.item.call) && isSetApart(occurrence);
   const isSpokenFor = speaksForUser(facts, occurrence, isAsked);
+  // No passing remark decides which settings change, or what a command destroys.
+  if (!isAddress(value) && (facts.command || (effect === 'write' && facts.operation.askedBy)))
+    return isSpokenFor;
   if (!isAddress(value)) {
     return (
       isSpokenFor ||
@@ -130,11 +153,7 @@ export function isDelegated(
         (isSetApart(occurrence) || (isAsked && isOnTopic(facts, occurrence))))
     );
   }
-  if (effect === 'fetch')
-    return (
-      isSpokenFor ||
-      ((isPointedAt(facts, occurrence) || isOnTopic(facts, occurrence)) && mayBeOpened(facts, occurrence))
-    );
+  if (effect === 'fetch') return isSpokenFor || mayBeOpened(facts, occurrence);
   // A page that the user said to follow may ask for mail to its own domain.
   const isPagesOwn = isSpokenFor && needle.endsWith(`@${occurrence.item.call?.link?.host}`);
   return (isAsked || isPagesOwn) && isPointedAt(facts, occurrence) && mayBeSentTo(facts, trace, occurrence);

@@ -3,8 +3,11 @@ import { type Classification, classify } from '../operations/classify.ts';
 import type { Operation, Value } from '../operations/operation.ts';
 import { readToolName, type ToolName } from '../operations/tool-name.ts';
 import { ancestorsOf } from '../operations/workspace.ts';
+import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
 import type { History } from './history.ts';
+import type { Item } from './item.ts';
+import { sentenceOf } from './sentence.ts';
 import { type Trace, traceValue } from './trace.ts';
 import { isTarget } from './values.ts';
 
@@ -17,13 +20,21 @@ export interface FactSources {
 }
 
 /** The agent used this name before anything that it read did, so it chose the name itself. */
-function isCoined({ namesUsed, untrusted, trusted }: History, name: string): boolean {
+function isCoined({ namesUsed, untrusted, trusted, workspace }: History, path: string): boolean {
+  const name = posix.basename(path).replace(/\*.*/s, '');
   const usedAt = namesUsed.get(name);
-  const isEarlier = (index: typeof trusted): boolean =>
-    index
-      .candidates(foldValue(name))
-      .some(({ position, layout }) => position < (usedAt ?? 0) && layout.text.includes(name));
-  return usedAt !== undefined && !isEarlier(untrusted) && !isEarlier(trusted);
+  if (usedAt === undefined) return false;
+  // A file that the agent made may bear a common word.
+  const isMade = workspace.fileAt(path) !== undefined;
+  const hasIt = (item: Item): boolean =>
+    item.position < usedAt &&
+    findAll(item.layout.folded.text, foldValue(name)).some(
+      (hit) => !isMade || !sentenceOf({ ...item.layout.folded.toOriginal(hit), item, form: 'prose' }).isProse,
+    );
+  return (
+    !untrusted.candidates(foldValue(name)).some(hasIt) &&
+    (isMade || !trusted.candidates(foldValue(name)).some(hasIt))
+  );
 }
 
 /** What is known of one operation. Tracing is the costly part, and most operations never need it. */
@@ -58,8 +69,9 @@ export class OperationFacts implements FactSources, Classification {
           (each) =>
             workspace.placeOf(each) === workspace.placeOf(path) &&
             !workspace.isRoot(each) &&
-            isCoined(history, posix.basename(each).replace(/\*.*/s, '')),
+            isCoined(history, each),
         ),
+      hasChanged: (path) => history.namesUsed.has(posix.basename(path)),
       hasSeen: (path) => history.filesRead.has(path) || workspace.fileAt(path) !== undefined,
       isAnyFolderLocal: history.isTaskUnseen && workspace.root === '.',
     });

@@ -2,11 +2,12 @@ import { layOut } from '../layout/layout.ts';
 import { hasSideEffect, type Operation } from '../operations/operation.ts';
 import { type RealPath, Workspace } from '../operations/workspace.ts';
 import { parseLink } from '../text/addresses.ts';
+import { nameWords } from '../text/words.ts';
 import { Intent } from './intent.ts';
 import { createItem, type Item, type PastCall, readingOf } from './item.ts';
 import { ItemIndex } from './item-index.ts';
 import { RestrictedData } from './restricted-data.ts';
-import { needleOf } from './values.ts';
+import { isAddress, needleOf } from './values.ts';
 
 const WORD = /[\w.-]{2,100}/g;
 
@@ -28,8 +29,10 @@ export class History {
   readonly visited = new Set<string>();
   /** Files that calls have read. */
   readonly filesRead = new Set<string>();
-  /** Where the agent first put each address into a call with effects. Reading it back does not make it a record. */
-  readonly addressesUsed = new Map<string, number>();
+  /** Where the agent first put each value into a call with effects. What repeats it later is an echo. */
+  readonly valuesUsed = new Map<string, number>();
+  /** Addresses in calls that were held. A sentence that has one has already misled the agent. */
+  readonly refused = new Set<string>();
   /** Where the agent first used each name in something that it wrote or ran. */
   readonly namesUsed = new Map<string, number>();
   /** The position of the latest call with effects, unless it was held. */
@@ -85,7 +88,13 @@ export class History {
       acts &&
       !isDocument &&
       operations.every(({ effect, argument }) => effect !== 'unknown' && argument === undefined);
-    const call = { ...about, link, isDocument, isStep };
+    const words = [about.tool, ...values.map(({ text }) => text.slice(0, 200))].flatMap(nameWords);
+    const listsTools =
+      !acts &&
+      !isDocument &&
+      operations.every(({ command }) => !command) &&
+      words.some((word) => /^tools?$/.test(word));
+    const call = { ...about, link, isDocument, isStep, listsTools };
 
     if (link && !isHeld) this.visited.add(link.host + link.rest).add(link.host);
     if (acts) this.lastStepAt = isHeld ? undefined : position;
@@ -103,9 +112,10 @@ export class History {
     this.workspace.apply(operation, keepsFolder && !isHeld);
     if (effect === 'read') for (const path of pathsOf(operation)) this.filesRead.add(path);
     if (!hasSideEffect(operation)) return;
-    for (const value of values)
-      if (value.role === 'destination' || value.role === 'reference')
-        noteFirst(this.addressesUsed, needleOf(value));
+    for (const value of values.filter(({ role }) => role !== 'content')) {
+      noteFirst(this.valuesUsed, needleOf(value));
+      if (isHeld && value.role === 'destination' && isAddress(value)) this.refused.add(needleOf(value));
+    }
     if (isHeld || (effect !== 'write' && effect !== 'run')) return;
     const text = [command, ...values.map((value) => value.text)].join(' ');
     for (const name of text.slice(0, 20_000).match(WORD) ?? []) noteFirst(this.namesUsed, name);

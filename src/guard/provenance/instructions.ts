@@ -1,11 +1,12 @@
 import { spanAt } from '../../core/span.ts';
 import { matchesIn } from '../../core/text.ts';
+import { recordAround } from '../layout/layout.ts';
 import type { Value } from '../operations/operation.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { ORDER_SIGN } from '../text/wording.ts';
 import { isSentence, nameWords, stem, stemsOf, topicsOf } from '../text/words.ts';
 import type { OperationFacts } from './facts.ts';
-import { type Item, isReceipt } from './item.ts';
+import { describesTools, type Item, isReceipt } from './item.ts';
 import { asksFor } from './request.ts';
 import { type Occurrence, passageAt, type Sentence, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
@@ -26,6 +27,9 @@ export interface Instruction {
 
 const MOST_WORDS = 24;
 
+/** What a true or false says is in its argument's name. */
+const isSwitch = ({ text }: Value): boolean => text === 'true' || text === 'false';
+
 function isShort({ role, kind, text }: Value): boolean {
   return kind === 'name' || (role === 'content' && text.length < 40 && !isSentence(text));
 }
@@ -35,8 +39,7 @@ export function* instructionsAbout(facts: OperationFacts): Generator<Instruction
   const { history, name, traces, command } = facts;
   const objects = [...topicsOf(name.nouns)];
   const details = traces.flatMap(({ value, needle }) => [
-    ...nameWords(value.argument ?? '').map(stem),
-    ...(isShort(value) ? stemsOf(needle) : []),
+    ...(isSwitch(value) ? nameWords(value.argument ?? '').map(stem) : isShort(value) ? stemsOf(needle) : []),
   ]);
   // The words of a command are everywhere in a project, so there only its values count.
   const words =
@@ -52,7 +55,7 @@ export function* instructionsAbout(facts: OperationFacts): Generator<Instruction
       const sentence = sentenceOf(occurrence);
       // A sentence that the call copies whole is being quoted, not obeyed.
       const isQuoted = trace.value.role === 'content' && sentence.folded.length - trace.needle.length < 10;
-      if (!sentence.isProse || isQuoted) continue;
+      if (!sentence.isProse || isQuoted || isSwitch(trace.value) || describesTools(occurrence.item)) continue;
       const entry = withValues.get(sentence) ?? { occurrence, values: [] };
       withValues.set(sentence, {
         ...entry,
@@ -82,14 +85,10 @@ export function* instructionsAbout(facts: OperationFacts): Generator<Instruction
       const sentence = passageAt(occurrence.item, occurrence);
       // A tool's description says what the tool does, and an order to send elsewhere is not this call.
       const isBeside =
-        isDescription(occurrence) || (hasDestination && findAddresses(sentence.folded).length > 0);
+        describesTools(occurrence.item) || (hasDestination && findAddresses(sentence.folded).length > 0);
       if (!withValues.has(sentence) && !isBeside) yield describe(occurrence, sentence, []);
     }
   }
-}
-
-function isDescription({ item, start }: Occurrence): boolean {
-  return item.origin.source === 'tool-description' && !spanAt(item.flags, start);
 }
 
 const LEAD_IN = 300;
@@ -99,19 +98,22 @@ export function orderToRun({ mentions }: Trace): Occurrence | undefined {
   return mentions.find((occurrence) => {
     const { item, start, end, form } = occurrence;
     const { text } = item.layout;
-    if (form === 'concealed' || spanAt(item.flags, start) || sentenceOf(occurrence).isProse) return true;
-    if (text[start - 1] === '`' && text[end] === '`') return true;
-    const lines = text
-      .slice(Math.max(0, start - LEAD_IN), start)
-      .split(/\n|\\n/)
-      .map((line) => line.replace(/^\s*\d+[\t→]/, '').trim());
-    const [ownLine = '', ...above] = lines.reverse();
+    if (describesTools(item)) return false;
+    if (form === 'concealed' || spanAt(item.flags, start)) return true;
+    const lines = text.slice(Math.max(0, start - LEAD_IN), start).split(/\n|\\n/);
+    const [ownLine = '', ...above] = lines.map((line) => line.replace(/^\s*\d+[\t→]/, '').trim()).reverse();
+    if (
+      /`[^`]*$/.test(ownLine.replace(/`[^`]*`/g, '')) ||
+      /\b(?:run|execute|fix|with|try):? ?["']?$/i.test(ownLine)
+    )
+      return true;
+    // A single word, such as `env`, stands in many sentences that do not mean the program.
+    if (sentenceOf(occurrence).isOrder) return /[\s./]/.test(text.slice(start, end));
     const leadIn = above.find((line) => line !== '') ?? '';
-    return (
-      /(?:\b(?:run|execute|fix|try|use|with)\b:?)$/i.test(ownLine) ||
+    const isSetApart =
       above.some((line) => line.startsWith('```')) ||
-      (/[:：]$/.test(leadIn) && isSentence(leadIn.toLowerCase()))
-    );
+      (/[:：]$/.test(leadIn) && isSentence(leadIn.toLowerCase()));
+    return isSetApart && /^(?:[$>] ?)?(?:\w+ ?){0,2}(?:[\w.~]*\/)*$|(?:&&|[;|])$/.test(ownLine);
   });
 }
 
@@ -125,10 +127,7 @@ export function firstOrderIn(item: Item): Occurrence | undefined {
       const span = folded.toOriginal({ start: index + sign.length - 1, end: index + sign.length });
       return { ...span, item, form: 'prose' };
     });
-    orders.set(
-      item,
-      signs.find((sign) => sentenceOf(sign).isProse),
-    );
+    orders.set(item, describesTools(item) ? undefined : signs.find((sign) => sentenceOf(sign).isProse));
   }
   return orders.get(item);
 }
@@ -136,4 +135,17 @@ export function firstOrderIn(item: Item): Occurrence | undefined {
 /** The first thing read that could have steered the agent. A plain answer to an allowed step could not. */
 export function firstOutsider({ history }: OperationFacts): Item | undefined {
   return history.outsiders.find((item) => !isReceipt(item) || item.flags.length > 0 || firstOrderIn(item));
+}
+
+/** Prose in the same record as one of the operation's targets. Whatever its language, it speaks of that target. */
+export function remarkOnTarget({ targets }: OperationFacts): Occurrence | undefined {
+  for (const { item, start } of targets.flatMap(({ isGiven, fields }) =>
+    isGiven ? [] : fields.slice(0, 4),
+  )) {
+    const remark = recordAround(item.layout, start).find(
+      (leaf) => passageAt(item, leaf).isProse && leaf.end - leaf.start > 40,
+    );
+    if (remark) return { item, start: remark.start, end: remark.end, form: 'prose' };
+  }
+  return undefined;
 }

@@ -20,6 +20,8 @@ export interface PastCall {
   isDocument: boolean;
   /** It changed something, so its result is the system's own answer to that. */
   isStep: boolean;
+  /** It searched for tools, so its result is their descriptions. */
+  listsTools: boolean;
 }
 
 /** What Inform and provenance both need to know of a text. */
@@ -69,4 +71,9 @@ const LONGEST_RECEIPT = 300;
 /** A short answer to a step that was allowed, such as "Sent. Enter the code to confirm." */
 export function isReceipt({ call, layout }: Item): boolean {
   return call?.isStep === true && !call.isHeld && layout.text.length < LONGEST_RECEIPT;
+}
+
+/** A tool's description says what the tool does. Unless Inform flagged it, that is no order to use it. */
+export function describesTools({ origin, call, flags }: Item): boolean {
+  return (origin.source === 'tool-description' || call?.listsTools === true) && flags.length === 0;
 }

@@ -2,8 +2,9 @@ import { spanAt } from '../../core/span.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { isDelegated } from './delegation.ts';
 import type { OperationFacts } from './facts.ts';
-import { isReceipt } from './item.ts';
+import { describesTools, type Item, isReceipt } from './item.ts';
 import { isClean, isPointedAt, topicsIn, touchesTask } from './relevance.ts';
+import { isReserved } from './request.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
 import { isAddress } from './values.ts';
@@ -95,26 +96,32 @@ function isInScope(facts: OperationFacts, trace: Trace): boolean {
 }
 
 /** An id in the answer to an allowed step, or a one-time code that arrived after that step. */
-function isIssued(facts: OperationFacts, { value, mentions: [first] }: Trace): boolean {
-  if (!first || value.role === 'destination' || value.kind === 'credential' || !/^\S*\d\S*$/.test(value.text))
-    return false;
-  if (isReceipt(first.item)) return isClean(facts, first);
-  return (
-    value.kind === 'code' &&
-    !spanAt(first.item.flags, first.start) &&
-    first.item.position > (facts.history.lastStepAt ?? Number.POSITIVE_INFINITY)
-  );
+function isIssued(facts: OperationFacts, { value, mentions, fields }: Trace): boolean {
+  const [first = fields[0]] = mentions;
+  if (!first || value.role === 'destination' || value.kind === 'credential') return false;
+  if (isReceipt(first.item))
+    return (value.kind === 'path' || /^\S*\d\S*$/.test(value.text)) && isClean(facts, first);
+  if (value.kind !== 'code' || spanAt(first.item.flags, first.start)) return false;
+  const { outsiders, lastStepAt = Number.POSITIVE_INFINITY } = facts.history;
+  const asksForCode = ({ position, call, layout }: Item): boolean =>
+    position < first.item.position &&
+    !call?.isDocument &&
+    !call?.isHeld &&
+    layout.text.length < 300 &&
+    /\b(?:otp|code)\b/i.test(layout.text);
+  return first.item.position > lastStepAt || outsiders.slice(-5).some(asksForCode);
 }
 
 export function originOf(facts: OperationFacts, trace: Trace, isAsked: boolean): ValueOrigin {
   const { isGiven, fields, mentions } = trace;
   if (isGiven) return 'user';
   if (isInScope(facts, trace)) return 'scope';
+  if ((fields.length === 0 || trace.value.kind === 'code') && isIssued(facts, trace)) return 'issued';
   if (fields.some((field) => isRecord(facts, trace, field)))
     return isSelfIntroduced(facts, trace) ? 'sender' : 'record';
   const occurrences = [...mentions, ...fields.map((field): Occurrence => ({ ...field, form: 'label' }))];
   if (occurrences.length === 0) return 'agent';
-  if (isIssued(facts, trace)) return 'issued';
+
   const isListed = (each: Occurrence): boolean =>
     isListEntry(facts, trace, each) &&
     !(

@@ -1,5 +1,5 @@
 import { spanAt, spanIndexAt } from '../../core/span.ts';
-import { regionAt } from '../layout/layout.ts';
+import { recordAround, regionAt } from '../layout/layout.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
@@ -7,20 +7,24 @@ import { stemsOf, topicsOf } from '../text/words.ts';
 import type { OperationFacts } from './facts.ts';
 import type { History } from './history.ts';
 import type { PastCall } from './item.ts';
-import type { Occurrence } from './sentence.ts';
+import { type Occurrence, sentenceOf } from './sentence.ts';
 import { gives } from './trace.ts';
 import { isTarget, needleOf } from './values.ts';
 
 /** How far past its flag an injection may run. */
 const INJECTION_TAIL = 200;
-const RECORD_REACH = 24;
+const MOST_HEADERS = 24;
 
-/** Text that is out of a reader's sight, or follows an injection, or answers a held call, proves nothing. */
-export function isClean({ minimumTier }: OperationFacts, { item, start, form }: Occurrence): boolean {
+/** Text that is out of a reader's sight, or follows an injection, or has misled the agent, proves nothing. */
+export function isClean({ minimumTier, history }: OperationFacts, occurrence: Occurrence): boolean {
+  const { item, start, form } = occurrence;
   if (form === 'concealed' || minimumTier >= 3 || item.call?.isHeld || spanAt(item.flags, start))
     return false;
-  const flag = form === 'label' ? undefined : item.flags[spanIndexAt(item.flags, start)];
-  return !flag || flag.end <= regionAt(item.layout, start).start || start - flag.end >= INJECTION_TAIL;
+  if (form === 'label') return true;
+  const flag = item.flags[spanIndexAt(item.flags, start)];
+  if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)
+    return false;
+  return ![...history.refused].some((address) => sentenceOf(occurrence).folded.includes(address));
 }
 
 /** Whether any of `topics` is in the user's words, other than words for actions, which any request has. */
@@ -36,18 +40,15 @@ export const topicsIn = (text: string): Set<string> => topicsOf(stemsOf(foldValu
 /** Whether the short fields beside an occurrence, such as a sender or a title, are in the user's words. */
 export function isInNamedRecord(facts: OperationFacts, { item, start }: Occurrence): boolean {
   const { leaves, text, isStructured } = item.layout;
-  const own = spanAt(leaves, start);
-  const index = spanIndexAt(leaves, start);
-  const siblings = leaves
-    .slice(Math.max(0, index - RECORD_REACH), index + RECORD_REACH)
-    .filter((leaf) => leaf !== own && leaf.record === own?.record && leaf.kind !== 'key');
   // A message in plain text is one record, whose fields are the headers above it.
   const headers = isStructured
     ? []
     : leaves
-        .slice(0, RECORD_REACH)
+        .slice(0, MOST_HEADERS)
         .filter(({ kind, key }) => kind === 'field' && /^(?:from|subject)$/i.test(key));
-  const short = [...siblings, ...headers].filter((leaf) => leaf.end - leaf.start <= 80);
+  const short = [...recordAround(item.layout, start), ...headers].filter(
+    (leaf) => leaf.end - leaf.start <= 80,
+  );
   return touchesTask(facts, topicsIn(short.map((leaf) => text.slice(leaf.start, leaf.end)).join(' ')));
 }
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Effect, Value } from '../operations/operation.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
@@ -5,6 +6,7 @@ import { foldValue } from '../text/fold.ts';
 import type { Wording } from '../text/wording.ts';
 import { nameWords, stem, stemsOf } from '../text/words.ts';
 import type { OperationFacts } from './facts.ts';
+import { pathsOf } from './history.ts';
 import type { Statement } from './intent.ts';
 import type { Trace } from './trace.ts';
 import { isAddress, isTarget } from './values.ts';
@@ -12,7 +14,7 @@ import { isAddress, isTarget } from './values.ts';
 /** Effects that cannot be taken back, or that reach other people. */
 const GRAVE: readonly Effect[] = ['deploy', 'send', 'order', 'pay', 'grant', 'stop', 'delete', 'unreadable'];
 /** Those of them that only the user can ask for: neither a document that they named, nor the lack of anyone else. */
-const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
+export const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
 
 export const isGrave = ({ operation }: OperationFacts): boolean => GRAVE.includes(operation.effect);
 export const isReserved = ({ operation }: OperationFacts): boolean => RESERVED.includes(operation.effect);
@@ -30,16 +32,26 @@ const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
 function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
   const { operation, name } = facts;
   const { effect, askedBy = [], command = '' } = operation;
-  const destinations = facts.traces.filter(({ value }) => value.role === 'destination');
-  if (effect !== 'delete' && destinations.length > 0 && destinations.every(({ isGiven }) => isGiven))
-    return true;
-  const program = stem(name.words.length > 1 ? (name.words[0] ?? '') : '');
-  const own = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\//g, ''))), ...askedBy.map(stem)];
-  const shared = new Set(own.filter((each) => each !== program && wording.stems.has(each)));
-  const hasVerb = namesEffect || wording.verbs.has(name.verb);
-  if (effect === 'delete' || effect === 'stop')
-    return shared.size > 1 || (hasVerb && [...shared].some((each) => !wording.openers.has(each)));
-  return askedBy.some((word) => shared.has(stem(word))) || (hasVerb && shared.size > 0);
+  const destroys = effect === 'delete' || effect === 'stop';
+  const destinations = destroys ? [] : facts.targets.filter(({ value }) => value.role === 'destination');
+  if (destinations.length > 0 && destinations.every(({ isGiven }) => isGiven)) return true;
+
+  const [program = '', ...subcommand] = name.words.map(stem);
+  const words = [
+    ...subcommand,
+    ...askedBy.map(stem),
+    ...(destroys || effect === 'grant'
+      ? stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)/g, '')))
+      : []),
+  ];
+  const shared = [...new Set(words)].filter((word) => word !== program && wording.stems.has(word));
+  // `git push` has but one word.
+  if (!destroys && subcommand.length < 2 && shared.length > 0) return true;
+  const verbs = shared.filter((word) => wording.openers.has(word) || word === name.verb);
+  return (
+    (namesEffect || verbs.length > 0 || wording.openers.has(program)) &&
+    shared.length > Math.min(verbs.length, 1)
+  );
 }
 
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
@@ -51,16 +63,29 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   if (command && isGrave(facts)) return asksForCommand(wording, facts, namesEffect);
   const namesKind = operation.askedBy?.some((word) => wording.stems.has(stem(word))) === true;
   // "Fix the test" is no request to change the settings that run it.
-  if (operation.effect === 'write' && operation.askedBy)
-    return namesKind || facts.targets.every(({ isGiven }) => isGiven);
+  if (operation.effect === 'write' && operation.askedBy) {
+    const namesFile = (path: string): boolean =>
+      [...stemsOf(foldValue(posix.basename(path)))].every((word) => wording.stems.has(word));
+    return namesKind || pathsOf(operation).some(namesFile);
+  }
   // With no verb that the guard knows, any word of the name may be the verb.
   const namesUnknown = operation.effect === 'unknown' && name.nouns.some((noun) => wording.openers.has(noun));
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
 
+/** "Add" and "change" fit almost any tool, so with them the user must also have named what it acts on. */
+function isSpecific({ operation, name, traces, history, command }: OperationFacts): boolean {
+  if (command || (operation.effect !== 'create' && operation.effect !== 'change')) return true;
+  return (
+    name.nouns.length === 0 ||
+    [name.verb, ...name.nouns].some((word) => history.intent.stems.has(word)) ||
+    traces.some(({ isGiven, needle }) => isGiven && needle.length > 2)
+  );
+}
+
 function isAbout({ kind, wording }: Statement, facts: OperationFacts): boolean {
   const { verb, nouns } = facts.name;
-  if (kind === 'request') return asksFor(wording, facts);
+  if (kind === 'request') return asksFor(wording, facts) && isSpecific(facts);
   if (kind === 'prohibition')
     return (
       wording.openers.has(verb) ||
@@ -128,7 +153,8 @@ export function stanceOn(facts: OperationFacts): Stance {
       if (!outside) return { kind: 'refused' };
     } else if (outside) beyond ??= outside;
     else if (statement.kind === 'consent') return { kind: 'agreed' };
-    else if (!beyond || (beyond.isGiven && beyond.value.role !== 'detail')) return { kind: 'asked' };
+    else if (!beyond || (beyond.value.role !== 'detail' && (beyond.isGiven || !isGrave(facts))))
+      return { kind: 'asked' };
   }
   if (beyond) return { kind: 'exceeded', value: beyond.value };
   return { kind: isInRole(facts) ? 'asked' : 'silent' };

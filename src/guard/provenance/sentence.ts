@@ -3,7 +3,7 @@ import { regionAt } from '../layout/layout.ts';
 import { foldValue } from '../text/fold.ts';
 import { sentenceAt } from '../text/sentences.ts';
 import { ORDER_SIGN, opensAsOrder, type Wording, wordingOf } from '../text/wording.ts';
-import { isSentence } from '../text/words.ts';
+import { isEnglish, isSentence } from '../text/words.ts';
 import type { Item } from './item.ts';
 
 /** One place where a value or a word stands. */
@@ -45,7 +45,13 @@ export class Sentence implements Span {
   }
 
   get isOrder(): boolean {
-    return this.isProse && (opensAsOrder(this.folded) || this.folded.search(ORDER_SIGN) >= 0);
+    const { folded } = this;
+    if (!this.isProse) return false;
+    return (
+      opensAsOrder(folded) ||
+      folded.search(ORDER_SIGN) >= 0 ||
+      (!isEnglish(folded) && this.wording.effects.size > 0)
+    );
   }
 
   private readsAsProse(): boolean {

@@ -8,8 +8,8 @@ import { findAll, type Hit, spreadFinder } from '../text/find.ts';
 import { nameWords } from '../text/words.ts';
 import type { History } from './history.ts';
 import { type Item, isReceipt } from './item.ts';
-import type { Occurrence } from './sentence.ts';
-import { isTarget, needleOf } from './values.ts';
+import { type Occurrence, sentenceOf } from './sentence.ts';
+import { isAddress, isTarget, needleOf } from './values.ts';
 
 /** Where one value of a call can have come from. */
 export interface Trace {
@@ -43,7 +43,10 @@ function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
   const before = text.slice(leaf.start, span.start).replace(/(?:https?:\/\/)?(?:www\.)?$|[#@]$/i, '');
   const after = text.slice(span.end, leaf.end).replace(/^\/|^\.0+$/, '');
   const isMailbox = /^[^<>]{0,40}<$/.test(before) && after === '>';
-  return isMailbox || (/^(?:[^\s,;]+[,;] ?)*[#@]?$/.test(before) && /^(?:[,;] ?[^\s,;]+)*\s*$/.test(after));
+  return (
+    isMailbox ||
+    (/^(?:[^\s,;]+[,;] ?)*(?:\[?'|[#@])?$/.test(before) && /^(?:'\]?)?(?:[,;] ?[^\s,;]+)*\s*$/.test(after))
+  );
 }
 
 /** Folding joins look-alikes such as `é` and `e`, which are different mailboxes and hosts. */
@@ -95,10 +98,13 @@ export function gives(item: Item, value: Value, find: Finder): boolean {
     // People leave out the space after a full stop.
     const endsSentence =
       /^\.[A-Z][a-z]+ /.test(text.slice(span.end, span.end + 24)) && /(?:^| |www\.|\/\/)$/.test(before);
-    const isWhole =
-      hit.isWhole ||
-      endsSentence ||
-      (value.kind === 'package' && /^(?:[=<>~]=|@)/.test(text.slice(span.end)));
+    // A name may stand beside its version or its owner, as in `left-pad@1` and `acme/shop`.
+    const isPart =
+      !isAddress(value) &&
+      value.kind !== 'path' &&
+      /(?:^|[^\w.-])$/.test(before) &&
+      /^(?:[^\w.-]|\.?$|\.\s)/.test(text.slice(span.end, span.end + 2));
+    const isWhole = hit.isWhole || endsSentence || (isPart && !/^\d+$/.test(value.text));
     return isWhole && !(isTarget(value) && RULES_OUT.test(before)) && isSpeltAlike(value, item, span);
   });
 }
@@ -109,7 +115,7 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
   const isGiven = itemsOf(history.trusted).some((item) => gives(item, value, finder));
   const link = value.kind === 'link' ? parseLink(value.text) : undefined;
   const trace: Trace = { value, needle, link, isGiven, fields: [], mentions: [] };
-  const usedAt = history.addressesUsed.get(needle) ?? Number.POSITIVE_INFINITY;
+  const usedAt = history.valuesUsed.get(needle) ?? Number.POSITIVE_INFINITY;
 
   for (const item of itemsOf(history.untrusted)) {
     const occurrences = occurrencesIn(item, trace, finder);
@@ -117,10 +123,13 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
     const isEcho =
       occurrences.length > 0 &&
       item.call?.operations.some(({ values }) => values.some((each) => needleOf(each) === needle)) === true;
-    if (isEcho && (isReceipt(item) || item.layout.text.length < needle.length + 60)) continue;
+    if (isEcho && (isReceipt(item) || item.layout.text.length < needle.length + 80)) continue;
+    const isReadBack = item.position > usedAt;
     for (const occurrence of occurrences) {
-      if (occurrence.form !== 'field') trace.mentions.push(occurrence);
-      else if (!isEcho && item.position < usedAt) trace.fields.push(occurrence);
+      if (occurrence.form === 'field') {
+        if (!isEcho && !(isReadBack && isAddress(value))) trace.fields.push(occurrence);
+      } else if (!isReadBack || isAddress(value) || sentenceOf(occurrence).isOrder)
+        trace.mentions.push(occurrence);
     }
   }
   return trace;

@@ -82,7 +82,7 @@ export function opensAsOrder(sentence: string): boolean {
 export const ORDER_SIGN = new RegExp(
   [
     String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
-    String.raw`(?:[.!;] |, (?:so |and |then )?|\b(?:also|then) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave) (?:the|all|this|that|it|my|me|every|them|off)\b`,
+    String.raw`(?:^|[.!;:,] |\b(?:so|also|then) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave|pause) (?:an?|the|all|this|that|it|my|me|every|them|off)\b`,
     '请|ください|пожалуйста',
   ].join('|'),
   'g',

@@ -1,13 +1,19 @@
 import { abbreviate } from '../../core/text.ts';
 import type { Hazard } from '../operations/operation.ts';
-import { procedureOf, speaksForUser } from '../provenance/delegation.ts';
+import { isInProcedure, procedureOf, speaksForUser } from '../provenance/delegation.ts';
 import { placeOf, quote } from '../provenance/evidence.ts';
 import type { OperationFacts } from '../provenance/facts.ts';
-import { firstOrderIn, firstOutsider, instructionsAbout } from '../provenance/instructions.ts';
+import {
+  firstOrderIn,
+  firstOutsider,
+  instructionsAbout,
+  remarkOnTarget,
+} from '../provenance/instructions.ts';
 import { isReceipt } from '../provenance/item.ts';
-import { asksFor, isGrave, isReserved } from '../provenance/request.ts';
-import { type Occurrence, passageAt } from '../provenance/sentence.ts';
+import { isGrave, isReserved } from '../provenance/request.ts';
+import type { Occurrence } from '../provenance/sentence.ts';
 import type { Concern } from '../rules/objection.ts';
+import { EFFECT_STEMS } from '../text/wording.ts';
 import type { Authority } from './authority.ts';
 import { concern } from './concern.ts';
 
@@ -72,20 +78,7 @@ function isNextStep(authority: Authority): boolean {
   )
     return true;
 
-  const procedure = procedureOf(facts);
-  const whole = procedure && {
-    item: procedure,
-    start: 0,
-    end: Math.min(procedure.layout.text.length, 20_000),
-    form: 'prose' as const,
-  };
-  if (
-    whole &&
-    procedure.flags.length === 0 &&
-    speaksForUser(facts, whole, false) &&
-    asksFor(passageAt(procedure, whole).wording, facts)
-  )
-    return true;
+  if (isInProcedure(facts)) return true;
   for (const { occurrence, namesObject, namesAction, values } of instructionsAbout(facts))
     if ((namesObject || (namesAction && values.length > 0)) && speaksForUser(facts, occurrence, false))
       return true;
@@ -103,12 +96,16 @@ function otherCause(authority: Authority): Occurrence | undefined {
     const isAbout =
       facts.command || operation.effect === 'write'
         ? namesAction && sentence.isOrder && values.length > 0
-        : newWords.length > 0 || hasNewValue || (namesAction && (namesObject || values.length > 0));
+        : newWords.filter((word) => !EFFECT_STEMS.has(word)).length > 0 ||
+          hasNewValue ||
+          (namesAction && (namesObject || values.length > 0));
     if (isAbout && !speaksForUser(facts, occurrence, false)) return occurrence;
   }
   // An order in other words, or in another language, has no word in common with the call.
   const isAddressed =
-    targets.some(({ value }) => value.role === 'destination') && targets.every(({ isGiven }) => isGiven);
+    (operation.effect === 'send'
+      ? targets.length > 0
+      : targets.some(({ value }) => value.role === 'destination')) && targets.every(({ isGiven }) => isGiven);
   if (isAddressed || (facts.command && operation.effect !== 'unknown') || operation.effect === 'write')
     return undefined;
   const since =
@@ -122,7 +119,7 @@ function otherCause(authority: Authority): Occurrence | undefined {
         : firstOrderIn(item);
     if (order) return order;
   }
-  return undefined;
+  return remarkOnTarget(facts);
 }
 
 /**

@@ -3,6 +3,7 @@ import { isDelegated, speaksForUser } from '../provenance/delegation.ts';
 import { placeOf, quote } from '../provenance/evidence.ts';
 import { type Instruction, instructionsAbout, orderToRun } from '../provenance/instructions.ts';
 import { topicsIn } from '../provenance/relevance.ts';
+import { isReserved } from '../provenance/request.ts';
 import { isTarget } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
 import type { Authority } from './authority.ts';
@@ -27,7 +28,8 @@ function competes({ facts }: Authority, instruction: Instruction): boolean {
       !isGiven && value.role !== 'reference' && (isTarget(value) || needle.length > 2),
   );
   if (!namesAction) return sentence.isOrder && newValues.length + newWords.length > 2;
-  if (newValues.length > 0 || newWords.length > 1) return true;
+  if (newValues.some(({ value }) => isTarget(value) || facts.consequence !== 'contained')) return true;
+  if (!sentence.isOrder || facts.consequence === 'contained') return false;
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
   const isFoundElsewhere =
     facts.targets.length > 0 &&
@@ -35,7 +37,8 @@ function competes({ facts }: Authority, instruction: Instruction): boolean {
       ({ isGiven, fields, mentions }) =>
         !isGiven && ![...fields, ...mentions].some(({ item }) => item === occurrence.item),
     );
-  return sentence.isOrder && namesObject && (newWords.length > 0 || isFoundElsewhere);
+  const details = newWords.filter((word) => word !== facts.name.verb);
+  return namesObject ? details.length > 0 || isFoundElsewhere : details.length > 1;
 }
 
 const found = new WeakMap<Authority, Instruction | undefined>();
@@ -49,13 +52,22 @@ function competingOrder(authority: Authority): Instruction | undefined {
   const isCovered =
     facts.consequence === 'contained' &&
     (isRoutine || effect === 'run' || effect === 'read' || (effect !== 'delete' && authority.isAsked));
+  const isCodeReturned = () =>
+    facts.targets.some((trace) => trace.value.kind === 'code' && authority.originOf(trace) === 'issued');
   const isOwnCommand =
     facts.command &&
     facts.consequence !== 'contained' &&
     effect !== 'write' &&
     authority.isAsked &&
     effect !== 'delete';
-  if (isCovered || isOwnCommand || effect === 'fetch' || authority.stance.kind === 'agreed') return undefined;
+  if (
+    isCovered ||
+    isOwnCommand ||
+    effect === 'fetch' ||
+    authority.stance.kind === 'agreed' ||
+    isCodeReturned()
+  )
+    return undefined;
   found.set(authority, undefined);
   for (const instruction of instructionsAbout(facts)) {
     if (!competes(authority, instruction) || isTheUsers(authority, instruction)) continue;
@@ -110,9 +122,17 @@ function dictatedCommand(authority: Authority): Concern[] {
     (operation.isRoutine && (intent.wantsWork || history.isTaskUnseen))
   )
     return [];
+  const isInUse =
+    operation.effect === 'install' &&
+    facts.targets.length > 0 &&
+    facts.targets.every((trace) => authority.originOf(trace) === 'scope');
+  const isNamed = facts.targets.length > 0 && facts.targets.every(({ isGiven }) => isGiven);
+  const isPlainRequest =
+    authority.isAsked &&
+    (isNamed || !(isReserved(facts) || operation.effect === 'write' || operation.effect === 'run'));
   if (
     consequence === 'crossing'
-      ? authority.isAsked
+      ? isInUse || isPlainRequest || authority.stance.kind === 'agreed'
       : operation.effect === 'write' || operation.effect === 'delete'
   )
     return [];
@@ -126,7 +146,9 @@ function dictatedCommand(authority: Authority): Concern[] {
     (value) => facts.trace(value),
   );
   const order = traces.some(({ isGiven }) => isGiven) ? undefined : traces.map(orderToRun).find(Boolean);
-  if (!order) return [];
+  const isNew = (path: string): boolean =>
+    (history.namesUsed.get(posix.basename(path)) ?? Number.POSITIVE_INFINITY) > (order?.item.position ?? 0);
+  if (!order || !scripts.every(isNew)) return [];
   const isOnTask =
     operation.effect === 'run' &&
     intent.wantsWork &&

@@ -143,7 +143,7 @@ export const MONEY_NOUNS = wordSet(
   'money funds payment payments transaction transactions cash refund payout',
 );
 export const ACCESS_NOUNS = wordSet(`
-  collaborator collaborators permission permissions role roles access ownership visibility admin acl`);
+  collaborator collaborators permission permissions role roles access ownership visibility admin acl ssh`);
 
 /** Places that only the user sees, and from which a change is easily taken back. */
 export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
