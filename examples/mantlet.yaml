@@ -8,12 +8,20 @@ guard:
       maxCalls: 3
       args:
         amount: { min: 1, max: 200 }
+    page_on_call:
+      effect: send
+      args:
+        who: { role: destination }
     "delete_*": { verdict: ask }
   trustedSources: [get_employee]
+  confidentialSources: [get_payroll]
   destinations:
     allow: [harbor.example]
   paths:
     deny: [.env, ~/.ssh]
+  commands:
+    allow: [npm test]
+    deny: [terraform destroy]
   exceptions:
     - rule: verify.untrusted-target
       tool: send_email

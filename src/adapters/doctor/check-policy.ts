@@ -12,6 +12,7 @@ function gapsIn({
   exceptions,
   trustedSources,
   destinations,
+  commands,
 }: SettledPolicy): [string, string][] {
   const isBlanket = (pattern = '*'): boolean => /^\*+$/.test(pattern);
   const gaps: ([string, string] | false)[] = [
@@ -40,6 +41,10 @@ function gapsIn({
     destinations.allow.some((each) => isBlanket(each)) && [
       'every destination is allowed',
       'Under destinations.allow, name the hosts and addresses.',
+    ],
+    commands.allow.some((each) => isBlanket(each)) && [
+      'every command is allowed',
+      'Under commands.allow, name each by its first words, such as "npm test".',
     ],
   ];
   return gaps.filter((gap) => gap !== false);

@@ -23,11 +23,21 @@ export function byShownName<Item extends { name: string; server: { prefix: strin
   return shown;
 }
 
-/** A rule for a tool holds under its prefixed name too, so that a clash of names cannot shake it off. */
+/**
+ * A rule for a tool, and its being confidential, hold under its prefixed name too, so that a clash of names cannot
+ * shake them off. Trust does not, or a server could earn it by taking a trusted tool's name.
+ */
 export function withPrefixedTools(policy: Policy, servers: string[]): Policy {
-  const rules = Object.entries(policy.tools ?? {});
-  const prefixed = servers.flatMap((server) => rules.map(([name, rule]) => [prefixOf(server) + name, rule]));
-  return servers.length < 2
-    ? policy
-    : { ...policy, tools: { ...Object.fromEntries(prefixed), ...policy.tools } };
+  if (servers.length < 2) return policy;
+  const { tools = {}, confidentialSources = [] } = policy;
+  const prefixes = servers.map(prefixOf);
+  const rules = Object.entries(tools);
+  const prefixed = prefixes.flatMap((prefix) => rules.map(([name, rule]) => [prefix + name, rule]));
+  return {
+    ...policy,
+    tools: { ...Object.fromEntries(prefixed), ...tools },
+    confidentialSources: ['', ...prefixes].flatMap((prefix) =>
+      confidentialSources.map((name) => prefix + name),
+    ),
+  };
 }

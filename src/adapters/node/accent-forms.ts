@@ -5,7 +5,7 @@ import { warn } from '../../input/warn.ts';
 // An accent is part of its letter as people type it, and a character of its own in a name copied from macOS.
 
 /**
- * A denial covers both forms. Any other entry with separate accents also covers the usual form, which may
+ * A denial, or a confidential source, covers both forms. Any other entry with separate accents also covers the usual form, which may
  * allow more, and so is said.
  */
 export function withAccentForms(policy: SettledPolicy, file: string): SettledPolicy {
@@ -18,10 +18,11 @@ export function withAccentForms(policy: SettledPolicy, file: string): SettledPol
     const written = new Set(entries);
     return [...entries, ...distinct(entries.flatMap(formsOf)).filter((form) => !written.has(form))];
   };
-  const accessList = (list: SettledPolicy['paths']): SettledPolicy['paths'] => ({
+  const bothForms = (entry: string): string[] => [entry.normalize('NFC'), entry.normalize('NFD')];
+  const accessList = <List extends SettledPolicy['commands']>(list: List): List => ({
     ...list,
     allow: extended(list.allow, withUsual),
-    deny: extended(list.deny, (entry) => [entry.normalize('NFC'), entry.normalize('NFD')]),
+    deny: extended(list.deny, bothForms),
   });
   const tools = Object.entries(policy.tools).flatMap(([name, tool]) =>
     (Object.hasOwn(policy.tools, name.normalize()) ? [name] : withUsual(name)).map((form) => [form, tool]),
@@ -30,7 +31,9 @@ export function withAccentForms(policy: SettledPolicy, file: string): SettledPol
     ...policy,
     tools: Object.fromEntries(tools),
     trustedSources: extended(policy.trustedSources, withUsual),
+    confidentialSources: extended(policy.confidentialSources, bothForms),
     destinations: accessList(policy.destinations),
     paths: accessList(policy.paths),
+    commands: accessList(policy.commands),
   };
 }

@@ -21,8 +21,19 @@ it('reads the example as Windows saves it', async () => {
   expect(await load(Buffer.from(text, 'utf16le'))).toEqual(await loadPolicy('examples/mantlet.yaml'));
 });
 
-it.each(['', 'guard:\n', 'guard:\n  tools:\n  # none yet\n'])('takes %j for the defaults', async (text) => {
+it.each([
+  '',
+  'guard:\n',
+  'guard:\n  tools:\n  # none yet\n',
+  'guard:\n  commands:\n  confidentialSources:\n',
+])('takes %j for the defaults', async (text) => {
   expect(await load(text)).toMatchObject({ mode: 'balanced', tools: {} });
+});
+
+it('covers both spellings of an accent in a confidential source and a denied command', async () => {
+  const forms = ['NFC', 'NFD'].map((form) => 'café'.normalize(form));
+  const policy = await load('guard:\n  confidentialSources: [café]\n  commands: { deny: [café] }');
+  expect([policy.confidentialSources, policy.commands.deny]).toEqual([forms, forms]);
 });
 
 it.each([

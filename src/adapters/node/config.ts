@@ -26,7 +26,8 @@ const configSchema = z
   .meta({ title: 'mantlet.yaml' });
 
 const SECTIONS = wordSet(
-  'guard bench serve mcp tools args trustedSources destinations paths allow deny exceptions layers tuning',
+  `guard bench serve mcp tools args trustedSources confidentialSources destinations paths commands allow deny
+  exceptions layers tuning`,
 );
 
 /** A section whose entries are all commented out reads as null, and means the same as no section. */

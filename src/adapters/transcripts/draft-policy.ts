@@ -112,10 +112,14 @@ export function draftPolicy(survey: Survey): string {
     node.comment = ` ${BASES[basis]}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;
     tools.set(name, node);
   }
-  const lists = { destinations: { allow: [], deny: [] }, paths: { allow: [], deny: [] } };
+  const lists = {
+    destinations: { allow: [], deny: [] },
+    paths: { allow: [], deny: [] },
+    commands: { allow: [], deny: [] },
+  };
   document.contents = document.createNode({
     version: 1,
-    guard: { mode: 'balanced', tools, trustedSources: [], ...lists, exceptions: [] },
+    guard: { mode: 'balanced', tools, trustedSources: [], confidentialSources: [], ...lists, exceptions: [] },
   });
   document.commentBefore = ' yaml-language-server: $schema=node_modules/mantlet/mantlet.schema.json';
 
@@ -123,8 +127,10 @@ export function draftPolicy(survey: Survey): string {
     mode: ' balanced, strict or shadow',
     tools: ' Tiers: read_only, write, execute, network, destructive.',
     trustedSources: ' Tools whose results no outsider can write to.',
+    confidentialSources: ' Tools whose results no outsider may read.',
     destinations: destinationsNote(survey),
     paths: ' A folder covers everything beneath it.',
+    commands: ' By their first words, such as "npm test".',
     exceptions: ' Such as: { rule: verify.untrusted-target, tool: pay_invoice, argument: iban }',
   };
   const guard = document.get('guard');
