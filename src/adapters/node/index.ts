@@ -2,3 +2,4 @@ export type { Agent, AgentReply, AgentTurn } from '../../core/agent.ts';
 export { type ClassifierOptions, loadClassifier } from '../../models/classifier.ts';
 export { loadPolicy } from './config.ts';
 export { type FolderRollback, type FolderRollbackOptions, folderRollback } from './folder-rollback.ts';
+export { realPath } from './real-path.ts';
