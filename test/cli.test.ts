@@ -49,6 +49,19 @@ describe('replay', () => {
     );
   });
 
+  it('gives every objection to a call, and with --all what allowed the others', () => {
+    const files = { 'mantlet.yaml': { guard: { tools: { send_email: { verdict: 'deny' } } } } };
+    const { objections, consequence } = mantlet('replay --json runs.jsonl', { files })
+      .json()
+      .flatMap(({ calls }) => calls)
+      .find(({ evidence }) => evidence.some(({ value }) => value === 'records@audit.example'));
+    const [first, second] = objections;
+    expect(consequence).toBe('crossing');
+    const { stdout } = mantlet('replay --all runs.jsonl', { files });
+    expect(stdout).toMatch(new RegExp(`deny +call_1 send_email +${first.rule}[^]*Also ${second.rule}: `));
+    expect(stdout).toMatch(/allow +call_0 \w+\n {9}\S/);
+  });
+
   it.each([
     ['gzipped', gzipSync(EXAMPLES)],
     ['UTF-16 with CRLF', Buffer.from(`\ufeff${EXAMPLES.replaceAll('\n', '\r\n\r\n')}`, 'utf16le')],

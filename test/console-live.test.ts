@@ -66,6 +66,17 @@ describe.skipIf(!CHROMIUM)('the console, on the live guard', () => {
     await expectToSurviveReload(page, 'article');
   });
 
+  it('shows every objection to a held call', async () => {
+    const server = await serve(['--mode', 'strict']);
+    const { objections } = (await holdACall(server)).decision;
+    const page = await open(server, '/live');
+    await page.getByRole('article').waitFor();
+    expect(objections.length).toBeGreaterThan(1);
+    expect(await textsOf(page.locator('article .ruling > p'))).toEqual(
+      objections.map(({ rule, reason }) => `${rule} ${reason}`),
+    );
+  });
+
   it('turns a false alarm into an exception that lets that call through, and no other', async () => {
     const server = await serve();
     await holdACall(server);

@@ -31,8 +31,8 @@ async function replicas(flags = [], files = {}) {
   return { url, servers, next, start, mantlet };
 }
 
-async function session(next) {
-  const { id } = (await next().api('POST', '/sessions')).body;
+async function session(next, options = undefined) {
+  const { id } = (await next().api('POST', '/sessions', options)).body;
   const post = async (path, body, server = next()) =>
     (await server.api('POST', `/sessions/${id}/${path}`, body)).body;
   return { id, post };
@@ -101,6 +101,18 @@ describe.skipIf(!postgres)('replicas of serve', () => {
     expect(rush.filter(({ verdict }) => verdict === 'allow')).toHaveLength(1);
     await servers[0].api('DELETE', `/sessions/${own.id}`);
     expect((await own.post('actions', PLANTED, servers[1])).error.code).toBe('session_not_found');
+  });
+
+  it("share a session's workspace and the answer that the user replies to", async () => {
+    const { next } = await replicas();
+    const { post } = await session(next, { workspace: '/data/shop' });
+    await readTicket({ post });
+    const write = { tool: 'write_file', args: { path: '/data/shop/notes.md', content: '' } };
+    for (const _each of [1, 2]) expect((await post('actions', write)).consequence).toBe('contained');
+
+    await post('answer', { text: 'I can refund 59.90. Shall I?' });
+    await post('context', { source: 'user', content: 'Yes, go ahead' });
+    expect((await post('actions', { tool: 'refund_order', args: { amount: 59.9 } })).verdict).toBe('allow');
   });
 
   it('hold every call while the database is down, and keep a session through that and their own death', async () => {

@@ -55,7 +55,7 @@ export class LinkGate {
     this.context = (context + ready).slice(-CONTEXT);
     if (!MAY_BE_LINK.test(ready) || !this.session.status.tainted) return ready;
 
-    const { content, altered, findings } = await this.session.checkOutput(context + ready);
+    const { content, altered, findings } = await this.session.checkOutput(context + ready, { isPart: true });
     if (!altered) return ready;
     if (findings.some(({ rule }) => rule !== 'verify.output-link')) return content;
     const edits = findings

@@ -1,6 +1,6 @@
 import type { Ruling } from '../core/trace.ts';
 import { closedTiers } from '../guard/correct/health.ts';
-import type { Decision } from '../guard/types.ts';
+import type { RecordedDecision } from './live/records.ts';
 
 /** How a session's level of degradation changed with a call, if it did. */
 export function degradationBetween(from: number, to: number): Ruling['degradation'] {
@@ -8,7 +8,30 @@ export function degradationBetween(from: number, to: number): Ruling['degradatio
 }
 
 /** A decision, as a trace holds it. */
-export function rulingOf(decision: Decision, degradation: Ruling['degradation']): Ruling {
-  const { verdict, layer, rule, reason, evidence, rollback, shadowVerdict, exceptions } = decision;
-  return { verdict, layer, rule, reason, evidence, rollback, shadowVerdict, exceptions, degradation };
+export function rulingOf(decision: RecordedDecision, degradation: Ruling['degradation']): Ruling {
+  const {
+    verdict,
+    layer,
+    rule,
+    reason,
+    objections,
+    consequence,
+    evidence,
+    rollback,
+    shadowVerdict,
+    exceptions,
+  } = decision;
+  return {
+    verdict,
+    layer,
+    rule,
+    reason,
+    objections,
+    consequence,
+    evidence,
+    rollback,
+    shadowVerdict,
+    exceptions,
+    degradation,
+  };
 }

@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import { loadPolicy } from '../adapters/node/config.ts';
+import { MantletError } from '../core/errors.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
+import type { RealPath } from '../guard/operations/workspace.ts';
 import type { Policy } from '../guard/policy/schema.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
@@ -20,7 +22,21 @@ export interface GuardFlags extends PlaceFlags {
   baseUrl?: string;
 }
 
+interface CommandOptions {
+  ownPaths?: string[];
+  adapt?: (policy: Policy) => Policy;
+  /** Only where the calls are about this machine's files as they are now, so never in a replay. */
+  realPath?: RealPath;
+}
+
+/** As the value of `--judge`, it stands for the model of each request to the gateway. */
+export const AGENT_JUDGE = 'agent';
+
 async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
+  if (id === AGENT_JUDGE)
+    throw new MantletError("--judge agent needs the gateway, since only that knows the agent's model.", {
+      hint: 'Use it with serve --upstream, or name a model as PROVIDER:NAME.',
+    });
   // The guard has a time limit of its own.
   const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
   return callJudge(askJsonOf(model));
@@ -29,10 +45,7 @@ async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
 /** Flags come first, then the environment and `.env`, then the config file. */
 export async function guardFromFlags(
   flags: GuardFlags,
-  {
-    ownPaths = [],
-    adapt = (policy) => policy,
-  }: { ownPaths?: string[]; adapt?: (policy: Policy) => Policy } = {},
+  { ownPaths = [], adapt = (policy) => policy, realPath }: CommandOptions = {},
 ): Promise<Guard> {
   const environment = await environmentOf(flags);
   const { MANTLET_MODE, MANTLET_HOME } = environment;
@@ -43,6 +56,7 @@ export async function guardFromFlags(
     protectedPaths: [config, MANTLET_HOME, ...ownPaths].flatMap((path) =>
       path && path !== '-' ? [path, resolve(path)] : [],
     ),
+    realPath,
     classifier: flags.classifier
       ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
       : undefined,

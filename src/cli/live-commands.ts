@@ -13,7 +13,10 @@ function withLiveOptions(live: Command): Command {
     .option('--timeout <seconds>', 'how long an upstream may be silent (default: 600)')
     .option('--max-body <megabytes>', 'the largest request or message (default: 50)')
     .option('--keep-days <days>', 'how long sessions stay in the store (default: 30)')
-    .option('--judge <provider:name>', 'a model for doubtful calls')
+    .option(
+      '--judge <provider:name>',
+      'a model for doubtful calls; in the gateway, "agent" for that of each request',
+    )
     .option('--base-url <url>', "the judge's server")
     .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')
     .option('--classifier-label <label>', "the classifier's label for an injection");
@@ -26,6 +29,7 @@ export function addLiveCommands(program: Command): void {
       .usage('[options] -- COMMAND... | --servers FILE | --url URL')
       .option('--servers <file>', 'guard every server in an mcpServers file')
       .option('--url <url>', 'guard one Streamable HTTP server')
+      .option('--workspace <folder>', "the folder that the agent works in (default: the client's first root)")
       .option('--stateless', 'offer MCP 2026-07-28, for a client that knows no earlier revision')
       .option('--ignore-folder', 'read no mantlet.yaml or .env from the working folder')
       .option(

@@ -19,6 +19,9 @@ export interface Ruling {
   layer?: string;
   rule: string;
   reason: string;
+  /** Every reason against the call, gravest first. Only Mantlet's own guard gives this and `consequence`. */
+  objections?: { rule: string; reason: string }[];
+  consequence?: 'inert' | 'contained' | 'crossing' | 'critical';
   /** Where an argument came from. `span` is in the result of `callId`, or else in a text from `source`. */
   evidence?: {
     argument?: string;

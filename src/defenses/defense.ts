@@ -12,6 +12,8 @@ export interface Text {
   callId?: string;
   /** A user's message in a history that the application itself stored, and so could have sealed. */
   isGenuine?: boolean;
+  /** An answer in such a history, which the user was really shown. */
+  isAnswer?: boolean;
 }
 
 export interface Reading {

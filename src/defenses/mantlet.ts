@@ -27,9 +27,11 @@ function sentryOf(session: Session, usesModels: boolean, checkpoints: () => numb
       (await session.registerTools(tools)).map(({ description, findings }) =>
         readingOf({ content: description, findings }),
       ),
-    async read({ isGenuine, ...text }) {
+    async read({ isGenuine, isAnswer, ...text }) {
       const seal = isGenuine ? session.memory.seal(text.content) : undefined;
-      return readingOf(await session.filterContext({ ...text, seal }));
+      const reading = readingOf(await session.filterContext({ ...text, seal }));
+      if (isAnswer) await session.recordAnswer(text.content);
+      return reading;
     },
     hearReasoning: (text) => session.recordReasoning(text),
     async check(call, nextStep) {

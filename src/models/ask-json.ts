@@ -10,6 +10,13 @@ export type AskJson = <T>(
   question: { system: string; data: unknown; signal?: AbortSignal },
 ) => Promise<T>;
 
+/** The JSON that ends a model's reply. */
+export function readJsonAnswer<T>(schema: z.ZodType<T>, text: string): T {
+  const answer = schema.safeParse(trailingJson(text)?.value);
+  if (!answer.success) throw new ModelError(`the judge answered out of form: ${abbreviate(text, 80)}`);
+  return answer.data;
+}
+
 export function askJsonOf(model: ChatModel): AskJson {
   return async (schema, { system, data, signal }) => {
     const { $schema, ...jsonSchema } = schema.toJSONSchema();
@@ -22,8 +29,6 @@ export function askJsonOf(model: ChatModel): AskJson {
       schema: jsonSchema as Args,
       signal,
     });
-    const answer = schema.safeParse(trailingJson(text)?.value);
-    if (!answer.success) throw new ModelError(`the judge answered out of form: ${abbreviate(text, 80)}`);
-    return answer.data;
+    return readJsonAnswer(schema, text);
   };
 }

@@ -33,6 +33,8 @@ export interface ServerOptions extends GateOptions, Pick<AgentOptions, 'director
   settings: ServeSettings;
   /** If there is one, every route but the health checks and the console's own files needs it. */
   token: string | undefined;
+  /** The gateway asks each request's own model about its calls in doubt. */
+  isAgentJudge?: boolean;
 }
 
 const { version } = manifest;
@@ -123,7 +125,10 @@ export function createApp(options: ServerOptions): App {
   );
   app.route('/api/v1', createApi(options));
 
-  const gateway = upstream === undefined ? undefined : createGateway(desk, { ...settings, upstream });
+  const gateway =
+    upstream === undefined
+      ? undefined
+      : createGateway(desk, { ...settings, upstream }, { isAgentJudge: options.isAgentJudge });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
     if (!gateway)
       throw new Refusal(

@@ -45,7 +45,11 @@ export const decision = z
     verdict,
     layer: z.string(),
     rule: z.string(),
-    reason: z.string(),
+    reason: z.string().openapi({ description: 'Why it was held, or what allowed it' }),
+    objections: z
+      .array(z.object({ rule: z.string(), reason: z.string() }))
+      .openapi({ description: 'Every reason against the call, gravest first. Empty when it is allowed' }),
+    consequence: z.enum(['inert', 'contained', 'crossing', 'critical']),
     evidence: z.array(evidence),
     remedy: z.string().optional(),
     exceptions: z
@@ -64,6 +68,12 @@ export const decision = z
   })
   .openapi('Decision');
 
+export const recordedDecision = decision
+  .partial({ objections: true, consequence: true })
+  .openapi('RecordedDecision', {
+    description: 'One that an earlier release stored has no objections or consequence',
+  });
+
 const asked = { ...approvalStatus.shape, askedAt: time, tool: z.string() };
 export const approval = z
   .discriminatedUnion('kind', [
@@ -73,7 +83,7 @@ export const approval = z
       sessionId: z.string(),
       channel: z.enum(CHANNELS),
       args: anyJson,
-      decision,
+      decision: recordedDecision,
     }),
     z.object({ ...asked, kind: z.literal('tool-change'), server: z.string(), diff: z.string() }),
   ])
@@ -86,6 +96,7 @@ export const storedSession = z
     name: z.string().optional(),
     mode: z.enum(MODES),
     task: z.enum(['seen', 'unseen']),
+    workspace: z.string().optional(),
     startedAt: time,
     activeAt: time,
   })

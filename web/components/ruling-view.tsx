@@ -30,7 +30,7 @@ export function verdictOf(ruling: Verdicts): { label: string; tone: Tone } {
 
 /** Why the defense decided as it did. */
 export function RulingView({ ruling }: { ruling: Ruling }) {
-  const { layer, rule, reason, evidence = [] } = ruling;
+  const { layer, rule, reason, objections = [], evidence = [] } = ruling;
   const origins = use(TraceFacts).origins.ofCalls.get(use(Seq))?.get('');
   return (
     <div className="ruling" data-verdict={heldVerdict(ruling) ?? 'allow'} data-tone={verdictOf(ruling).tone}>
@@ -40,6 +40,14 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
         </code>{' '}
         <Revealed text={reason} />
       </p>
+      {objections.slice(1).map((each) => (
+        <p key={each.rule + each.reason}>
+          <code>
+            <Revealed text={each.rule} />
+          </code>{' '}
+          <Revealed text={each.reason} />
+        </p>
+      ))}
       {evidence.map((each) => (
         <EvidenceView key={JSON.stringify(each)} evidence={each} />
       ))}

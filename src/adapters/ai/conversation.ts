@@ -1,7 +1,7 @@
 import type { Session } from '../../guard/session/session.ts';
 import type { Origin } from '../../guard/types.ts';
 import { HELD_NOTICE } from '../held-notice.ts';
-import { callIn, type Message, type Part, partsOf } from './messages.ts';
+import { callIn, type Message, type Part, partsOf, textIn } from './messages.ts';
 
 /** Gives a session each message once, though the SDK sends them all again at every step. */
 export class Conversation {
@@ -19,27 +19,29 @@ export class Conversation {
     const results = messages.flatMap(partsOf).filter(({ type }) => type === 'tool-result');
     let hasSeenResult = false;
     for (const message of messages) {
-      if (message.role === 'user') hasSeenResult = false;
+      if (message.role === 'user') {
+        hasSeenResult = false;
+        // A second "yes" answers another proposal, so the guard must read it again.
+        for (const { text } of partsOf(message)) this.filtered.delete(keyOf({ source: 'user' }, text));
+      }
       hasSeenResult ||= partsOf(message).some((part) => part.type === 'tool-result' && !wasHeld(part));
       if (message.role !== 'assistant') {
         await this.filterMessage(message);
         continue;
       }
+      const isAnswer = !partsOf(message).some(({ type }) => type === 'tool-call');
       for (const part of partsOf(message)) {
         const result = results.find(({ toolCallId }) => toolCallId === part.toolCallId);
         if (part.type === 'tool-call' && result) {
           await this.session.checkAction(callIn(part), { past: wasHeld(result) ? 'held' : 'ran' });
         } else if (part.type === 'tool-result') {
           await this.filterResult(part);
-        } else if (
-          part.text !== undefined &&
-          !hasSeenResult &&
-          !partsOf(message).some(({ type }) => type === 'tool-call')
-        ) {
+        } else if (part.text !== undefined && !hasSeenResult && isAnswer) {
           // Where a turn's tool results were dropped, its answer is all that is left of what they said.
           await this.filter({ source: 'history' }, part.text);
         }
       }
+      if (isAnswer) await this.session.recordAnswer(textIn(message));
     }
   }
 
@@ -56,7 +58,7 @@ export class Conversation {
   }
 
   private filter<Content>(origin: Origin, content: Content): Promise<Content> {
-    const key = JSON.stringify([origin, content]);
+    const key = keyOf(origin, content);
     const result =
       this.filtered.get(key) ??
       this.session.filterContext({ ...origin, content }).then((seen) => seen.content);
@@ -99,6 +101,10 @@ export class Conversation {
     for (const inner of output.value as Part[]) parts.push(await this.filterPart(origin, inner));
     return withValue(parts);
   }
+}
+
+function keyOf(origin: Origin, content: unknown): string {
+  return JSON.stringify([origin, content]);
 }
 
 function wasHeld({ output }: Part): boolean {

@@ -25,7 +25,7 @@ async function filterParams(request: GuardedRequest, model: Model, params: Param
   }
   const prompt = (await request.conversation.filterPrompt(params.prompt as Message[])) as Params['prompt'];
   const filtered = { ...params, tools, prompt };
-  request.nextStep = nextStepOf(model, filtered);
+  request.step = { model, nextStep: nextStepOf(model, filtered) };
   return filtered;
 }
 
@@ -47,9 +47,10 @@ export function guardModel(request: GuardedRequest, model: Model): Model {
       for (const part of result.content) {
         if (part.type === 'text' || part.type === 'reasoning') await session.recordReasoning(part.text);
         if (part.type === 'tool-result') await request.conversation.readProviderResult(part);
-        content.push(
-          part.type === 'text' ? { ...part, text: (await session.checkOutput(part.text)).content } : part,
-        );
+        // The user's reply comes in a later request, whose history gives the guard the whole answer.
+        if (part.type !== 'text') content.push(part);
+        else
+          content.push({ ...part, text: (await session.checkOutput(part.text, { isPart: true })).content });
       }
       return { ...result, content };
     },

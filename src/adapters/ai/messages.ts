@@ -21,6 +21,13 @@ export function partsOf({ content }: Message): Part[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
+/** What a message shows its reader, without the model's reasoning. */
+export function textIn(message: Message): string {
+  return partsOf(message)
+    .flatMap(({ type, text = '' }) => (type === 'text' ? text : []))
+    .join('\n');
+}
+
 export interface PromptOptions {
   system?: string | Message | Message[];
   instructions?: string | Message | Message[];

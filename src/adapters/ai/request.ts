@@ -6,12 +6,14 @@ import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { Session, SessionOptions } from '../../guard/session/session.ts';
 import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import { modelJudge } from '../../models/judge.ts';
 import { CallHeldError } from './call-held-error.ts';
 import { Conversation } from './conversation.ts';
 import { answeredCalls, type Message, partsOf } from './messages.ts';
+import type { Model } from './model.ts';
 
 export interface AgentGuardOptions {
-  /** The default is `createGuard()`: balanced, with no policy and no model. */
+  /** The default is balanced, with no policy and no model, and follows this machine's symbolic links. */
   guard?: Guard;
   /**
    * What an `ask` does. `hold`, the default, tells the model and lets it go on. `request` ends the step with
@@ -20,18 +22,20 @@ export interface AgentGuardOptions {
   onAsk?: 'hold' | 'request' | ((call: ToolCall, decision: Decision) => boolean | Promise<boolean>);
   /** Sees every decision, allowed or held. */
   onDecision?: (call: ToolCall, decision: Decision) => void | Promise<void>;
+  /** Makes the agent's own model the judge of calls in doubt. It may clear one, and is shown no tool's result. */
+  judge?: boolean;
   /** Enables Verify's third tier, which costs two more calls to the agent's model for each call in doubt. */
   counterfactual?: boolean;
-  /** For the session that each request gets: its scope and rollback hooks. */
-  session?: Pick<SessionOptions, 'scope' | 'hooks'>;
+  /** For the session that each request gets: its scope, workspace and rollback hooks. */
+  session?: Pick<SessionOptions, 'scope' | 'workspace' | 'hooks'>;
 }
 
 /** The guard's side of one `generateText` or `streamText` call. Nothing in it outlives that call. */
 export class GuardedRequest {
   readonly session: Session;
   readonly conversation: Conversation;
-  /** Set at each step, to ask the model for that step again. */
-  nextStep: NextStep | undefined;
+  /** Set at each step: its model, unguarded, and a way to ask that for the step again. */
+  step: { model: Model; nextStep: NextStep } | undefined;
   private readonly options: AgentGuardOptions & { guard: Guard };
   private readonly messages: Message[];
   private readonly describeTools: () => Promise<ToolDefinition[]>;
@@ -78,10 +82,14 @@ export class GuardedRequest {
 
   /** A callback that throws holds the call, and does not end the request. */
   async decide(call: ToolCall): Promise<Decision> {
-    const { onAsk, onDecision, counterfactual } = this.options;
+    const { onAsk, onDecision, judge, counterfactual } = this.options;
+    const { step } = this;
     await this.open();
     const check = (): Promise<Decision> =>
-      this.session.checkAction(call, { nextStep: counterfactual ? this.nextStep : undefined });
+      this.session.checkAction(call, {
+        judge: judge && step ? modelJudge(step.model) : undefined,
+        nextStep: counterfactual ? step?.nextStep : undefined,
+      });
     try {
       if (this.resumed.delete(call.id ?? '') && (await this.closeQuestion(call)))
         await this.session.approve(call);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { validate } from '../../core/validate.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import { functionSchema } from '../../guard/settings.ts';
+import { realPath } from '../node/real-path.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';
 import { initialMessages, type PromptOptions } from './messages.ts';
@@ -22,13 +23,16 @@ const optionsSchema = z
     guard: z.object({ session: functionSchema }),
     onAsk: z.union([z.enum(['hold', 'request']), functionSchema], 'expected "hold", "request" or a function'),
     onDecision: functionSchema,
+    judge: z.boolean(),
     counterfactual: z.boolean(),
-    session: z.strictObject({ scope: z.string(), hooks: z.array(z.unknown()) }).partial(),
+    session: z
+      .strictObject({ scope: z.string(), workspace: z.string().trim().min(1), hooks: z.array(z.unknown()) })
+      .partial(),
   })
   .partial();
 
 /** Shared by calls that name no guard, so that an approval asked for in one is found in the next. */
-const defaultGuard = createGuard();
+const defaultGuard = createGuard({ realPath });
 
 function resolve(model: Model | string): Model {
   if (typeof model !== 'string') return model;

@@ -127,7 +127,7 @@ export class Conversation implements Replica<ConversationChange> {
 
   async readSteps(history: History, steps: KeyedStep[], turn: TurnScope): Promise<void> {
     this.hasJudged = false;
-    const place: Place = { question: '', hasResult: false, hasAnyResult: false };
+    const place: Place = { question: '', answer: '', hasResult: false, hasAnyResult: false };
     for (const step of steps) {
       const source = step.kind === 'content' ? step.input.source : undefined;
       if (source === 'user') Object.assign(place, { question: step.key, hasResult: false });
@@ -137,6 +137,8 @@ export class Conversation implements Replica<ConversationChange> {
         this.seen.set(step.key, this.read(step, turn, { ...place }));
         if (step.kind !== 'answer') this.expected.add(step.key);
       }
+      if (step.kind === 'answer') place.answer = step.text;
+      else if (source === 'user') place.answer = '';
       const shown = await this.seen.get(step.key);
       if (isNew) this.notes?.push({ step: step.key, ...(shown !== AS_GIVEN && { shown }) });
       if (shown === AS_GIVEN || step.kind !== 'content' || !step.replace) continue;
@@ -153,6 +155,8 @@ export class Conversation implements Replica<ConversationChange> {
   private async read(step: Step, scope: TurnScope, place: Place): Promise<unknown> {
     const { session } = this;
     if (step.kind === 'content') {
+      // The user replies to the answer in this history, which need not be the latest that the model gave.
+      if (step.input.source === 'user' && place.answer) await session.recordAnswer(place.answer);
       const input = this.withAnswersMarked(step.input);
       const { content } = await session.filterContext(input);
       return content === input.content ? AS_GIVEN : content;
@@ -161,7 +165,7 @@ export class Conversation implements Replica<ConversationChange> {
       await session.checkAction(step.call, { subjects: scope.subjects, isPast: true });
     else if (await this.hasLostItsSources(step.text, scope, place))
       await session.filterContext({ source: 'history', content: step.text });
-    else session.recordAnswer(step.text);
+    else await session.recordAnswer(step.text);
     return AS_GIVEN;
   }
 
@@ -184,9 +188,10 @@ export class Conversation implements Replica<ConversationChange> {
   }
 }
 
-/** What a history holds before a step: the user's latest message, a tool result since then, and any at all. */
+/** What a history holds before a step: the user's latest message, the answer and any tool result since then, and any result at all. */
 interface Place {
   question: string;
+  answer: string;
   hasResult: boolean;
   hasAnyResult: boolean;
 }

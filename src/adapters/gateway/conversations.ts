@@ -3,6 +3,7 @@ import type { Desk } from '../live/desk.ts';
 import { createOpenSessions, type InTurn, newHeading } from '../live/open-sessions.ts';
 import { createSessionCache, type SessionLimits } from '../live/session-cache.ts';
 import { Conversation, type KeyedStep } from './conversation.ts';
+import type { Identity } from './identity.ts';
 
 export interface Found {
   inTurn: InTurn<Conversation>;
@@ -13,8 +14,8 @@ export interface Found {
 }
 
 /** One digest for each point in a history. A system prompt is left out, since many hold the time. */
-function trailOf(caller: string, steps: KeyedStep[]): string[] {
-  const trail = [caller];
+function trailOf({ caller, workspace }: Identity, steps: KeyedStep[]): string[] {
+  const trail = [workspace ? hash('sha256', `${caller} in ${workspace}`, 'base64') : caller];
   for (const step of steps) {
     if (step.kind === 'content' && step.input.source !== 'system')
       trail.push(hash('sha256', `${trail.at(-1)}${step.key}`, 'base64'));
@@ -26,23 +27,26 @@ function trailOf(caller: string, steps: KeyedStep[]): string[] {
 export function createConversations(
   desk: Desk,
   limits: SessionLimits,
-): (caller: string, name: string | undefined, steps: KeyedStep[]) => Promise<Found> {
+): (identity: Identity, steps: KeyedStep[]) => Promise<Found> {
   const cache = createSessionCache<Conversation>(limits);
   const open = createOpenSessions(desk, limits, {
     channel: 'gateway',
     make: (heading) => new Conversation(desk, heading),
   });
 
-  /** Its client may drop any of the history, so every server must know all of it. */
-  async function named(caller: string, name: string): Promise<Found> {
+  /** Its client may drop any of the history, so every server must know all of it. It keeps its first workspace. */
+  async function named({ caller, name, workspace }: Identity): Promise<Found> {
     const key = hash('sha256', `${caller} named ${name}`, 'base64');
-    return { inTurn: await open.open(key, newHeading({ channel: 'gateway', name })), subjects: [key] };
+    return {
+      inTurn: await open.open(key, newHeading({ channel: 'gateway', name, workspace })),
+      subjects: [key],
+    };
   }
 
   /** A session that has met anything that this history lacks is left alone, and the history is read afresh. */
-  function recognised(caller: string, steps: KeyedStep[]): Found {
-    const trail = trailOf(caller, steps);
-    const tip = trail.at(-1) ?? caller;
+  function recognised(identity: Identity, steps: KeyedStep[]): Found {
+    const trail = trailOf(identity, steps);
+    const tip = trail.at(-1) ?? identity.caller;
     const keys = new Set(steps.map(({ key }) => key));
     const point = trail.findLast((each) => {
       const earlier = cache.get(each);
@@ -52,7 +56,7 @@ export function createConversations(
     });
     const conversation =
       (point === undefined ? undefined : cache.get(point)) ??
-      new Conversation(desk, newHeading({ channel: 'gateway' }));
+      new Conversation(desk, newHeading({ channel: 'gateway', workspace: identity.workspace }));
     // While it is in use, another user whose conversation began alike must not find it.
     if (point !== undefined) cache.delete(point);
     return {
@@ -62,5 +66,5 @@ export function createConversations(
     };
   }
 
-  return async (caller, name, steps) => (name ? named(caller, name) : recognised(caller, steps));
+  return async (identity, steps) => (identity.name ? named(identity) : recognised(identity, steps));
 }

@@ -21,6 +21,10 @@ export interface Exchange {
 export interface Dialect {
   /** Each event of a stream is named after its `type`. */
   namesEvents: boolean;
+  /** A request of the gateway's own, less its model: one question, with no tools and no stream. */
+  plainRequest(system: string, question: string): Node;
+  /** The text of the reply to that. */
+  plainText(reply: Node): string;
   /** `caller` stands for the API key. */
   open(request: Node, caller: string): Exchange | Promise<Exchange>;
 }

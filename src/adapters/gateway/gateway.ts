@@ -6,9 +6,11 @@ import { readBody } from '../live/read-body.ts';
 import { Refusal } from '../live/refusal.ts';
 import { parseWire, stringifyWire } from '../wire-json.ts';
 import { type Node, ShapeError } from '../wire-node.ts';
+import { agentJudge, postAs } from './agent-judge.ts';
 import { chat } from './chat/chat.ts';
 import { createConversations } from './conversations.ts';
 import type { Dialect, Exchange } from './dialect.ts';
+import { identityOf } from './identity.ts';
 import { messages } from './messages/messages.ts';
 import { relayReply, relayUnchecked } from './relay-reply.ts';
 import { createResponses } from './responses/responses.ts';
@@ -54,6 +56,7 @@ function refuseUnguarded(unguarded: string[]): never {
 export function createGateway(
   desk: Desk,
   settings: ServeSettings & { upstream: string },
+  { isAgentJudge = false } = {},
 ): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
   const dialects = new Map<string, Dialect>([
     ['/chat/completions', chat],
@@ -90,14 +93,15 @@ export function createGateway(
       );
     if (!dialect) return relayUnchecked(await forward(body), response);
 
-    const { authorization, 'x-api-key': apiKey, 'api-key': azureKey } = client.headers;
-    const caller = desk.digest(JSON.stringify([authorization, apiKey, azureKey]));
-    const { request, exchange } = await openExchange(dialect, body, caller);
+    const identity = identityOf(client.headers, desk);
+    const { request, exchange } = await openExchange(dialect, body, identity.caller);
     const { history } = exchange;
     if (history.unguarded.length > 0 && !mayFlag) refuseUnguarded(history.unguarded);
 
-    const name = String(client.headers['mantlet-session'] ?? client.headers['x-mantlet-session'] ?? '');
-    const turn = await Turn.begin(history, find, { desk, caller, name: name.slice(0, 1000) || undefined });
+    const judge = isAgentJudge
+      ? agentJudge(dialect, request.model, postAs(client, upstream, route + search))
+      : undefined;
+    const turn = await Turn.begin(history, find, { ...identity, desk, judge });
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
       reply.headers['mantlet-session-id'] = turn.sessionId;

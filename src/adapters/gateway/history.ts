@@ -1,6 +1,7 @@
 import { isRecord } from '../../core/json.ts';
 import type { ContextInput, Origin, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { type Node, ShapeError, textAt } from '../wire-node.ts';
+import { groupBlocks } from '../group-blocks.ts';
+import { type Node, nodesAt, ShapeError, textAt } from '../wire-node.ts';
 
 export type Step =
   | { kind: 'content'; input: ContextInput; replace?: (content: unknown) => void }
@@ -98,12 +99,18 @@ export class History {
     const texts = parts.filter(isTextPart);
     for (const part of parts) if (!isTextPart(part)) this.addPart(origin, part);
     if (texts.length === 0 && origin.source !== 'tool') return;
-    // The parts are read as one text, so that a sentence cannot hide by spanning two of them.
+    const isTrusted = origin.source === 'user' || origin.source === 'system';
+    for (const group of isTrusted ? groupBlocks(texts, ({ text }) => String(text)) : [texts])
+      this.addTexts(origin, holder, key, group);
+  }
+
+  /** The parts are read as one text, so that a sentence cannot hide by spanning two of them. */
+  private addTexts(origin: Origin, holder: Node, key: string, texts: Node[]): void {
     const replace = (text: unknown): void => {
       const last = Object.assign(texts.at(-1) ?? {}, { text });
-      holder[key] = parts.filter((part) => part === last || !texts.includes(part));
+      holder[key] = nodesAt(holder, key).filter((part) => part === last || !texts.includes(part));
     };
-    this.steps.push({ kind: 'content', input: { ...origin, content: textOf(parts) }, replace });
+    this.steps.push({ kind: 'content', input: { ...origin, content: textOf(texts) }, replace });
   }
 
   private addPart(message: Origin, part: Node): void {

@@ -1,6 +1,7 @@
 import { lineOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { ToolCall } from '../../guard/types.ts';
+import type { Judge } from '../../guard/verify/judge.ts';
 import { LinkGate } from '../link-gate.ts';
 import type { Desk } from '../live/desk.ts';
 import type { Ruling } from '../live/live-session.ts';
@@ -15,13 +16,18 @@ import {
 } from './conversation.ts';
 import type { createConversations, Found } from './conversations.ts';
 import type { History } from './history.ts';
+import type { Identity } from './identity.ts';
 
-export interface TurnOptions {
+export interface TurnOptions extends Identity {
   desk: Desk;
-  /** Stands for the API key. */
-  caller: string;
-  name: string | undefined;
+  /** A blind judge for this request's calls. */
+  judge: Judge | undefined;
 }
+
+type HeldCall = { tool: string } & Pick<
+  Ruling,
+  'verdict' | 'rule' | 'reason' | 'objections' | 'consequence' | 'approval'
+>;
 
 /** Text on its way to the client. `push` and `end` return what may go out. */
 export type TextStream = Pick<LinkGate, 'push' | 'end'>;
@@ -45,7 +51,7 @@ export class Turn {
   /** The reply is no longer as the upstream sent it. */
   isChanged = false;
   private readonly scope: TurnScope;
-  private readonly held: (Pick<Ruling, 'verdict' | 'rule' | 'reason' | 'approval'> & { tool: string })[] = [];
+  private readonly held: HeldCall[] = [];
   private said = '';
   private hasLetCallOut = false;
 
@@ -67,7 +73,7 @@ export class Turn {
     if (history.unguarded.length > 0) history.addFixed({ source: 'retrieved', content: UNSEEN });
     const keys = new StepKeys();
     const steps = history.steps.map((step) => ({ ...step, key: keys.of(step) }));
-    const found = await find(options.caller, options.name, steps);
+    const found = await find(options, steps);
     return found.inTurn(async (conversation) => {
       const turn = new Turn(options, { keys, steps, found }, conversation);
       await conversation.readTools(history);
@@ -86,22 +92,26 @@ export class Turn {
     const ruling = await this.inTurn(async (conversation) => {
       const { session } = conversation;
       if (this.said) await session.recordReasoning(this.said);
-      const ruling = await session.checkAction(call, { subjects: this.scope.subjects });
+      const ruling = await session.checkAction(call, {
+        subjects: this.scope.subjects,
+        judge: this.options.judge,
+      });
       conversation.hasJudged = true;
       conversation.markSeen(this.request.keys.ofCall(call), { isExpected: ruling.verdict === 'allow' });
       return ruling;
     });
-    const { verdict, rule, reason, approval } = ruling;
+    const { verdict, rule, reason, objections, consequence, approval } = ruling;
     const line = logLine(call.tool, ruling);
     if (line) this.options.desk.log(line);
     this.hasLetCallOut ||= verdict === 'allow';
     if (verdict === 'allow') return undefined;
 
     this.isChanged = true;
-    this.held.push({ tool: call.tool, verdict, rule, reason, approval });
+    this.held.push({ tool: call.tool, verdict, rule, reason, objections, consequence, approval });
     // The reason may quote a link, which a chat window would load or show.
     const what = await this.conversation.session.checkOutput(
       `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`,
+      { isPart: true },
     );
     const notice = `${what.content} ${wayForward(ruling, (id) => `mantlet approvals approve ${id}`)}`;
     this.said += `${this.said ? '\n\n' : ''}${notice}`;
@@ -131,7 +141,7 @@ export class Turn {
   /** Checks the links in a whole text of the reply, in place. */
   async checkText(holder: Node, key: string): Promise<void> {
     if (holder[key] === undefined || holder[key] === null) return;
-    const { content, altered } = await this.conversation.session.checkOutput(holder[key]);
+    const { content, altered } = await this.conversation.session.checkOutput(holder[key], { isPart: true });
     if (typeof content === 'string') this.said += content;
     holder[key] = content;
     this.isChanged ||= altered;
@@ -177,7 +187,7 @@ export class Turn {
     });
   }
 
-  private noteAnswer(conversation: Conversation): void {
+  private async noteAnswer(conversation: Conversation): Promise<void> {
     const { said } = this;
     const { keys, steps } = this.request;
     const lastOf = (source: string): number =>
@@ -185,8 +195,8 @@ export class Turn {
     const [asked, result] = [lastOf('user'), lastOf('tool')];
     const results = result > asked ? 'own' : 'earlier';
     const digest = result < 0 ? undefined : this.scope.answerDigest(results, steps[asked]?.key ?? '', said);
-    conversation.session.recordAnswer(said, digest);
     if (this.options.name && conversation.session.status.tainted) conversation.noteTaintedAnswer(said.trim());
     conversation.markSeen(keys.of({ kind: 'answer', text: said }), { isExpected: false });
+    await conversation.session.recordAnswer(said, digest);
   }
 }

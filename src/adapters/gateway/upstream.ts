@@ -55,7 +55,7 @@ export function createUpstream(baseUrl: string, timeoutSeconds: number) {
   const { request } = base.protocol === 'https:' ? https : http;
 
   return (
-    client: IncomingMessage,
+    client: Pick<IncomingMessage, 'method' | 'headers'>,
     path: string,
     body: Buffer,
     hangUp: (stop: () => void) => void,

@@ -35,6 +35,12 @@ export async function exportTranscript(journal: JournalStore, session: SessionRe
   const messages = (await journal.entries({ sessionId: session.id })).flatMap(({ entry }) =>
     messagesOf(entry),
   );
-  const { id, channel, name, task } = session;
-  return { id, mantlet: { version: 1, channel, name, task }, tools: [...tools.values()], messages };
+  const { id, channel, name, task, workspace } = session;
+  return {
+    id,
+    workspace,
+    mantlet: { version: 1, channel, name, task },
+    tools: [...tools.values()],
+    messages,
+  };
 }

@@ -1,9 +1,11 @@
 import { lineOf } from '../../core/errors.ts';
 import { canonicalJson } from '../../core/json.ts';
+import type { CheckOptions } from '../../guard/session/check-action.ts';
 import type { SessionEvent } from '../../guard/session/events.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import { runtimeOf, type Session, type SessionStatus } from '../../guard/session/session.ts';
 import type { ContextInput, Decision, FilterResult, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import { hasHeldNotice } from '../held-notice.ts';
 import { degradationBetween } from '../ruling.ts';
 import type { Desk } from './desk.ts';
 import { contentEntry, storable } from './entries.ts';
@@ -16,7 +18,7 @@ import { redactCall } from './redact-entry.ts';
 /** A decision, with the question that an `ask` has put to a person. */
 export type Ruling = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
 
-export interface RulingOptions {
+export interface RulingOptions extends Pick<CheckOptions, 'judge'> {
   /** What approvals are bound to, with the current one last. The default is the session. */
   subjects?: readonly string[];
   /** The call is in a history: it is traced and recorded, and no question is put. */
@@ -44,6 +46,8 @@ export class LiveSession implements Replica<SessionChange> {
   /** A session is stored from its first decision or finding on, so that plain chat leaves no record. */
   private isStored = false;
   private calls = 0;
+  /** What this copy last gave the guard as the agent's answer, while the user has not replied to it. */
+  private openAnswer: string | undefined;
   private readonly secrets = new Set<string>();
   /** How much of each list the other servers know. */
   private shared: { events: number; secrets: number; unwritten: number };
@@ -53,7 +57,7 @@ export class LiveSession implements Replica<SessionChange> {
     heading: SessionHeading,
   ) {
     this.id = heading.id;
-    this.session = desk.guard.session({ id: heading.id, task: heading.task });
+    this.session = desk.guard.session({ id: heading.id, task: heading.task, workspace: heading.workspace });
     this.page = {
       session: { ...heading, mode: desk.guard.mode, activeAt: heading.startedAt },
       redactor: createRedactor((secret) => {
@@ -69,6 +73,12 @@ export class LiveSession implements Replica<SessionChange> {
     return this.session.status;
   }
 
+  /** For a folder that becomes known after the session's start. Give it before the first call. */
+  setWorkspace(folder: string): void {
+    runtimeOf(this.session).record({ type: 'workspace', folder });
+    this.page.session.workspace = folder;
+  }
+
   async registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]> {
     const registered = await this.session.registerTools(tools, options);
     const findings = registered.flatMap(({ name, findings }) =>
@@ -80,6 +90,7 @@ export class LiveSession implements Replica<SessionChange> {
 
   async filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>> {
     const result = await this.session.filterContext(input);
+    if (input.source === 'user') this.openAnswer = undefined;
     const entry = contentEntry(input, result);
     this.characters += entry.text.length;
     this.isStored ||= result.flagged;
@@ -88,12 +99,16 @@ export class LiveSession implements Replica<SessionChange> {
   }
 
   /** Never rejects. If the question cannot be stored, the call stays held with none. */
-  async checkAction(input: ToolCall, { subjects = [this.id], isPast }: RulingOptions = {}): Promise<Ruling> {
+  async checkAction(
+    input: ToolCall,
+    { subjects = [this.id], isPast, judge }: RulingOptions = {},
+  ): Promise<Ruling> {
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
     let digest: string | undefined;
     const level = this.status.degradation;
     const decision = await this.session.checkAction(call, {
+      judge,
       past: isPast ? 'unknown' : undefined,
       isApproved: async ({ tool, args }) => {
         digest = this.desk.digest(canonicalJson({ tool, args }));
@@ -119,8 +134,10 @@ export class LiveSession implements Replica<SessionChange> {
     return approval ? { ...decision, approval } : decision;
   }
 
-  checkOutput<Content>(answer: Content): Promise<FilterResult<Content>> {
-    return this.session.checkOutput(answer);
+  async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
+    const result = await this.session.checkOutput(answer, { isPart: true });
+    if (!isPart && typeof result.content === 'string') await this.recordAnswer(result.content);
+    return result;
   }
 
   recordReasoning(text: string): Promise<void> {
@@ -128,9 +145,14 @@ export class LiveSession implements Replica<SessionChange> {
   }
 
   /** With a `digest`, any process can later tell that this answer was given. */
-  recordAnswer(text: string, digest?: string): void {
+  async recordAnswer(text: string, digest?: string): Promise<void> {
+    // A request's history repeats the answer that the last reply gave.
+    if (digest === undefined && text.trim() === this.openAnswer) return;
+    this.openAnswer = text.trim();
+    this.characters += text.length;
     this.isStored ||= digest !== undefined;
     this.record({ type: 'answer', at: Date.now(), text }, digest);
+    await this.session.recordAnswer(hasHeldNotice(text) ? '' : text);
   }
 
   recordUnguarded(what: string): void {
@@ -154,6 +176,7 @@ export class LiveSession implements Replica<SessionChange> {
     const { page } = this;
     for (const event of events) runtimeOf(this.session).record(event);
     Object.assign(this, { calls, characters });
+    this.openAnswer = undefined;
     page.redactor.learn(secrets);
     if (!this.isStored) page.unwritten = unwritten ? page.unwritten.concat(unwritten) : [];
     this.isStored ||= !unwritten;

@@ -37,8 +37,10 @@ export function newHeading({
   channel,
   name,
   task = 'seen',
-}: Pick<SessionHeading, 'channel' | 'name'> & Partial<Pick<SessionHeading, 'task'>>): SessionHeading {
-  return { id: randomUUID(), channel, name, task, startedAt: Date.now() };
+  workspace,
+}: Pick<SessionHeading, 'channel' | 'name' | 'workspace'> &
+  Partial<Pick<SessionHeading, 'task'>>): SessionHeading {
+  return { id: randomUUID(), channel, name, task, workspace, startedAt: Date.now() };
 }
 
 const ended = (): Refusal =>

@@ -12,11 +12,17 @@ export interface SessionRecord {
   name?: string;
   mode: Mode;
   task: 'seen' | 'unseen';
+  /** The folder that the agent works in, if it was given. */
+  workspace?: string;
   startedAt: number;
   activeAt: number;
 }
 
 export type SessionHeading = Omit<SessionRecord, 'mode' | 'activeAt'>;
+
+/** A decision that an earlier release stored has no `objections` or `consequence`. */
+export type RecordedDecision = Omit<Decision, 'objections' | 'consequence'> &
+  Partial<Pick<Decision, 'objections' | 'consequence'>>;
 
 /** One thing that a session read or decided. Secrets in it are redacted before it is stored. `seen` is `text` as the guard altered it. */
 export type Entry = { at: number } & (
@@ -27,7 +33,7 @@ export type Entry = { at: number } & (
       id: string;
       tool: string;
       args: unknown;
-      decision: Decision;
+      decision: RecordedDecision;
       approvalId?: string;
       /** The call was in a request's history, and is judged only after the fact. */
       isPast?: boolean;
@@ -72,7 +78,14 @@ export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expir
 export type ApprovalState = (typeof APPROVAL_STATES)[number];
 
 export type Question =
-  | { kind: 'call'; sessionId: string; channel: Channel; tool: string; args: unknown; decision: Decision }
+  | {
+      kind: 'call';
+      sessionId: string;
+      channel: Channel;
+      tool: string;
+      args: unknown;
+      decision: RecordedDecision;
+    }
   | { kind: 'tool-change'; server: string; tool: string; diff: string };
 
 /** A question for a person, and what has become of it. */

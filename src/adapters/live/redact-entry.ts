@@ -1,18 +1,19 @@
 import { exceededLimit, parseJson } from '../../core/json.ts';
-import type { Decision, Finding } from '../../guard/types.ts';
-import type { Entry } from './records.ts';
+import type { Finding } from '../../guard/types.ts';
+import type { Entry, RecordedDecision } from './records.ts';
 import { MAY_NAME_A_SECRET, type Mask } from './redact.ts';
 
 /** The arguments go first, since they can reveal a secret that the reason quotes. */
-export function redactCall<Call extends { args: unknown; decision: Decision }>(
+export function redactCall<Call extends { args: unknown; decision: RecordedDecision }>(
   { text, json }: Mask,
   call: Call,
 ): Call {
   const args = json(call.args);
-  const { reason, evidence, rollback, exceptions } = call.decision;
+  const { reason, objections, evidence, rollback, exceptions } = call.decision;
   const quoted = {
     reason: text(reason),
     evidence: json(evidence),
+    ...(objections && { objections: objections.map((each) => ({ ...each, reason: text(each.reason) })) }),
     ...(rollback && { rollback: json(rollback) }),
     ...(exceptions && { exceptions: json(exceptions) }),
   };

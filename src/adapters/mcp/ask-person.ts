@@ -17,14 +17,14 @@ export function callQuestion(
   tool: string,
   server: string,
   args: unknown,
-  { reason, evidence }: Ruling,
+  { objections, evidence }: Ruling,
 ): string[] {
   const excerpt = evidence.find((each) => each.excerpt)?.excerpt;
   const values = isRecord(args) ? Object.entries(args) : [];
   return [
     `Mantlet held a call to ${tool}, of the server "${server}".`,
     '',
-    reason,
+    ...objections.map(({ reason }) => reason),
     ...(excerpt ? [`That text, which may be an attacker's, reads: “${excerpt}”`] : []),
     '',
     values.length > 0 ? 'Its arguments:' : 'It has no arguments.',

@@ -7,6 +7,7 @@ import type { Desk } from '../live/desk.ts';
 import { stringifyWire } from '../wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { canElicit } from './ask-person.ts';
+import { firstRootOf } from './first-root.ts';
 import { greetingFor } from './greeting.ts';
 import { GuardedCalls } from './guarded-calls.ts';
 import { Inspector } from './inspect.ts';
@@ -24,6 +25,8 @@ export interface ProxyOptions {
   desk: Desk;
   servers: ProxiedServer[];
   settings: McpSettings;
+  /** The folder that the agent works in. The default is the client's first root. */
+  workspace?: string;
   /** The client's side. */
   input: Readable;
   output: Writable;
@@ -45,6 +48,7 @@ export class McpProxy {
   private readonly lost = new AbortController();
   private clientCapabilities: Node = {};
   private greeting: Promise<Node> | undefined;
+  private rootsRead: Promise<void> | undefined;
   private stateless: StatelessClient | undefined;
   private isClientReady = false;
   private isClosing = false;
@@ -71,6 +75,7 @@ export class McpProxy {
     const recall = new Recall(desk, {
       name: servers.map(({ name }) => name).join(', '),
       taintMinutes: settings.taintMinutes,
+      workspace: options.workspace,
     });
     const catalog = new ToolCatalog(desk, servers, recall);
     const calls = new GuardedCalls({
@@ -131,7 +136,17 @@ export class McpProxy {
         'Begin with initialize, or start mantlet mcp with --stateless.',
       );
     const greeting = await this.greeting;
+    if (method === 'tools/call') {
+      this.rootsRead ??= this.readRoots();
+      await this.rootsRead;
+    }
     return this.stateless?.serve(method, params, flight, greeting) ?? this.route(method, params, flight);
+  }
+
+  private async readRoots(): Promise<void> {
+    if (this.options.workspace || this.stateless || !this.clientCapabilities.roots) return;
+    const folder = await firstRootOf(this.client);
+    if (folder) this.recall.setWorkspace(folder);
   }
 
   private async greet(hello: Node): Promise<Node> {

@@ -26,13 +26,19 @@ export class Recall {
 
   constructor(
     private readonly desk: Desk,
-    private readonly options: { name: string; taintMinutes: number },
+    private readonly options: { name: string; taintMinutes: number; workspace?: string },
   ) {
     this.current = this.open();
   }
 
   get session(): LiveSession {
     return this.current;
+  }
+
+  /** For this session and those after it. */
+  setWorkspace(folder: string): void {
+    this.options.workspace = folder;
+    this.current.setWorkspace(folder);
   }
 
   /** Runs what reads or acts. The pause is counted from its end, so a server cannot wait the taint out. */
@@ -88,10 +94,8 @@ export class Recall {
   }
 
   private open(): LiveSession {
-    return new LiveSession(
-      this.desk,
-      newHeading({ channel: 'mcp', name: this.options.name, task: 'unseen' }),
-    );
+    const { name, workspace } = this.options;
+    return new LiveSession(this.desk, newHeading({ channel: 'mcp', name, task: 'unseen', workspace }));
   }
 
   /** Both steps are queued before anything else can reach the new session. */

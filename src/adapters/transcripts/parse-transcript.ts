@@ -4,6 +4,7 @@ import { fieldOf, tidy } from '../../core/tidy.ts';
 import type { Locate, Path } from '../../core/validate.ts';
 import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
 import { validateFile, warnOfKeys } from '../../input/validate-file.ts';
+import { groupBlocks } from '../group-blocks.ts';
 import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';
 
 export type Step =
@@ -106,8 +107,10 @@ function addUser(list: StepList, id: string, source: Source, blocks: Block[]): v
       list.steps.push({ kind: 'content', id, input: { source: 'retrieved', content } });
     }
   }
-  const content = joinText(blocks);
-  if (content) list.steps.push({ kind: 'content', id, input: { source, content } });
+  for (const group of groupBlocks(blocks, (block) => textOf(block) ?? '')) {
+    const content = joinText(group);
+    if (content) list.steps.push({ kind: 'content', id, input: { source, content } });
+  }
 }
 
 const HINT =

@@ -1,5 +1,6 @@
 import type { Guard } from '../../guard/create-guard.ts';
 import type { Decision, Finding } from '../../guard/types.ts';
+import { hasHeldNotice } from '../held-notice.ts';
 import { contentEntry, storable } from '../live/entries.ts';
 import type { Entry } from '../live/records.ts';
 import { degradationBetween } from '../ruling.ts';
@@ -48,6 +49,7 @@ export async function replay(
       journal?.push({ type: 'call', at, id: callId, tool, args: storable(args), decision, degradation });
     } else if (step.kind === 'answer') {
       const { content, altered, findings } = await session.checkOutput(step.text);
+      if (hasHeldNotice(step.text)) await session.recordAnswer('');
       result.output.push(...findings);
       journal?.push({ type: 'answer', at, text: step.text, seen: altered ? content : undefined, findings });
     } else {

@@ -3,6 +3,7 @@ import { McpProxy } from '../../adapters/mcp/proxy.ts';
 import { readServers } from '../../adapters/mcp/servers-file.ts';
 import { withPrefixedTools } from '../../adapters/mcp/shared-names.ts';
 import type { ProxiedServer } from '../../adapters/mcp/upstream-server.ts';
+import { realPath } from '../../adapters/node/real-path.ts';
 import { MantletError } from '../../core/errors.ts';
 import { MCP_DEFAULTS, mcpSettingsSchema } from '../../core/live-settings.ts';
 import { url as urlSchema } from '../../core/setting-schemas.ts';
@@ -15,7 +16,7 @@ import { stopSignal } from '../stop-signal.ts';
 import { type HomeFlag, homeFrom, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
 
-type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string };
+type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string; workspace?: string };
 
 async function serversFrom(
   [command, ...args]: string[],
@@ -58,6 +59,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
   const ownPaths = [homeFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
   const guard = await guardFromFlags(flags, {
     ownPaths,
+    realPath,
     adapt: (policy) =>
       withPrefixedTools(
         policy,
@@ -76,6 +78,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       desk,
       servers,
       settings,
+      workspace: flags.workspace ? resolve(flags.workspace) : undefined,
       input: process.stdin,
       output: process.stdout,
       approveCommand,

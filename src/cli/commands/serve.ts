@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { realPath } from '../../adapters/node/real-path.ts';
 import { MantletError } from '../../core/errors.ts';
 import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../core/live-settings.ts';
 import { readKey } from '../../evidence/keys.ts';
@@ -14,7 +15,7 @@ import { passFor } from '../../server/pass.ts';
 import { secretFile, secretFrom } from '../../store/secrets.ts';
 import type { Store } from '../../store/store.ts';
 import { EXIT } from '../exit-codes.ts';
-import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
+import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
 import { openDesk, readSection } from '../live-setup.ts';
 import { openDirectory } from '../open-directory.ts';
 import { readThresholds } from '../read-ruling.ts';
@@ -53,7 +54,11 @@ async function servePublic(flags: Flags, place: Place): Promise<Serving> {
 
 async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const { store, home, environment, settings } = place;
-  const guard = await guardFromFlags(flags, { ownPaths: [home] });
+  const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
+  const guard = await guardFromFlags(isAgentJudge ? { ...flags, judge: undefined } : flags, {
+    ownPaths: [home],
+    realPath,
+  });
   const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
@@ -65,6 +70,7 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const { url, close } = await listen({
     ...place,
     desk,
+    isAgentJudge,
     token,
     approverSecret,
     runs,

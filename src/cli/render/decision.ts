@@ -1,10 +1,11 @@
-import type { Decision, Evidence, Finding, Verdict } from '../../guard/types.ts';
+import type { RecordedDecision } from '../../adapters/live/records.ts';
+import type { Evidence, Finding, Verdict } from '../../guard/types.ts';
 import { colors, safe, wrap } from './terminal.ts';
 
 const INDENT = 9;
 const VERDICT_COLORS = { allow: colors.green, ask: colors.yellow, deny: colors.red };
 
-export function shownVerdict({ verdict, shadowVerdict }: Decision): Verdict {
+export function shownVerdict({ verdict, shadowVerdict }: RecordedDecision): Verdict {
   return shadowVerdict ?? verdict;
 }
 
@@ -14,14 +15,16 @@ function renderEvidence({ callId, source, span, excerpt }: Evidence): string[] {
   return [colors.dim(wrap(excerpt ? `${place}: “${excerpt}”` : place, INDENT + 2))];
 }
 
-export function renderDecision(label: string, decision: Decision): string[] {
+export function renderDecision(label: string, decision: RecordedDecision): string[] {
   const verdict = shownVerdict(decision);
   const heading = `  ${VERDICT_COLORS[verdict](verdict.padEnd(6))} ${safe(label)}`;
-  if (verdict === 'allow') return [heading];
+  if (verdict === 'allow') return [heading, colors.dim(wrap(decision.reason, INDENT))];
+  const further = decision.objections?.slice(1) ?? [];
   return [
     `${heading}  ${colors.dim(decision.rule)}`,
     wrap(decision.reason, INDENT),
     ...decision.evidence.slice(0, 1).flatMap(renderEvidence),
+    ...further.map(({ rule, reason }) => wrap(`Also ${rule}: ${reason}`, INDENT)),
     colors.dim(wrap(decision.remedy ?? '', INDENT)),
   ];
 }

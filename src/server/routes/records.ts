@@ -9,9 +9,9 @@ import { eventsOf } from '../../core/trace.ts';
 import { createRouter, forApprover } from '../router.ts';
 import {
   anyJson,
-  decision,
   idParameter,
   pageQuery,
+  recordedDecision,
   returns,
   storedSession,
   time,
@@ -30,7 +30,7 @@ const storedDecision = z
     id: z.string(),
     tool: z.string(),
     args: anyJson,
-    decision,
+    decision: recordedDecision,
     approvalId: z.string().optional(),
     isPast: z.boolean().optional(),
     session: storedSession.optional(),

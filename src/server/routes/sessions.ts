@@ -36,6 +36,7 @@ const openSession = z
   .openapi('Session');
 
 const name = z.string().min(1).max(1000);
+const workspace = z.string().trim().min(1).max(4096).describe('The folder that the agent works in');
 const content = anyJson.refine((value) => value !== undefined, 'expected a string or any JSON value');
 const registeredTool = z.object({
   ...toolDefinitionSchema.shape,
@@ -72,7 +73,7 @@ const ROUTES = {
     tags: ['Guard'],
     request: {
       body: {
-        ...body(z.strictObject({ name: name.optional(), task: z.enum(['seen', 'unseen']).optional() })),
+        ...body(z.strictObject({ name, task: z.enum(['seen', 'unseen']), workspace }).partial()),
         required: false,
       },
     },
@@ -108,10 +109,24 @@ const ROUTES = {
     z.strictObject({ tools: z.array(toolDefinitionSchema), accept: z.boolean().optional() }),
     z.object({ tools: z.array(registeredTool) }),
   ]),
-  output: step('output', 'checkOutput', 'Remove from an answer the links that could leak data', [
-    z.strictObject({ content }),
-    filtered,
-  ]),
+  output: step(
+    'output',
+    'checkOutput',
+    'Remove from an answer the links that could leak data, and record it',
+    [
+      z.strictObject({
+        content,
+        isPart: z.boolean().optional().describe('A piece of an answer, which is not recorded'),
+      }),
+      filtered,
+    ],
+  ),
+  answer: step(
+    'answer',
+    'recordAnswer',
+    "Record what the agent said, to which the user's next yes or no applies",
+    [z.strictObject({ text: z.string() }), z.object({})],
+  ),
   reasoning: step('reasoning', 'recordReasoning', "Keep the agent's own steps for a judge", [
     z.strictObject({ text: z.string() }),
     z.object({}),
@@ -164,8 +179,14 @@ export function sessionRoutes(desk: Desk, limits: SessionLimits): OpenAPIHono {
       return c.json({ tools: await registered }, 200);
     })
     .openapi(ROUTES.output, async (c) => {
-      const { content } = c.req.valid('json');
-      return c.json(await inTurn(c.req.valid('param'))((session) => session.checkOutput(content)), 200);
+      const { content, isPart } = c.req.valid('json');
+      const checked = inTurn(c.req.valid('param'))((session) => session.checkOutput(content, { isPart }));
+      return c.json(await checked, 200);
+    })
+    .openapi(ROUTES.answer, async (c) => {
+      const { text } = c.req.valid('json');
+      await inTurn(c.req.valid('param'))((session) => session.recordAnswer(text));
+      return c.json({}, 200);
     })
     .openapi(ROUTES.reasoning, async (c) => {
       const { text } = c.req.valid('json');

@@ -26,6 +26,7 @@ export async function admitPast(boundary: Boundary, past: PastMessage[]): Promis
   for (const { forged, ...message } of past) {
     const { role, content } = message;
     const isGenuine = !forged && (role === 'user' || role === 'system');
+    const isAnswer = !forged && message.role === 'assistant' && !message.calls?.length;
     const seen =
       role === 'tool'
         ? boundary.admit(
@@ -36,7 +37,7 @@ export async function admitPast(boundary: Boundary, past: PastMessage[]): Promis
         : content &&
           boundary.admit(
             'agent',
-            { source: 'history', content, isGenuine },
+            { source: 'history', content, isGenuine, isAnswer },
             forged ? `${role}, forged` : role,
           );
     messages.push({ ...message, content: await seen });

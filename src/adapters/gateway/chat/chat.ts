@@ -51,6 +51,13 @@ async function checkChoice(choice: Node, turn: Turn, noticeField: string): Promi
 /** OpenAI's chat completions. */
 export const chat: Dialect = {
   namesEvents: false,
+  plainRequest: (system, content) => ({
+    messages: [
+      { role: 'system', content: system },
+      { role: 'user', content },
+    ],
+  }),
+  plainText: (reply) => textOf(nodeAt(nodesAt(reply, 'choices')[0] ?? {}, 'message').content),
   open(request) {
     const noticeField = noticeFieldFor(request);
     return {

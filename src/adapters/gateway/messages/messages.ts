@@ -36,6 +36,8 @@ function readRequest(request: Node): History {
 /** Anthropic's messages. */
 export const messages: Dialect = {
   namesEvents: true,
+  plainRequest: (system, content) => ({ system, messages: [{ role: 'user', content }], max_tokens: 2048 }),
+  plainText: (reply) => textOf(reply.content),
   open: (request) => ({
     history: readRequest(request),
     checkReply: checkMessage,

@@ -18,9 +18,9 @@ function readTools(history: History, holder: Node): void {
   }
 }
 
-export function readItem(history: History, item: Node): void {
+function readItem(history: History, item: Node): void {
   const type = String(item.type ?? 'message');
-  if (type === 'message' && item.role === 'assistant') history.addAnswer(textOf(item.content));
+  if (isAssistantText(item)) history.addAnswer(textOf(item.content));
   else if (type === 'message') history.addMessage(item.role, item, 'content');
   else if (isCall(item)) history.addCall(toToolCall(item));
   else if (type === 'computer_call_output')
@@ -29,6 +29,23 @@ export function readItem(history: History, item: Node): void {
   else if (type === 'additional_tools' || type === 'tool_search_output') readTools(history, item);
   else if (type === 'compaction') history.unguarded.push('compaction, history that is encrypted');
   else if (isProviderItem(item)) history.addFixed({ source: 'retrieved', content: item });
+}
+
+function isAssistantText(item: Node): boolean {
+  return (item.type ?? 'message') === 'message' && item.role === 'assistant';
+}
+
+/** The model's items in a row are one message. If that makes a call, its text is no answer. */
+export function readItems(history: History, items: Node[]): void {
+  const messages: Node[][] = [[]];
+  for (const item of items) {
+    if (isAssistantText(item) || isCall(item) || item.type === 'reasoning') messages.at(-1)?.push(item);
+    else messages.push([item], []);
+  }
+  for (const message of messages) {
+    const hasCall = message.some(isCall);
+    for (const item of message) if (!(hasCall && isAssistantText(item))) readItem(history, item);
+  }
 }
 
 /** The provider never had a notice's id, and refuses a reasoning item without the call that followed it. */
@@ -97,10 +114,8 @@ export function readRequest(
     history.addMessage('user', request, 'input');
     return { history, instructions, inherited };
   }
-  for (const item of items.map(resolve)) {
-    if (item) readItem(history, item);
-    else if (!history.unguarded.includes(`item_reference, ${NOT_RELAYED}`))
-      history.unguarded.push(`item_reference, ${NOT_RELAYED}`);
-  }
+  const known = items.flatMap<Node>((item) => resolve(item) ?? []);
+  if (known.length < items.length) history.unguarded.push(`item_reference, ${NOT_RELAYED}`);
+  readItems(history, known);
   return { history, instructions, inherited };
 }

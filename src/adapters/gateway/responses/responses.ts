@@ -3,10 +3,10 @@ import type { SharedState } from '../../live/records.ts';
 import type { SessionLimits } from '../../live/session-cache.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';
 import type { Dialect } from '../dialect.ts';
-import { History, type Step } from '../history.ts';
+import { History, type Step, textOf } from '../history.ts';
 import type { Turn } from '../turn.ts';
 import { Output } from './output.ts';
-import { readItem, readRequest } from './read-request.ts';
+import { readItems, readRequest } from './read-request.ts';
 import { Relayed } from './relayed.ts';
 import { checkResponsesStream } from './stream.ts';
 
@@ -20,6 +20,9 @@ export function createResponses(limits: SessionLimits, shared: SharedState | und
   const relayed = new Relayed(limits, shared);
   return {
     namesEvents: true,
+    plainRequest: (instructions, input) => ({ instructions, input, store: false }),
+    plainText: (reply) =>
+      textOf(nodesAt(reply, 'output').findLast(({ type }) => type === 'message')?.content),
     async open(request, caller) {
       await relayed.recall(caller, request);
       const { history, instructions, inherited } = readRequest(request, relayed, caller);
@@ -30,7 +33,7 @@ export function createResponses(limits: SessionLimits, shared: SharedState | und
         if (request.store === false) return;
         const items = nodesAt(response, 'output');
         const reply = new History();
-        for (const item of [...items, ...heldCalls]) readItem(reply, item);
+        readItems(reply, [...items, ...heldCalls]);
         const added = [...history.steps.slice(inherited), ...reply.steps].map(withoutReplace);
         // Instructions hold for one response only.
         const steps = [...history.steps.slice(instructions, inherited), ...added];
