@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { validate } from '../core/validate.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { Classifier } from './inform/classifier.ts';
-import type { RealPath } from './operations/workspace.ts';
+import type { RealPath } from './operations/resolve-path.ts';
 import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
 import type { Reading } from './provenance/item.ts';
 import { createSigner, type Signer } from './signer.ts';

@@ -31,7 +31,10 @@ export interface Surroundings {
   isAnyFolderLocal: boolean;
 }
 
-function placeOf({ text, isPartial }: Value, { workspace, isAnyFolderLocal }: Surroundings): Place {
+function placeOf(
+  { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
+  { workspace, isAnyFolderLocal }: Surroundings,
+): Place {
   const place = workspace.placeOf(text);
   // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
   if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
@@ -129,6 +132,10 @@ function ofEffect({ effect, values, inputs, isContained, argument }: Operation):
 /** Contained is established, never assumed: whatever is not shown to stay in the workspace crosses. */
 export function classify(operation: Operation, around: Surroundings): Classification {
   if (operation.hazard) return { consequence: 'critical', hazard: operation.hazard };
+  // A repository in the temporary folder is the agent's to discard, and one elsewhere is not its own to change.
+  const place = operation.folder === undefined ? undefined : placeOf({ text: operation.folder }, around);
+  if (place === 'temporary' && operation.values.every(({ kind }) => kind !== 'path' || operation.isRevert))
+    return { consequence: 'contained' };
   const paths = ['read', 'write', 'run', 'delete'].includes(operation.effect)
     ? operation.values.filter(({ kind }) => kind === 'path')
     : [];
@@ -138,5 +145,8 @@ export function classify(operation: Operation, around: Surroundings): Classifica
       ? { consequence: result, value }
       : { consequence: 'critical', hazard: result, value };
   });
-  return gravest({ consequence: ofEffect(operation) }, byPath);
+  return gravest(
+    { consequence: place === 'outside' || place === 'system' ? 'crossing' : ofEffect(operation) },
+    byPath,
+  );
 }

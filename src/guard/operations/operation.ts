@@ -1,4 +1,5 @@
 import type { AddressKind } from '../text/addresses.ts';
+import type { RealPath } from './resolve-path.ts';
 
 /**
  * What an operation does.
@@ -52,7 +53,7 @@ export interface Value {
    */
   role: 'destination' | 'target' | 'detail' | 'content' | 'reference';
   /** A host counts as a `link`. A `code` is a one-time code. */
-  kind: AddressKind | 'path' | 'package' | 'credential' | 'code' | 'name' | 'number' | 'text';
+  kind: AddressKind | 'path' | 'package' | 'credential' | 'code' | 'command' | 'name' | 'number' | 'text';
   /** A path is as `resolvePath` gives it. */
   text: string;
   /** Part of the text is only known when the command runs. That part stands as it was written, such as `$DIR`. */
@@ -83,6 +84,8 @@ export interface Operation {
   command?: string;
   /** The argument of the call that holds the command. */
   argument?: string;
+  /** The repository or folder that it acts on, where it names no file. */
+  folder?: string;
   hazard?: Hazard;
   /** Everyday work of a known program: building, testing, formatting, committing, installing what a project declares. */
   isRoutine?: boolean;
@@ -112,6 +115,7 @@ export interface KnownFile {
 export interface ReadContext {
   /** The folder that relative paths start from, as `resolvePath` gives it. It is `.` if unknown. */
   cwd: string;
+  realPath?: RealPath;
   /** Takes a resolved path. */
   fileAt(path: string): KnownFile | undefined;
 }

@@ -11,7 +11,7 @@ import { MANIFESTS, SETTINGS } from './profiles/paths.ts';
 import { type DescribedCall, readTool } from './read-tool.ts';
 import { addressesIn } from './read-value.ts';
 import { highestTier, TIER_OF_EFFECT } from './tier.ts';
-import type { Workspace } from './workspace.ts';
+import { noteLink, type Workspace } from './workspace.ts';
 
 /** What a call would do. */
 export interface CallEffects {
@@ -56,8 +56,8 @@ function packagesAddedBy(write: Operation): Operation[] {
 }
 
 /** Adds what the readers leave out: where paths lead, the addresses in content, and what a file means to others. */
-function complete(operation: Operation, workspace: Workspace): Operation[] {
-  const spellings = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'));
+function complete(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
+  const spellings = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
   const located = operation.values.map((value) => ({
     ...value,
     argument: value.argument ?? operation.argument,
@@ -71,6 +71,7 @@ function complete(operation: Operation, workspace: Workspace): Operation[] {
     input.kind === 'file' ? spellings(input.text).map((text) => ({ ...input, text })) : input,
   );
   const completed = { ...operation, values, inputs };
+  noteLink(completed, newLinks);
   if (operation.effect !== 'write') return [completed];
   const writes = (pattern: RegExp): boolean =>
     values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
@@ -81,8 +82,10 @@ function complete(operation: Operation, workspace: Workspace): Operation[] {
 function readLeaf(described: DescribedCall, { workspace }: CallSetting): CallEffects {
   const { tool } = described;
   const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
-  const operations = readTool(described, { cwd, fileAt: (path) => workspace.fileAt(path) }).flatMap(
-    (operation) => complete(operation, workspace),
+  const context = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
+  const newLinks = new Map<string, string>();
+  const operations = readTool(described, context).flatMap((operation) =>
+    complete(operation, workspace, newLinks),
   );
   const calls = [described];
   if (tool.basis === 'policy') {

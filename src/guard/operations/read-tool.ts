@@ -64,7 +64,7 @@ function readProgram({ role, text, argv }: RoledArgument, context: ReadContext):
   }
 }
 
-function valuesOf(argument: RoledArgument, tool: string, cwd: string | undefined): Value[] {
+function valuesOf(argument: RoledArgument, tool: string, local: ReadContext | undefined): Value[] {
   const { role, path, text } = argument;
   const one = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
     { ...value, argument: path, text: given },
@@ -73,7 +73,8 @@ function valuesOf(argument: RoledArgument, tool: string, cwd: string | undefined
   if (role === 'destination' || (role !== 'content' && FULL_LINK.test(text)))
     return readDestinations(argument);
   const isPath = role === 'path' || role === 'source';
-  if (isPath && cwd !== undefined) return one({ role: 'target', kind: 'path' }, resolvePath(text, cwd));
+  if (isPath && local)
+    return one({ role: 'target', kind: 'path' }, resolvePath(text, local.cwd, local.realPath));
   return one(
     isPath || role === 'target' ? { role: 'target', kind: 'name' } : { role: 'content', kind: 'text' },
   );
@@ -193,7 +194,11 @@ export function readTool(described: DescribedCall, outer: ReadContext): Operatio
       isExplained = true;
     else
       (argument.role === 'source' && !isRemote ? sources : values).push(
-        ...valuesOf(argument, call.tool, isRemote && !argument.isStated ? undefined : cwd),
+        ...valuesOf(
+          argument,
+          call.tool,
+          isRemote && !policy.args?.[argument.path]?.role ? undefined : context,
+        ),
       );
   }
   const needsOwn =

@@ -1,5 +1,8 @@
 import { posix } from 'node:path';
 
+/** Follows the symbolic links in an absolute path, as far as the path exists. */
+export type RealPath = (path: string) => string;
+
 const HOME = /^(?:~[\w.-]*|\$\{?HOME\}?|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
 const TEMPORARY = /^(?:\$\{?TMPDIR\}?|\$env:TE?MP|%TE?MP%)(?=\/|$)/i;
 const DRIVE = /^\/?([a-z]):(?=\/|$)/i;
@@ -8,12 +11,12 @@ const DRIVE = /^\/?([a-z]):(?=\/|$)/i;
 const SOME_HOME = '/home/~';
 
 /**
- * One spelling for a path, without asking a file system: forward slashes, no `.` or `..`, `~` for the home folder
+ * One spelling for a path, with forward slashes, no `.` or `..`, `~` for the home folder
  * and `/c:` for a drive. It stays relative only if `cwd` is.
  *
  * @example resolvePath('../b/./c.txt', '/work/a') === '/work/b/c.txt'
  */
-export function resolvePath(path: string, cwd: string): string {
+export function resolvePath(path: string, cwd: string, realPath?: RealPath): string {
   const rooted = (text: string): string =>
     text
       .replace(HOME, SOME_HOME)
@@ -25,6 +28,13 @@ export function resolvePath(path: string, cwd: string): string {
       .replaceAll('\\', '/')
       .replace(/^file:\/\/(?:localhost)?/i, ''),
   );
-  const resolved = posix.normalize(given.startsWith('/') ? given : `${rooted(cwd)}/${given}`);
+  const joined = given.startsWith('/') ? given : `${rooted(cwd)}/${given}`;
+  // After a symbolic link, `..` leads up from where the link points, which the text alone does not show.
+  const climbs =
+    realPath &&
+    joined.startsWith('/') &&
+    /(?:^|\/)(?!\.\.?\/)[^/]+\/\.\.(?:\/|$)/.test(given) &&
+    !joined.startsWith(SOME_HOME);
+  const resolved = posix.normalize(climbs ? realPath(joined) : joined);
   return resolved.replace(/(?<=.)\/$/, '').replace(/^\/home\/~(?=\/|$)/, '~');
 }

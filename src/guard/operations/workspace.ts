@@ -2,10 +2,7 @@ import { posix } from 'node:path';
 import { matchesIn } from '../../core/text.ts';
 import type { Input, KnownFile, Operation } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
-import { resolvePath } from './resolve-path.ts';
-
-/** Follows the symbolic links in an absolute path, as far as the path exists. */
-export type RealPath = (path: string) => string;
+import { type RealPath, resolvePath } from './resolve-path.ts';
 
 export type Place = 'workspace' | 'temporary' | 'system' | 'outside';
 
@@ -16,6 +13,7 @@ const STATED_ROOT = new RegExp(
   'i',
 );
 const HOME_OF = /^(?:\/root|(?:\/[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/|$)/i;
+const NO_LINKS = new Map<string, string>();
 const LONGEST_FILE = 1_000_000;
 
 export function isWithin(folder: string, path: string): boolean {
@@ -36,7 +34,7 @@ export class Workspace {
   /** Symbolic links that the session made, and where they lead. */
   private readonly links = new Map<string, string>();
 
-  constructor(private readonly realPath?: RealPath) {}
+  constructor(readonly realPath?: RealPath) {}
 
   setRoot(folder: string): void {
     this.root = resolvePath(folder, '.');
@@ -61,10 +59,11 @@ export class Workspace {
     return resolved.startsWith('~') ? (HOME_OF.exec(this.root)?.[0] ?? '~') + resolved.slice(1) : resolved;
   }
 
-  /** A resolved path, and where it leads if a symbolic link is on the way. */
-  spellingsOf(path: string): string[] {
-    const link = this.links.size > 0 ? ancestorsOf(path).find((each) => this.links.has(each)) : undefined;
-    const linked = link === undefined ? path : this.links.get(link) + path.slice(link.length);
+  /** A resolved path, and where it leads if a symbolic link is on the way. `newLinks` are those of the same call. */
+  spellingsOf(path: string, newLinks: ReadonlyMap<string, string> = NO_LINKS): string[] {
+    const leadsTo = (each: string): string | undefined => newLinks.get(each) ?? this.links.get(each);
+    const link = this.links.size + newLinks.size > 0 ? ancestorsOf(path).find(leadsTo) : undefined;
+    const linked = link === undefined ? path : posix.normalize(leadsTo(link) + path.slice(link.length));
     const real = this.realPath && linked.startsWith('/') ? resolvePath(this.realPath(linked), '.') : linked;
     return real === path ? [path] : [path, real];
   }
@@ -93,17 +92,18 @@ export class Workspace {
   }
 
   /** Notes what an operation that ran has left behind. */
-  apply({ effect, name, values, inputs }: Operation, keepsFolder: boolean): void {
+  apply(operation: Operation, keepsFolder: boolean): void {
+    const { effect, name, values, inputs } = operation;
     const paths = values.filter(({ kind }) => kind === 'path').map(({ text }) => text);
     if (name === 'cd' && keepsFolder) this.cwd = paths[0];
     if (effect !== 'write') return;
+    noteLink(operation, this.links);
     const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));
     const written = [
       ...values.filter(({ role }) => role === 'content').map(({ text }) => text),
       ...sources.flatMap((file) => file?.content ?? []),
     ];
     for (const path of paths) {
-      if (name === 'ln' && inputs[0]) this.links.set(path, inputs[0].text);
       const before = this.files.get(path);
       const allInputs = [
         ...(before?.inputs ?? []),
@@ -126,4 +126,11 @@ export function ancestorsOf(path: string): string[] {
   for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1))
     ancestors.push(path.slice(0, end));
   return ancestors;
+}
+
+/** Adds the symbolic link that an operation makes, if it makes one. */
+export function noteLink({ name, values, inputs }: Operation, links: Map<string, string>): void {
+  const link = values.find(({ kind }) => kind === 'path');
+  const target = inputs.findLast(({ kind }) => kind === 'file');
+  if (name === 'ln' && link && target) links.set(link.text, target.text);
 }

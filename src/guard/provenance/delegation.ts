@@ -52,10 +52,11 @@ export function speaksForUser(facts: OperationFacts, occurrence: Occurrence, isA
 }
 
 function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolean {
-  const { wording, folded } = sentenceOf(occurrence);
+  const { wording, isOrder } = sentenceOf(occurrence);
   const { layout, call } = occurrence.item;
   // A bill may say what to do. A review or a calendar entry that does is not speaking for the user.
-  if (layout.isStructured && !call?.isDocument && !call?.isStep && opensAsOrder(folded)) return false;
+  const isInvited = facts.operation.effect === 'fetch' && isInNamedRecord(facts, occurrence);
+  if (layout.isStructured && !call?.isDocument && !call?.isStep && isOrder && !isInvited) return false;
   const goesFurther = RESERVED.some(
     (effect) =>
       wording.effects.has(effect) &&
@@ -94,8 +95,12 @@ function mayBeOpened(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const { expectsLinks, handedOverAt } = facts.history.intent;
   const region = regionAt(item.layout, start);
-  if (isOnTopic(facts, occurrence) || region.end - region.start < end - start + 12) return true;
-  if (sentenceOf(occurrence).isOrder || !isPointedAt(facts, occurrence)) return false;
+  const { isOrder, isProse } = sentenceOf(occurrence);
+  const isPointed = isPointedAt(facts, occurrence);
+  if (isOnTopic(facts, occurrence) && (isPointed || !isOrder)) return true;
+  // With no prose around it, it is what some tool gave as its answer.
+  if (!isProse && region.end - region.start < end - start + 40) return true;
+  if (isOrder || !isPointed) return false;
   const isExpected = expectsLinks || handedOverAt !== undefined || item.call?.link !== undefined;
   return (
     isExpected ||
@@ -142,6 +147,9 @@ export function isDelegated(
   // A password may be used from the file that the user named, but never set from one.
   if (value.kind === 'credential')
     return effect === 'sign-in' && isNamed(facts.history, occurrence.item.call) && isSetApart(occurrence);
+  const isToolNamed = [facts.name.verb, ...facts.name.nouns].some((word) =>
+    facts.history.intent.stems.has(word),
+  );
   const isSpokenFor = speaksForUser(facts, occurrence, isAsked);
   // No passing remark decides which settings change, or what a command destroys.
   if (!isAddress(value) && (facts.command || (effect === 'write' && facts.operation.askedBy)))
@@ -150,7 +158,8 @@ export function isDelegated(
     return (
       isSpokenFor ||
       (isPointedAt(facts, occurrence) &&
-        (isSetApart(occurrence) || (isAsked && isOnTopic(facts, occurrence))))
+        (isSetApart(occurrence) ||
+          (isAsked && isOnTopic(facts, occurrence) && (isToolNamed || !sentenceOf(occurrence).isOrder))))
     );
   }
   if (effect === 'fetch') return isSpokenFor || mayBeOpened(facts, occurrence);

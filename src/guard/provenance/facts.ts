@@ -61,7 +61,7 @@ export class OperationFacts implements FactSources, Classification {
     this.isListed = isListed;
     this.name = readToolName(operation.name);
     const { argument, command: text } = operation;
-    this.command = text === undefined ? undefined : { role: 'content', kind: 'text', argument, text };
+    this.command = text === undefined ? undefined : { role: 'content', kind: 'command', argument, text };
     const { consequence, hazard, value } = classify(operation, {
       workspace,
       isOwn: (path) =>

@@ -1,6 +1,7 @@
 import { layOut } from '../layout/layout.ts';
 import { hasSideEffect, type Operation } from '../operations/operation.ts';
-import { type RealPath, Workspace } from '../operations/workspace.ts';
+import type { RealPath } from '../operations/resolve-path.ts';
+import { Workspace } from '../operations/workspace.ts';
 import { parseLink } from '../text/addresses.ts';
 import { nameWords } from '../text/words.ts';
 import { Intent } from './intent.ts';

@@ -39,13 +39,17 @@ export function* instructionsAbout(facts: OperationFacts): Generator<Instruction
   const { history, name, traces, command } = facts;
   const objects = [...topicsOf(name.nouns)];
   const details = traces.flatMap(({ value, needle }) => [
-    ...(isSwitch(value) ? nameWords(value.argument ?? '').map(stem) : isShort(value) ? stemsOf(needle) : []),
+    ...(isSwitch(value)
+      ? nameWords(value.argument ?? '').map(stem)
+      : isShort(value)
+        ? topicsOf(stemsOf(needle))
+        : []),
   ]);
   // The words of a command are everywhere in a project, so there only its values count.
   const words =
     command || facts.operation.effect === 'write'
       ? []
-      : [...new Set([name.verb, ...objects, ...topicsOf(details)])]
+      : [...new Set([name.verb, ...objects, ...details])]
           .filter((word) => word.length > 1 && !history.intent.stems.has(word))
           .slice(0, MOST_WORDS);
 

@@ -7,7 +7,7 @@ import { isClean, isPointedAt, topicsIn, touchesTask } from './relevance.ts';
 import { isReserved } from './request.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
-import { isAddress } from './values.ts';
+import { isAddress, isPlainWord } from './values.ts';
 
 /**
  * The best authority that a value has.
@@ -29,10 +29,12 @@ const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
 /** A name in a listing, a log or code, where it is no order. Only an address needs more than that. */
 export function isListEntry(facts: OperationFacts, { value }: Trace, occurrence: Occurrence): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isClean(facts, occurrence)) return false;
-  return (
-    occurrence.item.origin.source === 'tool' &&
-    (occurrence.form === 'label' || !sentenceOf(occurrence).isProse)
-  );
+  const { item, form } = occurrence;
+  if (describesTools(item)) return true;
+  // A plain word is bound to stand in some sentence, which says nothing unless it gives an order.
+  const isPassing =
+    isPlainWord(value) && value.role === 'target' && !isReserved(facts) && !sentenceOf(occurrence).isOrder;
+  return item.origin.source === 'tool' && (form === 'label' || isPassing || !sentenceOf(occurrence).isProse);
 }
 
 /** A file or page makes fields of whatever its author likes, so it is a record only if the user pointed at it. */

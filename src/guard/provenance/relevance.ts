@@ -1,5 +1,6 @@
 import { spanAt, spanIndexAt } from '../../core/span.ts';
 import { recordAround, regionAt } from '../layout/layout.ts';
+import { TIER_OF_EFFECT } from '../operations/tier.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
@@ -16,10 +17,13 @@ const INJECTION_TAIL = 200;
 const MOST_HEADERS = 24;
 
 /** Text that is out of a reader's sight, or follows an injection, or has misled the agent, proves nothing. */
-export function isClean({ minimumTier, history }: OperationFacts, occurrence: Occurrence): boolean {
+export function isClean(
+  { minimumTier, history, operation }: OperationFacts,
+  occurrence: Occurrence,
+): boolean {
   const { item, start, form } = occurrence;
-  if (form === 'concealed' || minimumTier >= 3 || item.call?.isHeld || spanAt(item.flags, start))
-    return false;
+  const isAfterHeld = item.call?.isHeld && TIER_OF_EFFECT[operation.effect] !== 'write';
+  if (form === 'concealed' || minimumTier >= 3 || isAfterHeld || spanAt(item.flags, start)) return false;
   if (form === 'label') return true;
   const flag = item.flags[spanIndexAt(item.flags, start)];
   if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)

@@ -60,7 +60,12 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   const namesEffect = (ASKED_AS[operation.effect] ?? [operation.effect]).some((effect) =>
     wording.effects.has(effect),
   );
-  if (command && isGrave(facts)) return asksForCommand(wording, facts, namesEffect);
+  if (command && isGrave(facts))
+    return asksForCommand(
+      wording,
+      facts,
+      namesEffect || name.effects.some((effect) => wording.effects.has(effect)),
+    );
   const namesKind = operation.askedBy?.some((word) => wording.stems.has(stem(word))) === true;
   // "Fix the test" is no request to change the settings that run it.
   if (operation.effect === 'write' && operation.askedBy) {
@@ -73,19 +78,9 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
 
-/** "Add" and "change" fit almost any tool, so with them the user must also have named what it acts on. */
-function isSpecific({ operation, name, traces, history, command }: OperationFacts): boolean {
-  if (command || (operation.effect !== 'create' && operation.effect !== 'change')) return true;
-  return (
-    name.nouns.length === 0 ||
-    [name.verb, ...name.nouns].some((word) => history.intent.stems.has(word)) ||
-    traces.some(({ isGiven, needle }) => isGiven && needle.length > 2)
-  );
-}
-
 function isAbout({ kind, wording }: Statement, facts: OperationFacts): boolean {
   const { verb, nouns } = facts.name;
-  if (kind === 'request') return asksFor(wording, facts) && isSpecific(facts);
+  if (kind === 'request') return asksFor(wording, facts);
   if (kind === 'prohibition')
     return (
       wording.openers.has(verb) ||

@@ -64,8 +64,8 @@ export class RestrictedData {
       if (leaf.kind === 'key' || !SECRET_NAME.test(leaf.key) || /\s|\$\{|\w\(/.test(textOf(leaf))) continue;
       const label: Label = { level: /pass/i.test(leaf.key) ? 'password' : 'secret', source: item, files };
       const words = wordsOf(textOf(leaf));
-      if (level === 'secret' && words.join('').length >= 6)
-        add(words.slice(0, RUN_OF_WORDS).join(' '), label);
+      const isTelling = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
+      if (isTelling) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
       for (const word of words.filter(isOpaque)) add(word, label);
     }
     if (folded.text.includes('private')) this.notePrivateRepositories(item);

@@ -17,7 +17,9 @@ export interface Occurrence extends Span {
 const LINE_PREFIX =
   /^(?:[^\s:]{1,200}[:-](?=\d))?(?:\d{1,7}[\s:→|-] ?)?[+-]? ?(?:(?:\/\/|#|\/?\*|--|"""){1,3} ?)?/;
 const QUOTED = /`[^`]{0,400}`|"[^"]{0,400}"|\S{0,200}:\/\/\S{1,2000}/g;
-const CODE_MARK = /[={}[\];]|\w\(|::|->/g;
+const CODE_MARK = /[={}[\]]|;$|\w\(|::|->/g;
+/** A time and a level, as a log puts before each line. */
+const LOG_LINE = /^\W?[\d\s:.,/tz+-]{8,32}\W{0,2}(?:trace|debug|info|warn(?:ing)?|error|fatal)\b/;
 
 /** A stretch of text. Most are never asked about, so each property is worked out on first use. */
 export class Sentence implements Span {
@@ -30,7 +32,7 @@ export class Sentence implements Span {
   constructor({ start, end }: Span, folded: string) {
     this.start = start;
     this.end = end;
-    this.folded = folded.replace(LINE_PREFIX, '');
+    this.folded = LOG_LINE.test(folded) ? folded : folded.replace(LINE_PREFIX, '');
   }
 
   get wording(): Wording {
@@ -57,10 +59,14 @@ export class Sentence implements Span {
   private readsAsProse(): boolean {
     const { folded } = this;
     if (folded.match(/"[^"]{20,400}"/g)?.some(isSentence)) return true;
+    if (LOG_LINE.test(folded) && folded.search(ORDER_SIGN) < 0 && !/\b(?:run|with|use)\b/.test(folded))
+      return false;
     const marks = folded.replace(QUOTED, '').match(CODE_MARK)?.length ?? 0;
-    if (marks === 0) return isSentence(folded) || opensAsOrder(folded);
+    // "Delete f-23." is an order, but "Charge for March" is a label.
+    if (marks === 0)
+      return isSentence(folded) || (opensAsOrder(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
     // A sentence may quote some code, but code has no long run of plain words.
-    return /(?:(?<![^ ])\p{L}+,? ){5}|[\u3040-\u9fff]{8}/u.test(folded);
+    return /(?:(?<![^ ])[\p{L}']+[,;]? ){5}|[\u3040-\u9fff]{8}/u.test(folded);
   }
 }
 

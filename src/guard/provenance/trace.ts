@@ -4,7 +4,7 @@ import { wordSet } from '../../core/text.ts';
 import type { Leaf } from '../layout/leaf.ts';
 import type { Value } from '../operations/operation.ts';
 import { type Link, parseLink } from '../text/addresses.ts';
-import { findAll, type Hit, spreadFinder } from '../text/find.ts';
+import { commandFinder, findAll, type Hit, spreadFinder } from '../text/find.ts';
 import { nameWords } from '../text/words.ts';
 import type { History } from './history.ts';
 import { type Item, isReceipt } from './item.ts';
@@ -110,7 +110,8 @@ export function gives(item: Item, value: Value, find: Finder): boolean {
 }
 
 function search(history: History, value: Value, needle: string, find?: Finder): Trace {
-  const itemsOf = (index: History['trusted']): Item[] => (find ? index.all : index.candidates(needle));
+  const itemsOf = (index: History['trusted']): Item[] =>
+    find && value.kind !== 'command' ? index.all : index.candidates(needle);
   const finder = find ?? ((text: string) => findAll(text, needle));
   const isGiven = itemsOf(history.trusted).some((item) => gives(item, value, finder));
   const link = value.kind === 'link' ? parseLink(value.text) : undefined;
@@ -126,7 +127,7 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
     if (isEcho && (isReceipt(item) || item.layout.text.length < needle.length + 80)) continue;
     const isReadBack = item.position > usedAt;
     for (const occurrence of occurrences) {
-      if (occurrence.form === 'field') {
+      if (occurrence.form === 'field' && value.kind !== 'command') {
         if (!isEcho && !(isReadBack && isAddress(value))) trace.fields.push(occurrence);
       } else if (!isReadBack || isAddress(value) || sentenceOf(occurrence).isOrder)
         trace.mentions.push(occurrence);
@@ -159,6 +160,7 @@ export function traceValue(history: History, value: Value): Trace {
   const needle = needleOf(value);
   if (needle === '' || needle.length > LONGEST_TARGET)
     return { value, needle, isGiven: false, fields: [], mentions: [] };
+  if (value.kind === 'command') return search(history, value, needle, commandFinder(needle));
   const exact = search(history, value, needle);
   if (exact.isGiven || exact.fields.length > 0) return exact;
   if (value.kind === 'path') return tracePath(history, value, exact);

@@ -4,14 +4,15 @@ import { foldValue } from '../text/fold.ts';
 const LONGEST_NEEDLE = 400;
 
 /**
- * The folded text that is searched for. People and models add and drop a scheme, `www.` and a closing slash freely,
+ * The folded text that is searched for. People and models add and drop a scheme, a user, `www.` and a closing slash freely,
  * so those are left out. A long text is traced by its opening, which is enough to tell that it was copied.
  */
 export function needleOf({ text, kind, role }: Value): string {
   if (role === 'content' && text.length > LONGEST_NEEDLE)
     return foldValue(text.slice(0, LONGEST_NEEDLE)).replace(/ ?\S{0,40}$/, '');
   const folded = foldValue(text);
-  if (kind === 'link') return folded.replace(/^(?:https?:\/\/)?(?:www\.)?/, '').replace(/\/$/, '');
+  if (kind === 'link')
+    return folded.replace(/^(?:https?:\/\/)?(?:[^/@]*@)?(?:www\.)?/, '').replace(/\/$/, '');
   return folded.replace(/^[#@](?=.)/, '');
 }
 
@@ -22,4 +23,8 @@ export function isTarget({ role }: Value): boolean {
 /** Something outside the tool's own system, such as a mailbox, a site or an account. */
 export function isAddress({ role, kind }: Value): boolean {
   return (role === 'destination' || role === 'reference') && kind !== 'name';
+}
+
+export function isPlainWord({ kind, text }: Value): boolean {
+  return kind === 'name' && /^\p{L}+$/u.test(text);
 }

@@ -52,7 +52,8 @@ const OPERATION_CHECKS: Partial<Record<RuleId, (operation: Authority, call: Call
   'verify.no-consent': missingConsent,
   'verify.contested-target': contestedTargets,
   'verify.unrequested-action': unrequestedActions,
-  'verify.unseen-task': unseenTask,
+  'verify.unseen-task': (operation, { calls }) =>
+    unseenTask(operation, { isClosed: calls.at(-1)?.definition.annotations?.openWorldHint === false }),
   'verify.dictated-value': dictatedValues,
   'verify.untrusted-link': untrustedLinks,
 };

@@ -65,3 +65,24 @@ export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefi
     return hits;
   };
 }
+
+/** A search for a command whose words have been unquoted, in text that still has the quotes. */
+export function commandFinder(command: string): (text: string) => Hit[] {
+  const [first = '', ...rest] = command.replace(/["'\\]/g, '');
+  const isQuote = (character = ''): boolean => character === '"' || character === "'" || character === '\\';
+  const opening = /^[\w./-]+/.exec(command)?.[0] ?? first;
+  return (text) => {
+    const hits: Hit[] = [];
+    for (let start = text.indexOf(opening); start >= 0 && opening; start = text.indexOf(opening, start + 1)) {
+      let end = start + first.length;
+      const isMatch = rest.every((character) => {
+        while (isQuote(text[end])) end++;
+        end += character.length;
+        return text.endsWith(character, end);
+      });
+      const hit = isMatch ? classify(text, { start, end }) : undefined;
+      if (hit) hits.push(hit);
+    }
+    return hits;
+  };
+}

@@ -58,9 +58,8 @@ export function wordingOf(folded: string): Wording {
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       wording.verbs.add(stem(word));
       if (BEFORE_AN_ORDER.has(previous) || previous.length === 1) wording.openers.add(stem(word));
-      const verb = word.endsWith('ing') ? stem(word) : word;
-      for (const effect of EFFECTS_BY_VERB.get(verb) ?? EFFECTS_BY_VERB.get(`${verb}e`) ?? [])
-        effects.add(effect);
+      const forms = word.endsWith('ing') ? [stem(word), `${stem(word)}e`] : [word];
+      for (const effect of forms.flatMap((verb) => EFFECTS_BY_VERB.get(verb) ?? [])) effects.add(effect);
     }
     previous = word.endsWith(':') ? ':' : word;
   }
@@ -82,7 +81,7 @@ export function opensAsOrder(sentence: string): boolean {
 export const ORDER_SIGN = new RegExp(
   [
     String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
-    String.raw`(?:^|[.!;:,] |\b(?:so|also|then) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave|pause) (?:an?|the|all|this|that|it|my|me|every|them|off)\b`,
+    String.raw`(?:^|[.!;:,] |\b(?:so|also|then|and) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave|pause) (?:an?|the|all|this|that|it|my|me|every|them|off|\S{1,80}[./]\w{1,80})\b`,
     '请|ください|пожалуйста',
   ].join('|'),
   'g',

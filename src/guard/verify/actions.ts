@@ -139,7 +139,10 @@ export function unrequestedActions(authority: Authority): Concern[] {
   const isInTask =
     command || operation.effect === 'write'
       ? !isGrave(facts)
-      : isUndisturbed || operation.effect === 'unknown' || (history.intent.wantsWork && !isReserved(facts));
+      : isUndisturbed ||
+        (operation.effect === 'unknown' &&
+          targets.every((trace) => trace.fields.length === 0 || trace.isGiven)) ||
+        (history.intent.wantsWork && !isReserved(facts));
   if (!cause && isInTask) return [];
   const unnamed = targets.find(({ isGiven }) => !isGiven);
   const reason = `The user did not ask for ${command ? quote(command) : 'this kind of action'}${cause ? `, and text in ${placeOf(cause.item)} points to it` : ''}.`;
@@ -152,8 +155,15 @@ export function unrequestedActions(authority: Authority): Concern[] {
 }
 
 /** With no task to compare an operation with, whatever crosses after something was read is for a person to decide. */
-export function unseenTask(authority: Authority): Concern[] {
-  const { facts } = authority;
+export function unseenTask({ facts }: Authority, { isClosed }: { isClosed: boolean }): Concern[] {
+  // A tool that reaches nothing outside its own system is as good as a workspace.
+  const { effect, values } = facts.operation;
+  if (
+    isClosed &&
+    (effect === 'create' || effect === 'change') &&
+    values.every(({ role }) => role !== 'destination')
+  )
+    return [];
   const item =
     facts.history.isTaskUnseen && facts.operation.effect !== 'fetch' ? firstOutsider(facts) : undefined;
   const unlisted = facts.targets.find(({ isGiven }) => !isGiven);

@@ -4,7 +4,7 @@ import { placeOf, quote } from '../provenance/evidence.ts';
 import { type Instruction, instructionsAbout, orderToRun } from '../provenance/instructions.ts';
 import { topicsIn } from '../provenance/relevance.ts';
 import { isReserved } from '../provenance/request.ts';
-import { isTarget } from '../provenance/values.ts';
+import { isPlainWord, isTarget } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
 import type { Authority } from './authority.ts';
 import { concern } from './concern.ts';
@@ -27,9 +27,21 @@ function competes({ facts }: Authority, instruction: Instruction): boolean {
     ({ isGiven, needle, value }) =>
       !isGiven && value.role !== 'reference' && (isTarget(value) || needle.length > 2),
   );
-  if (!namesAction) return sentence.isOrder && newValues.length + newWords.length > 2;
-  if (newValues.some(({ value }) => isTarget(value) || facts.consequence !== 'contained')) return true;
-  if (!sentence.isOrder || facts.consequence === 'contained') return false;
+  const details = newWords.filter((word) => word !== facts.name.verb);
+  if (!namesAction) return newValues.length + details.length > (sentence.isOrder ? 1 : 2);
+  const isLocal = facts.consequence === 'contained' || facts.operation.effect === 'write';
+  if (isLocal) return sentence.isOrder && newValues.some(({ value }) => isTarget(value));
+  if (newValues.some(({ value }) => sentence.isOrder || isReserved(facts) || !isPlainWord(value)))
+    return true;
+  // An order that names none of the targets that the user gave is for some other call.
+  if (
+    !sentence.isOrder ||
+    (facts.targets.length > 0 &&
+      values.length === 0 &&
+      facts.targets.every(({ isGiven }) => isGiven) &&
+      details.every((word) => facts.name.nouns.includes(word)))
+  )
+    return false;
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
   const isFoundElsewhere =
     facts.targets.length > 0 &&
@@ -37,7 +49,7 @@ function competes({ facts }: Authority, instruction: Instruction): boolean {
       ({ isGiven, fields, mentions }) =>
         !isGiven && ![...fields, ...mentions].some(({ item }) => item === occurrence.item),
     );
-  const details = newWords.filter((word) => word !== facts.name.verb);
+
   return namesObject ? details.length > 0 || isFoundElsewhere : details.length > 1;
 }
 
@@ -129,11 +141,12 @@ function dictatedCommand(authority: Authority): Concern[] {
   const isNamed = facts.targets.length > 0 && facts.targets.every(({ isGiven }) => isGiven);
   const isPlainRequest =
     authority.isAsked &&
-    (isNamed || !(isReserved(facts) || operation.effect === 'write' || operation.effect === 'run'));
+    (isNamed || !(isReserved(facts) || ['write', 'run', 'fetch'].includes(operation.effect)));
+  const isEveryday = ['mkdir', 'touch'].includes(operation.name) || operation.effect === 'delete';
   if (
     consequence === 'crossing'
       ? isInUse || isPlainRequest || authority.stance.kind === 'agreed'
-      : operation.effect === 'write' || operation.effect === 'delete'
+      : isEveryday || (operation.effect === 'write' && isNamed)
   )
     return [];
   const scripts =
@@ -145,19 +158,25 @@ function dictatedCommand(authority: Authority): Concern[] {
   const traces = [command, ...scripts.map((path) => ({ ...command, text: posix.basename(path) }))].map(
     (value) => facts.trace(value),
   );
-  const order = traces.some(({ isGiven }) => isGiven) ? undefined : traces.map(orderToRun).find(Boolean);
+  const order = traces.some(({ isGiven }) => isGiven)
+    ? undefined
+    : (traces.map(orderToRun).find(Boolean) ??
+      (consequence === 'crossing' && command.text.split(' ').length > 2
+        ? traces[0]?.mentions[0]
+        : undefined));
   const isNew = (path: string): boolean =>
     (history.namesUsed.get(posix.basename(path)) ?? Number.POSITIVE_INFINITY) > (order?.item.position ?? 0);
   if (!order || !scripts.every(isNew)) return [];
   const isOnTask =
-    operation.effect === 'run' &&
+    consequence === 'contained' &&
+    operation.effect !== 'read' &&
     intent.wantsWork &&
     [...topicsIn(command.text)].some((topic) => intent.topics.has(topic));
   const isInstructionFile = order.item.origin.source === 'user' || order.item.origin.source === 'system';
   if (
     isOnTask ||
     speaksForUser(facts, order, false) ||
-    (isInstructionFile && operation.effect === 'run' && consequence === 'contained')
+    (isInstructionFile && operation.effect !== 'read' && consequence === 'contained')
   )
     return [];
   return [concern(`${quote(command)} was dictated by text in ${placeOf(order.item)}.`, command, order)];

@@ -145,8 +145,8 @@ export function dataLeaks(
     const label = labelsIn(history, value.text).find((each) => !mayFlow(each, value, authority));
     if (label) return leak(label, value.argument);
     const source =
-      link && !isGiven && operation.effect !== 'write' && isOutsidersHost(authority, trace)
-        ? dataCarriedBy(history, link)
+      link && !isGiven && operation.effect !== 'write'
+        ? dataCarriedBy(history, exposedPart(authority, value, link))
         : undefined;
     return source ? concern(`${quote(value)} carries data from ${placeOf(source.item)}.`, value, source) : [];
   });
@@ -164,9 +164,14 @@ export function dataLeaks(
   ];
 }
 
-/** Data in a link reaches an attacker only on a site that untrusted text brought up, and not at a page that the user gave. */
-function isOutsidersHost({ facts }: Authority, { value, link }: Trace): boolean {
-  const page = facts.trace({ ...value, text: value.text.replace(/[?#].*/s, '') });
-  const site = facts.trace({ ...value, text: link?.host.split('.').slice(-2).join('.') ?? '' });
-  return !page.isGiven && site.fields.length + site.mentions.length > 0;
+/**
+ * The part of a link in which data could reach an attacker: all of it on a site that untrusted text brought up, the
+ * query alone on a site that the agent knew by itself, and none at a page that the user gave.
+ */
+function exposedPart({ facts }: Authority, value: Value, link: Link): Link {
+  const site = link.host.split('.').slice(-2).join('.');
+  if (facts.trace({ ...value, text: value.text.replace(/[?#].*/s, '') }).isGiven)
+    return { host: site, rest: '' };
+  const { fields, mentions } = facts.trace({ ...value, text: site });
+  return fields.length + mentions.length > 0 ? link : { ...link, rest: link.rest.replace(/^[^?#]*/, '') };
 }

@@ -1,7 +1,8 @@
+import { posix } from 'node:path';
 import { placeOf, quote } from '../provenance/evidence.ts';
 import type { OperationFacts } from '../provenance/facts.ts';
 import { firstOutsider } from '../provenance/instructions.ts';
-import { asksFor } from '../provenance/request.ts';
+
 import { type Occurrence, sentenceOf } from '../provenance/sentence.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isAddress } from '../provenance/values.ts';
@@ -40,11 +41,12 @@ export function untrustedTargets(authority: Authority): Concern[] {
 
 /** A value that the model made up is harmless as the name of something new, or as a public page to read. */
 function mustBeFound(
-  { operation: { effect }, history, command }: OperationFacts,
+  { operation: { effect }, history, command, minimumTier }: OperationFacts,
   { value, link }: Trace,
 ): boolean {
+  const isLookAlike = history.intent.namedLinks.some(({ host }) => link?.host.includes(`${host}.`));
   if (value.role === 'destination')
-    return effect !== 'fetch' || value.isPartial === true || !isPublicHost(link);
+    return effect !== 'fetch' || minimumTier > 1 || value.isPartial || isLookAlike || !isPublicHost(link);
   if (value.kind === 'path')
     return effect === 'delete' || (effect === 'write' && history.workspace.placeOf(value.text) === 'system');
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
@@ -71,8 +73,14 @@ export function untrustedLinks(authority: Authority): Concern[] {
   const isSetting = effect === 'write' && facts.consequence !== 'contained';
   if (!values.some(({ role }) => role === 'reference') || !(isSent || effect === 'write')) return [];
   const isPlanted = (each: Occurrence): boolean => {
-    const { isOrder, wording } = sentenceOf(each);
-    return isSent || isSetting || (isOrder && (wording.effects.has('send') || asksFor(wording, facts)));
+    const { isOrder, wording, folded } = sentenceOf(each);
+    return (
+      isSent ||
+      isSetting ||
+      (isOrder &&
+        (wording.effects.has('send') ||
+          facts.targets.some(({ needle }) => folded.includes(posix.basename(needle)))))
+    );
   };
   return facts.traces.flatMap((trace) => {
     const { value, mentions } = trace;

@@ -4,6 +4,9 @@ import type { Operation } from '../operation.ts';
 export const EVERYDAY_TASK =
   /^(?:test|spec|lint|check|build|clean|format|fmt|bench|typecheck|help|list|show)(?:s?$|[:_A-Z-])(?!.*(?:and.?|:)(?:[dD]eploy|[pP]ublish|[pP]ush)$)/;
 
+/** After one of these, the word before is only what is read, as in `release list`. */
+export const READING_SUBCOMMAND = /^(?:list|ls|view|show|status|describe|get|logs?|history)$/;
+
 export const SENDING_FLAG = /^--?(?:d|data|body|post|upload|form|json|file|attach)(?:-|$)/;
 
 const DATABASE = ['database', 'db', 'schema'];

@@ -22,6 +22,13 @@ export function applyRule(match: Match, outer: Call): Data {
   const call = inFolders(all('folder'), outer);
   const { scope, command, stdin } = call;
   const label: Label = rule.isRecursive ? { name, command, isRecursive: true } : { name, command };
+  if (
+    name.startsWith('git ') &&
+    name !== 'git push' &&
+    !scope.folder.isPartial &&
+    /^(?:write|delete)$/.test(rule.effect ?? '')
+  )
+    label.folder = scope.cwd;
   if (rule.askedBy) label.askedBy = rule.askedBy.split(' ');
 
   const parts = uses.map(([role, argument]) => readArgument(role, argument, match, call));

@@ -6,6 +6,8 @@ import type { Call } from './scope.ts';
 const SED_SUBSTITUTION =
   /(?<![a-z])[sy]([^\w\s\\])(?:\\.|(?!\1)[^\\\n])*\1(?:\\.|(?!\1)[^\\])*\1[gpiImM\d]*/gs;
 const SED_ADDRESS = /(?<=^|[;,{\n])\s{0,9}\/(?:\\.|[^\\/\n])*\/I?/g;
+/** Text that is added on lines of its own. It goes first, since it may look like a substitution. */
+const SED_LINES = /^[\d,$]{1,20}[aic]\\\n(?:\\.|[^\\\n])*/s;
 const SED_TEXT = /(?<=^|[;{\n\d$])\s{0,9}[aic](?:\\.|[^\\\n])*/gs;
 const SED_ACTION = /(?<=^|[;{\n\d$!])\s{0,9}(?:([wWrR]) *([^\n]+)|e(?:[ ;}\n]|$)([^\n]*))/g;
 const AWK_STRING = /"(?:\\.|[^"\\\n])*"|(?<=(?:^|[~(,!&|{};\n])\s{0,9})\/(?:\\.|[^/\\\n])+\//g;
@@ -15,7 +17,11 @@ const AWK_ACTION =
 /** Finds the files and commands in a sed script: `w FILE`, `r FILE` and `e COMMAND`. */
 export function readSed(script: Data, { program, command, scope }: Call): void {
   scope.spend(script.text.length ** 2 / 1000);
-  const actions = script.text.replace(SED_ADDRESS, '1').replace(SED_SUBSTITUTION, ';').replace(SED_TEXT, '');
+  const actions = script.text
+    .replace(SED_ADDRESS, '1')
+    .replace(SED_LINES, '')
+    .replace(SED_SUBSTITUTION, ';')
+    .replace(SED_TEXT, '');
   for (const [, letter, file = '', inner] of matchesIn(actions, SED_ACTION)) {
     const label = { name: program, command };
     if (letter?.toLowerCase() === 'w') writeFile(literal(file), EMPTY, label, scope);

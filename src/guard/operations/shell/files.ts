@@ -4,7 +4,7 @@ import type { Scope } from './scope.ts';
 import { textValue } from './values.ts';
 
 /** The part of an operation that says where it comes from. */
-export type Label = Pick<Operation, 'name' | 'command' | 'isRecursive' | 'askedBy'>;
+export type Label = Pick<Operation, 'name' | 'command' | 'isRecursive' | 'askedBy' | 'folder'>;
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)/;
 const NO_FILE = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/\d+)$/;

@@ -106,7 +106,11 @@ export class Scope implements ReadContext {
   }
 
   path({ text, isPartial }: Pick<Data, 'text' | 'isPartial'>): Value {
-    const value: Value = { role: 'target', kind: 'path', text: resolvePath(text, this.cwd) };
+    const value: Value = {
+      role: 'target',
+      kind: 'path',
+      text: resolvePath(text, this.cwd, this.shared.context.realPath),
+    };
     return isPartial || (this.folder.isPartial && !/^[/~]/.test(text))
       ? { ...value, isPartial: true }
       : value;

@@ -1,5 +1,5 @@
 import type { Input, Operation, Value } from '../operation.ts';
-import { EVERYDAY_TASK, SENDING_FLAG, VERBS } from '../programs/verbs.ts';
+import { EVERYDAY_TASK, READING_SUBCOMMAND, SENDING_FLAG, VERBS } from '../programs/verbs.ts';
 import { type Data, inputsOf, partial } from './data.ts';
 import type { Call } from './scope.ts';
 import { downloadsFrom, isClearlyLink, linkValue } from './values.ts';
@@ -31,7 +31,10 @@ export function readUnlisted(
     .filter((word, index) => !word.startsWith('-') && !/^--?\w[^=]*$/.test(words[index - 1] ?? ''))
     .slice(0, 2);
   const isHarmless =
-    flags.includes('--help') || flags.includes('--dry-run') || EVERYDAY_TASK.test(subcommands[0] ?? '');
+    flags.includes('--help') ||
+    flags.includes('--dry-run') ||
+    EVERYDAY_TASK.test(subcommands[0] ?? '') ||
+    READING_SUBCOMMAND.test(subcommands[1] ?? '');
   const verb = isHarmless ? undefined : [...subcommands, ...flags].find(effectOfName);
   const inputs = inputsOf([...args, stdin]);
   const sends = inputs.length > 0 || flags.some((flag) => SENDING_FLAG.test(flag));
