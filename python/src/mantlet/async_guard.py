@@ -43,13 +43,16 @@ class AsyncSession:
     async def check_action(self, tool: str, args: object = None, *, call_id: str | None = None) -> Decision:
         return await in_thread(self._session.check_action, tool, args, call_id=call_id)
 
-    async def check_output(self, answer: T) -> FilterResult[T]:
-        return await in_thread(self._session.check_output, answer)
+    async def check_output(self, answer: T, *, is_part: bool = False) -> FilterResult[T]:
+        return await in_thread(self._session.check_output, answer, is_part=is_part)
 
     async def register_tools(
         self, tools: Iterable[Mapping[str, object]], *, accept: bool = False
     ) -> list[RegisteredTool]:
         return await in_thread(self._session.register_tools, tools, accept=accept)
+
+    async def record_answer(self, text: str) -> None:
+        await in_thread(self._session.record_answer, text)
 
     async def record_reasoning(self, text: str) -> None:
         await in_thread(self._session.record_reasoning, text)
@@ -120,8 +123,14 @@ class AsyncGuard:
             url, token=token, mode=mode, config=config, home=home, command=command, timeout=timeout
         )
 
-    def session(self, task: str | None = None, *, name: str | None = None) -> OpeningSession:
-        return OpeningSession(partial(self._guard.session, task, name=name))
+    def session(
+        self,
+        task: str | None = None,
+        *,
+        name: str | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+    ) -> OpeningSession:
+        return OpeningSession(partial(self._guard.session, task, name=name, workspace=workspace))
 
     async def check_once(self, task: str, tool: str, args: object = None) -> Decision:
         return await in_thread(self._guard.check_once, task, tool, args)

@@ -45,9 +45,18 @@ class Guard:
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def session(self, task: str | None = None, *, name: str | None = None) -> Session:
-        """Opens a session for one conversation. `task` is the user's first message, and `name` a label."""
-        session = Session(self._connect(), name)
+    def session(
+        self,
+        task: str | None = None,
+        *,
+        name: str | None = None,
+        workspace: str | os.PathLike[str] | None = None,
+    ) -> Session:
+        """Opens a session for one conversation.
+
+        `task` is the user's first message, `name` a label, and `workspace` the agent's working folder.
+        """
+        session = Session(self._connect(), name, None if workspace is None else os.fspath(workspace))
         if task is not None:
             session.filter_context("user", task)
         return session

@@ -10,6 +10,7 @@ from .results import (
     FilterResult,
     Finding,
     Mode,
+    Objection,
     RegisteredTool,
     Span,
     Status,
@@ -78,6 +79,8 @@ def decision(data: Any) -> Decision:
         remedy=data.get("remedy"),
         shadow_verdict=data.get("shadowVerdict"),
         approval=approval(data["approval"]) if "approval" in data else None,
+        objections=tuple(Objection(each["rule"], each["reason"]) for each in data.get("objections", ())),
+        consequence=data.get("consequence"),
     )
 
 

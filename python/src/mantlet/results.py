@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 Mode = Literal["balanced", "strict", "shadow"]
 Source = Literal["system", "user", "tool", "retrieved", "agent", "memory", "history"]
 Verdict = Literal["allow", "ask", "deny"]
+Consequence = Literal["inert", "contained", "crossing", "critical"]
 ApprovalState = Literal["pending", "approved", "refused", "used", "expired"]
 
 Content = TypeVar("Content", covariant=True)
@@ -68,16 +69,29 @@ class Approval:
 
 
 @dataclass(frozen=True)
+class Objection:
+    """One reason against a call."""
+
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Decision:
     verdict: Verdict
     layer: str
     rule: str
     reason: str
+    """Why the call was held, or what allowed it."""
     tier: str
     evidence: tuple[Evidence, ...] = ()
     remedy: str | None = None
     shadow_verdict: Verdict | None = None
     approval: Approval | None = None
+    objections: tuple[Objection, ...] = ()
+    """Every reason against the call, gravest first. Empty when it is allowed."""
+    consequence: Consequence | None = None
+    """`None` if the server did not say."""
 
     @property
     def allowed(self) -> bool:

@@ -10,7 +10,17 @@ from urllib.parse import quote
 from . import replies
 from .client import Client
 from .errors import GuardError
-from .results import ApprovalState, Decision, FilterResult, Finding, RegisteredTool, Source, Span, Status
+from .results import (
+    ApprovalState,
+    Decision,
+    FilterResult,
+    Finding,
+    Objection,
+    RegisteredTool,
+    Source,
+    Span,
+    Status,
+)
 from .values import from_json, to_json
 
 T = TypeVar("T")
@@ -25,7 +35,9 @@ def failed(why: object) -> Decision:
     """The one verdict that does not come from the server."""
     log.warning("A call was held, because the check failed: %s", why)
     remedy = "Allowed if the failure is put right."
-    return Decision("deny", "guard", "guard.error", f"The check failed: {why}", "write", remedy=remedy)
+    rule, reason = "guard.error", f"The check failed: {why}"
+    objections = (Objection(rule, reason),)
+    return Decision("deny", "guard", rule, reason, "write", remedy=remedy, objections=objections)
 
 
 def _withheld(error: GuardError) -> FilterResult[Any]:
@@ -44,9 +56,10 @@ class Session:
     As a context manager it is the session of every `@tool` in the block, and closes at the end.
     """
 
-    def __init__(self, client: Client, name: str | None) -> None:
+    def __init__(self, client: Client, name: str | None, workspace: str | None = None) -> None:
         self._client = client
-        self.id = client.request("POST", "/sessions", replies.session_id, _given(name=name))
+        options = _given(name=name, workspace=workspace)
+        self.id = client.request("POST", "/sessions", replies.session_id, options)
         """Whoever has it can speak as the user, so keep it from the model."""
         self._path = f"/sessions/{quote(self.id, safe='')}"
         self._tools: set[str] = set()
@@ -78,11 +91,14 @@ class Session:
         except Exception as error:
             return failed(error)
 
-    def check_output(self, answer: T) -> FilterResult[T]:
-        """Removes from the agent's answer the links that could leak data, or withholds it on a failure."""
+    def check_output(self, answer: T, *, is_part: bool = False) -> FilterResult[T]:
+        """Removes from the agent's answer the links that could leak data, or withholds it on a failure.
+
+        It also records the answer, unless that `is_part` of one: then give the whole to `record_answer`.
+        """
         try:
             self._require_no_gap()
-            return self._filter("/output", answer, {})
+            return self._filter("/output", answer, {"isPart": True} if is_part else {})
         except GuardError as error:
             return _withheld(error)
 
@@ -105,6 +121,10 @@ class Session:
     def has_tool(self, name: str) -> bool:
         """Whether a tool of this name was registered."""
         return name in self._tools
+
+    def record_answer(self, text: str) -> None:
+        """Records what the agent said to the user. The user's next yes or no applies to what it proposed."""
+        self._request("POST", "/answer", replies.nothing, {"text": text})
 
     def record_reasoning(self, text: str) -> None:
         """Keeps the agent's own steps for a judge."""
