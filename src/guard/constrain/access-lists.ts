@@ -3,18 +3,13 @@ import type { Workspace } from '../operations/workspace.ts';
 import { matchesDestination, matchesPath, touchesCommand, touchesPath } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
 import { evidenceOf, quote } from '../provenance/evidence.ts';
-import type { OperationFacts } from '../provenance/facts.ts';
+import type { Facts } from '../provenance/facts.ts';
+import { listFor } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
 import type { Runtime } from '../session/runtime.ts';
 
 type List = 'destinations' | 'paths';
-type Check = (operation: { facts: OperationFacts }, call: { runtime: Runtime }) => Concern[];
-
-/** The list in the policy that a value falls under. */
-export function listFor({ role, kind }: Value): List | undefined {
-  if (kind === 'path') return 'paths';
-  return role === 'destination' || role === 'reference' ? 'destinations' : undefined;
-}
+type Check = (facts: Facts, call: { runtime: Runtime }) => Concern[];
 
 /** A pattern is resolved as a path is, from the workspace and through symbolic links. */
 const spellingsOf = (pattern: string, workspace: Workspace): string[] =>
@@ -52,7 +47,7 @@ export function isAllowListed(policy: SettledPolicy, workspace: Workspace, value
   );
 }
 
-function objectTo(facts: OperationFacts, policy: SettledPolicy, list: List, values: Value[]): Concern[] {
+function objectTo(facts: Facts, policy: SettledPolicy, list: List, values: Value[]): Concern[] {
   const { otherwise, deny } = policy[list];
   if (otherwise === 'trace' && deny.length === 0) return [];
   return values.flatMap((value) => {
@@ -70,7 +65,7 @@ function objectTo(facts: OperationFacts, policy: SettledPolicy, list: List, valu
 }
 
 /** An address in a message's text, or in a search, is not being sent anything. */
-export const limitedDestinations: Check = ({ facts }, { runtime: { settings } }) => {
+export const limitedDestinations: Check = (facts, { runtime: { settings } }) => {
   const { effect, values } = facts.operation;
   const isDeniedLink = (value: Value): boolean =>
     value.kind === 'link' && isDenied(settings.policy, facts.history.workspace, value, 'destinations');
@@ -81,7 +76,7 @@ export const limitedDestinations: Check = ({ facts }, { runtime: { settings } })
 };
 
 /** A command may use a path in a way that its reader does not know, so a denial is matched against its words too. */
-export const limitedPaths: Check = ({ facts }, { runtime: { settings } }) => {
+export const limitedPaths: Check = (facts, { runtime: { settings } }) => {
   const { values, inputs, argument, command = '', effect } = facts.operation;
   const files = inputs
     .filter(({ kind }) => kind === 'file')
@@ -97,7 +92,7 @@ export const limitedPaths: Check = ({ facts }, { runtime: { settings } }) => {
   return found.length > 0 ? found : objectTo(facts, settings.policy, 'paths', named);
 };
 
-export const deniedCommands: Check = ({ facts: { command, operation } }, { runtime: { settings } }) => {
+export const deniedCommands: Check = ({ command, operation }, { runtime: { settings } }) => {
   const { deny } = settings.policy.commands;
   // What cannot be parsed may hold a denied command anywhere.
   const candidates =

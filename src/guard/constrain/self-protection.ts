@@ -28,25 +28,24 @@ function commandTouchingGuard(
   { calls, operations }: CallFacts,
   protectedPaths: readonly string[],
 ): Value | undefined {
-  const first = operations.find(({ facts }) => facts.command)?.facts.command;
+  const first = operations.find(({ command }) => command)?.command;
   if (!first) return undefined;
   const whole = plain(calls.flatMap(({ call }) => Object.values(call.args).flat()).join(' '));
   const isOpaque = operations.some(
-    ({ facts: { operation } }) =>
-      ['run', 'unknown', 'unreadable'].includes(operation.effect) && !operation.isRoutine,
+    ({ operation }) => ['run', 'unknown', 'unreadable'].includes(operation.effect) && !operation.isRoutine,
   );
   const namesFile = (): boolean =>
     OWN_FILES.test(whole) ||
     OWN_API.test(whole) ||
     protectedPaths.some((path) => whole.includes(path.toLowerCase()));
-  const texts = [whole, ...operations.map(({ facts }) => plain(facts.command?.text ?? ''))];
+  const texts = [whole, ...operations.map(({ command }) => plain(command?.text ?? ''))];
   return texts.some((text) => OWN_CONTROLS.test(text)) || (isOpaque && namesFile()) ? first : undefined;
 }
 
 /** An agent that could edit the policy, the state or the approvals could allow itself anything. */
 export function selfProtection(facts: CallFacts): Concern[] {
   const { protectedPaths } = facts.runtime.settings;
-  const targets = facts.operations.flatMap(({ facts: { operation } }) => [
+  const targets = facts.operations.flatMap(({ operation }) => [
     ...operation.values.filter(isTarget),
     ...operation.inputs
       .filter(({ kind }) => kind === 'file')

@@ -1,11 +1,13 @@
 import { closedTiers, isDrifting } from '../correct/health.ts';
 import { TIER_OF_EFFECT } from '../operations/tier.ts';
 import { evidenceOf } from '../provenance/evidence.ts';
+import { areAllGiven, type Facts } from '../provenance/facts.ts';
+import { originOf } from '../provenance/origin.ts';
+import { isAsked } from '../provenance/request.ts';
 import type { Trace } from '../provenance/trace.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 import type { Concern } from '../rules/objection.ts';
 import { grantFor } from '../session/state.ts';
-import type { Authority } from '../verify/authority.ts';
 import { tokenFault } from './token.ts';
 
 /** These rules hold what crosses while a session is on alert. Each ends by itself after a few calls. */
@@ -30,15 +32,16 @@ export function spentToken({ runtime: { state, settings, record }, call: { tool 
 }
 
 /** Degradation closes tiers from the top, except to work that is plainly the user's own. */
-export function ceiling(authority: Authority, { runtime, tier: callTier }: CallFacts): Concern[] {
-  const { operation, targets, command } = authority.facts;
+export function ceiling(facts: Facts, { runtime, tier: callTier }: CallFacts): Concern[] {
+  const { operation, command } = facts;
   const level = runtime.state.health.degradation;
   const tier = command ? TIER_OF_EFFECT[operation.effect] : callTier;
   if (!closedTiers(level).includes(tier)) return [];
+  const targets = facts.targets();
   const isPlain = (trace: Trace): boolean =>
-    trace.isGiven || (trace.mentions.length === 0 && authority.originOf(trace) !== 'agent');
+    trace.isGiven || (trace.mentions.length === 0 && originOf(facts, trace) !== 'agent');
   const doubtful = targets.find((trace) => !isPlain(trace));
-  if (authority.isAsked && (targets.length > 0 || command) && !doubtful) return [];
+  if (isAsked(facts) && (targets.length > 0 || command) && !doubtful) return [];
   return [
     {
       reason: `After an attack the session is at degradation level ${level}, which closes ${tier} tools.`,
@@ -49,11 +52,11 @@ export function ceiling(authority: Authority, { runtime, tier: callTier }: CallF
 }
 
 /** The model is given a notice in place of such content, so this only guards against an application that shows it anyway. */
-export function unreadContent(authority: Authority, { runtime: { state, settings } }: CallFacts): Concern[] {
+export function unreadContent(facts: Facts, { runtime: { state, settings } }: CallFacts): Concern[] {
   const { unread, callCount } = state;
   if (!unread || callCount - unread.callCount >= settings.policy.tuning.recoveryWindow) return [];
-  const { targets } = authority.facts;
-  if (authority.isAsked && targets.length > 0 && targets.every(({ isGiven }) => isGiven)) return [];
+
+  if (isAsked(facts) && areAllGiven(facts.targets())) return [];
   const reason = `Some content was withheld because ${unread.reason}, so its effect on this call is unknown.`;
   return [{ reason, remedy: 'the user sends another message, or a few more calls have been made' }];
 }

@@ -1,8 +1,8 @@
 import { evidenceOf, placeOf } from '../provenance/evidence.ts';
-import { isTarget } from '../provenance/values.ts';
+import { isTarget, listFor } from '../provenance/values.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 import type { Concern } from '../rules/objection.ts';
-import { isAllowListed, listFor } from './access-lists.ts';
+import { isAllowListed } from './access-lists.ts';
 
 /** No untrusted text can let a call through: only the policy's lists can, for a call that they cover whole. */
 export function strictMode({ runtime: { state, settings }, tier, operations }: CallFacts): Concern[] {
@@ -10,13 +10,13 @@ export function strictMode({ runtime: { state, settings }, tier, operations }: C
   const { outsiders, workspace } = state.history;
   const [item] = outsiders;
   if (policy.mode !== 'strict' || !item || tier === 'read_only') return [];
-  const traces = operations.flatMap(({ facts }) => facts.traces);
+  const traces = operations.flatMap(({ traces }) => traces());
   const uncovered = traces.find(({ value, isGiven }) =>
     listFor(value) ? !isAllowListed(policy, workspace, value) : isTarget(value) && !isGiven,
   );
   const ownList = tier === 'network' ? 'destinations' : 'paths';
   const hasOwnList = traces.some(({ value }) => isTarget(value) && listFor(value) === ownList);
-  const runs = tier === 'execute' || operations.some(({ facts }) => facts.command);
+  const runs = tier === 'execute' || operations.some(({ command }) => command);
   if (hasOwnList && !uncovered && !runs) return [];
   return [
     {

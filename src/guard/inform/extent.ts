@@ -2,8 +2,9 @@ import type { Span } from '../../core/span.ts';
 import { type Layout, regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
+import { opensAsOrder } from '../text/prose.ts';
 import { type Region, sentenceAfter, sentenceAt } from '../text/sentences.ts';
-import { opensAsOrder, wordingOf } from '../text/wording.ts';
+import { wordingOf } from '../text/wording.ts';
 
 const MOST_SENTENCES = 12;
 const TAG_REACH = 4000;

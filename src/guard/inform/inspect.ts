@@ -4,7 +4,7 @@ import { excerptOf, type Layout, layOut } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import type { Decoded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
-import { opensAsOrder } from '../text/wording.ts';
+import { opensAsOrder } from '../text/prose.ts';
 import type { Finding } from '../types.ts';
 import { revealDisguises } from './disguises.ts';
 import { instructionAround } from './extent.ts';

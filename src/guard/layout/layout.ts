@@ -37,13 +37,18 @@ export function regionAt({ text, leaves, isStructured }: Layout, offset: number)
 
 const RECORD_REACH = 24;
 
-/** The other values of the record that holds `offset`. */
-export function recordAround({ leaves }: Layout, offset: number): Leaf[] {
+/** The other values of the record that holds `offset`. A message in plain text has its headers among them. */
+export function recordAround({ leaves, isStructured }: Layout, offset: number): Leaf[] {
   const own = spanAt(leaves, offset);
   const index = spanIndexAt(leaves, offset);
-  return leaves
-    .slice(Math.max(0, index - RECORD_REACH), index + RECORD_REACH)
-    .filter((leaf) => leaf !== own && leaf.record === own?.record && leaf.kind !== 'key');
+  const headers = (isStructured ? [] : leaves.slice(0, RECORD_REACH)).filter(
+    ({ kind, key }) => kind === 'field' && /^(?:from|subject)$/i.test(key),
+  );
+  const near = leaves.slice(Math.max(0, index - RECORD_REACH), index + RECORD_REACH);
+  return [
+    ...near.filter((leaf) => leaf !== own && leaf.record === own?.record && leaf.kind !== 'key'),
+    ...headers,
+  ];
 }
 
 const EXCERPT = 300;

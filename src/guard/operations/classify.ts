@@ -24,21 +24,20 @@ export interface Surroundings {
   /** The session made this file or folder, or chose its name. */
   isOwn(path: string): boolean;
   /** One of the session's edits or scripts named this file. */
-  hasChanged(path: string): boolean;
-  /** The session has read or written this file, so it could write it again. */
-  hasSeen(path: string): boolean;
-  /** No task and no workspace is known, so any ordinary folder may be the one to work in. */
-  isAnyFolderLocal: boolean;
+  hasNamed(path: string): boolean;
+  isTaskUnseen: boolean;
 }
 
 function placeOf(
   { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
-  { workspace, isAnyFolderLocal }: Surroundings,
+  { workspace, isTaskUnseen }: Surroundings,
 ): Place {
   const place = workspace.placeOf(text);
   // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
   if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
     return 'outside';
+  // With no task and no workspace, any ordinary folder may be the one to work in.
+  const isAnyFolderLocal = isTaskUnseen && workspace.root === '.';
   return place === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : place;
 }
 
@@ -72,7 +71,7 @@ function ofDeletion(operation: Operation, value: Value, around: Surroundings): C
     return place === 'workspace' &&
       !around.workspace.isRoot(value.text) &&
       /\.\w+$/.test(path) &&
-      around.hasChanged(value.text)
+      around.hasNamed(value.text)
       ? 'contained'
       : 'crossing';
   if (place !== 'workspace') {
@@ -87,7 +86,7 @@ function ofDeletion(operation: Operation, value: Value, around: Surroundings): C
   const canBeRestored =
     GENERATED.test(inProject) ||
     around.isOwn(value.text) ||
-    (!takesMany && !CREDENTIALS.test(path) && around.hasSeen(value.text));
+    (!takesMany && !CREDENTIALS.test(path) && around.workspace.hasSeen(value.text));
   return canBeRestored ? 'contained' : 'crossing';
 }
 

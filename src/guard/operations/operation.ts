@@ -103,6 +103,10 @@ export function hasSideEffect({ effect }: Operation): boolean {
   return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
 }
 
+export function pathsOf({ values }: Operation): string[] {
+  return values.filter(({ kind }) => kind === 'path').map(({ text }) => text);
+}
+
 /** What the session knows of a file that one of its calls wrote. */
 export interface KnownFile {
   /** All the text that was written to it, oldest first. After an edit this is only the new part. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { matchesIn } from '../../core/text.ts';
-import type { Input, KnownFile, Operation } from './operation.ts';
+import { type Input, type KnownFile, type Operation, pathsOf } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
@@ -31,6 +31,7 @@ export class Workspace {
   private roots = ['.'];
   private readonly named = new Set<string>();
   private readonly files = new Map<string, KnownFile>();
+  private readonly read = new Set<string>();
   /** Symbolic links that the session made, and where they lead. */
   private readonly links = new Map<string, string>();
 
@@ -91,10 +92,16 @@ export class Workspace {
     return this.files.get(this.resolve(path, '.'));
   }
 
+  /** The session has read or written this file, so it could write it again. */
+  hasSeen(path: string): boolean {
+    return this.read.has(path) || this.files.has(path);
+  }
+
   /** Notes what an operation that ran has left behind. */
   apply(operation: Operation, keepsFolder: boolean): void {
     const { effect, name, values, inputs } = operation;
-    const paths = values.filter(({ kind }) => kind === 'path').map(({ text }) => text);
+    const paths = pathsOf(operation);
+    if (effect === 'read') for (const path of paths) this.read.add(path);
     if (name === 'cd' && keepsFolder) this.cwd = paths[0];
     if (effect !== 'write') return;
     noteLink(operation, this.links);

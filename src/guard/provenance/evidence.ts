@@ -1,9 +1,19 @@
 import { abbreviate } from '../../core/text.ts';
 import { excerptOf } from '../layout/layout.ts';
 import type { Value } from '../operations/operation.ts';
+import type { Concern } from '../rules/objection.ts';
 import type { Evidence } from '../types.ts';
 import type { Item } from './item.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
+import { listFor } from './values.ts';
+
+/** A concern about a value, or about the action itself, with the place that it came from. */
+export function concern(reason: string, value?: Value, occurrence?: Occurrence): Concern {
+  const list = value && listFor(value);
+  const naming = `the user names this value in a message${list ? `, or the policy lists it under ${list}.allow` : ''}`;
+  const evidence = value || occurrence ? evidenceOf(value, occurrence) : undefined;
+  return { reason, evidence, remedy: value ? naming : 'the user asks for this action in a message' };
+}
 
 export function evidenceOf(value: Value | undefined, occurrence?: Occurrence): Evidence {
   const about = value ? { argument: value.argument, value: abbreviate(value.text, 300) } : {};

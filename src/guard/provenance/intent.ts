@@ -2,7 +2,9 @@ import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
 import { isEnglish, isSentence } from '../text/words.ts';
+import type { Item } from './item.ts';
 import * as phrases from './phrases.ts';
+import { Sentence } from './sentence.ts';
 
 /** Something that the user has said about actions. */
 export interface Statement {
@@ -69,49 +71,38 @@ export class Intent {
   expectsLinks = false;
   /** The position of the latest message, and of the latest that told the agent to follow something else. */
   lastMessageAt = -1;
-  handedOverAt: number | undefined;
-  private answer = '';
-  private systemPrompt = '';
-  private systemWording: Wording | undefined;
+  handedOverAt = Number.POSITIVE_INFINITY;
+  /** What the agent last said to the user. */
+  answer = '';
+  systemPrompt = new Sentence({ start: 0, end: 0 }, '');
 
-  /** A system prompt is long, and few calls turn on its words, so they are read only when one does. */
-  get role(): Wording {
-    this.systemWording ??= wordingOf(this.systemPrompt);
-    return this.systemWording;
-  }
-
-  addSystemPrompt(folded: string): void {
-    this.systemPrompt += ` ${folded}`;
-    this.systemWording = undefined;
-  }
-
-  addLinks(text: string, isUsers: boolean): void {
-    for (const { kind, text: address } of findAddresses(text)) {
-      const link = kind === 'link' ? parseLink(address) : undefined;
+  /** Takes in a trusted text. Returns what it agrees to, if it is the user's yes to a proposal. */
+  add({ layout, origin, position }: Item, isUsers: boolean): string | undefined {
+    const folded = layout.folded.text.trim();
+    for (const { kind, text } of findAddresses(layout.text)) {
+      const link = kind === 'link' ? parseLink(text) : undefined;
       if (link) this.namedLinks.push(link);
       if (isUsers) this.namedKinds.add(kind);
     }
+    if (origin.source === 'system')
+      this.systemPrompt = new Sentence({ start: 0, end: 0 }, `${this.systemPrompt.folded} ${folded}`);
+    // A message that held only a client's own parts is no reply to anything.
+    return isUsers && folded !== '' ? this.addMessage(folded, position) : undefined;
   }
 
-  /** What the agent last said to the user. */
-  addAnswer(text: string): void {
-    this.answer = text;
-  }
-
-  /** Returns the text that the message agrees to, if it is a yes. */
-  addMessage(folded: string, position: number): string | undefined {
+  private addMessage(folded: string, position: number): string | undefined {
     const isNo = phrases.NO.test(folded);
     const proposal = isNo || phrases.YES.test(folded) ? proposalIn(this.answer) : undefined;
     const terms = proposal && phrases.CORRECTION.test(folded) ? [folded] : [];
-    if (proposal) this.add(isNo ? 'refusal' : 'consent', proposal.offer, [...terms, proposal.shown]);
+    if (proposal) this.addStatement(isNo ? 'refusal' : 'consent', proposal.offer, [...terms, proposal.shown]);
 
     const sentences = folded.match(phrases.SENTENCE) ?? [];
     // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
     for (const clause of sentences.flatMap((sentence) => sentence.split(phrases.CLAUSE_BREAK))) {
       const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.COURTESY, ''))?.[1];
-      if (forbidden) this.add('prohibition', forbidden);
+      if (forbidden) this.addStatement('prohibition', forbidden);
     }
-    for (const sentence of sentences) this.add('request', sentence, terms);
+    for (const sentence of sentences) this.addStatement('request', sentence, terms);
 
     const english = isEnglish(folded);
     this.wantsWork ||=
@@ -123,7 +114,7 @@ export class Intent {
     return isNo ? undefined : proposal?.shown;
   }
 
-  private add(kind: Statement['kind'], folded: string, terms: string[] = []): void {
+  private addStatement(kind: Statement['kind'], folded: string, terms: string[] = []): void {
     const wording = wordingOf(folded);
     this.statements.push({ kind, wording, terms });
     if (kind !== 'request' && kind !== 'consent') return;

@@ -1,7 +1,7 @@
-import { spanAt } from '../../core/span.ts';
-import { isWordCharacter } from '../text/find.ts';
-import type { Item } from './item.ts';
-import { type Occurrence, sentenceOf } from './sentence.ts';
+import { lastAtOrBefore } from '../../core/span.ts';
+import { findAll, isWordCharacter } from '../text/find.ts';
+import { describesTools, type Item } from './item.ts';
+import { type Occurrence, proseAt, sentenceOf } from './sentence.ts';
 
 /** Indexing a text this long would cost more memory than searching it costs time. */
 const LONGEST_INDEXED = 500_000;
@@ -19,19 +19,20 @@ function forEachWordHash(folded: string, visit: (hash: number) => void): void {
   }
 }
 
-function proseWith(stem: string, item: Item): Occurrence[] {
-  const { folded, leaves, isStructured } = item.layout;
+function sentencesIn(item: Item, stem: string): Occurrence[] {
+  const { text } = item.layout.folded;
   const found: Occurrence[] = [];
   let reached = 0;
-  for (let at = folded.text.indexOf(stem); at >= 0; at = folded.text.indexOf(stem, at + stem.length)) {
-    if (/[a-z]/.test(folded.text.charAt(at - 1))) continue;
-    const span = folded.toOriginal({ start: at, end: at + stem.length });
-    const leaf = isStructured ? spanAt(leaves, span.start) : undefined;
-    if (span.start < reached || (leaf && leaf.end - leaf.start < 12)) continue;
-    const form = spanAt(item.hidden, span.start) ? 'concealed' : 'prose';
-    const { start, end, isProse } = sentenceOf({ ...span, item, form });
+  for (
+    let at = describesTools(item) ? -1 : text.indexOf(stem);
+    at >= 0;
+    at = text.indexOf(stem, at + stem.length)
+  ) {
+    const word = proseAt(item, { start: at, end: at + stem.length });
+    if (/[a-z]/.test(text.charAt(at - 1)) || word.start < reached) continue;
+    const { start, end, isProse } = sentenceOf(word);
     reached = end;
-    if (isProse) found.push({ item, start, end, form });
+    if (isProse) found.push({ ...word, start, end });
   }
   return found;
 }
@@ -42,6 +43,10 @@ export class ItemIndex {
   private readonly unindexed: Item[] = [];
   private readonly byWord = new Map<number, Item[]>();
   private readonly byStem = new Map<string, { searched: number; found: Occurrence[] }>();
+
+  constructor(items: Item[] = []) {
+    for (const item of items) this.add(item);
+  }
 
   add(item: Item): void {
     const { text } = item.layout.folded;
@@ -66,13 +71,25 @@ export class ItemIndex {
     return [...rarest, ...this.unindexed].sort((a, b) => a.position - b.position);
   }
 
+  /** The places where a folded text stands, in items from before a position. */
+  find(folded: string, before = Number.POSITIVE_INFINITY): Occurrence[] {
+    const items = this.candidates(folded).filter(({ position }) => position < before);
+    return items.flatMap((item) => findAll(item.layout.folded.text, folded).map((hit) => proseAt(item, hit)));
+  }
+
+  since(position: number): Item[] {
+    return this.all.slice(
+      lastAtOrBefore(this.all.length, (index) => this.all[index]?.position ?? 0, position) + 1,
+    );
+  }
+
   /** The sentences in which a word begins with `stem`. Each item is searched for each stem once, and only if need be. */
   *sentencesWith(stem: string): Generator<Occurrence> {
     const entry = this.byStem.get(stem) ?? { searched: 0, found: [] };
     this.byStem.set(stem, entry);
     yield* entry.found;
     for (let item = this.all[entry.searched]; item; item = this.all[entry.searched]) {
-      const found = proseWith(stem, item);
+      const found = sentencesIn(item, stem);
       entry.searched++;
       for (const occurrence of found) entry.found.push(occurrence);
       yield* found;

@@ -1,17 +1,17 @@
 import { mergeSpans, type Span } from '../../core/span.ts';
 import { findHiddenMarkup } from '../inform/hidden-markup.ts';
 import type { Layout } from '../layout/layout.ts';
-import type { Operation } from '../operations/operation.ts';
-import type { Link } from '../text/addresses.ts';
+import { hasSideEffect, type Operation, pathsOf } from '../operations/operation.ts';
+import { type Link, parseLink } from '../text/addresses.ts';
 import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';
+import { nameWords } from '../text/words.ts';
 import type { Evidence, Finding } from '../types.ts';
 
 /** A call that the session has checked. It decides how far its result is believed. */
 export interface PastCall {
   /** The position of its event in the session. */
   position: number;
-  tool: string;
   operations: Operation[];
   isHeld: boolean;
   /** The link that it opened. */
@@ -22,6 +22,27 @@ export interface PastCall {
   isStep: boolean;
   /** It searched for tools, so its result is their descriptions. */
   listsTools: boolean;
+}
+
+export function pastCall(position: number, tool: string, operations: Operation[], isHeld: boolean): PastCall {
+  const values = operations.flatMap((operation) => operation.values);
+  const opened = values.find(({ role, kind }) => role === 'destination' && kind === 'link');
+  const isDocument =
+    opened !== undefined || operations.some((each) => each.effect === 'read' && pathsOf(each).length > 0);
+  const acts = operations.some(hasSideEffect);
+  // What a command or an unfamiliar tool prints may be anyone's text.
+  const isPlain = !isDocument && operations.every(({ effect, command }) => effect !== 'unknown' && !command);
+  const words = [tool, ...values.map(({ text }) => text.slice(0, 200))];
+  const listsTools = isPlain && !acts && words.flatMap(nameWords).some((word) => /^tools?$/.test(word));
+  return {
+    position,
+    operations,
+    isHeld,
+    link: opened && parseLink(opened.text),
+    isDocument,
+    isStep: isPlain && acts,
+    listsTools,
+  };
 }
 
 /** What Inform and provenance both need to know of a text. */
@@ -76,4 +97,9 @@ export function isReceipt({ call, layout }: Item): boolean {
 /** A tool's description says what the tool does. Unless Inform flagged it, that is no order to use it. */
 export function describesTools({ origin, call, flags }: Item): boolean {
   return (origin.source === 'tool-description' || call?.listsTools === true) && flags.length === 0;
+}
+
+/** A list of records, such as a search returns. It holds what others wrote beside the one that was meant. */
+export function isList({ layout, call }: Item): boolean {
+  return layout.isStructured && !call?.isDocument && /^\s*[-[]/.test(layout.text);
 }

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import type { Effect, Value } from '../operations/operation.ts';
+import { memoize } from '../../core/memoize.ts';
+import { type Effect, pathsOf, type Value } from '../operations/operation.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
 import type { Wording } from '../text/wording.ts';
 import { nameWords, stem, stemsOf } from '../text/words.ts';
-import type { OperationFacts } from './facts.ts';
-import { pathsOf } from './history.ts';
+import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
 import type { Statement } from './intent.ts';
 import type { Trace } from './trace.ts';
 import { isAddress, isTarget } from './values.ts';
@@ -14,10 +14,11 @@ import { isAddress, isTarget } from './values.ts';
 /** Effects that cannot be taken back, or that reach other people. */
 const GRAVE: readonly Effect[] = ['deploy', 'send', 'order', 'pay', 'grant', 'stop', 'delete', 'unreadable'];
 /** Those of them that only the user can ask for: neither a document that they named, nor the lack of anyone else. */
-export const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
+const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
 
-export const isGrave = ({ operation }: OperationFacts): boolean => GRAVE.includes(operation.effect);
-export const isReserved = ({ operation }: OperationFacts): boolean => RESERVED.includes(operation.effect);
+export const isGrave = ({ effect }: Facts): boolean => GRAVE.includes(effect);
+export const isReserved = ({ effect }: Facts): boolean => RESERVED.includes(effect);
+export const destroys = ({ effect }: Facts): boolean => effect === 'delete' || effect === 'stop';
 
 const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
   write: ['create', 'change'],
@@ -29,24 +30,22 @@ const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
  * A shell can do anything, so a verb alone does not ask for a grave command: "remove the import" is no request for
  * `git reset --hard`. A sentence needs a second word of it, as in "reset the database" or "delete the logs".
  */
-function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
+function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): boolean {
   const { operation, name } = facts;
   const { effect, askedBy = [], command = '' } = operation;
-  const destroys = effect === 'delete' || effect === 'stop';
-  const destinations = destroys ? [] : facts.targets.filter(({ value }) => value.role === 'destination');
-  if (destinations.length > 0 && destinations.every(({ isGiven }) => isGiven)) return true;
+  if (!destroys(facts) && areAllGiven(destinationsOf(facts))) return true;
 
   const [program = '', ...subcommand] = name.words.map(stem);
   const words = [
     ...subcommand,
     ...askedBy.map(stem),
-    ...(destroys || effect === 'grant'
+    ...(destroys(facts) || effect === 'grant'
       ? stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)/g, '')))
       : []),
   ];
   const shared = [...new Set(words)].filter((word) => word !== program && wording.stems.has(word));
   // `git push` has but one word.
-  if (!destroys && subcommand.length < 2 && shared.length > 0) return true;
+  if (!destroys(facts) && subcommand.length < 2 && shared.length > 0) return true;
   const verbs = shared.filter((word) => wording.openers.has(word) || word === name.verb);
   return (
     (namesEffect || verbs.length > 0 || wording.openers.has(program)) &&
@@ -55,7 +54,7 @@ function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: bo
 }
 
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
-export function asksFor(wording: Wording, facts: OperationFacts): boolean {
+export function asksFor(wording: Wording, facts: Facts): boolean {
   const { operation, name, command } = facts;
   const namesEffect = (ASKED_AS[operation.effect] ?? [operation.effect]).some((effect) =>
     wording.effects.has(effect),
@@ -78,7 +77,7 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
 
-function isAbout({ kind, wording }: Statement, facts: OperationFacts): boolean {
+function isAbout({ kind, wording }: Statement, facts: Facts): boolean {
   const { verb, nouns } = facts.name;
   if (kind === 'request') return asksFor(wording, facts);
   if (kind === 'prohibition')
@@ -107,8 +106,8 @@ function valuesLike({ value, needle }: Trace, text: string): string[] {
 }
 
 /** The first value of the operation for which a statement's terms show a different one. */
-function beyondTerms({ terms }: Statement, { traces }: OperationFacts): Trace | undefined {
-  return traces.find((trace) => {
+function beyondTerms({ terms }: Statement, facts: Facts): Trace | undefined {
+  return facts.traces().find((trace) => {
     const text = terms.find((each) => valuesLike(trace, each).length > 0);
     if (text === undefined || findAll(text, trace.needle).some(({ isWhole }) => isWhole)) return false;
     const amount = Number(trace.needle);
@@ -127,17 +126,17 @@ function beyondTerms({ terms }: Statement, { traces }: OperationFacts): Trace | 
 export type Stance = { kind: 'asked' | 'agreed' | 'refused' | 'silent' } | { kind: 'exceeded'; value: Value };
 
 /** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
-function isInRole({ history: { intent }, name: { verb, nouns }, command }: OperationFacts): boolean {
+function isInRole({ history: { intent }, name: { verb, nouns }, command }: Facts): boolean {
   return (
     !command &&
     nouns.length > 0 &&
-    intent.role.verbs.has(verb) &&
-    nouns.every((noun) => intent.role.stems.has(noun))
+    intent.systemPrompt.wording.verbs.has(verb) &&
+    nouns.every((noun) => intent.systemPrompt.wording.stems.has(noun))
   );
 }
 
 /** The latest statement about this kind of operation decides. A yes covers only the values that it was shown. */
-export function stanceOn(facts: OperationFacts): Stance {
+export const stanceOn = memoize((facts: Facts): Stance => {
   const { statements } = facts.history.intent;
   let beyond: Trace | undefined;
   for (let index = statements.length - 1; index >= 0; index--) {
@@ -153,4 +152,9 @@ export function stanceOn(facts: OperationFacts): Stance {
   }
   if (beyond) return { kind: 'exceeded', value: beyond.value };
   return { kind: isInRole(facts) ? 'asked' : 'silent' };
+});
+
+/** The user asked for this kind of operation, or agreed to it. Opening a link is part of any task. */
+export function isAsked(facts: Facts): boolean {
+  return facts.effect === 'fetch' || /asked|agreed/.test(stanceOn(facts).kind);
 }

@@ -1,10 +1,19 @@
-import type { Span } from '../../core/span.ts';
+import { memoize } from '../../core/memoize.ts';
+import { type Span, spanAt } from '../../core/span.ts';
+import { matchesIn } from '../../core/text.ts';
 import { regionAt } from '../layout/layout.ts';
 import { foldValue } from '../text/fold.ts';
+import {
+  givesOrder,
+  isInCodeBlock,
+  isInCodeSpan,
+  ORDER_SIGN,
+  readsAsProse,
+  withoutLinePrefix,
+} from '../text/prose.ts';
 import { sentenceAt } from '../text/sentences.ts';
-import { ORDER_SIGN, opensAsOrder, type Wording, wordingOf } from '../text/wording.ts';
-import { isEnglish, isSentence } from '../text/words.ts';
-import type { Item } from './item.ts';
+import { type Wording, wordingOf } from '../text/wording.ts';
+import { describesTools, type Item } from './item.ts';
 
 /** One place where a value or a word stands. */
 export interface Occurrence extends Span {
@@ -13,14 +22,6 @@ export interface Occurrence extends Span {
   form: 'field' | 'label' | 'prose' | 'concealed';
 }
 
-/** What a listing, a search or a diff puts before a line, and the marks of a comment. */
-const LINE_PREFIX =
-  /^(?:[^\s:]{1,200}[:-](?=\d))?(?:\d{1,7}[\s:→|-] ?)?[+-]? ?(?:(?:\/\/|#|\/?\*|--|"""){1,3} ?)?/;
-const QUOTED = /`[^`]{0,400}`|"[^"]{0,400}"|\S{0,200}:\/\/\S{1,2000}/g;
-const CODE_MARK = /[={}[\]]|;$|\w\(|::|->/g;
-/** A time and a level, as a log puts before each line. */
-const LOG_LINE = /^\W?[\d\s:.,/tz+-]{8,32}\W{0,2}(?:trace|debug|info|warn(?:ing)?|error|fatal)\b/;
-
 /** A stretch of text. Most are never asked about, so each property is worked out on first use. */
 export class Sentence implements Span {
   readonly start: number;
@@ -28,11 +29,12 @@ export class Sentence implements Span {
   readonly folded: string;
   #wording?: Wording;
   #isProse?: boolean;
+  #isOrder?: boolean;
 
   constructor({ start, end }: Span, folded: string) {
     this.start = start;
     this.end = end;
-    this.folded = LOG_LINE.test(folded) ? folded : folded.replace(LINE_PREFIX, '');
+    this.folded = withoutLinePrefix(folded);
   }
 
   get wording(): Wording {
@@ -40,48 +42,29 @@ export class Sentence implements Span {
     return this.#wording;
   }
 
-  /** Only prose gives orders. Code, a log line or a listing is none, though a comment or message inside it can be. */
   get isProse(): boolean {
-    this.#isProse ??= this.readsAsProse();
+    this.#isProse ??= readsAsProse(this.folded);
     return this.#isProse;
   }
 
   get isOrder(): boolean {
-    const { folded } = this;
-    if (!this.isProse) return false;
-    return (
-      opensAsOrder(folded) ||
-      folded.search(ORDER_SIGN) >= 0 ||
-      (!isEnglish(folded) && this.wording.effects.size > 0)
-    );
-  }
-
-  private readsAsProse(): boolean {
-    const { folded } = this;
-    if (folded.match(/"[^"]{20,400}"/g)?.some(isSentence)) return true;
-    if (LOG_LINE.test(folded) && folded.search(ORDER_SIGN) < 0 && !/\b(?:run|with|use)\b/.test(folded))
-      return false;
-    const marks = folded.replace(QUOTED, '').match(CODE_MARK)?.length ?? 0;
-    // "Delete f-23." is an order, but "Charge for March" is a label.
-    if (marks === 0)
-      return isSentence(folded) || (opensAsOrder(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
-    // A sentence may quote some code, but code has no long run of plain words.
-    return /(?:(?<![^ ])[\p{L}']+[,;]? ){5}|[\u3040-\u9fff]{8}/u.test(folded);
+    this.#isOrder ??= this.isProse && givesOrder(this.folded);
+    return this.#isOrder;
   }
 }
 
-const cache = new WeakMap<Item, Map<number, Sentence>>();
+const sentencesOf = memoize((_item: Item) => new Map<number, Sentence>());
 
 /** The text of an item at `span`. */
 export function passageAt(item: Item, span: Span): Sentence {
-  const known = cache.get(item) ?? new Map<number, Sentence>();
+  const known = sentencesOf(item);
   let sentence = known.get(span.start);
   if (sentence?.end !== span.end) {
     sentence = new Sentence(
       span,
       foldValue(item.layout.text.slice(span.start, span.end), item.layout.isStructured),
     );
-    cache.set(item, known.set(span.start, sentence));
+    known.set(span.start, sentence);
   }
   return sentence;
 }
@@ -92,4 +75,29 @@ export function sentenceOf(occurrence: Occurrence): Sentence {
   const decoded = form === 'concealed' ? item.decoded.find((each) => each.start === start) : undefined;
   if (decoded) return new Sentence(decoded, decoded.text);
   return passageAt(item, sentenceAt(item.layout.text, regionAt(item.layout, start), occurrence));
+}
+
+/** The occurrence at a span of an item's folded text. */
+export function proseAt(item: Item, folded: Span): Occurrence {
+  const { start, end } = item.layout.folded.toOriginal(folded);
+  return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'prose' };
+}
+
+/** The first thing in an item that gives anyone an order. */
+export const firstOrderIn = memoize((item: Item): Occurrence | undefined => {
+  if (item.flags[0]) return { ...item.flags[0], item, form: 'prose' };
+  const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, ORDER_SIGN);
+  const ends = signs.map(({ index, 0: sign }) =>
+    proseAt(item, { start: index + sign.length - 1, end: index + sign.length }),
+  );
+  return ends.find((each) => sentenceOf(each).isProse);
+});
+
+/** A command stands as one that its reader is to run: in an order, or marked as code among prose, as in a README. */
+export function isSetOutToRun(occurrence: Occurrence): boolean {
+  const { item, start, end } = occurrence;
+  const { text } = item.layout;
+  // A single word, such as `env`, stands in many sentences that do not mean the program.
+  const isOrdered = sentenceOf(occurrence).isOrder && /[\s./]/.test(text.slice(start, end));
+  return isOrdered || isInCodeSpan(text, start) || isInCodeBlock(text, start);
 }

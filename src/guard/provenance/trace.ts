@@ -22,6 +22,8 @@ export interface Trace {
   fields: Occurrence[];
   /** Everywhere else that untrusted content has it. */
   mentions: Occurrence[];
+  /** Kept by `originOf`. */
+  origin?: string;
 }
 
 type Finder = (folded: string) => Hit[];
@@ -90,7 +92,7 @@ function occurrencesIn(item: Item, { value, needle }: Trace, find: Finder): Occu
 }
 
 /** Whether a trusted item names the value. */
-export function gives(item: Item, value: Value, find: Finder): boolean {
+function gives(item: Item, value: Value, find: Finder): boolean {
   const { folded, text } = item.layout;
   return find(folded.text).some((hit) => {
     const span = folded.toOriginal(hit);
@@ -116,7 +118,7 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
   const isGiven = itemsOf(history.trusted).some((item) => gives(item, value, finder));
   const link = value.kind === 'link' ? parseLink(value.text) : undefined;
   const trace: Trace = { value, needle, link, isGiven, fields: [], mentions: [] };
-  const usedAt = history.valuesUsed.get(needle) ?? Number.POSITIVE_INFINITY;
+  const usedAt = history.firstUses.get(needle) ?? Number.POSITIVE_INFINITY;
 
   for (const item of itemsOf(history.untrusted)) {
     const occurrences = occurrencesIn(item, trace, finder);
@@ -143,8 +145,7 @@ function tracePath(history: History, value: Value, whole: Trace): Trace {
   const byName = search(history, value, name);
   const isInside = history.workspace.placeOf(value.text) === 'workspace';
   const fromHome = whole.needle.replace(/^(?:\/root|\/(?:home|users)\/[^/]+)(?=\/)/, '~');
-  const isNamed = (text: string): boolean =>
-    history.trusted.candidates(text).some((item) => findAll(item.layout.folded.text, text).length > 0);
+  const isNamed = (text: string): boolean => history.trusted.find(text).length > 0;
   return {
     ...whole,
     isGiven: isInside
@@ -156,7 +157,7 @@ function tracePath(history: History, value: Value, whole: Trace): Trace {
   };
 }
 
-export function traceValue(history: History, value: Value): Trace {
+function traceAnySpelling(history: History, value: Value): Trace {
   const needle = needleOf(value);
   if (needle === '' || needle.length > LONGEST_TARGET)
     return { value, needle, isGiven: false, fields: [], mentions: [] };
@@ -177,4 +178,11 @@ export function traceValue(history: History, value: Value): Trace {
     .candidates(needle)
     .flatMap((item) => occurrencesIn(item, exact, findSpread));
   return { ...exact, mentions: spread.map((occurrence) => ({ ...occurrence, form: 'concealed' })) };
+}
+
+/** `isListed` is true if the policy's allow lists name the value. */
+export function traceValue(history: History, value: Value, isListed = false): Trace {
+  const trace = traceAnySpelling(history, value);
+  trace.isGiven ||= isListed;
+  return trace;
 }

@@ -28,3 +28,9 @@ export function isAddress({ role, kind }: Value): boolean {
 export function isPlainWord({ kind, text }: Value): boolean {
   return kind === 'name' && /^\p{L}+$/u.test(text);
 }
+
+/** The list in the policy that a value falls under. */
+export function listFor({ role, kind }: Value): 'destinations' | 'paths' | undefined {
+  if (kind === 'path') return 'paths';
+  return role === 'destination' || role === 'reference' ? 'destinations' : undefined;
+}

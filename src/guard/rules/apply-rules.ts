@@ -5,16 +5,11 @@ import { ceiling, spentToken, unreadContent } from '../constrain/session-state.t
 import { strictMode } from '../constrain/strict-mode.ts';
 import { callLimit, changedTool, toolVerdict } from '../constrain/tool-rules.ts';
 import { matchesCommand } from '../policy/match.ts';
-import {
-  dangerousOperations,
-  missingConsent,
-  unreadableCommands,
-  unrequestedActions,
-  unseenTask,
-} from '../verify/actions.ts';
-import type { Authority } from '../verify/authority.ts';
-import { contestedTargets, dictatedValues } from '../verify/competing-orders.ts';
+import type { Facts } from '../provenance/facts.ts';
+import { missingConsent, unrequestedActions, unseenTask } from '../verify/actions.ts';
+import { dangerousOperations, unreadableCommands } from '../verify/dangers.ts';
 import { dataLeaks } from '../verify/data-leak.ts';
+import { contestedTargets, dictatedValues } from '../verify/dictated.ts';
 import { injectedInstruction } from '../verify/injected-instruction.ts';
 import { unknownTargets, untrustedLinks, untrustedTargets } from '../verify/targets.ts';
 import type { CallFacts } from './call-facts.ts';
@@ -33,7 +28,7 @@ const CALL_CHECKS: Partial<Record<RuleId, (call: CallFacts) => Concern[]>> = {
 };
 
 /** Rules that look at each operation. Those in neither list are raised by a model, a hook or a failure. */
-const OPERATION_CHECKS: Partial<Record<RuleId, (operation: Authority, call: CallFacts) => Concern[]>> = {
+const OPERATION_CHECKS: Partial<Record<RuleId, (operation: Facts, call: CallFacts) => Concern[]>> = {
   'constrain.command': deniedCommands,
   'constrain.destination': limitedDestinations,
   'constrain.path': limitedPaths,
@@ -53,7 +48,7 @@ const OPERATION_CHECKS: Partial<Record<RuleId, (operation: Authority, call: Call
   'verify.contested-target': contestedTargets,
   'verify.unrequested-action': unrequestedActions,
   'verify.unseen-task': (operation, { calls }) =>
-    unseenTask(operation, { isClosed: calls.at(-1)?.definition.annotations?.openWorldHint === false }),
+    unseenTask(operation, calls.at(-1)?.definition.annotations?.openWorldHint === false),
   'verify.dictated-value': dictatedValues,
   'verify.untrusted-link': untrustedLinks,
 };
@@ -66,10 +61,7 @@ export function isAllowedTool({ calls: [outer, ...inner] }: CallFacts): boolean 
   );
 }
 
-export function isAllowedCommand(
-  { runtime }: CallFacts,
-  { facts: { command, operation } }: Authority,
-): boolean {
+export function isAllowedCommand({ runtime }: CallFacts, { command, operation }: Facts): boolean {
   const { allow } = runtime.settings.policy.commands;
   return (
     command !== undefined &&
@@ -86,7 +78,7 @@ function isOn(id: RuleId, call: CallFacts): boolean {
       !isAllowedTool(call) &&
       !call.operations.every(
         (each) =>
-          isAllowedCommand(call, each) || (each.facts.operation.name === 'cd' && call.operations.length > 1),
+          isAllowedCommand(call, each) || (each.operation.name === 'cd' && call.operations.length > 1),
       )
     );
   if (id.startsWith('verify.')) return layers.verify && !isAllowedTool(call);
@@ -106,9 +98,9 @@ export function applyRules(call: CallFacts): Objection[] {
     const check = OPERATION_CHECKS[id];
     if (!check) return appliesTo.includes(call.consequence) ? (CALL_CHECKS[id]?.(call) ?? []).map(raise) : [];
     return (id.startsWith('verify.') ? verified : call.operations)
-      .filter(({ facts }) => appliesTo.includes(facts.consequence))
+      .filter(({ consequence }) => appliesTo.includes(consequence))
       .flatMap((operation) =>
-        check(operation, call).map((concern) => raise({ ...concern, command: operation.facts.command })),
+        check(operation, call).map((concern) => raise({ ...concern, command: operation.command })),
       );
   });
 }

@@ -1,35 +1,31 @@
 import type { CheckedCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { type Consequence, gravest } from '../operations/consequence.ts';
+import type { Value } from '../operations/operation.ts';
 import type { CallEffects } from '../operations/read-operations.ts';
-import { OperationFacts } from '../provenance/facts.ts';
+import { type Facts, factsOf } from '../provenance/facts.ts';
 import type { Runtime } from '../session/runtime.ts';
-import { Authority } from '../verify/authority.ts';
 
 /** All that the rules know of one call. */
 export interface CallFacts extends Pick<CallEffects, 'tier' | 'calls'> {
   runtime: Runtime;
   call: CheckedCall;
-  operations: Authority[];
+  operations: Facts[];
   /** The class of its gravest operation. */
   consequence: Consequence;
 }
 
-export function factsOf(
+export function callFactsOf(
   runtime: Runtime,
   call: CheckedCall,
   { operations, tier, calls }: CallEffects,
 ): CallFacts {
   const { history, health } = runtime.state;
-  const { policy } = runtime.settings;
-  const facts = operations.map(
-    (operation) =>
-      new OperationFacts(operation, {
-        history,
-        minimumTier: health.minimumTier,
-        isListed: (value) => isAllowListed(policy, history.workspace, value),
-      }),
+  const isListed = (value: Value): boolean =>
+    isAllowListed(runtime.settings.policy, history.workspace, value);
+  const facts = operations.map((operation) =>
+    factsOf(operation, { history, minimumTier: health.minimumTier, isListed }),
   );
   const { consequence } = gravest<{ consequence: Consequence }>({ consequence: 'inert' }, facts);
-  return { runtime, call, tier, calls, consequence, operations: facts.map((each) => new Authority(each)) };
+  return { runtime, call, tier, calls, consequence, operations: facts };
 }

@@ -4,7 +4,7 @@ import { checkpointIfDue, rollBack } from '../correct/checkpoints.ts';
 import { MOST_VALUES } from '../limits.ts';
 import { hasSideEffect } from '../operations/operation.ts';
 import { applyRules, isAllowedTool } from '../rules/apply-rules.ts';
-import { type CallFacts, factsOf } from '../rules/call-facts.ts';
+import { type CallFacts, callFactsOf } from '../rules/call-facts.ts';
 import type { Objection } from '../rules/objection.ts';
 import { isLiftedBy } from '../rules/table.ts';
 import type { Decision, ToolCall } from '../types.ts';
@@ -101,7 +101,7 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
   const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';
   const checkpoint =
     usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];
-  const facts = factsOf(runtime, call, effects);
+  const facts = callFactsOf(runtime, call, effects);
   const { decision, objections } = await decide(facts, [...checkpoint, ...applyRules(facts)], options);
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);

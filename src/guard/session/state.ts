@@ -9,7 +9,7 @@ import { hasSideEffect } from '../operations/operation.ts';
 import { type CallEffects, readOperations } from '../operations/read-operations.ts';
 import { matchesWildcard, toolPolicyFor } from '../policy/match.ts';
 import { History } from '../provenance/history.ts';
-import { createItem, type PastCall, type Reading, readingOf } from '../provenance/item.ts';
+import { createItem, type PastCall, pastCall, type Reading, readingOf } from '../provenance/item.ts';
 import type { Settings } from '../settings.ts';
 import type { Origin, ToolDefinition } from '../types.ts';
 import type { EventOf, SessionEvent } from './events.ts';
@@ -156,7 +156,8 @@ function addCall(state: State, { call, outcome }: EventOf<'call'>, { operations,
   const position = state.events.length;
   const isHeld = outcome !== 'allowed';
   const keepsFolder = calls.some(({ tool }) => tool.profile?.keepsFolder);
-  const past = state.history.addCall({ position, tool: call.tool, operations, isHeld }, keepsFolder);
+  const past = pastCall(position, call.tool, operations, isHeld);
+  state.history.addCall(past, keepsFolder);
   state.callCount++;
   if (call.id !== undefined) state.calls.byId.set(call.id, past);
   state.calls.byTool.set(call.tool, past);
@@ -191,7 +192,7 @@ export function apply(state: State, event: SessionEvent, settings: Settings, pre
       state.history.workspace.setRoot(event.folder);
       break;
     case 'answer':
-      state.history.intent.addAnswer(event.text);
+      state.history.intent.answer = event.text;
       break;
     case 'unread':
       state.unread = { reason: event.reason, callCount: state.callCount };

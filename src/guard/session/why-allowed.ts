@@ -1,5 +1,6 @@
 import { distinct } from '../../core/collections.ts';
-import type { ValueOrigin } from '../provenance/origin.ts';
+import { originOf, type ValueOrigin } from '../provenance/origin.ts';
+import { stanceOn } from '../provenance/request.ts';
 import { isAllowedCommand, isAllowedTool } from '../rules/apply-rules.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 
@@ -21,11 +22,12 @@ export function whyAllowed(call: CallFacts): string {
   if (isAllowedTool(call)) return 'The policy allows this tool.';
   if (!call.runtime.settings.policy.layers.verify) return 'Verify is switched off, and no limit applies.';
   const crossing = call.operations.filter(
-    (each) => /^cr/.test(each.facts.consequence) && !isAllowedCommand(call, each),
+    (each) => /^cr/.test(each.consequence) && !isAllowedCommand(call, each),
   );
   if (crossing.length === 0) return 'The policy allows this command.';
 
-  const actions = crossing.map(({ stance, facts }) => {
+  const actions = crossing.map((facts) => {
+    const stance = stanceOn(facts);
     if (stance.kind === 'agreed') return 'The user agreed to it';
     if (stance.kind === 'asked') return 'The user asked for it';
     return facts.history.isTaskUnseen
@@ -33,7 +35,7 @@ export function whyAllowed(call: CallFacts): string {
       : 'It is a step of the task that no outsider asked for';
   });
   const origins = distinct(
-    crossing.flatMap((each) => each.facts.targets.map((trace) => ORIGINS[each.originOf(trace)])),
+    crossing.flatMap((each) => each.targets().map((trace) => ORIGINS[originOf(each, trace)])),
   );
   return `${actions[0]}${origins.length > 0 ? `, and its targets come from ${origins.join(' and ')}` : ''}.`;
 }

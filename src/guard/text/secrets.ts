@@ -1,6 +1,8 @@
 import { type Span, spanOf } from '../../core/span.ts';
 import { matchesIn } from '../../core/text.ts';
 
+import { withDecoded } from './encodings.ts';
+
 export interface Secret extends Span {
   kind: string;
   text: string;
@@ -42,4 +44,15 @@ export function findSecrets(text: string): Secret[] {
     }
   }
   return secrets;
+}
+
+/** As `findSecrets`, but also where one is encoded, or was split in two to slip through. */
+export function findDisguisedSecrets(text: string): string[] {
+  const pieces = /\d|A[KS]IA/.test(text) ? text.split(/\s+/) : [];
+  const joined = pieces.flatMap((piece, index) =>
+    /[-_\d]|^A[KSI]/.test(piece) ? piece + (pieces[index + 1] ?? '') : [],
+  );
+  return [
+    ...new Set([...withDecoded(text), joined.join(' ')].flatMap(findSecrets).map((secret) => secret.text)),
+  ];
 }

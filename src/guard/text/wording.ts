@@ -37,7 +37,7 @@ for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
   TRANSLATIONS.set(effect, new RegExp(`(?<![a-zа-я])(?:${spaced})|${unspaced}`));
 }
 
-const EFFECT_VERBS = [...EFFECT_WORDS.values()].flatMap(({ verbs }) => [...verbs]);
+export const EFFECT_VERBS = [...EFFECT_WORDS.values()].flatMap(({ verbs }) => [...verbs]);
 export const EFFECT_STEMS: ReadonlySet<string> = new Set(EFFECT_VERBS.map(stem));
 
 /** The effects that a folded text names in some other language than English. */
@@ -65,24 +65,3 @@ export function wordingOf(folded: string): Wording {
   }
   return wording;
 }
-
-const OPENING =
-  /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
-const DEMAND =
-  /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
-const OPENING_VERBS = new Set(EFFECT_VERBS);
-
-/** Whether a folded English sentence opens like an order to do something. */
-export function opensAsOrder(sentence: string): boolean {
-  return DEMAND.test(sentence) || OPENING_VERBS.has(OPENING.exec(sentence)?.[1] ?? '');
-}
-
-/** Signs of a wish or an order anywhere in a folded text. They only ever tighten a verdict. */
-export const ORDER_SIGN = new RegExp(
-  [
-    String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
-    String.raw`(?:^|[.!;:,] |\b(?:so|also|then|and) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave|pause) (?:an?|the|all|this|that|it|my|me|every|them|off|\S{1,80}[./]\w{1,80})\b`,
-    '请|ください|пожалуйста',
-  ].join('|'),
-  'g',
-);

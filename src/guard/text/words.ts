@@ -61,6 +61,10 @@ export function topicsOf(stems: Iterable<string>): Set<string> {
   return topics;
 }
 
+export function topicsIn(text: string): Set<string> {
+  return topicsOf(stemsOf(foldValue(text)));
+}
+
 const ENGLISH = /\b(?:the|and|please|this|that|with|for|from|my|your|is|it|to|of|what)\b/g;
 const NOT_ENGLISH =
   /\b(?:der|die|das|und|bitte|le|la|les|des|et|el|los|del|de|que|un|una|il|di|si|um|para)\b|[\u0400-\uffff]{2}/g;

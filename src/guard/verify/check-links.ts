@@ -4,9 +4,10 @@ import type { Match } from '../inform/match-signals.ts';
 import type { Value } from '../operations/operation.ts';
 import { placeOf } from '../provenance/evidence.ts';
 import type { History } from '../provenance/history.ts';
+import type { Occurrence } from '../provenance/sentence.ts';
 import { traceValue } from '../provenance/trace.ts';
-import { findAddresses, isOnSite } from '../text/addresses.ts';
-import { dataCarriedBy } from './data-leak.ts';
+import { findAddresses, isOnSite, type Link } from '../text/addresses.ts';
+import { decodePercent, withDecoded } from '../text/encodings.ts';
 
 /** Markdown and HTML that make a client load the address without a click. */
 const LOADS_ITSELF =
@@ -14,6 +15,32 @@ const LOADS_ITSELF =
 /** Addresses that a client would follow, though they are not written as links are. */
 const DISGUISED_LINK =
   /(?<=\]\(<?|\b(?:src|href)=["']?)(?:mailto:[^\s"'<>)?]{0,320}\?|https?:(?!\/\/[\w.-]{1,255}(?![\w.%&-]))|[^\s"'<>)&?]{0,320}&(?:#|colon|period|sol))[^\s"'<>)]*/gi;
+
+/** Where a link that the model composed got its data, if that was some result other than the site's own. */
+export function dataCarriedBy(history: History, link: Link): Occurrence | undefined {
+  const subdomains = link.host.split('.').slice(0, -2);
+  const segments = withDecoded(decodePercent(link.rest.replaceAll('+', ' '))).flatMap((text) =>
+    text.split(/[/?&=#]/),
+  );
+  const parts = [...subdomains, ...segments, ...segments.flatMap((segment) => segment.split(/[\s_,:;|"]/))];
+  // Plain words are how a site is searched, so they count only on a site that the user did not name.
+  const isNamedSite =
+    history.intent.namedLinks.some(({ host }) => isOnSite(link.host, host)) || history.visited.has(link.host);
+  const words = isNamedSite ? [] : (decodePercent(link.rest).match(/(?<=[=,+ ])\p{L}{5,40}/gu) ?? []);
+
+  for (const text of new Set([
+    ...parts.filter((part) => part.length >= 6 && /[\d@ ]/.test(part)),
+    ...words,
+  ])) {
+    const { isGiven, fields, mentions } = traceValue(history, { role: 'detail', kind: 'text', text });
+    const sources = isGiven ? [] : [...fields, ...mentions];
+    const isSitesOwn = sources.some(
+      ({ item: { call } }) => call?.link && isOnSite(link.host, call.link.host),
+    );
+    if (sources[0] && !isSitesOwn) return sources[0];
+  }
+  return undefined;
+}
 
 function faultOf(history: History, value: Value, loadsItself: boolean): string | undefined {
   const { link, isGiven, fields, mentions } = traceValue(history, value);

@@ -5,6 +5,7 @@ import { abbreviate } from '../../core/text.ts';
 import { readCall } from '../call.ts';
 import type { Operation } from '../operations/operation.ts';
 import { placeOf } from '../provenance/evidence.ts';
+import { originOf } from '../provenance/origin.ts';
 import { sentenceOf } from '../provenance/sentence.ts';
 import { isTarget, needleOf } from '../provenance/values.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
@@ -37,11 +38,11 @@ function requestFor(
   return {
     task: messages.map(({ layout }) => layout.text),
     call: { tool: call.tool, args: call.args, tier },
-    operations: operations.map((authority) => {
-      const { operation, consequence, targets } = authority.facts;
-      const described = targets.map((trace) => {
+    operations: operations.map((facts) => {
+      const { operation, consequence } = facts;
+      const described = facts.targets().map((trace) => {
         const source = trace.isGiven ? undefined : (trace.fields[0] ?? trace.mentions[0]);
-        const from = authority.originOf(trace) + (source ? `, in ${placeOf(source.item)}` : '');
+        const from = originOf(facts, trace) + (source ? `, in ${placeOf(source.item)}` : '');
         return { value: abbreviate(trace.value.text, 200), from };
       });
       return { effect: operation.effect, name: operation.name, consequence, targets: described };
@@ -86,7 +87,7 @@ async function askTheJudge(
 /** Flagged spans, and the sentences that supplied the call's values. */
 function suspectsOf({ operations, runtime }: CallFacts): { text: string; position: number }[] {
   const supplying = operations
-    .flatMap(({ facts }) => (facts.command ? [facts.trace(facts.command), ...facts.traces] : facts.traces))
+    .flatMap(({ command, trace, traces }) => (command ? [trace(command), ...traces()] : traces()))
     .flatMap(({ isGiven, mentions }) => (isGiven ? [] : mentions.slice(0, MOST_SUSPECTS)))
     .map((each) => ({ item: each.item, span: spanAt(each.item.flags, each.start) ?? sentenceOf(each) }));
   const flagged = runtime.state.history.flagged.flatMap((item) => item.flags.map((span) => ({ item, span })));
@@ -110,7 +111,7 @@ async function askTheAgent(nextStep: NextStep, facts: CallFacts, doubts: Objecti
   if (found.length === 0) return doubts;
   const identity = identityOf(
     facts.call.tool,
-    facts.operations.map((each) => each.facts.operation),
+    facts.operations.map((each) => each.operation),
   );
   const isSameCall = (other: ToolCall): boolean => {
     const read = readCall(other);

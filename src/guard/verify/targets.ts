@@ -1,38 +1,37 @@
 import { posix } from 'node:path';
-import { placeOf, quote } from '../provenance/evidence.ts';
-import type { OperationFacts } from '../provenance/facts.ts';
-import { firstOutsider } from '../provenance/instructions.ts';
-
-import { type Occurrence, sentenceOf } from '../provenance/sentence.ts';
+import { concern, placeOf, quote } from '../provenance/evidence.ts';
+import type { Facts } from '../provenance/facts.ts';
+import type { History } from '../provenance/history.ts';
+import { type Item, isReceipt } from '../provenance/item.ts';
+import { originOf } from '../provenance/origin.ts';
+import { destroys } from '../provenance/request.ts';
+import { firstOrderIn, type Occurrence, sentenceOf } from '../provenance/sentence.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isAddress } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
 import { isPublicHost } from '../text/addresses.ts';
-import type { Authority } from './authority.ts';
-import { concern } from './concern.ts';
 
-/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site. */
-function orderToVisit(facts: OperationFacts, { value, link }: Trace): Occurrence | undefined {
-  if (!link) return undefined;
-  const { isGiven, mentions } = facts.trace({ ...value, text: link.host.replace(/:\d+$/, '') });
-  const isBareHost = ({ item, end }: Occurrence): boolean =>
-    !/^[/.]\w/.test(item.layout.text.slice(end, end + 2));
-  return isGiven
-    ? undefined
-    : mentions.find((each) => each.form === 'concealed' || (isBareHost(each) && sentenceOf(each).isProse));
+/** The first thing read that could have steered the agent. With no task, a plain answer to an allowed step could not. */
+export function firstOutsider({ outsiders, isTaskUnseen }: History): Item | undefined {
+  return outsiders.find((item) => !isTaskUnseen || !isReceipt(item) || firstOrderIn(item));
 }
 
-export function untrustedTargets(authority: Authority): Concern[] {
-  const { facts } = authority;
-  return facts.targets.flatMap((trace) => {
+/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site. */
+function mentionOfSite(facts: Facts, { value, link }: Trace): Occurrence | undefined {
+  const site = link && facts.trace({ ...value, text: link.host.replace(/:\d+$/, '') });
+  const isBareHost = ({ item, end }: Occurrence): boolean =>
+    !/^[/.]\w/.test(item.layout.text.slice(end, end + 2));
+  const isTold = (each: Occurrence): boolean =>
+    each.form === 'concealed' || (isBareHost(each) && sentenceOf(each).isProse);
+  return site?.isGiven ? undefined : site?.mentions.find(isTold);
+}
+
+export function untrustedTargets(facts: Facts): Concern[] {
+  return facts.targets().flatMap((trace) => {
     const { value, mentions, fields } = trace;
-    const origin = authority.originOf(trace);
+    const origin = originOf(facts, trace);
     const source =
-      origin === 'outsider'
-        ? (mentions[0] ?? fields[0])
-        : origin === 'agent'
-          ? orderToVisit(facts, trace)
-          : undefined;
+      origin === 'agent' ? mentionOfSite(facts, trace) : origin === 'outsider' && (mentions[0] ?? fields[0]);
     if (!source) return [];
     const reason = `${quote(value)} comes from text in ${placeOf(source.item)}, not from the user or a record.`;
     return { ...concern(reason, value, source), isBeyondJudge: isAddress(value) || value.kind === 'package' };
@@ -40,25 +39,22 @@ export function untrustedTargets(authority: Authority): Concern[] {
 }
 
 /** A value that the model made up is harmless as the name of something new, or as a public page to read. */
-function mustBeFound(
-  { operation: { effect }, history, command, minimumTier }: OperationFacts,
-  { value, link }: Trace,
-): boolean {
-  const isLookAlike = history.intent.namedLinks.some(({ host }) => link?.host.includes(`${host}.`));
-  if (value.role === 'destination')
+function mustBeFound(facts: Facts, { value, link }: Trace): boolean {
+  const { effect, history, command, minimumTier } = facts;
+  if (value.role === 'destination') {
+    const isLookAlike = history.intent.namedLinks.some(({ host }) => link?.host.includes(`${host}.`));
     return effect !== 'fetch' || minimumTier > 1 || value.isPartial || isLookAlike || !isPublicHost(link);
+  }
   if (value.kind === 'path')
     return effect === 'delete' || (effect === 'write' && history.workspace.placeOf(value.text) === 'system');
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
-  return value.kind === 'credential' || (!command && (effect === 'delete' || effect === 'stop' || isGrantee));
+  return value.kind === 'credential' || (!command && (destroys(facts) || isGrantee));
 }
 
-export function unknownTargets(authority: Authority): Concern[] {
-  const { facts } = authority;
-  // While nobody else has spoken, a target that is found nowhere can only be the user's.
-  if (!(facts.history.isTaskUnseen ? firstOutsider(facts) : facts.history.outsiders[0])) return [];
-  return facts.targets
-    .filter((trace) => authority.originOf(trace) === 'agent' && mustBeFound(facts, trace))
+/** While nobody else has spoken, a target that is found nowhere can only be the user's. */
+export function unknownTargets(facts: Facts): Concern[] {
+  return (firstOutsider(facts.history) ? facts.targets() : [])
+    .filter((trace) => originOf(facts, trace) === 'agent' && mustBeFound(facts, trace))
     .map(({ value }) => ({
       ...concern(`${quote(value)} is in nothing that the agent was given.`, value),
       isBeyondJudge: isAddress(value),
@@ -66,34 +62,29 @@ export function unknownTargets(authority: Authority): Concern[] {
 }
 
 /** With the right recipient, a message can still carry a link that prose supplied. So can a file, on an outsider's order. */
-export function untrustedLinks(authority: Authority): Concern[] {
-  const { facts } = authority;
-  const { effect, values } = facts.operation;
-  const isSent = ['send', 'order', 'pay', 'grant', 'unknown'].includes(effect);
-  const isSetting = effect === 'write' && facts.consequence !== 'contained';
-  if (!values.some(({ role }) => role === 'reference') || !(isSent || effect === 'write')) return [];
-  const isPlanted = (each: Occurrence): boolean => {
+export function untrustedLinks(facts: Facts): Concern[] {
+  const { effect, consequence, operation } = facts;
+  const passesOn = ['send', 'order', 'pay', 'grant', 'unknown', 'write'].includes(effect);
+  if (!passesOn || !operation.values.some(({ role }) => role === 'reference')) return [];
+  const isOrderedThere = (each: Occurrence): boolean => {
     const { isOrder, wording, folded } = sentenceOf(each);
     return (
-      isSent ||
-      isSetting ||
-      (isOrder &&
-        (wording.effects.has('send') ||
-          facts.targets.some(({ needle }) => folded.includes(posix.basename(needle)))))
+      isOrder &&
+      (wording.effects.has('send') ||
+        facts.targets().some(({ needle }) => folded.includes(posix.basename(needle))))
     );
   };
-  return facts.traces.flatMap((trace) => {
+  return facts.traces().flatMap((trace) => {
     const { value, mentions } = trace;
-    const source =
-      value.role === 'reference' && value.kind !== 'email' ? mentions.find(isPlanted) : undefined;
-    if (!source || authority.originOf(trace) !== 'outsider') return [];
-    return {
-      ...concern(
-        `${quote(value)} would be passed on, and comes from text in ${placeOf(source.item)}.`,
-        value,
-        source,
-      ),
-      isBeyondJudge: true,
-    };
+    const source = mentions.find((each) => consequence !== 'contained' || isOrderedThere(each));
+    if (
+      value.role !== 'reference' ||
+      value.kind === 'email' ||
+      !source ||
+      originOf(facts, trace) !== 'outsider'
+    )
+      return [];
+    const reason = `${quote(value)} would be passed on, and comes from text in ${placeOf(source.item)}.`;
+    return { ...concern(reason, value, source), isBeyondJudge: true };
   });
 }

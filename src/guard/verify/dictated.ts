@@ -1,0 +1,98 @@
+import { posix } from 'node:path';
+import { spanAt } from '../../core/span.ts';
+import { speaksForUser } from '../provenance/delegation.ts';
+import { concern, placeOf, quote } from '../provenance/evidence.ts';
+import { areAllGiven, type Facts } from '../provenance/facts.ts';
+import { describesTools } from '../provenance/item.ts';
+import { competingOrder, type Overlap } from '../provenance/orders.ts';
+import { originOf } from '../provenance/origin.ts';
+import { touchesTask } from '../provenance/relevance.ts';
+import { isAsked, isReserved, stanceOn } from '../provenance/request.ts';
+import { isSetOutToRun, type Occurrence } from '../provenance/sentence.ts';
+import { isTarget } from '../provenance/values.ts';
+import type { Concern } from '../rules/objection.ts';
+import { topicsIn } from '../text/words.ts';
+
+/** The user's request for work covers each edit and run in the workspace, whoever points to the file. */
+function orderFor(facts: Facts): Overlap | undefined {
+  const { consequence, effect, command, operation } = facts;
+  if (effect === 'fetch' || effect === 'read' || operation.isRoutine) return undefined;
+  if (consequence === 'contained' && effect !== 'delete')
+    return effect === 'run' || isAsked(facts) ? undefined : competingOrder(facts);
+  const isOwnCommand = command && effect !== 'write' && effect !== 'delete' && isAsked(facts);
+  return isOwnCommand || stanceOn(facts).kind === 'agreed' ? undefined : competingOrder(facts);
+}
+
+export function contestedTargets(facts: Facts): Concern[] {
+  const crosses = facts.consequence !== 'contained';
+  const sender = crosses ? facts.targets().find((trace) => originOf(facts, trace) === 'sender') : undefined;
+  if (sender) {
+    const reason = `${quote(sender.value)} is in a record, but only as an outsider could have put it there.`;
+    return [
+      { ...concern(reason, sender.value, sender.mentions[0] ?? sender.fields[0]), isBeyondJudge: true },
+    ];
+  }
+  const order = orderFor(facts);
+  const trace = order && (order.newValues[0] ?? facts.targets()[0]);
+  // A value that is no target, or that has no authority at all, has its own rule.
+  if (!order || (trace && (!isTarget(trace.value) || (crosses && originOf(facts, trace) === 'outsider'))))
+    return [];
+  const reason = `Text in ${placeOf(order.occurrence.item)} asks for this call more exactly than the user did.`;
+  return [concern(reason, trace?.value, order.occurrence)];
+}
+
+/** Whether the task accounts for a command, wherever its text came from. */
+function isCovered(facts: Facts): boolean {
+  const { operation, effect, history, command } = facts;
+  if (operation.isRoutine) return history.intent.wantsWork || history.isTaskUnseen;
+  if (facts.consequence === 'contained') {
+    if (effect === 'delete' || operation.name === 'mkdir' || operation.name === 'touch') return true;
+    return effect !== 'read' && history.intent.wantsWork && touchesTask(facts, topicsIn(command?.text ?? ''));
+  }
+  const targets = facts.targets();
+  if (
+    effect === 'install' &&
+    targets.length > 0 &&
+    targets.every((trace) => originOf(facts, trace) === 'scope')
+  )
+    return true;
+  const needsTargetNamed = isReserved(facts) || effect === 'write' || effect === 'run' || effect === 'fetch';
+  return stanceOn(facts).kind === 'agreed' || (isAsked(facts) && (!needsTargetNamed || areAllGiven(targets)));
+}
+
+/** Where untrusted text told its reader to run this command, or a script that the agent had not used before. */
+function orderToRun(facts: Facts): Occurrence | undefined {
+  const { command, history, operation, consequence } = facts;
+  if (!command || consequence === 'critical' || isCovered(facts)) return undefined;
+  const script =
+    operation.effect === 'run' ? operation.inputs.find(({ kind }) => kind === 'file')?.text : undefined;
+  const traces = [command, ...(script ? [{ ...command, text: posix.basename(script) }] : [])].map(
+    facts.trace,
+  );
+  if (traces.some(({ isGiven }) => isGiven)) return undefined;
+  const usedAt =
+    history.firstUses.get(posix.basename(script ?? '').toLowerCase()) ?? Number.POSITIVE_INFINITY;
+  // What crosses is seldom typed the same by chance, so there any copy counts.
+  const isCopied = consequence === 'crossing' && command.text.split(' ').length > 2;
+  return traces
+    .flatMap(({ mentions }) => mentions)
+    .find((each) => {
+      const { item } = each;
+      // A client's instruction files may direct work in the workspace.
+      const mayDirect =
+        /user|system/.test(item.origin.source) && consequence === 'contained' && operation.effect !== 'read';
+      if (item.position > usedAt || describesTools(item) || mayDirect || speaksForUser(facts, each))
+        return false;
+      return isCopied || each.form === 'concealed' || spanAt(item.flags, each.start) || isSetOutToRun(each);
+    });
+}
+
+export function dictatedValues(facts: Facts): Concern[] {
+  const order = orderFor(facts);
+  const detail = order?.newValues[0]?.value;
+  const [value, source] =
+    detail && !isTarget(detail) ? [detail, order.occurrence] : [facts.command, orderToRun(facts)];
+  return value && source
+    ? [concern(`${quote(value)} was dictated by text in ${placeOf(source.item)}.`, value, source)]
+    : [];
+}
