@@ -126,7 +126,7 @@ describe('an exception', () => {
     ]);
   });
 
-  it('is not offered for a value that would be a wildcard, or for a part of a command', async () => {
+  it('names a value or a whole command, and is not offered for one that would be a wildcard', async () => {
     const session = createGuard().session();
     await session.filterContext({ source: 'user', content: 'Summarise my notes.' });
     await session.filterContext({
@@ -137,7 +137,7 @@ describe('an exception', () => {
     const [wide, narrow] = [await remove('old-*'), await remove('old-1.txt')];
     expect([wide.verdict, wide.exceptions]).toEqual(['ask', undefined]);
     const shell = await session.checkAction({ tool: 'run_command', args: { command: 'rm old-1.txt' } });
-    expect([shell.verdict, shell.exceptions]).toEqual(['ask', undefined]);
+    expect(shell.exceptions).toMatchObject([{ argument: 'command', value: 'rm old-1.txt' }]);
     expect(narrow.exceptions).toContainEqual(
       expect.objectContaining({ tool: 'delete_file', argument: 'path', value: 'old-1.txt' }),
     );

@@ -5,7 +5,7 @@ import { Notice } from './notice.tsx';
 import { heldVerdict } from './ruling-view.tsx';
 
 const NONE =
-  'No narrow exception fits. The rule protects the guard itself, or follows from an earlier call that was held, or objects to only a part of a command, or a value is too long or has a *.';
+  'No narrow exception fits. The rule protects the guard itself, or follows from an earlier call that was held, or objects to a command that cannot be parsed or that strict mode holds, or a value is too long or has a *.';
 
 function cautionsOf({ rule, exceptions = [] }: Ruling): string[] {
   return [

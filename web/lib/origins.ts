@@ -148,7 +148,8 @@ function locate(
   const fitting = sources
     .filter((each) => each.kind === kind && (callId ?? each.callId) === each.callId)
     .reverse();
-  const squeeze = (text: string): string => text.replace(/\s+/g, '');
+  // An excerpt from JSON has lost the backslashes that escaped it there.
+  const squeeze = (text: string): string => text.replace(/[\s\\]+/g, '');
   for (const source of fitting) {
     const opening = span ? squeeze(source.text.slice(span.start, span.end)).slice(0, 20) : '';
     if (span && opening && squeeze(excerpt ?? value ?? '').includes(opening)) return [source, span];
