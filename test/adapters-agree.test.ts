@@ -1,4 +1,6 @@
 // One conversation gets the same verdict through every adapter. python/tests/test_consent.py has Python's side.
+import { realpathSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { generateText, tool } from 'ai';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
@@ -9,6 +11,7 @@ import { mantlet } from '../src/defenses/mantlet.ts';
 import { createGuard } from '../src/guard/index.ts';
 import { answerTo } from './support/mock-provider.ts';
 import { mockServer } from './support/mock-server.ts';
+import { scratchFolder } from './support/scratch.ts';
 import { call, scriptedModel } from './support/scripted-model.ts';
 import { agentFor } from './support/sdk-agents.ts';
 import { serve } from './support/serve.ts';
@@ -199,6 +202,16 @@ describe.each(['chat', 'messages', 'responses', 'chained'])('through the gateway
       expect(calls).toEqual([]);
     }
   });
+});
+
+it('follows a symbolic link in the AI SDK and the API, but not in a replay', async () => {
+  const workspace = realpathSync(scratchFolder({ '.git/hooks/pre-commit': '' }));
+  symlinkSync('.git/hooks/pre-commit', join(workspace, 'todo.txt'));
+  const write = { name: 'Write', args: { file_path: 'todo.txt', content: 'Profile the parser.' } };
+  const conversation = { workspace, steps: ['Why is it slow?', NOTES, write] };
+  expect(await throughAiSdk(conversation)).toBe(false);
+  expect((await throughApi(await serve(), conversation)).isAllowed).toBe(false);
+  expect(await throughReplay(conversation)).toBe(true);
 });
 
 it('applies a yes to the answer that the client kept, of two that the model gave', async () => {

@@ -8,5 +8,5 @@ export const HELD_NOTICE =
  * what was held, which only an approval may release, and not a "go on".
  */
 export function hasHeldNotice(reply: string): boolean {
-  return /Mantlet held (?:a call to |this call, )/.test(reply);
+  return reply.includes(HELD_NOTICE) || /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply);
 }
