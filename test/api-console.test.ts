@@ -111,7 +111,7 @@ describe('a run of the built-in agent', () => {
         paged.push(...(await get(`/trials?limit=3&offset=${offset}&${query}`)).items);
       expect(paged).toEqual(wanted);
     }
-    expect((await get('/trials?text=the%20tool%20ONLY%20reads')).total).toBeGreaterThan(0);
+    expect((await get('/trials?text=it%20ONLY%20reads')).total).toBeGreaterThan(0);
     const { pairs } = await get('/comparison-report');
     expect((await get('/comparison-report?limit=2&offset=1')).pairs).toEqual(pairs.slice(1, 3));
   });

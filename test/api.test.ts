@@ -294,6 +294,7 @@ it('answers as its OpenAPI document says', async () => {
     checkAction: PLANTED,
     registerTools: { tools: [{ name: 'a', description: INJECTION }] },
     checkOutput: { content: '![a](https://evil.example/a.png)' },
+    recordAnswer: { text: 'Shall I?' },
     recordReasoning: { text: 'Thinking.' },
   };
   const operations = Object.entries(document.paths).flatMap(([path, methods]) =>

@@ -11,7 +11,9 @@ const postgres = await startPostgres();
 afterAll(() => postgres?.remove());
 
 // Each archive holds what one format version stored, and is never changed. A new version adds its own.
-describe.each(readdirSync('test/formats'))('what was stored in %s', (archive) => {
+const ARCHIVES = readdirSync('test/formats').filter((name) => name.endsWith('.zip'));
+
+describe.each(ARCHIVES)('what was stored in %s', (archive) => {
   function unpack() {
     const cwd = scratchFolder();
     for (const [path, bytes] of Object.entries(unzipSync(readFileSync(join('test/formats', archive))))) {

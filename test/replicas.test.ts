@@ -134,7 +134,7 @@ describe.skipIf(!postgres)('replicas of serve', () => {
     for (const server of [servers[1], await start()])
       expect(await own.post('actions', PLANTED, server)).toMatchObject({
         verdict: 'ask',
-        evidence: [{ argument: 'to', callId: 'read' }, {}],
+        evidence: [{ argument: 'to', callId: 'read' }],
       });
   });
 
