@@ -27,7 +27,7 @@ it.each([
   ['index', ['MantletError', 'createGuard', 'markUntrusted', 'stateRollback']],
   ['ai', ['CallHeldError', 'guardCall', 'modelClassifier', 'modelJudge', 'withGuard']],
   ['audit', ['auditHandler', 'openAiAgent', 'serveAudit']],
-  ['node', ['folderRollback', 'loadClassifier', 'loadPolicy']],
+  ['node', ['folderRollback', 'loadClassifier', 'loadPolicy', 'realPath']],
 ])('exports from %s only what the docs describe', async (entry, names) => {
   expect(Object.keys(await import(`../dist/${entry}.mjs`)).sort()).toEqual(names);
   const manual = ['library', 'ai-sdk', 'models', 'policy', 'agent-authors']
