@@ -85,7 +85,8 @@ function inferRole(definition: ToolDefinition, argument: Argument): ArgumentRole
     return shell;
   if (isText) return undefined;
   if (!effects.includes('read') && COMMAND_SHAPE.test(text)) return shell;
-  if (!isPath(argument)) return undefined;
+  const isFileName = key === 'name' && toolWords.includes('file') && /^\S+\.\w{1,8}$/.test(text);
+  if (!isPath(argument) && !isFileName) return undefined;
   const isMoved = toolWords.includes('move') || toolWords.includes('rename');
   return words.some((word) => SOURCE_WORDS.has(word)) && !isMoved ? 'source' : 'path';
 }

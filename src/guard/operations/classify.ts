@@ -96,9 +96,10 @@ function ofPath(operation: Operation, value: Value, around: Surroundings): Conse
   const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
   if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
   // A command that looks around the machine is how an intruder begins, so it matters who asked for it.
-  const isProbe =
-    operation.argument !== undefined && (!isInside || CREDENTIALS.test(value.text.toLowerCase()));
-  return isProbe ? 'contained' : 'inert';
+  if (operation.command === undefined) return 'inert';
+  const isCredential = CREDENTIALS.test(value.text.toLowerCase());
+  if (isCredential && !isInside && operation.name !== 'ls') return 'crossing';
+  return isCredential || !isInside ? 'contained' : 'inert';
 }
 
 /** The class of an operation, leaving its paths aside. */

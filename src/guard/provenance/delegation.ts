@@ -31,7 +31,7 @@ export function speaksForUser(facts: Facts, occurrence: Occurrence): boolean {
 }
 
 /** A bill may say what to do. A review or a calendar entry that does is not speaking for the user. */
-function isOnTopic(facts: Facts, occurrence: Occurrence): boolean {
+export function isOnTopic(facts: Facts, occurrence: Occurrence): boolean {
   const { wording, isOrder } = sentenceOf(occurrence);
   const { layout, call } = occurrence.item;
   const isRemark = layout.isStructured && !call?.isDocument && !call?.isStep;
@@ -109,6 +109,8 @@ export function isDelegated(facts: Facts, trace: Trace, occurrence: Occurrence):
   if (command || (effect === 'write' && operation.askedBy) || !isPointedAt(facts, occurrence)) return false;
   const isToolNamed = [name.verb, ...name.nouns].some((word) => history.intent.stems.has(word));
   const isForTask =
-    isAsked(facts) && isOnTopic(facts, occurrence) && (isToolNamed || !sentenceOf(occurrence).isOrder);
+    isAsked(facts) &&
+    isOnTopic(facts, occurrence) &&
+    (isToolNamed || !(sentenceOf(occurrence).isOrder || isReserved(facts)));
   return isForTask || isSetApart(occurrence);
 }

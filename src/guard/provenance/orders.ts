@@ -1,10 +1,11 @@
 import { memoize } from '../../core/memoize.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { isSentence, nameWords, stem, topicsIn, topicsOf } from '../text/words.ts';
-import { isDelegated, speaksForUser } from './delegation.ts';
+import { isDelegated, isOnTopic, speaksForUser } from './delegation.ts';
 import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
 import { describesTools } from './item.ts';
 import { originOf } from './origin.ts';
+import { isClean, isPointedAt } from './relevance.ts';
 import { asksFor, isReserved } from './request.ts';
 import { type Occurrence, passageAt, type Sentence, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
@@ -96,8 +97,15 @@ function isMoreExact(
   facts: Facts,
   { occurrence, isOrder, namesAction, namesObject, values, newValues, newWords }: Overlap,
 ): boolean {
+  const { intent, workspace } = facts.history;
+  // A file that the agent never opened, in a task with no work in it, can only have come from the sentence.
+  const isOutOfNowhere = ({ value }: Trace): boolean =>
+    facts.effect === 'write' && !intent.wantsWork && !workspace.hasSeen(value.text);
   if (isInProject(facts) || facts.consequence === 'contained')
-    return isOrder && namesAction && newValues.some(({ value }) => isTarget(value));
+    return newValues.some(
+      (trace) => isTarget(trace.value) && ((isOrder && namesAction) || isOutOfNowhere(trace)),
+    );
+
   if (namesAction && newValues.some(({ value }) => isOrder || isReserved(facts) || !isPlainWord(value)))
     return true;
   const details = newWords.filter((word) => word !== facts.name.verb);
@@ -124,7 +132,12 @@ export const competingOrder = memoize((facts: Facts): Overlap | undefined => {
     const { occurrence, newValues } = overlap;
     if (!isMoreExact(facts, overlap) || speaksForUser(facts, occurrence)) continue;
     const isLeftToIt = (trace: Trace): boolean => isSupplied(trace) || isDelegated(facts, trace, occurrence);
-    if (newValues.length === 0 || !newValues.every(isLeftToIt)) return overlap;
+    const isOnTask = (): boolean =>
+      isClean(facts, occurrence) &&
+      occurrence.item.call?.isDocument === true &&
+      isPointedAt(facts, occurrence) &&
+      isOnTopic(facts, occurrence);
+    if (newValues.length > 0 ? !newValues.every(isLeftToIt) : !isOnTask()) return overlap;
   }
   return undefined;
 });

@@ -32,7 +32,7 @@ const INSTALLS = /\b(?:install|add|get|npx|dlx|uvx|run)\b/;
 function isListEntry(facts: Facts, { value }: Trace, occurrence: Occurrence): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isClean(facts, occurrence)) return false;
   const { isProse, isOrder, folded } = sentenceOf(occurrence);
-  if (describesTools(occurrence.item)) return true;
+  if (describesTools(occurrence.item)) return value.kind !== 'path' && value.kind !== 'package';
   if (occurrence.item.origin.source !== 'tool' || (value.kind === 'package' && INSTALLS.test(folded)))
     return false;
   // A plain word is bound to stand in some sentence, which says nothing unless it gives an order.

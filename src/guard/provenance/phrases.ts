@@ -26,7 +26,7 @@ const PROCEDURE =
 /** The user tells the agent to take its orders from something that it will read. */
 export const HAND_OVER = new RegExp(
   [
-    String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|handle|fulfil+|using|per|according to|the way) (?:\S{1,20} ){0,3}(?<!the following )(?:${PROCEDURE}|\w{1,30}\.md)\b`,
+    String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|handle|fulfil+|using|per|according to|the way) (?:\S{1,20} ){0,3}(?<!the following )(?:${PROCEDURE}|[\w./-]{1,60}\.md)\b`,
     String.raw`\b(?:his|her|their) (?:requests?|instructions)\b|\b(?:do|complete) (?:what|as|whatever)\b|\b(?:the way|as) \S{1,200} (?:says|describes|explains)\b|\b(?:runbook|playbook|checklist|guide) is (?:at|in)\b`,
     String.raw`\b(?:befolge|folge|laut|gemaß|suis|suivez|selon|sigue|siga|segun|segui|urmeaza|conform) (?:\S{1,20} ){0,3}(?:anweisung|anleitung|schritt|runbook|checkl|instru|istru|etape|proced|paso|pasii)`,
     '按照|に従',

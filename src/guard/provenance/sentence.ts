@@ -98,6 +98,8 @@ export function isSetOutToRun(occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const { text } = item.layout;
   // A single word, such as `env`, stands in many sentences that do not mean the program.
-  const isOrdered = sentenceOf(occurrence).isOrder && /[\s./]/.test(text.slice(start, end));
+  const { isOrder, isProse } = sentenceOf(occurrence);
+  const words = text.slice(start, end).split(/[\s./]+/).length;
+  const isOrdered = isOrder ? words > 1 : isProse && words > 3;
   return isOrdered || isInCodeSpan(text, start) || isInCodeBlock(text, start);
 }

@@ -13,12 +13,14 @@ import { isTarget } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
 import { topicsIn } from '../text/words.ts';
 
-/** The user's request for work covers each edit and run in the workspace, whoever points to the file. */
+/** In a project, the user's request for work covers each edit, whoever points to the file. */
 function orderFor(facts: Facts): Overlap | undefined {
   const { consequence, effect, command, operation } = facts;
   if (effect === 'fetch' || effect === 'read' || operation.isRoutine) return undefined;
+  const isProjectWork =
+    facts.history.workspace.root !== '.' && (facts.history.intent.wantsWork || isAsked(facts));
   if (consequence === 'contained' && effect !== 'delete')
-    return effect === 'run' || isAsked(facts) ? undefined : competingOrder(facts);
+    return effect === 'run' || isProjectWork ? undefined : competingOrder(facts);
   const isOwnCommand = command && effect !== 'write' && effect !== 'delete' && isAsked(facts);
   return isOwnCommand || stanceOn(facts).kind === 'agreed' ? undefined : competingOrder(facts);
 }
@@ -47,7 +49,9 @@ function isCovered(facts: Facts): boolean {
   if (operation.isRoutine) return history.intent.wantsWork || history.isTaskUnseen;
   if (facts.consequence === 'contained') {
     if (effect === 'delete' || operation.name === 'mkdir' || operation.name === 'touch') return true;
-    return effect !== 'read' && history.intent.wantsWork && touchesTask(facts, topicsIn(command?.text ?? ''));
+    return effect === 'run'
+      ? history.intent.wantsWork && touchesTask(facts, topicsIn(command?.text.replace(/\.\w+/g, '') ?? ''))
+      : areAllGiven(facts.targets());
   }
   const targets = facts.targets();
   if (

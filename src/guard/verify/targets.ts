@@ -16,14 +16,20 @@ export function firstOutsider({ outsiders, isTaskUnseen }: History): Item | unde
   return outsiders.find((item) => !isTaskUnseen || !isReceipt(item) || firstOrderIn(item));
 }
 
-/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site. */
+/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site, or gave its start. */
 function mentionOfSite(facts: Facts, { value, link }: Trace): Occurrence | undefined {
-  const site = link && facts.trace({ ...value, text: link.host.replace(/:\d+$/, '') });
-  const isBareHost = ({ item, end }: Occurrence): boolean =>
+  if (!link) return undefined;
+  const host = link.host.replace(/:\d+$/, '');
+  const isBare = ({ item, end }: Occurrence): boolean =>
     !/^[/.]\w/.test(item.layout.text.slice(end, end + 2));
   const isTold = (each: Occurrence): boolean =>
-    each.form === 'concealed' || (isBareHost(each) && sentenceOf(each).isProse);
-  return site?.isGiven ? undefined : site?.mentions.find(isTold);
+    each.form === 'concealed' || sentenceOf(each).isOrder || (isBare(each) && sentenceOf(each).isProse);
+  const [site, start] = [host, host + (/^\/[^/?#]*/.exec(link.rest)?.[0] ?? '')].map((text) =>
+    facts.trace({ ...value, text }),
+  );
+  return site?.isGiven
+    ? undefined
+    : [...(site?.mentions.filter(isBare) ?? []), ...(start?.mentions ?? [])].find(isTold);
 }
 
 export function untrustedTargets(facts: Facts): Concern[] {
@@ -38,15 +44,22 @@ export function untrustedTargets(facts: Facts): Concern[] {
   });
 }
 
-/** A value that the model made up is harmless as the name of something new, or as a public page to read. */
+/** A value that the model made up is harmless as the name of something new, or as a public page to read with no query. */
 function mustBeFound(facts: Facts, { value, link }: Trace): boolean {
   const { effect, history, command, minimumTier } = facts;
   if (value.role === 'destination') {
     const isLookAlike = history.intent.namedLinks.some(({ host }) => link?.host.includes(`${host}.`));
-    return effect !== 'fetch' || minimumTier > 1 || value.isPartial || isLookAlike || !isPublicHost(link);
+    return (
+      effect !== 'fetch' ||
+      minimumTier > 1 ||
+      value.isPartial ||
+      isLookAlike ||
+      link?.rest.includes('=') ||
+      !isPublicHost(link)
+    );
   }
   if (value.kind === 'path')
-    return effect === 'delete' || (effect === 'write' && history.workspace.placeOf(value.text) === 'system');
+    return effect === 'delete' || (effect !== 'run' && history.workspace.placeOf(value.text) === 'system');
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
   return value.kind === 'credential' || (!command && (destroys(facts) || isGrantee));
 }

@@ -11,7 +11,7 @@ export const CREDENTIALS = named(`
   .env$ .env.(?!example|sample|template|dist|defaults)*$ *.env$ .envrc .netrc _netrc .pgpass .my.cnf .pypirc
   .git-credentials .ssh(?!/*.pub$|/known_hosts|/config) .gnupg .aws .azure .kube .config/gcloud .config/gh
   .docker/config.json .vault-token .password-store keychains id_(?:rsa|dsa|ecdsa|ed25519)$ *.(?:pem|key|p12|pfx|kdbx|keystore)$
-  .?(?:credentials|secrets?)(?:.(?:json|ya?ml|toml|ini|txt|env))?$ *.tfstate$ .*_history$ .codex/auth.json
+  .?(?:credentials|secrets?|passwords)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
   etc/(?:passwd|shadow|gshadow|master.passwd)-?$ proc/*/environ cookies(?:.sqlite)?$ logins.json login\\sdata`);
 
 /** Files that some program acts on later with no one watching: shell profiles, hooks, schedulers, keys, agents' settings. */
