@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { loadPolicy } from '../adapters/node/config.ts';
 import { MantletError } from '../core/errors.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
-import type { RealPath } from '../guard/operations/workspace.ts';
+import type { RealPath } from '../guard/operations/resolve-path.ts';
 import type { Policy } from '../guard/policy/schema.ts';
 import type { Mode } from '../guard/types.ts';
 import type { Judge } from '../guard/verify/judge.ts';
