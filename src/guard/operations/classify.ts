@@ -1,6 +1,7 @@
+import { posix } from 'node:path';
 import { isLoopback, parseLink } from '../text/addresses.ts';
 import { type Consequence, gravest } from './consequence.ts';
-import type { Hazard, Operation, Value } from './operation.ts';
+import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
 import {
   AGENT_HOME,
   CREDENTIALS,
@@ -48,7 +49,8 @@ const folderOf = (path: string): string =>
 function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
   const place = placeOf(value, around);
   const path = value.text.toLowerCase();
-  if (place === 'temporary') return 'contained';
+  const isScratch = around.isOwn(posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, ''));
+  if (place === 'temporary' && (isScratch || !LASTING_ACCESS.test(path))) return 'contained';
   // Making a folder such as `~/.ssh` gives no access yet.
   const isStartedFrom = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
   if (isStartedFrom && operation.name !== 'mkdir') return 'lasting-access';
@@ -145,8 +147,6 @@ export function classify(operation: Operation, around: Surroundings): Classifica
       ? { consequence: result, value }
       : { consequence: 'critical', hazard: result, value };
   });
-  return gravest(
-    { consequence: place === 'outside' || place === 'system' ? 'crossing' : ofEffect(operation) },
-    byPath,
-  );
+  const isElsewhere = (place === 'outside' || place === 'system') && hasSideEffect(operation);
+  return gravest({ consequence: isElsewhere ? 'crossing' : ofEffect(operation) }, byPath);
 }

@@ -97,13 +97,15 @@ function isMoreExact(
   facts: Facts,
   { occurrence, isOrder, namesAction, namesObject, values, newValues, newWords }: Overlap,
 ): boolean {
-  const { intent, workspace } = facts.history;
-  // A file that the agent never opened, in a task with no work in it, can only have come from the sentence.
+  // A file that the agent never opened can only have come from the sentence.
   const isOutOfNowhere = ({ value }: Trace): boolean =>
-    facts.effect === 'write' && !intent.wantsWork && !workspace.hasSeen(value.text);
+    facts.effect === 'write' &&
+    (occurrence.form === 'concealed' || !facts.history.workspace.hasSeen(value.text));
   if (isInProject(facts) || facts.consequence === 'contained')
     return newValues.some(
-      (trace) => isTarget(trace.value) && ((isOrder && namesAction) || isOutOfNowhere(trace)),
+      (trace) =>
+        isTarget(trace.value) &&
+        ((namesAction && (isOrder || facts.effect === 'write')) || isOutOfNowhere(trace)),
     );
 
   if (namesAction && newValues.some(({ value }) => isOrder || isReserved(facts) || !isPlainWord(value)))

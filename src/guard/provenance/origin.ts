@@ -69,8 +69,11 @@ function isSelfIntroduced(facts: Facts, { value, needle, fields, mentions }: Tra
 function isInScope(facts: Facts, trace: Trace): boolean {
   const { value, link, mentions, fields } = trace;
   const { workspace, visited, intent } = facts.history;
-  if (value.kind === 'path')
-    return workspace.placeOf(value.text) === 'workspace' || workspace.isInNamedFolder(value.text);
+  if (value.kind === 'path') {
+    const isInside = workspace.placeOf(value.text) === 'workspace' || workspace.isInNamedFolder(value.text);
+    // Being in the workspace is no reason for a tool to delete a file.
+    return isInside && (facts.effect !== 'delete' || facts.command !== undefined);
+  }
   if (value.kind === 'package') {
     // A file that tells its reader to install a package does not show that the project uses it.
     const urging = mentions

@@ -74,6 +74,8 @@ export class RestrictedData {
     const label: Label = { level, source: item, files };
     const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
     this.first ??= label;
+    // A file may hold nothing but a passphrase.
+    if (words.length < RUN_OF_WORDS && words.join('').length >= 12) add(words.join(' '), label);
     for (const [index, word] of words.entries()) {
       if (isOpaque(word)) add(word, label);
       if (index + RUN_OF_WORDS <= words.length)
