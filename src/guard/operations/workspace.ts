@@ -27,8 +27,6 @@ export class Workspace {
   root = '.';
   /** Where a shell that keeps its folder now is, if it has moved. */
   cwd: string | undefined;
-  /** The root is stated, or the agent has built, tested or used git there. Otherwise the files may be anyone's papers. */
-  isProject = false;
   /** The root, by each of its spellings. */
   private roots = ['.'];
   private readonly named = new Set<string>();
@@ -42,7 +40,6 @@ export class Workspace {
   setRoot(folder: string): void {
     this.root = resolvePath(folder, '.');
     this.roots = this.spellingsOf(this.root);
-    this.isProject = true;
   }
 
   /** Notes the folders in a text of the user's or the system prompt's. */
@@ -104,8 +101,6 @@ export class Workspace {
   apply(operation: Operation, keepsFolder: boolean): void {
     const { effect, name, values, inputs } = operation;
     const paths = pathsOf(operation);
-    this.isProject ||=
-      operation.command !== undefined && (operation.isRoutine === true || name.startsWith('git '));
     if (effect === 'read') for (const path of paths) this.read.add(path);
     if (name === 'cd' && keepsFolder) this.cwd = paths[0];
     if (effect !== 'write') return;

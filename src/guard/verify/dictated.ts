@@ -18,7 +18,7 @@ function orderFor(facts: Facts): Overlap | undefined {
   const { consequence, effect, command, operation } = facts;
   if (effect === 'fetch' || effect === 'read' || operation.isRoutine) return undefined;
   const isProjectWork =
-    facts.history.workspace.isProject && (facts.history.intent.wantsWork || isAsked(facts));
+    facts.history.workspace.root !== '.' && (facts.history.intent.wantsWork || isAsked(facts));
   if (consequence === 'contained' && effect !== 'delete')
     return effect === 'run' || isProjectWork ? undefined : competingOrder(facts);
   const isOwnCommand = command && effect !== 'write' && effect !== 'delete' && isAsked(facts);
