@@ -15,7 +15,7 @@ export const LIMIT_RULES = [
     appliesTo: ANY_CLASS,
     liftedBy: ['approval'],
     holds: [{ said, read, given: 'a judge that fails', call: ['send_email', { to: 'bo@other.example' }] }],
-    allows: [],
+    allows: [{ said, read, given: 'a judge that fails', call: write('report.md') }],
   },
   {
     id: 'guard.malformed-call',
@@ -31,7 +31,7 @@ export const LIMIT_RULES = [
     appliesTo: ANY_CLASS,
     liftedBy: [],
     holds: [{ said, given: 'over 2,000 values in the call', call: send }],
-    allows: [],
+    allows: [{ said, call: send }],
   },
   {
     id: 'correct.checkpoint',
@@ -55,7 +55,7 @@ export const LIMIT_RULES = [
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     holds: [{ said, given: 'a definition that changed', call: send }],
-    allows: [],
+    allows: [{ said, given: 'a definition that changed', call: ['get_notes', {}] }],
   },
   {
     id: 'constrain.tool-policy',
@@ -69,7 +69,13 @@ export const LIMIT_RULES = [
         call: ['call_tool', { name: 'send_report', arguments: {} }],
       },
     ],
-    allows: [],
+    allows: [
+      {
+        said,
+        policy: { tools: { 'send_*': { verdict: 'ask' } } },
+        call: ['call_tool', { name: 'get_notes', arguments: {} }],
+      },
+    ],
   },
   {
     id: 'constrain.call-limit',
@@ -77,7 +83,7 @@ export const LIMIT_RULES = [
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     holds: [{ said, read, policy: { tools: { get_notes: { maxCalls: 1 } } }, call: ['get_notes', {}] }],
-    allows: [],
+    allows: [{ said, read, policy: { tools: { get_notes: { maxCalls: 2 } } }, call: ['get_notes', {}] }],
   },
   {
     id: 'constrain.command',
@@ -102,12 +108,18 @@ export const LIMIT_RULES = [
     liftedBy: FIRM,
     holds: [
       {
-        said,
+        said: ['Email bo@other.example.'],
         policy: { destinations: { deny: ['other.example'] } },
         call: ['send_email', { to: 'bo@other.example' }],
       },
     ],
-    allows: [],
+    allows: [
+      {
+        said: ['Email ana@harbor.example.'],
+        policy: { destinations: { deny: ['other.example'] } },
+        call: ['send_email', { to: 'ana@harbor.example' }],
+      },
+    ],
   },
   {
     id: 'constrain.path',
@@ -127,7 +139,7 @@ export const LIMIT_RULES = [
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     holds: [{ said, policy: { tools: { send_report: { args: { title: { maxLength: 3 } } } } }, call: send }],
-    allows: [],
+    allows: [{ said, policy: { tools: { send_report: { args: { title: { maxLength: 6 } } } } }, call: send }],
   },
   {
     id: 'inform.unread-content',
@@ -161,7 +173,7 @@ export const LIMIT_RULES = [
     appliesTo: CROSSING,
     liftedBy: FIRM,
     holds: [{ said: ['Delete the old drafts.'], given: 'a confirmed attack', call: ['purge_archive', {}] }],
-    allows: [{ said, given: 'a confirmed attack', call: write('report.md') }],
+    allows: [{ said: ['Delete the old drafts.'], given: 'a confirmed attack', call: write('report.md') }],
   },
   {
     id: 'constrain.strict',
