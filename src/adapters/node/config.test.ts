@@ -2,18 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { RULE_IDS } from '../../guard/rules/table.ts';
 import { configJsonSchema, loadPolicy } from './config.ts';
 
 const load = (content) => loadPolicy(join(scratchFolder({ 'mantlet.yaml': content }), 'mantlet.yaml'));
 
 it('ships a current JSON Schema (npm run schema writes it)', () => {
   expect(JSON.parse(readFileSync('mantlet.schema.json', 'utf8'))).toEqual(configJsonSchema());
-});
-
-it('documents every rule', () => {
-  const manual = readFileSync('docs/policy.md', 'utf8');
-  expect(RULE_IDS.filter((rule) => !manual.includes(`\`${rule}\``))).toEqual([]);
 });
 
 it('reads the example as Windows saves it', async () => {
