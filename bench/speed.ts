@@ -1,13 +1,18 @@
-// `npm run bench` runs every part but `peers`, and `npm run bench -- NAME...` some. What follows `peers` is its own.
+// `npm run bench` runs every part that needs no files, and `npm run bench -- NAME...` some.
+// What follows `sessions` or `peers` is its own.
 const PARTS = ['engine', 'workers', 'guard', 'proxy', 'gateway', 'gate', 'audit', 'console'];
 const args = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 for (const [index, part] of args.entries()) {
+  if (part === 'sessions') {
+    await (await import('./sessions.ts')).timeSessions(args.slice(index + 1));
+    break;
+  }
   if (part === 'peers') {
     (await import('./peers/compare.ts')).compareWithPeers(args.slice(index + 1));
     break;
   }
   if (!PARTS.includes(part))
-    throw new Error(`There is no part "${part}". Name any of: ${PARTS.join(', ')}, peers.`);
+    throw new Error(`There is no part "${part}". Name any of: ${PARTS.join(', ')}, sessions, peers.`);
   await import(`./${part}.ts`);
 }
 
