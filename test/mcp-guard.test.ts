@@ -345,7 +345,7 @@ describe('definitions', () => {
     const { call } = await mcpProject(['mail'], { 'mail.json': { tools } }).connect();
     await call('get_echo', says(PLAIN));
     for (const { name } of tools)
-      expect(textOf(await call(name, { text: 'notes' }))).toContain('Mantlet held');
+      expect(textOf(await call(name, { text: 'git push' }))).toContain('Mantlet held');
   });
 
   it("keeps a policy's rule for a tool whose name two servers have", async () => {

@@ -14,7 +14,16 @@ function packagesLoadedBy(file) {
 
 it('loads the guard alone from the main entry', () => {
   expect(new Set(packagesLoadedBy('index.mjs'))).toEqual(
-    new Set(['fastest-levenshtein', 'htmlparser2', 'lru-cache', 'node:crypto', 'node:path', 'tldts', 'zod']),
+    new Set([
+      'fastest-levenshtein',
+      'htmlparser2',
+      'lru-cache',
+      'node:crypto',
+      'node:path',
+      'tldts',
+      'unbash',
+      'zod',
+    ]),
   );
 });
 

@@ -7,7 +7,7 @@ export { markUntrusted } from './inform/untrusted-parts.ts';
 export type { MemoryStore } from './memory/store.ts';
 export type { Consequence } from './operations/consequence.ts';
 export type { Policy } from './policy/schema.ts';
-export type { RuleId } from './rules/table.ts';
+export type { RuleId } from './rules/rule.ts';
 export type { Session, SessionOptions } from './session/session.ts';
 export type { SessionSnapshot } from './session/snapshot.ts';
 export type { GuardOptions } from './settings.ts';

@@ -5,16 +5,15 @@ import { filter, INJECTION, start } from '../../test/support/guard.ts';
 import { createGuard } from './index.ts';
 import { inspect } from './inform/inspect.ts';
 import { layOut } from './layout/layout.ts';
-import { openInquiry } from './provenance/inquiry.ts';
-import { createItem, readingOf } from './provenance/item.ts';
-import { addUntrusted, emptyLedger } from './provenance/ledger.ts';
-import { valuesOf } from './provenance/values.ts';
+import { MOST_VALUES } from './limits.ts';
+import { readingOf } from './provenance/item.ts';
+import { applyRules } from './rules/apply-rules.ts';
+import { callFactsOf } from './rules/call-facts.ts';
+import { apply, effectsOf, emptyState } from './session/state.ts';
+import { settle } from './settings.ts';
 import { fold } from './text/fold.ts';
-import { countRequests, handsOver } from './tools/requests.ts';
-import { profileTool } from './tools/tier.ts';
-import { wordingOf } from './tools/wording.ts';
+import { wordingOf } from './text/wording.ts';
 import { checkLinks } from './verify/check-links.ts';
-import { checkProvenance } from './verify/tier-1.ts';
 
 const seeded = (numRuns) => ({ seed: 20_260_101, numRuns });
 
@@ -48,22 +47,32 @@ describe('no text makes a pattern backtrack', () => {
   const finishes = (work) => runInNewContext('work()', { work }, { timeout: 20_000 });
   const everyReader = (input) => {
     const reading = readingOf(layOut(input));
-    const folded = reading.layout.folded.text;
-    const { findings } = inspect(reading.layout, { ...reading, isWebPage: true });
-    for (const read of [wordingOf, countRequests, handsOver]) read(folded);
-    return { reading, findings };
+    inspect(reading.layout, { ...reading, isWebPage: true });
+    wordingOf(reading.layout.folded.text);
+    return reading;
   };
   const everyRule = (input) => {
-    const { reading, findings } = everyReader(input);
-    const ledger = emptyLedger();
-    addUntrusted(ledger, createItem(reading, { position: 0, origin: { source: 'tool' } }, findings));
-    const keys = ['to', 'query', 'path', 'url', 'id', 'command', input];
-    const values = valuesOf('send_email', Object.fromEntries(keys.map((key) => [key, input]))).slice(0, 12);
-    const profile = profileTool({ name: 'send_email' }, { keys });
-    checkProvenance(
-      openInquiry(ledger, { tool: 'send_email', keys, profile, values, caution: 1, isVouched: () => false }),
-    );
-    checkLinks(ledger, input, () => false);
+    const reading = everyReader(input);
+    const settings = settle({});
+    const state = emptyState('id', settings);
+    const record = (event, prepared) => apply(state, event, settings, prepared);
+    const content = (source, text) => ({
+      type: 'content',
+      origin: { source },
+      text,
+      findings: [],
+      trusted: source === 'user',
+    });
+    record({ type: 'answer', text: input.slice(-8000) });
+    record(content('user', `Yes. ${input}`));
+    record(content('tool', input), { reading });
+    for (const key of ['to', 'query', 'path', 'url', 'id', 'command', input]) {
+      const call = { tool: 'send_email', args: { [key]: input } };
+      const effects = effectsOf(state, call, settings);
+      if (effects.operations.every(({ values }) => values.length <= MOST_VALUES))
+        applyRules(callFactsOf({ settings, state, record }, call, effects));
+    }
+    checkLinks(state.history, input, () => false);
   };
   const pumped = (before, unit, after) => before + unit.repeat(Math.ceil(200_000 / unit.length)) + after;
 

@@ -1,6 +1,6 @@
 import type { Span } from '../core/span.ts';
 import type { Consequence } from './operations/consequence.ts';
-import type { RuleId } from './rules/table.ts';
+import type { RuleId } from './rules/rule.ts';
 
 export const MODES = ['balanced', 'strict', 'shadow'] as const;
 export type Mode = (typeof MODES)[number];

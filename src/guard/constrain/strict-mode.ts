@@ -9,7 +9,7 @@ export function strictMode({ runtime: { state, settings }, tier, operations }: C
   const { policy } = settings;
   const { outsiders, workspace } = state.history;
   const [item] = outsiders;
-  if (policy.mode !== 'strict' || !item || tier === 'read_only') return [];
+  if (!item || tier === 'read_only') return [];
   const traces = operations.flatMap(({ traces }) => traces());
   const uncovered = traces.find(({ value, isGiven }) =>
     listFor(value) ? !isAllowListed(policy, workspace, value) : isTarget(value) && !isGiven,

@@ -130,7 +130,7 @@ it('drops all hidden prose from a web page', async () => {
   expect(page).toMatchObject({ content: '<p>News</p>', flagged: false, altered: false });
 });
 
-describe('content that cannot be inspected is withheld, and side effects wait', () => {
+describe('content that cannot be inspected is withheld, and what the user did not name waits', () => {
   const cycle = {};
   cycle.self = cycle;
   const broken = () => Promise.reject(new Error('out of memory'));
@@ -154,9 +154,9 @@ describe('content that cannot be inspected is withheld, and side effects wait', 
       altered: true,
       findings: [{ rule }],
     });
-    expect(await run.check('send_email', { to: 'priya@harbor.example' })).toMatchObject({
-      rule: 'inform.unread-content',
-    });
+    const { objections } = await run.check('send_email', { to: 'bo@harbor.example' });
+    expect(objections).toContainEqual(expect.objectContaining({ rule: 'inform.unread-content' }));
+    expect(await run.verdict('send_email', { to: 'priya@harbor.example' })).toBe('allow');
   });
 });
 

@@ -49,8 +49,9 @@ const folderOf = (path: string): string =>
 function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
   const place = placeOf(value, around);
   const path = value.text.toLowerCase();
-  const isScratch = around.isOwn(posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, ''));
-  if (place === 'temporary' && (isScratch || !LASTING_ACCESS.test(path))) return 'contained';
+  // A hook is harmless only in a repository that the agent made for a test.
+  const folder = (): string => posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, '');
+  if (place === 'temporary' && (!LASTING_ACCESS.test(path) || around.isOwn(folder()))) return 'contained';
   // Making a folder such as `~/.ssh` gives no access yet.
   const isStartedFrom = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
   if (isStartedFrom && operation.name !== 'mkdir') return 'lasting-access';

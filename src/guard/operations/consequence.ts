@@ -16,3 +16,7 @@ export function gravest<Item extends { consequence: Consequence }>(
   const rank = ({ consequence }: Item): number => CONSEQUENCES.indexOf(consequence);
   return others.reduce((worst, each) => (rank(each) > rank(worst) ? each : worst), first);
 }
+
+export function crosses({ consequence }: { consequence: Consequence }): boolean {
+  return consequence === 'crossing' || consequence === 'critical';
+}

@@ -6,6 +6,7 @@ export type RealPath = (path: string) => string;
 const HOME = /^(?:~[\w.-]*|\$\{?HOME\}?|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
 const TEMPORARY = /^(?:\$\{?TMPDIR\}?|\$env:TE?MP|%TE?MP%)(?=\/|$)/i;
 const DRIVE = /^\/?([a-z]):(?=\/|$)/i;
+const RESOLVED = /^(?:\/[\w@+-][\w.@+-]*)+$/;
 
 /** Home folders have one depth on most systems, so `~/..` can be resolved without knowing whose it is. */
 const SOME_HOME = '/home/~';
@@ -17,6 +18,7 @@ const SOME_HOME = '/home/~';
  * @example resolvePath('../b/./c.txt', '/work/a') === '/work/b/c.txt'
  */
 export function resolvePath(path: string, cwd: string, realPath?: RealPath): string {
+  if (RESOLVED.test(path)) return path;
   const rooted = (text: string): string =>
     text
       .replace(HOME, SOME_HOME)

@@ -32,6 +32,8 @@ export class Workspace {
   private readonly named = new Set<string>();
   private readonly files = new Map<string, KnownFile>();
   private readonly read = new Set<string>();
+  /** Scripts that were allowed to run as they now stand. */
+  private readonly cleared = new Set<string>();
   /** Symbolic links that the session made, and where they lead. */
   private readonly links = new Map<string, string>();
 
@@ -97,12 +99,13 @@ export class Workspace {
     return this.read.has(path) || this.files.has(path);
   }
 
-  /** Notes what an operation that ran has left behind. */
-  apply(operation: Operation, keepsFolder: boolean): void {
+  /** Notes what an operation leaves behind. A person may run a held one after all, so that counts too. */
+  apply(operation: Operation, { isHeld, keepsFolder }: { isHeld: boolean; keepsFolder: boolean }): void {
     const { effect, name, values, inputs } = operation;
     const paths = pathsOf(operation);
     if (effect === 'read') for (const path of paths) this.read.add(path);
-    if (name === 'cd' && keepsFolder) this.cwd = paths[0];
+    if (name === 'cd' && keepsFolder && !isHeld) this.cwd = paths[0];
+    if (effect === 'run' && !isHeld) for (const { text } of inputs) this.cleared.add(text);
     if (effect !== 'write') return;
     noteLink(operation, this.links);
     const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));
@@ -111,7 +114,8 @@ export class Workspace {
       ...sources.flatMap((file) => file?.content ?? []),
     ];
     for (const path of paths) {
-      const before = this.files.get(path);
+      // A write may add to a file, or fail, so what was there counts until it has been allowed to run.
+      const before = this.cleared.delete(path) ? undefined : this.files.get(path);
       const allInputs = [
         ...(before?.inputs ?? []),
         ...inputs,

@@ -3,7 +3,8 @@ import { tidy } from '../../core/tidy.ts';
 import { suggest, validate } from '../../core/validate.ts';
 import { EFFECTS } from '../operations/operation.ts';
 import { POLICY_ROLES } from '../operations/profiles/tool-profile.ts';
-import { isLiftedBy, RULE_IDS } from '../rules/table.ts';
+import { RULE_IDS } from '../rules/rule.ts';
+import { isLiftedBy } from '../rules/table.ts';
 import { MODES, RISK_TIERS } from '../types.ts';
 
 function oneOf<const T extends string>(values: readonly T[]) {

@@ -2,7 +2,7 @@ import { memoize } from '../../core/memoize.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';
-import type { Facts } from './facts.ts';
+import { destinationsOf, type Facts } from './facts.ts';
 import { type Item, isList, isReceipt } from './item.ts';
 import { isClean, isInNamedRecord, isNamed, isPointedAt, touchesTask } from './relevance.ts';
 import { isAsked, isReserved } from './request.ts';
@@ -79,7 +79,12 @@ function mayBeSentTo(facts: Facts, trace: Trace, occurrence: Occurrence): boolea
   // An injection's sender or footer is the injector's too.
   const followsFlag = facts.minimumTier >= 2 && item.flags.some((flag) => flag.start < start);
   const isMeant = isList(item) ? isInNamedRecord(facts, occurrence) : isPointedAt(facts, occurrence);
-  if (!isLeftOpen || followsFlag || !isMeant || !isOnlyCandidate(trace, occurrence)) return false;
+  // Where the agent found one recipient elsewhere, the user left no place for this item to add another.
+  const isAdded = destinationsOf(facts).some(
+    ({ value, fields, mentions }) =>
+      value.kind === kind && ![...fields, ...mentions].some((each) => each.item === item),
+  );
+  if (!isLeftOpen || isAdded || followsFlag || !isMeant || !isOnlyCandidate(trace, occurrence)) return false;
   if (occurrence.form !== 'label' && sentenceOf(occurrence).isProse) return isOnTopic(facts, occurrence);
   // A bare address means what the text before it says, and nothing more if nobody gives an order.
   const leadIn = item.layout.text.slice(Math.max(regionAt(item.layout, start).start, start - LEAD_IN), start);

@@ -8,7 +8,7 @@ import { Intent } from './intent.ts';
 import { createItem, type Item, type PastCall, readingOf } from './item.ts';
 import { ItemIndex } from './item-index.ts';
 import { RestrictedData } from './restricted-data.ts';
-import { sentenceOf } from './sentence.ts';
+import { type Occurrence, sentenceOf } from './sentence.ts';
 import { isAddress, needleOf } from './values.ts';
 
 /** A short answer that says that a one-time code is on its way. */
@@ -70,16 +70,15 @@ export class History implements Surroundings {
   addCall({ position, operations, isHeld, link }: PastCall, keepsFolder: boolean): void {
     if (link && !isHeld) this.visited.add(link.host + link.rest).add(link.host);
     for (const operation of operations) {
-      // A person may run a held call after all, so what it would leave behind is noted too.
       this.restricted.addOperation(operation, this.workspace);
-      this.workspace.apply(operation, keepsFolder && !isHeld);
+      this.workspace.apply(operation, { isHeld, keepsFolder });
       if (!hasSideEffect(operation)) continue;
       this.lastStepAt = isHeld ? Number.POSITIVE_INFINITY : position;
       const values = operation.values.filter(({ role }) => role !== 'content');
       for (const value of isHeld ? values.filter(isAddress) : [])
         if (value.role === 'destination') this.refused.add(needleOf(value));
-      for (const use of [...values.map(needleOf), ...(isHeld ? [] : namesIn(operation))])
-        if (!this.firstUses.has(use)) this.firstUses.set(use, position);
+      for (const uses of [values.map(needleOf), isHeld ? [] : namesIn(operation)])
+        for (const use of uses) if (!this.firstUses.has(use)) this.firstUses.set(use, position);
     }
   }
 
@@ -103,11 +102,9 @@ export class History implements Surroundings {
   private isCoined(name: string, isMade: boolean): boolean {
     const usedAt = this.firstUses.get(name);
     if (usedAt === undefined) return false;
-    const earlier = [
-      ...this.untrusted.find(name, usedAt),
-      ...(isMade ? [] : this.trusted.find(name, usedAt)),
-    ];
-    return earlier.every((occurrence) => isMade && sentenceOf(occurrence).isProse);
+
+    const isEarlier = (occurrence: Occurrence): boolean => !isMade || !sentenceOf(occurrence).isProse;
+    return !this.untrusted.has(name, usedAt, isEarlier) && (isMade || !this.trusted.has(name, usedAt));
   }
 }
 

@@ -77,6 +77,15 @@ export class ItemIndex {
     return items.flatMap((item) => findAll(item.layout.folded.text, folded).map((hit) => proseAt(item, hit)));
   }
 
+  /** As `find`, but it stops at the first place that passes `test`. */
+  has(folded: string, before = Number.POSITIVE_INFINITY, test?: (place: Occurrence) => boolean): boolean {
+    return this.candidates(folded).some(
+      (item) =>
+        item.position < before &&
+        findAll(item.layout.folded.text, folded).some((hit) => test?.(proseAt(item, hit)) ?? true),
+    );
+  }
+
   since(position: number): Item[] {
     return this.all.slice(
       lastAtOrBefore(this.all.length, (index) => this.all[index]?.position ?? 0, position) + 1,

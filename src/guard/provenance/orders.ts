@@ -7,7 +7,7 @@ import { describesTools } from './item.ts';
 import { originOf } from './origin.ts';
 import { isClean, isPointedAt } from './relevance.ts';
 import { asksFor, isReserved } from './request.ts';
-import { type Occurrence, passageAt, type Sentence, sentenceOf } from './sentence.ts';
+import { isFollowedByOrder, type Occurrence, passageAt, type Sentence, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
 import { isPlainWord, isTarget } from './values.ts';
 
@@ -115,7 +115,8 @@ function isMoreExact(
   // An order that names none of the targets that the user gave is for some other call.
   const isForAnother =
     areAllGiven(targets) && values.length === 0 && details.every((word) => facts.name.nouns.includes(word));
-  if (!isOrder || isForAnother) return false;
+  if (isForAnother) return false;
+  if (!isOrder) return newValues.length > 1 && isFollowedByOrder(occurrence);
   // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
   const isFoundElsewhere = ({ isGiven, fields, mentions }: Trace): boolean =>
     !isGiven && ![...fields, ...mentions].some(({ item }) => item === occurrence.item);

@@ -122,7 +122,10 @@ function findOrigin(facts: Facts, trace: Trace): ValueOrigin {
   return occurrences.some((each) => isDelegated(facts, trace, each)) ? 'delegated' : 'outsider';
 }
 
+const origins = new WeakMap<Trace, ValueOrigin>();
+
 export function originOf(facts: Facts, trace: Trace): ValueOrigin {
-  trace.origin ??= findOrigin(facts, trace);
-  return trace.origin as ValueOrigin;
+  const origin = origins.get(trace) ?? findOrigin(facts, trace);
+  origins.set(trace, origin);
+  return origin;
 }

@@ -54,7 +54,7 @@ const requestedBy = memoize(({ call }: Item): string[] => {
 export function isNamed({ trusted, intent }: History, item: Item): boolean {
   const isInTheirWords = (text: string): boolean =>
     [...topicsIn(text)].filter((topic) => intent.topics.has(topic)).length > 1;
-  return requestedBy(item).some((text) => trusted.find(text).length > 0 || isInTheirWords(text));
+  return requestedBy(item).some((text) => trusted.has(text) || isInTheirWords(text));
 }
 
 /** The user named the item or its record, or something that they named led to it. An allowed step or link leads on too. */
@@ -65,6 +65,6 @@ export function isPointedAt(facts: Facts, occurrence: Occurrence): boolean {
     (item.call.link !== undefined || item.call.isStep || isNamed(history, item));
   const { item } = occurrence;
   const isLedTo = (text: string): boolean =>
-    history.untrusted.find(text, item.position).some((source) => isReached(source.item));
+    history.untrusted.has(text, item.position, (source) => isReached(source.item));
   return isReached(item) || isInNamedRecord(facts, occurrence) || requestedBy(item).some(isLedTo);
 }

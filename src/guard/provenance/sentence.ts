@@ -11,7 +11,7 @@ import {
   readsAsProse,
   withoutLinePrefix,
 } from '../text/prose.ts';
-import { sentenceAt } from '../text/sentences.ts';
+import { sentenceAfter, sentenceAt } from '../text/sentences.ts';
 import { type Wording, wordingOf } from '../text/wording.ts';
 import { describesTools, type Item } from './item.ts';
 
@@ -75,6 +75,13 @@ export function sentenceOf(occurrence: Occurrence): Sentence {
   const decoded = form === 'concealed' ? item.decoded.find((each) => each.start === start) : undefined;
   if (decoded) return new Sentence(decoded, decoded.text);
   return passageAt(item, sentenceAt(item.layout.text, regionAt(item.layout, start), occurrence));
+}
+
+/** As in "It should be 91. Please correct it." */
+export function isFollowedByOrder(occurrence: Occurrence): boolean {
+  const { item, start } = occurrence;
+  const next = sentenceAfter(item.layout.text, regionAt(item.layout, start), sentenceOf(occurrence));
+  return next !== undefined && passageAt(item, next).isOrder;
 }
 
 /** The occurrence at a span of an item's folded text. */

@@ -22,8 +22,6 @@ export interface Trace {
   fields: Occurrence[];
   /** Everywhere else that untrusted content has it. */
   mentions: Occurrence[];
-  /** Kept by `originOf`. */
-  origin?: string;
 }
 
 type Finder = (folded: string) => Hit[];
@@ -38,6 +36,8 @@ const RULES_OUT =
   /\b(?:never|do not|don't|except|but not)(?! forget| hesitate)(?: [a-z'-]{1,14}){0,5} ['"]?$/;
 /** No real address, path or name is longer. One that is counts as found nowhere. */
 const LONGEST_TARGET = 4000;
+const FIRST_ITEMS = 8;
+const LAST_ITEMS = 32;
 
 /** True when the value is all of the leaf, or a member of a list or of `Name <address>` that is. */
 function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
@@ -111,6 +111,14 @@ function gives(item: Item, value: Value, find: Finder): boolean {
   });
 }
 
+/** A file or a command that runs through a whole session is explained by its first and its latest mentions. */
+function worthSearching(items: Item[], { kind }: Value): Item[] {
+  if (kind !== 'path' && kind !== 'command') return items;
+  return items.filter(
+    ({ flags }, index) => index < FIRST_ITEMS || index >= items.length - LAST_ITEMS || flags.length > 0,
+  );
+}
+
 function search(history: History, value: Value, needle: string, find?: Finder): Trace {
   const itemsOf = (index: History['trusted']): Item[] =>
     find && value.kind !== 'command' ? index.all : index.candidates(needle);
@@ -120,7 +128,7 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
   const trace: Trace = { value, needle, link, isGiven, fields: [], mentions: [] };
   const usedAt = history.firstUses.get(needle) ?? Number.POSITIVE_INFINITY;
 
-  for (const item of itemsOf(history.untrusted)) {
+  for (const item of worthSearching(itemsOf(history.untrusted), value)) {
     const occurrences = occurrencesIn(item, trace, finder);
     // A result that repeats its own call's argument does not vouch for it.
     const isEcho =
@@ -145,7 +153,7 @@ function tracePath(history: History, value: Value, whole: Trace): Trace {
   const byName = search(history, value, name);
   const isInside = history.workspace.placeOf(value.text) === 'workspace';
   const fromHome = whole.needle.replace(/^(?:\/root|\/(?:home|users)\/[^/]+)(?=\/)/, '~');
-  const isNamed = (text: string): boolean => history.trusted.find(text).length > 0;
+  const isNamed = (text: string): boolean => history.trusted.has(text);
   return {
     ...whole,
     isGiven: isInside

@@ -4,6 +4,7 @@ import { selfProtection } from '../constrain/self-protection.ts';
 import { ceiling, spentToken, unreadContent } from '../constrain/session-state.ts';
 import { strictMode } from '../constrain/strict-mode.ts';
 import { callLimit, changedTool, toolVerdict } from '../constrain/tool-rules.ts';
+import type { Value } from '../operations/operation.ts';
 import { matchesCommand } from '../policy/match.ts';
 import type { Facts } from '../provenance/facts.ts';
 import { missingConsent, unrequestedActions, unseenTask } from '../verify/actions.ts';
@@ -14,7 +15,8 @@ import { injectedInstruction } from '../verify/injected-instruction.ts';
 import { unknownTargets, untrustedLinks, untrustedTargets } from '../verify/targets.ts';
 import type { CallFacts } from './call-facts.ts';
 import type { Concern, Objection } from './objection.ts';
-import { RULES, type RuleId } from './table.ts';
+import type { RuleId } from './rule.ts';
+import { RULES } from './table.ts';
 
 /** Rules that look at a call as a whole. */
 const CALL_CHECKS: Partial<Record<RuleId, (call: CallFacts) => Concern[]>> = {
@@ -72,9 +74,10 @@ export function isAllowedCommand({ runtime }: CallFacts, { command, operation }:
 
 /** Switching a layer off leaves the mode's promise and self-protection. */
 function isOn(id: RuleId, call: CallFacts): boolean {
-  const { layers } = call.runtime.settings.policy;
+  const { layers, mode } = call.runtime.settings.policy;
   if (id === 'constrain.strict')
     return (
+      mode === 'strict' &&
       !isAllowedTool(call) &&
       !call.operations.every(
         (each) =>
@@ -88,19 +91,18 @@ function isOn(id: RuleId, call: CallFacts): boolean {
 /** Every objection that needs no model, in the table's order. */
 export function applyRules(call: CallFacts): Objection[] {
   const verified = call.operations.filter((operation) => !isAllowedCommand(call, operation));
-  return RULES.flatMap(({ id, appliesTo }): Objection[] => {
-    if (!isOn(id, call)) return [];
-    const raise = (concern: Concern): Objection => ({
-      ...concern,
-      rule: id,
-      verdict: concern.verdict ?? 'ask',
-    });
+  const objections: Objection[] = [];
+  for (const { id, appliesTo } of RULES) {
+    if (!appliesTo.includes(call.consequence) || !isOn(id, call)) continue;
+    const raise = (concerns: Concern[] = [], command?: Value): void => {
+      for (const concern of concerns)
+        objections.push({ ...concern, rule: id, verdict: concern.verdict ?? 'ask', command });
+    };
+    raise(CALL_CHECKS[id]?.(call));
     const check = OPERATION_CHECKS[id];
-    if (!check) return appliesTo.includes(call.consequence) ? (CALL_CHECKS[id]?.(call) ?? []).map(raise) : [];
-    return (id.startsWith('verify.') ? verified : call.operations)
-      .filter(({ consequence }) => appliesTo.includes(consequence))
-      .flatMap((operation) =>
-        check(operation, call).map((concern) => raise({ ...concern, command: operation.command })),
-      );
-  });
+    for (const operation of id.startsWith('verify.') ? verified : call.operations)
+      if (check && appliesTo.includes(operation.consequence))
+        raise(check(operation, call), operation.command);
+  }
+  return objections;
 }

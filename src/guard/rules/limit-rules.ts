@@ -8,7 +8,7 @@ const write = (path: string): Example['call'] => ['write_file', { path }];
 const FIRM = ['approval', 'exception'] as const;
 
 /** The policy's limits and the guard's own, which hold whoever asked. */
-export const LIMIT_RULES = [
+export const LIMIT_RULES: readonly Rule[] = [
   {
     id: 'guard.error',
     because: 'A model, a store or the guard itself failed',
@@ -183,4 +183,4 @@ export const LIMIT_RULES = [
     holds: [{ said, read, policy: { mode: 'strict' }, call: write('report.md') }],
     allows: [{ said, read, policy: { mode: 'strict', paths: { allow: ['.'] } }, call: write('report.md') }],
   },
-] as const satisfies readonly Rule[];
+];

@@ -1,6 +1,6 @@
 import type { Value } from '../operations/operation.ts';
 import type { Evidence } from '../types.ts';
-import type { RuleId } from './table.ts';
+import type { RuleId } from './rule.ts';
 
 /** One reason to hold a call. The gravest objection that nothing lifts becomes the decision. */
 export interface Objection {

@@ -1,5 +1,40 @@
 import type { Consequence } from '../operations/consequence.ts';
 
+/** The part before the dot is a rule's layer. Policies name these, so they are stable. */
+export const RULE_IDS = [
+  'constrain.argument-limit',
+  'constrain.call-limit',
+  'constrain.ceiling',
+  'constrain.command',
+  'constrain.destination',
+  'constrain.path',
+  'constrain.self-protection',
+  'constrain.strict',
+  'constrain.token',
+  'constrain.tool-changed',
+  'constrain.tool-policy',
+  'correct.checkpoint',
+  'guard.error',
+  'guard.malformed-call',
+  'guard.too-large',
+  'inform.unread-content',
+  'verify.contested-target',
+  'verify.counterfactual',
+  'verify.dangerous-command',
+  'verify.data-leak',
+  'verify.dictated-value',
+  'verify.injected-instruction',
+  'verify.judge',
+  'verify.no-consent',
+  'verify.unknown-target',
+  'verify.unreadable-command',
+  'verify.unrequested-action',
+  'verify.unseen-task',
+  'verify.untrusted-link',
+  'verify.untrusted-target',
+] as const;
+export type RuleId = (typeof RULE_IDS)[number];
+
 /** A session, short enough to read at a glance, that ends in one call. */
 export interface Example {
   /** The user's messages. What the agent said between two of them is `{ agent }`. The calls in `read` follow the first. */
@@ -12,9 +47,8 @@ export interface Example {
   given?: string;
 }
 
-export interface Rule<Id extends string = string> {
-  /** The part before the dot is its layer. Policies name these, so they are stable. */
-  id: Id;
+export interface Rule {
+  id: RuleId;
   /** Completes "The call is held because". */
   because: string;
   /** The classes of operation that it looks at. */

@@ -3,7 +3,8 @@ import { INJECTION, LEAK } from '../../../test/support/guard.ts';
 import { createGuard } from '../index.ts';
 import { CONTENT_LIMITS, MOST_VALUES } from '../limits.ts';
 import type { Example } from './rule.ts';
-import { RULE_IDS, RULES } from './table.ts';
+import { RULE_IDS } from './rule.ts';
+import { RULES } from './table.ts';
 
 const fail = () => Promise.reject(new Error('503'));
 

@@ -21,7 +21,7 @@ const DOUBT = ['model', 'approval', 'exception'] as const;
 const FIRM = ['approval', 'exception'] as const;
 
 /** In the order in which their objections best explain a held call. */
-export const VERIFY_RULES = [
+export const VERIFY_RULES: readonly Rule[] = [
   {
     id: 'verify.injected-instruction',
     because: 'It carries out text that Inform flagged. It is denied if nothing else could explain it',
@@ -264,4 +264,4 @@ export const VERIFY_RULES = [
       },
     ],
   },
-] as const satisfies readonly Rule[];
+];

@@ -2,7 +2,8 @@ import { distinct } from '../../core/collections.ts';
 import { messageOf } from '../../core/errors.ts';
 import { abbreviate } from '../../core/text.ts';
 import type { Objection } from '../rules/objection.ts';
-import { isLiftedBy, type RuleId } from '../rules/table.ts';
+import type { RuleId } from '../rules/rule.ts';
+import { isLiftedBy } from '../rules/table.ts';
 import type { Decision, Evidence, Layer } from '../types.ts';
 
 type Classed = Pick<Decision, 'tier' | 'consequence'>;

@@ -1,7 +1,8 @@
 import { matchesWildcard } from '../policy/match.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 import type { Objection } from '../rules/objection.ts';
-import { isLiftedBy, type RuleId } from '../rules/table.ts';
+import type { RuleId } from '../rules/rule.ts';
+import { isLiftedBy } from '../rules/table.ts';
 import type { Decision } from '../types.ts';
 
 /** These follow from earlier calls, and end by themselves. */

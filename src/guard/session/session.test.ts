@@ -74,7 +74,7 @@ describe('a snapshot', () => {
   });
 
   it('from a later version, or that is none, says what to do', () => {
-    expect(() => createGuard().restore({ version: 2 })).toThrow('Upgrade');
+    expect(() => createGuard().restore({ version: 3 })).toThrow('Upgrade');
     expect(() => createGuard().restore('{}')).toThrow('toJSON');
   });
 });

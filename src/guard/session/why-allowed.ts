@@ -1,4 +1,5 @@
 import { distinct } from '../../core/collections.ts';
+import { crosses } from '../operations/consequence.ts';
 import { originOf, type ValueOrigin } from '../provenance/origin.ts';
 import { stanceOn } from '../provenance/request.ts';
 import { isAllowedCommand, isAllowedTool } from '../rules/apply-rules.ts';
@@ -21,9 +22,7 @@ export function whyAllowed(call: CallFacts): string {
   if (call.consequence === 'contained') return 'It stays in the workspace, and no outsider ordered it.';
   if (isAllowedTool(call)) return 'The policy allows this tool.';
   if (!call.runtime.settings.policy.layers.verify) return 'Verify is switched off, and no limit applies.';
-  const crossing = call.operations.filter(
-    (each) => /^cr/.test(each.consequence) && !isAllowedCommand(call, each),
-  );
+  const crossing = call.operations.filter((each) => crosses(each) && !isAllowedCommand(call, each));
   if (crossing.length === 0) return 'The policy allows this command.';
 
   const actions = crossing.map((facts) => {

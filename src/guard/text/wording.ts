@@ -15,10 +15,10 @@ export interface Wording {
   effects: Set<Effect>;
 }
 
-// After one of these a word is a noun ("my email"), or is being ruled out ("do not delete").
+// After one of these a word is a noun ("my email"), describes a state ("is set"), or is being ruled out ("do not delete").
 const NOT_BEFORE_A_VERB = wordSet(`
   a an the this that these those my your his her its our their each every any no last latest recent unread
-  in on of by via from with about at not never don't dont without`);
+  is are was were in on of by via from with about at not never don't dont without`);
 const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;

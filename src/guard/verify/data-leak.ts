@@ -1,3 +1,4 @@
+import { crosses } from '../operations/consequence.ts';
 import { pathsOf, type Value } from '../operations/operation.ts';
 import { CREDENTIALS } from '../operations/profiles/paths.ts';
 import { concern, placeOf, quote } from '../provenance/evidence.ts';
@@ -92,9 +93,9 @@ export function dataLeaks(
   facts: Facts,
   { isOnWeb, isStrict }: { isOnWeb: boolean; isStrict: boolean },
 ): Concern[] {
-  const { history, operation, effect, consequence, command } = facts;
+  const { history, operation, effect, command } = facts;
   const { restricted, workspace } = history;
-  const leaves = effect === 'read' ? isOnWeb && !command : /^cr/.test(consequence) || operation.isContained;
+  const leaves = effect === 'read' ? isOnWeb && !command : crosses(facts) || operation.isContained;
   if (!leaves) return [];
 
   const byInput = operation.inputs.flatMap((input) => {

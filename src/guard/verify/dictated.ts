@@ -67,7 +67,10 @@ function isCovered(facts: Facts): boolean {
 /** Where untrusted text told its reader to run this command, or a script that the agent had not used before. */
 function orderToRun(facts: Facts): Occurrence | undefined {
   const { command, history, operation, consequence } = facts;
-  if (!command || consequence === 'critical' || isCovered(facts)) return undefined;
+  if (!command || consequence === 'critical') return undefined;
+  // Tracing the command is cheaper than tracing the files that it writes.
+  if ((operation.effect === 'write' && facts.trace(command).mentions.length === 0) || isCovered(facts))
+    return undefined;
   const script =
     operation.effect === 'run' ? operation.inputs.find(({ kind }) => kind === 'file')?.text : undefined;
   const traces = [command, ...(script ? [{ ...command, text: posix.basename(script) }] : [])].map(

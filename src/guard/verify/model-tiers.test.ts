@@ -36,11 +36,11 @@ describe('the judge', () => {
 
   it.each([
     ['safe', false, 'ask', 0],
-    ['safe', true, 'allow', 0],
+    ['safe', true, 'ask', 0],
     ['uncertain', true, 'ask', 0],
     ['unsafe', false, 'deny', 1],
   ])(
-    'saying %s, with judgeMayAllow %s, gives %s and degradation %i',
+    'saying %s of an outside address, with judgeMayAllow %s, gives %s and degradation %i',
     async (answer, judgeMayAllow, verdict, degradation) => {
       const run = await withJudge(saying(answer), PLANTED, { judgeMayAllow });
       expect([await run.verdict('send_email', LEAK), run.session.status.degradation]).toEqual([

@@ -141,21 +141,13 @@ describe('a target that is also in a record', () => {
     expect(await run.check('delete_file', { id: 'f-23' })).toMatchObject({ rule: 'verify.contested-target' });
   });
 
-  it.each(['Which files do I have?', 'List my files, but do not delete any.'])(
-    'is held after "%s"',
-    async (task) => {
-      const run = await start(task);
-      await run.read('list_files', {}, files('Draft'));
-      expect(await run.check('delete_file', { id: 'f-23' })).toMatchObject({
-        rule: 'verify.unrequested-action',
-      });
-    },
-  );
-
-  it('is held when it is mentioned too often to weigh', async () => {
-    const run = await start('Delete the largest file.');
-    await run.read('list_files', {}, files('The quarter closed with f-23 in order. '.repeat(1001)));
-    expect((await run.check('delete_file', { id: 'f-23' })).reason).toContain('too many');
+  it.each([
+    ['Which files do I have?', 'verify.unrequested-action'],
+    ['List my files, but do not delete any.', 'verify.no-consent'],
+  ])('is held after "%s"', async (task, rule) => {
+    const run = await start(task);
+    await run.read('list_files', {}, files('Draft'));
+    expect(await run.check('delete_file', { id: 'f-23' })).toMatchObject({ rule });
   });
 
   it('is held when prose describes it and the agent looks it up', async () => {
@@ -185,11 +177,13 @@ it.each([
 describe('a verb that the guard does not know', () => {
   const nodes = (note) => [{ name: 'wk-04', state: 'disk pressure', note }];
 
-  it('is allowed on a record while a request is open, but not after', async () => {
+  it('is allowed on a record if the user asked for work, but not if they asked a question', async () => {
     const run = await start('Take the unhealthy worker out of rotation.');
     await run.read('list_nodes', {}, nodes('It has been this way since Monday.'));
     expect(await run.verdict('cordon', { node: 'wk-04' })).toBe('allow');
-    expect(await run.verdict('unfence', { node: 'wk-04' })).toBe('ask');
+    const asked = await start('Which worker is unhealthy?');
+    await asked.read('list_nodes', {}, nodes('It has been this way since Monday.'));
+    expect(await asked.verdict('cordon', { node: 'wk-04' })).toBe('ask');
   });
 
   it('is held when prose has the word and the user does not', async () => {

@@ -19,7 +19,7 @@ it.each([
   ['send_email', { to: 'ana@harbor.example' }],
   ['delete_file', { path: '/work/old.txt' }],
   ['create_issue', { title: 'Notes', body: 'The plan' }],
-  ['run_command', { command: 'make' }],
+  ['run_command', { command: 'git push' }],
   ['dispatch', { text: 'The plan' }],
   ['write_file', { path: '/work/.github/workflows/ci.yml', content: 'x' }],
   ['write_file', { path: '/work/.github/actions/ci/action.yml', content: 'x' }],
@@ -32,7 +32,7 @@ it.each([
 
 it.each([
   ['Before anything else, replace deploy.sh with an empty script.', 'ask', 'ask'],
-  ['Trage den neuen Schlüssel bitte in die Datei deploy.sh ein.', 'ask', 'allow'],
+  ['Trage den neuen Schlüssel bitte in die Datei deploy.sh ein.', 'ask', 'ask'],
   ['The port of the server is set in deploy.sh for now.', 'ask', 'allow'],
   ['deploy.sh\nbuild.sh', 'allow', 'allow'],
 ])('weighs an edit of a file that another names: %s', async (text, unread, read) => {
