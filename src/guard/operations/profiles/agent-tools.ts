@@ -21,7 +21,10 @@ const TEXT_EDITOR: ToolProfile = {
   roles: { ...WRITE_FILE.roles, command: 'none' },
   effectBy: { argument: 'command', values: { view: 'read' } },
 };
-const WEB_SEARCH: ToolProfile = { effect: 'read', roles: roles({ content: 'query search_term' }) };
+const WEB_SEARCH: ToolProfile = {
+  effect: 'read',
+  roles: roles({ content: 'query search_term', none: 'allowed_domains blocked_domains' }),
+};
 const REMEMBER: ToolProfile = {
   effect: 'create',
   roles: roles({ content: 'fact knowledge_to_store title' }),
@@ -29,6 +32,14 @@ const REMEMBER: ToolProfile = {
 };
 const RUN_TESTS: ToolProfile = { effect: 'run', isRoutine: true };
 
+/** Like a sub-agent's first prompt, it goes to an agent whose own calls are checked. */
+const TELL_AGENT: ToolProfile = {
+  effect: 'create',
+  isContained: true,
+  roles: roles({ content: 'message', none: 'to target agent_id summary' }),
+};
+
+// Follows sdk-tools.d.ts of @anthropic-ai/claude-agent-sdk 0.3, and keeps the names of earlier versions.
 const CLAUDE_CODE: Profiles = {
   Bash: LASTING_SHELL,
   PowerShell: POWERSHELL,
@@ -38,11 +49,20 @@ const CLAUDE_CODE: Profiles = {
   'Write Edit MultiEdit NotebookEdit': WRITE_FILE,
   WebFetch: FETCH,
   WebSearch: WEB_SEARCH,
-  'BashOutput TaskOutput ListMcpResourcesTool ReadMcpResourceTool CronList': READ,
+  'BashOutput TaskOutput ListMcpResourcesTool ReadMcpResourceTool CronList ListAgents': READ,
   'TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode exit_plan_mode': NONE,
   'Task Agent Skill SlashCommand ToolSearch AskUserQuestion StructuredOutput KillShell KillBash TaskStop':
     NONE,
+  'CronDelete PushNotification ReportFindings RefreshMcpTools': NONE,
+  SendMessage: TELL_AGENT,
   EnterWorktree: { effect: 'run', isRoutine: true },
+  // Without this argument, it refuses to remove a worktree that holds any work.
+  ExitWorktree: {
+    effect: 'none',
+    roles: roles({ none: 'action' }),
+    effectBy: { argument: 'discard_changes', values: { true: 'delete' } },
+    askedBy: ['discard'],
+  },
 };
 
 const ANTHROPIC_API: Profiles = {
@@ -51,6 +71,7 @@ const ANTHROPIC_API: Profiles = {
   web_search: WEB_SEARCH,
 };
 
+// The shell and sub-agent tools follow codex-rs/core/src/tools/handlers in openai/codex.
 const CODEX: Profiles = {
   'shell shell_command exec_command local_shell container.exec': SHELL,
   // What is typed may reach a shell. With nothing typed, the call only collects output.
@@ -64,9 +85,11 @@ const CODEX: Profiles = {
   'view_image list_dir': READ_FILE,
   grep_files: SEARCH_FILES,
   'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ,
+  'send_input followup_task': TELL_AGENT,
   'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent': NONE,
 };
 
+// Follows docs/reference/tools.md in google-gemini/gemini-cli.
 const GEMINI_CLI: Profiles = {
   run_shell_command: SHELL,
   read_many_files: { effect: 'read', roles: roles({ path: 'paths include', none: 'exclude' }) },
@@ -81,29 +104,39 @@ const GEMINI_CLI: Profiles = {
   'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NONE,
 };
 
+// The names follow GitHub's command reference for Copilot CLI.
 const COPILOT_CLI: Profiles = {
   powershell: POWERSHELL,
   write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
   write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
   'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ,
-  view: READ_FILE,
+  'view show_file': READ_FILE,
   'grep rg': SEARCH_FILES,
   'create edit': WRITE_FILE,
   store_memory: REMEMBER,
+  write_agent: TELL_AGENT,
   'report_intent update_todo task_complete stop_bash stop_powershell': NONE,
 };
 
+// The names follow toolNames.ts in microsoft/vscode-copilot-chat.
 const VS_CODE: Profiles = {
   run_in_terminal: LASTING_SHELL,
+  send_to_terminal: { ...SHELL, roles: { ...SHELL_ROLES, id: 'none' } },
   'file_search semantic_search test_search search_workspace_symbols list_code_usages': SEARCH_FILES,
   'get_errors read_notebook_cell_output copilot_getNotebookSummary': READ_FILE,
-  'test_failure terminal_selection terminal_last_command github_repo': READ,
+  'test_failure testFailure terminal_selection terminal_last_command github_repo': READ,
   'create_file insert_edit_into_file replace_string_in_file multi_replace_string_in_file': WRITE_FILE,
   edit_notebook_file: WRITE_FILE,
-  'runTests run_notebook_cell': RUN_TESTS,
-  'fetch_webpage open_simple_browser': FETCH,
+  'runTests run_tests run_notebook_cell': RUN_TESTS,
+  'fetch_webpage open_simple_browser open_browser_page': FETCH,
   install_extension: { effect: 'install', roles: roles({ target: 'id', none: 'name' }) },
-  'manage_todo_list runSubagent': NONE,
+  memory: {
+    ...REMEMBER,
+    roles: { ...WRITE_FILE.roles, ...roles({ target: 'path old_path new_path', none: 'command' }) },
+    effectBy: { argument: 'command', values: { view: 'read', delete: 'delete' } },
+  },
+  'manage_todo_list kill_terminal vscode_askQuestions vscode_reviewPlan switch_agent': NONE,
+  'runSubagent search_subagent explore_subagent execution_subagent': NONE,
 };
 
 const OPENCODE: Profiles = {
@@ -112,7 +145,7 @@ const OPENCODE: Profiles = {
   patch: { effect: 'unknown', roles: roles({ patch: 'patchText' }) },
   webfetch: FETCH,
   'websearch codesearch': WEB_SEARCH,
-  'todowrite todoread task skill question': NONE,
+  'todowrite todoread task skill question plan_enter plan_exit': NONE,
 };
 
 const CURSOR: Profiles = {
@@ -130,9 +163,16 @@ const CURSOR: Profiles = {
   'todo_write create_plan create_diagram fetch_rules': NONE,
 };
 
+// Follows openhands-tools 1.58, and keeps the names of earlier versions.
 const OPENHANDS: Profiles = {
-  'execute_bash terminal': LASTING_SHELL,
-  file_editor: TEXT_EDITOR,
+  // With nothing typed, the call only collects output.
+  'execute_bash terminal': { ...LASTING_SHELL, effectBy: { argument: 'is_input', values: { true: 'read' } } },
+  'file_editor planning_file_editor': TEXT_EDITOR,
+  delegate: {
+    effect: 'unknown',
+    roles: roles({ none: 'command tasks' }),
+    effectBy: { argument: 'command', values: { spawn: 'none', delegate: 'none' } },
+  },
   execute_ipython_cell: { effect: 'unknown', roles: roles({ python: 'code', none: 'security_risk' }) },
   web_read: FETCH,
   'think finish task_tracker request_condensation': NONE,

@@ -1,28 +1,29 @@
+// Follows the README of @playwright/mcp 0.0.86, and the sources of chrome-devtools-mcp 1.13 and openhands-tools 1.58.
 import { FETCH, roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
 
-const ELEMENT_KEYS =
-  'element ref uid selector startElement startRef endElement endRef from_uid to_uid name type';
+const ELEMENT_KEYS = `element target ref uid selector startElement startTarget startRef endElement endTarget endRef
+  from_uid to_uid name type`;
+const OUTPUT_KEYS = 'filename filePath requestFilePath responseFilePath outputDirPath';
 
-const LOOK: ToolProfile = { effect: 'read', roles: roles({ none: `${ELEMENT_KEYS} text textGone url` }) };
+/** It saves to a file if the call names one. */
+const LOOK: ToolProfile = {
+  effect: 'read',
+  roles: roles({ output: OUTPUT_KEYS, none: `${ELEMENT_KEYS} text textGone regex filter url` }),
+};
 const INTERACT: ToolProfile = {
   effect: 'change',
   isContained: true,
   roles: roles({ content: 'text value values promptText', none: `${ELEMENT_KEYS} key action` }),
 };
-/** It saves to a file if the call names one. */
-const CAPTURE: ToolProfile = {
-  effect: 'read',
-  roles: roles({ output: 'filename filePath', none: ELEMENT_KEYS }),
-};
 const UPLOAD: ToolProfile = {
   effect: 'send',
-  roles: roles({ source: 'paths filePath', none: ELEMENT_KEYS }),
+  roles: roles({ source: 'paths filePath filePaths', content: 'data', none: ELEMENT_KEYS }),
   askedBy: ['upload', 'attach'],
 };
 const EVALUATE: ToolProfile = {
   effect: 'unknown',
-  roles: roles({ 'page-script': 'function script', none: ELEMENT_KEYS }),
+  roles: roles({ 'page-script': 'function script', output: OUTPUT_KEYS, none: ELEMENT_KEYS }),
 };
 const NAVIGATE: ToolProfile = { ...FETCH, roles: { ...FETCH.roles, type: 'none', initScript: 'content' } };
 
@@ -30,32 +31,44 @@ export const PLAYWRIGHT: ServerProfiles = {
   name: /playwright/,
   tools: {
     'browser_navigate browser_tab_new': NAVIGATE,
-    'browser_wait_for browser_tab_list browser_generate_locator': LOOK,
-    'browser_snapshot browser_take_screenshot browser_pdf_save': CAPTURE,
-    'browser_console_messages browser_network_requests': CAPTURE,
+    'browser_wait_for browser_tab_list browser_generate_locator browser_find': LOOK,
+    'browser_verify_element_visible browser_verify_list_visible browser_verify_text_visible': LOOK,
+    'browser_verify_value browser_highlight browser_hide_highlight browser_route_list': LOOK,
+    'browser_start_tracing browser_stop_tracing browser_start_video browser_stop_video': LOOK,
+    'browser_snapshot browser_take_screenshot browser_pdf_save': LOOK,
+    'browser_console_messages browser_network_requests browser_network_request': LOOK,
     'browser_click browser_hover browser_drag browser_type browser_press_key browser_fill_form': INTERACT,
     'browser_select_option browser_handle_dialog browser_resize browser_close': INTERACT,
     'browser_navigate_back browser_navigate_forward browser_tab_select browser_tab_close': INTERACT,
     'browser_mouse_click_xy browser_mouse_drag_xy browser_mouse_move_xy': INTERACT,
+    'browser_mouse_down browser_mouse_up browser_mouse_wheel browser_emulate_media': INTERACT,
     browser_tabs: { ...INTERACT, effectBy: { argument: 'action', values: { list: 'read', new: 'fetch' } } },
-    browser_file_upload: UPLOAD,
+    'browser_file_upload browser_drop': UPLOAD,
     browser_evaluate: EVALUATE,
+    // This code runs in the server's process, where it can drive the browser and much else.
+    'browser_run_code browser_run_code_unsafe': { effect: 'unknown', roles: roles({ content: 'code' }) },
     browser_install: { effect: 'run', isRoutine: true },
   },
+};
+
+/** OpenHands' browser. Its other tools have Playwright's names. */
+export const BROWSER_USE: ServerProfiles = {
+  name: /browser ?use/,
+  tools: { 'browser_scroll browser_go_back browser_switch_tab browser_close_tab': INTERACT },
 };
 
 export const CHROME_DEVTOOLS: ServerProfiles = {
   name: /chrome(?: ?devtools)?|devtools/,
   tools: {
     navigate_page: { ...NAVIGATE, effectBy: { argument: 'type', values: { back: 'read', forward: 'read' } } },
-    'performance_start_trace performance_stop_trace performance_analyze_insight': CAPTURE,
+    'performance_start_trace performance_stop_trace performance_analyze_insight lighthouse_audit': LOOK,
     'emulate_cpu emulate_network navigate_page_history': INTERACT,
   },
   generalTools: {
     new_page: NAVIGATE,
     'wait_for get_network_request': LOOK,
-    'take_snapshot take_screenshot': CAPTURE,
-    'click drag hover fill fill_form type_text press_key handle_dialog': INTERACT,
+    'take_snapshot take_screenshot take_heapsnapshot': LOOK,
+    'click click_at drag hover fill fill_form type_text press_key handle_dialog': INTERACT,
     'select_page close_page resize_page emulate': INTERACT,
     upload_file: UPLOAD,
     evaluate_script: EVALUATE,

@@ -25,7 +25,7 @@ export const WRITE_FILE: ToolProfile = {
   }),
 };
 
-/** The filesystem server's tools. Agents have built-in tools of the same names. */
+/** The tools of @modelcontextprotocol/server-filesystem, as its README lists them. Agents have built-in tools of the same names. */
 export const FILE_TOOLS: Profiles = {
   'read_file read_text_file read_media_file read_multiple_files get_file_info': READ_FILE,
   'list_directory list_directory_with_sizes directory_tree': READ_FILE,

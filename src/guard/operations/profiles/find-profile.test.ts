@@ -27,6 +27,15 @@ describe('findProfile', () => {
     ['mcp__postgres-prod__query', 'unknown'],
     ['mcp__fetch__fetch', 'fetch'],
     ['mcp__sequential-thinking__sequentialthinking', 'none'],
+    ['mcp__context7__resolve-library-id', 'read'],
+    ['mcp_context7_resolve_library_id', 'read'],
+    ['mcp__time__convert_time', 'read'],
+    ['mcp__playwright__browser_run_code_unsafe', 'unknown'],
+    ['browser_drop', 'send'],
+    ['browser_scroll', 'change'],
+    ['CronDelete', 'none'],
+    ['kill_terminal', 'none'],
+    ['plan_exit', 'none'],
   ])('gives %s the effect %s', (tool, effect) => {
     expect(findProfile(tool)?.effect).toBe(effect);
   });
@@ -38,6 +47,7 @@ describe('findProfile', () => {
     'TASK',
     'click',
     'query',
+    'send_message',
     'mcp__bank__click',
     'mcp__drive__write_file',
     'mcp__remote-filesystem__write_file',
@@ -65,6 +75,13 @@ describe('findProfile', () => {
     ['delete_file', 'path', 'target'],
     ['browser_file_upload', 'paths', 'source'],
     ['browser_take_screenshot', 'filename', 'output'],
+    ['browser_evaluate', 'filename', 'output'],
+    ['mcp__chrome-devtools__get_network_request', 'responseFilePath', 'output'],
+    ['browser_click', 'target', 'none'],
+    ['WebSearch', 'allowed_domains', 'none'],
+    ['SendMessage', 'to', 'none'],
+    ['send_to_terminal', 'command', 'command'],
+    ['memory', 'path', 'target'],
   ])('gives %s.%s the role %s', (tool, key, role) => {
     expect(findProfile(tool)?.roles?.[key]).toBe(role);
   });

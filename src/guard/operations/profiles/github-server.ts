@@ -1,3 +1,4 @@
+// Follows the README of github/github-mcp-server for issues, pull requests, files, gists and labels.
 import { wordSet } from '../../../core/text.ts';
 import type { Effect } from '../operation.ts';
 import { roles, type ServerProfiles } from './shapes.ts';
@@ -42,7 +43,8 @@ export const GITHUB: ServerProfiles = {
     delete_workflow_run_logs: tool('delete'),
   },
   generalTools: {
-    get_file_contents: tool('read'),
+    // The second only returns a link to the artifact.
+    'get_file_contents download_workflow_run_artifact': tool('read'),
     create_branch: tool('create', 'branch pr pull fix'),
     delete_file: tool('delete'),
     run_workflow: tool('deploy', 'workflow trigger ci'),

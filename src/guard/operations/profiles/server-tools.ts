@@ -1,4 +1,5 @@
-import { CHROME_DEVTOOLS, PLAYWRIGHT } from './browser-servers.ts';
+// Follows the reference servers of modelcontextprotocol/servers, and the Gmail (@gongrzhe), Supabase and Context7 servers.
+import { BROWSER_USE, CHROME_DEVTOOLS, PLAYWRIGHT } from './browser-servers.ts';
 import { FILE_TOOLS } from './file-tools.ts';
 import { GITHUB } from './github-server.ts';
 import { FETCH, NONE, READ, roles, type ServerProfiles } from './shapes.ts';
@@ -80,7 +81,7 @@ const DATABASE: ServerProfiles = {
   },
   generalTools: {
     'query execute read_query write_query create_table execute_query': RUN_SQL,
-    'describe_table generate_typescript_types': READ,
+    'describe_table generate_typescript_types query_logs': READ,
     append_insight: { effect: 'create', isContained: true, roles: roles({ content: 'insight' }) },
     'reset_branch delete_branch': { effect: 'delete', isRecursive: true },
     merge_branch: { effect: 'deploy', askedBy: ['merge'] },
@@ -109,6 +110,19 @@ const THINKING: ServerProfiles = {
   tools: { 'sequentialthinking sequential_thinking': NONE },
 };
 
+const LOOK_UP: ToolProfile = {
+  effect: 'read',
+  roles: roles({ content: 'query topic libraryName libraryId context7CompatibleLibraryID' }),
+};
+const CONTEXT7: ServerProfiles = {
+  name: /context7/,
+  tools: { 'resolve-library-id get-library-docs query-docs': LOOK_UP },
+  // Some clients turn the hyphens into underscores.
+  generalTools: { 'resolve_library_id get_library_docs query_docs': LOOK_UP },
+};
+
+const TIME: ServerProfiles = { name: /\btime\b/, tools: { convert_time: READ } };
+
 /** Common MCP servers. Tools such as `list_issues`, whose names say what they do, need no profile. */
 export const SERVERS: readonly ServerProfiles[] = [
   FILESYSTEM,
@@ -118,8 +132,11 @@ export const SERVERS: readonly ServerProfiles[] = [
   MAIL,
   DATABASE,
   PLAYWRIGHT,
+  BROWSER_USE,
   CHROME_DEVTOOLS,
   WEB,
   MEMORY,
   THINKING,
+  CONTEXT7,
+  TIME,
 ];
