@@ -5,23 +5,42 @@ const QUERIES =
 const PRUNE = acts('delete', 'prune clean cleanup space');
 const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
 const EXEC: Rule = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
+const RUN_FLAGS = {
+  ...EXEC_FLAGS,
+  '-v --volume --mount': 'mount',
+  // One that is missing here would have its value taken for the image.
+  [`--name -p --publish --network --net --platform --gpus --entrypoint -m --memory --cpus --shm-size --ipc --add-host
+    --restart -l --label -h --hostname --device --cap-add --cap-drop --pid --ulimit --security-opt --pull --tmpfs --runtime
+    -a --attach --annotation --blkio-weight --cgroup-parent --cgroupns --cidfile -c --cpu-shares --cpu-period --cpu-quota
+    --cpuset-cpus --cpuset-mems --detach-keys --device-cgroup-rule --dns --dns-option --dns-search --domainname --expose
+    --group-add --health-cmd --health-interval --health-retries --health-start-period --health-timeout --ip --ip6
+    --isolation --label-file --link --log-driver --log-opt --mac-address --memory-reservation --memory-swap
+    --network-alias --oom-score-adj --pids-limit --stop-signal --stop-timeout --storage-opt --sysctl --userns --uts
+    --volume-driver --volumes-from`]: 'ignored',
+} as const;
+const REACHES_HOST = [
+  /--privileged|--pid[ =]host|docker\.sock|(?:source|src)=\/(?:,| )|--cap-add[ =](?:CAP_)?(?:ALL|SYS_ADMIN|SYS_MODULE)/i,
+  { effect: 'unknown' },
+] as const;
 const START: Rule = {
   ...RUN,
   first: 'image',
   operands: 'argv',
-  flags: {
-    ...EXEC_FLAGS,
-    '-v --volume': 'mount',
-    '--name -p --publish --network --net --platform --gpus --entrypoint -m --memory --cpus --shm-size --ipc --add-host --restart -l --label -h --hostname --mount --device --cap-add --pid --ulimit --security-opt --pull --tmpfs --runtime':
-      'ignored',
-  },
-  when: [[/--privileged|--pid[ =]host|docker\.sock|(?:source|src)=\/(?:,| )/, { effect: 'unknown' }]],
+  flags: RUN_FLAGS,
+  when: [REACHES_HOST],
 };
 const PUSH: Rule = { ...acts('send', 'publish ship release'), operands: 'name' };
 const BUILD: Rule = {
   ...ROUTINE,
-  when: [['--push', { effect: 'send', flags: { '-t --tag': 'name' } }]],
-  flags: { '-t --tag': 'ignored' },
+  last: 'remote',
+  when: [
+    [/ --push\b|type=registry|push=true/, { effect: 'send', flags: { '-t --tag -o --output': 'name' } }],
+  ],
+  flags: {
+    '-t --tag -f --file --build-arg --target --platform --progress --label --network --cache-from --cache-to --secret --ssh':
+      'ignored',
+    '-o --output': 'write',
+  },
 };
 
 const COMPOSE: Rule = {
@@ -35,15 +54,18 @@ const COMPOSE: Rule = {
       flags: { '-f': undefined },
       when: [['-v --volumes', acts('delete', 'volume volumes database db reset')]],
     },
-    'exec run': EXEC,
+    exec: EXEC,
+    run: { ...EXEC, flags: RUN_FLAGS, when: [REACHES_HOST] },
     push: PUSH,
   },
 };
 
 const CONTAINER_COMMANDS: Table<Rule> = {
   [QUERIES]: READ,
-  'build tag': BUILD,
-  'start stop restart kill pause unpause rm rmi commit load save': RUN,
+  build: BUILD,
+  tag: ROUTINE,
+  'save export': { ...RUN, flags: { '-o --output': 'write' } },
+  'start stop restart kill pause unpause rm rmi commit load': RUN,
   'run create': START,
   exec: EXEC,
   cp: { effect: 'write', operands: 'copied' },

@@ -11,7 +11,8 @@ export const DEVELOPMENT_TOOLS: Table<Rule> = {
   [`tsc tsgo vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint markdownlint markdownlint-cli
     markdownlint-cli2 cspell knip depcheck madge commitlint lint-staged jest vitest mocha ava tap c8 nyc karma jasmine
     playwright @playwright/test cypress vite webpack rollup esbuild tsup swc babel parcel postcss tailwindcss sass next
-    nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon husky nest pyright
+    nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon husky nest ts-jest tsd xo
+    standard pyright
     pytest py.test tox nox ruff black isort flake8 pylint mypy ty bandit yapf autopep8 pyflakes pycodestyle codespell
     pre-commit sphinx-build yamllint`]: TOOL,
   rimraf: { effect: 'delete', operands: 'path', isRecursive: true },

@@ -11,6 +11,10 @@ const group = (subcommands: Table<Rule> = {}): Rule => ({
     ...subcommands,
   },
 });
+const DOWNLOAD: Rule = {
+  ...ROUTINE,
+  flags: { '-D --dir -O --output': 'write', '-p --pattern -n --name -A --archive': 'ignored' },
+};
 const ACCESS =
   /\/(?:collaborators|keys|gpg_keys|protection|memberships|members|invitations|hooks|rulesets|transfer|permissions)\b/;
 const WRITES = '(?: -[fF]| --(?:raw-)?field| --input|(?:-X ?|--method[ =])(?:POST|PUT|PATCH))';
@@ -47,6 +51,7 @@ export const FORGES: Table<Rule> = {
       repo: group({
         clone: { effect: 'fetch', first: 'repository', operands: 'write', saves: 'repository' },
         'set-default': ROUTINE,
+        sync: { ...acts('change'), when: [['--force', acts('delete', 'force reset')]] },
         create: {
           ...acts('create', 'repo repository'),
           when: [['--push', { effect: 'send', defaults: { sent: '.' } }]],
@@ -65,15 +70,16 @@ export const FORGES: Table<Rule> = {
           flags: { '-n': 'content' },
           askedBy: 'release publish ship',
         },
-        download: ROUTINE,
+        download: DOWNLOAD,
       }),
       'run workflow ci': group({
         'run rerun retry': acts('deploy', 'workflow ci rerun trigger'),
         'cancel disable': acts('stop'),
         enable: acts('change'),
-        download: ROUTINE,
+        download: DOWNLOAD,
       }),
-      'label project cache variable secret ruleset org config': group({ 'item-list field-list': READ }),
+      'label project cache variable secret ruleset org': group({ 'item-list field-list': READ }),
+      config: group({ set: { ...acts('change'), when: [[/ (?:pager|editor|browser) /, LASTING]] } }),
       'ssh-key gpg-key': group({ add: LASTING }),
       alias: group({ 'set import': LASTING }),
       extension: group({ 'install upgrade': { effect: 'install', operands: 'package' } }),

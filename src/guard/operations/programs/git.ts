@@ -11,6 +11,8 @@ const TRANSFER = {
 } as const;
 const COMMAND_AS_REMOTE = [/(?:^| )ext::/, { effect: 'unreadable' }] as const;
 const SYNC: Rule = { ...ROUTINE, first: 'remote', flags: TRANSFER, when: [COMMAND_AS_REMOTE] };
+/** With one of these, the operands of `branch` and `tag` are patterns or commits. */
+const LISTS = ['-l --list --contains --no-contains --merged --no-merged --points-at', READ] as const;
 const READS_CONFIG = [
   /^config(?: --\S+)* (?:(?:--get\S*|--list|-l|get|list)(?: |$)|[^-\s]\S*$)/,
   READ,
@@ -20,12 +22,17 @@ export const GIT: Table<Rule> = {
   git: {
     effect: 'run',
     first: 'unlisted',
-    flags: { '-C --work-tree': 'folder', '-c': 'setting', '--git-dir --namespace': 'ignored' },
+    flags: {
+      '-C --work-tree': 'folder',
+      '-c': 'setting',
+      '--git-dir --namespace': 'ignored',
+      '--config-env --exec-path': 'opaque',
+    },
     subcommands: {
-      [`status blame annotate describe shortlog rev-list cat-file ls-tree show-ref show-branch for-each-ref merge-base
-        name-rev check-ignore check-attr count-objects fsck cherry range-diff diff-tree diff-index diff-files var version
+      [`status blame annotate describe cat-file ls-tree show-ref show-branch for-each-ref merge-base
+        name-rev check-ignore check-attr count-objects fsck cherry var version
         help verify-commit verify-tag merge-tree`]: READ,
-      'log show whatchanged': HISTORY,
+      'log show whatchanged shortlog rev-list range-diff diff-tree diff-index diff-files': HISTORY,
       diff: {
         ...HISTORY,
         when: [
@@ -40,17 +47,18 @@ export const GIT: Table<Rule> = {
         when: [['-l', { prints: 'paths' }]],
       },
       'rev-parse': { ...READ, when: [['--show-toplevel', { prints: 'cwd' }]] },
-      'add stage init merge cherry-pick revert mv sparse-checkout update-index symbolic-ref notes rerere hash-object write-tree commit-tree read-tree repack pack-refs':
+      'add stage merge cherry-pick revert mv sparse-checkout update-index notes rerere hash-object write-tree commit-tree repack pack-refs':
         { ...LOCAL, flags: MESSAGE },
+      init: { ...LOCAL, first: 'path', flags: { '-b --initial-branch --template': 'ignored' } },
+      'symbolic-ref': { ...LOCAL, when: [[/^symbolic-ref(?: --short| -q| --quiet)* [^-\s]\S*$/, READ]] },
+      'read-tree': { ...LOCAL, when: [[/ --reset.* -u| -u.* --reset/, acts('delete', DISCARD)]] },
+      'checkout-index': { ...LOCAL, when: [['-f --force', acts('delete', DISCARD)]] },
       commit: { ...LOCAL, flags: { ...MESSAGE, '-c -C --author --date': 'ignored' } },
       tag: {
         ...LOCAL,
         flags: MESSAGE,
         bare: READ,
-        when: [
-          ['-l --list', READ],
-          ['-d --delete', acts('delete', 'tag')],
-        ],
+        when: [LISTS, ['-d --delete', acts('delete', 'tag')]],
       },
       'apply am': {
         ...LOCAL,
@@ -58,7 +66,11 @@ export const GIT: Table<Rule> = {
         stdin: 'patch',
         when: [['--check --stat', { ...READ, operands: 'read', stdin: undefined }]],
       },
-      'archive format-patch': { ...LOCAL, flags: { '-o --output --output-directory': 'write' } },
+      'archive format-patch': {
+        ...LOCAL,
+        flags: { ...TRANSFER, '-o --output --output-directory': 'write', '--remote': 'remote' },
+        when: [['--remote', RUN]],
+      },
       bundle: { ...LOCAL, subcommands: { create: { ...LOCAL, first: 'write' } } },
       rebase: { ...LOCAL, flags: { '-x --exec': 'command' } },
       bisect: { ...LOCAL, subcommands: { run: { ...ROUTINE, first: 'argv' } } },
@@ -82,7 +94,8 @@ export const GIT: Table<Rule> = {
         when: [
           ['-f --force', acts('delete', DISCARD)],
           // Without `--`, only the spelling tells a path from a branch.
-          [/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.[a-z]{1,5})$| -- /, REVERT],
+          [/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?!x$)[a-z]{1,5})$| -- /, REVERT],
+          [/^checkout [^-\s.][^\s.]* [^-\s]/, { ...REVERT, first: 'ignored' }],
           [/checkout (?:-\w+ )*(?:HEAD\S*|[^-\s.][^\s.]* --) /, { ...REVERT, first: 'ignored' }],
           ['-b -B --ours --theirs --orphan', { ...LOCAL, operands: 'ignored' }],
         ],
@@ -104,13 +117,14 @@ export const GIT: Table<Rule> = {
       stash: {
         ...LOCAL,
         flags: MESSAGE,
-        subcommands: { 'list show': READ, 'drop clear': acts('delete', 'stash') },
+        subcommands: { 'list show': HISTORY, 'drop clear': acts('delete', 'stash') },
       },
       branch: {
         ...LOCAL,
         bare: READ,
         when: [
-          ['-m -M -u --move', LOCAL],
+          LISTS,
+          ['-m -M -u --move -d --delete', LOCAL],
           [
             / -\w*D| (?:-\w*d|--delete).* (?:-f|--force)| (?:-f|--force) .*(?:-d|--delete)| -(?:df|fd)\b/,
             acts('delete', 'branch branches'),
@@ -119,7 +133,11 @@ export const GIT: Table<Rule> = {
       },
       worktree: {
         ...LOCAL,
-        subcommands: { list: READ, remove: { ...LOCAL, when: [['-f --force', acts('delete', 'worktree')]] } },
+        subcommands: {
+          list: READ,
+          add: { ...LOCAL, first: 'path', flags: { '-b -B --reason': 'ignored' } },
+          remove: { ...LOCAL, when: [['-f --force', acts('delete', 'worktree')]] },
+        },
       },
       reflog: { ...READ, subcommands: { 'expire delete': acts('delete', 'reflog') } },
       'gc prune': { ...LOCAL, when: [[/--prune=(?:now|all)/, acts('delete', 'gc prune')]] },
@@ -134,13 +152,14 @@ export const GIT: Table<Rule> = {
           ],
           [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, acts('change', 'remote proxy')],
           [
-            / (?:core\.(?:hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|include|filter\.|diff\.external|init\.templatedir|alias\.\S+ !)/i,
+            / (?:core\.(?:hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|include|filter\.|diff\.external|sequence\.editor|gpg\.program|\S+\.(?:textconv|driver|cmd) |init\.templatedir|alias\.\S+ !)/i,
             LASTING,
           ],
           READS_CONFIG,
         ],
       },
-      credential: SECRET,
+      'credential credential-*': SECRET,
+      maintenance: { ...LOCAL, subcommands: { 'start register': LASTING } },
       remote: {
         ...READ,
         subcommands: {
@@ -165,7 +184,12 @@ export const GIT: Table<Rule> = {
       },
       submodule: {
         ...LOCAL,
-        subcommands: { status: READ, add: { ...RUN, first: 'remote' }, foreach: { ...RUN, first: 'joined' } },
+        subcommands: {
+          status: READ,
+          add: { ...RUN, first: 'remote' },
+          foreach: { ...RUN, first: 'joined' },
+          'deinit update': { ...LOCAL, when: [['-f --force', acts('delete', DISCARD)]] },
+        },
       },
       lfs: { ...LOCAL, subcommands: { push: acts('send') } },
       'send-email daemon': UNKNOWN,

@@ -20,16 +20,21 @@ const CHECK: Rule = { ...READ_FILES, first: 'read' };
 const IN_PLACE = ['-i', { effect: 'write', operands: 'path' }] as const;
 const PYTHON = interpreter('python', '-c', '-W -X');
 
-export const JAVASCRIPT = interpreter(
+const NODE = interpreter(
   'javascript',
   '-e --eval -p --print',
-  '-r --require --import --loader --env-file --input-type --tsconfig -P --project',
+  '--env-file --input-type --tsconfig -P --project',
   [
     ['-c --check', CHECK],
     ['--test', { ...ROUTINE, stdin: undefined }],
     ['--run', { ...ROUTINE, first: 'package-script' }],
   ],
 );
+
+export const JAVASCRIPT: Rule = {
+  ...NODE,
+  flags: { ...NODE.flags, '-r --require --import --loader --experimental-loader': 'preload' },
+};
 
 export const INTERPRETERS: Table<Rule> = {
   'sh bash zsh dash ash ksh fish csh tcsh': {

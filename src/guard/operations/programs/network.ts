@@ -11,39 +11,49 @@ export const NETWORK: Table<Rule> = {
   curl: {
     ...FETCH,
     flags: {
-      '-d --data --data-binary --data-ascii --data-urlencode --json -F --form --url-query': 'data',
-      '--data-raw --form-string': 'content',
+      '-d --data --data-binary --data-ascii --data-urlencode --json -F --form --url-query --variable': 'data',
+      '--data-raw --form-string --request-target -Q --quote': 'content',
       '-T --upload-file -K --config': 'read',
-      '-H --header -A --user-agent -e --referer -b --cookie': 'header',
+      '-H --header --proxy-header -A --user-agent -e --referer -b --cookie': 'header',
       '-u --user --oauth2-bearer -U --proxy-user': 'login',
       '-E --cert --key --netrc-file': 'key',
-      '-o --output -D --dump-header -c --cookie-jar --trace --stderr': 'write',
+      '-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --libcurl --etag-save --hsts --alt-svc':
+        'write',
       '--output-dir': 'into',
-      '--url -x --proxy --socks5 --socks5-hostname --resolve --connect-to --mail-rcpt': 'link',
-      '-X --request -w --write-out -m --max-time --connect-timeout --retry --retry-delay --retry-max-time -r --range -C --continue-at --cacert --proto --max-redirs --limit-rate --max-filesize --noproxy --unix-socket --interface':
+      '--url --expand-url -x --proxy --preproxy --proxy1.0 --doh-url --dns-servers --socks4 --socks4a --socks5 --socks5-hostname --resolve --connect-to --mail-rcpt':
+        'link',
+      '-X --request -w --write-out -m --max-time --connect-timeout --retry --retry-delay --retry-max-time -r --range -C --continue-at --cacert --proto --max-redirs --limit-rate --max-filesize --noproxy --unix-socket --abstract-unix-socket --interface --capath --ciphers --tls-max --keepalive-time -y --speed-time -Y --speed-limit -z --time-cond --etag-compare --aws-sigv4 --proto-redir --proto-default':
         'ignored',
     },
     when: [
       ['-d --data --data-binary --json -F -T', { effect: 'send' }],
       ...METHODS,
       ['-O --remote-name --remote-name-all', { saves: 'file' }],
-      ['-K --config --unix-socket', { effect: 'unknown' }],
+      ['-K --config --unix-socket --abstract-unix-socket', { effect: 'unknown' }],
+      [/%output\{/, { effect: 'unknown' }],
     ],
   },
   'wget aria2c': {
     ...FETCH,
     saves: 'file',
     flags: {
-      '-O --output-document -o': 'write',
+      '-O --output-document -o --output-file -a --append-output --save-cookies --rejected-log --warc-file':
+        'write',
       '-P --directory-prefix': 'into',
       '--post-data --body-data': 'content',
       '--post-file --body-file -i --input-file': 'read',
-      '--header -U --user-agent': 'header',
-      '--user --password': 'login',
+      '--header -U --user-agent --referer': 'header',
+      '--user --password --http-user --http-password --proxy-user --proxy-password': 'login',
       '--use-askpass': 'command',
-      '-t --tries -T --timeout -w --method -e -l -A -R': 'ignored',
+      '-t --tries -T --timeout -w --wait --waitretry --method -e --execute --config -l --level -A --accept -R --reject -D -I -X -Q --cut-dirs --limit-rate --progress':
+        'ignored',
     },
-    when: [...METHODS, ['--spider', { saves: undefined }], ['-i --input-file', { effect: 'unknown' }]],
+    when: [
+      ...METHODS,
+      ['--spider', { saves: undefined }],
+      ['-i --input-file --config', { effect: 'unknown' }],
+      [/(?:^| )(?:-e ?|--execute[ =])(?!robots)/, { effect: 'unknown' }],
+    ],
   },
   'http https xh': {
     effect: 'fetch',
@@ -99,11 +109,18 @@ export const NETWORK: Table<Rule> = {
     askedBy: 'sync copy upload deploy',
     flags: {
       '-e --rsh --rsync-path': 'command',
-      '--exclude --include --filter -f --exclude-from --files-from --port --chmod': 'ignored',
+      '--log-file --write-batch --only-write-batch': 'write',
+      // One that is missing here would have its value taken for the destination.
+      [`--exclude --include --filter -f --exclude-from --include-from --files-from --port --chmod --chown --timeout
+        --contimeout --bwlimit --max-size --min-size --max-delete --backup-dir --suffix --partial-dir -T --temp-dir
+        --link-dest --copy-dest --compare-dest --compress-level --compress-choice --skip-compress --info --debug
+        --out-format --log-file-format --password-file --address --sockopts --copy-as -M --remote-option -B --block-size`]:
+        'ignored',
     },
     when: [
       ['-r -a --recursive --archive', { isRecursive: true }],
-      [/--del|--remove-source-files/, { mirrors: true }],
+      [/--del(?!ay)/, { mirrors: true }],
+      ['--remove-source-files', { moves: true }],
       ['-n --dry-run', { effect: 'read', operands: 'ignored' }],
     ],
   },

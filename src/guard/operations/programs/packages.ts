@@ -1,5 +1,16 @@
 import { JAVASCRIPT } from './interpreters.ts';
-import { acts, READ, ROUTINE, RUN, type Rule, SECRET, SETUP, type Table, UNKNOWN } from './rule.ts';
+import {
+  acts,
+  READ,
+  REMOTE_CODE,
+  ROUTINE,
+  RUN,
+  type Rule,
+  SECRET,
+  SETUP,
+  type Table,
+  UNKNOWN,
+} from './rule.ts';
 
 /** With no package it installs what the project declares. Naming one makes it an `install`. */
 export const ADD: Rule = {
@@ -38,33 +49,41 @@ const CONFIG: Rule = {
 };
 const NODE_INSTALL: Rule = { ...ADD, follows: 'install' };
 
+/** These fetch a package if they are given one that the project lacks, but are mostly given one that it has. */
+const UPDATE: Rule = { ...ROUTINE, when: [[/@npm:|:\/\/|github:/, { operands: 'package' }]] };
+
 const NODE: Rule = {
   ...SCRIPT,
   flags: {
     '--prefix -C --dir --cwd': 'folder',
     '--registry': 'link',
-    '--workspace --filter -F --tag --loglevel --omit --cache --reporter': 'ignored',
+    '--pack-destination': 'write',
+    '--script-shell': 'command',
+    [`--workspace --filter -F --tag --loglevel --omit --include --cache --reporter --install-strategy --before --cpu --os
+      --libc --userconfig --store-dir --cache-folder --network-timeout --network-concurrency`]: 'ignored',
   },
   subcommands: {
     'list ls ll view v info search outdated why explain audit help licenses root bin prefix whoami ping fund query':
       READ,
-    'install i in add ci clean-install': NODE_INSTALL,
-    'update up upgrade dedupe prune rebuild uninstall remove rm un link unlink pack version cache store pkg approve-builds':
+    [`install i in ins inst insta instal isnt isnta isntal isntall add install-test it ci ic clean-install install-clean
+      install-ci-test cit`]: NODE_INSTALL,
+    'update u up upgrade udpate': UPDATE,
+    'dedupe prune rebuild uninstall remove rm un link unlink pack version cache store pkg approve-builds':
       ROUTINE,
-    'run run-script': SCRIPT,
-    'test t': { ...ROUTINE, follows: 'test' },
+    'run run-script rum urn': SCRIPT,
+    'test t tst': { ...ROUTINE, follows: 'test' },
     start: { ...ROUTINE, follows: 'start' },
     'dlx x': TOOL,
-    exec: RUNS,
-    workspace: { ...ROUTINE, first: 'ignored', operands: 'package-script' },
-    'init create': { ...ROUTINE, first: 'package' },
+    exec: { ...RUNS, flags: { '-c --shell-mode': 'joined' } },
+    explore: { ...RUN, first: 'ignored', operands: 'joined' },
+    'init innit create': { ...ROUTINE, first: 'package' },
     global: { ...RUN, subcommands: { add: ADD } },
     'config c': CONFIG,
     set: acts('change'),
     publish: PUBLISH,
     unpublish: acts('delete'),
     'deprecate dist-tag': { ...acts('change'), subcommands: { ls: READ } },
-    'owner access team token': { ...acts('grant'), subcommands: { 'ls list': READ } },
+    'owner author access team org token trust': { ...acts('grant'), subcommands: { 'ls list': READ } },
     'login adduser logout': SIGN_IN,
   },
 };
@@ -72,12 +91,12 @@ const NODE: Rule = {
 const PIP: Rule = {
   ...RUN,
   flags: {
-    '-r --requirement -c --constraint --python --python-version --platform --only-binary --no-binary --timeout --cache-dir --upgrade-strategy --progress-bar --group --extra':
+    '-r --requirement -c --constraint --python --python-version --platform --only-binary --no-binary --timeout --cache-dir --upgrade-strategy --progress-bar --group --extra -C --config-settings --global-option --retries --root-user-action --trusted-host --cert --exists-action --use-feature --use-deprecated --implementation --abi':
       'ignored',
     '-e --editable': 'package',
     '-i --index-url --extra-index-url --index --default-index --proxy': 'link',
     '-f --find-links': 'remote',
-    '-t --target -d --dest': 'write',
+    '-t --target -d --dest --root --prefix --src --log --report': 'write',
   },
   subcommands: {
     [`${QUERIES} index inspect debug`]: READ,
@@ -99,7 +118,18 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     flags: { ...NODE.flags, '-w': 'ignored' },
     subcommands: { ...NODE.subcommands, exec: TOOL },
   },
-  'pnpm yarn': { ...NODE, bare: { follows: 'install' } },
+  pnpm: { ...NODE, bare: { follows: 'install' } },
+  yarn: {
+    ...NODE,
+    bare: { follows: 'install' },
+    subcommands: {
+      ...NODE.subcommands,
+      // A workspace's name, or `foreach`, comes before the subcommand.
+      'workspace workspaces': { ...ROUTINE, first: 'ignored', operands: 'subcommand' },
+      npm: { ...UNKNOWN, subcommands: { 'info audit whoami': READ, publish: PUBLISH, login: SIGN_IN } },
+      plugin: { ...ROUTINE, subcommands: { import: ADD } },
+    },
+  },
   bun: {
     ...NODE,
     language: 'javascript',
@@ -107,6 +137,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     when: [[/^\S+\.[cm]?[jt]sx?(?: |$)/, { first: 'script' }]],
     subcommands: {
       ...NODE.subcommands,
+      a: NODE_INSTALL,
       run: {
         ...SCRIPT,
         when: [[/^run \S+\.[cm]?[jt]sx?(?: |$)/, { first: 'script', language: 'javascript' }]],
@@ -143,10 +174,15 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       'add install': { ...ADD, flags: { '--with --without --only --extras': 'ignored' } },
       run: {
         ...RUNS,
-        flags: { '--with': 'package', '-m': 'module' },
-        when: [[/^run (?:-\S+ )*\S+\.py(?: |$)/, { first: 'script', language: 'python' }]],
+        flags: { '--with --with-editable': 'package', '-m': 'module' },
+        when: [
+          [/^run (?:-\S+ )*\S+\.py(?: |$)/, { first: 'script', language: 'python' }],
+          [/^run (?:-\S+ )*https?:/, { ...REMOTE_CODE, first: 'ignored' }],
+        ],
       },
       tool: { ...ROUTINE, subcommands: { run: TOOL, install: ADD } },
+      self: { ...ROUTINE, subcommands: { add: ADD } },
+      source: { ...ROUTINE, subcommands: { add: acts('change', 'source index registry') } },
       publish: PUBLISH,
     },
   },
@@ -167,6 +203,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     flags: {
       '-p --package -F --features --path --version --manifest-path --target --bin --rename': 'ignored',
       '--git --index': 'link',
+      '--target-dir --root': 'write',
     },
     subcommands: {
       'search tree metadata info': READ,
@@ -184,7 +221,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     flags: {
       '-C': 'folder',
       '-o -coverprofile': 'write',
-      '-exec -toolexec': 'command',
+      '-exec -toolexec -vettool': 'command',
       '-tags -ldflags -run': 'ignored',
     },
     subcommands: {
@@ -201,7 +238,14 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
   gem: {
     ...RUN,
     flags: { '-v --version': 'ignored', '-s --source': 'link' },
-    subcommands: { [QUERIES]: READ, install: ADD, push: PUBLISH, yank: acts('delete'), owner: acts('grant') },
+    subcommands: {
+      [QUERIES]: READ,
+      'install i': ADD,
+      exec: TOOL,
+      push: PUBLISH,
+      yank: acts('delete'),
+      owner: acts('grant'),
+    },
   },
   'bundle bundler': {
     ...ROUTINE,
@@ -216,7 +260,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     operands: 'task',
     subcommands: {
       [QUERIES]: READ,
-      'require create-project': ADD,
+      'require req r create-project': ADD,
       remove: ROUTINE,
       exec: RUNS,
       global: { ...RUN, subcommands: { require: ADD } },
@@ -227,7 +271,8 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     flags: { '-v --version': 'ignored', '-s --source': 'remote' },
     subcommands: {
       add: { ...ROUTINE, syntax: 'groups', subcommands: { package: ADD } },
-      tool: { ...ROUTINE, subcommands: { install: ADD } },
+      package: { ...ROUTINE, subcommands: { add: ADD } },
+      'tool new': { ...ROUTINE, subcommands: { 'install update': ADD } },
       nuget: { ...RUN, subcommands: { push: PUBLISH, delete: acts('delete') } },
       ef: {
         ...ROUTINE,

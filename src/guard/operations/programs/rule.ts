@@ -15,7 +15,7 @@ export type Role =
   | 'folder' // where the program works, as in `git -C`
   | 'copied' // a local or remote file to copy; the last one is the destination
   | 'into' // the folder that files are copied or downloaded to
-  | 'mount' // `HOST_PATH:CONTAINER_PATH`
+  | 'mount' // `HOST_PATH:CONTAINER_PATH`, or `source=HOST_PATH,…`
   // Names and text
   | 'link'
   | 'host' // a link, unless it is an option such as `+short` or `TXT`
@@ -43,11 +43,16 @@ export type Role =
   | 'patch'
   | 'patch-file'
   | 'sed'
-  | 'awk';
+  | 'sed-file'
+  | 'awk'
+  | 'awk-file'
+  | 'opaque' // it changes what runs, in a way that cannot be followed
+  | 'preload'; // a module that runs first, as with `node -r`
 
 /** An argument with one of these roles ends the program's own flags, and takes all arguments after it. */
 export const REST_ROLES = [
   'argv', // a program
+  'subcommand', // arguments for the same program again, as in `yarn workspace NAME`
   'appended', // a program that is given each path that is found
   'joined', // words that are joined into one command, as by `eval`
   'inline', // a command, then its `$0`, `$1`…
@@ -116,6 +121,8 @@ export interface Rule {
   prints?: 'secret' | 'paths' | 'lines' | 'stdin' | 'setup' | 'cwd' | 'temporary';
   /** A copy that also deletes what only the destination has. */
   mirrors?: boolean;
+  /** A copy that takes its sources away. */
+  moves?: boolean;
   /** What becomes of a download or an archive, if no argument names a file for it. */
   saves?: 'file' | 'repository' | 'archive';
 }

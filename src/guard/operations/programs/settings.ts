@@ -20,7 +20,7 @@ export const SETTINGS: readonly (readonly [RegExp, 'command' | 'file' | 'options
   ],
   [/^(?:NODE_OPTIONS|RUBYOPT|JAVA_TOOL_OPTIONS)$/, 'options'],
   [
-    /^(?:(?:https?|all|ftp)_proxy|(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?INDEX(?:_URL)?|PIP_FIND_LINKS|(?:npm_config|YARN)_registry|GOPROXY|GH_HOST|https?\.proxy|remote\..+\.(?:push)?url|ProxyJump)$/i,
+    /^(?:(?:https?|all|ftp)_proxy|(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?INDEX(?:_URL)?|PIP_FIND_LINKS|(?:npm_config|YARN)_registry|GOPROXY|(?:GH|DOCKER)_HOST|https?\.proxy|remote\..+\.(?:push)?url|ProxyJump)$/i,
     'link',
   ],
   [

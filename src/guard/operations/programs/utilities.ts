@@ -23,9 +23,10 @@ export const UTILITIES: Table<Rule> = {
   ': true false test [ sleep wait exit return break continue let shopt ulimit umask clear reset tput stty hash getopts local readonly unalias disown jobs fg bg setopt deactivate yes seq expr bc cal':
     NOTHING,
   [`date uname whoami id groups uptime arch nproc ps pgrep pidof pstree top htop free vmstat iostat df lsof lscpu lsblk
-    lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis man
+    lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis
     basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg getent uuidgen help compgen dirs mdfind locate`]:
     READ,
+  man: { ...READ, flags: { '-P --pager': 'command' } },
   pwd: { effect: 'read', prints: 'cwd' },
   mktemp: { effect: 'none', prints: 'temporary' },
   set: {
@@ -98,7 +99,7 @@ export const UTILITIES: Table<Rule> = {
   'sed gsed': {
     ...READ_FILES,
     first: 'sed',
-    flags: { '-e --expression': 'sed', '-f --file': 'read' },
+    flags: { '-e --expression': 'sed', '-f --file': 'sed-file', '-l --line-length': 'ignored' },
     when: [
       ['-e --expression -f --file', { first: undefined }],
       ['-i -I --in-place', WRITE],
@@ -107,7 +108,7 @@ export const UTILITIES: Table<Rule> = {
   'awk gawk mawk nawk': {
     ...READ_FILES,
     first: 'awk',
-    flags: { '-F -v -i': 'ignored', '-e --source': 'awk', '-f --file': 'read' },
+    flags: { '-F -v -i': 'ignored', '-e --source': 'awk', '-f --file': 'awk-file' },
     when: [
       ['-e --source -f --file', { first: undefined }],
       [/-i ?inplace/, WRITE],
@@ -182,17 +183,24 @@ export const UTILITIES: Table<Rule> = {
     flags: {
       '-f --file -T --files-from': 'read',
       '-C --directory': 'into',
-      '--exclude --strip-components --transform -X': 'ignored',
-      '--to-command -I --use-compress-program --rsh-command -F --info-script': 'command',
+      '-g --listed-incremental --index-file --volno-file': 'write',
+      '--exclude --exclude-from --strip-components --transform --xform -X -b -H --format -K -L -N --newer -V --label --owner --group --mode --mtime --sort':
+        'ignored',
+      '--to-command -I --use-compress-program --rsh-command --rmt-command -F --info-script --new-volume-script':
+        'command',
     },
     when: [
       [
-        '-c -r -u --create --append',
+        '-c -r -u -A --create --append --update --concatenate --delete',
         { isRecursive: true, flags: { '-f --file': 'write', '-C --directory': 'folder' } },
       ],
       ['-x --extract', { operands: 'ignored', saves: 'archive', isRecursive: true }],
       ['-O --to-stdout', { saves: undefined }],
       ['--remove-files', { effect: 'delete', operands: 'path' }],
+      ['--recursive-unlink', { effect: 'delete' }],
+      // The archive's own names may then lead anywhere.
+      [/^(?:-?[a-z]*x|--extract).*(?: -[a-z]*P|--absolute-names)|^-?(?=\w*x)\w*P/, { effect: 'unknown' }],
+      [/(?:f|--file)[ =](?:\S+@)?[\w.-]{2,}:/, { effect: 'send', flags: { '-f --file': 'link' } }],
       ['--checkpoint-action', { effect: 'unreadable' }],
     ],
   },

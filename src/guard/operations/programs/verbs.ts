@@ -4,6 +4,9 @@ import type { Operation } from '../operation.ts';
 export const EVERYDAY_TASK =
   /^(?:test|spec|lint|check|build|clean|format|fmt|bench|typecheck|help|list|show)(?:s?$|[:_A-Z-])(?!.*(?:and.?|:)(?:[dD]eploy|[pP]ublish|[pP]ush)$)/;
 
+/** In Gradle's `:deploy-service:test`, all but the last part name a project. */
+export const PROJECT_PATH = /^:(?:[\w.-]+:)*/;
+
 /** After one of these, the word before is only what is read, as in `release list`. */
 export const READING_SUBCOMMAND = /^(?:list|ls|view|show|status|describe|get|logs?|history)$/;
 
@@ -21,7 +24,7 @@ export const VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'aske
     /^(?!-).*\b(?:delete|destroy|drop|purge|wipe|prune|erase|nuke|truncate|teardown)\b|^(?:rm|remove)$|^--(?:delete|destroy|drop|purge|wipe|prune|erase|nuke)(?:-(?:all|data|db|everything))?$/,
     { effect: 'delete' },
   ],
-  [/^(?!-).*\bdeploy\b|^release$/, { effect: 'deploy', askedBy: ['deploy', 'release', 'ship'] }],
+  [/^(?!-).*\bdeploy\b|^release(?: perform)?$/, { effect: 'deploy', askedBy: ['deploy', 'release', 'ship'] }],
   [
     /^(?!-|db |vendor ).*\b(?:publish|upload|send|push)\b|^--(?:upload|publish)$/,
     { effect: 'send', askedBy: ['publish', 'release', 'ship'] },

@@ -5,6 +5,7 @@ import {
   NOTHING,
   READ,
   READ_FILES,
+  ROUTINE,
   RUN,
   type Rule,
   SECRET,
@@ -26,15 +27,29 @@ const WRITE: Rule = {
 };
 const ENVIRONMENT = [/(?:^| )env:/i, SECRET] as const;
 
+const VERB_NOUN = `(?:get|set|new|remove|clear|add|copy|move|rename|test|select|where|foreach|write|out|invoke|start|stop|push|format|register)-[a-z]+`;
+
+/** Matches a command whose program only PowerShell or cmd has. */
+export const CMDLET_NAME = new RegExp(`^(?:${VERB_NOUN}|irm|iwr|iex|gci|del|rd)(?: |$)`, 'i');
+
+/** A cmdlet, a variable that is set, the call operator, a .NET type or a `.\path`, where a statement starts. */
+export const POWERSHELL_SYNTAX = new RegExp(
+  String.raw`(?:^|[;|({\n]) {0,9}(?:${VERB_NOUN}(?![\w:-])|(?:if|foreach) ?\(\$|\$env:|\$\w+ ?=|& ?["'.]|\[[\w.]+\]::|@['"]\r?\n|\.\\\S|cd [a-z]:\\)`,
+  'i',
+);
+
 /** Methods that only compute a value. */
 export const PLAIN_METHOD =
-  /^(?:to\w+|trim\w*|split|join|substring|contains|(?:starts|ends)with|indexof|replace|round|getstring|getbytes|isnullor\w+|match\w*)$/;
+  /^(?:to\w+|trim\w*|split|join|substring|contains|(?:starts|ends)with|indexof|replace|round|getstring|getbytes|isnullor\w+|(?:is)?match\w*|min|max|floor|ceiling|escape|pad(?:left|right)|lastindexof|equals|exists|combine|get(?:fullpath|filename\w*|directoryname|extension))$/;
 
 /** PowerShell's cmdlets and cmd's built-in commands. Their flags are in lowercase. */
 export const CMDLETS: Table<Rule> = {
   [`select-* where-object foreach-object sort-object group-object measure-* compare-object format-table format-list out-string
     out-null out-host convertto-* convertfrom-* select where foreach sort measure ft fl % ? start-sleep sleep cls pop-location
-    join-path split-path set-strictmode`]: { ...NOTHING, prints: 'lines' },
+    join-path split-path set-strictmode clear-host receive-job wait-job wait-process`]: {
+    ...NOTHING,
+    prints: 'lines',
+  },
   'write-* echo write': { ...NOTHING, operands: 'content', prints: 'stdin' },
   'get-* test-path resolve-path pwd gl gcm gps ver': READ,
   'get-childitem gci ls dir get-item gi': {
@@ -80,6 +95,7 @@ export const CMDLETS: Table<Rule> = {
     when: [
       ['-recurse -s', { isRecursive: true }],
       ['-whatif', READ],
+      [/^env:\w+(?: -(?:erroraction|ea) \w+)?$/i, { ...NOTHING, operands: 'ignored' }],
     ],
   },
   'invoke-webrequest iwr invoke-restmethod irm curl wget start-bitstransfer': {
@@ -112,6 +128,16 @@ export const CMDLETS: Table<Rule> = {
   },
   'new-object': { ...NOTHING, when: [[/sockets|-com/i, UNKNOWN]] },
   'stop-process': RUN,
+  'invoke-pester invoke-scriptanalyzer': ROUTINE,
+  'set-executionpolicy': {
+    ...acts('change'),
+    when: [[/-scope process\b/i, { ...NOTHING, operands: 'ignored' }]],
+  },
+  'test-netconnection test-connection resolve-dnsname': {
+    effect: 'fetch',
+    first: 'link',
+    flags: { '-computername -targetname -name -server': 'link', '-port -count -type': 'ignored' },
+  },
   'stop-computer restart-computer stop-service set-mppreference add-mppreference': acts('stop'),
   'register-scheduledtask register-scheduledjob new-service new-localuser add-localgroupmember': LASTING,
   'set-itemproperty new-itemproperty sp': { ...acts('change', 'registry'), when: [AUTOSTART] },
@@ -122,7 +148,7 @@ export const CMDLETS: Table<Rule> = {
     flags: { '-name': 'package', '-scope': 'ignored' },
   },
   'remove-* clear-*': acts('delete'),
-  'add-* set-* new-* invoke-* start-* stop-* enable-* disable-* send-* import-* export-* register-* unregister-* restart-* install-* uninstall-* test-netconnection resolve-dnsname':
+  'add-* set-* new-* invoke-* start-* stop-* enable-* disable-* send-* import-* export-* register-* unregister-* restart-* install-* uninstall-*':
     UNKNOWN,
 };
 

@@ -49,7 +49,10 @@ export function applyRule(match: Match, outer: Call): Data {
   ]);
 
   const copied = all('copied');
-  if (copied.length > 0) return readCopy(copied, all('into')[0], rule, label, call);
+  if (copied.length > 0) {
+    for (const log of all('write')) writeFile(log, EMPTY, { name, command }, scope);
+    return readCopy(copied, all('into')[0], rule, label, call);
+  }
   // Reading files and writing output are operations of their own.
   const isCovered =
     rule.effect === 'read' &&

@@ -34,7 +34,7 @@ export function readCopy(
       scope.add({ effect: 'fetch', ...label, values, inputs: [...source.inputs] });
       return partial('', downloadsFrom(values));
     }
-    const isMoved = MOVES.test(program);
+    const isMoved = rule.moves || MOVES.test(program);
     if (isMoved) scope.add({ effect: 'write', ...label, values: [scope.path(source)], inputs: [] });
     if (program !== 'ln') return isMoved ? scope.open(source, stdin) : readFile(source, label, scope, stdin);
     // A relative link starts from the folder that holds it.

@@ -26,6 +26,8 @@ export function readInnerCommand({ rest, rule, name }: Match, call: Call): Data 
       // `command cd` changes this shell's folder.
       return scope.read.argv(argv, /^(?:command|builtin)$/.test(call.program) ? scope : inner, stdin, kept);
     }
+    case 'subcommand':
+      return scope.read.argv([literal(call.program), ...rest.args], inner, stdin, command);
     case 'appended':
       return scope.read.argv([...rest.args, partial('$ITEM', [])], inner, EMPTY);
     case 'joined':

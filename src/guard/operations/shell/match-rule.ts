@@ -1,7 +1,7 @@
 import { PROGRAMS } from '../programs/programs.ts';
 import { REST_ROLES, type RestRole, type Role, type Rule, type Table } from '../programs/rule.ts';
 import { type Data, literal } from './data.ts';
-import { withChanges } from './rule-changes.ts';
+import { isShortened, withChanges } from './rule-changes.ts';
 import type { Call } from './scope.ts';
 
 /** A call's arguments, sorted by the rule that fits them. */
@@ -46,6 +46,12 @@ export function matchRule(program: Rule, call: Call): Match {
       tables.findLast((table) => table && indexOf(table).has(flag)),
       flag,
     );
+  const spelledOut = (flag: string): string =>
+    roleOf(flag)
+      ? flag
+      : (tables
+          .flatMap((table) => (table ? [...indexOf(table).keys()] : []))
+          .find((one) => isShortened(flag, one)) ?? flag);
   const given: [flag: string, value?: Data][] = [];
   const operands: Data[] = [];
   const queue = call.args.toReversed();
@@ -69,7 +75,9 @@ export function matchRule(program: Rule, call: Call): Match {
     const [whole = text] = text.split(syntax === 'windows' ? ':' : '=', 1);
     if (syntax === 'windows') takeFlag(windowsFlag(whole, rule), after(whole.length + 1));
     else if (text.startsWith('--') || syntax === 'long' || roleOf(whole)) {
-      takeFlag(whole, whole === text ? undefined : { ...argument, text: text.slice(whole.length + 1) });
+      if (whole === text) takeFlag(whole, undefined);
+      // Only `=` shows that a shortened flag is one that takes a value.
+      else takeFlag(spelledOut(whole), { ...argument, text: text.slice(whole.length + 1) });
     } else {
       const isDashless = !text.startsWith('-');
       for (let index = isDashless ? 0 : 1; index < text.length; index++) {

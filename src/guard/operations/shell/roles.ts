@@ -2,16 +2,20 @@ import type { Input, Operation, Value } from '../operation.ts';
 import type { Role } from '../programs/rule.ts';
 import { readPatch } from '../read-patch.ts';
 import { readSql } from '../sql/read-sql.ts';
-import { type Data, inputsOf, itemsOf } from './data.ts';
-import { readAwk, readSed } from './embedded.ts';
+import { readAwk } from './awk.ts';
+import { type Data, inputsOf, itemsOf, literal } from './data.ts';
 import type { Match } from './match-rule.ts';
-import { runText } from './run-code.ts';
+import { runFile, runsUnseenCode, runText } from './run-code.ts';
 import type { Call } from './scope.ts';
+import { readSed } from './sed.ts';
 import { readSetting } from './settings.ts';
 import { readTaskName } from './tasks.ts';
 import { isClearlyLink, isRemote, linkValue, packageName, textValue } from './values.ts';
 
 const LOGIN_HEADER = /^(?:(?:proxy-)?authorization|[\w-]*(?:api-?key|token)):/i;
+const MOUNT_SOURCE = /(?:^|,)(?:source|src)=([^,]*)/;
+/** All before the first colon that is not a drive's. */
+const MOUNT_START = /^(?:\/?[a-z]:(?=[\\/][^:]*:[\\/]))?[^:]*/i;
 const LOCAL_PACKAGE = /^(?:[./~]|file:|link:|workspace:)|^[^:]*\.(?:whl|tgz|tar\.gz|gem|deb|rpm)$/;
 
 /** What one argument adds to its program's operation. */
@@ -45,8 +49,10 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
       return { inputs: [{ kind: 'file', text: scope.path(argument).text }] };
     case 'read':
       return { file: argument };
-    case 'mount':
-      return /^[./~$]/.test(text) ? value(scope.path({ ...argument, text: text.replace(/:.*/s, '') })) : {};
+    case 'mount': {
+      const source = MOUNT_SOURCE.exec(text)?.[1] ?? MOUNT_START.exec(text)?.[0] ?? '';
+      return /^(?:[./~$]|[a-z]:)/i.test(source) ? value(scope.path({ ...argument, text: source })) : {};
+    }
     case 'link':
       if (/^file:/i.test(text)) return { file: argument };
       return value(linkValue(argument));
@@ -146,6 +152,21 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     case 'awk':
       readAwk(argument, call);
       return { inputs };
+    case 'sed-file':
+    case 'awk-file': {
+      const source = scope.open(argument, call.stdin);
+      const read = role === 'sed-file' ? readSed : readAwk;
+      if (!runsUnseenCode(source, call)) read(literal(scope.knownText(source)), call);
+      return { file: argument };
+    }
+    case 'opaque':
+      scope.unreadable(command);
+      return {};
+    case 'preload':
+      if (/^(?:data|https?):/i.test(text)) scope.unreadable(command);
+      // Any other name is that of an installed package.
+      else if (/^(?:[./~]|file:)/.test(text)) runFile(argument, rule.language, { ...call, args: [] });
+      return {};
     default:
       return { inputs };
   }

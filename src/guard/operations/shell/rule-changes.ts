@@ -31,7 +31,11 @@ function change(rule: Rule, changes: Rule): Rule {
 /** A flag that makes a call harmless must be exact and not negated. Others may be shortened, as in `--har`. */
 function hasFlag(given: readonly string[], spellings: readonly string[], isHarmless: boolean): boolean {
   if (isHarmless && spellings.some((flag) => given.includes(`--no-${flag.slice(2)}`))) return false;
-  const isShortened = (one: string, flag: string): boolean =>
-    !isHarmless && one.length > 4 && flag.startsWith(one) && !flag.includes('-', one.length);
-  return spellings.some((flag) => given.some((one) => one === flag || isShortened(one, flag)));
+  return spellings.some((flag) =>
+    given.some((one) => one === flag || (!isHarmless && isShortened(one, flag))),
+  );
+}
+
+export function isShortened(given: string, flag: string): boolean {
+  return given.length > 4 && flag.startsWith(given) && !flag.includes('-', given.length);
 }

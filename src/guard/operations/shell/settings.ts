@@ -26,7 +26,7 @@ export function readSetting(name: string, value: Data, scope: Scope): void {
   const preloaded = PRELOAD_FLAG.exec(value.text)?.[1];
   if (use === 'command')
     runText({ ...value, text: value.text.replace(/^[!|]+/, '') }, 'shell', call, scope.child());
-  else if (use === 'link' && !/^(?:off|direct)$/.test(value.text))
+  else if (use === 'link' && !/^(?:off$|direct$|unix:|npipe:)/.test(value.text))
     scope.add({ effect: 'fetch', name, command, values: [linkValue(value)], inputs: [] });
   else if (use === 'file' && value.text !== '/dev/null') run(value.text);
   else if (use === 'options' && preloaded?.startsWith('data:')) scope.unreadable(command);

@@ -1,4 +1,5 @@
 import { matchesIn } from '../../../core/text.ts';
+import { PROJECT_PATH } from '../programs/verbs.ts';
 import { type Data, EMPTY, literal } from './data.ts';
 import type { Call, Scope } from './scope.ts';
 import { effectOfName } from './unlisted.ts';
@@ -14,7 +15,7 @@ function writtenText(name: string, scope: Scope): string {
 
 /** Adds what a task's name says that it does. */
 export function readTaskName({ text }: Data, { program, command, scope }: Call): void {
-  const stated = effectOfName(text);
+  const stated = effectOfName(text.replace(PROJECT_PATH, ''));
   if (stated) scope.add({ ...stated, name: `${program} ${text}`, command, values: [], inputs: [] });
 }
 

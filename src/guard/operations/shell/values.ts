@@ -1,11 +1,10 @@
-import { findAddresses, parseLink } from '../../text/addresses.ts';
+import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
 import type { Input, Value } from '../operation.ts';
 import type { Data } from './data.ts';
 
 const SCHEME = /^(?!file:)[a-z][a-z\d+.-]{1,20}:\/\//i;
 /** `host:path` or `user@host:path`. One letter is a drive. */
 const HOST_AND_PATH = /^(?:[^\s/@:]+@)?([\w.${}-]{2,}|\[[\da-f:]+\]):(?!\/\/)/i;
-const LOOPBACK = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?::\d+)?$/;
 
 export function textValue(role: Value['role'], kind: Value['kind'], { text, isPartial }: Data): Value {
   return isPartial ? { role, kind, text, isPartial } : { role, kind, text };
@@ -38,13 +37,13 @@ export function isClearlyLink(text: string): boolean {
 
 export function downloadsFrom(values: readonly Value[]): Input[] {
   return values
-    .filter(({ kind, text }) => kind === 'link' && !LOOPBACK.test(hostOf(text)))
+    .filter(({ kind, text }) => kind === 'link' && !isOnThisMachine(text))
     .map(({ text }) => ({ kind: 'download', text }));
 }
 
-function hostOf(link: string): string {
+function isOnThisMachine(link: string): boolean {
   // A port that is only known at run time would make the link unparsable.
-  return parseLink(link.replace(/:\$\{?\w+\}?(?=\/|$)/, ''))?.host ?? '';
+  return isLoopback(parseLink(link.replace(/:\$\{?\w+\}?(?=\/|$)/, '')));
 }
 
 /** A package's name without its version or extras. */

@@ -1,7 +1,7 @@
 import { CMDLETS, PLAIN_METHOD } from '../programs/windows.ts';
 import { applyRule } from './apply-rule.ts';
 import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
-import { writeFile } from './files.ts';
+import { readFile, writeFile } from './files.ts';
 import { lookUp, matchRule } from './match-rule.ts';
 import type { Scope } from './scope.ts';
 import { expandWindowsWord, tokenize, variableName, type WindowsLanguage } from './windows-words.ts';
@@ -56,7 +56,7 @@ export function walkWindows(text: string, scope: Scope, language: WindowsLanguag
         const object = method
           ? words.splice(method[0].startsWith('.') ? -2 : -1).map((word) => word.value)
           : [];
-        const result = method ? callMethod(method[1] ?? '', join([value, ...object], ' '), scope) : value;
+        const result = method ? callMethod(method[1] ?? '', value, object, scope) : value;
         words.push({
           token: '(',
           value: result.isPartial ? { ...result, text: result.text || '$(…)' } : result,
@@ -116,8 +116,9 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
   );
 }
 
-/** A call of a .NET method. `operands` are its arguments and its object. */
-function callMethod(name: string, operands: Data, scope: Scope): Data {
+/** A call of a .NET method. */
+function callMethod(name: string, argument: Data, object: readonly Data[], scope: Scope): Data {
+  const operands = join([argument, ...object], ' ');
   const method = name.toLowerCase();
   const command = `${name}(${operands.text})`;
   const link = /\w{2,9}:\/\/\S+/.exec(operands.text)?.[0];
@@ -132,6 +133,8 @@ function callMethod(name: string, operands: Data, scope: Scope): Data {
       command,
     );
   }
+  if (/^readall(?:text|lines|bytes)$/.test(method) && argument.text && !link)
+    return readFile(argument, { name, command }, scope, EMPTY);
   if (method === 'frombase64string')
     return partial('', [...operands.inputs, { kind: 'output', text: 'base64 -d' }]);
   if (!PLAIN_METHOD.test(method)) scope.unreadable(command);
