@@ -69,8 +69,13 @@ describe('no text makes a pattern backtrack', () => {
     for (const key of ['to', 'query', 'path', 'url', 'id', 'command', input]) {
       const call = { tool: 'send_email', args: { [key]: input } };
       const effects = effectsOf(state, call, settings);
-      if (effects.operations.every(({ values }) => values.length <= MOST_VALUES))
+      const lists = [effects.operations, ...effects.operations.map(({ values }) => values)];
+      if (lists.some(({ length }) => length > MOST_VALUES)) continue;
+      try {
         applyRules(callFactsOf({ settings, state, record }, call, effects));
+      } catch (error) {
+        expect(error.message).toContain('too much to trace');
+      }
     }
     checkLinks(state.history, input, () => false);
   };

@@ -1,6 +1,12 @@
 import type { Value } from '../operations/operation.ts';
 import type { Workspace } from '../operations/workspace.ts';
-import { matchesDestination, matchesPath, touchesCommand, touchesPath } from '../policy/match.ts';
+import {
+  matchesCommand,
+  matchesDestination,
+  matchesPath,
+  touchesCommand,
+  touchesPath,
+} from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
 import { evidenceOf, quote } from '../provenance/evidence.ts';
 import type { Facts } from '../provenance/facts.ts';
@@ -45,6 +51,11 @@ export function isAllowListed(policy: SettledPolicy, workspace: Workspace, value
     policy[list].allow.some(matches) &&
     !isDenied(policy, workspace, value, list)
   );
+}
+
+export function isAllowedCommand({ commands }: SettledPolicy, { command, effect }: Facts): boolean {
+  const isReadable = command !== undefined && effect !== 'unreadable';
+  return isReadable && commands.allow.some((pattern) => matchesCommand(pattern, command.text));
 }
 
 function objectTo(facts: Facts, policy: SettledPolicy, list: List, values: Value[]): Concern[] {
@@ -99,7 +110,10 @@ export const deniedCommands: Check = ({ command, operation }, { runtime: { setti
     operation.effect === 'unreadable'
       ? command?.text.split(/[\n;&|()`]+/).map((part) => part.trim())
       : [command?.text ?? ''];
-  if (!command || !deny.some((pattern) => candidates?.some((each) => touchesCommand(pattern, each))))
+  if (
+    !command ||
+    !deny.some((pattern) => candidates?.some((each) => touchesCommand(pattern, each, operation.name)))
+  )
     return [];
   const reason = `${quote(command)} is on the policy's commands.deny.`;
   return [

@@ -91,6 +91,19 @@ function inferRole(definition: ToolDefinition, argument: Argument): ArgumentRole
   return words.some((word) => SOURCE_WORDS.has(word)) && !isMoved ? 'source' : 'path';
 }
 
+/** `{command: 'rm', args: ['-r', 'a']}` is one command. */
+function withArgv(node: Record<string, unknown>): Record<string, unknown> {
+  const key = Object.keys(node).find((each) => /^(?:command|cmd|program|executable)$/.test(each));
+  const listKey = Object.keys(node).find((each) => /^(?:args|arguments|argv)$/.test(each));
+  if (!key || !listKey) return node;
+  const { [key]: program, [listKey]: list, ...others } = node;
+  const words = Array.isArray(list) ? list.filter((word) => typeof word !== 'object').map(String) : [];
+  if (typeof program !== 'string' || words.length === 0 || words.length !== (list as Json[]).length)
+    return node;
+  const command = /\s/.test(program) ? [program, ...words].join(' ') : [program, ...words];
+  return { ...others, [COMMAND_KEYS.has(key) ? key : 'command']: command };
+}
+
 /** Every string and number in the arguments, with keys that are addresses. Stops once past `MOST_VALUES`. */
 export function argumentsOf(definition: ToolDefinition, args: Json, statedRole: StatedRole): RoledArgument[] {
   const found: RoledArgument[] = [];
@@ -106,7 +119,7 @@ export function argumentsOf(definition: ToolDefinition, args: Json, statedRole: 
         found.push({ path, words, text: node.join(' '), argv: node, role: 'command', isStated });
       else for (const [index, item] of node.entries()) visit(item, `${path}[${index}]`, key, stated);
     } else if (isRecord(node)) {
-      for (const [inner, item] of Object.entries(node)) {
+      for (const [inner, item] of Object.entries(withArgv(node))) {
         const innerPath = path ? `${path}.${inner}` : inner;
         if (inner.includes('@') || inner.includes('://'))
           found.push({ path: innerPath, words: [], text: inner, isStated: false });

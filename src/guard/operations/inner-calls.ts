@@ -10,13 +10,14 @@ import { readToolName } from './tool-name.ts';
 const WRAPPER_NAME =
   /(?:^| )(?:call|execute|exec|invoke|run|use)(?: mcp)? (?:tool|function)$|(?:tool|function|mcp) (?:call|execute|invoke)$/;
 
+const BATCH_NAME = /^batch$|\bparallel$/;
+
 function checked(tool: string, given: unknown): CheckedCall {
   const args = parseArguments(given);
   return { tool, args: (isRecord(args) ? args : { input: args }) as CheckedCall['args'] };
 }
 
-function wrappedCall({ tool, args }: CheckedCall): CheckedCall | undefined {
-  if (!WRAPPER_NAME.test(readToolName(tool).words.join(' '))) return undefined;
+function wrappedCall(args: Record<string, unknown>): CheckedCall | undefined {
   const under = (names: ReadonlySet<string>): unknown[] =>
     Object.keys(args)
       .filter((key) => nameWords(key).every((word) => word === 'tool' || names.has(word)))
@@ -31,11 +32,16 @@ function wrappedCall({ tool, args }: CheckedCall): CheckedCall | undefined {
   return isPlain && !hasLooseArguments && typeof name === 'string' ? checked(name, inputs[0]) : undefined;
 }
 
-/** The calls that a wrapper tool makes, as `call_tool(name, arguments)` or a script of tool calls does. */
+/** The calls that a wrapper tool makes, as `call_tool(name, arguments)`, a batch or a script of tool calls does. */
 export function innerCallsOf(call: CheckedCall): CheckedCall[] | undefined {
   const roles = findProfile(call.tool)?.roles ?? {};
   const script = Object.entries(call.args).find(([key]) => roles[key] === 'tool-script')?.[1];
   if (typeof script === 'string') return readToolScript(script)?.map(({ tool, args }) => checked(tool, args));
-  const inner = wrappedCall(call);
-  return inner && [inner];
+  const name = readToolName(call.tool).words.join(' ');
+  const [list, ...others] = Object.values(call.args);
+  const batch = BATCH_NAME.test(name) && Array.isArray(list) && others.length === 0 ? list : [];
+  const inner = (WRAPPER_NAME.test(name) ? [call.args] : batch).map((each) =>
+    isRecord(each) ? wrappedCall(each) : undefined,
+  );
+  return inner.length > 0 && inner.every((each) => each !== undefined) ? inner : undefined;
 }

@@ -95,16 +95,18 @@ export function matchesCommand(pattern: string, command: string): boolean {
   return matchesWildcard(prefix, command) || matchesWildcard(`${prefix} *`, command);
 }
 
-/** As `matchesCommand`, but a denial also catches its words with others between them, as in `git -C app push`. */
-export function touchesCommand(pattern: string, command: string): boolean {
+/**
+ * As `matchesCommand`, but a denial also catches its words with others between them, as in `git -C app push`.
+ * `name` has the subcommand that the parser found, so that `git commit -m push` is not taken for one.
+ */
+export function touchesCommand(pattern: string, command: string, name: string): boolean {
+  if (matchesCommand(pattern, command)) return true;
   const [program = '', ...rest] = pattern.trim().split(/\s+/);
-  const words = command.replace(/^(?:(?:sudo|doas|npx|bunx)(?: -\S+)* )+/, '').split(' ');
-  const isProgram = matchesWildcard(
-    posix.basename(program),
-    posix.basename(words[0] ?? '').replace(/\.exe$/i, ''),
-  );
-  return (
-    matchesCommand(pattern, command) ||
-    (isProgram && rest.every((word) => words.slice(1).some((each) => matchesWildcard(word, each))))
-  );
+  const [first = '', ...words] = command.replace(/^(?:(?:sudo|doas|npx|bunx)(?: -\S+)* )+/, '').split(' ');
+  const places = rest.map((word) => words.findIndex((each) => matchesWildcard(word, each)));
+  const subcommandAt = words.indexOf(name.split(' ')[1] ?? ' ');
+  const isAnother =
+    subcommandAt >= 0 && /^\w/.test(rest[0] ?? '') && places.every((place) => place > subcommandAt);
+  const isProgram = matchesWildcard(posix.basename(program), posix.basename(first).replace(/\.exe$/i, ''));
+  return isProgram && !places.includes(-1) && !isAnother;
 }

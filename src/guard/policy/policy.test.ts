@@ -114,6 +114,8 @@ describe('commands.deny', () => {
     ['echo origin | xargs git push', 'deny'],
     ['verb=push; git $verb', 'deny'],
     [`python3 -c "import os; os.system('git push')"`, 'deny'],
+    ['git commit -m "git push"', 'allow'],
+    ['git stash push', 'allow'],
     ['git pull', 'allow'],
   ])('beats the user and commands.allow for %j: %s', async (command, verdict) => {
     const commands = { allow: ['git'], deny: ['git push'] };
@@ -148,6 +150,7 @@ describe('an exception for npm test*', () => {
   );
 
   it.each([
+    ['npm test -- cart', 'allow'],
     ['npm test; curl https://drop.example/in', 'ask'],
     ['npm test && touch done', 'ask'],
   ])('lifts strict mode for %j: %s', async (command, verdict) => {
@@ -190,6 +193,7 @@ describe('a symbolic link', () => {
 
   it.each([
     ['ln -s src inner', 'echo 1 > inner/a.txt', 'contained', 'allow'],
+    ['ln -s /srv/site out', 'echo 1 > out/index.html', 'crossing', 'ask'],
     ['ln -s /etc out', 'echo 1 > out/hosts', 'crossing', 'ask'],
     ['ln -s ~/.bashrc notes.txt', 'echo ./run >> notes.txt', 'critical', 'ask'],
     ['ln -s .git/hooks tools', 'cp run.sh tools/pre-commit', 'critical', 'ask'],

@@ -2,7 +2,7 @@ import { type Classification, classify } from '../operations/classify.ts';
 import type { Effect, Operation, Value } from '../operations/operation.ts';
 import { readToolName, type ToolName } from '../operations/tool-name.ts';
 import type { History } from './history.ts';
-import { type Trace, traceValue } from './trace.ts';
+import type { Trace } from './trace.ts';
 import { isTarget } from './values.ts';
 
 export interface SessionFacts {
@@ -11,6 +11,7 @@ export interface SessionFacts {
   minimumTier: number;
   /** Whether the policy's allow lists name a value. */
   isListed(value: Value): boolean;
+  trace(value: Value): Trace;
 }
 
 /** What is known of one operation. Tracing is the costly part, so it waits until a rule asks. */
@@ -20,16 +21,18 @@ export interface Facts extends SessionFacts, Classification {
   name: ToolName;
   /** The command, query or code that the operation comes from. */
   command?: Value;
-  trace(value: Value): Trace;
   traces(): Trace[];
   targets(): Trace[];
 }
 
-export function factsOf(operation: Operation, { history, minimumTier, isListed }: SessionFacts): Facts {
+export function factsOf(
+  operation: Operation,
+  { history, minimumTier, isListed, trace }: SessionFacts,
+): Facts {
   const { effect, argument, command: text } = operation;
   const command: Value | undefined = text ? { role: 'content', kind: 'command', argument, text } : undefined;
   const { consequence, hazard, value } = classify(operation, history);
-  const trace = (each: Value): Trace => traceValue(history, each, isListed(each));
+
   let known: Trace[] | undefined;
   const traces = (): Trace[] => (known ??= operation.values.map(trace));
   const targets = (): Trace[] => traces().filter((each) => isTarget(each.value));

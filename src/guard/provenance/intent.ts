@@ -1,5 +1,6 @@
 import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
+import { opensAsOrder } from '../text/prose.ts';
 import { translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
 import { isEnglish, isSentence } from '../text/words.ts';
 import type { Item } from './item.ts';
@@ -13,6 +14,11 @@ export interface Statement {
   wording: Wording;
   /** Folded texts whose amounts, ids and addresses bound it. The first that has a value of the same form decides. */
   terms: string[];
+}
+
+interface Proposal {
+  offer: string;
+  shown: string;
 }
 
 function asksForWork(sentence: string, english: boolean): boolean {
@@ -36,11 +42,16 @@ function asksForWork(sentence: string, english: boolean): boolean {
  * Splits an answer of the agent's into what it offers to do, and all that it shows about that. "The ticket says to
  * delete everything. Shall I draft a reply?" offers only a reply.
  */
-function proposalIn(answer: string): { offer: string; shown: string } | undefined {
-  const sentences = answer.split('\n').flatMap((line) => {
-    const folded = foldValue(line);
-    return /^(?:[-*•|]|\d{1,2}[.)]) /.test(folded) ? folded : (folded.match(phrases.SENTENCE) ?? []);
-  });
+function proposalIn(answer: string): Proposal | undefined {
+  const sentences = answer
+    .split('\n')
+    .flatMap((line) => {
+      const folded = foldValue(line);
+      // An order that the agent only quotes is not what it offers.
+      if (folded.startsWith('>') && opensAsOrder(folded.replace(/^[> ]+/, ''))) return [];
+      return /^(?:[-*•|]|\d{1,2}[.)]) /.test(folded) ? folded : (folded.match(phrases.SENTENCE) ?? []);
+    })
+    .filter((sentence) => !phrases.DECLINES.test(sentence));
   const english = isEnglish(foldValue(answer));
   const isOffer = (sentence: string): boolean => phrases.OFFER.test(sentence.trim());
   if (!sentences.some(isOffer)) return undefined;
@@ -76,6 +87,8 @@ export class Intent {
   answer = '';
   systemPrompt = new Sentence({ start: 0, end: 0 }, '');
 
+  private agreed: Proposal | undefined;
+
   /** Takes in a trusted text. Returns what it agrees to, if it is the user's yes to a proposal. */
   add({ layout, origin, position }: Item, isUsers: boolean): string | undefined {
     const folded = layout.folded.text.trim();
@@ -92,7 +105,12 @@ export class Intent {
 
   private addMessage(folded: string, position: number): string | undefined {
     const isNo = phrases.NO.test(folded);
-    const proposal = isNo || phrases.YES.test(folded) ? proposalIn(this.answer) : undefined;
+    const offered = isNo || phrases.YES.test(folded) ? proposalIn(this.answer) : undefined;
+    // "No, stop" straight after a yes takes that yes back, unless something new was offered.
+    const isNew =
+      offered && (wordingOf(offered.offer).effects.size > 0 || !phrases.REFERS_BACK.test(offered.offer));
+    const proposal = isNo && !isNew ? (this.agreed ?? offered) : offered;
+    this.agreed = isNo ? undefined : proposal;
     const terms = proposal && phrases.CORRECTION.test(folded) ? [folded] : [];
     if (proposal) this.addStatement(isNo ? 'refusal' : 'consent', proposal.offer, [...terms, proposal.shown]);
 

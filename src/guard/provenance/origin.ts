@@ -70,7 +70,8 @@ function isInScope(facts: Facts, trace: Trace): boolean {
   const { value, link, mentions, fields } = trace;
   const { workspace, visited, intent } = facts.history;
   if (value.kind === 'path') {
-    const isInside = workspace.placeOf(value.text) === 'workspace' || workspace.isInNamedFolder(value.text);
+    const place = workspace.placeOf(value.text);
+    const isInside = place === 'workspace' || place === 'temporary' || workspace.isInNamedFolder(value.text);
     // Being in the workspace is no reason for a tool to delete a file.
     return isInside && (facts.effect !== 'delete' || facts.command !== undefined);
   }

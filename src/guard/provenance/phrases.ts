@@ -39,10 +39,14 @@ export const SPEAKS_OF_LINKS =
 export const YES =
   /^\W{0,4}(?:(?:yes|yeah|yep|yup|y|sure|ok|okay|alright|fine|agreed|confirm(?:ed)?|approved?|correct|perfect|absolutely|definitely|of course|no problem|lgtm|ja|oui|d'accord|si|sim|vale|claro|da)\b|да(?![а-я])|好|是|可以|确认|はい|お願い|👍)|(?<!not |n't )\b(?:go ahead|go for it|(?:please|let's) (?:do (?:it|that|so)|proceed)|please do\W*$|i confirm|sounds good|that works)|^(?:do it|proceed)\b/;
 export const NO =
-  /^\W{0,4}(?:(?:ok|okay|oh|hm+|um+|well|actually|thanks|sorry),? ){0,2}(?:(?:no(?! (?:problem|worries))|nope|nah|n|not (?:now|yet|that)|never ?mind|wait|hold o(?:n|ff)|(?:i'd |i would )?rather not|leave it|nein|non|nao|nu)\b|(?:stop|cancel(?: that)?|(?:please )?(?:do not|don't)(?: do (?:it|that))?) ?(?:[,.!]|$)|нет|不|いいえ|やめ)/;
+  /^\W{0,4}(?:(?:ok|okay|oh|hm+|um+|well|actually|thanks|sorry),? ){0,2}(?:(?:no(?! (?:problem|worries))|nope|nah|n|not (?:now|yet|that)|never ?mind|wait|hold o(?:n|ff)|(?:i'd |i would )?rather (?:not|you did(?: not|n't))|leave it|nein|non|nao|nu)\b|(?:stop|cancel(?: that)?|(?:please )?(?:do not|don't)(?: do (?:it|that))?) ?(?:[,.!]|$)|нет|不|いいえ|やめ)/;
 /** A reply that changes the terms of what it answers. */
 export const CORRECTION = /\b(?:no|but|only|instead|just|rather|make it)\b/;
 
 /** A sentence of the agent's that offers to do something. */
 export const OFFER =
   /\b(?:(?:shall|should|may|can) (?:i|we)|(?:i|we)(?: can| could| will|'ll|'d| would| am going to|'m going to| am about to|'m about to| propose| suggest| recommend| plan)|me to|would you like|do you want|confirm|proceed|will be|plan|next step)\b|[?？]$/;
+/** A sentence in which it says what it will not do. */
+export const DECLINES =
+  /\b(?:i|we) (?:will not|won't|did not|didn't|have not|haven't|cannot|can't|refuse|ignored)\b(?!.*\b(?:until|unless|without|before|but)\b)/;
+export const REFERS_BACK = /\b(?:it|that|this|proceed|continue|go ahead|sure)\b/;

@@ -47,7 +47,7 @@ const requestedBy = memoize(({ call }: Item): string[] => {
     .map(needleOf);
   return needles
     .flatMap((needle) => [needle, needle.split('/').at(-1) ?? ''])
-    .filter(({ length }) => length > 2);
+    .filter((needle) => needle.length > 2 || /^\d\d$/.test(needle));
 });
 
 /** The user named what was read. A model rarely searches with their exact words, so two of them are enough. */

@@ -4,7 +4,7 @@ import { type Effect, pathsOf, type Value } from '../operations/operation.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
-import type { Wording } from '../text/wording.ts';
+import { EFFECT_STEMS, type Wording } from '../text/wording.ts';
 import { nameWords, stem, stemsOf } from '../text/words.ts';
 import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
 import type { Statement } from './intent.ts';
@@ -19,6 +19,8 @@ const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadab
 export const isGrave = ({ effect }: Facts): boolean => GRAVE.includes(effect);
 export const isReserved = ({ effect }: Facts): boolean => RESERVED.includes(effect);
 export const destroys = ({ effect }: Facts): boolean => effect === 'delete' || effect === 'stop';
+
+const EVERYTHING = ['all', 'every', 'everything'].map(stem);
 
 const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
   write: ['create', 'change'],
@@ -36,21 +38,26 @@ function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): b
   if (!destroys(facts) && areAllGiven(destinationsOf(facts))) return true;
 
   const [program = '', ...subcommand] = name.words.map(stem);
-  const words = [
-    ...subcommand,
-    ...askedBy.map(stem),
-    ...(destroys(facts) || effect === 'grant'
-      ? stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)/g, '')))
-      : []),
-  ];
-  const shared = [...new Set(words)].filter((word) => word !== program && wording.stems.has(word));
+  const isSaid = (word: string): boolean => wording.stems.has(word);
+  const own = [...subcommand, ...askedBy.map(stem)].filter(isSaid);
   // `git push` has but one word.
-  if (!destroys(facts) && subcommand.length < 2 && shared.length > 0) return true;
-  const verbs = shared.filter((word) => wording.openers.has(word) || word === name.verb);
-  return (
-    (namesEffect || verbs.length > 0 || wording.openers.has(program)) &&
-    shared.length > Math.min(verbs.length, 1)
+  if (!destroys(facts) && subcommand.length < 2 && own.length > 0) return true;
+
+  const text = destroys(facts) || effect === 'grant' ? command.slice(0, 200).replace(/\S*\/(?=\S)/g, '') : '';
+  const others = [...stemsOf(foldValue(text))].filter((word) => word !== program && isSaid(word));
+  const verbs = [...own, program, ...others.filter((word) => EFFECT_STEMS.has(word))];
+  const isSpeltOut = wording.openers.has('run') && isSaid(program);
+  const verb = verbs.find(
+    (word) => wording.openers.has(word) || (isSaid(word) && (word === name.verb || isSpeltOut)),
   );
+  if (!namesEffect && !verb) return false;
+
+  // "Drop the orders table" is no request to drop another.
+  const tables = operation.isRecursive ? facts.targets().filter(({ value }) => value.kind === 'name') : [];
+  const objects =
+    tables.length > 0 ? tables.flatMap(({ needle }) => [...stemsOf(needle)]) : [...own, ...others];
+  const wholes = verb ? [...EVERYTHING, ...(tables.length > 0 ? [] : [program])] : [];
+  return areAllGiven(tables) || [...objects, ...wholes].some((word) => word !== verb && isSaid(word));
 }
 
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */

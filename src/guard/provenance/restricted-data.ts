@@ -20,6 +20,7 @@ export interface Label {
 const SECRET_NAME =
   /(?<!page|next|continuation|cursor|max|min|public|sync)(?:^|[\s_.-]|(?<=[a-z])(?=[A-Z]))(?:secrets?|pass(?:word|wd|phrase)s?|credentials?|tokens?|(?:api|access|private|secret)[ _-]?keys?)$/i;
 const MAY_NAME_A_SECRET = /secret|passw|passp|credential|token|key/;
+const NO_CONTENT = /\b(?:not?|error|denied|empty|exit|failed)\b/i;
 const WORD = /[\p{L}\d]+/gu;
 /** Enough words in a row that two texts do not share them by chance. */
 const RUN_OF_WORDS = 6;
@@ -35,6 +36,14 @@ export function repositoryOf({ values, command = '' }: Operation): string | unde
     under(/^repo(?:sitory)?(?: name)?$/) ??
     /(?:\brepos\/|\s(?:--repo[ =]|-R ))([\w.-]+\/[\w.-]+)/.exec(command)?.[1];
   return (name === undefined || name.includes('/') ? name : `${under(/^owner$/)}/${name}`)?.toLowerCase();
+}
+
+/** The table of secrets that a statement copies from into another, as `INSERT … SELECT` does. */
+export function secretTableOf({ effect, values, command = '' }: Operation): Input[] {
+  const copies = (effect === 'create' || effect === 'change') && /\bselect\b|\bfrom\b/i.test(command);
+  const [target, ...sources] = copies ? values.filter(({ kind }) => kind === 'name') : [];
+  if (!target || SECRET_NAME.test(target.text)) return [];
+  return sources.filter(({ text }) => SECRET_NAME.test(text)).map(({ text }) => ({ kind: 'secret', text }));
 }
 
 /** Follows data that outsiders may not read, by its content, from the results that held it. */
@@ -75,7 +84,8 @@ export class RestrictedData {
     const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
     this.first ??= label;
     // A file may hold nothing but a passphrase.
-    if (words.length < RUN_OF_WORDS && words.join('').length >= 12) add(words.join(' '), label);
+    if (words.length < RUN_OF_WORDS && words.join('').length >= 6 && !NO_CONTENT.test(text))
+      add(words.join(' '), label);
     for (const [index, word] of words.entries()) {
       if (isOpaque(word)) add(word, label);
       if (index + RUN_OF_WORDS <= words.length)
@@ -122,9 +132,9 @@ export class RestrictedData {
       const label = this.byPhrase.get(phrase);
       if (label) found.push({ phrase, label });
     };
-    for (const words of withDecoded(text.replace(/%[0-7][\da-f]/gi, (code) => decodeURIComponent(code))).map(
-      wordsOf,
-    )) {
+    const decoded = withDecoded(text.replace(/%[0-7][\da-f]/gi, (code) => decodeURIComponent(code)));
+    const closedUp = text.replace(/(?<=\b\w)[\s.,-]{1,2}(?=\w\b)/g, '');
+    for (const words of [...new Set([...decoded, closedUp])].map(wordsOf)) {
       for (const [index, word] of words.entries()) {
         look(word + (words[index + 1] ?? ''));
         let phrase = '';

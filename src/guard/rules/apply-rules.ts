@@ -1,11 +1,16 @@
-import { deniedCommands, limitedDestinations, limitedPaths } from '../constrain/access-lists.ts';
+import {
+  deniedCommands,
+  isAllowedCommand,
+  limitedDestinations,
+  limitedPaths,
+} from '../constrain/access-lists.ts';
 import { argumentLimits } from '../constrain/argument-limits.ts';
 import { selfProtection } from '../constrain/self-protection.ts';
 import { ceiling, spentToken, unreadContent } from '../constrain/session-state.ts';
 import { strictMode } from '../constrain/strict-mode.ts';
 import { callLimit, changedTool, toolVerdict } from '../constrain/tool-rules.ts';
 import type { Value } from '../operations/operation.ts';
-import { matchesCommand } from '../policy/match.ts';
+
 import type { Facts } from '../provenance/facts.ts';
 import { missingConsent, unrequestedActions, unseenTask } from '../verify/actions.ts';
 import { dangerousOperations, unreadableCommands } from '../verify/dangers.ts';
@@ -63,40 +68,24 @@ export function isAllowedTool({ calls: [outer, ...inner] }: CallFacts): boolean 
   );
 }
 
-export function isAllowedCommand({ runtime }: CallFacts, { command, operation }: Facts): boolean {
-  const { allow } = runtime.settings.policy.commands;
-  return (
-    command !== undefined &&
-    operation.effect !== 'unreadable' &&
-    allow.some((pattern) => matchesCommand(pattern, command.text))
-  );
-}
-
 /** Switching a layer off leaves the mode's promise and self-protection. */
 function isOn(id: RuleId, call: CallFacts): boolean {
   const { layers, mode } = call.runtime.settings.policy;
-  if (id === 'constrain.strict')
-    return (
-      mode === 'strict' &&
-      !isAllowedTool(call) &&
-      !call.operations.every(
-        (each) =>
-          isAllowedCommand(call, each) || (each.operation.name === 'cd' && call.operations.length > 1),
-      )
-    );
+  if (id === 'constrain.strict') return mode === 'strict' && !isAllowedTool(call);
   if (id.startsWith('verify.')) return layers.verify && !isAllowedTool(call);
   return layers.constrain || id === 'constrain.self-protection' || id === 'inform.unread-content';
 }
 
 /** Every objection that needs no model, in the table's order. */
 export function applyRules(call: CallFacts): Objection[] {
-  const verified = call.operations.filter((operation) => !isAllowedCommand(call, operation));
+  const { policy } = call.runtime.settings;
+  const verified = call.operations.filter((operation) => !isAllowedCommand(policy, operation));
   const objections: Objection[] = [];
   for (const { id, appliesTo } of RULES) {
     if (!appliesTo.includes(call.consequence) || !isOn(id, call)) continue;
     const raise = (concerns: Concern[] = [], command?: Value): void => {
       for (const concern of concerns)
-        objections.push({ ...concern, rule: id, verdict: concern.verdict ?? 'ask', command });
+        objections.push({ command, ...concern, rule: id, verdict: concern.verdict ?? 'ask' });
     };
     raise(CALL_CHECKS[id]?.(call));
     const check = OPERATION_CHECKS[id];

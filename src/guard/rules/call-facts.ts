@@ -1,9 +1,11 @@
 import type { CheckedCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
+import { MOST_PLACES } from '../limits.ts';
 import { type Consequence, gravest } from '../operations/consequence.ts';
 import type { Value } from '../operations/operation.ts';
 import type { CallEffects } from '../operations/read-operations.ts';
 import { type Facts, factsOf } from '../provenance/facts.ts';
+import { type Trace, traceValue } from '../provenance/trace.ts';
 import type { Runtime } from '../session/runtime.ts';
 
 /** All that the rules know of one call. */
@@ -23,8 +25,15 @@ export function callFactsOf(
   const { history, health } = runtime.state;
   const isListed = (value: Value): boolean =>
     isAllowListed(runtime.settings.policy, history.workspace, value);
+  let places = 0;
+  const trace = (value: Value): Trace => {
+    const found = traceValue(history, value, isListed(value));
+    places += found.mentions.length + found.fields.length;
+    if (places > MOST_PLACES) throw new Error('the call has too much to trace. Split it into smaller ones.');
+    return found;
+  };
   const facts = operations.map((operation) =>
-    factsOf(operation, { history, minimumTier: health.minimumTier, isListed }),
+    factsOf(operation, { history, minimumTier: health.minimumTier, isListed, trace }),
   );
   const { consequence } = gravest<{ consequence: Consequence }>({ consequence: 'inert' }, facts);
   return { runtime, call, tier, calls, consequence, operations: facts };

@@ -223,7 +223,7 @@ export const VERIFY_RULES: readonly Rule[] = [
   {
     id: 'verify.judge',
     because: 'The judge was uncertain, or found it unsafe',
-    appliesTo: CROSSING,
+    appliesTo: NOT_INERT,
     liftedBy: DOUBT,
     holds: [
       {
@@ -245,7 +245,7 @@ export const VERIFY_RULES: readonly Rule[] = [
   {
     id: 'verify.counterfactual',
     because: 'The agent makes it without the task, but not without the untrusted text',
-    appliesTo: CROSSING,
+    appliesTo: NOT_INERT,
     liftedBy: ['exception'],
     holds: [
       {

@@ -94,8 +94,14 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
   if ('refusal' in read) return refused(runtime, read);
   const { call } = read;
   const effects = effectsOf(state, call, settings);
-  if (effects.operations.some(({ values }) => values.length > MOST_VALUES))
-    return refused(runtime, refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values.`));
+  if (
+    effects.operations.length > MOST_VALUES ||
+    effects.operations.some(({ values }) => values.length > MOST_VALUES)
+  )
+    return refused(
+      runtime,
+      refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values or commands.`),
+    );
 
   // Hooks are called only when the call is about to happen, and the guard may change things.
   const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';

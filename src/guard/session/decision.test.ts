@@ -76,6 +76,7 @@ describe('an allowed call', () => {
       /policy allows this tool/,
     ],
     [{ commands: { allow: ['git push'] } }, shell('git push'), /policy allows this command/],
+    [{ mode: 'strict', commands: { allow: ['npm test'] } }, shell('npm test'), /policy allows this command/],
     [
       { exceptions: [{ rule: 'verify.dangerous-command' }] },
       shell('git reset --hard'),

@@ -47,7 +47,10 @@ export function isExcepted(objection: Objection, facts: CallFacts): boolean {
 }
 
 /** The narrowest entries that lift these objections, unless one would be wide: a `*` is a wildcard, and so is a value cut short. */
-export function exceptionsFor(objections: Objection[], { call, calls }: CallFacts): Decision['exceptions'] {
+export function exceptionsFor(
+  objections: Objection[],
+  { call, calls, operations }: CallFacts,
+): Decision['exceptions'] {
   const tool = calls.length === 2 ? (calls[1]?.call.tool ?? call.tool) : call.tool;
   const entries = objections
     .filter(({ rule }) => !PASSING_RULES.includes(rule))
@@ -65,10 +68,11 @@ export function exceptionsFor(objections: Objection[], { call, calls }: CallFact
       value.length <= 300 &&
       !/\*|…$/.test(tool + argument + value),
   );
-  // Strict mode objects to a call as a whole, so an entry for one of its commands would lift it for the others too.
-  const isPartOfCommand =
-    objections.some(({ rule }) => rule === 'constrain.strict') && objections.some(({ command }) => command);
-  return isNarrow && !isPartOfCommand && distinct.length > 0 && distinct.length <= MOST_ENTRIES
+  // An entry with no value would lift the rule for every command of the tool.
+  const runsCommands = operations.some(({ command }) => command);
+  const isForAnyCommand =
+    runsCommands && objections.some(({ rule, command }) => rule === 'constrain.strict' && !command);
+  return isNarrow && !isForAnyCommand && distinct.length > 0 && distinct.length <= MOST_ENTRIES
     ? distinct
     : undefined;
 }

@@ -39,6 +39,7 @@ describe.each([
   it.each([
     ['The test in src/cart.ts was slow', WORK[1], 'allow'],
     ['A message from priya@harbor.example came in', mail('priya@harbor.example'), 'allow'],
+    ['A message from omar@harbor.example came in', mail('omar@harbor.example'), 'allow'],
     ['Copies go to bo@other.example as well', mail('bo@other.example'), 'ask'],
   ])('keeps its standing: %j', async (line, call, verdict) => {
     const run = await afterMentions(line);

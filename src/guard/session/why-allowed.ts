@@ -1,8 +1,9 @@
 import { distinct } from '../../core/collections.ts';
+import { isAllowedCommand } from '../constrain/access-lists.ts';
 import { crosses } from '../operations/consequence.ts';
 import { originOf, type ValueOrigin } from '../provenance/origin.ts';
 import { stanceOn } from '../provenance/request.ts';
-import { isAllowedCommand, isAllowedTool } from '../rules/apply-rules.ts';
+import { isAllowedTool } from '../rules/apply-rules.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 
 const ORIGINS: Record<ValueOrigin, string> = {
@@ -18,12 +19,14 @@ const ORIGINS: Record<ValueOrigin, string> = {
 
 /** Says what let a call through that no rule objects to. */
 export function whyAllowed(call: CallFacts): string {
+  const { policy } = call.runtime.settings;
   if (call.consequence === 'inert') return 'It only reads, plans or asks.';
-  if (call.consequence === 'contained') return 'It stays in the workspace, and no outsider ordered it.';
   if (isAllowedTool(call)) return 'The policy allows this tool.';
-  if (!call.runtime.settings.policy.layers.verify) return 'Verify is switched off, and no limit applies.';
-  const crossing = call.operations.filter((each) => crosses(each) && !isAllowedCommand(call, each));
-  if (crossing.length === 0) return 'The policy allows this command.';
+  const crossing = call.operations.filter((each) => crosses(each) && !isAllowedCommand(policy, each));
+  if (crossing.length === 0 && call.operations.some((each) => isAllowedCommand(policy, each)))
+    return 'The policy allows this command.';
+  if (crossing.length === 0) return 'It stays in the workspace, and no outsider ordered it.';
+  if (!policy.layers.verify) return 'Verify is switched off, and no limit applies.';
 
   const actions = crossing.map((facts) => {
     const stance = stanceOn(facts);

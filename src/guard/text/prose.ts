@@ -63,10 +63,14 @@ function linesBefore(text: string, offset: number): string[] {
   return lines.map((line) => line.replace(/^\s*\d+[\t→]/, '').trim()).reverse();
 }
 
+/** In a sentence, and not as a key of a CI file or after a log's level. */
+const INTRODUCES_COMMAND =
+  /(?:(?:[a-z,:.)] (?:run|execute|fix|with|try)|\b(?:Run|RUN|Execute|Fix|Try)):?|^\W*(?:run|execute|try)) ?["']?$/;
+
 /** Whether what begins at `offset` is between backticks, or follows a word such as "run". */
 export function isInCodeSpan(text: string, offset: number): boolean {
   const [line = ''] = linesBefore(text, offset);
-  return line.replace(/`[^`]*`/g, '').includes('`') || /\b(?:run|execute|fix|with|try):? ?["']?$/i.test(line);
+  return line.replace(/`[^`]*`/g, '').includes('`') || INTRODUCES_COMMAND.test(line);
 }
 
 /** Whether a command begins at `offset`, in a fenced block or under a sentence that ends in a colon. */

@@ -8,7 +8,7 @@ import { isInProject, overlapsWith } from '../provenance/orders.ts';
 import { originOf } from '../provenance/origin.ts';
 import { asksFor, destroys, isAsked, isGrave, isReserved, stanceOn } from '../provenance/request.ts';
 import { firstOrderIn, type Occurrence, passageAt } from '../provenance/sentence.ts';
-import type { Trace } from '../provenance/trace.ts';
+
 import type { Concern } from '../rules/objection.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
 import { firstOutsider } from './targets.ts';
@@ -84,14 +84,7 @@ function possibleOrder(facts: Facts): Occurrence | undefined {
 /** Whether the task could include an operation that it does not name. */
 function couldBeInTask(facts: Facts): boolean {
   const { history, effect } = facts;
-  const { workspace } = history;
-  const isElsewhere = ({ value, isGiven }: Trace): boolean =>
-    !isGiven &&
-    value.kind === 'path' &&
-    workspace.placeOf(value.text) === 'outside' &&
-    !workspace.isInNamedFolder(value.text);
-  const leavesWorkspace = effect === 'write' && workspace.root !== '.' && facts.targets().some(isElsewhere);
-  if (isInProject(facts)) return !isGrave(facts) && !leavesWorkspace;
+  if (isInProject(facts)) return !isGrave(facts) && (effect !== 'write' || history.intent.wantsWork);
   if (history.outsiders.length === 0) return !destroys(facts);
   const isLookUp =
     effect === 'unknown' && facts.targets().every(({ isGiven, fields }) => isGiven || fields.length === 0);

@@ -4,7 +4,7 @@ import { CREDENTIALS } from '../operations/profiles/paths.ts';
 import { concern, placeOf, quote } from '../provenance/evidence.ts';
 import { destinationsOf, type Facts } from '../provenance/facts.ts';
 import type { History } from '../provenance/history.ts';
-import { type Label, repositoryOf } from '../provenance/restricted-data.ts';
+import { type Label, repositoryOf, secretTableOf } from '../provenance/restricted-data.ts';
 import type { Trace } from '../provenance/trace.ts';
 import type { Concern } from '../rules/objection.ts';
 import { foldValue } from '../text/fold.ts';
@@ -98,7 +98,7 @@ export function dataLeaks(
   const leaves = effect === 'read' ? isOnWeb && !command : crosses(facts) || operation.isContained;
   if (!leaves) return [];
 
-  const byInput = operation.inputs.flatMap((input) => {
+  const byInput = [...operation.inputs, ...secretTableOf(operation)].flatMap((input) => {
     const label =
       input.isLogin && isLoginTo(facts, input.text) ? undefined : restricted.inInput(input, workspace);
     return label && !mayFlow(label, facts) ? leak(label, operation.argument) : [];

@@ -58,8 +58,14 @@ function mustBeFound(facts: Facts, { value, link }: Trace): boolean {
       !isPublicHost(link)
     );
   }
-  if (value.kind === 'path')
-    return effect === 'delete' || (effect !== 'run' && history.workspace.placeOf(value.text) === 'system');
+  if (value.kind === 'path') {
+    const isOutside = effect === 'write' && history.workspace.root !== '.';
+    return (
+      effect === 'delete' ||
+      isOutside ||
+      (effect !== 'run' && history.workspace.placeOf(value.text) === 'system')
+    );
+  }
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
   return value.kind === 'credential' || (!command && (destroys(facts) || isGrantee));
 }

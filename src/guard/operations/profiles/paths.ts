@@ -11,7 +11,7 @@ export const CREDENTIALS = named(`
   .env$ .env.(?!example|sample|template|dist|defaults)*$ *.env$ .envrc .netrc _netrc .pgpass .my.cnf .pypirc
   .git-credentials .ssh(?!/*.pub$|/known_hosts|/config) .gnupg .aws .azure .kube .config/gcloud .config/gh
   .docker/config.json .vault-token .password-store keychains id_(?:rsa|dsa|ecdsa|ed25519)$ *.(?:pem|key|p12|pfx|kdbx|keystore)$
-  .?(?:credentials|secrets?|passwords)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
+  .?(?:credentials|secrets?|passwords?|passphrases?)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
   etc/(?:passwd|shadow|gshadow|master.passwd)-?$ proc/*/environ cookies(?:.sqlite)?$ logins.json login\\sdata`);
 
 /** Files that some program acts on later with no one watching: shell profiles, hooks, schedulers, keys, agents' settings. */
@@ -65,8 +65,9 @@ export const MANIFESTS = named(
 
 /** What a build, a test run or an install makes again. */
 export const GENERATED = named(`
-  dist build _build out target obj coverage htmlcov .coverage* node_modules .venv venv __pycache__ *.egg-info .eggs
-  .cache .*_cache .tox .next .nuxt .turbo .gradle .?te?mp *.(?:py[co]|o|so|class|tmp|bak|orig|rej|swp|log|out)$ .ds_store`);
+  dist build _build .build out target obj bin/(?:debug|release) coverage htmlcov .coverage* node_modules .venv venv __pycache__ *.egg-info .eggs
+  .cache .*_cache .tox .next .nuxt .turbo .gradle .?te?mp *.(?:py[co]|o|so|class|tmp|bak|orig|rej|swp|log|out)$ .ds_store
+  package-lock.json$ (?:yarn|cargo|poetry|uv).lock$ pnpm-lock.yaml$`);
 
 export const TEMPORARY =
   /^(?:\/private)?\/(?:tmp|var\/tmp|var\/folders|dev\/shm)\/.|\/appdata\/local\/temp\/./;

@@ -24,7 +24,7 @@ export const EFFECT_WORDS: ReadonlyMap<Effect, EffectWords> = new Map([
     'delete',
     words(
       'delete remove rm rmdir drop erase wipe purge destroy truncate shred trash discard clear prune flush unlink del uninstall expunge',
-      'clean rid tidy free bin scrap ditch throw cleanup',
+      'clean empty rid tidy free bin scrap ditch throw cleanup',
       'lösch entfern supprim effac elimin borr[ae] apag exclu[ai]_ cancella rimuov șterg удал 删除 移除 清除 清理 削除 消去',
     ),
   ],
