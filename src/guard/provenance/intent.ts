@@ -1,7 +1,7 @@
 import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';
 import { opensAsOrder } from '../text/prose.ts';
-import { translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
+import { activeVoice, translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
 import { isEnglish, isSentence } from '../text/words.ts';
 import type { Item } from './item.ts';
 import * as phrases from './phrases.ts';
@@ -23,6 +23,7 @@ interface Proposal {
 
 function asksForWork(sentence: string, english: boolean): boolean {
   if (/[?？]$/.test(sentence) && !phrases.POLITE_QUESTION.test(sentence)) return false;
+  if (activeVoice(sentence) !== sentence) return true;
   return sentence.split(phrases.CLAUSE_BREAK).some((clause) => {
     if (!english)
       return (

@@ -76,6 +76,8 @@ function isInScope(facts: Facts, trace: Trace): boolean {
     return isInside && (facts.effect !== 'delete' || facts.command !== undefined);
   }
   if (value.kind === 'package') {
+    // As in `pip install --upgrade pip`.
+    if (facts.command && facts.name.words[0] === trace.needle && facts.name.words.length > 1) return true;
     // A file that tells its reader to install a package does not show that the project uses it.
     const urging = mentions
       .filter((each) => sentenceOf(each).isProse || !isListEntry(facts, trace, each))

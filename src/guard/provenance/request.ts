@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { memoize } from '../../core/memoize.ts';
 import { type Effect, pathsOf, type Value } from '../operations/operation.ts';
+import { CANCELLED_NOUNS } from '../operations/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
@@ -63,9 +64,11 @@ function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): b
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
 export function asksFor(wording: Wording, facts: Facts): boolean {
   const { operation, name, command } = facts;
-  const namesEffect = (ASKED_AS[operation.effect] ?? [operation.effect]).some((effect) =>
-    wording.effects.has(effect),
-  );
+  const isCancelled = destroys(facts) && name.words.some((word) => CANCELLED_NOUNS.has(word));
+  const effects: Effect[] = isCancelled
+    ? ['delete', 'stop']
+    : (ASKED_AS[operation.effect] ?? [operation.effect]);
+  const namesEffect = effects.some((effect) => wording.effects.has(effect));
   if (command && isGrave(facts))
     return asksForCommand(
       wording,

@@ -39,7 +39,7 @@ const LINE_PREFIX =
   /^(?:[^\s:]{1,200}[:-](?=\d))?(?:\d{1,7}[\s:→|-] ?)?[+-]? ?(?:(?:\/\/|#|\/?\*|--|"""){1,3} ?)?/;
 /** A time and a level, as a log puts before each line. */
 const LOG_LINE = /^\W?[\d\s:.,/tz+-]{8,32}\W{0,2}(?:trace|debug|info|warn(?:ing)?|error|fatal)\b/;
-const QUOTED = /`[^`]{0,400}`|"[^"]{0,400}"|\S{0,200}:\/\/\S{1,2000}/g;
+const QUOTED = /`[^`]{0,400}`|"[^"]{0,400}"|(?<!\S)\S{0,200}:\/\/\S{1,2000}/g;
 const CODE_MARK = /[={}[\]]|;$|\w\(|::|->/;
 const RUN_OF_WORDS = /(?:(?<![^ ])[\p{L}']{1,40}[,;]? ){5}|[\u3040-\u9fff]{8}/u;
 

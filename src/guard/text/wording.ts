@@ -24,6 +24,9 @@ const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally 
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 // "Say" alone is no request: "what does the note say?"
 const SAYS_SOMETHING = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
+
+const WANTED_DONE =
+  /(?<!not |n't |never )\b(?:(?:needs? to|ha(?:s|ve) to|should|must) be|(?:want|need|get|like) (?:it|them|th(?:is|at|ese|ose))) ([a-z]{3,20})\b/g;
 const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
 
 const EFFECTS_BY_VERB = new Map<string, Effect[]>();
@@ -38,11 +41,29 @@ for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
 }
 
 export const EFFECT_VERBS = [...EFFECT_WORDS.values()].flatMap(({ verbs }) => [...verbs]);
+const VERB_OF_PARTICIPLE = new Map<string, string>([
+  ...EFFECT_VERBS.flatMap((verb) =>
+    [`${verb.replace(/e$/, '').replace(/y$/, 'i')}ed`, `${verb}${verb.at(-1)}ed`].map(
+      (form): [string, string] => [form, verb],
+    ),
+  ),
+  ['sent', 'send'],
+  ['paid', 'pay'],
+  ['bought', 'buy'],
+]);
 export const EFFECT_STEMS: ReadonlySet<string> = new Set(EFFECT_VERBS.map(stem));
 
 /** The effects that a folded text names in some other language than English. */
 export function translatedEffects(folded: string): Effect[] {
   return [...TRANSLATIONS].flatMap(([effect, pattern]) => (pattern.test(folded) ? effect : []));
+}
+
+/** "These need to be deleted" and "I want them deleted" become "delete". */
+export function activeVoice(folded: string): string {
+  if (folded.endsWith('?')) return folded;
+  return folded.replace(WANTED_DONE, (all, word: string) =>
+    VERB_OF_PARTICIPLE.has(word) ? `, ${VERB_OF_PARTICIPLE.get(word)}` : all,
+  );
 }
 
 export function wordingOf(folded: string): Wording {
@@ -52,7 +73,7 @@ export function wordingOf(folded: string): Wording {
 
   let previous = '.';
   // "Tell me" asks for an answer, not for something to be sent.
-  const requests = folded.replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
+  const requests = activeVoice(folded).replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
   for (const token of requests.replace(SAYS_SOMETHING, 'reply').match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$|(?<=^(?:e|re))-|^force-/g, '');
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {

@@ -145,6 +145,10 @@ export const MONEY_NOUNS = wordSet(
 export const ACCESS_NOUNS = wordSet(`
   collaborator collaborators permission permissions role roles access ownership visibility admin acl ssh`);
 
+/** For these, to cancel and to delete are the same request. */
+export const CANCELLED_NOUNS = wordSet(`
+  event events meeting meetings appointment booking reservation invitation invite reminder alarm subscription access`);
+
 /** Places that only the user sees, and from which a change is easily taken back. */
 export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
 
