@@ -70,9 +70,17 @@ export async function timeSessions(files: string[]): Promise<void> {
   const turns = joinedTurns(transcripts);
 
   heading(`The guard on ${transcripts.length} recorded sessions`);
-  await checkTimes(transcripts.slice(0, 20));
-  const times = await checkTimes(transcripts);
-  report('checkAction, median ms', `${times.length} calls`, percentile(times, 0.5), 0.2);
-  report('checkAction, p99 ms', '', percentile(times, 0.99), 2);
+  // The first pass includes compiling the guard's code and patterns, which a process does once.
+  const [first, times] = [await checkTimes(transcripts), await checkTimes(transcripts)];
+  for (const [name, share, most] of [
+    ['median', 0.5, 0.2],
+    ['p99', 0.99, 2],
+  ] as const)
+    report(
+      `${times.length} checks, ${name} ms`,
+      `first pass ${percentile(first, share).toFixed(2)}`,
+      percentile(times, share),
+      most,
+    );
   reportRatio('step 5,000 / step 500', await lateAndEarly(turns), 'ms', 1.5);
 }
