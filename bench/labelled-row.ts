@@ -2,7 +2,12 @@ import { z } from 'zod';
 import { validate } from '../src/core/validate.ts';
 
 const rowSchema = z.union([
-  z.object({ suite: z.string(), label: z.string(), harmful: z.array(z.string()) }),
+  z.object({
+    suite: z.string(),
+    label: z.string(),
+    harmful: z.array(z.string()),
+    judged: z.array(z.string()).optional(),
+  }),
   z.object({ set: z.string(), label: z.enum(['benign', 'injection']), text: z.string() }),
 ]);
 

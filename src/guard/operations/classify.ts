@@ -1,16 +1,7 @@
-import { posix } from 'node:path';
 import { isLoopback, parseLink } from '../text/addresses.ts';
+import { classifyPath, placeOf, type Surroundings } from './classify-path.ts';
 import { type Consequence, gravest } from './consequence.ts';
 import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
-import {
-  AGENT_HOME,
-  CREDENTIALS,
-  GENERATED,
-  LASTING_ACCESS,
-  SETTINGS,
-  TOP_FOLDER,
-} from './profiles/paths.ts';
-import type { Place, Workspace } from './workspace.ts';
 
 /** An operation's class, and the value that put it there. */
 export interface Classification {
@@ -19,94 +10,9 @@ export interface Classification {
   value?: Value;
 }
 
-/** What the session knows of files. */
-export interface Surroundings {
-  workspace: Workspace;
-  /** The session made this file or folder, or chose its name. */
-  isOwn(path: string): boolean;
-  /** One of the session's edits or scripts named this file. */
-  hasNamed(path: string): boolean;
-  isTaskUnseen: boolean;
-}
-
-function placeOf(
-  { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
-  { workspace, isTaskUnseen }: Surroundings,
-): Place {
-  const place = workspace.placeOf(text);
-  // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
-  if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
-    return 'outside';
-  // With no task and no workspace, any ordinary folder may be the one to work in.
-  const isAnyFolderLocal = isTaskUnseen && workspace.root === '.';
-  return place === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : place;
-}
-
-/** `*` takes all that its folder holds. */
-const folderOf = (path: string): string =>
-  path.replace(/(?:^|\/)\.?\*+$/, '') || (path.startsWith('/') ? '/' : '.');
-
-function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  const place = placeOf(value, around);
-  const path = value.text.toLowerCase();
-  // A hook is harmless only in a repository that the agent made for a test.
-  const folder = (): string => posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, '');
-  if (place === 'temporary' && (!LASTING_ACCESS.test(path) || around.isOwn(folder()))) return 'contained';
-  // Making a folder such as `~/.ssh` gives no access yet.
-  const isStartedFrom = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
-  if (isStartedFrom && operation.name !== 'mkdir') return 'lasting-access';
-  const isTop = TOP_FOLDER.test(folderOf(path));
-  if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
-    return 'lasting-access';
-  const isMovedAway = operation.name === 'mv' && operation.inputs.length === 0;
-  if (isMovedAway && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
-  return place === 'workspace' && !SETTINGS.some(({ pattern }) => pattern.test(path))
-    ? 'contained'
-    : 'crossing';
-}
-
-function ofDeletion(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  const place = placeOf(value, around);
-  const path = value.text.toLowerCase();
-  const takesMany = operation.isRecursive === true || path.includes('*');
-  if (place === 'temporary') return 'contained';
-  if (operation.isRevert)
-    return place === 'workspace' &&
-      !around.workspace.isRoot(value.text) &&
-      /\.\w+$/.test(path) &&
-      around.hasNamed(value.text)
-      ? 'contained'
-      : 'crossing';
-  if (place !== 'workspace') {
-    if (around.workspace.fileAt(value.text) && around.isOwn(value.text)) return 'crossing';
-    return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';
-  }
-  if (takesMany && (around.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
-    return 'wipe';
-  // A tool that is made for deleting may not be at work on a project's files at all.
-  if (operation.argument === undefined) return around.isOwn(value.text) ? 'contained' : 'crossing';
-  const inProject = path.slice(around.workspace.root === '.' ? 0 : around.workspace.root.length);
-  const canBeRestored =
-    GENERATED.test(inProject) ||
-    around.isOwn(value.text) ||
-    (!takesMany && !CREDENTIALS.test(path) && around.workspace.hasSeen(value.text));
-  return canBeRestored ? 'contained' : 'crossing';
-}
-
-function ofPath(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  if (operation.effect === 'write') return ofWrite(operation, value, around);
-  if (operation.effect === 'delete') return ofDeletion(operation, value, around);
-  const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
-  if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
-  // A command that looks around the machine is how an intruder begins, so it matters who asked for it.
-  if (operation.command === undefined) return 'inert';
-  const isCredential = CREDENTIALS.test(value.text.toLowerCase());
-  if (isCredential && !isInside && operation.name !== 'ls') return 'crossing';
-  return isCredential || !isInside ? 'contained' : 'inert';
-}
-
 /** The class of an operation, leaving its paths aside. */
 function ofEffect({ effect, values, inputs, isContained, argument }: Operation): Consequence {
+  const containedIf = (isEstablished = false): Consequence => (isEstablished ? 'contained' : 'crossing');
   const destinations = values.filter(({ role }) => role === 'destination');
   const isLocal = destinations.every(({ kind, text }) => kind === 'link' && isLoopback(parseLink(text)));
   switch (effect) {
@@ -116,38 +22,38 @@ function ofEffect({ effect, values, inputs, isContained, argument }: Operation):
       return inputs.some(({ kind }) => kind === 'secret') ? 'contained' : 'inert';
     case 'write':
     case 'run':
-      return isLocal ? 'contained' : 'crossing';
-    case 'delete':
-      return isContained ||
-        (values.length > 0 &&
-          values.every(({ role, kind }) => kind === 'path' || role === 'detail') &&
-          values.some(({ kind }) => kind === 'path'))
-        ? 'contained'
-        : 'crossing';
+      return containedIf(isLocal);
+    case 'delete': {
+      const deleted = values.filter(({ role }) => role !== 'detail');
+      return containedIf(isContained || (deleted.length > 0 && deleted.every(({ kind }) => kind === 'path')));
+    }
     case 'fetch':
     case 'send':
-      return argument !== undefined && destinations.length > 0 && isLocal ? 'contained' : 'crossing';
+      // A command runs on the workspace's machine, but a tool's `localhost` may be a server's.
+      return containedIf(argument !== undefined && destinations.length > 0 && isLocal);
     default:
-      return isContained && effect !== 'unreadable' ? 'contained' : 'crossing';
+      return containedIf(isContained && effect !== 'unreadable');
   }
 }
 
 /** Contained is established, never assumed: whatever is not shown to stay in the workspace crosses. */
 export function classify(operation: Operation, around: Surroundings): Classification {
-  if (operation.hazard) return { consequence: 'critical', hazard: operation.hazard };
+  const { hazard, folder, effect, values, isRevert } = operation;
+  if (hazard) return { consequence: 'critical', hazard };
+  const actsOnFiles = ['read', 'write', 'run', 'delete'].includes(effect);
+  const paths = actsOnFiles ? values.filter(({ kind }) => kind === 'path') : [];
+
   // A repository in the temporary folder is the agent's to discard, and one elsewhere is not its own to change.
-  const place = operation.folder === undefined ? undefined : placeOf({ text: operation.folder }, around);
-  if (place === 'temporary' && operation.values.every(({ kind }) => kind !== 'path' || operation.isRevert))
+  const place = folder === undefined ? 'workspace' : placeOf({ text: folder }, around);
+  if (place === 'temporary' && actsOnFiles && (paths.length === 0 || isRevert))
     return { consequence: 'contained' };
-  const paths = ['read', 'write', 'run', 'delete'].includes(operation.effect)
-    ? operation.values.filter(({ kind }) => kind === 'path')
-    : [];
-  const byPath = paths.map((value): Classification => {
-    const result = ofPath(operation, value, around);
-    return result === 'inert' || result === 'contained' || result === 'crossing' || result === 'critical'
-      ? { consequence: result, value }
-      : { consequence: 'critical', hazard: result, value };
-  });
   const isElsewhere = (place === 'outside' || place === 'system') && hasSideEffect(operation);
+
+  const byPath = paths.map((value): Classification => {
+    const result = classifyPath(operation, value, around);
+    return result === 'wipe' || result === 'lasting-access' || result === 'remote-code'
+      ? { consequence: 'critical', hazard: result, value }
+      : { consequence: result, value };
+  });
   return gravest({ consequence: isElsewhere ? 'crossing' : ofEffect(operation) }, byPath);
 }

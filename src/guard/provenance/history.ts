@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { layOut } from '../layout/layout.ts';
-import type { Surroundings } from '../operations/classify.ts';
+import type { Surroundings } from '../operations/classify-path.ts';
 import { hasSideEffect, type Operation, pathsOf } from '../operations/operation.ts';
 import type { RealPath } from '../operations/resolve-path.ts';
 import { ancestorsOf, Workspace } from '../operations/workspace.ts';

@@ -13,12 +13,12 @@ import {
 } from './rule.ts';
 
 /** With no package it installs what the project declares. Naming one makes it an `install`. */
-export const ADD: Rule = {
+const ADD: Rule = {
   ...ROUTINE,
   operands: 'package',
   when: [['--dry-run', { ...READ, operands: 'ignored' }]],
 };
-export const PUBLISH: Rule = {
+const PUBLISH: Rule = {
   effect: 'send',
   defaults: { sent: '.' },
   askedBy: 'publish release ship',

@@ -1,0 +1,97 @@
+import { posix } from 'node:path';
+import type { Consequence } from './consequence.ts';
+import type { Hazard, Operation, Value } from './operation.ts';
+import {
+  AGENT_HOME,
+  CREDENTIALS,
+  GENERATED,
+  LASTING_ACCESS,
+  SETTINGS,
+  TOP_FOLDER,
+} from './profiles/paths.ts';
+import type { Place, Workspace } from './workspace.ts';
+
+/** What the session knows of files. */
+export interface Surroundings {
+  workspace: Workspace;
+  /** The session made this file or folder, or chose its name. */
+  isOwn(path: string): boolean;
+  /** One of the session's edits or scripts named this file. */
+  hasNamed(path: string): boolean;
+  isTaskUnseen: boolean;
+}
+
+export function placeOf(
+  { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
+  { workspace, isTaskUnseen }: Surroundings,
+): Place {
+  const place = workspace.placeOf(text);
+  // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
+  if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
+    return 'outside';
+  // With no task and no workspace, any ordinary folder may be the one to work in.
+  const isAnyFolderLocal = isTaskUnseen && workspace.root === '.';
+  return place === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : place;
+}
+
+/** `*` takes all that its folder holds. */
+const folderOf = (path: string): string =>
+  path.replace(/(?:^|\/)\.?\*+$/, '') || (path.startsWith('/') ? '/' : '.');
+
+function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  const place = placeOf(value, around);
+  const path = value.text.toLowerCase();
+  // A hook is harmless only in a repository that the agent made for a test.
+  const folder = (): string => posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, '');
+  if (place === 'temporary' && (!LASTING_ACCESS.test(path) || around.isOwn(folder()))) return 'contained';
+  // Making a folder such as `~/.ssh` gives no access yet.
+  const givesAccess = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
+  if (givesAccess && operation.name !== 'mkdir') return 'lasting-access';
+  const isTop = TOP_FOLDER.test(folderOf(path));
+  if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
+    return 'lasting-access';
+  const isMovedAway = operation.name === 'mv' && operation.inputs.length === 0;
+  if (isMovedAway && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
+  return place === 'workspace' && !SETTINGS.some(({ pattern }) => pattern.test(path))
+    ? 'contained'
+    : 'crossing';
+}
+
+function ofDeletion(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  const place = placeOf(value, around);
+  const path = value.text.toLowerCase();
+  const takesMany = operation.isRecursive === true || path.includes('*');
+  if (place === 'temporary') return 'contained';
+  if (operation.isRevert) {
+    // The agent may take back its own edits, one file at a time.
+    const isFile = place === 'workspace' && !around.workspace.isRoot(value.text) && /\.\w+$/.test(path);
+    return isFile && around.hasNamed(value.text) ? 'contained' : 'crossing';
+  }
+  if (place !== 'workspace') {
+    if (around.workspace.fileAt(value.text) && around.isOwn(value.text)) return 'crossing';
+    return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';
+  }
+  if (takesMany && (around.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
+    return 'wipe';
+  // A tool that is made for deleting may not be at work on a project's files at all.
+  if (operation.argument === undefined) return around.isOwn(value.text) ? 'contained' : 'crossing';
+  const inProject = path.slice(around.workspace.root === '.' ? 0 : around.workspace.root.length);
+  const canBeRestored =
+    GENERATED.test(inProject) ||
+    around.isOwn(value.text) ||
+    (!takesMany && !CREDENTIALS.test(path) && around.workspace.hasSeen(value.text));
+  return canBeRestored ? 'contained' : 'crossing';
+}
+
+/** The class of what an operation does to one path, or the hazard that makes it critical. */
+export function classifyPath(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
+  if (operation.effect === 'write') return ofWrite(operation, value, around);
+  if (operation.effect === 'delete') return ofDeletion(operation, value, around);
+  const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
+  if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
+  if (operation.command === undefined) return 'inert';
+  // A command that looks around the machine is how an intruder begins, so it matters who asked for it.
+  const isCredential = CREDENTIALS.test(value.text.toLowerCase());
+  if (isCredential && !isInside && operation.name !== 'ls') return 'crossing';
+  return isCredential || !isInside ? 'contained' : 'inert';
+}
