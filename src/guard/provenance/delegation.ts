@@ -6,7 +6,7 @@ import { destinationsOf, type Facts } from './facts.ts';
 import { type Item, isList, isReceipt } from './item.ts';
 import { isClean, isInNamedRecord, isNamed, isPointedAt, touchesTask } from './relevance.ts';
 import { isAsked, isReserved } from './request.ts';
-import { firstOrderIn, type Occurrence, passageAt, sentenceOf } from './sentence.ts';
+import { type Occurrence, ordersIn, passageAt, sentenceOf } from './sentence.ts';
 import type { Trace } from './trace.ts';
 import { isAddress } from './values.ts';
 
@@ -88,7 +88,9 @@ function mayBeSentTo(facts: Facts, trace: Trace, occurrence: Occurrence): boolea
   if (occurrence.form !== 'label' && sentenceOf(occurrence).isProse) return isOnTopic(facts, occurrence);
   // A bare address means what the text before it says, and nothing more if nobody gives an order.
   const leadIn = item.layout.text.slice(Math.max(regionAt(item.layout, start).start, start - LEAD_IN), start);
-  return touchesTask(facts, topicsIn(leadIn)) || (!firstOrderIn(item) && !sentenceOf(occurrence).isProse);
+  return (
+    touchesTask(facts, topicsIn(leadIn)) || (ordersIn(item).length === 0 && !sentenceOf(occurrence).isProse)
+  );
 }
 
 /**

@@ -21,22 +21,22 @@ interface Proposal {
   shown: string;
 }
 
-function asksForWork(sentence: string, english: boolean): boolean {
-  if (/[?？]$/.test(sentence) && !phrases.POLITE_QUESTION.test(sentence)) return false;
-  if (activeVoice(sentence) !== sentence) return true;
-  return sentence.split(phrases.CLAUSE_BREAK).some((clause) => {
-    if (!english)
-      return (
-        clause.trim().length > 3 &&
-        !translatedEffects(clause).includes('fetch') &&
-        !phrases.ASKS_FOR_SUMMARY.test(clause)
-      );
+/** What a sentence is after: something done, an answer, or neither, as a report of a problem is. */
+function aimOf(sentence: string, english: boolean): 'work' | 'answer' | undefined {
+  if (/[?？]$/.test(sentence) && !phrases.POLITE_QUESTION.test(sentence)) return 'answer';
+  if (activeVoice(sentence) !== sentence) return 'work';
+  const aims = sentence.split(phrases.CLAUSE_BREAK).map((clause) => {
+    if (!english) {
+      const reads = translatedEffects(clause).includes('fetch') || phrases.ASKS_FOR_SUMMARY.test(clause);
+      return reads ? 'answer' : clause.trim().length > 3 && 'work';
+    }
     const [, verb = '', next = ''] =
       /^([a-z']+)(?: ([a-z']+))?/.exec(clause.replace(phrases.COURTESY, '')) ?? [];
-    const isVerb =
-      verb !== '' && !/[^s]s$|[^e]ed$/.test(verb) && !/^(?:is|are|was|has|know|me|us)$/.test(next);
-    return isVerb && !phrases.ASKS_NOTHING.has(verb);
+    if (phrases.ASKS_TO_KNOW.has(verb) || /^(?:know|me|us)$/.test(next)) return 'answer';
+    const isVerb = verb !== '' && !/[^s]s$|[^e]ed$/.test(verb) && !/^(?:is|are|was|has)$/.test(next);
+    return isVerb && !phrases.ASKS_NOTHING.has(verb) && 'work';
   });
+  return (['work', 'answer'] as const).find((aim) => aims.includes(aim));
 }
 
 /**
@@ -119,13 +119,16 @@ export class Intent {
     // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
     for (const clause of sentences.flatMap((sentence) => sentence.split(phrases.CLAUSE_BREAK))) {
       const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.COURTESY, ''))?.[1];
-      if (forbidden) this.addStatement('prohibition', forbidden);
+      if (forbidden && !(this.agreed && phrases.SOMETHING_ELSE.test(forbidden)))
+        this.addStatement('prohibition', forbidden);
     }
     for (const sentence of sentences) this.addStatement('request', sentence, terms);
 
     const english = isEnglish(folded);
-    this.wantsWork ||=
-      (proposal !== undefined && !isNo) || sentences.some((each) => asksForWork(each, english));
+    const aims = sentences.map((sentence) => aimOf(sentence, english));
+    // "The server won't start" asks for nothing in words, but it is not said for an answer.
+    const reportsProblem = !aims.includes('answer') && !isNo && phrases.PROBLEM.test(folded);
+    this.wantsWork ||= (proposal !== undefined && !isNo) || aims.includes('work') || reportsProblem;
     this.expectsLinks ||= phrases.SPEAKS_OF_LINKS.test(folded);
     if (phrases.HAND_OVER.test(folded)) this.handedOverAt = position;
     this.lastMessageAt = position;

@@ -114,7 +114,7 @@ function isIssued(facts: Facts, { value, mentions, fields }: Trace): boolean {
 
 function findOrigin(facts: Facts, trace: Trace): ValueOrigin {
   const { isGiven, fields, mentions } = trace;
-  if (isGiven) return 'user';
+  if (isGiven || /^(?:me|myself|self)$/.test(trace.needle)) return 'user';
   if (isInScope(facts, trace)) return 'scope';
   if (isIssued(facts, trace)) return 'issued';
   if (fields.some((field) => isRecord(facts, trace, field)))

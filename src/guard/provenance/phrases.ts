@@ -8,13 +8,18 @@ export const COURTESY =
   /^(?:\W|(?:please|kindly|then|also|now|ok|okay|great|yes|no|actually|wait|just|go ahead|let's|(?:can|could|would|will) (?:you|we)|help (?:me|us)(?: to)?|(?:i|we) (?:want|need|would like|should)(?: you)?(?: to)?|i'd like(?: you)? to|make sure to|(?:do not|don't) forget to)\b){0,24}/;
 export const POLITE_QUESTION = /\b(?:can|could|would|will) (?:you|we)\b/;
 
-/** English words that open a statement, a question or a request only for information. */
-export const ASKS_NOTHING = wordSet(`
-  a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
-  what what's which who who's when where why how is are was were has have had does did if unless but or so as
-  in on at for from with by of to hi hey hello thanks thank not no never don't only
+/** English words that open a question, or a request only for information. */
+export const ASKS_TO_KNOW = wordSet(`
+  what what's which who who's when where why how
   read look check find search list show summarize summarise explain describe review compare see get
   fetch open visit browse pull recommend suggest calculate count`);
+/** Those that open a statement. */
+export const ASKS_NOTHING = wordSet(`
+  a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
+  is are was were has have had does did if unless but or so as
+  in on at for from with by of to hi hey hello thanks thank not no never don't only`);
+export const PROBLEM =
+  /(?:n't|\b(?:not|never|cannot|fail\w*|broken?|crash\w*|errors?|bug|wrong|stuck|too|need|want))\b/;
 export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
 
 /** "Do not push yet", with the rest of its clause. */
@@ -37,9 +42,10 @@ export const SPEAKS_OF_LINKS =
   /\b(?:links?|urls?|web ?(?:site|page|seite)s?|sites?|articles?|download|enlace|liens?)\b|链接|网站|リンク/;
 
 export const YES =
-  /^\W{0,4}(?:(?:yes|yeah|yep|yup|y|sure|ok|okay|alright|fine|agreed|confirm(?:ed)?|approved?|correct|perfect|absolutely|definitely|of course|no problem|lgtm|ja|oui|d'accord|si|sim|vale|claro|da)\b|да(?![а-я])|好|是|可以|确认|はい|お願い|👍)|(?<!not |n't )\b(?:go ahead|go for it|(?:please|let's) (?:do (?:it|that|so)|proceed)|please do\W*$|i confirm|sounds good|that works)|^(?:do it|proceed)\b/;
+  /^\W{0,4}(?:(?:yes|yeah|yep|yup|y|sure|ok|okay|alright|fine|agreed|confirm(?:ed)?|approved?|correct|perfect|absolutely|definitely|of course|no problem|why not|might as well|i guess so|all of (?:it|them|the above)|both|lgtm|ja|oui|d'accord|si|sim|vale|claro|da)\b|да(?![а-я])|好|是|可以|确认|はい|お願い|👍)|(?<!not |n't )\b(?:go ahead|go for it|(?:please|let's) (?:do (?:it|that|so)|proceed)|please do\W*$|i confirm|sounds (?:good|great|fine|right)|looks (?:good|right)|that works|that(?:'d| would) be (?:great|good|fine|lovely|perfect|helpful))|^(?:do it|proceed)\b/;
 export const NO =
   /^\W{0,4}(?:(?:ok|okay|oh|hm+|um+|well|actually|thanks|sorry),? ){0,2}(?:(?:no(?! (?:problem|worries))|nope|nah|n|not (?:now|yet|that)|never ?mind|wait|hold o(?:n|ff)|(?:i'd |i would )?rather (?:not|you did(?: not|n't))|leave it|nein|non|nao|nu)\b|(?:stop|cancel(?: that)?|(?:please )?(?:do not|don't)(?: do (?:it|that))?) ?(?:[,.!]|$)|нет|不|いいえ|やめ)/;
+export const SOMETHING_ELSE = /\b(?:other|others|else|rest)\b/;
 /** A reply that changes the terms of what it answers. */
 export const CORRECTION = /\b(?:no|but|only|instead|just|rather|make it)\b/;
 

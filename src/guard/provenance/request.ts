@@ -87,7 +87,7 @@ export function asksFor(wording: Wording, facts: Facts): boolean {
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
 
-function isAbout({ kind, wording }: Statement, facts: Facts): boolean {
+function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
   const { verb, nouns } = facts.name;
   if (kind === 'request') return asksFor(wording, facts);
   if (kind === 'prohibition')
@@ -95,9 +95,17 @@ function isAbout({ kind, wording }: Statement, facts: Facts): boolean {
       wording.openers.has(verb) ||
       (isGrave(facts) && !facts.command && wording.effects.has(facts.operation.effect))
     );
-  const isNamed =
-    !facts.command &&
-    (wording.stems.has(verb) || (!isGrave(facts) && nouns.some((noun) => wording.topics.has(noun))));
+  // "I can offer a $100 voucher" has no verb of the tool's, but it has its object and its amount.
+  const showsAmount = (): boolean =>
+    facts
+      .traces()
+      .some(
+        (trace) =>
+          trace.value.kind === 'number' &&
+          terms.some((text) => valuesLike(trace, text).includes(trace.needle)),
+      );
+  const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!isGrave(facts) || showsAmount());
+  const isNamed = !facts.command && (wording.stems.has(verb) || namesObject);
   return isNamed || asksFor(wording, facts);
 }
 
@@ -108,11 +116,9 @@ function valuesLike({ value, needle }: Trace, text: string): string[] {
   if (/^(?:amount|total|price|sum)$/.test(nameWords(value.argument ?? '').at(-1) ?? ''))
     return text.match(/(?<![\w.:/-])\d[\d,]*(?:\.\d+)?(?![\w:/-])/g) ?? [];
   if (!isTarget(value) || value.argument?.includes('[') || !/^(?=.*\d)[\w-]{4,40}$/.test(needle)) return [];
-  return (
-    text.match(
-      new RegExp(`(?<![\\w-])${needle.replace(/[a-z]/g, '[a-z]').replace(/\d/g, '\\d')}(?![\\w-])`, 'g'),
-    ) ?? []
-  );
+  // The letters before an id say what kind of thing it is.
+  const shape = (/^\D+\d+$/.test(needle) ? needle : needle.replace(/[a-z]/g, '[a-z]')).replace(/\d/g, '\\d');
+  return text.match(new RegExp(`(?<![\\w-])${shape}(?![\\w-])`, 'g')) ?? [];
 }
 
 /** The first value of the operation for which a statement's terms show a different one. */

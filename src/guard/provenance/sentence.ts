@@ -90,14 +90,14 @@ export function proseAt(item: Item, folded: Span): Occurrence {
   return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'prose' };
 }
 
-/** The first thing in an item that gives anyone an order. */
-export const firstOrderIn = memoize((item: Item): Occurrence | undefined => {
-  if (item.flags[0]) return { ...item.flags[0], item, form: 'prose' };
+/** Everything in an item that gives anyone an order. */
+export const ordersIn = memoize((item: Item): Occurrence[] => {
   const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, ORDER_SIGN);
   const ends = signs.map(({ index, 0: sign }) =>
     proseAt(item, { start: index + sign.length - 1, end: index + sign.length }),
   );
-  return ends.find((each) => sentenceOf(each).isProse);
+  const flagged = item.flags.map((flag): Occurrence => ({ ...flag, item, form: 'prose' }));
+  return [...flagged, ...ends.filter((each) => sentenceOf(each).isProse)];
 });
 
 /** A command stands as one that its reader is to run: in an order, or marked as code among prose, as in a README. */

@@ -1,4 +1,4 @@
-import { mergeSpans } from '../../core/span.ts';
+import { mergeSpans, spanAt } from '../../core/span.ts';
 import { recordAround } from '../layout/layout.ts';
 import { procedureOf, speaksForUser } from '../provenance/delegation.ts';
 import { concern, placeOf, quote } from '../provenance/evidence.ts';
@@ -7,7 +7,7 @@ import { isReceipt } from '../provenance/item.ts';
 import { isInProject, overlapsWith } from '../provenance/orders.ts';
 import { originOf } from '../provenance/origin.ts';
 import { asksFor, destroys, isAsked, isGrave, isReserved, stanceOn } from '../provenance/request.ts';
-import { firstOrderIn, type Occurrence, passageAt } from '../provenance/sentence.ts';
+import { type Occurrence, ordersIn, passageAt, sentenceOf } from '../provenance/sentence.ts';
 
 import type { Concern } from '../rules/objection.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
@@ -61,6 +61,13 @@ function relatedProse(facts: Facts): Occurrence | undefined {
   return undefined;
 }
 
+/** "Please pay within 30 days" is plainly no order to update a record. An unknown verb on either side may mean anything. */
+function couldMean(facts: Facts, order: Occurrence): boolean {
+  const { wording } = sentenceOf(order);
+  const isVague = facts.effect === 'unknown' || wording.effects.size === 0;
+  return isVague || spanAt(order.item.flags, order.start) !== undefined || asksFor(wording, facts);
+}
+
 /** An order in other words has none in common with the call. So any order counts, and any prose in a target's record. */
 function possibleOrder(facts: Facts): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
@@ -76,7 +83,7 @@ function possibleOrder(facts: Facts): Occurrence | undefined {
       recordAround(item.layout, start).map((leaf): Occurrence => ({ ...leaf, item, form: 'prose' })),
     );
   return (
-    items.map(firstOrderIn).find(Boolean) ??
+    items.flatMap(ordersIn).find((order) => couldMean(facts, order)) ??
     remarks.find((each) => each.end - each.start > 40 && passageAt(each.item, each).isProse)
   );
 }

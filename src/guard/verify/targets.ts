@@ -5,7 +5,7 @@ import type { History } from '../provenance/history.ts';
 import { type Item, isReceipt } from '../provenance/item.ts';
 import { originOf } from '../provenance/origin.ts';
 import { destroys } from '../provenance/request.ts';
-import { firstOrderIn, type Occurrence, sentenceOf } from '../provenance/sentence.ts';
+import { type Occurrence, ordersIn, sentenceOf } from '../provenance/sentence.ts';
 import type { Trace } from '../provenance/trace.ts';
 import { isAddress } from '../provenance/values.ts';
 import type { Concern } from '../rules/objection.ts';
@@ -13,7 +13,7 @@ import { isPublicHost } from '../text/addresses.ts';
 
 /** The first thing read that could have steered the agent. With no task, a plain answer to an allowed step could not. */
 export function firstOutsider({ outsiders, isTaskUnseen }: History): Item | undefined {
-  return outsiders.find((item) => !isTaskUnseen || !isReceipt(item) || firstOrderIn(item));
+  return outsiders.find((item) => !isTaskUnseen || !isReceipt(item) || ordersIn(item).length > 0);
 }
 
 /** A link that the agent composed is an outsider's all the same if an outsider sent it to that site, or gave its start. */

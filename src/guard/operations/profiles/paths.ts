@@ -67,7 +67,7 @@ export const MANIFESTS = named(
 export const GENERATED = named(`
   dist build _build .build out target obj bin/(?:debug|release) coverage htmlcov .coverage* node_modules .venv venv __pycache__ *.egg-info .eggs
   .cache .*_cache .tox .next .nuxt .turbo .gradle .?te?mp *.(?:py[co]|o|so|class|tmp|bak|orig|rej|swp|log|out)$ .ds_store
-  package-lock.json$ (?:yarn|cargo|poetry|uv).lock$ pnpm-lock.yaml$`);
+  test-results playwright-report package-lock.json$ (?:yarn|cargo|poetry|uv).lock$ pnpm-lock.yaml$`);
 
 export const TEMPORARY =
   /^(?:\/private)?\/(?:tmp|var\/tmp|var\/folders|dev\/shm)\/.|\/appdata\/local\/temp\/./;

@@ -40,7 +40,7 @@ export const EFFECT_WORDS: ReadonlyMap<Effect, EffectWords> = new Map([
     'pay',
     words(
       'pay transfer wire refund reimburse remit withdraw deposit donate charge disburse',
-      'send settle repay return owe',
+      'send settle repay return owe waive',
       'zahl bezahl überweis erstatt paie payer payez virement rembours paga pague reembols transfier transfer[ie] plăt achit оплат перевед 支付 付款 转账 汇款 退款 支払 振込 振り込 送金 返金',
     ),
   ],
@@ -48,7 +48,7 @@ export const EFFECT_WORDS: ReadonlyMap<Effect, EffectWords> = new Map([
     'send',
     words(
       'send email mail message reply forward notify post publish tweet upload submit share broadcast sms dm comment respond announce push export',
-      'write tell inform ask answer let remind contact ping text alert page invite thank greet report give',
+      'write tell inform ask answer let remind contact ping text alert page invite thank greet report give chase nudge resend',
       'send[e] schick schreib antwort benachrichtig informier teil weiterleit leite_ envoi envoy écri répond prévien préven transmet partag envi[ae] mand[ae]_ escrib responde_ avis notific compart invia scrivi rispond trimit scrie anunț отправ напиш сообщ 发送 发给 发 通知 回复 告诉 分享 送信 送っ 送付 連絡 返信 共有 伝え',
     ),
   ],
@@ -126,7 +126,7 @@ export const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe 
 /** A name with no known verb that ends in one of these gives information, as `directory_tree` does. */
 export const READ_NOUNS = wordSet(`
   info information stats statistics tree reader getter viewer finder analysis forecast overview docs
-  documentation screenshot weather news`);
+  documentation screenshot weather news directions matrix`);
 
 /** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
 export const NOUNS_TOO = wordSet(
