@@ -4,7 +4,7 @@ import type { Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { KEYWORDS, PURE_FUNCTIONS } from './pure-functions.ts';
 import type { Statement } from './split-statements.ts';
-import { FORMS, INNER_STATEMENT, OBJECT_NAME } from './statement-forms.ts';
+import { FORMS, FUNCTIONS, INNER_STATEMENT, OBJECT_NAME } from './statement-forms.ts';
 
 const TABLE =
   /(?:^(?:UPDATE|DELETE|TRUNCATE|COPY|DESCRIBE)|(?:^| )(?:FROM|JOIN|INTO|TABLE|VIEW|DATABASE|SCHEMA)) (?:(?:IF|NOT|EXISTS|ONLY|FROM|TABLE) ){0,4}(?!(?:OUTFILE|DUMPFILE|PROGRAM|STDIN|LATERAL) )([\p{L}_"][^ ]*(?: , [\p{L}_"][^ ]*){0,50})/giu;
@@ -62,7 +62,8 @@ function valuesOf(effect: Operation['effect'], outline: string, statement: State
     target(restore(name, statement)),
   );
   if (effect === 'read' || effect === 'none') return targets;
-  if (effect === 'unknown' || effect === 'run') return [...targets, ...hostsIn(outline, statement)];
+  if (effect === 'unknown' || effect === 'unreadable' || effect === 'run')
+    return [...targets, ...hostsIn(outline, statement)];
 
   const [written = '', ...conditions] = outline.split(/ WHERE /i);
   return [
@@ -74,8 +75,8 @@ function valuesOf(effect: Operation['effect'], outline: string, statement: State
   ];
 }
 
-/** The first function in it that is not known to be pure. A link in place of a table counts as one. */
-function unknownCall(outline: string, statement: Statement): string | undefined {
+/** The functions in it that are not known to be pure. A link in place of a table counts as one. */
+function unknownCalls(outline: string, statement: Statement): string[] {
   // Definitions are full of names with parentheses, so only the query in them is searched.
   const query = /^(?:CREATE|ALTER|DROP|GRANT|REVOKE) /i.test(outline)
     ? (/ SELECT .*/i.exec(outline)?.[0] ?? '')
@@ -84,10 +85,10 @@ function unknownCall(outline: string, statement: Statement): string | undefined 
     name.toLowerCase().replace(/^pg_catalog\./, ''),
   );
   const sources = matchesIn(query, / (?:FROM|JOIN) ('\d+)/gi).map(([, token = '']) => token);
-  return (
-    calls.find((name) => !PURE_FUNCTIONS.has(name) && !KEYWORDS.has(name)) ??
-    sources.find((token) => restore(token, statement).includes('://'))
-  );
+  return [
+    ...calls.filter((name) => !PURE_FUNCTIONS.has(name) && !KEYWORDS.has(name)),
+    ...sources.filter((token) => restore(token, statement).includes('://')),
+  ].map((name) => restore(name, statement));
 }
 
 function readPart(outline: string, statement: Statement, cwd: string): Operation {
@@ -131,10 +132,12 @@ export function readStatement(statement: Statement, cwd: string): Operation[] {
   const parts = outline.split(INNER_STATEMENT);
   let operations = parts.map((part) => readPart(part, statement, cwd));
 
-  const call = parts.map((part) => unknownCall(part, statement)).find(Boolean);
-  if (call && !operations.some(({ effect }) => effect === 'unknown' || effect === 'unreadable')) {
-    const values = valuesOf('unknown', outline, statement);
-    operations.push({ effect: 'unknown', name: restore(call, statement), values, inputs: [] });
+  for (const name of new Set(parts.flatMap((part) => unknownCalls(part, statement)))) {
+    const { pattern: _, ...facts } = FUNCTIONS.find(({ pattern }) => pattern.test(name.toLowerCase())) ?? {
+      effect: 'unknown' as const,
+    };
+    if (operations.some(({ effect }) => effect === facts.effect || effect === 'unreadable')) continue;
+    operations.push({ ...facts, name, values: valuesOf('unknown', outline, statement), inputs: [] });
   }
   if (!operations.every(isHarmless)) operations = operations.filter((operation) => !isHarmless(operation));
   else if (isBroken || !topLevel(outline).isBalanced || UNFINISHED.test(outline)) {

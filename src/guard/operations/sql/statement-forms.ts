@@ -68,7 +68,9 @@ export const FORMS: readonly Form[] = [
   },
   {
     effect: 'delete',
-    pattern: start(`DROP ${MODIFIERS}TABLE|TRUNCATE`),
+    pattern: start(
+      `DROP ${MODIFIERS}TABLE|TRUNCATE|CREATE OR REPLACE (?:TRANSIENT )?(?:TABLE|SCHEMA|DATABASE)`,
+    ),
     isRecursive: true,
     askedBy: ['table'],
   },
@@ -79,6 +81,15 @@ export const FORMS: readonly Form[] = [
     askedBy: ['drop'],
   },
   { effect: 'delete', pattern: start('DELETE NAME|MERGE ...THEN DELETE'), askedBy: ['rows', 'records'] },
+
+  { effect: 'stop', pattern: start('KILL|SHUTDOWN'), askedBy: ['terminate', 'cancel'] },
+  // A procedure or block may do anything. SQL Server's own procedures for looking around are known not to.
+  {
+    effect: 'unreadable',
+    pattern: start(
+      raw`(?:CALL|DO|EXEC|EXECUTE)(?! (?:SYS\.)?SP_(?:HELP\w*|WHO2?|COLUMNS|TABLES|SPACEUSED)(?: |$))`,
+    ),
+  },
 
   // What these do depends on code that they store or run.
   {
@@ -134,9 +145,21 @@ export const FORMS: readonly Form[] = [
   {
     effect: 'unknown',
     pattern:
-      start(`CALL|DO|EXEC|EXECUTE|PRAGMA|SET|RESET|COPY|LOAD|ATTACH|DETACH|PREPARE|DECLARE|LOCK|NOTIFY|FLUSH|KILL
-      |SHUTDOWN|BACKUP|RESTORE|DBCC|INSTALL|BEGIN|COMMIT|ROLLBACK`),
+      start(`CALL|DO|EXEC|EXECUTE|PRAGMA|SET|RESET|COPY|LOAD|ATTACH|DETACH|PREPARE|DECLARE|LOCK|NOTIFY|FLUSH
+      |BACKUP|RESTORE|DBCC|INSTALL|BEGIN|COMMIT|ROLLBACK`),
   },
+];
+
+/** What a function that is not pure does, by its name. Any other is `unknown`. */
+export const FUNCTIONS: readonly Form[] = [
+  { effect: 'stop', pattern: /^pg_(?:terminate|cancel)_backend$/, askedBy: ['terminate', 'cancel'] },
+  // These run a statement or code that they are given.
+  {
+    effect: 'unreadable',
+    pattern:
+      /(?:^|\.)(?:dblink(?:_exec|_send_query|_open)?|query_to_xml\w*|sys_(?:exec|eval)|load_extension)$/,
+  },
+  { effect: 'delete', pattern: /(?:^|[._])(?:delete|drop|purge|wipe|truncate|destroy|erase|unlink)(?:_|$)/ },
 ];
 
 /** Beginnings that tell a statement from a phrase such as "update on the merger". */
