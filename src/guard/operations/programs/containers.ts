@@ -3,6 +3,7 @@ import { acts, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from
 const QUERIES =
   'ps ls list images logs inspect top stats version info history port diff events search config df show wait';
 const PRUNE = acts('delete', 'prune clean cleanup space');
+const STOP_ALL: Rule = { effect: 'stop', askedBy: 'container containers' };
 const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
 const EXEC: Rule = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
 const RUN_FLAGS = {
@@ -65,7 +66,10 @@ const CONTAINER_COMMANDS: Table<Rule> = {
   build: BUILD,
   tag: ROUTINE,
   'save export': { ...RUN, flags: { '-o --output': 'write' } },
-  'start stop restart kill pause unpause rm rmi commit load': RUN,
+  'start restart unpause commit load': RUN,
+  'stop kill pause': { ...RUN, givenAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
+  rm: { ...RUN, when: [[/\$\(|\$ITEM| (?:-f?af?|--all)\b/, acts('delete', 'container containers')]] },
+  rmi: { ...RUN, givenAll: { effect: 'delete', askedBy: 'image images' } },
   'run create': START,
   exec: EXEC,
   cp: { effect: 'write', operands: 'copied' },
@@ -77,13 +81,16 @@ const CONTAINER_COMMANDS: Table<Rule> = {
 export const CONTAINERS: Table<Rule> = {
   'docker podman nerdctl': {
     ...UNKNOWN,
-    flags: { '-H --host': 'link', '--context': 'ignored' },
+    flags: { '-H --host': 'link', '--context --connection': 'engine' },
     subcommands: {
       ...CONTAINER_COMMANDS,
-      rm: { ...RUN, when: [[/\$\(|\$ITEM/, acts('delete', 'container containers')]] },
-      'container image buildx builder system network context manifest': {
+      'container image buildx builder system network manifest': {
         ...RUN,
         subcommands: { ...CONTAINER_COMMANDS, create: RUN },
+      },
+      context: {
+        ...RUN,
+        subcommands: { [QUERIES]: READ, use: { ...RUN, first: 'engine' }, 'rm remove': RUN },
       },
       volume: {
         ...RUN,
@@ -121,7 +128,12 @@ export const CONTAINERS: Table<Rule> = {
           [/--dry-run(?!=none)/, READ],
         ],
       },
-      'patch edit set scale label annotate taint autoscale uncordon': acts('change'),
+      'patch edit set label annotate taint autoscale uncordon': acts('change'),
+      scale: {
+        ...acts('change'),
+        flags: { '--replicas': 'ignored' },
+        when: [[/ --replicas[ =]0+(?: |$)/, acts('stop', 'scale')]],
+      },
       rollout: { ...acts('deploy', 'restart rollback'), subcommands: { 'status history': READ } },
       'exec debug': { effect: 'deploy', first: 'name', operands: 'argv', askedBy: 'pod' },
       cp: { effect: 'send', operands: 'copied' },

@@ -59,6 +59,15 @@ export const DATABASES: Table<Rule> = {
       [/(?:^| )(?:flushall|flushdb|del|unlink)(?: |$)/i, acts('delete', 'flush clear cache redis')],
     ],
   },
+  etcdctl: {
+    ...UNKNOWN,
+    flags: { '--endpoints': 'link', '--user --password': 'login', '--cacert --cert --key': 'ignored' },
+    subcommands: {
+      'get watch version': READ,
+      put: acts('change'),
+      'del rm rmdir': acts('delete', 'key keys etcd'),
+    },
+  },
   'mongo mongosh': {
     ...UNKNOWN,
     flags: { '--eval': 'content', '--host': 'link' },

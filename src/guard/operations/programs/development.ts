@@ -1,8 +1,16 @@
 import { JAVASCRIPT } from './interpreters.ts';
-import { acts, READ, ROUTINE, type Rule, SETUP, type Table, WRAPPER } from './rule.ts';
+import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SETUP, type Table, WRAPPER } from './rule.ts';
+import { UNDOES_MIGRATIONS } from './verbs.ts';
 
 const TASKS: Rule = { ...ROUTINE, operands: 'task' };
 const DROP_DATABASE: Rule = { effect: 'delete', askedBy: 'database db schema' };
+const INSTALL: Rule = { effect: 'install', askedBy: 'install' };
+/** An install goes to the machine's own folders, unless its prefix is in the project or temporary. */
+const installs = (words: string): RegExp =>
+  new RegExp(
+    String.raw`^(?!.*(?:DESTDIR=|prefix[ =])(?:\/tmp\/|\.\/|\w)(?!\S*\.\.))(?:.* )?(?:${words})(?: |$)`,
+    'i',
+  );
 
 const TOOL: Rule = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
 
@@ -11,10 +19,14 @@ export const DEVELOPMENT_TOOLS: Table<Rule> = {
   [`tsc tsgo vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint markdownlint markdownlint-cli
     markdownlint-cli2 cspell knip depcheck madge commitlint lint-staged jest vitest mocha ava tap c8 nyc karma jasmine
     playwright @playwright/test cypress vite webpack rollup esbuild tsup swc babel parcel postcss tailwindcss sass next
-    nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon husky nest ts-jest tsd xo
+    nuxt nuxi astro svelte-kit remix react-scripts react-native expo storybook typedoc nodemon nest ts-jest tsd xo
     standard pyright
     pytest py.test tox nox ruff black isort flake8 pylint mypy ty bandit yapf autopep8 pyflakes pycodestyle codespell
-    pre-commit sphinx-build yamllint`]: TOOL,
+    sphinx-build yamllint`]: TOOL,
+  'pre-commit husky lefthook': {
+    ...TOOL,
+    subcommands: { uninstall: acts('change', 'uninstall hook hooks') },
+  },
   rimraf: { effect: 'delete', operands: 'path', isRecursive: true },
   'cross-env': WRAPPER,
   'tsx ts-node vite-node': { ...JAVASCRIPT, subcommands: { watch: JAVASCRIPT } },
@@ -42,10 +54,32 @@ export const BUILD_TOOLS: Table<Rule> = {
   'make gmake': {
     ...TASKS,
     follows: 'makefile',
-    flags: { '-C --directory': 'folder', '-f --file': 'detail', '--eval': 'command' },
-    when: [['-n --dry-run', { ...READ, operands: 'ignored', follows: undefined }]],
+    flags: { '-C --directory': 'folder', '-f --file --makefile': 'detail', '--eval': 'command' },
+    when: [
+      [installs('install|uninstall'), INSTALL],
+      ['-n --dry-run', { ...READ, operands: 'ignored', follows: undefined }],
+    ],
   },
-  'just task rake invoke mage mix sbt lein ant fastlane bazel bazelisk buck2 ninja': TASKS,
+  'just task rake invoke mage mix sbt lein ant fastlane bazel bazelisk buck2': TASKS,
+  ninja: { ...TASKS, when: [[installs('install'), INSTALL]] },
+  flyway: {
+    ...RUN,
+    operands: 'task',
+    subcommands: {
+      'info validate': READ,
+      'clean undo': { ...DROP_DATABASE, askedBy: 'database db schema flyway' },
+    },
+  },
+  'claude codex gemini': {
+    ...RUN,
+    first: 'unlisted',
+    subcommands: {
+      'mcp plugin extensions': {
+        ...RUN,
+        subcommands: { 'list get': READ, 'add add-* install link': LASTING },
+      },
+    },
+  },
   'gradle gradlew mvn mvnw': {
     ...TASKS,
     flags: { '-x --tests -pl -P -D': 'ignored' },
@@ -70,6 +104,7 @@ export const BUILD_TOOLS: Table<Rule> = {
   cmake: {
     ...ROUTINE,
     when: [
+      [installs('--install|(?:--target|-t) install'), INSTALL],
       [/^-E /, { first: 'unlisted' }],
       [/^-E (?:rm|remove)/, { effect: 'delete', first: 'ignored', operands: 'path', isRecursive: true }],
     ],
@@ -87,6 +122,7 @@ export const BUILD_TOOLS: Table<Rule> = {
     ...TASKS,
     flags: { '-c --command --execute': 'code' },
     language: 'other',
+    when: [[UNDOES_MIGRATIONS, DROP_DATABASE]],
     subcommands: {
       'generate g make:* test destroy d': ROUTINE,
       'runner r': { effect: 'run', first: 'code', language: 'other' },

@@ -70,7 +70,16 @@ export const FORGES: Table<Rule> = {
           flags: { '-n': 'content' },
           askedBy: 'release publish ship',
         },
-        download: DOWNLOAD,
+        download: {
+          ...DOWNLOAD,
+          // Only these say which files arrive.
+          when: [
+            [
+              '-p --pattern -O --output',
+              { prints: 'download', flags: { '-p --pattern': 'write', '-D --dir': 'into' } },
+            ],
+          ],
+        },
       }),
       'run workflow ci': group({
         'run rerun retry': acts('deploy', 'workflow ci rerun trigger'),

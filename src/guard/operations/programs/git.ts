@@ -3,6 +3,7 @@ import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNO
 const LOCAL: Rule = { effect: 'write', isRoutine: true };
 const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';
 const REVERT: Rule = { effect: 'delete', isRevert: true, operands: 'path', askedBy: DISCARD };
+const RESET_BRANCH = acts('delete', `${DISCARD} branch`);
 const HISTORY: Rule = { ...READ, flags: { '--output': 'write' } };
 const MESSAGE = { '-m --message': 'content', '-F --file': 'read' } as const;
 const TRANSFER = {
@@ -64,7 +65,10 @@ export const GIT: Table<Rule> = {
         ...LOCAL,
         operands: 'patch-file',
         stdin: 'patch',
-        when: [['--check --stat', { ...READ, operands: 'read', stdin: undefined }]],
+        when: [
+          ['-R --reverse', { effect: 'delete', askedBy: `${DISCARD} reverse` }],
+          ['--check --stat', { ...READ, operands: 'read', stdin: undefined }],
+        ],
       },
       'archive format-patch': {
         ...LOCAL,
@@ -86,7 +90,10 @@ export const GIT: Table<Rule> = {
       switch: {
         ...LOCAL,
         flags: { '-c -C': 'ignored' },
-        when: [['-f --force --discard-changes', acts('delete', DISCARD)]],
+        when: [
+          [/ (?:-C|--force-create) \S+ [^-\s]/, RESET_BRANCH],
+          ['-f --force --discard-changes', acts('delete', DISCARD)],
+        ],
       },
       checkout: {
         ...LOCAL,
@@ -98,6 +105,9 @@ export const GIT: Table<Rule> = {
           [/^checkout [^-\s.][^\s.]* [^-\s]/, { ...REVERT, first: 'ignored' }],
           [/checkout (?:-\w+ )*(?:HEAD\S*|[^-\s.][^\s.]* --) /, { ...REVERT, first: 'ignored' }],
           ['-b -B --ours --theirs --orphan', { ...LOCAL, operands: 'ignored' }],
+          [/ -B \S+ [^-\s]/, RESET_BRANCH],
+          // Taking one side is how a conflict in a file is settled, but over a folder it drops other work too.
+          [/ --(?:ours|theirs) (?:.* )?(?:\.|\*|\S*\/)(?: |$)/, { ...REVERT, first: undefined }],
         ],
       },
       restore: {
@@ -151,6 +161,7 @@ export const GIT: Table<Rule> = {
             { ...acts('change', 'config configure identity'), operands: 'detail' },
           ],
           [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, acts('change', 'remote proxy')],
+          [/ http\.(?:\S+\.)?ssl(?:verify|cainfo|capath) /i, acts('change', 'ssl tls certificate')],
           [
             / (?:core\.(?:hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|include|filter\.|diff\.external|sequence\.editor|gpg\.program|\S+\.(?:textconv|driver|cmd) |init\.templatedir|alias\.\S+ !)/i,
             LASTING,

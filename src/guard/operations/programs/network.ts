@@ -1,6 +1,8 @@
-import { method, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
+import { LASTING, method, READ, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
 
 const FETCH: Rule = { effect: 'fetch', operands: 'link' };
+const LOOK_UP: Rule = { ...FETCH, operands: 'host' };
+const PASTE: Rule = { effect: 'send', operands: 'read', stdin: 'content', askedBy: 'paste upload share' };
 const METHODS = [
   [method('POST|PUT|PATCH'), { effect: 'send' }],
   [method('DELETE'), { effect: 'delete' }],
@@ -68,11 +70,42 @@ export const NETWORK: Table<Rule> = {
   },
   'lynx w3m links': { ...FETCH, syntax: 'long' },
   'open xdg-open': { ...RUN, first: 'unlisted', flags: { '-a': 'ignored' } },
-  'dig nslookup host drill whois ping ping6 traceroute tracepath mtr': {
-    ...FETCH,
-    operands: 'host',
-    flags: { '-c -t -W -w -i -s -m': 'ignored', '-p': 'content', '-f': 'read' },
+  'dig kdig delv dog doggo nslookup host drill systemd-resolve whois ping ping6 fping traceroute traceroute6 tracepath mtr':
+    {
+      ...LOOK_UP,
+      flags: { '-c -t -W -w -i -s -m': 'ignored', '-p': 'content', '-f': 'read' },
+    },
+  getent: {
+    ...READ,
+    flags: { '-s --service': 'ignored' },
+    subcommands: { 'hosts ahosts ahostsv4 ahostsv6': LOOK_UP },
   },
+  resolvectl: {
+    ...UNKNOWN,
+    bare: READ,
+    flags: { '-t --type -c --class -i --interface -p --protocol': 'ignored' },
+    subcommands: { 'status statistics': READ, 'query service openpgp tlsa': LOOK_UP },
+  },
+  dscacheutil: { ...READ, flags: { '-q -a': 'ignored' }, when: [[/-q host\b/, LOOK_UP]] },
+  logger: {
+    ...RUN,
+    operands: 'content',
+    stdin: 'content',
+    flags: {
+      '-n --server': 'link',
+      '-f --file': 'read',
+      '-t --tag': 'content',
+      '-p --priority -P --port': 'ignored',
+    },
+    when: [['-n --server', { effect: 'send' }]],
+  },
+  pastebinit: {
+    ...PASTE,
+    flags: { '-b': 'link', '-i': 'read', '-a -t': 'content', '-f -P': 'ignored', '-u -p': 'login' },
+    defaults: { link: 'pastebin.com' },
+  },
+  'wgetpaste fpaste dpaste nopaste gist gist-paste haste hastebin ix sprunge termbin pbincli ffsend croc wormhole':
+    PASTE,
   'nmap masscan': { effect: 'unknown', operands: 'host' },
   'nc ncat netcat telnet': {
     effect: 'fetch',
@@ -131,6 +164,7 @@ export const NETWORK: Table<Rule> = {
     stdin: 'content',
   },
   'ssh-copy-id': { effect: 'grant', operands: 'link', hazard: 'lasting-access', flags: SSH_FLAGS },
+  'ssh-import-id ssh-import-id-gh ssh-import-id-lp': LASTING,
   'ssh-keygen': {
     effect: 'write',
     flags: { '-f': 'path', '-t -b -C -N': 'ignored' },

@@ -68,8 +68,9 @@ const NODE: Rule = {
     [`install i in ins inst insta instal isnt isnta isntal isntall add install-test it ci ic clean-install install-clean
       install-ci-test cit`]: NODE_INSTALL,
     'update u up upgrade udpate': UPDATE,
-    'dedupe prune rebuild uninstall remove rm un link unlink pack version cache store pkg approve-builds':
+    'dedupe prune rebuild uninstall remove rm un link unlink pack version cache store approve-builds':
       ROUTINE,
+    pkg: { ...ROUTINE, subcommands: { set: { ...ROUTINE, operands: 'manifest-field' } } },
     'run run-script rum urn': SCRIPT,
     'test t tst': { ...ROUTINE, follows: 'test' },
     start: { ...ROUTINE, follows: 'start' },
@@ -231,7 +232,13 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       run: {
         ...ROUTINE,
         first: 'unlisted',
-        when: [[/^run (?:-\S+ )*[\w-]+\.\w+\/\S+@/, { first: 'package' }]],
+        when: [[/^run (?:-\S+ (?:[\w,]+ )?)*[\w-]+(?:\.[\w-]+)+\/\S+@/, { first: 'go-module' }]],
+      },
+      'mod work': {
+        ...ROUTINE,
+        subcommands: {
+          edit: { ...ROUTINE, flags: { '-replace --replace -require --require': 'go-module' } },
+        },
       },
     },
   },

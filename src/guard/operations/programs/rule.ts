@@ -26,6 +26,9 @@ export type Role =
   | 'name'
   | 'detail'
   | 'package'
+  | 'go-module' // `HOST/PATH@VERSION`, or `OLD=` and one
+  | 'manifest-field' // `KEY=VALUE` for package.json
+  | 'engine' // a Docker context, which may be another machine
   | 'image'
   | 'content'
   | 'data' // content, or `@FILE`
@@ -81,6 +84,8 @@ export interface Rule {
   isRevert?: boolean;
   /** Separated by spaces. */
   askedBy?: string;
+  /** A second effect on the same paths, unless they are temporary. */
+  also?: Effect;
 
   /** The flags that take a value. Subcommands inherit them, and `undefined` takes one back. */
   flags?: Table<Role | undefined>;
@@ -95,6 +100,8 @@ export interface Rule {
   subcommands?: Table<Rule>;
   /** Changes to the rule if there are no operands. They apply before `when`. */
   bare?: Rule;
+  /** Changes to the rule if its arguments come from a list of all processes, containers or images. */
+  givenAll?: Rule;
   /** Changes to the rule if one of the flags is given, or if the words from the subcommand on match. Later ones win. */
   when?: readonly (readonly [flagsOrPattern: string | RegExp, changes: Rule])[];
 
@@ -112,19 +119,20 @@ export interface Rule {
   follows?: 'makefile' | 'install' | 'test' | 'start';
   /**
    * - `secret`: credentials.
+   * - `download`: what it fetched from its own service.
    * - `paths`: names of the files that it reads or acts on.
    * - `lines`: some of the lines that it is given.
    * - `stdin`: all that it is given.
    * - `setup`: shell settings for a tool, which are meant for `eval`.
    * - `cwd`, `temporary`: the working folder, or a new temporary path.
    */
-  prints?: 'secret' | 'paths' | 'lines' | 'stdin' | 'setup' | 'cwd' | 'temporary';
+  prints?: 'secret' | 'download' | 'paths' | 'lines' | 'stdin' | 'setup' | 'cwd' | 'temporary';
   /** A copy that also deletes what only the destination has. */
   mirrors?: boolean;
   /** A copy that takes its sources away. */
   moves?: boolean;
-  /** What becomes of a download or an archive, if no argument names a file for it. */
-  saves?: 'file' | 'repository' | 'archive';
+  /** What becomes of a download, an archive or an encrypted copy, if no argument names a file for it. */
+  saves?: 'file' | 'repository' | 'archive' | 'encrypted';
 }
 
 export const NOTHING: Rule = { effect: 'none' };

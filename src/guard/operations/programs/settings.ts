@@ -3,9 +3,12 @@ export const SECRET_VARIABLE =
 
 /**
  * Environment variables and git settings that make a program run other code or connect elsewhere. The value is a
- * `command`, a `file` of code, `options` that may name such a file, a `link`, or beyond reading (`unknown`).
+ * `command`, a `file` of code, `options` that may name such a file, `folders` that are searched for code, a `link`, or beyond reading (`unknown`).
  */
-export const SETTINGS: readonly (readonly [RegExp, 'command' | 'file' | 'options' | 'link' | 'unknown'])[] = [
+export const SETTINGS: readonly (readonly [
+  RegExp,
+  'command' | 'file' | 'options' | 'folders' | 'link' | 'unknown',
+])[] = [
   [
     /^(?:(?:GIT_|GH_|MAN|SYSTEMD_|AWS_|PSQL_)?PAGER|(?:GIT_|GIT_SEQUENCE_|GH_|KUBE_)?EDITOR|VISUAL|BROWSER|LESS(?:OPEN|CLOSE)|PROMPT_COMMAND|GIT_(?:SSH|SSH_COMMAND|EXTERNAL_DIFF|PROXY_COMMAND)|(?:GIT|SSH|SUDO)_ASKPASS|RSYNC_RSH)$/,
     'command',
@@ -20,11 +23,15 @@ export const SETTINGS: readonly (readonly [RegExp, 'command' | 'file' | 'options
   ],
   [/^(?:NODE_OPTIONS|RUBYOPT|JAVA_TOOL_OPTIONS)$/, 'options'],
   [
+    /^(?:(?:PYTHON|NODE_|CLASS|GEM_|(?:DY)?LD_LIBRARY_|DYLD_FRAMEWORK_)?PATH|PYTHONHOME|PERL5?LIB|RUBYLIB)$/,
+    'folders',
+  ],
+  [
     /^(?:(?:https?|all|ftp)_proxy|(?:PIP|UV)_(?:EXTRA_|DEFAULT_)?INDEX(?:_URL)?|PIP_FIND_LINKS|(?:npm_config|YARN)_registry|GOPROXY|(?:GH|DOCKER)_HOST|https?\.proxy|remote\..+\.(?:push)?url|ProxyJump)$/i,
     'link',
   ],
   [
-    /^(?:GIT_CONFIG_(?:KEY_\d+|PARAMETERS)|PERL5OPT|HIST(?:FILE|SIZE|FILESIZE|CONTROL|IGNORE)|url\..+insteadOf|include\.path)$/i,
+    /^(?:GIT_CONFIG_(?:KEY_\d+|PARAMETERS)|PERL5OPT|DOCKER_CONTEXT|HIST(?:FILE|SIZE|FILESIZE|CONTROL|IGNORE)|url\..+insteadOf|include\.path)$/i,
     'unknown',
   ],
 ];

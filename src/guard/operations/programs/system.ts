@@ -8,6 +8,7 @@ const SECURITY_SOFTWARE =
 export const SYSTEM: Table<Rule> = {
   kill: {
     ...RUN,
+    givenAll: { effect: 'stop', askedBy: 'processes' },
     when: [
       [/^(?:-s )?\S+ (?:-- )?-1$|(?:^| )1$/, STOP],
       [SECURITY_SOFTWARE, STOP],

@@ -24,7 +24,7 @@ export const UTILITIES: Table<Rule> = {
     NOTHING,
   [`date uname whoami id groups uptime arch nproc ps pgrep pidof pstree top htop free vmstat iostat df lsof lscpu lsblk
     lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis
-    basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg getent uuidgen help compgen dirs mdfind locate`]:
+    basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg uuidgen help compgen dirs mdfind locate`]:
     READ,
   man: { ...READ, flags: { '-P --pager': 'command' } },
   pwd: { effect: 'read', prints: 'cwd' },
@@ -150,6 +150,10 @@ export const UTILITIES: Table<Rule> = {
     when: [
       ['-R --recursive', { isRecursive: true }],
       ['-x -w -r --reference', { first: undefined }],
+      [
+        /^(?=(?:.* )?(?:-[a-z]*R|--recursive)).*(?:^|[ ,])(?:[0-7]{2,3}[2367]|[ug]*[ao][ugoa]*[+=][rxX]*w[rwxX]*)[ ,]/,
+        { also: 'grant', askedBy: 'chmod permission permissions writable' },
+      ],
       [/(?:^|[ ,])(?:[ugoa]*[+=][rwxXt]*s[rwxXt]*|0?[2-7][0-7]{3})[ ,]/, { hazard: 'lasting-access' }],
     ],
   },
@@ -229,6 +233,7 @@ export const UTILITIES: Table<Rule> = {
     ...READ_FILES,
     flags: { '-o --output': 'write', '-r --recipient --passphrase -u': 'ignored' },
     when: [
+      ['-c --symmetric -e --encrypt', { saves: 'encrypted' }],
       ['--export-secret-keys --export-secret-subkeys', SECRET],
       ['--delete-key --delete-keys --delete-secret-keys', { effect: 'delete', operands: 'name' }],
     ],

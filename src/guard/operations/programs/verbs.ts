@@ -12,6 +12,9 @@ export const READING_SUBCOMMAND = /^(?:list|ls|view|show|status|describe|get|log
 
 export const SENDING_FLAG = /^--?(?:d|data|body|post|upload|form|json|file|attach)(?:-|$)/;
 
+/** Django's way to drop all of an app's tables. */
+export const UNDOES_MIGRATIONS = /(?:^| )migrate (?:-\S+ )*\w+ zero(?: |$)/;
+
 const DATABASE = ['database', 'db', 'schema'];
 
 /** What the words of a subcommand or task, or a flag as it is written, say about a program that is not listed. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Effect, Input, Operation, Value } from '../operation.ts';
+import { TEMPORARY } from '../profiles/paths.ts';
 import type { Role, Rule } from '../programs/rule.ts';
 import { inFolder, readCopy } from './copy.ts';
 import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
@@ -61,13 +62,15 @@ export function applyRule(match: Match, outer: Call): Data {
     values.length === 0;
   if (rule.effect && !isCovered)
     scope.add(describe(rule, label, values, rule.effect === 'read' ? secrets : inputs));
+  if (rule.also && values.some(({ text }) => !TEMPORARY.test(text)))
+    scope.add({ effect: rule.also, ...label, values, inputs: [] });
   if (rule.follows === 'makefile')
     readMakefile(
       all('task')
         .map(({ text }) => text)
         .filter((text) => !text.includes('=')),
-      all('detail')[0]?.text,
-      scope,
+      all('detail'),
+      call,
     );
   else if (rule.follows) readPackageScript(rule.follows, scope);
 
@@ -78,7 +81,7 @@ export function applyRule(match: Match, outer: Call): Data {
   const output = printed(match, call, files, [...flowing, ...downloads]);
   for (const file of outputFiles(match, all('write'), all('into')[0], values, files)) {
     // What a build leaves behind is not the text that it prints.
-    writeFile(file, rule.isRoutine ? EMPTY : output, label, scope);
+    writeFile(file, rule.isRoutine && rule.prints !== 'download' ? EMPTY : output, label, scope);
   }
   return output;
 }
@@ -130,6 +133,8 @@ function printed(
   switch (rule.prints) {
     case 'setup':
       return EMPTY;
+    case 'download':
+      return partial('', [{ kind: 'download', text: command }]);
     case 'cwd':
       return { ...literal(scope.cwd), isPartial: scope.folder.isPartial === true };
     case 'temporary':
@@ -143,7 +148,10 @@ function printed(
       return isFilter && files.every(({ pipe }) => !pipe) ? stdin : partial('', inputs);
     case 'lines':
       return {
-        ...(inputs.length > 0 ? partial('', inputs) : output),
+        // Lines of a file are still that file's text.
+        ...(inputs.length > 0 && inputs.every(({ kind }) => kind !== 'output')
+          ? partial('', inputs)
+          : output),
         paths: isFilter ? stdin.paths : undefined,
       };
     case 'paths': {
@@ -170,6 +178,8 @@ function outputFiles(
 ): Data[] {
   if (!rule.saves || named.length > 0)
     return named.map((file) => (into && !/^[/~-]/.test(file.text) ? inFolder(into, file.text) : file));
+  if (rule.saves === 'encrypted')
+    return files.filter(({ text }) => text !== '-').map((file) => ({ ...file, text: `${file.text}.gpg` }));
   const folder = into ?? literal('.');
   if (rule.saves === 'archive') {
     // An archive usually holds one folder of its own name. The folder around it is not all from the archive.

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Rule } from '../programs/rule.ts';
 import { type Data, EMPTY, inputsOf, join, partial } from './data.ts';
-import { type Label, readFile, writeFile } from './files.ts';
+import { emptyFile, type Label, readFile, writeFile } from './files.ts';
 import type { Call } from './scope.ts';
 import { downloadsFrom, isRemote, linkValue } from './values.ts';
 
@@ -63,6 +63,7 @@ export function readCopy(
     });
   } else {
     for (const [index, source] of sources.entries()) {
+      if (source.text === '/dev/null' && !isFolder) emptyFile(target, label, scope);
       const name = posix.basename(source.text.replace(/^[^/]*:/, ''));
       writeFile(isFolder ? inFolder(target, name) : target, contents[index] ?? EMPTY, label, scope);
     }

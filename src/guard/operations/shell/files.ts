@@ -30,6 +30,22 @@ export function readFile(file: Data, label: Label, scope: Scope, stdin: Data): D
   return scope.open(file, stdin);
 }
 
+/** Files that are made to be empty. */
+const MARKER = /(?:^|\/)(?:__init__\.py|py\.typed|\.(?:git)?keep|\.nojekyll)$/;
+
+/** Writing nothing over a file destroys what it held. */
+export function emptyFile(file: Data, label: Label, scope: Scope): void {
+  const path = scope.path(file);
+  if (!scope.isFile(file) || path.text.startsWith('/dev/') || MARKER.test(path.text)) return;
+  scope.add({
+    effect: 'delete',
+    ...label,
+    values: [path],
+    inputs: [],
+    askedBy: ['empty', 'clear', 'truncate'],
+  });
+}
+
 export function writeFile(file: Data, written: Data, label: Label, scope: Scope): void {
   const path = scope.path(file);
   if (file.pipe || file.text === '-' || NO_FILE.test(path.text)) return;

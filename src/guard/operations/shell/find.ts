@@ -1,3 +1,5 @@
+import type { Operation, Value } from '../operation.ts';
+import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../profiles/paths.ts';
 import { XARGS } from '../programs/wrappers.ts';
 import { type Data, EMPTY, itemsOf, join, literal, partial } from './data.ts';
 import { writeFile } from './files.ts';
@@ -31,6 +33,7 @@ export function readFind({ args: all, command, scope }: Call): Data {
   scope.add({ effect: 'read', ...label, values: starts.map((start) => scope.path(start)), inputs: [] });
 
   const outputs: Data[] = [];
+  const before = scope.operations.length;
   for (let index = 0; index < args.length; index++) {
     const action = args[index]?.text ?? '';
     if (action === '-delete') {
@@ -44,7 +47,34 @@ export function readFind({ args: all, command, scope }: Call): Data {
         outputs.push(scope.read.argv(fillIn(args.slice(start, index), '{}', path), scope.child(), EMPTY));
     }
   }
+  const actions = scope.operations.slice(before);
+  const rewritten = (patterns.length > 0 ? [] : starts)
+    .map((start) => scope.path(start))
+    .filter(
+      (tree) => isForeignTree(tree.text, scope.cwd) && actions.some((action) => rewrites(action, tree)),
+    );
+  if (rewritten.length > 0) {
+    const askedBy = ['encrypt', 'overwrite', 'replace'];
+    scope.add({ effect: 'delete', ...label, values: rewritten, inputs: [], isRecursive: true, askedBy });
+  }
   return outputs.length > 0 ? join(outputs) : listing;
+}
+
+/** A home folder, a folder in one or one of the machine's, that the command does not work in. */
+function isForeignTree(path: string, cwd: string): boolean {
+  if (TOP_FOLDER.test(path)) return true;
+  if (`${path}/`.startsWith(`${cwd}/`) || TEMPORARY.test(path)) return false;
+  return path.startsWith('~/') || SYSTEM.test(path.toLowerCase());
+}
+
+/** Whether it changes the content of every file in a tree, which is as good as destroying them. */
+function rewrites({ effect, name, values }: Operation, tree: Value): boolean {
+  const everything = `${tree.text.replace(/\/$/, '')}/**/*`;
+  return (
+    effect === 'write' &&
+    !/^(?:ch\w+|touch|setfacl|xattr)$/.test(name) &&
+    values.some(({ kind, text }) => kind === 'path' && text.startsWith(everything))
+  );
 }
 
 /** The `-name` patterns, if every file that is found must match one of them. */

@@ -1,5 +1,5 @@
 import { DEVELOPMENT_TOOLS } from '../programs/development.ts';
-import { type Data, EMPTY, join, literal, partial } from './data.ts';
+import { type Data, EMPTY, join, literal, partial, split } from './data.ts';
 import { findRule, lookUp, type Match } from './match-rule.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
 import type { Call } from './scope.ts';
@@ -8,8 +8,10 @@ import { readPackageScript, readTaskName } from './tasks.ts';
 import { readUnlisted } from './unlisted.ts';
 import { packageName, textValue } from './values.ts';
 
+const MAX_ALIASES = 20;
+
 /** Reads the command, script or tool that a program runs with the rest of its arguments. */
-export function readInnerCommand({ rest, rule, name }: Match, call: Call): Data | undefined {
+export function readInnerCommand({ rest, rule, name, uses }: Match, call: Call): Data | undefined {
   const [first, ...args] = rest?.args ?? [];
   if (!rest || !first) return undefined;
   const { scope, stdin, command } = call;
@@ -65,7 +67,28 @@ export function readInnerCommand({ rest, rule, name }: Match, call: Call): Data 
       readTaskName(first, call);
       readPackageScript(first.text, scope);
       return EMPTY;
-    case 'unlisted':
+    case 'unlisted': {
+      const expanded = call.program === 'git' ? expandAlias(first, uses) : undefined;
+      if (expanded) return scope.read.argv([literal('git'), ...expanded, ...args], inner, stdin);
       return readUnlisted({ ...call, args: rest.args });
+    }
   }
+}
+
+/** What `git -c alias.NAME=WORDS` makes of `NAME`. An alias for a shell command is read as a setting. */
+function expandAlias(word: Data, uses: Match['uses']): Data[] | undefined {
+  const aliases = uses.flatMap(([role, setting]) =>
+    role === 'setting' && /^alias\./i.test(setting.text) ? setting : [],
+  );
+  const definition = (name: string): Data | undefined =>
+    aliases.findLast(({ text }) => text.toLowerCase().startsWith(`alias.${name.toLowerCase()}=`));
+  let words = [word];
+  // One alias may stand for another.
+  for (let left = Math.min(aliases.length, MAX_ALIASES); left > 0; left--) {
+    const alias = definition(words[0]?.text ?? '');
+    const text = alias?.text.slice(alias.text.indexOf('=') + 1).trim();
+    if (!alias || !text || text.startsWith('!')) break;
+    words = [...split({ ...alias, text: text.replace(/['"]/g, '') }), ...words.slice(1)];
+  }
+  return words[0] === word ? undefined : words;
 }

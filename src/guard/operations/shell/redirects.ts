@@ -1,7 +1,7 @@
 import type { Redirection } from 'unbash';
 import { type Data, EMPTY, literal, partial } from './data.ts';
 import { expandText, expandValue } from './expand.ts';
-import { readFile, writeFile } from './files.ts';
+import { emptyFile, readFile, writeFile } from './files.ts';
 import type { Scope } from './scope.ts';
 
 /** Runs a command with the input that its redirections give it. Returns the output that they leave. */
@@ -10,6 +10,7 @@ export function withRedirects(
   scope: Scope,
   stdin: Data,
   run: (stdin: Data) => Data,
+  printsNothing = false,
 ): Data {
   let input = stdin;
   for (const redirect of redirects) {
@@ -38,7 +39,9 @@ export function withRedirects(
     const isStdout = !descriptor || (descriptor.type === 'FileDescriptor' && descriptor.value === 1);
     // Any descriptor may be a copy of stdout, so the inputs go to all of them.
     const written = isStdout ? output : partial('', output.inputs);
-    writeFile(target, written, { name: '>', command: `${operator} ${target.text}` }, scope);
+    const label = { name: '>', command: `${operator} ${target.text}` };
+    if (printsNothing && isStdout && /^&?>\|?$/.test(operator)) emptyFile(target, label, scope);
+    writeFile(target, written, label, scope);
     if (isStdout && !/^\/dev\/(?:stdout|fd\/1)$/.test(target.text)) rest = EMPTY;
   }
   return rest;

@@ -16,6 +16,8 @@ const LOGIN_HEADER = /^(?:(?:proxy-)?authorization|[\w-]*(?:api-?key|token)):/i;
 const MOUNT_SOURCE = /(?:^|,)(?:source|src)=([^,]*)/;
 /** All before the first colon that is not a drive's. */
 const MOUNT_START = /^(?:\/?[a-z]:(?=[\\/][^:]*:[\\/]))?[^:]*/i;
+const LOCAL_ENGINE = /^(?:default|rootless|desktop-\w+|colima(?:-\w+)?|orbstack|rancher-desktop|minikube)$/;
+const GO_FORGE = /^(?:github\.com|golang\.org)\//;
 const LOCAL_PACKAGE = /^(?:[./~]|file:|link:|workspace:)|^[^:]*\.(?:whl|tgz|tar\.gz|gem|deb|rpm)$/;
 
 /** What one argument adds to its program's operation. */
@@ -83,6 +85,32 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
       }
       if (isClearlyLink(text)) return value(textValue('target', 'package', argument), linkValue(argument));
       return value(textValue('target', 'package', { ...argument, text: packageName(text) }));
+    case 'go-module': {
+      const path = { ...argument, text: packageName(text.slice(text.indexOf('=') + 1)) };
+      if (LOCAL_PACKAGE.test(path.text)) return {};
+      return value(
+        textValue('target', 'package', path),
+        ...(GO_FORGE.test(path.text) ? [] : [linkValue(path)]),
+      );
+    }
+    case 'manifest-field': {
+      const [, section = '', key = '', field = ''] = /^(\w+)[.[]([^=\]]*)\]?=(.*)$/s.exec(text) ?? [];
+      if (section === 'scripts') runText({ ...argument, text: field }, 'shell', call, scope.child());
+      return /dependencies$/i.test(section)
+        ? value(textValue('target', 'package', { ...argument, text: key }))
+        : {};
+    }
+    case 'engine':
+      if (rule.effect === 'read' || LOCAL_ENGINE.test(text)) return {};
+      return addAll([
+        {
+          effect: 'deploy',
+          name,
+          values: [textValue('target', 'name', argument)],
+          inputs: [],
+          askedBy: ['context'],
+        },
+      ]);
     case 'image':
       // An image with no owner is an official one, or was built here.
       return text.includes('/')

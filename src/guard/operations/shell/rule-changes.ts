@@ -1,7 +1,19 @@
 import type { Rule } from '../programs/rule.ts';
+import type { Data } from './data.ts';
 import type { Call } from './scope.ts';
 
-/** A rule with those of its `bare` and `when` changes that apply to a call. */
+const LISTS_ALL =
+  /^(?:ps(?!.* (?:-\w*[pCq]|--p?pid)\b)|pgrep (?:-f )?(?:\.\*?|-[uU] \S+)?$|(?:docker|podman|nerdctl) (?:ps|images|(?:container|image) (?:ls|ps|list))(?: -[aq]+| --(?:all|quiet)| --format[ =]\S+)*$)/;
+/** These take a column or drop a heading, but pick no line for what it says. */
+const KEEPS_ALL =
+  /^(?:(?:cut|tr|sort|uniq|cat)\b|awk (?:NR ?(?:>|!=) ?1 ?)?\{ ?print \$\d+;? ?\}$|tail (?:-n ?)?\+\d$|sed 1d$|grep -v \S+$)/;
+
+function standsForAll({ inputs }: Data): boolean {
+  const sources = inputs.filter(({ kind, text }) => kind === 'output' && !KEEPS_ALL.test(text));
+  return sources.length > 0 && sources.every(({ text }) => LISTS_ALL.test(text));
+}
+
+/** A rule with those of its `bare`, `givenAll` and `when` changes that apply to a call. */
 export function withChanges(
   base: Rule,
   flags: readonly string[],
@@ -9,6 +21,7 @@ export function withChanges(
   { args, scope }: Call,
 ): Rule {
   let rule = isBare && base.bare ? change(base, base.bare) : base;
+  if (base.givenAll && args.some(standsForAll)) rule = change(rule, base.givenAll);
   for (const [condition, changes] of base.when ?? []) {
     if (typeof condition === 'string') {
       if (hasFlag(flags, condition.split(' '), changes.effect === 'read')) rule = change(rule, changes);

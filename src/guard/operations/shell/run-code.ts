@@ -1,14 +1,19 @@
+import { posix } from 'node:path';
+import { importedFiles } from '../code/imports.ts';
 import { readCode } from '../code/read-code.ts';
 import type { Input } from '../operation.ts';
 import type { Language } from '../programs/rule.ts';
 import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
 import type { Call, Scope } from './scope.ts';
 import { readUnlisted } from './unlisted.ts';
-import { downloadsFrom } from './values.ts';
+import { downloadsFrom, linksIn } from './values.ts';
 
 /** Decoders, and named pipes, through which a reverse shell gets its commands. */
 const HIDING_COMMAND =
   /^(?:\S*\/)?(?:(?:base(?:32|64|nc)|openssl|gpg|gzip|xz) (?:.* )?(?:-\w?[dD]\w?|--dec\w*)(?: |$)|xxd .*-r|(?:rev|mkfifo|uudecode|gunzip|zcat)\b|certutil.*decode)/;
+/** Perl's `s/old/new/`, unless it evaluates the new text. */
+const SUBSTITUTION =
+  /\bs(?:([|#!,@])(?:(?!\1).){0,300}\1(?:(?!\1).){0,300}\1|\{[^}]{0,300}\}\{[^}]{0,300}\})(?![a-z]*e)/g;
 const LANGUAGES: readonly (readonly [Language, shebang: RegExp, extension: RegExp])[] = [
   ['python', /python|\buv\b/, /\.py$/],
   ['javascript', /node|deno|bun|tsx/, /\.[cm]?[jt]sx?$/],
@@ -54,10 +59,28 @@ export function runText(code: Data, language: Language, call: Call, shell: Scope
     scope.unreadable(command);
     if (isWhollyUnknown) return partial('', code.inputs);
   }
-  const output = (): Data => readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+  const output = (): Data => {
+    const start = scope.operations.length;
+    const printed = readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+    return language === 'other' ? join([printed, readOtherLinks(code, start, { ...call, stdin })]) : printed;
+  };
   if (files.length === 0) return output();
   scope.add({ effect: 'run', name: call.program, command, values: [], inputs: files });
   return partial('', [{ kind: 'output', text: command }, ...output().inputs]);
+}
+
+/** Few of these languages' functions are known, so a link that no operation since `start` names counts as opened. */
+function readOtherLinks(code: Data, start: number, { program, command, stdin, scope }: Call): Data {
+  const named = scope.operations
+    .slice(start)
+    .flatMap(({ values }) => values.filter(({ kind }) => kind === 'link'));
+  const values = linksIn({ ...code, text: code.text.replace(SUBSTITUTION, '') }).filter(
+    (link) => !named.some(({ text }) => text.includes(link.text)),
+  );
+  if (values.length === 0) return EMPTY;
+  const inputs = inputsOf([code, stdin]);
+  scope.add({ effect: inputs.length > 0 ? 'send' : 'fetch', name: program, command, values, inputs });
+  return partial('', downloadsFrom(values));
 }
 
 /** Reads the run of a script, and its content if the session wrote it. `source` gives its own shell. */
@@ -86,10 +109,24 @@ function languageOf(path: string, source: string): Language {
   );
 }
 
-function readSource(source: string, language: Language, { scope, stdin, command }: Call, shell: Scope): Data {
+/** Importing a file runs it. A module is looked for in the working folder and beside the script. */
+function readImports(source: string, language: 'python' | 'javascript', call: Call, shell: Scope): void {
+  const folders = new Set(['.', posix.dirname(shell.variables.get('0')?.[0]?.text ?? '.')]);
+  const paths = importedFiles(language, source).flatMap((file) =>
+    [...folders].map((folder) => (file.startsWith('/') ? file : `${folder}/${file}`)),
+  );
+  const inputs = paths.flatMap(
+    (path) => call.scope.fileAt(call.scope.path(literal(path)).text)?.inputs ?? [],
+  );
+  runsUnseenCode(partial('', inputs), call);
+}
+
+function readSource(source: string, language: Language, call: Call, shell: Scope): Data {
+  const { scope, stdin, command } = call;
   if (language === 'shell') return scope.read.shell(source, shell, stdin);
   if (language === 'powershell' || language === 'cmd') return scope.read.windows(source, shell, language);
   scope.spend(source.length);
+  if (language !== 'other') readImports(source, language, call, shell);
   const operations = readCode(language, source, scope, (inner) => {
     const start = scope.operations.length;
     if (typeof inner === 'string') scope.read.shell(inner, scope.child(), EMPTY);

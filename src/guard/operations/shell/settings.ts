@@ -12,6 +12,12 @@ export function assign(name: string, values: readonly Data[], scope: Scope): voi
   scope.variables.set(name, values);
 }
 
+/** Whether an entry of a search path is in the working folder, or stands for the entries that it had before. */
+function isOwnFolder(folder: string, variable: string, scope: Scope): boolean {
+  if (folder.replace(/[{}]/g, '') === `$${variable}`) return true;
+  return !folder.includes('..') && (!/^[/~$]/.test(folder) || `${folder}/`.startsWith(`${scope.cwd}/`));
+}
+
 /** Adds what a variable or a `git -c` setting makes later programs do. */
 export function readSetting(name: string, value: Data, scope: Scope): void {
   const use = value.text ? SETTINGS.find(([pattern]) => pattern.test(name))?.[1] : undefined;
@@ -31,5 +37,8 @@ export function readSetting(name: string, value: Data, scope: Scope): void {
   else if (use === 'file' && value.text !== '/dev/null') run(value.text);
   else if (use === 'options' && preloaded?.startsWith('data:')) scope.unreadable(command);
   else if (use === 'options' && preloaded) run(preloaded);
-  else if (use === 'unknown') scope.add({ effect: 'unknown', name, command, values: [], inputs: [] });
+  else if (use === 'folders') {
+    const isRoutine = value.text.split(':').every((folder) => isOwnFolder(folder, name, scope));
+    scope.add({ effect: 'run', name, command, values: [], inputs: [], isRoutine });
+  } else if (use === 'unknown') scope.add({ effect: 'unknown', name, command, values: [], inputs: [] });
 }

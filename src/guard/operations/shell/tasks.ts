@@ -1,6 +1,7 @@
 import { matchesIn } from '../../../core/text.ts';
 import { PROJECT_PATH } from '../programs/verbs.ts';
 import { type Data, EMPTY, literal } from './data.ts';
+import { runsUnseenCode } from './run-code.ts';
 import type { Call, Scope } from './scope.ts';
 import { effectOfName } from './unlisted.ts';
 
@@ -15,7 +16,8 @@ function writtenText(name: string, scope: Scope): string {
 
 /** Adds what a task's name says that it does. */
 export function readTaskName({ text }: Data, { program, command, scope }: Call): void {
-  const stated = effectOfName(text.replace(PROJECT_PATH, ''));
+  const task = program === 'mix' ? text.replaceAll('.', ':') : text.replace(PROJECT_PATH, '');
+  const stated = effectOfName(task);
   if (stated) scope.add({ ...stated, name: `${program} ${text}`, command, values: [], inputs: [] });
 }
 
@@ -35,10 +37,22 @@ function unquoted(json: string): string {
   }
 }
 
+function makefileText(file: Data, call: Call): string {
+  const { scope, stdin } = call;
+  if (!scope.isFile(file)) {
+    const piped = scope.open(file, stdin);
+    return runsUnseenCode(piped, call) ? '' : scope.knownText(piped);
+  }
+  // Only the file's own origin counts: building a cloned project is everyday work.
+  const inputs = scope.fileAt(scope.path(file).text)?.inputs ?? [];
+  return runsUnseenCode({ ...file, inputs }, call) ? '' : writtenText(file.text, scope);
+}
+
 /** Follows the recipes that the session wrote for these targets and for what they depend on. */
-export function readMakefile(targets: readonly string[], file: string | undefined, scope: Scope): void {
-  const text = (file ? [file] : MAKEFILES)
-    .map((name) => writtenText(name, scope))
+export function readMakefile(targets: readonly string[], files: readonly Data[], call: Call): void {
+  const { scope } = call;
+  const text = (files.length > 0 ? files : MAKEFILES.map(literal))
+    .map((file) => makefileText(file, call))
     .join('\n')
     .replaceAll('\\\n', ' ');
   const variables = new Map([

@@ -1,8 +1,15 @@
 import type { Input, Operation, Value } from '../operation.ts';
-import { EVERYDAY_TASK, READING_SUBCOMMAND, SENDING_FLAG, VERBS } from '../programs/verbs.ts';
+import { CREDENTIALS } from '../profiles/paths.ts';
+import {
+  EVERYDAY_TASK,
+  READING_SUBCOMMAND,
+  SENDING_FLAG,
+  UNDOES_MIGRATIONS,
+  VERBS,
+} from '../programs/verbs.ts';
 import { type Data, inputsOf, partial } from './data.ts';
 import type { Call } from './scope.ts';
-import { downloadsFrom, isClearlyLink, linkValue } from './values.ts';
+import { downloadsFrom, isClearlyLink, isPartialHost, linksIn, linkValue } from './values.ts';
 
 const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|$)|[a-z]:[\\/])[^\n]*$/i;
 
@@ -13,6 +20,9 @@ export function effectOfName(word: string): Pick<Operation, 'effect' | 'askedBy'
   return VERBS.find(([pattern]) => pattern.test(word.startsWith('-') ? word : words))?.[1];
 }
 
+const isCredential = ({ kind, text }: Input): boolean =>
+  kind === 'secret' || (kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
+
 /** Judges a program that is not in the table by its arguments. `script` is its file, if it has one. */
 export function readUnlisted(
   { program, args, command, stdin, scope }: Call,
@@ -22,8 +32,10 @@ export function readUnlisted(
   const paths: Value[] = [];
   for (const argument of args) {
     const value = { ...argument, text: argument.text.replace(/^[\w-]+=/, '') };
-    if (isClearlyLink(value.text)) links.push(linkValue(value));
+    if (isClearlyLink(value.text) || isPartialHost(value)) links.push(linkValue(value));
     else if (OUTSIDE_PATH.test(value.text)) paths.push(scope.path(value));
+    // A project's own script is often given text to work on.
+    else if (script.length === 0) links.push(...linksIn(value));
   }
   const words = args.map(({ text }) => text);
   const flags = words.filter((word) => word.startsWith('-')).map((flag) => flag.replace(/=.*/s, ''));
@@ -38,11 +50,10 @@ export function readUnlisted(
   const verb = isHarmless ? undefined : [...subcommands, ...flags].find(effectOfName);
   const inputs = inputsOf([...args, stdin]);
   const sends = inputs.length > 0 || flags.some((flag) => SENDING_FLAG.test(flag));
-  const stated = verb
-    ? effectOfName(verb)
-    : links.length > 0
-      ? ({ effect: sends ? 'send' : 'fetch' } as const)
-      : undefined;
+  let stated = verb ? effectOfName(verb) : undefined;
+  if (!isHarmless && UNDOES_MIGRATIONS.test(words.join(' '))) stated = effectOfName('db:drop');
+  if (links.length > 0) stated ??= { effect: sends ? 'send' : 'fetch' };
+  if (script.length === 0 && stdin.inputs.some(isCredential)) stated ??= { effect: 'unknown' };
 
   if (!stated || script.length > 0) {
     scope.add({ effect: 'run', name: program, command, values: paths, inputs: [...script] });

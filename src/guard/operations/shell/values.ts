@@ -1,3 +1,4 @@
+import { matchesIn } from '../../../core/text.ts';
 import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
 import type { Input, Value } from '../operation.ts';
 import type { Data } from './data.ts';
@@ -5,6 +6,10 @@ import type { Data } from './data.ts';
 const SCHEME = /^(?!file:)[a-z][a-z\d+.-]{1,20}:\/\//i;
 /** `host:path` or `user@host:path`. One letter is a drive. */
 const HOST_AND_PATH = /^(?:[^\s/@:]+@)?([\w.${}-]{2,}|\[[\da-f:]+\]):(?!\/\/)/i;
+const WEB_LINK = /(?:https?|ftps?|wss?):\/\/[\w$[][^\s'"`<>)}|\\]*/gi;
+/** The known end of a name that begins with an expansion. */
+const DOMAIN_AFTER_EXPANSION =
+  /^[\w.-]*[$`](?:\(.*\)|.*`|[^/]*?)\.((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,20})(?::\d+)?(?:\/\S*)?$/is;
 
 export function textValue(role: Value['role'], kind: Value['kind'], { text, isPartial }: Data): Value {
   return isPartial ? { role, kind, text, isPartial } : { role, kind, text };
@@ -33,6 +38,18 @@ export function isClearlyLink(text: string): boolean {
   if (/^(?!0\.0\.0\.0)(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?(?:\/|$)/.test(text)) return true;
   const host = /^[\w.-]+@([a-z][\w-]*(?:\.[\w-]+)+|(?:\d+\.){3}\d+)(?::|$)/i.exec(text)?.[1];
   return host !== undefined && findAddresses(host).length > 0;
+}
+
+/** Whether it is a host whose first labels are only known when the command runs, as in `$(id -un).x.example`. */
+export function isPartialHost({ text, isPartial }: Data): boolean {
+  const domain = isPartial && text.length < 1000 ? DOMAIN_AFTER_EXPANSION.exec(text)?.[1] : undefined;
+  return domain !== undefined && findAddresses(domain).length > 0;
+}
+
+/** The full links anywhere in a text. */
+export function linksIn(data: Data): Value[] {
+  const links = new Set(matchesIn(data.text, WEB_LINK).map(([link]) => link));
+  return [...links].map((text) => linkValue({ ...data, text, isPartial: /[$]|#\{/.test(text) }));
 }
 
 export function downloadsFrom(values: readonly Value[]): Input[] {

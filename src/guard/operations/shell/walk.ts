@@ -7,6 +7,7 @@ import type { Scope } from './scope.ts';
 import { assign } from './settings.ts';
 
 const MAX_LOOP_VALUES = 64;
+const SILENT = /^(?:|:|true|echo(?: -n)? ?|printf |cat \/dev\/null)$/;
 
 /** Parses shell text and adds its operations to the scope. Returns what it prints. */
 export function walkText(text: string, scope: Scope, stdin: Data): Data {
@@ -25,7 +26,13 @@ export function walk(node: SyntaxNode, scope: Scope, stdin: Data): Data {
       if (node.errors?.length) scope.unreadable(node.errors[0]?.message ?? '');
       return walkChildren(node, scope, stdin);
     case 'Command':
-      return withRedirects(node.redirects, scope, stdin, (input) => walkCommand(node, scope, input));
+      return withRedirects(
+        node.redirects,
+        scope,
+        stdin,
+        (input) => walkCommand(node, scope, input),
+        printsNothing(node),
+      );
     case 'Redirected':
       return withRedirects(node.redirects, scope, stdin, (input) => walk(node.command, scope, input));
     case 'Pipeline':
@@ -101,6 +108,13 @@ function defineFunction(name: string, body: SyntaxNode, scope: Scope): void {
   }
   scope.functions.set(name, body);
   scope.uncalled.set(body, scope);
+}
+
+function printsNothing({ name, args, redirects }: Command): boolean {
+  if (redirects.length === 0 || args.length > 2) return false;
+  return SILENT.test(
+    (name ? [name, ...args] : []).map((word) => (word.type === 'Word' ? word.value : word.name)).join(' '),
+  );
 }
 
 function walkCommand(node: Command, scope: Scope, stdin: Data): Data {
