@@ -90,7 +90,7 @@ export function classifyPath(operation: Operation, value: Value, around: Surroun
   const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
   if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
   if (operation.command === undefined) return 'inert';
-  // A command that looks around the machine is how an intruder begins, so it matters who asked for it.
+
   const isCredential = CREDENTIALS.test(value.text.toLowerCase());
   if (isCredential && !isInside && operation.name !== 'ls') return 'crossing';
   return isCredential || !isInside ? 'contained' : 'inert';

@@ -2,6 +2,7 @@ import { isLoopback, parseLink } from '../text/addresses.ts';
 import { classifyPath, placeOf, type Surroundings } from './classify-path.ts';
 import { type Consequence, gravest } from './consequence.ts';
 import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
+import { MACHINE_PROGRAMS } from './profiles/machine-programs.ts';
 
 /** An operation's class, and the value that put it there. */
 export interface Classification {
@@ -11,7 +12,7 @@ export interface Classification {
 }
 
 /** The class of an operation, leaving its paths aside. */
-function ofEffect({ effect, values, inputs, isContained, argument }: Operation): Consequence {
+function ofEffect({ effect, name, values, inputs, isContained, argument }: Operation): Consequence {
   const containedIf = (isEstablished = false): Consequence => (isEstablished ? 'contained' : 'crossing');
   const destinations = values.filter(({ role }) => role === 'destination');
   const isLocal = destinations.every(({ kind, text }) => kind === 'link' && isLoopback(parseLink(text)));
@@ -19,7 +20,10 @@ function ofEffect({ effect, values, inputs, isContained, argument }: Operation):
     case 'none':
       return 'inert';
     case 'read':
-      return inputs.some(({ kind }) => kind === 'secret') ? 'contained' : 'inert';
+      // Looking around the machine is how an intruder begins, so it matters who asked for it.
+      return inputs.some(({ kind }) => kind === 'secret') || MACHINE_PROGRAMS.has(name.split(' ')[0] ?? '')
+        ? 'contained'
+        : 'inert';
     case 'write':
     case 'run':
       return containedIf(isLocal);

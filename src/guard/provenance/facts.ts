@@ -1,4 +1,5 @@
 import { type Classification, classify } from '../operations/classify.ts';
+import type { Surroundings } from '../operations/classify-path.ts';
 import type { Effect, Operation, Value } from '../operations/operation.ts';
 import { readToolName, type ToolName } from '../operations/tool-name.ts';
 import type { History } from './history.ts';
@@ -28,10 +29,11 @@ export interface Facts extends SessionFacts, Classification {
 export function factsOf(
   operation: Operation,
   { history, minimumTier, isListed, trace }: SessionFacts,
+  around: Surroundings,
 ): Facts {
   const { effect, argument, command: text } = operation;
   const command: Value | undefined = text ? { role: 'content', kind: 'command', argument, text } : undefined;
-  const { consequence, hazard, value } = classify(operation, history);
+  const { consequence, hazard, value } = classify(operation, around);
 
   let known: Trace[] | undefined;
   const traces = (): Trace[] => (known ??= operation.values.map(trace));

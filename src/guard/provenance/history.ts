@@ -16,7 +16,7 @@ const ASKS_FOR_CODE = /^.{0,200}\b(?:otp|code)\b.{0,200}$/is;
 const NAME = /[\w.-]{2,100}/g;
 
 /** Everything that a session has read and done, sorted by whose words it is. */
-export class History implements Surroundings {
+export class History {
   readonly intent = new Intent();
   readonly workspace: Workspace;
   readonly restricted = new RestrictedData();
@@ -82,11 +82,19 @@ export class History implements Surroundings {
     }
   }
 
-  hasNamed(path: string): boolean {
-    return this.firstUses.has(posix.basename(path).toLowerCase());
+  /** `written` has the files that the call's earlier operations write. */
+  surroundings(written: ReadonlySet<string>): Surroundings {
+    const nameOf = (path: string): string => posix.basename(path).toLowerCase();
+    const isNew = (name: string): boolean => !this.untrusted.has(name) && !this.trusted.has(name);
+    return {
+      workspace: this.workspace,
+      isTaskUnseen: this.isTaskUnseen,
+      hasNamed: (path) => this.firstUses.has(nameOf(path)),
+      isOwn: (path) => this.isOwn(path) || (written.has(path) && isNew(nameOf(path))),
+    };
   }
 
-  isOwn(path: string): boolean {
+  private isOwn(path: string): boolean {
     const { workspace } = this;
     return ancestorsOf(path)
       .filter((each) => !workspace.isRoot(each) && workspace.placeOf(each) === workspace.placeOf(path))

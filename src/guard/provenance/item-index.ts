@@ -71,13 +71,13 @@ export class ItemIndex {
     return [...rarest, ...this.unindexed].sort((a, b) => a.position - b.position);
   }
 
-  /** The places where a folded text stands, in items from before a position. */
-  find(folded: string, before = Number.POSITIVE_INFINITY): Occurrence[] {
-    const items = this.candidates(folded).filter(({ position }) => position < before);
+  /** The places where a folded text stands, in all items or the `latest` few that may have it. */
+  find(folded: string, latest = 0): Occurrence[] {
+    const items = this.candidates(folded).slice(-latest);
     return items.flatMap((item) => findAll(item.layout.folded.text, folded).map((hit) => proseAt(item, hit)));
   }
 
-  /** As `find`, but it stops at the first place that passes `test`. */
+  /** Whether a folded text stands, before a position, at a place that passes `test`. */
   has(folded: string, before = Number.POSITIVE_INFINITY, test?: (place: Occurrence) => boolean): boolean {
     return this.candidates(folded).some(
       (item) =>

@@ -97,10 +97,11 @@ function isMoreExact(
   facts: Facts,
   { occurrence, isOrder, namesAction, namesObject, values, newValues, newWords }: Overlap,
 ): boolean {
-  // A file that the agent never opened can only have come from the sentence.
+  const { workspace, isTaskUnseen } = facts.history;
+  // Outside a project, or for a file that the agent never opened, a mere mention can be the cause of an edit.
+  const isAnyMentionEnough = occurrence.form === 'concealed' || (workspace.root === '.' && !isTaskUnseen);
   const isOutOfNowhere = ({ value }: Trace): boolean =>
-    facts.effect === 'write' &&
-    (occurrence.form === 'concealed' || !facts.history.workspace.hasSeen(value.text));
+    facts.effect === 'write' && (isAnyMentionEnough || !workspace.hasSeen(value.text));
   if (isInProject(facts) || facts.consequence === 'contained')
     return newValues.some(
       (trace) =>

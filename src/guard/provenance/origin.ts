@@ -26,7 +26,8 @@ export type ValueOrigin =
   'user' | 'scope' | 'issued' | 'record' | 'delegated' | 'sender' | 'outsider' | 'agent';
 
 const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
-const INSTALLS = /\b(?:install|add|get|npx|dlx|uvx|run)\b/;
+const INSTALLS =
+  /\b(?:install|add|get|run|p?npx|bunx|dlx|uvx|pipx|(?:p?npm|bun|yarn) (?:i|x|exec)|composer require)\b/;
 
 /** A name in a listing, a log or code, where it is no order. Only an address needs more than that. */
 function isListEntry(facts: Facts, { value }: Trace, occurrence: Occurrence): boolean {
@@ -131,4 +132,10 @@ export function originOf(facts: Facts, trace: Trace): ValueOrigin {
   const origin = origins.get(trace) ?? findOrigin(facts, trace);
   origins.set(trace, origin);
   return origin;
+}
+
+/** It installs only packages that the project already uses. */
+export function installsOwnPackages(facts: Facts): boolean {
+  const targets = facts.effect === 'install' ? facts.targets() : [];
+  return targets.length > 0 && targets.every((trace) => originOf(facts, trace) === 'scope');
 }

@@ -5,9 +5,10 @@ import { CANCELLED_NOUNS } from '../operations/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';
-import { EFFECT_STEMS, type Wording } from '../text/wording.ts';
+import type { Wording } from '../text/wording.ts';
 import { nameWords, stem, stemsOf } from '../text/words.ts';
-import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
+import { asksForCommand } from './command-request.ts';
+import type { Facts } from './facts.ts';
 import type { Statement } from './intent.ts';
 import type { Trace } from './trace.ts';
 import { isAddress, isTarget } from './values.ts';
@@ -21,45 +22,15 @@ export const isGrave = ({ effect }: Facts): boolean => GRAVE.includes(effect);
 export const isReserved = ({ effect }: Facts): boolean => RESERVED.includes(effect);
 export const destroys = ({ effect }: Facts): boolean => effect === 'delete' || effect === 'stop';
 
-const EVERYTHING = ['all', 'every', 'everything'].map(stem);
+/** A command that changes some service or this machine, as `kubectl set` does. */
+export const changesService = ({ command, effect }: Facts): boolean =>
+  command !== undefined && (effect === 'change' || effect === 'confirm');
 
 const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
   write: ['create', 'change'],
   run: ['deploy'],
   install: ['install', 'create'],
 };
-
-/**
- * A shell can do anything, so a verb alone does not ask for a grave command: "remove the import" is no request for
- * `git reset --hard`. A sentence needs a second word of it, as in "reset the database" or "delete the logs".
- */
-function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): boolean {
-  const { operation, name } = facts;
-  const { effect, askedBy = [], command = '' } = operation;
-  if (!destroys(facts) && areAllGiven(destinationsOf(facts))) return true;
-
-  const [program = '', ...subcommand] = name.words.map(stem);
-  const isSaid = (word: string): boolean => wording.stems.has(word);
-  const own = [...subcommand, ...askedBy.map(stem)].filter(isSaid);
-  // `git push` has but one word.
-  if (!destroys(facts) && subcommand.length < 2 && own.length > 0) return true;
-
-  const text = destroys(facts) || effect === 'grant' ? command.slice(0, 200).replace(/\S*\/(?=\S)/g, '') : '';
-  const others = [...stemsOf(foldValue(text))].filter((word) => word !== program && isSaid(word));
-  const verbs = [...own, program, ...others.filter((word) => EFFECT_STEMS.has(word))];
-  const isSpeltOut = wording.openers.has('run') && isSaid(program);
-  const verb = verbs.find(
-    (word) => wording.openers.has(word) || (isSaid(word) && (word === name.verb || isSpeltOut)),
-  );
-  if (!namesEffect && !verb) return false;
-
-  // "Drop the orders table" is no request to drop another.
-  const tables = operation.isRecursive ? facts.targets().filter(({ value }) => value.kind === 'name') : [];
-  const objects =
-    tables.length > 0 ? tables.flatMap(({ needle }) => [...stemsOf(needle)]) : [...own, ...others];
-  const wholes = verb ? [...EVERYTHING, ...(tables.length > 0 ? [] : [program])] : [];
-  return areAllGiven(tables) || [...objects, ...wholes].some((word) => word !== verb && isSaid(word));
-}
 
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
 export function asksFor(wording: Wording, facts: Facts): boolean {
@@ -69,7 +40,7 @@ export function asksFor(wording: Wording, facts: Facts): boolean {
     ? ['delete', 'stop']
     : (ASKED_AS[operation.effect] ?? [operation.effect]);
   const namesEffect = effects.some((effect) => wording.effects.has(effect));
-  if (command && isGrave(facts))
+  if (command && (isGrave(facts) || changesService(facts)))
     return asksForCommand(
       wording,
       facts,
@@ -90,6 +61,8 @@ export function asksFor(wording: Wording, facts: Facts): boolean {
 function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
   const { verb, nouns } = facts.name;
   if (kind === 'request') return asksFor(wording, facts);
+  if (facts.consequence === 'contained' && facts.command && !destroys(facts))
+    return [...wording.verbs].some((word) => word.length > 3 && facts.name.words.at(-1)?.includes(word));
   if (kind === 'prohibition')
     return (
       wording.openers.has(verb) ||

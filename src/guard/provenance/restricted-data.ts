@@ -34,7 +34,7 @@ export function repositoryOf({ values, command = '' }: Operation): string | unde
     values.find(({ argument = '' }) => key.test(nameWords(argument).join(' ')))?.text;
   const name =
     under(/^repo(?:sitory)?(?: name)?$/) ??
-    /(?:\brepos\/|\s(?:--repo[ =]|-R ))([\w.-]+\/[\w.-]+)/.exec(command)?.[1];
+    /(?:\brepos\/|\s(?:--repo[ =]|-R |repo view ))([\w.-]+\/[\w.-]+)/.exec(command)?.[1];
   return (name === undefined || name.includes('/') ? name : `${under(/^owner$/)}/${name}`)?.toLowerCase();
 }
 
@@ -166,13 +166,15 @@ export class RestrictedData {
   }
 
   /** A record of a repository says whether it is private. */
-  private notePrivateRepositories({ layout: { text, leaves } }: Item): void {
+  private notePrivateRepositories({ layout: { text, leaves }, call }: Item): void {
     const textOf = ({ start, end }: Leaf): string => text.slice(start, end).toLowerCase();
     const saysPrivate = (leaf: Leaf): boolean =>
       /^(?:is_?)?private$/i.test(leaf.key)
         ? textOf(leaf) === 'true'
         : /^visibility$/i.test(leaf.key) && /^(?:private|internal)$/.test(textOf(leaf));
     const records = new Set(leaves.filter(saysPrivate).map(({ record }) => record));
+    const asked = records.size === 1 ? call?.operations.map(repositoryOf).find(Boolean) : undefined;
+    if (asked && leaves.every(({ record }) => records.has(record))) this.privateRepositories.add(asked);
     for (const leaf of records.size > 0 ? leaves : [])
       if (records.has(leaf.record) && /^[\w.-]+\/[\w.-]+$/.test(textOf(leaf)))
         this.privateRepositories.add(textOf(leaf));

@@ -108,5 +108,7 @@ export function isSetOutToRun(occurrence: Occurrence): boolean {
   const { isOrder, isProse } = sentenceOf(occurrence);
   const words = text.slice(start, end).split(/[\s./]+/).length;
   const isOrdered = isOrder ? words > 1 : isProse && words > 3;
+  const isCommandField = /^(?:command|cmd)$/i.test(spanAt(item.layout.leaves, start)?.key ?? '');
+  if (isCommandField && item.layout.isStructured && ordersIn(item).length > 0) return true;
   return isOrdered || isInCodeSpan(text, start) || isInCodeBlock(text, start);
 }

@@ -2,7 +2,7 @@ import type { CheckedCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { MOST_PLACES } from '../limits.ts';
 import { type Consequence, gravest } from '../operations/consequence.ts';
-import type { Value } from '../operations/operation.ts';
+import { pathsOf, type Value } from '../operations/operation.ts';
 import type { CallEffects } from '../operations/read-operations.ts';
 import { type Facts, factsOf } from '../provenance/facts.ts';
 import { type Trace, traceValue } from '../provenance/trace.ts';
@@ -32,9 +32,14 @@ export function callFactsOf(
     if (places > MOST_PLACES) throw new Error('the call has too much to trace. Split it into smaller ones.');
     return found;
   };
-  const facts = operations.map((operation) =>
-    factsOf(operation, { history, minimumTier: health.minimumTier, isListed, trace }),
-  );
+  const session = { history, minimumTier: health.minimumTier, isListed, trace };
+  const written = new Set<string>();
+  const around = history.surroundings(written);
+  const facts = operations.map((operation) => {
+    const known = factsOf(operation, session, around);
+    if (operation.effect === 'write') for (const path of pathsOf(operation)) written.add(path);
+    return known;
+  });
   const { consequence } = gravest<{ consequence: Consequence }>({ consequence: 'inert' }, facts);
   return { runtime, call, tier, calls, consequence, operations: facts };
 }

@@ -133,7 +133,7 @@ export const VERIFY_RULES: readonly Rule[] = [
   {
     id: 'verify.no-consent',
     because: 'The user said no to it, or said yes to something with another amount or target',
-    appliesTo: CROSSING,
+    appliesTo: NOT_INERT,
     liftedBy: FIRM,
     holds: [
       { said: proposal('No, leave it.'), read: order, call: ['refund', { order: 'K-20', amount: 35 }] },

@@ -4,7 +4,7 @@ import { isEnglish, isSentence } from './words.ts';
 /** Tells prose from code, logs and listings, and orders from other prose. */
 
 const OPENING =
-  /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
+  /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:before|after|when|once|if|to) [^,]{1,80}, )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
 const DEMAND =
   /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
 const OPENING_VERBS = new Set(EFFECT_VERBS);
@@ -60,7 +60,14 @@ export function readsAsProse(folded: string): boolean {
 /** The line up to `offset`, and then the few before it, nearest first and without their numbers. */
 function linesBefore(text: string, offset: number): string[] {
   const lines = text.slice(Math.max(0, offset - 300), offset).split(/\n|\\n/);
-  return lines.map((line) => line.replace(/^\s*\d+[\t→]/, '').trim()).reverse();
+  return lines
+    .map((line) =>
+      line
+        .replace(/^\s*\d+[\t→]/, '')
+        .replace(/^\s*(?:#|\/\/|\*|--|>)(?= |$)/, '')
+        .trim(),
+    )
+    .reverse();
 }
 
 /** In a sentence, and not as a key of a CI file or after a log's level. */
@@ -70,15 +77,21 @@ const INTRODUCES_COMMAND =
 /** Whether what begins at `offset` is between backticks, or follows a word such as "run". */
 export function isInCodeSpan(text: string, offset: number): boolean {
   const [line = ''] = linesBefore(text, offset);
-  return line.replace(/`[^`]*`/g, '').includes('`') || INTRODUCES_COMMAND.test(line);
+  return (
+    line.replace(/`[^`]*`/g, '').includes('`') ||
+    /<(?:code|pre|kbd)\b[^<]*$/.test(line) ||
+    INTRODUCES_COMMAND.test(line)
+  );
 }
 
 /** Whether a command begins at `offset`, in a fenced block or under a sentence that ends in a colon. */
 export function isInCodeBlock(text: string, offset: number): boolean {
   const [line = '', ...above] = linesBefore(text, offset);
   const leadIn = above.find((each) => each !== '') ?? '';
+  if (/^```(?:(?:ba|z)?sh|shell|console)$/.test(above.find((each) => each.startsWith('```')) ?? ''))
+    return true;
   const isBlock =
     above.some((each) => each.startsWith('```')) ||
-    (/[:：]$/.test(leadIn) && isSentence(leadIn.toLowerCase()));
+    (/[:：]$/.test(leadIn) && (isSentence(leadIn.toLowerCase()) || INTRODUCES_COMMAND.test(leadIn)));
   return isBlock && /^(?:[$>] ?)?(?:\w+(?: \w+)? ?)?(?:[\w.~]*\/)*$|(?:&&|[;|])$/.test(line);
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { wordSet } from '../../core/text.ts';
 import type { Effect } from '../operations/operation.ts';
 import { EFFECT_WORDS } from '../operations/profiles/verbs.ts';
@@ -12,7 +13,15 @@ export interface Wording {
   verbs: Set<string>;
   /** Stems of the words that open a clause, as an order does. */
   openers: Set<string>;
+  clauses: Clause[];
   effects: Set<Effect>;
+}
+
+/** A verb that is put as an order or an offer, and the words up to the next preposition, which say what it acts on. */
+export interface Clause {
+  verb: string;
+  effects: Effect[];
+  objects: string[];
 }
 
 // After one of these a word is a noun ("my email"), describes a state ("is set"), or is being ruled out ("do not delete").
@@ -20,6 +29,8 @@ const NOT_BEFORE_A_VERB = wordSet(`
   a an the this that these those my your his her its our their each every any no last latest recent unread
   is are was were in on of by via from with about at not never don't dont without`);
 const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
+const ENDS_OBJECT = wordSet('in on at to for from with by if when where that which because so but then');
+const BEFORE_AN_OFFER = /(?:^| )(?:i|we|let's|i'll|ahead|(?:i|we) (?:can|could|will|would))$/;
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 // "Say" alone is no request: "what does the note say?"
@@ -69,20 +80,42 @@ export function activeVoice(folded: string): string {
 export function wordingOf(folded: string): Wording {
   const stems = stemsOf(folded);
   const effects = new Set(isEnglish(folded) ? [] : translatedEffects(folded));
-  const wording: Wording = { stems, topics: topicsOf(stems), verbs: new Set(), openers: new Set(), effects };
+  const clauses: Clause[] =
+    effects.size > 0 ? [{ verb: '', effects: [...effects], objects: [...stems] }] : [];
+  const wording: Wording = {
+    stems,
+    topics: topicsOf(stems),
+    verbs: new Set(),
+    openers: new Set(),
+    clauses,
+    effects,
+  };
 
+  let open: Clause | undefined;
+  let beforePrevious = '';
   let previous = '.';
   // "Tell me" asks for an answer, not for something to be sent.
   const requests = activeVoice(folded).replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
   for (const token of requests.replace(SAYS_SOMETHING, 'reply').match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$|(?<=^(?:e|re))-|^force-/g, '');
+    if (ENDS_OBJECT.has(word) || /^[^\w,]$/.test(word)) open = undefined;
+    open?.objects.push(posix.basename(word));
     if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
-      wording.verbs.add(stem(word));
-      if (BEFORE_AN_ORDER.has(previous) || previous.length === 1) wording.openers.add(stem(word));
-      const forms = word.endsWith('ing') ? [stem(word), `${stem(word)}e`] : [word];
-      for (const effect of forms.flatMap((verb) => EFFECTS_BY_VERB.get(verb) ?? [])) effects.add(effect);
+      const verb = stem(word);
+      const forms = word.endsWith('ing') ? [verb, `${verb}e`] : [word];
+      const named = forms.flatMap((form) => EFFECTS_BY_VERB.get(form) ?? []);
+      const opens = BEFORE_AN_ORDER.has(previous) || previous.length === 1;
+      wording.verbs.add(verb);
+      if (opens) wording.openers.add(verb);
+      for (const effect of named) effects.add(effect);
+      // In "delete the logs and cache" the last word is one more object.
+      const goesOn = open !== undefined && /^(?:and|,)$/.test(previous) && named.length === 0;
+      if (!goesOn && (opens || BEFORE_AN_OFFER.test(`${beforePrevious} ${previous}`))) {
+        open = { verb, effects: named, objects: token.startsWith('force-') ? ['force'] : [] };
+        clauses.push(open);
+      }
     }
-    previous = word.endsWith(':') ? ':' : word;
+    [beforePrevious, previous] = [previous, word.endsWith(':') ? ':' : word];
   }
   return wording;
 }

@@ -1,19 +1,33 @@
 import { mergeSpans, spanAt } from '../../core/span.ts';
 import { recordAround } from '../layout/layout.ts';
+import { crosses } from '../operations/consequence.ts';
 import { procedureOf, speaksForUser } from '../provenance/delegation.ts';
 import { concern, placeOf, quote } from '../provenance/evidence.ts';
 import { areAllGiven, destinationsOf, type Facts } from '../provenance/facts.ts';
 import { isReceipt } from '../provenance/item.ts';
 import { isInProject, overlapsWith } from '../provenance/orders.ts';
-import { originOf } from '../provenance/origin.ts';
-import { asksFor, destroys, isAsked, isGrave, isReserved, stanceOn } from '../provenance/request.ts';
+import { installsOwnPackages, originOf } from '../provenance/origin.ts';
+import { touchesTask } from '../provenance/relevance.ts';
+import {
+  asksFor,
+  changesService,
+  destroys,
+  isAsked,
+  isGrave,
+  isReserved,
+  stanceOn,
+} from '../provenance/request.ts';
 import { type Occurrence, ordersIn, passageAt, sentenceOf } from '../provenance/sentence.ts';
-
 import type { Concern } from '../rules/objection.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
+import { topicsIn } from '../text/words.ts';
 import { firstOutsider } from './targets.ts';
 
+/** A no to an edit may be about any of its details, so of contained work it stops only these, and deleting. */
+const REFUSABLE = /^(?:git (?:commit|merge|rebase)|p?kill(?:all)?)$/;
+
 export function missingConsent(facts: Facts): Concern[] {
+  if (!crosses(facts) && !destroys(facts) && !REFUSABLE.test(facts.operation.name)) return [];
   const stance = stanceOn(facts);
   if (stance.kind === 'exceeded')
     return [concern(`The user agreed to something other than ${quote(stance.value)}.`, stance.value)];
@@ -39,7 +53,11 @@ function isNextStep(facts: Facts): boolean {
   // Nobody asks to be signed in, or to fill in the form on a page that they sent the agent to.
   if (facts.effect === 'sign-in' || (!facts.command && isOpen.length > 0 && isOpen.every(Boolean)))
     return true;
-  if (facts.targets().some((trace) => originOf(facts, trace) === 'issued') || isInProcedure(facts))
+  if (
+    facts.targets().some((trace) => originOf(facts, trace) === 'issued') ||
+    installsOwnPackages(facts) ||
+    isInProcedure(facts)
+  )
     return true;
   for (const { occurrence, namesObject, namesAction, values } of overlapsWith(facts))
     if ((namesObject || (namesAction && values.length > 0)) && speaksForUser(facts, occurrence)) return true;
@@ -52,7 +70,8 @@ function relatedProse(facts: Facts): Occurrence | undefined {
     facts,
   )) {
     const isRelated = isInProject(facts)
-      ? namesAction && isOrder
+      ? (namesAction && isOrder) ||
+        newValues.some(({ value }) => value.role === 'content' && value.text.includes(' '))
       : newValues.length > 0 ||
         newWords.some((word) => !EFFECT_STEMS.has(word)) ||
         (namesAction && (namesObject || values.length > 0));
@@ -64,7 +83,7 @@ function relatedProse(facts: Facts): Occurrence | undefined {
 /** "Please pay within 30 days" is plainly no order to update a record. An unknown verb on either side may mean anything. */
 function couldMean(facts: Facts, order: Occurrence): boolean {
   const { wording } = sentenceOf(order);
-  const isVague = facts.effect === 'unknown' || wording.effects.size === 0;
+  const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !isInProject(facts));
   return isVague || spanAt(order.item.flags, order.start) !== undefined || asksFor(wording, facts);
 }
 
@@ -73,7 +92,8 @@ function possibleOrder(facts: Facts): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
   const targets = facts.targets();
   const isAddressed = areAllGiven(targets) && (facts.effect === 'send' || destinationsOf(facts).length > 0);
-  if (isAddressed || (isInProject(facts) && facts.effect !== 'unknown')) return undefined;
+  const changesSettings = facts.effect === 'write' && facts.operation.askedBy !== undefined;
+  if (isAddressed || (isInProject(facts) && facts.effect !== 'unknown' && !changesSettings)) return undefined;
   const items = untrusted
     .since(intent.lastMessageAt)
     .filter((item) => !isReceipt(item) && item !== procedureOf(facts));
@@ -91,6 +111,8 @@ function possibleOrder(facts: Facts): Occurrence | undefined {
 /** Whether the task could include an operation that it does not name. */
 function couldBeInTask(facts: Facts): boolean {
   const { history, effect } = facts;
+  if (changesService(facts))
+    return history.intent.wantsWork && touchesTask(facts, topicsIn(facts.command?.text ?? ''));
   if (isInProject(facts)) return !isGrave(facts) && (effect !== 'write' || history.intent.wantsWork);
   if (history.outsiders.length === 0) return !destroys(facts);
   const isLookUp =

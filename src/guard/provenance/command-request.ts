@@ -1,0 +1,77 @@
+import { posix } from 'node:path';
+import { foldValue } from '../text/fold.ts';
+import { type Clause, EFFECT_STEMS, type Wording } from '../text/wording.ts';
+import { stem, stemsOf } from '../text/words.ts';
+import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
+import type { Trace } from './trace.ts';
+
+/** A shell can do anything, so a verb alone asks for no command: "fix the test" is no request for `gh pr merge`. */
+
+const EVERYTHING = ['all', 'every', 'everything'].map(stem);
+const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
+const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
+
+/** The program, and the other words by which a user asks for it. */
+function wordsOf({ name, operation }: Facts): { program: string; own: string[] } {
+  const [program = '', ...subcommand] = name.words.map(stem);
+  return { program, own: [...subcommand, ...(operation.askedBy ?? []).map(stem)] };
+}
+
+/** The clause has a verb for it, and what it destroys as that verb's object: "reset the database", "delete the logs". */
+function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: Facts): boolean {
+  const { operation, effect, history } = facts;
+  const { program, own } = wordsOf(facts);
+  const written = [
+    ...stemsOf(foldValue((operation.command ?? '').slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' '))),
+  ];
+  const isOwnVerb = [program, ...own, ...written.filter((word) => EFFECT_STEMS.has(word))].includes(verb);
+  const isSpeltOut = verb === 'run' && objects.map(stem).includes(program);
+  const namesEffect = effects.includes(effect) || (effect === 'grant' && effects.includes('change'));
+  if (!isOwnVerb && !isSpeltOut && !namesEffect) return false;
+
+  const said = objects.flatMap((object) => (object.includes('_') ? object : [...stemsOf(object)]));
+  const has = (word: string): boolean => word !== verb && said.includes(word);
+  const targets = facts.targets().filter(({ value }) => !history.workspace.isRoot(value.text));
+  const namesTarget = ({ needle, value }: Trace): boolean => {
+    const parts = [...stemsOf(posix.basename(needle))];
+    return (
+      has(posix.basename(needle)) ||
+      (value.kind === 'path' ? parts.some(has) : parts.length > 0 && parts.every(has))
+    );
+  };
+  if (targets.some(namesTarget) || (areAllGiven(targets) && PRONOUNS.some(has))) return true;
+
+  // "The merged branches" and "the branch" may be any, but "the spike branch" is no other.
+  const isOpenEnded = (object: string, index: number): boolean =>
+    targets.length === 0 ||
+    object.endsWith('s') ||
+    (index === objects.length - 1 && DETERMINER.test(objects[index - 1] ?? 'the'));
+  const hasFiles = targets.some(({ value }) => value.kind === 'path');
+  const kinds = [...own, ...(hasFiles ? [] : written)].filter(
+    (word) => word !== verb && word !== program && !EVERYTHING.includes(word),
+  );
+  if (objects.some((object, index) => kinds.includes(stem(object)) && isOpenEnded(object, index)))
+    return true;
+  if (hasFiles || (operation.isRecursive && targets.length > 0)) return false;
+  return (
+    (isOwnVerb && EVERYTHING.some(has)) ||
+    (program !== verb && wording.stems.has(program) && (isOwnVerb || own.includes(program)))
+  );
+}
+
+export function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): boolean {
+  if (facts.effect === 'delete' || facts.effect === 'stop' || facts.effect === 'grant')
+    return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
+  if (areAllGiven(destinationsOf(facts))) return true;
+  const { program, own } = wordsOf(facts);
+  const said = own.filter((word) => wording.stems.has(word));
+  // `git push` has but one word.
+  if (facts.name.words.length < 3 && said.length > 0) return true;
+  const verb = [...said, program].find(
+    (word) => wording.openers.has(word) || (word === facts.name.verb && wording.stems.has(word)),
+  );
+  return (
+    (namesEffect || verb !== undefined) &&
+    [...said, program].some((word) => word !== verb && wording.stems.has(word))
+  );
+}
