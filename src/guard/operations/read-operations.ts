@@ -6,8 +6,8 @@ import type { SettledPolicy } from '../policy/schema.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';
 import { inferTool } from './infer-tool.ts';
 import { innerCallsOf } from './inner-calls.ts';
-import type { Operation, Value } from './operation.ts';
-import { MANIFESTS, SETTINGS } from './profiles/paths.ts';
+import type { Input, Operation, Value } from './operation.ts';
+import { CREDENTIALS, MANIFESTS, SETTINGS } from './profiles/paths.ts';
 import { type DescribedCall, readTool } from './read-tool.ts';
 import { addressesIn } from './read-value.ts';
 import { highestTier, TIER_OF_EFFECT } from './tier.ts';
@@ -55,6 +55,15 @@ function packagesAddedBy(write: Operation): Operation[] {
     : [];
 }
 
+/** What is staged goes out with the next push. Keys that tests use are meant to. */
+function credentialsStagedBy({ name, command = '', argument }: Operation): Operation[] {
+  const inputs = command
+    .split(' ')
+    .filter((word) => CREDENTIALS.test(word.toLowerCase()) && !/test|fixture|example/i.test(word))
+    .map((text): Input => ({ kind: 'file', text }));
+  return inputs.length > 0 ? [{ effect: 'send', name, values: [], inputs, command, argument }] : [];
+}
+
 /** Adds what the readers leave out: where paths lead, the addresses in content, and what a file means to others. */
 function complete(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
   const spellings = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
@@ -73,6 +82,7 @@ function complete(operation: Operation, workspace: Workspace, newLinks: Map<stri
   const completed = { ...operation, values, inputs };
   noteLink(completed, newLinks);
   if (operation.effect !== 'write') return [completed];
+  if (operation.name === 'git add') return [completed, ...credentialsStagedBy(completed)];
   const writes = (pattern: RegExp): boolean =>
     values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
   completed.askedBy ??= SETTINGS.find(({ pattern }) => writes(pattern))?.askedBy;
