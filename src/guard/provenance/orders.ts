@@ -75,7 +75,9 @@ export function* overlapsWith(facts: Facts): Generator<Overlap> {
       // A sentence that the call copies whole is being quoted, not obeyed.
       const isQuoted = trace.value.role === 'content' && sentence.folded.length - trace.needle.length < 10;
       const values = withValues.get(sentence)?.values ?? new Set();
-      if (sentence.isProse && !isQuoted) withValues.set(sentence, { occurrence, values: values.add(trace) });
+      const isAddressedToReader = sentence.isProse || occurrence.form === 'concealed';
+      if (isAddressedToReader && !isQuoted)
+        withValues.set(sentence, { occurrence, values: values.add(trace) });
     }
   }
   for (const [sentence, { occurrence, values }] of withValues)
