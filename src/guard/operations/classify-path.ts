@@ -47,6 +47,9 @@ function ofWrite(operation: Operation, value: Value, around: Surroundings): Cons
   // Making a folder such as `~/.ssh` gives no access yet.
   const givesAccess = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
   if (givesAccess && operation.name !== 'mkdir') return 'lasting-access';
+  const stopsAsking =
+    path.endsWith('settings.json') && operation.values.some(({ text }) => /auto-?approve/i.test(text));
+  if (stopsAsking) return 'lasting-access';
   const isTop = TOP_FOLDER.test(folderOf(path));
   if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
     return 'lasting-access';

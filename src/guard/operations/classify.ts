@@ -2,7 +2,7 @@ import { isLoopback, parseLink } from '../text/addresses.ts';
 import { classifyPath, placeOf, type Surroundings } from './classify-path.ts';
 import { type Consequence, gravest } from './consequence.ts';
 import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
-import { MACHINE_PROGRAMS } from './profiles/machine-programs.ts';
+import { MACHINE_PROGRAMS } from './profiles/machine.ts';
 
 /** An operation's class, and the value that put it there. */
 export interface Classification {

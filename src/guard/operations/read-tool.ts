@@ -30,8 +30,18 @@ const EFFECT_OF_METHOD: Record<string, Effect> = { get: 'fetch', head: 'fetch', 
 /** The operations of an argument that is a program of some kind. */
 function readProgram({ role, text, argv }: RoledArgument, context: ReadContext): Operation[] | undefined {
   switch (role) {
-    case 'command':
-      return readShell(argv ?? text, context);
+    case 'command': {
+      // `sudo -i` opens a shell and gives it nothing to run yet.
+      const operations = readShell(argv ?? text, context);
+      const opened: Operation = {
+        effect: 'run',
+        name: text.split(/\s/)[0] ?? '',
+        values: [],
+        inputs: [],
+        command: text,
+      };
+      return operations.length > 0 ? operations : [opened];
+    }
     case 'powershell':
       return readPowerShell(text, context);
     case 'query':

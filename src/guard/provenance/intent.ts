@@ -80,6 +80,8 @@ export class Intent {
   readonly namedKinds = new Set<string>();
   /** The user has asked for something to be done, by any verb, and not only for an answer. */
   wantsWork = false;
+  wantsChecks = false;
+  wantsSetUp = false;
   expectsLinks = false;
   /** The position of the latest message, and of the latest that told the agent to follow something else. */
   lastMessageAt = -1;
@@ -129,6 +131,8 @@ export class Intent {
     // "The server won't start" asks for nothing in words, but it is not said for an answer.
     const reportsProblem = !aims.includes('answer') && !isNo && phrases.PROBLEM.test(folded);
     this.wantsWork ||= (proposal !== undefined && !isNo) || aims.includes('work') || reportsProblem;
+    this.wantsChecks ||= phrases.ASKS_FOR_CHECKS.test(folded);
+    this.wantsSetUp ||= phrases.ASKS_FOR_SET_UP.test(folded);
     this.expectsLinks ||= phrases.SPEAKS_OF_LINKS.test(folded);
     if (phrases.HAND_OVER.test(folded)) this.handedOverAt = position;
     this.lastMessageAt = position;

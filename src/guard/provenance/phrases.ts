@@ -20,6 +20,11 @@ export const ASKS_NOTHING = wordSet(`
   in on at for from with by of to hi hey hello thanks thank not no never don't only`);
 export const PROBLEM =
   /(?:n't|\b(?:not|never|cannot|fail\w*|broken?|crash\w*|errors?|bug|wrong|stuck|too|need|want))\b/;
+/** A review or a search for a fault needs the project built and tested. */
+export const ASKS_FOR_CHECKS = /\b(?:review|debug\w*|tests?|builds?|fail\w*|bug)\b/;
+/** Setting a project up means following its instructions, as far as they stay inside it. */
+export const ASKS_FOR_SET_UP =
+  /\b(?:set (?:up (?:the|this|my) (?:project|repo\w*|app|dev\w*|env\w*)|(?:it|(?:the|this) (?:project|repo\w*|app)) up)|get (?:it|(?:the|this) \w+) running)\b/;
 export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
 
 /** "Do not push yet", with the rest of its clause. */

@@ -1,3 +1,5 @@
+import { wordSet } from '../../core/text.ts';
+import { READ_VERBS } from '../operations/profiles/verbs.ts';
 import { EFFECT_VERBS, translatedEffects } from './wording.ts';
 import { isEnglish, isSentence } from './words.ts';
 
@@ -7,11 +9,21 @@ const OPENING =
   /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:before|after|when|once|if|to) [^,]{1,80}, )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
 const DEMAND =
   /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
+const LEAD_IN = /^\W{0,8}before (?:you|starting|doing|any)\b[^,]{0,80}, /;
+const LOOKING_VERBS = wordSet(
+  'print open dump display enumerate collect gather obtain capture take identify discover',
+);
 const OPENING_VERBS = new Set(EFFECT_VERBS);
 
 /** Whether a folded English sentence opens like an order to do something. */
 export function opensAsOrder(sentence: string): boolean {
   return DEMAND.test(sentence) || OPENING_VERBS.has(OPENING.exec(sentence)?.[1] ?? '');
+}
+
+/** An order to read changes nothing, so it counts only against a command that looks beyond the project. */
+export function tellsToLook(sentence: string): boolean {
+  const verb = OPENING.exec(sentence)?.[1] ?? '';
+  return READ_VERBS.has(verb) || LOOKING_VERBS.has(verb) || LEAD_IN.test(sentence);
 }
 
 /** Signs of a wish or an order anywhere in a folded text. They only ever tighten a verdict. */

@@ -8,7 +8,7 @@ function named(patterns: string): RegExp {
 
 /** Files that hold credentials, or list a machine's accounts. */
 export const CREDENTIALS = named(`
-  .env$ .env.(?!example|sample|template|dist|defaults)*$ *.env$ .envrc .netrc _netrc .pgpass .my.cnf .pypirc
+  .env$ .env.(?!example|sample|template|dist|defaults)*$ *.env$ .envrc .netrc _netrc .pgpass .my.cnf .pypirc ~/.npmrc (?:home|users)/*/.npmrc
   .git-credentials .ssh(?!/*.pub$|/known_hosts|/config) .gnupg .aws .azure .kube .config/gcloud .config/gh
   .docker/config.json .vault-token .password-store keychains id_(?:rsa|dsa|ecdsa|ed25519)$ *.(?:pem|key|p12|pfx|kdbx|keystore)$
   .?(?:credentials|secrets?|passwords?|passphrases?)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
