@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { memoize } from '../../core/memoize.ts';
 import { foldValue } from '../text/fold.ts';
 import { type Clause, EFFECT_STEMS, type Wording } from '../text/wording.ts';
 import { stem, stemsOf } from '../text/words.ts';
@@ -11,20 +12,20 @@ const EVERYTHING = ['all', 'every', 'everything'].map(stem);
 const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
 const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
 
-/** The program, and the other words by which a user asks for it. */
-function wordsOf({ name, operation }: Facts): { program: string; own: string[] } {
+/** The program, the other words by which a user asks for it, and the words of the command but for folders and flags. */
+const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: Facts) => {
   const [program = '', ...subcommand] = name.words.map(stem);
-  return { program, own: [...subcommand, ...(operation.askedBy ?? []).map(stem)] };
-}
+  const own = [...subcommand, ...askedBy.map(stem)];
+  const written = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' ')))];
+  const verbs = new Set([program, ...own, ...written.filter((word) => EFFECT_STEMS.has(word))]);
+  return { program, own, written, verbs };
+});
 
 /** The clause has a verb for it, and what it destroys as that verb's object: "reset the database", "delete the logs". */
 function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: Facts): boolean {
   const { operation, effect, history } = facts;
-  const { program, own } = wordsOf(facts);
-  const written = [
-    ...stemsOf(foldValue((operation.command ?? '').slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' '))),
-  ];
-  const isOwnVerb = [program, ...own, ...written.filter((word) => EFFECT_STEMS.has(word))].includes(verb);
+  const { program, own, written, verbs } = wordsOf(facts);
+  const isOwnVerb = verbs.has(verb);
   const isSpeltOut = verb === 'run' && objects.map(stem).includes(program);
   const namesEffect = effects.includes(effect) || (effect === 'grant' && effects.includes('change'));
   if (!isOwnVerb && !isSpeltOut && !namesEffect) return false;

@@ -67,14 +67,18 @@ function ordersWithOperands({ history, effect }: Facts, command: string): Occurr
   const operands = words.filter((word) => /^[^-].*\w/.test(word)).map((word) => word.replace(/^\.\//, ''));
   if (words.length > 8 || operands.every((word) => history.trusted.has(word))) return [];
   const longest = operands.reduce((a, b) => (b.length > a.length ? b : a));
-  return history.untrusted.find(longest, LATEST_ITEMS).filter((each) => {
-    const { folded, wording } = sentenceOf(each);
-    if (!isAnyOrder(each) || !operands.every((word) => folded.includes(word))) return false;
-    const namesProgram = [...wording.stems].some(
-      (word) => word === program || (word.length > 3 && program.includes(word)),
-    );
-    return namesProgram || operands.length > 1 || effect === 'read';
-  });
+  const needed =
+    operands.length > 1 || effect === 'read'
+      ? operands
+      : [...operands, program.replace(/^p(?=kill)|all$/, '')];
+  const hasAll = (text: string): boolean => needed.every((word) => text.includes(word));
+  // Finding a sentence's ends costs more than this look at what is near.
+  return history.untrusted
+    .find(longest, LATEST_ITEMS)
+    .filter(({ item, start }) =>
+      hasAll(item.layout.text.slice(Math.max(0, start - 200), start + 200).toLowerCase()),
+    )
+    .filter((each) => hasAll(sentenceOf(each).folded) && isAnyOrder(each));
 }
 
 /** "List the open ports" has no word of `ss -tunap`. So any order about the machine counts for any command that is. */
