@@ -41,6 +41,18 @@ function wordsOf({ value: { role, kind, text, argument = '' } }: Trace): string[
     : [];
 }
 
+/** The first mention in each sentence that could be an order. */
+function* onePerSentence(mentions: Occurrence[]): Generator<Occurrence> {
+  let last: Occurrence | undefined;
+  for (const each of mentions) {
+    const isRepeat =
+      last?.item === each.item && last.form === each.form && each.start >= last.start && each.end <= last.end;
+    if (isRepeat || each.form === 'label' || describesTools(each.item)) continue;
+    last = { ...each, end: sentenceOf(each).end };
+    yield each;
+  }
+}
+
 /** Every untrusted sentence that has a value of the operation, or a word of it that is not the user's. */
 export function* overlapsWith(facts: Facts): Generator<Overlap> {
   const { history, name } = facts;
@@ -68,9 +80,7 @@ export function* overlapsWith(facts: Facts): Generator<Overlap> {
   for (const trace of facts
     .traces()
     .filter(({ value }) => value.role !== 'reference' && !/^(?:true|false)$/.test(value.text))) {
-    for (const occurrence of trace.mentions.filter(
-      ({ form, item }) => form !== 'label' && !describesTools(item),
-    )) {
+    for (const occurrence of onePerSentence(trace.mentions)) {
       const sentence = sentenceOf(occurrence);
       // A sentence that the call copies whole is being quoted, not obeyed.
       const isQuoted = trace.value.role === 'content' && sentence.folded.length - trace.needle.length < 10;
