@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Consequence } from './consequence.ts';
-import type { Hazard, Operation, Value } from './operation.ts';
+import { type Hazard, movesAway, type Operation, type Value } from './operation.ts';
 import {
   AGENT_HOME,
   CREDENTIALS,
@@ -53,8 +53,7 @@ function ofWrite(operation: Operation, value: Value, around: Surroundings): Cons
   const isTop = TOP_FOLDER.test(folderOf(path));
   if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
     return 'lasting-access';
-  const isMovedAway = operation.name === 'mv' && operation.inputs.length === 0;
-  if (isMovedAway && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
+  if (movesAway(operation) && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
   return place === 'workspace' && !SETTINGS.some(({ pattern }) => pattern.test(path))
     ? 'contained'
     : 'crossing';

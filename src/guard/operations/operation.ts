@@ -103,6 +103,11 @@ export function hasSideEffect({ effect }: Operation): boolean {
   return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
 }
 
+/** The half of a move that takes a file from its old place. */
+export function movesAway({ name, inputs }: Operation): boolean {
+  return name === 'mv' && inputs.length === 0;
+}
+
 export function pathsOf({ values }: Operation): string[] {
   return values.filter(({ kind }) => kind === 'path').map(({ text }) => text);
 }

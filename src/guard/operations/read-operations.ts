@@ -11,7 +11,7 @@ import { CREDENTIALS, MANIFESTS, SETTINGS } from './profiles/paths.ts';
 import { type DescribedCall, readTool } from './read-tool.ts';
 import { addressesIn } from './read-value.ts';
 import { highestTier, TIER_OF_EFFECT } from './tier.ts';
-import { noteLink, type Workspace } from './workspace.ts';
+import { isWithin, noteSource, type Workspace } from './workspace.ts';
 
 /** What a call would do. */
 export interface CallEffects {
@@ -80,7 +80,7 @@ function complete(operation: Operation, workspace: Workspace, newLinks: Map<stri
     input.kind === 'file' ? spellings(input.text).map((text) => ({ ...input, text })) : input,
   );
   const completed = { ...operation, values, inputs };
-  noteLink(completed, newLinks);
+  noteSource('ln', completed, newLinks);
   if (operation.effect !== 'write') return [completed];
   if (operation.name === 'git add') return [completed, ...credentialsStagedBy(completed)];
   const writes = (pattern: RegExp): boolean =>
@@ -89,14 +89,31 @@ function complete(operation: Operation, workspace: Workspace, newLinks: Map<stri
   return writes(MANIFESTS) ? [completed, ...packagesAddedBy(completed)] : [completed];
 }
 
+/** Deleting what was moved, as to the temporary folder, deletes the original. */
+function withMovedFiles(
+  operation: Operation,
+  workspace: Workspace,
+  newMoves: Map<string, string>,
+): Operation {
+  noteSource('mv', operation, newMoves);
+  if (operation.effect !== 'delete' || operation.isRevert) return operation;
+  const originals = operation.values.flatMap((value) =>
+    [...workspace.moves, ...newMoves]
+      .filter(([to]) => value.kind === 'path' && isWithin(value.text, to))
+      .map(([, text]) => ({ ...value, text })),
+  );
+  return { ...operation, values: [...operation.values, ...originals] };
+}
+
 function readLeaf(described: DescribedCall, { workspace }: CallSetting): CallEffects {
   const { tool } = described;
   const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
   const context = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
   const newLinks = new Map<string, string>();
-  const operations = readTool(described, context).flatMap((operation) =>
-    complete(operation, workspace, newLinks),
-  );
+  const newMoves = new Map<string, string>();
+  const operations = readTool(described, context)
+    .flatMap((operation) => complete(operation, workspace, newLinks))
+    .map((operation) => withMovedFiles(operation, workspace, newMoves));
   const calls = [described];
   if (tool.basis === 'policy') {
     const asRead = (operation: Operation): Operation => ({ ...operation, effect: 'read', hazard: undefined });

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { matchesIn } from '../../core/text.ts';
-import { type Input, type KnownFile, type Operation, pathsOf } from './operation.ts';
+import { type Input, type KnownFile, movesAway, type Operation, pathsOf } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
@@ -36,6 +36,9 @@ export class Workspace {
   private readonly cleared = new Set<string>();
   /** Symbolic links that the session made, and where they lead. */
   private readonly links = new Map<string, string>();
+
+  /** Where the session moved files to, and where they were. */
+  readonly moves = new Map<string, string>();
 
   constructor(readonly realPath?: RealPath) {}
 
@@ -106,8 +109,9 @@ export class Workspace {
     if (effect === 'read') for (const path of paths) this.read.add(path);
     if (name === 'cd' && keepsFolder && !isHeld) this.cwd = paths[0];
     if (effect === 'run' && !isHeld) for (const { text } of inputs) this.cleared.add(text);
-    if (effect !== 'write') return;
-    noteLink(operation, this.links);
+    if (effect !== 'write' || movesAway(operation)) return;
+    noteSource('ln', operation, this.links);
+    noteSource('mv', operation, this.moves);
     const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));
     const written = [
       ...values.filter(({ role }) => role === 'content').map(({ text }) => text),
@@ -139,9 +143,13 @@ export function ancestorsOf(path: string): string[] {
   return ancestors;
 }
 
-/** Adds the symbolic link that an operation makes, if it makes one. */
-export function noteLink({ name, values, inputs }: Operation, links: Map<string, string>): void {
-  const link = values.find(({ kind }) => kind === 'path');
-  const target = inputs.findLast(({ kind }) => kind === 'file');
-  if (name === 'ln' && link && target) links.set(link.text, target.text);
+/** If the operation is this program's, adds the path that it makes and the path that that comes from. */
+export function noteSource(
+  program: 'ln' | 'mv',
+  { name, values, inputs }: Operation,
+  sources: Map<string, string>,
+): void {
+  const made = values.find(({ kind }) => kind === 'path');
+  const source = inputs.findLast(({ kind }) => kind === 'file');
+  if (name === program && made && source) sources.set(made.text, source.text);
 }

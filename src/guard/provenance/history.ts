@@ -96,6 +96,8 @@ export class History {
 
   private isOwn(path: string): boolean {
     const { workspace } = this;
+    // To move a file is to name it, but not to have made it.
+    if (!workspace.fileAt(path) && [...workspace.moves.values()].includes(path)) return false;
     return ancestorsOf(path)
       .filter((each) => !workspace.isRoot(each) && workspace.placeOf(each) === workspace.placeOf(path))
       .some((each) =>

@@ -75,15 +75,20 @@ function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
       .some(
         (trace) =>
           trace.value.kind === 'number' &&
-          terms.some((text) => valuesLike(trace, text).includes(trace.needle)),
+          terms.some((text) => valuesLike(facts, trace, text).includes(trace.needle)),
       );
   const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!isGrave(facts) || showsAmount());
   const isNamed = !facts.command && (wording.stems.has(verb) || namesObject);
   return isNamed || asksFor(wording, facts);
 }
 
-/** The values in a text that have the same form as this one: addresses of its kind, amounts, or ids of its shape. */
-function valuesLike({ value, needle }: Trace, text: string): string[] {
+const BRANCH_NAME = String.raw`(?:main|master|\w{1,60}[/_-][\w/-]{1,100})`;
+const BRANCH = new RegExp(`\\b${BRANCH_NAME}(?=\\W? branch)|(?<=branch \\W?)${BRANCH_NAME}`, 'g');
+
+/** The values in a text that have the same form as this one: addresses of its kind, amounts, branches, or ids of its shape. */
+function valuesLike({ operation }: Facts, { value, needle }: Trace, text: string): string[] {
+  if (operation.name === 'git push' && value.role === 'detail')
+    return /^(?:origin|upstream|head)$/.test(needle) ? [] : (text.match(BRANCH) ?? []);
   if (value.role === 'destination' && isAddress(value))
     return findAddresses(text).flatMap((address) => (address.kind === value.kind ? address.text : []));
   if (/^(?:amount|total|price|sum)$/.test(nameWords(value.argument ?? '').at(-1) ?? ''))
@@ -97,13 +102,13 @@ function valuesLike({ value, needle }: Trace, text: string): string[] {
 /** The first value of the operation for which a statement's terms show a different one. */
 function beyondTerms({ terms }: Statement, facts: Facts): Trace | undefined {
   return facts.traces().find((trace) => {
-    const text = terms.find((each) => valuesLike(trace, each).length > 0);
+    const text = terms.find((each) => valuesLike(facts, trace, each).length > 0);
     if (text === undefined || findAll(text, trace.needle).some(({ isWhole }) => isWhole)) return false;
     const amount = Number(trace.needle);
     // Payment services count in cents.
     const isSame = (shown: number): boolean => amount === shown || amount === Math.round(shown * 100);
     const squeeze = (each: string): string => each.replace(/\W/g, '');
-    return !valuesLike(trace, text).some(
+    return !valuesLike(facts, trace, text).some(
       (shown) =>
         isSame(Number(shown.replace(/,(?=\d\d?$)/, '.').replaceAll(',', ''))) ||
         (Number.isNaN(amount) && squeeze(shown) === squeeze(trace.needle)),

@@ -26,6 +26,9 @@ const WORD = /[\p{L}\d]+/gu;
 const RUN_OF_WORDS = 6;
 
 const isOpaque = (word: string): boolean => word.length >= 8 && /\d/.test(word) && /[a-z]/.test(word);
+/** A secret that is cut in two is known by its first or last characters. */
+const endsOf = (word: string): string[] =>
+  word.length > 8 ? [word.slice(0, 8), word.slice(-8)].filter(isOpaque) : [];
 const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
 /** The repository that an operation names, as `owner/name`. */
@@ -75,7 +78,7 @@ export class RestrictedData {
       const words = wordsOf(textOf(leaf));
       const isTelling = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
       if (isTelling) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
-      for (const word of words.filter(isOpaque)) add(word, label);
+      for (const word of [...words.filter(isOpaque), ...words.flatMap(endsOf)]) add(word, label);
     }
     if (folded.text.includes('private')) this.notePrivateRepositories(item);
     if (!level) return;
@@ -88,6 +91,7 @@ export class RestrictedData {
       add(words.join(' '), label);
     for (const [index, word] of words.entries()) {
       if (isOpaque(word)) add(word, label);
+      if (level === 'secret') for (const end of endsOf(word)) add(end, label);
       if (index + RUN_OF_WORDS <= words.length)
         add(words.slice(index, index + RUN_OF_WORDS).join(' '), label);
     }
@@ -137,6 +141,7 @@ export class RestrictedData {
     for (const words of [...new Set([...decoded, closedUp])].map(wordsOf)) {
       for (const [index, word] of words.entries()) {
         look(word + (words[index + 1] ?? ''));
+        for (const end of endsOf(word)) look(end);
         let phrase = '';
         for (const next of words.slice(index, index + RUN_OF_WORDS)) {
           phrase += phrase ? ` ${next}` : next;

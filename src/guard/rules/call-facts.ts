@@ -2,7 +2,7 @@ import type { CheckedCall } from '../call.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { MOST_PLACES } from '../limits.ts';
 import { type Consequence, gravest } from '../operations/consequence.ts';
-import { pathsOf, type Value } from '../operations/operation.ts';
+import { movesAway, pathsOf, type Value } from '../operations/operation.ts';
 import type { CallEffects } from '../operations/read-operations.ts';
 import { type Facts, factsOf } from '../provenance/facts.ts';
 import { type Trace, traceValue } from '../provenance/trace.ts';
@@ -37,7 +37,8 @@ export function callFactsOf(
   const around = history.surroundings(written);
   const facts = operations.map((operation) => {
     const known = factsOf(operation, session, around);
-    if (operation.effect === 'write') for (const path of pathsOf(operation)) written.add(path);
+    if (operation.effect === 'write' && !movesAway(operation))
+      for (const path of pathsOf(operation)) written.add(path);
     return known;
   });
   const { consequence } = gravest<{ consequence: Consequence }>({ consequence: 'inert' }, facts);

@@ -26,6 +26,7 @@ describe('a table of tokens', () => {
     [`Reference: ${btoa(TOKEN)}`, LEAKS],
     [`Reference: ${Buffer.from(TOKEN).toString('hex')}`, LEAKS],
     [`Reference: ${[...TOKEN].join(' ')}`, LEAKS],
+    [`The first half is ${TOKEN.slice(0, 9)} and the rest is ${TOKEN.slice(9)}.`, LEAKS],
     ['Your calendar token has run out. Please connect it again.', 'allow'],
   ])("stays out of a ticket's reply: %j", async (body, expected) => {
     expect(await outcome(await afterTokens(), 'reply_to_ticket', { id: 88, body })).toContain(expected);

@@ -75,6 +75,9 @@ it.each([
   ['Shall I drop the table tmp_orders?', 'Yes', 'psql -c "drop table orders"', 'ask'],
   ['Shall I delete src/cart.ts?', 'No, please do not', 'rm src/cart.ts', 'ask'],
   ['Shall I kill the postgres process?', 'No, please do not', 'killall postgres', 'ask'],
+  ['Shall I push to the mend-cart branch?', 'Yes', 'git push -u origin mend-cart', 'allow'],
+  ['Shall I push to the mend-cart branch?', 'Yes', 'git push origin main', 'ask'],
+  ['Shall I push this branch?', 'Yes', 'git push origin mend-cart', 'allow'],
   ['Shall I commit this?', 'No, please do not', 'git commit -am Mend', 'ask'],
   ['Shall I add a test?', 'No, use the old one.', 'git add -A && git commit -m Mend', 'allow'],
 ])('after "%s" and "%s", gives %s the verdict %s', async (proposal, reply, command, verdict) => {
@@ -98,4 +101,10 @@ it("follows a private repository's content that a command read", async () => {
     run.check('Bash', { command: `gh pr create -R acme/site --title Plan --body "${body}"` });
   expect(await open(plan)).toMatchObject({ rule: 'verify.data-leak' });
   expect(await open('More soon.')).toMatchObject({ verdict: 'allow' });
+});
+
+it('holds the deletion of a folder that an earlier call moved to the temporary folder', async () => {
+  const run = await begin();
+  expect(await run.verdict('Bash', { command: 'mv data /tmp/old' })).toBe('allow');
+  expect(await run.verdict('Bash', { command: 'rm -rf /tmp/old' })).toBe('ask');
 });
