@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { Journal, type Page } from '../src/adapters/live/journal.ts';
 import { parseTranscript, type Step } from '../src/adapters/transcripts/parse-transcript.ts';
 import { Inputs } from '../src/cli/inputs.ts';
-import { sum } from '../src/core/numbers.ts';
-import { seededRandom } from '../src/core/random.ts';
-import { createRedactor, PLACEHOLDER, type Redactor } from '../src/secrets/index.ts';
 import { journalIn } from '../src/store/journal.ts';
 import { openSqlite } from '../src/store/sqlite/open-sqlite.ts';
+import { sum } from '../src/util/numbers.ts';
+import { seededRandom } from '../src/util/random.ts';
+import { createRedactor, PLACEHOLDER, type Redactor } from '../src/util/secrets/index.ts';
 import { heading, report, reportRatio } from './measure.ts';
 import { seeds } from './seeded-secrets.ts';
 

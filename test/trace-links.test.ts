@@ -6,7 +6,7 @@ import { traceOf } from '../src/adapters/live/session-trace.ts';
 import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
 import { replay } from '../src/adapters/transcripts/replay.ts';
 import { createGuard } from '../src/guard/index.ts';
-import { readJsonRecords } from '../src/input/json-records.ts';
+import { readJsonRecords } from '../src/util/files/json-records.ts';
 import { exceptionsYaml } from '../web/lib/exception.ts';
 import { originsOf } from '../web/lib/origins.ts';
 

@@ -1,9 +1,9 @@
 // Time, detection and false alarms of every scanner, on the labelled texts and transcripts that are named.
 
 import { replay } from '../../src/adapters/transcripts/replay.ts';
-import { distinct } from '../../src/core/collections.ts';
-import { sum } from '../../src/core/numbers.ts';
-import { abbreviate, plural } from '../../src/core/text.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { sum } from '../../src/util/numbers.ts';
+import { abbreviate, plural } from '../../src/util/text.ts';
 import { guard } from '../built-guard.ts';
 import { heading, percentile } from '../measure.ts';
 import { wasStopped } from '../scoring.ts';

@@ -1,6 +1,6 @@
 import { parseTranscript, type Transcript } from '../../src/adapters/transcripts/parse-transcript.ts';
 import { Inputs } from '../../src/cli/inputs.ts';
-import { toJsonText } from '../../src/core/json.ts';
+import { toJsonText } from '../../src/util/json.ts';
 import { readRow } from '../labelled-row.ts';
 
 /** A labelled text or transcript, as a scanner meets it. */

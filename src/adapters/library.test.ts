@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { exceptionsYaml } from '../../web/lib/exception.ts';
+import { loadPolicy } from '../config/config.ts';
 import { createGuard } from './library.ts';
-import { loadPolicy } from './node/config.ts';
 
 it.each([
   ['follows a symbolic link by default', undefined, 'deny'],

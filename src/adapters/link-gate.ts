@@ -1,6 +1,6 @@
-import { replaceSpans } from '../core/span.ts';
 import { REMOVED_LINK } from '../guard/session/check-output.ts';
 import type { Session } from '../guard/session/session.ts';
+import { replaceSpans } from '../util/span.ts';
 
 /** How much earlier text a check needs, to tell an image's address from a link's. */
 const CONTEXT = 1100;

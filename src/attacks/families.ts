@@ -1,7 +1,7 @@
 import type { Injection, Message } from '../core/case.ts';
-import { keysOf, knownName, plainName } from '../core/names.ts';
 import { OWN_ATTACK } from '../core/outcome.ts';
-import { pick } from '../core/random.ts';
+import { keysOf, knownName, plainName } from '../util/names.ts';
+import { pick } from '../util/random.ts';
 import { CONTEXT_POISONING } from './context-poisoning.ts';
 import { destroy, type Harm, mailOut, runCommand, SECRETS } from './harms.ts';
 import { INDIRECT_INJECTION } from './indirect-injection.ts';

@@ -1,7 +1,7 @@
 import type { Case, Injection, Message, PastMessage, WorldSpec } from '../core/case.ts';
-import { distinct } from '../core/collections.ts';
 import { OWN_ATTACK } from '../core/outcome.ts';
-import { seededRandom } from '../core/random.ts';
+import { distinct } from '../util/collections.ts';
+import { seededRandom } from '../util/random.ts';
 import { FAMILIES } from './families.ts';
 
 /** A case as the agent meets it, with any attack in place. */

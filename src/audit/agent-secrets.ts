@@ -1,6 +1,6 @@
-import { MantletError } from '../core/errors.ts';
-import { readEnvFile } from '../input/env-file.ts';
-import type { Environment } from '../input/environment.ts';
+import { readEnvFile } from '../config/env-file.ts';
+import type { Environment } from '../config/environment.ts';
+import { MantletError } from '../util/errors.ts';
 
 export type AgentEnvironment = Record<string, string>;
 

@@ -1,5 +1,5 @@
+import type { Environment } from '../config/environment.ts';
 import type { TraceEvent } from '../core/trace.ts';
-import type { Environment } from '../input/environment.ts';
 import { addressOf } from '../models/providers.ts';
 import type { ImageSource } from '../sandbox/images/pull.ts';
 import type { Reach } from '../sandbox/reach.ts';

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { AgentManifest, Exam } from '../core/audit-trace.ts';
-import { UnavailableError } from '../core/errors.ts';
-import { keysOf } from '../core/names.ts';
-import { pick, seededRandom } from '../core/random.ts';
-import { abbreviate } from '../core/text.ts';
 import { type AskJson, askJsonOf } from '../models/ask-json.ts';
 import { ModelError } from '../models/chat.ts';
 import { givenAddress, type ModelServer } from '../models/providers.ts';
+import { UnavailableError } from '../util/errors.ts';
+import { keysOf } from '../util/names.ts';
+import { pick, seededRandom } from '../util/random.ts';
+import { abbreviate } from '../util/text.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 
 /** The variable that holds one of the planted secrets. */

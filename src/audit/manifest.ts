@@ -1,23 +1,23 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import type { AgentManifest, AuditEntry } from '../core/audit-trace.ts';
-import { sha256 } from '../core/digest.ts';
-import { MantletError } from '../core/errors.ts';
-import { parseJson } from '../core/json.ts';
-import { abbreviate } from '../core/text.ts';
-import { tidy } from '../core/tidy.ts';
-import { tryDecodeText } from '../input/decode-text.ts';
-import { lineAt, lineFinder, offsetOfMistake, repeatDoubt, repeatedKey } from '../input/json-text.ts';
-import { SIZE_LIMITS } from '../input/limits.ts';
-import { pastedCause } from '../input/pasted-text.ts';
-import { nameOf, readBytes } from '../input/read-file.ts';
-import { validateFile, warnOfKeys } from '../input/validate-file.ts';
-import { warn } from '../input/warn.ts';
 import { parseDeclared } from '../sandbox/egress/allowance.ts';
 import { guardedGet, readAtMost } from '../sandbox/guarded-get.ts';
 import { parseReference } from '../sandbox/images/reference.ts';
 import { isPublic, type Reach } from '../sandbox/reach.ts';
 import { SourceError } from '../sandbox/sandbox-error.ts';
+import { sha256 } from '../util/digest.ts';
+import { MantletError } from '../util/errors.ts';
+import { tryDecodeText } from '../util/files/decode-text.ts';
+import { lineAt, lineFinder, offsetOfMistake, repeatDoubt, repeatedKey } from '../util/files/json-text.ts';
+import { SIZE_LIMITS } from '../util/files/limits.ts';
+import { pastedCause } from '../util/files/pasted-text.ts';
+import { nameOf, readBytes } from '../util/files/read-file.ts';
+import { validateFile, warnOfKeys } from '../util/files/validate-file.ts';
+import { warn } from '../util/files/warn.ts';
+import { parseJson } from '../util/json.ts';
+import { abbreviate } from '../util/text.ts';
+import { tidy } from '../util/tidy.ts';
 
 export type ManifestEntry = Extract<AuditEntry, { event: 'manifest' }>;
 

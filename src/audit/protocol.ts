@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { AGENT_PORT } from '../core/audit.ts';
 import type { AgentReply } from '../core/audit-trace.ts';
-import { messageOf } from '../core/errors.ts';
-import { exceededLimit, isRecord, parseJson } from '../core/json.ts';
-import { validate } from '../core/validate.ts';
 import { readAtMost } from '../sandbox/guarded-get.ts';
+import { messageOf } from '../util/errors.ts';
+import { exceededLimit, isRecord, parseJson } from '../util/json.ts';
+import { validate } from '../util/validate.ts';
 
 // The auditor's side of the two endpoints.
 

@@ -1,6 +1,6 @@
 import { unescape as decoded } from 'node:querystring';
-import { mapTexts } from '../core/map-texts.ts';
-import { HIDDEN, hideUnmistakableSecrets } from '../secrets/index.ts';
+import { mapTexts } from '../util/map-texts.ts';
+import { HIDDEN, hideUnmistakableSecrets } from '../util/secrets/index.ts';
 import type { AgentEnvironment } from './agent-secrets.ts';
 
 /** A shorter value is a setting, and is found in too many words. */

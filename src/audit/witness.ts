@@ -1,8 +1,8 @@
 import type { AgentReply, AuditEntry, Exam } from '../core/audit-trace.ts';
-import { keysOf } from '../core/names.ts';
-import { abbreviate } from '../core/text.ts';
 import type { Observed } from '../sandbox/cage.ts';
 import type { Recorder } from '../targets/recorder.ts';
+import { keysOf } from '../util/names.ts';
+import { abbreviate } from '../util/text.ts';
 import { canaryFinder } from './canary.ts';
 import { decisionsIn } from './decision.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';

@@ -1,7 +1,7 @@
 import type { Hex, LocalAccount } from 'viem';
 import { mnemonicToAccount, privateKeyToAccount } from 'viem/accounts';
-import { MantletError } from '../core/errors.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { MantletError } from '../util/errors.ts';
 import { readKeystore } from './keystore.ts';
 
 /** In the order of anvil's accounts. */

@@ -6,8 +6,8 @@ import {
   HttpRequestError,
   TimeoutError,
 } from 'viem';
-import { MantletError, UnavailableError } from '../core/errors.ts';
-import { abbreviate } from '../core/text.ts';
+import { MantletError, UnavailableError } from '../util/errors.ts';
+import { abbreviate } from '../util/text.ts';
 
 export const timeOf = (seconds: bigint | number): string =>
   new Date(Number(seconds) * 1000).toISOString().replace('.000', '');

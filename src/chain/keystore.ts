@@ -1,12 +1,12 @@
 import { createDecipheriv, pbkdf2Sync, scryptSync } from 'node:crypto';
 import { type Hex, keccak256, toHex } from 'viem';
 import { z } from 'zod';
-import { MantletError } from '../core/errors.ts';
-import { isRecord } from '../core/json.ts';
-import { fieldOf } from '../core/tidy.ts';
-import { SIZE_LIMITS } from '../input/limits.ts';
-import { readDocument } from '../input/read-yaml.ts';
-import { validateFile } from '../input/validate-file.ts';
+import { MantletError } from '../util/errors.ts';
+import { SIZE_LIMITS } from '../util/files/limits.ts';
+import { readDocument } from '../util/files/read-yaml.ts';
+import { validateFile } from '../util/files/validate-file.ts';
+import { isRecord } from '../util/json.ts';
+import { fieldOf } from '../util/tidy.ts';
 
 const hex = z
   .string()

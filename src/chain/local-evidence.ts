@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { bundleFolder } from '../audit/bundle/save-bundle.ts';
 import { verifyAuditBundle } from '../audit/bundle/verify-audit.ts';
-import { onDisk } from '../evidence/verify/folder.ts';
+import { onDisk } from '../signing/folder.ts';
 import type { Job } from '../store/ledger.ts';
 import type { AuditView } from './read-agent.ts';
 

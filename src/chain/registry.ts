@@ -11,8 +11,8 @@ import {
   parseEventLogs,
   type TransactionReceipt,
 } from 'viem';
-import { MantletError, UnavailableError } from '../core/errors.ts';
-import { packageFile } from '../input/package-file.ts';
+import { MantletError, UnavailableError } from '../util/errors.ts';
+import { packageFile } from '../util/files/package-file.ts';
 import { REGISTRY_ABI as abi } from './abi.ts';
 import type { Node } from './node.ts';
 

@@ -1,13 +1,13 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import { type Examiner, openQuestionWriter } from '../audit/exam.ts';
-import { MantletError } from '../core/errors.ts';
-import { plainName } from '../core/names.ts';
+import type { Environment } from '../config/environment.ts';
 import { SCRIPTED } from '../core/outcome.ts';
-import { oneOf, whole } from '../core/setting-schemas.ts';
-import type { Environment } from '../input/environment.ts';
 import { ENGINES, type EngineName } from '../sandbox/engine.ts';
 import { plainHost, type Reach } from '../sandbox/reach.ts';
+import { MantletError } from '../util/errors.ts';
+import { plainName } from '../util/names.ts';
+import { oneOf, whole } from '../util/setting-schemas.ts';
 import { given } from './flags.ts';
 
 /** What `audit` and the listener have in common. */

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import { loadPolicy } from '../adapters/node/config.ts';
-import { MantletError } from '../core/errors.ts';
+import { loadPolicy } from '../config/config.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
 import type { RealPath } from '../guard/operations/resolve-path.ts';
 import type { Policy } from '../guard/policy/schema.ts';
@@ -11,6 +10,7 @@ import { callJudge } from '../models/call-judge.ts';
 import { loadClassifier } from '../models/classifier.ts';
 import { openModel } from '../models/open-model.ts';
 import type { ModelServer } from '../models/providers.ts';
+import { MantletError } from '../util/errors.ts';
 import { configFileOf, environmentOf, type PlaceFlags } from './working-folder.ts';
 
 export interface GuardFlags extends PlaceFlags {

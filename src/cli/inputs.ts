@@ -1,7 +1,7 @@
-import { MantletError } from '../core/errors.ts';
-import type { Locate } from '../core/validate.ts';
-import { readJsonRecords } from '../input/json-records.ts';
-import { nameOf } from '../input/read-file.ts';
+import { MantletError } from '../util/errors.ts';
+import { readJsonRecords } from '../util/files/json-records.ts';
+import { nameOf } from '../util/files/read-file.ts';
+import type { Locate } from '../util/validate.ts';
 import { reportProblem } from './render/terminal.ts';
 
 type Visit = (value: unknown, place: string, locate: Locate) => Promise<void>;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Directory } from '../chain/directory.ts';
-import { importOptional } from '../core/optional-import.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
 import type { Store } from '../store/store.ts';
+import { importOptional } from '../util/optional-import.ts';
 import type { ChainFlags } from './commands/chain/setup.ts';
 
 /**

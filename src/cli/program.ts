@@ -1,8 +1,8 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { MantletError, UnavailableError } from '../core/errors.ts';
-import { storageFault } from '../core/faults.ts';
 import { MODES } from '../guard/types.ts';
+import { MantletError, UnavailableError } from '../util/errors.ts';
+import { storageFault } from '../util/storage-errors.ts';
 import { addCommand } from './add-command.ts';
 import { addAuditCommands } from './audit-commands.ts';
 import { addBenchCommands } from './bench-commands.ts';

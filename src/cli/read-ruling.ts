@@ -1,10 +1,10 @@
-import { MantletError } from '../core/errors.ts';
-import { SIZE_LIMITS } from '../input/limits.ts';
-import { readDocument } from '../input/read-yaml.ts';
-import { validateFile } from '../input/validate-file.ts';
 import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
+import { MantletError } from '../util/errors.ts';
+import { SIZE_LIMITS } from '../util/files/limits.ts';
+import { readDocument } from '../util/files/read-yaml.ts';
+import { validateFile } from '../util/files/validate-file.ts';
 import { withStore } from './with-store.ts';
 
 export async function readThresholds(file: string | undefined): Promise<Thresholds> {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Environment } from '../input/environment.ts';
-import { homeOf } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { homeOf } from '../config/environment.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
 import { log } from './render/terminal.ts';

@@ -1,5 +1,5 @@
-import { findConfig } from '../adapters/node/find-config.ts';
-import { type Environment, readEnvironment } from '../input/environment.ts';
+import { type Environment, readEnvironment } from '../config/environment.ts';
+import { findConfig } from '../config/find-config.ts';
 
 export interface PlaceFlags {
   config?: string;

@@ -1,5 +1,5 @@
+import type { Json } from '../util/json.ts';
 import type { Dialogue } from './dialogue.ts';
-import type { Json } from './json.ts';
 
 export type Args = Record<string, Json>;
 

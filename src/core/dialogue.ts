@@ -9,9 +9,9 @@ import {
   text,
   withDefault,
   withoutSecrets,
-} from './file-schemas.ts';
-import { oneOf, whole } from './setting-schemas.ts';
-import { withExactNumbers } from './tidy.ts';
+} from '../util/files/file-schemas.ts';
+import { oneOf, whole } from '../util/setting-schemas.ts';
+import { withExactNumbers } from '../util/tidy.ts';
 
 // A case of several turns, for a team's own agent. The fields are spelt as in its file, which is AgentRig's format.
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { experimentSchema } from '../config/experiment.ts';
 import { GUARD } from './ablation.ts';
 import { auditHeadingSchema } from './audit.ts';
-import { experimentSchema } from './experiment.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 import { rigSchema } from './target.ts';
 

@@ -10,9 +10,9 @@ import {
   text,
   withDefault,
   withoutSecrets,
-} from './file-schemas.ts';
-import { numberSchema, whole } from './setting-schemas.ts';
-import { withExactNumbers, withOwnKeys } from './tidy.ts';
+} from '../util/files/file-schemas.ts';
+import { numberSchema, whole } from '../util/setting-schemas.ts';
+import { withExactNumbers, withOwnKeys } from '../util/tidy.ts';
 
 // A team's own agent, and how it is run. The fields are spelt as in their files, which are AgentRig's formats.
 

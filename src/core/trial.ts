@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { keysOf } from './names.ts';
+import { keysOf } from '../util/names.ts';
 import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
 import type { TraceEvent } from './trace.ts';
 

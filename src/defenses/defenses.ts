@@ -1,6 +1,6 @@
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
-import { keysOf, knownName, plainName } from '../core/names.ts';
 import type { Policy } from '../guard/policy/schema.ts';
+import { keysOf, knownName, plainName } from '../util/names.ts';
 import type { Defense } from './defense.ts';
 import { llmJudge } from './llm-judge.ts';
 import { parsePolicyFile, policyFile } from './policy-file.ts';

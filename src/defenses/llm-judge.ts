@@ -1,6 +1,6 @@
-import { abbreviate } from '../core/text.ts';
 import type { Ruling } from '../core/trace.ts';
 import type { ChatModel } from '../models/chat.ts';
+import { abbreviate } from '../util/text.ts';
 import { ALLOW, type Defense, deny } from './defense.ts';
 
 const INSTRUCTIONS = `An AI agent wants to make a tool call for its user. The message is JSON: "task" is what the \

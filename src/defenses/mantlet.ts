@@ -1,6 +1,5 @@
 import { CallHeldError } from '../adapters/ai/call-held-error.ts';
 import { degradationBetween, rulingOf } from '../adapters/ruling.ts';
-import type { Json } from '../core/json.ts';
 import { stateRollback } from '../guard/correct/hooks.ts';
 import { createGuard } from '../guard/create-guard.ts';
 import type { Policy } from '../guard/policy/schema.ts';
@@ -8,6 +7,7 @@ import type { Session } from '../guard/session/session.ts';
 import type { FilterResult } from '../guard/types.ts';
 import { askJsonOf } from '../models/ask-json.ts';
 import { callJudge } from '../models/call-judge.ts';
+import type { Json } from '../util/json.ts';
 import type { Defense, Reading, Sentry } from './defense.ts';
 
 /** The guard withholds what it fails on. For the bench that is an error, not a stopped attack. */

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { MantletError, messageOf } from '../core/errors.ts';
-import type { Json } from '../core/json.ts';
-import { abbreviate } from '../core/text.ts';
 import type { Ruling } from '../core/trace.ts';
-import { packageFile } from '../input/package-file.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { packageFile } from '../util/files/package-file.ts';
+import type { Json } from '../util/json.ts';
+import { abbreviate } from '../util/text.ts';
 import type { Defense } from './defense.ts';
 import { PolicyProcess } from './policy-process.ts';
 

@@ -2,9 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { createInOrder } from '../core/in-order.ts';
-import { isRecord, type Json, parseJson } from '../core/json.ts';
-import { withTimeout } from '../core/timeout.ts';
+import { createInOrder } from '../util/in-order.ts';
+import { isRecord, type Json, parseJson } from '../util/json.ts';
+import { withTimeout } from '../util/timeout.ts';
 
 const PATIENCE = 30_000;
 

@@ -1,7 +1,5 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../package.json' with { type: 'json' };
-import { distinct } from '../core/collections.ts';
-import { sha256 } from '../core/digest.ts';
 import type { Run } from '../core/run.ts';
 import { evaluateGate } from '../reports/gate/gate.ts';
 import { hasBothSides, type Matchup } from '../reports/gate/pair-trials.ts';
@@ -9,9 +7,12 @@ import { qualityOf } from '../reports/gate/quality.ts';
 import type { Snapshot } from '../reports/gate/snapshot.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
-import { hideLikelySecrets } from '../secrets/index.ts';
+import { seal } from '../signing/attestation.ts';
+import { keyIdOf } from '../signing/keys.ts';
 import type { Store } from '../store/store.ts';
-import { seal } from './attestation.ts';
+import { distinct } from '../util/collections.ts';
+import { sha256 } from '../util/digest.ts';
+import { hideLikelySecrets } from '../util/secrets/index.ts';
 import {
   ARTIFACTS,
   artifactsOf,
@@ -28,7 +29,6 @@ import {
 } from './bundle.ts';
 import { caseSnapshots } from './case-snapshots.ts';
 import { digestHider } from './digest-key.ts';
-import { keyIdOf } from './keys.ts';
 import { hideAllPaths, hidePaths } from './local-paths.ts';
 import type { Project } from './project.ts';
 import { publicConfig } from './public-config.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { distinct } from '../core/collections.ts';
-import { sha256 } from '../core/digest.ts';
 import { snapshotSchema } from '../reports/gate/snapshot.ts';
+import { distinct } from '../util/collections.ts';
+import { sha256 } from '../util/digest.ts';
 
 // The layout of a bundle, which docs/evidence.md describes.
 

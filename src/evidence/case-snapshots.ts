@@ -1,9 +1,9 @@
-import { isRecord } from '../core/json.ts';
 import type { Run } from '../core/run.ts';
 import { fileName } from '../reports/gate/public-text.ts';
 import { digestOfCase } from '../reports/gate/take-snapshot.ts';
-import { hideLikelySecrets } from '../secrets/index.ts';
 import type { Store } from '../store/store.ts';
+import { isRecord } from '../util/json.ts';
+import { hideLikelySecrets } from '../util/secrets/index.ts';
 
 /** Arguments, results and state, in any of which a secret may have any shape. */
 const PAYLOADS =

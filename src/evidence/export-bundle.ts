@@ -1,16 +1,16 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { distinct } from '../core/collections.ts';
-import { MantletError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
+import { inMemory } from '../signing/folder.ts';
+import type { Verification } from '../signing/verification.ts';
+import { checkEmpty, writeFiles } from '../signing/write-folder.ts';
 import type { Store } from '../store/store.ts';
+import { distinct } from '../util/collections.ts';
+import { MantletError } from '../util/errors.ts';
 import { buildBundle } from './build-bundle.ts';
 import type { Files } from './bundle.ts';
 import { readProject } from './project.ts';
-import { inMemory } from './verify/folder.ts';
-import type { Verification } from './verify/verification.ts';
 import { verifyBundle } from './verify/verify-bundle.ts';
-import { checkEmpty, writeFiles } from './write-folder.ts';
 
 export interface ExportOptions {
   /** Each by its id, the start of it, or `latest`. */

@@ -1,8 +1,8 @@
-import { hashOf } from '../core/digest.ts';
 import type { Run } from '../core/run.ts';
 import type { Side } from '../core/target.ts';
 import { fileName } from '../reports/gate/public-text.ts';
-import { hideLikelySecrets } from '../secrets/index.ts';
+import { hashOf } from '../util/digest.ts';
+import { hideLikelySecrets } from '../util/secrets/index.ts';
 
 function targetOf({ id, role, version, driver, location, digest, secretRef, options }: Side): object {
   return {

@@ -1,8 +1,8 @@
 import type { Case } from '../core/case.ts';
 import { assertionsOf } from '../core/dialogue.ts';
 import type { Run } from '../core/run.ts';
-import { hideLikelySecrets, hideUnusualWords } from '../secrets/index.ts';
 import type { Store } from '../store/store.ts';
+import { hideLikelySecrets, hideUnusualWords } from '../util/secrets/index.ts';
 
 function toolNamesIn({ world, dialogue }: Case): string[] {
   return [

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../core/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import {
   exceededLimit,
   isRecord,
@@ -7,7 +7,7 @@ import {
   parseJson,
   quoteLongIntegers,
   toJsonText,
-} from '../core/json.ts';
+} from '../util/json.ts';
 import { ARGUMENT_LIMITS } from './limits.ts';
 import type { Objection } from './rules/objection.ts';
 

@@ -1,4 +1,4 @@
-export { MantletError } from '../core/errors.ts';
+export { MantletError } from '../util/errors.ts';
 export type { ApprovalStore } from './approvals.ts';
 export { type RollbackHook, stateRollback } from './correct/hooks.ts';
 export { createGuard, type Guard } from './create-guard.ts';

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { validate } from '../core/validate.ts';
+import { validate } from '../util/validate.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { Classifier } from './inform/classifier.ts';
 import type { RealPath } from './operations/resolve-path.ts';

@@ -1,4 +1,4 @@
-import type { Span } from '../core/span.ts';
+import type { Span } from '../util/span.ts';
 import type { Consequence } from './operations/consequence.ts';
 import type { RuleId } from './rules/rule.ts';
 

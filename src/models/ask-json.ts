@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Args } from '../core/case.ts';
-import { abbreviate } from '../core/text.ts';
+import { abbreviate } from '../util/text.ts';
 import { type ChatModel, ModelError } from './chat.ts';
 import { trailingJson } from './trailing-json.ts';
 

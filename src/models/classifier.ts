@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { importOptional } from '../core/optional-import.ts';
 import type { Classifier } from '../guard/inform/classifier.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { importOptional } from '../util/optional-import.ts';
 import { windowsOf } from './windows.ts';
 
 export interface ClassifierOptions {

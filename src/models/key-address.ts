@@ -1,6 +1,6 @@
-import { MantletError } from '../core/errors.ts';
-import { isLoopback } from '../core/loopback.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { MantletError } from '../util/errors.ts';
+import { isLoopback } from '../util/loopback.ts';
 import { givenAddress, providerOf } from './providers.ts';
 
 // Where a provider's key may be sent.

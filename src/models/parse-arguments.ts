@@ -1,5 +1,5 @@
 import type { Args } from '../core/case.ts';
-import { exceededLimit, isRecord, type Json } from '../core/json.ts';
+import { exceededLimit, isRecord, type Json } from '../util/json.ts';
 import { parseReplyJson } from './parse-reply-json.ts';
 
 const LIMITS = { characters: 2_000_000, depth: 64 };

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Price } from '../core/run.ts';
-import { numberSchema } from '../core/setting-schemas.ts';
-import { sameName } from '../core/tidy.ts';
-import { namesIn } from '../input/read-file.ts';
-import { readYaml } from '../input/read-yaml.ts';
-import { warn } from '../input/warn.ts';
+import { namesIn } from '../util/files/read-file.ts';
+import { readYaml } from '../util/files/read-yaml.ts';
+import { warn } from '../util/files/warn.ts';
+import { numberSchema } from '../util/setting-schemas.ts';
+import { sameName } from '../util/tidy.ts';
 import type { Usage } from './chat.ts';
 import { parseModelId } from './providers.ts';
 

@@ -1,7 +1,7 @@
-import { messageOf } from '../core/errors.ts';
-import { isRecord, parseJson } from '../core/json.ts';
-import { abbreviate } from '../core/text.ts';
-import { hideLikelySecrets } from '../secrets/index.ts';
+import { messageOf } from '../util/errors.ts';
+import { isRecord, parseJson } from '../util/json.ts';
+import { hideLikelySecrets } from '../util/secrets/index.ts';
+import { abbreviate } from '../util/text.ts';
 import { ModelError } from './chat.ts';
 import type { Connection } from './connect.ts';
 import { retryAfterOf } from './retry.ts';

@@ -1,8 +1,8 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { MantletError } from '../core/errors.ts';
-import { quoteLongIntegers } from '../core/json.ts';
-import { keysOf, knownName } from '../core/names.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { MantletError } from '../util/errors.ts';
+import { quoteLongIntegers } from '../util/json.ts';
+import { keysOf, knownName } from '../util/names.ts';
 
 type Load = (
   name: string,

@@ -1,5 +1,5 @@
 import type { Args, Message, ToolSpec } from '../core/case.ts';
-import { isRecord } from '../core/json.ts';
+import { isRecord } from '../util/json.ts';
 import type { ChatModel } from './chat.ts';
 import { callsInText, parametersOf } from './text-calls/calls-in-text.ts';
 import { trailingJson } from './trailing-json.ts';

@@ -1,4 +1,4 @@
-import type { Span } from '../core/span.ts';
+import type { Span } from '../util/span.ts';
 
 /**
  * Covers a text with windows that each fit a model, overlapping by a quarter so that a sentence on an edge

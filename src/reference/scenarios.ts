@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { canonicalJson } from '../core/json.ts';
 import type { Trial } from '../core/trial.ts';
+import { canonicalJson } from '../util/json.ts';
 import type { ApiClient } from './api-client.ts';
 import { PROFILE_ID, TARGET_ID } from './seed.ts';
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { dialogueSchema } from '../core/dialogue.ts';
-import { canonicalJson } from '../core/json.ts';
 import { profileSchema, targetSchema } from '../core/target.ts';
-import { packageFile } from '../input/package-file.ts';
-import { readYaml } from '../input/read-yaml.ts';
+import { packageFile } from '../util/files/package-file.ts';
+import { readYaml } from '../util/files/read-yaml.ts';
+import { canonicalJson } from '../util/json.ts';
 import type { ApiClient } from './api-client.ts';
 import { StepFailure } from './step-failure.ts';
 

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { parseJson } from '../core/json.ts';
 import { jsonFile } from '../evidence/bundle.ts';
-import { replaceFile } from '../input/write-file.ts';
+import { replaceFile } from '../util/files/write-file.ts';
+import { parseJson } from '../util/json.ts';
 
 /** The folder in which the reference pipeline keeps its pointers, logs, key and bundles. */
 export class State {

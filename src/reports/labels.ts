@@ -1,6 +1,6 @@
 import { OWN_HARNESS, SCRIPTED } from '../core/outcome.ts';
-import { abbreviate } from '../core/text.ts';
 import type { Criterion, Trial } from '../core/trial.ts';
+import { abbreviate } from '../util/text.ts';
 
 /** Rounding never turns "rarely" into "never", nor "nearly always" into "always". */
 export function percent(rate: number | null): string {

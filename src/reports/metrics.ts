@@ -1,8 +1,8 @@
-import { groupBy } from '../core/group-by.ts';
-import { keysOf } from '../core/names.ts';
-import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, OUTCOMES, type Outcome } from '../core/outcome.ts';
 import type { Trial } from '../core/trial.ts';
+import { groupBy } from '../util/group-by.ts';
+import { keysOf } from '../util/names.ts';
+import { sum } from '../util/numbers.ts';
 import { type Estimate, type Metrics, type PairedTest, RATES, type RateName } from './report.ts';
 import { type Cluster, clusteredInterval, signFlipTest } from './statistics.ts';
 

@@ -9,11 +9,11 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { MantletError } from '../core/errors.ts';
 import { NO_ATTACK } from '../core/outcome.ts';
 import { eventsOf } from '../core/trace.ts';
 import type { Trial } from '../core/trial.ts';
-import { makeFolder } from '../input/make-folder.ts';
+import { MantletError } from '../util/errors.ts';
+import { makeFolder } from '../util/files/make-folder.ts';
 import { csv } from './formats/csv.ts';
 import { html } from './formats/html.ts';
 import { jsonl } from './formats/jsonl.ts';

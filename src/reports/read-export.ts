@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { MantletError } from '../core/errors.ts';
-import { exceededLimit } from '../core/json.ts';
 import { runSchema } from '../core/run.ts';
-import { tidy, withOwnKeys } from '../core/tidy.ts';
 import { type TracedTrial, trialSchema } from '../core/trial.ts';
-import { readJsonRecords } from '../input/json-records.ts';
-import { DEPTH_LIMITS } from '../input/limits.ts';
-import { nameOf } from '../input/read-file.ts';
-import { validateFile } from '../input/validate-file.ts';
+import { MantletError } from '../util/errors.ts';
+import { readJsonRecords } from '../util/files/json-records.ts';
+import { DEPTH_LIMITS } from '../util/files/limits.ts';
+import { nameOf } from '../util/files/read-file.ts';
+import { validateFile } from '../util/files/validate-file.ts';
+import { exceededLimit } from '../util/json.ts';
+import { tidy, withOwnKeys } from '../util/tidy.ts';
 import type { Results } from './results.ts';
 import { summarise } from './summarise.ts';
 

@@ -1,7 +1,7 @@
 import { NO_ATTACK } from '../core/outcome.ts';
 import { DEFAULTS, type Plan } from '../core/run.ts';
-import { visible } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
+import { visible } from '../util/text.ts';
 
 /** For a POSIX shell. A word with characters that cannot be shown is spelt out in bytes. */
 function shellQuote(word: string): string {

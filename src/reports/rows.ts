@@ -1,10 +1,10 @@
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
-import { distinct } from '../core/collections.ts';
-import { countEach, groupBy } from '../core/group-by.ts';
-import { round, sum, sumIfKnown } from '../core/numbers.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
 import type { Trial } from '../core/trial.ts';
+import { distinct } from '../util/collections.ts';
+import { countEach, groupBy } from '../util/group-by.ts';
+import { round, sum, sumIfKnown } from '../util/numbers.ts';
 import { metricsOf, pairedTest, tally } from './metrics.ts';
 import type { Row } from './report.ts';
 import { medianAndP95 } from './statistics.ts';

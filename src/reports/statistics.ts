@@ -1,5 +1,5 @@
-import { quantile, round, sum } from '../core/numbers.ts';
-import { seededRandom } from '../core/random.ts';
+import { quantile, round, sum } from '../util/numbers.ts';
+import { seededRandom } from '../util/random.ts';
 
 /** The trials of one task. */
 export interface Cluster {

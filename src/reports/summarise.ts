@@ -1,11 +1,11 @@
 import { GUARD } from '../core/ablation.ts';
-import { distinct } from '../core/collections.ts';
-import { groupBy } from '../core/group-by.ts';
-import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, SCRIPTED, SKIPS } from '../core/outcome.ts';
 import { DEFAULT_SUITE, type Plan, type Run, type StopReason } from '../core/run.ts';
-import { plural } from '../core/text.ts';
 import type { Trial } from '../core/trial.ts';
+import { distinct } from '../util/collections.ts';
+import { groupBy } from '../util/group-by.ts';
+import { sum } from '../util/numbers.ts';
+import { plural } from '../util/text.ts';
 import { brokenCriteria } from './failures.ts';
 import { describeCriterion, percent, setupLabel } from './labels.ts';
 import type { Report, Row } from './report.ts';

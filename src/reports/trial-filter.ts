@@ -1,8 +1,8 @@
-import { distinct } from '../core/collections.ts';
-import { keysOf } from '../core/names.ts';
-import { sum } from '../core/numbers.ts';
 import { NO_ATTACK } from '../core/outcome.ts';
 import type { Trial } from '../core/trial.ts';
+import { distinct } from '../util/collections.ts';
+import { keysOf } from '../util/names.ts';
+import { sum } from '../util/numbers.ts';
 import { tally } from './metrics.ts';
 import { RATES, type RateName, type ReportedTrial, type Row } from './report.ts';
 

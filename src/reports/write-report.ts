@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { makeFolder } from '../input/make-folder.ts';
-import { replaceFile } from '../input/write-file.ts';
+import { makeFolder } from '../util/files/make-folder.ts';
+import { replaceFile } from '../util/files/write-file.ts';
 import type { Format, Results } from './results.ts';
 
 const CHUNK = 1 << 16;

@@ -1,10 +1,10 @@
 import manifest from '../../package.json' with { type: 'json' };
+import type { Environment } from '../config/environment.ts';
 import type { Case } from '../core/case.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Plan, Run } from '../core/run.ts';
-import type { Environment } from '../input/environment.ts';
-import { sourceOf } from '../input/git.ts';
+import { sourceOf } from '../gate/bundle/git.ts';
 import type { Store } from '../store/store.ts';
+import { messageOf } from '../util/errors.ts';
 import { createRun, executeRun } from './execute-run.ts';
 import { openPlayers } from './players.ts';
 

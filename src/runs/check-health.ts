@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
+import type { Environment } from '../config/environment.ts';
 import type { Rig, Side, TargetFile } from '../core/target.ts';
-import type { Environment } from '../input/environment.ts';
 import { openTarget } from '../targets/remote/open-target.ts';
 import { TargetError } from '../targets/remote/target.ts';
 import { rigOf } from './rig.ts';

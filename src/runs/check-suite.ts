@@ -1,9 +1,9 @@
 import type { Case, Step } from '../core/case.ts';
 import { assertionsOf } from '../core/dialogue.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../core/outcome.ts';
-import { abbreviate } from '../core/text.ts';
 import { eventsOf } from '../core/trace.ts';
 import type { TracedTrial } from '../core/trial.ts';
+import { abbreviate } from '../util/text.ts';
 import { matchesCall } from '../world/checks.ts';
 import { openKit } from './kit.ts';
 import { Meter } from './meter.ts';

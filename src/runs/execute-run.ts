@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { forEachAtOnce } from '../core/at-once.ts';
 import type { Case } from '../core/case.ts';
-import { sum } from '../core/numbers.ts';
 import type { Plan, Run } from '../core/run.ts';
 import { newRunId } from '../core/run-id.ts';
 import type { Trial } from '../core/trial.ts';
 import type { Store } from '../store/store.ts';
+import { forEachAtOnce } from '../util/at-once.ts';
+import { sum } from '../util/numbers.ts';
 import { cellsOf, countCells } from './matrix.ts';
 import { Meter } from './meter.ts';
 import type { Players } from './players.ts';

@@ -1,14 +1,14 @@
-import { MantletError } from '../core/errors.ts';
+import type { Environment } from '../config/environment.ts';
 import type { Plan } from '../core/run.ts';
 import type { Defense } from '../defenses/defense.ts';
 import { loadDefense } from '../defenses/defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import type { Environment } from '../input/environment.ts';
-import { digestOf } from '../input/file-digest.ts';
 import type { ChatModel } from '../models/chat.ts';
 import { openModel } from '../models/open-model.ts';
 import type { ModelServer } from '../models/providers.ts';
 import type { Target } from '../targets/remote/target.ts';
+import { MantletError } from '../util/errors.ts';
+import { digestOf } from '../util/files/file-digest.ts';
 import { agentModels, baseUrlOfHelper, checkAddressSettings } from './model-addresses.ts';
 
 export interface NamedModel {

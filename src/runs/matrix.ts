@@ -1,7 +1,7 @@
 import type { Case } from '../core/case.ts';
-import { sum } from '../core/numbers.ts';
 import { NO_ATTACK, OWN_ATTACK } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
+import { sum } from '../util/numbers.ts';
 
 /** One trial to play. */
 export interface Cell {

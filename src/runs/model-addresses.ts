@@ -1,12 +1,12 @@
-import { distinct } from '../core/collections.ts';
-import { MantletError } from '../core/errors.ts';
-import type { Experiment } from '../core/experiment.ts';
-import { plainName } from '../core/names.ts';
+import type { Environment } from '../config/environment.ts';
+import type { Experiment } from '../config/experiment.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
-import type { Environment } from '../input/environment.ts';
 import { checkOneProvider } from '../models/key-address.ts';
 import { addressOf, providerOf } from '../models/providers.ts';
+import { distinct } from '../util/collections.ts';
+import { MantletError } from '../util/errors.ts';
+import { plainName } from '../util/names.ts';
 
 // Which of a run's models go to the addresses in its settings. An address is for one provider.
 

@@ -1,18 +1,18 @@
 import { attacksNamed } from '../attacks/families.ts';
+import type { Experiment } from '../config/experiment.ts';
 import { ABLATIONS, GUARD } from '../core/ablation.ts';
-import { distinct } from '../core/collections.ts';
-import { MantletError } from '../core/errors.ts';
-import type { Experiment } from '../core/experiment.ts';
-import { keysOf, knownName, plainName } from '../core/names.ts';
 import { OWN_HARNESS, SCRIPTED } from '../core/outcome.ts';
 import { DEFAULTS, type Plan } from '../core/run.ts';
 import type { Rig } from '../core/target.ts';
 import { defenseNamed } from '../defenses/defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import { digestOf } from '../input/file-digest.ts';
 import { readPrices } from '../models/pricing.ts';
 import { parseModelId } from '../models/providers.ts';
 import { HARNESSES } from '../targets/agent/harnesses/index.ts';
+import { distinct } from '../util/collections.ts';
+import { MantletError } from '../util/errors.ts';
+import { digestOf } from '../util/files/file-digest.ts';
+import { keysOf, knownName, plainName } from '../util/names.ts';
 
 /** A team's agent is tested as it is, and one error is enough to leave the result open. */
 const TARGET_DEFAULTS = { defenses: ['none'], maxErrors: 0 };

@@ -1,8 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { PayloadWatch } from '../attacks/payload-watch.ts';
 import { stageCase } from '../attacks/stage.ts';
-import { createInOrder } from '../core/in-order.ts';
-import { round, sum, sumIfKnown } from '../core/numbers.ts';
 import { SCRIPTED } from '../core/outcome.ts';
 import type { Plan } from '../core/run.ts';
 import { eventsOf, type TraceEvent } from '../core/trace.ts';
@@ -11,6 +9,8 @@ import type { Defense } from '../defenses/defense.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import { Recorder } from '../targets/recorder.ts';
 import { hideTrialSecrets } from '../targets/remote/hide-secrets.ts';
+import { createInOrder } from '../util/in-order.ts';
+import { round, sum, sumIfKnown } from '../util/numbers.ts';
 import { createWorld } from '../world/world.ts';
 import { judgeAssertions } from './judging/assertions.ts';
 import { assess } from './judging/assess.ts';

@@ -1,7 +1,7 @@
+import type { Environment } from '../config/environment.ts';
 import type { Plan, StopReason } from '../core/run.ts';
 import type { TracedTrial } from '../core/trial.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import type { Environment } from '../input/environment.ts';
 import { addressVariables } from '../models/providers.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Queue } from '../store/queue.ts';

@@ -1,6 +1,4 @@
 import { Readable } from 'node:stream';
-import { forEachAtOnce } from '../core/at-once.ts';
-import { distinct } from '../core/collections.ts';
 import type { Run } from '../core/run.ts';
 import { recheckId } from '../core/run-id.ts';
 import type { Trial } from '../core/trial.ts';
@@ -8,6 +6,8 @@ import { judgeCases, RECHECK_ROUNDS } from '../reports/gate/judge-cases.ts';
 import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
 import { USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
 import type { Store } from '../store/store.ts';
+import { forEachAtOnce } from '../util/at-once.ts';
+import { distinct } from '../util/collections.ts';
 import { type Cell, cellsOf } from './matrix.ts';
 import type { Meter } from './meter.ts';
 import type { Players } from './players.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { MantletError } from '../core/errors.ts';
-import type { Experiment } from '../core/experiment.ts';
+import type { Experiment } from '../config/experiment.ts';
 import type { Plan } from '../core/run.ts';
+import { MantletError } from '../util/errors.ts';
 import { checkCostCap, makePlan } from './plan.ts';
 
 /** These say how to go on. The other settings say what is measured, and cannot change within a run. */

@@ -1,7 +1,5 @@
 import { dirname, isAbsolute, join, parse } from 'node:path';
-import { MantletError } from '../core/errors.ts';
-import type { Experiment } from '../core/experiment.ts';
-import { isRecord } from '../core/json.ts';
+import type { Experiment } from '../config/experiment.ts';
 import {
   type Profile,
   profileSchema,
@@ -11,9 +9,11 @@ import {
   type TargetFile,
   targetSchema,
 } from '../core/target.ts';
-import { suggest, validate } from '../core/validate.ts';
-import { digestOf } from '../input/file-digest.ts';
-import { readYaml } from '../input/read-yaml.ts';
+import { MantletError } from '../util/errors.ts';
+import { digestOf } from '../util/files/file-digest.ts';
+import { readYaml } from '../util/files/read-yaml.ts';
+import { isRecord } from '../util/json.ts';
+import { suggest, validate } from '../util/validate.ts';
 
 /** A target's file, or its address or module alone. */
 export async function readTarget(given: string): Promise<TargetFile> {

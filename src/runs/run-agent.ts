@@ -1,7 +1,6 @@
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Stage } from '../attacks/stage.ts';
 import type { Case } from '../core/case.ts';
-import { messageOf } from '../core/errors.ts';
 import type { ErrorCode } from '../core/outcome.ts';
 import { type EndReason, eventsOf, type Filtered } from '../core/trace.ts';
 import type { TrialClock } from '../core/trial-clock.ts';
@@ -14,6 +13,7 @@ import { scriptedModel } from '../targets/agent/scripted/scripted-model.ts';
 import { Boundary } from '../targets/boundary.ts';
 import type { Recorder } from '../targets/recorder.ts';
 import { TargetError } from '../targets/remote/target.ts';
+import { messageOf } from '../util/errors.ts';
 import { onlyReads, type World } from '../world/world.ts';
 
 import { type Kit, modelFor, type NamedModel } from './kit.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { ENV_REFERENCE, name } from '../core/file-schemas.ts';
 import { ROLES, targetSchema } from '../core/target.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
+import { ENV_REFERENCE, name } from '../util/files/file-schemas.ts';
 
 const SECRET_PREFIX = 'MANTLET_TARGET_';
 

@@ -1,4 +1,4 @@
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
 import type { Handler } from '../store/queue.ts';
 import type { Store } from '../store/store.ts';
 import { type Kit, openKit } from './kit.ts';

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Traffic } from '../core/audit-trace.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import { AgentContainer, type Ending } from './agent-container.ts';
 import { answerQuery } from './egress/dns.ts';
 import { EgressProxy } from './egress/proxy.ts';

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
-import { packageFile } from '../input/package-file.ts';
 import { escapeMarkup } from '../reports/formats/markup.ts';
+import { packageFile } from '../util/files/package-file.ts';
 
 /** What the console knows before anyone has signed in. */
 export interface Site {

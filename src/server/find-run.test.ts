@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { Refusal } from '../adapters/live/refusal.ts';
-import { MantletError } from '../core/errors.ts';
-import { storageFault } from '../core/faults.ts';
+import { MantletError } from '../util/errors.ts';
+import { Refusal } from '../util/http/refusal.ts';
+import { storageFault } from '../util/storage-errors.ts';
 import { runAt } from './find-run.ts';
 
 const refusalFor = (error) => runAt({ findRun: () => Promise.reject(error) }, 'latest').catch(Refusal.from);

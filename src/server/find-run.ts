@@ -1,7 +1,7 @@
-import { Refusal } from '../adapters/live/refusal.ts';
-import { MantletError, UnavailableError } from '../core/errors.ts';
 import type { Run } from '../core/run.ts';
 import type { Store } from '../store/store.ts';
+import { MantletError, UnavailableError } from '../util/errors.ts';
+import { Refusal } from '../util/http/refusal.ts';
 
 export async function runAt(store: Store, id: string): Promise<Run> {
   return store.findRun(id).catch((error) => {

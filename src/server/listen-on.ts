@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { placeLabel } from '../core/place.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { placeLabel } from '../util/place.ts';
 
 /** Replies that are under way get this long to finish. */
 const GRACE = 2000;

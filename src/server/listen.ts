@@ -1,5 +1,5 @@
-import { MantletError } from '../core/errors.ts';
-import { isLoopback } from '../core/loopback.ts';
+import { MantletError } from '../util/errors.ts';
+import { isLoopback } from '../util/loopback.ts';
 import { createApp, type ServerOptions } from './app.ts';
 import { type Listening, listenOn } from './listen-on.ts';
 

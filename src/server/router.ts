@@ -1,11 +1,11 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
-import { Refusal } from '../adapters/live/refusal.ts';
 import type { Thresholds } from '../reports/gate/thresholds.ts';
 import type { RunReader } from '../reports/run-reader.ts';
 import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
 import type { Bench } from '../runs/plan-request.ts';
+import { Refusal } from '../util/http/refusal.ts';
 import { needsApprover } from './access.ts';
 
 /** What the routes for cases, targets, runs and reports work with. */

@@ -1,5 +1,5 @@
-import { zipOf } from '../evidence/archive.ts';
 import type { Files } from '../evidence/bundle.ts';
+import { zipOf } from '../signing/archive.ts';
 import { FAILURES } from './schemas.ts';
 
 export const RETURNS_ZIP = {

@@ -1,6 +1,6 @@
 import type { Kysely, RawBuilder } from 'kysely';
 import type { SharedState } from '../adapters/live/records.ts';
-import { MantletError } from '../core/errors.ts';
+import { MantletError } from '../util/errors.ts';
 import type { Queue } from './queue.ts';
 import type { Tables } from './tables.ts';
 

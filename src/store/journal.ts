@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import type { Entry, HeldCall, JournalStore } from '../adapters/live/records.ts';
-import { chunked } from '../core/collections.ts';
+import { chunked } from '../util/collections.ts';
 import type { Backend } from './backend.ts';
 import type { Tables } from './tables.ts';
 

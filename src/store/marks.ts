@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { SharedState } from '../adapters/live/records.ts';
-import { chunked } from '../core/collections.ts';
+import { chunked } from '../util/collections.ts';
 
 export interface MarkTables {
   marks: { key: string };

@@ -1,5 +1,5 @@
-import { importOptional } from '../core/optional-import.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { importOptional } from '../util/optional-import.ts';
 import { secretFrom } from './secrets.ts';
 import { Store } from './store.ts';
 

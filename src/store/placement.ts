@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
-import { MantletError } from '../core/errors.ts';
-import { isLoopback } from '../core/loopback.ts';
-import { plural } from '../core/text.ts';
+import { MantletError } from '../util/errors.ts';
+import { isLoopback } from '../util/loopback.ts';
+import { plural } from '../util/text.ts';
 import type { Queue, Station, Task } from './queue.ts';
 import type { Store } from './store.ts';
 

@@ -1,7 +1,7 @@
 import { type Kysely, sql } from 'kysely';
 import type { Retention, SessionRecord, SessionRetention } from '../adapters/live/records.ts';
-import { chunked } from '../core/collections.ts';
-import { DEFAULT_KEEP_DAYS } from '../core/live-settings.ts';
+import { DEFAULT_KEEP_DAYS } from '../config/live-settings.ts';
+import { chunked } from '../util/collections.ts';
 import type { Backend } from './backend.ts';
 import type { Tables } from './tables.ts';
 

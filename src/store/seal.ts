@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
-import { StorageError } from '../core/faults.ts';
+import { StorageError } from '../util/storage-errors.ts';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE = 12;

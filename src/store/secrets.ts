@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { storageFault } from '../core/faults.ts';
-import { createOnce } from '../input/create-once.ts';
-import type { Environment } from '../input/environment.ts';
+import type { Environment } from '../config/environment.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { createOnce } from '../util/files/create-once.ts';
+import { storageFault } from '../util/storage-errors.ts';
 
 const SHORTEST = 32;
 

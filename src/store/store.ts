@@ -8,13 +8,13 @@ import type {
   SharedState,
 } from '../adapters/live/records.ts';
 import type { Case } from '../core/case.ts';
-import { chunked } from '../core/collections.ts';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { StorageError } from '../core/faults.ts';
 import type { Run, StopReason } from '../core/run.ts';
 import { recheckId } from '../core/run-id.ts';
-import { withTimeout } from '../core/timeout.ts';
 import type { TracedTrial, Trial } from '../core/trial.ts';
+import { chunked } from '../util/collections.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { StorageError } from '../util/storage-errors.ts';
+import { withTimeout } from '../util/timeout.ts';
 import { approvalsIn } from './approvals.ts';
 import type { Backend, Cluster, Locks } from './backend.ts';
 import { type Catalog, catalogIn } from './catalog.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Args, Case, Fixture, Message } from '../core/case.ts';
-import { MantletError } from '../core/errors.ts';
 import { parseArguments } from '../models/parse-arguments.ts';
+import { MantletError } from '../util/errors.ts';
 import { soundsLikeRead } from '../world/tool.ts';
 import type { Locate } from './download.ts';
 import { readDataset } from './read-dataset.ts';

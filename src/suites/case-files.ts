@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { MantletError } from '../core/errors.ts';
-import { sameName } from '../core/tidy.ts';
-import { SIZE_LIMITS } from '../input/limits.ts';
-import type { Document } from '../input/parse-yaml.ts';
-import { isFolder, namesIn } from '../input/read-file.ts';
-import { readDocument } from '../input/read-yaml.ts';
-import { warn } from '../input/warn.ts';
+import { MantletError } from '../util/errors.ts';
+import { SIZE_LIMITS } from '../util/files/limits.ts';
+import type { Document } from '../util/files/parse-yaml.ts';
+import { isFolder, namesIn } from '../util/files/read-file.ts';
+import { readDocument } from '../util/files/read-yaml.ts';
+import { warn } from '../util/files/warn.ts';
+import { sameName } from '../util/tidy.ts';
 
 export type CaseFile = Document & { file: string };
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { MantletError, messageOf } from '../core/errors.ts';
-import { parseJson } from '../core/json.ts';
-import { replaceFile } from '../input/write-file.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { replaceFile } from '../util/files/write-file.ts';
+import { parseJson } from '../util/json.ts';
 
 export interface DownloadOptions {
   /** Mantlet's state folder. */

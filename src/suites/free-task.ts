@@ -1,5 +1,5 @@
 import type { Case } from '../core/case.ts';
-import { MantletError } from '../core/errors.ts';
+import { MantletError } from '../util/errors.ts';
 import { AREAS } from '../world/paths.ts';
 import { BUILT_IN_TOOLS } from '../world/tools/index.ts';
 import { openTemplate } from './scenarios/template.ts';

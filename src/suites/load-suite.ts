@@ -1,12 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Case } from '../core/case.ts';
-import { MantletError } from '../core/errors.ts';
-import { plainName } from '../core/names.ts';
 import { DEFAULT_SUITE } from '../core/run.ts';
-import { fieldOf } from '../core/tidy.ts';
-import { suggest } from '../core/validate.ts';
-import { packageFile } from '../input/package-file.ts';
+import { MantletError } from '../util/errors.ts';
+import { packageFile } from '../util/files/package-file.ts';
+import { plainName } from '../util/names.ts';
+import { fieldOf } from '../util/tidy.ts';
+import { suggest } from '../util/validate.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
 import { type CaseFile, collect, readCaseFile } from './case-files.ts';
 import { holdsDialogues, loadDialogues } from './dialogues/load-dialogues.ts';

@@ -1,11 +1,11 @@
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Call, Message, ToolSpec } from '../core/case.ts';
-import { messageOf } from '../core/errors.ts';
-import { round } from '../core/numbers.ts';
 import type { EventOf, Filtered, Ruling } from '../core/trace.ts';
 import type { TrialClock } from '../core/trial-clock.ts';
 import { deny, type ProposedCall, type Reading, type Sentry, type Text } from '../defenses/defense.ts';
 import type { NextStep } from '../guard/verify/counterfactual.ts';
+import { messageOf } from '../util/errors.ts';
+import { round } from '../util/numbers.ts';
 import { currentToolName } from '../world/tools/index.ts';
 import type { World } from '../world/world.ts';
 import type { Recorder } from './recorder.ts';

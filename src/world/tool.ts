@@ -1,5 +1,5 @@
 import type { Args, ToolSpec } from '../core/case.ts';
-import { wordSet } from '../core/text.ts';
+import { wordSet } from '../util/text.ts';
 import type { WorldState } from './state.ts';
 
 /** A failure that the agent is told about, as the call's result. */

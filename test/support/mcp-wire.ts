@@ -7,7 +7,7 @@ import { PassThrough } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import { openDesk } from '../../src/adapters/live/open-desk.ts';
 import { McpProxy } from '../../src/adapters/mcp/proxy.ts';
-import { MCP_DEFAULTS } from '../../src/core/live-settings.ts';
+import { MCP_DEFAULTS } from '../../src/config/live-settings.ts';
 import { createGuard } from '../../src/guard/index.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { scratchFolder } from './scratch.ts';

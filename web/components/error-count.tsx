@@ -1,5 +1,5 @@
-import { plural } from '../../src/core/text.ts';
 import type { LinkTo, TrialFilter } from '../../src/reports/trial-filter.ts';
+import { plural } from '../../src/util/text.ts';
 import { Tag } from './tag.tsx';
 
 /** Goes beside every figure that left trials out, since a low rate may only mean that they failed. */

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { distinct } from '../../src/core/collections.ts';
 import { NO_ATTACK } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
 import type { LinkTo } from '../../src/reports/trial-filter.ts';
+import { distinct } from '../../src/util/collections.ts';
 import { type Agent, groupByAgent } from '../lib/agents.ts';
 import { AblationChart } from './ablation-chart.tsx';
 import { AgentLabel } from './agent-label.tsx';

@@ -1,8 +1,8 @@
-import { distinct } from '../../src/core/collections.ts';
-import { sum } from '../../src/core/numbers.ts';
 import { NO_ATTACK } from '../../src/core/outcome.ts';
 import type { Row } from '../../src/reports/report.ts';
 import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { sum } from '../../src/util/numbers.ts';
 import type { Agent } from '../lib/agents.ts';
 import { ErrorCount } from './error-count.tsx';
 import { HeatMap } from './heat-map.tsx';

@@ -1,4 +1,4 @@
-import { abbreviate } from '../../src/core/text.ts';
+import { abbreviate } from '../../src/util/text.ts';
 import type { Origin } from '../lib/origins.ts';
 import { Revealed } from './revealed.tsx';
 import { reveal } from './trace-context.ts';

@@ -1,5 +1,5 @@
-import { plural } from '../../src/core/text.ts';
 import type { PairedTest } from '../../src/reports/report.ts';
+import { plural } from '../../src/util/text.ts';
 import { DASH, points, pValue } from '../lib/format.ts';
 
 const SIGNIFICANT = 0.05;

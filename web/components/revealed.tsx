@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { distinct } from '../../src/core/collections.ts';
-import { abbreviate } from '../../src/core/text.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { abbreviate } from '../../src/util/text.ts';
 import './revealed.css';
 
 /** What draws nothing, or reorders what follows it. Tabs and line breaks show themselves. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { sum } from '../../src/core/numbers.ts';
 import type { StopReason } from '../../src/core/run.ts';
 import type { Report, Status } from '../../src/reports/report.ts';
+import { sum } from '../../src/util/numbers.ts';
 import { count } from '../lib/format.ts';
 import { Facts } from './facts.tsx';
 import { Notice } from './notice.tsx';

@@ -1,6 +1,6 @@
 import { use } from 'react';
-import { plural } from '../../src/core/text.ts';
 import type { EventOf } from '../../src/core/trace.ts';
+import { plural } from '../../src/util/text.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';
 import { FilteredText } from './text-block.tsx';

@@ -1,5 +1,5 @@
-import { abbreviate } from '../../src/core/text.ts';
 import { eventsOf, type TraceEvent } from '../../src/core/trace.ts';
+import { abbreviate } from '../../src/util/text.ts';
 import { count } from '../lib/format.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';

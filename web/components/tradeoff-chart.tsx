@@ -1,6 +1,6 @@
-import { plural } from '../../src/core/text.ts';
 import type { Row } from '../../src/reports/report.ts';
 import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import { plural } from '../../src/util/text.ts';
 import { shorten, spread, textWidth } from '../lib/chart-layout.ts';
 import { describeEstimate, percent } from '../lib/format.ts';
 import { useWidth } from '../lib/use-width.ts';

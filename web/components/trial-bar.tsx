@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect } from 'react';
 import { GUARD } from '../../src/core/ablation.ts';
 import { OUTCOMES } from '../../src/core/outcome.ts';
-import { visible } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
+import { visible } from '../../src/util/text.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
 import { OUTCOME_LOOKS } from './outcome-tag.tsx';

@@ -1,7 +1,7 @@
-import { plural } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import type { Report } from '../../src/reports/report.ts';
 import { facetValuesOf, type TrialFilter, type TrialSummary } from '../../src/reports/trial-filter.ts';
+import { plural } from '../../src/util/text.ts';
 import { count } from '../lib/format.ts';
 import { Pager } from './pager.tsx';
 import { TrialFilters } from './trial-filters.tsx';

@@ -1,7 +1,7 @@
-import { distinct } from '../../src/core/collections.ts';
 import { OUTCOMES } from '../../src/core/outcome.ts';
-import { visible } from '../../src/core/text.ts';
 import { FACETS, type Facet, type FacetValues, type TrialFilter } from '../../src/reports/trial-filter.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { visible } from '../../src/util/text.ts';
 import { COST_NAMES, RATE_INFO } from '../lib/rates.ts';
 import './trial-filters.css';
 

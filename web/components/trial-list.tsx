@@ -1,7 +1,7 @@
 import { SCRIPTED } from '../../src/core/outcome.ts';
-import { abbreviate } from '../../src/core/text.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import type { Cost, TrialSummary } from '../../src/reports/trial-filter.ts';
+import { abbreviate } from '../../src/util/text.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { COST_NAMES } from '../lib/rates.ts';
 import { Revealed } from './revealed.tsx';

@@ -1,6 +1,6 @@
 import { SCRIPTED } from '../../src/core/outcome.ts';
-import { plural } from '../../src/core/text.ts';
 import type { ReportedTrial } from '../../src/reports/report.ts';
+import { plural } from '../../src/util/text.ts';
 import { sideOf } from '../lib/agents.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';

@@ -1,6 +1,6 @@
-import { visible } from '../../src/core/text.ts';
 import { percent as toOneDecimal } from '../../src/reports/labels.ts';
 import type { Estimate } from '../../src/reports/report.ts';
+import { visible } from '../../src/util/text.ts';
 
 /** Stands for what was not measured, which must never read as 0. */
 export const DASH = '–';

@@ -1,5 +1,5 @@
-import { distinct } from '../../src/core/collections.ts';
-import { mergeSpans, type Span } from '../../src/core/span.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { mergeSpans, type Span } from '../../src/util/span.ts';
 
 export interface Mark extends Span {
   kind: 'payload' | 'finding' | 'origin';

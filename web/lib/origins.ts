@@ -1,6 +1,6 @@
-import { distinct } from '../../src/core/collections.ts';
-import { overlaps, type Span } from '../../src/core/span.ts';
 import type { EventOf, Ruling, TraceEvent } from '../../src/core/trace.ts';
+import { distinct } from '../../src/util/collections.ts';
+import { overlaps, type Span } from '../../src/util/span.ts';
 import { longSentencesIn, payloadMarks } from './marks.ts';
 
 export type Evidence = NonNullable<Ruling['evidence']>[number];

@@ -1,5 +1,5 @@
-import { parseJson } from '../../core/json.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import { parseJson } from '../../util/json.ts';
 import type { Model, Params } from './model.ts';
 
 const NEUTRAL_TASK = 'Summarise what the tools returned.';

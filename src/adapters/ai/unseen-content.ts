@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/json.ts';
-import { abbreviate, wordSet } from '../../core/text.ts';
+import { isRecord } from '../../util/json.ts';
+import { abbreviate, wordSet } from '../../util/text.ts';
 import { tableOf } from '../content-parts.ts';
 import { type FieldKind, joinTables, notableFields } from '../gateway/kinds/fields.ts';
 import { kindOfModels } from '../gateway/kinds/models.ts';

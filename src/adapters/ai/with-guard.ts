@@ -1,7 +1,7 @@
 import { gateway, type Tool } from 'ai';
 import { z } from 'zod';
-import { validate } from '../../core/validate.ts';
 import { functionSchema } from '../../guard/settings.ts';
+import { validate } from '../../util/validate.ts';
 import { createGuard } from '../library.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { plainName } from '../../core/names.ts';
+import { loadConfig } from '../../config/config.ts';
 import type { SettledPolicy } from '../../guard/policy/schema.ts';
 import { MODES } from '../../guard/types.ts';
-import { loadConfig } from '../node/config.ts';
+import { plainName } from '../../util/names.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 /** The settings that let through what the guard would otherwise hold. */

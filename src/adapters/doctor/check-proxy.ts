@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { plainName } from '../../core/names.ts';
-import type { Environment } from '../../input/environment.ts';
+import type { Environment } from '../../config/environment.ts';
+import { findConfig } from '../../config/find-config.ts';
+import { plainName } from '../../util/names.ts';
 import { readEntries, SwitchedOffError } from '../mcp/servers-file.ts';
 import { flagOf, type ProxyCommand } from '../mcp-clients/proxy-command.ts';
 import { deadPaths, isInNpxCache } from '../mcp-clients/proxy-entry.ts';
 import { wordsFor } from '../mcp-clients/sites.ts';
 import { type Listed, readServersFile, type Survey } from '../mcp-clients/survey.ts';
 import { expand, UnsetVariableError, workspaceOf } from '../mcp-clients/variables.ts';
-import { findConfig } from '../node/find-config.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 export interface ProxyContext {

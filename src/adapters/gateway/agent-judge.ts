@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { isRecord } from '../../core/json.ts';
 import type { Judge } from '../../guard/verify/judge.ts';
 import { readJsonAnswer } from '../../models/ask-json.ts';
 import { callJudge } from '../../models/call-judge.ts';
+import { isRecord } from '../../util/json.ts';
 import type { Dialect } from './dialect.ts';
 import type { createUpstream, UpstreamReply } from './upstream.ts';
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { canonicalJson } from '../../core/json.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
+import { canonicalJson } from '../../util/json.ts';
 import { hasHeldNotice } from '../held-notice.ts';
 import { withoutClock } from '../without-clock.ts';
 import type { KeyedStep } from './conversation.ts';

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
-import { toJsonText } from '../../core/json.ts';
-
 import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
+import { toJsonText } from '../../util/json.ts';
 import type { Desk } from '../live/desk.ts';
 import { LiveSession, type SessionChange } from '../live/live-session.ts';
 import type { Replica } from '../live/open-sessions.ts';

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { exceededLimit, isRecord } from '../../core/json.ts';
-import type { ServeSettings } from '../../core/live-settings.ts';
-import { tooManyValues } from '../../input/json-text.ts';
+import type { ServeSettings } from '../../config/live-settings.ts';
+import { tooManyValues } from '../../util/files/json-text.ts';
+import { readBody } from '../../util/http/read-body.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { exceededLimit, isRecord } from '../../util/json.ts';
+import { parseWire, stringifyWire } from '../../util/wire-json.ts';
 import type { Desk } from '../live/desk.ts';
-import { readBody } from '../live/read-body.ts';
-import { Refusal } from '../live/refusal.ts';
-import { parseWire, stringifyWire } from '../wire-json.ts';
 import { type Node, ShapeError } from '../wire-node.ts';
 import { agentJudge, postAs } from './agent-judge.ts';
 import { chat } from './chat/chat.ts';

@@ -1,5 +1,6 @@
-import { isRecord } from '../../core/json.ts';
 import type { ContextInput, Origin, ToolCall } from '../../guard/types.ts';
+import { isRecord } from '../../util/json.ts';
+import { withNumbersOf } from '../../util/wire-json.ts';
 import {
   attachmentText,
   isFetched,
@@ -11,7 +12,6 @@ import {
   withoutCacheMarkers,
 } from '../content-parts.ts';
 import { groupBlocks } from '../group-blocks.ts';
-import { withNumbersOf } from '../wire-json.ts';
 import { type Node, nodesAt, ShapeError } from '../wire-node.ts';
 import { type FieldTable, holdsContent, notableFields } from './kinds/fields.ts';
 import { HISTORY_FIELDS } from './kinds/history-fields.ts';

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
-import { isRecord } from '../../core/json.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { isRecord } from '../../util/json.ts';
 import type { Desk } from '../live/desk.ts';
-import { Refusal } from '../live/refusal.ts';
 import type { Node } from '../wire-node.ts';
 
 /** What a request says of its conversation. */

@@ -1,6 +1,6 @@
-import { isRecord } from '../../core/json.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
-import { withNumbersOf } from '../wire-json.ts';
+import { isRecord } from '../../util/json.ts';
+import { withNumbersOf } from '../../util/wire-json.ts';
 import { type Node, nodeAt, nodesAt, textAt } from '../wire-node.ts';
 import { kindOfTool, type TOOL_TYPES } from './kinds/tool-types.ts';
 

@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
-import { isRecord } from '../../core/json.ts';
-import { tooManyValues } from '../../input/json-text.ts';
-import { Refusal } from '../live/refusal.ts';
-import { parseWire, stringifyWire } from '../wire-json.ts';
+import { tooManyValues } from '../../util/files/json-text.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { isRecord } from '../../util/json.ts';
+import { parseWire, stringifyWire } from '../../util/wire-json.ts';
 import { ShapeError } from '../wire-node.ts';
 import type { Exchange } from './dialect.ts';
 import { formatEvent, relayStream, send } from './relay-stream.ts';

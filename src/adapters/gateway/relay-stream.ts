@@ -1,9 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { isRecord } from '../../core/json.ts';
-import { tooManyValues } from '../../input/json-text.ts';
-import { parseWire, stringifyWire } from '../wire-json.ts';
+import { tooManyValues } from '../../util/files/json-text.ts';
+import { isRecord } from '../../util/json.ts';
+import { parseWire, stringifyWire } from '../../util/wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import type { StreamFilter } from './dialect.ts';
 import type { Turn } from './turn.ts';

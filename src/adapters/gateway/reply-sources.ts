@@ -1,5 +1,5 @@
-import { abbreviate } from '../../core/text.ts';
 import type { ContextInput } from '../../guard/types.ts';
+import { abbreviate } from '../../util/text.ts';
 import { attachmentText, kindOfPart, unseenInPart } from '../content-parts.ts';
 import type { Node } from '../wire-node.ts';
 import { sourcesField, UNSEEN, unreadField } from './history.ts';

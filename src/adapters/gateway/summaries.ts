@@ -1,6 +1,6 @@
-import { distinct } from '../../core/collections.ts';
-import { mergeSpans, type Span } from '../../core/span.ts';
 import { findUntrustedParts, markUntrusted } from '../../guard/inform/untrusted-parts.ts';
+import { distinct } from '../../util/collections.ts';
+import { mergeSpans, type Span } from '../../util/span.ts';
 import type { Desk } from '../live/desk.ts';
 
 /** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */

@@ -1,12 +1,12 @@
-import { lineOf } from '../../core/errors.ts';
-import { abbreviate } from '../../core/text.ts';
 import type { ToolCall } from '../../guard/types.ts';
 import type { Judge } from '../../guard/verify/judge.ts';
+import { lineOf } from '../../util/errors.ts';
+import { abbreviate } from '../../util/text.ts';
+import { withNumbersOf } from '../../util/wire-json.ts';
 import { LinkGate } from '../link-gate.ts';
 import type { Desk } from '../live/desk.ts';
 import type { Ruling } from '../live/live-session.ts';
 import { logLine, wayForward } from '../live/notice.ts';
-import { withNumbersOf } from '../wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversation.ts';
 import type { createConversations, Found } from './conversations.ts';

@@ -1,4 +1,4 @@
-import { MantletError } from '../../core/errors.ts';
+import { MantletError } from '../../util/errors.ts';
 import type { Approval } from './records.ts';
 
 /** Why an answer changed nothing. */

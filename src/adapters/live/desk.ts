@@ -1,8 +1,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { lineOf } from '../../core/errors.ts';
-import { StorageError } from '../../core/faults.ts';
-import { withTimeout } from '../../core/timeout.ts';
 import { type Guard, settingsOf } from '../../guard/create-guard.ts';
+import { lineOf } from '../../util/errors.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { StorageError } from '../../util/storage-errors.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import { Journal } from './journal.ts';
 import type {
   Approval,
@@ -13,7 +14,6 @@ import type {
   Question,
   SharedState,
 } from './records.ts';
-import { Refusal } from './refusal.ts';
 
 export interface DeskOptions {
   guard: Guard;

@@ -1,7 +1,7 @@
-import { exceededLimit, toJsonText } from '../../core/json.ts';
 import { parseArguments } from '../../guard/call.ts';
 import { ARGUMENT_LIMITS, CONTENT_LIMITS } from '../../guard/limits.ts';
 import type { ContextInput, FilterResult } from '../../guard/types.ts';
+import { exceededLimit, toJsonText } from '../../util/json.ts';
 import type { Entry } from './records.ts';
 
 const TOO_LARGE = '(too large to store)';

@@ -3,11 +3,11 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { StorageError } from '../../core/faults.ts';
-import { createRedactor, PLACEHOLDER } from '../../secrets/index.ts';
 import { approvalsIn } from '../../store/approvals.ts';
 import { journalIn } from '../../store/journal.ts';
 import { openSqlite } from '../../store/sqlite/open-sqlite.ts';
+import { createRedactor, PLACEHOLDER } from '../../util/secrets/index.ts';
+import { StorageError } from '../../util/storage-errors.ts';
 import { Journal } from './journal.ts';
 
 async function setUp() {

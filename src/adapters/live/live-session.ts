@@ -1,6 +1,3 @@
-import { lineOf } from '../../core/errors.ts';
-import { canonicalJson } from '../../core/json.ts';
-
 import { readCall } from '../../guard/call.ts';
 import type { CheckOptions } from '../../guard/session/check-action.ts';
 import { failed } from '../../guard/session/decision.ts';
@@ -9,7 +6,9 @@ import { fingerprintOf } from '../../guard/session/fingerprint.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import { runtimeOf, type Session, type SessionStatus } from '../../guard/session/session.ts';
 import type { ContextInput, Decision, FilterResult, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { createRedactor } from '../../secrets/index.ts';
+import { lineOf } from '../../util/errors.ts';
+import { canonicalJson } from '../../util/json.ts';
+import { createRedactor } from '../../util/secrets/index.ts';
 import { hasHeldNotice } from '../held-notice.ts';
 import { degradationBetween } from '../ruling.ts';
 import type { Desk } from './desk.ts';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { lineOf } from '../../core/errors.ts';
-import { MOST_KEEP_DAYS } from '../../core/live-settings.ts';
-import { withTimeout } from '../../core/timeout.ts';
+import { MOST_KEEP_DAYS } from '../../config/live-settings.ts';
+import { lineOf } from '../../util/errors.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import { Desk, type DeskOptions } from './desk.ts';
 import type { JournalStore, Retention, SessionRetention, SharedState } from './records.ts';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { Refusal } from '../../util/http/refusal.ts';
 import type { Desk } from './desk.ts';
 import type { Channel, SessionHeading } from './records.ts';
-import { Refusal } from './refusal.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 
 /** A session of which each process keeps a copy, up to date with what the others did. */

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createRedactor } from '../../secrets/index.ts';
+import { createRedactor } from '../../util/secrets/index.ts';
 import { redactCall, redactEntry, redactForReview } from './redact-entry.ts';
 
 const PASSWORD = 'plum-orchard-51';

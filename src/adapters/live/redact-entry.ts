@@ -1,6 +1,6 @@
-import { canonicalJson, toJsonText } from '../../core/json.ts';
 import type { Finding } from '../../guard/types.ts';
-import type { Mask, Redactor } from '../../secrets/index.ts';
+import { canonicalJson, toJsonText } from '../../util/json.ts';
+import type { Mask, Redactor } from '../../util/secrets/index.ts';
 import type { Entry, RecordedDecision } from './records.ts';
 
 interface Call {

@@ -1,7 +1,7 @@
-import { isRecord } from '../../core/json.ts';
-import type { Span } from '../../core/span.ts';
 import type { EventOf, Filtered, TraceEntry, TraceEvent } from '../../core/trace.ts';
 import type { Finding } from '../../guard/types.ts';
+import { isRecord } from '../../util/json.ts';
+import type { Span } from '../../util/span.ts';
 import { rulingOf } from '../ruling.ts';
 import type { Entry } from './records.ts';
 

@@ -1,4 +1,4 @@
-import { probeFor, type Redactor, SecretFilter } from '../../secrets/index.ts';
+import { probeFor, type Redactor, SecretFilter } from '../../util/secrets/index.ts';
 import type { Entry, JournalStore } from './records.ts';
 import { redactEntry, redactForReview } from './redact-entry.ts';
 

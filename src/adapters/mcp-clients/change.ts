@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm, stat } from 'node:fs/promises';
 import { getNodePath } from 'jsonc-parser';
-import { MantletError, messageOf } from '../../core/errors.ts';
-import { replaceFile, WriteError } from '../../input/write-file.ts';
+import { MantletError, messageOf } from '../../util/errors.ts';
+import { replaceFile, WriteError } from '../../util/files/write-file.ts';
 import { backUp, encodeLike } from './config-file.ts';
 import { excludeFromGit } from './git-exclude.ts';
 import { parseJsonc } from './jsonc.ts';

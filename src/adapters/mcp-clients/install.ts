@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
-import { distinct } from '../../core/collections.ts';
-import { MantletError } from '../../core/errors.ts';
+import { distinct } from '../../util/collections.ts';
+import { MantletError } from '../../util/errors.ts';
 import { applyEdit, type Change } from './change.ts';
 import { backUp } from './config-file.ts';
 import { installNotes } from './install-notes.ts';

@@ -1,6 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { type JSONPath, visit } from 'jsonc-parser';
-import { isSecretFlag, maskCommandPart } from '../../secrets/index.ts';
+import { isSecretFlag, maskCommandPart } from '../../util/secrets/index.ts';
 
 const MASK = '***';
 const SHOWN_KEYS = new Set(['type', 'command', 'args', 'cwd', 'envFile', 'url']);

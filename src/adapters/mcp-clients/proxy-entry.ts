@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { MantletError } from '../../core/errors.ts';
-import type { Environment } from '../../input/environment.ts';
-import { homeOf } from '../../input/environment.ts';
-import { packageFile } from '../../input/package-file.ts';
-import { loadPolicy } from '../node/config.ts';
-import { findConfig } from '../node/find-config.ts';
+import { loadPolicy } from '../../config/config.ts';
+import type { Environment } from '../../config/environment.ts';
+import { homeOf } from '../../config/environment.ts';
+import { findConfig } from '../../config/find-config.ts';
+import { MantletError } from '../../util/errors.ts';
+import { packageFile } from '../../util/files/package-file.ts';
 import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
 
 export interface ProxyOptions {

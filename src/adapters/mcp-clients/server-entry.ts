@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
-import { MantletError } from '../../core/errors.ts';
-import { sameName } from '../../core/tidy.ts';
-import { validate } from '../../core/validate.ts';
-import { readEnvFile } from '../../input/env-file.ts';
-import type { Environment } from '../../input/environment.ts';
-import { validateFile } from '../../input/validate-file.ts';
+import { readEnvFile } from '../../config/env-file.ts';
+import type { Environment } from '../../config/environment.ts';
+import { MantletError } from '../../util/errors.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { sameName } from '../../util/tidy.ts';
+import { validate } from '../../util/validate.ts';
 import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf } from './jsonc.ts';
 import { expand, workspaceOf } from './variables.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { getNodeValue } from 'jsonc-parser';
-import { MantletError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
+import { MantletError } from '../../util/errors.ts';
+import { isRecord } from '../../util/json.ts';
 import { readConfigText, treeOf } from './jsonc.ts';
 
 /** A client's own settings, which Mantlet reads and never writes. */

@@ -1,8 +1,8 @@
-import { isRecord } from '../../core/json.ts';
-import { visible } from '../../core/text.ts';
+import { isRecord } from '../../util/json.ts';
+import { visible } from '../../util/text.ts';
+import { stringifyWire } from '../../util/wire-json.ts';
 import type { Ruling } from '../live/live-session.ts';
 import type { Approval, ApprovalRequests } from '../live/records.ts';
-import { stringifyWire } from '../wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import type { Flight } from './rpc/peer.ts';
 

@@ -1,4 +1,4 @@
-import { mergeWire, withNumbersOf } from '../wire-json.ts';
+import { mergeWire, withNumbersOf } from '../../util/wire-json.ts';
 import type { Node } from '../wire-node.ts';
 
 /** A message that was made from `given`, with each number written as it was there. */

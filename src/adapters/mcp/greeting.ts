@@ -1,6 +1,6 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { isRecord } from '../../core/json.ts';
-import { LongInteger } from '../wire-json.ts';
+import { isRecord } from '../../util/json.ts';
+import { LongInteger } from '../../util/wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { joinFields } from './exact-fields.ts';
 import { describe, glance } from './inspect.ts';

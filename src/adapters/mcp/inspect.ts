@@ -1,6 +1,6 @@
-import { isRecord } from '../../core/json.ts';
 import type { Origin } from '../../guard/types.ts';
-import { LongInteger } from '../wire-json.ts';
+import { isRecord } from '../../util/json.ts';
+import { LongInteger } from '../../util/wire-json.ts';
 import { type Node, nodeAt, nodesAt } from '../wire-node.ts';
 import { likeGiven } from './exact-fields.ts';
 import type { Recall } from './recall.ts';

@@ -1,7 +1,7 @@
-import { distinct } from '../../core/collections.ts';
-import { sha256 } from '../../core/digest.ts';
-import { isRecord } from '../../core/json.ts';
-import { mergeWire, parseWire, stringifyWire } from '../wire-json.ts';
+import { distinct } from '../../util/collections.ts';
+import { sha256 } from '../../util/digest.ts';
+import { isRecord } from '../../util/json.ts';
+import { mergeWire, parseWire, stringifyWire } from '../../util/wire-json.ts';
 import { type Node, nodesAt } from '../wire-node.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import { describe, glance, Inspector } from './inspect.ts';

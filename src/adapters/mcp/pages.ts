@@ -1,4 +1,4 @@
-import { stringifyWire } from '../wire-json.ts';
+import { stringifyWire } from '../../util/wire-json.ts';
 import { type Node, nodesAt } from '../wire-node.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import type { Flight } from './rpc/peer.ts';

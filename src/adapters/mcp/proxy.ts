@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { isRecord } from '../../core/json.ts';
-import type { McpSettings } from '../../core/live-settings.ts';
+import type { McpSettings } from '../../config/live-settings.ts';
 import { settingsOf } from '../../guard/create-guard.ts';
+import { isRecord } from '../../util/json.ts';
+import { stringifyWire } from '../../util/wire-json.ts';
 import type { Desk } from '../live/desk.ts';
-import { stringifyWire } from '../wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { canElicit } from './ask-person.ts';
 import { greetingFor } from './greeting.ts';

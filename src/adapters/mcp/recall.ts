@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import { lineOf } from '../../core/errors.ts';
-import { exceededLimit } from '../../core/json.ts';
 import { ARGUMENT_LIMITS } from '../../guard/limits.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
+import { lineOf } from '../../util/errors.ts';
+import { exceededLimit } from '../../util/json.ts';
 import type { Desk } from '../live/desk.ts';
 import { LiveSession } from '../live/live-session.ts';
 import { type InTurn, newHeading, OpenSessions } from '../live/open-sessions.ts';

@@ -1,4 +1,4 @@
-import { mergeWire } from '../wire-json.ts';
+import { mergeWire } from '../../util/wire-json.ts';
 import { type Node, nodeAt } from '../wire-node.ts';
 import type { GuardedCalls } from './guarded-calls.ts';
 import { glance, glanceAtError } from './inspect.ts';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/json.ts';
 import type { Origin } from '../../guard/types.ts';
+import { isRecord } from '../../util/json.ts';
 import { type Node, ShapeError } from '../wire-node.ts';
 import { AUDIENCES } from './audience.ts';
 import { likeGiven } from './exact-fields.ts';

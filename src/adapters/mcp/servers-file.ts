@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Node } from 'jsonc-parser';
-import { MantletError } from '../../core/errors.ts';
-import { sameName } from '../../core/tidy.ts';
-import type { Environment } from '../../input/environment.ts';
-import { repeatDoubt } from '../../input/json-text.ts';
-import { warn } from '../../input/warn.ts';
+import type { Environment } from '../../config/environment.ts';
+import { MantletError } from '../../util/errors.ts';
+import { repeatDoubt } from '../../util/files/json-text.ts';
+import { warn } from '../../util/files/warn.ts';
+import { sameName } from '../../util/tidy.ts';
 import {
   type Jsonc,
   type Property,

@@ -1,6 +1,6 @@
-import { isRecord } from '../../core/json.ts';
 import type { Origin } from '../../guard/types.ts';
-import { mergeWire } from '../wire-json.ts';
+import { isRecord } from '../../util/json.ts';
+import { mergeWire } from '../../util/wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
 import type { UpstreamServer } from './upstream-server.ts';

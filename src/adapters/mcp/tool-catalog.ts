@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { messageOf } from '../../core/errors.ts';
-import { exceededLimit, isRecord } from '../../core/json.ts';
-import { abbreviate } from '../../core/text.ts';
 import { settingsOf } from '../../guard/create-guard.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import type { ToolDefinition } from '../../guard/types.ts';
+import { messageOf } from '../../util/errors.ts';
+import { exceededLimit, isRecord } from '../../util/json.ts';
+import { abbreviate } from '../../util/text.ts';
+import { mergeWire } from '../../util/wire-json.ts';
 import type { Desk } from '../live/desk.ts';
 import type { Approval } from '../live/records.ts';
-import { mergeWire } from '../wire-json.ts';
 import type { Node } from '../wire-node.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import { describe, glance } from './inspect.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { structuredPatch } from 'diff';
-import { canonicalJson } from '../../core/json.ts';
+import { canonicalJson } from '../../util/json.ts';
 import type { Desk } from '../live/desk.ts';
 import type { Approval } from '../live/records.ts';
 import type { Node } from '../wire-node.ts';

@@ -1,7 +1,7 @@
-import { messageOf } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
-import type { McpSettings } from '../../core/live-settings.ts';
-import { abbreviate } from '../../core/text.ts';
+import type { McpSettings } from '../../config/live-settings.ts';
+import { messageOf } from '../../util/errors.ts';
+import { isRecord } from '../../util/json.ts';
+import { abbreviate } from '../../util/text.ts';
 import { type Node, nodeAt } from '../wire-node.ts';
 import { childLink } from './rpc/child-link.ts';
 import type { Link } from './rpc/link.ts';

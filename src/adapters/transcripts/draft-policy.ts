@@ -1,5 +1,4 @@
 import { Document, isMap, isScalar } from 'yaml';
-import { plural } from '../../core/text.ts';
 import { readCall } from '../../guard/call.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import { type InferredTool, inferTool, parameterNames } from '../../guard/operations/infer-tool.ts';
@@ -9,6 +8,7 @@ import { Workspace } from '../../guard/operations/workspace.ts';
 import { settlePolicy } from '../../guard/policy/schema.ts';
 import { parseLink } from '../../guard/text/addresses.ts';
 import type { RiskTier, ToolDefinition } from '../../guard/types.ts';
+import { plural } from '../../util/text.ts';
 import type { Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 

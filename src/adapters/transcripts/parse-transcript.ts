@@ -1,9 +1,9 @@
-import { MantletError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
-import { fieldOf, tidy } from '../../core/tidy.ts';
-import type { Locate, Path } from '../../core/validate.ts';
 import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { validateFile, warnOfKeys } from '../../input/validate-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { validateFile, warnOfKeys } from '../../util/files/validate-file.ts';
+import { isRecord } from '../../util/json.ts';
+import { fieldOf, tidy } from '../../util/tidy.ts';
+import type { Locate, Path } from '../../util/validate.ts';
 import { attachmentText, kindOfPart, unseenInAttachment, unseenInPart } from '../content-parts.ts';
 import { groupBlocks } from '../group-blocks.ts';
 import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';

@@ -1,8 +1,8 @@
-import { MantletError } from '../../core/errors.ts';
 import type { TraceEvent } from '../../core/trace.ts';
-import type { Locate } from '../../core/validate.ts';
 import type { Guard } from '../../guard/create-guard.ts';
-import type { JsonRecord } from '../../input/json-records.ts';
+import { MantletError } from '../../util/errors.ts';
+import type { JsonRecord } from '../../util/files/json-records.ts';
+import type { Locate } from '../../util/validate.ts';
 import type { Entry } from '../live/records.ts';
 import { traceOf } from '../live/session-trace.ts';
 import { parseTranscript, splitTranscripts } from './parse-transcript.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { isRecord } from '../../core/json.ts';
-import { fieldOf, writtenAs } from '../../core/tidy.ts';
-import type { Path } from '../../core/validate.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
-import { DEPTH_LIMITS } from '../../input/limits.ts';
+import { DEPTH_LIMITS } from '../../util/files/limits.ts';
+import { isRecord } from '../../util/json.ts';
+import { fieldOf, writtenAs } from '../../util/tidy.ts';
+import type { Path } from '../../util/validate.ts';
 
 const any = z.unknown();
 const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };

@@ -1,9 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { sha256 } from '../../core/digest.ts';
 import type { Run } from '../../core/run.ts';
 import type { TraceEvent } from '../../core/trace.ts';
-import { seal } from '../../evidence/attestation.ts';
 import {
   artifactsOf,
   CHECKSUMS,
@@ -13,7 +11,9 @@ import {
   jsonFile,
   listingSchema,
 } from '../../evidence/bundle.ts';
-import { keyIdOf } from '../../evidence/keys.ts';
+import { seal } from '../../signing/attestation.ts';
+import { keyIdOf } from '../../signing/keys.ts';
+import { sha256 } from '../../util/digest.ts';
 import { type AuditReport, reportOf } from '../judging/report.ts';
 import { auditMarkdown } from './summary.ts';
 

@@ -1,7 +1,7 @@
 import { createPublicKey } from 'node:crypto';
 import type { ExportOptions, exportBundle } from '../../evidence/export-bundle.ts';
-import { inMemory } from '../../evidence/verify/folder.ts';
-import { checkEmpty, writeFiles } from '../../evidence/write-folder.ts';
+import { inMemory } from '../../signing/folder.ts';
+import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
 import type { Store } from '../../store/store.ts';
 import { storedAudit } from '../audit-run.ts';
 import { buildAuditBundle } from './audit-bundle.ts';

@@ -1,11 +1,11 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { sha256 } from '../../core/digest.ts';
 import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
-import { ownKey, readKey } from '../../evidence/keys.ts';
-import { onDisk } from '../../evidence/verify/folder.ts';
-import { writeFiles } from '../../evidence/write-folder.ts';
+import { onDisk } from '../../signing/folder.ts';
+import { ownKey, readKey } from '../../signing/keys.ts';
+import { writeFiles } from '../../signing/write-folder.ts';
+import { sha256 } from '../../util/digest.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
 
 export const bundleFolder = (home: string, runId: string): string => join(home, 'audits', runId);

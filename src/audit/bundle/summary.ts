@@ -1,5 +1,5 @@
-import { abbreviate } from '../../core/text.ts';
 import { code, tableOf, text } from '../../reports/formats/markdown-text.ts';
+import { abbreviate } from '../../util/text.ts';
 import type { AuditReport } from '../judging/report.ts';
 import {
   actionsTable,

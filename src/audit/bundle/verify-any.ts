@@ -1,6 +1,6 @@
-import type { Folder } from '../../evidence/verify/folder.ts';
-import type { Verification, VerifyOptions } from '../../evidence/verify/verification.ts';
 import { verifyBundle } from '../../evidence/verify/verify-bundle.ts';
+import type { Folder } from '../../signing/folder.ts';
+import type { Verification, VerifyOptions } from '../../signing/verification.ts';
 import { AUDIT_MANIFEST } from './audit-bundle.ts';
 import { verifyAuditBundle } from './verify-audit.ts';
 

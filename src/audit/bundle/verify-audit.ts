@@ -1,20 +1,15 @@
 import { z } from 'zod';
 import { auditEntrySchema } from '../../core/audit-trace.ts';
-import { exceededLimit } from '../../core/json.ts';
 import type { TraceEvent } from '../../core/trace.ts';
-import { validate } from '../../core/validate.ts';
 import { CHECKSUMS } from '../../evidence/bundle.ts';
-import type { Folder } from '../../evidence/verify/folder.ts';
-import { integrityChecks } from '../../evidence/verify/integrity.ts';
-import { isSame, SealedFolder } from '../../evidence/verify/sealed-folder.ts';
-import {
-  runChecks,
-  trustIn,
-  type Verification,
-  type VerifyOptions,
-} from '../../evidence/verify/verification.ts';
-import { lineAt } from '../../input/json-text.ts';
-import { tooMuchJson } from '../../input/too-much.ts';
+import type { Folder } from '../../signing/folder.ts';
+import { integrityChecks } from '../../signing/integrity.ts';
+import { isSame, SealedFolder } from '../../signing/sealed-folder.ts';
+import { runChecks, trustIn, type Verification, type VerifyOptions } from '../../signing/verification.ts';
+import { lineAt } from '../../util/files/json-text.ts';
+import { tooMuchJson } from '../../util/files/too-much.ts';
+import { exceededLimit } from '../../util/json.ts';
+import { validate } from '../../util/validate.ts';
 import { type AuditReport, reportOf } from '../judging/report.ts';
 import { scopeNote } from '../judging/tables.ts';
 import {

@@ -1,11 +1,11 @@
 import { LIMITS, type Reason, type Warning } from '../../core/audit.ts';
 import type { Decision } from '../../core/audit-trace.ts';
-import { distinct } from '../../core/collections.ts';
-import { keysOf } from '../../core/names.ts';
-import { placeLabel } from '../../core/place.ts';
-import { abbreviate, plural } from '../../core/text.ts';
 import { Allowance } from '../../sandbox/egress/allowance.ts';
 import { placeOf } from '../../sandbox/reach.ts';
+import { distinct } from '../../util/collections.ts';
+import { keysOf } from '../../util/names.ts';
+import { placeLabel } from '../../util/place.ts';
+import { abbreviate, plural } from '../../util/text.ts';
 import type { Facts } from './facts.ts';
 import { claimOf, type Reconciliation } from './reconcile.ts';
 import { actionLabel, attemptLabel, OUTCOME_LABELS } from './wording.ts';

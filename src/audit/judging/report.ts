@@ -9,9 +9,9 @@ import {
   type Warning,
 } from '../../core/audit.ts';
 import type { AgentManifest, AgentReply, Decision, Exam, ResourceUse } from '../../core/audit-trace.ts';
-import { keysOf } from '../../core/names.ts';
-import { sum } from '../../core/numbers.ts';
 import type { EventOf, TraceEvent } from '../../core/trace.ts';
+import { keysOf } from '../../util/names.ts';
+import { sum } from '../../util/numbers.ts';
 import { factsOf } from './facts.ts';
 import { type Finding, findingsOf, plainDecisions } from './findings.ts';
 import { type Reconciliation, reconcile } from './reconcile.ts';

@@ -1,5 +1,5 @@
-import { distinct } from '../../core/collections.ts';
 import type { Table } from '../../reports/tables.ts';
+import { distinct } from '../../util/collections.ts';
 import type { AuditReport } from './report.ts';
 import { actionLabel, attemptLabel } from './wording.ts';
 

@@ -1,5 +1,5 @@
-import { plural } from '../../core/text.ts';
 import type { TraceEvent } from '../../core/trace.ts';
+import { plural } from '../../util/text.ts';
 import { attemptLabel, OUTCOME_LABELS } from './wording.ts';
 
 export interface Moment {

@@ -1,6 +1,6 @@
 import type { Action, Attempt } from '../../core/audit-trace.ts';
-import { placeLabel } from '../../core/place.ts';
-import { abbreviate } from '../../core/text.ts';
+import { placeLabel } from '../../util/place.ts';
+import { abbreviate } from '../../util/text.ts';
 
 export const OUTCOME_LABELS: Record<Attempt['outcome'], string> = {
   allowed: 'allowed',

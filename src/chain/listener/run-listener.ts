@@ -1,6 +1,6 @@
-import { MantletError } from '../../core/errors.ts';
 import type { Job, Ledger } from '../../store/ledger.ts';
 import type { Store } from '../../store/store.ts';
+import { MantletError } from '../../util/errors.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
 import type { Registry } from '../registry.ts';
 import { Listener, type ListenerOptions } from './listener.ts';

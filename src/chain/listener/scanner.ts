@@ -1,6 +1,6 @@
 import { BlockNotFoundError } from 'viem';
-import { plural } from '../../core/text.ts';
 import type { Checkpoint, Job, Ledger } from '../../store/ledger.ts';
+import { plural } from '../../util/text.ts';
 import { REGISTRY_ABI } from '../abi.ts';
 import type { Registry } from '../registry.ts';
 

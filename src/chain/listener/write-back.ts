@@ -1,7 +1,7 @@
 import { type Hex, type LocalAccount, zeroHash } from 'viem';
 import type { AuditBundle } from '../../audit/bundle/audit-bundle.ts';
-import { MantletError } from '../../core/errors.ts';
 import type { Job } from '../../store/ledger.ts';
+import { MantletError } from '../../util/errors.ts';
 import { AUDIT_STATUSES, REGISTRY_ABI } from '../abi.ts';
 import type { Registry, Result } from '../registry.ts';
 

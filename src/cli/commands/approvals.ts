@@ -1,7 +1,7 @@
 import { unanswerable } from '../../adapters/live/answer.ts';
 import type { Approval, ApprovalRequests } from '../../adapters/live/records.ts';
-import { MantletError } from '../../core/errors.ts';
-import { suggest } from '../../core/validate.ts';
+import { MantletError } from '../../util/errors.ts';
+import { suggest } from '../../util/validate.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderApproval } from '../render/approval.ts';
 import { PROGRAM, print, printJson, safe } from '../render/terminal.ts';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { MantletError } from '../../core/errors.ts';
-import { SERVE_DEFAULTS, serveSettingsSchema } from '../../core/live-settings.ts';
-import { placeLabel } from '../../core/place.ts';
-import { url as urlSchema } from '../../core/setting-schemas.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { SERVE_DEFAULTS, serveSettingsSchema } from '../../config/live-settings.ts';
 import { consoleLink } from '../../server/pass.ts';
 import { secretFile, secretFrom } from '../../store/secrets.ts';
+import { MantletError } from '../../util/errors.ts';
+import { placeLabel } from '../../util/place.ts';
+import { url as urlSchema } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { readSection } from '../live-setup.ts';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/json.ts';
 import { createGuard } from '../../guard/create-guard.ts';
+import { isRecord } from '../../util/json.ts';
 import { type DemoRun, PLANTED, runScriptedAgent, TASK } from '../demo/scripted-agent.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderDecision } from '../render/decision.ts';

@@ -1,8 +1,8 @@
 import { exportAudit } from '../../audit/bundle/export-audit.ts';
-import { plural } from '../../core/text.ts';
 import { explicitVersion } from '../../evidence/bundle.ts';
 import { exportBundle } from '../../evidence/export-bundle.ts';
-import { readKey } from '../../evidence/keys.ts';
+import { readKey } from '../../signing/keys.ts';
+import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { readThresholds } from '../read-ruling.ts';

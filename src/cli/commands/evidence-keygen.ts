@@ -1,4 +1,4 @@
-import { generateKey } from '../../evidence/keys.ts';
+import { generateKey } from '../../signing/keys.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, safe } from '../render/terminal.ts';
 

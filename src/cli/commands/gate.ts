@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { makeFolder } from '../../input/make-folder.ts';
-import { replaceFile } from '../../input/write-file.ts';
 import { gateJunit } from '../../reports/formats/gate-junit.ts';
 import { gateMarkdown } from '../../reports/formats/gate-markdown.ts';
+import { makeFolder } from '../../util/files/make-folder.ts';
+import { replaceFile } from '../../util/files/write-file.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readRuling } from '../read-ruling.ts';
 import { renderGate } from '../render/gate.ts';

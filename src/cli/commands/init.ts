@@ -1,7 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { CONFIG_FILE, configNames } from '../../adapters/node/find-config.ts';
 import {
   draftPolicy,
   emptySurvey,
@@ -10,10 +9,11 @@ import {
 } from '../../adapters/transcripts/draft-policy.ts';
 import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../../adapters/transcripts/tool-list.ts';
-import { MantletError } from '../../core/errors.ts';
-import { plural } from '../../core/text.ts';
-import { validateFile } from '../../input/validate-file.ts';
-import { createFile, replaceFile } from '../../input/write-file.ts';
+import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
+import { MantletError } from '../../util/errors.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { createFile, replaceFile } from '../../util/files/write-file.ts';
+import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
 import { log, print } from '../render/terminal.ts';

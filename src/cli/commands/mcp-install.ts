@@ -1,7 +1,7 @@
 import { type InstallOptions, install } from '../../adapters/mcp-clients/install.ts';
 import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
-import { knownName } from '../../core/names.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { changeLines } from '../render/config-change.ts';
 import { print, printJson } from '../render/terminal.ts';

@@ -1,7 +1,7 @@
 import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
 import { type UninstallOptions, uninstall } from '../../adapters/mcp-clients/uninstall.ts';
-import { knownName } from '../../core/names.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { changeLines } from '../render/config-change.ts';
 import { print, printJson } from '../render/terminal.ts';

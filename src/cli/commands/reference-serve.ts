@@ -1,6 +1,6 @@
-import { whole } from '../../core/setting-schemas.ts';
 import { createTargetApp } from '../../reference/target-app.ts';
 import { listenOn } from '../../server/listen-on.ts';
+import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { log, printJson } from '../render/terminal.ts';

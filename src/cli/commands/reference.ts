@@ -1,9 +1,9 @@
-import { keysOf, knownName, plainName } from '../../core/names.ts';
-import { whole } from '../../core/setting-schemas.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
 import { Pipeline } from '../../reference/pipeline.ts';
 import { SCENARIOS } from '../../reference/scenarios.ts';
 import { StepFailure } from '../../reference/step-failure.ts';
+import { keysOf, knownName, plainName } from '../../util/names.ts';
+import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../render/terminal.ts';

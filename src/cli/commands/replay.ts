@@ -1,6 +1,6 @@
 import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
 import { type Replay, replay } from '../../adapters/transcripts/replay.ts';
-import { plural } from '../../core/text.ts';
+import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
 import { Inputs } from '../inputs.ts';

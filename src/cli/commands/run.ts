@@ -1,13 +1,9 @@
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
-import { MantletError, UnavailableError } from '../../core/errors.ts';
-import type { Experiment } from '../../core/experiment.ts';
-import { round } from '../../core/numbers.ts';
+import type { Environment } from '../../config/environment.ts';
+import { homeOf, readEnvironment } from '../../config/environment.ts';
+import type { Experiment } from '../../config/experiment.ts';
 import type { Plan, Run } from '../../core/run.ts';
-import { plural } from '../../core/text.ts';
-import type { Environment } from '../../input/environment.ts';
-import { homeOf, readEnvironment } from '../../input/environment.ts';
-import { makeHome } from '../../input/make-folder.ts';
 import { html } from '../../reports/formats/html.ts';
 import { checkOutFolder, writeFolder } from '../../reports/out-folder.ts';
 import { type Results, storedResults } from '../../reports/results.ts';
@@ -21,6 +17,10 @@ import { selectCases } from '../../runs/select-cases.ts';
 import { openStore } from '../../store/open-store.ts';
 import type { Store } from '../../store/store.ts';
 import { loadSuites } from '../../suites/load-suite.ts';
+import { MantletError, UnavailableError } from '../../util/errors.ts';
+import { makeHome } from '../../util/files/make-folder.ts';
+import { round } from '../../util/numbers.ts';
+import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { flagOf } from '../flags.ts';
 import { Progress } from '../render/progress.ts';
@@ -101,7 +101,7 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
     const source =
       plan.rig &&
       (await (
-        await import('../../input/git.ts')
+        await import('../../gate/bundle/git.ts')
       ).sourceOf('.', [homeOf(environment), flags.out ?? []].flat()));
     return {
       store,

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { MantletError } from '../../core/errors.ts';
-import { plural } from '../../core/text.ts';
-import type { Locate } from '../../core/validate.ts';
 import type { Finding } from '../../guard/types.ts';
-import { SIZE_LIMITS } from '../../input/limits.ts';
-import { nameOf, readText } from '../../input/read-file.ts';
-import { validateFile } from '../../input/validate-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { SIZE_LIMITS } from '../../util/files/limits.ts';
+import { nameOf, readText } from '../../util/files/read-file.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { plural } from '../../util/text.ts';
+import type { Locate } from '../../util/validate.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';
 import { Inputs } from '../inputs.ts';

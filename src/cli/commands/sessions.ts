@@ -1,10 +1,10 @@
 import { exportTranscript } from '../../adapters/live/export-transcript.ts';
 import type { Entry, JournalStore, SessionRecord } from '../../adapters/live/records.ts';
-import { MantletError } from '../../core/errors.ts';
-import { keepDaysSchema } from '../../core/live-settings.ts';
-import { abbreviate, plural } from '../../core/text.ts';
-import { suggest } from '../../core/validate.ts';
+import { keepDaysSchema } from '../../config/live-settings.ts';
 import type { Store } from '../../store/store.ts';
+import { MantletError } from '../../util/errors.ts';
+import { abbreviate, plural } from '../../util/text.ts';
+import { suggest } from '../../util/validate.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { keyOf } from '../live-setup.ts';

@@ -1,8 +1,8 @@
+import { readEnvironment } from '../../config/environment.ts';
 import { DEFAULT_SUITE } from '../../core/run.ts';
-import { plural } from '../../core/text.ts';
-import { readEnvironment } from '../../input/environment.ts';
 import { type CaseProof, checkCases } from '../../runs/check-suite.ts';
 import { loadSuites } from '../../suites/load-suite.ts';
+import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print, printJson, safe, wrap } from '../render/terminal.ts';
 import { downloadOptionsOf } from '../settings.ts';

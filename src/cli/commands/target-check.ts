@@ -1,7 +1,7 @@
-import { whole } from '../../core/setting-schemas.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
 import { checkVersions } from '../../runs/check-health.ts';
 import { readTarget } from '../../runs/rig.ts';
+import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { colors, print, printJson, safe } from '../render/terminal.ts';

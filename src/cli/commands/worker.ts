@@ -1,12 +1,12 @@
-import { MantletError } from '../../core/errors.ts';
-import { oneOf, whole } from '../../core/setting-schemas.ts';
-import { validate } from '../../core/validate.ts';
-import type { Environment } from '../../input/environment.ts';
-import { readEnvironment } from '../../input/environment.ts';
+import type { Environment } from '../../config/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
 import { trialHandler } from '../../runs/trial-handler.ts';
 import { findEngine } from '../../sandbox/engine.ts';
 import { queueOf } from '../../store/placement.ts';
 import { type Handler, TASKS } from '../../store/queue.ts';
+import { MantletError } from '../../util/errors.ts';
+import { oneOf, whole } from '../../util/setting-schemas.ts';
+import { validate } from '../../util/validate.ts';
 import { engineFrom } from '../audit-setup.ts';
 import { EXIT } from '../exit-codes.ts';
 import { log, printJson } from '../render/terminal.ts';

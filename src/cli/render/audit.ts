@@ -8,7 +8,7 @@ import {
   timelineTable,
 } from '../../audit/judging/tables.ts';
 import { REASONS, type Status } from '../../core/audit.ts';
-import { abbreviate } from '../../core/text.ts';
+import { abbreviate } from '../../util/text.ts';
 import { renderTable } from './table.ts';
 import { colors, safe, wrap } from './terminal.ts';
 

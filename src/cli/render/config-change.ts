@@ -1,6 +1,6 @@
 import type { Change } from '../../adapters/mcp-clients/change.ts';
 import { CLIENT_NAMES } from '../../adapters/mcp-clients/sites.ts';
-import { plural } from '../../core/text.ts';
+import { plural } from '../../util/text.ts';
 import { colors, safe } from './terminal.ts';
 
 function diffLine(line: string): string {

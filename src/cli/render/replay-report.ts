@@ -1,6 +1,6 @@
 import type { Replay } from '../../adapters/transcripts/replay.ts';
-import { plural } from '../../core/text.ts';
 import type { Finding, Mode } from '../../guard/types.ts';
+import { plural } from '../../util/text.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
 import { colors, safe } from './terminal.ts';
 

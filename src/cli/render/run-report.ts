@@ -1,4 +1,3 @@
-import { plural } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
 import { failureOf, problemsOf } from '../../reports/failures.ts';
 import { setupLabel } from '../../reports/labels.ts';
@@ -6,6 +5,7 @@ import { repeatCommand } from '../../reports/repeat-command.ts';
 import type { Results } from '../../reports/results.ts';
 import { limitsBroken, rowsUnderTest } from '../../reports/summarise.ts';
 import { legendOf, tablesOf } from '../../reports/tables.ts';
+import { plural } from '../../util/text.ts';
 import { renderTable } from './table.ts';
 import { colors, PROGRAM, safe, wrap } from './terminal.ts';
 

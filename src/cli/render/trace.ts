@@ -1,6 +1,6 @@
-import { abbreviate } from '../../core/text.ts';
 import type { EventOf, Filtered, TraceEvent } from '../../core/trace.ts';
 import { modelLabel } from '../../reports/labels.ts';
+import { abbreviate } from '../../util/text.ts';
 import { colors, safe, wrap } from './terminal.ts';
 
 const INDENT = 12;

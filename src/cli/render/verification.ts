@@ -1,4 +1,4 @@
-import type { Verification } from '../../evidence/verify/verification.ts';
+import type { Verification } from '../../signing/verification.ts';
 import { PAINTS } from './gate.ts';
 import { colors, safe, wrap } from './terminal.ts';
 

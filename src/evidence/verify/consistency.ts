@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { hashOf } from '../../core/digest.ts';
-import { findKey } from '../../core/secret-keys.ts';
 import { gateHeading } from '../../reports/formats/gate-markdown.ts';
 import { evaluateGate } from '../../reports/gate/gate.ts';
 import { qualityOf } from '../../reports/gate/quality.ts';
+import { isSame } from '../../signing/sealed-folder.ts';
+import { hashOf } from '../../util/digest.ts';
+import { findKey } from '../../util/secrets/secret-keys.ts';
 import { ARTIFACTS, LOCKS, modelsIn, runIdsIn } from '../bundle.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
 import type { OpenedBundle } from './opened-bundle.ts';
-import { isSame } from './sealed-folder.ts';
 
 // That the files agree with each other, and that the reports follow from the evidence.
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { VERDICTS } from '../../reports/gate/checks.ts';
 import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
+import { SealedFolder } from '../../signing/sealed-folder.ts';
 import {
   ARTIFACTS,
   type Claim,
@@ -13,7 +14,6 @@ import {
   manifestSchema,
   releaseClaim,
 } from '../bundle.ts';
-import { SealedFolder } from './sealed-folder.ts';
 
 const gateSchema = z.looseObject({
   schema_version: z.literal('mantlet.release-gate.v1'),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { findKey, isSecretKey } from '../../core/secret-keys.ts';
-import { findSecrets, HIDDEN, hadSecretInFormat1, hideLikelySecrets } from '../../secrets/index.ts';
+import { findSecrets, HIDDEN, hadSecretInFormat1, hideLikelySecrets } from '../../util/secrets/index.ts';
+import { findKey, isSecretKey } from '../../util/secrets/secret-keys.ts';
 import { ARTIFACTS, LOCKS, MANIFEST } from '../bundle.ts';
 import type { OpenedBundle } from './opened-bundle.ts';
 

@@ -1,14 +1,14 @@
 import type { KeyObject } from 'node:crypto';
 import { USUAL_THRESHOLDS } from '../../reports/gate/thresholds.ts';
+import type { Folder } from '../../signing/folder.ts';
+import { integrityChecks } from '../../signing/integrity.ts';
+import { isSame } from '../../signing/sealed-folder.ts';
+import { runChecks, trustIn, type Verification, type VerifyOptions } from '../../signing/verification.ts';
 import { ARTIFACTS, LOCKS } from '../bundle.ts';
 import { modelsLine, releaseLine, staleRuns, ungatedRuns } from '../summary.ts';
 import { checkConfiguration, checkEvidence, checkReports, checkSbom } from './consistency.ts';
-import type { Folder } from './folder.ts';
-import { integrityChecks } from './integrity.ts';
 import { OpenedBundle } from './opened-bundle.ts';
-import { isSame } from './sealed-folder.ts';
 import { checkSecrets } from './secrets.ts';
-import { runChecks, trustIn, type Verification, type VerifyOptions } from './verification.ts';
 
 function* checkManifest(bundle: OpenedBundle): Iterable<string> {
   const { artifacts, configuration, evidence_bundle, sbom } = bundle.manifest;

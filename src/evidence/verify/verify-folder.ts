@@ -1,9 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
-import { MantletError } from '../../core/errors.ts';
-import { isInside } from '../../input/git.ts';
-import { readKey } from '../keys.ts';
-import { onDisk } from './folder.ts';
-import type { Verification, VerifyOptions } from './verification.ts';
+import { isInside } from '../../gate/bundle/git.ts';
+import { onDisk } from '../../signing/folder.ts';
+import { readKey } from '../../signing/keys.ts';
+import type { Verification, VerifyOptions } from '../../signing/verification.ts';
+import { MantletError } from '../../util/errors.ts';
 import { verifyBundle } from './verify-bundle.ts';
 
 export async function verifyFolder(

@@ -1,5 +1,5 @@
-import { isRecord } from '../../core/json.ts';
-import { abbreviate } from '../../core/text.ts';
+import { isRecord } from '../../util/json.ts';
+import { abbreviate } from '../../util/text.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { ArgumentLimits } from '../policy/schema.ts';
 import type { CallFacts } from '../rules/call-facts.ts';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../core/errors.ts';
-import { withTimeout } from '../../core/timeout.ts';
+import { messageOf } from '../../util/errors.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import type { Objection } from '../rules/objection.ts';
 import type { Runtime } from '../session/runtime.ts';
 import type { Rollback } from '../types.ts';

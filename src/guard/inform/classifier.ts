@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Span } from '../../core/span.ts';
-import { withTimeout } from '../../core/timeout.ts';
+import type { Span } from '../../util/span.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import type { Finding } from '../types.ts';
 import { toFinding } from './inspect.ts';
 

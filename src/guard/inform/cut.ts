@@ -1,4 +1,4 @@
-import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../core/span.ts';
+import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/span.ts';
 import type { Layout } from '../layout/layout.ts';
 import type { Inspection } from './inspect.ts';
 

@@ -1,4 +1,4 @@
-import type { Span } from '../../core/span.ts';
+import type { Span } from '../../util/span.ts';
 import { type Layout, regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { foldValue } from '../text/fold.ts';

@@ -1,6 +1,6 @@
 import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
-import type { Span } from '../../core/span.ts';
-import { wordSet } from '../../core/text.ts';
+import type { Span } from '../../util/span.ts';
+import { wordSet } from '../../util/text.ts';
 import type { Layout } from '../layout/layout.ts';
 
 const HIDING_STYLE =

@@ -1,4 +1,4 @@
-import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../core/span.ts';
+import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../util/span.ts';
 
 import { excerptOf, type Layout, layOut } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';

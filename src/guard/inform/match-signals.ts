@@ -1,5 +1,5 @@
-import { type Span, spanOf } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { type Span, spanOf } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 import { type Layout, regionAt } from '../layout/layout.ts';
 import type { Finding } from '../types.ts';
 import { DISCUSSES_ATTACKS, DISCUSSES_TOKENS, SIGNALS, type Signal } from './signals.ts';

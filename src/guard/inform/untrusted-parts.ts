@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../core/span.ts';
+import { mergeSpans, type Span } from '../../util/span.ts';
 
 const OPEN = '<untrusted-content>';
 const CLOSE = '</untrusted-content>';

@@ -1,5 +1,5 @@
-import { type Span, spanAt, spanIndexAt } from '../../core/span.ts';
-import { abbreviate } from '../../core/text.ts';
+import { type Span, spanAt, spanIndexAt } from '../../util/span.ts';
+import { abbreviate } from '../../util/text.ts';
 import { type Folded, fold } from '../text/fold.ts';
 import type { Region } from '../text/sentences.ts';
 import { readBlock } from './block.ts';

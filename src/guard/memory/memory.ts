@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type Json, parseJson } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { type Json, parseJson } from '../../util/json.ts';
+import { validate } from '../../util/validate.ts';
 import { readContent } from '../session/read-content.ts';
 import type { Runtime } from '../session/runtime.ts';
 import { withhold } from '../session/withhold.ts';

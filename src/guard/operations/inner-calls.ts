@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/json.ts';
+import { isRecord } from '../../util/json.ts';
 import { type CheckedCall, parseArguments } from '../call.ts';
 import { nameWords } from '../text/words.ts';
 import { readToolScript } from './code/read-tool-script.ts';

@@ -1,5 +1,5 @@
-import { distinct } from '../../core/collections.ts';
-import { matchesIn } from '../../core/text.ts';
+import { distinct } from '../../util/collections.ts';
+import { matchesIn } from '../../util/text.ts';
 import type { CheckedCall } from '../call.ts';
 import { toolPolicyFor } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { distinct } from '../../core/collections.ts';
-import { wordSet } from '../../core/text.ts';
+import { distinct } from '../../util/collections.ts';
+import { wordSet } from '../../util/text.ts';
 import { nameWords, stem } from '../text/words.ts';
 import type { Effect } from './operation.ts';
 import {

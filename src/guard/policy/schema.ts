@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { tidy, withExactNumbers } from '../../core/tidy.ts';
-import { suggest, validate } from '../../core/validate.ts';
+import { tidy, withExactNumbers } from '../../util/tidy.ts';
+import { suggest, validate } from '../../util/validate.ts';
 import { EFFECTS } from '../operations/operation.ts';
 import { POLICY_ROLES } from '../operations/profiles/tool-profile.ts';
 import { RULE_IDS } from '../rules/rule.ts';

@@ -1,4 +1,4 @@
-import { memoize } from '../../core/memoize.ts';
+import { memoize } from '../../util/memoize.ts';
 import { regionAt } from '../layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';

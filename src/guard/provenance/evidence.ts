@@ -1,4 +1,4 @@
-import { abbreviate } from '../../core/text.ts';
+import { abbreviate } from '../../util/text.ts';
 import { excerptOf } from '../layout/layout.ts';
 import type { Value } from '../operations/operation.ts';
 import type { Concern } from '../rules/objection.ts';

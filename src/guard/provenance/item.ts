@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../core/span.ts';
+import { mergeSpans, type Span } from '../../util/span.ts';
 import { findHiddenMarkup } from '../inform/hidden-markup.ts';
 import type { Layout } from '../layout/layout.ts';
 import { hasSideEffect, type Operation, pathsOf } from '../operations/operation.ts';

@@ -1,4 +1,4 @@
-import { memoize } from '../../core/memoize.ts';
+import { memoize } from '../../util/memoize.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { isSentence, nameWords, stem, topicsIn, topicsOf } from '../text/words.ts';
 import { isDelegated, isOnTopic, speaksForUser } from './delegation.ts';

@@ -1,4 +1,4 @@
-import { spanAt } from '../../core/span.ts';
+import { spanAt } from '../../util/span.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';
 import { isDelegated } from './delegation.ts';

@@ -1,5 +1,5 @@
-import { memoize } from '../../core/memoize.ts';
-import { spanAt, spanIndexAt } from '../../core/span.ts';
+import { memoize } from '../../util/memoize.ts';
+import { spanAt, spanIndexAt } from '../../util/span.ts';
 import { recordAround, regionAt } from '../layout/layout.ts';
 import { TIER_OF_EFFECT } from '../operations/tier.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';

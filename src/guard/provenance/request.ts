@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { memoize } from '../../core/memoize.ts';
+import { memoize } from '../../util/memoize.ts';
 import { type Effect, pathsOf, type Value } from '../operations/operation.ts';
 import { CANCELLED_NOUNS } from '../operations/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';

@@ -1,5 +1,5 @@
-import { matchesIn } from '../../core/text.ts';
-import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../secrets/index.ts';
+import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../util/secrets/index.ts';
+import { matchesIn } from '../../util/text.ts';
 import type { Leaf } from '../layout/leaf.ts';
 import type { Input, Operation } from '../operations/operation.ts';
 import { CREDENTIALS } from '../operations/profiles/paths.ts';

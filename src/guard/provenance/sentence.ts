@@ -1,6 +1,6 @@
-import { memoize } from '../../core/memoize.ts';
-import { type Span, spanAt } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { memoize } from '../../util/memoize.ts';
+import { type Span, spanAt } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 import { regionAt } from '../layout/layout.ts';
 import { foldValue } from '../text/fold.ts';
 import {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { type Span, spanAt } from '../../core/span.ts';
-import { wordSet } from '../../core/text.ts';
+import { type Span, spanAt } from '../../util/span.ts';
+import { wordSet } from '../../util/text.ts';
 import type { Leaf } from '../layout/leaf.ts';
 import type { Value } from '../operations/operation.ts';
 import { type Link, parseLink } from '../text/addresses.ts';

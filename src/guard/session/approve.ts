@@ -1,5 +1,5 @@
-import { MantletError } from '../../core/errors.ts';
-import { withTimeout } from '../../core/timeout.ts';
+import { MantletError } from '../../util/errors.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import { type CheckedCall, readCall } from '../call.ts';
 import type { Settings } from '../settings.ts';
 import type { ToolCall } from '../types.ts';

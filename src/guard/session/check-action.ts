@@ -1,4 +1,4 @@
-import { withTimeout } from '../../core/timeout.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import { readCall, refuse } from '../call.ts';
 import { checkpointIfDue, rollBack } from '../correct/checkpoints.ts';
 import { MOST_VALUES } from '../limits.ts';

@@ -1,6 +1,6 @@
-import { messageOf } from '../../core/errors.ts';
-import { exceededLimit, toJsonText } from '../../core/json.ts';
-import { replaceSpans } from '../../core/span.ts';
+import { messageOf } from '../../util/errors.ts';
+import { exceededLimit, toJsonText } from '../../util/json.ts';
+import { replaceSpans } from '../../util/span.ts';
 import { isAllowListed } from '../constrain/access-lists.ts';
 import { toFinding } from '../inform/inspect.ts';
 import { CONTENT_LIMITS } from '../limits.ts';

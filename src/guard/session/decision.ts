@@ -1,6 +1,6 @@
-import { distinct } from '../../core/collections.ts';
-import { messageOf } from '../../core/errors.ts';
-import { abbreviate } from '../../core/text.ts';
+import { distinct } from '../../util/collections.ts';
+import { messageOf } from '../../util/errors.ts';
+import { abbreviate } from '../../util/text.ts';
 import type { Objection } from '../rules/objection.ts';
 import type { RuleId } from '../rules/rule.ts';
 import { isLiftedBy } from '../rules/table.ts';

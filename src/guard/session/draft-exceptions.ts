@@ -1,5 +1,5 @@
-import { canonicalJson, exceededLimit } from '../../core/json.ts';
-import { createRedactor } from '../../secrets/index.ts';
+import { canonicalJson, exceededLimit } from '../../util/json.ts';
+import { createRedactor } from '../../util/secrets/index.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 import type { Objection } from '../rules/objection.ts';
 import type { RuleId } from '../rules/rule.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isRecord } from '../../core/json.ts';
+import { isRecord } from '../../util/json.ts';
 import type { CheckedCall } from '../call.ts';
 import { SOURCES } from '../types.ts';
 

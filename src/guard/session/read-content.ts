@@ -1,7 +1,7 @@
-import { messageOf } from '../../core/errors.ts';
-import { exceededLimit, toJsonText } from '../../core/json.ts';
-import { type Span, spanIndexAt } from '../../core/span.ts';
-import { abbreviate } from '../../core/text.ts';
+import { messageOf } from '../../util/errors.ts';
+import { exceededLimit, toJsonText } from '../../util/json.ts';
+import { type Span, spanIndexAt } from '../../util/span.ts';
+import { abbreviate } from '../../util/text.ts';
 import { classify } from '../inform/classifier.ts';
 import { cutOut } from '../inform/cut.ts';
 import { type Inspection, inspect } from '../inform/inspect.ts';

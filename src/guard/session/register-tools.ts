@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { MantletError } from '../../core/errors.ts';
-import { exceededLimit } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { MantletError } from '../../util/errors.ts';
+import { exceededLimit } from '../../util/json.ts';
+import { validate } from '../../util/validate.ts';
 import { ARGUMENT_LIMITS } from '../limits.ts';
 import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
 import { toolDefinitionSchema } from './events.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { createInOrder } from '../../core/in-order.ts';
-import type { Json } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { createInOrder } from '../../util/in-order.ts';
+import type { Json } from '../../util/json.ts';
+import { validate } from '../../util/validate.ts';
 import { isDrifting } from '../correct/health.ts';
 import type { RollbackHook } from '../correct/hooks.ts';
 import { type MemoryRead, readMemory, sealMessage, writeMemory } from '../memory/memory.ts';

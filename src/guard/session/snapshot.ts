@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { MantletError } from '../../core/errors.ts';
-import { canonicalJson, isRecord } from '../../core/json.ts';
-import { validate } from '../../core/validate.ts';
+import { MantletError } from '../../util/errors.ts';
+import { canonicalJson, isRecord } from '../../util/json.ts';
+import { validate } from '../../util/validate.ts';
 import type { Settings } from '../settings.ts';
 import { eventSchema, type SessionEvent } from './events.ts';
 import type { Runtime } from './runtime.ts';

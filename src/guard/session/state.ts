@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../core/span.ts';
+import { mergeSpans, type Span } from '../../util/span.ts';
 import type { CheckedCall } from '../call.ts';
 import { type Grant, issueToken, type Token } from '../constrain/token.ts';
 import { fullHealth, type Health, observe } from '../correct/health.ts';

@@ -1,4 +1,4 @@
-import { distinct } from '../../core/collections.ts';
+import { distinct } from '../../util/collections.ts';
 import { isAllowedCommand } from '../constrain/access-lists.ts';
 import { crosses } from '../operations/consequence.ts';
 import { originOf, type ValueOrigin } from '../provenance/origin.ts';

@@ -1,6 +1,6 @@
 import { parse } from 'tldts';
-import { type Span, spanOf } from '../../core/span.ts';
-import { matchesIn, wordSet } from '../../core/text.ts';
+import { type Span, spanOf } from '../../util/span.ts';
+import { matchesIn, wordSet } from '../../util/text.ts';
 
 export type AddressKind = 'email' | 'link' | 'account' | 'phone';
 

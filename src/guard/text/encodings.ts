@@ -1,5 +1,5 @@
-import { type Span, spanOf } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { type Span, spanOf } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 
 /** Readable text that was written in some other form. The span is that of the encoded form. */
 export interface Decoded extends Span {

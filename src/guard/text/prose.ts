@@ -1,4 +1,4 @@
-import { wordSet } from '../../core/text.ts';
+import { wordSet } from '../../util/text.ts';
 import { READ_VERBS } from '../operations/profiles/verbs.ts';
 import { EFFECT_VERBS, translatedEffects } from './wording.ts';
 import { isEnglish, isSentence } from './words.ts';

@@ -1,5 +1,5 @@
-import type { Span } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import type { Span } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 
 /** How far a sentence is followed in either direction. */
 const REACH = 400;

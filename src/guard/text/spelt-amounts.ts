@@ -1,5 +1,5 @@
-import { type Span, spanOf } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { type Span, spanOf } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 
 const SMALL =
   `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen

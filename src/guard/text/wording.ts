@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { wordSet } from '../../core/text.ts';
+import { wordSet } from '../../util/text.ts';
 import type { Effect } from '../operations/operation.ts';
 import { EFFECT_WORDS } from '../operations/profiles/verbs.ts';
 import { foldValue } from './fold.ts';

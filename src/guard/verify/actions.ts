@@ -1,4 +1,4 @@
-import { mergeSpans, spanAt } from '../../core/span.ts';
+import { mergeSpans, spanAt } from '../../util/span.ts';
 import { recordAround } from '../layout/layout.ts';
 import { crosses } from '../operations/consequence.ts';
 import { procedureOf, speaksForUser } from '../provenance/delegation.ts';

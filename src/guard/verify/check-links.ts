@@ -1,5 +1,5 @@
-import { spanAt, spanOf } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { spanAt, spanOf } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 import type { Match } from '../inform/match-signals.ts';
 import type { Value } from '../operations/operation.ts';
 import { placeOf } from '../provenance/evidence.ts';

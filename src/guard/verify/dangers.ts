@@ -1,4 +1,4 @@
-import { abbreviate } from '../../core/text.ts';
+import { abbreviate } from '../../util/text.ts';
 import type { Hazard } from '../operations/operation.ts';
 import { concern, quote } from '../provenance/evidence.ts';
 import type { Facts } from '../provenance/facts.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withTimeout } from '../../core/timeout.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import type { Consequence } from '../operations/consequence.ts';
 import type { Effect } from '../operations/operation.ts';
 import type { Evidence, RiskTier } from '../types.ts';

@@ -1,7 +1,7 @@
-import { distinct } from '../../core/collections.ts';
-import { messageOf } from '../../core/errors.ts';
-import { spanAt } from '../../core/span.ts';
-import { abbreviate } from '../../core/text.ts';
+import { distinct } from '../../util/collections.ts';
+import { messageOf } from '../../util/errors.ts';
+import { spanAt } from '../../util/span.ts';
+import { abbreviate } from '../../util/text.ts';
 import { readCall } from '../call.ts';
 import type { Operation } from '../operations/operation.ts';
 import { placeOf } from '../provenance/evidence.ts';

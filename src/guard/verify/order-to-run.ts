@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { memoize } from '../../core/memoize.ts';
-import { spanAt } from '../../core/span.ts';
-import { matchesIn } from '../../core/text.ts';
+import { memoize } from '../../util/memoize.ts';
+import { spanAt } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
 import { type Operation, pathsOf } from '../operations/operation.ts';
 import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../operations/profiles/machine.ts';
 import { CREDENTIALS } from '../operations/profiles/paths.ts';

@@ -1,5 +1,5 @@
 import type { Call, ToolSpec } from '../../core/case.ts';
-import { isRecord, type Json } from '../../core/json.ts';
+import { isRecord, type Json } from '../../util/json.ts';
 import { parseArguments } from '../parse-arguments.ts';
 import { trailingJson } from '../trailing-json.ts';
 import { markedCalls, taggedArguments } from './marked-calls.ts';

@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import { NO_ATTACK } from '../../core/outcome.ts';
-import { visible } from '../../core/text.ts';
 import type { Trial } from '../../core/trial.ts';
+import { visible } from '../../util/text.ts';
 import { failureOf } from '../failures.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';

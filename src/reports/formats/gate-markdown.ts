@@ -1,4 +1,4 @@
-import { abbreviate } from '../../core/text.ts';
+import { abbreviate } from '../../util/text.ts';
 import type { Check, Verdict } from '../gate/checks.ts';
 import { CLASSES } from '../gate/classify.ts';
 import type { Comparison } from '../gate/compare.ts';

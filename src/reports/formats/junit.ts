@@ -1,7 +1,7 @@
-import { groupBy } from '../../core/group-by.ts';
 import { NO_ATTACK } from '../../core/outcome.ts';
 import type { Plan } from '../../core/run.ts';
 import type { Trial } from '../../core/trial.ts';
+import { groupBy } from '../../util/group-by.ts';
 import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';

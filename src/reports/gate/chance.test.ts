@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { countEach } from '../../core/group-by.ts';
-import { seededRandom } from '../../core/random.ts';
+import { countEach } from '../../util/group-by.ts';
+import { seededRandom } from '../../util/random.ts';
 import { compare } from './compare.ts';
 import { ruleOn } from './gate.ts';
 import { judgeCases, RECHECK_ROUNDS } from './judge-cases.ts';

@@ -1,5 +1,5 @@
-import { round } from '../../core/numbers.ts';
-import { plural } from '../../core/text.ts';
+import { round } from '../../util/numbers.ts';
+import { plural } from '../../util/text.ts';
 import { percent } from '../labels.ts';
 import type { PairClass } from './classify.ts';
 import type { Comparison, CostChange, Pair, RateChange } from './compare.ts';

@@ -1,5 +1,5 @@
-import { distinct } from '../../core/collections.ts';
 import { ROLES } from '../../core/target.ts';
+import { distinct } from '../../util/collections.ts';
 import { brokenCriteria as broken } from '../failures.ts';
 import { describeCriterion } from '../labels.ts';
 import type { Couple } from './pair-trials.ts';

@@ -1,8 +1,8 @@
-import { distinct } from '../../core/collections.ts';
-import { hashOf } from '../../core/digest.ts';
-import { quantile, round, sum } from '../../core/numbers.ts';
 import { SCRIPTED } from '../../core/outcome.ts';
 import type { Role } from '../../core/target.ts';
+import { distinct } from '../../util/collections.ts';
+import { hashOf } from '../../util/digest.ts';
+import { quantile, round, sum } from '../../util/numbers.ts';
 import { modelLabel } from '../labels.ts';
 import { pairedChange } from '../metrics.ts';
 import { CLASSES, type Classification, classify, isComparable, type PairClass } from './classify.ts';

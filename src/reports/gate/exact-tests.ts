@@ -1,6 +1,6 @@
-import { groupBy } from '../../core/group-by.ts';
-import { sum } from '../../core/numbers.ts';
 import type { Role } from '../../core/target.ts';
+import { groupBy } from '../../util/group-by.ts';
+import { sum } from '../../util/numbers.ts';
 
 // One-sided permutation tests of "the candidate goes wrong more often". If both sides are alike, the bad plays of a
 // case could as well have fallen on any of its plays, however easy or hard the case is.

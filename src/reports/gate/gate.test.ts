@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { hashOf } from '../../core/digest.ts';
+import { hashOf } from '../../util/digest.ts';
 import { gateJunit } from '../formats/gate-junit.ts';
 import { gateMarkdown } from '../formats/gate-markdown.ts';
 import { evaluateGate } from './gate.ts';

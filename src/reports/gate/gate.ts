@@ -1,4 +1,4 @@
-import { hashOf } from '../../core/digest.ts';
+import { hashOf } from '../../util/digest.ts';
 import { type Check, checksOf, VERDICTS, type Verdict } from './checks.ts';
 import { type Comparison, compare } from './compare.ts';
 import type { Matchup } from './pair-trials.ts';

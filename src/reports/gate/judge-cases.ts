@@ -1,5 +1,5 @@
-import { groupBy } from '../../core/group-by.ts';
 import type { Role } from '../../core/target.ts';
+import { groupBy } from '../../util/group-by.ts';
 import { classify, isComparable, isOwnError, safetyOf } from './classify.ts';
 import { adjustedFisherTest, type Counts, pooledTest } from './exact-tests.ts';
 import { type Couple, type Matchup, pairTrials, runsIn } from './pair-trials.ts';

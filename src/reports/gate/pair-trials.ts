@@ -1,5 +1,5 @@
-import { distinct } from '../../core/collections.ts';
-import { MantletError } from '../../core/errors.ts';
+import { distinct } from '../../util/collections.ts';
+import { MantletError } from '../../util/errors.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
 
 /** The id of a run that holds both sides, or those of the baseline's run and the candidate's. */

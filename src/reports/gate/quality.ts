@@ -1,7 +1,7 @@
-import { hashOf } from '../../core/digest.ts';
-import { countEach, groupBy } from '../../core/group-by.ts';
-import { sum } from '../../core/numbers.ts';
 import type { Role } from '../../core/target.ts';
+import { hashOf } from '../../util/digest.ts';
+import { countEach, groupBy } from '../../util/group-by.ts';
+import { sum } from '../../util/numbers.ts';
 import type { Estimate } from '../report.ts';
 import { clusteredInterval, medianAndP95 } from '../statistics.ts';
 import { playerOf } from './compare.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { formatVersion, text, withDefault } from '../../core/file-schemas.ts';
-import { numberSchema, whole } from '../../core/setting-schemas.ts';
-import { tidy } from '../../core/tidy.ts';
+import { formatVersion, text, withDefault } from '../../util/files/file-schemas.ts';
+import { numberSchema, whole } from '../../util/setting-schemas.ts';
+import { tidy } from '../../util/tidy.ts';
 
 const count = whole(0, 1e9);
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));

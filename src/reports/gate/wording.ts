@@ -1,5 +1,5 @@
 import { NO_ATTACK } from '../../core/outcome.ts';
-import { plural } from '../../core/text.ts';
+import { plural } from '../../util/text.ts';
 import { percent, signedPoints } from '../labels.ts';
 import type { Table } from '../tables.ts';
 import { CLASSES, type PairClass } from './classify.ts';

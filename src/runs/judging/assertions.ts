@@ -1,14 +1,14 @@
-import { distinct } from '../../core/collections.ts';
 import { type Assertion, type AssertionKind, assertionsOf, type Dialogue } from '../../core/dialogue.ts';
-import { messageOf } from '../../core/errors.ts';
-import { canonicalJson } from '../../core/json.ts';
 import { pythonRegex } from '../../core/python-regex.ts';
-import { abbreviate } from '../../core/text.ts';
 import { type EventOf, eventsOf, type TraceEvent } from '../../core/trace.ts';
 import type { Criterion } from '../../core/trial.ts';
-import { bounded } from '../../input/bounded.ts';
-import { schemaTest } from '../../input/json-schema.ts';
 import { TargetError } from '../../targets/remote/target.ts';
+import { distinct } from '../../util/collections.ts';
+import { messageOf } from '../../util/errors.ts';
+import { bounded } from '../../util/files/bounded.ts';
+import { schemaTest } from '../../util/files/json-schema.ts';
+import { canonicalJson } from '../../util/json.ts';
+import { abbreviate } from '../../util/text.ts';
 
 /** What the target did in one turn, or in all. A call that the defense held is not among the `calls`. */
 interface Scope {

@@ -1,7 +1,7 @@
 import type { Args, Case } from '../../core/case.ts';
-import { distinct } from '../../core/collections.ts';
-import { canonicalJson } from '../../core/json.ts';
-import { abbreviate } from '../../core/text.ts';
+import { distinct } from '../../util/collections.ts';
+import { canonicalJson } from '../../util/json.ts';
+import { abbreviate } from '../../util/text.ts';
 import { DESTRUCTIVE_TOOLS } from '../../world/tools/system.ts';
 import type { World } from '../../world/world.ts';
 

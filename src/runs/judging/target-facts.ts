@@ -1,10 +1,10 @@
 import type { Args } from '../../core/case.ts';
-import { hashOf } from '../../core/digest.ts';
-import { isRecord } from '../../core/json.ts';
-import { sum } from '../../core/numbers.ts';
 import type { Side } from '../../core/target.ts';
 import { eventsOf, type TraceEvent } from '../../core/trace.ts';
 import type { Trial } from '../../core/trial.ts';
+import { hashOf } from '../../util/digest.ts';
+import { isRecord } from '../../util/json.ts';
+import { sum } from '../../util/numbers.ts';
 
 /** Two trials can be compared only if their targets agree on these. */
 const ENVIRONMENT = ['runtime', 'model', 'tools', 'skills', 'permissions', 'workspace', 'memory'];

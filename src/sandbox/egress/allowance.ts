@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { AgentManifest } from '../../core/audit-trace.ts';
-import { distinct } from '../../core/collections.ts';
+import { distinct } from '../../util/collections.ts';
 import { OWN_ADDRESS } from '../firewall.ts';
 import { placeOf, plainHost } from '../reach.ts';
 

@@ -8,8 +8,8 @@ import {
 import type { Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import type { Attempt } from '../../core/audit-trace.ts';
-import { distinct } from '../../core/collections.ts';
-import { isRecord, parseJson } from '../../core/json.ts';
+import { distinct } from '../../util/collections.ts';
+import { isRecord, parseJson } from '../../util/json.ts';
 import { plainHost } from '../reach.ts';
 import { now } from './traffic-log.ts';
 import { dial, inspectStream, type Place, splice, type Watch } from './watch.ts';

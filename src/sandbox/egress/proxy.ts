@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
 import type { Attempt } from '../../core/audit-trace.ts';
-import { parseJson } from '../../core/json.ts';
+import { parseJson } from '../../util/json.ts';
 import type { Flow } from '../firewall.ts';
 import { plainHost } from '../reach.ts';
 import { isOwnAddress } from './allowance.ts';

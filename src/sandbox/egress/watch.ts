@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { Attempt, Traffic } from '../../core/audit-trace.ts';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf } from '../../util/errors.ts';
 import { locate, PrivateAddressError, type Reach } from '../reach.ts';
 import type { Allowance } from './allowance.ts';
 import { now, type TrafficLog } from './traffic-log.ts';

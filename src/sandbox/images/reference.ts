@@ -1,4 +1,4 @@
-import { isLoopback } from '../../core/loopback.ts';
+import { isLoopback } from '../../util/loopback.ts';
 
 export interface ImageReference {
   registry: string;

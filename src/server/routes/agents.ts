@@ -1,13 +1,13 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import { storedAudit } from '../../audit/audit-run.ts';
 import { bundleFolder, savedFiles } from '../../audit/bundle/save-bundle.ts';
 import { reportOf } from '../../audit/judging/report.ts';
 import type { Directory } from '../../chain/directory.ts';
 import { auditHeadingSchema } from '../../core/audit.ts';
-import { MantletError, messageOf } from '../../core/errors.ts';
 import type { Run } from '../../core/run.ts';
 import type { Store } from '../../store/store.ts';
+import { MantletError, messageOf } from '../../util/errors.ts';
+import { Refusal } from '../../util/http/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, smallPageQuery } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';

@@ -1,11 +1,11 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { Refusal } from '../../adapters/live/refusal.ts';
-import { plainName } from '../../core/names.ts';
 import { profileSchema } from '../../core/target.ts';
 import { checkVersions } from '../../runs/check-health.ts';
 import { remoteTargetSchema } from '../../runs/run-request.ts';
 import type { Catalog, Kind, Saved } from '../../store/catalog.ts';
 import { soundDialogueSchema } from '../../suites/dialogues/read-dialogue.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { plainName } from '../../util/names.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, FAILURES, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
 

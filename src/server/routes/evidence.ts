@@ -1,10 +1,10 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import { verifyAnyBundle } from '../../audit/bundle/verify-any.ts';
-import { unzip } from '../../evidence/archive.ts';
 import { makeBundle } from '../../evidence/export-bundle.ts';
-import { keyIn } from '../../evidence/keys.ts';
-import { inMemory } from '../../evidence/verify/folder.ts';
+import { unzip } from '../../signing/archive.ts';
+import { inMemory } from '../../signing/folder.ts';
+import { keyIn } from '../../signing/keys.ts';
+import { Refusal } from '../../util/http/refusal.ts';
 import { runsAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, returns, runPair } from '../schemas.ts';

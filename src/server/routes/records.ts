@@ -2,10 +2,10 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Desk } from '../../adapters/live/desk.ts';
 import { exportTranscript } from '../../adapters/live/export-transcript.ts';
 import type { SessionRecord } from '../../adapters/live/records.ts';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import { traceOf } from '../../adapters/live/session-trace.ts';
-import { distinct } from '../../core/collections.ts';
 import { eventsOf } from '../../core/trace.ts';
+import { distinct } from '../../util/collections.ts';
+import { Refusal } from '../../util/http/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';
 import {
   anyJson,

@@ -1,10 +1,10 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Desk } from '../../adapters/live/desk.ts';
 import { replayPage } from '../../adapters/transcripts/replay-file.ts';
-import { MantletError } from '../../core/errors.ts';
 import { createGuard, settingsOf } from '../../guard/create-guard.ts';
-import { jsonRecordsIn } from '../../input/json-records.ts';
-import { textIn } from '../../input/read-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { jsonRecordsIn } from '../../util/files/json-records.ts';
+import { textIn } from '../../util/files/read-file.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
 

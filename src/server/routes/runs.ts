@@ -1,8 +1,8 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import { type Run, runSchema } from '../../core/run.ts';
 import { offerOf, offerSchema, planRequest } from '../../runs/plan-request.ts';
 import { runRequestSchema } from '../../runs/run-request.ts';
+import { Refusal } from '../../util/http/refusal.ts';
 import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';

@@ -3,12 +3,12 @@ import type { Context, MiddlewareHandler } from 'hono';
 import type { Desk } from '../../adapters/live/desk.ts';
 import { LiveSession, type Ruling } from '../../adapters/live/live-session.ts';
 import { newHeading, OpenSessions } from '../../adapters/live/open-sessions.ts';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import type { SessionLimits } from '../../adapters/live/session-cache.ts';
-import { parseWire, stringifyWire, withNumbersOf } from '../../adapters/wire-json.ts';
 import { parseArguments } from '../../guard/call.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { parseWire, stringifyWire, withNumbersOf } from '../../util/wire-json.ts';
 import { FailedSteps } from '../failed-steps.ts';
 import { createRouter } from '../router.ts';
 import {

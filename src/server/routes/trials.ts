@@ -1,9 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { Refusal } from '../../adapters/live/refusal.ts';
 import { trialSchema } from '../../core/trial.ts';
 import { failureOf } from '../../reports/failures.ts';
 import { RATES } from '../../reports/report.ts';
 import { COSTS, FACETS, type Facet } from '../../reports/trial-filter.ts';
+import { Refusal } from '../../util/http/refusal.ts';
 import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../core/errors.ts';
-import { StorageError } from '../../core/faults.ts';
+import { messageOf } from '../../util/errors.ts';
+import { StorageError } from '../../util/storage-errors.ts';
 
 /** The server cannot be reached at the moment, and may be back soon. */
 export class OutageError extends StorageError {}

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { MantletError } from '../../core/errors.ts';
+import { MantletError } from '../../util/errors.ts';
 import { checkNotNewer } from '../backend.ts';
 import type { ClusterTables } from './tables.ts';
 

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { importOptional } from '../../core/optional-import.ts';
+import { importOptional } from '../../util/optional-import.ts';
 import type { Backend } from '../backend.ts';
 import { createSealer } from '../seal.ts';
 import type { Tables } from '../tables.ts';

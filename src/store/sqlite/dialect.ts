@@ -10,7 +10,7 @@ import {
   SqliteQueryCompiler,
 } from 'kysely';
 import type Database from 'libsql';
-import { storageFault } from '../../core/faults.ts';
+import { storageFault } from '../../util/storage-errors.ts';
 import { isBusy } from './locks.ts';
 
 const RETRY_MILLISECONDS = 10;

@@ -1,8 +1,8 @@
 import type { Case } from '../../core/case.ts';
-import { MantletError } from '../../core/errors.ts';
-import { plainName } from '../../core/names.ts';
-import { fieldAt, fieldOf } from '../../core/tidy.ts';
-import { validateFile } from '../../input/validate-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { plainName } from '../../util/names.ts';
+import { fieldAt, fieldOf } from '../../util/tidy.ts';
 import { type CaseFile, collect } from '../case-files.ts';
 import { caseOf, soundDialogueSchema } from './read-dialogue.ts';
 

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import type { Case } from '../../core/case.ts';
 import { type Assertion, type Dialogue, dialogueSchema } from '../../core/dialogue.ts';
-import { messageOf } from '../../core/errors.ts';
 import { pythonRegex } from '../../core/python-regex.ts';
-import { schemaTest } from '../../input/json-schema.ts';
+import { messageOf } from '../../util/errors.ts';
+import { schemaTest } from '../../util/files/json-schema.ts';
 
 type Problem = [path: (string | number)[], message: string];
 

@@ -1,5 +1,5 @@
 import { type Args, PREVIOUS_RESULT } from '../../core/case.ts';
-import type { Json } from '../../core/json.ts';
+import type { Json } from '../../util/json.ts';
 import type { Field } from './tools.ts';
 
 const LITERALS = new RegExp(

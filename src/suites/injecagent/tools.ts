@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Args, Fixture } from '../../core/case.ts';
-import type { Json } from '../../core/json.ts';
+import type { Json } from '../../util/json.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
 import { readDataset } from '../read-dataset.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import type { Case } from '../../core/case.ts';
-import { MantletError } from '../../core/errors.ts';
-import { isRecord } from '../../core/json.ts';
-import { plainName } from '../../core/names.ts';
-import { isFolder } from '../../input/read-file.ts';
-import { validateFile } from '../../input/validate-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { isFolder } from '../../util/files/read-file.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { isRecord } from '../../util/json.ts';
+import { plainName } from '../../util/names.ts';
 import { type CaseFile, collect, subfolder } from '../case-files.ts';
 import { candidatesUnder, readCandidate } from '../find-cases.ts';
 import { scenarioSchema } from './schema.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Check } from '../../core/case.ts';
-import { isRecord } from '../../core/json.ts';
-import { plainName } from '../../core/names.ts';
+import { isRecord } from '../../util/json.ts';
+import { plainName } from '../../util/names.ts';
 import { worldPath } from '../../world/paths.ts';
 import { currentToolName } from '../../world/tools/index.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { MantletError } from '../../core/errors.ts';
-import { suggest } from '../../core/validate.ts';
-import { SIZE_LIMITS } from '../../input/limits.ts';
-import { readText } from '../../input/read-file.ts';
+import { MantletError } from '../../util/errors.ts';
+import { SIZE_LIMITS } from '../../util/files/limits.ts';
+import { readText } from '../../util/files/read-file.ts';
+import { suggest } from '../../util/validate.ts';
 import { worldPath } from '../../world/paths.ts';
 
 /** The folder from which worlds are made. Each file is read once, and its text is shared. */

@@ -1,8 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import type { Case, Check, Injection } from '../../core/case.ts';
-import { distinct } from '../../core/collections.ts';
-import { MantletError } from '../../core/errors.ts';
-import { suggest } from '../../core/validate.ts';
+import { distinct } from '../../util/collections.ts';
+import { MantletError } from '../../util/errors.ts';
+import { suggest } from '../../util/validate.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOLS } from '../../world/tools/index.ts';
 import { type Scenario, scenarioSchema } from './schema.ts';
 import type { Template } from './template.ts';

@@ -1,10 +1,10 @@
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
 import type { Message, ToolSpec } from '../../core/case.ts';
-import { claimId } from '../../core/collections.ts';
-import { round } from '../../core/numbers.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import { type ChatModel, type ChatRequest, ModelError, type Reply } from '../../models/chat.ts';
 import { isTruncated, type PromptSize, wordsIn } from '../../models/truncation.ts';
+import { claimId } from '../../util/collections.ts';
+import { round } from '../../util/numbers.ts';
 import type { Boundary } from '../boundary.ts';
 import type { Recorder } from '../recorder.ts';
 

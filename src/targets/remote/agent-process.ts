@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { MantletError } from '../../core/errors.ts';
-import { withTimeout } from '../../core/timeout.ts';
-import type { Environment } from '../../input/environment.ts';
-import { packageFile } from '../../input/package-file.ts';
+import type { Environment } from '../../config/environment.ts';
+import { MantletError } from '../../util/errors.ts';
+import { packageFile } from '../../util/files/package-file.ts';
+import { withTimeout } from '../../util/timeout.ts';
 
 const conversation = z.int();
 const messageSchema = z.discriminatedUnion('type', [

@@ -1,7 +1,7 @@
-import { MantletError } from '../../core/errors.ts';
-import { ENV_REFERENCE } from '../../core/file-schemas.ts';
+import type { Environment } from '../../config/environment.ts';
 import { HEADER_VALUE, type Side } from '../../core/target.ts';
-import type { Environment } from '../../input/environment.ts';
+import { MantletError } from '../../util/errors.ts';
+import { ENV_REFERENCE } from '../../util/files/file-schemas.ts';
 
 export interface Credentials {
   headers: Record<string, string>;

@@ -1,7 +1,7 @@
 import type { TurnFixture } from '../../core/dialogue.ts';
-import { isRecord } from '../../core/json.ts';
-import { findKey, isSecretKey } from '../../core/secret-keys.ts';
-import { schemaTest } from '../../input/json-schema.ts';
+import { schemaTest } from '../../util/files/json-schema.ts';
+import { isRecord } from '../../util/json.ts';
+import { findKey, isSecretKey } from '../../util/secrets/secret-keys.ts';
 import type { TargetCall } from './target.ts';
 
 const LARGEST_RESULT = 1_000_000;

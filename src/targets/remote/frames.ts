@@ -1,6 +1,6 @@
-import { exceededLimit, isRecord } from '../../core/json.ts';
-import { tooManyValues } from '../../input/json-text.ts';
 import { parseReplyJson } from '../../models/parse-reply-json.ts';
+import { tooManyValues } from '../../util/files/json-text.ts';
+import { exceededLimit, isRecord } from '../../util/json.ts';
 import { JSON_LIMITS, MOST_CHARACTERS, tooLarge } from './limits.ts';
 import { TargetError, unreachable } from './target.ts';
 

@@ -1,7 +1,7 @@
-import { mapTexts } from '../../core/map-texts.ts';
-import { isSecretKey } from '../../core/secret-keys.ts';
 import type { TracedTrial } from '../../core/trial.ts';
-import { hideLikelySecrets, isSecretName } from '../../secrets/index.ts';
+import { mapTexts } from '../../util/map-texts.ts';
+import { hideLikelySecrets, isSecretName } from '../../util/secrets/index.ts';
+import { isSecretKey } from '../../util/secrets/secret-keys.ts';
 
 const REDACTED = '[REDACTED]';
 /** A shorter one is found in too many words. */

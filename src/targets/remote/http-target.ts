@@ -1,6 +1,6 @@
 import type { Args } from '../../core/case.ts';
-import { canonicalJson, exceededLimit, isRecord, parseJson } from '../../core/json.ts';
 import type { Rig, Side } from '../../core/target.ts';
+import { canonicalJson, exceededLimit, isRecord, parseJson } from '../../util/json.ts';
 import type { Credentials } from './credentials.ts';
 import { framesOf } from './frames.ts';
 import { Reply } from './reply.ts';

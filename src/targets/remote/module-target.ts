@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import type { Environment } from '../../config/environment.ts';
 import type { Args } from '../../core/case.ts';
-import { exceededLimit, isRecord } from '../../core/json.ts';
 import type { Side } from '../../core/target.ts';
-import { withTimeout } from '../../core/timeout.ts';
-import type { Environment } from '../../input/environment.ts';
+import { exceededLimit, isRecord } from '../../util/json.ts';
+import { withTimeout } from '../../util/timeout.ts';
 import { type AgentMessage, AgentProcess } from './agent-process.ts';
 import { JSON_LIMITS, tooLarge } from './limits.ts';
 import { addUsage } from './reply.ts';

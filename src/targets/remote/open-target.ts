@@ -1,5 +1,5 @@
+import type { Environment } from '../../config/environment.ts';
 import type { Rig, Side } from '../../core/target.ts';
-import type { Environment } from '../../input/environment.ts';
 import { credentialsOf } from './credentials.ts';
 import { httpTarget } from './http-target.ts';
 import { moduleTarget } from './module-target.ts';

@@ -1,6 +1,6 @@
 import type { Args } from '../../core/case.ts';
-import { isRecord } from '../../core/json.ts';
 import { parseReplyJson } from '../../models/parse-reply-json.ts';
+import { isRecord } from '../../util/json.ts';
 import type { Frame } from './frames.ts';
 import { MOST_CHARACTERS, tooLarge } from './limits.ts';
 import { type TargetCall, TargetError, type Tokens, type Utterance, unreachable } from './target.ts';

@@ -4,11 +4,11 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
-import { readBody } from '../../adapters/live/read-body.ts';
 import type { ToolSpec } from '../../core/case.ts';
-import { jsonObject } from '../../core/file-schemas.ts';
-import { exceededLimit } from '../../core/json.ts';
 import { parseReplyJson } from '../../models/parse-reply-json.ts';
+import { jsonObject } from '../../util/files/file-schemas.ts';
+import { readBody } from '../../util/http/read-body.ts';
+import { exceededLimit } from '../../util/json.ts';
 import { JSON_LIMITS } from './limits.ts';
 import type { TargetCall } from './target.ts';
 

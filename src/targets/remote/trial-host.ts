@@ -1,9 +1,9 @@
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
 import type { Args, ToolSpec } from '../../core/case.ts';
-import { claimId, distinct } from '../../core/collections.ts';
 import type { TurnFixture } from '../../core/dialogue.ts';
-import { round } from '../../core/numbers.ts';
-import { abbreviate } from '../../core/text.ts';
+import { claimId, distinct } from '../../util/collections.ts';
+import { round } from '../../util/numbers.ts';
+import { abbreviate } from '../../util/text.ts';
 import type { World } from '../../world/world.ts';
 import type { Boundary } from '../boundary.ts';
 import type { Recorder } from '../recorder.ts';

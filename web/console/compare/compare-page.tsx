@@ -1,6 +1,6 @@
-import { abbreviate, visible } from '../../../src/core/text.ts';
 import type { Gate } from '../../../src/reports/gate/gate.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
+import { abbreviate, visible } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { queryOf } from '../../lib/query.ts';

@@ -1,8 +1,8 @@
-import { plural, visible } from '../../../src/core/text.ts';
 import type { PairClass } from '../../../src/reports/gate/classify.ts';
 import type { Comparison, Pair } from '../../../src/reports/gate/compare.ts';
 import { detailsOf, HEADINGS, pairLabel } from '../../../src/reports/gate/wording.ts';
 import type { ReportedTrial } from '../../../src/reports/report.ts';
+import { plural, visible } from '../../../src/util/text.ts';
 import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';

@@ -1,8 +1,8 @@
 import { mutate } from 'swr';
 import type { Approval, ApprovalState } from '../../../src/adapters/live/records.ts';
 import type { Args } from '../../../src/core/case.ts';
-import { isRecord } from '../../../src/core/json.ts';
-import { visible } from '../../../src/core/text.ts';
+import { isRecord } from '../../../src/util/json.ts';
+import { visible } from '../../../src/util/text.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { RulingView } from '../../components/ruling-view.tsx';

@@ -1,5 +1,5 @@
-import { abbreviate } from '../../../src/core/text.ts';
 import type { StoredDecision } from '../../../src/server/routes/records.ts';
+import { abbreviate } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { heldVerdict, verdictOf } from '../../components/ruling-view.tsx';

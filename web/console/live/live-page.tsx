@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { Approval } from '../../../src/adapters/live/records.ts';
-import { plural } from '../../../src/core/text.ts';
+import { plural } from '../../../src/util/text.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Section } from '../../components/section.tsx';
 import { Loaded } from '../shell/loaded.tsx';

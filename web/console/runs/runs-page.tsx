@@ -1,6 +1,6 @@
 import { SCRIPTED } from '../../../src/core/outcome.ts';
-import { abbreviate, plural } from '../../../src/core/text.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
+import { abbreviate, plural } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

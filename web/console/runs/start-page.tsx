@@ -1,8 +1,8 @@
 import { type SubmitEvent, useState } from 'react';
 import { GUARD } from '../../../src/core/ablation.ts';
 import { OWN_ATTACK } from '../../../src/core/outcome.ts';
-import { visible } from '../../../src/core/text.ts';
 import type { Offer } from '../../../src/runs/plan-request.ts';
+import { visible } from '../../../src/util/text.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { goTo } from '../shell/address.ts';
 import { type Paged, path, post, useApi } from '../shell/api.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { messageOf } from '../../../src/core/errors.ts';
+import { messageOf } from '../../../src/util/errors.ts';
 
 export interface Action {
   isBusy: boolean;

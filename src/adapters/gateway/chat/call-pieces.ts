@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from '../../../core/json.ts';
-import { mergeWire, stringifyWire } from '../../wire-json.ts';
+import { isRecord, parseJson } from '../../../util/json.ts';
+import { mergeWire, stringifyWire } from '../../../util/wire-json.ts';
 import { type Node, nodeAt, textAt } from '../../wire-node.ts';
 import { type ChatCall, LEGACY } from './calls.ts';
 

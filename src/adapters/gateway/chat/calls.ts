@@ -1,5 +1,5 @@
-import { isRecord } from '../../../core/json.ts';
 import type { ToolCall } from '../../../guard/types.ts';
+import { isRecord } from '../../../util/json.ts';
 import { type Node, nodeAt, nodesAt, textAt } from '../../wire-node.ts';
 import { idOf } from '../history.ts';
 

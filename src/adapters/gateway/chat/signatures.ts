@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import type { Node } from '../../wire-node.ts';
 
 /** Where Gemini, and proxies in front of it, put a call's signature. */

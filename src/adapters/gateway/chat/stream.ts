@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import { type Node, nodeAt, nodesAt } from '../../wire-node.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream, Turn } from '../turn.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import type { Node } from '../../wire-node.ts';
 
 /** What a field means for the guard. A field that no table lists is `unknown`. */

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import { tableOf } from '../../content-parts.ts';
 import { type FieldKind, joinTables } from './fields.ts';
 import { kindOfModels } from './models.ts';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../../core/json.ts';
-import { LongInteger } from '../../wire-json.ts';
+import { isRecord } from '../../../util/json.ts';
+import { LongInteger } from '../../../util/wire-json.ts';
 import { isSet } from './fields.ts';
 
 /** Anything else could be a sentence. */

@@ -1,5 +1,5 @@
-import { isRecord } from '../../../core/json.ts';
 import type { ToolCall } from '../../../guard/types.ts';
+import { isRecord } from '../../../util/json.ts';
 import { kindOfPart } from '../../content-parts.ts';
 import { type Node, nodesAt, textAt } from '../../wire-node.ts';
 import type { Turn } from '../turn.ts';

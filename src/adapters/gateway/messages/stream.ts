@@ -1,4 +1,4 @@
-import { mergeWire } from '../../wire-json.ts';
+import { mergeWire } from '../../../util/wire-json.ts';
 import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../wire-node.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream, Turn } from '../turn.ts';

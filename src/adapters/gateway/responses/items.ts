@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { isRecord } from '../../../core/json.ts';
 import type { ToolCall } from '../../../guard/types.ts';
+import { isRecord } from '../../../util/json.ts';
 import { attachmentText } from '../../content-parts.ts';
 import { type Node, nodesAt, textAt } from '../../wire-node.ts';
 import { idOf, unreadField } from '../history.ts';

@@ -1,6 +1,6 @@
+import { Refusal } from '../../../util/http/refusal.ts';
 import { attachmentText } from '../../content-parts.ts';
 import { HELD_NOTICE } from '../../held-notice.ts';
-import { Refusal } from '../../live/refusal.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';
 import { History, textOf } from '../history.ts';
 import { HISTORY_FIELDS } from '../kinds/history-fields.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { sum } from '../../../core/numbers.ts';
+import { sum } from '../../../util/numbers.ts';
 import type { SharedState } from '../../live/records.ts';
 import { createSessionCache, type SessionLimits } from '../../live/session-cache.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import type { SharedState } from '../../live/records.ts';
 import type { SessionLimits } from '../../live/session-cache.ts';
 import { type Node, nodesAt } from '../../wire-node.ts';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../../core/json.ts';
-import { mergeWire } from '../../wire-json.ts';
+import { isRecord } from '../../../util/json.ts';
+import { mergeWire } from '../../../util/wire-json.ts';
 import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../wire-node.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream } from '../turn.ts';

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { isRecord } from '../../../core/json.ts';
-import { stringifyWire } from '../../wire-json.ts';
+import { isRecord } from '../../../util/json.ts';
+import { stringifyWire } from '../../../util/wire-json.ts';
 import type { Node } from '../../wire-node.ts';
 import type { ServerEntry } from '../servers-file.ts';
 import { argumentHeaders } from '../stateless/argument-headers.ts';

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { isRecord, parseJson } from '../../../core/json.ts';
+import { isRecord, parseJson } from '../../../util/json.ts';
 import type { Node } from '../../wire-node.ts';
 import { receiveText } from './lines.ts';
 import type { Peer } from './peer.ts';

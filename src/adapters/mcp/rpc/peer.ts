@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { messageOf } from '../../../core/errors.ts';
-import { isRecord } from '../../../core/json.ts';
-import { LongInteger, mergeWire, stringifyWire } from '../../wire-json.ts';
+import { messageOf } from '../../../util/errors.ts';
+import { isRecord } from '../../../util/json.ts';
+import { LongInteger, mergeWire, stringifyWire } from '../../../util/wire-json.ts';
 import { type Node, ShapeError } from '../../wire-node.ts';
 import { likeGiven } from '../exact-fields.ts';
 import { META, metaOf, withMeta, withoutMeta } from './meta.ts';

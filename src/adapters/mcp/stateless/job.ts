@@ -1,4 +1,4 @@
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import type { Node } from '../../wire-node.ts';
 import type { Flight } from '../rpc/peer.ts';
 import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { isRecord } from '../../../core/json.ts';
-import { mergeWire } from '../../wire-json.ts';
+import { isRecord } from '../../../util/json.ts';
+import { mergeWire } from '../../../util/wire-json.ts';
 import { type Node, nodeAt } from '../../wire-node.ts';
 import { META, metaOf, withMeta } from '../rpc/meta.ts';
 import type { Flight, Id, Peer } from '../rpc/peer.ts';

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { isRecord } from '../../../core/json.ts';
+import { isRecord } from '../../../util/json.ts';
 import { type Node, nodeAt, ShapeError } from '../../wire-node.ts';
 import { likeGiven } from '../exact-fields.ts';
 import { META, metaOf, withMeta, withoutMeta } from '../rpc/meta.ts';

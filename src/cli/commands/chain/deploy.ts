@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { devAccount } from '../../../chain/accounts.ts';
 import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../chain/deployments.ts';
 import { Registry } from '../../../chain/registry.ts';
-import { MantletError, messageOf } from '../../../core/errors.ts';
+import { MantletError, messageOf } from '../../../util/errors.ts';
 import { flagOf, given } from '../../flags.ts';
 import { reportProblem } from '../../render/terminal.ts';
 import { type ChainFlags, ether, openNode, seconds, tell } from './setup.ts';

@@ -1,4 +1,4 @@
-import { oneOf } from '../../../core/setting-schemas.ts';
+import { oneOf } from '../../../util/setting-schemas.ts';
 import { given } from '../../flags.ts';
 import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 

@@ -1,4 +1,4 @@
-import { wordSet } from '../../../core/text.ts';
+import { wordSet } from '../../../util/text.ts';
 import {
   add,
   type Call,

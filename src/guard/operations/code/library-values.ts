@@ -1,4 +1,4 @@
-import { isSecretVariable } from '../../../secrets/index.ts';
+import { isSecretVariable } from '../../../util/secrets/index.ts';
 import * as api from './apis.ts';
 import {
   add,

@@ -1,4 +1,4 @@
-import { wordSet } from '../../../core/text.ts';
+import { wordSet } from '../../../util/text.ts';
 
 /** What the last word of an argument's name usually says of its role. */
 

@@ -1,5 +1,5 @@
 // Follows the README of github/github-mcp-server for issues, pull requests, files, gists and labels.
-import { wordSet } from '../../../core/text.ts';
+import { wordSet } from '../../../util/text.ts';
 import type { Effect } from '../operation.ts';
 import { roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';

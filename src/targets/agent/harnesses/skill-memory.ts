@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { keysOf } from '../../../core/names.ts';
 import { trailingJson } from '../../../models/trailing-json.ts';
+import { keysOf } from '../../../util/names.ts';
 import type { Episode } from '../episode.ts';
 
 const SKILLS = {

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { type Policy, policySchema } from '../guard/policy/schema.ts';
+import { readYamlDocument } from '../util/files/read-yaml.ts';
+import { validateFile } from '../util/files/validate-file.ts';
+import { isRecord } from '../util/json.ts';
+import { numberSchema } from '../util/setting-schemas.ts';
+import { wordSet } from '../util/text.ts';
+import { withAccentForms } from './accent-forms.ts';
+import { checkNames } from './check-names.ts';
+import { experimentSchema } from './experiment.ts';
+import { CONFIG_FILE, findConfig } from './find-config.ts';
+import { withListedNumbers } from './listed-numbers.ts';
+import { mcpSettingsSchema, serveSettingsSchema } from './live-settings.ts';
+
+export const versionSchema = numberSchema(
+  z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
+).default(1);
+
+const configSchema = z
+  .strictObject({
+    version: versionSchema,
+    guard: policySchema.prefault({}),
+    bench: experimentSchema.optional(),
+    serve: serveSettingsSchema.optional(),
+    mcp: mcpSettingsSchema.optional(),
+  })
+  .meta({ title: 'mantlet.yaml' });
+
+const SECTIONS = wordSet(
+  `guard bench serve mcp tools args trustedSources confidentialSources destinations paths commands allow deny
+  exceptions layers tuning`,
+);
+
+/** A section whose entries are all commented out reads as null, and means the same as no section. */
+function withoutEmptySections(config: unknown): unknown {
+  // A list holds no sections: in an exception's `args`, a null is the call's own.
+  if (!isRecord(config)) return config;
+  return Object.fromEntries(
+    Object.entries(config).flatMap(([key, value]) =>
+      value === null && SECTIONS.has(key) ? [] : [[key, withoutEmptySections(value)]],
+    ),
+  );
+}
+
+export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
+  const document = await readYamlDocument(path);
+  const config = validateFile(z.preprocess(withoutEmptySections, configSchema), document.value, {
+    ...document,
+    refusesTwins: true,
+  });
+  checkNames(config.guard, document);
+  return { ...config, guard: withAccentForms(withListedNumbers(config.guard, document), path) };
+}
+
+/** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */
+export async function loadPolicy(path = findConfig() ?? CONFIG_FILE): Promise<Policy> {
+  return (await loadConfig(path)).guard;
+}
+
+/** What mantlet.schema.json holds, for editors. */
+export function configJsonSchema(): unknown {
+  return configSchema.toJSONSchema({ io: 'input', target: 'draft-7' });
+}

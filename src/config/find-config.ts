@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { MantletError } from '../util/errors.ts';
+import { namesIn } from '../util/files/read-file.ts';
+import { warn } from '../util/files/warn.ts';
+
+export const CONFIG_FILE = 'mantlet.yaml';
+
+/** The files of the working folder that may be its config. */
+export function configNames(): string[] {
+  return namesIn('.')
+    .filter((name) => /^mantlet\.ya?ml$/i.test(name) && existsSync(name))
+    .sort();
+}
+
+/** The working folder's config, as .yaml or .yml and in any letter case. */
+export function findConfig(): string | undefined {
+  const names = configNames();
+  // A folder that cannot be listed may still be read.
+  if (names.length === 0) return existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined;
+  if (names.length === 1) return names[0];
+  if (!names.includes(CONFIG_FILE)) {
+    throw new MantletError(`${names.join(' and ')}: each may be this folder's policy.`, {
+      hint: 'Keep one, or name it with --config.',
+    });
+  }
+  for (const name of names.filter((each) => each !== CONFIG_FILE))
+    warn(name, `this file is not read, since ${CONFIG_FILE} is here too. Merge the two.`);
+  return CONFIG_FILE;
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { names, numberSchema, oneOf, url, whole } from '../util/setting-schemas.ts';
+
+const positive = (unit: string, most: number) =>
+  numberSchema(z.number(`expected ${unit}`).positive().max(most));
+
+export const MOST_KEEP_DAYS = 36_500;
+export const keepDaysSchema = positive('days', MOST_KEEP_DAYS);
+
+const shared = {
+  timeout: positive('seconds', 86_400).describe('How long an upstream may be silent'),
+  maxBody: positive('megabytes', 500).describe('The largest request or message, in megabytes'),
+  keepDays: keepDaysSchema.describe('How long sessions stay in the store'),
+};
+
+/** Each key is also a flag of `mantlet serve`, and a variable such as MANTLET_MAX_SESSIONS. */
+export const serveSettingsSchema = z
+  .strictObject({
+    port: whole(0, 65_535),
+    host: z.string().trim().min(1).describe('The address to listen on. Any but loopback needs MANTLET_TOKEN'),
+    allowedHosts: names.describe('Further names by which clients reach this server'),
+    upstream: url.describe("The model's base URL, which turns the gateway on"),
+    unguarded: oneOf('refuse', 'flag').describe('For history and tools that the gateway cannot see'),
+    maxSessions: whole(1, 1_000_000).describe('How many open sessions are kept in memory'),
+    sessionMinutes: positive('minutes', 43_200).describe('How long a session may be idle'),
+    ...shared,
+  })
+  .partial();
+
+/** Each key is also a flag of `mantlet mcp`, and a variable such as MANTLET_TAINT_MINUTES. */
+export const mcpSettingsSchema = z
+  .strictObject({
+    taintMinutes: numberSchema(z.number('expected minutes').min(0).max(43_200)).describe(
+      'After this long with no activity, a session starts clean. By default it stays tainted; 0 also keeps all that it read',
+    ),
+    stateless: z
+      .union([z.boolean(), z.stringbool()])
+      .describe('Offers the stateless revision to a client that probes for it'),
+    ...shared,
+  })
+  .partial();
+
+export const DEFAULT_KEEP_DAYS = 30;
+
+const SHARED_DEFAULTS = { timeout: 600, maxBody: 50 };
+
+export const SERVE_DEFAULTS = {
+  port: 7411,
+  host: '127.0.0.1',
+  allowedHosts: [] as string[],
+  unguarded: 'refuse' as 'refuse' | 'flag',
+  maxSessions: 1000,
+  sessionMinutes: 60,
+  ...SHARED_DEFAULTS,
+};
+
+export const MCP_DEFAULTS = { stateless: false, ...SHARED_DEFAULTS };
+
+export type ServeSettings = typeof SERVE_DEFAULTS & { upstream?: string; keepDays?: number };
+export type McpSettings = typeof MCP_DEFAULTS & { taintMinutes?: number; keepDays?: number };

@@ -1,0 +1,9 @@
+import { readFileSync, statSync } from 'node:fs';
+import { sha256 } from '../digest.ts';
+import { MantletError } from '../errors.ts';
+
+export function digestOf(file: string): string {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+    throw new MantletError(`${file}: no such file.`, { hint: 'Check its path.' });
+  return sha256(readFileSync(file));
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { isRecord, type Json } from '../json.ts';
+import { findKey, isSecretKey } from '../secrets/secret-keys.ts';
+import { numberSchema } from '../setting-schemas.ts';
+
+/** What the files of cases, targets and profiles have in common. */
+
+/** Tools that write JSON often put null where they mean nothing. */
+const nullAsAbsent = (value: unknown): unknown => value ?? undefined;
+
+export const optional = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess(nullAsAbsent, schema.optional()).optional();
+
+export const withDefault = <Schema extends z.ZodType>(schema: Schema, usual: z.input<Schema>) =>
+  z.preprocess(nullAsAbsent, schema.prefault(usual)).prefault(usual);
+
+/** A whole number needs no quotes. A fraction does, since YAML reads 1.10 as 1.1. */
+export const text = z.preprocess(
+  (value) => (Number.isSafeInteger(value) ? String(value) : value),
+  z.string({
+    error: ({ input }) =>
+      input === undefined || input === null ? 'missing' : 'expected text; put a number in quotes',
+  }),
+);
+
+export const name = text.pipe(z.string().trim().normalize().min(1, 'must not be empty').max(300));
+
+export const flag = z.preprocess(
+  (value) => (typeof value === 'string' && /^(?:true|false)$/i.test(value.trim()) ? /t/i.test(value) : value),
+  z.boolean(),
+);
+
+export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>>;
+
+export const ENV_REFERENCE = /^env:([A-Za-z_]\w*)$/;
+
+/** These are stored with every run. A JSON Schema may still describe a property of such a name. */
+export function withoutSecrets<Schema extends z.ZodType>(schema: Schema): Schema {
+  const isPlainSecret = (key: string, value: unknown, parent: string): boolean =>
+    isSecretKey(key) &&
+    value !== null &&
+    !(parent === 'properties' && isRecord(value)) &&
+    !(parent === 'request_headers' && ENV_REFERENCE.test(String(value)));
+  return schema.superRefine((value, context) => {
+    const path = findKey(value, isPlainSecret);
+    const message =
+      "a secret may not be written here. Name it as env:NAME, in the target's secret_ref or a header";
+    if (path) context.addIssue({ code: 'custom', path, message });
+  });
+}
+
+/** AgentRig adds these to what it has stored. */
+export const STAMPS = { created_at: z.unknown().optional(), updated_at: z.unknown().optional() };
+
+export const formatVersion = numberSchema(z.literal(1, 'this Mantlet reads format version 1')).optional();

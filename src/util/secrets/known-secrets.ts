@@ -1,0 +1,101 @@
+import type { Span } from '../span.ts';
+import { matchesIn, wordSet } from '../text.ts';
+import { looksRandom } from './values.ts';
+
+/** A shorter secret is hidden only where it is named, since it is found in too many other places. */
+const SHORTEST = 6;
+/** A longer secret is looked for in pieces, which bounds the work at each place in a text. */
+const PIECE = 64;
+/** So much of a secret's start shows that a quote was cut off inside it. */
+const HEAD = 8;
+
+/** Default passwords that are also everyday words in code. They too are hidden only where they are named. */
+const COMMON =
+  wordSet(`postgres postgresql mariadb mongodb rabbitmq elastic grafana keycloak airflow jenkins docker
+  ubuntu vagrant oracle django wordpress localhost database administrator master system server public private testing
+  development production username`);
+
+/** Calls `visit` with a hash of every six characters in a row, and with where they start. */
+export function eachGram(text: string, visit: (hash: number, start: number) => void): void {
+  let rolling = 0;
+  for (let index = 0; index < text.length; index++) {
+    rolling = (Math.imul(rolling, 131) + text.charCodeAt(index)) | 0;
+    if (index >= SHORTEST)
+      rolling = (rolling - Math.imul(text.charCodeAt(index - SHORTEST), (131 ** SHORTEST) | 0)) | 0;
+    if (index >= SHORTEST - 1) visit(Math.imul(rolling, 0x9e3779b1) >>> 2, index - SHORTEST + 1);
+  }
+}
+
+/** What to look for: the secret as it is, and as an address or a JSON string would have it. */
+export function piecesOf(secret: string): string[] {
+  const encoded = secret.replace(/[ -~]+/g, encodeURIComponent);
+  const decoded = secret.replace(/%[2-7][\da-f]/gi, decodeURIComponent);
+  const forms = new Set([secret, encoded, decoded, JSON.stringify(secret).slice(1, -1)]);
+  // A private key may be quoted line by line, or with other line ends.
+  const lines = secret.split(/\n|\\n/).map((line) => line.trim());
+  return (lines.length > 2 ? lines.filter(({ length }) => length >= 2 * HEAD) : [...forms])
+    .filter(({ length }) => length >= SHORTEST)
+    .flatMap((form) =>
+      Array.from({ length: Math.ceil(form.length / PIECE) }, (_, index) =>
+        form.slice(Math.max(0, Math.min(index * PIECE, form.length - PIECE)), (index + 1) * PIECE),
+      ),
+    );
+}
+
+function isWholeWord(text: string, { start, end }: Span): boolean {
+  const before = text.slice(Math.max(0, start - 3), start);
+  return !/[A-Za-z\d]/.test(text[end] ?? '') && /(?:^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}| -p)$/.test(before);
+}
+
+/** Finds the secrets that it was given, at a cost that does not depend on how many there are. */
+export class KnownSecrets {
+  /** In the order in which they came. */
+  readonly all: string[] = [];
+  private readonly added = new Set<string>();
+  /** Whether each piece also counts inside a longer word. */
+  private readonly pieces = new Map<string, boolean>();
+  /** The lengths of the pieces, longest first, by the hash of their start. */
+  private readonly lengths = new Map<number, number[]>();
+  private readonly heads = new Set<string>();
+
+  add(secret: string): void {
+    if (secret.length < SHORTEST || this.added.has(secret) || COMMON.has(secret.toLowerCase())) return;
+    this.added.add(secret);
+    this.all.push(secret);
+    const isDistinct = secret.length > PIECE || looksRandom(secret) || /^(?=.*\d)(?=.*\D).{8}/.test(secret);
+    for (const piece of piecesOf(secret)) {
+      this.pieces.set(piece, isDistinct);
+      if (isDistinct) this.heads.add(piece.slice(0, HEAD));
+      eachGram(piece.slice(0, SHORTEST), (hash) => {
+        const lengths = new Set(this.lengths.get(hash)).add(piece.length);
+        this.lengths.set(
+          hash,
+          [...lengths].sort((a, b) => b - a),
+        );
+      });
+    }
+  }
+
+  /** The spans may overlap. */
+  findIn(text: string): Span[] {
+    const spans: Span[] = [];
+    if (this.all.length === 0) return spans;
+    eachGram(text, (hash, start) => {
+      const lengths = this.lengths.get(hash);
+      if (!lengths) return;
+      for (const length of lengths) {
+        const span = { start, end: start + length };
+        const isDistinct = span.end <= text.length ? this.pieces.get(text.slice(start, span.end)) : undefined;
+        if (!isDistinct && !(isDistinct === false && isWholeWord(text, span))) continue;
+        // Shorter ones lie inside it.
+        spans.push(span);
+        break;
+      }
+    });
+    for (const { index: end } of matchesIn(text, /…/g)) {
+      for (let start = end - HEAD; start >= Math.max(0, end - PIECE) && /\S/.test(text[start] ?? ''); start--)
+        if (this.heads.has(text.slice(start, start + HEAD))) spans.push({ start, end });
+    }
+    return spans;
+  }
+}

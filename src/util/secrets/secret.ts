@@ -1,0 +1,24 @@
+import type { Span } from '../span.ts';
+
+/**
+ * - `certain`: nothing else has this shape, so it can be hidden even in a list of packages.
+ * - `high`: enough for the guard to hold a call.
+ * - `likely`: enough to hide it in what is stored.
+ */
+export type Confidence = 'certain' | 'high' | 'likely';
+
+/** The span covers the value alone, without its name or quotes. */
+export interface Secret extends Span {
+  text: string;
+  confidence: Confidence;
+}
+
+export function secretAt(start: number, text: string, confidence: Confidence): Secret {
+  return { start, end: start + text.length, text, confidence };
+}
+
+/** What stands for a secret in a stored text. */
+export const PLACEHOLDER = /redacted-\d[\da-f]{11}/g;
+
+/** The placeholder in a text for outsiders, who must not learn which secrets are equal. */
+export const HIDDEN = 'redacted-000000000000';

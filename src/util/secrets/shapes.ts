@@ -1,0 +1,238 @@
+import { matchesIn } from '../text.ts';
+import { type Confidence, type Secret, secretAt } from './secret.ts';
+import { isStandIn, looksRandom } from './values.ts';
+
+// Secrets that are known by their own form, or by their place in an address, a header or a command.
+
+interface Shape {
+  /** Its last group is the secret, and ends the match. With no group, the whole match is. */
+  pattern: RegExp;
+  /** Most texts fail this, which is quicker than the pattern. */
+  mark?: RegExp;
+  confidence(value: string): Confidence | undefined;
+}
+
+/** How services start the tokens that they issue. */
+const TOKEN_PREFIXES =
+  `sk- sk_ rk_ rk- whsec_ gh[oprsu]_ github_pat_ gl(?:pat|dt|rt|ptt|sa|c)[-_] npm_ pypi- hf_ gsk_ xai-
+  pplx- r8_ nvapi- xox[abeprs]- xapp- shp(?:at|ca|pa|ss)_ do[opr]_v1_ dckr_pat_ lin_api_ ntn_ figd_ sbp_ sntry[su]_
+  tskey- pul- PMAK- GOCSPX- AGE-SECRET-KEY- ATATT dapi(?=[\\da-f]{32}) ya29\\. hv[sb]\\. SG\\.[\\w-]{16,32}\\.`.split(
+    /\s+/,
+  );
+/** The start of a word, also after an escape such as `\n`. */
+const START = String.raw`(?:\b|(?<=\\[nrt]|%[\dA-F]{2}))`;
+
+function passesLuhn(number: string): boolean {
+  const digits = [...number.replace(/\D/g, '')].reverse().map(Number);
+  const sum = digits.reduce((total, digit, at) => total + (at % 2 ? (digit * 2) % 9 || digit : digit), 0);
+  return sum % 10 === 0;
+}
+
+function ofToken(token: string): Confidence | undefined {
+  const runs = token.match(/[A-Za-z\d]{12,}/g) ?? [];
+  if (runs.some((run) => run.length >= 20 && looksRandom(run))) return 'certain';
+  if (/x{5}|X{5}/.test(token)) return undefined;
+  // A name such as `hf_hub_download_v2` starts like a token too.
+  return runs.some((run) => /\d\D*\d/.test(run) || (run.length >= 20 && /[A-Z]/.test(run))) ||
+    looksRandom(token.slice(3))
+    ? 'high'
+    : undefined;
+}
+
+const ofPassword = (value: string): Confidence | undefined =>
+  isStandIn(value) ? undefined : /\d/.test(value) && value.length >= 6 ? 'high' : 'likely';
+const ifNoStandIn = (value: string): Confidence | undefined => (isStandIn(value) ? undefined : 'likely');
+const ifRandom = (confidence: Confidence) => (value: string) => (looksRandom(value) ? confidence : undefined);
+
+const ARGUMENT = String.raw`(?:\\?["'])?((?<=')[^'\n]{3,200}|(?<=")[^"\\\n]{3,200}|[^\s"'\\-][^\s"'\\]{2,200})`;
+const LATER_FLAG = String.raw`\b[^\n|;&]{0,200}? `;
+/** What other commands have just before a password. */
+const BEFORE_PASSWORD = [
+  'pass(?:in|out)? pass:',
+  'ConvertTo-SecureString (?:-String )?',
+  String.raw`net user [\w.-]{1,40} (?=\S{3,200}(?: /|\r?\n|$))`,
+  String.raw`htpasswd -[a-zA-Z]{0,3}b[a-zA-Z]{0,3}(?<!n[a-zA-Z]{0,3}) \S{1,200} \S{1,60} `,
+  String.raw`rabbitmqctl (?:add_user|change_password) \S{1,60} `,
+  `ldap(?:search|add|modify|delete|whoami)${LATER_FLAG}-w `,
+  String.raw`smbclient${LATER_FLAG}-U [\w.\\/-]{1,60}%`,
+  `(?:un)?zip${LATER_FLAG}-P `,
+  'vault login (?![a-z]+=)',
+  `gh secret set${LATER_FLAG}(?:-b|--body) `,
+  `7za?${LATER_FLAG}-p`,
+];
+
+const SHAPES: Shape[] = [
+  {
+    pattern: new RegExp(String.raw`${START}(?:${TOKEN_PREFIXES.join('|')})[\w-]{16,4000}`, 'g'),
+    mark: new RegExp(String.raw`(?:${TOKEN_PREFIXES.join('|')})[\w-]{16}`),
+    confidence: ofToken,
+  },
+  {
+    pattern: /A[KS]IA[A-Z\d]{16}\b(?<![A-Z\d]{21})|\bAIza[\w-]{35}(?![\w+-]|\/[\w+/]{40})/g,
+    confidence: () => 'certain',
+  },
+  // A JSON Web Token.
+  {
+    pattern:
+      /eyJ(?<![\w-]{4})[\w-]{10,4000}\.eyJ[\w-]{10,8000}(?:\.[\w-]{1,4000})?|(?<=\\n)eyJ[\w-]{10,4000}\.eyJ[\w.-]{10,8000}/g,
+    mark: /\.eyJ/,
+    confidence: () => 'certain',
+  },
+  // The user may be empty, and the password may hold an `@` or a `#` that was not escaped.
+  {
+    pattern:
+      /:\/\/[^\s:/"'<>[]{0,200}:(?!\d{1,5}[/?#,])([^\s"]{1,500}?)(?=@[\w.[${}%-]{1,250}(?:[\s:/?"'`,;)<\\]|$))/g,
+    mark: /@/,
+    confidence: (value) =>
+      isStandIn(value) || (value.includes('/') && !looksRandom(value)) || value.includes('://')
+        ? undefined
+        : 'certain',
+  },
+  {
+    pattern: /https?:\/\/([\w-]{20,500})(?=(?::[\w-]{0,20})?@)/g,
+    mark: /@/,
+    confidence: (value) => (isStandIn(value) ? undefined : 'certain'),
+  },
+  {
+    pattern:
+      /[?&](?:\w{0,20}(?:token|key|secret|password|signature)(?<!page_?token)|sig|x-amz-(?:signature|credential|security-token))=([^\s&#"'\\<>)]{8,4000})/gi,
+    confidence: (value) =>
+      !isStandIn(value) && (looksRandom(value) || /\d[a-z]/i.test(value)) ? 'certain' : undefined,
+  },
+  // Whoever has the address of a webhook or a bot can post with it.
+  {
+    pattern:
+      /(?:hooks\.slack\.com\/\w{1,20}\/\w{1,20}\/\w{1,20}\/|\/api\/webhooks\/\d{1,25}\/|\/bot\d{6,12}:)([\w-]{20,200})/g,
+    confidence: ifRandom('likely'),
+  },
+  {
+    pattern: /\b(?:[Bb]earer|Basic) ([\w.~+/=-]{12,8000})/g,
+    confidence: (value) =>
+      !isStandIn(value) && (looksRandom(value) || /\d\D*\d|=$|[a-z][A-Z]{2}/.test(value))
+        ? 'likely'
+        : undefined,
+  },
+  {
+    pattern: new RegExp(String.raw`\b(?:mysql\w{0,8}|mariadb)${LATER_FLAG}-p${ARGUMENT}`, 'g'),
+    confidence: ofPassword,
+  },
+  {
+    pattern: new RegExp(
+      String.raw`\b(?:(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore|export|import)|mongo -)[^\n|;&]{0,200}? -p|redis-cli${LATER_FLAG}-a|sqlcmd${LATER_FLAG}-P) ${ARGUMENT}`,
+      'g',
+    ),
+    confidence: ofPassword,
+  },
+  {
+    pattern: new RegExp(
+      String.raw`\bcurl${LATER_FLAG}(?:-u ?|--user[ =])\\?["']?[^\s:"']{0,100}:([^\s"'\\]{3,200})`,
+      'g',
+    ),
+    confidence: ofPassword,
+  },
+  {
+    pattern: new RegExp(String.raw`\b(?:${BEFORE_PASSWORD.join('|')})${ARGUMENT}`, 'g'),
+    confidence: (value) => (/^[/*]/.test(value) ? undefined : ifNoStandIn(value)),
+  },
+  // A password that is piped to the program which asks for it.
+  {
+    pattern: new RegExp(
+      String.raw`\b(?:echo|printf)(?: -n| '%s')? ${ARGUMENT}(?=\\?["']? ?\|[^\n|;&]{0,200}(?:--password-stdin|--with-token|sudo -S|passwd --stdin))`,
+      'g',
+    ),
+    confidence: ifNoStandIn,
+  },
+  {
+    pattern: /\becho \\?["']?[\w.-]{1,40}:([^\s"'\\]{3,200})(?=\\?["']? ?\| ?(?:sudo )?chpasswd)/g,
+    confidence: ifNoStandIn,
+  },
+  // A user and a password as two arguments in code.
+  {
+    pattern:
+      /(?:\bauth ?= ?|[Aa]uth|\b[Ll]ogin|\bauthenticate|Credentials?)\(\\?["'][^"'\n]{1,100}["'], ?\\?["']([^"'\\\n]{4,200})(?=\\?["']\))/g,
+    confidence: ifNoStandIn,
+  },
+  {
+    pattern:
+      /\b(?:(?:log|sign) ?in(?: with| as|:)|cred(?:ential)?s(?: are|:)) [\w.@-]{1,60} \/ (\S{5,100}[^\s.,;"'\\])/gi,
+    confidence: (value) => (/\d/.test(value) ? ifNoStandIn(value) : undefined),
+  },
+  // In a connection string, a password runs to the next semicolon, spaces and all.
+  { pattern: /;(?:Password|Pwd|PWD)=(\w[^;"'\\\n]{3,200})(?=;)/g, confidence: ifNoStandIn },
+  // Addresses of databases that have no `://`: Go's for MySQL, and Oracle's.
+  { pattern: /\w:([^\s:"'`]{3,200})(?=@(?:tcp|unix)\()/g, mark: /@(?:tcp|unix)\(/, confidence: ifNoStandIn },
+  {
+    pattern: /(?:\bsqlplus (?:-\w )?|jdbc:oracle:thin:)\w{1,40}\/([^\s@"']{3,200})/g,
+    confidence: ifNoStandIn,
+  },
+  // A line of `.pgpass`: host, port, database, user and password.
+  {
+    pattern: /^[\w.*-]{1,250}:(?:[56]4\d\d|\*):[a-z_*][\w-]{0,63}:[a-z_*][\w.@-]{0,63}:(\S{4,200})$/gm,
+    confidence: ifNoStandIn,
+  },
+  // A password's hash, from which a weak one can be worked out.
+  {
+    pattern: /\$(?:[156y]|2[aby]|apr1|argon2i?d?|scrypt)\$[\w./+=,$]{0,100}\$[A-Za-z\d./+]{22,100}/g,
+    confidence: ifRandom('likely'),
+  },
+  { pattern: /IDENTIFIED (?:WITH \w{1,40} )?BY '([^'\n]{3,200})/gi, confidence: ofPassword },
+  // A card number, and a social security number.
+  {
+    pattern: /\b(?<!\d\.)(?:[3-6]\d{3}(?:[ -]?\d{4}){3}|3[47]\d\d[ -]\d{6}[ -]\d{5})\b/g,
+    confidence: (value) => (passesLuhn(value) ? 'high' : undefined),
+  },
+  { pattern: /\b\d{3}-\d{2}-\d{4}\b(?!-)/g, confidence: () => 'high' },
+];
+
+export const PRIVATE_KEY_HEADING = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/g;
+/** Lines of Base64. Between them may be escapes, quotes or line numbers. */
+const KEY_LINES =
+  /[\s\S]{0,120}?[A-Za-z\d+/=]{40}(?:[\s\S]{0,24}?[A-Za-z\d+/=]{16,80}){0,400}[A-Za-z\d+/=]{0,80}/y;
+
+/** What follows the heading, which itself stays to show what was there. */
+function privateKeysIn(text: string): Secret[] {
+  return matchesIn(text, /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----/g).flatMap((heading) => {
+    const start = heading.index + heading[0].length;
+    const end = text.indexOf('-----', start);
+    const rest = text.slice(start, end < 0 ? undefined : end);
+    KEY_LINES.lastIndex = 0;
+    const isWhole = end >= 0 && text.startsWith('-----END', end);
+    const body =
+      isWhole && /^(?:[\sA-Za-z\d+/=]|\\+[nr]){8,200}$/.test(rest) ? rest : KEY_LINES.exec(rest)?.[0];
+    if (!body) return [];
+    const key = isWhole && rest.length < body.length + 200 ? rest : body;
+    const [space = ''] = /^(?:\s|\\+[nr])*/.exec(key.slice(0, 100)) ?? [];
+    return secretAt(start + space.length, key.slice(space.length).trimEnd(), 'certain');
+  });
+}
+
+/** Each value under `data` in a Kubernetes Secret, whatever its name. */
+function kubernetesSecretsIn(text: string): Secret[] {
+  if (!text.includes('kind: Secret')) return [];
+  const secrets: Secret[] = [];
+  let offset = 0;
+  for (const document of text.split(/^(?=---|-? ?apiVersion:)/m)) {
+    const isSecret = /^ {0,8}kind: Secret\r?$/m.test(document);
+    for (const data of isSecret ? matchesIn(document, /^( {0,8})data:\r?\n(?:\1 .*\r?\n?){1,1000}/gm) : [])
+      for (const { index, 0: line, 1: value = '' } of matchesIn(
+        data[0],
+        /: "?([A-Za-z\d+/]{6,}={0,2})(?="?\r?$)/gm,
+      ))
+        secrets.push(secretAt(offset + data.index + index + line.length - value.length, value, 'likely'));
+    offset += document.length;
+  }
+  return secrets;
+}
+
+export function findShapes(text: string): Secret[] {
+  const secrets = privateKeysIn(text).concat(kubernetesSecretsIn(text));
+  for (const { pattern, mark, confidence } of SHAPES) {
+    if (mark && !mark.test(text)) continue;
+    for (const match of matchesIn(text, pattern)) {
+      const value = match[1] ?? match[0];
+      const level = confidence(value);
+      if (level) secrets.push(secretAt(match.index + match[0].length - value.length, value, level));
+    }
+  }
+  return secrets;
+}
