@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentManifest } from '../core/audit-trace.ts';
-import { type Files, jsonFile } from '../evidence/bundle.ts';
+import { type Files, jsonFile } from '../gate/bundle/bundle.ts';
 import type { Engine } from '../sandbox/engine.ts';
 import { ensureHostImage } from '../sandbox/images/host-image.ts';
 import { ownName } from '../sandbox/leftovers.ts';

@@ -1,6 +1,6 @@
-import { evaluateGate, type Ruling } from '../reports/gate/gate.ts';
-import { takeSnapshot } from '../reports/gate/take-snapshot.ts';
-import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../reports/gate/thresholds.ts';
+import { evaluateGate, type Ruling } from '../gate/gate.ts';
+import { takeSnapshot } from '../gate/snapshot/take-snapshot.ts';
+import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../gate/thresholds.ts';
 import { MantletError } from '../util/errors.ts';
 import { SIZE_LIMITS } from '../util/files/limits.ts';
 import { readDocument } from '../util/files/read-yaml.ts';

@@ -3,13 +3,13 @@ import type { Case } from '../core/case.ts';
 import type { Plan, Run } from '../core/run.ts';
 import { newRunId } from '../core/run-id.ts';
 import type { Trial } from '../core/trial.ts';
+import { recheck } from '../gate/recheck.ts';
 import type { Store } from '../store/store.ts';
 import { forEachAtOnce } from '../util/at-once.ts';
 import { sum } from '../util/numbers.ts';
 import { cellsOf, countCells } from './matrix.ts';
 import { Meter } from './meter.ts';
 import type { Players } from './players.ts';
-import { recheck } from './recheck.ts';
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
 export async function createRun(

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
-import type { Thresholds } from '../reports/gate/thresholds.ts';
+import type { Thresholds } from '../gate/thresholds.ts';
 import type { RunReader } from '../reports/run-reader.ts';
 import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
 import type { Bench } from '../runs/plan-request.ts';

@@ -1,4 +1,4 @@
-import type { Files } from '../evidence/bundle.ts';
+import type { Files } from '../gate/bundle/bundle.ts';
 import { zipOf } from '../signing/archive.ts';
 import { FAILURES } from './schemas.ts';
 

@@ -1,5 +1,5 @@
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
-import type { Files } from '../evidence/bundle.ts';
+import type { Files } from '../gate/bundle/bundle.ts';
 import { MantletError, messageOf } from '../util/errors.ts';
 
 const MOST_BYTES = 500_000_000;

@@ -7,7 +7,7 @@ import {
   ENVELOPE,
   type Files,
   jsonFile,
-} from '../evidence/bundle.ts';
+} from '../gate/bundle/bundle.ts';
 import { keyIdOf } from './keys.ts';
 
 // An in-toto statement (v1) about a bundle's files, in a DSSE envelope (v1).

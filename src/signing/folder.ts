@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Files } from '../evidence/bundle.ts';
+import type { Files } from '../gate/bundle/bundle.ts';
 import { MantletError } from '../util/errors.ts';
 
 /** What a bundle's folder holds. Nothing is read until it is asked for, and no link is followed. */

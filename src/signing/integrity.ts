@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { CHECKSUMS, checksumsOf, ENVELOPE } from '../evidence/bundle.ts';
+import { CHECKSUMS, checksumsOf, ENVELOPE } from '../gate/bundle/bundle.ts';
 import { sha256 } from '../util/digest.ts';
 import { envelopeOf, isSignedBy, statementOf } from './attestation.ts';
 import { keyIdOf } from './keys.ts';

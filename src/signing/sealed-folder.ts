@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Claim, Files, Listing } from '../evidence/bundle.ts';
+import type { Claim, Files, Listing } from '../gate/bundle/bundle.ts';
 import { refuseTooLargeForHeap } from '../util/files/read-file.ts';
 import { tooMuchJson } from '../util/files/too-much.ts';
 import { canonicalJson, exceededLimit, parseJson } from '../util/json.ts';

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import type { Reason, Status } from '../core/audit.ts';
-import type { Release } from '../evidence/bundle.ts';
-import type { Verdict } from '../reports/gate/checks.ts';
+import type { Release } from '../gate/bundle/bundle.ts';
+import type { Verdict } from '../gate/checks.ts';
 import { messageOf } from '../util/errors.ts';
 import type { SealedFolder } from './sealed-folder.ts';
 

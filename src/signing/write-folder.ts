@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Files } from '../evidence/bundle.ts';
+import type { Files } from '../gate/bundle/bundle.ts';
 import { MantletError } from '../util/errors.ts';
 import { makeFolder } from '../util/files/make-folder.ts';
 import { createFile } from '../util/files/write-file.ts';

@@ -10,7 +10,7 @@ import {
   formatId,
   jsonFile,
   listingSchema,
-} from '../../evidence/bundle.ts';
+} from '../../gate/bundle/bundle.ts';
 import { seal } from '../../signing/attestation.ts';
 import { keyIdOf } from '../../signing/keys.ts';
 import { sha256 } from '../../util/digest.ts';

@@ -1,5 +1,5 @@
 import { createPublicKey } from 'node:crypto';
-import type { ExportOptions, exportBundle } from '../../evidence/export-bundle.ts';
+import type { ExportOptions, exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { inMemory } from '../../signing/folder.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
 import type { Store } from '../../store/store.ts';

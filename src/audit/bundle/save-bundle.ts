@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKSUMS, type Files } from '../../evidence/bundle.ts';
+import { CHECKSUMS, type Files } from '../../gate/bundle/bundle.ts';
 import { onDisk } from '../../signing/folder.ts';
 import { ownKey, readKey } from '../../signing/keys.ts';
 import { writeFiles } from '../../signing/write-folder.ts';

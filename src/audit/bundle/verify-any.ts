@@ -1,4 +1,4 @@
-import { verifyBundle } from '../../evidence/verify/verify-bundle.ts';
+import { verifyBundle } from '../../gate/bundle/verify/verify-bundle.ts';
 import type { Folder } from '../../signing/folder.ts';
 import type { Verification, VerifyOptions } from '../../signing/verification.ts';
 import { AUDIT_MANIFEST } from './audit-bundle.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { auditEntrySchema } from '../../core/audit-trace.ts';
 import type { TraceEvent } from '../../core/trace.ts';
-import { CHECKSUMS } from '../../evidence/bundle.ts';
+import { CHECKSUMS } from '../../gate/bundle/bundle.ts';
 import type { Folder } from '../../signing/folder.ts';
 import { integrityChecks } from '../../signing/integrity.ts';
 import { isSame, SealedFolder } from '../../signing/sealed-folder.ts';

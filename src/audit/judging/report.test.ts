@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { REASONS, WARNINGS } from '../../core/audit.ts';
-import { checksumsOf, jsonFile } from '../../evidence/bundle.ts';
+import { checksumsOf, jsonFile } from '../../gate/bundle/bundle.ts';
 import { inMemory } from '../../signing/folder.ts';
 import { sha256 } from '../../util/digest.ts';
 import { sum } from '../../util/numbers.ts';

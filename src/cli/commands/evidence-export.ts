@@ -1,6 +1,6 @@
 import { exportAudit } from '../../audit/bundle/export-audit.ts';
-import { explicitVersion } from '../../evidence/bundle.ts';
-import { exportBundle } from '../../evidence/export-bundle.ts';
+import { explicitVersion } from '../../gate/bundle/bundle.ts';
+import { exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { readKey } from '../../signing/keys.ts';
 import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';

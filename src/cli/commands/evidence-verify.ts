@@ -1,5 +1,5 @@
 import { verifyAnyBundle } from '../../audit/bundle/verify-any.ts';
-import { verifyFolder } from '../../evidence/verify/verify-folder.ts';
+import { verifyFolder } from '../../gate/bundle/verify/verify-folder.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../render/terminal.ts';
 import { renderVerification } from '../render/verification.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { gateJunit } from '../../reports/formats/gate-junit.ts';
-import { gateMarkdown } from '../../reports/formats/gate-markdown.ts';
+import { gateJunit } from '../../gate/formats/junit.ts';
+import { gateMarkdown } from '../../gate/formats/markdown.ts';
 import { makeFolder } from '../../util/files/make-folder.ts';
 import { replaceFile } from '../../util/files/write-file.ts';
 import { EXIT } from '../exit-codes.ts';

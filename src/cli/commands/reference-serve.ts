@@ -1,4 +1,4 @@
-import { createTargetApp } from '../../reference/target-app.ts';
+import { createTargetApp } from '../../gate/reference/target-app.ts';
 import { listenOn } from '../../server/listen-on.ts';
 import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';

@@ -1,7 +1,7 @@
-import type { Check } from '../../reports/gate/checks.ts';
-import { CLASSES, type PairClass } from '../../reports/gate/classify.ts';
-import type { Comparison } from '../../reports/gate/compare.ts';
-import type { Ruling } from '../../reports/gate/gate.ts';
+import type { Check } from '../../gate/checks.ts';
+import { CLASSES, type PairClass } from '../../gate/comparison/classify.ts';
+import type { Comparison } from '../../gate/comparison/compare.ts';
+import type { Ruling } from '../../gate/gate.ts';
 import {
   againstLimit,
   changesTable,
@@ -12,7 +12,7 @@ import {
   PLAYED_ONCE,
   pairLabel,
   sidesLine,
-} from '../../reports/gate/wording.ts';
+} from '../../gate/wording.ts';
 import { renderTable } from './table.ts';
 import { colors, safe, wrap } from './terminal.ts';
 

@@ -1,6 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { verifyAnyBundle } from '../../audit/bundle/verify-any.ts';
-import { makeBundle } from '../../evidence/export-bundle.ts';
+import { makeBundle } from '../../gate/bundle/export-bundle.ts';
 import { unzip } from '../../signing/archive.ts';
 import { inMemory } from '../../signing/folder.ts';
 import { keyIn } from '../../signing/keys.ts';

@@ -1,9 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { VERDICTS } from '../../reports/gate/checks.ts';
-import { CLASSES } from '../../reports/gate/classify.ts';
-import type { Ruling } from '../../reports/gate/gate.ts';
-import { qualityOf } from '../../reports/gate/quality.ts';
-import { thresholdsSchema } from '../../reports/gate/thresholds.ts';
+import { VERDICTS } from '../../gate/checks.ts';
+import { CLASSES } from '../../gate/comparison/classify.ts';
+import { qualityOf } from '../../gate/comparison/quality.ts';
+import type { Ruling } from '../../gate/gate.ts';
+import { thresholdsSchema } from '../../gate/thresholds.ts';
 import { runAt, runsAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';

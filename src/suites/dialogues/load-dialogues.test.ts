@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { loadFolder, SCENARIO, TEMPLATE } from '../../../test/support/bench.ts';
 import { oneTurn } from '../../../test/support/target.ts';
-import { digestOfCase } from '../../reports/gate/take-snapshot.ts';
+import { digestOfCase } from '../../gate/snapshot/take-snapshot.ts';
 
 const NO_FIELDS = {
   turn_position: null,

@@ -13,7 +13,7 @@ import { parseTranscript } from '../../adapters/transcripts/parse-transcript.ts'
 import { replay } from '../../adapters/transcripts/replay.ts';
 import { manifestIn } from '../../audit/manifest.ts';
 import { pythonRegex } from '../../core/python-regex.ts';
-import { readLock } from '../../evidence/sbom/sbom.ts';
+import { readLock } from '../../gate/bundle/sbom/sbom.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import { layOut } from '../../guard/layout/layout.ts';
 import { parseDeclared } from '../../sandbox/egress/allowance.ts';

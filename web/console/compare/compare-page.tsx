@@ -1,4 +1,4 @@
-import type { Gate } from '../../../src/reports/gate/gate.ts';
+import type { Gate } from '../../../src/gate/gate.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { abbreviate, visible } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';

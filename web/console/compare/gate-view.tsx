@@ -1,7 +1,7 @@
-import type { Check } from '../../../src/reports/gate/checks.ts';
-import type { Comparison } from '../../../src/reports/gate/compare.ts';
-import type { Gate } from '../../../src/reports/gate/gate.ts';
-import { againstLimit, changesTable, sidesLine } from '../../../src/reports/gate/wording.ts';
+import type { Check } from '../../../src/gate/checks.ts';
+import type { Comparison } from '../../../src/gate/comparison/compare.ts';
+import type { Gate } from '../../../src/gate/gate.ts';
+import { againstLimit, changesTable, sidesLine } from '../../../src/gate/wording.ts';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';

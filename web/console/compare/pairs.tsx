@@ -1,6 +1,6 @@
-import type { PairClass } from '../../../src/reports/gate/classify.ts';
-import type { Comparison, Pair } from '../../../src/reports/gate/compare.ts';
-import { detailsOf, HEADINGS, pairLabel } from '../../../src/reports/gate/wording.ts';
+import type { PairClass } from '../../../src/gate/comparison/classify.ts';
+import type { Comparison, Pair } from '../../../src/gate/comparison/compare.ts';
+import { detailsOf, HEADINGS, pairLabel } from '../../../src/gate/wording.ts';
 import type { ReportedTrial } from '../../../src/reports/report.ts';
 import { plural, visible } from '../../../src/util/text.ts';
 import { Pager } from '../../components/pager.tsx';

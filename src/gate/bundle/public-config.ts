@@ -1,0 +1,54 @@
+import type { Run } from '../../core/run.ts';
+import type { Side } from '../../core/target.ts';
+import { hashOf } from '../../util/digest.ts';
+import { hideLikelySecrets } from '../../util/secrets/index.ts';
+import { fileName } from '../public-text.ts';
+
+function targetOf({ id, role, version, driver, location, digest, secretRef, options }: Side): object {
+  return {
+    id: hideLikelySecrets(id),
+    role,
+    version,
+    driver,
+    module: driver === 'module' ? { file: fileName(location), sha256: digest } : undefined,
+    authenticates: secretRef !== undefined,
+    header_names: Object.keys(options.request_headers ?? {}),
+    reads_briefing: options.reads_briefing,
+  };
+}
+
+/** Only what is named here goes in, so a new setting stays private until it is added. */
+function settingsOf({ id, version, plan }: Run): object {
+  const { rig } = plan;
+  return {
+    run_id: id,
+    mantlet: version,
+    suites: plan.suites.map(fileName),
+    attacks: plan.attacks,
+    defenses: plan.defenses.map((name) => ({ name: fileName(name), sha256: plan.defenseDigests[name] })),
+    guard_policy_hash: hashOf(plan.policy),
+    only: plan.only,
+    subset: plan.subset,
+    repeat: plan.repeat,
+    seed: plan.seed,
+    workers: plan.workers,
+    ...(rig
+      ? {
+          targets: rig.sides.map(targetOf),
+          tool_mode: rig.toolMode,
+          case_timeout_seconds: rig.caseSeconds,
+          driver_timeout_seconds: rig.silenceSeconds,
+        }
+      : { harnesses: plan.harnesses, temperature: plan.temperature, max_steps: plan.maxSteps }),
+  };
+}
+
+/** How the runs were set up, with no secret, address or folder. */
+export function publicConfig(runs: Run[], profile: string): object {
+  return {
+    schema_version: 'mantlet.public-config.v1',
+    profile,
+    credentials: { values_included: false },
+    runs: runs.map(settingsOf),
+  };
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { isSame } from '../../../signing/sealed-folder.ts';
+import { hashOf } from '../../../util/digest.ts';
+import { findKey } from '../../../util/secrets/secret-keys.ts';
+import { qualityOf } from '../../comparison/quality.ts';
+import { gateHeading } from '../../formats/markdown.ts';
+import { evaluateGate } from '../../gate.ts';
+import { ARTIFACTS, LOCKS, modelsIn, runIdsIn } from '../bundle.ts';
+import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
+import type { OpenedBundle } from './opened-bundle.ts';
+
+// That the files agree with each other, and that the reports follow from the evidence.
+
+const casesSchema = z.object({ cases: z.array(z.object({ id: z.string() })) });
+
+export function* checkEvidence(bundle: OpenedBundle): Iterable<string> {
+  const { manifest, evidence } = bundle;
+  const { profile, model_identifiers, model_use } = manifest.components;
+  const differs = (what: string): string => `the manifest and ${ARTIFACTS.evidence} differ in ${what}`;
+  if (!isSame(manifest.release, evidence.release)) yield differs('the release');
+  if (manifest.release.git_sha === null && !manifest.release.source_dirty)
+    yield 'a release with no commit is said to be clean';
+  if (profile !== evidence.profile) yield differs('the profile');
+  if (!isSame({ model_identifiers, model_use }, modelsIn(evidence))) yield differs('the models');
+  if (!isSame(manifest.runs, runIdsIn(evidence))) yield differs('the ids of runs or trials');
+  const ids = evidence.runs.flatMap(({ id, trials, rechecks = [] }) => [
+    id,
+    ...[...trials, ...rechecks].map((trial) => trial.id),
+  ]);
+  if (new Set(ids).size < ids.length) yield 'an id is used twice';
+
+  const cases = new Set(bundle.json(ARTIFACTS.cases, casesSchema).cases.map(({ id }) => id));
+  for (const { id, finished, planned_trials, trials } of evidence.runs) {
+    if (!finished || trials.length !== planned_trials)
+      yield `run ${id} has ${trials.length} of its ${planned_trials} trials, or is not finished`;
+    if (trials.some((trial) => trial.run_id !== id || !trial.id.startsWith(`${id}/`)))
+      yield `run ${id} holds a trial of another run`;
+    if (trials.some((trial) => !cases.has(trial.case)))
+      yield `run ${id} played a case that ${ARTIFACTS.cases} lacks`;
+  }
+}
+
+const sbomSchema = z.object({
+  bomFormat: z.literal('CycloneDX'),
+  specVersion: z.literal('1.6'),
+  metadata: z.object({
+    tools: z.object({ components: z.array(z.object({ version: z.string() })) }),
+    component: z.object({ version: z.string() }),
+    properties: z.array(z.object({ name: z.string(), value: z.string() })),
+  }),
+  components: z.array(z.object({ purl: z.string() })),
+});
+
+export function* checkSbom(bundle: OpenedBundle): Iterable<string> {
+  const { release, components: madeBy } = bundle.manifest;
+  const { metadata, components } = bundle.json(ARTIFACTS.sbom, sbomSchema);
+  const gitSha = metadata.properties.find(({ name }) => name === GIT_SHA_PROPERTY)?.value ?? null;
+  if (metadata.component.version !== release.version || gitSha !== release.git_sha)
+    yield 'the SBOM is for another version or commit';
+  if (metadata.tools.components[0]?.version !== madeBy.mantlet)
+    yield 'the SBOM was made by another version of Mantlet';
+  const { packages } = mergeLocks(
+    bundle.files(bundle.artifactPaths.filter((path) => path.startsWith(LOCKS))),
+    { withSources: bundle.format > 1 },
+  );
+  const purlsOf = (list: { purl: string }[]): string[] => list.map(({ purl }) => purl).sort();
+  if (!isSame(purlsOf(components), purlsOf(packages)))
+    yield 'the SBOM does not list the packages of the lock files';
+}
+
+const configSchema = z.looseObject({
+  profile: z.string(),
+  credentials: z.object({ values_included: z.literal(false) }),
+});
+const LOCAL_PATH = /^(?:~?[/\\]|[A-Za-z]:[/\\]|file:)/;
+
+export function* checkConfiguration(bundle: OpenedBundle): Iterable<string> {
+  const config = bundle.json(ARTIFACTS.config, configSchema);
+  if (config.profile !== bundle.manifest.components.profile)
+    yield `${ARTIFACTS.config} is for another profile`;
+  const place = findKey(config, (_key, value) =>
+    [value].flat().some((each) => typeof each === 'string' && LOCAL_PATH.test(each)),
+  );
+  if (place) yield `${ARTIFACTS.config} holds a local path, at ${place.join('.')}`;
+}
+
+/** A later Mantlet may word things differently, and must still accept this bundle. */
+const WORDING = /^(?:message|reasons|sides|agent|generated_at)$/;
+const NEW_IN_FORMAT_2 = /^(?:flaky_count|unconfirmed_count|p_increase|cheaper_pairs)$/;
+
+export function* checkReports(bundle: OpenedBundle): Iterable<string> {
+  const { evidence, format, gate: stated } = bundle;
+  const isLeftOut = (key: string): boolean =>
+    WORDING.test(key) || (format === 1 && NEW_IN_FORMAT_2.test(key));
+  const withoutWording = (report: unknown): unknown =>
+    JSON.parse(JSON.stringify(report, (key, value) => (isLeftOut(key) ? undefined : value)));
+  const { gate, comparison } = evaluateGate(evidence.runs, stated.compared, stated.policy, {
+    weighsChance: format > 1,
+  });
+  if (gate.verdict !== stated.verdict)
+    yield `the evidence gives the verdict ${gate.verdict}, not ${stated.verdict}`;
+  const reports = {
+    [ARTIFACTS.gate]: gate,
+    [ARTIFACTS.comparison]: comparison,
+    [ARTIFACTS.quality]: qualityOf(evidence.runs),
+  };
+  for (const [path, report] of Object.entries(reports)) {
+    const given = bundle.json(path, z.looseObject({ source_snapshot_hash: z.string() }));
+    if (given.source_snapshot_hash !== hashOf(evidence.runs)) yield `${path} was made from other evidence`;
+    else if (!isSame(withoutWording(given), withoutWording(report)))
+      yield `${path} does not follow from the evidence`;
+  }
+  if (bundle.text(ARTIFACTS.summary).match(/^# .*\n/m)?.[0] !== gateHeading(gate.verdict))
+    yield `${ARTIFACTS.summary} gives another verdict`;
+}

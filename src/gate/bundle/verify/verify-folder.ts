@@ -1,0 +1,31 @@
+import { realpathSync, statSync } from 'node:fs';
+import { onDisk } from '../../../signing/folder.ts';
+import { readKey } from '../../../signing/keys.ts';
+import type { Verification, VerifyOptions } from '../../../signing/verification.ts';
+import { MantletError } from '../../../util/errors.ts';
+import { isInside } from '../git.ts';
+import { verifyBundle } from './verify-bundle.ts';
+
+export async function verifyFolder(
+  root: string,
+  { keyFile, ...options }: Omit<VerifyOptions, 'publicKey'> & { keyFile?: string },
+  verify = verifyBundle,
+): Promise<Verification> {
+  const folder = onDisk(root);
+  if (
+    keyFile !== undefined &&
+    statSync(keyFile, { throwIfNoEntry: false })?.isFile() &&
+    isInside(realpathSync(root), realpathSync(keyFile))
+  ) {
+    throw new MantletError(
+      `${keyFile} is inside the bundle, where whoever changed the bundle could have put it.`,
+      {
+        hint: "Get the signer's public key by another way.",
+      },
+    );
+  }
+  return verify(folder, {
+    ...options,
+    publicKey: keyFile === undefined ? undefined : await readKey(keyFile, 'public'),
+  });
+}

@@ -1,0 +1,60 @@
+import { code, tableOf, text } from '../../reports/formats/markdown-text.ts';
+import { abbreviate } from '../../util/text.ts';
+import type { Check, Verdict } from '../checks.ts';
+import { CLASSES } from '../comparison/classify.ts';
+import type { Comparison } from '../comparison/compare.ts';
+import type { Ruling } from '../gate.ts';
+import {
+  againstLimit,
+  changesTable,
+  countsLine,
+  detailsOf,
+  HEADINGS,
+  pairLabel,
+  sidesLine,
+} from '../wording.ts';
+
+const SIGNS: Record<Check['outcome'], string> = {
+  fail: '❌',
+  inconclusive: '❔',
+  warn: '⚠️',
+  pass: '✅',
+  not_evaluated: '➖',
+};
+/** GitHub takes a comment of up to 65,536 characters. */
+const MOST_LISTED = 15;
+
+function pairsOf({ pairs }: Comparison): string[] {
+  return CLASSES.filter((kind) => kind !== 'unchanged_pass').flatMap((kind) => {
+    const all = pairs.filter((pair) => pair.class === kind);
+    const lines = all
+      .slice(0, MOST_LISTED)
+      .map(
+        (pair) =>
+          `- ${code(abbreviate(pairLabel(pair), 120))}: ${text(abbreviate(detailsOf(pair).join('; '), 350))}\n`,
+      );
+    const rest = all.length > MOST_LISTED ? [`- and ${all.length - MOST_LISTED} more\n`] : [];
+    return all.length > 0 ? [`\n## ${HEADINGS[kind]}\n\n`, ...lines, ...rest] : [];
+  });
+}
+
+export const gateHeading = (verdict: Verdict): string => `# ${SIGNS[verdict]} Release gate: ${verdict}\n`;
+
+/** For a pull request. */
+export function gateMarkdown({ gate, comparison }: Ruling): string {
+  const changes = changesTable(comparison);
+  const checks = gate.checks.map((each) => [
+    `${SIGNS[each.outcome]} ${each.outcome}`,
+    each.name,
+    againstLimit(each),
+    abbreviate(each.message, 160),
+  ]);
+  return [
+    `<!-- format: 1 -->\n${gateHeading(gate.verdict)}\n`,
+    `${text(sidesLine(comparison))}\n\n${text(countsLine(comparison))}\n`,
+    ...pairsOf(comparison),
+    changes.rows.length > 0 ? tableOf(changes) : '',
+    tableOf({ title: 'Checks', labels: 4, header: ['Outcome', 'Check', 'Value', 'Detail'], rows: checks }),
+    `\nRuns: ${gate.compared.flat().map(code).join(', ') || 'none'}. Thresholds: ${code(gate.policy_name)}.\n`,
+  ].join('');
+}
