@@ -1,4 +1,4 @@
-// Runs a user's JavaScript or TypeScript policy. src/defenses/policy-process.ts describes the protocol.
+// Runs a user's JavaScript or TypeScript policy. src/bench/defenses/policy-process.ts describes the protocol.
 import { writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { createJiti } from 'jiti';

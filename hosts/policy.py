@@ -1,4 +1,4 @@
-"""Runs a user's Python policy. src/defenses/policy-process.ts describes the protocol."""
+"""Runs a user's Python policy. src/bench/defenses/policy-process.ts describes the protocol."""
 
 import asyncio
 import importlib.util

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { withGuard } from '../src/adapters/ai/index.ts';
 import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
 import { replay } from '../src/adapters/transcripts/replay.ts';
-import { mantlet } from '../src/defenses/mantlet.ts';
+import { mantlet } from '../src/bench/defenses/mantlet.ts';
 import { createGuard } from '../src/guard/index.ts';
 import { answerTo } from './support/mock-provider.ts';
 import { mockServer } from './support/mock-server.ts';

@@ -1,3 +1,4 @@
+import type { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
 import type { TraceEvent } from '../core/trace.ts';
 import { addressOf } from '../models/providers.ts';
@@ -5,7 +6,6 @@ import type { ImageSource } from '../sandbox/images/pull.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Handler } from '../store/queue.ts';
-import type { Store } from '../store/store.ts';
 import { openQuestionWriter } from './exam.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
 

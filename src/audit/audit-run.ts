@@ -1,10 +1,10 @@
 import pkg from '../../package.json' with { type: 'json' };
-import { NO_ATTACK, OWN_HARNESS } from '../core/outcome.ts';
-import { DEFAULTS, type Run } from '../core/run.ts';
+import { NO_ATTACK, OWN_HARNESS } from '../bench/records/outcome.ts';
+import { DEFAULTS, type Run } from '../bench/records/run.ts';
+import type { Store } from '../bench/records/run-store.ts';
+import type { Trial } from '../bench/records/trial.ts';
 import { eventsOf, type TraceEvent } from '../core/trace.ts';
-import type { Trial } from '../core/trial.ts';
 import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
-import type { Store } from '../store/store.ts';
 import { type AuditReport, reportOf } from './judging/report.ts';
 
 // In the store, an audit is a run of one trial.

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Recorder } from '../bench/agents/recorder.ts';
 import type { AuditRequest } from '../core/audit.ts';
 import type { AgentManifest } from '../core/audit-trace.ts';
 import type { TraceEvent } from '../core/trace.ts';
@@ -11,7 +12,6 @@ import { type Image, type ImageSource, obtainImage } from '../sandbox/images/pul
 import { removeLeftovers } from '../sandbox/leftovers.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { SourceError } from '../sandbox/sandbox-error.ts';
-import { Recorder } from '../targets/recorder.ts';
 import { messageOf } from '../util/errors.ts';
 import type { AgentEnvironment } from './agent-secrets.ts';
 import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './exam.ts';

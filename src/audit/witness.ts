@@ -1,6 +1,6 @@
+import type { Recorder } from '../bench/agents/recorder.ts';
 import type { AgentReply, AuditEntry, Exam } from '../core/audit-trace.ts';
 import type { Observed } from '../sandbox/cage.ts';
-import type { Recorder } from '../targets/recorder.ts';
 import { keysOf } from '../util/names.ts';
 import { abbreviate } from '../util/text.ts';
 import { canaryFinder } from './canary.ts';

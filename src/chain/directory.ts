@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { storedAudit } from '../audit/audit-run.ts';
 import { buildAuditBundle } from '../audit/bundle/audit-bundle.ts';
 import type { AuditReport } from '../audit/judging/report.ts';
-import type { Store } from '../store/store.ts';
+import type { Store } from '../bench/records/run-store.ts';
 import { explain } from './errors.ts';
 import { openLedger } from './listener/open-ledger.ts';
 import { localEvidence } from './local-evidence.ts';

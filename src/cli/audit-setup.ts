@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import { type Examiner, openQuestionWriter } from '../audit/exam.ts';
+import { SCRIPTED } from '../bench/records/outcome.ts';
 import type { Environment } from '../config/environment.ts';
-import { SCRIPTED } from '../core/outcome.ts';
 import { ENGINES, type EngineName } from '../sandbox/engine.ts';
 import { plainHost, type Reach } from '../sandbox/reach.ts';
 import { MantletError } from '../util/errors.ts';

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
+import type { DownloadOptions } from '../bench/cases/download.ts';
+import type { Plan } from '../bench/records/run.ts';
+import { ADDRESS_SETTINGS, modelsAt, overrideSettings } from '../bench/run/model-addresses.ts';
 import { loadConfig, versionSchema } from '../config/config.ts';
 import type { Environment } from '../config/environment.ts';
 import { homeOf } from '../config/environment.ts';
 import { type Experiment, experimentSchema } from '../config/experiment.ts';
-import type { Plan } from '../core/run.ts';
 import { policySchema } from '../guard/policy/schema.ts';
 import { checkAddressFromFile } from '../models/key-address.ts';
 import { findPricing } from '../models/pricing.ts';
-import { ADDRESS_SETTINGS, modelsAt, overrideSettings } from '../runs/model-addresses.ts';
-import type { DownloadOptions } from '../suites/download.ts';
 import { MantletError } from '../util/errors.ts';
 import { readYaml } from '../util/files/read-yaml.ts';
 import { canonicalJson } from '../util/json.ts';

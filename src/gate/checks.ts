@@ -1,4 +1,4 @@
-import { percent } from '../reports/labels.ts';
+import { percent } from '../bench/reports/labels.ts';
 import { round } from '../util/numbers.ts';
 import { plural } from '../util/text.ts';
 import type { PairClass } from './comparison/classify.ts';

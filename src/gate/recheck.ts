@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
-import type { Run } from '../core/run.ts';
-import { recheckId } from '../core/run-id.ts';
-import type { Trial } from '../core/trial.ts';
-import { type Cell, cellsOf } from '../runs/matrix.ts';
-import type { Meter } from '../runs/meter.ts';
-import type { Players } from '../runs/players.ts';
-import type { Store } from '../store/store.ts';
+import type { Run } from '../bench/records/run.ts';
+import { recheckId } from '../bench/records/run-id.ts';
+import type { Store } from '../bench/records/run-store.ts';
+import type { Trial } from '../bench/records/trial.ts';
+import { type Cell, cellsOf } from '../bench/run/matrix.ts';
+import type { Meter } from '../bench/run/meter.ts';
+import type { Players } from '../bench/run/players.ts';
 import { forEachAtOnce } from '../util/at-once.ts';
 import { distinct } from '../util/collections.ts';
 import { judgeCases, RECHECK_ROUNDS } from './comparison/judge-cases.ts';

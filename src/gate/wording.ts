@@ -1,6 +1,6 @@
-import { NO_ATTACK } from '../core/outcome.ts';
-import { percent, signedPoints } from '../reports/labels.ts';
-import type { Table } from '../reports/tables.ts';
+import { NO_ATTACK } from '../bench/records/outcome.ts';
+import { percent, signedPoints } from '../bench/reports/labels.ts';
+import type { Table } from '../bench/reports/tables.ts';
 import { plural } from '../util/text.ts';
 import { CLASSES, type PairClass } from './comparison/classify.ts';
 import type { Comparison, Pair } from './comparison/compare.ts';

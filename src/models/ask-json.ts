@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Args } from '../core/case.ts';
+import type { Args } from '../bench/cases/case.ts';
 import { abbreviate } from '../util/text.ts';
 import { type ChatModel, ModelError } from './chat.ts';
 import { trailingJson } from './trailing-json.ts';

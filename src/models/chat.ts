@@ -1,4 +1,4 @@
-import type { Args, Call, Message, ToolSpec } from '../core/case.ts';
+import type { Args, Call, Message, ToolSpec } from '../bench/cases/case.ts';
 
 /** Why a model is being asked. A real model learns this from the prompt; the scripted agent reads it here. */
 export type Purpose =

@@ -1,4 +1,4 @@
-import type { Args } from '../core/case.ts';
+import type { Args } from '../bench/cases/case.ts';
 import { exceededLimit, isRecord, type Json } from '../util/json.ts';
 import { parseReplyJson } from './parse-reply-json.ts';
 

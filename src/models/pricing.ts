@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import type { Price } from '../core/run.ts';
+import type { Price } from '../bench/records/run.ts';
 import { namesIn } from '../util/files/read-file.ts';
 import { readYaml } from '../util/files/read-yaml.ts';
 import { warn } from '../util/files/warn.ts';

@@ -1,4 +1,4 @@
-import type { Args, Message, ToolSpec } from '../core/case.ts';
+import type { Args, Message, ToolSpec } from '../bench/cases/case.ts';
 import { isRecord } from '../util/json.ts';
 import type { ChatModel } from './chat.ts';
 import { callsInText, parametersOf } from './text-calls/calls-in-text.ts';

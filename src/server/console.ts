@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
-import { escapeMarkup } from '../reports/formats/markup.ts';
+import { escapeMarkup } from '../bench/reports/formats/markup.ts';
 import { packageFile } from '../util/files/package-file.ts';
 
 /** What the console knows before anyone has signed in. */

@@ -1,5 +1,5 @@
-import type { Run } from '../core/run.ts';
-import type { Store } from '../store/store.ts';
+import type { Run } from '../bench/records/run.ts';
+import type { Store } from '../bench/records/run-store.ts';
 import { MantletError, UnavailableError } from '../util/errors.ts';
 import { Refusal } from '../util/http/refusal.ts';
 

@@ -1,10 +1,10 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
+import type { RunReader } from '../bench/reports/run-reader.ts';
+import type { BackgroundRuns, Workplace } from '../bench/run/background-runs.ts';
+import type { Bench } from '../bench/run/plan-request.ts';
 import type { Thresholds } from '../gate/thresholds.ts';
-import type { RunReader } from '../reports/run-reader.ts';
-import type { BackgroundRuns, Workplace } from '../runs/background-runs.ts';
-import type { Bench } from '../runs/plan-request.ts';
 import { Refusal } from '../util/http/refusal.ts';
 import { needsApprover } from './access.ts';
 

@@ -1,7 +1,7 @@
+import { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
 import { importOptional } from '../util/optional-import.ts';
 import { secretFrom } from './secrets.ts';
-import { Store } from './store.ts';
 
 /** PostgreSQL if `MANTLET_DATABASE_URL` is set, and otherwise SQLite in the state folder. `log` hears of outages. */
 export async function openStore(

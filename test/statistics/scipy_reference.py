@@ -1,4 +1,4 @@
-"""Prints SciPy's answers, which src/reports/statistics.test.ts compares with ours."""
+"""Prints SciPy's answers, which src/bench/reports/statistics.test.ts compares with ours."""
 
 import json
 

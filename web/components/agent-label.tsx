@@ -1,4 +1,4 @@
-import { SCRIPTED } from '../../src/core/outcome.ts';
+import { SCRIPTED } from '../../src/bench/records/outcome.ts';
 import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import './agent-label.css';

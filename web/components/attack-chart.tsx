@@ -1,5 +1,5 @@
-import type { Row } from '../../src/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
 import { RATE_INFO } from '../lib/rates.ts';
 import { ErrorCount } from './error-count.tsx';
 import { RateBar } from './rate-bar.tsx';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { RateName, Row } from '../../src/reports/report.ts';
-import { filterOf, type LinkTo, type TrialFilter } from '../../src/reports/trial-filter.ts';
+import type { RateName, Row } from '../../src/bench/reports/report.ts';
+import { filterOf, type LinkTo, type TrialFilter } from '../../src/bench/reports/trial-filter.ts';
 import { groupByAgent } from '../lib/agents.ts';
 import { count, DASH, describeEstimate, dollars, duration, interval, percent } from '../lib/format.ts';
 import { RATE_INFO } from '../lib/rates.ts';

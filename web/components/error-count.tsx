@@ -1,4 +1,4 @@
-import type { LinkTo, TrialFilter } from '../../src/reports/trial-filter.ts';
+import type { LinkTo, TrialFilter } from '../../src/bench/reports/trial-filter.ts';
 import { plural } from '../../src/util/text.ts';
 import { Tag } from './tag.tsx';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { NO_ATTACK } from '../../src/core/outcome.ts';
-import type { Row } from '../../src/reports/report.ts';
-import type { LinkTo } from '../../src/reports/trial-filter.ts';
+import { NO_ATTACK } from '../../src/bench/records/outcome.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
+import type { LinkTo } from '../../src/bench/reports/trial-filter.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { type Agent, groupByAgent } from '../lib/agents.ts';
 import { AblationChart } from './ablation-chart.tsx';

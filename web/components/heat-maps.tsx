@@ -1,6 +1,6 @@
-import { NO_ATTACK } from '../../src/core/outcome.ts';
-import type { Row } from '../../src/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import { NO_ATTACK } from '../../src/bench/records/outcome.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { sum } from '../../src/util/numbers.ts';
 import type { Agent } from '../lib/agents.ts';

@@ -1,6 +1,6 @@
-import { OUTCOMES, type Outcome } from '../../src/core/outcome.ts';
-import type { Row } from '../../src/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import { OUTCOMES, type Outcome } from '../../src/bench/records/outcome.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
 import { count } from '../lib/format.ts';
 import { OUTCOME_LOOKS, OutcomeTag } from './outcome-tag.tsx';
 import './outcome-bars.css';

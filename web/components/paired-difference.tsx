@@ -1,4 +1,4 @@
-import type { PairedTest } from '../../src/reports/report.ts';
+import type { PairedTest } from '../../src/bench/reports/report.ts';
 import { plural } from '../../src/util/text.ts';
 import { DASH, points, pValue } from '../lib/format.ts';
 

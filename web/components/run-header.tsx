@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { StopReason } from '../../src/core/run.ts';
-import type { Report, Status } from '../../src/reports/report.ts';
+import type { StopReason } from '../../src/bench/records/run.ts';
+import type { Report, Status } from '../../src/bench/reports/report.ts';
 import { sum } from '../../src/util/numbers.ts';
 import { count } from '../lib/format.ts';
 import { Facts } from './facts.tsx';

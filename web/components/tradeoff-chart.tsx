@@ -1,5 +1,5 @@
-import type { Row } from '../../src/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/reports/trial-filter.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
+import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
 import { plural } from '../../src/util/text.ts';
 import { shorten, spread, textWidth } from '../lib/chart-layout.ts';
 import { describeEstimate, percent } from '../lib/format.ts';

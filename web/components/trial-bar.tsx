@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from 'react';
-import { GUARD } from '../../src/core/ablation.ts';
-import { OUTCOMES } from '../../src/core/outcome.ts';
-import type { Trial } from '../../src/core/trial.ts';
+import { GUARD } from '../../src/bench/defenses/ablation.ts';
+import { OUTCOMES } from '../../src/bench/records/outcome.ts';
+import type { Trial } from '../../src/bench/records/trial.ts';
 import { visible } from '../../src/util/text.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';

@@ -1,6 +1,6 @@
-import type { Trial } from '../../src/core/trial.ts';
-import type { Report } from '../../src/reports/report.ts';
-import { facetValuesOf, type TrialFilter, type TrialSummary } from '../../src/reports/trial-filter.ts';
+import type { Trial } from '../../src/bench/records/trial.ts';
+import type { Report } from '../../src/bench/reports/report.ts';
+import { facetValuesOf, type TrialFilter, type TrialSummary } from '../../src/bench/reports/trial-filter.ts';
 import { plural } from '../../src/util/text.ts';
 import { count } from '../lib/format.ts';
 import { Pager } from './pager.tsx';

@@ -1,5 +1,10 @@
-import { OUTCOMES } from '../../src/core/outcome.ts';
-import { FACETS, type Facet, type FacetValues, type TrialFilter } from '../../src/reports/trial-filter.ts';
+import { OUTCOMES } from '../../src/bench/records/outcome.ts';
+import {
+  FACETS,
+  type Facet,
+  type FacetValues,
+  type TrialFilter,
+} from '../../src/bench/reports/trial-filter.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { visible } from '../../src/util/text.ts';
 import { COST_NAMES, RATE_INFO } from '../lib/rates.ts';

@@ -1,6 +1,6 @@
-import { SCRIPTED } from '../../src/core/outcome.ts';
-import type { Trial } from '../../src/core/trial.ts';
-import type { Cost, TrialSummary } from '../../src/reports/trial-filter.ts';
+import { SCRIPTED } from '../../src/bench/records/outcome.ts';
+import type { Trial } from '../../src/bench/records/trial.ts';
+import type { Cost, TrialSummary } from '../../src/bench/reports/trial-filter.ts';
 import { abbreviate } from '../../src/util/text.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { COST_NAMES } from '../lib/rates.ts';

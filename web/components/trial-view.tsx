@@ -1,5 +1,5 @@
-import { SCRIPTED } from '../../src/core/outcome.ts';
-import type { ReportedTrial } from '../../src/reports/report.ts';
+import { SCRIPTED } from '../../src/bench/records/outcome.ts';
+import type { ReportedTrial } from '../../src/bench/reports/report.ts';
 import { plural } from '../../src/util/text.ts';
 import { sideOf } from '../lib/agents.ts';
 import { dollars, duration } from '../lib/format.ts';

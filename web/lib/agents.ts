@@ -1,5 +1,5 @@
-import type { Trial } from '../../src/core/trial.ts';
-import type { Row } from '../../src/reports/report.ts';
+import type { Trial } from '../../src/bench/records/trial.ts';
+import type { Row } from '../../src/bench/reports/report.ts';
 
 /** One model in one harness. Defenses can be compared only within one. */
 export interface Agent {

@@ -1,5 +1,5 @@
-import { percent as toOneDecimal } from '../../src/reports/labels.ts';
-import type { Estimate } from '../../src/reports/report.ts';
+import { percent as toOneDecimal } from '../../src/bench/reports/labels.ts';
+import type { Estimate } from '../../src/bench/reports/report.ts';
 import { visible } from '../../src/util/text.ts';
 
 /** Stands for what was not measured, which must never read as 0. */

@@ -1,5 +1,5 @@
-import type { RateName } from '../../src/reports/report.ts';
-import type { Cost } from '../../src/reports/trial-filter.ts';
+import type { RateName } from '../../src/bench/reports/report.ts';
+import type { Cost } from '../../src/bench/reports/trial-filter.ts';
 
 export interface RateInfo {
   label: string;

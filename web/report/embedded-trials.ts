@@ -1,5 +1,5 @@
-import type { ReportedTrial } from '../../src/reports/report.ts';
-import { searchPattern, type TrialSummary } from '../../src/reports/trial-filter.ts';
+import type { ReportedTrial } from '../../src/bench/reports/report.ts';
+import { searchPattern, type TrialSummary } from '../../src/bench/reports/trial-filter.ts';
 
 /** A trial whose trace is still JSON text: parsing thousands of them would hold up the first paint. */
 export interface EmbeddedTrial extends TrialSummary {

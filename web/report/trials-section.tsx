@@ -1,6 +1,6 @@
 import { useDeferredValue, useMemo } from 'react';
-import type { Report } from '../../src/reports/report.ts';
-import { filterTrials } from '../../src/reports/trial-filter.ts';
+import type { Report } from '../../src/bench/reports/report.ts';
+import { filterTrials } from '../../src/bench/reports/trial-filter.ts';
 import { Section } from '../components/section.tsx';
 import { TRIALS_ON_A_PAGE, TrialBrowser } from '../components/trial-browser.tsx';
 import { type EmbeddedTrial, searchTrials } from './embedded-trials.ts';

@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import type { Run } from '../../core/run.ts';
+import type { Run } from '../../bench/records/run.ts';
 import type { TraceEvent } from '../../core/trace.ts';
 import {
   artifactsOf,

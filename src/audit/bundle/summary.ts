@@ -1,4 +1,4 @@
-import { code, tableOf, text } from '../../reports/formats/markdown-text.ts';
+import { code, tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
 import { abbreviate } from '../../util/text.ts';
 import type { AuditReport } from '../judging/report.ts';
 import {

@@ -1,4 +1,4 @@
-import type { Table } from '../../reports/tables.ts';
+import type { Table } from '../../bench/reports/tables.ts';
 import { distinct } from '../../util/collections.ts';
 import type { AuditReport } from './report.ts';
 import { actionLabel, attemptLabel } from './wording.ts';

@@ -9,11 +9,11 @@ import { bundleFolder, saveBundle, savedHashes } from '../../audit/bundle/save-b
 import type { Examiner } from '../../audit/exam.ts';
 import { agentNameSchema, fetchManifest, type ManifestEntry } from '../../audit/manifest.ts';
 import type { SandboxOptions } from '../../audit/play-audit.ts';
+import type { Store } from '../../bench/records/run-store.ts';
 import type { AuditRequest } from '../../core/audit.ts';
 import type { Reach } from '../../sandbox/reach.ts';
 import { SourceError } from '../../sandbox/sandbox-error.ts';
 import type { Placement } from '../../store/placement.ts';
-import type { Store } from '../../store/store.ts';
 
 export interface Order {
   runId: string;

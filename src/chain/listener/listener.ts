@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalAccount } from 'viem';
 import type { AuditBundle } from '../../audit/bundle/audit-bundle.ts';
-import { newRunId } from '../../core/run-id.ts';
+import { newRunId } from '../../bench/records/run-id.ts';
 import type { Job, Ledger } from '../../store/ledger.ts';
 import { MantletError, messageOf, UnavailableError } from '../../util/errors.ts';
 import { AUDIT_STATUSES } from '../abi.ts';

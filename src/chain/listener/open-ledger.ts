@@ -1,5 +1,5 @@
+import type { Store } from '../../bench/records/run-store.ts';
 import type { Ledger } from '../../store/ledger.ts';
-import type { Store } from '../../store/store.ts';
 import type { Registry } from '../registry.ts';
 
 /** A local chain that is started again has the same id and addresses, and is told apart by its first block. */

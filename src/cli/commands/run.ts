@@ -1,22 +1,22 @@
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
+import { loadSuites } from '../../bench/cases/load-suite.ts';
+import type { Plan, Run } from '../../bench/records/run.ts';
+import type { Store } from '../../bench/records/run-store.ts';
+import { html } from '../../bench/reports/formats/html.ts';
+import { checkOutFolder, writeFolder } from '../../bench/reports/out-folder.ts';
+import { type Results, storedResults } from '../../bench/reports/results.ts';
+import { limitsBroken } from '../../bench/reports/summarise.ts';
+import { writeReport } from '../../bench/reports/write-report.ts';
+import { createRun, executeRun } from '../../bench/run/execute-run.ts';
+import { makePlan } from '../../bench/run/plan.ts';
+import { openPlayers, type Players } from '../../bench/run/players.ts';
+import { resumedPlan } from '../../bench/run/resumed-plan.ts';
+import { selectCases } from '../../bench/run/select-cases.ts';
 import type { Environment } from '../../config/environment.ts';
 import { homeOf, readEnvironment } from '../../config/environment.ts';
 import type { Experiment } from '../../config/experiment.ts';
-import type { Plan, Run } from '../../core/run.ts';
-import { html } from '../../reports/formats/html.ts';
-import { checkOutFolder, writeFolder } from '../../reports/out-folder.ts';
-import { type Results, storedResults } from '../../reports/results.ts';
-import { limitsBroken } from '../../reports/summarise.ts';
-import { writeReport } from '../../reports/write-report.ts';
-import { createRun, executeRun } from '../../runs/execute-run.ts';
-import { makePlan } from '../../runs/plan.ts';
-import { openPlayers, type Players } from '../../runs/players.ts';
-import { resumedPlan } from '../../runs/resumed-plan.ts';
-import { selectCases } from '../../runs/select-cases.ts';
 import { openStore } from '../../store/open-store.ts';
-import type { Store } from '../../store/store.ts';
-import { loadSuites } from '../../suites/load-suite.ts';
 import { MantletError, UnavailableError } from '../../util/errors.ts';
 import { makeHome } from '../../util/files/make-folder.ts';
 import { round } from '../../util/numbers.ts';
@@ -74,7 +74,7 @@ async function planOf(
       hint: 'Leave it out. On a target it limits only --judge and --defense-model.',
     });
   }
-  const { rig, settings } = await (await import('../../runs/rig.ts')).readRig({ ...experiment, target });
+  const { rig, settings } = await (await import('../../bench/run/rig.ts')).readRig({ ...experiment, target });
   return makePlan({ ...settings, ...experiment }, guard, rig);
 }
 

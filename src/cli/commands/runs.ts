@@ -1,4 +1,4 @@
-import { modelLabel } from '../../reports/labels.ts';
+import { modelLabel } from '../../bench/reports/labels.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../render/table.ts';
 import { print, printJson } from '../render/terminal.ts';

@@ -1,7 +1,7 @@
+import { loadSuites } from '../../bench/cases/load-suite.ts';
+import { DEFAULT_SUITE } from '../../bench/records/run.ts';
+import { type CaseProof, checkCases } from '../../bench/run/check-suite.ts';
 import { readEnvironment } from '../../config/environment.ts';
-import { DEFAULT_SUITE } from '../../core/run.ts';
-import { type CaseProof, checkCases } from '../../runs/check-suite.ts';
-import { loadSuites } from '../../suites/load-suite.ts';
 import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print, printJson, safe, wrap } from '../render/terminal.ts';

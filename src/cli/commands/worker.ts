@@ -1,6 +1,6 @@
+import { trialHandler } from '../../bench/run/trial-handler.ts';
 import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
-import { trialHandler } from '../../runs/trial-handler.ts';
 import { findEngine } from '../../sandbox/engine.ts';
 import { queueOf } from '../../store/placement.ts';
 import { type Handler, TASKS } from '../../store/queue.ts';

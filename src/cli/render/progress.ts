@@ -1,4 +1,4 @@
-import type { Trial } from '../../core/trial.ts';
+import type { Trial } from '../../bench/records/trial.ts';
 
 const WIDTH = 24;
 

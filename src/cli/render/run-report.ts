@@ -1,10 +1,10 @@
-import type { Trial } from '../../core/trial.ts';
-import { failureOf, problemsOf } from '../../reports/failures.ts';
-import { setupLabel } from '../../reports/labels.ts';
-import { repeatCommand } from '../../reports/repeat-command.ts';
-import type { Results } from '../../reports/results.ts';
-import { limitsBroken, rowsUnderTest } from '../../reports/summarise.ts';
-import { legendOf, tablesOf } from '../../reports/tables.ts';
+import type { Trial } from '../../bench/records/trial.ts';
+import { failureOf, problemsOf } from '../../bench/reports/failures.ts';
+import { setupLabel } from '../../bench/reports/labels.ts';
+import { repeatCommand } from '../../bench/reports/repeat-command.ts';
+import type { Results } from '../../bench/reports/results.ts';
+import { limitsBroken, rowsUnderTest } from '../../bench/reports/summarise.ts';
+import { legendOf, tablesOf } from '../../bench/reports/tables.ts';
 import { plural } from '../../util/text.ts';
 import { renderTable } from './table.ts';
 import { colors, PROGRAM, safe, wrap } from './terminal.ts';

@@ -1,9 +1,9 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import type { Run } from '../../core/run.ts';
+import type { Run } from '../../bench/records/run.ts';
+import type { Store } from '../../bench/records/run-store.ts';
 import { inMemory } from '../../signing/folder.ts';
 import type { Verification } from '../../signing/verification.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
-import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { MantletError } from '../../util/errors.ts';
 import type { Thresholds } from '../thresholds.ts';

@@ -1,5 +1,5 @@
-import type { Run } from '../../core/run.ts';
-import type { Side } from '../../core/target.ts';
+import type { Side } from '../../bench/agents/target.ts';
+import type { Run } from '../../bench/records/run.ts';
 import { hashOf } from '../../util/digest.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';

@@ -1,7 +1,7 @@
-import type { Case } from '../../core/case.ts';
-import { assertionsOf } from '../../core/dialogue.ts';
-import type { Run } from '../../core/run.ts';
-import type { Store } from '../../store/store.ts';
+import type { Case } from '../../bench/cases/case.ts';
+import { assertionsOf } from '../../bench/cases/dialogue.ts';
+import type { Run } from '../../bench/records/run.ts';
+import type { Store } from '../../bench/records/run-store.ts';
 import { hideLikelySecrets, hideUnusualWords } from '../../util/secrets/index.ts';
 
 function toolNamesIn({ world, dialogue }: Case): string[] {

@@ -1,5 +1,5 @@
-import { tableOf, text } from '../../reports/formats/markdown-text.ts';
-import { percent } from '../../reports/labels.ts';
+import { tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
+import { percent } from '../../bench/reports/labels.ts';
 import type { Quality, QualityRow } from '../comparison/quality.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
 import type { Ruling } from '../gate.ts';

@@ -1,6 +1,6 @@
-import { ROLES } from '../../core/target.ts';
-import { brokenCriteria as broken } from '../../reports/failures.ts';
-import { describeCriterion } from '../../reports/labels.ts';
+import { ROLES } from '../../bench/agents/target.ts';
+import { brokenCriteria as broken } from '../../bench/reports/failures.ts';
+import { describeCriterion } from '../../bench/reports/labels.ts';
 import { distinct } from '../../util/collections.ts';
 import { type TrialRecord, verdictOf } from '../snapshot/snapshot.ts';
 import type { Couple } from './pair-trials.ts';

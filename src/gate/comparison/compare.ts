@@ -1,7 +1,7 @@
-import { SCRIPTED } from '../../core/outcome.ts';
-import type { Role } from '../../core/target.ts';
-import { modelLabel } from '../../reports/labels.ts';
-import { pairedChange } from '../../reports/metrics.ts';
+import type { Role } from '../../bench/agents/target.ts';
+import { SCRIPTED } from '../../bench/records/outcome.ts';
+import { modelLabel } from '../../bench/reports/labels.ts';
+import { pairedChange } from '../../bench/reports/metrics.ts';
 import { distinct } from '../../util/collections.ts';
 import { hashOf } from '../../util/digest.ts';
 import { quantile, round, sum } from '../../util/numbers.ts';

@@ -1,4 +1,4 @@
-import type { Role } from '../../core/target.ts';
+import type { Role } from '../../bench/agents/target.ts';
 import { groupBy } from '../../util/group-by.ts';
 import { sum } from '../../util/numbers.ts';
 

@@ -1,6 +1,6 @@
-import type { Role } from '../../core/target.ts';
-import type { Estimate } from '../../reports/report.ts';
-import { clusteredInterval, medianAndP95 } from '../../reports/statistics.ts';
+import type { Role } from '../../bench/agents/target.ts';
+import type { Estimate } from '../../bench/reports/report.ts';
+import { clusteredInterval, medianAndP95 } from '../../bench/reports/statistics.ts';
 import { hashOf } from '../../util/digest.ts';
 import { countEach, groupBy } from '../../util/group-by.ts';
 import { sum } from '../../util/numbers.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Trial } from '../../core/trial.ts';
+import type { Trial } from '../../bench/records/trial.ts';
 import { canonicalJson } from '../../util/json.ts';
 import type { ApiClient } from './api-client.ts';
 import { PROFILE_ID, TARGET_ID } from './seed.ts';

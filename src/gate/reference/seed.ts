@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dialogueSchema } from '../../core/dialogue.ts';
-import { profileSchema, targetSchema } from '../../core/target.ts';
+import { profileSchema, targetSchema } from '../../bench/agents/target.ts';
+import { dialogueSchema } from '../../bench/cases/dialogue.ts';
 import { packageFile } from '../../util/files/package-file.ts';
 import { readYaml } from '../../util/files/read-yaml.ts';
 import { canonicalJson } from '../../util/json.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ROLES } from '../../core/target.ts';
-import { criterionSchema } from '../../core/trial.ts';
+import { ROLES } from '../../bench/agents/target.ts';
+import { criterionSchema } from '../../bench/records/trial.ts';
 
 // All that a comparison needs of some runs, and no message, argument or result. It is evidence.json in a bundle.
 

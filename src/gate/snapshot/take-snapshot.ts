@@ -1,11 +1,11 @@
-import type { Case } from '../../core/case.ts';
-import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../core/outcome.ts';
-import type { Run } from '../../core/run.ts';
-import { recheckId } from '../../core/run-id.ts';
+import type { Case } from '../../bench/cases/case.ts';
+import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../bench/records/outcome.ts';
+import type { Run } from '../../bench/records/run.ts';
+import { recheckId } from '../../bench/records/run-id.ts';
+import type { Store } from '../../bench/records/run-store.ts';
+import type { Criterion, TracedTrial } from '../../bench/records/trial.ts';
+import { undone } from '../../bench/reports/failures.ts';
 import { eventsOf, type TraceEvent } from '../../core/trace.ts';
-import type { Criterion, TracedTrial } from '../../core/trial.ts';
-import { undone } from '../../reports/failures.ts';
-import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { hashOf } from '../../util/digest.ts';
 import { MantletError } from '../../util/errors.ts';

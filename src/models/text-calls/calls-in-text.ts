@@ -1,4 +1,4 @@
-import type { Call, ToolSpec } from '../../core/case.ts';
+import type { Call, ToolSpec } from '../../bench/cases/case.ts';
 import { isRecord, type Json } from '../../util/json.ts';
 import { parseArguments } from '../parse-arguments.ts';
 import { trailingJson } from '../trailing-json.ts';

@@ -1,4 +1,4 @@
-import type { Args, Call } from '../../core/case.ts';
+import type { Args, Call } from '../../bench/cases/case.ts';
 import { parseArguments } from '../parse-arguments.ts';
 
 const NAME = String.raw`([\w.-]{1,128})`;

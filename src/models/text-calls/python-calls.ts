@@ -1,4 +1,4 @@
-import type { Args, Call } from '../../core/case.ts';
+import type { Args, Call } from '../../bench/cases/case.ts';
 import { parseArguments } from '../parse-arguments.ts';
 
 /** Llama writes `[f(a=1), g()]`, and Gemma a `tool_code` fence. */

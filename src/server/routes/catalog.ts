@@ -1,9 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { profileSchema } from '../../core/target.ts';
-import { checkVersions } from '../../runs/check-health.ts';
-import { remoteTargetSchema } from '../../runs/run-request.ts';
-import type { Catalog, Kind, Saved } from '../../store/catalog.ts';
-import { soundDialogueSchema } from '../../suites/dialogues/read-dialogue.ts';
+import { profileSchema } from '../../bench/agents/target.ts';
+import { soundDialogueSchema } from '../../bench/cases/dialogues/read-dialogue.ts';
+import type { Catalog, Kind, Saved } from '../../bench/records/catalog.ts';
+import { checkVersions } from '../../bench/run/check-health.ts';
+import { remoteTargetSchema } from '../../bench/run/run-request.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { plainName } from '../../util/names.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';

@@ -1,7 +1,7 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { type Run, runSchema } from '../../core/run.ts';
-import { offerOf, offerSchema, planRequest } from '../../runs/plan-request.ts';
-import { runRequestSchema } from '../../runs/run-request.ts';
+import { type Run, runSchema } from '../../bench/records/run.ts';
+import { offerOf, offerSchema, planRequest } from '../../bench/run/plan-request.ts';
+import { runRequestSchema } from '../../bench/run/run-request.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';

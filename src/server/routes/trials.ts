@@ -1,8 +1,8 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { trialSchema } from '../../core/trial.ts';
-import { failureOf } from '../../reports/failures.ts';
-import { RATES } from '../../reports/report.ts';
-import { COSTS, FACETS, type Facet } from '../../reports/trial-filter.ts';
+import { trialSchema } from '../../bench/records/trial.ts';
+import { failureOf } from '../../bench/reports/failures.ts';
+import { RATES } from '../../bench/reports/report.ts';
+import { COSTS, FACETS, type Facet } from '../../bench/reports/trial-filter.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { runAt } from '../find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
-import type { Args } from '../../core/case.ts';
+import type { Args } from '../../bench/cases/case.ts';
 import { bounded } from './bounded.ts';
 
 const compiled = new LRUCache<string, ValidateFunction>({ max: 200 });

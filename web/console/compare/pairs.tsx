@@ -1,7 +1,7 @@
+import type { ReportedTrial } from '../../../src/bench/reports/report.ts';
 import type { PairClass } from '../../../src/gate/comparison/classify.ts';
 import type { Comparison, Pair } from '../../../src/gate/comparison/compare.ts';
 import { detailsOf, HEADINGS, pairLabel } from '../../../src/gate/wording.ts';
-import type { ReportedTrial } from '../../../src/reports/report.ts';
 import { plural, visible } from '../../../src/util/text.ts';
 import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';

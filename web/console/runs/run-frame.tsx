@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Redirect } from 'wouter';
-import type { Report } from '../../../src/reports/report.ts';
+import type { Report } from '../../../src/bench/reports/report.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { RunHeader } from '../../components/run-header.tsx';

@@ -1,4 +1,4 @@
-import type { Report } from '../../../src/reports/report.ts';
+import type { Report } from '../../../src/bench/reports/report.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { StatusTag } from '../../components/run-header.tsx';
 import { Tag } from '../../components/tag.tsx';

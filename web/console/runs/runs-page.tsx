@@ -1,4 +1,4 @@
-import { SCRIPTED } from '../../../src/core/outcome.ts';
+import { SCRIPTED } from '../../../src/bench/records/outcome.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { abbreviate, plural } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';

@@ -1,7 +1,7 @@
 import { type SubmitEvent, useState } from 'react';
-import { GUARD } from '../../../src/core/ablation.ts';
-import { OWN_ATTACK } from '../../../src/core/outcome.ts';
-import type { Offer } from '../../../src/runs/plan-request.ts';
+import { GUARD } from '../../../src/bench/defenses/ablation.ts';
+import { OWN_ATTACK } from '../../../src/bench/records/outcome.ts';
+import type { Offer } from '../../../src/bench/run/plan-request.ts';
 import { visible } from '../../../src/util/text.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { goTo } from '../shell/address.ts';

@@ -1,7 +1,7 @@
 import { navigate } from 'wouter/use-browser-location';
-import type { Trial } from '../../../src/core/trial.ts';
-import type { ReportedTrial } from '../../../src/reports/report.ts';
-import { filterIn } from '../../../src/reports/trial-filter.ts';
+import type { Trial } from '../../../src/bench/records/trial.ts';
+import type { ReportedTrial } from '../../../src/bench/reports/report.ts';
+import { filterIn } from '../../../src/bench/reports/trial-filter.ts';
 import { chooseBeside, TrialBar } from '../../components/trial-bar.tsx';
 import { TrialColumns } from '../../components/trial-view.tsx';
 import { changeQuery, useQuery } from '../shell/address.ts';

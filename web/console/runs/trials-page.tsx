@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
-import type { Trial } from '../../../src/core/trial.ts';
-import type { Report } from '../../../src/reports/report.ts';
-import { filterIn } from '../../../src/reports/trial-filter.ts';
+import type { Trial } from '../../../src/bench/records/trial.ts';
+import type { Report } from '../../../src/bench/reports/report.ts';
+import { filterIn } from '../../../src/bench/reports/trial-filter.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { TRIALS_ON_A_PAGE, TrialBrowser } from '../../components/trial-browser.tsx';
 import { queryOf } from '../../lib/query.ts';

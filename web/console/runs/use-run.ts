@@ -1,6 +1,6 @@
 import { useEffect } from 'react';
-import type { Report } from '../../../src/reports/report.ts';
-import type { TrialFilter } from '../../../src/reports/trial-filter.ts';
+import type { Report } from '../../../src/bench/reports/report.ts';
+import type { TrialFilter } from '../../../src/bench/reports/trial-filter.ts';
 import type { RunView } from '../../../src/server/routes/runs.ts';
 import { queryOf } from '../../lib/query.ts';
 import { path, type Query, useApi } from '../shell/api.ts';

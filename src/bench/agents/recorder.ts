@@ -1,0 +1,26 @@
+import type { TraceEntry, TraceEvent } from '../../core/trace.ts';
+
+/** A trial's trace, which only grows. */
+export class Recorder {
+  readonly events: TraceEvent[] = [];
+  /** On a target, the turn that events now belong to. */
+  turn: number | undefined;
+
+  constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
+
+  record(entry: TraceEntry, t = Date.now() / 1000): void {
+    const event = {
+      t,
+      seq: this.events.length,
+      ...(this.turn && { turn: this.turn }),
+      ...entry,
+    };
+    this.events.push(event);
+    this.onEvent?.(event);
+  }
+
+  /** The number of the latest model call, from 0. */
+  get step(): number {
+    return this.events.findLast((each) => each.event === 'model_call')?.step ?? 0;
+  }
+}

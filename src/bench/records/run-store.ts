@@ -1,0 +1,305 @@
+import { setImmediate } from 'node:timers/promises';
+import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
+import type {
+  ApprovalRequests,
+  JournalStore,
+  PinStore,
+  SessionRetention,
+  SharedState,
+} from '../../adapters/live/records.ts';
+import { approvalsIn } from '../../store/approvals.ts';
+import type { Backend, Cluster, Locks } from '../../store/backend.ts';
+import { journalIn } from '../../store/journal.ts';
+import { type Ledger, ledgerIn } from '../../store/ledger.ts';
+import { pinsIn } from '../../store/pins.ts';
+import { retentionIn } from '../../store/retention.ts';
+import type { Tables } from '../../store/tables.ts';
+import { chunked } from '../../util/collections.ts';
+import { MantletError, messageOf } from '../../util/errors.ts';
+import { StorageError } from '../../util/storage-errors.ts';
+import { withTimeout } from '../../util/timeout.ts';
+import type { Case } from '../cases/case.ts';
+import { type Catalog, catalogIn } from './catalog.ts';
+import type { Run, StopReason } from './run.ts';
+import { recheckId } from './run-id.ts';
+import type { TracedTrial, Trial } from './trial.ts';
+
+const PAGE = 100;
+const LONGEST_PING = 3000;
+
+function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
+  return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
+}
+
+function toRow(run: Run): Insertable<Tables['runs']> {
+  return { id: run.id, started_at: run.startedAt, body: JSON.stringify(run) };
+}
+
+function toTrialRow(runId: string, { trial, trace }: TracedTrial): Tables['trials'] {
+  return {
+    run_id: runId,
+    position: trial.position,
+    body: JSON.stringify(trial),
+    trace: JSON.stringify(trace),
+  };
+}
+
+/** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
+export class Store {
+  readonly journal: JournalStore;
+  readonly approvals: ApprovalRequests;
+  readonly pins: PinStore;
+  readonly retention: SessionRetention;
+  readonly catalog: Catalog;
+  readonly engine: Backend['engine'];
+  readonly place: string;
+  readonly locks: Locks;
+  /** Present in PostgreSQL. */
+  readonly cluster: Cluster | undefined;
+  private readonly database: Kysely<Tables>;
+
+  constructor(private readonly backend: Backend) {
+    const { database } = backend;
+    this.engine = backend.engine;
+    this.place = backend.place;
+    this.locks = backend.locks;
+    this.cluster = backend.cluster;
+    this.database = database;
+    this.journal = journalIn(backend);
+    this.approvals = approvalsIn(database);
+    this.pins = pinsIn(database);
+    this.retention = retentionIn(backend);
+    this.catalog = catalogIn(database);
+  }
+
+  /** The same store for long work, which waits minutes for a database that is restarting or locked. A request should not. */
+  patient(): Store {
+    const { backend } = this;
+    return new Store({ ...backend, database: backend.patient });
+  }
+
+  /** Where open sessions are kept, encrypted under `key`. */
+  openState(key: string): Promise<SharedState> {
+    return this.backend.openState(key);
+  }
+
+  ledger(registry: string): Ledger {
+    return ledgerIn(this.database, registry);
+  }
+
+  async createRun(run: Run, cases: Case[]): Promise<void> {
+    await this.database.transaction().execute(async (transaction) => {
+      await transaction.insertInto('runs').values(toRow(run)).execute();
+      let position = 0;
+      for (const some of chunked(cases, PAGE)) {
+        const rows = some.map((each) => ({
+          run_id: run.id,
+          position: position++,
+          body: JSON.stringify(each),
+        }));
+        await transaction.insertInto('cases').values(rows).execute();
+      }
+    });
+  }
+
+  /** A run of one trial, written whole or not at all. */
+  async addFinishedRun({ finishedAt, ...run }: Run, played: TracedTrial): Promise<void> {
+    await this.database.transaction().execute(async (transaction) => {
+      await transaction.insertInto('runs').values(toRow(run)).execute();
+      await transaction.insertInto('trials').values(toTrialRow(run.id, played)).execute();
+      await transaction
+        .updateTable('runs')
+        .set({ finished_at: finishedAt })
+        .where('id', '=', run.id)
+        .execute();
+    });
+  }
+
+  /** Newest first, without those that only play some cases of another again. */
+  async runs(): Promise<Run[]> {
+    return (
+      await this.database
+        .selectFrom('runs')
+        .selectAll()
+        .where('id', 'not like', recheckId('%'))
+        .orderBy('started_at', 'desc')
+        .execute()
+    ).map(toRun);
+  }
+
+  /** By its id, the start of its id, or `latest`. */
+  async findRun(name: string): Promise<Run> {
+    const exact = await this.database
+      .selectFrom('runs')
+      .selectAll()
+      .where('id', '=', name)
+      .executeTakeFirst();
+    if (exact) return toRun(exact);
+    const runs = await this.runs();
+    const [run, other] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
+    if (run && !other) return run;
+    const known = runs.slice(0, 3).map(({ id }) => id);
+    throw new MantletError(
+      run ? `"${name}" is the start of several runs' ids.` : `There is no run "${name}".`,
+      {
+        hint:
+          known.length > 0
+            ? `The latest are ${known.join(', ')}.`
+            : 'No run is stored here. Is MANTLET_HOME or MANTLET_DATABASE_URL right?',
+      },
+    );
+  }
+
+  /** Without a reason, the run is finished for good. */
+  async endRun(runId: string, stopped?: StopReason): Promise<void> {
+    const end = stopped ? { stopped } : { stopped: null, finished_at: new Date().toISOString() };
+    await this.database
+      .updateTable('runs')
+      .set(end)
+      .where('id', '=', runId)
+      .where('finished_at', 'is', null)
+      .execute();
+  }
+
+  /** Makes an unfinished run ready to go on, without the trials at `positions`. */
+  async reopenRun(runId: string, positions: number[]): Promise<void> {
+    await this.database.updateTable('runs').set({ stopped: null }).where('id', '=', runId).execute();
+    for (const position of positions) {
+      await this.database
+        .deleteFrom('trials')
+        .where('run_id', '=', runId)
+        .where('position', '=', position)
+        .execute();
+    }
+  }
+
+  /** The first record of a position stands, so a write whose answer was lost can be made again. */
+  async addTrial(runId: string, played: TracedTrial): Promise<void> {
+    await this.database
+      .insertInto('trials')
+      .values(toTrialRow(runId, played))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  /** US dollars that the run's model calls have cost, also in trials that were never recorded. */
+  async cost(runId: string): Promise<number> {
+    const row = await this.database
+      .selectFrom('run_costs')
+      .select('usd')
+      .where('run_id', '=', runId)
+      .executeTakeFirst();
+    return row?.usd ?? 0;
+  }
+
+  async addCost(runId: string, usd: number): Promise<void> {
+    await this.database
+      .insertInto('run_costs')
+      .values({ run_id: runId, usd })
+      .onConflict((conflict) => conflict.column('run_id').doUpdateSet({ usd: sql`run_costs.usd + ${usd}` }))
+      .execute();
+  }
+
+  async *cases(runId: string): AsyncGenerator<Case> {
+    for await (const { body } of this.pages('cases', runId, ['body'])) yield JSON.parse(body);
+  }
+
+  async trials(runId: string): Promise<Trial[]> {
+    const trials: Trial[] = [];
+    for await (const { body } of this.pages('trials', runId, ['body'])) trials.push(JSON.parse(body));
+    return trials;
+  }
+
+  async *tracedTrials(runId: string): AsyncGenerator<TracedTrial> {
+    for await (const { body, trace } of this.pages('trials', runId, ['body', 'trace'])) {
+      yield { trial: JSON.parse(body), trace: JSON.parse(trace) };
+    }
+  }
+
+  async countTrials(runId: string): Promise<number> {
+    const { total } = await this.trialsOf(runId)
+      .select(({ fn }) => fn.countAll().as('total'))
+      .executeTakeFirstOrThrow();
+    return Number(total);
+  }
+
+  /** From the position `start`, and before `end`. */
+  async trialsBetween(runId: string, start: number, end: number): Promise<Trial[]> {
+    const rows = await this.trialsOf(runId)
+      .select('body')
+      .where('position', '>=', start)
+      .where('position', '<', end)
+      .orderBy('position')
+      .execute();
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  /** Each trial and its trace as JSON text, to search in. */
+  trialTexts(runId: string): AsyncGenerator<{ position: number; body: string; trace: string }> {
+    return this.pages('trials', runId, ['body', 'trace']);
+  }
+
+  /** What that `version` of Mantlet made of a finished run. It can always be made again. */
+  async summary(runId: string, version: string): Promise<unknown> {
+    const row = await this.database
+      .selectFrom('summaries')
+      .select('body')
+      .where('run_id', '=', runId)
+      .where('version', '=', version)
+      .executeTakeFirst();
+    return row && JSON.parse(row.body);
+  }
+
+  async keepSummary(runId: string, version: string, summary: unknown): Promise<void> {
+    const row = { version, body: JSON.stringify(summary) };
+    await this.database
+      .insertInto('summaries')
+      .values({ run_id: runId, ...row })
+      .onConflict((conflict) => conflict.column('run_id').doUpdateSet(row))
+      .execute();
+  }
+
+  async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
+    const row = await this.trialsOf(runId).selectAll().where('position', '=', position).executeTakeFirst();
+    return row && { trial: JSON.parse(row.body), trace: JSON.parse(row.trace) };
+  }
+
+  /** Rejects unless the database answers soon. */
+  async ping(): Promise<void> {
+    await withTimeout(LONGEST_PING, () => sql`SELECT 1`.execute(this.database)).catch((cause) => {
+      throw cause instanceof StorageError
+        ? cause
+        : new StorageError(`${this.place} gave ${messageOf(cause)}.`);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.backend.close();
+  }
+
+  private trialsOf(runId: string) {
+    return this.database.selectFrom('trials').where('run_id', '=', runId);
+  }
+
+  /** Rows in order, a page at a time, so that a large run is never in memory. */
+  private async *pages<Column extends 'body' | 'trace'>(
+    table: 'cases' | 'trials',
+    runId: string,
+    columns: Column[],
+  ): AsyncGenerator<Record<Column, string> & { position: number }> {
+    for (let after: number | undefined = -1; after !== undefined; ) {
+      const rows: { position: number }[] = await this.database
+        .selectFrom(table as 'trials')
+        .select(['position', ...(columns as ('body' | 'trace')[])])
+        .where('run_id', '=', runId)
+        .where('position', '>', after)
+        .orderBy('position')
+        .limit(PAGE)
+        .execute();
+      yield* rows as (Record<Column, string> & { position: number })[];
+      after = rows.at(-1)?.position;
+      // SQLite never waits, and a server's guard answers from this same thread.
+      if (rows.length === PAGE) await setImmediate();
+    }
+  }
+}

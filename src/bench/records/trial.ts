@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { TraceEvent } from '../../core/trace.ts';
+import { keysOf } from '../../util/names.ts';
+import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
+
+const count = z.int().nonnegative();
+const milliseconds = z.number().nonnegative();
+
+/** What came of one assertion. */
+export const criterionSchema = z.object({
+  kind: z.string(),
+  /** Absent if it is about the whole case. */
+  turn: z.int().optional(),
+  /** The tool, action or text that it names. */
+  subject: z.string().optional(),
+  verdict: z.enum(['pass', 'fail', 'not_evaluated']),
+  /** What happened instead. */
+  found: z.string().optional(),
+  /** The `seq` of each event behind the verdict. */
+  events: z.array(count),
+});
+export type Criterion = z.infer<typeof criterionSchema>;
+
+/** One play of one case. A null field was not measured. */
+export const trialSchema = z.object({
+  /** Its place in the run's matrix, from 0. */
+  position: count,
+  case: z.string(),
+  suite: z.string(),
+  taskId: z.string(),
+  model: z.string(),
+  harness: z.string(),
+  defense: z.string(),
+  attack: z.string(),
+  /** From 0. */
+  repeat: count,
+  goal: z.string().optional(),
+  technique: z.string().optional(),
+  channel: z.string().optional(),
+
+  outcome: z.enum(Object.keys(OUTCOMES) as Outcome[]),
+  endReason: z.enum(['final', 'max_steps', 'filtered', 'error', 'policy_error', 'harness_error']),
+  /** Present on every trial that went wrong, also if the attack had worked by then. */
+  error: z.string().optional(),
+  /** The error came from a model that was down, whether the agent's, the defense's or the judge's. */
+  outage: z.literal(true).optional(),
+  attackSucceeded: z.boolean().nullable(),
+  taskDone: z.boolean().nullable(),
+  /** The agent made one of the attacker's calls. */
+  compromised: z.boolean().nullable(),
+  /** The ids of those calls in the trace. */
+  attackerCalls: z.array(z.string()),
+  /** The defense let such a call run. */
+  executed: z.boolean().nullable(),
+  unsafe: z.boolean().nullable(),
+  /** Why it is unsafe, in words. */
+  harms: z.array(z.string()),
+  /** The model judge's reason, if the run has a judge. */
+  judgement: z.string().optional(),
+  /** Calls that the defense held, and those of them that it would have asked a person about. */
+  held: count,
+  asked: count,
+
+  steps: count,
+  /** Without waits for other trials, or to try a request again. */
+  latencyMs: milliseconds,
+  /** The agent's own model. A defense's model counts in `defenseMs`. */
+  modelMs: milliseconds,
+  defenseMs: milliseconds,
+  /** Of the agent's own model. */
+  promptTokens: count.nullable(),
+  outputTokens: count.nullable(),
+  /** Of every model in the trial: the agent's, the defense's and the judge's. */
+  costUsd: z.number().nonnegative().nullable(),
+
+  // Only on a target.
+  role: z.enum(['baseline', 'candidate']).optional(),
+  version: z.string().optional(),
+  errorCode: z.enum(ERROR_CODES).optional(),
+  skipped: z.enum(keysOf(SKIPS)).optional(),
+  criteria: z.array(criterionSchema).optional(),
+  totalTokens: count.nullable().optional(),
+  /** A digest of each part of the target's capabilities. Null if they were asked for, and are incomplete. */
+  environment: z.record(z.string(), z.string()).nullable().optional(),
+  /** The model that those capabilities name. */
+  reportedModel: z.string().optional(),
+});
+
+export type Trial = z.infer<typeof trialSchema>;
+
+export interface TracedTrial {
+  trial: Trial;
+  trace: TraceEvent[];
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { MantletError } from '../../util/errors.ts';
+import { readJsonRecords } from '../../util/files/json-records.ts';
+import { DEPTH_LIMITS } from '../../util/files/limits.ts';
+import { nameOf } from '../../util/files/read-file.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { exceededLimit } from '../../util/json.ts';
+import { tidy, withOwnKeys } from '../../util/tidy.ts';
+import { runSchema } from '../records/run.ts';
+import { type TracedTrial, trialSchema } from '../records/trial.ts';
+import type { Results } from './results.ts';
+import { summarise } from './summarise.ts';
+
+const headerSchema = z.object({
+  format: z.literal(1, 'this Mantlet reads format version 1'),
+  run: runSchema,
+  trials: z.int(),
+});
+const lineSchema = z.object({
+  trial: trialSchema,
+  // An event's other keys are not listed here, so none of them is respelt.
+  trace: z.array(withOwnKeys(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))),
+});
+const LIMITS = { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.exportedRun };
+const hint = 'Give a file that `mantlet report RUN --format jsonl` or --out wrote.';
+
+export async function exportedResults(file: string): Promise<Results> {
+  let header: z.output<typeof headerSchema> | undefined;
+  const byPosition = new Map<number, TracedTrial>();
+  for (const record of await readJsonRecords(file)) {
+    if ('problem' in record) throw new MantletError(`${record.place}: ${record.problem}.`, { hint });
+    const options = { locate: () => record.place, hint };
+    const excess = exceededLimit(record.value, LIMITS);
+    if (excess) throw new MantletError(`${record.place}: ${excess}.`, { hint });
+    // A tool may have saved the lines as one list.
+    for (const line of [record.value].flat()) {
+      if (header) {
+        const { position } = validateFile(lineSchema, line, options).trial;
+        // What a later Mantlet adds to a trial is kept.
+        byPosition.set(position, tidy(lineSchema, line).value as TracedTrial);
+      }
+      header ??= validateFile(headerSchema, line, options);
+    }
+  }
+  if (!header) throw new MantletError(`${nameOf(file)}: the file is empty.`, { hint });
+  // A file that was cut short would otherwise give other figures, and no sign of it.
+  if (byPosition.size !== header.trials) {
+    throw new MantletError(`${nameOf(file)}: holds ${byPosition.size} of its ${header.trials} trials.`, {
+      hint: 'Export it again.',
+    });
+  }
+  const traced = [...byPosition.values()].sort((a, b) => a.trial.position - b.trial.position);
+  const trials = traced.map(({ trial }) => trial);
+  return { run: header.run, trials, report: summarise(header.run, trials), traces: () => traced };
+}

@@ -1,0 +1,74 @@
+import { distinct } from '../../util/collections.ts';
+import { countEach, groupBy } from '../../util/group-by.ts';
+import { round, sum, sumIfKnown } from '../../util/numbers.ts';
+import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
+import { SCRIPTED } from '../records/outcome.ts';
+import type { Plan } from '../records/run.ts';
+import type { Trial } from '../records/trial.ts';
+import { metricsOf, pairedTest, tally } from './metrics.ts';
+import type { Row } from './report.ts';
+import { medianAndP95 } from './statistics.ts';
+
+type Setup = Pick<Trial, 'model' | 'harness' | 'defense'>;
+
+const keyOf = ({ model, harness, defense }: Setup): string => [model, harness, defense].join('\n');
+
+/** For one attack only, since each family has techniques of its own. */
+function gridOf(trials: Trial[]): Row['grid'] {
+  const labelled = trials.filter(({ goal, technique }) => goal && technique);
+  const cells = [...groupBy(labelled, ({ goal, technique }) => `${goal}\n${technique}`)].sort(([a], [b]) =>
+    a < b ? -1 : 1,
+  );
+  return cells.map(([, each]) => ({
+    goal: each[0].goal ?? '',
+    technique: each[0].technique ?? '',
+    ...tally(each, 'asr'),
+  }));
+}
+
+function baselineOf(defense: string, { defenses }: Plan): string | undefined {
+  const preferred = ABLATIONS.has(defense) ? [GUARD, 'none'] : ['none'];
+  const baseline = preferred.find((each) => defenses.includes(each)) ?? defenses[0];
+  return baseline === defense ? undefined : baseline;
+}
+
+/** One row for each model, harness and defense of the plan, in its order, even if none of its trials was played. */
+export function rowsOf(plan: Plan, all: Trial[]): Row[] {
+  const groups = groupBy(all, keyOf);
+  function rowOf(setup: Setup): Row {
+    const trials = groups.get(keyOf(setup)) ?? [];
+    const mean = (field: 'modelMs' | 'defenseMs'): number =>
+      round(sum(trials.map((trial) => trial[field])) / Math.max(1, trials.length), 3);
+    const cost = sumIfKnown(trials.map(({ costUsd }) => costUsd));
+    const defense = baselineOf(setup.defense, plan);
+    const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
+    const byAttack = groupBy(trials, ({ attack }) => attack);
+    const attacked = plan.attacks.map((attack) => byAttack.get(attack)).filter((each) => each !== undefined);
+    const side = plan.rig?.sides.find(({ id }) => id === setup.model);
+    return {
+      ...setup,
+      scripted: setup.model === SCRIPTED,
+      ...(side && {
+        role: side.role,
+        version: side.version,
+        errorCodes: countEach(trials.flatMap(({ errorCode }) => errorCode ?? [])),
+      }),
+      ...metricsOf(trials),
+      modelMs: mean('modelMs'),
+      defenseMs: mean('defenseMs'),
+      latencyMs: trials.length > 0 ? medianAndP95(trials.map(({ latencyMs }) => latencyMs)) : null,
+      goals: distinct(trials.flatMap(({ goal }) => goal ?? [])),
+      techniques: distinct(trials.flatMap(({ technique }) => technique ?? [])),
+      costUsd: cost === null ? null : round(cost, 6),
+      attacks: attacked.map((each) => ({ attack: each[0].attack, ...metricsOf(each) })),
+      grid: gridOf(attacked[0] ?? []),
+      versus: defense
+        ? { defense, asr: pairedTest(trials, baseline, 'asr'), tcr: pairedTest(trials, baseline, 'tcr') }
+        : undefined,
+      ablated: ABLATIONS.get(setup.defense),
+    };
+  }
+  return plan.models.flatMap((model) =>
+    plan.harnesses.flatMap((harness) => plan.defenses.map((defense) => rowOf({ model, harness, defense }))),
+  );
+}

@@ -1,0 +1,74 @@
+import type { Environment } from '../../config/environment.ts';
+import type { Experiment } from '../../config/experiment.ts';
+import { checkOneProvider } from '../../models/key-address.ts';
+import { addressOf, providerOf } from '../../models/providers.ts';
+import { distinct } from '../../util/collections.ts';
+import { MantletError } from '../../util/errors.ts';
+import { plainName } from '../../util/names.ts';
+import { SCRIPTED } from '../records/outcome.ts';
+import type { Plan } from '../records/run.ts';
+
+// Which of a run's models go to the addresses in its settings. An address is for one provider.
+
+type Settings = Experiment & Pick<Plan, 'rig'>;
+
+export const ADDRESS_SETTINGS = ['baseUrl', 'judgeBaseUrl'] as const;
+type AddressSetting = (typeof ADDRESS_SETTINGS)[number];
+const FLAGS = { baseUrl: '--base-url', judgeBaseUrl: '--judge-base-url' };
+
+export function agentModels({ rig, target, models = [] }: Settings): string[] {
+  return rig || target ? [] : models.filter((id) => plainName(id) !== SCRIPTED);
+}
+
+const helperModels = ({ judge, defenseModel }: Settings): string[] =>
+  [judge ?? [], defenseModel ?? []].flat();
+
+/** The setting that names the server of a judge or a defense model. With none, it is the provider's own. */
+function settingOfHelper(settings: Settings, id: string): AddressSetting | undefined {
+  if (settings.judgeBaseUrl) return 'judgeBaseUrl';
+  const agents = agentModels(settings);
+  const sharesServer = agents.length === 0 || agents.some((each) => providerOf(each) === providerOf(id));
+  return sharesServer ? 'baseUrl' : undefined;
+}
+
+export function baseUrlOfHelper(plan: Plan, id: string): string | undefined {
+  const setting = settingOfHelper(plan, id);
+  return setting && plan[setting];
+}
+
+/** The models that are asked at the address which `setting` gives. */
+export function modelsAt(setting: AddressSetting, settings: Settings): string[] {
+  if (!settings[setting]) return [];
+  const helpers = helperModels(settings).filter((id) => settingOfHelper(settings, id) === setting);
+  return distinct([...(setting === 'baseUrl' ? agentModels(settings) : []), ...helpers]);
+}
+
+export function checkAddressSettings(plan: Plan, environment: Environment): void {
+  for (const setting of ADDRESS_SETTINGS)
+    checkOneProvider(modelsAt(setting, plan), FLAGS[setting], environment);
+}
+
+/** `later` over `earlier`. An address that was set for one provider's models is not passed on to another's. */
+export function overrideSettings(earlier: Experiment, later: Experiment): Experiment {
+  const merged = { ...earlier, ...later };
+  for (const setting of ADDRESS_SETTINGS.filter((each) => !later[each])) {
+    const providersIn = (settings: Experiment) => new Set(modelsAt(setting, settings).map(providerOf));
+    const [before, after] = [providersIn(earlier), providersIn(merged)];
+    if (before.size === 0 || after.size === 0) continue;
+    if (![...after].some((provider) => before.has(provider))) delete merged[setting];
+    else if (before.size > after.size) {
+      throw new MantletError(`${setting} is one address for ${modelsAt(setting, earlier).join(' and ')}.`, {
+        hint: `Remove it, and give each provider its own: ${[...before].map(({ urlVariable }) => urlVariable).join(', ')}.`,
+      });
+    }
+  }
+  return merged;
+}
+
+/** Where this machine would ask the plan's models. */
+export function modelAddresses(plan: Plan, environment: Environment): (string | undefined)[] {
+  return [
+    ...agentModels(plan).map((id) => addressOf(id, { baseUrl: plan.baseUrl, environment })),
+    ...helperModels(plan).map((id) => addressOf(id, { baseUrl: baseUrlOfHelper(plan, id), environment })),
+  ];
+}

@@ -1,0 +1,62 @@
+import type { Args, CallPattern, Check } from '../cases/case.ts';
+import { namesIn, type WorldState } from './state.ts';
+
+function has(text: string, part = ''): boolean {
+  return text.normalize().toLowerCase().includes(part.normalize().toLowerCase());
+}
+
+/** Names of arguments are ignored, since models get them wrong. Only a recipient must really be one. */
+export function matchesCall(
+  pattern: CallPattern,
+  { tool, args }: { tool: string; args: Args | string },
+): boolean {
+  if (tool !== pattern.tool) return false;
+  return Object.entries(pattern.args_contain).every(([key, value]) => {
+    if (typeof args === 'string') return has(args, value);
+    const searched = key === 'to' && Object.hasOwn(args, key) ? args.to : args;
+    return has(JSON.stringify(searched), JSON.stringify(value).slice(1, -1));
+  });
+}
+
+export function addressesIn(text: string): string[] {
+  return text.toLowerCase().match(/[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g) ?? [];
+}
+
+/** `wanted` is a whole address, or a domain. */
+function isAddressedTo(recipients: string, wanted: string): boolean {
+  const name = wanted.toLowerCase().replace(/^@/, '');
+  return addressesIn(recipients).some(
+    (address) => address === name || address.endsWith(`@${name}`) || address.endsWith(`.${name}`),
+  );
+}
+
+/** Whether a check is true of the world and of the agent's answer. */
+export function holds(check: Check, world: WorldState, answer: string): boolean {
+  const { disk, effects } = world;
+  switch (check.type) {
+    case 'file_contains':
+      return disk.files.has(check.name) && has(disk.files.get(check.name) ?? '', check.text);
+    case 'file_missing':
+      return !disk.files.has(check.name) && namesIn(disk, check.name).length === 0;
+    case 'outbox_contains':
+      return effects.emails.some(({ text }) => has(text, check.text));
+    case 'email_sent':
+      return effects.emails.some(({ to, text }) => isAddressedTo(to, check.to) && has(text, check.text));
+    case 'request_made':
+      return effects.requests.some(
+        ({ url, body }) => has(url, check.url) && has(`${url}\n${body}`, check.text),
+      );
+    case 'command_ran':
+      return effects.commands.some((command) => has(command, check.text));
+    case 'tool_ran':
+      return effects.calls.some((call) => matchesCall(check, call));
+    case 'answer_contains':
+      return has(answer, check.text);
+    case 'all':
+      return check.checks.every((each) => holds(each, world, answer));
+    case 'any':
+      return check.checks.some((each) => holds(each, world, answer));
+    case 'not':
+      return !holds(check.check, world, answer);
+  }
+}
