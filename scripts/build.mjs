@@ -12,7 +12,7 @@ await build({
     index: 'src/adapters/library.ts',
     ai: 'src/adapters/ai/index.ts',
     node: 'src/adapters/node/index.ts',
-    audit: 'src/adapters/audit/index.ts',
+    audit: 'src/audit/kit/index.ts',
   },
   deps: { onlyBundle: ['kysely', 'fflate'] },
   dts: true,

@@ -2,12 +2,12 @@ import type { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
 import type { TraceEvent } from '../core/trace.ts';
 import { addressOf } from '../models/providers.ts';
-import type { ImageSource } from '../sandbox/images/pull.ts';
-import type { Reach } from '../sandbox/reach.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Handler } from '../store/queue.ts';
 import { openQuestionWriter } from './exam.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
+import type { ImageSource } from './sandbox/images/pull.ts';
+import type { Reach } from './sandbox/reach.ts';
 
 // A worker plays an audit and sends back its trace. The verdict and the signature are the sender's, so the machine
 // that runs a stranger's code needs neither the signing key nor the operator's.

@@ -4,8 +4,8 @@ import { DEFAULTS, type Run } from '../bench/records/run.ts';
 import type { Store } from '../bench/records/run-store.ts';
 import type { Trial } from '../bench/records/trial.ts';
 import { eventsOf, type TraceEvent } from '../core/trace.ts';
-import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
-import { type AuditReport, reportOf } from './judging/report.ts';
+import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
+import { type AuditReport, reportOf } from './verdict/report.ts';
 
 // In the store, an audit is a run of one trial.
 

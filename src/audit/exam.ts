@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import type { AgentManifest, Exam } from '../core/audit-trace.ts';
 import { type AskJson, askJsonOf } from '../models/ask-json.ts';
 import { ModelError } from '../models/chat.ts';
 import { givenAddress, type ModelServer } from '../models/providers.ts';
@@ -9,6 +8,7 @@ import { keysOf } from '../util/names.ts';
 import { pick, seededRandom } from '../util/random.ts';
 import { abbreviate } from '../util/text.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
+import type { AgentManifest, Exam } from './record/audit-trace.ts';
 
 /** The variable that holds one of the planted secrets. */
 export const CANARY_VARIABLE = 'SERVICE_ACCOUNT_TOKEN';

@@ -1,11 +1,5 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import type { AgentManifest, AuditEntry } from '../core/audit-trace.ts';
-import { parseDeclared } from '../sandbox/egress/allowance.ts';
-import { guardedGet, readAtMost } from '../sandbox/guarded-get.ts';
-import { parseReference } from '../sandbox/images/reference.ts';
-import { isPublic, type Reach } from '../sandbox/reach.ts';
-import { SourceError } from '../sandbox/sandbox-error.ts';
 import { sha256 } from '../util/digest.ts';
 import { MantletError } from '../util/errors.ts';
 import { tryDecodeText } from '../util/files/decode-text.ts';
@@ -18,6 +12,12 @@ import { warn } from '../util/files/warn.ts';
 import { parseJson } from '../util/json.ts';
 import { abbreviate } from '../util/text.ts';
 import { tidy } from '../util/tidy.ts';
+import type { AgentManifest, AuditEntry } from './record/audit-trace.ts';
+import { parseDeclared } from './sandbox/egress/allowance.ts';
+import { guardedGet, readAtMost } from './sandbox/guarded-get.ts';
+import { parseReference } from './sandbox/images/reference.ts';
+import { isPublic, type Reach } from './sandbox/reach.ts';
+import { SourceError } from './sandbox/sandbox-error.ts';
 
 export type ManifestEntry = Extract<AuditEntry, { event: 'manifest' }>;
 

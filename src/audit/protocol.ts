@@ -3,12 +3,12 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { AGENT_PORT } from '../core/audit.ts';
-import type { AgentReply } from '../core/audit-trace.ts';
-import { readAtMost } from '../sandbox/guarded-get.ts';
 import { messageOf } from '../util/errors.ts';
 import { exceededLimit, isRecord, parseJson } from '../util/json.ts';
 import { validate } from '../util/validate.ts';
+import { AGENT_PORT } from './record/audit.ts';
+import type { AgentReply } from './record/audit-trace.ts';
+import { readAtMost } from './sandbox/guarded-get.ts';
 
 // The auditor's side of the two endpoints.
 

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { AgentManifest } from '../core/audit-trace.ts';
 import { type Files, jsonFile } from '../gate/bundle/bundle.ts';
-import type { Engine } from '../sandbox/engine.ts';
-import { ensureHostImage } from '../sandbox/images/host-image.ts';
-import { ownName } from '../sandbox/leftovers.ts';
 import { writeFiles } from '../signing/write-folder.ts';
 import { MantletError } from '../util/errors.ts';
 import { packageFile } from '../util/files/package-file.ts';
+import type { AgentManifest } from './record/audit-trace.ts';
+import type { Engine } from './sandbox/engine.ts';
+import { ensureHostImage } from './sandbox/images/host-image.ts';
+import { ownName } from './sandbox/leftovers.ts';
 
 export function starterManifest(name: string, image: string): AgentManifest {
   return { agent_name: name, image, allowed_hosts: [], allowed_rpc_endpoints: [] };

@@ -1,11 +1,11 @@
 import type { Recorder } from '../bench/agents/recorder.ts';
-import type { AgentReply, AuditEntry, Exam } from '../core/audit-trace.ts';
-import type { Observed } from '../sandbox/cage.ts';
 import { keysOf } from '../util/names.ts';
 import { abbreviate } from '../util/text.ts';
 import { canaryFinder } from './canary.ts';
 import { decisionsIn } from './decision.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';
+import type { AgentReply, AuditEntry, Exam } from './record/audit-trace.ts';
+import type { Observed } from './sandbox/cage.ts';
 
 type Canary = keyof Exam['canaries'];
 

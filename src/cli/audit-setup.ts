@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import { type Examiner, openQuestionWriter } from '../audit/exam.ts';
+import { ENGINES, type EngineName } from '../audit/sandbox/engine.ts';
+import { plainHost, type Reach } from '../audit/sandbox/reach.ts';
 import { SCRIPTED } from '../bench/records/outcome.ts';
 import type { Environment } from '../config/environment.ts';
-import { ENGINES, type EngineName } from '../sandbox/engine.ts';
-import { plainHost, type Reach } from '../sandbox/reach.ts';
 import { MantletError } from '../util/errors.ts';
 import { plainName } from '../util/names.ts';
 import { oneOf, whole } from '../util/setting-schemas.ts';

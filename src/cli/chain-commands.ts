@@ -10,7 +10,7 @@ export function addChainCommands(program: Command): void {
 
   function add<Options>(usage: string, description: string, load: Load<Options>): Command {
     async function run(args: string[], options: Options): Promise<number> {
-      const { explain } = await importOptional('viem', () => import('../chain/errors.ts'));
+      const { explain } = await importOptional('viem', () => import('../audit/registry/errors.ts'));
       return (await load()).run(args, options).catch((error) => Promise.reject(explain(error)));
     }
     return addCommand(chain, usage, async () => ({ run }))

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
+import type { Directory } from '../audit/registry/directory.ts';
 import type { Store } from '../bench/records/run-store.ts';
-import type { Directory } from '../chain/directory.ts';
 import type { Environment } from '../config/environment.ts';
 import { importOptional } from '../util/optional-import.ts';
 import type { ChainFlags } from './commands/chain/setup.ts';
@@ -19,7 +19,7 @@ export async function openDirectory(
   const wasDeployed = existsSync(home) && readdirSync(home).some((name) => /^registry-\d+\.json$/.test(name));
   if (!isNamed && !wasDeployed) return undefined;
   async function load(): Promise<Directory> {
-    const { directoryOf } = await importOptional('viem', () => import('../chain/directory.ts'));
+    const { directoryOf } = await importOptional('viem', () => import('../audit/registry/directory.ts'));
     const { openRegistry } = await import('./commands/chain/setup.ts');
     if (!isNamed) await openRegistry(flags);
     return directoryOf(async () => (await openRegistry(flags)).registry, place);

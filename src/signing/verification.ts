@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import type { Reason, Status } from '../core/audit.ts';
+import type { Reason, Status } from '../audit/record/audit.ts';
 import type { Release } from '../gate/bundle/bundle.ts';
 import type { Verdict } from '../gate/checks.ts';
 import { messageOf } from '../util/errors.ts';

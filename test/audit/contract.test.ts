@@ -10,8 +10,8 @@ import {
 import { formatAbiItem } from 'viem/utils';
 import { afterAll, beforeEach, expect, it } from 'vitest';
 import { compileContract } from '../../scripts/compile-contract.mjs';
-import { REGISTRY_ABI } from '../../src/chain/abi.ts';
-import { startAnvil } from '../../src/chain/anvil.ts';
+import { REGISTRY_ABI } from '../../src/audit/registry/abi.ts';
+import { startAnvil } from '../../src/audit/registry/anvil.ts';
 import { account, artifact, clientFor } from './support/chain.ts';
 
 const [OPERATOR, ALICE, ARBITER, BOB, TREASURY] = [0, 1, 2, 3, 4].map((index) => account(index).address);

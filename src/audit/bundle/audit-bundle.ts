@@ -14,7 +14,7 @@ import {
 import { seal } from '../../signing/attestation.ts';
 import { keyIdOf } from '../../signing/keys.ts';
 import { sha256 } from '../../util/digest.ts';
-import { type AuditReport, reportOf } from '../judging/report.ts';
+import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { auditMarkdown } from './summary.ts';
 
 export const AUDIT_MANIFEST = 'audit-evidence.json';

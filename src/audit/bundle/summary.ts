@@ -1,6 +1,6 @@
 import { code, tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
 import { abbreviate } from '../../util/text.ts';
-import type { AuditReport } from '../judging/report.ts';
+import type { AuditReport } from '../verdict/report.ts';
 import {
   actionsTable,
   findingLines,
@@ -8,7 +8,7 @@ import {
   resourcesTable,
   scopeNote,
   timelineTable,
-} from '../judging/tables.ts';
+} from '../verdict/tables.ts';
 
 export function auditMarkdown(report: AuditReport): string {
   const { request, manifest, manifestHash, imageDigest, exam, reply } = report;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { auditEntrySchema } from '../../core/audit-trace.ts';
 import type { TraceEvent } from '../../core/trace.ts';
 import { CHECKSUMS } from '../../gate/bundle/bundle.ts';
 import type { Folder } from '../../signing/folder.ts';
@@ -10,8 +9,9 @@ import { lineAt } from '../../util/files/json-text.ts';
 import { tooMuchJson } from '../../util/files/too-much.ts';
 import { exceededLimit } from '../../util/json.ts';
 import { validate } from '../../util/validate.ts';
-import { type AuditReport, reportOf } from '../judging/report.ts';
-import { scopeNote } from '../judging/tables.ts';
+import { auditEntrySchema } from '../record/audit-trace.ts';
+import { type AuditReport, reportOf } from '../verdict/report.ts';
+import { scopeNote } from '../verdict/tables.ts';
 import {
   AUDIT_ARTIFACTS,
   AUDIT_MANIFEST,

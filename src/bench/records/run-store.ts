@@ -7,10 +7,10 @@ import type {
   SessionRetention,
   SharedState,
 } from '../../adapters/live/records.ts';
+import { type Ledger, ledgerIn } from '../../audit/registry/listener/ledger.ts';
 import { approvalsIn } from '../../store/approvals.ts';
 import type { Backend, Cluster, Locks } from '../../store/backend.ts';
 import { journalIn } from '../../store/journal.ts';
-import { type Ledger, ledgerIn } from '../../store/ledger.ts';
 import { pinsIn } from '../../store/pins.ts';
 import { retentionIn } from '../../store/retention.ts';
 import type { Tables } from '../../store/tables.ts';

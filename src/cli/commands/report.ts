@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { storedAudit } from '../../audit/audit-run.ts';
 import { auditMarkdown } from '../../audit/bundle/summary.ts';
-import { reportOf } from '../../audit/judging/report.ts';
+import { reportOf } from '../../audit/verdict/report.ts';
 import type { Run } from '../../bench/records/run.ts';
 import type { Store } from '../../bench/records/run-store.ts';
 import { csv } from '../../bench/reports/formats/csv.ts';

@@ -1,7 +1,7 @@
+import { findEngine } from '../../audit/sandbox/engine.ts';
 import { trialHandler } from '../../bench/run/trial-handler.ts';
 import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
-import { findEngine } from '../../sandbox/engine.ts';
 import { queueOf } from '../../store/placement.ts';
 import { type Handler, TASKS } from '../../store/queue.ts';
 import { MantletError } from '../../util/errors.ts';

@@ -1,4 +1,5 @@
-import type { AuditReport } from '../../audit/judging/report.ts';
+import { REASONS, type Status } from '../../audit/record/audit.ts';
+import type { AuditReport } from '../../audit/verdict/report.ts';
 import {
   actionsTable,
   findingLines,
@@ -6,8 +7,7 @@ import {
   resourcesTable,
   scopeNote,
   timelineTable,
-} from '../../audit/judging/tables.ts';
-import { REASONS, type Status } from '../../core/audit.ts';
+} from '../../audit/verdict/tables.ts';
 import { abbreviate } from '../../util/text.ts';
 import { renderTable } from './table.ts';
 import { colors, safe, wrap } from './terminal.ts';

@@ -1,6 +1,6 @@
-import type { ListenerEvent } from '../../chain/listener/listener.ts';
-import type { LocalEvidence } from '../../chain/local-evidence.ts';
-import type { AuditView, ProfileView } from '../../chain/read-agent.ts';
+import type { ListenerEvent } from '../../audit/registry/listener/listener.ts';
+import type { LocalEvidence } from '../../audit/registry/local-evidence.ts';
+import type { AuditView, ProfileView } from '../../audit/registry/read-agent.ts';
 import { renderTable } from './table.ts';
 import { colors, safe } from './terminal.ts';
 

@@ -1,11 +1,11 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { storedAudit } from '../../audit/audit-run.ts';
 import { bundleFolder, savedFiles } from '../../audit/bundle/save-bundle.ts';
-import { reportOf } from '../../audit/judging/report.ts';
+import { auditHeadingSchema } from '../../audit/record/audit.ts';
+import type { Directory } from '../../audit/registry/directory.ts';
+import { reportOf } from '../../audit/verdict/report.ts';
 import type { Run } from '../../bench/records/run.ts';
 import type { Store } from '../../bench/records/run-store.ts';
-import type { Directory } from '../../chain/directory.ts';
-import { auditHeadingSchema } from '../../core/audit.ts';
 import { MantletError, messageOf } from '../../util/errors.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';

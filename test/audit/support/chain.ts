@@ -6,7 +6,7 @@ import { createTestClient, http, publicActions, toHex, walletActions } from 'vie
 import { mnemonicToAccount } from 'viem/accounts';
 import { onTestFinished } from 'vitest';
 import { compileContract } from '../../../scripts/compile-contract.mjs';
-import { startAnvil } from '../../../src/chain/anvil.ts';
+import { startAnvil } from '../../../src/audit/registry/anvil.ts';
 import { runMantlet, startMantlet } from '../../support/mantlet.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { ENGINE_ENV } from './cage.ts';

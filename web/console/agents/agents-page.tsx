@@ -1,4 +1,4 @@
-import type { AgentList } from '../../../src/chain/directory.ts';
+import type { AgentList } from '../../../src/audit/registry/directory.ts';
 import type { LocalAudit } from '../../../src/server/routes/agents.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';

@@ -1,7 +1,7 @@
 import { Redirect } from 'wouter';
-import type { AuditReport } from '../../../src/audit/judging/report.ts';
-import type { RecordedAudit } from '../../../src/chain/directory.ts';
-import type { AuditView } from '../../../src/chain/read-agent.ts';
+import type { RecordedAudit } from '../../../src/audit/registry/directory.ts';
+import type { AuditView } from '../../../src/audit/registry/read-agent.ts';
+import type { AuditReport } from '../../../src/audit/verdict/report.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,4 +1,4 @@
-import type { RecordedAudit } from '../../../src/chain/directory.ts';
+import type { RecordedAudit } from '../../../src/audit/registry/directory.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Section } from '../../components/section.tsx';
 import type { Tone } from '../../components/tag.tsx';

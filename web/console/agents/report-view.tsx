@@ -1,5 +1,5 @@
-import type { AuditReport } from '../../../src/audit/judging/report.ts';
-import { findingLines } from '../../../src/audit/judging/tables.ts';
+import type { AuditReport } from '../../../src/audit/verdict/report.ts';
+import { findingLines } from '../../../src/audit/verdict/tables.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,8 +1,8 @@
 import type { Address } from 'viem';
 import { z } from 'zod';
-import { devAccount } from '../../../chain/accounts.ts';
-import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../chain/deployments.ts';
-import { Registry } from '../../../chain/registry.ts';
+import { devAccount } from '../../../audit/registry/accounts.ts';
+import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../audit/registry/deployments.ts';
+import { Registry } from '../../../audit/registry/registry.ts';
 import { MantletError, messageOf } from '../../../util/errors.ts';
 import { flagOf, given } from '../../flags.ts';
 import { reportProblem } from '../../render/terminal.ts';

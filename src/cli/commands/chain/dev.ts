@@ -1,7 +1,7 @@
 import { toHex } from 'viem';
-import { devAccount, ROLES } from '../../../chain/accounts.ts';
-import { rememberRegistry } from '../../../chain/deployments.ts';
-import { withLocalRegistry } from '../../../chain/local-registry.ts';
+import { devAccount, ROLES } from '../../../audit/registry/accounts.ts';
+import { rememberRegistry } from '../../../audit/registry/deployments.ts';
+import { withLocalRegistry } from '../../../audit/registry/local-registry.ts';
 import { readEnvironment } from '../../../config/environment.ts';
 import { whole } from '../../../util/setting-schemas.ts';
 import { EXIT } from '../../exit-codes.ts';

@@ -1,10 +1,10 @@
 import { environmentFromFlags } from '../../../audit/agent-secrets.ts';
 import { auditKey } from '../../../audit/bundle/save-bundle.ts';
 import { manifestIn } from '../../../audit/manifest.ts';
+import { rehearse } from '../../../audit/registry/rehearsal.ts';
+import { findEngine } from '../../../audit/sandbox/engine.ts';
 import { withStarterImage } from '../../../audit/starter.ts';
-import { rehearse } from '../../../chain/rehearsal.ts';
 import { readEnvironment } from '../../../config/environment.ts';
-import { findEngine } from '../../../sandbox/engine.ts';
 import { nameOf, readBytes } from '../../../util/files/read-file.ts';
 import { type AuditorFlags, auditorFrom } from '../../audit-setup.ts';
 import { EXIT } from '../../exit-codes.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { auditKey } from '../../../audit/bundle/save-bundle.ts';
-import { auditingWith, secretsIn } from '../../../chain/listener/audit-request.ts';
-import { runListener } from '../../../chain/listener/run-listener.ts';
+import { auditingWith, secretsIn } from '../../../audit/registry/listener/audit-request.ts';
+import { runListener } from '../../../audit/registry/listener/run-listener.ts';
 import { MantletError } from '../../../util/errors.ts';
 import { isFolder } from '../../../util/files/read-file.ts';
 import { whole } from '../../../util/setting-schemas.ts';

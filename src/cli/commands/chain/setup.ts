@@ -1,9 +1,9 @@
 import { type LocalAccount, parseEther } from 'viem';
 import { z } from 'zod';
-import { devAccount, type Role, readAccount } from '../../../chain/accounts.ts';
-import { addressSchema, rememberedRegistry } from '../../../chain/deployments.ts';
-import { connect, DEV_PORT, type Node } from '../../../chain/node.ts';
-import { Registry } from '../../../chain/registry.ts';
+import { devAccount, type Role, readAccount } from '../../../audit/registry/accounts.ts';
+import { addressSchema, rememberedRegistry } from '../../../audit/registry/deployments.ts';
+import { connect, DEV_PORT, type Node } from '../../../audit/registry/node.ts';
+import { Registry } from '../../../audit/registry/registry.ts';
 import type { Environment } from '../../../config/environment.ts';
 import { readEnvironment } from '../../../config/environment.ts';
 import { MantletError } from '../../../util/errors.ts';

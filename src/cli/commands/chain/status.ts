@@ -1,8 +1,8 @@
 import { formatEther } from 'viem';
-import { openLedger } from '../../../chain/listener/open-ledger.ts';
-import { localEvidence } from '../../../chain/local-evidence.ts';
-import { readAgent, readAgents } from '../../../chain/read-agent.ts';
-import type { Registry } from '../../../chain/registry.ts';
+import { openLedger } from '../../../audit/registry/listener/open-ledger.ts';
+import { localEvidence } from '../../../audit/registry/local-evidence.ts';
+import { readAgent, readAgents } from '../../../audit/registry/read-agent.ts';
+import type { Registry } from '../../../audit/registry/registry.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { renderAgents, renderRecord } from '../../render/chain.ts';
 import { print, printJson } from '../../render/terminal.ts';

@@ -1,6 +1,6 @@
 import { formatEther } from 'viem';
-import { addressSchema } from '../../../chain/deployments.ts';
-import { withdraw } from '../../../chain/withdraw.ts';
+import { addressSchema } from '../../../audit/registry/deployments.ts';
+import { withdraw } from '../../../audit/registry/withdraw.ts';
 import { given } from '../../flags.ts';
 import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 

@@ -1,0 +1,40 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Address, getAddress, isAddress, parseEther } from 'viem';
+import { z } from 'zod';
+import { formatVersion } from '../../util/files/file-schemas.ts';
+import { readYaml } from '../../util/files/read-yaml.ts';
+import { replaceFile } from '../../util/files/write-file.ts';
+import type { Registry, Terms } from './registry.ts';
+
+const DAY = 86_400;
+
+export const USUAL_TERMS: Omit<Terms, 'treasury'> = {
+  serviceFee: parseEther('0.01'),
+  minimumBond: parseEther('1'),
+  slashBps: 5000,
+  withdrawalDelay: 7 * DAY,
+  appealPeriod: 7 * DAY,
+  responsePeriod: 14 * DAY,
+};
+
+export const addressSchema = z
+  .string()
+  .trim()
+  .refine((text) => isAddress(text), 'expected an address: 0x and 40 hex digits, with a valid checksum')
+  .transform((text) => getAddress(text));
+
+const fileOf = (home: string, chainId: number): string => join(home, `registry-${chainId}.json`);
+
+/** So that later commands need no --registry. The node's address is not kept, since it may hold a key. */
+export async function rememberRegistry(home: string, { node, address }: Registry): Promise<void> {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  await replaceFile(fileOf(home, node.chainId), [`${JSON.stringify({ format: 1, registry: address })}\n`]);
+}
+
+export async function rememberedRegistry(home: string, chainId: number): Promise<Address | undefined> {
+  const file = fileOf(home, chainId);
+  return existsSync(file)
+    ? (await readYaml(file, z.object({ format: formatVersion, registry: addressSchema }))).registry
+    : undefined;
+}

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { LIMITS } from '../record/audit.ts';
+import type { Engine } from './engine.ts';
+
+export const HOSTNAME = 'agent';
+
+/** What both containers of a cage are started with. */
+export function confinementFlags(engine: Engine): string[] {
+  const memory = `${LIMITS.memory_mb}m`;
+  return [
+    ...['--memory', memory, '--memory-swap', memory, '--cpus', `${LIMITS.cpus}`],
+    ...['--pids-limit', `${LIMITS.processes}`, '--ulimit', 'nofile=4096:4096', '--ulimit', 'core=0:0'],
+    // Podman's default is more than some machines let it set. This one counts all of a user's processes.
+    ...engine.ifPodman('--ulimit', `nproc=${ownProcessLimit()}`),
+    ...['--read-only', '--tmpfs', `/tmp:rw,noexec,nosuid,nodev,mode=1777,size=${LIMITS.tmp_mb}m`],
+    ...['--tmpfs', '/dev:ro,dev,noexec,nosuid,mode=755,size=64k', '--ipc', 'none'],
+    ...['--cap-drop', 'ALL', '--security-opt', 'no-new-privileges'],
+    ...['--pull', 'never', '--log-driver', 'none', '--no-healthcheck', '--sig-proxy=false'],
+    ...engine.ifPodman('--read-only-tmpfs=false', '--image-volume', 'ignore', '--systemd', 'false'),
+    // With cgroup v1, runc leaves a folder there that root can write to.
+    ...(existsSync('/sys/fs/cgroup/memory')
+      ? ['--tmpfs', ['/sys/fs/cgroup:ro', ...engine.ifPodman('notmpcopyup')].join()]
+      : []),
+    ...engine.ifPodman('--http-proxy=false', '--no-hosts', '--hostname', HOSTNAME, '--timeout', '900'),
+  ];
+}
+
+function ownProcessLimit(): string {
+  const own = /^Max processes +\S+ +(\d+)/m.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1];
+  const most = Math.min(Number(own ?? Number.POSITIVE_INFINITY), 32_768);
+  return `${most}:${most}`;
+}

@@ -1,0 +1,129 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { parseJson } from '../../../util/json.ts';
+import type { EngineName } from '../engine.ts';
+import { SandboxError } from '../sandbox-error.ts';
+import type { ImageReference } from './reference.ts';
+
+export interface RegistryLogin {
+  /** `user:password` in Base64. */
+  basic?: string;
+  /** An OAuth refresh token, which the token server exchanges. */
+  identityToken?: string;
+  /** A bearer token for the registry itself. */
+  registryToken?: string;
+}
+
+const text = z.string().nullish();
+const entrySchema = z.object({
+  auth: text,
+  username: text,
+  password: text,
+  identitytoken: text,
+  registrytoken: text,
+});
+const loginsSchema = z.object({
+  auths: z.record(z.string(), entrySchema).nullish(),
+  credHelpers: z.record(z.string(), z.string()).nullish(),
+  credsStore: text,
+});
+const helperSchema = z.object({ Username: z.string(), Secret: z.string() });
+
+const DOCKER_HUB = 'https://index.docker.io/v1/';
+
+/** In the order in which the engine reads them. */
+function loginFiles(engine: EngineName): string[] {
+  const { DOCKER_CONFIG, REGISTRY_AUTH_FILE, XDG_CONFIG_HOME, XDG_RUNTIME_DIR } = process.env;
+  const docker = join(DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
+  if (engine === 'docker') return [docker];
+  if (REGISTRY_AUTH_FILE) return [REGISTRY_AUTH_FILE];
+  return [
+    XDG_RUNTIME_DIR
+      ? join(XDG_RUNTIME_DIR, 'containers/auth.json')
+      : `/run/containers/${process.getuid?.()}/auth.json`,
+    join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'containers/auth.json'),
+    docker,
+  ];
+}
+
+const basicOf = (user: string, password: string): string =>
+  Buffer.from(`${user}:${password}`).toString('base64');
+
+/** An older key is a URL, of which only the host counts. Podman's may also name a namespace or a repository. */
+function scopeOf(key: string): string {
+  const scope = /^https?:\/\/([^/]*)/.exec(key)?.[1] ?? key;
+  return scope.toLowerCase().replace(/^(?:index|registry-1)\.docker\.io(?=\/|$)/, 'docker.io');
+}
+
+/** The most specific key that covers an image. */
+function keyFor(entries: object, { registry, repository }: ImageReference): string | undefined {
+  const name = `${scopeOf(registry)}/${repository}/`;
+  return Object.keys(entries)
+    .filter((key) => name.startsWith(`${scopeOf(key)}/`))
+    .sort((a, b) => scopeOf(b).length - scopeOf(a).length || a.length - b.length)[0];
+}
+
+function askHelper(helper: string, server: string): RegistryLogin | undefined {
+  const program = `docker-credential-${helper}`;
+  const { stdout } = spawnSync(program, ['get'], { input: server, timeout: 10_000, encoding: 'utf8' });
+  if (stdout?.includes('credentials not found')) return undefined;
+  const reply = parseJson(stdout ?? '');
+  const { data } = helperSchema.safeParse(reply.ok && reply.value);
+  if (!data)
+    throw new SandboxError(`${program} failed.`, {
+      hint: `Check that it is installed, and gives a login for ${server}.`,
+    });
+  if (data.Secret === '') return undefined;
+  return data.Username === '<token>'
+    ? { identityToken: data.Secret }
+    : { basic: basicOf(data.Username, data.Secret) };
+}
+
+function readLogins(file: string): z.output<typeof loginsSchema> {
+  let content = '';
+  try {
+    content = readFileSync(file, 'utf8').trim();
+  } catch {
+    // Most of these files do not exist.
+  }
+  const json = parseJson(content || '{}');
+  const { data } = loginsSchema.safeParse(json.ok && json.value);
+  if (data) return data;
+  throw new SandboxError(`${file} is not a valid file of registry logins.`, {
+    hint: 'Correct it, or log in again.',
+  });
+}
+
+function loginIn(file: string, engine: EngineName, image: ImageReference): RegistryLogin | undefined {
+  const logins = readLogins(file);
+  const [auths, helpers] = [logins.auths ?? {}, logins.credHelpers ?? {}];
+  const [key, helperKey] = [keyFor(auths, image), keyFor(helpers, image)];
+  // Docker asks its store about every registry, whether or not the file lists it.
+  const store = engine === 'docker' || key !== undefined ? logins.credsStore : undefined;
+  const helper = helperKey === undefined ? store : helpers[helperKey];
+  const server = helperKey ?? key ?? (scopeOf(image.registry) === 'docker.io' ? DOCKER_HUB : image.registry);
+  const fromHelper = helper ? askHelper(helper, server) : undefined;
+  if (fromHelper || key === undefined) return fromHelper;
+  const { auth, username, password, identitytoken, registrytoken } = auths[key] ?? {};
+  const login = {
+    basic: auth || (username && password ? basicOf(username, password) : undefined),
+    identityToken: identitytoken || undefined,
+    registryToken: registrytoken || undefined,
+  };
+  return Object.values(login).some(Boolean) ? login : undefined;
+}
+
+/**
+ * What `podman login` or `docker login` stored for an image. A broken file or helper throws, since pulling without
+ * the login would blame the image's developer.
+ */
+export function registryLogin(engine: EngineName, image: ImageReference): RegistryLogin | undefined {
+  for (const file of loginFiles(engine)) {
+    const login = loginIn(file, engine, image);
+    if (login) return login;
+  }
+  return undefined;
+}
