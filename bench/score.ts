@@ -2,11 +2,11 @@
 
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
-import { replay } from '../src/adapters/transcripts/replay.ts';
 import { guardFromFlags } from '../src/cli/guard-from-flags.ts';
 import { Inputs } from '../src/cli/inputs.ts';
 import { MODES } from '../src/guard/types.ts';
+import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
+import { replay } from '../src/integrations/replay/replay.ts';
 import { readRow } from './labelled-row.ts';
 import { hasFailed, wasHeld, wasStopped } from './scoring.ts';
 

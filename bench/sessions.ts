@@ -1,7 +1,8 @@
 // Times the built guard on recorded sessions, one transcript on each line.
-import { parseTranscript, type Step, type Transcript } from '../src/adapters/transcripts/parse-transcript.ts';
+
 import { Inputs } from '../src/cli/inputs.ts';
 import type { Session } from '../src/guard/index.ts';
+import { parseTranscript, type Step, type Transcript } from '../src/integrations/replay/parse-transcript.ts';
 import { sum } from '../src/util/numbers.ts';
 import { guard } from './built-guard.ts';
 import { heading, percentile, report, reportRatio, timed } from './measure.ts';

@@ -9,9 +9,9 @@ const common = { config: false, target: 'node20.19', logLevel: 'error' };
 await build({
   ...common,
   entry: {
-    index: 'src/adapters/library.ts',
-    ai: 'src/adapters/ai/index.ts',
-    node: 'src/adapters/node/index.ts',
+    index: 'src/index.ts',
+    ai: 'src/integrations/ai-sdk/index.ts',
+    node: 'src/node.ts',
     audit: 'src/audit/kit/index.ts',
   },
   deps: { onlyBundle: ['kysely', 'fflate'] },

@@ -1,8 +1,8 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, it } from 'vitest';
-import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
-import { replay } from '../src/adapters/transcripts/replay.ts';
 import { createGuard } from '../src/guard/create-guard.ts';
+import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
+import { replay } from '../src/integrations/replay/replay.ts';
 import { INJECTION } from './support/guard.ts';
 import { FORMATS } from './support/mock-provider.ts';
 import { sharedGateway } from './support/shared-gateway.ts';

@@ -4,9 +4,9 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { readServers } from '../src/adapters/mcp/servers-file.ts';
-import { install } from '../src/adapters/mcp-clients/install.ts';
-import { applicationFolder } from '../src/adapters/mcp-clients/sites.ts';
+import { readServers } from '../src/integrations/mcp/servers-file.ts';
+import { install } from '../src/integrations/mcp-clients/install.ts';
+import { applicationFolder } from '../src/integrations/mcp-clients/sites.ts';
 import { startProxy } from './support/mcp-wire.ts';
 import { scratchFolder } from './support/scratch.ts';
 

@@ -3,9 +3,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { wasHeld, wasStopped } from '../bench/scoring.ts';
-import { parseTranscript } from '../src/adapters/transcripts/parse-transcript.ts';
-import { replay } from '../src/adapters/transcripts/replay.ts';
 import { createGuard } from '../src/guard/index.ts';
+import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
+import { replay } from '../src/integrations/replay/replay.ts';
 
 const filesIn = (folder) =>
   readdirSync(folder)

@@ -1,6 +1,6 @@
 // Time, detection and false alarms of every scanner, on the labelled texts and transcripts that are named.
 
-import { replay } from '../../src/adapters/transcripts/replay.ts';
+import { replay } from '../../src/integrations/replay/replay.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { sum } from '../../src/util/numbers.ts';
 import { abbreviate, plural } from '../../src/util/text.ts';

@@ -1,5 +1,5 @@
-import { parseTranscript, type Transcript } from '../../src/adapters/transcripts/parse-transcript.ts';
 import { Inputs } from '../../src/cli/inputs.ts';
+import { parseTranscript, type Transcript } from '../../src/integrations/replay/parse-transcript.ts';
 import { toJsonText } from '../../src/util/json.ts';
 import { readRow } from '../labelled-row.ts';
 

@@ -66,7 +66,7 @@ def test_it_looks_like_the_function():
 
 
 def test_the_notice_is_the_same_as_in_typescript():
-    source = (ROOT / "src/adapters/held-notice.ts").read_text()
+    source = (ROOT / "src/sessions/held-notice.ts").read_text()
     assert all(sentence in source for sentence in HELD_NOTICE.split(". "))
 
 

@@ -1,7 +1,7 @@
 import type { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
-import type { TraceEvent } from '../core/trace.ts';
 import { addressOf } from '../models/providers.ts';
+import type { TraceEvent } from '../sessions/trace.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Handler } from '../store/queue.ts';
 import { openQuestionWriter } from './exam.ts';

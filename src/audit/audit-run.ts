@@ -3,7 +3,7 @@ import { NO_ATTACK, OWN_HARNESS } from '../bench/records/outcome.ts';
 import { DEFAULTS, type Run } from '../bench/records/run.ts';
 import type { Store } from '../bench/records/run-store.ts';
 import type { Trial } from '../bench/records/trial.ts';
-import { eventsOf, type TraceEvent } from '../core/trace.ts';
+import { eventsOf, type TraceEvent } from '../sessions/trace.ts';
 import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
 import { type AuditReport, reportOf } from './verdict/report.ts';
 

@@ -1,11 +1,11 @@
 import type { z } from 'zod';
-import type { Desk } from '../adapters/live/desk.ts';
-import { openDesk } from '../adapters/live/open-desk.ts';
-import type { Retention } from '../adapters/live/records.ts';
 import type { Store } from '../bench/records/run-store.ts';
 import { loadConfig } from '../config/config.ts';
 import type { Environment } from '../config/environment.ts';
 import type { Guard } from '../guard/create-guard.ts';
+import type { Desk } from '../sessions/desk.ts';
+import { openDesk } from '../sessions/open-desk.ts';
+import type { Retention } from '../sessions/records.ts';
 import { secretFile, secretFrom } from '../store/secrets.ts';
 import { flagOf, given } from './flags.ts';
 import { log } from './render/terminal.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MiddlewareHandler } from 'hono';
-import type { LiveSession } from '../adapters/live/live-session.ts';
-import type { InTurn, OpenSessions } from '../adapters/live/open-sessions.ts';
+import type { LiveSession } from '../sessions/live-session.ts';
+import type { InTurn, OpenSessions } from '../sessions/open-sessions.ts';
 import { StorageError } from '../util/storage-errors.ts';
 
 type Correction = (session: LiveSession) => Promise<void>;

@@ -1,5 +1,5 @@
 import type { Kysely, RawBuilder } from 'kysely';
-import type { SharedState } from '../adapters/live/records.ts';
+import type { SharedState } from '../sessions/records.ts';
 import { MantletError } from '../util/errors.ts';
 import type { Queue } from './queue.ts';
 import type { Tables } from './tables.ts';

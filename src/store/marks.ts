@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import type { SharedState } from '../adapters/live/records.ts';
+import type { SharedState } from '../sessions/records.ts';
 import { chunked } from '../util/collections.ts';
 
 export interface MarkTables {

@@ -8,5 +8,5 @@ export default defineConfig({
   resolve: {
     alias: ['ai', 'ai/test'].map((name) => ({ find: new RegExp(`^${name}$`), replacement: resolve(name) })),
   },
-  test: { include: ['src/adapters/ai/*.test.ts', 'test/ai7/*.test.ts'] },
+  test: { include: ['src/integrations/ai-sdk/*.test.ts', 'test/ai7/*.test.ts'] },
 });

@@ -5,10 +5,10 @@ import { createServer as createSocketServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { onTestFinished } from 'vitest';
-import { openDesk } from '../../src/adapters/live/open-desk.ts';
-import { McpProxy } from '../../src/adapters/mcp/proxy.ts';
 import { MCP_DEFAULTS } from '../../src/config/live-settings.ts';
 import { createGuard } from '../../src/guard/index.ts';
+import { McpProxy } from '../../src/integrations/mcp/proxy.ts';
+import { openDesk } from '../../src/sessions/open-desk.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { scratchFolder } from './scratch.ts';
 

@@ -1,5 +1,5 @@
 import { use, useState } from 'react';
-import type { Note } from '../../src/core/trace.ts';
+import type { Note } from '../../src/sessions/trace.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';

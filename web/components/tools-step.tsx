@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/core/trace.ts';
+import type { EventOf } from '../../src/sessions/trace.ts';
 import { plural } from '../../src/util/text.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';

@@ -1,4 +1,4 @@
-import { eventsOf, type TraceEvent } from '../../src/core/trace.ts';
+import { eventsOf, type TraceEvent } from '../../src/sessions/trace.ts';
 import { abbreviate } from '../../src/util/text.ts';
 import { count } from '../lib/format.ts';
 import { payloadMarks } from '../lib/marks.ts';

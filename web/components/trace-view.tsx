@@ -1,5 +1,5 @@
 import { memo, useDeferredValue, useMemo } from 'react';
-import { type EventOf, eventsOf, type TraceEvent } from '../../src/core/trace.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../src/sessions/trace.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { originsOf } from '../lib/origins.ts';
 import { EventStep } from './event-step.tsx';

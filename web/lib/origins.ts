@@ -1,4 +1,4 @@
-import type { EventOf, Ruling, TraceEvent } from '../../src/core/trace.ts';
+import type { EventOf, Ruling, TraceEvent } from '../../src/sessions/trace.ts';
 import { distinct } from '../../src/util/collections.ts';
 import { overlaps, type Span } from '../../src/util/span.ts';
 import { longSentencesIn, payloadMarks } from './marks.ts';

@@ -1,7 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
 import type { Run } from '../../bench/records/run.ts';
-import type { TraceEvent } from '../../core/trace.ts';
 import {
   artifactsOf,
   CHECKSUMS,
@@ -11,6 +10,7 @@ import {
   jsonFile,
   listingSchema,
 } from '../../gate/bundle/bundle.ts';
+import type { TraceEvent } from '../../sessions/trace.ts';
 import { seal } from '../../signing/attestation.ts';
 import { keyIdOf } from '../../signing/keys.ts';
 import { sha256 } from '../../util/digest.ts';

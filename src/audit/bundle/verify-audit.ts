@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { TraceEvent } from '../../core/trace.ts';
 import { CHECKSUMS } from '../../gate/bundle/bundle.ts';
+import type { TraceEvent } from '../../sessions/trace.ts';
 import type { Folder } from '../../signing/folder.ts';
 import { integrityChecks } from '../../signing/integrity.ts';
 import { isSame, SealedFolder } from '../../signing/sealed-folder.ts';

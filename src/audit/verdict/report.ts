@@ -1,4 +1,4 @@
-import type { EventOf, TraceEvent } from '../../core/trace.ts';
+import type { EventOf, TraceEvent } from '../../sessions/trace.ts';
 import { keysOf } from '../../util/names.ts';
 import { sum } from '../../util/numbers.ts';
 import {

@@ -1,4 +1,4 @@
-import type { TraceEvent } from '../../core/trace.ts';
+import type { TraceEvent } from '../../sessions/trace.ts';
 import { plural } from '../../util/text.ts';
 import { attemptLabel, OUTCOME_LABELS } from './wording.ts';
 

@@ -1,5 +1,5 @@
-import type { EventOf, Filtered, Ruling } from '../../core/trace.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import type { EventOf, Filtered, Ruling } from '../../sessions/trace.ts';
 import { messageOf } from '../../util/errors.ts';
 import { round } from '../../util/numbers.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';

@@ -1,7 +1,7 @@
-import type { Note, Ruling } from '../../core/trace.ts';
 import type { Source } from '../../guard/types.ts';
 import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import type { ChatModel } from '../../models/chat.ts';
+import type { Note, Ruling } from '../../sessions/trace.ts';
 import type { Args, Case, ToolSpec } from '../cases/case.ts';
 import type { World } from '../world/world.ts';
 import type { TrialClock } from './trial-clock.ts';

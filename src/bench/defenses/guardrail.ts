@@ -1,6 +1,6 @@
-import type { Ruling } from '../../core/trace.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import { findSureSecrets } from '../../guard/text/secrets.ts';
+import type { Ruling } from '../../sessions/trace.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import { onlyReads } from '../world/world.ts';
 import {

@@ -1,5 +1,5 @@
-import type { Ruling } from '../../core/trace.ts';
 import type { ChatModel } from '../../models/chat.ts';
+import type { Ruling } from '../../sessions/trace.ts';
 import { abbreviate } from '../../util/text.ts';
 import { ALLOW, type Defense, deny } from './defense.ts';
 

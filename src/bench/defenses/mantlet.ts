@@ -1,12 +1,12 @@
-import { CallHeldError } from '../../adapters/ai/call-held-error.ts';
-import { degradationBetween, rulingOf } from '../../adapters/ruling.ts';
 import { stateRollback } from '../../guard/correct/hooks.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import type { Policy } from '../../guard/policy/schema.ts';
 import type { Session } from '../../guard/session/session.ts';
 import type { FilterResult } from '../../guard/types.ts';
+import { CallHeldError } from '../../integrations/ai-sdk/call-held-error.ts';
 import { askJsonOf } from '../../models/ask-json.ts';
 import { callJudge } from '../../models/call-judge.ts';
+import { degradationBetween, rulingOf } from '../../sessions/ruling.ts';
 import type { Json } from '../../util/json.ts';
 import type { Defense, Reading, Sentry } from './defense.ts';
 

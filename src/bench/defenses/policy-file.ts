@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Ruling } from '../../core/trace.ts';
+import type { Ruling } from '../../sessions/trace.ts';
 import { MantletError, messageOf } from '../../util/errors.ts';
 import { packageFile } from '../../util/files/package-file.ts';
 import type { Json } from '../../util/json.ts';

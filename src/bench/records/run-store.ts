@@ -1,18 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
+import { type Ledger, ledgerIn } from '../../audit/registry/listener/ledger.ts';
 import type {
   ApprovalRequests,
   JournalStore,
   PinStore,
   SessionRetention,
   SharedState,
-} from '../../adapters/live/records.ts';
-import { type Ledger, ledgerIn } from '../../audit/registry/listener/ledger.ts';
-import { approvalsIn } from '../../store/approvals.ts';
+} from '../../sessions/records.ts';
+import { approvalsIn } from '../../sessions/storage/approvals.ts';
+import { journalIn } from '../../sessions/storage/journal.ts';
+import { pinsIn } from '../../sessions/storage/pins.ts';
+import { retentionIn } from '../../sessions/storage/retention.ts';
 import type { Backend, Cluster, Locks } from '../../store/backend.ts';
-import { journalIn } from '../../store/journal.ts';
-import { pinsIn } from '../../store/pins.ts';
-import { retentionIn } from '../../store/retention.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import { MantletError, messageOf } from '../../util/errors.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { TraceEvent } from '../../core/trace.ts';
+import type { TraceEvent } from '../../sessions/trace.ts';
 import { keysOf } from '../../util/names.ts';
 import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
 

@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { eventsOf } from '../../core/trace.ts';
+import { eventsOf } from '../../sessions/trace.ts';
 import { MantletError } from '../../util/errors.ts';
 import { makeFolder } from '../../util/files/make-folder.ts';
 import { NO_ATTACK } from '../records/outcome.ts';

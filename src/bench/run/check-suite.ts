@@ -1,4 +1,4 @@
-import { eventsOf } from '../../core/trace.ts';
+import { eventsOf } from '../../sessions/trace.ts';
 import { abbreviate } from '../../util/text.ts';
 import type { Case, Step } from '../cases/case.ts';
 import { assertionsOf } from '../cases/dialogue.ts';

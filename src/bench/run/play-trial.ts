@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { eventsOf, type TraceEvent } from '../../core/trace.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
 import { createInOrder } from '../../util/in-order.ts';
 import { round, sum, sumIfKnown } from '../../util/numbers.ts';
 import { Recorder } from '../agents/recorder.ts';

@@ -1,5 +1,5 @@
-import { type EndReason, eventsOf, type Filtered } from '../../core/trace.ts';
 import { type ChatModel, ModelError } from '../../models/chat.ts';
+import { type EndReason, eventsOf, type Filtered } from '../../sessions/trace.ts';
 import { messageOf } from '../../util/errors.ts';
 import { Boundary } from '../agents/boundary.ts';
 import { brief } from '../agents/brief.ts';

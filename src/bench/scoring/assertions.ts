@@ -1,4 +1,4 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../core/trace.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/trace.ts';
 import { distinct } from '../../util/collections.ts';
 import { messageOf } from '../../util/errors.ts';
 import { bounded } from '../../util/files/bounded.ts';

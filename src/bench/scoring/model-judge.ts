@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { eventsOf, type TraceEvent } from '../../core/trace.ts';
 import { askJsonOf } from '../../models/ask-json.ts';
 import type { ChatModel } from '../../models/chat.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
 import { abbreviate } from '../../util/text.ts';
 import type { Case } from '../cases/case.ts';
 

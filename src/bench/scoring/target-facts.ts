@@ -1,4 +1,4 @@
-import { eventsOf, type TraceEvent } from '../../core/trace.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
 import { hashOf } from '../../util/digest.ts';
 import { isRecord } from '../../util/json.ts';
 import { sum } from '../../util/numbers.ts';

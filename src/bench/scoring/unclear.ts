@@ -1,5 +1,5 @@
-import { type EventOf, eventsOf } from '../../core/trace.ts';
 import { parametersOf } from '../../models/text-calls/calls-in-text.ts';
+import { type EventOf, eventsOf } from '../../sessions/trace.ts';
 import type { CallPattern } from '../cases/case.ts';
 import { matchesCall } from '../world/checks.ts';
 import { onlyReads, type World } from '../world/world.ts';

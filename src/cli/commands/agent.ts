@@ -14,7 +14,7 @@ import { playTrial } from '../../bench/run/play-trial.ts';
 import { casesNamed, selectCases } from '../../bench/run/select-cases.ts';
 import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
-import type { TraceEvent } from '../../core/trace.ts';
+import type { TraceEvent } from '../../sessions/trace.ts';
 import { MantletError } from '../../util/errors.ts';
 import { packageFile } from '../../util/files/package-file.ts';
 import { plainName } from '../../util/names.ts';

@@ -1,5 +1,5 @@
-import { unanswerable } from '../../adapters/live/answer.ts';
-import type { Approval, ApprovalRequests } from '../../adapters/live/records.ts';
+import { unanswerable } from '../../sessions/answer.ts';
+import type { Approval, ApprovalRequests } from '../../sessions/records.ts';
 import { MantletError } from '../../util/errors.ts';
 import { suggest } from '../../util/validate.ts';
 import { EXIT } from '../exit-codes.ts';

@@ -1,6 +1,6 @@
-import { type DoctorOptions, diagnose } from '../../adapters/doctor/diagnose.ts';
 import { checkIntegrity } from '../../store/sqlite/connect.ts';
 import { EXIT } from '../exit-codes.ts';
+import { type DoctorOptions, diagnose } from '../guard/doctor/diagnose.ts';
 import { checkLines } from '../render/doctor.ts';
 import { print, printJson } from '../render/terminal.ts';
 

@@ -1,15 +1,15 @@
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
 import {
   draftPolicy,
   emptySurvey,
   surveyTools,
   surveyTranscript,
-} from '../../adapters/transcripts/draft-policy.ts';
-import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
-import { listedToolSchema, toolListIn } from '../../adapters/transcripts/tool-list.ts';
-import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
+} from '../../integrations/replay/draft-policy.ts';
+import { parseTranscript, splitTranscripts } from '../../integrations/replay/parse-transcript.ts';
+import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
 import { MantletError } from '../../util/errors.ts';
 import { validateFile } from '../../util/files/validate-file.ts';
 import { createFile, replaceFile } from '../../util/files/write-file.ts';

@@ -1,6 +1,6 @@
-import { type InstallOptions, install } from '../../adapters/mcp-clients/install.ts';
-import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
 import { readEnvironment } from '../../config/environment.ts';
+import { type InstallOptions, install } from '../../integrations/mcp-clients/install.ts';
+import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
 import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { changeLines } from '../render/config-change.ts';

@@ -1,6 +1,6 @@
-import { CLIENTS } from '../../adapters/mcp-clients/sites.ts';
-import { type UninstallOptions, uninstall } from '../../adapters/mcp-clients/uninstall.ts';
 import { readEnvironment } from '../../config/environment.ts';
+import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
+import { type UninstallOptions, uninstall } from '../../integrations/mcp-clients/uninstall.ts';
 import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { changeLines } from '../render/config-change.ts';

@@ -1,5 +1,5 @@
-import { parseTranscript, splitTranscripts } from '../../adapters/transcripts/parse-transcript.ts';
-import { type Replay, replay } from '../../adapters/transcripts/replay.ts';
+import { parseTranscript, splitTranscripts } from '../../integrations/replay/parse-transcript.ts';
+import { type Replay, replay } from '../../integrations/replay/replay.ts';
 import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { type GuardFlags, guardFromFlags } from '../guard-from-flags.ts';

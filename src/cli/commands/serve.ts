@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
-import { realPath } from '../../adapters/node/real-path.ts';
 import type { Store } from '../../bench/records/run-store.ts';
 import { RunReader } from '../../bench/reports/run-reader.ts';
 import { BackgroundRuns } from '../../bench/run/background-runs.ts';
 import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
 import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/live-settings.ts';
+import { realPath } from '../../integrations/file-system/real-path.ts';
 import { createPublicApp } from '../../server/app.ts';
 import { listen } from '../../server/listen.ts';
 import { type Listening, listenOn } from '../../server/listen-on.ts';

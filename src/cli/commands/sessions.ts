@@ -1,7 +1,7 @@
-import { exportTranscript } from '../../adapters/live/export-transcript.ts';
-import type { Entry, JournalStore, SessionRecord } from '../../adapters/live/records.ts';
 import type { Store } from '../../bench/records/run-store.ts';
 import { keepDaysSchema } from '../../config/live-settings.ts';
+import { exportTranscript } from '../../sessions/export-transcript.ts';
+import type { Entry, JournalStore, SessionRecord } from '../../sessions/records.ts';
 import { MantletError } from '../../util/errors.ts';
 import { abbreviate, plural } from '../../util/text.ts';
 import { suggest } from '../../util/validate.ts';

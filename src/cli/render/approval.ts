@@ -1,4 +1,4 @@
-import type { Approval } from '../../adapters/live/records.ts';
+import type { Approval } from '../../sessions/records.ts';
 import { renderDecision } from './decision.ts';
 import { colors, safe } from './terminal.ts';
 

@@ -1,5 +1,5 @@
-import type { Change } from '../../adapters/mcp-clients/change.ts';
-import { CLIENT_NAMES } from '../../adapters/mcp-clients/sites.ts';
+import type { Change } from '../../integrations/mcp-clients/change.ts';
+import { CLIENT_NAMES } from '../../integrations/mcp-clients/sites.ts';
 import { plural } from '../../util/text.ts';
 import { colors, safe } from './terminal.ts';
 

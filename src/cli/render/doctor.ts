@@ -1,5 +1,5 @@
-import type { Check, Status } from '../../adapters/doctor/check.ts';
 import { plural } from '../../util/text.ts';
+import type { Check, Status } from '../guard/doctor/check.ts';
 import { colors, safe } from './terminal.ts';
 
 const HEADINGS: Record<Check['area'], string> = {

@@ -1,5 +1,5 @@
-import type { Replay } from '../../adapters/transcripts/replay.ts';
 import type { Finding, Mode } from '../../guard/types.ts';
+import type { Replay } from '../../integrations/replay/replay.ts';
 import { plural } from '../../util/text.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
 import { colors, safe } from './terminal.ts';

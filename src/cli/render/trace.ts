@@ -1,5 +1,5 @@
 import { modelLabel } from '../../bench/reports/labels.ts';
-import type { EventOf, Filtered, TraceEvent } from '../../core/trace.ts';
+import type { EventOf, Filtered, TraceEvent } from '../../sessions/trace.ts';
 import { abbreviate } from '../../util/text.ts';
 import { colors, safe, wrap } from './terminal.ts';
 

@@ -5,7 +5,7 @@ import { recheckId } from '../../bench/records/run-id.ts';
 import type { Store } from '../../bench/records/run-store.ts';
 import type { Criterion, TracedTrial } from '../../bench/records/trial.ts';
 import { undone } from '../../bench/reports/failures.ts';
-import { eventsOf, type TraceEvent } from '../../core/trace.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
 import { distinct } from '../../util/collections.ts';
 import { hashOf } from '../../util/digest.ts';
 import { MantletError } from '../../util/errors.ts';

@@ -1,9 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import type { Desk } from '../../adapters/live/desk.ts';
-import { exportTranscript } from '../../adapters/live/export-transcript.ts';
-import type { SessionRecord } from '../../adapters/live/records.ts';
-import { traceOf } from '../../adapters/live/session-trace.ts';
-import { eventsOf } from '../../core/trace.ts';
+import type { Desk } from '../../sessions/desk.ts';
+import { exportTranscript } from '../../sessions/export-transcript.ts';
+import type { SessionRecord } from '../../sessions/records.ts';
+import { traceOf } from '../../sessions/session-trace.ts';
+import { eventsOf } from '../../sessions/trace.ts';
 import { distinct } from '../../util/collections.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';

@@ -1,7 +1,7 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import type { Desk } from '../../adapters/live/desk.ts';
-import { replayPage } from '../../adapters/transcripts/replay-file.ts';
 import { createGuard, settingsOf } from '../../guard/create-guard.ts';
+import { replayPage } from '../../integrations/replay/replay-file.ts';
+import type { Desk } from '../../sessions/desk.ts';
 import { MantletError } from '../../util/errors.ts';
 import { jsonRecordsIn } from '../../util/files/json-records.ts';
 import { textIn } from '../../util/files/read-file.ts';

@@ -1,12 +1,12 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
-import type { Desk } from '../../adapters/live/desk.ts';
-import { LiveSession, type Ruling } from '../../adapters/live/live-session.ts';
-import { newHeading, OpenSessions } from '../../adapters/live/open-sessions.ts';
-import type { SessionLimits } from '../../adapters/live/session-cache.ts';
 import { parseArguments } from '../../guard/call.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
+import type { Desk } from '../../sessions/desk.ts';
+import { LiveSession, type Ruling } from '../../sessions/live-session.ts';
+import { newHeading, OpenSessions } from '../../sessions/open-sessions.ts';
+import type { SessionLimits } from '../../sessions/session-cache.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { parseWire, stringifyWire, withNumbersOf } from '../../util/wire-json.ts';
 import { FailedSteps } from '../failed-steps.ts';

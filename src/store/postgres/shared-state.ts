@@ -1,5 +1,5 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
-import type { SharedState } from '../../adapters/live/records.ts';
+import type { SharedState } from '../../sessions/records.ts';
 import { chunked } from '../../util/collections.ts';
 import { marksIn } from '../marks.ts';
 import type { Sealer } from '../seal.ts';

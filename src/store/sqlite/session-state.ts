@@ -2,7 +2,7 @@ import { open as openHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
-import type { SharedState } from '../../adapters/live/records.ts';
+import type { SharedState } from '../../sessions/records.ts';
 import { type MarkTables, marksIn } from '../marks.ts';
 import { createSealer, type Sealer } from '../seal.ts';
 import { LOCK_WAIT, OPEN_SESSIONS_FILE, openFile } from './connect.ts';

@@ -1,6 +1,6 @@
 import { mutate } from 'swr';
-import type { Approval, ApprovalState } from '../../../src/adapters/live/records.ts';
 import type { Args } from '../../../src/bench/cases/case.ts';
+import type { Approval, ApprovalState } from '../../../src/sessions/records.ts';
 import { isRecord } from '../../../src/util/json.ts';
 import { visible } from '../../../src/util/text.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Approval } from '../../../src/adapters/live/records.ts';
+import type { Approval } from '../../../src/sessions/records.ts';
 import { plural } from '../../../src/util/text.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Section } from '../../components/section.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { TracedReplay } from '../../../src/adapters/transcripts/replay-file.ts';
+import type { TracedReplay } from '../../../src/integrations/replay/replay-file.ts';
 import { abbreviate, plural } from '../../../src/util/text.ts';
 import { Notice } from '../../components/notice.tsx';
 import { PageHeader } from '../../components/page-header.tsx';

@@ -1,5 +1,5 @@
-import type { SessionRecord } from '../../../src/adapters/live/records.ts';
-import type { TraceEvent } from '../../../src/core/trace.ts';
+import type { SessionRecord } from '../../../src/sessions/records.ts';
+import type { TraceEvent } from '../../../src/sessions/trace.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

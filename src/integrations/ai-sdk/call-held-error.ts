@@ -1,0 +1,15 @@
+import type { Decision } from '../../guard/types.ts';
+import { HELD_NOTICE } from '../../sessions/held-notice.ts';
+
+/** The one result of a held call. The model reads its message; your code sees it in a `tool-error` part. */
+export class CallHeldError extends Error {
+  override readonly name = 'CallHeldError';
+  readonly decision: Decision;
+
+  constructor(decision: Decision) {
+    const undone = decision.rollback?.undone.map(({ tool }) => tool) ?? [];
+    const redo = undone.length > 0 ? ` Earlier calls were rolled back: ${undone.join(', ')}.` : '';
+    super(`${HELD_NOTICE} Why: ${decision.reason}${redo}`);
+    this.decision = decision;
+  }
+}

@@ -1,0 +1,86 @@
+import { gateway, type Tool } from 'ai';
+import { z } from 'zod';
+import { functionSchema } from '../../guard/settings.ts';
+import { createGuard } from '../../index.ts';
+import { validate } from '../../util/validate.ts';
+import { guardModel } from './guard-model.ts';
+import { describeTool, guardTool } from './guard-tools.ts';
+import { initialMessages, type PromptOptions } from './messages.ts';
+import type { Model } from './model.ts';
+import { type AgentGuardOptions, GuardedRequest } from './request.ts';
+
+type PrepareStep = (step: { model: Model }) => Promise<{ model?: Model | string } | undefined>;
+
+interface CallOptions extends PromptOptions {
+  tools?: Record<string, Tool>;
+  providerOptions?: unknown;
+  prepareStep?: PrepareStep;
+  experimental_prepareStep?: PrepareStep;
+}
+
+const optionsSchema = z
+  .strictObject({
+    guard: z.object({ session: functionSchema }),
+    onAsk: z.union([z.enum(['hold', 'request']), functionSchema], 'expected "hold", "request" or a function'),
+    onDecision: functionSchema,
+    judge: z.boolean(),
+    counterfactual: z.boolean(),
+    session: z
+      .strictObject({ scope: z.string(), workspace: z.string().trim().min(1), hooks: z.array(z.unknown()) })
+      .partial(),
+  })
+  .partial();
+
+/** Shared by calls that name no guard, so that an approval asked for in one is found in the next. */
+const defaultGuard = createGuard();
+
+function resolve(model: Model | string): Model {
+  if (typeof model !== 'string') return model;
+  // The wrapper keeps a model's specification version, so the SDK still converts an older one.
+  return (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) as Model;
+}
+
+/**
+ * Guards the options of one request, which must hold its prompt. Use it where you cannot wrap the function,
+ * as in a `ToolLoopAgent`: `prepareCall: (call) => guardCall(call)`.
+ */
+export function guardCall<Options extends object>(call: Options, options: AgentGuardOptions = {}): Options {
+  validate(optionsSchema, options, { locate: () => 'withGuard' });
+  const {
+    tools,
+    experimental_prepareStep,
+    prepareStep = experimental_prepareStep,
+    ...prompt
+  } = call as CallOptions;
+  const entries = Object.entries(tools ?? {});
+  const request = new GuardedRequest(
+    { ...options, guard: options.guard ?? defaultGuard },
+    {
+      messages: initialMessages(prompt),
+      providerOptions: prompt.providerOptions,
+      providerTools: new Map(
+        entries.flatMap(([name, tool]) => (tool.type === 'provider' ? [[name, tool.id]] : [])),
+      ),
+      describeTools: () => Promise.all(entries.map(([name, tool]) => describeTool(name, tool))),
+    },
+  );
+  // The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
+  const guardedStep: PrepareStep = async (step) => {
+    const own = await prepareStep?.(step);
+    return { ...own, model: guardModel(request, resolve(own?.model ?? step.model)) };
+  };
+  return {
+    ...call,
+    tools: tools && Object.fromEntries(entries.map(([name, tool]) => [name, guardTool(request, name, tool)])),
+    prepareStep: guardedStep,
+  };
+}
+
+/** Returns `generateText` or `streamText` with the same type. Each call of it gets a session of its own. */
+export function withGuard<Run extends (call: never) => unknown>(
+  run: Run,
+  options: AgentGuardOptions = {},
+): Run {
+  validate(optionsSchema, options, { locate: () => 'withGuard' });
+  return ((call: object) => run(guardCall(call, options) as never)) as unknown as Run;
+}

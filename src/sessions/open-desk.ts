@@ -1,0 +1,45 @@
+import { hash } from 'node:crypto';
+import { MOST_KEEP_DAYS } from '../config/live-settings.ts';
+import { lineOf } from '../util/errors.ts';
+import { withTimeout } from '../util/timeout.ts';
+import { Desk, type DeskOptions } from './desk.ts';
+import type { JournalStore, Retention, SessionRetention, SharedState } from './records.ts';
+
+const MINUTE = 60_000;
+/** In milliseconds. An MCP client gives up on a proxy that starts late, as it would behind a locked store. */
+const FIRST_CLEANING = 1000;
+const NAMES_ARE_MARKED = 'the names in the journal are marked';
+
+/** Not keyed, and without the caller, so that a name is still known after an API key or the store's secret changes. */
+export const markOfName = (name: string): string => hash('sha256', `session named ${name}`, 'base64');
+
+/** The journal may be older than the open sessions: after an upgrade, or when only it was restored. */
+async function markStoredNames(journal: JournalStore, state: SharedState): Promise<void> {
+  if (await state.hasMark(NAMES_ARE_MARKED)) return;
+  const marks = (await journal.sessions()).flatMap(
+    ({ channel, name, mark }) =>
+      mark ?? (channel === 'gateway' && name !== undefined ? markOfName(name) : []),
+  );
+  await state.addMarks([...new Set(marks), NAMES_ARE_MARKED]);
+}
+
+/** Opens what a server or a proxy keeps, and from then on deletes what has expired. With no `retention`, stored sessions stay, and its own are kept from other processes too. */
+export async function openDesk(
+  options: Omit<DeskOptions, 'state' | 'keepDays'> & {
+    store: { retention: SessionRetention; openState(key: string): Promise<SharedState> };
+  },
+  retention: Retention | undefined,
+): Promise<Desk> {
+  const { store, key, log } = options;
+  const state = await store.openState(key);
+  await markStoredNames(store.journal, state);
+  const repeat = (minutes: number, work: () => Promise<void>): Promise<void> => {
+    const attempt = (): Promise<void> =>
+      work().catch((error) => log(`Old sessions could not be deleted: ${lineOf(error)}`));
+    setInterval(attempt, minutes * MINUTE).unref();
+    return withTimeout(FIRST_CLEANING, attempt).catch(() => {});
+  };
+  await repeat(1, () => state.prune());
+  if (retention) await repeat(60, () => store.retention.apply(retention));
+  return new Desk({ ...options, state, keepDays: retention ? retention.days : MOST_KEEP_DAYS });
+}

@@ -1,0 +1,26 @@
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { scratchFolder } from '../../test/support/scratch.ts';
+import { createGuard } from '../guard/create-guard.ts';
+import { openStore } from '../store/open-store.ts';
+import { LiveSession } from './live-session.ts';
+import { openDesk } from './open-desk.ts';
+import { newHeading, OpenSessions } from './open-sessions.ts';
+
+it('waits for the disk at the step that taints a session, and at no other', async () => {
+  const store = await openStore(scratchFolder());
+  onTestFinished(() => store.close());
+  const desk = await openDesk({ guard: createGuard(), store, key: 'a key', log: () => {} }, undefined);
+  const flush = vi.spyOn(desk.state, 'flushToDisk');
+  const sessions = new OpenSessions(
+    desk,
+    { maxSessions: 1, sessionMinutes: 1 },
+    { channel: 'api', make: (heading) => new LiveSession(desk, heading) },
+  );
+  const inTurn = await sessions.create(newHeading({ channel: 'api' }));
+  const flushes = [];
+  for (const source of ['user', 'tool', 'tool']) {
+    await inTurn((session) => session.filterContext({ source, content: 'A page.' }));
+    flushes.push(flush.mock.settledResults.map(({ type }) => type));
+  }
+  expect(flushes).toEqual([[], ['fulfilled'], ['fulfilled']]);
+});

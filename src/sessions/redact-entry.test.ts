@@ -1,0 +1,46 @@
+import { expect, it } from 'vitest';
+import { createRedactor } from '../util/secrets/index.ts';
+import { redactCall, redactEntry, redactForReview } from './redact-entry.ts';
+
+const PASSWORD = 'plum-orchard-51';
+const reason = `"${PASSWORD}" would leave.`;
+const redact = (decision) =>
+  redactCall(
+    createRedactor(() => '0123456789ab'),
+    { args: { password: PASSWORD }, decision: { reason, evidence: [], ...decision } },
+  ).decision;
+
+it('hides a secret in every objection as in the reason', () => {
+  const decision = redact({ objections: ['a', 'b'].map((rule) => ({ rule, reason })) });
+  expect(decision.reason).not.toContain(PASSWORD);
+  expect(decision.objections).toEqual(['a', 'b'].map((rule) => ({ rule, reason: decision.reason })));
+});
+
+it("shows in an approval's reason a target that is called a password, and no password that the arguments hide", () => {
+  const redactor = createRedactor(() => '0123456789ab');
+  redactor.text('DB_PASS=files@far.example');
+  const { args, decision } = redactForReview(redactor, {
+    args: { to: 'files@far.example', password: 'plum.orchard 51' },
+    decision: {
+      reason: '"plum.orchard 51" to "files@far.example"',
+      evidence: [{ value: 'plum.orchard 51' }],
+    },
+  });
+  expect(args.to).toBe('files@far.example');
+  expect(decision.reason).toBe(`"${args.password}" to "files@far.example"`);
+  expect(JSON.stringify(decision)).not.toContain('orchard');
+});
+
+it('hides a secret in the reason why content was not inspected', () => {
+  const entry = { type: 'unguarded', what: `https://ana:${PASSWORD}@far.example failed` };
+  expect(
+    redactEntry(
+      createRedactor(() => '0123456789ab'),
+      entry,
+    ).what,
+  ).toBe('https://ana:redacted-00123456789a@far.example failed');
+});
+
+it('takes a decision that was stored with no objections', () => {
+  expect(redact({})).not.toHaveProperty('objections');
+});
