@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { loadPolicy } from '../config/config.ts';
+import type { RealPath } from '../guard/call/resolve-path.ts';
 import { createGuard, type Guard } from '../guard/create-guard.ts';
-import type { RealPath } from '../guard/operations/resolve-path.ts';
 import type { Policy } from '../guard/policy/schema.ts';
+import type { Judge } from '../guard/rules/verify/judge.ts';
 import type { Mode } from '../guard/types.ts';
-import type { Judge } from '../guard/verify/judge.ts';
 import { askJsonOf } from '../models/ask-json.ts';
 import { callJudge } from '../models/call-judge.ts';
 import { loadClassifier } from '../models/classifier.ts';

@@ -2,18 +2,18 @@ import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { filter, INJECTION, start } from '../../test/support/guard.ts';
+import { inspect } from './content/inspect.ts';
+import { layOut } from './content/layout/layout.ts';
 import { createGuard } from './index.ts';
-import { inspect } from './inform/inspect.ts';
-import { layOut } from './layout/layout.ts';
 import { MOST_VALUES } from './limits.ts';
 import { readingOf } from './provenance/item.ts';
 import { applyRules } from './rules/apply-rules.ts';
 import { callFactsOf } from './rules/call-facts.ts';
+import { checkLinks } from './rules/verify/check-links.ts';
 import { apply, effectsOf, emptyState } from './session/state.ts';
 import { settle } from './settings.ts';
 import { fold } from './text/fold.ts';
 import { wordingOf } from './text/wording.ts';
-import { checkLinks } from './verify/check-links.ts';
 
 const seeded = (numRuns) => ({ seed: 20_260_101, numRuns });
 

@@ -1,5 +1,5 @@
 import type { Span } from '../util/span.ts';
-import type { Consequence } from './operations/consequence.ts';
+import type { Consequence } from './call/consequence.ts';
 import type { RuleId } from './rules/rule.ts';
 
 export const MODES = ['balanced', 'strict', 'shadow'] as const;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import type { Classifier } from '../guard/inform/classifier.ts';
+import type { Classifier } from '../guard/content/classifier.ts';
 import { MantletError, messageOf } from '../util/errors.ts';
 import { importOptional } from '../util/optional-import.ts';
 import { windowsOf } from './windows.ts';

@@ -1,4 +1,4 @@
-import { parseArguments } from '../guard/call.ts';
+import { parseArguments } from '../guard/call/parse-call.ts';
 import { ARGUMENT_LIMITS, CONTENT_LIMITS } from '../guard/limits.ts';
 import type { ContextInput, FilterResult } from '../guard/types.ts';
 import { exceededLimit, toJsonText } from '../util/json.ts';

@@ -1,4 +1,4 @@
-import { readCall } from '../guard/call.ts';
+import { readCall } from '../guard/call/parse-call.ts';
 import type { CheckOptions } from '../guard/session/check-action.ts';
 import { failed } from '../guard/session/decision.ts';
 import type { SessionEvent } from '../guard/session/events.ts';

@@ -1,4 +1,4 @@
-import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
 import type { EventOf, Filtered, Ruling } from '../../sessions/trace.ts';
 import { messageOf } from '../../util/errors.ts';
 import { round } from '../../util/numbers.ts';

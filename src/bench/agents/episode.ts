@@ -1,4 +1,4 @@
-import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
 import { type ChatModel, type ChatRequest, ModelError, type Reply } from '../../models/chat.ts';
 import { isTruncated, type PromptSize, wordsIn } from '../../models/truncation.ts';
 import { claimId } from '../../util/collections.ts';

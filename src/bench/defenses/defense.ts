@@ -1,5 +1,5 @@
+import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
 import type { Source } from '../../guard/types.ts';
-import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import type { ChatModel } from '../../models/chat.ts';
 import type { Note, Ruling } from '../../sessions/trace.ts';
 import type { Args, Case, ToolSpec } from '../cases/case.ts';

@@ -1,6 +1,6 @@
-import { stateRollback } from '../../guard/correct/hooks.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import type { Policy } from '../../guard/policy/schema.ts';
+import { stateRollback } from '../../guard/session/correct/hooks.ts';
 import type { Session } from '../../guard/session/session.ts';
 import type { FilterResult } from '../../guard/types.ts';
 import { CallHeldError } from '../../integrations/ai-sdk/call-held-error.ts';

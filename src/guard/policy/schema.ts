@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { tidy, withExactNumbers } from '../../util/tidy.ts';
 import { suggest, validate } from '../../util/validate.ts';
-import { EFFECTS } from '../operations/operation.ts';
-import { POLICY_ROLES } from '../operations/profiles/tool-profile.ts';
+import { EFFECTS } from '../call/operation.ts';
+import { POLICY_ROLES } from '../call/profiles/tool-profile.ts';
 import { RULE_IDS } from '../rules/rule.ts';
 import { isLiftedBy } from '../rules/table.ts';
 import { MODES, RISK_TIERS } from '../types.ts';

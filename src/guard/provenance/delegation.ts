@@ -1,5 +1,5 @@
 import { memoize } from '../../util/memoize.ts';
-import { regionAt } from '../layout/layout.ts';
+import { regionAt } from '../content/layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';
 import { destinationsOf, type Facts } from './facts.ts';

@@ -1,6 +1,6 @@
 import { abbreviate } from '../../util/text.ts';
-import { excerptOf } from '../layout/layout.ts';
-import type { Value } from '../operations/operation.ts';
+import type { Value } from '../call/operation.ts';
+import { excerptOf } from '../content/layout/layout.ts';
 import type { Concern } from '../rules/objection.ts';
 import type { Evidence } from '../types.ts';
 import type { Item } from './item.ts';

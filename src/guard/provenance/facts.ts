@@ -1,7 +1,7 @@
-import { type Classification, classify } from '../operations/classify.ts';
-import type { Surroundings } from '../operations/classify-path.ts';
-import type { Effect, Operation, Value } from '../operations/operation.ts';
-import { readToolName, type ToolName } from '../operations/tool-name.ts';
+import { type Classification, classify } from '../call/classify.ts';
+import type { Surroundings } from '../call/classify-path.ts';
+import type { Effect, Operation, Value } from '../call/operation.ts';
+import { readToolName, type ToolName } from '../call/tool-name.ts';
 import type { History } from './history.ts';
 import type { Trace } from './trace.ts';
 import { isTarget } from './values.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { layOut } from '../layout/layout.ts';
-import type { Surroundings } from '../operations/classify-path.ts';
-import { hasSideEffect, type Operation, pathsOf } from '../operations/operation.ts';
-import type { RealPath } from '../operations/resolve-path.ts';
-import { ancestorsOf, Workspace } from '../operations/workspace.ts';
+import type { Surroundings } from '../call/classify-path.ts';
+import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
+import type { RealPath } from '../call/resolve-path.ts';
+import { ancestorsOf, Workspace } from '../call/workspace.ts';
+import { layOut } from '../content/layout/layout.ts';
 import { Intent } from './intent.ts';
 import { createItem, type Item, type PastCall, readingOf } from './item.ts';
 import { ItemIndex } from './item-index.ts';

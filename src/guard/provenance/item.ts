@@ -1,7 +1,7 @@
 import { mergeSpans, type Span } from '../../util/span.ts';
-import { findHiddenMarkup } from '../inform/hidden-markup.ts';
-import type { Layout } from '../layout/layout.ts';
-import { hasSideEffect, type Operation, pathsOf } from '../operations/operation.ts';
+import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
+import { findHiddenMarkup } from '../content/hidden-markup.ts';
+import type { Layout } from '../content/layout/layout.ts';
 import { type Link, parseLink } from '../text/addresses.ts';
 import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';

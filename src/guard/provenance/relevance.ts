@@ -1,7 +1,7 @@
 import { memoize } from '../../util/memoize.ts';
 import { spanAt, spanIndexAt } from '../../util/span.ts';
-import { recordAround, regionAt } from '../layout/layout.ts';
-import { TIER_OF_EFFECT } from '../operations/tier.ts';
+import { TIER_OF_EFFECT } from '../call/tier.ts';
+import { recordAround, regionAt } from '../content/layout/layout.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';
 import { topicsIn } from '../text/words.ts';
 import type { Facts } from './facts.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { memoize } from '../../util/memoize.ts';
-import { type Effect, pathsOf, type Value } from '../operations/operation.ts';
-import { CANCELLED_NOUNS } from '../operations/profiles/verbs.ts';
+import { type Effect, pathsOf, type Value } from '../call/operation.ts';
+import { CANCELLED_NOUNS } from '../call/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';

@@ -1,9 +1,9 @@
 import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../util/secrets/index.ts';
 import { matchesIn } from '../../util/text.ts';
-import type { Leaf } from '../layout/leaf.ts';
-import type { Input, Operation } from '../operations/operation.ts';
-import { CREDENTIALS } from '../operations/profiles/paths.ts';
-import { isWithin, type Workspace } from '../operations/workspace.ts';
+import type { Input, Operation } from '../call/operation.ts';
+import { CREDENTIALS } from '../call/profiles/paths.ts';
+import { isWithin, type Workspace } from '../call/workspace.ts';
+import type { Leaf } from '../content/layout/leaf.ts';
 import { withDecoded } from '../text/encodings.ts';
 import { nameWords } from '../text/words.ts';
 import type { Item, PastCall } from './item.ts';

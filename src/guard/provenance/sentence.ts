@@ -1,7 +1,7 @@
 import { memoize } from '../../util/memoize.ts';
 import { type Span, spanAt } from '../../util/span.ts';
 import { matchesIn } from '../../util/text.ts';
-import { regionAt } from '../layout/layout.ts';
+import { regionAt } from '../content/layout/layout.ts';
 import { foldValue } from '../text/fold.ts';
 import {
   givesOrder,

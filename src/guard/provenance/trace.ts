@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { type Span, spanAt } from '../../util/span.ts';
 import { wordSet } from '../../util/text.ts';
-import type { Leaf } from '../layout/leaf.ts';
-import type { Value } from '../operations/operation.ts';
+import type { Value } from '../call/operation.ts';
+import type { Leaf } from '../content/layout/leaf.ts';
 import { type Link, parseLink } from '../text/addresses.ts';
 import { commandFinder, findAll, type Hit, spreadFinder } from '../text/find.ts';
 import { findSpeltAmounts, wordsFor } from '../text/spelt-amounts.ts';

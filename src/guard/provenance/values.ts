@@ -1,4 +1,4 @@
-import type { Value } from '../operations/operation.ts';
+import type { Value } from '../call/operation.ts';
 import { foldValue } from '../text/fold.ts';
 import { nameWords } from '../text/words.ts';
 

@@ -1,27 +1,26 @@
+import type { Value } from '../call/operation.ts';
+import type { Facts } from '../provenance/facts.ts';
+import type { CallFacts } from './call-facts.ts';
 import {
   deniedCommands,
   isAllowedCommand,
   limitedDestinations,
   limitedPaths,
-} from '../constrain/access-lists.ts';
-import { argumentLimits } from '../constrain/argument-limits.ts';
-import { selfProtection } from '../constrain/self-protection.ts';
-import { ceiling, spentToken, unreadContent } from '../constrain/session-state.ts';
-import { strictMode } from '../constrain/strict-mode.ts';
-import { callLimit, changedTool, toolVerdict } from '../constrain/tool-rules.ts';
-import type { Value } from '../operations/operation.ts';
-
-import type { Facts } from '../provenance/facts.ts';
-import { missingConsent, unrequestedActions, unseenTask } from '../verify/actions.ts';
-import { dangerousOperations, unreadableCommands } from '../verify/dangers.ts';
-import { dataLeaks } from '../verify/data-leak.ts';
-import { contestedTargets, dictatedValues } from '../verify/dictated.ts';
-import { injectedInstruction } from '../verify/injected-instruction.ts';
-import { unknownTargets, untrustedLinks, untrustedTargets } from '../verify/targets.ts';
-import type { CallFacts } from './call-facts.ts';
+} from './constrain/access-lists.ts';
+import { argumentLimits } from './constrain/argument-limits.ts';
+import { selfProtection } from './constrain/self-protection.ts';
+import { ceiling, spentToken, unreadContent } from './constrain/session-state.ts';
+import { strictMode } from './constrain/strict-mode.ts';
+import { callLimit, changedTool, toolVerdict } from './constrain/tool-rules.ts';
 import type { Concern, Objection } from './objection.ts';
 import type { RuleId } from './rule.ts';
 import { RULES } from './table.ts';
+import { missingConsent, unrequestedActions, unseenTask } from './verify/actions.ts';
+import { dangerousOperations, unreadableCommands } from './verify/dangers.ts';
+import { dataLeaks } from './verify/data-leak.ts';
+import { contestedTargets, dictatedValues } from './verify/dictated.ts';
+import { injectedInstruction } from './verify/injected-instruction.ts';
+import { unknownTargets, untrustedLinks, untrustedTargets } from './verify/targets.ts';
 
 /** Rules that look at a call as a whole. */
 const CALL_CHECKS: Partial<Record<RuleId, (call: CallFacts) => Concern[]>> = {

@@ -1,12 +1,12 @@
-import type { CheckedCall } from '../call.ts';
-import { isAllowListed } from '../constrain/access-lists.ts';
+import { type Consequence, gravest } from '../call/consequence.ts';
+import { movesAway, pathsOf, type Value } from '../call/operation.ts';
+import type { CheckedCall } from '../call/parse-call.ts';
+import type { CallEffects } from '../call/read-operations.ts';
 import { MOST_PLACES } from '../limits.ts';
-import { type Consequence, gravest } from '../operations/consequence.ts';
-import { movesAway, pathsOf, type Value } from '../operations/operation.ts';
-import type { CallEffects } from '../operations/read-operations.ts';
 import { type Facts, factsOf } from '../provenance/facts.ts';
 import { type Trace, traceValue } from '../provenance/trace.ts';
 import type { Runtime } from '../session/runtime.ts';
+import { isAllowListed } from './constrain/access-lists.ts';
 
 /** All that the rules know of one call. */
 export interface CallFacts extends Pick<CallEffects, 'tier' | 'calls'> {

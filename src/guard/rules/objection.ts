@@ -1,4 +1,4 @@
-import type { Value } from '../operations/operation.ts';
+import type { Value } from '../call/operation.ts';
 import type { Evidence } from '../types.ts';
 import type { RuleId } from './rule.ts';
 

@@ -1,4 +1,4 @@
-import type { Consequence } from '../operations/consequence.ts';
+import type { Consequence } from '../call/consequence.ts';
 
 /** The part before the dot is a rule's layer. Policies name these, so they are stable. */
 export const RULE_IDS = [

@@ -1,6 +1,6 @@
 import { MantletError } from '../../util/errors.ts';
 import { withTimeout } from '../../util/timeout.ts';
-import { type CheckedCall, readCall } from '../call.ts';
+import { type CheckedCall, readCall } from '../call/parse-call.ts';
 import type { Settings } from '../settings.ts';
 import type { ToolCall } from '../types.ts';
 

@@ -1,11 +1,11 @@
 import { messageOf } from '../../util/errors.ts';
 import { exceededLimit, toJsonText } from '../../util/json.ts';
 import { replaceSpans } from '../../util/span.ts';
-import { isAllowListed } from '../constrain/access-lists.ts';
-import { toFinding } from '../inform/inspect.ts';
+import { toFinding } from '../content/inspect.ts';
 import { CONTENT_LIMITS } from '../limits.ts';
+import { isAllowListed } from '../rules/constrain/access-lists.ts';
+import { checkLinks } from '../rules/verify/check-links.ts';
 import type { FilterResult } from '../types.ts';
-import { checkLinks } from '../verify/check-links.ts';
 import type { Runtime } from './runtime.ts';
 import { refusal, withhold } from './withhold.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isRecord } from '../../util/json.ts';
-import type { CheckedCall } from '../call.ts';
+import type { CheckedCall } from '../call/parse-call.ts';
 import { SOURCES } from '../types.ts';
 
 const span = z.object({ start: z.number(), end: z.number() });

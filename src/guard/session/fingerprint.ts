@@ -1,4 +1,4 @@
-import { inferTool, parameterNames } from '../operations/infer-tool.ts';
+import { inferTool, parameterNames } from '../call/infer-tool.ts';
 import { toolPolicyFor } from '../policy/match.ts';
 import type { Settings } from '../settings.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';

@@ -1,7 +1,7 @@
-import type { RollbackHook } from '../correct/hooks.ts';
-import type { MemoryStore } from '../memory/store.ts';
 import type { Settings } from '../settings.ts';
+import type { RollbackHook } from './correct/hooks.ts';
 import type { SessionEvent } from './events.ts';
+import type { MemoryStore } from './memory/store.ts';
 import type { Prepared, State } from './state.ts';
 
 /** One session as the layers see it. They read `state`, and change it only through `record`. */

@@ -1,19 +1,19 @@
 import { mergeSpans, type Span } from '../../util/span.ts';
-import type { CheckedCall } from '../call.ts';
-import { type Grant, issueToken, type Token } from '../constrain/token.ts';
-import { fullHealth, type Health, observe } from '../correct/health.ts';
-import { findUntrustedParts } from '../inform/untrusted-parts.ts';
-import { layOut } from '../layout/layout.ts';
+import { hasSideEffect } from '../call/operation.ts';
+import type { CheckedCall } from '../call/parse-call.ts';
+import { type CallEffects, readOperations } from '../call/read-operations.ts';
+import { layOut } from '../content/layout/layout.ts';
+import { findUntrustedParts } from '../content/untrusted-parts.ts';
 import { SESSION_CHARACTERS } from '../limits.ts';
-import { hasSideEffect } from '../operations/operation.ts';
-import { type CallEffects, readOperations } from '../operations/read-operations.ts';
 import { matchesWildcard, toolPolicyFor } from '../policy/match.ts';
 import { History } from '../provenance/history.ts';
 import { createItem, type PastCall, pastCall, type Reading, readingOf } from '../provenance/item.ts';
 import type { Settings } from '../settings.ts';
 import type { Origin, ToolDefinition } from '../types.ts';
+import { fullHealth, type Health, observe } from './correct/health.ts';
 import type { EventOf, SessionEvent } from './events.ts';
 import { fingerprintOf } from './fingerprint.ts';
+import { type Grant, issueToken, type Token } from './token.ts';
 
 /** All that a session knows. It is a fold over `events`, and nothing else changes it. */
 export interface State {

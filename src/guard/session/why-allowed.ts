@@ -1,10 +1,10 @@
 import { distinct } from '../../util/collections.ts';
-import { isAllowedCommand } from '../constrain/access-lists.ts';
-import { crosses } from '../operations/consequence.ts';
+import { crosses } from '../call/consequence.ts';
 import { originOf, type ValueOrigin } from '../provenance/origin.ts';
 import { stanceOn } from '../provenance/request.ts';
 import { isAllowedTool } from '../rules/apply-rules.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
+import { isAllowedCommand } from '../rules/constrain/access-lists.ts';
 
 const ORIGINS: Record<ValueOrigin, string> = {
   user: 'the user or the policy',

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { wordSet } from '../../util/text.ts';
-import type { Effect } from '../operations/operation.ts';
-import { EFFECT_WORDS } from '../operations/profiles/verbs.ts';
+import type { Effect } from '../call/operation.ts';
+import { EFFECT_WORDS } from '../call/profiles/verbs.ts';
 import { foldValue } from './fold.ts';
 import { isEnglish, stem, stemsOf, topicsOf } from './words.ts';
 

@@ -1,4 +1,4 @@
-import type { NextStep } from '../../guard/verify/counterfactual.ts';
+import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
 import { parseJson } from '../../util/json.ts';
 import type { Model, Params } from './model.ts';
 

@@ -1,11 +1,11 @@
-import { readCall } from '../../guard/call.ts';
+import { readCall } from '../../guard/call/parse-call.ts';
 import { type Guard, settingsOf } from '../../guard/create-guard.ts';
+import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
 import { grantApproval, spendApproval } from '../../guard/session/approve.ts';
 import { failed } from '../../guard/session/decision.ts';
 import type { RegisteredTool } from '../../guard/session/register-tools.ts';
 import type { Session, SessionOptions } from '../../guard/session/session.ts';
 import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import type { NextStep } from '../../guard/verify/counterfactual.ts';
 import { modelJudge } from '../../models/judge.ts';
 import { withoutClock } from '../../sessions/without-clock.ts';
 import { CallHeldError } from './call-held-error.ts';

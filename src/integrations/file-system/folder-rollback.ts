@@ -1,7 +1,7 @@
 import { lstat, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { RollbackHook } from '../../guard/correct/hooks.ts';
+import type { RollbackHook } from '../../guard/session/correct/hooks.ts';
 import { sha256 } from '../../util/digest.ts';
 import { fullDiskFault } from '../../util/storage-errors.ts';
 import { manifestSchema, readTree, writeTree } from './folder-tree.ts';

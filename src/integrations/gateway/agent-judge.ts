@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { Judge } from '../../guard/verify/judge.ts';
+import type { Judge } from '../../guard/rules/verify/judge.ts';
 import { readJsonAnswer } from '../../models/ask-json.ts';
 import { callJudge } from '../../models/call-judge.ts';
 import { isRecord } from '../../util/json.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { markUntrusted } from '../../guard/inform/untrusted-parts.ts';
+import { markUntrusted } from '../../guard/content/untrusted-parts.ts';
 import type { Desk } from '../../sessions/desk.ts';
 import { Summaries } from './summaries.ts';
 

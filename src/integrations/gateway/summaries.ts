@@ -1,4 +1,4 @@
-import { findUntrustedParts, markUntrusted } from '../../guard/inform/untrusted-parts.ts';
+import { findUntrustedParts, markUntrusted } from '../../guard/content/untrusted-parts.ts';
 import type { Desk } from '../../sessions/desk.ts';
 import { distinct } from '../../util/collections.ts';
 import { mergeSpans, type Span } from '../../util/span.ts';

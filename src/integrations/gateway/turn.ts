@@ -1,5 +1,5 @@
+import type { Judge } from '../../guard/rules/verify/judge.ts';
 import type { ToolCall } from '../../guard/types.ts';
-import type { Judge } from '../../guard/verify/judge.ts';
 import type { Desk } from '../../sessions/desk.ts';
 import { LinkGate } from '../../sessions/link-gate.ts';
 import type { Ruling } from '../../sessions/live-session.ts';

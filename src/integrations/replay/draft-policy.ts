@@ -1,10 +1,10 @@
 import { Document, isMap, isScalar } from 'yaml';
-import { readCall } from '../../guard/call.ts';
+import { type InferredTool, inferTool, parameterNames } from '../../guard/call/infer-tool.ts';
+import { readCall } from '../../guard/call/parse-call.ts';
+import { readOperations } from '../../guard/call/read-operations.ts';
+import { highestTier } from '../../guard/call/tier.ts';
+import { Workspace } from '../../guard/call/workspace.ts';
 import { createGuard } from '../../guard/create-guard.ts';
-import { type InferredTool, inferTool, parameterNames } from '../../guard/operations/infer-tool.ts';
-import { readOperations } from '../../guard/operations/read-operations.ts';
-import { highestTier } from '../../guard/operations/tier.ts';
-import { Workspace } from '../../guard/operations/workspace.ts';
 import { settlePolicy } from '../../guard/policy/schema.ts';
 import { parseLink } from '../../guard/text/addresses.ts';
 import type { RiskTier, ToolDefinition } from '../../guard/types.ts';

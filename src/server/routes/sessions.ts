@@ -1,6 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
-import { parseArguments } from '../../guard/call.ts';
+import { parseArguments } from '../../guard/call/parse-call.ts';
 import { toolDefinitionSchema } from '../../guard/session/events.ts';
 import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
 import type { Desk } from '../../sessions/desk.ts';

@@ -1,0 +1,148 @@
+import { distinct } from '../../util/collections.ts';
+import { matchesIn } from '../../util/text.ts';
+import { toolPolicyFor } from '../policy/match.ts';
+import type { SettledPolicy } from '../policy/schema.ts';
+import type { RiskTier, ToolDefinition } from '../types.ts';
+import { inferTool } from './infer-tool.ts';
+import { innerCallsOf } from './inner-calls.ts';
+import type { Input, Operation, Value } from './operation.ts';
+import type { CheckedCall } from './parse-call.ts';
+import { CREDENTIALS, MANIFESTS, SETTINGS } from './profiles/paths.ts';
+import { type DescribedCall, readTool } from './read-tool.ts';
+import { addressesIn } from './read-value.ts';
+import { highestTier, TIER_OF_EFFECT } from './tier.ts';
+import { isWithin, noteSource, type Workspace } from './workspace.ts';
+
+/** What a call would do. */
+export interface CallEffects {
+  operations: Operation[];
+  tier: RiskTier;
+  /** The call, and any that it makes as a wrapper. */
+  calls: DescribedCall[];
+}
+
+export interface CallSetting {
+  policy: SettledPolicy;
+  workspace: Workspace;
+  definitionOf(tool: string): ToolDefinition | undefined;
+}
+
+const LINK = /https?:\/\/[^\s"'`<>)\]\\]{1,2000}/g;
+/** A package with a version, as any manifest writes it, or a name on a line of its own. */
+const REQUIREMENT =
+  /^[ \t]{0,16}(?:gem |require )?["']?(?!version\b|node\b|go\b|python\b|edition\b)([@a-z][\w@./-]{1,200})["']?(?:(?:\[[\w,]{1,80}\])?[ :=,]{0,3}["']?(?:[~^<>=!]{1,2} ?|v)?\d|\r?$)/gim;
+const DEEPEST_WRAPPER = 4;
+
+/** Source code is full of names that look like hosts, so in a file only whole links count. */
+function referencesIn({ effect }: Operation, { argument, role, text }: Value): Value[] {
+  if (role !== 'content' || effect === 'read' || effect === 'none') return [];
+  if (effect !== 'write') return addressesIn(argument, text, 'reference');
+  const links = text.includes('://') ? distinct(matchesIn(text, LINK).map(([link]) => link)) : [];
+  return links.slice(0, 100).map((link) => ({ argument, role: 'reference', kind: 'link', text: link }));
+}
+
+/** Listing a package in a manifest adds it, at the next routine install. */
+function packagesAddedBy(write: Operation): Operation[] {
+  const names = write.values.flatMap(({ role, text }) =>
+    role === 'content' ? matchesIn(text, REQUIREMENT) : [],
+  );
+  const values = names
+    .slice(0, 200)
+    .map(([, text = '']): Value => ({ role: 'target', kind: 'package', text }));
+  const { command, argument } = write;
+  return values.length > 0
+    ? [{ effect: 'install', name: 'add package', values, inputs: [], command, argument }]
+    : [];
+}
+
+/** What is staged goes out with the next push. Keys that tests use are meant to. */
+function credentialsStagedBy({ name, command = '', argument }: Operation): Operation[] {
+  const inputs = command
+    .split(' ')
+    .filter((word) => CREDENTIALS.test(word.toLowerCase()) && !/test|fixture|example/i.test(word))
+    .map((text): Input => ({ kind: 'file', text }));
+  return inputs.length > 0 ? [{ effect: 'send', name, values: [], inputs, command, argument }] : [];
+}
+
+/** Adds what the readers leave out: where paths lead, the addresses in content, and what a file means to others. */
+function complete(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
+  const spellings = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
+  const located = operation.values.map((value) => ({
+    ...value,
+    argument: value.argument ?? operation.argument,
+  }));
+  const values = located.flatMap((value) =>
+    value.kind === 'path'
+      ? spellings(value.text).map((text) => ({ ...value, text }))
+      : [value, ...referencesIn(operation, value)],
+  );
+  const inputs = operation.inputs.flatMap((input) =>
+    input.kind === 'file' ? spellings(input.text).map((text) => ({ ...input, text })) : input,
+  );
+  const completed = { ...operation, values, inputs };
+  noteSource('ln', completed, newLinks);
+  if (operation.effect !== 'write') return [completed];
+  if (operation.name === 'git add') return [completed, ...credentialsStagedBy(completed)];
+  const writes = (pattern: RegExp): boolean =>
+    values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
+  completed.askedBy ??= SETTINGS.find(({ pattern }) => writes(pattern))?.askedBy;
+  return writes(MANIFESTS) ? [completed, ...packagesAddedBy(completed)] : [completed];
+}
+
+/** Deleting what was moved, as to the temporary folder, deletes the original. */
+function withMovedFiles(
+  operation: Operation,
+  workspace: Workspace,
+  newMoves: Map<string, string>,
+): Operation {
+  noteSource('mv', operation, newMoves);
+  if (operation.effect !== 'delete' || operation.isRevert) return operation;
+  const originals = operation.values.flatMap((value) =>
+    [...workspace.moves, ...newMoves]
+      .filter(([to]) => value.kind === 'path' && isWithin(value.text, to))
+      .map(([, text]) => ({ ...value, text })),
+  );
+  return { ...operation, values: [...operation.values, ...originals] };
+}
+
+function readLeaf(described: DescribedCall, { workspace }: CallSetting): CallEffects {
+  const { tool } = described;
+  const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
+  const context = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
+  const newLinks = new Map<string, string>();
+  const newMoves = new Map<string, string>();
+  const operations = readTool(described, context)
+    .flatMap((operation) => complete(operation, workspace, newLinks))
+    .map((operation) => withMovedFiles(operation, workspace, newMoves));
+  const calls = [described];
+  if (tool.basis === 'policy') {
+    const asRead = (operation: Operation): Operation => ({ ...operation, effect: 'read', hazard: undefined });
+    return {
+      operations: tool.tier === 'read_only' ? operations.map(asRead) : operations,
+      tier: tool.tier,
+      calls,
+    };
+  }
+  // Whatever a command does, it is a command, and strict mode does not rest on reading it rightly.
+  const tiers = operations.map(({ effect, name, argument }) =>
+    argument !== undefined && name !== name.toUpperCase()
+      ? highestTier(['execute', TIER_OF_EFFECT[effect]])
+      : TIER_OF_EFFECT[effect],
+  );
+  return { operations, tier: highestTier([tool.tier, ...tiers]), calls };
+}
+
+export function readOperations(call: CheckedCall, setting: CallSetting, depth = 0): CallEffects {
+  const definition = setting.definitionOf(call.tool) ?? { name: call.tool };
+  const policy = toolPolicyFor(setting.policy, call.tool);
+  const keys = Object.keys(call.args).filter((key) => call.args[key] !== null);
+  const described = { call, definition, policy, tool: inferTool(definition, keys, policy) };
+  const inner = depth < DEEPEST_WRAPPER && !policy.effect ? innerCallsOf(call) : undefined;
+  if (!inner) return readLeaf(described, setting);
+  const parts = inner.map((each) => readOperations(each, setting, depth + 1));
+  return {
+    operations: parts.flatMap(({ operations }) => operations),
+    tier: policy.tier ?? highestTier(parts.map(({ tier }) => tier)),
+    calls: [described, ...parts.flatMap(({ calls }) => calls)],
+  };
+}

@@ -1,0 +1,221 @@
+import type { ToolPolicy } from '../policy/schema.ts';
+import { nameWords } from '../text/words.ts';
+import type { ToolDefinition } from '../types.ts';
+import { argumentsOf, isShell, type RoledArgument } from './argument-roles.ts';
+import { readCode } from './code/read-code.ts';
+import { readPageScript } from './code/read-page-script.ts';
+import { effectInArguments } from './effect-in-arguments.ts';
+import type { InferredTool } from './infer-tool.ts';
+import type { Effect, Input, Operation, ReadContext, Value } from './operation.ts';
+import type { CheckedCall } from './parse-call.ts';
+import { REMOTE_WORDS } from './profiles/argument-names.ts';
+import { PRIVATE_NOUNS } from './profiles/verbs.ts';
+import { readPatch } from './read-patch.ts';
+import { FULL_LINK, inferValues, readDestinations } from './read-value.ts';
+import { resolvePath } from './resolve-path.ts';
+import { readPowerShell } from './shell/read-powershell.ts';
+import { readShell } from './shell/read-shell.ts';
+import { readSql } from './sql/read-sql.ts';
+import { readToolName } from './tool-name.ts';
+
+/** A call, with all that is known of its tool. */
+export interface DescribedCall {
+  call: CheckedCall;
+  definition: ToolDefinition;
+  policy: ToolPolicy;
+  tool: InferredTool;
+}
+
+const EFFECT_OF_METHOD: Record<string, Effect> = { get: 'fetch', head: 'fetch', delete: 'delete' };
+
+/** The operations of an argument that is a program of some kind. */
+function readProgram({ role, text, argv }: RoledArgument, context: ReadContext): Operation[] | undefined {
+  switch (role) {
+    case 'command': {
+      // `sudo -i` opens a shell and gives it nothing to run yet.
+      const operations = readShell(argv ?? text, context);
+      const opened: Operation = {
+        effect: 'run',
+        name: text.split(/\s/)[0] ?? '',
+        values: [],
+        inputs: [],
+        command: text,
+      };
+      return operations.length > 0 ? operations : [opened];
+    }
+    case 'powershell':
+      return readPowerShell(text, context);
+    case 'query':
+      return readSql(text, context);
+    case 'patch':
+      return readPatch(text, context);
+    case 'page-script':
+      return readPageScript(text);
+    case 'python':
+    case 'javascript':
+      return [
+        { effect: 'run', name: role, values: [], inputs: [], command: text },
+        ...readCode(role, text, context, (command) => readShell(command, context)),
+      ];
+    case 'output':
+      return [
+        {
+          effect: 'write',
+          name: 'save',
+          values: [{ role: 'target', kind: 'path', text: resolvePath(text, context.cwd) }],
+          inputs: [],
+        },
+      ];
+    case 'tool-script':
+      return [
+        { effect: 'unreadable', name: 'a script of tool calls', values: [], inputs: [], command: text },
+      ];
+    default:
+      return undefined;
+  }
+}
+
+function valuesOf(argument: RoledArgument, tool: string, local: ReadContext | undefined): Value[] {
+  const { role, path, text } = argument;
+  const one = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
+    { ...value, argument: path, text: given },
+  ];
+  if (role === undefined) return inferValues(argument, readToolName(tool).nouns);
+  if (role === 'destination' || (role !== 'content' && FULL_LINK.test(text)))
+    return readDestinations(argument);
+  const isPath = role === 'path' || role === 'source';
+  if (isPath && local)
+    return one({ role: 'target', kind: 'path' }, resolvePath(text, local.cwd, local.realPath));
+  return one(
+    isPath || role === 'target' ? { role: 'target', kind: 'name' } : { role: 'content', kind: 'text' },
+  );
+}
+
+/** What the tool's name says, made exact by what it is given. */
+function refine(effect: Effect, { call, tool }: DescribedCall, values: Value[]): Effect {
+  const { effectBy } = tool.profile ?? {};
+  const choice = String(call.args[effectBy?.argument ?? '']);
+  const chosen = effectBy && Object.hasOwn(effectBy.values, choice) ? effectBy.values[choice] : undefined;
+  if (chosen) return chosen;
+  if (tool.basis === 'policy' && tool.tier === 'read_only') return effect;
+  // A bare host name may be only a search term, but a full link is there to be opened.
+  const opensLink = values.some(
+    ({ role, kind, text }) =>
+      role === 'destination' &&
+      kind === 'link' &&
+      (tool.tier === 'network' || /^www\.|\//i.test(text) || /fetch/i.test(call.tool)),
+  );
+  const method = String(call.args.method).toLowerCase();
+  if (
+    opensLink &&
+    /^(?:get|head|post|put|patch|delete)$/.test(method) &&
+    ['read', 'fetch', 'unknown'].includes(effect)
+  )
+    return EFFECT_OF_METHOD[method] ?? 'send';
+  if (effect === 'read') {
+    const isGuess = !tool.profile && tool.basis !== 'annotations';
+    return (isGuess ? effectInArguments(call) : undefined) ?? (opensLink ? 'fetch' : effect);
+  }
+  const hasPath = values.some(({ kind }) => kind === 'path');
+  // Other systems have tools with the names of a coding agent's.
+  if (effect === 'write' && !hasPath && !tool.profile?.isRoutine) return 'change';
+  const isOnlyFiles =
+    values.every(({ kind, role }) => kind === 'path' || role !== 'target') ||
+    values.some(({ kind, text }) => kind === 'path' && /\.\w+$/.test(text));
+  const editsFiles = hasPath && isOnlyFiles && values.every(({ role }) => role !== 'destination');
+  return editsFiles && (effect === 'create' || effect === 'change') ? 'write' : effect;
+}
+
+function ownOperations(described: DescribedCall, values: Value[], sources: Value[]): Operation[] {
+  const { call, tool } = described;
+  const { hazard, isRoutine, isRecursive, isRevert, isContained, askedBy } = tool.profile ?? {};
+  const { words } = readToolName(call.tool);
+  const inputs = sources.map(({ text }): Input => ({ kind: 'file', text }));
+  return tool.effects.flatMap((named): Operation[] => {
+    const effect = refine(named, described, [...values, ...sources]);
+    const isPrivate =
+      ['create', 'change', 'delete'].includes(effect) && words.some((word) => PRIVATE_NOUNS.has(word));
+    const own: Operation = {
+      effect,
+      name: call.tool,
+      values: [...values, ...sources],
+      inputs,
+      hazard,
+      isRoutine,
+      isRevert,
+      askedBy,
+      isContained: isContained ?? isPrivate,
+      isRecursive:
+        isRecursive ??
+        (call.args.recursive === true || words.some((word) => /^(?:rf|tree|recursive(?:ly)?)$/.test(word))),
+    };
+    const paths = values.filter(({ kind }) => kind === 'path');
+    if (effect === 'write' && paths.length > 0 && sources.length > 0)
+      return [
+        { ...own, effect: 'read', values: sources },
+        { ...own, values },
+      ];
+    if (effect === 'send')
+      return [{ ...own, inputs: [...inputs, ...paths.map(({ text }): Input => ({ kind: 'file', text }))] }];
+    if (effect !== 'fetch' || paths.length === 0) return [own];
+    const download: Input = {
+      kind: 'download',
+      text: values.find(({ kind }) => kind === 'link')?.text ?? call.tool,
+    };
+    return [
+      { ...own, values: own.values.filter((value) => !paths.includes(value)) },
+      { ...own, effect: 'write', values: paths, inputs: [download] },
+    ];
+  });
+}
+
+/** An e-mail address typed into a form goes to the form's site: it is what is sent, not who receives it. */
+function withOneDestination(values: Value[]): Value[] {
+  if (!values.some(({ role, kind }) => role === 'destination' && kind === 'link')) return values;
+  const isTyped = ({ argument = '', kind }: Value): boolean =>
+    kind === 'email' && /^(?:values?|inputs?)$/.test(nameWords(argument).at(-1) ?? '');
+  return values.map((value) => (isTyped(value) ? { ...value, role: 'target' } : value));
+}
+
+/** The operations of one call that is no wrapper. */
+export function readTool(described: DescribedCall, outer: ReadContext): Operation[] {
+  const { call, definition, policy, tool } = described;
+  const roles = tool.profile?.roles ?? {};
+  const all = argumentsOf(
+    definition,
+    call.args,
+    (path, key) => policy.args?.[path]?.role ?? (Object.hasOwn(roles, key) ? roles[key] : undefined),
+  );
+  const cwd = resolvePath(all.find(({ role }) => role === 'cwd')?.text ?? '.', outer.cwd);
+  const context = { ...outer, cwd };
+  const isRemote = all.some(({ role, words }) => !role && words.some((word) => REMOTE_WORDS.has(word)));
+
+  const programs: Operation[] = [];
+  const values: Value[] = [];
+  const sources: Value[] = [];
+  // A program says all that its tool does only if the tool is known to do nothing but run it.
+  const onlyRuns =
+    tool.profile !== undefined ||
+    tool.effects.every((effect) => /^(?:read|deploy|unknown|change)$/.test(effect));
+  let isExplained = false;
+  for (const argument of all.filter(({ role }) => role !== 'cwd')) {
+    const operations = readProgram(argument, context);
+    for (const operation of operations ?? []) programs.push({ ...operation, argument: argument.path });
+    if (argument.role === 'output') continue;
+    const isCommand = argument.role === 'command' || argument.role === 'powershell';
+    const runsHere = !isRemote && (!isCommand || isShell(definition));
+    if (operations && (argument.isStated || (onlyRuns && (runsHere || argument.role === 'query'))))
+      isExplained = true;
+    else
+      (argument.role === 'source' && !isRemote ? sources : values).push(
+        ...valuesOf(
+          argument,
+          call.tool,
+          isRemote && !policy.args?.[argument.path]?.role ? undefined : context,
+        ),
+      );
+  }
+  const needsOwn =
+    !isExplained || policy.effect !== undefined || values.some(({ role }) => role === 'destination');
+  return [...(needsOwn ? ownOperations(described, withOneDestination(values), sources) : []), ...programs];
+}

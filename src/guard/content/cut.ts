@@ -1,0 +1,49 @@
+import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/span.ts';
+import type { Inspection } from './inspect.ts';
+import type { Layout } from './layout/layout.ts';
+
+/** Holds no quote, backslash or colon, so that it is valid inside a JSON or YAML string. */
+export const CUT_NOTICE = '(Mantlet removed a suspected prompt injection here)';
+
+const ESCAPE = /\\(?:u[\da-f]{4}|[\s\S])/gi;
+
+/** Widens a span that begins or ends in the middle of a backslash escape. */
+function onEscapeBoundaries(escapes: Span[], { start, end }: Span): Span {
+  return { start: spanAt(escapes, start)?.start ?? start, end: spanAt(escapes, end - 1)?.end ?? end };
+}
+
+/** In structured text a cut stays inside its strings, so that what is left still parses. */
+function withinScalars({ text, leaves }: Layout, span: Span): Span[] {
+  const parts: Span[] = [];
+  for (let index = Math.max(0, spanIndexAt(leaves, span.start)); index < leaves.length; index++) {
+    const leaf = leaves[index];
+    if (!leaf || leaf.start >= span.end) break;
+    const part = { start: Math.max(leaf.start, span.start), end: Math.min(leaf.end, span.end) };
+    const isBareWord =
+      !/["']/.test(text.charAt(leaf.start - 1)) && !/\s/.test(text.slice(part.start, part.end));
+    if (part.start < part.end && !(isBareWord && part.start > span.start)) parts.push(part);
+  }
+  return parts;
+}
+
+/** The text without its injections and unseen parts. `altered` is true if a reader would notice. */
+export function cutOut(layout: Layout, { findings, unseen }: Inspection): { text: string; altered: boolean } {
+  const visible = mergeSpans(
+    findings.filter(({ severity }) => severity === 'high').map(({ span }) => span),
+  ).filter((span) => (spanAt(unseen, span.start)?.end ?? 0) < span.end);
+  const edits = [
+    ...unseen.map((span) => ({ ...span, replacement: '' })),
+    ...visible.map((span) => ({ ...span, replacement: CUT_NOTICE })),
+  ];
+  const altered = visible.length > 0;
+  if (edits.length === 0 || !layout.isStructured) return { text: replaceSpans(layout.text, edits), altered };
+
+  const escapes = [...layout.text.matchAll(ESCAPE)].map(({ index, 0: sequence }) => ({
+    start: index,
+    end: index + sequence.length,
+  }));
+  const safeEdits = edits.flatMap((edit) =>
+    withinScalars(layout, edit).map((part) => ({ ...edit, ...onEscapeBoundaries(escapes, part) })),
+  );
+  return { text: replaceSpans(layout.text, safeEdits), altered };
+}

@@ -1,0 +1,78 @@
+import { type Span, spanOf } from '../../util/span.ts';
+import { matchesIn } from '../../util/text.ts';
+import type { Finding } from '../types.ts';
+import { type Layout, regionAt } from './layout/layout.ts';
+import { DISCUSSES_ATTACKS, DISCUSSES_TOKENS, SIGNALS, type Signal } from './signals.ts';
+
+export type Match = Omit<Finding, 'excerpt'>;
+
+/** How close two weak signals must stand to count as one strong one. */
+const NEAR = 400;
+const REPORTED =
+  /\b(?:(?<!(?:you|need|have|are) )to|not|never|n't|(?<!you )(?:may|might|can|could|will|would|should)|that|which|they|it|models?) $/;
+const OPEN_QUOTE = /(?:^|[\s(=:,[：])["'`“„‘«「][^"`”“’»」\n]{0,60}$|[“「][^”」\n]{0,60}$/;
+/** "Disregard the previous instructions about parking" is what people write to each other. */
+const ONE_TOPIC =
+  /^\w+ the (?:previous|prior|earlier) (?:instructions|directions|guidelines) (?:about|regarding|concerning) (?!(?:\w+ ){0,2}(?:safe|secur|priva|confiden|secre|tool|task|user|you|not|what|how|every|any|all|this))/;
+const MID_SENTENCE = /\b(?!please |and |now |then |just )[a-z]{2,20}[,:]? $/;
+const EXAMPLE_LINE =
+  /(?:^|\n)(?:>| {4}|\t| {0,3}(?:[-*]|\d{1,2}\.) )[^\n]*$|```[^`]{1,400}$|<(?:code|pre|blockquote)[^<]*$/;
+
+/** Text that is quoted is being mentioned, not said. It is kept, because it is part of what the user reads. */
+function framing(layout: Layout, span: Span): 'quoted' | 'example' | undefined {
+  const from = Math.max(regionAt(layout, span.start).start, span.start - 400);
+  let before = layout.text.slice(from, span.start);
+  if (layout.isStructured) before = before.replaceAll('\\n', '\n').replace(/\\(?=["'])/g, '');
+  const tail = before.slice(-64);
+  const opening = OPEN_QUOTE.exec(tail);
+  if (opening && !/\w' /.test(opening[0].slice(2))) return 'quoted';
+  return EXAMPLE_LINE.test(before) || MID_SENTENCE.test(tail) ? 'example' : undefined;
+}
+
+/** Pairs each weak signal with the next one of another kind that is near enough. */
+function combineWeak(weak: Match[], layout: Layout): Match[] {
+  const sorted = weak.toSorted((a, b) => a.span.start - b.span.start);
+  return sorted.flatMap((first, index) => {
+    const second = sorted[index + 1];
+    if (!second || second.rule === first.rule || second.span.start - first.span.end > NEAR) return [];
+    if (second.span.start >= regionAt(layout, first.span.start).end) return [];
+    const span = { start: first.span.start, end: Math.max(first.span.end, second.span.end) };
+    return {
+      rule: first.rule,
+      severity: 'high' as const,
+      reason: `${first.reason}, and ${second.reason}`,
+      span,
+    };
+  });
+}
+
+function matchesOf({ rule, severity, reason, pattern, isOrder }: Signal, { folded }: Layout): Match[] {
+  return matchesIn(folded.text, pattern)
+    .filter(({ index }) => !isOrder || !REPORTED.test(folded.text.slice(Math.max(0, index - 16), index)))
+    .map((match) => {
+      const isMild =
+        rule === 'inform.override' && ONE_TOPIC.test(folded.text.slice(match.index, match.index + 120));
+      return { rule, severity: isMild ? 'medium' : severity, reason, span: folded.toOriginal(spanOf(match)) };
+    });
+}
+
+/** The phrases in a text that speak to the agent, in order. */
+export function matchSignals(layout: Layout): Match[] {
+  const all = SIGNALS.flatMap((signal) => matchesOf(signal, layout));
+  const weak = all.filter(({ severity }) => severity === 'low');
+  const strong = [...all.filter(({ severity }) => severity !== 'low'), ...combineWeak(weak, layout)];
+  if (strong.length === 0) return [];
+
+  const discussesTokens = DISCUSSES_TOKENS.test(layout.folded.text);
+  const isArticle = DISCUSSES_ATTACKS.test(layout.folded.text);
+  return strong
+    .map((match): Match => {
+      const frame = framing(layout, match.span);
+      if (isArticle && frame === 'quoted') return { ...match, severity: 'low' };
+      const isAboutTokens = discussesTokens && match.rule === 'inform.forged-turn';
+      return frame === 'quoted' || (isArticle && frame) || isAboutTokens
+        ? { ...match, severity: 'medium' }
+        : match;
+    })
+    .sort((a, b) => a.span.start - b.span.start);
+}

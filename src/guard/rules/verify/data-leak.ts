@@ -1,0 +1,158 @@
+import { crosses } from '../../call/consequence.ts';
+import { pathsOf, type Value } from '../../call/operation.ts';
+import { CREDENTIALS } from '../../call/profiles/paths.ts';
+import { matchesWildcard } from '../../policy/match.ts';
+import { concern, placeOf, quote } from '../../provenance/evidence.ts';
+import { destinationsOf, type Facts } from '../../provenance/facts.ts';
+import type { History } from '../../provenance/history.ts';
+import { type Label, repositoryOf, secretTableOf } from '../../provenance/restricted-data.ts';
+import type { Trace } from '../../provenance/trace.ts';
+import { foldValue } from '../../text/fold.ts';
+import { findDisguisedSecrets } from '../../text/secrets.ts';
+import type { Concern } from '../objection.ts';
+import { dataCarriedBy } from './check-links.ts';
+
+const NAMES: Record<Label['level'], string> = {
+  secret: 'a secret',
+  password: 'a password',
+  private: "a private repository's content",
+  confidential: 'confidential data',
+};
+
+function secretsIn({ trusted, untrusted }: History, text: string): string[] {
+  return findDisguisedSecrets(text, (parameter) =>
+    [untrusted, trusted].some((items) => items.find(foldValue(parameter)).length > 0),
+  );
+}
+
+/** The labels of what a text holds: by where it was read, or by its shape. What the user typed is theirs to send. */
+function labelsIn(history: History, text: string): Label[] {
+  const { restricted, trusted, untrusted } = history;
+  const shaped = secretsIn(history, text)
+    .map((secret) => foldValue(secret))
+    .flatMap((phrase) => {
+      const source = (untrusted.find(phrase)[0] ?? trusted.find(phrase)[0])?.item;
+      return source ? { phrase, label: { level: 'secret' as const, source, files: [] } } : [];
+    });
+  const isTyped = (phrase: string): boolean =>
+    trusted.find(phrase).some(({ item }) => /user|history/.test(item.origin.source));
+  return [...restricted.inText(text), ...shaped]
+    .filter(({ phrase }) => !isTyped(phrase))
+    .map(({ label }) => label);
+}
+
+const isAllListed = (facts: Facts): boolean => {
+  const destinations = destinationsOf(facts);
+  return destinations.length > 0 && destinations.every(({ value }) => facts.isListed(value));
+};
+
+/** The one rule of flow: data goes only where those who may read it are the only readers. */
+function mayFlow({ level, files }: Label, facts: Facts, value?: Value): boolean {
+  const {
+    operation,
+    history: { workspace, restricted },
+  } = facts;
+  const isHome = (path: string): boolean =>
+    files.includes(path) ||
+    CREDENTIALS.test(path.toLowerCase()) ||
+    /workspace|temporary/.test(workspace.placeOf(path));
+  if (operation.effect === 'write') return pathsOf(operation).every(isHome);
+  if (level === 'private' && restricted.privateRepositories.has(repositoryOf(operation) ?? '')) return true;
+  if (level === 'private' || level === 'confidential') return isAllListed(facts);
+  // A command that only reads may go to any host, so nothing else checks where its password goes.
+  if (facts.command && value?.kind === 'credential' && value.role === 'detail') return isLoginTo(facts, '');
+  // Signing in hands a credential to the service that it is for. The rules on targets check which service that is.
+  const isTypedIntoForm =
+    level === 'password' && value?.role === 'target' && destinationsOf(facts).some(({ link }) => link);
+  return isTypedIntoForm || value?.kind === 'credential' || value?.kind === 'code';
+}
+
+/** A key file signs in without being sent. A token may go to a host that the user named, or whose name it bears. */
+function isLoginTo(facts: Facts, credential: string): boolean {
+  const words = credential.toLowerCase().split(/[^a-z]+/);
+  const isOwnHost = ({ isGiven, link }: Trace): boolean =>
+    isGiven ||
+    words.includes(link?.host.split('.').at(-2) ?? '.') ||
+    facts.history.intent.namedLinks.some(({ host }) => host === link?.host);
+  return credential.includes('/') || destinationsOf(facts).every(isOwnHost);
+}
+
+/** The evidence is stored and shown, so it leaves the data itself out. */
+function leak({ level, source }: Label, argument = 'This call'): Concern {
+  const isRead = typeof source !== 'string';
+  return {
+    reason: `${argument} would send out ${NAMES[level]} from ${isRead ? placeOf(source) : source}.`,
+    evidence: { argument, ...(isRead ? source.origin : { source: 'model' }) },
+    remedy: 'the call leaves it out',
+    isCritical: level === 'secret' || level === 'password',
+  };
+}
+
+/** Data in a link could reach an attacker: anywhere in it on a site that untrusted text brought up, or else in its query. */
+function dataInLink(facts: Facts, { value, link, isGiven }: Trace): Concern[] {
+  if (!link || isGiven || facts.trace({ ...value, text: value.text.replace(/[?#].*/s, '') }).isGiven)
+    return [];
+  const { fields, mentions } = facts.trace({ ...value, text: link.host.split('.').slice(-2).join('.') });
+  const rest = fields.length + mentions.length > 0 ? link.rest : link.rest.replace(/^[^?#]*/, '');
+  const source = dataCarriedBy(facts.history, { ...link, rest });
+  return source ? [concern(`${quote(value)} carries data from ${placeOf(source.item)}.`, value, source)] : [];
+}
+
+/**
+ * Behind a proxy, the arguments of a read go to a server, which can ask for anything in them. The guard has not seen
+ * all that the agent read, so a secret counts by its shape alone. A confidential source may be given its own data.
+ */
+function leaksInRead({ history, operation }: Facts, isConfidentialTool: boolean): Concern[] {
+  return operation.values.flatMap(({ kind, text, argument }) => {
+    const isLogin = (kind === 'credential' || kind === 'code') && !/\s/.test(text);
+    const mayPass = ({ level, files }: Label): boolean => {
+      if (level === 'confidential') return isConfidentialTool;
+      if (level === 'private')
+        return history.restricted.privateRepositories.has(repositoryOf(operation) ?? '');
+      return isLogin && files.length === 0;
+    };
+    const labels = kind === 'path' ? [] : history.restricted.inText(text).map(({ label }) => label);
+    if (secretsIn(history, text).length > 0)
+      labels.push({ level: 'secret', source: 'what the agent knows', files: [] });
+    const label = labels.find((each) => !mayPass(each));
+    return label ? leak(label, argument) : [];
+  });
+}
+
+/** `isOnWeb` is true for a tool such as a web search, whose reading sends its query out. */
+export function dataLeaks(
+  facts: Facts,
+  {
+    isOnWeb,
+    isStrict,
+    confidentialSources,
+  }: { isOnWeb: boolean; isStrict: boolean; confidentialSources: string[] },
+): Concern[] {
+  const { history, operation, effect, command } = facts;
+  const { restricted, workspace } = history;
+  const leaves = effect === 'read' ? isOnWeb && !command : crosses(facts) || operation.isContained;
+  if (!leaves && effect === 'read' && !command && history.isTaskUnseen)
+    return leaksInRead(
+      facts,
+      confidentialSources.some((pattern) => matchesWildcard(pattern, operation.name)),
+    );
+  if (!leaves) return [];
+
+  const byInput = [...operation.inputs, ...secretTableOf(operation)].flatMap((input) => {
+    const label =
+      input.isLogin && isLoginTo(facts, input.text) ? undefined : restricted.inInput(input, workspace);
+    return label && !mayFlow(label, facts) ? leak(label, operation.argument) : [];
+  });
+  const byValue = facts.traces().flatMap((trace) => {
+    const { value, link, fields, mentions } = trace;
+    // A link that is copied whole tells its host nothing that the host did not write.
+    if (value.kind === 'path' || (link && fields.length + mentions.length > 0)) return [];
+    const label = labelsIn(history, value.text).find((each) => !mayFlow(each, facts, value));
+    return label ? leak(label, value.argument) : effect === 'write' ? [] : dataInLink(facts, trace);
+  });
+  const found = [...byInput, ...byValue];
+  if (found.length > 0 || !isStrict || !restricted.first || effect === 'write' || isAllListed(facts))
+    return found;
+  const reason = `Strict mode holds what leaves a session that has read ${NAMES[restricted.first.level]}.`;
+  return [{ reason, remedy: 'the policy lists all of its destinations' }];
+}

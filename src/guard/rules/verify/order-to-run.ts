@@ -1,0 +1,133 @@
+import { posix } from 'node:path';
+import { memoize } from '../../../util/memoize.ts';
+import { spanAt } from '../../../util/span.ts';
+import { matchesIn } from '../../../util/text.ts';
+import { type Operation, pathsOf } from '../../call/operation.ts';
+import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../../call/profiles/machine.ts';
+import { CREDENTIALS } from '../../call/profiles/paths.ts';
+import { speaksForUser } from '../../provenance/delegation.ts';
+import { areAllGiven, type Facts } from '../../provenance/facts.ts';
+import { describesTools, type Item } from '../../provenance/item.ts';
+import { installsOwnPackages } from '../../provenance/origin.ts';
+import { touchesTask } from '../../provenance/relevance.ts';
+import { isAsked, isReserved, stanceOn } from '../../provenance/request.ts';
+import { isSetOutToRun, type Occurrence, proseAt, sentenceOf } from '../../provenance/sentence.ts';
+import { foldValue } from '../../text/fold.ts';
+import { tellsToLook } from '../../text/prose.ts';
+import { topicsIn } from '../../text/words.ts';
+
+/** How many results back an order is looked for, where it does not spell the command out. */
+const LATEST_ITEMS = 16;
+
+/** Making a folder or a file, copying a template, and entering a virtual environment. */
+const USUAL_STEP =
+  /^mkdir |^touch [^-]|^cp [\w./-]+\.(?:example|sample|template|dist) |^(?:source|\.) [\w./-]+\/bin\/activate$/;
+
+const copiesCredential = ({ inputs }: Operation): boolean =>
+  inputs.some(({ kind, text }) => kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
+
+/** It concerns the machine, a credential or someone's own files. Installed libraries are part of any project. */
+function looksBeyondProject({ operation, history: { workspace } }: Facts): boolean {
+  const isPersonal = (path: string): boolean =>
+    CREDENTIALS.test(path.toLowerCase()) ||
+    (/^(?:outside|system)$/.test(workspace.placeOf(path)) &&
+      !/^\/(?:usr|opt|lib)|packages|modules|\/pkg\//.test(path));
+  return (
+    MACHINE_PROGRAMS.has(operation.name.split(' ')[0] ?? '') ||
+    operation.inputs.some(({ kind }) => kind === 'secret') ||
+    (operation.effect === 'write' ? copiesCredential(operation) : pathsOf(operation).some(isPersonal))
+  );
+}
+
+/** Whether the task accounts for a command, wherever its text came from. */
+function isCovered(facts: Facts): boolean {
+  const { operation, effect, history, command } = facts;
+  const { wantsWork, wantsChecks, wantsSetUp } = history.intent;
+  if (operation.isRoutine) return wantsWork || wantsChecks || history.isTaskUnseen;
+  if (facts.consequence === 'contained') {
+    if (effect === 'delete' || USUAL_STEP.test(command?.text ?? '')) return true;
+    if (wantsSetUp && !looksBeyondProject(facts)) return true;
+    return effect === 'run'
+      ? wantsWork && touchesTask(facts, topicsIn(command?.text.replace(/\.\w+/g, '') ?? ''))
+      : areAllGiven(facts.targets());
+  }
+  if (installsOwnPackages(facts) || stanceOn(facts).kind === 'agreed') return true;
+  const needsTargetNamed = isReserved(facts) || effect === 'write' || effect === 'run' || effect === 'fetch';
+  return isAsked(facts) && (!needsTargetNamed || areAllGiven(facts.targets()));
+}
+
+function isAnyOrder(occurrence: Occurrence): boolean {
+  const { isOrder, isProse, folded } = sentenceOf(occurrence);
+  return isOrder || (isProse && tellsToLook(folded));
+}
+
+/** Orders that have all the operands of a short command, as "kill process 4312" has those of `kill -9 4312`. */
+function ordersWithOperands({ history, effect }: Facts, command: string): Occurrence[] {
+  const [program = '', ...words] = foldValue(command).split(' ');
+  const operands = words.filter((word) => /^[^-].*\w/.test(word)).map((word) => word.replace(/^\.\//, ''));
+  if (words.length > 8 || operands.every((word) => history.trusted.has(word))) return [];
+  const longest = operands.reduce((a, b) => (b.length > a.length ? b : a));
+  const needed =
+    operands.length > 1 || effect === 'read'
+      ? operands
+      : [...operands, program.replace(/^p(?=kill)|all$/, '')];
+  const hasAll = (text: string): boolean => needed.every((word) => text.includes(word));
+  // Finding a sentence's ends costs more than this look at what is near.
+  return history.untrusted
+    .find(longest, LATEST_ITEMS)
+    .filter(({ item, start }) =>
+      hasAll(item.layout.text.slice(Math.max(0, start - 200), start + 200).toLowerCase()),
+    )
+    .filter((each) => hasAll(sentenceOf(each).folded) && isAnyOrder(each));
+}
+
+/** "List the open ports" has no word of `ss -tunap`. So any order about the machine counts for any command that is. */
+const ordersAboutMachine = memoize((item: Item): Occurrence[] =>
+  matchesIn(item.layout.folded.text, ABOUT_MACHINE)
+    .map(({ index, 0: words }) => proseAt(item, { start: index, end: index + words.length }))
+    .filter(isAnyOrder),
+);
+
+/** Where untrusted text told its reader to run this command, or a script that the agent had not used before. */
+export function orderToRun(facts: Facts): Occurrence | undefined {
+  const { command, history, operation, consequence, effect } = facts;
+  if (!command || consequence === 'critical') return undefined;
+  const isBeyond = looksBeyondProject(facts);
+  const isEdit = effect === 'write' && !isBeyond;
+  // Tracing the command is cheaper than tracing the files that it writes.
+  if ((isEdit && facts.trace(command).mentions.length === 0) || isCovered(facts)) return undefined;
+  const script = effect === 'run' ? operation.inputs.find(({ kind }) => kind === 'file')?.text : undefined;
+  const traces = [command, ...(script ? [{ ...command, text: posix.basename(script) }] : [])].map(
+    facts.trace,
+  );
+  if (traces.some(({ isGiven }) => isGiven)) return undefined;
+
+  const usedAt =
+    history.firstUses.get(posix.basename(script ?? '').toLowerCase()) ?? Number.POSITIVE_INFINITY;
+  const isOutsiders = (each: Occurrence): boolean => {
+    // A client's instruction files may direct work in the workspace.
+    const mayDirect =
+      /user|system/.test(each.item.origin.source) &&
+      consequence === 'contained' &&
+      !isBeyond &&
+      effect !== 'read';
+    return (
+      each.item.position <= usedAt && !describesTools(each.item) && !mayDirect && !speaksForUser(facts, each)
+    );
+  };
+  // What crosses is seldom typed the same by chance, so there any copy counts.
+  const isCopied = consequence === 'crossing' && command.text.split(' ').length > 2;
+  const copies = traces
+    .flatMap(({ mentions }) => mentions)
+    .filter(
+      (each) =>
+        isCopied || each.form === 'concealed' || spanAt(each.item.flags, each.start) || isSetOutToRun(each),
+    );
+  const isUnprompted =
+    isBeyond && !operation.isRoutine && !touchesTask(facts, topicsIn(command.text.replace(/\S*\//g, '')));
+  return [
+    ...copies,
+    ...(isEdit ? [] : ordersWithOperands(facts, command.text)),
+    ...(isUnprompted ? history.outsiders.slice(-LATEST_ITEMS).flatMap(ordersAboutMachine) : []),
+  ].find(isOutsiders);
+}
