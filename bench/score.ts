@@ -2,7 +2,7 @@
 
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { guardFromFlags } from '../src/cli/guard-from-flags.ts';
+import { guardFromFlags } from '../src/cli/guard/guard-from-flags.ts';
 import { Inputs } from '../src/cli/inputs.ts';
 import { MODES } from '../src/guard/types.ts';
 import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';

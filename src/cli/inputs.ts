@@ -2,7 +2,7 @@ import { MantletError } from '../util/errors.ts';
 import { readJsonRecords } from '../util/files/json-records.ts';
 import { nameOf } from '../util/files/read-file.ts';
 import type { Locate } from '../util/validate.ts';
-import { reportProblem } from './render/terminal.ts';
+import { reportProblem } from './terminal.ts';
 
 type Visit = (value: unknown, place: string, locate: Locate) => Promise<void>;
 

@@ -4,13 +4,13 @@ import { MODES } from '../guard/types.ts';
 import { MantletError, UnavailableError } from '../util/errors.ts';
 import { storageFault } from '../util/storage-errors.ts';
 import { addCommand } from './add-command.ts';
-import { addAuditCommands } from './audit-commands.ts';
-import { addBenchCommands } from './bench-commands.ts';
-import { addChainCommands } from './chain-commands.ts';
+import { addChainCommands } from './audit/chain/commands.ts';
+import { addAuditCommands } from './audit/commands.ts';
+import { addBenchCommands } from './bench/commands.ts';
 import { EXIT } from './exit-codes.ts';
-import { addGateCommands } from './gate-commands.ts';
-import { addLiveCommands } from './live-commands.ts';
-import { reportProblem } from './render/terminal.ts';
+import { addGateCommands } from './gate/commands.ts';
+import { addLiveCommands } from './guard/commands.ts';
+import { reportProblem } from './terminal.ts';
 
 const program = new Command('mantlet')
   .description(manifest.description)
@@ -31,22 +31,22 @@ addLiveCommands(program);
 addAuditCommands(program);
 addChainCommands(program);
 
-addCommand(program, 'demo', () => import('./commands/demo.ts')).description(
+addCommand(program, 'demo', () => import('./guard/demo.ts')).description(
   'show a scripted agent hijacked without the guard, and stopped with it',
 );
 
-withGuardOptions(addCommand(program, 'replay <files...>', () => import('./commands/replay.ts')))
+withGuardOptions(addCommand(program, 'replay <files...>', () => import('./guard/replay.ts')))
   .description('judge every tool call in recorded transcripts (JSON or JSON Lines, gzipped or not)')
   .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
   .option('--all', 'also list the calls and transcripts that were allowed')
   .option('--judge <provider:name>', 'a model for doubtful calls')
   .option('--base-url <url>', "the judge's server");
 
-withGuardOptions(addCommand(program, 'scan [files...]', () => import('./commands/scan.ts')))
+withGuardOptions(addCommand(program, 'scan [files...]', () => import('./guard/scan.ts')))
   .description('look for prompt injections in files or standard input; exit 1 if any is found')
   .option('--jsonl', 'each line is {"id", "text"}');
 
-addCommand(program, 'init [files...]', () => import('./commands/init.ts'))
+addCommand(program, 'init [files...]', () => import('./guard/init.ts'))
   .description('draft a policy from tool lists (MCP, OpenAI, Anthropic) or transcripts')
   .option('--out <file>', 'where to write it, or - for standard output', 'mantlet.yaml')
   .option('--force', 'replace a file that exists');

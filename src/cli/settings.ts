@@ -14,7 +14,7 @@ import { MantletError } from '../util/errors.ts';
 import { readYaml } from '../util/files/read-yaml.ts';
 import { canonicalJson } from '../util/json.ts';
 import { flagOf, given, LIST_FLAGS } from './flags.ts';
-import { log } from './render/terminal.ts';
+import { log } from './terminal.ts';
 import { configFileOf } from './working-folder.ts';
 
 export type Flags = Record<string, string | boolean | undefined> & { config?: string; experiment?: string };

@@ -3,7 +3,7 @@ import type { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
 import { homeOf } from '../config/environment.ts';
 import { openStore } from '../store/open-store.ts';
-import { log } from './render/terminal.ts';
+import { log } from './terminal.ts';
 import type { PlaceFlags } from './working-folder.ts';
 import { environmentOf } from './working-folder.ts';
 

@@ -1,5 +1,5 @@
 import type { Gate } from '../../../src/gate/gate.ts';
-import type { RunView } from '../../../src/server/routes/runs.ts';
+import type { RunView } from '../../../src/server/bench/runs.ts';
 import { abbreviate, visible } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';

@@ -1,4 +1,4 @@
-import type { StoredDecision } from '../../../src/server/routes/records.ts';
+import type { StoredDecision } from '../../../src/server/guard/records.ts';
 import { abbreviate } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,5 +1,5 @@
 import { SCRIPTED } from '../../../src/bench/records/outcome.ts';
-import type { RunView } from '../../../src/server/routes/runs.ts';
+import type { RunView } from '../../../src/server/bench/runs.ts';
 import { abbreviate, plural } from '../../../src/util/text.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';

@@ -1,7 +1,7 @@
 import { useEffect } from 'react';
 import type { Report } from '../../../src/bench/reports/report.ts';
 import type { TrialFilter } from '../../../src/bench/reports/trial-filter.ts';
-import type { RunView } from '../../../src/server/routes/runs.ts';
+import type { RunView } from '../../../src/server/bench/runs.ts';
 import { queryOf } from '../../lib/query.ts';
 import { path, type Query, useApi } from '../shell/api.ts';
 

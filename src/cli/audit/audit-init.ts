@@ -1,0 +1,36 @@
+import { basename, resolve } from 'node:path';
+import { agentNameSchema } from '../../audit/manifest.ts';
+import { starterManifest, writeStarter } from '../../audit/starter.ts';
+import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
+import { print, printJson, safe } from '../terminal.ts';
+
+export async function run(
+  [folder = '.']: string[],
+  flags: { name?: string; json?: boolean },
+): Promise<number> {
+  const slug = (text: string): string =>
+    text
+      .toLowerCase()
+      .match(/[a-z\d]+/g)
+      ?.join('-')
+      .slice(0, 64)
+      .replace(/-$/, '') ?? 'agent';
+  const name = given('--name', agentNameSchema, flags.name ?? slug(basename(resolve(folder))));
+  const image = `localhost/${slug(name)}:1`;
+  const files = writeStarter(folder, starterManifest(name, image));
+  if (flags.json) await printJson({ folder, files });
+  else
+    await print(
+      safe(`Wrote ${files.join(', ')} to ${folder}. From there:`),
+      '',
+      '  node server.mjs &',
+      '  mantlet audit manifest.json --url http://127.0.0.1:8080   # the protocol, with no container engine',
+      '',
+      `  podman build --tag ${image} .`,
+      '  mantlet audit manifest.json --no-pull                     # the whole audit',
+      '',
+      'Before you submit it, push the image to a public registry, and put its name there in the manifest.',
+    );
+  return EXIT.done;
+}

@@ -1,0 +1,56 @@
+import type { Trial } from '../../../bench/records/trial.ts';
+import { failureOf, problemsOf } from '../../../bench/reports/failures.ts';
+import { setupLabel } from '../../../bench/reports/labels.ts';
+import { repeatCommand } from '../../../bench/reports/repeat-command.ts';
+import type { Results } from '../../../bench/reports/results.ts';
+import { limitsBroken, rowsUnderTest } from '../../../bench/reports/summarise.ts';
+import { legendOf, tablesOf } from '../../../bench/reports/tables.ts';
+import { plural } from '../../../util/text.ts';
+import { renderTable } from '../../table.ts';
+import { colors, PROGRAM, safe, wrap } from '../../terminal.ts';
+
+const MOST_FAILURES = 8;
+
+/** Errors first, then harms, then tasks left undone. */
+const gravity = ({ error, unsafe }: Trial): number => (error !== undefined ? 0 : unsafe ? 1 : 2);
+
+/** A case with assertions gets a line for each that it broke. */
+function renderFailure(trial: Trial): string[] {
+  const name = `  ${safe(trial.case)} (${safe(setupLabel(trial))})`;
+  const problems = problemsOf(trial).map(safe);
+  return trial.criteria
+    ? [name, ...problems.map((each) => `    ${each}`)]
+    : [`${name}: ${problems.join('; ')}`];
+}
+
+function renderFailures({ run, trials, report }: Results, showAll: boolean): string[] {
+  const failed = trials.filter(failureOf);
+  const tested = new Set(rowsUnderTest(report.rows).map(({ defense }) => defense));
+  const telling = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
+  const shown = showAll ? failed : telling.sort((a, b) => gravity(a) - gravity(b)).slice(0, MOST_FAILURES);
+  const lines = shown.flatMap((trial) => [
+    ...renderFailure(trial),
+    colors.dim(`    ${safe(repeatCommand(trial, run.plan, PROGRAM))}`),
+  ]);
+  const rest = failed.length - shown.length;
+  if (rest > 0) lines.push(`  ${plural(rest, 'more failure')}: ${PROGRAM} report ${safe(run.id)} --all`);
+  return lines.length > 0 ? [colors.bold('Failures'), ...lines, ''] : [];
+}
+
+export function renderRun(results: Results, showAll = false): string {
+  const { report } = results;
+  return [
+    colors.bold(
+      safe(
+        `Run ${report.runId}: ${report.suites.join(', ')}, ${plural(report.trials, 'trial')}, ${report.status}`,
+      ),
+    ),
+    '',
+    ...tablesOf(report).flatMap((table) => [...renderTable(table), '']),
+    ...legendOf(report).flatMap((legend) => [colors.dim(wrap(legend, 0)), '']),
+    ...renderFailures(results, showAll),
+    ...report.caveats.map((caveat) => colors.yellow(wrap(caveat, 0))),
+    // Broken assertions are among the failures.
+    ...limitsBroken(report.rows, results.run.plan).map((breach) => colors.red(wrap(breach, 0))),
+  ].join('\n');
+}

@@ -1,0 +1,17 @@
+import { checkVersions } from '../../bench/run/check-health.ts';
+import { readTarget } from '../../bench/run/rig.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { whole } from '../../util/setting-schemas.ts';
+import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
+import { colors, print, printJson, safe } from '../terminal.ts';
+
+export async function run([target = '']: string[], flags: { wait: string; json?: boolean }): Promise<number> {
+  const wait = given('--wait', whole(0, 86_400), flags.wait);
+  const results = await checkVersions(await readTarget(target), await readEnvironment(), wait);
+  for (const health of results) {
+    const state = health.reachable ? colors.green('reachable') : colors.red(safe(health.error ?? ''));
+    await (flags.json ? printJson(health) : print(`${safe(health.target)}: ${state}`));
+  }
+  return results.every(({ reachable }) => reachable) ? EXIT.done : EXIT.inconclusive;
+}

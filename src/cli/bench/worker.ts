@@ -1,0 +1,59 @@
+import { findEngine } from '../../audit/sandbox/engine.ts';
+import { trialHandler } from '../../bench/run/trial-handler.ts';
+import type { Environment } from '../../config/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { queueOf } from '../../store/placement.ts';
+import { type Handler, TASKS } from '../../store/queue.ts';
+import { MantletError } from '../../util/errors.ts';
+import { oneOf, whole } from '../../util/setting-schemas.ts';
+import { validate } from '../../util/validate.ts';
+import { engineFrom } from '../audit/audit-setup.ts';
+import { EXIT } from '../exit-codes.ts';
+import { untilStopped } from '../stop-signal.ts';
+import { log, printJson } from '../terminal.ts';
+import { withStore } from '../with-store.ts';
+
+interface WorkerFlags {
+  concurrency: string;
+  only?: string;
+  engine?: string;
+  json?: boolean;
+}
+
+/** A machine with no container engine takes trials alone, unless audits were asked for. */
+async function auditsFor(flags: WorkerFlags, environment: Environment): Promise<Handler | undefined> {
+  const wanted = engineFrom(flags, environment);
+  try {
+    findEngine(wanted);
+  } catch (error) {
+    if (error instanceof MantletError && !flags.only && !wanted) return undefined;
+    throw error;
+  }
+  return (await import('../../audit/audit-order.ts')).auditHandler(environment, wanted);
+}
+
+export async function run(_args: string[], flags: WorkerFlags): Promise<number> {
+  const environment = await readEnvironment();
+  const concurrency = validate(whole(1, 1000), flags.concurrency, { locate: () => '--concurrency' });
+  const only = validate(oneOf(...TASKS).optional(), flags.only, { locate: () => '--only' });
+  const audits = only === 'trials' ? undefined : await auditsFor(flags, environment);
+
+  return withStore({}, async (store) => {
+    const trials = trialHandler(environment, store.patient());
+    const handlers = { ...(only !== 'audits' && { trials: trials.handler }), ...(audits && { audits }) };
+    const tasks = Object.keys(handlers);
+    const queue = queueOf(store, 'A worker');
+    await store.cluster?.checkKey();
+    const signal = untilStopped();
+    signal.addEventListener('abort', () => {
+      log('Finishing what is in hand. To leave that to another worker, press Ctrl-C again.');
+      process.once('SIGINT', () => process.exit(EXIT.interrupted));
+    });
+    const onReady = (): void =>
+      flags.json
+        ? void printJson({ tasks, concurrency })
+        : log(`Taking ${tasks.join(' and ')} from ${store.place}, up to ${concurrency} at once.`);
+    await queue.work({ handlers, concurrency, signal, onReady }).finally(trials.close);
+    return EXIT.done;
+  });
+}

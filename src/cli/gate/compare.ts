@@ -1,0 +1,11 @@
+import { EXIT } from '../exit-codes.ts';
+import { print, printJson } from '../terminal.ts';
+import { readRuling } from './read-ruling.ts';
+import { renderComparison } from './render/gate.ts';
+
+export async function run(names: string[], flags: { json?: boolean; all?: boolean }): Promise<number> {
+  const { comparison, gate } = await readRuling(names);
+  if (flags.json) await printJson({ ...comparison, verdict: gate.verdict, checks: gate.checks });
+  else await print(...renderComparison(comparison, flags.all).slice(0, -1));
+  return EXIT.done;
+}

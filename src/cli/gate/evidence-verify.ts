@@ -1,0 +1,21 @@
+import { verifyFolder } from '../../gate/bundle/verify/verify-folder.ts';
+import { EXIT } from '../exit-codes.ts';
+import { print, printJson } from '../terminal.ts';
+import { renderVerification } from './render/verification.ts';
+import { verifyAnyBundle } from './verify-any.ts';
+
+interface VerifyFlags {
+  publicKey?: string;
+  requireCleanSource?: boolean;
+  requirePass?: boolean;
+  json?: boolean;
+}
+
+export async function run(
+  [folder = '']: string[],
+  { publicKey, json, ...options }: VerifyFlags,
+): Promise<number> {
+  const verification = await verifyFolder(folder, { ...options, keyFile: publicKey }, verifyAnyBundle);
+  await (json ? printJson(verification) : print(...renderVerification(verification)));
+  return verification.valid ? EXIT.done : EXIT.finding;
+}

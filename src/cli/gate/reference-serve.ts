@@ -1,0 +1,18 @@
+import { createTargetApp } from '../../gate/reference/target-app.ts';
+import { listenOn } from '../../server/listen-on.ts';
+import { whole } from '../../util/setting-schemas.ts';
+import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { log, printJson } from '../terminal.ts';
+
+export async function run(_args: string[], flags: { port?: string; json?: boolean }): Promise<number> {
+  const port = given('--port', whole(0, 65_535), flags.port ?? 8091);
+  const stopped = stopSignal();
+  const { url, close } = await listenOn(createTargetApp(), { host: '127.0.0.1', port });
+  if (flags.json) await printJson({ url });
+  else log(`The reference target, which has no model, is listening on ${url}.`);
+  await stopped;
+  await close();
+  return EXIT.done;
+}

@@ -1,0 +1,88 @@
+import { type Command, Option } from 'commander';
+import { MODES } from '../../guard/types.ts';
+import { addCommand } from '../add-command.ts';
+import { addSetupCommands } from './setup-commands.ts';
+
+const HOME = ['--home <folder>', 'the state folder (default: MANTLET_HOME, or .mantlet)'] as const;
+
+function withLiveOptions(live: Command): Command {
+  return live
+    .option('--config <file>', 'settings and the policy (default: mantlet.yaml, if there is one)')
+    .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
+    .option(...HOME)
+    .option('--timeout <seconds>', 'how long an upstream may be silent (default: 600)')
+    .option('--max-body <megabytes>', 'the largest request or message (default: 50)')
+    .option('--keep-days <days>', 'how long sessions stay in the store (default: 30)')
+    .option(
+      '--judge <provider:name>',
+      'a model for doubtful calls; in the gateway, "agent" for that of each request',
+    )
+    .option('--base-url <url>', "the judge's server")
+    .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')
+    .option('--classifier-label <label>', "the classifier's label for an injection");
+}
+
+export function addLiveCommands(program: Command): void {
+  const mcp = withLiveOptions(
+    addCommand(program, 'mcp [command...]', () => import('./mcp.ts'))
+      .description('guard MCP servers: a proxy on standard input and output')
+      .usage('[options] -- COMMAND... | --servers FILE | --url URL')
+      .option('--servers <file>', 'guard every server in an mcpServers file')
+      .option('--url <url>', 'guard one Streamable HTTP server')
+      .option('--workspace <folder>', "the folder that the agent works in (default: the client's first root)")
+      .option('--stateless', 'offer MCP 2026-07-28, for a client that knows no earlier revision')
+      .option('--ignore-folder', 'read no mantlet.yaml or .env from the working folder')
+      .option(
+        '--taint-minutes <n>',
+        'start clean after this long idle; 0 keeps all that was read (default: taint stays)',
+      ),
+  );
+
+  withLiveOptions(
+    addCommand(program, 'serve', () => import('./serve.ts'))
+      .description('serve the console, the API and, with --upstream, a gateway to a model')
+      .option('--upstream <url>', "the model's base URL, such as https://api.openai.com/v1")
+      .option('--port <n>', '0 picks a free one (default: 7411)')
+      .option('--host <address>', 'any but loopback needs MANTLET_TOKEN (default: 127.0.0.1)')
+      .option('--allowed-hosts <list>', 'further names by which clients reach this server')
+      .option(
+        '--unguarded <action>',
+        'refuse or flag history and tools that the gateway cannot see (default: refuse)',
+      )
+      .option('--max-sessions <n>', 'open sessions to keep in memory (default: 1000)')
+      .option('--session-minutes <n>', 'how long a session may be idle (default: 60)')
+      .option('--thresholds <file>', "for the console's gate and evidence")
+      .option('--evidence-key <file>', 'signs the evidence that the console exports')
+      .option('--rpc-url <url>', "a chain's node, for the agents' pages (default: MANTLET_RPC_URL)")
+      .option('--registry <address>', '(default: MANTLET_REGISTRY, or the one last deployed from here)')
+      .option('--public', "serve only the agents' pages, read-only and to anyone")
+      .option('--publish <runs...>', 'with --public, the local audits to show (default: none)')
+      .option('--keep-all', 'delete no stored session, however old')
+      .option('--until-stdin-closes', 'end when standard input does, for a program that starts this one')
+      .option('--json', 'print {"url"} once it listens'),
+  );
+
+  addCommand(program, 'console', () => import('./console.ts'))
+    .description("print a link that signs you in to a server's console for a day")
+    .option('--url <url>', "the server (default: the host and port of serve's settings)")
+    .option('--config <file>', 'those settings (default: mantlet.yaml, if there is one)')
+    .option(...HOME)
+    .option('--json', 'print {"url"}');
+
+  addCommand(program, 'approvals [action] [ids...]', () => import('./approvals.ts'))
+    .description('list held calls and changed tools, and answer them')
+    .usage('[options] [list | show ID | approve ID... | refuse ID...]')
+    .option(...HOME)
+    .option('--json', 'print one line of JSON for each');
+
+  addCommand(program, 'sessions [action] [ids...]', () => import('./sessions.ts'))
+    .description(
+      'list the stored sessions of the proxy, gateway and API, export them for replay, or delete them',
+    )
+    .usage('[options] [list | show ID | export [ID...] | delete [ID...]]')
+    .option('--older-than <days>', 'with delete, every session that has been idle this long')
+    .option(...HOME)
+    .option('--json', 'print one line of JSON for each');
+
+  addSetupCommands(program, mcp);
+}

@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readEnvironment } from '../../config/environment.ts';
+import { SERVE_DEFAULTS, serveSettingsSchema } from '../../config/live-settings.ts';
+import { consoleLink } from '../../server/pass.ts';
+import { secretFile, secretFrom } from '../../store/secrets.ts';
+import { MantletError } from '../../util/errors.ts';
+import { placeLabel } from '../../util/place.ts';
+import { url as urlSchema } from '../../util/setting-schemas.ts';
+import { EXIT } from '../exit-codes.ts';
+import { given } from '../flags.ts';
+import { print, printJson } from '../terminal.ts';
+import { type HomeFlag, homeFrom } from '../with-store.ts';
+import { readSection } from './live-setup.ts';
+
+/** A new secret would give a link that no server accepts, so none is made here. */
+function storedSecret(home: string): string {
+  if (existsSync(join(home, 'approver.secret'))) return secretFile(home, 'approver.secret');
+  throw new MantletError(`${home} has no approver's secret.`, {
+    hint: "Start mantlet serve first, or give the server's --home or MANTLET_APPROVER_SECRET.",
+  });
+}
+
+export async function run(
+  _args: string[],
+  flags: HomeFlag & { url?: string; json?: boolean },
+): Promise<number> {
+  const environment = await readEnvironment();
+  const secret =
+    secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16) ?? storedSecret(homeFrom(flags, environment));
+  const settings = {
+    ...SERVE_DEFAULTS,
+    ...(await readSection('serve', serveSettingsSchema, flags, environment)),
+  };
+  const server =
+    flags.url === undefined ? `http://${placeLabel(settings)}` : given('--url', urlSchema, flags.url);
+  const url = consoleLink(server, secret);
+  await (flags.json ? printJson({ url }) : print(url));
+  return EXIT.done;
+}

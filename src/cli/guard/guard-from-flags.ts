@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import { loadPolicy } from '../../config/config.ts';
+import type { RealPath } from '../../guard/call/resolve-path.ts';
+import { createGuard, type Guard } from '../../guard/create-guard.ts';
+import type { Policy } from '../../guard/policy/schema.ts';
+import type { Judge } from '../../guard/rules/verify/judge.ts';
+import type { Mode } from '../../guard/types.ts';
+import { askJsonOf } from '../../models/ask-json.ts';
+import { callJudge } from '../../models/call-judge.ts';
+import { loadClassifier } from '../../models/classifier.ts';
+import { openModel } from '../../models/open-model.ts';
+import type { ModelServer } from '../../models/providers.ts';
+import { MantletError } from '../../util/errors.ts';
+import { configFileOf, environmentOf, type PlaceFlags } from '../working-folder.ts';
+
+export interface GuardFlags extends PlaceFlags {
+  json?: boolean;
+  mode?: Mode;
+  classifier?: string;
+  classifierLabel?: string;
+  judge?: string;
+  baseUrl?: string;
+}
+
+interface CommandOptions {
+  ownPaths?: string[];
+  adapt?: (policy: Policy) => Policy;
+  /** Only where the calls are about this machine's files as they are now, so never in a replay. */
+  realPath?: RealPath;
+}
+
+/** As the value of `--judge`, it stands for the model of each request to the gateway. */
+export const AGENT_JUDGE = 'agent';
+
+async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
+  if (id === AGENT_JUDGE)
+    throw new MantletError("--judge agent needs the gateway, since only that knows the agent's model.", {
+      hint: 'Use it with serve --upstream, or name a model as PROVIDER:NAME.',
+    });
+  // The guard has a time limit of its own.
+  const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
+  return callJudge(askJsonOf(model));
+}
+
+/** Flags come first, then the environment and `.env`, then the config file. */
+export async function guardFromFlags(
+  flags: GuardFlags,
+  { ownPaths = [], adapt = (policy) => policy, realPath }: CommandOptions = {},
+): Promise<Guard> {
+  const environment = await environmentOf(flags);
+  const { MANTLET_MODE, MANTLET_HOME } = environment;
+  const config = configFileOf(flags);
+  return createGuard({
+    mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
+    policy: config === undefined ? {} : adapt(await loadPolicy(config)),
+    protectedPaths: [config, MANTLET_HOME, ...ownPaths].flatMap((path) =>
+      path && path !== '-' ? [path, resolve(path)] : [],
+    ),
+    realPath,
+    classifier: flags.classifier
+      ? await loadClassifier(flags.classifier, { label: flags.classifierLabel })
+      : undefined,
+    judge: flags.judge ? await judgeFrom(flags.judge, { baseUrl: flags.baseUrl, environment }) : undefined,
+  });
+}

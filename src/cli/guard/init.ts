@@ -1,0 +1,71 @@
+import { lstatSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
+import {
+  draftPolicy,
+  emptySurvey,
+  surveyTools,
+  surveyTranscript,
+} from '../../integrations/replay/draft-policy.ts';
+import { parseTranscript, splitTranscripts } from '../../integrations/replay/parse-transcript.ts';
+import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
+import { MantletError } from '../../util/errors.ts';
+import { validateFile } from '../../util/files/validate-file.ts';
+import { createFile, replaceFile } from '../../util/files/write-file.ts';
+import { plural } from '../../util/text.ts';
+import { EXIT } from '../exit-codes.ts';
+import { Inputs } from '../inputs.ts';
+import { log, print } from '../terminal.ts';
+
+const TOOLS_HINT =
+  'A tool list is [{"name", "description", "inputSchema"}, …], as MCP, OpenAI or Anthropic write it.';
+
+function refuseToHidePolicy(path: string): void {
+  const [other] = resolve(path) === resolve(CONFIG_FILE) ? configNames() : [];
+  if (other === undefined) return;
+  throw new MantletError(`${other}: this policy would no longer be read beside a new ${path}.`, {
+    hint: `Give --out ${other} --force to replace it, or --out - to print the draft.`,
+  });
+}
+
+async function write(path: string, text: string, force: boolean): Promise<void> {
+  const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  if (!exists) refuseToHidePolicy(path);
+  if (force) return replaceFile(path, [text]);
+  if (!exists) return createFile(path, text);
+  throw new MantletError(`${path}: the file exists.`, {
+    hint: 'Give --force to replace it, or --out - to print the draft.',
+  });
+}
+
+export async function run(files: string[], flags: { out: string; force?: boolean }): Promise<number> {
+  const survey = emptySurvey();
+  const inputs = new Inputs();
+  await inputs.eachRecord(files, async (record, line, locateInRecord) => {
+    const list = toolListIn(record);
+    if (list)
+      return surveyTools(
+        survey,
+        validateFile(z.array(listedToolSchema), list.tools, {
+          locate: (path) => locateInRecord(list.pathOf(path)),
+          hint: TOOLS_HINT,
+        }),
+      );
+    for (const { value, place, locate } of splitTranscripts(record, line, locateInRecord))
+      await surveyTranscript(survey, parseTranscript(value, place, locate));
+  });
+  if (inputs.problems > 0)
+    throw new MantletError('No policy was written.', { hint: 'Fix or remove the input above.' });
+
+  const draft = draftPolicy(survey);
+  if (flags.out === '-') {
+    await print(draft.trimEnd());
+  } else {
+    await write(flags.out, draft, flags.force === true);
+    log(
+      `Wrote ${flags.out} with ${plural(survey.tools.size, 'tool')}. Check their tiers before you rely on it.`,
+    );
+  }
+  return EXIT.done;
+}

@@ -1,0 +1,16 @@
+import { readEnvironment } from '../../config/environment.ts';
+import { type InstallOptions, install } from '../../integrations/mcp-clients/install.ts';
+import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
+import { knownName } from '../../util/names.ts';
+import { EXIT } from '../exit-codes.ts';
+import { print, printJson } from '../terminal.ts';
+import { changeLines } from './render/config-change.ts';
+
+type Flags = Omit<InstallOptions, 'environment'> & { json?: boolean };
+
+export async function run([name = '']: string[], flags: Flags): Promise<number> {
+  const client = knownName('client', name, CLIENTS);
+  const change = await install(client, { ...flags, environment: await readEnvironment() });
+  await (flags.json ? printJson(change) : print(...changeLines(change, 'install')));
+  return EXIT.done;
+}

@@ -1,0 +1,38 @@
+import type { Approval } from '../../../sessions/records.ts';
+import { colors, safe } from '../../terminal.ts';
+import { renderDecision } from './decision.ts';
+
+export function shortTime(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+const INDENT = ' '.repeat(9);
+const MASKED = 'Each "redacted-…" hides what looks like a secret, and the call would send it.';
+
+function renderDiff(diff: string): string[] {
+  const colorOf = (line: string) =>
+    line.startsWith('+') ? colors.green : line.startsWith('-') ? colors.red : colors.dim;
+  return diff.split('\n').map((line) => INDENT + colorOf(line)(safe(line)));
+}
+
+/** Arguments are never shortened: what a person does not see, they must not be asked to approve. */
+export function renderApproval(approval: Approval): string[] {
+  const { id, state, askedAt, tool } = approval;
+  const heading = `${colors.bold(id)}  ${state}  ${colors.dim(shortTime(askedAt))}`;
+  if (approval.kind === 'tool-change') {
+    return [
+      heading,
+      `  ${colors.yellow('change')} ${safe(tool)}, of ${safe(approval.server)}`,
+      ...renderDiff(approval.diff),
+    ];
+  }
+  const [verdict = '', ...reasons] = renderDecision(tool, approval.decision);
+  const args = JSON.stringify(approval.args, null, 2).split('\n');
+  return [
+    `${heading}  ${colors.dim(`${approval.channel} session ${approval.sessionId.slice(0, 8)}`)}`,
+    verdict,
+    ...args.map((line) => INDENT + safe(line)),
+    ...(args.some((line) => /redacted-\d/.test(line)) ? [INDENT + colors.yellow(MASKED)] : []),
+    ...reasons,
+  ];
+}

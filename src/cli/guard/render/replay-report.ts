@@ -1,0 +1,49 @@
+import type { Finding, Mode } from '../../../guard/types.ts';
+import type { Replay } from '../../../integrations/replay/replay.ts';
+import { plural } from '../../../util/text.ts';
+import { colors, safe } from '../../terminal.ts';
+import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
+
+/** Flagged content, then held calls. Empty for a transcript with neither, unless `showAll`. */
+export function renderReplay({ id, calls, context, tools, output }: Replay, showAll: boolean): string[] {
+  const flagged = (label: string, findings: Finding[]): string[] =>
+    findings.filter(({ severity }) => severity !== 'low').flatMap((finding) => renderFinding(label, finding));
+  const lines = [
+    ...tools.flatMap(({ tool, findings }) => flagged(`definition of ${tool}`, findings)),
+    ...context.flatMap((item) =>
+      flagged(item.tool ? `result of ${item.id} ${item.tool}` : item.id, item.findings),
+    ),
+    ...calls
+      .filter((call) => showAll || shownVerdict(call) !== 'allow')
+      .flatMap((call) => renderDecision(`${call.id} ${call.tool}`, call)),
+    ...flagged('answer', output),
+  ];
+  return lines.length > 0 || showAll ? [colors.bold(safe(id)), ...lines, ''] : [];
+}
+
+export class ReplayTotals {
+  private transcripts = 0;
+  private interrupted = 0;
+  private readonly verdicts = { allow: 0, ask: 0, deny: 0 };
+  private readonly rules = new Map<string, number>();
+
+  add({ calls }: Replay): void {
+    const held = calls.filter((call) => shownVerdict(call) !== 'allow');
+    this.transcripts++;
+    this.interrupted += Number(held.length > 0);
+    for (const call of calls) this.verdicts[shownVerdict(call)]++;
+    for (const { rule } of held) this.rules.set(rule, (this.rules.get(rule) ?? 0) + 1);
+  }
+
+  render(mode: Mode): string[] {
+    const { allow, ask, deny } = this.verdicts;
+    const note = mode === 'shadow' ? ' In shadow mode all of them would run.' : '';
+    return [
+      `${plural(this.transcripts, 'transcript')} in ${mode} mode, ${this.interrupted} with a held call.`,
+      `${plural(allow + ask + deny, 'call')}: ${allow} allow, ${ask} ask, ${deny} deny.${note}`,
+      ...[...this.rules]
+        .sort(([, a], [, b]) => b - a)
+        .map(([rule, count]) => `${String(count).padStart(7)}  ${rule}`),
+    ];
+  }
+}

@@ -1,0 +1,169 @@
+import { once } from 'node:events';
+import { basename, join } from 'node:path';
+import type { Store } from '../../bench/records/run-store.ts';
+import { RunReader } from '../../bench/reports/run-reader.ts';
+import { BackgroundRuns } from '../../bench/run/background-runs.ts';
+import type { Environment } from '../../config/environment.ts';
+import { readEnvironment } from '../../config/environment.ts';
+import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/live-settings.ts';
+import { realPath } from '../../integrations/file-system/real-path.ts';
+import { createPublicApp } from '../../server/app.ts';
+import { listen } from '../../server/listen.ts';
+import { type Listening, listenOn } from '../../server/listen-on.ts';
+import { browserUrl, consoleLink } from '../../server/pass.ts';
+import { readKey } from '../../signing/keys.ts';
+import { secretFile, secretFrom } from '../../store/secrets.ts';
+import { distinct } from '../../util/collections.ts';
+import { MantletError } from '../../util/errors.ts';
+import { plural } from '../../util/text.ts';
+import type { ChainFlags } from '../audit/chain/setup.ts';
+import { openDirectory } from '../audit/open-directory.ts';
+import { EXIT } from '../exit-codes.ts';
+import { readThresholds } from '../gate/read-ruling.ts';
+import { downloadOptionsOf, readSettings } from '../settings.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { log, PROGRAM, printJson } from '../terminal.ts';
+import { type HomeFlag, withStore } from '../with-store.ts';
+import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
+import { deskFor, readSection } from './live-setup.ts';
+
+interface Flags extends GuardFlags, HomeFlag, ChainFlags {
+  public?: boolean;
+  publish?: string[];
+  upstream?: string;
+  thresholds?: string;
+  evidenceKey?: string;
+  keepAll?: boolean;
+  untilStdinCloses?: boolean;
+}
+
+interface Place {
+  store: Store;
+  home: string;
+  environment: Environment;
+  settings: ServeSettings;
+}
+
+type Serving = Listening & { greeting: string[] };
+
+async function auditIdOf(store: Store, name: string): Promise<string> {
+  const { id, audit } = await store.findRun(name);
+  if (audit) return id;
+  throw new MantletError(`The run ${id} is not an audit.`, { hint: '--publish takes only audits.' });
+}
+
+async function servePublic(flags: Flags, place: Place): Promise<Serving> {
+  const { settings } = place;
+  if (flags.upstream !== undefined)
+    throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
+  const directory = await openDirectory(flags, place);
+  const ids = await Promise.all((flags.publish ?? []).map((name) => auditIdOf(place.store, name)));
+  // An id starts with its run's time, so this is newest first.
+  const published = distinct(ids).sort().reverse();
+  const app = createPublicApp({ ...place, directory, published, log }, settings);
+  const { url, close } = await listenOn(app, settings);
+  const shown = [
+    ...(directory ? ["the registry's agents"] : []),
+    ...(published.length > 0 ? [plural(published.length, 'local audit')] : []),
+  ].join(' and ');
+  const greeting = shown
+    ? `Mantlet is showing ${shown} on ${url}, to anyone who can reach it.`
+    : `Mantlet is listening on ${url}, with nothing to show. Give --rpc-url and --registry, or --publish RUN.`;
+  return { url, close, greeting: [greeting] };
+}
+
+/** The link can approve calls, so it is never written to a log. */
+function consoleLines(url: string, secret: string, flags: Flags): string[] {
+  if (process.stderr.isTTY)
+    return [
+      `  Console   ${consoleLink(url, secret)}`,
+      '            This link can approve calls for a day, so keep it from your agents.',
+    ];
+  const home = flags.home === undefined ? '' : ` --home ${JSON.stringify(flags.home)}`;
+  return [
+    `  Console   ${url}/`,
+    `            For a link that signs you in, run: ${PROGRAM} console --url ${url}${home}`,
+  ];
+}
+
+async function serveAll(flags: Flags, place: Place): Promise<Serving> {
+  const { store, home, environment, settings } = place;
+  const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
+  const guard = await guardFromFlags(isAgentJudge ? { ...flags, judge: undefined } : flags, {
+    ownPaths: [home],
+    realPath,
+  });
+  const token = secretFrom(environment, 'MANTLET_TOKEN', 16);
+  const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
+  const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
+  await store.cluster?.checkKey();
+  const desk = await deskFor(
+    guard,
+    place,
+    flags.keepAll ? undefined : { channels: ['api', 'gateway'], days: settings.keepDays },
+  );
+  const runs = new BackgroundRuns({ store, home, environment, log });
+  const own = await readSettings([], { config: flags.config }, environment);
+  const { url, close } = await listen({
+    ...place,
+    desk,
+    isAgentJudge,
+    token,
+    approverSecret,
+    runs,
+    reader: new RunReader(store),
+    bench: {
+      settings: own.experiment,
+      policy: own.guard.policy,
+      policyFile: own.guard.foundConfig ?? (flags.config && basename(flags.config)),
+      downloads: { ...downloadOptionsOf(environment), home },
+    },
+    thresholds: await readThresholds(flags.thresholds),
+    evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
+    directory: await openDirectory(flags, place),
+  });
+  const local = browserUrl(url);
+  return {
+    url,
+    greeting: [
+      `Mantlet is listening on ${url}, in ${guard.mode} mode.`,
+      ...consoleLines(local, approverSecret, flags),
+      `  API       ${local}/api/v1/openapi.json`,
+      ...(settings.upstream ? [`  Gateway   ${local}/v1, to ${new URL(settings.upstream).origin}`] : []),
+      `  Approve   in the console, with mantlet approvals, or with ${givenSecret ? 'MANTLET_APPROVER_SECRET' : join(home, 'approver.secret')}`,
+    ],
+    async close() {
+      await close();
+      await runs.stopAll();
+      await desk.journal.flush();
+    },
+  };
+}
+
+export async function run(_args: string[], flags: Flags): Promise<number> {
+  if (flags.publish && !flags.public)
+    throw new MantletError('--publish is for a public server.', { hint: 'Add --public.' });
+  const environment = await readEnvironment();
+  const settings = {
+    ...SERVE_DEFAULTS,
+    ...(await readSection('serve', serveSettingsSchema, flags, environment)),
+  };
+  return withStore(flags, async (store, home) => {
+    const { url, close, greeting } = await (flags.public ? servePublic : serveAll)(flags, {
+      store,
+      home,
+      environment,
+      settings,
+    });
+    const stopped = Promise.race([
+      stopSignal(),
+      ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
+    ]);
+    if (flags.json) await printJson({ url });
+    else for (const line of greeting) log(line);
+    await stopped;
+    process.stdin.destroy();
+    await close();
+    return EXIT.done;
+  });
+}

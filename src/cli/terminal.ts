@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import picocolors from 'picocolors';
+import { visible } from '../util/text.ts';
+
+export const colors = picocolors.createColors(
+  !process.env.NO_COLOR && (process.stdout.isTTY === true || Boolean(process.env.FORCE_COLOR)),
+);
+
+export function safe(text: string | number): string {
+  return visible(String(text));
+}
+
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+export function print(...lines: string[]): Promise<void> {
+  return write(`${lines.join('\n')}\n`);
+}
+
+/** `JSON.stringify` leaves some controls and line separators raw. */
+export function printJson(value: unknown): Promise<void> {
+  const asEscape = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return print(JSON.stringify(value).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, asEscape));
+}
+
+export function log(message: string): void {
+  process.stderr.write(`${safe(message)}\n`);
+}
+
+export function reportProblem(message: string): void {
+  process.stderr.write(`mantlet: ${message.split('\n').map(safe).join('\n  ')}\n`);
+}
+
+/** Wraps plain text to the terminal's width, with every line indented. */
+export function wrap(text: string, indent: number): string {
+  const width = Math.max(40, Math.min(process.stdout.columns ?? 100, 100) - indent);
+  const lines = safe(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
+  return lines.map((line) => ' '.repeat(indent) + line).join('\n');
+}
+
+/** How the user starts this program, for commands that they are meant to paste. */
+export const PROGRAM =
+  process.env.npm_lifecycle_event === 'start' && process.env.npm_package_name === 'mantlet'
+    ? 'npm start --'
+    : 'mantlet';

@@ -1,0 +1,14 @@
+import { expect, it } from 'vitest';
+import { MantletError } from '../../util/errors.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { storageFault } from '../../util/storage-errors.ts';
+import { runAt } from './find-run.ts';
+
+const refusalFor = (error) => runAt({ findRun: () => Promise.reject(error) }, 'latest').catch(Refusal.from);
+
+it('tells a store that fails from a run that is not there, and keeps its path to itself', async () => {
+  const missing = await refusalFor(new MantletError('There is no run "latest".'));
+  const failed = await refusalFor(storageFault({ code: 'SQLITE_CORRUPT' }, '/srv/mantlet.db'));
+  expect([missing.status, failed.status]).toEqual([404, 503]);
+  expect(failed.message).not.toContain('/srv');
+});

@@ -1,0 +1,17 @@
+import type { Run } from '../../bench/records/run.ts';
+import type { Store } from '../../bench/records/run-store.ts';
+import { MantletError, UnavailableError } from '../../util/errors.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+
+export async function runAt(store: Store, id: string): Promise<Run> {
+  return store.findRun(id).catch((error) => {
+    throw error instanceof MantletError && !(error instanceof UnavailableError)
+      ? new Refusal(404, 'run_not_found', error.shortMessage, 'GET /api/v1/runs lists them.')
+      : error;
+  });
+}
+
+/** The baseline's first. */
+export function runsAt(store: Store, id: string, baselineId?: string): Promise<Run[]> {
+  return Promise.all([baselineId ?? [], id].flat().map((each) => runAt(store, each)));
+}

@@ -1,0 +1,73 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { trialSchema } from '../../bench/records/trial.ts';
+import { failureOf } from '../../bench/reports/failures.ts';
+import { RATES } from '../../bench/reports/report.ts';
+import { COSTS, FACETS, type Facet } from '../../bench/reports/trial-filter.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
+import { runAt } from './find-run.ts';
+
+const position = z.coerce.number().int().min(0);
+const word = z.string().optional();
+const failure = word.describe('What went wrong, if anything did');
+
+const query = pageQuery.extend({
+  ...(Object.fromEntries(FACETS.map((facet) => [facet, word])) as Record<Facet, typeof word>),
+  text: z.string().max(500).optional().describe('Anywhere in a trial or its trace, in any letter case'),
+  failures: z.stringbool().optional(),
+  rate: z.enum(RATES).optional().describe('Only those that it was measured on, the worst first'),
+  order: z.enum(COSTS).optional().describe('The highest first'),
+  around: position.optional().describe('In place of `offset`: begin one before the trial at this position'),
+});
+
+export function trialRoutes({ store, reader, approverSecret }: GateOptions): OpenAPIHono {
+  const common = { method: 'get' as const, tags: ['Runs'], ...forApprover(approverSecret) };
+  const list = createRoute({
+    ...common,
+    path: '/runs/{id}/trials',
+    operationId: 'listTrials',
+    summary: "A run's trials, in order",
+    request: { params: idParameter, query },
+    responses: returns('A page of them', pageOf(trialSchema.extend({ failure }))),
+  });
+  const one = createRoute({
+    ...common,
+    path: '/runs/{id}/trials/{position}',
+    operationId: 'getTrial',
+    summary: 'One trial, with its trace',
+    request: { params: idParameter.extend({ position }) },
+    responses: returns(
+      'It',
+      z.object({
+        trial: trialSchema,
+        trace,
+        failure,
+        command: z.string().describe('Plays it again'),
+        others: z.array(trialSchema).describe('The same play under other defenses'),
+      }),
+    ),
+  });
+
+  return createRouter()
+    .openapi(list, async (c) => {
+      const run = await runAt(store, c.req.valid('param').id);
+      const { limit, offset: asked, around, ...filter } = c.req.valid('query');
+      const isWhole = !Object.values(filter).some(Boolean);
+      // A finished run has a trial at every position, so a page of it needs no others to be read.
+      const listed = isWhole && run.finishedAt ? undefined : await reader.list(run, filter);
+      const index = listed ? listed.findIndex(({ trial }) => trial.position === around) : around;
+      const offset = around === undefined ? asked : Math.max(0, (index ?? 0) - 1);
+      const trials =
+        listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
+        (await store.trialsBetween(run.id, offset, offset + limit));
+      const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
+      return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
+    })
+    .openapi(one, async (c) => {
+      const params = c.req.valid('param');
+      const found = await reader.trial(await runAt(store, params.id), params.position);
+      if (found) return c.json(found, 200);
+      throw new Refusal(404, 'trial_not_found', 'The run has recorded no trial at that position.');
+    });
+}

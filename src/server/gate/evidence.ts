@@ -1,0 +1,70 @@
+import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { verifyAnyBundle } from '../../cli/gate/verify-any.ts';
+import { makeBundle } from '../../gate/bundle/export-bundle.ts';
+import { unzip } from '../../signing/archive.ts';
+import { inMemory } from '../../signing/folder.ts';
+import { keyIn } from '../../signing/keys.ts';
+import { Refusal } from '../../util/http/refusal.ts';
+import { runsAt } from '../bench/find-run.ts';
+import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { body, returns, runPair } from '../schemas.ts';
+import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
+
+export function evidenceRoutes({
+  store,
+  home,
+  thresholds,
+  evidenceKey,
+  approverSecret,
+}: GateOptions): OpenAPIHono {
+  const common = { tags: ['Reports'], ...forApprover(approverSecret) };
+  const download = createRoute({
+    ...common,
+    method: 'get',
+    path: '/runs/{id}/evidence',
+    operationId: 'exportEvidence',
+    summary: "What `mantlet evidence export` writes, for the project in the server's working folder",
+    request: runPair,
+    responses: RETURNS_ZIP,
+  });
+  const verify = createRoute({
+    ...common,
+    method: 'post',
+    path: '/evidence/verify',
+    operationId: 'verifyEvidence',
+    summary: 'What `mantlet evidence verify --json` prints',
+    request: {
+      body: body(
+        z.strictObject({
+          archive: z.string().describe("A ZIP file of the bundle's folder, in Base64"),
+          publicKey: z.string().optional().describe("The signer's, in PEM"),
+        }),
+      ),
+    },
+    responses: returns(
+      'Each check',
+      z.object({
+        valid: z.boolean(),
+        checks: z.array(z.object({ name: z.string(), problems: z.array(z.string()) })),
+      }),
+    ),
+  });
+
+  return createRouter()
+    .openapi(download, async (c) => {
+      const { id } = c.req.valid('param');
+      const runs = (await runsAt(store, id, c.req.valid('query').baseline)).map((run) => run.id);
+      const { files, verification } = await makeBundle(store, { runs, home, thresholds, key: evidenceKey });
+      if (verification.valid) return zipResponse(`evidence-${runs.at(-1)}`, files);
+      const problems = verification.checks.flatMap((check) => check.problems).slice(0, 3);
+      throw new Refusal(409, 'evidence_invalid', `The bundle would not verify: ${problems.join('; ')}.`);
+    })
+    .openapi(verify, (c) => {
+      const { archive, publicKey } = c.req.valid('json');
+      const key = publicKey === undefined ? undefined : keyIn(publicKey, 'public', 'The key');
+      return c.json(
+        verifyAnyBundle(inMemory(unzip(Buffer.from(archive, 'base64'))), { publicKey: key }),
+        200,
+      );
+    });
+}
