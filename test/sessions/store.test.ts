@@ -1,0 +1,267 @@
+import { Kysely, SqliteDialect } from 'kysely';
+import Database from 'libsql';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { openStore } from '../../src/store/open-store.ts';
+import { migrate as migratePostgres } from '../../src/store/postgres/migrations.ts';
+import { Server } from '../../src/store/postgres/server.ts';
+import { migrate as migrateSqlite } from '../../src/store/sqlite/migrations.ts';
+import { until } from '../support/ports.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { scratchFolder } from '../support/scratch.ts';
+
+const HOSTILE = "a\0b '); DROP TABLE runs; -- \ud800 你好 \\u0000 \\";
+const run = (id, startedAt = '2030') => ({ id, startedAt });
+const played = (position, text = '') => ({ trial: { position, error: text }, trace: [{ text }] });
+const session = (id, activeAt = 1) => ({ id, activeAt });
+
+async function all(items) {
+  const list = [];
+  for await (const item of items) list.push(item);
+  return list;
+}
+
+const postgres = await startPostgres();
+afterAll(() => postgres?.remove());
+
+async function opened(home, url) {
+  const store = await openStore(home, { MANTLET_DATABASE_URL: url });
+  onTestFinished(() => store.close());
+  return store;
+}
+
+/** Each gives a new, empty place: a way to open its store, to send it SQL as another program, and to migrate it. */
+const PLACES = {
+  async SQLite() {
+    const home = scratchFolder();
+    const connection = new Database(`${home}/mantlet.db`);
+    connection.exec('PRAGMA journal_mode = WAL');
+    const database = new Kysely({ dialect: new SqliteDialect({ database: connection }) });
+    return {
+      open: () => opened(home, undefined),
+      query: async (text) => connection.prepare(text).all(),
+      change: async (text) => connection.exec(text),
+      migrate: (steps) => migrateSqlite(database, 'it', steps),
+    };
+  },
+  async PostgreSQL() {
+    const url = await postgres.database();
+    const server = new Server(url, () => {});
+    onTestFinished(() => server.close());
+    const query = (text) => postgres.query(`${url}?options=-csearch_path%3Dmantlet`, text);
+    return {
+      open: () => opened('unused', url),
+      query,
+      change: query,
+      migrate: (steps) => migratePostgres(server.database(server.pool(1)), 'it', steps),
+    };
+  },
+};
+
+describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (engine) => {
+  const place = PLACES[engine];
+  const newStore = async () => (await place()).open();
+
+  it('gives back any text whole, in order across pages, and keeps the first record of a trial', async () => {
+    const store = await newStore();
+    const cases = Array.from({ length: 250 }, (_each, id) => ({ id, text: HOSTILE }));
+    await store.createRun(run('r'), cases);
+    for (const position of [201, 0, 7]) await store.addTrial('r', played(position, HOSTILE));
+    await store.addTrial('r', played(7, 'again'));
+    expect(await all(store.cases('r'))).toEqual(cases);
+    expect(await all(store.tracedTrials('r'))).toEqual(
+      [0, 7, 201].map((position) => played(position, HOSTILE)),
+    );
+    expect(await store.countTrials('r')).toBe(3);
+    expect((await store.trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([0, 7]);
+    expect(await store.tracedTrial('r', Number.MAX_SAFE_INTEGER)).toBeUndefined();
+  });
+
+  it('reopens a stopped run, and refuses every change to a finished one, from any program', async () => {
+    const { open, change } = await place();
+    const store = await open();
+    await store.createRun(run('r'), [{}]);
+    for (const position of [0, 1]) await store.addTrial('r', played(position));
+    await store.endRun('r', 'signal');
+    expect((await store.findRun('r')).stopped).toBe('signal');
+    await store.reopenRun('r', [1]);
+    await store.endRun('r');
+    expect([await store.countTrials('r'), (await store.findRun('r')).stopped]).toEqual([1, undefined]);
+    const changes = ['runs', 'cases', 'trials'].flatMap((table) => [
+      `UPDATE ${table} SET body = '{}'`,
+      `DELETE FROM ${table}`,
+    ]);
+    for (const text of [...changes, "INSERT INTO trials VALUES ('r', 1, '', '')"])
+      await expect(change(text), text).rejects.toThrow('never changes');
+  });
+
+  it('writes a run whole or not at all', async () => {
+    const store = await newStore();
+    await expect(store.addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(null))).rejects.toThrow(
+      /null/i,
+    );
+    expect(await store.runs()).toEqual([]);
+    await store.addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(0));
+    await store.keepSummary('r', '1', { old: true });
+    await store.keepSummary('r', '2', HOSTILE);
+    expect([await store.summary('r', '1'), await store.summary('r', '2')]).toEqual([undefined, HOSTILE]);
+  });
+
+  it('finds a run by the start of its id, or as the latest', async () => {
+    const store = await newStore();
+    await store.createRun(run('ab', '2031'), []);
+    await store.createRun(run('ac'), []);
+    expect([(await store.findRun('ac')).id, (await store.findRun('latest')).id]).toEqual(['ac', 'ab']);
+    await expect(store.findRun('a')).rejects.toThrow('several');
+    await expect(store.findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
+  });
+
+  it('lists saved items in the order of their bytes', async () => {
+    const { catalog } = await newStore();
+    for (const id of ['b', 'Z', HOSTILE, 'É']) expect(await catalog.add('cases', { id })).toBe(true);
+    expect(await catalog.add('cases', { id: 'b', name: 'other' })).toBe(false);
+    await catalog.put('cases', { id: 'Z', name: 'new' });
+    await catalog.delete('cases', 'É');
+    expect(await catalog.list('cases')).toEqual({
+      items: [{ id: 'Z', name: 'new' }, { id: HOSTILE }, { id: 'b' }],
+      total: 3,
+    });
+    expect((await catalog.list('cases', { limit: 1, offset: 2 })).items).toEqual([{ id: 'b' }]);
+    expect(await catalog.get('targets', 'b')).toBeUndefined();
+  });
+
+  it('filters, rewrites and deletes from the journal, whatever its entries hold', async () => {
+    const { journal, retention } = await newStore();
+    const call = (id, decision, isPast?) => ({
+      entry: { type: 'call', id, args: { HOSTILE, isPast: true }, decision, isPast },
+    });
+    const now = Date.now();
+    await journal.append([
+      {
+        session: session('aa', now),
+        entries: [call('a', { verdict: 'allow' }), call('b', { verdict: 'deny' }, true)],
+      },
+      {
+        session: session('ab', now + 1),
+        entries: [{ ...call('c', { verdict: 'allow', shadowVerdict: 'ask' }), digest: 'd' }],
+      },
+      {
+        session: session('ff', 5),
+        entries: Array.from({ length: 40 }, () => ({ entry: { type: 'answer' } })),
+      },
+    ]);
+    const ids = async (filter) =>
+      (await journal.entries({ type: 'call', ...filter })).map(({ entry }) => entry.id).join('');
+    const filters = [
+      { held: true },
+      { live: true },
+      { newestFirst: true, limit: 2 },
+      { after: 1, before: 3 },
+    ];
+    expect(await Promise.all(filters.map(ids))).toEqual(['bc', 'ac', 'cb', 'b']);
+    expect([await journal.hasDigest('d'), await journal.hasDigest('e')]).toEqual([true, false]);
+    expect((await journal.findSessions('a')).map(({ id }) => id)).toEqual(['ab', 'aa']);
+    await journal.rewrite('aa', (entry) => ({ ...entry, id: entry.id.toUpperCase() }));
+    expect(await ids({})).toBe('ABc');
+    expect(await journal.entries({ sessionId: 'ff' })).toHaveLength(40);
+    await retention.remove(['aa', 'ff']);
+    expect([await journal.sessions(), (await journal.entries({})).length]).toEqual([
+      [session('ab', now + 1)],
+      1,
+    ]);
+  });
+
+  it('lets exactly one of many processes use an approval, or set a pin', async () => {
+    const { open } = await place();
+    const stores = [await open(), await open(), await open()];
+    const { approvals } = stores[0];
+    const question = { id: 'q', state: 'pending', tool: HOSTILE, askedAt: 1, expiresAt: Date.now() + 60_000 };
+    await approvals.add(question, { subject: 's', digest: 'd' }, 60_000);
+    expect([await approvals.use('q'), await approvals.pending()]).toEqual([false, [question]]);
+    await stores[1].approvals.answer('q', 'approved');
+    expect((await Promise.all(stores.map((each) => each.approvals.use('q')))).sort()).toEqual([
+      false,
+      false,
+      true,
+    ]);
+    expect((await approvals.answer('q', 'approved')).state).toBe('used');
+    const pins = await Promise.all(stores.map(({ pins }, own) => pins.pinNew(new Map([['tool', own]]))));
+    expect(new Set(pins.map((each) => each.get('tool'))).size).toBe(1);
+  });
+
+  it("keeps each registry's jobs apart", async () => {
+    const store = await newStore();
+    const job = (requestHash, block, state) => ({ requestHash, block, state });
+    const ledger = store.ledger('one');
+    await ledger.save([job('0x2', 9, 'open'), job('0x1', 3, 'open'), job('0x3', 4, 'open')], [{ number: 9 }]);
+    await ledger.save([job('0x3', 4, 'dropped')]);
+    expect(await ledger.jobs('open')).toEqual([job('0x1', 3, 'open'), job('0x2', 9, 'open')]);
+    expect([await ledger.count(), await ledger.checkpoints(), await store.ledger('two').count()]).toEqual([
+      2,
+      [{ number: 9 }],
+      0,
+    ]);
+  });
+
+  it('gives a lock to one holder at a time', async () => {
+    const { open } = await place();
+    const [{ locks }, other] = [await open(), await open()];
+    const lock = await locks.take('r', 'Mine.');
+    await expect(other.locks.take('r', 'Taken.')).rejects.toThrow('Taken.');
+    expect([await other.locks.isTaken('r'), await other.locks.isTaken('s')]).toEqual([true, false]);
+    await lock.release();
+    expect(await other.locks.isTaken('r')).toBe(false);
+  });
+
+  it('migrates from where it is, all or nothing, and is refused if it is newer', async () => {
+    const { migrate, query } = await place();
+    const first = ['CREATE TABLE t (a INTEGER)', 'INSERT INTO t VALUES (1)'];
+    await migrate([first]);
+    await expect(migrate([first, ['DELETE FROM t', 'NONSENSE']])).rejects.toThrow('syntax');
+    await migrate([first, ['ALTER TABLE t ADD b INTEGER DEFAULT 2']]);
+    expect(await query('SELECT * FROM t')).toEqual([{ a: 1, b: 2 }]);
+    await expect(migrate([first])).rejects.toThrow('it has format version 2');
+  });
+});
+
+it('says so when the file is not a database', async () => {
+  await expect(openStore(scratchFolder({ 'mantlet.db': 'x'.repeat(5000) }))).rejects.toThrow(
+    /Could not open.*mantlet.db/,
+  );
+});
+
+describe.skipIf(!postgres)('PostgreSQL', () => {
+  it('names what is wrong with an address, and never its password', async () => {
+    const withPassword = (url) => url.replace('@', ':hunter2@');
+    const problems = {
+      'mysql://u:hunter2@db.test/x': 'is not the address of a PostgreSQL database',
+      'postgres://u:hunter2#x@db.test/x': 'percent-encoded',
+      [withPassword(postgres.urlOf('none'))]: 'Create the database',
+      [`${withPassword(postgres.urlOf('none'))}?application_name=a@b`]: postgres
+        .urlOf('none')
+        .replace('owner@', ''),
+      [withPassword(postgres.urlOf('postgres', 'nobody'))]: 'Check the user and the password',
+      [withPassword(postgres.urlOf('postgres'))]: 'owner of the database',
+      [await postgres.database('ENCODING LATIN1')]: 'has the encoding LATIN1',
+    };
+    for (const [url, expected] of Object.entries(problems)) {
+      const { message } = await opened('unused', url).catch((error) => error);
+      expect(message).toContain(expected);
+      expect(message).not.toContain('hunter2');
+    }
+  });
+
+  it('fails a request during an outage, while long work waits and takes its lock again', async () => {
+    const store = await opened('unused', await postgres.database());
+    const lock = await store.locks.take('r', '');
+    await postgres.crash();
+    const waiting = store.patient().createRun(run('r'), [{}]);
+    await expect(store.runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
+    await postgres.start();
+    await waiting;
+    await until(() => store.locks.isTaken('r'));
+    expect([(await store.runs()).length, lock.signal.aborted]).toEqual([1, false]);
+    lock.signal.addEventListener('abort', () => lock.release());
+    await store.locks.askToRelease('r');
+    expect(await store.locks.isTaken('r')).toBe(false);
+  });
+});

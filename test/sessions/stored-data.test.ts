@@ -1,0 +1,164 @@
+import { openSync, readFileSync, rmSync, statSync, truncateSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { openStore } from '../../src/store/open-store.ts';
+import { runMantlet } from '../support/mantlet.ts';
+import { until } from '../support/ports.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { serve } from '../support/serve.ts';
+
+const DAY = 86_400_000;
+const postgres = await startPostgres();
+afterAll(() => postgres?.remove());
+
+async function newStore(engine = 'SQLite', cwd = scratchFolder()) {
+  const url = engine === 'SQLite' ? undefined : await postgres.database();
+  const store = await openStore(join(cwd, '.mantlet'), { MANTLET_DATABASE_URL: url });
+  onTestFinished(() => store.close());
+  return store;
+}
+
+const aged = (id, days, about) => ({
+  session: { id, activeAt: Date.now() - days * DAY, ...about },
+  entries: [{ entry: { type: 'answer', text: id } }],
+});
+
+describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions in %s', (engine) => {
+  it('are deleted by no process but the one that they belong to, and never before it was told', async () => {
+    const { journal, retention, approvals } = await newStore(engine);
+    await journal.append([
+      aged('told', 40, { channel: 'api', keepDays: 365 }),
+      aged('told, and too old', 400, { channel: 'api', keepDays: 365 }),
+      aged('server', 40, { channel: 'gateway' }),
+      aged('own', 3, { channel: 'mcp', name: 'mail' }),
+      aged('other proxy', 3, { channel: 'mcp', name: 'files' }),
+      aged('abandoned proxy', 40, { channel: 'mcp', name: 'wiki' }),
+    ]);
+    for (const id of ['told', 'told, and too old'])
+      await approvals.add(
+        { id, kind: 'call', sessionId: id, state: 'used', expiresAt: 1 },
+        { subject: '', digest: '' },
+        1,
+      );
+    const left = async (settings) => {
+      await retention.apply(settings);
+      const ids = (await journal.sessions()).map(({ id }) => id).sort();
+      expect((await journal.entries({})).map(({ sessionId }) => sessionId).sort()).toEqual(ids);
+      return ids;
+    };
+    const channels = ['api', 'gateway'];
+    expect(await left({ channels: ['mcp'], name: 'mail', days: 1 })).toEqual([
+      'other proxy',
+      'server',
+      'told',
+      'told, and too old',
+    ]);
+    await retention.apply({ channels, days: 90 });
+    expect([!!(await approvals.get('told')), await approvals.get('told, and too old')]).toEqual([
+      true,
+      undefined,
+    ]);
+    expect(await left({ channels })).toEqual(['other proxy', 'server', 'told']);
+    expect(await left({ channels, days: 1 })).toEqual(['other proxy', 'server', 'told']);
+  });
+});
+
+it.each([
+  ['--keep-days 365', 365],
+  ['--keep-all', 36_500],
+])('records %s with a session, which only `sessions delete` then deletes early', async (flags, keepDays) => {
+  const { api, mantlet, cwd } = await serve(flags.split(' '));
+  const { id } = (await api('POST', '/sessions')).body;
+  await api('POST', `/sessions/${id}/actions`, { tool: 'get_time' });
+  const { journal } = await newStore('SQLite', cwd);
+  expect(await journal.sessions()).toMatchObject([{ id, keepDays }]);
+  await journal.append([aged('aa', 40, { channel: 'api', keepDays: 365 })]);
+  expect((await mantlet('sessions delete')).stderr).toContain('--older-than DAYS');
+  expect((await mantlet('sessions delete --older-than 30 --json')).json()).toEqual({ deleted: ['aa'] });
+  expect((await mantlet(`sessions delete ${id.slice(0, 8)}`)).stdout).toBe('Deleted 1 session.\n');
+  expect(await journal.entries({})).toEqual([]);
+  expect((await api('GET', `/sessions/${id}`)).status).toBe(404);
+});
+
+describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('the journal in %s', (engine) => {
+  it('leaves out what a repeated batch has stored already, and changes only the call of an approval', async () => {
+    const { journal, approvals } = await newStore(engine);
+    const session = { id: 'a', activeAt: 1 };
+    const [one, two] = ['one', 'two'].map((text) => ({
+      entry: { type: 'answer', at: 1, text },
+      digest: text,
+    }));
+    await journal.append([{ session, entries: [one] }]);
+    await journal.append([{ session, entries: [one, two].map((each) => ({ ...each, isRetry: true })) }]);
+    expect((await journal.entries({})).map(({ entry }) => entry.text)).toEqual(['one', 'two']);
+
+    const approval = { kind: 'call', id: 'b', state: 'pending', expiresAt: Date.now() + DAY, args: 'old' };
+    await approvals.add(approval, { subject: 'a', digest: 'c' }, DAY);
+    await journal.rewriteApprovals(['b', 'deleted'], (call) => ({ ...call, args: 'new' }));
+    expect(await approvals.get('b')).toEqual({ ...approval, args: 'new' });
+  });
+});
+
+describe('a damaged store', () => {
+  async function usedFolder() {
+    const home = join(scratchFolder(), '.mantlet');
+    const store = await openStore(home);
+    await store.openState('a key');
+    await store.journal.append([aged('aa', 0)]);
+    await store.close();
+    for (const name of ['mantlet.db', 'open-sessions.db'])
+      new Database(join(home, name)).exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    return home;
+  }
+
+  it.each([
+    ['emptied', 'mantlet.db', (file) => truncateSync(file, 0)],
+    ['cut to a byte', 'mantlet.db', (file) => truncateSync(file, 1)],
+    ['deleted', 'mantlet.db', (file) => rmSync(file)],
+    ['emptied', 'open-sessions.db', (file) => truncateSync(file, 0)],
+  ])('is an error, and is left as it is, when it was %s (%s)', async (_how, name, damage) => {
+    const home = await usedFolder();
+    const size = () => statSync(join(home, name), { throwIfNoEntry: false })?.size;
+    damage(join(home, name));
+    const before = size();
+    await expect(openStore(home).then((store) => store.openState('a key'))).rejects.toThrow(`${name}: it`);
+    expect(size()).toBe(before);
+  });
+
+  it('is found by doctor, wherever the damage is', async () => {
+    const home = await usedFolder();
+    const doctor = () => runMantlet('doctor', { cwd: join(home, '..'), env: { HOME: scratchFolder() } });
+    expect((await doctor()).status).toBe(0);
+    const file = join(home, 'mantlet.db');
+    writeSync(openSync(file, 'r+'), 'x'.repeat(4096), readFileSync(file).length - 4096);
+    expect(await doctor()).toMatchObject({ status: 1, stdout: expect.stringContaining('it is damaged') });
+  });
+});
+
+it('answers while another program has the store locked, and stores everything afterwards', async () => {
+  const cwd = scratchFolder();
+  // Deleting it has to wait for the lock, and the server's start must not.
+  await (await newStore('SQLite', cwd)).journal.append([aged('aa', 40, { channel: 'api' })]);
+  const other = new Database(join(cwd, '.mantlet/mantlet.db'));
+  onTestFinished(() => void other.close());
+  other.exec('BEGIN IMMEDIATE');
+  const { api, asApprover, url } = await serve(['--mode', 'strict'], { cwd });
+
+  const { id } = (await api('POST', '/sessions')).body;
+  const post = async (step, body) => (await api('POST', `/sessions/${id}/${step}`, body)).body;
+  expect((await post('actions', { tool: 'get_first' })).verdict).toBe('allow');
+  await post('context', { source: 'tool', content: 'A page.' });
+  expect((await post('actions', { tool: 'get_second' })).verdict).toBe('allow');
+  const held = post('actions', { tool: 'send_email', args: { to: 'someone@elsewhere.example' } });
+  expect((await fetch(`${url}/readyz`)).status).toBe(200);
+  const stored = async () => (await asApprover('GET', '/decisions')).body.decisions.map(({ tool }) => tool);
+  expect(await stored()).toEqual([]);
+
+  other.exec('ROLLBACK');
+  expect(await held).toMatchObject({ approval: { state: 'pending' } });
+  await until(async () => (await stored()).length === 3);
+  expect(await stored()).toEqual(['get_first', 'get_second', 'send_email']);
+  await until(async () => (await asApprover('GET', '/sessions/aa/transcript')).status === 404);
+});
