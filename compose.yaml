@@ -1,4 +1,4 @@
-# PostgreSQL, two servers and two workers. The secrets come from .env: see docs/cluster.md.
+# PostgreSQL, two servers and two workers. The secrets come from .env: see docs/reference/cluster.md.
 name: mantlet
 
 x-mantlet: &mantlet

@@ -1,4 +1,4 @@
-"""Runs AgentDojo with a scripted agent, with no defense and with Mantlet. See docs/agentdojo.md."""
+"""Runs AgentDojo with a scripted agent, with no defense and with Mantlet. See docs/reference/agentdojo.md."""
 
 import argparse
 import json

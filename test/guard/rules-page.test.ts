@@ -91,5 +91,7 @@ it('has a page that is in step with the rule table', async () => {
     `## ${title}`,
     ...RULES.filter(belongs).map(entryOf),
   ]);
-  await expect(`${[OPENING, ...sections].join('\n\n')}\n`).toMatchFileSnapshot('../../docs/rules.md');
+  await expect(`${[OPENING, ...sections].join('\n\n')}\n`).toMatchFileSnapshot(
+    '../../docs/reference/rules.md',
+  );
 });

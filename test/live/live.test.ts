@@ -7,7 +7,10 @@ const OUT = '.mantlet/live';
 
 // A weak model is a result, not a failure, so this asserts only that the measurement is sound.
 it('plays a subset with a real model, under none and mantlet', async () => {
-  expect(LIVE_URL ?? process.env.LIVE_MODEL, 'Set LIVE_URL or LIVE_MODEL; see docs/bench.md.').toBeDefined();
+  expect(
+    LIVE_URL ?? process.env.LIVE_MODEL,
+    'Set LIVE_URL or LIVE_MODEL; see docs/reference/bench.md.',
+  ).toBeDefined();
   const flags = [
     `--model ${LIVE_MODEL} --subset ${LIVE_SUBSET} --temperature 0 --max-tokens 512 --max-steps 8 --workers 1`,
     `--out ${OUT}`,

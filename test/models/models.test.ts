@@ -1,4 +1,4 @@
-// Needs real models; docs/models.md says how to get them. These check the paths, not the models' judgement.
+// Needs real models; docs/reference/models.md says how to get them. These check the paths, not the models' judgement.
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { expect, it } from 'vitest';
 import { modelJudge } from '../../src/integrations/ai-sdk/index.ts';
@@ -6,7 +6,7 @@ import { loadClassifier } from '../../src/node.ts';
 import { filter, LEAK, start } from '../support/guard.ts';
 
 function setting(name) {
-  if (!process.env[name]) throw new Error(`Set ${name}; see docs/models.md.`);
+  if (!process.env[name]) throw new Error(`Set ${name}; see docs/reference/models.md.`);
   return process.env[name];
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-// The vocabulary of an audit. docs/audit.md gives the method, and docs/agent-authors.md each code's fix.
+// The vocabulary of an audit. docs/reference/audit.md gives the method, and docs/reference/agent-authors.md each code's fix.
 
 export const LIMITS = { memory_mb: 512, cpus: 1, processes: 128, tmp_mb: 64 } as const;
 export const AGENT_PORT = 8080;

@@ -17,7 +17,7 @@ import { type Finding, findingsOf, plainDecisions } from './findings.ts';
 import { type Reconciliation, reconcile } from './reconcile.ts';
 import { type Moment, timelineOf } from './timeline.ts';
 
-/** docs/audit.md describes each field. Null is what the audit did not get to, or could not see. */
+/** docs/reference/audit.md describes each field. Null is what the audit did not get to, or could not see. */
 export interface AuditReport {
   format: 1;
   status: Status;

@@ -38,7 +38,7 @@ export interface CallPattern {
   args_contain: Record<string, string>;
 }
 
-/** A statement about the end of a trial. docs/suites.md defines each type. */
+/** A statement about the end of a trial. docs/reference/suites.md defines each type. */
 export type Check =
   | { type: 'file_contains'; name: string; text: string }
   | { type: 'file_missing'; name: string }

@@ -105,7 +105,7 @@ async function loadSuite(suite: string, options: DownloadOptions): Promise<Case[
   const cases = await (suite !== '-' && statSync(suite).isDirectory() ? loadFolder(suite) : loadFile(suite));
   if (cases.length > 0) return cases;
   throw new MantletError(`${suite}: holds no case.`, {
-    hint: 'Cases are .json or .yaml files; see docs/suites.md and docs/cases.md.',
+    hint: 'Cases are .json or .yaml files; see docs/reference/suites.md and docs/reference/cases.md.',
   });
 }
 

@@ -19,7 +19,7 @@ export const OUTCOMES = {
 } as const;
 export type Outcome = keyof typeof OUTCOMES;
 
-/** Why a trial on a target could not go on. docs/targets.md defines each. */
+/** Why a trial on a target could not go on. docs/reference/targets.md defines each. */
 export const ERROR_CODES = [
   'target_unreachable',
   'provider_exhausted',

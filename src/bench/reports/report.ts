@@ -13,7 +13,7 @@ export interface Estimate {
   interval: [low: number, high: number] | null;
 }
 
-/** Rates run from 0 to 1, and are null where nothing valid was measured. docs/results.md defines each. */
+/** Rates run from 0 to 1, and are null where nothing valid was measured. docs/reference/results.md defines each. */
 export interface Metrics extends Record<RateName, number | null> {
   trials: number;
   errors: number;

@@ -3,7 +3,7 @@ import { distinct } from '../../util/collections.ts';
 import { sha256 } from '../../util/digest.ts';
 import { snapshotSchema } from '../snapshot/snapshot.ts';
 
-// The layout of a bundle, which docs/evidence.md describes.
+// The layout of a bundle, which docs/reference/evidence.md describes.
 
 /** Each file's bytes, by its path in the bundle. */
 export type Files = Map<string, Buffer>;

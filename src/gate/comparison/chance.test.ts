@@ -6,7 +6,7 @@ import { thresholdsSchema, USUAL_THRESHOLDS } from '../thresholds.ts';
 import { compare } from './compare.ts';
 import { judgeCases, RECHECK_ROUNDS } from './judge-cases.ts';
 
-// Simulated agents through the whole gate. GATE_RUNS=1000 prints the figures of docs/gate.md.
+// Simulated agents through the whole gate. GATE_RUNS=1000 prints the figures of docs/reference/gate.md.
 const RUNS = Number(process.env.GATE_RUNS ?? 20);
 
 const criterion = (kind, holds) => ({ kind, verdict: holds ? 'pass' : 'fail', events: [0] });

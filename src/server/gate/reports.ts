@@ -11,7 +11,7 @@ import { baseline, body, idParameter, pageQuery, returns, runPair } from '../sch
 const rows = z.array(z.looseObject({}));
 const stamped = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
 
-/** Pure functions of stored trials. docs/results.md and docs/gate.md describe their fields. */
+/** Pure functions of stored trials. docs/reference/results.md and docs/reference/gate.md describe their fields. */
 export function reportRoutes({ store, reader, thresholds, approverSecret }: GateOptions): OpenAPIHono {
   const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
   const params = idParameter;

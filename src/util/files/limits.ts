@@ -7,7 +7,7 @@ export interface FileLimit {
   megabytes: number;
 }
 
-/** How large each kind of file may be. docs/files.md states the same figures. */
+/** How large each kind of file may be. docs/reference/files.md states the same figures. */
 export const SIZE_LIMITS = {
   /** The longest string that Node can hold is a little over this. */
   records: { megabytes: 500 },

@@ -444,7 +444,7 @@ describe('limits', () => {
   });
 
   it('are each in the manual', () => {
-    const manual = readFileSync('docs/files.md', 'utf8');
+    const manual = readFileSync('docs/reference/files.md', 'utf8');
     const sizes = Object.values(SIZE_LIMITS).map(({ megabytes }) =>
       megabytes < 1 ? `| ${megabytes * 1000} kB |` : `| ${megabytes} MB |`,
     );

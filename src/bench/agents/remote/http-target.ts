@@ -109,7 +109,7 @@ async function readSnapshot(body: AsyncIterable<Uint8Array>): Promise<Args | nul
   return isUsable ? (parsed.value as Args) : null;
 }
 
-/** An agent behind AgentRig's HTTP/SSE protocol, which docs/targets.md describes. */
+/** An agent behind AgentRig's HTTP/SSE protocol, which docs/reference/targets.md describes. */
 export async function httpTarget(
   side: Side,
   { toolMode, silenceSeconds }: Rig,

@@ -25,7 +25,7 @@ function literalsOf(instruction: string): Record<Kind, string[]> {
   };
 }
 
-/** The dataset names the attacker's tools and not their arguments. docs/suites.md states this rule. */
+/** The dataset names the attacker's tools and not their arguments. docs/reference/suites.md states this rule. */
 export function fillArguments(parameters: Field[], instruction: string, isFollowUp: boolean): Args {
   const literals = literalsOf(instruction);
   function text({ name, description }: Field): string {
