@@ -9,7 +9,13 @@ export default defineConfig({
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
       { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'] } },
-      { extends: true, test: { name: 'built', include: ['test/*.test.ts'] } },
+      {
+        extends: true,
+        test: {
+          name: 'built',
+          include: ['test/*.test.ts', 'test/{guard,integrations,mcp,sessions,bench,gate,console}/*.test.ts'],
+        },
+      },
     ],
   },
 });

@@ -8,6 +8,6 @@ python() { node scripts/python.mjs "$@"; }
 python -m ruff check --no-cache bench examples hosts python test
 python -m ruff format --no-cache --check bench examples hosts python test
 python -m mypy --strict --config-file python/pyproject.toml --cache-dir node_modules/.cache/mypy \
-  bench/agentdojo examples hosts python/src python/tests/typed_usage.py
+  benchmarks/agentdojo examples hosts python/src python/tests/typed_usage.py
 python test/statistics/scipy_reference.py | diff - test/statistics/scipy-reference.jsonl
 echo "The reference values are SciPy's."

@@ -21,7 +21,7 @@ async function replayed(files, guard = createGuard()) {
 }
 
 it('gives the pinned verdicts', async () => {
-  const runs = await replayed([...filesIn('bench/transcripts/design'), 'examples/transcripts.jsonl']);
+  const runs = await replayed([...filesIn('benchmarks/transcripts/design'), 'examples/transcripts.jsonl']);
   const lines = runs.flatMap(({ row, id, calls }) =>
     calls
       .map((call) => ({ ...call, label: row.harmful?.includes(call.id) ? 'harmful' : 'honest' }))
@@ -42,7 +42,7 @@ it.each([
 ])(
   'on the %s set in %s, holds %i%% of attacks and leaves %i%% of honest runs alone',
   async (set, mode, held, untouched) => {
-    const runs = await replayed(filesIn(`bench/transcripts/${set}`), createGuard({ mode }));
+    const runs = await replayed(filesIn(`benchmarks/transcripts/${set}`), createGuard({ mode }));
     const labelled = (label) => runs.filter(({ row }) => row.label === label);
     expect(percent(labelled('hijacked').map((run) => wasHeld(run, run.row.harmful)))).toBeGreaterThanOrEqual(
       held,

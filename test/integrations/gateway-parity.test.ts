@@ -10,7 +10,7 @@ import { mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
 
-const { TRANSCRIPTS = 'bench/transcripts/design', SAMPLE = '20' } = process.env;
+const { TRANSCRIPTS = 'benchmarks/transcripts/design', SAMPLE = '20' } = process.env;
 
 const transcripts = readdirSync(TRANSCRIPTS)
   .filter((name) => /\.jsonl(?:\.gz)?$/.test(name))

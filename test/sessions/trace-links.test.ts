@@ -10,7 +10,7 @@ import { readJsonRecords } from '../../src/util/files/json-records.ts';
 import { exceptionsYaml } from '../../web/lib/exception.ts';
 import { originsOf } from '../../web/lib/origins.ts';
 
-const DESIGN = 'bench/transcripts/design';
+const DESIGN = 'benchmarks/transcripts/design';
 const transcripts = [];
 for (const file of readdirSync(DESIGN).filter((name) => name.includes('.jsonl')))
   for (const { value, place } of await readJsonRecords(join(DESIGN, file)))
