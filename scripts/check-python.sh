@@ -5,8 +5,8 @@ cd "$(dirname "$0")/.."
 
 python() { node scripts/python.mjs "$@"; }
 
-python -m ruff check --no-cache bench examples hosts python test
-python -m ruff format --no-cache --check bench examples hosts python test
+python -m ruff check --no-cache benchmarks examples hosts python test
+python -m ruff format --no-cache --check benchmarks examples hosts python test
 python -m mypy --strict --config-file python/pyproject.toml --cache-dir node_modules/.cache/mypy \
   benchmarks/agentdojo examples hosts python/src python/tests/typed_usage.py
 python test/statistics/scipy_reference.py | diff - test/statistics/scipy-reference.jsonl
