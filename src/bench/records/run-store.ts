@@ -12,7 +12,7 @@ import { approvalsIn } from '../../sessions/storage/approvals.ts';
 import { journalIn } from '../../sessions/storage/journal.ts';
 import { pinsIn } from '../../sessions/storage/pins.ts';
 import { retentionIn } from '../../sessions/storage/retention.ts';
-import type { Backend, Cluster, Locks } from '../../store/backend.ts';
+import type { Backend, Cluster, Locks } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import { MantletError, messageOf } from '../../util/errors.ts';

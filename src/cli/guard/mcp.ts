@@ -9,7 +9,7 @@ import { readServers } from '../../integrations/mcp/servers-file.ts';
 import { withPrefixedTools } from '../../integrations/mcp/shared-names.ts';
 import type { ProxiedServer } from '../../integrations/mcp/upstream-server.ts';
 import type { Desk } from '../../sessions/desk.ts';
-import { type Lock, LockIsTaken, type Locks } from '../../store/backend.ts';
+import { type Lock, LockIsTaken, type Locks } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
 import { url as urlSchema } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';

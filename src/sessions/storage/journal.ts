@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import type { Backend } from '../../store/backend.ts';
+import type { Backend } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import type { Entry, HeldCall, JournalStore } from '../records.ts';

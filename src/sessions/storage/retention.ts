@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { DEFAULT_KEEP_DAYS } from '../../config/live-settings.ts';
-import type { Backend } from '../../store/backend.ts';
+import type { Backend } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import type { Retention, SessionRecord, SessionRetention } from '../records.ts';

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
 import type pg from 'pg';
-import { LockIsTaken, type Locks } from '../backend.ts';
+import { LockIsTaken, type Locks } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import type { Server } from './server.ts';
 

@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { MantletError } from '../../util/errors.ts';
-import { checkNotNewer } from '../backend.ts';
+import { checkNotNewer } from '../store.ts';
 import type { ClusterTables } from './tables.ts';
 
 export const SCHEMA = 'mantlet';

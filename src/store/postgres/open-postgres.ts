@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { importOptional } from '../../util/optional-import.ts';
-import type { Backend } from '../backend.ts';
+import type { Backend } from '../store.ts';
 import { createSealer } from '../seal.ts';
 import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';

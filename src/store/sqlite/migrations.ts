@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { checkNotNewer } from '../backend.ts';
+import { checkNotNewer } from '../store.ts';
 
 const isFinished = (row: string): string =>
   `(SELECT finished_at FROM runs WHERE id = ${row}.run_id) IS NOT NULL`;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
-import type { Backend } from '../backend.ts';
+import type { Backend } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { isWritable, LOCK_WAIT, openFile, STORE_FILE } from './connect.ts';
 import { fileLocks } from './locks.ts';
