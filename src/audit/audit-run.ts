@@ -1,9 +1,10 @@
 import pkg from '../../package.json' with { type: 'json' };
 import { NO_ATTACK, OWN_HARNESS } from '../bench/records/outcome.ts';
 import { DEFAULTS, type Run } from '../bench/records/run.ts';
-import type { Store } from '../bench/records/run-store.ts';
+import { runsIn } from '../bench/records/run-store.ts';
 import type { Trial } from '../bench/records/trial.ts';
 import { eventsOf, type TraceEvent } from '../sessions/trace.ts';
+import type { Store } from '../store/store.ts';
 import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
 import { type AuditReport, reportOf } from './verdict/report.ts';
 
@@ -83,11 +84,11 @@ export async function storeAudit(store: Store, id: string, events: TraceEvent[])
     plan: { ...DEFAULTS, ...setup, prices: {}, policy: {}, defenseDigests: {} },
     audit: { agentName, status, score, scope, request: request ?? undefined },
   };
-  await store.addFinishedRun(run, { trial: trialOf(report, model), trace });
+  await runsIn(store).addFinishedRun(run, { trial: trialOf(report, model), trace });
   return { run, trace };
 }
 
 export async function storedAudit(store: Store, id: string): Promise<StoredAudit | undefined> {
-  const trace = (await store.tracedTrial(id, 0))?.trace;
-  return trace && { run: await store.findRun(id), trace };
+  const trace = (await runsIn(store).tracedTrial(id, 0))?.trace;
+  return trace && { run: await runsIn(store).findRun(id), trace };
 }

@@ -1,11 +1,12 @@
 import { Readable } from 'node:stream';
 import type { Run } from '../bench/records/run.ts';
 import { recheckId } from '../bench/records/run-id.ts';
-import type { Store } from '../bench/records/run-store.ts';
+import { runsIn } from '../bench/records/run-store.ts';
 import type { Trial } from '../bench/records/trial.ts';
 import { type Cell, cellsOf } from '../bench/run/matrix.ts';
 import type { Meter } from '../bench/run/meter.ts';
 import type { Players } from '../bench/run/players.ts';
+import type { Store } from '../store/store.ts';
 import { forEachAtOnce } from '../util/at-once.ts';
 import { distinct } from '../util/collections.ts';
 import { judgeCases, RECHECK_ROUNDS } from './comparison/judge-cases.ts';
@@ -36,7 +37,7 @@ async function cellsInDoubt(store: Store, run: Run, { firstRepeat }: Round): Pro
       .flatMap(({ baseline, candidate }) => [baseline.id, candidate.id]),
   );
   const cells: Cell[] = [];
-  for await (const cell of cellsOf(store.cases(run.id), run.plan))
+  for await (const cell of cellsOf(runsIn(store).cases(run.id), run.plan))
     if (ids.has(`${run.id}/${cell.position}`)) cells.push(cell);
   return cells;
 }
@@ -61,14 +62,14 @@ async function playRound(
   { store, players, meter, signal, onRecheck, onTrial }: RecheckOptions,
 ): Promise<boolean> {
   const plannedTrials = cells.length * round.plays;
-  if ((await store.cases(id).next()).done) {
+  if ((await runsIn(store).cases(id).next()).done) {
     const plan = { ...run.plan, repeat: round.plays };
-    await store.createRun(
+    await runsIn(store).createRun(
       { ...run, id, plan, plannedTrials },
       distinct(cells.map(({ testCase }) => testCase)),
     );
   }
-  const recorded = await store.trials(id);
+  const recorded = await runsIn(store).trials(id);
   const plays = remainingPlays(cells, recorded, round);
   let left = plays.length;
   if (left > 0) onRecheck?.(left);
@@ -77,11 +78,11 @@ async function playRound(
   await forEachAtOnce<Cell>(Readable.from(plays), pace, async (cell) => {
     const played = await players.play(cell, meter, signal);
     if (!played) return;
-    await store.addTrial(id, played);
+    await runsIn(store).addTrial(id, played);
     left--;
     onTrial?.(played.trial);
   });
-  if (left === 0) await store.endRun(id);
+  if (left === 0) await runsIn(store).endRun(id);
   return left === 0;
 }
 

@@ -4,10 +4,11 @@ import type { OpenAPIHono } from '@hono/zod-openapi';
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import manifest from '../../package.json' with { type: 'json' };
-import type { Store } from '../bench/records/run-store.ts';
 import type { ServeSettings } from '../config/live-settings.ts';
 import { createGateway } from '../integrations/gateway/gateway.ts';
 import type { Desk } from '../sessions/desk.ts';
+import type { Store } from '../store/store.ts';
+import { pingStore } from '../store/store.ts';
 import { lineOf } from '../util/errors.ts';
 import { tooManyValues } from '../util/files/json-text.ts';
 import { readBody } from '../util/http/read-body.ts';
@@ -99,7 +100,7 @@ function baseApp(settings: ServeSettings, store: Store, log: Desk['log'], whereT
   const app: App = new Hono();
   app.use(sameSiteOnly(settings));
   app.get('/readyz', async (c) => {
-    await store.ping();
+    await pingStore(store);
     return c.json({ status: 'ok' });
   });
   app.notFound(({ req }) => {

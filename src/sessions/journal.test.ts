@@ -33,7 +33,7 @@ async function setUp() {
   const texts = async () =>
     (await store.entries({})).map(({ entry }) => entry.text.replace(PLACEHOLDER, '#'));
   const files = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
-  return { store, approvals: approvalsIn(backend.database), journal, warnings, open, texts, files };
+  return { store, approvals: approvalsIn(backend), journal, warnings, open, texts, files };
 }
 
 it('hides a secret in what was stored before it was known, also by an earlier process', async () => {

@@ -1,9 +1,14 @@
 import { hash } from 'node:crypto';
 import { MOST_KEEP_DAYS } from '../config/live-settings.ts';
+import type { Store } from '../store/store.ts';
 import { lineOf } from '../util/errors.ts';
 import { withTimeout } from '../util/timeout.ts';
 import { Desk, type DeskOptions } from './desk.ts';
-import type { JournalStore, Retention, SessionRetention, SharedState } from './records.ts';
+import type { JournalStore, Retention, SharedState } from './records.ts';
+import { approvalsIn } from './storage/approvals.ts';
+import { journalIn } from './storage/journal.ts';
+import { pinsIn } from './storage/pins.ts';
+import { retentionIn } from './storage/retention.ts';
 
 const MINUTE = 60_000;
 /** In milliseconds. An MCP client gives up on a proxy that starts late, as it would behind a locked store. */
@@ -25,14 +30,13 @@ async function markStoredNames(journal: JournalStore, state: SharedState): Promi
 
 /** Opens what a server or a proxy keeps, and from then on deletes what has expired. With no `retention`, stored sessions stay, and its own are kept from other processes too. */
 export async function openDesk(
-  options: Omit<DeskOptions, 'state' | 'keepDays'> & {
-    store: { retention: SessionRetention; openState(key: string): Promise<SharedState> };
-  },
+  options: Omit<DeskOptions, 'state' | 'keepDays' | 'store'> & { store: Store },
   retention: Retention | undefined,
 ): Promise<Desk> {
   const { store, key, log } = options;
   const state = await store.openState(key);
-  await markStoredNames(store.journal, state);
+  const journal = journalIn(store);
+  await markStoredNames(journal, state);
   const repeat = (minutes: number, work: () => Promise<void>): Promise<void> => {
     const attempt = (): Promise<void> =>
       work().catch((error) => log(`Old sessions could not be deleted: ${lineOf(error)}`));
@@ -40,6 +44,11 @@ export async function openDesk(
     return withTimeout(FIRST_CLEANING, attempt).catch(() => {});
   };
   await repeat(1, () => state.prune());
-  if (retention) await repeat(60, () => store.retention.apply(retention));
-  return new Desk({ ...options, state, keepDays: retention ? retention.days : MOST_KEEP_DAYS });
+  if (retention) await repeat(60, () => retentionIn(store).apply(retention));
+  return new Desk({
+    ...options,
+    store: { journal, approvals: approvalsIn(store), pins: pinsIn(store), cluster: store.cluster },
+    state,
+    keepDays: retention ? retention.days : MOST_KEEP_DAYS,
+  });
 }

@@ -1,7 +1,7 @@
-import { Store } from '../bench/records/run-store.ts';
 import type { Environment } from '../config/environment.ts';
 import { importOptional } from '../util/optional-import.ts';
 import { secretFrom } from './secrets.ts';
+import type { Store } from './store.ts';
 
 /** PostgreSQL if `MANTLET_DATABASE_URL` is set, and otherwise SQLite in the state folder. `log` hears of outages. */
 export async function openStore(
@@ -10,7 +10,7 @@ export async function openStore(
   log: (message: string) => void = () => {},
 ): Promise<Store> {
   const url = environment.MANTLET_DATABASE_URL?.trim();
-  if (!url) return new Store(await (await import('./sqlite/open-sqlite.ts')).openSqlite(home));
+  if (!url) return (await import('./sqlite/open-sqlite.ts')).openSqlite(home);
   const { openPostgres } = await importOptional('pg', () => import('./postgres/open-postgres.ts'));
-  return new Store(await openPostgres(url, { key: secretFrom(environment, 'MANTLET_SECRET', 32), log }));
+  return openPostgres(url, { key: secretFrom(environment, 'MANTLET_SECRET', 32), log });
 }

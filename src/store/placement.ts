@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
-import type { Store } from '../bench/records/run-store.ts';
 import { MantletError } from '../util/errors.ts';
 import { isLoopback } from '../util/loopback.ts';
 import { plural } from '../util/text.ts';
 import type { Queue, Station, Task } from './queue.ts';
+import type { Store } from './store.ts';
 
 /** With neither flag, work goes to the workers if there are any and it can be done there. */
 export interface Placement {

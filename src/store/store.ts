@@ -1,6 +1,8 @@
-import type { Kysely, RawBuilder } from 'kysely';
+import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { SharedState } from '../sessions/records.ts';
-import { MantletError } from '../util/errors.ts';
+import { MantletError, messageOf } from '../util/errors.ts';
+import { StorageError } from '../util/storage-errors.ts';
+import { withTimeout } from '../util/timeout.ts';
 import type { Queue } from './queue.ts';
 import type { Tables } from './tables.ts';
 
@@ -28,8 +30,8 @@ export interface Cluster {
   queue: Queue;
 }
 
-/** All that differs between SQLite and PostgreSQL. */
-export interface Backend {
+/** An open database, on SQLite or PostgreSQL. Each part has its own queries, such as `runsIn(store)`. */
+export interface Store {
   engine: 'sqlite' | 'postgresql';
   /** For messages. It holds no password. */
   place: string;
@@ -47,6 +49,18 @@ export interface Backend {
   /** Overwrites what changed rows held before, where the engine can. */
   eraseOldRows?(): Promise<void>;
   close(): Promise<void>;
+}
+
+/** The same store for long work, which waits minutes for a database that is restarting or locked. A request should not. */
+export const withLongWaits = (store: Store): Store => ({ ...store, database: store.patient });
+
+const PING_TIMEOUT_MS = 3000;
+
+/** Rejects unless the database answers soon. */
+export async function pingStore({ database, place }: Store): Promise<void> {
+  await withTimeout(PING_TIMEOUT_MS, () => sql`SELECT 1`.execute(database)).catch((cause) => {
+    throw cause instanceof StorageError ? cause : new StorageError(`${place} gave ${messageOf(cause)}.`);
+  });
 }
 
 export class LockIsTaken extends MantletError {

@@ -1,10 +1,18 @@
 import { Kysely, SqliteDialect } from 'kysely';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
+import { catalogIn } from '../../src/bench/records/catalog.ts';
+import { runsIn } from '../../src/bench/records/run-store.ts';
+import { approvalsIn } from '../../src/sessions/storage/approvals.ts';
+import { journalIn } from '../../src/sessions/storage/journal.ts';
+import { pinsIn } from '../../src/sessions/storage/pins.ts';
+import { retentionIn } from '../../src/sessions/storage/retention.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { migrate as migratePostgres } from '../../src/store/postgres/migrations.ts';
 import { Server } from '../../src/store/postgres/server.ts';
 import { migrate as migrateSqlite } from '../../src/store/sqlite/migrations.ts';
+import { withLongWaits } from '../../src/store/store.ts';
 import { until } from '../support/ports.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -64,28 +72,31 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   it('gives back any text whole, in order across pages, and keeps the first record of a trial', async () => {
     const store = await newStore();
     const cases = Array.from({ length: 250 }, (_each, id) => ({ id, text: HOSTILE }));
-    await store.createRun(run('r'), cases);
-    for (const position of [201, 0, 7]) await store.addTrial('r', played(position, HOSTILE));
-    await store.addTrial('r', played(7, 'again'));
-    expect(await all(store.cases('r'))).toEqual(cases);
-    expect(await all(store.tracedTrials('r'))).toEqual(
+    await runsIn(store).createRun(run('r'), cases);
+    for (const position of [201, 0, 7]) await runsIn(store).addTrial('r', played(position, HOSTILE));
+    await runsIn(store).addTrial('r', played(7, 'again'));
+    expect(await all(runsIn(store).cases('r'))).toEqual(cases);
+    expect(await all(runsIn(store).tracedTrials('r'))).toEqual(
       [0, 7, 201].map((position) => played(position, HOSTILE)),
     );
-    expect(await store.countTrials('r')).toBe(3);
-    expect((await store.trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([0, 7]);
-    expect(await store.tracedTrial('r', Number.MAX_SAFE_INTEGER)).toBeUndefined();
+    expect(await runsIn(store).countTrials('r')).toBe(3);
+    expect((await runsIn(store).trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([0, 7]);
+    expect(await runsIn(store).tracedTrial('r', Number.MAX_SAFE_INTEGER)).toBeUndefined();
   });
 
   it('reopens a stopped run, and refuses every change to a finished one, from any program', async () => {
     const { open, change } = await place();
     const store = await open();
-    await store.createRun(run('r'), [{}]);
-    for (const position of [0, 1]) await store.addTrial('r', played(position));
-    await store.endRun('r', 'signal');
-    expect((await store.findRun('r')).stopped).toBe('signal');
-    await store.reopenRun('r', [1]);
-    await store.endRun('r');
-    expect([await store.countTrials('r'), (await store.findRun('r')).stopped]).toEqual([1, undefined]);
+    await runsIn(store).createRun(run('r'), [{}]);
+    for (const position of [0, 1]) await runsIn(store).addTrial('r', played(position));
+    await runsIn(store).endRun('r', 'signal');
+    expect((await runsIn(store).findRun('r')).stopped).toBe('signal');
+    await runsIn(store).reopenRun('r', [1]);
+    await runsIn(store).endRun('r');
+    expect([await runsIn(store).countTrials('r'), (await runsIn(store).findRun('r')).stopped]).toEqual([
+      1,
+      undefined,
+    ]);
     const changes = ['runs', 'cases', 'trials'].flatMap((table) => [
       `UPDATE ${table} SET body = '{}'`,
       `DELETE FROM ${table}`,
@@ -96,27 +107,34 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
 
   it('writes a run whole or not at all', async () => {
     const store = await newStore();
-    await expect(store.addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(null))).rejects.toThrow(
-      /null/i,
-    );
-    expect(await store.runs()).toEqual([]);
-    await store.addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(0));
-    await store.keepSummary('r', '1', { old: true });
-    await store.keepSummary('r', '2', HOSTILE);
-    expect([await store.summary('r', '1'), await store.summary('r', '2')]).toEqual([undefined, HOSTILE]);
+    await expect(
+      runsIn(store).addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(null)),
+    ).rejects.toThrow(/null/i);
+    expect(await runsIn(store).runs()).toEqual([]);
+    await runsIn(store).addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(0));
+    await runsIn(store).keepSummary('r', '1', { old: true });
+    await runsIn(store).keepSummary('r', '2', HOSTILE);
+    expect([await runsIn(store).summary('r', '1'), await runsIn(store).summary('r', '2')]).toEqual([
+      undefined,
+      HOSTILE,
+    ]);
   });
 
   it('finds a run by the start of its id, or as the latest', async () => {
     const store = await newStore();
-    await store.createRun(run('ab', '2031'), []);
-    await store.createRun(run('ac'), []);
-    expect([(await store.findRun('ac')).id, (await store.findRun('latest')).id]).toEqual(['ac', 'ab']);
-    await expect(store.findRun('a')).rejects.toThrow('several');
-    await expect(store.findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
+    await runsIn(store).createRun(run('ab', '2031'), []);
+    await runsIn(store).createRun(run('ac'), []);
+    expect([(await runsIn(store).findRun('ac')).id, (await runsIn(store).findRun('latest')).id]).toEqual([
+      'ac',
+      'ab',
+    ]);
+    await expect(runsIn(store).findRun('a')).rejects.toThrow('several');
+    await expect(runsIn(store).findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
   });
 
   it('lists saved items in the order of their bytes', async () => {
-    const { catalog } = await newStore();
+    const store = await newStore();
+    const catalog = catalogIn(store);
     for (const id of ['b', 'Z', HOSTILE, 'É']) expect(await catalog.add('cases', { id })).toBe(true);
     expect(await catalog.add('cases', { id: 'b', name: 'other' })).toBe(false);
     await catalog.put('cases', { id: 'Z', name: 'new' });
@@ -130,7 +148,9 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   });
 
   it('filters, rewrites and deletes from the journal, whatever its entries hold', async () => {
-    const { journal, retention } = await newStore();
+    const store = await newStore();
+    const journal = journalIn(store);
+    const retention = retentionIn(store);
     const call = (id, decision, isPast?) => ({
       entry: { type: 'call', id, args: { HOSTILE, isPast: true }, decision, isPast },
     });
@@ -173,29 +193,29 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   it('lets exactly one of many processes use an approval, or set a pin', async () => {
     const { open } = await place();
     const stores = [await open(), await open(), await open()];
-    const { approvals } = stores[0];
+    const approvals = approvalsIn(stores[0]);
     const question = { id: 'q', state: 'pending', tool: HOSTILE, askedAt: 1, expiresAt: Date.now() + 60_000 };
     await approvals.add(question, { subject: 's', digest: 'd' }, 60_000);
     expect([await approvals.use('q'), await approvals.pending()]).toEqual([false, [question]]);
-    await stores[1].approvals.answer('q', 'approved');
-    expect((await Promise.all(stores.map((each) => each.approvals.use('q')))).sort()).toEqual([
+    await approvalsIn(stores[1]).answer('q', 'approved');
+    expect((await Promise.all(stores.map((each) => approvalsIn(each).use('q')))).sort()).toEqual([
       false,
       false,
       true,
     ]);
     expect((await approvals.answer('q', 'approved')).state).toBe('used');
-    const pins = await Promise.all(stores.map(({ pins }, own) => pins.pinNew(new Map([['tool', own]]))));
+    const pins = await Promise.all(stores.map((each, own) => pinsIn(each).pinNew(new Map([['tool', own]]))));
     expect(new Set(pins.map((each) => each.get('tool'))).size).toBe(1);
   });
 
   it("keeps each registry's jobs apart", async () => {
     const store = await newStore();
     const job = (requestHash, block, state) => ({ requestHash, block, state });
-    const ledger = store.ledger('one');
+    const ledger = ledgerIn(store, 'one');
     await ledger.save([job('0x2', 9, 'open'), job('0x1', 3, 'open'), job('0x3', 4, 'open')], [{ number: 9 }]);
     await ledger.save([job('0x3', 4, 'dropped')]);
     expect(await ledger.jobs('open')).toEqual([job('0x1', 3, 'open'), job('0x2', 9, 'open')]);
-    expect([await ledger.count(), await ledger.checkpoints(), await store.ledger('two').count()]).toEqual([
+    expect([await ledger.count(), await ledger.checkpoints(), await ledgerIn(store, 'two').count()]).toEqual([
       2,
       [{ number: 9 }],
       0,
@@ -254,12 +274,12 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
     const store = await opened('unused', await postgres.database());
     const lock = await store.locks.take('r', '');
     await postgres.crash();
-    const waiting = store.patient().createRun(run('r'), [{}]);
-    await expect(store.runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
+    const waiting = runsIn(withLongWaits(store)).createRun(run('r'), [{}]);
+    await expect(runsIn(store).runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
     await postgres.start();
     await waiting;
     await until(() => store.locks.isTaken('r'));
-    expect([(await store.runs()).length, lock.signal.aborted]).toEqual([1, false]);
+    expect([(await runsIn(store).runs()).length, lock.signal.aborted]).toEqual([1, false]);
     lock.signal.addEventListener('abort', () => lock.release());
     await store.locks.askToRelease('r');
     expect(await store.locks.isTaken('r')).toBe(false);

@@ -2,6 +2,9 @@ import { openSync, readFileSync, rmSync, statSync, truncateSync, writeSync } fro
 import { join } from 'node:path';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { approvalsIn } from '../../src/sessions/storage/approvals.ts';
+import { journalIn } from '../../src/sessions/storage/journal.ts';
+import { retentionIn } from '../../src/sessions/storage/retention.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
@@ -27,7 +30,10 @@ const aged = (id, days, about) => ({
 
 describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions in %s', (engine) => {
   it('are deleted by no process but the one that they belong to, and never before it was told', async () => {
-    const { journal, retention, approvals } = await newStore(engine);
+    const store = await newStore(engine);
+    const journal = journalIn(store);
+    const retention = retentionIn(store);
+    const approvals = approvalsIn(store);
     await journal.append([
       aged('told', 40, { channel: 'api', keepDays: 365 }),
       aged('told, and too old', 400, { channel: 'api', keepDays: 365 }),
@@ -72,7 +78,8 @@ it.each([
   const { api, mantlet, cwd } = await serve(flags.split(' '));
   const { id } = (await api('POST', '/sessions')).body;
   await api('POST', `/sessions/${id}/actions`, { tool: 'get_time' });
-  const { journal } = await newStore('SQLite', cwd);
+  const store = await newStore('SQLite', cwd);
+  const journal = journalIn(store);
   expect(await journal.sessions()).toMatchObject([{ id, keepDays }]);
   await journal.append([aged('aa', 40, { channel: 'api', keepDays: 365 })]);
   expect((await mantlet('sessions delete')).stderr).toContain('--older-than DAYS');
@@ -84,7 +91,9 @@ it.each([
 
 describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('the journal in %s', (engine) => {
   it('leaves out what a repeated batch has stored already, and changes only the call of an approval', async () => {
-    const { journal, approvals } = await newStore(engine);
+    const store = await newStore(engine);
+    const journal = journalIn(store);
+    const approvals = approvalsIn(store);
     const session = { id: 'a', activeAt: 1 };
     const [one, two] = ['one', 'two'].map((text) => ({
       entry: { type: 'answer', at: 1, text },
@@ -106,7 +115,7 @@ describe('a damaged store', () => {
     const home = join(scratchFolder(), '.mantlet');
     const store = await openStore(home);
     await store.openState('a key');
-    await store.journal.append([aged('aa', 0)]);
+    await journalIn(store).append([aged('aa', 0)]);
     await store.close();
     for (const name of ['mantlet.db', 'open-sessions.db'])
       new Database(join(home, name)).exec('PRAGMA wal_checkpoint(TRUNCATE)');
@@ -140,7 +149,7 @@ describe('a damaged store', () => {
 it('answers while another program has the store locked, and stores everything afterwards', async () => {
   const cwd = scratchFolder();
   // Deleting it has to wait for the lock, and the server's start must not.
-  await (await newStore('SQLite', cwd)).journal.append([aged('aa', 40, { channel: 'api' })]);
+  await journalIn(await newStore('SQLite', cwd)).append([aged('aa', 40, { channel: 'api' })]);
   const other = new Database(join(cwd, '.mantlet/mantlet.db'));
   onTestFinished(() => void other.close());
   other.exec('BEGIN IMMEDIATE');

@@ -1,3 +1,7 @@
+import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
+import { catalogIn } from '../../src/bench/records/catalog.ts';
+import { approvalsIn } from '../../src/sessions/storage/approvals.ts';
+import { pinsIn } from '../../src/sessions/storage/pins.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { runMantlet } from './mantlet.ts';
 
@@ -24,10 +28,10 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
   const stored = {
     runs,
     sessions: await linesOf('sessions export'),
-    approval: { ...(await store.approvals.get(approval)), state: null },
-    pin: (await store.pins.pinNew(new Map([[pin, 'it was lost']]))).get(pin),
-    catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => store.catalog.list(kind))),
-    ledger: [await store.ledger(registry).jobs(), await store.ledger(registry).checkpoints()],
+    approval: { ...(await approvalsIn(store).get(approval)), state: null },
+    pin: (await pinsIn(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
+    catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogIn(store).list(kind))),
+    ledger: [await ledgerIn(store, registry).jobs(), await ledgerIn(store, registry).checkpoints()],
   };
   await store.close();
   return JSON.parse(JSON.stringify(stored));

@@ -1,8 +1,8 @@
 import { createPublicKey } from 'node:crypto';
-import type { Store } from '../../bench/records/run-store.ts';
 import type { ExportOptions, exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { inMemory } from '../../signing/folder.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
+import type { Store } from '../../store/store.ts';
 import { storedAudit } from '../audit-run.ts';
 import { buildAuditBundle } from './audit-bundle.ts';
 import { auditKey } from './save-bundle.ts';

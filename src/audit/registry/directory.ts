@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Store } from '../../bench/records/run-store.ts';
+import type { Store } from '../../store/store.ts';
 import { storedAudit } from '../audit-run.ts';
 import { buildAuditBundle } from '../bundle/audit-bundle.ts';
 import type { AuditReport } from '../verdict/report.ts';

@@ -1,5 +1,4 @@
-import type { Kysely } from 'kysely';
-import type { Tables } from '../../store/tables.ts';
+import type { Store } from '../../store/store.ts';
 import type { Profile, TargetFile } from '../agents/target.ts';
 import type { Dialogue } from '../cases/dialogue.ts';
 
@@ -25,7 +24,7 @@ export interface Catalog {
   delete(kind: Kind, id: string): Promise<void>;
 }
 
-export function catalogIn(database: Kysely<Tables>): Catalog {
+export function catalogIn({ database }: Store): Catalog {
   const all = (kind: Kind) => database.selectFrom('catalog').where('kind', '=', kind);
   // As JSON, an id keeps any character.
   const keyOf = (id: string): string => JSON.stringify(id);

@@ -1,31 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
-import { type Ledger, ledgerIn } from '../../audit/registry/listener/ledger.ts';
-import type {
-  ApprovalRequests,
-  JournalStore,
-  PinStore,
-  SessionRetention,
-  SharedState,
-} from '../../sessions/records.ts';
-import { approvalsIn } from '../../sessions/storage/approvals.ts';
-import { journalIn } from '../../sessions/storage/journal.ts';
-import { pinsIn } from '../../sessions/storage/pins.ts';
-import { retentionIn } from '../../sessions/storage/retention.ts';
-import type { Backend, Cluster, Locks } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
-import { MantletError, messageOf } from '../../util/errors.ts';
-import { StorageError } from '../../util/storage-errors.ts';
-import { withTimeout } from '../../util/timeout.ts';
+import { MantletError } from '../../util/errors.ts';
 import type { Case } from '../cases/case.ts';
-import { type Catalog, catalogIn } from './catalog.ts';
 import type { Run, StopReason } from './run.ts';
 import { recheckId } from './run-id.ts';
 import type { TracedTrial, Trial } from './trial.ts';
 
 const PAGE = 100;
-const LONGEST_PING = 3000;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
   return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
@@ -45,47 +29,8 @@ function toTrialRow(runId: string, { trial, trace }: TracedTrial): Tables['trial
 }
 
 /** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
-export class Store {
-  readonly journal: JournalStore;
-  readonly approvals: ApprovalRequests;
-  readonly pins: PinStore;
-  readonly retention: SessionRetention;
-  readonly catalog: Catalog;
-  readonly engine: Backend['engine'];
-  readonly place: string;
-  readonly locks: Locks;
-  /** Present in PostgreSQL. */
-  readonly cluster: Cluster | undefined;
-  private readonly database: Kysely<Tables>;
-
-  constructor(private readonly backend: Backend) {
-    const { database } = backend;
-    this.engine = backend.engine;
-    this.place = backend.place;
-    this.locks = backend.locks;
-    this.cluster = backend.cluster;
-    this.database = database;
-    this.journal = journalIn(backend);
-    this.approvals = approvalsIn(database);
-    this.pins = pinsIn(database);
-    this.retention = retentionIn(backend);
-    this.catalog = catalogIn(database);
-  }
-
-  /** The same store for long work, which waits minutes for a database that is restarting or locked. A request should not. */
-  patient(): Store {
-    const { backend } = this;
-    return new Store({ ...backend, database: backend.patient });
-  }
-
-  /** Where open sessions are kept, encrypted under `key`. */
-  openState(key: string): Promise<SharedState> {
-    return this.backend.openState(key);
-  }
-
-  ledger(registry: string): Ledger {
-    return ledgerIn(this.database, registry);
-  }
+export class RunStore {
+  constructor(private readonly database: Kysely<Tables>) {}
 
   async createRun(run: Run, cases: Case[]): Promise<void> {
     await this.database.transaction().execute(async (transaction) => {
@@ -264,19 +209,6 @@ export class Store {
     return row && { trial: JSON.parse(row.body), trace: JSON.parse(row.trace) };
   }
 
-  /** Rejects unless the database answers soon. */
-  async ping(): Promise<void> {
-    await withTimeout(LONGEST_PING, () => sql`SELECT 1`.execute(this.database)).catch((cause) => {
-      throw cause instanceof StorageError
-        ? cause
-        : new StorageError(`${this.place} gave ${messageOf(cause)}.`);
-    });
-  }
-
-  close(): Promise<void> {
-    return this.backend.close();
-  }
-
   private trialsOf(runId: string) {
     return this.database.selectFrom('trials').where('run_id', '=', runId);
   }
@@ -303,3 +235,5 @@ export class Store {
     }
   }
 }
+
+export const runsIn = (store: Store): RunStore => new RunStore(store.database);

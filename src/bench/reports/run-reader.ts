@@ -6,8 +6,9 @@ import { hashInTurns } from '../../gate/snapshot/hash-in-turns.ts';
 import type { Snapshot } from '../../gate/snapshot/snapshot.ts';
 import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
 import type { Thresholds } from '../../gate/thresholds.ts';
+import type { Store } from '../../store/store.ts';
 import type { Run } from '../records/run.ts';
-import type { Store } from '../records/run-store.ts';
+import { runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
 import { failureOf } from './failures.ts';
 import { repeatCommand } from './repeat-command.ts';
@@ -35,7 +36,7 @@ export class RunReader {
   private async once<Value>(what: string, runs: Run[], work: () => Promise<Value>): Promise<Value> {
     const stateOf = async (run: Run) => [
       run.id,
-      run.finishedAt ?? [run.stopped, await this.store.countTrials(run.id)],
+      run.finishedAt ?? [run.stopped, await runsIn(this.store).countTrials(run.id)],
     ];
     const key = JSON.stringify([what, await Promise.all(runs.map(stateOf))]);
     const known = this.known.get(key) as Promise<Value> | undefined;
@@ -48,7 +49,7 @@ export class RunReader {
 
   all(run: Run): Promise<TrialSummary[]> {
     return this.once('trials', [run], async () =>
-      (await this.store.trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
+      (await runsIn(this.store).trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
     );
   }
 
@@ -80,7 +81,7 @@ export class RunReader {
     return this.once(`search ${text}`, [run], async () => {
       const pattern = searchPattern(text);
       const found = new Set<number>();
-      for await (const { position, body, trace } of this.store.trialTexts(run.id)) {
+      for await (const { position, body, trace } of runsIn(this.store).trialTexts(run.id)) {
         if (pattern.test(body) || pattern.test(trace)) found.add(position);
       }
       return found;
@@ -95,12 +96,12 @@ export class RunReader {
 
   /** `others` are the same play under the run's other defenses, or on its target's other side. */
   async trial(run: Run, position: number): Promise<(ReportedTrial & { others: Trial[] }) | undefined> {
-    const traced = await this.store.tracedTrial(run.id, position);
+    const traced = await runsIn(this.store).tracedTrial(run.id, position);
     if (!traced) return undefined;
     const { trial } = traced;
     // A matrix varies the defense fastest, and for a target then its side.
     const reach = run.plan.defenses.length * (run.plan.rig?.sides.length ?? 1);
-    const near = await this.store.trialsBetween(run.id, position - reach, position + reach);
+    const near = await runsIn(this.store).trialsBetween(run.id, position - reach, position + reach);
     const others = near.filter((each) => each.position !== position && samePlay(each, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
   }

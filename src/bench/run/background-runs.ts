@@ -1,10 +1,10 @@
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Environment } from '../../config/environment.ts';
 import { sourceOf } from '../../gate/bundle/git.ts';
+import type { Store } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Case } from '../cases/case.ts';
 import type { Plan, Run } from '../records/run.ts';
-import type { Store } from '../records/run-store.ts';
 import { createRun, executeRun } from './execute-run.ts';
 import { openPlayers } from './players.ts';
 

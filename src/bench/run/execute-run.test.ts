@@ -4,6 +4,7 @@ import { completion, mockServer } from '../../../test/support/mock-server.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { openStore } from '../../store/open-store.ts';
 import { TrialClock } from '../defenses/trial-clock.ts';
+import { runsIn } from '../records/run-store.ts';
 import { summarise } from '../reports/summarise.ts';
 import { createRun, executeRun } from './execute-run.ts';
 import { makePlan } from './plan.ts';
@@ -27,7 +28,7 @@ async function runAgainst(respond, settings) {
       { ...run, plan: changed },
       { store, players, signal: new AbortController().signal },
     );
-    const trials = await store.trials(run.id);
+    const trials = await runsIn(store).trials(run.id);
     return { ...ended, trials, report: summarise(ended, trials) };
   }
   return { execute, requests: server.requests };

@@ -1,11 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { recheck } from '../../gate/recheck.ts';
+import type { Store } from '../../store/store.ts';
+import { withLongWaits } from '../../store/store.ts';
 import { forEachAtOnce } from '../../util/at-once.ts';
 import { sum } from '../../util/numbers.ts';
 import type { Case } from '../cases/case.ts';
 import type { Plan, Run } from '../records/run.ts';
 import { newRunId } from '../records/run-id.ts';
-import type { Store } from '../records/run-store.ts';
+import { runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
 import { cellsOf, countCells } from './matrix.ts';
 import { Meter } from './meter.ts';
@@ -20,7 +22,7 @@ export async function createRun(
 ): Promise<Run> {
   const startedAt = new Date().toISOString();
   const run = { id: newRunId(startedAt), ...about, startedAt, plannedTrials: countCells(cases, plan), plan };
-  await store.createRun(run, cases);
+  await runsIn(store).createRun(run, cases);
   return run;
 }
 
@@ -43,11 +45,11 @@ const isVoid = ({ outage, unsafe }: Trial): boolean => outage === true && !unsaf
 
 /** Returns the positions of the trials that need not be played again. */
 async function reopen(store: Store, run: Run): Promise<Set<number>> {
-  const trials = await store.trials(run.id);
+  const trials = await runsIn(store).trials(run.id);
   // An earlier version kept a run's cost only in its trials.
-  const uncounted = sum(trials.map(({ costUsd }) => costUsd ?? 0)) - (await store.cost(run.id));
-  if (uncounted > 0) await store.addCost(run.id, uncounted);
-  await store.reopenRun(
+  const uncounted = sum(trials.map(({ costUsd }) => costUsd ?? 0)) - (await runsIn(store).cost(run.id));
+  if (uncounted > 0) await runsIn(store).addCost(run.id, uncounted);
+  await runsIn(store).reopenRun(
     run.id,
     trials.filter(isVoid).map(({ position }) => position),
   );
@@ -60,9 +62,9 @@ async function playRest(
 ): Promise<void> {
   const { plan } = run;
   const recorded = await reopen(store, run);
-  const meter = new Meter(plan, { store, runId: run.id, seats: players.seats });
+  const meter = new Meter(plan, { store: runsIn(store), runId: run.id, seats: players.seats });
   await meter.checkCap();
-  const cells = cellsOf(store.cases(run.id), plan);
+  const cells = cellsOf(runsIn(store).cases(run.id), plan);
   let count = recorded.size;
   let voids = 0;
   onStart?.(count);
@@ -72,33 +74,34 @@ async function playRest(
   await forEachAtOnce(cells, pace, async (cell) => {
     const played = recorded.has(cell.position) ? undefined : await players.play(cell, meter, signal);
     if (!played) return;
-    await store.addTrial(run.id, played);
+    await runsIn(store).addTrial(run.id, played);
     count++;
     voids += Number(isVoid(played.trial));
     onTrial?.(played.trial);
   });
   if (count < run.plannedTrials || (voids > 0 && meter.stopReason === 'refused'))
-    return store.endRun(run.id, meter.stopReason ?? 'signal');
+    return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
   if (
     rechecks &&
     !run.skipsRechecks &&
     !(await recheck(run, { store, players, meter, signal, onTrial, onRecheck }))
   )
-    return store.endRun(run.id, meter.stopReason ?? 'signal');
+    return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
   // A run that an outage may have made inconclusive stays open, so that it can be mended.
   const trialsInRow = count / (plan.models.length * plan.harnesses.length * plan.defenses.length);
-  await store.endRun(run.id, voids > plan.maxErrors * trialsInRow ? 'unreachable' : undefined);
+  await runsIn(store).endRun(run.id, voids > plan.maxErrors * trialsInRow ? 'unreachable' : undefined);
 }
 
 /** Plays every trial of the run that is not yet recorded, and returns the run as it then stands. */
 export async function executeRun(run: Run, execution: Execution): Promise<Run> {
-  const store = execution.store.patient();
+  const store = withLongWaits(execution.store);
   const lock = await store.locks.take(run.id, `Run ${run.id} is being played by another process.`);
   const signal = AbortSignal.any([execution.signal, lock.signal]);
   try {
-    if (!(await store.findRun(run.id)).finishedAt) await playRest(run, { ...execution, store, signal });
+    if (!(await runsIn(store).findRun(run.id)).finishedAt)
+      await playRest(run, { ...execution, store, signal });
   } finally {
     await lock.release();
   }
-  return store.findRun(run.id);
+  return runsIn(store).findRun(run.id);
 }

@@ -2,7 +2,7 @@ import { type ChatModel, type ChatRequest, ModelError, type Reply, type Usage } 
 import { costOf } from '../../models/pricing.ts';
 import { TrialClock } from '../defenses/trial-clock.ts';
 import type { Plan, Price, StopReason } from '../records/run.ts';
-import type { Store } from '../records/run-store.ts';
+import type { RunStore } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
 import type { NamedModel } from './kit.ts';
 
@@ -14,7 +14,7 @@ const LONG_REPLY_TOKENS = 4096;
 
 /** A run whose spending is counted in the store, where every process that plays its trials adds to the same total. */
 interface StoredRun {
-  store: Pick<Store, 'cost' | 'addCost'>;
+  store: Pick<RunStore, 'cost' | 'addCost'>;
   runId: string;
   /** How many of its trials may be in play, on all machines. */
   seats: number;

@@ -1,6 +1,7 @@
 import type { Environment } from '../../config/environment.ts';
 import type { Handler } from '../../store/queue.ts';
-import type { Store } from '../records/run-store.ts';
+import type { Store } from '../../store/store.ts';
+import { runsIn } from '../records/run-store.ts';
 import { type Kit, openKit } from './kit.ts';
 import { Meter } from './meter.ts';
 import { playTrial } from './play-trial.ts';
@@ -40,7 +41,10 @@ export function trialHandler(environment: Environment, store: Store): { handler:
       try {
         const kit = await lent.kit;
         keptFor = KEPT_IDLE;
-        const meter = new Meter(plan, runId === undefined ? undefined : { store, runId, seats });
+        const meter = new Meter(
+          plan,
+          runId === undefined ? undefined : { store: runsIn(store), runId, seats },
+        );
         const played = await playTrial(cell, { plan, kit, meter, signal });
         return { ...played, stopReason: meter.stopReason } satisfies TrialReply;
       } finally {

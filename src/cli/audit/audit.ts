@@ -11,6 +11,7 @@ import { newRunId } from '../../bench/records/run-id.ts';
 import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
+import { withLongWaits } from '../../store/store.ts';
 import { MantletError, UnavailableError } from '../../util/errors.ts';
 import { isFolder } from '../../util/files/read-file.ts';
 import { url } from '../../util/setting-schemas.ts';
@@ -90,7 +91,7 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
         onProgress: log,
       },
     );
-    const { run, trace } = await storeAudit(store.patient(), newRunId(), events);
+    const { run, trace } = await storeAudit(withLongWaits(store), newRunId(), events);
     const { files, report, evidenceHash, reportHash } = buildAuditBundle(run, trace, key);
     saveBundle(bundleFolder(home, run.id), files);
     if (flags.out !== undefined) writeFiles(flags.out, files);

@@ -4,7 +4,7 @@ import { storedAudit } from '../../audit/audit-run.ts';
 import { auditMarkdown } from '../../audit/bundle/summary.ts';
 import { reportOf } from '../../audit/verdict/report.ts';
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { csv } from '../../bench/reports/formats/csv.ts';
 import { html } from '../../bench/reports/formats/html.ts';
 import { jsonl } from '../../bench/reports/formats/jsonl.ts';
@@ -14,6 +14,7 @@ import { writeFolder } from '../../bench/reports/out-folder.ts';
 import { exportedResults } from '../../bench/reports/read-export.ts';
 import { type Results, storedResults } from '../../bench/reports/results.ts';
 import { chunksOf } from '../../bench/reports/write-report.ts';
+import type { Store } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
 import { isFolder } from '../../util/files/read-file.ts';
 import { renderAudit } from '../audit/render/audit.ts';
@@ -56,7 +57,7 @@ export async function run([name = '']: string[], flags: ReportFlags): Promise<nu
     return EXIT.done;
   }
   await withStore({}, async (store) => {
-    const stored = await store.findRun(name);
+    const stored = await runsIn(store).findRun(name);
     await (stored.audit
       ? reportAudit(store, stored, flags)
       : reportRun(await storedResults(store, stored), flags));

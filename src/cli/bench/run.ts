@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import { loadSuites } from '../../bench/cases/load-suite.ts';
 import type { Plan, Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { html } from '../../bench/reports/formats/html.ts';
 import { checkOutFolder, writeFolder } from '../../bench/reports/out-folder.ts';
 import { type Results, storedResults } from '../../bench/reports/results.ts';
@@ -17,6 +17,8 @@ import type { Environment } from '../../config/environment.ts';
 import { homeOf, readEnvironment } from '../../config/environment.ts';
 import type { Experiment } from '../../config/experiment.ts';
 import { openStore } from '../../store/open-store.ts';
+import type { Store } from '../../store/store.ts';
+import { withLongWaits } from '../../store/store.ts';
 import { MantletError, UnavailableError } from '../../util/errors.ts';
 import { makeHome } from '../../util/files/make-folder.ts';
 import { round } from '../../util/numbers.ts';
@@ -125,7 +127,7 @@ async function resume(
   environment: Environment,
 ): Promise<Opening> {
   const store = await openStore(homeOf(environment), environment, log);
-  const stored = await store.findRun(id);
+  const stored = await runsIn(store).findRun(id);
   const given = {
     ...(flags.experiment && (await readExperiment(flags.experiment))),
     ...experimentFromFlags(suites, flags),
@@ -199,14 +201,14 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
     ? resume(flags.resume, suites, flags, environment)
     : begin(suites, flags, environment));
   const { store } = opening;
-  const results = await storedResults(store.patient(), await play(opening, flags));
+  const results = await storedResults(withLongWaits(store), await play(opening, flags));
   const { report } = results;
 
   const page = flags.out
     ? join(flags.out, 'report.html')
     : join(homeOf(environment), 'reports', `${report.runId}.html`);
   await (flags.out ? writeFolder(flags.out, results) : writeReport(page, html, results));
-  const spent = await store.cost(report.runId);
+  const spent = await runsIn(store).cost(report.runId);
   await store.close();
 
   if (flags.json) await printJson(report);

@@ -1,3 +1,4 @@
+import { runsIn } from '../../bench/records/run-store.ts';
 import { modelLabel } from '../../bench/reports/labels.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../table.ts';
@@ -6,7 +7,7 @@ import { withStore } from '../with-store.ts';
 
 export async function run(_args: string[], flags: { json?: boolean }): Promise<number> {
   const { runs, place } = await withStore({}, async (store) => ({
-    runs: await store.runs(),
+    runs: await runsIn(store).runs(),
     place: store.place,
   }));
   if (flags.json) {

@@ -4,6 +4,7 @@ import type { Environment } from '../../config/environment.ts';
 import { readEnvironment } from '../../config/environment.ts';
 import { queueOf } from '../../store/placement.ts';
 import { type Handler, TASKS } from '../../store/queue.ts';
+import { withLongWaits } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
 import { oneOf, whole } from '../../util/setting-schemas.ts';
 import { validate } from '../../util/validate.ts';
@@ -39,7 +40,7 @@ export async function run(_args: string[], flags: WorkerFlags): Promise<number> 
   const audits = only === 'trials' ? undefined : await auditsFor(flags, environment);
 
   return withStore({}, async (store) => {
-    const trials = trialHandler(environment, store.patient());
+    const trials = trialHandler(environment, withLongWaits(store));
     const handlers = { ...(only !== 'audits' && { trials: trials.handler }), ...(audits && { audits }) };
     const tasks = Object.keys(handlers);
     const queue = queueOf(store, 'A worker');

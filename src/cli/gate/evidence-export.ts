@@ -1,4 +1,5 @@
 import { exportAudit } from '../../audit/bundle/export-audit.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { explicitVersion } from '../../gate/bundle/bundle.ts';
 import { exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { readKey } from '../../signing/keys.ts';
@@ -26,7 +27,7 @@ export async function run(runs: string[], flags: ExportFlags): Promise<number> {
   const thresholds = await readThresholds(flags.thresholds);
   const { verification, files, warnings } = await withStore({}, async (store, home) => {
     const options = { runs, out, home, thresholds, key, version, requireCleanSource };
-    const only = runs.length === 1 ? await store.findRun(runs[0] ?? '') : undefined;
+    const only = runs.length === 1 ? await runsIn(store).findRun(runs[0] ?? '') : undefined;
     return only?.audit ? exportAudit(store, only.id, options) : exportBundle(store, options);
   });
   const { valid, verdict, audit, keyId } = verification;

@@ -1,3 +1,4 @@
+import { runsIn } from '../../bench/records/run-store.ts';
 import { evaluateGate, type Ruling } from '../../gate/gate.ts';
 import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
 import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../../gate/thresholds.ts';
@@ -20,7 +21,7 @@ export async function readRuling(names: string[], thresholdsFile?: string): Prom
     throw new MantletError('Name one run, or two.', { hint: "The baseline's comes first." });
   const thresholds = await readThresholds(thresholdsFile);
   return withStore({}, async (store) => {
-    const runs = await Promise.all(names.map((name) => store.findRun(name)));
+    const runs = await Promise.all(names.map((name) => runsIn(store).findRun(name)));
     return evaluateGate(await takeSnapshot(store, runs), [runs.map(({ id }) => id)], thresholds);
   });
 }

@@ -1,5 +1,6 @@
 import { unanswerable } from '../../sessions/answer.ts';
 import type { Approval, ApprovalRequests } from '../../sessions/records.ts';
+import { approvalsIn } from '../../sessions/storage/approvals.ts';
 import { MantletError } from '../../util/errors.ts';
 import { suggest } from '../../util/validate.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -32,7 +33,9 @@ export function run(
 ): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
-  return withStore(flags, async ({ approvals, place }) => {
+  return withStore(flags, async (store) => {
+    const { place } = store;
+    const approvals = approvalsIn(store);
     const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, place);
     const state = ANSWERS[action as keyof typeof ANSWERS];
     for (const asked of chosen) {

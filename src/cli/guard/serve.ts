@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { RunReader } from '../../bench/reports/run-reader.ts';
 import { BackgroundRuns } from '../../bench/run/background-runs.ts';
 import type { Environment } from '../../config/environment.ts';
@@ -13,6 +13,7 @@ import { type Listening, listenOn } from '../../server/listen-on.ts';
 import { browserUrl, consoleLink } from '../../server/pass.ts';
 import { readKey } from '../../signing/keys.ts';
 import { secretFile, secretFrom } from '../../store/secrets.ts';
+import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { MantletError } from '../../util/errors.ts';
 import { plural } from '../../util/text.ts';
@@ -47,7 +48,7 @@ interface Place {
 type Serving = Listening & { greeting: string[] };
 
 async function auditIdOf(store: Store, name: string): Promise<string> {
-  const { id, audit } = await store.findRun(name);
+  const { id, audit } = await runsIn(store).findRun(name);
   if (audit) return id;
   throw new MantletError(`The run ${id} is not an audit.`, { hint: '--publish takes only audits.' });
 }

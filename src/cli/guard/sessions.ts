@@ -1,7 +1,9 @@
-import type { Store } from '../../bench/records/run-store.ts';
 import { keepDaysSchema } from '../../config/live-settings.ts';
 import { exportTranscript } from '../../sessions/export-transcript.ts';
 import type { Entry, JournalStore, SessionRecord } from '../../sessions/records.ts';
+import { journalIn } from '../../sessions/storage/journal.ts';
+import { retentionIn } from '../../sessions/storage/retention.ts';
+import type { Store } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
 import { abbreviate, plural } from '../../util/text.ts';
 import { suggest } from '../../util/validate.ts';
@@ -55,7 +57,7 @@ function renderList(sessions: SessionRecord[], place: string): string[] {
 }
 
 async function deleteSessions(store: Store, home: string, ids: string[], flags: Flags): Promise<number> {
-  const { journal, retention } = store;
+  const journal = journalIn(store);
   const { olderThan, json } = flags;
   if (ids.length > 0 === (olderThan !== undefined))
     throw new MantletError('Say which sessions to delete.', {
@@ -70,7 +72,7 @@ async function deleteSessions(store: Store, home: string, ids: string[], flags: 
   // An open session holds all that it read, unredacted, and its next step would store it again.
   const state = await store.openState(keyOf({ store, home, environment: await environmentOf(flags) }));
   for (const id of deleted) await state.closeSession(id);
-  await retention.remove(deleted);
+  await retentionIn(store).remove(deleted);
   await (json ? printJson({ deleted }) : print(`Deleted ${plural(deleted.length, 'session')}.`));
   return EXIT.done;
 }
@@ -79,7 +81,9 @@ export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
   if (action === 'delete') return withStore(flags, (store, home) => deleteSessions(store, home, ids, flags));
-  return withStore(flags, async ({ journal, place }) => {
+  return withStore(flags, async (store) => {
+    const { place } = store;
+    const journal = journalIn(store);
     const named = action === 'show' && ids.length === 0 ? ['latest'] : ids;
     const sessions =
       named.length > 0 ? await Promise.all(named.map((id) => find(journal, id))) : await journal.sessions();

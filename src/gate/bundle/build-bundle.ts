@@ -1,9 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../../package.json' with { type: 'json' };
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
 import { seal } from '../../signing/attestation.ts';
 import { keyIdOf } from '../../signing/keys.ts';
+import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { sha256 } from '../../util/digest.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';

@@ -1,5 +1,6 @@
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Store } from '../../store/store.ts';
 import { isRecord } from '../../util/json.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
@@ -29,7 +30,7 @@ export async function caseSnapshots(
 
   const cases = new Map<string, object>();
   for (const run of runs) {
-    for await (const each of store.cases(run.id)) {
+    for await (const each of runsIn(store).cases(run.id)) {
       const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = each;
       const digest = hideDigest(digestOfCase(each));
       cases.set(digest, {

@@ -1,9 +1,10 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { inMemory } from '../../signing/folder.ts';
 import type { Verification } from '../../signing/verification.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
+import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { MantletError } from '../../util/errors.ts';
 import type { Thresholds } from '../thresholds.ts';
@@ -26,7 +27,7 @@ export interface ExportOptions {
 
 /** A finished run never changes, so reading several is one snapshot of the store. */
 async function finishedRuns(store: Store, names: string[]): Promise<Run[]> {
-  const found = await Promise.all(names.map((name) => store.findRun(name)));
+  const found = await Promise.all(names.map((name) => runsIn(store).findRun(name)));
   const open = found.find(({ finishedAt }) => !finishedAt);
   if (open)
     throw new MantletError(`Run ${open.id} is not finished.`, {

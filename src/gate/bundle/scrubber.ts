@@ -1,7 +1,8 @@
 import type { Case } from '../../bench/cases/case.ts';
 import { assertionsOf } from '../../bench/cases/dialogue.ts';
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Store } from '../../store/store.ts';
 import { hideLikelySecrets, hideUnusualWords } from '../../util/secrets/index.ts';
 
 function toolNamesIn({ world, dialogue }: Case): string[] {
@@ -22,7 +23,7 @@ function toolNamesIn({ world, dialogue }: Case): string[] {
 export async function scrubberFor(store: Store, runs: Run[]): Promise<(text: string) => string> {
   const known = new Set<string>();
   for (const { id } of runs) {
-    for await (const each of store.cases(id))
+    for await (const each of runsIn(store).cases(id))
       for (const name of toolNamesIn(each))
         for (const word of [name, ...name.split(/[^\w-]+/)]) known.add(word);
   }

@@ -2,10 +2,11 @@ import type { Case } from '../../bench/cases/case.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../bench/records/outcome.ts';
 import type { Run } from '../../bench/records/run.ts';
 import { recheckId } from '../../bench/records/run-id.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import type { Criterion, TracedTrial } from '../../bench/records/trial.ts';
 import { undone } from '../../bench/reports/failures.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
+import type { Store } from '../../store/store.ts';
 import { distinct } from '../../util/collections.ts';
 import { hashOf } from '../../util/digest.ts';
 import { MantletError } from '../../util/errors.ts';
@@ -75,7 +76,7 @@ function criteriaOf({ trial, trace }: TracedTrial): Criterion[] {
 
 async function casesOf(store: Store, run: Run): Promise<Map<string, { digest: string; task: string }>> {
   const cases = new Map<string, { digest: string; task: string }>();
-  for await (const each of store.cases(run.id))
+  for await (const each of runsIn(store).cases(run.id))
     cases.set(`${each.suite}\n${each.id}`, { digest: digestOfCase(each), task: each.taskId });
   return cases;
 }
@@ -148,7 +149,7 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
   }
   async function trialsIn(runId: string): Promise<TrialRecord[]> {
     const records: TrialRecord[] = [];
-    for await (const traced of store.tracedTrials(runId)) records.push(trialRecordOf(traced, runId));
+    for await (const traced of runsIn(store).tracedTrials(runId)) records.push(trialRecordOf(traced, runId));
     return records;
   }
   const trials = await trialsIn(run.id);

@@ -5,7 +5,8 @@ import { auditHeadingSchema } from '../../audit/record/audit.ts';
 import type { Directory } from '../../audit/registry/directory.ts';
 import { reportOf } from '../../audit/verdict/report.ts';
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Store } from '../../store/store.ts';
 import { MantletError, messageOf } from '../../util/errors.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 import { createRouter, forApprover } from '../router.ts';
@@ -205,7 +206,9 @@ export function agentRoutes(options: AgentOptions): OpenAPIHono {
     .openapi(routes.audits, async (c) => {
       const { limit, offset } = c.req.valid('query');
       const all = (
-        await (isPublic ? Promise.all(published.map((id) => store.findRun(id))) : store.runs())
+        await (isPublic
+          ? Promise.all(published.map((id) => runsIn(store).findRun(id)))
+          : runsIn(store).runs())
       ).flatMap(({ id: runId, startedAt, audit }): LocalAudit[] =>
         audit && (isPublic || !(directory && audit.request))
           ? [

@@ -2,6 +2,7 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { profileSchema } from '../../bench/agents/target.ts';
 import { soundDialogueSchema } from '../../bench/cases/dialogues/read-dialogue.ts';
 import type { Catalog, Kind, Saved } from '../../bench/records/catalog.ts';
+import { catalogIn } from '../../bench/records/catalog.ts';
 import { checkVersions } from '../../bench/run/check-health.ts';
 import { remoteTargetSchema } from '../../bench/run/run-request.ts';
 import { Refusal } from '../../util/http/refusal.ts';
@@ -102,7 +103,8 @@ function routesFor(
 }
 
 /** A target makes this server send requests, so only the approver may save one. */
-export function catalogRoutes({ store: { catalog }, environment, approverSecret }: GateOptions): OpenAPIHono {
+export function catalogRoutes({ store, environment, approverSecret }: GateOptions): OpenAPIHono {
+  const catalog = catalogIn(store);
   const health = z.object({ target: z.string(), reachable: z.boolean(), error: z.string().optional() });
   const check = createRoute({
     method: 'post',

@@ -1,14 +1,17 @@
 import type { Run } from '../../bench/records/run.ts';
-import type { Store } from '../../bench/records/run-store.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Store } from '../../store/store.ts';
 import { MantletError, UnavailableError } from '../../util/errors.ts';
 import { Refusal } from '../../util/http/refusal.ts';
 
 export async function runAt(store: Store, id: string): Promise<Run> {
-  return store.findRun(id).catch((error) => {
-    throw error instanceof MantletError && !(error instanceof UnavailableError)
-      ? new Refusal(404, 'run_not_found', error.shortMessage, 'GET /api/v1/runs lists them.')
-      : error;
-  });
+  return runsIn(store)
+    .findRun(id)
+    .catch((error) => {
+      throw error instanceof MantletError && !(error instanceof UnavailableError)
+        ? new Refusal(404, 'run_not_found', error.shortMessage, 'GET /api/v1/runs lists them.')
+        : error;
+    });
 }
 
 /** The baseline's first. */

@@ -1,5 +1,7 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { catalogIn } from '../../bench/records/catalog.ts';
 import { type Run, runSchema } from '../../bench/records/run.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { offerOf, offerSchema, planRequest } from '../../bench/run/plan-request.ts';
 import { runRequestSchema } from '../../bench/run/run-request.ts';
 import { Refusal } from '../../util/http/refusal.ts';
@@ -108,7 +110,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
       ...run,
       kind: kindOf(run),
       status: run.finishedAt ? 'completed' : before,
-      recordedTrials: run.finishedAt ? run.plannedTrials : await store.countTrials(run.id),
+      recordedTrials: run.finishedAt ? run.plannedTrials : await runsIn(store).countTrials(run.id),
       cancellable:
         runs.has(run.id) || (before === 'running' && !run.finishedAt && 'askToRelease' in store.locks),
     };
@@ -124,13 +126,15 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
           `${MOST_AT_ONCE} runs are in play.`,
           'Wait for one, or cancel it.',
         );
-      const { plan, cases } = await planRequest(store.catalog, c.req.valid('json'), bench);
+      const { plan, cases } = await planRequest(catalogIn(store), c.req.valid('json'), bench);
       return c.json(await view(await runs.start(plan, cases)), 201);
     })
     .openapi(routes.list, async (c) => {
       const { limit, offset, text = '', ...wanted } = c.req.valid('query');
       const kinds = [wanted.kind ?? kind.options].flat();
-      const named = (await store.runs()).filter((run) => kinds.includes(kindOf(run)) && mentions(run, text));
+      const named = (await runsIn(store).runs()).filter(
+        (run) => kinds.includes(kindOf(run)) && mentions(run, text),
+      );
       const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
       const all = named.filter((_run, index) => statuses?.[index] === wanted.status);
       const items = await Promise.all(all.slice(offset, offset + limit).map(view));

@@ -1,4 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { runsIn } from '../../bench/records/run-store.ts';
 import { trialSchema } from '../../bench/records/trial.ts';
 import { failureOf } from '../../bench/reports/failures.ts';
 import { RATES } from '../../bench/reports/report.ts';
@@ -60,7 +61,7 @@ export function trialRoutes({ store, reader, approverSecret }: GateOptions): Ope
       const offset = around === undefined ? asked : Math.max(0, (index ?? 0) - 1);
       const trials =
         listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
-        (await store.trialsBetween(run.id, offset, offset + limit));
+        (await runsIn(store).trialsBetween(run.id, offset, offset + limit));
       const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
       return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
     })

@@ -1,4 +1,5 @@
-import type { Kysely, Selectable } from 'kysely';
+import type { Selectable } from 'kysely';
+import type { Store } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import type { Approval, ApprovalRequests } from '../records.ts';
 
@@ -9,7 +10,7 @@ function toApproval({ id, state, expires_at, body }: Row): Approval {
   return { ...JSON.parse(body).question, id, state: hasExpired ? 'expired' : state, expiresAt: expires_at };
 }
 
-export function approvalsIn(database: Kysely<Tables>): ApprovalRequests {
+export function approvalsIn({ database }: Store): ApprovalRequests {
   const all = database.selectFrom('approvals').selectAll();
   const rowOf = (id: string): Promise<Row | undefined> => all.where('id', '=', id).executeTakeFirst();
   const unexpired = (id: string) =>

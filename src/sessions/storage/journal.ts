@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import type { Backend } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import type { Entry, HeldCall, JournalStore } from '../records.ts';
@@ -19,7 +19,7 @@ async function isStored(
   return rows.some((row) => row.session_id === sessionId && JSON.parse(row.body).at === entry.at);
 }
 
-export function journalIn({ database, bodyField, alone, eraseOldRows }: Backend): JournalStore {
+export function journalIn({ database, bodyField, alone, eraseOldRows }: Store): JournalStore {
   const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
   const sessions = database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
   const parsed = (rows: { body: string }[]) => rows.map(({ body }) => JSON.parse(body));

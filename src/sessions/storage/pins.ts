@@ -1,8 +1,7 @@
-import type { Kysely } from 'kysely';
-import type { Tables } from '../../store/tables.ts';
+import type { Store } from '../../store/store.ts';
 import type { PinStore } from '../records.ts';
 
-export function pinsIn(database: Kysely<Tables>): PinStore {
+export function pinsIn({ database }: Store): PinStore {
   return {
     async pinNew(definitions) {
       const pinned = new Map<string, unknown>();

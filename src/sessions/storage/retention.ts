@@ -1,6 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { DEFAULT_KEEP_DAYS } from '../../config/live-settings.ts';
-import type { Backend } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { Tables } from '../../store/tables.ts';
 import { chunked } from '../../util/collections.ts';
 import type { Retention, SessionRecord, SessionRetention } from '../records.ts';
@@ -35,7 +35,7 @@ async function* sessionsIn(database: Kysely<Tables>): AsyncGenerator<SessionReco
 }
 
 /** Several processes share a store, and each has its own `--keep-days`. */
-export function retentionIn({ database, alone, bodyField }: Backend): SessionRetention {
+export function retentionIn({ database, alone, bodyField }: Store): SessionRetention {
   async function remove(ids: string[]): Promise<void> {
     for (const some of chunked(ids, SESSIONS_AT_ONCE))
       await alone('journal', async (transaction) => {

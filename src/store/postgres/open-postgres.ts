@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import { importOptional } from '../../util/optional-import.ts';
-import type { Backend } from '../store.ts';
 import { createSealer } from '../seal.ts';
+import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';
 import { advisoryLocks, lockNumber } from './locks.ts';
@@ -17,7 +17,7 @@ const CONNECTIONS = 10;
 const READABLE_BODY = sql`regexp_replace(body, ${'\\\\u(0000|d[89a-f][0-9a-f]{2})'}, ${'\\\\u0020'}, 'g')::json`;
 const bodyField = (...path: string[]): RawBuilder<unknown> => sql`${READABLE_BODY} #>> ${path}`;
 
-async function backendOn(server: Server, givenKey: string | undefined): Promise<Backend> {
+async function backendOn(server: Server, givenKey: string | undefined): Promise<Store> {
   const pool = server.pool(CONNECTIONS);
   const database = server.database<Tables>(pool);
   const own = server.database<ClusterTables>(pool);
@@ -61,7 +61,7 @@ async function backendOn(server: Server, givenKey: string | undefined): Promise<
 export async function openPostgres(
   url: string,
   { key, log }: { key?: string; log(message: string): void },
-): Promise<Backend> {
+): Promise<Store> {
   const server = new Server(url, log);
   return backendOn(server, key).catch(async (error) => {
     await server.close();

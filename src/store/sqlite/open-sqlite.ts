@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
-import type { Backend } from '../store.ts';
+import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { isWritable, LOCK_WAIT, openFile, STORE_FILE } from './connect.ts';
 import { fileLocks } from './locks.ts';
@@ -19,7 +19,7 @@ async function emptyLog(database: Kysely<Tables>): Promise<void> {
   }
 }
 
-export async function openSqlite(home: string): Promise<Backend> {
+export async function openSqlite(home: string): Promise<Store> {
   const path = join(home, STORE_FILE);
   const file = await openFile(path, (opened) =>
     migrate(opened.database(LOCK_WAIT), path, undefined, { isReadOnly: !isWritable(home) }),

@@ -1,8 +1,8 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Store } from '../../../bench/records/run-store.ts';
 import type { Placement } from '../../../store/placement.ts';
+import type { Store } from '../../../store/store.ts';
 import { type AgentEnvironment, readEnvironmentFile } from '../../agent-secrets.ts';
 import { placeAudit } from '../../audit-order.ts';
 import { storeAudit, storedAudit } from '../../audit-run.ts';

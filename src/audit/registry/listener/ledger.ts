@@ -1,5 +1,4 @@
-import type { Kysely } from 'kysely';
-import type { Tables } from '../../../store/tables.ts';
+import type { Store } from '../../../store/store.ts';
 
 /** A block that the listener has read up to. */
 export interface Checkpoint {
@@ -44,7 +43,7 @@ export interface Ledger {
   save(jobs: Job[], checkpoints?: Checkpoint[]): Promise<void>;
 }
 
-export function ledgerIn(database: Kysely<Tables>, registry: string): Ledger {
+export function ledgerIn({ database }: Store, registry: string): Ledger {
   const all = () => database.selectFrom('chain_jobs').select('body').where('registry', '=', registry);
   return {
     async checkpoints() {

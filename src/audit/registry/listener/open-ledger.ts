@@ -1,6 +1,7 @@
-import type { Store } from '../../../bench/records/run-store.ts';
+import type { Store } from '../../../store/store.ts';
 import type { Registry } from '../registry.ts';
 import type { Ledger } from './ledger.ts';
+import { ledgerIn } from './ledger.ts';
 
 /** A local chain that is started again has the same id and addresses, and is told apart by its first block. */
 export async function openLedger(
@@ -9,5 +10,5 @@ export async function openLedger(
 ): Promise<{ id: string; ledger: Ledger }> {
   const genesis = node.isDev ? `-${(await node.client.getBlock({ blockNumber: 0n })).hash.slice(2, 14)}` : '';
   const id = `${node.chainId}-${address.toLowerCase()}${genesis}`;
-  return { id, ledger: store.ledger(id) };
+  return { id, ledger: ledgerIn(store, id) };
 }

@@ -1,4 +1,4 @@
-import type { Store } from '../../../bench/records/run-store.ts';
+import type { Store } from '../../../store/store.ts';
 import { MantletError } from '../../../util/errors.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
 import type { Registry } from '../registry.ts';

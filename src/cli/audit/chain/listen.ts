@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { auditKey } from '../../../audit/bundle/save-bundle.ts';
 import { auditingWith, secretsIn } from '../../../audit/registry/listener/audit-request.ts';
 import { runListener } from '../../../audit/registry/listener/run-listener.ts';
+import { withLongWaits } from '../../../store/store.ts';
 import { MantletError } from '../../../util/errors.ts';
 import { isFolder } from '../../../util/files/read-file.ts';
 import { whole } from '../../../util/setting-schemas.ts';
@@ -48,7 +49,7 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
   const signal = untilStopped();
 
   const abandoned = await withStore({}, async (opened, home) => {
-    const store = opened.patient();
+    const store = withLongWaits(opened);
     const environmentOf = secretsIn(flags.secrets ?? join(home, 'secrets'));
     const key = await auditKey(home, flags.key);
     return runListener({
