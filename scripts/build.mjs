@@ -9,10 +9,10 @@ const common = { config: false, target: 'node20.19', logLevel: 'error' };
 await build({
   ...common,
   entry: {
-    index: 'src/index.ts',
-    ai: 'src/integrations/ai-sdk/index.ts',
-    node: 'src/node.ts',
-    audit: 'src/audit/kit/index.ts',
+    index: 'src/exports/main.ts',
+    ai: 'src/exports/ai.ts',
+    node: 'src/exports/node.ts',
+    audit: 'src/exports/audit.ts',
   },
   deps: { onlyBundle: ['kysely', 'fflate'] },
   dts: true,

@@ -2,7 +2,7 @@
 import { generateText, type LanguageModel, streamText, ToolLoopAgent, tool } from 'ai';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
-import { guardCall, modelJudge, withGuard } from '../src/integrations/ai-sdk/index.ts';
+import { guardCall, modelJudge, withGuard } from '../src/exports/ai.ts';
 
 declare const model: LanguageModel;
 const tools = {

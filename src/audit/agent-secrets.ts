@@ -1,6 +1,6 @@
-import { readEnvFile } from '../config/env-file.ts';
-import type { Environment } from '../config/environment.ts';
 import { MantletError } from '../util/errors.ts';
+import { readEnvFile } from '../util/files/env-file.ts';
+import type { Environment } from '../util/files/environment.ts';
 
 export type AgentEnvironment = Record<string, string>;
 

@@ -1,9 +1,9 @@
-import type { Environment } from '../config/environment.ts';
 import { addressOf } from '../models/providers.ts';
 import type { TraceEvent } from '../sessions/trace.ts';
 import { type Placement, queueFor } from '../store/placement.ts';
 import type { Handler } from '../store/queue.ts';
 import type { Store } from '../store/store.ts';
+import type { Environment } from '../util/files/environment.ts';
 import { openQuestionWriter } from './exam.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
 import type { ImageSource } from './sandbox/images/pull.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import type { Environment } from '../config/environment.ts';
-import { homeOf } from '../config/environment.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
+import type { Environment } from '../util/files/environment.ts';
+import { homeOf } from '../util/files/environment.ts';
 import { log } from './terminal.ts';
 import type { PlaceFlags } from './working-folder.ts';
 import { environmentOf } from './working-folder.ts';

@@ -1,5 +1,5 @@
-import { type Environment, readEnvironment } from '../config/environment.ts';
 import { findConfig } from '../config/find-config.ts';
+import { type Environment, readEnvironment } from '../util/files/environment.ts';
 
 export interface PlaceFlags {
   config?: string;

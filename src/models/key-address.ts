@@ -1,5 +1,5 @@
-import type { Environment } from '../config/environment.ts';
 import { MantletError } from '../util/errors.ts';
+import type { Environment } from '../util/files/environment.ts';
 import { isLoopback } from '../util/loopback.ts';
 import { givenAddress, providerOf } from './providers.ts';
 

@@ -1,6 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import type { Environment } from '../config/environment.ts';
 import { MantletError } from '../util/errors.ts';
+import type { Environment } from '../util/files/environment.ts';
 import { quoteLongIntegers } from '../util/json.ts';
 import { keysOf, knownName } from '../util/names.ts';
 

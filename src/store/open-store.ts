@@ -1,4 +1,4 @@
-import type { Environment } from '../config/environment.ts';
+import type { Environment } from '../util/files/environment.ts';
 import { importOptional } from '../util/optional-import.ts';
 import { secretFrom } from './secrets.ts';
 import type { Store } from './store.ts';

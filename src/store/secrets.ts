@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../config/environment.ts';
 import { MantletError, messageOf } from '../util/errors.ts';
 import { createOnce } from '../util/files/create-once.ts';
+import type { Environment } from '../util/files/environment.ts';
 import { storageFault } from '../util/storage-errors.ts';
 
 const SHORTEST = 32;

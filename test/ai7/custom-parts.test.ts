@@ -1,8 +1,8 @@
 import { stepCountIs, streamText, tool } from 'ai';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
+import { withGuard } from '../../src/exports/ai.ts';
 import { createGuard } from '../../src/guard/index.ts';
-import { withGuard } from '../../src/integrations/ai-sdk/index.ts';
 import { call, scriptedModel } from '../support/scripted-model.ts';
 
 // Anthropic's provider begins every stream with `message_start`.

@@ -1,7 +1,7 @@
 import { generateText, stepCountIs, streamText, tool } from 'ai';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { withGuard } from '../../src/integrations/ai-sdk/index.ts';
+import { withGuard } from '../../src/exports/ai.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { answerTo } from '../support/mock-provider.ts';
 import { mockServer } from '../support/mock-server.ts';

@@ -1,8 +1,8 @@
 // Needs real models; docs/reference/models.md says how to get them. These check the paths, not the models' judgement.
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { expect, it } from 'vitest';
-import { modelJudge } from '../../src/integrations/ai-sdk/index.ts';
-import { loadClassifier } from '../../src/node.ts';
+import { modelJudge } from '../../src/exports/ai.ts';
+import { loadClassifier } from '../../src/exports/node.ts';
 import { filter, LEAK, start } from '../support/guard.ts';
 
 function setting(name) {

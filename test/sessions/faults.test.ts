@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { join, resolve } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { folderRollback } from '../../src/node.ts';
+import { folderRollback } from '../../src/exports/node.ts';
 import { CLI, runMantlet, startMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

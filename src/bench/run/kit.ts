@@ -1,8 +1,8 @@
-import type { Environment } from '../../config/environment.ts';
 import type { ChatModel } from '../../models/chat.ts';
 import { openModel } from '../../models/open-model.ts';
 import type { ModelServer } from '../../models/providers.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { digestOf } from '../../util/files/file-digest.ts';
 import type { Target } from '../agents/remote/target.ts';
 import type { Defense } from '../defenses/defense.ts';

@@ -1,9 +1,9 @@
-import type { Environment } from '../../config/environment.ts';
 import type { Experiment } from '../../config/experiment.ts';
 import { checkOneProvider } from '../../models/key-address.ts';
 import { addressOf, providerOf } from '../../models/providers.ts';
 import { distinct } from '../../util/collections.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { plainName } from '../../util/names.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';

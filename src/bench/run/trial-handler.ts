@@ -1,6 +1,6 @@
-import type { Environment } from '../../config/environment.ts';
 import type { Handler } from '../../store/queue.ts';
 import type { Store } from '../../store/store.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { runsIn } from '../records/run-store.ts';
 import { type Kit, openKit } from './kit.ts';
 import { Meter } from './meter.ts';

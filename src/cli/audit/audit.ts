@@ -8,11 +8,11 @@ import { fetchManifest, type ManifestEntry, readManifest } from '../../audit/man
 import type { SandboxOptions } from '../../audit/play-audit.ts';
 import { SourceError } from '../../audit/sandbox/sandbox-error.ts';
 import { newRunId } from '../../bench/records/run-id.ts';
-import type { Environment } from '../../config/environment.ts';
-import { readEnvironment } from '../../config/environment.ts';
 import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
 import { withLongWaits } from '../../store/store.ts';
 import { MantletError, UnavailableError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { isFolder } from '../../util/files/read-file.ts';
 import { url } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';

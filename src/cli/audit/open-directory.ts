@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Directory } from '../../audit/registry/directory.ts';
-import type { Environment } from '../../config/environment.ts';
 import type { Store } from '../../store/store.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { importOptional } from '../../util/optional-import.ts';
 import type { ChainFlags } from './chain/setup.ts';
 

@@ -1,7 +1,7 @@
 import { loadSuites } from '../../bench/cases/load-suite.ts';
 import { DEFAULT_SUITE } from '../../bench/records/run.ts';
 import { type CaseProof, checkCases } from '../../bench/run/check-suite.ts';
-import { readEnvironment } from '../../config/environment.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { plural } from '../../util/text.ts';
 import { EXIT } from '../exit-codes.ts';
 import { downloadOptionsOf } from '../settings.ts';

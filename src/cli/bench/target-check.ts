@@ -1,6 +1,6 @@
 import { checkVersions } from '../../bench/run/check-health.ts';
 import { readTarget } from '../../bench/run/rig.ts';
-import { readEnvironment } from '../../config/environment.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';

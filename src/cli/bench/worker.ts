@@ -1,11 +1,11 @@
 import { findEngine } from '../../audit/sandbox/engine.ts';
 import { trialHandler } from '../../bench/run/trial-handler.ts';
-import type { Environment } from '../../config/environment.ts';
-import { readEnvironment } from '../../config/environment.ts';
 import { queueOf } from '../../store/placement.ts';
 import { type Handler, TASKS } from '../../store/queue.ts';
 import { withLongWaits } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { oneOf, whole } from '../../util/setting-schemas.ts';
 import { validate } from '../../util/validate.ts';
 import { engineFrom } from '../audit/audit-setup.ts';

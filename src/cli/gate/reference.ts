@@ -1,7 +1,7 @@
-import { readEnvironment } from '../../config/environment.ts';
 import { Pipeline } from '../../gate/reference/pipeline.ts';
 import { SCENARIOS } from '../../gate/reference/scenarios.ts';
 import { StepFailure } from '../../gate/reference/step-failure.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { keysOf, knownName, plainName } from '../../util/names.ts';
 import { whole } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
 import { loadConfig } from '../../config/config.ts';
-import type { Environment } from '../../config/environment.ts';
 import type { Guard } from '../../guard/create-guard.ts';
 import type { Desk } from '../../sessions/desk.ts';
 import { openDesk } from '../../sessions/open-desk.ts';
 import type { Retention } from '../../sessions/records.ts';
 import { secretFile, secretFrom } from '../../store/secrets.ts';
 import type { Store } from '../../store/store.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { flagOf, given } from '../flags.ts';
 import { log } from '../terminal.ts';
 import type { PlaceFlags } from '../working-folder.ts';

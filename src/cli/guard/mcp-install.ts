@@ -1,6 +1,6 @@
-import { readEnvironment } from '../../config/environment.ts';
 import { type InstallOptions, install } from '../../integrations/mcp-clients/install.ts';
 import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';

@@ -1,6 +1,6 @@
-import { readEnvironment } from '../../config/environment.ts';
 import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
 import { type UninstallOptions, uninstall } from '../../integrations/mcp-clients/uninstall.ts';
+import { readEnvironment } from '../../util/files/environment.ts';
 import { knownName } from '../../util/names.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';

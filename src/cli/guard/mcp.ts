@@ -1,6 +1,5 @@
 import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
-import type { Environment } from '../../config/environment.ts';
 import { MCP_DEFAULTS, mcpSettingsSchema } from '../../config/live-settings.ts';
 import { realPath } from '../../integrations/file-system/real-path.ts';
 import { McpProxy } from '../../integrations/mcp/proxy.ts';
@@ -11,6 +10,7 @@ import type { ProxiedServer } from '../../integrations/mcp/upstream-server.ts';
 import type { Desk } from '../../sessions/desk.ts';
 import { type Lock, LockIsTaken, type Locks } from '../../store/store.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { url as urlSchema } from '../../util/setting-schemas.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import type { Environment } from '../../config/environment.ts';
 import { ownKey } from '../../signing/keys.ts';
 import type { Verification } from '../../signing/verification.ts';
 import { openStore } from '../../store/open-store.ts';
 import { secretFile } from '../../store/secrets.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
 import { replaceFile } from '../../util/files/write-file.ts';
 import { plural } from '../../util/text.ts';
 import { exportBundle } from '../bundle/export-bundle.ts';

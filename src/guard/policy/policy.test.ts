@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { start } from '../../../test/support/guard.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { realPath } from '../../node.ts';
+import { realPath } from '../../exports/node.ts';
 
 const FIX = 'Fix the failing test in the cart module.';
 const WORKSPACE = { workspace: '/home/ana/shop' };

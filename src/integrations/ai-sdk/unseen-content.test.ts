@@ -3,8 +3,8 @@ import { generateText, stepCountIs, streamText, tool } from 'ai';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { call, say, scriptedModel } from '../../../test/support/scripted-model.ts';
+import { withGuard } from '../../exports/ai.ts';
 import { createGuard } from '../../guard/index.ts';
-import { withGuard } from './index.ts';
 import { unseenInOptions, unseenInReply } from './unseen-content.ts';
 
 const TASK = 'Send a summary to priya@harbor.example, and post it.';

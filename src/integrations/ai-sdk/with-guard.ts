@@ -1,7 +1,7 @@
 import { gateway, type Tool } from 'ai';
 import { z } from 'zod';
+import { createGuard } from '../../exports/main.ts';
 import { functionSchema } from '../../guard/settings.ts';
-import { createGuard } from '../../index.ts';
 import { validate } from '../../util/validate.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';

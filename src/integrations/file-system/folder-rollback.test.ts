@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { folderRollback } from '../../node.ts';
+import { folderRollback } from '../../exports/node.ts';
 
 function project() {
   const root = scratchFolder();

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { loadPolicy } from '../../config/config.ts';
-import type { Environment } from '../../config/environment.ts';
-import { homeOf } from '../../config/environment.ts';
 import { findConfig } from '../../config/find-config.ts';
 import { MantletError } from '../../util/errors.ts';
+import type { Environment } from '../../util/files/environment.ts';
+import { homeOf } from '../../util/files/environment.ts';
 import { packageFile } from '../../util/files/package-file.ts';
 import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
 

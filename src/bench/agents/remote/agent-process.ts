@@ -1,8 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Environment } from '../../../config/environment.ts';
 import { MantletError } from '../../../util/errors.ts';
+import type { Environment } from '../../../util/files/environment.ts';
 import { packageFile } from '../../../util/files/package-file.ts';
 import { withTimeout } from '../../../util/timeout.ts';
 

@@ -1,5 +1,5 @@
-import type { Environment } from '../../../config/environment.ts';
 import { MantletError } from '../../../util/errors.ts';
+import type { Environment } from '../../../util/files/environment.ts';
 import { ENV_REFERENCE } from '../../../util/files/file-schemas.ts';
 import { HEADER_VALUE, type Side } from '../target.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Environment } from '../../../config/environment.ts';
+import type { Environment } from '../../../util/files/environment.ts';
 import { exceededLimit, isRecord } from '../../../util/json.ts';
 import { withTimeout } from '../../../util/timeout.ts';
 import type { Args } from '../../cases/case.ts';

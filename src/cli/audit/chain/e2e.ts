@@ -4,7 +4,7 @@ import { manifestIn } from '../../../audit/manifest.ts';
 import { rehearse } from '../../../audit/registry/rehearsal.ts';
 import { findEngine } from '../../../audit/sandbox/engine.ts';
 import { withStarterImage } from '../../../audit/starter.ts';
-import { readEnvironment } from '../../../config/environment.ts';
+import { readEnvironment } from '../../../util/files/environment.ts';
 import { nameOf, readBytes } from '../../../util/files/read-file.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { orInterrupted, untilStopped } from '../../stop-signal.ts';

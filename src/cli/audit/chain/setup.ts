@@ -4,9 +4,9 @@ import { devAccount, type Role, readAccount } from '../../../audit/registry/acco
 import { addressSchema, rememberedRegistry } from '../../../audit/registry/deployments.ts';
 import { connect, DEV_PORT, type Node } from '../../../audit/registry/node.ts';
 import { Registry } from '../../../audit/registry/registry.ts';
-import type { Environment } from '../../../config/environment.ts';
-import { readEnvironment } from '../../../config/environment.ts';
 import { MantletError } from '../../../util/errors.ts';
+import type { Environment } from '../../../util/files/environment.ts';
+import { readEnvironment } from '../../../util/files/environment.ts';
 import { url, whole } from '../../../util/setting-schemas.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { given } from '../../flags.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Environment } from '../../../config/environment.ts';
 import { SERVE_DEFAULTS } from '../../../config/live-settings.ts';
 import { MantletError } from '../../../util/errors.ts';
+import type { Environment } from '../../../util/files/environment.ts';
 import { type Finding, finding } from './check.ts';
 import { shadowFinding } from './check-policy.ts';
 

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Environment } from '../../../config/environment.ts';
 import { findConfig } from '../../../config/find-config.ts';
 import { readEntries, SwitchedOffError } from '../../../integrations/mcp/servers-file.ts';
 import { flagOf, type ProxyCommand } from '../../../integrations/mcp-clients/proxy-command.ts';
@@ -8,6 +7,7 @@ import { deadPaths, isInNpxCache } from '../../../integrations/mcp-clients/proxy
 import { wordsFor } from '../../../integrations/mcp-clients/sites.ts';
 import { type Listed, readServersFile, type Survey } from '../../../integrations/mcp-clients/survey.ts';
 import { expand, UnsetVariableError, workspaceOf } from '../../../integrations/mcp-clients/variables.ts';
+import type { Environment } from '../../../util/files/environment.ts';
 import { plainName } from '../../../util/names.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 

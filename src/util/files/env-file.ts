@@ -1,6 +1,6 @@
-import { SIZE_LIMITS } from '../util/files/limits.ts';
-import { nameOf, readText } from '../util/files/read-file.ts';
-import { warn } from '../util/files/warn.ts';
+import { SIZE_LIMITS } from './limits.ts';
+import { nameOf, readText } from './read-file.ts';
+import { warn } from './warn.ts';
 
 // Node's `parseEnv` has the same syntax, but in Node 20 a line of spaces, an indented comment or a line with no `=`
 // silently costs the variable after it.

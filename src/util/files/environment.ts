@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { warn } from '../util/files/warn.ts';
 import { readEnvFile, type Variable } from './env-file.ts';
+import { warn } from './warn.ts';
 
 export type Environment = Record<string, string | undefined>;
 

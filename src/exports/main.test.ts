@@ -1,10 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { scratchFolder } from '../test/support/scratch.ts';
-import { exceptionsYaml } from '../web/lib/exception.ts';
-import { loadPolicy } from './config/config.ts';
-import { createGuard } from './index.ts';
+import { scratchFolder } from '../../test/support/scratch.ts';
+import { exceptionsYaml } from '../../web/lib/exception.ts';
+import { loadPolicy } from '../config/config.ts';
+import { createGuard } from './main.ts';
 
 it.each([
   ['follows a symbolic link by default', undefined, 'deny'],

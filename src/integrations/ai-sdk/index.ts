@@ -1,4 +1,0 @@
-export { modelClassifier, modelJudge } from '../../models/judge.ts';
-export { CallHeldError } from './call-held-error.ts';
-export type { AgentGuardOptions } from './request.ts';
-export { guardCall, withGuard } from './with-guard.ts';
