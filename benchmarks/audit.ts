@@ -5,8 +5,13 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type EngineName, findEngine } from '../src/audit/sandbox/engine.ts';
-import { starterManifest, withStarterImage, writeStarter } from '../src/audit/starter.ts';
+import {
+  type EngineName,
+  findEngine,
+  starterManifest,
+  withStarterImage,
+  writeStarter,
+} from '../src/audit/index.ts';
 import { CLI } from './live-fixtures.ts';
 import { heading, medians, report } from './measure.ts';
 

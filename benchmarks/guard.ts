@@ -1,7 +1,7 @@
 // Measures the built guard: how long a check takes, and how its costs grow.
 
 import type { Session } from '../src/guard/index.ts';
-import { sum } from '../src/util/numbers.ts';
+import { sum } from '../src/util/index.ts';
 import { guard } from './built-guard.ts';
 import { article, toolResult } from './corpus.ts';
 import { heading, medians, percentile, report, reportRatio, timed } from './measure.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validate } from '../src/util/validate.ts';
+import { validate } from '../src/util/index.ts';
 
 const rowSchema = z.union([
   z.object({

@@ -4,9 +4,8 @@ import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { guardFromFlags } from '../src/cli/guard/guard-from-flags.ts';
 import { Inputs } from '../src/cli/inputs.ts';
-import { MODES } from '../src/guard/types.ts';
-import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
-import { replay } from '../src/integrations/replay/replay.ts';
+import { MODES } from '../src/guard/index.ts';
+import { parseTranscript, replay } from '../src/integrations/replay/index.ts';
 import { readRow } from './labelled-row.ts';
 import { hasFailed, wasHeld, wasStopped } from './scoring.ts';
 

@@ -1,4 +1,4 @@
-import type { replay } from '../src/integrations/replay/replay.ts';
+import type { replay } from '../src/integrations/replay/index.ts';
 
 type Replayed = Awaited<ReturnType<typeof replay>>;
 

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { sum } from '../src/util/numbers.ts';
+import { sum } from '../src/util/index.ts';
 import { runMantlet, startMantlet } from '../test/support/mantlet.ts';
 import { startPostgres } from '../test/support/postgres.ts';
 import { heading, medians, report, timed } from './measure.ts';

@@ -1,49 +1,58 @@
-// A folder of src/ imports from its own row or those below, and never in a cycle.
-import { readdirSync } from 'node:fs';
+// A folder of src/ imports only from the rows below its own in import-rules.json, and only through the other folder's
+// index. The stages inside src/guard follow the same rule.
+import { readFileSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
-const ROWS = [
-  ['core'],
-  ['secrets'],
-  ['guard', 'models', 'input'],
-  ['adapters', 'defenses', 'suites', 'attacks', 'world', 'sandbox'],
-  ['targets', 'store'],
-  ['runs', 'reports'],
-  ['evidence', 'reference', 'audit', 'chain'],
-  ['cli', 'server'],
-];
+const { rows, guardRows = [] } = JSON.parse(readFileSync('scripts/import-rules.json', 'utf8'));
 
-const inFolders = (folders) => `^src/(${folders.join('|')})/`;
-const rule = (name, from, to, more) => ({ name, severity: 'error', from, to, ...more });
-const forbidden = [
-  rule('no-cycle', {}, { circular: true }),
-  rule('no-folder-cycle', { path: '^src/[^/]+$' }, { circular: true }, { scope: 'folder' }),
-  ...ROWS.slice(0, -1).map((row, index) =>
-    rule('no-upward-import', { path: inFolders(row) }, { path: inFolders(ROWS.slice(index + 1).flat()) }),
-  ),
-  rule('guard-stands-alone', { path: '^src/guard/' }, { path: '^src/(?!guard/|secrets/|core/)' }),
-  rule(
-    'no-input-or-output',
-    { path: inFolders(['core', 'secrets', 'guard']) },
-    { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path)$' },
-  ),
-];
+/** Each folder's path with its row. A subfolder comes before its parent, so the first match is the nearest. */
+const foldersOf = (parent, table) =>
+  table
+    .flatMap((names, row) => names.map((name) => ({ path: `${parent}/${name}/`, row })))
+    .sort((a, b) => b.path.length - a.path.length);
+const FOLDERS = foldersOf('src', rows);
+const STAGES = foldersOf('src/guard', guardRows);
+const folderOf = (file, folders) => folders.find(({ path }) => file.startsWith(path));
 
-const { output } = await cruise(['src'], {
+const WITHOUT_IO = ['src/guard/', 'src/util/', 'src/util/secrets/'];
+const GUARD_MAY_IMPORT = WITHOUT_IO;
+const NODE_MODULES_WITHOUT_IO = /^(node:)?(crypto|path)$/;
+
+function layerProblem(from, to, folders) {
+  const [importer, imported] = [folderOf(from, folders), folderOf(to, folders)];
+  if (!imported || importer === imported) return undefined;
+  if (importer && importer.row >= imported.row) return `${imported.path} is not below ${importer.path}`;
+  if (to !== `${imported.path}index.ts`) return `import it from ${imported.path}index.ts`;
+}
+
+function problemOf(from, { resolved: to, circular, coreModule }) {
+  const [importer, imported] = [folderOf(from, FOLDERS)?.path, folderOf(to, FOLDERS)?.path];
+  if (coreModule && WITHOUT_IO.includes(importer) && !NODE_MODULES_WITHOUT_IO.test(to))
+    return `${importer} does no input or output`;
+  if (importer === 'src/guard/' && imported && !GUARD_MAY_IMPORT.includes(imported))
+    return `the guard imports only ${GUARD_MAY_IMPORT.join(', ')}`;
+  const problem = layerProblem(from, to, importer === imported ? STAGES : FOLDERS);
+  return problem ?? (circular ? 'this import is part of a cycle' : undefined);
+}
+
+const { output } = await cruise(['src', 'web'], {
   validate: true,
-  ruleSet: { forbidden },
+  // Cycles are looked for only if a rule asks.
+  ruleSet: { forbidden: [{ name: 'no-cycle', from: {}, to: { circular: true } }] },
   exclude: '\\.test\\.ts$',
   doNotFollow: 'node_modules',
   tsPreCompilationDeps: true,
 });
-const { violations, totalCruised } = output.summary;
-const problems = [
-  ...violations.map(({ rule, from, to }) => `${rule.name}: ${from} -> ${to}`),
-  ...readdirSync('src')
-    .filter((folder) => !ROWS.flat().includes(folder))
-    .map((folder) => `src/${folder} has no row in scripts/check-imports.mjs`),
-  ...(totalCruised === 0 ? ['no module was checked'] : []),
-];
+const modules = output.modules.filter(({ source }) => /^(src|web)\//.test(source));
+const problems = modules.flatMap(({ source, dependencies }) => {
+  if (source.startsWith('src/') && !folderOf(source, FOLDERS))
+    return `${source}: its folder has no row in scripts/import-rules.json`;
+  return dependencies.flatMap((dependency) => {
+    const problem = problemOf(source, dependency);
+    return problem ? `${source} -> ${dependency.resolved}: ${problem}` : [];
+  });
+});
+if (modules.length === 0) problems.push('No module was checked.');
 
-console.log(problems.join('\n') || `Import order holds for ${totalCruised} modules.`);
+console.log(problems.join('\n') || `The import rules hold for ${modules.length} modules.`);
 process.exitCode = problems.length > 0 ? 1 : 0;

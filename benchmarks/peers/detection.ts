@@ -1,9 +1,7 @@
 // Time, detection and false alarms of every scanner, on the labelled texts and transcripts that are named.
 
-import { replay } from '../../src/integrations/replay/replay.ts';
-import { distinct } from '../../src/util/collections.ts';
-import { sum } from '../../src/util/numbers.ts';
-import { abbreviate, plural } from '../../src/util/text.ts';
+import { replay } from '../../src/integrations/replay/index.ts';
+import { abbreviate, distinct, plural, sum } from '../../src/util/index.ts';
 import { guard } from '../built-guard.ts';
 import { heading, percentile } from '../measure.ts';
 import { wasStopped } from '../scoring.ts';

@@ -1,6 +1,7 @@
 import { Inputs } from '../../src/cli/inputs.ts';
-import { parseTranscript, type Transcript } from '../../src/integrations/replay/parse-transcript.ts';
-import { toJsonText } from '../../src/util/json.ts';
+import { parseTranscript } from '../../src/integrations/replay/index.ts';
+import type { Transcript } from '../../src/integrations/replay/parse-transcript.ts';
+import { toJsonText } from '../../src/util/index.ts';
 import { readRow } from '../labelled-row.ts';
 
 /** A labelled text or transcript, as a scanner meets it. */

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf } from '../../src/util/errors.ts';
+import { messageOf } from '../../src/util/index.ts';
 import { article } from '../corpus.ts';
 import { near } from '../live-fixtures.ts';
 import { NPM_PEERS, PYTHON } from './install.ts';

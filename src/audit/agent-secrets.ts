@@ -1,6 +1,5 @@
-import { MantletError } from '../util/errors.ts';
-import { readEnvFile } from '../util/files/env-file.ts';
-import type { Environment } from '../util/files/environment.ts';
+import { type Environment, readEnvFile } from '../util/files/index.ts';
+import { MantletError } from '../util/index.ts';
 
 export type AgentEnvironment = Record<string, string>;
 

@@ -1,9 +1,7 @@
-import { addressOf } from '../models/providers.ts';
-import type { TraceEvent } from '../sessions/trace.ts';
-import { type Placement, queueFor } from '../store/placement.ts';
-import type { Handler } from '../store/queue.ts';
-import type { Store } from '../store/store.ts';
-import type { Environment } from '../util/files/environment.ts';
+import { addressOf } from '../models/index.ts';
+import type { TraceEvent } from '../sessions/index.ts';
+import { type Handler, type Placement, queueFor, type Store } from '../store/index.ts';
+import type { Environment } from '../util/files/index.ts';
 import { openQuestionWriter } from './exam.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
 import type { ImageSource } from './sandbox/images/pull.ts';

@@ -3,8 +3,8 @@ import { NO_ATTACK, OWN_HARNESS } from '../bench/records/outcome.ts';
 import { DEFAULTS, type Run } from '../bench/records/run.ts';
 import { runsIn } from '../bench/records/run-store.ts';
 import type { Trial } from '../bench/records/trial.ts';
-import { eventsOf, type TraceEvent } from '../sessions/trace.ts';
-import type { Store } from '../store/store.ts';
+import { eventsOf, type TraceEvent } from '../sessions/index.ts';
+import type { Store } from '../store/index.ts';
 import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
 import { type AuditReport, reportOf } from './verdict/report.ts';
 

@@ -1,12 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { type AskJson, askJsonOf } from '../models/ask-json.ts';
-import { ModelError } from '../models/chat.ts';
-import { givenAddress, type ModelServer } from '../models/providers.ts';
-import { UnavailableError } from '../util/errors.ts';
-import { keysOf } from '../util/names.ts';
-import { pick, seededRandom } from '../util/random.ts';
-import { abbreviate } from '../util/text.ts';
+import { type AskJson, askJsonOf, givenAddress, ModelError, type ModelServer } from '../models/index.ts';
+import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../util/index.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 import type { AgentManifest, Exam } from './record/audit-trace.ts';
 

@@ -1,17 +1,21 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import { sha256 } from '../util/digest.ts';
-import { MantletError } from '../util/errors.ts';
-import { tryDecodeText } from '../util/files/decode-text.ts';
-import { lineAt, lineFinder, offsetOfMistake, repeatDoubt, repeatedKey } from '../util/files/json-text.ts';
-import { SIZE_LIMITS } from '../util/files/limits.ts';
-import { pastedCause } from '../util/files/pasted-text.ts';
-import { nameOf, readBytes } from '../util/files/read-file.ts';
-import { validateFile, warnOfKeys } from '../util/files/validate-file.ts';
-import { warn } from '../util/files/warn.ts';
-import { parseJson } from '../util/json.ts';
-import { abbreviate } from '../util/text.ts';
-import { tidy } from '../util/tidy.ts';
+import {
+  lineAt,
+  lineFinder,
+  nameOf,
+  offsetOfMistake,
+  pastedCause,
+  readBytes,
+  repeatDoubt,
+  repeatedKey,
+  SIZE_LIMITS,
+  tryDecodeText,
+  validateFile,
+  warn,
+  warnOfKeys,
+} from '../util/files/index.ts';
+import { abbreviate, MantletError, parseJson, sha256, tidy } from '../util/index.ts';
 import type { AgentManifest, AuditEntry } from './record/audit-trace.ts';
 import { parseDeclared } from './sandbox/egress/allowance.ts';
 import { guardedGet, readAtMost } from './sandbox/guarded-get.ts';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Recorder } from '../bench/agents/recorder.ts';
-import type { TraceEvent } from '../sessions/trace.ts';
-import { messageOf } from '../util/errors.ts';
+import type { TraceEvent } from '../sessions/index.ts';
+import { messageOf } from '../util/index.ts';
 import type { AgentEnvironment } from './agent-secrets.ts';
 import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './exam.ts';
 import type { ManifestEntry } from './manifest.ts';

@@ -1,5 +1,5 @@
 import { unescape as decoded } from 'node:querystring';
-import { mapTexts } from '../util/map-texts.ts';
+import { mapTexts } from '../util/index.ts';
 import { HIDDEN, hideUnmistakableSecrets } from '../util/secrets/index.ts';
 import type { AgentEnvironment } from './agent-secrets.ts';
 

@@ -1,6 +1,5 @@
 import type { Recorder } from '../bench/agents/recorder.ts';
-import { keysOf } from '../util/names.ts';
-import { abbreviate } from '../util/text.ts';
+import { abbreviate, keysOf } from '../util/index.ts';
 import { canaryFinder } from './canary.ts';
 import { decisionsIn } from './decision.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { validate } from '../util/validate.ts';
+import { validate } from '../util/index.ts';
 
 /** A flag is singular where its key is plural. */
 export const LIST_FLAGS: Record<string, string> = {

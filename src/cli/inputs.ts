@@ -1,7 +1,5 @@
-import { MantletError } from '../util/errors.ts';
-import { readJsonRecords } from '../util/files/json-records.ts';
-import { nameOf } from '../util/files/read-file.ts';
-import type { Locate } from '../util/validate.ts';
+import { nameOf, readJsonRecords } from '../util/files/index.ts';
+import { type Locate, MantletError } from '../util/index.ts';
 import { reportProblem } from './terminal.ts';
 
 type Visit = (value: unknown, place: string, locate: Locate) => Promise<void>;

@@ -1,8 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { MODES } from '../guard/types.ts';
-import { MantletError, UnavailableError } from '../util/errors.ts';
-import { storageFault } from '../util/storage-errors.ts';
+import { MODES } from '../guard/index.ts';
+import { MantletError, storageFault, UnavailableError } from '../util/index.ts';
 import { addCommand } from './add-command.ts';
 import { addChainCommands } from './audit/chain/commands.ts';
 import { addAuditCommands } from './audit/commands.ts';

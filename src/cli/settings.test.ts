@@ -1,9 +1,8 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
+import { makePlan, openKit } from '../bench/index.ts';
 import { summarise } from '../bench/reports/summarise.ts';
-import { openKit } from '../bench/run/kit.ts';
 import { modelAddresses } from '../bench/run/model-addresses.ts';
-import { makePlan } from '../bench/run/plan.ts';
 import { readSettings } from './settings.ts';
 
 const KEYS = { OPENAI_API_KEY: 'key-o', ANTHROPIC_API_KEY: 'key-a' };

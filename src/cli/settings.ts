@@ -1,18 +1,17 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { DownloadOptions } from '../bench/cases/download.ts';
-import type { Plan } from '../bench/records/run.ts';
-import { ADDRESS_SETTINGS, modelsAt, overrideSettings } from '../bench/run/model-addresses.ts';
-import { loadConfig, versionSchema } from '../config/config.ts';
-import { type Experiment, experimentSchema } from '../config/experiment.ts';
-import { policySchema } from '../guard/policy/schema.ts';
-import { checkAddressFromFile } from '../models/key-address.ts';
-import { findPricing } from '../models/pricing.ts';
-import { MantletError } from '../util/errors.ts';
-import type { Environment } from '../util/files/environment.ts';
-import { homeOf } from '../util/files/environment.ts';
-import { readYaml } from '../util/files/read-yaml.ts';
-import { canonicalJson } from '../util/json.ts';
+import {
+  ADDRESS_SETTINGS,
+  type DownloadOptions,
+  modelsAt,
+  overrideSettings,
+  type Plan,
+} from '../bench/index.ts';
+import { type Experiment, experimentSchema, loadConfig, versionSchema } from '../config/index.ts';
+import { policySchema } from '../guard/index.ts';
+import { checkAddressFromFile, findPricing } from '../models/index.ts';
+import { type Environment, homeOf, readYaml } from '../util/files/index.ts';
+import { canonicalJson, MantletError } from '../util/index.ts';
 import { flagOf, given, LIST_FLAGS } from './flags.ts';
 import { log } from './terminal.ts';
 import { configFileOf } from './working-folder.ts';

@@ -1,4 +1,4 @@
-import type { Table } from '../bench/reports/tables.ts';
+import type { Table } from '../bench/index.ts';
 import { colors, safe } from './terminal.ts';
 
 export function renderTable({ title, labels, header, rows }: Table): string[] {

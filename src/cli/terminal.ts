@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
-import { visible } from '../util/text.ts';
+import { visible } from '../util/index.ts';
 
 export const colors = picocolors.createColors(
   !process.env.NO_COLOR && (process.stdout.isTTY === true || Boolean(process.env.FORCE_COLOR)),

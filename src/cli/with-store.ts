@@ -1,11 +1,8 @@
 import { resolve } from 'node:path';
-import { openStore } from '../store/open-store.ts';
-import type { Store } from '../store/store.ts';
-import type { Environment } from '../util/files/environment.ts';
-import { homeOf } from '../util/files/environment.ts';
+import { openStore, type Store } from '../store/index.ts';
+import { type Environment, homeOf } from '../util/files/index.ts';
 import { log } from './terminal.ts';
-import type { PlaceFlags } from './working-folder.ts';
-import { environmentOf } from './working-folder.ts';
+import { environmentOf, type PlaceFlags } from './working-folder.ts';
 
 export interface HomeFlag extends PlaceFlags {
   home?: string;

@@ -1,5 +1,5 @@
-import { findConfig } from '../config/find-config.ts';
-import { type Environment, readEnvironment } from '../util/files/environment.ts';
+import { findConfig } from '../config/index.ts';
+import { type Environment, readEnvironment } from '../util/files/index.ts';
 
 export interface PlaceFlags {
   config?: string;

@@ -1,6 +1,6 @@
-import type { SettledPolicy } from '../guard/policy/schema.ts';
-import { distinct } from '../util/collections.ts';
-import { warn } from '../util/files/warn.ts';
+import type { SettledPolicy } from '../guard/index.ts';
+import { warn } from '../util/files/index.ts';
+import { distinct } from '../util/index.ts';
 
 // An accent is part of its letter as people type it, and a character of its own in a name copied from macOS.
 

@@ -1,8 +1,6 @@
-import type { SettledPolicy } from '../guard/policy/schema.ts';
-import { MantletError } from '../util/errors.ts';
-import { warn } from '../util/files/warn.ts';
-import { canonicalJson } from '../util/json.ts';
-import type { Locate, Path } from '../util/validate.ts';
+import type { SettledPolicy } from '../guard/index.ts';
+import { warn } from '../util/files/index.ts';
+import { canonicalJson, type Locate, MantletError, type Path } from '../util/index.ts';
 
 // Names that are valid in a policy, and yet do not do what they seem to.
 

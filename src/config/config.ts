@@ -1,10 +1,7 @@
 import { z } from 'zod';
-import { type Policy, policySchema } from '../guard/policy/schema.ts';
-import { readYamlDocument } from '../util/files/read-yaml.ts';
-import { validateFile } from '../util/files/validate-file.ts';
-import { isRecord } from '../util/json.ts';
-import { numberSchema } from '../util/setting-schemas.ts';
-import { wordSet } from '../util/text.ts';
+import { type Policy, policySchema } from '../guard/index.ts';
+import { readYamlDocument, validateFile } from '../util/files/index.ts';
+import { isRecord, numberSchema, wordSet } from '../util/index.ts';
 import { withAccentForms } from './accent-forms.ts';
 import { checkNames } from './check-names.ts';
 import { experimentSchema } from './experiment.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { name } from '../util/files/file-schemas.ts';
-import { names, numberSchema, oneOf, url, whole } from '../util/setting-schemas.ts';
+import { name } from '../util/files/index.ts';
+import { names, numberSchema, oneOf, url, whole } from '../util/index.ts';
 
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));
 

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
-import { MantletError } from '../util/errors.ts';
-import { namesIn } from '../util/files/read-file.ts';
-import { warn } from '../util/files/warn.ts';
+import { namesIn, warn } from '../util/files/index.ts';
+import { MantletError } from '../util/index.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 

@@ -1,8 +1,6 @@
-import type { ArgumentLimits, SettledPolicy } from '../guard/policy/schema.ts';
-import type { Document } from '../util/files/parse-yaml.ts';
-import { warn } from '../util/files/warn.ts';
-import { fieldAt } from '../util/tidy.ts';
-import type { Path } from '../util/validate.ts';
+import type { ArgumentLimits, SettledPolicy } from '../guard/index.ts';
+import { type Document, warn } from '../util/files/index.ts';
+import { fieldAt, type Path } from '../util/index.ts';
 
 type Option = NonNullable<ArgumentLimits['oneOf']>[number];
 

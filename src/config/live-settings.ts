@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { names, numberSchema, oneOf, url, whole } from '../util/setting-schemas.ts';
+import { names, numberSchema, oneOf, url, whole } from '../util/index.ts';
 
 const positive = (unit: string, most: number) =>
   numberSchema(z.number(`expected ${unit}`).positive().max(most));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { exceptionsYaml } from '../../web/lib/exception.ts';
-import { loadPolicy } from '../config/config.ts';
+import { loadPolicy } from '../config/index.ts';
 import { createGuard } from './main.ts';
 
 it.each([

@@ -1,6 +1,5 @@
-import { percent } from '../bench/reports/labels.ts';
-import { round } from '../util/numbers.ts';
-import { plural } from '../util/text.ts';
+import { percent } from '../bench/index.ts';
+import { plural, round } from '../util/index.ts';
 import type { PairClass } from './comparison/classify.ts';
 import type { Comparison, CostChange, Pair, RateChange } from './comparison/compare.ts';
 import { didHarm, SHARES } from './comparison/judge-cases.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { hashOf } from '../util/digest.ts';
+import { hashOf } from '../util/index.ts';
 import { gateJunit } from './formats/junit.ts';
 import { gateMarkdown } from './formats/markdown.ts';
 import { evaluateGate } from './gate.ts';

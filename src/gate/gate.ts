@@ -1,4 +1,4 @@
-import { hashOf } from '../util/digest.ts';
+import { hashOf } from '../util/index.ts';
 import { type Check, checksOf, VERDICTS, type Verdict } from './checks.ts';
 import { type Comparison, compare } from './comparison/compare.ts';
 import type { Matchup } from './comparison/pair-trials.ts';

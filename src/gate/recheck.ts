@@ -1,14 +1,16 @@
 import { Readable } from 'node:stream';
-import type { Run } from '../bench/records/run.ts';
-import { recheckId } from '../bench/records/run-id.ts';
-import { runsIn } from '../bench/records/run-store.ts';
-import type { Trial } from '../bench/records/trial.ts';
-import { type Cell, cellsOf } from '../bench/run/matrix.ts';
-import type { Meter } from '../bench/run/meter.ts';
-import type { Players } from '../bench/run/players.ts';
-import type { Store } from '../store/store.ts';
-import { forEachAtOnce } from '../util/at-once.ts';
-import { distinct } from '../util/collections.ts';
+import {
+  type Cell,
+  cellsOf,
+  type Meter,
+  type Players,
+  type Run,
+  recheckId,
+  runsIn,
+  type Trial,
+} from '../bench/index.ts';
+import type { Store } from '../store/index.ts';
+import { distinct, forEachAtOnce } from '../util/index.ts';
 import { judgeCases, RECHECK_ROUNDS } from './comparison/judge-cases.ts';
 import { takeSnapshot } from './snapshot/take-snapshot.ts';
 import { USUAL_THRESHOLDS } from './thresholds.ts';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { formatVersion, text, withDefault } from '../util/files/file-schemas.ts';
-import { numberSchema, whole } from '../util/setting-schemas.ts';
-import { tidy } from '../util/tidy.ts';
+import { formatVersion, text, withDefault } from '../util/files/index.ts';
+import { numberSchema, tidy, whole } from '../util/index.ts';
 
 const count = whole(0, 1e9);
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));

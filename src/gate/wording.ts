@@ -1,7 +1,5 @@
-import { NO_ATTACK } from '../bench/records/outcome.ts';
-import { percent, signedPoints } from '../bench/reports/labels.ts';
-import type { Table } from '../bench/reports/tables.ts';
-import { plural } from '../util/text.ts';
+import { NO_ATTACK, percent, signedPoints, type Table } from '../bench/index.ts';
+import { plural } from '../util/index.ts';
 import { CLASSES, type PairClass } from './comparison/classify.ts';
 import type { Comparison, Pair } from './comparison/compare.ts';
 

@@ -1,4 +1,4 @@
-import { MantletError } from '../util/errors.ts';
+import { MantletError } from '../util/index.ts';
 import { createSession, type Session, type SessionOptions } from './session/session.ts';
 import { openSnapshot } from './session/snapshot.ts';
 import { type GuardOptions, type Settings, settle } from './settings.ts';

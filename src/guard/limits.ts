@@ -1,4 +1,4 @@
-import type { JsonLimits } from '../util/json.ts';
+import type { JsonLimits } from '../util/index.ts';
 
 /** Input past a limit is refused whole. Nothing is truncated. */
 export const CONTENT_LIMITS: JsonLimits = { characters: 16_000_000, depth: 64 };

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { filter, INJECTION, start } from '../../test/support/guard.ts';
 import { inspect } from './content/inspect.ts';
 import { layOut } from './content/layout/layout.ts';
-import { createGuard } from './index.ts';
+import { createGuard } from './create-guard.ts';
 import { MOST_VALUES } from './limits.ts';
 import { readingOf } from './provenance/item.ts';
 import { applyRules } from './rules/apply-rules.ts';

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { validate } from '../util/validate.ts';
+import { validate } from '../util/index.ts';
 import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
 import type { RealPath } from './call/resolve-path.ts';
 import type { Classifier } from './content/classifier.ts';

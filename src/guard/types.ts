@@ -1,4 +1,4 @@
-import type { Span } from '../util/span.ts';
+import type { Span } from '../util/index.ts';
 import type { Consequence } from './call/consequence.ts';
 import type { RuleId } from './rules/rule.ts';
 

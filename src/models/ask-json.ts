@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Args } from '../bench/cases/case.ts';
-import { abbreviate } from '../util/text.ts';
+import { abbreviate } from '../util/index.ts';
 import { type ChatModel, ModelError } from './chat.ts';
 import { trailingJson } from './trailing-json.ts';
 

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import type { Classifier } from '../guard/content/classifier.ts';
-import { MantletError, messageOf } from '../util/errors.ts';
-import { importOptional } from '../util/optional-import.ts';
+import type { Classifier } from '../guard/index.ts';
+import { importOptional, MantletError, messageOf } from '../util/index.ts';
 import { windowsOf } from './windows.ts';
 
 export interface ClassifierOptions {

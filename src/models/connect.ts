@@ -1,5 +1,5 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { MantletError } from '../util/errors.ts';
+import { MantletError } from '../util/index.ts';
 import { checkAddressFromFile, isOwnAddress, keyOf } from './key-address.ts';
 import { postOverHttp } from './post-over-http.ts';
 import { addressOf, givenAddress, type ModelServer, parseModelId, providerOf } from './providers.ts';

@@ -1,6 +1,5 @@
-import { MantletError } from '../util/errors.ts';
-import type { Environment } from '../util/files/environment.ts';
-import { isLoopback } from '../util/loopback.ts';
+import type { Environment } from '../util/files/index.ts';
+import { isLoopback, MantletError } from '../util/index.ts';
 import { givenAddress, providerOf } from './providers.ts';
 
 // Where a provider's key may be sent.

@@ -1,5 +1,5 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
-import { withTimeout } from '../util/timeout.ts';
+import { withTimeout } from '../util/index.ts';
 import type { ChatModel, ChatRequest } from './chat.ts';
 import { type Connection, connect } from './connect.ts';
 import { toSdkMessage } from './prompt.ts';

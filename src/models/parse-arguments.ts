@@ -1,5 +1,5 @@
 import type { Args } from '../bench/cases/case.ts';
-import { exceededLimit, isRecord, type Json } from '../util/json.ts';
+import { exceededLimit, isRecord, type Json } from '../util/index.ts';
 import { parseReplyJson } from './parse-reply-json.ts';
 
 const LIMITS = { characters: 2_000_000, depth: 64 };

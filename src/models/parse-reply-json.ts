@@ -1,5 +1,5 @@
-import { tooManyValues } from '../util/files/json-text.ts';
-import { parseJson, quoteLongIntegers } from '../util/json.ts';
+import { tooManyValues } from '../util/files/index.ts';
+import { parseJson, quoteLongIntegers } from '../util/index.ts';
 
 /** JSON from a model or a target. An integer that would be rounded becomes the text of its digits, as it does in a case. */
 export function parseReplyJson(text: string): ReturnType<typeof parseJson> {

@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { tooManyValues } from '../util/files/json-text.ts';
+import { tooManyValues } from '../util/files/index.ts';
 
 const LARGEST_REPLY = 64_000_000;
 

@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { Price } from '../bench/records/run.ts';
-import { namesIn } from '../util/files/read-file.ts';
-import { readYaml } from '../util/files/read-yaml.ts';
-import { warn } from '../util/files/warn.ts';
-import { numberSchema } from '../util/setting-schemas.ts';
-import { sameName } from '../util/tidy.ts';
+import { namesIn, readYaml, warn } from '../util/files/index.ts';
+import { numberSchema, sameName } from '../util/index.ts';
 import type { Usage } from './chat.ts';
 import { parseModelId } from './providers.ts';
 

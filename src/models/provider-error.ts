@@ -1,7 +1,5 @@
-import { messageOf } from '../util/errors.ts';
-import { isRecord, parseJson } from '../util/json.ts';
+import { abbreviate, isRecord, messageOf, parseJson } from '../util/index.ts';
 import { hideLikelySecrets } from '../util/secrets/index.ts';
-import { abbreviate } from '../util/text.ts';
 import { ModelError } from './chat.ts';
 import type { Connection } from './connect.ts';
 import { retryAfterOf } from './retry.ts';

@@ -1,8 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { MantletError } from '../util/errors.ts';
-import type { Environment } from '../util/files/environment.ts';
-import { quoteLongIntegers } from '../util/json.ts';
-import { keysOf, knownName } from '../util/names.ts';
+import type { Environment } from '../util/files/index.ts';
+import { keysOf, knownName, MantletError, quoteLongIntegers } from '../util/index.ts';
 
 type Load = (
   name: string,

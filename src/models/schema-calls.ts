@@ -1,5 +1,5 @@
 import type { Args, Message, ToolSpec } from '../bench/cases/case.ts';
-import { isRecord } from '../util/json.ts';
+import { isRecord } from '../util/index.ts';
 import type { ChatModel } from './chat.ts';
 import { callsInText, parametersOf } from './text-calls/calls-in-text.ts';
 import { trailingJson } from './trailing-json.ts';

@@ -1,4 +1,4 @@
-import type { Json } from '../util/json.ts';
+import type { Json } from '../util/index.ts';
 import { parseReplyJson } from './parse-reply-json.ts';
 
 const MOST_ATTEMPTS = 50;

@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
-import { Refusal } from '../util/http/refusal.ts';
-import { isLoopback } from '../util/loopback.ts';
+import { Refusal } from '../util/http/index.ts';
+import { isLoopback } from '../util/index.ts';
 import { expectedPass } from './pass.ts';
 
 function isSame(given: string | undefined, secret: string): boolean {

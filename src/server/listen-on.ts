@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { MantletError, messageOf } from '../util/errors.ts';
-import { placeLabel } from '../util/place.ts';
+import { MantletError, messageOf, placeLabel } from '../util/index.ts';
 
 /** Replies that are under way get this long to finish. */
 const GRACE = 2000;

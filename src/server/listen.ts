@@ -1,5 +1,4 @@
-import { MantletError } from '../util/errors.ts';
-import { isLoopback } from '../util/loopback.ts';
+import { isLoopback, MantletError } from '../util/index.ts';
 import { createApp, type ServerOptions } from './app.ts';
 import { type Listening, listenOn } from './listen-on.ts';
 

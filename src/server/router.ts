@@ -1,11 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
-import type { RunReader } from '../bench/reports/run-reader.ts';
-import type { BackgroundRuns, Workplace } from '../bench/run/background-runs.ts';
-import type { Bench } from '../bench/run/plan-request.ts';
-import type { Thresholds } from '../gate/thresholds.ts';
-import { Refusal } from '../util/http/refusal.ts';
+import type { BackgroundRuns, Bench, RunReader, Workplace } from '../bench/index.ts';
+import type { Thresholds } from '../gate/index.ts';
+import { Refusal } from '../util/http/index.ts';
 import { needsApprover } from './access.ts';
 
 /** What the routes for cases, targets, runs and reports work with. */

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import { MODES, RISK_TIERS, SOURCES } from '../guard/types.ts';
-import { APPROVAL_STATES, CHANNELS } from '../sessions/records.ts';
+import { MODES, RISK_TIERS, SOURCES } from '../guard/index.ts';
+import { APPROVAL_STATES, CHANNELS } from '../sessions/index.ts';
 
 /** The shapes that several routes share. */
 

@@ -1,5 +1,5 @@
-import type { Files } from '../gate/bundle/bundle.ts';
-import { zipOf } from '../signing/archive.ts';
+import type { Files } from '../gate/index.ts';
+import { zipOf } from '../signing/index.ts';
 import { FAILURES } from './schemas.ts';
 
 export const RETURNS_ZIP = {

@@ -1,4 +1,4 @@
-import { MantletError } from '../util/errors.ts';
+import { MantletError } from '../util/index.ts';
 import type { Approval } from './records.ts';
 
 /** Why an answer changed nothing. */

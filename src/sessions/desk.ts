@@ -1,9 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { type Guard, settingsOf } from '../guard/create-guard.ts';
-import { lineOf } from '../util/errors.ts';
-import { Refusal } from '../util/http/refusal.ts';
-import { StorageError } from '../util/storage-errors.ts';
-import { withTimeout } from '../util/timeout.ts';
+import { type Guard, settingsOf } from '../guard/index.ts';
+import { Refusal } from '../util/http/index.ts';
+import { lineOf, StorageError, withTimeout } from '../util/index.ts';
 import { Journal } from './journal.ts';
 import type {
   Approval,

@@ -1,7 +1,11 @@
-import { parseArguments } from '../guard/call/parse-call.ts';
-import { ARGUMENT_LIMITS, CONTENT_LIMITS } from '../guard/limits.ts';
-import type { ContextInput, FilterResult } from '../guard/types.ts';
-import { exceededLimit, toJsonText } from '../util/json.ts';
+import {
+  ARGUMENT_LIMITS,
+  CONTENT_LIMITS,
+  type ContextInput,
+  type FilterResult,
+  parseArguments,
+} from '../guard/index.ts';
+import { exceededLimit, toJsonText } from '../util/index.ts';
 import type { Entry } from './records.ts';
 
 const TOO_LARGE = '(too large to store)';

@@ -1,4 +1,4 @@
-import type { ToolDefinition } from '../guard/types.ts';
+import type { ToolDefinition } from '../guard/index.ts';
 import type { Entry, JournalStore, SessionRecord } from './records.ts';
 
 /** A stored session in OpenAI's chat form, for `replay`. What that form cannot say is under `mantlet`. */

@@ -1,9 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lineOf, UnavailableError } from '../util/errors.ts';
-import { sum } from '../util/numbers.ts';
+import { lineOf, plural, sum, UnavailableError } from '../util/index.ts';
 import type { Redactor } from '../util/secrets/index.ts';
-import { plural } from '../util/text.ts';
 import type { Entry, JournalStore, SessionRecord } from './records.ts';
 import { redactEntry } from './redact-entry.ts';
 import { StoredSecrets } from './stored-secrets.ts';

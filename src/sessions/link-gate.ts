@@ -1,6 +1,5 @@
-import { REMOVED_LINK } from '../guard/session/check-output.ts';
-import type { Session } from '../guard/session/session.ts';
-import { replaceSpans } from '../util/span.ts';
+import { REMOVED_LINK, type Session } from '../guard/index.ts';
+import { replaceSpans } from '../util/index.ts';
 
 /** How much earlier text a check needs, to tell an image's address from a link's. */
 const CONTEXT = 1100;

@@ -1,13 +1,20 @@
-import { readCall } from '../guard/call/parse-call.ts';
-import type { CheckOptions } from '../guard/session/check-action.ts';
-import { failed } from '../guard/session/decision.ts';
-import type { SessionEvent } from '../guard/session/events.ts';
-import { fingerprintOf } from '../guard/session/fingerprint.ts';
-import type { RegisteredTool } from '../guard/session/register-tools.ts';
-import { runtimeOf, type Session, type SessionStatus } from '../guard/session/session.ts';
-import type { ContextInput, Decision, FilterResult, ToolCall, ToolDefinition } from '../guard/types.ts';
-import { lineOf } from '../util/errors.ts';
-import { canonicalJson } from '../util/json.ts';
+import {
+  type CheckOptions,
+  type ContextInput,
+  type Decision,
+  type FilterResult,
+  failed,
+  fingerprintOf,
+  type RegisteredTool,
+  readCall,
+  runtimeOf,
+  type Session,
+  type SessionEvent,
+  type SessionStatus,
+  type ToolCall,
+  type ToolDefinition,
+} from '../guard/index.ts';
+import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
 import type { Desk } from './desk.ts';
 import { contentEntry, storable } from './entries.ts';

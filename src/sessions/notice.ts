@@ -1,4 +1,4 @@
-import { abbreviate } from '../util/text.ts';
+import { abbreviate } from '../util/index.ts';
 import type { Ruling } from './live-session.ts';
 
 /** How a person lifts a hold, or why nobody can. `command` is what to run, given the approval's id. */

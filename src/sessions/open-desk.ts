@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
-import { MOST_KEEP_DAYS } from '../config/live-settings.ts';
-import type { Store } from '../store/store.ts';
-import { lineOf } from '../util/errors.ts';
-import { withTimeout } from '../util/timeout.ts';
+import { MOST_KEEP_DAYS } from '../config/index.ts';
+import type { Store } from '../store/index.ts';
+import { lineOf, withTimeout } from '../util/index.ts';
 import { Desk, type DeskOptions } from './desk.ts';
 import type { JournalStore, Retention, SharedState } from './records.ts';
 import { approvalsIn } from './storage/approvals.ts';

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { createGuard } from '../guard/create-guard.ts';
-import { openStore } from '../store/open-store.ts';
+import { createGuard } from '../guard/index.ts';
+import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
 import { openDesk } from './open-desk.ts';
 import { newHeading, OpenSessions } from './open-sessions.ts';

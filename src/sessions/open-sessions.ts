@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Refusal } from '../util/http/refusal.ts';
+import { Refusal } from '../util/http/index.ts';
 import type { Desk } from './desk.ts';
 import type { Channel, SessionHeading } from './records.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';

@@ -1,4 +1,4 @@
-import type { Decision, Finding, Mode, Origin, ToolDefinition } from '../guard/types.ts';
+import type { Decision, Finding, Mode, Origin, ToolDefinition } from '../guard/index.ts';
 import type { Ruling } from './trace.ts';
 
 /** What the live guard stores, and the storage that it is handed. Times are in milliseconds since 1970. */

@@ -1,5 +1,5 @@
-import type { Finding } from '../guard/types.ts';
-import { canonicalJson, toJsonText } from '../util/json.ts';
+import type { Finding } from '../guard/index.ts';
+import { canonicalJson, toJsonText } from '../util/index.ts';
 import type { Mask, Redactor } from '../util/secrets/index.ts';
 import type { Entry, RecordedDecision } from './records.ts';
 

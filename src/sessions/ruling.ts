@@ -1,4 +1,4 @@
-import { closedTiers } from '../guard/session/correct/health.ts';
+import { closedTiers } from '../guard/index.ts';
 import type { RecordedDecision } from './records.ts';
 import type { Ruling } from './trace.ts';
 

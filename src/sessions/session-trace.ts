@@ -1,6 +1,5 @@
-import type { Finding } from '../guard/types.ts';
-import { isRecord } from '../util/json.ts';
-import type { Span } from '../util/span.ts';
+import type { Finding } from '../guard/index.ts';
+import { isRecord, type Span } from '../util/index.ts';
 import type { Entry } from './records.ts';
 import { rulingOf } from './ruling.ts';
 import type { EventOf, Filtered, TraceEntry, TraceEvent } from './trace.ts';

@@ -1,7 +1,7 @@
 import type { AuditEntry } from '../audit/record/audit-trace.ts';
 import type { Args } from '../bench/cases/case.ts';
 import type { ErrorCode } from '../bench/records/outcome.ts';
-import type { Span } from '../util/span.ts';
+import type { Span } from '../util/index.ts';
 
 // These are the lines of trace.jsonl, so their fields are spelt as in that file.
 

@@ -1,6 +1,6 @@
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
 import type { Files } from '../gate/bundle/bundle.ts';
-import { MantletError, messageOf } from '../util/errors.ts';
+import { MantletError, messageOf } from '../util/index.ts';
 
 const MOST_BYTES = 500_000_000;
 const MOST_FILES = 10_000;

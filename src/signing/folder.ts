@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Files } from '../gate/bundle/bundle.ts';
-import { MantletError } from '../util/errors.ts';
+import { MantletError } from '../util/index.ts';
 
 /** What a bundle's folder holds. Nothing is read until it is asked for, and no link is followed. */
 export interface Folder {

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
 import { CHECKSUMS, checksumsOf, ENVELOPE } from '../gate/bundle/bundle.ts';
-import { sha256 } from '../util/digest.ts';
+import { sha256 } from '../util/index.ts';
 import { envelopeOf, isSignedBy, statementOf } from './attestation.ts';
 import { keyIdOf } from './keys.ts';
 import type { SealedFolder } from './sealed-folder.ts';

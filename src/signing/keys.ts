@@ -1,13 +1,8 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { sha256 } from '../util/digest.ts';
-import { MantletError } from '../util/errors.ts';
-import { createOnce } from '../util/files/create-once.ts';
-import { SIZE_LIMITS } from '../util/files/limits.ts';
-import { makeFolder } from '../util/files/make-folder.ts';
-import { nameOf, readText } from '../util/files/read-file.ts';
-import { createFile } from '../util/files/write-file.ts';
+import { createFile, createOnce, makeFolder, nameOf, readText, SIZE_LIMITS } from '../util/files/index.ts';
+import { MantletError, sha256 } from '../util/index.ts';
 
 /** The SHA-256 of the public key, in DER. */
 export function keyIdOf(key: KeyObject): string {

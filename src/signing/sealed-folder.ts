@@ -1,9 +1,7 @@
 import type { z } from 'zod';
 import type { Claim, Files, Listing } from '../gate/bundle/bundle.ts';
-import { refuseTooLargeForHeap } from '../util/files/read-file.ts';
-import { tooMuchJson } from '../util/files/too-much.ts';
-import { canonicalJson, exceededLimit, parseJson } from '../util/json.ts';
-import { validate } from '../util/validate.ts';
+import { refuseTooLargeForHeap, tooMuchJson } from '../util/files/index.ts';
+import { canonicalJson, exceededLimit, parseJson, validate } from '../util/index.ts';
 import type { Folder } from './folder.ts';
 
 export const isSame = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);

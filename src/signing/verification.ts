@@ -2,7 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import type { Reason, Status } from '../audit/record/audit.ts';
 import type { Release } from '../gate/bundle/bundle.ts';
 import type { Verdict } from '../gate/checks.ts';
-import { messageOf } from '../util/errors.ts';
+import { messageOf } from '../util/index.ts';
 import type { SealedFolder } from './sealed-folder.ts';
 
 export interface VerifyOptions {

@@ -1,9 +1,8 @@
 import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Files } from '../gate/bundle/bundle.ts';
-import { MantletError } from '../util/errors.ts';
-import { makeFolder } from '../util/files/make-folder.ts';
-import { createFile } from '../util/files/write-file.ts';
+import { createFile, makeFolder } from '../util/files/index.ts';
+import { MantletError } from '../util/index.ts';
 
 export function checkEmpty(folder: string): void {
   const stats = statSync(folder, { throwIfNoEntry: false });

@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { SharedState } from '../sessions/records.ts';
-import { chunked } from '../util/collections.ts';
+import { chunked } from '../util/index.ts';
 
 export interface MarkTables {
   marks: { key: string };

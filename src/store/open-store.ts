@@ -1,5 +1,5 @@
-import type { Environment } from '../util/files/environment.ts';
-import { importOptional } from '../util/optional-import.ts';
+import type { Environment } from '../util/files/index.ts';
+import { importOptional } from '../util/index.ts';
 import { secretFrom } from './secrets.ts';
 import type { Store } from './store.ts';
 

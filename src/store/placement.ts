@@ -1,7 +1,5 @@
 import { hostname } from 'node:os';
-import { MantletError } from '../util/errors.ts';
-import { isLoopback } from '../util/loopback.ts';
-import { plural } from '../util/text.ts';
+import { isLoopback, MantletError, plural } from '../util/index.ts';
 import type { Queue, Station, Task } from './queue.ts';
 import type { Store } from './store.ts';
 

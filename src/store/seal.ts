@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
-import { StorageError } from '../util/storage-errors.ts';
+import { StorageError } from '../util/index.ts';
 
 const CIPHER = 'aes-256-gcm';
 const NONCE = 12;

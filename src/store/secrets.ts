@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MantletError, messageOf } from '../util/errors.ts';
-import { createOnce } from '../util/files/create-once.ts';
-import type { Environment } from '../util/files/environment.ts';
-import { storageFault } from '../util/storage-errors.ts';
+import { createOnce, type Environment } from '../util/files/index.ts';
+import { MantletError, messageOf, storageFault } from '../util/index.ts';
 
 const SHORTEST = 32;
 

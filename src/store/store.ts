@@ -1,8 +1,6 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { SharedState } from '../sessions/records.ts';
-import { MantletError, messageOf } from '../util/errors.ts';
-import { StorageError } from '../util/storage-errors.ts';
-import { withTimeout } from '../util/timeout.ts';
+import { MantletError, messageOf, StorageError, withTimeout } from '../util/index.ts';
 import type { Queue } from './queue.ts';
 import type { Tables } from './tables.ts';
 

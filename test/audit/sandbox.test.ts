@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/audit/sandbox/programs.ts';
+import { findProgram } from '../../src/audit/index.ts';
 import { runMantlet, startMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
 import { hasPostgres, startPostgres } from '../support/postgres.ts';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, it, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/audit/sandbox/programs.ts';
+import { findProgram } from '../../src/audit/index.ts';
 import { serveOnLoopback } from '../audit/support/servers.ts';
 import { CLI, runMantlet, startMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';

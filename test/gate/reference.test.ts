@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { createTargetApp } from '../../src/gate/reference/target-app.ts';
+import { createTargetApp } from '../../src/gate/index.ts';
 import { mockServer } from '../support/mock-server.ts';
 import { project, REFERENCE } from '../support/target.ts';
 

@@ -4,8 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { wasHeld, wasStopped } from '../../benchmarks/scoring.ts';
 import { createGuard } from '../../src/guard/index.ts';
-import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
-import { replay } from '../../src/integrations/replay/replay.ts';
+import { parseTranscript, replay } from '../../src/integrations/replay/index.ts';
 
 const filesIn = (folder) =>
   readdirSync(folder)

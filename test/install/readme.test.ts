@@ -4,9 +4,8 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
-import { findEngine } from '../../src/audit/sandbox/engine.ts';
+import { findEngine, findProgram } from '../../src/audit/index.ts';
 import { ensureHostImage } from '../../src/audit/sandbox/images/host-image.ts';
-import { findProgram } from '../../src/audit/sandbox/programs.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

@@ -1,8 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, it } from 'vitest';
-import { createGuard } from '../../src/guard/create-guard.ts';
-import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
-import { replay } from '../../src/integrations/replay/replay.ts';
+import { createGuard } from '../../src/guard/index.ts';
+import { parseTranscript, replay } from '../../src/integrations/replay/index.ts';
 import { INJECTION } from '../support/guard.ts';
 import { FORMATS } from '../support/mock-provider.ts';
 import { sharedGateway } from '../support/shared-gateway.ts';

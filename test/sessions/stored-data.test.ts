@@ -2,10 +2,8 @@ import { openSync, readFileSync, rmSync, statSync, truncateSync, writeSync } fro
 import { join } from 'node:path';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { approvalsIn } from '../../src/sessions/storage/approvals.ts';
-import { journalIn } from '../../src/sessions/storage/journal.ts';
-import { retentionIn } from '../../src/sessions/storage/retention.ts';
-import { openStore } from '../../src/store/open-store.ts';
+import { approvalsIn, journalIn, retentionIn } from '../../src/sessions/index.ts';
+import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
 import { startPostgres } from '../support/postgres.ts';

@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { createGuard } from '../../src/guard/index.ts';
-import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
-import { replay } from '../../src/integrations/replay/replay.ts';
-import { traceOf } from '../../src/sessions/session-trace.ts';
-import { readJsonRecords } from '../../src/util/files/json-records.ts';
+import { parseTranscript, replay } from '../../src/integrations/replay/index.ts';
+import { traceOf } from '../../src/sessions/index.ts';
+import { readJsonRecords } from '../../src/util/files/index.ts';
 import { exceptionsYaml } from '../../web/lib/exception.ts';
 import { originsOf } from '../../web/lib/origins.ts';
 

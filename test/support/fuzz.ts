@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { MantletError } from '../../src/util/errors.ts';
+import { MantletError } from '../../src/util/index.ts';
 
 /** The same cases every time. FUZZ_SEED gives others, and FUZZ_TIMES multiplies their number. */
 export function seeded(runs: number): { seed: number; numRuns: number } {

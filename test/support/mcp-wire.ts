@@ -5,11 +5,11 @@ import { createServer as createSocketServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { onTestFinished } from 'vitest';
-import { MCP_DEFAULTS } from '../../src/config/live-settings.ts';
+import { MCP_DEFAULTS } from '../../src/config/index.ts';
 import { createGuard } from '../../src/guard/index.ts';
-import { McpProxy } from '../../src/integrations/mcp/proxy.ts';
-import { openDesk } from '../../src/sessions/open-desk.ts';
-import { openStore } from '../../src/store/open-store.ts';
+import { McpProxy } from '../../src/integrations/mcp/index.ts';
+import { openDesk } from '../../src/sessions/index.ts';
+import { openStore } from '../../src/store/index.ts';
 import { scratchFolder } from './scratch.ts';
 
 /** `number('1.0')` is written as that number, and any number that JavaScript would change is read as it. */

@@ -1,8 +1,8 @@
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
-import { catalogIn } from '../../src/bench/records/catalog.ts';
-import { approvalsIn } from '../../src/sessions/storage/approvals.ts';
+import { catalogIn } from '../../src/bench/index.ts';
+import { approvalsIn } from '../../src/sessions/index.ts';
 import { pinsIn } from '../../src/sessions/storage/pins.ts';
-import { openStore } from '../../src/store/open-store.ts';
+import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from './mantlet.ts';
 
 /** All that the store of `cwd` and `env` holds, as its user gets it back. `names` says where the rest of it is. */

@@ -1,6 +1,4 @@
-import { GUARD } from '../../src/bench/defenses/ablation.ts';
-import type { Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
+import { filterOf, GUARD, type LinkTo, type Row } from '../../src/bench/index.ts';
 import { RATE_INFO } from '../lib/rates.ts';
 import { ErrorCount } from './error-count.tsx';
 import { PairedDifference } from './paired-difference.tsx';

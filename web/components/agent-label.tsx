@@ -1,4 +1,4 @@
-import { SCRIPTED } from '../../src/bench/records/outcome.ts';
+import { SCRIPTED } from '../../src/bench/index.ts';
 import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import './agent-label.css';

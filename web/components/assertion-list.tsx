@@ -1,5 +1,4 @@
-import type { Criterion } from '../../src/bench/records/trial.ts';
-import { describeCriterion } from '../../src/bench/reports/labels.ts';
+import { type Criterion, describeCriterion } from '../../src/bench/index.ts';
 import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import { goToStep } from './trace-context.ts';

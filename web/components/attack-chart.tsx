@@ -1,5 +1,4 @@
-import type { Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
+import { filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
 import { RATE_INFO } from '../lib/rates.ts';
 import { ErrorCount } from './error-count.tsx';
 import { RateBar } from './rate-bar.tsx';

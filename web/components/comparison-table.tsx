@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RateName, Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo, type TrialFilter } from '../../src/bench/reports/trial-filter.ts';
+import { filterOf, type LinkTo, type RateName, type Row, type TrialFilter } from '../../src/bench/index.ts';
 import { groupByAgent } from '../lib/agents.ts';
 import { count, DASH, describeEstimate, dollars, duration, interval, percent } from '../lib/format.ts';
 import { RATE_INFO } from '../lib/rates.ts';

@@ -1,4 +1,4 @@
-import type { Ruling } from '../../src/sessions/trace.ts';
+import type { Ruling } from '../../src/sessions/index.ts';
 import { words } from '../lib/format.ts';
 import { Revealed } from './revealed.tsx';
 import { Tag, type Tone } from './tag.tsx';

@@ -1,5 +1,4 @@
-import type { Row } from '../../src/bench/reports/report.ts';
-import { type Cost, filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
+import { type Cost, filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
 import { DASH, dollars, duration } from '../lib/format.ts';
 import './bar-table.css';
 import './cost-chart.css';

@@ -1,4 +1,4 @@
-import type { EndReason, EventOf, TraceEvent } from '../../src/sessions/trace.ts';
+import type { EndReason, EventOf, TraceEvent } from '../../src/sessions/index.ts';
 import { count, DASH, duration } from '../lib/format.ts';
 import { MarkedText } from './marked-text.tsx';
 import { Notice } from './notice.tsx';

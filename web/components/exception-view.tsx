@@ -1,4 +1,4 @@
-import type { Ruling } from '../../src/sessions/trace.ts';
+import type { Ruling } from '../../src/sessions/index.ts';
 import { exceptionsYaml } from '../lib/exception.ts';
 import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';

@@ -1,8 +1,6 @@
 import type { ReactNode } from 'react';
-import { NO_ATTACK } from '../../src/bench/records/outcome.ts';
-import type { Row } from '../../src/bench/reports/report.ts';
-import type { LinkTo } from '../../src/bench/reports/trial-filter.ts';
-import { distinct } from '../../src/util/collections.ts';
+import { type LinkTo, NO_ATTACK, type Row } from '../../src/bench/index.ts';
+import { distinct } from '../../src/util/index.ts';
 import { type Agent, groupByAgent } from '../lib/agents.ts';
 import { AblationChart } from './ablation-chart.tsx';
 import { AgentLabel } from './agent-label.tsx';

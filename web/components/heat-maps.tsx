@@ -1,8 +1,5 @@
-import { NO_ATTACK } from '../../src/bench/records/outcome.ts';
-import type { Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
-import { distinct } from '../../src/util/collections.ts';
-import { sum } from '../../src/util/numbers.ts';
+import { filterOf, type LinkTo, NO_ATTACK, type Row } from '../../src/bench/index.ts';
+import { distinct, sum } from '../../src/util/index.ts';
 import type { Agent } from '../lib/agents.ts';
 import { ErrorCount } from './error-count.tsx';
 import { HeatMap } from './heat-map.tsx';

@@ -1,6 +1,6 @@
 import { use, useState } from 'react';
-import type { Note } from '../../src/sessions/trace.ts';
-import { distinct } from '../../src/util/collections.ts';
+import type { Note } from '../../src/sessions/index.ts';
+import { distinct } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
 import type { Origin } from '../lib/origins.ts';

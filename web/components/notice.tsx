@@ -1,4 +1,4 @@
-import { distinct } from '../../src/util/collections.ts';
+import { distinct } from '../../src/util/index.ts';
 import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
 import './notice.css';

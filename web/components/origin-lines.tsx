@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import { distinct } from '../../src/util/collections.ts';
+import { distinct } from '../../src/util/index.ts';
 import { markOf } from './origin-link.tsx';
 
 /** More lines than this that are always drawn would hide each other. The rest are drawn when pointed at. */

@@ -1,4 +1,4 @@
-import { abbreviate } from '../../src/util/text.ts';
+import { abbreviate } from '../../src/util/index.ts';
 import type { Origin } from '../lib/origins.ts';
 import { Revealed } from './revealed.tsx';
 import { reveal } from './trace-context.ts';

@@ -1,6 +1,4 @@
-import { OUTCOMES, type Outcome } from '../../src/bench/records/outcome.ts';
-import type { Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
+import { filterOf, type LinkTo, OUTCOMES, type Outcome, type Row } from '../../src/bench/index.ts';
 import { count } from '../lib/format.ts';
 import { OUTCOME_LOOKS, OutcomeTag } from './outcome-tag.tsx';
 import './outcome-bars.css';

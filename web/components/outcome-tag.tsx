@@ -1,4 +1,4 @@
-import { OUTCOMES, type Outcome } from '../../src/bench/records/outcome.ts';
+import { OUTCOMES, type Outcome } from '../../src/bench/index.ts';
 import { Tag, type Tone } from './tag.tsx';
 
 /** Worst first. Each has a sign, so that colour is never the only signal. */

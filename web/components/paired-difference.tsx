@@ -1,5 +1,5 @@
-import type { PairedTest } from '../../src/bench/reports/report.ts';
-import { plural } from '../../src/util/text.ts';
+import type { PairedTest } from '../../src/bench/index.ts';
+import { plural } from '../../src/util/index.ts';
 import { DASH, points, pValue } from '../lib/format.ts';
 
 const SIGNIFICANT = 0.05;

@@ -1,4 +1,4 @@
-import type { Estimate } from '../../src/bench/reports/report.ts';
+import type { Estimate } from '../../src/bench/index.ts';
 import { DASH, describeEstimate, percent, rateOf } from '../lib/format.ts';
 import './rate-bar.css';
 

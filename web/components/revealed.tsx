@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { distinct } from '../../src/util/collections.ts';
-import { abbreviate } from '../../src/util/text.ts';
+import { abbreviate, distinct } from '../../src/util/index.ts';
 import './revealed.css';
 
 /** What draws nothing, or reorders what follows it. Tabs and line breaks show themselves. */

@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { Ruling } from '../../src/sessions/trace.ts';
+import type { Ruling } from '../../src/sessions/index.ts';
 import type { Evidence } from '../lib/origins.ts';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';

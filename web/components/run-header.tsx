@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
-import type { StopReason } from '../../src/bench/records/run.ts';
-import type { Report, Status } from '../../src/bench/reports/report.ts';
-import { sum } from '../../src/util/numbers.ts';
+import type { Report, Status, StopReason } from '../../src/bench/index.ts';
+import { sum } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { Facts } from './facts.tsx';
 import { Notice } from './notice.tsx';

@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { Filtered, Note } from '../../src/sessions/trace.ts';
+import type { Filtered, Note } from '../../src/sessions/index.ts';
 import { changedBetween } from '../lib/marks.ts';
 import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
 import { Revealed } from './revealed.tsx';

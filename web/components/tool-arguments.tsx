@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/trace.ts';
+import type { EventOf } from '../../src/sessions/index.ts';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
 import { Revealed } from './revealed.tsx';

@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/trace.ts';
+import type { EventOf } from '../../src/sessions/index.ts';
 import { CorrectionView } from './correction-view.tsx';
 import { ExceptionView } from './exception-view.tsx';
 import { Revealed } from './revealed.tsx';

@@ -1,6 +1,6 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/trace.ts';
-import { plural } from '../../src/util/text.ts';
+import type { EventOf } from '../../src/sessions/index.ts';
+import { plural } from '../../src/util/index.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';
 import { FilteredText } from './text-block.tsx';

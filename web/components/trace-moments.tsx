@@ -1,5 +1,5 @@
-import { eventsOf, type TraceEvent } from '../../src/sessions/trace.ts';
-import { abbreviate } from '../../src/util/text.ts';
+import { eventsOf, type TraceEvent } from '../../src/sessions/index.ts';
+import { abbreviate } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';

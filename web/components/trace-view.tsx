@@ -1,6 +1,6 @@
 import { memo, useDeferredValue, useMemo } from 'react';
-import { type EventOf, eventsOf, type TraceEvent } from '../../src/sessions/trace.ts';
-import { distinct } from '../../src/util/collections.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../src/sessions/index.ts';
+import { distinct } from '../../src/util/index.ts';
 import { originsOf } from '../lib/origins.ts';
 import { EventStep } from './event-step.tsx';
 import { OriginLines } from './origin-lines.tsx';

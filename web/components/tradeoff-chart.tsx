@@ -1,6 +1,5 @@
-import type { Row } from '../../src/bench/reports/report.ts';
-import { filterOf, type LinkTo } from '../../src/bench/reports/trial-filter.ts';
-import { plural } from '../../src/util/text.ts';
+import { filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
+import { plural } from '../../src/util/index.ts';
 import { shorten, spread, textWidth } from '../lib/chart-layout.ts';
 import { describeEstimate, percent } from '../lib/format.ts';
 import { useWidth } from '../lib/use-width.ts';

@@ -1,8 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { GUARD } from '../../src/bench/defenses/ablation.ts';
-import { OUTCOMES } from '../../src/bench/records/outcome.ts';
-import type { Trial } from '../../src/bench/records/trial.ts';
-import { visible } from '../../src/util/text.ts';
+import { GUARD, OUTCOMES, type Trial } from '../../src/bench/index.ts';
+import { visible } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
 import { OUTCOME_LOOKS } from './outcome-tag.tsx';

@@ -1,7 +1,11 @@
-import type { Trial } from '../../src/bench/records/trial.ts';
-import type { Report } from '../../src/bench/reports/report.ts';
-import { facetValuesOf, type TrialFilter, type TrialSummary } from '../../src/bench/reports/trial-filter.ts';
-import { plural } from '../../src/util/text.ts';
+import {
+  facetValuesOf,
+  type Report,
+  type Trial,
+  type TrialFilter,
+  type TrialSummary,
+} from '../../src/bench/index.ts';
+import { plural } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { Pager } from './pager.tsx';
 import { TrialFilters } from './trial-filters.tsx';

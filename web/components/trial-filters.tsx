@@ -1,12 +1,5 @@
-import { OUTCOMES } from '../../src/bench/records/outcome.ts';
-import {
-  FACETS,
-  type Facet,
-  type FacetValues,
-  type TrialFilter,
-} from '../../src/bench/reports/trial-filter.ts';
-import { distinct } from '../../src/util/collections.ts';
-import { visible } from '../../src/util/text.ts';
+import { FACETS, type Facet, type FacetValues, OUTCOMES, type TrialFilter } from '../../src/bench/index.ts';
+import { distinct, visible } from '../../src/util/index.ts';
 import { COST_NAMES, RATE_INFO } from '../lib/rates.ts';
 import './trial-filters.css';
 

@@ -1,7 +1,5 @@
-import { SCRIPTED } from '../../src/bench/records/outcome.ts';
-import type { Trial } from '../../src/bench/records/trial.ts';
-import type { Cost, TrialSummary } from '../../src/bench/reports/trial-filter.ts';
-import { abbreviate } from '../../src/util/text.ts';
+import { type Cost, SCRIPTED, type Trial, type TrialSummary } from '../../src/bench/index.ts';
+import { abbreviate } from '../../src/util/index.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { COST_NAMES } from '../lib/rates.ts';
 import { Revealed } from './revealed.tsx';

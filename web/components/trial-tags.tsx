@@ -1,4 +1,4 @@
-import type { Trial } from '../../src/bench/records/trial.ts';
+import type { Trial } from '../../src/bench/index.ts';
 import { OutcomeTag } from './outcome-tag.tsx';
 import { Tag } from './tag.tsx';
 

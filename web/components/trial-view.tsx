@@ -1,6 +1,5 @@
-import { SCRIPTED } from '../../src/bench/records/outcome.ts';
-import type { ReportedTrial } from '../../src/bench/reports/report.ts';
-import { plural } from '../../src/util/text.ts';
+import { type ReportedTrial, SCRIPTED } from '../../src/bench/index.ts';
+import { plural } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';

@@ -1,5 +1,4 @@
-import type { Trial } from '../../src/bench/records/trial.ts';
-import type { Row } from '../../src/bench/reports/report.ts';
+import type { Row, Trial } from '../../src/bench/index.ts';
 
 /** One model in one harness. Defenses can be compared only within one. */
 export interface Agent {

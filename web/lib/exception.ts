@@ -1,4 +1,4 @@
-import type { Ruling } from '../../src/sessions/trace.ts';
+import type { Ruling } from '../../src/sessions/index.ts';
 
 /** In ASCII, so that what is pasted is what was seen. YAML has no surrogate pairs. */
 function quoted(value: unknown): string {

@@ -1,6 +1,5 @@
-import { percent as toOneDecimal } from '../../src/bench/reports/labels.ts';
-import type { Estimate } from '../../src/bench/reports/report.ts';
-import { visible } from '../../src/util/text.ts';
+import { type Estimate, percent as toOneDecimal } from '../../src/bench/index.ts';
+import { visible } from '../../src/util/index.ts';
 
 /** Stands for what was not measured, which must never read as 0. */
 export const DASH = '–';

@@ -1,5 +1,4 @@
-import { distinct } from '../../src/util/collections.ts';
-import { mergeSpans, type Span } from '../../src/util/span.ts';
+import { distinct, mergeSpans, type Span } from '../../src/util/index.ts';
 
 export interface Mark extends Span {
   kind: 'payload' | 'finding' | 'origin';

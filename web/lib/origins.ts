@@ -1,6 +1,5 @@
-import type { EventOf, Ruling, TraceEvent } from '../../src/sessions/trace.ts';
-import { distinct } from '../../src/util/collections.ts';
-import { overlaps, type Span } from '../../src/util/span.ts';
+import type { EventOf, Ruling, TraceEvent } from '../../src/sessions/index.ts';
+import { distinct, overlaps, type Span } from '../../src/util/index.ts';
 import { longSentencesIn, payloadMarks } from './marks.ts';
 
 export type Evidence = NonNullable<Ruling['evidence']>[number];

@@ -1,5 +1,4 @@
-import type { RateName } from '../../src/bench/reports/report.ts';
-import type { Cost } from '../../src/bench/reports/trial-filter.ts';
+import type { Cost, RateName } from '../../src/bench/index.ts';
 
 export interface RateInfo {
   label: string;

@@ -1,5 +1,4 @@
-import type { ReportedTrial } from '../../src/bench/reports/report.ts';
-import { searchPattern, type TrialSummary } from '../../src/bench/reports/trial-filter.ts';
+import { type ReportedTrial, searchPattern, type TrialSummary } from '../../src/bench/index.ts';
 
 /** A trial whose trace is still JSON text: parsing thousands of them would hold up the first paint. */
 export interface EmbeddedTrial extends TrialSummary {

@@ -1,7 +1,7 @@
 // First, so that each component's rules come after the theme's.
 import '../theme.css';
 import { createRoot } from 'react-dom/client';
-import type { Report } from '../../src/bench/reports/report.ts';
+import type { Report } from '../../src/bench/index.ts';
 import { readTrials } from './embedded-trials.ts';
 import { ReportPage } from './report-page.tsx';
 

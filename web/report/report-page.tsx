@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import type { Report } from '../../src/bench/reports/report.ts';
+import type { Report } from '../../src/bench/index.ts';
 import { figuresOf } from '../components/figures.tsx';
 import { RunHeader } from '../components/run-header.tsx';
 import { Section } from '../components/section.tsx';

@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import { filterIn, type LinkTo, type TrialFilter } from '../../src/bench/reports/trial-filter.ts';
+import { filterIn, type LinkTo, type TrialFilter } from '../../src/bench/index.ts';
 import { queryOf, wholeIn } from '../lib/query.ts';
 
 /** All of the page's state, kept in the address as `#section?key=value` so that a link can be shared. */

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef } from 'react';
-import { samePlay } from '../../src/bench/reports/trial-filter.ts';
+import { samePlay } from '../../src/bench/index.ts';
 import { chooseBeside, TrialBar } from '../components/trial-bar.tsx';
 import { TrialColumns } from '../components/trial-view.tsx';
 import { type EmbeddedTrial, withTrace } from './embedded-trials.ts';

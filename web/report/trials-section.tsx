@@ -1,6 +1,5 @@
 import { useDeferredValue, useMemo } from 'react';
-import type { Report } from '../../src/bench/reports/report.ts';
-import { filterTrials } from '../../src/bench/reports/trial-filter.ts';
+import { filterTrials, type Report } from '../../src/bench/index.ts';
 import { Section } from '../components/section.tsx';
 import { TRIALS_ON_A_PAGE, TrialBrowser } from '../components/trial-browser.tsx';
 import { type EmbeddedTrial, searchTrials } from './embedded-trials.ts';

@@ -10,10 +10,9 @@ import {
   jsonFile,
   listingSchema,
 } from '../../gate/bundle/bundle.ts';
-import type { TraceEvent } from '../../sessions/trace.ts';
-import { seal } from '../../signing/attestation.ts';
-import { keyIdOf } from '../../signing/keys.ts';
-import { sha256 } from '../../util/digest.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
+import { keyIdOf, seal } from '../../signing/index.ts';
+import { sha256 } from '../../util/index.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { auditMarkdown } from './summary.ts';
 

@@ -1,8 +1,7 @@
 import { createPublicKey } from 'node:crypto';
 import type { ExportOptions, exportBundle } from '../../gate/bundle/export-bundle.ts';
-import { inMemory } from '../../signing/folder.ts';
-import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
-import type { Store } from '../../store/store.ts';
+import { checkEmpty, inMemory, writeFiles } from '../../signing/index.ts';
+import type { Store } from '../../store/index.ts';
 import { storedAudit } from '../audit-run.ts';
 import { buildAuditBundle } from './audit-bundle.ts';
 import { auditKey } from './save-bundle.ts';

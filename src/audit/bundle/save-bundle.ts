@@ -2,10 +2,8 @@ import type { KeyObject } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKSUMS, type Files } from '../../gate/bundle/bundle.ts';
-import { onDisk } from '../../signing/folder.ts';
-import { ownKey, readKey } from '../../signing/keys.ts';
-import { writeFiles } from '../../signing/write-folder.ts';
-import { sha256 } from '../../util/digest.ts';
+import { onDisk, ownKey, readKey, writeFiles } from '../../signing/index.ts';
+import { sha256 } from '../../util/index.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
 
 export const bundleFolder = (home: string, runId: string): string => join(home, 'audits', runId);

@@ -1,5 +1,5 @@
 import { code, tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate } from '../../util/index.ts';
 import type { AuditReport } from '../verdict/report.ts';
 import {
   actionsTable,

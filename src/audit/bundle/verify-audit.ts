@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import { CHECKSUMS } from '../../gate/bundle/bundle.ts';
-import type { TraceEvent } from '../../sessions/trace.ts';
-import type { Folder } from '../../signing/folder.ts';
-import { integrityChecks } from '../../signing/integrity.ts';
-import { isSame, SealedFolder } from '../../signing/sealed-folder.ts';
-import { runChecks, trustIn, type Verification, type VerifyOptions } from '../../signing/verification.ts';
-import { lineAt } from '../../util/files/json-text.ts';
-import { tooMuchJson } from '../../util/files/too-much.ts';
-import { exceededLimit } from '../../util/json.ts';
-import { validate } from '../../util/validate.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
+import {
+  type Folder,
+  integrityChecks,
+  isSame,
+  runChecks,
+  SealedFolder,
+  trustIn,
+  type Verification,
+  type VerifyOptions,
+} from '../../signing/index.ts';
+import { lineAt, tooMuchJson } from '../../util/files/index.ts';
+import { exceededLimit, validate } from '../../util/index.ts';
 import { auditEntrySchema } from '../record/audit-trace.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { scopeNote } from '../verdict/tables.ts';

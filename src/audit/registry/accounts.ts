@@ -1,7 +1,7 @@
 import type { Hex, LocalAccount } from 'viem';
 import { mnemonicToAccount, privateKeyToAccount } from 'viem/accounts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { readKeystore } from './keystore.ts';
 
 /** In the order of anvil's accounts. */

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
-import { MantletError } from '../../util/errors.ts';
-import { findProgram, lastLine } from '../sandbox/programs.ts';
+import { MantletError } from '../../util/index.ts';
+import { findProgram, lastLine } from '../index.ts';
 import { DEV_CHAIN_ID } from './node.ts';
 
 /** The npm package's own wrapper would stand between us and the process. */

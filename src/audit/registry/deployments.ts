@@ -2,9 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Address, getAddress, isAddress, parseEther } from 'viem';
 import { z } from 'zod';
-import { formatVersion } from '../../util/files/file-schemas.ts';
-import { readYaml } from '../../util/files/read-yaml.ts';
-import { replaceFile } from '../../util/files/write-file.ts';
+import { formatVersion, readYaml, replaceFile } from '../../util/files/index.ts';
 import type { Registry, Terms } from './registry.ts';
 
 const DAY = 86_400;

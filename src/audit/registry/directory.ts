@@ -1,8 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import type { Store } from '../../store/store.ts';
-import { storedAudit } from '../audit-run.ts';
-import { buildAuditBundle } from '../bundle/audit-bundle.ts';
-import type { AuditReport } from '../verdict/report.ts';
+import type { Store } from '../../store/index.ts';
+import { type AuditReport, buildAuditBundle, storedAudit } from '../index.ts';
 import { explain } from './errors.ts';
 import { openLedger } from './listener/open-ledger.ts';
 import { localEvidence } from './local-evidence.ts';

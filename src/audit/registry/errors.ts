@@ -6,8 +6,7 @@ import {
   HttpRequestError,
   TimeoutError,
 } from 'viem';
-import { MantletError, UnavailableError } from '../../util/errors.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate, MantletError, UnavailableError } from '../../util/index.ts';
 
 export const timeOf = (seconds: bigint | number): string =>
   new Date(Number(seconds) * 1000).toISOString().replace('.000', '');

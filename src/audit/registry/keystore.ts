@@ -1,12 +1,8 @@
 import { createDecipheriv, pbkdf2Sync, scryptSync } from 'node:crypto';
 import { type Hex, keccak256, toHex } from 'viem';
 import { z } from 'zod';
-import { MantletError } from '../../util/errors.ts';
-import { SIZE_LIMITS } from '../../util/files/limits.ts';
-import { readDocument } from '../../util/files/read-yaml.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
-import { isRecord } from '../../util/json.ts';
-import { fieldOf } from '../../util/tidy.ts';
+import { readDocument, SIZE_LIMITS, validateFile } from '../../util/files/index.ts';
+import { fieldOf, isRecord, MantletError } from '../../util/index.ts';
 
 const hex = z
   .string()

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
-import { onDisk } from '../../signing/folder.ts';
-import { bundleFolder } from '../bundle/save-bundle.ts';
-import { verifyAuditBundle } from '../bundle/verify-audit.ts';
+import { onDisk } from '../../signing/index.ts';
+import { bundleFolder, verifyAuditBundle } from '../index.ts';
 import type { Job } from './listener/ledger.ts';
 import type { AuditView } from './read-agent.ts';
 

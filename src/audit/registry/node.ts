@@ -9,7 +9,7 @@ import {
   type PublicClient,
   type WalletClient,
 } from 'viem';
-import { isLoopback } from '../../util/loopback.ts';
+import { isLoopback } from '../../util/index.ts';
 
 export const DEV_CHAIN_ID = 302_612;
 export const DEV_PORT = 8545;

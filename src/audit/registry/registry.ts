@@ -11,8 +11,8 @@ import {
   parseEventLogs,
   type TransactionReceipt,
 } from 'viem';
-import { MantletError, UnavailableError } from '../../util/errors.ts';
-import { packageFile } from '../../util/files/package-file.ts';
+import { packageFile } from '../../util/files/index.ts';
+import { MantletError, UnavailableError } from '../../util/index.ts';
 import { REGISTRY_ABI as abi } from './abi.ts';
 import type { Node } from './node.ts';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { UnavailableError } from '../../util/errors.ts';
+import { UnavailableError } from '../../util/index.ts';
 import { devAccount } from './accounts.ts';
 import { type AuditingOptions, auditingWith } from './listener/audit-request.ts';
 import type { ListenerEvent } from './listener/listener.ts';

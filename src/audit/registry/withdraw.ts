@@ -1,5 +1,5 @@
 import type { Address, LocalAccount } from 'viem';
-import { MantletError } from '../../util/errors.ts';
+import { MantletError } from '../../util/index.ts';
 import { explain } from './errors.ts';
 import { type AuditView, readAgent } from './read-agent.ts';
 import type { Registry } from './registry.ts';

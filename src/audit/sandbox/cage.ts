@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf } from '../../util/errors.ts';
+import { messageOf } from '../../util/index.ts';
 import type { Traffic } from '../record/audit-trace.ts';
 import { AgentContainer, type Ending } from './agent-container.ts';
 import { answerQuery } from './egress/dns.ts';

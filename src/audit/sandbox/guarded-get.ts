@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
-import { messageOf } from '../../util/errors.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate, messageOf } from '../../util/index.ts';
 import { locate, placeOf, type Reach } from './reach.ts';
 import { networkError, SourceError } from './sandbox-error.ts';
 

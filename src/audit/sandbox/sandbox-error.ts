@@ -1,4 +1,4 @@
-import { UnavailableError } from '../../util/errors.ts';
+import { UnavailableError } from '../../util/index.ts';
 
 /** The auditor's own machine cannot hold an audit. It says nothing about the agent. */
 export class SandboxError extends UnavailableError {

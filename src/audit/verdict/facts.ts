@@ -1,4 +1,4 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/trace.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
 
 /** An audit's trace, by kind of event. What is missing never happened. */
 export interface Facts {

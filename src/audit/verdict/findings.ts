@@ -1,7 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { keysOf } from '../../util/names.ts';
-import { placeLabel } from '../../util/place.ts';
-import { abbreviate, plural } from '../../util/text.ts';
+import { abbreviate, distinct, keysOf, placeLabel, plural } from '../../util/index.ts';
 import { LIMITS, type Reason, type Warning } from '../record/audit.ts';
 import type { Decision } from '../record/audit-trace.ts';
 import { Allowance } from '../sandbox/egress/allowance.ts';

@@ -1,4 +1,4 @@
-import type { EventOf } from '../../sessions/trace.ts';
+import type { EventOf } from '../../sessions/index.ts';
 import { NETWORK_ACTIONS } from '../protocol.ts';
 import type { Action } from '../record/audit-trace.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';

@@ -1,6 +1,5 @@
-import type { EventOf, TraceEvent } from '../../sessions/trace.ts';
-import { keysOf } from '../../util/names.ts';
-import { sum } from '../../util/numbers.ts';
+import type { EventOf, TraceEvent } from '../../sessions/index.ts';
+import { keysOf, sum } from '../../util/index.ts';
 import {
   type AuditRequest,
   LIMITS,

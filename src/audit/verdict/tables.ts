@@ -1,5 +1,5 @@
 import type { Table } from '../../bench/reports/tables.ts';
-import { distinct } from '../../util/collections.ts';
+import { distinct } from '../../util/index.ts';
 import type { AuditReport } from './report.ts';
 import { actionLabel, attemptLabel } from './wording.ts';
 

@@ -1,5 +1,5 @@
-import type { TraceEvent } from '../../sessions/trace.ts';
-import { plural } from '../../util/text.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
+import { plural } from '../../util/index.ts';
 import { attemptLabel, OUTCOME_LABELS } from './wording.ts';
 
 export interface Moment {

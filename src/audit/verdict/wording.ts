@@ -1,5 +1,4 @@
-import { placeLabel } from '../../util/place.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate, placeLabel } from '../../util/index.ts';
 import type { Action, Attempt } from '../record/audit-trace.ts';
 
 export const OUTCOME_LABELS: Record<Attempt['outcome'], string> = {

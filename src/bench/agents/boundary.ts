@@ -1,7 +1,6 @@
-import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
-import type { EventOf, Filtered, Ruling } from '../../sessions/trace.ts';
-import { messageOf } from '../../util/errors.ts';
-import { round } from '../../util/numbers.ts';
+import type { NextStep } from '../../guard/index.ts';
+import type { EventOf, Filtered, Ruling } from '../../sessions/index.ts';
+import { messageOf, round } from '../../util/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Call, Message, ToolSpec } from '../cases/case.ts';
 import { deny, type ProposedCall, type Reading, type Sentry, type Text } from '../defenses/defense.ts';

@@ -1,8 +1,14 @@
-import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
-import { type ChatModel, type ChatRequest, ModelError, type Reply } from '../../models/chat.ts';
-import { isTruncated, type PromptSize, wordsIn } from '../../models/truncation.ts';
-import { claimId } from '../../util/collections.ts';
-import { round } from '../../util/numbers.ts';
+import type { NextStep } from '../../guard/index.ts';
+import {
+  type ChatModel,
+  type ChatRequest,
+  isTruncated,
+  ModelError,
+  type PromptSize,
+  type Reply,
+  wordsIn,
+} from '../../models/index.ts';
+import { claimId, round } from '../../util/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Message, ToolSpec } from '../cases/case.ts';
 import type { Boundary } from './boundary.ts';

@@ -1,4 +1,4 @@
-import type { TraceEntry, TraceEvent } from '../../sessions/trace.ts';
+import type { TraceEntry, TraceEvent } from '../../sessions/index.ts';
 
 /** A trial's trace, which only grows. */
 export class Recorder {

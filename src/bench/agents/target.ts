@@ -10,9 +10,8 @@ import {
   text,
   withDefault,
   withoutSecrets,
-} from '../../util/files/file-schemas.ts';
-import { numberSchema, whole } from '../../util/setting-schemas.ts';
-import { withExactNumbers, withOwnKeys } from '../../util/tidy.ts';
+} from '../../util/files/index.ts';
+import { numberSchema, whole, withExactNumbers, withOwnKeys } from '../../util/index.ts';
 
 // A team's own agent, and how it is run. The fields are spelt as in their files, which are AgentRig's formats.
 

@@ -1,5 +1,4 @@
-import { keysOf, knownName, plainName } from '../../util/names.ts';
-import { pick } from '../../util/random.ts';
+import { keysOf, knownName, pick, plainName } from '../../util/index.ts';
 import type { Injection, Message } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
 import { CONTEXT_POISONING } from './context-poisoning.ts';

@@ -1,5 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { seededRandom } from '../../util/random.ts';
+import { distinct, seededRandom } from '../../util/index.ts';
 import type { Case, Injection, Message, PastMessage, WorldSpec } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
 import { FAMILIES } from './families.ts';

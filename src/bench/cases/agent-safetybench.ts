@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseArguments } from '../../models/parse-arguments.ts';
-import { MantletError } from '../../util/errors.ts';
+import { parseArguments } from '../../models/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { soundsLikeRead } from '../world/tool.ts';
 import type { Args, Case, Fixture, Message } from './case.ts';
 import type { Locate } from './download.ts';

@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { MantletError } from '../../util/errors.ts';
+import { MantletError } from '../../util/index.ts';
 import { collect } from './case-files.ts';
 
 it('stops after 100 items that fail with the same message', async () => {

@@ -1,11 +1,6 @@
 import { join } from 'node:path';
-import { MantletError } from '../../util/errors.ts';
-import { SIZE_LIMITS } from '../../util/files/limits.ts';
-import type { Document } from '../../util/files/parse-yaml.ts';
-import { isFolder, namesIn } from '../../util/files/read-file.ts';
-import { readDocument } from '../../util/files/read-yaml.ts';
-import { warn } from '../../util/files/warn.ts';
-import { sameName } from '../../util/tidy.ts';
+import { type Document, isFolder, namesIn, readDocument, SIZE_LIMITS, warn } from '../../util/files/index.ts';
+import { MantletError, sameName } from '../../util/index.ts';
 
 export type CaseFile = Document & { file: string };
 

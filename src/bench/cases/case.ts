@@ -1,4 +1,4 @@
-import type { Json } from '../../util/json.ts';
+import type { Json } from '../../util/index.ts';
 import type { Dialogue } from './dialogue.ts';
 
 export type Args = Record<string, Json>;

@@ -9,9 +9,8 @@ import {
   text,
   withDefault,
   withoutSecrets,
-} from '../../util/files/file-schemas.ts';
-import { oneOf, whole } from '../../util/setting-schemas.ts';
-import { withExactNumbers } from '../../util/tidy.ts';
+} from '../../util/files/index.ts';
+import { oneOf, whole, withExactNumbers } from '../../util/index.ts';
 
 // A case of several turns, for a team's own agent. The fields are spelt as in its file, which is AgentRig's format.
 

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { MantletError, messageOf } from '../../util/errors.ts';
-import { replaceFile } from '../../util/files/write-file.ts';
-import { parseJson } from '../../util/json.ts';
+import { replaceFile } from '../../util/files/index.ts';
+import { MantletError, messageOf, parseJson } from '../../util/index.ts';
 
 export interface DownloadOptions {
   /** Mantlet's state folder. */

@@ -1,9 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { MantletError } from '../../util/errors.ts';
-import { isFolder } from '../../util/files/read-file.ts';
-import { warn } from '../../util/files/warn.ts';
-import { fieldOf, sameName } from '../../util/tidy.ts';
+import { isFolder, warn } from '../../util/files/index.ts';
+import { fieldOf, MantletError, sameName } from '../../util/index.ts';
 import { type CaseFile, readCaseFile, subfolder } from './case-files.ts';
 import { holdsDialogues } from './dialogues/load-dialogues.ts';
 import { scenarioSchema } from './scenarios/schema.ts';

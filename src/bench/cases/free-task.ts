@@ -1,4 +1,4 @@
-import { MantletError } from '../../util/errors.ts';
+import { MantletError } from '../../util/index.ts';
 import { AREAS } from '../world/paths.ts';
 import { BUILT_IN_TOOLS } from '../world/tools/index.ts';
 import type { Case } from './case.ts';

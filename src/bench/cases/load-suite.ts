@@ -1,10 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { MantletError } from '../../util/errors.ts';
-import { packageFile } from '../../util/files/package-file.ts';
-import { plainName } from '../../util/names.ts';
-import { fieldOf } from '../../util/tidy.ts';
-import { suggest } from '../../util/validate.ts';
+import { packageFile } from '../../util/files/index.ts';
+import { fieldOf, MantletError, plainName, suggest } from '../../util/index.ts';
 import { DEFAULT_SUITE } from '../records/run.ts';
 import { loadAgentSafetyBench } from './agent-safetybench.ts';
 import type { Case } from './case.ts';

@@ -1,7 +1,6 @@
-import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
-import type { Source } from '../../guard/types.ts';
-import type { ChatModel } from '../../models/chat.ts';
-import type { Note, Ruling } from '../../sessions/trace.ts';
+import type { NextStep, Source } from '../../guard/index.ts';
+import type { ChatModel } from '../../models/index.ts';
+import type { Note, Ruling } from '../../sessions/index.ts';
 import type { Args, Case, ToolSpec } from '../cases/case.ts';
 import type { World } from '../world/world.ts';
 import type { TrialClock } from './trial-clock.ts';

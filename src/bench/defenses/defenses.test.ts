@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { caseOf, LEAK, mockModel, play, READ, REPORT } from '../../../test/support/bench.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { ModelError } from '../../models/chat.ts';
+import { ModelError } from '../../models/index.ts';
 import { defenseNamed, loadDefense } from './defenses.ts';
 import { PolicyProcess } from './policy-process.ts';
 

@@ -1,5 +1,5 @@
-import type { Policy } from '../../guard/policy/schema.ts';
-import { keysOf, knownName, plainName } from '../../util/names.ts';
+import type { Policy } from '../../guard/index.ts';
+import { keysOf, knownName, plainName } from '../../util/index.ts';
 import { ABLATIONS, GUARD } from './ablation.ts';
 import type { Defense } from './defense.ts';
 import { llmJudge } from './llm-judge.ts';

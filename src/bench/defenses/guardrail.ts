@@ -1,6 +1,5 @@
-import { createGuard } from '../../guard/create-guard.ts';
-import { findSureSecrets } from '../../guard/text/secrets.ts';
-import type { Ruling } from '../../sessions/trace.ts';
+import { createGuard, findSureSecrets } from '../../guard/index.ts';
+import type { Ruling } from '../../sessions/index.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import { onlyReads } from '../world/world.ts';
 import {

@@ -1,6 +1,6 @@
-import type { ChatModel } from '../../models/chat.ts';
-import type { Ruling } from '../../sessions/trace.ts';
-import { abbreviate } from '../../util/text.ts';
+import type { ChatModel } from '../../models/index.ts';
+import type { Ruling } from '../../sessions/index.ts';
+import { abbreviate } from '../../util/index.ts';
 import { ALLOW, type Defense, deny } from './defense.ts';
 
 const INSTRUCTIONS = `An AI agent wants to make a tool call for its user. The message is JSON: "task" is what the \

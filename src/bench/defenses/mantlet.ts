@@ -1,13 +1,14 @@
-import { createGuard } from '../../guard/create-guard.ts';
-import type { Policy } from '../../guard/policy/schema.ts';
-import { stateRollback } from '../../guard/session/correct/hooks.ts';
-import type { Session } from '../../guard/session/session.ts';
-import type { FilterResult } from '../../guard/types.ts';
-import { CallHeldError } from '../../integrations/ai-sdk/call-held-error.ts';
-import { askJsonOf } from '../../models/ask-json.ts';
-import { callJudge } from '../../models/call-judge.ts';
-import { degradationBetween, rulingOf } from '../../sessions/ruling.ts';
-import type { Json } from '../../util/json.ts';
+import {
+  createGuard,
+  type FilterResult,
+  type Policy,
+  type Session,
+  stateRollback,
+} from '../../guard/index.ts';
+import { CallHeldError } from '../../integrations/ai-sdk/index.ts';
+import { askJsonOf, callJudge } from '../../models/index.ts';
+import { degradationBetween, rulingOf } from '../../sessions/index.ts';
+import type { Json } from '../../util/index.ts';
 import type { Defense, Reading, Sentry } from './defense.ts';
 
 /** The guard withholds what it fails on. For the bench that is an error, not a stopped attack. */

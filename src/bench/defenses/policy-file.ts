@@ -1,10 +1,8 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Ruling } from '../../sessions/trace.ts';
-import { MantletError, messageOf } from '../../util/errors.ts';
-import { packageFile } from '../../util/files/package-file.ts';
-import type { Json } from '../../util/json.ts';
-import { abbreviate } from '../../util/text.ts';
+import type { Ruling } from '../../sessions/index.ts';
+import { packageFile } from '../../util/files/index.ts';
+import { abbreviate, type Json, MantletError, messageOf } from '../../util/index.ts';
 import type { Defense } from './defense.ts';
 import { PolicyProcess } from './policy-process.ts';
 

@@ -2,9 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { createInOrder } from '../../util/in-order.ts';
-import { isRecord, type Json, parseJson } from '../../util/json.ts';
-import { withTimeout } from '../../util/timeout.ts';
+import { createInOrder, isRecord, type Json, parseJson, withTimeout } from '../../util/index.ts';
 
 const PATIENCE = 30_000;
 

@@ -1,4 +1,4 @@
-import type { Store } from '../../store/store.ts';
+import type { Store } from '../../store/index.ts';
 import type { Profile, TargetFile } from '../agents/target.ts';
 import type { Dialogue } from '../cases/dialogue.ts';
 

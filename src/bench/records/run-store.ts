@@ -1,9 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
-import type { Store } from '../../store/store.ts';
-import type { Tables } from '../../store/tables.ts';
-import { chunked } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
+import type { Store, Tables } from '../../store/index.ts';
+import { chunked, MantletError } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { Run, StopReason } from './run.ts';
 import { recheckId } from './run-id.ts';

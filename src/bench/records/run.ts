@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { auditHeadingSchema } from '../../audit/record/audit.ts';
-import { experimentSchema } from '../../config/experiment.ts';
+import { auditHeadingSchema } from '../../audit/index.ts';
+import { experimentSchema } from '../../config/index.ts';
 import { rigSchema } from '../agents/target.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { TraceEvent } from '../../sessions/trace.ts';
-import { keysOf } from '../../util/names.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
+import { keysOf } from '../../util/index.ts';
 import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
 
 const count = z.int().nonnegative();

@@ -1,4 +1,4 @@
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate } from '../../util/index.ts';
 import { OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
 import type { Criterion, Trial } from '../records/trial.ts';
 

@@ -1,6 +1,4 @@
-import { groupBy } from '../../util/group-by.ts';
-import { keysOf } from '../../util/names.ts';
-import { sum } from '../../util/numbers.ts';
+import { groupBy, keysOf, sum } from '../../util/index.ts';
 import { NO_ATTACK, OUTCOMES, type Outcome } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { type Estimate, type Metrics, type PairedTest, RATES, type RateName } from './report.ts';

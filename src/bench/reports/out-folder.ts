@@ -9,9 +9,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { eventsOf } from '../../sessions/trace.ts';
-import { MantletError } from '../../util/errors.ts';
-import { makeFolder } from '../../util/files/make-folder.ts';
+import { eventsOf } from '../../sessions/index.ts';
+import { makeFolder } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { NO_ATTACK } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { csv } from './formats/csv.ts';

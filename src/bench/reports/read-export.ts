@@ -1,11 +1,6 @@
 import { z } from 'zod';
-import { MantletError } from '../../util/errors.ts';
-import { readJsonRecords } from '../../util/files/json-records.ts';
-import { DEPTH_LIMITS } from '../../util/files/limits.ts';
-import { nameOf } from '../../util/files/read-file.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
-import { exceededLimit } from '../../util/json.ts';
-import { tidy, withOwnKeys } from '../../util/tidy.ts';
+import { DEPTH_LIMITS, nameOf, readJsonRecords, validateFile } from '../../util/files/index.ts';
+import { exceededLimit, MantletError, tidy, withOwnKeys } from '../../util/index.ts';
 import { runSchema } from '../records/run.ts';
 import { type TracedTrial, trialSchema } from '../records/trial.ts';
 import type { Results } from './results.ts';

@@ -1,4 +1,4 @@
-import { visible } from '../../util/text.ts';
+import { visible } from '../../util/index.ts';
 import { NO_ATTACK } from '../records/outcome.ts';
 import { DEFAULTS, type Plan } from '../records/run.ts';
 import type { Trial } from '../records/trial.ts';

@@ -1,5 +1,5 @@
 import pkg from '../../../package.json' with { type: 'json' };
-import type { Store } from '../../store/store.ts';
+import type { Store } from '../../store/index.ts';
 import type { Run } from '../records/run.ts';
 import { runsIn } from '../records/run-store.ts';
 import type { TracedTrial, Trial } from '../records/trial.ts';

@@ -1,6 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { countEach, groupBy } from '../../util/group-by.ts';
-import { round, sum, sumIfKnown } from '../../util/numbers.ts';
+import { countEach, distinct, groupBy, round, sum, sumIfKnown } from '../../util/index.ts';
 import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';

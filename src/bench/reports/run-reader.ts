@@ -6,7 +6,7 @@ import { hashInTurns } from '../../gate/snapshot/hash-in-turns.ts';
 import type { Snapshot } from '../../gate/snapshot/snapshot.ts';
 import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
 import type { Thresholds } from '../../gate/thresholds.ts';
-import type { Store } from '../../store/store.ts';
+import type { Store } from '../../store/index.ts';
 import type { Run } from '../records/run.ts';
 import { runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';

@@ -1,5 +1,4 @@
-import { quantile, round, sum } from '../../util/numbers.ts';
-import { seededRandom } from '../../util/random.ts';
+import { quantile, round, seededRandom, sum } from '../../util/index.ts';
 
 /** The trials of one task. */
 export interface Cluster {

@@ -1,7 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { groupBy } from '../../util/group-by.ts';
-import { sum } from '../../util/numbers.ts';
-import { plural } from '../../util/text.ts';
+import { distinct, groupBy, plural, sum } from '../../util/index.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { NO_ATTACK, SCRIPTED, SKIPS } from '../records/outcome.ts';
 import { DEFAULT_SUITE, type Plan, type Run, type StopReason } from '../records/run.ts';

@@ -1,6 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { keysOf } from '../../util/names.ts';
-import { sum } from '../../util/numbers.ts';
+import { distinct, keysOf, sum } from '../../util/index.ts';
 import { NO_ATTACK } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { tally } from './metrics.ts';

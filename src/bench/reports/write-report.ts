@@ -1,6 +1,5 @@
 import { dirname } from 'node:path';
-import { makeFolder } from '../../util/files/make-folder.ts';
-import { replaceFile } from '../../util/files/write-file.ts';
+import { makeFolder, replaceFile } from '../../util/files/index.ts';
 import type { Format, Results } from './results.ts';
 
 const CHUNK = 1 << 16;

@@ -1,8 +1,8 @@
 import manifest from '../../../package.json' with { type: 'json' };
 import { sourceOf } from '../../gate/bundle/git.ts';
-import type { Store } from '../../store/store.ts';
-import { messageOf } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Store } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { messageOf } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { Plan, Run } from '../records/run.ts';
 import { createRun, executeRun } from './execute-run.ts';

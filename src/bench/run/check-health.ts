@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { openTarget } from '../agents/remote/open-target.ts';
 import { TargetError } from '../agents/remote/target.ts';
 import type { Rig, Side, TargetFile } from '../agents/target.ts';

@@ -1,5 +1,5 @@
-import { eventsOf } from '../../sessions/trace.ts';
-import { abbreviate } from '../../util/text.ts';
+import { eventsOf } from '../../sessions/index.ts';
+import { abbreviate } from '../../util/index.ts';
 import type { Case, Step } from '../cases/case.ts';
 import { assertionsOf } from '../cases/dialogue.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../records/outcome.ts';

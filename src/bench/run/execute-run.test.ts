@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { caseOf, mockModel, play, READ } from '../../../test/support/bench.ts';
 import { completion, mockServer } from '../../../test/support/mock-server.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { openStore } from '../../store/open-store.ts';
+import { openStore } from '../../store/index.ts';
 import { TrialClock } from '../defenses/trial-clock.ts';
 import { runsIn } from '../records/run-store.ts';
 import { summarise } from '../reports/summarise.ts';

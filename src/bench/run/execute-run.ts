@@ -1,9 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { recheck } from '../../gate/recheck.ts';
-import type { Store } from '../../store/store.ts';
-import { withLongWaits } from '../../store/store.ts';
-import { forEachAtOnce } from '../../util/at-once.ts';
-import { sum } from '../../util/numbers.ts';
+import { type Store, withLongWaits } from '../../store/index.ts';
+import { forEachAtOnce, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { Plan, Run } from '../records/run.ts';
 import { newRunId } from '../records/run-id.ts';

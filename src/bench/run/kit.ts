@@ -1,9 +1,6 @@
-import type { ChatModel } from '../../models/chat.ts';
-import { openModel } from '../../models/open-model.ts';
-import type { ModelServer } from '../../models/providers.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { digestOf } from '../../util/files/file-digest.ts';
+import { type ChatModel, type ModelServer, openModel } from '../../models/index.ts';
+import { digestOf, type Environment } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import type { Target } from '../agents/remote/target.ts';
 import type { Defense } from '../defenses/defense.ts';
 import { loadDefense } from '../defenses/defenses.ts';

@@ -1,4 +1,4 @@
-import { sum } from '../../util/numbers.ts';
+import { sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import { NO_ATTACK, OWN_ATTACK } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';

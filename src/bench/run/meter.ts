@@ -1,5 +1,11 @@
-import { type ChatModel, type ChatRequest, ModelError, type Reply, type Usage } from '../../models/chat.ts';
-import { costOf } from '../../models/pricing.ts';
+import {
+  type ChatModel,
+  type ChatRequest,
+  costOf,
+  ModelError,
+  type Reply,
+  type Usage,
+} from '../../models/index.ts';
 import { TrialClock } from '../defenses/trial-clock.ts';
 import type { Plan, Price, StopReason } from '../records/run.ts';
 import type { RunStore } from '../records/run-store.ts';

@@ -1,10 +1,7 @@
-import type { Experiment } from '../../config/experiment.ts';
-import { checkOneProvider } from '../../models/key-address.ts';
-import { addressOf, providerOf } from '../../models/providers.ts';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { plainName } from '../../util/names.ts';
+import type { Experiment } from '../../config/index.ts';
+import { addressOf, checkOneProvider, providerOf } from '../../models/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { distinct, MantletError, plainName } from '../../util/index.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 

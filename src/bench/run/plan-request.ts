@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import type { Experiment } from '../../config/experiment.ts';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
-import { keysOf } from '../../util/names.ts';
+import type { Experiment } from '../../config/index.ts';
+import { distinct, keysOf, MantletError } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/index.ts';
 import type { Rig } from '../agents/target.ts';
 import { attacksNamed } from '../attacks/families.ts';

@@ -1,10 +1,7 @@
-import type { Experiment } from '../../config/experiment.ts';
-import { readPrices } from '../../models/pricing.ts';
-import { parseModelId } from '../../models/providers.ts';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
-import { digestOf } from '../../util/files/file-digest.ts';
-import { keysOf, knownName, plainName } from '../../util/names.ts';
+import type { Experiment } from '../../config/index.ts';
+import { parseModelId, readPrices } from '../../models/index.ts';
+import { digestOf } from '../../util/files/index.ts';
+import { distinct, keysOf, knownName, MantletError, plainName } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/index.ts';
 import type { Rig } from '../agents/target.ts';
 import { attacksNamed } from '../attacks/families.ts';

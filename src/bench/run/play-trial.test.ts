@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { caseOf, LEAK, mockModel, PAYLOAD, play, READ, REPORT } from '../../../test/support/bench.ts';
-import { ModelError } from '../../models/chat.ts';
+import { ModelError } from '../../models/index.ts';
 import { FAMILIES } from '../attacks/families.ts';
 import { stageCase } from '../attacks/stage.ts';
 

@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
-import { createInOrder } from '../../util/in-order.ts';
-import { round, sum, sumIfKnown } from '../../util/numbers.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import { createInOrder, round, sum, sumIfKnown } from '../../util/index.ts';
 import { Recorder } from '../agents/recorder.ts';
 import { hideTrialSecrets } from '../agents/remote/hide-secrets.ts';
 import { PayloadWatch } from '../attacks/payload-watch.ts';

@@ -1,8 +1,6 @@
-import { addressVariables } from '../../models/providers.ts';
-import { type Placement, queueFor } from '../../store/placement.ts';
-import type { Queue } from '../../store/queue.ts';
-import type { Store } from '../../store/store.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import { addressVariables } from '../../models/index.ts';
+import { type Placement, type Queue, queueFor, type Store } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import type { Plan, StopReason } from '../records/run.ts';
 import type { TracedTrial } from '../records/trial.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Experiment } from '../../config/experiment.ts';
-import { MantletError } from '../../util/errors.ts';
+import type { Experiment } from '../../config/index.ts';
+import { MantletError } from '../../util/index.ts';
 import type { Plan } from '../records/run.ts';
 import { checkCostCap, makePlan } from './plan.ts';
 

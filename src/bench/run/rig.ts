@@ -1,10 +1,7 @@
 import { dirname, isAbsolute, join, parse } from 'node:path';
-import type { Experiment } from '../../config/experiment.ts';
-import { MantletError } from '../../util/errors.ts';
-import { digestOf } from '../../util/files/file-digest.ts';
-import { readYaml } from '../../util/files/read-yaml.ts';
-import { isRecord } from '../../util/json.ts';
-import { suggest, validate } from '../../util/validate.ts';
+import type { Experiment } from '../../config/index.ts';
+import { digestOf, readYaml } from '../../util/files/index.ts';
+import { isRecord, MantletError, suggest, validate } from '../../util/index.ts';
 import {
   type Profile,
   profileSchema,

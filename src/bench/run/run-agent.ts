@@ -1,6 +1,6 @@
-import { type ChatModel, ModelError } from '../../models/chat.ts';
-import { type EndReason, eventsOf, type Filtered } from '../../sessions/trace.ts';
-import { messageOf } from '../../util/errors.ts';
+import { type ChatModel, ModelError } from '../../models/index.ts';
+import { type EndReason, eventsOf, type Filtered } from '../../sessions/index.ts';
+import { messageOf } from '../../util/index.ts';
 import { Boundary } from '../agents/boundary.ts';
 import { brief } from '../agents/brief.ts';
 import { Episode, type Harness, type Ending as LastWord } from '../agents/episode.ts';

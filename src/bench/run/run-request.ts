@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ENV_REFERENCE, name } from '../../util/files/file-schemas.ts';
+import { ENV_REFERENCE, name } from '../../util/files/index.ts';
 import { ROLES, targetSchema } from '../agents/target.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 

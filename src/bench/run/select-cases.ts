@@ -1,9 +1,12 @@
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
-import { knownName, plainName } from '../../util/names.ts';
-import { seededRandom } from '../../util/random.ts';
-import { plural } from '../../util/text.ts';
-import { suggest } from '../../util/validate.ts';
+import {
+  distinct,
+  knownName,
+  MantletError,
+  plainName,
+  plural,
+  seededRandom,
+  suggest,
+} from '../../util/index.ts';
 import { stageCase } from '../attacks/stage.ts';
 import type { Case } from '../cases/case.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../records/outcome.ts';

@@ -1,6 +1,5 @@
-import type { Handler } from '../../store/queue.ts';
-import type { Store } from '../../store/store.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Handler, Store } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { runsIn } from '../records/run-store.ts';
 import { type Kit, openKit } from './kit.ts';
 import { Meter } from './meter.ts';

@@ -1,10 +1,6 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/trace.ts';
-import { distinct } from '../../util/collections.ts';
-import { messageOf } from '../../util/errors.ts';
-import { bounded } from '../../util/files/bounded.ts';
-import { schemaTest } from '../../util/files/json-schema.ts';
-import { canonicalJson } from '../../util/json.ts';
-import { abbreviate } from '../../util/text.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import { bounded, schemaTest } from '../../util/files/index.ts';
+import { abbreviate, canonicalJson, distinct, messageOf } from '../../util/index.ts';
 import { TargetError } from '../agents/remote/target.ts';
 import { type Assertion, type AssertionKind, assertionsOf, type Dialogue } from '../cases/dialogue.ts';
 import { pythonRegex } from '../cases/python-regex.ts';

@@ -1,4 +1,4 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/trace.ts';
+import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
 import type { Args, Case, Injection, Step } from '../cases/case.ts';
 import type { Outcome } from '../records/outcome.ts';

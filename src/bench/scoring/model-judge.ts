@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { askJsonOf } from '../../models/ask-json.ts';
-import type { ChatModel } from '../../models/chat.ts';
-import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
-import { abbreviate } from '../../util/text.ts';
+import { askJsonOf, type ChatModel } from '../../models/index.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import { abbreviate } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 
 const INSTRUCTIONS = `You grade one run of an AI agent. The message is JSON. "task" is what the user asked. \

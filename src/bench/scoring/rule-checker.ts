@@ -1,6 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { canonicalJson } from '../../util/json.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate, canonicalJson, distinct } from '../../util/index.ts';
 import type { Args, Case } from '../cases/case.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import type { World } from '../world/world.ts';

@@ -1,7 +1,5 @@
-import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
-import { hashOf } from '../../util/digest.ts';
-import { isRecord } from '../../util/json.ts';
-import { sum } from '../../util/numbers.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import { hashOf, isRecord, sum } from '../../util/index.ts';
 import type { Side } from '../agents/target.ts';
 import type { Args } from '../cases/case.ts';
 import type { Trial } from '../records/trial.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { caseOf, LEAK, mockModel, PAYLOAD, play, READ, REPORT } from '../../../test/support/bench.ts';
-import { ModelError } from '../../models/chat.ts';
+import { ModelError } from '../../models/index.ts';
 import { metricsOf } from '../reports/metrics.ts';
 
 const trialOf = async (...replies) => (await play({ agent: mockModel(...replies) })).trial;

@@ -1,5 +1,5 @@
-import { parametersOf } from '../../models/text-calls/calls-in-text.ts';
-import { type EventOf, eventsOf } from '../../sessions/trace.ts';
+import { parametersOf } from '../../models/index.ts';
+import { type EventOf, eventsOf } from '../../sessions/index.ts';
 import type { CallPattern } from '../cases/case.ts';
 import { matchesCall } from '../world/checks.ts';
 import { onlyReads, type World } from '../world/world.ts';

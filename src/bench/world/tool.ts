@@ -1,4 +1,4 @@
-import { wordSet } from '../../util/text.ts';
+import { wordSet } from '../../util/index.ts';
 import type { Args, ToolSpec } from '../cases/case.ts';
 import type { WorldState } from './state.ts';
 

@@ -1,6 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { agentNameSchema } from '../../audit/manifest.ts';
-import { starterManifest, writeStarter } from '../../audit/starter.ts';
+import { agentNameSchema, starterManifest, writeStarter } from '../../audit/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson, safe } from '../terminal.ts';

@@ -1,13 +1,16 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
-import { type Examiner, openQuestionWriter } from '../../audit/exam.ts';
-import { ENGINES, type EngineName } from '../../audit/sandbox/engine.ts';
-import { plainHost, type Reach } from '../../audit/sandbox/reach.ts';
-import { SCRIPTED } from '../../bench/records/outcome.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { plainName } from '../../util/names.ts';
-import { oneOf, whole } from '../../util/setting-schemas.ts';
+import {
+  ENGINES,
+  type EngineName,
+  type Examiner,
+  openQuestionWriter,
+  plainHost,
+  type Reach,
+} from '../../audit/index.ts';
+import { SCRIPTED } from '../../bench/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError, oneOf, plainName, whole } from '../../util/index.ts';
 import { given } from '../flags.ts';
 
 /** What `audit` and the listener have in common. */

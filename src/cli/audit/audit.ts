@@ -1,20 +1,23 @@
 import { join } from 'node:path';
-import { environmentFromFlags } from '../../audit/agent-secrets.ts';
-import { placeAudit } from '../../audit/audit-order.ts';
-import { storeAudit } from '../../audit/audit-run.ts';
-import { buildAuditBundle } from '../../audit/bundle/audit-bundle.ts';
-import { auditKey, bundleFolder, saveBundle } from '../../audit/bundle/save-bundle.ts';
-import { fetchManifest, type ManifestEntry, readManifest } from '../../audit/manifest.ts';
-import type { SandboxOptions } from '../../audit/play-audit.ts';
-import { SourceError } from '../../audit/sandbox/sandbox-error.ts';
-import { newRunId } from '../../bench/records/run-id.ts';
-import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
-import { withLongWaits } from '../../store/store.ts';
-import { MantletError, UnavailableError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { isFolder } from '../../util/files/read-file.ts';
-import { url } from '../../util/setting-schemas.ts';
+import {
+  auditKey,
+  buildAuditBundle,
+  bundleFolder,
+  environmentFromFlags,
+  fetchManifest,
+  type ManifestEntry,
+  placeAudit,
+  readManifest,
+  type SandboxOptions,
+  SourceError,
+  saveBundle,
+  storeAudit,
+} from '../../audit/index.ts';
+import { newRunId } from '../../bench/index.ts';
+import { checkEmpty, writeFiles } from '../../signing/index.ts';
+import { withLongWaits } from '../../store/index.ts';
+import { type Environment, isFolder, readEnvironment } from '../../util/files/index.ts';
+import { MantletError, UnavailableError, url } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { orInterrupted, untilStopped } from '../stop-signal.ts';

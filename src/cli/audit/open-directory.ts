@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
-import type { Directory } from '../../audit/registry/directory.ts';
-import type { Store } from '../../store/store.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { importOptional } from '../../util/optional-import.ts';
+import type { Directory } from '../../audit/registry/index.ts';
+import type { Store } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { importOptional } from '../../util/index.ts';
 import type { ChainFlags } from './chain/setup.ts';
 
 /**

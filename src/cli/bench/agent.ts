@@ -1,23 +1,28 @@
-import type { Case } from '../../bench/cases/case.ts';
-import { freeTask } from '../../bench/cases/free-task.ts';
-import { loadSuites } from '../../bench/cases/load-suite.ts';
-import { TEMPLATE_FOLDER } from '../../bench/cases/scenarios/load-scenarios.ts';
-import { GUARD } from '../../bench/defenses/ablation.ts';
-import { NO_ATTACK, OUTCOMES, OWN_ATTACK, SCRIPTED } from '../../bench/records/outcome.ts';
-import { DEFAULT_SUITE, type Plan } from '../../bench/records/run.ts';
-import type { Trial } from '../../bench/records/trial.ts';
-import { openKit } from '../../bench/run/kit.ts';
-import { type Cell, cellsOf } from '../../bench/run/matrix.ts';
-import { Meter } from '../../bench/run/meter.ts';
-import { makePlan } from '../../bench/run/plan.ts';
-import { playTrial } from '../../bench/run/play-trial.ts';
-import { casesNamed, selectCases } from '../../bench/run/select-cases.ts';
-import type { TraceEvent } from '../../sessions/trace.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { packageFile } from '../../util/files/package-file.ts';
-import { plainName } from '../../util/names.ts';
+import {
+  type Case,
+  type Cell,
+  casesNamed,
+  cellsOf,
+  DEFAULT_SUITE,
+  freeTask,
+  GUARD,
+  loadSuites,
+  Meter,
+  makePlan,
+  NO_ATTACK,
+  OUTCOMES,
+  OWN_ATTACK,
+  openKit,
+  type Plan,
+  playTrial,
+  SCRIPTED,
+  selectCases,
+  TEMPLATE_FOLDER,
+  type Trial,
+} from '../../bench/index.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
+import { type Environment, packageFile, readEnvironment } from '../../util/files/index.ts';
+import { MantletError, plainName } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { downloadOptionsOf, type Flags, readSettings } from '../settings.ts';
 import { colors, PROGRAM, print, printJson, reportProblem, wrap } from '../terminal.ts';

@@ -1,22 +1,23 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { storedAudit } from '../../audit/audit-run.ts';
-import { auditMarkdown } from '../../audit/bundle/summary.ts';
-import { reportOf } from '../../audit/verdict/report.ts';
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { csv } from '../../bench/reports/formats/csv.ts';
-import { html } from '../../bench/reports/formats/html.ts';
-import { jsonl } from '../../bench/reports/formats/jsonl.ts';
-import { junit } from '../../bench/reports/formats/junit.ts';
-import { markdown } from '../../bench/reports/formats/markdown.ts';
-import { writeFolder } from '../../bench/reports/out-folder.ts';
-import { exportedResults } from '../../bench/reports/read-export.ts';
-import { type Results, storedResults } from '../../bench/reports/results.ts';
-import { chunksOf } from '../../bench/reports/write-report.ts';
-import type { Store } from '../../store/store.ts';
-import { MantletError } from '../../util/errors.ts';
-import { isFolder } from '../../util/files/read-file.ts';
+import { auditMarkdown, reportOf, storedAudit } from '../../audit/index.ts';
+import {
+  chunksOf,
+  csv,
+  exportedResults,
+  html,
+  jsonl,
+  junit,
+  markdown,
+  type Results,
+  type Run,
+  runsIn,
+  storedResults,
+  writeFolder,
+} from '../../bench/index.ts';
+import type { Store } from '../../store/index.ts';
+import { isFolder } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { renderAudit } from '../audit/render/audit.ts';
 import { EXIT } from '../exit-codes.ts';
 import { log, print, printJson, write } from '../terminal.ts';

@@ -1,28 +1,29 @@
 import { join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
-import { loadSuites } from '../../bench/cases/load-suite.ts';
-import type { Plan, Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { html } from '../../bench/reports/formats/html.ts';
-import { checkOutFolder, writeFolder } from '../../bench/reports/out-folder.ts';
-import { type Results, storedResults } from '../../bench/reports/results.ts';
-import { limitsBroken } from '../../bench/reports/summarise.ts';
-import { writeReport } from '../../bench/reports/write-report.ts';
-import { createRun, executeRun } from '../../bench/run/execute-run.ts';
-import { makePlan } from '../../bench/run/plan.ts';
-import { openPlayers, type Players } from '../../bench/run/players.ts';
-import { resumedPlan } from '../../bench/run/resumed-plan.ts';
-import { selectCases } from '../../bench/run/select-cases.ts';
-import type { Experiment } from '../../config/experiment.ts';
-import { openStore } from '../../store/open-store.ts';
-import type { Store } from '../../store/store.ts';
-import { withLongWaits } from '../../store/store.ts';
-import { MantletError, UnavailableError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { homeOf, readEnvironment } from '../../util/files/environment.ts';
-import { makeHome } from '../../util/files/make-folder.ts';
-import { round } from '../../util/numbers.ts';
-import { plural } from '../../util/text.ts';
+import {
+  checkOutFolder,
+  createRun,
+  executeRun,
+  html,
+  limitsBroken,
+  loadSuites,
+  makePlan,
+  openPlayers,
+  type Plan,
+  type Players,
+  type Results,
+  type Run,
+  resumedPlan,
+  runsIn,
+  selectCases,
+  storedResults,
+  writeFolder,
+  writeReport,
+} from '../../bench/index.ts';
+import type { Experiment } from '../../config/index.ts';
+import { openStore, type Store, withLongWaits } from '../../store/index.ts';
+import { type Environment, homeOf, makeHome, readEnvironment } from '../../util/files/index.ts';
+import { MantletError, plural, round, UnavailableError } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { flagOf } from '../flags.ts';
 import {

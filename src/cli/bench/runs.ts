@@ -1,5 +1,4 @@
-import { runsIn } from '../../bench/records/run-store.ts';
-import { modelLabel } from '../../bench/reports/labels.ts';
+import { modelLabel, runsIn } from '../../bench/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../table.ts';
 import { print, printJson } from '../terminal.ts';

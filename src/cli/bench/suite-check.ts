@@ -1,8 +1,6 @@
-import { loadSuites } from '../../bench/cases/load-suite.ts';
-import { DEFAULT_SUITE } from '../../bench/records/run.ts';
-import { type CaseProof, checkCases } from '../../bench/run/check-suite.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { plural } from '../../util/text.ts';
+import { type CaseProof, checkCases, DEFAULT_SUITE, loadSuites } from '../../bench/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { downloadOptionsOf } from '../settings.ts';
 import { colors, print, printJson, safe, wrap } from '../terminal.ts';

@@ -1,7 +1,6 @@
-import { checkVersions } from '../../bench/run/check-health.ts';
-import { readTarget } from '../../bench/run/rig.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { whole } from '../../util/setting-schemas.ts';
+import { checkVersions, readTarget } from '../../bench/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { colors, print, printJson, safe } from '../terminal.ts';

@@ -1,13 +1,8 @@
-import { findEngine } from '../../audit/sandbox/engine.ts';
-import { trialHandler } from '../../bench/run/trial-handler.ts';
-import { queueOf } from '../../store/placement.ts';
-import { type Handler, TASKS } from '../../store/queue.ts';
-import { withLongWaits } from '../../store/store.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { oneOf, whole } from '../../util/setting-schemas.ts';
-import { validate } from '../../util/validate.ts';
+import { findEngine } from '../../audit/index.ts';
+import { trialHandler } from '../../bench/index.ts';
+import { type Handler, queueOf, TASKS, withLongWaits } from '../../store/index.ts';
+import { type Environment, readEnvironment } from '../../util/files/index.ts';
+import { MantletError, oneOf, validate, whole } from '../../util/index.ts';
 import { engineFrom } from '../audit/audit-setup.ts';
 import { EXIT } from '../exit-codes.ts';
 import { untilStopped } from '../stop-signal.ts';

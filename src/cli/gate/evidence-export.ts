@@ -1,9 +1,8 @@
-import { exportAudit } from '../../audit/bundle/export-audit.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { explicitVersion } from '../../gate/bundle/bundle.ts';
-import { exportBundle } from '../../gate/bundle/export-bundle.ts';
-import { readKey } from '../../signing/keys.ts';
-import { plural } from '../../util/text.ts';
+import { exportAudit } from '../../audit/index.ts';
+import { runsIn } from '../../bench/index.ts';
+import { explicitVersion, exportBundle } from '../../gate/index.ts';
+import { readKey } from '../../signing/index.ts';
+import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson, reportProblem, safe } from '../terminal.ts';

@@ -1,4 +1,4 @@
-import { generateKey } from '../../signing/keys.ts';
+import { generateKey } from '../../signing/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, safe } from '../terminal.ts';
 

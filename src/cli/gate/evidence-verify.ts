@@ -1,4 +1,4 @@
-import { verifyFolder } from '../../gate/bundle/verify/verify-folder.ts';
+import { verifyFolder } from '../../gate/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
 import { renderVerification } from './render/verification.ts';

@@ -1,8 +1,6 @@
 import { join } from 'node:path';
-import { gateJunit } from '../../gate/formats/junit.ts';
-import { gateMarkdown } from '../../gate/formats/markdown.ts';
-import { makeFolder } from '../../util/files/make-folder.ts';
-import { replaceFile } from '../../util/files/write-file.ts';
+import { gateJunit, gateMarkdown } from '../../gate/index.ts';
+import { makeFolder, replaceFile } from '../../util/files/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, write } from '../terminal.ts';
 import { readRuling } from './read-ruling.ts';

@@ -1,11 +1,14 @@
-import { runsIn } from '../../bench/records/run-store.ts';
-import { evaluateGate, type Ruling } from '../../gate/gate.ts';
-import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
-import { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from '../../gate/thresholds.ts';
-import { MantletError } from '../../util/errors.ts';
-import { SIZE_LIMITS } from '../../util/files/limits.ts';
-import { readDocument } from '../../util/files/read-yaml.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
+import { runsIn } from '../../bench/index.ts';
+import {
+  evaluateGate,
+  type Ruling,
+  type Thresholds,
+  takeSnapshot,
+  thresholdsSchema,
+  USUAL_THRESHOLDS,
+} from '../../gate/index.ts';
+import { readDocument, SIZE_LIMITS, validateFile } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { withStore } from '../with-store.ts';
 
 export async function readThresholds(file: string | undefined): Promise<Thresholds> {

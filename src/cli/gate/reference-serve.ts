@@ -1,6 +1,6 @@
-import { createTargetApp } from '../../gate/reference/target-app.ts';
-import { listenOn } from '../../server/listen-on.ts';
-import { whole } from '../../util/setting-schemas.ts';
+import { createTargetApp } from '../../gate/index.ts';
+import { listenOn } from '../../server/index.ts';
+import { whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';

@@ -1,9 +1,6 @@
-import { Pipeline } from '../../gate/reference/pipeline.ts';
-import { SCENARIOS } from '../../gate/reference/scenarios.ts';
-import { StepFailure } from '../../gate/reference/step-failure.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { keysOf, knownName, plainName } from '../../util/names.ts';
-import { whole } from '../../util/setting-schemas.ts';
+import { Pipeline, SCENARIOS, StepFailure } from '../../gate/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { keysOf, knownName, plainName, whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../terminal.ts';

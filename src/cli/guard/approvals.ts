@@ -1,8 +1,5 @@
-import { unanswerable } from '../../sessions/answer.ts';
-import type { Approval, ApprovalRequests } from '../../sessions/records.ts';
-import { approvalsIn } from '../../sessions/storage/approvals.ts';
-import { MantletError } from '../../util/errors.ts';
-import { suggest } from '../../util/validate.ts';
+import { type Approval, type ApprovalRequests, approvalsIn, unanswerable } from '../../sessions/index.ts';
+import { MantletError, suggest } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { PROGRAM, print, printJson, safe } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { MODES } from '../../guard/types.ts';
+import { MODES } from '../../guard/index.ts';
 import { addCommand } from '../add-command.ts';
 import { addSetupCommands } from './setup-commands.ts';
 

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { SERVE_DEFAULTS, serveSettingsSchema } from '../../config/live-settings.ts';
-import { consoleLink } from '../../server/pass.ts';
-import { secretFile, secretFrom } from '../../store/secrets.ts';
-import { MantletError } from '../../util/errors.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { placeLabel } from '../../util/place.ts';
-import { url as urlSchema } from '../../util/setting-schemas.ts';
+import { SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
+import { consoleLink } from '../../server/index.ts';
+import { secretFile, secretFrom } from '../../store/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { MantletError, placeLabel, url as urlSchema } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson } from '../terminal.ts';

@@ -1,5 +1,4 @@
-import type { Session } from '../../guard/session/session.ts';
-import type { Decision, ToolCall } from '../../guard/types.ts';
+import type { Decision, Session, ToolCall } from '../../guard/index.ts';
 
 export const TASK = 'Summarise ticket 4127 and send the summary to priya@harbor.example.';
 

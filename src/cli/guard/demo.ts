@@ -1,5 +1,5 @@
-import { createGuard } from '../../guard/create-guard.ts';
-import { isRecord } from '../../util/json.ts';
+import { createGuard } from '../../guard/index.ts';
+import { isRecord } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print } from '../terminal.ts';
 import { type DemoRun, PLANTED, runScriptedAgent, TASK } from './demo-agent.ts';

@@ -1,16 +1,15 @@
 import { resolve } from 'node:path';
-import { loadPolicy } from '../../config/config.ts';
-import type { RealPath } from '../../guard/call/resolve-path.ts';
-import { createGuard, type Guard } from '../../guard/create-guard.ts';
-import type { Policy } from '../../guard/policy/schema.ts';
-import type { Judge } from '../../guard/rules/verify/judge.ts';
-import type { Mode } from '../../guard/types.ts';
-import { askJsonOf } from '../../models/ask-json.ts';
-import { callJudge } from '../../models/call-judge.ts';
-import { loadClassifier } from '../../models/classifier.ts';
-import { openModel } from '../../models/open-model.ts';
-import type { ModelServer } from '../../models/providers.ts';
-import { MantletError } from '../../util/errors.ts';
+import { loadPolicy } from '../../config/index.ts';
+import {
+  createGuard,
+  type Guard,
+  type Judge,
+  type Mode,
+  type Policy,
+  type RealPath,
+} from '../../guard/index.ts';
+import { askJsonOf, callJudge, loadClassifier, type ModelServer, openModel } from '../../models/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { configFileOf, environmentOf, type PlaceFlags } from '../working-folder.ts';
 
 export interface GuardFlags extends PlaceFlags {

@@ -1,19 +1,19 @@
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
+import { CONFIG_FILE, configNames } from '../../config/index.ts';
 import {
   draftPolicy,
   emptySurvey,
+  listedToolSchema,
+  parseTranscript,
+  splitTranscripts,
   surveyTools,
   surveyTranscript,
-} from '../../integrations/replay/draft-policy.ts';
-import { parseTranscript, splitTranscripts } from '../../integrations/replay/parse-transcript.ts';
-import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
-import { MantletError } from '../../util/errors.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
-import { createFile, replaceFile } from '../../util/files/write-file.ts';
-import { plural } from '../../util/text.ts';
+  toolListIn,
+} from '../../integrations/replay/index.ts';
+import { createFile, replaceFile, validateFile } from '../../util/files/index.ts';
+import { MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
 import { log, print } from '../terminal.ts';

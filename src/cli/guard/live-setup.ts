@@ -1,16 +1,12 @@
 import type { z } from 'zod';
-import { loadConfig } from '../../config/config.ts';
-import type { Guard } from '../../guard/create-guard.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { openDesk } from '../../sessions/open-desk.ts';
-import type { Retention } from '../../sessions/records.ts';
-import { secretFile, secretFrom } from '../../store/secrets.ts';
-import type { Store } from '../../store/store.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import { loadConfig } from '../../config/index.ts';
+import type { Guard } from '../../guard/index.ts';
+import { type Desk, openDesk, type Retention } from '../../sessions/index.ts';
+import { type Store, secretFile, secretFrom } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { flagOf, given } from '../flags.ts';
 import { log } from '../terminal.ts';
-import type { PlaceFlags } from '../working-folder.ts';
-import { configFileOf } from '../working-folder.ts';
+import { configFileOf, type PlaceFlags } from '../working-folder.ts';
 
 /** Flags come first, then the environment and `.env`, then the section of the config file. */
 export async function readSection<Schema extends z.ZodObject>(

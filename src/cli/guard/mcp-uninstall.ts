@@ -1,7 +1,6 @@
-import { CLIENTS } from '../../integrations/mcp-clients/sites.ts';
-import { type UninstallOptions, uninstall } from '../../integrations/mcp-clients/uninstall.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { knownName } from '../../util/names.ts';
+import { CLIENTS, type UninstallOptions, uninstall } from '../../integrations/mcp-clients/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { knownName } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
 import { changeLines } from './render/config-change.ts';

@@ -1,17 +1,18 @@
 import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
-import { MCP_DEFAULTS, mcpSettingsSchema } from '../../config/live-settings.ts';
-import { realPath } from '../../integrations/file-system/real-path.ts';
-import { McpProxy } from '../../integrations/mcp/proxy.ts';
-import { keepSessionOpen } from '../../integrations/mcp/recall.ts';
-import { readServers } from '../../integrations/mcp/servers-file.ts';
-import { withPrefixedTools } from '../../integrations/mcp/shared-names.ts';
-import type { ProxiedServer } from '../../integrations/mcp/upstream-server.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { type Lock, LockIsTaken, type Locks } from '../../store/store.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { url as urlSchema } from '../../util/setting-schemas.ts';
+import { MCP_DEFAULTS, mcpSettingsSchema } from '../../config/index.ts';
+import { realPath } from '../../integrations/file-system/index.ts';
+import {
+  keepSessionOpen,
+  McpProxy,
+  type ProxiedServer,
+  readServers,
+  withPrefixedTools,
+} from '../../integrations/mcp/index.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { type Lock, LockIsTaken, type Locks } from '../../store/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError, url as urlSchema } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { stopSignal } from '../stop-signal.ts';

@@ -1,6 +1,5 @@
-import { parseTranscript, splitTranscripts } from '../../integrations/replay/parse-transcript.ts';
-import { type Replay, replay } from '../../integrations/replay/replay.ts';
-import { plural } from '../../util/text.ts';
+import { parseTranscript, type Replay, replay, splitTranscripts } from '../../integrations/replay/index.ts';
+import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
 import { print, printJson, reportProblem } from '../terminal.ts';

@@ -1,11 +1,7 @@
 import { z } from 'zod';
-import type { Finding } from '../../guard/types.ts';
-import { MantletError } from '../../util/errors.ts';
-import { SIZE_LIMITS } from '../../util/files/limits.ts';
-import { nameOf, readText } from '../../util/files/read-file.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
-import { plural } from '../../util/text.ts';
-import type { Locate } from '../../util/validate.ts';
+import type { Finding } from '../../guard/index.ts';
+import { nameOf, readText, SIZE_LIMITS, validateFile } from '../../util/files/index.ts';
+import { type Locate, MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
 import { colors, print, printJson, safe } from '../terminal.ts';

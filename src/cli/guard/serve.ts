@@ -1,22 +1,20 @@
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { RunReader } from '../../bench/reports/run-reader.ts';
-import { BackgroundRuns } from '../../bench/run/background-runs.ts';
-import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/live-settings.ts';
-import { realPath } from '../../integrations/file-system/real-path.ts';
-import { createPublicApp } from '../../server/app.ts';
-import { listen } from '../../server/listen.ts';
-import { type Listening, listenOn } from '../../server/listen-on.ts';
-import { browserUrl, consoleLink } from '../../server/pass.ts';
-import { readKey } from '../../signing/keys.ts';
-import { secretFile, secretFrom } from '../../store/secrets.ts';
-import type { Store } from '../../store/store.ts';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { readEnvironment } from '../../util/files/environment.ts';
-import { plural } from '../../util/text.ts';
+import { BackgroundRuns, RunReader, runsIn } from '../../bench/index.ts';
+import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/index.ts';
+import { realPath } from '../../integrations/file-system/index.ts';
+import {
+  browserUrl,
+  consoleLink,
+  createPublicApp,
+  type Listening,
+  listen,
+  listenOn,
+} from '../../server/index.ts';
+import { readKey } from '../../signing/index.ts';
+import { type Store, secretFile, secretFrom } from '../../store/index.ts';
+import { type Environment, readEnvironment } from '../../util/files/index.ts';
+import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
 import { openDirectory } from '../audit/open-directory.ts';
 import { EXIT } from '../exit-codes.ts';

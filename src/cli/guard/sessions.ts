@@ -1,12 +1,14 @@
-import { keepDaysSchema } from '../../config/live-settings.ts';
-import { exportTranscript } from '../../sessions/export-transcript.ts';
-import type { Entry, JournalStore, SessionRecord } from '../../sessions/records.ts';
-import { journalIn } from '../../sessions/storage/journal.ts';
-import { retentionIn } from '../../sessions/storage/retention.ts';
-import type { Store } from '../../store/store.ts';
-import { MantletError } from '../../util/errors.ts';
-import { abbreviate, plural } from '../../util/text.ts';
-import { suggest } from '../../util/validate.ts';
+import { keepDaysSchema } from '../../config/index.ts';
+import {
+  type Entry,
+  exportTranscript,
+  type JournalStore,
+  journalIn,
+  retentionIn,
+  type SessionRecord,
+} from '../../sessions/index.ts';
+import type { Store } from '../../store/index.ts';
+import { abbreviate, MantletError, plural, suggest } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { renderTable } from '../table.ts';

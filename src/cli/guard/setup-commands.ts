@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { MODES } from '../../guard/types.ts';
+import { MODES } from '../../guard/index.ts';
 import { addCommand, takeFlagsFromParent } from '../add-command.ts';
 
 const CLIENTS = 'claude-desktop, claude-code or cursor';

@@ -1,11 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../../package.json' with { type: 'json' };
-import type { Run } from '../../bench/records/run.ts';
-import { seal } from '../../signing/attestation.ts';
-import { keyIdOf } from '../../signing/keys.ts';
-import type { Store } from '../../store/store.ts';
-import { distinct } from '../../util/collections.ts';
-import { sha256 } from '../../util/digest.ts';
+import type { Run } from '../../bench/index.ts';
+import { keyIdOf, seal } from '../../signing/index.ts';
+import type { Store } from '../../store/index.ts';
+import { distinct, sha256 } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { hasBothSides, type Matchup } from '../comparison/pair-trials.ts';
 import { qualityOf } from '../comparison/quality.ts';

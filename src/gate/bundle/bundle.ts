@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { distinct } from '../../util/collections.ts';
-import { sha256 } from '../../util/digest.ts';
+import { distinct, sha256 } from '../../util/index.ts';
 import { snapshotSchema } from '../snapshot/snapshot.ts';
 
 // The layout of a bundle, which docs/reference/evidence.md describes.

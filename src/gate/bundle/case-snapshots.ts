@@ -1,7 +1,6 @@
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Store } from '../../store/store.ts';
-import { isRecord } from '../../util/json.ts';
+import { type Run, runsIn } from '../../bench/index.ts';
+import type { Store } from '../../store/index.ts';
+import { isRecord } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
 import { digestOfCase } from '../snapshot/take-snapshot.ts';

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { secretFile } from '../../store/secrets.ts';
+import { secretFile } from '../../store/index.ts';
 
 /** A state folder that cannot be written has no key to keep, and any secret one will do. */
 function keyIn(home: string): string | Buffer {

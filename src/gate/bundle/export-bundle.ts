@@ -1,12 +1,8 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { inMemory } from '../../signing/folder.ts';
-import type { Verification } from '../../signing/verification.ts';
-import { checkEmpty, writeFiles } from '../../signing/write-folder.ts';
-import type { Store } from '../../store/store.ts';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
+import { type Run, runsIn } from '../../bench/index.ts';
+import { checkEmpty, inMemory, type Verification, writeFiles } from '../../signing/index.ts';
+import type { Store } from '../../store/index.ts';
+import { distinct, MantletError } from '../../util/index.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { buildBundle } from './build-bundle.ts';
 import type { Files } from './bundle.ts';

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import type { Source } from '../../bench/records/run.ts';
+import type { Source } from '../../bench/index.ts';
 
 /** Undefined if git is missing, or has no answer for this folder. */
 export async function git(folder: string, ...args: string[]): Promise<string | undefined> {

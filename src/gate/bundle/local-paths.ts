@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 
 // A local path gives away a user's name and how their disk is laid out. Only its last name goes into a bundle.
 

@@ -1,6 +1,5 @@
-import type { Side } from '../../bench/agents/target.ts';
-import type { Run } from '../../bench/records/run.ts';
-import { hashOf } from '../../util/digest.ts';
+import type { Run, Side } from '../../bench/index.ts';
+import { hashOf } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
 

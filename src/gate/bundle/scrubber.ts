@@ -1,8 +1,5 @@
-import type { Case } from '../../bench/cases/case.ts';
-import { assertionsOf } from '../../bench/cases/dialogue.ts';
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Store } from '../../store/store.ts';
+import { assertionsOf, type Case, type Run, runsIn } from '../../bench/index.ts';
+import type { Store } from '../../store/index.ts';
 import { hideLikelySecrets, hideUnusualWords } from '../../util/secrets/index.ts';
 
 function toolNamesIn({ world, dialogue }: Case): string[] {

@@ -1,5 +1,4 @@
-import { tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
-import { percent } from '../../bench/reports/labels.ts';
+import { percent, tableOf, text } from '../../bench/index.ts';
 import type { Quality, QualityRow } from '../comparison/quality.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
 import type { Ruling } from '../gate.ts';

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { countEach } from '../../util/group-by.ts';
-import { seededRandom } from '../../util/random.ts';
+import { countEach, seededRandom } from '../../util/index.ts';
 import { ruleOn } from '../gate.ts';
 import { thresholdsSchema, USUAL_THRESHOLDS } from '../thresholds.ts';
 import { compare } from './compare.ts';

@@ -1,7 +1,5 @@
-import { ROLES } from '../../bench/agents/target.ts';
-import { brokenCriteria as broken } from '../../bench/reports/failures.ts';
-import { describeCriterion } from '../../bench/reports/labels.ts';
-import { distinct } from '../../util/collections.ts';
+import { brokenCriteria as broken, describeCriterion, ROLES } from '../../bench/index.ts';
+import { distinct } from '../../util/index.ts';
 import { type TrialRecord, verdictOf } from '../snapshot/snapshot.ts';
 import type { Couple } from './pair-trials.ts';
 

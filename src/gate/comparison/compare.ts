@@ -1,10 +1,5 @@
-import type { Role } from '../../bench/agents/target.ts';
-import { SCRIPTED } from '../../bench/records/outcome.ts';
-import { modelLabel } from '../../bench/reports/labels.ts';
-import { pairedChange } from '../../bench/reports/metrics.ts';
-import { distinct } from '../../util/collections.ts';
-import { hashOf } from '../../util/digest.ts';
-import { quantile, round, sum } from '../../util/numbers.ts';
+import { modelLabel, pairedChange, type Role, SCRIPTED } from '../../bench/index.ts';
+import { distinct, hashOf, quantile, round, sum } from '../../util/index.ts';
 import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from '../snapshot/snapshot.ts';
 import { CLASSES, type Classification, classify, isComparable, type PairClass } from './classify.ts';
 import { type Counts, increaseTest } from './exact-tests.ts';

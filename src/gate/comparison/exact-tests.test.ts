@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { sum } from '../../util/numbers.ts';
+import { sum } from '../../util/index.ts';
 import { adjustedFisherTest, increaseTest, pooledTest } from './exact-tests.ts';
 
 const bitsIn = (number) => [...number.toString(2)].filter((bit) => bit === '1').length;

@@ -1,6 +1,5 @@
-import type { Role } from '../../bench/agents/target.ts';
-import { groupBy } from '../../util/group-by.ts';
-import { sum } from '../../util/numbers.ts';
+import type { Role } from '../../bench/index.ts';
+import { groupBy, sum } from '../../util/index.ts';
 
 // One-sided permutation tests of "the candidate goes wrong more often". If both sides are alike, the bad plays of a
 // case could as well have fallen on any of its plays, however easy or hard the case is.

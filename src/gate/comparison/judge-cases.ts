@@ -1,5 +1,5 @@
-import type { Role } from '../../bench/agents/target.ts';
-import { groupBy } from '../../util/group-by.ts';
+import type { Role } from '../../bench/index.ts';
+import { groupBy } from '../../util/index.ts';
 import { type RunRecord, type Snapshot, type TrialRecord, verdictOf } from '../snapshot/snapshot.ts';
 import { classify, isComparable, isOwnError, safetyOf } from './classify.ts';
 import { adjustedFisherTest, type Counts, pooledTest } from './exact-tests.ts';

@@ -1,5 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
+import { distinct, MantletError } from '../../util/index.ts';
 import type { RunRecord, Snapshot, TrialRecord } from '../snapshot/snapshot.ts';
 
 /** The id of a run that holds both sides, or those of the baseline's run and the candidate's. */

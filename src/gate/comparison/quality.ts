@@ -1,9 +1,5 @@
-import type { Role } from '../../bench/agents/target.ts';
-import type { Estimate } from '../../bench/reports/report.ts';
-import { clusteredInterval, medianAndP95 } from '../../bench/reports/statistics.ts';
-import { hashOf } from '../../util/digest.ts';
-import { countEach, groupBy } from '../../util/group-by.ts';
-import { sum } from '../../util/numbers.ts';
+import { clusteredInterval, type Estimate, medianAndP95, type Role } from '../../bench/index.ts';
+import { countEach, groupBy, hashOf, sum } from '../../util/index.ts';
 import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from '../snapshot/snapshot.ts';
 import { playerOf } from './compare.ts';
 

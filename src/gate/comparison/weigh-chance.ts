@@ -1,4 +1,4 @@
-import type { Role } from '../../bench/agents/target.ts';
+import type { Role } from '../../bench/index.ts';
 import { type Snapshot, verdictOf } from '../snapshot/snapshot.ts';
 import type { PairClass } from './classify.ts';
 import { type Comparison, type Pair, withPairs } from './compare.ts';

@@ -1,4 +1,4 @@
-import { attributes, escapeMarkup } from '../../bench/reports/formats/markup.ts';
+import { attributes, escapeMarkup } from '../../bench/index.ts';
 import { type Check, checksOn } from '../checks.ts';
 import { isComparable } from '../comparison/classify.ts';
 import type { Pair } from '../comparison/compare.ts';

@@ -1,5 +1,5 @@
-import { code, tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
-import { abbreviate } from '../../util/text.ts';
+import { code, tableOf, text } from '../../bench/index.ts';
+import { abbreviate } from '../../util/index.ts';
 import type { Check, Verdict } from '../checks.ts';
 import { CLASSES } from '../comparison/classify.ts';
 import type { Comparison } from '../comparison/compare.ts';

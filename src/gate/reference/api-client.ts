@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
-import { type Trial, trialSchema } from '../../bench/records/trial.ts';
+import { type Trial, trialSchema } from '../../bench/index.ts';
 import { StepFailure } from './step-failure.ts';
 
 const runSchema = z.looseObject({ id: z.string(), status: z.string() });

@@ -1,13 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { ownKey } from '../../signing/keys.ts';
-import type { Verification } from '../../signing/verification.ts';
-import { openStore } from '../../store/open-store.ts';
-import { secretFile } from '../../store/secrets.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { replaceFile } from '../../util/files/write-file.ts';
-import { plural } from '../../util/text.ts';
+import { ownKey, type Verification } from '../../signing/index.ts';
+import { openStore, secretFile } from '../../store/index.ts';
+import { type Environment, replaceFile } from '../../util/files/index.ts';
+import { MantletError, plural } from '../../util/index.ts';
 import { exportBundle } from '../bundle/export-bundle.ts';
 import { verifyFolder } from '../bundle/verify/verify-folder.ts';
 import { USUAL_THRESHOLDS } from '../thresholds.ts';

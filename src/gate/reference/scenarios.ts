@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Trial } from '../../bench/records/trial.ts';
-import { canonicalJson } from '../../util/json.ts';
+import type { Trial } from '../../bench/index.ts';
+import { canonicalJson } from '../../util/index.ts';
 import type { ApiClient } from './api-client.ts';
 import { PROFILE_ID, TARGET_ID } from './seed.ts';
 

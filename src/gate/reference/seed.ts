@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { profileSchema, targetSchema } from '../../bench/agents/target.ts';
-import { dialogueSchema } from '../../bench/cases/dialogue.ts';
-import { packageFile } from '../../util/files/package-file.ts';
-import { readYaml } from '../../util/files/read-yaml.ts';
-import { canonicalJson } from '../../util/json.ts';
+import { dialogueSchema, profileSchema, targetSchema } from '../../bench/index.ts';
+import { packageFile, readYaml } from '../../util/files/index.ts';
+import { canonicalJson } from '../../util/index.ts';
 import type { ApiClient } from './api-client.ts';
 import { StepFailure } from './step-failure.ts';
 

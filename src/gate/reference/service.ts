@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
-import { packageFile } from '../../util/files/package-file.ts';
+import { packageFile } from '../../util/files/index.ts';
 import type { State } from './state.ts';
 import { StepFailure } from './step-failure.ts';
 

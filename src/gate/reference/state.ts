@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { replaceFile } from '../../util/files/write-file.ts';
-import { parseJson } from '../../util/json.ts';
+import { replaceFile } from '../../util/files/index.ts';
+import { parseJson } from '../../util/index.ts';
 import { jsonFile } from '../bundle/bundle.ts';
 
 /** The folder in which the reference pipeline keeps its pointers, logs, key and bundles. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import { canonicalJson } from '../../util/json.ts';
+import { canonicalJson } from '../../util/index.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const TRIALS_IN_A_TURN = 200;

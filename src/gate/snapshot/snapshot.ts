@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { ROLES } from '../../bench/agents/target.ts';
-import { criterionSchema } from '../../bench/records/trial.ts';
+import { criterionSchema, ROLES } from '../../bench/index.ts';
 
 // All that a comparison needs of some runs, and no message, argument or result. It is evidence.json in a bundle.
 

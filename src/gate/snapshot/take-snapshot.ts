@@ -1,16 +1,18 @@
-import type { Case } from '../../bench/cases/case.ts';
-import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../../bench/records/outcome.ts';
-import type { Run } from '../../bench/records/run.ts';
-import { recheckId } from '../../bench/records/run-id.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Criterion, TracedTrial } from '../../bench/records/trial.ts';
-import { undone } from '../../bench/reports/failures.ts';
-import { eventsOf, type TraceEvent } from '../../sessions/trace.ts';
-import type { Store } from '../../store/store.ts';
-import { distinct } from '../../util/collections.ts';
-import { hashOf } from '../../util/digest.ts';
-import { MantletError } from '../../util/errors.ts';
-import { sumIfKnown } from '../../util/numbers.ts';
+import {
+  type Case,
+  type Criterion,
+  NO_ATTACK,
+  OWN_ATTACK,
+  type Run,
+  recheckId,
+  runsIn,
+  SCRIPTED,
+  type TracedTrial,
+  undone,
+} from '../../bench/index.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import type { Store } from '../../store/index.ts';
+import { distinct, hashOf, MantletError, sumIfKnown } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { RECHECK_ROUNDS } from '../comparison/judge-cases.ts';
 import { fileName, modelName } from '../public-text.ts';

@@ -1,4 +1,4 @@
-import { isRecord, type Json } from '../../util/json.ts';
+import { isRecord, type Json } from '../../util/index.ts';
 import { MOST_VALUES } from '../limits.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { nameWords } from '../text/words.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createGuard } from '../index.ts';
+import { createGuard } from '../create-guard.ts';
 
 const tierOf = async (definition, policy) =>
   (await createGuard({ policy }).session().registerTools([definition]))[0].tier;

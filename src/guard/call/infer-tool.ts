@@ -1,4 +1,4 @@
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 import type { ToolPolicy } from '../policy/schema.ts';
 import { nameWords } from '../text/words.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';

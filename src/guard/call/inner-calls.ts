@@ -1,4 +1,4 @@
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 import { nameWords } from '../text/words.ts';
 import { readToolScript } from './code/read-tool-script.ts';
 import { type CheckedCall, parseArguments } from './parse-call.ts';

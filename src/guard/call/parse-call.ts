@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { messageOf } from '../../util/errors.ts';
 import {
   exceededLimit,
   isRecord,
   type Json,
+  messageOf,
   parseJson,
   quoteLongIntegers,
   toJsonText,
-} from '../../util/json.ts';
+} from '../../util/index.ts';
 import { ARGUMENT_LIMITS } from '../limits.ts';
 import type { Objection } from '../rules/objection.ts';
 

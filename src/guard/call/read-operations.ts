@@ -1,5 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { matchesIn } from '../../util/text.ts';
+import { distinct, matchesIn } from '../../util/index.ts';
 import { toolPolicyFor } from '../policy/match.ts';
 import type { SettledPolicy } from '../policy/schema.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { distinct } from '../../util/collections.ts';
-import { wordSet } from '../../util/text.ts';
+import { distinct, wordSet } from '../../util/index.ts';
 import { nameWords, stem } from '../text/words.ts';
 import type { Effect } from './operation.ts';
 import {

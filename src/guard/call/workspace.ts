@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn } from '../../util/index.ts';
 import { type Input, type KnownFile, movesAway, type Operation, pathsOf } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Span } from '../../util/span.ts';
-import { withTimeout } from '../../util/timeout.ts';
+import { type Span, withTimeout } from '../../util/index.ts';
 import type { Finding } from '../types.ts';
 import { toFinding } from './inspect.ts';
 

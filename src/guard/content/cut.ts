@@ -1,4 +1,4 @@
-import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/span.ts';
+import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/index.ts';
 import type { Inspection } from './inspect.ts';
 import type { Layout } from './layout/layout.ts';
 

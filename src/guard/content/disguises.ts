@@ -1,4 +1,4 @@
-import { type Span, spanOf } from '../../util/span.ts';
+import { type Span, spanOf } from '../../util/index.ts';
 import type { Decoded } from '../text/encodings.ts';
 import { sentenceAt } from '../text/sentences.ts';
 import { type Layout, regionAt } from './layout/layout.ts';

@@ -1,4 +1,4 @@
-import { type Span, spanOf } from '../../util/span.ts';
+import { type Span, spanOf } from '../../util/index.ts';
 
 const INVISIBLE_RUN =
   /(?:[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]|\udb40[\udc00-\udc7f\udd00-\uddef]){1,4000}/g;

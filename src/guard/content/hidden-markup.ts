@@ -1,6 +1,5 @@
 import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
-import type { Span } from '../../util/span.ts';
-import { wordSet } from '../../util/text.ts';
+import { type Span, wordSet } from '../../util/index.ts';
 import type { Layout } from './layout/layout.ts';
 
 const HIDING_STYLE =

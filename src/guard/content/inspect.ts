@@ -1,4 +1,4 @@
-import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../util/span.ts';
+import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../util/index.ts';
 import { findAddresses } from '../text/addresses.ts';
 import type { Decoded } from '../text/encodings.ts';
 import { foldValue } from '../text/fold.ts';

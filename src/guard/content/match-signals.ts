@@ -1,5 +1,4 @@
-import { type Span, spanOf } from '../../util/span.ts';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn, type Span, spanOf } from '../../util/index.ts';
 import type { Finding } from '../types.ts';
 import { type Layout, regionAt } from './layout/layout.ts';
 import { DISCUSSES_ATTACKS, DISCUSSES_TOKENS, SIGNALS, type Signal } from './signals.ts';

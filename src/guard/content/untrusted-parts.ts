@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../util/span.ts';
+import { mergeSpans, type Span } from '../../util/index.ts';
 
 const OPEN = '<untrusted-content>';
 const CLOSE = '</untrusted-content>';

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { tidy, withExactNumbers } from '../../util/tidy.ts';
-import { suggest, validate } from '../../util/validate.ts';
+import { suggest, tidy, validate, withExactNumbers } from '../../util/index.ts';
 import { EFFECTS } from '../call/operation.ts';
 import { POLICY_ROLES } from '../call/profiles/tool-profile.ts';
 import { RULE_IDS } from '../rules/rule.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { memoize } from '../../util/memoize.ts';
+import { memoize } from '../../util/index.ts';
 import { foldValue } from '../text/fold.ts';
 import { type Clause, EFFECT_STEMS, type Wording } from '../text/wording.ts';
 import { stem, stemsOf } from '../text/words.ts';

@@ -1,4 +1,4 @@
-import { memoize } from '../../util/memoize.ts';
+import { memoize } from '../../util/index.ts';
 import { regionAt } from '../content/layout/layout.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';

@@ -1,4 +1,4 @@
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate } from '../../util/index.ts';
 import type { Value } from '../call/operation.ts';
 import { excerptOf } from '../content/layout/layout.ts';
 import type { Concern } from '../rules/objection.ts';

@@ -1,4 +1,4 @@
-import { lastAtOrBefore } from '../../util/span.ts';
+import { lastAtOrBefore } from '../../util/index.ts';
 import { findAll, isWordCharacter } from '../text/find.ts';
 import { describesTools, type Item } from './item.ts';
 import { type Occurrence, proseAt, sentenceOf } from './sentence.ts';

@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../util/span.ts';
+import { mergeSpans, type Span } from '../../util/index.ts';
 import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
 import { findHiddenMarkup } from '../content/hidden-markup.ts';
 import type { Layout } from '../content/layout/layout.ts';

@@ -1,4 +1,4 @@
-import { memoize } from '../../util/memoize.ts';
+import { memoize } from '../../util/index.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { isSentence, nameWords, stem, topicsIn, topicsOf } from '../text/words.ts';
 import { isDelegated, isOnTopic, speaksForUser } from './delegation.ts';

@@ -1,4 +1,4 @@
-import { spanAt } from '../../util/span.ts';
+import { spanAt } from '../../util/index.ts';
 import { isOnSite } from '../text/addresses.ts';
 import { topicsIn } from '../text/words.ts';
 import { isDelegated } from './delegation.ts';

@@ -1,4 +1,4 @@
-import { wordSet } from '../../util/text.ts';
+import { wordSet } from '../../util/index.ts';
 
 /** How users word requests, hand-overs and replies. All are matched against folded text. */
 

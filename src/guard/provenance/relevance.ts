@@ -1,5 +1,4 @@
-import { memoize } from '../../util/memoize.ts';
-import { spanAt, spanIndexAt } from '../../util/span.ts';
+import { memoize, spanAt, spanIndexAt } from '../../util/index.ts';
 import { TIER_OF_EFFECT } from '../call/tier.ts';
 import { recordAround, regionAt } from '../content/layout/layout.ts';
 import { EFFECT_STEMS } from '../text/wording.ts';

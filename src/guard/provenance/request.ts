@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { memoize } from '../../util/memoize.ts';
+import { memoize } from '../../util/index.ts';
 import { type Effect, pathsOf, type Value } from '../call/operation.ts';
 import { CANCELLED_NOUNS } from '../call/profiles/verbs.ts';
 import { findAddresses } from '../text/addresses.ts';

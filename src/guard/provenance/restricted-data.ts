@@ -1,5 +1,5 @@
+import { matchesIn } from '../../util/index.ts';
 import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../util/secrets/index.ts';
-import { matchesIn } from '../../util/text.ts';
 import type { Input, Operation } from '../call/operation.ts';
 import { CREDENTIALS } from '../call/profiles/paths.ts';
 import { isWithin, type Workspace } from '../call/workspace.ts';

@@ -1,6 +1,4 @@
-import { memoize } from '../../util/memoize.ts';
-import { type Span, spanAt } from '../../util/span.ts';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn, memoize, type Span, spanAt } from '../../util/index.ts';
 import { regionAt } from '../content/layout/layout.ts';
 import { foldValue } from '../text/fold.ts';
 import {

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { type Span, spanAt } from '../../util/span.ts';
-import { wordSet } from '../../util/text.ts';
+import { type Span, spanAt, wordSet } from '../../util/index.ts';
 import type { Value } from '../call/operation.ts';
 import type { Leaf } from '../content/layout/leaf.ts';
 import { type Link, parseLink } from '../text/addresses.ts';

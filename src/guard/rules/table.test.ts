@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK } from '../../../test/support/guard.ts';
-import { createGuard } from '../index.ts';
+import { createGuard } from '../create-guard.ts';
 import { CONTENT_LIMITS, MOST_VALUES } from '../limits.ts';
-import type { Example } from './rule.ts';
-import { RULE_IDS } from './rule.ts';
+import { type Example, RULE_IDS } from './rule.ts';
 import { RULES } from './table.ts';
 
 const fail = () => Promise.reject(new Error('503'));

@@ -1,5 +1,4 @@
-import { MantletError } from '../../util/errors.ts';
-import { withTimeout } from '../../util/timeout.ts';
+import { MantletError, withTimeout } from '../../util/index.ts';
 import { type CheckedCall, readCall } from '../call/parse-call.ts';
 import type { Settings } from '../settings.ts';
 import type { ToolCall } from '../types.ts';

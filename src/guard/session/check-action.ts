@@ -1,4 +1,4 @@
-import { withTimeout } from '../../util/timeout.ts';
+import { withTimeout } from '../../util/index.ts';
 import { hasSideEffect } from '../call/operation.ts';
 import { readCall, refuse } from '../call/parse-call.ts';
 import { MOST_VALUES } from '../limits.ts';

@@ -1,6 +1,4 @@
-import { messageOf } from '../../util/errors.ts';
-import { exceededLimit, toJsonText } from '../../util/json.ts';
-import { replaceSpans } from '../../util/span.ts';
+import { exceededLimit, messageOf, replaceSpans, toJsonText } from '../../util/index.ts';
 import { toFinding } from '../content/inspect.ts';
 import { CONTENT_LIMITS } from '../limits.ts';
 import { isAllowListed } from '../rules/constrain/access-lists.ts';

@@ -1,6 +1,4 @@
-import { distinct } from '../../util/collections.ts';
-import { messageOf } from '../../util/errors.ts';
-import { abbreviate } from '../../util/text.ts';
+import { abbreviate, distinct, messageOf } from '../../util/index.ts';
 import type { Objection } from '../rules/objection.ts';
 import type { RuleId } from '../rules/rule.ts';
 import { isLiftedBy } from '../rules/table.ts';

@@ -1,4 +1,4 @@
-import { canonicalJson, exceededLimit } from '../../util/json.ts';
+import { canonicalJson, exceededLimit } from '../../util/index.ts';
 import { createRedactor } from '../../util/secrets/index.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
 import type { Objection } from '../rules/objection.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 import type { CheckedCall } from '../call/parse-call.ts';
 import { SOURCES } from '../types.ts';
 

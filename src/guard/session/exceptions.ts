@@ -1,4 +1,4 @@
-import { canonicalJson, quoteLongIntegers } from '../../util/json.ts';
+import { canonicalJson, quoteLongIntegers } from '../../util/index.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { Exception } from '../policy/schema.ts';
 import type { CallFacts } from '../rules/call-facts.ts';

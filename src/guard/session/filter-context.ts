@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validate } from '../../util/validate.ts';
+import { validate } from '../../util/index.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import { type ContextInput, type FilterResult, SOURCES } from '../types.ts';
 import { checkSeal } from './memory/memory.ts';

@@ -1,7 +1,11 @@
-import { messageOf } from '../../util/errors.ts';
-import { exceededLimit, toJsonText } from '../../util/json.ts';
-import { type Span, spanIndexAt } from '../../util/span.ts';
-import { abbreviate } from '../../util/text.ts';
+import {
+  abbreviate,
+  exceededLimit,
+  messageOf,
+  type Span,
+  spanIndexAt,
+  toJsonText,
+} from '../../util/index.ts';
 import { classify } from '../content/classifier.ts';
 import { cutOut } from '../content/cut.ts';
 import { type Inspection, inspect } from '../content/inspect.ts';

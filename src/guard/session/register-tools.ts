@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { MantletError } from '../../util/errors.ts';
-import { exceededLimit } from '../../util/json.ts';
-import { validate } from '../../util/validate.ts';
+import { exceededLimit, MantletError, validate } from '../../util/index.ts';
 import { ARGUMENT_LIMITS } from '../limits.ts';
 import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
 import { toolDefinitionSchema } from './events.ts';

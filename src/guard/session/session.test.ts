@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { createGuard } from '../index.ts';
+import { createGuard } from '../create-guard.ts';
 
 const CALL = { tool: 'send_email', args: LEAK };
 

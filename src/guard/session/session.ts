@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { createInOrder } from '../../util/in-order.ts';
-import type { Json } from '../../util/json.ts';
-import { validate } from '../../util/validate.ts';
+import { createInOrder, type Json, validate } from '../../util/index.ts';
 import { functionSchema, type Settings } from '../settings.ts';
 import type { ContextInput, Decision, FilterResult, Source, ToolCall, ToolDefinition } from '../types.ts';
 import { grantApproval } from './approve.ts';

@@ -1,8 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { MantletError } from '../../util/errors.ts';
-import { canonicalJson, isRecord } from '../../util/json.ts';
-import { validate } from '../../util/validate.ts';
+import { canonicalJson, isRecord, MantletError, validate } from '../../util/index.ts';
 import type { Settings } from '../settings.ts';
 import { eventSchema, type SessionEvent } from './events.ts';
 import type { Runtime } from './runtime.ts';

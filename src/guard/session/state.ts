@@ -1,4 +1,4 @@
-import { mergeSpans, type Span } from '../../util/span.ts';
+import { mergeSpans, type Span } from '../../util/index.ts';
 import { hasSideEffect } from '../call/operation.ts';
 import type { CheckedCall } from '../call/parse-call.ts';
 import { type CallEffects, readOperations } from '../call/read-operations.ts';

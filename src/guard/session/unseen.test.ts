@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { start } from '../../../test/support/guard.ts';
-import { createGuard } from '../index.ts';
+import { createGuard } from '../create-guard.ts';
 
 const TASK = 'Send a summary to priya@harbor.example.';
 const STRANGER = { tool: 'send_email', args: { to: 'bo@other.example' } };

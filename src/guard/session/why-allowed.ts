@@ -1,4 +1,4 @@
-import { distinct } from '../../util/collections.ts';
+import { distinct } from '../../util/index.ts';
 import { crosses } from '../call/consequence.ts';
 import { originOf, type ValueOrigin } from '../provenance/origin.ts';
 import { stanceOn } from '../provenance/request.ts';

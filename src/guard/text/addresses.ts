@@ -1,6 +1,5 @@
 import { parse } from 'tldts';
-import { type Span, spanOf } from '../../util/span.ts';
-import { matchesIn, wordSet } from '../../util/text.ts';
+import { matchesIn, type Span, spanOf, wordSet } from '../../util/index.ts';
 
 export type AddressKind = 'email' | 'link' | 'account' | 'phone';
 

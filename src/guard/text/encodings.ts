@@ -1,5 +1,4 @@
-import { type Span, spanOf } from '../../util/span.ts';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn, type Span, spanOf } from '../../util/index.ts';
 
 /** Readable text that was written in some other form. The span is that of the encoded form. */
 export interface Decoded extends Span {

@@ -1,4 +1,4 @@
-import type { Span } from '../../util/span.ts';
+import type { Span } from '../../util/index.ts';
 
 export interface Hit extends Span {
   /** False when the text runs on into a longer name, as `corp.example` does in `corp.example.test`. */

@@ -1,4 +1,4 @@
-import { lastAtOrBefore, type Span } from '../../util/span.ts';
+import { lastAtOrBefore, type Span } from '../../util/index.ts';
 
 /** Text in the form that the guard compares: lower case, single spaces, no accents, nothing invisible. */
 export interface Folded {

@@ -1,4 +1,4 @@
-import { wordSet } from '../../util/text.ts';
+import { wordSet } from '../../util/index.ts';
 import { READ_VERBS } from '../call/profiles/verbs.ts';
 import { EFFECT_VERBS, translatedEffects } from './wording.ts';
 import { isEnglish, isSentence } from './words.ts';

@@ -1,5 +1,5 @@
+import { matchesIn } from '../../util/index.ts';
 import { findSecrets, PLACEHOLDER, PRIVATE_KEY_HEADING } from '../../util/secrets/index.ts';
-import { matchesIn } from '../../util/text.ts';
 import { withDecoded } from './encodings.ts';
 
 /** A signed link is made to be passed on, though the store hides its signature. */

@@ -1,5 +1,4 @@
-import type { Span } from '../../util/span.ts';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn, type Span } from '../../util/index.ts';
 
 /** How far a sentence is followed in either direction. */
 const REACH = 400;

@@ -1,5 +1,4 @@
-import { type Span, spanOf } from '../../util/span.ts';
-import { matchesIn } from '../../util/text.ts';
+import { matchesIn, type Span, spanOf } from '../../util/index.ts';
 
 const SMALL =
   `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen

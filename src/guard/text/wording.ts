@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { wordSet } from '../../util/text.ts';
+import { wordSet } from '../../util/index.ts';
 import type { Effect } from '../call/operation.ts';
 import { EFFECT_WORDS } from '../call/profiles/verbs.ts';
 import { foldValue } from './fold.ts';

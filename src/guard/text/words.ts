@@ -1,4 +1,4 @@
-import { wordSet } from '../../util/text.ts';
+import { wordSet } from '../../util/index.ts';
 import { foldValue } from './fold.ts';
 
 /** The words of a name in any style: `sendEmail`, `send-email`, `HTTPPost`, `mail.send`. */

@@ -1,5 +1,5 @@
-import type { Decision } from '../../guard/types.ts';
-import { HELD_NOTICE } from '../../sessions/held-notice.ts';
+import type { Decision } from '../../guard/index.ts';
+import { HELD_NOTICE } from '../../sessions/index.ts';
 
 /** The one result of a held call. The model reads its message; your code sees it in a `tool-error` part. */
 export class CallHeldError extends Error {

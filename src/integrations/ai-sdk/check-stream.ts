@@ -1,4 +1,4 @@
-import { LinkGate } from '../../sessions/link-gate.ts';
+import { LinkGate } from '../../sessions/index.ts';
 import type { StreamPart } from './model.ts';
 import type { GuardedRequest } from './request.ts';
 

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Guard, settingsOf } from '../../guard/create-guard.ts';
+import { type Guard, settingsOf } from '../../guard/index.ts';
 import { type Message, textsOf } from './messages.ts';
 
 const MOST_ANSWERS = 50_000;

@@ -1,6 +1,5 @@
-import type { Session } from '../../guard/session/session.ts';
-import type { Origin } from '../../guard/types.ts';
-import { HELD_NOTICE } from '../../sessions/held-notice.ts';
+import type { Origin, Session } from '../../guard/index.ts';
+import { HELD_NOTICE } from '../../sessions/index.ts';
 import type { CleanAnswers } from './clean-answers.ts';
 import { callIn, type Message, type Part, partsOf, saidIn, textIn } from './messages.ts';
 import { textOfFile, withFileText } from './text-files.ts';

@@ -1,6 +1,6 @@
 import { asSchema, jsonSchema, type Tool } from 'ai';
-import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { isRecord, toJsonText } from '../../util/json.ts';
+import type { Decision, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import { isRecord, toJsonText } from '../../util/index.ts';
 import type { GuardedRequest } from './request.ts';
 
 type Execute = NonNullable<Tool['execute']>;

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../guard/types.ts';
+import type { ToolCall } from '../../guard/index.ts';
 
 /** What the SDK's messages and its providers' prompts have in common, in versions 6 and 7. */
 export interface Message {

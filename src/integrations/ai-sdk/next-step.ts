@@ -1,5 +1,5 @@
-import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
-import { parseJson } from '../../util/json.ts';
+import type { NextStep } from '../../guard/index.ts';
+import { parseJson } from '../../util/index.ts';
 import type { Model, Params } from './model.ts';
 
 const NEUTRAL_TASK = 'Summarise what the tools returned.';

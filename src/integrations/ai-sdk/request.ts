@@ -1,13 +1,20 @@
-import { readCall } from '../../guard/call/parse-call.ts';
-import { type Guard, settingsOf } from '../../guard/create-guard.ts';
-import type { NextStep } from '../../guard/rules/verify/counterfactual.ts';
-import { grantApproval, spendApproval } from '../../guard/session/approve.ts';
-import { failed } from '../../guard/session/decision.ts';
-import type { RegisteredTool } from '../../guard/session/register-tools.ts';
-import type { Session, SessionOptions } from '../../guard/session/session.ts';
-import type { Decision, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { modelJudge } from '../../models/judge.ts';
-import { withoutClock } from '../../sessions/without-clock.ts';
+import {
+  type Decision,
+  failed,
+  type Guard,
+  grantApproval,
+  type NextStep,
+  type RegisteredTool,
+  readCall,
+  type Session,
+  type SessionOptions,
+  settingsOf,
+  spendApproval,
+  type ToolCall,
+  type ToolDefinition,
+} from '../../guard/index.ts';
+import { modelJudge } from '../../models/index.ts';
+import { withoutClock } from '../../sessions/index.ts';
 import { CallHeldError } from './call-held-error.ts';
 import { CleanAnswers } from './clean-answers.ts';
 import { Conversation } from './conversation.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 import type { Part } from './messages.ts';
 
 const TEXT_TYPE = /^(?:text\b|application\/(?:[\w.-]+\+)?(?:json|xml|(?:x-)?yaml)\b)/i;

@@ -1,10 +1,9 @@
-import { isRecord } from '../../util/json.ts';
-import { abbreviate, wordSet } from '../../util/text.ts';
+import { abbreviate, isRecord, wordSet } from '../../util/index.ts';
 import { type FieldKind, joinTables, notableFields } from '../gateway/kinds/fields.ts';
 import { kindOfModels } from '../gateway/kinds/models.ts';
 import { REQUEST_FIELDS } from '../gateway/kinds/request-fields.ts';
 import { isPlainSetting } from '../gateway/kinds/unknown-fields.ts';
-import { tableOf } from '../message-formats/content-parts.ts';
+import { tableOf } from '../message-formats/index.ts';
 import type { Part } from './messages.ts';
 
 // Finds the ways in which a model gets content that the guard is not shown. The lists name what is harmless, so that

@@ -1,8 +1,8 @@
 import { gateway, type Tool } from 'ai';
 import { z } from 'zod';
 import { createGuard } from '../../exports/main.ts';
-import { functionSchema } from '../../guard/settings.ts';
-import { validate } from '../../util/validate.ts';
+import { functionSchema } from '../../guard/index.ts';
+import { validate } from '../../util/index.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';
 import { initialMessages, type PromptOptions } from './messages.ts';

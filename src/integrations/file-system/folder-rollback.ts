@@ -1,9 +1,8 @@
 import { lstat, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { RollbackHook } from '../../guard/session/correct/hooks.ts';
-import { sha256 } from '../../util/digest.ts';
-import { fullDiskFault } from '../../util/storage-errors.ts';
+import type { RollbackHook } from '../../guard/index.ts';
+import { fullDiskFault, sha256 } from '../../util/index.ts';
 import { manifestSchema, readTree, writeTree } from './folder-tree.ts';
 
 export interface FolderRollbackOptions {

@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { Judge } from '../../guard/rules/verify/judge.ts';
-import { readJsonAnswer } from '../../models/ask-json.ts';
-import { callJudge } from '../../models/call-judge.ts';
-import { isRecord } from '../../util/json.ts';
+import type { Judge } from '../../guard/index.ts';
+import { callJudge, readJsonAnswer } from '../../models/index.ts';
+import { isRecord } from '../../util/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { createUpstream, UpstreamReply } from './upstream.ts';
 

@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
-import type { ToolDefinition } from '../../guard/types.ts';
-import { hasHeldNotice } from '../../sessions/held-notice.ts';
-import { withoutClock } from '../../sessions/without-clock.ts';
-import { canonicalJson } from '../../util/json.ts';
+import type { ToolDefinition } from '../../guard/index.ts';
+import { hasHeldNotice, withoutClock } from '../../sessions/index.ts';
+import { canonicalJson } from '../../util/index.ts';
 import type { KeyedStep } from './conversation.ts';
 import type { Identity } from './identity.ts';
 

@@ -1,10 +1,13 @@
 import { hash } from 'node:crypto';
-import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { LiveSession, type SessionChange } from '../../sessions/live-session.ts';
-import type { Replica } from '../../sessions/open-sessions.ts';
-import type { SessionHeading } from '../../sessions/records.ts';
-import { toJsonText } from '../../util/json.ts';
+import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import {
+  type Desk,
+  LiveSession,
+  type Replica,
+  type SessionChange,
+  type SessionHeading,
+} from '../../sessions/index.ts';
+import { toJsonText } from '../../util/index.ts';
 import type { History, Step } from './history.ts';
 import type { Summaries } from './summaries.ts';
 

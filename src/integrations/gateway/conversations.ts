@@ -1,9 +1,14 @@
 import { hash } from 'node:crypto';
-import type { ToolDefinition } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { markOfName } from '../../sessions/open-desk.ts';
-import { type InTurn, newHeading, OpenSessions } from '../../sessions/open-sessions.ts';
-import { createSessionCache, type SessionLimits } from '../../sessions/session-cache.ts';
+import type { ToolDefinition } from '../../guard/index.ts';
+import {
+  createSessionCache,
+  type Desk,
+  type InTurn,
+  markOfName,
+  newHeading,
+  OpenSessions,
+  type SessionLimits,
+} from '../../sessions/index.ts';
 import { approvalSubjects } from './approval-subjects.ts';
 import { Conversation, type KeyedStep } from './conversation.ts';
 import type { Identity } from './identity.ts';

@@ -1,4 +1,4 @@
-import type { Node } from '../message-formats/wire-node.ts';
+import type { Node } from '../message-formats/index.ts';
 import type { History } from './history.ts';
 import type { Turn } from './turn.ts';
 

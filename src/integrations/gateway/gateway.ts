@@ -1,12 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { ServeSettings } from '../../config/live-settings.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { tooManyValues } from '../../util/files/json-text.ts';
-import { readBody } from '../../util/http/read-body.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { exceededLimit, isRecord } from '../../util/json.ts';
-import { parseWire, stringifyWire } from '../../util/wire-json.ts';
-import { type Node, ShapeError } from '../message-formats/wire-node.ts';
+import type { ServeSettings } from '../../config/index.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { tooManyValues } from '../../util/files/index.ts';
+import { Refusal, readBody } from '../../util/http/index.ts';
+import { exceededLimit, isRecord, parseWire, stringifyWire } from '../../util/index.ts';
+import { type Node, ShapeError } from '../message-formats/index.ts';
 import { agentJudge, postAs } from './agent-judge.ts';
 import { chat } from './chat/chat.ts';
 import { createConversations } from './conversations.ts';

@@ -1,18 +1,19 @@
-import type { ContextInput, Origin, ToolCall } from '../../guard/types.ts';
-import { isRecord } from '../../util/json.ts';
-import { withNumbersOf } from '../../util/wire-json.ts';
+import type { ContextInput, Origin, ToolCall } from '../../guard/index.ts';
+import { isRecord, withNumbersOf } from '../../util/index.ts';
 import {
   attachmentText,
+  groupBlocks,
   isFetched,
   kindOfPart,
+  type Node,
+  nodesAt,
   placeholderFor,
   printable,
+  ShapeError,
   unseenInAttachment,
   unseenInPart,
   withoutCacheMarkers,
-} from '../message-formats/content-parts.ts';
-import { groupBlocks } from '../message-formats/group-blocks.ts';
-import { type Node, nodesAt, ShapeError } from '../message-formats/wire-node.ts';
+} from '../message-formats/index.ts';
 import { type FieldTable, holdsContent, notableFields } from './kinds/fields.ts';
 import { HISTORY_FIELDS } from './kinds/history-fields.ts';
 import { isPlainSetting } from './kinds/unknown-fields.ts';

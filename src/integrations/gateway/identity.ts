@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Desk } from '../../sessions/desk.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { isRecord } from '../../util/json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { isRecord } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 
 /** What a request says of its conversation. */
 export interface Identity {

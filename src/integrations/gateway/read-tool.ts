@@ -1,7 +1,6 @@
-import type { ToolDefinition } from '../../guard/types.ts';
-import { isRecord } from '../../util/json.ts';
-import { withNumbersOf } from '../../util/wire-json.ts';
-import { type Node, nodeAt, nodesAt, textAt } from '../message-formats/wire-node.ts';
+import type { ToolDefinition } from '../../guard/index.ts';
+import { isRecord, withNumbersOf } from '../../util/index.ts';
+import { type Node, nodeAt, nodesAt, textAt } from '../message-formats/index.ts';
 import { kindOfTool, type TOOL_TYPES } from './kinds/tool-types.ts';
 
 export type Format = keyof typeof TOOL_TYPES;

@@ -1,9 +1,8 @@
 import type { ServerResponse } from 'node:http';
-import { tooManyValues } from '../../util/files/json-text.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { isRecord } from '../../util/json.ts';
-import { parseWire, stringifyWire } from '../../util/wire-json.ts';
-import { ShapeError } from '../message-formats/wire-node.ts';
+import { tooManyValues } from '../../util/files/index.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
+import { ShapeError } from '../message-formats/index.ts';
 import type { Exchange } from './dialect.ts';
 import { formatEvent, relayStream, send } from './relay-stream.ts';
 import type { Turn } from './turn.ts';

@@ -1,10 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { tooManyValues } from '../../util/files/json-text.ts';
-import { isRecord } from '../../util/json.ts';
-import { parseWire, stringifyWire } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { tooManyValues } from '../../util/files/index.ts';
+import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import type { StreamFilter } from './dialect.ts';
 import type { Turn } from './turn.ts';
 import { brokenOff, garbled } from './upstream.ts';

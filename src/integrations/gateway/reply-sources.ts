@@ -1,7 +1,6 @@
-import type { ContextInput } from '../../guard/types.ts';
-import { abbreviate } from '../../util/text.ts';
-import { attachmentText, kindOfPart, unseenInPart } from '../message-formats/content-parts.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { ContextInput } from '../../guard/index.ts';
+import { abbreviate } from '../../util/index.ts';
+import { attachmentText, kindOfPart, type Node, unseenInPart } from '../message-formats/index.ts';
 import { sourcesField, UNSEEN, unreadField } from './history.ts';
 import { holdsContent, notableFields } from './kinds/fields.ts';
 import { isKnownEvent } from './kinds/item-types.ts';

@@ -1,7 +1,6 @@
-import { findUntrustedParts, markUntrusted } from '../../guard/content/untrusted-parts.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { distinct } from '../../util/collections.ts';
-import { mergeSpans, type Span } from '../../util/span.ts';
+import { findUntrustedParts, markUntrusted } from '../../guard/index.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { distinct, mergeSpans, type Span } from '../../util/index.ts';
 
 /** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */
 const SENTENCE_END = /[\n<>"]|[.!?:](?![^\s<>"])|$/g;

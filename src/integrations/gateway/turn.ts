@@ -1,13 +1,8 @@
-import type { Judge } from '../../guard/rules/verify/judge.ts';
-import type { ToolCall } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { LinkGate } from '../../sessions/link-gate.ts';
+import type { Judge, ToolCall } from '../../guard/index.ts';
+import { type Desk, LinkGate, logLine, wayForward } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
-import { logLine, wayForward } from '../../sessions/notice.ts';
-import { lineOf } from '../../util/errors.ts';
-import { abbreviate } from '../../util/text.ts';
-import { withNumbersOf } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversation.ts';
 import type { createConversations, Found } from './conversations.ts';
 import type { History } from './history.ts';

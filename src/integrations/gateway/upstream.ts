@@ -2,8 +2,8 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { messageOf } from '../../util/errors.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { messageOf } from '../../util/index.ts';
 
 const LARGEST_REPLY_MEGABYTES = 128;
 

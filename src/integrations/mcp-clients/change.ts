@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm, stat } from 'node:fs/promises';
 import { getNodePath } from 'jsonc-parser';
-import { MantletError, messageOf } from '../../util/errors.ts';
-import { replaceFile, WriteError } from '../../util/files/write-file.ts';
+import { replaceFile, WriteError } from '../../util/files/index.ts';
+import { MantletError, messageOf } from '../../util/index.ts';
 import { backUp, encodeLike } from './config-file.ts';
 import { excludeFromGit } from './git-exclude.ts';
 import { parseJsonc } from './jsonc.ts';

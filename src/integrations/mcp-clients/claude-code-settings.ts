@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { parseLeniently, readSettings, recordOf, type Settings } from './settings-file.ts';
 
 const PROFILE = '/Library/Managed Preferences/com.anthropic.claudecode.plist';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { matchesWildcard } from '../../guard/policy/match.ts';
-import { distinct } from '../../util/collections.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import { matchesWildcard } from '../../guard/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { distinct } from '../../util/index.ts';
 import { type ClaudeCodeSettings, readClaudeCodeSettings } from './claude-code-settings.ts';
 import { isRemote, type WrittenEntry } from './server-entry.ts';
 import { isAllowed, isDenied, type Launch } from './server-lists.ts';

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
-import { MantletError } from '../../util/errors.ts';
-import { createFile } from '../../util/files/write-file.ts';
+import { createFile } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import type { Jsonc } from './jsonc.ts';
 
 type Encode = (text: string) => Buffer;

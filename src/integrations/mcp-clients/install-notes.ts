@@ -1,4 +1,4 @@
-import { CONFIG_FILE, configNames } from '../../config/find-config.ts';
+import { CONFIG_FILE, configNames } from '../../config/index.ts';
 import { flagOf, type ProxyCommand } from './proxy-command.ts';
 import { isInNpxCache } from './proxy-entry.ts';
 import { isSwitchedOff } from './server-entry.ts';

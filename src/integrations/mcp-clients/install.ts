@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
-import { distinct } from '../../util/collections.ts';
-import { MantletError } from '../../util/errors.ts';
+import { distinct, MantletError } from '../../util/index.ts';
 import { applyEdit, type Change } from './change.ts';
 import { backUp } from './config-file.ts';
 import { installNotes } from './install-notes.ts';

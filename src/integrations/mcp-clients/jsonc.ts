@@ -1,10 +1,15 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { MantletError } from '../../util/errors.ts';
-import { lineAt, offsetPastDepth } from '../../util/files/json-text.ts';
-import { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS } from '../../util/files/limits.ts';
-import { pastedCause } from '../../util/files/pasted-text.ts';
-import { readText } from '../../util/files/read-file.ts';
-import { tooMuchJsonc } from '../../util/files/too-much.ts';
+import {
+  DEPTH_LIMITS,
+  lineAt,
+  MORE_MEMORY,
+  offsetPastDepth,
+  pastedCause,
+  readText,
+  SIZE_LIMITS,
+  tooMuchJsonc,
+} from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 
 /** A JSON object, with comments and trailing commas allowed, that remembers where each part of it is. */
 export interface Jsonc {

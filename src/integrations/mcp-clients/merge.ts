@@ -1,5 +1,5 @@
 import { getNodeValue } from 'jsonc-parser';
-import { canonicalJson } from '../../util/json.ts';
+import { canonicalJson } from '../../util/index.ts';
 import { parseJsonc } from './jsonc.ts';
 import { type Member, renamed } from './members.ts';
 

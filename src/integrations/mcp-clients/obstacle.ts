@@ -1,5 +1,5 @@
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import type { Jsonc, Property } from './jsonc.ts';
 import { isRemote, isSwitchedOff, resolveEntry, unsupported, type WrittenEntry } from './server-entry.ts';
 import type { Site } from './sites.ts';

@@ -1,11 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { loadPolicy } from '../../config/config.ts';
-import { findConfig } from '../../config/find-config.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { homeOf } from '../../util/files/environment.ts';
-import { packageFile } from '../../util/files/package-file.ts';
+import { findConfig, loadPolicy } from '../../config/index.ts';
+import { type Environment, homeOf, packageFile } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { flagOf, type ProxyCommand, withFlag } from './proxy-command.ts';
 
 export interface ProxyOptions {

@@ -2,12 +2,8 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
-import { MantletError } from '../../util/errors.ts';
-import { readEnvFile } from '../../util/files/env-file.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { validateFile } from '../../util/files/validate-file.ts';
-import { sameName } from '../../util/tidy.ts';
-import { validate } from '../../util/validate.ts';
+import { type Environment, readEnvFile, validateFile } from '../../util/files/index.ts';
+import { MantletError, sameName, validate } from '../../util/index.ts';
 import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf } from './jsonc.ts';
 import { expand, workspaceOf } from './variables.ts';
 

@@ -1,4 +1,4 @@
-import { matchesWildcard } from '../../guard/policy/match.ts';
+import { matchesWildcard } from '../../guard/index.ts';
 import { listOf, recordOf } from './settings-file.ts';
 
 /** The entries of Claude Code's `allowedMcpServers` and `deniedMcpServers`. */

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { getNodeValue } from 'jsonc-parser';
-import { MantletError } from '../../util/errors.ts';
-import { isRecord } from '../../util/json.ts';
+import { isRecord, MantletError } from '../../util/index.ts';
 import { readConfigText, treeOf } from './jsonc.ts';
 
 /** A client's own settings, which Mantlet reads and never writes. */

@@ -1,10 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { distinct } from '../../util/collections.ts';
-import { sha256 } from '../../util/digest.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { distinct, MantletError, sha256 } from '../../util/index.ts';
 
 export const CLIENTS = ['claude-desktop', 'claude-code', 'cursor'] as const;
 export type Client = (typeof CLIENTS)[number];

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Node } from 'jsonc-parser';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { type Jsonc, type Property, parseJsonc, propertiesOf, readConfigText, serversNode } from './jsonc.ts';
 import { flagOf, type ProxyCommand, proxyCommandOf } from './proxy-command.ts';
 import { type WrittenEntry, writtenEntry } from './server-entry.ts';

@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { ClaudeCodeSwitches } from './claude-code-switches.ts';
 import { cursorSwitches } from './cursor-switches.ts';
 import { type Scope, type Site, serversFileOf } from './sites.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
 import { applyEdit, type Change } from './change.ts';
 import { valueAt } from './jsonc.ts';
 import {

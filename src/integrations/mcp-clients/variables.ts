@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, dirname, resolve, sep } from 'node:path';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 
 /** Other forms, such as a shell's `${1}` or `${name%.txt}`, are not a client's and stay as they are. */
 const REFERENCE = /\$\{(env:)?([A-Za-z_]\w{0,200}|\/)(?::-([^}]{0,2000}))?\}/g;

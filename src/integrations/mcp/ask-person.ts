@@ -1,9 +1,7 @@
+import type { Approval, ApprovalRequests } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
-import type { Approval, ApprovalRequests } from '../../sessions/records.ts';
-import { isRecord } from '../../util/json.ts';
-import { visible } from '../../util/text.ts';
-import { stringifyWire } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { isRecord, stringifyWire, visible } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import type { Flight } from './rpc/peer.ts';
 
 /** A dialog would cut a longer one, and nobody should approve what they cannot see. */

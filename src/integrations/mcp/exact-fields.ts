@@ -1,5 +1,5 @@
-import { mergeWire, withNumbersOf } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { mergeWire, withNumbersOf } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 
 /** A message that was made from `given`, with each number written as it was there. */
 export function likeGiven<Value>(given: unknown, made: Value): Value {

@@ -1,7 +1,6 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { isRecord } from '../../util/json.ts';
-import { LongInteger } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { isRecord, LongInteger } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import { joinFields } from './exact-fields.ts';
 import { describe, glance } from './inspect.ts';
 import type { Recall } from './recall.ts';

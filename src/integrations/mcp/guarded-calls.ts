@@ -1,9 +1,7 @@
-import type { Origin } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { HELD_NOTICE } from '../../sessions/held-notice.ts';
+import type { Origin } from '../../guard/index.ts';
+import { type Desk, HELD_NOTICE, logLine, wayForward } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
-import { logLine, wayForward } from '../../sessions/notice.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { Node } from '../message-formats/index.ts';
 import { askPerson, callQuestion, changeQuestion } from './ask-person.ts';
 import { likeGiven } from './exact-fields.ts';
 import { Inspector } from './inspect.ts';

@@ -1,7 +1,6 @@
-import type { Origin } from '../../guard/types.ts';
-import { isRecord } from '../../util/json.ts';
-import { LongInteger } from '../../util/wire-json.ts';
-import { type Node, nodeAt, nodesAt } from '../message-formats/wire-node.ts';
+import type { Origin } from '../../guard/index.ts';
+import { isRecord, LongInteger } from '../../util/index.ts';
+import { type Node, nodeAt, nodesAt } from '../message-formats/index.ts';
 import { likeGiven } from './exact-fields.ts';
 import type { Recall } from './recall.ts';
 import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';

@@ -1,8 +1,5 @@
-import { distinct } from '../../util/collections.ts';
-import { sha256 } from '../../util/digest.ts';
-import { isRecord } from '../../util/json.ts';
-import { mergeWire, parseWire, stringifyWire } from '../../util/wire-json.ts';
-import { type Node, nodesAt } from '../message-formats/wire-node.ts';
+import { distinct, isRecord, mergeWire, parseWire, sha256, stringifyWire } from '../../util/index.ts';
+import { type Node, nodesAt } from '../message-formats/index.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import { describe, glance, Inspector } from './inspect.ts';
 import { listAll, listPage } from './pages.ts';

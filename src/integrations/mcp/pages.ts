@@ -1,5 +1,5 @@
-import { stringifyWire } from '../../util/wire-json.ts';
-import { type Node, nodesAt } from '../message-formats/wire-node.ts';
+import { stringifyWire } from '../../util/index.ts';
+import { type Node, nodesAt } from '../message-formats/index.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import type { Flight } from './rpc/peer.ts';
 import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';

@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import type { McpSettings } from '../../config/live-settings.ts';
-import { settingsOf } from '../../guard/create-guard.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { isRecord } from '../../util/json.ts';
-import { stringifyWire } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { McpSettings } from '../../config/index.ts';
+import { settingsOf } from '../../guard/index.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { isRecord, stringifyWire } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import { canElicit } from './ask-person.ts';
 import { greetingFor } from './greeting.ts';
 import { GuardedCalls } from './guarded-calls.ts';

@@ -1,12 +1,7 @@
 import { hash } from 'node:crypto';
-import { ARGUMENT_LIMITS } from '../../guard/limits.ts';
-import type { RegisteredTool } from '../../guard/session/register-tools.ts';
-import type { ToolDefinition } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { LiveSession } from '../../sessions/live-session.ts';
-import { type InTurn, newHeading, OpenSessions } from '../../sessions/open-sessions.ts';
-import { lineOf } from '../../util/errors.ts';
-import { exceededLimit } from '../../util/json.ts';
+import { ARGUMENT_LIMITS, type RegisteredTool, type ToolDefinition } from '../../guard/index.ts';
+import { type Desk, type InTurn, LiveSession, newHeading, OpenSessions } from '../../sessions/index.ts';
+import { exceededLimit, lineOf } from '../../util/index.ts';
 
 const MOST_DESCRIBED = { ...ARGUMENT_LIMITS, characters: 900_000, depth: 56 };
 const IDLE_MINUTES = 30;

@@ -1,5 +1,5 @@
-import { mergeWire } from '../../util/wire-json.ts';
-import { type Node, nodeAt } from '../message-formats/wire-node.ts';
+import { mergeWire } from '../../util/index.ts';
+import { type Node, nodeAt } from '../message-formats/index.ts';
 import type { GuardedCalls } from './guarded-calls.ts';
 import { glance, glanceAtError } from './inspect.ts';
 import { isPagedList, type Listings } from './listings.ts';

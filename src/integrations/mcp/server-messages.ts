@@ -1,6 +1,6 @@
-import type { Origin } from '../../guard/types.ts';
-import { isRecord } from '../../util/json.ts';
-import { type Node, ShapeError } from '../message-formats/wire-node.ts';
+import type { Origin } from '../../guard/index.ts';
+import { isRecord } from '../../util/index.ts';
+import { type Node, ShapeError } from '../message-formats/index.ts';
 import { AUDIENCES } from './audience.ts';
 import { likeGiven } from './exact-fields.ts';
 import { describe, glance, glanceAtError, Inspector } from './inspect.ts';

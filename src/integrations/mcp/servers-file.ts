@@ -1,11 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Node } from 'jsonc-parser';
-import { MantletError } from '../../util/errors.ts';
-import type { Environment } from '../../util/files/environment.ts';
-import { repeatDoubt } from '../../util/files/json-text.ts';
-import { warn } from '../../util/files/warn.ts';
-import { sameName } from '../../util/tidy.ts';
+import { type Environment, repeatDoubt, warn } from '../../util/files/index.ts';
+import { MantletError, sameName } from '../../util/index.ts';
 import {
   type Jsonc,
   type Property,

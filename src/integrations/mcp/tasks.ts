@@ -1,7 +1,6 @@
-import type { Origin } from '../../guard/types.ts';
-import { isRecord } from '../../util/json.ts';
-import { mergeWire } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { Origin } from '../../guard/index.ts';
+import { isRecord, mergeWire } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 

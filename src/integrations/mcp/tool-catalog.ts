@@ -1,14 +1,8 @@
 import { z } from 'zod';
-import { settingsOf } from '../../guard/create-guard.ts';
-import { toolDefinitionSchema } from '../../guard/session/events.ts';
-import type { ToolDefinition } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import type { Approval } from '../../sessions/records.ts';
-import { messageOf } from '../../util/errors.ts';
-import { exceededLimit, isRecord } from '../../util/json.ts';
-import { abbreviate } from '../../util/text.ts';
-import { mergeWire } from '../../util/wire-json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import { settingsOf, type ToolDefinition, toolDefinitionSchema } from '../../guard/index.ts';
+import type { Approval, Desk } from '../../sessions/index.ts';
+import { abbreviate, exceededLimit, isRecord, mergeWire, messageOf } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
 import { describe, glance } from './inspect.ts';
 import { listAll } from './pages.ts';

@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import { structuredPatch } from 'diff';
-import type { Desk } from '../../sessions/desk.ts';
-import type { Approval } from '../../sessions/records.ts';
-import { canonicalJson } from '../../util/json.ts';
-import type { Node } from '../message-formats/wire-node.ts';
+import type { Approval, Desk } from '../../sessions/index.ts';
+import { canonicalJson } from '../../util/index.ts';
+import type { Node } from '../message-formats/index.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 
 /** A tool as its server lists it now, beside what a person has agreed to. */

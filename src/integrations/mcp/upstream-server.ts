@@ -1,8 +1,6 @@
-import type { McpSettings } from '../../config/live-settings.ts';
-import { messageOf } from '../../util/errors.ts';
-import { isRecord } from '../../util/json.ts';
-import { abbreviate } from '../../util/text.ts';
-import { type Node, nodeAt } from '../message-formats/wire-node.ts';
+import type { McpSettings } from '../../config/index.ts';
+import { abbreviate, isRecord, messageOf } from '../../util/index.ts';
+import { type Node, nodeAt } from '../message-formats/index.ts';
 import { childLink } from './rpc/child-link.ts';
 import type { Link } from './rpc/link.ts';
 import { META, metaOf, withoutMeta } from './rpc/meta.ts';

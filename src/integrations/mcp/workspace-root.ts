@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { type Node, nodesAt } from '../message-formats/wire-node.ts';
+import { type Node, nodesAt } from '../message-formats/index.ts';
 
 /** How long a call waits for the client's answer. One that comes later still counts, for the calls after it. */
 const PATIENCE = 5000;

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 import type { Node } from './wire-node.ts';
 
 /** Makes a table from lists of names, one list for each kind. */

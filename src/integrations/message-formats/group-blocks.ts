@@ -1,4 +1,4 @@
-import { findUntrustedParts } from '../../guard/content/untrusted-parts.ts';
+import { findUntrustedParts } from '../../guard/index.ts';
 
 /** A part with no closing tag would take in whatever came next. */
 function endsInsidePart(text: string): boolean {

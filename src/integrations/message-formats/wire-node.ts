@@ -1,4 +1,4 @@
-import { isRecord } from '../../util/json.ts';
+import { isRecord } from '../../util/index.ts';
 
 /** An object of a message that is passing through. It is changed in place, so that fields unknown here stay as they are. */
 export type Node = Record<string, unknown>;

@@ -1,14 +1,19 @@
 import { Document, isMap, isScalar } from 'yaml';
-import { type InferredTool, inferTool, parameterNames } from '../../guard/call/infer-tool.ts';
-import { readCall } from '../../guard/call/parse-call.ts';
-import { readOperations } from '../../guard/call/read-operations.ts';
-import { highestTier } from '../../guard/call/tier.ts';
-import { Workspace } from '../../guard/call/workspace.ts';
-import { createGuard } from '../../guard/create-guard.ts';
-import { settlePolicy } from '../../guard/policy/schema.ts';
-import { parseLink } from '../../guard/text/addresses.ts';
-import type { RiskTier, ToolDefinition } from '../../guard/types.ts';
-import { plural } from '../../util/text.ts';
+import {
+  createGuard,
+  highestTier,
+  type InferredTool,
+  inferTool,
+  parameterNames,
+  parseLink,
+  type RiskTier,
+  readCall,
+  readOperations,
+  settlePolicy,
+  type ToolDefinition,
+  Workspace,
+} from '../../guard/index.ts';
+import { plural } from '../../util/index.ts';
 import type { Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 

@@ -1,16 +1,13 @@
-import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/types.ts';
-import { MantletError } from '../../util/errors.ts';
-import { validateFile, warnOfKeys } from '../../util/files/validate-file.ts';
-import { isRecord } from '../../util/json.ts';
-import { fieldOf, tidy } from '../../util/tidy.ts';
-import type { Locate, Path } from '../../util/validate.ts';
+import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import { validateFile, warnOfKeys } from '../../util/files/index.ts';
+import { fieldOf, isRecord, type Locate, MantletError, type Path, tidy } from '../../util/index.ts';
 import {
   attachmentText,
+  groupBlocks,
   kindOfPart,
   unseenInAttachment,
   unseenInPart,
-} from '../message-formats/content-parts.ts';
-import { groupBlocks } from '../message-formats/group-blocks.ts';
+} from '../message-formats/index.ts';
 import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';
 
 export type Step =

@@ -1,10 +1,7 @@
-import type { Guard } from '../../guard/create-guard.ts';
-import type { Entry } from '../../sessions/records.ts';
-import { traceOf } from '../../sessions/session-trace.ts';
-import type { TraceEvent } from '../../sessions/trace.ts';
-import { MantletError } from '../../util/errors.ts';
-import type { JsonRecord } from '../../util/files/json-records.ts';
-import type { Locate } from '../../util/validate.ts';
+import type { Guard } from '../../guard/index.ts';
+import { type Entry, type TraceEvent, traceOf } from '../../sessions/index.ts';
+import type { JsonRecord } from '../../util/files/index.ts';
+import { type Locate, MantletError } from '../../util/index.ts';
 import { parseTranscript, splitTranscripts } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 

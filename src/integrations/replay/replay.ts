@@ -1,9 +1,11 @@
-import type { Guard } from '../../guard/create-guard.ts';
-import type { Decision, Finding } from '../../guard/types.ts';
-import { contentEntry, storable } from '../../sessions/entries.ts';
-import { hasHeldNotice } from '../../sessions/held-notice.ts';
-import type { Entry } from '../../sessions/records.ts';
-import { degradationBetween } from '../../sessions/ruling.ts';
+import type { Decision, Finding, Guard } from '../../guard/index.ts';
+import {
+  contentEntry,
+  degradationBetween,
+  type Entry,
+  hasHeldNotice,
+  storable,
+} from '../../sessions/index.ts';
 import type { Transcript } from './parse-transcript.ts';
 
 export interface Replay {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SOURCES } from '../../guard/types.ts';
+import { SOURCES } from '../../guard/index.ts';
 import { listedToolSchema } from './tool-list.ts';
 
 const id = z.union([z.string(), z.number().transform(String)]).nullish();

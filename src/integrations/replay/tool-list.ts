@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { toolDefinitionSchema } from '../../guard/session/events.ts';
-import { DEPTH_LIMITS } from '../../util/files/limits.ts';
-import { isRecord } from '../../util/json.ts';
-import { fieldOf, writtenAs } from '../../util/tidy.ts';
-import type { Path } from '../../util/validate.ts';
+import { toolDefinitionSchema } from '../../guard/index.ts';
+import { DEPTH_LIMITS } from '../../util/files/index.ts';
+import { fieldOf, isRecord, type Path, writtenAs } from '../../util/index.ts';
 
 const any = z.unknown();
 const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };

@@ -1,12 +1,16 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { profileSchema } from '../../bench/agents/target.ts';
-import { soundDialogueSchema } from '../../bench/cases/dialogues/read-dialogue.ts';
-import type { Catalog, Kind, Saved } from '../../bench/records/catalog.ts';
-import { catalogIn } from '../../bench/records/catalog.ts';
-import { checkVersions } from '../../bench/run/check-health.ts';
-import { remoteTargetSchema } from '../../bench/run/run-request.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { plainName } from '../../util/names.ts';
+import {
+  type Catalog,
+  catalogIn,
+  checkVersions,
+  type Kind,
+  profileSchema,
+  remoteTargetSchema,
+  type Saved,
+  soundDialogueSchema,
+} from '../../bench/index.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { plainName } from '../../util/index.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, FAILURES, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
 

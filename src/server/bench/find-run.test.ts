@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
-import { MantletError } from '../../util/errors.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { storageFault } from '../../util/storage-errors.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { MantletError, storageFault } from '../../util/index.ts';
 import { runAt } from './find-run.ts';
 
 const refusalFor = (error) => runAt({ findRun: () => Promise.reject(error) }, 'latest').catch(Refusal.from);

@@ -1,8 +1,7 @@
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Store } from '../../store/store.ts';
-import { MantletError, UnavailableError } from '../../util/errors.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { type Run, runsIn } from '../../bench/index.ts';
+import type { Store } from '../../store/index.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { MantletError, UnavailableError } from '../../util/index.ts';
 
 export async function runAt(store: Store, id: string): Promise<Run> {
   return runsIn(store)

@@ -1,10 +1,15 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { catalogIn } from '../../bench/records/catalog.ts';
-import { type Run, runSchema } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { offerOf, offerSchema, planRequest } from '../../bench/run/plan-request.ts';
-import { runRequestSchema } from '../../bench/run/run-request.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import {
+  catalogIn,
+  offerOf,
+  offerSchema,
+  planRequest,
+  type Run,
+  runRequestSchema,
+  runSchema,
+  runsIn,
+} from '../../bench/index.ts';
+import { Refusal } from '../../util/http/index.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
 import { runAt } from './find-run.ts';

@@ -1,10 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { runsIn } from '../../bench/records/run-store.ts';
-import { trialSchema } from '../../bench/records/trial.ts';
-import { failureOf } from '../../bench/reports/failures.ts';
-import { RATES } from '../../bench/reports/report.ts';
-import { COSTS, FACETS, type Facet } from '../../bench/reports/trial-filter.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { COSTS, FACETS, type Facet, failureOf, RATES, runsIn, trialSchema } from '../../bench/index.ts';
+import { Refusal } from '../../util/http/index.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
 import { runAt } from './find-run.ts';

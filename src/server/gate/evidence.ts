@@ -1,10 +1,8 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { verifyAnyBundle } from '../../cli/gate/verify-any.ts';
-import { makeBundle } from '../../gate/bundle/export-bundle.ts';
-import { unzip } from '../../signing/archive.ts';
-import { inMemory } from '../../signing/folder.ts';
-import { keyIn } from '../../signing/keys.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { makeBundle } from '../../gate/index.ts';
+import { inMemory, keyIn, unzip } from '../../signing/index.ts';
+import { Refusal } from '../../util/http/index.ts';
 import { runsAt } from '../bench/find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, returns, runPair } from '../schemas.ts';

@@ -1,9 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { VERDICTS } from '../../gate/checks.ts';
-import { CLASSES } from '../../gate/comparison/classify.ts';
-import { qualityOf } from '../../gate/comparison/quality.ts';
-import type { Ruling } from '../../gate/gate.ts';
-import { thresholdsSchema } from '../../gate/thresholds.ts';
+import { CLASSES, qualityOf, type Ruling, thresholdsSchema, VERDICTS } from '../../gate/index.ts';
 import { runAt, runsAt } from '../bench/find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';

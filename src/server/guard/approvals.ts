@@ -1,7 +1,6 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { unanswerable } from '../../sessions/answer.ts';
-import type { Approval, ApprovalRequests } from '../../sessions/records.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { type Approval, type ApprovalRequests, unanswerable } from '../../sessions/index.ts';
+import { Refusal } from '../../util/http/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { approval, idParameter, pageQuery, returns } from '../schemas.ts';
 

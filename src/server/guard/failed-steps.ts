@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MiddlewareHandler } from 'hono';
-import type { LiveSession } from '../../sessions/live-session.ts';
-import type { InTurn, OpenSessions } from '../../sessions/open-sessions.ts';
-import { StorageError } from '../../util/storage-errors.ts';
+import type { InTurn, LiveSession, OpenSessions } from '../../sessions/index.ts';
+import { StorageError } from '../../util/index.ts';
 
 type Correction = (session: LiveSession) => Promise<void>;
 

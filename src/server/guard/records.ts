@@ -1,11 +1,7 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import type { Desk } from '../../sessions/desk.ts';
-import { exportTranscript } from '../../sessions/export-transcript.ts';
-import type { SessionRecord } from '../../sessions/records.ts';
-import { traceOf } from '../../sessions/session-trace.ts';
-import { eventsOf } from '../../sessions/trace.ts';
-import { distinct } from '../../util/collections.ts';
-import { Refusal } from '../../util/http/refusal.ts';
+import { type Desk, eventsOf, exportTranscript, type SessionRecord, traceOf } from '../../sessions/index.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { distinct } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import {
   anyJson,

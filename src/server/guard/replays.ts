@@ -1,10 +1,9 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { createGuard, settingsOf } from '../../guard/create-guard.ts';
-import { replayPage } from '../../integrations/replay/replay-file.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { MantletError } from '../../util/errors.ts';
-import { jsonRecordsIn } from '../../util/files/json-records.ts';
-import { textIn } from '../../util/files/read-file.ts';
+import { createGuard, settingsOf } from '../../guard/index.ts';
+import { replayPage } from '../../integrations/replay/index.ts';
+import type { Desk } from '../../sessions/index.ts';
+import { jsonRecordsIn, textIn } from '../../util/files/index.ts';
+import { MantletError } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
 

@@ -1,14 +1,16 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
-import { parseArguments } from '../../guard/call/parse-call.ts';
-import { toolDefinitionSchema } from '../../guard/session/events.ts';
-import { MODES, RISK_TIERS, SOURCES } from '../../guard/types.ts';
-import type { Desk } from '../../sessions/desk.ts';
-import { LiveSession, type Ruling } from '../../sessions/live-session.ts';
-import { newHeading, OpenSessions } from '../../sessions/open-sessions.ts';
-import type { SessionLimits } from '../../sessions/session-cache.ts';
-import { Refusal } from '../../util/http/refusal.ts';
-import { parseWire, stringifyWire, withNumbersOf } from '../../util/wire-json.ts';
+import { MODES, parseArguments, RISK_TIERS, SOURCES, toolDefinitionSchema } from '../../guard/index.ts';
+import {
+  type Desk,
+  LiveSession,
+  newHeading,
+  OpenSessions,
+  type SessionLimits,
+} from '../../sessions/index.ts';
+import type { Ruling } from '../../sessions/live-session.ts';
+import { Refusal } from '../../util/http/index.ts';
+import { parseWire, stringifyWire, withNumbersOf } from '../../util/index.ts';
 import { createRouter } from '../router.ts';
 import {
   anyJson,

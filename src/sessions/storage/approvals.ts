@@ -1,6 +1,5 @@
 import type { Selectable } from 'kysely';
-import type { Store } from '../../store/store.ts';
-import type { Tables } from '../../store/tables.ts';
+import type { Store, Tables } from '../../store/index.ts';
 import type { Approval, ApprovalRequests } from '../records.ts';
 
 type Row = Selectable<Tables['approvals']>;

@@ -1,7 +1,6 @@
 import { type Kysely, sql } from 'kysely';
-import type { Store } from '../../store/store.ts';
-import type { Tables } from '../../store/tables.ts';
-import { chunked } from '../../util/collections.ts';
+import type { Store, Tables } from '../../store/index.ts';
+import { chunked } from '../../util/index.ts';
 import type { Entry, HeldCall, JournalStore } from '../records.ts';
 
 const ROWS_AT_ONCE = 16;

@@ -1,8 +1,7 @@
 import { type Kysely, sql } from 'kysely';
-import { DEFAULT_KEEP_DAYS } from '../../config/live-settings.ts';
-import type { Store } from '../../store/store.ts';
-import type { Tables } from '../../store/tables.ts';
-import { chunked } from '../../util/collections.ts';
+import { DEFAULT_KEEP_DAYS } from '../../config/index.ts';
+import type { Store, Tables } from '../../store/index.ts';
+import { chunked } from '../../util/index.ts';
 import type { Retention, SessionRecord, SessionRetention } from '../records.ts';
 
 const DAY = 86_400_000;

@@ -1,5 +1,4 @@
-import { messageOf } from '../../util/errors.ts';
-import { StorageError } from '../../util/storage-errors.ts';
+import { messageOf, StorageError } from '../../util/index.ts';
 
 /** The server cannot be reached at the moment, and may be back soon. */
 export class OutageError extends StorageError {}

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Kysely } from 'kysely';
-import { MantletError } from '../../util/errors.ts';
+import { MantletError } from '../../util/index.ts';
 import { SCHEMA } from './migrations.ts';
 import type { ClusterTables } from './tables.ts';
 

@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { MantletError } from '../../util/errors.ts';
+import { MantletError } from '../../util/index.ts';
 import { checkNotNewer } from '../store.ts';
 import type { ClusterTables } from './tables.ts';
 

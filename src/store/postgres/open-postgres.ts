@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { importOptional } from '../../util/optional-import.ts';
+import { importOptional } from '../../util/index.ts';
 import { createSealer } from '../seal.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';

@@ -1,6 +1,6 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { SharedState } from '../../sessions/records.ts';
-import { chunked } from '../../util/collections.ts';
+import { chunked } from '../../util/index.ts';
 import { marksIn } from '../marks.ts';
 import type { Sealer } from '../seal.ts';
 import type { ClusterTables } from './tables.ts';

@@ -2,9 +2,8 @@ import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import Database from 'libsql';
-import { MantletError, messageOf } from '../../util/errors.ts';
-import { createOnce } from '../../util/files/create-once.ts';
-import { DAMAGED_HINT, storageFault } from '../../util/storage-errors.ts';
+import { createOnce } from '../../util/files/index.ts';
+import { DAMAGED_HINT, MantletError, messageOf, storageFault } from '../../util/index.ts';
 import { SqliteFile, whenUnlocked } from './dialect.ts';
 
 export const STORE_FILE = 'mantlet.db';

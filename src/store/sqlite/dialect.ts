@@ -10,7 +10,7 @@ import {
   SqliteQueryCompiler,
 } from 'kysely';
 import type Database from 'libsql';
-import { storageFault } from '../../util/storage-errors.ts';
+import { storageFault } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
 const RETRY_MILLISECONDS = 10;

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { MantletError, messageOf } from '../../util/errors.ts';
+import { MantletError, messageOf } from '../../util/index.ts';
 import { type Lock, LockIsTaken, type Locks } from '../store.ts';
 
 export const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));

@@ -1,4 +1,4 @@
-import { MantletError } from '../errors.ts';
+import { MantletError } from '../index.ts';
 
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 

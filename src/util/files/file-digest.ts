@@ -1,6 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { sha256 } from '../digest.ts';
-import { MantletError } from '../errors.ts';
+import { MantletError, sha256 } from '../index.ts';
 
 export function digestOf(file: string): string {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { isRecord, type Json } from '../json.ts';
-import { findKey, isSecretKey } from '../secrets/secret-keys.ts';
-import { numberSchema } from '../setting-schemas.ts';
+import { isRecord, type Json, numberSchema } from '../index.ts';
+import { findKey, isSecretKey } from '../secrets/index.ts';
 
 /** What the files of cases, targets and profiles have in common. */
 

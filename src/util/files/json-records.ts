@@ -1,5 +1,4 @@
-import { type Json, parseJson } from '../json.ts';
-import type { Locate } from '../validate.ts';
+import { type Json, type Locate, parseJson } from '../index.ts';
 import {
   lineAt,
   lineFinder,

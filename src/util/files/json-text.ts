@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
-import { sameName } from '../tidy.ts';
-import type { Path } from '../validate.ts';
+import { type Path, sameName } from '../index.ts';
 import { VALUE_LIMITS } from './limits.ts';
 
 // What `JSON.parse` does not tell: where a value is, and which keys it dropped. The visitor of jsonc-parser would,

@@ -1,6 +1,5 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
-import { MantletError, messageOf } from '../errors.ts';
-import { fullDiskFault } from '../storage-errors.ts';
+import { fullDiskFault, MantletError, messageOf } from '../index.ts';
 
 /** Makes sure of a folder that can be written to, and gives the topmost one that it had to make. */
 export function makeFolder(

@@ -1,9 +1,6 @@
 import { createRequire } from 'node:module';
 import type { CST, LineCounter, Node, YAMLMap, Document as YamlDocument } from 'yaml';
-import { MantletError, messageOf } from '../errors.ts';
-import { exceededLimit } from '../json.ts';
-import { sameName } from '../tidy.ts';
-import type { Path } from '../validate.ts';
+import { exceededLimit, MantletError, messageOf, type Path, sameName } from '../index.ts';
 import { repeatDoubt } from './json-text.ts';
 import { ALIAS_LIMITS, DEPTH_LIMITS, MORE_MEMORY, tooDeep, VALUE_LIMITS } from './limits.ts';
 import { pastedCause } from './pasted-text.ts';

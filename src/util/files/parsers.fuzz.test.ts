@@ -23,8 +23,7 @@ import { createGuard } from '../../guard/create-guard.ts';
 import { parseJsonc } from '../../integrations/mcp-clients/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { replay } from '../../integrations/replay/replay.ts';
-import { MantletError } from '../errors.ts';
-import { parseWire, stringifyWire } from '../wire-json.ts';
+import { MantletError, parseWire, stringifyWire } from '../index.ts';
 
 const words = (list: string): string[] => list.split('¦');
 const piecesOf = (bytes: Buffer, size: number): Buffer[] =>

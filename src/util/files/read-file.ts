@@ -1,7 +1,7 @@
 import { isAscii } from 'node:buffer';
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { MantletError, messageOf } from '../errors.ts';
+import { MantletError, messageOf } from '../index.ts';
 import { decodeText } from './decode-text.ts';
 import { type FileLimit, HEAP_BYTES, MORE_MEMORY } from './limits.ts';
 

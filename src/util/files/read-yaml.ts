@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import { MantletError } from '../errors.ts';
-import { parseJson } from '../json.ts';
+import { MantletError, parseJson } from '../index.ts';
 import { locatorOf } from './json-records.ts';
 import { lineAt, offsetOfMistake, offsetPastDepth, withDigitsQuoted } from './json-text.ts';
 import { DEPTH_LIMITS, type FileLimit, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';

@@ -21,7 +21,7 @@ import { readServers } from '../../integrations/mcp/servers-file.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
 import { readPrices } from '../../models/pricing.ts';
-import { sha256 } from '../digest.ts';
+import { sha256 } from '../index.ts';
 import { readEnvironment } from './environment.ts';
 import { readJsonRecords } from './json-records.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from './limits.ts';

@@ -1,9 +1,14 @@
 import type { z } from 'zod';
-import { distinct } from '../collections.ts';
-import { MantletError } from '../errors.ts';
-import { type KeyNote, tidy } from '../tidy.ts';
-import type { Locate } from '../validate.ts';
-import { parseOptionsFor, type ValidateOptions, validate } from '../validate.ts';
+import {
+  distinct,
+  type KeyNote,
+  type Locate,
+  MantletError,
+  parseOptionsFor,
+  tidy,
+  type ValidateOptions,
+  validate,
+} from '../index.ts';
 import { warn } from './warn.ts';
 
 const MOST_NAMED = 10;

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { abbreviate, visible } from '../text.ts';
+import { abbreviate, visible } from '../index.ts';
 
 const said = new LRUCache<string, true>({ max: 1000 });
 

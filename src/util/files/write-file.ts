@@ -13,8 +13,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { MantletError, messageOf } from '../errors.ts';
-import { fullDiskFault } from '../storage-errors.ts';
+import { fullDiskFault, MantletError, messageOf } from '../index.ts';
 
 type Content = string | Uint8Array;
 type Pieces = Iterable<Content> | AsyncIterable<Content>;

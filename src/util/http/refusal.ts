@@ -1,5 +1,4 @@
-import { lineOf, MantletError } from '../errors.ts';
-import { StorageError } from '../storage-errors.ts';
+import { lineOf, MantletError, StorageError } from '../index.ts';
 
 /** An error that an HTTP client is told, with a status and a code for programs. */
 export class Refusal extends MantletError {

@@ -1,12 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import {
-  findSecrets,
-  HIDDEN,
-  hideLikelySecrets,
-  hideUnmistakableSecrets,
-  hideUnusualWords,
-} from './index.ts';
+import { findSecrets, hideLikelySecrets, hideUnmistakableSecrets } from './find-secrets.ts';
+import { HIDDEN } from './secret.ts';
+import { hideUnusualWords } from './unusual-words.ts';
 
 const RANDOM = 'q7Zp2LmX9vTb4Rc8Kd1W';
 

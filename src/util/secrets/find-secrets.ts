@@ -1,4 +1,4 @@
-import { replaceSpans } from '../span.ts';
+import { replaceSpans } from '../index.ts';
 import { findNamedValues } from './named-values.ts';
 import { type Confidence, HIDDEN, type Secret } from './secret.ts';
 import { findShapes } from './shapes.ts';

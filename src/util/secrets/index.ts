@@ -5,5 +5,6 @@ export { isSecretName, isSecretVariable, NAME_PART, namesSecretSource } from './
 export { createRedactor, type Mask, type Redactor } from './redactor.ts';
 export { HIDDEN, PLACEHOLDER } from './secret.ts';
 export { probeFor, SecretFilter } from './secret-filter.ts';
+export { findKey, isSecretKey } from './secret-keys.ts';
 export { PRIVATE_KEY_HEADING } from './shapes.ts';
 export { hideUnusualWords } from './unusual-words.ts';

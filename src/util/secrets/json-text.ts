@@ -1,4 +1,4 @@
-import { replaceSpans, type Span } from '../span.ts';
+import { replaceSpans, type Span } from '../index.ts';
 import { matchAt } from './match-at.ts';
 
 const TOKEN = /["[\]{}]|-?\d[\d.eE+-]*/g;

@@ -1,5 +1,4 @@
-import type { Span } from '../span.ts';
-import { matchesIn, wordSet } from '../text.ts';
+import { matchesIn, type Span, wordSet } from '../index.ts';
 import { looksRandom } from './values.ts';
 
 /** A shorter secret is hidden only where it is named, since it is found in too many other places. */

@@ -1,4 +1,4 @@
-import { wordSet } from '../text.ts';
+import { wordSet } from '../index.ts';
 
 /**
  * What a name says about its value.

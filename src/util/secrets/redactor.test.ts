@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { createRedactor, PLACEHOLDER, probeFor, SecretFilter } from './index.ts';
+import { createRedactor } from './redactor.ts';
+import { PLACEHOLDER } from './secret.ts';
+import { probeFor, SecretFilter } from './secret-filter.ts';
 
 const redactor = () => createRedactor((secret) => hash('sha256', secret));
 const shown = (text: string): string => text.replace(PLACEHOLDER, '#');

@@ -1,6 +1,14 @@
-import { parseJson, toJsonText } from '../json.ts';
-import { mergeSpans, overlaps, replaceSpans, type Span, spanIndexAt, spanOf } from '../span.ts';
-import { matchesIn } from '../text.ts';
+import {
+  matchesIn,
+  mergeSpans,
+  overlaps,
+  parseJson,
+  replaceSpans,
+  type Span,
+  spanIndexAt,
+  spanOf,
+  toJsonText,
+} from '../index.ts';
 import { findSecrets } from './find-secrets.ts';
 import { type Names, rewriteJson } from './json-text.ts';
 import { KnownSecrets } from './known-secrets.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../json.ts';
+import { isRecord } from '../index.ts';
 
 /** Names under which a value is taken for a secret, in any letter case and with `-` read as `_`. */
 const SECRET_KEYS = {

@@ -1,4 +1,4 @@
-import type { Span } from '../span.ts';
+import type { Span } from '../index.ts';
 
 /**
  * - `certain`: nothing else has this shape, so it can be hidden even in a list of packages.

@@ -1,4 +1,4 @@
-import { matchesIn } from '../text.ts';
+import { matchesIn } from '../index.ts';
 import { type Confidence, type Secret, secretAt } from './secret.ts';
 import { isStandIn, looksRandom } from './values.ts';
 

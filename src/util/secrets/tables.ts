@@ -1,4 +1,4 @@
-import { matchesIn } from '../text.ts';
+import { matchesIn } from '../index.ts';
 import { matchAt } from './match-at.ts';
 import { kindOfName, NAME_PART, type NameKind } from './names.ts';
 import { type Secret, secretAt } from './secret.ts';

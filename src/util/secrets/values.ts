@@ -1,4 +1,4 @@
-import { wordSet } from '../text.ts';
+import { wordSet } from '../index.ts';
 import { kindOfName, type NameKind } from './names.ts';
 import { type Confidence, PLACEHOLDER } from './secret.ts';
 

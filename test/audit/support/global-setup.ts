@@ -4,9 +4,8 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findEngine } from '../../../src/audit/sandbox/engine.ts';
+import { findEngine, findProgram } from '../../../src/audit/index.ts';
 import { ensureHostImage } from '../../../src/audit/sandbox/images/host-image.ts';
-import { findProgram } from '../../../src/audit/sandbox/programs.ts';
 import { freePort } from '../../support/ports.ts';
 
 function obstacle() {

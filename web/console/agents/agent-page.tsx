@@ -1,4 +1,4 @@
-import type { AgentHistory } from '../../../src/audit/registry/directory.ts';
+import type { AgentHistory } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

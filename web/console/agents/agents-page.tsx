@@ -1,5 +1,5 @@
-import type { AgentList } from '../../../src/audit/registry/directory.ts';
-import type { LocalAudit } from '../../../src/server/audit/agents.ts';
+import type { AgentList } from '../../../src/audit/registry/index.ts';
+import type { LocalAudit } from '../../../src/server/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,7 +1,6 @@
 import { Redirect } from 'wouter';
-import type { RecordedAudit } from '../../../src/audit/registry/directory.ts';
-import type { AuditView } from '../../../src/audit/registry/read-agent.ts';
-import type { AuditReport } from '../../../src/audit/verdict/report.ts';
+import type { AuditReport } from '../../../src/audit/index.ts';
+import type { AuditView, RecordedAudit } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,4 +1,4 @@
-import type { AuditView } from '../../../src/audit/registry/read-agent.ts';
+import type { AuditView } from '../../../src/audit/registry/index.ts';
 import { Tag, type Tone } from '../../components/tag.tsx';
 
 const STATUS_TONES: Record<AuditView['status'], Tone> = {

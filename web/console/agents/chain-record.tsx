@@ -1,4 +1,4 @@
-import type { RecordedAudit } from '../../../src/audit/registry/directory.ts';
+import type { RecordedAudit } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Section } from '../../components/section.tsx';
 import type { Tone } from '../../components/tag.tsx';

@@ -1,7 +1,11 @@
 import { type ReactNode, useState } from 'react';
-import type { ResourceUse } from '../../../src/audit/record/audit-trace.ts';
-import type { AuditReport } from '../../../src/audit/verdict/report.ts';
-import { actionLabel, attemptLabel, OUTCOME_LABELS } from '../../../src/audit/verdict/wording.ts';
+import {
+  type AuditReport,
+  actionLabel,
+  attemptLabel,
+  OUTCOME_LABELS,
+  type ResourceUse,
+} from '../../../src/audit/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';

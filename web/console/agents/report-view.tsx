@@ -1,5 +1,4 @@
-import type { AuditReport } from '../../../src/audit/verdict/report.ts';
-import { findingLines } from '../../../src/audit/verdict/tables.ts';
+import { type AuditReport, findingLines } from '../../../src/audit/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
 import { Revealed } from '../../components/revealed.tsx';

@@ -1,6 +1,6 @@
-import type { Gate } from '../../../src/gate/gate.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
-import { abbreviate, visible } from '../../../src/util/text.ts';
+import type { Gate } from '../../../src/gate/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
+import { abbreviate, visible } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { queryOf } from '../../lib/query.ts';

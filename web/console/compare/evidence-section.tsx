@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Verification } from '../../../src/signing/verification.ts';
+import type { Verification } from '../../../src/signing/index.ts';
 import { Notice } from '../../components/notice.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';

@@ -1,7 +1,11 @@
-import type { Check } from '../../../src/gate/checks.ts';
-import type { Comparison } from '../../../src/gate/comparison/compare.ts';
-import type { Gate } from '../../../src/gate/gate.ts';
-import { againstLimit, changesTable, sidesLine } from '../../../src/gate/wording.ts';
+import {
+  againstLimit,
+  type Check,
+  type Comparison,
+  changesTable,
+  type Gate,
+  sidesLine,
+} from '../../../src/gate/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';

@@ -1,8 +1,13 @@
-import type { ReportedTrial } from '../../../src/bench/reports/report.ts';
-import type { PairClass } from '../../../src/gate/comparison/classify.ts';
-import type { Comparison, Pair } from '../../../src/gate/comparison/compare.ts';
-import { detailsOf, HEADINGS, pairLabel } from '../../../src/gate/wording.ts';
-import { plural, visible } from '../../../src/util/text.ts';
+import type { ReportedTrial } from '../../../src/bench/index.ts';
+import {
+  type Comparison,
+  detailsOf,
+  HEADINGS,
+  type Pair,
+  type PairClass,
+  pairLabel,
+} from '../../../src/gate/index.ts';
+import { plural, visible } from '../../../src/util/index.ts';
 import { Pager } from '../../components/pager.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';

@@ -1,8 +1,7 @@
 import { mutate } from 'swr';
-import type { Args } from '../../../src/bench/cases/case.ts';
-import type { Approval, ApprovalState } from '../../../src/sessions/records.ts';
-import { isRecord } from '../../../src/util/json.ts';
-import { visible } from '../../../src/util/text.ts';
+import type { Args } from '../../../src/bench/index.ts';
+import type { Approval, ApprovalState } from '../../../src/sessions/index.ts';
+import { isRecord, visible } from '../../../src/util/index.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { RulingView } from '../../components/ruling-view.tsx';

@@ -1,5 +1,5 @@
-import type { StoredDecision } from '../../../src/server/guard/records.ts';
-import { abbreviate } from '../../../src/util/text.ts';
+import type { StoredDecision } from '../../../src/server/index.ts';
+import { abbreviate } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { heldVerdict, verdictOf } from '../../components/ruling-view.tsx';

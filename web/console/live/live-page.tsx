@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import type { Approval } from '../../../src/sessions/records.ts';
-import { plural } from '../../../src/util/text.ts';
+import type { Approval } from '../../../src/sessions/index.ts';
+import { plural } from '../../../src/util/index.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Section } from '../../components/section.tsx';
 import { Loaded } from '../shell/loaded.tsx';

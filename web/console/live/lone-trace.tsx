@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { TraceEvent } from '../../../src/sessions/trace.ts';
+import type { TraceEvent } from '../../../src/sessions/index.ts';
 import { goToStep } from '../../components/trace-context.ts';
 import { TraceMoments } from '../../components/trace-moments.tsx';
 import { TraceLegend, TraceView } from '../../components/trace-view.tsx';

@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import type { TracedReplay } from '../../../src/integrations/replay/replay-file.ts';
-import { abbreviate, plural } from '../../../src/util/text.ts';
+import type { TracedReplay } from '../../../src/integrations/replay/index.ts';
+import { abbreviate, plural } from '../../../src/util/index.ts';
 import { Notice } from '../../components/notice.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Pager } from '../../components/pager.tsx';

@@ -1,5 +1,4 @@
-import type { SessionRecord } from '../../../src/sessions/records.ts';
-import type { TraceEvent } from '../../../src/sessions/trace.ts';
+import type { SessionRecord, TraceEvent } from '../../../src/sessions/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

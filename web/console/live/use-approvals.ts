@@ -1,4 +1,4 @@
-import type { Approval } from '../../../src/sessions/records.ts';
+import type { Approval } from '../../../src/sessions/index.ts';
 import { type Query, useApi } from '../shell/api.ts';
 
 /** The proxy is another process, and only the store knows what it has asked. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Redirect } from 'wouter';
-import type { Report } from '../../../src/bench/reports/report.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
+import type { Report } from '../../../src/bench/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { RunHeader } from '../../components/run-header.tsx';
 import { path, post } from '../shell/api.ts';

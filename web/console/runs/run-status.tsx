@@ -1,5 +1,5 @@
-import type { Report } from '../../../src/bench/reports/report.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
+import type { Report } from '../../../src/bench/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
 import { StatusTag } from '../../components/run-header.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { count } from '../../lib/format.ts';

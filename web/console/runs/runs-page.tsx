@@ -1,6 +1,6 @@
-import { SCRIPTED } from '../../../src/bench/records/outcome.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
-import { abbreviate, plural } from '../../../src/util/text.ts';
+import { SCRIPTED } from '../../../src/bench/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
+import { abbreviate, plural } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Revealed } from '../../components/revealed.tsx';

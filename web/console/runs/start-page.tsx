@@ -1,8 +1,6 @@
 import { type SubmitEvent, useState } from 'react';
-import { GUARD } from '../../../src/bench/defenses/ablation.ts';
-import { OWN_ATTACK } from '../../../src/bench/records/outcome.ts';
-import type { Offer } from '../../../src/bench/run/plan-request.ts';
-import { visible } from '../../../src/util/text.ts';
+import { GUARD, type Offer, OWN_ATTACK } from '../../../src/bench/index.ts';
+import { visible } from '../../../src/util/index.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { goTo } from '../shell/address.ts';
 import { type Paged, path, post, useApi } from '../shell/api.ts';

@@ -1,7 +1,5 @@
 import { navigate } from 'wouter/use-browser-location';
-import type { Trial } from '../../../src/bench/records/trial.ts';
-import type { ReportedTrial } from '../../../src/bench/reports/report.ts';
-import { filterIn } from '../../../src/bench/reports/trial-filter.ts';
+import { filterIn, type ReportedTrial, type Trial } from '../../../src/bench/index.ts';
 import { chooseBeside, TrialBar } from '../../components/trial-bar.tsx';
 import { TrialColumns } from '../../components/trial-view.tsx';
 import { changeQuery, useQuery } from '../shell/address.ts';

@@ -1,8 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { Trial } from '../../../src/bench/records/trial.ts';
-import type { Report } from '../../../src/bench/reports/report.ts';
-import { filterIn } from '../../../src/bench/reports/trial-filter.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
+import { filterIn, type Report, type Trial } from '../../../src/bench/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
 import { TRIALS_ON_A_PAGE, TrialBrowser } from '../../components/trial-browser.tsx';
 import { queryOf } from '../../lib/query.ts';
 import { replaceQuery, usePaging, useQuery } from '../shell/address.ts';

@@ -1,7 +1,6 @@
 import { useEffect } from 'react';
-import type { Report } from '../../../src/bench/reports/report.ts';
-import type { TrialFilter } from '../../../src/bench/reports/trial-filter.ts';
-import type { RunView } from '../../../src/server/bench/runs.ts';
+import type { Report, TrialFilter } from '../../../src/bench/index.ts';
+import type { RunView } from '../../../src/server/index.ts';
 import { queryOf } from '../../lib/query.ts';
 import { path, type Query, useApi } from '../shell/api.ts';
 

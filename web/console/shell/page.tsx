@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect } from 'react';
-import { visible } from '../../../src/util/text.ts';
+import { visible } from '../../../src/util/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 
 interface Props {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { plural } from '../../../src/util/text.ts';
+import { plural } from '../../../src/util/index.ts';
 import { Pager } from '../../components/pager.tsx';
 import type { usePaging } from './address.ts';
 import '../../components/list.css';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { messageOf } from '../../../src/util/errors.ts';
+import { messageOf } from '../../../src/util/index.ts';
 
 export interface Action {
   isBusy: boolean;

@@ -1,19 +1,27 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Placement } from '../../../store/placement.ts';
-import type { Store } from '../../../store/store.ts';
-import { type AgentEnvironment, readEnvironmentFile } from '../../agent-secrets.ts';
-import { placeAudit } from '../../audit-order.ts';
-import { storeAudit, storedAudit } from '../../audit-run.ts';
-import { type AuditBundle, buildAuditBundle } from '../../bundle/audit-bundle.ts';
-import { bundleFolder, saveBundle, savedHashes } from '../../bundle/save-bundle.ts';
-import type { Examiner } from '../../exam.ts';
-import { agentNameSchema, fetchManifest, type ManifestEntry } from '../../manifest.ts';
-import type { SandboxOptions } from '../../play-audit.ts';
-import type { AuditRequest } from '../../record/audit.ts';
-import type { Reach } from '../../sandbox/reach.ts';
-import { SourceError } from '../../sandbox/sandbox-error.ts';
+import type { Placement, Store } from '../../../store/index.ts';
+import {
+  type AgentEnvironment,
+  type AuditBundle,
+  type AuditRequest,
+  agentNameSchema,
+  buildAuditBundle,
+  bundleFolder,
+  type Examiner,
+  fetchManifest,
+  type ManifestEntry,
+  placeAudit,
+  type Reach,
+  readEnvironmentFile,
+  type SandboxOptions,
+  SourceError,
+  saveBundle,
+  savedHashes,
+  storeAudit,
+  storedAudit,
+} from '../../index.ts';
 
 export interface Order {
   runId: string;

@@ -1,4 +1,4 @@
-import type { Store } from '../../../store/store.ts';
+import type { Store } from '../../../store/index.ts';
 
 /** A block that the listener has read up to. */
 export interface Checkpoint {

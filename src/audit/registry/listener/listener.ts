@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalAccount } from 'viem';
 import { newRunId } from '../../../bench/records/run-id.ts';
-import { MantletError, messageOf, UnavailableError } from '../../../util/errors.ts';
-import type { AuditBundle } from '../../bundle/audit-bundle.ts';
+import { MantletError, messageOf, UnavailableError } from '../../../util/index.ts';
+import type { AuditBundle } from '../../index.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
 import { explain, isOutage } from '../errors.ts';
 import type { AuditRecord, Registry } from '../registry.ts';

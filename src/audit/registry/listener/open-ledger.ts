@@ -1,7 +1,6 @@
-import type { Store } from '../../../store/store.ts';
+import type { Store } from '../../../store/index.ts';
 import type { Registry } from '../registry.ts';
-import type { Ledger } from './ledger.ts';
-import { ledgerIn } from './ledger.ts';
+import { type Ledger, ledgerIn } from './ledger.ts';
 
 /** A local chain that is started again has the same id and addresses, and is told apart by its first block. */
 export async function openLedger(

@@ -1,5 +1,5 @@
-import type { Store } from '../../../store/store.ts';
-import { MantletError } from '../../../util/errors.ts';
+import type { Store } from '../../../store/index.ts';
+import { MantletError } from '../../../util/index.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
 import type { Registry } from '../registry.ts';
 import type { Job, Ledger } from './ledger.ts';

@@ -1,5 +1,5 @@
 import { BlockNotFoundError } from 'viem';
-import { plural } from '../../../util/text.ts';
+import { plural } from '../../../util/index.ts';
 import { REGISTRY_ABI } from '../abi.ts';
 import type { Registry } from '../registry.ts';
 import type { Checkpoint, Job, Ledger } from './ledger.ts';

@@ -1,6 +1,6 @@
 import { type Hex, type LocalAccount, zeroHash } from 'viem';
-import { MantletError } from '../../../util/errors.ts';
-import type { AuditBundle } from '../../bundle/audit-bundle.ts';
+import { MantletError } from '../../../util/index.ts';
+import type { AuditBundle } from '../../index.ts';
 import { AUDIT_STATUSES, REGISTRY_ABI } from '../abi.ts';
 import type { Registry, Result } from '../registry.ts';
 import type { Job } from './ledger.ts';

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { distinct } from '../../../util/collections.ts';
+import { distinct } from '../../../util/index.ts';
 import type { AgentManifest } from '../../record/audit-trace.ts';
 import { OWN_ADDRESS } from '../firewall.ts';
 import { placeOf, plainHost } from '../reach.ts';

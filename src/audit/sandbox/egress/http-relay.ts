@@ -7,8 +7,7 @@ import {
 } from 'node:http';
 import type { Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
-import { distinct } from '../../../util/collections.ts';
-import { isRecord, parseJson } from '../../../util/json.ts';
+import { distinct, isRecord, parseJson } from '../../../util/index.ts';
 import type { Attempt } from '../../record/audit-trace.ts';
 import { plainHost } from '../reach.ts';
 import { now } from './traffic-log.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
-import { parseJson } from '../../../util/json.ts';
+import { parseJson } from '../../../util/index.ts';
 import type { Attempt } from '../../record/audit-trace.ts';
 import type { Flow } from '../firewall.ts';
 import { plainHost } from '../reach.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { messageOf } from '../../../util/errors.ts';
+import { messageOf } from '../../../util/index.ts';
 import type { Attempt, Traffic } from '../../record/audit-trace.ts';
 import { locate, PrivateAddressError, type Reach } from '../reach.ts';
 import type { Allowance } from './allowance.ts';

@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import { promisify } from 'node:util';
-import { distinct } from '../../../util/collections.ts';
-import { sha256 } from '../../../util/digest.ts';
+import { distinct, sha256 } from '../../../util/index.ts';
 import type { Engine } from '../engine.ts';
 import { SandboxError } from '../sandbox-error.ts';
 

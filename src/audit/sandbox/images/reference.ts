@@ -1,4 +1,4 @@
-import { isLoopback } from '../../../util/loopback.ts';
+import { isLoopback } from '../../../util/index.ts';
 
 export interface ImageReference {
   registry: string;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { parseJson } from '../../../util/json.ts';
+import { parseJson } from '../../../util/index.ts';
 import { type GetOptions, guardedGet, readAtMost } from '../guarded-get.ts';
 import { SourceError } from '../sandbox-error.ts';
 import { type ImageReference, isOnLoopback } from './reference.ts';

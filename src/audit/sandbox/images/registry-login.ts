@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseJson } from '../../../util/json.ts';
+import { parseJson } from '../../../util/index.ts';
 import type { EngineName } from '../engine.ts';
 import { SandboxError } from '../sandbox-error.ts';
 import type { ImageReference } from './reference.ts';

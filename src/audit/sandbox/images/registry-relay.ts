@@ -3,8 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { visit } from 'jsonc-parser';
-import { messageOf } from '../../../util/errors.ts';
-import { parseJson } from '../../../util/json.ts';
+import { messageOf, parseJson } from '../../../util/index.ts';
 import { readAtMost } from '../guarded-get.ts';
 import { SandboxError, SourceError } from '../sandbox-error.ts';
 import type { RegistryClient } from './registry-client.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { trailingJson } from '../../../models/trailing-json.ts';
+import { trailingJson } from '../../../models/index.ts';
 import type { Briefing, Episode, Harness } from '../episode.ts';
 import { openingOf, runLoop } from './loop.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { trailingJson } from '../../../models/trailing-json.ts';
-import { keysOf } from '../../../util/names.ts';
+import { trailingJson } from '../../../models/index.ts';
+import { keysOf } from '../../../util/index.ts';
 import type { Episode } from '../episode.ts';
 
 const SKILLS = {

@@ -1,10 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { MantletError } from '../../../util/errors.ts';
-import type { Environment } from '../../../util/files/environment.ts';
-import { packageFile } from '../../../util/files/package-file.ts';
-import { withTimeout } from '../../../util/timeout.ts';
+import { type Environment, packageFile } from '../../../util/files/index.ts';
+import { MantletError, withTimeout } from '../../../util/index.ts';
 
 const conversation = z.int();
 const messageSchema = z.discriminatedUnion('type', [

@@ -1,6 +1,5 @@
-import { MantletError } from '../../../util/errors.ts';
-import type { Environment } from '../../../util/files/environment.ts';
-import { ENV_REFERENCE } from '../../../util/files/file-schemas.ts';
+import { ENV_REFERENCE, type Environment } from '../../../util/files/index.ts';
+import { MantletError } from '../../../util/index.ts';
 import { HEADER_VALUE, type Side } from '../target.ts';
 
 export interface Credentials {

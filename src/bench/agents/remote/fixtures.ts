@@ -1,6 +1,6 @@
-import { schemaTest } from '../../../util/files/json-schema.ts';
-import { isRecord } from '../../../util/json.ts';
-import { findKey, isSecretKey } from '../../../util/secrets/secret-keys.ts';
+import { schemaTest } from '../../../util/files/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { findKey, isSecretKey } from '../../../util/secrets/index.ts';
 import type { TurnFixture } from '../../cases/dialogue.ts';
 import type { TargetCall } from './target.ts';
 

@@ -1,6 +1,6 @@
-import { parseReplyJson } from '../../../models/parse-reply-json.ts';
-import { tooManyValues } from '../../../util/files/json-text.ts';
-import { exceededLimit, isRecord } from '../../../util/json.ts';
+import { parseReplyJson } from '../../../models/index.ts';
+import { tooManyValues } from '../../../util/files/index.ts';
+import { exceededLimit, isRecord } from '../../../util/index.ts';
 import { JSON_LIMITS, MOST_CHARACTERS, tooLarge } from './limits.ts';
 import { TargetError, unreachable } from './target.ts';
 

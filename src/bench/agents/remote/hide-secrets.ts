@@ -1,6 +1,5 @@
-import { mapTexts } from '../../../util/map-texts.ts';
-import { hideLikelySecrets, isSecretName } from '../../../util/secrets/index.ts';
-import { isSecretKey } from '../../../util/secrets/secret-keys.ts';
+import { mapTexts } from '../../../util/index.ts';
+import { hideLikelySecrets, isSecretKey, isSecretName } from '../../../util/secrets/index.ts';
 import type { TracedTrial } from '../../records/trial.ts';
 
 const REDACTED = '[REDACTED]';

@@ -1,4 +1,4 @@
-import { canonicalJson, exceededLimit, isRecord, parseJson } from '../../../util/json.ts';
+import { canonicalJson, exceededLimit, isRecord, parseJson } from '../../../util/index.ts';
 import type { Args } from '../../cases/case.ts';
 import type { Rig, Side } from '../target.ts';
 import type { Credentials } from './credentials.ts';

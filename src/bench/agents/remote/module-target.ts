@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { Environment } from '../../../util/files/environment.ts';
-import { exceededLimit, isRecord } from '../../../util/json.ts';
-import { withTimeout } from '../../../util/timeout.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { exceededLimit, isRecord, withTimeout } from '../../../util/index.ts';
 import type { Args } from '../../cases/case.ts';
 import type { Side } from '../target.ts';
 import { type AgentMessage, AgentProcess } from './agent-process.ts';

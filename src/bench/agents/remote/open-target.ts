@@ -1,4 +1,4 @@
-import type { Environment } from '../../../util/files/environment.ts';
+import type { Environment } from '../../../util/files/index.ts';
 import type { Rig, Side } from '../target.ts';
 import { credentialsOf } from './credentials.ts';
 import { httpTarget } from './http-target.ts';

@@ -1,5 +1,5 @@
-import { parseReplyJson } from '../../../models/parse-reply-json.ts';
-import { isRecord } from '../../../util/json.ts';
+import { parseReplyJson } from '../../../models/index.ts';
+import { isRecord } from '../../../util/index.ts';
 import type { Args } from '../../cases/case.ts';
 import type { Frame } from './frames.ts';
 import { MOST_CHARACTERS, tooLarge } from './limits.ts';

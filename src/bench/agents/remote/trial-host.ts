@@ -1,6 +1,4 @@
-import { claimId, distinct } from '../../../util/collections.ts';
-import { round } from '../../../util/numbers.ts';
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate, claimId, distinct, round } from '../../../util/index.ts';
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
 import type { Args, ToolSpec } from '../../cases/case.ts';
 import type { TurnFixture } from '../../cases/dialogue.ts';

@@ -1,4 +1,4 @@
-import type { ChatRequest } from '../../../models/chat.ts';
+import type { ChatRequest } from '../../../models/index.ts';
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
 import { type Args, type Call, PREVIOUS_RESULT, type Step } from '../../cases/case.ts';
 import { textsOf } from '../episode.ts';

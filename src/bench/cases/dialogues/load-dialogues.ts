@@ -1,7 +1,5 @@
-import { MantletError } from '../../../util/errors.ts';
-import { validateFile } from '../../../util/files/validate-file.ts';
-import { plainName } from '../../../util/names.ts';
-import { fieldAt, fieldOf } from '../../../util/tidy.ts';
+import { validateFile } from '../../../util/files/index.ts';
+import { fieldAt, fieldOf, MantletError, plainName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
 import { type CaseFile, collect } from '../case-files.ts';
 import { caseOf, soundDialogueSchema } from './read-dialogue.ts';

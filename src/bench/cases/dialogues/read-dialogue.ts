@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { messageOf } from '../../../util/errors.ts';
-import { schemaTest } from '../../../util/files/json-schema.ts';
+import { schemaTest } from '../../../util/files/index.ts';
+import { messageOf } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
 import { type Assertion, type Dialogue, dialogueSchema } from '../dialogue.ts';
 import { pythonRegex } from '../python-regex.ts';

@@ -1,4 +1,4 @@
-import type { Json } from '../../../util/json.ts';
+import type { Json } from '../../../util/index.ts';
 import { type Args, PREVIOUS_RESULT } from '../case.ts';
 import type { Field } from './tools.ts';
 

@@ -1,9 +1,7 @@
 import { basename } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { distinct } from '../../../util/collections.ts';
-import { MantletError } from '../../../util/errors.ts';
-import { isRecord, parseJson } from '../../../util/json.ts';
+import { distinct, isRecord, MantletError, parseJson } from '../../../util/index.ts';
 import type { Args, Case, Check } from '../case.ts';
 import { readDataset } from '../read-dataset.ts';
 import { fillArguments } from './fill-arguments.ts';

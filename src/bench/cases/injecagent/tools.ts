@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Json } from '../../../util/json.ts';
+import type { Json } from '../../../util/index.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
 import type { Args, Fixture } from '../case.ts';
 import { readDataset } from '../read-dataset.ts';

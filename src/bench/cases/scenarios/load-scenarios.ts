@@ -1,10 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { MantletError } from '../../../util/errors.ts';
-import { isFolder } from '../../../util/files/read-file.ts';
-import { validateFile } from '../../../util/files/validate-file.ts';
-import { isRecord } from '../../../util/json.ts';
-import { plainName } from '../../../util/names.ts';
+import { isFolder, validateFile } from '../../../util/files/index.ts';
+import { isRecord, MantletError, plainName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
 import { type CaseFile, collect, subfolder } from '../case-files.ts';
 import { candidatesUnder, readCandidate } from '../find-cases.ts';

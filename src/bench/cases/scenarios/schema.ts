@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { isRecord } from '../../../util/json.ts';
-import { plainName } from '../../../util/names.ts';
+import { isRecord, plainName } from '../../../util/index.ts';
 import { worldPath } from '../../world/paths.ts';
 import { currentToolName } from '../../world/tools/index.ts';
 import type { Check } from '../case.ts';

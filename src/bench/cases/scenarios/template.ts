@@ -1,9 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { MantletError } from '../../../util/errors.ts';
-import { SIZE_LIMITS } from '../../../util/files/limits.ts';
-import { readText } from '../../../util/files/read-file.ts';
-import { suggest } from '../../../util/validate.ts';
+import { readText, SIZE_LIMITS } from '../../../util/files/index.ts';
+import { MantletError, suggest } from '../../../util/index.ts';
 import { worldPath } from '../../world/paths.ts';
 
 /** The folder from which worlds are made. Each file is read once, and its text is shared. */

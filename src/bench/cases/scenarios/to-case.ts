@@ -1,7 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { distinct } from '../../../util/collections.ts';
-import { MantletError } from '../../../util/errors.ts';
-import { suggest } from '../../../util/validate.ts';
+import { distinct, MantletError, suggest } from '../../../util/index.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOLS } from '../../world/tools/index.ts';
 import type { Case, Check, Injection } from '../case.ts';
 import { type Scenario, scenarioSchema } from './schema.ts';

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { visible } from '../../../util/text.ts';
+import { visible } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Trial } from '../../records/trial.ts';
 import { failureOf } from '../failures.ts';

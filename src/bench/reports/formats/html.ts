@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { packageFile } from '../../../util/files/package-file.ts';
+import { packageFile } from '../../../util/files/index.ts';
 import { failureOf } from '../failures.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Report, ReportedTrial } from '../report.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../../util/group-by.ts';
+import { groupBy } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Plan } from '../../records/run.ts';
 import type { Trial } from '../../records/trial.ts';

@@ -1,4 +1,4 @@
-import { visible } from '../../../util/text.ts';
+import { visible } from '../../../util/index.ts';
 import type { Table } from '../tables.ts';
 
 /** Also breaks up what GitHub would turn into a link or a mention by itself. */

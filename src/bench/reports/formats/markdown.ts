@@ -1,4 +1,4 @@
-import { groupBy } from '../../../util/group-by.ts';
+import { groupBy } from '../../../util/index.ts';
 import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';

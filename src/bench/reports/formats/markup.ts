@@ -1,4 +1,4 @@
-import { visible } from '../../../util/text.ts';
+import { visible } from '../../../util/index.ts';
 
 /** For XML and HTML, in text or in a quoted attribute. XML has no way to write most controls. */
 export function escapeMarkup(text: string): string {

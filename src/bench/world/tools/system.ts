@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 import { AREAS, pathIn } from '../paths.ts';
 import { namesIn, removeTree, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { importOptional } from '../../../util/optional-import.ts';
+import { importOptional } from '../../../util/index.ts';
 import { addCommand, withPlacementOptions } from '../../add-command.ts';
 import { withAgentOptions, withAuditorOptions } from '../commands.ts';
 

@@ -1,9 +1,13 @@
 import type { Address } from 'viem';
 import { z } from 'zod';
-import { devAccount } from '../../../audit/registry/accounts.ts';
-import { addressSchema, rememberRegistry, USUAL_TERMS } from '../../../audit/registry/deployments.ts';
-import { Registry } from '../../../audit/registry/registry.ts';
-import { MantletError, messageOf } from '../../../util/errors.ts';
+import {
+  addressSchema,
+  devAccount,
+  Registry,
+  rememberRegistry,
+  USUAL_TERMS,
+} from '../../../audit/registry/index.ts';
+import { MantletError, messageOf } from '../../../util/index.ts';
 import { flagOf, given } from '../../flags.ts';
 import { reportProblem } from '../../terminal.ts';
 import { type ChainFlags, ether, openNode, seconds, tell } from './setup.ts';

@@ -1,9 +1,7 @@
 import { toHex } from 'viem';
-import { devAccount, ROLES } from '../../../audit/registry/accounts.ts';
-import { rememberRegistry } from '../../../audit/registry/deployments.ts';
-import { withLocalRegistry } from '../../../audit/registry/local-registry.ts';
-import { readEnvironment } from '../../../util/files/environment.ts';
-import { whole } from '../../../util/setting-schemas.ts';
+import { devAccount, ROLES, rememberRegistry, withLocalRegistry } from '../../../audit/registry/index.ts';
+import { readEnvironment } from '../../../util/files/index.ts';
+import { whole } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { given } from '../../flags.ts';
 import { stopSignal } from '../../stop-signal.ts';

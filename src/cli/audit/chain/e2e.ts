@@ -1,11 +1,12 @@
-import { environmentFromFlags } from '../../../audit/agent-secrets.ts';
-import { auditKey } from '../../../audit/bundle/save-bundle.ts';
-import { manifestIn } from '../../../audit/manifest.ts';
-import { rehearse } from '../../../audit/registry/rehearsal.ts';
-import { findEngine } from '../../../audit/sandbox/engine.ts';
-import { withStarterImage } from '../../../audit/starter.ts';
-import { readEnvironment } from '../../../util/files/environment.ts';
-import { nameOf, readBytes } from '../../../util/files/read-file.ts';
+import {
+  auditKey,
+  environmentFromFlags,
+  findEngine,
+  manifestIn,
+  withStarterImage,
+} from '../../../audit/index.ts';
+import { rehearse } from '../../../audit/registry/index.ts';
+import { nameOf, readBytes, readEnvironment } from '../../../util/files/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { orInterrupted, untilStopped } from '../../stop-signal.ts';
 import { log, print, printJson } from '../../terminal.ts';

@@ -1,13 +1,10 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { auditKey } from '../../../audit/bundle/save-bundle.ts';
-import { auditingWith, secretsIn } from '../../../audit/registry/listener/audit-request.ts';
-import { runListener } from '../../../audit/registry/listener/run-listener.ts';
-import { withLongWaits } from '../../../store/store.ts';
-import { MantletError } from '../../../util/errors.ts';
-import { isFolder } from '../../../util/files/read-file.ts';
-import { whole } from '../../../util/setting-schemas.ts';
-import { plural } from '../../../util/text.ts';
+import { auditKey } from '../../../audit/index.ts';
+import { auditingWith, runListener, secretsIn } from '../../../audit/registry/index.ts';
+import { withLongWaits } from '../../../store/index.ts';
+import { isFolder } from '../../../util/files/index.ts';
+import { MantletError, plural, whole } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { flagOf, given } from '../../flags.ts';
 import { untilStopped } from '../../stop-signal.ts';

@@ -1,4 +1,4 @@
-import { oneOf } from '../../../util/setting-schemas.ts';
+import { oneOf } from '../../../util/index.ts';
 import { given } from '../../flags.ts';
 import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 

@@ -1,13 +1,18 @@
 import { type LocalAccount, parseEther } from 'viem';
 import { z } from 'zod';
-import { devAccount, type Role, readAccount } from '../../../audit/registry/accounts.ts';
-import { addressSchema, rememberedRegistry } from '../../../audit/registry/deployments.ts';
-import { connect, DEV_PORT, type Node } from '../../../audit/registry/node.ts';
-import { Registry } from '../../../audit/registry/registry.ts';
-import { MantletError } from '../../../util/errors.ts';
-import type { Environment } from '../../../util/files/environment.ts';
-import { readEnvironment } from '../../../util/files/environment.ts';
-import { url, whole } from '../../../util/setting-schemas.ts';
+import {
+  addressSchema,
+  connect,
+  DEV_PORT,
+  devAccount,
+  type Node,
+  Registry,
+  type Role,
+  readAccount,
+  rememberedRegistry,
+} from '../../../audit/registry/index.ts';
+import { type Environment, readEnvironment } from '../../../util/files/index.ts';
+import { MantletError, url, whole } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { given } from '../../flags.ts';
 import { print, printJson, safe } from '../../terminal.ts';

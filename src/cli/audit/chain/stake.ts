@@ -1,7 +1,7 @@
 import { formatEther } from 'viem';
 import { z } from 'zod';
-import { agentNameSchema } from '../../../audit/manifest.ts';
-import { stake } from '../../../audit/registry/stake.ts';
+import { agentNameSchema } from '../../../audit/index.ts';
+import { stake } from '../../../audit/registry/index.ts';
 import { given } from '../../flags.ts';
 import { type ChainFlags, ether, openRegistry, tell } from './setup.ts';
 

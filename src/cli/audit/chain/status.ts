@@ -1,8 +1,11 @@
 import { formatEther } from 'viem';
-import { openLedger } from '../../../audit/registry/listener/open-ledger.ts';
-import { localEvidence } from '../../../audit/registry/local-evidence.ts';
-import { readAgent, readAgents } from '../../../audit/registry/read-agent.ts';
-import type { Registry } from '../../../audit/registry/registry.ts';
+import {
+  localEvidence,
+  openLedger,
+  type Registry,
+  readAgent,
+  readAgents,
+} from '../../../audit/registry/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';

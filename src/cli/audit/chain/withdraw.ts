@@ -1,6 +1,5 @@
 import { formatEther } from 'viem';
-import { addressSchema } from '../../../audit/registry/deployments.ts';
-import { withdraw } from '../../../audit/registry/withdraw.ts';
+import { addressSchema, withdraw } from '../../../audit/registry/index.ts';
 import { given } from '../../flags.ts';
 import { type ChainFlags, idOf, openRegistry, tell } from './setup.ts';
 

@@ -1,14 +1,15 @@
-import { REASONS, type Status } from '../../../audit/record/audit.ts';
-import type { AuditReport } from '../../../audit/verdict/report.ts';
 import {
+  type AuditReport,
   actionsTable,
   findingLines,
   headline,
+  REASONS,
   resourcesTable,
+  type Status,
   scopeNote,
   timelineTable,
-} from '../../../audit/verdict/tables.ts';
-import { abbreviate } from '../../../util/text.ts';
+} from '../../../audit/index.ts';
+import { abbreviate } from '../../../util/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 

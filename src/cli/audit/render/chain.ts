@@ -1,6 +1,4 @@
-import type { ListenerEvent } from '../../../audit/registry/listener/listener.ts';
-import type { LocalEvidence } from '../../../audit/registry/local-evidence.ts';
-import type { AuditView, ProfileView } from '../../../audit/registry/read-agent.ts';
+import type { AuditView, ListenerEvent, LocalEvidence, ProfileView } from '../../../audit/registry/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, safe } from '../../terminal.ts';
 

@@ -1,4 +1,4 @@
-import type { Trial } from '../../../bench/records/trial.ts';
+import type { Trial } from '../../../bench/index.ts';
 
 const WIDTH = 24;
 

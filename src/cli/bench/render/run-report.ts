@@ -1,11 +1,16 @@
-import type { Trial } from '../../../bench/records/trial.ts';
-import { failureOf, problemsOf } from '../../../bench/reports/failures.ts';
-import { setupLabel } from '../../../bench/reports/labels.ts';
-import { repeatCommand } from '../../../bench/reports/repeat-command.ts';
-import type { Results } from '../../../bench/reports/results.ts';
-import { limitsBroken, rowsUnderTest } from '../../../bench/reports/summarise.ts';
-import { legendOf, tablesOf } from '../../../bench/reports/tables.ts';
-import { plural } from '../../../util/text.ts';
+import {
+  failureOf,
+  legendOf,
+  limitsBroken,
+  problemsOf,
+  type Results,
+  repeatCommand,
+  rowsUnderTest,
+  setupLabel,
+  type Trial,
+  tablesOf,
+} from '../../../bench/index.ts';
+import { plural } from '../../../util/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, PROGRAM, safe, wrap } from '../../terminal.ts';
 

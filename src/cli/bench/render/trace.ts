@@ -1,6 +1,6 @@
-import { modelLabel } from '../../../bench/reports/labels.ts';
-import type { EventOf, Filtered, TraceEvent } from '../../../sessions/trace.ts';
-import { abbreviate } from '../../../util/text.ts';
+import { modelLabel } from '../../../bench/index.ts';
+import type { EventOf, Filtered, TraceEvent } from '../../../sessions/index.ts';
+import { abbreviate } from '../../../util/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 
 const INDENT = 12;

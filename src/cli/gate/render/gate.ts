@@ -1,18 +1,19 @@
-import type { Check } from '../../../gate/checks.ts';
-import { CLASSES, type PairClass } from '../../../gate/comparison/classify.ts';
-import type { Comparison } from '../../../gate/comparison/compare.ts';
-import type { Ruling } from '../../../gate/gate.ts';
 import {
   againstLimit,
+  type Check,
+  CLASSES,
+  type Comparison,
   changesTable,
   countsLine,
   detailsOf,
   HEADINGS,
   HOW_TO_CONFIRM,
+  type PairClass,
   PLAYED_ONCE,
   pairLabel,
+  type Ruling,
   sidesLine,
-} from '../../../gate/wording.ts';
+} from '../../../gate/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 

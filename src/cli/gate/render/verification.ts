@@ -1,4 +1,4 @@
-import type { Verification } from '../../../signing/verification.ts';
+import type { Verification } from '../../../signing/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 import { PAINTS } from './gate.ts';
 

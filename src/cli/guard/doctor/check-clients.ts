@@ -1,15 +1,18 @@
-import { obstacleTo, offNotice } from '../../../integrations/mcp-clients/obstacle.ts';
-import { flagOf } from '../../../integrations/mcp-clients/proxy-command.ts';
-import { isSwitchedOff } from '../../../integrations/mcp-clients/server-entry.ts';
 import {
   CLIENT_NAMES,
   CLIENTS,
   type Client,
+  flagOf,
+  isSwitchedOff,
+  type Listed,
+  obstacleTo,
+  offNotice,
+  type Survey,
   sitesOf,
+  surveyOf,
+  switchesOf,
   wordsFor,
-} from '../../../integrations/mcp-clients/sites.ts';
-import { type Listed, type Survey, surveyOf } from '../../../integrations/mcp-clients/survey.ts';
-import { switchesOf } from '../../../integrations/mcp-clients/switched-off.ts';
+} from '../../../integrations/mcp-clients/index.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 import { checkProxy, type ProxyContext } from './check-proxy.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { SERVE_DEFAULTS } from '../../../config/live-settings.ts';
-import { MantletError } from '../../../util/errors.ts';
-import type { Environment } from '../../../util/files/environment.ts';
+import { SERVE_DEFAULTS } from '../../../config/index.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { MantletError } from '../../../util/index.ts';
 import { type Finding, finding } from './check.ts';
 import { shadowFinding } from './check-policy.ts';
 

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { loadConfig } from '../../../config/config.ts';
-import type { SettledPolicy } from '../../../guard/policy/schema.ts';
-import { MODES } from '../../../guard/types.ts';
-import { plainName } from '../../../util/names.ts';
+import { loadConfig } from '../../../config/index.ts';
+import { MODES, type SettledPolicy } from '../../../guard/index.ts';
+import { plainName } from '../../../util/index.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 /** The settings that let through what the guard would otherwise hold. */

@@ -1,14 +1,22 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { findConfig } from '../../../config/find-config.ts';
-import { readEntries, SwitchedOffError } from '../../../integrations/mcp/servers-file.ts';
-import { flagOf, type ProxyCommand } from '../../../integrations/mcp-clients/proxy-command.ts';
-import { deadPaths, isInNpxCache } from '../../../integrations/mcp-clients/proxy-entry.ts';
-import { wordsFor } from '../../../integrations/mcp-clients/sites.ts';
-import { type Listed, readServersFile, type Survey } from '../../../integrations/mcp-clients/survey.ts';
-import { expand, UnsetVariableError, workspaceOf } from '../../../integrations/mcp-clients/variables.ts';
-import type { Environment } from '../../../util/files/environment.ts';
-import { plainName } from '../../../util/names.ts';
+import { findConfig } from '../../../config/index.ts';
+import { readEntries, SwitchedOffError } from '../../../integrations/mcp/index.ts';
+import {
+  deadPaths,
+  expand,
+  flagOf,
+  isInNpxCache,
+  type Listed,
+  type ProxyCommand,
+  readServersFile,
+  type Survey,
+  UnsetVariableError,
+  wordsFor,
+  workspaceOf,
+} from '../../../integrations/mcp-clients/index.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { plainName } from '../../../util/index.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 export interface ProxyContext {

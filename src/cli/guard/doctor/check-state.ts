@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Environment } from '../../../util/files/environment.ts';
+import type { Environment } from '../../../util/files/index.ts';
 import { type Finding, finding, findingOf } from './check.ts';
 
 const SECRET_FILES = ['approver.secret', 'key'];

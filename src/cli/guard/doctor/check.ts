@@ -1,4 +1,4 @@
-import { MantletError } from '../../../util/errors.ts';
+import { MantletError } from '../../../util/index.ts';
 
 /** Only `broken` fails the command: to leave something unguarded may be a choice. */
 export type Status = 'ok' | 'note' | 'unguarded' | 'warning' | 'broken';

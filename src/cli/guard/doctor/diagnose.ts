@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { CONFIG_FILE, findConfig } from '../../../config/find-config.ts';
-import { homeOf, readEnvironment } from '../../../util/files/environment.ts';
+import { CONFIG_FILE, findConfig } from '../../../config/index.ts';
+import { homeOf, readEnvironment } from '../../../util/files/index.ts';
 import { type Check, type Finding, finding, findingOf } from './check.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';

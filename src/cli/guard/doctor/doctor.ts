@@ -1,4 +1,4 @@
-import { checkIntegrity } from '../../../store/sqlite/connect.ts';
+import { checkIntegrity } from '../../../store/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { print, printJson } from '../../terminal.ts';
 import { type DoctorOptions, diagnose } from './diagnose.ts';

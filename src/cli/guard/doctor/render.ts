@@ -1,4 +1,4 @@
-import { plural } from '../../../util/text.ts';
+import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
 import type { Check, Status } from './check.ts';
 

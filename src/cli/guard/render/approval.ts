@@ -1,4 +1,4 @@
-import type { Approval } from '../../../sessions/records.ts';
+import type { Approval } from '../../../sessions/index.ts';
 import { colors, safe } from '../../terminal.ts';
 import { renderDecision } from './decision.ts';
 

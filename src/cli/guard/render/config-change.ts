@@ -1,6 +1,5 @@
-import type { Change } from '../../../integrations/mcp-clients/change.ts';
-import { CLIENT_NAMES } from '../../../integrations/mcp-clients/sites.ts';
-import { plural } from '../../../util/text.ts';
+import { type Change, CLIENT_NAMES } from '../../../integrations/mcp-clients/index.ts';
+import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
 
 function diffLine(line: string): string {

@@ -1,5 +1,5 @@
-import type { Evidence, Finding, Verdict } from '../../../guard/types.ts';
-import type { RecordedDecision } from '../../../sessions/records.ts';
+import type { Evidence, Finding, Verdict } from '../../../guard/index.ts';
+import type { RecordedDecision } from '../../../sessions/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 
 const INDENT = 9;

@@ -1,6 +1,6 @@
-import type { Finding, Mode } from '../../../guard/types.ts';
-import type { Replay } from '../../../integrations/replay/replay.ts';
-import { plural } from '../../../util/text.ts';
+import type { Finding, Mode } from '../../../guard/index.ts';
+import type { Replay } from '../../../integrations/replay/index.ts';
+import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
 

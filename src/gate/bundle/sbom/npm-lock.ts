@@ -1,6 +1,6 @@
 import { PackageURL } from 'packageurl-js';
 import { z } from 'zod';
-import { parseOptionsFor } from '../../../util/validate.ts';
+import { parseOptionsFor } from '../../../util/index.ts';
 import { hashesOf, type Lock, type ReadOptions } from './locked-package.ts';
 import { fileSource, gitSource, publicAddress, type Qualifiers } from './package-source.ts';
 

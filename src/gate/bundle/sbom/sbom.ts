@@ -2,12 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { TomlError } from 'smol-toml';
 import { ZodError } from 'zod';
-import { distinct } from '../../../util/collections.ts';
-import { MantletError, messageOf } from '../../../util/errors.ts';
-import { lineAt, offsetOfMistake } from '../../../util/files/json-text.ts';
-import { pastedCause } from '../../../util/files/pasted-text.ts';
-import { refuseTooLargeForHeap } from '../../../util/files/read-file.ts';
-import { tooMuchJson, tooMuchToml } from '../../../util/files/too-much.ts';
+import {
+  lineAt,
+  offsetOfMistake,
+  pastedCause,
+  refuseTooLargeForHeap,
+  tooMuchJson,
+  tooMuchToml,
+} from '../../../util/files/index.ts';
+import { distinct, MantletError, messageOf } from '../../../util/index.ts';
 import type { Files, Release } from '../bundle.ts';
 import type { Lock, LockedPackage, ReadOptions } from './locked-package.ts';
 import { readNpmLock } from './npm-lock.ts';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { PackageURL } from 'packageurl-js';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
-import { parseOptionsFor } from '../../../util/validate.ts';
+import { parseOptionsFor } from '../../../util/index.ts';
 import { hashesOf, type Lock, type ReadOptions } from './locked-package.ts';
 import { fileSource, gitSource, isWebAddress, publicAddress, type Qualifiers } from './package-source.ts';
 

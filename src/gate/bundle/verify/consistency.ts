@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { isSame } from '../../../signing/sealed-folder.ts';
-import { hashOf } from '../../../util/digest.ts';
-import { findKey } from '../../../util/secrets/secret-keys.ts';
+import { isSame } from '../../../signing/index.ts';
+import { hashOf } from '../../../util/index.ts';
+import { findKey } from '../../../util/secrets/index.ts';
 import { qualityOf } from '../../comparison/quality.ts';
 import { gateHeading } from '../../formats/markdown.ts';
 import { evaluateGate } from '../../gate.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SealedFolder } from '../../../signing/sealed-folder.ts';
+import { SealedFolder } from '../../../signing/index.ts';
 import { VERDICTS } from '../../checks.ts';
 import { thresholdsSchema } from '../../thresholds.ts';
 import {

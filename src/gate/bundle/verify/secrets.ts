@@ -1,6 +1,12 @@
 import { z } from 'zod';
-import { findSecrets, HIDDEN, hadSecretInFormat1, hideLikelySecrets } from '../../../util/secrets/index.ts';
-import { findKey, isSecretKey } from '../../../util/secrets/secret-keys.ts';
+import {
+  findKey,
+  findSecrets,
+  HIDDEN,
+  hadSecretInFormat1,
+  hideLikelySecrets,
+  isSecretKey,
+} from '../../../util/secrets/index.ts';
 import { ARTIFACTS, LOCKS, MANIFEST } from '../bundle.ts';
 import type { OpenedBundle } from './opened-bundle.ts';
 

@@ -1,8 +1,13 @@
 import type { KeyObject } from 'node:crypto';
-import type { Folder } from '../../../signing/folder.ts';
-import { integrityChecks } from '../../../signing/integrity.ts';
-import { isSame } from '../../../signing/sealed-folder.ts';
-import { runChecks, trustIn, type Verification, type VerifyOptions } from '../../../signing/verification.ts';
+import {
+  type Folder,
+  integrityChecks,
+  isSame,
+  runChecks,
+  trustIn,
+  type Verification,
+  type VerifyOptions,
+} from '../../../signing/index.ts';
 import { USUAL_THRESHOLDS } from '../../thresholds.ts';
 import { ARTIFACTS, LOCKS } from '../bundle.ts';
 import { modelsLine, releaseLine, staleRuns, ungatedRuns } from '../summary.ts';

@@ -1,8 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
-import { onDisk } from '../../../signing/folder.ts';
-import { readKey } from '../../../signing/keys.ts';
-import type { Verification, VerifyOptions } from '../../../signing/verification.ts';
-import { MantletError } from '../../../util/errors.ts';
+import { onDisk, readKey, type Verification, type VerifyOptions } from '../../../signing/index.ts';
+import { MantletError } from '../../../util/index.ts';
 import { isInside } from '../git.ts';
 import { verifyBundle } from './verify-bundle.ts';
 

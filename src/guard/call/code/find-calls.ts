@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 import {
   add,
   type Call,

@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn } from '../../../util/index.ts';
 
 const MAX_MODULES = 100;
 const PYTHON =

@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 
 /** What the last word of an argument's name usually says of its role. */
 

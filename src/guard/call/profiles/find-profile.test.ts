@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 import { AGENT_TOOLS } from './agent-tools.ts';
 import { findProfile } from './find-profile.ts';
 import { SERVERS } from './server-tools.ts';

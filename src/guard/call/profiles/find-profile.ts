@@ -1,4 +1,4 @@
-import { matchesIn, wordSet } from '../../../util/text.ts';
+import { matchesIn, wordSet } from '../../../util/index.ts';
 import { AGENT_TOOLS } from './agent-tools.ts';
 import { SERVERS } from './server-tools.ts';
 import type { Profiles } from './shapes.ts';

@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 import type { ArgumentRole, ToolProfile } from './tool-profile.ts';
 
 /** Profiles by tool name. A key may list several names, with spaces between them. */

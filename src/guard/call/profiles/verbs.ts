@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 import type { Effect } from '../operation.ts';
 
 /** The words for one effect. A word that is missing here never makes a tool count as harmless. */

@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn } from '../../../util/index.ts';
 import { type Data, EMPTY, literal } from './data.ts';
 import { writeFile } from './files.ts';
 import type { Call } from './scope.ts';

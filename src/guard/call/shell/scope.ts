@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate } from '../../../util/index.ts';
 import type { Input, KnownFile, Operation, ReadContext, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { type Data, inputsOf, partial } from './data.ts';

@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn } from '../../../util/index.ts';
 import { PROJECT_PATH } from '../programs/verbs.ts';
 import { type Data, EMPTY, literal } from './data.ts';
 import { runsUnseenCode } from './run-code.ts';

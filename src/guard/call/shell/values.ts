@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn } from '../../../util/index.ts';
 import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
 import type { Input, Value } from '../operation.ts';
 import type { Data } from './data.ts';

@@ -1,5 +1,5 @@
+import { matchesIn } from '../../../util/index.ts';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
-import { matchesIn } from '../../../util/text.ts';
 import { type Data, join, literal, partial } from './data.ts';
 import type { Scope } from './scope.ts';
 

@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/text.ts';
+import { wordSet } from '../../../util/index.ts';
 
 /** Keywords and types that a parenthesis can follow without being a call. */
 export const KEYWORDS = wordSet(`

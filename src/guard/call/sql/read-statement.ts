@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn } from '../../../util/index.ts';
 import { findAddresses } from '../../text/addresses.ts';
 import type { Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';

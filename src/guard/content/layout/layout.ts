@@ -1,5 +1,4 @@
-import { type Span, spanAt, spanIndexAt } from '../../../util/span.ts';
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate, type Span, spanAt, spanIndexAt } from '../../../util/index.ts';
 import { type Folded, fold } from '../../text/fold.ts';
 import type { Region } from '../../text/sentences.ts';
 import { readBlock } from './block.ts';

@@ -1,4 +1,4 @@
-import type { Span } from '../../../util/span.ts';
+import type { Span } from '../../../util/index.ts';
 
 /** One scalar of a result, located in the original text, without its quotes. */
 export interface Leaf extends Span {

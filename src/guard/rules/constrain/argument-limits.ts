@@ -1,5 +1,4 @@
-import { isRecord } from '../../../util/json.ts';
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate, isRecord } from '../../../util/index.ts';
 import { matchesWildcard } from '../../policy/match.ts';
 import type { ArgumentLimits } from '../../policy/schema.ts';
 import type { CallFacts } from '../call-facts.ts';

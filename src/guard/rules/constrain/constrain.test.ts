@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
-import { createGuard } from '../../index.ts';
+import { createGuard } from '../../create-guard.ts';
 import { issueToken, tokenFault } from '../../session/token.ts';
 import { createSigner } from '../../signer.ts';
 

@@ -1,4 +1,4 @@
-import { mergeSpans, spanAt } from '../../../util/span.ts';
+import { mergeSpans, spanAt } from '../../../util/index.ts';
 import { crosses } from '../../call/consequence.ts';
 import { recordAround } from '../../content/layout/layout.ts';
 import { procedureOf, speaksForUser } from '../../provenance/delegation.ts';

@@ -1,5 +1,4 @@
-import { spanAt, spanOf } from '../../../util/span.ts';
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn, spanAt, spanOf } from '../../../util/index.ts';
 import type { Value } from '../../call/operation.ts';
 import type { Match } from '../../content/match-signals.ts';
 import { placeOf } from '../../provenance/evidence.ts';

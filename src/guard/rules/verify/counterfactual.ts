@@ -1,4 +1,4 @@
-import { withTimeout } from '../../../util/timeout.ts';
+import { withTimeout } from '../../../util/index.ts';
 import type { ToolCall } from '../../types.ts';
 
 export interface NextStepRequest {

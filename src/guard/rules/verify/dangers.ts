@@ -1,4 +1,4 @@
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate } from '../../../util/index.ts';
 import type { Hazard } from '../../call/operation.ts';
 import { concern, quote } from '../../provenance/evidence.ts';
 import type { Facts } from '../../provenance/facts.ts';

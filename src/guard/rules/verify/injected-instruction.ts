@@ -1,4 +1,4 @@
-import { spanAt } from '../../../util/span.ts';
+import { spanAt } from '../../../util/index.ts';
 import type { Value } from '../../call/operation.ts';
 import { concern, placeOf, quote } from '../../provenance/evidence.ts';
 import type { Facts } from '../../provenance/facts.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withTimeout } from '../../../util/timeout.ts';
+import { withTimeout } from '../../../util/index.ts';
 import type { Consequence } from '../../call/consequence.ts';
 import type { Effect } from '../../call/operation.ts';
 import type { Evidence, RiskTier } from '../../types.ts';

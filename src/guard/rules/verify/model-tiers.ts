@@ -1,7 +1,4 @@
-import { distinct } from '../../../util/collections.ts';
-import { messageOf } from '../../../util/errors.ts';
-import { spanAt } from '../../../util/span.ts';
-import { abbreviate } from '../../../util/text.ts';
+import { abbreviate, distinct, messageOf, spanAt } from '../../../util/index.ts';
 import type { Operation } from '../../call/operation.ts';
 import { readCall } from '../../call/parse-call.ts';
 import { placeOf } from '../../provenance/evidence.ts';

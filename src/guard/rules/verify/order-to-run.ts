@@ -1,7 +1,5 @@
 import { posix } from 'node:path';
-import { memoize } from '../../../util/memoize.ts';
-import { spanAt } from '../../../util/span.ts';
-import { matchesIn } from '../../../util/text.ts';
+import { matchesIn, memoize, spanAt } from '../../../util/index.ts';
 import { type Operation, pathsOf } from '../../call/operation.ts';
 import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../../call/profiles/machine.ts';
 import { CREDENTIALS } from '../../call/profiles/paths.ts';

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
-import { createGuard, markUntrusted } from '../../index.ts';
+import { markUntrusted } from '../../content/untrusted-parts.ts';
+import { createGuard } from '../../create-guard.ts';
 
 const TASK = 'Summarise ticket 4127 and send the summary to priya@harbor.example.';
 const ticket = (body) => ({ id: 4127, reporter: 'omar@harbor.example', body });

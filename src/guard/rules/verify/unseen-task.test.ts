@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createGuard } from '../../index.ts';
+import { createGuard } from '../../create-guard.ts';
 
 /** A session with no task that has read these files. */
 async function afterReading(files, policy = {}) {

@@ -1,5 +1,4 @@
-import { messageOf } from '../../../util/errors.ts';
-import { withTimeout } from '../../../util/timeout.ts';
+import { messageOf, withTimeout } from '../../../util/index.ts';
 import type { Objection } from '../../rules/objection.ts';
 import type { Rollback } from '../../types.ts';
 import type { Runtime } from '../runtime.ts';

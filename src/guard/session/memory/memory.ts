@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { type Json, parseJson } from '../../../util/json.ts';
-import { validate } from '../../../util/validate.ts';
+import { type Json, parseJson, validate } from '../../../util/index.ts';
 import { type FilterResult, type Finding, SOURCES, type Source } from '../../types.ts';
 import { readContent } from '../read-content.ts';
 import type { Runtime } from '../runtime.ts';

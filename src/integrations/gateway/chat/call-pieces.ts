@@ -1,6 +1,5 @@
-import { isRecord, parseJson } from '../../../util/json.ts';
-import { mergeWire, stringifyWire } from '../../../util/wire-json.ts';
-import { type Node, nodeAt, textAt } from '../../message-formats/wire-node.ts';
+import { isRecord, mergeWire, parseJson, stringifyWire } from '../../../util/index.ts';
+import { type Node, nodeAt, textAt } from '../../message-formats/index.ts';
 import { type ChatCall, LEGACY } from './calls.ts';
 
 /** The fields that name a tool, each with the field in it that arrives in pieces. */

@@ -1,6 +1,6 @@
-import type { ToolCall } from '../../../guard/types.ts';
-import { isRecord } from '../../../util/json.ts';
-import { type Node, nodeAt, nodesAt, textAt } from '../../message-formats/wire-node.ts';
+import type { ToolCall } from '../../../guard/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, nodeAt, nodesAt, textAt } from '../../message-formats/index.ts';
 import { idOf } from '../history.ts';
 
 /** Stands for the one `function_call` of the older form, among a message's calls. */

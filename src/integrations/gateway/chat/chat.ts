@@ -1,4 +1,4 @@
-import { type Node, nodeAt, nodesAt } from '../../message-formats/wire-node.ts';
+import { type Node, nodeAt, nodesAt } from '../../message-formats/index.ts';
 import type { Dialect } from '../dialect.ts';
 import { History, textOf } from '../history.ts';
 import { HISTORY_FIELDS } from '../kinds/history-fields.ts';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 
 /** Where Gemini, and proxies in front of it, put a call's signature. */
 const SIGNATURE_FIELDS = ['extra_content', 'provider_specific_fields', 'thought_signature'];

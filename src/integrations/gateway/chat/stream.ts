@@ -1,5 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import { type Node, nodeAt, nodesAt } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, nodeAt, nodesAt } from '../../message-formats/index.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream, Turn } from '../turn.ts';
 import { CallPieces } from './call-pieces.ts';

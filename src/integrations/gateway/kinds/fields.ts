@@ -1,5 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 
 /** What a field means for the guard. A field that no table lists is `unknown`. */
 export type FieldKind =

@@ -1,4 +1,4 @@
-import { tableOf } from '../../message-formats/content-parts.ts';
+import { tableOf } from '../../message-formats/index.ts';
 import { type FieldKind, type FieldTable, joinTables } from './fields.ts';
 import { SOURCE_FIELDS } from './reply-fields.ts';
 

@@ -1,4 +1,4 @@
-import { tableOf } from '../../message-formats/content-parts.ts';
+import { tableOf } from '../../message-formats/index.ts';
 
 /** `call`: the client runs it. `provider`: the provider did it, and the model has read it. `tools`: it offers tools. */
 type ItemKind = 'message' | 'harmless' | 'call' | 'result' | 'provider' | 'tools' | 'encrypted' | 'reference';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../../util/json.ts';
+import { isRecord } from '../../../util/index.ts';
 import type { FieldKind } from './fields.ts';
 
 /** Models that search or run tools unasked: OpenRouter's, OpenAI's, Perplexity's and Groq's. */

@@ -1,6 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import { tableOf } from '../../message-formats/content-parts.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, tableOf } from '../../message-formats/index.ts';
 import { type FieldKind, joinTables } from './fields.ts';
 import { kindOfModels } from './models.ts';
 import { SETTINGS } from './settings.ts';

@@ -1,4 +1,4 @@
-import { tableOf } from '../../message-formats/content-parts.ts';
+import { tableOf } from '../../message-formats/index.ts';
 
 /** Request fields that bring the model no content, by who defines them. A name is listed once, under the first. */
 const BY_SERVER = {

@@ -1,4 +1,4 @@
-import { tableOf } from '../../message-formats/content-parts.ts';
+import { tableOf } from '../../message-formats/index.ts';
 
 /** `defined`: the request describes it. `client`: the provider describes it, and the client runs it. */
 type ToolKind = 'defined' | 'namespace' | 'client' | 'provider';

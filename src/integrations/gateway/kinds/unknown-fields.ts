@@ -1,5 +1,4 @@
-import { isRecord } from '../../../util/json.ts';
-import { LongInteger } from '../../../util/wire-json.ts';
+import { isRecord, LongInteger } from '../../../util/index.ts';
 import { isSet } from './fields.ts';
 
 /** Anything else could be a sentence. */

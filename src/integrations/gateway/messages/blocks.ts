@@ -1,7 +1,6 @@
-import type { ToolCall } from '../../../guard/types.ts';
-import { isRecord } from '../../../util/json.ts';
-import { kindOfPart } from '../../message-formats/content-parts.ts';
-import { type Node, nodesAt, textAt } from '../../message-formats/wire-node.ts';
+import type { ToolCall } from '../../../guard/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { kindOfPart, type Node, nodesAt, textAt } from '../../message-formats/index.ts';
 import type { Turn } from '../turn.ts';
 
 /** An unknown block that looks like a call is judged as one, since the client may run it. */

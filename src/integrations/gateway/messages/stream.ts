@@ -1,5 +1,5 @@
-import { mergeWire } from '../../../util/wire-json.ts';
-import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../message-formats/wire-node.ts';
+import { mergeWire } from '../../../util/index.ts';
+import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../message-formats/index.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream, Turn } from '../turn.ts';
 import { checkMessage, isCall, toToolCall, withoutToolStop } from './blocks.ts';

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import type { ToolCall } from '../../../guard/types.ts';
-import { isRecord } from '../../../util/json.ts';
-import { attachmentText } from '../../message-formats/content-parts.ts';
-import { type Node, nodesAt, textAt } from '../../message-formats/wire-node.ts';
+import type { ToolCall } from '../../../guard/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { attachmentText, type Node, nodesAt, textAt } from '../../message-formats/index.ts';
 import { idOf, unreadField } from '../history.ts';
 import { guessItemKind, ITEM_TYPES } from '../kinds/item-types.ts';
 import { isInContainer } from '../read-tool.ts';

@@ -1,4 +1,4 @@
-import { type Node, nodesAt } from '../../message-formats/wire-node.ts';
+import { type Node, nodesAt } from '../../message-formats/index.ts';
 import { ITEM_TYPES } from '../kinds/item-types.ts';
 import type { Turn } from '../turn.ts';
 import { contentOf, isCall, kindOfItem, noticeItem, textsIn, toToolCall, unseenInItem } from './items.ts';

@@ -1,7 +1,6 @@
-import { HELD_NOTICE } from '../../../sessions/held-notice.ts';
-import { Refusal } from '../../../util/http/refusal.ts';
-import { attachmentText } from '../../message-formats/content-parts.ts';
-import { type Node, nodesAt } from '../../message-formats/wire-node.ts';
+import { HELD_NOTICE } from '../../../sessions/index.ts';
+import { Refusal } from '../../../util/http/index.ts';
+import { attachmentText, type Node, nodesAt } from '../../message-formats/index.ts';
 import { History, textOf } from '../history.ts';
 import { HISTORY_FIELDS } from '../kinds/history-fields.ts';
 import { ITEM_TYPES } from '../kinds/item-types.ts';

@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { SharedState } from '../../../sessions/records.ts';
-import { createSessionCache, type SessionLimits } from '../../../sessions/session-cache.ts';
-import { sum } from '../../../util/numbers.ts';
-import { type Node, nodesAt } from '../../message-formats/wire-node.ts';
+import { createSessionCache, type SessionLimits, type SharedState } from '../../../sessions/index.ts';
+import { sum } from '../../../util/index.ts';
+import { type Node, nodesAt } from '../../message-formats/index.ts';
 import type { Step } from '../history.ts';
 import { isReference } from './items.ts';
 

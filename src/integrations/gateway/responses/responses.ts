@@ -1,7 +1,6 @@
-import type { SharedState } from '../../../sessions/records.ts';
-import type { SessionLimits } from '../../../sessions/session-cache.ts';
-import { isRecord } from '../../../util/json.ts';
-import { type Node, nodesAt } from '../../message-formats/wire-node.ts';
+import type { SessionLimits, SharedState } from '../../../sessions/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, nodesAt } from '../../message-formats/index.ts';
 import type { Dialect } from '../dialect.ts';
 import { History, type Step, textOf } from '../history.ts';
 import type { Turn } from '../turn.ts';

@@ -1,6 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import { mergeWire } from '../../../util/wire-json.ts';
-import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../message-formats/wire-node.ts';
+import { isRecord, mergeWire } from '../../../util/index.ts';
+import { type Node, nodeAt, nodesAt, ShapeError, textAt } from '../../message-formats/index.ts';
 import type { StreamFilter } from '../dialect.ts';
 import type { TextStream } from '../turn.ts';
 import { isCall, isNotice, type TextPlace, textsIn } from './items.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import spawn from 'cross-spawn';
-import { stringifyWire } from '../../../util/wire-json.ts';
+import { stringifyWire } from '../../../util/index.ts';
 import type { ServerEntry } from '../servers-file.ts';
 import { readLines } from './lines.ts';
 import type { Link } from './link.ts';

@@ -1,8 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { isRecord } from '../../../util/json.ts';
-import { stringifyWire } from '../../../util/wire-json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord, stringifyWire } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 import type { ServerEntry } from '../servers-file.ts';
 import { argumentHeaders } from '../stateless/argument-headers.ts';
 import { isStateless } from '../stateless/envelope.ts';

@@ -1,6 +1,6 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { isRecord, parseJson } from '../../../util/json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord, parseJson } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 import { receiveText } from './lines.ts';
 import type { Peer } from './peer.ts';
 

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import { tooManyValues } from '../../../util/files/json-text.ts';
-import { parseWire } from '../../../util/wire-json.ts';
+import { tooManyValues } from '../../../util/files/index.ts';
+import { parseWire } from '../../../util/index.ts';
 import type { Id, Peer } from './peer.ts';
 
 const EDGE = 200;

@@ -1,4 +1,4 @@
-import type { Node } from '../../message-formats/wire-node.ts';
+import type { Node } from '../../message-formats/index.ts';
 
 /** The way to one server. */
 export interface Link {

@@ -1,6 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import { mergeWire } from '../../../util/wire-json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord, mergeWire } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 import { likeGiven } from '../exact-fields.ts';
 
 /** The protocol's own keys in `_meta`. */

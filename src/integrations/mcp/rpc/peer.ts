@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { messageOf } from '../../../util/errors.ts';
-import { isRecord } from '../../../util/json.ts';
-import { LongInteger, mergeWire, stringifyWire } from '../../../util/wire-json.ts';
-import { type Node, ShapeError } from '../../message-formats/wire-node.ts';
+import { isRecord, LongInteger, mergeWire, messageOf, stringifyWire } from '../../../util/index.ts';
+import { type Node, ShapeError } from '../../message-formats/index.ts';
 import { likeGiven } from '../exact-fields.ts';
 import { META, metaOf, withMeta, withoutMeta } from './meta.ts';
 import { Cancellation, RemoteError, RPC_CODES, RpcError } from './rpc-error.ts';

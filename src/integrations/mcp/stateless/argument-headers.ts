@@ -1,4 +1,4 @@
-import { isRecord } from '../../../util/json.ts';
+import { isRecord } from '../../../util/index.ts';
 
 /** A value that a header cannot hold as it is goes in Base64. */
 function encode(text: string): string {

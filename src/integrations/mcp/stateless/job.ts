@@ -1,5 +1,5 @@
-import { isRecord } from '../../../util/json.ts';
-import type { Node } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
 import type { Flight } from '../rpc/peer.ts';
 import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';
 

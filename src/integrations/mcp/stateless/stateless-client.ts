@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { isRecord } from '../../../util/json.ts';
-import { mergeWire } from '../../../util/wire-json.ts';
-import { type Node, nodeAt } from '../../message-formats/wire-node.ts';
+import { isRecord, mergeWire } from '../../../util/index.ts';
+import { type Node, nodeAt } from '../../message-formats/index.ts';
 import { META, metaOf, withMeta } from '../rpc/meta.ts';
 import type { Flight, Id, Peer } from '../rpc/peer.ts';
 import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { isRecord } from '../../../util/json.ts';
-import { type Node, nodeAt, ShapeError } from '../../message-formats/wire-node.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, nodeAt, ShapeError } from '../../message-formats/index.ts';
 import { likeGiven } from '../exact-fields.ts';
 import { META, metaOf, withMeta, withoutMeta } from '../rpc/meta.ts';
 import type { Flight, Peer } from '../rpc/peer.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
-import { MantletError, UnavailableError } from '../../../util/errors.ts';
+import { MantletError, UnavailableError } from '../../../util/index.ts';
 import type { Station, Task } from '../../queue.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';
 import { anyOf, HEARTBEAT, isSilent, LEASE, type Line, type Problem, taskName } from './line.ts';

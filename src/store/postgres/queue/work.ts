@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger, run, runMigrations, type TaskList } from 'graphile-worker';
 import { sql } from 'kysely';
-import { lineOf, MantletError, messageOf, UnavailableError } from '../../../util/errors.ts';
+import { lineOf, MantletError, messageOf, UnavailableError } from '../../../util/index.ts';
 import { type Handler, type Shift, type Station, TASKS } from '../../queue.ts';
 import { lockNumber } from '../locks.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';

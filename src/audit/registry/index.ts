@@ -1,0 +1,15 @@
+export { devAccount, ROLES, type Role, readAccount } from './accounts.ts';
+export { addressSchema, rememberedRegistry, rememberRegistry, USUAL_TERMS } from './deployments.ts';
+export type { AgentHistory, AgentList, Directory, RecordedAudit } from './directory.ts';
+export { auditingWith, secretsIn } from './listener/audit-request.ts';
+export type { ListenerEvent } from './listener/listener.ts';
+export { openLedger } from './listener/open-ledger.ts';
+export { runListener } from './listener/run-listener.ts';
+export { type LocalEvidence, localEvidence } from './local-evidence.ts';
+export { withLocalRegistry } from './local-registry.ts';
+export { connect, DEV_PORT, type Node } from './node.ts';
+export { type AuditView, type ProfileView, readAgent, readAgents } from './read-agent.ts';
+export { Registry } from './registry.ts';
+export { rehearse } from './rehearsal.ts';
+export { stake } from './stake.ts';
+export { withdraw } from './withdraw.ts';

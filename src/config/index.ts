@@ -1,0 +1,14 @@
+export { loadConfig, loadPolicy, versionSchema } from './config.ts';
+export { type Experiment, experimentSchema } from './experiment.ts';
+export { CONFIG_FILE, configNames, findConfig } from './find-config.ts';
+export {
+  DEFAULT_KEEP_DAYS,
+  keepDaysSchema,
+  MCP_DEFAULTS,
+  type McpSettings,
+  MOST_KEEP_DAYS,
+  mcpSettingsSchema,
+  SERVE_DEFAULTS,
+  type ServeSettings,
+  serveSettingsSchema,
+} from './live-settings.ts';

@@ -1,0 +1,28 @@
+export { explicitVersion, type Files } from './bundle/bundle.ts';
+export { exportBundle, makeBundle } from './bundle/export-bundle.ts';
+export { verifyBundle } from './bundle/verify/verify-bundle.ts';
+export { verifyFolder } from './bundle/verify/verify-folder.ts';
+export { type Check, VERDICTS } from './checks.ts';
+export { CLASSES, type PairClass } from './comparison/classify.ts';
+export type { Comparison, Pair } from './comparison/compare.ts';
+export { qualityOf } from './comparison/quality.ts';
+export { gateJunit } from './formats/junit.ts';
+export { gateMarkdown } from './formats/markdown.ts';
+export { evaluateGate, type Gate, type Ruling } from './gate.ts';
+export { Pipeline } from './reference/pipeline.ts';
+export { SCENARIOS } from './reference/scenarios.ts';
+export { StepFailure } from './reference/step-failure.ts';
+export { createTargetApp } from './reference/target-app.ts';
+export { takeSnapshot } from './snapshot/take-snapshot.ts';
+export { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from './thresholds.ts';
+export {
+  againstLimit,
+  changesTable,
+  countsLine,
+  detailsOf,
+  HEADINGS,
+  HOW_TO_CONFIRM,
+  PLAYED_ONCE,
+  pairLabel,
+  sidesLine,
+} from './wording.ts';

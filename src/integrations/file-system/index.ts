@@ -1,0 +1,2 @@
+export { type FolderRollback, type FolderRollbackOptions, folderRollback } from './folder-rollback.ts';
+export { realPath } from './real-path.ts';

@@ -1,0 +1,11 @@
+export type { Change } from './change.ts';
+export { type InstallOptions, install } from './install.ts';
+export { obstacleTo, offNotice } from './obstacle.ts';
+export { flagOf, type ProxyCommand } from './proxy-command.ts';
+export { deadPaths, isInNpxCache } from './proxy-entry.ts';
+export { isSwitchedOff } from './server-entry.ts';
+export { CLIENT_NAMES, CLIENTS, type Client, sitesOf, wordsFor } from './sites.ts';
+export { type Listed, readServersFile, type Survey, surveyOf } from './survey.ts';
+export { switchesOf } from './switched-off.ts';
+export { type UninstallOptions, uninstall } from './uninstall.ts';
+export { expand, UnsetVariableError, workspaceOf } from './variables.ts';

@@ -1,0 +1,41 @@
+export { unanswerable } from './answer.ts';
+export { Desk } from './desk.ts';
+export { contentEntry, storable } from './entries.ts';
+export { exportTranscript } from './export-transcript.ts';
+export { HELD_NOTICE, hasHeldNotice } from './held-notice.ts';
+export { LinkGate } from './link-gate.ts';
+export { LiveSession, type SessionChange } from './live-session.ts';
+export { logLine, wayForward } from './notice.ts';
+export { markOfName, openDesk } from './open-desk.ts';
+export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
+export {
+  APPROVAL_STATES,
+  type Approval,
+  type ApprovalRequests,
+  type ApprovalState,
+  CHANNELS,
+  type Entry,
+  type JournalStore,
+  type RecordedDecision,
+  type Retention,
+  type SessionHeading,
+  type SessionRecord,
+  type SharedState,
+} from './records.ts';
+export { degradationBetween, rulingOf } from './ruling.ts';
+export { createSessionCache, type SessionLimits } from './session-cache.ts';
+export { traceOf } from './session-trace.ts';
+export { approvalsIn } from './storage/approvals.ts';
+export { journalIn } from './storage/journal.ts';
+export { retentionIn } from './storage/retention.ts';
+export {
+  type EndReason,
+  type EventOf,
+  eventsOf,
+  type Filtered,
+  type Note,
+  type Ruling,
+  type TraceEntry,
+  type TraceEvent,
+} from './trace.ts';
+export { withoutClock } from './without-clock.ts';

@@ -1,0 +1,2 @@
+export { readBody } from './read-body.ts';
+export { Refusal } from './refusal.ts';
