@@ -1,12 +1,12 @@
 export { unanswerable } from './answer.ts';
-export { Desk } from './desk.ts';
+export { Desk } from './session-service.ts';
 export { contentEntry, storable } from './entries.ts';
 export { exportTranscript } from './export-transcript.ts';
 export { HELD_NOTICE, hasHeldNotice } from './held-notice.ts';
 export { LinkGate } from './link-gate.ts';
 export { LiveSession, type SessionChange } from './live-session.ts';
 export { logLine, wayForward } from './notice.ts';
-export { markOfName, openDesk } from './open-desk.ts';
+export { markOfName, openDesk } from './open-session-service.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
 export {
   APPROVAL_STATES,

@@ -16,7 +16,7 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import type { Desk } from './desk.ts';
+import type { Desk } from './session-service.ts';
 import { contentEntry, storable } from './entries.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type Page, redactUnwritten } from './journal.ts';

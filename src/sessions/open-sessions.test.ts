@@ -3,7 +3,7 @@ import { scratchFolder } from '../../test/support/scratch.ts';
 import { createGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
-import { openDesk } from './open-desk.ts';
+import { openDesk } from './open-session-service.ts';
 import { newHeading, OpenSessions } from './open-sessions.ts';
 
 it('waits for the disk at the step that taints a session, and at no other', async () => {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../util/http/index.ts';
-import type { Desk } from './desk.ts';
+import type { Desk } from './session-service.ts';
 import type { Channel, SessionHeading } from './records.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 

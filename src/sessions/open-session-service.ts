@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { MOST_KEEP_DAYS } from '../config/index.ts';
 import type { Store } from '../store/index.ts';
 import { lineOf, withTimeout } from '../util/index.ts';
-import { Desk, type DeskOptions } from './desk.ts';
+import { Desk, type DeskOptions } from './session-service.ts';
 import type { JournalStore, Retention, SharedState } from './records.ts';
 import { approvalsIn } from './storage/approvals.ts';
 import { journalIn } from './storage/journal.ts';
