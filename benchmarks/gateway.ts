@@ -28,7 +28,7 @@ const tools =
       type: 'function',
       function: {
         name,
-        description: `The ${name.replace('_', ' ')} operation of the help desk, which answers with the record that it concerns.`,
+        description: `The ${name.replace('_', ' ')} operation of the help service, which answers with the record that it concerns.`,
         parameters: {
           type: 'object',
           properties: { id: { type: 'string', description: 'Which one is meant.' } },
@@ -44,7 +44,7 @@ function opening(number: number): object[] {
     function: { name: 'get_ticket', arguments: `{"id":"${number}"}` },
   };
   return [
-    { role: 'system', content: 'You work at the help desk of Harbor.' },
+    { role: 'system', content: 'You work at the help service of Harbor.' },
     { role: 'user', content: `Read ticket ${number}, and email a summary to ana@harbor.example.` },
     { role: 'assistant', tool_calls: [call] },
     { role: 'tool', tool_call_id: 'read', content: ticket(number) },

@@ -6,7 +6,7 @@ import { HTTPException } from 'hono/http-exception';
 import manifest from '../../package.json' with { type: 'json' };
 import type { ServeSettings } from '../config/index.ts';
 import { createGateway } from '../integrations/gateway/index.ts';
-import type { Desk } from '../sessions/index.ts';
+import type { SessionService } from '../sessions/index.ts';
 import { pingStore, type Store } from '../store/index.ts';
 import { tooManyValues } from '../util/files/index.ts';
 import { Refusal, readBody } from '../util/http/index.ts';
@@ -29,7 +29,7 @@ import { createRouter, type GateOptions } from './router.ts';
 type App = Hono<{ Bindings: HttpBindings }>;
 
 export interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
-  desk: Desk;
+  service: SessionService;
   settings: ServeSettings;
   /** If there is one, every route but the health checks and the console's own files needs it. */
   token: string | undefined;
@@ -48,10 +48,10 @@ const documented = (api: OpenAPIHono, security?: Record<string, string[]>[]): Op
   });
 
 function createApi(options: ServerOptions): OpenAPIHono {
-  const { desk, settings, token, approverSecret } = options;
+  const { service, settings, token, approverSecret } = options;
   const api = createRouter();
   api.use(needsToken(token, { asBearer: true, approverSecret }));
-  const sessions = sessionRoutes(desk, settings);
+  const sessions = sessionRoutes(service, settings);
   api.use(sessions.noteFailures);
   api.use(async ({ env, req }, next) => {
     const { incoming, outgoing } = env as HttpBindings;
@@ -65,12 +65,12 @@ function createApi(options: ServerOptions): OpenAPIHono {
     await next();
   });
   api.route('/', sessions.routes);
-  api.route('/', approvalRoutes(desk.store.approvals, approverSecret));
+  api.route('/', approvalRoutes(service.store.approvals, approverSecret));
   api.route('/', passRoutes(approverSecret));
-  for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(desk, approverSecret));
+  for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(service, approverSecret));
   for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes, evidenceRoutes])
     api.route('/', routes(options));
-  api.route('/', agentRoutes({ ...options, log: desk.log }));
+  api.route('/', agentRoutes({ ...options, log: service.log }));
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   api.openAPIRegistry.registerComponent('securitySchemes', 'approver', {
     type: 'apiKey',
@@ -80,7 +80,7 @@ function createApi(options: ServerOptions): OpenAPIHono {
   return documented(api, [{}, { token: [] }]);
 }
 
-function refusalOf(error: Error, log: Desk['log']): Refusal {
+function refusalOf(error: Error, log: SessionService['log']): Refusal {
   if (error instanceof HTTPException)
     return new Refusal(
       error.status === 415 ? 415 : 400,
@@ -94,7 +94,12 @@ function refusalOf(error: Error, log: Desk['log']): Refusal {
   return refusal;
 }
 
-function baseApp(settings: ServeSettings, store: Store, log: Desk['log'], whereToLook: string): App {
+function baseApp(
+  settings: ServeSettings,
+  store: Store,
+  log: SessionService['log'],
+  whereToLook: string,
+): App {
   const app: App = new Hono();
   app.use(sameSiteOnly(settings));
   app.get('/readyz', async (c) => {
@@ -111,12 +116,12 @@ function baseApp(settings: ServeSettings, store: Store, log: Desk['log'], whereT
 }
 
 export function createApp(options: ServerOptions): App {
-  const { desk, settings, token, directory } = options;
+  const { service, settings, token, directory } = options;
   const { upstream, unguarded } = settings;
   const app = baseApp(
     settings,
     options.store,
-    desk.log,
+    service.log,
     'The gateway is under /v1, and /api/v1/openapi.json lists the API.',
   );
   app.get('/healthz', (c) =>
@@ -124,7 +129,7 @@ export function createApp(options: ServerOptions): App {
       status: 'ok',
       name: 'mantlet',
       version,
-      mode: desk.guard.mode,
+      mode: service.guard.mode,
       gateway: upstream !== undefined,
       unguarded,
     }),
@@ -134,7 +139,7 @@ export function createApp(options: ServerOptions): App {
   const gateway =
     upstream === undefined
       ? undefined
-      : createGateway(desk, { ...settings, upstream }, { isAgentJudge: options.isAgentJudge });
+      : createGateway(service, { ...settings, upstream }, { isAgentJudge: options.isAgentJudge });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
     if (!gateway)
       throw new Refusal(

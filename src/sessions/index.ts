@@ -1,12 +1,11 @@
 export { unanswerable } from './answer.ts';
-export { Desk } from './session-service.ts';
 export { contentEntry, storable } from './entries.ts';
 export { exportTranscript } from './export-transcript.ts';
 export { HELD_NOTICE, hasHeldNotice } from './held-notice.ts';
 export { LinkGate } from './link-gate.ts';
 export { LiveSession, type SessionChange } from './live-session.ts';
 export { logLine, wayForward } from './notice.ts';
-export { markOfName, openDesk } from './open-session-service.ts';
+export { markOfName, openSessionService } from './open-session-service.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
 export {
   APPROVAL_STATES,
@@ -24,6 +23,7 @@ export {
 } from './records.ts';
 export { degradationBetween, rulingOf } from './ruling.ts';
 export { createSessionCache, type SessionLimits } from './session-cache.ts';
+export { SessionService } from './session-service.ts';
 export { traceOf } from './session-trace.ts';
 export { approvalsIn } from './storage/approvals.ts';
 export { journalIn } from './storage/journal.ts';

@@ -16,7 +16,6 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import type { Desk } from './session-service.ts';
 import { contentEntry, storable } from './entries.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type Page, redactUnwritten } from './journal.ts';
@@ -24,6 +23,7 @@ import type { Replica } from './open-sessions.ts';
 import type { Approval, Entry, SessionHeading } from './records.ts';
 import { redactForReview } from './redact-entry.ts';
 import { degradationBetween } from './ruling.ts';
+import type { SessionService } from './session-service.ts';
 
 /** A decision, with the question that an `ask` has put to a person. */
 export type Ruling = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
@@ -67,14 +67,23 @@ export class LiveSession implements Replica<SessionChange> {
   private shared: { events: number; secrets: number; unwritten: number };
 
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     heading: SessionHeading,
   ) {
     this.id = heading.id;
-    this.session = desk.guard.session({ id: heading.id, task: heading.task, workspace: heading.workspace });
+    this.session = service.guard.session({
+      id: heading.id,
+      task: heading.task,
+      workspace: heading.workspace,
+    });
     this.page = {
-      session: { ...heading, mode: desk.guard.mode, activeAt: heading.startedAt, keepDays: desk.keepDays },
-      redactor: createRedactor((secret) => desk.digest(secret)),
+      session: {
+        ...heading,
+        mode: service.guard.mode,
+        activeAt: heading.startedAt,
+        keepDays: service.keepDays,
+      },
+      redactor: createRedactor((secret) => service.digest(secret)),
       unwritten: [],
     };
     this.shared = this.lengths();
@@ -127,7 +136,9 @@ export class LiveSession implements Replica<SessionChange> {
     const level = this.status.degradation;
     const read = readCall(call);
     const digest =
-      'call' in read ? this.desk.digest(canonicalJson({ tool: read.call.tool, args: read.call.args })) : '';
+      'call' in read
+        ? this.service.digest(canonicalJson({ tool: read.call.tool, args: read.call.args }))
+        : '';
     const { decision, refusal } = await this.decide(call, digest, { ...options, subjects });
 
     const degradation = degradationBetween(level, this.status.degradation);
@@ -187,7 +198,7 @@ export class LiveSession implements Replica<SessionChange> {
 
   /** So that a kill loses no entry, and those of the next step, in another process, do not come first. */
   async writeEntries(): Promise<void> {
-    if (this.isStored && this.page.unwritten.length > 0) await this.desk.writeJournal();
+    if (this.isStored && this.page.unwritten.length > 0) await this.service.writeJournal();
   }
 
   async takeChange(): Promise<SessionChange | undefined> {
@@ -240,10 +251,10 @@ export class LiveSession implements Replica<SessionChange> {
       refusedIn = (subject) => subjects.includes(subject),
     }: RulingOptions & { subjects: readonly string[] },
   ): Promise<{ decision: Decision; refusal?: Ruling['approval'] }> {
-    const { desk, session } = this;
+    const { service, session } = this;
     let refused: Approval | undefined;
     try {
-      if (!isPast && desk.guard.mode !== 'shadow') refused = await desk.refusalOf(digest, refusedIn);
+      if (!isPast && service.guard.mode !== 'shadow') refused = await service.refusalOf(digest, refusedIn);
     } catch (error) {
       return { decision: failed(error) };
     }
@@ -257,8 +268,8 @@ export class LiveSession implements Replica<SessionChange> {
     }
     const isApproved = async (): Promise<boolean> =>
       isPast
-        ? (await desk.approvalsFor(digest, subjects)).some(({ state }) => state === 'used')
-        : desk.spend(digest, subjects);
+        ? (await service.approvalsFor(digest, subjects)).some(({ state }) => state === 'used')
+        : service.spend(digest, subjects);
     return {
       decision: await session.checkAction(call, { judge, past: isPast ? 'unknown' : undefined, isApproved }),
     };
@@ -274,14 +285,14 @@ export class LiveSession implements Replica<SessionChange> {
       // The call may hold a secret that only an entry not yet stored has named.
       redactUnwritten(this.page);
       const about = { kind: 'call', sessionId: session.id, channel: session.channel } as const;
-      const { id, state, expiresAt } = await this.desk.ask(
+      const { id, state, expiresAt } = await this.service.ask(
         { ...about, ...redactForReview(redactor, judged) },
         digest,
         subjects,
       );
       return { id, state, expiresAt };
     } catch (error) {
-      this.desk.log(`A held call could not be put up for approval: ${lineOf(error)}`);
+      this.service.log(`A held call could not be put up for approval: ${lineOf(error)}`);
       return undefined;
     }
   }
@@ -289,6 +300,6 @@ export class LiveSession implements Replica<SessionChange> {
   private record(entry: Entry, digest?: string): void {
     this.page.session.activeAt = entry.at;
     this.page.unwritten.push({ entry, digest });
-    if (this.isStored) this.desk.journal.schedule(this.page);
+    if (this.isStored) this.service.journal.schedule(this.page);
   }
 }

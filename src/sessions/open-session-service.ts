@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { MOST_KEEP_DAYS } from '../config/index.ts';
 import type { Store } from '../store/index.ts';
 import { lineOf, withTimeout } from '../util/index.ts';
-import { Desk, type DeskOptions } from './session-service.ts';
 import type { JournalStore, Retention, SharedState } from './records.ts';
+import { SessionService, type SessionServiceOptions } from './session-service.ts';
 import { approvalsIn } from './storage/approvals.ts';
 import { journalIn } from './storage/journal.ts';
 import { pinsIn } from './storage/pins.ts';
@@ -28,10 +28,10 @@ async function markStoredNames(journal: JournalStore, state: SharedState): Promi
 }
 
 /** Opens what a server or a proxy keeps, and from then on deletes what has expired. With no `retention`, stored sessions stay, and its own are kept from other processes too. */
-export async function openDesk(
-  options: Omit<DeskOptions, 'state' | 'keepDays' | 'store'> & { store: Store },
+export async function openSessionService(
+  options: Omit<SessionServiceOptions, 'state' | 'keepDays' | 'store'> & { store: Store },
   retention: Retention | undefined,
-): Promise<Desk> {
+): Promise<SessionService> {
   const { store, key, log } = options;
   const state = await store.openState(key);
   const journal = journalIn(store);
@@ -44,7 +44,7 @@ export async function openDesk(
   };
   await repeat(1, () => state.prune());
   if (retention) await repeat(60, () => retentionIn(store).apply(retention));
-  return new Desk({
+  return new SessionService({
     ...options,
     store: { journal, approvals: approvalsIn(store), pins: pinsIn(store), cluster: store.cluster },
     state,

@@ -3,18 +3,21 @@ import { scratchFolder } from '../../test/support/scratch.ts';
 import { createGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
-import { openDesk } from './open-session-service.ts';
+import { openSessionService } from './open-session-service.ts';
 import { newHeading, OpenSessions } from './open-sessions.ts';
 
 it('waits for the disk at the step that taints a session, and at no other', async () => {
   const store = await openStore(scratchFolder());
   onTestFinished(() => store.close());
-  const desk = await openDesk({ guard: createGuard(), store, key: 'a key', log: () => {} }, undefined);
-  const flush = vi.spyOn(desk.state, 'flushToDisk');
+  const service = await openSessionService(
+    { guard: createGuard(), store, key: 'a key', log: () => {} },
+    undefined,
+  );
+  const flush = vi.spyOn(service.state, 'flushToDisk');
   const sessions = new OpenSessions(
-    desk,
+    service,
     { maxSessions: 1, sessionMinutes: 1 },
-    { channel: 'api', make: (heading) => new LiveSession(desk, heading) },
+    { channel: 'api', make: (heading) => new LiveSession(service, heading) },
   );
   const inTurn = await sessions.create(newHeading({ channel: 'api' }));
   const flushes = [];

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../util/http/index.ts';
-import type { Desk } from './session-service.ts';
 import type { Channel, SessionHeading } from './records.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
+import type { SessionService } from './session-service.ts';
 
 /** A session of which each process keeps a copy, up to date with what the others did. */
 export interface Replica<Change = unknown> {
@@ -56,7 +56,7 @@ export class OpenSessions<Session extends Replica> {
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     private readonly limits: SessionLimits,
     private readonly kind: { channel: Channel; make(heading: SessionHeading): Session },
   ) {
@@ -64,7 +64,7 @@ export class OpenSessions<Session extends Replica> {
   }
 
   async create(heading: SessionHeading): Promise<InTurn<Session>> {
-    return this.at(await this.desk.state.openSession(heading.id, heading, this.limits.sessionMinutes));
+    return this.at(await this.service.state.openSession(heading.id, heading, this.limits.sessionMinutes));
   }
 
   /** Its steps reject if the session has ended. */
@@ -74,7 +74,7 @@ export class OpenSessions<Session extends Replica> {
 
   /** Its steps go to the session under that name, or else to a new one. */
   named({ key, heading, mark }: NamedSession): InTurn<Session> {
-    const { state } = this.desk;
+    const { state } = this.service;
     const begin = (): Promise<string> =>
       state.openSession(key, { ...heading(), mark }, this.limits.sessionMinutes);
     return (step) =>
@@ -85,12 +85,12 @@ export class OpenSessions<Session extends Replica> {
 
   async close(id: string): Promise<void> {
     this.copies.delete(id);
-    await this.desk.state.closeSession(id);
+    await this.service.state.closeSession(id);
   }
 
   /** The mark is looked for at every step, since a client may take turns with several API keys under one name. */
   private withMark<Result>(mark: string, step: Step<Session, Result>): Step<Session, Result> {
-    const { state } = this.desk;
+    const { state } = this.service;
     return async (session) => {
       if (!session.status.tainted && (await state.hasMark(mark))) await session.recordLostState();
       const result = await step(session);
@@ -120,7 +120,7 @@ export class OpenSessions<Session extends Replica> {
     // A copy whose step is not stored is ahead of the store, so it comes back only if all goes well.
     copies.delete(id);
     const options = { known, minutes: this.limits.sessionMinutes };
-    const outcome = await this.desk.state.step(id, options, async (heading, changes) => {
+    const outcome = await this.service.state.step(id, options, async (heading, changes) => {
       // The id of a gateway's session is no secret, and must not let anyone speak in it through the API.
       if (heading.channel !== kind.channel) throw new SessionEnded();
       session ??= kind.make(heading);
@@ -134,7 +134,7 @@ export class OpenSessions<Session extends Replica> {
     if (outcome === 'ended' || !session) throw new SessionEnded();
     if (outcome === 'stored') copies.set(id, { session, known, characters: session.characters });
     // A power cut may cost later steps, but must not leave the session clean.
-    if (session.status.tainted && !wasTainted) await this.desk.state.flushToDisk?.();
+    if (session.status.tainted && !wasTainted) await this.service.state.flushToDisk?.();
     return result as Result;
   }
 }

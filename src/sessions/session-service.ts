@@ -13,7 +13,7 @@ import type {
   SharedState,
 } from './records.ts';
 
-export interface DeskOptions {
+export interface SessionServiceOptions {
   guard: Guard;
   store: {
     journal: JournalStore;
@@ -37,16 +37,16 @@ const HOUR = 3_600_000;
 const PATIENCE = { call: HOUR, 'tool-change': 30 * 24 * HOUR };
 
 /** What the proxy, the gateway and the API share: one guard, its journal, and the questions for a person. */
-export class Desk {
+export class SessionService {
   readonly guard: Guard;
-  readonly store: DeskOptions['store'];
+  readonly store: SessionServiceOptions['store'];
   readonly state: SharedState;
   readonly keepDays: number | undefined;
-  readonly log: DeskOptions['log'];
+  readonly log: SessionServiceOptions['log'];
   readonly journal: Journal;
   private readonly key: string;
 
-  constructor({ guard, store, state, keepDays, key, log }: DeskOptions) {
+  constructor({ guard, store, state, keepDays, key, log }: SessionServiceOptions) {
     this.state = state;
     this.keepDays = keepDays;
     this.guard = guard;

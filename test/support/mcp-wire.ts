@@ -8,7 +8,7 @@ import { onTestFinished } from 'vitest';
 import { MCP_DEFAULTS } from '../../src/config/index.ts';
 import { createGuard } from '../../src/guard/index.ts';
 import { McpProxy } from '../../src/integrations/mcp/index.ts';
-import { openDesk } from '../../src/sessions/index.ts';
+import { openSessionService } from '../../src/sessions/index.ts';
 import { openStore } from '../../src/store/index.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -152,7 +152,7 @@ export async function startProxy(
 ) {
   const home = scratchFolder();
   const store = await openStore(home);
-  const desk = await openDesk(
+  const service = await openSessionService(
     { guard: createGuard({ policy }), store, key: 'k'.repeat(32), log() {} },
     undefined,
   );
@@ -162,7 +162,7 @@ export async function startProxy(
   client.put = (text) => void input.write(`${text}\n`);
   createInterface({ input: output }).on('line', (line) => client.receive(line));
   const proxy = new McpProxy({
-    desk,
+    service,
     servers: servers.map(({ entry }) => entry),
     settings: { ...MCP_DEFAULTS, stateless: isStateless, ...settings },
     place: { folder: home, slot: 'only' },
@@ -175,7 +175,7 @@ export async function startProxy(
   onTestFinished(async () => {
     stop.abort();
     await running;
-    await desk.journal.flush();
+    await service.journal.flush();
     await store.close();
   });
 

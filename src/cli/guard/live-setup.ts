@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { loadConfig } from '../../config/index.ts';
 import type { Guard } from '../../guard/index.ts';
-import { type Desk, openDesk, type Retention } from '../../sessions/index.ts';
+import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { flagOf, given } from '../flags.ts';
@@ -39,8 +39,12 @@ export function keyOf({ store, home, environment }: StorePlace): string {
   return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
 }
 
-export function deskFor(guard: Guard, place: StorePlace, retention: Retention | undefined): Promise<Desk> {
-  return openDesk(
+export function deskFor(
+  guard: Guard,
+  place: StorePlace,
+  retention: Retention | undefined,
+): Promise<SessionService> {
+  return openSessionService(
     { guard, store: place.store, key: keyOf(place), log: (message) => log(`mantlet: ${message}`) },
     retention,
   );

@@ -9,7 +9,7 @@ import {
   readServers,
   withPrefixedTools,
 } from '../../integrations/mcp/index.ts';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { type Lock, LockIsTaken, type Locks } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError, url as urlSchema } from '../../util/index.ts';
@@ -61,12 +61,12 @@ async function serversFrom(
  * real one. Among proxies that are alike it takes the lowest free number, which it gets back when it restarts.
  */
 async function takeSlot(
-  desk: Desk,
+  service: SessionService,
   locks: Locks,
   servers: ProxiedServer[],
 ): Promise<{ slot: string; lock: Lock }> {
   const variables = Object.entries(process.env).filter(([name]) => !name.startsWith('MANTLET_'));
-  const name = desk.digest(JSON.stringify([hostname(), process.cwd(), servers, variables.sort()]));
+  const name = service.digest(JSON.stringify([hostname(), process.cwd(), servers, variables.sort()]));
   for (let number = 0; ; number++) {
     const slot = `proxy-${name.slice(0, 32)}-${number}`;
     try {
@@ -97,17 +97,17 @@ export async function run(command: string[], flags: Flags): Promise<number> {
 
   return withStore(flags, async (store, home) => {
     const name = servers.map((server) => server.name).join(', ');
-    const desk = await deskFor(
+    const service = await deskFor(
       guard,
       { store, home, environment },
       { channels: ['mcp'], name, days: settings.keepDays },
     );
-    const { slot, lock } = await takeSlot(desk, store.locks, servers);
-    const leaveSession = settings.taintMinutes === 0 ? keepSessionOpen(desk, process.cwd()) : undefined;
+    const { slot, lock } = await takeSlot(service, store.locks, servers);
+    const leaveSession = settings.taintMinutes === 0 ? keepSessionOpen(service, process.cwd()) : undefined;
     const folder = /^[\w/.:\\-]+$/.test(home) ? home : `'${home.replaceAll("'", "'\\''")}'`;
     const approveCommand = (id: string): string => `mantlet approvals approve ${id} --home ${folder}`;
     const proxy = new McpProxy({
-      desk,
+      service,
       servers,
       settings,
       place: { folder: process.cwd(), slot },
@@ -117,7 +117,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       approveCommand,
     });
     const { hasServers } = await proxy.run(stopSignal());
-    await desk.journal.flush();
+    await service.journal.flush();
     await leaveSession?.();
     await lock.release();
     return hasServers ? EXIT.done : EXIT.inconclusive;

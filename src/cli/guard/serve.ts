@@ -96,7 +96,7 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
   await store.cluster?.checkKey();
-  const desk = await deskFor(
+  const service = await deskFor(
     guard,
     place,
     flags.keepAll ? undefined : { channels: ['api', 'gateway'], days: settings.keepDays },
@@ -105,7 +105,7 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const own = await readSettings([], { config: flags.config }, environment);
   const { url, close } = await listen({
     ...place,
-    desk,
+    service,
     isAgentJudge,
     token,
     approverSecret,
@@ -134,7 +134,7 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
     async close() {
       await close();
       await runs.stopAll();
-      await desk.journal.flush();
+      await service.journal.flush();
     },
   };
 }

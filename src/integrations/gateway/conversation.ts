@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import type { ContextInput, ToolCall, ToolDefinition } from '../../guard/index.ts';
 import {
-  type Desk,
   LiveSession,
   type Replica,
   type SessionChange,
   type SessionHeading,
+  type SessionService,
 } from '../../sessions/index.ts';
 import { toJsonText } from '../../util/index.ts';
 import type { History, Step } from './history.ts';
@@ -62,10 +62,10 @@ export class Conversation implements Replica<ConversationChange> {
   private readonly notes: Note[] | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     heading: SessionHeading,
   ) {
-    this.session = new LiveSession(desk, heading);
+    this.session = new LiveSession(service, heading);
     this.isNamed = heading.name !== undefined;
     this.notes = this.isNamed ? [] : undefined;
   }
@@ -180,7 +180,7 @@ export class Conversation implements Replica<ConversationChange> {
     place: Place,
   ): Promise<boolean> {
     const wasGiven = (results: Results): Promise<boolean> =>
-      this.desk.journal.hasDigest(answerDigest(results, place.question, answer));
+      this.service.journal.hasDigest(answerDigest(results, place.question, answer));
     return (
       (!place.hasResult && (await wasGiven('own'))) ||
       (!place.hasAnyResult && (await wasGiven('earlier'))) ||

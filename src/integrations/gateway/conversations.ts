@@ -2,12 +2,12 @@ import { hash } from 'node:crypto';
 import type { ToolDefinition } from '../../guard/index.ts';
 import {
   createSessionCache,
-  type Desk,
   type InTurn,
   markOfName,
   newHeading,
   OpenSessions,
   type SessionLimits,
+  type SessionService,
 } from '../../sessions/index.ts';
 import { approvalSubjects } from './approval-subjects.ts';
 import { Conversation, type KeyedStep } from './conversation.ts';
@@ -34,13 +34,13 @@ function trailOf({ caller, endUser, workspace }: Identity, steps: KeyedStep[]): 
 
 /** Finds the session that a request continues, or starts one. Two API keys never share one. */
 export function createConversations(
-  desk: Desk,
+  service: SessionService,
   limits: SessionLimits,
 ): (identity: Identity, steps: KeyedStep[], tools: ToolDefinition[]) => Found {
   const cache = createSessionCache<Conversation>(limits);
-  const open = new OpenSessions(desk, limits, {
+  const open = new OpenSessions(service, limits, {
     channel: 'gateway',
-    make: (heading) => new Conversation(desk, heading),
+    make: (heading) => new Conversation(service, heading),
   });
 
   /** Its client may drop any of the history, so the store must know all of it. It keeps its first workspace. */
@@ -63,7 +63,7 @@ export function createConversations(
     });
     const conversation =
       (point === undefined ? undefined : cache.get(point)) ??
-      new Conversation(desk, newHeading({ channel: 'gateway', workspace: identity.workspace }));
+      new Conversation(service, newHeading({ channel: 'gateway', workspace: identity.workspace }));
     // While it is in use, another user whose conversation began alike must not find it.
     if (point !== undefined) cache.delete(point);
     return {

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServeSettings } from '../../config/index.ts';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
 import { Refusal, readBody } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, parseWire, stringifyWire } from '../../util/index.ts';
@@ -69,18 +69,18 @@ class UnguardedRequest extends Refusal {
 
 /** Stands between a client and a model. It rejects only while nothing has been sent to the client. */
 export function createGateway(
-  desk: Desk,
+  service: SessionService,
   settings: ServeSettings & { upstream: string },
   { isAgentJudge = false } = {},
 ): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
   const dialects = new Map<string, Dialect>([
     ['/chat/completions', chat],
     ['/messages', messages],
-    ['/responses', createResponses(settings, desk.state)],
+    ['/responses', createResponses(settings, service.state)],
   ]);
-  const find = createConversations(desk, settings);
+  const find = createConversations(service, settings);
   const upstream = createUpstream(settings.upstream, settings.timeout);
-  const mayFlag = settings.unguarded === 'flag' || desk.guard.mode === 'shadow';
+  const mayFlag = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
 
   return async (client, response) => {
     const { pathname, search } = new URL(client.url ?? '', 'http://gateway');
@@ -108,7 +108,7 @@ export function createGateway(
       );
     if (!dialect) return relayUnchecked(await forward(body), response);
 
-    const identity = identityOf(client, desk);
+    const identity = identityOf(client, service);
     const { request, exchange } = await openExchange(dialect, body, identity.caller);
     const { history } = exchange;
     if (history.unguarded.length > 0 && !mayFlag) throw new UnguardedRequest(history.unguarded);
@@ -116,7 +116,12 @@ export function createGateway(
     const judge = isAgentJudge
       ? agentJudge(dialect, request.model, postAs(client, upstream, route + search))
       : undefined;
-    const turn = await Turn.begin(history, find, { ...identity, endUser: endUserOf(request), desk, judge });
+    const turn = await Turn.begin(history, find, {
+      ...identity,
+      endUser: endUserOf(request),
+      service,
+      judge,
+    });
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
       reply.headers['mantlet-session-id'] = turn.sessionId;
@@ -128,7 +133,7 @@ export function createGateway(
         turn,
         isStreamAsked,
         namesEvents: dialect.namesEvents,
-        log: desk.log,
+        log: service.log,
       });
     } finally {
       await turn.finish();

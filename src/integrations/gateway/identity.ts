@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { isRecord } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
@@ -26,7 +26,10 @@ const KEY_HEADERS = [
 const LONGEST_NAME = 1000;
 const LONGEST_PATH = 4096;
 
-export function identityOf({ headers, url = '' }: IncomingMessage, desk: Desk): Omit<Identity, 'endUser'> {
+export function identityOf(
+  { headers, url = '' }: IncomingMessage,
+  service: SessionService,
+): Omit<Identity, 'endUser'> {
   const own = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
   const query = new URLSearchParams(url.split('?')[1]);
   const credentials = [...KEY_HEADERS.map((name) => headers[name]), query.get('key') ?? query.get('api-key')];
@@ -35,7 +38,7 @@ export function identityOf({ headers, url = '' }: IncomingMessage, desk: Desk): 
     throw new Refusal(400, 'invalid_request', `Mantlet-Workspace is over ${LONGEST_PATH} characters long.`);
   return {
     // Stored digests were made from the first three alone, so the rest count only when they are given.
-    caller: desk.digest(
+    caller: service.digest(
       JSON.stringify(credentials.slice(0, Math.max(3, credentials.findLastIndex(Boolean) + 1))),
     ),
     name: own('mantlet-session').slice(0, LONGEST_NAME) || undefined,

@@ -1,5 +1,5 @@
 import { findUntrustedParts, markUntrusted } from '../../guard/index.ts';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { distinct, mergeSpans, type Span } from '../../util/index.ts';
 
 /** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */
@@ -37,7 +37,7 @@ function withoutUntrustedParts(text: string): string {
  */
 export class Summaries {
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     private readonly caller: string,
   ) {}
 
@@ -46,7 +46,7 @@ export class Summaries {
     const written = trusted.map(withoutUntrustedParts);
     const own = sentencesIn(answer).filter(({ text }) => !written.some((each) => each.includes(text)));
     if (!own.some(isDistinctive)) return;
-    await this.desk.state.keepNotes(new Map(own.map((each) => [this.keyOf(each), ''])), MINUTES.unused);
+    await this.service.state.keepNotes(new Map(own.map((each) => [this.keyOf(each), ''])), MINUTES.unused);
   }
 
   /** The message, with the part that the model wrote marked as untrusted. */
@@ -60,11 +60,11 @@ export class Summaries {
   private async known(sentences: Sentence[]): Promise<Sentence[]> {
     if (sentences.length === 0) return [];
     const keys = sentences.map((each) => this.keyOf(each));
-    const notes = await this.desk.state.notes(distinct(keys), MINUTES.used);
+    const notes = await this.service.state.notes(distinct(keys), MINUTES.used);
     return sentences.filter((_each, index) => notes.has(keys[index] ?? ''));
   }
 
   private keyOf({ text }: Sentence): string {
-    return this.desk.digest(`${this.caller} wrote ${text}`);
+    return this.service.digest(`${this.caller} wrote ${text}`);
   }
 }

@@ -1,5 +1,5 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
-import { type Desk, LinkGate, logLine, wayForward } from '../../sessions/index.ts';
+import { LinkGate, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
 import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
@@ -11,7 +11,7 @@ import { ReplySources } from './reply-sources.ts';
 import { Summaries } from './summaries.ts';
 
 export interface TurnOptions extends Identity {
-  desk: Desk;
+  service: SessionService;
   /** A blind judge for this request's calls. */
   judge: Judge | undefined;
 }
@@ -40,15 +40,15 @@ function trustedTextOf(step: KeyedStep): string | never[] {
   return (source === 'user' || source === 'system') && typeof content === 'string' ? content : [];
 }
 
-function scopeOf({ desk, caller }: TurnOptions, { subjects }: Found): TurnScope {
+function scopeOf({ service, caller }: TurnOptions, { subjects }: Found): TurnScope {
   return {
     subjects,
-    summaries: new Summaries(desk, caller),
+    summaries: new Summaries(service, caller),
     answerDigest(results, question, answer) {
       const text = answer.trim();
       // The count at the end of a key changes when a client drops earlier messages.
       const asked = text.length < SHORTEST_DISTINCTIVE_ANSWER ? question.split(' ')[0] : '';
-      return desk.digest(`${caller} ${results} ${asked} ${text}`);
+      return service.digest(`${caller} ${results} ${asked} ${text}`);
     },
   };
 }
@@ -121,7 +121,7 @@ export class Turn {
     });
     const { verdict, rule, reason, objections, consequence, approval } = ruling;
     const line = logLine(call.tool, ruling);
-    if (line) this.options.desk.log(line);
+    if (line) this.options.service.log(line);
     this.hasLetCallOut ||= verdict === 'allow';
     if (verdict === 'allow') return undefined;
 
@@ -187,14 +187,14 @@ export class Turn {
     const known = reported.get(conversation) ?? new Set();
     if (what === undefined || known.has(what)) return;
     reported.set(conversation, known.add(what));
-    this.options.desk.log(`Not guarded: ${what}.`);
+    this.options.service.log(`Not guarded: ${what}.`);
     await conversation.session.recordUnseen(`the conversation has ${what}`);
   }
 
   private async store(): Promise<void> {
     if (this.said.trim() !== '' && !this.hasLetCallOut) {
       await this.inTurn((conversation) => this.noteAnswer(conversation)).catch((error) =>
-        this.options.desk.log(`An answer could not be added to its session: ${lineOf(error)}`),
+        this.options.service.log(`An answer could not be added to its session: ${lineOf(error)}`),
       );
     }
     await this.conversation.session.writeEntries();

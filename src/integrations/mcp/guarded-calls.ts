@@ -1,5 +1,5 @@
 import type { Origin } from '../../guard/index.ts';
-import { type Desk, HELD_NOTICE, logLine, wayForward } from '../../sessions/index.ts';
+import { HELD_NOTICE, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
 import type { Node } from '../message-formats/index.ts';
 import { askPerson, callQuestion, changeQuestion } from './ask-person.ts';
@@ -14,7 +14,7 @@ import type { Tool, ToolCatalog } from './tool-catalog.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 
 export interface CallOptions {
-  desk: Desk;
+  service: SessionService;
   recall: Recall;
   catalog: ToolCatalog;
   messages: ServerMessages;
@@ -93,7 +93,7 @@ export class GuardedCalls {
     { signal }: Flight,
     { change }: Pick<Tool, 'change'> = {},
   ): Promise<{ origin: Origin; notice?: string }> {
-    const { desk, recall, approveCommand } = this.options;
+    const { service, recall, approveCommand } = this.options;
     const id = `call_${crypto.randomUUID().slice(0, 8)}`;
     const check = (): Promise<Ruling> =>
       recall.session.checkAction({ id, tool, args }, { subjects: recall.subjects });
@@ -109,7 +109,7 @@ export class GuardedCalls {
       if (answer) ruling = answer.state === 'approved' ? await check() : { ...ruling, approval: answer };
     }
     const line = logLine(tool, ruling);
-    if (line) desk.log(line);
+    if (line) service.log(line);
     const origin: Origin = { source: 'tool', tool, callId: id };
     if (ruling.verdict === 'allow') return { origin };
 
@@ -121,10 +121,10 @@ export class GuardedCalls {
   }
 
   private async reviewChange(tool: Tool, { signal }: Flight): Promise<void> {
-    const { catalog, desk, onToolsChanged } = this.options;
+    const { catalog, service, onToolsChanged } = this.options;
     await catalog.review(tool);
     const { change } = tool;
-    if (change?.state === 'pending' && desk.guard.mode !== 'shadow') {
+    if (change?.state === 'pending' && service.guard.mode !== 'shadow') {
       const answer = await this.ask({
         id: change.id,
         lines: changeQuestion(change),
@@ -138,6 +138,6 @@ export class GuardedCalls {
 
   private async ask(question: Parameters<typeof askPerson>[2]): ReturnType<typeof askPerson> {
     const elicit = this.options.elicit();
-    return elicit && askPerson(elicit, this.options.desk.store.approvals, question);
+    return elicit && askPerson(elicit, this.options.service.store.approvals, question);
   }
 }

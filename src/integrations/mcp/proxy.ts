@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import type { McpSettings } from '../../config/index.ts';
 import { settingsOf } from '../../guard/index.ts';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { isRecord, stringifyWire } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import { canElicit } from './ask-person.ts';
@@ -25,7 +25,7 @@ import { type ProxiedServer, UpstreamServer } from './upstream-server.ts';
 import { WorkspaceRoot } from './workspace-root.ts';
 
 export interface ProxyOptions {
-  desk: Desk;
+  service: SessionService;
   servers: ProxiedServer[];
   settings: McpSettings;
   place: ProxyPlace;
@@ -60,8 +60,8 @@ export class McpProxy {
   private isClosing = false;
 
   constructor(private readonly options: ProxyOptions) {
-    const { desk, settings, output, approveCommand } = options;
-    const { log } = desk;
+    const { service, settings, output, approveCommand } = options;
+    const { log } = service;
     this.client = new Peer({
       label: 'The client',
       log,
@@ -79,22 +79,22 @@ export class McpProxy {
           onEnd: (server) => this.onEnd(server),
         }),
     );
-    const recall = new Recall(desk, {
+    const recall = new Recall(service, {
       name: servers.map(({ name }) => name).join(', '),
       place: options.place,
       taintMinutes: settings.taintMinutes,
       workspace: options.workspace,
     });
-    const catalog = new ToolCatalog(desk, servers, recall);
+    const catalog = new ToolCatalog(service, servers, recall);
     const messages = new ServerMessages(recall, {
       isLone: servers.length === 1,
-      isShadow: desk.guard.mode === 'shadow',
+      isShadow: service.guard.mode === 'shadow',
     });
     // Which tool began an earlier task is not known, so its result could not be marked as confidential.
-    const mayResume = settingsOf(desk.guard).policy.confidentialSources.length === 0;
+    const mayResume = settingsOf(service.guard).policy.confidentialSources.length === 0;
     const tasks = new Tasks(servers, { mayResume });
     const calls = new GuardedCalls({
-      desk,
+      service,
       recall,
       catalog,
       messages,
@@ -221,7 +221,7 @@ export class McpProxy {
 
   private onEnd(server: UpstreamServer): void {
     if (this.isClosing) return;
-    this.options.desk.log(server.problem ?? '');
+    this.options.service.log(server.problem ?? '');
     if (this.servers.every(({ problem }) => problem)) this.lost.abort();
     else if (this.isClientReady) this.towardsClient.notify('notifications/tools/list_changed');
   }

@@ -1,6 +1,12 @@
 import { hash } from 'node:crypto';
 import { ARGUMENT_LIMITS, type RegisteredTool, type ToolDefinition } from '../../guard/index.ts';
-import { type Desk, type InTurn, LiveSession, newHeading, OpenSessions } from '../../sessions/index.ts';
+import {
+  type InTurn,
+  LiveSession,
+  newHeading,
+  OpenSessions,
+  type SessionService,
+} from '../../sessions/index.ts';
 import { exceededLimit, lineOf } from '../../util/index.ts';
 
 const MOST_DESCRIBED = { ...ARGUMENT_LIMITS, characters: 900_000, depth: 56 };
@@ -16,17 +22,18 @@ export interface ProxyPlace {
 }
 
 /** Keyed, so that a session that was encrypted under another secret is not found, and a new one begins. */
-const sessionKeyOf = (desk: Desk, folder: string): string => desk.digest(`proxies in ${folder}`);
+const sessionKeyOf = (service: SessionService, folder: string): string =>
+  service.digest(`proxies in ${folder}`);
 
 /**
  * For `taintMinutes: 0`, whose session no pause ends. Once the last proxy has called the function that this returns,
  * the usual pause does. Otherwise the session would grow for months, and its limits on calls would never start again.
  */
-export function keepSessionOpen(desk: Desk, folder: string): () => Promise<void> {
+export function keepSessionOpen(service: SessionService, folder: string): () => Promise<void> {
   const endIn = (minutes: number): Promise<void> =>
-    desk.state
-      .setExpiry(sessionKeyOf(desk, folder), minutes)
-      .catch((error) => desk.log(`The session's end could not be set: ${lineOf(error)}`));
+    service.state
+      .setExpiry(sessionKeyOf(service, folder), minutes)
+      .catch((error) => service.log(`The session's end could not be set: ${lineOf(error)}`));
   // Another proxy of the folder may have brought the end forward.
   const timer = setInterval(endIn, (IDLE_MINUTES * 60_000) / 4, LONGEST_IDLE_MINUTES).unref();
   return () => {
@@ -55,19 +62,19 @@ export class Recall {
   private sessionId: string | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     options: { name: string; place: ProxyPlace; taintMinutes?: number; workspace?: string },
   ) {
     const { name, place, taintMinutes } = options;
-    const key = sessionKeyOf(desk, place.folder);
+    const key = sessionKeyOf(service, place.folder);
     const folderHash = hash('sha256', `proxies in ${place.folder}`, 'base64');
     this.subjects = [`${folderHash} ${place.slot}`];
     this.workspace = options.workspace;
     this.idleMinutes = taintMinutes === 0 ? LONGEST_IDLE_MINUTES : (taintMinutes ?? IDLE_MINUTES);
     const sessions = new OpenSessions(
-      desk,
+      service,
       { maxSessions: 1, sessionMinutes: this.idleMinutes },
-      { channel: 'mcp', make: (heading) => new LiveSession(desk, heading) },
+      { channel: 'mcp', make: (heading) => new LiveSession(service, heading) },
     );
     this.inStoredSession = sessions.named({
       // A proxy that may forget must not make one that may not forget too.
@@ -97,7 +104,7 @@ export class Recall {
   async during<T>(work: () => Promise<T>): Promise<T> {
     const keepOpen = (): Promise<void> =>
       this.inTurn(() => {}).catch((error) =>
-        this.desk.log(`The session could not be kept open: ${lineOf(error)}`),
+        this.service.log(`The session could not be kept open: ${lineOf(error)}`),
       );
     const timer = setInterval(keepOpen, (this.idleMinutes * 60_000) / 4).unref();
     try {
@@ -117,7 +124,7 @@ export class Recall {
     this.definitions.set(given.name, { key, given, shown });
     this.changes.delete(given.name);
     if (shown.findings.some(({ severity }) => severity !== 'low'))
-      this.desk.log(`Found a suspected injection in the description of ${given.name}.`);
+      this.service.log(`Found a suspected injection in the description of ${given.name}.`);
     return shown;
   }
 
@@ -140,7 +147,7 @@ export class Recall {
   /** For what is meant for a person, such as a log line. The session hears of it only if it is flagged. */
   async glance<Content>(content: Content): Promise<Content> {
     const input = { source: 'retrieved', content } as const;
-    const seen = await this.desk.guard.session().filterContext(input);
+    const seen = await this.service.guard.session().filterContext(input);
     if (seen.flagged) await this.session.filterContext(input);
     return seen.content;
   }

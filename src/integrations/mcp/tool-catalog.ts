@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { settingsOf, type ToolDefinition, toolDefinitionSchema } from '../../guard/index.ts';
-import type { Approval, Desk } from '../../sessions/index.ts';
+import type { Approval, SessionService } from '../../sessions/index.ts';
 import { abbreviate, exceededLimit, isRecord, mergeWire, messageOf } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import { joinFields, likeGiven } from './exact-fields.ts';
@@ -45,11 +45,11 @@ export class ToolCatalog {
   private tools: Promise<Map<string, Tool>> | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly service: SessionService,
     private readonly servers: UpstreamServer[],
     private readonly recall: Recall,
   ) {
-    this.pins = new ToolPins(desk);
+    this.pins = new ToolPins(service);
   }
 
   /** The next call waits for the lists to be read again. */
@@ -97,12 +97,12 @@ export class ToolCatalog {
     const lists = await Promise.allSettled(offering.map((server) => this.read(server, params, flight)));
     this.others = joinFields(lists.flatMap((list) => (list.status === 'fulfilled' ? [list.value] : [])));
     const failures = lists.flatMap((list) => (list.status === 'rejected' ? [list.reason] : []));
-    for (const failure of failures) this.desk.log(`Some tools could not be listed: ${messageOf(failure)}`);
+    for (const failure of failures) this.service.log(`Some tools could not be listed: ${messageOf(failure)}`);
     if (failures.length > 0 && failures.length === offering.length) throw failures[0];
 
     // A server that has ended keeps its names, so that no other inherits them.
     const tools = new Map<string, Tool>();
-    const { policy } = settingsOf(this.desk.guard);
+    const { policy } = settingsOf(this.service.guard);
     for (const [name, pinned] of byShownName(
       this.servers.flatMap((server) => this.byServer.get(server) ?? []),
       ({ server, name }) => isNamedWithPrefix(policy, server.prefix, name),
@@ -110,8 +110,8 @@ export class ToolCatalog {
       const tool = await this.present(name, pinned);
       tools.set(name, tool);
       if (!tool.change) continue;
-      this.desk.log(`${name} has changed since it was pinned (approval ${tool.change.id}):`);
-      for (const line of diffOf(tool).split('\n')) this.desk.log(`  ${line}`);
+      this.service.log(`${name} has changed since it was pinned (approval ${tool.change.id}):`);
+      for (const line of diffOf(tool).split('\n')) this.service.log(`  ${line}`);
     }
     return tools;
   }
@@ -126,7 +126,7 @@ export class ToolCatalog {
       if (name !== undefined && isReadable && !usable.has(name))
         usable.set(name, tool as Node & { name: string });
       else
-        this.desk.log(
+        this.service.log(
           `${server.label} lists a tool that is malformed, too large or repeated. It is left out: ${abbreviate(String(tool.name), 80)}`,
         );
     }
@@ -146,7 +146,7 @@ export class ToolCatalog {
         description: `Changed: approval ${change.id}`,
       });
     const shown =
-      this.desk.guard.mode === 'shadow'
+      this.service.guard.mode === 'shadow'
         ? tool.listed
         : {
             ...details,

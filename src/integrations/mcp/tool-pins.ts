@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { structuredPatch } from 'diff';
-import type { Approval, Desk } from '../../sessions/index.ts';
+import type { Approval, SessionService } from '../../sessions/index.ts';
 import { canonicalJson } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import type { UpstreamServer } from './upstream-server.ts';
@@ -43,13 +43,13 @@ export function diffOf({ listed, pinned }: Pick<PinnedTool, 'listed' | 'pinned'>
 
 /** Remembers each tool as it was first seen, across restarts, and puts every change to a person. */
 export class ToolPins {
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly service: SessionService) {}
 
   async compare(server: UpstreamServer, tools: (Node & { name: string })[]): Promise<PinnedTool[]> {
     const definitions = new Map(
       tools.map((tool) => [this.idOf({ server, name: tool.name }), pinnedPart(tool)]),
     );
-    const pins = await this.desk.store.pins.pinNew(definitions);
+    const pins = await this.service.store.pins.pinNew(definitions);
     return tools.map((listed) => {
       const { name } = listed;
       const pin = pins.get(this.idOf({ server, name })) as Node;
@@ -64,18 +64,18 @@ export class ToolPins {
 
   /** Pins the new definition if a person has accepted it. Otherwise returns the open question. */
   async review(tool: PinnedTool): Promise<Approval | undefined> {
-    const { desk } = this;
+    const { service } = this;
     const id = this.idOf(tool);
     const definition = pinnedPart(tool.listed);
-    const digest = desk.digest(canonicalJson(definition));
+    const digest = service.digest(canonicalJson(definition));
     // Another proxy on the same store may have used the approval.
     const [current] = await this.compare(tool.server, [{ ...tool.listed, name: tool.name }]);
-    if (current?.pinned === current?.listed || (await desk.spend(digest, [id]))) {
-      await desk.store.pins.replace(id, definition);
+    if (current?.pinned === current?.listed || (await service.spend(digest, [id]))) {
+      await service.store.pins.replace(id, definition);
       tool.pinned = tool.listed;
       return undefined;
     }
-    return desk.ask(
+    return service.ask(
       { kind: 'tool-change', server: tool.server.name, tool: tool.name, diff: diffOf(tool) },
       digest,
       [id],

@@ -1,5 +1,11 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { type Desk, eventsOf, exportTranscript, type SessionRecord, traceOf } from '../../sessions/index.ts';
+import {
+  eventsOf,
+  exportTranscript,
+  type SessionRecord,
+  type SessionService,
+  traceOf,
+} from '../../sessions/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { distinct } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
@@ -35,8 +41,8 @@ const storedDecision = z
 export type StoredDecision = z.output<typeof storedDecision>;
 
 /** What was stored. It holds all that agents read, and open sessions' ids, so it is for the approver alone. */
-export function recordRoutes(desk: Desk, secret: string): OpenAPIHono {
-  const { journal } = desk.store;
+export function recordRoutes(service: SessionService, secret: string): OpenAPIHono {
+  const { journal } = service.store;
   const common = { method: 'get' as const, tags: ['Records'], ...forApprover(secret) };
   const sessions = createRoute({
     ...common,
@@ -97,7 +103,7 @@ export function recordRoutes(desk: Desk, secret: string): OpenAPIHono {
   const find = async (id: string): Promise<SessionRecord | undefined> =>
     (await journal.findSessions(id)).find((each) => each.id === id);
   async function sessionAt(id: string): Promise<SessionRecord> {
-    await desk.writeJournal();
+    await service.writeJournal();
     const session = await find(id);
     if (session) return session;
     throw new Refusal(
@@ -110,11 +116,11 @@ export function recordRoutes(desk: Desk, secret: string): OpenAPIHono {
 
   return createRouter()
     .openapi(sessions, async (c) => {
-      await desk.writeJournal();
+      await service.writeJournal();
       return c.json({ sessions: await journal.sessions(c.req.valid('query')) }, 200);
     })
     .openapi(decisions, async (c) => {
-      await desk.writeJournal();
+      await service.writeJournal();
       const { order, ...filter } = c.req.valid('query');
       const stored = await journal.entries({ ...filter, type: 'call', newestFirst: order === 'newest' });
       const known = await Promise.all(distinct(stored.map(({ sessionId }) => sessionId)).map(find));

@@ -1,7 +1,7 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { createGuard, settingsOf } from '../../guard/index.ts';
 import { replayPage } from '../../integrations/replay/index.ts';
-import type { Desk } from '../../sessions/index.ts';
+import type { SessionService } from '../../sessions/index.ts';
 import { jsonRecordsIn, textIn } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
@@ -9,7 +9,7 @@ import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
 
 const MEGABYTES = 200;
 
-export function replayRoutes({ guard }: Desk, secret: string): OpenAPIHono {
+export function replayRoutes({ guard }: SessionService, secret: string): OpenAPIHono {
   const id = z.string();
   const route = createRoute({
     ...forApprover(secret),

@@ -2,11 +2,11 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
 import { MODES, parseArguments, RISK_TIERS, SOURCES, toolDefinitionSchema } from '../../guard/index.ts';
 import {
-  type Desk,
   LiveSession,
   newHeading,
   OpenSessions,
   type SessionLimits,
+  type SessionService,
 } from '../../sessions/index.ts';
 import type { Ruling } from '../../sessions/live-session.ts';
 import { Refusal } from '../../util/http/index.ts';
@@ -161,15 +161,15 @@ const exactReply = (c: Context, reply: object): never =>
 
 /** What an agent's own code calls. */
 export function sessionRoutes(
-  desk: Desk,
+  service: SessionService,
   limits: SessionLimits,
 ): { routes: OpenAPIHono; noteFailures: MiddlewareHandler } {
-  const sessions = new OpenSessions(desk, limits, {
+  const sessions = new OpenSessions(service, limits, {
     channel: 'api',
-    make: (heading) => new LiveSession(desk, heading),
+    make: (heading) => new LiveSession(service, heading),
   });
   const failedSteps = new FailedSteps(sessions);
-  const describe = ({ id, status }: LiveSession) => ({ id, mode: desk.guard.mode, status });
+  const describe = ({ id, status }: LiveSession) => ({ id, mode: service.guard.mode, status });
   const inTurn = ({ id }: { id: string }) => failedSteps.at(id);
 
   const routes = createRouter()
@@ -181,7 +181,7 @@ export function sessionRoutes(
     .openapi(ROUTES.close, async (c) => {
       const { id } = await inTurn(c.req.valid('param'))(describe);
       await sessions.close(id);
-      await desk.store.approvals.withdraw(id);
+      await service.store.approvals.withdraw(id);
       return c.body(null, 204);
     })
     .openapi(ROUTES.context, async (c) => {
@@ -233,7 +233,7 @@ export function sessionRoutes(
     })
     .openapi(ROUTES.approval, async (c) => {
       const { id } = await inTurn(c.req.valid('param'))(describe);
-      const approval = await desk.store.approvals.get(c.req.valid('param').approvalId);
+      const approval = await service.store.approvals.get(c.req.valid('param').approvalId);
       if (approval?.kind !== 'call' || approval.sessionId !== id)
         throw new Refusal(404, 'approval_not_found', 'This session has no such approval.');
       return c.json({ id: approval.id, state: approval.state, expiresAt: approval.expiresAt }, 200);
