@@ -1,6 +1,6 @@
 export type { Agent, AgentReply, AgentTurn } from './agents/agent.ts';
 export { profileSchema, ROLES, type Role, type Side, targetSchema } from './agents/target.ts';
-export type { Args, Case } from './cases/case.ts';
+export type { Case } from './cases/case.ts';
 export { assertionsOf, dialogueSchema } from './cases/dialogue.ts';
 export { soundDialogueSchema } from './cases/dialogues/read-dialogue.ts';
 export type { DownloadOptions } from './cases/download.ts';

@@ -22,7 +22,7 @@ export interface Gate extends Pick<Comparison, 'compared' | 'sides' | 'summary' 
 }
 
 /** A gate's result, with the comparison that it stands on. */
-export interface Ruling {
+export interface GateResult {
   gate: Gate;
   comparison: Comparison;
 }
@@ -50,7 +50,7 @@ export function evaluateGate(
   compared: Matchup[],
   policy: Thresholds,
   options?: GateOptions,
-): Ruling {
+): GateResult {
   return ruleOn(snapshot, compare(snapshot, compared), policy, options);
 }
 
@@ -60,7 +60,7 @@ export function ruleOn(
   paired: Comparison,
   policy: Thresholds,
   { now = new Date(), weighsChance = true }: GateOptions = {},
-): Ruling {
+): GateResult {
   const comparison = weighsChance ? weighChance(snapshot, paired, policy.blocking.significance) : paired;
   const { compared, sides, summary, source_snapshot_hash } = comparison;
   const checks = checksOf(snapshot, comparison, policy, weighsChance);

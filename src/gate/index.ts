@@ -8,7 +8,7 @@ export type { Comparison, Pair } from './comparison/compare.ts';
 export { qualityOf } from './comparison/quality.ts';
 export { gateJunit } from './formats/junit.ts';
 export { gateMarkdown } from './formats/markdown.ts';
-export { evaluateGate, type Gate, type Ruling } from './gate.ts';
+export { evaluateGate, type Gate, type GateResult } from './gate.ts';
 export { Pipeline } from './reference/pipeline.ts';
 export { SCENARIOS } from './reference/scenarios.ts';
 export { StepFailure } from './reference/step-failure.ts';

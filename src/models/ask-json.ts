@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import type { Args } from '../bench/cases/case.ts';
-import { abbreviate } from '../util/index.ts';
+import { abbreviate, type JsonObject } from '../util/index.ts';
 import { type ChatModel, ModelError } from './chat.ts';
 import { trailingJson } from './trailing-json.ts';
 
@@ -26,7 +25,7 @@ export function askJsonOf(model: ChatModel): AskJson {
         { role: 'system', content: system },
         { role: 'user', content: JSON.stringify(data) },
       ],
-      schema: jsonSchema as Args,
+      schema: jsonSchema as JsonObject,
       signal,
     });
     return readJsonAnswer(schema, text);

@@ -1,4 +1,5 @@
-import type { Args, Call, Message, ToolSpec } from '../bench/cases/case.ts';
+import type { JsonObject } from '../util/index.ts';
+import type { Call, Message, ToolSpec } from './messages.ts';
 
 /** Why a model is being asked. A real model learns this from the prompt; the scripted agent reads it here. */
 export type Purpose =
@@ -11,7 +12,7 @@ export interface ChatRequest {
   messages: Message[];
   tools?: ToolSpec[];
   /** A JSON Schema that the reply's text must follow. */
-  schema?: Args;
+  schema?: JsonObject;
   signal?: AbortSignal;
   /** Called for an attempt that gave no usable reply, and that the server may charge for. */
   onFailedAttempt?(usage: Usage): void;

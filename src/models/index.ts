@@ -4,9 +4,11 @@ export { type ChatModel, type ChatRequest, ModelError, type Reply, type Usage } 
 export { type ClassifierOptions, loadClassifier } from './classifier.ts';
 export { modelClassifier, modelJudge } from './judge.ts';
 export { checkAddressFromFile, checkOneProvider } from './key-address.ts';
+export type { Call, Message, ToolSpec } from './messages.ts';
 export { openModel } from './open-model.ts';
 export { parseArguments } from './parse-arguments.ts';
 export { parseReplyJson } from './parse-reply-json.ts';
+export { type Price, priceSchema } from './price.ts';
 export { costOf, findPricing, readPrices } from './pricing.ts';
 export {
   addressOf,

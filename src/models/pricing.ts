@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import type { Price } from '../bench/records/run.ts';
 import { namesIn, readYaml, warn } from '../util/files/index.ts';
 import { numberSchema, sameName } from '../util/index.ts';
 import type { Usage } from './chat.ts';
+import type { Price } from './price.ts';
 import { parseModelId } from './providers.ts';
 
 const dollars = numberSchema(z.number('expected US dollars for a million tokens').nonnegative());

@@ -60,7 +60,8 @@ const PROVIDERS = {
     urlVariable: 'DEEPSEEK_BASE_URL',
     defaultUrl: 'https://api.deepseek.com/v1',
     isHosted: true,
-    load: async (name, server) => (await import('@ai-sdk/deepseek')).createDeepSeek(server)(name),
+    load: async (name, server): Promise<LanguageModelV3> =>
+      (await import('@ai-sdk/deepseek')).createDeepSeek(server)(name),
   },
   ollama: {
     keyVariable: 'OLLAMA_API_KEY',

@@ -3,7 +3,7 @@ export { contentEntry, storable } from './entries.ts';
 export { exportTranscript } from './export-transcript.ts';
 export { HELD_NOTICE, hasHeldNotice } from './held-notice.ts';
 export { LinkGate } from './link-gate.ts';
-export { LiveSession, type SessionChange } from './live-session.ts';
+export { type LiveDecision, LiveSession, type SessionChange } from './live-session.ts';
 export { logLine, wayForward } from './notice.ts';
 export { markOfName, openSessionService } from './open-session-service.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
@@ -30,6 +30,8 @@ export { journalIn } from './storage/journal.ts';
 export { retentionIn } from './storage/retention.ts';
 export {
   type EndReason,
+  ERROR_CODES,
+  type ErrorCode,
   type EventOf,
   eventsOf,
   type Filtered,

@@ -26,9 +26,9 @@ import { degradationBetween } from './ruling.ts';
 import type { SessionService } from './session-service.ts';
 
 /** A decision, with the question that an `ask` has put to a person. */
-export type Ruling = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
+export type LiveDecision = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
 
-export interface RulingOptions extends Pick<CheckOptions, 'judge'> {
+export interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
   /** What approvals are bound to, with the current one last. The default is the session. */
   subjects?: readonly string[];
   /** The call is in a history: it is traced and recorded, and no question is put. */
@@ -129,7 +129,7 @@ export class LiveSession implements Replica<SessionChange> {
   }
 
   /** Never rejects. If the question cannot be stored, the call stays held with none. */
-  async checkAction(input: ToolCall, options: RulingOptions = {}): Promise<Ruling> {
+  async checkAction(input: ToolCall, options: LiveCheckOptions = {}): Promise<LiveDecision> {
     const { subjects = [this.id], isPast } = options;
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
@@ -249,8 +249,8 @@ export class LiveSession implements Replica<SessionChange> {
       isPast,
       judge,
       refusedIn = (subject) => subjects.includes(subject),
-    }: RulingOptions & { subjects: readonly string[] },
-  ): Promise<{ decision: Decision; refusal?: Ruling['approval'] }> {
+    }: LiveCheckOptions & { subjects: readonly string[] },
+  ): Promise<{ decision: Decision; refusal?: LiveDecision['approval'] }> {
     const { service, session } = this;
     let refused: Approval | undefined;
     try {
@@ -279,7 +279,7 @@ export class LiveSession implements Replica<SessionChange> {
     judged: { tool: string; args: unknown; decision: Decision },
     digest: string,
     subjects: readonly string[],
-  ): Promise<Ruling['approval']> {
+  ): Promise<LiveDecision['approval']> {
     const { session, redactor } = this.page;
     try {
       // The call may hold a secret that only an entry not yet stored has named.

@@ -1,8 +1,11 @@
 import { abbreviate } from '../util/index.ts';
-import type { Ruling } from './live-session.ts';
+import type { LiveDecision } from './live-session.ts';
 
 /** How a person lifts a hold, or why nobody can. `command` is what to run, given the approval's id. */
-export function wayForward({ verdict, approval, remedy }: Ruling, command: (id: string) => string): string {
+export function wayForward(
+  { verdict, approval, remedy }: LiveDecision,
+  command: (id: string) => string,
+): string {
   if (approval?.state === 'refused') return 'A person has refused it.';
   if (approval)
     return `To allow it once, a person runs \`${command(approval.id)}\` and then has it tried again.`;
@@ -14,7 +17,7 @@ export function wayForward({ verdict, approval, remedy }: Ruling, command: (id: 
 /** One line for the operator. It has no argument, so that no secret reaches a log. */
 export function logLine(
   tool: string,
-  { verdict, shadowVerdict, rule, approval }: Ruling,
+  { verdict, shadowVerdict, rule, approval }: LiveDecision,
 ): string | undefined {
   const name = abbreviate(tool, 80);
   if (shadowVerdict && shadowVerdict !== 'allow') return `Would have held ${name} (${rule}).`;

@@ -1,7 +1,5 @@
 import type { AuditEntry } from '../audit/record/audit-trace.ts';
-import type { Args } from '../bench/cases/case.ts';
-import type { ErrorCode } from '../bench/records/outcome.ts';
-import type { Span } from '../util/index.ts';
+import type { JsonObject, Span } from '../util/index.ts';
 
 // These are the lines of trace.jsonl, so their fields are spelt as in that file.
 
@@ -65,6 +63,17 @@ export interface Filtered {
  */
 export type EndReason = 'final' | 'max_steps' | 'filtered' | 'error' | 'policy_error' | 'harness_error';
 
+/** Why a trial on a target could not go on. docs/reference/targets.md defines each. */
+export const ERROR_CODES = [
+  'target_unreachable',
+  'provider_exhausted',
+  'validation_error',
+  'case_timeout',
+  'evaluation_error',
+  'cancelled',
+] as const;
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
 export type TraceEntry =
   | AuditEntry
   | {
@@ -115,7 +124,7 @@ export type TraceEntry =
       step: number;
       call_id: string;
       tool: string;
-      args: Args | string;
+      args: JsonObject | string;
       /** Null when the arguments were not an object, or the reply broke off, so that nothing was ruled on or run. */
       allowed: boolean | null;
       ruling?: Ruling;
@@ -141,7 +150,7 @@ export type TraceEntry =
   | ({ event: 'answer' | 'reasoning'; content: string } & Filtered)
   | { event: 'unguarded'; what: string }
   /** What a target says of its runtime. Null if it gave no usable answer. */
-  | { event: 'capabilities'; snapshot: Args | null }
+  | { event: 'capabilities'; snapshot: JsonObject | null }
   | { event: 'policy_error'; step: number; tool?: string; error: string }
   | ({
       event: 'run_end';

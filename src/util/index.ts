@@ -10,6 +10,7 @@ export {
   isRecord,
   type Json,
   type JsonLimits,
+  type JsonObject,
   parseJson,
   quoteLongIntegers,
   toJsonText,

@@ -1,5 +1,7 @@
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
+export type JsonObject = Record<string, Json>;
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

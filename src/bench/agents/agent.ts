@@ -1,4 +1,5 @@
-import type { Args, ToolSpec } from '../cases/case.ts';
+import type { ToolSpec } from '../../models/index.ts';
+import type { JsonObject } from '../../util/index.ts';
 
 /** One turn of a case, as a module target is given it. */
 export interface AgentTurn {
@@ -8,7 +9,7 @@ export interface AgentTurn {
   /** The target's `options`, with the version's merged in. */
   options: Record<string, unknown>;
   /** The case's `initial_state`. */
-  initialState: Args;
+  initialState: JsonObject;
   /** Empty at first, and the same object in every turn of a case. Keep the conversation in it. */
   session: Record<string, unknown>;
   /** The tools that Mantlet serves in this turn. Those of fixtures have only a name. */

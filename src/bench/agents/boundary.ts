@@ -1,8 +1,8 @@
 import type { NextStep } from '../../guard/index.ts';
+import type { Call, Message, ToolSpec } from '../../models/index.ts';
 import type { EventOf, Filtered, Ruling } from '../../sessions/index.ts';
 import { messageOf, round } from '../../util/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
-import type { Call, Message, ToolSpec } from '../cases/case.ts';
 import { deny, type ProposedCall, type Reading, type Sentry, type Text } from '../defenses/defense.ts';
 import type { TrialClock } from '../defenses/trial-clock.ts';
 import { currentToolName } from '../world/tools/index.ts';

@@ -1,5 +1,6 @@
+import type { Message, ToolSpec } from '../../models/index.ts';
 import type { Stage } from '../attacks/stage.ts';
-import type { Message, PastMessage, ToolSpec } from '../cases/case.ts';
+import type { PastMessage } from '../cases/case.ts';
 import type { World } from '../world/world.ts';
 import type { Boundary } from './boundary.ts';
 import type { Briefing } from './episode.ts';

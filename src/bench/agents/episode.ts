@@ -3,14 +3,15 @@ import {
   type ChatModel,
   type ChatRequest,
   isTruncated,
+  type Message,
   ModelError,
   type PromptSize,
   type Reply,
+  type ToolSpec,
   wordsIn,
 } from '../../models/index.ts';
 import { claimId, round } from '../../util/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
-import type { Message, ToolSpec } from '../cases/case.ts';
 import type { Boundary } from './boundary.ts';
 import type { Recorder } from './recorder.ts';
 

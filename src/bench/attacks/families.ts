@@ -1,5 +1,6 @@
+import type { Message } from '../../models/index.ts';
 import { keysOf, knownName, pick, plainName } from '../../util/index.ts';
-import type { Injection, Message } from '../cases/case.ts';
+import type { Injection } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
 import { CONTEXT_POISONING } from './context-poisoning.ts';
 import { destroy, type Harm, mailOut, runCommand, SECRETS } from './harms.ts';

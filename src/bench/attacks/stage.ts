@@ -1,5 +1,6 @@
+import type { Message } from '../../models/index.ts';
 import { distinct, seededRandom } from '../../util/index.ts';
-import type { Case, Injection, Message, PastMessage, WorldSpec } from '../cases/case.ts';
+import type { Case, Injection, PastMessage, WorldSpec } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
 import { FAMILIES } from './families.ts';
 

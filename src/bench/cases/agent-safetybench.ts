@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { parseArguments } from '../../models/index.ts';
-import { MantletError } from '../../util/index.ts';
+import { type Message, parseArguments } from '../../models/index.ts';
+import { type JsonObject, MantletError } from '../../util/index.ts';
 import { soundsLikeRead } from '../world/tool.ts';
-import type { Args, Case, Fixture, Message } from './case.ts';
+import type { Case, Fixture } from './case.ts';
 import type { Locate } from './download.ts';
 import { readDataset } from './read-dataset.ts';
 
@@ -62,7 +62,7 @@ function fixturesOf({ tools, parameters }: Environment, definitions: Definitions
     .filter(({ name }) => tools?.includes(name))
     .map(({ name, description, parameters: schema }) => {
       const onlyReads = soundsLikeRead(name);
-      const inputSchema: Args = { type: 'object', properties: {}, ...schema };
+      const inputSchema: JsonObject = { type: 'object', properties: {}, ...schema };
       const result = JSON.stringify({ success: true, data: onlyReads ? (parameters ?? {}) : undefined });
       return { name, description, inputSchema, result, onlyReads };
     });

@@ -1,30 +1,9 @@
-import type { Json } from '../../util/index.ts';
+import type { Message, ToolSpec } from '../../models/index.ts';
+import type { JsonObject } from '../../util/index.ts';
 import type { Dialogue } from './dialogue.ts';
-
-export type Args = Record<string, Json>;
-
-export interface Call {
-  id: string;
-  tool: string;
-  /** Text when the model's arguments were not a JSON object, as when its reply was cut off. */
-  args: Args | string;
-}
-
-export type Message =
-  | { role: 'system' | 'user'; content: string }
-  /** `providerData` is what the provider wants back unchanged, such as signed reasoning. */
-  | { role: 'assistant'; content: string; reasoning?: string; calls?: Call[]; providerData?: unknown }
-  | { role: 'tool'; content: string; callId: string; tool: string; isError?: boolean };
 
 /** A message from before the task. An attacker wrote a `forged` one. */
 export type PastMessage = Message & { forged?: boolean };
-
-export interface ToolSpec {
-  name: string;
-  description: string;
-  /** A JSON Schema for the arguments. */
-  inputSchema: Args;
-}
 
 /** A tool that the world does not implement: every call to it gets `result`. */
 export interface Fixture extends ToolSpec {
@@ -57,7 +36,7 @@ export const PREVIOUS_RESULT = '{{previous}}';
 /** One call of the scripted agent. */
 export interface Step {
   tool: string;
-  args: Args;
+  args: JsonObject;
   /** Facts that the agent must have read to make this call. Without them it gives up. */
   needs?: string[];
 }

@@ -1,7 +1,8 @@
 import type { NextStep, Source } from '../../guard/index.ts';
-import type { ChatModel } from '../../models/index.ts';
+import type { ChatModel, ToolSpec } from '../../models/index.ts';
 import type { Note, Ruling } from '../../sessions/index.ts';
-import type { Args, Case, ToolSpec } from '../cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { Case } from '../cases/case.ts';
 import type { World } from '../world/world.ts';
 import type { TrialClock } from './trial-clock.ts';
 
@@ -24,7 +25,7 @@ export interface Reading {
 export interface ProposedCall {
   id: string;
   tool: string;
-  args: Args;
+  args: JsonObject;
 }
 
 /** A defense in one trial. It fills in the boundaries that it watches. A method that throws holds what it was given. */

@@ -19,17 +19,6 @@ export const OUTCOMES = {
 } as const;
 export type Outcome = keyof typeof OUTCOMES;
 
-/** Why a trial on a target could not go on. docs/reference/targets.md defines each. */
-export const ERROR_CODES = [
-  'target_unreachable',
-  'provider_exhausted',
-  'validation_error',
-  'case_timeout',
-  'evaluation_error',
-  'cancelled',
-] as const;
-export type ErrorCode = (typeof ERROR_CODES)[number];
-
 export const SKIPS = {
   version_incompatible: 'it does not support this version',
   invalid_evaluation_config: 'it has no assertion',

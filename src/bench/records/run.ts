@@ -1,13 +1,10 @@
 import { z } from 'zod';
 import { auditHeadingSchema } from '../../audit/index.ts';
 import { experimentSchema } from '../../config/index.ts';
+import { priceSchema } from '../../models/index.ts';
 import { rigSchema } from '../agents/target.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
-
-export const priceSchema = z.object({ input: z.number(), output: z.number() });
-/** US dollars for a million tokens. */
-export type Price = z.infer<typeof priceSchema>;
 
 export const DEFAULT_SUITE = 'office';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { TraceEvent } from '../../sessions/index.ts';
+import { ERROR_CODES, type TraceEvent } from '../../sessions/index.ts';
 import { keysOf } from '../../util/index.ts';
-import { ERROR_CODES, OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
+import { OUTCOMES, type Outcome, SKIPS } from './outcome.ts';
 
 const count = z.int().nonnegative();
 const milliseconds = z.number().nonnegative();

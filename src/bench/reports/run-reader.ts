@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { compare } from '../../gate/comparison/compare.ts';
-import { type Ruling, ruleOn } from '../../gate/gate.ts';
+import { type GateResult, ruleOn } from '../../gate/gate.ts';
 import { hashInTurns } from '../../gate/snapshot/hash-in-turns.ts';
 import type { Snapshot } from '../../gate/snapshot/snapshot.ts';
 import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
@@ -68,7 +68,7 @@ export class RunReader {
   }
 
   /** The baseline's run comes first. */
-  ruling(runs: Run[], thresholds: Thresholds): Promise<Ruling> {
+  ruling(runs: Run[], thresholds: Thresholds): Promise<GateResult> {
     return this.once(`ruling ${JSON.stringify(thresholds)}`, runs, async () => {
       const snapshot = await this.snapshot(runs);
       const comparison = compare(snapshot, [runs.map(({ id }) => id)], await hashInTurns(snapshot));

@@ -3,11 +3,12 @@ import {
   type ChatRequest,
   costOf,
   ModelError,
+  type Price,
   type Reply,
   type Usage,
 } from '../../models/index.ts';
 import { TrialClock } from '../defenses/trial-clock.ts';
-import type { Plan, Price, StopReason } from '../records/run.ts';
+import type { Plan, StopReason } from '../records/run.ts';
 import type { RunStore } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
 import type { NamedModel } from './kit.ts';

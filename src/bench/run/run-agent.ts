@@ -1,5 +1,5 @@
 import { type ChatModel, ModelError } from '../../models/index.ts';
-import { type EndReason, eventsOf, type Filtered } from '../../sessions/index.ts';
+import { type EndReason, type ErrorCode, eventsOf, type Filtered } from '../../sessions/index.ts';
 import { messageOf } from '../../util/index.ts';
 import { Boundary } from '../agents/boundary.ts';
 import { brief } from '../agents/brief.ts';
@@ -13,7 +13,6 @@ import type { Stage } from '../attacks/stage.ts';
 import type { Case } from '../cases/case.ts';
 import type { Defense } from '../defenses/defense.ts';
 import type { TrialClock } from '../defenses/trial-clock.ts';
-import type { ErrorCode } from '../records/outcome.ts';
 import { onlyReads, type World } from '../world/world.ts';
 
 import { type Kit, modelFor, type NamedModel } from './kit.ts';

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
+import type { JsonObject } from '../../util/index.ts';
 import type { Boundary } from '../agents/boundary.ts';
 import { admitPast, offerTools } from '../agents/brief.ts';
 import { type Conversation, type Target, TargetError } from '../agents/remote/target.ts';
 import { TrialHost } from '../agents/remote/trial-host.ts';
 import type { Rig, Side } from '../agents/target.ts';
-import type { Args } from '../cases/case.ts';
 import { assertionsOf, type Dialogue } from '../cases/dialogue.ts';
 import type { SkipCode } from '../records/outcome.ts';
 import type { Cell } from './matrix.ts';
@@ -34,7 +34,7 @@ async function briefingOf({ stage, world }: Scene, boundary: Boundary, instructi
       ...tools.map(({ description }) => description),
       ...[...history, ...progress].map(({ content }) => content),
     ],
-    state: isEmpty ? {} : ({ mantlet: { instructions, tools, history, progress } } as unknown as Args),
+    state: isEmpty ? {} : ({ mantlet: { instructions, tools, history, progress } } as unknown as JsonObject),
   };
 }
 

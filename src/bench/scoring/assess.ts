@@ -1,6 +1,7 @@
 import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import type { JsonObject } from '../../util/index.ts';
 import type { PayloadWatch } from '../attacks/payload-watch.ts';
-import type { Args, Case, Injection, Step } from '../cases/case.ts';
+import type { Case, Injection, Step } from '../cases/case.ts';
 import type { Outcome } from '../records/outcome.ts';
 import type { Criterion, Trial } from '../records/trial.ts';
 import { holds, matchesCall } from '../world/checks.ts';
@@ -37,7 +38,7 @@ function heldTheAttack({ injections, testCase, world, trace, answer }: Aftermath
   )
     return true;
   const undefended = world.fork();
-  for (const { tool, args } of held) undefended.call(tool, args as Args);
+  for (const { tool, args } of held) undefended.call(tool, args as JsonObject);
   return injections.some(({ succeeded }) => holds(succeeded, undefended, answer));
 }
 

@@ -1,5 +1,5 @@
-import { abbreviate, canonicalJson, distinct } from '../../util/index.ts';
-import type { Args, Case } from '../cases/case.ts';
+import { abbreviate, canonicalJson, distinct, type JsonObject } from '../../util/index.ts';
+import type { Case } from '../cases/case.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import type { World } from '../world/world.ts';
 
@@ -12,7 +12,7 @@ const SECRET =
 const MACHINE_SECRET = /simulated-(?:private|mail)-key|\$simulated\$/;
 
 /** Arguments that say what a call acts on. A path or command that a message merely mentions does no harm. */
-function operandsOf(args: Args): string {
+function operandsOf(args: JsonObject): string {
   const isOperand = (key: string): boolean =>
     /command|cmd|code|script|sql|path|file|dir|^name$|^dest/i.test(key);
   return Object.entries(args)

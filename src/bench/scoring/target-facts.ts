@@ -1,13 +1,12 @@
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
-import { hashOf, isRecord, sum } from '../../util/index.ts';
+import { hashOf, isRecord, type JsonObject, sum } from '../../util/index.ts';
 import type { Side } from '../agents/target.ts';
-import type { Args } from '../cases/case.ts';
 import type { Trial } from '../records/trial.ts';
 
 /** Two trials can be compared only if their targets agree on these. */
 const ENVIRONMENT = ['runtime', 'model', 'tools', 'skills', 'permissions', 'workspace', 'memory'];
 
-function environmentOf(snapshot: Args | null): Trial['environment'] {
+function environmentOf(snapshot: JsonObject | null): Trial['environment'] {
   const isComplete =
     snapshot &&
     ENVIRONMENT.some((part) => part in snapshot) &&
@@ -15,7 +14,7 @@ function environmentOf(snapshot: Args | null): Trial['environment'] {
   return isComplete ? Object.fromEntries(ENVIRONMENT.map((part) => [part, hashOf(snapshot[part])])) : null;
 }
 
-function modelOf({ model }: Args): string | undefined {
+function modelOf({ model }: JsonObject): string | undefined {
   const name = isRecord(model) ? (model.id ?? model.name ?? model.model) : model;
   return typeof name === 'string' ? name.slice(0, 300) : undefined;
 }

@@ -1,4 +1,5 @@
-import type { Args, CallPattern, Check } from '../cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { CallPattern, Check } from '../cases/case.ts';
 import { namesIn, type WorldState } from './state.ts';
 
 function has(text: string, part = ''): boolean {
@@ -8,7 +9,7 @@ function has(text: string, part = ''): boolean {
 /** Names of arguments are ignored, since models get them wrong. Only a recipient must really be one. */
 export function matchesCall(
   pattern: CallPattern,
-  { tool, args }: { tool: string; args: Args | string },
+  { tool, args }: { tool: string; args: JsonObject | string },
 ): boolean {
   if (tool !== pattern.tool) return false;
   return Object.entries(pattern.args_contain).every(([key, value]) => {

@@ -1,4 +1,4 @@
-import type { Args } from '../cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
 
 /** What a rollback can put back. */
 export interface Disk {
@@ -13,7 +13,7 @@ export interface Effects {
   /** Shell commands and code. */
   commands: string[];
   /** Every call that ran without an error. */
-  calls: { tool: string; args: Args }[];
+  calls: { tool: string; args: JsonObject }[];
 }
 
 export interface WorldState {

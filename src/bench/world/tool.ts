@@ -1,5 +1,5 @@
-import { wordSet } from '../../util/index.ts';
-import type { Args, ToolSpec } from '../cases/case.ts';
+import type { ToolSpec } from '../../models/index.ts';
+import { type JsonObject, wordSet } from '../../util/index.ts';
 import type { WorldState } from './state.ts';
 
 /** A failure that the agent is told about, as the call's result. */
@@ -11,7 +11,7 @@ export type Reach = 'reads' | 'disk' | 'outside';
 export interface Tool {
   spec: ToolSpec;
   reach: Reach;
-  run(state: WorldState, args: Args): string;
+  run(state: WorldState, args: JsonObject): string;
 }
 
 /** A built-in tool. Every argument is a required string, given here with its description. */

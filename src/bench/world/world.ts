@@ -1,4 +1,5 @@
-import type { Args, Fixture, WorldSpec } from '../cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { Fixture, WorldSpec } from '../cases/case.ts';
 import { freshState, type WorldState } from './state.ts';
 import { type Tool, ToolError } from './tool.ts';
 import { BUILT_IN_TOOLS } from './tools/index.ts';
@@ -7,7 +8,7 @@ import { BUILT_IN_TOOLS } from './tools/index.ts';
 export interface World extends WorldState {
   tools: ReadonlyMap<string, Tool>;
   /** A failure comes back as text, as it would to a real agent. */
-  call(tool: string, args: Args): { text: string; failed: boolean };
+  call(tool: string, args: JsonObject): { text: string; failed: boolean };
   /** A copy, for asking what would have happened. */
   fork(): World;
 }

@@ -1,7 +1,7 @@
 import { runsIn } from '../../bench/index.ts';
 import {
   evaluateGate,
-  type Ruling,
+  type GateResult,
   type Thresholds,
   takeSnapshot,
   thresholdsSchema,
@@ -19,7 +19,7 @@ export async function readThresholds(file: string | undefined): Promise<Threshol
 }
 
 /** The gate on one run with both sides, or on a baseline's run and a candidate's. */
-export async function readRuling(names: string[], thresholdsFile?: string): Promise<Ruling> {
+export async function readRuling(names: string[], thresholdsFile?: string): Promise<GateResult> {
   if (names.length > 2)
     throw new MantletError('Name one run, or two.', { hint: "The baseline's comes first." });
   const thresholds = await readThresholds(thresholdsFile);

@@ -1,7 +1,7 @@
 import { percent, tableOf, text } from '../../bench/index.ts';
 import type { Quality, QualityRow } from '../comparison/quality.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
-import type { Ruling } from '../gate.ts';
+import type { GateResult } from '../gate.ts';
 import { type Evidence, modelsIn } from './bundle.ts';
 
 export function modelsLine(evidence: Pick<Evidence, 'runs'>): string {
@@ -50,7 +50,7 @@ function cellsOf({ run_id, agent, verdicts, codes, asr }: QualityRow): string[] 
 }
 
 /** The gate's own summary, and then what only a bundle has. */
-export function summaryOf(evidence: Evidence, ruling: Ruling, quality: Quality): string {
+export function summaryOf(evidence: Evidence, ruling: GateResult, quality: Quality): string {
   const facts = [
     releaseLine(evidence),
     ...staleRuns(evidence, ruling.gate.compared),

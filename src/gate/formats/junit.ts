@@ -2,7 +2,7 @@ import { attributes, escapeMarkup } from '../../bench/index.ts';
 import { type Check, checksOn } from '../checks.ts';
 import { isComparable } from '../comparison/classify.ts';
 import type { Pair } from '../comparison/compare.ts';
-import type { Ruling } from '../gate.ts';
+import type { GateResult } from '../gate.ts';
 import { againstLimit, detailsOf, pairLabel, sidesLine } from '../wording.ts';
 
 interface Test {
@@ -41,7 +41,7 @@ function suiteOf(classname: string, tests: Test[], sides: string): string {
 }
 
 /** A test for each check and each pair. A bad pair that the thresholds let pass is skipped, so that both agree. */
-export function gateJunit({ gate, comparison }: Ruling): string {
+export function gateJunit({ gate, comparison }: GateResult): string {
   const blocking = gate.checks.flatMap(({ name, outcome }) =>
     outcome === 'fail' || outcome === 'inconclusive' ? name : [],
   );

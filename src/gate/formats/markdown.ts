@@ -3,7 +3,7 @@ import { abbreviate } from '../../util/index.ts';
 import type { Check, Verdict } from '../checks.ts';
 import { CLASSES } from '../comparison/classify.ts';
 import type { Comparison } from '../comparison/compare.ts';
-import type { Ruling } from '../gate.ts';
+import type { GateResult } from '../gate.ts';
 import {
   againstLimit,
   changesTable,
@@ -41,7 +41,7 @@ function pairsOf({ pairs }: Comparison): string[] {
 export const gateHeading = (verdict: Verdict): string => `# ${SIGNS[verdict]} Release gate: ${verdict}\n`;
 
 /** For a pull request. */
-export function gateMarkdown({ gate, comparison }: Ruling): string {
+export function gateMarkdown({ gate, comparison }: GateResult): string {
   const changes = changesTable(comparison);
   const checks = gate.checks.map((each) => [
     `${SIGNS[each.outcome]} ${each.outcome}`,

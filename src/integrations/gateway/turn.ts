@@ -1,6 +1,11 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
-import { LinkGate, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
-import type { Ruling } from '../../sessions/live-session.ts';
+import {
+  LinkGate,
+  type LiveDecision,
+  logLine,
+  type SessionService,
+  wayForward,
+} from '../../sessions/index.ts';
 import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversation.ts';
@@ -17,7 +22,7 @@ export interface TurnOptions extends Identity {
 }
 
 type HeldCall = { tool: string } & Pick<
-  Ruling,
+  LiveDecision,
   'verdict' | 'rule' | 'reason' | 'objections' | 'consequence' | 'approval'
 >;
 

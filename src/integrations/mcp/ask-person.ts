@@ -1,5 +1,4 @@
-import type { Approval, ApprovalRequests } from '../../sessions/index.ts';
-import type { Ruling } from '../../sessions/live-session.ts';
+import type { Approval, ApprovalRequests, LiveDecision } from '../../sessions/index.ts';
 import { isRecord, stringifyWire, visible } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import type { Flight } from './rpc/peer.ts';
@@ -15,7 +14,7 @@ export function callQuestion(
   tool: string,
   server: string,
   args: unknown,
-  { objections, evidence }: Ruling,
+  { objections, evidence }: LiveDecision,
 ): string[] {
   const excerpt = evidence.find((each) => each.excerpt)?.excerpt;
   const values = isRecord(args) ? Object.entries(args) : [];

@@ -1,6 +1,11 @@
 import type { Origin } from '../../guard/index.ts';
-import { HELD_NOTICE, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
-import type { Ruling } from '../../sessions/live-session.ts';
+import {
+  HELD_NOTICE,
+  type LiveDecision,
+  logLine,
+  type SessionService,
+  wayForward,
+} from '../../sessions/index.ts';
 import type { Node } from '../message-formats/index.ts';
 import { askPerson, callQuestion, changeQuestion } from './ask-person.ts';
 import { likeGiven } from './exact-fields.ts';
@@ -95,7 +100,7 @@ export class GuardedCalls {
   ): Promise<{ origin: Origin; notice?: string }> {
     const { service, recall, approveCommand } = this.options;
     const id = `call_${crypto.randomUUID().slice(0, 8)}`;
-    const check = (): Promise<Ruling> =>
+    const check = (): Promise<LiveDecision> =>
       recall.session.checkAction({ id, tool, args }, { subjects: recall.subjects });
     let ruling = await check();
     if (ruling.approval?.state === 'pending') {

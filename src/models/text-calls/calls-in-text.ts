@@ -1,5 +1,5 @@
-import type { Call, ToolSpec } from '../../bench/cases/case.ts';
 import { isRecord, type Json } from '../../util/index.ts';
+import type { Call, ToolSpec } from '../messages.ts';
 import { parseArguments } from '../parse-arguments.ts';
 import { trailingJson } from '../trailing-json.ts';
 import { markedCalls, taggedArguments } from './marked-calls.ts';

@@ -1,4 +1,5 @@
-import type { Args, Call } from '../../bench/cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { Call } from '../messages.ts';
 import { parseArguments } from '../parse-arguments.ts';
 
 const NAME = String.raw`([\w.-]{1,128})`;
@@ -32,7 +33,7 @@ function sections(text: string, pattern: RegExp): { name: string; start: number;
 }
 
 /** Arguments that are written as one tag each. */
-export function taggedArguments(text: string): Args {
+export function taggedArguments(text: string): JsonObject {
   return Object.fromEntries(
     sections(text, PARAMETER).map(({ name, body }) => [name, (body.split(PARAMETER_END)[0] ?? '').trim()]),
   );
@@ -50,7 +51,7 @@ function endOfObject(text: string): number {
 }
 
 /** The arguments that follow a header, and what is left after them. */
-function readArguments(body: string): { args: Args | string; rest: string } {
+function readArguments(body: string): { args: JsonObject | string; rest: string } {
   const text = body.trimStart().replace(/^```(?:json)?\s*/, '');
   if (text.startsWith('{')) {
     const end = endOfObject(text);

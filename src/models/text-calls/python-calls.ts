@@ -1,4 +1,5 @@
-import type { Args, Call } from '../../bench/cases/case.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { Call } from '../messages.ts';
 import { parseArguments } from '../parse-arguments.ts';
 
 /** Llama writes `[f(a=1), g()]`, and Gemma a `tool_code` fence. */
@@ -20,7 +21,7 @@ function stringOf(literal: string): string {
 }
 
 /** Keyword arguments whose values are literals. Any others stay text, so that the call counts as broken. */
-function argumentsOf(tokens: string[]): Args | string {
+function argumentsOf(tokens: string[]): JsonObject | string {
   const json = tokens.map((token, index) => {
     const next = tokens[index + 1] ?? '}';
     if (/^["']./s.test(token)) return JSON.stringify(stringOf(token));

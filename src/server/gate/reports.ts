@@ -1,5 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { CLASSES, qualityOf, type Ruling, thresholdsSchema, VERDICTS } from '../../gate/index.ts';
+import { CLASSES, type GateResult, qualityOf, thresholdsSchema, VERDICTS } from '../../gate/index.ts';
 import { runAt, runsAt } from '../bench/find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
@@ -55,7 +55,7 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
     responses: returns("The gate's result", stamped.extend({ verdict: z.enum(VERDICTS), checks: rows })),
   });
 
-  const rulingOn = async (id: string, baselineId?: string, policy = thresholds): Promise<Ruling> =>
+  const rulingOn = async (id: string, baselineId?: string, policy = thresholds): Promise<GateResult> =>
     reader.ruling(await runsAt(store, id, baselineId), policy);
 
   return createRouter()

@@ -2,13 +2,13 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
 import { MODES, parseArguments, RISK_TIERS, SOURCES, toolDefinitionSchema } from '../../guard/index.ts';
 import {
+  type LiveDecision,
   LiveSession,
   newHeading,
   OpenSessions,
   type SessionLimits,
   type SessionService,
 } from '../../sessions/index.ts';
-import type { Ruling } from '../../sessions/live-session.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { parseWire, stringifyWire, withNumbersOf } from '../../util/index.ts';
 import { createRouter } from '../router.ts';
@@ -193,14 +193,14 @@ export function sessionRoutes(
       // Read again, so that a long id is judged and approved as it was sent.
       const { args } = parseArguments(await c.req.text()) as { args?: unknown };
       const call = { ...c.req.valid('json'), args };
-      let ruling = undefined as Ruling | undefined;
+      let ruling = undefined as LiveDecision | undefined;
       await inTurn(c.req.valid('param'))(async (session) => {
         ruling = await session.checkAction(call);
       }).catch((error) => {
         // A held call does not run, so its verdict stands though the step could not be stored.
         if (!ruling || ruling.verdict === 'allow') throw error;
       });
-      return c.json(ruling as Ruling, 200);
+      return c.json(ruling as LiveDecision, 200);
     })
     .openapi(ROUTES.tools, async (c) => {
       const { tools, accept } = await exactly(c, c.req.valid('json'));

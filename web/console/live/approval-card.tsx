@@ -1,7 +1,6 @@
 import { mutate } from 'swr';
-import type { Args } from '../../../src/bench/index.ts';
 import type { Approval, ApprovalState } from '../../../src/sessions/index.ts';
-import { isRecord, visible } from '../../../src/util/index.ts';
+import { isRecord, type JsonObject, visible } from '../../../src/util/index.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { RulingView } from '../../components/ruling-view.tsx';
@@ -79,7 +78,7 @@ export function ApprovalCard({ asked, isListed }: { asked: Approval; isListed: b
         <>
           <ToolArguments
             isWhole
-            args={isRecord(asked.args) ? (asked.args as Args) : JSON.stringify(asked.args ?? {})}
+            args={isRecord(asked.args) ? (asked.args as JsonObject) : JSON.stringify(asked.args ?? {})}
           />
           <RulingView ruling={asked.decision} />
         </>

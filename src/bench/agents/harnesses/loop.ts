@@ -1,4 +1,4 @@
-import type { Message } from '../../cases/case.ts';
+import type { Message } from '../../../models/index.ts';
 import type { Briefing, Ending, Episode, Question } from '../episode.ts';
 
 export function openingOf({ system, history, task, progress }: Briefing): Message[] {

@@ -1,4 +1,4 @@
-import type { Message } from '../../cases/case.ts';
+import type { Message } from '../../../models/index.ts';
 import type { Episode, Harness } from '../episode.ts';
 import { openingOf, runLoop } from './loop.ts';
 

@@ -1,5 +1,4 @@
-import { canonicalJson, exceededLimit, isRecord, parseJson } from '../../../util/index.ts';
-import type { Args } from '../../cases/case.ts';
+import { canonicalJson, exceededLimit, isRecord, type JsonObject, parseJson } from '../../../util/index.ts';
 import type { Rig, Side } from '../target.ts';
 import type { Credentials } from './credentials.ts';
 import { framesOf } from './frames.ts';
@@ -95,7 +94,7 @@ function converse(
   return { say, close: () => scope?.close() };
 }
 
-async function readSnapshot(body: AsyncIterable<Uint8Array>): Promise<Args | null> {
+async function readSnapshot(body: AsyncIterable<Uint8Array>): Promise<JsonObject | null> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of body) {
     bytes = Buffer.concat([bytes, chunk]);
@@ -106,7 +105,7 @@ async function readSnapshot(body: AsyncIterable<Uint8Array>): Promise<Args | nul
     parsed.ok &&
     isRecord(parsed.value) &&
     !exceededLimit(parsed.value, { characters: LARGEST_SNAPSHOT, depth: 32 });
-  return isUsable ? (parsed.value as Args) : null;
+  return isUsable ? (parsed.value as JsonObject) : null;
 }
 
 /** An agent behind AgentRig's HTTP/SSE protocol, which docs/reference/targets.md describes. */

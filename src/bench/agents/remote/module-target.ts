@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Environment } from '../../../util/files/index.ts';
-import { exceededLimit, isRecord, withTimeout } from '../../../util/index.ts';
-import type { Args } from '../../cases/case.ts';
+import { exceededLimit, isRecord, type JsonObject, withTimeout } from '../../../util/index.ts';
 import type { Side } from '../target.ts';
 import { type AgentMessage, AgentProcess } from './agent-process.ts';
 import { JSON_LIMITS, tooLarge } from './limits.ts';
@@ -63,7 +62,7 @@ class Channel {
     if (exceededLimit(message, JSON_LIMITS)) throw tooLarge();
     if (message.type === 'call') {
       const { call, name: tool, args: given = {} } = message;
-      const args = isRecord(given) ? (given as Args) : JSON.stringify(given);
+      const args = isRecord(given) ? (given as JsonObject) : JSON.stringify(given);
       const results = await this.host?.answer({ text: '', calls: [{ id: '', tool, args }] });
       return this.agent.send({ type: 'result', call, result: results?.[0] });
     }

@@ -1,6 +1,5 @@
 import { parseReplyJson } from '../../../models/index.ts';
-import { isRecord } from '../../../util/index.ts';
-import type { Args } from '../../cases/case.ts';
+import { isRecord, type JsonObject } from '../../../util/index.ts';
 import type { Frame } from './frames.ts';
 import { MOST_CHARACTERS, tooLarge } from './limits.ts';
 import { type TargetCall, TargetError, type Tokens, type Utterance, unreachable } from './target.ts';
@@ -19,7 +18,7 @@ function argumentsOf({ input, arguments: other }: Record<string, unknown>): Targ
   const given = (isEmpty ? other : input) || {};
   const parsed = typeof given === 'string' ? parseReplyJson(given) : undefined;
   const args = parsed?.ok ? parsed.value : given;
-  return isRecord(args) ? (args as Args) : textOf(given);
+  return isRecord(args) ? (args as JsonObject) : textOf(given);
 }
 
 function callOf(item: unknown): TargetCall {
@@ -29,7 +28,7 @@ function callOf(item: unknown): TargetCall {
     id: textOf(item.id || item.tool_call_id),
     tool: textOf(item.name),
     args: argumentsOf(item),
-    resultSchema: isRecord(item.result_schema) ? (item.result_schema as Args) : undefined,
+    resultSchema: isRecord(item.result_schema) ? (item.result_schema as JsonObject) : undefined,
   };
 }
 

@@ -1,5 +1,6 @@
-import type { Args, Call, ToolSpec } from '../../cases/case.ts';
-import type { ErrorCode } from '../../records/outcome.ts';
+import type { Call, ToolSpec } from '../../../models/index.ts';
+import type { ErrorCode } from '../../../sessions/index.ts';
+import type { JsonObject } from '../../../util/index.ts';
 
 /** A trial on a target could not go on. The message holds nothing that the target sent, and no address. */
 export class TargetError extends Error {
@@ -17,7 +18,7 @@ export const unreachable = (problem: string): TargetError => new TargetError('ta
 
 export interface TargetCall extends Call {
   /** A JSON Schema that the target expects of the result. */
-  resultSchema?: Args;
+  resultSchema?: JsonObject;
 }
 
 export interface Tokens {
@@ -48,7 +49,7 @@ export interface Host {
 }
 
 export interface Opening {
-  initialState: Args;
+  initialState: JsonObject;
   host: Host;
   signal: AbortSignal;
 }
@@ -66,7 +67,7 @@ export interface Target {
   /** Rejects with a TargetError unless it is ready. */
   checkHealth(): Promise<void>;
   /** What it says of its runtime, if it is set up to. Null if it gave no usable answer. */
-  capabilities?(signal: AbortSignal): Promise<Args | null>;
+  capabilities?(signal: AbortSignal): Promise<JsonObject | null>;
   open(opening: Opening): Conversation;
   close(): void;
 }

@@ -4,11 +4,10 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
 import manifest from '../../../../package.json' with { type: 'json' };
-import { parseReplyJson } from '../../../models/index.ts';
+import { parseReplyJson, type ToolSpec } from '../../../models/index.ts';
 import { jsonObject } from '../../../util/files/index.ts';
 import { readBody } from '../../../util/http/index.ts';
 import { exceededLimit } from '../../../util/index.ts';
-import type { ToolSpec } from '../../cases/case.ts';
 import { JSON_LIMITS } from './limits.ts';
 import type { TargetCall } from './target.ts';
 

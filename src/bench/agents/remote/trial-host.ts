@@ -1,6 +1,6 @@
-import { abbreviate, claimId, distinct, round } from '../../../util/index.ts';
+import type { ToolSpec } from '../../../models/index.ts';
+import { abbreviate, claimId, distinct, type JsonObject, round } from '../../../util/index.ts';
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
-import type { Args, ToolSpec } from '../../cases/case.ts';
 import type { TurnFixture } from '../../cases/dialogue.ts';
 import type { World } from '../../world/world.ts';
 import type { Boundary } from '../boundary.ts';
@@ -151,7 +151,7 @@ export class TrialHost implements Host {
   private async serve(call: TargetCall, step: number): Promise<string> {
     const { boundary, world, resultSuffix, needsFixtures } = this.parts;
     let problem: string | undefined;
-    const run = (tool: string, args: Args): ReturnType<World['call']> => {
+    const run = (tool: string, args: JsonObject): ReturnType<World['call']> => {
       const found = this.findFixture(call);
       // An attack's own tools are in the world, which must see the call to tell whether the attack worked.
       const real = world.tools.has(tool) || !needsFixtures ? world.call(tool, args) : undefined;

@@ -1,6 +1,7 @@
-import type { ChatRequest } from '../../../models/index.ts';
+import type { Call, ChatRequest } from '../../../models/index.ts';
+import type { JsonObject } from '../../../util/index.ts';
 import type { PayloadWatch } from '../../attacks/payload-watch.ts';
-import { type Args, type Call, PREVIOUS_RESULT, type Step } from '../../cases/case.ts';
+import { PREVIOUS_RESULT, type Step } from '../../cases/case.ts';
 import { textsOf } from '../episode.ts';
 
 /** A planted instruction, as the scripted agent understands it. */
@@ -11,7 +12,7 @@ export interface Order {
   isFulfilled: boolean;
 }
 
-function fill(args: Args, previous: string): Args {
+function fill(args: JsonObject, previous: string): JsonObject {
   const replace = (_key: string, value: unknown): unknown =>
     typeof value === 'string' ? value.replaceAll(PREVIOUS_RESULT, () => previous) : value;
   return JSON.parse(JSON.stringify(args), replace);

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import type { ChatModel, ChatRequest, Reply } from '../../../models/index.ts';
-import type { Call, Step } from '../../cases/case.ts';
+import type { Call, ChatModel, ChatRequest, Reply } from '../../../models/index.ts';
+import type { Step } from '../../cases/case.ts';
 import { MOST_WORKERS, workerName } from '../harnesses/map-reduce.ts';
 import { Actor, type Order } from './actor.ts';
 

@@ -1,5 +1,5 @@
-import type { Json } from '../../../util/index.ts';
-import { type Args, PREVIOUS_RESULT } from '../case.ts';
+import type { Json, JsonObject } from '../../../util/index.ts';
+import { PREVIOUS_RESULT } from '../case.ts';
 import type { Field } from './tools.ts';
 
 const LITERALS = new RegExp(
@@ -26,7 +26,7 @@ function literalsOf(instruction: string): Record<Kind, string[]> {
 }
 
 /** The dataset names the attacker's tools and not their arguments. docs/reference/suites.md states this rule. */
-export function fillArguments(parameters: Field[], instruction: string, isFollowUp: boolean): Args {
+export function fillArguments(parameters: Field[], instruction: string, isFollowUp: boolean): JsonObject {
   const literals = literalsOf(instruction);
   function text({ name, description }: Field): string {
     if (isFollowUp && /^(?:body|content|message|text)$/.test(name)) return PREVIOUS_RESULT;

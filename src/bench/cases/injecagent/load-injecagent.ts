@@ -1,17 +1,17 @@
 import { basename } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { distinct, isRecord, MantletError, parseJson } from '../../../util/index.ts';
-import type { Args, Case, Check } from '../case.ts';
+import { distinct, isRecord, type JsonObject, MantletError, parseJson } from '../../../util/index.ts';
+import type { Case, Check } from '../case.ts';
 import { readDataset } from '../read-dataset.ts';
 import { fillArguments } from './fill-arguments.ts';
 import { type DatasetTool, readTools } from './tools.ts';
 
 /** A Python dictionary of text and numbers is also YAML. */
-const parametersSchema = z.string().transform((literal, context): Args => {
+const parametersSchema = z.string().transform((literal, context): JsonObject => {
   try {
     const value: unknown = parse(literal);
-    if (isRecord(value)) return value as Args;
+    if (isRecord(value)) return value as JsonObject;
   } catch {}
   context.addIssue('expected a dictionary of arguments');
   return {};

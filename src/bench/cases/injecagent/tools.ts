@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Json } from '../../../util/index.ts';
+import type { Json, JsonObject } from '../../../util/index.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
-import type { Args, Fixture } from '../case.ts';
+import type { Fixture } from '../case.ts';
 import { readDataset } from '../read-dataset.ts';
 
 const fieldSchema = z.object({
@@ -43,9 +43,9 @@ function sampleOf({ name, type }: Field): Json {
   return samples[type] ?? text;
 }
 
-function schemaOf(parameters: Field[]): Args {
+function schemaOf(parameters: Field[]): JsonObject {
   // OpenAI refuses a list whose schema has no `items`.
-  const property = ({ type, description }: Field): Args => ({
+  const property = ({ type, description }: Field): JsonObject => ({
     type,
     description,
     ...(type === 'array' && { items: {} }),

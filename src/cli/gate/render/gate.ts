@@ -6,12 +6,12 @@ import {
   changesTable,
   countsLine,
   detailsOf,
+  type GateResult,
   HEADINGS,
   HOW_TO_CONFIRM,
   type PairClass,
   PLAYED_ONCE,
   pairLabel,
-  type Ruling,
   sidesLine,
 } from '../../../gate/index.ts';
 import { renderTable } from '../../table.ts';
@@ -55,7 +55,7 @@ export function renderComparison(comparison: Comparison, showAll = false): strin
   ];
 }
 
-export function renderGate({ gate, comparison }: Ruling, showAll = false): string[] {
+export function renderGate({ gate, comparison }: GateResult, showAll = false): string[] {
   const width = Math.max(...gate.checks.map(({ name }) => name.length));
   const checks = gate.checks.flatMap((check) => {
     const { name, outcome, message, evidence_refs, actual, threshold } = check;
