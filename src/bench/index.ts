@@ -1,3 +1,5 @@
+export { BackgroundRuns, type Workplace } from '../server/bench/background-runs.ts';
+export { RunReader } from '../server/bench/run-reader.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/agent.ts';
 export { profileSchema, ROLES, type Role, type Side, targetSchema } from './agents/target.ts';
 export type { Case } from './cases/case.ts';
@@ -51,7 +53,6 @@ export {
   type Status,
 } from './reports/report.ts';
 export { type Results, storedResults } from './reports/results.ts';
-export { RunReader } from './reports/run-reader.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
 export { limitsBroken, rowsUnderTest } from './reports/summarise.ts';
 export { legendOf, type Table, tablesOf } from './reports/tables.ts';
@@ -72,7 +73,6 @@ export {
   type TrialSummary,
 } from './reports/trial-filter.ts';
 export { chunksOf, writeReport } from './reports/write-report.ts';
-export { BackgroundRuns, type Workplace } from './run/background-runs.ts';
 export { checkVersions } from './run/check-health.ts';
 export { type CaseProof, checkCases } from './run/check-suite.ts';
 export { createRun, executeRun } from './run/execute-run.ts';

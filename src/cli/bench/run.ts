@@ -104,7 +104,7 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
     const source =
       plan.rig &&
       (await (
-        await import('../../gate/bundle/git.ts')
+        await import('../../util/files/git.ts')
       ).sourceOf('.', [homeOf(environment), flags.out ?? []].flat()));
     return {
       store,

@@ -1,8 +1,8 @@
+import { verifyAnyBundle } from '../../gate/bundle/verify/verify-any.ts';
 import { verifyFolder } from '../../gate/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
 import { renderVerification } from './render/verification.ts';
-import { verifyAnyBundle } from './verify-any.ts';
 
 interface VerifyFlags {
   publicKey?: string;

@@ -3,11 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { git, sourceOf } from '../../util/files/git.ts';
 import { readText, SIZE_LIMITS, tooMuchJson, tooMuchToml } from '../../util/files/index.ts';
 import { distinct } from '../../util/index.ts';
 import { hideUnmistakableSecrets } from '../../util/secrets/index.ts';
 import { explicitVersion, type Files, isPlainPath, MANIFEST, type Release } from './bundle.ts';
-import { git, sourceOf } from './git.ts';
 import { hidePathsInLock } from './local-paths.ts';
 import { LOCK_FILES, readLock } from './sbom/sbom.ts';
 

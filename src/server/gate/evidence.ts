@@ -1,5 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { verifyAnyBundle } from '../../cli/gate/verify-any.ts';
+import { verifyAnyBundle } from '../../gate/bundle/verify/verify-any.ts';
 import { makeBundle } from '../../gate/index.ts';
 import { inMemory, keyIn, unzip } from '../../signing/index.ts';
 import { Refusal } from '../../util/http/index.ts';

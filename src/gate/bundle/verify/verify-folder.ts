@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { onDisk, readKey, type Verification, type VerifyOptions } from '../../../signing/index.ts';
+import { isInside } from '../../../util/files/git.ts';
 import { MantletError } from '../../../util/index.ts';
-import { isInside } from '../git.ts';
 import { verifyBundle } from './verify-bundle.ts';
 
 export async function verifyFolder(

@@ -1,5 +1,20 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import type { Run } from '../../bench/records/run.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Trial } from '../../bench/records/trial.ts';
+import { failureOf } from '../../bench/reports/failures.ts';
+import { repeatCommand } from '../../bench/reports/repeat-command.ts';
+import type { Report, ReportedTrial } from '../../bench/reports/report.ts';
+import { keepReport, keptReport } from '../../bench/reports/results.ts';
+import { summarise } from '../../bench/reports/summarise.ts';
+import {
+  filterTrials,
+  samePlay,
+  searchPattern,
+  type TrialFilter,
+  type TrialSummary,
+} from '../../bench/reports/trial-filter.ts';
 import { compare } from '../../gate/comparison/compare.ts';
 import { type GateResult, ruleOn } from '../../gate/gate.ts';
 import { hashInTurns } from '../../gate/snapshot/hash-in-turns.ts';
@@ -7,21 +22,6 @@ import type { Snapshot } from '../../gate/snapshot/snapshot.ts';
 import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
 import type { Thresholds } from '../../gate/thresholds.ts';
 import type { Store } from '../../store/index.ts';
-import type { Run } from '../records/run.ts';
-import { runsIn } from '../records/run-store.ts';
-import type { Trial } from '../records/trial.ts';
-import { failureOf } from './failures.ts';
-import { repeatCommand } from './repeat-command.ts';
-import type { Report, ReportedTrial } from './report.ts';
-import { keepReport, keptReport } from './results.ts';
-import { summarise } from './summarise.ts';
-import {
-  filterTrials,
-  samePlay,
-  searchPattern,
-  type TrialFilter,
-  type TrialSummary,
-} from './trial-filter.ts';
 
 /** Answers many small questions about a few runs. What it has worked out holds until the run records a trial. */
 export class RunReader {

@@ -1,12 +1,12 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { sourceOf } from '../../gate/bundle/git.ts';
+import type { Case } from '../../bench/cases/case.ts';
+import type { Plan, Run } from '../../bench/records/run.ts';
+import { createRun, executeRun } from '../../bench/run/execute-run.ts';
+import { openPlayers } from '../../bench/run/players.ts';
 import type { Store } from '../../store/index.ts';
+import { sourceOf } from '../../util/files/git.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { messageOf } from '../../util/index.ts';
-import type { Case } from '../cases/case.ts';
-import type { Plan, Run } from '../records/run.ts';
-import { createRun, executeRun } from './execute-run.ts';
-import { openPlayers } from './players.ts';
 
 export interface Workplace {
   store: Store;
