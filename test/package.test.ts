@@ -41,7 +41,7 @@ it.each([
 ])('exports from %s only what the docs describe', async (entry, names) => {
   expect(Object.keys(await import(`../dist/${entry}.mjs`)).sort()).toEqual(names);
   const manual = ['library', 'ai-sdk', 'models', 'policy', 'agent-authors']
-    .map((page) => readFileSync(`docs/${page}.md`, 'utf8'))
+    .map((page) => readFileSync(`docs/reference/${page}.md`, 'utf8'))
     .join();
   expect(names.filter((name) => !manual.includes(name))).toEqual([]);
 });

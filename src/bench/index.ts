@@ -1,5 +1,3 @@
-export { BackgroundRuns, type Workplace } from '../server/bench/background-runs.ts';
-export { RunReader } from '../server/bench/run-reader.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/agent.ts';
 export { profileSchema, ROLES, type Role, type Side, targetSchema } from './agents/target.ts';
 export type { Case } from './cases/case.ts';
@@ -12,14 +10,7 @@ export { TEMPLATE_FOLDER } from './cases/scenarios/load-scenarios.ts';
 export { GUARD } from './defenses/ablation.ts';
 export { type Catalog, catalogIn, type Kind, type Saved } from './records/catalog.ts';
 export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
-export {
-  DEFAULT_SUITE,
-  type Plan,
-  type Run,
-  runSchema,
-  type Source,
-  type StopReason,
-} from './records/run.ts';
+export { DEFAULT_SUITE, type Plan, type Run, runSchema, type StopReason } from './records/run.ts';
 export { newRunId, recheckId } from './records/run-id.ts';
 export { runsIn } from './records/run-store.ts';
 export {
@@ -52,9 +43,9 @@ export {
   type Row,
   type Status,
 } from './reports/report.ts';
-export { type Results, storedResults } from './reports/results.ts';
+export { keepReport, keptReport, type Results, storedResults } from './reports/results.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
-export { limitsBroken, rowsUnderTest } from './reports/summarise.ts';
+export { limitsBroken, rowsUnderTest, summarise } from './reports/summarise.ts';
 export { legendOf, type Table, tablesOf } from './reports/tables.ts';
 export {
   COSTS,

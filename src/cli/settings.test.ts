@@ -1,7 +1,6 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { makePlan, openKit } from '../bench/index.ts';
-import { summarise } from '../bench/reports/summarise.ts';
+import { makePlan, openKit, summarise } from '../bench/index.ts';
 import { modelAddresses } from '../bench/run/model-addresses.ts';
 import { readSettings } from './settings.ts';
 

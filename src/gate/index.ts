@@ -1,18 +1,21 @@
 export { explicitVersion, type Files } from './bundle/bundle.ts';
 export { exportBundle, makeBundle } from './bundle/export-bundle.ts';
-export { verifyBundle } from './bundle/verify/verify-bundle.ts';
+export { verifyAnyBundle } from './bundle/verify/verify-any.ts';
 export { verifyFolder } from './bundle/verify/verify-folder.ts';
 export { type Check, VERDICTS } from './checks.ts';
 export { CLASSES, type PairClass } from './comparison/classify.ts';
-export type { Comparison, Pair } from './comparison/compare.ts';
+export { type Comparison, compare, type Pair } from './comparison/compare.ts';
 export { qualityOf } from './comparison/quality.ts';
 export { gateJunit } from './formats/junit.ts';
 export { gateMarkdown } from './formats/markdown.ts';
-export { evaluateGate, type Gate, type GateResult } from './gate.ts';
+export { evaluateGate, type Gate, type GateResult, ruleOn } from './gate.ts';
+export { recheck } from './recheck.ts';
 export { Pipeline } from './reference/pipeline.ts';
 export { SCENARIOS } from './reference/scenarios.ts';
 export { StepFailure } from './reference/step-failure.ts';
 export { createTargetApp } from './reference/target-app.ts';
+export { hashInTurns } from './snapshot/hash-in-turns.ts';
+export type { Snapshot } from './snapshot/snapshot.ts';
 export { takeSnapshot } from './snapshot/take-snapshot.ts';
 export { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from './thresholds.ts';
 export {

@@ -1,5 +1,7 @@
 export { createPublicApp } from './app.ts';
 export type { LocalAudit } from './audit/agents.ts';
+export { BackgroundRuns } from './bench/background-runs.ts';
+export { RunReader } from './bench/run-reader.ts';
 export type { RunView } from './bench/runs.ts';
 export type { Site } from './console.ts';
 export type { StoredDecision } from './guard/records.ts';

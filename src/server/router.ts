@@ -1,10 +1,12 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
-import type { BackgroundRuns, Bench, RunReader, Workplace } from '../bench/index.ts';
+import type { Bench } from '../bench/index.ts';
 import type { Thresholds } from '../gate/index.ts';
 import { Refusal } from '../util/http/index.ts';
 import { needsApprover } from './access.ts';
+import type { BackgroundRuns, Workplace } from './bench/background-runs.ts';
+import type { RunReader } from './bench/run-reader.ts';
 
 /** What the routes for cases, targets, runs and reports work with. */
 export interface GateOptions extends Omit<Workplace, 'log'> {

@@ -2,7 +2,7 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
-import { verifyAnyBundle } from '../../src/gate/bundle/verify/verify-any.ts';
+import { verifyAnyBundle } from '../../src/gate/index.ts';
 import { inMemory } from '../../src/signing/index.ts';
 
 // Each archive holds an audit of the same agent in one format, and is never changed. The agent fills /tmp and tries

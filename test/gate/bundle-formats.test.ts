@@ -2,7 +2,7 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
-import { verifyBundle } from '../../src/gate/index.ts';
+import { verifyBundle } from '../../src/gate/bundle/verify/verify-bundle.ts';
 import { inMemory } from '../../src/signing/index.ts';
 
 // Each archive holds a bundle of the same project in one format, and is never changed. The project has a broken

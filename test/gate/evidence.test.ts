@@ -17,7 +17,7 @@ import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { verifyBundle } from '../../src/gate/index.ts';
+import { verifyBundle } from '../../src/gate/bundle/verify/verify-bundle.ts';
 import { inMemory } from '../../src/signing/index.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';

@@ -61,8 +61,6 @@ export const STOP_REASONS = ['signal', 'cost-cap', 'unreachable', 'refused'] as 
 export type StopReason = (typeof STOP_REASONS)[number];
 
 const sourceSchema = z.object({ gitSha: z.string(), isDirty: z.boolean() });
-/** The commit that a project is at. */
-export type Source = z.output<typeof sourceSchema>;
 
 export const runSchema = z.object({
   id: z.string(),

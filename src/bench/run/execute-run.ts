@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { recheck } from '../../gate/recheck.ts';
+
 import { type Store, withLongWaits } from '../../store/index.ts';
 import { forEachAtOnce, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
@@ -29,8 +29,8 @@ export interface Execution {
   players: Players;
   /** Abandons the trials in play, which a later execution plays again. */
   signal: AbortSignal;
-  /** False plays only the planned trials. */
-  rechecks?: boolean;
+  /** Plays further trials after the planned ones, as the gate's `recheck` does. Resolves to false if it was stopped. */
+  recheck?(run: Run, execution: Execution & { meter: Meter }): Promise<boolean>;
   /** Called with the number of trials that were recorded earlier. */
   onStart?(recorded: number): void;
   onTrial?(trial: Trial): void;
@@ -56,7 +56,7 @@ async function reopen(store: Store, run: Run): Promise<Set<number>> {
 
 async function playRest(
   run: Run,
-  { store, players, signal, rechecks = true, onStart, onTrial, onRecheck }: Execution,
+  { store, players, signal, recheck, onStart, onTrial, onRecheck }: Execution,
 ): Promise<void> {
   const { plan } = run;
   const recorded = await reopen(store, run);
@@ -80,7 +80,7 @@ async function playRest(
   if (count < run.plannedTrials || (voids > 0 && meter.stopReason === 'refused'))
     return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
   if (
-    rechecks &&
+    recheck &&
     !run.skipsRechecks &&
     !(await recheck(run, { store, players, meter, signal, onTrial, onRecheck }))
   )

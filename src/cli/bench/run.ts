@@ -21,6 +21,7 @@ import {
   writeReport,
 } from '../../bench/index.ts';
 import type { Experiment } from '../../config/index.ts';
+import { recheck } from '../../gate/index.ts';
 import { openStore, type Store, withLongWaits } from '../../store/index.ts';
 import { type Environment, homeOf, makeHome, readEnvironment } from '../../util/files/index.ts';
 import { MantletError, plural, round, UnavailableError } from '../../util/index.ts';
@@ -156,7 +157,8 @@ async function play({ store, run, players }: Opening, { rechecks }: RunFlags): P
       store,
       players,
       signal: interrupt.signal,
-      rechecks,
+      recheck: rechecks === false ? undefined : recheck,
+
       onStart(recorded) {
         log(`Run ${run.id}: ${plural(run.plannedTrials - recorded, 'trial')} to play.`);
         progress = new Progress(run.plannedTrials, recorded);

@@ -1,5 +1,4 @@
-import { verifyAnyBundle } from '../../gate/bundle/verify/verify-any.ts';
-import { verifyFolder } from '../../gate/index.ts';
+import { verifyAnyBundle, verifyFolder } from '../../gate/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
 import { renderVerification } from './render/verification.ts';

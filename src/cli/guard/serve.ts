@@ -1,15 +1,17 @@
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
-import { BackgroundRuns, RunReader, runsIn } from '../../bench/index.ts';
+import { runsIn } from '../../bench/index.ts';
 import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/index.ts';
 import { realPath } from '../../integrations/file-system/index.ts';
 import {
+  BackgroundRuns,
   browserUrl,
   consoleLink,
   createPublicApp,
   type Listening,
   listen,
   listenOn,
+  RunReader,
 } from '../../server/index.ts';
 import { readKey } from '../../signing/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';

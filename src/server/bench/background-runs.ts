@@ -1,11 +1,8 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Case } from '../../bench/cases/case.ts';
-import type { Plan, Run } from '../../bench/records/run.ts';
-import { createRun, executeRun } from '../../bench/run/execute-run.ts';
-import { openPlayers } from '../../bench/run/players.ts';
+import { type Case, createRun, executeRun, openPlayers, type Plan, type Run } from '../../bench/index.ts';
+import { recheck } from '../../gate/index.ts';
 import type { Store } from '../../store/index.ts';
-import { sourceOf } from '../../util/files/git.ts';
-import type { Environment } from '../../util/files/index.ts';
+import { type Environment, sourceOf } from '../../util/files/index.ts';
 import { messageOf } from '../../util/index.ts';
 
 export interface Workplace {
@@ -35,7 +32,7 @@ export class BackgroundRuns {
       throw error;
     });
     const stop = new AbortController();
-    const ended = executeRun(run, { store, players, signal: stop.signal })
+    const ended = executeRun(run, { store, players, recheck, signal: stop.signal })
       .catch((error) => log(`Run ${run.id} broke off: ${messageOf(error)}`))
       .finally(() => {
         players.close();

@@ -3,7 +3,17 @@ import { Refusal } from '../../util/http/index.ts';
 import { MantletError, storageFault } from '../../util/index.ts';
 import { runAt } from './find-run.ts';
 
-const refusalFor = (error) => runAt({ findRun: () => Promise.reject(error) }, 'latest').catch(Refusal.from);
+const refusalFor = (error) =>
+  runAt(
+    {
+      database: {
+        selectFrom() {
+          throw error;
+        },
+      },
+    },
+    'latest',
+  ).catch(Refusal.from);
 
 it('tells a store that fails from a run that is not there, and keeps its path to itself', async () => {
   const missing = await refusalFor(new MantletError('There is no run "latest".'));

@@ -1,26 +1,31 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import type { Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Trial } from '../../bench/records/trial.ts';
-import { failureOf } from '../../bench/reports/failures.ts';
-import { repeatCommand } from '../../bench/reports/repeat-command.ts';
-import type { Report, ReportedTrial } from '../../bench/reports/report.ts';
-import { keepReport, keptReport } from '../../bench/reports/results.ts';
-import { summarise } from '../../bench/reports/summarise.ts';
 import {
+  failureOf,
   filterTrials,
+  keepReport,
+  keptReport,
+  type Report,
+  type ReportedTrial,
+  type Run,
+  repeatCommand,
+  runsIn,
   samePlay,
   searchPattern,
+  summarise,
+  type Trial,
   type TrialFilter,
   type TrialSummary,
-} from '../../bench/reports/trial-filter.ts';
-import { compare } from '../../gate/comparison/compare.ts';
-import { type GateResult, ruleOn } from '../../gate/gate.ts';
-import { hashInTurns } from '../../gate/snapshot/hash-in-turns.ts';
-import type { Snapshot } from '../../gate/snapshot/snapshot.ts';
-import { takeSnapshot } from '../../gate/snapshot/take-snapshot.ts';
-import type { Thresholds } from '../../gate/thresholds.ts';
+} from '../../bench/index.ts';
+import {
+  compare,
+  type GateResult,
+  hashInTurns,
+  ruleOn,
+  type Snapshot,
+  type Thresholds,
+  takeSnapshot,
+} from '../../gate/index.ts';
 import type { Store } from '../../store/index.ts';
 
 /** Answers many small questions about a few runs. What it has worked out holds until the run records a trial. */

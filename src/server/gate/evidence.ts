@@ -1,6 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { verifyAnyBundle } from '../../gate/bundle/verify/verify-any.ts';
-import { makeBundle } from '../../gate/index.ts';
+import { makeBundle, verifyAnyBundle } from '../../gate/index.ts';
 import { inMemory, keyIn, unzip } from '../../signing/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { runsAt } from '../bench/find-run.ts';

@@ -1,7 +1,12 @@
 import { execFile } from 'node:child_process';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import type { Source } from '../../bench/index.ts';
+
+/** The commit that a project is at. */
+export interface GitSource {
+  gitSha: string;
+  isDirty: boolean;
+}
 
 /** Undefined if git is missing, or has no answer for this folder. */
 export async function git(folder: string, ...args: string[]): Promise<string | undefined> {
@@ -18,7 +23,7 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** The commit that `folder` is at. Untracked files make it dirty, unless they are in one of `outputs`. */
-export async function sourceOf(folder: string, outputs: string[]): Promise<Source | undefined> {
+export async function sourceOf(folder: string, outputs: string[]): Promise<GitSource | undefined> {
   const [about, status] = await Promise.all([
     git(folder, 'rev-parse', '--verify', 'HEAD', '--show-cdup'),
     git(folder, 'status', '--porcelain', '-z', '--untracked-files=all', '--ignore-submodules=none'),

@@ -16,6 +16,7 @@ export {
   withDefault,
   withoutSecrets,
 } from './file-schemas.ts';
+export { git, isInside, sourceOf } from './git.ts';
 export { type JsonRecord, jsonRecordsIn, readJsonRecords } from './json-records.ts';
 export { schemaTest } from './json-schema.ts';
 export {

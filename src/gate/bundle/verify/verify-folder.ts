@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { onDisk, readKey, type Verification, type VerifyOptions } from '../../../signing/index.ts';
-import { isInside } from '../../../util/files/git.ts';
+import { isInside } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
 import { verifyBundle } from './verify-bundle.ts';
 
