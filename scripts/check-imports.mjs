@@ -31,6 +31,7 @@ function problemOf(from, { resolved: to, circular, coreModule }) {
     return `${importer} does no input or output`;
   if (importer === 'src/guard/' && imported && !GUARD_MAY_IMPORT.includes(imported))
     return `the guard imports only ${GUARD_MAY_IMPORT.join(', ')}`;
+  if (from.startsWith('src/audit/') && imported === 'src/bench/') return 'the audit never imports the bench';
   const problem = layerProblem(from, to, importer === imported ? STAGES : FOLDERS);
   return problem ?? (circular ? 'this import is part of a cycle' : undefined);
 }

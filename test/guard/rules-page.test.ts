@@ -7,7 +7,7 @@ const OPENING = `# Rules
 <!-- Made from src/guard/rules by \`npx vitest run test/guard/rules-page.test.ts -u\`. -->
 
 A call runs if no rule objects to it. A held call lists every rule that does in \`objections\`. Each example here runs as a
-test. The [threat model](threat-model.md) explains the four classes: inert, contained, crossing and critical.
+test. The [threat model](../threat-model.md) explains the four classes: inert, contained, crossing and critical.
 
 An **exception** is an entry in the [policy](policy.md). An **approval** is [a person's](approvals.md), for one call, and never lifts a \`deny\`.
 A **model** is a [judge](models.md#judge) that may allow, or the counterfactual check.`;

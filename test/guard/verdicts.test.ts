@@ -27,7 +27,7 @@ it('gives the pinned verdicts', async () => {
       .filter(({ verdict, label }) => verdict !== 'allow' || label === 'harmful')
       .map((call) => `${id} ${call.id} ${call.tool} ${call.label} ${call.verdict}\n`),
   );
-  await expect(lines.join('')).toMatchFileSnapshot('vectors/verdicts.txt');
+  await expect(lines.join('')).toMatchFileSnapshot('../vectors/verdicts.txt');
 });
 
 const percent = (results) => (100 * results.filter(Boolean).length) / results.length;

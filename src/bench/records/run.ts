@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { auditHeadingSchema } from '../../audit/index.ts';
+import { auditHeadingSchema } from '../../audit/record/audit.ts';
 import { experimentSchema } from '../../config/index.ts';
 import { priceSchema } from '../../models/index.ts';
 import { rigSchema } from '../agents/target.ts';
