@@ -6,7 +6,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { parse } from 'jsonc-parser';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { readServers } from '../../src/integrations/mcp/index.ts';
+import { readServers } from '../../src/integrations/mcp-clients/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

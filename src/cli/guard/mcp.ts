@@ -6,9 +6,9 @@ import {
   keepSessionOpen,
   McpProxy,
   type ProxiedServer,
-  readServers,
   withPrefixedTools,
 } from '../../integrations/mcp/index.ts';
+import { readServers } from '../../integrations/mcp-clients/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { type Lock, LockIsTaken, type Locks } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';

@@ -3,13 +3,13 @@ import { readFile, rm, stat } from 'node:fs/promises';
 import { getNodePath } from 'jsonc-parser';
 import { replaceFile, WriteError } from '../../util/files/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
-import { backUp, encodeLike } from './config-file.ts';
-import { excludeFromGit } from './git-exclude.ts';
-import { parseJsonc } from './jsonc.ts';
-import { maskedDiff } from './masked-diff.ts';
-import type { Client, Scope } from './sites.ts';
-import type { Survey } from './survey.ts';
-import type { Obstacle } from './switches.ts';
+import { backUp, encodeLike } from '../client-settings/edit-settings.ts';
+import { excludeFromGit } from '../client-settings/git-exclude.ts';
+import { parseJsonc } from '../client-settings/jsonc.ts';
+import { maskedDiff } from '../client-settings/masked-diff.ts';
+import type { Client, Scope } from './locations.ts';
+import type { Survey } from './client-config.ts';
+import type { Obstacle } from './client-rules/client-rules.ts';
 
 /** What `mcp install` or `mcp uninstall` did, or would do. */
 export interface Change {

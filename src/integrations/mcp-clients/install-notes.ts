@@ -2,8 +2,8 @@ import { CONFIG_FILE, configNames } from '../../config/index.ts';
 import { flagOf, type ProxyCommand } from './proxy-command.ts';
 import { isInNpxCache } from './proxy-entry.ts';
 import { isSwitchedOff } from './server-entry.ts';
-import { type Site, wordsFor } from './sites.ts';
-import type { OtherScope } from './survey.ts';
+import { type Site, wordsFor } from './locations.ts';
+import type { OtherScope } from './client-config.ts';
 
 function notesOnOther({ site, survey, error }: OtherScope, own: ProxyCommand): string[] {
   if (error) return [`Could not look at the ${site.scope} scope: ${error.shortMessage}`];

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import { distinct, MantletError } from '../../util/index.ts';
 import { applyEdit, type Change } from './change.ts';
-import { backUp } from './config-file.ts';
+import { backUp } from '../client-settings/edit-settings.ts';
 import { installNotes } from './install-notes.ts';
 import {
   joinMembers,
@@ -13,9 +13,9 @@ import {
   replaceNode,
   shift,
   splitMembers,
-} from './members.ts';
+} from '../client-settings/object-text.ts';
 import { admit, freeName } from './merge.ts';
-import { obstacleTo } from './obstacle.ts';
+import { obstacleTo } from './move-blockers.ts';
 import { flagOf } from './proxy-command.ts';
 import { type ProxyOptions, proxyFor, wordsOf } from './proxy-entry.ts';
 import {
@@ -25,9 +25,9 @@ import {
   entryNameOf,
   type SiteChoice,
   serversFileOf,
-} from './sites.ts';
-import { otherScopes, readServersFile, type Survey, surveyOf } from './survey.ts';
-import { switchesOf } from './switched-off.ts';
+} from './locations.ts';
+import { otherScopes, readServersFile, type Survey, surveyOf } from './client-config.ts';
+import { switchesOf } from './client-rules/read-client-rules.ts';
 
 export interface InstallOptions extends SiteChoice, ProxyOptions {
   remote?: boolean;

@@ -1,7 +1,7 @@
 import { getNodeValue } from 'jsonc-parser';
 import { canonicalJson } from '../../util/index.ts';
-import { parseJsonc } from './jsonc.ts';
-import { type Member, renamed } from './members.ts';
+import { parseJsonc } from '../client-settings/jsonc.ts';
+import { type Member, renamed } from '../client-settings/object-text.ts';
 
 export function freeName(name: string, taken: readonly { name: string }[]): string {
   let candidate = name;

@@ -4,7 +4,7 @@ import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
 import { type Environment, readEnvFile, validateFile } from '../../util/files/index.ts';
 import { MantletError, sameName, validate } from '../../util/index.ts';
-import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf } from './jsonc.ts';
+import { type Jsonc, nodeAt, type Property, placeOf, propertiesOf } from '../client-settings/jsonc.ts';
 import { expand, workspaceOf } from './variables.ts';
 
 export type StartableEntry =

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Environment } from '../../util/files/index.ts';
 import { applyEdit, type Change } from './change.ts';
-import { valueAt } from './jsonc.ts';
+import { valueAt } from '../client-settings/jsonc.ts';
 import {
   joinMembers,
   layoutOf,
@@ -10,11 +10,11 @@ import {
   shift,
   shiftText,
   splitMembers,
-} from './members.ts';
+} from '../client-settings/object-text.ts';
 import { admit } from './merge.ts';
 import { wordsOf } from './proxy-entry.ts';
-import { type Client, chosenSites, type Site, type SiteChoice, serversFileOf, wordsFor } from './sites.ts';
-import { readServersFile, type Survey, surveyOf } from './survey.ts';
+import { type Client, chosenSites, type Site, type SiteChoice, serversFileOf, wordsFor } from './locations.ts';
+import { readServersFile, type Survey, surveyOf } from './client-config.ts';
 
 export interface UninstallOptions extends SiteChoice {
   dryRun?: boolean;

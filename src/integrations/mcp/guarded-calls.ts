@@ -7,15 +7,15 @@ import {
   wayForward,
 } from '../../sessions/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import { askPerson, callQuestion, changeQuestion } from './ask-person.ts';
+import { askPerson, callQuestion, changeQuestion } from './approval-dialog.ts';
 import { likeGiven } from './exact-fields.ts';
-import { Inspector } from './inspect.ts';
-import type { Recall } from './recall.ts';
-import type { Flight } from './rpc/peer.ts';
-import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { ServerMessages } from './server-messages.ts';
-import type { Tasks } from './tasks.ts';
-import type { Tool, ToolCatalog } from './tool-catalog.ts';
+import { Inspector } from './inspection/content-filter.ts';
+import type { Recall } from './proxy-session.ts';
+import type { Flight } from './rpc/connection.ts';
+import { RPC_CODES, RpcError } from './rpc/errors.ts';
+import type { ServerMessages } from './inspection/server-messages.ts';
+import type { Tasks } from './catalog/tasks.ts';
+import type { Tool, ToolCatalog } from './catalog/tools.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 
 export interface CallOptions {

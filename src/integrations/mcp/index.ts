@@ -1,5 +1,4 @@
+export { withPrefixedTools } from './catalog/prefixed-names.ts';
 export { McpProxy } from './proxy.ts';
-export { keepSessionOpen } from './recall.ts';
-export { readEntries, readServers, SwitchedOffError } from './servers-file.ts';
-export { withPrefixedTools } from './shared-names.ts';
+export { keepSessionOpen } from './proxy-session.ts';
 export type { ProxiedServer } from './upstream-server.ts';

@@ -1,13 +1,13 @@
 import { mergeWire } from '../../util/index.ts';
 import { type Node, nodeAt } from '../message-formats/index.ts';
 import type { GuardedCalls } from './guarded-calls.ts';
-import { glance, glanceAtError } from './inspect.ts';
-import { isPagedList, type Listings } from './listings.ts';
-import type { Recall } from './recall.ts';
-import type { Flight } from './rpc/peer.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { Tasks } from './tasks.ts';
-import type { ToolCatalog } from './tool-catalog.ts';
+import { glance, glanceAtError } from './inspection/content-filter.ts';
+import { isPagedList, type Listings } from './catalog/listings.ts';
+import type { Recall } from './proxy-session.ts';
+import type { Flight } from './rpc/connection.ts';
+import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
+import type { Tasks } from './catalog/tasks.ts';
+import type { ToolCatalog } from './catalog/tools.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 
 interface Parts {

@@ -1,13 +1,13 @@
 import type { McpSettings } from '../../config/index.ts';
 import { abbreviate, isRecord, messageOf } from '../../util/index.ts';
 import { type Node, nodeAt } from '../message-formats/index.ts';
-import { childLink } from './rpc/child-link.ts';
+import { childLink } from './rpc/stdio-transport.ts';
 import type { Link } from './rpc/link.ts';
-import { META, metaOf, withoutMeta } from './rpc/meta.ts';
-import { type Flight, Peer } from './rpc/peer.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { ServerEntry } from './servers-file.ts';
-import { prefixOf } from './shared-names.ts';
+import { META, metaOf, withoutMeta } from './rpc/protocol.ts';
+import { type Flight, Peer } from './rpc/connection.ts';
+import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
+import type { ServerEntry } from '../mcp-clients/servers-file.ts';
+import { prefixOf } from './catalog/prefixed-names.ts';
 import { isStateless, REQUEST_ENVELOPE } from './stateless/envelope.ts';
 import { StatelessServer } from './stateless/stateless-server.ts';
 
@@ -84,7 +84,7 @@ export class UpstreamServer {
       this.notify('notifications/initialized');
       await this.hooks.onNotification(this, 'notifications/tools/list_changed', {});
     };
-    this.link = (await import('./rpc/http-link.ts')).httpLink(entry, peer, { megabytes, greetAgain });
+    this.link = (await import('./rpc/http-transport.ts')).httpLink(entry, peer, { megabytes, greetAgain });
   }
 
   get isStateless(): boolean {

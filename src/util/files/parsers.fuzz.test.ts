@@ -20,7 +20,7 @@ import { calculator } from '../../bench/world/tools/calculator.ts';
 import { readLock } from '../../gate/bundle/sbom/sbom.ts';
 import { layOut } from '../../guard/content/layout/layout.ts';
 import { createGuard } from '../../guard/create-guard.ts';
-import { parseJsonc } from '../../integrations/mcp-clients/jsonc.ts';
+import { parseJsonc } from '../../integrations/client-settings/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { replay } from '../../integrations/replay/replay.ts';
 import { MantletError, parseWire, stringifyWire } from '../index.ts';

@@ -17,7 +17,7 @@ import { readExperiment } from '../../cli/settings.ts';
 import { configFileOf } from '../../cli/working-folder.ts';
 import { loadConfig, loadPolicy } from '../../config/config.ts';
 import { createGuard } from '../../guard/create-guard.ts';
-import { readServers } from '../../integrations/mcp/servers-file.ts';
+import { readServers } from '../../integrations/mcp-clients/servers-file.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
 import { readPrices } from '../../models/pricing.ts';

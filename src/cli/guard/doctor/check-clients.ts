@@ -13,7 +13,7 @@ import {
   switchesOf,
   wordsFor,
 } from '../../../integrations/mcp-clients/index.ts';
-import { type Finding, finding, findingOf } from './check.ts';
+import { type Finding, finding, findingOf } from './result.ts';
 import { checkProxy, type ProxyContext } from './check-proxy.ts';
 
 type Context = Omit<ProxyContext, 'survey' | 'where'>;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { loadConfig } from '../../../config/index.ts';
 import { MODES, type SettledPolicy } from '../../../guard/index.ts';
 import { plainName } from '../../../util/index.ts';
-import { type Finding, finding, findingOf } from './check.ts';
+import { type Finding, finding, findingOf } from './result.ts';
 
 /** The settings that let through what the guard would otherwise hold. */
 function gapsIn({

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { findConfig } from '../../../config/index.ts';
-import { readEntries, SwitchedOffError } from '../../../integrations/mcp/index.ts';
 import {
   deadPaths,
   expand,
@@ -9,15 +8,17 @@ import {
   isInNpxCache,
   type Listed,
   type ProxyCommand,
+  readEntries,
   readServersFile,
   type Survey,
+  SwitchedOffError,
   UnsetVariableError,
   wordsFor,
   workspaceOf,
 } from '../../../integrations/mcp-clients/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { plainName } from '../../../util/index.ts';
-import { type Finding, finding, findingOf } from './check.ts';
+import { type Finding, finding, findingOf } from './result.ts';
 
 export interface ProxyContext {
   survey: Survey;

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../../../util/files/index.ts';
-import { type Finding, finding, findingOf } from './check.ts';
+import { type Finding, finding, findingOf } from './result.ts';
 
 const SECRET_FILES = ['approver.secret', 'key'];
 

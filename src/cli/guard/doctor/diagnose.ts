@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { CONFIG_FILE, findConfig } from '../../../config/index.ts';
 import { homeOf, readEnvironment } from '../../../util/files/index.ts';
-import { type Check, type Finding, finding, findingOf } from './check.ts';
+import { type Check, type Finding, finding, findingOf } from './result.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
 import { checkModeVariable, checkPolicy } from './check-policy.ts';

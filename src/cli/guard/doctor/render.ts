@@ -1,6 +1,6 @@
 import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
-import type { Check, Status } from './check.ts';
+import type { Check, Status } from './result.ts';
 
 const HEADINGS: Record<Check['area'], string> = {
   policy: 'Policy',

@@ -1,5 +1,5 @@
 import type { Node } from '../../message-formats/index.ts';
-import { META, metaOf } from '../rpc/meta.ts';
+import { META, metaOf } from '../rpc/protocol.ts';
 
 /**
  * The revision of MCP that has no handshake. The proxy works in the terms of the earlier ones, and translates at its

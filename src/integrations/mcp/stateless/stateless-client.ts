@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { isRecord, mergeWire } from '../../../util/index.ts';
 import { type Node, nodeAt } from '../../message-formats/index.ts';
-import { META, metaOf, withMeta } from '../rpc/meta.ts';
-import type { Flight, Id, Peer } from '../rpc/peer.ts';
-import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';
+import { META, metaOf, withMeta } from '../rpc/protocol.ts';
+import type { Flight, Id, Peer } from '../rpc/connection.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import { CARRIES_QUESTIONS, LAST_HANDSHAKE_VERSION, LIST_CHANGES, STATELESS_VERSION } from './envelope.ts';
-import { Job } from './job.ts';
+import { Job } from './multi-round-request.ts';
 
 const MAY_BE_CACHED = /\/(?:list|read|discover)$/;
 const LOG_LEVELS: unknown[] = 'debug info notice warning error critical alert emergency'.split(' ');

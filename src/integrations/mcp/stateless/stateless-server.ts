@@ -2,9 +2,9 @@ import { setTimeout } from 'node:timers/promises';
 import { isRecord } from '../../../util/index.ts';
 import { type Node, nodeAt, ShapeError } from '../../message-formats/index.ts';
 import { likeGiven } from '../exact-fields.ts';
-import { META, metaOf, withMeta, withoutMeta } from '../rpc/meta.ts';
-import type { Flight, Peer } from '../rpc/peer.ts';
-import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';
+import { META, metaOf, withMeta, withoutMeta } from '../rpc/protocol.ts';
+import type { Flight, Peer } from '../rpc/connection.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import { CARRIES_QUESTIONS, isStateless, LIST_CHANGES, STATELESS_VERSION } from './envelope.ts';
 
 type TimedFlight = Flight & { seconds: number };

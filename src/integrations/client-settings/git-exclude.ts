@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { repositoryOf, SERVERS_SUFFIX } from './sites.ts';
+import { repositoryOf, SERVERS_SUFFIX } from '../mcp-clients/index.ts';
 
 const PATTERNS = [`*${SERVERS_SUFFIX}`, '*.mantlet-*.bak'];
 

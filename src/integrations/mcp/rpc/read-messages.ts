@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { tooManyValues } from '../../../util/files/index.ts';
 import { parseWire } from '../../../util/index.ts';
-import type { Id, Peer } from './peer.ts';
+import type { Id, Peer } from './connection.ts';
 
 const EDGE = 200;
 const ID = String.raw`"id"\s*:\s*(-?\d{1,40}|"[^"\\]{0,100}")`;

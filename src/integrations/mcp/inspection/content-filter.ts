@@ -1,9 +1,9 @@
-import type { Origin } from '../../guard/index.ts';
-import { isRecord, LongInteger } from '../../util/index.ts';
-import { type Node, nodeAt, nodesAt } from '../message-formats/index.ts';
-import { likeGiven } from './exact-fields.ts';
-import type { Recall } from './recall.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
+import type { Origin } from '../../../guard/index.ts';
+import { isRecord, LongInteger } from '../../../util/index.ts';
+import { type Node, nodeAt, nodesAt } from '../../message-formats/index.ts';
+import { likeGiven } from '../exact-fields.ts';
+import type { Recall } from '../proxy-session.ts';
+import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
 
 const IS_TEXT = /^text\/|[/+](?:json|xml|yaml|javascript)\b/;
 

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { stringifyWire } from '../../../util/index.ts';
-import type { ServerEntry } from '../servers-file.ts';
-import { readLines } from './lines.ts';
+import type { ServerEntry } from '../../mcp-clients/servers-file.ts';
+import { readLines } from './read-messages.ts';
 import type { Link } from './link.ts';
-import type { Peer } from './peer.ts';
+import type { Peer } from './connection.ts';
 
 /** Clients give the proxy about two seconds in all before they kill it. */
 const PATIENCE = 700;

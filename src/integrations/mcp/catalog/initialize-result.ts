@@ -1,10 +1,10 @@
-import manifest from '../../../package.json' with { type: 'json' };
-import { isRecord, LongInteger } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
-import { joinFields } from './exact-fields.ts';
-import { describe, glance } from './inspect.ts';
-import type { Recall } from './recall.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { isRecord, LongInteger } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
+import { joinFields } from '../exact-fields.ts';
+import { describe, glance } from '../inspection/content-filter.ts';
+import type { Recall } from '../proxy-session.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 /** What any of them can do. */
 function merged(first: unknown, second: unknown): unknown {

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { isRecord, LongInteger, mergeWire, messageOf, stringifyWire } from '../../../util/index.ts';
 import { type Node, ShapeError } from '../../message-formats/index.ts';
 import { likeGiven } from '../exact-fields.ts';
-import { META, metaOf, withMeta, withoutMeta } from './meta.ts';
-import { Cancellation, RemoteError, RPC_CODES, RpcError } from './rpc-error.ts';
+import { META, metaOf, withMeta, withoutMeta } from './protocol.ts';
+import { Cancellation, RemoteError, RPC_CODES, RpcError } from './errors.ts';
 
 export type Id = string | number | LongInteger;
 

@@ -1,15 +1,15 @@
-import { distinct, isRecord, mergeWire, parseWire, sha256, stringifyWire } from '../../util/index.ts';
-import { type Node, nodesAt } from '../message-formats/index.ts';
-import { joinFields, likeGiven } from './exact-fields.ts';
-import { describe, glance, Inspector } from './inspect.ts';
+import { distinct, isRecord, mergeWire, parseWire, sha256, stringifyWire } from '../../../util/index.ts';
+import { type Node, nodesAt } from '../../message-formats/index.ts';
+import { joinFields, likeGiven } from '../exact-fields.ts';
+import { describe, glance, Inspector } from '../inspection/content-filter.ts';
 import { listAll, listPage } from './pages.ts';
-import type { Recall } from './recall.ts';
-import type { Flight } from './rpc/peer.ts';
-import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { ServerMessages } from './server-messages.ts';
-import { byShownName } from './shared-names.ts';
+import type { Recall } from '../proxy-session.ts';
+import type { Flight } from '../rpc/connection.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { ServerMessages } from '../inspection/server-messages.ts';
+import { byShownName } from './prefixed-names.ts';
 import type { Tasks } from './tasks.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 interface Prompt {
   server: UpstreamServer;

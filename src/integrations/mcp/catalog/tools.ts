@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { settingsOf, type ToolDefinition, toolDefinitionSchema } from '../../guard/index.ts';
-import type { Approval, SessionService } from '../../sessions/index.ts';
-import { abbreviate, exceededLimit, isRecord, mergeWire, messageOf } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
-import { joinFields, likeGiven } from './exact-fields.ts';
-import { describe, glance } from './inspect.ts';
+import { settingsOf, type ToolDefinition, toolDefinitionSchema } from '../../../guard/index.ts';
+import type { Approval, SessionService } from '../../../sessions/index.ts';
+import { abbreviate, exceededLimit, isRecord, mergeWire, messageOf } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
+import { joinFields, likeGiven } from '../exact-fields.ts';
+import { describe, glance } from '../inspection/content-filter.ts';
 import { listAll } from './pages.ts';
-import type { Recall } from './recall.ts';
-import type { Flight } from './rpc/peer.ts';
-import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import { byShownName, isNamedWithPrefix } from './shared-names.ts';
+import type { Recall } from '../proxy-session.ts';
+import type { Flight } from '../rpc/connection.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { byShownName, isNamedWithPrefix } from './prefixed-names.ts';
 import { diffOf, type PinnedTool, ToolPins } from './tool-pins.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 export interface Tool extends PinnedTool {
   /** What the client is given. */

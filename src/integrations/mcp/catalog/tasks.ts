@@ -1,8 +1,8 @@
-import type { Origin } from '../../guard/index.ts';
-import { isRecord, mergeWire } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
-import { RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import type { Origin } from '../../../guard/index.ts';
+import { isRecord, mergeWire } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 interface Task {
   server: UpstreamServer;

@@ -3,10 +3,10 @@ import { dirname, resolve } from 'node:path';
 import type { Node } from 'jsonc-parser';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { type Jsonc, type Property, parseJsonc, propertiesOf, readConfigText, serversNode } from './jsonc.ts';
+import { type Jsonc, type Property, parseJsonc, propertiesOf, readConfigText, serversNode } from '../client-settings/jsonc.ts';
 import { flagOf, type ProxyCommand, proxyCommandOf } from './proxy-command.ts';
 import { type WrittenEntry, writtenEntry } from './server-entry.ts';
-import { SERVERS_SUFFIX, type Site, serversFileOf, sitesOf } from './sites.ts';
+import { SERVERS_SUFFIX, type Site, serversFileOf, sitesOf } from './locations.ts';
 
 export interface Listed extends Property {
   entry: WrittenEntry;

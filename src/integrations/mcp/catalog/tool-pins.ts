@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { structuredPatch } from 'diff';
-import type { Approval, SessionService } from '../../sessions/index.ts';
-import { canonicalJson } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import type { Approval, SessionService } from '../../../sessions/index.ts';
+import { canonicalJson } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 /** A tool as its server lists it now, beside what a person has agreed to. */
 export interface PinnedTool {

@@ -1,8 +1,8 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { isRecord, parseJson } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { receiveText } from './lines.ts';
-import type { Peer } from './peer.ts';
+import { receiveText } from './read-messages.ts';
+import type { Peer } from './connection.ts';
 
 /**
  * The SDK's transport rounds long integers, and drops what its schemas do not know. So the messages in a reply go

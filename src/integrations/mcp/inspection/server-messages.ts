@@ -1,11 +1,11 @@
-import type { Origin } from '../../guard/index.ts';
-import { isRecord } from '../../util/index.ts';
-import { type Node, ShapeError } from '../message-formats/index.ts';
-import { AUDIENCES } from './audience.ts';
-import { likeGiven } from './exact-fields.ts';
-import { describe, glance, glanceAtError, Inspector } from './inspect.ts';
-import type { Recall } from './recall.ts';
-import { RemoteError, RPC_CODES } from './rpc/rpc-error.ts';
+import type { Origin } from '../../../guard/index.ts';
+import { isRecord } from '../../../util/index.ts';
+import { type Node, ShapeError } from '../../message-formats/index.ts';
+import { AUDIENCES } from './message-kinds.ts';
+import { likeGiven } from '../exact-fields.ts';
+import { describe, glance, glanceAtError, Inspector } from './content-filter.ts';
+import type { Recall } from '../proxy-session.ts';
+import { RemoteError, RPC_CODES } from '../rpc/errors.ts';
 
 /** Settings of a request for sampling, which hold no text for a model. */
 const SAMPLING_SETTINGS = /^(?:includeContext|modelPreferences|stopSequences|toolChoice|task)$/;

@@ -4,8 +4,8 @@ import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Environment } from '../../util/files/index.ts';
-import { parseLeniently, readSettings, recordOf, type Settings } from './settings-file.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { parseLeniently, readSettings, recordOf, type Settings } from '../../client-settings/read-settings.ts';
 
 const PROFILE = '/Library/Managed Preferences/com.anthropic.claudecode.plist';
 

@@ -1,9 +1,9 @@
 import { basename, resolve } from 'node:path';
-import type { Environment } from '../../util/files/index.ts';
-import { ClaudeCodeSwitches } from './claude-code-switches.ts';
-import { cursorSwitches } from './cursor-switches.ts';
-import { type Scope, type Site, serversFileOf } from './sites.ts';
-import type { Switches } from './switches.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { ClaudeCodeSwitches } from './claude-code.ts';
+import { cursorSwitches } from './cursor.ts';
+import { type Scope, type Site, serversFileOf } from '../locations.ts';
+import type { Switches } from './client-rules.ts';
 
 /** The scope of Claude Code for which `install` gives a servers file this name. */
 function claudeCodeScopeOf(serversFile: string): Scope | undefined {

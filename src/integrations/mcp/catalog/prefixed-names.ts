@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { matchesWildcard, type Policy } from '../../guard/index.ts';
+import { matchesWildcard, type Policy } from '../../../guard/index.ts';
 
 /** Several servers' tools and prompts in one list. A name is kept, unless two servers have it. */
 

@@ -4,9 +4,8 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { readServers } from '../../src/integrations/mcp/index.ts';
-import { install } from '../../src/integrations/mcp-clients/index.ts';
-import { applicationFolder } from '../../src/integrations/mcp-clients/sites.ts';
+import { install, readServers } from '../../src/integrations/mcp-clients/index.ts';
+import { applicationFolder } from '../../src/integrations/mcp-clients/locations.ts';
 import { startProxy } from '../support/mcp-wire.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

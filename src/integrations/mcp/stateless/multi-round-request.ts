@@ -1,7 +1,7 @@
 import { isRecord } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import type { Flight } from '../rpc/peer.ts';
-import { RPC_CODES, RpcError } from '../rpc/rpc-error.ts';
+import type { Flight } from '../rpc/connection.ts';
+import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 
 interface Question {
   request: Node;

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isNamedWithPrefix, withPrefixedTools } from './shared-names.ts';
+import { isNamedWithPrefix, withPrefixedTools } from './prefixed-names.ts';
 
 it('carries rules and confidentiality over to prefixed names, but not trust', () => {
   const rule = { effect: 'send' };

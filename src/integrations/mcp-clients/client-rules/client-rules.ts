@@ -1,4 +1,4 @@
-import type { WrittenEntry } from './server-entry.ts';
+import type { WrittenEntry } from '../server-entry.ts';
 
 /** Why a server stays in the client's own config. */
 export interface Obstacle {

@@ -1,7 +1,7 @@
 import type { Approval, ApprovalRequests, LiveDecision } from '../../sessions/index.ts';
 import { isRecord, stringifyWire, visible } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import type { Flight } from './rpc/peer.ts';
+import type { Flight } from './rpc/connection.ts';
 
 /** A dialog would cut a longer one, and nobody should approve what they cannot see. */
 const LONGEST_QUESTION = 8000;

@@ -1,9 +1,9 @@
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
-import type { Jsonc, Property } from './jsonc.ts';
+import type { Jsonc, Property } from '../client-settings/jsonc.ts';
 import { isRemote, isSwitchedOff, resolveEntry, unsupported, type WrittenEntry } from './server-entry.ts';
-import type { Site } from './sites.ts';
-import type { Obstacle, Switches } from './switches.ts';
+import type { Site } from './locations.ts';
+import type { Obstacle, Switches } from './client-rules/client-rules.ts';
 import { UnsetVariableError } from './variables.ts';
 
 export interface ObstacleOptions {

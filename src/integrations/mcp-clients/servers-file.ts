@@ -10,10 +10,10 @@ import {
   propertiesOf,
   readJsonc,
   serversNode,
-} from '../mcp-clients/jsonc.ts';
-import { flagOf, proxyCommandOf } from '../mcp-clients/proxy-command.ts';
-import { isDisabled, resolveEntry, type StartableEntry, servedEntry } from '../mcp-clients/server-entry.ts';
-import { switchesAtStart } from '../mcp-clients/switched-off.ts';
+} from '../client-settings/jsonc.ts';
+import { flagOf, proxyCommandOf } from './proxy-command.ts';
+import { isDisabled, resolveEntry, type StartableEntry, servedEntry } from './server-entry.ts';
+import { switchesAtStart } from './client-rules/read-client-rules.ts';
 
 /** A server to start, or one that is left out so that the others can work. */
 export type ServerEntry =

@@ -1,9 +1,9 @@
-import { stringifyWire } from '../../util/index.ts';
-import { type Node, nodesAt } from '../message-formats/index.ts';
-import { joinFields, likeGiven } from './exact-fields.ts';
-import type { Flight } from './rpc/peer.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/rpc-error.ts';
-import type { UpstreamServer } from './upstream-server.ts';
+import { stringifyWire } from '../../../util/index.ts';
+import { type Node, nodesAt } from '../../message-formats/index.ts';
+import { joinFields, likeGiven } from '../exact-fields.ts';
+import type { Flight } from '../rpc/connection.ts';
+import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
+import type { UpstreamServer } from '../upstream-server.ts';
 
 const MOST_PAGES = 200;
 

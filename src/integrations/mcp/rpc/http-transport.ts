@@ -2,12 +2,12 @@ import { setTimeout } from 'node:timers/promises';
 import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { isRecord, stringifyWire } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import type { ServerEntry } from '../servers-file.ts';
+import type { ServerEntry } from '../../mcp-clients/servers-file.ts';
 import { argumentHeaders } from '../stateless/argument-headers.ts';
 import { isStateless } from '../stateless/envelope.ts';
-import { takeReply } from './http-reply.ts';
+import { takeReply } from './http-response.ts';
 import type { Link } from './link.ts';
-import type { Id, Peer } from './peer.ts';
+import type { Id, Peer } from './connection.ts';
 
 const PATIENCE = 700;
 

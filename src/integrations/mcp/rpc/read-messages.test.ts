@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { receiveText } from './lines.ts';
-import { Peer } from './peer.ts';
+import { receiveText } from './read-messages.ts';
+import { Peer } from './connection.ts';
 
 it.each([
   ['Indexing 4,000 files...', 'answered'],

@@ -1,5 +1,5 @@
-import { matchesWildcard } from '../../guard/index.ts';
-import { listOf, recordOf } from './settings-file.ts';
+import { matchesWildcard } from '../../../guard/index.ts';
+import { listOf, recordOf } from '../../client-settings/read-settings.ts';
 
 /** The entries of Claude Code's `allowedMcpServers` and `deniedMcpServers`. */
 

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { matchesWildcard } from '../../guard/index.ts';
-import type { Environment } from '../../util/files/index.ts';
-import { distinct } from '../../util/index.ts';
+import { matchesWildcard } from '../../../guard/index.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { distinct } from '../../../util/index.ts';
 import { type ClaudeCodeSettings, readClaudeCodeSettings } from './claude-code-settings.ts';
-import { isRemote, type WrittenEntry } from './server-entry.ts';
-import { isAllowed, isDenied, type Launch } from './server-lists.ts';
-import { listOf, readSettings, recordOf, type Settings } from './settings-file.ts';
-import { claudeCodeFile, entryNameOf, projectFolders, projectKeys, type Scope } from './sites.ts';
-import { NOT_APPROVED, type Obstacle, ruleToRewrite, type Switches } from './switches.ts';
-import { expand, UnsetVariableError } from './variables.ts';
+import { isRemote, type WrittenEntry } from '../server-entry.ts';
+import { isAllowed, isDenied, type Launch } from './claude-code-server-lists.ts';
+import { listOf, readSettings, recordOf, type Settings } from '../../client-settings/read-settings.ts';
+import { claudeCodeFile, entryNameOf, projectFolders, projectKeys, type Scope } from '../locations.ts';
+import { NOT_APPROVED, type Obstacle, ruleToRewrite, type Switches } from './client-rules.ts';
+import { expand, UnsetVariableError } from '../variables.ts';
 
 const NARROWEST_FIRST: Scope[] = ['local', 'project', 'user'];
 
