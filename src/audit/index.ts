@@ -1,5 +1,5 @@
 export { type AgentEnvironment, environmentFromFlags, readEnvironmentFile } from './agent-secrets.ts';
-export { placeAudit } from './audit-order.ts';
+export { auditHandler, placeAudit } from './audit-order.ts';
 export { storeAudit, storedAudit } from './audit-run.ts';
 export { AUDIT_MANIFEST, type AuditBundle, buildAuditBundle } from './bundle/audit-bundle.ts';
 export { exportAudit } from './bundle/export-audit.ts';

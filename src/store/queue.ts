@@ -2,31 +2,31 @@ export const TASKS = ['trials', 'audits'] as const;
 export type Task = (typeof TASKS)[number];
 
 /** Where a worker runs. */
-export interface Station {
+export interface WorkerHost {
   host: string;
   folder: string;
 }
 
-/** `signal` is aborted when nobody waits for the reply any more. */
-export type Handler = (order: unknown, signal: AbortSignal) => Promise<unknown>;
+/** `signal` is aborted when the caller no longer waits for the result. */
+export type Handler = (job: unknown, signal: AbortSignal) => Promise<unknown>;
 
-export interface Shift {
+export interface WorkerOptions {
   handlers: Partial<Record<Task, Handler>>;
-  /** Orders in hand at once. */
   concurrency: number;
-  /** Takes no further order, and resolves once those in hand are done. */
+  /** When aborted, the worker finishes its running jobs and takes no more. */
   signal: AbortSignal;
   onReady(): void;
 }
 
 /**
- * Calls a function on whichever worker is free. An order whose worker is lost goes to another, so it may be carried
- * out twice, but it has one reply. Orders and replies are JSON, and only workers of this version take them.
+ * Runs jobs on the workers of this version of Mantlet. Jobs and results are JSON. If a worker dies, another one takes
+ * its job, so a job may run twice, but it has one result.
  */
 export interface Queue {
-  /** Those that are alive, as of a second ago at most. */
-  workers(task: Task): Promise<Station[]>;
+  /** The live workers that take this type of job. The answer may be a second old. */
+  workers(type: Task): Promise<WorkerHost[]>;
   /** Waits for a worker if there is none. Rejects with the worker's error, or with the signal's reason. */
-  ask(task: Task, order: unknown, signal: AbortSignal): Promise<unknown>;
-  work(shift: Shift): Promise<void>;
+  ask(type: Task, job: unknown, signal: AbortSignal): Promise<unknown>;
+  /** Processes jobs until `signal` is aborted. */
+  work(options: WorkerOptions): Promise<void>;
 }

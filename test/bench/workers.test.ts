@@ -10,11 +10,16 @@ import { startWorker } from '../support/worker.ts';
 const postgres = await startPostgres();
 afterAll(() => postgres?.remove());
 
+/** A dead worker's locks are freed after ten seconds. */
+const SKIP_THE_WAIT = `UPDATE mantlet.workers SET seen_at = now() - interval '1 minute';
+  UPDATE mantlet_queue._private_jobs SET locked_at = locked_at - interval '1 minute'`;
+
 async function cluster(files = {}) {
   const url = await postgres.database();
   const place = { cwd: scratchFolder(files), env: { MANTLET_DATABASE_URL: url } };
   return {
     place,
+    query: (text) => postgres.query(url, text),
     mantlet: (command) => runMantlet(command, place),
     worker: (env = {}, cwd = place.cwd) =>
       startWorker(['--only', 'trials'], { cwd, env: { ...place.env, ...env } }),
@@ -89,7 +94,7 @@ describe.skipIf(!postgres)('workers', () => {
     const expected = (await runMantlet(command, alone)).json();
     const trials = await trialsIn(place);
     expect(trials).toEqual(await trialsIn(alone));
-    expect([json().status, await count('trials'), await count('orders')]).toEqual([
+    expect([json().status, await count('trials'), await count('queue_requests')]).toEqual([
       'completed',
       trials.length,
       0,
@@ -97,7 +102,7 @@ describe.skipIf(!postgres)('workers', () => {
     expect(trials.length).toBe(expected.rows.reduce((total, row) => total + row.trials, 0));
   }, 120_000);
 
-  it('go on after the database has crashed under them at full speed, and still end in good order', async () => {
+  it('go on after the database has crashed under them at full speed, and still exit cleanly', async () => {
     const { place, worker, count } = await cluster();
     const { child, ended: workerEnded } = await worker();
     const { ended } = startMantlet('run --subset 40 --workers 12 --json', place);
@@ -129,14 +134,14 @@ describe.skipIf(!postgres)('workers', () => {
     await worker();
     await postgres.query(
       place.env.MANTLET_DATABASE_URL,
-      `UPDATE mantlet.workers SET station = '{"host": "far.test", "folder": "/"}'`,
+      `UPDATE mantlet.workers SET host = '{"host": "far.test", "folder": "/"}'`,
     );
     const env = { ...place.env, OLLAMA_BASE_URL: model.url };
     const { stderr } = await runMantlet('run --model ollama:mock --subset 1', { ...place, env });
     expect(stderr).toContain(`stay here, since the workers may not have ${new URL(model.url).origin}`);
   });
 
-  it('are waited for with --queue, stop what is cancelled, and finish what they hold when told to end', async () => {
+  it('are waited for with --queue, stop what is cancelled, and finish their running jobs on SIGTERM', async () => {
     const { place, mantlet, worker, count } = await cluster();
     const model = await slowModel();
     const open = model.shut();
@@ -149,12 +154,12 @@ describe.skipIf(!postgres)('workers', () => {
       status: 130,
       stderr: expect.stringContaining('Waiting for a worker'),
     });
-    expect([await count('trials'), await count('orders')]).toEqual([0, 0]);
+    expect([await count('trials'), await count('queue_requests')]).toEqual([0, 0]);
 
     const second = startMantlet('run --resume latest --json', place);
     await until(() => model.requests.length === 8);
     child.kill('SIGTERM');
-    await until(async () => (await count('workers')) === 0);
+    await until(async () => (await count("workers WHERE tasks <> '{}'")) === 0);
     open();
     expect((await ended).status).toBe(0);
     await until(async () => (await count('trials')) >= 4);
@@ -196,7 +201,7 @@ describe.skipIf(!postgres)('workers', () => {
     });
   });
 
-  it('refuse an order that was sealed with another secret, do not start with one, and need PostgreSQL', async () => {
+  it('refuse a job that was encrypted with another secret, do not start with one, and need PostgreSQL', async () => {
     const { mantlet, worker } = await cluster();
     await worker({ MANTLET_SECRET: 'x'.repeat(32) });
     expect(await mantlet('run --subset 1')).toMatchObject({
@@ -213,5 +218,37 @@ describe.skipIf(!postgres)('workers', () => {
         status: 2,
         stderr: expect.stringContaining('needs PostgreSQL'),
       });
+  });
+
+  it('free the locks of dead workers, which graphile-worker keeps, and give up after three', async () => {
+    const { place, worker, query } = await cluster();
+    const model = await slowModel();
+    model.shut();
+    const { ended } = startMantlet(`run ${model.flags} --subset 1 --workers 1 --queue`, place);
+    for (const attempt of [1, 2, 3]) {
+      const { child, ended: killed } = await worker();
+      await until(() => model.requests.length === attempt);
+      child.kill('SIGKILL');
+      await killed;
+      expect(await query('SELECT attempts FROM mantlet_queue.jobs WHERE locked_at IS NOT NULL')).toEqual([
+        { attempts: attempt },
+      ]);
+      await query(SKIP_THE_WAIT);
+    }
+    await worker();
+    expect(await ended).toMatchObject({ status: 3, stderr: expect.stringContaining('3 workers died') });
+  });
+
+  it('run a job that was locked for them and never reached them', async () => {
+    const { place, query, count } = await cluster();
+    const model = await slowModel();
+    const open = model.shut();
+    await startWorker(['--only', 'trials', '--concurrency', '1'], place);
+    const { ended } = startMantlet(`run ${model.flags} --subset 1 --workers 2 --json`, place);
+    await until(async () => model.requests.length === 1 && (await count('queue_requests')) === 2);
+    await query(`UPDATE mantlet_queue._private_jobs SET attempts = 1, locked_at = now() - interval '1 minute',
+      locked_by = (SELECT id FROM mantlet.workers) WHERE locked_at IS NULL`);
+    open();
+    expect((await ended).json().status).toBe('completed');
   });
 });

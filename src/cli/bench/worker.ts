@@ -1,4 +1,4 @@
-import { findEngine } from '../../audit/index.ts';
+import { auditHandler, findEngine } from '../../audit/index.ts';
 import { trialHandler } from '../../bench/index.ts';
 import { type Handler, queueOf, TASKS, withLongWaits } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
@@ -16,8 +16,8 @@ interface WorkerFlags {
   json?: boolean;
 }
 
-/** A machine with no container engine takes trials alone, unless audits were asked for. */
-async function auditsFor(flags: WorkerFlags, environment: Environment): Promise<Handler | undefined> {
+/** A machine with no container engine takes only trials, unless audits were asked for. */
+function auditsFor(flags: WorkerFlags, environment: Environment): Handler | undefined {
   const wanted = engineFrom(flags, environment);
   try {
     findEngine(wanted);
@@ -25,14 +25,14 @@ async function auditsFor(flags: WorkerFlags, environment: Environment): Promise<
     if (error instanceof MantletError && !flags.only && !wanted) return undefined;
     throw error;
   }
-  return (await import('../../audit/audit-order.ts')).auditHandler(environment, wanted);
+  return auditHandler(environment, wanted);
 }
 
 export async function run(_args: string[], flags: WorkerFlags): Promise<number> {
   const environment = await readEnvironment();
   const concurrency = validate(whole(1, 1000), flags.concurrency, { locate: () => '--concurrency' });
   const only = validate(oneOf(...TASKS).optional(), flags.only, { locate: () => '--only' });
-  const audits = only === 'trials' ? undefined : await auditsFor(flags, environment);
+  const audits = only === 'trials' ? undefined : auditsFor(flags, environment);
 
   return withStore({}, async (store) => {
     const trials = trialHandler(environment, withLongWaits(store));
@@ -42,7 +42,7 @@ export async function run(_args: string[], flags: WorkerFlags): Promise<number> 
     await store.cluster?.checkKey();
     const signal = untilStopped();
     signal.addEventListener('abort', () => {
-      log('Finishing what is in hand. To leave that to another worker, press Ctrl-C again.');
+      log('Finishing the running jobs. To leave them to another worker, press Ctrl-C again.');
       process.once('SIGINT', () => process.exit(EXIT.interrupted));
     });
     const onReady = (): void =>

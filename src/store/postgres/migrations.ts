@@ -70,6 +70,12 @@ const MIGRATIONS: string[][] = [
     `CREATE TABLE run_costs (run_id ${KEY} PRIMARY KEY REFERENCES runs, usd DOUBLE PRECISION NOT NULL)`,
     `CREATE TABLE marks (key ${KEY} PRIMARY KEY)`,
   ],
+  [
+    'ALTER TABLE orders DROP COLUMN held_at',
+    'ALTER TABLE orders RENAME TO queue_requests',
+    'ALTER TABLE queue_requests RENAME COLUMN problem TO error',
+    'ALTER TABLE workers RENAME COLUMN station TO host',
+  ],
 ];
 
 type Database = Kysely<ClusterTables>;

@@ -1,12 +1,12 @@
 import { type RawBuilder, sql } from 'kysely';
-import { importOptional } from '../../util/index.ts';
+
 import { createSealer } from '../seal.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';
 import { advisoryLocks, lockNumber } from './locks.ts';
 import { migrate } from './migrations.ts';
-import { Sender } from './queue/sender.ts';
+import { createQueue } from './queue/queue.ts';
 import { Server } from './server.ts';
 import { sharedStateIn } from './shared-state.ts';
 import type { ClusterTables } from './tables.ts';
@@ -24,8 +24,6 @@ async function backendOn(server: Server, givenKey: string | undefined): Promise<
   await migrate(own, server.place);
   const key = givenKey ?? (await storedKey(own));
   const sealer = createSealer(key);
-  const line = { server, sealer, database: server.database<ClusterTables>(pool, { isPatient: true }) };
-  const sender = new Sender(line);
   return {
     engine: 'postgresql',
     place: server.place,
@@ -44,14 +42,7 @@ async function backendOn(server: Server, givenKey: string | undefined): Promise<
       key,
       checkKey: () => checkKey(own, key),
 
-      queue: {
-        workers: (task) => sender.workers(task),
-        ask: (task, order, signal) => sender.ask(task, order, signal),
-        async work(shift) {
-          const { work } = await importOptional('pg graphile-worker', () => import('./queue/work.ts'));
-          return work(line, shift);
-        },
-      },
+      queue: createQueue({ server, sealer, database: server.database(pool, { isPatient: true }) }),
     },
     close: () => server.close(),
   };
