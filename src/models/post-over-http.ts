@@ -1,41 +1,21 @@
-import http from 'node:http';
-import https from 'node:https';
 import { tooManyValues } from '../util/files/index.ts';
+import { readResponseBody, sendRequest } from '../util/http/index.ts';
 
-const LARGEST_REPLY = 64_000_000;
+const MAX_REPLY_BYTES = 64e6;
 
-/**
- * The part of `fetch` that a provider uses. Node's own gives up on a reply after five minutes, which a local
- * model can need, and costs about three times the processor time.
- */
-export const postOverHttp: typeof fetch = (input, init = {}) =>
-  new Promise((resolve, reject) => {
-    const url = String(input);
-    const options = {
-      method: 'POST',
-      headers: init.headers as Record<string, string>,
-      signal: init.signal ?? undefined,
-    };
-    const request = (url.startsWith('https:') ? https : http).request(url, options, (response) => {
-      const chunks: Buffer[] = [];
-      let size = 0;
-      response.on('error', reject);
-      response.on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size > LARGEST_REPLY) request.destroy(new Error('the reply is larger than 64 MB'));
-        else chunks.push(chunk);
-      });
-      response.on('end', () => {
-        const { statusCode: status, headers } = response;
-        try {
-          const body = size > 0 ? Buffer.concat(chunks) : null;
-          const excess = body && tooManyValues(body.toString('latin1'));
-          if (excess) throw new Error(`the reply has ${excess}`);
-          resolve(new Response(body, { status, headers: headers as Record<string, string> }));
-        } catch (error) {
-          reject(error);
-        }
-      });
-    });
-    request.on('error', reject).end(init.body as string);
+/** The part of `fetch` that an AI SDK provider uses, on Mantlet's HTTP client and with limits on the reply's size. */
+export const postOverHttp: typeof fetch = async (url, init = {}) => {
+  const response = await sendRequest(new URL(String(url)), {
+    method: 'POST',
+    headers: init.headers as Record<string, string>,
+    body: init.body as string,
+    signal: init.signal ?? undefined,
   });
+  const body = await readResponseBody(response, MAX_REPLY_BYTES);
+  const excess = tooManyValues(body.toString('latin1'));
+  if (excess) throw new Error(`the reply has ${excess}`);
+  return new Response(body.length > 0 ? body : null, {
+    status: response.statusCode,
+    headers: response.headers as Record<string, string>,
+  });
+};

@@ -2,17 +2,26 @@ export { forEachAtOnce } from './at-once.ts';
 export { chunked, claimId, distinct } from './collections.ts';
 export { hashOf, sha256 } from './digest.ts';
 export { lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
+export {
+  LongInteger,
+  mergeWire,
+  parseWire,
+  quoteInexactNumbers,
+  quoteLongIntegers,
+  stringifyWire,
+  withNumbersOf,
+} from './exact-json.ts';
 export { countEach, groupBy } from './group-by.ts';
 export { createInOrder } from './in-order.ts';
 export {
   canonicalJson,
+  closingQuoteAt,
   exceededLimit,
   isRecord,
   type Json,
   type JsonLimits,
   type JsonObject,
   parseJson,
-  quoteLongIntegers,
   toJsonText,
 } from './json.ts';
 export { isLoopback } from './loopback.ts';
@@ -55,4 +64,3 @@ export {
   type ValidateOptions,
   validate,
 } from './validate.ts';
-export { LongInteger, mergeWire, parseWire, stringifyWire, withNumbersOf } from './wire-json.ts';

@@ -15,12 +15,14 @@ export function parseJson(text: string): { ok: true; value: Json } | { ok: false
   }
 }
 
-/** Valid JSON text, with each integer that `JSON.parse` would round made a string of its digits. */
-export function quoteLongIntegers(text: string): string {
-  if (!/\d{16}/.test(text)) return text;
-  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[\d.eE+-]+/g, (token) =>
-    /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
-  );
+/** The offset of the quote that ends the JSON string at `open`, or the text's length if there is none. */
+export function closingQuoteAt(json: string, open: number): number {
+  for (let at = json.indexOf('"', open + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json[at - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

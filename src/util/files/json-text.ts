@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { type Path, sameName } from '../index.ts';
+import { closingQuoteAt, type Path, sameName } from '../index.ts';
 import { VALUE_LIMITS } from './limits.ts';
 
 // What `JSON.parse` does not tell: where a value is, and which keys it dropped. The visitor of jsonc-parser would,
@@ -18,21 +18,12 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
-function stringEnd(text: string, open: number): number {
-  for (let at = text.indexOf('"', open + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text[at - 1 - backslashes] === '\\') backslashes++;
-    if (backslashes % 2 === 0) return at;
-  }
-  return text.length;
-}
-
 /** Where the text first nests deeper than `depth`. It need not be valid JSON. */
 export function offsetPastDepth(text: string, depth: number): number | undefined {
   if (text.length <= depth) return undefined;
   for (let at = 0, level = 0; at < text.length; at++) {
     const character = text[at];
-    if (character === '"') at = stringEnd(text, at);
+    if (character === '"') at = closingQuoteAt(text, at);
     else if (character === ']' || character === '}') level--;
     else if ((character === '[' || character === '{') && ++level > depth) return at;
   }
@@ -60,28 +51,13 @@ export function tooManyValues(
     else if (isAtValue && ++width > widest)
       return `more than ${widest.toLocaleString('en')} values in one list or object`;
     isAtValue = isOpening || character === ',';
-    if (character === '"') at = stringEnd(text, at);
+    if (character === '"') at = closingQuoteAt(text, at);
     if (isOpening) {
       widthsAbove.push(width);
       width = 0;
     }
   }
   return undefined;
-}
-
-/** Valid JSON, with quotes around each number that would not print as it is written. */
-export function withDigitsQuoted(text: string): string {
-  const tokens = /"|-?\d[\d.e+-]*/gi;
-  let [result, copied] = ['', 0];
-  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
-    const { 0: written, index } = token;
-    if (written === '"') tokens.lastIndex = stringEnd(text, index) + 1;
-    else if (String(Number(written)) !== written) {
-      result += `${text.slice(copied, index)}"${written}"`;
-      copied = tokens.lastIndex;
-    }
-  }
-  return result + text.slice(copied);
 }
 
 /** Goes through each key and list item of the valid JSON at `from`, until `visit` returns true. */
@@ -98,7 +74,7 @@ function eachMember(
     if (text.charCodeAt(at) <= 32) continue;
     const character = text[at];
     const start = at;
-    if (character === '"') at = stringEnd(text, at);
+    if (character === '"') at = closingQuoteAt(text, at);
     if (character === ']' || character === '}') {
       path.pop();
       if (path.length === 0) return;
@@ -166,7 +142,7 @@ export function lineFinder(text: string): (path: Path) => number {
       const found = members.get(step) ?? [...members].find(([key]) => sameName(key, step))?.[1];
       if (found === undefined) break;
       offset = found;
-      start = typeof step === 'number' ? found : nextToken(text, stringEnd(text, found) + 1);
+      start = typeof step === 'number' ? found : nextToken(text, closingQuoteAt(text, found) + 1);
     }
     const between = text.slice(Math.min(offset, last.offset), Math.max(offset, last.offset));
     last = {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { MantletError, parseJson } from '../index.ts';
+import { MantletError, parseJson, quoteInexactNumbers } from '../index.ts';
 import { locatorOf } from './json-records.ts';
-import { lineAt, offsetOfMistake, offsetPastDepth, withDigitsQuoted } from './json-text.ts';
+import { lineAt, offsetOfMistake, offsetPastDepth } from './json-text.ts';
 import { DEPTH_LIMITS, type FileLimit, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
 import { nameOf, readText } from './read-file.ts';
@@ -34,7 +34,7 @@ export function parseDocument(name: string, text: string): Document {
   return {
     value: json.value,
     locate: locatorOf(name, text),
-    verbatim: () => (verbatim ??= JSON.parse(withDigitsQuoted(text))),
+    verbatim: () => (verbatim ??= JSON.parse(quoteInexactNumbers(text))),
   };
 }
 

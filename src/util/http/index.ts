@@ -1,2 +1,3 @@
+export { readResponseBody, sendRequest } from './client.ts';
 export { readBody } from './read-body.ts';
 export { Refusal } from './refusal.ts';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { mergeWire, parseWire, stringifyWire, withNumbersOf } from './exact-json.ts';
 import { toJsonText } from './json.ts';
-import { mergeWire, parseWire, stringifyWire, withNumbersOf } from './wire-json.ts';
 
 it('keeps long integers exact, and digits in strings as they are', () => {
   const text =
