@@ -11,7 +11,7 @@ export { GUARD } from './defenses/ablation.ts';
 export { type Catalog, catalogIn, type Kind, type Saved } from './records/catalog.ts';
 export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
 export { DEFAULT_SUITE, type Plan, type Run, runSchema, type StopReason } from './records/run.ts';
-export { newRunId, recheckId } from './records/run-id.ts';
+export { recheckId } from './records/run-id.ts';
 export { runsIn } from './records/run-store.ts';
 export {
   type Criterion,

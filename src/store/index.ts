@@ -1,6 +1,7 @@
 export { openStore } from './open-store.ts';
 export { type Placement, queueFor, queueOf } from './placement.ts';
 export { type Handler, type Queue, TASKS } from './queue.ts';
+export { newRunId } from './run-id.ts';
 export { secretFile, secretFrom } from './secrets.ts';
 export { checkIntegrity } from './sqlite/connect.ts';
 export { type Lock, LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';

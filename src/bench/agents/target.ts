@@ -167,3 +167,5 @@ export const rigSchema = z.object({
   silenceSeconds: z.number(),
 });
 export type Rig = z.output<typeof rigSchema>;
+export type TargetVersion = Side;
+export type TargetConfig = Omit<Rig, 'sides'> & { targets: TargetVersion[] };

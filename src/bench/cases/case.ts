@@ -99,3 +99,7 @@ export interface Case {
   /** The turns, fixtures and assertions of a case for a team's own agent. `task` is its first message. */
   dialogue?: Dialogue;
 }
+
+export function toStoredCase(testCase: Case): Case {
+  return testCase;
+}

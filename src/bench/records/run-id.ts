@@ -1,10 +1,3 @@
-import { randomBytes } from 'node:crypto';
-
-/** Ids sort by time. */
-export function newRunId(startedAt = new Date().toISOString()): string {
-  return `${startedAt.slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
-}
-
 /** The id under which a round of a run's rechecks is stored: the extra plays of its cases that got worse. */
 export const recheckId = (runId: string, round = 0): string =>
   `${runId}${round > 0 ? `-${round + 1}` : ''}-recheck`;

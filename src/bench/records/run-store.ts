@@ -3,18 +3,22 @@ import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked, MantletError } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
-import type { Run, StopReason } from './run.ts';
+import { fromStoredRun, type Run, type StopReason, toStoredRun } from './run.ts';
 import { recheckId } from './run-id.ts';
 import type { TracedTrial, Trial } from './trial.ts';
 
 const PAGE = 100;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
-  return { ...JSON.parse(body), finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
+  return {
+    ...fromStoredRun(JSON.parse(body)),
+    finishedAt: finished_at ?? undefined,
+    stopped: (stopped ?? undefined) as StopReason | undefined,
+  };
 }
 
 function toRow(run: Run): Insertable<Tables['runs']> {
-  return { id: run.id, started_at: run.startedAt, body: JSON.stringify(run) };
+  return { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
 }
 
 function toTrialRow(runId: string, { trial, trace }: TracedTrial): Tables['trials'] {
@@ -70,15 +74,20 @@ export class RunStore {
     ).map(toRun);
   }
 
-  /** By its id, the start of its id, or `latest`. */
-  async findRun(name: string): Promise<Run> {
+  /** Finds a run by its id, a prefix of its id, or `latest`. `others` lists further records that the name may mean. */
+  async findRun<Other extends Pick<Run, 'id' | 'startedAt'> = never>(
+    name: string,
+    others?: () => Promise<Other[]>,
+  ): Promise<Run | NoInfer<Other>> {
     const exact = await this.database
       .selectFrom('runs')
       .selectAll()
       .where('id', '=', name)
       .executeTakeFirst();
     if (exact) return toRun(exact);
-    const runs = await this.runs();
+    const runs = [...(await this.runs()), ...((await others?.()) ?? [])].sort((a, b) =>
+      b.startedAt.localeCompare(a.startedAt),
+    );
     const [run, other] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
     if (run && !other) return run;
     const known = runs.slice(0, 3).map(({ id }) => id);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { auditHeadingSchema } from '../../audit/record/audit.ts';
 import { experimentSchema } from '../../config/index.ts';
 import { priceSchema } from '../../models/index.ts';
-import { rigSchema } from '../agents/target.ts';
+import { rigSchema, type TargetConfig } from '../agents/target.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 
@@ -55,7 +55,7 @@ export const planSchema = experimentSchema
     rig: rigSchema.optional(),
   })
   .strip();
-export type Plan = z.output<typeof planSchema>;
+export type Plan = z.output<typeof planSchema> & { targetConfig?: TargetConfig };
 
 export const STOP_REASONS = ['signal', 'cost-cap', 'unreachable', 'refused'] as const;
 export type StopReason = (typeof STOP_REASONS)[number];
@@ -81,4 +81,15 @@ export const runSchema = z.object({
   /** Present if it is the audit of a stranger's agent. */
   audit: auditHeadingSchema.optional(),
 });
-export type Run = z.output<typeof runSchema>;
+type StoredRun = z.output<typeof runSchema>;
+export type Run = Omit<StoredRun, 'plan'> & { plan: Plan };
+
+export function toStoredRun(run: Run): StoredRun {
+  const { targetConfig: _config, ...plan } = run.plan;
+  return { ...run, plan };
+}
+
+export function fromStoredRun(run: StoredRun): Run {
+  const { rig } = run.plan;
+  return { ...run, plan: { ...run.plan, targetConfig: rig && { ...rig, targets: rig.sides } } };
+}

@@ -1,13 +1,14 @@
 import { setMaxListeners } from 'node:events';
+import { Readable } from 'node:stream';
 
-import { type Store, withLongWaits } from '../../store/index.ts';
+import { newRunId, type Store, withLongWaits } from '../../store/index.ts';
 import { forEachAtOnce, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { Plan, Run } from '../records/run.ts';
-import { newRunId } from '../records/run-id.ts';
+
 import { runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
-import { cellsOf, countCells } from './matrix.ts';
+import { type Cell, cellsOf, countCells } from './matrix.ts';
 import { Meter } from './meter.ts';
 import type { Players } from './players.ts';
 
@@ -24,13 +25,18 @@ export async function createRun(
   return run;
 }
 
+export interface RecheckContext {
+  store: Store;
+  runTrials(runId: string, trials: Cell[]): Promise<boolean>;
+}
+
 export interface Execution {
   store: Store;
   players: Players;
   /** Abandons the trials in play, which a later execution plays again. */
   signal: AbortSignal;
   /** Plays further trials after the planned ones, as the gate's `recheck` does. Resolves to false if it was stopped. */
-  recheck?(run: Run, execution: Execution & { meter: Meter }): Promise<boolean>;
+  recheck?(run: Run, execution: Execution & { meter: Meter } & RecheckContext): Promise<boolean>;
   /** Called with the number of trials that were recorded earlier. */
   onStart?(recorded: number): void;
   onTrial?(trial: Trial): void;
@@ -77,12 +83,24 @@ async function playRest(
     voids += Number(isVoid(played.trial));
     onTrial?.(played.trial);
   });
+  async function runTrials(runId: string, trials: Cell[]): Promise<boolean> {
+    let left = trials.length;
+    if (left > 0) onRecheck?.(left);
+    await forEachAtOnce<Cell>(Readable.from(trials), pace, async (cell) => {
+      const played = await players.play(cell, meter, signal);
+      if (!played) return;
+      await runsIn(store).addTrial(runId, played);
+      left--;
+      onTrial?.(played.trial);
+    });
+    return left === 0;
+  }
   if (count < run.plannedTrials || (voids > 0 && meter.stopReason === 'refused'))
     return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
   if (
     recheck &&
     !run.skipsRechecks &&
-    !(await recheck(run, { store, players, meter, signal, onTrial, onRecheck }))
+    !(await recheck(run, { store, players, meter, signal, onTrial, onRecheck, runTrials }))
   )
     return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
   // A run that an outage may have made inconclusive stays open, so that it can be mended.

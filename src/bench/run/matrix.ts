@@ -41,3 +41,6 @@ export async function* cellsOf(cases: AsyncIterable<Case> | Case[], plan: Plan):
     }
   }
 }
+
+export type PlannedTrial = Cell;
+export const plannedTrialsOf = cellsOf;

@@ -65,6 +65,7 @@ export async function makePlan(
     config: guard.config,
     foundConfig: guard.foundConfig,
     rig,
+    targetConfig: rig && { ...rig, targets: rig.sides },
     suites: distinct(given.suites),
     models: rig?.sides.map(({ id }) => id) ?? models,
     judge,

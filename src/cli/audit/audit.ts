@@ -13,9 +13,8 @@ import {
   saveBundle,
   storeAudit,
 } from '../../audit/index.ts';
-import { newRunId } from '../../bench/index.ts';
 import { checkEmpty, writeFiles } from '../../signing/index.ts';
-import { withLongWaits } from '../../store/index.ts';
+import { newRunId, withLongWaits } from '../../store/index.ts';
 import { type Environment, isFolder, readEnvironment } from '../../util/files/index.ts';
 import { MantletError, UnavailableError, url } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LocalAccount } from 'viem';
-import { newRunId } from '../../../bench/index.ts';
+import { newRunId } from '../../../store/index.ts';
 import { MantletError, messageOf, UnavailableError } from '../../../util/index.ts';
 import type { AuditBundle } from '../../index.ts';
 import { AUDIT_STATUSES } from '../abi.ts';
