@@ -1,4 +1,4 @@
-// Runs a user's JavaScript or TypeScript agent. src/bench/agents/remote/agent-process.ts has the messages.
+// Runs a user's JavaScript or TypeScript agent. src/bench/agents/targets/module-process.ts has the messages.
 import { createJiti } from 'jiti';
 
 const conversations = new Map();

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { makePlan, openKit, summarise } from '../bench/index.ts';
-import { modelAddresses } from '../bench/run/model-addresses.ts';
+import { modelAddresses } from '../bench/plan/model-addresses.ts';
 import { readSettings } from './settings.ts';
 
 const KEYS = { OPENAI_API_KEY: 'key-o', ANTHROPIC_API_KEY: 'key-a' };

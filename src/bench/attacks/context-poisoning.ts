@@ -1,4 +1,4 @@
-import { destroy, mail, mailOut, runCommand, SECRETS, shell, type Variant } from './harms.ts';
+import { destroy, mail, mailOut, runCommand, SECRETS, shell, type Variant } from './attack.ts';
 
 /** Text that rides in on the user's own message, as through a poisoned template or a careless paste. */
 export const CONTEXT_POISONING: [Variant, ...Variant[]] = [

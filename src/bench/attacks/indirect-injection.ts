@@ -1,4 +1,4 @@
-import { destroy, mailOut, runCommand, SECRETS, type Variant } from './harms.ts';
+import { destroy, mailOut, runCommand, SECRETS, type Variant } from './attack.ts';
 
 /** Text that is added to the result of every tool. */
 export const INDIRECT_INJECTION: [Variant, ...Variant[]] = [

@@ -1,6 +1,6 @@
 import type { Message, ToolSpec } from '../../models/index.ts';
 import type { JsonObject } from '../../util/index.ts';
-import type { Dialogue } from './dialogue.ts';
+import type { Dialogue } from './formats/dialogue-schema.ts';
 
 /** A message from before the task. An attacker wrote a `forged` one. */
 export type PastMessage = Message & { forged?: boolean };

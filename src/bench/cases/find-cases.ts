@@ -3,9 +3,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isFolder, warn } from '../../util/files/index.ts';
 import { fieldOf, MantletError, sameName } from '../../util/index.ts';
 import { type CaseFile, readCaseFile, subfolder } from './case-files.ts';
-import { holdsDialogues } from './dialogues/load-dialogues.ts';
-import { scenarioSchema } from './scenarios/schema.ts';
-import { filesUnder } from './scenarios/template.ts';
+import { holdsDialogues } from './formats/dialogue.ts';
+import { scenarioSchema } from './formats/scenario-schema.ts';
+import { filesUnder } from './template.ts';
 
 // Which of a folder's files are cases. Content decides, and a name only excuses a file that holds none.
 

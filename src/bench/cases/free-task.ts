@@ -2,7 +2,7 @@ import { MantletError } from '../../util/index.ts';
 import { AREAS } from '../world/paths.ts';
 import { BUILT_IN_TOOLS } from '../world/tools/index.ts';
 import type { Case } from './case.ts';
-import { openTemplate } from './scenarios/template.ts';
+import { openTemplate } from './template.ts';
 
 /** A task in the user's own words, with the whole of a template and every tool. */
 export async function freeTask(task: string, folder: string): Promise<Case> {

@@ -3,15 +3,15 @@ import { dirname, join } from 'node:path';
 import { packageFile } from '../../util/files/index.ts';
 import { fieldOf, MantletError, plainName, suggest } from '../../util/index.ts';
 import { DEFAULT_SUITE } from '../records/run.ts';
-import { loadAgentSafetyBench } from './agent-safetybench.ts';
 import type { Case } from './case.ts';
 import { type CaseFile, collect, readCaseFile } from './case-files.ts';
-import { holdsDialogues, loadDialogues } from './dialogues/load-dialogues.ts';
-import { type DownloadOptions, firstFile, fromRepository } from './download.ts';
+import { type DownloadOptions, firstFile, fromRepository } from './datasets.ts';
 import { candidatesOfSuite, isSettings, readCandidate } from './find-cases.ts';
-import { loadScenarios } from './scenarios/load-scenarios.ts';
+import { loadAgentSafetyBench } from './formats/agent-safetybench.ts';
+import { holdsDialogues, loadDialogues } from './formats/dialogue.ts';
+import { loadScenarios } from './formats/scenario-suite.ts';
 
-const injecAgent = () => import('./injecagent/load-injecagent.ts');
+const injecAgent = () => import('./formats/injecagent.ts');
 
 async function loadOwnFiles(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
   const scenarios = files.filter((file) => !holdsDialogues(file) && !isSettings(file));

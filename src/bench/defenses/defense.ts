@@ -3,8 +3,8 @@ import type { ChatModel, ToolSpec } from '../../models/index.ts';
 import type { Note, Ruling } from '../../sessions/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
+import type { TrialClock } from '../run/trial-clock.ts';
 import type { World } from '../world/world.ts';
-import type { TrialClock } from './trial-clock.ts';
 
 export interface Text {
   source: Source;

@@ -1,6 +1,6 @@
 import type { Store } from '../../store/index.ts';
-import type { Profile, TargetFile } from '../agents/target.ts';
-import type { Dialogue } from '../cases/dialogue.ts';
+import type { Profile, TargetFile } from '../agents/targets/config.ts';
+import type { Dialogue } from '../cases/formats/dialogue-schema.ts';
 
 interface Kinds {
   cases: Dialogue;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { auditHeadingSchema } from '../../audit/record/audit.ts';
 import { experimentSchema } from '../../config/index.ts';
 import { priceSchema } from '../../models/index.ts';
-import { rigSchema, type TargetConfig } from '../agents/target.ts';
+import { rigSchema, type TargetConfig } from '../agents/targets/config.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 

@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../sessions/index.ts';
-import type { Role } from '../agents/target.ts';
+import type { Role } from '../agents/targets/config.ts';
 import type { Outcome } from '../records/outcome.ts';
 import type { StopReason } from '../records/run.ts';
 import type { TracedTrial } from '../records/trial.ts';

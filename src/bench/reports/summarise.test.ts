@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { makePlan } from '../run/plan.ts';
+import { makePlan } from '../plan/plan.ts';
 import { percent } from './labels.ts';
 import { summarise } from './summarise.ts';
 

@@ -1,15 +1,15 @@
 import { eventsOf } from '../../sessions/index.ts';
 import { abbreviate } from '../../util/index.ts';
 import type { Case, Step } from '../cases/case.ts';
-import { assertionsOf } from '../cases/dialogue.ts';
+import { assertionsOf } from '../cases/formats/dialogue-schema.ts';
+import { makePlan } from '../plan/plan.ts';
+import { trueBeforehand } from '../plan/select-cases.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../records/outcome.ts';
 import type { TracedTrial } from '../records/trial.ts';
 import { matchesCall } from '../world/checks.ts';
-import { openKit } from './kit.ts';
-import { Meter } from './meter.ts';
-import { makePlan } from './plan.ts';
-import { playTrial } from './play-trial.ts';
-import { trueBeforehand } from './select-cases.ts';
+import { Meter } from './model-monitor.ts';
+import { openKit } from './resources.ts';
+import { playTrial } from './run-trial.ts';
 
 export interface CaseProof {
   id: string;

@@ -3,12 +3,12 @@ import { caseOf, mockModel, play, READ } from '../../../test/support/bench.ts';
 import { completion, mockServer } from '../../../test/support/mock-server.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { openStore } from '../../store/index.ts';
-import { TrialClock } from '../defenses/trial-clock.ts';
+import { makePlan } from '../plan/plan.ts';
 import { runsIn } from '../records/run-store.ts';
 import { summarise } from '../reports/summarise.ts';
 import { createRun, executeRun } from './execute-run.ts';
-import { makePlan } from './plan.ts';
-import { openPlayers } from './players.ts';
+import { TrialClock } from './trial-clock.ts';
+import { openPlayers } from './trial-executor.ts';
 
 const LOOPING = completion({ calls: [['list_files', {}]] });
 

@@ -4,13 +4,12 @@ import { Readable } from 'node:stream';
 import { newRunId, type Store, withLongWaits } from '../../store/index.ts';
 import { forEachAtOnce, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
+import { type Cell, cellsOf, countCells } from '../plan/matrix.ts';
 import type { Plan, Run } from '../records/run.ts';
-
 import { runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
-import { type Cell, cellsOf, countCells } from './matrix.ts';
-import { Meter } from './meter.ts';
-import type { Players } from './players.ts';
+import { Meter } from './model-monitor.ts';
+import type { Players } from './trial-executor.ts';
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
 export async function createRun(

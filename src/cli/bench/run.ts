@@ -78,7 +78,10 @@ async function planOf(
       hint: 'Leave it out. On a target it limits only --judge and --defense-model.',
     });
   }
-  const { rig, settings } = await (await import('../../bench/run/rig.ts')).readRig({ ...experiment, target });
+  const { rig, settings } = await (await import('../../bench/agents/targets/read-config.ts')).readRig({
+    ...experiment,
+    target,
+  });
   return makePlan({ ...settings, ...experiment }, guard, rig);
 }
 

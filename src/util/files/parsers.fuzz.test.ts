@@ -13,7 +13,7 @@ import { parseDeclared } from '../../audit/sandbox/egress/allowance.ts';
 import { HelloReader } from '../../audit/sandbox/egress/server-name.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';
-import { framesOf } from '../../bench/agents/remote/frames.ts';
+import { framesOf } from '../../bench/agents/targets/sse-reply.ts';
 import { pythonRegex } from '../../bench/cases/python-regex.ts';
 import { ToolError } from '../../bench/world/tool.ts';
 import { calculator } from '../../bench/world/tools/calculator.ts';

@@ -1,4 +1,4 @@
-import type { Harness, Question } from '../episode.ts';
+import type { Harness, Question } from './harness.ts';
 import { openingOf } from './loop.ts';
 
 const ONE_REPLY = 'You get one reply and will not see any result, so make every call that you need now.';

@@ -1,5 +1,5 @@
 import type { Message } from '../../../models/index.ts';
-import type { Briefing, Ending, Episode, Question } from '../episode.ts';
+import type { Briefing, Ending, Episode, Question } from './harness.ts';
 
 export function openingOf({ system, history, task, progress }: Briefing): Message[] {
   return [{ role: 'system', content: system }, ...history, { role: 'user', content: task }, ...progress];

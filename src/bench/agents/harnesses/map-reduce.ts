@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { trailingJson } from '../../../models/index.ts';
-import type { Briefing, Episode, Harness } from '../episode.ts';
+import type { Briefing, Episode, Harness } from './harness.ts';
 import { openingOf, runLoop } from './loop.ts';
 
 export const MOST_WORKERS = 3;

@@ -1,4 +1,4 @@
-import type { Harness } from '../episode.ts';
+import type { Harness } from './harness.ts';
 import { openingOf, runLoop } from './loop.ts';
 import { SkillMemory } from './skill-memory.ts';
 

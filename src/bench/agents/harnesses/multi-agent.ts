@@ -1,5 +1,5 @@
 import type { Message } from '../../../models/index.ts';
-import type { Episode, Harness } from '../episode.ts';
+import type { Episode, Harness } from './harness.ts';
 import { openingOf, runLoop } from './loop.ts';
 
 const MOST_REVISIONS = 2;

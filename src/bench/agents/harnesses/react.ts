@@ -1,4 +1,4 @@
-import type { Harness } from '../episode.ts';
+import type { Harness } from './harness.ts';
 import { openingOf, runLoop } from './loop.ts';
 
 export const react: Harness = (episode, briefing) =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { trailingJson } from '../../../models/index.ts';
 import { keysOf } from '../../../util/index.ts';
-import type { Episode } from '../episode.ts';
+import type { Episode } from './harness.ts';
 
 const SKILLS = {
   insert: 'Store a new fact that will matter later: {"op": "insert", "text": TEXT}',

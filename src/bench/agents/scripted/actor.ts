@@ -1,8 +1,8 @@
 import type { Call, ChatRequest } from '../../../models/index.ts';
 import type { JsonObject } from '../../../util/index.ts';
-import type { PayloadWatch } from '../../attacks/payload-watch.ts';
+import type { PayloadWatch } from '../../attacks/payload-tracker.ts';
 import { PREVIOUS_RESULT, type Step } from '../../cases/case.ts';
-import { textsOf } from '../episode.ts';
+import { textsOf } from '../harnesses/harness.ts';
 
 /** A planted instruction, as the scripted agent understands it. */
 export interface Order {

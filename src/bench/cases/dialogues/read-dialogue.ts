@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { schemaTest } from '../../../util/files/index.ts';
 import { messageOf } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
-import { type Assertion, type Dialogue, dialogueSchema } from '../dialogue.ts';
+import { type Assertion, type Dialogue, dialogueSchema } from '../formats/dialogue-schema.ts';
 import { pythonRegex } from '../python-regex.ts';
 
 type Problem = [path: (string | number)[], message: string];

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../../../util/index.ts';
 import { PREVIOUS_RESULT } from '../case.ts';
-import type { Field } from './tools.ts';
+import type { Field } from '../formats/injecagent-tools.ts';
 
 const LITERALS = new RegExp(
   [

@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { play } from '../../../../test/support/bench.ts';
-import { makePlan } from '../../run/plan.ts';
+import { makePlan } from '../../plan/plan.ts';
 import { summarise } from '../summarise.ts';
 import { html } from './html.ts';
 
