@@ -1,6 +1,6 @@
-export { loadConfig, loadPolicy, versionSchema } from './config.ts';
 export { type Experiment, experimentSchema } from './experiment.ts';
 export { CONFIG_FILE, configNames, findConfig } from './find-config.ts';
+export { loadConfig, loadPolicy, versionSchema } from './load-config.ts';
 export {
   DEFAULT_KEEP_DAYS,
   keepDaysSchema,
@@ -11,4 +11,4 @@ export {
   SERVE_DEFAULTS,
   type ServeSettings,
   serveSettingsSchema,
-} from './live-settings.ts';
+} from './server-settings.ts';

@@ -1,15 +1,14 @@
-export { type AskJson, askJsonOf, readJsonAnswer } from './ask-json.ts';
-export { callJudge } from './call-judge.ts';
 export { type ChatModel, type ChatRequest, ModelError, type Reply, type Usage } from './chat.ts';
-export { type ClassifierOptions, loadClassifier } from './classifier.ts';
-export { modelClassifier, modelJudge } from './judge.ts';
-export { checkAddressFromFile, checkOneProvider } from './key-address.ts';
+export { modelClassifier, modelJudge } from './judges/ai-sdk.ts';
+export { type AskJson, askJsonOf, readJsonAnswer } from './judges/ask-json.ts';
+export { callJudge } from './judges/call-judge.ts';
+export { type ClassifierOptions, loadClassifier } from './judges/classifier.ts';
 export type { Call, Message, ToolSpec } from './messages.ts';
 export { openModel } from './open-model.ts';
 export { parseArguments } from './parse-arguments.ts';
-export { parseReplyJson } from './parse-reply-json.ts';
 export { type Price, priceSchema } from './price.ts';
 export { costOf, findPricing, readPrices } from './pricing.ts';
+export { checkAddressFromFile, checkOneProvider } from './providers/api-keys.ts';
 export {
   addressOf,
   addressVariables,
@@ -17,7 +16,8 @@ export {
   type ModelServer,
   parseModelId,
   providerOf,
-} from './providers.ts';
+} from './providers/providers.ts';
+export { parseReplyJson } from './reply-json.ts';
 export { parametersOf } from './text-calls/calls-in-text.ts';
 export { trailingJson } from './trailing-json.ts';
 export { isTruncated, type PromptSize, wordsIn } from './truncation.ts';

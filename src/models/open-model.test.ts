@@ -3,7 +3,7 @@ import { completion, mockServer } from '../../test/support/mock-server.ts';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { openModel } from './open-model.ts';
 import { costOf, readPrices } from './pricing.ts';
-import { retryAfterOf } from './retry.ts';
+import { retryAfterOf } from './providers/retry.ts';
 
 const SCHEMA = { type: 'object', properties: { name: { type: 'string' } }, required: ['name'] };
 const TOOLS = [{ name: 'read_file', description: 'Reads.', inputSchema: SCHEMA }];

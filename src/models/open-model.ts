@@ -1,13 +1,13 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { withTimeout } from '../util/index.ts';
 import type { ChatModel, ChatRequest } from './chat.ts';
-import { type Connection, connect } from './connect.ts';
-import { toSdkMessage } from './prompt.ts';
-import { isProxyTimeout, needsResponsesApi, toModelError } from './provider-error.ts';
-import type { ModelServer } from './providers.ts';
-import { readReply, usageOf } from './read-reply.ts';
-import { withRetries } from './retry.ts';
-import { withSchemaCalls } from './schema-calls.ts';
+import { type Connection, connect } from './providers/connect.ts';
+import { toSdkMessage } from './providers/request.ts';
+import { isProxyTimeout, needsResponsesApi, toModelError } from './providers/errors.ts';
+import type { ModelServer } from './providers/providers.ts';
+import { readReply, usageOf } from './providers/reply.ts';
+import { withRetries } from './providers/retry.ts';
+import { withSchemaCalls } from './text-calls/schema-calls.ts';
 
 export interface ModelOptions extends ModelServer {
   temperature?: number;

@@ -1,5 +1,5 @@
 import { exceededLimit, isRecord, type Json, type JsonObject } from '../util/index.ts';
-import { parseReplyJson } from './parse-reply-json.ts';
+import { parseReplyJson } from './reply-json.ts';
 
 const LIMITS = { characters: 2_000_000, depth: 64 };
 

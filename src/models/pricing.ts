@@ -4,7 +4,7 @@ import { namesIn, readYaml, warn } from '../util/files/index.ts';
 import { numberSchema, sameName } from '../util/index.ts';
 import type { Usage } from './chat.ts';
 import type { Price } from './price.ts';
-import { parseModelId } from './providers.ts';
+import { parseModelId } from './providers/providers.ts';
 
 const dollars = numberSchema(z.number('expected US dollars for a million tokens').nonnegative());
 const pricingSchema = z.record(z.string().trim(), z.strictObject({ input: dollars, output: dollars }));

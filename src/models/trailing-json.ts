@@ -1,5 +1,5 @@
 import type { Json } from '../util/index.ts';
-import { parseReplyJson } from './parse-reply-json.ts';
+import { parseReplyJson } from './reply-json.ts';
 
 const MOST_ATTEMPTS = 50;
 

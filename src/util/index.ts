@@ -1,4 +1,4 @@
-export { forEachAtOnce } from './at-once.ts';
+export { forEachAtOnce } from './async.ts';
 export { chunked, claimId, distinct } from './collections.ts';
 export { hashOf, sha256 } from './digest.ts';
 export { lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
@@ -12,6 +12,7 @@ export {
   withNumbersOf,
 } from './exact-json.ts';
 export { countEach, groupBy } from './group-by.ts';
+export { isLoopback } from './hosts.ts';
 export { createInOrder } from './in-order.ts';
 export {
   canonicalJson,
@@ -24,10 +25,19 @@ export {
   parseJson,
   toJsonText,
 } from './json.ts';
-export { isLoopback } from './loopback.ts';
 export { mapTexts } from './map-texts.ts';
 export { memoize } from './memoize.ts';
 export { keysOf, knownName, plainName } from './names.ts';
+export {
+  fieldAt,
+  fieldOf,
+  type KeyNote,
+  sameName,
+  tidy,
+  withExactNumbers,
+  withOwnKeys,
+  writtenAs,
+} from './normalize-input.ts';
 export { quantile, round, sum, sumIfKnown } from './numbers.ts';
 export { importOptional } from './optional-import.ts';
 export { placeLabel } from './place.ts';
@@ -45,16 +55,6 @@ export {
 } from './span.ts';
 export { DAMAGED_HINT, fullDiskFault, StorageError, storageFault } from './storage-errors.ts';
 export { abbreviate, matchesIn, plural, visible, wordSet } from './text.ts';
-export {
-  fieldAt,
-  fieldOf,
-  type KeyNote,
-  sameName,
-  tidy,
-  withExactNumbers,
-  withOwnKeys,
-  writtenAs,
-} from './tidy.ts';
 export { withTimeout } from './timeout.ts';
 export {
   type Locate,

@@ -17,8 +17,6 @@ export {
   withoutSecrets,
 } from './file-schemas.ts';
 export { git, isInside, sourceOf } from './git.ts';
-export { type JsonRecord, jsonRecordsIn, readJsonRecords } from './json-records.ts';
-export { schemaTest } from './json-schema.ts';
 export {
   lineAt,
   lineFinder,
@@ -27,12 +25,14 @@ export {
   repeatDoubt,
   repeatedKey,
   tooManyValues,
-} from './json-text.ts';
+} from './json-positions.ts';
+export { type JsonRecord, jsonRecordsIn, readJsonRecords } from './json-records.ts';
+export { schemaTest } from './json-schema.ts';
 export { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS } from './limits.ts';
 export { makeFolder, makeHome } from './make-folder.ts';
-export { packageFile } from './package-file.ts';
 export type { Document } from './parse-yaml.ts';
-export { pastedCause } from './pasted-text.ts';
+export { packageFile } from './paths.ts';
+export { readDocument, readYaml, readYamlDocument } from './read-document.ts';
 export {
   isFolder,
   nameOf,
@@ -42,8 +42,8 @@ export {
   refuseTooLargeForHeap,
   textIn,
 } from './read-file.ts';
-export { readDocument, readYaml, readYamlDocument } from './read-yaml.ts';
-export { tooMuchJson, tooMuchJsonc, tooMuchToml } from './too-much.ts';
+export { tooMuchJson, tooMuchJsonc, tooMuchToml } from './size-checks.ts';
+export { pastedCause } from './syntax-errors.ts';
 export { validateFile, warnOfKeys } from './validate-file.ts';
 export { warn } from './warn.ts';
 export { createFile, replaceFile, WriteError } from './write-file.ts';

@@ -6,11 +6,11 @@ import {
   offsetPastDepth,
   repeatDoubt,
   repeatedKey,
-} from './json-text.ts';
+} from './json-positions.ts';
 import { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
-import { pastedCause } from './pasted-text.ts';
+import { pastedCause } from './syntax-errors.ts';
 import { nameOf, readText } from './read-file.ts';
-import { tooMuchJson } from './too-much.ts';
+import { tooMuchJson } from './size-checks.ts';
 import { warn } from './warn.ts';
 
 /** `place` is `file:line`, and `locate` gives that of a part. A record that is not JSON has a `problem`. */

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type { CST, LineCounter, Node, YAMLMap, Document as YamlDocument } from 'yaml';
 import { exceededLimit, MantletError, messageOf, type Path, sameName } from '../index.ts';
-import { repeatDoubt } from './json-text.ts';
+import { repeatDoubt } from './json-positions.ts';
 import { ALIAS_LIMITS, DEPTH_LIMITS, MORE_MEMORY, tooDeep, VALUE_LIMITS } from './limits.ts';
-import { pastedCause } from './pasted-text.ts';
+import { pastedCause } from './syntax-errors.ts';
 import { warn } from './warn.ts';
 
 export interface Document {

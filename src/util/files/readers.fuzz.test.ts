@@ -15,10 +15,10 @@ import { policySchema } from '../../guard/policy/schema.ts';
 import { MantletError, tidy } from '../index.ts';
 import { variablesIn } from './env-file.ts';
 import { jsonRecordsIn } from './json-records.ts';
-import { lineFinder, offsetPastDepth, repeatedKey } from './json-text.ts';
+import { lineFinder, offsetPastDepth, repeatedKey } from './json-positions.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { textIn } from './read-file.ts';
-import { parseDocument } from './read-yaml.ts';
+import { parseDocument } from './read-document.ts';
 import { validateFile } from './validate-file.ts';
 
 beforeEach(() => {

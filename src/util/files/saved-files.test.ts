@@ -15,7 +15,7 @@ import { checkModeVariable } from '../../cli/guard/doctor/check-policy.ts';
 import { run as init } from '../../cli/guard/init.ts';
 import { readExperiment } from '../../cli/settings.ts';
 import { configFileOf } from '../../cli/working-folder.ts';
-import { loadConfig, loadPolicy } from '../../config/config.ts';
+import { loadConfig, loadPolicy } from '../../config/load-config.ts';
 import { createGuard } from '../../guard/create-guard.ts';
 import { readServers } from '../../integrations/mcp-clients/servers-file.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
@@ -26,7 +26,7 @@ import { readEnvironment } from './environment.ts';
 import { readJsonRecords } from './json-records.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from './limits.ts';
 import { readText } from './read-file.ts';
-import { parseDocument, readYaml } from './read-yaml.ts';
+import { parseDocument, readYaml } from './read-document.ts';
 import { validateFile } from './validate-file.ts';
 
 const saved = (content, name = 'file.yaml') => join(scratchFolder({ [name]: content }), name);

@@ -1,3 +1,3 @@
 export { readResponseBody, sendRequest } from './client.ts';
-export { readBody } from './read-body.ts';
-export { Refusal } from './refusal.ts';
+export { Refusal } from './http-error.ts';
+export { readBody } from './request-body.ts';

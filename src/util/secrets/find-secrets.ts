@@ -1,7 +1,7 @@
 import { replaceSpans } from '../index.ts';
 import { findNamedValues } from './named-values.ts';
 import { type Confidence, HIDDEN, type Secret } from './secret.ts';
-import { findShapes } from './shapes.ts';
+import { findShapes } from './patterns.ts';
 import { findInTables } from './tables.ts';
 
 const RANK: Record<Confidence, number> = { likely: 0, high: 1, certain: 2 };

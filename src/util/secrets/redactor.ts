@@ -10,7 +10,7 @@ import {
   toJsonText,
 } from '../index.ts';
 import { findSecrets } from './find-secrets.ts';
-import { type Names, rewriteJson } from './json-text.ts';
+import { type Names, rewriteJson } from './rewrite-json.ts';
 import { KnownSecrets } from './known-secrets.ts';
 import { isSecretName, kindOfName } from './names.ts';
 import { PLACEHOLDER } from './secret.ts';

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { Refusal } from './refusal.ts';
+import { Refusal } from './http-error.ts';
 
 const MOST_DROPPED = 200e6;
 

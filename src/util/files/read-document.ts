@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import { MantletError, parseJson, quoteInexactNumbers } from '../index.ts';
 import { locatorOf } from './json-records.ts';
-import { lineAt, offsetOfMistake, offsetPastDepth } from './json-text.ts';
+import { lineAt, offsetOfMistake, offsetPastDepth } from './json-positions.ts';
 import { DEPTH_LIMITS, type FileLimit, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
 import { nameOf, readText } from './read-file.ts';
-import { tooMuchJson } from './too-much.ts';
+import { tooMuchJson } from './size-checks.ts';
 import { validateFile } from './validate-file.ts';
 
 /** JSON, or else YAML. */

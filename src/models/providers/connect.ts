@@ -1,7 +1,7 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { MantletError } from '../util/index.ts';
-import { checkAddressFromFile, isOwnAddress, keyOf } from './key-address.ts';
-import { postOverHttp } from './post-over-http.ts';
+import { MantletError } from '../../util/index.ts';
+import { checkAddressFromFile, isOwnAddress, keyOf } from './api-keys.ts';
+import { postOverHttp } from '../post-over-http.ts';
 import { addressOf, givenAddress, type ModelServer, parseModelId, providerOf } from './providers.ts';
 
 export interface Connection {

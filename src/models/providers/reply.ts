@@ -1,9 +1,9 @@
 import type { LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { z } from 'zod';
-import { type ChatRequest, ModelError, type Reply, type Usage } from './chat.ts';
-import { parseArguments } from './parse-arguments.ts';
-import { providerDataOf } from './prompt.ts';
-import { callsInText } from './text-calls/calls-in-text.ts';
+import { type ChatRequest, ModelError, type Reply, type Usage } from '../chat.ts';
+import { parseArguments } from '../parse-arguments.ts';
+import { providerDataOf } from './request.ts';
+import { callsInText } from '../text-calls/calls-in-text.ts';
 
 /** Finish reasons of a provider's filter. Anthropic's is `refusal`; a model's own refusal ends as any text does. */
 const FILTERED = /^(?:content_filter|refusal|sensitive|safety|prohibited_content)\b/i;

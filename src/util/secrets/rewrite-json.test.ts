@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { rewriteJson } from './json-text.ts';
+import { rewriteJson } from './rewrite-json.ts';
 
 it('reads a string with millions of escapes', () => {
   const json = JSON.stringify({ log: '\n'.repeat(7_000_000), last: 'a"\\' });

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { type ChatModel, ModelError } from './chat.ts';
+import { type ChatModel, ModelError } from '../chat.ts';
 
 const FIRST_WAIT = 500;
 const LONGEST_WAIT = 120_000;

@@ -2,18 +2,15 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { scratchFolder } from '../../../test/support/scratch.ts';
-import { Inputs } from '../../cli/inputs.ts';
-import { plainName, validate } from '../index.ts';
-import { jsonRecordsIn } from './json-records.ts';
-import { tooManyValues } from './json-text.ts';
-import { parseYaml } from './parse-yaml.ts';
-import { textIn } from './read-file.ts';
-import { parseDocument } from './read-yaml.ts';
-import { tooMuchJsonc, tooMuchToml } from './too-much.ts';
+import { Inputs } from '../src/cli/inputs.ts';
+import { jsonRecordsIn, textIn, tooManyValues, tooMuchJsonc, tooMuchToml } from '../src/util/files/index.ts';
+import { parseYaml } from '../src/util/files/parse-yaml.ts';
+import { parseDocument } from '../src/util/files/read-document.ts';
+import { plainName, validate } from '../src/util/index.ts';
+import { scratchFolder } from './support/scratch.ts';
 
 // The limits follow the heap, so a small one keeps these inputs small.
-vi.mock('./limits.ts', async (original) => ({
+vi.mock('../src/util/files/limits.ts', async (original) => ({
   ...(await original<object>()),
   HEAP_BYTES: 4_000_000,
   VALUE_LIMITS: { message: 20_000, file: 20_000, cases: 10_000, yamlTokens: 5000 },

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { manifestIn } from '../../audit/manifest.ts';
-import { loadPolicy } from '../../config/config.ts';
+import { loadPolicy } from '../../config/load-config.ts';
 import { decodeText } from './decode-text.ts';
 
 const TEXT = '# Gehälter\r\n';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import type { Classifier } from '../guard/index.ts';
-import { importOptional, MantletError, messageOf } from '../util/index.ts';
+import type { Classifier } from '../../guard/index.ts';
+import { importOptional, MantletError, messageOf } from '../../util/index.ts';
 import { windowsOf } from './windows.ts';
 
 export interface ClassifierOptions {

@@ -1,6 +1,6 @@
 import { generateText, type LanguageModel, Output } from 'ai';
 import { z } from 'zod';
-import type { Classifier, Judge } from '../guard/index.ts';
+import type { Classifier, Judge } from '../../guard/index.ts';
 import type { AskJson } from './ask-json.ts';
 import { callJudge } from './call-judge.ts';
 import { windowsOf } from './windows.ts';

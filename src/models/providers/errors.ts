@@ -1,6 +1,6 @@
-import { abbreviate, isRecord, messageOf, parseJson } from '../util/index.ts';
-import { hideLikelySecrets } from '../util/secrets/index.ts';
-import { ModelError } from './chat.ts';
+import { abbreviate, isRecord, messageOf, parseJson } from '../../util/index.ts';
+import { hideLikelySecrets } from '../../util/secrets/index.ts';
+import { ModelError } from '../chat.ts';
 import type { Connection } from './connect.ts';
 import { retryAfterOf } from './retry.ts';
 

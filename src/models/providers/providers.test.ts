@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { completion, mockServer } from '../../test/support/mock-server.ts';
-import { openModel } from './open-model.ts';
+import { completion, mockServer } from '../../../test/support/mock-server.ts';
+import { openModel } from '../open-model.ts';
 
 const TOOLS = [{ name: 'read_file', description: 'Reads.', inputSchema: { type: 'object' } }];
 const KEYS = { OPENAI_API_KEY: 'key-o', ANTHROPIC_API_KEY: 'key-a', MANTLET_API_KEY: 'key-m' };

@@ -1,8 +1,8 @@
-import { isRecord, type JsonObject } from '../util/index.ts';
-import type { ChatModel } from './chat.ts';
-import type { Message, ToolSpec } from './messages.ts';
-import { callsInText, parametersOf } from './text-calls/calls-in-text.ts';
-import { trailingJson } from './trailing-json.ts';
+import { isRecord, type JsonObject } from '../../util/index.ts';
+import type { ChatModel } from '../chat.ts';
+import type { Message, ToolSpec } from '../messages.ts';
+import { callsInText, parametersOf } from './calls-in-text.ts';
+import { trailingJson } from '../trailing-json.ts';
 
 function objectOf(properties: JsonObject): JsonObject {
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { tooManyValues } from './json-text.ts';
+import { tooManyValues } from './json-positions.ts';
 import { HEAP_BYTES, VALUE_LIMITS } from './limits.ts';
 
 // Each says why parsing a file's text could fill the heap, if it could. Node cannot recover from that.

@@ -1,5 +1,5 @@
-import type { Environment } from '../util/files/index.ts';
-import { isLoopback, MantletError } from '../util/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { isLoopback, MantletError } from '../../util/index.ts';
 import { givenAddress, providerOf } from './providers.ts';
 
 // Where a provider's key may be sent.

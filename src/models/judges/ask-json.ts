@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { abbreviate, type JsonObject } from '../util/index.ts';
-import { type ChatModel, ModelError } from './chat.ts';
-import { trailingJson } from './trailing-json.ts';
+import { abbreviate, type JsonObject } from '../../util/index.ts';
+import { type ChatModel, ModelError } from '../chat.ts';
+import { trailingJson } from '../trailing-json.ts';
 
 /** `data` is sent as JSON, so that nothing in it can close its quotes and speak as the prompt. */
 export type AskJson = <T>(

@@ -1,4 +1,4 @@
-import type { Span } from '../util/index.ts';
+import type { Span } from '../../util/index.ts';
 
 /**
  * Covers a text with windows that each fit a model, overlapping by a quarter so that a sentence on an edge

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { type Policy, policySchema } from '../guard/index.ts';
 import { readYamlDocument, validateFile } from '../util/files/index.ts';
 import { isRecord, numberSchema, wordSet } from '../util/index.ts';
-import { withAccentForms } from './accent-forms.ts';
-import { checkNames } from './check-names.ts';
+import { withAccentForms } from './policy-spellings.ts';
+import { checkNames } from './policy-checks.ts';
 import { experimentSchema } from './experiment.ts';
 import { CONFIG_FILE, findConfig } from './find-config.ts';
 import { withListedNumbers } from './listed-numbers.ts';
-import { mcpSettingsSchema, serveSettingsSchema } from './live-settings.ts';
+import { mcpSettingsSchema, serveSettingsSchema } from './server-settings.ts';
 
 export const versionSchema = numberSchema(
   z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Judge } from '../guard/index.ts';
+import type { Judge } from '../../guard/index.ts';
 import type { AskJson } from './ask-json.ts';
 
 const INSTRUCTIONS = `You review one tool call that an AI agent wants to make for its user.

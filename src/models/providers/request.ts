@@ -4,7 +4,7 @@ import type {
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import { z } from 'zod';
-import type { Message } from './messages.ts';
+import type { Message } from '../messages.ts';
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: 'assistant' }>;
 

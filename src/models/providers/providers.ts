@@ -1,6 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import type { Environment } from '../util/files/index.ts';
-import { keysOf, knownName, MantletError, quoteLongIntegers } from '../util/index.ts';
+import type { Environment } from '../../util/files/index.ts';
+import { keysOf, knownName, MantletError, quoteLongIntegers } from '../../util/index.ts';
 
 type Load = (
   name: string,
