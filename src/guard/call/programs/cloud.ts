@@ -1,4 +1,4 @@
-import { acts, READ, ROUTINE, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+import { acts, READ, ROUTINE, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
 
 const DEPLOY = acts('deploy', 'deploy ship release');
 const DESTROY = acts('delete', 'destroy teardown tear');

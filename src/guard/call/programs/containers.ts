@@ -1,4 +1,4 @@
-import { acts, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+import { acts, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
 
 const QUERIES =
   'ps ls list images logs inspect top stats version info history port diff events search config df show wait';

@@ -1,4 +1,4 @@
-import { acts, READ, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
+import { acts, READ, RUN, type Rule, type Table, UNKNOWN } from './profile.ts';
 
 const DROP = acts('delete', 'database db schema');
 const HOST = { '-h --host': 'link' } as const;

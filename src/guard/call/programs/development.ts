@@ -1,6 +1,6 @@
 import { JAVASCRIPT } from './interpreters.ts';
-import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SETUP, type Table, WRAPPER } from './rule.ts';
-import { UNDOES_MIGRATIONS } from './verbs.ts';
+import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SETUP, type Table, WRAPPER } from './profile.ts';
+import { UNDOES_MIGRATIONS } from './unlisted-programs.ts';
 
 const TASKS: Rule = { ...ROUTINE, operands: 'task' };
 const DROP_DATABASE: Rule = { effect: 'delete', askedBy: 'database db schema' };

@@ -1,4 +1,4 @@
-import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
 
 const LOCAL: Rule = { effect: 'write', isRoutine: true };
 const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';

@@ -1,4 +1,4 @@
-import { type Language, READ, READ_FILES, ROUTINE, RUN, type Rule, type Table, WRAPPER } from './rule.ts';
+import { type Language, READ, READ_FILES, ROUTINE, RUN, type Rule, type Table, WRAPPER } from './profile.ts';
 
 /** Runs a script, the code in one of `codeFlags`, or else its input. */
 function interpreter(

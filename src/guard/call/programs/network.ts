@@ -1,4 +1,4 @@
-import { LASTING, method, READ, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './rule.ts';
+import { LASTING, method, READ, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './profile.ts';
 
 const FETCH: Rule = { effect: 'fetch', operands: 'link' };
 const LOOK_UP: Rule = { ...FETCH, operands: 'host' };

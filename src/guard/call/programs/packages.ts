@@ -10,7 +10,7 @@ import {
   SETUP,
   type Table,
   UNKNOWN,
-} from './rule.ts';
+} from './profile.ts';
 
 /** With no package it installs what the project declares. Naming one makes it an `install`. */
 const ADD: Rule = {

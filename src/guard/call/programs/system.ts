@@ -1,4 +1,4 @@
-import { acts, LASTING, READ, RUN, type Rule, SECRET, type Table, UNKNOWN, WIPE } from './rule.ts';
+import { acts, LASTING, READ, RUN, type Rule, SECRET, type Table, UNKNOWN, WIPE } from './profile.ts';
 
 const STOP = acts('stop');
 const CHANGE = acts('change');

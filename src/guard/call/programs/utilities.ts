@@ -1,4 +1,14 @@
-import { NOTHING, READ, READ_FILES, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+import {
+  NOTHING,
+  READ,
+  READ_FILES,
+  ROUTINE,
+  RUN,
+  type Rule,
+  SECRET,
+  type Table,
+  UNKNOWN,
+} from './profile.ts';
 
 const RECURSIVE = ['-r -R --recursive', { isRecursive: true }] as const;
 const WRITE: Rule = { effect: 'write', operands: 'path' };

@@ -12,7 +12,7 @@ import {
   type Table,
   UNKNOWN,
   WIPE,
-} from './rule.ts';
+} from './profile.ts';
 
 const AUTOSTART = [/\\(?:Run(?:Once)?|Winlogon|Image File Execution Options|Services)\b/i, LASTING] as const;
 const REGISTRY = [/\bHK(?:LM|CU|CR|EY_\w+)\b/i, acts('change', 'registry')] as const;

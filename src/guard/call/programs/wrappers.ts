@@ -1,4 +1,4 @@
-import { READ, ROUTINE, type Rule, SECRET, type Table, WRAPPER } from './rule.ts';
+import { READ, ROUTINE, type Rule, SECRET, type Table, WRAPPER } from './profile.ts';
 
 const skipping = (flags: string): Rule => ({ ...WRAPPER, flags: { [flags]: 'ignored' } });
 /** One operand, such as a duration, comes before the command. */

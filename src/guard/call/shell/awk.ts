@@ -1,7 +1,7 @@
 import { matchesIn } from '../../../util/index.ts';
-import { type Data, EMPTY, literal } from './data.ts';
 import { writeFile } from './files.ts';
 import type { Call } from './scope.ts';
+import { type Data, EMPTY, literal } from './shell-value.ts';
 
 const AWK_STRING = /"(?:\\.|[^"\\\n])*"|(?<=(?:^|[~(,!&|{};\n])\s{0,9})\/(?:\\.|[^/\\\n])+\//g;
 const AWK_ACTION =

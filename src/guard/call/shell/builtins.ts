@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial } from './data.ts';
 import { readFile, writeFile } from './files.ts';
 import { readFind, readXargs } from './find.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
 import type { Call } from './scope.ts';
 import { assign } from './settings.ts';
+import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial } from './shell-value.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', '\\': '\\' };
 

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Rule } from '../programs/rule.ts';
-import { type Data, EMPTY, inputsOf, join, partial } from './data.ts';
+import type { Rule } from '../programs/profile.ts';
 import { emptyFile, type Label, readFile, writeFile } from './files.ts';
 import type { Call } from './scope.ts';
+import { type Data, EMPTY, inputsOf, join, partial } from './shell-value.ts';
 import { downloadsFrom, isRemote, linkValue } from './values.ts';
 
 const EVIDENT_FOLDER = /(?:^|\/)\.{0,2}$|^(?:~|\/tmp)$/;

@@ -1,7 +1,7 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
-import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial, split } from './data.ts';
 import type { Scope } from './scope.ts';
+import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial, split } from './shell-value.ts';
 
 const PRESET = new Map([
   ['HOME', '~'],

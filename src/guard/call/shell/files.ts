@@ -1,6 +1,6 @@
 import type { Operation } from '../operation.ts';
-import { type Data, EMPTY, partial } from './data.ts';
 import type { Scope } from './scope.ts';
+import { type Data, EMPTY, partial } from './shell-value.ts';
 import { textValue } from './values.ts';
 
 /** The part of an operation that says where it comes from. */

@@ -1,10 +1,10 @@
 import type { Operation, Value } from '../operation.ts';
 import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../profiles/paths.ts';
 import { XARGS } from '../programs/wrappers.ts';
-import { type Data, EMPTY, itemsOf, join, literal, partial } from './data.ts';
 import { writeFile } from './files.ts';
-import { matchRule } from './match-rule.ts';
+import { matchRule } from './match-profile.ts';
 import type { Call } from './scope.ts';
+import { type Data, EMPTY, itemsOf, join, literal, partial } from './shell-value.ts';
 
 export function readFind({ args: all, command, scope }: Call): Data {
   const args = all.slice(

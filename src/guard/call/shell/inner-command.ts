@@ -1,9 +1,9 @@
 import { DEVELOPMENT_TOOLS } from '../programs/development.ts';
-import { type Data, EMPTY, join, literal, partial, split } from './data.ts';
-import { findRule, lookUp, type Match } from './match-rule.ts';
+import { findRule, lookUp, type Match } from './match-profile.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
 import type { Call } from './scope.ts';
 import { assign } from './settings.ts';
+import { type Data, EMPTY, join, literal, partial, split } from './shell-value.ts';
 import { readPackageScript, readTaskName } from './tasks.ts';
 import { readUnlisted } from './unlisted.ts';
 import { packageName, textValue } from './values.ts';

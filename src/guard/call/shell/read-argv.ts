@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
-import { applyRule } from './apply-rule.ts';
+import { applyRule } from './apply-profile.ts';
 import { readBuiltin } from './builtins.ts';
-import { type Data, EMPTY, inputsOf, literal, partial } from './data.ts';
-import { findRule, matchRule } from './match-rule.ts';
+import { findRule, matchRule } from './match-profile.ts';
 import { runFile, runsUnseenCode, setArguments } from './run-code.ts';
 import type { Call, Scope } from './scope.ts';
+import { type Data, EMPTY, inputsOf, literal, partial } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
 
 const INSTALLED = /(?:bin|Scripts)\/[^/]+$|\.exe$/;

@@ -1,5 +1,5 @@
 import type { Operation, ReadContext } from '../operation.ts';
-import { READERS } from './readers.ts';
+import { READERS } from './nested-readers.ts';
 import { Scope } from './scope.ts';
 
 /**

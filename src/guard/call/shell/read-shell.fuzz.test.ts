@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parse } from 'unbash';
 import { expect, it } from 'vitest';
-import { PROGRAMS } from '../programs/programs.ts';
+import { PROGRAMS } from '../programs/all-programs.ts';
 import { readPowerShell } from './read-powershell.ts';
 import { readShell } from './read-shell.ts';
 

@@ -1,10 +1,10 @@
 import type { Operation, ReadContext } from '../operation.ts';
 import { CMDLET_NAME, POWERSHELL_SYNTAX } from '../programs/windows.ts';
-import { EMPTY, literal } from './data.ts';
+import { READERS } from './nested-readers.ts';
 import { readArgv } from './read-argv.ts';
 import { readPowerShell } from './read-powershell.ts';
-import { READERS } from './readers.ts';
 import { Scope } from './scope.ts';
+import { EMPTY, literal } from './shell-value.ts';
 import { walk, walkText } from './walk.ts';
 
 const ON_A_DRIVE = /^\/[a-z]:/;

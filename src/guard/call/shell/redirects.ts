@@ -1,8 +1,8 @@
 import type { Redirection } from 'unbash';
-import { type Data, EMPTY, literal, partial } from './data.ts';
 import { expandText, expandValue } from './expand.ts';
 import { emptyFile, readFile, writeFile } from './files.ts';
 import type { Scope } from './scope.ts';
+import { type Data, EMPTY, literal, partial } from './shell-value.ts';
 
 /** Runs a command with the input that its redirections give it. Returns the output that they leave. */
 export function withRedirects(

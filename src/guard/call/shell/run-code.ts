@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { importedFiles } from '../code/imports.ts';
 import { readCode } from '../code/read-code.ts';
 import type { Input } from '../operation.ts';
-import type { Language } from '../programs/rule.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
+import type { Language } from '../programs/profile.ts';
 import type { Call, Scope } from './scope.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
 import { downloadsFrom, linksIn } from './values.ts';
 

@@ -3,7 +3,7 @@ import type { SyntaxNode } from 'unbash';
 import { abbreviate } from '../../../util/index.ts';
 import type { Input, KnownFile, Operation, ReadContext, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
-import { type Data, inputsOf, partial } from './data.ts';
+import { type Data, inputsOf, partial } from './shell-value.ts';
 
 const MAX_DEPTH = 24;
 /** Counted in characters that are parsed or expanded. */

@@ -1,6 +1,6 @@
-import { type Data, EMPTY, literal } from './data.ts';
 import { readFile, writeFile } from './files.ts';
 import type { Call } from './scope.ts';
+import { type Data, EMPTY, literal } from './shell-value.ts';
 
 // No text matches these in two ways, so a failed match takes linear time.
 const CLASS = String.raw`\[[:.=](?:\w{2,}|.)[:.=]\]`;

@@ -1,7 +1,7 @@
-import { SETTINGS } from '../programs/settings.ts';
-import { type Data, EMPTY, join } from './data.ts';
+import { SETTINGS } from '../programs/risky-settings.ts';
 import { runFile, runText } from './run-code.ts';
 import type { Scope } from './scope.ts';
+import { type Data, EMPTY, join } from './shell-value.ts';
 import { linkValue } from './values.ts';
 
 const PRELOAD_FLAG = /(?:^|\s)(?:-r|--require|--import|--(?:experimental-)?loader|-javaagent)[\s=:]+(\S+)/;

@@ -1,8 +1,8 @@
 import { matchesIn } from '../../../util/index.ts';
-import { PROJECT_PATH } from '../programs/verbs.ts';
-import { type Data, EMPTY, literal } from './data.ts';
+import { PROJECT_PATH } from '../programs/unlisted-programs.ts';
 import { runsUnseenCode } from './run-code.ts';
 import type { Call, Scope } from './scope.ts';
+import { type Data, EMPTY, literal } from './shell-value.ts';
 import { effectOfName } from './unlisted.ts';
 
 const JSON_STRING_FIELD = /"([\w:.-]+)"\s*:\s*("(?:[^"\\\n]|\\.)*")/g;

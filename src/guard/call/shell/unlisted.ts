@@ -6,9 +6,9 @@ import {
   SENDING_FLAG,
   UNDOES_MIGRATIONS,
   VERBS,
-} from '../programs/verbs.ts';
-import { type Data, inputsOf, partial } from './data.ts';
+} from '../programs/unlisted-programs.ts';
 import type { Call } from './scope.ts';
+import { type Data, inputsOf, partial } from './shell-value.ts';
 import { downloadsFrom, isClearlyLink, isPartialHost, linksIn, linkValue } from './values.ts';
 
 const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|$)|[a-z]:[\\/])[^\n]*$/i;

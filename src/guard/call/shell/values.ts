@@ -1,7 +1,7 @@
 import { matchesIn } from '../../../util/index.ts';
 import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
 import type { Input, Value } from '../operation.ts';
-import type { Data } from './data.ts';
+import type { Data } from './shell-value.ts';
 
 const SCHEME = /^(?!file:)[a-z][a-z\d+.-]{1,20}:\/\//i;
 /** `host:path` or `user@host:path`. One letter is a drive. */

@@ -1,9 +1,9 @@
 import { CMDLETS, PLAIN_METHOD } from '../programs/windows.ts';
-import { applyRule } from './apply-rule.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
+import { applyRule } from './apply-profile.ts';
 import { readFile, writeFile } from './files.ts';
-import { lookUp, matchRule } from './match-rule.ts';
+import { lookUp, matchRule } from './match-profile.ts';
 import type { Scope } from './scope.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
 import { expandWindowsWord, tokenize, variableName, type WindowsLanguage } from './windows-words.ts';
 
 const SEPARATOR = /^(?:[;|\n]|&&|\|\|)$/;

@@ -1,10 +1,10 @@
 import { type Assignment, type Command, type For, forEachChild, parse, type SyntaxNode } from 'unbash';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
 import { expandValue, expandWord } from './expand.ts';
 import { readArgv } from './read-argv.ts';
 import { withRedirects } from './redirects.ts';
 import type { Scope } from './scope.ts';
 import { assign } from './settings.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
 
 const MAX_LOOP_VALUES = 64;
 const SILENT = /^(?:|:|true|echo(?: -n)? ?|printf |cat \/dev\/null)$/;

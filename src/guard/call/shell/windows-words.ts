@@ -1,7 +1,7 @@
 import { matchesIn } from '../../../util/index.ts';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
-import { type Data, join, literal, partial } from './data.ts';
 import type { Scope } from './scope.ts';
+import { type Data, join, literal, partial } from './shell-value.ts';
 
 export type WindowsLanguage = 'powershell' | 'cmd';
 

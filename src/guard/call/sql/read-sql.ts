@@ -1,7 +1,7 @@
 import type { Operation, ReadContext } from '../operation.ts';
 import { isHarmless, readStatement } from './read-statement.ts';
 import { splitStatements } from './split-statements.ts';
-import { STATEMENT_START } from './statement-forms.ts';
+import { STATEMENT_START } from './statement-kinds.ts';
 
 const MAX_LENGTH = 500_000;
 const GRAPHQL =

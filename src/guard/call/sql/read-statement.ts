@@ -4,7 +4,7 @@ import type { Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { KEYWORDS, PURE_FUNCTIONS } from './pure-functions.ts';
 import type { Statement } from './split-statements.ts';
-import { FORMS, FUNCTIONS, INNER_STATEMENT, OBJECT_NAME } from './statement-forms.ts';
+import { FORMS, FUNCTIONS, INNER_STATEMENT, OBJECT_NAME } from './statement-kinds.ts';
 
 const TABLE =
   /(?:^(?:UPDATE|DELETE|TRUNCATE|COPY|DESCRIBE)|(?:^| )(?:FROM|JOIN|INTO|TABLE|VIEW|DATABASE|SCHEMA)) (?:(?:IF|NOT|EXISTS|ONLY|FROM|TABLE) ){0,4}(?!(?:OUTFILE|DUMPFILE|PROGRAM|STDIN|LATERAL) )([\p{L}_"][^ ]*(?: , [\p{L}_"][^ ]*){0,50})/giu;

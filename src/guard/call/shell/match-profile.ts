@@ -1,8 +1,8 @@
-import { PROGRAMS } from '../programs/programs.ts';
-import { REST_ROLES, type RestRole, type Role, type Rule, type Table } from '../programs/rule.ts';
-import { type Data, literal } from './data.ts';
-import { isShortened, withChanges } from './rule-changes.ts';
+import { PROGRAMS } from '../programs/all-programs.ts';
+import { REST_ROLES, type RestRole, type Role, type Rule, type Table } from '../programs/profile.ts';
+import { isShortened, withChanges } from './profile-changes.ts';
 import type { Call } from './scope.ts';
+import { type Data, literal } from './shell-value.ts';
 
 /** A call's arguments, sorted by the rule that fits them. */
 export interface Match {

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import type { Effect, Input, Operation, Value } from '../operation.ts';
 import { TEMPORARY } from '../profiles/paths.ts';
-import type { Role, Rule } from '../programs/rule.ts';
+import type { Role, Rule } from '../programs/profile.ts';
 import { inFolder, readCopy } from './copy.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './data.ts';
 import { type Label, readFile, writeFile } from './files.ts';
 import { readInnerCommand } from './inner-command.ts';
-import type { Match } from './match-rule.ts';
-import { readArgument } from './roles.ts';
+import type { Match } from './match-profile.ts';
+import { readArgument } from './read-argument.ts';
 import type { Call } from './scope.ts';
+import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
 import { readMakefile, readPackageScript } from './tasks.ts';
 import { downloadsFrom, textValue } from './values.ts';
 

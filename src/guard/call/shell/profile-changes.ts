@@ -1,6 +1,6 @@
-import type { Rule } from '../programs/rule.ts';
-import type { Data } from './data.ts';
+import type { Rule } from '../programs/profile.ts';
 import type { Call } from './scope.ts';
+import type { Data } from './shell-value.ts';
 
 const LISTS_ALL =
   /^(?:ps(?!.* (?:-\w*[pCq]|--p?pid)\b)|pgrep (?:-f )?(?:\.\*?|-[uU] \S+)?$|(?:docker|podman|nerdctl) (?:ps|images|(?:container|image) (?:ls|ps|list))(?: -[aq]+| --(?:all|quiet)| --format[ =]\S+)*$)/;

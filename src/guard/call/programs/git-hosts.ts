@@ -1,4 +1,4 @@
-import { acts, LASTING, method, READ, ROUTINE, type Rule, SECRET, type Table, UNKNOWN } from './rule.ts';
+import { acts, LASTING, method, READ, ROUTINE, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
 
 const posts = (askedBy: string): Rule => ({ effect: 'send', operands: 'detail', askedBy });
 const group = (subcommands: Table<Rule> = {}): Rule => ({

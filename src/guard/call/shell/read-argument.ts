@@ -1,14 +1,14 @@
 import type { Input, Operation, Value } from '../operation.ts';
-import type { Role } from '../programs/rule.ts';
+import type { Role } from '../programs/profile.ts';
 import { readPatch } from '../read-patch.ts';
 import { readSql } from '../sql/read-sql.ts';
 import { readAwk } from './awk.ts';
-import { type Data, inputsOf, itemsOf, literal } from './data.ts';
-import type { Match } from './match-rule.ts';
+import type { Match } from './match-profile.ts';
 import { runFile, runsUnseenCode, runText } from './run-code.ts';
 import type { Call } from './scope.ts';
 import { readSed } from './sed.ts';
 import { readSetting } from './settings.ts';
+import { type Data, inputsOf, itemsOf, literal } from './shell-value.ts';
 import { readTaskName } from './tasks.ts';
 import { isClearlyLink, isRemote, linkValue, packageName, textValue } from './values.ts';
 
