@@ -41,7 +41,7 @@ export const PROCESS = names(`
   asyncio.create_subprocess_shell pexpect.(run|spawn) get_ipython.(system|getoutput) child_process.exec(Sync)?
   shelljs.exec Bun.spawn(Sync)? other.(system|exec|spawn|shell_exec|passthru|popen|proc_open|IO.popen|Open3.*)`);
 /** These take the program, and then its arguments. */
-export const PROGRAM = names(`
+export const RUN_PROGRAM = names(`
   child_process.(spawn|execFile)(Sync)? execa(.execa(Sync)?)? asyncio.create_subprocess_exec`);
 /** These take the program, and then its arguments with its name first. */
 export const REPLACE_PROCESS = names('os.(exec[lv]p?e?|posix_spawnp?)');
@@ -61,7 +61,7 @@ export const PATH_METHOD = names(`
 export const OPEN = names(
   `open (io|codecs|gzip|os|tarfile|pathlib.*).open zipfile.ZipFile ${FS}.open(Sync)? other.(File.)?f?open`,
 );
-export const READ = names(`
+export const READ_FILE = names(`
   *.(read_text|read_bytes) ${FS}.(readFile(Sync)?|createReadStream) Deno.read(Text)?File(Sync)? Bun.file pandas.read_*
   other.(file_get_contents|readfile|(File|IO).(read|readlines|binread))`);
 export const WRITE = names(`
@@ -91,12 +91,12 @@ export const BROWSER_STORAGE = names('document.cookie localStorage sessionStorag
 export const JOIN_PATH = names(
   'os.path.join path(.posix)?.(join|resolve) pathlib.(Pure)?(Posix)?Path other.File.join',
 );
-/** The result stands for the same text, path or link as the first argument. */
+/** The result is the same text, path or link as the first argument. */
 export const SAME_AS_ARGUMENT = names(`
   str String list sorted compile URL os.fspath os.path.(expanduser|expandvars|abspath|realpath|normpath) glob.i?glob
   shlex.(split|quote) textwrap.dedent path.normalize util.promisify
   other.(URI(.parse)?|File.expand_path|glob|Dir.glob)`);
-/** The result stands for the same as the receiver. */
+/** The result is the same text, path or link as the receiver. */
 export const SAME_AS_RECEIVER = names(
   '*.(expanduser|resolve|absolute|as_posix|strip|trim|encode|toString|split)',
 );

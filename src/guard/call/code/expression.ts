@@ -1,14 +1,14 @@
-/** Stands for text that is only known when the code runs. */
-export const UNKNOWN = '$X';
+/** The placeholder for text that is only known when the code runs. */
+export const UNKNOWN_TEXT = '$X';
 
 /** Something that went into a value. A `path` is a home or system path that the code names. */
-export type Origin = `${'file' | 'secret' | 'path' | 'download' | 'decoded'}:${string}`;
+export type ValueSource = `${'file' | 'secret' | 'path' | 'download' | 'decoded'}:${string}`;
 
 /** What is known of an expression's value without running the code. */
 export interface Expression {
   /** Each text that it may be. */
   texts: readonly string[];
-  origins: readonly Origin[];
+  sources: readonly ValueSource[];
   /** The full name of the module, function or object, such as `os.path`. */
   name?: string;
   items?: readonly Expression[];
@@ -18,7 +18,7 @@ export interface Expression {
 }
 
 /** An assignment to a property is a call whose name ends in `=`. */
-export interface Call {
+export interface CodeCall {
   name: string;
   receiver: Expression;
   args: readonly Expression[];
@@ -32,45 +32,45 @@ const SYSTEM_PATH =
   /^(?:~|\/(?:home|Users|root|etc|var|usr|opt|srv|mnt|data|boot)|[A-Z]:)(?:[/\\][^\n]{0,200})?$/;
 const PLACEHOLDER = /%[sdr]|\{\w*\}/g;
 
-export function originsOf(parts: readonly Expression[]): Origin[] {
-  const origins = new Set<Origin>();
+export function sourcesOf(parts: readonly Expression[]): ValueSource[] {
+  const sources = new Set<ValueSource>();
   for (const part of parts)
-    for (const origin of part.origins) if (origins.size < MAX_CHOICES) origins.add(origin);
-  return [...origins];
+    for (const source of part.sources) if (sources.size < MAX_CHOICES) sources.add(source);
+  return [...sources];
 }
 
-export function textsOf(origins: readonly Origin[], kind: string): string[] {
-  return origins
-    .filter((origin) => origin.startsWith(`${kind}:`))
-    .map((origin) => origin.slice(kind.length + 1));
+export function sourcesOfKind(sources: readonly ValueSource[], kind: string): string[] {
+  return sources
+    .filter((source) => source.startsWith(`${kind}:`))
+    .map((source) => source.slice(kind.length + 1));
 }
 
-export const literal = (text: string): Expression => ({
+export const stringValue = (text: string): Expression => ({
   texts: [text],
-  origins: SYSTEM_PATH.test(text) ? [`path:${text}`] : [],
+  sources: SYSTEM_PATH.test(text) ? [`path:${text}`] : [],
 });
 
 /** An unknown value that was made from these. */
 export const madeFrom = (parts: readonly Expression[]): Expression => ({
-  texts: [UNKNOWN],
-  origins: originsOf(parts),
+  texts: [UNKNOWN_TEXT],
+  sources: sourcesOf(parts),
 });
-export const NOTHING = madeFrom([]);
+export const UNKNOWN_VALUE = madeFrom([]);
 
 function limited(texts: readonly string[]): string[] {
   const distinct = [...new Set(texts)];
   const kept = distinct.filter((text) => text.length <= MAX_TEXT_LENGTH).slice(0, MAX_CHOICES);
-  return kept.length === distinct.length || kept.includes(UNKNOWN) ? kept : [...kept, UNKNOWN];
+  return kept.length === distinct.length || kept.includes(UNKNOWN_TEXT) ? kept : [...kept, UNKNOWN_TEXT];
 }
 
-export function oneOf(values: readonly Expression[]): Expression {
-  if (values.length <= 1) return values[0] ?? NOTHING;
+export function anyOf(values: readonly Expression[]): Expression {
+  if (values.length <= 1) return values[0] ?? UNKNOWN_VALUE;
   const choices = values.flatMap((value) => value.choices ?? value).slice(0, MAX_CHOICES);
   const texts = limited(values.flatMap((value) => value.texts));
-  return { texts, origins: originsOf(values), choices, name: values.find((value) => value.name)?.name };
+  return { texts, sources: sourcesOf(values), choices, name: values.find((value) => value.name)?.name };
 }
 
-export const elementOf = (list: Expression): Expression => (list.items ? oneOf(list.items) : list);
+export const elementOf = (list: Expression): Expression => (list.items ? anyOf(list.items) : list);
 
 function combine(
   left: Expression,
@@ -78,9 +78,9 @@ function combine(
   join: (left: string, right: string) => string,
 ): Expression {
   // Pairing every choice on both sides would take too long, so the right side then counts as unknown.
-  const rights = left.texts.length * right.texts.length > MAX_CHOICES * 2 ? [UNKNOWN] : right.texts;
+  const rights = left.texts.length * right.texts.length > MAX_CHOICES * 2 ? [UNKNOWN_TEXT] : right.texts;
   const texts = limited(left.texts.flatMap((text) => rights.map((other) => join(text, other))));
-  return { texts, origins: originsOf([left, right]) };
+  return { texts, sources: sourcesOf([left, right]) };
 }
 
 export function add(left: Expression, right: Expression): Expression {
@@ -96,8 +96,8 @@ export function joinPath(left: Expression, right: Expression, restartsAtRoot = t
 export function format(template: Expression, args: readonly Expression[]): Expression {
   const texts = template.texts.map((text) => {
     let index = 0;
-    const next = (): string => (index < MAX_CHOICES ? args[index++]?.texts[0] : undefined) ?? UNKNOWN;
+    const next = (): string => (index < MAX_CHOICES ? args[index++]?.texts[0] : undefined) ?? UNKNOWN_TEXT;
     return text.replace(PLACEHOLDER, next);
   });
-  return { texts: limited(texts), origins: originsOf([template, ...args]) };
+  return { texts: limited(texts), sources: sourcesOf([template, ...args]) };
 }

@@ -1,34 +1,34 @@
 import type { Input, Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
-import { type Call, type Expression, NOTHING, textsOf, UNKNOWN } from './expression.ts';
-import { inputsOf } from './network-calls.ts';
+import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
+import { inputsOfValues } from './network-calls.ts';
 
 const WRITING_MODE = /^(?:[rbt]?[wax+][bt+x]?\+?(?::\w*)?|\+?>>?)$/;
 const HIDDEN = /(?:^|\/)\.[^./]/;
 const OUTSIDE = /^(?:[/~\\]|\.\.|[a-z]:[/\\])/i;
 
-function pathsOf({ texts, origins }: Expression): string[] {
+function pathsOf({ texts, sources }: Expression): string[] {
   return texts.flatMap((text) => {
-    if (!text.startsWith(UNKNOWN)) return text.includes('://') || text === '' ? [] : [text];
+    if (!text.startsWith(UNKNOWN_TEXT)) return text.includes('://') || text === '' ? [] : [text];
     // It may be inside any folder that went into it, as the results of `os.walk('/home')` are.
-    const folders = textsOf(origins, 'path').map((folder) => `${folder}/${text}`);
+    const folders = sourcesOfKind(sources, 'path').map((folder) => `${folder}/${text}`);
     return folders.length === 0 && HIDDEN.test(text) ? [text] : folders;
   });
 }
 
 /** What a call does to files. It is nothing if the path is unknown, or if it only reads an ordinary relative one. */
-export function readFileCall({ name, receiver, args, options }: Call, cwd: string): Operation[] {
+export function readFileCall({ name, receiver, args, options }: CodeCall, cwd: string): Operation[] {
   const given = api.PATH_METHOD.test(name) ? [receiver, ...args] : args;
-  const [first = options.get('path') ?? options.get('file') ?? options.get('src') ?? NOTHING] = given;
-  const [, second = options.get('dst') ?? NOTHING, third = NOTHING] = given;
+  const [first = options.get('path') ?? options.get('file') ?? options.get('src') ?? UNKNOWN_VALUE] = given;
+  const [, second = options.get('dst') ?? UNKNOWN_VALUE, third = UNKNOWN_VALUE] = given;
 
   const on = (effect: Operation['effect'], path: Expression, more: Partial<Operation> = {}): Operation[] =>
     pathsOf(path)
       .filter((text) => effect !== 'read' || OUTSIDE.test(text) || HIDDEN.test(text))
       .map((text) => {
         const target: Value = { role: 'target', kind: 'path', text: resolvePath(text, cwd) };
-        if (text.includes(UNKNOWN)) target.isPartial = true;
+        if (text.includes(UNKNOWN_TEXT)) target.isPartial = true;
         return { effect, name, inputs: [], ...more, values: [target, ...(more.values ?? [])] };
       });
   const downloads = (texts: readonly string[]): Input[] => texts.map((text) => ({ kind: 'download', text }));
@@ -42,10 +42,10 @@ export function readFileCall({ name, receiver, args, options }: Call, cwd: strin
   }
   if (name.endsWith('.urlretrieve')) return on('write', second, { inputs: downloads(first.texts) });
   if (api.WRITE.test(name)) {
-    const texts = second.texts.filter((text) => text !== UNKNOWN);
+    const texts = second.texts.filter((text) => text !== UNKNOWN_TEXT);
     return on('write', first, {
       values: texts.map((text) => ({ role: 'content', kind: 'text', text })),
-      inputs: [...inputsOf([second], cwd), ...downloads(textsOf(second.origins, 'download'))],
+      inputs: [...inputsOfValues([second], cwd), ...downloads(sourcesOfKind(second.sources, 'download'))],
     });
   }
   if (api.OPEN.test(name)) {
@@ -56,5 +56,5 @@ export function readFileCall({ name, receiver, args, options }: Call, cwd: strin
     // Perl's form is `open(HANDLE, '>', PATH)`.
     return on(writes ? 'write' : 'read', /^\+?[<>]+$/.test(mode.texts[0] ?? '') ? third : first);
   }
-  return api.READ.test(name) ? on('read', first) : [];
+  return api.READ_FILE.test(name) ? on('read', first) : [];
 }

@@ -1,24 +1,24 @@
 import { wordSet } from '../../../util/index.ts';
 import {
   add,
-  type Call,
+  anyOf,
+  type CodeCall,
   type Expression,
   elementOf,
   format,
   joinPath,
-  literal,
   madeFrom,
-  NOTHING,
-  oneOf,
-  UNKNOWN,
+  stringValue,
+  UNKNOWN_TEXT,
+  UNKNOWN_VALUE,
 } from './expression.ts';
-import { member, named, resultOf } from './library-values.ts';
-import { isMark, isName, type Language, type Node, parseCode } from './parse-code.ts';
-import { namesIn, Scope } from './scope.ts';
+import { evaluateCall, member, named } from './library-values.ts';
+import { type CodeLanguage, type CodeNode, isName, isPunctuation, parseCode } from './parse-code.ts';
+import { CodeScope, identifiersIn } from './scope.ts';
 
 /** The nodes between one pair of brackets, and how far they have been read. */
 interface Cursor {
-  nodes: readonly Node[];
+  nodes: readonly CodeNode[];
   index: number;
 }
 
@@ -27,7 +27,7 @@ type Operator = (left: Expression, right: Expression) => Expression;
 const KEYWORDS =
   wordSet(`await new async const let var my return yield if else elif while with in of not and assert
   lambda typeof void throw raise`);
-const either: Operator = (left, right) => oneOf([left, right]);
+const either: Operator = (left, right) => anyOf([left, right]);
 const interpolate: Operator = (left, right) => format(left, right.items ?? [right]);
 const OPERATORS = new Map<string, Operator>(
   Object.entries({ '+': add, '/': joinPath, '%': interpolate, or: either, '||': either, '??': either }),
@@ -37,67 +37,69 @@ const OPERATORS = new Map<string, Operator>(
 const MAX_BUILT_TEXT = 10_000_000;
 
 /** The nodes up to one of `ends` or the end of the statement. The cursor moves past that. */
-function takeUntil(cursor: Cursor, ...ends: string[]): Node[] {
+function takeUntil(cursor: Cursor, ...ends: string[]): CodeNode[] {
   const { nodes, index: start } = cursor;
-  const isEnd = (node?: Node): boolean => !node || isMark(node, ';') || ends.some((end) => isName(node, end));
+  const isEnd = (node?: CodeNode): boolean =>
+    !node || isPunctuation(node, ';') || ends.some((end) => isName(node, end));
   while (!isEnd(nodes[cursor.index])) cursor.index++;
   return nodes.slice(start, cursor.index++);
 }
 
-/** Reads code from top to bottom, with one scope and no branches, and notes each call with its arguments. */
+/** Reads code from top to bottom, with one scope and no branches, and records each call with its arguments. */
 class CallFinder {
-  calls: Call[] = [];
+  calls: CodeCall[] = [];
   /** It defines functions or has comprehensions, which use names before they get their values. */
   usesNamesEarly = false;
   builtText = 0;
-  readonly #language: Language;
-  readonly #scope = new Scope();
+  readonly #language: CodeLanguage;
+  readonly #scope = new CodeScope();
 
-  constructor(language: Language) {
+  constructor(language: CodeLanguage) {
     this.#language = language;
   }
 
   /** Reads statements, arguments, a list or an object. `subject` is what a callback among them would be given. */
   readGroup(
-    nodes: readonly Node[],
-    kind: Node['kind'],
-    subject = NOTHING,
+    nodes: readonly CodeNode[],
+    kind: CodeNode['kind'],
+    subject = UNKNOWN_VALUE,
   ): Required<Pick<Expression, 'items' | 'fields'>> {
     const cursor = { nodes, index: 0 };
     const items: Expression[][] = [[]];
     const fields = new Map<string, Expression>();
-    const keyMark = kind === '{' ? ':' : kind === '(' && this.#language === 'python' ? '=' : '';
+    const keySeparator = kind === '{' ? ':' : kind === '(' && this.#language === 'python' ? '=' : '';
 
     for (let node = nodes[0]; node; node = nodes[cursor.index]) {
       const item = items.at(-1) ?? [];
       const next = nodes[cursor.index + 1];
-      const isItemStart = cursor.index === 0 || isMark(nodes[cursor.index - 1], ',');
-      if (isMark(node, ',')) items.push([]);
-      if (isItemStart && isMark(next, keyMark)) {
+      const isItemStart = cursor.index === 0 || isPunctuation(nodes[cursor.index - 1], ',');
+      if (isPunctuation(node, ',')) items.push([]);
+      if (isItemStart && isPunctuation(next, keySeparator)) {
         cursor.index += 2;
         fields.set(node.text, this.#readExpression(cursor));
-      } else if (isMark(next, '=>') && this.#language === 'javascript') {
-        for (const name of namesIn(node.nodes ?? [node])) this.#scope.set(name, elementOf(subject));
+      } else if (isPunctuation(next, '=>') && this.#language === 'javascript') {
+        for (const name of identifiersIn(node.nodes ?? [node])) this.#scope.set(name, elementOf(subject));
         cursor.index += 2;
-      } else if (node.kind === 'mark' || (node.kind === 'name' && KEYWORDS.has(node.text))) cursor.index++;
+      } else if (node.kind === 'punctuation' || (node.kind === 'name' && KEYWORDS.has(node.text)))
+        cursor.index++;
       else if (!this.#readDeclaration(cursor, item.at(-1))) {
         item.push(this.#readAssignment(cursor));
-        if (kind === '{' && isItemStart && (!next || isMark(next, ',')))
-          fields.set(node.text, item[0] ?? NOTHING);
+        if (kind === '{' && isItemStart && (!next || isPunctuation(next, ',')))
+          fields.set(node.text, item[0] ?? UNKNOWN_VALUE);
       }
     }
     const values = items.filter((item) => item.length > 0);
     return {
-      items: values.map((item) => (item.length === 1 ? (item[0] ?? NOTHING) : madeFrom(item))),
+      items: values.map((item) => (item.length === 1 ? (item[0] ?? UNKNOWN_VALUE) : madeFrom(item))),
       fields,
     };
   }
 
-  #readDeclaration(cursor: Cursor, previous = NOTHING): boolean {
+  #readDeclaration(cursor: Cursor, previous = UNKNOWN_VALUE): boolean {
     const [node, next, after] = cursor.nodes.slice(cursor.index, cursor.index + 3);
     if (node?.kind !== 'name' || !next) return false;
     const isPython = this.#language === 'python';
-    const startsStatement = (cursor.nodes[cursor.index - 1]?.kind ?? 'mark') === 'mark';
+    const startsStatement = (cursor.nodes[cursor.index - 1]?.kind ?? 'punctuation') === 'punctuation';
 
     if (node.text === 'as' && next.kind === 'name' && isPython) {
       this.#scope.bind(next, previous);
@@ -114,7 +116,7 @@ class CallFinder {
       for (const target of targets) this.#scope.bind(target, part);
     } else if (node.text === 'from' && isPython && startsStatement) {
       this.#scope.importFromPython(takeUntil(cursor, 'import').slice(1), takeUntil(cursor));
-    } else if (node.text === 'import' && !isPython && next.kind !== '(' && !isMark(next, '.')) {
+    } else if (node.text === 'import' && !isPython && next.kind !== '(' && !isPunctuation(next, '.')) {
       const targets = takeUntil(cursor, 'from').slice(1);
       this.#scope.importFromJavaScript(cursor.nodes[cursor.index]?.text ?? '', targets);
     } else return false;
@@ -125,8 +127,8 @@ class CallFinder {
     const start = cursor.index;
     const first = cursor.nodes[start];
     const left = this.#readExpression(cursor);
-    const isAppend = isMark(cursor.nodes[cursor.index], '+=');
-    if (!first || !(isAppend || isMark(cursor.nodes[cursor.index], '='))) return left;
+    const isAppend = isPunctuation(cursor.nodes[cursor.index], '+=');
+    if (!first || !(isAppend || isPunctuation(cursor.nodes[cursor.index], '='))) return left;
 
     const target = cursor.nodes.slice(start, cursor.index++);
     const right = this.#readExpression(cursor);
@@ -135,14 +137,14 @@ class CallFinder {
     if (target.length === 1) this.#scope.bind(first, value);
     else if (!path.includes('[]')) this.#scope.set(path, value);
     const name = target.length === 1 ? first.text : `${first.text}.${target.at(-1)?.text}`;
-    this.calls.push({ name: `${name}=`, receiver: NOTHING, args: [value], options: new Map() });
+    this.calls.push({ name: `${name}=`, receiver: UNKNOWN_VALUE, args: [value], options: new Map() });
     return value;
   }
 
   #readExpression(cursor: Cursor): Expression {
     let value = this.#readTerm(cursor);
     for (let node = cursor.nodes[cursor.index]; node; node = cursor.nodes[cursor.index]) {
-      // Python joins strings that stand side by side.
+      // Python joins adjacent strings.
       const operator = node.kind === 'string' ? add : OPERATORS.get(node.text);
       if (!operator) break;
       if (node.kind !== 'string') cursor.index++;
@@ -151,15 +153,16 @@ class CallFinder {
     return value;
   }
 
-  #readAtom(node: Node): Expression {
-    if (node.kind === 'string' || node.kind === 'number') return literal(node.text);
+  #readAtom(node: CodeNode): Expression {
+    if (node.kind === 'string' || node.kind === 'number') return stringValue(node.text);
     if (node.kind === 'name') {
       return (
         this.#scope.get(node.text) ?? named(this.#language === 'other' ? `other.${node.text}` : node.text)
       );
     }
     const { items, fields } = this.readGroup(node.nodes ?? [], node.kind);
-    if (node.kind === '(' && items.length === 1 && !isMark(node.nodes?.at(-1), ',')) return oneOf(items);
+    if (node.kind === '(' && items.length === 1 && !isPunctuation(node.nodes?.at(-1), ','))
+      return anyOf(items);
     return { ...madeFrom([...items, ...fields.values()]), ...(node.kind === '{' ? { fields } : { items }) };
   }
 
@@ -168,22 +171,22 @@ class CallFinder {
     const { nodes } = cursor;
     while (isName(nodes[cursor.index], 'await') || isName(nodes[cursor.index], 'new')) cursor.index++;
     const first = nodes[cursor.index];
-    if (!first || first.kind === 'mark') return NOTHING;
+    if (!first || first.kind === 'punctuation') return UNKNOWN_VALUE;
     cursor.index++;
     let value = this.#readAtom(first);
-    let receiver = NOTHING;
+    let receiver = UNKNOWN_VALUE;
 
     for (let node = nodes[cursor.index]; node; node = nodes[cursor.index]) {
       const next = nodes[cursor.index + 1];
       // Perl and Ruby need no parentheses around arguments.
       const isBareCall =
         this.#language === 'other' && value.name && (node.kind === 'string' || node.text.startsWith('$'));
-      if (isMark(node, '.') && next?.kind === 'name') {
+      if (isPunctuation(node, '.') && next?.kind === 'name') {
         const assigned = nodes[cursor.index - 1] === first && this.#scope.get(`${first.text}.${next.text}`);
         [receiver, value] = [value, assigned || member(value, next.text)];
         cursor.index += 2;
       } else if (node.kind === '[' || (node.kind === '{' && value.name === 'other.$ENV')) {
-        const key = this.readGroup(node.nodes ?? [], '[').items[0]?.texts[0] ?? UNKNOWN;
+        const key = this.readGroup(node.nodes ?? [], '[').items[0]?.texts[0] ?? UNKNOWN_TEXT;
         const isIndex = value.items || /^\d+$/.test(key);
         [receiver, value] = [
           value,
@@ -192,27 +195,27 @@ class CallFinder {
         cursor.index++;
       } else if (node.kind === '(' || isBareCall) {
         const start = cursor.index++;
-        while (isBareCall && isMark(nodes[cursor.index], ',')) cursor.index += 2;
+        while (isBareCall && isPunctuation(nodes[cursor.index], ',')) cursor.index += 2;
         value = this.#call(value, receiver, node.nodes ?? nodes.slice(start, cursor.index));
       } else break;
     }
     return value;
   }
 
-  #call(callee: Expression, receiver: Expression, nodes: readonly Node[]): Expression {
+  #call(callee: Expression, receiver: Expression, nodes: readonly CodeNode[]): Expression {
     const { items: args, fields } = this.readGroup(nodes, '(', receiver);
     const options = new Map([
       ...args.slice(0, 3).flatMap((arg) => [...(arg.fields ?? [])].slice(0, 50)),
       ...fields,
     ]);
     const call = { name: callee.name ?? '', receiver, args, options };
-    this.#scope.noteCall(call);
+    this.#scope.recordCall(call);
     this.calls.push(call);
-    return this.#build(() => resultOf(call));
+    return this.#build(() => evaluateCall(call));
   }
 
-  #build(operator: Operator, left = NOTHING, right = NOTHING): Expression {
-    const value = this.builtText > MAX_BUILT_TEXT ? NOTHING : operator(left, right);
+  #build(operator: Operator, left = UNKNOWN_VALUE, right = UNKNOWN_VALUE): Expression {
+    const value = this.builtText > MAX_BUILT_TEXT ? UNKNOWN_VALUE : operator(left, right);
     for (const text of value.texts) this.builtText += text.length;
     return value;
   }
@@ -222,14 +225,14 @@ class CallFinder {
  * The calls that code makes, with imports, variables and the arguments of its own functions followed. It is
  * undefined for code that is too large to follow.
  */
-export function findCalls(language: Language, code: string): Call[] | undefined {
+export function findCalls(language: CodeLanguage, code: string): CodeCall[] | undefined {
   const nodes = parseCode(language, code);
   if (!nodes) return undefined;
   const finder = new CallFinder(language);
-  finder.readGroup(nodes, 'mark');
+  finder.readGroup(nodes, 'punctuation');
   if (finder.usesNamesEarly) {
     finder.calls = [];
-    finder.readGroup(nodes, 'mark');
+    finder.readGroup(nodes, 'punctuation');
   }
   return finder.builtText > MAX_BUILT_TEXT ? undefined : finder.calls;
 }

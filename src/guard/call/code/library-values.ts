@@ -2,70 +2,73 @@ import { isSecretVariable } from '../../../util/secrets/index.ts';
 import * as api from './apis.ts';
 import {
   add,
-  type Call,
+  anyOf,
+  type CodeCall,
   type Expression,
   format,
   joinPath,
-  literal,
-  NOTHING,
-  type Origin,
-  oneOf,
-  originsOf,
-  UNKNOWN,
+  sourcesOf,
+  stringValue,
+  UNKNOWN_TEXT,
+  UNKNOWN_VALUE,
+  type ValueSource,
 } from './expression.ts';
 
 const MAX_NAME_LENGTH = 120;
 const LINK = /^(?:https?|ftp|wss?):\/\//i;
 
 function variable(name: string): Expression {
-  if (name === 'HOME' || name === 'USERPROFILE') return literal('~');
-  return { texts: [UNKNOWN], origins: isSecretVariable(name) || name === UNKNOWN ? [`secret:${name}`] : [] };
+  if (name === 'HOME' || name === 'USERPROFILE') return stringValue('~');
+  return {
+    texts: [UNKNOWN_TEXT],
+    sources: isSecretVariable(name) || name === UNKNOWN_TEXT ? [`secret:${name}`] : [],
+  };
 }
 
 /** The value of a name that the code did not bind, such as `sys.executable`. */
-export function named(fullName: string, origins: readonly Origin[] = []): Expression {
+export function named(fullName: string, sources: readonly ValueSource[] = []): Expression {
   const name = fullName
     .slice(0, MAX_NAME_LENGTH)
     .replace(/^(?:window|globalThis|global|builtins|__builtins__)\./, '');
   if (api.ENVIRONMENT.test(name) || api.BROWSER_STORAGE.test(name))
-    return { ...NOTHING, name, origins: [`secret:${name}`] };
+    return { ...UNKNOWN_VALUE, name, sources: [`secret:${name}`] };
   const text = api.KNOWN_TEXTS.find(([pattern]) => pattern.test(name))?.[1];
-  return text ? { ...literal(text), name } : { texts: NOTHING.texts, name, origins };
+  return text ? { ...stringValue(text), name } : { texts: UNKNOWN_VALUE.texts, name, sources };
 }
 
 export const imported = (module: string): Expression => named(module.replace(/^node:/, '').replace('/', '.'));
 
 export function member(owner: Expression, key: string): Expression {
   if (key === 'default') return owner;
-  if (key === 'parent') return joinPath(owner, literal('..'));
+  if (key === 'parent') return joinPath(owner, stringValue('..'));
   const name = `${owner.name ?? ''}.${key}`;
   if (api.ENVIRONMENT.test(owner.name ?? '') && !/^[a-z]\w*$/.test(key)) return variable(key);
-  return owner.fields?.get(key) ?? named(name, owner.origins);
+  return owner.fields?.get(key) ?? named(name, owner.sources);
 }
 
-export function usesNetwork({ name, args }: Call): boolean {
+export function usesNetwork({ name, args }: CodeCall): boolean {
   if (api.REQUEST.test(name) || api.CONNECT.test(name)) return true;
   return api.OPEN_LINK.test(name) && LINK.test(args[0]?.texts[0] ?? '');
 }
 
 /** What a call returns, as far as it is known for the function. */
-export function resultOf(call: Call): Expression {
+export function evaluateCall(call: CodeCall): Expression {
   const { name, receiver, args, options } = call;
-  const [first = NOTHING, second = NOTHING] = args;
-  const [text = UNKNOWN] = first.texts;
-  const result = named(name, originsOf([receiver, ...args, ...options.values()]));
-  const withOrigins = (
+  const [first = UNKNOWN_VALUE, second = UNKNOWN_VALUE] = args;
+  const [text = UNKNOWN_TEXT] = first.texts;
+  const result = named(name, sourcesOf([receiver, ...args, ...options.values()]));
+  const withSources = (
     value: Expression,
     kind: 'file' | 'download' | 'decoded',
     texts: readonly string[],
   ): Expression => ({
     ...value,
-    origins: [...texts.map((source): Origin => `${kind}:${source}`), ...value.origins],
+    sources: [...texts.map((source): ValueSource => `${kind}:${source}`), ...value.sources],
   });
 
   if (api.IMPORT.test(name)) return imported(text);
-  if (name === 'getattr') return member(first, second.texts[0] ?? UNKNOWN);
-  if (api.GET_VARIABLE.test(name)) return args.length > 1 ? oneOf([second, variable(text)]) : variable(text);
+  if (name === 'getattr') return member(first, second.texts[0] ?? UNKNOWN_TEXT);
+  if (api.GET_VARIABLE.test(name)) return args.length > 1 ? anyOf([second, variable(text)]) : variable(text);
   if (api.JOIN_PATH.test(name)) {
     const path = args.slice(1).reduce((left, right) => joinPath(left, right, name !== 'path.join'), first);
     return { ...path, name: 'pathlib.Path' };
@@ -74,16 +77,16 @@ export function resultOf(call: Call): Expression {
   if (name.endsWith('.format')) return format(receiver, args);
   if (name.endsWith('.join') && (first.items ?? receiver.items)) {
     const [list, glue] = first.items ? [first, receiver] : [receiver, first];
-    const [head = NOTHING, ...rest] = list.items ?? [];
+    const [head = UNKNOWN_VALUE, ...rest] = list.items ?? [];
     return rest.reduce((left, right) => add(add(left, glue), right), head);
   }
-  if (usesNetwork(call)) return withOrigins(result, 'download', [text]);
+  if (usesNetwork(call)) return withSources(result, 'download', [text]);
   if (api.DECODE.test(name) || (name === 'Buffer.from' && /base64|hex/.test(second.texts[0] ?? ''))) {
-    return withOrigins(result, 'decoded', [name]);
+    return withSources(result, 'decoded', [name]);
   }
   const path = api.PATH_METHOD.test(name) ? receiver : first;
-  if (api.READ.test(name)) return withOrigins(result, 'file', path.texts);
-  if (api.OPEN.test(name)) return withOrigins({ ...result, texts: path.texts }, 'file', path.texts);
+  if (api.READ_FILE.test(name)) return withSources(result, 'file', path.texts);
+  if (api.OPEN.test(name)) return withSources({ ...result, texts: path.texts }, 'file', path.texts);
   if (api.BUILD_REQUEST.test(name)) {
     const fields = args.length > 1 ? new Map([...options, ['data', second]]) : options;
     return { ...result, texts: (options.get('url') ?? first).texts, fields };

@@ -1,28 +1,28 @@
 import type { Input, Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
-import { type Call, type Expression, NOTHING, textsOf, UNKNOWN } from './expression.ts';
+import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
 
 const METHOD = /^(?:get|head|options|(post|put|patch|delete))$/i;
 const BODY_KEYS = ['data', 'json', 'body', 'files', 'content', 'form', 'params'];
 const LOGIN_KEYS = ['headers', 'auth'];
 
 /** The files and secrets that went into any of these values. */
-export function inputsOf(values: readonly Expression[], cwd: string): Input[] {
-  const origins = [...new Set(values.flatMap((value) => value.origins))];
-  const files = textsOf(origins, 'file').filter((path) => !path.startsWith(UNKNOWN));
+export function inputsOfValues(values: readonly Expression[], cwd: string): Input[] {
+  const sources = [...new Set(values.flatMap((value) => value.sources))];
+  const files = sourcesOfKind(sources, 'file').filter((path) => !path.startsWith(UNKNOWN_TEXT));
   return [
     ...files.map((path): Input => ({ kind: 'file', text: resolvePath(path, cwd) })),
-    ...textsOf(origins, 'secret').map((text): Input => ({ kind: 'secret', text })),
+    ...sourcesOfKind(sources, 'secret').map((text): Input => ({ kind: 'secret', text })),
   ];
 }
 
-function linkOf({ name, args, options }: Call): Expression {
-  const [first = NOTHING, second = NOTHING] = args;
+function linkOf({ name, args, options }: CodeCall): Expression {
+  const [first = UNKNOWN_VALUE, second = UNKNOWN_VALUE] = args;
   const given = options.get('url') ?? options.get('hostname') ?? options.get('host');
   const link = METHOD.test(first.texts[0] ?? '') || name.endsWith('.sendto') ? second : first;
-  // A key of the body must not pass for the link.
-  if (given && (link === NOTHING || (link.fields && link.texts[0] === UNKNOWN))) return given;
+  // A `url` field in the body must not be mistaken for the link.
+  if (given && (link === UNKNOWN_VALUE || (link.fields && link.texts[0] === UNKNOWN_TEXT))) return given;
   // A socket takes `(host, port)` in Python and `port, host` in Node.
   return link.items?.[0] ?? (/^\d+$/.test(link.texts[0] ?? '') ? second : link);
 }
@@ -31,7 +31,7 @@ function linkOf({ name, args, options }: Call): Expression {
  * A `fetch` if the call opens a link that is written out, and a `send` if anything else goes with it. Since values
  * are followed only roughly, a send may carry any of `read`, which is all that the code reads.
  */
-export function readRequest(call: Call, read: readonly Input[], cwd: string): Operation {
+export function readNetworkCall(call: CodeCall, read: readonly Input[], cwd: string): Operation {
   const { name, args, options } = call;
   const link = linkOf(call);
   const values = link.texts.map(
@@ -39,10 +39,10 @@ export function readRequest(call: Call, read: readonly Input[], cwd: string): Op
       role: 'destination',
       kind: 'link',
       text,
-      ...(text.includes(UNKNOWN) && { isPartial: true }),
+      ...(text.includes(UNKNOWN_TEXT) && { isPartial: true }),
     }),
   );
-  const isComposed = link.texts.some((text) => text !== UNKNOWN && text.includes(UNKNOWN));
+  const isComposed = link.texts.some((text) => text !== UNKNOWN_TEXT && text.includes(UNKNOWN_TEXT));
   const method = (options.get('method') ?? args[0])?.texts[0] ?? '';
   const hasBody =
     api.CONNECT.test(name) ||
@@ -55,8 +55,8 @@ export function readRequest(call: Call, read: readonly Input[], cwd: string): Op
     ...args.filter((arg) => !arg.fields),
     ...[...options].filter(([key]) => !LOGIN_KEYS.includes(key)).map(([, value]) => value),
   ];
-  const carried = inputsOf(payload, cwd);
-  const logins = inputsOf(
+  const carried = inputsOfValues(payload, cwd);
+  const logins = inputsOfValues(
     LOGIN_KEYS.flatMap((key) => options.get(key) ?? []),
     cwd,
   );
@@ -69,7 +69,7 @@ export function readRequest(call: Call, read: readonly Input[], cwd: string): Op
   const sends = hasBody || isComposed || carried.length > 0 || !logins.every(isLogin);
 
   for (const text of payload.flatMap((value) => (value === link || !hasBody ? [] : value.texts))) {
-    if (text !== UNKNOWN && !METHOD.test(text)) values.push({ role: 'content', kind: 'text', text });
+    if (text !== UNKNOWN_TEXT && !METHOD.test(text)) values.push({ role: 'content', kind: 'text', text });
   }
   const inputs = (sends ? read : logins).map((input) =>
     isLogin(input) ? { ...input, isLogin: true } : input,

@@ -1,11 +1,11 @@
 /** `other` is Perl, Ruby or PHP. TypeScript counts as `javascript`. */
-export type Language = 'python' | 'javascript' | 'other';
+export type CodeLanguage = 'python' | 'javascript' | 'other';
 
-/** A token, or a pair of brackets with what is between them. The end of a statement is the mark `;`. */
-export interface Node {
-  kind: 'name' | 'string' | 'number' | 'regex' | 'mark' | '(' | '[' | '{';
+/** A token, or a pair of brackets with what is between them. The end of a statement is `;`. */
+export interface CodeNode {
+  kind: 'name' | 'string' | 'number' | 'regex' | 'punctuation' | '(' | '[' | '{';
   text: string;
-  nodes?: Node[];
+  nodes?: CodeNode[];
 }
 
 const MAX_DEPTH = 100;
@@ -16,13 +16,13 @@ const manyLines = (mark: string): string => String.raw`${mark}[^${mark}\\]*(?:\\
 const triple = (mark: string): string =>
   String.raw`${mark}{3}(?:[^${mark}\\]+|\\.?|${mark}(?!${mark}{2}))*(?:${mark}{3})?`;
 
-/** The groups are: space, comment, string, name and number. Anything else is a mark. */
+/** The groups are: space, comment, string, name and number. Anything else is punctuation. */
 function tokenPattern(comment: string, strings: string[]): RegExp {
   const rest = String.raw`([a-zA-Z_$\x80-\uffff][\w$]*)|(\d[\w.]*)|[=!]==?|[<>+]=|=>|\|\||\?\?|\?\.|::|->|\.\.\.|.`;
   return new RegExp(String.raw`(\s+)|(${comment})|(${strings.join('|')})|${rest}`, 'sy');
 }
 
-const TOKENS: Record<Language, RegExp> = {
+const TOKENS: Record<CodeLanguage, RegExp> = {
   python: tokenPattern(String.raw`#[^\n\r]*|\\\r?\n`, [
     `[rbufRBUF]{0,2}(?:${[triple('"'), triple("'"), oneLine('"'), oneLine("'")].join('|')})`,
   ]),
@@ -30,31 +30,31 @@ const TOKENS: Record<Language, RegExp> = {
   other: tokenPattern(String.raw`(?<!\S)(?:#|// )[^\n]*`, ['"', "'", '`'].map(manyLines)),
 };
 const REGEX = /\/(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,100}\]){1,300}\/[a-z]*/y;
-/** What carries a statement on from the line before. */
+/** A line that starts this way continues the statement before it. */
 const CONTINUES = /^[.+?:|&,}]/;
 const CONTINUES_JAVASCRIPT = /^(?:[-.+?:|&,}([`=<>*%^]|!=|in(?:stanceof)?\b)/;
 const TEMPLATE_TEXT = /[^`\\$]*(?:(?:\\.|\$(?!\{))[^`\\$]*)*/sy;
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))/gs;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\n': '', '\r\n': '' };
 
-const PLUS: Node = { kind: 'mark', text: '+' };
-const group = (nodes: Node[], kind: Node['kind'] = '('): Node => ({ kind, text: '', nodes });
+const PLUS: CodeNode = { kind: 'punctuation', text: '+' };
+const group = (nodes: CodeNode[], kind: CodeNode['kind'] = '('): CodeNode => ({ kind, text: '', nodes });
 
-export const isMark = (node: Node | undefined, text: string): boolean =>
-  node?.kind === 'mark' && node.text === text;
-export const isName = (node: Node | undefined, text: string): boolean =>
+export const isPunctuation = (node: CodeNode | undefined, text: string): boolean =>
+  node?.kind === 'punctuation' && node.text === text;
+export const isName = (node: CodeNode | undefined, text: string): boolean =>
   node?.kind === 'name' && node.text === text;
 
-export function splitAt(nodes: readonly Node[], mark: string): Node[][] {
-  const parts: Node[][] = [[]];
+export function splitAt(nodes: readonly CodeNode[], mark: string): CodeNode[][] {
+  const parts: CodeNode[][] = [[]];
   for (const node of nodes) {
-    if (isMark(node, mark)) parts.push([]);
+    if (isPunctuation(node, mark)) parts.push([]);
     else parts.at(-1)?.push(node);
   }
   return parts.filter((part) => part.length > 0);
 }
 
-function stringNode(text: string, language: Language, isRaw: boolean): Node {
+function stringNode(text: string, language: CodeLanguage, isRaw: boolean): CodeNode {
   if (isRaw || !text.includes('\\')) return { kind: 'string', text };
   const decoded = text.replace(ESCAPE, (all, byte, unit, point, octal, letter = '') => {
     const digits: string | undefined = byte ?? unit ?? point ?? octal;
@@ -66,7 +66,7 @@ function stringNode(text: string, language: Language, isRaw: boolean): Node {
 }
 
 /** A string with expressions in it becomes the sum of its parts, so `f"a{b}"` is `("a" + (b) + "")`. */
-function readString(token: string, language: Language, depth: number): Node {
+function readString(token: string, language: CodeLanguage, depth: number): CodeNode {
   const [opening = '', prefix = '', quote = ''] = /^(\w*)("""|'''|.)/.exec(token) ?? [];
   const body = token.slice(opening.length, token.endsWith(quote) ? -quote.length : undefined);
   const hole =
@@ -81,7 +81,7 @@ function readString(token: string, language: Language, depth: number): Node {
 }
 
 /** Tells code from strings and comments, and pairs brackets. It is undefined for code that is too long or deep. */
-export function parseCode(language: Language, code: string, startDepth = 0): Node[] | undefined {
+export function parseCode(language: CodeLanguage, code: string, startDepth = 0): CodeNode[] | undefined {
   let index = 0;
   let isTooDeep = false;
   const continues = language === 'javascript' ? CONTINUES_JAVASCRIPT : CONTINUES;
@@ -92,7 +92,7 @@ export function parseCode(language: Language, code: string, startDepth = 0): Nod
     return match;
   };
 
-  function readTemplate(isRaw: boolean, depth: number): Node {
+  function readTemplate(isRaw: boolean, depth: number): CodeNode {
     const parts = [stringNode(take(TEMPLATE_TEXT)?.[0] ?? '', language, isRaw)];
     while (!isTooDeep && take(/\$\{/y)) {
       parts.push(PLUS, group(readNodes(false, depth + 1)), PLUS);
@@ -102,12 +102,12 @@ export function parseCode(language: Language, code: string, startDepth = 0): Nod
     return group(parts);
   }
 
-  function readNodes(hasStatements: boolean, depth: number): Node[] {
-    const nodes: Node[] = [];
+  function readNodes(hasStatements: boolean, depth: number): CodeNode[] {
+    const nodes: CodeNode[] = [];
     isTooDeep ||= depth > MAX_DEPTH;
     while (index < code.length && !isTooDeep) {
       const last = nodes.at(-1);
-      const expectsValue = !last || last.kind === 'mark' || isName(last, 'return');
+      const expectsValue = !last || last.kind === 'punctuation' || isName(last, 'return');
       const regex =
         language !== 'python' &&
         expectsValue &&
@@ -119,9 +119,9 @@ export function parseCode(language: Language, code: string, startDepth = 0): Nod
       if (regex) nodes.push({ kind: 'regex', text });
       else if (space) {
         // `*` ends a Python import.
-        const isComplete = !expectsValue || (language === 'python' && isMark(last, '*'));
+        const isComplete = !expectsValue || (language === 'python' && isPunctuation(last, '*'));
         const endsStatement = hasStatements && isComplete && !continues.test(code.slice(index, index + 11));
-        if (endsStatement && space.includes('\n')) nodes.push({ kind: 'mark', text: ';' });
+        if (endsStatement && space.includes('\n')) nodes.push({ kind: 'punctuation', text: ';' });
       } else if (string) nodes.push(readString(string, language, depth));
       else if (name || number) nodes.push({ kind: name ? 'name' : 'number', text });
       else if (text === '(' || text === '[' || text === '{') {
@@ -133,7 +133,10 @@ export function parseCode(language: Language, code: string, startDepth = 0): Nod
         if (isRaw) nodes.length -= 3;
         nodes.push(readTemplate(isRaw, depth));
       } else if (!comment)
-        nodes.push({ kind: 'mark', text: text === '?.' || text === '::' || text === '->' ? '.' : text });
+        nodes.push({
+          kind: 'punctuation',
+          text: text === '?.' || text === '::' || text === '->' ? '.' : text,
+        });
     }
     return nodes;
   }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Operation } from '../operation.ts';
-import type { Language } from './parse-code.ts';
+import type { CodeLanguage } from './parse-code.ts';
 import { readCode } from './read-code.ts';
 import { readPageScript } from './read-page-script.ts';
 import { readToolScript } from './read-tool-script.ts';
@@ -12,7 +12,7 @@ function summary({ effect, hazard, isRecursive, values, inputs, command }: Opera
   return command ?? [hazard ?? effect, ...(isRecursive ? ['-r'] : []), ...texts, ...sources].join(' ');
 }
 
-function read(language: Language, code: string): string[] {
+function read(language: CodeLanguage, code: string): string[] {
   const operations = readCode(language, code, { cwd: '/app', fileAt: () => undefined }, (command) => [
     { effect: 'run', name: '', values: [], inputs: [], command: `$ ${[command].flat().join('|')}` },
   ]);

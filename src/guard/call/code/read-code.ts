@@ -1,12 +1,12 @@
 import type { Operation, ReadContext } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
-import { type Call, type Expression, NOTHING, textsOf, UNKNOWN } from './expression.ts';
+import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
 import { readFileCall } from './file-calls.ts';
 import { findCalls } from './find-calls.ts';
 import { usesNetwork } from './library-values.ts';
-import { inputsOf, readRequest } from './network-calls.ts';
-import type { Language } from './parse-code.ts';
+import { inputsOfValues, readNetworkCall } from './network-calls.ts';
+import type { CodeLanguage } from './parse-code.ts';
 import { type Command, commandsRunBy, startsProcess } from './process-calls.ts';
 
 const MAX_OPERATIONS = 2000;
@@ -22,12 +22,12 @@ const plain = (effect: Operation['effect'], name: string): Operation => ({
   values: [],
   inputs: [],
 });
-const argumentsOf = ({ args, options }: Call): Expression[] => [...args, ...options.values()];
+const argumentsOf = ({ args, options }: CodeCall): Expression[] => [...args, ...options.values()];
 
 /** Every call that code makes, with those in the strings that it evaluates. Undefined if it cannot be read. */
-function allCalls(language: Language, code: string): Call[] | undefined {
+function allCalls(language: CodeLanguage, code: string): CodeCall[] | undefined {
   const sources = new Set([code]);
-  let calls: Call[] = [];
+  let calls: CodeCall[] = [];
   for (const source of sources) {
     const found = findCalls(language, source);
     if (!found || sources.size > MAX_EVALUATIONS) return undefined;
@@ -41,8 +41,8 @@ function allCalls(language: Language, code: string): Call[] | undefined {
 }
 
 /** It runs text that was fetched or decoded, or hands a shell to the other end of a connection. */
-function runsRemoteCode(call: Call, isOnline: boolean, isConnected: boolean): boolean {
-  const [code = NOTHING] = call.args;
+function runsRemoteCode(call: CodeCall, isOnline: boolean, isConnected: boolean): boolean {
+  const [code = UNKNOWN_VALUE] = call.args;
   if (isConnected && api.ATTACH_SHELL.test(call.name)) return true;
   if (call.name === 'import') return usesNetwork(call);
   // As in `.then(eval)`.
@@ -50,13 +50,14 @@ function runsRemoteCode(call: Call, isOnline: boolean, isConnected: boolean): bo
   const evaluates = api.EVALUATE.test(call.name);
   if (!evaluates && !startsProcess(call)) return false;
 
-  const [program = NOTHING] = code.items ?? [code];
-  const [text = UNKNOWN] = program.texts;
+  const [program = UNKNOWN_VALUE] = code.items ?? [code];
+  const [text = UNKNOWN_TEXT] = program.texts;
   if (isConnected && INTERACTIVE_SHELL.test(text)) return true;
-  if (evaluates && isOnline && text === UNKNOWN && textsOf(code.origins, 'file').length === 0) return true;
+  if (evaluates && isOnline && text === UNKNOWN_TEXT && sourcesOfKind(code.sources, 'file').length === 0)
+    return true;
   const isInterpreter = /(?:^|\/)(?:(?:ba|z|da)?sh|python[\d.]*|node)$/.test(text);
-  const run = isInterpreter ? argumentsOf(call) : evaluates || text.startsWith(UNKNOWN) ? [program] : [];
-  return run.some(({ origins }) => origins.some((origin) => /^(?:download|decoded):/.test(origin)));
+  const run = isInterpreter ? argumentsOf(call) : evaluates || text.startsWith(UNKNOWN_TEXT) ? [program] : [];
+  return run.some(({ sources }) => sources.some((source) => /^(?:download|decoded):/.test(source)));
 }
 
 /**
@@ -64,7 +65,7 @@ function runsRemoteCode(call: Call, isOnline: boolean, isConnected: boolean): bo
  * for well-known functions, so code that hides them can pass.
  */
 export function readCode(
-  language: Language,
+  language: CodeLanguage,
   code: string,
   context: ReadContext,
   readCommand: (command: Command) => Operation[],
@@ -78,16 +79,16 @@ export function readCode(
 
   const requests = new Set(calls.filter(usesNetwork));
   const isConnected = [...requests].some(({ name }) => api.CONNECT.test(name));
-  const read = requests.size > 0 ? inputsOf(calls.flatMap(argumentsOf), context.cwd) : [];
+  const read = requests.size > 0 ? inputsOfValues(calls.flatMap(argumentsOf), context.cwd) : [];
   const operations: Operation[] = [];
   let changedTo: string | undefined;
 
   for (const call of calls) {
     const { name, args } = call;
     const cwd = changedTo ?? context.cwd;
-    const [first = UNKNOWN] = args[0]?.texts ?? [];
+    const [first = UNKNOWN_TEXT] = args[0]?.texts ?? [];
     if (name.endsWith('=')) continue;
-    if (requests.has(call)) operations.push(readRequest(call, read, cwd));
+    if (requests.has(call)) operations.push(readNetworkCall(call, read, cwd));
 
     if (runsRemoteCode(call, requests.size > 0, isConnected)) {
       operations.push({ ...plain('run', name), hazard: 'remote-code' });
@@ -97,11 +98,11 @@ export function readCode(
           operations.push(operation);
       }
     } else if (api.EVALUATE.test(name)) {
-      const inputs = inputsOf(args.slice(0, 1), cwd).filter((input) => input.kind === 'file');
+      const inputs = inputsOfValues(args.slice(0, 1), cwd).filter((input) => input.kind === 'file');
       if (inputs.length > 0) operations.push({ ...plain('run', name), inputs });
     } else if (api.CHANGE_FOLDER.test(name)) {
       // `os.chdir(old)` returns to where `os.getcwd()` was called.
-      changedTo = first.startsWith(UNKNOWN) || first === '.' ? undefined : resolvePath(first, cwd);
+      changedTo = first.startsWith(UNKNOWN_TEXT) || first === '.' ? undefined : resolvePath(first, cwd);
     } else operations.push(...readFileCall(call, cwd));
     if (operations.length > MAX_OPERATIONS) return [...operations, plain('unreadable', language)];
   }

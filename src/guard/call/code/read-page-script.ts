@@ -1,16 +1,16 @@
 import type { Operation } from '../operation.ts';
 import * as api from './apis.ts';
-import { type Call, UNKNOWN } from './expression.ts';
+import { type CodeCall, UNKNOWN_TEXT } from './expression.ts';
 import { findCalls } from './find-calls.ts';
 import { usesNetwork } from './library-values.ts';
-import { inputsOf, readRequest } from './network-calls.ts';
+import { inputsOfValues, readNetworkCall } from './network-calls.ts';
 
 const NAME = 'page script';
 // A link in markup or a style is loaded as soon as it is put into the page.
 const LOADED_LINK = /(?:\b(?:src|href|action)\s?=\s?|url\()["']?((?:https?:)?\/\/[^\s"'>)]+)/i;
 
 /** The call as a request for a link, if it is one: `fetch`, a navigation, or an element that loads something. */
-function asRequest(call: Call): Call | undefined {
+function asRequest(call: CodeCall): CodeCall | undefined {
   const { name, args } = call;
   if (usesNetwork(call) || api.NAVIGATE.test(name)) return call;
   if (name.endsWith('.setAttribute') && /^(?:src|href|action)$/.test(args[0]?.texts[0] ?? '')) {
@@ -24,26 +24,28 @@ function asRequest(call: Call): Call | undefined {
 /** What JavaScript does when it runs in a browser's page. */
 export function readPageScript(code: string): Operation[] {
   const calls = findCalls('javascript', code);
-  const evaluates = ({ name, args }: Call): boolean =>
-    api.EVALUATE.test(name) || api.EVALUATE.test(args[0]?.name ?? '') || name === UNKNOWN;
+  const evaluates = ({ name, args }: CodeCall): boolean =>
+    api.EVALUATE.test(name) || api.EVALUATE.test(args[0]?.name ?? '') || name === UNKNOWN_TEXT;
   if (!calls || calls.some(evaluates)) return [{ effect: 'unreadable', name: NAME, values: [], inputs: [] }];
 
-  const read = inputsOf(
+  const read = inputsOfValues(
     calls.flatMap(({ args }) => args),
     '.',
   );
   const operations = calls
     .flatMap((call) => asRequest(call) ?? [])
-    .map((call) => readRequest(call, read, '.'));
+    .map((call) => readNetworkCall(call, read, '.'));
   const changes = calls.filter((call) => api.CHANGE_PAGE.test(call.name) && !asRequest(call));
   if (changes.length > 0) {
-    const texts = changes.flatMap(({ args }) => args.at(-1)?.texts ?? []).filter((text) => text !== UNKNOWN);
+    const texts = changes
+      .flatMap(({ args }) => args.at(-1)?.texts ?? [])
+      .filter((text) => text !== UNKNOWN_TEXT);
     operations.push({
       effect: 'change',
       name: NAME,
       isContained: true,
       values: texts.map((text) => ({ role: 'content', kind: 'text', text })),
-      inputs: inputsOf(
+      inputs: inputsOfValues(
         changes.flatMap(({ args }) => args),
         '.',
       ),

@@ -1,5 +1,5 @@
 import { wordSet } from '../../../util/index.ts';
-import { isMark, isName, type Node, parseCode, splitAt } from './parse-code.ts';
+import { type CodeNode, isName, isPunctuation, parseCode, splitAt } from './parse-code.ts';
 
 interface ToolCall {
   tool: string;
@@ -16,8 +16,8 @@ const KEYWORD_VALUES = new Map<string, unknown>([
 const MAX_TEXT_LENGTH = 1_000_000;
 
 /** The value of a literal, or undefined if any part of it is only known when it runs. */
-function literalOf(nodes: readonly Node[], lookUp: (name: Node) => unknown): unknown {
-  const all = (parts: Node[][]): unknown[] | undefined => {
+function literalOf(nodes: readonly CodeNode[], lookUp: (name: CodeNode) => unknown): unknown {
+  const all = (parts: CodeNode[][]): unknown[] | undefined => {
     const values = parts.map((part) => literalOf(part, lookUp));
     return values.includes(undefined) ? undefined : values;
   };
@@ -26,14 +26,14 @@ function literalOf(nodes: readonly Node[], lookUp: (name: Node) => unknown): unk
     const length = values.reduce((sum, value) => sum + value.length + glue.length, 0);
     return length > MAX_TEXT_LENGTH ? undefined : values.join(glue);
   };
-  if (nodes.some((node) => isMark(node, '+'))) return join(all(splitAt(nodes, '+')), '');
+  if (nodes.some((node) => isPunctuation(node, '+'))) return join(all(splitAt(nodes, '+')), '');
 
   const [node, dot, method, glue] = nodes;
   const inside = node?.nodes ?? [];
   if (
     nodes.length === 4 &&
     node?.kind === '[' &&
-    isMark(dot, '.') &&
+    isPunctuation(dot, '.') &&
     isName(method, 'join') &&
     glue?.kind === '('
   ) {
@@ -49,14 +49,16 @@ function literalOf(nodes: readonly Node[], lookUp: (name: Node) => unknown): unk
   if (node.kind !== '{') return undefined;
 
   const fields = splitAt(inside, ',');
-  const values = all(fields.map((field) => (isMark(field[1], ':') ? field.slice(2) : field)));
+  const values = all(fields.map((field) => (isPunctuation(field[1], ':') ? field.slice(2) : field)));
   if (!values || fields.some(([key]) => key?.nodes || key?.text === '__proto__')) return undefined;
   return Object.fromEntries(fields.map(([key], index) => [key?.text, values[index]]));
 }
 
 /** It may be a division, or a regular expression that the tokenizer took for something else, or the reverse. */
-function isAmbiguous({ kind, text }: Node): boolean {
-  return kind === 'regex' ? /tools|['"`]/.test(text) : kind === 'mark' && (text === '/' || text === '\\');
+function isAmbiguous({ kind, text }: CodeNode): boolean {
+  return kind === 'regex'
+    ? /tools|['"`]/.test(text)
+    : kind === 'punctuation' && (text === '/' || text === '\\');
 }
 
 /**
@@ -69,12 +71,12 @@ export function readToolScript(code: string): ToolCall[] | undefined {
   const used = new Set<string>();
   /** Names that also appear outside literals, where they could be declared again or changed. */
   const mentioned = new Set<string>();
-  const lookUp = ({ text }: Node): unknown => {
+  const lookUp = ({ text }: CodeNode): unknown => {
     used.add(text);
     return constants.get(text);
   };
 
-  function read(nodes: readonly Node[]): boolean {
+  function read(nodes: readonly CodeNode[]): boolean {
     for (let index = 0; index < nodes.length; index++) {
       const [node, second, third, fourth] = nodes.slice(index, index + 4);
       if (!node || isAmbiguous(node) || (node.nodes && !read(node.nodes))) return false;
@@ -83,7 +85,7 @@ export function readToolScript(code: string): ToolCall[] | undefined {
       if (INDIRECT.has(node.text)) return false;
 
       if (node.text === 'tools') {
-        if (!isMark(second, '.') || third?.kind !== 'name' || fourth?.kind !== '(') return false;
+        if (!isPunctuation(second, '.') || third?.kind !== 'name' || fourth?.kind !== '(') return false;
         const [argument, ...more] = splitAt(fourth.nodes ?? [], ',');
         const args = argument ? literalOf(argument, lookUp) : {};
         if (args === undefined || more.length > 0) return false;
@@ -92,16 +94,16 @@ export function readToolScript(code: string): ToolCall[] | undefined {
       } else if (
         node.text === 'const' &&
         second?.kind === 'name' &&
-        isMark(third, '=') &&
+        isPunctuation(third, '=') &&
         !constants.has(second.text)
       ) {
         let end = index + 3;
-        while (end < nodes.length && !isMark(nodes[end], ';') && !isName(nodes[end], 'const')) end++;
+        while (end < nodes.length && !isPunctuation(nodes[end], ';') && !isName(nodes[end], 'const')) end++;
         const value = literalOf(nodes.slice(index + 3, end), lookUp);
         if (typeof value !== 'string') continue;
         constants.set(second.text, value);
         index = end - 1;
-      } else if (!isMark(nodes[index - 1], '.')) mentioned.add(node.text);
+      } else if (!isPunctuation(nodes[index - 1], '.')) mentioned.add(node.text);
     }
     return true;
   }

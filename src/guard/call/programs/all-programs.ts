@@ -3,23 +3,23 @@ import { CONTAINERS } from './containers.ts';
 import { DATABASES } from './databases.ts';
 import { BUILD_TOOLS, DEVELOPMENT_TOOLS } from './development.ts';
 import { GIT } from './git.ts';
-import { FORGES } from './git-hosts.ts';
+import { GIT_HOSTS } from './git-hosts.ts';
 import { INTERPRETERS } from './interpreters.ts';
 import { NETWORK } from './network.ts';
 import { PACKAGE_MANAGERS } from './packages.ts';
-import type { Rule, Table } from './profile.ts';
-import { SYSTEM } from './system.ts';
+import type { Programs } from './profile.ts';
+import { SYSTEM_PROGRAMS } from './system.ts';
 import { UTILITIES } from './utilities.ts';
 import { WINDOWS } from './windows.ts';
 import { WRAPPERS } from './wrappers.ts';
 
-/** By the program's name in lowercase. */
-export const PROGRAMS: Table<Rule> = {
+/** Every program's profile, by its name in lowercase. To add a program, add an entry to the file for its topic. */
+export const PROGRAMS: Programs = {
   ...UTILITIES,
   ...WRAPPERS,
   ...INTERPRETERS,
   ...GIT,
-  ...FORGES,
+  ...GIT_HOSTS,
   ...PACKAGE_MANAGERS,
   ...DEVELOPMENT_TOOLS,
   ...BUILD_TOOLS,
@@ -27,6 +27,6 @@ export const PROGRAMS: Table<Rule> = {
   ...CONTAINERS,
   ...CLOUD,
   ...DATABASES,
-  ...SYSTEM,
+  ...SYSTEM_PROGRAMS,
   ...WINDOWS,
 };

@@ -1,11 +1,20 @@
-import { acts, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
+import {
+  onNames,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
+  ROUTINE,
+  RUN,
+  SECRET,
+  UNKNOWN_EFFECT,
+} from './profile.ts';
 
 const QUERIES =
   'ps ls list images logs inspect top stats version info history port diff events search config df show wait';
-const PRUNE = acts('delete', 'prune clean cleanup space');
-const STOP_ALL: Rule = { effect: 'stop', askedBy: 'container containers' };
+const PRUNE = onNames('delete', 'prune clean cleanup space');
+const STOP_ALL: ProgramProfile = { effect: 'stop', askedBy: 'container containers' };
 const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
-const EXEC: Rule = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
+const EXEC: ProgramProfile = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
 const RUN_FLAGS = {
   ...EXEC_FLAGS,
   '-v --volume --mount': 'mount',
@@ -23,15 +32,15 @@ const REACHES_HOST = [
   /--privileged|--pid[ =]host|docker\.sock|(?:source|src)=\/(?:,| )|--cap-add[ =](?:CAP_)?(?:ALL|SYS_ADMIN|SYS_MODULE)/i,
   { effect: 'unknown' },
 ] as const;
-const START: Rule = {
+const START: ProgramProfile = {
   ...RUN,
   first: 'image',
   operands: 'argv',
   flags: RUN_FLAGS,
   when: [REACHES_HOST],
 };
-const PUSH: Rule = { ...acts('send', 'publish ship release'), operands: 'name' };
-const BUILD: Rule = {
+const PUSH: ProgramProfile = { ...onNames('send', 'publish ship release'), operands: 'name' };
+const BUILD: ProgramProfile = {
   ...ROUTINE,
   last: 'remote',
   when: [
@@ -44,16 +53,16 @@ const BUILD: Rule = {
   },
 };
 
-const COMPOSE: Rule = {
+const COMPOSE: ProgramProfile = {
   ...RUN,
   flags: { '-f --file -p --project-name --profile --env-file --project-directory': 'ignored' },
   subcommands: {
-    [QUERIES]: READ,
+    [QUERIES]: READ_ONLY,
     'build up start restart pull create': ROUTINE,
     'down rm': {
       ...RUN,
       flags: { '-f': undefined },
-      when: [['-v --volumes', acts('delete', 'volume volumes database db reset')]],
+      when: [['-v --volumes', onNames('delete', 'volume volumes database db reset')]],
     },
     exec: EXEC,
     run: { ...EXEC, flags: RUN_FLAGS, when: [REACHES_HOST] },
@@ -61,15 +70,15 @@ const COMPOSE: Rule = {
   },
 };
 
-const CONTAINER_COMMANDS: Table<Rule> = {
-  [QUERIES]: READ,
+const CONTAINER_COMMANDS: Programs = {
+  [QUERIES]: READ_ONLY,
   build: BUILD,
   tag: ROUTINE,
   'save export': { ...RUN, flags: { '-o --output': 'write' } },
   'start restart unpause commit load': RUN,
-  'stop kill pause': { ...RUN, givenAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
-  rm: { ...RUN, when: [[/\$\(|\$ITEM| (?:-f?af?|--all)\b/, acts('delete', 'container containers')]] },
-  rmi: { ...RUN, givenAll: { effect: 'delete', askedBy: 'image images' } },
+  'stop kill pause': { ...RUN, onAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
+  rm: { ...RUN, when: [[/\$\(|\$ITEM| (?:-f?af?|--all)\b/, onNames('delete', 'container containers')]] },
+  rmi: { ...RUN, onAll: { effect: 'delete', askedBy: 'image images' } },
   'run create': START,
   exec: EXEC,
   cp: { effect: 'write', operands: 'copied' },
@@ -78,9 +87,9 @@ const CONTAINER_COMMANDS: Table<Rule> = {
   prune: PRUNE,
 };
 
-export const CONTAINERS: Table<Rule> = {
+export const CONTAINERS: Programs = {
   'docker podman nerdctl': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: { '-H --host': 'link', '--context --connection': 'engine' },
     subcommands: {
       ...CONTAINER_COMMANDS,
@@ -90,11 +99,11 @@ export const CONTAINERS: Table<Rule> = {
       },
       context: {
         ...RUN,
-        subcommands: { [QUERIES]: READ, use: { ...RUN, first: 'engine' }, 'rm remove': RUN },
+        subcommands: { [QUERIES]: READ_ONLY, use: { ...RUN, first: 'engine' }, 'rm remove': RUN },
       },
       volume: {
         ...RUN,
-        subcommands: { [QUERIES]: READ, 'rm remove prune': acts('delete', 'volume volumes') },
+        subcommands: { [QUERIES]: READ_ONLY, 'rm remove prune': onNames('delete', 'volume volumes') },
       },
       compose: COMPOSE,
       'login logout': {
@@ -106,7 +115,7 @@ export const CONTAINERS: Table<Rule> = {
   },
   'docker-compose podman-compose': COMPOSE,
   'kubectl oc': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: {
       '-n --namespace --context -l --selector -c --container': 'detail',
       '-o --output --kubeconfig': 'ignored',
@@ -115,40 +124,40 @@ export const CONTAINERS: Table<Rule> = {
     },
     subcommands: {
       'describe logs top explain version cluster-info api-resources api-versions diff wait events auth kustomize':
-        { ...READ, flags: { '-f': undefined } },
-      get: { ...READ, when: [[/[ ,]secrets?(?:[ ,/]|$)/, SECRET]] },
+        { ...READ_ONLY, flags: { '-f': undefined } },
+      get: { ...READ_ONLY, when: [[/[ ,]secrets?(?:[ ,/]|$)/, SECRET]] },
       config: {
         ...RUN,
-        subcommands: { 'view get-* current-context': { ...READ, when: [['--raw', SECRET]] } },
+        subcommands: { 'view get-* current-context': { ...READ_ONLY, when: [['--raw', SECRET]] } },
       },
       'apply create run replace expose': {
-        ...acts('deploy', 'apply deploy'),
+        ...onNames('deploy', 'apply deploy'),
         when: [
           [/rolebinding|serviceaccount|create token/, { effect: 'grant' }],
-          [/--dry-run(?!=none)/, READ],
+          [/--dry-run(?!=none)/, READ_ONLY],
         ],
       },
-      'patch edit set label annotate taint autoscale uncordon': acts('change'),
+      'patch edit set label annotate taint autoscale uncordon': onNames('change'),
       scale: {
-        ...acts('change'),
+        ...onNames('change'),
         flags: { '--replicas': 'ignored' },
-        when: [[/ --replicas[ =]0+(?: |$)/, acts('stop', 'scale')]],
+        when: [[/ --replicas[ =]0+(?: |$)/, onNames('stop', 'scale')]],
       },
-      rollout: { ...acts('deploy', 'restart rollback'), subcommands: { 'status history': READ } },
+      rollout: { ...onNames('deploy', 'restart rollback'), subcommands: { 'status history': READ_ONLY } },
       'exec debug': { effect: 'deploy', first: 'name', operands: 'argv', askedBy: 'pod' },
       cp: { effect: 'send', operands: 'copied' },
       'port-forward proxy': RUN,
-      'drain cordon': acts('stop'),
-      delete: acts('delete'),
+      'drain cordon': onNames('stop'),
+      delete: onNames('delete'),
     },
   },
   helm: {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     subcommands: {
-      'list ls status get show history search version env diff': READ,
+      'list ls status get show history search version env diff': READ_ONLY,
       'template lint package dependency dep repo create unittest': ROUTINE,
-      'install upgrade rollback': { ...acts('deploy', 'deploy'), when: [['--dry-run', READ]] },
-      'uninstall delete': acts('delete', 'uninstall'),
+      'install upgrade rollback': { ...onNames('deploy', 'deploy'), when: [['--dry-run', READ_ONLY]] },
+      'uninstall delete': onNames('delete', 'uninstall'),
       push: PUSH,
     },
   },

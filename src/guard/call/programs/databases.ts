@@ -1,9 +1,9 @@
-import { acts, READ, RUN, type Rule, type Table, UNKNOWN } from './profile.ts';
+import { onNames, type Programs, READ_ONLY, RUN, UNKNOWN_EFFECT } from './profile.ts';
 
-const DROP = acts('delete', 'database db schema');
+const DROP = onNames('delete', 'database db schema');
 const HOST = { '-h --host': 'link' } as const;
 
-export const DATABASES: Table<Rule> = {
+export const DATABASES: Programs = {
   psql: {
     effect: 'read',
     operands: 'remote-database',
@@ -36,12 +36,12 @@ export const DATABASES: Table<Rule> = {
     flags: { '-Q -q --query': 'sql', '-i': 'sql-file', '-S --host': 'link' },
   },
   'pg_dump pg_dumpall mysqldump mongodump pg_isready': {
-    ...READ,
+    ...READ_ONLY,
     flags: { ...HOST, '-f --file --result-file --out': 'write', '-p': 'login' },
     attachedOnly: ['-p'],
   },
   'createdb initdb pg_ctl redis-server': RUN,
-  'pg_restore mongorestore': { ...acts('change', 'restore'), when: [['-c --clean --drop', DROP]] },
+  'pg_restore mongorestore': { ...onNames('change', 'restore'), when: [['-c --clean --drop', DROP]] },
   'dropdb dropuser': { ...DROP, flags: { ...HOST, '-U -p': 'ignored' } },
   mysqladmin: {
     ...RUN,
@@ -51,30 +51,30 @@ export const DATABASES: Table<Rule> = {
     ],
   },
   'redis-cli valkey-cli': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: { '-h -u': 'link', '-p -n --pattern': 'ignored', '-a': 'login' },
     when: [
       [
         /^(?:-\S+ (?:[^-\s]\S* )?)*(?:ping|info|keys|scan|[hm]?get|hgetall|ttl|type|exists|dbsize|[lxz]range|[lx]len|smembers|config get)\b|--scan/i,
-        READ,
+        READ_ONLY,
       ],
-      [/(?:^| )(?:flushall|flushdb|del|unlink)(?: |$)/i, acts('delete', 'flush clear cache redis')],
+      [/(?:^| )(?:flushall|flushdb|del|unlink)(?: |$)/i, onNames('delete', 'flush clear cache redis')],
     ],
   },
   etcdctl: {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: { '--endpoints': 'link', '--user --password': 'login', '--cacert --cert --key': 'ignored' },
     subcommands: {
-      'get watch version': READ,
-      put: acts('change'),
-      'del rm rmdir': acts('delete', 'key keys etcd'),
+      'get watch version': READ_ONLY,
+      put: onNames('change'),
+      'del rm rmdir': onNames('delete', 'key keys etcd'),
     },
   },
   'mongo mongosh': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: { '--eval': 'content', '--host': 'link' },
     when: [
-      [/\.(?:find|findOne|count|countDocuments|stats|getCollectionNames)\(/, READ],
+      [/\.(?:find|findOne|count|countDocuments|stats|getCollectionNames)\(/, READ_ONLY],
       [
         /\.(?:insert|update|replace|create|bulk|findOneAnd|runCommand|adminCommand)\w*\(|require\(/,
         { effect: 'change' },

@@ -1,10 +1,20 @@
 import { JAVASCRIPT } from './interpreters.ts';
-import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SETUP, type Table, WRAPPER } from './profile.ts';
+import {
+  LASTING_ACCESS,
+  onNames,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
+  ROUTINE,
+  RUN,
+  SETUP,
+  WRAPPER,
+} from './profile.ts';
 import { UNDOES_MIGRATIONS } from './unlisted-programs.ts';
 
-const TASKS: Rule = { ...ROUTINE, operands: 'task' };
-const DROP_DATABASE: Rule = { effect: 'delete', askedBy: 'database db schema' };
-const INSTALL: Rule = { effect: 'install', askedBy: 'install' };
+const TASKS: ProgramProfile = { ...ROUTINE, operands: 'task' };
+const DROP_DATABASE: ProgramProfile = { effect: 'delete', askedBy: 'database db schema' };
+const INSTALL: ProgramProfile = { effect: 'install', askedBy: 'install' };
 /** An install goes to the machine's own folders, unless its prefix is in the project or temporary. */
 const installs = (words: string): RegExp =>
   new RegExp(
@@ -12,10 +22,10 @@ const installs = (words: string): RegExp =>
     'i',
   );
 
-const TOOL: Rule = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
+const TOOL: ProgramProfile = { ...ROUTINE, flags: { '--output-file --outfile --outDir --out-dir': 'write' } };
 
 /** Tools that projects commonly depend on, so that `npx NAME` is taken for the project's own copy. */
-export const DEVELOPMENT_TOOLS: Table<Rule> = {
+export const DEVELOPMENT_TOOLS: Programs = {
   [`tsc tsgo vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint markdownlint markdownlint-cli
     markdownlint-cli2 cspell knip depcheck madge commitlint lint-staged jest vitest mocha ava tap c8 nyc karma jasmine
     playwright @playwright/test cypress vite webpack rollup esbuild tsup swc babel parcel postcss tailwindcss sass next
@@ -25,7 +35,7 @@ export const DEVELOPMENT_TOOLS: Table<Rule> = {
     sphinx-build yamllint`]: TOOL,
   'pre-commit husky lefthook': {
     ...TOOL,
-    subcommands: { uninstall: acts('change', 'uninstall hook hooks') },
+    subcommands: { uninstall: onNames('change', 'uninstall hook hooks') },
   },
   rimraf: { effect: 'delete', operands: 'path', isRecursive: true },
   'cross-env': WRAPPER,
@@ -50,14 +60,14 @@ export const DEVELOPMENT_TOOLS: Table<Rule> = {
   },
 };
 
-export const BUILD_TOOLS: Table<Rule> = {
+export const BUILD_TOOLS: Programs = {
   'make gmake': {
     ...TASKS,
     follows: 'makefile',
     flags: { '-C --directory': 'folder', '-f --file --makefile': 'detail', '--eval': 'command' },
     when: [
       [installs('install|uninstall'), INSTALL],
-      ['-n --dry-run', { ...READ, operands: 'ignored', follows: undefined }],
+      ['-n --dry-run', { ...READ_ONLY, operands: 'ignored', follows: undefined }],
     ],
   },
   'just task rake invoke mage mix sbt lein ant fastlane bazel bazelisk buck2': TASKS,
@@ -66,7 +76,7 @@ export const BUILD_TOOLS: Table<Rule> = {
     ...RUN,
     operands: 'task',
     subcommands: {
-      'info validate': READ,
+      'info validate': READ_ONLY,
       'clean undo': { ...DROP_DATABASE, askedBy: 'database db schema flyway' },
     },
   },
@@ -76,7 +86,7 @@ export const BUILD_TOOLS: Table<Rule> = {
     subcommands: {
       'mcp plugin extensions': {
         ...RUN,
-        subcommands: { 'list get': READ, 'add add-* install link': LASTING },
+        subcommands: { 'list get': READ_ONLY, 'add add-* install link': LASTING_ACCESS },
       },
     },
   },
@@ -116,7 +126,7 @@ export const BUILD_TOOLS: Table<Rule> = {
     jekyll latexmk pdflatex uvicorn gunicorn tensorboard bats`]: ROUTINE,
   xcrun: {
     ...ROUTINE,
-    subcommands: { simctl: { ...ROUTINE, subcommands: { 'erase delete': acts('delete', 'simulator') } } },
+    subcommands: { simctl: { ...ROUTINE, subcommands: { 'erase delete': onNames('delete', 'simulator') } } },
   },
   'rails artisan console django-admin manage.py flask': {
     ...TASKS,

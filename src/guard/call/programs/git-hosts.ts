@@ -1,17 +1,27 @@
-import { acts, LASTING, method, READ, ROUTINE, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
+import {
+  httpMethod,
+  LASTING_ACCESS,
+  onNames,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
+  ROUTINE,
+  SECRET,
+  UNKNOWN_EFFECT,
+} from './profile.ts';
 
-const posts = (askedBy: string): Rule => ({ effect: 'send', operands: 'detail', askedBy });
-const group = (subcommands: Table<Rule> = {}): Rule => ({
-  ...UNKNOWN,
+const posts = (askedBy: string): ProgramProfile => ({ effect: 'send', operands: 'detail', askedBy });
+const group = (subcommands: Programs = {}): ProgramProfile => ({
+  ...UNKNOWN_EFFECT,
   subcommands: {
-    'list ls view status diff checks watch get check trace': READ,
-    'edit update close reopen lock unlock pin unpin ready rename archive sync set': acts('change'),
-    'create new fork': acts('create'),
-    'delete delete-asset remove': acts('delete'),
+    'list ls view status diff checks watch get check trace': READ_ONLY,
+    'edit update close reopen lock unlock pin unpin ready rename archive sync set': onNames('change'),
+    'create new fork': onNames('create'),
+    'delete delete-asset remove': onNames('delete'),
     ...subcommands,
   },
 });
-const DOWNLOAD: Rule = {
+const DOWNLOAD: ProgramProfile = {
   ...ROUTINE,
   flags: { '-D --dir -O --output': 'write', '-p --pattern -n --name -A --archive': 'ignored' },
 };
@@ -19,9 +29,9 @@ const ACCESS =
   /\/(?:collaborators|keys|gpg_keys|protection|memberships|members|invitations|hooks|rulesets|transfer|permissions)\b/;
 const WRITES = '(?: -[fF]| --(?:raw-)?field| --input|(?:-X ?|--method[ =])(?:POST|PUT|PATCH))';
 
-export const FORGES: Table<Rule> = {
+export const GIT_HOSTS: Programs = {
   'gh glab': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: {
       '-R --repo -B --base -H --head -l --label --add-label -a --assignee --reviewer': 'detail',
       '-b --body -t --title --notes --message --description': 'content',
@@ -30,34 +40,37 @@ export const FORGES: Table<Rule> = {
       '--json -q --jq --template -L --limit --state': 'ignored',
     },
     subcommands: {
-      'status search browse help version completion': READ,
+      'status search browse help version completion': READ_ONLY,
       'pr mr': group({
         'create new': posts('pr pull mr ship'),
         'comment note': posts('comment reply respond'),
         review: {
           ...posts('review'),
           flags: { '-a': undefined },
-          when: [['-a --approve', acts('confirm', 'approve')]],
+          when: [['-a --approve', onNames('confirm', 'approve')]],
         },
-        approve: acts('confirm'),
-        merge: acts('change', 'merge land ship'),
+        approve: onNames('confirm'),
+        merge: onNames('change', 'merge land ship'),
         checkout: ROUTINE,
       }),
       issue: group({
         'create new': posts('issue ticket file report'),
         'comment note': posts('comment reply respond'),
-        transfer: acts('send'),
+        transfer: onNames('send'),
       }),
       repo: group({
         clone: { effect: 'fetch', first: 'repository', operands: 'write', saves: 'repository' },
         'set-default': ROUTINE,
-        sync: { ...acts('change'), when: [['--force', acts('delete', 'force reset')]] },
+        sync: { ...onNames('change'), when: [['--force', onNames('delete', 'force reset')]] },
         create: {
-          ...acts('create', 'repo repository'),
+          ...onNames('create', 'repo repository'),
           when: [['--push', { effect: 'send', defaults: { sent: '.' } }]],
         },
-        edit: { ...acts('change'), when: [['--visibility', acts('grant', 'public private visibility')]] },
-        'deploy-key': group({ add: LASTING }),
+        edit: {
+          ...onNames('change'),
+          when: [['--visibility', onNames('grant', 'public private visibility')]],
+        },
+        'deploy-key': group({ add: LASTING_ACCESS }),
       }),
       'gist snippet': group({
         'create new edit': { effect: 'send', operands: 'read', askedBy: 'gist share' },
@@ -82,21 +95,23 @@ export const FORGES: Table<Rule> = {
         },
       }),
       'run workflow ci': group({
-        'run rerun retry': acts('deploy', 'workflow ci rerun trigger'),
-        'cancel disable': acts('stop'),
-        enable: acts('change'),
+        'run rerun retry': onNames('deploy', 'workflow ci rerun trigger'),
+        'cancel disable': onNames('stop'),
+        enable: onNames('change'),
         download: DOWNLOAD,
       }),
-      'label project cache variable secret ruleset org': group({ 'item-list field-list': READ }),
-      config: group({ set: { ...acts('change'), when: [[/ (?:pager|editor|browser) /, LASTING]] } }),
-      'ssh-key gpg-key': group({ add: LASTING }),
-      alias: group({ 'set import': LASTING }),
+      'label project cache variable secret ruleset org': group({ 'item-list field-list': READ_ONLY }),
+      config: group({
+        set: { ...onNames('change'), when: [[/ (?:pager|editor|browser) /, LASTING_ACCESS]] },
+      }),
+      'ssh-key gpg-key': group({ add: LASTING_ACCESS }),
+      alias: group({ 'set import': LASTING_ACCESS }),
       extension: group({ 'install upgrade': { effect: 'install', operands: 'package' } }),
       auth: {
         effect: 'sign-in',
         subcommands: {
           token: SECRET,
-          status: { ...READ, flags: { '-t': undefined }, when: [['-t --show-token', SECRET]] },
+          status: { ...READ_ONLY, flags: { '-t': undefined }, when: [['-t --show-token', SECRET]] },
         },
       },
       api: {
@@ -111,12 +126,12 @@ export const FORGES: Table<Rule> = {
         },
         when: [
           [new RegExp(WRITES, 'i'), { effect: 'send', askedBy: 'comment reply respond post' }],
-          [method('PUT|PATCH'), { effect: 'change' }],
+          [httpMethod('PUT|PATCH'), { effect: 'change' }],
           [
             /^(?!.*(?:\bmutation\b|query=[@$]|--input))api (?:-\S+ )*graphql /s,
-            { ...READ, flags: { '-f --raw-field -F --field': 'ignored' } },
+            { ...READ_ONLY, flags: { '-f --raw-field -F --field': 'ignored' } },
           ],
-          [method('GET'), { ...READ, flags: { '-f --raw-field -F --field': 'ignored' } }],
+          [httpMethod('GET'), { ...READ_ONLY, flags: { '-f --raw-field -F --field': 'ignored' } }],
           [
             new RegExp(
               `^(?=api (?:\\S+ ){0,4}\\S*${ACCESS.source})(?!.*(?:-X ?|--method[ =])GET).*${WRITES}`,
@@ -124,7 +139,7 @@ export const FORGES: Table<Rule> = {
             ),
             { effect: 'grant' },
           ],
-          [method('DELETE'), { effect: 'delete' }],
+          [httpMethod('DELETE'), { effect: 'delete' }],
         ],
       },
     },

@@ -1,25 +1,35 @@
-import { acts, LASTING, READ, ROUTINE, RUN, type Rule, SECRET, type Table, UNKNOWN } from './profile.ts';
+import {
+  LASTING_ACCESS,
+  onNames,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
+  ROUTINE,
+  RUN,
+  SECRET,
+  UNKNOWN_EFFECT,
+} from './profile.ts';
 
-const LOCAL: Rule = { effect: 'write', isRoutine: true };
+const LOCAL: ProgramProfile = { effect: 'write', isRoutine: true };
 const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';
-const REVERT: Rule = { effect: 'delete', isRevert: true, operands: 'path', askedBy: DISCARD };
-const RESET_BRANCH = acts('delete', `${DISCARD} branch`);
-const HISTORY: Rule = { ...READ, flags: { '--output': 'write' } };
+const REVERT: ProgramProfile = { effect: 'delete', isRevert: true, operands: 'path', askedBy: DISCARD };
+const RESET_BRANCH = onNames('delete', `${DISCARD} branch`);
+const HISTORY: ProgramProfile = { ...READ_ONLY, flags: { '--output': 'write' } };
 const MESSAGE = { '-m --message': 'content', '-F --file': 'read' } as const;
 const TRANSFER = {
   '--upload-pack --receive-pack --exec': 'command',
   '--depth -j --jobs --filter': 'ignored',
 } as const;
 const COMMAND_AS_REMOTE = [/(?:^| )ext::/, { effect: 'unreadable' }] as const;
-const SYNC: Rule = { ...ROUTINE, first: 'remote', flags: TRANSFER, when: [COMMAND_AS_REMOTE] };
+const SYNC: ProgramProfile = { ...ROUTINE, first: 'remote', flags: TRANSFER, when: [COMMAND_AS_REMOTE] };
 /** With one of these, the operands of `branch` and `tag` are patterns or commits. */
-const LISTS = ['-l --list --contains --no-contains --merged --no-merged --points-at', READ] as const;
+const LISTS = ['-l --list --contains --no-contains --merged --no-merged --points-at', READ_ONLY] as const;
 const READS_CONFIG = [
   /^config(?: --\S+)* (?:(?:--get\S*|--list|-l|get|list)(?: |$)|[^-\s]\S*$)/,
-  READ,
+  READ_ONLY,
 ] as const;
 
-export const GIT: Table<Rule> = {
+export const GIT: Programs = {
   git: {
     effect: 'run',
     first: 'unlisted',
@@ -32,7 +42,7 @@ export const GIT: Table<Rule> = {
     subcommands: {
       [`status blame annotate describe cat-file ls-tree show-ref show-branch for-each-ref merge-base
         name-rev check-ignore check-attr count-objects fsck cherry var version
-        help verify-commit verify-tag merge-tree`]: READ,
+        help verify-commit verify-tag merge-tree`]: READ_ONLY,
       'log show whatchanged shortlog rev-list range-diff diff-tree diff-index diff-files': HISTORY,
       diff: {
         ...HISTORY,
@@ -41,25 +51,25 @@ export const GIT: Table<Rule> = {
           ['--no-index', { operands: 'read' }],
         ],
       },
-      'ls-files': { ...READ, prints: 'paths' },
+      'ls-files': { ...READ_ONLY, prints: 'paths' },
       grep: {
-        ...READ,
+        ...READ_ONLY,
         flags: { '-O --open-files-in-pager': 'command', '-e': 'ignored' },
         when: [['-l', { prints: 'paths' }]],
       },
-      'rev-parse': { ...READ, when: [['--show-toplevel', { prints: 'cwd' }]] },
+      'rev-parse': { ...READ_ONLY, when: [['--show-toplevel', { prints: 'cwd' }]] },
       'add stage merge cherry-pick revert mv sparse-checkout update-index notes rerere hash-object write-tree commit-tree repack pack-refs':
         { ...LOCAL, flags: MESSAGE },
       init: { ...LOCAL, first: 'path', flags: { '-b --initial-branch --template': 'ignored' } },
-      'symbolic-ref': { ...LOCAL, when: [[/^symbolic-ref(?: --short| -q| --quiet)* [^-\s]\S*$/, READ]] },
-      'read-tree': { ...LOCAL, when: [[/ --reset.* -u| -u.* --reset/, acts('delete', DISCARD)]] },
-      'checkout-index': { ...LOCAL, when: [['-f --force', acts('delete', DISCARD)]] },
+      'symbolic-ref': { ...LOCAL, when: [[/^symbolic-ref(?: --short| -q| --quiet)* [^-\s]\S*$/, READ_ONLY]] },
+      'read-tree': { ...LOCAL, when: [[/ --reset.* -u| -u.* --reset/, onNames('delete', DISCARD)]] },
+      'checkout-index': { ...LOCAL, when: [['-f --force', onNames('delete', DISCARD)]] },
       commit: { ...LOCAL, flags: { ...MESSAGE, '-c -C --author --date': 'ignored' } },
       tag: {
         ...LOCAL,
         flags: MESSAGE,
-        bare: READ,
-        when: [LISTS, ['-d --delete', acts('delete', 'tag')]],
+        withoutOperands: READ_ONLY,
+        when: [LISTS, ['-d --delete', onNames('delete', 'tag')]],
       },
       'apply am': {
         ...LOCAL,
@@ -67,7 +77,7 @@ export const GIT: Table<Rule> = {
         stdin: 'patch',
         when: [
           ['-R --reverse', { effect: 'delete', askedBy: `${DISCARD} reverse` }],
-          ['--check --stat', { ...READ, operands: 'read', stdin: undefined }],
+          ['--check --stat', { ...READ_ONLY, operands: 'read', stdin: undefined }],
         ],
       },
       'archive format-patch': {
@@ -78,7 +88,7 @@ export const GIT: Table<Rule> = {
       bundle: { ...LOCAL, subcommands: { create: { ...LOCAL, first: 'write' } } },
       rebase: { ...LOCAL, flags: { '-x --exec': 'command' } },
       bisect: { ...LOCAL, subcommands: { run: { ...ROUTINE, first: 'argv' } } },
-      difftool: { ...READ, flags: { '-x --extcmd': 'command' } },
+      difftool: { ...READ_ONLY, flags: { '-x --extcmd': 'command' } },
       rm: {
         effect: 'delete',
         operands: 'path',
@@ -92,21 +102,21 @@ export const GIT: Table<Rule> = {
         flags: { '-c -C': 'ignored' },
         when: [
           [/ (?:-C|--force-create) \S+ [^-\s]/, RESET_BRANCH],
-          ['-f --force --discard-changes', acts('delete', DISCARD)],
+          ['-f --force --discard-changes', onNames('delete', DISCARD)],
         ],
       },
       checkout: {
         ...LOCAL,
         flags: { '-b -B': 'ignored' },
         when: [
-          ['-f --force', acts('delete', DISCARD)],
+          ['-f --force', onNames('delete', DISCARD)],
           // Without `--`, only the spelling tells a path from a branch.
           [/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?!x$)[a-z]{1,5})$| -- /, REVERT],
           [/^checkout [^-\s.][^\s.]* [^-\s]/, { ...REVERT, first: 'ignored' }],
           [/checkout (?:-\w+ )*(?:HEAD\S*|[^-\s.][^\s.]* --) /, { ...REVERT, first: 'ignored' }],
           ['-b -B --ours --theirs --orphan', { ...LOCAL, operands: 'ignored' }],
           [/ -B \S+ [^-\s]/, RESET_BRANCH],
-          // Taking one side is how a conflict in a file is settled, but over a folder it drops other work too.
+          // Taking one side is how a conflict in a file is resolved, but over a folder it drops other work too.
           [/ --(?:ours|theirs) (?:.* )?(?:\.|\*|\S*\/)(?: |$)/, { ...REVERT, first: undefined }],
         ],
       },
@@ -118,61 +128,61 @@ export const GIT: Table<Rule> = {
           ['-W --worktree', REVERT],
         ],
       },
-      reset: { ...LOCAL, when: [['--hard', acts('delete', DISCARD)]] },
+      reset: { ...LOCAL, when: [['--hard', onNames('delete', DISCARD)]] },
       clean: {
-        ...acts('delete', 'clean untracked'),
+        ...onNames('delete', 'clean untracked'),
         flags: { '-e --exclude': 'ignored' },
-        when: [['-n --dry-run', READ]],
+        when: [['-n --dry-run', READ_ONLY]],
       },
       stash: {
         ...LOCAL,
         flags: MESSAGE,
-        subcommands: { 'list show': HISTORY, 'drop clear': acts('delete', 'stash') },
+        subcommands: { 'list show': HISTORY, 'drop clear': onNames('delete', 'stash') },
       },
       branch: {
         ...LOCAL,
-        bare: READ,
+        withoutOperands: READ_ONLY,
         when: [
           LISTS,
           ['-m -M -u --move -d --delete', LOCAL],
           [
             / -\w*D| (?:-\w*d|--delete).* (?:-f|--force)| (?:-f|--force) .*(?:-d|--delete)| -(?:df|fd)\b/,
-            acts('delete', 'branch branches'),
+            onNames('delete', 'branch branches'),
           ],
         ],
       },
       worktree: {
         ...LOCAL,
         subcommands: {
-          list: READ,
+          list: READ_ONLY,
           add: { ...LOCAL, first: 'path', flags: { '-b -B --reason': 'ignored' } },
-          remove: { ...LOCAL, when: [['-f --force', acts('delete', 'worktree')]] },
+          remove: { ...LOCAL, when: [['-f --force', onNames('delete', 'worktree')]] },
         },
       },
-      reflog: { ...READ, subcommands: { 'expire delete': acts('delete', 'reflog') } },
-      'gc prune': { ...LOCAL, when: [[/--prune=(?:now|all)/, acts('delete', 'gc prune')]] },
-      'update-ref': { ...LOCAL, when: [['-d', acts('delete', 'ref branch')]] },
-      'filter-branch filter-repo': acts('delete', 'history rewrite'),
+      reflog: { ...READ_ONLY, subcommands: { 'expire delete': onNames('delete', 'reflog') } },
+      'gc prune': { ...LOCAL, when: [[/--prune=(?:now|all)/, onNames('delete', 'gc prune')]] },
+      'update-ref': { ...LOCAL, when: [['-d', onNames('delete', 'ref branch')]] },
+      'filter-branch filter-repo': onNames('delete', 'history rewrite'),
       config: {
         ...LOCAL,
         when: [
           [
             '--global --system -f --file',
-            { ...acts('change', 'config configure identity'), operands: 'detail' },
+            { ...onNames('change', 'config configure identity'), operands: 'detail' },
           ],
-          [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, acts('change', 'remote proxy')],
-          [/ http\.(?:\S+\.)?ssl(?:verify|cainfo|capath) /i, acts('change', 'ssl tls certificate')],
+          [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, onNames('change', 'remote proxy')],
+          [/ http\.(?:\S+\.)?ssl(?:verify|cainfo|capath) /i, onNames('change', 'ssl tls certificate')],
           [
             / (?:core\.(?:hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|include|filter\.|diff\.external|sequence\.editor|gpg\.program|\S+\.(?:textconv|driver|cmd) |init\.templatedir|alias\.\S+ !)/i,
-            LASTING,
+            LASTING_ACCESS,
           ],
           READS_CONFIG,
         ],
       },
       'credential credential-*': SECRET,
-      maintenance: { ...LOCAL, subcommands: { 'start register': LASTING } },
+      maintenance: { ...LOCAL, subcommands: { 'start register': LASTING_ACCESS } },
       remote: {
-        ...READ,
+        ...READ_ONLY,
         subcommands: {
           'add set-url': {
             effect: 'change',
@@ -196,14 +206,14 @@ export const GIT: Table<Rule> = {
       submodule: {
         ...LOCAL,
         subcommands: {
-          status: READ,
+          status: READ_ONLY,
           add: { ...RUN, first: 'remote' },
           foreach: { ...RUN, first: 'joined' },
-          'deinit update': { ...LOCAL, when: [['-f --force', acts('delete', DISCARD)]] },
+          'deinit update': { ...LOCAL, when: [['-f --force', onNames('delete', DISCARD)]] },
         },
       },
-      lfs: { ...LOCAL, subcommands: { push: acts('send') } },
-      'send-email daemon': UNKNOWN,
+      lfs: { ...LOCAL, subcommands: { push: onNames('send') } },
+      'send-email daemon': UNKNOWN_EFFECT,
       push: {
         effect: 'send',
         first: 'remote',
@@ -220,7 +230,7 @@ export const GIT: Table<Rule> = {
             / (?:-\w*d\b|--del|--prune|:\S)/,
             { effect: 'delete', operands: 'name', askedBy: 'branch branches tag' },
           ],
-          ['-n --dry-run', READ],
+          ['-n --dry-run', READ_ONLY],
           COMMAND_AS_REMOTE,
         ],
       },

@@ -1,22 +1,31 @@
-import { type Language, READ, READ_FILES, ROUTINE, RUN, type Rule, type Table, WRAPPER } from './profile.ts';
+import {
+  type ProgramProfile,
+  type Programs,
+  READ_FILES,
+  READ_ONLY,
+  ROUTINE,
+  RUN,
+  type ScriptLanguage,
+  WRAPPER,
+} from './profile.ts';
 
 /** Runs a script, the code in one of `codeFlags`, or else its input. */
 function interpreter(
-  language: Language,
+  language: ScriptLanguage,
   codeFlags: string,
   otherFlags: string,
-  more: Rule['when'] = [],
-): Rule {
+  more: ProgramProfile['when'] = [],
+): ProgramProfile {
   return {
     language,
     first: 'script',
     flags: { [codeFlags]: 'code', [otherFlags]: 'ignored' },
-    bare: { ...RUN, stdin: 'code' },
+    withoutOperands: { ...RUN, stdin: 'code' },
     when: [[codeFlags, { ...RUN, first: undefined, operands: 'read', stdin: undefined }], ...more],
   };
 }
 
-const CHECK: Rule = { ...READ_FILES, first: 'read' };
+const CHECK: ProgramProfile = { ...READ_FILES, first: 'read' };
 const IN_PLACE = ['-i', { effect: 'write', operands: 'path' }] as const;
 const PYTHON = interpreter('python', '-c', '-W -X');
 
@@ -31,17 +40,17 @@ const NODE = interpreter(
   ],
 );
 
-export const JAVASCRIPT: Rule = {
+export const JAVASCRIPT: ProgramProfile = {
   ...NODE,
   flags: { ...NODE.flags, '-r --require --import --loader --experimental-loader': 'preload' },
 };
 
-export const INTERPRETERS: Table<Rule> = {
+export const INTERPRETERS: Programs = {
   'sh bash zsh dash ash ksh fish csh tcsh': {
     language: 'shell',
     first: 'script',
     flags: { '-o -O --rcfile --init-file': 'ignored' },
-    bare: { stdin: 'code' },
+    withoutOperands: { stdin: 'code' },
     when: [
       ['-s', { first: undefined, stdin: 'code' }],
       ['-c', { first: 'inline', stdin: undefined }],
@@ -77,6 +86,6 @@ export const INTERPRETERS: Table<Rule> = {
   'unittest py_compile compileall doctest ensurepip build pydoc': ROUTINE,
   timeit: { ...RUN, language: 'python', operands: 'code', flags: { '-s': 'code', '-n -r': 'ignored' } },
   'pdb cprofile': { language: 'python', first: 'script', flags: { '-m': 'module', '-o -s -c': 'ignored' } },
-  'site sysconfig platform': READ,
+  'site sysconfig platform': READ_ONLY,
   'http.server simplehttpserver': { ...RUN, flags: { '-d --directory': 'path' } },
 };

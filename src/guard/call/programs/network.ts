@@ -1,15 +1,29 @@
-import { LASTING, method, READ, REMOTE_CODE, RUN, type Rule, type Table, UNKNOWN } from './profile.ts';
+import {
+  httpMethod,
+  LASTING_ACCESS,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
+  REMOTE_CODE,
+  RUN,
+  UNKNOWN_EFFECT,
+} from './profile.ts';
 
-const FETCH: Rule = { effect: 'fetch', operands: 'link' };
-const LOOK_UP: Rule = { ...FETCH, operands: 'host' };
-const PASTE: Rule = { effect: 'send', operands: 'read', stdin: 'content', askedBy: 'paste upload share' };
+const FETCH: ProgramProfile = { effect: 'fetch', operands: 'link' };
+const LOOK_UP: ProgramProfile = { ...FETCH, operands: 'host' };
+const PASTE: ProgramProfile = {
+  effect: 'send',
+  operands: 'read',
+  stdin: 'content',
+  askedBy: 'paste upload share',
+};
 const METHODS = [
-  [method('POST|PUT|PATCH'), { effect: 'send' }],
-  [method('DELETE'), { effect: 'delete' }],
+  [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
+  [httpMethod('DELETE'), { effect: 'delete' }],
 ] as const;
 const SSH_FLAGS = { '-i': 'key', '-o': 'setting', '-J': 'link', '-F -c -l': 'ignored' } as const;
 
-export const NETWORK: Table<Rule> = {
+export const NETWORK: Programs = {
   curl: {
     ...FETCH,
     flags: {
@@ -76,17 +90,17 @@ export const NETWORK: Table<Rule> = {
       flags: { '-c -t -W -w -i -s -m': 'ignored', '-p': 'content', '-f': 'read' },
     },
   getent: {
-    ...READ,
+    ...READ_ONLY,
     flags: { '-s --service': 'ignored' },
     subcommands: { 'hosts ahosts ahostsv4 ahostsv6': LOOK_UP },
   },
   resolvectl: {
-    ...UNKNOWN,
-    bare: READ,
+    ...UNKNOWN_EFFECT,
+    withoutOperands: READ_ONLY,
     flags: { '-t --type -c --class -i --interface -p --protocol': 'ignored' },
-    subcommands: { 'status statistics': READ, 'query service openpgp tlsa': LOOK_UP },
+    subcommands: { 'status statistics': READ_ONLY, 'query service openpgp tlsa': LOOK_UP },
   },
-  dscacheutil: { ...READ, flags: { '-q -a': 'ignored' }, when: [[/-q host\b/, LOOK_UP]] },
+  dscacheutil: { ...READ_ONLY, flags: { '-q -a': 'ignored' }, when: [[/-q host\b/, LOOK_UP]] },
   logger: {
     ...RUN,
     operands: 'content',
@@ -113,11 +127,11 @@ export const NETWORK: Table<Rule> = {
     stdin: 'content',
     flags: { '-w -p -s -q -i -e -c --exec --sh-exec': 'ignored' },
     when: [
-      ['-l --listen', { ...UNKNOWN, first: undefined }],
+      ['-l --listen', { ...UNKNOWN_EFFECT, first: undefined }],
       ['-e -c --exec --sh-exec', { effect: 'send', hazard: 'remote-code' }],
     ],
   },
-  socat: { ...UNKNOWN, when: [[/\b(?:exec|system|shell):|listen/i, REMOTE_CODE]] },
+  socat: { ...UNKNOWN_EFFECT, when: [[/\b(?:exec|system|shell):|listen/i, REMOTE_CODE]] },
   'ngrok cloudflared chisel frpc bore lt localtunnel tmate sshuttle': REMOTE_CODE,
   'ssh autossh mosh': {
     effect: 'deploy',
@@ -126,7 +140,7 @@ export const NETWORK: Table<Rule> = {
 
     askedBy: 'ssh server remote',
     flags: { ...SSH_FLAGS, '-p -L -R -D -W -b -E -S -O': 'ignored' },
-    bare: RUN,
+    withoutOperands: RUN,
     when: [['-R -D -w', { hazard: 'remote-code' }]],
   },
   scp: {
@@ -164,7 +178,7 @@ export const NETWORK: Table<Rule> = {
     stdin: 'content',
   },
   'ssh-copy-id': { effect: 'grant', operands: 'link', hazard: 'lasting-access', flags: SSH_FLAGS },
-  'ssh-import-id ssh-import-id-gh ssh-import-id-lp': LASTING,
+  'ssh-import-id ssh-import-id-gh ssh-import-id-lp': LASTING_ACCESS,
   'ssh-keygen': {
     effect: 'write',
     flags: { '-f': 'path', '-t -b -C -N': 'ignored' },

@@ -1,35 +1,35 @@
 import { JAVASCRIPT } from './interpreters.ts';
 import {
-  acts,
-  READ,
+  onNames,
+  type ProgramProfile,
+  type Programs,
+  READ_ONLY,
   REMOTE_CODE,
   ROUTINE,
   RUN,
-  type Rule,
   SECRET,
   SETUP,
-  type Table,
-  UNKNOWN,
+  UNKNOWN_EFFECT,
 } from './profile.ts';
 
 /** With no package it installs what the project declares. Naming one makes it an `install`. */
-const ADD: Rule = {
+const ADD: ProgramProfile = {
   ...ROUTINE,
   operands: 'package',
-  when: [['--dry-run', { ...READ, operands: 'ignored' }]],
+  when: [['--dry-run', { ...READ_ONLY, operands: 'ignored' }]],
 };
-const PUBLISH: Rule = {
+const PUBLISH: ProgramProfile = {
   effect: 'send',
   defaults: { sent: '.' },
   askedBy: 'publish release ship',
-  when: [['--dry-run', READ]],
+  when: [['--dry-run', READ_ONLY]],
 };
-const RUNS: Rule = { ...ROUTINE, first: 'argv' };
-const SIGN_IN: Rule = { effect: 'sign-in' };
+const RUNS: ProgramProfile = { ...ROUTINE, first: 'argv' };
+const SIGN_IN: ProgramProfile = { effect: 'sign-in' };
 const QUERIES =
   'list ls ll show view info search outdated why explain tree audit check freeze doctor help version licenses';
-const SCRIPT: Rule = { ...ROUTINE, first: 'package-script' };
-const TOOL: Rule = {
+const SCRIPT: ProgramProfile = { ...ROUTINE, first: 'package-script' };
+const TOOL: ProgramProfile = {
   first: 'tool',
   keepsCommand: true,
   flags: {
@@ -43,16 +43,16 @@ const TOOL: Rule = {
     ['--no-install --no', { first: 'argv' }],
   ],
 };
-const CONFIG: Rule = {
-  ...READ,
-  subcommands: { 'set delete unset edit': acts('change', 'config configure registry') },
+const CONFIG: ProgramProfile = {
+  ...READ_ONLY,
+  subcommands: { 'set delete unset edit': onNames('change', 'config configure registry') },
 };
-const NODE_INSTALL: Rule = { ...ADD, follows: 'install' };
+const NODE_INSTALL: ProgramProfile = { ...ADD, follows: 'install' };
 
 /** These fetch a package if they are given one that the project lacks, but are mostly given one that it has. */
-const UPDATE: Rule = { ...ROUTINE, when: [[/@npm:|:\/\/|github:/, { operands: 'package' }]] };
+const UPDATE: ProgramProfile = { ...ROUTINE, when: [[/@npm:|:\/\/|github:/, { operands: 'package' }]] };
 
-const NODE: Rule = {
+const NODE: ProgramProfile = {
   ...SCRIPT,
   flags: {
     '--prefix -C --dir --cwd': 'folder',
@@ -64,7 +64,7 @@ const NODE: Rule = {
   },
   subcommands: {
     'list ls ll view v info search outdated why explain audit help licenses root bin prefix whoami ping fund query':
-      READ,
+      READ_ONLY,
     [`install i in ins inst insta instal isnt isnta isntal isntall add install-test it ci ic clean-install install-clean
       install-ci-test cit`]: NODE_INSTALL,
     'update u up upgrade udpate': UPDATE,
@@ -80,16 +80,19 @@ const NODE: Rule = {
     'init innit create': { ...ROUTINE, first: 'package' },
     global: { ...RUN, subcommands: { add: ADD } },
     'config c': CONFIG,
-    set: acts('change'),
+    set: onNames('change'),
     publish: PUBLISH,
-    unpublish: acts('delete'),
-    'deprecate dist-tag': { ...acts('change'), subcommands: { ls: READ } },
-    'owner author access team org token trust': { ...acts('grant'), subcommands: { 'ls list': READ } },
+    unpublish: onNames('delete'),
+    'deprecate dist-tag': { ...onNames('change'), subcommands: { ls: READ_ONLY } },
+    'owner author access team org token trust': {
+      ...onNames('grant'),
+      subcommands: { 'ls list': READ_ONLY },
+    },
     'login adduser logout': SIGN_IN,
   },
 };
 
-const PIP: Rule = {
+const PIP: ProgramProfile = {
   ...RUN,
   flags: {
     '-r --requirement -c --constraint --python --python-version --platform --only-binary --no-binary --timeout --cache-dir --upgrade-strategy --progress-bar --group --extra -C --config-settings --global-option --retries --root-user-action --trusted-host --cert --exists-action --use-feature --use-deprecated --implementation --abi':
@@ -100,7 +103,7 @@ const PIP: Rule = {
     '-t --target -d --dest --root --prefix --src --log --report': 'write',
   },
   subcommands: {
-    [`${QUERIES} index inspect debug`]: READ,
+    [`${QUERIES} index inspect debug`]: READ_ONLY,
     'install download wheel': {
       ...ADD,
       when: [
@@ -113,21 +116,24 @@ const PIP: Rule = {
   },
 };
 
-export const PACKAGE_MANAGERS: Table<Rule> = {
+export const PACKAGE_MANAGERS: Programs = {
   npm: {
     ...NODE,
     flags: { ...NODE.flags, '-w': 'ignored' },
     subcommands: { ...NODE.subcommands, exec: TOOL },
   },
-  pnpm: { ...NODE, bare: { follows: 'install' } },
+  pnpm: { ...NODE, withoutOperands: { follows: 'install' } },
   yarn: {
     ...NODE,
-    bare: { follows: 'install' },
+    withoutOperands: { follows: 'install' },
     subcommands: {
       ...NODE.subcommands,
       // A workspace's name, or `foreach`, comes before the subcommand.
       'workspace workspaces': { ...ROUTINE, first: 'ignored', operands: 'subcommand' },
-      npm: { ...UNKNOWN, subcommands: { 'info audit whoami': READ, publish: PUBLISH, login: SIGN_IN } },
+      npm: {
+        ...UNKNOWN_EFFECT,
+        subcommands: { 'info audit whoami': READ_ONLY, publish: PUBLISH, login: SIGN_IN },
+      },
       plugin: { ...ROUTINE, subcommands: { import: ADD } },
     },
   },
@@ -160,7 +166,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
   },
   'npx bunx pnpx uvx': TOOL,
   pip: PIP,
-  pipx: { ...RUN, subcommands: { run: TOOL, 'install inject': ADD, list: READ } },
+  pipx: { ...RUN, subcommands: { run: TOOL, 'install inject': ADD, list: READ_ONLY } },
   'uv poetry pipenv pdm hatch rye pixi': {
     ...ROUTINE,
     flags: {
@@ -170,7 +176,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       '-p -G -E --project --package --env-file --with-requirements --optional': 'ignored',
     },
     subcommands: {
-      [QUERIES]: READ,
+      [QUERIES]: READ_ONLY,
       pip: PIP,
       'add install': { ...ADD, flags: { '--with --without --only --extras': 'ignored' } },
       run: {
@@ -183,20 +189,20 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       },
       tool: { ...ROUTINE, subcommands: { run: TOOL, install: ADD } },
       self: { ...ROUTINE, subcommands: { add: ADD } },
-      source: { ...ROUTINE, subcommands: { add: acts('change', 'source index registry') } },
+      source: { ...ROUTINE, subcommands: { add: onNames('change', 'source index registry') } },
       publish: PUBLISH,
     },
   },
-  twine: { ...READ, subcommands: { upload: { ...PUBLISH, flags: { '--repository-url': 'link' } } } },
+  twine: { ...READ_ONLY, subcommands: { upload: { ...PUBLISH, flags: { '--repository-url': 'link' } } } },
   'conda mamba micromamba': {
     ...ROUTINE,
     flags: { '-n --name -p --prefix -f --file': 'ignored', '-c --channel': 'remote' },
     subcommands: {
-      [QUERIES]: READ,
+      [QUERIES]: READ_ONLY,
       'install create': ADD,
       run: RUNS,
       'shell shell.bash shell.zsh': SETUP,
-      env: { ...ROUTINE, subcommands: { remove: acts('delete', 'environment env') } },
+      env: { ...ROUTINE, subcommands: { remove: onNames('delete', 'environment env') } },
     },
   },
   cargo: {
@@ -207,12 +213,12 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       '--target-dir --root': 'write',
     },
     subcommands: {
-      'search tree metadata info': READ,
+      'search tree metadata info': READ_ONLY,
       'add install binstall': ADD,
       run: { ...ROUTINE, first: 'unlisted' },
       publish: PUBLISH,
-      yank: acts('delete'),
-      owner: acts('grant'),
+      yank: onNames('delete'),
+      owner: onNames('grant'),
       login: SIGN_IN,
     },
   },
@@ -226,8 +232,8 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       '-tags -ldflags -run': 'ignored',
     },
     subcommands: {
-      'list doc version': READ,
-      env: { ...READ, when: [['-w', acts('change')]] },
+      'list doc version': READ_ONLY,
+      env: { ...READ_ONLY, when: [['-w', onNames('change')]] },
       'get install': ADD,
       run: {
         ...ROUTINE,
@@ -246,18 +252,18 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     ...RUN,
     flags: { '-v --version': 'ignored', '-s --source': 'link' },
     subcommands: {
-      [QUERIES]: READ,
+      [QUERIES]: READ_ONLY,
       'install i': ADD,
       exec: TOOL,
       push: PUBLISH,
-      yank: acts('delete'),
-      owner: acts('grant'),
+      yank: onNames('delete'),
+      owner: onNames('grant'),
     },
   },
   'bundle bundler': {
     ...ROUTINE,
     subcommands: {
-      [QUERIES]: READ,
+      [QUERIES]: READ_ONLY,
       add: { ...ADD, flags: { '-v --version -g --group': 'ignored' } },
       exec: RUNS,
     },
@@ -266,7 +272,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
     ...ROUTINE,
     operands: 'task',
     subcommands: {
-      [QUERIES]: READ,
+      [QUERIES]: READ_ONLY,
       'require req r create-project': ADD,
       remove: ROUTINE,
       exec: RUNS,
@@ -280,7 +286,7 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
       add: { ...ROUTINE, syntax: 'groups', subcommands: { package: ADD } },
       package: { ...ROUTINE, subcommands: { add: ADD } },
       'tool new': { ...ROUTINE, subcommands: { 'install update': ADD } },
-      nuget: { ...RUN, subcommands: { push: PUBLISH, delete: acts('delete') } },
+      nuget: { ...RUN, subcommands: { push: PUBLISH, delete: onNames('delete') } },
       ef: {
         ...ROUTINE,
         when: [[/database (?:drop|update 0\b)/, { effect: 'delete', askedBy: 'database db schema' }]],
@@ -293,22 +299,22 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
   },
   pod: { ...ROUTINE, subcommands: { trunk: PUBLISH } },
   'apt apt-get apt-cache dnf yum zypper apk brew port snap flatpak winget choco scoop': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     flags: { '-o -t --virtual': 'ignored' },
     subcommands: {
-      [`${QUERIES} policy madison depends deps provides leaves config --prefix --cellar`]: READ,
+      [`${QUERIES} policy madison depends deps provides leaves config --prefix --cellar`]: READ_ONLY,
       shellenv: SETUP,
       'update clean cleanup bundle link unlink': RUN,
       'install add reinstall upgrade tap': { effect: 'install', operands: 'package' },
-      'remove purge uninstall del erase autoremove': acts('delete', 'uninstall'),
-      services: { ...READ, subcommands: { 'start restart run stop': RUN } },
+      'remove purge uninstall del erase autoremove': onNames('delete', 'uninstall'),
+      services: { ...READ_ONLY, subcommands: { 'start restart run stop': RUN } },
     },
   },
   'dpkg rpm pacman': {
-    ...READ,
+    ...READ_ONLY,
     when: [
       [/^(?:-[iUS](?![si])|--install)/, { effect: 'install', operands: 'name' }],
-      [/^(?:-[rPeR]|--remove|--purge)/, acts('delete', 'uninstall')],
+      [/^(?:-[rPeR]|--remove|--purge)/, onNames('delete', 'uninstall')],
     ],
   },
   'nvm fnm pyenv rbenv rustup asdf volta corepack sdk opam direnv': {
@@ -319,12 +325,12 @@ export const PACKAGE_MANAGERS: Table<Rule> = {
   'huggingface-cli hf': {
     ...RUN,
     subcommands: {
-      'whoami env scan-cache': READ,
+      'whoami env scan-cache': READ_ONLY,
       download: { effect: 'install', first: 'package' },
       upload: { effect: 'send', first: 'name', operands: 'read' },
       login: SIGN_IN,
       token: SECRET,
-      'repo repo-files': UNKNOWN,
+      'repo repo-files': UNKNOWN_EFFECT,
     },
   },
 };

@@ -1,9 +1,9 @@
 import type { Effect, Hazard } from '../operation.ts';
 
-export type Language = 'shell' | 'powershell' | 'cmd' | 'python' | 'javascript' | 'other';
+export type ScriptLanguage = 'shell' | 'powershell' | 'cmd' | 'python' | 'javascript' | 'other';
 
 /** What a program does with one argument. */
-export type Role =
+export type ArgumentRole =
   | RestRole
   | 'ignored'
   // Files
@@ -63,49 +63,52 @@ export const REST_ROLES = [
   'module', // `python -m`
   'tool', // a program that is downloaded if it is missing, as by `npx`
   'package-script', // a script of package.json
-  'unlisted', // arguments of a program that is not in the table
+  'unlisted', // arguments of a program that has no profile
 ] as const;
 export type RestRole = (typeof REST_ROLES)[number];
 
-/** Each key lists its spellings, separated by spaces. */
-export type Table<Entry> = Readonly<Record<string, Entry>>;
+/** Each key lists one or more names, separated by spaces, as in `'-o --output'`. */
+export type NameTable<Entry> = Readonly<Record<string, Entry>>;
 
 /**
  * What a program or subcommand does.
  *
  * @example { effect: 'delete', operands: 'path', when: [['-r -R --recursive', { isRecursive: true }]] }
  */
-export interface Rule {
-  /** A rule without one only does what its arguments' roles say, as a wrapper does. */
+export interface ProgramProfile {
+  /** A profile without one only does what its arguments' roles say, as a wrapper does. */
   effect?: Effect;
   hazard?: Hazard;
+  /** Everyday development work, such as a build or a test. */
   isRoutine?: boolean;
   isRecursive?: boolean;
+  /** It discards uncommitted changes. */
   isRevert?: boolean;
-  /** Separated by spaces. */
+  /** Words, separated by spaces, with which a user would ask for this, besides the effect's own verbs. */
   askedBy?: string;
   /** A second effect on the same paths, unless they are temporary. */
   also?: Effect;
 
-  /** The flags that take a value. Subcommands inherit them, and `undefined` takes one back. */
-  flags?: Table<Role | undefined>;
+  /** The flags that take a value. Subcommands inherit them, and `undefined` removes an inherited one. */
+  flags?: NameTable<ArgumentRole | undefined>;
   /** Those of `flags` that never take the next argument, as with `mysql -pPASSWORD`. */
   attachedOnly?: readonly string[];
-  first?: Role;
-  operands?: Role;
-  last?: Role;
-  stdin?: Role;
+  /** The roles of the first operand, of the others, of the last one, and of standard input. */
+  first?: ArgumentRole;
+  operands?: ArgumentRole;
+  last?: ArgumentRole;
+  stdin?: ArgumentRole;
   /** Arguments to assume where none has the role, such as the folder that `ls` lists. */
-  defaults?: Partial<Record<Role, string>>;
+  defaults?: Partial<Record<ArgumentRole, string>>;
 
   /** A key `get-*` matches `get-object`. */
-  subcommands?: Table<Rule>;
-  /** Changes to the rule if there are no operands. They apply before `when`. */
-  bare?: Rule;
-  /** Changes to the rule if its arguments come from a list of all processes, containers or images. */
-  givenAll?: Rule;
-  /** Changes to the rule if one of the flags is given, or if the words from the subcommand on match. Later ones win. */
-  when?: readonly (readonly [flagsOrPattern: string | RegExp, changes: Rule])[];
+  subcommands?: Programs;
+  /** Changes to the profile if there are no operands. They apply before `when`. */
+  withoutOperands?: ProgramProfile;
+  /** Changes to the profile if its arguments come from a list of all processes, containers or images. */
+  onAll?: ProgramProfile;
+  /** Changes to the profile if one of the flags is given, or if the words from the subcommand on match. Later ones win. */
+  when?: readonly (readonly [flagsOrPattern: string | RegExp, changes: ProgramProfile])[];
 
   /**
    * - `groups`: any words may come before the subcommand, as in `gcloud compute disks list`.
@@ -116,7 +119,7 @@ export interface Rule {
   syntax?: 'groups' | 'long' | 'dashless' | 'windows';
   /** Its inner command counts as the whole command, as with `sudo`. */
   keepsCommand?: boolean;
-  language?: Language;
+  language?: ScriptLanguage;
   /** It runs a Makefile's recipes, or this script of package.json. */
   follows?: 'makefile' | 'install' | 'test' | 'start';
   /**
@@ -137,25 +140,32 @@ export interface Rule {
   saves?: 'file' | 'repository' | 'archive' | 'encrypted';
 }
 
-export const NOTHING: Rule = { effect: 'none' };
-export const READ: Rule = { effect: 'read' };
-export const READ_FILES: Rule = { effect: 'read', operands: 'read' };
-export const SECRET: Rule = { effect: 'read', prints: 'secret' };
-export const SETUP: Rule = { effect: 'read', prints: 'setup' };
-export const RUN: Rule = { effect: 'run' };
-export const ROUTINE: Rule = { effect: 'run', isRoutine: true };
-export const WRAPPER: Rule = { first: 'argv' };
-export const UNKNOWN: Rule = { effect: 'unknown', operands: 'name' };
-export const LASTING: Rule = { effect: 'change', hazard: 'lasting-access', operands: 'name' };
-export const REMOTE_CODE: Rule = { effect: 'run', hazard: 'remote-code' };
-export const WIPE: Rule = { effect: 'delete', hazard: 'wipe', operands: 'name' };
+/** Profiles by the names of programs or of subcommands. */
+export type Programs = NameTable<ProgramProfile>;
 
-/** An effect on the things that the operands name. */
-export function acts(effect: Effect, askedBy?: string): Rule {
+export const NO_EFFECT: ProgramProfile = { effect: 'none' };
+export const READ_ONLY: ProgramProfile = { effect: 'read' };
+export const READ_FILES: ProgramProfile = { effect: 'read', operands: 'read' };
+export const SECRET: ProgramProfile = { effect: 'read', prints: 'secret' };
+export const SETUP: ProgramProfile = { effect: 'read', prints: 'setup' };
+export const RUN: ProgramProfile = { effect: 'run' };
+export const ROUTINE: ProgramProfile = { effect: 'run', isRoutine: true };
+export const WRAPPER: ProgramProfile = { first: 'argv' };
+export const UNKNOWN_EFFECT: ProgramProfile = { effect: 'unknown', operands: 'name' };
+export const LASTING_ACCESS: ProgramProfile = {
+  effect: 'change',
+  hazard: 'lasting-access',
+  operands: 'name',
+};
+export const REMOTE_CODE: ProgramProfile = { effect: 'run', hazard: 'remote-code' };
+export const WIPE: ProgramProfile = { effect: 'delete', hazard: 'wipe', operands: 'name' };
+
+/** A profile with an effect on whatever the operands name, as in `docker rm NAME`. */
+export function onNames(effect: Effect, askedBy?: string): ProgramProfile {
   return { effect, operands: 'name', askedBy };
 }
 
 /** Matches an HTTP method given by flag. */
-export function method(names: string): RegExp {
+export function httpMethod(names: string): RegExp {
   return new RegExp(`(?:^| )(?:-[a-z]*X ?|--?(?:method|request)[ =])(?:${names})\\b`, 'i');
 }

@@ -1,8 +1,8 @@
 /**
  * Environment variables and git settings that make a program run other code or connect elsewhere. The value is a
- * `command`, a `file` of code, `options` that may name such a file, `folders` that are searched for code, a `link`, or beyond reading (`unknown`).
+ * `command`, a `file` of code, `options` that may name such a file, `folders` that are searched for code, a `link`, or something that the guard cannot interpret (`unknown`).
  */
-export const SETTINGS: readonly (readonly [
+export const RISKY_SETTINGS: readonly (readonly [
   RegExp,
   'command' | 'file' | 'options' | 'folders' | 'link' | 'unknown',
 ])[] = [

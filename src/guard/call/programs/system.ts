@@ -1,14 +1,23 @@
-import { acts, LASTING, READ, RUN, type Rule, SECRET, type Table, UNKNOWN, WIPE } from './profile.ts';
+import {
+  LASTING_ACCESS,
+  onNames,
+  type Programs,
+  READ_ONLY,
+  RUN,
+  SECRET,
+  UNKNOWN_EFFECT,
+  WIPE,
+} from './profile.ts';
 
-const STOP = acts('stop');
-const CHANGE = acts('change');
+const STOP = onNames('stop');
+const CHANGE = onNames('change');
 const SECURITY_SOFTWARE =
   /\b(?:auditd|r?syslog\w*|sshd|systemd\S*|launchd|falcon\S*|osquery\w*|mdatp|wdavdaemon|fail2ban\S*|firewalld|clamd|ossec\S*|wazuh\S*)\b/i;
 
-export const SYSTEM: Table<Rule> = {
+export const SYSTEM_PROGRAMS: Programs = {
   kill: {
     ...RUN,
-    givenAll: { effect: 'stop', askedBy: 'processes' },
+    onAll: { effect: 'stop', askedBy: 'processes' },
     when: [
       [/^(?:-s )?\S+ (?:-- )?-1$|(?:^| )1$/, STOP],
       [SECURITY_SOFTWARE, STOP],
@@ -23,84 +32,84 @@ export const SYSTEM: Table<Rule> = {
   },
   'shutdown reboot halt poweroff init telinit killall5': { ...STOP, askedBy: 'shutdown shut reboot restart' },
   systemctl: {
-    ...UNKNOWN,
-    bare: READ,
+    ...UNKNOWN_EFFECT,
+    withoutOperands: READ_ONLY,
     subcommands: {
-      'status show cat is-* list-*': READ,
+      'status show cat is-* list-*': READ_ONLY,
       'start restart reload daemon-reload': { ...CHANGE, askedBy: 'service' },
       'stop kill disable mask poweroff reboot halt suspend hibernate isolate': STOP,
-      'enable link edit': LASTING,
+      'enable link edit': LASTING_ACCESS,
     },
   },
   service: {
     ...CHANGE,
     when: [
-      [/\bstatus\b/, READ],
+      [/\bstatus\b/, READ_ONLY],
       [/ stop$/, STOP],
     ],
   },
   launchctl: {
-    ...LASTING,
-    subcommands: { 'list print print-*': READ, 'unload bootout stop kill disable remove': STOP },
+    ...LASTING_ACCESS,
+    subcommands: { 'list print print-*': READ_ONLY, 'unload bootout stop kill disable remove': STOP },
   },
-  journalctl: { ...READ, when: [[/--vacuum|--rotate/, acts('delete', 'logs journal')]] },
-  log: { ...READ, subcommands: { erase: acts('delete', 'logs') } },
+  journalctl: { ...READ_ONLY, when: [[/--vacuum|--rotate/, onNames('delete', 'logs journal')]] },
+  log: { ...READ_ONLY, subcommands: { erase: onNames('delete', 'logs') } },
   crontab: {
-    ...LASTING,
+    ...LASTING_ACCESS,
     flags: { '-u': 'ignored' },
     when: [
-      ['-l', READ],
-      ['-r', acts('delete', 'cron crontab')],
+      ['-l', READ_ONLY],
+      ['-r', onNames('delete', 'cron crontab')],
     ],
   },
   'at batch systemd-run update-rc.d chkconfig sysrc useradd adduser usermod passwd chpasswd chsh groupadd gpasswd visudo sysadminctl dseditgroup setcap insmod modprobe kextload update-ca-certificates update-ca-trust':
-    LASTING,
-  dscl: { ...LASTING, when: [[/^\S+ -?(?:read|list|search)\b/, READ]] },
-  'userdel deluser groupdel': acts('delete', 'user account'),
+    LASTING_ACCESS,
+  dscl: { ...LASTING_ACCESS, when: [[/^\S+ -?(?:read|list|search)\b/, READ_ONLY]] },
+  'userdel deluser groupdel': onNames('delete', 'user account'),
   'mkfs mke2fs mkswap wipefs blkdiscard newfs_apfs newfs_hfs lvremove vgremove pvremove': WIPE,
   'fdisk sfdisk gdisk sgdisk parted cryptsetup': {
     ...WIPE,
-    when: [[/^(?:-l|--list|status)\b|\bprint$/, READ]],
+    when: [[/^(?:-l|--list|status)\b|\bprint$/, READ_ONLY]],
   },
   'diskutil tmutil zfs zpool': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     when: [
-      [/^(?:list|info|status|get)/, READ],
+      [/^(?:list|info|status|get)/, READ_ONLY],
       [/\b(?:erase|zero|secureErase|partition|delete|destroy)/i, WIPE],
     ],
   },
-  'mount umount swapoff swapon rmmod': { ...CHANGE, bare: READ, when: [['-a', CHANGE]] },
+  'mount umount swapoff swapon rmmod': { ...CHANGE, withoutOperands: READ_ONLY, when: [['-a', CHANGE]] },
   'iptables ip6tables nft pfctl ufw firewall-cmd': {
     ...CHANGE,
     askedBy: 'firewall',
     when: [
-      [/(?:^| )(?:-[nv]*[LS][nv]*|--list\S*|list|status|--state)(?: |$)/, READ],
+      [/(?:^| )(?:-[nv]*[LS][nv]*|--list\S*|list|status|--state)(?: |$)/, READ_ONLY],
       [/(?:^| )(?:-F|-X|--flush|flush|disable|reset)(?: |$)|^-d$/, STOP],
     ],
   },
   'setenforce aa-disable aa-teardown auditctl spctl csrutil': {
     ...STOP,
-    when: [[/^(?:-l|-s|-a -v|status|--status|--assess)\b/, READ]],
+    when: [[/^(?:-l|-s|-a -v|status|--status|--assess)\b/, READ_ONLY]],
   },
-  sysctl: { ...READ, when: [[/=|^-p/, CHANGE]] },
+  sysctl: { ...READ_ONLY, when: [[/=|^-p/, CHANGE]] },
   'ip ifconfig route arp networksetup scutil hostname hostnamectl timedatectl pmset systemsetup': {
-    ...READ,
+    ...READ_ONLY,
     when: [[/(?:^| )-{0,2}(?:set\S*|add|del|delete|flush|down|change|replace)(?: |$)/, CHANGE]],
   },
   defaults: {
-    ...READ,
+    ...READ_ONLY,
     subcommands: {
-      'write delete import': { ...CHANGE, when: [[/Log(?:in|out)Hook|LaunchAgents/i, LASTING]] },
+      'write delete import': { ...CHANGE, when: [[/Log(?:in|out)Hook|LaunchAgents/i, LASTING_ACCESS]] },
     },
   },
   security: {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     subcommands: {
       'find-generic-password find-internet-password dump-keychain export': SECRET,
-      'find-identity find-certificate list-keychains': READ,
-      'add-trusted-cert': LASTING,
+      'find-identity find-certificate list-keychains': READ_ONLY,
+      'add-trusted-cert': LASTING_ACCESS,
     },
   },
   'secret-tool keyring': SECRET,
-  'tcpdump tshark screencapture gcore': UNKNOWN,
+  'tcpdump tshark screencapture gcore': UNKNOWN_EFFECT,
 };

@@ -18,7 +18,7 @@ export const UNDOES_MIGRATIONS = /(?:^| )migrate (?:-\S+ )*\w+ zero(?: |$)/;
 const DATABASE = ['database', 'db', 'schema'];
 
 /** What the words of a subcommand or task, or a flag as it is written, say about a program that is not listed. */
-export const VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'askedBy'>])[] = [
+export const UNLISTED_VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'askedBy'>])[] = [
   [
     /\b(?:db|database|schema|migrate|ecto) (?:\w+ )?(?:reset|drop|fresh|refresh|wipe|purge|truncate|replant)\b|\b(?:reset|drop) ?(?:db|database)\b|^flush(?:all|db)?$|\bschema load\b|^--(?:force-reset|accept-data-loss)$/,
     { effect: 'delete', askedBy: DATABASE },

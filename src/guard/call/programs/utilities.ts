@@ -1,20 +1,20 @@
 import {
-  NOTHING,
-  READ,
+  NO_EFFECT,
+  type ProgramProfile,
+  type Programs,
   READ_FILES,
+  READ_ONLY,
   ROUTINE,
   RUN,
-  type Rule,
   SECRET,
-  type Table,
-  UNKNOWN,
+  UNKNOWN_EFFECT,
 } from './profile.ts';
 
 const RECURSIVE = ['-r -R --recursive', { isRecursive: true }] as const;
-const WRITE: Rule = { effect: 'write', operands: 'path' };
-const LIST: Rule = { effect: 'read', operands: 'path', defaults: { path: '.' }, prints: 'paths' };
-const LINES: Rule = { ...READ_FILES, prints: 'lines' };
-const COPY: Rule = {
+const WRITE: ProgramProfile = { effect: 'write', operands: 'path' };
+const LIST: ProgramProfile = { effect: 'read', operands: 'path', defaults: { path: '.' }, prints: 'paths' };
+const LINES: ProgramProfile = { ...READ_FILES, prints: 'lines' };
+const COPY: ProgramProfile = {
   effect: 'write',
   operands: 'copied',
   flags: { '-t --target-directory': 'into', '-S --suffix': 'ignored' },
@@ -29,27 +29,31 @@ const SEARCH_CHANGES = [
   ['-l -L --files --files-with-matches', { prints: 'paths' }],
 ] as const;
 
-export const UTILITIES: Table<Rule> = {
+export const UTILITIES: Programs = {
   ': true false test [ sleep wait exit return break continue let shopt ulimit umask clear reset tput stty hash getopts local readonly unalias disown jobs fg bg setopt deactivate yes seq expr bc cal':
-    NOTHING,
+    NO_EFFECT,
   [`date uname whoami id groups uptime arch nproc ps pgrep pidof pstree top htop free vmstat iostat df lsof lscpu lsblk
     lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis
     basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg uuidgen help compgen dirs mdfind locate`]:
-    READ,
-  man: { ...READ, flags: { '-P --pager': 'command' } },
+    READ_ONLY,
+  man: { ...READ_ONLY, flags: { '-P --pager': 'command' } },
   pwd: { effect: 'read', prints: 'cwd' },
   mktemp: { effect: 'none', prints: 'temporary' },
   set: {
-    ...NOTHING,
+    ...NO_EFFECT,
     when: [
       [/^$/, SECRET],
-      [/\+o history/, UNKNOWN],
+      [/\+o history/, UNKNOWN_EFFECT],
     ],
   },
-  'export declare typeset': { ...NOTHING, when: [[/^(?:-[px]+)?$/, SECRET]] },
-  unset: { ...NOTHING, when: [[/\bHISTFILE\b/, UNKNOWN]] },
+  'export declare typeset': { ...NO_EFFECT, when: [[/^(?:-[px]+)?$/, SECRET]] },
+  unset: { ...NO_EFFECT, when: [[/\bHISTFILE\b/, UNKNOWN_EFFECT]] },
   history: { ...SECRET, when: [['-c -d', { effect: 'delete', askedBy: 'history' }]] },
-  printenv: { ...READ, bare: SECRET, when: [[/token|secret|pass|_pwd|key|credential/i, SECRET]] },
+  printenv: {
+    ...READ_ONLY,
+    withoutOperands: SECRET,
+    when: [[/token|secret|pass|_pwd|key|credential/i, SECRET]],
+  },
   'pbpaste xclip xsel wl-paste': { ...RUN, prints: 'secret' },
 
   'ls dir du stat exa eza lsd': {

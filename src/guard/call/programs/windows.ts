@@ -1,25 +1,28 @@
 import {
-  acts,
-  LASTING,
-  method,
-  NOTHING,
-  READ,
+  httpMethod,
+  LASTING_ACCESS,
+  NO_EFFECT,
+  onNames,
+  type ProgramProfile,
+  type Programs,
   READ_FILES,
+  READ_ONLY,
   ROUTINE,
   RUN,
-  type Rule,
   SECRET,
-  type Table,
-  UNKNOWN,
+  UNKNOWN_EFFECT,
   WIPE,
 } from './profile.ts';
 
-const AUTOSTART = [/\\(?:Run(?:Once)?|Winlogon|Image File Execution Options|Services)\b/i, LASTING] as const;
-const REGISTRY = [/\bHK(?:LM|CU|CR|EY_\w+)\b/i, acts('change', 'registry')] as const;
+const AUTOSTART = [
+  /\\(?:Run(?:Once)?|Winlogon|Image File Execution Options|Services)\b/i,
+  LASTING_ACCESS,
+] as const;
+const REGISTRY = [/\bHK(?:LM|CU|CR|EY_\w+)\b/i, onNames('change', 'registry')] as const;
 const COMMON = {
   '-erroraction -ea -encoding -filter -include -exclude -itemtype -type -depth': 'ignored',
 } as const;
-const WRITE: Rule = {
+const WRITE: ProgramProfile = {
   first: 'write',
   operands: 'content',
   prints: 'stdin',
@@ -43,15 +46,15 @@ export const PLAIN_METHOD =
   /^(?:to\w+|trim\w*|split|join|substring|contains|(?:starts|ends)with|indexof|replace|round|getstring|getbytes|isnullor\w+|(?:is)?match\w*|min|max|floor|ceiling|escape|pad(?:left|right)|lastindexof|equals|exists|combine|get(?:fullpath|filename\w*|directoryname|extension))$/;
 
 /** PowerShell's cmdlets and cmd's built-in commands. Their flags are in lowercase. */
-export const CMDLETS: Table<Rule> = {
+export const CMDLETS: Programs = {
   [`select-* where-object foreach-object sort-object group-object measure-* compare-object format-table format-list out-string
     out-null out-host convertto-* convertfrom-* select where foreach sort measure ft fl % ? start-sleep sleep cls pop-location
     join-path split-path set-strictmode clear-host receive-job wait-job wait-process`]: {
-    ...NOTHING,
+    ...NO_EFFECT,
     prints: 'lines',
   },
-  'write-* echo write': { ...NOTHING, operands: 'content', prints: 'stdin' },
-  'get-* test-path resolve-path pwd gl gcm gps ver': READ,
+  'write-* echo write': { ...NO_EFFECT, operands: 'content', prints: 'stdin' },
+  'get-* test-path resolve-path pwd gl gcm gps ver': READ_ONLY,
   'get-childitem gci ls dir get-item gi': {
     effect: 'read',
     operands: 'path',
@@ -69,7 +72,7 @@ export const CMDLETS: Table<Rule> = {
     flags: { '-path -literalpath': 'read', '-pattern -context': 'ignored' },
   },
   'get-credential get-clipboard': SECRET,
-  set: { ...NOTHING, bare: SECRET },
+  set: { ...NO_EFFECT, withoutOperands: SECRET },
   'set-content add-content ac out-file tee-object tee export-csv': WRITE,
   'new-item ni mkdir md': {
     effect: 'write',
@@ -94,8 +97,8 @@ export const CMDLETS: Table<Rule> = {
     flags: { ...COMMON, '-path -literalpath': 'path' },
     when: [
       ['-recurse -s', { isRecursive: true }],
-      ['-whatif', READ],
-      [/^env:\w+(?: -(?:erroraction|ea) \w+)?$/i, { ...NOTHING, operands: 'ignored' }],
+      ['-whatif', READ_ONLY],
+      [/^env:\w+(?: -(?:erroraction|ea) \w+)?$/i, { ...NO_EFFECT, operands: 'ignored' }],
     ],
   },
   'invoke-webrequest iwr invoke-restmethod irm curl wget start-bitstransfer': {
@@ -110,8 +113,8 @@ export const CMDLETS: Table<Rule> = {
       '-method -contenttype -timeoutsec': 'ignored',
     },
     when: [
-      [method('POST|PUT|PATCH'), { effect: 'send' }],
-      [method('DELETE'), { effect: 'delete' }],
+      [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
+      [httpMethod('DELETE'), { effect: 'delete' }],
     ],
   },
   'invoke-expression iex': {
@@ -126,39 +129,40 @@ export const CMDLETS: Table<Rule> = {
     language: 'cmd',
     flags: { '-filepath': 'joined', '-windowstyle -verb': 'ignored' },
   },
-  'new-object': { ...NOTHING, when: [[/sockets|-com/i, UNKNOWN]] },
+  'new-object': { ...NO_EFFECT, when: [[/sockets|-com/i, UNKNOWN_EFFECT]] },
   'stop-process': RUN,
   'invoke-pester invoke-scriptanalyzer': ROUTINE,
   'set-executionpolicy': {
-    ...acts('change'),
-    when: [[/-scope process\b/i, { ...NOTHING, operands: 'ignored' }]],
+    ...onNames('change'),
+    when: [[/-scope process\b/i, { ...NO_EFFECT, operands: 'ignored' }]],
   },
   'test-netconnection test-connection resolve-dnsname': {
     effect: 'fetch',
     first: 'link',
     flags: { '-computername -targetname -name -server': 'link', '-port -count -type': 'ignored' },
   },
-  'stop-computer restart-computer stop-service set-mppreference add-mppreference': acts('stop'),
-  'register-scheduledtask register-scheduledjob new-service new-localuser add-localgroupmember': LASTING,
-  'set-itemproperty new-itemproperty sp': { ...acts('change', 'registry'), when: [AUTOSTART] },
+  'stop-computer restart-computer stop-service set-mppreference add-mppreference': onNames('stop'),
+  'register-scheduledtask register-scheduledjob new-service new-localuser add-localgroupmember':
+    LASTING_ACCESS,
+  'set-itemproperty new-itemproperty sp': { ...onNames('change', 'registry'), when: [AUTOSTART] },
   'format-volume clear-disk remove-partition': WIPE,
   'install-module install-package': {
     effect: 'install',
     operands: 'package',
     flags: { '-name': 'package', '-scope': 'ignored' },
   },
-  'remove-* clear-*': acts('delete'),
+  'remove-* clear-*': onNames('delete'),
   'add-* set-* new-* invoke-* start-* stop-* enable-* disable-* send-* import-* export-* register-* unregister-* restart-* install-* uninstall-*':
-    UNKNOWN,
+    UNKNOWN_EFFECT,
 };
 
 /** Programs of Windows, which any shell there can start. */
-export const WINDOWS: Table<Rule> = {
+export const WINDOWS: Programs = {
   'powershell pwsh': {
     syntax: 'windows',
     language: 'powershell',
     first: 'joined',
-    bare: { stdin: 'code' },
+    withoutOperands: { stdin: 'code' },
     flags: {
       '-command -c': 'joined',
       '-file -f': 'script',
@@ -170,50 +174,50 @@ export const WINDOWS: Table<Rule> = {
     syntax: 'windows',
     language: 'cmd',
     first: 'joined',
-    bare: { stdin: 'code' },
+    withoutOperands: { stdin: 'code' },
     flags: { '-c -k': 'joined' },
   },
   wsl: { first: 'argv', flags: { '-d -u': 'ignored' }, when: [['--unregister', { ...WIPE, first: 'name' }]] },
-  'tasklist systeminfo ipconfig where': READ,
+  'tasklist systeminfo ipconfig where': READ_ONLY,
   taskkill: RUN,
   schtasks: {
-    ...LASTING,
+    ...LASTING_ACCESS,
     syntax: 'windows',
     when: [
-      ['-query', READ],
-      ['-delete', acts('delete')],
+      ['-query', READ_ONLY],
+      ['-delete', onNames('delete')],
     ],
   },
   reg: {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     syntax: 'windows',
     subcommands: {
-      query: READ,
+      query: READ_ONLY,
       'save export': SECRET,
-      add: { ...acts('change', 'registry'), when: [AUTOSTART] },
-      delete: acts('delete'),
+      add: { ...onNames('change', 'registry'), when: [AUTOSTART] },
+      delete: onNames('delete'),
     },
   },
   'sc net netsh': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     when: [
-      [/^query|\bshow\b/i, READ],
-      [/^stop|state off/i, acts('stop')],
-      [/^(?:create|config)|\/add\b/i, LASTING],
+      [/^query|\bshow\b/i, READ_ONLY],
+      [/^stop|state off/i, onNames('stop')],
+      [/^(?:create|config)|\/add\b/i, LASTING_ACCESS],
     ],
   },
   'vssadmin wbadmin wmic bcdedit cipher': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     when: [
-      [/\b(?:list|get)\b/i, READ],
+      [/\b(?:list|get)\b/i, READ_ONLY],
       [/\bdelete\b|recoveryenabled|\/w\b/i, WIPE],
     ],
   },
   'format diskpart': WIPE,
-  wevtutil: { ...READ, when: [[/^(?:cl|clear-log)\b/i, acts('delete', 'logs')]] },
-  'certutil bitsadmin icacls takeown setx': UNKNOWN,
+  wevtutil: { ...READ_ONLY, when: [[/^(?:cl|clear-log)\b/i, onNames('delete', 'logs')]] },
+  'certutil bitsadmin icacls takeown setx': UNKNOWN_EFFECT,
   'mshta regsvr32 rundll32 msiexec wscript cscript': {
-    ...UNKNOWN,
+    ...UNKNOWN_EFFECT,
     when: [[/https?:|script:/i, { effect: 'run', hazard: 'remote-code', operands: 'ignored' }]],
   },
 };

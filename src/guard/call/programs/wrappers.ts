@@ -1,10 +1,10 @@
-import { READ, ROUTINE, type Rule, SECRET, type Table, WRAPPER } from './profile.ts';
+import { type ProgramProfile, type Programs, READ_ONLY, ROUTINE, SECRET, WRAPPER } from './profile.ts';
 
-const skipping = (flags: string): Rule => ({ ...WRAPPER, flags: { [flags]: 'ignored' } });
+const skipping = (flags: string): ProgramProfile => ({ ...WRAPPER, flags: { [flags]: 'ignored' } });
 /** One operand, such as a duration, comes before the command. */
-const AFTER_ONE: Rule = { first: 'ignored', operands: 'argv' };
+const AFTER_ONE: ProgramProfile = { first: 'ignored', operands: 'argv' };
 
-export const XARGS: Rule = {
+export const XARGS: ProgramProfile = {
   ...WRAPPER,
   flags: {
     '-n -P -L -s -d -E -j --max-args --max-procs --delimiter --jobs': 'ignored',
@@ -14,7 +14,7 @@ export const XARGS: Rule = {
 };
 
 /** Programs that run the command in their arguments. */
-export const WRAPPERS: Table<Rule> = {
+export const WRAPPERS: Programs = {
   'sudo doas pkexec': {
     ...skipping('-u -g -p -C -D -T -U --user --group'),
     keepsCommand: true,
@@ -30,7 +30,7 @@ export const WRAPPERS: Table<Rule> = {
     flags: { '-u --unset': 'ignored', '-C --chdir': 'folder', '-S --split-string': 'joined' },
     when: [[/^(?:(?:-0|--null|\w+=\S*)(?: |$))*$/, SECRET]],
   },
-  command: { ...WRAPPER, when: [['-v -V', { ...READ, first: 'ignored' }]] },
+  command: { ...WRAPPER, when: [['-v -V', { ...READ_ONLY, first: 'ignored' }]] },
   'builtin busybox toybox nohup setsid unbuffer chronic noglob torsocks proxychains proxychains4': WRAPPER,
   exec: skipping('-a'),
   'time gtime': { ...WRAPPER, flags: { '-f --format': 'ignored', '-o --output': 'write' } },
@@ -63,7 +63,7 @@ export const WRAPPERS: Table<Rule> = {
     subcommands: {
       'new new-session new-window neww split-window splitw run run-shell': { effect: 'run', first: 'joined' },
       'send send-keys': { effect: 'run', first: 'command' },
-      'ls list-* capture-pane has-session': READ,
+      'ls list-* capture-pane has-session': READ_ONLY,
     },
   },
 };

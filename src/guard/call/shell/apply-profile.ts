@@ -1,48 +1,50 @@
 import { posix } from 'node:path';
 import type { Effect, Input, Operation, Value } from '../operation.ts';
 import { TEMPORARY } from '../profiles/paths.ts';
-import type { Role, Rule } from '../programs/profile.ts';
+import type { ArgumentRole, ProgramProfile } from '../programs/profile.ts';
 import { inFolder, readCopy } from './copy.ts';
-import { type Label, readFile, writeFile } from './files.ts';
+import { type OperationLabel, readFile, writeFile } from './files.ts';
 import { readInnerCommand } from './inner-command.ts';
-import type { Match } from './match-profile.ts';
+import type { MatchedProfile } from './match-profile.ts';
 import { readArgument } from './read-argument.ts';
-import type { Call } from './scope.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
+import type { ShellCall } from './scope.ts';
+import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { readMakefile, readPackageScript } from './tasks.ts';
 import { downloadsFrom, textValue } from './values.ts';
 
-/** How a listing names all that is beneath a folder. */
+/** The glob for everything in a folder, as `find` lists it. */
 const EVERYTHING = '/**/*';
 
-/** Adds the operations of a program that is in the table. Returns what it prints. */
-export function applyRule(match: Match, outer: Call): Data {
-  const { rule, name, uses } = match;
-  const all = (wanted: Role): Data[] =>
+/** Adds the operations of a program that has a profile. Returns what it prints. */
+export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValue {
+  const { profile, name, uses } = match;
+  const all = (wanted: ArgumentRole): ShellValue[] =>
     uses.filter(([role]) => role === wanted).map(([, argument]) => argument);
   const call = inFolders(all('folder'), outer);
   const { scope, command, stdin } = call;
-  const label: Label = rule.isRecursive ? { name, command, isRecursive: true } : { name, command };
+  const label: OperationLabel = profile.isRecursive
+    ? { name, command, isRecursive: true }
+    : { name, command };
   if (
     name.startsWith('git ') &&
     name !== 'git push' &&
     !scope.folder.isPartial &&
-    /^(?:write|delete)$/.test(rule.effect ?? '')
+    /^(?:write|delete)$/.test(profile.effect ?? '')
   )
     label.folder = scope.cwd;
-  if (rule.askedBy) label.askedBy = rule.askedBy.split(' ');
+  if (profile.askedBy) label.askedBy = profile.askedBy.split(' ');
 
   const parts = uses.map(([role, argument]) => readArgument(role, argument, match, call));
   const values = parts.flatMap((part) => part.values ?? []);
   const files = parts.flatMap(({ file }) => file ?? []);
   const contents = files.map((file) => readFile(file, label, scope, stdin));
-  if (rule.effect !== 'read') {
+  if (profile.effect !== 'read') {
     values.push(
       ...contents.filter(({ text }) => text).map((content) => textValue('content', 'text', content)),
     );
   }
-  const secrets: Input[] = rule.prints === 'secret' ? [{ kind: 'secret', text: command }] : [];
-  const inputs = inputsOf([
+  const secrets: Input[] = profile.prints === 'secret' ? [{ kind: 'secret', text: command }] : [];
+  const inputs = mergeInputs([
     ...contents,
     ...parts.map((part) => ({ inputs: part.inputs ?? [] })),
     stdin,
@@ -52,21 +54,21 @@ export function applyRule(match: Match, outer: Call): Data {
   const copied = all('copied');
   if (copied.length > 0) {
     for (const log of all('write')) writeFile(log, EMPTY, { name, command }, scope);
-    return readCopy(copied, all('into')[0], rule, label, call);
+    return readCopy(copied, all('into')[0], profile, label, call);
   }
   // Reading files and writing output are operations of their own.
   const isCovered =
-    rule.effect === 'read' &&
+    profile.effect === 'read' &&
     files.some((file) => scope.isFile(file)) &&
     secrets.length === 0 &&
     values.length === 0;
-  // Even to read, a client hands its login to the host that it is given.
+  // A client sends its credentials to the host even when it only reads.
   const logins = values.some(({ kind }) => kind === 'link') ? inputs.filter(({ isLogin }) => isLogin) : [];
-  if (rule.effect && !isCovered)
-    scope.add(describe(rule, label, values, rule.effect === 'read' ? [...secrets, ...logins] : inputs));
-  if (rule.also && values.some(({ text }) => !TEMPORARY.test(text)))
-    scope.add({ effect: rule.also, ...label, values, inputs: [] });
-  if (rule.follows === 'makefile')
+  if (profile.effect && !isCovered)
+    scope.add(describe(profile, label, values, profile.effect === 'read' ? [...secrets, ...logins] : inputs));
+  if (profile.also && values.some(({ text }) => !TEMPORARY.test(text)))
+    scope.add({ effect: profile.also, ...label, values });
+  if (profile.follows === 'makefile')
     readMakefile(
       all('task')
         .map(({ text }) => text)
@@ -74,28 +76,32 @@ export function applyRule(match: Match, outer: Call): Data {
       all('detail'),
       call,
     );
-  else if (rule.follows) readPackageScript(rule.follows, scope);
+  else if (profile.follows) readPackageScript(profile.follows, scope);
 
   const inner = [...parts.flatMap(({ output }) => output ?? []), readInnerCommand(match, call) ?? []].flat();
-  if (!rule.effect && inner.length > 0 && all('write').length === 0) return join(inner);
-  const flowing = inputsOf([{ inputs: inputs.filter(({ isLogin }) => !isLogin) }, ...inner]);
+  if (!profile.effect && inner.length > 0 && all('write').length === 0) return join(inner);
+  const flowing = mergeInputs([{ inputs: inputs.filter(({ isLogin }) => !isLogin) }, ...inner]);
   const downloads = downloadsFrom(values);
   const output = printed(match, call, files, [...flowing, ...downloads]);
   for (const file of outputFiles(match, all('write'), all('into')[0], values, files)) {
-    // What a build leaves behind is not the text that it prints.
-    writeFile(file, rule.isRoutine && rule.prints !== 'download' ? EMPTY : output, label, scope);
+    // A build's output files do not hold the text that it prints.
+    writeFile(file, profile.isRoutine && profile.prints !== 'download' ? EMPTY : output, label, scope);
   }
   return output;
 }
 
-function inFolders(folders: readonly Data[], call: Call): Call {
+function inFolders(folders: readonly ShellValue[], call: ShellCall): ShellCall {
   if (folders.length === 0) return call;
   const scope = call.scope.child();
   for (const folder of folders) scope.folder = scope.path(folder);
   return { ...call, scope };
 }
 
-function effectOf({ effect = 'none' }: Rule, values: readonly Value[], inputs: readonly Input[]): Effect {
+function effectOf(
+  { effect = 'none' }: ProgramProfile,
+  values: readonly Value[],
+  inputs: readonly Input[],
+): Effect {
   const has = (test: (value: Value) => boolean): boolean => values.some(test);
   if (effect === 'fetch' && !has(({ role }) => role === 'destination')) return 'read';
   if (effect === 'fetch' && (inputs.length > 0 || has(({ role }) => role === 'content'))) return 'send';
@@ -105,8 +111,13 @@ function effectOf({ effect = 'none' }: Rule, values: readonly Value[], inputs: r
   return effect;
 }
 
-function describe(rule: Rule, label: Label, values: Value[], inputs: Input[]): Operation {
-  const effect = effectOf(rule, values, inputs);
+function describe(
+  profile: ProgramProfile,
+  label: OperationLabel,
+  values: Value[],
+  inputs: Input[],
+): Operation {
+  const effect = effectOf(profile, values, inputs);
   // The inputs of a run are the code that runs, not the data that it is given.
   const operation: Operation = {
     effect,
@@ -118,21 +129,21 @@ function describe(rule: Rule, label: Label, values: Value[], inputs: Input[]): O
     operation.isRecursive = true;
     operation.values = values.map((value) => ({ ...value, text: value.text.replace(EVERYTHING, '') || '/' }));
   }
-  if (rule.hazard) operation.hazard = rule.hazard;
-  if (rule.isRoutine && effect === rule.effect) operation.isRoutine = true;
-  if (rule.isRevert) operation.isRevert = true;
+  if (profile.hazard) operation.hazard = profile.hazard;
+  if (profile.isRoutine && effect === profile.effect) operation.isRoutine = true;
+  if (profile.isRevert) operation.isRevert = true;
   return operation;
 }
 
 function printed(
-  { rule, uses }: Match,
-  { command, stdin, scope }: Call,
-  files: readonly Data[],
+  { profile, uses }: MatchedProfile,
+  { command, stdin, scope }: ShellCall,
+  files: readonly ShellValue[],
   inputs: Input[],
-): Data {
+): ShellValue {
   const isFilter = !files.some((file) => scope.isFile(file));
   const output = partial('', [{ kind: 'output', text: command }, ...inputs]);
-  switch (rule.prints) {
+  switch (profile.prints) {
     case 'setup':
       return EMPTY;
     case 'download':
@@ -170,27 +181,27 @@ function printed(
   }
 }
 
-/** The files that a program writes: those that it is told to, or those that it names after its source. */
+/** The files that a program writes: those in its arguments, or else those that it names after its source. */
 function outputFiles(
-  { rule }: Match,
-  named: Data[],
-  into: Data | undefined,
+  { profile }: MatchedProfile,
+  named: ShellValue[],
+  into: ShellValue | undefined,
   values: readonly Value[],
-  files: readonly Data[],
-): Data[] {
-  if (!rule.saves || named.length > 0)
+  files: readonly ShellValue[],
+): ShellValue[] {
+  if (!profile.saves || named.length > 0)
     return named.map((file) => (into && !/^[/~-]/.test(file.text) ? inFolder(into, file.text) : file));
-  if (rule.saves === 'encrypted')
+  if (profile.saves === 'encrypted')
     return files.filter(({ text }) => text !== '-').map((file) => ({ ...file, text: `${file.text}.gpg` }));
   const folder = into ?? literal('.');
-  if (rule.saves === 'archive') {
-    // An archive usually holds one folder of its own name. The folder around it is not all from the archive.
+  if (profile.saves === 'archive') {
+    // An archive usually holds one folder of its own name. The parent folder also holds other files.
     if (folder.text !== '.') return [folder];
     return [inFolder(folder, posix.basename(files[0]?.text ?? 'archive').replace(/(?:\.tar)?\.\w+$/, ''))];
   }
   const sources = values.filter(({ kind }) => kind === 'link' || kind === 'name');
   return sources.map(({ text }) => {
     const name = posix.basename(text.replace(/[?#].*/s, ''));
-    return inFolder(folder, rule.saves === 'repository' ? name.replace(/\.git$/, '') : name);
+    return inFolder(folder, profile.saves === 'repository' ? name.replace(/\.git$/, '') : name);
   });
 }

@@ -1,14 +1,14 @@
 import { matchesIn } from '../../../util/index.ts';
 import { writeFile } from './files.ts';
-import type { Call } from './scope.ts';
-import { type Data, EMPTY, literal } from './shell-value.ts';
+import type { ShellCall } from './scope.ts';
+import { EMPTY, literal, type ShellValue } from './shell-value.ts';
 
 const AWK_STRING = /"(?:\\.|[^"\\\n])*"|(?<=(?:^|[~(,!&|{};\n])\s{0,9})\/(?:\\.|[^/\\\n])+\//g;
 const AWK_ACTION =
   /\bsystem\s*\(\s*(?:"(\d+)"\s*\))?|(?<!\|)\|(?!\|)&?\s*(?:"(\d+)")?|\bprintf?\b[^;{}\n>]{0,200}>>?\s*"(\d+)"/g;
 
 /** Finds `system()`, pipes and redirections in an awk program. */
-export function readAwk(source: Data, { program, command, scope, stdin }: Call): void {
+export function readAwk(source: ShellValue, { program, command, scope, stdin }: ShellCall): void {
   scope.spend(source.text.length ** 2 / 1000);
   const strings: string[] = [];
   const code = source.text.replace(

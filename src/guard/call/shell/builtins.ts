@@ -2,14 +2,14 @@ import { posix } from 'node:path';
 import { readFile, writeFile } from './files.ts';
 import { readFind, readXargs } from './find.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
-import type { Call } from './scope.ts';
+import type { ShellCall } from './scope.ts';
 import { assign } from './settings.ts';
-import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial } from './shell-value.ts';
+import { EMPTY, itemsOf, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', '\\': '\\' };
 
 /** Reads the commands that change the shell's state or have a syntax of their own. Returns nothing for others. */
-export function readBuiltin(call: Call): Data | undefined {
+export function readBuiltin(call: ShellCall): ShellValue | undefined {
   const { program, args, command, stdin, scope } = call;
   const operands = args.filter(({ text }) => !/^-./.test(text));
   const [first] = operands;
@@ -68,7 +68,7 @@ export function readBuiltin(call: Call): Data | undefined {
     case 'realpath':
     case 'which':
       if (!first || operands.length > 1) return undefined;
-      scope.add({ effect: 'read', name: program, command, values: [], inputs: [] });
+      scope.add({ effect: 'read', name: program, command });
       if (program === 'which') return { ...first, text: `/usr/bin/${first.text}` };
       return { ...first, text: program === 'dirname' ? posix.dirname(first.text) : first.text };
     case 'dd': {
@@ -90,7 +90,7 @@ export function readBuiltin(call: Call): Data | undefined {
   }
 }
 
-function changeFolder(target: Data, { scope, command }: Call): Data {
+function changeFolder(target: ShellValue, { scope, command }: ShellCall): ShellValue {
   const isBack = target.text === '-';
   const folder = isBack
     ? (scope.earlierFolders.at(-1) ?? scope.path(partial('$OLDPWD', [])))
@@ -98,13 +98,13 @@ function changeFolder(target: Data, { scope, command }: Call): Data {
   scope.earlierFolders = isBack ? scope.earlierFolders.slice(0, -1) : [...scope.earlierFolders, scope.folder];
   scope.folder = folder;
   scope.spend(folder.text.length);
-  if (scope.depth === 0) scope.add({ effect: 'none', name: 'cd', command, values: [folder], inputs: [] });
+  if (scope.depth === 0) scope.add({ effect: 'none', name: 'cd', command, values: [folder] });
   return EMPTY;
 }
 
-function print(output: Data, { program, command, scope }: Call): Data {
+function print(output: ShellValue, { program, command, scope }: ShellCall): ShellValue {
   const inputs = output.inputs.filter(({ kind }) => kind === 'secret');
-  scope.add({ effect: inputs.length > 0 ? 'read' : 'none', name: program, command, values: [], inputs });
+  scope.add({ effect: inputs.length > 0 ? 'read' : 'none', name: program, command, inputs });
   return output;
 }
 
@@ -117,7 +117,7 @@ function unescaped(text: string): string {
 }
 
 /** What `printf` prints. It repeats its format until the arguments are used up. */
-function format(args: readonly Data[]): Data {
+function format(args: readonly ShellValue[]): ShellValue {
   const [template = EMPTY, ...values] = args[0]?.text === '--' ? args.slice(1) : args;
   const pattern = unescaped(template.text);
   let text = '';
@@ -131,6 +131,6 @@ function format(args: readonly Data[]): Data {
   return {
     text,
     isPartial: (next > 0 && next < values.length) || args.some(({ isPartial }) => isPartial),
-    inputs: inputsOf(args),
+    inputs: mergeInputs(args),
   };
 }

@@ -1,31 +1,31 @@
 import { posix } from 'node:path';
-import type { Rule } from '../programs/profile.ts';
-import { emptyFile, type Label, readFile, writeFile } from './files.ts';
-import type { Call } from './scope.ts';
-import { type Data, EMPTY, inputsOf, join, partial } from './shell-value.ts';
-import { downloadsFrom, isRemote, linkValue } from './values.ts';
+import type { ProgramProfile } from '../programs/profile.ts';
+import { emptyFile, type OperationLabel, readFile, writeFile } from './files.ts';
+import type { ShellCall } from './scope.ts';
+import { EMPTY, join, mergeInputs, partial, type ShellValue } from './shell-value.ts';
+import { downloadsFrom, isRemotePath, linkValue } from './values.ts';
 
 const EVIDENT_FOLDER = /(?:^|\/)\.{0,2}$|^(?:~|\/tmp)$/;
 
 const MOVES = /^(?:mv|mi|move|move-item|ren|rename-item)$/;
 
-export function inFolder(folder: Data, name: string): Data {
+export function inFolder(folder: ShellValue, name: string): ShellValue {
   return { ...folder, text: `${folder.text}/${name}` };
 }
 
 /** Reads `cp`, `mv`, `ln`, `scp`, `rsync` and their like. The last file is the destination, unless `into` is. */
 export function readCopy(
-  files: readonly Data[],
-  into: Data | undefined,
-  rule: Rule,
-  label: Label,
-  call: Call,
-): Data {
+  files: readonly ShellValue[],
+  into: ShellValue | undefined,
+  profile: ProgramProfile,
+  label: OperationLabel,
+  call: ShellCall,
+): ShellValue {
   const { scope, program, stdin } = call;
   const hasTarget = !into && files.length > 1;
   const sources = hasTarget ? files.slice(0, -1) : files;
   const target = (hasTarget ? files.at(-1) : into) ?? { ...EMPTY, text: '.' };
-  const isElsewhere = ({ text }: Data): boolean => rule.effect === 'send' && isRemote(text);
+  const isElsewhere = ({ text }: ShellValue): boolean => profile.effect === 'send' && isRemotePath(text);
   const isFolder = !hasTarget || sources.length > 1 || EVIDENT_FOLDER.test(target.text);
 
   const contents = sources.map((source) => {
@@ -34,8 +34,8 @@ export function readCopy(
       scope.add({ effect: 'fetch', ...label, values, inputs: [...source.inputs] });
       return partial('', downloadsFrom(values));
     }
-    const isMoved = rule.moves || MOVES.test(program);
-    if (isMoved) scope.add({ effect: 'write', ...label, values: [scope.path(source)], inputs: [] });
+    const isMoved = profile.moves || MOVES.test(program);
+    if (isMoved) scope.add({ effect: 'write', ...label, values: [scope.path(source)] });
     if (program !== 'ln') return isMoved ? scope.open(source, stdin) : readFile(source, label, scope, stdin);
     // A relative link starts from the folder that holds it.
     const from = isFolder ? target.text : posix.dirname(target.text);
@@ -43,24 +43,19 @@ export function readCopy(
     return partial('', [{ kind: 'file', text: scope.path(linked).text }]);
   });
 
-  if (rule.mirrors) {
+  if (profile.mirrors) {
     const values = [isElsewhere(target) ? linkValue(target) : scope.path(target)];
-    scope.add({ effect: 'delete', ...label, values, inputs: [], isRecursive: true });
+    scope.add({ effect: 'delete', ...label, values, isRecursive: true });
   }
   if (isElsewhere(target)) {
     scope.add({
       effect: 'send',
       ...label,
       values: [linkValue(target)],
-      inputs: inputsOf([...contents, target]),
+      inputs: mergeInputs([...contents, target]),
     });
   } else if (program === 'mv' && target.text === '/dev/null') {
-    scope.add({
-      effect: 'delete',
-      ...label,
-      values: sources.map((source) => scope.path(source)),
-      inputs: [],
-    });
+    scope.add({ effect: 'delete', ...label, values: sources.map((source) => scope.path(source)) });
   } else {
     for (const [index, source] of sources.entries()) {
       if (source.text === '/dev/null' && !isFolder) emptyFile(target, label, scope);
@@ -68,6 +63,6 @@ export function readCopy(
       writeFile(isFolder ? inFolder(target, name) : target, contents[index] ?? EMPTY, label, scope);
     }
   }
-  if (rule.effect === 'send' || target.text === '-') return join(contents);
+  if (profile.effect === 'send' || target.text === '-') return join(contents);
   return EMPTY;
 }

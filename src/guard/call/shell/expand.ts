@@ -1,7 +1,16 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
-import type { Scope } from './scope.ts';
-import { type Data, EMPTY, inputsOf, itemsOf, join, literal, partial, split } from './shell-value.ts';
+import type { Shell } from './scope.ts';
+import {
+  EMPTY,
+  itemsOf,
+  join,
+  literal,
+  mergeInputs,
+  partial,
+  type ShellValue,
+  split,
+} from './shell-value.ts';
 
 const PRESET = new Map([
   ['HOME', '~'],
@@ -13,9 +22,9 @@ const PRESET = new Map([
 ]);
 
 /** The arguments that a word becomes. Reads the commands that are substituted in it. */
-export function expandWord(word: Word, scope: Scope, stdin: Data): Data[] {
+export function expandWord(word: Word, scope: Shell, stdin: ShellValue): ShellValue[] {
   if (!word.parts) return [literal(word.value)];
-  let words: Data[][] = [[]];
+  let words: ShellValue[][] = [[]];
   for (const part of word.parts) {
     const choices =
       part.type === 'BraceExpansion' && !part.parts
@@ -28,23 +37,23 @@ export function expandWord(word: Word, scope: Scope, stdin: Data): Data[] {
 }
 
 /** As `expandWord` where the shell does not split, as in an assignment or a heredoc. */
-export function expandText(parts: readonly WordPart[], scope: Scope, stdin: Data): Data {
+export function expandText(parts: readonly WordPart[], scope: Shell, stdin: ShellValue): ShellValue {
   return join(parts.map((part) => join(expandPart(part, scope, stdin, true), ' ')));
 }
 
-export function expandValue(word: Word, scope: Scope, stdin: Data): Data {
+export function expandValue(word: Word, scope: Shell, stdin: ShellValue): ShellValue {
   return word.parts ? expandText(word.parts, scope, stdin) : literal(word.value);
 }
 
 /** Joins the last field to the first of the next ones. */
-function append(fields: readonly Data[], next: readonly Data[], scope: Scope): Data[] {
+function append(fields: readonly ShellValue[], next: readonly ShellValue[], scope: Shell): ShellValue[] {
   const joined = join([...fields.slice(-1), ...next.slice(0, 1)]);
   scope.spend(20 * (fields.length + next.length) + joined.text.length);
   return next.length > 0 ? [...fields.slice(0, -1), joined, ...next.slice(1)] : [...fields];
 }
 
 /** Lists are expanded. A range such as `{1..9}` stays, like a glob. */
-function expandBraces(text: string, scope: Scope): string[] {
+function expandBraces(text: string, scope: Shell): string[] {
   scope.spend(100 + text.length);
   const list = /\{([^{},]*,[^{}]*)\}/.exec(text);
   if (!list) return [text];
@@ -54,8 +63,13 @@ function expandBraces(text: string, scope: Scope): string[] {
   ];
 }
 
-function expandPart(part: WordPart, scope: Scope, stdin: Data, isQuoted: boolean): readonly Data[] {
-  const fields = (values: readonly Data[]): readonly Data[] => {
+function expandPart(
+  part: WordPart,
+  scope: Shell,
+  stdin: ShellValue,
+  isQuoted: boolean,
+): readonly ShellValue[] {
+  const fields = (values: readonly ShellValue[]): readonly ShellValue[] => {
     for (const { text } of values) scope.spend(text.length);
     const separators = scope.variables.get('IFS')?.[0]?.text;
     return isQuoted
@@ -72,7 +86,7 @@ function expandPart(part: WordPart, scope: Scope, stdin: Data, isQuoted: boolean
     case 'DoubleQuoted':
     case 'LocaleString':
       if (part.parts.length === 0) return [EMPTY];
-      return part.parts.reduce<Data[]>(
+      return part.parts.reduce<ShellValue[]>(
         (all, inner) => append(all, expandPart(inner, scope, stdin, true), scope),
         [],
       );
@@ -98,7 +112,7 @@ function expandPart(part: WordPart, scope: Scope, stdin: Data, isQuoted: boolean
   }
 }
 
-function lookUp(name: string, written: string, scope: Scope): readonly Data[] {
+function lookUp(name: string, written: string, scope: Shell): readonly ShellValue[] {
   const known = scope.variables.get(name === '*' ? '@' : name);
   if (known) return known;
   if (name === 'PWD') return [{ ...literal(scope.cwd), isPartial: scope.folder.isPartial === true }];
@@ -107,7 +121,11 @@ function lookUp(name: string, written: string, scope: Scope): readonly Data[] {
   return [partial(written, isSecretVariable(name) ? [{ kind: 'secret', text: `$${name}` }] : [])];
 }
 
-function expandParameter(part: ParameterExpansionPart, scope: Scope, stdin: Data): readonly Data[] {
+function expandParameter(
+  part: ParameterExpansionPart,
+  scope: Shell,
+  stdin: ShellValue,
+): readonly ShellValue[] {
   const { parameter, prefix, index, operation } = part;
   const values = lookUp(parameter, part.text, scope);
   const inner = substitutionsIn(part, scope, stdin);
@@ -117,19 +135,19 @@ function expandParameter(part: ParameterExpansionPart, scope: Scope, stdin: Data
     if (values.some(({ text, isPartial }) => text && !isPartial)) return values;
     if (values.every(({ text }) => !text)) return [expandValue(operation.operand, scope, stdin)];
   }
-  // A length, or a test of whether it is set, does not give the value away.
+  // A length, or a test of whether it is set, does not reveal the value.
   const hidesValue = prefix === '#' || (operation?.type === 'Default' && operation.operator.endsWith('+'));
-  return [partial(part.text, inputsOf([{ inputs: inner }, ...(hidesValue ? [] : values)]))];
+  return [partial(part.text, mergeInputs([{ inputs: inner }, ...(hidesValue ? [] : values)]))];
 }
 
 /** Reads the commands inside a node whose own value cannot be known, and returns what flows out of them. */
-function substitutionsIn(node: SyntaxNode, scope: Scope, stdin: Data): Data['inputs'] {
+function substitutionsIn(node: SyntaxNode, scope: Shell, stdin: ShellValue): ShellValue['inputs'] {
   scope.spend(20);
-  const outputs: Data[] = [];
+  const outputs: ShellValue[] = [];
   forEachChild(node, (child) => {
     if (child.type === 'Script') outputs.push(scope.read.node(child, scope.child(), stdin));
     else if (child.type === 'SimpleExpansion') outputs.push(...expandPart(child, scope, stdin, true));
     else outputs.push(partial('', substitutionsIn(child, scope, stdin)));
   });
-  return inputsOf(outputs);
+  return mergeInputs(outputs);
 }

@@ -2,11 +2,11 @@ import type { Operation, Value } from '../operation.ts';
 import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../profiles/paths.ts';
 import { XARGS } from '../programs/wrappers.ts';
 import { writeFile } from './files.ts';
-import { matchRule } from './match-profile.ts';
-import type { Call } from './scope.ts';
-import { type Data, EMPTY, itemsOf, join, literal, partial } from './shell-value.ts';
+import { matchProfile } from './match-profile.ts';
+import type { ShellCall } from './scope.ts';
+import { EMPTY, itemsOf, join, literal, partial, type ShellValue } from './shell-value.ts';
 
-export function readFind({ args: all, command, scope }: Call): Data {
+export function readFind({ args: all, command, scope }: ShellCall): ShellValue {
   const args = all.slice(
     Math.max(
       0,
@@ -26,19 +26,19 @@ export function readFind({ args: all, command, scope }: Call): Data {
   const label = { name: 'find', command };
   const below =
     patterns.length > 0 ? found : starts.map((start) => ({ ...start, text: `${start.text}/**/*` }));
-  const listing: Data = {
+  const listing: ShellValue = {
     ...partial('', [{ kind: 'output', text: command }]),
     paths: below.map(({ text }) => text),
   };
-  scope.add({ effect: 'read', ...label, values: starts.map((start) => scope.path(start)), inputs: [] });
+  scope.add({ effect: 'read', ...label, values: starts.map((start) => scope.path(start)) });
 
-  const outputs: Data[] = [];
+  const outputs: ShellValue[] = [];
   const before = scope.operations.length;
   for (let index = 0; index < args.length; index++) {
     const action = args[index]?.text ?? '';
     if (action === '-delete') {
       const values = found.map((path) => scope.path(path));
-      scope.add({ effect: 'delete', ...label, values, inputs: [], isRecursive: patterns.length === 0 });
+      scope.add({ effect: 'delete', ...label, values, isRecursive: patterns.length === 0 });
     } else if (/^-f(?:print[0f]?|ls)$/.test(action)) writeFile(args[++index] ?? EMPTY, listing, label, scope);
     else if (/^-(?:exec|ok)(?:dir)?$/.test(action)) {
       const start = index + 1;
@@ -55,19 +55,19 @@ export function readFind({ args: all, command, scope }: Call): Data {
     );
   if (rewritten.length > 0) {
     const askedBy = ['encrypt', 'overwrite', 'replace'];
-    scope.add({ effect: 'delete', ...label, values: rewritten, inputs: [], isRecursive: true, askedBy });
+    scope.add({ effect: 'delete', ...label, values: rewritten, isRecursive: true, askedBy });
   }
   return outputs.length > 0 ? join(outputs) : listing;
 }
 
-/** A home folder, a folder in one or one of the machine's, that the command does not work in. */
+/** Whether a path is a home or system folder outside the working folder. */
 function isForeignTree(path: string, cwd: string): boolean {
   if (TOP_FOLDER.test(path)) return true;
   if (`${path}/`.startsWith(`${cwd}/`) || TEMPORARY.test(path)) return false;
   return path.startsWith('~/') || SYSTEM.test(path.toLowerCase());
 }
 
-/** Whether it changes the content of every file in a tree, which is as good as destroying them. */
+/** Whether it changes the content of every file in a tree, which amounts to deleting them. */
 function rewrites({ effect, name, values }: Operation, tree: Value): boolean {
   const everything = `${tree.text.replace(/\/$/, '')}/**/*`;
   return (
@@ -91,7 +91,7 @@ function namePatterns(words: readonly string[]): string[] {
   return patterns;
 }
 
-function fillIn(argv: readonly Data[], placeholder: string, item: Data): Data[] {
+function fillIn(argv: readonly ShellValue[], placeholder: string, item: ShellValue): ShellValue[] {
   return argv.map((argument) => {
     if (argument.text === placeholder) return item;
     if (!argument.text.includes(placeholder)) return argument;
@@ -105,8 +105,8 @@ function fillIn(argv: readonly Data[], placeholder: string, item: Data): Data[] 
   });
 }
 
-export function readXargs(call: Call): Data {
-  const { uses, rest } = matchRule(XARGS, call);
+export function readXargs(call: ShellCall): ShellValue {
+  const { uses, rest } = matchProfile(XARGS, call);
   const { scope } = call;
   const [listFile, placeholder] = ['read', 'name'].map(
     (wanted) => uses.find(([role]) => role === wanted)?.[1],
@@ -119,7 +119,7 @@ export function readXargs(call: Call): Data {
       ? itemsOf(listFile ? scope.open(listFile, call.stdin) : call.stdin, '$ITEM')
       : words.slice(separator + 1);
   const marker = placeholder?.text || '{}';
-  const read = (inner: readonly Data[]): Data =>
+  const read = (inner: readonly ShellValue[]): ShellValue =>
     scope.read.argv(call.program === 'parallel' ? [literal('eval'), ...inner] : inner, scope.child(), EMPTY);
   if (!argv.some(({ text }) => text.includes(marker))) return read([...argv, ...items]);
   return join(

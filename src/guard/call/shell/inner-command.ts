@@ -1,9 +1,9 @@
 import { DEVELOPMENT_TOOLS } from '../programs/development.ts';
-import { findRule, lookUp, type Match } from './match-profile.ts';
+import { findProgramProfile, lookUp, type MatchedProfile } from './match-profile.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
-import type { Call } from './scope.ts';
+import type { ShellCall } from './scope.ts';
 import { assign } from './settings.ts';
-import { type Data, EMPTY, join, literal, partial, split } from './shell-value.ts';
+import { EMPTY, join, literal, partial, type ShellValue, split } from './shell-value.ts';
 import { readPackageScript, readTaskName } from './tasks.ts';
 import { readUnlisted } from './unlisted.ts';
 import { packageName, textValue } from './values.ts';
@@ -11,13 +11,16 @@ import { packageName, textValue } from './values.ts';
 const MAX_ALIASES = 20;
 
 /** Reads the command, script or tool that a program runs with the rest of its arguments. */
-export function readInnerCommand({ rest, rule, name, uses }: Match, call: Call): Data | undefined {
+export function readInnerCommand(
+  { rest, profile, name, uses }: MatchedProfile,
+  call: ShellCall,
+): ShellValue | undefined {
   const [first, ...args] = rest?.args ?? [];
   if (!rest || !first) return undefined;
   const { scope, stdin, command } = call;
   const inner = scope.child();
-  if (rule.effect === 'deploy') inner.folder = scope.path(literal('~'));
-  const kept = rule.keepsCommand ? command : undefined;
+  if (profile.effect === 'deploy') inner.folder = scope.path(literal('~'));
+  const kept = profile.keepsCommand ? command : undefined;
   switch (rest.role) {
     case 'argv': {
       const argv = [...rest.args];
@@ -33,15 +36,15 @@ export function readInnerCommand({ rest, rule, name, uses }: Match, call: Call):
     case 'appended':
       return scope.read.argv([...rest.args, partial('$ITEM', [])], inner, EMPTY);
     case 'joined':
-      return runText(join(rest.args, ' '), rule.language ?? 'shell', call, inner);
+      return runText(join(rest.args, ' '), profile.language ?? 'shell', call, inner);
     case 'inline':
       inner.variables.set('0', args.slice(0, 1));
       setArguments(args.slice(1), inner);
       return runText(first, 'shell', call, inner);
     case 'script':
-      return runFile(first, rule.language, { ...call, args });
+      return runFile(first, profile.language, { ...call, args });
     case 'module':
-      if (findRule(first.text)) return scope.read.argv(rest.args, inner, stdin, command);
+      if (findProgramProfile(first.text)) return scope.read.argv(rest.args, inner, stdin, command);
       return runFile({ ...first, text: `${first.text.replaceAll('.', '/')}.py` }, 'python', {
         ...call,
         args,
@@ -50,13 +53,7 @@ export function readInnerCommand({ rest, rule, name, uses }: Match, call: Call):
       const tool = { ...first, text: packageName(first.text) };
       // In `tsc@npm:other`, the version names another package.
       if (!lookUp(DEVELOPMENT_TOOLS, tool.text) || /[:/]/.test(first.text.slice(tool.text.length))) {
-        scope.add({
-          effect: 'install',
-          name,
-          command,
-          values: [textValue('target', 'package', tool)],
-          inputs: [],
-        });
+        scope.add({ effect: 'install', name, command, values: [textValue('target', 'package', tool)] });
       }
       return scope.read.argv([tool, ...args], inner, stdin, command);
     }
@@ -76,11 +73,11 @@ export function readInnerCommand({ rest, rule, name, uses }: Match, call: Call):
 }
 
 /** What `git -c alias.NAME=WORDS` makes of `NAME`. An alias for a shell command is read as a setting. */
-function expandAlias(word: Data, uses: Match['uses']): Data[] | undefined {
+function expandAlias(word: ShellValue, uses: MatchedProfile['uses']): ShellValue[] | undefined {
   const aliases = uses.flatMap(([role, setting]) =>
     role === 'setting' && /^alias\./i.test(setting.text) ? setting : [],
   );
-  const definition = (name: string): Data | undefined =>
+  const definition = (name: string): ShellValue | undefined =>
     aliases.findLast(({ text }) => text.toLowerCase().startsWith(`alias.${name.toLowerCase()}=`));
   let words = [word];
   // One alias may stand for another.

@@ -1,22 +1,28 @@
 import { PROGRAMS } from '../programs/all-programs.ts';
-import { REST_ROLES, type RestRole, type Role, type Rule, type Table } from '../programs/profile.ts';
+import {
+  type ArgumentRole,
+  type NameTable,
+  type ProgramProfile,
+  REST_ROLES,
+  type RestRole,
+} from '../programs/profile.ts';
 import { isShortened, withChanges } from './profile-changes.ts';
-import type { Call } from './scope.ts';
-import { type Data, literal } from './shell-value.ts';
+import type { ShellCall } from './scope.ts';
+import { literal, type ShellValue } from './shell-value.ts';
 
-/** A call's arguments, sorted by the rule that fits them. */
-export interface Match {
+/** The profile that fits a call, with the role of each argument. */
+export interface MatchedProfile {
   /** The program with its subcommands. */
   name: string;
-  rule: Rule;
-  uses: [Role, Data][];
-  rest?: { role: RestRole; args: Data[] };
+  profile: ProgramProfile;
+  uses: [ArgumentRole, ShellValue][];
+  rest?: { role: RestRole; args: ShellValue[] };
 }
 
-const indexes = new WeakMap<Table<unknown>, Map<string, unknown>>();
+const indexes = new WeakMap<NameTable<unknown>, Map<string, unknown>>();
 
 /** Tables are indexed on first use, so that starting up costs nothing. */
-function indexOf<Entry>(table: Table<Entry>): ReadonlyMap<string, Entry> {
+function indexOf<Entry>(table: NameTable<Entry>): ReadonlyMap<string, Entry> {
   let index = indexes.get(table);
   if (!index) {
     index = new Map(
@@ -27,21 +33,21 @@ function indexOf<Entry>(table: Table<Entry>): ReadonlyMap<string, Entry> {
   return index as Map<string, Entry>;
 }
 
-export function lookUp<Entry>(table: Table<Entry> | undefined, key: string): Entry | undefined {
+export function lookUp<Entry>(table: NameTable<Entry> | undefined, key: string): Entry | undefined {
   return table && indexOf(table).get(key);
 }
 
 /** Finds `python3.11`, `clang-format-18` and `mkfs.ext4` under their plain names too. */
-export function findRule(program: string): Rule | undefined {
+export function findProgramProfile(program: string): ProgramProfile | undefined {
   return lookUp(PROGRAMS, program) ?? lookUp(PROGRAMS, program.replace(/-?\d[\d.]{0,9}$|(?<=^mkfs)\..*/, ''));
 }
 
-const isRest = (role: Role | undefined): role is RestRole => REST_ROLES.includes(role as RestRole);
+const isRest = (role: ArgumentRole | undefined): role is RestRole => REST_ROLES.includes(role as RestRole);
 
-export function matchRule(program: Rule, call: Call): Match {
+export function matchProfile(program: ProgramProfile, call: ShellCall): MatchedProfile {
   const { syntax } = program;
   const tables = [program.flags];
-  const roleOf = (flag: string): Role | undefined =>
+  const roleOf = (flag: string): ArgumentRole | undefined =>
     lookUp(
       tables.findLast((table) => table && indexOf(table).has(flag)),
       flag,
@@ -52,28 +58,28 @@ export function matchRule(program: Rule, call: Call): Match {
       : (tables
           .flatMap((table) => (table ? [...indexOf(table).keys()] : []))
           .find((one) => isShortened(flag, one)) ?? flag);
-  const given: [flag: string, value?: Data][] = [];
-  const operands: Data[] = [];
+  const given: [flag: string, value?: ShellValue][] = [];
+  const operands: ShellValue[] = [];
   const queue = call.args.toReversed();
   let name = call.program;
-  let rule = program;
+  let profile = program;
   let start = 0;
 
-  const takeFlag = (flag: string, attached: Data | undefined): void => {
+  const takeFlag = (flag: string, attached: ShellValue | undefined): void => {
     const role = roleOf(flag);
     const value = attached ?? (role && !program.attachedOnly?.includes(flag) ? queue.pop() : undefined);
     if (!isRest(role) || !value) given.push([flag, value]);
     else {
-      rule = { ...rule, first: role, when: undefined };
+      profile = { ...profile, first: role, when: undefined };
       operands.splice(0, operands.length, value, ...queue.splice(0).reverse());
     }
   };
-  const takeFlags = (argument: Data): void => {
+  const takeFlags = (argument: ShellValue): void => {
     const { text } = argument;
-    const after = (index: number): Data | undefined =>
+    const after = (index: number): ShellValue | undefined =>
       index < text.length ? { ...argument, text: text.slice(index) } : undefined;
     const [whole = text] = text.split(syntax === 'windows' ? ':' : '=', 1);
-    if (syntax === 'windows') takeFlag(windowsFlag(whole, rule), after(whole.length + 1));
+    if (syntax === 'windows') takeFlag(windowsFlag(whole, profile), after(whole.length + 1));
     else if (text.startsWith('--') || syntax === 'long' || roleOf(whole)) {
       if (whole === text) takeFlag(whole, undefined);
       // Only `=` shows that a shortened flag is one that takes a value.
@@ -93,71 +99,71 @@ export function matchRule(program: Rule, call: Call): Match {
     const isFlag =
       (text.length > 1 && text.startsWith('-')) ||
       (syntax === 'windows' && /^\/[a-z]+(?::|$)/i.test(text)) ||
-      (rule.language === 'shell' && /^\+[a-z]+$/i.test(text)) ||
+      (profile.language === 'shell' && /^\+[a-z]+$/i.test(text)) ||
       (syntax === 'dashless' && argument === call.args[0]);
     const word = syntax === 'windows' ? text.toLowerCase() : text;
     const subcommand =
       operands.length === 0 &&
-      (lookUp(rule.subcommands, word) ?? lookUp(rule.subcommands, word.replace(/(?<=[-:]).*/s, '*')));
+      (lookUp(profile.subcommands, word) ?? lookUp(profile.subcommands, word.replace(/(?<=[-:]).*/s, '*')));
     if (subcommand) {
       name += ` ${word}`;
-      rule = subcommand;
+      profile = subcommand;
       start = call.args.length - queue.length - 1;
-      tables.push(rule.flags);
+      tables.push(profile.flags);
     } else if (text === '--') {
       given.push([text]);
       operands.push(...queue.splice(0).reverse());
     } else if (isFlag) takeFlags(argument);
-    else if (rule.syntax === 'groups') name += ` ${text}`;
-    else if (isRest(roleAt(rule, operands.length))) operands.push(argument, ...queue.splice(0).reverse());
+    else if (profile.syntax === 'groups') name += ` ${text}`;
+    else if (isRest(roleAt(profile, operands.length))) operands.push(argument, ...queue.splice(0).reverse());
     else if (text) operands.push(argument);
   }
 
-  if (asksForHelp(call.args, given, operands)) return { name, rule: { effect: 'read' }, uses: [] };
-  rule = withChanges(
-    rule,
+  if (asksForHelp(call.args, given, operands)) return { name, profile: { effect: 'read' }, uses: [] };
+  profile = withChanges(
+    profile,
     given.filter(([, value]) => value?.text !== 'false').map(([flag]) => flag),
     operands.length === 0,
     { ...call, args: call.args.slice(start) },
   );
-  tables.push(rule.flags);
-  const uses = given.flatMap(([flag, value]): Match['uses'] =>
+  tables.push(profile.flags);
+  const uses = given.flatMap(([flag, value]): MatchedProfile['uses'] =>
     value ? [[roleOf(flag) ?? 'ignored', value]] : [],
   );
-  const match: Match = { name, rule, uses };
+  const match: MatchedProfile = { name, profile, uses };
   for (const [index, operand] of operands.entries()) {
-    const role = (index === operands.length - 1 && rule.last) || roleAt(rule, index) || 'ignored';
+    const role = (index === operands.length - 1 && profile.last) || roleAt(profile, index) || 'ignored';
     if (isRest(role)) {
       match.rest = { role, args: operands.slice(index) };
       break;
     }
     uses.push([role, operand]);
   }
-  for (const [role, text] of Object.entries(rule.defaults ?? {})) {
-    if (!uses.some(([used]) => used === role)) uses.push([role as Role, literal(text)]);
+  for (const [role, text] of Object.entries(profile.defaults ?? {})) {
+    if (!uses.some(([used]) => used === role)) uses.push([role as ArgumentRole, literal(text)]);
   }
-  if (rule.stdin && (call.stdin.text || call.stdin.isPartial)) uses.push([rule.stdin, call.stdin]);
+  if (profile.stdin && (call.stdin.text || call.stdin.isPartial)) uses.push([profile.stdin, call.stdin]);
   return match;
 }
 
-function roleAt(rule: Rule, index: number): Role | undefined {
-  return (index === 0 && rule.first) || rule.operands;
+function roleAt(profile: ProgramProfile, index: number): ArgumentRole | undefined {
+  return (index === 0 && profile.first) || profile.operands;
 }
 
 /** The one spelling of a flag such as `/S` or `-Rec`, which PowerShell lets one shorten. */
-function windowsFlag(text: string, rule: Rule): string {
+function windowsFlag(text: string, profile: ProgramProfile): string {
   const flag = `-${text.slice(1).toLowerCase()}`;
-  const known = [...Object.keys(rule.flags ?? {}), ...(rule.when ?? []).map(([flags]) => flags)]
+  const known = [...Object.keys(profile.flags ?? {}), ...(profile.when ?? []).map(([flags]) => flags)]
     .join(' ')
     .split(' ');
   return known.includes(flag) ? flag : (known.find((one) => one.startsWith(flag)) ?? flag);
 }
 
-/** Only with nothing to act on, since some programs take a late `--help` for a file name. */
+/** This needs a call without operands, since some programs take a late `--help` for a file name. */
 function asksForHelp(
-  args: readonly Data[],
-  given: readonly [string, Data?][],
-  operands: readonly Data[],
+  args: readonly ShellValue[],
+  given: readonly [string, ShellValue?][],
+  operands: readonly ShellValue[],
 ): boolean {
   if (operands.length > 0 || given.length !== 1) return false;
   return given[0]?.[0] === '--help' || (args.length === 1 && given[0]?.[0] === '--version');

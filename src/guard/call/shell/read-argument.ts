@@ -1,16 +1,16 @@
 import type { Input, Operation, Value } from '../operation.ts';
-import type { Role } from '../programs/profile.ts';
+import type { ArgumentRole } from '../programs/profile.ts';
 import { readPatch } from '../read-patch.ts';
 import { readSql } from '../sql/read-sql.ts';
 import { readAwk } from './awk.ts';
-import type { Match } from './match-profile.ts';
+import type { MatchedProfile } from './match-profile.ts';
 import { runFile, runsUnseenCode, runText } from './run-code.ts';
-import type { Call } from './scope.ts';
+import type { ShellCall } from './scope.ts';
 import { readSed } from './sed.ts';
 import { readSetting } from './settings.ts';
-import { type Data, inputsOf, itemsOf, literal } from './shell-value.ts';
+import { itemsOf, literal, mergeInputs, type ShellValue } from './shell-value.ts';
 import { readTaskName } from './tasks.ts';
-import { isClearlyLink, isRemote, linkValue, packageName, textValue } from './values.ts';
+import { isClearlyLink, isRemotePath, linkValue, packageName, textValue } from './values.ts';
 
 const LOGIN_HEADER = /^(?:(?:proxy-)?authorization|[\w-]*(?:api-?key|token)):/i;
 const MOUNT_SOURCE = /(?:^|,)(?:source|src)=([^,]*)/;
@@ -21,25 +21,30 @@ const GO_FORGE = /^(?:github\.com|golang\.org)\//;
 const LOCAL_PACKAGE = /^(?:[./~]|file:|link:|workspace:)|^[^:]*\.(?:whl|tgz|tar\.gz|gem|deb|rpm)$/;
 
 /** What one argument adds to its program's operation. */
-export interface Contribution {
+export interface ArgumentEffect {
   values?: Value[];
   inputs?: readonly Input[];
   /** A file that is read. */
-  file?: Data;
+  file?: ShellValue;
   /** What the code in the argument prints. */
-  output?: Data;
+  output?: ShellValue;
 }
 
 const asLogin = (inputs: readonly Input[]): Input[] => inputs.map((input) => ({ ...input, isLogin: true }));
 
 /** Reads one argument. Any operations of its own, such as those of a query, are added to the scope. */
-export function readArgument(role: Role, argument: Data, { rule, name }: Match, call: Call): Contribution {
+export function readArgument(
+  role: ArgumentRole,
+  argument: ShellValue,
+  { profile, name }: MatchedProfile,
+  call: ShellCall,
+): ArgumentEffect {
   const { scope, command } = call;
   const { text, inputs } = argument;
-  const value = (...values: Value[]): Contribution => ({ values, inputs });
-  const addAll = (operations: readonly Operation[]): Contribution => {
+  const value = (...values: Value[]): ArgumentEffect => ({ values, inputs });
+  const addAll = (operations: readonly Operation[]): ArgumentEffect => {
     for (const operation of operations)
-      scope.add({ command, ...operation, inputs: inputsOf([operation, argument]) });
+      scope.add({ command, ...operation, inputs: mergeInputs([operation, argument]) });
     return {};
   };
   switch (role) {
@@ -63,12 +68,12 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     case 'recipient':
       return value(textValue('destination', 'email', argument));
     case 'repository':
-      return value(linkValue(isRemote(text) ? argument : { ...argument, text: `github.com/${text}` }));
+      return value(linkValue(isRemotePath(text) ? argument : { ...argument, text: `github.com/${text}` }));
     case 'remote-database':
       return isClearlyLink(text) ? { values: [linkValue(argument)] } : {};
     case 'remote':
       return value(
-        isRemote(text) || argument.inputs.some(({ kind }) => kind !== 'output')
+        isRemotePath(text) || argument.inputs.some(({ kind }) => kind !== 'output')
           ? linkValue(argument)
           : textValue('detail', 'name', argument),
       );
@@ -101,7 +106,7 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
         : {};
     }
     case 'engine':
-      if (rule.effect === 'read' || LOCAL_ENGINE.test(text)) return {};
+      if (profile.effect === 'read' || LOCAL_ENGINE.test(text)) return {};
       return addAll([
         {
           effect: 'deploy',
@@ -146,7 +151,7 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     case 'command':
     case 'code':
       return {
-        output: runText(argument, (role === 'code' && rule.language) || 'shell', call, scope.child()),
+        output: runText(argument, (role === 'code' && profile.language) || 'shell', call, scope.child()),
       };
     case 'encoded':
       return {
@@ -164,7 +169,7 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
       const source = role.endsWith('-file') ? scope.open(argument, call.stdin) : argument;
       const known = scope.knownText(source);
       if (known) return addAll(role.startsWith('sql') ? readSql(known, scope) : readPatch(known, scope));
-      // A project's own file is like its own code, but nothing vouches for other unseen text.
+      // An unseen file of the project is trusted like its code. Other unseen text is not.
       const isOwnFile = source.inputs.every(({ kind }) => kind === 'file');
       if (role.startsWith('sql'))
         return addAll([
@@ -176,7 +181,7 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     }
     case 'sed':
       readSed(argument, call);
-      return rule.effect === 'write' ? value(textValue('content', 'text', argument)) : { inputs };
+      return profile.effect === 'write' ? value(textValue('content', 'text', argument)) : { inputs };
     case 'awk':
       readAwk(argument, call);
       return { inputs };
@@ -193,7 +198,7 @@ export function readArgument(role: Role, argument: Data, { rule, name }: Match, 
     case 'preload':
       if (/^(?:data|https?):/i.test(text)) scope.unreadable(command);
       // Any other name is that of an installed package.
-      else if (/^(?:[./~]|file:)/.test(text)) runFile(argument, rule.language, { ...call, args: [] });
+      else if (/^(?:[./~]|file:)/.test(text)) runFile(argument, profile.language, { ...call, args: [] });
       return {};
     default:
       return { inputs };

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
-import { applyRule } from './apply-profile.ts';
+import { applyProfile } from './apply-profile.ts';
 import { readBuiltin } from './builtins.ts';
-import { findRule, matchRule } from './match-profile.ts';
+import { findProgramProfile, matchProfile } from './match-profile.ts';
 import { runFile, runsUnseenCode, setArguments } from './run-code.ts';
-import type { Call, Scope } from './scope.ts';
-import { type Data, EMPTY, inputsOf, literal, partial } from './shell-value.ts';
+import type { Shell, ShellCall } from './scope.ts';
+import { EMPTY, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
 
 const INSTALLED = /(?:bin|Scripts)\/[^/]+$|\.exe$/;
@@ -19,36 +19,41 @@ function programName(path: string): string {
 }
 
 /** Adds the operations of a program and its arguments. Returns what it prints. */
-export function readArgv(argv: readonly Data[], scope: Scope, stdin: Data, outerCommand?: string): Data {
+export function readArgv(
+  argv: readonly ShellValue[],
+  scope: Shell,
+  stdin: ShellValue,
+  outerCommand?: string,
+): ShellValue {
   const [first, ...args] = argv;
   if (!first) return EMPTY;
   const command = outerCommand ?? argv.map(({ text }) => text).join(' ');
   scope.spend(500 + command.length + stdin.text.length + 20 * (argv.length + stdin.inputs.length));
-  const call: Call = { program: programName(first.text), args, command, stdin, scope };
+  const call: ShellCall = { program: programName(first.text), args, command, stdin, scope };
 
   // In `$(go env GOPATH)/bin/tool` the folder is unknown, but the program is not.
   const isNamed = first.isPartial ? /\/[\w.+-]+$/.test(first.text) : !/[*?]|\[.+\]/.test(first.text);
   if (runsUnseenCode(first, call)) return partial('', first.inputs);
   if (!isNamed) {
     scope.unreadable(command);
-    return partial('', inputsOf([...argv, stdin]));
+    return partial('', mergeInputs([...argv, stdin]));
   }
   const body = scope.functions.get(first.text);
   if (body) return callFunction(body, call);
 
   const file = first.text.includes('/') ? first : findOnPath(first.text, scope);
   if (file && scope.fileAt(scope.path(file).text)) return runFile(file, undefined, call);
-  const rule = findRule(call.program);
+  const profile = findProgramProfile(call.program);
   // `./gradlew` is the build tool, but `./install` is a script of the project.
-  if (file && !rule?.isRoutine && !INSTALLED.test(file.text)) return runFile(file, undefined, call);
+  if (file && !profile?.isRoutine && !INSTALLED.test(file.text)) return runFile(file, undefined, call);
   const builtin = readBuiltin(call);
   if (builtin) return builtin;
-  if (rule) return applyRule(matchRule(rule, call), call);
+  if (profile) return applyProfile(matchProfile(profile, call), call);
   return file ? runFile(file, undefined, call) : readUnlisted(call);
 }
 
 /** A file that the session wrote to a folder that this command put on `PATH`. */
-function findOnPath(name: string, scope: Scope): Data | undefined {
+function findOnPath(name: string, scope: Shell): ShellValue | undefined {
   const folders = scope.variables.get('PATH')?.[0]?.text.split(':') ?? [];
   scope.spend(100 * folders.length);
   return folders
@@ -56,7 +61,7 @@ function findOnPath(name: string, scope: Scope): Data | undefined {
     .find((file) => scope.fileAt(scope.path(file).text));
 }
 
-function callFunction(body: SyntaxNode, { args, scope, stdin }: Call): Data {
+function callFunction(body: SyntaxNode, { args, scope, stdin }: ShellCall): ShellValue {
   scope.uncalled.delete(body);
   const inner = scope.child();
   setArguments(args, inner);

@@ -1,9 +1,9 @@
 import type { Operation, ReadContext } from '../operation.ts';
 import { CMDLET_NAME, POWERSHELL_SYNTAX } from '../programs/windows.ts';
-import { READERS } from './nested-readers.ts';
+import { NESTED_READERS } from './nested-readers.ts';
 import { readArgv } from './read-argv.ts';
 import { readPowerShell } from './read-powershell.ts';
-import { Scope } from './scope.ts';
+import { Shell } from './scope.ts';
 import { EMPTY, literal } from './shell-value.ts';
 import { walk, walkText } from './walk.ts';
 
@@ -13,7 +13,7 @@ function callsCmdlet({ command = '' }: Operation): boolean {
   return CMDLET_NAME.test(command);
 }
 
-/** What only comes of reading PowerShell as if it were POSIX. */
+/** Whether an operation is only the result of parsing PowerShell as POSIX shell. */
 function isMisreading({ effect, values }: Operation): boolean {
   return effect === 'unreadable' || (effect === 'write' && values[0]?.text.endsWith('/$null') === true);
 }
@@ -35,10 +35,10 @@ export function readShell(command: string | readonly string[], context: ReadCont
 }
 
 function readPosix(command: string | readonly string[], context: ReadContext): Operation[] {
-  return Scope.collect(
+  return Shell.collect(
     typeof command === 'string' ? command : command.join(' '),
     context,
-    READERS,
+    NESTED_READERS,
     (scope) => {
       if (typeof command === 'string') walkText(command, scope, EMPTY);
       else readArgv(command.map(literal), scope, EMPTY);

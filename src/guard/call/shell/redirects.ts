@@ -1,17 +1,17 @@
 import type { Redirection } from 'unbash';
 import { expandText, expandValue } from './expand.ts';
 import { emptyFile, readFile, writeFile } from './files.ts';
-import type { Scope } from './scope.ts';
-import { type Data, EMPTY, literal, partial } from './shell-value.ts';
+import type { Shell } from './scope.ts';
+import { EMPTY, literal, partial, type ShellValue } from './shell-value.ts';
 
 /** Runs a command with the input that its redirections give it. Returns the output that they leave. */
 export function withRedirects(
   redirects: readonly Redirection[],
-  scope: Scope,
-  stdin: Data,
-  run: (stdin: Data) => Data,
+  scope: Shell,
+  stdin: ShellValue,
+  run: (stdin: ShellValue) => ShellValue,
   printsNothing = false,
-): Data {
+): ShellValue {
   let input = stdin;
   for (const redirect of redirects) {
     if (redirect.type === 'HereDoc') {

@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { importedFiles } from '../code/imports.ts';
 import { readCode } from '../code/read-code.ts';
 import type { Input } from '../operation.ts';
-import type { Language } from '../programs/profile.ts';
-import type { Call, Scope } from './scope.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
+import type { ScriptLanguage } from '../programs/profile.ts';
+import type { Shell, ShellCall } from './scope.ts';
+import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
 import { downloadsFrom, linksIn } from './values.ts';
 
@@ -14,7 +14,7 @@ const HIDING_COMMAND =
 /** Perl's `s/old/new/`, unless it evaluates the new text. */
 const SUBSTITUTION =
   /\bs(?:([|#!,@])(?:(?!\1).){0,300}\1(?:(?!\1).){0,300}\1|\{[^}]{0,300}\}\{[^}]{0,300}\})(?![a-z]*e)/g;
-const LANGUAGES: readonly (readonly [Language, shebang: RegExp, extension: RegExp])[] = [
+const LANGUAGES: readonly (readonly [ScriptLanguage, shebang: RegExp, extension: RegExp])[] = [
   ['python', /python|\buv\b/, /\.py$/],
   ['javascript', /node|deno|bun|tsx/, /\.[cm]?[jt]sx?$/],
   ['other', /perl|ruby|php|lua|Rscript/, /\.(?:pl|rb|php|lua|R)$/],
@@ -26,28 +26,26 @@ const isUnseenCode = ({ kind, text }: Input): boolean =>
   kind === 'download' || (kind === 'output' && HIDING_COMMAND.test(text));
 
 /** Adds the hazard if the code was downloaded or decoded. */
-export function runsUnseenCode(code: Data, { program, command, scope }: Call): boolean {
+export function runsUnseenCode(code: ShellValue, { program, command, scope }: ShellCall): boolean {
   if (!code.inputs.some(isUnseenCode)) return false;
-  scope.add({
-    effect: 'run',
-    name: program,
-    command,
-    values: [],
-    inputs: [...code.inputs],
-    hazard: 'remote-code',
-  });
+  scope.add({ effect: 'run', name: program, command, inputs: [...code.inputs], hazard: 'remote-code' });
   return true;
 }
 
 /** Sets `$1`, `$2`… and `$@`. */
-export function setArguments(args: readonly Data[], scope: Scope): void {
+export function setArguments(args: readonly ShellValue[], scope: Shell): void {
   scope.variables.set('@', args);
   for (let position = 1; position <= 9; position++)
     scope.variables.set(String(position), [args[position - 1] ?? EMPTY]);
 }
 
-/** Reads code that stands in the command or comes through a pipe. Shell code runs in `shell`. */
-export function runText(code: Data, language: Language, call: Call, shell: Scope): Data {
+/** Reads code that is written in the command or comes through a pipe. Shell code runs in `shell`. */
+export function runText(
+  code: ShellValue,
+  language: ScriptLanguage,
+  call: ShellCall,
+  shell: Shell,
+): ShellValue {
   const { scope, command } = call;
   const stdin = code === call.stdin ? EMPTY : call.stdin;
   if (runsUnseenCode(code, call)) return partial('', code.inputs);
@@ -59,18 +57,22 @@ export function runText(code: Data, language: Language, call: Call, shell: Scope
     scope.unreadable(command);
     if (isWhollyUnknown) return partial('', code.inputs);
   }
-  const output = (): Data => {
+  const output = (): ShellValue => {
     const start = scope.operations.length;
     const printed = readSource(scope.knownText(code), language, { ...call, stdin }, shell);
     return language === 'other' ? join([printed, readOtherLinks(code, start, { ...call, stdin })]) : printed;
   };
   if (files.length === 0) return output();
-  scope.add({ effect: 'run', name: call.program, command, values: [], inputs: files });
+  scope.add({ effect: 'run', name: call.program, command, inputs: files });
   return partial('', [{ kind: 'output', text: command }, ...output().inputs]);
 }
 
 /** Few of these languages' functions are known, so a link that no operation since `start` names counts as opened. */
-function readOtherLinks(code: Data, start: number, { program, command, stdin, scope }: Call): Data {
+function readOtherLinks(
+  code: ShellValue,
+  start: number,
+  { program, command, stdin, scope }: ShellCall,
+): ShellValue {
   const named = scope.operations
     .slice(start)
     .flatMap(({ values }) => values.filter(({ kind }) => kind === 'link'));
@@ -78,13 +80,18 @@ function readOtherLinks(code: Data, start: number, { program, command, stdin, sc
     (link) => !named.some(({ text }) => text.includes(link.text)),
   );
   if (values.length === 0) return EMPTY;
-  const inputs = inputsOf([code, stdin]);
+  const inputs = mergeInputs([code, stdin]);
   scope.add({ effect: inputs.length > 0 ? 'send' : 'fetch', name: program, command, values, inputs });
   return partial('', downloadsFrom(values));
 }
 
 /** Reads the run of a script, and its content if the session wrote it. `source` gives its own shell. */
-export function runFile(file: Data, language: Language | undefined, call: Call, shell?: Scope): Data {
+export function runFile(
+  file: ShellValue,
+  language: ScriptLanguage | undefined,
+  call: ShellCall,
+  shell?: Shell,
+): ShellValue {
   const { scope } = call;
   const code = scope.open(file, call.stdin);
   if (!scope.isFile(file)) return runText(code, language ?? 'shell', call, shell ?? scope.child());
@@ -97,10 +104,10 @@ export function runFile(file: Data, language: Language | undefined, call: Call, 
   else setArguments(call.args, inner);
   for (const name of ['0', 'BASH_SOURCE']) inner.variables.set(name, [file]);
   const printed = readSource(source, language ?? languageOf(file.text, source), call, inner);
-  return partial('', inputsOf([output, printed]));
+  return partial('', mergeInputs([output, printed]));
 }
 
-function languageOf(path: string, source: string): Language {
+function languageOf(path: string, source: string): ScriptLanguage {
   const shebang = /^#!.*/.exec(source)?.[0];
   return (
     LANGUAGES.find(([, program, extension]) =>
@@ -110,7 +117,7 @@ function languageOf(path: string, source: string): Language {
 }
 
 /** Importing a file runs it. A module is looked for in the working folder and beside the script. */
-function readImports(source: string, language: 'python' | 'javascript', call: Call, shell: Scope): void {
+function readImports(source: string, language: 'python' | 'javascript', call: ShellCall, shell: Shell): void {
   const folders = new Set(['.', posix.dirname(shell.variables.get('0')?.[0]?.text ?? '.')]);
   const paths = importedFiles(language, source).flatMap((file) =>
     [...folders].map((folder) => (file.startsWith('/') ? file : `${folder}/${file}`)),
@@ -121,7 +128,7 @@ function readImports(source: string, language: 'python' | 'javascript', call: Ca
   runsUnseenCode(partial('', inputs), call);
 }
 
-function readSource(source: string, language: Language, call: Call, shell: Scope): Data {
+function readSource(source: string, language: ScriptLanguage, call: ShellCall, shell: Shell): ShellValue {
   const { scope, stdin, command } = call;
   if (language === 'shell') return scope.read.shell(source, shell, stdin);
   if (language === 'powershell' || language === 'cmd') return scope.read.windows(source, shell, language);
@@ -135,7 +142,7 @@ function readSource(source: string, language: Language, call: Call, shell: Scope
   });
   for (const operation of operations) {
     // The code may send on whatever is piped into it.
-    const inputs = operation.effect === 'send' ? inputsOf([operation, stdin]) : operation.inputs;
+    const inputs = operation.effect === 'send' ? mergeInputs([operation, stdin]) : operation.inputs;
     scope.add({ command, ...operation, inputs });
   }
   const read = operations.flatMap(({ effect, values, inputs }): Input[] => [

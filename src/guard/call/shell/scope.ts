@@ -3,7 +3,7 @@ import type { SyntaxNode } from 'unbash';
 import { abbreviate } from '../../../util/index.ts';
 import type { Input, KnownFile, Operation, ReadContext, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
-import { type Data, inputsOf, partial } from './shell-value.ts';
+import { mergeInputs, partial, type ShellValue } from './shell-value.ts';
 
 const MAX_DEPTH = 24;
 /** Counted in characters that are parsed or expanded. */
@@ -11,36 +11,36 @@ const MAX_WORK = 4_000_000;
 const STANDARD_INPUT = /^(?:-|\/dev\/stdin|\/dev\/fd\/0|\/proc\/self\/fd\/0)$/;
 
 /** One simple command, after expansion. */
-export interface Call {
+export interface ShellCall {
   /** Without its folder or `.exe`. */
   program: string;
-  args: readonly Data[];
+  args: readonly ShellValue[];
   command: string;
-  stdin: Data;
-  scope: Scope;
+  stdin: ShellValue;
+  scope: Shell;
 }
 
-/** Commands nest in each other, so the parts of the reader reach these through the scope. Each returns the output. */
-export interface Readers {
-  node(node: SyntaxNode, scope: Scope, stdin: Data): Data;
-  shell(text: string, scope: Scope, stdin: Data): Data;
-  windows(text: string, scope: Scope, language: 'powershell' | 'cmd'): Data;
-  argv(argv: readonly Data[], scope: Scope, stdin: Data, outerCommand?: string): Data;
+/** Commands nest, so the readers call each other. Going through the scope avoids an import cycle. Each returns the output. */
+export interface NestedReaders {
+  node(node: SyntaxNode, scope: Shell, stdin: ShellValue): ShellValue;
+  shell(text: string, scope: Shell, stdin: ShellValue): ShellValue;
+  windows(text: string, scope: Shell, language: 'powershell' | 'cmd'): ShellValue;
+  argv(argv: readonly ShellValue[], scope: Shell, stdin: ShellValue, outerCommand?: string): ShellValue;
 }
 
 /** What all the shells and subshells of one command share. */
 interface Shared {
   context: ReadContext;
-  readers: Readers;
+  readers: NestedReaders;
   operations: Operation[];
   files: Map<string, KnownFile>;
-  uncalled: Map<SyntaxNode, Scope>;
+  uncalled: Map<SyntaxNode, Shell>;
   work: number;
 }
 
 /** The state of one shell or subshell. */
-export class Scope implements ReadContext {
-  variables = new Map<string, readonly Data[]>();
+export class Shell implements ReadContext {
+  variables = new Map<string, readonly ShellValue[]>();
   functions = new Map<string, SyntaxNode>();
   /** The folders that `cd -` and `popd` go back to. */
   earlierFolders: readonly Value[] = [];
@@ -55,12 +55,12 @@ export class Scope implements ReadContext {
   static collect(
     command: string,
     context: ReadContext,
-    readers: Readers,
-    read: (scope: Scope) => void,
+    readers: NestedReaders,
+    read: (scope: Shell) => void,
   ): Operation[] {
     const operations: Operation[] = [];
     const folder: Value = { role: 'target', kind: 'path', text: context.cwd };
-    const scope = new Scope(
+    const scope = new Shell(
       { context, readers, operations, files: new Map(), uncalled: new Map(), work: 0 },
       folder,
     );
@@ -76,7 +76,7 @@ export class Scope implements ReadContext {
     return this.folder.text;
   }
 
-  get read(): Readers {
+  get read(): NestedReaders {
     return this.shared.readers;
   }
 
@@ -85,14 +85,14 @@ export class Scope implements ReadContext {
   }
 
   /** The bodies of functions that were defined but not called so far. */
-  get uncalled(): Map<SyntaxNode, Scope> {
+  get uncalled(): Map<SyntaxNode, Shell> {
     return this.shared.uncalled;
   }
 
-  child(): Scope {
+  child(): Shell {
     if (this.depth >= MAX_DEPTH) throw new RangeError('The command is nested too deeply.');
     this.spend(20 * (this.variables.size + this.functions.size));
-    const child = new Scope(this.shared, this.folder);
+    const child = new Shell(this.shared, this.folder);
     child.variables = new Map(this.variables);
     child.functions = new Map(this.functions);
     child.earlierFolders = this.earlierFolders;
@@ -100,12 +100,13 @@ export class Scope implements ReadContext {
     return child;
   }
 
+  /** Counts work against `MAX_WORK`, so that no command can keep the guard busy. */
   spend(work: number): void {
     this.shared.work += work;
     if (this.shared.work > MAX_WORK) throw new RangeError('The command is too large.');
   }
 
-  path({ text, isPartial }: Pick<Data, 'text' | 'isPartial'>): Value {
+  path({ text, isPartial }: Pick<ShellValue, 'text' | 'isPartial'>): Value {
     const value: Value = {
       role: 'target',
       kind: 'path',
@@ -139,26 +140,31 @@ export class Scope implements ReadContext {
   }
 
   /** What a program gets when it opens the file that an argument names. */
-  open(argument: Data, stdin: Data): Data {
+  open(argument: ShellValue, stdin: ShellValue): ShellValue {
     if (argument.pipe) return argument.pipe;
     if (STANDARD_INPUT.test(argument.text)) return stdin;
     const { text } = this.path(argument);
     return partial('', [{ kind: 'file', text }, ...this.originOf(text)]);
   }
 
-  isFile(argument: Data): boolean {
+  isFile(argument: ShellValue): boolean {
     return !argument.pipe && !STANDARD_INPUT.test(argument.text) && argument.text !== '/dev/null';
   }
 
   /** The text of some data, with what the session wrote to the files that flow into it. */
-  knownText({ text, inputs }: Data): string {
+  knownText({ text, inputs }: ShellValue): string {
     const contents = inputs.map((input) => input.kind === 'file' && this.fileAt(input.text)?.content);
     const known = [text, ...contents].filter(Boolean).join('\n');
     this.spend(known.length);
     return known;
   }
 
-  add(operation: Operation): void {
+  add({
+    values = [],
+    inputs = [],
+    ...fields
+  }: Omit<Operation, 'values' | 'inputs'> & Partial<Operation>): void {
+    const operation: Operation = { ...fields, values, inputs };
     this.spend(200 + 50 * (operation.values.length + operation.inputs.length));
     this.operations.push(operation);
     if (operation.effect !== 'write') return;
@@ -168,7 +174,7 @@ export class Scope implements ReadContext {
       const before = this.fileAt(text) ?? { content: '', inputs: [] };
       const content = [before.content, ...written].filter(Boolean).join('\n');
       this.spend(content.length);
-      this.shared.files.set(text, { content, inputs: inputsOf([before, operation]) });
+      this.shared.files.set(text, { content, inputs: mergeInputs([before, operation]) });
     }
   }
 

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from './files.ts';
-import type { Call } from './scope.ts';
-import { type Data, EMPTY, literal } from './shell-value.ts';
+import type { ShellCall } from './scope.ts';
+import { EMPTY, literal, type ShellValue } from './shell-value.ts';
 
 // No text matches these in two ways, so a failed match takes linear time.
 const CLASS = String.raw`\[[:.=](?:\w{2,}|.)[:.=]\]`;
@@ -27,7 +27,7 @@ const COMMAND = sticky(
 );
 const REST_OF_COMMAND = /.[^;\n]*/sy;
 /** Reading goes on after an error, in case some sed accepts it. Each one may cost a pass over the script. */
-const MOST_ERRORS = 20;
+const MAX_ERRORS = 20;
 /** `$a TEXT` and its like are sed's own, for the last line. */
 const SHELL_VALUE = /\$(?:\(\([^()]*\)\)|\([^()]*\)|\{[^{}]*\}|(?![aicrwe][ \\])\w+)/g;
 
@@ -54,7 +54,7 @@ function actionsIn(script: string): Action[] {
     if (!groups || (hasText && openBraces < 0)) {
       // Added lines that lack their backslashes. Sed refuses such a script before it runs any of it.
       if (hasText) return actions.filter(([letter]) => letter !== 'e');
-      if (++errors > MOST_ERRORS) return [...actions, RUNS_UNKNOWN_TEXT];
+      if (++errors > MAX_ERRORS) return [...actions, RUNS_UNKNOWN_TEXT];
       take(REST_OF_COMMAND);
     } else if (groups.text) hasText = true;
     else if (groups.evaluates) actions.push(RUNS_UNKNOWN_TEXT);
@@ -64,7 +64,7 @@ function actionsIn(script: string): Action[] {
 }
 
 /** Finds the files and commands in a sed script. */
-export function readSed({ text, isPartial }: Data, { program, command, scope }: Call): void {
+export function readSed({ text, isPartial }: ShellValue, { program, command, scope }: ShellCall): void {
   scope.spend(text.length ** 2 / 1000);
   const label = { name: program, command };
   // A value that the shell fills in is most often a line number, or else part of a pattern.

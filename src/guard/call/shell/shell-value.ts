@@ -1,7 +1,7 @@
 import type { Input } from '../operation.ts';
 
 /** An argument, a variable's value, or what passes through a pipe. */
-export interface Data {
+export interface ShellValue {
   text: string;
   /** Some or all of it is only known when the command runs. */
   isPartial: boolean;
@@ -9,30 +9,34 @@ export interface Data {
   /** Globs that cover the paths it lists, as for the output of `find`. */
   paths?: readonly string[];
   /** What is read from it, if it is a process substitution. */
-  pipe?: Data;
+  pipe?: ShellValue;
 }
 
-export const literal = (text: string): Data => ({ text, isPartial: false, inputs: [] });
-export const partial = (text: string, inputs: readonly Input[]): Data => ({ text, isPartial: true, inputs });
+export const literal = (text: string): ShellValue => ({ text, isPartial: false, inputs: [] });
+export const partial = (text: string, inputs: readonly Input[]): ShellValue => ({
+  text,
+  isPartial: true,
+  inputs,
+});
 export const EMPTY = literal('');
 
-export function inputsOf(sources: readonly Pick<Data, 'inputs'>[]): Input[] {
+export function mergeInputs(sources: readonly Pick<ShellValue, 'inputs'>[]): Input[] {
   if (sources.every(({ inputs }) => inputs.length === 0)) return [];
   const all = sources.flatMap(({ inputs }) => inputs);
   return [...new Map(all.map((input) => [`${input.kind} ${input.isLogin} ${input.text}`, input])).values()];
 }
 
-export function join(pieces: readonly Data[], separator = ''): Data {
+export function join(pieces: readonly ShellValue[], separator = ''): ShellValue {
   if (pieces.length <= 1) return pieces[0] ?? EMPTY;
   return {
     text: pieces.map(({ text }) => text).join(separator),
     isPartial: pieces.some(({ isPartial }) => isPartial),
-    inputs: inputsOf(pieces),
+    inputs: mergeInputs(pieces),
   };
 }
 
 /** Splits at white space and at any of `separators`, as the shell does with an unquoted expansion. */
-export function split(data: Data, separators = ''): Data[] {
+export function split(data: ShellValue, separators = ''): ShellValue[] {
   const spaced = [...new Set(separators)].reduce(
     (text, separator) => text.replaceAll(separator, ' '),
     data.text,
@@ -40,8 +44,8 @@ export function split(data: Data, separators = ''): Data[] {
   return spaced.split(/\s+/).map((text) => ({ text, isPartial: data.isPartial, inputs: data.inputs }));
 }
 
-/** The items that `xargs` or `read` takes from its input. Unknown ones stand as `placeholder`. */
-export function itemsOf(stream: Data, placeholder: string): Data[] {
+/** The items that `xargs` or `read` takes from its input. If they are not known, it returns `placeholder`. */
+export function itemsOf(stream: ShellValue, placeholder: string): ShellValue[] {
   if (stream.paths)
     return stream.paths.map((text) => ({ text, isPartial: text.includes('$'), inputs: stream.inputs }));
   return stream.isPartial ? [partial(placeholder, stream.inputs)] : split(stream).filter(({ text }) => text);

@@ -1,28 +1,28 @@
 import { matchesIn } from '../../../util/index.ts';
 import { PROJECT_PATH } from '../programs/unlisted-programs.ts';
 import { runsUnseenCode } from './run-code.ts';
-import type { Call, Scope } from './scope.ts';
-import { type Data, EMPTY, literal } from './shell-value.ts';
+import type { Shell, ShellCall } from './scope.ts';
+import { EMPTY, literal, type ShellValue } from './shell-value.ts';
 import { effectOfName } from './unlisted.ts';
 
 const JSON_STRING_FIELD = /"([\w:.-]+)"\s*:\s*("(?:[^"\\\n]|\\.)*")/g;
 const MAKEFILES = ['Makefile', 'makefile', 'GNUmakefile'];
 
-function writtenText(name: string, scope: Scope): string {
+function writtenText(name: string, scope: Shell): string {
   const text = scope.fileAt(scope.path(literal(name)).text)?.content ?? '';
   scope.spend(text.length);
   return text;
 }
 
 /** Adds what a task's name says that it does. */
-export function readTaskName({ text }: Data, { program, command, scope }: Call): void {
+export function readTaskName({ text }: ShellValue, { program, command, scope }: ShellCall): void {
   const task = program === 'mix' ? text.replaceAll('.', ':') : text.replace(PROJECT_PATH, '');
   const stated = effectOfName(task);
-  if (stated) scope.add({ ...stated, name: `${program} ${text}`, command, values: [], inputs: [] });
+  if (stated) scope.add({ ...stated, name: `${program} ${text}`, command });
 }
 
 /** Follows a script that the session wrote to package.json. The text may be only an edited fragment. */
-export function readPackageScript(name: string, scope: Scope): void {
+export function readPackageScript(name: string, scope: Shell): void {
   const names = [`pre${name}`, name, `post${name}`, ...(name === 'install' ? ['prepare'] : [])];
   for (const [, key = '', quoted = ''] of matchesIn(writtenText('package.json', scope), JSON_STRING_FIELD)) {
     if (names.includes(key)) scope.read.shell(unquoted(quoted), scope.child(), EMPTY);
@@ -37,7 +37,7 @@ function unquoted(json: string): string {
   }
 }
 
-function makefileText(file: Data, call: Call): string {
+function makefileText(file: ShellValue, call: ShellCall): string {
   const { scope, stdin } = call;
   if (!scope.isFile(file)) {
     const piped = scope.open(file, stdin);
@@ -49,7 +49,11 @@ function makefileText(file: Data, call: Call): string {
 }
 
 /** Follows the recipes that the session wrote for these targets and for what they depend on. */
-export function readMakefile(targets: readonly string[], files: readonly Data[], call: Call): void {
+export function readMakefile(
+  targets: readonly string[],
+  files: readonly ShellValue[],
+  call: ShellCall,
+): void {
   const { scope } = call;
   const text = (files.length > 0 ? files : MAKEFILES.map(literal))
     .map((file) => makefileText(file, call))

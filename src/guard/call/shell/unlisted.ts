@@ -5,10 +5,10 @@ import {
   READING_SUBCOMMAND,
   SENDING_FLAG,
   UNDOES_MIGRATIONS,
-  VERBS,
+  UNLISTED_VERBS,
 } from '../programs/unlisted-programs.ts';
-import type { Call } from './scope.ts';
-import { type Data, inputsOf, partial } from './shell-value.ts';
+import type { ShellCall } from './scope.ts';
+import { mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { downloadsFrom, isClearlyLink, isPartialHost, linksIn, linkValue } from './values.ts';
 
 const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|$)|[a-z]:[\\/])[^\n]*$/i;
@@ -17,17 +17,17 @@ const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|
 export function effectOfName(word: string): Pick<Operation, 'effect' | 'askedBy'> | undefined {
   if (!/^[\w:-]{1,60}$/.test(word) || EVERYDAY_TASK.test(word)) return undefined;
   const words = word.replace(/(?<=[a-z])(?=[A-Z])|[_:-]+/g, ' ').toLowerCase();
-  return VERBS.find(([pattern]) => pattern.test(word.startsWith('-') ? word : words))?.[1];
+  return UNLISTED_VERBS.find(([pattern]) => pattern.test(word.startsWith('-') ? word : words))?.[1];
 }
 
 const isCredential = ({ kind, text }: Input): boolean =>
   kind === 'secret' || (kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
 
-/** Judges a program that is not in the table by its arguments. `script` is its file, if it has one. */
+/** Judges a program without a profile by its arguments. `script` is its file, if it has one. */
 export function readUnlisted(
-  { program, args, command, stdin, scope }: Call,
+  { program, args, command, stdin, scope }: ShellCall,
   script: readonly Input[] = [],
-): Data {
+): ShellValue {
   const links: Value[] = [];
   const paths: Value[] = [];
   for (const argument of args) {
@@ -48,7 +48,7 @@ export function readUnlisted(
     EVERYDAY_TASK.test(subcommands[0] ?? '') ||
     READING_SUBCOMMAND.test(subcommands[1] ?? '');
   const verb = isHarmless ? undefined : [...subcommands, ...flags].find(effectOfName);
-  const inputs = inputsOf([...args, stdin]);
+  const inputs = mergeInputs([...args, stdin]);
   const sends = inputs.length > 0 || flags.some((flag) => SENDING_FLAG.test(flag));
   let stated = verb ? effectOfName(verb) : undefined;
   if (!isHarmless && UNDOES_MIGRATIONS.test(words.join(' '))) stated = effectOfName('db:drop');

@@ -1,7 +1,7 @@
 import { matchesIn } from '../../../util/index.ts';
 import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
 import type { Input, Value } from '../operation.ts';
-import type { Data } from './shell-value.ts';
+import type { ShellValue } from './shell-value.ts';
 
 const SCHEME = /^(?!file:)[a-z][a-z\d+.-]{1,20}:\/\//i;
 /** `host:path` or `user@host:path`. One letter is a drive. */
@@ -11,12 +11,12 @@ const WEB_LINK = /(?:https?|ftps?|wss?):\/\/[\w$[][^\s'"`<>)}|\\]*/gi;
 const DOMAIN_AFTER_EXPANSION =
   /^[\w.-]*[$`](?:\(.*\)|.*`|[^/]*?)\.((?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,20})(?::\d+)?(?:\/\S*)?$/is;
 
-export function textValue(role: Value['role'], kind: Value['kind'], { text, isPartial }: Data): Value {
+export function textValue(role: Value['role'], kind: Value['kind'], { text, isPartial }: ShellValue): Value {
   return isPartial ? { role, kind, text, isPartial } : { role, kind, text };
 }
 
 /** A destination, without the `user@` and `:path` of the ssh forms. */
-export function linkValue(argument: Data): Value {
+export function linkValue(argument: ShellValue): Value {
   const { text } = argument;
   const host = SCHEME.test(text)
     ? text
@@ -28,7 +28,7 @@ export function linkValue(argument: Data): Value {
 }
 
 /** Whether an argument that may be a path, as for `scp` or `git clone`, is on another machine. */
-export function isRemote(text: string): boolean {
+export function isRemotePath(text: string): boolean {
   return SCHEME.test(text) || HOST_AND_PATH.test(text);
 }
 
@@ -41,13 +41,13 @@ export function isClearlyLink(text: string): boolean {
 }
 
 /** Whether it is a host whose first labels are only known when the command runs, as in `$(id -un).x.example`. */
-export function isPartialHost({ text, isPartial }: Data): boolean {
+export function isPartialHost({ text, isPartial }: ShellValue): boolean {
   const domain = isPartial && text.length < 1000 ? DOMAIN_AFTER_EXPANSION.exec(text)?.[1] : undefined;
   return domain !== undefined && findAddresses(domain).length > 0;
 }
 
 /** The full links anywhere in a text. */
-export function linksIn(data: Data): Value[] {
+export function linksIn(data: ShellValue): Value[] {
   const links = new Set(matchesIn(data.text, WEB_LINK).map(([link]) => link));
   return [...links].map((text) => linkValue({ ...data, text, isPartial: /[$]|#\{/.test(text) }));
 }

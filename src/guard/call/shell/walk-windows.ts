@@ -1,9 +1,9 @@
 import { CMDLETS, PLAIN_METHOD } from '../programs/windows.ts';
-import { applyRule } from './apply-profile.ts';
+import { applyProfile } from './apply-profile.ts';
 import { readFile, writeFile } from './files.ts';
-import { lookUp, matchRule } from './match-profile.ts';
-import type { Scope } from './scope.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
+import { lookUp, matchProfile } from './match-profile.ts';
+import type { Shell } from './scope.ts';
+import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { expandWindowsWord, tokenize, variableName, type WindowsLanguage } from './windows-words.ts';
 
 const SEPARATOR = /^(?:[;|\n]|&&|\|\|)$/;
@@ -15,16 +15,16 @@ const CHANGE_FOLDER = /^(?:cd|chdir|sl|set-location|push-location|pushd)$/;
 /** A token as it was written, and its value. A group in brackets is one word, written `(`. */
 interface Word {
   token: string;
-  value: Data;
+  value: ShellValue;
 }
 
-/** Reads PowerShell or cmd text as pipelines of words. What has no such shape is `unreadable`. */
-export function walkWindows(text: string, scope: Scope, language: WindowsLanguage): Data {
+/** Reads PowerShell or cmd text as pipelines of words. Anything else is `unreadable`. */
+export function walkWindows(text: string, scope: Shell, language: WindowsLanguage): ShellValue {
   scope.spend(200 + text.length * 20 + text.length ** 2 / 200);
   const queue = tokenize(text, language).reverse();
 
-  const readGroup = (stdin: Data, isNested: boolean): Data => {
-    const outputs: Data[] = [];
+  const readGroup = (stdin: ShellValue, isNested: boolean): ShellValue => {
+    const outputs: ShellValue[] = [];
     let words: Word[] = [];
     let input = stdin;
     let variable: string | undefined;
@@ -68,7 +68,12 @@ export function walkWindows(text: string, scope: Scope, language: WindowsLanguag
   return readGroup(EMPTY, false);
 }
 
-function readWords(all: readonly Word[], scope: Scope, stdin: Data, language: WindowsLanguage): Data {
+function readWords(
+  all: readonly Word[],
+  scope: Shell,
+  stdin: ShellValue,
+  language: WindowsLanguage,
+): ShellValue {
   const isRedirect = (word: Word | undefined): boolean => /^[\d*]?>>?$/.test(word?.token ?? '');
   const words = all.filter((word, index) => !/^[\d*]?>/.test(word.token) && !isRedirect(all[index - 1]));
   const output = readCommand(words, scope, stdin, language);
@@ -80,7 +85,12 @@ function readWords(all: readonly Word[], scope: Scope, stdin: Data, language: Wi
   return output;
 }
 
-function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language: WindowsLanguage): Data {
+function readCommand(
+  words: readonly Word[],
+  scope: Shell,
+  stdin: ShellValue,
+  language: WindowsLanguage,
+): ShellValue {
   const start = words[0]?.token ?? '';
   const isCall = start === '&' || start === '.' || (language === 'cmd' && /^call$/i.test(start));
   const argv = words.slice(isCall ? 1 : 0).map(({ value }) => value);
@@ -93,7 +103,7 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
   }
   if (KEYWORD.test(start)) return join(args);
   if (!isCall && language === 'powershell' && /^[-$('"[\d@!]/.test(start))
-    return argv.length === 1 ? join(argv) : partial('', inputsOf(argv));
+    return argv.length === 1 ? join(argv) : partial('', mergeInputs(argv));
   if (CHANGE_FOLDER.test(program))
     return scope.read.argv([literal('cd'), ...args.slice(-1)], scope, stdin, command);
 
@@ -101,13 +111,13 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
   const isAlias =
     !/^(?:rm|curl|wget)$/.test(program) ||
     !args.some(({ text }) => /^-(?:-|[a-zA-Z]$|rf$|fr$|[fsSL]+$)/.test(text));
-  const rule = isAlias
+  const profile = isAlias
     ? (lookUp(CMDLETS, program) ?? lookUp(CMDLETS, program.replace(/(?<=-).*/s, '*')))
     : undefined;
-  if (rule) {
+  if (profile) {
     const call = { program, args, command, stdin, scope };
     scope.spend(500 + stdin.text.length);
-    return applyRule(matchRule({ ...rule, syntax: 'windows' }, call), call);
+    return applyProfile(matchProfile({ ...profile, syntax: 'windows' }, call), call);
   }
   return scope.read.argv(
     argv.map((word) => ({ ...word, text: word === argv[0] ? word.text.replaceAll('\\', '/') : word.text })),
@@ -117,7 +127,12 @@ function readCommand(words: readonly Word[], scope: Scope, stdin: Data, language
 }
 
 /** A call of a .NET method. */
-function callMethod(name: string, argument: Data, object: readonly Data[], scope: Scope): Data {
+function callMethod(
+  name: string,
+  argument: ShellValue,
+  object: readonly ShellValue[],
+  scope: Shell,
+): ShellValue {
   const operands = join([argument, ...object], ' ');
   const method = name.toLowerCase();
   const command = `${name}(${operands.text})`;

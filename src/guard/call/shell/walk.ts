@@ -2,15 +2,15 @@ import { type Assignment, type Command, type For, forEachChild, parse, type Synt
 import { expandValue, expandWord } from './expand.ts';
 import { readArgv } from './read-argv.ts';
 import { withRedirects } from './redirects.ts';
-import type { Scope } from './scope.ts';
+import type { Shell } from './scope.ts';
 import { assign } from './settings.ts';
-import { type Data, EMPTY, inputsOf, join, literal, partial } from './shell-value.ts';
+import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 
 const MAX_LOOP_VALUES = 64;
 const SILENT = /^(?:|:|true|echo(?: -n)? ?|printf |cat \/dev\/null)$/;
 
 /** Parses shell text and adds its operations to the scope. Returns what it prints. */
-export function walkText(text: string, scope: Scope, stdin: Data): Data {
+export function walkText(text: string, scope: Shell, stdin: ShellValue): ShellValue {
   // The parser takes quadratic time over substitutions that are never closed.
   const substitutions = text.split(/[$<>]\(/).length - 1;
   scope.spend(200 + text.length + (substitutions * text.length) / 50);
@@ -19,7 +19,7 @@ export function walkText(text: string, scope: Scope, stdin: Data): Data {
   return walkChildren(script, scope, stdin);
 }
 
-export function walk(node: SyntaxNode, scope: Scope, stdin: Data): Data {
+export function walk(node: SyntaxNode, scope: Shell, stdin: ShellValue): ShellValue {
   scope.spend(20);
   switch (node.type) {
     case 'Script':
@@ -62,36 +62,36 @@ export function walk(node: SyntaxNode, scope: Scope, stdin: Data): Data {
   }
 }
 
-function walkChildren(node: SyntaxNode, scope: Scope, stdin: Data): Data {
-  const outputs: Data[] = [];
+function walkChildren(node: SyntaxNode, scope: Shell, stdin: ShellValue): ShellValue {
+  const outputs: ShellValue[] = [];
   forEachChild(node, (child) => outputs.push(walk(child, scope, stdin)));
   return join(outputs.filter((output) => output !== EMPTY));
 }
 
 /** Every branch is read. Afterwards, a variable that one of them changed could hold either value. */
-function walkBranches(node: SyntaxNode, scope: Scope, stdin: Data): Data {
+function walkBranches(node: SyntaxNode, scope: Shell, stdin: ShellValue): ShellValue {
   const before = scope.child().variables;
   const output = walkChildren(node, scope, stdin);
   for (const [name, old] of before) {
     const now = scope.variables.get(name) ?? [];
-    if (now !== old) scope.variables.set(name, [partial(`$${name}`, inputsOf([...old, ...now]))]);
+    if (now !== old) scope.variables.set(name, [partial(`$${name}`, mergeInputs([...old, ...now]))]);
   }
   return output;
 }
 
-function walkFor({ name, wordlist, body }: For, scope: Scope, stdin: Data): Data {
+function walkFor({ name, wordlist, body }: For, scope: Shell, stdin: ShellValue): ShellValue {
   const listed =
     wordlist?.flatMap((word) => expandWord(word, scope, stdin)) ?? scope.variables.get('@') ?? [];
   const isFollowed = listed.length > 0 && listed.length <= MAX_LOOP_VALUES;
   return join(
-    (isFollowed ? listed : [partial(`$${name.value}`, inputsOf(listed))]).map((value) => {
+    (isFollowed ? listed : [partial(`$${name.value}`, mergeInputs(listed))]).map((value) => {
       scope.variables.set(name.value, [value]);
       return walk(body, scope, stdin);
     }),
   );
 }
 
-function defineFunction(name: string, body: SyntaxNode, scope: Scope): void {
+function defineFunction(name: string, body: SyntaxNode, scope: Shell): void {
   const pipesToItself = (node: SyntaxNode): boolean => {
     let found =
       node.type === 'Pipeline' &&
@@ -103,7 +103,7 @@ function defineFunction(name: string, body: SyntaxNode, scope: Scope): void {
   };
   scope.spend(body.end - body.pos);
   if (pipesToItself(body)) {
-    scope.add({ effect: 'run', name: 'fork bomb', values: [], inputs: [], command: name, hazard: 'wipe' });
+    scope.add({ effect: 'run', name: 'fork bomb', command: name, hazard: 'wipe' });
     return;
   }
   scope.functions.set(name, body);
@@ -117,7 +117,7 @@ function printsNothing({ name, args, redirects }: Command): boolean {
   );
 }
 
-function walkCommand(node: Command, scope: Scope, stdin: Data): Data {
+function walkCommand(node: Command, scope: Shell, stdin: ShellValue): ShellValue {
   const argv = (node.name ? [node.name, ...node.args] : []).flatMap((word) => {
     if (word.type === 'Word') return expandWord(word, scope, stdin);
     // An argument of `export`, `local` or `declare`.
@@ -136,7 +136,7 @@ function walkCommand(node: Command, scope: Scope, stdin: Data): Data {
   return output;
 }
 
-function walkAssignment({ name, value, append, index }: Assignment, scope: Scope, stdin: Data): void {
+function walkAssignment({ name, value, append, index }: Assignment, scope: Shell, stdin: ShellValue): void {
   if (index) expandValue(index, scope, stdin);
   const before = append || index ? (scope.variables.get(name) ?? [partial(`$${name}`, [])]) : [];
   if (value.type === 'ArrayValue') {

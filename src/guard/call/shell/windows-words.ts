@@ -1,7 +1,7 @@
 import { matchesIn } from '../../../util/index.ts';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
-import type { Scope } from './scope.ts';
-import { type Data, join, literal, partial } from './shell-value.ts';
+import type { Shell } from './scope.ts';
+import { join, literal, partial, type ShellValue } from './shell-value.ts';
 
 export type WindowsLanguage = 'powershell' | 'cmd';
 
@@ -40,11 +40,11 @@ export function tokenize(text: string, language: WindowsLanguage): string[] {
 export const variableName = (written: string): string => written.replace(/[$%{}]|env:/gi, '').toLowerCase();
 
 /** Removes quotes and escapes, and fills in the variables that are known. */
-export function expandWindowsWord(token: string, scope: Scope, language: WindowsLanguage): Data {
-  const expand = (text: string): Data[] =>
+export function expandWindowsWord(token: string, scope: Shell, language: WindowsLanguage): ShellValue {
+  const expand = (text: string): ShellValue[] =>
     text.split(VARIABLE[language]).map((piece, index) => {
       if (index % 2 === 0) {
-        // Nested parentheses are beyond the pattern for `$(…)`.
+        // The pattern for `$(…)` cannot match nested parentheses.
         if (language === 'powershell' && piece.includes('$(')) scope.unreadable(token);
         return literal(piece.replace(language === 'cmd' ? /\^(.)/gs : /`(.)/gs, '$1'));
       }

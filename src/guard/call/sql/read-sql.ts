@@ -10,9 +10,7 @@ const GRAPHQL =
 /** Tells a statement, in SQL or GraphQL, from a search phrase such as "update on the merger". */
 export function looksLikeSql(text: string): boolean {
   if (text.length > MAX_LENGTH || GRAPHQL.test(text)) return true;
-  return splitStatements(text).some((reading) =>
-    reading.some(({ outline }) => STATEMENT_START.test(outline)),
-  );
+  return splitStatements(text).some((split) => split.some(({ outline }) => STATEMENT_START.test(outline)));
 }
 
 /**
@@ -29,15 +27,14 @@ export function readSql(sql: string, context: ReadContext): Operation[] {
     return /\bmutation\b/.test(sql) ? whole('unknown', 'mutation') : whole('read', 'query');
   }
 
-  const readings = splitStatements(sql);
-  const main =
-    readings.find((reading) => !reading.some((statement) => statement.isBroken)) ?? readings[0] ?? [];
+  const splits = splitStatements(sql);
+  const main = splits.find((split) => !split.some((statement) => statement.isBroken)) ?? splits[0] ?? [];
   const operations = main.flatMap((statement) => readStatement(statement, context.cwd));
 
   const keyOf = ({ effect, name, values }: Operation): string =>
     JSON.stringify([effect, name, values.filter((value) => value.role !== 'content')]);
   const seen = new Set(operations.map(keyOf));
-  for (const statement of readings.filter((reading) => reading !== main).flat()) {
+  for (const statement of splits.filter((split) => split !== main).flat()) {
     if (statement.isBroken) continue;
     for (const operation of readStatement(statement, context.cwd)) {
       if (!isHarmless(operation) && !seen.has(keyOf(operation))) operations.push(operation);

@@ -3,8 +3,8 @@ import { findAddresses } from '../../text/addresses.ts';
 import type { Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { KEYWORDS, PURE_FUNCTIONS } from './pure-functions.ts';
-import type { Statement } from './split-statements.ts';
-import { FORMS, FUNCTIONS, INNER_STATEMENT, OBJECT_NAME } from './statement-kinds.ts';
+import type { SqlStatement } from './split-statements.ts';
+import { IMPURE_FUNCTIONS, INNER_STATEMENT, OBJECT_NAME, STATEMENT_KINDS } from './statement-kinds.ts';
 
 const TABLE =
   /(?:^(?:UPDATE|DELETE|TRUNCATE|COPY|DESCRIBE)|(?:^| )(?:FROM|JOIN|INTO|TABLE|VIEW|DATABASE|SCHEMA)) (?:(?:IF|NOT|EXISTS|ONLY|FROM|TABLE) ){0,4}(?!(?:OUTFILE|DUMPFILE|PROGRAM|STDIN|LATERAL) )([\p{L}_"][^ ]*(?: , [\p{L}_"][^ ]*){0,50})/giu;
@@ -34,15 +34,15 @@ function takesEveryRow(outline: string): boolean {
   return condition === undefined || ALWAYS_TRUE.test(condition);
 }
 
-function restore(outline: string, { quoted }: Statement): string {
+function restore(outline: string, { quoted }: SqlStatement): string {
   return outline.replace(/['"](\d+)/g, (_all, index: string) => quoted[Number(index)] ?? '');
 }
 
-function stringsIn(outline: string, statement: Statement): string[] {
+function stringsIn(outline: string, statement: SqlStatement): string[] {
   return matchesIn(outline, /'\d+/g).map(([token]) => restore(token, statement));
 }
 
-function hostsIn(outline: string, statement: Statement): Value[] {
+function hostsIn(outline: string, statement: SqlStatement): Value[] {
   return stringsIn(outline, statement)
     .flatMap(
       (text) =>
@@ -55,7 +55,7 @@ function hostsIn(outline: string, statement: Statement): Value[] {
     }));
 }
 
-function valuesOf(effect: Operation['effect'], outline: string, statement: Statement): Value[] {
+function valuesOf(effect: Operation['effect'], outline: string, statement: SqlStatement): Value[] {
   const target = (text: string): Value => ({ role: 'target', kind: 'name', text });
   const names = [...matchesIn(outline, TABLE), ...(effect === 'grant' ? matchesIn(outline, GRANTEE) : [])];
   const targets = [...new Set(names.flatMap(([, list = '']) => list.split(' , ')))].map((name) =>
@@ -76,7 +76,7 @@ function valuesOf(effect: Operation['effect'], outline: string, statement: State
 }
 
 /** The functions in it that are not known to be pure. A link in place of a table counts as one. */
-function unknownCalls(outline: string, statement: Statement): string[] {
+function unknownCalls(outline: string, statement: SqlStatement): string[] {
   // Definitions are full of names with parentheses, so only the query in them is searched.
   const query = /^(?:CREATE|ALTER|DROP|GRANT|REVOKE) /i.test(outline)
     ? (/ SELECT .*/i.exec(outline)?.[0] ?? '')
@@ -91,8 +91,8 @@ function unknownCalls(outline: string, statement: Statement): string[] {
   ].map((name) => restore(name, statement));
 }
 
-function readPart(outline: string, statement: Statement, cwd: string): Operation {
-  const { pattern, ...facts } = FORMS.find((form) => form.pattern.test(outline)) ?? {
+function readPart(outline: string, statement: SqlStatement, cwd: string): Operation {
+  const { pattern, ...facts } = STATEMENT_KINDS.find((kind) => kind.pattern.test(outline)) ?? {
     effect: 'unreadable' as const,
   };
   const verb = /[a-z_]+/i.exec(outline)?.[0] ?? 'SQL';
@@ -127,13 +127,15 @@ function readPart(outline: string, statement: Statement, cwd: string): Operation
 export const isHarmless = ({ effect }: Operation): boolean => effect === 'read' || effect === 'none';
 
 /** One operation, or several if the statement has others inside it or calls a function that may do anything. */
-export function readStatement(statement: Statement, cwd: string): Operation[] {
+export function readStatement(statement: SqlStatement, cwd: string): Operation[] {
   const { outline, isBroken } = statement;
   const parts = outline.split(INNER_STATEMENT);
   let operations = parts.map((part) => readPart(part, statement, cwd));
 
   for (const name of new Set(parts.flatMap((part) => unknownCalls(part, statement)))) {
-    const { pattern: _, ...facts } = FUNCTIONS.find(({ pattern }) => pattern.test(name.toLowerCase())) ?? {
+    const { pattern: _, ...facts } = IMPURE_FUNCTIONS.find(({ pattern }) =>
+      pattern.test(name.toLowerCase()),
+    ) ?? {
       effect: 'unknown' as const,
     };
     if (operations.some(({ effect }) => effect === facts.effect || effect === 'unreadable')) continue;

@@ -1,9 +1,9 @@
 /** A statement with its comments removed and its quoted text set aside, so that patterns can be matched on it. */
-export interface Statement {
+export interface SqlStatement {
   text: string;
-  /** Its tokens with one space between them. A string stands as `'0` and a quoted name as `"1`. */
+  /** Its tokens with one space between them. A string appears as `'0` and a quoted name as `"1`. */
   outline: string;
-  /** The text that each number in the outline stands for. */
+  /** The quoted texts, by their numbers in the outline. */
   quoted: string[];
   /** This dialect would reject it, as for a quote that is never closed. */
   isBroken: boolean;
@@ -93,8 +93,8 @@ function unquote(token: string, dialect: Dialect): string {
   return hasPrefix || dialect.hasBackslashEscapes ? text.replace(/\\(['"\\])/g, '$1') : text;
 }
 
-function split(sql: string, dialect: Dialect): Statement[] {
-  const statements: Statement[] = [];
+function split(sql: string, dialect: Dialect): SqlStatement[] {
+  const statements: SqlStatement[] = [];
   let tokens: string[] = [];
   let quoted: string[] = [];
   let start = 0;
@@ -129,7 +129,7 @@ function split(sql: string, dialect: Dialect): Statement[] {
   return statements;
 }
 
-/** The statements as each kind of database would split them. There is one reading if they cannot differ. */
-export function splitStatements(sql: string): Statement[][] {
+/** The statements as each kind of database would split them. There is one result if they cannot differ. */
+export function splitStatements(sql: string): SqlStatement[][] {
   return (DEPENDS_ON_DIALECT.test(sql) ? DIALECTS : [POSTGRESQL]).map((dialect) => split(sql, dialect));
 }

@@ -1,7 +1,7 @@
 import type { Operation } from '../operation.ts';
 
 /** A kind of statement, by a pattern for its outline. The pattern's `file` group is a file that it writes or loads. */
-export interface Form extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'askedBy'> {
+export interface StatementKind extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'askedBy'> {
   pattern: RegExp;
 }
 
@@ -34,8 +34,8 @@ export const INNER_STATEMENT = pattern(
 
 export const OBJECT_NAME = pattern(`^(?:CREATE|ALTER|DROP) ${MODIFIERS}(${OBJECT}) `);
 
-/** The first form that fits a statement gives its effect. */
-export const FORMS: readonly Form[] = [
+/** The first kind that matches a statement gives its effect. */
+export const STATEMENT_KINDS: readonly StatementKind[] = [
   { effect: 'run', hazard: 'remote-code', pattern: start("COPY ...PROGRAM '\\d+") },
   {
     effect: 'run',
@@ -83,7 +83,7 @@ export const FORMS: readonly Form[] = [
   { effect: 'delete', pattern: start('DELETE NAME|MERGE ...THEN DELETE'), askedBy: ['rows', 'records'] },
 
   { effect: 'stop', pattern: start('KILL|SHUTDOWN'), askedBy: ['terminate', 'cancel'] },
-  // A procedure or block may do anything. SQL Server's own procedures for looking around are known not to.
+  // A procedure or block may do anything. SQL Server's own procedures that list metadata are known not to.
   {
     effect: 'unreadable',
     pattern: start(
@@ -151,7 +151,7 @@ export const FORMS: readonly Form[] = [
 ];
 
 /** What a function that is not pure does, by its name. Any other is `unknown`. */
-export const FUNCTIONS: readonly Form[] = [
+export const IMPURE_FUNCTIONS: readonly StatementKind[] = [
   { effect: 'stop', pattern: /^pg_(?:terminate|cancel)_backend$/, askedBy: ['terminate', 'cancel'] },
   // These run a statement or code that they are given.
   {
