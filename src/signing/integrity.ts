@@ -4,7 +4,7 @@ import { CHECKSUMS, checksumsOf, ENVELOPE } from '../gate/bundle/bundle.ts';
 import { sha256 } from '../util/index.ts';
 import { envelopeOf, isSignedBy, statementOf } from './attestation.ts';
 import { keyIdOf } from './keys.ts';
-import type { SealedFolder } from './sealed-folder.ts';
+import type { SealedFolder } from './bundle-reader.ts';
 
 // That the folder holds the bytes that were exported, and no others. Each check yields its problems.
 

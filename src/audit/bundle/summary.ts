@@ -1,4 +1,4 @@
-import { code, tableOf, text } from '../../bench/reports/formats/markdown-text.ts';
+import { code, tableOf, text } from '../../util/markup.ts';
 import { abbreviate } from '../../util/index.ts';
 import type { AuditReport } from '../verdict/report.ts';
 import {

@@ -4,7 +4,7 @@ import { setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';
-import { code, tableOf, text } from './markdown-text.ts';
+import { code, tableOf, text } from '../../../util/markup.ts';
 
 export function* markdown({ run, trials, report }: Results): Iterable<string> {
   yield `<!-- format: 1 -->\n# Mantlet run ${text(run.id)}: ${report.status}\n\n`;

@@ -3,7 +3,7 @@ import type { Reason, Status } from '../audit/record/audit.ts';
 import type { Release } from '../gate/bundle/bundle.ts';
 import type { Verdict } from '../gate/checks.ts';
 import { messageOf } from '../util/index.ts';
-import type { SealedFolder } from './sealed-folder.ts';
+import type { SealedFolder } from './bundle-reader.ts';
 
 export interface VerifyOptions {
   publicKey?: KeyObject;

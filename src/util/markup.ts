@@ -1,5 +1,5 @@
-import { visible } from '../../../util/index.ts';
-import type { Table } from '../tables.ts';
+import { visible } from './index.ts';
+import type { Table } from '../bench/reports/tables.ts';
 
 /** Also breaks up what GitHub would turn into a link or a mention by itself. */
 export function text(plain: string): string {
