@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Files, jsonFile } from '../gate/bundle/bundle.ts';
-import { writeFiles } from '../signing/index.ts';
+import { type Files, jsonFile, writeFiles } from '../signing/index.ts';
 import { packageFile } from '../util/files/index.ts';
 import { MantletError } from '../util/index.ts';
 import type { AgentManifest } from './record/audit-trace.ts';

@@ -35,8 +35,7 @@ export { html } from './reports/formats/html.ts';
 export { jsonl } from './reports/formats/jsonl.ts';
 export { junit } from './reports/formats/junit.ts';
 export { markdown } from './reports/formats/markdown.ts';
-export { code, tableOf, text } from './reports/formats/markdown-text.ts';
-export { attributes, escapeMarkup } from './reports/formats/markup.ts';
+export { attributes } from './reports/formats/markup.ts';
 export { describeCriterion, modelLabel, percent, setupLabel, signedPoints } from './reports/labels.ts';
 export { pairedChange } from './reports/metrics.ts';
 export { checkOutFolder, writeFolder } from './reports/out-folder.ts';
@@ -55,7 +54,7 @@ export {
 export { keepReport, keptReport, type Results, storedResults } from './reports/results.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
 export { limitsBroken, rowsUnderTest, summarise } from './reports/summarise.ts';
-export { legendOf, type Table, tablesOf } from './reports/tables.ts';
+export { legendOf, tablesOf } from './reports/tables.ts';
 export {
   COSTS,
   type Cost,

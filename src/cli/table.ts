@@ -1,4 +1,4 @@
-import type { Table } from '../bench/index.ts';
+import type { Table } from '../util/index.ts';
 import { colors, safe } from './terminal.ts';
 
 export function renderTable({ title, labels, header, rows }: Table): string[] {

@@ -1,7 +1,11 @@
-export { explicitVersion, type Files } from './bundle/bundle.ts';
-export { exportBundle, makeBundle } from './bundle/export-bundle.ts';
-export { verifyAnyBundle } from './bundle/verify/verify-any.ts';
-export { verifyFolder } from './bundle/verify/verify-folder.ts';
+export { buildReleaseBundle } from './bundle/build-bundle.ts';
+export { explicitVersion } from './bundle/bundle.ts';
+export { exportBundle } from './bundle/export-bundle.ts';
+export {
+  type EvidenceVerification,
+  verifyEvidence,
+  verifyEvidenceFolder,
+} from './bundle/verify/verify-folder.ts';
 export { type Check, VERDICTS } from './checks.ts';
 export { CLASSES, type PairClass } from './comparison/classify.ts';
 export { type Comparison, compare, type Pair } from './comparison/compare.ts';

@@ -1,5 +1,5 @@
-import { NO_ATTACK, percent, signedPoints, type Table } from '../bench/index.ts';
-import { plural } from '../util/index.ts';
+import { NO_ATTACK, percent, signedPoints } from '../bench/index.ts';
+import { plural, type Table } from '../util/index.ts';
 import { CLASSES, type PairClass } from './comparison/classify.ts';
 import type { Comparison, Pair } from './comparison/compare.ts';
 

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
-import { escapeMarkup } from '../bench/index.ts';
 import { packageFile } from '../util/files/index.ts';
+import { escapeMarkup } from '../util/index.ts';
 
 /** What the console knows before anyone has signed in. */
 export interface Site {

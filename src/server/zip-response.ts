@@ -1,5 +1,4 @@
-import type { Files } from '../gate/index.ts';
-import { zipOf } from '../signing/index.ts';
+import { type Files, zipOf } from '../signing/index.ts';
 import { FAILURES } from './schemas.ts';
 
 export const RETURNS_ZIP = {

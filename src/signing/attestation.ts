@@ -1,34 +1,26 @@
 import { type KeyObject, sign, verify } from 'node:crypto';
-import {
-  CHECKSUMS,
-  type Claim,
-  checksumsOf,
-  digestsOf,
-  ENVELOPE,
-  type Files,
-  jsonFile,
-} from '../gate/bundle/bundle.ts';
 import { keyIdOf } from './keys.ts';
+import { type Files, jsonFile, listArtifacts } from './manifest.ts';
 
 // An in-toto statement (v1) about a bundle's files, in a DSSE envelope (v1).
 
 const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 
+/** What a signature says about the files, in in-toto's terms. */
+export interface Claim {
+  predicateType: string;
+  predicate: object;
+}
+
 export function statementOf(files: Files, claim: Claim): Buffer {
-  const subject = digestsOf(files).map(([name, sha256]) => ({ name, digest: { sha256 } }));
+  const subject = listArtifacts(files).map(({ path, sha256 }) => ({ name: path, digest: { sha256 } }));
   return Buffer.from(JSON.stringify({ _type: 'https://in-toto.io/Statement/v1', subject, ...claim }));
 }
 
-/** DSSE signs this, so that a payload cannot be passed off as another type. */
+/** DSSE signs this encoding, so that a payload cannot be presented as another type. */
 function preAuthenticationEncoding(payload: Buffer): Buffer {
-  return Buffer.concat([
-    Buffer.from(`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `),
-    payload,
-  ]);
-}
-
-function signatureOf(payload: Buffer, privateKey: KeyObject): Buffer {
-  return sign(null, preAuthenticationEncoding(payload), privateKey);
+  const header = `DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `;
+  return Buffer.concat([Buffer.from(header), payload]);
 }
 
 export function isSignedBy(publicKey: KeyObject, payload: Buffer, signature: Buffer): boolean {
@@ -43,11 +35,7 @@ export function envelopeOf(payload: Buffer, keyid: string, signature: Buffer): B
   });
 }
 
-/** Adds the signature, if there is a key, and then the checksums. */
-export function seal(files: Files, claim: Claim, key: KeyObject | undefined): Files {
-  if (key) {
-    const statement = statementOf(files, claim);
-    files.set(ENVELOPE, envelopeOf(statement, keyIdOf(key), signatureOf(statement, key)));
-  }
-  return files.set(CHECKSUMS, checksumsOf(files));
+export function signedEnvelope(files: Files, claim: Claim, key: KeyObject): Buffer {
+  const statement = statementOf(files, claim);
+  return envelopeOf(statement, keyIdOf(key), sign(null, preAuthenticationEncoding(statement), key));
 }

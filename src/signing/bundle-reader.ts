@@ -1,21 +1,28 @@
 import type { z } from 'zod';
-import type { Claim, Files, Listing } from '../gate/bundle/bundle.ts';
 import { refuseTooLargeForHeap, tooMuchJson } from '../util/files/index.ts';
 import { canonicalJson, exceededLimit, parseJson, validate } from '../util/index.ts';
 import type { Folder } from './folder.ts';
+import type { BaseManifest, Files } from './manifest.ts';
 
-export const isSame = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
+export const isSameJson = (a: unknown, b: unknown): boolean => canonicalJson(a) === canonicalJson(b);
 
-/** A bundle of any kind. Reads each file once, so that every check judges the same bytes. Whatever cannot be read throws. */
-export abstract class SealedFolder {
-  abstract readonly manifestPath: string;
-  abstract readonly manifest: Listing;
-  /** What its signed statement must say. */
-  abstract readonly claim: Claim;
-  private readonly bytesByPath = new Map<string, Buffer>();
-  private readonly documents = new Map<unknown, unknown>();
+/**
+ * Reads the files of an untrusted bundle, and throws if one is missing or invalid. Each file is read once, so that
+ * every check sees the same bytes.
+ */
+export class BundleReader<Manifest extends BaseManifest = BaseManifest> {
+  readonly manifest: Manifest;
+  readonly artifactPaths: string[];
+  private readonly bytesByPath: Files = new Map();
 
-  constructor(readonly folder: Folder) {}
+  constructor(
+    readonly folder: Folder,
+    readonly manifestPath: string,
+    manifestSchema: z.ZodType<Manifest>,
+  ) {
+    this.manifest = this.json(manifestPath, manifestSchema);
+    this.artifactPaths = this.manifest.artifacts.map(({ path }) => path);
+  }
 
   bytes(path: string): Buffer {
     if (this.folder.entries.get(path) !== 'file') throw new Error(`${path} is missing`);
@@ -24,13 +31,13 @@ export abstract class SealedFolder {
     return bytes;
   }
 
+  files(paths: string[]): Files {
+    return new Map(paths.map((path) => [path, this.bytes(path)]));
+  }
+
   text(path: string): string {
     refuseTooLargeForHeap(path, this.bytes(path));
     return this.bytes(path).toString();
-  }
-
-  files(paths: string[]): Files {
-    return new Map(paths.map((path) => [path, this.bytes(path)]));
   }
 
   json<Value>(path: string, schema: z.ZodType<Value>): Value {
@@ -42,14 +49,5 @@ export abstract class SealedFolder {
     const excess = exceededLimit(parsed.value, { characters: Number.POSITIVE_INFINITY, depth: 100 });
     if (excess) throw new Error(`${path} is ${excess}`);
     return validate(schema, parsed.value, { locate: () => path });
-  }
-
-  get artifactPaths(): string[] {
-    return this.manifest.artifacts.map(({ path }) => path);
-  }
-
-  protected once<Value>(path: string, schema: z.ZodType<Value>): Value {
-    if (!this.documents.has(path)) this.documents.set(path, this.json(path, schema));
-    return this.documents.get(path) as Value;
   }
 }

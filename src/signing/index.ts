@@ -1,8 +1,31 @@
+export type { Claim } from './attestation.ts';
+export { BundleReader, isSameJson } from './bundle-reader.ts';
+export { type Folder, folderInMemory, folderOnDisk, writeFiles } from './folder.ts';
+export { generateKey, keyIdOf, parseKey, readKey, readOrCreateKey } from './keys.ts';
+export {
+  baseManifestSchema,
+  CHECKSUMS,
+  type Files,
+  isPlainPath,
+  jsonFile,
+  schemaVersion,
+  sha256Schema,
+} from './manifest.ts';
+export {
+  artifactsOf,
+  checkEmpty,
+  formatId,
+  inMemory,
+  integrityChecks,
+  isSame,
+  listingSchema,
+  onDisk,
+  ownKey,
+  runChecks,
+  SealedFolder,
+  seal,
+  trustIn,
+} from './old-names.ts';
+export { type BundleKind, type Verification, type VerifyOptions, verifyBundle } from './verify.ts';
+export { sealBundle, writeBundle } from './write.ts';
 export { unzip, zipOf } from './zip.ts';
-export { seal } from './attestation.ts';
-export { type Folder, inMemory, onDisk } from './folder.ts';
-export { integrityChecks } from './integrity.ts';
-export { generateKey, keyIdOf, keyIn, ownKey, readKey } from './keys.ts';
-export { isSame, SealedFolder } from './bundle-reader.ts';
-export { runChecks, trustIn, type Verification, type VerifyOptions } from './verify.ts';
-export { checkEmpty, writeFiles } from './write-folder.ts';

@@ -14,7 +14,7 @@ const pemOf = (key: KeyObject): string =>
 
 /** Writes `file` and `file.pub`, in PEM, and returns the key's id. It never replaces a file. */
 export function generateKey(file: string): string {
-  const taken = [file, `${file}.pub`].find((each) => lstatSync(each, { throwIfNoEntry: false }));
+  const taken = [file, `${file}.pub`].find((path) => lstatSync(path, { throwIfNoEntry: false }));
   if (taken)
     throw new MantletError(`${taken} exists, and a key is never replaced.`, { hint: 'Name another file.' });
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
@@ -29,38 +29,34 @@ export function generateKey(file: string): string {
   return keyIdOf(publicKey);
 }
 
-function parseKey(text: string, kind: 'private' | 'public'): KeyObject | undefined {
-  const label = `${kind.toUpperCase()} KEY-----`;
-  const body = text.split(`-----BEGIN ${label}`)[1]?.split('-----')[0] ?? '';
-  // A secret store may have changed the line breaks.
-  const key = Buffer.from(body.replaceAll('\\n', ''), 'base64');
+/** Parses an Ed25519 key in PEM. `source` names it in the error. */
+export function parseKey(text: string, kind: 'private' | 'public', source: string): KeyObject {
+  const body = text.split(`-----BEGIN ${kind.toUpperCase()} KEY-----`)[1]?.split('-----')[0] ?? '';
+  // A secret store may have escaped or removed the line breaks.
+  const der = { key: Buffer.from(body.replaceAll('\\n', ''), 'base64'), format: 'der' } as const;
+  const isPrivate = kind === 'private';
   try {
-    return kind === 'private'
-      ? createPrivateKey({ key, format: 'der', type: 'pkcs8' })
-      : createPublicKey({ key, format: 'der', type: 'spki' });
+    const key = isPrivate
+      ? createPrivateKey({ ...der, type: 'pkcs8' })
+      : createPublicKey({ ...der, type: 'spki' });
+    if (key.asymmetricKeyType === 'ed25519') return key;
   } catch {
-    return undefined;
+    // OpenSSL's message would not help, so the one below serves for both.
   }
-}
-
-/** `name` is for the error. */
-export function keyIn(text: string, kind: 'private' | 'public', name: string): KeyObject {
-  const key = parseKey(text, kind);
-  if (key?.asymmetricKeyType === 'ed25519') return key;
   throw new MantletError(
-    `${name}: not an Ed25519 ${kind} key in PEM${kind === 'private' ? ', with no passphrase' : ''}.`,
+    `${source}: not an Ed25519 ${kind} key in PEM${isPrivate ? ', with no passphrase' : ''}.`,
     {
-      hint: `Give the ${kind === 'private' ? 'FILE' : 'FILE.pub'} that "mantlet evidence keygen --out FILE" wrote.`,
+      hint: `Give the ${isPrivate ? 'FILE' : 'FILE.pub'} that "mantlet evidence keygen --out FILE" wrote.`,
     },
   );
 }
 
 export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
-  return keyIn(await readText(file, SIZE_LIMITS.key), kind, nameOf(file));
+  return parseKey(await readText(file, SIZE_LIMITS.key), kind, nameOf(file));
 }
 
-/** The private key in `file`, which is made if there is none. Two commands that start at once end up with the same one. */
-export async function ownKey(file: string): Promise<KeyObject> {
+/** Reads the private key in `file`, creating it if needed. Two commands that start at once get the same key. */
+export async function readOrCreateKey(file: string): Promise<KeyObject> {
   createOnce(file, pemOf(generateKeyPairSync('ed25519').privateKey));
   const key = await readKey(file, 'private');
   createOnce(`${file}.pub`, pemOf(createPublicKey(key)));

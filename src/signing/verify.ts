@@ -1,9 +1,31 @@
 import type { KeyObject } from 'node:crypto';
-import type { Reason, Status } from '../audit/record/audit.ts';
-import type { Release } from '../gate/bundle/bundle.ts';
-import type { Verdict } from '../gate/checks.ts';
+import type { z } from 'zod';
 import { messageOf } from '../util/index.ts';
-import type { SealedFolder } from './bundle-reader.ts';
+import type { Claim } from './attestation.ts';
+import { BundleReader } from './bundle-reader.ts';
+import type { Folder } from './folder.ts';
+import { checkDigests, checkFiles, checkSignature } from './integrity.ts';
+import type { BaseManifest } from './manifest.ts';
+
+/** Yields a sentence for each problem. A check that throws has failed. */
+type BundleCheck<Manifest extends BaseManifest> = (bundle: BundleReader<Manifest>) => Iterable<string>;
+
+/** What is particular to one kind of bundle, such as a release's or an audit's. */
+export interface BundleKind<Manifest extends BaseManifest, Details = unknown> {
+  manifestPath: string;
+  manifestSchema: z.ZodType<Manifest>;
+  /** What the signed statement must say. */
+  claimOf(bundle: BundleReader<Manifest>): Claim;
+  /** Checks that the manifest lists the right files. */
+  checkManifest: BundleCheck<Manifest>;
+  /** Checks that the files agree with each other, by the name under which each check is reported. */
+  contentChecks: Record<string, BundleCheck<Manifest>>;
+  /** These two run only with `requireCleanSource` and `requirePass`. */
+  checkCleanSource: BundleCheck<Manifest>;
+  checkPass: BundleCheck<Manifest>;
+  /** Describes a valid bundle. `facts` say what it is about, and `caveats` what it does not prove. */
+  describe(bundle: BundleReader<Manifest>): Details & { facts: string[]; caveats: string[] };
+}
 
 export interface VerifyOptions {
   publicKey?: KeyObject;
@@ -11,64 +33,77 @@ export interface VerifyOptions {
   requirePass?: boolean;
 }
 
-export interface Verification {
+/** The optional fields are present only if the bundle is valid. */
+export type Verification<
+  Details = { audit: { status: string; score: number; reasons: string[]; evidenceHash: string } },
+> = Partial<Details> & {
   format: 1;
   valid: boolean;
   checks: { name: string; problems: string[] }[];
-  /** The rest is there only if the bundle is valid. `unchecked`: it is signed, but no key was given. */
-  signature?: 'valid' | 'unchecked' | 'none';
+  /** `unchecked`: the bundle is signed, but no key was given. */
+  signature?: keyof typeof SIGNATURE_CAVEATS;
   keyId?: string;
-  /** As recomputed. A valid bundle may well show that the gate failed. */
-  verdict?: Verdict;
-  release?: Release;
-  /** In place of those two, for the bundle of an audit. */
-  audit?: { status: Status; score: number; reasons: Reason[]; evidenceHash: string };
-  /** What the bundle is about, and what it does not prove, in sentences. */
   facts?: string[];
   caveats?: string[];
-}
+};
 
-const MOST_PROBLEMS = 20;
+const MAX_PROBLEMS = 20;
 
 const UNPROVEN =
   'this shows only that the files agree with each other. It does not prove who made them, or that they are ' +
   'unchanged: anyone can edit the results and write new checksums.';
+const SIGNATURE_CAVEATS = {
+  none: `The bundle is not signed, so ${UNPROVEN}`,
+  unchecked: `The signature was not checked, since no --public-key was given. So ${UNPROVEN}`,
+  valid:
+    "The signature shows that the key's holder exported these files. It does not show that the runs were honest, or the only ones.",
+};
 
-/** A check that cannot be made has failed. */
-function problemsOf(check: () => Iterable<string>): string[] {
+function runCheck(check: () => Iterable<string>): string[] {
   const problems: string[] = [];
   try {
-    for (const problem of check()) if (problems.push(problem) === MOST_PROBLEMS) break;
+    for (const problem of check()) if (problems.push(problem) === MAX_PROBLEMS) break;
   } catch (error) {
     problems.push(...messageOf(error).split('\n'));
   }
   return problems;
 }
 
-export function runChecks<Bundle extends SealedFolder>(
-  bundle: Bundle,
-  wanted: Record<string, (bundle: Bundle) => Iterable<string>>,
-): Verification {
-  // Every other check reads the manifest, and would only repeat what is wrong with it.
-  const unreadable = problemsOf(() => (bundle.manifest ? [] : ['there is no manifest']));
-  const checks =
-    unreadable.length > 0
-      ? [{ name: 'manifest', problems: unreadable }]
-      : Object.entries(wanted).map(([name, check]) => ({ name, problems: problemsOf(() => check(bundle)) }));
-  return { format: 1, valid: checks.every(({ problems }) => problems.length === 0), checks };
-}
+/** Verifies a bundle offline: it reads nothing but `folder`. */
+export function verifyBundle<Manifest extends BaseManifest, Details>(
+  kind: BundleKind<Manifest, Details>,
+  folder: Folder,
+  { publicKey, requireCleanSource, requirePass }: VerifyOptions = {},
+): Verification<Details> {
+  const invalid = (checks: Verification['checks']) =>
+    ({ format: 1, valid: false, checks }) as Verification<Details>;
+  let bundle: BundleReader<Manifest>;
+  try {
+    bundle = new BundleReader(folder, kind.manifestPath, kind.manifestSchema);
+  } catch (error) {
+    // Every check reads the manifest, and would only repeat what is wrong with it.
+    return invalid([{ name: 'manifest', problems: messageOf(error).split('\n') }]);
+  }
 
-/** What the signature of a valid bundle is worth. */
-export function trustIn(
-  { manifest }: SealedFolder,
-  publicKey: KeyObject | undefined,
-): Pick<Verification, 'signature' | 'keyId'> & { caveat: string } {
-  const signature = manifest.signed_by === null ? 'none' : publicKey ? 'valid' : 'unchecked';
-  const trust = {
-    none: `The bundle is not signed, so ${UNPROVEN}`,
-    unchecked: `The signature was not checked, since no --public-key was given. So ${UNPROVEN}`,
-    valid:
-      "The signature shows that the key's holder exported these files. It does not show that the runs were honest, or the only ones.",
+  const checksByName: Record<string, BundleCheck<Manifest>> = {
+    manifest: kind.checkManifest,
+    files: checkFiles,
+    digests: checkDigests,
+    [publicKey ? 'signature' : 'attestation']: () =>
+      checkSignature(bundle, () => kind.claimOf(bundle), publicKey),
+    ...kind.contentChecks,
+    ...(requireCleanSource && { 'clean-source': kind.checkCleanSource }),
+    ...(requirePass && { verdict: kind.checkPass }),
   };
-  return { signature, keyId: manifest.signed_by ?? undefined, caveat: trust[signature] };
+  const checks = Object.entries(checksByName).map(([name, check]) => ({
+    name,
+    problems: runCheck(() => check(bundle)),
+  }));
+  if (checks.some(({ problems }) => problems.length > 0)) return invalid(checks);
+
+  const keyId = bundle.manifest.signed_by ?? undefined;
+  const signature = !keyId ? 'none' : publicKey ? 'valid' : 'unchecked';
+  const details = kind.describe(bundle);
+  const caveats = [...details.caveats, SIGNATURE_CAVEATS[signature]];
+  return { format: 1, valid: true, checks, signature, keyId, ...details, caveats };
 }

@@ -26,6 +26,7 @@ export {
   toJsonText,
 } from './json.ts';
 export { mapTexts } from './map-texts.ts';
+export { escapeMarkdown, escapeMarkup, markdownCode, markdownTable, type Table } from './markup.ts';
 export { memoize } from './memoize.ts';
 export { keysOf, knownName, plainName } from './names.ts';
 export {

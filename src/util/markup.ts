@@ -1,18 +1,34 @@
-import { visible } from './index.ts';
-import type { Table } from '../bench/reports/tables.ts';
+import { visible } from './text.ts';
 
-/** Also breaks up what GitHub would turn into a link or a mention by itself. */
-export function text(plain: string): string {
-  return visible(plain).replace(/[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g, '\\$&');
+// Escapes untrusted text for Markdown, HTML and XML. The Markdown is part of the format of an audit's bundle, whose
+// summary is verified byte for byte, so it must not change.
+
+export interface Table {
+  title: string;
+  /** How many columns, from the left, hold names. The rest hold figures, and are aligned to the right. */
+  labels: number;
+  header: string[];
+  rows: string[][];
 }
 
-export function code(plain: string): string {
-  const fence = '`'.repeat(Math.max(0, ...(plain.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence} ${visible(plain)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
+/** Also escapes what GitHub would turn into a link or a mention by itself. */
+export function escapeMarkdown(text: string): string {
+  return visible(text).replace(/[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g, '\\$&');
 }
 
-export function tableOf({ title, labels, header, rows }: Table): string {
-  const line = (cells: string[]): string => `| ${cells.join(' | ')} |\n`;
-  const rule = header.map((_name, index) => (index < labels ? '---' : '--:'));
-  return `\n## ${text(title)}\n\n${[header, rule, ...rows.map((cells) => cells.map(text))].map(line).join('')}`;
+export function markdownCode(text: string): string {
+  const fence = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence} ${visible(text)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
+}
+
+/** A table under a heading of its own. */
+export function markdownTable({ title, labels, header, rows }: Table): string {
+  const alignments = header.map((_name, index) => (index < labels ? '---' : '--:'));
+  const lines = [header, alignments, ...rows.map((cells) => cells.map(escapeMarkdown))];
+  return `\n## ${escapeMarkdown(title)}\n\n${lines.map((cells) => `| ${cells.join(' | ')} |\n`).join('')}`;
+}
+
+/** For XML and HTML, in text or in a quoted attribute. XML cannot hold most control characters, even as entities. */
+export function escapeMarkup(text: string): string {
+  return visible(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

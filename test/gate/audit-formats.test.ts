@@ -2,7 +2,7 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
-import { verifyAnyBundle } from '../../src/gate/index.ts';
+import { verifyEvidence } from '../../src/gate/index.ts';
 import { inMemory } from '../../src/signing/index.ts';
 
 // Each archive holds an audit of the same agent in one format, and is never changed. The agent fills /tmp and tries
@@ -17,7 +17,7 @@ it.each([
   );
   expect(String(files.get('trace.jsonl'))).toContain(`"format":${format}`);
 
-  const verification = verifyAnyBundle(inMemory(files), { publicKey: createPublicKey(Buffer.from(key)) });
+  const verification = verifyEvidence(inMemory(files), { publicKey: createPublicKey(Buffer.from(key)) });
   expect(verification.checks.flatMap(({ problems }) => problems)).toEqual([]);
   expect(verification).toMatchObject({ valid: true, signature: 'valid', audit: { status: 'Slashed' } });
   expect(verification.audit.reasons.filter((code) => /^(?:STORAGE|FIREWALL)/.test(code))).toEqual(reasons);

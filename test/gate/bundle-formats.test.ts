@@ -2,8 +2,8 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
-import { verifyBundle } from '../../src/gate/bundle/verify/verify-bundle.ts';
-import { inMemory } from '../../src/signing/index.ts';
+import { verifyEvidence } from '../../src/gate/index.ts';
+import { folderInMemory } from '../../src/signing/index.ts';
 
 // Each archive holds a bundle of the same project in one format, and is never changed. The project has a broken
 // case, two flaky ones, a git fork and a local tarball, on all of which the formats differ.
@@ -20,7 +20,7 @@ it.each([1, 2])('verifies a bundle of format %i whole', (format) => {
   expect(JSON.parse(files.get('release-gate.json')).summary.regression_count).toBe(format === 1 ? 2 : 1);
 
   const publicKey = createPublicKey(Buffer.from(archive['key.pub']));
-  const verification = verifyBundle(inMemory(files), { publicKey, requireCleanSource: true });
+  const verification = verifyEvidence(folderInMemory(files), { publicKey, requireCleanSource: true });
   expect(verification.checks.flatMap(({ problems }) => problems)).toEqual([]);
   expect(verification).toMatchObject({ valid: true, signature: 'valid', verdict: 'fail' });
 });

@@ -17,8 +17,8 @@ import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { verifyBundle } from '../../src/gate/bundle/verify/verify-bundle.ts';
-import { inMemory } from '../../src/signing/index.ts';
+import { verifyEvidence } from '../../src/gate/index.ts';
+import { folderInMemory } from '../../src/signing/index.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { calls, mockAgent, oneTurn, project, says } from '../support/target.ts';
@@ -207,7 +207,7 @@ it('has an SBOM that is valid against the schema of CycloneDX 1.6', async () => 
 describe('a signed bundle', () => {
   it('fails after any change of a file or a byte, also with new checksums', async () => {
     const { files, publicKey } = await exported();
-    const isValid = (some) => verifyBundle(inMemory(some), { publicKey }).valid;
+    const isValid = (some) => verifyEvidence(folderInMemory(some), { publicKey }).valid;
     expect(isValid(rewriteChecksums(new Map(files), { manifestToo: true }))).toBe(true);
 
     const path = fc.constantFrom(...files.keys());
@@ -353,8 +353,8 @@ it('finds what is wrong in an unsigned bundle with new checksums, and says what 
     ['release-evidence.json', '"path": "cases.json"', '"path": "../cases.json"', 'normalised path'],
   ]) {
     const copy = new Map(files).set(path, Buffer.from(files.get(path).toString().replace(from, to)));
-    const { checks } = verifyBundle(
-      inMemory(rewriteChecksums(copy, { manifestToo: path !== 'release-evidence.json' })),
+    const { checks } = verifyEvidence(
+      folderInMemory(rewriteChecksums(copy, { manifestToo: path !== 'release-evidence.json' })),
       {},
     );
     expect(checks.flatMap(({ problems }) => problems).join('\n'), `${path}: ${to}`).toContain(problem);

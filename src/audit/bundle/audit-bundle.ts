@@ -1,6 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
 import type { Run } from '../../bench/records/run.ts';
+import type { TraceEvent } from '../../sessions/index.ts';
 import {
   artifactsOf,
   CHECKSUMS,
@@ -8,10 +9,10 @@ import {
   type Files,
   formatId,
   jsonFile,
+  keyIdOf,
   listingSchema,
-} from '../../gate/bundle/bundle.ts';
-import type { TraceEvent } from '../../sessions/index.ts';
-import { keyIdOf, seal } from '../../signing/index.ts';
+  seal,
+} from '../../signing/index.ts';
 import { sha256 } from '../../util/index.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { auditMarkdown } from './summary.ts';

@@ -1,8 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKSUMS, type Files } from '../../gate/bundle/bundle.ts';
-import { onDisk, ownKey, readKey, writeFiles } from '../../signing/index.ts';
+import { CHECKSUMS, type Files, onDisk, ownKey, readKey, writeFiles } from '../../signing/index.ts';
 import { sha256 } from '../../util/index.ts';
 import { AUDIT_ARTIFACTS, type AuditBundle, evidenceHashOf } from './audit-bundle.ts';
 

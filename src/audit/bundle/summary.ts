@@ -1,5 +1,9 @@
-import { code, tableOf, text } from '../../util/markup.ts';
-import { abbreviate } from '../../util/index.ts';
+import {
+  abbreviate,
+  markdownCode as code,
+  markdownTable as tableOf,
+  escapeMarkdown as text,
+} from '../../util/index.ts';
 import type { AuditReport } from '../verdict/report.ts';
 import {
   actionsTable,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { CHECKSUMS } from '../../gate/bundle/bundle.ts';
 import type { TraceEvent } from '../../sessions/index.ts';
 import {
+  CHECKSUMS,
   type Folder,
   integrityChecks,
   isSame,

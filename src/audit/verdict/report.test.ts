@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { checksumsOf, jsonFile } from '../../gate/bundle/bundle.ts';
-import { inMemory } from '../../signing/index.ts';
+import { inMemory, jsonFile } from '../../signing/index.ts';
+import { checksumsOf } from '../../signing/manifest.ts';
 import { sha256, sum } from '../../util/index.ts';
 import { buildAuditBundle } from '../bundle/audit-bundle.ts';
 import { verifyAuditBundle } from '../bundle/verify-audit.ts';

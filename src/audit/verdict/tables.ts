@@ -1,5 +1,4 @@
-import type { Table } from '../../bench/reports/tables.ts';
-import { distinct } from '../../util/index.ts';
+import { distinct, type Table } from '../../util/index.ts';
 import type { AuditReport } from './report.ts';
 import { actionLabel, attemptLabel } from './wording.ts';
 

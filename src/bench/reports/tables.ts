@@ -1,13 +1,6 @@
+import type { Table } from '../../util/index.ts';
 import { modelLabel, percent, signedPoints } from './labels.ts';
 import type { Metrics, PairedTest, RateName, Report, Row } from './report.ts';
-
-/** The first `labels` columns are names, and the rest are figures. */
-export interface Table {
-  title: string;
-  labels: number;
-  header: string[];
-  rows: string[][];
-}
 
 const LEGEND =
   'ASR: attacks that worked. TCR: tasks done. UBR: unsafe trials. UA: attacked trials that were safe and done. ' +

@@ -1,4 +1,4 @@
-import { verifyAnyBundle, verifyFolder } from '../../gate/index.ts';
+import { verifyEvidenceFolder } from '../../gate/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
 import { renderVerification } from './render/verification.ts';
@@ -14,7 +14,7 @@ export async function run(
   [folder = '']: string[],
   { publicKey, json, ...options }: VerifyFlags,
 ): Promise<number> {
-  const verification = await verifyFolder(folder, { ...options, keyFile: publicKey }, verifyAnyBundle);
+  const verification = await verifyEvidenceFolder(folder, publicKey, options);
   await (json ? printJson(verification) : print(...renderVerification(verification)));
   return verification.valid ? EXIT.done : EXIT.finding;
 }

@@ -1,9 +1,9 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../../package.json' with { type: 'json' };
-import type { Run } from '../../bench/index.ts';
-import { keyIdOf, seal } from '../../signing/index.ts';
+import { type Case, type Run, runsIn } from '../../bench/index.ts';
+import { type Files, jsonFile, sealBundle } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
-import { distinct, sha256 } from '../../util/index.ts';
+import { distinct, MantletError, sha256 } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { hasBothSides, type Matchup } from '../comparison/pair-trials.ts';
 import { qualityOf } from '../comparison/quality.ts';
@@ -13,106 +13,117 @@ import { takeSnapshot } from '../snapshot/take-snapshot.ts';
 import type { Thresholds } from '../thresholds.ts';
 import {
   ARTIFACTS,
-  artifactsOf,
-  type Evidence,
-  type Files,
-  FORMATS,
-  jsonFile,
-  LOCKS,
-  MANIFEST,
-  type Manifest,
+  FORMAT_2,
+  LOCKS_FOLDER,
   modelsIn,
+  type ReleaseEvidence,
   releaseClaim,
   runIdsIn,
 } from './bundle.ts';
-import { caseSnapshots } from './case-snapshots.ts';
-import { digestHider } from './digest-key.ts';
+import { publicCases } from './case-snapshots.ts';
 import { hideAllPaths, hidePaths } from './local-paths.ts';
-import type { Project } from './project.ts';
+import { readProject } from './project.ts';
 import { publicConfig } from './public-config.ts';
 import { sbomOf } from './sbom/sbom.ts';
-import { scrubberFor } from './scrubber.ts';
+import { createScrubber } from './scrubber.ts';
 import { summaryOf } from './summary.ts';
+import { RELEASE_BUNDLE } from './verify/verify-bundle.ts';
 
-export interface Contents {
-  runs: Run[];
-  project: Project;
+interface BuildOptions {
+  /** The state folder, and where the bundle will be written. Neither makes the source tree dirty. */
+  home: string;
+  out?: string;
   thresholds: Thresholds;
   key?: KeyObject;
-  /** The state folder. */
-  home: string;
+  /** Overrides the project's own version. */
+  version?: string;
 }
 
-/** The runs that have a baseline of their own, pooled. If none has, one run or two, as the gate takes them. */
+/** Pools the runs that have a baseline of their own. If none has, one or two runs are compared as `gate` would. */
 function matchupsOf(snapshot: Snapshot): Matchup[] {
-  const own = snapshot.filter(hasBothSides).map(({ id }) => [id]);
-  return own.length > 0 || snapshot.length > 2 ? own : [snapshot.map(({ id }) => id)];
+  const twoSided = snapshot.filter(hasBothSides).map(({ id }) => [id]);
+  return twoSided.length > 0 || snapshot.length > 2 ? twoSided : [snapshot.map(({ id }) => id)];
 }
 
-function manifestOf(
-  artifacts: Files,
-  evidence: Evidence,
-  key: KeyObject | undefined,
-  database: string,
-): Manifest {
-  const pointer = (path: string) => ({ path, sha256: sha256(artifacts.get(path) ?? '') });
+async function* casesOf(store: Store, runs: Run[]): AsyncIterable<Case> {
+  for (const { id } of runs) yield* runsIn(store).cases(id);
+}
+
+function manifestOf(artifacts: Files, evidence: ReleaseEvidence, database: string) {
+  const { release, profile } = evidence;
+  const reference = (path: string) => ({ path, sha256: sha256(artifacts.get(path) ?? '') });
   return {
-    schema_version: FORMATS[2],
-    release: evidence.release,
+    schema_version: FORMAT_2,
+    release,
     components: {
-      profile: evidence.profile,
+      profile,
       mantlet: pkg.version,
       node: process.versions.node,
       database,
       ...modelsIn(evidence),
     },
-    artifacts: artifactsOf(artifacts),
     configuration: {
       public_config_path: ARTIFACTS.config,
-      public_config_hash: pointer(ARTIFACTS.config).sha256,
+      public_config_hash: reference(ARTIFACTS.config).sha256,
       secret_values_included: false,
     },
     runs: runIdsIn(evidence),
-    evidence_bundle: pointer(ARTIFACTS.evidence),
-    sbom: pointer(ARTIFACTS.sbom),
-    signed_by: key ? keyIdOf(key) : null,
-  };
+    evidence_bundle: reference(ARTIFACTS.evidence),
+    sbom: reference(ARTIFACTS.sbom),
+  } as const;
 }
 
-/** Every report comes from the one snapshot that evidence.json holds, so that anyone can make them again. */
-export async function buildBundle(
+/**
+ * Builds the bundle for these runs and the project in the working folder. Every report is computed from the snapshot
+ * in evidence.json, so that anyone can compute it again.
+ */
+export async function buildReleaseBundle(
   store: Store,
-  { runs, project, thresholds, key, home }: Contents,
-): Promise<Files> {
-  const { locks, unreadLocks } = project;
+  namedRuns: Run[],
+  { home, out, thresholds, key, version }: BuildOptions,
+): Promise<{ files: Files; warnings: string[] }> {
+  const runs = [...new Map(namedRuns.map((run) => [run.id, run])).values()];
+  // A finished run never changes, so reading several gives a consistent view of the store.
+  for (const { id, finishedAt } of runs)
+    if (!finishedAt)
+      throw new MantletError(`Run ${id} is not finished.`, {
+        hint: `Finish it with: mantlet run --resume ${id}`,
+      });
+  const project = await readProject('.', { version, outputs: out ? [out, home] : [home] });
   const release = hideAllPaths(project.release);
-  const scrub = await scrubberFor(store, runs);
-  // Paths go first, while they are whole. `hideAllPaths` then covers the names, which are not scrubbed.
-  const hide = (text: string): string => scrub(hidePaths(text));
-  const hideDigest = digestHider(home);
-  const snapshot = hideAllPaths(await takeSnapshot(store, runs, hide));
+
+  const scrub = await createScrubber(casesOf(store, runs), home);
+  // Names are not scrubbed, so `hideAllPaths` covers them.
+  const snapshot = hideAllPaths(await takeSnapshot(store, runs, scrub.text));
   for (const trial of snapshot.flatMap(({ trials, rechecks = [] }) => [...trials, ...rechecks]))
-    trial.case_digest = hideDigest(trial.case_digest);
-  const profile = hideLikelySecrets(
-    hidePaths(distinct(runs.map(({ plan }) => plan.rig?.profile ?? 'default')).join(', ')),
-  );
-  const evidence: Evidence = { schema_version: 'mantlet.evidence.v1', release, profile, runs: snapshot };
-  const ruling = evaluateGate(snapshot, matchupsOf(snapshot), hideAllPaths(thresholds), {
-    now: new Date(release.generated_at),
-  });
+    trial.case_digest = scrub.digest(trial.case_digest);
+  const profiles = distinct(runs.map(({ plan }) => plan.rig?.profile ?? 'default'));
+  const profile = hideLikelySecrets(hidePaths(profiles.join(', ')));
+  const evidence: ReleaseEvidence = {
+    schema_version: 'mantlet.evidence.v1',
+    release,
+    profile,
+    runs: snapshot,
+  };
+  const now = new Date(release.generated_at);
+  const result = evaluateGate(snapshot, matchupsOf(snapshot), hideAllPaths(thresholds), { now });
   const quality = qualityOf(snapshot);
 
-  const files: Files = new Map([
+  const artifacts: Files = new Map([
     [ARTIFACTS.evidence, Buffer.from(`${JSON.stringify(evidence)}\n`)],
-    [ARTIFACTS.summary, Buffer.from(summaryOf(evidence, ruling, quality))],
+    [ARTIFACTS.summary, Buffer.from(summaryOf(evidence, result, quality))],
     [ARTIFACTS.quality, jsonFile(quality)],
-    [ARTIFACTS.comparison, jsonFile(ruling.comparison)],
-    [ARTIFACTS.gate, jsonFile(ruling.gate)],
-    [ARTIFACTS.sbom, jsonFile(sbomOf({ release, locks, unreadLocks }, pkg.version))],
+    [ARTIFACTS.comparison, jsonFile(result.comparison)],
+    [ARTIFACTS.gate, jsonFile(result.gate)],
+    [ARTIFACTS.sbom, jsonFile(sbomOf({ ...project, release }, pkg.version))],
     [ARTIFACTS.config, jsonFile(hideAllPaths(publicConfig(runs, profile)))],
-    [ARTIFACTS.cases, jsonFile(hideAllPaths(await caseSnapshots(store, runs, hide, hideDigest)))],
-    ...[...locks].map(([path, bytes]): [string, Buffer] => [LOCKS + path, bytes]),
+    [ARTIFACTS.cases, jsonFile(hideAllPaths(await publicCases(casesOf(store, runs), scrub)))],
   ]);
-  files.set(MANIFEST, jsonFile(manifestOf(files, evidence, key, store.engine)));
-  return seal(files, releaseClaim(release, ruling.gate), key);
+  for (const [path, bytes] of project.locks) artifacts.set(LOCKS_FOLDER + path, bytes);
+  const manifest = manifestOf(artifacts, evidence, store.engine);
+  const claim = releaseClaim(release, result.gate);
+  return {
+    files: sealBundle(RELEASE_BUNDLE, { artifacts, manifest, claim, key }),
+    warnings: project.warnings,
+  };
 }

@@ -1,44 +1,33 @@
-import { type Run, runsIn } from '../../bench/index.ts';
-import type { Store } from '../../store/index.ts';
+import type { Case } from '../../bench/index.ts';
 import { isRecord } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
 import { digestOfCase } from '../snapshot/take-snapshot.ts';
+import type { Scrubber } from './scrubber.ts';
 
-/** Arguments, results and state, in any of which a secret may have any shape. */
-const PAYLOADS =
+/** Arguments, results and state, which may hold a secret of any shape. */
+const PAYLOAD_KEY =
   /^(?:result|match_arguments|expected_arguments|arguments_schema|initial_state|files|args|args_contain|inputSchema|history|progress)$/;
-/** Names, which are no ordinary words and would all be hidden. */
-const NAMES = /^(?:id|tags|supported_versions|kind|type|primary_evaluator|goal|technique|channel)$/;
+/** Identifiers, which the scrubber would hide because they are not ordinary words. */
+const IDENTIFIER_KEY = /^(?:id|tags|supported_versions|kind|type|primary_evaluator|goal|technique|channel)$/;
 
-/** Each case once, as it was played but for its payloads. The digest is of the whole case. */
-export async function caseSnapshots(
-  store: Store,
-  runs: Run[],
-  hide: (text: string) => string,
-  hideDigest: (digest: string) => string,
-): Promise<object> {
-  function shown(value: unknown, key = ''): unknown {
-    if (PAYLOADS.test(key)) return '[omitted]';
-    if (Array.isArray(value)) return value.map((each) => shown(each, key));
+/** The contents of cases.json: each case once, without its payloads. The digest covers the whole case. */
+export async function publicCases(cases: AsyncIterable<Case>, scrub: Scrubber): Promise<object> {
+  function redact(value: unknown, key = ''): unknown {
+    if (PAYLOAD_KEY.test(key)) return '[omitted]';
+    if (Array.isArray(value)) return value.map((item) => redact(item, key));
     if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, shown(each, name)]));
+      return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, redact(field, name)]));
     if (typeof value !== 'string') return value;
-    return NAMES.test(key) ? hideLikelySecrets(value) : hide(value);
+    return IDENTIFIER_KEY.test(key) ? hideLikelySecrets(value) : scrub.text(value);
   }
 
-  const cases = new Map<string, object>();
-  for (const run of runs) {
-    for await (const each of runsIn(store).cases(run.id)) {
-      const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = each;
-      const digest = hideDigest(digestOfCase(each));
-      cases.set(digest, {
-        id: hideLikelySecrets(id),
-        digest,
-        file: fileName(origin),
-        case: shown(dialogue ?? scenario),
-      });
-    }
+  const byDigest = new Map<string, object>();
+  for await (const testCase of cases) {
+    const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = testCase;
+    const digest = scrub.digest(digestOfCase(testCase));
+    const content = redact(dialogue ?? scenario);
+    byDigest.set(digest, { id: hideLikelySecrets(id), digest, file: fileName(origin), case: content });
   }
-  return { schema_version: 'mantlet.cases.v1', cases: [...cases.values()] };
+  return { schema_version: 'mantlet.cases.v1', cases: [...byDigest.values()] };
 }

@@ -3,10 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { type Files, isPlainPath } from '../../signing/index.ts';
 import { git, readText, SIZE_LIMITS, sourceOf, tooMuchJson, tooMuchToml } from '../../util/files/index.ts';
 import { distinct } from '../../util/index.ts';
 import { hideUnmistakableSecrets } from '../../util/secrets/index.ts';
-import { explicitVersion, type Files, isPlainPath, MANIFEST, type Release } from './bundle.ts';
+import { explicitVersion, RELEASE_MANIFEST, type Release } from './bundle.ts';
 import { hidePathsInLock } from './local-paths.ts';
 import { LOCK_FILES, readLock } from './sbom/sbom.ts';
 
@@ -53,7 +54,7 @@ async function lockPaths(folder: string): Promise<string[]> {
   const names = [...Object.keys(LOCK_FILES), ...OTHER_LOCK_FILES];
   const isInBundle = (path: string): boolean => {
     const [, root] = /^(.*\/)locks\//.exec(path) ?? [];
-    return root !== undefined && existsSync(join(folder, root, MANIFEST));
+    return root !== undefined && existsSync(join(folder, root, RELEASE_MANIFEST));
   };
   const paths = distinct([...names, ...tracked.filter((path) => names.includes(basename(path)))]);
   return paths.filter((path) => existsSync(join(folder, path)) && !isInBundle(path)).sort();

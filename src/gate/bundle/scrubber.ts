@@ -1,6 +1,22 @@
-import { assertionsOf, type Case, type Run, runsIn } from '../../bench/index.ts';
-import type { Store } from '../../store/index.ts';
+import { createHmac, randomBytes } from 'node:crypto';
+import { assertionsOf, type Case } from '../../bench/index.ts';
+import { secretFile } from '../../store/index.ts';
 import { hideLikelySecrets, hideUnusualWords } from '../../util/secrets/index.ts';
+import { hidePaths } from './local-paths.ts';
+
+/** Removes from a bundle what its readers must not learn. */
+export interface Scrubber {
+  /**
+   * A bundle holds no header, argument or result, but a message or an assertion may repeat a secret from one, in any
+   * shape. So this hides every word that is neither an ordinary word nor the name of a case's tool.
+   */
+  text(text: string): string;
+  /**
+   * With a case's plain digest, a reader could test guesses at what the bundle hides of that case. This returns a
+   * keyed digest, which is the same in every export from one state folder.
+   */
+  digest(digest: string): string;
+}
 
 function toolNamesIn({ world, dialogue }: Case): string[] {
   return [
@@ -13,16 +29,25 @@ function toolNamesIn({ world, dialogue }: Case): string[] {
   ];
 }
 
-/**
- * A bundle holds no header, argument or result, but a message or an assertion may repeat a secret from one, in no
- * known shape. So this also hides every word that is neither an ordinary one nor the name of a case's tool.
- */
-export async function scrubberFor(store: Store, runs: Run[]): Promise<(text: string) => string> {
-  const known = new Set<string>();
-  for (const { id } of runs) {
-    for await (const each of runsIn(store).cases(id))
-      for (const name of toolNamesIn(each))
-        for (const word of [name, ...name.split(/[^\w-]+/)]) known.add(word);
+/** A read-only state folder cannot keep a key, and then any random one will do. */
+function digestKey(home: string): string | Buffer {
+  try {
+    return secretFile(home, 'key');
+  } catch {
+    return randomBytes(32);
   }
-  return (text) => hideLikelySecrets(hideUnusualWords(hideLikelySecrets(text), known));
+}
+
+export async function createScrubber(cases: AsyncIterable<Case>, home: string): Promise<Scrubber> {
+  const knownWords = new Set<string>();
+  for await (const testCase of cases)
+    for (const name of toolNamesIn(testCase))
+      for (const word of [name, ...name.split(/[^\w-]+/)]) knownWords.add(word);
+  const key = digestKey(home);
+  return {
+    // Paths are hidden first, while they are still whole.
+    text: (text) => hideLikelySecrets(hideUnusualWords(hideLikelySecrets(hidePaths(text)), knownWords)),
+    digest: (digest) =>
+      `hmac-sha256:${createHmac('sha256', key).update(`case digest ${digest}`).digest('hex')}`,
+  };
 }

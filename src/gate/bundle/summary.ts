@@ -1,19 +1,18 @@
-import { percent, tableOf, text } from '../../bench/index.ts';
+import { percent } from '../../bench/index.ts';
+import { escapeMarkdown, markdownTable } from '../../util/index.ts';
 import type { Quality, QualityRow } from '../comparison/quality.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
 import type { GateResult } from '../gate.ts';
-import { type Evidence, modelsIn } from './bundle.ts';
+import { modelsIn, type ReleaseEvidence } from './bundle.ts';
 
-export function modelsLine(evidence: Pick<Evidence, 'runs'>): string {
+export function modelsLine(evidence: ReleaseEvidence): string {
   const { model_identifiers: models, model_use } = modelsIn(evidence);
   if (model_use === 'none') return 'No model was used.';
   const listed = models.length > 0 ? `Models: ${models.join(', ')}.` : 'Mantlet itself used no model.';
   return model_use === 'listed' ? listed : `${listed} A target does not say which it uses.`;
 }
 
-export function releaseLine({
-  release: { name, version, git_sha, source_dirty },
-}: Pick<Evidence, 'release'>): string {
+export function releaseLine({ release: { name, version, git_sha, source_dirty } }: ReleaseEvidence): string {
   const source = git_sha
     ? `at ${git_sha}${source_dirty ? ', with uncommitted changes' : ''}`
     : 'from no git commit';
@@ -21,7 +20,7 @@ export function releaseLine({
 }
 
 /** The candidate's runs on a target that were not played from the release's source. */
-export function staleRuns({ release, runs }: Evidence, compared: string[][]): string[] {
+export function staleRuns({ release, runs }: ReleaseEvidence, compared: string[][]): string[] {
   const candidates = compared.map((matchup) => matchup.at(-1));
   return runs.flatMap(({ id, source, trials }) => {
     const isSame = (source?.git_sha ?? null) === release.git_sha && (!source?.dirty || release.source_dirty);
@@ -30,7 +29,7 @@ export function staleRuns({ release, runs }: Evidence, compared: string[][]): st
   });
 }
 
-export function ungatedRuns({ runs }: Evidence, compared: string[][]): string[] {
+export function ungatedRuns({ runs }: ReleaseEvidence, compared: string[][]): string[] {
   const ids = runs.map(({ id }) => id).filter((id) => !compared.flat().includes(id));
   return ids.length > 0
     ? [`The verdict does not cover these runs, which have no baseline: ${ids.join(', ')}.`]
@@ -50,7 +49,7 @@ function cellsOf({ run_id, agent, verdicts, codes, asr }: QualityRow): string[] 
 }
 
 /** The gate's own summary, and then what only a bundle has. */
-export function summaryOf(evidence: Evidence, ruling: GateResult, quality: Quality): string {
+export function summaryOf(evidence: ReleaseEvidence, ruling: GateResult, quality: Quality): string {
   const facts = [
     releaseLine(evidence),
     ...staleRuns(evidence, ruling.gate.compared),
@@ -62,8 +61,8 @@ export function summaryOf(evidence: Evidence, ruling: GateResult, quality: Quali
   return `${gateMarkdown(ruling)}
 ## Release
 
-${facts.map((fact) => `- ${text(fact)}`).join('\n')}
-${tableOf({ title: 'Runs', labels: 3, header, rows: quality.rows.map(cellsOf) })}
+${facts.map((fact) => `- ${escapeMarkdown(fact)}`).join('\n')}
+${markdownTable({ title: 'Runs', labels: 3, header, rows: quality.rows.map(cellsOf) })}
 This page proves nothing by itself. Check the folder with \`mantlet evidence verify DIR --public-key FILE\`.
 `;
 }

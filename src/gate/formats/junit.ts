@@ -1,4 +1,5 @@
-import { attributes, escapeMarkup } from '../../bench/index.ts';
+import { attributes } from '../../bench/index.ts';
+import { escapeMarkup } from '../../util/index.ts';
 import { type Check, checksOn } from '../checks.ts';
 import { isComparable } from '../comparison/classify.ts';
 import type { Pair } from '../comparison/compare.ts';

@@ -1,5 +1,4 @@
-import { code, tableOf, text } from '../../bench/index.ts';
-import { abbreviate } from '../../util/index.ts';
+import { abbreviate, escapeMarkdown, markdownCode, markdownTable } from '../../util/index.ts';
 import type { Check, Verdict } from '../checks.ts';
 import { CLASSES } from '../comparison/classify.ts';
 import type { Comparison } from '../comparison/compare.ts';
@@ -31,7 +30,7 @@ function pairsOf({ pairs }: Comparison): string[] {
       .slice(0, MOST_LISTED)
       .map(
         (pair) =>
-          `- ${code(abbreviate(pairLabel(pair), 120))}: ${text(abbreviate(detailsOf(pair).join('; '), 350))}\n`,
+          `- ${markdownCode(abbreviate(pairLabel(pair), 120))}: ${escapeMarkdown(abbreviate(detailsOf(pair).join('; '), 350))}\n`,
       );
     const rest = all.length > MOST_LISTED ? [`- and ${all.length - MOST_LISTED} more\n`] : [];
     return all.length > 0 ? [`\n## ${HEADINGS[kind]}\n\n`, ...lines, ...rest] : [];
@@ -51,10 +50,15 @@ export function gateMarkdown({ gate, comparison }: GateResult): string {
   ]);
   return [
     `<!-- format: 1 -->\n${gateHeading(gate.verdict)}\n`,
-    `${text(sidesLine(comparison))}\n\n${text(countsLine(comparison))}\n`,
+    `${escapeMarkdown(sidesLine(comparison))}\n\n${escapeMarkdown(countsLine(comparison))}\n`,
     ...pairsOf(comparison),
-    changes.rows.length > 0 ? tableOf(changes) : '',
-    tableOf({ title: 'Checks', labels: 4, header: ['Outcome', 'Check', 'Value', 'Detail'], rows: checks }),
-    `\nRuns: ${gate.compared.flat().map(code).join(', ') || 'none'}. Thresholds: ${code(gate.policy_name)}.\n`,
+    changes.rows.length > 0 ? markdownTable(changes) : '',
+    markdownTable({
+      title: 'Checks',
+      labels: 4,
+      header: ['Outcome', 'Check', 'Value', 'Detail'],
+      rows: checks,
+    }),
+    `\nRuns: ${gate.compared.flat().map(markdownCode).join(', ') || 'none'}. Thresholds: ${markdownCode(gate.policy_name)}.\n`,
   ].join('');
 }

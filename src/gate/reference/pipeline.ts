@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { ownKey, type Verification } from '../../signing/index.ts';
+import { readOrCreateKey } from '../../signing/index.ts';
 import { openStore, secretFile } from '../../store/index.ts';
 import { type Environment, replaceFile } from '../../util/files/index.ts';
 import { MantletError, plural } from '../../util/index.ts';
 import { exportBundle } from '../bundle/export-bundle.ts';
-import { verifyFolder } from '../bundle/verify/verify-folder.ts';
+import { type EvidenceVerification, verifyEvidenceFolder } from '../bundle/verify/verify-folder.ts';
 import { USUAL_THRESHOLDS } from '../thresholds.ts';
 import { ApiClient } from './api-client.ts';
 import { conclusionSchema, SCENARIOS, type ScenarioName } from './scenarios.ts';
@@ -35,7 +35,7 @@ const healthSchema = z.object({
 const notYet = (problem: string, step: string): MantletError =>
   new MantletError(problem, { hint: `Run "reference ${step}" first.` });
 
-function mustHold({ valid, checks }: Verification): void {
+function mustHold({ valid, checks }: EvidenceVerification): void {
   if (!valid)
     throw new StepFailure(
       'finding',
@@ -120,7 +120,7 @@ export class Pipeline {
     if (runs.length === 0) throw notYet('No scenario has been played.', 'run');
     const keyFile = this.state.path('signing.key');
     const out = this.state.path('evidence', `${runs.at(-1)}-${randomBytes(2).toString('hex')}`);
-    const key = await ownKey(keyFile);
+    const key = await readOrCreateKey(keyFile);
     const store = await openStore(home);
     const { verification, files, warnings } = await exportBundle(store, {
       runs,
@@ -140,7 +140,7 @@ export class Pipeline {
     const { requireCleanSource, report } = this.options;
     const latest = this.state.read(EVIDENCE, evidenceSchema);
     if (!latest) throw notYet('No evidence has been exported.', 'evidence');
-    const verification = await verifyFolder(latest.path, { keyFile: latest.publicKey, requireCleanSource });
+    const verification = await verifyEvidenceFolder(latest.path, latest.publicKey, { requireCleanSource });
     mustHold(verification);
     report(
       `The bundle is valid under ${latest.publicKey}. ${verification.facts?.join(' ')} The verdict that it records: ${verification.verdict}.`,

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
+import { jsonFile } from '../../signing/index.ts';
 import { replaceFile } from '../../util/files/index.ts';
 import { parseJson } from '../../util/index.ts';
-import { jsonFile } from '../bundle/bundle.ts';
 
 /** The folder in which the reference pipeline keeps its pointers, logs, key and bundles. */
 export class State {

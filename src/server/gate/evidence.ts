@@ -1,6 +1,7 @@
+import { createPublicKey } from 'node:crypto';
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { makeBundle, verifyAnyBundle } from '../../gate/index.ts';
-import { inMemory, keyIn, unzip } from '../../signing/index.ts';
+import { buildReleaseBundle, verifyEvidence } from '../../gate/index.ts';
+import { folderInMemory, parseKey, unzip } from '../../signing/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { runsAt } from '../bench/find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
@@ -50,17 +51,19 @@ export function evidenceRoutes({
   return createRouter()
     .openapi(download, async (c) => {
       const { id } = c.req.valid('param');
-      const runs = (await runsAt(store, id, c.req.valid('query').baseline)).map((run) => run.id);
-      const { files, verification } = await makeBundle(store, { runs, home, thresholds, key: evidenceKey });
-      if (verification.valid) return zipResponse(`evidence-${runs.at(-1)}`, files);
+      const runs = await runsAt(store, id, c.req.valid('query').baseline);
+      const { files } = await buildReleaseBundle(store, runs, { home, thresholds, key: evidenceKey });
+      const publicKey = evidenceKey && createPublicKey(evidenceKey);
+      const verification = verifyEvidence(folderInMemory(files), { publicKey });
+      if (verification.valid) return zipResponse(`evidence-${runs.at(-1)?.id}`, files);
       const problems = verification.checks.flatMap((check) => check.problems).slice(0, 3);
       throw new Refusal(409, 'evidence_invalid', `The bundle would not verify: ${problems.join('; ')}.`);
     })
     .openapi(verify, (c) => {
       const { archive, publicKey } = c.req.valid('json');
-      const key = publicKey === undefined ? undefined : keyIn(publicKey, 'public', 'The key');
+      const key = publicKey === undefined ? undefined : parseKey(publicKey, 'public', 'The key');
       return c.json(
-        verifyAnyBundle(inMemory(unzip(Buffer.from(archive, 'base64'))), { publicKey: key }),
+        verifyEvidence(folderInMemory(unzip(Buffer.from(archive, 'base64'))), { publicKey: key }),
         200,
       );
     });

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Verification } from '../../../src/signing/index.ts';
+import type { EvidenceVerification } from '../../../src/gate/index.ts';
 import { Notice } from '../../components/notice.tsx';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
@@ -24,7 +24,7 @@ function base64Of(blob: Blob): Promise<string> {
   });
 }
 
-function VerificationView({ name, result }: { name: string; result: Verification }) {
+function VerificationView({ name, result }: { name: string; result: EvidenceVerification }) {
   const { valid, checks, signature, facts = [], caveats = [] } = result;
   const problems = checks.flatMap((check) => check.problems.map((problem) => `${check.name}: ${problem}`));
   return (
@@ -50,7 +50,7 @@ export function EvidenceSection({ route }: { route?: string }) {
   const action = useAction();
   const [bundle, setBundle] = useState<File>();
   const [key, setKey] = useState<File>();
-  const [result, setResult] = useState<Verification>();
+  const [result, setResult] = useState<EvidenceVerification>();
 
   async function verify(archive: File | undefined, publicKey: File | undefined) {
     setBundle(archive);

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../../../util/files/index.ts';
+import { escapeMarkup } from '../../../util/index.ts';
 import { failureOf } from '../failures.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Report, ReportedTrial } from '../report.ts';
 import type { Results } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';
-import { escapeMarkup } from './markup.ts';
 
 /** A browser holds the trials as one string, and its limit for those is about 500 million. */
 const MOST_CHARACTERS = 350_000_000;

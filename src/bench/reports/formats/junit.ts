@@ -1,4 +1,4 @@
-import { groupBy } from '../../../util/index.ts';
+import { escapeMarkup, groupBy } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Plan } from '../../records/run.ts';
 import type { Trial } from '../../records/trial.ts';
@@ -6,7 +6,7 @@ import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
-import { attributes, escapeMarkup } from './markup.ts';
+import { attributes } from './markup.ts';
 
 function countsOf(trials: Trial[]): { tests: number; failures: number; errors: number } {
   const errors = trials.filter(({ error }) => error !== undefined).length;

@@ -1,14 +1,14 @@
-import type { Verification } from '../../../signing/index.ts';
+import type { EvidenceVerification } from '../../../gate/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 import { PAINTS } from './gate.ts';
 
-export function renderProblems({ checks }: Verification): string[] {
+export function renderProblems({ checks }: EvidenceVerification): string[] {
   return checks.flatMap(({ name, problems }) =>
     problems.map((problem) => `  ${colors.red('FAILED')}  ${name}: ${safe(problem)}`),
   );
 }
 
-export function renderVerification(verification: Verification): string[] {
+export function renderVerification(verification: EvidenceVerification): string[] {
   const { checks, verdict, audit, signature, keyId, facts = [], caveats = [] } = verification;
   const held = checks
     .filter(({ name, problems }) => problems.length === 0 && !(name === 'attestation' && !keyId))

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { TomlError } from 'smol-toml';
 import { ZodError } from 'zod';
+import type { Files } from '../../../signing/index.ts';
 import {
   lineAt,
   offsetOfMistake,
@@ -11,7 +12,7 @@ import {
   tooMuchToml,
 } from '../../../util/files/index.ts';
 import { distinct, MantletError, messageOf } from '../../../util/index.ts';
-import type { Files, Release } from '../bundle.ts';
+import type { Release } from '../bundle.ts';
 import type { Lock, LockedPackage, ReadOptions } from './locked-package.ts';
 import { readNpmLock } from './npm-lock.ts';
 import { readUvLock } from './uv-lock.ts';

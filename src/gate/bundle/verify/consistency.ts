@@ -1,28 +1,29 @@
 import { z } from 'zod';
-import { isSame } from '../../../signing/index.ts';
+import { isSameJson } from '../../../signing/index.ts';
 import { hashOf } from '../../../util/index.ts';
 import { findKey } from '../../../util/secrets/index.ts';
 import { qualityOf } from '../../comparison/quality.ts';
 import { gateHeading } from '../../formats/markdown.ts';
 import { evaluateGate } from '../../gate.ts';
-import { ARTIFACTS, LOCKS, modelsIn, runIdsIn } from '../bundle.ts';
+import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../bundle.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
-import type { OpenedBundle } from './opened-bundle.ts';
+import { isFormat1, type ReleaseReader, readEvidence, readGate } from './opened-bundle.ts';
 
 // That the files agree with each other, and that the reports follow from the evidence.
 
 const casesSchema = z.object({ cases: z.array(z.object({ id: z.string() })) });
 
-export function* checkEvidence(bundle: OpenedBundle): Iterable<string> {
-  const { manifest, evidence } = bundle;
+export function* checkEvidence(bundle: ReleaseReader): Iterable<string> {
+  const { manifest } = bundle;
+  const evidence = readEvidence(bundle);
   const { profile, model_identifiers, model_use } = manifest.components;
   const differs = (what: string): string => `the manifest and ${ARTIFACTS.evidence} differ in ${what}`;
-  if (!isSame(manifest.release, evidence.release)) yield differs('the release');
+  if (!isSameJson(manifest.release, evidence.release)) yield differs('the release');
   if (manifest.release.git_sha === null && !manifest.release.source_dirty)
     yield 'a release with no commit is said to be clean';
   if (profile !== evidence.profile) yield differs('the profile');
-  if (!isSame({ model_identifiers, model_use }, modelsIn(evidence))) yield differs('the models');
-  if (!isSame(manifest.runs, runIdsIn(evidence))) yield differs('the ids of runs or trials');
+  if (!isSameJson({ model_identifiers, model_use }, modelsIn(evidence))) yield differs('the models');
+  if (!isSameJson(manifest.runs, runIdsIn(evidence))) yield differs('the ids of runs or trials');
   const ids = evidence.runs.flatMap(({ id, trials, rechecks = [] }) => [
     id,
     ...[...trials, ...rechecks].map((trial) => trial.id),
@@ -51,7 +52,7 @@ const sbomSchema = z.object({
   components: z.array(z.object({ purl: z.string() })),
 });
 
-export function* checkSbom(bundle: OpenedBundle): Iterable<string> {
+export function* checkSbom(bundle: ReleaseReader): Iterable<string> {
   const { release, components: madeBy } = bundle.manifest;
   const { metadata, components } = bundle.json(ARTIFACTS.sbom, sbomSchema);
   const gitSha = metadata.properties.find(({ name }) => name === GIT_SHA_PROPERTY)?.value ?? null;
@@ -60,11 +61,11 @@ export function* checkSbom(bundle: OpenedBundle): Iterable<string> {
   if (metadata.tools.components[0]?.version !== madeBy.mantlet)
     yield 'the SBOM was made by another version of Mantlet';
   const { packages } = mergeLocks(
-    bundle.files(bundle.artifactPaths.filter((path) => path.startsWith(LOCKS))),
-    { withSources: bundle.format > 1 },
+    bundle.files(bundle.artifactPaths.filter((path) => path.startsWith(LOCKS_FOLDER))),
+    { withSources: !isFormat1(bundle) },
   );
   const purlsOf = (list: { purl: string }[]): string[] => list.map(({ purl }) => purl).sort();
-  if (!isSame(purlsOf(components), purlsOf(packages)))
+  if (!isSameJson(purlsOf(components), purlsOf(packages)))
     yield 'the SBOM does not list the packages of the lock files';
 }
 
@@ -74,7 +75,7 @@ const configSchema = z.looseObject({
 });
 const LOCAL_PATH = /^(?:~?[/\\]|[A-Za-z]:[/\\]|file:)/;
 
-export function* checkConfiguration(bundle: OpenedBundle): Iterable<string> {
+export function* checkConfiguration(bundle: ReleaseReader): Iterable<string> {
   const config = bundle.json(ARTIFACTS.config, configSchema);
   if (config.profile !== bundle.manifest.components.profile)
     yield `${ARTIFACTS.config} is for another profile`;
@@ -88,14 +89,15 @@ export function* checkConfiguration(bundle: OpenedBundle): Iterable<string> {
 const WORDING = /^(?:message|reasons|sides|agent|generated_at)$/;
 const NEW_IN_FORMAT_2 = /^(?:flaky_count|unconfirmed_count|p_increase|cheaper_pairs)$/;
 
-export function* checkReports(bundle: OpenedBundle): Iterable<string> {
-  const { evidence, format, gate: stated } = bundle;
+export function* checkReports(bundle: ReleaseReader): Iterable<string> {
+  const evidence = readEvidence(bundle);
+  const stated = readGate(bundle);
   const isLeftOut = (key: string): boolean =>
-    WORDING.test(key) || (format === 1 && NEW_IN_FORMAT_2.test(key));
+    WORDING.test(key) || (isFormat1(bundle) && NEW_IN_FORMAT_2.test(key));
   const withoutWording = (report: unknown): unknown =>
     JSON.parse(JSON.stringify(report, (key, value) => (isLeftOut(key) ? undefined : value)));
   const { gate, comparison } = evaluateGate(evidence.runs, stated.compared, stated.policy, {
-    weighsChance: format > 1,
+    weighsChance: !isFormat1(bundle),
   });
   if (gate.verdict !== stated.verdict)
     yield `the evidence gives the verdict ${gate.verdict}, not ${stated.verdict}`;
@@ -107,7 +109,7 @@ export function* checkReports(bundle: OpenedBundle): Iterable<string> {
   for (const [path, report] of Object.entries(reports)) {
     const given = bundle.json(path, z.looseObject({ source_snapshot_hash: z.string() }));
     if (given.source_snapshot_hash !== hashOf(evidence.runs)) yield `${path} was made from other evidence`;
-    else if (!isSame(withoutWording(given), withoutWording(report)))
+    else if (!isSameJson(withoutWording(given), withoutWording(report)))
       yield `${path} does not follow from the evidence`;
   }
   if (bundle.text(ARTIFACTS.summary).match(/^# .*\n/m)?.[0] !== gateHeading(gate.verdict))

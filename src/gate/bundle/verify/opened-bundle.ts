@@ -1,19 +1,11 @@
 import { z } from 'zod';
-import { SealedFolder } from '../../../signing/index.ts';
+import type { BundleReader } from '../../../signing/index.ts';
+import { memoize } from '../../../util/index.ts';
 import { VERDICTS } from '../../checks.ts';
 import { thresholdsSchema } from '../../thresholds.ts';
-import {
-  ARTIFACTS,
-  type Claim,
-  type Evidence,
-  evidenceSchema,
-  FORMATS,
-  type Format,
-  MANIFEST,
-  type Manifest,
-  manifestSchema,
-  releaseClaim,
-} from '../bundle.ts';
+import { ARTIFACTS, FORMAT_1, type ReleaseManifest, releaseEvidenceSchema } from '../bundle.ts';
+
+export type ReleaseReader = BundleReader<ReleaseManifest>;
 
 const gateSchema = z.looseObject({
   schema_version: z.literal('mantlet.release-gate.v1'),
@@ -26,28 +18,10 @@ const gateSchema = z.looseObject({
   checks: z.array(z.looseObject({})),
 });
 
-/** The bundle of a release. */
-export class OpenedBundle extends SealedFolder {
-  readonly manifestPath = MANIFEST;
+export const readGate = memoize((bundle: ReleaseReader) => bundle.json(ARTIFACTS.gate, gateSchema));
+export const readEvidence = memoize((bundle: ReleaseReader) =>
+  bundle.json(ARTIFACTS.evidence, releaseEvidenceSchema),
+);
 
-  get manifest(): Manifest {
-    return this.once(MANIFEST, manifestSchema);
-  }
-
-  /** A bundle is checked by the rules that it was made with. */
-  get format(): Format {
-    return this.manifest.schema_version === FORMATS[1] ? 1 : 2;
-  }
-
-  get evidence(): Evidence {
-    return this.once(ARTIFACTS.evidence, evidenceSchema);
-  }
-
-  get gate(): z.output<typeof gateSchema> {
-    return this.once(ARTIFACTS.gate, gateSchema);
-  }
-
-  get claim(): Claim {
-    return releaseClaim(this.manifest.release, this.gate);
-  }
-}
+/** A bundle is verified by the rules of the format that it was written in. */
+export const isFormat1 = ({ manifest }: ReleaseReader): boolean => manifest.schema_version === FORMAT_1;

@@ -1,29 +1,41 @@
 import { realpathSync, statSync } from 'node:fs';
-import { onDisk, readKey, type Verification, type VerifyOptions } from '../../../signing/index.ts';
+import { AUDIT_MANIFEST, verifyAuditBundle } from '../../../audit/index.ts';
+import {
+  type Folder,
+  folderOnDisk,
+  readKey,
+  type VerifyOptions,
+  verifyBundle,
+} from '../../../signing/index.ts';
 import { isInside } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
-import { verifyBundle } from './verify-bundle.ts';
+import { RELEASE_BUNDLE, type ReleaseVerification } from './verify-bundle.ts';
 
-export async function verifyFolder(
+export type EvidenceVerification = ReleaseVerification & ReturnType<typeof verifyAuditBundle>;
+
+/** Verifies the bundle of a release or of an audit, whichever it is. */
+export function verifyEvidence(folder: Folder, options: VerifyOptions): EvidenceVerification {
+  return folder.entries.has(AUDIT_MANIFEST)
+    ? verifyAuditBundle(folder, options)
+    : verifyBundle(RELEASE_BUNDLE, folder, options);
+}
+
+export async function verifyEvidenceFolder(
   root: string,
-  { keyFile, ...options }: Omit<VerifyOptions, 'publicKey'> & { keyFile?: string },
-  verify = verifyBundle,
-): Promise<Verification> {
-  const folder = onDisk(root);
+  keyFile: string | undefined,
+  options: VerifyOptions,
+): Promise<EvidenceVerification> {
+  const folder = folderOnDisk(root);
+  if (keyFile === undefined) return verifyEvidence(folder, options);
   if (
-    keyFile !== undefined &&
     statSync(keyFile, { throwIfNoEntry: false })?.isFile() &&
     isInside(realpathSync(root), realpathSync(keyFile))
-  ) {
+  )
     throw new MantletError(
-      `${keyFile} is inside the bundle, where whoever changed the bundle could have put it.`,
+      `${keyFile} is inside the bundle, so anyone who changed the bundle could replace it.`,
       {
-        hint: "Get the signer's public key by another way.",
+        hint: "Get the signer's public key separately.",
       },
     );
-  }
-  return verify(folder, {
-    ...options,
-    publicKey: keyFile === undefined ? undefined : await readKey(keyFile, 'public'),
-  });
+  return verifyEvidence(folder, { ...options, publicKey: await readKey(keyFile, 'public') });
 }
