@@ -1,8 +1,14 @@
-export { profileSchema, ROLES, type Role, type Side, targetSchema } from './agents/targets/config.ts';
+export {
+  profileSchema,
+  ROLES,
+  type Role,
+  type TargetVersion,
+  targetSchema,
+} from './agents/targets/config.ts';
 export { checkVersions } from './agents/targets/health.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/targets/module-api.ts';
 export { readTarget } from './agents/targets/read-config.ts';
-export type { Case } from './cases/case.ts';
+export { type Case, toStoredCase } from './cases/case.ts';
 export type { DownloadOptions } from './cases/datasets.ts';
 export { soundDialogueSchema } from './cases/dialogues/read-dialogue.ts';
 export { assertionsOf, dialogueSchema } from './cases/formats/dialogue-schema.ts';
@@ -10,7 +16,7 @@ export { TEMPLATE_FOLDER } from './cases/formats/scenario-suite.ts';
 export { freeTask } from './cases/free-task.ts';
 export { loadSuites } from './cases/load-suite.ts';
 export { GUARD } from './defenses/ablation.ts';
-export { type Cell, cellsOf } from './plan/matrix.ts';
+export { type Cell, cellsOf, type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
 export { makePlan } from './plan/plan.ts';
 export { type Bench, type Offer, offerOf, offerSchema, planRequest } from './plan/plan-request.ts';
@@ -73,7 +79,7 @@ export {
 } from './reports/trial-filter.ts';
 export { chunksOf, writeReport } from './reports/write-report.ts';
 export { type CaseProof, checkCases } from './run/check-suite.ts';
-export { createRun, executeRun } from './run/execute-run.ts';
+export { createRun, executeRun, type RecheckContext } from './run/execute-run.ts';
 export { Meter } from './run/model-monitor.ts';
 export { openKit } from './run/resources.ts';
 export { playTrial } from './run/run-trial.ts';

@@ -1,104 +1,71 @@
-import { Readable } from 'node:stream';
 import {
-  type Cell,
-  cellsOf,
-  type Meter,
-  type Players,
+  type PlannedTrial,
+  plannedTrialsOf,
+  type RecheckContext,
   type Run,
   recheckId,
   runsIn,
   type Trial,
 } from '../bench/index.ts';
 import type { Store } from '../store/index.ts';
-import { distinct, forEachAtOnce } from '../util/index.ts';
+import { distinct } from '../util/index.ts';
 import { judgeCases, RECHECK_ROUNDS } from './comparison/judge-cases.ts';
 import { takeSnapshot } from './snapshot/take-snapshot.ts';
 import { USUAL_THRESHOLDS } from './thresholds.ts';
 
 type Round = (typeof RECHECK_ROUNDS)[number];
 
-interface RecheckOptions {
-  store: Store;
-  players: Players;
-  meter: Meter;
-  signal: AbortSignal;
-  /** Called with the number of trials that are about to be played. */
-  onRecheck?(trials: number): void;
-  onTrial?(trial: Trial): void;
-}
-
-/** Both sides of each case that the gate cannot judge from the plays before this round. */
-async function cellsInDoubt(store: Store, run: Run, { firstRepeat }: Round): Promise<Cell[]> {
-  const snapshot = (await takeSnapshot(store, [run])).map((each) => ({
-    ...each,
-    rechecks: each.rechecks?.filter(({ repeat }) => repeat < firstRepeat),
-  }));
+/** The baseline's and the candidate's trial of each case that the gate cannot judge before this round. */
+async function trialsToRecheck(store: Store, run: Run, { firstRepeat }: Round): Promise<PlannedTrial[]> {
+  const snapshot = await takeSnapshot(store, [run]);
+  for (const record of snapshot)
+    record.rechecks = record.rechecks?.filter(({ repeat }) => repeat < firstRepeat);
   const ids = new Set(
     judgeCases(snapshot, [[run.id]], USUAL_THRESHOLDS.blocking.significance)
       .flatMap(({ needsRecheck, planned }) => (needsRecheck ? planned.slice(0, 1) : []))
       .flatMap(({ baseline, candidate }) => [baseline.id, candidate.id]),
   );
-  const cells: Cell[] = [];
-  for await (const cell of cellsOf(runsIn(store).cases(run.id), run.plan))
-    if (ids.has(`${run.id}/${cell.position}`)) cells.push(cell);
-  return cells;
+  const trials: PlannedTrial[] = [];
+  for await (const trial of plannedTrialsOf(runsIn(store).cases(run.id), run.plan))
+    if (ids.has(`${run.id}/${trial.position}`)) trials.push(trial);
+  return trials;
 }
 
-/** The plays that are not yet recorded. The sides take turns, so that a slow or bad minute meets both. */
-function remainingPlays(cells: Cell[], recorded: Trial[], { firstRepeat, plays }: Round): Cell[] {
-  const keyOf = (suite: string, id: string, { attack, model, defense, repeat }: Cell | Trial): string =>
-    JSON.stringify([suite, id, attack, model, defense, repeat]);
+/** The repeats that are not yet recorded. The two sides alternate, so that a slow or failing minute affects both. */
+function remainingRepeats(trials: PlannedTrial[], recorded: Trial[], round: Round): PlannedTrial[] {
+  const keyOf = (
+    suite: string,
+    id: string,
+    { attack, model, defense, repeat }: PlannedTrial | Trial,
+  ): string => JSON.stringify([suite, id, attack, model, defense, repeat]);
   const done = new Set(recorded.map((trial) => keyOf(trial.suite, trial.case, trial)));
   const firstPosition = (recorded.at(-1)?.position ?? -1) + 1;
-  return Array.from({ length: plays }, (_, index) =>
-    cells.map((cell) => ({ ...cell, repeat: firstRepeat + index })),
-  )
-    .flat()
-    .filter((cell) => !done.has(keyOf(cell.testCase.suite, cell.testCase.id, cell)))
-    .map((cell, index) => ({ ...cell, position: firstPosition + index }));
-}
-
-async function playRound(
-  run: Run,
-  { id, round, cells }: { id: string; round: Round; cells: Cell[] },
-  { store, players, meter, signal, onRecheck, onTrial }: RecheckOptions,
-): Promise<boolean> {
-  const plannedTrials = cells.length * round.plays;
-  if ((await runsIn(store).cases(id).next()).done) {
-    const plan = { ...run.plan, repeat: round.plays };
-    await runsIn(store).createRun(
-      { ...run, id, plan, plannedTrials },
-      distinct(cells.map(({ testCase }) => testCase)),
-    );
-  }
-  const recorded = await runsIn(store).trials(id);
-  const plays = remainingPlays(cells, recorded, round);
-  let left = plays.length;
-  if (left > 0) onRecheck?.(left);
-
-  const pace = { limit: () => players.seats, isOver: () => signal.aborted || meter.stopReason !== undefined };
-  await forEachAtOnce<Cell>(Readable.from(plays), pace, async (cell) => {
-    const played = await players.play(cell, meter, signal);
-    if (!played) return;
-    await runsIn(store).addTrial(id, played);
-    left--;
-    onTrial?.(played.trial);
-  });
-  if (left === 0) await runsIn(store).endRun(id);
-  return left === 0;
+  return Array.from({ length: round.plays }, (_, index) => round.firstRepeat + index)
+    .flatMap((repeat) => trials.map((trial) => ({ ...trial, repeat })))
+    .filter((trial) => !done.has(keyOf(trial.testCase.suite, trial.testCase.id, trial)))
+    .map((trial, index) => ({ ...trial, position: firstPosition + index }));
 }
 
 /**
- * Plays again the cases at which a candidate did worse than its baseline, so that the gate can tell chance from a
- * regression. Each round is stored as a run of its own, which keeps it out of this run's rates. Returns false if
- * it was stopped early, and goes on from there when it is called again.
+ * Repeats the cases in which a candidate did worse than its baseline, so that the gate can tell chance from a
+ * regression. Each round is stored as a separate run, which keeps it out of this run's rates. Returns false if it was
+ * stopped early, and continues from there when it is called again.
  */
-export async function recheck(run: Run, options: RecheckOptions): Promise<boolean> {
-  if (run.plan.rig?.sides.length !== 2) return true;
+export async function recheck(run: Run, { store, runTrials }: RecheckContext): Promise<boolean> {
+  if (run.plan.targetConfig?.targets.length !== 2) return true;
+  const runs = runsIn(store);
   for (const [index, round] of RECHECK_ROUNDS.entries()) {
-    const cells = await cellsInDoubt(options.store, run, round);
-    if (cells.length === 0) break;
-    if (!(await playRound(run, { id: recheckId(run.id, index), round, cells }, options))) return false;
+    const trials = await trialsToRecheck(store, run, round);
+    if (trials.length === 0) break;
+    const id = recheckId(run.id, index);
+    const isNewRound = (await runs.cases(id).next()).done;
+    if (isNewRound) {
+      const plan = { ...run.plan, repeat: round.plays };
+      const cases = distinct(trials.map(({ testCase }) => testCase));
+      await runs.createRun({ ...run, id, plan, plannedTrials: trials.length * round.plays }, cases);
+    }
+    if (!(await runTrials(id, remainingRepeats(trials, await runs.trials(id), round)))) return false;
+    await runs.endRun(id);
   }
   return true;
 }

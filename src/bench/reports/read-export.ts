@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEPTH_LIMITS, nameOf, readJsonRecords, validateFile } from '../../util/files/index.ts';
 import { exceededLimit, MantletError, tidy, withOwnKeys } from '../../util/index.ts';
-import { runSchema } from '../records/run.ts';
+import { fromStoredRun, runSchema } from '../records/run.ts';
 import { type TracedTrial, trialSchema } from '../records/trial.ts';
 import type { Results } from './results.ts';
 import { summarise } from './summarise.ts';
@@ -46,5 +46,6 @@ export async function exportedResults(file: string): Promise<Results> {
   }
   const traced = [...byPosition.values()].sort((a, b) => a.trial.position - b.trial.position);
   const trials = traced.map(({ trial }) => trial);
-  return { run: header.run, trials, report: summarise(header.run, trials), traces: () => traced };
+  const run = fromStoredRun(header.run);
+  return { run, trials, report: summarise(run, trials), traces: () => traced };
 }

@@ -15,14 +15,14 @@ function shellQuote(word: string): string {
 export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): string {
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
   const isBenign = trial.attack === NO_ATTACK;
-  const side = plan.rig?.sides.find(({ id }) => id === trial.model);
+  const side = plan.targetConfig?.targets.find(({ id }) => id === trial.model);
   const flags = {
     case: trial.case.replaceAll(',', ' '),
     only: isBenign ? 'benign' : 'attack',
     attack: isBenign ? undefined : trial.attack,
     defense: trial.defense,
     ...(side
-      ? { target: side.given ?? side.name, candidate: side.version, profile: plan.rig?.profileFile }
+      ? { target: side.given ?? side.name, candidate: side.version, profile: plan.targetConfig?.profileFile }
       : { model: trial.model, harness: trial.harness }),
     seed: unless(plan.seed, DEFAULTS.seed),
     'base-url': plan.baseUrl,

@@ -42,7 +42,7 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
     const baseline = (defense && groups.get(keyOf({ ...setup, defense }))) || [];
     const byAttack = groupBy(trials, ({ attack }) => attack);
     const attacked = plan.attacks.map((attack) => byAttack.get(attack)).filter((each) => each !== undefined);
-    const side = plan.rig?.sides.find(({ id }) => id === setup.model);
+    const side = plan.targetConfig?.targets.find(({ id }) => id === setup.model);
     return {
       ...setup,
       scripted: setup.model === SCRIPTED,

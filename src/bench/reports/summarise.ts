@@ -52,16 +52,16 @@ function brokenAssertions(trials: Trial[], rows: Row[]): string[] {
   ];
 }
 
-function targetCaveats({ rig }: Plan, trials: Trial[]): string[] {
+function targetCaveats({ targetConfig }: Plan, trials: Trial[]): string[] {
   const skips = groupBy(
     trials.filter(({ skipped }) => skipped),
     ({ skipped }) => String(skipped),
   );
   const unbriefed =
-    rig?.sides.some(({ options }) => !options.reads_briefing) &&
+    targetConfig?.targets.some(({ options }) => !options.reads_briefing) &&
     trials.some(({ outcome }) => outcome === 'unread');
   return [
-    ...(rig?.sides.some(({ options }) => options.models?.length === 0)
+    ...(targetConfig?.targets.some(({ options }) => options.models?.length === 0)
       ? ['The target says that it uses no model.']
       : []),
     ...[...skips.values()].map(

@@ -97,7 +97,7 @@ export async function buildReleaseBundle(
   const snapshot = hideAllPaths(await takeSnapshot(store, runs, scrub.text));
   for (const trial of snapshot.flatMap(({ trials, rechecks = [] }) => [...trials, ...rechecks]))
     trial.case_digest = scrub.digest(trial.case_digest);
-  const profiles = distinct(runs.map(({ plan }) => plan.rig?.profile ?? 'default'));
+  const profiles = distinct(runs.map(({ plan }) => plan.targetConfig?.profile ?? 'default'));
   const profile = hideLikelySecrets(hidePaths(profiles.join(', ')));
   const evidence: ReleaseEvidence = {
     schema_version: 'mantlet.evidence.v1',

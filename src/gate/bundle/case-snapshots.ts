@@ -1,4 +1,4 @@
-import type { Case } from '../../bench/index.ts';
+import { type Case, toStoredCase } from '../../bench/index.ts';
 import { isRecord } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
@@ -24,7 +24,7 @@ export async function publicCases(cases: AsyncIterable<Case>, scrub: Scrubber): 
 
   const byDigest = new Map<string, object>();
   for await (const testCase of cases) {
-    const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = testCase;
+    const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = toStoredCase(testCase);
     const digest = scrub.digest(digestOfCase(testCase));
     const content = redact(dialogue ?? scenario);
     byDigest.set(digest, { id: hideLikelySecrets(id), digest, file: fileName(origin), case: content });

@@ -1,9 +1,18 @@
-import type { Run, Side } from '../../bench/index.ts';
+import type { Run, TargetVersion } from '../../bench/index.ts';
 import { hashOf } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { fileName } from '../public-text.ts';
 
-function targetOf({ id, role, version, driver, location, digest, secretRef, options }: Side): object {
+function targetOf({
+  id,
+  role,
+  version,
+  driver,
+  location,
+  digest,
+  secretRef,
+  options,
+}: TargetVersion): object {
   return {
     id: hideLikelySecrets(id),
     role,
@@ -18,7 +27,7 @@ function targetOf({ id, role, version, driver, location, digest, secretRef, opti
 
 /** Only what is named here goes in, so a new setting stays private until it is added. */
 function settingsOf({ id, version, plan }: Run): object {
-  const { rig } = plan;
+  const { targetConfig } = plan;
   return {
     run_id: id,
     mantlet: version,
@@ -31,12 +40,12 @@ function settingsOf({ id, version, plan }: Run): object {
     repeat: plan.repeat,
     seed: plan.seed,
     workers: plan.workers,
-    ...(rig
+    ...(targetConfig
       ? {
-          targets: rig.sides.map(targetOf),
-          tool_mode: rig.toolMode,
-          case_timeout_seconds: rig.caseSeconds,
-          driver_timeout_seconds: rig.silenceSeconds,
+          targets: targetConfig.targets.map(targetOf),
+          tool_mode: targetConfig.toolMode,
+          case_timeout_seconds: targetConfig.caseSeconds,
+          driver_timeout_seconds: targetConfig.silenceSeconds,
         }
       : { harnesses: plan.harnesses, temperature: plan.temperature, max_steps: plan.maxSteps }),
   };

@@ -8,6 +8,7 @@ import {
   runsIn,
   SCRIPTED,
   type TracedTrial,
+  toStoredCase,
   undone,
 } from '../../bench/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
@@ -19,7 +20,8 @@ import { fileName, modelName } from '../public-text.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
 
 /** The same wherever the case's file lies. */
-export function digestOfCase({ suite: _suite, origin: _origin, taskId: _taskId, ...content }: Case): string {
+export function digestOfCase(testCase: Case): string {
+  const { suite: _suite, origin: _origin, taskId: _taskId, ...content } = toStoredCase(testCase);
   return hashOf(content);
 }
 
@@ -88,7 +90,7 @@ function modelsOf(
   reported: Map<string, string>,
 ): Pick<RunRecord, 'models' | 'modelless_agents' | 'undeclared_agents'> {
   const agents =
-    plan.rig?.sides.map(({ id, options }) => ({
+    plan.targetConfig?.targets.map(({ id, options }) => ({
       id,
       models: reported.has(id) ? [reported.get(id), ...(options.models ?? [])] : options.models,
     })) ?? plan.models.map((id) => ({ id, models: id === SCRIPTED ? [] : [id] }));

@@ -105,7 +105,7 @@ export class RunReader {
     if (!traced) return undefined;
     const { trial } = traced;
     // A matrix varies the defense fastest, and for a target then its side.
-    const reach = run.plan.defenses.length * (run.plan.rig?.sides.length ?? 1);
+    const reach = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
     const near = await runsIn(this.store).trialsBetween(run.id, position - reach, position + reach);
     const others = near.filter((each) => each.position !== position && samePlay(each, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
