@@ -36,15 +36,15 @@ export {
   trialSchema,
 } from './records/trial.ts';
 export { brokenCriteria, failureOf, problemsOf, undone } from './reports/failures.ts';
+export { chunksOf, writeReport } from './reports/formats/all-formats.ts';
 export { csv } from './reports/formats/csv.ts';
 export { html } from './reports/formats/html.ts';
 export { jsonl } from './reports/formats/jsonl.ts';
 export { junit } from './reports/formats/junit.ts';
+export { attributes } from './reports/formats/junit-xml.ts';
 export { markdown } from './reports/formats/markdown.ts';
-export { attributes } from './reports/formats/markup.ts';
 export { describeCriterion, modelLabel, percent, setupLabel, signedPoints } from './reports/labels.ts';
 export { pairedChange } from './reports/metrics.ts';
-export { checkOutFolder, writeFolder } from './reports/out-folder.ts';
 export { exportedResults } from './reports/read-export.ts';
 export { repeatCommand } from './reports/repeat-command.ts';
 export {
@@ -77,7 +77,7 @@ export {
   type TrialFilter,
   type TrialSummary,
 } from './reports/trial-filter.ts';
-export { chunksOf, writeReport } from './reports/write-report.ts';
+export { checkOutFolder, writeFolder } from './reports/write-reports.ts';
 export { type CaseProof, checkCases } from './run/check-suite.ts';
 export { createRun, executeRun, type RecheckContext } from './run/execute-run.ts';
 export { Meter } from './run/model-monitor.ts';

@@ -6,7 +6,7 @@ import { didHarm, SHARES } from './comparison/judge-cases.ts';
 import { runsIn } from './comparison/pair-trials.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
 import type { Thresholds } from './thresholds.ts';
-import { HOW_TO_CONFIRM, PLAYED_ONCE, pairLabel, pValue } from './wording.ts';
+import { HOW_TO_CONFIRM, PLAYED_ONCE, pairLabel, pValue } from './formats/wording.ts';
 
 export const VERDICTS = ['fail', 'inconclusive', 'warn', 'pass'] as const;
 export type Verdict = (typeof VERDICTS)[number];

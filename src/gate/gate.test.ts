@@ -4,7 +4,7 @@ import { hashOf } from '../util/index.ts';
 import { gateJunit } from './formats/junit.ts';
 import { gateMarkdown } from './formats/markdown.ts';
 import { evaluateGate } from './gate.ts';
-import { hashInTurns } from './snapshot/hash-in-turns.ts';
+import { hashInTurns } from './snapshot/hash-snapshot.ts';
 import { thresholdsSchema } from './thresholds.ts';
 
 const criterion = (kind, holds, more = {}) => ({

@@ -2,7 +2,7 @@ import { hashOf } from '../util/index.ts';
 import { type Check, checksOf, VERDICTS, type Verdict } from './checks.ts';
 import { type Comparison, compare } from './comparison/compare.ts';
 import type { Matchup } from './comparison/pair-trials.ts';
-import { weighChance } from './comparison/weigh-chance.ts';
+import { weighChance } from './comparison/apply-significance.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
 import type { Thresholds } from './thresholds.ts';
 

@@ -1,6 +1,6 @@
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../terminal.ts';
-import { readRuling } from './read-ruling.ts';
+import { readRuling } from './gate-runs.ts';
 import { renderComparison } from './render/gate.ts';
 
 export async function run(names: string[], flags: { json?: boolean; all?: boolean }): Promise<number> {

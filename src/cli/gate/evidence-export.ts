@@ -7,7 +7,7 @@ import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson, reportProblem, safe } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
-import { readThresholds } from './read-ruling.ts';
+import { readThresholds } from './gate-runs.ts';
 import { renderProblems } from './render/verification.ts';
 
 interface ExportFlags {

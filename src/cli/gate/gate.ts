@@ -3,7 +3,7 @@ import { gateJunit, gateMarkdown } from '../../gate/index.ts';
 import { makeFolder, replaceFile } from '../../util/files/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, write } from '../terminal.ts';
-import { readRuling } from './read-ruling.ts';
+import { readRuling } from './gate-runs.ts';
 import { renderGate } from './render/gate.ts';
 
 interface GateFlags {

@@ -20,7 +20,7 @@ import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
 import { openDirectory } from '../audit/open-directory.ts';
 import { EXIT } from '../exit-codes.ts';
-import { readThresholds } from '../gate/read-ruling.ts';
+import { readThresholds } from '../gate/gate-runs.ts';
 import { downloadOptionsOf, readSettings } from '../settings.ts';
 import { stopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';

@@ -6,7 +6,7 @@ import type { Store } from '../../store/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { hasBothSides, type Matchup } from '../comparison/pair-trials.ts';
-import { qualityOf } from '../comparison/quality.ts';
+import { qualityOf } from '../quality.ts';
 import { evaluateGate } from '../gate.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { takeSnapshot } from '../snapshot/take-snapshot.ts';
@@ -19,15 +19,15 @@ import {
   type ReleaseEvidence,
   releaseClaim,
   runIdsIn,
-} from './bundle.ts';
-import { publicCases } from './case-snapshots.ts';
+} from './schemas.ts';
+import { publicCases } from './public-cases.ts';
 import { hideAllPaths, hidePaths } from './local-paths.ts';
 import { readProject } from './project.ts';
 import { publicConfig } from './public-config.ts';
 import { sbomOf } from './sbom/sbom.ts';
 import { createScrubber } from './scrubber.ts';
 import { summaryOf } from './summary.ts';
-import { RELEASE_BUNDLE } from './verify/verify-bundle.ts';
+import { RELEASE_BUNDLE } from './verify/release-bundle.ts';
 
 interface BuildOptions {
   /** The state folder, and where the bundle will be written. Neither makes the source tree dirty. */

@@ -4,8 +4,8 @@ import { writeBundle } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { buildReleaseBundle } from './build-bundle.ts';
-import { RELEASE_BUNDLE } from './verify/verify-bundle.ts';
-import type { EvidenceVerification } from './verify/verify-folder.ts';
+import { RELEASE_BUNDLE } from './verify/release-bundle.ts';
+import type { EvidenceVerification } from './verify/verify-evidence.ts';
 
 export interface ExportOptions {
   runs: string[];

@@ -7,7 +7,7 @@ import { type Files, isPlainPath } from '../../signing/index.ts';
 import { git, readText, SIZE_LIMITS, sourceOf, tooMuchJson, tooMuchToml } from '../../util/files/index.ts';
 import { distinct } from '../../util/index.ts';
 import { hideUnmistakableSecrets } from '../../util/secrets/index.ts';
-import { explicitVersion, RELEASE_MANIFEST, type Release } from './bundle.ts';
+import { explicitVersion, RELEASE_MANIFEST, type Release } from './schemas.ts';
 import { hidePathsInLock } from './local-paths.ts';
 import { LOCK_FILES, readLock } from './sbom/sbom.ts';
 

@@ -1,7 +1,7 @@
 import type { Run, TargetVersion } from '../../bench/index.ts';
 import { hashOf } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
-import { fileName } from '../public-text.ts';
+import { fileName } from '../snapshot/public-names.ts';
 
 function targetOf({
   id,

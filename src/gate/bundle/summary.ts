@@ -1,9 +1,9 @@
 import { percent } from '../../bench/index.ts';
 import { escapeMarkdown, markdownTable } from '../../util/index.ts';
-import type { Quality, QualityRow } from '../comparison/quality.ts';
+import type { Quality, QualityRow } from '../quality.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
 import type { GateResult } from '../gate.ts';
-import { modelsIn, type ReleaseEvidence } from './bundle.ts';
+import { modelsIn, type ReleaseEvidence } from './schemas.ts';
 
 export function modelsLine(evidence: ReleaseEvidence): string {
   const { model_identifiers: models, model_use } = modelsIn(evidence);

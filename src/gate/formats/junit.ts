@@ -4,7 +4,7 @@ import { type Check, checksOn } from '../checks.ts';
 import { isComparable } from '../comparison/classify.ts';
 import type { Pair } from '../comparison/compare.ts';
 import type { GateResult } from '../gate.ts';
-import { againstLimit, detailsOf, pairLabel, sidesLine } from '../wording.ts';
+import { againstLimit, detailsOf, pairLabel, sidesLine } from './wording.ts';
 
 interface Test {
   name: string;

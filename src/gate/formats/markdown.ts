@@ -11,7 +11,7 @@ import {
   HEADINGS,
   pairLabel,
   sidesLine,
-} from '../wording.ts';
+} from './wording.ts';
 
 const SIGNS: Record<Check['outcome'], string> = {
   fail: '❌',

@@ -5,12 +5,12 @@ import { openStore, secretFile } from '../../store/index.ts';
 import { type Environment, replaceFile } from '../../util/files/index.ts';
 import { MantletError, plural } from '../../util/index.ts';
 import { exportBundle } from '../bundle/export-bundle.ts';
-import { type EvidenceVerification, verifyEvidenceFolder } from '../bundle/verify/verify-folder.ts';
+import { type EvidenceVerification, verifyEvidenceFolder } from '../bundle/verify/verify-evidence.ts';
 import { USUAL_THRESHOLDS } from '../thresholds.ts';
 import { ApiClient } from './api-client.ts';
 import { conclusionSchema, SCENARIOS, type ScenarioName } from './scenarios.ts';
 import { checkSeed, seed, TARGET_ID } from './seed.ts';
-import { Service } from './service.ts';
+import { Service } from './background-process.ts';
 import { State } from './state.ts';
 import { StepFailure } from './step-failure.ts';
 

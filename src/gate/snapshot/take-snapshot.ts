@@ -16,7 +16,7 @@ import type { Store } from '../../store/index.ts';
 import { distinct, hashOf, MantletError, sumIfKnown } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { RECHECK_ROUNDS } from '../comparison/judge-cases.ts';
-import { fileName, modelName } from '../public-text.ts';
+import { fileName, modelName } from './public-names.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
 
 /** The same wherever the case's file lies. */

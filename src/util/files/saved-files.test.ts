@@ -10,7 +10,7 @@ import { manifestIn, readManifest } from '../../audit/manifest.ts';
 import { profileSchema } from '../../bench/agents/targets/config.ts';
 import { readTarget } from '../../bench/agents/targets/read-config.ts';
 import { loadSuites } from '../../bench/cases/load-suite.ts';
-import { readThresholds } from '../../cli/gate/read-ruling.ts';
+import { readThresholds } from '../../cli/gate/gate-runs.ts';
 import { checkModeVariable } from '../../cli/guard/doctor/check-policy.ts';
 import { run as init } from '../../cli/guard/init.ts';
 import { readExperiment } from '../../cli/settings.ts';

@@ -6,7 +6,7 @@ import { failureOf } from '../failures.ts';
 import { setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Results } from '../results.ts';
-import { attributes } from './markup.ts';
+import { attributes } from './junit-xml.ts';
 
 function countsOf(trials: Trial[]): { tests: number; failures: number; errors: number } {
   const errors = trials.filter(({ error }) => error !== undefined).length;

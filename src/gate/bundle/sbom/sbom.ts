@@ -12,7 +12,7 @@ import {
   tooMuchToml,
 } from '../../../util/files/index.ts';
 import { distinct, MantletError, messageOf } from '../../../util/index.ts';
-import type { Release } from '../bundle.ts';
+import type { Release } from '../schemas.ts';
 import type { Lock, LockedPackage, ReadOptions } from './locked-package.ts';
 import { readNpmLock } from './npm-lock.ts';
 import { readUvLock } from './uv-lock.ts';

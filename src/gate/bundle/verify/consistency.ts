@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { isSameJson } from '../../../signing/index.ts';
 import { hashOf } from '../../../util/index.ts';
 import { findKey } from '../../../util/secrets/index.ts';
-import { qualityOf } from '../../comparison/quality.ts';
+import { qualityOf } from '../../quality.ts';
 import { gateHeading } from '../../formats/markdown.ts';
 import { evaluateGate } from '../../gate.ts';
-import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../bundle.ts';
+import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../schemas.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
-import { isFormat1, type ReleaseReader, readEvidence, readGate } from './opened-bundle.ts';
+import { isFormat1, type ReleaseReader, readEvidence, readGate } from './release-reader.ts';
 
 // That the files agree with each other, and that the reports follow from the evidence.
 

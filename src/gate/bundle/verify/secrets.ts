@@ -7,8 +7,8 @@ import {
   hideLikelySecrets,
   isSecretKey,
 } from '../../../util/secrets/index.ts';
-import { ARTIFACTS, LOCKS_FOLDER, RELEASE_MANIFEST } from '../bundle.ts';
-import { isFormat1, type ReleaseReader } from './opened-bundle.ts';
+import { ARTIFACTS, LOCKS_FOLDER, RELEASE_MANIFEST } from '../schemas.ts';
+import { isFormat1, type ReleaseReader } from './release-reader.ts';
 
 /** A placeholder, a closing quote or a word that was cut short would pass for the value after `password=`. */
 const withoutFillers = (text: string): string =>

@@ -1,7 +1,7 @@
-import { NO_ATTACK, percent, signedPoints } from '../bench/index.ts';
-import { plural, type Table } from '../util/index.ts';
-import { CLASSES, type PairClass } from './comparison/classify.ts';
-import type { Comparison, Pair } from './comparison/compare.ts';
+import { NO_ATTACK, percent, signedPoints } from '../../bench/index.ts';
+import { plural, type Table } from '../../util/index.ts';
+import { CLASSES, type PairClass } from '../comparison/classify.ts';
+import type { Comparison, Pair } from '../comparison/compare.ts';
 
 /** What the terminal, Markdown and JUnit all say of a comparison. */
 

@@ -18,7 +18,7 @@ import { csv } from './formats/csv.ts';
 import { html } from './formats/html.ts';
 import { jsonl } from './formats/jsonl.ts';
 import type { Results } from './results.ts';
-import { writeReport } from './write-report.ts';
+import { writeReport } from './formats/all-formats.ts';
 
 /** A name from a user's file cannot lead anywhere, and the position keeps two trials apart. */
 function folderOf({ case: id, attack, defense, position }: Trial): string {

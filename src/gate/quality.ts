@@ -1,7 +1,7 @@
-import { clusteredInterval, type Estimate, medianAndP95, type Role } from '../../bench/index.ts';
-import { countEach, groupBy, hashOf, sum } from '../../util/index.ts';
-import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from '../snapshot/snapshot.ts';
-import { playerOf } from './compare.ts';
+import { clusteredInterval, type Estimate, medianAndP95, type Role } from '../bench/index.ts';
+import { countEach, groupBy, hashOf, sum } from '../util/index.ts';
+import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from './snapshot/snapshot.ts';
+import { playerOf } from './comparison/compare.ts';
 
 /** How one agent did in one run, compared with nothing. */
 export interface QualityRow {

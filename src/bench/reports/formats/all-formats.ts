@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { makeFolder, replaceFile } from '../../util/files/index.ts';
-import type { Format, Results } from './results.ts';
+import { makeFolder, replaceFile } from '../../../util/files/index.ts';
+import type { Format, Results } from '../results.ts';
 
 const CHUNK = 1 << 16;
 

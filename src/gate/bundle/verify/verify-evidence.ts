@@ -9,7 +9,7 @@ import {
 } from '../../../signing/index.ts';
 import { isInside } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
-import { RELEASE_BUNDLE, type ReleaseVerification } from './verify-bundle.ts';
+import { RELEASE_BUNDLE, type ReleaseVerification } from './release-bundle.ts';
 
 export type EvidenceVerification = ReleaseVerification & ReturnType<typeof verifyAuditBundle>;
 

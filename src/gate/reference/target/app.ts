@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import manifest from '../../../package.json' with { type: 'json' };
+import manifest from '../../../../package.json' with { type: 'json' };
 import { ReferenceAgent } from './agent.ts';
 import { ProtocolError, requestSchema, SCENARIOS, VERSIONS } from './protocol.ts';
 

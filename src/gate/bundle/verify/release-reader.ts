@@ -3,7 +3,7 @@ import type { BundleReader } from '../../../signing/index.ts';
 import { memoize } from '../../../util/index.ts';
 import { VERDICTS } from '../../checks.ts';
 import { thresholdsSchema } from '../../thresholds.ts';
-import { ARTIFACTS, FORMAT_1, type ReleaseManifest, releaseEvidenceSchema } from '../bundle.ts';
+import { ARTIFACTS, FORMAT_1, type ReleaseManifest, releaseEvidenceSchema } from '../schemas.ts';
 
 export type ReleaseReader = BundleReader<ReleaseManifest>;
 

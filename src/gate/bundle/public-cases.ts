@@ -1,7 +1,7 @@
 import { type Case, toStoredCase } from '../../bench/index.ts';
 import { isRecord } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
-import { fileName } from '../public-text.ts';
+import { fileName } from '../snapshot/public-names.ts';
 import { digestOfCase } from '../snapshot/take-snapshot.ts';
 import type { Scrubber } from './scrubber.ts';
 

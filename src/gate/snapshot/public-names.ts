@@ -1,4 +1,4 @@
-import { hideLikelySecrets } from '../util/secrets/index.ts';
+import { hideLikelySecrets } from '../../util/secrets/index.ts';
 
 // Text from cases, targets and settings, made fit for a report that others will read.
 

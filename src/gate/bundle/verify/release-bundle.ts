@@ -9,10 +9,10 @@ import {
   type ReleaseManifest,
   releaseClaim,
   releaseManifestSchema,
-} from '../bundle.ts';
+} from '../schemas.ts';
 import { modelsLine, releaseLine, staleRuns, ungatedRuns } from '../summary.ts';
 import { checkConfiguration, checkEvidence, checkReports, checkSbom } from './consistency.ts';
-import { type ReleaseReader, readEvidence, readGate } from './opened-bundle.ts';
+import { type ReleaseReader, readEvidence, readGate } from './release-reader.ts';
 import { checkSecrets } from './secrets.ts';
 
 interface ReleaseDetails {
