@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 
-import { createSealer } from '../seal.ts';
+import { createSealer } from '../cipher.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';
@@ -8,7 +8,7 @@ import { advisoryLocks, lockNumber } from './locks.ts';
 import { migrate } from './migrations.ts';
 import { createQueue } from './queue/queue.ts';
 import { Server } from './server.ts';
-import { sharedStateIn } from './shared-state.ts';
+import { sharedStateIn } from './session-state.ts';
 import type { ClusterTables } from './tables.ts';
 
 const CONNECTIONS = 10;

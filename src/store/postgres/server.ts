@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { MantletError } from '../../util/index.ts';
-import { OutageError, postgresFault } from './faults.ts';
+import { OutageError, postgresFault } from './errors.ts';
 import { SCHEMA } from './migrations.ts';
 
 type Statement = string | pg.QueryConfig;

@@ -1,4 +1,4 @@
-import type { MarkTables } from '../marks.ts';
+import type { MarkTables } from '../session-state.ts';
 import type { Tables } from '../tables.ts';
 
 /** A `body`, `heading` or `reply` here is sealed. Times are the database's own, so no two clocks need agree. */

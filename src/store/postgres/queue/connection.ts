@@ -1,7 +1,7 @@
 import { type Generated, type Kysely, type RawBuilder, sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
 import type { Task } from '../../queue.ts';
-import type { Sealer } from '../../seal.ts';
+import type { Sealer } from '../../cipher.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';
 import type { Server } from '../server.ts';
 

@@ -1,8 +1,8 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { SharedState } from '../../sessions/records.ts';
 import { chunked } from '../../util/index.ts';
-import { marksIn } from '../marks.ts';
-import type { Sealer } from '../seal.ts';
+import { marksIn } from '../session-state.ts';
+import type { Sealer } from '../cipher.ts';
 import type { ClusterTables } from './tables.ts';
 
 const ROWS_AT_ONCE = 500;
