@@ -19,12 +19,12 @@ export const markOfName = (name: string): string => hash('sha256', `session name
 
 /** The journal may be older than the open sessions: after an upgrade, or when only it was restored. */
 async function markStoredNames(journal: JournalStore, state: SharedState): Promise<void> {
-  if (await state.hasMark(NAMES_ARE_MARKED)) return;
+  if (await state.hasMarker(NAMES_ARE_MARKED)) return;
   const marks = (await journal.sessions()).flatMap(
     ({ channel, name, mark }) =>
       mark ?? (channel === 'gateway' && name !== undefined ? markOfName(name) : []),
   );
-  await state.addMarks([...new Set(marks), NAMES_ARE_MARKED]);
+  await state.addMarkers([...new Set(marks), NAMES_ARE_MARKED]);
 }
 
 /** Opens what a server or a proxy keeps, and from then on deletes what has expired. With no `retention`, stored sessions stay, and its own are kept from other processes too. */
@@ -42,7 +42,7 @@ export async function openSessionService(
     setInterval(attempt, minutes * MINUTE).unref();
     return withTimeout(FIRST_CLEANING, attempt).catch(() => {});
   };
-  await repeat(1, () => state.prune());
+  await repeat(1, () => state.deleteExpired());
   if (retention) await repeat(60, () => retentionIn(store).apply(retention));
   return new SessionService({
     ...options,

@@ -64,7 +64,14 @@ export class OpenSessions<Session extends Replica> {
   }
 
   async create(heading: SessionHeading): Promise<InTurn<Session>> {
-    return this.at(await this.service.state.openSession(heading.id, heading, this.limits.sessionMinutes));
+    return this.at(
+      await this.service.state.openSession(
+        heading.id,
+        heading.id,
+        JSON.stringify(heading),
+        this.limits.sessionMinutes,
+      ),
+    );
   }
 
   /** Its steps reject if the session has ended. */
@@ -75,8 +82,10 @@ export class OpenSessions<Session extends Replica> {
   /** Its steps go to the session under that name, or else to a new one. */
   named({ key, heading, mark }: NamedSession): InTurn<Session> {
     const { state } = this.service;
-    const begin = (): Promise<string> =>
-      state.openSession(key, { ...heading(), mark }, this.limits.sessionMinutes);
+    const begin = (): Promise<string> => {
+      const header = { ...heading(), mark };
+      return state.openSession(key, header.id, JSON.stringify(header), this.limits.sessionMinutes);
+    };
     return (step) =>
       this.inOrder(key, async () =>
         this.run((await state.findSession(key)) ?? (await begin()), mark ? this.withMark(mark, step) : step),
@@ -92,10 +101,10 @@ export class OpenSessions<Session extends Replica> {
   private withMark<Result>(mark: string, step: Step<Session, Result>): Step<Session, Result> {
     const { state } = this.service;
     return async (session) => {
-      if (!session.status.tainted && (await state.hasMark(mark))) await session.recordLostState();
+      if (!session.status.tainted && (await state.hasMarker(mark))) await session.recordLostState();
       const result = await step(session);
       if (session.status.tainted && !this.marked.has(session)) {
-        await state.addMarks([mark]);
+        await state.addMarkers([mark]);
         this.marked.add(session);
       }
       return result;
@@ -119,22 +128,27 @@ export class OpenSessions<Session extends Replica> {
     let wasTainted = false;
     // A copy whose step is not stored is ahead of the store, so it comes back only if all goes well.
     copies.delete(id);
-    const options = { known, minutes: this.limits.sessionMinutes };
-    const outcome = await this.service.state.step(id, options, async (heading, changes) => {
-      // The id of a gateway's session is no secret, and must not let anyone speak in it through the API.
-      if (heading.channel !== kind.channel) throw new SessionEnded();
-      session ??= kind.make(heading);
-      for (const change of changes) session.absorb(JSON.parse(change));
-      wasTainted = session.status.tainted;
-      result = await step(session);
-      const change = await session.takeChange();
-      known += changes.length + Number(change !== undefined);
-      return change === undefined ? undefined : JSON.stringify(change);
+    const outcome = await this.service.state.step({
+      id,
+      applied: known,
+      minutes: this.limits.sessionMinutes,
+      run: async (header, changes) => {
+        const heading = JSON.parse(header);
+        // The id of a gateway's session is no secret, and must not let anyone speak in it through the API.
+        if (heading.channel !== kind.channel) throw new SessionEnded();
+        session ??= kind.make(heading);
+        for (const change of changes) session.absorb(JSON.parse(change));
+        wasTainted = session.status.tainted;
+        result = await step(session);
+        const change = await session.takeChange();
+        known += changes.length + Number(change !== undefined);
+        return change === undefined ? undefined : JSON.stringify(change);
+      },
     });
     if (outcome === 'ended' || !session) throw new SessionEnded();
     if (outcome === 'stored') copies.set(id, { session, known, characters: session.characters });
     // A power cut may cost later steps, but must not leave the session clean.
-    if (session.status.tainted && !wasTainted) await this.service.state.flushToDisk?.();
+    if (session.status.tainted && !wasTainted) await this.service.state.flushToDisk();
     return result as Result;
   }
 }

@@ -1,4 +1,5 @@
 import type { Decision, Finding, Mode, Origin, ToolDefinition } from '../guard/index.ts';
+import type { SessionState } from '../store/index.ts';
 import type { Ruling } from './trace.ts';
 
 /** What the live guard stores, and the storage that it is handed. Times are in milliseconds since 1970. */
@@ -149,29 +150,4 @@ export interface PinStore {
   replace(id: string, definition: unknown): Promise<void>;
 }
 
-/** Open sessions, which outlive the processes that share them. They cannot be redacted, so they are encrypted, and end `minutes` after their last use. */
-export interface SharedState {
-  findSession(key: string): Promise<string | undefined>;
-  /** Gives the id of the session under `key`, which is this heading's if there was none. */
-  openSession(key: string, heading: SessionHeading, minutes: number): Promise<string>;
-  /**
-   * Runs `work` with the changes after the first `known`, and stores the change that it returns. Other processes' steps
-   * wait for it. `overtaken` means that one gave up on this process, and stored a change that comes first.
-   */
-  step(
-    id: string,
-    options: { known: number; minutes: number },
-    work: (heading: SessionHeading, changes: string[]) => Promise<string | undefined>,
-  ): Promise<'stored' | 'overtaken' | 'ended'>;
-  /** Has the session under `key`, if there is one, end in `minutes`, unless a step comes first. */
-  setExpiry(key: string, minutes: number): Promise<void>;
-  closeSession(id: string): Promise<void>;
-  /** Resolves once all that is stored would also outlive a power cut. Absent where it always does. */
-  flushToDisk?(): Promise<void>;
-  keepNotes(notes: Map<string, string>, minutes: number): Promise<void>;
-  notes(keys: string[], minutes: number): Promise<Map<string, string>>;
-  /** A mark is a digest that is kept for good, after the session that left it is gone. */
-  addMarks(keys: string[]): Promise<void>;
-  hasMark(key: string): Promise<boolean>;
-  prune(): Promise<void>;
-}
+export type SharedState = SessionState;

@@ -1,35 +1,40 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { StorageError } from '../util/index.ts';
 
-const CIPHER = 'aes-256-gcm';
-const NONCE = 12;
-const TAG = 16;
+const ALGORITHM = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
 
-/** Encrypts what is stored unredacted. `label` names the row, so that a text cannot be moved to another. */
-export interface Sealer {
-  seal(label: string, text: string): string;
-  open(label: string, sealed: string): string;
+/** Encrypts what is stored without redaction. `label` identifies the row, so that a text cannot be moved to another row. */
+export interface Cipher {
+  encrypt(label: string, text: string): string;
+  decrypt(label: string, encrypted: string): string;
 }
 
-export function createSealer(secret: string): Sealer {
+export function createCipher(secret: string): Cipher {
   const key = Buffer.from(hkdfSync('sha256', secret, '', 'mantlet seal', 32));
   return {
-    seal(label, text) {
-      const nonce = randomBytes(NONCE);
-      const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(label));
+    encrypt(label, text) {
+      const nonce = randomBytes(NONCE_BYTES);
+      const cipher = createCipheriv(ALGORITHM, key, nonce).setAAD(Buffer.from(label));
       const body = [cipher.update(text), cipher.final()];
       return Buffer.concat([nonce, cipher.getAuthTag(), ...body]).toString('base64');
     },
 
-    open(label, sealed) {
-      const bytes = Buffer.from(sealed, 'base64');
+    decrypt(label, encrypted) {
+      const bytes = Buffer.from(encrypted, 'base64');
       try {
-        const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE), { authTagLength: TAG });
-        decipher.setAAD(Buffer.from(label)).setAuthTag(bytes.subarray(NONCE, NONCE + TAG));
-        return Buffer.concat([decipher.update(bytes.subarray(NONCE + TAG)), decipher.final()]).toString();
+        const decipher = createDecipheriv(ALGORITHM, key, bytes.subarray(0, NONCE_BYTES), {
+          authTagLength: TAG_BYTES,
+        });
+        decipher.setAAD(Buffer.from(label)).setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+        return Buffer.concat([
+          decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)),
+          decipher.final(),
+        ]).toString();
       } catch (cause) {
-        throw new StorageError('A row in the database was written under another secret, or was changed.', {
-          hint: 'Give every process that shares the database the same MANTLET_SECRET, or none of them one.',
+        throw new StorageError('A row in the database was encrypted with another secret, or was changed.', {
+          hint: 'Give every process that shares the database the same MANTLET_SECRET, or set it for none of them.',
           cause,
         });
       }

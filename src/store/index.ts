@@ -3,6 +3,7 @@ export { type Placement, queueFor, queueOf } from './placement.ts';
 export { type Handler, type Queue, TASKS } from './queue.ts';
 export { newRunId } from './run-id.ts';
 export { secretFile, secretFrom } from './secrets.ts';
+export { SessionState } from './session-state.ts';
 export { checkIntegrity } from './sqlite/connect.ts';
 export { type Lock, LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';
 export type { Tables } from './tables.ts';

@@ -4,30 +4,35 @@ import { join } from 'node:path';
 import { createOnce, type Environment } from '../util/files/index.ts';
 import { MantletError, messageOf, storageFault } from '../util/index.ts';
 
-const SHORTEST = 32;
+const MIN_FILE_SECRET_LENGTH = 32;
 
-/** A random secret in the state folder, made on first use, that only this user can read. */
+/** Reads a random secret from the state folder. It is created on first use, and only this user can read it. */
 export function secretFile(home: string, name: 'key' | 'approver.secret'): string {
   const file = join(home, name);
   try {
     createOnce(file, `${randomBytes(32).toString('base64url')}\n`);
     const secret = readFileSync(file, 'utf8').trim();
-    if (secret.length < SHORTEST) throw new Error(`it holds fewer than ${SHORTEST} characters`);
+    if (secret.length < MIN_FILE_SECRET_LENGTH)
+      throw new Error(`it holds fewer than ${MIN_FILE_SECRET_LENGTH} characters`);
     return secret;
   } catch (cause) {
     throw new MantletError(`Could not use ${file}: ${messageOf(cause)}.`, {
       hint:
         (!existsSync(file) && storageFault(cause)?.hint) ||
-        'Run as the user who owns it, or delete it to have a new one made.',
+        'Run as the user who owns it, or delete it to generate a new one.',
       cause,
     });
   }
 }
 
-export function secretFrom(environment: Environment, variable: string, shortest: number): string | undefined {
+export function secretFrom(
+  environment: Environment,
+  variable: string,
+  minLength: number,
+): string | undefined {
   const secret = environment[variable] || undefined;
-  if (secret === undefined || secret.length >= shortest) return secret;
-  throw new MantletError(`${variable} has fewer than ${shortest} characters.`, {
-    hint: 'Make one with: openssl rand -hex 32',
+  if (secret === undefined || secret.length >= minLength) return secret;
+  throw new MantletError(`${variable} has fewer than ${minLength} characters.`, {
+    hint: 'Generate one with: openssl rand -hex 32',
   });
 }

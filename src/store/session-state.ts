@@ -1,28 +1,177 @@
-import type { Kysely } from 'kysely';
-import type { SharedState } from '../sessions/records.ts';
+import { type Expression, type Generated, type Kysely, sql } from 'kysely';
 import { chunked } from '../util/index.ts';
+import type { Cipher } from './cipher.ts';
 
-export interface MarkTables {
+/** Each `heading` and `body` is encrypted. On PostgreSQL, `expires_at` is a timestamp that only SQL reads. */
+export interface StateTables {
+  open_sessions: {
+    id: string;
+    key: string;
+    /** The session's header. */
+    heading: string;
+    expires_at: number;
+    /** SQLite only: the number of the session's changes. */
+    changes: Generated<number>;
+    /** SQLite only: when the step in progress last renewed its lease, or 0. */
+    leased_at: Generated<number>;
+  };
+  session_changes: { session_id: string; position: number; body: string };
+  /** The cache. */
+  notes: { key: string; body: string; expires_at: number };
+  /** The markers. */
   marks: { key: string };
 }
 
-const ROWS_AT_ONCE = 500;
+export interface StepRequest {
+  id: string;
+  /** How many of the session's changes the caller has already applied. */
+  applied: number;
+  /** How long the session stays open after this step. */
+  minutes: number;
+  /** Receives the changes that the caller has not applied. Returns the step's own change, if it made one. */
+  run(header: string, changes: string[]): Promise<string | undefined>;
+}
 
-export function marksIn<Tables extends MarkTables>(
-  tables: Kysely<Tables>,
-): Pick<SharedState, 'addMarks' | 'hasMark'> {
-  const database = tables as unknown as Kysely<MarkTables>;
-  return {
-    async addMarks(keys) {
-      for (const some of chunked(keys, ROWS_AT_ONCE))
-        await database
-          .insertInto('marks')
-          .values(some.map((key) => ({ key })))
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-    },
+/** `overtaken` means that the step lost its lock, and another process stored a change before it. */
+export type StepOutcome = 'stored' | 'overtaken' | 'ended';
 
-    hasMark: async (key) =>
-      (await database.selectFrom('marks').select('key').where('key', '=', key).execute()).length > 0,
-  };
+const ROWS_PER_INSERT = 100;
+
+/**
+ * The state that the servers and proxies on one store share: open sessions, a cache and markers.
+ * It cannot be redacted, so it is encrypted, and it expires `minutes` after its last use.
+ */
+export abstract class SessionState {
+  protected readonly initialColumns: { changes?: number; leased_at?: number } = {};
+
+  constructor(
+    protected readonly database: Kysely<StateTables>,
+    protected readonly cipher: Cipher,
+  ) {}
+
+  /** Runs one step of an open session and stores its change. The steps of other processes wait for it. */
+  abstract step(request: StepRequest): Promise<StepOutcome>;
+
+  /** Resolves when what is stored would also survive a power cut. */
+  async flushToDisk(): Promise<void> {}
+
+  async findSession(key: string): Promise<string | undefined> {
+    const query = this.database.selectFrom('open_sessions').select('id').where('key', '=', key);
+    return (await query.where(this.isUnexpired()).executeTakeFirst())?.id;
+  }
+
+  /** Returns the id of the session under `key`. That is `id`, unless another process opened one first. */
+  async openSession(key: string, id: string, header: string, minutes: number): Promise<string> {
+    await this.deleteExpiredSessions().where('key', '=', key).execute();
+    const expires_at = this.fromNow(minutes);
+    const session = await this.database
+      .insertInto('open_sessions')
+      .values({ id, key, heading: this.cipher.encrypt(id, header), expires_at, ...this.initialColumns })
+      .onConflict((conflict) => conflict.column('key').doUpdateSet({ expires_at }))
+      .returning('id')
+      .executeTakeFirstOrThrow();
+    return session.id;
+  }
+
+  /** Makes the session under `key` end in `minutes`, unless a step renews it first. */
+  async setExpiry(key: string, minutes: number): Promise<void> {
+    await this.renew('open_sessions', minutes).where('key', '=', key).execute();
+  }
+
+  async closeSession(id: string): Promise<void> {
+    await this.database.deleteFrom('open_sessions').where('id', '=', id).execute();
+  }
+
+  /** Adds texts to the cache. */
+  async keepNotes(texts: Map<string, string>, minutes: number): Promise<void> {
+    const expires_at = this.fromNow(minutes);
+    const rows = [...texts].map(([key, text]) => ({ key, body: this.cipher.encrypt(key, text), expires_at }));
+    for (const batch of chunked(rows, ROWS_PER_INSERT))
+      await this.database
+        .insertInto('notes')
+        .values(batch)
+        .onConflict((conflict) =>
+          conflict.column('key').doUpdateSet({ body: sql`excluded.body`, expires_at }),
+        )
+        .execute();
+  }
+
+  /** Reads texts from the cache and renews them. Most requests find none, and then never wait for a write lock. */
+  async notes(keys: string[], minutes: number): Promise<Map<string, string>> {
+    const query = this.database.selectFrom('notes').select(['key', 'body']).where(this.isKeyIn(keys));
+    const rows = await query.where(this.isUnexpired()).execute();
+    if (rows.length > 0) await this.renew('notes', minutes).where(this.isKeyIn(keys)).execute();
+    return new Map(rows.map(({ key, body }) => [key, this.cipher.decrypt(key, body)]));
+  }
+
+  /** A marker is a digest that never expires, such as one that says that a session's name was tainted. */
+  async addMarkers(keys: string[]): Promise<void> {
+    for (const batch of chunked(keys, ROWS_PER_INSERT))
+      await this.database
+        .insertInto('marks')
+        .values(batch.map((key) => ({ key })))
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+  }
+
+  async hasMarker(key: string): Promise<boolean> {
+    return (
+      (await this.database.selectFrom('marks').select('key').where('key', '=', key).execute()).length > 0
+    );
+  }
+
+  async deleteExpired(): Promise<void> {
+    await this.deleteExpiredSessions().execute();
+    await this.database.deleteFrom('notes').where('expires_at', '<=', this.fromNow(0)).execute();
+  }
+
+  protected abstract fromNow(minutes: number): Expression<number>;
+
+  /** The list is one parameter, so that the statement is the same for any number of keys. */
+  protected abstract isKeyIn(keys: string[]): Expression<boolean>;
+
+  protected isUnexpired(): Expression<boolean> {
+    return sql`expires_at > ${this.fromNow(0)}`;
+  }
+
+  protected renew(table: 'open_sessions' | 'notes', minutes: number, database = this.database) {
+    return database
+      .updateTable(table)
+      .set({ expires_at: this.fromNow(minutes) })
+      .where(this.isUnexpired());
+  }
+
+  protected deleteExpiredSessions() {
+    return this.database.deleteFrom('open_sessions').where('expires_at', '<=', this.fromNow(0));
+  }
+
+  /** Reads the changes from position `from` on. A missing row fails to decrypt, as an altered one does. */
+  protected async readChanges(
+    database: Kysely<StateTables>,
+    id: string,
+    from: number,
+    count?: number,
+  ): Promise<string[]> {
+    if (count === 0) return [];
+    const rows = await database
+      .selectFrom('session_changes')
+      .select('body')
+      .where('session_id', '=', id)
+      .where('position', '>=', from)
+      .orderBy('position')
+      .execute();
+    return Array.from({ length: count ?? rows.length }, (_, index) =>
+      this.cipher.decrypt(`${id} ${from + index}`, rows[index]?.body ?? ''),
+    );
+  }
+
+  protected async insertChange(
+    database: Kysely<StateTables>,
+    id: string,
+    position: number,
+    change: string,
+  ): Promise<void> {
+    const body = this.cipher.encrypt(`${id} ${position}`, change);
+    await database.insertInto('session_changes').values({ session_id: id, position, body }).execute();
+  }
 }

@@ -1,11 +1,13 @@
 import type { Generated } from 'kysely';
 
-/** A body is JSON, which also keeps a NUL in a user's text from cutting the value short. */
+/** Each `body` is JSON, whose escapes also keep a NUL in a user's text from cutting the value short. */
 export interface Tables {
   runs: { id: string; started_at: string; finished_at: string | null; stopped: string | null; body: string };
   cases: { run_id: string; position: number; body: string };
   trials: { run_id: string; position: number; body: string; trace: string };
+  audits: { id: string; started_at: string; body: string; trace: string };
   sessions: { id: string; active_at: number; body: string };
+  /** The journal: one row for each event of a session. */
   entries: { id: Generated<number>; session_id: string; type: string; digest: string | null; body: string };
   approvals: { id: string; subject: string; digest: string; state: string; expires_at: number; body: string };
   pins: { id: string; body: string };

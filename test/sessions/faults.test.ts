@@ -268,12 +268,13 @@ describe('kill -9', () => {
     const script = `
       import { Kysely, SqliteDialect } from 'kysely';
       import Database from 'libsql';
-      import { migrate } from './src/store/sqlite/migrations.ts';
+      import { migrate } from './src/store/migrations/migrate.ts';
+      import { SQLITE_VERSION } from './src/store/sqlite/migrations.ts';
       const database = new Database(process.argv[1]);
       database.exec('PRAGMA cache_size = 1');
       const prepare = (text) => (text === 'KILL' ? process.kill(process.pid, 'SIGKILL') : database.prepare(text));
-      const steps = [...Array(${version}).fill([]), ['DROP TABLE trials', 'CREATE TABLE filler AS SELECT zeroblob(1000000)', 'KILL']];
-      await migrate(new Kysely({ dialect: new SqliteDialect({ database: { prepare } }) }), 'store', steps);`;
+      const steps = { ${version}: [], ${version + 1}: ['DROP TABLE trials', 'CREATE TABLE filler AS SELECT zeroblob(1000000)', 'KILL'] };
+      await migrate(new Kysely({ dialect: new SqliteDialect({ database: { prepare } }) }), 'store', SQLITE_VERSION, steps);`;
     const killed = spawnSync(process.execPath, [
       '--import',
       'tsx',

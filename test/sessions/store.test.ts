@@ -6,9 +6,10 @@ import { catalogIn, runsIn } from '../../src/bench/index.ts';
 import { approvalsIn, journalIn, retentionIn } from '../../src/sessions/index.ts';
 import { pinsIn } from '../../src/sessions/storage/pins.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
-import { migrate as migratePostgres } from '../../src/store/postgres/migrations.ts';
-import { Server } from '../../src/store/postgres/server.ts';
-import { migrate as migrateSqlite } from '../../src/store/sqlite/migrations.ts';
+import { migrate } from '../../src/store/migrations/migrate.ts';
+import { POSTGRES_VERSION } from '../../src/store/postgres/migrations.ts';
+import { PostgresServer } from '../../src/store/postgres/server.ts';
+import { SQLITE_VERSION } from '../../src/store/sqlite/migrations.ts';
 import { until } from '../support/ports.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -44,19 +45,19 @@ const PLACES = {
       open: () => opened(home, undefined),
       query: async (text) => connection.prepare(text).all(),
       change: async (text) => connection.exec(text),
-      migrate: (steps) => migrateSqlite(database, 'it', steps),
+      migrate: (steps) => migrate(database, 'it', SQLITE_VERSION, steps),
     };
   },
   async PostgreSQL() {
     const url = await postgres.database();
-    const server = new Server(url, () => {});
+    const server = new PostgresServer(url, () => {});
     onTestFinished(() => server.close());
     const query = (text) => postgres.query(`${url}?options=-csearch_path%3Dmantlet`, text);
     return {
       open: () => opened('unused', url),
       query,
       change: query,
-      migrate: (steps) => migratePostgres(server.database(server.pool(1)), 'it', steps),
+      migrate: (steps) => migrate(server.database(server.pool(1)), 'it', POSTGRES_VERSION, steps),
     };
   },
 };
@@ -228,14 +229,19 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
     expect(await other.locks.isTaken('r')).toBe(false);
   });
 
-  it('migrates from where it is, all or nothing, and is refused if it is newer', async () => {
+  it('migrates from where it is, all or nothing, and refuses a newer format and one that was never released', async () => {
     const { migrate, query } = await place();
     const first = ['CREATE TABLE t (a INTEGER)', 'INSERT INTO t VALUES (1)'];
-    await migrate([first]);
-    await expect(migrate([first, ['DELETE FROM t', 'NONSENSE']])).rejects.toThrow('syntax');
-    await migrate([first, ['ALTER TABLE t ADD b INTEGER DEFAULT 2']]);
+    await migrate({ 1: first });
+    await expect(migrate({ 1: first, 2: ['DELETE FROM t', 'NONSENSE'] })).rejects.toThrow('syntax');
+    await migrate({ 1: first, 2: ['ALTER TABLE t ADD b INTEGER DEFAULT 2'] });
     expect(await query('SELECT * FROM t')).toEqual([{ a: 1, b: 2 }]);
-    await expect(migrate([first])).rejects.toThrow('it has format version 2');
+    await expect(migrate({ 1: first })).rejects.toThrow(
+      'it has format version 2, and this Mantlet reads up to 1',
+    );
+    await expect(migrate({ 3: first })).rejects.toThrow(
+      'it has format version 2, and this Mantlet reads 3 and later',
+    );
   });
 });
 

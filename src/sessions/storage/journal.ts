@@ -18,7 +18,7 @@ async function isStored(
   return rows.some((row) => row.session_id === sessionId && JSON.parse(row.body).at === entry.at);
 }
 
-export function journalIn({ database, bodyField, alone, eraseOldRows }: Store): JournalStore {
+export function journalIn({ database, bodyField, exclusiveTransaction, eraseOldRows }: Store): JournalStore {
   const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
   const sessions = database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
   const parsed = (rows: { body: string }[]) => rows.map(({ body }) => JSON.parse(body));
@@ -98,7 +98,7 @@ export function journalIn({ database, bodyField, alone, eraseOldRows }: Store): 
 
     // One writer at a time, or a reader who follows the positions could pass one that is not yet committed.
     append: (batch) =>
-      alone('journal', async (transaction) => {
+      exclusiveTransaction('journal', async (transaction) => {
         for (const { session, entries } of batch) {
           const row = { active_at: session.activeAt, body: JSON.stringify(session) };
           await transaction

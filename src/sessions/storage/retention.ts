@@ -10,7 +10,7 @@ const SESSIONS_AT_ONCE = 100;
 const isOwn = (session: SessionRecord, { channels, name }: Retention): boolean =>
   channels.includes(session.channel) && (name === undefined || name === session.name);
 
-/** How long this process must leave a session alone. Only its own setting is known to it, and what sessions record. */
+/** How long this process must leave a session exclusiveTransaction. Only its own setting is known to it, and what sessions record. */
 function daysToKeep(session: SessionRecord, retention: Retention): number {
   const { channels, days = DEFAULT_KEEP_DAYS } = retention;
   if (!channels.includes(session.channel)) return Number.POSITIVE_INFINITY;
@@ -34,10 +34,10 @@ async function* sessionsIn(database: Kysely<Tables>): AsyncGenerator<SessionReco
 }
 
 /** Several processes share a store, and each has its own `--keep-days`. */
-export function retentionIn({ database, alone, bodyField }: Store): SessionRetention {
+export function retentionIn({ database, exclusiveTransaction, bodyField }: Store): SessionRetention {
   async function remove(ids: string[]): Promise<void> {
     for (const some of chunked(ids, SESSIONS_AT_ONCE))
-      await alone('journal', async (transaction) => {
+      await exclusiveTransaction('journal', async (transaction) => {
         await transaction.deleteFrom('entries').where('session_id', 'in', some).execute();
         await transaction.deleteFrom('sessions').where('id', 'in', some).execute();
         await transaction

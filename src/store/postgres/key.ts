@@ -2,11 +2,10 @@ import { createHmac, randomBytes } from 'node:crypto';
 import type { Kysely } from 'kysely';
 import { MantletError } from '../../util/index.ts';
 import { SCHEMA } from './migrations.ts';
-import type { ClusterTables } from './tables.ts';
 
-type Database = Kysely<ClusterTables>;
+type Database = Kysely<{ secrets: { name: string; value: string } }>;
 
-/** The value that the first process to ask has stored. */
+/** Stores `value` unless another process stored one first, and returns the stored value. */
 async function firstValue(database: Database, name: string, value: string): Promise<string> {
   const read = database.selectFrom('secrets').select('value').where('name', '=', name);
   const known = await read.executeTakeFirst();
@@ -19,7 +18,7 @@ async function firstValue(database: Database, name: string, value: string): Prom
   return (await read.executeTakeFirstOrThrow()).value;
 }
 
-/** Made on first use, like the one in a state folder. */
+/** The key is generated on first use, like the one in a state folder. */
 export function storedKey(database: Database): Promise<string> {
   return firstValue(database, 'key', randomBytes(32).toString('base64url'));
 }
@@ -28,6 +27,6 @@ export async function checkKey(database: Database, key: string): Promise<void> {
   const fingerprint = createHmac('sha256', key).update('mantlet fingerprint').digest('base64url');
   if ((await firstValue(database, 'fingerprint', fingerprint)) === fingerprint) return;
   throw new MantletError("This database's servers and workers were started with another MANTLET_SECRET.", {
-    hint: `Give them all the same one, or none. To change it, stop them, and run: DELETE FROM ${SCHEMA}.secrets WHERE name = 'fingerprint'`,
+    hint: `Give them all the same secret, or none. To change it, stop them, and run: DELETE FROM ${SCHEMA}.secrets WHERE name = 'fingerprint'`,
   });
 }

@@ -4,31 +4,31 @@ import { type Kysely, sql } from 'kysely';
 import type pg from 'pg';
 import { LockIsTaken, type Locks } from '../store.ts';
 import type { Tables } from '../tables.ts';
-import type { Server } from './server.ts';
+import type { PostgresServer } from './server.ts';
 
 const CHANNEL = 'mantlet_release';
-const LONGEST_RELEASE = 10_000;
-/** So that the server lets go half a minute after a machine has vanished. */
+const RELEASE_TIMEOUT_MS = 10_000;
+/** With these settings, the server releases a lock half a minute after its machine has vanished. */
 const KEEP_ALIVE =
   'SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3';
 
-/** An advisory lock is named by a number. */
+/** PostgreSQL identifies an advisory lock by a number. */
 export const lockNumber = (name: string): number =>
   Number.parseInt(hash('sha256', `mantlet ${name}`).slice(0, 12), 16);
 
-/** Each lock has a connection of its own, and is taken again when that is lost. */
-export function advisoryLocks(server: Server, database: Kysely<Tables>): Locks {
-  /** Undefined if another holds it. */
-  async function hold(name: string, onAsked: () => void): Promise<pg.Client | undefined> {
+/** Each lock has a connection of its own, and is taken again when that connection is lost. */
+export function advisoryLocks(server: PostgresServer, database: Kysely<Tables>): Locks {
+  /** Returns the connection that holds the lock, or undefined if another process holds it. */
+  async function hold(name: string, onReleaseRequest: () => void): Promise<pg.Client | undefined> {
     const client = await server.connect();
-    client.on('notification', ({ payload }) => payload === name && onAsked());
+    client.on('notification', ({ payload }) => payload === name && onReleaseRequest());
     let isHeld = false;
     try {
-      await server.explained(async () => {
+      const { rows } = await server.withStorageErrors(async () => {
         await client.query(`${KEEP_ALIVE}; LISTEN ${CHANNEL}`);
-        isHeld = (await client.query('SELECT pg_try_advisory_lock($1) AS held', [lockNumber(name)])).rows[0]
-          .held;
+        return client.query('SELECT pg_try_advisory_lock($1) AS held', [lockNumber(name)]);
       });
+      isHeld = rows[0].held;
     } finally {
       if (!isHeld) await client.end();
     }
@@ -49,7 +49,7 @@ export function advisoryLocks(server: Server, database: Kysely<Tables>): Locks {
     async take(name, ifTaken) {
       const stop = new AbortController();
       const take = (): Promise<pg.Client | undefined> =>
-        server.patiently(() => hold(name, () => stop.abort()));
+        server.withRetries(() => hold(name, () => stop.abort()));
       let client = await take();
       if (!client) throw new LockIsTaken(ifTaken);
       let isReleased = false;
@@ -69,7 +69,7 @@ export function advisoryLocks(server: Server, database: Kysely<Tables>): Locks {
         signal: stop.signal,
         async release() {
           isReleased = true;
-          // A connection that ends keeps its locks for a moment.
+          // A closed connection keeps its locks for a moment, so they are released first.
           await client?.query('SELECT pg_advisory_unlock_all()').catch(() => {});
           await client?.end();
         },
@@ -78,7 +78,7 @@ export function advisoryLocks(server: Server, database: Kysely<Tables>): Locks {
 
     async askToRelease(name) {
       await sql`SELECT pg_notify(${CHANNEL}, ${name})`.execute(database);
-      for (const deadline = Date.now() + LONGEST_RELEASE; Date.now() < deadline && (await isTaken(name)); )
+      for (const deadline = Date.now() + RELEASE_TIMEOUT_MS; Date.now() < deadline && (await isTaken(name)); )
         await sleep(50);
     },
   };

@@ -1,60 +1,65 @@
 import { type RawBuilder, sql } from 'kysely';
-
-import { createSealer } from '../cipher.ts';
+import { createCipher } from '../cipher.ts';
+import { migrate } from '../migrations/migrate.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';
 import { advisoryLocks, lockNumber } from './locks.ts';
-import { migrate } from './migrations.ts';
+import { POSTGRES_MIGRATIONS, POSTGRES_VERSION } from './migrations.ts';
 import { createQueue } from './queue/queue.ts';
-import { Server } from './server.ts';
-import { sharedStateIn } from './session-state.ts';
-import type { ClusterTables } from './tables.ts';
+import { PostgresServer } from './server.ts';
+import { PostgresSessionState } from './session-state.ts';
 
-const CONNECTIONS = 10;
+const POOL_SIZE = 10;
 
-/** PostgreSQL refuses to read JSON with a NUL or half a surrogate pair anywhere in it, so those become spaces. */
+/** PostgreSQL refuses to parse JSON that has a NUL or half a surrogate pair anywhere, so those become spaces. */
 const READABLE_BODY = sql`regexp_replace(body, ${'\\\\u(0000|d[89a-f][0-9a-f]{2})'}, ${'\\\\u0020'}, 'g')::json`;
 const bodyField = (...path: string[]): RawBuilder<unknown> => sql`${READABLE_BODY} #>> ${path}`;
 
-async function backendOn(server: Server, givenKey: string | undefined): Promise<Store> {
-  const pool = server.pool(CONNECTIONS);
+async function storeOn(server: PostgresServer, givenKey: string | undefined): Promise<Store> {
+  const pool = server.pool(POOL_SIZE);
+  await migrate(server.database(pool), server.location, POSTGRES_VERSION, POSTGRES_MIGRATIONS);
   const database = server.database<Tables>(pool);
-  const own = server.database<ClusterTables>(pool);
-  await migrate(own, server.place);
-  const key = givenKey ?? (await storedKey(own));
-  const sealer = createSealer(key);
+  const key = givenKey ?? (await storedKey(server.database(pool)));
   return {
     engine: 'postgresql',
-    place: server.place,
+    place: server.location,
     database,
-    patient: server.database<Tables>(pool, { isPatient: true }),
+    retryingDatabase: server.database(pool, { retries: true }),
     locks: advisoryLocks(server, database),
     openState: async (key) =>
-      sharedStateIn(own, server.database(server.pool(CONNECTIONS)), createSealer(key)),
+      new PostgresSessionState(
+        server.database(pool),
+        server.database(server.pool(POOL_SIZE)),
+        createCipher(key),
+      ),
     bodyField,
-    alone: (name, work) =>
+    exclusiveTransaction: (name, work) =>
       database.transaction().execute(async (transaction) => {
         await sql`SELECT pg_advisory_xact_lock(${lockNumber(name)})`.execute(transaction);
         await work(transaction);
       }),
     cluster: {
       key,
-      checkKey: () => checkKey(own, key),
-
-      queue: createQueue({ server, sealer, database: server.database(pool, { isPatient: true }) }),
+      checkKey: () => checkKey(server.database(pool), key),
+      queue: createQueue({
+        server,
+        cipher: createCipher(key),
+        database: server.database(pool, { retries: true }),
+      }),
     },
     close: () => server.close(),
   };
 }
 
-/** Without a `key`, the database keeps one. */
+/** Without a `key`, the database generates and stores one. */
 export async function openPostgres(
   url: string,
-  { key, log }: { key?: string; log(message: string): void },
+  key: string | undefined,
+  log: (message: string) => void,
 ): Promise<Store> {
-  const server = new Server(url, log);
-  return backendOn(server, key).catch(async (error) => {
+  const server = new PostgresServer(url, log);
+  return storeOn(server, key).catch(async (error) => {
     await server.close();
     throw error;
   });

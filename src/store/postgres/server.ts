@@ -2,15 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { MantletError } from '../../util/index.ts';
-import { OutageError, postgresFault } from './errors.ts';
+import { OutageError, toStorageError } from './errors.ts';
 import { SCHEMA } from './migrations.ts';
 
 type Statement = string | pg.QueryConfig;
 
-const PATIENCE = 300_000;
-const RETRY_AFTER = 250;
+const RETRY_TIMEOUT_MS = 300_000;
+const RETRY_INTERVAL_MS = 250;
 
-/** Times and counts are 64-bit, and all fit in a number. */
+/** Times and counts are 64-bit columns, but their values fit in a JavaScript number. */
 const types: pg.CustomTypesConfig = {
   getTypeParser: ((id, format) =>
     id === pg.types.builtins.INT8
@@ -18,14 +18,14 @@ const types: pg.CustomTypesConfig = {
       : pg.types.getTypeParser(id, format)) as typeof pg.types.getTypeParser,
 };
 
-/** PostgreSQL refuses a NUL. What is stored is JSON and has none, so a name with one should find nothing. */
+/** PostgreSQL refuses a NUL. Stored values are JSON and have none, so a search for a name with one should find nothing. */
 const withoutNul = (value: unknown): unknown =>
   typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value;
 
-/** A connection that breaks fails its next statement, which is where that is handled. */
+/** A broken connection makes its next statement fail, and the error is handled there. */
 const ignore = (): void => {};
 
-function placeOf(url: string): string {
+function locationOf(url: string): string {
   const [, host, name] =
     /^postgres(?:ql)?:\/\/(?:(?:(?!\?\w+=).)*@)?([^/?@]*)([^?@]*)(?:\?|$)/.exec(url) ?? [];
   if (host !== undefined && URL.canParse(url.replace('@/', '@host/'))) return `postgres://${host}${name}`;
@@ -34,9 +34,9 @@ function placeOf(url: string): string {
   });
 }
 
-/** Connections to one database, whose errors name their cause. */
-export class Server {
-  readonly place: string;
+/** Opens connections to one database, and turns their errors into messages that name the cause. */
+export class PostgresServer {
+  readonly location: string;
   private readonly config: pg.PoolConfig;
   private readonly pools: pg.Pool[] = [];
   private isDown = false;
@@ -46,7 +46,7 @@ export class Server {
     url: string,
     readonly log: (message: string) => void,
   ) {
-    this.place = placeOf(url);
+    this.location = locationOf(url);
     this.config = {
       connectionString: url,
       fallback_application_name: 'mantlet',
@@ -65,33 +65,34 @@ export class Server {
     return pool;
   }
 
-  /** For a library that gives up at the first outage. It gets a plain connection if it asks with a callback. */
-  patientPool(max: number): pg.Pool {
+  /** A pool for a library that would give up at the first outage. A caller with a callback gets a plain connection. */
+  retryingPool(max: number): pg.Pool {
     const pool = this.pool(max);
     const connect = pool.connect.bind(pool);
     return Object.assign(pool, {
-      connect: (callback?: () => void) => (callback ? connect(callback) : this.lease({ connect }, true)),
+      connect: (callback?: () => void) =>
+        callback ? connect(callback) : this.borrowClient({ connect }, true),
     });
   }
 
-  /** A connection of the caller's own, to end when it is done. */
+  /** Opens a connection outside the pools. The caller must end it. */
   async connect(): Promise<pg.Client> {
     const client = new pg.Client(this.config).on('error', ignore);
-    await this.explained(() => client.connect());
+    await this.withStorageErrors(() => client.connect());
     return client;
   }
 
-  async explained<Result>(work: () => Promise<Result>): Promise<Result> {
+  async withStorageErrors<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {
-      throw postgresFault(error, this.place);
+      throw toStorageError(error, this.location);
     }
   }
 
-  /** Tries `work` until the server is back, for five minutes at most. */
-  async patiently<Result>(work: () => Promise<Result>): Promise<Result> {
-    for (const deadline = Date.now() + PATIENCE; ; await sleep(RETRY_AFTER)) {
+  /** Repeats `work` during an outage, for five minutes at most. */
+  async withRetries<Result>(work: () => Promise<Result>): Promise<Result> {
+    for (const deadline = Date.now() + RETRY_TIMEOUT_MS; ; await sleep(RETRY_INTERVAL_MS)) {
       try {
         const result = await work();
         if (this.isDown) this.log('The database answers again.');
@@ -105,9 +106,9 @@ export class Server {
     }
   }
 
-  /** A patient one repeats a statement that met an outage, unless that is part of a transaction. */
-  database<Tables>(pool: pg.Pool, { isPatient = false } = {}): Kysely<Tables> {
-    const connect = async (): Promise<PostgresPoolClient> => this.lease(pool, isPatient);
+  /** With `retries`, a statement that meets an outage is repeated, unless it is part of a transaction. */
+  database<Tables>(pool: pg.Pool, { retries = false } = {}): Kysely<Tables> {
+    const connect = async (): Promise<PostgresPoolClient> => this.borrowClient(pool, retries);
     const dialect = new PostgresDialect({ pool: { connect, end: () => pool.end() } });
     return new Kysely<Tables>({ dialect }).withSchema(SCHEMA);
   }
@@ -117,7 +118,7 @@ export class Server {
     await Promise.all(this.pools.splice(0).map((pool) => pool.end()));
   }
 
-  private lease(pool: Pick<pg.Pool, 'connect'>, isPatient: boolean): PostgresPoolClient {
+  private borrowClient(pool: Pick<pg.Pool, 'connect'>, retries: boolean): PostgresPoolClient {
     let client: pg.PoolClient | undefined;
     let isInTransaction = false;
     const release = (isBroken = false): void => {
@@ -134,10 +135,10 @@ export class Server {
       }
     }
     const query = async (statement: Statement, values?: unknown[]): Promise<unknown> => {
-      // The transaction ended with its connection, and a rollback that failed would hide why.
+      // The transaction ended with its connection, and a failed rollback would hide the cause.
       if (statement === 'rollback' && !client) return { rows: [] };
-      const attempt = (): Promise<pg.QueryResult> => this.explained(() => send(statement, values));
-      const result = await (isPatient && !isInTransaction ? this.patiently(attempt) : attempt());
+      const attempt = (): Promise<pg.QueryResult> => this.withStorageErrors(() => send(statement, values));
+      const result = await (retries && !isInTransaction ? this.withRetries(attempt) : attempt());
       isInTransaction ||= statement === 'begin';
       return result;
     };

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Kysely } from 'kysely';
 import Database from 'libsql';
 import { createOnce } from '../../util/files/index.ts';
 import { DAMAGED_HINT, MantletError, messageOf, storageFault } from '../../util/index.ts';
@@ -8,28 +9,28 @@ import { SqliteFile, whenUnlocked } from './dialect.ts';
 
 export const STORE_FILE = 'mantlet.db';
 export const OPEN_SESSIONS_FILE = 'open-sessions.db';
-/** How long a request or a short command waits for another program's lock, in milliseconds. */
-export const LOCK_WAIT = 20_000;
-const SMALLEST_PAGE = 512;
+/** How long a request or a short command waits for another program's lock. */
+export const LOCK_TIMEOUT_MS = 20_000;
+const MIN_PAGE_BYTES = 512;
 
 const sizeOf = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.size;
 
-/** SQLite would take a file that was emptied or deleted for a new database, with no pins, taint or refusals. */
+/** SQLite would treat an emptied or deleted file as a new database, with no pins, taint or refusals. */
 function checkNotLost(file: string): void {
-  const traces = [`${file}-wal`, join(dirname(file), OPEN_SESSIONS_FILE)];
-  // Looked at first, since another command may be making all of these now.
-  const wasUsed = file.endsWith(STORE_FILE) && traces.some((each) => sizeOf(each));
+  const companions = [`${file}-wal`, join(dirname(file), OPEN_SESSIONS_FILE)];
+  // These files are checked first, because another command may be creating all of them right now.
+  const wasUsed = file.endsWith(STORE_FILE) && companions.some((path) => sizeOf(path));
   const size = sizeOf(file);
-  if (size === undefined ? !wasUsed : size >= SMALLEST_PAGE) return;
+  if (size === undefined ? !wasUsed : size >= MIN_PAGE_BYTES) return;
   const problem = size === undefined ? 'it is missing from a state folder that was in use' : 'it was emptied';
   throw new MantletError(`Could not use ${file}: ${problem}, so the store is damaged.`, {
     hint: DAMAGED_HINT,
   });
 }
 
-/** The file appears with its first page written, so that an empty one always means damage. */
+/** Creates the file with its first page already written, so that an empty file always means damage. */
 function create(file: string): void {
-  // It holds what agents have read, and whoever can write to it can approve their calls.
+  // The folder holds what agents have read, and whoever can write to it can approve their calls.
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   createOnce(file, (draft) => {
     const connection = new Database(draft);
@@ -47,7 +48,7 @@ export function isWritable(folder: string): boolean {
   }
 }
 
-/** With no log beside it, the file holds everything, and can be read with no room for SQLite's shared memory. */
+/** Without a write-ahead log the file holds everything, so it can be read without SQLite's shared-memory file. */
 function connectReadOnly(file: string): Database.Database {
   return new Database(`${pathToFileURL(file)}?${sizeOf(`${file}-wal`) ? 'mode=ro' : 'immutable=1'}`);
 }
@@ -57,9 +58,9 @@ async function connect(file: string): Promise<Database.Database> {
   if (existsSync(file) && !isWritable(dirname(file))) return connectReadOnly(file);
   create(file);
   const connection = new Database(file);
-  // NORMAL survives the end of the process, however sudden. A power cut may cost the latest writes.
+  // With NORMAL, writes survive a killed process, but a power cut may lose the latest ones.
   // secure_delete is on from the start, since a row that moves between pages leaves a copy that no redaction finds.
-  await whenUnlocked(LOCK_WAIT, () =>
+  await whenUnlocked(LOCK_TIMEOUT_MS, () =>
     connection.exec(
       'PRAGMA busy_timeout = 0; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON',
     ),
@@ -67,14 +68,14 @@ async function connect(file: string): Promise<Database.Database> {
   return connection;
 }
 
-/** Opens a database of the state folder, and runs `prepare` on it. If the folder cannot be written, the first write says so. */
+/** Opens a database of the state folder, and runs `prepare` on it. In a read-only folder, only a write fails. */
 export async function openFile(
   path: string,
-  prepare: (file: SqliteFile) => Promise<void>,
+  prepare: (database: Kysely<unknown>, path: string) => Promise<void>,
 ): Promise<SqliteFile> {
   try {
     const file = new SqliteFile(await connect(path), path);
-    await prepare(file);
+    await prepare(file.database(LOCK_TIMEOUT_MS), path);
     return file;
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
@@ -91,7 +92,7 @@ export async function checkIntegrity(home: string): Promise<void> {
     const connection = connectReadOnly(file);
     try {
       const check = (): unknown => connection.prepare('PRAGMA quick_check(1)').raw().all().flat()[0];
-      if ((await whenUnlocked(LOCK_WAIT, check)) !== 'ok') throw { code: 'SQLITE_CORRUPT' };
+      if ((await whenUnlocked(LOCK_TIMEOUT_MS, check)) !== 'ok') throw { code: 'SQLITE_CORRUPT' };
     } catch (error) {
       throw storageFault(error, file) ?? error;
     } finally {

@@ -13,15 +13,15 @@ import type Database from 'libsql';
 import { storageFault } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
-const RETRY_MILLISECONDS = 10;
+const RETRY_INTERVAL_MS = 10;
 const WRITES = /^(?:Insert|Update|Delete)QueryNode$/;
 
-/** SQLite's own wait for a lock would block the only thread, so this waits between tries instead. */
+/** SQLite's own wait for a lock would block the only thread, so this sleeps between attempts instead. */
 export async function whenUnlocked<Result>(
-  milliseconds: number,
+  timeoutMs: number,
   attempt: () => Result | Promise<Result>,
 ): Promise<Result> {
-  for (const deadline = Date.now() + milliseconds; ; await sleep(RETRY_MILLISECONDS)) {
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(RETRY_INTERVAL_MS)) {
     try {
       return await attempt();
     } catch (error) {
@@ -30,7 +30,7 @@ export async function whenUnlocked<Result>(
   }
 }
 
-/** One connection that all of a process's queries share. While one waits for another program's lock, the rest go on. */
+/** One connection that all of a process's queries share. While one waits for another program's lock, the others continue. */
 export class SqliteFile {
   /** A statement holds native memory until it is collected, so each is prepared once. */
   private readonly statements = new Map<string, Database.Statement>();
@@ -39,17 +39,17 @@ export class SqliteFile {
 
   constructor(
     private readonly connection: Database.Database,
-    private readonly path: string,
+    readonly path: string,
   ) {}
 
-  /** Its queries wait up to `milliseconds` for a lock. */
-  database<Tables>(milliseconds: number): Kysely<Tables> {
+  /** Returns a Kysely instance whose queries wait up to `timeoutMs` for a lock. */
+  database<Tables>(timeoutMs: number): Kysely<Tables> {
     const driver: Driver = {
       init: async () => {},
-      acquireConnection: async () => this.lease(milliseconds),
-      beginTransaction: (lease: Lease) => lease.begin(),
-      commitTransaction: async (lease: Lease) => lease.end('COMMIT'),
-      rollbackTransaction: async (lease: Lease) => lease.end('ROLLBACK'),
+      acquireConnection: async () => this.share(timeoutMs),
+      beginTransaction: (shared: SharedConnection) => shared.begin(),
+      commitTransaction: async (shared: SharedConnection) => shared.end('COMMIT'),
+      rollbackTransaction: async (shared: SharedConnection) => shared.end('ROLLBACK'),
       releaseConnection: async () => {},
       destroy: async () => {},
     };
@@ -67,17 +67,19 @@ export class SqliteFile {
     await this.outsideTransactions(() => this.connection.close());
   }
 
-  private lease(milliseconds: number): Lease {
+  private share(timeoutMs: number): SharedConnection {
     let release: (() => void) | undefined;
-    const explain = (error: unknown): never => {
+    const throwStorageError = (error: unknown): never => {
       throw storageFault(error, this.path) ?? error;
     };
-    const inTurn = <Result>(work: () => Result): Promise<Result> =>
-      whenUnlocked(milliseconds, () => (release ? work() : this.outsideTransactions(work))).catch(explain);
+    const whenFree = <Result>(work: () => Result): Promise<Result> =>
+      whenUnlocked(timeoutMs, () => (release ? work() : this.outsideTransactions(work))).catch(
+        throwStorageError,
+      );
 
-    const lease: Lease = {
+    return {
       begin: () =>
-        inTurn(() => {
+        whenFree(() => {
           this.connection.exec('BEGIN IMMEDIATE');
           this.transaction = new Promise((resolve) => {
             release = resolve;
@@ -88,19 +90,19 @@ export class SqliteFile {
         try {
           this.endTransaction(command);
         } catch (error) {
-          explain(error);
+          throwStorageError(error);
         } finally {
           this.transaction = undefined;
           release();
           release = undefined;
         }
       },
-      executeQuery: (query) => inTurn(() => (release ? this.execute(query) : this.executeAlone(query))),
+      executeQuery: (query) =>
+        whenFree(() => (release ? this.execute(query) : this.executeWithAutocommit(query))),
       streamQuery() {
         throw new Error('The store does not stream queries.');
       },
     };
-    return lease;
   }
 
   private async outsideTransactions<Result>(work: () => Result): Promise<Result> {
@@ -112,13 +114,13 @@ export class SqliteFile {
     try {
       if (command === 'COMMIT') this.connection.exec('COMMIT');
     } finally {
-      // On a full disk SQLite rolls back by itself, and a second rollback would fail and hide why.
+      // On a full disk SQLite rolls back by itself, and a second rollback would fail and hide the cause.
       if (this.connection.inTransaction) this.connection.exec('ROLLBACK');
     }
   }
 
-  /** A write takes the lock first: a prepared statement that met one stays active, and blocks later commits. */
-  private executeAlone<Row>(query: CompiledQuery): QueryResult<Row> {
+  /** A write takes the lock first, because a prepared statement that meets a lock stays active and blocks later commits. */
+  private executeWithAutocommit<Row>(query: CompiledQuery): QueryResult<Row> {
     if (!WRITES.test(query.query.kind)) return this.execute(query);
     this.connection.exec('BEGIN IMMEDIATE');
     try {
@@ -138,7 +140,7 @@ export class SqliteFile {
   }
 }
 
-interface Lease extends DatabaseConnection {
+interface SharedConnection extends DatabaseConnection {
   begin(): Promise<void>;
   end(command: 'COMMIT' | 'ROLLBACK'): void;
 }

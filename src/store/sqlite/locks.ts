@@ -6,7 +6,7 @@ import { type Lock, LockIsTaken, type Locks } from '../store.ts';
 
 export const isBusy = (error: unknown): boolean => /database is locked/.test(messageOf(error));
 
-/** The system lets go of a file's lock however the process ends, which no row in a table could promise. */
+/** The operating system releases a file lock however the process ends, which a row in a table could not promise. */
 export function fileLocks(home: string): Locks {
   const fileOf = (name: string): string => join(home, `${name}.lock`);
 
@@ -31,7 +31,7 @@ export function fileLocks(home: string): Locks {
       return { signal: new AbortController().signal, release: async () => release() };
     },
 
-    /** A file alone may have been left by a process that was killed. */
+    /** The file's existence is not enough, since a killed process leaves its file behind. */
     async isTaken(name) {
       if (!existsSync(fileOf(name))) return false;
       try {

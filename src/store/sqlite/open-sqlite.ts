@@ -1,45 +1,49 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Kysely, sql } from 'kysely';
+import { createCipher } from '../cipher.ts';
+import { migrate } from '../migrations/migrate.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
-import { isWritable, LOCK_WAIT, openFile, STORE_FILE } from './connect.ts';
+import { isWritable, LOCK_TIMEOUT_MS, OPEN_SESSIONS_FILE, openFile, STORE_FILE } from './connect.ts';
 import { fileLocks } from './locks.ts';
-import { migrate } from './migrations.ts';
-import { openSessionState } from './session-state.ts';
+import { migrateSqlite, SQLITE_VERSION } from './migrations.ts';
+import { SqliteSessionState, STATE_MIGRATIONS } from './session-state.ts';
 
-/** Long work, such as a run, waits for a lock as long as it would for a database server. */
-const LONG_LOCK_WAIT = 300_000;
+/** Long work, such as a run, waits as long for a lock as it would for a database server. */
+const LONG_LOCK_TIMEOUT_MS = 300_000;
 
-/** The log keeps earlier versions of rows until it is emptied, which a reader can put off. */
-async function emptyLog(database: Kysely<Tables>): Promise<void> {
-  for (const deadline = Date.now() + LOCK_WAIT; Date.now() < deadline; await sleep(50)) {
+/** The write-ahead log keeps old versions of rows until it is truncated, which a reader can delay. */
+async function truncateLog(database: Kysely<Tables>): Promise<void> {
+  for (const deadline = Date.now() + LOCK_TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
     const { rows } = await sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`.execute(database);
     if (!rows[0]?.busy) return;
   }
 }
 
 export async function openSqlite(home: string): Promise<Store> {
-  const path = join(home, STORE_FILE);
-  const file = await openFile(path, (opened) =>
-    migrate(opened.database(LOCK_WAIT), path, undefined, { isReadOnly: !isWritable(home) }),
+  const file = await openFile(join(home, STORE_FILE), (database, path) =>
+    migrateSqlite(database, path, !isWritable(home)),
   );
-  const database = file.database<Tables>(LOCK_WAIT);
+  const database = file.database<Tables>(LOCK_TIMEOUT_MS);
   const files = [file];
   return {
     engine: 'sqlite',
     place: home,
     database,
-    patient: file.database(LONG_LOCK_WAIT),
+    retryingDatabase: file.database(LONG_LOCK_TIMEOUT_MS),
     locks: fileLocks(home),
+    // The state has a file of its own, so that no verdict waits for a run's writes or for a lock on the store.
     async openState(key) {
-      const opened = await openSessionState(home, key);
-      files.push(opened.file);
-      return opened.state;
+      const stateFile = await openFile(join(home, OPEN_SESSIONS_FILE), (state, path) =>
+        migrate(state, path, SQLITE_VERSION, STATE_MIGRATIONS),
+      );
+      files.push(stateFile);
+      return new SqliteSessionState(stateFile, createCipher(key));
     },
     bodyField: (...path) => sql`body ->> ${sql.lit(`$.${path.join('.')}`)}`,
-    alone: (_name, work) => database.transaction().execute(work),
-    eraseOldRows: () => emptyLog(database),
-    close: async () => void (await Promise.all(files.map((each) => each.close()))),
+    exclusiveTransaction: (_name, work) => database.transaction().execute(work),
+    eraseOldRows: () => truncateLog(database),
+    close: async () => void (await Promise.all(files.map((opened) => opened.close()))),
   };
 }

@@ -56,9 +56,9 @@ export class QueueClient {
     // graphile-worker's tables do not exist until the first worker has started.
     while (!(await this.hasWorkers(type))) await sleep(HEARTBEAT_MS / 4, 0, { signal });
     signal.throwIfAborted();
-    const { database, sealer } = this.connection;
+    const { database, cipher } = this.connection;
     const id = randomUUID();
-    const body = sealer.seal(id, JSON.stringify(job));
+    const body = cipher.encrypt(id, JSON.stringify(job));
     await this.submit(id, type, body);
     const abort = (): void => this.pending.get(id)?.reject(signal.reason);
     try {
@@ -125,7 +125,7 @@ export class QueueClient {
   }
 
   private async collectResults(): Promise<void> {
-    const { database, sealer } = this.connection;
+    const { database, cipher } = this.connection;
     const rows = await database
       .selectFrom('queue_requests')
       .select(['id', 'reply', 'error'])
@@ -134,7 +134,7 @@ export class QueueClient {
     for (const { id, reply, error } of rows) {
       const request = this.pending.get(id);
       if (reply === null) request?.reject(toError(JSON.parse(String(error))));
-      else request?.resolve(JSON.parse(sealer.open(`reply ${id}`, reply)));
+      else request?.resolve(JSON.parse(cipher.decrypt(`reply ${id}`, reply)));
     }
   }
 

@@ -1,9 +1,9 @@
 import { type Generated, type Kysely, type RawBuilder, sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
+import type { Cipher } from '../../cipher.ts';
 import type { Task } from '../../queue.ts';
-import type { Sealer } from '../../cipher.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';
-import type { Server } from '../server.ts';
+import type { PostgresServer } from '../server.ts';
 
 /** graphile-worker hands out, locks and retries jobs, but returns no results. Its job holds the id of a request here. */
 interface QueueTables {
@@ -22,10 +22,10 @@ interface QueueTables {
 }
 
 export interface QueueConnection {
-  server: Server;
+  server: PostgresServer;
   /** Its statements must wait for a database that is restarting. */
   database: Kysely<QueueTables>;
-  sealer: Sealer;
+  cipher: Cipher;
 }
 
 export interface WorkerError {

@@ -35,7 +35,7 @@ class Worker {
   constructor(private readonly connection: QueueConnection) {}
 
   async runJob(id: string, handler: Handler): Promise<void> {
-    const { database, sealer, server } = this.connection;
+    const { database, cipher, server } = this.connection;
     const isOpen = sql<boolean>`id = ${id} AND coalesce(reply, error) IS NULL`;
     const request = await database
       .selectFrom('queue_requests')
@@ -47,8 +47,8 @@ class Worker {
     this.running.set(id, cancel);
     let result: { reply: string } | { error: string };
     try {
-      const reply = await handler(JSON.parse(sealer.open(id, request.body)), cancel.signal);
-      result = { reply: sealer.seal(`reply ${id}`, JSON.stringify(reply)) };
+      const reply = await handler(JSON.parse(cipher.decrypt(id, request.body)), cancel.signal);
+      result = { reply: cipher.encrypt(`reply ${id}`, JSON.stringify(reply)) };
     } catch (error) {
       if (!cancel.signal.aborted) server.log(lineOf(error));
       result = { error: JSON.stringify(toWorkerError(error)) };
@@ -115,14 +115,14 @@ export async function runWorker(
   // Two workers that start at once would both create the queue's tables.
   await database.transaction().execute(async (transaction) => {
     await sql`SELECT pg_advisory_xact_lock(${lockNumber('queue')})`.execute(transaction);
-    await server.explained(() => runMigrations({ ...options, pgPool: server.pool(1) }));
+    await server.withStorageErrors(() => runMigrations({ ...options, pgPool: server.pool(1) }));
   });
   const events = new EventEmitter();
   const poolCreated = once(events, 'pool:create');
   const runner = await run({
     ...options,
     // graphile-worker shuts down the first time that it cannot record the end of a job.
-    pgPool: server.patientPool(4),
+    pgPool: server.retryingPool(4),
     taskList,
     concurrency,
     events,
