@@ -1,18 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sql } from 'kysely';
+
 import manifest from '../../../../package.json' with { type: 'json' };
-import { MantletError, UnavailableError } from '../../../util/index.ts';
-import type { Task, WorkerHost } from '../../queue.ts';
+import { importOptional, MantletError, UnavailableError } from '../../../util/index.ts';
+import type { Queue, Task, WorkerHost, WorkerOptions } from '../../queue.ts';
 import {
   addJob,
   GRAPHILE,
   HEARTBEAT_MS,
   isOlderThan,
   MAX_JOB_ATTEMPTS,
+  type Query,
   type QueueConnection,
+  queryOn,
+  REQUESTS,
   taskName,
   WORKER_TIMEOUT_SECONDS,
+  WORKERS,
   type WorkerError,
 } from './connection.ts';
 
@@ -28,37 +32,39 @@ function toError({ message, hint, isBadInput }: WorkerError): MantletError {
 }
 
 /** Submits jobs and polls for their results. */
-export class QueueClient {
+export class QueueClient implements Queue {
+  private readonly query: Query;
   private readonly pending = new Map<string, PendingRequest>();
   private readonly knownWorkers = new Map<Task, { readAt: number; hosts: Promise<WorkerHost[]> }>();
   private readonly typesWithoutWorkers = new Set<Task>();
   private isPolling = false;
   private submittedAt = 0;
 
-  constructor(private readonly connection: QueueConnection) {}
+  constructor(private readonly connection: QueueConnection) {
+    this.query = queryOn(connection);
+  }
+
+  async work(options: WorkerOptions): Promise<void> {
+    const { runWorker } = await importOptional('pg graphile-worker', () => import('./worker.ts'));
+    return runWorker(this.connection, options);
+  }
 
   workers(type: Task): Promise<WorkerHost[]> {
     const known = this.knownWorkers.get(type);
     if (known && Date.now() - known.readAt < HEARTBEAT_MS) return known.hosts;
-    const hosts = this.connection.database
-      .selectFrom('workers')
-      .select('host')
-      .where(
-        sql<boolean>`${taskName(type)} = any(tasks) AND NOT ${isOlderThan('seen_at', WORKER_TIMEOUT_SECONDS)}`,
-      )
-      .execute()
-      .then((rows) => rows.map(({ host }): WorkerHost => JSON.parse(host)));
+    const hosts = this.query<WorkerHost>`
+      SELECT host::json ->> 'host' AS host, host::json ->> 'folder' AS folder FROM ${WORKERS}
+      WHERE ${taskName(type)} = any(tasks) AND NOT ${isOlderThan('seen_at', WORKER_TIMEOUT_SECONDS)}`;
     this.knownWorkers.set(type, { readAt: Date.now(), hosts });
     return hosts;
   }
 
-  async run(type: Task, job: unknown, signal: AbortSignal): Promise<unknown> {
+  async ask(type: Task, job: unknown, signal: AbortSignal): Promise<unknown> {
     // graphile-worker's tables do not exist until the first worker has started.
     while (!(await this.hasWorkers(type))) await sleep(HEARTBEAT_MS / 4, 0, { signal });
     signal.throwIfAborted();
-    const { database, cipher } = this.connection;
     const id = randomUUID();
-    const body = cipher.encrypt(id, JSON.stringify(job));
+    const body = this.connection.cipher.encrypt(id, JSON.stringify(job));
     await this.submit(id, type, body);
     const abort = (): void => this.pending.get(id)?.reject(signal.reason);
     try {
@@ -72,11 +78,7 @@ export class QueueClient {
       signal.removeEventListener('abort', abort);
       this.pending.delete(id);
       // Deleting the request cancels a running job. If that fails, a worker deletes it later.
-      await database
-        .deleteFrom('queue_requests')
-        .where('id', '=', id)
-        .execute()
-        .catch(() => {});
+      await this.query`DELETE FROM ${REQUESTS} WHERE id = ${id}`.catch(() => {});
     }
   }
 
@@ -95,12 +97,9 @@ export class QueueClient {
   }
 
   private async submit(id: string, type: Task, body: string): Promise<void> {
-    await sql`
-      WITH request AS (${this.connection.database
-        .insertInto('queue_requests')
-        .values({ id, body })
-        .onConflict((conflict) => conflict.doNothing())})
-      SELECT ${addJob(taskName(type), id)}`.execute(this.connection.database);
+    await this.query`
+      WITH request AS (INSERT INTO ${REQUESTS} (id, body) VALUES (${id}, ${body}) ON CONFLICT DO NOTHING)
+      SELECT ${addJob(taskName(type), id)}`;
     this.submittedAt = Date.now();
   }
 
@@ -125,34 +124,24 @@ export class QueueClient {
   }
 
   private async collectResults(): Promise<void> {
-    const { database, cipher } = this.connection;
-    const rows = await database
-      .selectFrom('queue_requests')
-      .select(['id', 'reply', 'error'])
-      .where(sql<boolean>`id = any(${[...this.pending.keys()]}) AND coalesce(reply, error) IS NOT NULL`)
-      .execute();
+    const rows = await this.query<{ id: string; reply: string | null; error: string }>`
+      SELECT id, reply, error FROM ${REQUESTS}
+      WHERE id = any(${[...this.pending.keys()]}) AND coalesce(reply, error) IS NOT NULL`;
     for (const { id, reply, error } of rows) {
       const request = this.pending.get(id);
-      if (reply === null) request?.reject(toError(JSON.parse(String(error))));
-      else request?.resolve(JSON.parse(cipher.decrypt(`reply ${id}`, reply)));
+      if (reply === null) request?.reject(toError(JSON.parse(error)));
+      else request?.resolve(JSON.parse(this.connection.cipher.decrypt(`reply ${id}`, reply)));
     }
   }
 
   /** Tells the workers that the results are still wanted, and rejects the jobs that have used up their attempts. */
   private async heartbeat(): Promise<void> {
     const requests = [...this.pending];
-    const rows = await this.connection.database
-      .updateTable('queue_requests')
-      .set({ wanted_at: sql`now()` })
-      .where(sql<boolean>`id = any(${requests.map(([id]) => id)})`)
-      .returning([
-        'id',
-        sql<boolean>`coalesce(reply, error) IS NULL AND NOT EXISTS (SELECT FROM ${GRAPHILE}.jobs
-          WHERE key = queue_requests.id AND (locked_at IS NOT NULL OR attempts < max_attempts))`.as(
-          'hasFailed',
-        ),
-      ])
-      .execute();
+    const rows = await this.query<{ id: string; hasFailed: boolean }>`
+      UPDATE ${REQUESTS} AS request SET wanted_at = now() WHERE id = any(${requests.map(([id]) => id)})
+      RETURNING id, coalesce(reply, error) IS NULL AND NOT EXISTS (
+        SELECT FROM ${GRAPHILE}.jobs WHERE key = request.id AND (locked_at IS NOT NULL OR attempts < max_attempts)
+      ) AS "hasFailed"`;
     for (const [id, { type, body, reject }] of requests) {
       const row = rows.find((candidate) => candidate.id === id);
       await this.hasWorkers(type);

@@ -1,30 +1,24 @@
-import { type Generated, type Kysely, type RawBuilder, sql } from 'kysely';
+import { type Kysely, type RawBuilder, sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
 import type { Cipher } from '../../cipher.ts';
 import type { Task } from '../../queue.ts';
-import { QUEUE_SCHEMA } from '../migrations.ts';
+import { QUEUE_SCHEMA, SCHEMA } from '../migrations.ts';
 import type { PostgresServer } from '../server.ts';
 
-/** graphile-worker hands out, locks and retries jobs, but returns no results. Its job holds the id of a request here. */
-interface QueueTables {
-  queue_requests: {
-    id: string;
-    /** The job and its result are encrypted. */
-    body: string;
-    reply: string | null;
-    /** A `WorkerError`. It is not encrypted, because a worker with the wrong secret must be able to report that. */
-    error: string | null;
-    /** The caller's last heartbeat. */
-    wanted_at: Generated<Date>;
-  };
-  /** `id` is the name under which graphile-worker locks this worker's jobs. */
-  workers: { id: string; tasks: string[]; host: string; seen_at: Generated<Date> };
-}
+/** graphile-worker hands out, locks and retries jobs. */
+export const GRAPHILE = sql.id(QUEUE_SCHEMA);
+/**
+ * It returns no results, so each of its jobs has the id of a row here as its key. `body` and `reply` are encrypted.
+ * `error` is not, because a worker with the wrong secret must be able to report that.
+ */
+export const REQUESTS = sql.id(SCHEMA, 'queue_requests');
+/** Each live worker, by the id under which graphile-worker locks its jobs. */
+export const WORKERS = sql.id(SCHEMA, 'workers');
 
 export interface QueueConnection {
   server: PostgresServer;
   /** Its statements must wait for a database that is restarting. */
-  database: Kysely<QueueTables>;
+  database: Kysely<unknown>;
   cipher: Cipher;
 }
 
@@ -37,7 +31,14 @@ export interface WorkerError {
 export const HEARTBEAT_MS = 1000;
 export const WORKER_TIMEOUT_SECONDS = 10;
 export const MAX_JOB_ATTEMPTS = 3;
-export const GRAPHILE = sql.id(QUEUE_SCHEMA);
+
+export type Query = <Row>(text: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;
+
+/** A template tag that runs its statement and returns the rows. */
+export function queryOn({ database }: QueueConnection): Query {
+  return async <Row>(text: TemplateStringsArray, ...values: unknown[]) =>
+    (await sql<Row>(text, ...values).execute(database)).rows;
+}
 
 /** Includes the version, because another version might run a trial differently. */
 export const taskName = (type: Task): string => `${type}@${manifest.version}`;

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger, run, runMigrations, type TaskList } from 'graphile-worker';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { lineOf, MantletError, messageOf, UnavailableError } from '../../../util/index.ts';
 import { type Handler, TASKS, type WorkerHost, type WorkerOptions } from '../../queue.ts';
 import { lockNumber } from '../locks.ts';
@@ -12,9 +12,13 @@ import {
   GRAPHILE,
   HEARTBEAT_MS,
   isOlderThan,
+  type Query,
   type QueueConnection,
+  queryOn,
+  REQUESTS,
   taskName,
   WORKER_TIMEOUT_SECONDS,
+  WORKERS,
   type WorkerError,
 } from './connection.ts';
 
@@ -30,72 +34,57 @@ function toWorkerError(error: unknown): WorkerError {
 }
 
 class Worker {
+  private readonly query: Query;
   private readonly running = new Map<string, AbortController>();
 
-  constructor(private readonly connection: QueueConnection) {}
+  constructor(private readonly connection: QueueConnection) {
+    this.query = queryOn(connection);
+  }
 
   async runJob(id: string, handler: Handler): Promise<void> {
-    const { database, cipher, server } = this.connection;
+    const { cipher, server } = this.connection;
     const isOpen = sql<boolean>`id = ${id} AND coalesce(reply, error) IS NULL`;
-    const request = await database
-      .selectFrom('queue_requests')
-      .select('body')
-      .where(isOpen)
-      .executeTakeFirst();
+    const [request] = await this.query<{ body: string }>`SELECT body FROM ${REQUESTS} WHERE ${isOpen}`;
     if (!request) return;
     const cancel = new AbortController();
     this.running.set(id, cancel);
-    let result: { reply: string } | { error: string };
+    let result: RawBuilder<unknown>;
     try {
       const reply = await handler(JSON.parse(cipher.decrypt(id, request.body)), cancel.signal);
-      result = { reply: cipher.encrypt(`reply ${id}`, JSON.stringify(reply)) };
+      result = sql`reply = ${cipher.encrypt(`reply ${id}`, JSON.stringify(reply))}`;
     } catch (error) {
       if (!cancel.signal.aborted) server.log(lineOf(error));
-      result = { error: JSON.stringify(toWorkerError(error)) };
+      result = sql`error = ${JSON.stringify(toWorkerError(error))}`;
     }
     this.running.delete(id);
-    if (!cancel.signal.aborted)
-      await database.updateTable('queue_requests').set(result).where(isOpen).execute();
+    if (!cancel.signal.aborted) await this.query`UPDATE ${REQUESTS} SET ${result} WHERE ${isOpen}`;
   }
 
   /** Records that this worker is alive, and cancels the jobs whose callers have gone. */
   async heartbeat(workerId: string, tasks: string[]): Promise<void> {
-    const { database } = this.connection;
     const host: WorkerHost = { host: hostname(), folder: process.cwd() };
-    await database
-      .insertInto('workers')
-      .values({ id: workerId, tasks, host: JSON.stringify(host) })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet({ tasks, seen_at: sql`now()` }))
-      .execute();
-    const running = [...this.running];
-    const wanted = await database
-      .selectFrom('queue_requests')
-      .select('id')
-      .where(sql<boolean>`id = any(${running.map(([id]) => id)})`)
-      .execute();
-    for (const [id, cancel] of running) if (!wanted.some((request) => request.id === id)) cancel.abort();
+    await this.query`
+      INSERT INTO ${WORKERS} (id, tasks, host) VALUES (${workerId}, ${tasks}, ${JSON.stringify(host)})
+      ON CONFLICT (id) DO UPDATE SET tasks = excluded.tasks, seen_at = now()`;
+    const cancelled = await this.query<{ id: string }>`
+      SELECT unnest(${[...this.running.keys()]}::text[]) AS id EXCEPT SELECT id FROM ${REQUESTS}`;
+    for (const { id } of cancelled) this.running.get(id)?.abort();
   }
 
   /** graphile-worker keeps a lock for four hours, whatever became of its holder. This frees such jobs sooner. */
   async recoverJobs(workerId: string): Promise<void> {
-    const { database } = this.connection;
     const isOldLock = isOlderThan('locked_at', WORKER_TIMEOUT_SECONDS);
-    await database.deleteFrom('workers').where(isOlderThan('seen_at', WORKER_TIMEOUT_SECONDS)).execute();
-    await database
-      .deleteFrom('queue_requests')
-      .where(isOlderThan('wanted_at', CALLER_TIMEOUT_SECONDS))
-      .execute();
-    await sql`SELECT ${GRAPHILE}.force_unlock_workers(array(SELECT locked_by FROM ${GRAPHILE}.jobs
-      WHERE ${isOldLock} AND locked_by NOT IN (${database.selectFrom('workers').select('id')})))`.execute(
-      database,
-    );
+    await this.query`DELETE FROM ${WORKERS} WHERE ${isOlderThan('seen_at', WORKER_TIMEOUT_SECONDS)}`;
+    await this.query`DELETE FROM ${REQUESTS} WHERE ${isOlderThan('wanted_at', CALLER_TIMEOUT_SECONDS)}`;
+    await this.query`
+      SELECT ${GRAPHILE}.force_unlock_workers(array(
+        SELECT locked_by FROM ${GRAPHILE}.jobs WHERE ${isOldLock} AND locked_by NOT IN (SELECT id FROM ${WORKERS})))`;
     // If the database crashed just as it locked a job for this worker, the worker never received that job.
-    await sql`SELECT ${addJob(sql`task_identifier`, sql`key`)} FROM ${GRAPHILE}.jobs
-      WHERE ${isOldLock} AND locked_by = ${workerId} AND key IS NOT NULL AND key <> all(${[...this.running.keys()]})`.execute(
-      database,
-    );
-    await sql`SELECT FROM ${GRAPHILE}.complete_jobs(array(SELECT id FROM ${GRAPHILE}.jobs
-      WHERE attempts >= max_attempts))`.execute(database);
+    await this.query`
+      SELECT ${addJob(sql`task_identifier`, sql`key`)} FROM ${GRAPHILE}.jobs
+      WHERE ${isOldLock} AND locked_by = ${workerId} AND key IS NOT NULL AND key <> all(${[...this.running.keys()]})`;
+    await this.query`
+      SELECT FROM ${GRAPHILE}.complete_jobs(array(SELECT id FROM ${GRAPHILE}.jobs WHERE attempts >= max_attempts))`;
   }
 }
 
