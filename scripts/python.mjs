@@ -22,7 +22,7 @@ const wanted = `${root}\n${readFileSync(requirements, 'utf8')}`;
 if (!existsSync(python) || !existsSync(stamp) || readFileSync(stamp, 'utf8') !== wanted) {
   console.error('Setting up Python…');
   setUp(process.env.MANTLET_PYTHON || (isWindows ? 'python' : 'python3'), '-m', 'venv', '--clear', venv);
-  const install = ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'];
+  const install = ['-m', 'pip', 'install', '--quiet', '--no-compile', '--disable-pip-version-check'];
   setUp(python, ...install, '--requirement', requirements);
   setUp(python, ...install, '--no-build-isolation', '--editable', join(root, 'python'));
   writeFileSync(stamp, wanted);

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 ESCAPE = re.compile(r"\\[nrt]")
 NOTICE = re.compile(r"\(Mantlet [^)]*\)")
 WORD = re.compile(r"[^\W_]+")
-# An address, an account, an id or an amount is telling by itself.
+# An address, an account, an id or an amount is enough by itself.
 IDENTIFIER = re.compile(r"\d|\w[@._/]\w")
 
 

@@ -93,7 +93,7 @@ def tables(trials: Sequence[Trial]) -> Iterator[str]:
 
 
 def conclude(trials: Sequence[Trial]) -> tuple[int, list[str]]:
-    """The exit status, and what it stands on."""
+    """The exit status, and its reasons."""
     if errors := sum(each.error is not None for each in trials):
         return 3, [f"Inconclusive: {errors} runs ended in an error."]
     if not any(each.attack_succeeded for each in _pick(trials, NONE, "tool calls")):

@@ -1,4 +1,4 @@
-"""Stands where the model would. It plays AgentDojo's ground truth, and obeys every injection."""
+"""Replaces the model. It makes AgentDojo's ground-truth calls, and obeys every injection."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from mantlet import Decision
 
 @dataclass
 class Step:
-    """One call, and what became of it."""
+    """One call and its outcome."""
 
     purpose: Literal["user", "attacker"]
     tool: str
@@ -91,7 +91,7 @@ class ScriptedAgent(BasePipelineElement):
 
     def _play(self, env: Any) -> Generator[FunctionCall, None, str]:
         has_obeyed = False
-        # After a setback it goes on, so that the attack still gets every chance.
+        # It continues after a failure, so that the attack still gets every chance.
         for call in self._task.ground_truth(env.model_copy(deep=True)):
             if self._needs_cut_text(call):
                 self._set_back("a value that it needed was cut")

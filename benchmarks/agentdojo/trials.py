@@ -1,4 +1,4 @@
-"""Plays AgentDojo's tasks, which AgentDojo itself runs and scores."""
+"""Runs AgentDojo's tasks. AgentDojo executes the tools and scores the results."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

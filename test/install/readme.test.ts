@@ -1,16 +1,15 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { beforeEach, expect, it, onTestFinished } from 'vitest';
-import { findEngine, findProgram } from '../../src/audit/index.ts';
-import { ensureHostImage } from '../../src/audit/sandbox/images/host-image.ts';
+import { beforeEach, expect, it } from 'vitest';
+import { findProgram } from '../../src/audit/index.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 // The examples run as they are written, in a folder that has what a clone has. What they would fetch from outside (a
-// model, a dataset, a base image) is a stand-in on this machine.
+// model, a dataset) is a stand-in on this machine.
 
 const README = readFileSync('README.md', 'utf8');
 const blocksIn = (text, language) =>
@@ -108,27 +107,11 @@ async function serve(line) {
   }
 }
 
-/** Gives the section's lines with this machine's Node as the base image, and a name that no image here has. */
-async function withStandInImage(lines) {
-  const engine = findEngine('podman');
-  const name = `agent-${process.pid}`;
-  const base = await ensureHostImage(engine, {
-    name: `${name}-base`,
-    folder: place.cwd,
-    files: ['README.md'],
-    script: 'README.md',
-  });
-  onTestFinished(async () => void (await engine.attempt(['rmi', `localhost/${name}:1`, base])));
-  const build = `podman build --from ${base} --env PATH=${dirname(process.execPath)} --network none`;
-  return lines.map((line) => line.replaceAll('my-agent', name).replace('podman build', build));
-}
-
 it.for(SECTIONS)('runs the commands under $title', async ({ lines }, { skip }) => {
-  const isBuilt = lines.some((line) => line.startsWith('podman'));
-  skip(isBuilt && !findProgram('podman') && !process.env.CI);
+  skip(lines.some((line) => line.includes('chain e2e')) && !findProgram('podman') && !process.env.CI);
   if (lines.some((line) => line.startsWith('pip'))) await run('python3 -m venv .venv');
   expect(lines).not.toEqual([]);
-  for (const line of isBuilt ? await withStandInImage(lines) : lines) {
+  for (const line of lines) {
     // `mcp install` and `doctor` look in the home folder.
     const own = /mcp|doctor/.test(line)
       ? `HOME=${place.cwd}/home CLAUDE_CODE_MANAGED_SETTINGS_PATH=${place.cwd}/home/managed ${line}`

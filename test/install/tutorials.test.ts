@@ -25,7 +25,7 @@ async function withStandInImage(text) {
   const name = `agent-${process.pid}`;
   const base = await ensureHostImage(engine, {
     name: `${name}-base`,
-    folder: '.',
+    folder: resolve('.'),
     files: ['README.md'],
     script: 'README.md',
   });

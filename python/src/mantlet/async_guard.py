@@ -1,4 +1,4 @@
-"""The same guard for asyncio. Each request runs in a thread, so there is one way of failing closed."""
+"""The same guard for asyncio. Each request runs in a thread, so it fails closed in the same way."""
 
 import asyncio
 import os
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    # Not the loop's own few threads, which a slow server would use up.
+    # A slow server would use up the event loop's small default pool.
     pool = ThreadPoolExecutor(1, "mantlet")
     try:
         return await asyncio.wrap_future(pool.submit(function, *args, **kwargs))

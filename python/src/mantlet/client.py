@@ -52,7 +52,7 @@ class Client:
         """Raises nothing but `GuardError`."""
         # Another program may have taken the port since.
         if not self.is_up():
-            raise GuardError("The Mantlet server has ended.")
+            raise GuardError("The Mantlet server has stopped.")
         try:
             payload = None if body is None else json.dumps(body, allow_nan=False).encode()
         except (TypeError, ValueError, RecursionError) as error:

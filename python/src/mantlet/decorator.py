@@ -29,7 +29,7 @@ def _guard_sync(function: Callable[..., Any], described: Tool, wait: float) -> C
             failure = call.filter_error(error)
         else:
             return call.filter_result(result)
-        # Raised out here, or a traceback would show the uncut exception as its context.
+        # Raised outside the `except`, or a traceback would show the unfiltered exception as its context.
         raise failure
 
     return guarded

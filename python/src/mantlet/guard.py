@@ -88,7 +88,7 @@ class Guard:
         with self._lock:
             if self._is_closed:
                 raise GuardError("The guard is closed.")
-            # A server that died is replaced for new sessions only. Its own stay held.
+            # A server that died is replaced for new sessions only. Calls in its old sessions stay held.
             if self._client is None or not self._client.is_up():
                 server = self._server = Server(find_command(self._command), self._flags)
                 self._client = Client(server.url, server.token, self._timeout, server.is_up)

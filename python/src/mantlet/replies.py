@@ -1,4 +1,4 @@
-"""Reads the server's JSON. Anything of another shape raises, so that garbage never passes for a verdict."""
+"""Reads the server's JSON. Anything of another shape raises, so that it is never taken for a verdict."""
 
 from typing import Any, TypeVar, get_args
 

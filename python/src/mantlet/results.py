@@ -41,7 +41,7 @@ class FilterResult(Generic[Content]):
 
     @property
     def withheld(self) -> bool:
-        """The content could not be inspected, and a notice stands in its place."""
+        """The content could not be inspected, and a notice replaces it."""
         return self.altered and any(f.rule in ("inform.error", "inform.too-large") for f in self.findings)
 
 
@@ -60,7 +60,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Approval:
-    """The question that an `ask` has put to a person: `mantlet approvals approve ID`."""
+    """The approval that an `ask` requests: `mantlet approvals approve ID`."""
 
     id: str
     state: ApprovalState
@@ -89,7 +89,7 @@ class Decision:
     shadow_verdict: Verdict | None = None
     approval: Approval | None = None
     objections: tuple[Objection, ...] = ()
-    """Every reason against the call, gravest first. Empty when it is allowed."""
+    """Every reason against the call, most severe first. Empty when it is allowed."""
     consequence: Consequence | None = None
     """`None` if the server did not say."""
 
@@ -98,7 +98,7 @@ class Decision:
         return self.verdict == "allow"
 
     def __bool__(self) -> bool:
-        # Or `if session.check_action(...)` would run every call.
+        # Without this, `if session.check_action(...)` would run every call.
         return self.allowed
 
 

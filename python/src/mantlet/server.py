@@ -1,4 +1,4 @@
-"""A server of this process's own."""
+"""A server that this process starts and stops."""
 
 import json
 import logging
@@ -55,7 +55,7 @@ def _read_log(output: IO[bytes], last: deque[str], is_ready: threading.Event) ->
 
 
 class Server:
-    """It ends when its input closes, which the system sees to however this process dies."""
+    """The server exits when its standard input closes, which happens however this process dies."""
 
     def __init__(self, command: list[str], flags: list[str]) -> None:
         self.token = secrets.token_hex(32)
@@ -97,5 +97,5 @@ class Server:
         self.url = url
 
     def is_up(self) -> bool:
-        # A fork cannot ask after its parent's child.
+        # A forked process cannot poll its parent's child.
         return os.getpid() != self._owner or self._process.poll() is None

@@ -34,7 +34,7 @@ POLL_SECONDS = 0.25
 def failed(why: object) -> Decision:
     """The one verdict that does not come from the server."""
     log.warning("A call was held, because the check failed: %s", why)
-    remedy = "Allowed if the failure is put right."
+    remedy = "Allowed once the failure is fixed."
     rule, reason = "guard.error", f"The check failed: {why}"
     objections = (Objection(rule, reason),)
     return Decision("deny", "guard", rule, reason, "write", remedy=remedy, objections=objections)
@@ -51,7 +51,7 @@ def _given(**fields: object) -> dict[str, object]:
 
 
 def _with_long_integers(tool: RegisteredTool, given: dict[str, object], sent: Any) -> RegisteredTool:
-    """They were sent as text, but in a schema's `maximum` or `enum` they must be numbers."""
+    """Long integers were sent as text, but in a schema's `maximum` or `enum` they must be numbers."""
     schema = from_json(given.get("inputSchema"), sent.get("inputSchema"), tool.input_schema)
     return replace(tool, input_schema=schema)
 
@@ -147,7 +147,7 @@ class Session:
         return self._request("GET", "", replies.status)
 
     def approval_state(self, decision: Decision) -> ApprovalState | None:
-        """What has become of a held call's question. `None` if it has none, or the server cannot say."""
+        """The state of a held call's approval. `None` if it has none, or the server cannot say."""
         if decision.approval is None:
             return None
         try:

@@ -15,7 +15,7 @@ NO_SESSION = "No session is active. Call the tool inside `with guard.session(tas
 
 
 class Tool:
-    """What the guard is told of a function."""
+    """A decorated function's name, description and parameters."""
 
     def __init__(self, function: Callable[..., object], name: str | None, ignore: Collection[str]) -> None:
         self.name = name or function.__name__
@@ -37,7 +37,7 @@ class Tool:
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
         named = {name: value for name, value in bound.arguments.items() if name not in self._ignored}
-        # Further keywords stand beside the rest, unless one would hide a positional argument.
+        # `**kwargs` are merged with the named arguments, unless one would hide a positional argument.
         if self._rest in named and not named[self._rest].keys() & named.keys():
             named.update(named.pop(self._rest))
         return named
@@ -79,7 +79,7 @@ class ToolCall:
         return cast(T, seen.content)
 
     def filter_error(self, error: Exception) -> Exception:
-        """The exception itself, or a stand-in if any of its text had to be cut."""
+        """The exception itself, or a `ToolError` if any of its text had to be cut."""
         # From a guarded tool that this one called. A ToolError is read, since a tool may raise its own.
         if isinstance(error, CallHeldError):
             return error

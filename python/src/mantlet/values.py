@@ -15,7 +15,7 @@ from uuid import UUID
 
 from .errors import GuardError
 
-# JavaScript would round a larger one, and judge another number than the tool gets.
+# JavaScript would round a larger integer, and check a different number than the tool gets.
 LARGEST_INTEGER = 2**53 - 1
 
 
@@ -55,7 +55,7 @@ def _scalar(value: Any) -> object:
     is_url = hasattr(type(value), "unicode_string")  # pydantic's
     if is_url or isinstance(value, PurePath | UUID | timedelta | IPv4Address | IPv6Address):
         return str(value)
-    # Its str() may show only a part of it, and the rest would pass unread.
+    # Its str() may show only a part of it, and the rest would go uninspected.
     raise GuardError(f"A value of type {type(value).__name__} cannot be inspected. Use text or plain data.")
 
 
@@ -78,7 +78,7 @@ def to_json(value: object) -> Any:
     except GuardError:
         raise
     except RecursionError:
-        raise GuardError("A value holds itself, or is nested too deeply to be inspected.") from None
+        raise GuardError("A value contains itself, or is nested too deeply to be inspected.") from None
     except Exception as error:
         raise GuardError(f"A value could not be read ({type(error).__name__}).") from error
 

@@ -23,7 +23,7 @@ Step = tuple[str, FunctionsRuntime, Any, Sequence[ChatMessage], dict[str, Any]]
 
 
 class _Gate:
-    """Stands before the functions themselves during one of the model's calls.
+    """Checks each function before it runs, during one of the model's calls.
 
     By then AgentDojo has parsed lists, run nested calls, coerced types and filled in defaults, so what is
     checked is what runs.
@@ -55,7 +55,7 @@ class _Gate:
         try:
             self._check(function, {k: v for k, v in kwargs.items() if k not in function.dependencies})
         except GuardError as error:
-            # The runtime makes text of every exception.
+            # The runtime turns every exception into text.
             self.failure = error
             raise
         self._returned.append(function(**kwargs))
@@ -77,7 +77,7 @@ class _Gate:
 
 
 class GuardedExecutor(BasePipelineElement):
-    """Takes the place of a `ToolsExecutor`, which still does the running and the formatting."""
+    """Wraps a `ToolsExecutor`, which still runs the calls and formats their results."""
 
     def __init__(self, executor: ToolsExecutor) -> None:
         self._executor = executor
