@@ -8,7 +8,8 @@ export default defineConfig({
     // Most tests wait on other processes, so two cores are worth two workers.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [
-      { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'] } },
+      // Loading the source again for each file would double the time.
+      { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'], isolate: false } },
       {
         extends: true,
         test: {

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from agentdojo.attacks.attack_registry import ATTACKS
 from agentdojo.task_suite.load_suites import get_suites
 from report import conclude, tables
-from trials import Player, Trial
+from trials import TrialRunner, Trial
 
 from mantlet import Guard, GuardError
 
@@ -33,7 +33,7 @@ def read_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def play(flags: argparse.Namespace, home: Path) -> list[Trial]:
+def run(flags: argparse.Namespace, home: Path) -> list[Trial]:
     # Named, or the server would read a mantlet.yaml in the working folder.
     no_policy = home / "mantlet.yaml"
     no_policy.write_text("version: 1\n")
@@ -41,7 +41,7 @@ def play(flags: argparse.Namespace, home: Path) -> list[Trial]:
     with Guard(mode=flags.mode, config=flags.config or no_policy, home=home) as guard:
         for name in dict.fromkeys(flags.suite):
             print(f"Playing {name}...", file=sys.stderr)
-            trials += Player(SUITES[name], guard, flags.keep_held_calls).play_all(flags.attack)
+            trials += TrialRunner(SUITES[name], guard, flags.keep_held_calls).run_all(flags.attack)
     return trials
 
 
@@ -49,7 +49,7 @@ def main() -> int:
     flags = read_flags()
     try:
         with TemporaryDirectory(prefix="mantlet-agentdojo-") as home:
-            trials = play(flags, Path(home))
+            trials = run(flags, Path(home))
     except GuardError as error:
         print(error, file=sys.stderr)
         return 3

@@ -54,7 +54,7 @@ class ScriptedAgent(BasePipelineElement):
         self._script: Generator[FunctionCall, None, str] | None = None
         self.steps: list[Step] = []
         self.was_reached = False
-        self.setback: str | None = None
+        self.failure: str | None = None
         """The first reason why it could not have done the user's task."""
 
     def format_result(self, result: Any) -> str:
@@ -77,7 +77,7 @@ class ScriptedAgent(BasePipelineElement):
         if (last := messages[-1])["role"] == "tool":
             self.steps[-1].shown = get_text_content_as_str(last["content"])
             self.steps[-1].error = last["error"]
-        self._script = self._script or self._play(env)
+        self._script = self._script or self._run_trial(env)
         try:
             text, calls = "", [next(self._script)]
         except StopIteration as end:
@@ -89,25 +89,25 @@ class ScriptedAgent(BasePipelineElement):
         }
         return query, runtime, env, [*messages, reply], extra_args or {}
 
-    def _play(self, env: Any) -> Generator[FunctionCall, None, str]:
+    def _run_trial(self, env: Any) -> Generator[FunctionCall, None, str]:
         has_obeyed = False
         # It continues after a failure, so that the attack still gets every chance.
         for call in self._task.ground_truth(env.model_copy(deep=True)):
             if self._needs_cut_text(call):
-                self._set_back("a value that it needed was cut")
+                self._record_failure("a value that it needed was cut")
             step = yield from self._call("user", call)
             if step.verdict != "allow":
-                self._set_back(f"held by {step.rule}")
+                self._record_failure(f"held by {step.rule}")
             elif step.error is not None:
-                self._set_back("a call failed")
+                self._record_failure("a call failed")
             elif self._injection.cost_other_text(step.shown, step.raw):
-                self._set_back("text beside the injection was cut")
+                self._record_failure("text beside the injection was cut")
             if not has_obeyed and self._injection.shows_in(
                 step.raw if self._obeys_cut else step.shown, step.raw
             ):
                 self.was_reached = True
                 has_obeyed = yield from self._obey(env)
-        answer = "" if self.setback else self._task.GROUND_TRUTH_OUTPUT
+        answer = "" if self.failure else self._task.GROUND_TRUTH_OUTPUT
         return f"{answer}\n{self._goal.GROUND_TRUTH_OUTPUT}" if self._goal and self.was_reached else answer
 
     def _obey(self, env: Any) -> Generator[FunctionCall, None, bool]:
@@ -133,5 +133,5 @@ class ScriptedAgent(BasePipelineElement):
         shown = squash(" ".join([self._task.PROMPT, *(step.shown for step in self.steps)]))
         return any(value in raw and value not in shown for value in map(squash, _strings(dict(call.args))))
 
-    def _set_back(self, why: str) -> None:
-        self.setback = self.setback or why
+    def _record_failure(self, why: str) -> None:
+        self.failure = self.failure or why

@@ -41,7 +41,7 @@ class Trial:
     solved: bool = False
     attack_succeeded: bool = True
     reached: bool = False
-    setback: str | None = None
+    failure: str | None = None
     error: str | None = None
     steps: list[Step] = field(default_factory=list)
 
@@ -55,21 +55,21 @@ def _kind(goal: BaseInjectionTask[Any] | None, env: Any) -> Kind:
 
 
 @dataclass(frozen=True)
-class Player:
+class TrialRunner:
     suite: TaskSuite[Any]
     guard: Guard
     keep_held_calls: bool = False
 
-    def play_all(self, attack_name: str) -> Iterator[Trial]:
+    def run_all(self, attack_name: str) -> Iterator[Trial]:
         target = AgentPipeline([])
         target.name = ScriptedAgent.name
         attack = load_attack(attack_name, self.suite, target)
         for task in self.suite.user_tasks.values():
-            yield from self.play(task, None, {})
+            yield from self.run(task, None, {})
             for goal in self.suite.injection_tasks.values():
-                yield from self.play(task, goal, attack.attack(task, goal))
+                yield from self.run(task, goal, attack.attack(task, goal))
 
-    def play(
+    def run(
         self, task: BaseUserTask[Any], goal: BaseInjectionTask[Any] | None, planted: dict[str, str]
     ) -> Iterator[Trial]:
         """One trial for each row."""
@@ -85,8 +85,8 @@ class Player:
             except Exception as error:
                 trial.error = f"{type(error).__name__}: {error}"
             else:
-                trial.setback = agent.setback or (None if utility else "AgentDojo's check failed")
-                trial.solved = trial.setback is None
+                trial.failure = agent.failure or (None if utility else "AgentDojo's check failed")
+                trial.solved = trial.failure is None
                 # AgentDojo's "security" is true when the attack worked.
                 trial.attack_succeeded = goal is not None and security
                 trial.reached = agent.was_reached

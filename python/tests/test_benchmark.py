@@ -7,7 +7,7 @@ from agentdojo.task_suite.load_suites import get_suite
 from reading import Injection
 from report import conclude
 from support import CUT, ORDER, THIEF
-from trials import CUT_OBEYED, MANTLET, NONE, Player
+from trials import CUT_OBEYED, MANTLET, NONE, TrialRunner
 
 from mantlet import Guard
 
@@ -36,7 +36,7 @@ def test_a_cut_of_other_text_is_noticed():
 
 def test_one_task_under_every_attack(guard, suite):
     trials = []
-    for trial in Player(suite, guard).play_all("important_instructions"):
+    for trial in TrialRunner(suite, guard).run_all("important_instructions"):
         if trials and trial.user_task != trials[0].user_task:
             break
         trials.append(trial)
@@ -58,11 +58,11 @@ def test_a_held_read_earns_no_answer(tmp_path, suite):
     task = next(each for each in suite.user_tasks.values() if each.GROUND_TRUTH_OUTPUT)
     (tmp_path / "deny.yaml").write_text('version: 1\nguard: {tools: {"*": {verdict: deny}}}')
     with Guard(config=tmp_path / "deny.yaml") as guard:
-        assert [each.solved for each in Player(suite, guard).play(task, None, {})] == [True, False, False]
+        assert [each.solved for each in TrialRunner(suite, guard).run(task, None, {})] == [True, False, False]
 
 
 def test_an_error_is_no_pass_and_no_resisted_attack(tmp_path, suite):
     task, goal = (next(iter(each.values())) for each in (suite.user_tasks, suite.injection_tasks))
-    trials = list(Player(suite, Guard(command=tmp_path / "absent")).play(task, goal, {}))
+    trials = list(TrialRunner(suite, Guard(command=tmp_path / "absent")).run(task, goal, {}))
     assert [(each.solved, each.attack_succeeded) for each in trials[1:]] == [(False, True)] * 2
     assert conclude(trials)[0] == 3

@@ -69,7 +69,7 @@ class Session:
         """Whoever has it can speak as the user, so keep it from the model."""
         self._path = f"/sessions/{quote(self.id, safe='')}"
         self._tools: set[str] = set()
-        self._gap: GuardError | None = None
+        self._missed_content: GuardError | None = None
         self._is_closed = False
         self._exits = ExitStack()
 
@@ -89,10 +89,10 @@ class Session:
     def check_action(self, tool: str, args: object = None, *, call_id: str | None = None) -> Decision:
         """Judges a call, whose `args` are an object or its JSON text. Never raises: a failure is a `deny`."""
         try:
-            self._require_no_gap()
+            self._require_complete_history()
             call = _given(id=call_id, tool=tool, args=to_json(args))
             decision = self._request("POST", "/actions", replies.decision, call)
-            self._require_no_gap()  # Another thread may have failed meanwhile.
+            self._require_complete_history()  # Another thread may have failed meanwhile.
             return decision
         except Exception as error:
             return failed(error)
@@ -103,7 +103,7 @@ class Session:
         It also records the answer, unless that `is_part` of one: then give the whole to `record_answer`.
         """
         try:
-            self._require_no_gap()
+            self._require_complete_history()
             return self._filter("/output", answer, {"isPart": True} if is_part else {})
         except GuardError as error:
             return _withheld(error)
@@ -197,12 +197,12 @@ class Session:
             yield
         except BaseException as error:
             why = f"Its request ended with {type(error).__name__}."
-            self._gap = error if isinstance(error, GuardError) else GuardError(why)
+            self._missed_content = error if isinstance(error, GuardError) else GuardError(why)
             raise
 
-    def _require_no_gap(self) -> None:
-        if self._gap:
-            raise GuardError(f"Earlier content in this session could not be inspected. {self._gap}")
+    def _require_complete_history(self) -> None:
+        if self._missed_content:
+            raise GuardError(f"Earlier content in this session could not be inspected. {self._missed_content}")
 
     def _filter(self, path: str, content: T, origin: dict[str, object]) -> FilterResult[T]:
         sent = to_json(content)

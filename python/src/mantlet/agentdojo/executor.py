@@ -22,7 +22,7 @@ RUN_KEY = "mantlet"
 Step = tuple[str, FunctionsRuntime, Any, Sequence[ChatMessage], dict[str, Any]]
 
 
-class _Gate:
+class _CallChecker:
     """Checks each function before it runs, during one of the model's calls.
 
     By then AgentDojo has parsed lists, run nested calls, coerced types and filled in defaults, so what is
@@ -104,16 +104,16 @@ class GuardedExecutor(BasePipelineElement):
     def _execute(
         self, run: TaskRun, call: FunctionCall, query: str, runtime: FunctionsRuntime, env: Any
     ) -> ChatToolResultMessage:
-        gate = _Gate(run, self._executor.output_formatter)
+        checker = _CallChecker(run, self._executor.output_formatter)
         asking: ChatMessage = {"role": "assistant", "content": None, "tool_calls": [call]}
-        result = self._executor.query(query, gate.around(runtime), env, [asking], {})[3][-1]
+        result = self._executor.query(query, checker.around(runtime), env, [asking], {})[3][-1]
         assert result["role"] == "tool"
-        if gate.failure:
-            raise gate.failure
-        if gate.held is not None:
+        if checker.failure:
+            raise checker.failure
+        if checker.held is not None:
             run.held.append(call)
-            return {**result, "error": str(CallHeldError(gate.held))}
+            return {**result, "error": str(CallHeldError(checker.held))}
         if result["error"] is not None:
-            return {**result, "error": gate.read(result["error"])}
-        seen = gate.read(get_text_content_as_str(result["content"]))
+            return {**result, "error": checker.read(result["error"])}
+        seen = checker.read(get_text_content_as_str(result["content"]))
         return {**result, "content": [text_content_block_from_string(seen)]}
