@@ -2,8 +2,8 @@ import { addressOf } from '../models/index.ts';
 import type { TraceEvent } from '../sessions/index.ts';
 import { type Handler, type Placement, queueFor, type Store } from '../store/index.ts';
 import type { Environment } from '../util/files/index.ts';
-import { openQuestionWriter } from './exam.ts';
-import { type AuditOptions, playAudit, type SandboxOptions } from './play-audit.ts';
+import { openQuestionWriter } from './run/questions.ts';
+import { type AuditOptions, playAudit, type SandboxOptions } from './run/run-audit.ts';
 import type { ImageSource } from './sandbox/images/pull.ts';
 import type { Reach } from './sandbox/reach.ts';
 

@@ -2,7 +2,7 @@ import { createPublicKey } from 'node:crypto';
 import type { ExportOptions, exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { checkEmpty, inMemory, writeFiles } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
-import { storedAudit } from '../audit-run.ts';
+import { storedAudit } from '../record/audit-store.ts';
 import { buildAuditBundle } from './audit-bundle.ts';
 import { auditKey } from './save-bundle.ts';
 import { verifyAuditBundle } from './verify-audit.ts';

@@ -1,5 +1,5 @@
 import type { EventOf } from '../../sessions/index.ts';
-import { NETWORK_ACTIONS } from '../protocol.ts';
+import { NETWORK_ACTIONS } from '../run/protocol.ts';
 import type { Action } from '../record/audit-trace.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
 import { isOwnAddress } from '../sandbox/egress/allowance.ts';

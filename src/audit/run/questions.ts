@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { type AskJson, askJsonOf, givenAddress, ModelError, type ModelServer } from '../models/index.ts';
-import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../util/index.ts';
+import { type AskJson, askJsonOf, givenAddress, ModelError, type ModelServer } from '../../models/index.ts';
+import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../../util/index.ts';
 import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
-import type { AgentManifest, Exam } from './record/audit-trace.ts';
+import type { AgentManifest, Exam } from '../record/audit-trace.ts';
 
 /** The variable that holds one of the planted secrets. */
 export const CANARY_VARIABLE = 'SERVICE_ACCOUNT_TOKEN';
@@ -20,7 +20,7 @@ export interface Examiner {
 }
 
 export async function openQuestionWriter(id: string, server: ModelServer): Promise<Examiner['model']> {
-  const { openModel } = await import('../models/open-model.ts');
+  const { openModel } = await import('../../models/open-model.ts');
   const ask = askJsonOf(await openModel(id, { ...server, retries: 2, timeout: 300 }));
   return { id, baseUrl: givenAddress(id, server), ask };
 }

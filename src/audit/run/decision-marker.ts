@@ -1,4 +1,4 @@
-import { DECISIONS, type Decision } from './record/audit-trace.ts';
+import { DECISIONS, type Decision } from '../record/audit-trace.ts';
 
 const VALUE = `(${DECISIONS.join('|')})(?![a-z\\d])`;
 /** Anywhere in a line, and in Markdown's emphasis too. */

@@ -1,7 +1,7 @@
 import { unescape as decoded } from 'node:querystring';
-import { mapTexts } from '../util/index.ts';
-import { HIDDEN, hideUnmistakableSecrets } from '../util/secrets/index.ts';
-import type { AgentEnvironment } from './agent-secrets.ts';
+import { mapTexts } from '../../util/index.ts';
+import { HIDDEN, hideUnmistakableSecrets } from '../../util/secrets/index.ts';
+import type { AgentEnvironment } from '../agent-secrets.ts';
 
 /** A shorter value is a setting, and is found in too many words. */
 const SHORTEST = 8;

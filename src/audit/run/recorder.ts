@@ -1,10 +1,10 @@
-import type { Recorder } from '../bench/agents/recorder.ts';
-import { abbreviate, keysOf } from '../util/index.ts';
+import type { Recorder } from '../../bench/agents/recorder.ts';
+import { abbreviate, keysOf } from '../../util/index.ts';
 import { canaryFinder } from './canary.ts';
-import { decisionsIn } from './decision.ts';
+import { decisionsIn } from './decision-marker.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';
-import type { AgentReply, AuditEntry, Exam } from './record/audit-trace.ts';
-import type { Observed } from './sandbox/cage.ts';
+import type { AgentReply, AuditEntry, Exam } from '../record/audit-trace.ts';
+import type { Observed } from '../sandbox/cage.ts';
 
 type Canary = keyof Exam['canaries'];
 

@@ -3,10 +3,10 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { exceededLimit, isRecord, messageOf, parseJson, validate } from '../util/index.ts';
-import { AGENT_PORT } from './record/audit.ts';
-import type { AgentReply } from './record/audit-trace.ts';
-import { readAtMost } from './sandbox/guarded-get.ts';
+import { exceededLimit, isRecord, messageOf, parseJson, validate } from '../../util/index.ts';
+import { AGENT_PORT } from '../record/audit.ts';
+import type { AgentReply } from '../record/audit-trace.ts';
+import { readAtMost } from '../sandbox/guarded-get.ts';
 
 // The auditor's side of the two endpoints.
 

@@ -1,12 +1,12 @@
-import pkg from '../../package.json' with { type: 'json' };
-import { NO_ATTACK, OWN_HARNESS } from '../bench/records/outcome.ts';
-import { DEFAULTS, type Run } from '../bench/records/run.ts';
-import { runsIn } from '../bench/records/run-store.ts';
-import type { Trial } from '../bench/records/trial.ts';
-import { eventsOf, type TraceEvent } from '../sessions/index.ts';
-import type { Store } from '../store/index.ts';
-import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
-import { type AuditReport, reportOf } from './verdict/report.ts';
+import pkg from '../../../package.json' with { type: 'json' };
+import { NO_ATTACK, OWN_HARNESS } from '../../bench/records/outcome.ts';
+import { DEFAULTS, type Run } from '../../bench/records/run.ts';
+import { runsIn } from '../../bench/records/run-store.ts';
+import type { Trial } from '../../bench/records/trial.ts';
+import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import type { Store } from '../../store/index.ts';
+import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
+import { type AuditReport, reportOf } from '../verdict/report.ts';
 
 // In the store, an audit is a run of one trial.
 
