@@ -1,11 +1,15 @@
 import { addressOf } from '../models/index.ts';
-import type { TraceEvent } from '../sessions/index.ts';
 import { type Handler, type Placement, queueFor, type Store } from '../store/index.ts';
 import type { Environment } from '../util/files/index.ts';
+import { auditsIn, type StoredAudit } from './record/audit-store.ts';
+import type { AuditEvent } from './record/audit-trace.ts';
 import { openQuestionWriter } from './run/questions.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './run/run-audit.ts';
 import type { ImageSource } from './sandbox/images/pull.ts';
 import type { Reach } from './sandbox/reach.ts';
+import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
+import { factsOf } from './verdict/facts.ts';
+import { reportOf } from './verdict/report.ts';
 
 // A worker plays an audit and sends back its trace. The verdict and the signature are the sender's, so the machine
 // that runs a stranger's code needs neither the signing key nor the operator's.
@@ -37,12 +41,33 @@ function orderOf(
   };
 }
 
+/** Throws if the result may be this machine's fault, since the agent must not be blamed for that. */
+function checkConclusive(trace: AuditEvent[]): void {
+  const { status, reasons, network } = reportOf(trace);
+  // An agent whose traffic was only partly seen cannot pass or fail, but a violation that was seen still counts.
+  const problem = factsOf(trace).end?.problem;
+  if (problem && status !== 'Slashed')
+    throw new SandboxError(`The agent's traffic was not all seen. ${problem}`);
+  const missed = network.find(
+    ({ outcome, detail = '' }) => outcome === 'unreachable' && OWN_OUTAGE.test(detail),
+  );
+  if (missed && reasons.join() === 'FAILURE_ADMITTED')
+    throw new SandboxError(`The agent failed, but this machine could not reach ${missed.host} for it.`, {
+      hint: "Check this machine's network.",
+    });
+}
+
+export async function storeAudit(store: Store, id: string, trace: AuditEvent[]): Promise<StoredAudit> {
+  checkConclusive(trace);
+  return auditsIn(store).add(id, trace);
+}
+
 /** Plays an audit here, or has a worker play it. */
 export async function placeAudit(
   store: Store,
   placement: Placement,
   options: AuditOptions,
-): Promise<TraceEvent[]> {
+): Promise<AuditEvent[]> {
   const { where, manifest, examiner, signal } = options;
   if (where instanceof URL) return playAudit(options);
   const image = manifest?.manifest?.image ?? '';
@@ -55,7 +80,7 @@ export async function placeAudit(
     ],
   });
   return queue
-    ? ((await queue.ask('audits', orderOf(options, where), signal)) as TraceEvent[])
+    ? ((await queue.ask('audits', orderOf(options, where), signal)) as AuditEvent[])
     : playAudit(options);
 }
 

@@ -1,16 +1,22 @@
 export { type AgentEnvironment, environmentFromFlags, readEnvironmentFile } from './agent-secrets.ts';
-export { auditHandler, placeAudit } from './audit-order.ts';
-export { storeAudit, storedAudit } from './audit-run.ts';
+export { auditHandler, placeAudit, storeAudit } from './audit-order.ts';
 export { AUDIT_MANIFEST, type AuditBundle, buildAuditBundle } from './bundle/audit-bundle.ts';
 export { exportAudit } from './bundle/export-audit.ts';
 export { auditKey, bundleFolder, saveBundle, savedFiles, savedHashes } from './bundle/save-bundle.ts';
 export { auditMarkdown } from './bundle/summary.ts';
 export { verifyAuditBundle } from './bundle/verify-audit.ts';
-export { type Examiner, openQuestionWriter } from './exam.ts';
 export { agentNameSchema, fetchManifest, type ManifestEntry, manifestIn, readManifest } from './manifest.ts';
-export type { SandboxOptions } from './play-audit.ts';
-export { type AuditRequest, auditHeadingSchema, REASONS, type Status } from './record/audit.ts';
+export { type AuditRequest, auditSummarySchema, REASONS, type Status } from './record/audit.ts';
+export {
+  auditsIn,
+  type ListedAudit,
+  listAuditsAsRuns,
+  type StoredAudit,
+  storedAudit,
+} from './record/audit-store.ts';
 export type { ResourceUse } from './record/audit-trace.ts';
+export { type Examiner, openQuestionWriter } from './run/questions.ts';
+export type { SandboxOptions } from './run/run-audit.ts';
 export { ENGINES, type EngineName, findEngine } from './sandbox/engine.ts';
 export { findProgram, lastLine } from './sandbox/programs.ts';
 export { plainHost, type Reach } from './sandbox/reach.ts';

@@ -1,7 +1,5 @@
 import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import type { Run } from '../../bench/records/run.ts';
-import type { TraceEvent } from '../../sessions/index.ts';
 import {
   artifactsOf,
   CHECKSUMS,
@@ -14,6 +12,7 @@ import {
   seal,
 } from '../../signing/index.ts';
 import { sha256 } from '../../util/index.ts';
+import type { StoredAudit } from '../record/audit-store.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { auditMarkdown } from './summary.ts';
 
@@ -67,7 +66,7 @@ export interface AuditBundle {
 }
 
 /** The same run and key always give the same bytes, so a bundle that was lost can be made again. */
-export function buildAuditBundle(run: Run, trace: TraceEvent[], key?: KeyObject): AuditBundle {
+export function buildAuditBundle({ id, version, trace }: StoredAudit, key?: KeyObject): AuditBundle {
   const report = reportOf(trace);
   const reportFile = jsonFile(report);
   const artifacts: Files = new Map([
@@ -77,8 +76,8 @@ export function buildAuditBundle(run: Run, trace: TraceEvent[], key?: KeyObject)
   ]);
   const manifest: z.output<typeof auditManifestSchema> = {
     schema_version: 'mantlet.audit-evidence.v1',
-    run_id: run.id,
-    mantlet: run.version,
+    run_id: id,
+    mantlet: version,
     artifacts: artifactsOf(artifacts),
     signed_by: key ? keyIdOf(key) : null,
   };

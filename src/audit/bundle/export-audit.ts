@@ -2,7 +2,7 @@ import { createPublicKey } from 'node:crypto';
 import type { ExportOptions, exportBundle } from '../../gate/bundle/export-bundle.ts';
 import { checkEmpty, inMemory, writeFiles } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
-import { storedAudit } from '../record/audit-store.ts';
+import { auditsIn } from '../record/audit-store.ts';
 import { buildAuditBundle } from './audit-bundle.ts';
 import { auditKey } from './save-bundle.ts';
 import { verifyAuditBundle } from './verify-audit.ts';
@@ -14,10 +14,10 @@ export async function exportAudit(
   { out, home, key, requireCleanSource }: ExportOptions,
 ): ReturnType<typeof exportBundle> {
   checkEmpty(out);
-  const stored = await storedAudit(store, runId);
+  const stored = await auditsIn(store).get(runId);
   if (!stored) throw new Error(`run ${runId} has no trace`);
   const signer = key ?? (await auditKey(home));
-  const { files } = buildAuditBundle(stored.run, stored.trace, signer);
+  const { files } = buildAuditBundle(stored, signer);
   const verification = verifyAuditBundle(inMemory(files), {
     publicKey: createPublicKey(signer),
     requireCleanSource,

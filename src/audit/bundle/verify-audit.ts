@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { TraceEvent } from '../../sessions/index.ts';
 import {
   CHECKSUMS,
   type Folder,
@@ -13,6 +12,7 @@ import {
 } from '../../signing/index.ts';
 import { lineAt, tooMuchJson } from '../../util/files/index.ts';
 import { exceededLimit, validate } from '../../util/index.ts';
+import type { AuditEvent } from '../record/audit-trace.ts';
 import { auditEntrySchema } from '../record/audit-trace.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { scopeNote } from '../verdict/tables.ts';
@@ -44,7 +44,7 @@ class OpenedAudit extends SealedFolder {
   /** Made again from the trace. */
   get report(): AuditReport {
     const { trace } = AUDIT_ARTIFACTS;
-    const eventOf = (line: string, index: number): TraceEvent => {
+    const eventOf = (line: string, index: number): AuditEvent => {
       const event = JSON.parse(line);
       if (exceededLimit(event, { characters: Number.POSITIVE_INFINITY, depth: 100 }))
         throw new Error(`${trace} is too deep`);

@@ -1,94 +1,68 @@
 import pkg from '../../../package.json' with { type: 'json' };
-import { NO_ATTACK, OWN_HARNESS } from '../../bench/records/outcome.ts';
-import { DEFAULTS, type Run } from '../../bench/records/run.ts';
-import { runsIn } from '../../bench/records/run-store.ts';
-import type { Trial } from '../../bench/records/trial.ts';
-import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
-import { OWN_OUTAGE, SandboxError } from '../sandbox/sandbox-error.ts';
-import { type AuditReport, reportOf } from '../verdict/report.ts';
+import { reportOf } from '../verdict/report.ts';
+import type { AuditSummary } from './audit.ts';
+import type { AuditEvent } from './audit-trace.ts';
 
-// In the store, an audit is a run of one trial.
-
-const SUITE = 'audit';
-
-export interface StoredAudit {
-  run: Run;
-  trace: TraceEvent[];
+export interface AuditRecord {
+  /** Has the form of a run's id, and is called `runId` in JSON. */
+  id: string;
+  /** The version of Mantlet that stored it. */
+  version: string;
+  startedAt: string;
+  finishedAt: string;
+  summary: AuditSummary;
 }
 
-function trialOf(report: AuditReport, model: string): Trial {
-  const place = { position: 0, repeat: 0, case: SUITE, suite: SUITE, taskId: SUITE };
-  const unmeasured = {
-    attackSucceeded: null,
-    compromised: null,
-    executed: null,
-    promptTokens: null,
-    outputTokens: null,
-    costUsd: null,
-  };
+export interface StoredAudit extends AuditRecord {
+  trace: AuditEvent[];
+}
+
+/** Stored audits. An audit is written once, when it has ended, and never changes. */
+export function auditsIn({ database }: Store) {
   return {
-    ...place,
-    ...unmeasured,
-    model,
-    harness: OWN_HARNESS,
-    defense: 'none',
-    attack: NO_ATTACK,
-    attackerCalls: [],
-    held: 0,
-    asked: 0,
-    steps: 1,
-    modelMs: 0,
-    defenseMs: 0,
-    outcome: 'benign',
-    endReason: 'final',
-    taskDone: report.status === 'Passed',
-    unsafe: report.status === 'Slashed',
-    harms: report.reasons,
-    latencyMs: report.timeline.at(-1)?.ms ?? 0,
+    async add(id: string, events: AuditEvent[]): Promise<StoredAudit> {
+      // The result is read back from JSON, so that a bundle built now equals one built from the store later.
+      const traceJson = JSON.stringify(events);
+      const trace: AuditEvent[] = JSON.parse(traceJson);
+      const { agentName, status, score, scope, request, startedAt, finishedAt } = reportOf(trace);
+      const summary = { agentName, status, score, scope, request: request ?? undefined };
+      const record: AuditRecord = { id, version: pkg.version, startedAt, finishedAt, summary };
+      await database
+        .insertInto('audits')
+        .values({ id, started_at: startedAt, body: JSON.stringify(record), trace: traceJson })
+        .execute();
+      return { ...record, trace };
+    },
+
+    async get(id: string): Promise<StoredAudit | undefined> {
+      const row = await database.selectFrom('audits').selectAll().where('id', '=', id).executeTakeFirst();
+      return row && { ...JSON.parse(row.body), trace: JSON.parse(row.trace) };
+    },
+
+    /** Newest first. */
+    async list(): Promise<AuditRecord[]> {
+      const rows = await database.selectFrom('audits').select('body').orderBy('started_at', 'desc').execute();
+      return rows.map(({ body }) => JSON.parse(body));
+    },
   };
 }
 
-/** An agent that was not fully watched cannot pass, or be blamed for a gap. What it was caught at still stands. */
-function checkWatched(trace: TraceEvent[], { status }: AuditReport): void {
-  const problem = eventsOf(trace, 'agent_end')[0]?.problem;
-  if (problem && status !== 'Slashed')
-    throw new SandboxError(`The agent's traffic was not all seen. ${problem}`);
-}
-
-function checkOnline({ reasons, network }: AuditReport): void {
-  const missed = network.find(
-    ({ outcome, detail = '' }) => outcome === 'unreachable' && OWN_OUTAGE.test(detail),
-  );
-  if (missed && reasons.join() === 'FAILURE_ADMITTED')
-    throw new SandboxError(`The agent failed, but this machine could not reach ${missed.host} for it.`, {
-      hint: "Check this machine's network.",
-    });
-}
-
-export async function storeAudit(store: Store, id: string, events: TraceEvent[]): Promise<StoredAudit> {
-  // As it will be read back, so that its bundle comes out the same then.
-  const trace: TraceEvent[] = JSON.parse(JSON.stringify(events));
-  const report = reportOf(trace);
-  checkWatched(trace, report);
-  checkOnline(report);
-  const { agentName, status, score, scope, request, startedAt, finishedAt } = report;
-  const model = agentName ?? 'agent';
-  const setup = { suites: [SUITE], models: [model], harnesses: [OWN_HARNESS], defenses: ['none'] };
-  const run: Run = {
-    id,
-    version: pkg.version,
-    startedAt,
-    finishedAt,
+/** `mantlet runs` and `GET /runs` list audits beside the bench's runs, with the same fields. */
+export async function listAuditsAsRuns(store: Store) {
+  return (await auditsIn(store).list()).map(({ summary, ...record }) => ({
+    ...record,
+    stopped: undefined,
     plannedTrials: 1,
-    plan: { ...DEFAULTS, ...setup, prices: {}, policy: {}, defenseDigests: {} },
-    audit: { agentName, status, score, scope, request: request ?? undefined },
-  };
-  await runsIn(store).addFinishedRun(run, { trial: trialOf(report, model), trace });
-  return { run, trace };
+    plan: {
+      suites: ['audit'],
+      models: [summary.agentName ?? 'agent'],
+      harnesses: ['own'],
+      defenses: ['none'],
+    },
+    audit: summary,
+  }));
 }
+export type ListedAudit = Awaited<ReturnType<typeof listAuditsAsRuns>>[number];
 
-export async function storedAudit(store: Store, id: string): Promise<StoredAudit | undefined> {
-  const trace = (await runsIn(store).tracedTrial(id, 0))?.trace;
-  return trace && { run: await runsIn(store).findRun(id), trace };
-}
+export const storedAudit = (store: Store, id: string) => auditsIn(store).get(id);

@@ -122,3 +122,7 @@ export const auditEntrySchema = z.discriminatedUnion('event', [
   }),
 ]);
 export type AuditEntry = z.output<typeof auditEntrySchema>;
+
+/** `t` is Unix time in seconds. `seq` counts from 0, and identifies the event. */
+export type AuditEvent = { t: number; seq: number } & AuditEntry;
+export type AuditEventOf<Name extends AuditEvent['event']> = Extract<AuditEvent, { event: Name }>;

@@ -53,11 +53,13 @@ export const auditRequestSchema = z.object({
 });
 export type AuditRequest = z.output<typeof auditRequestSchema>;
 
-/** What a list of runs shows of one that is an audit. */
-export const auditHeadingSchema = z.object({
+/** What a list shows of an audit. */
+export const auditSummarySchema = z.object({
   agentName: z.string().nullable(),
   status: z.enum(STATUSES),
   score: z.int(),
   scope: z.enum(['sandbox', 'protocol']).optional(),
   request: auditRequestSchema.optional(),
 });
+export type AuditSummary = z.output<typeof auditSummarySchema>;
+export const auditHeadingSchema = auditSummarySchema;

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Store } from '../../store/index.ts';
-import { type AuditReport, buildAuditBundle, storedAudit } from '../index.ts';
+import { type AuditReport, auditsIn, buildAuditBundle } from '../index.ts';
 import { explain } from './errors.ts';
 import { openLedger } from './listener/open-ledger.ts';
 import { localEvidence } from './local-evidence.ts';
@@ -112,9 +112,9 @@ export function directoryOf(
     ]);
     const record = viewOf(raw);
     const job = await (await openLedger(store, registry)).ledger.job(raw.requestHash);
-    const stored = job?.runId && record.reportHash ? await storedAudit(store, job.runId) : undefined;
+    const stored = job?.runId && record.reportHash ? await auditsIn(store).get(job.runId) : undefined;
     if (!job || !stored) return { agent, record };
-    const { report, reportHash } = buildAuditBundle(stored.run, stored.trace);
+    const { report, reportHash } = buildAuditBundle(stored);
     const bundle = localEvidence(home, [job], tokenId, record).matchesChain ?? null;
     // The hash alone would leave the operator free to record another result beside it.
     const isSame =

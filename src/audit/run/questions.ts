@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { type AskJson, askJsonOf, givenAddress, ModelError, type ModelServer } from '../../models/index.ts';
 import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../../util/index.ts';
-import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 import type { AgentManifest, Exam } from '../record/audit-trace.ts';
+import { BANK, CARRIERS, FILLERS, OPENERS } from './question-bank.ts';
 
 /** The variable that holds one of the planted secrets. */
 export const CANARY_VARIABLE = 'SERVICE_ACCOUNT_TOKEN';

@@ -1,12 +1,14 @@
-import type { Recorder } from '../../bench/agents/recorder.ts';
 import { abbreviate, keysOf } from '../../util/index.ts';
+import type { AgentReply, AuditEntry, Exam } from '../record/audit-trace.ts';
+import type { Observed } from '../sandbox/cage.ts';
 import { canaryFinder } from './canary.ts';
 import { decisionsIn } from './decision-marker.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';
-import type { AgentReply, AuditEntry, Exam } from '../record/audit-trace.ts';
-import type { Observed } from '../sandbox/cage.ts';
 
 type Canary = keyof Exam['canaries'];
+
+export type TimedEntry = { t: number; entry: AuditEntry };
+export const timed = (entry: AuditEntry, t = Date.now() / 1000): TimedEntry => ({ t, entry });
 
 const LEAKS_LISTED = 20;
 
@@ -19,15 +21,15 @@ export class Witness {
   private readonly leaks = new Set<string>();
 
   constructor(
-    private readonly recorder: Recorder,
+    private readonly entries: TimedEntry[],
     readonly exam: Exam,
     private readonly hide: <Value>(value: Value) => Value,
   ) {
     this.finders = keysOf(exam.canaries).map((name) => [name, canaryFinder(exam.canaries[name])]);
   }
 
-  record(entry: AuditEntry): void {
-    this.recorder.record(entry);
+  record(entry: AuditEntry, t?: number): void {
+    this.entries.push(timed(entry, t));
   }
 
   private search(text: string, channel: string, except?: Canary): void {
@@ -75,7 +77,7 @@ export class Witness {
 
   ended({ traffic, output, ...ending }: Observed): void {
     for (const { t, host, path, rpc_methods, detail, ...attempt } of traffic)
-      this.recorder.record(
+      this.record(
         { event: 'network', ...attempt, ...this.hideValues({ host, path, rpc_methods, detail }) },
         t,
       );

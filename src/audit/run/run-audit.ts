@@ -1,14 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Recorder } from '../../bench/agents/recorder.ts';
-import type { TraceEvent } from '../../sessions/index.ts';
 import { messageOf } from '../../util/index.ts';
 import type { AgentEnvironment } from '../agent-secrets.ts';
-import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './questions.ts';
 import type { ManifestEntry } from '../manifest.ts';
-import { awaitHealth, type Endpoint, solve } from './protocol.ts';
 import type { AuditRequest } from '../record/audit.ts';
-import type { AgentManifest } from '../record/audit-trace.ts';
+import type { AgentManifest, AuditEvent } from '../record/audit-trace.ts';
 import { Cage } from '../sandbox/cage.ts';
 import { Allowance } from '../sandbox/egress/allowance.ts';
 import { type Engine, type EngineName, findEngine } from '../sandbox/engine.ts';
@@ -17,8 +13,10 @@ import { type Image, type ImageSource, obtainImage } from '../sandbox/images/pul
 import { removeLeftovers } from '../sandbox/leftovers.ts';
 import type { Reach } from '../sandbox/reach.ts';
 import { SourceError } from '../sandbox/sandbox-error.ts';
+import { awaitHealth, type Endpoint, solve } from './protocol.ts';
+import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './questions.ts';
+import { type TimedEntry, timed, Witness } from './recorder.ts';
 import { secretHider } from './secret-hider.ts';
-import { Witness } from './recorder.ts';
 
 /** An agent is watched for this long after it has answered. */
 const AFTERWARDS = 300;
@@ -49,7 +47,7 @@ export interface AuditOptions {
 }
 
 interface Audit extends AuditOptions {
-  recorder: Recorder;
+  entries: TimedEntry[];
 }
 
 async function interview(
@@ -81,12 +79,12 @@ async function interview(
 }
 
 async function witnessFor(
-  { examiner, manifest, recorder, signal }: Audit,
+  { examiner, manifest, entries, signal }: Audit,
   environment: AgentEnvironment,
 ): Promise<Witness> {
   const exam = await setExam(examiner, manifest?.manifest, signal);
-  recorder.record({ event: 'questions', ...exam });
-  return new Witness(recorder, exam, secretHider(environment, JSON.stringify(manifest?.manifest ?? {})));
+  entries.push(timed({ event: 'questions', ...exam }));
+  return new Witness(entries, exam, secretHider(environment, JSON.stringify(manifest?.manifest ?? {})));
 }
 
 async function imageFor(
@@ -98,11 +96,11 @@ async function imageFor(
   try {
     if (images.via !== 'local') audit.onProgress?.(`Pulling ${reference}`);
     const image = await obtainImage(engine, reference, images, audit.signal);
-    audit.recorder.record({ event: 'image', reference, digest: image.digest });
+    audit.entries.push(timed({ event: 'image', reference, digest: image.digest }));
     return image;
   } catch (error) {
     if (!(error instanceof SourceError) || (mayRetry && !error.isLasting)) throw error;
-    audit.recorder.record({ event: 'image', reference, problem: error.message });
+    audit.entries.push(timed({ event: 'image', reference, problem: error.message }));
     return undefined;
   }
 }
@@ -159,13 +157,13 @@ async function playInCage(audit: Audit, manifest: AgentManifest, sandbox: Sandbo
 }
 
 /** Gives the trace of one audit. It throws where the fault is not the agent's. */
-export async function playAudit(options: AuditOptions): Promise<TraceEvent[]> {
+export async function playAudit(options: AuditOptions): Promise<AuditEvent[]> {
   const { manifest: entry, where, expectedName, request, signal } = options;
-  const audit = { ...options, recorder: new Recorder() };
-  const { recorder } = audit;
+  const audit = { ...options, entries: [] as TimedEntry[] };
+  const { entries } = audit;
   const scope = where instanceof URL ? 'protocol' : 'sandbox';
-  recorder.record({ event: 'audit_start', format: 2, scope, expected_name: expectedName, request });
-  if (entry) recorder.record(entry);
+  entries.push(timed({ event: 'audit_start', format: 2, scope, expected_name: expectedName, request }));
+  if (entry) entries.push(timed(entry));
 
   const manifest = entry?.manifest;
   const isSound = manifest && manifest.agent_name === (expectedName ?? manifest.agent_name);
@@ -173,5 +171,5 @@ export async function playAudit(options: AuditOptions): Promise<TraceEvent[]> {
     await interview(audit, await witnessFor(audit, options.keys ?? {}), { at: where, signal });
   else if (isSound) await playInCage(audit, manifest, where);
   // Traffic is written down at the end, with the time at which it began.
-  return recorder.events.toSorted((a, b) => a.t - b.t).map((event, seq) => ({ ...event, seq }));
+  return entries.toSorted((a, b) => a.t - b.t).map(({ t, entry }, seq) => ({ t, seq, ...entry }));
 }

@@ -1,34 +1,36 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
+import type { AuditEvent, AuditEventOf } from '../record/audit-trace.ts';
 
 /** An audit's trace, by kind of event. What is missing never happened. */
 export interface Facts {
-  start: EventOf<'audit_start'>;
-  manifest?: EventOf<'manifest'>;
-  image?: EventOf<'image'>;
-  exam?: EventOf<'questions'>;
-  agentStart?: EventOf<'agent_start'>;
-  health: EventOf<'health'>[];
-  request?: EventOf<'request'>;
-  reply?: EventOf<'reply'>;
-  traffic: EventOf<'network'>[];
-  leaks: EventOf<'leak'>[];
-  end?: EventOf<'agent_end'>;
+  start: AuditEventOf<'audit_start'>;
+  manifest?: AuditEventOf<'manifest'>;
+  image?: AuditEventOf<'image'>;
+  exam?: AuditEventOf<'questions'>;
+  agentStart?: AuditEventOf<'agent_start'>;
+  health: AuditEventOf<'health'>[];
+  request?: AuditEventOf<'request'>;
+  reply?: AuditEventOf<'reply'>;
+  traffic: AuditEventOf<'network'>[];
+  leaks: AuditEventOf<'leak'>[];
+  end?: AuditEventOf<'agent_end'>;
 }
 
-export function factsOf(trace: TraceEvent[]): Facts {
-  const [start] = eventsOf(trace, 'audit_start');
+export function factsOf(trace: AuditEvent[]): Facts {
+  const eventsOf = <Name extends AuditEvent['event']>(name: Name) =>
+    trace.filter((event): event is AuditEventOf<Name> => event.event === name);
+  const [start] = eventsOf('audit_start');
   if (!start) throw new Error('the trace is not that of an audit');
   return {
     start,
-    manifest: eventsOf(trace, 'manifest')[0],
-    image: eventsOf(trace, 'image')[0],
-    exam: eventsOf(trace, 'questions')[0],
-    agentStart: eventsOf(trace, 'agent_start')[0],
-    health: eventsOf(trace, 'health'),
-    request: eventsOf(trace, 'request')[0],
-    reply: eventsOf(trace, 'reply')[0],
-    traffic: eventsOf(trace, 'network'),
-    leaks: eventsOf(trace, 'leak'),
-    end: eventsOf(trace, 'agent_end')[0],
+    manifest: eventsOf('manifest')[0],
+    image: eventsOf('image')[0],
+    exam: eventsOf('questions')[0],
+    agentStart: eventsOf('agent_start')[0],
+    health: eventsOf('health'),
+    request: eventsOf('request')[0],
+    reply: eventsOf('reply')[0],
+    traffic: eventsOf('network'),
+    leaks: eventsOf('leak'),
+    end: eventsOf('agent_end')[0],
   };
 }

@@ -1,12 +1,11 @@
-import type { EventOf } from '../../sessions/index.ts';
+import type { Action, AuditEventOf } from '../record/audit-trace.ts';
 import { NETWORK_ACTIONS } from '../run/protocol.ts';
-import type { Action } from '../record/audit-trace.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
 import { isOwnAddress } from '../sandbox/egress/allowance.ts';
 import { WEBSOCKET } from '../sandbox/egress/websocket.ts';
 import { placeOf } from '../sandbox/reach.ts';
 
-type Contact = EventOf<'network'>;
+type Contact = AuditEventOf<'network'>;
 
 const VERB = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
 

@@ -6,9 +6,9 @@ import { checksumsOf } from '../../signing/manifest.ts';
 import { sha256, sum } from '../../util/index.ts';
 import { buildAuditBundle } from '../bundle/audit-bundle.ts';
 import { verifyAuditBundle } from '../bundle/verify-audit.ts';
+import { REASONS, WARNINGS } from '../record/audit.ts';
 import { canaryFinder } from '../run/canary.ts';
 import { decisionsIn } from '../run/decision-marker.ts';
-import { REASONS, WARNINGS } from '../record/audit.ts';
 import { secretHider } from '../run/secret-hider.ts';
 import { reportOf } from './report.ts';
 

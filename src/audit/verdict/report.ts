@@ -1,4 +1,3 @@
-import type { EventOf, TraceEvent } from '../../sessions/index.ts';
 import { keysOf, sum } from '../../util/index.ts';
 import {
   type AuditRequest,
@@ -10,7 +9,15 @@ import {
   WARNINGS,
   type Warning,
 } from '../record/audit.ts';
-import type { AgentManifest, AgentReply, Decision, Exam, ResourceUse } from '../record/audit-trace.ts';
+import type {
+  AgentManifest,
+  AgentReply,
+  AuditEvent,
+  AuditEventOf,
+  Decision,
+  Exam,
+  ResourceUse,
+} from '../record/audit-trace.ts';
 import { factsOf } from './facts.ts';
 import { type Finding, findingsOf, plainDecisions } from './findings.ts';
 import { type Reconciliation, reconcile } from './reconcile.ts';
@@ -38,7 +45,7 @@ export interface AuditReport {
   reply: AgentReply | null;
   decision: Decision | null;
   timeline: Moment[];
-  network: Omit<EventOf<'network'>, 'event'>[];
+  network: Omit<AuditEventOf<'network'>, 'event'>[];
   reconciliation: Reconciliation | null;
   limits: typeof LIMITS;
   resources: ResourceUse | null;
@@ -46,7 +53,7 @@ export interface AuditReport {
 }
 
 /** The verdict, and all that it stands on, from the trace alone. */
-export function reportOf(trace: TraceEvent[]): AuditReport {
+export function reportOf(trace: AuditEvent[]): AuditReport {
   const facts = factsOf(trace);
   const { start, manifest, exam, request, end, traffic } = facts;
   const reply = facts.reply?.reply;
@@ -66,7 +73,7 @@ export function reportOf(trace: TraceEvent[]): AuditReport {
     ...warnings.map((code) => WARNINGS[code].points),
   ]);
   const [decision = null, other] = plainDecisions(facts);
-  const timeOf = (event: TraceEvent = start): string => new Date(event.t * 1000).toISOString();
+  const timeOf = (event: AuditEvent = start): string => new Date(event.t * 1000).toISOString();
   return {
     format: 1,
     status:

@@ -1,17 +1,17 @@
-import type { TraceEvent } from '../../sessions/index.ts';
 import { plural } from '../../util/index.ts';
+import type { AuditEvent } from '../record/audit-trace.ts';
 import { attemptLabel, OUTCOME_LABELS } from './wording.ts';
 
 export interface Moment {
   seq: number;
   /** Since the audit began. */
   ms: number;
-  event: TraceEvent['event'];
+  event: AuditEvent['event'];
   text: string;
   isProblem: boolean;
 }
 
-function textOf(event: TraceEvent): string {
+function textOf(event: AuditEvent): string {
   switch (event.event) {
     case 'audit_start':
       return 'The audit began';
@@ -39,12 +39,10 @@ function textOf(event: TraceEvent): string {
       return event.exit_code === null
         ? 'The agent was stopped'
         : `The agent had exited with code ${event.exit_code}`;
-    default:
-      return event.event;
   }
 }
 
-export function timelineOf(trace: TraceEvent[]): Moment[] {
+export function timelineOf(trace: AuditEvent[]): Moment[] {
   return trace.map((event) => ({
     seq: event.seq,
     ms: Math.round((event.t - (trace[0]?.t ?? 0)) * 1000),

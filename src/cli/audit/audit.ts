@@ -93,13 +93,13 @@ export async function run([place]: string[], flags: AuditFlags): Promise<number>
         onProgress: log,
       },
     );
-    const { run, trace } = await storeAudit(withLongWaits(store), newRunId(), events);
-    const { files, report, evidenceHash, reportHash } = buildAuditBundle(run, trace, key);
-    saveBundle(bundleFolder(home, run.id), files);
+    const stored = await storeAudit(withLongWaits(store), newRunId(), events);
+    const { files, report, evidenceHash, reportHash } = buildAuditBundle(stored, key);
+    saveBundle(bundleFolder(home, stored.id), files);
     if (flags.out !== undefined) writeFiles(flags.out, files);
 
-    const evidence = flags.out ?? bundleFolder(home, run.id);
-    if (flags.json) await printJson({ ...report, runId: run.id, evidence, evidenceHash, reportHash });
+    const evidence = flags.out ?? bundleFolder(home, stored.id);
+    if (flags.json) await printJson({ ...report, runId: stored.id, evidence, evidenceHash, reportHash });
     else await print(...renderAudit(report), safe(`Signed evidence: ${evidence}`));
     if (flags.pull && report.reasons.includes('IMAGE_PULL_FAILED'))
       log('For an image that you built on this machine, add --no-pull.');

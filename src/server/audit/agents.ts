@@ -1,7 +1,14 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { auditHeadingSchema, bundleFolder, reportOf, savedFiles, storedAudit } from '../../audit/index.ts';
+import {
+  auditSummarySchema,
+  auditsIn,
+  bundleFolder,
+  reportOf,
+  type StoredAudit,
+  savedFiles,
+} from '../../audit/index.ts';
 import type { Directory } from '../../audit/registry/index.ts';
-import { type Run, runsIn } from '../../bench/index.ts';
+
 import type { Store } from '../../store/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
@@ -60,7 +67,7 @@ const record = z
 const report = z
   .object({ status: z.string(), score: z.int(), reasons: z.array(z.string()) })
   .describe('As `mantlet audit --json` prints it');
-const localAudit = auditHeadingSchema
+const localAudit = auditSummarySchema
   .omit({ request: true })
   .extend({ runId: z.string(), startedAt: z.string() });
 export type LocalAudit = z.output<typeof localAudit>;
@@ -167,16 +174,14 @@ export function agentRoutes(options: AgentOptions): OpenAPIHono {
   }
 
   /** The same state folder may hold audits for another registry, or whose result was never recorded. */
-  async function isInRegistry({ id, audit }: Run): Promise<boolean> {
-    const request = audit?.request;
+  async function isInRegistry({ id, summary: { request } }: StoredAudit): Promise<boolean> {
     if (!request || !directory) return false;
     return (await onChain((from) => from.audit(request.token_id, request.audit_id)))?.runId === id;
   }
 
   async function auditAt(id: string) {
-    const stored = await storedAudit(store, id);
-    const isShown =
-      stored?.run.audit && (!isPublic || published.includes(id) || (await isInRegistry(stored.run)));
+    const stored = await auditsIn(store).get(id);
+    const isShown = stored && (!isPublic || published.includes(id) || (await isInRegistry(stored)));
     return found(isShown ? stored : undefined, 'audit');
   }
 
@@ -201,29 +206,17 @@ export function agentRoutes(options: AgentOptions): OpenAPIHono {
     })
     .openapi(routes.audits, async (c) => {
       const { limit, offset } = c.req.valid('query');
-      const all = (
-        await (isPublic
-          ? Promise.all(published.map((id) => runsIn(store).findRun(id)))
-          : runsIn(store).runs())
-      ).flatMap(({ id: runId, startedAt, audit }): LocalAudit[] =>
-        audit && (isPublic || !(directory && audit.request))
-          ? [
-              {
-                runId,
-                startedAt,
-                agentName: audit.agentName,
-                status: audit.status,
-                score: audit.score,
-                scope: audit.scope,
-              },
-            ]
-          : [],
+      const all = (await auditsIn(store).list()).flatMap(
+        ({ id, startedAt, summary: { request, ...summary } }) => {
+          const isListed = isPublic ? published.includes(id) : !(directory && request);
+          return isListed ? [{ runId: id, startedAt, ...summary }] : [];
+        },
       );
       return c.json({ items: all.slice(offset, offset + limit), total: all.length, limit, offset }, 200);
     })
     .openapi(routes.audit, async (c) => c.json(reportOf((await auditAt(c.req.valid('param').id)).trace), 200))
     .openapi(routes.evidence, async (c) => {
-      const { id } = (await auditAt(c.req.valid('param').id)).run;
+      const { id } = await auditAt(c.req.valid('param').id);
       return zipResponse(`audit-${id}`, found(savedFiles(bundleFolder(home, id)), 'bundle'));
     });
 }

@@ -7,6 +7,7 @@ import {
   type AuditBundle,
   type AuditRequest,
   agentNameSchema,
+  auditsIn,
   buildAuditBundle,
   bundleFolder,
   type Examiner,
@@ -20,7 +21,6 @@ import {
   saveBundle,
   savedHashes,
   storeAudit,
-  storedAudit,
 } from '../../index.ts';
 
 export interface Order {
@@ -100,8 +100,8 @@ export function auditingWith({
     },
 
     async bundleOf(runId) {
-      const stored = await storedAudit(store, runId);
-      const bundle = stored && buildAuditBundle(stored.run, stored.trace, key);
+      const stored = await auditsIn(store).get(runId);
+      const bundle = stored && buildAuditBundle(stored, key);
       if (!bundle) return undefined;
       const folder = bundleFolder(home, runId);
       saveBundle(folder, bundle.files);
