@@ -7,7 +7,7 @@ import { Inputs } from '../src/cli/inputs.ts';
 import { parseTranscript } from '../src/integrations/replay/index.ts';
 import type { Step } from '../src/integrations/replay/parse-transcript.ts';
 import { journalIn } from '../src/sessions/index.ts';
-import { Journal, type Page } from '../src/sessions/journal.ts';
+import { Journal, type Page } from '../src/sessions/journal/journal-writer.ts';
 import { openSqlite } from '../src/store/sqlite/open-sqlite.ts';
 import { seededRandom, sum } from '../src/util/index.ts';
 import { createRedactor, PLACEHOLDER, type Redactor } from '../src/util/secrets/index.ts';

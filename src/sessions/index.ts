@@ -1,12 +1,15 @@
 export { unanswerable } from './answer.ts';
-export { contentEntry, storable } from './entries.ts';
-export { exportTranscript } from './export-transcript.ts';
+export { approvalsIn } from './approvals.ts';
 export { HELD_NOTICE, hasHeldNotice } from './held-notice.ts';
-export { LinkGate } from './link-gate.ts';
+export { exportTranscript } from './journal/export-transcript.ts';
+export { journalIn } from './journal/journal-store.ts';
+export { retentionIn } from './journal/retention.ts';
+export { LinkGate } from './link-filter.ts';
 export { type LiveDecision, LiveSession, type SessionChange } from './live-session.ts';
 export { logLine, wayForward } from './notice.ts';
 export { markOfName, openSessionService } from './open-session-service.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
+export { contentEntry, storable } from './recorded-events.ts';
 export {
   APPROVAL_STATES,
   type Approval,
@@ -25,9 +28,6 @@ export { degradationBetween, rulingOf } from './ruling.ts';
 export { createSessionCache, type SessionLimits } from './session-cache.ts';
 export { SessionService } from './session-service.ts';
 export { traceOf } from './session-trace.ts';
-export { approvalsIn } from './storage/approvals.ts';
-export { journalIn } from './storage/journal.ts';
-export { retentionIn } from './storage/retention.ts';
 export {
   type EndReason,
   ERROR_CODES,
@@ -40,4 +40,4 @@ export {
   type TraceEntry,
   type TraceEvent,
 } from './trace.ts';
-export { withoutClock } from './without-clock.ts';
+export { withoutClock } from './without-time.ts';

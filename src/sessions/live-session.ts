@@ -16,12 +16,12 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import { contentEntry, storable } from './entries.ts';
+import { contentEntry, storable } from './recorded-events.ts';
 import { hasHeldNotice } from './held-notice.ts';
-import { type Page, redactUnwritten } from './journal.ts';
+import { type Page, redactUnwritten } from './journal/journal-writer.ts';
 import type { Replica } from './open-sessions.ts';
 import type { Approval, Entry, SessionHeading } from './records.ts';
-import { redactForReview } from './redact-entry.ts';
+import { redactForReview } from './journal/redact-event.ts';
 import { degradationBetween } from './ruling.ts';
 import type { SessionService } from './session-service.ts';
 

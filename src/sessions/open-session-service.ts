@@ -4,10 +4,10 @@ import type { Store } from '../store/index.ts';
 import { lineOf, withTimeout } from '../util/index.ts';
 import type { JournalStore, Retention, SharedState } from './records.ts';
 import { SessionService, type SessionServiceOptions } from './session-service.ts';
-import { approvalsIn } from './storage/approvals.ts';
-import { journalIn } from './storage/journal.ts';
-import { pinsIn } from './storage/pins.ts';
-import { retentionIn } from './storage/retention.ts';
+import { approvalsIn } from './approvals.ts';
+import { journalIn } from './journal/journal-store.ts';
+import { pinsIn } from './pin-store.ts';
+import { retentionIn } from './journal/retention.ts';
 
 const MINUTE = 60_000;
 /** In milliseconds. An MCP client gives up on a proxy that starts late, as it would behind a locked store. */

@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { type Guard, settingsOf } from '../guard/index.ts';
 import { Refusal } from '../util/http/index.ts';
 import { lineOf, StorageError, withTimeout } from '../util/index.ts';
-import { Journal } from './journal.ts';
+import { Journal } from './journal/journal-writer.ts';
 import type {
   Approval,
   ApprovalRequests,

@@ -4,7 +4,7 @@ import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
 import { catalogIn, runsIn } from '../../src/bench/index.ts';
 import { approvalsIn, journalIn, retentionIn } from '../../src/sessions/index.ts';
-import { pinsIn } from '../../src/sessions/storage/pins.ts';
+import { pinsIn } from '../../src/sessions/pin-store.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
 import { migrate } from '../../src/store/migrations/migrate.ts';
 import { POSTGRES_VERSION } from '../../src/store/postgres/migrations.ts';

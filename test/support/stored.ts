@@ -1,7 +1,7 @@
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
 import { catalogIn } from '../../src/bench/index.ts';
 import { approvalsIn } from '../../src/sessions/index.ts';
-import { pinsIn } from '../../src/sessions/storage/pins.ts';
+import { pinsIn } from '../../src/sessions/pin-store.ts';
 import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from './mantlet.ts';
 

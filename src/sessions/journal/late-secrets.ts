@@ -1,6 +1,6 @@
-import { probeFor, type Redactor, SecretFilter } from '../util/secrets/index.ts';
-import type { Entry, JournalStore } from './records.ts';
-import { redactEntry, redactForReview } from './redact-entry.ts';
+import { probeFor, type Redactor, SecretFilter } from '../../util/secrets/index.ts';
+import type { Entry, JournalStore } from '../records.ts';
+import { redactEntry, redactForReview } from './redact-event.ts';
 
 const BLOCK_CHARACTERS = 32_768;
 const ENTRIES_AT_ONCE = 200;

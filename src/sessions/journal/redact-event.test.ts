@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { createRedactor } from '../util/secrets/index.ts';
-import { redactCall, redactEntry, redactForReview } from './redact-entry.ts';
+import { createRedactor } from '../../util/secrets/index.ts';
+import { redactCall, redactEntry, redactForReview } from './redact-event.ts';
 
 const PASSWORD = 'plum-orchard-51';
 const reason = `"${PASSWORD}" would leave.`;

@@ -1,6 +1,6 @@
 import type { Selectable } from 'kysely';
-import type { Store, Tables } from '../../store/index.ts';
-import type { Approval, ApprovalRequests } from '../records.ts';
+import type { Store, Tables } from '../store/index.ts';
+import type { Approval, ApprovalRequests } from './records.ts';
 
 type Row = Selectable<Tables['approvals']>;
 

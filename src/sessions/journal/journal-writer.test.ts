@@ -3,12 +3,12 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { openSqlite } from '../store/sqlite/open-sqlite.ts';
-import { StorageError } from '../util/index.ts';
-import { createRedactor, PLACEHOLDER } from '../util/secrets/index.ts';
-import { Journal } from './journal.ts';
-import { approvalsIn } from './storage/approvals.ts';
-import { journalIn } from './storage/journal.ts';
+import { openSqlite } from '../../store/sqlite/open-sqlite.ts';
+import { StorageError } from '../../util/index.ts';
+import { createRedactor, PLACEHOLDER } from '../../util/secrets/index.ts';
+import { Journal } from './journal-writer.ts';
+import { approvalsIn } from '../approvals.ts';
+import { journalIn } from './journal-store.ts';
 
 async function setUp() {
   const folder = mkdtempSync(join(tmpdir(), 'mantlet-journal-'));

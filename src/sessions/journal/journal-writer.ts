@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lineOf, plural, sum, UnavailableError } from '../util/index.ts';
-import type { Redactor } from '../util/secrets/index.ts';
-import type { Entry, JournalStore, SessionRecord } from './records.ts';
-import { redactEntry } from './redact-entry.ts';
-import { StoredSecrets } from './stored-secrets.ts';
+import { lineOf, plural, sum, UnavailableError } from '../../util/index.ts';
+import type { Redactor } from '../../util/secrets/index.ts';
+import type { Entry, JournalStore, SessionRecord } from '../records.ts';
+import { redactEntry } from './redact-event.ts';
+import { StoredSecrets } from './late-secrets.ts';
 
 /** One session's part of the journal. */
 export interface Page {

@@ -1,7 +1,7 @@
-import type { Finding } from '../guard/index.ts';
-import { canonicalJson, toJsonText } from '../util/index.ts';
-import type { Mask, Redactor } from '../util/secrets/index.ts';
-import type { Entry, RecordedDecision } from './records.ts';
+import type { Finding } from '../../guard/index.ts';
+import { canonicalJson, toJsonText } from '../../util/index.ts';
+import type { Mask, Redactor } from '../../util/secrets/index.ts';
+import type { Entry, RecordedDecision } from '../records.ts';
 
 interface Call {
   args: unknown;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { start } from '../../test/support/guard.ts';
-import { LinkGate } from './link-gate.ts';
+import { LinkGate } from './link-filter.ts';
 
 async function taintedSession() {
   const { session, read } = await start('Summarise my account.');

@@ -1,5 +1,5 @@
-import type { ToolDefinition } from '../guard/index.ts';
-import type { Entry, JournalStore, SessionRecord } from './records.ts';
+import type { ToolDefinition } from '../../guard/index.ts';
+import type { Entry, JournalStore, SessionRecord } from '../records.ts';
 
 /** A stored session in OpenAI's chat form, for `replay`. What that form cannot say is under `mantlet`. */
 export async function exportTranscript(journal: JournalStore, session: SessionRecord): Promise<object> {

@@ -1,5 +1,5 @@
-import type { Store } from '../../store/index.ts';
-import type { PinStore } from '../records.ts';
+import type { Store } from '../store/index.ts';
+import type { PinStore } from './records.ts';
 
 export function pinsIn({ database }: Store): PinStore {
   return {
