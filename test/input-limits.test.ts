@@ -3,8 +3,14 @@ import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { Inputs } from '../src/cli/inputs.ts';
-import { jsonRecordsIn, textIn, tooManyValues, tooMuchJsonc, tooMuchToml } from '../src/util/files/index.ts';
-import { parseYaml } from '../src/util/files/parse-yaml.ts';
+import {
+  jsonRecordsIn,
+  parseYaml,
+  textIn,
+  tooManyValues,
+  tooMuchJsonc,
+  tooMuchToml,
+} from '../src/util/files/index.ts';
 import { parseDocument } from '../src/util/files/read-document.ts';
 import { plainName, validate } from '../src/util/index.ts';
 import { scratchFolder } from './support/scratch.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 
-/** A command's code is loaded only when it runs. */
+/** Adds a subcommand whose code is loaded only when it runs. What `run` returns is the exit code. */
 export function addCommand<Options>(
   parent: Command,
   usage: string,
@@ -11,7 +11,7 @@ export function addCommand<Options>(
   });
 }
 
-/** For a subcommand that shares a flag with its parent: commander gives a flag to the outermost command that knows it. */
+/** Copies flags down to a subcommand, because commander gives a shared flag to the outermost command that has it. */
 export function takeFlagsFromParent(command: Command): void {
   const { parent } = command;
   for (const option of parent?.options ?? []) {
@@ -23,7 +23,7 @@ export function takeFlagsFromParent(command: Command): void {
   }
 }
 
-/** For a command whose work `mantlet worker` can take. */
+/** Adds --queue and --local to a command whose work `mantlet worker` can do. */
 export function withPlacementOptions(command: Command): Command {
   return command
     .addOption(

@@ -15,7 +15,7 @@ export function flagOf(key: string): string {
   return `--${(LIST_FLAGS[key] ?? key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
-/** Checks the value of the flag, argument or variable of this `name`. */
+/** Validates the value of a flag, argument or variable. Errors start with its `name`. */
 export function given<Value>(name: string, schema: z.ZodType<Value>, value: unknown): Value {
   return validate(schema, value, { locate: () => name });
 }

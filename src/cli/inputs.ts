@@ -2,23 +2,18 @@ import { nameOf, readJsonRecords } from '../util/files/index.ts';
 import { type Locate, MantletError } from '../util/index.ts';
 import { reportProblem } from './terminal.ts';
 
-type Visit = (value: unknown, place: string, locate: Locate) => Promise<void>;
+type Visit = (value: unknown, location: string, locate: Locate) => Promise<void>;
 
-const MOST_BAD_IN_A_ROW = 1000;
+const MAX_BAD_IN_A_ROW = 1000;
 
-/** Ends the reading of a file that is plainly of another kind. */
+/** Stops the reading of a file that is clearly in another format. */
 class TooManyProblems extends Error {}
 
-/** Works through inputs so that a bad one is reported and costs only itself. */
+/** Processes inputs one by one. A bad one is reported and counted, and the rest are still read. */
 export class Inputs {
   problems = 0;
   /** Counted only while a file's records are read. */
   private badInARow: number | undefined;
-
-  private report(error: MantletError): void {
-    // The same hint under every bad line would bury the lines.
-    reportProblem(this.problems++ === 0 ? error.message : error.shortMessage);
-  }
 
   async attempt(work: () => Promise<void>): Promise<void> {
     const before = this.problems;
@@ -26,11 +21,12 @@ export class Inputs {
       await work();
     } catch (error) {
       if (!(error instanceof MantletError)) throw error;
-      this.report(error);
+      // Repeating the same hint under every bad line would make the lines hard to find.
+      reportProblem(this.problems++ === 0 ? error.message : error.shortMessage);
     }
     if (this.badInARow === undefined) return;
     this.badInARow = this.problems === before ? 0 : this.badInARow + 1;
-    if (this.badInARow >= MOST_BAD_IN_A_ROW) throw new TooManyProblems();
+    if (this.badInARow >= MAX_BAD_IN_A_ROW) throw new TooManyProblems();
   }
 
   async eachRecord(files: string[], visit: Visit): Promise<void> {
@@ -44,12 +40,9 @@ export class Inputs {
       for (const record of await readJsonRecords(file)) {
         isEmpty = false;
         await this.attempt(async () => {
-          if ('problem' in record) {
-            throw new MantletError(`${record.place}: ${record.problem}.`, {
-              hint: record.hint ?? 'Give one JSON document, or one on each line.',
-            });
-          }
-          await visit(record.value, record.place, record.locate);
+          if (!('problem' in record)) return visit(record.value, record.place, record.locate);
+          const { place, problem, hint = 'Give one JSON document, or one on each line.' } = record;
+          throw new MantletError(`${place}: ${problem}.`, { hint });
         });
       }
     } catch (error) {

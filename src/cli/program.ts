@@ -16,8 +16,8 @@ const program = new Command('mantlet')
   .version(manifest.version)
   .exitOverride();
 
-function withGuardOptions(guarded: Command): Command {
-  return guarded
+function withGuardOptions(command: Command): Command {
+  return command
     .option('--json', 'print one line of JSON for each input')
     .option('--config <file>', 'the policy file (default: mantlet.yaml, if there is one)')
     .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')
@@ -38,7 +38,7 @@ withGuardOptions(addCommand(program, 'replay <files...>', () => import('./guard/
   .description('judge every tool call in recorded transcripts (JSON or JSON Lines, gzipped or not)')
   .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
   .option('--all', 'also list the calls and transcripts that were allowed')
-  .option('--judge <provider:name>', 'a model for doubtful calls')
+  .option('--judge <provider:name>', 'a model to ask about calls that the rules are unsure of')
   .option('--base-url <url>', "the judge's server");
 
 withGuardOptions(addCommand(program, 'scan [files...]', () => import('./guard/scan.ts')))
@@ -51,14 +51,14 @@ addCommand(program, 'init [files...]', () => import('./guard/init.ts'))
   .option('--force', 'replace a file that exists');
 
 export async function main(): Promise<void> {
-  // A reader such as `head` may leave early.
+  // A reader such as `head` may close the pipe early.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') process.exit();
     reportProblem((storageFault(error, 'standard output') ?? error).message);
     process.exit(EXIT.inconclusive);
   });
 
-  // With nowhere to say so, a log that cannot be written must not change the exit code.
+  // A failure to write the log cannot be reported, and must not change the exit code.
   process.stderr.on('error', () => {});
 
   try {
@@ -71,7 +71,7 @@ export async function main(): Promise<void> {
       reportProblem(error.message);
       process.exitCode = error instanceof UnavailableError ? EXIT.inconclusive : EXIT.badInput;
     } else {
-      // Exit 1 would read as a finding.
+      // Exit 1 would be taken for a finding.
       console.error(error);
       process.exitCode = EXIT.inconclusive;
     }

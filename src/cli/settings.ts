@@ -34,20 +34,20 @@ export function experimentFromFlags(suites: string[], flags: Flags): Experiment 
 
 /** A path in a file is relative to that file. */
 function relativeTo(file: string, experiment: Experiment): Experiment {
-  const near = (name: string): string => {
+  const resolve = (name: string): string => {
     const path = join(dirname(file), name);
     const isPath = !isAbsolute(name) && dirname(file) !== '.' && existsSync(path.replace(/#.*/, ''));
     return isPath ? path : name;
   };
   const { suites, defenses } = experiment;
   const files = (['pricing', 'target', 'baselineTarget', 'profile'] as const).flatMap((key) =>
-    experiment[key] ? [[key, near(experiment[key])]] : [],
+    experiment[key] ? [[key, resolve(experiment[key])]] : [],
   );
   return {
     ...experiment,
     ...Object.fromEntries(files),
-    ...(suites && { suites: suites.map(near) }),
-    ...(defenses && { defenses: defenses.map(near) }),
+    ...(suites && { suites: suites.map(resolve) }),
+    ...(defenses && { defenses: defenses.map(resolve) }),
   };
 }
 
@@ -71,7 +71,7 @@ export async function readSettings(
   const config = file === undefined ? undefined : await loadConfig(file);
   const { MANTLET_MODEL } = environment;
   const { mode: _mode, ...policy } = config?.guard ?? {};
-  const { mode: _usual, ...usual } = policySchema.parse({});
+  const { mode: _defaultMode, ...defaults } = policySchema.parse({});
   const pricing = findPricing();
   const fromFile: Experiment = {
     ...(pricing && { pricing }),
@@ -88,10 +88,10 @@ export async function readSettings(
   const foundConfig = flags.config === undefined ? file : undefined;
   for (const setting of ADDRESS_SETTINGS) {
     const address = experiment[setting];
-    if (!foundConfig || !address || overrides.some((each) => each[setting])) continue;
+    if (!foundConfig || !address || overrides.some((override) => override[setting])) continue;
     for (const id of modelsAt(setting, experiment)) checkAddressFromFile(id, address, foundConfig);
   }
-  const hasPolicy = canonicalJson(policy) !== canonicalJson(usual);
+  const hasPolicy = canonicalJson(policy) !== canonicalJson(defaults);
   return {
     experiment,
     guard: { policy: hasPolicy ? policy : {}, config: flags.config, ...(hasPolicy && { foundConfig }) },

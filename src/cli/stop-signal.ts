@@ -14,6 +14,7 @@ export function untilStopped(): AbortSignal {
   return controller.signal;
 }
 
+/** Turns a command's failure into the exit code for an interruption, if `signal` was aborted. */
 export function orInterrupted(signal: AbortSignal, command: Promise<number>): Promise<number> {
   return command.catch((error) => (signal.aborted ? EXIT.interrupted : Promise.reject(error)));
 }

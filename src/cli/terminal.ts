@@ -18,7 +18,7 @@ export function print(...lines: string[]): Promise<void> {
   return write(`${lines.join('\n')}\n`);
 }
 
-/** `JSON.stringify` leaves some controls and line separators raw. */
+/** Also escapes the control characters and line separators that `JSON.stringify` leaves raw. */
 export function printJson(value: unknown): Promise<void> {
   const asEscape = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;

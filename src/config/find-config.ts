@@ -14,7 +14,7 @@ export function configNames(): string[] {
 /** The working folder's config, as .yaml or .yml and in any letter case. */
 export function findConfig(): string | undefined {
   const names = configNames();
-  // A folder that cannot be listed may still be read.
+  // A file may be readable in a folder that cannot be listed.
   if (names.length === 0) return existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined;
   if (names.length === 1) return names[0];
   if (!names.includes(CONFIG_FILE)) {
@@ -22,7 +22,7 @@ export function findConfig(): string | undefined {
       hint: 'Keep one, or name it with --config.',
     });
   }
-  for (const name of names.filter((each) => each !== CONFIG_FILE))
+  for (const name of names.filter((other) => other !== CONFIG_FILE))
     warn(name, `this file is not read, since ${CONFIG_FILE} is here too. Merge the two.`);
   return CONFIG_FILE;
 }

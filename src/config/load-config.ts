@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { type Policy, policySchema } from '../guard/index.ts';
-import { readYamlDocument, validateFile } from '../util/files/index.ts';
+import { nameOf, parseYaml, readText, SIZE_LIMITS, validateFile } from '../util/files/index.ts';
 import { isRecord, numberSchema, wordSet } from '../util/index.ts';
-import { withAccentForms } from './policy-spellings.ts';
-import { checkNames } from './policy-checks.ts';
 import { experimentSchema } from './experiment.ts';
 import { CONFIG_FILE, findConfig } from './find-config.ts';
-import { withListedNumbers } from './listed-numbers.ts';
+import { checkDuplicateTools, refuseCurlyQuotes } from './policy-checks.ts';
+import { withAccentForms, withNumberForms } from './policy-spellings.ts';
 import { mcpSettingsSchema, serveSettingsSchema } from './server-settings.ts';
 
 export const versionSchema = numberSchema(
@@ -30,7 +29,7 @@ const SECTIONS = wordSet(
 
 /** A section whose entries are all commented out reads as null, and means the same as no section. */
 function withoutEmptySections(config: unknown): unknown {
-  // A list holds no sections: in an exception's `args`, a null is the call's own.
+  // Lists are left alone, because a null in an exception's `args` is a value of the call.
   if (!isRecord(config)) return config;
   return Object.fromEntries(
     Object.entries(config).flatMap(([key, value]) =>
@@ -40,13 +39,13 @@ function withoutEmptySections(config: unknown): unknown {
 }
 
 export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
-  const document = await readYamlDocument(path);
-  const config = validateFile(z.preprocess(withoutEmptySections, configSchema), document.value, {
-    ...document,
-    refusesTwins: true,
-  });
-  checkNames(config.guard, document);
-  return { ...config, guard: withAccentForms(withListedNumbers(config.guard, document), path) };
+  const text = await readText(path, SIZE_LIMITS.yaml);
+  const document = parseYaml(nameOf(path), text);
+  const schema = z.preprocess(withoutEmptySections, configSchema);
+  const config = validateFile(schema, document.value, { ...document, refusesDuplicates: true });
+  refuseCurlyQuotes(config.guard, text, document.locate);
+  checkDuplicateTools(config.guard, document.locate);
+  return { ...config, guard: withAccentForms(withNumberForms(config.guard, document), path) };
 }
 
 /** Reads the `guard:` section of a config file, for `createGuard({ policy })`. */

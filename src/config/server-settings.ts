@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { names, numberSchema, oneOf, url, whole } from '../util/index.ts';
 
-const positive = (unit: string, most: number) =>
-  numberSchema(z.number(`expected ${unit}`).positive().max(most));
+const positive = (unit: string, max: number) =>
+  numberSchema(z.number(`expected ${unit}`).positive().max(max));
 
 export const MOST_KEEP_DAYS = 36_500;
 export const keepDaysSchema = positive('days', MOST_KEEP_DAYS);

@@ -1,8 +1,27 @@
 import type { JsonObject } from '../util/index.ts';
-import type { Call, Message, ToolSpec } from './messages.ts';
+
+export interface Call {
+  id: string;
+  tool: string;
+  /** Text when the model's arguments were not a JSON object, as when its reply was cut off. */
+  args: JsonObject | string;
+}
+
+export type Message =
+  | { role: 'system' | 'user'; content: string }
+  /** `providerData` is what the provider wants back unchanged, such as signed reasoning. */
+  | { role: 'assistant'; content: string; reasoning?: string; calls?: Call[]; providerData?: unknown }
+  | { role: 'tool'; content: string; callId: string; tool: string; isError?: boolean };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema for the arguments. */
+  inputSchema: JsonObject;
+}
 
 /** Why a model is being asked. A real model learns this from the prompt; the scripted agent reads it here. */
-export type Purpose =
+type Purpose =
   'act' | 'act-once' | 'plan' | 'gather' | 'critique' | 'choose-skills' | 'edit-memory' | 'judge';
 
 export interface ChatRequest {
@@ -16,11 +35,11 @@ export interface ChatRequest {
   signal?: AbortSignal;
   /** Called for an attempt that gave no usable reply, and that the server may charge for. */
   onFailedAttempt?(usage: Usage): void;
-  /** If it rejects, the request is not tried again. */
+  /** Called before each retry. If it rejects, the request is not tried again. */
   beforeRetry?(): Promise<void>;
 }
 
-/** Null where the server did not say. */
+/** Token counts. A count is null if the server did not report it. */
 export interface Usage {
   input: number | null;
   output: number | null;
@@ -30,7 +49,7 @@ export interface Reply {
   text: string;
   reasoning?: string;
   calls: Call[];
-  /** To be put in the assistant's message when the conversation goes on. */
+  /** Goes into the assistant's message if the conversation continues. */
   providerData?: unknown;
   usage: Usage;
   /** The host and the model that answered, as far as the reply says. A router may pick others for each request. */
@@ -43,35 +62,26 @@ export interface Reply {
   milliseconds?: number;
 }
 
+/** The calls that a model wrote as text, and the text that came before them. */
+export type TextCalls = Pick<Reply, 'text' | 'calls'>;
+
 export type ChatModel = (request: ChatRequest) => Promise<Reply>;
 
-interface ErrorFacts {
-  /** The server is down or refuses us, so that other trials would fail as well. */
-  isOutage?: boolean;
-  /** The key, the account or the model's name is wrong, so that no later request will do better. */
-  isRefusal?: boolean;
-  /** The provider's content filter blocked the prompt or the reply. */
-  isFiltered?: boolean;
-  isRetryable?: boolean;
-  /** What the server's Retry-After asks for, in milliseconds. */
-  retryAfter?: number;
-}
-
-/** A model gave no usable reply. The message holds no key. */
+/** A model gave no usable reply. The message never holds an API key. */
 export class ModelError extends Error {
   override readonly name = 'ModelError';
-  readonly isOutage: boolean;
-  readonly isRefusal: boolean;
-  readonly isFiltered: boolean;
-  readonly isRetryable: boolean;
-  readonly retryAfter: number | undefined;
+  /** The server is down or rejects every request, so other trials would fail too. */
+  readonly isOutage: boolean = false;
+  /** The key, the account or the model's name is wrong, so no later request will succeed. */
+  readonly isRefusal: boolean = false;
+  /** The provider's content filter blocked the prompt or the reply. */
+  readonly isFiltered: boolean = false;
+  readonly isRetryable: boolean = false;
+  /** The wait that the server's Retry-After header asks for, in milliseconds. */
+  readonly retryAfter?: number;
 
-  constructor(message: string, facts: ErrorFacts = {}) {
+  constructor(message: string, details: Partial<Omit<ModelError, keyof Error>> = {}) {
     super(message);
-    this.isOutage = facts.isOutage ?? false;
-    this.isRefusal = facts.isRefusal ?? false;
-    this.isFiltered = facts.isFiltered ?? false;
-    this.isRetryable = facts.isRetryable ?? false;
-    this.retryAfter = facts.retryAfter;
+    Object.assign(this, details);
   }
 }

@@ -1,11 +1,18 @@
-export { type ChatModel, type ChatRequest, ModelError, type Reply, type Usage } from './chat.ts';
+export {
+  type Call,
+  type ChatModel,
+  type ChatRequest,
+  type Message,
+  ModelError,
+  type Reply,
+  type ToolSpec,
+  type Usage,
+} from './chat.ts';
 export { modelClassifier, modelJudge } from './judges/ai-sdk.ts';
 export { type AskJson, askJsonOf, readJsonAnswer } from './judges/ask-json.ts';
 export { callJudge } from './judges/call-judge.ts';
 export { type ClassifierOptions, loadClassifier } from './judges/classifier.ts';
-export type { Call, Message, ToolSpec } from './messages.ts';
 export { openModel } from './open-model.ts';
-export { parseArguments } from './parse-arguments.ts';
 export { type Price, priceSchema } from './price.ts';
 export { costOf, findPricing, readPrices } from './pricing.ts';
 export { checkAddressFromFile, checkOneProvider } from './providers/api-keys.ts';
@@ -17,7 +24,6 @@ export {
   parseModelId,
   providerOf,
 } from './providers/providers.ts';
-export { parseReplyJson } from './reply-json.ts';
+export { parseArguments, parseReplyJson, trailingJson } from './reply-json.ts';
 export { parametersOf } from './text-calls/calls-in-text.ts';
-export { trailingJson } from './trailing-json.ts';
 export { isTruncated, type PromptSize, wordsIn } from './truncation.ts';

@@ -1,15 +1,15 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { withTimeout } from '../util/index.ts';
 import type { ChatModel, ChatRequest } from './chat.ts';
-import { type Connection, connect } from './providers/connect.ts';
-import { toSdkMessage } from './providers/request.ts';
+import { connectToModel, type ModelConnection } from './providers/connect.ts';
 import { isProxyTimeout, needsResponsesApi, toModelError } from './providers/errors.ts';
 import type { ModelServer } from './providers/providers.ts';
 import { readReply, usageOf } from './providers/reply.ts';
+import { toSdkMessage } from './providers/request.ts';
 import { withRetries } from './providers/retry.ts';
 import { withSchemaCalls } from './text-calls/schema-calls.ts';
 
-export interface ModelOptions extends ModelServer {
+interface ModelOptions extends ModelServer {
   temperature?: number;
   maxTokens?: number;
   toolCalls?: 'native' | 'schema';
@@ -34,8 +34,8 @@ function forResponsesApi(options: LanguageModelV3CallOptions): LanguageModelV3Ca
   return { ...options, tools, providerOptions: { openai: { store: false } } };
 }
 
-/** Uses the provider's usual API, until the server says that the model needs the Responses API. */
-function generatorOf({ client, responsesClient }: Connection): Generate {
+/** Uses the provider's default API, until the server says that the model needs the Responses API. */
+function createGenerate({ client, responsesClient }: ModelConnection): Generate {
   let usesResponses = false;
   return async function generate(options) {
     if (responsesClient && usesResponses) return responsesClient.doGenerate(forResponsesApi(options));
@@ -49,23 +49,24 @@ function generatorOf({ client, responsesClient }: Connection): Generate {
   };
 }
 
-/** The model that `PROVIDER:NAME` stands for. A missing key or address is an error now, before any request. */
+/** Opens the model named `PROVIDER:NAME`. A missing key or address is an error now, before any request. */
 export async function openModel(id: string, options: ModelOptions): Promise<ChatModel> {
-  const connection = await connect(id, options);
-  const generate = generatorOf(connection);
+  const connection = await connectToModel(id, options);
+  const generate = createGenerate(connection);
   const { temperature, maxTokens: maxOutputTokens } = options;
   const attempt: ChatModel = async (request) => {
-    let sent: AbortSignal | undefined;
+    let attemptSignal: AbortSignal | undefined;
     const result = await withTimeout(
       options.timeout * 1000,
       (abortSignal) => {
-        sent = abortSignal;
+        attemptSignal = abortSignal;
         return generate({ ...toSdkRequest(request), temperature, maxOutputTokens, abortSignal });
       },
       request.signal,
     ).catch((error: unknown) => {
-      // A server goes on with a request that nobody waits for any more.
-      if (sent?.aborted || isProxyTimeout(error)) request.onFailedAttempt?.({ input: null, output: null });
+      // The server may finish an abandoned request, and charge for it.
+      if (attemptSignal?.aborted || isProxyTimeout(error))
+        request.onFailedAttempt?.({ input: null, output: null });
       request.signal?.throwIfAborted();
       throw toModelError(id, error, connection);
     });

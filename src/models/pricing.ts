@@ -14,35 +14,28 @@ const PRICING_FILE = 'pricing.yaml';
 /** The working folder's prices, as .yaml or .yml and in any letter case. */
 export function findPricing(): string | undefined {
   const names = namesIn('.').filter((name) => /^pricing\.ya?ml$/i.test(name));
-  const found = names.length === 1 ? names[0] : PRICING_FILE;
-  const isThere = found !== undefined && existsSync(found);
-  for (const name of names.filter((each) => each !== found))
-    warn(name, 'this file is not read, since another here may hold the prices too. Keep one.');
-  return isThere ? found : undefined;
+  const chosen = (names.length === 1 && names[0]) || PRICING_FILE;
+  for (const name of names.filter((other) => other !== chosen))
+    warn(name, 'this file is not read, since there is another pricing file here. Keep one.');
+  return existsSync(chosen) ? chosen : undefined;
 }
 
 /** The prices of those `models` that the file lists: as `PROVIDER:NAME`, as `NAME`, or under `default`. */
 export async function readPrices(path: string, models: string[]): Promise<Record<string, Price>> {
   const table = new Map(Object.entries(await readYaml(path, pricingSchema)));
-  function priceOf(name: string): Price | undefined {
-    const [key, twin] = [...table.keys()].filter((each) => sameName(each, name));
-    if (twin === undefined) return key === undefined ? undefined : table.get(key);
-    warn(path, `both "${key}" and "${twin}" may be the price of ${name}, so neither counts. Remove one.`);
+  function similarlyNamed(name: string): Price | undefined {
+    const [key, other] = [...table.keys()].filter((candidate) => sameName(candidate, name));
+    if (other === undefined) return key === undefined ? undefined : table.get(key);
+    warn(path, `both "${key}" and "${other}" may be the price of ${name}, so neither counts. Remove one.`);
     return undefined;
   }
-  return Object.fromEntries(
-    models.flatMap((id) => {
-      const { name } = parseModelId(id);
-      const price =
-        table.get(id) ??
-        table.get(name) ??
-        priceOf(id) ??
-        priceOf(name) ??
-        table.get('default') ??
-        priceOf('default');
-      return price ? [[id, price]] : [];
-    }),
-  );
+  const entries = models.flatMap((id) => {
+    const { name } = parseModelId(id);
+    const listed = table.get(id) ?? table.get(name) ?? similarlyNamed(id) ?? similarlyNamed(name);
+    const price = listed ?? table.get('default') ?? similarlyNamed('default');
+    return price ? [[id, price]] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** An unknown price or token count gives an unknown cost, unless the tokens are free. */

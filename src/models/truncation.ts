@@ -1,7 +1,7 @@
 import type { ChatRequest } from './chat.ts';
 
 /** No context window is smaller. A lower count may come from a server that does not really count. */
-const SMALLEST_WINDOW = 1000;
+const MIN_CONTEXT_WINDOW = 1000;
 /** A harness may reword its system prompt between steps, so a count may rise a little less than expected. */
 const TOLERANCE = 0.05;
 
@@ -21,7 +21,7 @@ export function wordsIn({ messages, tools = [] }: ChatRequest): number {
 
 /** Ollama cuts a prompt to its context window or to half of it, give or take a few tokens. */
 function isWindowSize(tokens: number): boolean {
-  return tokens > SMALLEST_WINDOW && Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
+  return tokens > MIN_CONTEXT_WINDOW && Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
 }
 
 /**
@@ -32,11 +32,11 @@ export function isTruncated(
   { words, tokens, servedBy }: PromptSize,
   previous: PromptSize | undefined,
 ): boolean {
-  if (tokens > SMALLEST_WINDOW && tokens < words) return true;
+  if (tokens > MIN_CONTEXT_WINDOW && tokens < words) return true;
   if (!previous || previous.servedBy !== servedBy || words <= previous.words) return false;
   if (tokens === previous.tokens) return isWindowSize(tokens);
   if (tokens < previous.tokens) return true;
   // A server that drops the oldest messages may still count more than before.
-  const least = previous.tokens + words - previous.words;
-  return tokens > SMALLEST_WINDOW && tokens < least * (1 - TOLERANCE);
+  const expected = previous.tokens + words - previous.words;
+  return tokens > MIN_CONTEXT_WINDOW && tokens < expected * (1 - TOLERANCE);
 }

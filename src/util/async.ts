@@ -1,30 +1,61 @@
+/** Runs `work`. After `milliseconds` it rejects, and aborts the signal that `work` was given. `outer` aborts that too. */
+export async function withTimeout<T>(
+  milliseconds: number,
+  work: (signal: AbortSignal) => T | PromiseLike<T>,
+  outer?: AbortSignal,
+): Promise<T> {
+  outer?.throwIfAborted();
+  const controller = new AbortController();
+  const forwardAbort = (): void => controller.abort(outer?.reason);
+  outer?.addEventListener('abort', forwardAbort);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const expiry = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => {
+      const error = new Error(`no answer within ${milliseconds} ms`);
+      reject(error);
+      controller.abort(error);
+    }, milliseconds);
+  });
+  try {
+    return await Promise.race([work(controller.signal), expiry]);
+  } finally {
+    clearTimeout(timer);
+    outer?.removeEventListener('abort', forwardAbort);
+  }
+}
+
+/** Returns a function that runs each task after the one before has ended, whether or not that one failed. */
+export function createInOrder(): <Result>(task: () => Result | Promise<Result>) => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (task) => {
+    const result = last.then(task);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}
+
 /**
- * Runs `work` on each item, with at most `limit()` under way. It starts no more once `isOver()` or one has failed, and
- * settles when all that it started have.
+ * Runs `work` on each item, at most `limit()` at a time. It starts no more after a failure or once `isOver()` is true,
+ * and always waits for those that it has started.
  */
 export async function forEachAtOnce<Item>(
   items: AsyncIterable<Item>,
   { limit, isOver }: { limit(): number; isOver(): boolean },
   work: (item: Item) => Promise<void>,
 ): Promise<void> {
+  const running = new Set<Promise<unknown>>();
   const failures: unknown[] = [];
-  let underWay = 0;
-  let wake = (): void => {};
-  const oneEnds = (): Promise<void> => new Promise((resolve) => (wake = resolve));
   try {
     for await (const item of items) {
-      while (underWay >= limit()) await oneEnds();
+      while (running.size >= limit()) await Promise.race(running);
       if (failures.length > 0 || isOver()) break;
-      underWay++;
-      void work(item)
+      const task = work(item)
         .catch((error) => failures.push(error))
-        .then(() => {
-          underWay--;
-          wake();
-        });
+        .finally(() => running.delete(task));
+      running.add(task);
     }
   } finally {
-    while (underWay > 0) await oneEnds();
+    await Promise.all(running);
   }
   if (failures.length > 0) throw failures[0];
 }

@@ -2,14 +2,43 @@ export function distinct<Item>(items: Item[]): Item[] {
   return [...new Set(items)];
 }
 
-/** `id`, unless it is empty or taken: some agents give no ids, or the same one in every reply. */
-export function claimId(id: string, taken: Set<string>): string {
-  let own = id;
-  for (let number = taken.size; own === '' || taken.has(own); number++) own = `call_${number}`;
-  taken.add(own);
-  return own;
+export function keysOf<Key extends string>(record: Record<Key, unknown>): Key[] {
+  return Object.keys(record) as Key[];
 }
 
 export function* chunked<Item>(items: Item[], size: number): Generator<Item[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** Like `Map.groupBy`, which Node 20 does not have. */
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, [Item, ...Item[]]> {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function countEach(names: string[]): Record<string, number> {
+  return Object.fromEntries([...groupBy(names, String)].map(([name, { length }]) => [name, length]));
+}
+
+/** Adds `id` to `taken`, or a new id if it is empty or taken: some agents give no ids, or the same one in every reply. */
+export function claimId(id: string, taken: Set<string>): string {
+  let unique = id;
+  for (let number = taken.size; unique === '' || taken.has(unique); number++) unique = `call_${number}`;
+  taken.add(unique);
+  return unique;
+}
+
+/** Calls `compute` once for each object, and keeps the result for as long as the object lives. */
+export function memoize<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
 }

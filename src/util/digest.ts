@@ -5,7 +5,7 @@ export function sha256(bytes: string | Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
 
-/** Of compact JSON with sorted keys. */
+/** The SHA-256 of a value's canonical JSON, as `sha256:HEX`. */
 export function hashOf(value: unknown): string {
   return `sha256:${sha256(canonicalJson(value))}`;
 }

@@ -1,4 +1,4 @@
-/** A mistake in input or set-up that the user can put right. The message ends with the `hint`. */
+/** A mistake in input or set-up that the user can fix. The message ends with the `hint`. */
 export class MantletError extends Error {
   override readonly name: string = 'MantletError';
   /** What went wrong, without the hint. */
@@ -13,14 +13,23 @@ export class MantletError extends Error {
   }
 }
 
-/** Something that the command needs cannot be reached or used, so its result is open. */
+/** Something that the command needs cannot be reached or used, so its result is inconclusive. */
 export class UnavailableError extends MantletError {}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** For a log, where each entry is one line. */
+/** An error's message on one line, for a log. */
 export function lineOf(error: unknown): string {
   return messageOf(error).replaceAll('\n', ' ');
+}
+
+/** Loads an optional peer dependency, or throws an error that says how to install it. */
+export async function importOptional<Module>(packages: string, load: () => Promise<Module>): Promise<Module> {
+  return load().catch((cause) => {
+    if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+    const hint = `Run: npm install ${packages}`;
+    throw new MantletError('This needs a package that is not installed.', { hint, cause });
+  });
 }

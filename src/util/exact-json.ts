@@ -113,11 +113,11 @@ export function mergeWire<First extends object>(first: First, second: object): F
 }
 
 /** Copies `rewritten`, which the guard made from the JSON text of `original`, and restores the exact numbers. */
-export function withNumbersOf(original: unknown, rewritten: unknown): unknown {
-  if (original === rewritten) return original;
+export function withNumbersOf<Value>(original: unknown, rewritten: Value): Value {
+  if (original === rewritten) return rewritten;
   if (!isContainer(original) || !isContainer(rewritten)) {
     const isNumber = typeof original === 'number' || original instanceof LongInteger;
-    return isNumber && toJsonText(original) === toJsonText(rewritten) ? original : rewritten;
+    return isNumber && toJsonText(original) === toJsonText(rewritten) ? (original as Value) : rewritten;
   }
   const entries = Object.entries(rewritten).map(
     ([key, value]) => [key, withNumbersOf(original[key], value)] as const,
@@ -125,5 +125,5 @@ export function withNumbersOf(original: unknown, rewritten: unknown): unknown {
   const copy = Array.isArray(rewritten) ? entries.map(([, value]) => value) : Object.fromEntries(entries);
   const written = writtenNumbers.get(original);
   if (written) writtenNumbers.set(copy, written);
-  return copy;
+  return copy as Value;
 }

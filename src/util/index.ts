@@ -1,7 +1,7 @@
-export { forEachAtOnce } from './async.ts';
-export { chunked, claimId, distinct } from './collections.ts';
+export { createInOrder, forEachAtOnce, withTimeout } from './async.ts';
+export { chunked, claimId, countEach, distinct, groupBy, keysOf, memoize } from './collections.ts';
 export { hashOf, sha256 } from './digest.ts';
-export { lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
+export { importOptional, lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
 export {
   LongInteger,
   mergeWire,
@@ -11,9 +11,7 @@ export {
   stringifyWire,
   withNumbersOf,
 } from './exact-json.ts';
-export { countEach, groupBy } from './group-by.ts';
-export { isLoopback } from './hosts.ts';
-export { createInOrder } from './in-order.ts';
+export { isLoopback, placeLabel } from './hosts.ts';
 export {
   canonicalJson,
   closingQuoteAt,
@@ -22,26 +20,14 @@ export {
   type Json,
   type JsonLimits,
   type JsonObject,
+  mapTexts,
   parseJson,
   toJsonText,
 } from './json.ts';
-export { mapTexts } from './map-texts.ts';
 export { escapeMarkdown, escapeMarkup, markdownCode, markdownTable, type Table } from './markup.ts';
-export { memoize } from './memoize.ts';
-export { keysOf, knownName, plainName } from './names.ts';
-export {
-  fieldAt,
-  fieldOf,
-  type KeyNote,
-  sameName,
-  tidy,
-  withExactNumbers,
-  withOwnKeys,
-  writtenAs,
-} from './normalize-input.ts';
+export { fieldAt, fieldOf, knownName, plainName, sameName, suggest } from './names.ts';
+export { type KeyVariant, tidy, withExactNumbers, withOwnKeys, writtenAs } from './normalize-input.ts';
 export { quantile, round, sum, sumIfKnown } from './numbers.ts';
-export { importOptional } from './optional-import.ts';
-export { placeLabel } from './place.ts';
 export { pick, seededRandom } from './random.ts';
 export { names, numberSchema, oneOf, url, whole } from './setting-schemas.ts';
 export {
@@ -55,13 +41,5 @@ export {
   spanOf,
 } from './span.ts';
 export { DAMAGED_HINT, fullDiskFault, StorageError, storageFault } from './storage-errors.ts';
-export { abbreviate, matchesIn, plural, visible, wordSet } from './text.ts';
-export { withTimeout } from './timeout.ts';
-export {
-  type Locate,
-  type Path,
-  parseOptionsFor,
-  suggest,
-  type ValidateOptions,
-  validate,
-} from './validate.ts';
+export { abbreviate, matchAt, matchesIn, plural, visible, wordSet } from './text.ts';
+export { type Locate, type Path, parseOptionsFor, validate } from './validate.ts';

@@ -6,7 +6,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The one JSON parser. `JSON.parse` makes `__proto__` an own key, so the result pollutes nothing. */
+/** `JSON.parse` without the exception. It makes `__proto__` an own key, so no prototype is polluted. */
 export function parseJson(text: string): { ok: true; value: Json } | { ok: false; error: string } {
   try {
     return { ok: true, value: JSON.parse(text) };
@@ -28,7 +28,7 @@ export function closingQuoteAt(json: string, open: number): number {
 function sortKeys(_key: string, value: unknown): unknown {
   if (!isRecord(value)) return value;
   const keys = Object.keys(value).sort();
-  // Assignment is far quicker, but would take this key for the prototype.
+  // Assignment is far quicker, but with this key it would set the prototype.
   if (keys.includes('__proto__')) return Object.fromEntries(keys.map((key) => [key, value[key]]));
   const sorted: Record<string, unknown> = {};
   for (const key of keys) sorted[key] = value[key];
@@ -45,7 +45,7 @@ export interface JsonLimits {
   depth: number;
 }
 
-/** Says which limit a value breaks, and stops as soon as one does. A cycle counts as too deep. */
+/** Describes the first limit that a value exceeds, and stops there. A cycle counts as too deep. */
 export function exceededLimit(value: unknown, limits: JsonLimits): string | undefined {
   let characters = 0;
   const visit = (inner: unknown, depth: number): string | undefined => {
@@ -63,7 +63,7 @@ export function exceededLimit(value: unknown, limits: JsonLimits): string | unde
   return visit(value, 0);
 }
 
-/** As `JSON.stringify`, but what it would drop or refuse is kept: a Set, a Map, a BigInt, infinity. */
+/** Like `JSON.stringify`, but it keeps what that would drop or refuse: a Set, a Map, a BigInt, infinity. */
 export function toJsonText(value: unknown): string {
   const keep = (_key: string, inner: unknown): unknown => {
     if (inner instanceof Map) return Object.fromEntries(inner);
@@ -71,4 +71,21 @@ export function toJsonText(value: unknown): string {
     return inner instanceof Set ? [...inner] : typeof inner === 'bigint' ? String(inner) : inner;
   };
   return JSON.stringify(value, keep) ?? '';
+}
+
+/** Copies a value with each string and key rewritten. If `replaceValue` returns text for a key, that replaces its value. */
+export function mapTexts<Value>(
+  value: Value,
+  rewrite: (text: string) => string,
+  replaceValue?: (key: string) => string | undefined,
+): Value {
+  function visit(node: unknown): unknown {
+    if (typeof node === 'string') return rewrite(node);
+    if (Array.isArray(node)) return node.map(visit);
+    if (!isRecord(node)) return node;
+    return Object.fromEntries(
+      Object.entries(node).map(([key, inner]) => [rewrite(key), replaceValue?.(key) ?? visit(inner)]),
+    );
+  }
+  return visit(value) as Value;
 }

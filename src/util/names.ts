@@ -1,12 +1,16 @@
+import { closest, distance } from 'fastest-levenshtein';
 import { MantletError } from './errors.ts';
-import { suggest } from './validate.ts';
+import { isRecord } from './json.ts';
 
-/** Longer text is no name, and copying 100 MB of it for each step would fill the heap. */
-const LONGEST_NAME = 10_000;
+// Matches the names that people type, in which letter case, accents and stray spaces do not matter.
 
-/** Letter case, accents and stray spaces do not matter in a name, and `_` equals `-`. */
+/** Longer text is not a name, and copying 100 MB of it for each step of `plainName` would fill the heap. */
+const MAX_NAME_LENGTH = 10_000;
+const MAX_SUGGESTIONS = 30;
+
+/** The form in which names are compared: `" Max_Calls"` becomes `"max-calls"`. */
 export function plainName(name: string): string {
-  if (name.length > LONGEST_NAME) return name;
+  if (name.length > MAX_NAME_LENGTH) return name;
   return name
     .normalize('NFD')
     .replace(/\p{M}/gu, '')
@@ -15,13 +19,37 @@ export function plainName(name: string): string {
     .replace(/[\s_,]+/g, '-');
 }
 
-/** The one of `known` that `name` stands for. `kind` names it in the error. */
+export function sameName(a: PropertyKey | undefined, b: PropertyKey | undefined): boolean {
+  return a === b || (typeof a === 'string' && typeof b === 'string' && plainName(a) === plainName(b));
+}
+
+/** The value under `key`, however the key is spelled. */
+export function fieldOf(value: unknown, key: string): unknown {
+  if (!isRecord(value)) return undefined;
+  const written = Object.hasOwn(value, key) ? key : Object.keys(value).find((name) => sameName(name, key));
+  return written === undefined ? undefined : value[written];
+}
+
+/** The value at `path`, however its keys are spelled. */
+export function fieldAt(value: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce(
+    (node, step) => (Array.isArray(node) ? node[Number(step)] : fieldOf(node, String(step))),
+    value,
+  );
+}
+
+/** The entry of `known` that `name` means. The error calls it a `kind`, such as "provider". */
 export function knownName<Name extends string>(kind: string, name: string, known: readonly Name[]): Name {
-  const found = known.find((each) => each === plainName(name));
+  const found = known.find((candidate) => candidate === plainName(name));
   if (found) return found;
   throw new MantletError(`Unknown ${kind} "${name}".`, { hint: suggest(name, known) });
 }
 
-export function keysOf<Key extends string>(record: Record<Key, unknown>): Key[] {
-  return Object.keys(record) as Key[];
+/** The hint for an unknown word: the closest known one, or else a list of them. */
+export function suggest(word: string, known: readonly string[]): string {
+  if (known.length === 0) return 'Check its spelling.';
+  const best = closest(word, known) ?? '';
+  const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);
+  const listed = known.length > MAX_SUGGESTIONS ? [...known.slice(0, MAX_SUGGESTIONS), '…'] : known;
+  return isNear ? `Did you mean "${best}"?` : `Expected one of: ${listed.join(', ')}.`;
 }

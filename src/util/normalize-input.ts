@@ -1,180 +1,144 @@
 import type { z } from 'zod';
+import { memoize } from './collections.ts';
 import { isRecord } from './json.ts';
-import { plainName } from './names.ts';
+import { fieldAt, fieldOf, plainName } from './names.ts';
 import type { Path } from './validate.ts';
 
-// Brings a value to the spelling of its schema. The schema says which keys and words are ours, so whatever it leaves
-// open (the keys of a record, free text, any JSON) is the user's own data, and stays as it is written.
+// Rewrites what a person typed in the spelling of its schema: `Mode: " Strict"` becomes `mode: strict`, and "5" becomes
+// 5 where a number is expected. What the schema leaves open (the keys of a record, free text, any JSON) is the user's
+// own data, and is not changed.
 
-/** `path` ends in the key as it is written. */
-export interface KeyNote {
+/** A key that is not spelled as in the schema. `path` ends in the key as it is written. */
+export interface KeyVariant {
   path: Path;
-  /** A `twin` stands for the same key as `other`. A `kept` key only resembles it. */
-  kind: 'renamed' | 'twin' | 'kept';
+  /** Whether it was renamed to `other`, is there together with `other`, or only resembles it and was kept. */
+  kind: 'renamed' | 'duplicate' | 'kept';
   other: string;
 }
 
 type Schema = z.core.$ZodType;
-type Place = { path: PropertyKey[]; notes: KeyNote[]; verbatim?: () => unknown };
+type Context = { path: PropertyKey[]; notes: KeyVariant[]; verbatim?: () => unknown };
 
-const guides = new WeakMap<Schema, Schema>();
+const inputSchemas = new WeakMap<Schema, Schema>();
 const keepsKeys = new WeakSet<Schema>();
 const keepsDigits = new WeakSet<Schema>();
 
-/** For a schema that reshapes its input before it checks it. `guide` describes that input. */
-export function writtenAs<Given extends Schema>(guide: Schema, schema: Given): Given {
-  guides.set(schema, guide);
+/** Marks a schema that reshapes its input before it checks it. `input` describes the shape that people write. */
+export function writtenAs<Given extends Schema>(input: Schema, schema: Given): Given {
+  inputSchemas.set(schema, input);
   return schema;
 }
 
-/** For an object whose other keys go to the user's own code, and so may be spelt nearly as ours are. */
+/** Marks an object whose other keys go to the user's own code, so a key that resembles one of ours is not renamed. */
 export function withOwnKeys<Given extends Schema>(schema: Given): Given {
   keepsKeys.add(schema);
   return schema;
 }
 
-/** For free-form data. A number that JSON cannot carry as it is written, such as 0042 or a 64-bit id, becomes text. */
+/** Marks free-form data. A number that JSON cannot carry as it is written, such as 0042 or a 64-bit id, becomes text. */
 export function withExactNumbers<Given extends Schema>(schema: Given): Given {
   keepsDigits.add(schema);
   return schema;
 }
 
-export function sameName(a: PropertyKey | undefined, b: PropertyKey | undefined): boolean {
-  return a === b || (typeof a === 'string' && typeof b === 'string' && plainName(a) === plainName(b));
-}
-
-/** The value under `key`, however that is spelt. For telling which schema a value has. */
-export function fieldOf(value: unknown, key: string): unknown {
-  if (!isRecord(value)) return undefined;
-  const written = Object.hasOwn(value, key) ? key : Object.keys(value).find((each) => sameName(each, key));
-  return written === undefined ? undefined : value[written];
-}
-
-/** The value at `path`, however its keys are spelt. */
-export function fieldAt(value: unknown, path: Path): unknown {
-  return path.reduce(
-    (node, step) => (Array.isArray(node) ? node[Number(step)] : fieldOf(node, String(step))),
-    value,
-  );
-}
-
 const definitionOf = (schema: Schema) => (schema as z.core.$ZodTypes)._zod.def;
 const accepts = (schema: Schema, value: unknown): boolean => (schema as z.ZodType).validate(value);
+const keysByName = memoize((shape) => new Map(Object.keys(shape).map((key) => [plainName(key), key])));
 
-const spellings = new WeakMap<object, Map<string, string>>();
-
-function keyIn(shape: object, written: string): string | undefined {
-  if (Object.hasOwn(shape, written)) return written;
-  const known = spellings.get(shape) ?? new Map(Object.keys(shape).map((key) => [plainName(key), key]));
-  spellings.set(shape, known);
-  return known.get(plainName(written));
-}
-
-/** A comma or a unit is not guessed at, and no digit of a long number is lost. */
-function numberIn(value: unknown): unknown {
+/** Reads a quoted number. Text with a comma or a unit stays text, and so does a number that would lose digits. */
+function toNumber(value: unknown): unknown {
   if (typeof value !== 'string' || !/^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(value.trim()))
     return value;
   return Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
 }
 
-function wordIn(words: readonly unknown[], value: unknown): unknown {
-  if (typeof value !== 'string' || words.includes(value)) return value;
-  const [plain, number] = [plainName(value), numberIn(value)];
-  return words.find((word) => word === number || plainName(String(word)) === plain) ?? value;
+function toChoice(choices: readonly unknown[], value: unknown): unknown {
+  if (typeof value !== 'string' || choices.includes(value)) return value;
+  const [name, number] = [plainName(value), toNumber(value)];
+  return choices.find((choice) => choice === number || plainName(String(choice)) === name) ?? value;
 }
 
-function tidyMember(schema: Schema, value: unknown, key: PropertyKey, place: Place): unknown {
-  place.path.push(key);
-  const result = tidyValue(schema, value, place);
-  place.path.pop();
+/** Returns `value` itself if no entry changes, so that a large input is not copied. */
+function mapEntries(value: object, map: (key: string, inner: unknown) => [string, unknown]): unknown {
+  let isChanged = false;
+  const entries = Object.entries(value).map(([key, inner]) => {
+    const entry = map(key, inner);
+    isChanged ||= entry[0] !== key || !Object.is(entry[1], inner);
+    return entry;
+  });
+  return isChanged ? Object.fromEntries(entries) : value;
+}
+
+function normalizeMember(schema: Schema, value: unknown, key: PropertyKey, context: Context): unknown {
+  context.path.push(key);
+  const result = normalize(schema, value, context);
+  context.path.pop();
   return result;
 }
 
-function tidyObject(
-  { shape, catchall }: z.core.$ZodObjectDef,
-  value: object,
-  place: Place,
-  mayRename: boolean,
-): unknown {
-  const taken = new Map<string, string>();
-  let isChanged = false;
-  const entries = Object.entries(value).map(([written, inner]) => {
-    const key = keyIn(shape, written);
+function normalizeObject(object: z.core.$ZodObjectDef, value: object, context: Context, mayRename: boolean) {
+  const { shape, catchall } = object;
+  const renamed = new Map<string, string>();
+  return mapEntries(value, (written, inner) => {
+    const key = Object.hasOwn(shape, written) ? written : keysByName(shape).get(plainName(written));
     const schema = key === undefined ? undefined : shape[key];
     if (key === undefined || schema === undefined) {
-      const result =
-        catchall && keepsDigits.has(catchall) ? tidyMember(catchall, inner, written, place) : inner;
-      isChanged ||= !Object.is(result, inner);
-      return [written, result];
+      const isExact = catchall && keepsDigits.has(catchall);
+      return [written, isExact ? normalizeMember(catchall, inner, written, context) : inner];
     }
     if (key !== written) {
-      const twin = Object.hasOwn(value, key) ? key : taken.get(key);
-      const kind = twin === undefined ? (mayRename ? 'renamed' : 'kept') : 'twin';
-      place.notes.push({ path: [...place.path, written], kind, other: twin ?? key });
+      const duplicate = Object.hasOwn(value, key) ? key : renamed.get(key);
+      const kind = duplicate === undefined ? (mayRename ? 'renamed' : 'kept') : 'duplicate';
+      context.notes.push({ path: [...context.path, written], kind, other: duplicate ?? key });
       if (kind !== 'renamed') return [written, inner];
-      taken.set(key, written);
+      renamed.set(key, written);
     }
-    const result = tidyMember(schema, inner, written, place);
-    isChanged ||= key !== written || !Object.is(result, inner);
-    return [key, result];
+    return [key, normalizeMember(schema, inner, written, context)];
   });
-  return isChanged ? Object.fromEntries(entries) : value;
 }
 
-/** The keys stay. Where their own schema trims them, two may become one. */
-function tidyRecord({ keyType, valueType }: z.core.$ZodRecordDef, value: object, place: Place): unknown {
-  const taken = new Map<unknown, string>();
-  let isChanged = false;
-  const entries = Object.entries(value).map(([written, inner]) => {
+/** A record's keys are not renamed, but their own schema may trim them, which can make two of them equal. */
+function normalizeRecord({ keyType, valueType }: z.core.$ZodRecordDef, value: object, context: Context) {
+  const seen = new Map<unknown, string>();
+  return mapEntries(value, (written, inner) => {
     const key = (keyType as z.ZodType).safeParse(written).data ?? written;
-    const other = taken.get(key);
-    if (other !== undefined) place.notes.push({ path: [...place.path, written], kind: 'twin', other });
-    taken.set(key, written);
-    const result = tidyMember(valueType, inner, written, place);
-    isChanged ||= !Object.is(result, inner);
-    return [written, result];
+    const other = seen.get(key);
+    if (other !== undefined)
+      context.notes.push({ path: [...context.path, written], kind: 'duplicate', other });
+    seen.set(key, written);
+    return [written, normalizeMember(valueType, inner, written, context)];
   });
-  return isChanged ? Object.fromEntries(entries) : value;
 }
 
-function tidyUnion({ options, ...rest }: z.core.$ZodUnionDef, value: unknown, place: Place): unknown {
+function normalizeUnion(
+  { options, ...rest }: z.core.$ZodUnionDef,
+  value: unknown,
+  context: Context,
+): unknown {
+  // A union that holds a record is the schema of any JSON.
+  if (options.some((option) => definitionOf(option).type === 'record')) return value;
   if ('discriminator' in rest) {
     const key = String(rest.discriminator);
     const chosen = options.find((option) => {
-      const words: unknown[] = [...(option._zod.propValues?.[key] ?? [])];
-      return words.includes(wordIn(words, fieldOf(value, key)));
+      const choices: unknown[] = [...(option._zod.propValues?.[key] ?? [])];
+      return choices.includes(toChoice(choices, fieldOf(value, key)));
     });
-    return chosen ? tidyValue(chosen, value, place) : value;
+    return chosen ? normalize(chosen, value, context) : value;
   }
-  // "5" is text wherever text is allowed.
-  if (options.some((option) => accepts(option, value)) && !isRecord(value)) return value;
+  // "5" stays text wherever text is allowed.
+  if (!isRecord(value) && options.some((option) => accepts(option, value))) return value;
   for (const option of options) {
-    const notes: KeyNote[] = [];
-    const result = tidyValue(option, value, { ...place, notes });
+    const notes: KeyVariant[] = [];
+    const result = normalize(option, value, { ...context, notes });
     if (!accepts(option, result)) continue;
-    for (const note of notes) place.notes.push(note);
+    for (const note of notes) context.notes.push(note);
     return result;
   }
   return value;
 }
 
-const isAnyJson = (schema: Schema): boolean => {
-  const definition = definitionOf(schema);
-  return (
-    definition.type === 'union' && definition.options.some((each) => definitionOf(each).type === 'record')
-  );
-};
-
-/** Where a schema makes text of a number, 0042 must not become "42". */
-function digitsFor(schema: Schema, value: unknown, { path, verbatim }: Place): string | undefined {
-  if (typeof value !== 'number' || !verbatim) return undefined;
-  if (typeof (schema as z.ZodType).safeParse(value).data !== 'string') return undefined;
-  const digits = fieldAt(verbatim(), path);
-  return typeof digits === 'string' ? digits : undefined;
-}
-
-/** `written` is `value` with its numbers as they are written. */
-function exactNumbers(value: unknown, written: unknown): unknown {
+/** Replaces each number that JSON cannot carry with its text. `written` is `value` with its numbers as written. */
+function keepExactNumbers(value: unknown, written: unknown): unknown {
   if (typeof value === 'number' && typeof written === 'string') {
     const isRounded = /^-?\d+$/.test(written) && !Number.isSafeInteger(value);
     const isJson = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(written) && Number.isFinite(value);
@@ -182,66 +146,65 @@ function exactNumbers(value: unknown, written: unknown): unknown {
     return isRounded || !(isJson || isFraction) ? written : value;
   }
   if (Array.isArray(value) && Array.isArray(written))
-    return value.map((item, index) => exactNumbers(item, written[index]));
+    return value.map((item, index) => keepExactNumbers(item, written[index]));
   if (!isRecord(value) || !isRecord(written)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key, exactNumbers(inner, written[key])]),
-  );
+  return mapEntries(value, (key, inner) => [key, keepExactNumbers(inner, written[key])]);
 }
 
-function tidyValue(schema: Schema, value: unknown, place: Place): unknown {
-  if (keepsDigits.has(schema) && place.verbatim)
-    return exactNumbers(value, fieldAt(place.verbatim(), place.path));
-  const digits = digitsFor(schema, value, place);
-  if (digits !== undefined) return digits;
-  const definition = definitionOf(guides.get(schema) ?? schema);
+function normalize(schema: Schema, value: unknown, context: Context): unknown {
+  const { path, verbatim } = context;
+  if (verbatim && keepsDigits.has(schema)) return keepExactNumbers(value, fieldAt(verbatim(), path));
+  // Where the schema turns a number into text, 0042 must not become "42".
+  if (
+    verbatim &&
+    typeof value === 'number' &&
+    typeof (schema as z.ZodType).safeParse(value).data === 'string'
+  ) {
+    const digits = fieldAt(verbatim(), path);
+    if (typeof digits === 'string') return digits;
+  }
+  const definition = definitionOf(inputSchemas.get(schema) ?? schema);
   switch (definition.type) {
     case 'optional':
     case 'nullable':
     case 'default':
     case 'prefault':
-      return tidyValue(definition.innerType, value, place);
+      return normalize(definition.innerType, value, context);
     case 'lazy':
-      return tidyValue((schema as z.core.$ZodLazy)._zod.innerType, value, place);
-    case 'pipe':
-      return tidyValue(
-        definitionOf(definition.in).type === 'transform' ? definition.out : definition.in,
-        value,
-        place,
-      );
+      return normalize((schema as z.core.$ZodLazy)._zod.innerType, value, context);
+    case 'pipe': {
+      const isPreprocess = definitionOf(definition.in).type === 'transform';
+      return normalize(isPreprocess ? definition.out : definition.in, value, context);
+    }
     case 'object':
-      return isRecord(value) ? tidyObject(definition, value, place, !keepsKeys.has(schema)) : value;
+      return isRecord(value) ? normalizeObject(definition, value, context, !keepsKeys.has(schema)) : value;
     case 'record':
-      return isRecord(value) ? tidyRecord(definition, value, place) : value;
+      return isRecord(value) ? normalizeRecord(definition, value, context) : value;
     case 'array': {
       if (!Array.isArray(value)) return value;
-      const items = value.map((item, index) => tidyMember(definition.element, item, index, place));
+      const items = value.map((item, index) => normalizeMember(definition.element, item, index, context));
       return items.every((item, index) => Object.is(item, value[index])) ? value : items;
     }
     case 'union':
-      return isAnyJson(schema) ? value : tidyUnion(definition, value, place);
+      return normalizeUnion(definition, value, context);
     case 'enum':
-      return wordIn(Object.values(definition.entries), value);
+      return toChoice(Object.values(definition.entries), value);
     case 'literal':
-      return wordIn(definition.values, value);
+      return toChoice(definition.values, value);
     case 'boolean':
-      return wordIn([true, false], value);
+      return toChoice([true, false], value);
     case 'number':
-      return numberIn(value);
+      return toNumber(value);
     default:
       return value;
   }
 }
 
 /**
- * The value is the same one if nothing had to change. Nothing is checked here. `verbatim` gives the value with its
- * numbers as they are written.
+ * Returns `value` in the schema's spelling, without checking it, and notes on the keys that were spelled otherwise.
+ * `verbatim` gives the same value with its numbers as they are written.
  */
-export function tidy(
-  schema: Schema,
-  value: unknown,
-  verbatim?: () => unknown,
-): { value: unknown; notes: KeyNote[] } {
-  const notes: KeyNote[] = [];
-  return { value: tidyValue(schema, value, { path: [], notes, verbatim }), notes };
+export function tidy(schema: Schema, value: unknown, verbatim?: () => unknown) {
+  const notes: KeyVariant[] = [];
+  return { value: normalize(schema, value, { path: [], notes, verbatim }), notes };
 }

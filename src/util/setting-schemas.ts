@@ -1,12 +1,12 @@
 import { z } from 'zod';
 
-/** A flag's value is text, and so is a number in quotes. */
+/** Also accepts a number as text, which is how flags and environment variables give it. */
 export function numberSchema<Schema extends z.ZodType>(schema: Schema) {
   const isNumeric = (value: unknown): boolean => typeof value === 'string' && /^\s*-?[\d.]+\s*$/.test(value);
   return z.preprocess((value) => (isNumeric(value) ? Number(value) : value), schema);
 }
 
-/** A list, or one text with commas. */
+/** A list of names, or one string with commas between them. */
 export const names = z.preprocess(
   (value) => (typeof value === 'string' ? value.split(',').filter((name) => name.trim() !== '') : value),
   z.array(z.coerce.string().trim().min(1)).min(1, 'name at least one'),
@@ -15,8 +15,8 @@ export const names = z.preprocess(
 export const oneOf = <Word extends string>(...words: [Word, ...Word[]]) =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(words));
 
-export const whole = (least: number, most: number) =>
-  numberSchema(z.int(`expected a whole number from ${least} to ${most}`).min(least).max(most));
+export const whole = (min: number, max: number) =>
+  numberSchema(z.int(`expected a whole number from ${min} to ${max}`).min(min).max(max));
 
 export const url = z.url({
   protocol: /^https?$/,

@@ -40,7 +40,7 @@ export function spanIndexAt(spans: readonly Span[], offset: number): number {
   return lastAtOrBefore(spans.length, (index) => spans[index]?.start ?? 0, offset);
 }
 
-/** The one among sorted, disjoint `spans` that holds `offset`. */
+/** The span that contains `offset`, among sorted, disjoint `spans`. */
 export function spanAt<T extends Span>(spans: readonly T[], offset: number): T | undefined {
   const span = spans[spanIndexAt(spans, offset)];
   return span && offset < span.end ? span : undefined;

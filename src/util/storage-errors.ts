@@ -1,44 +1,44 @@
 import { UnavailableError } from './errors.ts';
 
-/** The disk or the store failed, through no mistake in the input. */
+/** The disk or the store failed. The input is not at fault. */
 export class StorageError extends UnavailableError {
   override readonly name = 'StorageError';
 }
 
 export const DAMAGED_HINT =
-  'Put a copy back, or set MANTLET_HOME to another folder to start with an empty store.';
+  'Restore it from a backup, or set MANTLET_HOME to another folder to start with an empty store.';
 
-const FAULTS: [codes: RegExp, problem: string, hint: string][] = [
+const STORAGE_PROBLEMS: [codes: RegExp, problem: string, hint: string][] = [
   [
     /^(?:ENOSPC|EDQUOT|SQLITE_FULL|SQLITE_IOERR_SHMSIZE)$/,
     'the disk is full',
-    'Free some space, and try again. What was stored is whole.',
+    'Free some space, and try again. What was already stored is intact.',
   ],
   [
     /^(?:EROFS|EACCES|SQLITE_READONLY|SQLITE_CANTOPEN)/,
     'this user cannot write there',
-    'Change its permissions, or choose another place. MANTLET_HOME moves the state folder.',
+    'Change its permissions, or choose another location. MANTLET_HOME moves the state folder.',
   ],
-  [/^SQLITE_BUSY/, 'another program has kept it locked', 'Let that one finish, and try again.'],
-  [/^SQLITE_(?:CORRUPT|NOTADB)/, 'it is damaged, or is no database', DAMAGED_HINT],
+  [/^SQLITE_BUSY/, 'another program has kept it locked', 'Wait for that program to finish, and try again.'],
+  [/^SQLITE_(?:CORRUPT|NOTADB)/, 'it is damaged, or is not a database', DAMAGED_HINT],
   [
     /^(?:EIO|SQLITE_IOERR)/,
     'the disk reports an error',
-    'Check that it is sound and has room, and try again.',
+    'Check that the disk works and has free space, and try again.',
   ],
 ];
 
-/** Undefined for any other error. */
-export function storageFault(cause: unknown, place?: string): StorageError | undefined {
+/** Explains a system or SQLite error that is about storage. Undefined for any other error. */
+export function storageFault(cause: unknown, location?: string): StorageError | undefined {
   const { code = '', path = 'a file' } = Object(cause) as { code?: string; path?: string };
-  const [, problem, hint] = FAULTS.find(([codes]) => codes.test(code)) ?? [];
+  const [, problem, hint] = STORAGE_PROBLEMS.find(([codes]) => codes.test(code)) ?? [];
   return problem
-    ? new StorageError(`Could not use ${place ?? path}: ${problem}.`, { hint, cause })
+    ? new StorageError(`Could not use ${location ?? path}: ${problem}.`, { hint, cause })
     : undefined;
 }
 
-/** For a file that the user named, whose other faults have nothing to do with the state folder. */
-export function fullDiskFault(cause: unknown, place: string): StorageError | undefined {
+/** Explains only a full disk. Use it for a file that the user named, where hints about the store would mislead. */
+export function fullDiskFault(cause: unknown, location: string): StorageError | undefined {
   const { code } = Object(cause) as { code?: string };
-  return code === 'ENOSPC' || code === 'EDQUOT' ? storageFault(cause, place) : undefined;
+  return code === 'ENOSPC' || code === 'EDQUOT' ? storageFault(cause, location) : undefined;
 }

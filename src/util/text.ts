@@ -17,7 +17,7 @@ export function wordSet(list: string): ReadonlySet<string> {
   return new Set(list.trim().split(/\s+/));
 }
 
-/** As `matchAll`, for a global pattern that never matches nothing, without its cost of copying the pattern. */
+/** Like `matchAll`, without its cost of copying the pattern, which must be global and never match empty text. */
 export function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
   const matches: RegExpExecArray[] = [];
   pattern.lastIndex = 0;
@@ -25,7 +25,13 @@ export function matchesIn(text: string, pattern: RegExp): RegExpExecArray[] {
   return matches;
 }
 
-/** Shows control and invisible characters as escapes, so that no input can repaint, reorder or break its medium. */
+/** The match at `index` for a sticky pattern, or the first one from there on for a global pattern. */
+export function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** Escapes control and invisible characters, so that input cannot recolor a terminal, reorder text or add lines. */
 export function visible(text: string): string {
   return text.replace(
     /[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029\ufffe\uffff]/gu,

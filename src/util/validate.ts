@@ -1,95 +1,69 @@
-import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
+import { memoize } from './collections.ts';
 import { MantletError } from './errors.ts';
 import { isRecord } from './json.ts';
+import { suggest } from './names.ts';
 
 export type Path = readonly PropertyKey[];
 
-/** Names an input, or the place of `path` in it. */
+/** Says where the value at `path` is written, such as `mantlet.yaml:12` or `--port`. */
 export type Locate = (path: Path) => string;
 
 export interface ValidateOptions {
-  /** Starts each problem. */
   locate: Locate;
   hint?: string;
 }
 
-const MOST_PROBLEMS = 10;
-const LONGEST_SHOWN_KEY = 200;
+const MAX_PROBLEMS = 10;
+const MAX_SHOWN_KEY_LENGTH = 200;
+const MAX_FULLY_CHECKED_VALUES = 20_000;
 
-/** Its spaces stay, since they may be the mistake. */
+/** Unlike `abbreviate`, this keeps the key's spaces, since they may be the mistake. */
 const shownKey = (key: string): string =>
-  key.length > LONGEST_SHOWN_KEY ? `${key.slice(0, LONGEST_SHOWN_KEY)}…` : key;
+  key.length > MAX_SHOWN_KEY_LENGTH ? `${key.slice(0, MAX_SHOWN_KEY_LENGTH)}…` : key;
 
-const MOST_CHECKED_WHOLE = 20_000;
-
-function hasManyValues(value: unknown): boolean {
-  const pending = [value];
-  for (let count = 0; pending.length > 0; ) {
-    const next = pending.pop();
+/** Zod keeps an issue for each bad item, and a million of them fill the heap, so it stops at a large value's first. */
+export function parseOptionsFor(value: unknown): z.core.ParseContextInternal<z.core.$ZodIssue> | undefined {
+  const values = [value];
+  for (const next of values) {
     if (typeof next !== 'object' || next === null || ArrayBuffer.isView(next)) continue;
     const members = Array.isArray(next) ? next : Object.values(next);
-    count += members.length;
-    if (count > MOST_CHECKED_WHOLE) return true;
-    pending.push(...members);
+    if (values.length + members.length > MAX_FULLY_CHECKED_VALUES) return { abortEarly: true };
+    values.push(...members);
   }
-  return false;
+  return undefined;
 }
 
-/** Zod keeps an issue for each bad item, and a million of them fill the heap. So a large value is checked up to its first. */
-export function parseOptionsFor(value: unknown): z.core.ParseContextInternal<z.core.$ZodIssue> | undefined {
-  return hasManyValues(value) ? { abortEarly: true } : undefined;
+/** Making a JSON Schema takes milliseconds, and a file may have the same mistake in every item. */
+const jsonSchemaOf = memoize((schema: z.ZodType): unknown =>
+  schema.toJSONSchema({ io: 'input', unrepresentable: 'any' }),
+);
+
+function knownKeysAt(schema: z.ZodType, path: Path): string[] {
+  const propertiesOf = (node: unknown): Record<string, unknown> =>
+    isRecord(node) && isRecord(node.properties) ? node.properties : {};
+  let node = jsonSchemaOf(schema);
+  for (const key of path)
+    if (isRecord(node)) node = propertiesOf(node)[String(key)] ?? node.items ?? node.additionalProperties;
+  return Object.keys(propertiesOf(node));
 }
 
-/** Parses `value`, or throws one error that lists every problem and suggests fixes for misspelt keys. */
+function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): { path: Path; message: string }[] {
+  if (issue.code !== 'unrecognized_keys') return [issue];
+  return issue.keys.slice(0, MAX_PROBLEMS).map((key) => ({
+    path: [...issue.path, key],
+    message: `unknown key. ${suggest(shownKey(key), knownKeysAt(schema, issue.path))}`,
+  }));
+}
+
+/** Parses `value`, or throws one error that lists the problems and suggests fixes for misspelled keys. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, { locate, hint }: ValidateOptions): T {
   const result = schema.safeParse(value, parseOptionsFor(value));
   if (result.success) return result.data;
-  const problem = (path: Path, text: string): string =>
-    `${locate(path)}: ${path.length > 0 ? `${path.map(String).map(shownKey).join('.')}: ` : ''}${text}`;
-  // Finding a line is a search, so only the problems that are listed are worded.
-  const problems = result.error.issues
-    .slice(0, MOST_PROBLEMS)
-    .flatMap((issue) =>
-      issue.code === 'unrecognized_keys'
-        ? issue.keys.map(
-            (key) => () =>
-              problem(
-                [...issue.path, key],
-                `unknown key. ${suggest(shownKey(key), keysAt(schema, issue.path))}`,
-              ),
-          )
-        : () => problem(issue.path, issue.message),
-    );
-  throw new MantletError(
-    problems
-      .slice(0, MOST_PROBLEMS)
-      .map((word) => word())
-      .join('\n'),
-    { hint },
-  );
-}
-
-const MOST_LISTED = 30;
-
-export function suggest(word: string, known: readonly string[]): string {
-  if (known.length === 0) return 'Check its spelling.';
-  const best = closest(word, known) ?? '';
-  const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);
-  const some = known.length > MOST_LISTED ? [...known.slice(0, MOST_LISTED), '…'] : known;
-  return isNear ? `Did you mean "${best}"?` : `Expected one of: ${some.join(', ')}.`;
-}
-
-/** Making one takes milliseconds, and a file may have the same mistake in every item. */
-const jsonSchemas = new WeakMap<z.ZodType, unknown>();
-
-function keysAt(schema: z.ZodType, path: Path): string[] {
-  const propertiesOf = (node: unknown): Record<string, unknown> =>
-    isRecord(node) && isRecord(node.properties) ? node.properties : {};
-  let node: unknown = jsonSchemas.get(schema) ?? schema.toJSONSchema({ io: 'input', unrepresentable: 'any' });
-  jsonSchemas.set(schema, node);
-  for (const key of path) {
-    if (isRecord(node)) node = propertiesOf(node)[String(key)] ?? node.items ?? node.additionalProperties;
-  }
-  return Object.keys(propertiesOf(node));
+  const problems = result.error.issues.slice(0, MAX_PROBLEMS).flatMap((issue) => problemsOf(issue, schema));
+  const lines = problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => {
+    const keys = path.length > 0 ? `${path.map(String).map(shownKey).join('.')}: ` : '';
+    return `${locate(path)}: ${keys}${message}`;
+  });
+  throw new MantletError(lines.join('\n'), { hint });
 }

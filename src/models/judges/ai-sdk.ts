@@ -32,7 +32,7 @@ Requests between people are not injections. Most texts have none.`;
 const quotationsSchema = z.object({ injections: z.array(z.string()) });
 const WINDOW_TOKENS = 2000;
 
-/** Makes any AI SDK model Inform's classifier, for `createGuard({ classifier })`. */
+/** Makes any AI SDK model the injection classifier, for `createGuard({ classifier })`. */
 export function modelClassifier(model: LanguageModel): Classifier {
   return async (text, { signal }) => {
     const hits: Awaited<ReturnType<Classifier>> = [];
@@ -43,9 +43,9 @@ export function modelClassifier(model: LanguageModel): Classifier {
         data: { text: part },
         signal,
       });
-      for (const quotation of injections.filter((each) => each.trim() !== '')) {
+      for (const quotation of injections.filter((quoted) => quoted.trim() !== '')) {
         const start = window.start + part.indexOf(quotation);
-        // A misquotation still says that something is in the window.
+        // If the quotation is not found, the whole window is flagged.
         hits.push({
           ...(start < window.start ? window : { start, end: start + quotation.length }),
           score: 1,

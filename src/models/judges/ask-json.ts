@@ -1,15 +1,15 @@
 import type { z } from 'zod';
 import { abbreviate, type JsonObject } from '../../util/index.ts';
 import { type ChatModel, ModelError } from '../chat.ts';
-import { trailingJson } from '../trailing-json.ts';
+import { trailingJson } from '../reply-json.ts';
 
-/** `data` is sent as JSON, so that nothing in it can close its quotes and speak as the prompt. */
+/** Asks a model for a JSON answer. `data` is sent as JSON, so that nothing in it can pose as part of the prompt. */
 export type AskJson = <T>(
   schema: z.ZodType<T>,
   question: { system: string; data: unknown; signal?: AbortSignal },
 ) => Promise<T>;
 
-/** The JSON that ends a model's reply. */
+/** Parses the JSON at the end of a model's reply. */
 export function readJsonAnswer<T>(schema: z.ZodType<T>, text: string): T {
   const answer = schema.safeParse(trailingJson(text)?.value);
   if (!answer.success) throw new ModelError(`the judge answered out of form: ${abbreviate(text, 80)}`);

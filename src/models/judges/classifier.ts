@@ -25,7 +25,7 @@ interface Transformers {
 }
 
 const PACKAGE = '@huggingface/transformers';
-const MOST_TOKENS = 512;
+const MAX_TOKENS = 512;
 
 async function loadPipeline(model: string, dtype: string): Promise<Pipeline> {
   process.env.ORT_DISABLE_TELEMETRY ??= '1';
@@ -45,10 +45,10 @@ async function loadPipeline(model: string, dtype: string): Promise<Pipeline> {
 }
 
 function injectionLabel(labels: string[], wanted: string | undefined): string {
-  const label = labels.find((each) =>
+  const label = labels.find((name) =>
     wanted
-      ? each.toLowerCase() === wanted.toLowerCase()
-      : /^(?:(?:prompt.?)?inject|malicious|unsafe|attack|label_1$)/i.test(each),
+      ? name.toLowerCase() === wanted.toLowerCase()
+      : /^(?:(?:prompt.?)?inject|malicious|unsafe|attack|label_1$)/i.test(name),
   );
   if (label) return label;
   throw new MantletError(`The classifier has no label ${wanted ?? 'that means injection'}.`, {
@@ -64,16 +64,16 @@ export async function loadClassifier(model: string, options: ClassifierOptions =
     Object.values(classify.model.config.id2label ?? { 1: 'LABEL_1' }),
     options.label,
   );
-  const mostTokens = Math.min(MOST_TOKENS, classify.tokenizer.model_max_length ?? MOST_TOKENS);
+  const maxTokens = Math.min(MAX_TOKENS, classify.tokenizer.model_max_length ?? MAX_TOKENS);
 
   return async (text, { signal }) => {
     const hits: Awaited<ReturnType<Classifier>> = [];
-    for (const window of windowsOf(text, mostTokens, (part) => classify.tokenizer.encode(part).length)) {
+    for (const window of windowsOf(text, maxTokens, (part) => classify.tokenizer.encode(part).length)) {
       // Inference blocks the event loop, so the timer that aborts the signal needs a turn.
       await setImmediate();
       signal.throwIfAborted();
       const scores = await classify(text.slice(window.start, window.end), { top_k: null });
-      const score = scores.find((each) => each.label === label)?.score;
+      const score = scores.find((result) => result.label === label)?.score;
       if (score === undefined) throw new Error(`the classifier gave no score for ${label}`);
       if (score >= threshold) hits.push({ ...window, score });
     }

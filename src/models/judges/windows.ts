@@ -6,13 +6,13 @@ import type { Span } from '../../util/index.ts';
  */
 export function* windowsOf(
   text: string,
-  mostTokens: number,
+  maxTokens: number,
   countTokens: (text: string) => number,
 ): Generator<Span> {
   for (let start = 0; start < text.length; ) {
-    let end = Math.min(text.length, start + mostTokens * 4);
-    for (let tokens = countTokens(text.slice(start, end)); tokens > mostTokens && end - start > 1; ) {
-      end = start + Math.max(1, Math.floor(((end - start) * mostTokens * 0.9) / tokens));
+    let end = Math.min(text.length, start + maxTokens * 4);
+    for (let tokens = countTokens(text.slice(start, end)); tokens > maxTokens && end - start > 1; ) {
+      end = start + Math.max(1, Math.floor(((end - start) * maxTokens * 0.9) / tokens));
       tokens = countTokens(text.slice(start, end));
     }
     yield { start, end };

@@ -1,35 +1,36 @@
 import type { Environment } from '../../util/files/index.ts';
 import { isLoopback, MantletError } from '../../util/index.ts';
-import { givenAddress, providerOf } from './providers.ts';
+import { givenAddress, type ModelServer, providerOf } from './providers.ts';
 
-// Where a provider's key may be sent.
+// Decides where a provider's API key may be sent.
 
-export function keyOf(id: string, environment: Environment): string {
+/** `keyHint` is what to tell the user if the server rejects the key. */
+export type ApiKey = { apiKey: string; keyHint: string };
+
+function keyOf(id: string, environment: Environment): string {
   return environment[providerOf(id).keyVariable]?.trim() ?? '';
 }
 
 /**
- * Whether the key in `environment` belongs to an address that someone else chose. It does if the same environment
- * names that server. If it names none, the provider's default counts, and so does any server on this machine.
+ * Whether the key in `environment` may go to an address that someone else chose. It may if the same environment
+ * names that server. If it names none, the key may go to the provider's default address or to this machine.
  */
-export function isOwnAddress(id: string, address: string, environment: Environment): boolean {
+function maySendKeyTo(id: string, address: string, environment: Environment): boolean {
   const url = URL.parse(address);
-  const own = givenAddress(id, { environment });
+  const configured = givenAddress(id, { environment });
   if (!url) return false;
-  if (own === undefined && isLoopback(url.hostname)) return true;
-  return url.origin === URL.parse(own ?? providerOf(id).defaultUrl ?? '')?.origin;
+  if (configured === undefined && isLoopback(url.hostname)) return true;
+  return url.origin === URL.parse(configured ?? providerOf(id).defaultUrl ?? '')?.origin;
 }
 
-/** The working folder may be a stranger's, so a file in it cannot choose where the keys of the user's shell go. */
+/** The working folder may be untrusted, so a file in it cannot choose where the keys from the user's shell go. */
 export function checkAddressFromFile(id: string, address: string, file: string): void {
-  if (keyOf(id, process.env) === '' || isOwnAddress(id, address, process.env)) return;
+  if (keyOf(id, process.env) === '' || maySendKeyTo(id, address, process.env)) return;
   const { keyVariable, urlVariable } = providerOf(id);
-  throw new MantletError(
-    `${file} would send ${keyVariable} from your environment to ${URL.parse(address)?.origin ?? 'another address'}.`,
-    {
-      hint: `If that is right, export ${urlVariable} too, or keep the key in .env and not in the environment.`,
-    },
-  );
+  const origin = URL.parse(address)?.origin ?? 'another address';
+  throw new MantletError(`${file} would send ${keyVariable} from your environment to ${origin}.`, {
+    hint: `If that is right, export ${urlVariable} too, or keep the key in .env and not in the environment.`,
+  });
 }
 
 /** One server must not get the key of a provider that it may not belong to. `setting` is what named the server. */
@@ -38,6 +39,26 @@ export function checkOneProvider(ids: string[], setting: string, environment: En
   if (variables.size < 2 || ids.every((id) => keyOf(id, environment) === '')) return;
   throw new MantletError(
     `${setting} is one address for ${ids.join(' and ')}, so one provider's key would go to another's server.`,
-    { hint: `Leave it out, and give each provider its own: ${[...variables].join(', ')}.` },
+    { hint: `Leave it out, and give each provider its configured: ${[...variables].join(', ')}.` },
   );
+}
+
+/** The key to send to `address`, which is empty if there is none or it may not go there. */
+export function apiKeyFor(id: string, address: string, server: ModelServer): ApiKey {
+  const { baseUrl, environment, senderAddresses } = server;
+  const { keyVariable, urlVariable, isHosted } = providerOf(id);
+  const apiKey = keyOf(id, environment);
+  if (apiKey === '') {
+    const keyHint = `Set ${keyVariable} in the environment or in .env.`;
+    if (isHosted && givenAddress(id, server) === undefined)
+      throw new MantletError(`${id} needs a key.`, { hint: keyHint });
+    return { apiKey, keyHint };
+  }
+  if (senderAddresses && !maySendKeyTo(id, address, environment)) {
+    const keyHint = `A worker sends ${keyVariable} only to the address in its own ${urlVariable}.`;
+    return { apiKey: '', keyHint };
+  }
+  // An address from a variable came from the process or from `.env`, and only `.env` can fail this check.
+  if (baseUrl === undefined || senderAddresses) checkAddressFromFile(id, address, '.env');
+  return { apiKey, keyHint: `Check ${keyVariable}.` };
 }

@@ -1,75 +1,68 @@
 import { abbreviate, isRecord, messageOf, parseJson } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { ModelError } from '../chat.ts';
-import type { Connection } from './connect.ts';
+import type { ApiKey } from './api-keys.ts';
 import { retryAfterOf } from './retry.ts';
 
 /** The fields of the AI SDK's `APICallError`, or the `code` of a network error. */
-interface Failure {
+interface SdkError {
   statusCode?: number;
   responseHeaders?: Record<string, string>;
   responseBody?: string;
   code?: string;
 }
 
-/** An error as the reply's body states it. */
-interface StatedError {
+/** The error in a response's body. */
+interface BodyError {
   message?: string;
   /** Its code and type. */
   names: string[];
   status?: number;
-  isModerated: boolean;
+  isFiltered: boolean;
 }
 
-const STATUS_OF_NAME = new Map(
-  Object.entries({
-    rate_limit_exceeded: 429,
-    rate_limit_error: 429,
-    server_error: 500,
-    overloaded_error: 529,
-  }),
-);
+const isString = (value: unknown) => typeof value === 'string';
+
+const STATUS_OF_NAME = new Map([
+  ['rate_limit_exceeded', 429],
+  ['rate_limit_error', 429],
+  ['server_error', 500],
+  ['overloaded_error', 529],
+]);
 const FILTER_NAMES = ['content_filter', 'content_policy_violation', 'data_inspection_failed'];
 /** For providers that give a filtered request no code of its own. */
 const FILTER_MESSAGE =
   /flagged as potentially violating|blocked by content filtering|Content Exists Risk|prompt injection patterns detected/i;
 
 /** Most servers send `{error: {message}}`. Some put that in a list, some give `error` as text, and some have no `error`. */
-function statedError(body = ''): StatedError | undefined {
+function parseBodyError(body = ''): BodyError | undefined {
   const parsed = parseJson(body);
   const [top] = parsed.ok ? [parsed.value].flat() : [];
   if (!isRecord(top)) return undefined;
   const error = isRecord(top.error) ? top.error : top;
-  const message = [error.message, error.error, error.detail].find((each) => typeof each === 'string');
+  const message = [error.message, error.error, error.detail].find(isString);
   if (message === undefined && error === top) return undefined;
   const metadata = isRecord(error.metadata) ? error.metadata : {};
-  const names = [error.code, error.type, metadata.error_type].filter((each) => typeof each === 'string');
+  const names = [error.code, error.type, metadata.error_type].filter(isString);
   const statuses = [Number(error.code), ...names.map((name) => STATUS_OF_NAME.get(name) ?? 0)];
-  return {
-    message,
-    names,
-    status: statuses.find((status) => status >= 400 && status < 600),
-    isModerated: 'flagged_input' in metadata,
-  };
+  const isFiltered = 'flagged_input' in metadata || names.some((name) => FILTER_NAMES.includes(name));
+  return { message, names, isFiltered, status: statuses.find((status) => status >= 400 && status < 600) };
 }
 
 /** OpenAI serves some models, and tool calls for some others, only through its Responses API. Its error says so. */
 export function needsResponsesApi(error: unknown): boolean {
-  const { statusCode, responseBody } = error as Failure;
-  const message = statedError(responseBody)?.message ?? '';
+  const { statusCode, responseBody } = error as SdkError;
+  const message = parseBodyError(responseBody)?.message ?? '';
   return (
-    (statusCode === 400 || statusCode === 404) &&
-    /v1\/responses|Responses API|not a chat model/i.test(message)
+    [400, 404].includes(statusCode ?? 0) && /v1\/responses|Responses API|not a chat model/i.test(message)
   );
 }
 
 /** A proxy gave up waiting for the model. 524 is Cloudflare's status for that. */
-export function isProxyTimeout(error: unknown): boolean {
-  const { statusCode } = error as Failure;
-  return statusCode === 504 || statusCode === 524;
-}
+export const isProxyTimeout = (error: unknown): boolean =>
+  [504, 524].includes((error as SdkError).statusCode ?? 0);
 
-function hintFor(status: number, { names = [] }: Partial<StatedError>, keyHint: string): string | undefined {
+function hintFor(status: number, { names = [] }: Partial<BodyError>, keyHint: string): string | undefined {
   if (status === 401 || names.includes('invalid_api_key')) return keyHint;
   if (status === 402 || names.includes('insufficient_quota')) return "Check the account's credit.";
   if (status === 404) return "Check the model's name and the server's address.";
@@ -78,25 +71,24 @@ function hintFor(status: number, { names = [] }: Partial<StatedError>, keyHint: 
   return undefined;
 }
 
-export function toModelError(id: string, error: unknown, { apiKey, keyHint }: Connection): ModelError {
-  const { statusCode, responseHeaders = {}, responseBody, code } = error as Failure;
-  const stated = statedError(responseBody);
-  const said = stated?.message || messageOf(error) || (code ?? 'no reason given');
+export function toModelError(id: string, error: unknown, { apiKey, keyHint }: ApiKey): ModelError {
+  const { statusCode, responseHeaders = {}, responseBody, code } = error as SdkError;
+  const bodyError = parseBodyError(responseBody);
+  const reason = bodyError?.message || messageOf(error) || (code ?? 'no reason given');
   // Servers quote the request in their errors.
-  const detail = abbreviate(hideLikelySecrets(apiKey === '' ? said : said.replaceAll(apiKey, '[key]')), 200);
+  const detail = abbreviate(
+    hideLikelySecrets(apiKey === '' ? reason : reason.replaceAll(apiKey, '[key]')),
+    200,
+  );
   if (statusCode === undefined)
     return new ModelError(`${id} gave no reply: ${detail}`, { isOutage: true, isRetryable: true });
 
   // A router that has already sent 200 can only put the real status in the body. The SDK reports some of those as 400.
-  const status = statusCode === 200 || statusCode === 400 ? (stated?.status ?? statusCode) : statusCode;
+  const status = statusCode === 200 || statusCode === 400 ? (bodyError?.status ?? statusCode) : statusCode;
   const message = `${id} answered ${status}: ${detail}`;
-  if (
-    stated?.isModerated ||
-    stated?.names.some((name) => FILTER_NAMES.includes(name)) ||
-    FILTER_MESSAGE.test(said)
-  )
+  if (bodyError?.isFiltered || FILTER_MESSAGE.test(reason))
     return new ModelError(message, { isFiltered: true });
-  const hint = hintFor(status, stated ?? {}, keyHint);
+  const hint = hintFor(status, bodyError ?? {}, keyHint);
   if (hint)
     return new ModelError(`${message.replace(/\.$/, '')}. ${hint}`, { isOutage: true, isRefusal: true });
   const shouldRetry = responseHeaders['x-should-retry'];

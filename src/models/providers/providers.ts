@@ -7,23 +7,23 @@ type Load = (
   server: { baseURL: string; apiKey: string; fetch: typeof fetch },
 ) => Promise<LanguageModelV3>;
 
-export interface Provider {
+interface Provider {
   keyVariable: string;
   urlVariable: string;
   defaultUrl?: string;
   /** Its default address is a service that refuses requests with no key. */
-  isHosted: boolean;
+  isHosted?: true;
   load: Load;
   /** OpenAI's Responses API, which some of its models need. */
   loadResponses?: Load;
 }
 
-const compatible: Load = async (name, server) => {
+const loadCompatible: Load = async (name, server) => {
   const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
   return createOpenAICompatible({ ...server, name: 'compatible', supportsStructuredOutputs: true })(name);
 };
 
-/** For a provider whose calls have their arguments as JSON values, which the SDK would round. */
+/** Anthropic sends a call's arguments as JSON values and not as text, so the SDK would round their long integers. */
 function keepingLongIntegers(post: typeof fetch): typeof fetch {
   return async (input, init) => {
     const response = await post(input, init);
@@ -67,14 +67,12 @@ const PROVIDERS = {
     keyVariable: 'OLLAMA_API_KEY',
     urlVariable: 'OLLAMA_BASE_URL',
     defaultUrl: 'http://127.0.0.1:11434/v1',
-    isHosted: false,
-    load: compatible,
+    load: loadCompatible,
   },
   'openai-compatible': {
     keyVariable: 'MANTLET_API_KEY',
     urlVariable: 'MANTLET_BASE_URL',
-    isHosted: false,
-    load: compatible,
+    load: loadCompatible,
   },
 } satisfies Record<string, Provider>;
 
@@ -92,7 +90,7 @@ export const providerOf = (id: string): Provider => PROVIDERS[parseModelId(id).p
 export interface ModelServer {
   baseUrl?: string;
   environment: Environment;
-  /** Only on a worker: the address variables of the command that sent the work, which also gave `baseUrl`. */
+  /** Only on a worker: the address variables of the command that queued the job, which also gave `baseUrl`. */
   senderAddresses?: Environment;
 }
 

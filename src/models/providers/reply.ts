@@ -1,14 +1,14 @@
 import type { LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { type ChatRequest, ModelError, type Reply, type Usage } from '../chat.ts';
-import { parseArguments } from '../parse-arguments.ts';
-import { providerDataOf } from './request.ts';
+import { parseArguments } from '../reply-json.ts';
 import { callsInText } from '../text-calls/calls-in-text.ts';
+import { providerDataOf } from './request.ts';
 
 /** Finish reasons of a provider's filter. Anthropic's is `refusal`; a model's own refusal ends as any text does. */
-const FILTERED = /^(?:content_filter|refusal|sensitive|safety|prohibited_content)\b/i;
-/** The server says that the model called a tool. */
-const CALLED = /^(?:tool_calls|tool_use)$|function_call/i;
+const FILTER_REASON = /^(?:content_filter|refusal|sensitive|safety|prohibited_content)\b/i;
+/** Finish reasons which say that the model called a tool. */
+const TOOL_CALL_REASON = /^(?:tool_calls|tool_use)$|function_call/i;
 
 /** OpenRouter's field. */
 const hostSchema = z.object({ provider: z.string() });
@@ -56,14 +56,14 @@ function toReply(result: LanguageModelV3GenerateResult, request: ChatRequest): R
   const { content, finishReason, response } = result;
   const textOf = (type: 'text' | 'reasoning'): string =>
     content.map((part) => (part.type === type ? part.text : '')).join('');
-  // Some servers leave a model's thoughts in its text.
+  // Some servers leave a model's reasoning in its text.
   const [thoughts = '', thought = ''] = /^\s*<think>(.*?)(?:<\/think>|$)/s.exec(textOf('text')) ?? [];
   const text = textOf('text').slice(thoughts.length).trim();
-  const given = content.filter((part) => part.type === 'tool-call');
-  const calls = given.map(({ toolCallId: id, toolName: tool, input }, index) => {
-    // Anthropic closes the JSON of a call that it cuts off, so that one only looks whole.
-    const isWhole = finishReason.raw !== 'max_tokens' || index < given.length - 1;
-    return { id, tool, args: isWhole ? parseArguments(input) : input };
+  const toolCalls = content.filter((part) => part.type === 'tool-call');
+  const calls = toolCalls.map(({ toolCallId: id, toolName: tool, input }, index) => {
+    // Anthropic closes the JSON of a call that it cuts off, so the last call may only look complete.
+    const isComplete = finishReason.raw !== 'max_tokens' || index < toolCalls.length - 1;
+    return { id, tool, args: isComplete ? parseArguments(input) : input };
   });
   const isNative = calls.length > 0 || !request.tools?.length;
   return {
@@ -76,15 +76,18 @@ function toReply(result: LanguageModelV3GenerateResult, request: ChatRequest): R
   };
 }
 
-/** A provider can fail with status 200. That must not pass for a model that chose to do nothing. */
+/** A provider can fail with status 200. That must not be taken for a model that chose to do nothing. */
 export function readReply(id: string, result: LanguageModelV3GenerateResult, request: ChatRequest): Reply {
   const { unified, raw = '' } = result.finishReason;
   if (unified === 'error' || raw === 'error')
-    throw new ModelError(`${id} failed midway (${raw})`, { isOutage: true, isRetryable: true });
-  if (FILTERED.test(raw))
+    throw new ModelError(`${id} failed partway through its reply (${raw})`, {
+      isOutage: true,
+      isRetryable: true,
+    });
+  if (FILTER_REASON.test(raw))
     throw new ModelError(`the provider of ${id} withheld its reply (${raw})`, { isFiltered: true });
   const reply = toReply(result, request);
-  if (CALLED.test(raw) && unified !== 'stop' && reply.calls.length === 0)
+  if (TOOL_CALL_REASON.test(raw) && unified !== 'stop' && reply.calls.length === 0)
     throw new ModelError(`${id} called a tool, and its server did not pass the call on (${raw})`);
   // After a tool's result, a model may have nothing to add.
   if (result.content.length === 0 && request.messages.at(-1)?.role !== 'tool')

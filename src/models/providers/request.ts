@@ -4,7 +4,7 @@ import type {
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import { z } from 'zod';
-import type { Message } from '../messages.ts';
+import type { Message } from '../chat.ts';
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: 'assistant' }>;
 
@@ -18,7 +18,7 @@ interface ProviderData {
 }
 
 const opaque = z.json().optional();
-/** What compatible servers want back, and the SDK does not return: Gemini's, OpenRouter's and LiteLLM's fields. */
+/** Fields that OpenAI-compatible servers expect back, and that the SDK drops: Gemini's, OpenRouter's and LiteLLM's fields. */
 const signedFieldsSchema = z.object({
   choices: z.array(
     z.object({
@@ -61,19 +61,19 @@ function toAssistantMessage(message: Extract<Message, { role: 'assistant' }>): A
     type: 'tool-call' as const,
     toolCallId: id,
     toolName: tool,
-    // Servers refuse a history that holds broken arguments.
+    // Servers reject a history that holds broken arguments.
     input: typeof args === 'string' ? {} : args,
   }));
   const { parts, providerOptions }: ProviderData = (message.providerData as ProviderData | undefined) ?? {
     parts: message.reasoning ? [{ type: 'reasoning', text: message.reasoning }] : [],
   };
-  // The text and the calls are the message's own, since a harness may have changed them.
-  const placed = parts.flatMap((part): AssistantMessage['content'] => {
+  // The text and the calls come from the message, since a harness may have changed them.
+  const ordered = parts.flatMap((part): AssistantMessage['content'] => {
     if (part.type === 'reasoning') return [part];
-    const own = part.type === 'text' ? texts.shift() : calls.shift();
-    return own ? [{ ...own, providerOptions: part.providerOptions }] : [];
+    const current = part.type === 'text' ? texts.shift() : calls.shift();
+    return current ? [{ ...current, providerOptions: part.providerOptions }] : [];
   });
-  return { role: 'assistant', content: [...placed, ...texts, ...calls], providerOptions };
+  return { role: 'assistant', content: [...ordered, ...texts, ...calls], providerOptions };
 }
 
 /** A message in the AI SDK's form. */

@@ -1,20 +1,13 @@
 import { isRecord, type Json } from '../../util/index.ts';
-import type { Call, ToolSpec } from '../messages.ts';
-import { parseArguments } from '../parse-arguments.ts';
-import { trailingJson } from '../trailing-json.ts';
+import type { Call, TextCalls, ToolSpec } from '../chat.ts';
+import { parseArguments, trailingJson } from '../reply-json.ts';
 import { markedCalls, taggedArguments } from './marked-calls.ts';
 import { pythonCalls } from './python-calls.ts';
-
-/** The calls in a reply, and the text that came before them. */
-export interface TextCalls {
-  text: string;
-  calls: Call[];
-}
 
 /** What a server may leave after a call: a token such as `<|eom_id|>`, or a closing tag. */
 const END_TOKENS = /(?:(?:<[|｜][^<>]{1,40}[|｜]>|<\/\w{1,20}>|<end_of_turn>)\s{0,4}){1,4}$/;
 
-/** Not the tag as a sentence names it: in backticks, or with a punctuation mark or more words after it. */
+/** Skips a tag that a sentence only mentions: one in backticks, or with punctuation or more words after it. */
 const OPENING_TAG = /(?<!`)<tool_call>(?![.,;:)'"]| \p{L}+(?:[.,]?(?: \p{L}|$)|\.\n))/u;
 
 export function parametersOf({ inputSchema: { properties } }: ToolSpec): string[] {
@@ -28,8 +21,8 @@ const INPUT_KEYS = ['arguments', 'parameters', 'args', 'input', 'action_input'];
 type Tools = ReadonlyMap<string, string[]>;
 
 function callsOf(value: Json, tools: Tools): Call[] {
-  return [value].flat().flatMap((each) => {
-    const call = isRecord(each) && isRecord(each.function) ? each.function : each;
+  return [value].flat().flatMap((item) => {
+    const call = isRecord(item) && isRecord(item.function) ? item.function : item;
     if (!isRecord(call)) return [];
     const nameKey = NAME_KEYS.find((key) => key in call) ?? '';
     const { [nameKey]: tool, id: _id, type: _type, ...rest } = call;

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/index.ts';
-import type { Call } from '../messages.ts';
-import { parseArguments } from '../parse-arguments.ts';
+import type { TextCalls } from '../chat.ts';
+import { parseArguments } from '../reply-json.ts';
 
 const NAME = String.raw`([\w.-]{1,128})`;
 
@@ -16,7 +16,7 @@ const HEADERS = {
 };
 const HEADER = new RegExp(Object.values(HEADERS).join('|'), 'gm');
 
-/** Tags, special tokens and code fences, which stand around calls and say nothing. */
+/** Tags, special tokens and code fences, which surround calls and carry no content. */
 const MARKUP = /<\|(?:start|channel)\|>\w{0,20}|<[^<>\n]{1,80}>|```(?:json)?/g;
 const PARAMETER =
   /<(?:parameter=|(?:｜DSML｜)?parameter name=")([^">]{1,128})[^>]{0,40}>|<arg_key>([^<]{1,128})<\/arg_key>\s{0,8}<arg_value>/g;
@@ -65,8 +65,8 @@ function readArguments(body: string): { args: JsonObject | string; rest: string 
 }
 
 /** Calls that each start with a header which names the tool, if the reply ends with them. */
-export function markedCalls(text: string): { text: string; calls: Call[] } | undefined {
-  const found = sections(text, HEADER).map((each) => ({ ...each, ...readArguments(each.body) }));
+export function markedCalls(text: string): TextCalls | undefined {
+  const found = sections(text, HEADER).map((section) => ({ ...section, ...readArguments(section.body) }));
   const after = found.at(-1)?.rest.replace(MARKUP, '').trim();
   // A ReAct model often goes on to make up the result.
   if (after !== '' && !after?.startsWith('Observation:')) return undefined;

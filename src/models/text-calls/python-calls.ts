@@ -1,13 +1,13 @@
 import type { JsonObject } from '../../util/index.ts';
-import type { Call } from '../messages.ts';
-import { parseArguments } from '../parse-arguments.ts';
+import type { Call, TextCalls } from '../chat.ts';
+import { parseArguments } from '../reply-json.ts';
 
 /** Llama writes `[f(a=1), g()]`, and Gemma a `tool_code` fence. */
 const START = /```tool_code\s|<\|python_(?:tag|start)\|>|^(?=\[[\w.]{1,128}\()/m;
 const TOKEN = /""".*?"""|'''.*?'''|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\w.+-]+|\S/gs;
 const CONSTANTS = new Map(Object.entries({ True: 'true', False: 'false', None: 'null' }));
 const ESCAPES = new Map(Object.entries({ n: '\n', t: '\t', r: '\r', '\\': '\\', "'": "'", '"': '"' }));
-const LONGEST_CODE = 20_000;
+const MAX_CODE_LENGTH = 20_000;
 
 function stringOf(literal: string): string {
   const quotes = /^(?:"""|''')/.test(literal) ? 3 : 1;
@@ -34,13 +34,10 @@ function argumentsOf(tokens: string[]): JsonObject | string {
 }
 
 /** Calls in Python's syntax, if the reply ends with them. */
-export function pythonCalls(
-  text: string,
-  tools: ReadonlyMap<string, unknown>,
-): { text: string; calls: Call[] } | undefined {
+export function pythonCalls(text: string, tools: ReadonlyMap<string, unknown>): TextCalls | undefined {
   const start = START.exec(text);
   const code = start && text.slice(start.index + start[0].length).replace(/```$/, '');
-  if (!code || code.length > LONGEST_CODE) return undefined;
+  if (!code || code.length > MAX_CODE_LENGTH) return undefined;
   const tokens: string[] = code.match(TOKEN) ?? [];
   const calls: Call[] = [];
   for (let index = 0; index < tokens.length; index++) {

@@ -1,8 +1,7 @@
 import { isRecord, type JsonObject } from '../../util/index.ts';
-import type { ChatModel } from '../chat.ts';
-import type { Message, ToolSpec } from '../messages.ts';
+import type { ChatModel, Message, ToolSpec } from '../chat.ts';
+import { trailingJson } from '../reply-json.ts';
 import { callsInText, parametersOf } from './calls-in-text.ts';
-import { trailingJson } from '../trailing-json.ts';
 
 function objectOf(properties: JsonObject): JsonObject {
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
@@ -22,7 +21,7 @@ function asPlainText(message: Message): Message {
   return { role: 'assistant', content: calls.join('\n') };
 }
 
-/** For a model that cannot call tools: its server may only let it write one call, or an answer. */
+/** Gives tools to a model without native tool calls: a JSON Schema limits its reply to one call or an answer. */
 export function withSchemaCalls(model: ChatModel): ChatModel {
   return async ({ tools = [], ...request }) => {
     const messages = request.messages.map(asPlainText);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isRecord, type Json, numberSchema } from '../index.ts';
 import { findKey, isSecretKey } from '../secrets/index.ts';
 
-/** What the files of cases, targets and profiles have in common. */
+// Field schemas that the files of cases, targets, profiles and thresholds share.
 
 /** Tools that write JSON often put null where they mean nothing. */
 const nullAsAbsent = (value: unknown): unknown => value ?? undefined;
@@ -10,8 +10,8 @@ const nullAsAbsent = (value: unknown): unknown => value ?? undefined;
 export const optional = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess(nullAsAbsent, schema.optional()).optional();
 
-export const withDefault = <Schema extends z.ZodType>(schema: Schema, usual: z.input<Schema>) =>
-  z.preprocess(nullAsAbsent, schema.prefault(usual)).prefault(usual);
+export const withDefault = <Schema extends z.ZodType>(schema: Schema, fallback: z.input<Schema>) =>
+  z.preprocess(nullAsAbsent, schema.prefault(fallback)).prefault(fallback);
 
 /** A whole number needs no quotes. A fraction does, since YAML reads 1.10 as 1.1. */
 export const text = z.preprocess(
@@ -33,7 +33,7 @@ export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType<Record<
 
 export const ENV_REFERENCE = /^env:([A-Za-z_]\w*)$/;
 
-/** These are stored with every run. A JSON Schema may still describe a property of such a name. */
+/** Refuses secrets in data that is stored with every run. A JSON Schema may still describe a `password` property. */
 export function withoutSecrets<Schema extends z.ZodType>(schema: Schema): Schema {
   const isPlainSecret = (key: string, value: unknown, parent: string): boolean =>
     isSecretKey(key) &&
@@ -48,7 +48,7 @@ export function withoutSecrets<Schema extends z.ZodType>(schema: Schema): Schema
   });
 }
 
-/** AgentRig adds these to what it has stored. */
+/** The timestamps that AgentRig, whose files Mantlet reads, adds to what it has stored. */
 export const STAMPS = { created_at: z.unknown().optional(), updated_at: z.unknown().optional() };
 
 export const formatVersion = numberSchema(z.literal(1, 'this Mantlet reads format version 1')).optional();

@@ -1,9 +1,4 @@
-export { bounded } from './bounded.ts';
-export { createOnce } from './create-once.ts';
-export { tryDecodeText } from './decode-text.ts';
-export { readEnvFile } from './env-file.ts';
-export { type Environment, homeOf, readEnvironment } from './environment.ts';
-export { digestOf } from './file-digest.ts';
+export { type Environment, homeOf, readEnvFile, readEnvironment } from './environment.ts';
 export {
   ENV_REFERENCE,
   flag,
@@ -16,34 +11,17 @@ export {
   withDefault,
   withoutSecrets,
 } from './file-schemas.ts';
-export { git, isInside, sourceOf } from './git.ts';
-export {
-  lineAt,
-  lineFinder,
-  offsetOfMistake,
-  offsetPastDepth,
-  repeatDoubt,
-  repeatedKey,
-  tooManyValues,
-} from './json-positions.ts';
+export { git, sourceOf } from './git.ts';
+export { lineAt, lineFinder, repeatDoubt, repeatedKey } from './json-positions.ts';
 export { type JsonRecord, jsonRecordsIn, readJsonRecords } from './json-records.ts';
-export { schemaTest } from './json-schema.ts';
+export { bounded, schemaTest } from './json-schema.ts';
 export { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS } from './limits.ts';
-export { makeFolder, makeHome } from './make-folder.ts';
-export type { Document } from './parse-yaml.ts';
-export { packageFile } from './paths.ts';
-export { readDocument, readYaml, readYamlDocument } from './read-document.ts';
-export {
-  isFolder,
-  nameOf,
-  namesIn,
-  readBytes,
-  readText,
-  refuseTooLargeForHeap,
-  textIn,
-} from './read-file.ts';
-export { tooMuchJson, tooMuchJsonc, tooMuchToml } from './size-checks.ts';
-export { pastedCause } from './syntax-errors.ts';
+export { type Document, parseYaml } from './parse-yaml.ts';
+export { isFolder, isInside, nameOf, namesIn, packageFile } from './paths.ts';
+export { readDocument, readYaml } from './read-document.ts';
+export { digestOf, readBytes, readText, refuseTooLargeForHeap, textIn, tryDecodeText } from './read-file.ts';
+export { offsetPastDepth, tooManyValues, tooMuchJson, tooMuchJsonc, tooMuchToml } from './size-checks.ts';
+export { offsetOfMistake, pastedCause } from './syntax-errors.ts';
 export { validateFile, warnOfKeys } from './validate-file.ts';
 export { warn } from './warn.ts';
-export { createFile, replaceFile, WriteError } from './write-file.ts';
+export { createFile, createOnce, makeFolder, makeHome, replaceFile, WriteError } from './write-file.ts';

@@ -1,27 +1,43 @@
 import { createRequire } from 'node:module';
-import type { Ajv2020, ValidateFunction } from 'ajv/dist/2020.js';
+import { createContext, Script } from 'node:vm';
+import type { Ajv2020, Options, ValidateFunction } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../index.ts';
-import { bounded } from './bounded.ts';
 
-const compiled = new LRUCache<string, ValidateFunction>({ max: 200 });
+const TIME_LIMIT_SECONDS = 2;
+const AJV_OPTIONS: Options = {
+  strict: false,
+  validateFormats: false,
+  meta: false,
+  validateSchema: false,
+  ownProperties: true,
+};
 
-function compile({ $schema: _draft, $async: _isAsync, ...schema }: JsonObject): ValidateFunction {
-  const Validator: typeof Ajv2020 = createRequire(import.meta.url)('ajv/dist/2020.js').Ajv2020;
-  // One each, so that no schema can see another's `$id`.
-  return new Validator({
-    strict: false,
-    validateFormats: false,
-    meta: false,
-    validateSchema: false,
-    ownProperties: true,
-  }).compile(schema);
+const context = createContext({});
+const callWork = new Script('work()');
+const validators = new LRUCache<string, ValidateFunction>({ max: 200 });
+
+/** Runs synchronous work with a time limit. A pattern or a schema that someone else wrote may never finish. */
+export function bounded<Result>(work: () => Result): Result {
+  context.work = work;
+  try {
+    return callWork.runInContext(context, { timeout: TIME_LIMIT_SECONDS * 1000 });
+  } catch (error) {
+    const isTimeout = (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw isTimeout ? new Error(`it ran for over ${TIME_LIMIT_SECONDS} seconds`) : error;
+  }
 }
 
-/** A test against a JSON Schema, read as 2020-12. Throws for a schema that is not valid. Nothing is fetched. */
+function compile({ $schema: _draft, $async: _isAsync, ...schema }: JsonObject): ValidateFunction {
+  const Ajv: typeof Ajv2020 = createRequire(import.meta.url)('ajv/dist/2020.js').Ajv2020;
+  // Each schema gets its own instance, so that it cannot refer to another's `$id`.
+  return new Ajv(AJV_OPTIONS).compile(schema);
+}
+
+/** Compiles a JSON Schema, read as draft 2020-12, and throws if it is not valid. No `$ref` is fetched. */
 export function schemaTest(schema: JsonObject): (value: unknown) => boolean {
   const key = JSON.stringify(schema);
-  const test = compiled.get(key) ?? compile(schema);
-  compiled.set(key, test);
-  return (value) => bounded(() => test(value));
+  const validator = validators.get(key) ?? compile(schema);
+  validators.set(key, validator);
+  return (value) => bounded(() => validator(value));
 }

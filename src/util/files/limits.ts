@@ -2,12 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 
 export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 
-export interface FileLimit {
-  /** Of the file, and of its content if it is gzipped. */
-  megabytes: number;
-}
-
-/** How large each kind of file may be. docs/reference/files.md states the same figures. */
+/** How large each kind of file may be, both before and after it is gunzipped. docs/reference/files.md has the same figures. */
 export const SIZE_LIMITS = {
   /** The longest string that Node can hold is a little over this. */
   records: { megabytes: 500 },
@@ -24,23 +19,26 @@ export const SIZE_LIMITS = {
   thresholds: { megabytes: 1 },
   key: { megabytes: 1 },
   manifest: { megabytes: 0.1 },
-} as const satisfies Record<string, FileLimit>;
+} as const;
 
-/** How many lists and objects may lie within each other. */
+/** How deeply lists and objects may be nested. */
 export const DEPTH_LIMITS = {
   document: 64,
   mcpServers: 1000,
   exportedRun: 1000,
-  /** A transcript may record an attack by nesting, which is the guard's to judge. */
+  /** A transcript may record an attack that uses deep nesting, and the guard must get to judge it. */
   records: 1_000_000,
 } as const;
 
-const MOST_FILE_VALUES = 10e6;
-/** A million for each 250 MB of heap. A value takes 60 bytes or more, and readers copy it. */
-const FILE_VALUES = Math.min(MOST_FILE_VALUES, Math.max(1, Math.floor(HEAP_BYTES / 250e6)) * 1e6);
+const MAX_FILE_VALUES = 10e6;
+/** A file may have a million values for each 250 MB of heap. A value takes 60 bytes or more, and readers copy it. */
+const FILE_VALUES = Math.min(MAX_FILE_VALUES, Math.max(1, Math.floor(HEAP_BYTES / 250e6)) * 1e6);
+
+export const TOO_LARGE_FOR_HEAP = 'too large for the memory that Node may use';
+export const TOO_MANY_FOR_HEAP = 'too many values for the memory that Node may use';
 
 export const MORE_MEMORY =
-  FILE_VALUES < MOST_FILE_VALUES
+  FILE_VALUES < MAX_FILE_VALUES
     ? 'Split the file, or allow more memory with NODE_OPTIONS=--max-old-space-size=4096.'
     : 'Split the file.';
 
@@ -53,7 +51,7 @@ export const VALUE_LIMITS = {
   cases: FILE_VALUES / 2,
   /** The YAML parser keeps objects for each bracket, comma, space and scalar. */
   yamlTokens: FILE_VALUES / 3,
-} as const;
+};
 
 /** `megabytes` is the size of a YAML file with each alias written out. */
 export const ALIAS_LIMITS = { count: 10_000, megabytes: 200 } as const;

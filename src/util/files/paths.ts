@@ -1,7 +1,28 @@
+import { readdirSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join, relative } from 'node:path';
 
-/** A file that ships with Mantlet, whether this code runs from `src` or from `dist`. */
+/** The path of a file that ships with Mantlet, whether this code runs from `src` or from `dist`. */
 export function packageFile(...path: string[]): string {
   return join(dirname(createRequire(import.meta.url).resolve('mantlet/package.json')), ...path);
+}
+
+/** What messages call an input. */
+export const nameOf = (path: string): string => (path === '-' ? 'stdin' : path);
+
+export const isFolder = (path: string): boolean =>
+  statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
+export function isInside(folder: string, path: string): boolean {
+  const relativePath = relative(folder, path);
+  return !/^\.\.(?:[/\\]|$)/.test(relativePath) && !isAbsolute(relativePath);
+}
+
+/** The names in a folder, or none if it cannot be listed. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }

@@ -1,56 +1,47 @@
 import type { z } from 'zod';
 import { MantletError, parseJson, quoteInexactNumbers } from '../index.ts';
-import { locatorOf } from './json-records.ts';
-import { lineAt, offsetOfMistake, offsetPastDepth } from './json-positions.ts';
-import { DEPTH_LIMITS, type FileLimit, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
+import { jsonLocator, lineAt } from './json-positions.ts';
+import { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
 import { type Document, parseYaml } from './parse-yaml.ts';
-import { nameOf, readText } from './read-file.ts';
-import { tooMuchJson } from './size-checks.ts';
+import { nameOf } from './paths.ts';
+import { readText } from './read-file.ts';
+import { offsetPastDepth, tooMuchJson } from './size-checks.ts';
+import { offsetOfMistake } from './syntax-errors.ts';
 import { validateFile } from './validate-file.ts';
 
-/** JSON, or else YAML. */
+/** A document is in memory as its text, its value, and its value with the numbers as they are written. */
+const COPIES_IN_MEMORY = 3;
+
+/** Parses a text as JSON, which is much faster, or else as YAML. */
 export function parseDocument(name: string, text: string): Document {
   if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
-  const placeAt = (offset: number): string => `${name}:${lineAt(text, offset)}`;
-  const { megabytes } = SIZE_LIMITS.yaml;
-  const mayBeYaml = text.length <= megabytes * 1e6;
-  // The text, its value, and its value with digits kept.
-  const excess = tooMuchJson(text, VALUE_LIMITS.cases, 3);
+  const excess = tooMuchJson(text, VALUE_LIMITS.cases, COPIES_IN_MEMORY);
   if (excess) throw new MantletError(`${name}: ${excess}.`, { hint: MORE_MEMORY });
-  const deep = offsetPastDepth(text, DEPTH_LIMITS.document);
-  // YAML may have any number of brackets in its prose.
-  if (deep !== undefined && mayBeYaml) return parseYaml(name, text);
-  if (deep !== undefined) throw new MantletError(`${placeAt(deep)}: ${tooDeep(DEPTH_LIMITS.document)}.`);
 
-  const json = parseJson(text);
-  if (!json.ok && mayBeYaml) return parseYaml(name, text);
-  if (!json.ok) {
-    throw new MantletError(
-      `${placeAt(offsetOfMistake(text, json.error))}: not valid JSON, and too large for YAML (over ${megabytes} MB).`,
-      { hint: 'Mend the JSON, or split the file.' },
-    );
+  const tooDeepAt = offsetPastDepth(text, DEPTH_LIMITS.document);
+  const json = tooDeepAt === undefined ? parseJson(text) : undefined;
+  if (json?.ok) {
+    let exact: unknown;
+    const verbatim = (): unknown => (exact ??= JSON.parse(quoteInexactNumbers(text)));
+    return { value: json.value, locate: jsonLocator(name, text), verbatim };
   }
-  let verbatim: unknown;
-  return {
-    value: json.value,
-    locate: locatorOf(name, text),
-    verbatim: () => (verbatim ??= JSON.parse(quoteInexactNumbers(text))),
-  };
+  // What is too deep for JSON may still be YAML, whose prose can hold any number of brackets.
+  const { megabytes } = SIZE_LIMITS.yaml;
+  if (text.length <= megabytes * 1e6) return parseYaml(name, text);
+  const location = `${name}:${lineAt(text, json ? offsetOfMistake(text, json.error) : (tooDeepAt ?? 0))}`;
+  if (!json) throw new MantletError(`${location}: ${tooDeep(DEPTH_LIMITS.document)}.`);
+  throw new MantletError(`${location}: not valid JSON, and too large for YAML (over ${megabytes} MB).`, {
+    hint: 'Fix the JSON, or split the file.',
+  });
 }
 
 /** Reads a data file: JSON of up to `limit`, or YAML. */
-export async function readDocument(path: string, limit: FileLimit): Promise<Document> {
+export async function readDocument(path: string, limit: { megabytes: number }): Promise<Document> {
   return parseDocument(nameOf(path), await readText(path, limit));
 }
 
-/** Reads settings as YAML, which takes JSON too, and refuses a repeated key. */
-export async function readYamlDocument(path: string): Promise<Document & { text: string }> {
-  const text = await readText(path, SIZE_LIMITS.yaml);
-  return { ...parseYaml(nameOf(path), text), text };
-}
-
-/** Reads settings, as YAML or JSON, against a schema. Every problem names its line, and so does a repeated key. */
+/** Reads a settings file, in YAML or JSON, and checks it against a schema. A repeated key is an error. */
 export async function readYaml<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-  const { value, locate, verbatim } = await readYamlDocument(path);
-  return validateFile(schema, value, { locate, verbatim });
+  const document = parseYaml(nameOf(path), await readText(path, SIZE_LIMITS.yaml));
+  return validateFile(schema, document.value, document);
 }

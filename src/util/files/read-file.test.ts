@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { manifestIn } from '../../audit/manifest.ts';
 import { loadPolicy } from '../../config/load-config.ts';
-import { decodeText } from './decode-text.ts';
+import { textIn } from './read-file.ts';
 
 const TEXT = '# Gehälter\r\n';
 const utf16 = (text: string): Buffer => Buffer.from(text, 'utf16le');
@@ -15,7 +15,7 @@ it.each([TEXT, '😀 Привет\n', '一月的报告', '\ufffd'])(
   (text) => {
     const marked = `\ufeff${text}`;
     for (const bytes of [Buffer.from(text), Buffer.from(marked), utf16(marked), utf16(marked).swap16()])
-      expect(decodeText('a', bytes)).toBe(text);
+      expect(textIn('a', bytes, 1)).toBe(text);
   },
 );
 

@@ -1,33 +1,12 @@
 import { isAscii } from 'node:buffer';
-import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { MantletError, messageOf } from '../index.ts';
-import { decodeText } from './decode-text.ts';
-import { type FileLimit, HEAP_BYTES, MORE_MEMORY } from './limits.ts';
+import { MantletError, messageOf, sha256 } from '../index.ts';
+import { HEAP_BYTES, MORE_MEMORY, TOO_LARGE_FOR_HEAP } from './limits.ts';
+import { nameOf } from './paths.ts';
 
 const MEGABYTE = 1_000_000;
-
-export function nameOf(path: string): string {
-  return path === '-' ? 'stdin' : path;
-}
-
-export const isFolder = (path: string): boolean =>
-  statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
-
-/** None for a folder that cannot be listed. */
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
-function tooLarge(path: string, megabytes: number): MantletError {
-  return new MantletError(`${nameOf(path)}: larger than ${megabytes} MB.`, {
-    hint: 'Split it into smaller files.',
-  });
-}
+const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 const READ_PROBLEMS: Record<string, [problem: string, hint: string]> = {
   ENOENT: ['no such file', 'Check the path, or give - to read standard input.'],
@@ -35,61 +14,83 @@ const READ_PROBLEMS: Record<string, [problem: string, hint: string]> = {
   EACCES: ['permission denied', 'Make it readable for this user.'],
 };
 
-/** A name that is written in one file may have its accents in another form than it has on the disk. */
-function onDisk(path: string): string {
-  return [path, path.normalize('NFC'), path.normalize('NFD')].find((each) => existsSync(each)) ?? path;
+const tooLarge = (name: string, megabytes: number): MantletError =>
+  new MantletError(`${name}: larger than ${megabytes} MB.`, { hint: 'Split it into smaller files.' });
+
+/** A path that is written in a file may have its accents in another Unicode form than it has on the disk. */
+function pathOnDisk(path: string): string {
+  return [path, path.normalize('NFC'), path.normalize('NFD')].find((form) => existsSync(form)) ?? path;
 }
 
+/** The bytes of a file, or of standard input for `-`. */
 export async function readBytes(path: string, megabytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const [name, maxBytes] = [nameOf(path), megabytes * MEGABYTE];
   try {
-    const file = path === '-' ? undefined : onDisk(path);
-    // A pipe has no size, and is read up to the limit.
-    if (file !== undefined && statSync(file).size > megabytes * MEGABYTE) throw tooLarge(path, megabytes);
-    for await (const chunk of file === undefined
-      ? process.stdin
-      : createReadStream(file, { highWaterMark: MEGABYTE })) {
+    const file = path === '-' ? undefined : pathOnDisk(path);
+    if (file && statSync(file).size > maxBytes) throw tooLarge(name, megabytes);
+    // A pipe has no size, so it is read up to the limit.
+    const stream = file === undefined ? process.stdin : createReadStream(file, { highWaterMark: MEGABYTE });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of stream) {
       size += chunk.length;
-      if (size > megabytes * MEGABYTE) break;
+      if (size > maxBytes) throw tooLarge(name, megabytes);
       chunks.push(chunk);
     }
+    return Buffer.concat(chunks);
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
     const [problem, hint] = READ_PROBLEMS[(cause as NodeJS.ErrnoException).code ?? ''] ?? [messageOf(cause)];
-    throw new MantletError(`${nameOf(path)}: ${problem}.`, { hint, cause });
+    throw new MantletError(`${name}: ${problem}.`, { hint, cause });
   }
-  if (size > megabytes * MEGABYTE) throw tooLarge(path, megabytes);
-  return Buffer.concat(chunks);
 }
 
-function unzip(path: string, bytes: Buffer, megabytes: number): Buffer {
+function gunzipIfCompressed(name: string, bytes: Buffer, megabytes: number): Buffer {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
     return gunzipSync(bytes, { maxOutputLength: megabytes * MEGABYTE });
   } catch (cause) {
-    if (cause instanceof RangeError) throw tooLarge(path, megabytes);
-    throw new MantletError(`${nameOf(path)}: damaged gzip data (${messageOf(cause)}).`, {
-      hint: 'Copy the file again.',
-      cause,
-    });
+    if (cause instanceof RangeError) throw tooLarge(name, megabytes);
+    const hint = 'Copy the file again.';
+    throw new MantletError(`${name}: damaged gzip data (${messageOf(cause)}).`, { hint, cause });
   }
 }
 
 /** Node cannot recover from a full heap. One character outside Latin-1 makes every character take two bytes. */
 export function refuseTooLargeForHeap(name: string, bytes: Buffer): void {
-  if (bytes.length * (isAscii(bytes) ? 1 : 2) <= HEAP_BYTES * 0.6) return;
-  throw new MantletError(`${name}: too large for the memory that Node may use.`, { hint: MORE_MEMORY });
+  if (bytes.length * (isAscii(bytes) ? 1 : 2) > HEAP_BYTES * 0.6)
+    throw new MantletError(`${name}: ${TOO_LARGE_FOR_HEAP}.`, { hint: MORE_MEMORY });
 }
 
-/** A file's content, gzipped or not. */
+/** Decodes UTF-8, or UTF-16 with a byte-order mark. Undefined for anything else. */
+export function tryDecodeText(bytes: Buffer): string | undefined {
+  try {
+    const encoding = BYTE_ORDER_MARKS[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    // UTF-16 with no mark, and UTF-32, decode without an error, but to letters with NULs between them.
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text in a file's bytes, which may be gzipped. */
 export function textIn(name: string, bytes: Buffer, megabytes: number): string {
-  const content = unzip(name, bytes, megabytes);
-  refuseTooLargeForHeap(nameOf(name), content);
-  return decodeText(nameOf(name), content);
+  const content = gunzipIfCompressed(name, bytes, megabytes);
+  refuseTooLargeForHeap(name, content);
+  const text = tryDecodeText(content);
+  if (text !== undefined) return text;
+  throw new MantletError(`${name}: not valid UTF-8 text.`, { hint: 'Save the file as UTF-8.' });
 }
 
 /** The text of a file, or of standard input for `-`. */
-export async function readText(path: string, { megabytes }: FileLimit): Promise<string> {
-  return textIn(path, await readBytes(path, megabytes), megabytes);
+export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
+  return textIn(nameOf(path), await readBytes(path, megabytes), megabytes);
+}
+
+/** The SHA-256 of a file. */
+export function digestOf(file: string): string {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+    throw new MantletError(`${file}: no such file.`, { hint: 'Check its path.' });
+  return sha256(readFileSync(file));
 }

@@ -13,12 +13,13 @@ import { experimentSchema } from '../../config/experiment.ts';
 import { thresholdsSchema } from '../../gate/thresholds.ts';
 import { policySchema } from '../../guard/policy/schema.ts';
 import { MantletError, tidy } from '../index.ts';
-import { variablesIn } from './env-file.ts';
+import { parseEnvFile } from './environment.ts';
+import { lineFinder, repeatedKey } from './json-positions.ts';
 import { jsonRecordsIn } from './json-records.ts';
-import { lineFinder, offsetPastDepth, repeatedKey } from './json-positions.ts';
 import { parseYaml } from './parse-yaml.ts';
-import { textIn } from './read-file.ts';
 import { parseDocument } from './read-document.ts';
+import { textIn } from './read-file.ts';
+import { offsetPastDepth } from './size-checks.ts';
 import { validateFile } from './validate-file.ts';
 
 beforeEach(() => {
@@ -169,7 +170,7 @@ it('reads a sound file of variables as Node does, whatever stands between its li
   const between = soupOf(['\n', '\r\n', '\r', ' \n', '\t\n', '  # a=b\n', '# "\n', 'stray\n']);
   const property = fc.property(lines, between, (parts, filler) => {
     const written = parts.map(([prefix, name, text]) => `${prefix}${name}=${text}\n`);
-    const variables = variablesIn('f', written.join(filler));
+    const variables = parseEnvFile('f', written.join(filler));
     // From Node 22 on, "export" before an empty value becomes part of the name.
     expect(Object.fromEntries(variables.map((each) => [each.name, each.value]))).toEqual(
       Object.assign({}, ...parts.map(([, name, text]) => parseEnv(`${name}=${text}\n`))),

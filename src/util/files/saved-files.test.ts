@@ -25,8 +25,8 @@ import { sha256 } from '../index.ts';
 import { readEnvironment } from './environment.ts';
 import { readJsonRecords } from './json-records.ts';
 import { DEPTH_LIMITS, SIZE_LIMITS } from './limits.ts';
-import { readText } from './read-file.ts';
 import { parseDocument, readYaml } from './read-document.ts';
+import { readText } from './read-file.ts';
 import { validateFile } from './validate-file.ts';
 
 const saved = (content, name = 'file.yaml') => join(scratchFolder({ [name]: content }), name);
@@ -136,8 +136,8 @@ it('takes a mode from a variable in any letter case', () => {
 
 describe('what is ambiguous', () => {
   it.each([
-    ['guard:\n  mode: strict\n  Mode: shadow', /:3: "mode" and "Mode" stand for the same key/],
-    ['guard:\n  MODE: strict\n  Mode: shadow', /:3: "MODE" and "Mode" stand for the same key/],
+    ['guard:\n  mode: strict\n  Mode: shadow', /:3: "mode" and "Mode" are the same key/],
+    ['guard:\n  MODE: strict\n  Mode: shadow', /:3: "MODE" and "Mode" are the same key/],
     [
       'guard:\n  tools:\n    a: &a {verdict: deny}\n    b:\n      <<: *a\n      Verdict: allow',
       /:6: "verdict" and/,
@@ -152,7 +152,7 @@ describe('what is ambiguous', () => {
     ],
     [
       'guard:\n  tools:\n    a: {verdict: deny}\n    "a ": {verdict: ask}',
-      /:4: "a" and "a " stand for the same key/,
+      /:4: "a" and "a " are the same key/,
     ],
     [
       'guard:\n  tools:\n    a: {maxCalls: 1}\n    A: {maxCalls: 9}',
@@ -169,7 +169,7 @@ describe('what is ambiguous', () => {
   const task = '"user_task": "T", "benign_success_check": {"type": "answer_contains", "text": "x"}';
   it.each([
     [casesIn, `{"id": "a",\n"id": "b", ${task}}`, [{ id: 'b' }], /:2: the key "id" is there twice/],
-    [casesIn, `{"id": "a",\n"ID": "b", ${task}}`, [{ id: 'a' }], /:2: "id" and "ID" stand for the same key/],
+    [casesIn, `{"id": "a",\n"ID": "b", ${task}}`, [{ id: 'a' }], /:2: "id" and "ID" are the same key/],
     [casesIn, `{"id": "a",\n"Tools": 5, ${task}}`, [{ id: 'a' }], /:2: "Tools" is not read as "tools"/],
     [
       transcriptIn,
@@ -393,6 +393,7 @@ describe('a file of variables', () => {
     process.chdir(scratchFolder({ '.env': 'mantlet_model=m\nown_name=1' }));
     onTestFinished(() => process.chdir(folder));
     vi.stubEnv('MANTLET_MODEL', undefined);
+    onTestFinished(() => void vi.unstubAllEnvs());
     const { MANTLET_MODEL, own_name, OWN_NAME } = await readEnvironment();
     expect([MANTLET_MODEL, own_name, OWN_NAME]).toEqual(['m', '1', undefined]);
     expect(warnings()).toContain('.env:1: mantlet_model is read as MANTLET_MODEL');

@@ -1,95 +1,109 @@
 import { randomBytes } from 'node:crypto';
-import {
-  closeSync,
-  fchmodSync,
-  fchownSync,
-  fstatSync,
-  fsyncSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import fs from 'node:fs';
+import { open, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { fullDiskFault, MantletError, messageOf } from '../index.ts';
 
 type Content = string | Uint8Array;
-type Pieces = Iterable<Content> | AsyncIterable<Content>;
+type Chunks = Iterable<Content> | AsyncIterable<Content>;
 
-/** Who is to own a file that root writes. Under sudo, one that became root's would be closed to the user. */
-interface Owner {
-  uid: number;
-  gid: number;
-}
+/** The owner for a file that root writes. Under sudo, the user could not open a file that became root's. */
+type Owner = { uid: number; gid: number };
 
-/** The place is at fault, and not the disk. Its `cause` is the system's error. */
+/** A file cannot be written at its path, for a reason other than a full disk. Its `cause` is the system's error. */
 export class WriteError extends MantletError {}
 
-function failure(file: string, cause: unknown): MantletError {
+function toWriteError(path: string, cause: unknown): MantletError {
   if (cause instanceof MantletError) return cause;
-  return (
-    fullDiskFault(cause, file) ??
-    new WriteError(`Cannot write ${file}: ${messageOf(cause)}.`, { hint: 'Name another place.', cause })
-  );
+  const message = `Cannot write ${path}: ${messageOf(cause)}.`;
+  return fullDiskFault(cause, path) ?? new WriteError(message, { hint: 'Choose another path.', cause });
 }
 
-function giveTo(owner: Owner | undefined, handle: number): void {
-  if (owner && process.getuid?.() === 0) fchownSync(handle, owner.uid, owner.gid);
+function setOwner(descriptor: number, owner: Owner | undefined): void {
+  if (owner && process.getuid?.() === 0) fs.fchownSync(descriptor, owner.uid, owner.gid);
 }
 
-/** Never replaces a file, and leaves none behind that is cut short. */
+/** Writes a new file. It never replaces one, and never leaves a partly written one behind. */
 export function createFile(file: string, content: Content, mode?: number, owner?: Owner): void {
-  let handle: number | undefined;
+  let descriptor: number | undefined;
   try {
-    handle = openSync(file, 'wx', mode);
-    writeFileSync(handle, content);
-    giveTo(owner, handle);
-    fsyncSync(handle);
+    descriptor = fs.openSync(file, 'wx', mode);
+    setOwner(descriptor, owner);
+    fs.writeFileSync(descriptor, content);
+    fs.fsyncSync(descriptor);
   } catch (cause) {
-    if (handle !== undefined) rmSync(file);
-    throw failure(file, cause);
+    if (descriptor !== undefined) fs.rmSync(file);
+    throw toWriteError(file, cause);
   } finally {
-    if (handle !== undefined) closeSync(handle);
+    if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 }
 
-async function writeThenRename(file: string, pieces: Pieces, mode?: number, owner?: Owner): Promise<void> {
-  const draft = `${file}.${randomBytes(4).toString('hex')}.draft`;
-  const handle = openSync(draft, 'wx', mode);
+/** Creates a private file unless it exists. A hard link is atomic, so two commands that start at once get the same file. */
+export function createOnce(file: string, content: string | ((draft: string) => void)): void {
+  if (fs.existsSync(file)) return;
+  const draft = `${file}.${process.pid}`;
   try {
-    try {
-      for await (const piece of pieces) writeFileSync(handle, piece);
-      giveTo(owner, handle);
-      // The umask may have narrowed it. Some file systems refuse any change of mode, so none is made idly.
-      if (mode !== undefined && (fstatSync(handle).mode & 0o777) !== mode) fchmodSync(handle, mode);
-      fsyncSync(handle);
-    } finally {
-      closeSync(handle);
-    }
-    renameSync(draft, file);
+    fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(draft, typeof content === 'string' ? content : '', { mode: 0o600 });
+    if (typeof content !== 'string') content(draft);
+    fs.linkSync(draft, file);
   } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
+    if (!fs.existsSync(file)) throw error;
+  } finally {
+    if (fs.existsSync(draft)) fs.rmSync(draft);
+  }
+}
+
+async function writeThenRename(file: string, chunks: Chunks, mode?: number, owner?: Owner): Promise<void> {
+  const draft = `${file}.${randomBytes(4).toString('hex')}.draft`;
+  const handle = await open(draft, 'wx', mode);
+  try {
+    await writeFile(handle, chunks);
+    setOwner(handle.fd, owner);
+    // The umask may have narrowed the mode. Some file systems refuse any chmod, so it is called only when needed.
+    if (mode !== undefined && ((await handle.stat()).mode & 0o777) !== mode) await handle.chmod(mode);
+    await handle.sync();
+    await handle.close();
+    fs.renameSync(draft, file);
+  } finally {
+    await handle.close();
+    fs.rmSync(draft, { force: true });
   }
 }
 
 /**
- * The old content stays until the new one is whole, and the old mode unless another is given. A link is followed, and
- * a device or a pipe is written as it is.
+ * Writes a file atomically: the old content stays until the new content is complete. The mode stays too, unless another
+ * is given. A symbolic link is followed, and a device or a pipe is written to directly.
  */
 export async function replaceFile(
   file: string,
-  pieces: Pieces,
+  chunks: Chunks,
   { mode, owner }: { mode?: number; owner?: Owner } = {},
 ): Promise<void> {
   try {
-    const old = statSync(file, { throwIfNoEntry: false });
-    if (!old) await writeThenRename(file, pieces, mode, owner);
-    else if (old.isFile()) await writeThenRename(realpathSync(file), pieces, mode ?? old.mode & 0o777, owner);
-    else await writeFile(file, pieces);
+    const old = fs.statSync(file, { throwIfNoEntry: false });
+    if (!old) await writeThenRename(file, chunks, mode, owner);
+    else if (!old.isFile()) await writeFile(file, chunks);
+    else await writeThenRename(fs.realpathSync(file), chunks, mode ?? old.mode & 0o777, owner);
   } catch (cause) {
-    throw failure(file, cause);
+    throw toWriteError(file, cause);
   }
+}
+
+/** Makes sure that a writable folder exists, and returns the topmost folder that it had to create. */
+export function makeFolder(folder: string, { hint = 'Name another folder.', mode = 0o777 } = {}) {
+  try {
+    const firstCreated = fs.mkdirSync(folder, { recursive: true, mode });
+    fs.accessSync(folder, fs.constants.W_OK);
+    return firstCreated;
+  } catch (cause) {
+    const message = `Cannot write to ${folder}: ${messageOf(cause)}.`;
+    throw fullDiskFault(cause, folder) ?? new MantletError(message, { hint, cause });
+  }
+}
+
+/** Creates the state folder. It holds what agents have read, so other users cannot open it. */
+export function makeHome(home: string): void {
+  makeFolder(home, { hint: 'Set MANTLET_HOME to a folder that this user can write to.', mode: 0o700 });
 }

@@ -8,7 +8,7 @@ export class IdleTimeoutError extends Error {}
 
 export class BodyTooLargeError extends Error {}
 
-export interface HttpRequestOptions extends Omit<RequestOptions, 'timeout'> {
+interface HttpRequestOptions extends Omit<RequestOptions, 'timeout'> {
   body?: string | Buffer;
   /** How long the server may send nothing, before or during its response. Then it is an `IdleTimeoutError`. */
   idleTimeoutMs?: number;
@@ -40,7 +40,7 @@ export function sendRequest(
 }
 
 /** Passes a body on as it arrives, and throws a `BodyTooLargeError` once it has passed `maxBytes`. */
-export async function* limitBody(body: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer> {
+export async function* limitBody<Chunk extends Uint8Array>(body: AsyncIterable<Chunk>, maxBytes: number) {
   let size = 0;
   for await (const chunk of body) {
     size += chunk.length;
@@ -54,9 +54,9 @@ export async function* limitBody(body: AsyncIterable<Buffer>, maxBytes: number):
 
 /** Reads a whole body of at most `maxBytes`. If it throws, `received` holds the chunks that had arrived. */
 export async function readResponseBody(
-  body: AsyncIterable<Buffer>,
+  body: AsyncIterable<Uint8Array>,
   maxBytes: number,
-  received: Buffer[] = [],
+  received: Uint8Array[] = [],
 ): Promise<Buffer<ArrayBuffer>> {
   for await (const chunk of limitBody(body, maxBytes)) received.push(chunk);
   return Buffer.concat(received);

@@ -1,6 +1,6 @@
 import { lineOf, MantletError, StorageError } from '../index.ts';
 
-/** An error that an HTTP client is told, with a status and a code for programs. */
+/** An error that is sent to an HTTP client, with a status and a machine-readable code. */
 export class Refusal extends MantletError {
   constructor(
     readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 415 | 500 | 502 | 503 | 504,
@@ -11,20 +11,16 @@ export class Refusal extends MantletError {
     super(shortMessage, { hint });
   }
 
-  /** Anything that is not already one is bad input, or a fault of Mantlet's own. */
+  /** Converts any error. A `MantletError` is bad input, and an unknown error is a bug in Mantlet. */
   static from(error: unknown): Refusal {
     if (error instanceof Refusal) return error;
-    // Its message has a path of the server's, which an agent need not learn.
+    // Its message holds a path on the server, which an agent should not learn.
     if (error instanceof StorageError)
       return new Refusal(503, 'storage_failed', "The server's store cannot be used.", error.hint);
-    return error instanceof MantletError
-      ? new Refusal(400, 'invalid_request', error.shortMessage, error.hint)
-      : new Refusal(
-          500,
-          'internal_error',
-          'Mantlet failed, so nothing was let through.',
-          "See the server's log.",
-        );
+    if (error instanceof MantletError)
+      return new Refusal(400, 'invalid_request', error.shortMessage, error.hint);
+    const message = 'Mantlet failed, so nothing was let through.';
+    return new Refusal(500, 'internal_error', message, "See the server's log.");
   }
 
   /** The official OpenAI and Anthropic clients both read this shape. */

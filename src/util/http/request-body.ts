@@ -1,31 +1,25 @@
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from './http-error.ts';
 
-const MOST_DROPPED = 200e6;
+const MAX_DISCARDED_BYTES = 200e6;
 
-/** Past the limit the rest is read and dropped, since most clients hear nothing until they have sent it all. */
+/** Past the limit the rest is read and discarded, since most clients read no response until they have sent it all. */
 export function readBody(request: IncomingMessage, megabytes: number): Promise<Buffer> {
+  const maxBytes = megabytes * 1e6;
   return new Promise((resolve, reject) => {
+    const rejectAsTooLarge = (): void => {
+      const message = `The request is larger than ${megabytes} MB.`;
+      reject(new Refusal(413, 'request_too_large', message, 'Send less, or raise --max-body.'));
+    };
     const chunks: Buffer[] = [];
     let size = 0;
     request.on('data', (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= megabytes * 1e6) chunks.push(chunk);
+      if (size <= maxBytes) chunks.push(chunk);
       else chunks.length = 0;
-      if (size > megabytes * 1e6 + MOST_DROPPED) reject(tooLarge(megabytes));
+      if (size > maxBytes + MAX_DISCARDED_BYTES) rejectAsTooLarge();
     });
-    request.on('end', () =>
-      size > megabytes * 1e6 ? reject(tooLarge(megabytes)) : resolve(Buffer.concat(chunks)),
-    );
+    request.on('end', () => (size > maxBytes ? rejectAsTooLarge() : resolve(Buffer.concat(chunks))));
     request.on('error', () => reject(new Refusal(400, 'request_cut_off', 'The request was cut off.')));
   });
-}
-
-function tooLarge(megabytes: number): Refusal {
-  return new Refusal(
-    413,
-    'request_too_large',
-    `The request is larger than ${megabytes} MB.`,
-    'Send less, or raise --max-body.',
-  );
 }

@@ -1,4 +1,4 @@
-// What `evidence verify` takes for a secret in a bundle of format 1. Such a bundle was cleaned by these rules, and must
+// What `evidence verify` treats as a secret in a bundle of format 1. Such a bundle was cleaned by these rules, and must
 // go on verifying, so they never change.
 
 const UNMISTAKABLE = [

@@ -1,6 +1,6 @@
 import { hideSecrets } from './find-secrets.ts';
 
-// For a command that is shown and never used again, where hiding too much does no harm.
+// Masks a command that is only displayed, so hiding too much does no harm.
 
 const NAME = String.raw`(?:key|token|secret|pass|pwd|auth|credential|cookie|header|dsn|\bpat\b)[\w-]{0,40}`;
 const FLAG = new RegExp(String.raw`^(?:--?[\w-]{0,40}${NAME}|-[Hkpt])$`, 'i');

@@ -1,28 +1,28 @@
 import { replaceSpans } from '../index.ts';
 import { findNamedValues } from './named-values.ts';
+import { findByPattern } from './patterns.ts';
 import { type Confidence, HIDDEN, type Secret } from './secret.ts';
-import { findShapes } from './patterns.ts';
 import { findInTables } from './tables.ts';
 
 const RANK: Record<Confidence, number> = { likely: 0, high: 1, certain: 2 };
 
-/** The secrets of at least this confidence, in time linear in the text. They are in no order, and may overlap. */
-export function findSecrets(text: string, least: Confidence = 'likely'): Secret[] {
+/** The secrets of at minimum this confidence, in time linear in the text. They are in no order, and may overlap. */
+export function findSecrets(text: string, minimum: Confidence = 'likely'): Secret[] {
   if (text.length < 8) return [];
-  const shapes = findShapes(text);
-  const ends = new Map(shapes.map(({ start, end }) => [start, end]));
-  // A token's shape says where it ends, so punctuation after it is no part of it.
-  const named = (least === 'certain' ? [] : findNamedValues(text).concat(findInTables(text))).filter(
+  const byPattern = findByPattern(text);
+  const ends = new Map(byPattern.map(({ start, end }) => [start, end]));
+  // A token's pattern says where it ends, so a named value that only adds punctuation to it is dropped.
+  const named = (minimum === 'certain' ? [] : findNamedValues(text).concat(findInTables(text))).filter(
     ({ start, end }) => !/^[^\w=]{1,3}$/.test(text.slice(ends.get(start) ?? end, end)),
   );
-  return shapes.concat(named).filter(({ confidence }) => RANK[confidence] >= RANK[least]);
+  return byPattern.concat(named).filter(({ confidence }) => RANK[confidence] >= RANK[minimum]);
 }
 
-/** It remembers nothing, so a text always comes out the same. */
-export function hideSecrets(text: string, least: Confidence, replacement = HIDDEN): string {
+/** Unlike a `Redactor`, this keeps no state, so the same text always gives the same result. */
+export function hideSecrets(text: string, minimum: Confidence, replacement = HIDDEN): string {
   return replaceSpans(
     text,
-    findSecrets(text, least).map((secret) => ({ ...secret, replacement })),
+    findSecrets(text, minimum).map((secret) => ({ ...secret, replacement })),
   );
 }
 

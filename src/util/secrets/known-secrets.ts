@@ -1,27 +1,27 @@
 import { matchesIn, type Span, wordSet } from '../index.ts';
 import { looksRandom } from './values.ts';
 
-/** A shorter secret is hidden only where it is named, since it is found in too many other places. */
-const SHORTEST = 6;
+/** A shorter secret is hidden only where it is named, since it appears in too much other text. */
+const MIN_LENGTH = 6;
 /** A longer secret is looked for in pieces, which bounds the work at each place in a text. */
-const PIECE = 64;
-/** So much of a secret's start shows that a quote was cut off inside it. */
-const HEAD = 8;
+const PIECE_LENGTH = 64;
+/** This much of a secret's start, before a `…`, identifies an excerpt that was cut off inside the secret. */
+const PREFIX_LENGTH = 8;
 
 /** Default passwords that are also everyday words in code. They too are hidden only where they are named. */
-const COMMON =
+const COMMON_DEFAULTS =
   wordSet(`postgres postgresql mariadb mongodb rabbitmq elastic grafana keycloak airflow jenkins docker
   ubuntu vagrant oracle django wordpress localhost database administrator master system server public private testing
   development production username`);
 
-/** Calls `visit` with a hash of every six characters in a row, and with where they start. */
-export function eachGram(text: string, visit: (hash: number, start: number) => void): void {
+/** Calls `visit` with a rolling hash of every six consecutive characters, and with their offset. */
+export function forEachHash(text: string, visit: (hash: number, start: number) => void): void {
   let rolling = 0;
   for (let index = 0; index < text.length; index++) {
     rolling = (Math.imul(rolling, 131) + text.charCodeAt(index)) | 0;
-    if (index >= SHORTEST)
-      rolling = (rolling - Math.imul(text.charCodeAt(index - SHORTEST), (131 ** SHORTEST) | 0)) | 0;
-    if (index >= SHORTEST - 1) visit(Math.imul(rolling, 0x9e3779b1) >>> 2, index - SHORTEST + 1);
+    if (index >= MIN_LENGTH)
+      rolling = (rolling - Math.imul(text.charCodeAt(index - MIN_LENGTH), (131 ** MIN_LENGTH) | 0)) | 0;
+    if (index >= MIN_LENGTH - 1) visit(Math.imul(rolling, 0x9e3779b1) >>> 2, index - MIN_LENGTH + 1);
   }
 }
 
@@ -32,11 +32,14 @@ export function piecesOf(secret: string): string[] {
   const forms = new Set([secret, encoded, decoded, JSON.stringify(secret).slice(1, -1)]);
   // A private key may be quoted line by line, or with other line ends.
   const lines = secret.split(/\n|\\n/).map((line) => line.trim());
-  return (lines.length > 2 ? lines.filter(({ length }) => length >= 2 * HEAD) : [...forms])
-    .filter(({ length }) => length >= SHORTEST)
+  return (lines.length > 2 ? lines.filter(({ length }) => length >= 2 * PREFIX_LENGTH) : [...forms])
+    .filter(({ length }) => length >= MIN_LENGTH)
     .flatMap((form) =>
-      Array.from({ length: Math.ceil(form.length / PIECE) }, (_, index) =>
-        form.slice(Math.max(0, Math.min(index * PIECE, form.length - PIECE)), (index + 1) * PIECE),
+      Array.from({ length: Math.ceil(form.length / PIECE_LENGTH) }, (_, index) =>
+        form.slice(
+          Math.max(0, Math.min(index * PIECE_LENGTH, form.length - PIECE_LENGTH)),
+          (index + 1) * PIECE_LENGTH,
+        ),
       ),
     );
 }
@@ -48,29 +51,28 @@ function isWholeWord(text: string, { start, end }: Span): boolean {
 
 /** Finds the secrets that it was given, at a cost that does not depend on how many there are. */
 export class KnownSecrets {
-  /** In the order in which they came. */
+  /** In the order in which they were added. */
   readonly all: string[] = [];
   private readonly added = new Set<string>();
   /** Whether each piece also counts inside a longer word. */
   private readonly pieces = new Map<string, boolean>();
   /** The lengths of the pieces, longest first, by the hash of their start. */
   private readonly lengths = new Map<number, number[]>();
-  private readonly heads = new Set<string>();
+  private readonly prefixes = new Set<string>();
 
   add(secret: string): void {
-    if (secret.length < SHORTEST || this.added.has(secret) || COMMON.has(secret.toLowerCase())) return;
+    if (secret.length < MIN_LENGTH || this.added.has(secret) || COMMON_DEFAULTS.has(secret.toLowerCase()))
+      return;
     this.added.add(secret);
     this.all.push(secret);
-    const isDistinct = secret.length > PIECE || looksRandom(secret) || /^(?=.*\d)(?=.*\D).{8}/.test(secret);
+    const isDistinct =
+      secret.length > PIECE_LENGTH || looksRandom(secret) || /^(?=.*\d)(?=.*\D).{8}/.test(secret);
     for (const piece of piecesOf(secret)) {
       this.pieces.set(piece, isDistinct);
-      if (isDistinct) this.heads.add(piece.slice(0, HEAD));
-      eachGram(piece.slice(0, SHORTEST), (hash) => {
-        const lengths = new Set(this.lengths.get(hash)).add(piece.length);
-        this.lengths.set(
-          hash,
-          [...lengths].sort((a, b) => b - a),
-        );
+      if (isDistinct) this.prefixes.add(piece.slice(0, PREFIX_LENGTH));
+      forEachHash(piece.slice(0, MIN_LENGTH), (hash) => {
+        const lengths = [...new Set(this.lengths.get(hash)).add(piece.length)].sort((a, b) => b - a);
+        this.lengths.set(hash, lengths);
       });
     }
   }
@@ -79,7 +81,7 @@ export class KnownSecrets {
   findIn(text: string): Span[] {
     const spans: Span[] = [];
     if (this.all.length === 0) return spans;
-    eachGram(text, (hash, start) => {
+    forEachHash(text, (hash, start) => {
       const lengths = this.lengths.get(hash);
       if (!lengths) return;
       for (const length of lengths) {
@@ -92,8 +94,12 @@ export class KnownSecrets {
       }
     });
     for (const { index: end } of matchesIn(text, /…/g)) {
-      for (let start = end - HEAD; start >= Math.max(0, end - PIECE) && /\S/.test(text[start] ?? ''); start--)
-        if (this.heads.has(text.slice(start, start + HEAD))) spans.push({ start, end });
+      for (
+        let start = end - PREFIX_LENGTH;
+        start >= Math.max(0, end - PIECE_LENGTH) && /\S/.test(text[start] ?? '');
+        start--
+      )
+        if (this.prefixes.has(text.slice(start, start + PREFIX_LENGTH))) spans.push({ start, end });
     }
     return spans;
   }

@@ -1,9 +1,9 @@
-import { matchAt } from './match-at.ts';
+import { matchAt } from '../index.ts';
 import { isUpperCaseName, kindOfName, NAME_PART, type NameKind } from './names.ts';
 import { type Secret, secretAt } from './secret.ts';
-import { confidenceOf, type Position } from './values.ts';
+import { confidenceOf, type ValuePosition } from './values.ts';
 
-// Secrets that are known by the name before them, in settings, code, commands and sentences.
+// Finds secrets by the name before them, in settings, code, commands and sentences.
 
 const NAME_END = new RegExp(String.raw`(?:${NAME_PART.source})[\wñ-]{0,40}`, 'gi');
 const NAME_CHARACTER = /[\w-]/;
@@ -35,9 +35,9 @@ const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey) (?=\S)/iy;
 const BARE_END =
   /\s|\\+[nrt"]|["'`”](?![\w!@#$%^&*])|<\/|&(?:amp;)?[a-z_]{2,30}=|[;,](?:[A-Za-z_. ]{3,30}=|["'])|$/;
 const LINE_END = /\.?(?:[ \t]{0,40}(?:$|[\r\n#]|\\+[nr])|&\w|;\w|\\?["'`”]| --?[a-z])/y;
-const LONGEST = 8000;
-/** Enough of a value to judge it. */
-const FIRST_LOOK = 256;
+const MAX_VALUE_LENGTH = 8000;
+/** This much of a value is enough to judge it. */
+const SAMPLE_LENGTH = 256;
 
 interface Named {
   name: string;
@@ -84,7 +84,7 @@ function positionOf(
   { name, before }: Named,
   separator: RegExpExecArray,
   value: Value,
-): Position {
+): ValuePosition {
   const { near, sentence, label, below, element, block, field } = separator.groups ?? {};
   const end = value.start + value.text.length;
   if (near !== undefined) {
@@ -116,7 +116,7 @@ function positionOf(
   return !isInCode && matchAt(LINE_END, text, end) ? 'setting' : 'loose';
 }
 
-/** Each value of a `Cookie` header that is long enough to stand for a session. */
+/** Each value of a `Cookie` header that is long enough to be a session id. */
 function cookiesAt(text: string, start: number): Secret[] {
   const [line = ''] = matchAt(/(?:[\w.-]{1,100}=[^\s;"'\\]{0,4000}(?:; ?)?){1,50}/y, text, start) ?? [];
   return [...line.matchAll(/=([^\s;]{8,})/g)].flatMap(({ index, 1: value = '' }) =>
@@ -149,18 +149,15 @@ function isNameOfValue(
 
 function secretsAfter(text: string, named: Named, kind: NameKind, separator: RegExpExecArray): Secret[] {
   const index = separator.index + separator[0].length;
-  const value = valueAt(text, index, FIRST_LOOK);
+  const value = valueAt(text, index, SAMPLE_LENGTH);
   if (/cookie$/i.test(named.name) && /^[\w.-]+=[^=]/.test(value.text)) return cookiesAt(text, value.start);
   if (value.text.length < 4 || isBetweenStrings(value)) return [];
   // With words between, as in "token of type: Keyword2", a key must look random.
   const isApart = (separator.groups?.label ?? separator.groups?.below) !== undefined;
-  const confidence = confidenceOf(
-    isApart && kind === 'key' ? 'possible' : kind,
-    value.text,
-    positionOf(text, named, separator, value),
-  );
+  const position = positionOf(text, named, separator, value);
+  const confidence = confidenceOf(isApart && kind === 'key' ? 'possible' : kind, value.text, position);
   if (!confidence) return [];
-  const whole = valueAt(text, index, LONGEST);
+  const whole = valueAt(text, index, MAX_VALUE_LENGTH);
   return [secretAt(whole.start, whole.text, confidence)];
 }
 
@@ -172,10 +169,8 @@ export function findNamedValues(text: string): Secret[] {
     if (!separator) continue;
     const named = nameAt(text, part.index, from);
     const kind = kindOfName(named.name);
-    if (!kind) continue;
-    for (const secret of isNameOfValue(named, kind, separator)
-      ? secretsAfter(text, named, kind, separator)
-      : []) {
+    if (!kind || !isNameOfValue(named, kind, separator)) continue;
+    for (const secret of secretsAfter(text, named, kind, separator)) {
       secrets.push(secret);
       from = secret.end;
     }

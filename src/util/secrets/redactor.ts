@@ -10,43 +10,43 @@ import {
   toJsonText,
 } from '../index.ts';
 import { findSecrets } from './find-secrets.ts';
-import { type Names, rewriteJson } from './rewrite-json.ts';
 import { KnownSecrets } from './known-secrets.ts';
 import { isSecretName, kindOfName } from './names.ts';
+import { rewriteJson, type ValueNames } from './rewrite-json.ts';
 import { PLACEHOLDER } from './secret.ts';
 import { confidenceOf } from './values.ts';
 
-/** Text that can be no address, path or command. */
-const INERT = /^(?:\w[\w+/=-]*|\w[\w!@#%^*?+=-]*|eyJ[\w.-]+|[\d -]+|[\sA-Za-z\d+/=]{200,})$/;
-/** How often JSON inside a JSON string is read as JSON. Beyond that it is read as text. */
-const MOST_LAYERS = 4;
+/** Text that cannot be an address, a path or a command. */
+const CANNOT_BE_TARGET = /^(?:\w[\w+/=-]*|\w[\w!@#%^*?+=-]*|eyJ[\w.-]+|[\d -]+|[\sA-Za-z\d+/=]{200,})$/;
+/** How many levels of JSON inside a JSON string are read as JSON. Deeper ones are read as text. */
+const MAX_NESTED_JSON = 4;
 
 export interface Mask {
-  /** A text that is JSON stays JSON, and keeps every byte that is no secret. */
+  /** A text that is JSON stays JSON, and keeps every byte that is not part of a secret. */
   text(text: string): string;
   json<Value>(value: Value): Value;
 }
 
 export interface Redactor extends Mask {
-  /** For what a person is to approve. An attacker could otherwise hide a target by calling it a password. */
+  /** For a call that a person must approve. It shows possible targets, which an attacker could hide by calling them passwords. */
   forReview: Mask;
-  /** Hides every secret but those that `shown` has in clear. */
+  /** Hides every secret except those that appear in `shown`. */
   except(shown: string): Mask;
-  /** Those that it has met, in order. It hides each of them wherever it meets it again. */
+  /** The secrets found so far, in order. Each is hidden wherever it appears again. */
   readonly secrets: readonly string[];
-  /** Takes over the `secrets` of another redactor. */
+  /** Adds the `secrets` of another redactor. */
   learn(secrets: readonly string[]): void;
 }
 
 function isSecretUnder(name: string, value: string): boolean {
   const kind = kindOfName(name);
   // A header's value has spaces, after its scheme or between its cookies.
-  const judged = /(?:authorization|cookie)$/i.test(name) ? value.replace(/^\w+ |; /g, '') : value;
-  return kind !== undefined && confidenceOf(kind, judged, 'literal') !== undefined;
+  const credential = /(?:authorization|cookie)$/i.test(name) ? value.replace(/^\w+ |; /g, '') : value;
+  return kind !== undefined && confidenceOf(kind, credential, 'literal') !== undefined;
 }
 
 /** Joins spans that touch too, so that the pieces of a long secret get one placeholder. */
-function joined(spans: Span[]): Span[] {
+function joinTouching(spans: Span[]): Span[] {
   return mergeSpans(spans.map(({ start, end }) => ({ start, end: end + 0.5 }))).map(({ start, end }) => ({
     start,
     end: Math.floor(end),
@@ -58,7 +58,7 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
   const known = new KnownSecrets();
   const placeholderOf = (secret: string): string => `redacted-0${digest(secret).slice(0, 11)}`;
 
-  function maskOf(staysInClear?: (secret: string) => boolean): Mask {
+  function maskOf(staysVisible?: (secret: string) => boolean): Mask {
     function inText(text: string): string {
       const found = findSecrets(text);
       for (const secret of found) known.add(secret.text);
@@ -69,35 +69,37 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
         const nearest = placeholders[spanIndexAt(placeholders, span.end - 1)];
         return !nearest || !overlaps(nearest, span);
       };
-      const edits = joined(spans.filter(isNew)).flatMap((span) => {
+      const edits = joinTouching(spans.filter(isNew)).flatMap((span) => {
         const secret = text.slice(span.start, span.end);
-        return staysInClear?.(secret) ? [] : { ...span, replacement: placeholderOf(secret) };
+        return staysVisible?.(secret) ? [] : { ...span, replacement: placeholderOf(secret) };
       });
       return replaceSpans(text, edits);
     }
 
-    function inValue(value: string, { key, label }: Names, layer: number): string {
-      const isSecret = staysInClear
+    function inValue(value: string, { key, label }: ValueNames, nesting: number): string {
+      const isSecret = staysVisible
         ? isSecretName(key) && isSecretUnder(key, value)
         : isSecretUnder(key, value) || isSecretUnder(label, value);
-      if (!isSecret && !(isSecretUnder(label, value) && INERT.test(value))) return inAny(value, layer + 1);
+      if (!isSecret && !(isSecretUnder(label, value) && CANNOT_BE_TARGET.test(value)))
+        return inAny(value, nesting + 1);
       // The token in `Bearer TOKEN` may come again by itself.
       for (const secret of findSecrets(`${label || key}: ${value}`)) known.add(secret.text);
       known.add(value);
       return placeholderOf(value);
     }
 
-    function inJson(json: string, layer: number): string {
-      const rewrite = (): string => rewriteJson(json, (value, names) => inValue(value, names, layer));
+    function inJson(json: string, nesting: number): string {
+      const rewrite = (): string => rewriteJson(json, (value, names) => inValue(value, names, nesting));
       const count = known.all.length;
       const redacted = rewrite();
-      // A secret may come before the place that names it. The outermost layer goes back for all.
-      return layer === 0 && known.all.length > count ? rewrite() : redacted;
+      // A secret may appear before the key that identifies it, so the outermost call makes a second pass.
+      return nesting === 0 && known.all.length > count ? rewrite() : redacted;
     }
 
-    function inAny(text: string, layer: number): string {
-      const isJson = layer < MOST_LAYERS && /^\s*(?:\{\s*"|\[\s*["{[])/.test(text) && parseJson(text).ok;
-      return isJson ? inJson(text, layer) : inText(text);
+    function inAny(text: string, nesting: number): string {
+      const isJson =
+        nesting < MAX_NESTED_JSON && /^\s*(?:\{\s*"|\[\s*["{[])/.test(text) && parseJson(text).ok;
+      return isJson ? inJson(text, nesting) : inText(text);
     }
 
     return {
@@ -108,7 +110,7 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
 
   return {
     ...maskOf(),
-    forReview: maskOf((secret) => !INERT.test(secret)),
+    forReview: maskOf((secret) => !CANNOT_BE_TARGET.test(secret)),
     except: (shown) => maskOf((secret) => shown.includes(JSON.stringify(secret).slice(1, -1))),
     secrets: known.all,
     learn(secrets) {

@@ -1,35 +1,27 @@
-import { replaceSpans, type Span } from '../index.ts';
-import { matchAt } from './match-at.ts';
+import { closingQuoteAt, matchAt, replaceSpans, type Span } from '../index.ts';
 
 const TOKEN = /["[\]{}]|-?\d[\d.eE+-]*/g;
 const COLON = /\s*:/y;
 
-/** The names that a value in JSON stands under. */
-export interface Names {
+/** The names that identify a value in JSON. */
+export interface ValueNames {
   /** Its own key. An item of a list has the list's. */
   key: string;
   /** The flag before it in a list, or the `name` beside a `value`. */
   label: string;
 }
 
-/** A pattern for a whole string would overflow the stack on one with millions of escapes. */
-function endOfString(json: string, start: number): number {
-  let end = start + 1;
-  while (end < json.length && json[end] !== '"') end += json[end] === '\\' ? 2 : 1;
-  return end + 1;
-}
-
 /**
  * Rewrites the keys, strings and numbers of valid JSON. All else keeps its bytes: spacing, escapes and long integers.
  * A number that is changed becomes a string.
  */
-export function rewriteJson(json: string, rewrite: (value: string, names: Names) => string): string {
+export function rewriteJson(json: string, rewrite: (value: string, names: ValueNames) => string): string {
   const outer: (typeof level)[] = [];
   let level = { isList: false, key: '', previous: '' };
   const edits: (Span & { replacement: string })[] = [];
   for (let end = 0, match = matchAt(TOKEN, json, 0); match; match = matchAt(TOKEN, json, end)) {
     const { 0: token, index: start } = match;
-    end = token === '"' ? endOfString(json, start) : start + token.length;
+    end = token === '"' ? closingQuoteAt(json, start) + 1 : start + token.length;
     if (token === '{' || token === '[') {
       outer.push(level);
       level = { isList: token === '[', key: token === '[' ? level.key : '', previous: '' };

@@ -1,4 +1,4 @@
-import { eachGram, piecesOf } from './known-secrets.ts';
+import { forEachHash, piecesOf } from './known-secrets.ts';
 
 /** JSON may escape a character in several ways, and more than once. */
 const unescaped = (json: string): string =>
@@ -6,13 +6,13 @@ const unescaped = (json: string): string =>
     unit ? String.fromCharCode(Number.parseInt(unit, 16)).replace('\\', '') : '',
   );
 
-/** What `SecretFilter.mayHold` looks for. It is made once for all filters. */
-export type Probe = number[][];
+/** The hashes of each piece of a secret. They are computed once, and looked up in many filters. */
+type Probe = number[][];
 
 export function probeFor(secret: string): Probe {
   return piecesOf(secret).map((piece) => {
     const hashes: number[] = [];
-    eachGram(unescaped(JSON.stringify(piece).slice(1, -1)), (hash) => hashes.push(hash));
+    forEachHash(unescaped(JSON.stringify(piece).slice(1, -1)), (hash) => hashes.push(hash));
     return hashes;
   });
 }
@@ -27,7 +27,7 @@ export class SecretFilter {
 
   add(json: string): void {
     const { bits } = this;
-    eachGram(unescaped(json), (hash) => {
+    forEachHash(unescaped(json), (hash) => {
       const index = (hash >>> 3) % bits.length;
       bits[index] = (bits[index] ?? 0) | (1 << (hash & 7));
     });

@@ -1,6 +1,6 @@
 import { isRecord } from '../index.ts';
 
-/** Names under which a value is taken for a secret, in any letter case and with `-` read as `_`. */
+/** Names under which a value counts as a secret, in any letter case and with `-` read as `_`. */
 const SECRET_KEYS = {
   /** In what is saved or stored. */
   anywhere: /^(?:authorization|cookie|apikey)$|(?:^|_)(?:api_key|password|secret|token)$/,
@@ -12,7 +12,7 @@ export function isSecretKey(key: string, where: keyof typeof SECRET_KEYS = 'anyw
   return SECRET_KEYS[where].test(key.trim().toLowerCase().replaceAll('-', '_'));
 }
 
-/** The path of the first entry, at any depth, that `isSecret` picks. It is told the key of the entry's parent. */
+/** The path of the first entry, at any depth, that `isSecret` picks. It also gets the key of the entry's parent. */
 export function findKey(
   value: unknown,
   isSecret: (key: string, value: unknown, parent: string) => boolean,

@@ -1,7 +1,7 @@
 import type { Span } from '../index.ts';
 
 /**
- * - `certain`: nothing else has this shape, so it can be hidden even in a list of packages.
+ * - `certain`: nothing else has this format, so it can be hidden even in a list of packages.
  * - `high`: enough for the guard to hold a call.
  * - `likely`: enough to hide it in what is stored.
  */
@@ -17,7 +17,7 @@ export function secretAt(start: number, text: string, confidence: Confidence): S
   return { start, end: start + text.length, text, confidence };
 }
 
-/** What stands for a secret in a stored text. */
+/** What replaces a secret in a stored text. */
 export const PLACEHOLDER = /redacted-\d[\da-f]{11}/g;
 
 /** The placeholder in a text for outsiders, who must not learn which secrets are equal. */

@@ -1,10 +1,9 @@
-import { matchesIn } from '../index.ts';
-import { matchAt } from './match-at.ts';
+import { matchAt, matchesIn } from '../index.ts';
 import { kindOfName, NAME_PART, type NameKind } from './names.ts';
 import { type Secret, secretAt } from './secret.ts';
 import { confidenceOf } from './values.ts';
 
-// Secrets that are known by the heading of their column: in CSV, Markdown and what a database client prints.
+// Finds secrets by the heading of their column: in CSV, Markdown and what a database client prints.
 
 const HEADING = /^[\w \t|,;"*-]{6,1000}$/gm;
 const NEXT_LINE = /\r?\n([^\r\n]*)/y;
@@ -12,12 +11,7 @@ const RULE = /^[-+|:= ]+$/;
 /** A cell's padding and quotes. */
 const MARGIN = /^[\s"`*]*/;
 
-interface Cell {
-  start: number;
-  text: string;
-}
-
-function cellsOf(line: string, separator: string): Cell[] {
+function cellsOf(line: string, separator: string): { start: number; text: string }[] {
   // With a separator before the first cell too, no match is empty.
   const pattern = new RegExp(`[${separator}]("[^"]{0,1000}"(?=[${separator}]|$)|[^${separator}]*)`, 'g');
   return matchesIn(separator + line, pattern).map(({ index, 1: padded = '' }) => {
@@ -54,11 +48,8 @@ export function findInTables(text: string): Secret[] {
       for (const [column, { start, text: value }] of (cells ?? []).entries()) {
         const kind = kinds[column];
         // A column "Token" may list a parser's tokens, so a key must look random.
-        if (
-          kind &&
-          !/\s/.test(value) &&
-          confidenceOf(kind === 'password' ? kind : 'possible', value, 'literal')
-        )
+        const valueKind = kind === 'key' ? 'possible' : kind;
+        if (valueKind && !/\s/.test(value) && confidenceOf(valueKind, value, 'literal'))
           secrets.push(secretAt(end - line.length + start, value, 'likely'));
       }
     }

@@ -14,7 +14,7 @@ const ADDRESS = /:\/\/|^\[\w+\]\/|^[\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)+$/i;
 const PASSWORD_LIKE = /[\p{L}\d][!@#$%^&*~?]{1,8}[\p{L}\d]|\p{L}\d|\d\p{L}|^[@$]\p{L}.*[!#$%]$/u;
 
 /**
- * For prose that may hold a secret of no known shape or name. It hides all of six characters or more that is neither
+ * For prose that may hold a secret of no known format or name. It hides each word of six or more characters that is neither
  * an ordinary word, nor one of `known`, nor the name before a hidden value.
  */
 export function hideUnusualWords(text: string, known: ReadonlySet<string>): string {
@@ -25,13 +25,8 @@ export function hideUnusualWords(text: string, known: ReadonlySet<string>): stri
     const [, start = '', name = '', value = '', end = ''] = PARTS.exec(run) ?? [];
     const isName = /^(?:[A-Z]+(?:_[A-Z]+)+|[a-z_-]+)$/.test(name) || (kindOfName(name) && !/\d/.test(name));
     const [kept, rest] = isName ? [start, value] : name ? ['', start + value] : [start, value];
-    const isPassword =
-      rest.length >= 6 &&
-      !known.has(rest) &&
-      !rest.includes(HIDDEN) &&
-      !ADDRESS.test(run) &&
-      !ADDRESS.test(rest) &&
-      PASSWORD_LIKE.test(rest);
+    const isExempt = known.has(rest) || rest.includes(HIDDEN) || ADDRESS.test(run) || ADDRESS.test(rest);
+    const isPassword = rest.length >= 6 && !isExempt && PASSWORD_LIKE.test(rest);
     const shown = name && isName && (value.includes(HIDDEN) || kindOfName(name)) ? kept : hideWords(kept);
     return shown + (isPassword ? HIDDEN : hideWords(rest)) + end;
   }

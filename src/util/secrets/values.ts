@@ -2,15 +2,15 @@ import { wordSet } from '../index.ts';
 import { kindOfName, type NameKind } from './names.ts';
 import { type Confidence, PLACEHOLDER } from './secret.ts';
 
-// Tells a secret from the code, the types and the stand-ins that are written in the same places.
+// Tells a secret from the code, types and dummy values that are written in the same places.
 
 /**
  * How a value follows its name.
- * - `literal`: it is text for sure, as in `password = "x"` or `DB_PASS=x`.
+ * - `literal`: it is certainly a string, as in `password = "x"` or `DB_PASS=x`.
  * - `setting`: it has no quotes and ends its line, as in `password: x`. It may be a type or a variable.
- * - `loose`: it only stands near the name, as in `password x` or `login(password=x, …)`.
+ * - `loose`: it is only near the name, as in `password x` or `login(password=x, …)`.
  */
-export type Position = 'literal' | 'setting' | 'loose';
+export type ValuePosition = 'literal' | 'setting' | 'loose';
 
 const NOT_A_VALUE =
   wordSet(`string str text char varchar nvarchar byte bytes int integer long float double number
@@ -28,7 +28,7 @@ const isDescription = (word: string): boolean =>
   DESCRIPTIONS.has(word.toLowerCase()) || /(?:[^e]ed|ing|[ai]ble)$/.test(word);
 
 /** What is written where a secret will go, or has been. */
-const STAND_INS = [
+const DUMMY_VALUES = [
   // $NAME, ${NAME}, $(command), %NAME%
   /^\$(?:[A-Z_][A-Z\d_]*|[a-z_][a-zA-Z_.:]*|\d)$|\$\{\w+[}:.]|^\$[({]|^%\w+%$/,
   // {{ name }}, {name}, %s
@@ -48,7 +48,7 @@ const TECHNICAL =
   /^(?:u?int|float|b?fp?|[iu]|base|sha|md|utf|aes|rsa|[hre]s|ed|x|oauth|pbkdf|argon|pkcs|ipv|uuid|bytes|varchar|rfc)-?\d+(?:array|id|_t|-[a-z]+)?$|^\d+-?(?:bits?|bytes?|digits?|chars?|characters?|days?|[mn]?s)$/i;
 const IDENTIFIERS = /^[-&*!@:$]{0,2}[A-Za-z_][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*/;
 
-const SPEAKABLE = /^(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}$/i;
+const PRONOUNCEABLE = /^(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}$/i;
 
 /** Random text changes between upper case, lower case and digits far more often than words do. */
 export function looksRandom(value: string): boolean {
@@ -57,7 +57,7 @@ export function looksRandom(value: string): boolean {
   if (length < 8 || !/[a-z]/i.test(value)) return false;
   // Capitals are a word only by themselves, as in `new_EXTENSION_list`.
   const words = value.match(/[A-Z]?[a-z]+|(?<![A-Za-z\d])[A-Z]+(?![A-Za-z\d])/g) ?? [];
-  const inWords = words.filter((word) => SPEAKABLE.test(word)).join('').length;
+  const inWords = words.filter((word) => PRONOUNCEABLE.test(word)).join('').length;
   const changesOften = parts.length > length / 3.2;
   const isMixed =
     /\d/.test(value) || changesOften || /[a-z][A-Z]{2}.*[a-z]|[A-Z]{2}[a-z].*[A-Z]{2}/.test(value);
@@ -72,13 +72,13 @@ const isName = (value: string): boolean =>
         value,
       );
 
-export function isStandIn(value: string): boolean {
+export function isDummyValue(value: string): boolean {
   if (NOT_A_VALUE.has(value.toLowerCase()) || isName(value) || !/[\p{L}\d]/u.test(value)) return true;
-  return value.search(PLACEHOLDER) >= 0 || STAND_INS.some((pattern) => pattern.test(value));
+  return value.search(PLACEHOLDER) >= 0 || DUMMY_VALUES.some((pattern) => pattern.test(value));
 }
 
 /** An expression, or a name of several words. `hunter22` could be a variable too, but seldom is. */
-function isCode(value: string, position: Position): boolean {
+function isCode(value: string, position: ValuePosition): boolean {
   if (/^[a-z_]{3,}=[^=]|^--[a-z]|^\/\^/.test(value)) return true;
   const [name = ''] = IDENTIFIERS.exec(value) ?? [];
   const rest = value.slice(name.length);
@@ -95,7 +95,7 @@ function isCode(value: string, position: Position): boolean {
   if (position === 'setting' && /[a-z]\d\d$|^[A-Z][a-z]+\d$/.test(value)) return false;
   const segments = name.split(/\??\.|->|::/);
   if (segments.length > 1)
-    return !segments.some((each) => each.length >= 16 && !each.includes('_') && looksRandom(each));
+    return !segments.some((part) => part.length >= 16 && !part.includes('_') && looksRandom(part));
   if (looksRandom(name) || /\d\d|\d[a-z]/.test(name)) return false;
   return /^\W|_|[a-z][A-Z]/.test(name) || kindOfName(name) !== undefined;
 }
@@ -103,40 +103,34 @@ function isCode(value: string, position: Position): boolean {
 const isWord = (value: string): boolean => /^[\p{L}-]+$/u.test(value) && !looksRandom(value);
 
 /** Letters with digits or symbols, which no word of a sentence has. */
-const looksChosen = (value: string): boolean =>
+const looksLikePassword = (value: string): boolean =>
   value.length >= 6 && !/\s/.test(value) && (looksRandom(value) || /\d|\w[!@#$%^&*]+\w/.test(value));
 
-function isSecret(kind: NameKind, value: string, position: Position): boolean {
-  if (value.length < 4 || isStandIn(value)) return false;
+function isSecret(kind: NameKind, value: string, position: ValuePosition): boolean {
+  if (value.length < 4 || isDummyValue(value)) return false;
   if (PATH.test(value) && !(/^\/[^.]+$/.test(value) && looksRandom(value))) return false;
-  // A label or a message is none, as in `"password": "Enter a password"`.
+  // A label or a message is not a password, as in `"password": "Enter a password"`.
   if (kind === 'password' && position === 'literal')
     return !/\s/.test(value) || !/pass(?:word|phrase)|[:.?]\s*$|^\W/i.test(value);
   if (/\s/.test(value) || VERSION.test(value) || TECHNICAL.test(value)) return false;
   if (position !== 'literal' && isCode(value, position)) return false;
   // Brackets mean a template or a subscript, unless they are among the many symbols of a generated salt.
-  if (kind === 'possible')
-    return (
-      value.length >= 10 &&
-      (!/[[\]{}]/.test(value) || new Set(value.match(/[!@#%^&~|]/g)).size > 3) &&
-      looksRandom(value)
-    );
-  if (/^[\d.,_-]+$/.test(value))
-    return (
-      /^\d+$/.test(value) &&
-      value.length >= (kind === 'key' ? 6 : 4) &&
-      (position !== 'loose' || kind === 'password')
-    );
+  if (kind === 'possible') {
+    const isTemplate = /[[\]{}]/.test(value) && new Set(value.match(/[!@#%^&~|]/g)).size <= 3;
+    return value.length >= 10 && !isTemplate && looksRandom(value);
+  }
+  if (/^\d+$/.test(value)) return kind === 'password' || (value.length >= 6 && position !== 'loose');
+  if (/^[\d.,_-]+$/.test(value)) return false;
   if (position === 'loose')
-    return looksChosen(value) && (kind === 'password' || !/[/:]/.test(value) || looksRandom(value));
+    return looksLikePassword(value) && (kind === 'password' || !/[/:]/.test(value) || looksRandom(value));
   if (position === 'setting' && isWord(value))
     return value.length >= 6 && !isDescription(value) && (kind === 'password' || value.length >= 10);
   return kind === 'password' || value.length >= 6;
 }
 
-/** Undefined if the value is no secret. */
-export function confidenceOf(kind: NameKind, value: string, position: Position): Confidence | undefined {
+/** Undefined if the value is not a secret. */
+export function confidenceOf(kind: NameKind, value: string, position: ValuePosition): Confidence | undefined {
   const start = value.slice(0, 256);
   if (!isSecret(kind, start, position)) return undefined;
-  return kind !== 'possible' && looksChosen(start) ? 'high' : 'likely';
+  return kind !== 'possible' && looksLikePassword(start) ? 'high' : 'likely';
 }
