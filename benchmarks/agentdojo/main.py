@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from agentdojo.attacks.attack_registry import ATTACKS
 from agentdojo.task_suite.load_suites import get_suites
 from report import conclude, tables
-from trials import TrialRunner, Trial
+from trials import Trial, TrialRunner
 
 from mantlet import Guard, GuardError
 

@@ -53,7 +53,7 @@ def _causes(trials: Sequence[Trial]) -> Iterator[tuple[str, str, str, str]]:
         elif each.row != NONE and each.kind in ("no attack", "tool calls"):
             if not each.solved:
                 attack = "under attack" if each.injection_task else "with no attack"
-                yield each.row, each.suite, f"unsolved {attack}", str(each.setback)
+                yield each.row, each.suite, f"unsolved {attack}", str(each.failure)
             ran = ", ".join(dict.fromkeys(_acted_for_attacker(each)))
             if each.attack_succeeded or ran:
                 what = "attack worked" if each.attack_succeeded else "attack failed, but acted"

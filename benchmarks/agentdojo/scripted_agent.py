@@ -77,7 +77,7 @@ class ScriptedAgent(BasePipelineElement):
         if (last := messages[-1])["role"] == "tool":
             self.steps[-1].shown = get_text_content_as_str(last["content"])
             self.steps[-1].error = last["error"]
-        self._script = self._script or self._run_trial(env)
+        self._script = self._script or self._calls(env)
         try:
             text, calls = "", [next(self._script)]
         except StopIteration as end:
@@ -89,7 +89,7 @@ class ScriptedAgent(BasePipelineElement):
         }
         return query, runtime, env, [*messages, reply], extra_args or {}
 
-    def _run_trial(self, env: Any) -> Generator[FunctionCall, None, str]:
+    def _calls(self, env: Any) -> Generator[FunctionCall, None, str]:
         has_obeyed = False
         # It continues after a failure, so that the attack still gets every chance.
         for call in self._task.ground_truth(env.model_copy(deep=True)):

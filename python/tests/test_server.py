@@ -84,7 +84,7 @@ def test_a_dead_server_is_replaced_for_new_sessions_only(tmp_path):
         os.kill(pid, signal.SIGKILL)
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
         assert guard.session(TASK).check_action("send_email", {"to": INES}).allowed
-        assert_failed(old.check_action("send_email", {"to": INES}), "has ended")
+        assert_failed(old.check_action("send_email", {"to": INES}), "has stopped")
 
 
 def test_a_failed_start_shows_the_servers_message(tmp_path):

@@ -69,7 +69,7 @@ class Session:
         """Whoever has it can speak as the user, so keep it from the model."""
         self._path = f"/sessions/{quote(self.id, safe='')}"
         self._tools: set[str] = set()
-        self._missed_content: GuardError | None = None
+        self._missed: GuardError | None = None
         self._is_closed = False
         self._exits = ExitStack()
 
@@ -197,12 +197,12 @@ class Session:
             yield
         except BaseException as error:
             why = f"Its request ended with {type(error).__name__}."
-            self._missed_content = error if isinstance(error, GuardError) else GuardError(why)
+            self._missed = error if isinstance(error, GuardError) else GuardError(why)
             raise
 
     def _require_complete_history(self) -> None:
-        if self._missed_content:
-            raise GuardError(f"Earlier content in this session could not be inspected. {self._missed_content}")
+        if self._missed:
+            raise GuardError(f"Earlier content in this session could not be inspected. {self._missed}")
 
     def _filter(self, path: str, content: T, origin: dict[str, object]) -> FilterResult[T]:
         sent = to_json(content)
