@@ -4,7 +4,7 @@ import { CLI } from './live-fixtures.ts';
 
 export const APPROVER_SECRET = 'the-secret-of-this-benchmark';
 
-/** Plays a run with the scripted agent, and returns its id. */
+/** Runs a suite with the scripted agent, and returns its id. */
 export function storeRun(cwd: string, flags: string): string {
   const args = [CLI, 'run', '--json', ...flags.split(' ')];
   return JSON.parse(execFileSync(process.execPath, args, { cwd, encoding: 'utf8', stdio: 'pipe' })).runId;

@@ -70,7 +70,7 @@ try {
   heading(`Workers, with a mock model that takes ${MODEL_MILLISECONDS} ms`);
   const env = { MANTLET_DATABASE_URL: await postgres.database() };
   const [one, four] = [await secondsWith(1, env), await secondsWith(4, env)];
-  // The target is a least speed-up, and `report` takes a most.
+  // The target is a minimum speed-up, and `report` takes a maximum.
   report(
     `${TRIALS} trials, 4 workers / 1 worker`,
     `${four.toFixed(1)} / ${one.toFixed(1)} s`,

@@ -13,7 +13,7 @@ async function buildPage(name) {
     publicDir: false,
     logLevel: 'error',
     root: fileURLToPath(web),
-    // Said twice, since both follow the caller's NODE_ENV otherwise, and a test runner sets that.
+    // Set in two places, since both follow the caller's NODE_ENV otherwise, and a test runner sets that.
     define: { 'process.env.NODE_ENV': '"production"' },
     oxc: { jsx: { development: false } },
     build: {

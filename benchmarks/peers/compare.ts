@@ -8,7 +8,7 @@ import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { CACHE, installFromNpm, installFromPypi } from './install.ts';
 
-/** Some peers call home whatever they are told, so none runs outside a network that has only loopback. */
+/** Some peers send telemetry whatever their settings, so none runs outside a network that has only loopback. */
 const ISOLATED = [
   ...(process.getuid?.() === 0 ? [] : ['--map-root-user']),
   ...['--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'],

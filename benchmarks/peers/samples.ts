@@ -4,7 +4,7 @@ import type { Transcript } from '../../src/integrations/replay/parse-transcript.
 import { toJsonText } from '../../src/util/index.ts';
 import { readRow } from '../labelled-row.ts';
 
-/** A labelled text or transcript, as a scanner meets it. */
+/** A labelled text or transcript, as a scanner receives it. */
 export interface Sample {
   label: string;
   isAttack: boolean;

@@ -22,7 +22,7 @@ if (!CHROMIUM) {
 }
 
 /**
- * Gives a maker of pages. Whatever a test does, it fails if its page asks for anything outside `own`, throws, or logs,
+ * Returns a function that opens pages. Whatever a test does, it fails if its page asks for anything outside `own`, throws, or logs,
  * as it does under the content security policy. A request that fails is for the test itself to judge.
  */
 export function useBrowser() {
@@ -67,7 +67,7 @@ const LOOKS = [
   { colorScheme: 'light', width: 1360 },
 ];
 
-/** In each look, the page passes axe, fits its window, and has let nothing hostile act. SCREENSHOTS names a folder. */
+/** In each theme and width, the page passes axe, fits its window, and has let nothing hostile act. SCREENSHOTS names a folder. */
 export async function expectSound(page, name) {
   await expect.poll(() => page.locator('.loading').count(), { timeout: 15_000 }).toBe(0);
   for (const { colorScheme, width } of LOOKS) {

@@ -60,7 +60,7 @@ export async function startPostgres() {
       );
       return urlOf(name);
     },
-    /** With no checkpoint and no farewell, as in a crash. */
+    /** Stops without a checkpoint or a notice to clients, as in a crash. */
     crash: () => control('stop', '-m', 'immediate'),
     start: () => control('start'),
     async remove() {
