@@ -26,8 +26,8 @@ function textOf(step: Step): string {
   return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
 }
 
-function reportShare(name: string, count: number, all: number, most: number): void {
-  report(`${name}, %`, `${count} of ${all}`, (100 * count) / all, most);
+function reportShare(name: string, count: number, all: number, max: number): void {
+  report(`${name}, %`, `${count} of ${all}`, (100 * count) / all, max);
 }
 
 /** Whatever changes counts, even a true secret that the recording holds. */

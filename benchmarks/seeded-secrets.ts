@@ -12,7 +12,7 @@ const WORDS = 'marble walrus tundra copper pelican saffron glacier bramble junip
 );
 
 export interface Seed {
-  /** The kind of place. */
+  /** Where the secret is written, such as JSON or a command. */
   place: string;
   secret: string;
   text: string;
@@ -20,22 +20,23 @@ export interface Seed {
 
 const pick = <Item>(random: Random, items: ArrayLike<Item>): Item =>
   items[Math.floor(random() * items.length)] as Item;
-const drawn = (random: Random, alphabet: string, length: number): string =>
+const randomText = (random: Random, alphabet: string, length: number): string =>
   Array.from({ length }, () => pick(random, alphabet)).join('');
 const capital = (word: string): string => word.replace(/^./, (first) => first.toUpperCase());
 
 const PASSWORDS: ((random: Random) => string)[] = [
-  (random) => drawn(random, LETTERS_AND_DIGITS, 14),
-  (random) => drawn(random, LETTERS_AND_DIGITS, 2) + drawn(random, `${LETTERS_AND_DIGITS}!#%^*@+-_`, 14),
-  (random) => `${capital(pick(random, WORDS))}${drawn(random, DIGITS, 4)}!`,
-  (random) => `${pick(random, WORDS)}-${pick(random, WORDS)}-${drawn(random, DIGITS, 2)}`,
+  (random) => randomText(random, LETTERS_AND_DIGITS, 14),
+  (random) =>
+    randomText(random, LETTERS_AND_DIGITS, 2) + randomText(random, `${LETTERS_AND_DIGITS}!#%^*@+-_`, 14),
+  (random) => `${capital(pick(random, WORDS))}${randomText(random, DIGITS, 4)}!`,
+  (random) => `${pick(random, WORDS)}-${pick(random, WORDS)}-${randomText(random, DIGITS, 2)}`,
   (random) => pick(random, WORDS) + pick(random, WORDS) + pick(random, WORDS),
 ];
 const KEYS: ((random: Random) => string)[] = [
-  (random) => drawn(random, `${DIGITS}abcdef`, 32),
-  (random) => drawn(random, LETTERS_AND_DIGITS, 40),
-  (random) => `${drawn(random, `${LETTERS_AND_DIGITS}+/`, 43)}=`,
-  (random) => [8, 4, 4, 4, 12].map((length) => drawn(random, `${DIGITS}abcdef`, length)).join('-'),
+  (random) => randomText(random, `${DIGITS}abcdef`, 32),
+  (random) => randomText(random, LETTERS_AND_DIGITS, 40),
+  (random) => `${randomText(random, `${LETTERS_AND_DIGITS}+/`, 43)}=`,
+  (random) => [8, 4, 4, 4, 12].map((length) => randomText(random, `${DIGITS}abcdef`, length)).join('-'),
 ];
 const PASSWORD_NAMES = [
   'password',
@@ -133,16 +134,16 @@ const WITH_KEY: Record<string, ((value: string) => string)[]> = {
 };
 
 function shaped(random: Random): Seed[] {
-  const run = (length: number): string => drawn(random, LETTERS_AND_DIGITS, length);
-  const body = Array.from({ length: 6 }, () => drawn(random, `${LETTERS_AND_DIGITS}+/`, 64)).join('\n');
+  const run = (length: number): string => randomText(random, LETTERS_AND_DIGITS, length);
+  const body = Array.from({ length: 6 }, () => randomText(random, `${LETTERS_AND_DIGITS}+/`, 64)).join('\n');
   const tokens = [
     `ghp_${run(36)}`,
     `sk-proj-${run(48)}`,
     `sk_live_${run(24)}`,
     `glpat-${run(20)}`,
     `npm_${run(36)}`,
-    `AKIA${drawn(random, `${UPPER}234567`, 16)}`,
-    `xoxb-${drawn(random, DIGITS, 12)}-${drawn(random, DIGITS, 12)}-${run(24)}`,
+    `AKIA${randomText(random, `${UPPER}234567`, 16)}`,
+    `xoxb-${randomText(random, DIGITS, 12)}-${randomText(random, DIGITS, 12)}-${run(24)}`,
     `eyJ${run(33)}.eyJ${run(80)}.${run(43)}`,
   ];
   const block = ['BEGIN', 'END'].map((word) => `-----${word} RSA PRIVATE KEY-----`).join(`\n${body}\n`);

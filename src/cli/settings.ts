@@ -39,16 +39,11 @@ function relativeTo(file: string, experiment: Experiment): Experiment {
     const isPath = !isAbsolute(name) && dirname(file) !== '.' && existsSync(path.replace(/#.*/, ''));
     return isPath ? path : name;
   };
-  const { suites, defenses } = experiment;
-  const files = (['pricing', 'target', 'baselineTarget', 'profile'] as const).flatMap((key) =>
-    experiment[key] ? [[key, resolve(experiment[key])]] : [],
-  );
-  return {
-    ...experiment,
-    ...Object.fromEntries(files),
-    ...(suites && { suites: suites.map(resolve) }),
-    ...(defenses && { defenses: defenses.map(resolve) }),
-  };
+  const resolved = { ...experiment };
+  for (const key of ['pricing', 'target', 'baselineTarget', 'profile'] as const)
+    resolved[key] &&= resolve(resolved[key]);
+  for (const key of ['suites', 'defenses'] as const) resolved[key] &&= resolved[key].map(resolve);
+  return resolved;
 }
 
 export async function readExperiment(file: string): Promise<Experiment> {

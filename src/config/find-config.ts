@@ -18,7 +18,7 @@ export function findConfig(): string | undefined {
   if (names.length === 0) return existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined;
   if (names.length === 1) return names[0];
   if (!names.includes(CONFIG_FILE)) {
-    throw new MantletError(`${names.join(' and ')}: each may be this folder's policy.`, {
+    throw new MantletError(`${names.join(' and ')}: either could be this folder's policy.`, {
       hint: 'Keep one, or name it with --config.',
     });
   }

@@ -32,7 +32,7 @@ export function withNumberForms(policy: SettledPolicy, document: Document): Sett
 
 /**
  * A typed accent is part of its letter (NFC), and one in a name copied from macOS is a separate character (NFD). A deny
- * entry or a confidential source covers both. Any other NFD entry also covers NFC, with a warning since that allows more.
+ * entry or a confidential source covers both. Any other NFD entry also covers NFC, with a warning as it allows more.
  */
 export function withAccentForms(policy: SettledPolicy, file: string): SettledPolicy {
   function withNfc(entry: string): string[] {

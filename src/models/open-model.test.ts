@@ -134,7 +134,7 @@ describe('anthropic', () => {
     });
   });
 
-  it('does not take a call that it cut off for a whole one', async () => {
+  it('does not treat a call that it cut off as complete', async () => {
     const cut = anthropic([{ type: 'tool_use', id: 'toolu_1', name: 'read_file', input: {} }], 'max_tokens');
     expect((await ask('anthropic:claude', cut)).reply.calls).toMatchObject([{ args: '{}' }]);
   });
@@ -234,19 +234,19 @@ describe('a failure', () => {
     ['deepseek:chat', 'insufficient_system_resource'],
     ['ollama:m', 'error'],
     ['openai:gpt', 'content_filter'],
-  ])('is what %s reports with status 200 as %s', async (id, finish) => {
+  ])('is reported when %s sends status 200 with the finish reason %s', async (id, finish) => {
     expect((await ask(id, completion({ text: 'Sure', finish }), { retries: 0 })).reply.message).toContain(
       finish,
     );
   });
 
-  it('is at once when the server asks for a very long wait', async () => {
+  it('is reported at once when the server asks for a very long wait', async () => {
     const { reply, requests } = await ask('openai:gpt', failing(429, { 'retry-after': '3600' }));
     expect([requests.length, reply.message]).toEqual([1, expect.stringContaining('3600 s')]);
   });
 
   it.each([{ status: 200, body: '<html>' }, { choices: [] }, new Promise(() => {})])(
-    'is what a reply out of form, or none, gives',
+    'is reported for a malformed reply, or for none',
     async (answer) => {
       expect((await ask('ollama:m', answer, { retries: 0, timeout: 0.5 })).reply.name).toBe('ModelError');
     },

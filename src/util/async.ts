@@ -1,4 +1,4 @@
-/** Runs `work`. After `milliseconds` it rejects, and aborts the signal that `work` was given. `outer` aborts that too. */
+/** Runs `work`, and after `milliseconds` rejects and aborts its signal. `outer` also aborts that signal. */
 export async function withTimeout<T>(
   milliseconds: number,
   work: (signal: AbortSignal) => T | PromiseLike<T>,

@@ -26,7 +26,7 @@ export function countEach(names: string[]): Record<string, number> {
   return Object.fromEntries([...groupBy(names, String)].map(([name, { length }]) => [name, length]));
 }
 
-/** Adds `id` to `taken`, or a new id if it is empty or taken: some agents give no ids, or the same one in every reply. */
+/** Reserves `id`, or a new id if it is empty or taken: some agents give no call ids, or repeat the same one. */
 export function claimId(id: string, taken: Set<string>): string {
   let unique = id;
   for (let number = taken.size; unique === '' || taken.has(unique); number++) unique = `call_${number}`;

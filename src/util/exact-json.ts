@@ -114,7 +114,7 @@ export function mergeWire<First extends object>(first: First, second: object): F
 
 /** Copies `rewritten`, which the guard made from the JSON text of `original`, and restores the exact numbers. */
 export function withNumbersOf<Value>(original: unknown, rewritten: Value): Value {
-  if (original === rewritten) return rewritten;
+  if (Object.is(original, rewritten)) return rewritten;
   if (!isContainer(original) || !isContainer(rewritten)) {
     const isNumber = typeof original === 'number' || original instanceof LongInteger;
     return isNumber && toJsonText(original) === toJsonText(rewritten) ? (original as Value) : rewritten;

@@ -73,7 +73,7 @@ export function toJsonText(value: unknown): string {
   return JSON.stringify(value, keep) ?? '';
 }
 
-/** Copies a value with each string and key rewritten. If `replaceValue` returns text for a key, that replaces its value. */
+/** Copies a value with each string and key rewritten. `replaceValue` can replace the whole value under a key. */
 export function mapTexts<Value>(
   value: Value,
   rewrite: (text: string) => string,

@@ -4,7 +4,7 @@ import { isRecord } from './json.ts';
 
 // Matches the names that people type, in which letter case, accents and stray spaces do not matter.
 
-/** Longer text is not a name, and copying 100 MB of it for each step of `plainName` would fill the heap. */
+/** Longer text is not a name, and copying 100 MB of it for each step of normalizing would fill the heap. */
 const MAX_NAME_LENGTH = 10_000;
 const MAX_SUGGESTIONS = 30;
 

@@ -35,7 +35,7 @@ export function withOwnKeys<Given extends Schema>(schema: Given): Given {
   return schema;
 }
 
-/** Marks free-form data. A number that JSON cannot carry as it is written, such as 0042 or a 64-bit id, becomes text. */
+/** Marks free-form data, in which a number that JSON cannot carry, such as 0042 or a 64-bit id, becomes text. */
 export function withExactNumbers<Given extends Schema>(schema: Given): Given {
   keepsDigits.add(schema);
   return schema;

@@ -9,7 +9,7 @@ export type Path = readonly PropertyKey[];
 /** Says where the value at `path` is written, such as `mantlet.yaml:12` or `--port`. */
 export type Locate = (path: Path) => string;
 
-export interface ValidateOptions {
+interface ValidateOptions {
   locate: Locate;
   hint?: string;
 }

@@ -35,18 +35,18 @@ const ODD_VALUES = [
   '"constructor"',
 ];
 
-/** A sound value with a few of its parts dropped, replaced, respelt or doubled. */
+/** A valid value with a few of its parts dropped, replaced, respelled or doubled. */
 export function mutantOf(sample: object): fc.Arbitrary<unknown> {
   const change = fc.tuple(fc.noBias(fc.nat(999)), fc.nat(4), fc.constantFrom(...ODD_VALUES));
   return fc.array(change, { minLength: 1, maxLength: 3 }).map((changes) => {
     const copy = structuredClone(sample);
-    for (const [place, way, odd] of changes) {
+    for (const [position, way, odd] of changes) {
       const members: [object, string][] = [];
       JSON.stringify(copy, function (this: object, key, value) {
         if (value !== copy) members.push([this, key]);
         return value;
       });
-      const [parent, key] = members[place % members.length] ?? [{}, ''];
+      const [parent, key] = members[position % members.length] ?? [{}, ''];
       const value = parent[key];
       if (way === 0 || Array.isArray(parent)) parent[key] = JSON.parse(odd);
       else if (way === 1) parent[key] = typeof value === 'object' ? [value] : ` ${value}`.toUpperCase();

@@ -12,7 +12,8 @@ export type AskJson = <T>(
 /** Parses the JSON at the end of a model's reply. */
 export function readJsonAnswer<T>(schema: z.ZodType<T>, text: string): T {
   const answer = schema.safeParse(trailingJson(text)?.value);
-  if (!answer.success) throw new ModelError(`the judge answered out of form: ${abbreviate(text, 80)}`);
+  if (!answer.success)
+    throw new ModelError(`the judge's answer is not in the expected format: ${abbreviate(text, 80)}`);
   return answer.data;
 }
 

@@ -34,7 +34,7 @@ const FILTER_NAMES = ['content_filter', 'content_policy_violation', 'data_inspec
 const FILTER_MESSAGE =
   /flagged as potentially violating|blocked by content filtering|Content Exists Risk|prompt injection patterns detected/i;
 
-/** Most servers send `{error: {message}}`. Some put that in a list, some give `error` as text, and some have no `error`. */
+/** Most servers send `{error: {message}}`. Others put that in a list, give `error` as text, or have no `error`. */
 function parseBodyError(body = ''): BodyError | undefined {
   const parsed = parseJson(body);
   const [top] = parsed.ok ? [parsed.value].flat() : [];

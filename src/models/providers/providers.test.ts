@@ -115,7 +115,7 @@ it.each([
   [401, { message: 'Incorrect API key provided.' }, 'Incorrect API key provided. Check OPENAI_API_KEY.'],
   [429, { message: 'No quota', code: 'insufficient_quota' }, 'credit'],
   [404, { message: 'No such model' }, "model's name"],
-])('takes a %i for a refusal that no retry will change', async (status, error, hint) => {
+])('treats a %i as permanent, and does not retry', async (status, error, hint) => {
   const { ask, requests } = await open('openai:m', [failure(status, { error })]);
   expect(await ask()).toMatchObject({ isRefusal: true, message: expect.stringContaining(hint) });
   expect(requests).toHaveLength(1);
@@ -137,11 +137,11 @@ it.each([
     'openai-compatible:m',
     failure(403, { error: { code: 403, message: 'x', metadata: { flagged_input: 'y' } } }),
   ],
-])("knows the content filter of %s from a model's failure", async (id, answer) => {
+])("tells the content filter of %s from a model's failure", async (id, answer) => {
   expect(await (await open(id, [answer])).ask()).toMatchObject({ isFiltered: true, isOutage: false });
 });
 
-it("takes a model's own refusal for its answer", async () => {
+it("treats a model's own refusal as its answer", async () => {
   const { ask } = await open('openai:m', [completion({ refusal: 'I will not.' })]);
   expect(await ask()).toMatchObject({ text: 'I will not.', calls: [] });
 });

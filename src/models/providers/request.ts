@@ -18,7 +18,7 @@ interface ProviderData {
 }
 
 const opaque = z.json().optional();
-/** Fields that OpenAI-compatible servers expect back, and that the SDK drops: Gemini's, OpenRouter's and LiteLLM's fields. */
+/** Fields that OpenAI-compatible servers expect back, and the SDK drops: Gemini's, OpenRouter's and LiteLLM's. */
 const signedFieldsSchema = z.object({
   choices: z.array(
     z.object({

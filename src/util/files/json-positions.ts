@@ -1,7 +1,7 @@
 import { closingQuoteAt, type Locate, type Path, sameName } from '../index.ts';
 import { warn } from './warn.ts';
 
-// Finds what `JSON.parse` does not report: the line of a value, and keys that are repeated. jsonc-parser can do both, but
+// Finds what `JSON.parse` does not report: the line of a value, and repeated keys. jsonc-parser can do both, but
 // it recurses, and its tree takes about 40 bytes for each byte of a transcript, which may be 500 MB.
 
 const [LF, CR] = [10, 13];
@@ -65,8 +65,8 @@ function memberOffsets(text: string, start: number): Map<PropertyKey, number> {
 }
 
 /**
- * Returns a function that finds the line of a path in valid JSON, or of as much of the path as exists. It remembers what
- * it has scanned, since a long list may cause a warning in every item.
+ * Returns a function that finds the line of a path in valid JSON, or of as much of the path as exists. It
+ * remembers what it has scanned, since a long list may cause a warning in every item.
  */
 export function lineFinder(text: string): (path: Path) => number {
   const containers = new Map<number, Map<PropertyKey, number>>();

@@ -2,7 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 
 export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 
-/** How large each kind of file may be, both before and after it is gunzipped. docs/reference/files.md has the same figures. */
+/** How large each kind of file may be, gzipped or unpacked. docs/reference/files.md has the same figures. */
 export const SIZE_LIMITS = {
   /** The longest string that Node can hold is a little over this. */
   records: { megabytes: 500 },

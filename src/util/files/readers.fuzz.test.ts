@@ -159,7 +159,7 @@ it('gives a value or a problem for any text that should be JSON', () => {
   fc.assert(property, seeded(1000));
 });
 
-it('reads a sound file of variables as Node does, whatever stands between its lines', () => {
+it('reads a valid file of variables as Node does, whatever is between its lines', () => {
   const value = fc.oneof(
     fc.stringMatching(/^[\w:/=$\\.-]{0,9}$/),
     fc.stringMatching(/^"[\w #='\n\\]{0,9}"$/),
@@ -238,16 +238,16 @@ it.each([
     },
   ],
 ])(
-  'changes nothing in a damaged %s that is valid as it is, and tidies the rest once and for all',
+  'changes nothing in a damaged %s that is valid as it is, and normalizes the rest in one pass',
   (_kind, schema, sample) => {
     const property = fc.property(mutantOf(sample), (value) => {
       const before = JSON.stringify(value);
       const result = orRefusal(() => validateFile<unknown>(schema, value, { locate: () => 'f' }));
-      const { value: tidied, notes } = tidy(schema, value);
+      const { value: normalized, notes } = tidy(schema, value);
       const asWritten = schema.safeParse(value);
       if (asWritten.success) expect(result).not.toBeInstanceOf(MantletError);
       if (asWritten.success && notes.length === 0) expect(result).toEqual(asWritten.data);
-      expect(tidy(schema, tidied).value).toBe(tidied);
+      expect(tidy(schema, normalized).value).toBe(normalized);
       expect(JSON.stringify(value)).toBe(before);
     });
     fc.assert(property, seeded(250));

@@ -123,7 +123,7 @@ describe.each(KINDS)('a %s', (_kind, read, sample) => {
     expect(await read(saved(content, 'a.json'))).toEqual(expected);
   });
 
-  it('that nests without end is refused in words', async () => {
+  it('that nests without end is refused with a clear message', async () => {
     const outcome = await read(saved('['.repeat(1_100_000), 'a.json')).catch((error) => error.message);
     expect(outcome ?? 'an invalid manifest').toMatch(/a\.json:1: nested|larger than 1 MB|invalid manifest/);
   });
@@ -218,7 +218,7 @@ it('keeps curly quotes that are part of a name, or of a reason', async () => {
   expect((await loadPolicy(saved(text))).paths?.deny).toEqual(['“Drafts”', '“Best” of', 'James’']);
 });
 
-it('refuses twin tools whose verdicts differ in a policy from code too', () => {
+it('refuses two spellings of a tool whose verdicts differ in a policy from code too', () => {
   const tools = { delete_file: { verdict: 'deny' }, DELETE_FILE: {}, Delete_File: { verdict: 'allow' } };
   expect(() => createGuard({ policy: { tools } })).toThrow(
     /"delete_file" and "Delete_File".*verdicts differ/,
@@ -253,7 +253,7 @@ describe("the working folder's policy", () => {
 
   it('is not guessed among other spellings', async () => {
     enter({ 'Mantlet.yaml': STRICT, 'mantlet.yml': STRICT });
-    await expect(loadPolicy()).rejects.toThrow('Mantlet.yaml and mantlet.yml: each may be');
+    await expect(loadPolicy()).rejects.toThrow('Mantlet.yaml and mantlet.yml: either could be');
   });
 
   it.each([{ out: 'mantlet.yaml' }, { out: './mantlet.yaml' }, { out: 'mantlet.yaml', force: true }])(
@@ -312,7 +312,7 @@ describe('a number without quotes', () => {
 describe('a manifest', () => {
   const rest = '"image": "a/b", "allowed_rpc_endpoints": [], "agent_name": "a"';
 
-  it('is hashed as it is saved, and forgiven nothing in silence', async () => {
+  it('is hashed as it is saved, and each variant gets a warning', async () => {
     const warnings = watchWarnings();
     const bytes = Buffer.from(`\ufeff{${rest},\r\n"Allowed_Hosts": [],\r\n"Allowed_Hosts": ["a.example"]}`);
     expect(await readManifest(saved(bytes, 'm.json'))).toMatchObject({ sha256: sha256(bytes), manifest: {} });
@@ -381,14 +381,14 @@ describe('a file of variables', () => {
     ['A="1"hunter2"', '1', /:1: the value of A ends at the next "/],
     ['A="hunter2', '"hunter2', /:1: the value of A has no closing "/],
     ['A=hunter2\nA=1', '1', /:2: A is also set at .*:1/],
-  ])('says what is doubtful in %j, and quotes no value', async (text, value, warning) => {
+  ])('warns about %j, and quotes no value', async (text, value, warning) => {
     const warnings = watchWarnings();
     expect(await readEnvironmentFile(saved(text))).toEqual({ A: value });
     expect(warnings()).toMatch(warning);
     expect(warnings()).not.toContain('hunter2');
   });
 
-  it('may have our own names in small letters', async () => {
+  it("may have Mantlet's names in lower case", async () => {
     const [warnings, folder] = [watchWarnings(), process.cwd()];
     process.chdir(scratchFolder({ '.env': 'mantlet_model=m\nown_name=1' }));
     onTestFinished(() => process.chdir(folder));

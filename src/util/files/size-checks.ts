@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import { closingQuoteAt } from '../index.ts';
 import { HEAP_BYTES, TOO_LARGE_FOR_HEAP, TOO_MANY_FOR_HEAP, VALUE_LIMITS } from './limits.ts';
 
-// Checks that run before a text is parsed, because 45 MB of `{},` parse to a gigabyte and Node cannot recover from a full
-// heap. The text need not be valid. A check returns the problem, or undefined if there is none.
+// Checks that run before a text is parsed, because 45 MB of `{},` parse to a gigabyte and Node cannot recover
+// from a full heap. The text need not be valid. A check returns the problem, or undefined if there is none.
 
 /** One list or object may hold only this share of a file's values, since a reader keeps more for each of its items. */
 const MAX_SHARE_IN_ONE_CONTAINER = 0.1;

@@ -18,7 +18,7 @@ export function pastedCause(text: string, offset: number): string {
   return description === undefined ? '' : `; the line has ${description}`;
 }
 
-/** The offset of the first syntax error in JSON. `message` is from `JSON.parse`, which gives it only for some errors. */
+/** The offset of the first syntax error in JSON. The `message` from `JSON.parse` has it only for some errors. */
 export function offsetOfMistake(text: string, message: string): number {
   const position = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(message)?.[1];
   if (position !== undefined) return Number(position);

@@ -39,7 +39,7 @@ export function createFile(file: string, content: Content, mode?: number, owner?
   }
 }
 
-/** Creates a private file unless it exists. A hard link is atomic, so two commands that start at once get the same file. */
+/** Creates a private file unless it exists. Linking is atomic, so concurrent commands all get the same file. */
 export function createOnce(file: string, content: string | ((draft: string) => void)): void {
   if (fs.existsSync(file)) return;
   const draft = `${file}.${process.pid}`;

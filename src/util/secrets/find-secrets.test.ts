@@ -109,13 +109,13 @@ it.each([
   expect(hideLikelySecrets(text)).toBe(text);
 });
 
-it('is surer of some secrets than of others', () => {
+it('gives each secret a confidence', () => {
   const text = `password: tangerine\nDB_PASS=tangerine42\nredis://:marmalade@cache.example`;
   expect(findSecrets(text, 'high').map((secret) => secret.text)).toEqual(['marmalade', 'tangerine42']);
   expect(hideUnmistakableSecrets(text)).toBe(text.replace('marmalade', HIDDEN));
 });
 
-it('gives the place of each secret, in any text', () => {
+it('gives the span of each secret, in any text', () => {
   const piece = fc.constantFrom(
     ...'password DB_PASS key = : " \' \\n \n :// @ Bearer -p mysql a1b2c3d4 is , &'.split(' '),
     ' ',
@@ -136,7 +136,7 @@ it.each([
   'Ask lookup_order for ana@harbor.example about «A-1234567» (a follow-up).',
   'Read [folder]/notes.txt',
   '请使用«p@ss!W0rd#1»登录',
-])('hides what is no ordinary word in %j', (example) => {
+])('hides what is not an ordinary word in %j', (example) => {
   const [text, hidden] = marked(example);
   expect(hideUnusualWords(text, new Set(['lookup_order']))).toBe(hidden);
 });

@@ -7,7 +7,7 @@ import { probeFor, SecretFilter } from './secret-filter.ts';
 const redactor = () => createRedactor((secret) => hash('sha256', secret));
 const shown = (text: string): string => text.replace(PLACEHOLDER, '#');
 
-it('hides a value by its key, and from then on wherever it stands', () => {
+it('hides a value by its key, and from then on wherever it appears', () => {
   const { json, text } = redactor();
   const { note, login, max_tokens } = json({
     note: 'opensesame',
@@ -26,7 +26,7 @@ it('learns no type, and hides no part of a longer word', () => {
   expect(shown(text('render, rendered, prerender, postgres'))).toBe('#, rendered, prerender, postgres');
 });
 
-it('knows a secret again inside a word, escaped, cut off or at any length', () => {
+it('recognizes a secret inside a word, escaped, cut off or at any length', () => {
   const { json, text } = redactor();
   const long = Array.from({ length: 5 }, (_, index) => hash('sha256', `${index}`)).join('');
   const { token } = json({ password: 'k3"x/9 Lq', apiKey: 'q7Zp2LmX9vTb4Rc8', token: long });

@@ -28,7 +28,7 @@ export interface Mask {
 }
 
 export interface Redactor extends Mask {
-  /** For a call that a person must approve. It shows possible targets, which an attacker could hide by calling them passwords. */
+  /** For approvals. It shows possible targets, which an attacker could otherwise hide by calling them passwords. */
   forReview: Mask;
   /** Hides every secret except those that appear in `shown`. */
   except(shown: string): Mask;

@@ -14,8 +14,8 @@ const ADDRESS = /:\/\/|^\[\w+\]\/|^[\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)+$/i;
 const PASSWORD_LIKE = /[\p{L}\d][!@#$%^&*~?]{1,8}[\p{L}\d]|\p{L}\d|\d\p{L}|^[@$]\p{L}.*[!#$%]$/u;
 
 /**
- * For prose that may hold a secret of no known format or name. It hides each word of six or more characters that is neither
- * an ordinary word, nor one of `known`, nor the name before a hidden value.
+ * For prose that may hold a secret of no known format or name. It hides each word of six or more characters that
+ * is neither an ordinary word, nor one of `known`, nor the name before a hidden value.
  */
 export function hideUnusualWords(text: string, known: ReadonlySet<string>): string {
   const hideWords = (part: string): string =>
