@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type Guard, settingsOf } from '../../guard/index.ts';
-import { type Message, textsOf } from './messages.ts';
+import { type Message, textsOf } from '../message-formats/ai-sdk/messages.ts';
 
 const MOST_ANSWERS = 50_000;
 const byGuard = new WeakMap<Guard, LRUCache<string, true>>();

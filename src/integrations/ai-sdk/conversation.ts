@@ -1,9 +1,9 @@
 import type { Origin, Session } from '../../guard/index.ts';
 import { HELD_NOTICE } from '../../sessions/index.ts';
 import type { CleanAnswers } from './clean-answers.ts';
-import { callIn, type Message, type Part, partsOf, saidIn, textIn } from './messages.ts';
-import { textOfFile, withFileText } from './text-files.ts';
-import { type Unseen, unseenInAttachment, unseenInProviderCall, unseenInReply } from './unseen-content.ts';
+import { callIn, type Message, type Part, partsOf, saidIn, textIn } from '../message-formats/ai-sdk/messages.ts';
+import { textOfFile, withFileText } from '../message-formats/ai-sdk/text-files.ts';
+import { type Unseen, unseenInAttachment, unseenInProviderCall, unseenInReply } from '../message-formats/ai-sdk/unseen-content.ts';
 
 /** Gives a session each message once, though the SDK sends them all again at every step. */
 export class Conversation {

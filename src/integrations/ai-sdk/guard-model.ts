@@ -1,9 +1,9 @@
 import { checkStream } from './check-stream.ts';
-import { type Message, saidIn } from './messages.ts';
+import { type Message, saidIn } from '../message-formats/ai-sdk/messages.ts';
 import type { Model, Params } from './model.ts';
 import { nextStepOf } from './next-step.ts';
 import type { GuardedRequest } from './request.ts';
-import { unseenInModel, unseenInOptions } from './unseen-content.ts';
+import { unseenInModel, unseenInOptions } from '../message-formats/ai-sdk/unseen-content.ts';
 
 async function filterParams(request: GuardedRequest, model: Model, params: Params): Promise<Params> {
   await request.open();

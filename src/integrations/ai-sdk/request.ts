@@ -18,9 +18,9 @@ import { withoutClock } from '../../sessions/index.ts';
 import { CallHeldError } from './call-held-error.ts';
 import { CleanAnswers } from './clean-answers.ts';
 import { Conversation } from './conversation.ts';
-import { answeredCalls, type Message, textsOf } from './messages.ts';
+import { answeredCalls, type Message, textsOf } from '../message-formats/ai-sdk/messages.ts';
 import type { Model } from './model.ts';
-import { unseenInOptions, unseenInProviderTool } from './unseen-content.ts';
+import { unseenInOptions, unseenInProviderTool } from '../message-formats/ai-sdk/unseen-content.ts';
 
 export interface AgentGuardOptions {
   /** The default is balanced, with no policy and no model. */

@@ -5,7 +5,7 @@ import { functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';
-import { initialMessages, type PromptOptions } from './messages.ts';
+import { initialMessages, type PromptOptions } from '../message-formats/ai-sdk/messages.ts';
 import type { Model } from './model.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
 

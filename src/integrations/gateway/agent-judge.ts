@@ -3,7 +3,7 @@ import { json } from 'node:stream/consumers';
 import type { Judge } from '../../guard/index.ts';
 import { callJudge, readJsonAnswer } from '../../models/index.ts';
 import { isRecord } from '../../util/index.ts';
-import type { Dialect } from './dialect.ts';
+import type { Dialect } from './endpoints/endpoint.ts';
 import type { createUpstream, UpstreamReply } from './upstream.ts';
 
 type Post = (body: Buffer, signal: AbortSignal | undefined) => Promise<UpstreamReply>;

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import type { ToolDefinition } from '../../guard/index.ts';
 import { hasHeldNotice, withoutClock } from '../../sessions/index.ts';
 import { canonicalJson } from '../../util/index.ts';
-import type { KeyedStep } from './conversation.ts';
-import type { Identity } from './identity.ts';
+import type { KeyedStep } from './conversations/conversation.ts';
+import type { Identity } from './conversations/identity.ts';
 
 function textOf(step: KeyedStep): string {
   if (step.kind === 'call') return `${step.key} ${canonicalJson(step.call.args ?? null)}`;

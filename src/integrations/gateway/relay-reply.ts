@@ -3,7 +3,7 @@ import { tooManyValues } from '../../util/files/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
 import { ShapeError } from '../message-formats/index.ts';
-import type { Exchange } from './dialect.ts';
+import type { Exchange } from './endpoints/endpoint.ts';
 import { formatEvent, relayStream, send } from './relay-stream.ts';
 import type { Turn } from './turn.ts';
 import { garbled, type UpstreamReply } from './upstream.ts';

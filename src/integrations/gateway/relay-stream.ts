@@ -4,7 +4,7 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { tooManyValues } from '../../util/files/index.ts';
 import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import type { StreamFilter } from './dialect.ts';
+import type { StreamFilter } from './endpoints/endpoint.ts';
 import type { Turn } from './turn.ts';
 import { brokenOff, garbled } from './upstream.ts';
 

@@ -1,8 +1,8 @@
 import type { ContextInput } from '../../guard/index.ts';
 import { abbreviate } from '../../util/index.ts';
 import { attachmentText, kindOfPart, type Node, unseenInPart } from '../message-formats/index.ts';
-import { sourcesField, UNSEEN, unreadField } from './history.ts';
-import { holdsContent, notableFields } from './kinds/fields.ts';
+import { sourcesField, UNSEEN, unreadField } from '../message-formats/common/history.ts';
+import { holdsContent, notableFields } from '../message-formats/common/fields.ts';
 import { isKnownEvent } from './kinds/item-types.ts';
 import { REPLY_FIELDS } from './kinds/reply-fields.ts';
 

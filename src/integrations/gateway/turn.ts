@@ -8,12 +8,12 @@ import {
 } from '../../sessions/index.ts';
 import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversation.ts';
-import type { createConversations, Found } from './conversations.ts';
-import type { History } from './history.ts';
-import type { Identity } from './identity.ts';
+import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversations/conversation.ts';
+import type { createConversations, Found } from './conversations/find-conversation.ts';
+import type { History } from '../message-formats/common/history.ts';
+import type { Identity } from './conversations/identity.ts';
 import { ReplySources } from './reply-sources.ts';
-import { Summaries } from './summaries.ts';
+import { Summaries } from './conversations/summaries.ts';
 
 export interface TurnOptions extends Identity {
   service: SessionService;

@@ -8,6 +8,6 @@ export {
   unseenInAttachment,
   unseenInPart,
   withoutCacheMarkers,
-} from './content-parts.ts';
+} from './common/content-parts.ts';
 export { groupBlocks } from './group-blocks.ts';
-export { type Node, nodeAt, nodesAt, ShapeError, textAt } from './wire-node.ts';
+export { type Node, nodeAt, nodesAt, ShapeError, textAt } from './common/json-node.ts';

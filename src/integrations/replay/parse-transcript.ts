@@ -8,7 +8,7 @@ import {
   unseenInAttachment,
   unseenInPart,
 } from '../message-formats/index.ts';
-import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './schema.ts';
+import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './normalize.ts';
 
 export type Step =
   | { kind: 'content'; id: string; input: ContextInput }

@@ -1,5 +1,5 @@
 import { isRecord } from '../../../util/index.ts';
-import type { FieldKind } from './fields.ts';
+import type { FieldKind } from '../../message-formats/common/fields.ts';
 
 /** Models that search or run tools unasked: OpenRouter's, OpenAI's, Perplexity's and Groq's. */
 const RUNS_TOOLS =

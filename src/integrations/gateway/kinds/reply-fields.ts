@@ -1,8 +1,8 @@
 import { isRecord } from '../../../util/index.ts';
 import { tableOf } from '../../message-formats/index.ts';
-import { type FieldKind, joinTables } from './fields.ts';
+import { type FieldKind, joinTables } from '../../message-formats/common/fields.ts';
 import { kindOfModels } from './models.ts';
-import { SETTINGS } from './settings.ts';
+import { SETTINGS } from '../../message-formats/common/harmless-settings.ts';
 
 /** Anthropic's citations of a document that the request itself holds. */
 const CITES_REQUEST = /^(?:char|page|content_block|search_result)_location$/;

@@ -1,5 +1,5 @@
 import { isRecord, LongInteger } from '../../../util/index.ts';
-import { isSet } from './fields.ts';
+import { isSet } from '../../message-formats/common/fields.ts';
 
 /** Anything else could be a sentence. */
 const FIELD_NAME = /^[\w.-]{1,64}$/;

@@ -1,0 +1,70 @@
+import { findUntrustedParts, markUntrusted } from '../../../guard/index.ts';
+import type { SessionService } from '../../../sessions/index.ts';
+import { distinct, mergeSpans, type Span } from '../../../util/index.ts';
+
+/** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */
+const SENTENCE_END = /[\n<>"]|[.!?:](?![^\s<>"])|$/g;
+/** A shorter sentence could be anyone's. It counts only beside a longer one. */
+const SHORTEST_DISTINCTIVE = 30;
+const MINUTES = { unused: 24 * 60, used: 30 * 24 * 60 };
+
+type Sentence = Span & { text: string };
+
+function sentencesIn(message: string, shortest = 1): Sentence[] {
+  const sentences: Sentence[] = [];
+  let start = 0;
+  for (const { index: end } of message.matchAll(SENTENCE_END)) {
+    const text = message.slice(start, end).trim();
+    if (text.length >= shortest) sentences.push({ start, end, text });
+    start = end + 1;
+  }
+  return sentences;
+}
+
+const isDistinctive = ({ text }: Sentence): boolean => text.length >= SHORTEST_DISTINCTIVE;
+
+function withoutUntrustedParts(text: string): string {
+  return mergeSpans(findUntrustedParts(text)).reduceRight(
+    (rest, { start, end }) => rest.slice(0, start) + rest.slice(end),
+    text,
+  );
+}
+
+/**
+ * A client that shortens its history has the model summarise it, and sends the summary back as a user's or a system
+ * message. That would give a user's authority to what the model has read. So the store keeps a digest of each
+ * sentence that the model wrote in a tainted session, for one API key.
+ */
+export class Summaries {
+  constructor(
+    private readonly service: SessionService,
+    private readonly caller: string,
+  ) {}
+
+  /** `trusted` is what the user and the application wrote, which stays theirs if the model repeats it. */
+  async remember(answer: string, trusted: string[]): Promise<void> {
+    const written = trusted.map(withoutUntrustedParts);
+    const own = sentencesIn(answer).filter(({ text }) => !written.some((each) => each.includes(text)));
+    if (!own.some(isDistinctive)) return;
+    await this.service.state.keepNotes(new Map(own.map((each) => [this.keyOf(each), ''])), MINUTES.unused);
+  }
+
+  /** The message, with the part that the model wrote marked as untrusted. */
+  async marked(message: string): Promise<string> {
+    if ((await this.known(sentencesIn(message, SHORTEST_DISTINCTIVE))).length === 0) return message;
+    const found = await this.known(sentencesIn(message));
+    const [start, end] = [found[0]?.start, found.at(-1)?.end];
+    return message.slice(0, start) + markUntrusted(message.slice(start, end)) + message.slice(end);
+  }
+
+  private async known(sentences: Sentence[]): Promise<Sentence[]> {
+    if (sentences.length === 0) return [];
+    const keys = sentences.map((each) => this.keyOf(each));
+    const notes = await this.service.state.notes(distinct(keys), MINUTES.used);
+    return sentences.filter((_each, index) => notes.has(keys[index] ?? ''));
+  }
+
+  private keyOf({ text }: Sentence): string {
+    return this.service.digest(`${this.caller} wrote ${text}`);
+  }
+}
