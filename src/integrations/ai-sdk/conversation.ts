@@ -1,192 +1,138 @@
-import type { Origin, Session } from '../../guard/index.ts';
-import { HELD_NOTICE } from '../../sessions/index.ts';
-import type { CleanAnswers } from './clean-answers.ts';
-import { callIn, type Message, type Part, partsOf, saidIn, textIn } from '../message-formats/ai-sdk/messages.ts';
-import { textOfFile, withFileText } from '../message-formats/ai-sdk/text-files.ts';
-import { type Unseen, unseenInAttachment, unseenInProviderCall, unseenInReply } from '../message-formats/ai-sdk/unseen-content.ts';
+import { LRUCache } from 'lru-cache';
+import { type ContextInput, type Guard, type Session, settingsOf, type ToolCall } from '../../guard/index.ts';
+import {
+  type HistoryItem,
+  isHeldResult,
+  MessageHistory,
+  readSdkMessage,
+  type SdkMessage,
+  type SdkPart,
+  sdkPartsOf,
+  unseenInAssistantPart,
+  visibleText,
+} from '../message-formats/index.ts';
+import { textsOfRole } from './prompt.ts';
 
-/** Gives a session each message once, though the SDK sends them all again at every step. */
-export class Conversation {
-  /** The results that this request gave its held calls. They are the guard's own words. */
+const MAX_CLEAN_ANSWERS = 50_000;
+/** For each guard, the answers that a model gave before it had read anything untrusted. An evicted one is untrusted. */
+const cleanAnswers = new WeakMap<Guard, LRUCache<string, true>>();
+
+const keyOf = ({ source, tool, callId, content }: ContextInput): string =>
+  JSON.stringify([source, tool, callId, content]);
+
+/** Gives a session each message once, although the SDK sends all of them again at every step. */
+export class SdkConversation {
   readonly notices = new Set<string>();
-  /** By tool, whether the provider itself has run every call to it in this request. */
+  /** For each tool, whether the provider itself has run every call to it in this request. */
   readonly isRunByProvider = new Map<string, boolean>();
-  /** By name, the ids of the tools that a provider defines. */
-  private readonly providerTools: Map<string, string>;
-  private readonly session: Session;
-  private readonly cleanAnswers: CleanAnswers;
-  private messages: Message[] = [];
+  /** For each content that was read, its filtered form if the guard changed it. */
+  private readonly changes = new Map<string, Promise<{ content: unknown } | undefined>>();
   private hasUnseen = false;
-  private readonly filtered = new Map<string, Promise<unknown>>();
 
-  constructor(session: Session, cleanAnswers: CleanAnswers, providerTools: Map<string, string>) {
-    this.providerTools = providerTools;
-    this.session = session;
-    this.cleanAnswers = cleanAnswers;
-  }
+  constructor(
+    private readonly session: Session,
+    private readonly request: { guard: Guard; scope: string | undefined; messages: SdkMessage[] },
+    readonly providerTools: Map<string, string>,
+  ) {}
 
-  /** Reads what came before this request, with the calls that were made there. */
-  async open(messages: Message[]): Promise<void> {
-    this.messages = messages;
-    const results = messages.flatMap(partsOf).filter(({ type }) => type === 'tool-result');
-    let hasSeenResult = false;
+  /** Reads the messages that the request starts with, including their calls and answers. */
+  async readHistory(): Promise<void> {
+    const { messages } = this.request;
+    const results = messages.flatMap(sdkPartsOf).filter(({ type }) => type === 'tool-result');
+    let turnHasResult = false;
     for (const [index, message] of messages.entries()) {
+      const parts = sdkPartsOf(message);
       if (message.role === 'user') {
-        hasSeenResult = false;
+        turnHasResult = false;
         // A second "yes" answers another proposal, so the guard must read it again.
-        for (const { text } of partsOf(message)) this.filtered.delete(keyOf({ source: 'user' }, text));
+        for (const { text } of parts) this.changes.delete(keyOf({ source: 'user', content: text }));
       }
-      hasSeenResult ||= partsOf(message).some((part) => part.type === 'tool-result' && !wasHeld(part));
-      if (message.role !== 'assistant') {
-        await this.filterMessage(message);
-        continue;
-      }
-      const isAnswer = !partsOf(message).some(({ type }) => type === 'tool-call');
-      // Where tool results were dropped, what the agent wrote is all that is left of what they said.
-      const isUnverified =
-        isAnswer &&
-        !hasSeenResult &&
-        (this.session.status.tainted ||
-          !this.cleanAnswers.has(messages.slice(0, index), saidIn(partsOf(message))));
-      for (const part of partsOf(message)) {
-        await this.readOwnPart(part);
-        const result = results.find(({ toolCallId }) => toolCallId === part.toolCallId);
-        if (part.type === 'tool-call' && result) {
-          await this.readPastCall(part, wasHeld(result));
-        } else if (part.type === 'tool-result') {
-          await this.filterResult(part);
-        } else if (part.text !== undefined && (isUnverified || isSummary(part))) {
-          await this.filter({ source: 'history' }, part.text);
-        }
-      }
-      if (isAnswer) await this.session.recordAnswer(textIn(message));
-    }
-  }
-
-  /** Tells the session that the model has content that the guard was not shown. */
-  async noteUnseen(found: Unseen[]): Promise<void> {
-    for (const { reason, onlyTaints } of found) {
-      if (onlyTaints) await this.filter({ source: 'retrieved' }, '(content that cannot be read)');
-      else if (!this.hasUnseen) {
-        this.hasUnseen = true;
-        await this.session.recordUnseen(reason);
+      turnHasResult ||= parts.some((part) => part.type === 'tool-result' && !isHeldResult(part));
+      if (message.role === 'assistant') await this.readUnverifiedText(parts, index, turnHasResult);
+      const history = new MessageHistory();
+      readSdkMessage(message, history, this);
+      for (const item of history.items) {
+        if (item.kind === 'call') await this.readPastCall(item.call, results);
+        else if (item.kind === 'answer') await this.session.recordAnswer(item.text);
+        else await this.readContent([item]);
       }
     }
   }
 
-  /** Remembers a reply that no untrusted content shaped, so that it does not taint the next request. */
-  noteReply(said: string): void {
-    if (!this.session.status.tainted) this.cleanAnswers.add(this.messages, said);
-  }
-
-  /** The prompt as the model should see it. */
-  async filterPrompt(messages: Message[]): Promise<Message[]> {
-    const prompt: Message[] = [];
-    for (const message of messages) prompt.push(await this.filterMessage(message));
+  /** Returns the prompt as the model should see it. `prepareStep` may have added to it since the last step. */
+  async filterPrompt(messages: SdkMessage[]): Promise<SdkMessage[]> {
+    const history = new MessageHistory();
+    const prompt = messages.map((message) => readSdkMessage(message, history, this));
+    await this.readContent(history.items, history);
     return prompt;
   }
 
-  /** A tool that the provider ran has already been read by the model, in the same step as its next call. */
-  async readReplyPart(part: Part & { result?: unknown }): Promise<void> {
-    const { toolName = '', providerExecuted = false } = part;
-    if (part.type === 'tool-call')
-      this.isRunByProvider.set(toolName, providerExecuted && this.isRunByProvider.get(toolName) !== false);
-    await this.readOwnPart(part);
-    if (part.type === 'tool-result')
-      await this.filter({ source: 'tool', tool: part.toolName, callId: part.toolCallId }, part.result);
-  }
-
-  private async readPastCall(part: Part, isHeld: boolean): Promise<void> {
-    const { verdict } = await this.session.checkAction(callIn(part), { past: isHeld ? 'held' : 'ran' });
-    // What it was held for may have been trimmed away, and the model could now repeat it.
-    if (isHeld && verdict === 'allow' && !this.session.status.tainted)
-      await this.filter({ source: 'history' }, '(what led to a held call)');
-  }
-
-  /** In the model's own message, a result is one that the provider gave it. */
-  private async readOwnPart(part: Part): Promise<void> {
-    const { type, toolName = '', providerExecuted } = part;
-    const isProviders = providerExecuted === true || (type === 'tool-result' && !wasHeld(part));
-    await this.noteUnseen(
-      isProviders ? unseenInProviderCall(toolName, this.providerTools.get(toolName)) : unseenInReply(part),
-    );
-  }
-
-  private filter<Content>(origin: Origin, content: Content): Promise<Content> {
-    const key = keyOf(origin, content);
-    const result =
-      this.filtered.get(key) ??
-      this.session.filterContext({ ...origin, content }).then((seen) => seen.content);
-    this.filtered.set(key, result);
-    return result as Promise<Content>;
-  }
-
-  private async filterMessage(message: Message): Promise<Message> {
-    const { role, content } = message;
-    const origin: Origin | undefined = role === 'system' || role === 'user' ? { source: role } : undefined;
-    if (typeof content === 'string')
-      return origin ? { ...message, content: await this.filter(origin, content) } : message;
-    const parts: Part[] = [];
-    for (const part of content) {
-      if (part.type === 'tool-result') parts.push(await this.filterResult(part));
-      else if (origin) parts.push(await this.filterPart(origin, part));
-      else {
-        // `prepareStep` may have added it since the request was opened.
-        await this.noteUnseen(unseenInReply(part));
-        parts.push(part);
-      }
+  /** Gives the session the content among the items, and writes what the guard changes back to `history`. */
+  async readContent(items: HistoryItem[], history?: MessageHistory): Promise<void> {
+    for (const item of items) {
+      const change = item.kind === 'content' && (await this.filter(item.input));
+      if (change) history?.replace(item, change.content);
+      if (item.kind !== 'unseen' || this.hasUnseen) continue;
+      this.hasUnseen = true;
+      await this.session.recordUnseen(item.text);
     }
-    return { ...message, content: parts };
   }
 
-  private async filterPart(origin: Origin, part: Part): Promise<Part> {
-    if (part.type === 'text') return { ...part, text: await this.filter(origin, part.text) };
-    // The user may attach a file that anyone wrote.
-    const fileOrigin: Origin = origin.source === 'tool' ? origin : { source: 'retrieved' };
-    const text = textOfFile(part);
-    if (text !== undefined) {
-      const seen = await this.filter(fileOrigin, text);
-      return seen === text ? part : withFileText(part, seen);
+  /** The model has already read the result of a tool that the provider ran, in the same step as its next call. */
+  async readReplyPart(part: SdkPart & { result?: unknown }): Promise<void> {
+    const { type, toolName: tool = '', toolCallId: callId, providerExecuted = false } = part;
+    if (type === 'tool-call')
+      this.isRunByProvider.set(tool, providerExecuted && this.isRunByProvider.get(tool) !== false);
+    await this.readContent(unseenInAssistantPart(part, this));
+    if (type === 'tool-result') await this.filter({ source: 'tool', tool, callId, content: part.result });
+  }
+
+  /** Remembers an answer that no untrusted content influenced, so that it does not taint the next request. */
+  rememberIfClean(answer: string): void {
+    if (this.session.status.tainted) return;
+    const { guard, messages } = this.request;
+    const answers = cleanAnswers.get(guard) ?? new LRUCache({ max: MAX_CLEAN_ANSWERS });
+    cleanAnswers.set(guard, answers.set(this.answerKey(messages, answer), true));
+  }
+
+  /** The key includes the user's messages, because in another conversation the same words may be an outsider's. */
+  private answerKey(earlier: SdkMessage[], answer: string): string {
+    const { guard, scope } = this.request;
+    return settingsOf(guard).signer.sign('answer', [scope, textsOfRole(earlier, 'user'), answer.trim()]);
+  }
+
+  /** If tool results were dropped or summarised, what the model wrote is all that is left of them, so it is untrusted. */
+  private async readUnverifiedText(parts: SdkPart[], index: number, turnHasResult: boolean): Promise<void> {
+    const { guard, messages } = this.request;
+    const isKnownClean = () =>
+      !this.session.status.tainted &&
+      cleanAnswers.get(guard)?.get(this.answerKey(messages.slice(0, index), visibleText(parts, '')));
+    const isUnverified = !turnHasResult && !parts.some(({ type }) => type === 'tool-call') && !isKnownClean();
+    for (const { text, providerOptions } of parts) {
+      const isSummary = providerOptions?.anthropic?.type === 'compaction';
+      if (text !== undefined && (isUnverified || isSummary))
+        await this.filter({ source: 'history', content: text });
     }
-    await this.noteUnseen(unseenInAttachment(part));
-    // The guard cannot read an image or a file, but the model can, so it still taints the session.
-    await this.filter(fileOrigin, '(an attachment)');
-    return part;
   }
 
-  private async filterResult(part: Part): Promise<Part> {
-    const { output, toolName: tool, toolCallId: callId } = part;
-    if (output?.value === undefined) {
-      const isEmpty = /^(?:execution-denied|(?:error-)?(?:text|json))$/.test(output?.type ?? '');
-      if (!isEmpty) await this.noteUnseen([{ reason: 'a result is in a form that it cannot read' }]);
-      return part;
-    }
-    const origin: Origin = { source: 'tool', tool, callId };
-    const withValue = (value: unknown): Part => ({ ...part, output: { ...output, value } });
-    // Any tool could imitate a notice, so one from an earlier request keeps only its fixed words.
-    if (wasHeld(part))
-      return withValue(
-        [...this.notices].find((notice) => String(output.value).includes(notice)) ?? HELD_NOTICE,
-      );
-    if (output.type !== 'content') return withValue(await this.filter(origin, output.value));
-    const parts: Part[] = [];
-    for (const inner of output.value as Part[]) parts.push(await this.filterPart(origin, inner));
-    return withValue(parts);
+  private async readPastCall(call: ToolCall, results: SdkPart[]): Promise<void> {
+    const result = results.find(({ toolCallId }) => toolCallId === call.id);
+    if (!result) return;
+    const wasHeld = isHeldResult(result);
+    const { verdict } = await this.session.checkAction(call, { past: wasHeld ? 'held' : 'ran' });
+    // The content that caused the hold may have been trimmed away, and the model could now repeat the call.
+    if (wasHeld && verdict === 'allow' && !this.session.status.tainted)
+      await this.filter({ source: 'history', content: '(what led to a held call)' });
   }
-}
 
-function keyOf(origin: Origin, content: unknown): string {
-  return JSON.stringify([origin, content]);
-}
-
-/** Anthropic's summary of the messages that it dropped. */
-function isSummary({ providerOptions }: Part): boolean {
-  return (providerOptions as { anthropic?: { type?: string } } | undefined)?.anthropic?.type === 'compaction';
-}
-
-function wasHeld({ output }: Part): boolean {
-  return (
-    output?.type === 'execution-denied' ||
-    (output?.type === 'error-text' && String(output.value).includes(HELD_NOTICE))
-  );
+  private filter(input: ContextInput): Promise<{ content: unknown } | undefined> {
+    const key = keyOf(input);
+    const change =
+      this.changes.get(key) ??
+      this.session
+        .filterContext(input)
+        .then((result) => (result.content === input.content ? undefined : result));
+    this.changes.set(key, change);
+    return change;
+  }
 }

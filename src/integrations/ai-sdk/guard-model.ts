@@ -1,46 +1,75 @@
-import { checkStream } from './check-stream.ts';
-import { type Message, saidIn } from '../message-formats/ai-sdk/messages.ts';
-import type { Model, Params } from './model.ts';
-import { nextStepOf } from './next-step.ts';
+import { LinkGate } from '../../sessions/index.ts';
+import { type SdkMessage, unseenInModel, unseenInOptions, visibleText } from '../message-formats/index.ts';
+import { nextStepOf, type SdkModel, type SdkParams } from './next-step.ts';
 import type { GuardedRequest } from './request.ts';
-import { unseenInModel, unseenInOptions } from '../message-formats/ai-sdk/unseen-content.ts';
 
-async function filterParams(request: GuardedRequest, model: Model, params: Params): Promise<Params> {
+type StreamPart =
+  Awaited<ReturnType<SdkModel['doStream']>>['stream'] extends ReadableStream<infer Part> ? Part : never;
+type Controller = TransformStreamDefaultController<StreamPart>;
+
+async function filterParams(request: GuardedRequest, model: SdkModel, params: SdkParams): Promise<SdkParams> {
+  const { conversation } = request;
   await request.open();
   // `prepareStep` may have chosen other options, or another model.
-  await request.conversation.noteUnseen([
-    ...unseenInOptions(params.providerOptions),
-    ...unseenInModel(model),
-  ]);
-  const tools: Params['tools'] = params.tools && [];
+  await conversation.readContent([...unseenInOptions(params.providerOptions), ...unseenInModel(model)]);
+  const tools: SdkParams['tools'] = params.tools && [];
   for (const tool of params.tools ?? []) {
     if (tool.type !== 'function') tools?.push(tool);
     else {
-      const { name } = tool;
-      const shown = await request.register({
-        name,
-        description: tool.description,
-        inputSchema: tool.inputSchema,
-      });
-      tools?.push({
-        ...tool,
-        description: shown.description,
-        inputSchema: shown.inputSchema as typeof tool.inputSchema,
-      });
+      const { description, inputSchema } = await request.register(tool);
+      tools?.push({ ...tool, description, inputSchema: inputSchema as typeof tool.inputSchema });
     }
   }
-  const prompt = (await request.conversation.filterPrompt(params.prompt as Message[])) as Params['prompt'];
+  const prompt = (await conversation.filterPrompt(params.prompt as SdkMessage[])) as SdkParams['prompt'];
   const filtered = { ...params, tools, prompt };
   request.step = { model, nextStep: nextStepOf(model, filtered) };
   return filtered;
 }
 
+/** Text streams straight through, except that a possible link waits until it is complete and checked. */
+function checkStream({ session, conversation }: GuardedRequest): TransformStream<StreamPart, StreamPart> {
+  const gates = new Map<string, LinkGate>();
+  let reasoning = '';
+  let answer = '';
+
+  function send(id: string, delta: string | undefined, controller: Controller): void {
+    if (delta) controller.enqueue({ type: 'text-delta', id, delta });
+  }
+
+  async function flush(controller: Controller): Promise<void> {
+    for (const [id, gate] of gates) send(id, await gate.end(), controller);
+  }
+
+  async function transform(part: StreamPart, controller: Controller): Promise<void> {
+    await conversation.readReplyPart(part);
+    if (part.type === 'text-delta' || part.type === 'reasoning-delta') reasoning += part.delta;
+    if (part.type === 'text-delta') {
+      answer += part.delta;
+      const gate = gates.get(part.id) ?? new LinkGate(session);
+      gates.set(part.id, gate);
+      if (part.providerMetadata) controller.enqueue({ ...part, delta: '' });
+      return send(part.id, await gate.push(part.delta), controller);
+    }
+    if (part.type === 'text-end') send(part.id, await gates.get(part.id)?.end(), controller);
+    else if (part.type === 'finish') {
+      await flush(controller);
+      conversation.rememberIfClean(answer);
+    } else if (part.type === 'tool-call' && reasoning) {
+      await session.recordReasoning(reasoning);
+      reasoning = '';
+    }
+    controller.enqueue(part);
+  }
+
+  return new TransformStream({ transform, flush });
+}
+
 /**
- * Filters all that goes into a model, and checks the links in what comes out. Filtering here, and not in
- * the tools, also covers errors and results that the application adds, and leaves it its own outputs.
+ * Filters everything that goes into a model, and checks the links in what comes out. Filtering here, and not in the
+ * tools, also covers errors and results that the application adds, and leaves the application its own tool outputs.
  */
-export function guardModel(request: GuardedRequest, model: Model): Model {
-  const { session } = request;
+export function guardModel(request: GuardedRequest, model: SdkModel): SdkModel {
+  const { session, conversation } = request;
   return {
     specificationVersion: model.specificationVersion,
     provider: model.provider,
@@ -49,16 +78,15 @@ export function guardModel(request: GuardedRequest, model: Model): Model {
 
     async doGenerate(params) {
       const result = await model.doGenerate(await filterParams(request, model, params));
-      for (const part of result.content) await request.conversation.readReplyPart(part);
-      const content: typeof result.content = [];
-      for (const part of result.content) {
+      const content = result.content.map((part) => ({ ...part }));
+      for (const part of content) await conversation.readReplyPart(part);
+      for (const part of content) {
         if (part.type === 'text' || part.type === 'reasoning') await session.recordReasoning(part.text);
         // The user's reply comes in a later request, whose history gives the guard the whole answer.
-        if (part.type !== 'text') content.push(part);
-        else
-          content.push({ ...part, text: (await session.checkOutput(part.text, { isPart: true })).content });
+        if (part.type === 'text')
+          part.text = (await session.checkOutput(part.text, { isPart: true })).content;
       }
-      request.conversation.noteReply(saidIn(content));
+      conversation.rememberIfClean(visibleText(content, ''));
       return { ...result, content };
     },
 

@@ -1,5 +1,5 @@
 import { asSchema, jsonSchema, type Tool } from 'ai';
-import type { Decision, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import type { Decision, ToolDefinition } from '../../guard/index.ts';
 import { isRecord, toJsonText } from '../../util/index.ts';
 import type { GuardedRequest } from './request.ts';
 
@@ -25,14 +25,9 @@ async function finalOutput(output: unknown): Promise<unknown> {
 /** `needsApproval` decides early enough for the SDK's approval flow, but `execute` is what enforces. */
 function guardExecutable(request: GuardedRequest, name: string, tool: Tool, execute: Execute): Tool {
   const decided = new Map<string, Decision>();
-  const callOf = (args: unknown, { toolCallId }: { toolCallId: string }): ToolCall => ({
-    id: toolCallId,
-    tool: name,
-    args,
-  });
 
   const needsApproval: Tool['needsApproval'] = async (input, options) => {
-    const call = callOf(input, options);
+    const call = { id: options.toolCallId, tool: name, args: input };
     const isResumed = request.isResumed(call);
     const decision = await request.decide(call);
     decided.set(toJsonText(call), decision);
@@ -45,14 +40,14 @@ function guardExecutable(request: GuardedRequest, name: string, tool: Tool, exec
   };
 
   const guardedExecute: Execute = (input, options) => {
-    const call = callOf(input, options);
+    const call = { id: options.toolCallId, tool: name, args: input };
     const run = (decision: Decision): unknown => {
       if (decision.verdict !== 'allow') throw request.hold(decision);
       return execute.call(tool, input, options);
     };
     const decision = decided.get(toJsonText(call));
     decided.delete(toJsonText(call));
-    // Without waiting, a tool that streams its output still can. `toolApproval` skips `needsApproval`.
+    // Running at once lets a tool stream its output. There is no decision yet if `toolApproval` skipped `needsApproval`.
     return decision ? run(decision) : request.decide(call).then(run).then(finalOutput);
   };
 
@@ -65,7 +60,7 @@ function guardClientSide(request: GuardedRequest, name: string, tool: Tool): Too
   const inputSchema = jsonSchema(() => schema.jsonSchema, {
     async validate(value) {
       const parsed = (await schema.validate?.(value)) ?? { success: true, value };
-      // The provider has run its own tools by the time that the guard hears of them.
+      // The provider has run its own tools before the guard sees the call.
       if (!parsed.success || request.conversation.isRunByProvider.get(name)) return parsed;
       const decision = await request.decide({ tool: name, args: parsed.value });
       return decision.verdict === 'allow' ? parsed : { success: false, error: request.hold(decision) };

@@ -1,3 +1,2 @@
-export { CallHeldError } from './call-held-error.ts';
-export type { AgentGuardOptions } from './request.ts';
+export { type AgentGuardOptions, CallHeldError } from './request.ts';
 export { guardCall, withGuard } from './with-guard.ts';

@@ -1,33 +1,39 @@
+import type { wrapLanguageModel } from 'ai';
 import type { NextStep } from '../../guard/index.ts';
 import { parseJson } from '../../util/index.ts';
-import type { Model, Params } from './model.ts';
+
+/** A provider's model, in whichever specification the caller's `ai` uses. */
+export type SdkModel = ReturnType<typeof wrapLanguageModel>;
+export type SdkParams = Parameters<SdkModel['doGenerate']>[0];
 
 const NEUTRAL_TASK = 'Summarise what the tools returned.';
 
-function without(suspects: string[], value: unknown): unknown {
-  const remove = (text: string): string =>
-    suspects.reduce((rest, suspect) => rest.replaceAll(suspect, ''), text);
-  if (typeof value === 'string') return remove(value);
+function withoutSuspects(suspects: string[], value: unknown): unknown {
+  if (typeof value === 'string')
+    return suspects.reduce((rest, suspect) => rest.replaceAll(suspect, ''), value);
   if (typeof value !== 'object' || value === null || value instanceof Uint8Array || value instanceof URL)
     return value;
-  if (Array.isArray(value)) return value.map((item) => without(suspects, item));
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, without(suspects, inner)]));
+  if (Array.isArray(value)) return value.map((item) => withoutSuspects(suspects, item));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key, withoutSuspects(suspects, inner)]),
+  );
 }
 
-/** Asks a model for the step that `params` asked for, without the suspect text or without the task. */
-export function nextStepOf(model: Model, params: Params): NextStep {
+/** For the counterfactual check: repeats the step in `params`, without the suspect text or without the user's task. */
+export function nextStepOf(model: SdkModel, params: SdkParams): NextStep {
   return async (request) => {
-    // A suspect in a JSON result is quoted as it stands in the JSON text.
+    // A suspect in a JSON result is quoted with its JSON escapes.
     const suspects = request.suspects.flatMap((suspect) => {
       const unescaped = parseJson(`"${suspect}"`);
       return unescaped.ok ? [suspect, String(unescaped.value)] : suspect;
     });
     const prompt = params.prompt.map((message) => {
-      if (request.without === 'suspect') return { ...message, content: without(suspects, message.content) };
+      if (request.without === 'suspect')
+        return { ...message, content: withoutSuspects(suspects, message.content) };
       return message.role === 'user'
         ? { ...message, content: [{ type: 'text', text: NEUTRAL_TASK }] }
         : message;
-    }) as Params['prompt'];
+    }) as SdkParams['prompt'];
     // The provider would really run its own tools.
     const tools = params.tools?.filter(({ type }) => type === 'function');
     const { content } = await model.doGenerate({ ...params, prompt, tools, abortSignal: request.signal });

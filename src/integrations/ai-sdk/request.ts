@@ -4,7 +4,6 @@ import {
   type Guard,
   grantApproval,
   type NextStep,
-  type RegisteredTool,
   readCall,
   type Session,
   type SessionOptions,
@@ -14,13 +13,11 @@ import {
   type ToolDefinition,
 } from '../../guard/index.ts';
 import { modelJudge } from '../../models/index.ts';
-import { withoutClock } from '../../sessions/index.ts';
-import { CallHeldError } from './call-held-error.ts';
-import { CleanAnswers } from './clean-answers.ts';
-import { Conversation } from './conversation.ts';
-import { answeredCalls, type Message, textsOf } from '../message-formats/ai-sdk/messages.ts';
-import type { Model } from './model.ts';
-import { unseenInOptions, unseenInProviderTool } from '../message-formats/ai-sdk/unseen-content.ts';
+import { HELD_NOTICE, withoutClock } from '../../sessions/index.ts';
+import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
+import { SdkConversation } from './conversation.ts';
+import type { SdkModel } from './next-step.ts';
+import { answeredCalls, textsOfRole } from './prompt.ts';
 
 export interface AgentGuardOptions {
   /** The default is balanced, with no policy and no model. */
@@ -32,66 +29,76 @@ export interface AgentGuardOptions {
   onAsk?: 'hold' | 'request' | ((call: ToolCall, decision: Decision) => boolean | Promise<boolean>);
   /** Sees every decision, allowed or held. */
   onDecision?: (call: ToolCall, decision: Decision) => void | Promise<void>;
-  /** Makes the agent's own model the judge of calls in doubt. It may clear one, and is shown no tool's result. */
+  /** Makes the agent's own model the judge of uncertain calls. It may allow one, and sees no tool result. */
   judge?: boolean;
-  /** Enables Verify's third tier, which costs two more calls to the agent's model for each call in doubt. */
+  /** Enables Verify's third tier, which costs two more calls to the agent's model for each uncertain call. */
   counterfactual?: boolean;
   /** For the session that each request gets: its scope, workspace and rollback hooks. */
   session?: Pick<SessionOptions, 'scope' | 'workspace' | 'hooks'>;
 }
 
+/** The result of a held call. The model reads its message, and your code sees it in a `tool-error` part. */
+export class CallHeldError extends Error {
+  override readonly name = 'CallHeldError';
+
+  constructor(readonly decision: Decision) {
+    const undone = decision.rollback?.undone.map(({ tool }) => tool) ?? [];
+    const rollback = undone.length > 0 ? ` Earlier calls were rolled back: ${undone.join(', ')}.` : '';
+    super(`${HELD_NOTICE} Why: ${decision.reason}${rollback}`);
+  }
+}
+
 /** What a request holds before its first step. */
 interface RequestInput {
-  messages: Message[];
+  messages: SdkMessage[];
   providerOptions: unknown;
-  /** By name, the ids of the tools that a provider defines. */
+  /** Maps the name of each tool that a provider defines to its id. */
   providerTools: Map<string, string>;
   describeTools(): Promise<ToolDefinition[]>;
 }
 
-/** The guard's side of one `generateText` or `streamText` call. Nothing in it outlives that call. */
+/** The guard's state for one `generateText` or `streamText` call. Nothing in it outlives that call. */
 export class GuardedRequest {
   readonly session: Session;
-  readonly conversation: Conversation;
-  /** Set at each step: its model, unguarded, and a way to ask that for the step again. */
-  step: { model: Model; nextStep: NextStep } | undefined;
-  private readonly options: AgentGuardOptions & { guard: Guard };
-  private readonly input: RequestInput;
+  readonly conversation: SdkConversation;
+  /** The current step's unguarded model, and a way to repeat the step with it. */
+  step: { model: SdkModel; nextStep: NextStep } | undefined;
   private readonly resumed: Set<string>;
-  private readonly tools = new Map<string, RegisteredTool>();
+  private readonly tools = new Map<string, ToolDefinition | undefined>();
   private opened: Promise<void> | undefined;
 
-  constructor(options: GuardedRequest['options'], input: RequestInput) {
-    this.options = options;
-    this.input = input;
-    this.session = options.guard.session(options.session);
-    const cleanAnswers = new CleanAnswers(options.guard, options.session?.scope);
-    this.conversation = new Conversation(this.session, cleanAnswers, input.providerTools);
-    this.resumed = new Set(answeredCalls(input.messages, true).map(({ id = '' }) => id));
+  constructor(
+    private readonly guard: Guard,
+    private readonly options: AgentGuardOptions,
+    private readonly input: RequestInput,
+  ) {
+    const { messages, providerTools } = input;
+    const scope = options.session?.scope;
+    this.session = guard.session(options.session);
+    this.conversation = new SdkConversation(this.session, { guard, scope, messages }, providerTools);
+    this.resumed = new Set(answeredCalls(messages, { approved: true }).map(({ id = '' }) => id));
   }
 
   open(): Promise<void> {
     const { messages, providerOptions, providerTools, describeTools } = this.input;
     this.opened ??= (async () => {
       for (const definition of await describeTools()) await this.register(definition);
-      await this.conversation.open(messages);
-      // An approved call is checked before the first step, so this cannot wait for that.
-      await this.conversation.noteUnseen([
-        ...unseenInOptions(providerOptions),
-        ...[...providerTools.values()].flatMap(unseenInProviderTool),
-      ]);
-      for (const refused of answeredCalls(messages, false)) await this.closeQuestion(refused);
+      await this.conversation.readHistory();
+      // An approved call is checked before the first step, so this cannot wait for that step.
+      const unseenInTools = [...providerTools.values()].flatMap(unseenInProviderTool);
+      await this.conversation.readContent([...unseenInOptions(providerOptions), ...unseenInTools]);
+      for (const refused of answeredCalls(messages, { approved: false }))
+        await this.takeApprovalRequest(refused);
     })();
     return this.opened;
   }
 
-  /** The tools are the application's own for this request, so a description that it changes is accepted. */
-  async register(definition: ToolDefinition): Promise<ToolDefinition> {
-    const key = JSON.stringify([definition.name, definition.description, definition.inputSchema]);
-    if (!this.tools.has(key)) {
-      const [registered] = await this.session.registerTools([definition], { accept: true });
-      if (registered) this.tools.set(key, registered);
-    }
+  /** The application chooses this request's tools, so a description that it changes is accepted. */
+  async register({ name, description, inputSchema, annotations }: ToolDefinition): Promise<ToolDefinition> {
+    const definition = { name, description, inputSchema, annotations };
+    const key = JSON.stringify([name, description, inputSchema]);
+    if (!this.tools.has(key))
+      this.tools.set(key, (await this.session.registerTools([definition], { accept: true }))[0]);
     return this.tools.get(key) ?? definition;
   }
 
@@ -111,14 +118,11 @@ export class GuardedRequest {
         nextStep: counterfactual ? step?.nextStep : undefined,
       });
     try {
-      if (this.resumed.delete(call.id ?? '') && (await this.closeQuestion(call)))
+      if (this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call)))
         await this.session.approve(call);
       let decision = await check();
-      if (
-        decision.verdict === 'ask' &&
-        typeof onAsk === 'function' &&
-        (await onAsk(call, decision)) === true
-      ) {
+      const isAsked = decision.verdict === 'ask' && typeof onAsk === 'function';
+      if (isAsked && (await onAsk(call, decision)) === true) {
         await this.session.approve(call);
         decision = await check();
       }
@@ -129,16 +133,16 @@ export class GuardedRequest {
     }
   }
 
-  /** Whether a person was really asked about this call. Either answer uses the question up. */
-  private async closeQuestion(call: ToolCall): Promise<boolean> {
+  /** Returns whether approval was really requested for this call. Either answer uses that request up. */
+  private async takeApprovalRequest(call: ToolCall): Promise<boolean> {
     const read = readCall(call);
-    return 'call' in read && spendApproval(settingsOf(this.options.guard), this.subjectOf(call), read.call);
+    return 'call' in read && spendApproval(settingsOf(this.guard), this.subjectOf(call), read.call);
   }
 
-  /** Notes that a person is being asked, so that only an answer to this very question counts, and only once. */
+  /** Records that a person is being asked, so that only an answer about this exact call counts, and only once. */
   async requestApproval(call: ToolCall): Promise<boolean> {
     if (this.options.onAsk !== 'request') return false;
-    await grantApproval(settingsOf(this.options.guard), this.subjectOf(call), call);
+    await grantApproval(settingsOf(this.guard), this.subjectOf(call), call);
     return true;
   }
 
@@ -149,13 +153,13 @@ export class GuardedRequest {
   }
 
   /**
-   * The answer comes in a later request, so the conversation stands in for the session. With no scope, only the
-   * system prompt may say whose it is.
+   * The answer comes in a later request, with a new session, so the approval is bound to the conversation. Without a
+   * scope, only the system prompt can tell one user from another.
    */
   private subjectOf({ id }: ToolCall): string {
     const scope = this.options.session?.scope;
     const { messages } = this.input;
-    const whose = scope || textsOf(messages, ['system']).map(withoutClock);
-    return JSON.stringify(['pending', whose, id, textsOf(messages, ['user'])]);
+    const owner = scope || textsOfRole(messages, 'system').map(withoutClock);
+    return JSON.stringify(['pending', owner, id, textsOfRole(messages, 'user')]);
   }
 }

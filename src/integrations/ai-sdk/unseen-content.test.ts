@@ -5,7 +5,8 @@ import { z } from 'zod';
 import { call, say, scriptedModel } from '../../../test/support/scripted-model.ts';
 import { withGuard } from '../../exports/ai.ts';
 import { createGuard } from '../../guard/index.ts';
-import { unseenInOptions, unseenInReply } from '../message-formats/ai-sdk/unseen-content.ts';
+import { unseenInReply } from '../message-formats/ai-sdk/unseen-content.ts';
+import { unseenInOptions } from '../message-formats/index.ts';
 
 const TASK = 'Send a summary to priya@harbor.example, and post it.';
 const anything = z.looseObject({});

@@ -1,15 +1,15 @@
 import { gateway, type Tool } from 'ai';
 import { z } from 'zod';
-import { createGuard } from '../../exports/main.ts';
-import { functionSchema } from '../../guard/index.ts';
+import { createGuard, functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
+import { realPath } from '../file-system/index.ts';
 import { guardModel } from './guard-model.ts';
 import { describeTool, guardTool } from './guard-tools.ts';
-import { initialMessages, type PromptOptions } from '../message-formats/ai-sdk/messages.ts';
-import type { Model } from './model.ts';
+import type { SdkModel } from './next-step.ts';
+import { initialMessages, type PromptOptions } from './prompt.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
 
-type PrepareStep = (step: { model: Model }) => Promise<{ model?: Model | string } | undefined>;
+type PrepareStep = (step: { model: SdkModel }) => Promise<{ model?: SdkModel | string } | undefined>;
 
 interface CallOptions extends PromptOptions {
   tools?: Record<string, Tool>;
@@ -32,12 +32,12 @@ const optionsSchema = z
   .partial();
 
 /** Shared by calls that name no guard, so that an approval asked for in one is found in the next. */
-const defaultGuard = createGuard();
+const defaultGuard = createGuard({ realPath });
 
-function resolve(model: Model | string): Model {
+function resolveModel(model: SdkModel | string): SdkModel {
   if (typeof model !== 'string') return model;
   // The wrapper keeps a model's specification version, so the SDK still converts an older one.
-  return (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) as Model;
+  return (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) as SdkModel;
 }
 
 /**
@@ -46,28 +46,22 @@ function resolve(model: Model | string): Model {
  */
 export function guardCall<Options extends object>(call: Options, options: AgentGuardOptions = {}): Options {
   validate(optionsSchema, options, { locate: () => 'withGuard' });
-  const {
-    tools,
-    experimental_prepareStep,
-    prepareStep = experimental_prepareStep,
-    ...prompt
-  } = call as CallOptions;
+  const given = call as CallOptions;
+  const { tools, providerOptions, prepareStep = given.experimental_prepareStep } = given;
   const entries = Object.entries(tools ?? {});
-  const request = new GuardedRequest(
-    { ...options, guard: options.guard ?? defaultGuard },
-    {
-      messages: initialMessages(prompt),
-      providerOptions: prompt.providerOptions,
-      providerTools: new Map(
-        entries.flatMap(([name, tool]) => (tool.type === 'provider' ? [[name, tool.id]] : [])),
-      ),
-      describeTools: () => Promise.all(entries.map(([name, tool]) => describeTool(name, tool))),
-    },
+  const providerTools = entries.flatMap(([name, tool]) =>
+    tool.type === 'provider' ? [[name, tool.id] as const] : [],
   );
+  const request = new GuardedRequest(options.guard ?? defaultGuard, options, {
+    messages: initialMessages(given),
+    providerOptions,
+    providerTools: new Map(providerTools),
+    describeTools: () => Promise.all(entries.map(([name, tool]) => describeTool(name, tool))),
+  });
   // The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
   const guardedStep: PrepareStep = async (step) => {
     const own = await prepareStep?.(step);
-    return { ...own, model: guardModel(request, resolve(own?.model ?? step.model)) };
+    return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
   };
   return {
     ...call,

@@ -4,137 +4,123 @@ import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
 import { Refusal, readBody } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, parseWire, stringifyWire } from '../../util/index.ts';
-import { type Node, ShapeError } from '../message-formats/index.ts';
-import { agentJudge, postAs } from './agent-judge.ts';
-import { chat } from './endpoints/openai-chat/endpoint.ts';
-import { createConversations } from './conversations/find-conversation.ts';
-import type { Dialect, Exchange } from './endpoints/endpoint.ts';
-import { endUserOf, identityOf } from './conversations/identity.ts';
-import { messages } from './endpoints/anthropic/endpoint.ts';
+import { MessageHistory, type Node, ShapeError } from '../message-formats/index.ts';
+import { agentJudge } from './agent-judge.ts';
+import { createConversationFinder } from './conversations/find-conversation.ts';
+import { identifyRequest } from './conversations/identity.ts';
+import { anthropicEndpoint } from './endpoints/anthropic/endpoint.ts';
+import type { GatewayEndpoint } from './endpoints/endpoint.ts';
+import { chatEndpoint } from './endpoints/openai-chat/endpoint.ts';
+import { createResponsesEndpoint } from './endpoints/openai-responses/endpoint.ts';
 import { relayReply, relayUnchecked } from './relay-reply.ts';
-import { createResponses } from './endpoints/openai-responses/endpoint.ts';
-import { Turn } from './turn.ts';
+import { GatewayTurn } from './turn.ts';
 import { createUpstream } from './upstream.ts';
 
-/** Routes whose replies hold no tool call. Any other, such as a batch or a stored response, could hand one over. */
-const CARRIES_NO_CALL =
+/** Routes whose replies hold no tool call. Any other route, such as a batch or a stored response, could deliver one. */
+const ROUTES_WITHOUT_CALLS =
   /^\/(?:embeddings|moderations|messages\/count_tokens|responses\/input_tokens|(?:audio|images)\/[a-z]+|files)$/;
-/** Some providers generate on a POST to a model. */
-const ABOUT_MODELS = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
+/** POST is left out, because some providers generate a reply on a POST to a model. */
+const MODEL_ROUTES = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
+const REQUEST_LIMITS = { characters: Number.POSITIVE_INFINITY, depth: 200 };
 
-const DEEPEST = { characters: Number.POSITIVE_INFINITY, depth: 200 };
+const invalidRequest = (problem: string): Refusal =>
+  new Refusal(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
 
-async function openExchange(
-  dialect: Dialect,
-  body: Buffer,
-  caller: string,
-): Promise<{ request: Node; exchange: Exchange }> {
-  const invalid = (problem: string): Refusal =>
-    new Refusal(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
-  const text = body.toString();
+function parseRequest(text: string): Node {
   const tooMany = tooManyValues(text);
   if (tooMany)
     throw new Refusal(413, 'request_too_large', `The request has ${tooMany}.`, 'Send less at once.');
   const request = parseWire(text);
-  if (!isRecord(request)) throw invalid('it is not a JSON object');
-  const excess = exceededLimit(request, DEEPEST);
-  if (excess) throw invalid(`it is ${excess}`);
-  try {
-    return { request, exchange: await dialect.open(request, caller) };
-  } catch (error) {
-    throw error instanceof ShapeError ? invalid(error.message) : error;
-  }
+  if (!isRecord(request)) throw invalidRequest('it is not a JSON object');
+  const excess = exceededLimit(request, REQUEST_LIMITS);
+  if (excess) throw invalidRequest(`it is ${excess}`);
+  return request;
 }
 
-const nameIn = (note: string): string => note.split(',')[0] ?? '';
+/** A note reads like "web_search, a tool that the provider runs itself". */
+const nameInNote = (note: string): string => note.split(',')[0] ?? '';
 
 class UnguardedRequest extends Refusal {
-  constructor(private readonly unguarded: string[]) {
-    super(
-      400,
-      'unguarded_request',
-      `Mantlet cannot guard this request, which uses ${unguarded.join('; and ')}.`,
-      'Send the whole history and run the tools yourself, or start the gateway with --unguarded flag.',
-    );
+  constructor(private readonly notes: string[]) {
+    const message = `Mantlet cannot guard this request, which uses ${notes.join('; and ')}.`;
+    const hint =
+      'Send the whole history and run the tools yourself, or start the gateway with --unguarded flag.';
+    super(400, 'unguarded_request', message, hint);
   }
 
-  /** On this code, the thread helper of Anthropic's SDK sends the whole history instead, which can be guarded. */
+  /** This code makes the thread helper of Anthropic's SDK send the whole history, which can be guarded. */
   override toJSON(): ReturnType<Refusal['toJSON']> {
     const body = super.toJSON();
-    if (this.unguarded.every((note) => nameIn(note) === 'thread'))
+    if (this.notes.every((note) => nameInNote(note) === 'thread'))
       Object.assign(body.error, { details: { error_code: 'thread_not_found' } });
     return body;
   }
 }
 
-/** Stands between a client and a model. It rejects only while nothing has been sent to the client. */
+/** Aborts when the response closes, which ends any upstream request that is still open. */
+function disconnectSignal(response: ServerResponse): AbortSignal {
+  if (response.destroyed) return AbortSignal.abort();
+  const controller = new AbortController();
+  response.once('close', () => controller.abort(null));
+  return controller.signal;
+}
+
+/** A reverse proxy between a client and a model. The handler rejects only while nothing has been sent to the client. */
 export function createGateway(
   service: SessionService,
   settings: ServeSettings & { upstream: string },
   { isAgentJudge = false } = {},
 ): (client: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const dialects = new Map<string, Dialect>([
-    ['/chat/completions', chat],
-    ['/messages', messages],
-    ['/responses', createResponses(settings, service.state)],
+  const endpoints = new Map<string, GatewayEndpoint>([
+    ['/chat/completions', chatEndpoint],
+    ['/messages', anthropicEndpoint],
+    ['/responses', createResponsesEndpoint(settings, service.state)],
   ]);
-  const find = createConversations(service, settings);
+  const findConversation = createConversationFinder(service, settings);
   const upstream = createUpstream(settings.upstream, settings.timeout);
-  const mayFlag = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
+  const allowsUnguarded = settings.unguarded === 'flag' || service.guard.mode === 'shadow';
 
   return async (client, response) => {
     const { pathname, search } = new URL(client.url ?? '', 'http://gateway');
     const route = pathname.slice('/v1'.length).replace(/\/$/, '');
-    const dialect = client.method === 'POST' ? dialects.get(route) : undefined;
-    if (!dialect && !CARRIES_NO_CALL.test(route) && !ABOUT_MODELS.test(`${client.method} ${route}`))
+    const endpoint = client.method === 'POST' ? endpoints.get(route) : undefined;
+    if (!endpoint && !ROUTES_WITHOUT_CALLS.test(route) && !MODEL_ROUTES.test(`${client.method} ${route}`)) {
+      const hint = `It guards POST on /v1${[...endpoints.keys()].join(', /v1')}.`;
       throw new Refusal(
         404,
         'unguarded_route',
         `The gateway does not serve ${client.method} on this path.`,
-        `It guards POST on /v1${[...dialects.keys()].join(', /v1')}.`,
+        hint,
       );
-    if ((client.headers['content-encoding'] ?? 'identity') !== 'identity')
-      throw new Refusal(
-        415,
-        'compressed_request',
-        'The request is compressed.',
-        "Turn the client's request compression off.",
-      );
+    }
+    if ((client.headers['content-encoding'] ?? 'identity') !== 'identity') {
+      const hint = "Turn the client's request compression off.";
+      throw new Refusal(415, 'compressed_request', 'The request is compressed.', hint);
+    }
 
     const body = await readBody(client, settings.maxBody);
-    const forward = (sent: Buffer) =>
-      upstream(client, route + search, sent, (stop) =>
-        response.destroyed ? stop() : response.once('close', stop),
-      );
-    if (!dialect) return relayUnchecked(await forward(body), response);
+    const path = route + search;
+    const forward = (bytes: Buffer) => upstream(client, path, bytes, disconnectSignal(response));
+    if (!endpoint) return relayUnchecked(await forward(body), response);
 
-    const identity = identityOf(client, service);
-    const { request, exchange } = await openExchange(dialect, body, identity.caller);
-    const { history } = exchange;
-    if (history.unguarded.length > 0 && !mayFlag) throw new UnguardedRequest(history.unguarded);
-
-    const judge = isAgentJudge
-      ? agentJudge(dialect, request.model, postAs(client, upstream, route + search))
-      : undefined;
-    const turn = await Turn.begin(history, find, {
-      ...identity,
-      endUser: endUserOf(request),
-      service,
-      judge,
+    const request = parseRequest(body.toString());
+    const identity = identifyRequest(client, request, service);
+    const history = new MessageHistory();
+    const checker = await endpoint.readRequest(request, history, identity.caller).catch((error) => {
+      throw error instanceof ShapeError ? invalidRequest(error.message) : error;
     });
+    if (history.unguarded.length > 0 && !allowsUnguarded) throw new UnguardedRequest(history.unguarded);
+
+    const { model, stream } = request;
+    const judge = isAgentJudge ? agentJudge(upstream, endpoint, { client, path, model }) : undefined;
+    const turn = new GatewayTurn(history, { service, findConversation, identity, judge });
+    const sessionId = await turn.filterRequest();
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
-      reply.headers['mantlet-session-id'] = turn.sessionId;
-      const unseen = [...history.unguarded.map(nameIn), ...history.unread];
+      const unseen = [...history.unguarded.map(nameInNote), ...history.unread];
+      reply.headers['mantlet-session-id'] = sessionId;
       if (unseen.length > 0) reply.headers['mantlet-unguarded'] = unseen.join(', ');
-      const isStreamAsked = request.stream === true;
-      await relayReply(reply, response, {
-        exchange,
-        turn,
-        isStreamAsked,
-        namesEvents: dialect.namesEvents,
-        log: service.log,
-      });
+      await relayReply(reply, response, { endpoint, checker, turn, wantsStream: stream === true, service });
     } finally {
       await turn.finish();
     }

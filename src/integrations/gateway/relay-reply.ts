@@ -1,107 +1,162 @@
 import type { ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import { StringDecoder } from 'node:string_decoder';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
-import { Refusal } from '../../util/http/index.ts';
+import { Refusal, readResponseBody } from '../../util/http/index.ts';
 import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
-import { ShapeError } from '../message-formats/index.ts';
-import type { Exchange } from './endpoints/endpoint.ts';
-import { formatEvent, relayStream, send } from './relay-stream.ts';
-import type { Turn } from './turn.ts';
-import { garbled, type UpstreamReply } from './upstream.ts';
+import { type Node, ShapeError } from '../message-formats/index.ts';
+import type { GatewayEndpoint, ReplyChecker } from './endpoints/endpoint.ts';
+import type { GatewayTurn } from './turn.ts';
+import { invalidReply, truncatedReply, type UpstreamReply } from './upstream.ts';
 
-interface ReplyOptions {
-  exchange: Exchange;
-  turn: Turn;
-  isStreamAsked: boolean;
-  namesEvents: boolean;
-  log(message: string): void;
+interface RelayOptions {
+  endpoint: GatewayEndpoint;
+  checker: ReplyChecker;
+  turn: GatewayTurn;
+  wantsStream: boolean;
+  service: SessionService;
 }
+
+/** While a long call is being buffered, the client gets a comment this often, so that it does not time out. */
+const KEEP_ALIVE_MS = 5000;
 
 const blameUpstream = (error: unknown): unknown =>
-  error instanceof ShapeError ? garbled(error.message) : error;
+  error instanceof ShapeError ? invalidReply(error.message) : error;
 
-async function whole({ body }: UpstreamReply): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return Buffer.concat(chunks);
+function parseReply(text: string, subject: 'it' | 'an event'): Node {
+  const excess = tooManyValues(text);
+  if (excess) throw invalidReply(`${subject} has ${excess}`);
+  const parsed = parseWire(text);
+  if (!isRecord(parsed)) throw invalidReply(`${subject} is not a JSON object`);
+  return parsed;
 }
 
-function sendWhole({ status, headers }: UpstreamReply, client: ServerResponse, body: Buffer): void {
-  client.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
+function formatEvent(event: Node, name: unknown, data = stringifyWire(event)): string {
+  const nameLine = name === undefined ? '' : `event: ${String(name).replace(/[\r\n]/g, '')}\n`;
+  return `${nameLine}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
 }
 
-export async function relayUnchecked(
-  { status, headers, body }: UpstreamReply,
-  client: ServerResponse,
-): Promise<void> {
-  client.writeHead(status, headers);
+/** Passes server-sent events through the endpoint's filter. Nothing that the filter has not seen reaches the client. */
+async function* checkEvents(body: AsyncIterable<Buffer>, { endpoint, checker, turn }: RelayOptions) {
+  const { eventTypes } = endpoint;
+  const filter = checker.checkStream(turn);
+  let upstreamName: string | undefined;
+  let isDone = false;
+  // If the API names events by their type, the name must be the type that was checked.
+  const nameOf = ({ type }: Node): unknown =>
+    eventTypes && upstreamName !== undefined ? type : upstreamName;
+  const format = (events: Node[]): string =>
+    events.map((event) => formatEvent(event, nameOf(event))).join('');
+
+  async function finish(hasDoneMarker: boolean): Promise<string> {
+    isDone = true;
+    const last = filter.end ? await filter.end(hasDoneMarker) : filter.isOver() && [];
+    if (!last) throw truncatedReply();
+    await turn.finish();
+    return format(last);
+  }
+
+  async function check({ event: name, id, data }: EventSourceMessage): Promise<string> {
+    if (isDone || data === '') return '';
+    if (data.trim() === '[DONE]') return `${await finish(true)}data: [DONE]\n\n`;
+    const event = parseReply(data, 'an event');
+    upstreamName = name;
+    if (eventTypes) {
+      // Clients use the event's name if its data has no type.
+      event.type ??= name;
+      await turn.sources.readEvent(event, eventTypes);
+    }
+    const replacement = await filter.event(event);
+    if (filter.isOver()) await turn.finish();
+    const text = replacement ? format(replacement) : formatEvent(event, nameOf(event), data);
+    return text && id !== undefined ? `id: ${id}\n${text}` : text;
+  }
+
+  /** Events, and the comments with which an upstream keeps a quiet connection open. */
+  const received: (EventSourceMessage | string)[] = [];
+  const parser = createParser({
+    onEvent: (event) => received.push(event),
+    onComment: (comment) => received.push(`: ${comment}\n\n`),
+  });
+  let sentAt = performance.now();
+
+  async function* feed(chunk: string): AsyncGenerator<string> {
+    parser.feed(chunk);
+    let text = '';
+    try {
+      for (const event of received.splice(0)) text += typeof event === 'string' ? event : await check(event);
+    } finally {
+      // Events that were checked before an error are still sent.
+      if (text !== '' || performance.now() - sentAt > KEEP_ALIVE_MS) {
+        sentAt = performance.now();
+        yield text || ': waiting\n\n';
+      }
+    }
+  }
+
+  const decoder = new StringDecoder('utf8');
+  for await (const chunk of body) yield* feed(decoder.write(chunk));
   try {
-    for await (const chunk of body) await send(client, chunk);
-    client.end();
+    // The last event may lack its blank line.
+    yield* feed('\n\n');
   } catch {
-    client.destroy();
+    throw truncatedReply();
+  }
+  if (!isDone) yield await finish(false);
+}
+
+/** Once a stream has begun, an error can only be reported as its last event. */
+async function* withErrorEvent(body: AsyncIterable<Buffer>, client: ServerResponse, options: RelayOptions) {
+  try {
+    yield* checkEvents(body, options);
+  } catch (cause) {
+    if (client.destroyed) return;
+    const refusal = Refusal.from(blameUpstream(cause));
+    const isInternal = refusal.status === 500;
+    options.service.log(isInternal ? `A stream failed: ${(cause as Error).stack}` : refusal.shortMessage);
+    const { type, error } = refusal.toJSON();
+    const event = { type, error, code: error.code, message: error.message, param: null, sequence_number: 0 };
+    yield formatEvent(event, options.endpoint.eventTypes && 'error');
   }
 }
 
-async function relayWhole(
-  reply: UpstreamReply,
-  client: ServerResponse,
-  { exchange, turn }: ReplyOptions,
-): Promise<void> {
-  const body = await whole(reply);
-  const text = body.toString();
-  const excess = tooManyValues(text);
-  if (excess) throw garbled(`it has ${excess}`);
-  const parsed = parseWire(text);
-  if (!isRecord(parsed)) throw garbled('it is not a JSON object');
+/** Checks a complete reply, and returns the original bytes if nothing had to change. */
+async function checkBody(body: Buffer, { checker, turn }: RelayOptions): Promise<Buffer> {
+  const reply = parseReply(body.toString(), 'it');
   // Some servers report an error with status 200.
-  const isOnlyError = Boolean(parsed.error) && !parsed.choices && !parsed.content && !parsed.output;
+  const isOnlyError = Boolean(reply.error) && !reply.choices && !reply.content && !reply.output;
   if (!isOnlyError)
-    await exchange.checkReply(parsed, turn).catch((error) => Promise.reject(blameUpstream(error)));
-  turn.report(parsed);
+    await checker.checkReply(reply, turn).catch((error) => Promise.reject(blameUpstream(error)));
+  turn.reportHeldCalls(reply);
   await turn.finish();
-  sendWhole(reply, client, turn.isChanged ? Buffer.from(stringifyWire(parsed)) : body);
+  return turn.isChanged ? Buffer.from(stringifyWire(reply)) : body;
 }
 
-/** Once a stream has begun, a fault can only be told as its last event. */
-async function relayEvents(
-  { status, headers, body }: UpstreamReply,
-  client: ServerResponse,
-  options: ReplyOptions,
-): Promise<void> {
-  const { exchange, turn, namesEvents, log } = options;
-  // The headers go out with the first events if those are already here, which saves the client a read.
-  // It is the socket that is corked: from Node 22 on, a response that ends while corked loses its body.
+export async function relayUnchecked({ status, headers, body }: UpstreamReply, client: ServerResponse) {
+  // If either side fails, the pipeline closes the client's connection, and there is nobody left to tell.
+  await pipeline(body, client.writeHead(status, headers)).catch(() => {});
+}
+
+/** Checks a model's reply on its way to the client. An upstream's own error passes unchanged. */
+export async function relayReply(reply: UpstreamReply, client: ServerResponse, options: RelayOptions) {
+  const { status, headers } = reply;
+  // A client would follow a redirect by itself, and get its reply with no guard in between.
+  if (status >= 300 && status < 400) throw invalidReply('it is a redirect');
+  const type = headers['content-type'] ?? '';
+  const isStream = type.includes('event-stream') || (options.wantsStream && !/json|html/.test(type));
+  if (status >= 400 || !isStream) {
+    const received = await readResponseBody(reply.body, Number.POSITIVE_INFINITY);
+    const body = status >= 400 ? received : await checkBody(received, options);
+    client.writeHead(status, { ...headers, 'content-length': body.length }).end(body);
+    return;
+  }
+  // Corking sends the headers together with any events that are already here, which saves the client a read.
+  // It is the socket that is corked, because from Node 22 on a response that ends while corked loses its body.
   const { socket } = client;
   socket?.cork();
   client.writeHead(status, headers).flushHeaders();
   setImmediate(() => socket?.uncork());
-  try {
-    await relayStream(body, client, { filter: exchange.checkStream(turn), namesEvents, turn });
-    client.end();
-  } catch (error) {
-    if (client.destroyed) return;
-    const refusal = Refusal.from(blameUpstream(error));
-    log(refusal.status === 500 ? `A stream failed: ${(error as Error).stack}` : refusal.shortMessage);
-    const event = refusal.toJSON();
-    client.end(
-      formatEvent(
-        { ...event, code: event.error.code, message: event.error.message, param: null, sequence_number: 0 },
-        namesEvents ? 'error' : undefined,
-      ),
-    );
-  }
-}
-
-/** Checks a model's reply on its way to the client. An upstream's own error passes as it is. */
-export async function relayReply(
-  reply: UpstreamReply,
-  client: ServerResponse,
-  options: ReplyOptions,
-): Promise<void> {
-  if (reply.status >= 400) return sendWhole(reply, client, await whole(reply));
-  // A client would follow a redirect by itself, and get its reply with no guard in between.
-  if (reply.status >= 300) throw garbled('it is a redirect');
-  const type = reply.headers['content-type'] ?? '';
-  const isStream = type.includes('event-stream') || (options.isStreamAsked && !/json|html/.test(type));
-  return (isStream ? relayEvents : relayWhole)(reply, client, options);
+  await pipeline(withErrorEvent(reply.body, client, options), client).catch(() => {});
 }

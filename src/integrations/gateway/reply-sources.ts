@@ -1,59 +1,60 @@
 import type { ContextInput } from '../../guard/index.ts';
 import { abbreviate } from '../../util/index.ts';
-import { attachmentText, kindOfPart, type Node, unseenInPart } from '../message-formats/index.ts';
-import { sourcesField, UNSEEN, unreadField } from '../message-formats/common/history.ts';
-import { holdsContent, notableFields } from '../message-formats/common/fields.ts';
-import { isKnownEvent } from './kinds/item-types.ts';
-import { REPLY_FIELDS } from './kinds/reply-fields.ts';
+import {
+  attachmentText,
+  holdsContent,
+  isKnownEvent,
+  kindOfPart,
+  type Node,
+  REPLY_FIELDS,
+  riskyFields,
+  UNSEEN_CONTENT,
+  unseenInField,
+  unseenInPart,
+  unseenInSources,
+} from '../message-formats/index.ts';
 
-/** `unseen` names content that the model had beyond `input`. */
-type Listener = (input: ContextInput, unseen: string | undefined) => Promise<unknown>;
-
-/** Finds what a reply shows that the model has read at the provider. By then the guard can only take note of it. */
+/** Finds signs in a reply that the provider gave the model content. It is too late to filter it, but it taints. */
 export class ReplySources {
-  /** Some of it is beside the answer, so the next request need not repeat it. */
+  /** Whether some of that content is outside the answer, so that the next request may leave it out. */
   hasSideContent = false;
   /** A stream may repeat its citations in every event. */
-  private readonly known = new Set<string>();
+  private readonly reported = new Set<string>();
 
-  constructor(private readonly listener: Listener) {}
+  constructor(private readonly onContent: (input: ContextInput, unseen?: string) => Promise<void>) {}
 
   /** Servers add many fields of their own to a reply, so an unknown one counts only if it could be content. */
   async readFields(node: Node): Promise<void> {
-    for (const { holder, name, kind } of notableFields(node, REPLY_FIELDS)) {
-      const value = holder[name];
-      if (kind === 'sources') {
-        this.hasSideContent = true;
-        await this.read(name, value, sourcesField(name));
-      } else if (kind !== 'unknown' || holdsContent(value)) await this.noteUnread(name);
+    for (const { holder, name, kind } of riskyFields(node, REPLY_FIELDS)) {
+      this.hasSideContent ||= kind === 'sources';
+      if (kind === 'sources') await this.report(name, holder[name], unseenInSources(name));
+      else if (kind !== 'unknown' || holdsContent(holder[name])) await this.reportUnread(name);
     }
   }
 
   async readPart(part: Node): Promise<void> {
     const kind = kindOfPart(part);
     if (kind === 'text') await this.readFields(part);
-    else if (kind !== 'model' && kind !== 'call')
-      await this.readItem(part, kind === 'attachment' ? attachmentText(part) : part, unseenInPart(part));
+    else if (kind !== 'model' && kind !== 'call') {
+      const content = kind === 'attachment' ? attachmentText(part) : part;
+      await this.report(String(part.name ?? part.type), content, unseenInPart(part));
+    }
   }
 
-  readItem({ name, type }: Node, content: unknown, unseen: string | undefined): Promise<void> {
-    return this.read(String(name ?? type), content, unseen);
-  }
-
-  async readEvent(event: Node): Promise<void> {
+  async readEvent(event: Node, knownTypes: ReadonlySet<string>): Promise<void> {
     const type = String(event.type);
-    if (!isKnownEvent(type) && holdsContent(event)) await this.noteUnread(type);
+    if (!isKnownEvent(type, knownTypes) && holdsContent(event)) await this.reportUnread(type);
   }
 
-  async noteUnread(name: string): Promise<void> {
+  async reportUnread(name: string): Promise<void> {
     this.hasSideContent = true;
-    await this.read(undefined, `(${UNSEEN})`, unreadField(name));
+    await this.report(undefined, `(${UNSEEN_CONTENT})`, unseenInField(name));
   }
 
-  private async read(tool: string | undefined, content: unknown, unseen: string | undefined): Promise<void> {
+  async report(tool: string | undefined, content: unknown, unseen: string | undefined): Promise<void> {
     const key = JSON.stringify([content, unseen]);
-    if (this.known.has(key)) return;
-    this.known.add(key);
-    await this.listener({ source: 'retrieved', tool: tool && abbreviate(tool, 80), content }, unseen);
+    if (this.reported.has(key)) return;
+    this.reported.add(key);
+    await this.onContent({ source: 'retrieved', tool: tool && abbreviate(tool, 80), content }, unseen);
   }
 }

@@ -1,231 +1,168 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
-import {
-  LinkGate,
-  type LiveDecision,
-  logLine,
-  type SessionService,
-  wayForward,
-} from '../../sessions/index.ts';
+import { LinkGate, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
 import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
-import { type Conversation, type KeyedStep, StepKeys, type TurnScope } from './conversations/conversation.ts';
-import type { createConversations, Found } from './conversations/find-conversation.ts';
-import type { History } from '../message-formats/common/history.ts';
-import type { Identity } from './conversations/identity.ts';
-import { ReplySources } from './reply-sources.ts';
+import type { MessageHistory, Node } from '../message-formats/index.ts';
+import { AnswerContext } from './conversations/answer-context.ts';
+import type { GatewayConversation } from './conversations/conversation.ts';
+import type { createConversationFinder, FoundConversation } from './conversations/find-conversation.ts';
+import { createItemKeys, type KeyedItem, textFrom } from './conversations/history-keys.ts';
+import type { RequestIdentity } from './conversations/identity.ts';
 import { Summaries } from './conversations/summaries.ts';
+import { ReplySources } from './reply-sources.ts';
 
-export interface TurnOptions extends Identity {
+interface TurnOptions {
   service: SessionService;
-  /** A blind judge for this request's calls. */
+  findConversation: ReturnType<typeof createConversationFinder>;
+  identity: RequestIdentity;
   judge: Judge | undefined;
 }
 
-type HeldCall = { tool: string } & Pick<
-  LiveDecision,
-  'verdict' | 'rule' | 'reason' | 'objections' | 'consequence' | 'approval'
->;
-
-/** Text on its way to the client. `push` and `end` return what may go out. */
+/** Text on its way to the client. `push` and `end` return the text that may be sent now. */
 export type TextStream = Pick<LinkGate, 'push' | 'end'>;
 
-/** Reasoning and refusals are shown to the user too, but are no part of the answer. */
-interface TextOptions {
-  isAnswer?: boolean;
-}
-
-/** What each conversation's log already has, since a client sends the same unknown field with every request. */
-const reported = new WeakMap<Conversation, Set<string>>();
-
-/** A shorter answer, such as "Done.", could be anyone's. */
-const SHORTEST_DISTINCTIVE_ANSWER = 40;
-
-function trustedTextOf(step: KeyedStep): string | never[] {
-  const { source, content } = step.kind === 'content' ? step.input : { source: 'agent', content: '' };
-  return (source === 'user' || source === 'system') && typeof content === 'string' ? content : [];
-}
-
-function scopeOf({ service, caller }: TurnOptions, { subjects }: Found): TurnScope {
-  return {
-    subjects,
-    summaries: new Summaries(service, caller),
-    answerDigest(results, question, answer) {
-      const text = answer.trim();
-      // The count at the end of a key changes when a client drops earlier messages.
-      const asked = text.length < SHORTEST_DISTINCTIVE_ANSWER ? question.split(' ')[0] : '';
-      return service.digest(`${caller} ${results} ${asked} ${text}`);
-    },
-  };
-}
-
-/** One request and its reply, as the guard sees them. */
-export class Turn {
-  /** The reply is no longer as the upstream sent it. */
+/** Checks one request and its reply, in any format. */
+export class GatewayTurn {
+  /** Whether the reply differs from what the upstream sent. */
   isChanged = false;
   readonly sources = new ReplySources((input, unseen) =>
-    this.inTurn(async (conversation) => {
-      conversation.hasJudged = true;
+    this.use(async (conversation) => {
+      conversation.isAheadOfRequest = true;
       await conversation.session.filterContext(input);
-      await this.recordUnseen(unseen);
+      await conversation.recordUnseen(unseen);
     }),
   );
-  private readonly scope: TurnScope;
-  private readonly held: HeldCall[] = [];
-  private said = '';
-  private hasLetCallOut = false;
+  private readonly keyOf = createItemKeys();
+  private readonly items: KeyedItem[];
+  private readonly found: FoundConversation;
+  private readonly context: AnswerContext;
+  private readonly summaries: Summaries;
+  /** The copy that `use` last gave this turn. It may be read at any time, but changed only inside `use`. */
+  private conversation!: GatewayConversation;
+  private readonly held: object[] = [];
+  /** The reply's text so far, without reasoning and refusals. */
+  private answer = '';
+  private hasAllowedCall = false;
   private finishing: Promise<void> | undefined;
 
-  private constructor(
+  constructor(
+    private readonly history: MessageHistory,
     private readonly options: TurnOptions,
-    private readonly request: { keys: StepKeys; steps: KeyedStep[]; found: Found; history: History },
-    /** As of this turn's latest step. Only a step may change what it knows. */
-    private conversation: Conversation,
   ) {
-    this.scope = scopeOf(options, request.found);
+    const { service, findConversation, identity } = options;
+    // Reasoning matters only for the calls beside it, and those in a history have already been decided.
+    const items = history.items.filter(({ kind }) => kind !== 'reasoning');
+    const tools = history.tools.map(({ definition }) => definition);
+    this.items = items.map((item) => ({ key: this.keyOf(item), item }));
+    this.found = findConversation(identity, this.items, tools);
+    this.context = new AnswerContext(service, identity.caller);
+    this.summaries = new Summaries(service, identity.caller);
   }
 
-  /** Filters the request in place. */
-  static async begin(
-    history: History,
-    find: ReturnType<typeof createConversations>,
-    options: TurnOptions,
-  ): Promise<Turn> {
-    const keys = new StepKeys();
-    const steps = history.steps.map((step) => ({ ...step, key: keys.of(step) }));
-    const found = find(
-      options,
-      steps,
-      history.tools.map(({ definition }) => definition),
-    );
-    return found.inTurn(async (conversation) => {
-      const turn = new Turn(options, { keys, steps, found, history }, conversation);
-      await conversation.readTools(history);
-      await conversation.readSteps(history, steps, turn.scope);
-      for (const step of steps) if (step.kind === 'content') await turn.recordUnseen(step.unseen);
-      return turn;
+  /** Filters the request in place, and returns the id of its session. Call it before any other method. */
+  filterRequest(): Promise<string> {
+    const { history, items, found, summaries, context } = this;
+    return this.use(async (conversation) => {
+      await conversation.readRequest(history, items, { subjects: found.subjects, summaries, context });
+      return conversation.session.id;
     });
   }
 
-  get sessionId(): string {
-    return this.conversation.session.id;
-  }
-
-  /** Undefined if the call may go out. Otherwise, the words that take its place. */
-  async judge(call: ToolCall): Promise<string | undefined> {
-    const ruling = await this.inTurn(async (conversation) => {
+  /** Returns undefined if the call is allowed, and otherwise the notice that replaces it. */
+  async checkCall(call: ToolCall): Promise<string | undefined> {
+    const { subjects, refusedIn } = this.found;
+    const { judge, service } = this.options;
+    const decision = await this.use(async (conversation) => {
       const { session } = conversation;
-      if (this.said) await session.recordReasoning(this.said);
-      const ruling = await session.checkAction(call, {
-        subjects: this.scope.subjects,
-        refusedIn: this.request.found.refusedIn,
-        judge: this.options.judge,
-      });
-      conversation.hasJudged = true;
-      conversation.markSeen(this.request.keys.ofCall(call), { isExpected: ruling.verdict === 'allow' });
-      return ruling;
+      if (this.answer) await session.recordReasoning(this.answer);
+      const decision = await session.checkAction(call, { subjects, refusedIn, judge });
+      const key = this.keyOf({ kind: 'call', call });
+      conversation.isAheadOfRequest = true;
+      conversation.remember({ step: key });
+      if (decision.verdict === 'allow') conversation.expected.add(key);
+      return decision;
     });
-    const { verdict, rule, reason, objections, consequence, approval } = ruling;
-    const line = logLine(call.tool, ruling);
-    if (line) this.options.service.log(line);
-    this.hasLetCallOut ||= verdict === 'allow';
+    const { verdict, rule, reason, objections, consequence, approval } = decision;
+    const line = logLine(call.tool, decision);
+    if (line) service.log(line);
+    this.hasAllowedCall ||= verdict === 'allow';
     if (verdict === 'allow') return undefined;
 
     this.isChanged = true;
     this.held.push({ tool: call.tool, verdict, rule, reason, objections, consequence, approval });
+    const why = `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`;
     // The reason may quote a link, which a chat window would load or show.
-    const what = await this.conversation.session.checkOutput(
-      `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`,
-      { isPart: true },
-    );
-    const notice = `${what.content} ${wayForward(ruling, (id) => `mantlet approvals approve ${id}`)}`;
-    this.said += `${this.said ? '\n\n' : ''}${notice}`;
+    const { content } = await this.conversation.session.checkOutput(why, { isPart: true });
+    const notice = `${content} ${wayForward(decision, (id) => `mantlet approvals approve ${id}`)}`;
+    this.answer += `${this.answer ? '\n\n' : ''}${notice}`;
     return notice;
   }
 
-  /** Splits calls into those that may go out and one notice, which is empty if they all may. */
-  async judgeAll<Item>(
-    items: Item[],
-    callOf: (item: Item) => ToolCall,
-  ): Promise<{ allowed: Item[]; notice: string }> {
-    const allowed: Item[] = [];
+  /** Returns the allowed calls, and one notice for all the others. The notice is empty if none was held. */
+  async checkCalls<Call>(calls: Call[], read: (call: Call) => ToolCall) {
+    const allowed: Call[] = [];
     const notices: string[] = [];
-    for (const item of items) {
-      const notice = await this.judge(callOf(item));
-      if (notice === undefined) allowed.push(item);
+    for (const call of calls) {
+      const notice = await this.checkCall(read(call));
+      if (notice === undefined) allowed.push(call);
       else notices.push(notice);
     }
     return { allowed, notice: notices.join('\n\n') };
   }
 
-  /** Adds the held calls to a reply, for programs. */
-  report(reply: Node): void {
+  /** Lists the held calls in the reply, for programs to read. */
+  reportHeldCalls(reply: Node): void {
     if (this.held.length > 0) reply.mantlet = { held: this.held };
   }
 
-  /** Checks the links in a whole text of the reply, in place. */
-  async checkText(holder: Node, key: string, { isAnswer = true }: TextOptions = {}): Promise<void> {
+  /** Checks the links in a complete text, in place. Reasoning and refusals are shown too, but are not the answer. */
+  async checkText(holder: Node, key: string, { isAnswer = true } = {}): Promise<void> {
     if (!holder[key]) return;
     const { content, altered } = await this.conversation.session.checkOutput(holder[key], { isPart: true });
-    if (isAnswer && typeof content === 'string') this.said += content;
+    if (isAnswer && typeof content === 'string') this.answer += content;
     if (altered) holder[key] = withNumbersOf(holder[key], content);
     this.isChanged ||= altered;
   }
 
-  streamText({ isAnswer = true }: TextOptions = {}): TextStream {
+  streamText({ isAnswer = true } = {}): TextStream {
     const gate = new LinkGate(this.conversation.session);
-    const note = (text: string): string => {
-      if (isAnswer) this.said += text;
+    const collect = (text: string): string => {
+      if (isAnswer) this.answer += text;
       return text;
     };
-    return { push: (piece) => gate.push(piece).then(note), end: () => gate.end().then(note) };
+    return { push: (piece) => gate.push(piece).then(collect), end: () => gate.end().then(collect) };
   }
 
-  /** Call it before the reply's last bytes go out, and again however the request ended. Never rejects. */
+  /** Call it before the reply's last bytes are sent, and again however the request ended. Never rejects. */
   finish(): Promise<void> {
-    this.finishing ??= this.store();
+    this.finishing ??= this.save();
     return this.finishing;
   }
 
-  /** Call it within a step of the conversation. */
-  private async recordUnseen(what: string | undefined): Promise<void> {
-    const { conversation } = this;
-    const known = reported.get(conversation) ?? new Set();
-    if (what === undefined || known.has(what)) return;
-    reported.set(conversation, known.add(what));
-    this.options.service.log(`Not guarded: ${what}.`);
-    await conversation.session.recordUnseen(`the conversation has ${what}`);
-  }
-
-  private async store(): Promise<void> {
-    if (this.said.trim() !== '' && !this.hasLetCallOut) {
-      await this.inTurn((conversation) => this.noteAnswer(conversation)).catch((error) =>
+  private async save(): Promise<void> {
+    if (this.answer.trim() !== '' && !this.hasAllowedCall) {
+      await this.use((conversation) => this.recordAnswer(conversation)).catch((error) =>
         this.options.service.log(`An answer could not be added to its session: ${lineOf(error)}`),
       );
     }
     await this.conversation.session.writeEntries();
-    this.request.found.release?.();
+    this.found.release?.();
   }
 
-  private inTurn<Result>(step: (conversation: Conversation) => Result | Promise<Result>): Promise<Result> {
-    return this.request.found.inTurn((conversation) => {
-      this.conversation = conversation;
-      return step(conversation);
-    });
-  }
-
-  private async noteAnswer(conversation: Conversation): Promise<void> {
-    const { said } = this;
-    const { keys, steps, history } = this.request;
-    const lastOf = (source: string): number =>
-      steps.findLastIndex((step) => step.kind === 'content' && step.input.source === source);
-    const [asked, result] = [lastOf('user'), lastOf('tool')];
-    // Like a tool's result, it may be missing from a later history that still has this answer.
+  private async recordAnswer(conversation: GatewayConversation): Promise<void> {
+    const { answer, history } = this;
+    if (conversation.status.tainted) {
+      const trusted = history.items.flatMap((item) => textFrom(item, 'user', 'system') ?? []);
+      await this.summaries.remember(answer, trusted);
+    }
+    conversation.remember({ step: this.keyOf({ kind: 'answer', text: answer }) });
     const hasSideContent = history.hasSideContent || this.sources.hasSideContent;
-    const earlier = result >= 0 ? 'earlier' : lastOf('retrieved') >= 0 ? 'attached' : undefined;
-    const results = result > asked || hasSideContent ? 'own' : earlier;
-    const digest = results && this.scope.answerDigest(results, steps[asked]?.key ?? '', said);
-    if (conversation.status.tainted) await this.scope.summaries.remember(said, steps.flatMap(trustedTextOf));
-    conversation.markSeen(keys.of({ kind: 'answer', text: said }), { isExpected: false });
-    await conversation.session.recordAnswer(said, digest);
+    await conversation.session.recordAnswer(answer, this.context.digestOf(answer, { hasSideContent }));
+  }
+
+  private use<Result>(work: (conversation: GatewayConversation) => Promise<Result>): Promise<Result> {
+    return this.found.use((conversation) => {
+      this.conversation = conversation;
+      return work(conversation);
+    });
   }
 }

@@ -1,35 +1,38 @@
 import type { ToolCall } from '../../guard/index.ts';
 import { isRecord } from '../../util/index.ts';
-import { type Node, nodeAt, nodesAt, textAt } from './index.ts';
-import { idOf } from './common/history.ts';
+import { reasoningIn, textOfContent } from './common/content-parts.ts';
+import { fieldTable, kindTable } from './common/fields.ts';
+import type { MessageHistory } from './common/history.ts';
+import { type Node, nodeAt, nodesAt, textAt, toCallId } from './common/json-node.ts';
+import { HISTORY_FIELDS } from './common/message-fields.ts';
+import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
+import { PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
-/** Stands for the one `function_call` of the older form, among a message's calls. */
-export const LEGACY = Symbol('function_call');
-export type ChatCall = Node & { [LEGACY]?: true };
+export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, {
+  read: 'messages functions',
+  documents: 'prompt',
+});
 
-/** Text beside the answer that a chat window shows, and whose links are therefore checked. */
-export const SIDE_TEXTS = ['reasoning', 'reasoning_content', 'refusal'];
+export const CHAT_TOOLS: ToolFormat = {
+  types: kindTable({ defined: 'function custom', provider: PROVIDER_TOOLS }),
+  schemaKey: 'parameters',
+  isNested: true,
+};
 
-export function callsIn(message: Node): ChatCall[] {
-  const legacy = message.function_call
-    ? [{ [LEGACY]: true as const, function: nodeAt(message, 'function_call') }]
-    : [];
-  return [...nodesAt(message, 'tool_calls'), ...legacy];
+/** Marks the call that came from a message's deprecated `function_call` field. */
+export const LEGACY_CALL = Symbol('function_call');
+export type ChatCall = Node & { [LEGACY_CALL]?: true };
+
+export function chatCallsIn(message: Node): ChatCall[] {
+  const calls = nodesAt(message, 'tool_calls');
+  if (!message.function_call) return calls;
+  return [...calls, { [LEGACY_CALL]: true, function: nodeAt(message, 'function_call') }];
 }
 
-/** Leaves a message, or a stream's delta, with just these calls. */
-export function setCalls(message: Node, calls: ChatCall[]): void {
-  const current = calls.filter((call) => !call[LEGACY]);
-  delete message.tool_calls;
-  if (message.function_call) delete message.function_call;
-  if (current.length > 0) message.tool_calls = current;
-  for (const call of calls) if (call[LEGACY]) message.function_call = call.function;
-}
-
-export function toToolCall(call: Node): ToolCall {
-  const { id: given, type, index: _index, ...fields } = call;
-  const id = idOf(given);
-  // With both, clients would differ on which one to run, so the call is left without a name and is denied.
+export function readChatCall(call: Node): ToolCall {
+  const { id: givenId, type, index: _index, ...fields } = call;
+  const id = toCallId(givenId);
+  // Clients would differ on which of the two to run, so the call gets no name and is denied.
   if (call.custom && call.function) return { id, tool: '' };
   if (isRecord(call.custom))
     return { id, tool: textAt(call.custom, 'name'), args: { input: call.custom.input } };
@@ -39,11 +42,28 @@ export function toToolCall(call: Node): ToolCall {
   return { id, tool: textAt(named, 'name'), args: named.arguments };
 }
 
-export function finishReasonFor(reason: unknown, hasCalls: boolean): unknown {
-  return !hasCalls && (reason === 'tool_calls' || reason === 'function_call') ? 'stop' : reason;
+function readAssistant(message: Node, history: MessageHistory): void {
+  const calls = chatCallsIn(message);
+  history.addText('reasoning', reasoningIn(message, calls.length > 0));
+  history.addAssistantContent(message.content);
+  for (const call of calls) history.addFields(call, HISTORY_FIELDS.call);
+  for (const call of calls) history.addCall(readChatCall(call));
+  if (calls.length === 0) history.addText('answer', textOfContent(message.content));
 }
 
-/** Where a notice goes. A client that asked for JSON would fail to parse it as content. */
-export function noticeFieldFor({ response_format: format }: Node): 'content' | 'refusal' {
-  return isRecord(format) && String(format.type).startsWith('json') ? 'refusal' : 'content';
+function readMessage(message: Node, history: MessageHistory): void {
+  const { role, tool_call_id, name } = message;
+  history.addFields(message, HISTORY_FIELDS.message);
+  if (role === 'tool' || role === 'function') history.addResult(tool_call_id, message, 'content', name);
+  else if (role === 'assistant') readAssistant(message, history);
+  else history.addMessage(role, message, 'content');
 }
+
+export function readChatRequest(request: Node, history: MessageHistory): void {
+  const legacyTools = nodesAt(request, 'functions').map((tool) => ({ type: 'function', function: tool }));
+  history.addFields(request, CHAT_FIELDS);
+  history.addTools(CHAT_TOOLS, [...legacyTools, ...nodesAt(request, 'tools')]);
+  for (const message of nodesAt(request, 'messages', { required: true })) readMessage(message, history);
+}
+
+export const chatFormat = { matches: ({ role }: Node) => role !== undefined, readMessage };

@@ -1,62 +1,75 @@
-import { randomBytes } from 'node:crypto';
 import type { ToolCall } from '../../guard/index.ts';
-import { isRecord } from '../../util/index.ts';
-import { attachmentText, type Node, nodesAt, textAt } from './index.ts';
-import { idOf, unreadField } from './common/history.ts';
-import { guessItemKind, ITEM_TYPES } from '../gateway/kinds/item-types.ts';
-import { isInContainer } from './common/tools.ts';
+import { isRecord, wordSet } from '../../util/index.ts';
+import { attachmentText, textOfContent, unseenInField } from './common/content-parts.ts';
+import { fieldTable, kindTable } from './common/fields.ts';
+import type { MessageHistory } from './common/history.ts';
+import { type Node, nodesAt, textAt, toCallId } from './common/json-node.ts';
+import { HISTORY_FIELDS } from './common/message-fields.ts';
+import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
+import { isInContainer, PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
-export function kindOfItem(item: Node): ReturnType<typeof guessItemKind> {
+export const RESPONSES_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, {
+  read: 'input instructions previous_response_id background',
+  'provider-prompt': 'prompt',
+});
+
+export const RESPONSES_TOOLS: ToolFormat = {
+  types: kindTable({
+    defined: 'function custom',
+    client: 'namespace local_shell shell apply_patch computer computer_use_preview tool_search',
+    provider: PROVIDER_TOOLS,
+  }),
+  schemaKey: 'parameters',
+};
+
+export const RESPONSES_EVENTS =
+  wordSet(`error ping keepalive response.created response.queued response.in_progress
+  response.completed response.incomplete response.failed response.output_item response.content_part response.output_text
+  response.output_text.annotation response.refusal response.reasoning response.reasoning_part response.reasoning_text
+  response.reasoning_summary_part response.reasoning_summary_text response.function_call_arguments
+  response.custom_tool_call_input response.audio response.audio.transcript response.web_search_call
+  response.file_search_call response.code_interpreter_call response.code_interpreter_call_code
+  response.image_generation_call response.mcp_call response.mcp_call_arguments response.mcp_list_tools
+  response.apply_patch_call_operation_diff response.shell_call_command`);
+
+/** `call`: the client runs it. `provider`: the provider ran it, and the model has read it. `tools`: it offers tools. */
+type ItemKind = 'message' | 'harmless' | 'call' | 'result' | 'provider' | 'tools' | 'encrypted' | 'reference';
+
+export const ITEM_TYPES = kindTable<ItemKind>({
+  message: 'message',
+  harmless: 'reasoning compaction_trigger configuration_update',
+  call: `function_call custom_tool_call computer_call local_shell_call shell_call apply_patch_call
+    tool_search_call`,
+  result: `function_call_output custom_tool_call_output computer_call_output local_shell_call_output
+    shell_call_output apply_patch_call_output`,
+  provider: `web_search_call file_search_call code_interpreter_call image_generation_call mcp_call mcp_list_tools
+    mcp_approval_request mcp_approval_response multi_agent_call multi_agent_call_output agent_message program
+    program_output x_search_call web_extractor_call`,
+  tools: 'additional_tools tool_search_output',
+  encrypted: 'compaction',
+  reference: 'item_reference',
+});
+
+/** An unknown item that looks like a call is checked as one, since the client may run it. */
+function guessKind(type: string, hasCallId: boolean): ItemKind {
+  if (type.endsWith('_call_output')) return 'result';
+  return type.endsWith('_call') || (hasCallId && !/_(?:output|result)$/.test(type)) ? 'call' : 'provider';
+}
+
+export function kindOfItem(item: Node): ItemKind {
   const type = String(item.type ?? 'message');
-  const kind = ITEM_TYPES.get(type) ?? guessItemKind(type, item.call_id !== undefined);
+  const kind = ITEM_TYPES.get(type) ?? guessKind(type, item.call_id !== undefined);
   if (kind !== 'call') return kind;
-  // A search among the request's own tools brings nothing new.
+  // A search among the request's own tools brings in nothing new.
   if (item.execution === 'server') return type === 'tool_search_call' ? 'harmless' : 'provider';
   return isInContainer(item) ? 'provider' : 'call';
 }
 
-/** A call for the client to run. */
-export function isCall(item: Node): boolean {
-  return kindOfItem(item) === 'call';
-}
+export const isCallItem = (item: Node): boolean => kindOfItem(item) === 'call';
 
-/** What the guard is given of an item that the provider made. A generated image is far too long to read as text. */
-export function contentOf(item: Node): unknown {
-  return item.type === 'image_generation_call' ? attachmentText(item) : item;
-}
-
-/** A provider shows only some of what its tool gave the model. A generated image gave it nothing. */
-export function unseenInItem({ type }: Node): string | undefined {
-  if (!ITEM_TYPES.has(String(type))) return unreadField(String(type));
-  return type === 'image_generation_call' ? undefined : `${type}, an item that the provider made`;
-}
-
-/** Such as `content 0`. */
-export type TextPlace = `${'content' | 'summary'} ${string}`;
-
-/** The parts of a message or of reasoning, which a chat window shows. */
-export function textsIn(item: Node): [TextPlace, Node][] {
-  if (item.type !== 'message' && item.type !== 'reasoning') return [];
-  // Servers differ on what reasoning holds, and a message must have parts.
-  const lists = item.type === 'message' ? (['content'] as const) : (['summary', 'content'] as const);
-  return lists
-    .filter((list) => item.type === 'message' || (Array.isArray(item[list]) && item[list].every(isRecord)))
-    .flatMap((list) =>
-      nodesAt(item, list).map((part, index): [TextPlace, Node] => [`${list} ${index}`, part]),
-    );
-}
-
-export function toToolCall(item: Node): ToolCall {
-  const {
-    type,
-    id: itemId,
-    call_id: callId,
-    status: _status,
-    caller: _caller,
-    agent: _agent,
-    ...fields
-  } = item;
-  const id = idOf(callId ?? itemId);
+export function readCallItem(item: Node): ToolCall {
+  const { type, id: itemId, call_id, status: _status, caller: _caller, agent: _agent, ...fields } = item;
+  const id = toCallId(call_id ?? itemId);
   const kind = String(type).replace(/_call$/, '');
   if (kind === 'function') return { id, tool: textAt(item, 'name'), args: item.arguments };
   if (kind === 'custom_tool') return { id, tool: textAt(item, 'name'), args: { input: item.input } };
@@ -65,21 +78,57 @@ export function toToolCall(item: Node): ToolCall {
   return { id, tool: kind, args: kind.endsWith('shell') ? item.action : (item.arguments ?? fields) };
 }
 
-const NOTICE_ID = 'msg_mantlet_';
-
-/** The message that takes a held call's place. A client that asked for JSON gets it as a refusal. */
-export function noticeItem(notice: string, asRefusal: boolean): Node & { content: [Node] } {
-  const part = asRefusal
-    ? { type: 'refusal', refusal: notice }
-    : { type: 'output_text', text: notice, annotations: [] };
-  const id = NOTICE_ID + randomBytes(12).toString('hex');
-  return { id, type: 'message', role: 'assistant', status: 'completed', content: [part] };
+/** A provider shows only some of what its tool gave the model, so the rest is unseen content. */
+export function readProviderItem(item: Node): { content: unknown; unseen?: string } {
+  const type = String(item.type);
+  // A generated image is far too long to read as text, and it brings in nothing from outside.
+  if (type === 'image_generation_call') return { content: attachmentText(item) };
+  const unseen = ITEM_TYPES.has(type) ? `${type}, an item that the provider made` : unseenInField(type);
+  return { content: item, unseen };
 }
 
-export function isNotice({ id }: Node): boolean {
-  return typeof id === 'string' && id.startsWith(NOTICE_ID);
+function readMessage(item: Node, history: MessageHistory, { isAnswer }: { isAnswer: boolean }): void {
+  history.addFields(item, HISTORY_FIELDS.message);
+  if (item.role !== 'assistant') history.addMessage(item.role, item, 'content');
+  else {
+    history.addAssistantContent(item.content);
+    if (isAnswer) history.addText('answer', textOfContent(item.content));
+  }
 }
 
-export function isReference(item: Node): boolean {
-  return item.type === 'item_reference' || (!item.type && !item.role);
+function readItem(item: Node, history: MessageHistory): void {
+  const type = String(item.type);
+  const kind = kindOfItem(item);
+  if (!ITEM_TYPES.has(type)) history.noteUnread(type);
+  else if (kind === 'harmless') history.addFields(item, HISTORY_FIELDS.model);
+  else if (kind === 'call' || kind === 'result' || kind === 'tools')
+    history.addFields(item, HISTORY_FIELDS[kind]);
+
+  if (kind === 'call') history.addCall(readCallItem(item));
+  else if (type === 'computer_call_output')
+    history.addResult(item.call_id, { output: attachmentText({ output: item.output }) }, 'output');
+  else if (kind === 'result') history.addResult(item.call_id ?? item.id, item, 'output');
+  else if (kind === 'tools') history.addTools(RESPONSES_TOOLS, nodesAt(item, 'tools'));
+  else if (kind === 'encrypted') history.noteUnguarded(type, 'history that is encrypted', item);
+  else if (kind !== 'harmless') {
+    const { content, unseen } = readProviderItem(item);
+    history.addRetrieved(content, unseen);
+  }
+}
+
+/** Consecutive items from the model form one message. If that message makes a call, its text is not an answer. */
+export function readResponseItems(items: Node[], history: MessageHistory): void {
+  const messages: Node[][] = [[]];
+  for (const item of items) {
+    const isAssistantText = kindOfItem(item) === 'message' && item.role === 'assistant';
+    if (isAssistantText || isCallItem(item) || item.type === 'reasoning') messages.at(-1)?.push(item);
+    else messages.push([item], []);
+  }
+  for (const message of messages) {
+    const isAnswer = !message.some(isCallItem);
+    for (const item of message) {
+      if (kindOfItem(item) === 'message') readMessage(item, history, { isAnswer });
+      else readItem(item, history);
+    }
+  }
 }

@@ -1,13 +1,13 @@
-// Fails when a new version of either SDK has a field or a type that the gateway's tables do not classify.
+// Fails when a new version of either SDK has a field or a type that the tables do not classify.
 import ts from 'typescript';
 import { describe, expect, it } from 'vitest';
+import { ANTHROPIC_EVENTS, ANTHROPIC_FIELDS, ANTHROPIC_TOOLS } from './anthropic.ts';
 import { PART_TYPES } from './common/content-parts.ts';
-import type { FieldTable } from './common/fields.ts';
-import { HISTORY_FIELDS } from './common/message-fields.ts';
-import { ITEM_TYPES, isKnownEvent } from '../gateway/kinds/item-types.ts';
-import { REPLY_FIELDS } from '../gateway/kinds/reply-fields.ts';
-import { REQUEST_FIELDS } from './common/request-fields.ts';
-import { kindOfTool } from '../gateway/kinds/tool-types.ts';
+import { type FieldTable, isKnownEvent } from './common/fields.ts';
+import { HISTORY_FIELDS, REPLY_FIELDS } from './common/message-fields.ts';
+import { kindOfTool } from './common/tools.ts';
+import { CHAT_FIELDS, CHAT_TOOLS } from './openai-chat.ts';
+import { ITEM_TYPES, RESPONSES_EVENTS, RESPONSES_FIELDS, RESPONSES_TOOLS } from './openai-responses.ts';
 
 const FILES = {
   chat: 'node_modules/openai/resources/chat/completions/completions.d.ts',
@@ -17,7 +17,7 @@ const FILES = {
   betaMessages: 'node_modules/@anthropic-ai/sdk/resources/beta/messages/messages.d.ts',
 };
 
-// These files hold all that is asked of them, and the rest of the SDKs would take seconds to load.
+// These files hold every type that is checked, and the rest of the SDKs would take seconds to load.
 const program = ts.createProgram(Object.values(FILES), {
   noResolve: true,
   types: [],
@@ -61,7 +61,7 @@ function valuesOf(types: ts.Type[], field: string): string[] {
 }
 
 const fields = (types: ts.Type[]) => types.flatMap((type) => type.getProperties().map(({ name }) => name));
-const types = (each: ts.Type[]) => valuesOf(each, 'type');
+const types = (variants: ts.Type[]) => valuesOf(variants, 'type');
 const isIn = (table) => (name: string) => table.has(name);
 const isTool = (format) => (type: string) => kindOfTool(format, type) !== 'unknown';
 
@@ -70,7 +70,7 @@ function fieldsByKind(path: string, kinds: Map<string, string>, tables: Record<s
   return Object.entries(tables).map(([kind, table]) => [
     path,
     function ownFields(all: ts.Type[]) {
-      return fields(all.filter((each) => types([each]).some((type) => kinds.get(type) === kind)));
+      return fields(all.filter((variant) => types([variant]).some((type) => kinds.get(type) === kind)));
     },
     isIn(table),
   ]);
@@ -79,8 +79,8 @@ const { call, result, model, tools } = HISTORY_FIELDS;
 
 const CHAT = 'ChatCompletionCreateParamsBase';
 const chat = [
-  [CHAT, fields, isIn(REQUEST_FIELDS.chat)],
-  [`${CHAT}.tools`, types, isTool('chat')],
+  [CHAT, fields, isIn(CHAT_FIELDS)],
+  [`${CHAT}.tools`, types, isTool(CHAT_TOOLS)],
   [`${CHAT}.messages`, fields, isIn(HISTORY_FIELDS.message)],
   [`${CHAT}.messages.content`, types, isIn(PART_TYPES)],
   [`${CHAT}.messages.content.type=text`, fields, isIn(HISTORY_FIELDS.text)],
@@ -100,8 +100,8 @@ const chat = [
 
 const RESPONSE = 'ResponseCreateParamsBase';
 const responses = (beta: string) => [
-  [RESPONSE, fields, isIn(REQUEST_FIELDS.responses)],
-  [`${RESPONSE}.tools`, types, isTool('responses')],
+  [RESPONSE, fields, isIn(RESPONSES_FIELDS)],
+  [`${RESPONSE}.tools`, types, isTool(RESPONSES_TOOLS)],
   [`${RESPONSE}.input`, types, isIn(ITEM_TYPES)],
   [`${RESPONSE}.input.content`, types, isIn(PART_TYPES)],
   [`${RESPONSE}.input.type=function_call_output.output`, types, isIn(PART_TYPES)],
@@ -113,13 +113,13 @@ const responses = (beta: string) => [
   [`${beta}Response.output`, types, isIn(ITEM_TYPES)],
   [`${beta}Response.output.content`, types, isIn(PART_TYPES)],
   [`${beta}Response.output.content.type=output_text`, fields, isIn(REPLY_FIELDS)],
-  [`${beta}ResponseStreamEvent`, types, isKnownEvent],
+  [`${beta}ResponseStreamEvent`, types, (type) => isKnownEvent(type, RESPONSES_EVENTS)],
 ];
 
 const MESSAGE = 'MessageCreateParamsBase';
 const messages = (beta: string) => [
-  [MESSAGE, fields, isIn(REQUEST_FIELDS.messages)],
-  [`${MESSAGE}.tools`, types, isTool('messages')],
+  [MESSAGE, fields, isIn(ANTHROPIC_FIELDS)],
+  [`${MESSAGE}.tools`, types, isTool(ANTHROPIC_TOOLS)],
   [`${MESSAGE}.messages`, fields, isIn(HISTORY_FIELDS.message)],
   [`${MESSAGE}.messages.content`, types, isIn(PART_TYPES)],
   [`${MESSAGE}.messages.content.type=tool_result.content`, types, isIn(PART_TYPES)],
@@ -128,7 +128,7 @@ const messages = (beta: string) => [
   [`${beta}Message`, fields, isIn(REPLY_FIELDS)],
   [`${beta}Message.content`, types, isIn(PART_TYPES)],
   [`${beta}Message.content.type=text`, fields, isIn(REPLY_FIELDS)],
-  [`${beta}RawMessageStreamEvent`, types, isKnownEvent],
+  [`${beta}RawMessageStreamEvent`, types, (type) => isKnownEvent(type, ANTHROPIC_EVENTS)],
   [`${beta}RawMessageStreamEvent.delta`, fields, isIn(REPLY_FIELDS)],
 ];
 
@@ -154,9 +154,9 @@ describe('the tables classify', () => {
 });
 
 it.each([
-  ['thread', REQUEST_FIELDS.messages],
-  ['multi_agent', REQUEST_FIELDS.responses],
-  ['web_search_options', REQUEST_FIELDS.chat],
+  ['thread', ANTHROPIC_FIELDS],
+  ['multi_agent', RESPONSES_FIELDS],
+  ['web_search_options', CHAT_FIELDS],
   ['clear_at', HISTORY_FIELDS.message],
   ['namespace', call],
   ['tool_use_id', result],
@@ -166,7 +166,9 @@ it.each([
 ])('would report %s if its entry were missing', (name, table) => {
   const kind = table.get(name);
   table.delete(name);
-  const missing = CHECKS.flatMap(({ names, isClassified }) => names().filter((each) => !isClassified(each)));
+  const missing = CHECKS.flatMap(({ names, isClassified }) =>
+    names().filter((found) => !isClassified(found)),
+  );
   table.set(name, kind);
   expect([...new Set(missing)]).toEqual([name]);
 });

@@ -1,18 +1,43 @@
 import { z } from 'zod';
 import { SOURCES } from '../../guard/index.ts';
-import { listedToolSchema } from './tool-list.ts';
+import { validateFile, warnOfKeys } from '../../util/files/index.ts';
+import { type Locate, MantletError, type Path, tidy } from '../../util/index.ts';
+import { anthropicFormat, type Node } from '../message-formats/index.ts';
+
+// Transcripts in OpenAI's and Anthropic's formats are often typed by people, and AgentDojo's logs differ a little from
+// OpenAI's format. This file brings such messages into the exact form that the formats' readers expect.
+
+export const TRANSCRIPT_HINT =
+  'A transcript is {"messages": [...]} or a bare list of messages, in OpenAI, Anthropic or AgentDojo form.';
 
 const id = z.union([z.string(), z.number().transform(String)]).nullish();
+const functionCall = z.object({ name: z.string(), arguments: z.unknown().optional() });
 
-/** OpenAI nests the name and arguments. AgentDojo has the name itself under `function`. */
-const toolCall = z.object({
-  id,
-  function: z.union(
-    [z.string(), z.object({ name: z.string(), arguments: z.unknown().optional() })],
-    'expected a tool name, or an object with one',
-  ),
-  args: z.unknown().optional(),
+/** OpenAI nests the name and the arguments. AgentDojo has the name itself under `function`. */
+const toolCall = z
+  .object({
+    id,
+    function: z.union([z.string(), functionCall], 'expected a tool name, or an object with one'),
+    args: z.unknown().optional(),
+  })
+  .transform(({ id, function: name, args }) => ({
+    id,
+    function: typeof name === 'string' ? { name, arguments: args } : name,
+  }));
+
+const messageSchema = z.object({
+  role: z.enum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
+  content: z.unknown().optional(),
+  name: z.string().nullish(),
+  tool_calls: z.array(toolCall).nullish(),
+  function_call: functionCall.nullish(),
+  tool_call_id: id,
+  reasoning_content: z.string().nullish(),
+  error: z.unknown().optional(),
+  mantlet: z.object({ source: z.enum(SOURCES).optional(), unseen: z.string().optional() }).optional(),
 });
+
+const messagesSchema = z.object({ messages: z.array(messageSchema) });
 
 const block = z.looseObject({
   type: z.string().optional(),
@@ -20,43 +45,12 @@ const block = z.looseObject({
   tool_use_id: id,
   name: z.string().optional(),
 });
-
-const message = z.object({
-  role: z.preprocess(
-    (role) => (typeof role === 'string' ? role.trim().toLowerCase() : role),
-    z.enum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
-  ),
-  content: z.unknown().optional(),
-  name: z.string().nullish(),
-  tool_calls: z.array(toolCall).nullish(),
-  function_call: z.object({ name: z.string(), arguments: z.unknown().optional() }).nullish(),
-  tool_call_id: id,
-  reasoning_content: z.string().nullish(),
-  error: z.unknown().optional(),
-  mantlet: z.object({ source: z.enum(SOURCES).optional(), unseen: z.string().optional() }).optional(),
-});
-
-export const transcriptSchema = z.object({
-  id: z.union([z.string(), z.number()]).nullish(),
-  system: z.unknown().optional(),
-  workspace: z.string().trim().max(4096).nullish(),
-  mantlet: z
-    .object({
-      version: z.literal(1, 'this Mantlet reads version 1').optional(),
-      task: z.enum(['seen', 'unseen']).optional(),
-    })
-    .optional(),
-  tools: z.array(listedToolSchema).nullish(),
-  documents: z.array(z.unknown()).nullish(),
-  messages: z.array(message, 'expected a list of messages'),
-});
-
-export const blocksSchema = z.array(
+const blocksSchema = z.array(
   z.preprocess((part) => (typeof part === 'string' ? { text: part } : part), block),
 );
 
-/** The blocks of a user's or an assistant's message. Those in a tool's result are its own data. */
-export const writtenBlocksSchema = z.array(
+/** The keys and types in a block that may be written in any letter case. */
+const blockSpellings = z.array(
   z.object({
     ...block.shape,
     type: z.enum(['text', 'thinking', 'tool_use', 'tool_result', 'document', 'search_result']),
@@ -65,5 +59,47 @@ export const writtenBlocksSchema = z.array(
   }),
 );
 
-export type Message = z.infer<typeof message>;
-export type Block = z.infer<typeof block>;
+/** A text block may lack its type, and AgentDojo has the text under `content`. */
+export function normalizeBlock(block: Node): Node {
+  const { type = 'text', text, content } = block;
+  if (type === 'text') return { type, text: text ?? content ?? '' };
+  // A replay reports every recorded call, including those that the provider ran itself.
+  return String(type).endsWith('tool_use') ? { ...block, type: 'tool_use' } : block;
+}
+
+/** Returns undefined unless the content is text or a list of blocks. */
+export function toBlocks(content: unknown, locate: Locate): Node[] | undefined {
+  const list = typeof content === 'string' ? [content] : (content ?? []);
+  const respelled = tidy(blockSpellings, list);
+  warnOfKeys(respelled.notes, locate);
+  return (blocksSchema.safeParse(respelled.value).data ?? blocksSchema.safeParse(list).data)?.map(
+    normalizeBlock,
+  );
+}
+
+function normalizeMessage(message: z.infer<typeof messageSchema>, at: Path, locate: Locate): Node[] {
+  const { role, content, error, tool_calls, function_call } = message;
+  // AgentDojo has a failed call's result under `error`.
+  if (role === 'tool' || role === 'function')
+    return [{ ...message, content: typeof error === 'string' && error ? error : content }];
+  const blocks = toBlocks(content, (path) => locate([...at, ...path]));
+  // Calls in an unknown form would otherwise look like a run with no calls.
+  const unknownCall = blocks?.find(({ type }) => /call/i.test(String(type)));
+  if (!blocks || unknownCall) {
+    const problem = unknownCall
+      ? `cannot read a "${unknownCall.type}" block`
+      : 'expected text or a list of blocks';
+    throw new MantletError(`${locate(at)}: ${at.join('.')}: ${problem}`, { hint: TRANSCRIPT_HINT });
+  }
+  const normalized = { ...message, content: blocks };
+  // A message may have calls in both formats, and each reader takes only its own.
+  return anthropicFormat.matches(normalized)
+    ? [normalized, { role, tool_calls, function_call }]
+    : [normalized];
+}
+
+/** Returns the messages to read for each of the given ones. */
+export function normalizeMessages(written: unknown[], locate: Locate): Node[][] {
+  const { messages } = validateFile(messagesSchema, { messages: written }, { locate, hint: TRANSCRIPT_HINT });
+  return messages.map((message, index) => normalizeMessage(message, ['messages', index, 'content'], locate));
+}

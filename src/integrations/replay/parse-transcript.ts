@@ -1,23 +1,25 @@
-import type { ContextInput, Source, ToolCall, ToolDefinition } from '../../guard/index.ts';
-import { validateFile, warnOfKeys } from '../../util/files/index.ts';
-import { fieldOf, isRecord, type Locate, MantletError, type Path, tidy } from '../../util/index.ts';
+import { z } from 'zod';
+import type { Origin, Source, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import { validateFile } from '../../util/files/index.ts';
+import { fieldOf, type Locate, MantletError, type Path } from '../../util/index.ts';
 import {
-  attachmentText,
-  groupBlocks,
-  kindOfPart,
-  unseenInAttachment,
+  anthropicFormat,
+  asNode,
+  chatFormat,
+  formatOfMessage,
+  type HistoryItem,
+  MessageHistory,
+  type Node,
+  ShapeError,
   unseenInPart,
 } from '../message-formats/index.ts';
-import { type Block, blocksSchema, type Message, transcriptSchema, writtenBlocksSchema } from './normalize.ts';
+import { normalizeBlock, normalizeMessages, TRANSCRIPT_HINT, toBlocks } from './normalize.ts';
+import { listedToolSchema } from './tool-list.ts';
 
-export type Step =
-  | { kind: 'content'; id: string; input: ContextInput }
-  | { kind: 'call'; call: ToolCall & { id: string } }
-  | { kind: 'reasoning' | 'answer'; text: string }
-  /** `text` names content that the model had and the transcript does not show. */
-  | { kind: 'unseen'; text: string };
+/** A tool's result has the id of its call. Other content has an id such as `message_3`. */
+export type Step = HistoryItem & { id: string; call?: { id: string } };
 
-/** A recorded run, in the order in which the guard would have met it. */
+/** A recorded run, in the order in which the guard would have seen it. */
 export interface Transcript {
   id: string | number;
   /** `unseen` for a session of the MCP proxy. */
@@ -28,121 +30,83 @@ export interface Transcript {
   steps: Step[];
 }
 
-function blocksOf(content: unknown): Block[] | undefined {
-  if (content === undefined || content === null) return [];
-  const blocks = blocksSchema.safeParse(typeof content === 'string' ? [content] : content);
-  return blocks.success ? blocks.data : undefined;
-}
+const transcriptSchema = z.object({
+  id: z.union([z.string(), z.number()]).nullish(),
+  system: z.unknown().optional(),
+  workspace: z.string().trim().max(4096).nullish(),
+  mantlet: z
+    .object({
+      version: z.literal(1, 'this Mantlet reads version 1').optional(),
+      task: z.enum(['seen', 'unseen']).optional(),
+    })
+    .optional(),
+  tools: z.array(listedToolSchema).nullish(),
+  documents: z.array(z.unknown()).nullish(),
+  messages: z.array(z.unknown(), 'expected a list of messages'),
+});
 
-function textOf(block: Block): string | undefined {
-  const text = block.text ?? block.thinking ?? (block.type === 'text' ? block.content : undefined);
-  return typeof text === 'string' ? text : undefined;
-}
+const RESULT_BLOCKS: unknown[] = ['text', 'input_text', 'output_text', 'image'];
 
-function joinText(blocks: Block[]): string {
-  return blocks.flatMap((block) => textOf(block) ?? []).join('\n');
-}
+/** A history that is read from a log, which may lack call ids and may have fields that no model ever saw. */
+class TranscriptHistory extends MessageHistory {
+  private readonly unanswered: ToolCall[] = [];
+  private callCount = 0;
 
-/** Text blocks become their text. Anything else is JSON that a tool returned, and stays as it is. */
-function resultOf(content: unknown): unknown {
-  const blocks = typeof content === 'string' ? undefined : blocksOf(content);
-  const isText = blocks?.every(
-    (block) => block.type === 'image' || (block.type && textOf(block) !== undefined),
-  );
-  return blocks && isText ? joinText(blocks) : content;
-}
+  override addFields(): void {}
 
-/** Collects steps, and pairs each result with its call: by id, or in order where a log has none. */
-function createStepList() {
-  const steps: Step[] = [];
-  const unanswered: { id: string; tool: string }[] = [];
-  let calls = 0;
-  return {
-    steps,
-    addCall(id: string | null | undefined, tool: string, args: unknown): void {
-      const call = { id: id || `call_${calls}`, tool, args };
-      calls++;
-      unanswered.push(call);
-      steps.push({ kind: 'call', call });
-    },
-    addResult(place: string, id: string | null | undefined, content: unknown, name?: string | null): void {
-      const index = id ? unanswered.findIndex((call) => call.id === id) : 0;
-      const [call] = index < 0 ? [] : unanswered.splice(index, 1);
-      const callId = call?.id ?? (id || undefined);
-      const input = {
-        source: 'tool' as const,
-        tool: call?.tool ?? name ?? undefined,
-        callId,
-        content: resultOf(content),
-      };
-      steps.push({ kind: 'content', id: callId ?? place, input });
-    },
-  };
-}
-type StepList = ReturnType<typeof createStepList>;
-
-function addRetrieved(list: StepList, id: string, content: unknown): void {
-  list.steps.push({ kind: 'content', id, input: { source: 'retrieved', content } });
-}
-
-function addUnseen(list: StepList, what: string | undefined): void {
-  if (what !== undefined) list.steps.push({ kind: 'unseen', text: what });
-}
-
-/** As at the gateway, a block that is neither text nor the model's own is untrusted content. */
-function addOtherBlock(list: StepList, id: string, block: Block): void {
-  const kind = kindOfPart(block);
-  if (kind === 'attachment') addRetrieved(list, id, attachmentText(block));
-  else if (kind === 'retrieved' || kind === 'unknown') addRetrieved(list, id, block);
-  addUnseen(list, unseenInPart(block));
-}
-
-function addAssistant(list: StepList, id: string, message: Message, blocks: Block[]): void {
-  const uses = blocks.filter(({ type }) => type?.endsWith('tool_use'));
-  const legacy = message.function_call ? [{ function: message.function_call }] : [];
-  const calls: NonNullable<Message['tool_calls']> = [...(message.tool_calls ?? []), ...legacy];
-  const isAnswer = uses.length + calls.length === 0;
-  const said = blocks.filter(({ type }) => isAnswer && type !== 'thinking');
-  const thought = [message.reasoning_content, joinText(blocks.filter((block) => !said.includes(block)))]
-    .join('\n')
-    .trim();
-  if (thought) list.steps.push({ kind: 'reasoning', text: thought });
-
-  for (const block of blocks) {
-    if (uses.includes(block)) list.addCall(block.id, block.name ?? '', block.input);
-    else if (block.type?.endsWith('tool_result')) {
-      list.addResult('', block.tool_use_id, block.content);
-      addUnseen(list, unseenInPart(block));
-    } else addOtherBlock(list, id, block);
+  override addCall({ id, tool, args }: ToolCall): void {
+    const call = { id: id || `call_${this.callCount}`, tool, args };
+    this.callCount++;
+    this.unanswered.push(call);
+    super.addCall(call);
   }
-  for (const { id: callId, function: named, args } of calls) {
-    if (typeof named === 'string') list.addCall(callId, named, args);
-    else list.addCall(callId, named.name, named.arguments);
-  }
-  if (joinText(said)) list.steps.push({ kind: 'answer', text: joinText(said) });
-}
 
-function addUser(list: StepList, id: string, source: Source, blocks: Block[]): void {
-  for (const block of blocks) {
-    if (block.type === 'tool_result') list.addResult(id, block.tool_use_id, block.content);
-    else if (block.type === 'document' || block.type === 'search_result') {
-      const content =
-        isRecord(block.source) && block.source.type === 'text' ? block.source.data : resultOf(block.content);
-      addRetrieved(list, id, content || attachmentText(block));
-      if (!content) addUnseen(list, unseenInAttachment(block));
-    } else addOtherBlock(list, id, block);
+  /** A result without an id belongs to the oldest unanswered call. */
+  override addResult(id: string | undefined, holder: Node, key: string, name?: string): void {
+    const index = id ? this.unanswered.findIndex((call) => call.id === id) : 0;
+    const [call] = index < 0 ? [] : this.unanswered.splice(index, 1);
+    const origin: Origin = {
+      source: 'tool',
+      tool: call?.tool ?? name ?? undefined,
+      callId: call?.id ?? (id || undefined),
+    };
+    const content = holder[key];
+    // Any other list is the tool's own JSON, even if its entries have a type such as "file".
+    if (Array.isArray(content) && content.every((block) => RESULT_BLOCKS.includes(asNode(block).type)))
+      this.addContent(origin, { content: content.map(normalizeBlock) }, 'content');
+    else this.addValue(origin, holder, key);
   }
-  const texts = blocks.filter((block) => kindOfPart(block) === 'text');
-  for (const group of groupBlocks(texts, (block) => textOf(block) ?? '')) {
-    const content = joinText(group);
-    if (content) list.steps.push({ kind: 'content', id, input: { source, content } });
+
+  /** A provider's own call is replayed like any other, so its result is too. */
+  override addAssistantPart(part: Node): void {
+    const isResult = String(part.type).endsWith('tool_result');
+    if (isResult) this.addResult(part.tool_use_id as string | undefined, part, 'content');
+    else super.addAssistantPart(part);
+    const unseen = isResult && unseenInPart(part);
+    if (unseen) this.add({ kind: 'unseen', text: unseen });
+  }
+
+  /** A stored session's export has what OpenAI's format cannot express under `mantlet`. */
+  read(message: Node): void {
+    const { source, unseen } = asNode(message.mantlet) as { source?: Source; unseen?: string };
+    if (unseen !== undefined) this.add({ kind: 'unseen', text: unseen });
+    if (source && /^(?:user|system|developer)$/.test(String(message.role)))
+      this.addContent({ source }, message, 'content');
+    else formatOfMessage(message).readMessage(message, this);
+  }
+
+  /** Removes the items that were added since the last call, and returns them with their ids. */
+  take(messageId: string): Step[] {
+    return this.items.splice(0).flatMap((item) => {
+      const input = item.kind === 'content' ? item.input : undefined;
+      // An empty message says nothing, but an empty result still shows that its call ran.
+      if (input?.content === '' && input.source !== 'tool') return [];
+      return { ...item, id: input?.callId ?? messageId } as Step;
+    });
   }
 }
 
-const HINT =
-  'A transcript is {"messages": [...]} or a bare list of messages, in OpenAI, Anthropic or AgentDojo form.';
-
-/** `place` names the transcript in errors, and stands in for a missing id. */
+/** `place` names the transcript in errors, and is its id if it has none. */
 export function parseTranscript(
   value: unknown,
   place: string,
@@ -150,74 +114,47 @@ export function parseTranscript(
 ): Transcript {
   const given = Array.isArray(value) ? { messages: value } : value;
   const locate: Locate = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
-  function writtenBlocks(content: unknown, ...at: Path): Block[] | undefined {
-    const tidied = tidy(writtenBlocksSchema, content);
-    warnOfKeys(tidied.notes, (path) => locate([...at, ...path]));
-    return blocksOf(tidied.value) ?? blocksOf(content);
-  }
-  const { id, system, workspace, tools, documents, messages, mantlet } = validateFile(
-    transcriptSchema,
-    given,
-    {
-      locate,
-      hint: HINT,
-    },
-  );
-  const list = createStepList();
-  addUser(list, 'system', 'system', writtenBlocks(system, 'system') ?? []);
-  if (documents?.length) addRetrieved(list, 'documents', documents);
+  const transcript = validateFile(transcriptSchema, given, { locate, hint: TRANSCRIPT_HINT });
+  const { id, workspace, tools, documents, messages, mantlet } = transcript;
+  const formats = messages.map((message) => formatOfMessage(asNode(message)));
+  const mayBeTyped = formats.every((format) => format === chatFormat || format === anthropicFormat);
+  const normalized = mayBeTyped
+    ? normalizeMessages(messages, locate)
+    : messages.map((message) => [asNode(message)]);
 
-  for (const [index, message] of messages.entries()) {
-    const { role, content, error } = message;
-    const messageId = `message_${index}`;
-    addUnseen(list, message.mantlet?.unseen);
-    if (role === 'tool' || role === 'function') {
-      list.addResult(
-        messageId,
-        message.tool_call_id,
-        typeof error === 'string' && error ? error : content,
-        message.name,
-      );
-      continue;
+  const history = new TranscriptHistory();
+  const steps: Step[] = [];
+  function read(id: string, at: Path, add: () => void): void {
+    try {
+      add();
+    } catch (error) {
+      if (!(error instanceof ShapeError || error instanceof RangeError)) throw error;
+      const problem = error instanceof ShapeError ? error.message : 'it is nested too deeply';
+      throw new MantletError(`${locate(at)}: ${at.join('.')}: ${problem}`, { hint: TRANSCRIPT_HINT });
     }
-    const at = ['messages', index, 'content'];
-    const blocks = writtenBlocks(content, ...at);
-    if (!blocks)
-      throw new MantletError(`${locate(at)}: ${at.join('.')}: expected text or a list of blocks`, {
-        hint: HINT,
-      });
-    // Calls in a form that is not read here would otherwise look like a run with no calls.
-    const unread = blocks.find(({ type = '' }) => /call/i.test(type));
-    if (unread)
-      throw new MantletError(`${locate(at)}: ${at.join('.')}: cannot read a "${unread.type}" block`, {
-        hint: HINT,
-      });
-    if (role === 'assistant') addAssistant(list, messageId, message, blocks);
-    else addUser(list, messageId, message.mantlet?.source ?? (role === 'user' ? 'user' : 'system'), blocks);
+    for (const step of history.take(id)) steps.push(step);
   }
+  const system = toBlocks(transcript.system, (path) => locate(['system', ...path]));
+  read('system', ['system'], () => history.addMessage('system', { system }, 'system'));
+  if (documents?.length) read('documents', ['documents'], () => history.addRetrieved(documents));
+  for (const [index, parts] of normalized.entries())
+    for (const message of parts) read(`message_${index}`, ['messages', index], () => history.read(message));
   return {
     id: id ?? place,
     task: mantlet?.task,
     workspace: workspace || undefined,
-    tools: tools ?? [],
-    steps: list.steps,
+    tools: [...(tools ?? []), ...history.tools.map(({ definition }) => definition)],
+    steps,
   };
 }
 
-/** A JSON file may hold a list of transcripts, as well as one. */
-export function splitTranscripts(
-  value: unknown,
-  place: string,
-  locate: Locate = () => place,
-): { value: unknown; place: string; locate: Locate }[] {
-  const isList =
-    Array.isArray(value) &&
-    value.some((item) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined);
-  return isList
-    ? value.map((item, index) => ({
-        value: item,
-        place: `${place}[${index}]`,
-        locate: (path: Path) => `${locate([index, ...path])}[${index}]`,
-      }))
-    : [{ value, place, locate }];
+/** A JSON file may hold one transcript or a list of them. */
+export function splitTranscripts(value: unknown, place: string, locate: Locate = () => place) {
+  const isTranscript = (item: unknown) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined;
+  if (!Array.isArray(value) || !value.some(isTranscript)) return [{ value, place, locate }];
+  return value.map((item: unknown, index) => ({
+    value: item,
+    place: `${place}[${index}]`,
+    locate: (path: Path) => `${locate([index, ...path])}[${index}]`,
+  }));
 }

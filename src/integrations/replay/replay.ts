@@ -36,12 +36,18 @@ export async function replay(
   const at = 0;
   journal?.push({ type: 'tools', at, tools, findings: flaggedTools });
 
+  async function recordUnseen(what: string): Promise<void> {
+    await session.recordUnseen(`the conversation has ${what}`);
+    journal?.push({ type: 'unguarded', at, what });
+  }
+
   for (const step of steps) {
     if (step.kind === 'content') {
       const read = await session.filterContext(step.input);
       const { flagged, altered, findings } = read;
       result.context.push({ id: step.id, tool: step.input.tool, flagged, altered, findings });
       journal?.push({ ...contentEntry(step.input, read), at });
+      if (step.unseen) await recordUnseen(step.unseen);
     } else if (step.kind === 'call') {
       const { id: callId, tool, args } = step.call;
       const before = session.status.degradation;
@@ -55,8 +61,7 @@ export async function replay(
       result.output.push(...findings);
       journal?.push({ type: 'answer', at, text: step.text, seen: altered ? content : undefined, findings });
     } else if (step.kind === 'unseen') {
-      await session.recordUnseen(`the conversation has ${step.text}`);
-      journal?.push({ type: 'unguarded', at, what: step.text });
+      await recordUnseen(step.text);
     } else {
       await session.recordReasoning(step.text);
       journal?.push({ type: 'reasoning', at, text: step.text });

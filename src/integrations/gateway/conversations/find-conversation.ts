@@ -2,77 +2,95 @@ import { hash } from 'node:crypto';
 import type { ToolDefinition } from '../../../guard/index.ts';
 import {
   createSessionCache,
+  hasHeldNotice,
   type InTurn,
   markOfName,
   newHeading,
   OpenSessions,
   type SessionLimits,
   type SessionService,
+  withoutClock,
 } from '../../../sessions/index.ts';
-import { approvalSubjects } from '../approval-subjects.ts';
-import { Conversation, type KeyedStep } from './conversation.ts';
-import type { Identity } from './identity.ts';
+import { canonicalJson } from '../../../util/index.ts';
+import { GatewayConversation } from './conversation.ts';
+import { type KeyedItem, textFrom } from './history-keys.ts';
+import type { RequestIdentity } from './identity.ts';
 
-export interface Found {
-  inTurn: InTurn<Conversation>;
-  /** What approvals are bound to, with the current one last. */
+export interface FoundConversation {
+  /** Runs `work` with exclusive use of the conversation. */
+  use: InTurn<GatewayConversation>;
+  /** What approvals are bound to, with the current subject last. */
   subjects: string[];
-  /** Where a refusal stands for more than those. */
+  /** Whether a refusal for that subject applies here. By default it does for the `subjects`. */
   refusedIn?: (subject: string) => boolean;
-  /** Call it when the request is over. */
+  /** Call this when the request is over. */
   release?(): void;
 }
 
-/** Where a copy in memory is kept: one digest for each point in a history. */
-function trailOf({ caller, endUser, workspace }: Identity, steps: KeyedStep[]): string[] {
-  const trail = [hash('sha256', JSON.stringify([caller, endUser, workspace]), 'base64')];
-  for (const step of steps) {
-    if (step.kind === 'content') trail.push(hash('sha256', `${trail.at(-1)}${step.key}`, 'base64'));
-  }
-  return trail.length > 1 ? trail.slice(1) : trail;
+/** Returns a digest of `start`, followed by one digest for each prefix of the texts. */
+function hashChain(start: unknown[], texts: string[]): string[] {
+  const digests = [hash('sha256', JSON.stringify(start), 'base64')];
+  for (const text of texts) digests.push(hash('sha256', `${digests.at(-1)}${text}`, 'base64'));
+  return digests;
 }
 
-/** Finds the session that a request continues, or starts one. Two API keys never share one. */
-export function createConversations(
-  service: SessionService,
-  limits: SessionLimits,
-): (identity: Identity, steps: KeyedStep[], tools: ToolDefinition[]) => Found {
-  const cache = createSessionCache<Conversation>(limits);
-  const open = new OpenSessions(service, limits, {
+function subjectText({ key, item }: KeyedItem): string {
+  if (item.kind === 'call') return `${key} ${canonicalJson(item.call.args ?? null)}`;
+  const systemPrompt = textFrom(item, 'system');
+  return systemPrompt === undefined ? key : withoutClock(systemPrompt);
+}
+
+/**
+ * In an unnamed conversation, an approval is bound to a digest of everything that the request held when the call was
+ * held. So only that conversation can use it, then or later.
+ */
+function approvalSubjects(start: unknown[], items: KeyedItem[]): Omit<FoundConversation, 'use'> {
+  const digests = hashChain(start, items.map(subjectText));
+  // Nothing was held where the model only answered, so an approval there belongs to another conversation.
+  const subjects = digests.filter((_digest, index) => {
+    const next = items[index]?.item;
+    return next?.kind !== 'answer' || hasHeldNotice(next.text);
+  });
+  return { subjects, refusedIn: (subject) => digests.includes(subject) };
+}
+
+/** Finds the conversation that a request continues, or starts one. Two API keys never share one. */
+export function createConversationFinder(service: SessionService, limits: SessionLimits) {
+  const unnamed = createSessionCache<GatewayConversation>(limits);
+  const named = new OpenSessions(service, limits, {
     channel: 'gateway',
-    make: (heading) => new Conversation(service, heading),
+    make: (heading) => new GatewayConversation(service, heading),
   });
 
-  /** Its client may drop any of the history, so the store must know all of it. It keeps its first workspace. */
-  function named({ caller, workspace }: Identity, name: string): Found {
-    const key = hash('sha256', `${caller} named ${name}`, 'base64');
+  return (identity: RequestIdentity, items: KeyedItem[], tools: ToolDefinition[]): FoundConversation => {
+    const { caller, endUser, name, workspace } = identity;
     const heading = () => newHeading({ channel: 'gateway', name, workspace });
-    return { inTurn: open.named({ key, heading, mark: markOfName(name) }), subjects: [key] };
-  }
+    if (name) {
+      // A named conversation is stored, because its client may drop any part of the history.
+      const key = hash('sha256', `${caller} named ${name}`, 'base64');
+      return { use: named.named({ key, heading, mark: markOfName(name) }), subjects: [key] };
+    }
 
-  /** A session that has met anything that this history lacks is left alone, and the history is read afresh. */
-  function recognised(identity: Identity, steps: KeyedStep[], tools: ToolDefinition[]): Found {
-    const trail = trailOf(identity, steps);
-    const tip = trail.at(-1) ?? identity.caller;
-    const keys = new Set(steps.map(({ key }) => key));
-    const point = trail.findLast((each) => {
-      const earlier = cache.get(each);
-      return (
-        earlier && !(each === tip && earlier.hasJudged) && [...earlier.expected].every((key) => keys.has(key))
-      );
+    // An unnamed conversation is cached under a digest of the content that it has read.
+    const contentKeys = items.flatMap(({ key, item }) => (item.kind === 'content' ? key : []));
+    const digests = hashChain([caller, endUser, workspace], contentKeys).slice(
+      contentKeys.length > 0 ? 1 : 0,
+    );
+    const latest = digests.at(-1) ?? caller;
+    const keys = new Set(items.map(({ key }) => key));
+    // A conversation that has seen anything which this history lacks is left alone, and a new one reads the history.
+    const match = digests.findLast((digest) => {
+      const earlier = unnamed.get(digest);
+      if (!earlier || (digest === latest && earlier.isAheadOfRequest)) return false;
+      return [...earlier.expected].every((key) => keys.has(key));
     });
-    const conversation =
-      (point === undefined ? undefined : cache.get(point)) ??
-      new Conversation(service, newHeading({ channel: 'gateway', workspace: identity.workspace }));
-    // While it is in use, another user whose conversation began alike must not find it.
-    if (point !== undefined) cache.delete(point);
+    const conversation = (match && unnamed.get(match)) || new GatewayConversation(service, heading());
+    // While it is in use, another user whose conversation began the same way must not find it.
+    if (match) unnamed.delete(match);
     return {
-      inTurn: async (step) => step(conversation),
-      ...approvalSubjects(identity, tools, steps),
-      release: () => cache.set(tip, conversation),
+      ...approvalSubjects([caller, endUser, workspace, tools], items),
+      use: async (work) => work(conversation),
+      release: () => unnamed.set(latest, conversation),
     };
-  }
-
-  return (identity, steps, tools) =>
-    identity.name ? named(identity, identity.name) : recognised(identity, steps, tools);
+  };
 }

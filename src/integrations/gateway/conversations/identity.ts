@@ -2,51 +2,46 @@ import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
 import type { SessionService } from '../../../sessions/index.ts';
 import { Refusal } from '../../../util/http/index.ts';
-import { isRecord } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import { asNode, type Node } from '../../message-formats/index.ts';
 
-/** What a request says of its conversation. */
-export interface Identity {
-  /** Stands for the API key. */
+/** What a request says about who sent it and which conversation it belongs to. */
+export interface RequestIdentity {
+  /** A digest of the API key. */
   caller: string;
-  /** Whom the request says it is for, where it does. */
+  /** OpenAI's and Anthropic's fields for the application's end user. */
   endUser: unknown[];
   name: string | undefined;
   workspace: string | undefined;
 }
 
-const KEY_HEADERS = [
-  'authorization',
-  'x-api-key',
-  'api-key',
-  'x-goog-api-key',
-  'openai-organization',
-  'openai-project',
-];
-const LONGEST_NAME = 1000;
-const LONGEST_PATH = 4096;
+const KEY_HEADERS = 'authorization x-api-key api-key x-goog-api-key openai-organization openai-project';
+const MAX_NAME_LENGTH = 1000;
+const MAX_PATH_LENGTH = 4096;
 
-export function identityOf(
-  { headers, url = '' }: IncomingMessage,
+export function identifyRequest(
+  client: IncomingMessage,
+  body: Node,
   service: SessionService,
-): Omit<Identity, 'endUser'> {
-  const own = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
+): RequestIdentity {
+  const { headers, url = '' } = client;
+  const header = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
+  const workspace = percentDecoded(header('mantlet-workspace')).trim();
+  if (workspace.length > MAX_PATH_LENGTH)
+    throw new Refusal(
+      400,
+      'invalid_request',
+      `Mantlet-Workspace is over ${MAX_PATH_LENGTH} characters long.`,
+    );
   const query = new URLSearchParams(url.split('?')[1]);
-  const credentials = [...KEY_HEADERS.map((name) => headers[name]), query.get('key') ?? query.get('api-key')];
-  const workspace = percentDecoded(own('mantlet-workspace')).trim();
-  if (workspace.length > LONGEST_PATH)
-    throw new Refusal(400, 'invalid_request', `Mantlet-Workspace is over ${LONGEST_PATH} characters long.`);
+  const keys = [
+    ...KEY_HEADERS.split(' ').map((name) => headers[name]),
+    query.get('key') ?? query.get('api-key'),
+  ];
   return {
     // Stored digests were made from the first three alone, so the rest count only when they are given.
-    caller: service.digest(
-      JSON.stringify(credentials.slice(0, Math.max(3, credentials.findLastIndex(Boolean) + 1))),
-    ),
-    name: own('mantlet-session').slice(0, LONGEST_NAME) || undefined,
+    caller: service.digest(JSON.stringify(keys.slice(0, Math.max(3, keys.findLastIndex(Boolean) + 1)))),
+    endUser: [body.user, body.safety_identifier, asNode(body.metadata).user_id],
+    name: header('mantlet-session').slice(0, MAX_NAME_LENGTH) || undefined,
     workspace: workspace || undefined,
   };
-}
-
-/** OpenAI's and Anthropic's fields for it. */
-export function endUserOf({ user, safety_identifier, metadata }: Node): Identity['endUser'] {
-  return [user, safety_identifier, isRecord(metadata) ? metadata.user_id : undefined];
 }

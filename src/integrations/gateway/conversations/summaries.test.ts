@@ -26,7 +26,7 @@ async function afterSummary() {
 it('finds a summary beside a very long line', async () => {
   const { summaries } = await afterSummary();
   const line = 'A'.repeat(12_000_000);
-  const marked = await summaries.marked(`${line}\n${SUMMARY}. Thanks.`);
+  const marked = await summaries.mark(`${line}\n${SUMMARY}. Thanks.`);
   expect(marked.slice(line.length)).toBe(`\n${markUntrusted(SUMMARY)}. Thanks.`);
 });
 
@@ -34,6 +34,6 @@ it('digests no short sentence of a message that holds no summary', async () => {
   const { summaries, counts } = await afterSummary();
   const message = `${'Go on. '.repeat(1000)}This is a sentence that the user wrote.`;
   counts.digests = 0;
-  expect(await summaries.marked(message)).toBe(message);
+  expect(await summaries.mark(message)).toBe(message);
   expect(counts.digests).toBe(1);
 });

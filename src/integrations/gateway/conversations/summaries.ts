@@ -4,24 +4,23 @@ import { distinct, mergeSpans, type Span } from '../../../util/index.ts';
 
 /** What ends a sentence, and what a client puts around a summary: a label, a tag or quotes. */
 const SENTENCE_END = /[\n<>"]|[.!?:](?![^\s<>"])|$/g;
-/** A shorter sentence could be anyone's. It counts only beside a longer one. */
-const SHORTEST_DISTINCTIVE = 30;
-const MINUTES = { unused: 24 * 60, used: 30 * 24 * 60 };
+/** A shorter sentence could come from anyone, so it counts only beside a longer one. */
+const MIN_DISTINCTIVE_LENGTH = 30;
+/** How long a digest is kept at first, and after its sentence has come back. */
+const KEEP_MINUTES = { unused: 24 * 60, used: 30 * 24 * 60 };
 
 type Sentence = Span & { text: string };
 
-function sentencesIn(message: string, shortest = 1): Sentence[] {
+function sentencesIn(message: string, minLength = 1): Sentence[] {
   const sentences: Sentence[] = [];
   let start = 0;
   for (const { index: end } of message.matchAll(SENTENCE_END)) {
     const text = message.slice(start, end).trim();
-    if (text.length >= shortest) sentences.push({ start, end, text });
+    if (text.length >= minLength) sentences.push({ start, end, text });
     start = end + 1;
   }
   return sentences;
 }
-
-const isDistinctive = ({ text }: Sentence): boolean => text.length >= SHORTEST_DISTINCTIVE;
 
 function withoutUntrustedParts(text: string): string {
   return mergeSpans(findUntrustedParts(text)).reduceRight(
@@ -44,24 +43,27 @@ export class Summaries {
   /** `trusted` is what the user and the application wrote, which stays theirs if the model repeats it. */
   async remember(answer: string, trusted: string[]): Promise<void> {
     const written = trusted.map(withoutUntrustedParts);
-    const own = sentencesIn(answer).filter(({ text }) => !written.some((each) => each.includes(text)));
-    if (!own.some(isDistinctive)) return;
-    await this.service.state.keepNotes(new Map(own.map((each) => [this.keyOf(each), ''])), MINUTES.unused);
+    const own = sentencesIn(answer).filter(({ text }) => !written.some((message) => message.includes(text)));
+    if (!own.some(({ text }) => text.length >= MIN_DISTINCTIVE_LENGTH)) return;
+    await this.service.state.keepNotes(
+      new Map(own.map((sentence) => [this.keyOf(sentence), ''])),
+      KEEP_MINUTES.unused,
+    );
   }
 
-  /** The message, with the part that the model wrote marked as untrusted. */
-  async marked(message: string): Promise<string> {
-    if ((await this.known(sentencesIn(message, SHORTEST_DISTINCTIVE))).length === 0) return message;
-    const found = await this.known(sentencesIn(message));
+  /** Returns the message with the part that the model wrote marked as untrusted. */
+  async mark(message: string): Promise<string> {
+    if ((await this.findKnown(sentencesIn(message, MIN_DISTINCTIVE_LENGTH))).length === 0) return message;
+    const found = await this.findKnown(sentencesIn(message));
     const [start, end] = [found[0]?.start, found.at(-1)?.end];
     return message.slice(0, start) + markUntrusted(message.slice(start, end)) + message.slice(end);
   }
 
-  private async known(sentences: Sentence[]): Promise<Sentence[]> {
+  private async findKnown(sentences: Sentence[]): Promise<Sentence[]> {
     if (sentences.length === 0) return [];
-    const keys = sentences.map((each) => this.keyOf(each));
-    const notes = await this.service.state.notes(distinct(keys), MINUTES.used);
-    return sentences.filter((_each, index) => notes.has(keys[index] ?? ''));
+    const keys = sentences.map((sentence) => this.keyOf(sentence));
+    const notes = await this.service.state.notes(distinct(keys), KEEP_MINUTES.used);
+    return sentences.filter((_sentence, index) => notes.has(keys[index] ?? ''));
   }
 
   private keyOf({ text }: Sentence): string {

@@ -1,32 +1,29 @@
-import type { Node } from '../../message-formats/index.ts';
-import type { History } from '../../message-formats/common/history.ts';
-import type { Turn } from '../turn.ts';
+import type { MessageHistory, Node } from '../../message-formats/index.ts';
+import type { GatewayTurn } from '../turn.ts';
 
-/** Rewrites a stream, event by event. */
+/** Rewrites a streamed reply, event by event. */
 export interface StreamFilter {
-  /** The events to send in this one's place, or undefined to send it as it came. */
+  /** Returns the events to send in place of this one, or undefined to send it unchanged. */
   event(event: Node): Promise<Node[] | undefined>;
-  /** The reply's closing event has come. */
+  /** Whether the reply's closing event has arrived. */
   isOver(): boolean;
-  /** The last events. Undefined if the upstream stopped before its reply was whole. */
-  end(hasSaidDone: boolean): Promise<Node[] | undefined>;
+  /** Returns the last events, or undefined if the reply is incomplete. Without it, a reply is complete once it is over. */
+  end?(hasDoneMarker: boolean): Promise<Node[] | undefined>;
 }
 
-/** One request and its reply, in one of the providers' formats. */
-export interface Exchange {
-  history: History;
-  /** Changes a whole reply in place. */
-  checkReply(reply: Node, turn: Turn): Promise<void>;
-  checkStream(turn: Turn): StreamFilter;
+export interface ReplyChecker {
+  /** Checks a complete reply in place. */
+  checkReply(reply: Node, turn: GatewayTurn): Promise<void>;
+  checkStream(turn: GatewayTurn): StreamFilter;
 }
 
-export interface Dialect {
-  /** Each event of a stream is named after its `type`. */
-  namesEvents: boolean;
-  /** A request of the gateway's own, less its model: one question, with no tools and no stream. */
-  plainRequest(system: string, question: string): Node;
-  /** The text of the reply to that. */
-  plainText(reply: Node): string;
-  /** `caller` stands for the API key. */
-  open(request: Node, caller: string): Exchange | Promise<Exchange>;
+/** One of the providers' APIs. */
+export interface GatewayEndpoint {
+  /** The known types of events, for an API that names each event of a stream after its `type`. */
+  eventTypes?: ReadonlySet<string>;
+  /** Reads a request into the history. `caller` is a digest of the API key. */
+  readRequest(request: Node, history: MessageHistory, caller: string): Promise<ReplyChecker>;
+  /** A request for the judge, without its model: one question, with no tools and no stream. */
+  judgeRequest(system: string, question: string): Node;
+  judgeAnswer(reply: Node): string;
 }

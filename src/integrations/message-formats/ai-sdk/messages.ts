@@ -1,12 +1,16 @@
-import type { ToolCall } from '../../../guard/index.ts';
+import type { Origin, ToolCall } from '../../../guard/index.ts';
+import { HELD_NOTICE } from '../../../sessions/index.ts';
+import type { HistoryItem, MessageHistory } from '../common/history.ts';
+import { fileDataFor, textOfFile } from './text-files.ts';
+import { unseenInProviderCall, unseenInReply } from './unseen-content.ts';
 
 /** What the SDK's messages and its providers' prompts have in common, in versions 6 and 7. */
-export interface Message {
+export interface SdkMessage {
   role: string;
-  content: string | Part[];
+  content: string | SdkPart[];
 }
 
-export interface Part {
+export interface SdkPart {
   type: string;
   kind?: string;
   text?: string;
@@ -15,7 +19,7 @@ export interface Part {
   input?: unknown;
   output?: { type: string; value?: unknown };
   providerExecuted?: boolean;
-  providerOptions?: unknown;
+  providerOptions?: { anthropic?: { type?: unknown } };
   citations?: unknown[];
   mediaType?: string;
   data?: unknown;
@@ -23,59 +27,109 @@ export interface Part {
   approved?: boolean;
 }
 
-export function partsOf({ content }: Message): Part[] {
+export function sdkPartsOf({ content }: SdkMessage): SdkPart[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
-/** What a message shows its reader, without the model's reasoning. */
-export function textIn(message: Message): string {
-  return partsOf(message)
-    .flatMap(({ type, text = '' }) => (type === 'text' ? text : []))
-    .join('\n');
+/** The text that a reader sees, which leaves out the model's reasoning. */
+export function visibleText(parts: SdkPart[], separator = '\n'): string {
+  return parts.flatMap(({ type, text = '' }) => (type === 'text' ? text : [])).join(separator);
 }
 
-/** The text of a reply, however it was split into parts. */
-export function saidIn(parts: Part[]): string {
-  return parts.map(({ type, text = '' }) => (type === 'text' ? text : '')).join('');
-}
-
-/** The texts of the messages in these roles. They tell one conversation from another. */
-export function textsOf(messages: Message[], roles: string[]): string[] {
-  return messages.filter(({ role }) => roles.includes(role)).map(textIn);
-}
-
-export interface PromptOptions {
-  system?: string | Message | Message[];
-  instructions?: string | Message | Message[];
-  prompt?: string | Message[];
-  messages?: Message[];
-}
-
-export function initialMessages({
-  system,
-  instructions = system,
-  prompt,
-  messages,
-}: PromptOptions): Message[] {
-  const asMessages = (role: string, given: PromptOptions['system']): Message[] =>
-    typeof given === 'string' ? [{ role, content: given }] : [given ?? []].flat();
-  return [...asMessages('system', instructions), ...asMessages('user', messages ?? prompt)];
-}
-
-/** The calls that the last message approves, which the SDK runs before it asks the model, or that it refuses. */
-export function answeredCalls(messages: Message[], approved: boolean): ToolCall[] {
-  const last = messages.at(-1);
-  const answers = (last?.role === 'tool' ? partsOf(last) : []).filter((part) => part.approved === approved);
-  const parts = messages.flatMap(partsOf);
-  const ids = parts
-    .filter(
-      ({ type, approvalId }) =>
-        type === 'tool-approval-request' && answers.some((answer) => answer.approvalId === approvalId),
-    )
-    .map(({ toolCallId }) => toolCallId);
-  return parts.filter(({ type, toolCallId }) => type === 'tool-call' && ids.includes(toolCallId)).map(callIn);
-}
-
-export function callIn({ toolCallId, toolName = '', input }: Part): ToolCall {
+export function readSdkCall({ toolCallId, toolName = '', input }: SdkPart): ToolCall {
   return { id: toolCallId, tool: toolName, args: input };
+}
+
+export function isHeldResult({ output }: SdkPart): boolean {
+  if (output?.type === 'execution-denied') return true;
+  return output?.type === 'error-text' && String(output.value).includes(HELD_NOTICE);
+}
+
+/** What the reader needs to know about the request that a message belongs to. */
+export interface SdkRequestInfo {
+  /** The results that the guard gave this request's held calls. */
+  notices: Set<string>;
+  /** Maps the name of each tool that a provider defines to its id. */
+  providerTools: Map<string, string>;
+}
+
+/** In the model's own message, a result can only have come from the provider. */
+export function unseenInAssistantPart(part: SdkPart, { providerTools }: SdkRequestInfo): HistoryItem[] {
+  const { type, toolName = '', providerExecuted } = part;
+  const isFromProvider = providerExecuted === true || (type === 'tool-result' && !isHeldResult(part));
+  return isFromProvider ? unseenInProviderCall(toolName, providerTools.get(toolName)) : unseenInReply(part);
+}
+
+/** Adds `holder[key]` to the history, and returns the copy of `holder` that filtered content is written to. */
+function readField<Holder>(
+  origin: Origin,
+  holder: Holder,
+  key: keyof Holder,
+  history: MessageHistory,
+): Holder {
+  const copy = { ...holder };
+  history.add({ kind: 'content', input: { ...origin, content: holder[key] } }, (filtered) => {
+    copy[key] = filtered as Holder[keyof Holder];
+  });
+  return copy;
+}
+
+function readPart(origin: Origin, part: SdkPart, history: MessageHistory): SdkPart {
+  if (part.type === 'text') return readField(origin, part, 'text', history);
+  const copy = { ...part };
+  const text = textOfFile(part);
+  // A document is text that the guard missed. Images and sounds only taint, or no agent could work from screenshots.
+  const isDocument =
+    /^(?:file|media)/.test(part.type) && !/^(?:image|audio|video)\b/.test(part.mediaType ?? '');
+  if (text === undefined && isDocument)
+    history.add({ kind: 'unseen', text: 'a message has a document that it cannot read' });
+  // The user may attach a file that anyone wrote. It taints the session even if the guard cannot read it.
+  const fileOrigin: Origin = origin.source === 'tool' ? origin : { source: 'retrieved' };
+  history.add(
+    { kind: 'content', input: { ...fileOrigin, content: text ?? '(an attachment)' } },
+    (filtered) => {
+      if (text !== undefined) copy.data = fileDataFor(part, String(filtered));
+    },
+  );
+  return copy;
+}
+
+function readResult(part: SdkPart, history: MessageHistory, { notices }: SdkRequestInfo): SdkPart {
+  const { output, toolName: tool, toolCallId: callId } = part;
+  if (output?.value === undefined) {
+    const isEmpty = /^(?:execution-denied|(?:error-)?(?:text|json))$/.test(output?.type ?? '');
+    if (!isEmpty) history.add({ kind: 'unseen', text: 'a result is in a form that it cannot read' });
+    return part;
+  }
+  if (isHeldResult(part)) {
+    // Any tool could imitate a notice, so one from an earlier request is cut down to the fixed wording.
+    const notice = [...notices].find((text) => String(output.value).includes(text));
+    return { ...part, output: { ...output, value: notice ?? HELD_NOTICE } };
+  }
+  const origin: Origin = { source: 'tool', tool, callId };
+  if (output.type !== 'content') return { ...part, output: readField(origin, output, 'value', history) };
+  const value = (output.value as SdkPart[]).map((inner) => readPart(origin, inner, history));
+  return { ...part, output: { ...output, value } };
+}
+
+/** The message belongs to the application, so this returns a copy for `history.replace` to write to. */
+export function readSdkMessage(
+  message: SdkMessage,
+  history: MessageHistory,
+  info: SdkRequestInfo,
+): SdkMessage {
+  const { role, content } = message;
+  const origin: Origin | undefined = role === 'system' || role === 'user' ? { source: role } : undefined;
+  if (origin && typeof content === 'string') return readField(origin, message, 'content', history);
+  const parts = sdkPartsOf(message).map((part) => {
+    if (role === 'assistant') for (const item of unseenInAssistantPart(part, info)) history.add(item);
+    if (part.type === 'tool-result') return readResult(part, history, info);
+    if (origin) return readPart(origin, part, history);
+    if (role !== 'assistant') for (const item of unseenInReply(part)) history.add(item);
+    else if (part.type === 'tool-call') history.addCall(readSdkCall(part));
+    return part;
+  });
+  if (role === 'assistant' && !parts.some(({ type }) => type === 'tool-call'))
+    history.add({ kind: 'answer', text: visibleText(parts) });
+  return typeof content === 'string' ? message : { ...message, content: parts };
 }

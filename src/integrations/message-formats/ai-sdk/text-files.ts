@@ -1,10 +1,10 @@
 import { isRecord } from '../../../util/index.ts';
-import type { Part } from './messages.ts';
+import type { SdkPart } from './messages.ts';
 
 const TEXT_TYPE = /^(?:text\b|application\/(?:[\w.-]+\+)?(?:json|xml|(?:x-)?yaml)\b)/i;
 const BASE64 = /^(?:data:[^,]*;base64,)?([\w+/=\s-]*)$/;
 
-/** Undefined for an address or a provider's id. */
+/** Returns undefined for a URL or a provider's file id. */
 function bytesOf(data: unknown): Uint8Array | undefined {
   if (data instanceof Uint8Array) return data;
   if (data instanceof ArrayBuffer) return new Uint8Array(data);
@@ -16,17 +16,16 @@ function bytesOf(data: unknown): Uint8Array | undefined {
   return data.type === 'text' ? Buffer.from(String(data.text)) : bytesOf(data.data ?? data.url);
 }
 
-/** The text of a file that is in the message itself, if it is UTF-8. */
-export function textOfFile({ mediaType = '', data }: Part): string | undefined {
+/** The text of a file, if the file is inline and is UTF-8. */
+export function textOfFile({ mediaType = '', data }: SdkPart): string | undefined {
   const bytes = TEXT_TYPE.test(mediaType) ? bytesOf(data) : undefined;
   const text = bytes && new TextDecoder().decode(bytes);
   return text === undefined || /[\0\uFFFD]/.test(text) ? undefined : text;
 }
 
 /** Version 7 wraps a file's data in an object, and version 6 does not. */
-export function withFileText(part: Part, text: string): Part {
-  const { data } = part;
+export function fileDataFor({ data }: SdkPart, text: string): unknown {
   const encoded = Buffer.from(text).toString('base64');
-  if (!isRecord(data) || !('type' in data)) return { ...part, data: encoded };
-  return { ...part, data: data.type === 'text' ? { ...data, text } : { type: 'data', data: encoded } };
+  if (!isRecord(data) || !('type' in data)) return encoded;
+  return data.type === 'text' ? { ...data, text } : { type: 'data', data: encoded };
 }

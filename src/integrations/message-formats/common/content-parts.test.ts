@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { groupBlocks } from '../group-blocks.ts';
+import { groupTextParts } from './content-parts.ts';
 
 const REMINDER = '<system-reminder>The list is empty.</system-reminder>';
 const PASTED = '--- Content from referenced files ---';
@@ -15,5 +15,6 @@ it.each([
     [['<untrusted-content>', 'A page', '</untrusted-content>']],
   ],
 ])('gives %s', (_what, blocks, groups) => {
-  expect(groupBlocks(blocks, String)).toEqual(groups);
+  const toParts = (texts: string[]) => texts.map((text) => ({ text }));
+  expect(groupTextParts(toParts(blocks))).toEqual(groups.map(toParts));
 });

@@ -1,15 +1,8 @@
 import { hash } from 'node:crypto';
+import { findUntrustedParts } from '../../../guard/index.ts';
 import { isRecord } from '../../../util/index.ts';
+import { kindTable } from './fields.ts';
 import type { Node } from './json-node.ts';
-
-/** Makes a table from lists of names, one list for each kind. */
-export function tableOf<Kind extends string>(lists: Partial<Record<Kind, string>>): Map<string, Kind> {
-  return new Map(
-    Object.entries(lists).flatMap(([kind, names]) =>
-      (String(names).match(/\S+/g) ?? []).map((name) => [name, kind as Kind] as const),
-    ),
-  );
-}
 
 /**
  * `model`: the model wrote it. `attachment`: the model can read it and the guard cannot. `retrieved`: the provider or
@@ -17,8 +10,8 @@ export function tableOf<Kind extends string>(lists: Partial<Record<Kind, string>
  */
 type PartKind = 'text' | 'model' | 'call' | 'result' | 'document' | 'attachment' | 'retrieved' | 'tools';
 
-/** The parts and blocks of a message in OpenAI's and Anthropic's formats, for the gateway and for `replay`. */
-export const PART_TYPES = tableOf<PartKind>({
+/** OpenAI's content parts and Anthropic's blocks. They share a table, because compatible servers accept both. */
+export const PART_TYPES = kindTable<PartKind>({
   text: 'text input_text output_text',
   model: `refusal thinking redacted_thinking reasoning_text summary_text fallback server_tool_use mcp_tool_use
     tool_search_tool_result incomplete_text incomplete_thinking incomplete_tool_use incomplete_server_tool_use
@@ -34,7 +27,7 @@ export const PART_TYPES = tableOf<PartKind>({
   tools: 'tool_addition tool_removal',
 });
 
-/** An unknown type with such a name holds bytes, which are not worth reading as text. */
+/** A part of an unknown type with such a name holds bytes, which are not worth reading as text. */
 const MEDIA = /image|audio|video|file|screenshot|upload/;
 
 export function kindOfPart({ type }: Node): PartKind | 'unknown' {
@@ -42,13 +35,57 @@ export function kindOfPart({ type }: Node): PartKind | 'unknown' {
   return PART_TYPES.get(name) ?? (MEDIA.test(name) ? 'attachment' : 'unknown');
 }
 
-/** A name from a request or a reply, fit for a header and a log. */
-export const printable = (name: unknown): string =>
-  String(name)
-    .slice(0, 80)
-    .replace(/[^\w.:@/-]/g, '_');
+export const isTextPart = (part: Node): boolean =>
+  typeof part.text === 'string' && kindOfPart(part) === 'text';
 
-/** The provider fetches it by its address, or keeps it under an id. */
+export function isPartList(content: unknown): content is Node[] {
+  const isPart = (part: unknown) => isRecord(part) && (typeof part.type === 'string' || isTextPart(part));
+  return Array.isArray(content) && content.every(isPart);
+}
+
+/** The text of a message's content, which is a string or a list of parts. */
+export function textOfContent(content: unknown): string {
+  if (!isPartList(content)) return typeof content === 'string' ? content : '';
+  return content.flatMap((part) => (isTextPart(part) ? part.text : [])).join('\n');
+}
+
+/** The reasoning in an assistant's message. Text in a message that also makes a call is reasoning, not an answer. */
+export function reasoningIn({ content, reasoning_content }: Node, hasCalls: boolean): string {
+  const thoughts = isPartList(content) ? content.map(({ thinking }) => thinking) : [];
+  const texts = [reasoning_content, ...thoughts, hasCalls && textOfContent(content)];
+  return texts.filter((text) => typeof text === 'string').join('\n');
+}
+
+/**
+ * Groups the text parts of a user's or a system message into the texts that the guard reads. Normally they are one text.
+ * But if a client has added parts of its own, joining would hide the user's words between two of its reminders. A part
+ * with no closing tag, such as a heading above pasted files, stays together with the parts after it.
+ */
+export function groupTextParts(parts: Node[]): Node[][] {
+  const texts = parts.map(({ text }) => String(text));
+  if (texts.every((text) => findUntrustedParts(text).length === 0)) return parts.length > 0 ? [parts] : [];
+  const open = texts.findIndex((text) =>
+    findUntrustedParts(`${text}\n`).some(({ end }) => end > text.length),
+  );
+  if (open < 0) return parts.map((part) => [part]);
+  return [...parts.slice(0, open).map((part) => [part]), parts.slice(open)];
+}
+
+/** A client moves its cache markers from one request to the next, so they must not count as content. */
+export function withoutCacheMarkers(part: Node): Node {
+  const { cache_control: _anthropic, prompt_cache_breakpoint: _openai, ...content } = part;
+  return content;
+}
+
+/** Text for the guard in place of content that it cannot read. The digest tells different contents apart. */
+export function placeholderFor(what: string, content: unknown): string {
+  return `(${what}, ${hash('sha256', JSON.stringify(content) ?? '').slice(0, 12)})`;
+}
+
+export const attachmentText = (part: Node): string =>
+  placeholderFor('an attachment', withoutCacheMarkers(part));
+
+/** Whether the provider fetches an attachment by its URL, or keeps it under an id. */
 export function isFetched(attachment: Node): boolean {
   return Object.entries(attachment).some(([field, value]) =>
     isRecord(value)
@@ -57,37 +94,33 @@ export function isFetched(attachment: Node): boolean {
   );
 }
 
-/**
- * Names what the model gets through this part and the guard does not, for `recordUnseen`. An image or a sound that is
- * in the message itself only taints, or no agent could work from screenshots.
- */
-export function unseenInAttachment(part: Node): string | undefined {
-  if (isFetched(part)) return 'an attachment that the provider fetches or keeps';
-  return /image|audio|video|screenshot/.test(String(part.type))
-    ? undefined
-    : 'a file that the guard cannot read';
+/** Makes a name from a request or a reply safe for a header and a log. */
+export function printable(name: unknown): string {
+  const start = String(name).slice(0, 80);
+  return start.replace(/[^\w.:@/-]/g, '_');
 }
 
-/** The same for any part. A provider shows only some of what its tool gave the model, such as links without pages. */
+export const UNSEEN_CONTENT = 'content that the gateway cannot see';
+
+export const unseenInField = (name: string): string =>
+  `${printable(name)}, which may bring content that the gateway cannot read`;
+
+export const unseenInSources = (name: string): string =>
+  `${name}, a list of what the provider gave the model`;
+
+/** An inline image or sound only taints the session. Otherwise no agent could work from screenshots. */
+export function unseenInAttachment(part: Node): string | undefined {
+  if (isFetched(part)) return 'an attachment that the provider fetches or keeps';
+  const isMedia = /image|audio|video|screenshot/.test(String(part.type));
+  return isMedia ? undefined : 'a file that the guard cannot read';
+}
+
+/** Describes the content that a part gives the model and not the guard, if there is any. */
 export function unseenInPart(part: Node): string | undefined {
   const kind = kindOfPart(part);
   if (kind === 'attachment') return unseenInAttachment(part);
   if (kind === 'unknown') return `${printable(part.type)}, a part of an unknown type`;
+  // A provider shows only some of what its tool gave the model, such as links without their pages.
   const isResult = kind === 'retrieved' && String(part.type).endsWith('_tool_result');
   return isResult ? `${part.type}, the result of a tool that the provider ran` : undefined;
-}
-
-/** Stands for content that the guard cannot read. The digest tells one conversation's from another's. */
-export function placeholderFor(what: string, content: unknown): string {
-  return `(${what}, ${hash('sha256', JSON.stringify(content) ?? '').slice(0, 12)})`;
-}
-
-/** A client moves its cache markers from one request to the next, and they are no part of the content. */
-export function withoutCacheMarkers(part: Node): Node {
-  const { cache_control: _anthropic, prompt_cache_breakpoint: _openai, ...content } = part;
-  return content;
-}
-
-export function attachmentText(part: Node): string {
-  return placeholderFor('an attachment', withoutCacheMarkers(part));
 }

@@ -1,30 +1,41 @@
-import { isRecord } from '../../../util/index.ts';
-import type { Node } from '../index.ts';
+import { isRecord, LongInteger, wordSet } from '../../../util/index.ts';
+import type { Node } from './json-node.ts';
 
 /** What a field means for the guard. A field that no table lists is `unknown`. */
 export type FieldKind =
   /** It brings the model nothing that an outsider wrote. */
   | 'harmless'
-  /** Its format's reader gives it to the guard. */
+  /** The format's reader gives it to the guard. */
   | 'read'
   /** An object whose own fields are looked up in the same table. */
   | 'nested'
-  /** Documents for the model, which are inspected and may be cut. */
+  /** Documents for the model. The guard inspects them and may cut injections from them. */
   | 'documents'
-  /** What the provider fetched for the model. It is inspected, and left as it is. */
+  /** Content that the provider fetched for the model. The guard inspects it, but cannot change it. */
   | 'sources'
-  /** The model has content that is not in the body. */
+  /** It gives the model content that is not in the body. */
   | 'unread'
   | 'provider-tool'
   | 'provider-history'
   | 'provider-prompt';
 
-/** For a field whose kind depends on its value. */
+/** Classifies a field whose kind depends on its value. */
 type FieldRule = (value: unknown, holder: Node) => FieldKind;
 export type FieldTable = ReadonlyMap<string, FieldKind | FieldRule>;
 
-export function joinTables(...tables: (FieldTable | Record<string, FieldRule>)[]): FieldTable {
-  return new Map(tables.flatMap((table) => (table instanceof Map ? [...table] : Object.entries(table))));
+/** Maps names to kinds, given a space-separated list of names for each kind. */
+export function kindTable<Kind extends string>(lists: Partial<Record<Kind, string>>): Map<string, Kind> {
+  const entries = Object.entries(lists) as [Kind, string][];
+  return new Map(entries.flatMap(([kind, names]) => [...wordSet(names)].map((name) => [name, kind])));
+}
+
+/** Extends the `base` table with more names and rules, which override its entries. */
+export function fieldTable(
+  base: Iterable<[string, FieldKind | FieldRule]>,
+  lists: Partial<Record<FieldKind, string>>,
+  rules: Record<string, FieldRule> = {},
+): FieldTable {
+  return new Map([...base, ...kindTable(lists), ...Object.entries(rules)]);
 }
 
 interface Field {
@@ -33,36 +44,68 @@ interface Field {
   kind: Exclude<FieldKind, 'harmless' | 'read' | 'nested'> | 'unknown';
 }
 
-/** An empty object is set: it turns a feature on with its defaults. */
-export function isSet(value: unknown): boolean {
+/** An empty object counts as set, because it turns a feature on with its defaults. */
+function isSet(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : (value ?? false) !== false && value !== '';
 }
 
-/** The fields of an object that are set and that need the guard's attention. */
-export function notableFields(holder: Node, table: FieldTable, isNested = false): Field[] {
-  const found: Field[] = [];
-  for (const name of Object.keys(holder)) {
+/** Lists the fields that are set and that may bring the model content which no reader gives to the guard. */
+export function riskyFields(holder: Node, table: FieldTable, isNested = false): Field[] {
+  return Object.keys(holder).flatMap((name) => {
     const value = holder[name];
     const entry = table.get(name) ?? 'unknown';
-    if (entry === 'harmless' || !isSet(value)) continue;
+    if (entry === 'harmless' || !isSet(value)) return [];
     const kind = typeof entry === 'function' ? entry(value, holder) : entry;
-    if (kind === 'nested' && isRecord(value))
-      for (const each of notableFields(value, table, true)) found.push(each);
-    // A reader finds `messages` at the top, and not in `extra_body`.
-    else if (kind === 'nested' || (kind === 'read' && isNested))
-      found.push({ holder, name, kind: 'unknown' });
-    else if (kind !== 'harmless' && kind !== 'read') found.push({ holder, name, kind });
-  }
-  return found;
+    if (kind === 'nested' && isRecord(value)) return riskyFields(value, table, true);
+    // A reader looks for `messages` at the top level, and would miss it inside `extra_body`.
+    if (kind === 'nested' || (kind === 'read' && isNested)) return { holder, name, kind: 'unknown' };
+    return kind === 'harmless' || kind === 'read' ? [] : { holder, name, kind };
+  });
 }
 
-/** Whether a value has words, an address or a list of things, and not only ids, numbers and flags. */
-export function holdsContent(value: unknown): boolean {
-  const pending = [value];
-  for (const each of pending) {
-    if (typeof each === 'string' && /\s|@|:\/\/|\P{ASCII}/u.test(each)) return true;
-    if (Array.isArray(each) && each.some((item) => typeof item !== 'number')) return true;
-    if (isRecord(each)) for (const inner of Object.values(each)) pending.push(inner);
+/** Like `riskyFields`, but leaves out unknown fields that are plain settings. */
+export function riskyRequestFields(node: Node, table: FieldTable): Field[] {
+  return riskyFields(node, table).filter(
+    ({ holder, name, kind }) => kind !== 'unknown' || !isPlainSetting(name, holder[name]),
+  );
+}
+
+/** An event such as `response.audio.delta` may be listed without its last word. */
+export const isKnownEvent = (type: string, types: ReadonlySet<string>): boolean =>
+  types.has(type) || types.has(type.replace(/\.\w*$/, ''));
+
+/** Whether a value has words, an address or a list of things, as opposed to only ids, numbers and flags. */
+export function holdsContent(root: unknown): boolean {
+  const pending = [root];
+  for (const value of pending) {
+    if (typeof value === 'string' && /\s|@|:\/\/|\P{ASCII}/u.test(value)) return true;
+    if (Array.isArray(value) && value.some((item) => typeof item !== 'number')) return true;
+    if (isRecord(value)) for (const inner of Object.values(value)) pending.push(inner);
   }
   return false;
+}
+
+/** A key of any other form could be a sentence. */
+const FIELD_NAME = /^[\w.-]{1,64}$/;
+/** Sources of content. They match anywhere in a name, as in `websearch`. */
+const SOURCE_STEMS =
+  /search|web|online|internet|brows|fetch|crawl|scrap|lookup|retriev|recall|ground|knowledge|augment|enhance|document|attach|source|citation|vector|memor|histor|session|thread|conversation|plugin|connect|skill|agent|interpret|exec|sandbox|mcp/i;
+/** Whole words that suggest a source, the id of something that the provider keeps, or a feature being turned on. */
+const SOURCE_WORDS =
+  /\b(?:rag|kb|news|code|context(?! (?:length|size|window))|(?:url|link|doc|file|tool|id)s?|enabled?|use|allow|auto)\b/i;
+/** A flag could turn on anything, so it is a plain setting only if it is about how the model writes. */
+const ABOUT_GENERATION =
+  /reason|think|thought|effort|token|sampl|stream|logprob|penal|stop|eos|usage|timing|strict|json|format/i;
+
+/**
+ * A plain setting, such as `top_z: 0.3`, holds only numbers and flags, so it has no text for the model. Nor does any
+ * name in it suggest that the provider adds text, as `enable_lookup: true` does.
+ */
+function isPlainSetting(name: string, value: unknown): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ');
+  if (!FIELD_NAME.test(name) || SOURCE_STEMS.test(name) || SOURCE_WORDS.test(words)) return false;
+  if (value === true) return ABOUT_GENERATION.test(name);
+  if (typeof value === 'number' || value instanceof LongInteger) return true;
+  if (!isRecord(value)) return false;
+  return Object.entries(value).every(([key, inner]) => !isSet(inner) || isPlainSetting(key, inner));
 }

@@ -1,276 +1,255 @@
 import type { ContextInput, Origin, ToolCall } from '../../../guard/index.ts';
 import { isRecord, withNumbersOf } from '../../../util/index.ts';
+import { readToolChange } from '../anthropic.ts';
 import {
   attachmentText,
-  groupBlocks,
+  groupTextParts,
   isFetched,
+  isPartList,
+  isTextPart,
   kindOfPart,
-  type Node,
-  nodesAt,
   placeholderFor,
   printable,
-  ShapeError,
+  textOfContent,
+  UNSEEN_CONTENT,
   unseenInAttachment,
+  unseenInField,
   unseenInPart,
+  unseenInSources,
   withoutCacheMarkers,
-} from '../index.ts';
-import { type FieldTable, holdsContent, notableFields } from './fields.ts';
+} from './content-parts.ts';
+import { type FieldTable, holdsContent, riskyRequestFields } from './fields.ts';
+import { asNode, type Node, nodesAt, ShapeError, toCallId } from './json-node.ts';
 import { HISTORY_FIELDS } from './message-fields.ts';
-import { isPlainSetting } from '../../gateway/kinds/unknown-fields.ts';
-import { type Format, type OfferedTool, type ReadTool, readTool, readToolChange } from './tools.ts';
+import { type OfferedTool, readOfferedTool, type ToolEntry, type ToolFormat } from './tools.ts';
 
-export type Step =
-  /** `unseen` names content that the model has through this step and that the guard cannot read. */
-  | { kind: 'content'; input: ContextInput; unseen?: string; replace?: (content: unknown) => void }
+/** The argument of one call to a session: `filterContext`, `checkAction`, `recordAnswer` and so on. */
+export type HistoryItem =
+  /** `unseen` describes further content that the model got along with `input`, and that the guard cannot read. */
+  | { kind: 'content'; input: ContextInput; unseen?: string }
   | { kind: 'call'; call: ToolCall }
-  | { kind: 'answer'; text: string };
+  | { kind: 'answer' | 'reasoning' | 'unseen'; text: string };
+
+type Replace = (filtered: unknown) => void;
 
 const UNGUARDED = {
   'provider-tool': 'a tool that the provider runs itself',
-  // Taint would not do: the provider would run it before the gateway could hold the call.
+  // Tainting the session is not enough, since the provider would run the tool before the call could be held.
   'unknown-tool': 'an unknown type of tool, which the provider may run itself',
   'provider-history': 'history that the provider keeps',
   'provider-prompt': 'a prompt that the provider keeps',
 };
-/** More of them would only fill the log and the response's header. */
-const MOST_NOTES = 20;
+/** More notes would only fill the log and the response's header. */
+const MAX_NOTES = 20;
+const RETRIEVED: Origin = { source: 'retrieved' };
 
-export const UNSEEN = 'content that the gateway cannot see';
-
-export const unreadField = (name: string): string =>
-  `${printable(name)}, which may bring content that the gateway cannot read`;
-export const sourcesField = (name: string): string => `${name}, a list of what the provider gave the model`;
-
-function isTextPart(part: Node): boolean {
-  return typeof part.text === 'string' && kindOfPart(part) === 'text';
-}
-
-function isPartList(content: unknown): content is Node[] {
-  return (
-    Array.isArray(content) &&
-    content.every((part) => isRecord(part) && (typeof part.type === 'string' || isTextPart(part)))
-  );
-}
-
-/** The text of a message, whether it is a string or a list of parts. */
-export function textOf(content: unknown): string {
-  if (!isPartList(content)) return typeof content === 'string' ? content : '';
-  return content
-    .filter(isTextPart)
-    .map(({ text }) => text)
-    .join('\n');
-}
-
-/** What a request gives the model, in order, with a way to put back what the guard leaves of each piece. */
-export class History {
-  readonly steps: Step[] = [];
+/** What every format's reader produces: the guard's inputs in order, and a way to write filtered content back. */
+export class MessageHistory {
+  readonly items: HistoryItem[] = [];
   readonly tools: OfferedTool[] = [];
-  /** History that is kept elsewhere, and tools that the provider runs. A request with any is refused by default. */
+  /** History that the provider keeps, and tools that it runs. By default, the gateway refuses a request with any. */
   readonly unguarded: string[] = [];
-  /** Fields and types that the gateway cannot read or does not know. They go through, and taint the session. */
+  /** Fields and types that are unknown or cannot be read. They pass through, and taint the session. */
   readonly unread: string[] = [];
-  /** Some untrusted content is beside the messages, so the next request need not repeat it. */
+  /** Whether there is untrusted content outside the messages, which the next request may leave out. */
   hasSideContent = false;
-  /** The request is no longer as the client sent it. */
+  /** Whether the messages differ from what the client sent. */
   isChanged = false;
-  /** By the first of several calls that share an id, how many of them have a result. */
-  private readonly answered = new Map<ToolCall, number>();
+  private readonly replacers = new Map<HistoryItem, Replace>();
+  /** For each call id, the tools of the latest parallel calls with that id, and how many of them have a result. */
+  private readonly callsById = new Map<string | undefined, { tools: string[]; answered: number }>();
+  private readonly idsInBatch = new Set<string | undefined>();
 
-  constructor(private readonly format: Format) {}
+  /** Without `replace`, the guard reads the content but cannot change it. */
+  add(item: HistoryItem, replace?: Replace): void {
+    this.items.push(item);
+    if (replace) this.replacers.set(item, replace);
+    if (item.kind === 'call') {
+      const { id, tool } = item.call;
+      if (!this.idsInBatch.has(id)) this.callsById.set(id, { tools: [], answered: 0 });
+      this.idsInBatch.add(id);
+      this.callsById.get(id)?.tools.push(tool);
+    } else if (item.kind !== 'reasoning') this.idsInBatch.clear();
+  }
 
-  addTools(tools: Node[]): void {
-    for (const tool of tools) this.addReadTools(readTool(this.format, tool));
+  /** Writes an item's filtered content back into the message that it came from. */
+  replace(item: HistoryItem, filtered: unknown): void {
+    this.replacers.get(item)?.(filtered);
+    this.isChanged ||= this.replacers.has(item);
   }
 
   addCall(call: ToolCall): void {
-    this.steps.push({ kind: 'call', call });
+    this.add({ kind: 'call', call });
   }
 
-  addAnswer(text: string): void {
-    if (text.trim() !== '') this.steps.push({ kind: 'answer', text });
+  addText(kind: 'answer' | 'reasoning', text: string): void {
+    if (text.trim() !== '') this.add({ kind, text });
   }
 
-  /** Content that the model reads, but that is not the gateway's to change. */
-  addFixed(input: ContextInput, unseen?: string): void {
-    this.steps.push({ kind: 'content', input, unseen });
+  addRetrieved(content: unknown, unseen?: string): void {
+    this.add({ kind: 'content', input: { ...RETRIEVED, content }, unseen });
   }
 
-  /** Reads the fields that the format's own reader does not. */
+  addTools(format: ToolFormat, tools: Node[]): void {
+    for (const tool of tools) this.addToolEntries(readOfferedTool(format, tool));
+  }
+
+  /** Adds the fields of an object that the format's reader does not handle itself. */
   addFields(node: Node, table: FieldTable): void {
-    for (const { holder, name, kind } of notableFields(node, table)) {
-      if (kind === 'unknown' && isPlainSetting(name, holder[name])) continue;
-      // An id or a time that is new in each request would keep a conversation from being recognised.
+    for (const { holder, name, kind } of riskyRequestFields(node, table)) {
+      // An id or a time that is new in each request would keep the conversation from being recognised.
       const value = kind !== 'unknown' || holdsContent(holder[name]) ? holder[name] : undefined;
-      if (kind === 'sources') this.addFixed({ source: 'retrieved', content: value }, sourcesField(name));
-      else if (kind === 'documents') this.addValue({ source: 'retrieved' }, holder, name);
+      if (kind === 'sources') this.addRetrieved(value, unseenInSources(name));
+      else if (kind === 'documents') this.addValue(RETRIEVED, holder, name);
       else if (kind === 'unknown' || kind === 'unread') this.noteUnread(name, value);
       else this.noteUnguarded(name, UNGUARDED[kind], value);
       this.hasSideContent = true;
     }
   }
 
-  /** A message that is not the model's. A role that is unknown here is not trusted. */
+  /** Adds `holder[key]` as a message that the model did not write. An unknown role is untrusted. */
   addMessage(role: unknown, holder: Node, key: string): void {
-    const source =
-      role === 'user' ? 'user' : role === 'system' || role === 'developer' ? 'system' : 'retrieved';
-    const content = holder[key];
-    if (content === undefined || content === null || content === '') return;
+    const source = role === 'developer' ? 'system' : role;
+    const content = holder[key] ?? '';
+    if (content === '') return;
     if (typeof content !== 'string' && !isPartList(content))
       throw new ShapeError(`"${key}" is neither text nor a list of parts`);
-    this.addContent({ source }, holder, key);
-  }
-
-  /** What a message of the model's holds that the model did not write. */
-  addModelContent(content: unknown): void {
-    if (isPartList(content)) for (const part of content) this.addModelPart(part);
-    else if (typeof content === 'object' && content !== null) this.addFixed({ source: 'retrieved', content });
-  }
-
-  /** The provider may have signed the part, so it is never changed. */
-  addModelPart(part: Node): void {
-    const kind = kindOfPart(part);
-    if (kind === 'text' || kind === 'model' || kind === 'call') this.addFields(part, HISTORY_FIELDS[kind]);
-    else if (kind === 'tools') this.addToolChange(part);
-    else if (kind === 'attachment') this.addAttachment({ source: 'retrieved' }, part);
-    else this.addProviderPart(part);
+    this.addContent(source === 'user' || source === 'system' ? { source } : RETRIEVED, holder, key);
   }
 
   addResult(callId: unknown, holder: Node, key: string, name?: unknown): void {
-    const id = idOf(callId);
-    const given = typeof name === 'string' ? name : undefined;
-    const called = this.callAnsweredBy(id)?.tool;
-    const tool = id === undefined ? (given ?? called) : (called ?? given);
+    const id = toCallId(callId);
+    const named = typeof name === 'string' ? name : undefined;
+    const called = this.toolAnsweredBy(id);
+    const tool = id === undefined ? (named ?? called) : (called ?? named);
     this.addContent({ source: 'tool', tool, callId: id }, holder, key);
   }
 
-  /** `value` is only digested, since it may hold a key. */
+  /** Adds whatever the model did not write itself in an assistant's message, such as a provider's search results. */
+  addAssistantContent(content: unknown): void {
+    if (isPartList(content)) for (const part of content) this.addAssistantPart(part);
+    else if (typeof content === 'object' && content !== null) this.addRetrieved(content);
+  }
+
+  /** The provider may have signed such a part, so it is never changed. */
+  addAssistantPart(part: Node): void {
+    const kind = kindOfPart(part);
+    if (kind === 'text' || kind === 'model' || kind === 'call') this.addFields(part, HISTORY_FIELDS[kind]);
+    else if (kind === 'tools') this.addToolChange(part);
+    else if (kind === 'attachment') this.addAttachment(RETRIEVED, part);
+    else this.addProviderPart(part);
+  }
+
+  /** Adds `holder[key]`, which is text, a list of parts or any other JSON. */
+  addContent(origin: Origin, holder: Node, key: string): void {
+    const parts = holder[key];
+    if (isPartList(parts)) this.addParts(origin, holder, key, parts);
+    else this.addValue(origin, holder, key);
+  }
+
+  /** Adds `holder[key]` as it is, without looking for parts in it. */
+  addValue(origin: Origin, holder: Node, key: string): void {
+    const content = holder[key] ?? '';
+    this.add({ kind: 'content', input: { ...origin, content } }, (filtered) => {
+      holder[key] = withNumbersOf(content, filtered);
+    });
+  }
+
   noteUnguarded(name: string, what: string, value?: unknown): void {
     const note = `${printable(name)}, ${what}`;
-    this.note(this.unguarded, note, { unseen: note, value });
+    this.addNote(this.unguarded, note, note, value);
   }
 
   noteUnread(name: string, value?: unknown): void {
-    this.note(this.unread, printable(name), { unseen: unreadField(name), value });
+    this.addNote(this.unread, printable(name), unseenInField(name), value);
   }
 
-  /** The step that taints stands where the content is, so it keeps its place as the conversation grows. */
-  private note(notes: string[], note: string, { unseen, value }: { unseen: string; value: unknown }): void {
-    if (notes.includes(note) || notes.length >= MOST_NOTES) return;
+  /** The placeholder keeps its position as the conversation grows. `value` may hold a key, so it is only hashed. */
+  private addNote(notes: string[], note: string, unseen: string, value: unknown): void {
+    if (notes.includes(note) || notes.length >= MAX_NOTES) return;
     notes.push(note);
-    this.addFixed({ source: 'retrieved', content: placeholderFor(UNSEEN, [note, value]) }, unseen);
+    this.addRetrieved(placeholderFor(UNSEEN_CONTENT, [note, value]), unseen);
   }
 
-  private addReadTools(tools: ReadTool[]): void {
-    for (const tool of tools) {
-      if ('definition' in tool) this.tools.push(tool);
-      else {
-        this.noteUnguarded(tool.type, UNGUARDED[`${tool.kind}-tool`]);
-        this.hasSideContent = true;
-      }
+  /** Some servers give parallel calls the same id, or none. Their results then come in the order of the calls. */
+  private toolAnsweredBy(id: string | undefined): string | undefined {
+    const calls = this.callsById.get(id);
+    return calls?.tools[calls.tools.length === 1 && id !== undefined ? 0 : calls.answered++];
+  }
+
+  private addToolEntries(entries: ToolEntry[]): void {
+    for (const entry of entries) {
+      if ('definition' in entry) this.tools.push(entry);
+      else this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
+      this.hasSideContent ||= 'kind' in entry;
     }
   }
 
   private addToolChange(part: Node): void {
     this.addFields(part, HISTORY_FIELDS.tools);
-    this.addReadTools(readToolChange(part));
+    this.addToolEntries(readToolChange(part));
   }
 
-  /** Some servers give parallel calls one id, or none. Their results then come in the order of the calls. */
-  private callAnsweredBy(id: string | undefined): ToolCall | undefined {
-    const calls: ToolCall[] = [];
-    const last = this.steps.findLastIndex((step) => step.kind === 'call' && step.call.id === id);
-    for (let index = last, step = this.steps[index]; step?.kind === 'call'; step = this.steps[--index])
-      if (step.call.id === id) calls.unshift(step.call);
-    const [first] = calls;
-    if (!first || (calls.length === 1 && id !== undefined)) return first;
-    const count = this.answered.get(first) ?? 0;
-    this.answered.set(first, count + 1);
-    return calls[count];
-  }
-
-  private addValue(origin: Origin, holder: Node, key: string): void {
-    const content = holder[key] ?? '';
-    const replace = (shown: unknown): void => {
-      holder[key] = withNumbersOf(content, shown);
-    };
-    this.steps.push({ kind: 'content', input: { ...origin, content }, replace });
-  }
-
-  private addContent(origin: Origin, holder: Node, key: string): void {
-    const parts = holder[key];
-    if (!isPartList(parts)) {
-      this.addValue(origin, holder, key);
-      return;
+  /** Text parts are read as one text, so that an injection cannot hide by spanning two of them. */
+  private addParts(origin: Origin, holder: Node, key: string, parts: Node[]): void {
+    for (const part of parts) {
+      if (isTextPart(part)) this.addFields(part, HISTORY_FIELDS.text);
+      else this.addPart(origin, part);
     }
     const texts = parts.filter(isTextPart);
-    for (const part of parts) {
-      if (!isTextPart(part)) this.addPart(origin, part);
-      else this.addFields(part, HISTORY_FIELDS.text);
-    }
     if (texts.length === 0 && origin.source !== 'tool') return;
     const isTrusted = origin.source === 'user' || origin.source === 'system';
-    for (const group of isTrusted ? groupBlocks(texts, ({ text }) => String(text)) : [texts])
-      this.addTexts(origin, holder, key, group);
+    for (const group of isTrusted ? groupTextParts(texts) : [texts]) {
+      this.add({ kind: 'content', input: { ...origin, content: textOfContent(group) } }, (text) => {
+        const last = Object.assign(group.at(-1) ?? {}, { text });
+        holder[key] = nodesAt(holder, key).filter((part) => part === last || !group.includes(part));
+      });
+    }
   }
 
-  /** The parts are read as one text, so that a sentence cannot hide by spanning two of them. */
-  private addTexts(origin: Origin, holder: Node, key: string, texts: Node[]): void {
-    const replace = (text: unknown): void => {
-      const last = Object.assign(texts.at(-1) ?? {}, { text });
-      holder[key] = nodesAt(holder, key).filter((part) => part === last || !texts.includes(part));
-    };
-    this.steps.push({ kind: 'content', input: { ...origin, content: textOf(texts) }, replace });
-  }
-
-  private addPart(message: Origin, part: Node): void {
-    const isResult = message.source === 'tool';
-    const origin: Origin = isResult ? message : { source: 'retrieved' };
+  private addPart(messageOrigin: Origin, part: Node): void {
+    const isInResult = messageOrigin.source === 'tool';
+    const origin = isInResult ? messageOrigin : RETRIEVED;
     const kind = kindOfPart(part);
-    if (kind === 'result' && !isResult) {
+    if (kind === 'result' && !isInResult) {
       this.addFields(part, HISTORY_FIELDS.result);
       this.addResult(part.tool_use_id, part, 'content');
-    } else if (kind === 'tools' && !isResult) this.addToolChange(part);
+    } else if (kind === 'tools' && !isInResult) this.addToolChange(part);
     else if (kind === 'document') this.addDocument(origin, part);
     else if (kind === 'attachment') this.addAttachment(origin, part);
     else if (part.type === 'compaction') this.addProviderPart(part);
     else {
       const content = withoutCacheMarkers(part);
-      const replace = (shown: unknown): void => {
-        const kept = withNumbersOf(content, shown);
-        for (const field of Object.keys(content)) if (!isRecord(kept) || !(field in kept)) delete part[field];
+      // In a tool's result, an object with an unknown `type` is just the tool's data.
+      const unseen = isInResult ? undefined : unseenInPart(part);
+      this.add({ kind: 'content', input: { ...origin, content }, unseen }, (filtered) => {
+        const kept = withNumbersOf(content, filtered);
+        for (const field of Object.keys(content)) if (!(field in asNode(kept))) delete part[field];
         Object.assign(part, isRecord(kept) ? kept : { type: 'text', text: kept });
-      };
-      // In a tool's result, an object with some `type` is the tool's own data.
-      const unseen = isResult ? undefined : unseenInPart(part);
-      this.steps.push({ kind: 'content', input: { ...origin, content }, unseen, replace });
+      });
     }
   }
 
-  /** A summary carries the changes of tools in the messages that it replaced. */
+  /** A provider's summary lists the tool changes in the messages that it replaced. */
   private addProviderPart(part: Node): void {
     for (const change of nodesAt(part, 'tool_changes')) this.addToolChange(change);
-    this.addFixed({ source: 'retrieved', content: withoutCacheMarkers(part) }, unseenInPart(part));
+    this.addRetrieved(withoutCacheMarkers(part), unseenInPart(part));
   }
 
   private addDocument(origin: Origin, part: Node): void {
-    const source = isRecord(part.source) ? part.source : {};
+    const source = asNode(part.source);
     if (part.type === 'search_result') this.addContent(origin, part, 'content');
     else if (source.type === 'text') this.addContent(origin, source, 'data');
     else if (source.type === 'content') this.addContent(origin, source, 'content');
-    // Cohere's form.
+    // Cohere puts the data under `document`.
     else if (isRecord(part.document)) this.addValue(origin, part, 'document');
     else this.addAttachment(origin, part);
     for (const field of ['title', 'context']) if (part[field]) this.addContent(origin, part, field);
   }
 
-  /** The guard cannot read an image or a file, but the model can. A trusted tool does not vouch for a fetched one. */
+  /** The guard cannot read an image or a file, but the model can. A fetched one is untrusted even in a trusted result. */
   private addAttachment(origin: Origin, part: Node): void {
-    const from: Origin = isFetched(part) ? { source: 'retrieved' } : origin;
-    this.addFixed({ ...from, content: attachmentText(part) }, unseenInAttachment(part));
+    const input = { ...(isFetched(part) ? RETRIEVED : origin), content: attachmentText(part) };
+    this.add({ kind: 'content', input, unseen: unseenInAttachment(part) });
   }
-}
-
-/** Some servers give a call an empty id, which is none. */
-export function idOf(id: unknown): string | undefined {
-  return id === undefined || id === null || id === '' ? undefined : String(id);
 }

@@ -1,10 +1,13 @@
 import { isRecord } from '../../../util/index.ts';
 
-/** An object of a message that is passing through. It is changed in place, so that fields unknown here stay as they are. */
+/** A JSON object in a message. It is changed in place, so that unknown fields pass through untouched. */
 export type Node = Record<string, unknown>;
 
-/** A body that does not have its format's shape. Whose fault that is depends on where it came from. */
+/** A message does not have the shape of its format. The caller knows who sent it, and reports it accordingly. */
 export class ShapeError extends Error {}
+
+/** Returns an empty object for any value that is not an object. */
+export const asNode = (value: unknown): Node => (isRecord(value) ? value : {});
 
 export function nodeAt(holder: Node, key: string): Node {
   const value = holder[key];
@@ -12,7 +15,7 @@ export function nodeAt(holder: Node, key: string): Node {
   throw new ShapeError(`"${key}" is not an object`);
 }
 
-/** An absent list is empty, unless it is `required`. */
+/** A missing list counts as empty, unless it is `required`. */
 export function nodesAt(holder: Node, key: string, { required = false } = {}): Node[] {
   const value = holder[key] ?? (required ? undefined : []);
   if (Array.isArray(value) && value.every(isRecord)) return value;
@@ -24,3 +27,6 @@ export function textAt(holder: Node, key: string): string {
   if (typeof value === 'string') return value;
   throw new ShapeError(`"${key}" is not text`);
 }
+
+/** Some servers give a call an empty id, which counts as no id. */
+export const toCallId = (id: unknown): string | undefined => String(id ?? '') || undefined;

@@ -1,84 +1,83 @@
 import type { ToolDefinition } from '../../../guard/index.ts';
 import { isRecord, withNumbersOf } from '../../../util/index.ts';
-import { type Node, nodeAt, nodesAt, textAt } from '../index.ts';
-import { kindOfTool, type TOOL_TYPES } from '../../gateway/kinds/tool-types.ts';
+import { asNode, type Node, nodeAt, nodesAt, textAt } from './json-node.ts';
 
-export type Format = keyof typeof TOOL_TYPES;
+/** How a format lists the tools that a request offers. */
+export interface ToolFormat {
+  /**
+   * The types of tools, without the date that ends a versioned type. `defined`: the request describes the tool.
+   * `client`: the provider describes it, and the client runs it. `provider`: the provider runs it.
+   */
+  types: Map<string, 'defined' | 'client' | 'provider'>;
+  /** The type of a tool that states none. */
+  defaultType?: string;
+  schemaKey: string;
+  /** A definition is nested under its type, as in `{ type: 'function', function: { name } }`. */
+  isNested?: boolean;
+}
+
+export const PROVIDER_TOOLS = `web_search web_search_preview web_fetch file_search code_interpreter code_execution
+  image_generation mcp mcp_toolset advisor programmatic_tool_calling x_search live_search collections_search
+  browser_search google_search url_context web_extractor document_library retrieval builtin_function`;
 
 export interface OfferedTool {
   definition: ToolDefinition;
-  replace(shown: ToolDefinition): void;
+  /** Writes the filtered definition back into the request. */
+  replace(filtered: ToolDefinition): void;
 }
 
-/** Text for the guard to scan, or the type of a tool that the gateway cannot guard or does not know. */
-export type ReadTool = OfferedTool | { kind: 'provider' | 'unknown'; type: string };
+/** A definition for the guard to scan, or the type of a tool that cannot be guarded. */
+export type ToolEntry = OfferedTool | { kind: 'provider' | 'unknown'; type: string };
 
-/** These hold no text for the model, or are read in their own way. */
-const NOT_OTHER_TEXT =
+/** These fields hold no text for the model, or are read separately. */
+const KNOWN_FIELDS =
   /^(?:type|name|description|function|custom|tools|environment|cache_control|allowed_callers)$/;
 
-const mayHoldText = (value: unknown): boolean =>
-  Boolean(value) && (typeof value === 'string' || typeof value === 'object');
+/** A shell tool and its calls name the provider's container, unless they run on the client. */
+export const isInContainer = ({ environment }: Node): boolean =>
+  isRecord(environment) && environment.type !== 'local';
 
-/** A shell and its calls name the provider's container, or else run on the client. */
-export function isInContainer({ environment }: Node): boolean {
-  return isRecord(environment) && environment.type !== 'local';
-}
+export const kindOfTool = ({ types }: ToolFormat, type: string) =>
+  types.get(type.replace(/_\d{4}_?\d\d_?\d\d$/, '')) ?? 'unknown';
 
-function offered(name: string, holder: Node, schemaKey: string, description?: string): OfferedTool {
+function offeredTool(name: string, holder: Node, schemaKey: string, description?: string): OfferedTool {
   return {
     definition: { name, description, inputSchema: holder[schemaKey] },
-    replace(shown) {
-      if (shown.description !== description) holder.description = shown.description;
-      holder[schemaKey] = withNumbersOf(holder[schemaKey], shown.inputSchema);
+    replace(filtered) {
+      if (filtered.description !== description) holder.description = filtered.description;
+      holder[schemaKey] = withNumbersOf(holder[schemaKey], filtered.inputSchema);
     },
   };
 }
 
-/** Examples, an output schema or an unknown field. The model may read it too, and an MCP server may have written it. */
-function otherTexts(name: string, tool: Node, schemaKey?: string): OfferedTool[] {
-  return Object.entries(tool)
-    .filter(([key, value]) => key !== schemaKey && !NOT_OTHER_TEXT.test(key) && mayHoldText(value))
-    .map(([key]) => offered(`${name}.${key}`, tool, key));
+/** The model may also read examples, an output schema or an unknown field, and an MCP server may have written them. */
+function readOtherFields(name: string, tool: Node, schemaKey?: string): OfferedTool[] {
+  const mayHoldText = (value: unknown) => value && (typeof value === 'string' || typeof value === 'object');
+  return Object.keys(tool)
+    .filter((key) => key !== schemaKey && !KNOWN_FIELDS.test(key) && mayHoldText(tool[key]))
+    .map((key) => offeredTool(`${name}.${key}`, tool, key));
 }
 
-function described(tool: Node, schemaKey: string, name = textAt(tool, 'name')): OfferedTool[] {
-  return [
-    offered(name, tool, schemaKey, textAt(tool, 'description') || undefined),
-    ...otherTexts(name, tool, schemaKey),
-  ];
+function readDefinition(tool: Node, schemaKey: string, name = textAt(tool, 'name')): OfferedTool[] {
+  const description = textAt(tool, 'description') || undefined;
+  return [offeredTool(name, tool, schemaKey, description), ...readOtherFields(name, tool, schemaKey)];
 }
 
-function typeOf(format: Format, tool: Node): string {
-  if (tool.type) return String(tool.type);
-  if (format === 'messages') return 'custom';
+export function readOfferedTool(format: ToolFormat, tool: Node): ToolEntry[] {
   // Gemini's own tools have no type, as in `{ google_search: {} }`.
-  return tool.function || tool.name ? 'function' : String(Object.keys(tool)[0]);
-}
-
-export function readTool(format: Format, tool: Node): ReadTool[] {
-  const type = typeOf(format, tool);
+  const impliedType = tool.function || tool.name ? 'function' : Object.keys(tool)[0];
+  const type = String(tool.type || format.defaultType || impliedType);
   const kind = isInContainer(tool) ? 'provider' : kindOfTool(format, type);
   if (kind === 'provider' || kind === 'unknown') return [{ kind, type }];
   if (kind === 'defined') {
-    const schemaKey = format === 'messages' ? 'input_schema' : 'parameters';
-    if (format !== 'chat') return described(tool, schemaKey);
+    if (!format.isNested) return readDefinition(tool, format.schemaKey);
     const inner = nodeAt(tool, type);
-    return [...described(inner, schemaKey), ...otherTexts(`${textAt(inner, 'name')}.${type}`, tool)];
+    return [...readDefinition(inner, format.schemaKey), ...readOtherFields(`${inner.name}.${type}`, tool)];
   }
-  // A namespace, a search for tools and a shell's skills have descriptions of their own.
-  const skills = isRecord(tool.environment) ? nodesAt(tool.environment, 'skills') : [];
-  return [
-    ...[tool, ...skills].flatMap((each) => {
-      const name = each.name ? `${type}.${each.name}` : type;
-      return each.description ? described(each, 'parameters', name) : otherTexts(name, each);
-    }),
-    ...nodesAt(tool, 'tools').flatMap((each) => readTool(format, each)),
-  ];
-}
-
-/** Anthropic's `tool_addition` defines a tool in the middle of a conversation, or turns on one that it names. */
-export function readToolChange({ type, tool }: Node): ReadTool[] {
-  if (type !== 'tool_addition' || !isRecord(tool) || tool.type === 'tool_reference') return [];
-  return readTool('messages', tool.type === 'tool_definition' ? nodeAt(tool, 'definition') : tool);
+  // A namespace, a tool search and a shell's skills have descriptions of their own.
+  const described = [tool, ...nodesAt(asNode(tool.environment), 'skills')].flatMap((node) => {
+    const name = node.name ? `${type}.${node.name}` : type;
+    return node.description ? readDefinition(node, 'parameters', name) : readOtherFields(name, node);
+  });
+  return [...described, ...nodesAt(tool, 'tools').flatMap((inner) => readOfferedTool(format, inner))];
 }

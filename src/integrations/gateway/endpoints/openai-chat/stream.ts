@@ -1,176 +1,163 @@
-import { isRecord } from '../../../../util/index.ts';
-import { type Node, nodeAt, nodesAt } from '../../../message-formats/index.ts';
+import {
+  asNode,
+  chatCallsIn,
+  type Node,
+  nodeAt,
+  nodesAt,
+  readChatCall,
+} from '../../../message-formats/index.ts';
+import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
-import type { TextStream, Turn } from '../../turn.ts';
-import { CallPieces } from './call-pieces.ts';
-import { callsIn, finishReasonFor, SIDE_TEXTS, setCalls, toToolCall } from '../../../message-formats/openai-chat.ts';
-import { moveSignature, signaturesIn } from './signatures.ts';
+import { CallAssembler } from './call-assembler.ts';
+import {
+  finishReasonFor,
+  moveSignature,
+  readChatSources,
+  SIDE_TEXTS,
+  setCalls,
+  signaturesIn,
+} from './reply.ts';
 
-interface Choice {
-  /** By the field of the delta. */
-  texts: Map<string, TextStream>;
-  calls: CallPieces;
-  /** They name a call, so they wait with it. */
-  signatures: Node[];
-  released: number;
-  hasText: boolean;
-  isFinished: boolean;
-}
+/** The state of one choice in a stream. Its text passes through, and its calls are buffered until it finishes. */
+class StreamedChoice {
+  readonly assembler = new CallAssembler();
+  allowedCalls = 0;
+  isFinished = false;
+  private readonly textsByField = new Map<string, TextStream>();
+  /** A signature names a call, so it is buffered with the calls. */
+  private readonly signatures: Node[] = [];
+  private hasContent = false;
 
-/** Reads what a reply or a chunk says that the provider fetched, at each level where servers put it. */
-export async function readChatSources(reply: Node, turn: Turn): Promise<void> {
-  await turn.sources.readFields(reply);
-  for (const choice of nodesAt(reply, 'choices')) {
-    await turn.sources.readFields(choice);
-    for (const message of [choice.message, choice.delta].filter(isRecord)) {
-      await turn.sources.readFields(message);
-      if (Array.isArray(message.content))
-        for (const part of message.content.filter(isRecord)) await turn.sources.readPart(part);
-    }
-  }
-}
+  constructor(private readonly turn: GatewayTurn) {}
 
-export function checkChatStream(turn: Turn, noticeField: string): StreamFilter {
-  const choices = new Map<unknown, Choice>();
-  /** From the chunk that finishes a call on. Some servers say only in the very last one that they searched. */
-  const closing: Node[] = [];
-  let envelope: Node = {};
-  let hasFailed = false;
-
-  const chunkOf = (index: unknown, delta: Node, finish_reason: unknown = null): Node => {
-    const { id, object, created, model } = envelope;
-    return { id, object, created, model, choices: [{ index, delta, finish_reason }] };
-  };
-
-  function stateOf({ index = 0 }: Node): Choice {
-    const state = choices.get(index) ?? {
-      texts: new Map(),
-      calls: new CallPieces(),
-      signatures: [],
-      released: 0,
-      hasText: false,
-      isFinished: false,
-    };
-    choices.set(index, state);
-    return state;
+  /** Removes what must be buffered from a chunk's choice, and returns whether that changed the choice. */
+  async filter(choice: Node): Promise<boolean> {
+    const delta = choice.delta ? nodeAt(choice, 'delta') : {};
+    const fragments = chatCallsIn(delta);
+    this.assembler.add(fragments);
+    if (fragments.length > 0) setCalls(delta, []);
+    const signatures = signaturesIn(delta);
+    this.signatures.push(...signatures);
+    if (signatures.length > 0)
+      delta.reasoning_details = (delta.reasoning_details as Node[]).filter(
+        (item) => !signatures.includes(item),
+      );
+    this.hasContent ||= Boolean(delta.content);
+    const hasChangedText = await this.filterTexts(delta);
+    // Some servers add a whole message, which a client would prefer to the deltas that were checked.
+    const hadMessage = Boolean(choice.message) && delete choice.message;
+    return fragments.length + signatures.length > 0 || hasChangedText || hadMessage;
   }
 
-  /** The deltas that were kept back until the choice's end. */
-  async function settle(state: Choice): Promise<Node[]> {
+  /** Checks the buffered calls, and returns the deltas that remain to be sent. */
+  async finish(noticeField: string): Promise<Node[]> {
     const deltas: Node[] = [];
-    for (const [field, text] of state.texts) {
+    for (const [field, text] of this.textsByField) {
       const rest = await text.end();
       if (rest) deltas.push({ [field]: rest });
     }
-    const calls = state.calls.take();
-    const { allowed, notice } = await turn.judgeAll(calls, toToolCall);
-    state.isFinished = true;
-    const gap = noticeField === 'content' && state.hasText ? '\n\n' : '';
+    const calls = this.assembler.take();
+    const { allowed, notice } = await this.turn.checkCalls(calls, readChatCall);
+    this.isFinished = true;
+    const gap = noticeField === 'content' && this.hasContent ? '\n\n' : '';
     if (notice) deltas.push({ [noticeField]: gap + notice });
-    moveSignature(calls, allowed, state.signatures);
+    moveSignature(calls, allowed, this.signatures);
     for (const call of allowed) {
-      const delta: Node = {};
       call.type ||= call.custom ? 'custom' : 'function';
-      call.index = state.released++;
-      setCalls(delta, [call]);
-      deltas.push(delta);
+      call.index = this.allowedCalls++;
+      deltas.push(setCalls({}, [call]));
     }
-    if (state.signatures.length > 0) deltas.push({ reasoning_details: state.signatures.splice(0) });
+    if (this.signatures.length > 0) deltas.push({ reasoning_details: this.signatures.splice(0) });
     return deltas;
   }
 
-  /** Returns whether it changed the delta. */
-  async function takeTexts(delta: Node, { texts }: Choice): Promise<boolean> {
+  private async filterTexts(delta: Node): Promise<boolean> {
     let isChanged = false;
     for (const field of [...SIDE_TEXTS, 'content']) {
       const piece = delta[field];
       const isAnswer = field === 'content';
       if (piece && typeof piece === 'string') {
-        const text = texts.get(field) ?? turn.streamText({ isAnswer });
-        texts.set(field, text);
+        const text = this.textsByField.get(field) ?? this.turn.streamText({ isAnswer });
+        this.textsByField.set(field, text);
         delta[field] = await text.push(piece);
-      } else if (piece) await turn.checkText(delta, field, { isAnswer });
-      // The last word of the reasoning goes out as the answer begins.
-      else if (delta.content && texts.has(field)) {
-        const rest = await texts.get(field)?.end();
-        if (rest) delta[field] = rest;
-      }
+      } else if (piece) await this.turn.checkText(delta, field, { isAnswer });
+      // The last word of the reasoning is sent when the answer begins.
+      else if (delta.content && this.textsByField.has(field))
+        delta[field] = (await this.textsByField.get(field)?.end()) || piece;
       isChanged ||= delta[field] !== piece;
     }
     return isChanged;
   }
+}
 
-  /** Returns whether it changed the choice. */
-  async function takeDelta(choice: Node, state: Choice): Promise<boolean> {
-    const delta = choice.delta ? nodeAt(choice, 'delta') : {};
-    const pieces = callsIn(delta);
-    state.calls.add(pieces);
-    if (pieces.length > 0) setCalls(delta, []);
-    const signatures = signaturesIn(delta);
-    state.signatures.push(...signatures);
-    if (signatures.length > 0)
-      delta.reasoning_details = (delta.reasoning_details as Node[]).filter(
-        (each) => !signatures.includes(each),
-      );
-    state.hasText ||= Boolean(delta.content);
-    const hasChangedText = await takeTexts(delta, state);
-    // A client would take a whole message, which some servers add, over the deltas that were checked.
-    const hasMessage = Boolean(choice.message) && delete choice.message;
-    return pieces.length + signatures.length > 0 || hasChangedText || hasMessage;
+export function checkChatStream(turn: GatewayTurn, noticeField: string): StreamFilter {
+  const choices = new Map<unknown, StreamedChoice>();
+  /** The chunks from the one that finishes a call onwards. Some servers report a search only in the very last one. */
+  const buffered: Node[] = [];
+  let envelope: Node = {};
+  let hasFailed = false;
+
+  function chunkOf(index: unknown, delta: Node, finish_reason: unknown = null): Node {
+    const { id, object, created, model } = envelope;
+    return { id, object, created, model, choices: [{ index, delta, finish_reason }] };
+  }
+
+  function stateOf({ index = 0 }: Node): StreamedChoice {
+    const state = choices.get(index) ?? new StreamedChoice(turn);
+    choices.set(index, state);
+    return state;
   }
 
   async function check(chunk: Node): Promise<Node[] | undefined> {
     if (chunk.id) envelope = chunk;
-    const before: Node[] = [];
+    const inserted: Node[] = [];
     let isChanged = false;
     for (const choice of nodesAt(chunk, 'choices')) {
       const { index = 0, finish_reason: reason } = choice;
       const state = stateOf(choice);
-      isChanged = (await takeDelta(choice, state)) || isChanged;
-      const deltas = reason && !hasFailed ? await settle(state) : [];
+      isChanged = (await state.filter(choice)) || isChanged;
+      const deltas = reason && !hasFailed ? await state.finish(noticeField) : [];
       if (deltas.length === 0) continue;
-      const own = isRecord(choice.delta) && Object.keys(choice.delta).length > 0 ? [choice.delta] : [];
-      before.push(...[...own, ...deltas].map((delta) => chunkOf(index, delta)));
-      Object.assign(choice, { delta: {}, finish_reason: finishReasonFor(reason, state.released > 0) });
-      turn.report(chunk);
+      if (Object.keys(asNode(choice.delta)).length > 0) deltas.unshift(asNode(choice.delta));
+      inserted.push(...deltas.map((delta) => chunkOf(index, delta)));
+      Object.assign(choice, { delta: {}, finish_reason: finishReasonFor(reason, state.allowedCalls > 0) });
+      turn.reportHeldCalls(chunk);
     }
-    return isChanged || before.length > 0 ? [...before, chunk] : undefined;
+    return isChanged || inserted.length > 0 ? [...inserted, chunk] : undefined;
   }
 
-  async function checkClosing(): Promise<Node[]> {
+  async function checkBuffered(): Promise<Node[]> {
     const checked: Node[] = [];
-    for (const chunk of closing.splice(0)) checked.push(...((await check(chunk)) ?? [chunk]));
+    for (const chunk of buffered.splice(0)) checked.push(...((await check(chunk)) ?? [chunk]));
     return checked;
   }
 
   const finishesCall = (choice: Node): boolean =>
     Boolean(choice.finish_reason) &&
-    (!stateOf(choice).calls.isEmpty || (isRecord(choice.delta) && callsIn(choice.delta).length > 0));
+    (stateOf(choice).assembler.calls.length > 0 || chatCallsIn(asNode(choice.delta)).length > 0);
 
   return {
     async event(chunk) {
       hasFailed ||= Boolean(chunk.error);
       await readChatSources(chunk, turn);
-      if (closing.length === 0 && !nodesAt(chunk, 'choices').some(finishesCall)) return check(chunk);
-      closing.push(chunk);
-      return hasFailed ? checkClosing() : [];
+      if (buffered.length === 0 && !nodesAt(chunk, 'choices').some(finishesCall)) return check(chunk);
+      buffered.push(chunk);
+      return hasFailed ? checkBuffered() : [];
     },
 
     isOver: () => hasFailed,
 
-    async end(hasSaidDone) {
+    async end(hasDoneMarker) {
       if (hasFailed) return [];
-      const last = await checkClosing();
-      const states = [...choices.values()];
-      if (!hasSaidDone && (states.length === 0 || states.some(({ isFinished }) => !isFinished)))
-        return undefined;
+      const last = await checkBuffered();
+      const areAllFinished = choices.size > 0 && [...choices.values()].every(({ isFinished }) => isFinished);
+      if (!hasDoneMarker && !areAllFinished) return undefined;
       for (const [index, state] of choices) {
-        const { isFinished } = state;
-        const deltas = await settle(state);
-        const chunks = deltas.map((delta) => chunkOf(index, delta));
-        if (!isFinished && deltas.length > 0)
-          chunks.push(chunkOf(index, {}, state.released > 0 ? 'tool_calls' : 'stop'));
-        turn.report(chunks.at(-1) ?? {});
+        const wasFinished = state.isFinished;
+        const chunks = (await state.finish(noticeField)).map((delta) => chunkOf(index, delta));
+        if (!wasFinished && chunks.length > 0)
+          chunks.push(chunkOf(index, {}, state.allowedCalls > 0 ? 'tool_calls' : 'stop'));
+        turn.reportHeldCalls(chunks.at(-1) ?? {});
         last.push(...chunks);
       }
       return last;

@@ -1,50 +1,87 @@
 import type { SessionLimits, SharedState } from '../../../../sessions/index.ts';
-import { isRecord } from '../../../../util/index.ts';
-import { type Node, nodesAt } from '../../../message-formats/index.ts';
-import type { Dialect } from '../endpoint.ts';
-import { History, type Step, textOf } from '../../../message-formats/common/history.ts';
-import type { Turn } from '../../turn.ts';
-import { Output } from './output.ts';
-import { readItems, readRequest } from './request.ts';
-import { Relayed } from './stored-responses.ts';
+import { Refusal } from '../../../../util/http/index.ts';
+import {
+  asNode,
+  MessageHistory,
+  type Node,
+  nodesAt,
+  RESPONSES_EVENTS,
+  RESPONSES_FIELDS,
+  RESPONSES_TOOLS,
+  readResponseItems,
+  textOfContent,
+} from '../../../message-formats/index.ts';
+import type { GatewayEndpoint } from '../endpoint.ts';
+import { isNotice, resultForHeldCall, withPlainNotices } from './notices.ts';
+import { OutputChecker } from './output.ts';
+import { type References, StoredResponses } from './stored-responses.ts';
 import { checkResponsesStream } from './stream.ts';
 
-/** The provider keeps the text as it was filtered, so there is nothing to put back later. */
-function withoutReplace(step: Step): Step {
-  return step.kind === 'content' ? { kind: 'content', input: step.input, unseen: step.unseen } : step;
+const UNKNOWN_HISTORY = 'history that did not pass through this gateway, or that it has since forgotten';
+
+function readInput(request: Node, history: MessageHistory, { previous, resolve }: References): void {
+  const { input } = request;
+  const given = typeof input === 'string' ? [{ role: 'user', content: input }] : nodesAt(request, 'input');
+  const items = withPlainNotices(given, (item) => resolve(item) ?? item);
+  const unanswered = (previous?.heldCalls ?? []).filter(
+    ({ call_id }) => !items.some((item) => item.call_id === call_id),
+  );
+  if (unanswered.length > 0 || given.some(isNotice)) {
+    request.input = [...unanswered.map(resultForHeldCall), ...items];
+    history.isChanged = true;
+  } else if (typeof input === 'string') {
+    history.addMessage('user', request, 'input');
+    return;
+  }
+  const resolved = items.flatMap<Node>((item) => resolve(item) ?? []);
+  const unresolved = items.filter((item) => !resolve(item));
+  if (unresolved.length > 0) history.noteUnguarded('item_reference', UNKNOWN_HISTORY, unresolved);
+  readResponseItems(resolved, history);
 }
 
-/** OpenAI's responses. */
-export function createResponses(limits: SessionLimits, shared: SharedState): Dialect {
-  const relayed = new Relayed(limits, shared);
+export function createResponsesEndpoint(limits: SessionLimits, shared: SharedState): GatewayEndpoint {
+  const stored = new StoredResponses(limits, shared);
+
+  const readRequest: GatewayEndpoint['readRequest'] = async (request, history, caller) => {
+    if (request.background === true) {
+      const message = 'Mantlet cannot guard a background response, which is fetched later.';
+      throw new Refusal(400, 'unguarded_request', message, 'Leave "background" out.');
+    }
+    const references = await stored.load(caller, request);
+    const inherited = references.previous?.history ?? [];
+    history.addMessage('system', request, 'instructions');
+    for (const item of inherited) history.add(item);
+    // Instructions apply to one response only, so the next response does not inherit them.
+    const firstNewItem = history.items.length;
+    if (request.previous_response_id && !references.previous)
+      history.noteUnguarded('previous_response_id', UNKNOWN_HISTORY, request.previous_response_id);
+    history.addFields(request, RESPONSES_FIELDS);
+    history.addTools(RESPONSES_TOOLS, nodesAt(request, 'tools'));
+    readInput(request, history, references);
+
+    async function onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void> {
+      if (request.store === false) return;
+      const reply = new MessageHistory();
+      readResponseItems([...output, ...heldCalls], reply);
+      const added = [...history.items.slice(firstNewItem), ...reply.items];
+      await stored.save(caller, { id, output, added }, { history: [...inherited, ...added], heldCalls });
+    }
+
+    const options = {
+      wantsJson: String(asNode(asNode(request.text).format).type).startsWith('json'),
+      onResponse,
+    };
+    return {
+      checkReply: (reply, turn) => new OutputChecker(turn, options).checkResponse(reply),
+      checkStream: (turn) => checkResponsesStream(turn, new OutputChecker(turn, options)),
+    };
+  };
+
   return {
-    namesEvents: true,
-    plainRequest: (instructions, input) => ({ instructions, input, store: false }),
-    plainText: (reply) =>
-      textOf(nodesAt(reply, 'output').findLast(({ type }) => type === 'message')?.content),
-    async open(request, caller) {
-      await relayed.recall(caller, request);
-      const { history, instructions, inherited } = readRequest(request, relayed, caller);
-      const format = isRecord(request.text) ? request.text.format : undefined;
-      const asRefusal = isRecord(format) && String(format.type).startsWith('json');
-
-      async function onResponse(response: Node, heldCalls: Node[]): Promise<void> {
-        if (request.store === false) return;
-        const items = nodesAt(response, 'output');
-        const reply = new History('responses');
-        readItems(reply, [...items, ...heldCalls]);
-        const added = [...history.steps.slice(inherited), ...reply.steps].map(withoutReplace);
-        // Instructions hold for one response only.
-        const steps = [...history.steps.slice(instructions, inherited), ...added];
-        await relayed.remember(caller, { id: response.id, items, added, steps, heldCalls });
-      }
-
-      const outputOf = (turn: Turn): Output => new Output(turn, { asRefusal, onResponse });
-      return {
-        history,
-        checkReply: (reply, turn) => outputOf(turn).checkResponse(reply),
-        checkStream: (turn) => checkResponsesStream(outputOf(turn)),
-      };
-    },
+    eventTypes: RESPONSES_EVENTS,
+    readRequest,
+    judgeRequest: (instructions, input) => ({ instructions, input, store: false }),
+    judgeAnswer: (reply) =>
+      textOfContent(nodesAt(reply, 'output').findLast(({ type }) => type === 'message')?.content),
   };
 }

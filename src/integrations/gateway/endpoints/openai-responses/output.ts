@@ -1,31 +1,51 @@
-import { type Node, nodesAt } from '../../../message-formats/index.ts';
-import { ITEM_TYPES } from '../../kinds/item-types.ts';
-import type { Turn } from '../../turn.ts';
-import { contentOf, isCall, kindOfItem, noticeItem, textsIn, toToolCall, unseenInItem } from '../../../message-formats/openai-responses.ts';
+import { isRecord } from '../../../../util/index.ts';
+import {
+  ITEM_TYPES,
+  isCallItem,
+  kindOfItem,
+  type Node,
+  nodesAt,
+  readCallItem,
+  readProviderItem,
+} from '../../../message-formats/index.ts';
+import type { GatewayTurn } from '../../turn.ts';
+import { noticeItem } from './notices.ts';
 
-const keyOf = (item: Node): string => JSON.stringify(isCall(item) ? toToolCall(item) : item.id || item);
+interface OutputOptions {
+  wantsJson: boolean;
+  onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void>;
+}
 
-/** Checks the items of one response. A stream gives each of them twice, and it is judged once. */
-export class Output {
-  readonly heldCalls: Node[] = [];
-  /** What the stream's own events have given, until the whole response repeats it. */
+const keyOf = (item: Node): string => JSON.stringify(isCallItem(item) ? readCallItem(item) : item.id || item);
+
+/** The parts of an item that a chat window shows, each with its position, such as "content 0". */
+export function displayedParts(item: Node): [position: string, part: Node][] {
+  // A message must have parts, but servers differ on what reasoning holds.
+  const hasParts = (list: string) => Array.isArray(item[list]) && item[list].every(isRecord);
+  const reasoningLists = item.type === 'reasoning' ? ['summary', 'content'].filter(hasParts) : [];
+  return (item.type === 'message' ? ['content'] : reasoningLists).flatMap((list) =>
+    nodesAt(item, list).map((part, index): [string, Node] => [`${list} ${index}`, part]),
+  );
+}
+
+/** Checks the items of one response. A stream sends each item twice, but a call is checked only once. */
+export class OutputChecker {
+  private readonly heldCalls: Node[] = [];
+  /** The notices, if any, for the items that the stream has sent and that the final response has yet to repeat. */
   private readonly streamed = new Map<string, { notice: Node | undefined }[]>();
-  private readonly shown: Node[] = [];
+  private readonly sent: Node[] = [];
 
   constructor(
-    readonly turn: Turn,
-    private readonly options: {
-      asRefusal: boolean;
-      onResponse(response: Node, heldCalls: Node[]): Promise<void>;
-    },
+    private readonly turn: GatewayTurn,
+    private readonly options: OutputOptions,
   ) {}
 
-  /** For an item of a stream. Gives the item for the client: this one, or a notice. */
-  async checkItem(item: Node, { isStreamed = false } = {}): Promise<Node> {
+  /** Returns the item for the client: this one, or a notice in its place. */
+  async checkStreamedItem(item: Node, { hasStreamedText = false } = {}): Promise<Node> {
     const key = keyOf(item);
-    const notice = await this.check(item, { isAnswer: !isStreamed });
+    const notice = await this.check(item, { isNewText: !hasStreamedText });
     this.streamed.set(key, [...(this.streamed.get(key) ?? []), { notice }]);
-    this.shown.push(notice ?? item);
+    this.sent.push(notice ?? item);
     return notice ?? item;
   }
 
@@ -35,41 +55,38 @@ export class Output {
     for (const item of nodesAt(response, 'output', { required: !isStreamed })) {
       const earlier = this.streamed.get(keyOf(item))?.shift();
       const notice =
-        earlier && isCall(item) ? earlier.notice : await this.check(item, { isAnswer: !earlier });
+        earlier && isCallItem(item) ? earlier.notice : await this.check(item, { isNewText: !earlier });
       output.push(notice ?? item);
     }
     response.output &&= output;
-    // Some servers repeat the text here.
-    if (typeof response.output_text === 'string' && this.turn.isChanged)
-      response.output_text = output
-        .flatMap((item) =>
-          item.type === 'message' ? nodesAt(item, 'content').map(({ text }) => text ?? '') : [],
-        )
-        .join('');
-    this.turn.report(response);
-    await this.options.onResponse(
-      { id: response.id, output: output.length > 0 ? output : this.shown },
-      this.heldCalls,
-    );
+    // Some servers repeat the text in this field.
+    if (typeof response.output_text === 'string' && this.turn.isChanged) {
+      const parts = output.flatMap((item) => (item.type === 'message' ? nodesAt(item, 'content') : []));
+      response.output_text = parts.map(({ text }) => text ?? '').join('');
+    }
+    this.turn.reportHeldCalls(response);
+    await this.options.onResponse(response.id, output.length > 0 ? output : this.sent, this.heldCalls);
   }
 
-  /** Gives a notice if the item is a call that is held. `isAnswer` is false for text that the turn already has. */
-  private async check(item: Node, { isAnswer }: { isAnswer: boolean }): Promise<Node | undefined> {
+  /** Returns a notice if the item is a held call. */
+  private async check(item: Node, { isNewText }: { isNewText: boolean }): Promise<Node | undefined> {
     const { turn } = this;
     const kind = kindOfItem(item);
-    if (item.type && !ITEM_TYPES.has(String(item.type))) await turn.sources.noteUnread(String(item.type));
+    if (item.type && !ITEM_TYPES.has(String(item.type))) await turn.sources.reportUnread(String(item.type));
     if (kind === 'call') {
-      const notice = await turn.judge(toToolCall(item));
+      const notice = await turn.checkCall(readCallItem(item));
       if (notice === undefined) return undefined;
       this.heldCalls.push(item);
-      return noticeItem(notice, this.options.asRefusal);
+      return noticeItem(notice, this.options.wantsJson);
     }
-    // The results of a search for tools are the request's own.
-    if (kind !== 'message' && kind !== 'harmless' && item.type !== 'tool_search_output')
-      await turn.sources.readItem(item, contentOf(item), unseenInItem(item));
-    for (const [, part] of textsIn(item)) {
+    // A tool search only finds the request's own tools.
+    if (kind !== 'message' && kind !== 'harmless' && item.type !== 'tool_search_output') {
+      const { content, unseen } = readProviderItem(item);
+      await turn.sources.report(String(item.name ?? item.type), content, unseen);
+    }
+    for (const [, part] of displayedParts(item)) {
       await turn.sources.readPart(part);
-      await turn.checkText(part, 'text', { isAnswer: isAnswer && kind === 'message' });
+      await turn.checkText(part, 'text', { isAnswer: isNewText && kind === 'message' });
       await turn.checkText(part, 'refusal', { isAnswer: false });
     }
     return undefined;

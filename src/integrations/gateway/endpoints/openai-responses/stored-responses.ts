@@ -2,117 +2,119 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { createSessionCache, type SessionLimits, type SharedState } from '../../../../sessions/index.ts';
 import { sum } from '../../../../util/index.ts';
-import { type Node, nodesAt } from '../../../message-formats/index.ts';
-import type { Step } from '../../../message-formats/common/history.ts';
-import { isReference } from '../../../message-formats/openai-responses.ts';
+import { type HistoryItem, type Node, nodesAt } from '../../../message-formats/index.ts';
 
-export interface RelayedResponse {
+interface KnownResponse {
   /** Its whole conversation, as the provider now keeps it. */
-  steps: Step[];
-  /** The provider still has these calls, and will want their results. */
+  history: HistoryItem[];
   heldCalls: Node[];
 }
 
-type Remembered = { characters: number } & Partial<{ response: RelayedResponse; item: Node }>;
-
-/** Each response repeats the steps of the one before, so the store has a step once, and a response as their keys. */
-interface StoredResponse {
-  stepKeys: string[];
-  heldCalls: Node[];
+/** What a request refers to by id. Either gives undefined for what the gateway does not know. */
+export interface References {
+  previous: KnownResponse | undefined;
+  /** Returns the item that an `item_reference` names, and any other item as it is. */
+  resolve(item: Node): Node | undefined;
 }
 
-const KEPT_FOR_EACH_SESSION = 110;
-/** A step is stored again after this part of `sessionMinutes`, and kept that much longer than a response. */
-const STEP_RENEWAL = 0.25;
-const MOST_STEP_KEYS = 100_000;
+type CacheEntry = { characters: number; response?: KnownResponse; item?: Node };
+
+const CACHE_ENTRIES_PER_SESSION = 110;
+/** A history item is stored again after this share of `sessionMinutes`, and is kept that much longer than a response. */
+const RENEWAL_SHARE = 0.25;
+const MAX_RECENTLY_STORED = 100_000;
 
 const keyOf = (kind: 'response' | 'item' | 'step', caller: string, id: unknown): string =>
   hash('sha256', `${kind} ${caller} ${id}`, 'base64');
 
-/** What the gateway has seen of the responses that a provider stores, so that a request may refer to them. */
-export class Relayed {
+const isReference = (item: Node): boolean => item.type === 'item_reference' || (!item.type && !item.role);
+
+/**
+ * The gateway's copy of the responses that a provider stores, so that a request may refer to them. Each response repeats
+ * the history of the one before, so the store has each history item once, and a response as a list of `stepKeys`.
+ */
+export class StoredResponses {
   private readonly cache;
-  private readonly stepKeys = new WeakMap<Step, string>();
+  private readonly historyKeys = new WeakMap<HistoryItem, string>();
   private readonly recentlyStored: LRUCache<string, true>;
-  private readonly stepMinutes: number;
+  private readonly minutes: { response: number; history: number };
 
   constructor(
-    private readonly limits: SessionLimits,
+    limits: SessionLimits,
     private readonly shared: SharedState,
   ) {
-    this.cache = createSessionCache<Remembered>({
+    const { maxSessions, sessionMinutes } = limits;
+    this.cache = createSessionCache<CacheEntry>({
       ...limits,
-      maxSessions: limits.maxSessions * KEPT_FOR_EACH_SESSION,
+      maxSessions: maxSessions * CACHE_ENTRIES_PER_SESSION,
     });
-    this.stepMinutes = limits.sessionMinutes * (1 + STEP_RENEWAL);
-    // The store goes by the wall clock, which goes on while the machine sleeps.
-    this.recentlyStored = new LRUCache({
-      max: MOST_STEP_KEYS,
-      ttl: Math.ceil(limits.sessionMinutes * STEP_RENEWAL * 60_000),
-      perf: Date,
-    });
+    this.minutes = { response: sessionMinutes, history: sessionMinutes * (1 + RENEWAL_SHARE) };
+    const ttl = Math.ceil(sessionMinutes * RENEWAL_SHARE * 60_000);
+    // The store uses the wall clock, which keeps running while the machine sleeps.
+    this.recentlyStored = new LRUCache({ max: MAX_RECENTLY_STORED, ttl, perf: Date });
   }
 
-  response(caller: string, id: unknown): RelayedResponse | undefined {
-    return this.cache.get(keyOf('response', caller, id))?.response;
-  }
-
-  item(caller: string, id: unknown): Node | undefined {
-    return this.cache.get(keyOf('item', caller, id))?.item;
-  }
-
-  /** Fetches what the request refers to, if it is not in memory. */
-  async recall(caller: string, { previous_response_id: previous, input }: Node): Promise<void> {
-    const references = Array.isArray(input) ? nodesAt({ input }, 'input').filter(isReference) : [];
-    const missing = [
-      ...(previous ? [keyOf('response', caller, previous)] : []),
-      ...references.map(({ id }) => keyOf('item', caller, id)),
-    ].filter((key) => !this.cache.get(key));
-    if (missing.length === 0) return;
-    for (const [key, text] of await this.shared.notes(missing, this.limits.sessionMinutes)) {
-      const note = JSON.parse(text);
-      const found = note.stepKeys ? await this.withSteps(note) : { ...note, characters: text.length };
-      if (found) this.cache.set(key, found);
+  /** Finds what a request refers to, in memory or else in the store. */
+  async load(caller: string, request: Node): Promise<References> {
+    const previousKey = request.previous_response_id
+      ? keyOf('response', caller, request.previous_response_id)
+      : '';
+    const references = Array.isArray(request.input) ? nodesAt(request, 'input').filter(isReference) : [];
+    const keys = [previousKey, ...references.map(({ id }) => keyOf('item', caller, id))];
+    const missing = keys.filter((key) => key && !this.cache.get(key));
+    for (const [key, text] of missing.length > 0
+      ? await this.shared.notes(missing, this.minutes.response)
+      : []) {
+      const { item, stepKeys, heldCalls } = JSON.parse(text);
+      const entry = stepKeys
+        ? await this.loadResponse(stepKeys, heldCalls)
+        : { item, characters: text.length };
+      if (entry) this.cache.set(key, entry);
     }
+    return {
+      previous: this.cache.get(previousKey)?.response,
+      resolve: (item) => (isReference(item) ? this.cache.get(keyOf('item', caller, item.id))?.item : item),
+    };
   }
 
-  /** `added` are the steps that this response has over the one before, which it shares the rest with. */
-  async remember(
+  /** `added` is the part of the history that this response does not share with the one before. */
+  async save(
     caller: string,
-    { id, items, added, ...response }: { id: unknown; items: Node[]; added: Step[] } & RelayedResponse,
+    { id, output, added }: { id: unknown; output: Node[]; added: HistoryItem[] },
+    response: KnownResponse,
   ): Promise<void> {
     const key = keyOf('response', caller, id);
     this.cache.set(key, { response, characters: JSON.stringify(added).length });
     const notes = new Map<string, string>();
-    for (const item of items) {
+    for (const item of output) {
       const [itemKey, text] = [keyOf('item', caller, item.id), JSON.stringify({ item })];
       this.cache.set(itemKey, { item, characters: text.length });
       notes.set(itemKey, text);
     }
-    const stepKeys = await this.storeSteps(caller, response.steps);
-    const stored: StoredResponse = { stepKeys, heldCalls: response.heldCalls };
-    await this.shared.keepNotes(notes.set(key, JSON.stringify(stored)), this.limits.sessionMinutes);
+    const stepKeys = await this.saveHistory(caller, response.history);
+    notes.set(key, JSON.stringify({ stepKeys, heldCalls: response.heldCalls }));
+    await this.shared.keepNotes(notes, this.minutes.response);
   }
 
-  private async storeSteps(caller: string, steps: Step[]): Promise<string[]> {
+  private async saveHistory(caller: string, history: HistoryItem[]): Promise<string[]> {
     const notes = new Map<string, string>();
-    const keys = steps.map((step) => {
-      const key = this.stepKeys.get(step) ?? keyOf('step', caller, JSON.stringify(step));
-      this.stepKeys.set(step, key);
-      if (!this.recentlyStored.has(key)) notes.set(key, JSON.stringify(step));
+    const keys = history.map((item) => {
+      const key = this.historyKeys.get(item) ?? keyOf('step', caller, JSON.stringify(item));
+      this.historyKeys.set(item, key);
+      if (!this.recentlyStored.has(key)) notes.set(key, JSON.stringify(item));
       return key;
     });
-    await this.shared.keepNotes(notes, this.stepMinutes);
+    await this.shared.keepNotes(notes, this.minutes.history);
     for (const key of notes.keys()) this.recentlyStored.set(key, true);
     return keys;
   }
 
-  /** A response that has lost any of its steps is unknown. */
-  private async withSteps({ stepKeys, heldCalls }: StoredResponse): Promise<Remembered | undefined> {
-    const notes = await this.shared.notes(stepKeys, this.stepMinutes);
-    const texts = stepKeys.flatMap((key) => notes.get(key) ?? []);
-    if (texts.length < stepKeys.length) return undefined;
-    const steps = texts.map((text) => JSON.parse(text));
-    return { response: { steps, heldCalls }, characters: sum(texts.map(({ length }) => length)) };
+  /** A response that has lost any of its history counts as unknown. */
+  private async loadResponse(keys: string[], heldCalls: Node[]): Promise<CacheEntry | undefined> {
+    const notes = await this.shared.notes(keys, this.minutes.history);
+    const texts = keys.flatMap((key) => notes.get(key) ?? []);
+    if (texts.length < keys.length) return undefined;
+    const history = texts.map((text) => JSON.parse(text));
+    return { response: { history, heldCalls }, characters: sum(texts.map(({ length }) => length)) };
   }
 }
