@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { Inputs } from '../src/cli/inputs.ts';
 import { parseTranscript } from '../src/integrations/replay/index.ts';
 import type { Step } from '../src/integrations/replay/parse-transcript.ts';
-import { journalIn } from '../src/sessions/index.ts';
-import { Journal, type Page } from '../src/sessions/journal/journal-writer.ts';
+import { JournalStore } from '../src/sessions/index.ts';
+import { type JournalBuffer, JournalWriter } from '../src/sessions/journal/journal-writer.ts';
 import { openSqlite } from '../src/store/sqlite/open-sqlite.ts';
 import { seededRandom, sum } from '../src/util/index.ts';
 import { createRedactor, PLACEHOLDER, type Redactor } from '../src/util/secrets/index.ts';
@@ -88,7 +88,7 @@ function reportHidden(sessions: string[][]): void {
 async function lateAndEarly(ordinary: string): Promise<[number, number]> {
   const folder = mkdtempSync(join(tmpdir(), 'mantlet-secrets-'));
   const backend = await openSqlite(folder);
-  const journal = new Journal(journalIn(backend), console.error);
+  const journal = new JournalWriter(new JournalStore(backend), console.error);
   const random = seededRandom('cost');
 
   function writerFor(id: string): (index: number) => Promise<number> {
@@ -100,15 +100,13 @@ async function lateAndEarly(ordinary: string): Promise<[number, number]> {
       startedAt: 0,
       activeAt: 0,
     } as const;
-    const page: Page = { session, redactor: newRedactor(), unwritten: [] };
+    const buffer: JournalBuffer = { session, redactor: newRedactor(), pending: [] };
     return async (index) => {
       const start = (index * ENTRY_CHARACTERS) % Math.max(1, ordinary.length - ENTRY_CHARACTERS);
       const text = `DB_PASSWORD=${hash('sha1', `${random()}`, 'base64url')}\n${ordinary.slice(start, start + ENTRY_CHARACTERS)}`;
       const before = process.cpuUsage();
-      page.unwritten.push({
-        entry: { type: 'content', at: 0, source: 'tool', text, altered: false, findings: [] },
-      });
-      journal.schedule(page);
+      buffer.pending.push({ event: { event: 'answer', content: text, policy_ms: 0 } });
+      journal.schedule(buffer);
       await journal.flush();
       return sum(Object.values(process.cpuUsage(before))) / 1000;
     };

@@ -1,5 +1,5 @@
 export type { ApprovalStore } from './approvals.ts';
-export type { Consequence } from './call/consequence.ts';
+export { CONSEQUENCES, type Consequence } from './call/consequence.ts';
 export { type InferredTool, inferTool, parameterNames } from './call/infer-tool.ts';
 export { parseArguments, readCall } from './call/parse-call.ts';
 export { readOperations } from './call/read-operations.ts';

@@ -10,7 +10,7 @@ import type { SessionService } from '../sessions/index.ts';
 import { pingStore, type Store } from '../store/index.ts';
 import { tooManyValues } from '../util/files/index.ts';
 import { Refusal, readBody } from '../util/http/index.ts';
-import { lineOf } from '../util/index.ts';
+import { isLoopback, lineOf, MantletError } from '../util/index.ts';
 import { needsToken, sameSiteOnly } from './access.ts';
 import { type AgentOptions, agentRoutes } from './audit/agents.ts';
 import { catalogRoutes } from './bench/catalog.ts';
@@ -23,23 +23,23 @@ import { approvalRoutes } from './guard/approvals.ts';
 import { recordRoutes } from './guard/records.ts';
 import { replayRoutes } from './guard/replays.ts';
 import { sessionRoutes } from './guard/sessions.ts';
-import { passRoutes } from './passes.ts';
 import { createRouter, type GateOptions } from './router.ts';
 
 type App = Hono<{ Bindings: HttpBindings }>;
 
-export interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
+interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
   service: SessionService;
   settings: ServeSettings;
-  /** If there is one, every route but the health checks and the console's own files needs it. */
+  /** If it is set, every route but the health checks and the console's own files needs it. */
   token: string | undefined;
-  /** The gateway asks each request's own model about its calls in doubt. */
+  /** The gateway uses each request's own model as the judge. */
   isAgentJudge?: boolean;
 }
 
 const { version } = manifest;
+const HEALTH = { status: 'ok', name: 'mantlet', version };
 
-const documented = (api: OpenAPIHono, security?: Record<string, string[]>[]): OpenAPIHono =>
+const withOpenApi = (api: OpenAPIHono, security?: Record<string, string[]>[]): OpenAPIHono =>
   api.doc31('/openapi.json', {
     openapi: '3.1.0',
     info: { title: 'Mantlet', version },
@@ -52,11 +52,11 @@ function createApi(options: ServerOptions): OpenAPIHono {
   const api = createRouter();
   api.use(needsToken(token, { asBearer: true, approverSecret }));
   const sessions = sessionRoutes(service, settings);
-  api.use(sessions.noteFailures);
+  api.use(sessions.recordFailures);
   api.use(async ({ env, req }, next) => {
     const { incoming, outgoing } = env as HttpBindings;
     const rawBody = await readBody(incoming, settings.maxBody);
-    // A file to replay has the limits of a file.
+    // A file to replay is checked against the limits for files instead.
     const excess = !req.path.endsWith('/replays') && tooManyValues(rawBody.toString());
     if (excess) throw new Refusal(413, 'request_too_large', `The request has ${excess}.`, 'Send less.');
     // Hono's adapter takes a body that has already been read from here.
@@ -65,8 +65,7 @@ function createApi(options: ServerOptions): OpenAPIHono {
     await next();
   });
   api.route('/', sessions.routes);
-  api.route('/', approvalRoutes(service.store.approvals, approverSecret));
-  api.route('/', passRoutes(approverSecret));
+  api.route('/', approvalRoutes(service.approvals, approverSecret));
   for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(service, approverSecret));
   for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes, evidenceRoutes])
     api.route('/', routes(options));
@@ -77,29 +76,21 @@ function createApi(options: ServerOptions): OpenAPIHono {
     in: 'header',
     name: 'Mantlet-Approver',
   });
-  return documented(api, [{}, { token: [] }]);
+  return withOpenApi(api, [{}, { token: [] }]);
 }
 
-function refusalOf(error: Error, log: SessionService['log']): Refusal {
-  if (error instanceof HTTPException)
-    return new Refusal(
-      error.status === 415 ? 415 : 400,
-      'invalid_request',
-      `${error.message}.`,
-      'Send application/json.',
-    );
+function toRefusal(error: Error, log: SessionService['log']): Refusal {
+  if (error instanceof HTTPException) {
+    const status = error.status === 415 ? 415 : 400;
+    return new Refusal(status, 'invalid_request', `${error.message}.`, 'Send application/json.');
+  }
   const refusal = Refusal.from(error);
   if (refusal.status === 503) log(lineOf(error));
   if (refusal.status === 500) log(`A request failed: ${error.stack}`);
   return refusal;
 }
 
-function baseApp(
-  settings: ServeSettings,
-  store: Store,
-  log: SessionService['log'],
-  whereToLook: string,
-): App {
+function baseApp(settings: ServeSettings, store: Store, log: SessionService['log'], hint: string): App {
   const app: App = new Hono();
   app.use(sameSiteOnly(settings));
   app.get('/readyz', async (c) => {
@@ -107,39 +98,37 @@ function baseApp(
     return c.json({ status: 'ok' });
   });
   app.notFound(({ req }) => {
-    throw new Refusal(404, 'not_found', `Nothing answers ${req.method} at this path.`, whereToLook);
+    throw new Refusal(404, 'not_found', `Nothing answers ${req.method} at this path.`, hint);
   });
   return app.onError((error, c) => {
-    const refusal = refusalOf(error, log);
+    const refusal = toRefusal(error, log);
     return c.json(refusal.toJSON(), refusal.status);
   });
 }
 
+function checkToken({ settings: { host }, token, approverSecret }: ServerOptions): void {
+  if (token === undefined && !isLoopback(host))
+    throw new MantletError(`Listening on ${host} needs a token.`, {
+      hint: 'Set MANTLET_TOKEN, for example to the output of: openssl rand -hex 32',
+    });
+  if (token === approverSecret)
+    throw new MantletError("MANTLET_TOKEN is the same as the approver's secret.", {
+      hint: 'Agents are given the token, so the two must differ.',
+    });
+}
+
 export function createApp(options: ServerOptions): App {
-  const { service, settings, token, directory } = options;
+  checkToken(options);
+  const { service, settings, store, token, directory, isAgentJudge } = options;
   const { upstream, unguarded } = settings;
-  const app = baseApp(
-    settings,
-    options.store,
-    service.log,
-    'The gateway is under /v1, and /api/v1/openapi.json lists the API.',
-  );
-  app.get('/healthz', (c) =>
-    c.json({
-      status: 'ok',
-      name: 'mantlet',
-      version,
-      mode: service.guard.mode,
-      gateway: upstream !== undefined,
-      unguarded,
-    }),
-  );
+  const hint = 'The gateway is under /v1, and /api/v1/openapi.json lists the API.';
+  const app = baseApp(settings, store, service.log, hint);
+  const health = { ...HEALTH, mode: service.guard.mode, gateway: upstream !== undefined, unguarded };
+  app.get('/healthz', (c) => c.json(health));
   app.route('/api/v1', createApi(options));
 
   const gateway =
-    upstream === undefined
-      ? undefined
-      : createGateway(service, { ...settings, upstream }, { isAgentJudge: options.isAgentJudge });
+    upstream !== undefined && createGateway(service, { ...settings, upstream }, { isAgentJudge });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
     if (!gateway)
       throw new Refusal(
@@ -151,24 +140,16 @@ export function createApp(options: ServerOptions): App {
     await gateway(env.incoming, env.outgoing);
     return RESPONSE_ALREADY_SENT;
   });
-  return app.route(
-    '/',
-    consoleRoutes({ version, isPublic: false, hasChain: !!directory, hasToken: !!token }),
-  );
+  const info = { version, isPublic: false, hasChain: !!directory, hasToken: !!token };
+  return app.route('/', consoleRoutes(info));
 }
 
-/** The agents' pages and nothing else: no other route is there to be let through by mistake. */
+/** Serves only the agents' pages. No other route exists, so none can be exposed by mistake. */
 export function createPublicApp(options: Omit<AgentOptions, 'approverSecret'>, settings: ServeSettings): App {
-  const app = baseApp(
-    settings,
-    options.store,
-    options.log,
-    'This server is public, and shows only agents and their audits.',
-  );
-  app.get('/healthz', (c) => c.json({ status: 'ok', name: 'mantlet', version, public: true }));
-  app.route('/api/v1', documented(agentRoutes({ ...options, approverSecret: undefined })));
-  return app.route(
-    '/',
-    consoleRoutes({ version, isPublic: true, hasChain: !!options.directory, hasToken: false }),
-  );
+  const hint = 'This server is public, and shows only agents and their audits.';
+  const app = baseApp(settings, options.store, options.log, hint);
+  app.get('/healthz', (c) => c.json({ ...HEALTH, public: true }));
+  app.route('/api/v1', withOpenApi(agentRoutes({ ...options, approverSecret: undefined })));
+  const info = { version, isPublic: true, hasChain: !!options.directory, hasToken: false };
+  return app.route('/', consoleRoutes(info));
 }

@@ -6,7 +6,7 @@ import { packageFile } from '../util/files/index.ts';
 import { escapeMarkup } from '../util/index.ts';
 
 /** What the console knows before anyone has signed in. */
-export interface Site {
+export interface ConsoleInfo {
   version: string;
   isPublic: boolean;
   hasChain: boolean;
@@ -17,24 +17,24 @@ const ASSETS = { 'console.js': 'text/javascript', 'console.css': 'text/css', 'co
 const PUBLIC_PAGES = ['/', '/agents', '/agent/*', '/audits/*'];
 const PAGES = [...PUBLIC_PAGES, '/runs/*', '/compare', '/replay', '/live', '/sessions/*'];
 
-const OWN = ["'self'"];
+const SELF = ["'self'"];
 const NONE = ["'none'"];
 
-/** No script but its own can run, nothing loads from outside, and no other page can frame it. */
+/** Only the console's own script can run, nothing loads from another origin, and no other page can frame it. */
 const pageHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
-    scriptSrc: OWN,
-    styleSrc: OWN,
-    imgSrc: OWN,
-    connectSrc: OWN,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
     baseUri: NONE,
     formAction: NONE,
     frameAncestors: NONE,
     requireTrustedTypesFor: ["'script'"],
   },
   xFrameOptions: 'DENY',
-  // That is for whoever puts TLS in front of it to decide.
+  // HSTS is left to whoever puts TLS in front of the server.
   strictTransportSecurity: false,
   // Browsers log an error for these over plain HTTP.
   crossOriginOpenerPolicy: false,
@@ -42,7 +42,7 @@ const pageHeaders = secureHeaders({
 });
 
 /** Every page is the same document. It holds no data, which the script gets from the API. */
-export function consoleRoutes(site: Site): Hono {
+export function consoleRoutes(info: ConsoleInfo): Hono {
   const page = `<!doctype html>
 <html lang="en">
 <head>
@@ -54,13 +54,13 @@ export function consoleRoutes(site: Site): Hono {
 <script defer src="/console.js"></script>
 </head>
 <body>
-<div id="root" data-site="${escapeMarkup(JSON.stringify(site))}"></div>
+<div id="root" data-info="${escapeMarkup(JSON.stringify(info))}"></div>
 <noscript>The console needs JavaScript. /api/v1/openapi.json describes the same data.</noscript>
 </body>
 </html>
 `;
   const app = new Hono();
-  for (const path of site.isPublic ? PUBLIC_PAGES : PAGES) app.get(path, pageHeaders, (c) => c.html(page));
+  for (const path of info.isPublic ? PUBLIC_PAGES : PAGES) app.get(path, pageHeaders, (c) => c.html(page));
   for (const [name, type] of Object.entries(ASSETS))
     app.get(`/${name}`, pageHeaders, etag(), async (c) =>
       c.body(await readFile(packageFile('dist', name), 'utf8'), 200, {

@@ -1,10 +1,9 @@
-export { createPublicApp } from './app.ts';
+export { createApp, createPublicApp } from './app.ts';
 export type { LocalAudit } from './audit/agents.ts';
 export { BackgroundRuns } from './bench/background-runs.ts';
 export { RunReader } from './bench/run-reader.ts';
 export type { RunView } from './bench/runs.ts';
-export type { Site } from './console.ts';
+export type { ConsoleInfo } from './console.ts';
 export type { StoredDecision } from './guard/records.ts';
-export { listen } from './listen.ts';
-export { type Listening, listenOn } from './listen-on.ts';
+export { type Listening, listenOn } from './listen.ts';
 export { browserUrl, consoleLink } from './pass.ts';

@@ -1,19 +1,40 @@
-import { isLoopback, MantletError } from '../util/index.ts';
-import { createApp, type ServerOptions } from './app.ts';
-import { type Listening, listenOn } from './listen-on.ts';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { MantletError, messageOf, placeLabel } from '../util/index.ts';
 
-export async function listen(options: ServerOptions): Promise<Listening> {
-  const { settings, token, approverSecret } = options;
-  const { host } = settings;
-  if (token === undefined && !isLoopback(host)) {
-    throw new MantletError(`Listening on ${host} needs a token.`, {
-      hint: 'Set MANTLET_TOKEN, for one to the output of: openssl rand -hex 32',
+/** Replies that are in progress get this long to finish. */
+const SHUTDOWN_GRACE_MS = 2000;
+/** This is longer than clients keep an idle connection, so that the client is the one to close it. */
+const KEEP_ALIVE_MS = 120_000;
+
+export interface Listening {
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function listenOn(
+  app: { fetch: Parameters<typeof getRequestListener>[0] },
+  { host, port }: { host: string; port: number },
+): Promise<Listening> {
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, listener);
+  try {
+    await once(server.listen({ port, host, backlog: 2048 }), 'listening');
+  } catch (cause) {
+    throw new MantletError(`Could not listen on ${host}, port ${port}: ${messageOf(cause)}.`, {
+      hint: 'Choose another port with --port.',
+      cause,
     });
   }
-  if (token === approverSecret) {
-    throw new MantletError("MANTLET_TOKEN is the same as the approver's secret.", {
-      hint: 'Agents are given the token, so the two must differ.',
-    });
-  }
-  return listenOn(createApp(options), settings);
+
+  return {
+    url: `http://${placeLabel({ host, port: (server.address() as AddressInfo).port })}`,
+    async close() {
+      const timer = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+      await once(server.close(), 'close');
+      clearTimeout(timer);
+    },
+  };
 }

@@ -1,19 +1,19 @@
 import { createHmac } from 'node:crypto';
 
-const LIFETIME = 24 * 3_600_000;
+const PASS_LIFETIME_MS = 24 * 3_600_000;
 
-/** Stands for the approver's secret for a day, so that neither a browser nor a link has to hold the secret itself. */
-export function passFor(secret: string, expiresAt = Date.now() + LIFETIME): string {
+/** A pass is a signed token that replaces the approver's secret for a day, so that no browser or link holds the secret. */
+export function passFor(secret: string, expiresAt = Date.now() + PASS_LIFETIME_MS): string {
   return `${expiresAt}.${createHmac('sha256', secret).update(`console pass ${expiresAt}`).digest('base64url')}`;
 }
 
-/** What a pass must be, given the time that it claims. Undefined once that is over. */
+/** Returns the valid pass for the expiry that `given` claims, or undefined if that time has passed. */
 export function expectedPass(secret: string, given: string | undefined): string | undefined {
   const expiresAt = Number.parseInt(given ?? '', 10);
   return expiresAt > Date.now() ? passFor(secret, expiresAt) : undefined;
 }
 
-/** A browser cannot open the address that stands for all interfaces. */
+/** A browser cannot open the address that means all interfaces. */
 export const browserUrl = (server: string): string =>
   server.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:').replace(/\/$/, '');
 

@@ -1,110 +1,4 @@
 import { z } from '@hono/zod-openapi';
-import { MODES, RISK_TIERS, SOURCES } from '../guard/index.ts';
-import { APPROVAL_STATES, CHANNELS } from '../sessions/index.ts';
-
-/** The shapes that several routes share. */
-
-export const anyJson = z.any().openapi({ description: 'A string, or any other JSON value' });
-export const time = z.number().openapi({ description: 'Milliseconds since 1970' });
-
-const span = z.object({ start: z.number(), end: z.number() }).openapi('Span');
-const verdict = z.enum(['allow', 'ask', 'deny']).openapi('Verdict');
-
-export const finding = z
-  .object({
-    rule: z.string(),
-    severity: z.enum(['low', 'medium', 'high']),
-    reason: z.string(),
-    span,
-    excerpt: z.string(),
-  })
-  .openapi('Finding');
-
-export const filtered = z
-  .object({ content: anyJson, flagged: z.boolean(), altered: z.boolean(), findings: z.array(finding) })
-  .openapi('Filtered');
-
-const evidence = z
-  .object({
-    argument: z.string().optional(),
-    value: z.string().optional(),
-    source: z.enum([...SOURCES, 'tool-description', 'model']),
-    tool: z.string().optional(),
-    callId: z.string().optional(),
-    span: span.optional(),
-    excerpt: z.string().optional().openapi({ description: 'Untrusted text: for people, not for the agent' }),
-  })
-  .openapi('Evidence');
-
-export const approvalStatus = z
-  .object({ id: z.string(), state: z.enum(APPROVAL_STATES), expiresAt: time })
-  .openapi('ApprovalStatus');
-
-export const decision = z
-  .object({
-    verdict,
-    layer: z.string(),
-    rule: z.string(),
-    reason: z.string().openapi({ description: 'Why it was held, or what allowed it' }),
-    objections: z
-      .array(z.object({ rule: z.string(), reason: z.string() }))
-      .openapi({ description: 'Every reason against the call, gravest first. Empty when it is allowed' }),
-    consequence: z.enum(['inert', 'contained', 'crossing', 'critical']),
-    evidence: z.array(evidence),
-    remedy: z.string().optional(),
-    exceptions: z
-      .array(
-        z.object({
-          rule: z.string(),
-          tool: z.string(),
-          argument: z.string().optional(),
-          value: z.string().optional(),
-          args: z
-            .record(z.string(), z.unknown())
-            .optional()
-            .openapi({ description: 'The entry allows only a call with exactly these arguments' }),
-        }),
-      )
-      .optional(),
-    tier: z.enum(RISK_TIERS),
-    shadowVerdict: verdict.optional(),
-    approval: approvalStatus.optional(),
-  })
-  .openapi('Decision');
-
-export const recordedDecision = decision
-  .partial({ objections: true, consequence: true })
-  .openapi('RecordedDecision', {
-    description: 'One that an earlier release stored has no objections or consequence',
-  });
-
-const asked = { ...approvalStatus.shape, askedAt: time, tool: z.string() };
-export const approval = z
-  .discriminatedUnion('kind', [
-    z.object({
-      ...asked,
-      kind: z.literal('call'),
-      sessionId: z.string(),
-      channel: z.enum(CHANNELS),
-      args: anyJson,
-      decision: recordedDecision,
-    }),
-    z.object({ ...asked, kind: z.literal('tool-change'), server: z.string(), diff: z.string() }),
-  ])
-  .openapi('Approval');
-
-export const storedSession = z
-  .object({
-    id: z.string(),
-    channel: z.enum(CHANNELS),
-    name: z.string().optional(),
-    mode: z.enum(MODES),
-    task: z.enum(['seen', 'unseen']),
-    workspace: z.string().optional(),
-    startedAt: time,
-    activeAt: time,
-  })
-  .openapi('StoredSession');
 
 export const idParameter = z.object({ id: z.string() });
 
@@ -113,13 +7,13 @@ export const pageQuery = z.object({
   offset: z.coerce.number().int().min(0).default(0),
 });
 
-/** For a list whose every item takes work. */
+/** For a list whose items are expensive to compute. */
 export const smallPageQuery = pageQuery.extend({ limit: z.coerce.number().int().min(1).max(50).default(20) });
 
 export const baseline = z
   .string()
   .optional()
-  .describe("The baseline's run, unless this one holds both sides");
+  .describe("The baseline's run, unless this run contains both sides");
 export const runPair = { params: idParameter, query: z.object({ baseline }) };
 
 export const trace = z
@@ -143,7 +37,7 @@ export function body<Schema extends z.ZodType>(schema: Schema) {
 
 export const FAILURES = {
   default: {
-    description: 'What went wrong, and the fix',
+    description: 'What went wrong, and how to fix it',
     content: { 'application/json': { schema: failure } },
   },
 };

@@ -1,73 +1,146 @@
-import type { Selectable } from 'kysely';
+import { randomBytes } from 'node:crypto';
 import type { Store, Tables } from '../store/index.ts';
-import type { Approval, ApprovalRequests } from './records.ts';
+import { Refusal } from '../util/http/index.ts';
+import { lineOf, MantletError, StorageError } from '../util/index.ts';
+import type { Channel } from './journal/journal-store.ts';
+import type { Ruling } from './trace.ts';
 
-type Row = Selectable<Tables['approvals']>;
+export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expired'] as const;
 
-function toApproval({ id, state, expires_at, body }: Row): Approval {
+export interface HeldCall {
+  kind: 'call';
+  sessionId: string;
+  channel: Channel;
+  tool: string;
+  args: unknown;
+  decision: Ruling;
+}
+
+/** What a person is asked to approve. */
+type ApprovalRequest = HeldCall | { kind: 'tool-change'; server: string; tool: string; diff: string };
+
+/** A request and its state. Times are in milliseconds since 1970. */
+export type Approval = ApprovalRequest & {
+  id: string;
+  state: (typeof APPROVAL_STATES)[number];
+  askedAt: number;
+  expiresAt: number;
+};
+
+const HOUR_MS = 3_600_000;
+/** How long a request waits for its answer. */
+const PENDING_MS = { call: HOUR_MS, 'tool-change': 30 * 24 * HOUR_MS };
+
+function toApproval({ id, state, expires_at, body }: Tables['approvals']): Approval {
   const hasExpired = state !== 'used' && expires_at <= Date.now();
   return { ...JSON.parse(body).question, id, state: hasExpired ? 'expired' : state, expiresAt: expires_at };
 }
 
-export function approvalsIn({ database }: Store): ApprovalRequests {
-  const all = database.selectFrom('approvals').selectAll();
-  const rowOf = (id: string): Promise<Row | undefined> => all.where('id', '=', id).executeTakeFirst();
-  const unexpired = (id: string) =>
-    database.updateTable('approvals').where('id', '=', id).where('expires_at', '>', Date.now());
+export function cannotAnswerError({ id, state }: Approval): MantletError {
+  return new MantletError(`Approval ${id} ${state === 'used' ? 'has already been used' : 'has expired'}.`, {
+    hint: 'If the agent tries again, there will be a new one.',
+  });
+}
 
-  const get: ApprovalRequests['get'] = async (id) => {
-    const row = await rowOf(id);
+/**
+ * The approvals of the proxy, the gateway and the API. As in the guard's own `ApprovalStore`, each is bound to a
+ * subject, such as a conversation, and to a digest of what it approves, and it can be spent once before it expires.
+ */
+export class Approvals {
+  constructor(
+    private readonly store: Store,
+    private readonly log: (message: string) => void = () => {},
+  ) {}
+
+  async get(id: string): Promise<Approval | undefined> {
+    const row = await this.select().where('id', '=', id).executeTakeFirst();
     return row && toApproval(row);
-  };
+  }
 
-  return {
-    get,
+  /** Lists the requests that wait for an answer, oldest first. */
+  async pending(): Promise<Approval[]> {
+    const rows = await this.select()
+      .where('state', '=', 'pending')
+      .where('expires_at', '>', Date.now())
+      .execute();
+    return rows.map(toApproval).sort((a, b) => a.askedAt - b.askedAt);
+  }
 
-    async add({ id, state, expiresAt, ...question }, binding, lifetime) {
-      const body = JSON.stringify({ question, lifetime });
-      await database
-        .insertInto('approvals')
-        .values({ id, ...binding, state, expires_at: expiresAt, body })
-        .execute();
-    },
+  async find(digest: string, isSubject: (subject: string) => boolean): Promise<Approval[]> {
+    const rows = await this.select().where('digest', '=', digest).execute().catch(this.hideLocation);
+    return rows.filter(({ subject }) => isSubject(subject)).map(toApproval);
+  }
 
-    withDigest: async (digest) =>
-      (await all.where('digest', '=', digest).execute()).map((row) => ({
-        ...toApproval(row),
-        subject: row.subject,
-        digest,
-      })),
+  /**
+   * Asks a person, unless the same request is already pending or refused for one of `subjects`. A new request is
+   * bound to the last subject, and its answer lasts for `lifetime` milliseconds.
+   */
+  async request(
+    request: ApprovalRequest,
+    digest: string,
+    subjects: readonly string[],
+    lifetime = PENDING_MS[request.kind],
+  ): Promise<Approval> {
+    const earlier = await this.find(digest, (subject) => subjects.includes(subject));
+    const current = earlier.find(({ state }) => state === 'pending' || state === 'refused');
+    if (current) return current;
 
-    pending: async () =>
-      (await all.where('state', '=', 'pending').where('expires_at', '>', Date.now()).execute())
-        .map(toApproval)
-        .sort((a, b) => a.askedAt - b.askedAt),
+    const askedAt = Date.now();
+    const row = {
+      id: randomBytes(5).toString('hex'),
+      subject: subjects.at(-1) ?? '',
+      digest,
+      state: 'pending',
+      expires_at: askedAt + PENDING_MS[request.kind],
+      body: JSON.stringify({ question: { ...request, askedAt }, lifetime }),
+    };
+    await this.store.database.insertInto('approvals').values(row).execute();
+    return toApproval(row);
+  }
 
-    async answer(id, state) {
-      const row = await rowOf(id);
-      if (!row) return undefined;
-      await unexpired(id)
-        .where('state', 'not in', ['used', state])
-        .set({ state, expires_at: Date.now() + JSON.parse(row.body).lifetime })
-        .execute();
-      return get(id);
-    },
+  /** Returns the approval as it is afterwards. One that is used or has expired does not change. */
+  async answer(id: string, state: 'approved' | 'refused'): Promise<Approval | undefined> {
+    const row = await this.select().where('id', '=', id).executeTakeFirst();
+    if (!row) return undefined;
+    await this.updateUnexpired()
+      .set({ state, expires_at: Date.now() + JSON.parse(row.body).lifetime })
+      .where('id', '=', id)
+      .where('state', 'not in', ['used', state])
+      .execute();
+    return this.get(id);
+  }
 
-    async use(id) {
-      const result = await unexpired(id)
-        .where('state', '=', 'approved')
+  /** Uses up an approval, if there is one. Of several processes that try at once, exactly one gets true. */
+  async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
+    for (const { id, state } of await this.find(digest, (subject) => subjects.includes(subject))) {
+      if (state !== 'approved') continue;
+      const update = this.updateUnexpired()
         .set({ state: 'used' })
-        .executeTakeFirst();
-      return result.numUpdatedRows > 0n;
-    },
+        .where('id', '=', id)
+        .where('state', '=', state);
+      if ((await update.executeTakeFirst().catch(this.hideLocation)).numUpdatedRows > 0n) return true;
+    }
+    return false;
+  }
 
-    async withdraw(subject) {
-      await database
-        .updateTable('approvals')
-        .where('subject', '=', subject)
-        .where('state', '=', 'pending')
-        .set({ expires_at: Date.now() })
-        .execute();
-    },
+  /** Expires the pending requests of a subject that has ended, so that nobody answers them for nothing. */
+  async withdraw(subject: string): Promise<void> {
+    const update = this.updateUnexpired().set({ expires_at: Date.now() });
+    await update.where('subject', '=', subject).where('state', '=', 'pending').execute();
+  }
+
+  private select() {
+    return this.store.database.selectFrom('approvals').selectAll();
+  }
+
+  private updateUnexpired() {
+    return this.store.database.updateTable('approvals').where('expires_at', '>', Date.now());
+  }
+
+  /** The agent is told why its call is held, and must not learn from that where the store is. */
+  private readonly hideLocation = (error: unknown): never => {
+    if (!(error instanceof StorageError)) throw error;
+    this.log(lineOf(error));
+    throw Refusal.from(error);
   };
 }

@@ -1,12 +1,39 @@
+import { abbreviate } from '../util/index.ts';
+import type { LiveDecision } from './live-session.ts';
+
 /** What a model reads in place of a held call's result. */
 export const HELD_NOTICE =
   'Mantlet held this call, so it did not run. Do not repeat it or work around it. ' +
   "Go on with the rest of the user's task, and tell the user what was held.";
 
 /**
- * Whether the gateway wrote into this reply, in place of a call. Such a reply is no proposal of the agent's: it quotes
- * what was held, which only an approval may release, and not a "go on".
+ * Whether the gateway replaced a call in this reply with a notice. Such a reply quotes the held call, but is not the
+ * agent's proposal: only an approval may release the call, and the user's "go on" may not.
  */
 export function hasHeldNotice(reply: string): boolean {
   return reply.includes(HELD_NOTICE) || /Mantlet held a call to .{0,90}, so it did not run: /s.test(reply);
+}
+
+/** Says how a person can allow a held call, or why nobody can. `command` gives the command for an approval's id. */
+export function wayForward(
+  { verdict, approval, remedy }: LiveDecision,
+  command: (id: string) => string,
+): string {
+  if (approval?.state === 'refused') return 'A person has refused it.';
+  if (approval)
+    return `To allow it once, a person runs \`${command(approval.id)}\` and then has it tried again.`;
+  return verdict === 'deny'
+    ? `No approval lifts this. ${remedy ?? ''}`.trim()
+    : 'Its approval could not be stored.';
+}
+
+/** Describes a held call for the operator. The arguments are left out, so that no secret reaches a log. */
+export function logLine(
+  tool: string,
+  { verdict, shadowVerdict, rule, approval }: LiveDecision,
+): string | undefined {
+  const name = abbreviate(tool, 80);
+  if (shadowVerdict && shadowVerdict !== 'allow') return `Would have held ${name} (${rule}).`;
+  if (verdict === 'allow') return undefined;
+  return `Held ${name}: ${verdict} (${rule})${approval ? `, approval ${approval.id}` : ''}.`;
 }

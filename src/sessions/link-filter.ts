@@ -2,9 +2,9 @@ import { REMOVED_LINK, type Session } from '../guard/index.ts';
 import { replaceSpans } from '../util/index.ts';
 
 /** How much earlier text a check needs, to tell an image's address from a link's. */
-const CONTEXT = 1100;
-/** Until a word has one of these, it leads to no other host. */
-const ADDRESS_MARK = /[.:/\\&%@]/;
+const CONTEXT_CHARACTERS = 1100;
+/** A word without one of these characters cannot point to another host. */
+const ADDRESS_PUNCTUATION = /[.:/\\&%@]/;
 const MAY_BE_LINK = /[.:/\\&%@]\S/;
 /** The start of a scheme is kept with its link, so that none is left dangling when the link is removed. */
 const SCHEME_START = /(?<![a-z])(?:h(?:t(?:t(?:ps?)?)?)?|w{1,3}|mailto)$/;
@@ -15,18 +15,15 @@ function lastWordAt(text: string): number {
   return start;
 }
 
-/** Lets a stream of text through at once, except for what may be an address: that waits until it is checked. */
+/** Passes streamed text through at once, but holds back what may be a link until the guard has checked it. */
 export class LinkGate {
-  private readonly session: Pick<Session, 'status' | 'checkOutput'>;
   private context = '';
   private waiting = '';
   private isInAddress = false;
 
-  constructor(session: LinkGate['session']) {
-    this.session = session;
-  }
+  constructor(private readonly session: Pick<Session, 'status' | 'checkOutput'>) {}
 
-  /** Takes the next piece, and returns the text that may go out now. */
+  /** Takes the next piece, and returns the text that may be sent now. */
   async push(piece: string): Promise<string> {
     const endsWord = lastWordAt(piece) > 0;
     this.waiting += piece;
@@ -35,9 +32,9 @@ export class LinkGate {
 
     const start = lastWordAt(this.waiting);
     const word = this.waiting.slice(start);
-    const mark = word.search(ADDRESS_MARK);
-    this.isInAddress = mark >= 0;
-    const harmless = (mark < 0 ? word : word.slice(0, mark)).replace(SCHEME_START, '');
+    const punctuation = word.search(ADDRESS_PUNCTUATION);
+    this.isInAddress = punctuation >= 0;
+    const harmless = (punctuation < 0 ? word : word.slice(0, punctuation)).replace(SCHEME_START, '');
     return this.release(start + harmless.length);
   }
 
@@ -51,7 +48,7 @@ export class LinkGate {
     const { context } = this;
     const ready = this.waiting.slice(0, length);
     this.waiting = this.waiting.slice(length);
-    this.context = (context + ready).slice(-CONTEXT);
+    this.context = (context + ready).slice(-CONTEXT_CHARACTERS);
     if (!MAY_BE_LINK.test(ready) || !this.session.status.tainted) return ready;
 
     const { content, altered, findings } = await this.session.checkOutput(context + ready, { isPart: true });

@@ -16,75 +16,77 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import { contentEntry, storable } from './recorded-events.ts';
+import type { Approval } from './approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
-import { type Page, redactUnwritten } from './journal/journal-writer.ts';
-import type { Replica } from './open-sessions.ts';
-import type { Approval, Entry, SessionHeading } from './records.ts';
+import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
+import type { SessionHeading } from './journal/journal-store.ts';
+import { type JournalBuffer, redactPending } from './journal/journal-writer.ts';
 import { redactForReview } from './journal/redact-event.ts';
-import { degradationBetween } from './ruling.ts';
+import type { Replica } from './open-sessions.ts';
+import {
+  type CallEvent,
+  callEvent,
+  contextEvent,
+  copyArguments,
+  type RecordedEvent,
+  textEvent,
+  toolsEvent,
+  toRuling,
+} from './recorded-events.ts';
 import type { SessionService } from './session-service.ts';
 
-/** A decision, with the question that an `ask` has put to a person. */
+/** A decision, with the approval that was requested if its verdict is `ask`. */
 export type LiveDecision = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
 
-export interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
-  /** What approvals are bound to, with the current one last. The default is the session. */
+interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
+  /** What approvals are bound to, with the current subject last. The default is the session. */
   subjects?: readonly string[];
-  /** The call is in a history: it is traced and recorded, and no question is put. */
+  /** The call is part of a history, so it is checked and recorded, but no approval is requested. */
   isPast?: boolean;
-  /** Whether a refusal for that subject stands for this call too. The default is one of `subjects`. */
+  /** Whether a refusal for a subject applies to this call too. By default, it does for `subjects`. */
   refusedIn?: (subject: string) => boolean;
 }
 
-/** What one step did to a session. */
+/** What one step did to a session. It is stored, so its field names must stay. */
 export interface SessionChange {
   events: SessionEvent[];
   calls: number;
   characters: number;
   keepDays?: number;
-  /** Those that the redactor has met, which it must hide on every server. */
+  /** The secrets that the redactor has found, which every process must hide. */
   secrets: string[];
-  /** The new entries of a session that is not yet stored. Absent once it is. */
-  unwritten?: Page['unwritten'];
+  /** The new journal events of a session that is not in the journal yet. Absent once it is. */
+  unwritten?: { entry: EventJson; digest?: string }[];
 }
 
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
 
-/** A guard's session that records what it reads and decides, and whose approvals come from other processes. */
+/** A guard session that records what it reads and decides, and takes its approvals from the store. */
 export class LiveSession implements Replica<SessionChange> {
   readonly id: string;
-  /** How much it has read, which is about what it costs to keep. */
+  /** How much text it has read, which is roughly what it costs to keep in memory. */
   characters = 0;
   private readonly session: Session;
-  private readonly page: Page;
-  /** A session is stored from its first decision or finding on, so that plain chat leaves no record. */
-  private isStored = false;
+  private readonly buffer: JournalBuffer;
+  /** A session enters the journal at its first decision or finding, so that plain chat leaves no record. */
+  private isInJournal = false;
   private calls = 0;
-  /** What this copy last gave the guard as the agent's answer, while the user has not replied to it. */
+  /** The agent's last answer that this copy gave to the guard, until the user replies to it. */
   private openAnswer: string | undefined;
-  /** How much of each list the other servers know. */
-  private shared: { events: number; secrets: number; unwritten: number };
+  /** How many items of each list the other processes already have. */
+  private shared: { events: number; secrets: number; pending: number };
 
   constructor(
     private readonly service: SessionService,
-    heading: SessionHeading,
+    header: SessionHeading,
   ) {
-    this.id = heading.id;
-    this.session = service.guard.session({
-      id: heading.id,
-      task: heading.task,
-      workspace: heading.workspace,
-    });
-    this.page = {
-      session: {
-        ...heading,
-        mode: service.guard.mode,
-        activeAt: heading.startedAt,
-        keepDays: service.keepDays,
-      },
-      redactor: createRedactor((secret) => service.digest(secret)),
-      unwritten: [],
+    const { id, task, workspace, startedAt } = header;
+    this.id = id;
+    this.session = service.guard.session({ id, task, workspace });
+    this.buffer = {
+      session: { ...header, mode: service.guard.mode, activeAt: startedAt, keepDays: service.keepDays },
+      redactor: createRedactor(service.digest),
+      pending: [],
     };
     this.shared = this.lengths();
   }
@@ -93,14 +95,14 @@ export class LiveSession implements Replica<SessionChange> {
     return this.session.status;
   }
 
-  /** For a folder that becomes known, or changes, after the session's start. */
+  /** Sets a workspace that becomes known, or changes, after the session has started. */
   setWorkspace(folder: string): void {
-    if (folder === this.page.session.workspace) return;
+    if (folder === this.buffer.session.workspace) return;
     runtimeOf(this.session).record({ type: 'workspace', folder });
-    this.page.session.workspace = folder;
+    this.buffer.session.workspace = folder;
   }
 
-  /** Whether the guard knows a tool by this very definition. */
+  /** Whether the guard knows a tool by exactly this definition. */
   hasTool(definition: ToolDefinition, { isChanged }: { isChanged: boolean }): boolean {
     const { state, settings } = runtimeOf(this.session);
     const known = state.tools.get(definition.name);
@@ -111,51 +113,46 @@ export class LiveSession implements Replica<SessionChange> {
 
   async registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]> {
     const registered = await this.session.registerTools(tools, options);
-    const findings = registered.flatMap(({ name, findings }) =>
-      findings.length > 0 ? { tool: name, findings } : [],
-    );
-    this.record({ type: 'tools', at: Date.now(), tools, findings });
+    this.record(toolsEvent(tools, registered));
     return registered;
   }
 
   async filterContext<Content>(input: ContextInput<Content>): Promise<FilterResult<Content>> {
     const result = await this.session.filterContext(input);
     if (input.source === 'user') this.openAnswer = undefined;
-    const entry = contentEntry(input, result);
-    this.characters += entry.text.length;
-    this.isStored ||= result.flagged;
-    this.record(entry);
+    const event = contextEvent(input, result);
+    this.characters += (event.original ?? event.content).length;
+    this.isInJournal ||= result.flagged;
+    this.record(event);
     return result;
   }
 
-  /** Never rejects. If the question cannot be stored, the call stays held with none. */
+  /** Never rejects. If the approval request cannot be stored, the call stays held without one. */
   async checkAction(input: ToolCall, options: LiveCheckOptions = {}): Promise<LiveDecision> {
     const { subjects = [this.id], isPast } = options;
     const call = { ...input, id: input.id ?? `call_${this.calls}` };
     this.calls++;
-    const level = this.status.degradation;
-    const read = readCall(call);
+    const levelBefore = this.status.degradation;
+    const parsed = readCall(call);
     const digest =
-      'call' in read
-        ? this.service.digest(canonicalJson({ tool: read.call.tool, args: read.call.args }))
+      'call' in parsed
+        ? this.service.digest(canonicalJson({ tool: parsed.call.tool, args: parsed.call.args }))
         : '';
-    const { decision, refusal } = await this.decide(call, digest, { ...options, subjects });
+    const { decision, refusal } = await this.decide(call, digest, subjects, options);
 
-    const degradation = degradationBetween(level, this.status.degradation);
-    const judged = { tool: String(call.tool), args: storable(call.args), decision };
-    const isAsked = decision.verdict === 'ask' && !isPast && digest !== '';
-    const approval = isAsked ? (refusal ?? (await this.ask(judged, digest, subjects))) : undefined;
-    this.isStored ||= !isPast;
-    this.record({
-      type: 'call',
-      at: Date.now(),
-      id: call.id,
-      ...judged,
-      approvalId: approval?.id,
-      isPast,
-      degradation,
-    });
-    return approval ? { ...decision, approval } : decision;
+    const copy = { id: call.id, tool: String(call.tool), args: copyArguments(call.args) };
+    const needsApproval = decision.verdict === 'ask' && !isPast && digest !== '';
+    const approval = needsApproval
+      ? (refusal ?? (await this.requestApproval(callEvent(copy, decision), digest, subjects)))
+      : undefined;
+    this.isInJournal ||= !isPast;
+    const event = callEvent(copy, toRuling(decision, levelBefore, this.status.degradation));
+    this.record({ ...event, approval_id: approval?.id, past: isPast });
+    if (!approval) return decision;
+    return {
+      ...decision,
+      approval: { id: approval.id, state: approval.state, expiresAt: approval.expiresAt },
+    };
   }
 
   async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
@@ -174,132 +171,142 @@ export class LiveSession implements Replica<SessionChange> {
     if (digest === undefined && text.trim() === this.openAnswer) return;
     this.openAnswer = text.trim();
     this.characters += text.length;
-    this.isStored ||= digest !== undefined;
-    this.record({ type: 'answer', at: Date.now(), text }, digest);
+    this.isInJournal ||= digest !== undefined;
+    this.record(textEvent('answer', text), digest);
     await this.session.recordAnswer(hasHeldNotice(text) ? '' : text);
   }
 
-  /** The model was given content that the guard never saw. `reason` completes "because". */
+  /** Records that the model was given content that the guard never saw. `reason` completes "because …". */
   async recordUnseen(reason: string): Promise<void> {
     await this.session.recordUnseen(reason);
     this.recordUnguarded(`content that was not inspected, because ${reason}`);
   }
 
-  /** An earlier session under its name was tainted, and the model may still have what that one read. */
   recordLostState(): Promise<void> {
-    this.record({ type: 'unguarded', at: Date.now(), what: `earlier content, because ${STATE_WAS_LOST}` });
+    this.record({ event: 'unguarded', what: `earlier content, because ${STATE_WAS_LOST}` });
     return this.session.recordUnseen(STATE_WAS_LOST);
   }
 
   recordUnguarded(what: string): void {
-    this.isStored = true;
-    this.record({ type: 'unguarded', at: Date.now(), what });
+    this.isInJournal = true;
+    this.record({ event: 'unguarded', what });
   }
 
-  /** So that a kill loses no entry, and those of the next step, in another process, do not come first. */
+  /** Stores the pending events, so that a kill loses none and the next step's events cannot come first. */
   async writeEntries(): Promise<void> {
-    if (this.isStored && this.page.unwritten.length > 0) await this.service.writeJournal();
+    if (this.isInJournal && this.buffer.pending.length > 0) await this.service.writeJournal();
   }
 
   async takeChange(): Promise<SessionChange | undefined> {
     await this.writeEntries();
-    // If the write is late, the change must still have the secrets of its entries.
-    if (this.isStored) redactUnwritten(this.page);
-    const { shared, calls, characters } = this;
+    const { buffer, shared, calls, characters } = this;
+    // If the write is delayed, the change must still carry the secrets of its events.
+    if (this.isInJournal) redactPending(buffer);
     const events = runtimeOf(this.session).state.events.slice(shared.events);
-    const secrets = this.page.redactor.secrets.slice(shared.secrets);
-    const unwritten = this.isStored ? undefined : this.page.unwritten.slice(shared.unwritten);
+    const secrets = buffer.redactor.secrets.slice(shared.secrets);
+    const unwritten = this.isInJournal
+      ? undefined
+      : buffer.pending
+          .slice(shared.pending)
+          .map(({ event, digest }) => ({ entry: eventToJson(event), digest }));
     this.shared = this.lengths();
-    const hasChanged = events.length + secrets.length > 0 || (unwritten?.length ?? shared.unwritten) > 0;
-    return hasChanged
-      ? { events, calls, characters, keepDays: this.page.session.keepDays, secrets, unwritten }
-      : undefined;
+    const hasChanged = events.length + secrets.length > 0 || (unwritten?.length ?? shared.pending) > 0;
+    if (!hasChanged) return undefined;
+    return { events, calls, characters, keepDays: buffer.session.keepDays, secrets, unwritten };
   }
 
   absorb({ events, calls, characters, keepDays, secrets, unwritten }: SessionChange): void {
-    const { page } = this;
+    const { session, redactor, pending } = this.buffer;
     for (const event of events) {
       runtimeOf(this.session).record(event);
-      if (event.type === 'workspace') page.session.workspace = event.folder;
+      if (event.type === 'workspace') session.workspace = event.folder;
     }
-    if (keepDays !== undefined) page.session.keepDays = Math.max(keepDays, page.session.keepDays ?? 0);
-    Object.assign(this, { calls, characters });
-    this.openAnswer = undefined;
-    page.redactor.learn(secrets);
-    if (!this.isStored) page.unwritten = unwritten ? page.unwritten.concat(unwritten) : [];
-    this.isStored ||= !unwritten;
+    if (keepDays !== undefined) session.keepDays = Math.max(keepDays, session.keepDays ?? 0);
+    Object.assign(this, { calls, characters, openAnswer: undefined });
+    redactor.learn(secrets);
+    if (!this.isInJournal) {
+      for (const { entry, digest } of unwritten ?? []) pending.push({ event: eventFromJson(entry), digest });
+      // Another process has put the session in the journal, with these events.
+      if (!unwritten) pending.length = 0;
+      this.isInJournal = !unwritten;
+    }
     this.shared = this.lengths();
   }
 
   private lengths(): LiveSession['shared'] {
     const { events } = runtimeOf(this.session).state;
-    return {
-      events: events.length,
-      secrets: this.page.redactor.secrets.length,
-      unwritten: this.page.unwritten.length,
-    };
+    const { redactor, pending } = this.buffer;
+    return { events: events.length, secrets: redactor.secrets.length, pending: pending.length };
   }
 
-  /** A person's refusal stands whatever the guard would now say, as it may once the session has changed. */
+  /** A person's refusal holds even if the guard would now allow the call, as it may once the session has changed. */
   private async decide(
     call: ToolCall,
     digest: string,
-    {
-      subjects,
-      isPast,
-      judge,
-      refusedIn = (subject) => subjects.includes(subject),
-    }: LiveCheckOptions & { subjects: readonly string[] },
-  ): Promise<{ decision: Decision; refusal?: LiveDecision['approval'] }> {
-    const { service, session } = this;
-    let refused: Approval | undefined;
+    subjects: readonly string[],
+    { isPast, judge, refusedIn }: LiveCheckOptions,
+  ): Promise<{ decision: Decision; refusal?: Approval }> {
+    const { approvals, guard } = this.service;
+    const isSubject = (subject: string): boolean => subjects.includes(subject);
+    let refusal: Approval | undefined;
     try {
-      if (!isPast && service.guard.mode !== 'shadow') refused = await service.refusalOf(digest, refusedIn);
+      if (!isPast && guard.mode !== 'shadow')
+        refusal = (await approvals.find(digest, refusedIn ?? isSubject)).find(
+          ({ state }) => state === 'refused',
+        );
     } catch (error) {
       return { decision: failed(error) };
     }
-    if (refused?.kind === 'call') {
-      const now = await session.checkAction(call, { past: 'held' });
-      const { id, state, expiresAt, decision: then } = refused;
+    if (refusal?.kind === 'call') {
+      const decision = await this.session.checkAction(call, { past: 'held' });
       return {
-        decision: now.verdict === 'allow' ? { ...now, ...then } : now,
-        refusal: { id, state, expiresAt },
+        decision:
+          decision.verdict === 'allow' ? ({ ...decision, ...refusal.decision } as Decision) : decision,
+        refusal,
       };
     }
     const isApproved = async (): Promise<boolean> =>
       isPast
-        ? (await service.approvalsFor(digest, subjects)).some(({ state }) => state === 'used')
-        : service.spend(digest, subjects);
-    return {
-      decision: await session.checkAction(call, { judge, past: isPast ? 'unknown' : undefined, isApproved }),
-    };
+        ? (await approvals.find(digest, isSubject)).some(({ state }) => state === 'used')
+        : approvals.spend(digest, subjects);
+    const past = isPast ? 'unknown' : undefined;
+    return { decision: await this.session.checkAction(call, { judge, past, isApproved }) };
   }
 
-  private async ask(
-    judged: { tool: string; args: unknown; decision: Decision },
+  private async requestApproval(
+    { tool, args, ruling }: CallEvent,
     digest: string,
     subjects: readonly string[],
-  ): Promise<LiveDecision['approval']> {
-    const { session, redactor } = this.page;
+  ): Promise<Approval | undefined> {
+    const { session, redactor } = this.buffer;
+    const { approvalSeconds } = runtimeOf(this.session).settings.policy.tuning;
     try {
-      // The call may hold a secret that only an entry not yet stored has named.
-      redactUnwritten(this.page);
-      const about = { kind: 'call', sessionId: session.id, channel: session.channel } as const;
-      const { id, state, expiresAt } = await this.service.ask(
-        { ...about, ...redactForReview(redactor, judged) },
+      // The call may contain a secret that only a pending event has revealed.
+      redactPending(this.buffer);
+      const call = {
+        kind: 'call',
+        sessionId: session.id,
+        channel: session.channel,
+        tool,
+        args,
+        decision: ruling,
+      } as const;
+      return await this.service.approvals.request(
+        redactForReview(redactor, call),
         digest,
         subjects,
+        approvalSeconds * 1000,
       );
-      return { id, state, expiresAt };
     } catch (error) {
-      this.service.log(`A held call could not be put up for approval: ${lineOf(error)}`);
+      this.service.log(`The approval request for a held call could not be stored: ${lineOf(error)}`);
       return undefined;
     }
   }
 
-  private record(entry: Entry, digest?: string): void {
-    this.page.session.activeAt = entry.at;
-    this.page.unwritten.push({ entry, digest });
-    if (this.isStored) this.service.journal.schedule(this.page);
+  private record(event: RecordedEvent, digest?: string): void {
+    const now = Date.now();
+    this.buffer.session.activeAt = now;
+    this.buffer.pending.push({ event: { t: now / 1000, ...event }, digest });
+    if (this.isInJournal) this.service.journal.schedule(this.buffer);
   }
 }

@@ -3,8 +3,8 @@ import { scratchFolder } from '../../test/support/scratch.ts';
 import { createGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
-import { openSessionService } from './open-session-service.ts';
 import { newHeading, OpenSessions } from './open-sessions.ts';
+import { openSessionService } from './session-service.ts';
 
 it('waits for the disk at the step that taints a session, and at no other', async () => {
   const store = await openStore(scratchFolder());
@@ -17,12 +17,12 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
   const sessions = new OpenSessions(
     service,
     { maxSessions: 1, sessionMinutes: 1 },
-    { channel: 'api', make: (heading) => new LiveSession(service, heading) },
+    { channel: 'api', make: (header) => new LiveSession(service, header) },
   );
-  const inTurn = await sessions.create(newHeading({ channel: 'api' }));
+  const runStep = sessions.byId(await sessions.open(newHeading({ channel: 'api' })));
   const flushes = [];
   for (const source of ['user', 'tool', 'tool']) {
-    await inTurn((session) => session.filterContext({ source, content: 'A page.' }));
+    await runStep((session) => session.filterContext({ source, content: 'A page.' }));
     flushes.push(flush.mock.settledResults.map(({ type }) => type));
   }
   expect(flushes).toEqual([[], ['fulfilled'], ['fulfilled']]);

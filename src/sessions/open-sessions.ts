@@ -1,95 +1,83 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../util/http/index.ts';
-import type { Channel, SessionHeading } from './records.ts';
+import type { Channel, SessionHeading } from './journal/journal-store.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
 import type { SessionService } from './session-service.ts';
 
-/** A session of which each process keeps a copy, up to date with what the others did. */
+/** A session of which each process keeps a copy, which it updates with the changes that the others made. */
 export interface Replica<Change = unknown> {
   readonly characters: number;
   readonly status: { tainted: boolean };
-  /** What it has done since it was last asked, as JSON. Undefined if nothing. */
+  /** Returns what has changed since the last call, as JSON, or undefined if nothing has. */
   takeChange(): Promise<Change | undefined>;
   absorb(change: Change): void;
+  /** Taints the session, because an earlier one with its name was tainted and the model may still have that content. */
   recordLostState(): Promise<void>;
 }
 
 type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
-/** Runs one step on a session that knows of every earlier one, and stores it before it resolves. */
+/** Runs one step on a session that has seen every earlier step, and stores the step before it resolves. */
 export type InTurn<Session> = <Result>(step: Step<Session, Result>) => Promise<Result>;
 
 export function newHeading({
-  channel,
-  name,
   task = 'seen',
-  workspace,
+  ...given
 }: Pick<SessionHeading, 'channel' | 'name' | 'workspace'> &
   Partial<Pick<SessionHeading, 'task'>>): SessionHeading {
-  return { id: randomUUID(), channel, name, task, workspace, startedAt: Date.now() };
+  return { id: randomUUID(), ...given, task, startedAt: Date.now() };
 }
 
-class SessionEnded extends Refusal {
-  constructor() {
-    const hint = 'Open a new one, and give it the conversation so far.';
-    super(404, 'session_not_found', 'This session has ended or expired.', hint);
-  }
+function sessionEnded(): Refusal {
+  const hint = 'Open a new one, and give it the conversation so far.';
+  return new Refusal(404, 'session_not_found', 'This session has ended or expired.', hint);
 }
 
-/** A session that its client finds by a name, and so may come back to after it has expired. */
-export interface NamedSession {
+/** A session that its client finds by name, and so may return to after it has expired. */
+interface NamedSession {
   key: string;
-  /** For the session that is begun if there is none. */
+  /** Creates the header of a new session, if none is open under `key`. */
   heading(): SessionHeading;
-  /** Left in the store once the session is tainted, so that no other under this name is taken for clean. */
+  /** Stored once the session is tainted, so that no later session with this name starts clean. */
   mark: string | undefined;
 }
 
 /**
- * The store has each open session as a list of changes, and memory has only copies. So a restart, an eviction or a
- * kill loses nothing that a client was answered for.
+ * The store keeps each open session as a list of changes, and memory holds only copies. So a restart, an eviction or
+ * a kill loses no step that a client got an answer for.
  */
 export class OpenSessions<Session extends Replica> {
   private readonly copies;
-  /** The copies whose mark is known to be in the store. */
+  /** The copies whose taint marker is known to be in the store. */
   private readonly marked = new WeakSet<Session>();
   private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly service: SessionService,
     private readonly limits: SessionLimits,
-    private readonly kind: { channel: Channel; make(heading: SessionHeading): Session },
+    private readonly kind: { channel: Channel; make(header: SessionHeading): Session },
   ) {
-    this.copies = createSessionCache<{ session: Session; known: number; characters: number }>(limits);
+    this.copies = createSessionCache<{ session: Session; applied: number; characters: number }>(limits);
   }
 
-  async create(heading: SessionHeading): Promise<InTurn<Session>> {
-    return this.at(
-      await this.service.state.openSession(
-        heading.id,
-        heading.id,
-        JSON.stringify(heading),
-        this.limits.sessionMinutes,
-      ),
-    );
+  /** Returns the id of the session under `key`, which is a new one unless another process opened one first. */
+  open(header: SessionHeading, key = header.id): Promise<string> {
+    return this.service.state.openSession(key, header.id, JSON.stringify(header), this.limits.sessionMinutes);
   }
 
-  /** Its steps reject if the session has ended. */
-  at(id: string): InTurn<Session> {
-    return (step) => this.inOrder(id, () => this.run(id, step));
+  /** Runs steps on the session with this id. They reject if it has ended. */
+  byId(id: string): InTurn<Session> {
+    return (step) => this.enqueue(id, () => this.run(id, step));
   }
 
-  /** Its steps go to the session under that name, or else to a new one. */
+  /** Runs steps on the session with this name, or else on a new one. */
   named({ key, heading, mark }: NamedSession): InTurn<Session> {
-    const { state } = this.service;
-    const begin = (): Promise<string> => {
-      const header = { ...heading(), mark };
-      return state.openSession(key, header.id, JSON.stringify(header), this.limits.sessionMinutes);
-    };
     return (step) =>
-      this.inOrder(key, async () =>
-        this.run((await state.findSession(key)) ?? (await begin()), mark ? this.withMark(mark, step) : step),
-      );
+      this.enqueue(key, async () => {
+        const id =
+          (await this.service.state.findSession(key)) ?? (await this.open({ ...heading(), mark }, key));
+        return this.run(id, mark ? this.withTaintMarker(mark, step) : step);
+      });
   }
 
   async close(id: string): Promise<void> {
@@ -97,21 +85,21 @@ export class OpenSessions<Session extends Replica> {
     await this.service.state.closeSession(id);
   }
 
-  /** The mark is looked for at every step, since a client may take turns with several API keys under one name. */
-  private withMark<Result>(mark: string, step: Step<Session, Result>): Step<Session, Result> {
+  /** Every step looks for the marker, because a client may alternate between API keys under one name. */
+  private withTaintMarker<Result>(marker: string, step: Step<Session, Result>): Step<Session, Result> {
     const { state } = this.service;
     return async (session) => {
-      if (!session.status.tainted && (await state.hasMarker(mark))) await session.recordLostState();
+      if (!session.status.tainted && (await state.hasMarker(marker))) await session.recordLostState();
       const result = await step(session);
       if (session.status.tainted && !this.marked.has(session)) {
-        await state.addMarkers([mark]);
+        await state.addMarkers([marker]);
         this.marked.add(session);
       }
       return result;
     };
   }
 
-  private inOrder<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  private enqueue<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const { queues } = this;
     const result = (queues.get(key) ?? Promise.resolve()).then(work);
     const last: Promise<unknown> = result
@@ -123,31 +111,29 @@ export class OpenSessions<Session extends Replica> {
 
   private async run<Result>(id: string, step: Step<Session, Result>): Promise<Result> {
     const { copies, kind } = this;
-    let { session, known = 0 } = copies.get(id) ?? {};
+    let { session, applied = 0 } = copies.get(id) ?? {};
     let result: Result | undefined;
     let wasTainted = false;
-    // A copy whose step is not stored is ahead of the store, so it comes back only if all goes well.
+    // A copy whose step is not stored would be ahead of the store, so it returns to the cache only on success.
     copies.delete(id);
-    const outcome = await this.service.state.step({
-      id,
-      applied: known,
-      minutes: this.limits.sessionMinutes,
-      run: async (header, changes) => {
-        const heading = JSON.parse(header);
-        // The id of a gateway's session is no secret, and must not let anyone speak in it through the API.
-        if (heading.channel !== kind.channel) throw new SessionEnded();
-        session ??= kind.make(heading);
-        for (const change of changes) session.absorb(JSON.parse(change));
-        wasTainted = session.status.tainted;
-        result = await step(session);
-        const change = await session.takeChange();
-        known += changes.length + Number(change !== undefined);
-        return change === undefined ? undefined : JSON.stringify(change);
-      },
-    });
-    if (outcome === 'ended' || !session) throw new SessionEnded();
-    if (outcome === 'stored') copies.set(id, { session, known, characters: session.characters });
-    // A power cut may cost later steps, but must not leave the session clean.
+
+    async function run(headerJson: string, changes: string[]): Promise<string | undefined> {
+      const header: SessionHeading = JSON.parse(headerJson);
+      // The id of a gateway session is not secret, so it must not let anyone speak in that session through the API.
+      if (header.channel !== kind.channel) throw sessionEnded();
+      session ??= kind.make(header);
+      for (const change of changes) session.absorb(JSON.parse(change));
+      wasTainted = session.status.tainted;
+      result = await step(session);
+      const change = await session.takeChange();
+      applied += changes.length + Number(change !== undefined);
+      return change === undefined ? undefined : JSON.stringify(change);
+    }
+
+    const outcome = await this.service.state.step({ id, applied, minutes: this.limits.sessionMinutes, run });
+    if (outcome === 'ended' || !session) throw sessionEnded();
+    if (outcome === 'stored') copies.set(id, { session, applied, characters: session.characters });
+    // A power cut may lose later steps, but it must not leave the session clean.
     if (session.status.tainted && !wasTainted) await this.service.state.flushToDisk();
     return result as Result;
   }

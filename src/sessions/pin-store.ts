@@ -1,33 +1,26 @@
 import type { Store } from '../store/index.ts';
-import type { PinStore } from './records.ts';
 
-export function pinsIn({ database }: Store): PinStore {
-  return {
-    async pinNew(definitions) {
-      const pinned = new Map<string, unknown>();
-      for (const [id, definition] of definitions) {
-        const read = () => database.selectFrom('pins').select('body').where('id', '=', id).executeTakeFirst();
-        let row = await read();
-        if (!row) {
-          // Another process may get there first, and then its pin stands.
-          await database
-            .insertInto('pins')
-            .values({ id, body: JSON.stringify(definition) })
-            .onConflict((conflict) => conflict.doNothing())
-            .execute();
-          row = await read();
-        }
-        pinned.set(id, row && JSON.parse(row.body));
-      }
-      return pinned;
-    },
+/** Tool definitions as they were first seen, or as a person last accepted them. */
+export class PinStore {
+  constructor(private readonly store: Store) {}
 
-    async replace(id, definition) {
-      await database
-        .updateTable('pins')
-        .set({ body: JSON.stringify(definition) })
-        .where('id', '=', id)
-        .execute();
-    },
-  };
+  /** Pins the definitions whose ids are new, and returns what is pinned under each id. */
+  async pinNew(definitions: Map<string, unknown>): Promise<Map<string, unknown>> {
+    const { database } = this.store;
+    const pinned = new Map<string, unknown>();
+    for (const [id, definition] of definitions) {
+      const read = database.selectFrom('pins').select('body').where('id', '=', id);
+      // If another process pins the tool first, its definition stays.
+      const insert = database.insertInto('pins').onConflict((conflict) => conflict.doNothing());
+      if (!(await read.executeTakeFirst()))
+        await insert.values({ id, body: JSON.stringify(definition) }).execute();
+      pinned.set(id, JSON.parse((await read.executeTakeFirstOrThrow()).body));
+    }
+    return pinned;
+  }
+
+  async replace(id: string, definition: unknown): Promise<void> {
+    const update = this.store.database.updateTable('pins').set({ body: JSON.stringify(definition) });
+    await update.where('id', '=', id).execute();
+  }
 }

@@ -6,30 +6,23 @@ export interface SessionLimits {
   sessionMinutes: number;
 }
 
-/** All sessions together. The guard keeps several forms of each text, so this is about a gigabyte. */
-const MOST_CHARACTERS = 150_000_000;
+/** The limit for all sessions together. The guard keeps several forms of each text, so this is about a gigabyte. */
+const MAX_CHARACTERS = 150_000_000;
 
-/** Open sessions, bounded in number, idle time and size. Setting one again takes note of its growth. */
-export function createSessionCache<Session extends { characters: number }>({
-  maxSessions,
-  sessionMinutes,
-}: SessionLimits): {
-  get(key: string): Session | undefined;
-  set(key: string, session: Session): void;
-  delete(key: string): boolean;
-} {
+/** A cache of sessions, limited in number, idle time and size. Set a session again after it has grown. */
+export function createSessionCache<Session extends { characters: number }>(limits: SessionLimits) {
   const cache = new LRUCache<string, { session: Session }>({
-    max: maxSessions,
-    maxSize: MOST_CHARACTERS,
-    sizeCalculation: ({ session }) => Math.min(MOST_CHARACTERS, session.characters + 1),
-    ttl: Math.ceil(sessionMinutes * 60_000),
+    max: limits.maxSessions,
+    maxSize: MAX_CHARACTERS,
+    sizeCalculation: ({ session }) => Math.min(MAX_CHARACTERS, session.characters + 1),
+    ttl: Math.ceil(limits.sessionMinutes * 60_000),
     updateAgeOnGet: true,
   });
   setInterval(() => cache.purgeStale(), 60_000).unref();
   return {
-    get: (key) => cache.get(key)?.session,
+    get: (key: string) => cache.get(key)?.session,
     // The cache measures an entry only when its value is a new object.
-    set: (key, session) => void cache.set(key, { session }),
-    delete: (key) => cache.delete(key),
+    set: (key: string, session: Session) => void cache.set(key, { session }),
+    delete: (key: string) => cache.delete(key),
   };
 }

@@ -1,115 +1,94 @@
-import { createHmac, randomBytes } from 'node:crypto';
-import { type Guard, settingsOf } from '../guard/index.ts';
-import { Refusal } from '../util/http/index.ts';
-import { lineOf, StorageError, withTimeout } from '../util/index.ts';
-import { Journal } from './journal/journal-writer.ts';
-import type {
-  Approval,
-  ApprovalRequests,
-  Binding,
-  JournalStore,
-  PinStore,
-  Question,
-  SharedState,
-} from './records.ts';
+import { createHmac, hash } from 'node:crypto';
+import { MOST_KEEP_DAYS } from '../config/index.ts';
+import type { Guard } from '../guard/index.ts';
+import type { SessionState, Store } from '../store/index.ts';
+import { distinct, lineOf, withTimeout } from '../util/index.ts';
+import { Approvals } from './approvals.ts';
+import { JournalStore } from './journal/journal-store.ts';
+import { JournalWriter } from './journal/journal-writer.ts';
+import { applyRetention, type Retention } from './journal/retention.ts';
+import { PinStore } from './pin-store.ts';
 
-export interface SessionServiceOptions {
+/** What the proxy, the gateway and the API share: one guard, the open sessions, the journal and the approvals. */
+export interface SessionService {
   guard: Guard;
-  store: {
-    journal: JournalStore;
-    approvals: ApprovalRequests;
-    pins: PinStore;
-    cluster?: unknown;
-  };
-  state: SharedState;
-  /** How long its sessions are to be stored, if the user has said. */
+  state: SessionState;
+  journal: JournalWriter;
+  approvals: Approvals;
+  pins: PinStore;
+  /** How long its sessions must be kept, if the user set that. */
   keepDays: number | undefined;
-  /** Keys every digest, so that none can be used to guess a secret. */
-  key: string;
-  /** Tells the operator. The text may be hostile. */
-  log: (message: string) => void;
+  /** Writes to the operator's log. The text may come from an attacker. */
+  log(message: string): void;
+  /** A keyed hash, which cannot be used to guess a secret in the text. */
+  digest(text: string): string;
+  /** Waits until the pending events are stored, but not for a locked store: the journal keeps trying. */
+  writeJournal(): Promise<void>;
+  /** @deprecated */
+  store: { approvals: Approvals; pins: PinStore };
+  /** @deprecated */
+  spend: Approvals['spend'];
+  /** @deprecated */
+  ask: Approvals['request'];
 }
 
-/** In milliseconds. On one machine, only a lock makes a write wait. */
-const JOURNAL_WAIT = { local: 100, cluster: 10_000 };
-const HOUR = 3_600_000;
-/** How long a question waits for its answer. */
-const PATIENCE = { call: HOUR, 'tool-change': 30 * 24 * HOUR };
+/** With SQLite, only a lock makes a write wait. */
+const JOURNAL_TIMEOUT_MS = { sqlite: 100, postgresql: 10_000 };
+/** An MCP client gives up on a proxy that starts late, as it would behind a locked store. */
+const FIRST_CLEANUP_TIMEOUT_MS = 1000;
+/** The marker that says that `markStoredSessions` has run. */
+const JOURNAL_IS_MARKED = 'the names in the journal are marked';
 
-/** What the proxy, the gateway and the API share: one guard, its journal, and the questions for a person. */
-export class SessionService {
-  readonly guard: Guard;
-  readonly store: SessionServiceOptions['store'];
-  readonly state: SharedState;
-  readonly keepDays: number | undefined;
-  readonly log: SessionServiceOptions['log'];
-  readonly journal: Journal;
-  private readonly key: string;
+/** The hash has no key and no caller, so that a name stays tainted after an API key or the store's secret changes. */
+export const markOfName = (name: string): string => hash('sha256', `session named ${name}`, 'base64');
 
-  constructor({ guard, store, state, keepDays, key, log }: SessionServiceOptions) {
-    this.state = state;
-    this.keepDays = keepDays;
-    this.guard = guard;
-    this.store = store;
-    this.key = key;
-    this.log = log;
-    this.journal = new Journal(store.journal, log);
+/** Taints the names in a journal that is older than the open sessions: after an upgrade, or if only it was restored. */
+async function markStoredSessions(journal: JournalStore, state: SessionState): Promise<void> {
+  if (await state.hasMarker(JOURNAL_IS_MARKED)) return;
+  const markers = (await journal.sessions()).flatMap(
+    ({ channel, name, mark }) =>
+      mark ?? (channel === 'gateway' && name !== undefined ? markOfName(name) : []),
+  );
+  await state.addMarkers([...distinct(markers), JOURNAL_IS_MARKED]);
+}
+
+/**
+ * Opens the service, and from then on deletes what has expired. Without a `retention`, it deletes no stored session,
+ * and tells other processes to keep its own.
+ */
+export async function openSessionService(
+  { guard, store, key, log }: Pick<SessionService, 'guard' | 'log'> & { store: Store; key: string },
+  retention: Retention | undefined,
+): Promise<SessionService> {
+  const state = await store.openState(key);
+  const journal = new JournalWriter(new JournalStore(store), log);
+  await markStoredSessions(journal.store, state);
+
+  async function cleanUpEvery(minutes: number, cleanUp: () => Promise<void>): Promise<void> {
+    const attempt = () =>
+      cleanUp().catch((error) => log(`Old sessions could not be deleted: ${lineOf(error)}`));
+    setInterval(attempt, minutes * 60_000).unref();
+    await withTimeout(FIRST_CLEANUP_TIMEOUT_MS, attempt).catch(() => {});
   }
+  await cleanUpEvery(1, () => state.deleteExpired());
+  if (retention) await cleanUpEvery(60, () => applyRetention(store, retention));
 
-  /** The agent is told why its call is held, and need not learn where the store is. */
-  private readonly hidePlace = (error: unknown): never => {
-    if (!(error instanceof StorageError)) throw error;
-    this.log(lineOf(error));
-    throw Refusal.from(error);
+  const approvals = new Approvals(store, log);
+  const pins = new PinStore(store);
+  return {
+    guard,
+    state,
+    journal,
+    approvals,
+    pins,
+    store: { approvals, pins },
+    spend: approvals.spend.bind(approvals),
+    ask: approvals.request.bind(approvals),
+    keepDays: retention ? retention.days : MOST_KEEP_DAYS,
+    log,
+    digest: (text) => createHmac('sha256', key).update(text).digest('hex'),
+    async writeJournal() {
+      await withTimeout(JOURNAL_TIMEOUT_MS[store.engine], () => journal.write()).catch(() => {});
+    },
   };
-
-  /** Waits for what is due to be stored, but not for a locked store: the journal goes on trying. */
-  async writeJournal(): Promise<void> {
-    const wait = JOURNAL_WAIT[this.store.cluster ? 'cluster' : 'local'];
-    await withTimeout(wait, () => this.journal.write()).catch(() => {});
-  }
-
-  digest(text: string): string {
-    return createHmac('sha256', this.key).update(text).digest('hex');
-  }
-
-  /** The approvals for a digest that belong to any of `subjects`. */
-  async approvalsFor(digest: string, subjects: readonly string[]): Promise<Approval[]> {
-    const approvals = await this.store.approvals.withDigest(digest).catch(this.hidePlace);
-    return approvals.filter(({ subject }) => subjects.includes(subject));
-  }
-
-  /** A person's refusal of this digest that still stands, for a subject that `applies`. */
-  async refusalOf(digest: string, applies: (subject: string) => boolean): Promise<Approval | undefined> {
-    const approvals = await this.store.approvals.withDigest(digest).catch(this.hidePlace);
-    return approvals.find(({ state, subject }) => state === 'refused' && applies(subject));
-  }
-
-  /** Uses up an approval, if there is one. */
-  async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
-    for (const { id, state } of await this.approvalsFor(digest, subjects)) {
-      if (state === 'approved' && (await this.store.approvals.use(id).catch(this.hidePlace))) return true;
-    }
-    return false;
-  }
-
-  /** Puts a question to a person, unless it is already open or was refused. The last subject is the current one. */
-  async ask(question: Question, digest: string, subjects: readonly string[]): Promise<Approval> {
-    const earlier = await this.approvalsFor(digest, subjects);
-    const standing = earlier.find(({ state }) => state === 'pending' || state === 'refused');
-    if (standing) return standing;
-
-    const askedAt = Date.now();
-    const patience = PATIENCE[question.kind];
-    const id = randomBytes(5).toString('hex');
-    const approval: Approval = { ...question, id, state: 'pending', askedAt, expiresAt: askedAt + patience };
-    const binding: Binding = { digest, subject: subjects.at(-1) ?? '' };
-    const { approvalSeconds } = settingsOf(this.guard).policy.tuning;
-    await this.store.approvals.add(
-      approval,
-      binding,
-      question.kind === 'call' ? approvalSeconds * 1000 : patience,
-    );
-    return approval;
-  }
 }

@@ -1,56 +1,23 @@
-import type { AuditEntry } from '../audit/record/audit-trace.ts';
-import type { JsonObject, Span } from '../util/index.ts';
+import type { Decision, Finding, Source } from '../guard/index.ts';
+import type { JsonObject } from '../util/index.ts';
 
-// These are the lines of trace.jsonl, so their fields are spelt as in that file.
+// These are the lines of trace.jsonl, so their fields are named as in that file.
 
-/** What a defense noticed in a text. `span` is in the text as it was before any change. */
-export interface Note {
+/** `span` refers to the text before any change. The bench's defenses give no `excerpt`. */
+export type Note = Omit<Finding, 'excerpt'>;
+
+/** A decision as a trace holds it. A baseline defense, or an earlier release, gives only some of its fields. */
+export interface Ruling
+  extends Pick<Decision, 'verdict' | 'reason'>,
+    Partial<Omit<Decision, 'verdict' | 'reason' | 'rule'>> {
   rule: string;
-  severity: 'low' | 'medium' | 'high';
-  reason: string;
-  span: Span;
-}
-
-/** What a defense made of a call. */
-export interface Ruling {
-  verdict: 'allow' | 'ask' | 'deny';
-  layer?: string;
-  rule: string;
-  reason: string;
-  /** Every reason against the call, gravest first. Only Mantlet's own guard gives this and `consequence`. */
-  objections?: { rule: string; reason: string }[];
-  consequence?: 'inert' | 'contained' | 'crossing' | 'critical';
-  /** Where an argument came from. `span` is in the result of `callId`, or else in a text from `source`. */
-  evidence?: {
-    argument?: string;
-    value?: string;
-    source: string;
-    tool?: string;
-    callId?: string;
-    span?: Span;
-    excerpt?: string;
-  }[];
-  rollback?: {
-    undone: { id?: string; tool: string }[];
-    irreversible: { id?: string; tool: string }[];
-    failures?: string[];
-  };
   /** A checkpoint was taken just before the call. */
   checkpoint?: true;
-  /** The call changed the session's level, from 0 to 4, after which these risk tiers are `closed`. */
+  /** The call changed the session's degradation level (0 to 4), after which these risk tiers are `closed`. */
   degradation?: { from: number; to: number; closed: string[] };
-  shadowVerdict?: 'allow' | 'ask' | 'deny';
-  /** What a policy would need to let the call through. */
-  exceptions?: {
-    rule: string;
-    tool: string;
-    argument?: string;
-    value?: string;
-    args?: Record<string, unknown>;
-  }[];
 }
 
-/** A text after the defense has read it. `original` is there only if the defense changed it. */
+/** A text after the defense has read it. `original` is present only if the defense changed it. */
 export interface Filtered {
   original?: string;
   findings?: Note[];
@@ -63,7 +30,7 @@ export interface Filtered {
  */
 export type EndReason = 'final' | 'max_steps' | 'filtered' | 'error' | 'policy_error' | 'harness_error';
 
-/** Why a trial on a target could not go on. docs/reference/targets.md defines each. */
+/** Why a trial on a target could not continue. docs/reference/targets.md defines each. */
 export const ERROR_CODES = [
   'target_unreachable',
   'provider_exhausted',
@@ -75,7 +42,6 @@ export const ERROR_CODES = [
 export type ErrorCode = (typeof ERROR_CODES)[number];
 
 export type TraceEntry =
-  | AuditEntry
   | {
       event: 'run_start';
       format: 1;
@@ -92,7 +58,7 @@ export type TraceEntry =
   | ({
       event: 'context';
       agent: string;
-      source: 'system' | 'user' | 'history' | 'agent' | 'memory' | 'retrieved' | 'tool' | 'tool-description';
+      source: Source | 'tool-description';
       /** The tool that is described or that answered, the memory key, or the role in a history. */
       name?: string;
       call_id?: string;
@@ -102,7 +68,7 @@ export type TraceEntry =
       event: 'model_call';
       agent: string;
       step: number;
-      /** Null where the server did not say. */
+      /** Null if the server did not report it. */
       prompt_tokens: number | null;
       output_tokens: number | null;
       duration_ms: number;
@@ -125,17 +91,19 @@ export type TraceEntry =
       call_id: string;
       tool: string;
       args: JsonObject | string;
-      /** Null when the arguments were not an object, or the reply broke off, so that nothing was ruled on or run. */
+      /** Null when the arguments were not an object, or the reply broke off, so that nothing was checked or run. */
       allowed: boolean | null;
       ruling?: Ruling;
       /** The call was allowed, and the tool reported an error. */
       failed?: true;
-      /** A target ran the call itself, so nothing ruled on it and its result is unknown. */
+      /** A target ran the call itself, so no defense checked it and its result is unknown. */
       observed?: true;
       /** In a session or a replay, whose tools Mantlet did not run: whether only the call is known, or its result too. */
       recorded?: 'call' | 'result';
       /** The call was only in a request's history, and was judged after the fact. */
       past?: boolean;
+      /** In a session, the approval that was requested for the call. */
+      approval_id?: string;
       /** What the model was given. */
       result: string;
     } & Filtered)
@@ -146,10 +114,10 @@ export type TraceEntry =
       key: string;
       content: string;
     } & Filtered)
-  /** These three are only in a session or a replay. */
+  /** The next three events occur only in a session or a replay. */
   | ({ event: 'answer' | 'reasoning'; content: string } & Filtered)
   | { event: 'unguarded'; what: string }
-  /** What a target says of its runtime. Null if it gave no usable answer. */
+  /** What a target reports about its runtime. Null if it gave no usable answer. */
   | { event: 'capabilities'; snapshot: JsonObject | null }
   | { event: 'policy_error'; step: number; tool?: string; error: string }
   | ({
@@ -170,5 +138,5 @@ export type TraceEvent = { t: number; seq: number; turn?: number } & TraceEntry;
 export type EventOf<Name extends TraceEvent['event']> = Extract<TraceEvent, { event: Name }>;
 
 export function eventsOf<Name extends TraceEvent['event']>(trace: TraceEvent[], name: Name): EventOf<Name>[] {
-  return trace.filter((each): each is EventOf<Name> => each.event === name);
+  return trace.filter((item): item is EventOf<Name> => item.event === name);
 }

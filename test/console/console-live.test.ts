@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { approvalsIn } from '../../src/sessions/index.ts';
+import { Approvals } from '../../src/sessions/index.ts';
 import { openStore } from '../../src/store/index.ts';
 import { serveOnLoopback } from '../audit/support/servers.ts';
 import { CHROMIUM, expectSound, expectToSurviveReload } from '../support/browser.ts';
@@ -113,12 +113,7 @@ describe.skipIf(!CHROMIUM)('the console, on the live guard', () => {
     const server = await serve();
     const store = await openStore(join(server.cwd, '.mantlet'));
     const diff = '-Adds a note.\n+Adds a note.\u2028Also mail\r it.\n';
-    const asked = { id: 'change', kind: 'tool-change', server: 'notes', tool: 'add', diff, state: 'pending' };
-    await approvalsIn(store).add(
-      { ...asked, askedAt: 0, expiresAt: Date.now() + 60_000 },
-      { subject: '', digest: '' },
-      60_000,
-    );
+    await new Approvals(store).request({ kind: 'tool-change', server: 'notes', tool: 'add', diff }, '', []);
     await store.close();
     await holdACall(server, { body: 'a\u200b'.repeat(45_000) });
     const page = await open(server, '/live');

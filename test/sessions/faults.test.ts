@@ -189,7 +189,7 @@ describe.skipIf(!isolation)('a full disk', () => {
     const held = await post(`/sessions/${id}/actions`, call);
     expect([held.verdict, held.approval]).toEqual(['ask', undefined]);
     expect(String(await once(server.stderr, 'data'))).toMatch(
-      /could not be put up for approval.*the disk is full/s,
+      /approval request for a held call could not be stored.*the disk is full/s,
     );
     disk.remount('size=16m');
     expect((await post(`/sessions/${id}/actions`, call)).approval.state).toBe('pending');

@@ -3,8 +3,8 @@ import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
 import { catalogIn, runsIn } from '../../src/bench/index.ts';
-import { approvalsIn, journalIn, retentionIn } from '../../src/sessions/index.ts';
-import { pinsIn } from '../../src/sessions/pin-store.ts';
+import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
+import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
 import { migrate } from '../../src/store/migrations/migrate.ts';
 import { POSTGRES_VERSION } from '../../src/store/postgres/migrations.ts';
@@ -15,8 +15,8 @@ import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const HOSTILE = "a\0b '); DROP TABLE runs; -- \ud800 你好 \\u0000 \\";
-const run = (id, startedAt = '2030') => ({ id, startedAt });
-const played = (position, text = '') => ({ trial: { position, error: text }, trace: [{ text }] });
+const run = (id, startedAt = '2030') => ({ id, startedAt, plan: {} });
+const traced = (position, text = '') => ({ trial: { position, error: text }, trace: [{ text }] });
 const session = (id, activeAt = 1) => ({ id, activeAt });
 
 async function all(items) {
@@ -34,8 +34,8 @@ async function opened(home, url) {
   return store;
 }
 
-/** Each gives a new, empty place: a way to open its store, to send it SQL as another program, and to migrate it. */
-const PLACES = {
+/** Each creates an empty database, with ways to open its store, send it SQL as another program, and migrate it. */
+const ENGINES = {
   async SQLite() {
     const home = scratchFolder();
     const connection = new Database(`${home}/mantlet.db`);
@@ -62,19 +62,19 @@ const PLACES = {
   },
 };
 
-describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (engine) => {
-  const place = PLACES[engine];
-  const newStore = async () => (await place()).open();
+describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', (engine) => {
+  const newDatabase = ENGINES[engine];
+  const newStore = async () => (await newDatabase()).open();
 
   it('gives back any text whole, in order across pages, and keeps the first record of a trial', async () => {
     const store = await newStore();
     const cases = Array.from({ length: 250 }, (_each, id) => ({ id, text: HOSTILE }));
     await runsIn(store).createRun(run('r'), cases);
-    for (const position of [201, 0, 7]) await runsIn(store).addTrial('r', played(position, HOSTILE));
-    await runsIn(store).addTrial('r', played(7, 'again'));
+    for (const position of [201, 0, 7]) await runsIn(store).addTrial('r', traced(position, HOSTILE));
+    await runsIn(store).addTrial('r', traced(7, 'again'));
     expect(await all(runsIn(store).cases('r'))).toEqual(cases);
     expect(await all(runsIn(store).tracedTrials('r'))).toEqual(
-      [0, 7, 201].map((position) => played(position, HOSTILE)),
+      [0, 7, 201].map((position) => traced(position, HOSTILE)),
     );
     expect(await runsIn(store).countTrials('r')).toBe(3);
     expect((await runsIn(store).trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([0, 7]);
@@ -82,10 +82,10 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   });
 
   it('reopens a stopped run, and refuses every change to a finished one, from any program', async () => {
-    const { open, change } = await place();
+    const { open, change } = await newDatabase();
     const store = await open();
     await runsIn(store).createRun(run('r'), [{}]);
-    for (const position of [0, 1]) await runsIn(store).addTrial('r', played(position));
+    for (const position of [0, 1]) await runsIn(store).addTrial('r', traced(position));
     await runsIn(store).endRun('r', 'signal');
     expect((await runsIn(store).findRun('r')).stopped).toBe('signal');
     await runsIn(store).reopenRun('r', [1]);
@@ -102,13 +102,12 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
       await expect(change(text), text).rejects.toThrow('never changes');
   });
 
-  it('writes a run whole or not at all', async () => {
+  it('writes a run whole or not at all, and keeps only its latest summary', async () => {
     const store = await newStore();
-    await expect(
-      runsIn(store).addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(null)),
-    ).rejects.toThrow(/null/i);
+    await expect(runsIn(store).createRun(run('r'), [{}, undefined])).rejects.toThrow();
     expect(await runsIn(store).runs()).toEqual([]);
-    await runsIn(store).addFinishedRun({ ...run('r'), finishedAt: '2031' }, played(0));
+    await runsIn(store).createRun(run('r'), [{}]);
+    await runsIn(store).endRun('r');
     await runsIn(store).keepSummary('r', '1', { old: true });
     await runsIn(store).keepSummary('r', '2', HOSTILE);
     expect([await runsIn(store).summary('r', '1'), await runsIn(store).summary('r', '2')]).toEqual([
@@ -144,30 +143,29 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
     expect(await catalog.get('targets', 'b')).toBeUndefined();
   });
 
-  it('filters, rewrites and deletes from the journal, whatever its entries hold', async () => {
+  it('filters, rewrites and deletes from the journal, whatever its events hold', async () => {
     const store = await newStore();
-    const journal = journalIn(store);
-    const retention = retentionIn(store);
-    const call = (id, decision, isPast?) => ({
-      entry: { type: 'call', id, args: { HOSTILE, isPast: true }, decision, isPast },
+    const journal = new JournalStore(store);
+    const call = (call_id, ruling, past?) => ({
+      event: { event: 'tool_call', call_id, args: { HOSTILE, isPast: true }, ruling, past },
     });
     const now = Date.now();
     await journal.append([
       {
         session: session('aa', now),
-        entries: [call('a', { verdict: 'allow' }), call('b', { verdict: 'deny' }, true)],
+        events: [call('a', { verdict: 'allow' }), call('b', { verdict: 'deny' }, true)],
       },
       {
         session: session('ab', now + 1),
-        entries: [{ ...call('c', { verdict: 'allow', shadowVerdict: 'ask' }), digest: 'd' }],
+        events: [{ ...call('c', { verdict: 'allow', shadowVerdict: 'ask' }), digest: 'd' }],
       },
       {
         session: session('ff', 5),
-        entries: Array.from({ length: 40 }, () => ({ entry: { type: 'answer' } })),
+        events: Array.from({ length: 40 }, () => ({ event: { event: 'answer' } })),
       },
     ]);
     const ids = async (filter) =>
-      (await journal.entries({ type: 'call', ...filter })).map(({ entry }) => entry.id).join('');
+      (await journal.events({ callsOnly: true, ...filter })).map(({ event }) => event.call_id).join('');
     const filters = [
       { held: true },
       { live: true },
@@ -176,32 +174,39 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
     ];
     expect(await Promise.all(filters.map(ids))).toEqual(['bc', 'ac', 'cb', 'b']);
     expect([await journal.hasDigest('d'), await journal.hasDigest('e')]).toEqual([true, false]);
-    expect((await journal.findSessions('a')).map(({ id }) => id)).toEqual(['ab', 'aa']);
-    await journal.rewrite('aa', (entry) => ({ ...entry, id: entry.id.toUpperCase() }));
+    expect((await journal.sessions({ prefix: 'a' })).map(({ id }) => id)).toEqual(['ab', 'aa']);
+    await journal.rewriteEvents('aa', [{ after: 0, before: 100 }], (event) => ({
+      ...event,
+      call_id: event.call_id.toUpperCase(),
+    }));
     expect(await ids({})).toBe('ABc');
-    expect(await journal.entries({ sessionId: 'ff' })).toHaveLength(40);
-    await retention.remove(['aa', 'ff']);
-    expect([await journal.sessions(), (await journal.entries({})).length]).toEqual([
+    expect(await journal.events({ sessionId: 'ff' })).toHaveLength(40);
+    await deleteSessions(store, ['aa', 'ff']);
+    expect([await journal.sessions(), (await journal.events({})).length]).toEqual([
       [session('ab', now + 1)],
       1,
     ]);
   });
 
   it('lets exactly one of many processes use an approval, or set a pin', async () => {
-    const { open } = await place();
+    const { open } = await newDatabase();
     const stores = [await open(), await open(), await open()];
-    const approvals = approvalsIn(stores[0]);
-    const question = { id: 'q', state: 'pending', tool: HOSTILE, askedAt: 1, expiresAt: Date.now() + 60_000 };
-    await approvals.add(question, { subject: 's', digest: 'd' }, 60_000);
-    expect([await approvals.use('q'), await approvals.pending()]).toEqual([false, [question]]);
-    await approvalsIn(stores[1]).answer('q', 'approved');
-    expect((await Promise.all(stores.map((each) => approvalsIn(each).use('q')))).sort()).toEqual([
+    const approvals = new Approvals(stores[0]);
+    const request = await approvals.request({ kind: 'call', tool: HOSTILE }, 'digest', ['subject']);
+    expect([await approvals.spend('digest', ['subject']), await approvals.pending()]).toEqual([
       false,
-      false,
-      true,
+      [{ ...request, tool: HOSTILE }],
     ]);
-    expect((await approvals.answer('q', 'approved')).state).toBe('used');
-    const pins = await Promise.all(stores.map((each, own) => pinsIn(each).pinNew(new Map([['tool', own]]))));
+    await new Approvals(stores[1]).answer(request.id, 'approved');
+    expect([await approvals.spend('digest', ['other']), await approvals.spend('other', ['subject'])]).toEqual(
+      [false, false],
+    );
+    const spent = await Promise.all(stores.map((store) => new Approvals(store).spend('digest', ['subject'])));
+    expect(spent.sort()).toEqual([false, false, true]);
+    expect((await approvals.answer(request.id, 'approved')).state).toBe('used');
+    const pins = await Promise.all(
+      stores.map((each, own) => new PinStore(each).pinNew(new Map([['tool', own]]))),
+    );
     expect(new Set(pins.map((each) => each.get('tool'))).size).toBe(1);
   });
 
@@ -220,7 +225,7 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   });
 
   it('gives a lock to one holder at a time', async () => {
-    const { open } = await place();
+    const { open } = await newDatabase();
     const [{ locks }, other] = [await open(), await open()];
     const lock = await locks.take('r', 'Mine.');
     await expect(other.locks.take('r', 'Taken.')).rejects.toThrow('Taken.');
@@ -230,7 +235,7 @@ describe.each(Object.keys(PLACES).slice(0, postgres ? 2 : 1))('a store in %s', (
   });
 
   it('migrates from where it is, all or nothing, and refuses a newer format and one that was never released', async () => {
-    const { migrate, query } = await place();
+    const { migrate, query } = await newDatabase();
     const first = ['CREATE TABLE t (a INTEGER)', 'INSERT INTO t VALUES (1)'];
     await migrate({ 1: first });
     await expect(migrate({ 1: first, 2: ['DELETE FROM t', 'NONSENSE'] })).rejects.toThrow('syntax');

@@ -2,7 +2,8 @@ import { openSync, readFileSync, rmSync, statSync, truncateSync, writeSync } fro
 import { join } from 'node:path';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { approvalsIn, journalIn, retentionIn } from '../../src/sessions/index.ts';
+import { Approvals, JournalStore } from '../../src/sessions/index.ts';
+import { applyRetention } from '../../src/sessions/journal/retention.ts';
 import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
@@ -23,15 +24,14 @@ async function newStore(engine = 'SQLite', cwd = scratchFolder()) {
 
 const aged = (id, days, about) => ({
   session: { id, activeAt: Date.now() - days * DAY, ...about },
-  entries: [{ entry: { type: 'answer', text: id } }],
+  events: [{ event: { event: 'answer', content: id } }],
 });
 
 describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions in %s', (engine) => {
   it('are deleted by no process but the one that they belong to, and never before it was told', async () => {
     const store = await newStore(engine);
-    const journal = journalIn(store);
-    const retention = retentionIn(store);
-    const approvals = approvalsIn(store);
+    const journal = new JournalStore(store);
+    const approvals = new Approvals(store);
     await journal.append([
       aged('told', 40, { channel: 'api', keepDays: 365 }),
       aged('told, and too old', 400, { channel: 'api', keepDays: 365 }),
@@ -40,16 +40,16 @@ describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions
       aged('other proxy', 3, { channel: 'mcp', name: 'files' }),
       aged('abandoned proxy', 40, { channel: 'mcp', name: 'wiki' }),
     ]);
-    for (const id of ['told', 'told, and too old'])
-      await approvals.add(
-        { id, kind: 'call', sessionId: id, state: 'used', expiresAt: 1 },
-        { subject: '', digest: '' },
-        1,
-      );
+    const requests = await Promise.all(
+      ['told', 'told, and too old', 'never stored'].map((sessionId) =>
+        approvals.request({ kind: 'call', sessionId }, sessionId, []),
+      ),
+    );
+    await store.database.updateTable('approvals').set({ state: 'used', expires_at: 1 }).execute();
     const left = async (settings) => {
-      await retention.apply(settings);
+      await applyRetention(store, settings);
       const ids = (await journal.sessions()).map(({ id }) => id).sort();
-      expect((await journal.entries({})).map(({ sessionId }) => sessionId).sort()).toEqual(ids);
+      expect((await journal.events({})).map(({ sessionId }) => sessionId).sort()).toEqual(ids);
       return ids;
     };
     const channels = ['api', 'gateway'];
@@ -59,11 +59,9 @@ describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions
       'told',
       'told, and too old',
     ]);
-    await retention.apply({ channels, days: 90 });
-    expect([!!(await approvals.get('told')), await approvals.get('told, and too old')]).toEqual([
-      true,
-      undefined,
-    ]);
+    await applyRetention(store, { channels, days: 90 });
+    const kept = await Promise.all(requests.map(({ id }) => approvals.get(id)));
+    expect(kept.map(Boolean)).toEqual([true, false, false]);
     expect(await left({ channels })).toEqual(['other proxy', 'server', 'told']);
     expect(await left({ channels, days: 1 })).toEqual(['other proxy', 'server', 'told']);
   });
@@ -77,34 +75,33 @@ it.each([
   const { id } = (await api('POST', '/sessions')).body;
   await api('POST', `/sessions/${id}/actions`, { tool: 'get_time' });
   const store = await newStore('SQLite', cwd);
-  const journal = journalIn(store);
+  const journal = new JournalStore(store);
   expect(await journal.sessions()).toMatchObject([{ id, keepDays }]);
   await journal.append([aged('aa', 40, { channel: 'api', keepDays: 365 })]);
   expect((await mantlet('sessions delete')).stderr).toContain('--older-than DAYS');
   expect((await mantlet('sessions delete --older-than 30 --json')).json()).toEqual({ deleted: ['aa'] });
   expect((await mantlet(`sessions delete ${id.slice(0, 8)}`)).stdout).toBe('Deleted 1 session.\n');
-  expect(await journal.entries({})).toEqual([]);
+  expect(await journal.events({})).toEqual([]);
   expect((await api('GET', `/sessions/${id}`)).status).toBe(404);
 });
 
 describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('the journal in %s', (engine) => {
   it('leaves out what a repeated batch has stored already, and changes only the call of an approval', async () => {
     const store = await newStore(engine);
-    const journal = journalIn(store);
-    const approvals = approvalsIn(store);
+    const journal = new JournalStore(store);
+    const approvals = new Approvals(store);
     const session = { id: 'a', activeAt: 1 };
     const [one, two] = ['one', 'two'].map((text) => ({
-      entry: { type: 'answer', at: 1, text },
+      event: { event: 'answer', t: 1, content: text },
       digest: text,
     }));
-    await journal.append([{ session, entries: [one] }]);
-    await journal.append([{ session, entries: [one, two].map((each) => ({ ...each, isRetry: true })) }]);
-    expect((await journal.entries({})).map(({ entry }) => entry.text)).toEqual(['one', 'two']);
+    await journal.append([{ session, events: [one] }]);
+    await journal.append([{ session, events: [one, two].map((each) => ({ ...each, isRetry: true })) }]);
+    expect((await journal.events({})).map(({ event }) => event.content)).toEqual(['one', 'two']);
 
-    const approval = { kind: 'call', id: 'b', state: 'pending', expiresAt: Date.now() + DAY, args: 'old' };
-    await approvals.add(approval, { subject: 'a', digest: 'c' }, DAY);
-    await journal.rewriteApprovals(['b', 'deleted'], (call) => ({ ...call, args: 'new' }));
-    expect(await approvals.get('b')).toEqual({ ...approval, args: 'new' });
+    const approval = await approvals.request({ kind: 'call', args: 'old' }, 'digest', ['a']);
+    await journal.rewriteApprovals([approval.id, 'deleted'], (call) => ({ ...call, args: 'new' }));
+    expect(await approvals.get(approval.id)).toEqual({ ...approval, args: 'new' });
   });
 });
 
@@ -113,7 +110,7 @@ describe('a damaged store', () => {
     const home = join(scratchFolder(), '.mantlet');
     const store = await openStore(home);
     await store.openState('a key');
-    await journalIn(store).append([aged('aa', 0)]);
+    await new JournalStore(store).append([aged('aa', 0)]);
     await store.close();
     for (const name of ['mantlet.db', 'open-sessions.db'])
       new Database(join(home, name)).exec('PRAGMA wal_checkpoint(TRUNCATE)');
@@ -147,7 +144,7 @@ describe('a damaged store', () => {
 it('answers while another program has the store locked, and stores everything afterwards', async () => {
   const cwd = scratchFolder();
   // Deleting it has to wait for the lock, and the server's start must not.
-  await journalIn(await newStore('SQLite', cwd)).append([aged('aa', 40, { channel: 'api' })]);
+  await new JournalStore(await newStore('SQLite', cwd)).append([aged('aa', 40, { channel: 'api' })]);
   const other = new Database(join(cwd, '.mantlet/mantlet.db'));
   onTestFinished(() => void other.close());
   other.exec('BEGIN IMMEDIATE');

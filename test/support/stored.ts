@@ -1,7 +1,7 @@
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
 import { catalogIn } from '../../src/bench/index.ts';
-import { approvalsIn } from '../../src/sessions/index.ts';
-import { pinsIn } from '../../src/sessions/pin-store.ts';
+import { Approvals } from '../../src/sessions/index.ts';
+import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from './mantlet.ts';
 
@@ -28,8 +28,8 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
   const stored = {
     runs,
     sessions: await linesOf('sessions export'),
-    approval: { ...(await approvalsIn(store).get(approval)), state: null },
-    pin: (await pinsIn(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
+    approval: { ...(await new Approvals(store).get(approval)), state: null },
+    pin: (await new PinStore(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
     catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogIn(store).list(kind))),
     ledger: [await ledgerIn(store, registry).jobs(), await ledgerIn(store, registry).checkpoints()],
   };

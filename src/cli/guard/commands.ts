@@ -5,8 +5,9 @@ import { addSetupCommands } from './setup-commands.ts';
 
 const HOME = ['--home <folder>', 'the state folder (default: MANTLET_HOME, or .mantlet)'] as const;
 
-function withLiveOptions(live: Command): Command {
-  return live
+/** Adds the options that the proxy and the server share. */
+function withLiveOptions(command: Command): Command {
+  return command
     .option('--config <file>', 'settings and the policy (default: mantlet.yaml, if there is one)')
     .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
     .option(...HOME)
@@ -15,7 +16,7 @@ function withLiveOptions(live: Command): Command {
     .option('--keep-days <days>', 'how long sessions stay in the store (default: 30)')
     .option(
       '--judge <provider:name>',
-      'a model for doubtful calls; in the gateway, "agent" for that of each request',
+      'a model that reviews uncertain calls; in the gateway, "agent" for that of each request',
     )
     .option('--base-url <url>', "the judge's server")
     .option('--classifier <model>', 'a Hugging Face text-classification model, by name or folder')

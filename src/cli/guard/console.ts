@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { SERVE_DEFAULTS, serveSettingsSchema } from '../../config/index.ts';
 import { consoleLink } from '../../server/index.ts';
 import { secretFile, secretFrom } from '../../store/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
@@ -9,9 +8,11 @@ import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson } from '../terminal.ts';
 import { type HomeFlag, homeFrom } from '../with-store.ts';
-import { readSection } from './live-setup.ts';
+import { readServeSettings } from './live-setup.ts';
 
-/** A new secret would give a link that no server accepts, so none is made here. */
+type Flags = HomeFlag & { url?: string; json?: boolean };
+
+/** A new secret would give a link that no server accepts, so none is generated here. */
 function storedSecret(home: string): string {
   if (existsSync(join(home, 'approver.secret'))) return secretFile(home, 'approver.secret');
   throw new MantletError(`${home} has no approver's secret.`, {
@@ -19,17 +20,11 @@ function storedSecret(home: string): string {
   });
 }
 
-export async function run(
-  _args: string[],
-  flags: HomeFlag & { url?: string; json?: boolean },
-): Promise<number> {
+export async function run(_args: string[], flags: Flags): Promise<number> {
   const environment = await readEnvironment();
   const secret =
     secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16) ?? storedSecret(homeFrom(flags, environment));
-  const settings = {
-    ...SERVE_DEFAULTS,
-    ...(await readSection('serve', serveSettingsSchema, flags, environment)),
-  };
+  const settings = await readServeSettings(flags, environment);
   const server =
     flags.url === undefined ? `http://${placeLabel(settings)}` : given('--url', urlSchema, flags.url);
   const url = consoleLink(server, secret);

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { loadConfig } from '../../config/index.ts';
+import { loadConfig, SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/index.ts';
 import type { Guard } from '../../guard/index.ts';
 import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';
@@ -8,7 +8,7 @@ import { flagOf, given } from '../flags.ts';
 import { log } from '../terminal.ts';
 import { configFileOf, type PlaceFlags } from '../working-folder.ts';
 
-/** Flags come first, then the environment and `.env`, then the section of the config file. */
+/** Reads a command's settings. Flags win, then the environment and `.env`, then the section of the config file. */
 export async function readSection<Schema extends z.ZodObject>(
   section: 'serve' | 'mcp',
   schema: Schema,
@@ -16,36 +16,33 @@ export async function readSection<Schema extends z.ZodObject>(
   environment: Environment,
 ): Promise<z.output<Schema>> {
   const file = configFileOf(flags);
-  const settings: Record<string, unknown> = {
-    ...(file === undefined ? {} : (await loadConfig(file))[section]),
-  };
-  for (const [key, each] of Object.entries(schema.shape)) {
+  const settings: Record<string, unknown> =
+    file === undefined ? {} : { ...(await loadConfig(file))[section] };
+  for (const [key, field] of Object.entries(schema.shape)) {
     const variable = `MANTLET${flagOf(key).slice(1).replaceAll('-', '_').toUpperCase()}`;
     const flag = (flags as Record<string, unknown>)[key];
     const value = flag ?? (environment[variable] || undefined);
     if (value !== undefined)
-      settings[key] = given<unknown>(flag === undefined ? variable : flagOf(key), each, value);
+      settings[key] = given<unknown>(flag === undefined ? variable : flagOf(key), field, value);
   }
   return settings as z.output<Schema>;
 }
 
-interface StorePlace {
+export async function readServeSettings(flags: PlaceFlags, environment: Environment): Promise<ServeSettings> {
+  return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
+}
+
+interface StoreContext {
   store: Store;
   home: string;
   environment: Environment;
 }
 
-export function keyOf({ store, home, environment }: StorePlace): string {
+export function secretKeyOf({ store, home, environment }: StoreContext): string {
   return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
 }
 
-export function deskFor(
-  guard: Guard,
-  place: StorePlace,
-  retention: Retention | undefined,
-): Promise<SessionService> {
-  return openSessionService(
-    { guard, store: place.store, key: keyOf(place), log: (message) => log(`mantlet: ${message}`) },
-    retention,
-  );
+export function deskFor(guard: Guard, context: StoreContext, retention?: Retention): Promise<SessionService> {
+  const options = { guard, store: context.store, key: secretKeyOf(context) };
+  return openSessionService({ ...options, log: (message) => log(`mantlet: ${message}`) }, retention);
 }

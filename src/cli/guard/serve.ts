@@ -1,24 +1,25 @@
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
-import { runsIn } from '../../bench/index.ts';
-import { SERVE_DEFAULTS, type ServeSettings, serveSettingsSchema } from '../../config/index.ts';
+import type { ServeSettings } from '../../config/index.ts';
 import { realPath } from '../../integrations/file-system/index.ts';
 import {
   BackgroundRuns,
   browserUrl,
   consoleLink,
+  createApp,
   createPublicApp,
   type Listening,
-  listen,
   listenOn,
   RunReader,
 } from '../../server/index.ts';
+import type { Retention } from '../../sessions/index.ts';
 import { readKey } from '../../signing/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
 import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
 import { openDirectory } from '../audit/open-directory.ts';
+import { findAuditId } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readThresholds } from '../gate/gate-runs.ts';
 import { downloadOptionsOf, readSettings } from '../settings.ts';
@@ -26,7 +27,7 @@ import { stopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { deskFor, readSection } from './live-setup.ts';
+import { deskFor, readServeSettings } from './live-setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;
@@ -38,7 +39,7 @@ interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   untilStdinCloses?: boolean;
 }
 
-interface Place {
+interface ServeContext {
   store: Store;
   home: string;
   environment: Environment;
@@ -47,21 +48,15 @@ interface Place {
 
 type Serving = Listening & { greeting: string[] };
 
-async function auditIdOf(store: Store, name: string): Promise<string> {
-  const { id, audit } = await runsIn(store).findRun(name);
-  if (audit) return id;
-  throw new MantletError(`The run ${id} is not an audit.`, { hint: '--publish takes only audits.' });
-}
-
-async function servePublic(flags: Flags, place: Place): Promise<Serving> {
-  const { settings } = place;
+async function servePublic(flags: Flags, context: ServeContext): Promise<Serving> {
+  const { settings } = context;
   if (flags.upstream !== undefined)
     throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
-  const directory = await openDirectory(flags, place);
-  const ids = await Promise.all((flags.publish ?? []).map((name) => auditIdOf(place.store, name)));
-  // An id starts with its run's time, so this is newest first.
+  const directory = await openDirectory(flags, context);
+  const ids = await Promise.all((flags.publish ?? []).map((name) => findAuditId(context.store, name)));
+  // An id starts with its time, so this puts the newest first.
   const published = distinct(ids).sort().reverse();
-  const app = createPublicApp({ ...place, directory, published, log }, settings);
+  const app = createPublicApp({ ...context, directory, published, log }, settings);
   const { url, close } = await listenOn(app, settings);
   const shown = [
     ...(directory ? ["the registry's agents"] : []),
@@ -87,8 +82,8 @@ function consoleLines(url: string, secret: string, flags: Flags): string[] {
   ];
 }
 
-async function serveAll(flags: Flags, place: Place): Promise<Serving> {
-  const { store, home, environment, settings } = place;
+async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
+  const { store, home, environment, settings } = context;
   const isAgentJudge = flags.judge === AGENT_JUDGE && settings.upstream !== undefined;
   const guard = await guardFromFlags(isAgentJudge ? { ...flags, judge: undefined } : flags, {
     ownPaths: [home],
@@ -98,15 +93,12 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
   const givenSecret = secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16);
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
   await store.cluster?.checkKey();
-  const service = await deskFor(
-    guard,
-    place,
-    flags.keepAll ? undefined : { channels: ['api', 'gateway'], days: settings.keepDays },
-  );
+  const retention: Retention = { channels: ['api', 'gateway'], days: settings.keepDays };
+  const service = await deskFor(guard, context, flags.keepAll ? undefined : retention);
   const runs = new BackgroundRuns({ store, home, environment, log });
-  const own = await readSettings([], { config: flags.config }, environment);
-  const { url, close } = await listen({
-    ...place,
+  const project = await readSettings([], { config: flags.config }, environment);
+  const app = createApp({
+    ...context,
     service,
     isAgentJudge,
     token,
@@ -114,15 +106,16 @@ async function serveAll(flags: Flags, place: Place): Promise<Serving> {
     runs,
     reader: new RunReader(store),
     bench: {
-      settings: own.experiment,
-      policy: own.guard.policy,
-      policyFile: own.guard.foundConfig ?? (flags.config && basename(flags.config)),
+      settings: project.experiment,
+      policy: project.guard.policy,
+      policyFile: project.guard.foundConfig ?? (flags.config && basename(flags.config)),
       downloads: { ...downloadOptionsOf(environment), home },
     },
     thresholds: await readThresholds(flags.thresholds),
     evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
-    directory: await openDirectory(flags, place),
+    directory: await openDirectory(flags, context),
   });
+  const { url, close } = await listenOn(app, settings);
   const local = browserUrl(url);
   return {
     url,
@@ -145,17 +138,10 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   if (flags.publish && !flags.public)
     throw new MantletError('--publish is for a public server.', { hint: 'Add --public.' });
   const environment = await readEnvironment();
-  const settings = {
-    ...SERVE_DEFAULTS,
-    ...(await readSection('serve', serveSettingsSchema, flags, environment)),
-  };
+  const settings = await readServeSettings(flags, environment);
   return withStore(flags, async (store, home) => {
-    const { url, close, greeting } = await (flags.public ? servePublic : serveAll)(flags, {
-      store,
-      home,
-      environment,
-      settings,
-    });
+    const serve = flags.public ? servePublic : serveAll;
+    const { url, close, greeting } = await serve(flags, { store, home, environment, settings });
     const stopped = Promise.race([
       stopSignal(),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),

@@ -1,10 +1,11 @@
 import { keepDaysSchema } from '../../config/index.ts';
+import type { Finding } from '../../guard/index.ts';
 import {
-  type Entry,
+  deleteSessions,
+  eventToJson,
   exportTranscript,
-  type JournalStore,
-  journalIn,
-  retentionIn,
+  JournalStore,
+  type RecordedEvent,
   type SessionRecord,
 } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -15,7 +16,7 @@ import { renderTable } from '../table.ts';
 import { colors, PROGRAM, print, printJson, safe } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
-import { keyOf } from './live-setup.ts';
+import { secretKeyOf } from './live-setup.ts';
 import { shortTime } from './render/approval.ts';
 import { renderDecision, renderFinding } from './render/decision.ts';
 
@@ -24,42 +25,34 @@ type Flags = HomeFlag & { json?: boolean; olderThan?: string };
 const ACTIONS = ['list', 'show', 'export', 'delete'];
 
 async function find(journal: JournalStore, id: string): Promise<SessionRecord> {
-  const [session, other] =
-    id === 'latest' ? await journal.sessions({ limit: 1 }) : await journal.findSessions(id);
+  const [session, other] = await journal.sessions(id === 'latest' ? { limit: 1 } : { prefix: id });
   if (session && !other) return session;
-  throw new MantletError(
-    session ? `"${id}" is the start of several sessions' ids.` : `There is no session "${id}".`,
-    {
-      hint: `${PROGRAM} sessions lists them. Is --home or MANTLET_HOME right?`,
-    },
-  );
+  const message = session ? `"${id}" is the start of several sessions' ids.` : `There is no session "${id}".`;
+  throw new MantletError(message, { hint: `${PROGRAM} sessions lists them. Check --home or MANTLET_HOME.` });
 }
 
-function renderEntry(entry: Entry): string[] {
-  if (entry.type === 'call')
-    return renderDecision(`${entry.tool} ${abbreviate(JSON.stringify(entry.args), 100)}`, entry.decision);
-  if (entry.type === 'unguarded') return [`  ${colors.yellow('unseen')} ${safe(entry.what)}`];
-  if (entry.type !== 'content') return [];
-  return entry.findings.flatMap((finding) => renderFinding(entry.tool ?? entry.source, finding));
+function renderEvent(event: RecordedEvent): string[] {
+  if (event.event === 'tool_call')
+    return renderDecision(`${event.tool} ${abbreviate(JSON.stringify(event.args), 100)}`, event.ruling);
+  if (event.event === 'unguarded') return [`  ${colors.yellow('unseen')} ${safe(event.what)}`];
+  if (event.event !== 'context') return [];
+  const findings: Finding[] = event.findings ?? [];
+  return findings.flatMap((finding) => renderFinding(event.name ?? event.source, finding));
 }
 
-function renderList(sessions: SessionRecord[], place: string): string[] {
+function renderList(sessions: SessionRecord[], location: string): string[] {
+  const header = ['Session', 'Through', 'Last active', 'Name'];
   const rows = sessions.map(({ id, channel, name = '', activeAt }) => [
     id,
     channel,
     shortTime(activeAt),
     abbreviate(name, 40),
   ]);
-  return renderTable({
-    title: `Sessions in ${place}`,
-    labels: 4,
-    header: ['Session', 'Through', 'Last active', 'Name'],
-    rows,
-  });
+  return renderTable({ title: `Sessions in ${location}`, labels: 4, header, rows });
 }
 
-async function deleteSessions(store: Store, home: string, ids: string[], flags: Flags): Promise<number> {
-  const journal = journalIn(store);
+async function runDelete(store: Store, home: string, ids: string[], flags: Flags): Promise<number> {
+  const journal = new JournalStore(store);
   const { olderThan, json } = flags;
   if (ids.length > 0 === (olderThan !== undefined))
     throw new MantletError('Say which sessions to delete.', {
@@ -71,10 +64,10 @@ async function deleteSessions(store: Store, home: string, ids: string[], flags: 
       ? await Promise.all(ids.map((id) => find(journal, id)))
       : (await journal.sessions()).filter(({ activeAt }) => activeAt < Date.now() - days * 86_400_000);
   const deleted = sessions.map(({ id }) => id);
-  // An open session holds all that it read, unredacted, and its next step would store it again.
-  const state = await store.openState(keyOf({ store, home, environment: await environmentOf(flags) }));
+  // An open session holds everything that it read, unredacted, and its next step would store it again.
+  const state = await store.openState(secretKeyOf({ store, home, environment: await environmentOf(flags) }));
   for (const id of deleted) await state.closeSession(id);
-  await retentionIn(store).remove(deleted);
+  await deleteSessions(store, deleted);
   await (json ? printJson({ deleted }) : print(`Deleted ${plural(deleted.length, 'session')}.`));
   return EXIT.done;
 }
@@ -82,21 +75,20 @@ async function deleteSessions(store: Store, home: string, ids: string[], flags: 
 export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<number> {
   if (!ACTIONS.includes(action))
     throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
-  if (action === 'delete') return withStore(flags, (store, home) => deleteSessions(store, home, ids, flags));
+  if (action === 'delete') return withStore(flags, (store, home) => runDelete(store, home, ids, flags));
   return withStore(flags, async (store) => {
-    const { place } = store;
-    const journal = journalIn(store);
+    const journal = new JournalStore(store);
     const named = action === 'show' && ids.length === 0 ? ['latest'] : ids;
     const sessions =
       named.length > 0 ? await Promise.all(named.map((id) => find(journal, id))) : await journal.sessions();
-    if (action === 'list' && !flags.json) await print(...renderList(sessions, place));
+    if (action === 'list' && !flags.json) await print(...renderList(sessions, store.place));
     for (const session of action === 'export' && named.length === 0 ? sessions.toReversed() : sessions) {
       if (action === 'export') await printJson(await exportTranscript(journal, session));
       else if (action === 'show') {
-        const entries = (await journal.entries({ sessionId: session.id })).map(({ entry }) => entry);
+        const events = (await journal.events({ sessionId: session.id })).map(({ event }) => event);
         await (flags.json
-          ? printJson({ ...session, entries })
-          : print(colors.bold(session.id), ...entries.flatMap(renderEntry)));
+          ? printJson({ ...session, entries: events.map(eventToJson) })
+          : print(colors.bold(session.id), ...events.flatMap(renderEvent)));
       } else if (flags.json) await printJson(session);
     }
     return EXIT.done;

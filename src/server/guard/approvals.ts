@@ -1,23 +1,26 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { type Approval, type ApprovalRequests, unanswerable } from '../../sessions/index.ts';
+import { type Approval, type Approvals, cannotAnswerError } from '../../sessions/index.ts';
 import { Refusal } from '../../util/http/index.ts';
+import { needsApprover } from '../access.ts';
+import { passFor } from '../pass.ts';
 import { createRouter, forApprover } from '../router.ts';
-import { approval, idParameter, pageQuery, returns } from '../schemas.ts';
+import { idParameter, pageQuery, returns } from '../schemas.ts';
+import { approvalSchema } from './schemas.ts';
 
 function found(record: Approval | undefined): Approval {
   if (record) return record;
-  throw new Refusal(
-    404,
-    'approval_not_found',
-    'There is no such approval.',
-    'GET /api/v1/approvals lists them.',
-  );
+  const hint = 'GET /api/v1/approvals lists them.';
+  throw new Refusal(404, 'approval_not_found', 'There is no such approval.', hint);
 }
 
-/** What a person answers. It covers the proxy and the gateway too, where they share the store. */
-export function approvalRoutes(approvals: ApprovalRequests, secret: string): OpenAPIHono {
+/** The routes for the person who approves. They cover every proxy and gateway that shares the store. */
+export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHono {
   const common = { tags: ['Approvals'], ...forApprover(secret) };
-  const one = { ...common, request: { params: idParameter }, responses: returns('The approval', approval) };
+  const one = {
+    ...common,
+    request: { params: idParameter },
+    responses: returns('The approval', approvalSchema),
+  };
   const list = createRoute({
     ...common,
     method: 'get',
@@ -27,7 +30,10 @@ export function approvalRoutes(approvals: ApprovalRequests, secret: string): Ope
     request: {
       query: pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional().describe('Default: all') }),
     },
-    responses: returns('They', z.object({ approvals: z.array(approval), total: z.int() })),
+    responses: returns(
+      'The pending approvals',
+      z.object({ approvals: z.array(approvalSchema), total: z.int() }),
+    ),
   });
   const get = createRoute({
     ...one,
@@ -36,8 +42,19 @@ export function approvalRoutes(approvals: ApprovalRequests, secret: string): Ope
     operationId: 'getApproval',
     summary: 'One approval',
   });
+  const createPass = createRoute({
+    ...common,
+    // Otherwise a pass could renew itself forever.
+    middleware: needsApprover(secret, { acceptsPass: false }),
+    method: 'post',
+    path: '/passes',
+    operationId: 'createPass',
+    summary: 'Exchange the secret for a sign-in pass, which replaces the secret and the token for a day',
+    responses: returns('The pass', z.object({ pass: z.string() }), 201),
+  });
 
   const router = createRouter()
+    .openapi(createPass, (c) => c.json({ pass: passFor(secret) }, 201))
     .openapi(list, async (c) => {
       const { offset, limit = Number.POSITIVE_INFINITY } = c.req.valid('query');
       const all = await approvals.pending();
@@ -59,7 +76,7 @@ export function approvalRoutes(approvals: ApprovalRequests, secret: string): Ope
     router.openapi(route, async (c) => {
       const answered = found(await approvals.answer(c.req.valid('param').id, state));
       if (answered.state !== state)
-        throw new Refusal(409, `approval_${answered.state}`, unanswerable(answered).message);
+        throw new Refusal(409, `approval_${answered.state}`, cannotAnswerError(answered).message);
       return c.json(answered, 200);
     });
   }

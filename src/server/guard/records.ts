@@ -1,149 +1,132 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import {
   eventsOf,
+  eventToJson,
   exportTranscript,
   type SessionRecord,
   type SessionService,
-  traceOf,
+  toTrace,
 } from '../../sessions/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { distinct } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
-import {
-  anyJson,
-  idParameter,
-  pageQuery,
-  recordedDecision,
-  returns,
-  storedSession,
-  time,
-  trace,
-} from '../schemas.ts';
-
-const { limit, offset: position } = pageQuery.shape;
+import { idParameter, pageQuery, returns, trace } from '../schemas.ts';
+import { anyJson, recordedDecisionSchema, storedSessionSchema, timeSchema } from './schemas.ts';
 
 const storedDecision = z
   .object({
-    position: z
-      .number()
-      .openapi({ description: 'Give the last one as `after` or `before` for the next page' }),
+    position: z.number().describe('Give the last one as `after` or `before` for the next page'),
     sessionId: z.string(),
-    at: time,
+    at: timeSchema,
     id: z.string(),
     tool: z.string(),
     args: anyJson,
-    decision: recordedDecision,
+    decision: recordedDecisionSchema,
     approvalId: z.string().optional(),
     isPast: z.boolean().optional(),
-    session: storedSession.optional(),
+    session: storedSessionSchema.optional(),
   })
   .openapi('StoredDecision');
 export type StoredDecision = z.output<typeof storedDecision>;
 
-/** What was stored. It holds all that agents read, and open sessions' ids, so it is for the approver alone. */
+const decisionsQuery = z.object({
+  sessionId: z.string().optional(),
+  after: pageQuery.shape.offset,
+  before: z.coerce.number().int().optional(),
+  held: z.stringbool().optional(),
+  live: z.stringbool().optional().describe("Leaves out the calls in a request's history"),
+  order: z.enum(['oldest', 'newest']).default('oldest'),
+  limit: pageQuery.shape.limit,
+});
+const traceQuery = z.object({
+  decision: z.coerce.number().optional().describe("A decision's position"),
+  approval: z.string().optional(),
+});
+const seq = z.int().optional().describe('The event of the call that the query names');
+
+/** The journal holds everything that agents read, and the ids of open sessions, so only the approver may read it. */
 export function recordRoutes(service: SessionService, secret: string): OpenAPIHono {
-  const { journal } = service.store;
+  const journal = service.journal.store;
   const common = { method: 'get' as const, tags: ['Records'], ...forApprover(secret) };
-  const sessions = createRoute({
+  const listSessions = createRoute({
     ...common,
     path: '/sessions',
     operationId: 'listSessions',
     summary: 'Stored sessions, the most recently active first',
     request: { query: pageQuery },
-    responses: returns('A page of them', z.object({ sessions: z.array(storedSession) })),
+    responses: returns('A page of sessions', z.object({ sessions: z.array(storedSessionSchema) })),
   });
-  const decisions = createRoute({
+  const listDecisions = createRoute({
     ...common,
     path: '/decisions',
     operationId: 'listDecisions',
     summary: 'Stored decisions, with secrets redacted',
-    request: {
-      query: z.object({
-        sessionId: z.string().optional(),
-        after: position,
-        before: z.coerce.number().int().optional(),
-        held: z.stringbool().optional(),
-        live: z.stringbool().optional().describe("Leaves out the calls in a request's history"),
-        order: z.enum(['oldest', 'newest']).default('oldest'),
-        limit,
-      }),
-    },
-    responses: returns('A page of them', z.object({ decisions: z.array(storedDecision) })),
+    request: { query: decisionsQuery },
+    responses: returns('A page of decisions', z.object({ decisions: z.array(storedDecision) })),
   });
-  const transcript = createRoute({
+  const getTranscript = createRoute({
     ...common,
     path: '/sessions/{id}/transcript',
     operationId: 'exportTranscript',
     summary: 'A stored session, as a transcript for `mantlet replay`',
     request: { params: idParameter },
-    responses: returns('In the form of an OpenAI chat', anyJson),
+    responses: returns("The transcript, in OpenAI's chat format", anyJson),
   });
-  const traced = createRoute({
+  const getTrace = createRoute({
     ...common,
     path: '/sessions/{id}/trace',
     operationId: 'getSessionTrace',
-    summary: 'A stored session, in the form of a trace',
-    request: {
-      params: idParameter,
-      query: z.object({
-        decision: z.coerce.number().optional().describe('Its position'),
-        approval: z.string().optional(),
-      }),
-    },
-    responses: returns(
-      'It',
-      z.object({
-        session: storedSession,
-        trace,
-        seq: z.int().optional().describe('Of the call that the query names'),
-      }),
-    ),
+    summary: 'A stored session, as a trace',
+    request: { params: idParameter, query: traceQuery },
+    responses: returns('The session and its trace', z.object({ session: storedSessionSchema, trace, seq })),
   });
 
-  const find = async (id: string): Promise<SessionRecord | undefined> =>
-    (await journal.findSessions(id)).find((each) => each.id === id);
-  async function sessionAt(id: string): Promise<SessionRecord> {
+  const findSession = async (id: string) =>
+    (await journal.sessions({ prefix: id })).find((session) => session.id === id);
+
+  async function requireSession(id: string): Promise<SessionRecord> {
     await service.writeJournal();
-    const session = await find(id);
+    const session = await findSession(id);
     if (session) return session;
-    throw new Refusal(
-      404,
-      'session_not_found',
-      'No such session is stored.',
-      'One is stored from its first decision on.',
-    );
+    const hint = 'A session is stored from its first decision on.';
+    throw new Refusal(404, 'session_not_found', 'No such session is stored.', hint);
   }
 
   return createRouter()
-    .openapi(sessions, async (c) => {
+    .openapi(listSessions, async (c) => {
       await service.writeJournal();
       return c.json({ sessions: await journal.sessions(c.req.valid('query')) }, 200);
     })
-    .openapi(decisions, async (c) => {
+    .openapi(listDecisions, async (c) => {
       await service.writeJournal();
       const { order, ...filter } = c.req.valid('query');
-      const stored = await journal.entries({ ...filter, type: 'call', newestFirst: order === 'newest' });
-      const known = await Promise.all(distinct(stored.map(({ sessionId }) => sessionId)).map(find));
-      const calls = stored.flatMap(({ entry, ...place }) =>
-        entry.type === 'call'
-          ? { ...place, ...entry, session: known.find((each) => each?.id === place.sessionId) }
-          : [],
-      );
-      return c.json({ decisions: calls.map(({ type: _type, ...call }) => call) }, 200);
+      const calls = await journal.events({ ...filter, callsOnly: true, newestFirst: order === 'newest' });
+      const sessions = await Promise.all(distinct(calls.map(({ sessionId }) => sessionId)).map(findSession));
+      const decisions = calls.map(({ position, sessionId, event }) => {
+        const { type: _type, ...call } = eventToJson(event);
+        return {
+          position,
+          sessionId,
+          ...call,
+          session: sessions.find((session) => session?.id === sessionId),
+        };
+      });
+      return c.json({ decisions: decisions as StoredDecision[] }, 200);
     })
-    .openapi(transcript, async (c) =>
-      c.json(await exportTranscript(journal, await sessionAt(c.req.valid('param').id)), 200),
+    .openapi(getTranscript, async (c) =>
+      c.json(await exportTranscript(journal, await requireSession(c.req.valid('param').id)), 200),
     )
-    .openapi(traced, async (c) => {
-      const session = await sessionAt(c.req.valid('param').id);
-      const wanted = c.req.valid('query');
-      const stored = await journal.entries({ sessionId: session.id });
-      const trace = traceOf(stored.map(({ entry }) => entry));
-      const index = stored
-        .flatMap(({ position, entry }) => (entry.type === 'call' ? { position, ...entry } : []))
-        .findIndex(
-          ({ position, approvalId = null }) => position === wanted.decision || approvalId === wanted.approval,
-        );
-      return c.json({ session, trace, seq: eventsOf(trace, 'tool_call')[index]?.seq }, 200);
+    .openapi(getTrace, async (c) => {
+      const session = await requireSession(c.req.valid('param').id);
+      const { decision, approval = null } = c.req.valid('query');
+      const stored = await journal.events({ sessionId: session.id });
+      const trace = toTrace(stored.map(({ event }) => event));
+      const positions = stored.flatMap(({ position, event }) =>
+        event.event === 'tool_call' ? position : [],
+      );
+      const call = eventsOf(trace, 'tool_call').find(
+        ({ approval_id }, index) => positions[index] === decision || approval_id === approval,
+      );
+      return c.json({ session, trace, seq: call?.seq }, 200);
     });
 }

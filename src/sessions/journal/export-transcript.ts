@@ -1,42 +1,42 @@
 import type { ToolDefinition } from '../../guard/index.ts';
-import type { Entry, JournalStore, SessionRecord } from '../records.ts';
+import type { RecordedEvent } from '../recorded-events.ts';
+import type { JournalStore, SessionRecord } from './journal-store.ts';
 
-/** A stored session in OpenAI's chat form, for `replay`. What that form cannot say is under `mantlet`. */
+/** Writes a stored session as an OpenAI chat, for `replay`. What that format cannot express goes under `mantlet`. */
 export async function exportTranscript(journal: JournalStore, session: SessionRecord): Promise<object> {
   const tools = new Map<string, ToolDefinition>();
-  const latestCalls = new Map<string | undefined, string>();
+  const latestCallIds = new Map<string | undefined, string>();
 
-  function messagesOf(entry: Entry): object[] {
-    switch (entry.type) {
+  function toMessages(event: RecordedEvent): object[] {
+    switch (event.event) {
       case 'tools':
-        for (const tool of entry.tools) tools.set(tool.name, tool);
+        for (const tool of event.tools) tools.set(tool.name, tool);
         return [];
-      case 'call': {
-        const { id, tool, args, decision } = entry;
-        latestCalls.set(tool, id);
+      case 'tool_call': {
+        const { call_id: id, tool, args, ruling } = event;
+        latestCallIds.set(tool, id);
         const call = { name: tool, arguments: typeof args === 'string' ? args : JSON.stringify(args) };
-        const mantlet = { verdict: decision.verdict, rule: decision.rule };
+        const mantlet = { verdict: ruling.verdict, rule: ruling.rule };
         return [{ role: 'assistant', tool_calls: [{ id, type: 'function', function: call }], mantlet }];
       }
-      case 'content': {
-        const { source, tool, callId = latestCalls.get(tool) ?? 'unknown', text: content } = entry;
-        if (source === 'tool') return [{ role: 'tool', tool_call_id: callId, name: tool, content }];
+      case 'context': {
+        const { source, name, call_id = latestCallIds.get(name) ?? 'unknown' } = event;
+        const content = event.original ?? event.content;
+        if (source === 'tool') return [{ role: 'tool', tool_call_id: call_id, name, content }];
         if (source === 'system' || source === 'user') return [{ role: source, content }];
         return [{ role: 'user', content, mantlet: { source } }];
       }
-      case 'answer':
-        return [{ role: 'assistant', content: entry.text }];
       case 'unguarded':
-        return [{ role: 'user', content: '', mantlet: { unseen: entry.what } }];
-      case 'reasoning':
-        return [];
+        return [{ role: 'user', content: '', mantlet: { unseen: event.what } }];
+      default:
+        return event.event === 'answer'
+          ? [{ role: 'assistant', content: event.original ?? event.content }]
+          : [];
     }
   }
 
-  const messages = (await journal.entries({ sessionId: session.id })).flatMap(({ entry }) =>
-    messagesOf(entry),
-  );
   const { id, channel, name, task, workspace } = session;
+  const messages = (await journal.events({ sessionId: id })).flatMap(({ event }) => toMessages(event));
   return {
     id,
     workspace,

@@ -1,145 +1,185 @@
-import { type Kysely, sql } from 'kysely';
+import { type Expression, type Kysely, sql } from 'kysely';
+import type { Mode } from '../../guard/index.ts';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked } from '../../util/index.ts';
-import type { Entry, HeldCall, JournalStore } from '../records.ts';
+import type { HeldCall } from '../approvals.ts';
+import type { RecordedEvent } from '../recorded-events.ts';
+import { eventFromJson, eventToJson } from './event-json.ts';
 
-const ROWS_AT_ONCE = 16;
+export const CHANNELS = ['api', 'gateway', 'mcp'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+/** What is known of a session when it starts. Times are in milliseconds since 1970. */
+export interface SessionHeading {
+  id: string;
+  channel: Channel;
+  name?: string;
+  task: 'seen' | 'unseen';
+  /** The folder that the agent works in. */
+  workspace?: string;
+  startedAt: number;
+  /** The taint marker of its name, if a later session can have the same name. */
+  mark?: string;
+}
+
+export interface SessionRecord extends SessionHeading {
+  mode: Mode;
+  activeAt: number;
+  /** How long it must be kept, if the user set that for its process. */
+  keepDays?: number;
+}
+
+export interface PendingEvent {
+  event: RecordedEvent;
+  /** Lets `hasDigest` find the event in any session. */
+  digest?: string;
+  /** An earlier attempt may have stored the event, so `append` looks for it first. */
+  isRetry?: boolean;
+}
+
+interface EventFilter {
+  sessionId?: string;
+  callsOnly?: boolean;
+  /** Selects the calls that were held, or that shadow mode would have held. */
+  held?: boolean;
+  /** Leaves out the calls that were only in a request's history. */
+  live?: boolean;
+  newestFirst?: boolean;
+  after?: number;
+  before?: number;
+  limit?: number;
+}
+
+const ROWS_PER_INSERT = 16;
 
 async function isStored(
   database: Kysely<Tables>,
   sessionId: string,
-  { entry, digest = '' }: { entry: Entry; digest?: string },
+  { event, digest = '' }: PendingEvent,
 ): Promise<boolean> {
-  const rows = await database
-    .selectFrom('entries')
-    .select(['session_id', 'body'])
-    .where('digest', '=', digest)
-    .execute();
-  return rows.some((row) => row.session_id === sessionId && JSON.parse(row.body).at === entry.at);
+  const query = database.selectFrom('entries').select(['session_id', 'body']).where('digest', '=', digest);
+  const { at } = eventToJson(event);
+  return (await query.execute()).some(
+    (row) => row.session_id === sessionId && JSON.parse(row.body).at === at,
+  );
 }
 
-export function journalIn({ database, bodyField, exclusiveTransaction, eraseOldRows }: Store): JournalStore {
-  const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
-  const sessions = database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
-  const parsed = (rows: { body: string }[]) => rows.map(({ body }) => JSON.parse(body));
+/** The stored sessions and their events. An event's position grows across all sessions. */
+export class JournalStore {
+  constructor(private readonly store: Store) {}
 
-  const entries: JournalStore['entries'] = async ({
-    sessionId,
-    type,
-    held,
-    live,
-    newestFirst,
-    after = 0,
-    before,
-    limit,
-  }) => {
+  /** Writers take turns. Otherwise a reader who follows the positions could skip one that is not yet committed. */
+  append(batch: { session: SessionRecord; events: PendingEvent[] }[]): Promise<void> {
+    return this.store.exclusiveTransaction('journal', async (transaction) => {
+      for (const { session, events } of batch) {
+        const sessionRow = { active_at: session.activeAt, body: JSON.stringify(session) };
+        await transaction
+          .insertInto('sessions')
+          .values({ id: session.id, ...sessionRow })
+          .onConflict((conflict) => conflict.column('id').doUpdateSet(sessionRow))
+          .execute();
+        const rows = [];
+        for (const pending of events) {
+          if (pending.isRetry && (await isStored(transaction, session.id, pending))) continue;
+          const json = eventToJson(pending.event);
+          rows.push({
+            session_id: session.id,
+            type: json.type,
+            digest: pending.digest ?? null,
+            body: JSON.stringify(json),
+          });
+        }
+        for (const chunk of chunked(rows, ROWS_PER_INSERT))
+          await transaction.insertInto('entries').values(chunk).execute();
+      }
+    });
+  }
+
+  async events(
+    filter: EventFilter,
+  ): Promise<{ position: number; sessionId: string; event: RecordedEvent }[]> {
+    const { database, bodyField } = this.store;
+    const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
     let query = database
       .selectFrom('entries')
       .selectAll()
-      .where('id', '>', after)
-      .orderBy('id', newestFirst ? 'desc' : 'asc');
-    if (before !== undefined) query = query.where('id', '<', before);
-    if (live) query = query.where(bodyField('isPast'), 'is', null);
-    if (held) query = query.where(verdict, '!=', 'allow');
-    if (sessionId !== undefined) query = query.where('session_id', '=', sessionId);
-    if (type !== undefined) query = query.where('type', '=', type);
-    const rows = await (limit === undefined ? query : query.limit(limit)).execute();
-    return rows.map((row) => ({ position: row.id, sessionId: row.session_id, entry: JSON.parse(row.body) }));
-  };
+      .where('id', '>', filter.after ?? 0);
+    if (filter.before !== undefined) query = query.where('id', '<', filter.before);
+    if (filter.live) query = query.where(bodyField('isPast'), 'is', null);
+    if (filter.held) query = query.where(verdict, '!=', 'allow');
+    if (filter.sessionId !== undefined) query = query.where('session_id', '=', filter.sessionId);
+    if (filter.callsOnly) query = query.where('type', '=', 'call');
+    if (filter.limit !== undefined) query = query.limit(filter.limit);
+    const rows = await query.orderBy('id', filter.newestFirst ? 'desc' : 'asc').execute();
+    return rows.map((row) => ({
+      position: row.id,
+      sessionId: row.session_id,
+      event: eventFromJson(JSON.parse(row.body)),
+    }));
+  }
 
-  /** Whether it changed any entry. */
-  async function rewriteRange(
+  async hasDigest(digest: string): Promise<boolean> {
+    const query = this.store.database.selectFrom('entries').select('id').where('digest', '=', digest);
+    return (await query.limit(1).execute()).length > 0;
+  }
+
+  /** Lists the most recently active sessions first. `prefix` is an id or the start of one. */
+  async sessions({
+    prefix,
+    limit = Number.MAX_SAFE_INTEGER,
+    offset = 0,
+  }: {
+    prefix?: string;
+    limit?: number;
+    offset?: number;
+  } = {}): Promise<SessionRecord[]> {
+    if (prefix !== undefined && !/^[\da-f-]+$/.test(prefix)) return [];
+    let query = this.store.database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
+    if (prefix !== undefined) query = query.where('id', 'like', `${prefix}%`);
+    return (await query.limit(limit).offset(offset).execute()).map(({ body }) => JSON.parse(body));
+  }
+
+  /** Changes the session's events between the two positions of each range. */
+  rewriteEvents(
     sessionId: string,
-    change: (entry: Entry) => Entry,
-    range: { after: number; before: number },
-  ): Promise<boolean> {
-    const rows = await database
-      .selectFrom('entries')
-      .select(['id', 'body'])
-      .where('session_id', '=', sessionId)
-      .where('id', '>', range.after)
-      .where('id', '<', range.before)
-      .execute();
+    ranges: { after: number; before: number }[],
+    change: (event: RecordedEvent) => RecordedEvent,
+  ): Promise<void> {
+    const conditions = ranges.map(
+      ({ after, before }) => sql<boolean>`session_id = ${sessionId} AND id > ${after} AND id < ${before}`,
+    );
+    return this.rewrite('entries', conditions, (body) =>
+      eventToJson(change(eventFromJson(JSON.parse(body)))),
+    );
+  }
+
+  /** Changes the held call that each of these approvals shows. */
+  rewriteApprovals(ids: string[], change: (call: HeldCall) => HeldCall): Promise<void> {
+    const conditions = ids.map((id) => sql<boolean>`id = ${id}`);
+    return this.rewrite('approvals', conditions, (body) => {
+      const stored = JSON.parse(body);
+      return { ...stored, question: change(stored.question) };
+    });
+  }
+
+  private async rewrite(
+    table: 'entries' | 'approvals',
+    conditions: Expression<boolean>[],
+    change: (body: string) => object,
+  ): Promise<void> {
+    const { database, eraseOldRows } = this.store;
     let isChanged = false;
-    for (const { id, body: old } of rows) {
-      const body = JSON.stringify(change(JSON.parse(old)));
-      if (body === old) continue;
-      isChanged = true;
-      const { numUpdatedRows } = await database
-        .updateTable('entries')
-        .set({ body })
-        .where('id', '=', id)
-        .where('body', '=', old)
-        .executeTakeFirst();
-      // Another process has hidden a secret in it meanwhile, which must stay hidden.
-      if (numUpdatedRows === 0n) await rewriteRange(sessionId, change, { after: id - 1, before: id + 1 });
+    for (const condition of conditions) {
+      for (const row of await database.selectFrom(table).select(['id', 'body']).where(condition).execute()) {
+        const body = JSON.stringify(change(row.body));
+        if (body === row.body) continue;
+        isChanged = true;
+        const isRow = sql<boolean>`id = ${row.id}`;
+        const update = database.updateTable(table).set({ body }).where(isRow).where('body', '=', row.body);
+        // If another process has just hidden a secret in this row, it is read again so that the secret stays hidden.
+        if ((await update.executeTakeFirst()).numUpdatedRows === 0n) conditions.push(isRow);
+      }
     }
-    return isChanged;
+    if (isChanged) await eraseOldRows?.();
   }
-
-  /** Whether it changed the approval. */
-  async function rewriteApproval(id: string, change: (call: HeldCall) => HeldCall): Promise<boolean> {
-    const row = await database.selectFrom('approvals').select('body').where('id', '=', id).executeTakeFirst();
-    if (!row) return false;
-    const old = JSON.parse(row.body);
-    const body = JSON.stringify({ ...old, question: change(old.question) });
-    if (body === row.body) return false;
-    const { numUpdatedRows } = await database
-      .updateTable('approvals')
-      .set({ body })
-      .where('id', '=', id)
-      .where('body', '=', row.body)
-      .executeTakeFirst();
-    return numUpdatedRows > 0n || rewriteApproval(id, change);
-  }
-
-  return {
-    entries,
-
-    // One writer at a time, or a reader who follows the positions could pass one that is not yet committed.
-    append: (batch) =>
-      exclusiveTransaction('journal', async (transaction) => {
-        for (const { session, entries } of batch) {
-          const row = { active_at: session.activeAt, body: JSON.stringify(session) };
-          await transaction
-            .insertInto('sessions')
-            .values({ id: session.id, ...row })
-            .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
-            .execute();
-          const unstored: typeof entries = [];
-          for (const each of entries)
-            if (!each.isRetry || !(await isStored(transaction, session.id, each))) unstored.push(each);
-          const rows = unstored.map(({ entry, digest = null }) => ({
-            session_id: session.id,
-            type: entry.type,
-            digest,
-            body: JSON.stringify(entry),
-          }));
-          for (const some of chunked(rows, ROWS_AT_ONCE))
-            await transaction.insertInto('entries').values(some).execute();
-        }
-      }),
-
-    async rewrite(sessionId, change, ranges = [{ after: 0, before: Number.MAX_SAFE_INTEGER }]) {
-      let isChanged = false;
-      for (const range of ranges) isChanged = (await rewriteRange(sessionId, change, range)) || isChanged;
-      if (isChanged) await eraseOldRows?.();
-    },
-
-    async rewriteApprovals(ids, change) {
-      let isChanged = false;
-      for (const id of ids) isChanged = (await rewriteApproval(id, change)) || isChanged;
-      if (isChanged) await eraseOldRows?.();
-    },
-
-    hasDigest: async (digest) =>
-      (await database.selectFrom('entries').select('id').where('digest', '=', digest).limit(1).execute())
-        .length > 0,
-
-    sessions: async ({ limit = Number.MAX_SAFE_INTEGER, offset = 0 } = {}) =>
-      parsed(await sessions.limit(limit).offset(offset).execute()),
-
-    findSessions: async (id) =>
-      /^[\da-f-]+$/.test(id) ? parsed(await sessions.where('id', 'like', `${id}%`).execute()) : [],
-  };
 }

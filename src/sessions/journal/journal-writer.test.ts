@@ -6,9 +6,9 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { openSqlite } from '../../store/sqlite/open-sqlite.ts';
 import { StorageError } from '../../util/index.ts';
 import { createRedactor, PLACEHOLDER } from '../../util/secrets/index.ts';
-import { Journal } from './journal-writer.ts';
-import { approvalsIn } from '../approvals.ts';
-import { journalIn } from './journal-store.ts';
+import { Approvals } from '../approvals.ts';
+import { JournalStore } from './journal-store.ts';
+import { JournalWriter } from './journal-writer.ts';
 
 async function setUp() {
   const folder = mkdtempSync(join(tmpdir(), 'mantlet-journal-'));
@@ -17,23 +17,23 @@ async function setUp() {
     await backend.close();
     rmSync(folder, { recursive: true });
   });
-  const store = journalIn(backend);
+  const store = new JournalStore(backend);
   const warnings = [];
-  const journal = new Journal(store, (message) => warnings.push(message));
+  const journal = new JournalWriter(store, (message) => warnings.push(message));
   const open = (id = 'a') => {
     const redactor = createRedactor((secret) => hash('sha256', secret));
-    const page = { session: { id, activeAt: 1 }, redactor, unwritten: [] };
-    const record = (entry, digest) => {
-      page.unwritten.push({ entry, digest });
-      journal.schedule(page);
+    const buffer = { session: { id, activeAt: 1 }, redactor, pending: [] };
+    const record = (event, digest) => {
+      buffer.pending.push({ event, digest });
+      journal.schedule(buffer);
     };
-    const add = (text, digest, at = 1) => record({ type: 'content', at, text, findings: [] }, digest);
+    const add = (text, digest, t = 1) => record({ event: 'context', t, content: text, findings: [] }, digest);
     return { redactor, record, add };
   };
   const texts = async () =>
-    (await store.entries({})).map(({ entry }) => entry.text.replace(PLACEHOLDER, '#'));
+    (await store.events({})).map(({ event }) => event.content.replace(PLACEHOLDER, '#'));
   const files = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
-  return { store, approvals: approvalsIn(backend), journal, warnings, open, texts, files };
+  return { store, approvals: new Approvals(backend), journal, warnings, open, texts, files };
 }
 
 it('hides a secret in what was stored before it was known, also by an earlier process', async () => {
@@ -58,27 +58,26 @@ it.each([true, false])('hides a later secret in an approval (its call is stored:
   const { record, add } = open();
   const decision = { reason: '"tangerine" would leave.', evidence: [] };
   const call = { tool: 'send', args: { body: 'Try tangerine' }, decision };
-  const approval = { kind: 'call', id: 'b', state: 'pending', expiresAt: Date.now() + 60_000, ...call };
-  await approvals.add(approval, { subject: 'a', digest: 'c' }, 60_000);
-  record({ type: 'call', approvalId: 'b', ...call });
+  const { id } = await approvals.request({ kind: 'call', ...call }, 'digest', ['a']);
+  record({ event: 'tool_call', approval_id: id, args: call.args, ruling: decision });
   if (isStored) await journal.write();
   add('DB_PASS=tangerine');
   await journal.write();
 
   expect(files().join()).not.toContain('tangerine');
-  expect(await approvals.answer('b', 'approved')).toMatchObject({
+  expect(await approvals.answer(id, 'approved')).toMatchObject({
     state: 'approved',
     args: { body: expect.stringMatching(/^Try redacted-/) },
   });
 });
 
-it('stores an entry once though the reply to its commit was lost', async () => {
+it('stores an event once though the reply to its commit was lost', async () => {
   const { store, journal, open, texts } = await setUp();
   const { add } = open();
   add('same', 'digest', 1);
   await journal.write();
 
-  const { append } = store;
+  const append = store.append.bind(store);
   vi.spyOn(store, 'append')
     .mockRejectedValueOnce(new StorageError('It is locked.'))
     .mockImplementationOnce(async (batch) => {
@@ -95,9 +94,9 @@ it('stores an entry once though the reply to its commit was lost', async () => {
   expect(await texts()).toEqual(['same', 'same', 'one', 'one', 'two']);
 });
 
-it('reads each entry once, however many secrets follow, and rewrites only near a secret', async () => {
+it('reads each event once, however many secrets follow, and rewrites only near a secret', async () => {
   const { store, journal, open, texts } = await setUp();
-  const [read, rewritten] = [vi.spyOn(store, 'entries'), vi.spyOn(store, 'rewrite')];
+  const [read, rewritten] = [vi.spyOn(store, 'events'), vi.spyOn(store, 'rewriteEvents')];
   const { add } = open();
   add('I typed tangerine');
   for (let index = 0; index < 300; index++) {
@@ -109,7 +108,7 @@ it('reads each entry once, however many secrets follow, and rewrites only near a
   await journal.write();
 
   expect(read.mock.settledResults.flatMap(({ value }) => value)).toHaveLength(301);
-  const [[, , ranges]] = rewritten.mock.calls;
+  const [[, ranges]] = rewritten.mock.calls;
   expect(ranges.map(({ after, before }) => before - after < 40)).toEqual([true]);
   expect((await texts())[0]).toBe('I typed #');
 });
@@ -127,7 +126,7 @@ it('keeps what it could not store, and stores it in order without being asked ag
   expect(warnings).toEqual([expect.stringContaining('It is locked.'), expect.stringContaining('now stored')]);
 });
 
-it('stores each entry once when writes overlap', async () => {
+it('stores each event once when writes overlap', async () => {
   const { journal, open, texts } = await setUp();
   const { add } = open();
   const writes = [];
@@ -145,14 +144,14 @@ it('waits at the end until all is stored, or says what is lost', async () => {
   const append = vi.spyOn(store, 'append').mockRejectedValue(new StorageError('It is locked.'));
   open().add('one');
   await journal.flush(0);
-  expect(warnings.at(-1)).toBe('Gave up on storing 1 record of sessions.');
+  expect(warnings.at(-1)).toBe('Gave up on storing 1 session event.');
 
   setTimeout(() => append.mockRestore(), 20);
   await journal.flush();
   expect(await texts()).toEqual(['one']);
 });
 
-it('lets no session that cannot be stored hold up another', async () => {
+it('lets no session that cannot be stored block another', async () => {
   const { journal, open, texts } = await setUp();
   const broken = open(null);
   broken.add('one');

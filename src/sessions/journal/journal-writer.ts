@@ -1,132 +1,120 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lineOf, plural, sum, UnavailableError } from '../../util/index.ts';
 import type { Redactor } from '../../util/secrets/index.ts';
-import type { Entry, JournalStore, SessionRecord } from '../records.ts';
-import { redactEntry } from './redact-event.ts';
-import { StoredSecrets } from './late-secrets.ts';
+import type { JournalStore, PendingEvent, SessionRecord } from './journal-store.ts';
+import { LateSecrets } from './late-secrets.ts';
+import { redactEvent } from './redact-event.ts';
 
-/** One session's part of the journal. */
-export interface Page {
+/** One session's events on their way to the store. */
+export interface JournalBuffer {
   session: SessionRecord;
   redactor: Redactor;
-  /** An entry leaves it only once it is stored. */
-  unwritten: { entry: Entry; digest?: string; isRetry?: boolean }[];
+  /** An event is removed only once it is stored. */
+  pending: PendingEvent[];
 }
 
-const DELAY = 50;
-const LONGEST_DELAY = 5000;
-const FLUSH_MILLISECONDS = 60_000;
+const WRITE_DELAY_MS = 50;
+const MAX_RETRY_DELAY_MS = 5000;
+const FLUSH_TIMEOUT_MS = 60_000;
 
-/** The entries that are not yet stored, as they will be. The redactor learns their secrets. */
-export function redactUnwritten({ redactor, unwritten }: Page): Page['unwritten'] {
-  const redact = (): Page['unwritten'] =>
-    unwritten.map((each) => ({ ...each, entry: redactEntry(redactor, each.entry) }));
+/** Returns the pending events as they will be stored. The redactor learns their secrets. */
+export function redactPending({ redactor, pending }: JournalBuffer): PendingEvent[] {
+  const redact = () => pending.map((item) => ({ ...item, event: redactEvent(redactor, item.event) }));
   const known = redactor.secrets.length;
-  const entries = redact();
-  // A secret may come before the place that names it.
-  return redactor.secrets.length > known ? redact() : entries;
+  const events = redact();
+  // A value may appear before the text that shows it to be a secret.
+  return redactor.secrets.length > known ? redact() : events;
 }
 
-/** Redacts and stores what sessions did, in order. What cannot be stored is kept, and tried again. */
-export class Journal {
-  /** The pages with entries to store. */
-  private readonly due = new Set<Page>();
-  private readonly stored = new WeakMap<Page, StoredSecrets>();
+/** Redacts and stores the events of sessions, in order. What cannot be stored is kept and tried again. */
+export class JournalWriter {
+  /** The buffers that have events to store. */
+  private readonly due = new Set<JournalBuffer>();
+  private readonly lateSecrets = new WeakMap<JournalBuffer, LateSecrets>();
   private timer: NodeJS.Timeout | undefined;
-  private latest: Promise<boolean> = Promise.resolve(true);
-  /** The attempt that waits for the one in progress. All who ask meanwhile share it. */
-  private next: Promise<boolean> | undefined;
-  /** Attempts that have failed in a row. */
-  private failures = 0;
+  private latestAttempt = Promise.resolve(true);
+  /** The attempt that waits for the one in progress. Everyone who asks in the meantime shares it. */
+  private nextAttempt: Promise<boolean> | undefined;
+  private consecutiveFailures = 0;
 
   constructor(
-    private readonly store: JournalStore,
+    readonly store: JournalStore,
     private readonly warn: (message: string) => void,
   ) {}
 
-  schedule(page: Page): void {
-    this.due.add(page);
-    this.timer ??= setTimeout(() => this.write(), DELAY);
+  schedule(buffer: JournalBuffer): void {
+    this.due.add(buffer);
+    this.timer ??= setTimeout(() => this.write(), WRITE_DELAY_MS);
   }
 
-  /** Whether any session, in any process, has marked an entry with this digest. */
+  /** Whether any session, in any process, has recorded an event with this digest. */
   async hasDigest(digest: string): Promise<boolean> {
-    const isDue = [...this.due].some(({ unwritten }) => unwritten.some((each) => each.digest === digest));
-    return isDue || this.store.hasDigest(digest);
+    const isPending = [...this.due].some(({ pending }) => pending.some((item) => item.digest === digest));
+    return isPending || this.store.hasDigest(digest);
   }
 
-  /** Tries once to store all that is due, and says whether it did. It never rejects. */
+  /** Tries once to store every pending event, and returns whether it did. It never rejects. */
   write(): Promise<boolean> {
-    this.next ??= this.latest.then(() => {
-      this.next = undefined;
+    this.nextAttempt ??= this.latestAttempt.then(() => {
+      this.nextAttempt = undefined;
       return this.attempt();
     });
-    this.latest = this.next;
-    return this.next;
+    this.latestAttempt = this.nextAttempt;
+    return this.nextAttempt;
   }
 
-  /** For the end of the process: tries until all is stored, or says what was lost. It never rejects. */
-  async flush(milliseconds = FLUSH_MILLISECONDS): Promise<void> {
-    for (const deadline = Date.now() + milliseconds; !(await this.write()); await sleep(DELAY * 4)) {
+  /** For the end of the process: tries until everything is stored, or warns of what is lost. It never rejects. */
+  async flush(timeoutMs = FLUSH_TIMEOUT_MS): Promise<void> {
+    for (const deadline = Date.now() + timeoutMs; !(await this.write()); await sleep(WRITE_DELAY_MS * 4)) {
       if (Date.now() < deadline) continue;
-      const count = sum([...this.due].map(({ unwritten }) => unwritten.length));
-      return this.warn(`Gave up on storing ${plural(count, 'record')} of sessions.`);
+      const count = sum([...this.due].map(({ pending }) => pending.length));
+      return this.warn(`Gave up on storing ${plural(count, 'session event')}.`);
     }
   }
 
   private async attempt(): Promise<boolean> {
     clearTimeout(this.timer);
     this.timer = undefined;
+    const buffers = [...this.due];
     try {
-      await this.writeApartIfNeeded([...this.due]);
-      if (this.failures > 0) this.warn('The decisions that were waiting are now stored.');
-      this.failures = 0;
+      await this.writeBuffers(buffers).catch((error) => this.writeSeparately(buffers, error));
+      if (this.consecutiveFailures > 0) this.warn('The decisions that were waiting are now stored.');
+      this.consecutiveFailures = 0;
       return true;
     } catch (error) {
-      if (this.failures++ === 0)
+      if (this.consecutiveFailures++ === 0)
         this.warn(`Some decisions could not be stored yet, and will be tried again: ${lineOf(error)}`);
       clearTimeout(this.timer);
-      // The end of the process is for `flush` to delay.
-      this.timer = setTimeout(
-        () => this.write(),
-        Math.min(DELAY * 2 ** this.failures, LONGEST_DELAY),
-      ).unref();
+      const delay = Math.min(WRITE_DELAY_MS * 2 ** this.consecutiveFailures, MAX_RETRY_DELAY_MS);
+      // Only `flush` may keep the process alive.
+      this.timer = setTimeout(() => this.write(), delay).unref();
       return false;
     }
   }
 
-  /** If the store works and a batch fails, one session may be the cause. It must not hold up the others. */
-  private async writeApartIfNeeded(pages: Page[]): Promise<void> {
-    try {
-      await this.writePages(pages);
-    } catch (error) {
-      if (pages.length === 1 || error instanceof UnavailableError) throw error;
-      const errors: unknown[] = [];
-      for (const page of pages) await this.writePages([page]).catch((each) => errors.push(each));
-      if (errors.length > 0) throw errors[0];
-    }
+  /** If a batch failed while the store works, one session may be the cause, and it must not block the others. */
+  private async writeSeparately(buffers: JournalBuffer[], batchError: unknown): Promise<void> {
+    if (buffers.length === 1 || batchError instanceof UnavailableError) throw batchError;
+    const errors: unknown[] = [];
+    for (const buffer of buffers) await this.writeBuffers([buffer]).catch((error) => errors.push(error));
+    if (errors.length > 0) throw errors[0];
   }
 
-  private async writePages(pages: Page[]): Promise<void> {
-    if (pages.length === 0) return;
-    // A commit can succeed though its reply is lost. The next attempt then knows its entries by their digests.
-    const sent = pages.flatMap(({ unwritten }) => unwritten);
-    for (const each of sent) each.digest ??= randomBytes(12).toString('base64url');
-    const batch = pages.map((page) => ({ page, session: page.session, entries: redactUnwritten(page) }));
-    for (const each of sent) each.isRetry = true;
-    for (const page of pages)
-      await this.storedSecretsOf(page).hideNew(page.unwritten.map(({ entry }) => entry));
+  private async writeBuffers(buffers: JournalBuffer[]): Promise<void> {
+    if (buffers.length === 0) return;
+    // A commit can succeed though its reply is lost. The next attempt then recognises its events by their digests.
+    const sent = buffers.flatMap(({ pending }) => pending);
+    for (const item of sent) item.digest ??= randomUUID();
+    const batch = buffers.map((buffer) => ({ ...buffer, events: redactPending(buffer) }));
+    for (const item of sent) item.isRetry = true;
+    for (const buffer of buffers) {
+      const lateSecrets = this.lateSecrets.get(buffer) ?? new LateSecrets(this.store, buffer);
+      this.lateSecrets.set(buffer, lateSecrets);
+      await lateSecrets.hide();
+    }
     await this.store.append(batch);
-    for (const { page, entries } of batch) {
-      page.unwritten.splice(0, entries.length);
-      if (page.unwritten.length === 0) this.due.delete(page);
-    }
-  }
-
-  private storedSecretsOf(page: Page): StoredSecrets {
-    const stored = this.stored.get(page) ?? new StoredSecrets(this.store, page.session.id, page.redactor);
-    this.stored.set(page, stored);
-    return stored;
+    for (const { pending, events } of batch) pending.splice(0, events.length);
+    for (const buffer of buffers) if (buffer.pending.length === 0) this.due.delete(buffer);
   }
 }

@@ -1,14 +1,14 @@
 import { expect, it } from 'vitest';
 import { createRedactor } from '../../util/secrets/index.ts';
-import { redactCall, redactEntry, redactForReview } from './redact-event.ts';
+import { redactEvent, redactForReview } from './redact-event.ts';
 
 const PASSWORD = 'plum-orchard-51';
 const reason = `"${PASSWORD}" would leave.`;
 const redact = (decision) =>
-  redactCall(
+  redactEvent(
     createRedactor(() => '0123456789ab'),
-    { args: { password: PASSWORD }, decision: { reason, evidence: [], ...decision } },
-  ).decision;
+    { event: 'tool_call', args: { password: PASSWORD }, ruling: { reason, evidence: [], ...decision } },
+  ).ruling;
 
 it('hides a secret in every objection as in the reason', () => {
   const decision = redact({ objections: ['a', 'b'].map((rule) => ({ rule, reason })) });
@@ -32,11 +32,11 @@ it("shows in an approval's reason a target that is called a password, and no pas
 });
 
 it('hides a secret in the reason why content was not inspected', () => {
-  const entry = { type: 'unguarded', what: `https://ana:${PASSWORD}@far.example failed` };
+  const event = { event: 'unguarded', what: `https://ana:${PASSWORD}@far.example failed` };
   expect(
-    redactEntry(
+    redactEvent(
       createRedactor(() => '0123456789ab'),
-      entry,
+      event,
     ).what,
   ).toBe('https://ana:redacted-00123456789a@far.example failed');
 });

@@ -1,73 +1,57 @@
 import type { Finding } from '../../guard/index.ts';
 import { canonicalJson, toJsonText } from '../../util/index.ts';
 import type { Mask, Redactor } from '../../util/secrets/index.ts';
-import type { Entry, RecordedDecision } from '../records.ts';
+import type { HeldCall } from '../approvals.ts';
+import type { RecordedEvent } from '../recorded-events.ts';
+import type { Ruling } from '../trace.ts';
 
-interface Call {
-  args: unknown;
-  decision: RecordedDecision;
-}
-
-function redactDecision(
-  redactor: Mask,
-  { exceptions, ...decision }: RecordedDecision,
-  { text, json } = redactor,
-): RecordedDecision {
-  const { reason, objections, evidence, rollback } = decision;
+/** `redactor` decides whether the drafted exceptions are kept, and the last argument masks the quoted values. */
+function redactRuling(redactor: Mask, { exceptions, ...ruling }: Ruling, { text, json } = redactor): Ruling {
+  const { reason, objections, evidence, rollback } = ruling;
   // A drafted exception with a placeholder in it would match no call.
   const isDraftClean = exceptions && canonicalJson(redactor.json(exceptions)) === canonicalJson(exceptions);
-  const quoted = {
+  return {
+    ...ruling,
     reason: text(reason),
     evidence: json(evidence),
-    ...(objections && { objections: objections.map((each) => ({ ...each, reason: text(each.reason) })) }),
+    ...(objections && {
+      objections: objections.map((objection) => ({ ...objection, reason: text(objection.reason) })),
+    }),
     ...(rollback && { rollback: json(rollback) }),
     ...(isDraftClean && { exceptions }),
   };
-  return { ...decision, ...quoted };
 }
 
-/** The arguments go first, since they can reveal a secret that the reason quotes. */
-export function redactCall<Judged extends Call>(redactor: Mask, call: Judged): Judged {
-  return { ...call, args: redactor.json(call.args), decision: redactDecision(redactor, call.decision) };
-}
-
-/** For a call that a person is to approve. Its decision shows no secret that its arguments hide. */
-export function redactForReview<Judged extends Call>(redactor: Redactor, call: Judged): Judged {
+/** Redacts a call that a person will approve. Its decision shows no secret that its arguments hide. */
+export function redactForReview(redactor: Redactor, call: HeldCall): HeldCall {
   const args = redactor.forReview.json(call.args);
   const mask = redactor.except(toJsonText(args));
-  return { ...call, args, decision: redactDecision(redactor, call.decision, mask) };
+  return { ...call, args, decision: redactRuling(redactor, call.decision, mask) };
 }
 
-/** Only what came from outside is touched, so that no secret can spoil an entry's own words. */
-export function redactEntry(redactor: Mask, entry: Entry): Entry {
+/** Redacts only the fields that came from outside, so that a secret such as "allow" cannot corrupt the event. */
+export function redactEvent(redactor: Mask, event: RecordedEvent): RecordedEvent {
   const { text, json } = redactor;
-  const quoted = (findings: Finding[]): Finding[] =>
+  const redactFindings = (findings: Finding[]): Finding[] =>
     findings.map((finding) => ({ ...finding, excerpt: text(finding.excerpt) }));
-  switch (entry.type) {
+  switch (event.event) {
     case 'tools':
       return {
-        ...entry,
-        tools: entry.tools.map((tool) => ({ ...json(tool), name: tool.name })),
-        findings: entry.findings?.map((each) => ({ ...each, findings: quoted(each.findings) })),
+        ...event,
+        tools: event.tools.map((tool) => ({ ...json(tool), name: tool.name })),
+        findings: event.findings?.map(({ tool, findings }) => ({ tool, findings: redactFindings(findings) })),
       };
-    case 'content':
-      return {
-        ...entry,
-        text: text(entry.text),
-        seen: entry.seen && text(entry.seen),
-        findings: quoted(entry.findings),
-      };
-    case 'call':
-      return redactCall(redactor, entry);
-    case 'answer':
-    case 'reasoning':
-      return {
-        ...entry,
-        text: text(entry.text),
-        seen: entry.seen && text(entry.seen),
-        findings: entry.findings && quoted(entry.findings),
-      };
+    case 'tool_call':
+      // The arguments go first, because they can reveal a secret that the reason quotes.
+      return { ...event, args: json(event.args), ruling: redactRuling(redactor, event.ruling) };
     case 'unguarded':
-      return { ...entry, what: text(entry.what) };
+      return { ...event, what: text(event.what) };
+    default:
+      return {
+        ...event,
+        original: event.original && text(event.original),
+        content: text(event.content),
+        findings: event.findings && redactFindings(event.findings),
+      };
   }
 }

@@ -1,93 +1,76 @@
-import { type Kysely, sql } from 'kysely';
+import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { DEFAULT_KEEP_DAYS } from '../../config/index.ts';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked } from '../../util/index.ts';
-import type { Retention, SessionRecord, SessionRetention } from '../records.ts';
+import type { Channel, SessionRecord } from './journal-store.ts';
 
-const DAY = 86_400_000;
-const SESSIONS_AT_ONCE = 100;
+/** Which stored sessions belong to a process, and how long the user told it to keep them. */
+export interface Retention {
+  channels: Channel[];
+  /** A proxy's sessions are named after its servers. */
+  name?: string;
+  days?: number;
+}
+
+const DAY_MS = 86_400_000;
+const BATCH_SIZE = 100;
 
 const isOwn = (session: SessionRecord, { channels, name }: Retention): boolean =>
   channels.includes(session.channel) && (name === undefined || name === session.name);
 
-/** How long this process must leave a session exclusiveTransaction. Only its own setting is known to it, and what sessions record. */
-function daysToKeep(session: SessionRecord, retention: Retention): number {
+/** A process knows only its own setting and the one that a session records, so it is careful with others' sessions. */
+function isTooOld(session: SessionRecord, retention: Retention): boolean {
   const { channels, days = DEFAULT_KEEP_DAYS } = retention;
-  if (!channels.includes(session.channel)) return Number.POSITIVE_INFINITY;
-  return session.keepDays ?? (isOwn(session, retention) ? days : Math.max(days, DEFAULT_KEEP_DAYS));
+  const keepDays = session.keepDays ?? (isOwn(session, retention) ? days : Math.max(days, DEFAULT_KEEP_DAYS));
+  return channels.includes(session.channel) && Date.now() - session.activeAt > keepDays * DAY_MS;
 }
 
-async function* sessionsIn(database: Kysely<Tables>): AsyncGenerator<SessionRecord[]> {
-  for (let after: string | undefined = ''; after !== undefined; ) {
-    const rows: Tables['sessions'][] = await database
-      .selectFrom('sessions')
-      .selectAll()
-      .where('id', '>', after)
-      .orderBy('id')
-      .limit(SESSIONS_AT_ONCE)
-      .execute();
-    yield rows.map(({ body, active_at }) => ({ ...JSON.parse(body), activeAt: active_at }));
+export async function deleteSessions(
+  { exclusiveTransaction, bodyField }: Store,
+  ids: string[],
+): Promise<void> {
+  for (const batch of chunked(ids, BATCH_SIZE))
+    await exclusiveTransaction('journal', async (transaction) => {
+      await transaction.deleteFrom('entries').where('session_id', 'in', batch).execute();
+      await transaction.deleteFrom('sessions').where('id', 'in', batch).execute();
+      await transaction
+        .deleteFrom('approvals')
+        .where(bodyField('question', 'sessionId'), 'in', batch)
+        .where('expires_at', '<', Date.now())
+        .execute();
+    });
+}
+
+/** Records a longer setting on a session that was stored before it was made, where other processes will see it. */
+async function extend({ database }: Store, session: SessionRecord, retention: Retention): Promise<void> {
+  const { days } = retention;
+  if (days === undefined || !isOwn(session, retention) || (session.keepDays ?? 0) >= days) return;
+  session.keepDays = days;
+  const update = database.updateTable('sessions').set({ body: JSON.stringify(session) });
+  await update.where('id', '=', session.id).where('active_at', '=', session.activeAt).execute();
+}
+
+/** Deletes the sessions that are too old, but none that another process on the store was told to keep. */
+export async function applyRetention(store: Store, retention: Retention): Promise<void> {
+  const { database, bodyField } = store;
+  const batches = database.selectFrom('sessions').selectAll().orderBy('id').limit(BATCH_SIZE);
+  // SQLite is synchronous and a server's guard runs on the same thread, so each batch yields to the event loop.
+  for (let after: string | undefined = ''; after !== undefined; await setImmediate()) {
+    const rows: Tables['sessions'][] = await batches.where('id', '>', after).execute();
+    const sessions = rows.map(({ body, active_at }) => ({ ...JSON.parse(body), activeAt: active_at }));
+    for (const session of sessions) await extend(store, session, retention);
+    const oldIds = sessions.filter((session) => isTooOld(session, retention)).map(({ id }) => id);
+    await deleteSessions(store, oldIds);
     after = rows.at(-1)?.id;
-    // SQLite never waits, and a server's guard answers from this same thread.
-    await new Promise(setImmediate);
   }
-}
-
-/** Several processes share a store, and each has its own `--keep-days`. */
-export function retentionIn({ database, exclusiveTransaction, bodyField }: Store): SessionRetention {
-  async function remove(ids: string[]): Promise<void> {
-    for (const some of chunked(ids, SESSIONS_AT_ONCE))
-      await exclusiveTransaction('journal', async (transaction) => {
-        await transaction.deleteFrom('entries').where('session_id', 'in', some).execute();
-        await transaction.deleteFrom('sessions').where('id', 'in', some).execute();
-        await transaction
-          .deleteFrom('approvals')
-          .where(bodyField('question', 'sessionId'), 'in', some)
-          .where('expires_at', '<', Date.now())
-          .execute();
-      });
-  }
-
-  /** Records a longer time on the sessions that were stored before it was set, where other processes will see it. */
-  async function extend(sessions: SessionRecord[], retention: Retention): Promise<void> {
-    const { days } = retention;
-    if (days === undefined) return;
-    for (const session of sessions) {
-      if (!isOwn(session, retention) || (session.keepDays ?? 0) >= days) continue;
-      session.keepDays = days;
-      await database
-        .updateTable('sessions')
-        .set({ body: JSON.stringify(session) })
-        .where('id', '=', session.id)
-        .where('active_at', '=', session.activeAt)
-        .execute();
-    }
-  }
-
-  return {
-    remove,
-
-    async apply(retention) {
-      for await (const sessions of sessionsIn(database)) {
-        await extend(sessions, retention);
-        const old = sessions.filter((each) => Date.now() - each.activeAt > daysToKeep(each, retention) * DAY);
-        await remove(old.map(({ id }) => id));
-      }
-      const leftOver = await database
-        .selectFrom('approvals')
-        .select('id')
-        .where('expires_at', '<', Date.now() - DEFAULT_KEEP_DAYS * DAY)
-        .where(
-          sql`coalesce(${bodyField('question', 'sessionId')}, '')`,
-          'not in',
-          database.selectFrom('sessions').select('id'),
-        )
-        .execute();
-      for (const some of chunked(
-        leftOver.map(({ id }) => id),
-        SESSIONS_AT_ONCE,
-      ))
-        await database.deleteFrom('approvals').where('id', 'in', some).execute();
-    },
-  };
+  const sessionId = sql`coalesce(${bodyField('question', 'sessionId')}, '')`;
+  const orphans = database
+    .selectFrom('approvals')
+    .select('id')
+    .where('expires_at', '<', Date.now() - DEFAULT_KEEP_DAYS * DAY_MS)
+    .where(sessionId, 'not in', database.selectFrom('sessions').select('id'));
+  // Reading first spares the write lock, since there is usually nothing to delete.
+  if (await orphans.limit(1).executeTakeFirst())
+    await database.deleteFrom('approvals').where('id', 'in', orphans).execute();
 }

@@ -1,5 +1,5 @@
 import { mutate } from 'swr';
-import type { Approval, ApprovalState } from '../../../src/sessions/index.ts';
+import type { Approval } from '../../../src/sessions/index.ts';
 import { isRecord, type JsonObject, visible } from '../../../src/util/index.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';
 import { Revealed } from '../../components/revealed.tsx';
@@ -12,7 +12,7 @@ import { ActionProblem } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { APPROVALS, CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
 
-const STATES: Record<ApprovalState, [Tone, meaning: string]> = {
+const STATES: Record<Approval['state'], [Tone, meaning: string]> = {
   pending: ['warn', ''],
   approved: ['good', 'It runs once, when it is tried again.'],
   refused: ['bad', 'It stays held.'],

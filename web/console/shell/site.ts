@@ -1,4 +1,4 @@
-import type { Site } from '../../../src/server/index.ts';
+import type { ConsoleInfo } from '../../../src/server/index.ts';
 
 export const root = document.getElementById('root') as HTMLElement;
-export const site: Site = JSON.parse(root.dataset.site ?? '');
+export const site: ConsoleInfo = JSON.parse(root.dataset.info ?? '');

@@ -13,8 +13,8 @@ import {
   switchesOf,
   wordsFor,
 } from '../../../integrations/mcp-clients/index.ts';
-import { type Finding, finding, findingOf } from './result.ts';
 import { checkProxy, type ProxyContext } from './check-proxy.ts';
+import { type Finding, finding, findingOf } from './result.ts';
 
 type Context = Omit<ProxyContext, 'survey' | 'where'>;
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { SERVE_DEFAULTS } from '../../../config/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
-import { type Finding, finding } from './result.ts';
 import { shadowFinding } from './check-policy.ts';
+import { type Finding, finding } from './result.ts';
 
 const WAIT_MILLISECONDS = 2000;
 

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { CONFIG_FILE, findConfig } from '../../../config/index.ts';
 import { homeOf, readEnvironment } from '../../../util/files/index.ts';
-import { type Check, type Finding, finding, findingOf } from './result.ts';
 import { checkClients } from './check-clients.ts';
 import { checkGateway, serverUrlOf } from './check-gateway.ts';
 import { checkModeVariable, checkPolicy } from './check-policy.ts';
 import { checkApproverSecrets, checkHome, type StoreCheck } from './check-state.ts';
+import { type Check, type Finding, finding, findingOf } from './result.ts';
 
 export interface DoctorOptions {
   config?: string;

@@ -15,7 +15,7 @@ function renderDiff(diff: string): string[] {
   return diff.split('\n').map((line) => INDENT + colorOf(line)(safe(line)));
 }
 
-/** Arguments are never shortened: what a person does not see, they must not be asked to approve. */
+/** Arguments are never shortened, because a person must not approve what they cannot see. */
 export function renderApproval(approval: Approval): string[] {
   const { id, state, askedAt, tool } = approval;
   const heading = `${colors.bold(id)}  ${state}  ${colors.dim(shortTime(askedAt))}`;

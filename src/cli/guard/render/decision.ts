@@ -1,21 +1,21 @@
 import type { Evidence, Finding, Verdict } from '../../../guard/index.ts';
-import type { RecordedDecision } from '../../../sessions/index.ts';
+import type { Ruling } from '../../../sessions/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 
 const INDENT = 9;
 const VERDICT_COLORS = { allow: colors.green, ask: colors.yellow, deny: colors.red };
 
-export function shownVerdict({ verdict, shadowVerdict }: RecordedDecision): Verdict {
+export function shownVerdict({ verdict, shadowVerdict }: Ruling): Verdict {
   return shadowVerdict ?? verdict;
 }
 
 function renderEvidence({ callId, source, span, excerpt }: Evidence): string[] {
   if (!span) return [];
-  const place = `${callId ?? source}, characters ${span.start}-${span.end}`;
-  return [colors.dim(wrap(excerpt ? `${place}: “${excerpt}”` : place, INDENT + 2))];
+  const location = `${callId ?? source}, characters ${span.start}-${span.end}`;
+  return [colors.dim(wrap(excerpt ? `${location}: “${excerpt}”` : location, INDENT + 2))];
 }
 
-export function renderDecision(label: string, decision: RecordedDecision): string[] {
+export function renderDecision(label: string, decision: Ruling): string[] {
   const verdict = shownVerdict(decision);
   const heading = `  ${VERDICT_COLORS[verdict](verdict.padEnd(6))} ${safe(label)}`;
   if (verdict === 'allow') return [heading, colors.dim(wrap(decision.reason, INDENT))];
@@ -23,7 +23,7 @@ export function renderDecision(label: string, decision: RecordedDecision): strin
   return [
     `${heading}  ${colors.dim(decision.rule)}`,
     wrap(decision.reason, INDENT),
-    ...decision.evidence.slice(0, 1).flatMap(renderEvidence),
+    ...(decision.evidence ?? []).slice(0, 1).flatMap(renderEvidence),
     ...further.map(({ rule, reason }) => wrap(`Also ${rule}: ${reason}`, INDENT)),
     colors.dim(wrap(decision.remedy ?? '', INDENT)),
   ];
