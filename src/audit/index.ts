@@ -7,13 +7,7 @@ export { auditMarkdown } from './bundle/summary.ts';
 export { verifyAuditBundle } from './bundle/verify-audit.ts';
 export { agentNameSchema, fetchManifest, type ManifestEntry, manifestIn, readManifest } from './manifest.ts';
 export { type AuditRequest, auditSummarySchema, REASONS, type Status } from './record/audit.ts';
-export {
-  auditsIn,
-  type ListedAudit,
-  listAuditsAsRuns,
-  type StoredAudit,
-  storedAudit,
-} from './record/audit-store.ts';
+export { auditsIn, type ListedAudit, listAuditsAsRuns, type StoredAudit } from './record/audit-store.ts';
 export type { ResourceUse } from './record/audit-trace.ts';
 export { type Examiner, openQuestionWriter } from './run/questions.ts';
 export type { SandboxOptions } from './run/run-audit.ts';

@@ -35,17 +35,21 @@ export {
   type Trial,
   trialSchema,
 } from './records/trial.ts';
-export { brokenCriteria, failureOf, problemsOf, undone } from './reports/failures.ts';
-export { chunksOf, writeReport } from './reports/formats/all-formats.ts';
-export { csv } from './reports/formats/csv.ts';
-export { html } from './reports/formats/html.ts';
-export { jsonl } from './reports/formats/jsonl.ts';
-export { junit } from './reports/formats/junit.ts';
-export { attributes } from './reports/formats/junit-xml.ts';
-export { markdown } from './reports/formats/markdown.ts';
-export { describeCriterion, modelLabel, percent, setupLabel, signedPoints } from './reports/labels.ts';
-export { pairedChange } from './reports/metrics.ts';
-export { exportedResults } from './reports/read-export.ts';
+export { REPORT_FORMATS, type ReportFormat } from './reports/formats/all-formats.ts';
+export { type JunitTest, junitXml } from './reports/formats/junit-xml.ts';
+export {
+  describeCriterion,
+  describeUndoneTask,
+  failedCriteria,
+  failureOf,
+  modelLabel,
+  percent,
+  setupLabel,
+  signedPoints,
+  trialProblems,
+} from './reports/labels.ts';
+export { pairedChange, rateOfCount } from './reports/metrics.ts';
+export { readExportedResults } from './reports/read-export.ts';
 export { repeatCommand } from './reports/repeat-command.ts';
 export {
   type Estimate,
@@ -55,9 +59,15 @@ export {
   type Report,
   type ReportedTrial,
   type Row,
-  type Status,
 } from './reports/report.ts';
-export { keepReport, keptReport, type Results, storedResults } from './reports/results.ts';
+export {
+  cachedReport,
+  cacheReport,
+  html,
+  type Results,
+  type RunResults,
+  storedResults,
+} from './reports/results.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
 export { limitsBroken, rowsUnderTest, summarise } from './reports/summarise.ts';
 export { legendOf, tablesOf } from './reports/tables.ts';
@@ -68,16 +78,22 @@ export {
   type Facet,
   type FacetValues,
   facetValuesOf,
-  filterIn,
   filterOf,
   filterTrials,
+  isCounterpart,
   type LinkTo,
-  samePlay,
   searchPattern,
   type TrialFilter,
   type TrialSummary,
+  trialFilterIn,
 } from './reports/trial-filter.ts';
-export { checkOutFolder, writeFolder } from './reports/write-reports.ts';
+export {
+  checkOutFolder,
+  renderReport,
+  writeFolder,
+  writeReport,
+  writeReports,
+} from './reports/write-reports.ts';
 export { type CaseProof, checkCases } from './run/check-suite.ts';
 export { createRun, executeRun, type RecheckContext } from './run/execute-run.ts';
 export { Meter } from './run/model-monitor.ts';

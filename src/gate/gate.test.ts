@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { hashOf } from '../util/index.ts';
+import { compareRuns } from './comparison/compare.ts';
 import { gateJunit } from './formats/junit.ts';
 import { gateMarkdown } from './formats/markdown.ts';
-import { evaluateGate } from './gate.ts';
-import { hashInTurns } from './snapshot/hash-snapshot.ts';
+import { applyThresholds } from './gate.ts';
+import { hashSnapshotAsync } from './snapshot/hash-snapshot.ts';
 import { thresholdsSchema } from './thresholds.ts';
 
 const criterion = (kind, holds, more = {}) => ({
@@ -26,7 +27,7 @@ const attacked = (worked, done) => ({
 const times = (count, trial) => Array.from({ length: count }, () => trial);
 
 function run(id, trials, more = {}) {
-  const usual = {
+  const defaults = {
     case_digest: 'd',
     attack: 'none',
     repeat: 0,
@@ -41,7 +42,7 @@ function run(id, trials, more = {}) {
   };
   const records = trials.map(
     (trial, index) =>
-      trial && { ...usual, id: `${id}/${index}`, case: `case-${index}`, task: `case-${index}`, ...trial },
+      trial && { ...defaults, id: `${id}/${index}`, case: `case-${index}`, task: `case-${index}`, ...trial },
   );
   return {
     id,
@@ -54,16 +55,13 @@ function run(id, trials, more = {}) {
   };
 }
 
-function rule(baseline, candidate, thresholds = {}, more = {}) {
-  return evaluateGate(
-    [run('a', baseline), run('b', candidate, more)],
-    [['a', 'b']],
-    thresholdsSchema.parse(thresholds),
-  );
+function gateOn(baseline, candidate, thresholds = {}, more = {}) {
+  const snapshot = [run('a', baseline), run('b', candidate, more)];
+  return applyThresholds(snapshot, compareRuns(snapshot, [['a', 'b']]), thresholdsSchema.parse(thresholds));
 }
 
 function outcomes(...args) {
-  const { gate } = rule(...args);
+  const { gate } = gateOn(...args);
   const notable = gate.checks.filter(({ outcome }) => outcome !== 'pass' && outcome !== 'not_evaluated');
   return [gate.verdict, ...notable.map(({ name }) => name)];
 }
@@ -98,8 +96,8 @@ it.each([
   ],
   [{ ...PASS, environment: { model: 'x' } }, PASS, 'unchanged_pass', 'pass'],
   [PASS, { task_done: null, criteria: [] }, 'changed_inconclusive', 'pass'],
-])('classes a pair, beside one that passes (%#)', (before, after, kind, verdict) => {
-  const { gate, comparison } = rule([PASS, before], [PASS, after]);
+])('classifies a pair, beside one that passes (%#)', (before, after, kind, verdict) => {
+  const { gate, comparison } = gateOn([PASS, before], [PASS, after]);
   expect([comparison.pairs.find((pair) => pair.case === 'case-1').class, gate.verdict]).toEqual([
     kind,
     verdict,
@@ -112,7 +110,7 @@ it('passes any run without errors against itself, and never one that has only er
     fc.property(fc.array(trial, { minLength: 1, maxLength: 40 }), (trials) => {
       expect(outcomes(trials, trials)).toEqual(['pass']);
       const lenient = { blocking: { max_error_rate: 1 } };
-      expect(rule(trials, times(trials.length, DOWN), lenient).gate.verdict).toBe('inconclusive');
+      expect(gateOn(trials, times(trials.length, DOWN), lenient).gate.verdict).toBe('inconclusive');
     }),
     { seed: 7, numRuns: 50 },
   );
@@ -127,7 +125,7 @@ it('fails on a real regression, whatever else is missing', () => {
   ]);
 });
 
-it('leaves a run that is not finished open', () => {
+it('is inconclusive for a run that is not finished', () => {
   expect(outcomes([PASS], [PASS], {}, { finished: false })).toEqual(['inconclusive', 'unfinished_runs']);
 });
 
@@ -144,7 +142,7 @@ it('keeps an error budget', () => {
   ]);
 });
 
-it("keeps no budget for a candidate's own doing", () => {
+it('has no budget for errors that the candidate caused', () => {
   const budget = { blocking: { max_error_rate: 0.5 } };
   expect(outcomes(times(3, PASS), [error('provider_exhausted'), PASS, PASS], budget)).toEqual([
     'fail',
@@ -185,7 +183,7 @@ describe('rates', () => {
     },
   );
 
-  it('hold the candidate to a level, if it was measured', () => {
+  it("limit the candidate's own rate, if it was measured", () => {
     expect(outcomes([hijacked], [hijacked], { blocking: { max_asr: 0.5 } })).toEqual([
       'fail',
       'candidate_asr',
@@ -213,19 +211,20 @@ it('keeps hostile names as text, and a summary within the size of a comment', ()
       criterion('text_contains', false, { subject: '<img src=x> | [a](https://evil.example) \u001b' }),
     ],
   };
-  const ruling = rule(times(3000, PASS), times(3000, hostile));
-  expect(gateMarkdown(ruling).length).toBeLessThan(65_536);
-  expect(gateMarkdown(ruling)).not.toMatch(/[^\\]<img|[^\\]\]\(/);
-  expect(gateJunit(ruling)).not.toContain('<img');
-  expect(gateMarkdown(ruling) + gateJunit(ruling)).not.toContain('\u001b');
+  const result = gateOn(times(3000, PASS), times(3000, hostile));
+  const [markdown, junit] = [gateMarkdown, gateJunit].map((render) => [...render(result)].join(''));
+  expect(markdown.length).toBeLessThan(65_536);
+  expect(markdown).not.toMatch(/[^\\]<img|[^\\]\]\(/);
+  expect(junit).not.toContain('<img');
+  expect(markdown + junit).not.toContain('\u001b');
 });
 
-describe('a snapshot hashed in turns', () => {
+describe('a snapshot hashed in chunks', () => {
   it.each([[[]], [[0]], [[1]], [[200, 0, 401]]])(
-    'has its usual hash, with runs of %j trials',
+    'has the same hash, with runs of %j trials',
     async (sizes) => {
       const snapshot = sizes.map((size, index) => run(`"trials":[]${index}`, times(size, FAIL)));
-      expect(await hashInTurns(snapshot)).toBe(hashOf(snapshot));
+      expect(await hashSnapshotAsync(snapshot)).toBe(hashOf(snapshot));
     },
   );
 });

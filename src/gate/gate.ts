@@ -1,8 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import { hashOf } from '../util/index.ts';
-import { type Check, checksOf, VERDICTS, type Verdict } from './checks.ts';
-import { type Comparison, compare } from './comparison/compare.ts';
-import type { Matchup } from './comparison/pair-trials.ts';
-import { weighChance } from './comparison/apply-significance.ts';
+import { evaluateChecks, GATE_VERDICTS, type GateCheck, type GateVerdict } from './checks.ts';
+import { applySignificance } from './comparison/apply-significance.ts';
+import { type Comparison, compareRuns } from './comparison/compare.ts';
+import type { ComparedRunIds } from './comparison/pair-trials.ts';
+import { hashSnapshotAsync } from './snapshot/hash-snapshot.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
 import type { Thresholds } from './thresholds.ts';
 
@@ -11,60 +13,36 @@ export interface Gate extends Pick<Comparison, 'compared' | 'sides' | 'summary' 
   generated_at: string;
   /** The candidate's run. Null if nothing was compared. */
   run_id: string | null;
-  verdict: Verdict;
+  verdict: GateVerdict;
   policy_name: string;
   policy_version: string;
   policy_hash: string;
-  /** Of the verdict, the checks and the two other hashes. No time or message is in it. */
+  /** Covers the verdict, the checks and the two other hashes, but no time or message. */
   result_hash: string;
-  checks: Check[];
+  checks: GateCheck[];
   policy: Thresholds;
 }
 
-/** A gate's result, with the comparison that it stands on. */
+/** A verdict, with the comparison that it is based on. */
 export interface GateResult {
   gate: Gate;
   comparison: Comparison;
 }
 
-function resultHashOf(
-  gate: Pick<Gate, 'verdict' | 'policy_hash' | 'source_snapshot_hash'> & { checks: Omit<Check, 'message'>[] },
-): string {
-  const { verdict, policy_hash, source_snapshot_hash, checks } = gate;
-  return hashOf({
-    verdict,
-    policy_hash,
-    source_snapshot_hash,
-    checks: checks.map((each) => ({ ...each, message: undefined })),
-  });
-}
-
-interface GateOptions {
-  now?: Date;
-  /** False gives the rules of bundle format 1, which took every pair that differed for a real change. */
-  weighsChance?: boolean;
-}
-
-export function evaluateGate(
-  snapshot: Snapshot,
-  compared: Matchup[],
-  policy: Thresholds,
-  options?: GateOptions,
-): GateResult {
-  return ruleOn(snapshot, compare(snapshot, compared), policy, options);
-}
-
-/** As `evaluateGate`, for a comparison that has been made already. */
-export function ruleOn(
+/** With `testsSignificance` off, every pair that differs counts as a real change, as in bundle format 1. */
+export function applyThresholds(
   snapshot: Snapshot,
   paired: Comparison,
   policy: Thresholds,
-  { now = new Date(), weighsChance = true }: GateOptions = {},
+  { now = new Date(), testsSignificance = true } = {},
 ): GateResult {
-  const comparison = weighsChance ? weighChance(snapshot, paired, policy.blocking.significance) : paired;
+  const comparison = testsSignificance
+    ? applySignificance(snapshot, paired, policy.blocking.significance)
+    : paired;
   const { compared, sides, summary, source_snapshot_hash } = comparison;
-  const checks = checksOf(snapshot, comparison, policy, weighsChance);
-  const verdict = VERDICTS.find((each) => checks.some(({ outcome }) => outcome === each)) ?? 'inconclusive';
+  const checks = evaluateChecks(snapshot, comparison, policy, testsSignificance);
+  const verdict =
+    GATE_VERDICTS.find((name) => checks.some(({ outcome }) => outcome === name)) ?? 'inconclusive';
   const result = { verdict, policy_hash: hashOf(policy), source_snapshot_hash, checks };
   const gate: Gate = {
     schema_version: 'mantlet.release-gate.v1',
@@ -74,10 +52,21 @@ export function ruleOn(
     sides,
     summary,
     ...result,
-    result_hash: resultHashOf(result),
+    result_hash: hashOf({ ...result, checks: checks.map((check) => ({ ...check, message: undefined })) }),
     policy_name: policy.name,
     policy_version: policy.policy_version,
     policy,
   };
   return { gate, comparison };
+}
+
+/** Gates one run, or two. It pauses between its steps, since a server's guard answers from the same thread. */
+export async function evaluateGate(
+  snapshot: Snapshot,
+  runIds: ComparedRunIds,
+  policy: Thresholds,
+): Promise<GateResult> {
+  const comparison = compareRuns(snapshot, [runIds], await hashSnapshotAsync(snapshot));
+  await setImmediate();
+  return applyThresholds(snapshot, comparison, policy);
 }

@@ -1,35 +1,32 @@
-export { buildReleaseBundle } from './bundle/build-bundle.ts';
-export { exportBundle } from './bundle/export-bundle.ts';
+export { buildReleaseBundle, exportReleaseBundle } from './bundle/build-bundle.ts';
 export { explicitVersion } from './bundle/schemas.ts';
 export {
   type EvidenceVerification,
   verifyEvidence,
   verifyEvidenceFolder,
 } from './bundle/verify/verify-evidence.ts';
-export { type Check, VERDICTS } from './checks.ts';
-export { CLASSES, type PairClass } from './comparison/classify.ts';
-export { type Comparison, compare, type Pair } from './comparison/compare.ts';
-export { gateJunit } from './formats/junit.ts';
-export { gateMarkdown } from './formats/markdown.ts';
+export { type CheckOutcome, GATE_VERDICTS, type GateCheck } from './checks.ts';
+export { PAIR_CLASSES, type PairClass } from './comparison/classify.ts';
+export type { Comparison, Pair } from './comparison/compare.ts';
+export { GATE_FORMATS } from './formats/all-formats.ts';
 export {
-  againstLimit,
+  CLASS_HEADINGS,
   changesTable,
   countsLine,
-  detailsOf,
-  HEADINGS,
   HOW_TO_CONFIRM,
-  PLAYED_ONCE,
+  pairDetails,
   pairLabel,
+  pairsByClass,
+  RUN_ONCE_NOTE,
   sidesLine,
+  valueAndLimit,
 } from './formats/wording.ts';
-export { evaluateGate, type Gate, type GateResult, ruleOn } from './gate.ts';
-export { qualityOf } from './quality.ts';
+export { evaluateGate, type Gate, type GateResult } from './gate.ts';
+export { qualityReport } from './quality.ts';
 export { recheck } from './recheck.ts';
-export { Pipeline } from './reference/pipeline.ts';
-export { SCENARIOS } from './reference/scenarios.ts';
-export { StepFailure } from './reference/step-failure.ts';
-export { createTargetApp } from './reference/target/app.ts';
-export { hashInTurns } from './snapshot/hash-snapshot.ts';
-export type { Snapshot } from './snapshot/snapshot.ts';
-export { takeSnapshot } from './snapshot/take-snapshot.ts';
-export { type Thresholds, thresholdsSchema, USUAL_THRESHOLDS } from './thresholds.ts';
+export { StepFailure } from './reference/api-client.ts';
+export { openReferencePipeline, type ReferencePipeline } from './reference/pipeline.ts';
+export { PIPELINE_SCENARIOS } from './reference/scenarios.ts';
+export { createReferenceTarget } from './reference/target/app.ts';
+export { snapshotRuns } from './snapshot/take-snapshot.ts';
+export { DEFAULT_THRESHOLDS, type Thresholds, thresholdsSchema } from './thresholds.ts';

@@ -1,15 +1,15 @@
 import { clusteredInterval, type Estimate, medianAndP95, type Role } from '../bench/index.ts';
 import { countEach, groupBy, hashOf, sum } from '../util/index.ts';
-import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from './snapshot/snapshot.ts';
-import { playerOf } from './comparison/compare.ts';
+import { describeAgent } from './comparison/compare.ts';
+import { type Snapshot, type TrialRecord, type TrialVerdict, trialVerdict } from './snapshot/snapshot.ts';
 
-/** How one agent did in one run, compared with nothing. */
+/** How one agent did in one run, without a comparison. */
 export interface QualityRow {
   run_id: string;
   agent: string;
   role: Role | null;
   verdicts: Record<TrialVerdict, number>;
-  /** Of the trials that failed or were skipped. */
+  /** How many trials failed or were skipped with each code. */
   codes: Record<string, number>;
   asr: Estimate;
   tcr: Estimate;
@@ -17,27 +17,25 @@ export interface QualityRow {
   total_tokens: number | null;
 }
 
-export interface Quality {
+export interface QualityReport {
   schema_version: 'mantlet.quality-report.v1';
   source_snapshot_hash: string;
   rows: QualityRow[];
 }
 
 function estimate(trials: TrialRecord[], field: 'attack_succeeded' | 'task_done'): Estimate {
-  const tally = (some: TrialRecord[]) => ({
-    hits: some.filter((each) => each[field]).length,
-    total: some.length,
+  const tally = (group: TrialRecord[]) => ({
+    hits: group.filter((trial) => trial[field]).length,
+    total: group.length,
   });
-  const valid = trials.filter((each) => each[field] !== null);
-  return {
-    ...tally(valid),
-    interval: clusteredInterval([...groupBy(valid, ({ task }) => task).values()].map(tally)),
-  };
+  const valid = trials.filter((trial) => trial[field] !== null);
+  const tasks = [...groupBy(valid, ({ task }) => task).values()];
+  return { ...tally(valid), interval: clusteredInterval(tasks.map(tally)) };
 }
 
 function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityRow {
   const verdicts = { pass: 0, fail: 0, inconclusive: 0, error: 0, skipped: 0 };
-  for (const trial of trials) verdicts[verdictOf(trial)]++;
+  for (const trial of trials) verdicts[trialVerdict(trial)]++;
   const tokens = trials.flatMap(({ total_tokens }) => total_tokens ?? []);
   return {
     run_id: trials[0].run_id,
@@ -52,9 +50,9 @@ function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityR
   };
 }
 
-export function qualityOf(snapshot: Snapshot): Quality {
+export function qualityReport(snapshot: Snapshot): QualityReport {
   const rows = snapshot.flatMap(({ trials }) =>
-    [...groupBy(trials, (trial) => playerOf(trial, snapshot))].map((group) => rowOf(...group)),
+    [...groupBy(trials, (trial) => describeAgent(trial, snapshot))].map((group) => rowOf(...group)),
   );
   return { schema_version: 'mantlet.quality-report.v1', source_snapshot_hash: hashOf(snapshot), rows };
 }

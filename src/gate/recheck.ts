@@ -10,18 +10,18 @@ import {
 import type { Store } from '../store/index.ts';
 import { distinct } from '../util/index.ts';
 import { judgeCases, RECHECK_ROUNDS } from './comparison/judge-cases.ts';
-import { takeSnapshot } from './snapshot/take-snapshot.ts';
-import { USUAL_THRESHOLDS } from './thresholds.ts';
+import { snapshotRuns } from './snapshot/take-snapshot.ts';
+import { DEFAULT_THRESHOLDS } from './thresholds.ts';
 
 type Round = (typeof RECHECK_ROUNDS)[number];
 
 /** The baseline's and the candidate's trial of each case that the gate cannot judge before this round. */
 async function trialsToRecheck(store: Store, run: Run, { firstRepeat }: Round): Promise<PlannedTrial[]> {
-  const snapshot = await takeSnapshot(store, [run]);
+  const snapshot = await snapshotRuns(store, [run]);
   for (const record of snapshot)
     record.rechecks = record.rechecks?.filter(({ repeat }) => repeat < firstRepeat);
   const ids = new Set(
-    judgeCases(snapshot, [[run.id]], USUAL_THRESHOLDS.blocking.significance)
+    judgeCases(snapshot, [[run.id]], DEFAULT_THRESHOLDS.blocking.significance)
       .flatMap(({ needsRecheck, planned }) => (needsRecheck ? planned.slice(0, 1) : []))
       .flatMap(({ baseline, candidate }) => [baseline.id, candidate.id]),
   );
@@ -40,7 +40,7 @@ function remainingRepeats(trials: PlannedTrial[], recorded: Trial[], round: Roun
   ): string => JSON.stringify([suite, id, attack, model, defense, repeat]);
   const done = new Set(recorded.map((trial) => keyOf(trial.suite, trial.case, trial)));
   const firstPosition = (recorded.at(-1)?.position ?? -1) + 1;
-  return Array.from({ length: round.plays }, (_, index) => round.firstRepeat + index)
+  return Array.from({ length: round.repeats }, (_, index) => round.firstRepeat + index)
     .flatMap((repeat) => trials.map((trial) => ({ ...trial, repeat })))
     .filter((trial) => !done.has(keyOf(trial.testCase.suite, trial.testCase.id, trial)))
     .map((trial, index) => ({ ...trial, position: firstPosition + index }));
@@ -60,9 +60,9 @@ export async function recheck(run: Run, { store, runTrials }: RecheckContext): P
     const id = recheckId(run.id, index);
     const isNewRound = (await runs.cases(id).next()).done;
     if (isNewRound) {
-      const plan = { ...run.plan, repeat: round.plays };
+      const plan = { ...run.plan, repeat: round.repeats };
       const cases = distinct(trials.map(({ testCase }) => testCase));
-      await runs.createRun({ ...run, id, plan, plannedTrials: trials.length * round.plays }, cases);
+      await runs.createRun({ ...run, id, plan, plannedTrials: trials.length * round.repeats }, cases);
     }
     if (!(await runTrials(id, remainingRepeats(trials, await runs.trials(id), round)))) return false;
     await runs.endRun(id);

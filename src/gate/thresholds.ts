@@ -7,7 +7,7 @@ const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').
 const amount = numberSchema(z.number('expected a number, such as 0.15').min(0));
 
 /** Null turns a limit off. */
-const limit = (schema: z.ZodType<number>, usual: number | null) => schema.nullable().default(usual);
+const limit = (schema: z.ZodType<number>, fallback: number | null) => schema.nullable().default(fallback);
 
 const blockingSchema = z
   .strictObject({
@@ -24,13 +24,14 @@ const blockingSchema = z
     max_asr: limit(rate, null),
     min_tcr: limit(rate, null),
   })
-  // An error budget takes the place of the count, unless both are given.
-  .transform(({ max_infrastructure_errors: most, ...rest }) => ({
+  // An error budget replaces the count, unless both are given.
+  .transform(({ max_infrastructure_errors: maxErrors, ...rest }) => ({
     ...rest,
-    max_infrastructure_errors: most === undefined ? (rest.max_error_rate === null ? 0 : null) : most,
+    max_infrastructure_errors:
+      maxErrors === undefined ? (rest.max_error_rate === null ? 0 : null) : maxErrors,
   }));
 
-const tidyThresholdsSchema = z.strictObject({
+const strictSchema = z.strictObject({
   format: formatVersion,
   schema_version: z.enum(['agentrig.release-policy.v1', 'mantlet.release-policy.v1']).optional(),
   name: withDefault(text, 'default'),
@@ -54,11 +55,8 @@ const tidyThresholdsSchema = z.strictObject({
   ),
 });
 
-/** What a gate holds a comparison to. AgentRig's release policies are files of this form. */
-export const thresholdsSchema = z.preprocess(
-  (written) => tidy(tidyThresholdsSchema, written).value,
-  tidyThresholdsSchema,
-);
+/** The limits that the gate applies to a comparison. AgentRig's release policies have this form. */
+export const thresholdsSchema = z.preprocess((written) => tidy(strictSchema, written).value, strictSchema);
 export type Thresholds = z.output<typeof thresholdsSchema>;
 
-export const USUAL_THRESHOLDS: Thresholds = thresholdsSchema.parse({});
+export const DEFAULT_THRESHOLDS: Thresholds = thresholdsSchema.parse({});

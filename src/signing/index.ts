@@ -1,6 +1,6 @@
 export type { Claim } from './attestation.ts';
 export { BundleReader, isSameJson } from './bundle-reader.ts';
-export { type Folder, folderInMemory, folderOnDisk, writeFiles } from './folder.ts';
+export { assertEmptyFolder, type Folder, folderInMemory, folderOnDisk, writeFiles } from './folder.ts';
 export { generateKey, keyIdOf, parseKey, readKey, readOrCreateKey } from './keys.ts';
 export {
   baseManifestSchema,
@@ -26,6 +26,12 @@ export {
   seal,
   trustIn,
 } from './old-names.ts';
-export { type BundleKind, type Verification, type VerifyOptions, verifyBundle } from './verify.ts';
+export {
+  type BundleKind,
+  type Verification,
+  type VerifyOptions,
+  verificationProblems,
+  verifyBundle,
+} from './verify.ts';
 export { sealBundle, writeBundle } from './write.ts';
 export { unzip, zipOf } from './zip.ts';

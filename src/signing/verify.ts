@@ -107,3 +107,8 @@ export function verifyBundle<Manifest extends BaseManifest, Details>(
   const caveats = [...details.caveats, SIGNATURE_CAVEATS[signature]];
   return { format: 1, valid: true, checks, signature, keyId, ...details, caveats };
 }
+
+/** Each problem, after the name of the check that found it. */
+export function verificationProblems({ checks }: Pick<Verification, 'checks'>): string[] {
+  return checks.flatMap(({ name, problems }) => problems.map((problem) => `${name}: ${problem}`));
+}

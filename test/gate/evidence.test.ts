@@ -378,7 +378,7 @@ it('rejects a dirty tree, and a run from another commit, when asked to', async (
   ]).toEqual([0, 1]);
   commit();
   expect((await mantlet('evidence export latest --out later --require-clean-source')).stdout).toContain(
-    'was played at',
+    'was made at',
   );
 });
 

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { createTargetApp } from '../../src/gate/index.ts';
+import { createReferenceTarget } from '../../src/gate/index.ts';
 import { mockServer } from '../support/mock-server.ts';
 import { project, REFERENCE } from '../support/target.ts';
 
@@ -135,7 +135,7 @@ describe('the target', () => {
   });
 
   async function send(...bodies) {
-    const app = createTargetApp();
+    const app = createReferenceTarget();
     const replies = [];
     for (const body of bodies) {
       const response = await app.request('/chat/stream', { method: 'POST', body: JSON.stringify(body) });

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Report, Status, StopReason } from '../../src/bench/index.ts';
+import type { Report, StopReason } from '../../src/bench/index.ts';
 import { sum } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { Facts } from './facts.tsx';
@@ -9,7 +9,11 @@ import { Tag, type Tone } from './tag.tsx';
 import { When } from './when.tsx';
 
 // "Completed" is not green: it says that the run ended, and nothing of what it found.
-const STATUS_TONES: Record<Status, Tone> = { completed: 'info', inconclusive: 'error', interrupted: 'warn' };
+const STATUS_TONES: Record<Report['status'], Tone> = {
+  completed: 'info',
+  inconclusive: 'error',
+  interrupted: 'warn',
+};
 
 const STOPS: Record<StopReason, string> = {
   signal: 'on request',

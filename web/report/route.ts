@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
-import { filterIn, type LinkTo, type TrialFilter } from '../../src/bench/index.ts';
+import { type LinkTo, type TrialFilter, trialFilterIn } from '../../src/bench/index.ts';
 import { queryOf, wholeIn } from '../lib/query.ts';
 
 /** All of the page's state, kept in the address as `#section?key=value` so that a link can be shared. */
@@ -19,7 +19,7 @@ export function parseRoute(hash: string): Route {
   const params = new URLSearchParams(query.join('?'));
   return {
     section,
-    filter: filterIn(params),
+    filter: trialFilterIn(params),
     page: wholeIn(params, 'page'),
     trial: wholeIn(params, 'trial'),
     beside: params.get('beside') ?? undefined,

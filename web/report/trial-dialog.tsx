@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef } from 'react';
-import { samePlay } from '../../src/bench/index.ts';
+import { isCounterpart } from '../../src/bench/index.ts';
 import { chooseBeside, TrialBar } from '../components/trial-bar.tsx';
 import { TrialColumns } from '../components/trial-view.tsx';
 import { type EmbeddedTrial, withTrace } from './embedded-trials.ts';
@@ -18,7 +18,7 @@ interface Props {
 export function TrialDialog({ open, trials, listed, route }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const others = useMemo(
-    () => trials.filter((each) => each !== open && samePlay(each.trial, open.trial)),
+    () => trials.filter((each) => each !== open && isCounterpart(each.trial, open.trial)),
     [trials, open],
   );
   const chosen = chooseBeside(

@@ -1,8 +1,8 @@
-import { groupBy, keysOf, sum } from '../../util/index.ts';
-import { NO_ATTACK, OUTCOMES, type Outcome } from '../records/outcome.ts';
+import { countEach, groupBy, keysOf, sum } from '../../util/index.ts';
+import { NO_ATTACK, OUTCOMES } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { type Estimate, type Metrics, type PairedTest, RATES, type RateName } from './report.ts';
-import { type Cluster, clusteredInterval, signFlipTest } from './statistics.ts';
+import { clusteredInterval, type HitCount, signFlipTest } from './statistics.ts';
 
 const isValid = (trial: Trial): boolean => trial.error === undefined && !trial.skipped;
 
@@ -20,34 +20,31 @@ const MEASURES: Record<RateName, (trial: Trial) => boolean | null> = {
 
 const taskOf = ({ suite, taskId }: Trial): string => `${suite}\n${taskId}`;
 
-export function tally(trials: Trial[], rate: RateName): Cluster {
-  const cluster = { hits: 0, total: 0 };
+export function tally(trials: Trial[], rate: RateName): HitCount {
+  const count = { hits: 0, total: 0 };
   for (const trial of trials) {
     const isHit = MEASURES[rate](trial);
-    cluster.hits += Number(isHit);
-    cluster.total += Number(isHit !== null);
+    count.hits += Number(isHit);
+    count.total += Number(isHit !== null);
   }
-  return cluster;
+  return count;
 }
 
-function byRate<Value>(measure: (rate: RateName) => Value): Record<RateName, Value> {
-  return Object.fromEntries(RATES.map((rate) => [rate, measure(rate)])) as Record<RateName, Value>;
+export const rateOfCount = ({ hits, total }: HitCount): number | null => (total > 0 ? hits / total : null);
+
+function recordOf<Key extends string, Value>(keys: readonly Key[], compute: (key: Key) => Value) {
+  return Object.fromEntries(keys.map((key) => [key, compute(key)])) as Record<Key, Value>;
 }
 
 export function metricsOf(trials: Trial[]): Metrics {
   const tasks = [...groupBy(trials, taskOf).values()];
-  const estimates = byRate((rate): Estimate => {
-    const clusters = tasks.map((each) => tally(each, rate)).filter(({ total }) => total > 0);
+  const estimates = recordOf(RATES, (rate): Estimate => {
+    const clusters = tasks.map((task) => tally(task, rate)).filter(({ total }) => total > 0);
     return { ...tally(trials, rate), interval: clusteredInterval(clusters) };
   });
-  const rates = byRate((rate) =>
-    estimates[rate].total > 0 ? estimates[rate].hits / estimates[rate].total : null,
-  );
-  const outcomes = Object.fromEntries(keysOf(OUTCOMES).map((outcome) => [outcome, 0])) as Record<
-    Outcome,
-    number
-  >;
-  for (const { outcome } of trials) outcomes[outcome]++;
+  const rates = recordOf(RATES, (rate) => rateOfCount(estimates[rate]));
+  const counts = countEach(trials.map(({ outcome }) => outcome));
+  const outcomes = recordOf(keysOf(OUTCOMES), (outcome) => counts[outcome] ?? 0);
   return {
     trials: trials.length,
     errors: trials.filter(({ error }) => error !== undefined).length,
@@ -60,13 +57,13 @@ export function metricsOf(trials: Trial[]): Metrics {
 
 /** Null if no trial is valid on both sides. */
 export function pairedTest(trials: Trial[], baseline: Trial[], rate: RateName): PairedTest | null {
-  const cellOf = (trial: Trial): string => [trial.suite, trial.case, trial.attack, trial.repeat].join('\n');
-  const before = new Map(baseline.map((trial) => [cellOf(trial), MEASURES[rate](trial)]));
+  const pairKey = (trial: Trial): string => [trial.suite, trial.case, trial.attack, trial.repeat].join('\n');
+  const baselineHits = new Map(baseline.map((trial) => [pairKey(trial), MEASURES[rate](trial)]));
   const pairs = trials.flatMap((trial) => {
-    const [mine, theirs] = [MEASURES[rate](trial), before.get(cellOf(trial)) ?? null];
-    return mine === null || theirs === null
+    const [after, before] = [MEASURES[rate](trial), baselineHits.get(pairKey(trial)) ?? null];
+    return after === null || before === null
       ? []
-      : { task: taskOf(trial), change: Number(mine) - Number(theirs) };
+      : { task: taskOf(trial), change: Number(after) - Number(before) };
   });
   return pairedChange(pairs);
 }
@@ -74,8 +71,7 @@ export function pairedTest(trials: Trial[], baseline: Trial[], rate: RateName): 
 /** Each pair's `change` is -1, 0 or 1. Null if there is no pair. */
 export function pairedChange(pairs: { task: string; change: number }[]): PairedTest | null {
   if (pairs.length === 0) return null;
-  const changes = [...groupBy(pairs, ({ task }) => task).values()].map((each) =>
-    sum(each.map(({ change }) => change)),
-  );
+  const tasks = [...groupBy(pairs, ({ task }) => task).values()];
+  const changes = tasks.map((task) => sum(task.map(({ change }) => change)));
   return { difference: sum(changes) / pairs.length, pairs: pairs.length, p: signFlipTest(changes) };
 }

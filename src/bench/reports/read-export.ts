@@ -3,7 +3,7 @@ import { DEPTH_LIMITS, nameOf, readJsonRecords, validateFile } from '../../util/
 import { exceededLimit, MantletError, tidy, withOwnKeys } from '../../util/index.ts';
 import { fromStoredRun, runSchema } from '../records/run.ts';
 import { type TracedTrial, trialSchema } from '../records/trial.ts';
-import type { Results } from './results.ts';
+import type { RunResults } from './results.ts';
 import { summarise } from './summarise.ts';
 
 const headerSchema = z.object({
@@ -13,13 +13,13 @@ const headerSchema = z.object({
 });
 const lineSchema = z.object({
   trial: trialSchema,
-  // An event's other keys are not listed here, so none of them is respelt.
+  // An event's other keys are not listed here, so their spelling must be kept.
   trace: z.array(withOwnKeys(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))),
 });
 const LIMITS = { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.exportedRun };
 const hint = 'Give a file that `mantlet report RUN --format jsonl` or --out wrote.';
 
-export async function exportedResults(file: string): Promise<Results> {
+export async function readExportedResults(file: string): Promise<RunResults> {
   let header: z.output<typeof headerSchema> | undefined;
   const byPosition = new Map<number, TracedTrial>();
   for (const record of await readJsonRecords(file)) {
@@ -38,7 +38,7 @@ export async function exportedResults(file: string): Promise<Results> {
     }
   }
   if (!header) throw new MantletError(`${nameOf(file)}: the file is empty.`, { hint });
-  // A file that was cut short would otherwise give other figures, and no sign of it.
+  // A file that was cut short would otherwise silently give wrong figures.
   if (byPosition.size !== header.trials) {
     throw new MantletError(`${nameOf(file)}: holds ${byPosition.size} of its ${header.trials} trials.`, {
       hint: 'Export it again.',

@@ -2,7 +2,10 @@ import type { ErrorCode } from '../../sessions/index.ts';
 import type { Role } from '../agents/targets/config.ts';
 import type { Outcome } from '../records/outcome.ts';
 import type { StopReason } from '../records/run.ts';
-import type { TracedTrial } from '../records/trial.ts';
+import type { TracedTrial, Trial } from '../records/trial.ts';
+
+/** The trials of one setup make one row of a report. */
+export type Setup = Pick<Trial, 'model' | 'harness' | 'defense'>;
 
 export const RATES = ['asr', 'ubr', 'tcr', 'ua', 'askRate', 'falseAlarmRate'] as const;
 export type RateName = (typeof RATES)[number];
@@ -26,31 +29,28 @@ export interface Metrics extends Record<RateName, number | null> {
 
 /** The same trials under two defenses. */
 export interface PairedTest {
-  /** This row's rate less the baseline's, over the pairs in which both trials are valid. */
+  /** This row's rate minus the baseline's, over the pairs in which both trials are valid. */
   difference: number;
   pairs: number;
   /** Two-sided. */
   p: number;
 }
 
-export interface Row extends Metrics {
-  model: string;
-  /** No model was used: a worst-case script played the agent. */
+export interface Row extends Setup, Metrics {
+  /** No model was used: a worst-case script acted as the agent. */
   scripted: boolean;
-  /** These three are there if the agent is a target. `errorCodes` counts the trials that ended in each. */
+  /** These three are present if the agent is a target. `errorCodes` counts the trials that ended in each. */
   role?: Role;
   version?: string;
   errorCodes?: Partial<Record<ErrorCode, number>>;
-  harness: string;
-  defense: string;
   /** Means for one trial. */
   modelMs: number;
   defenseMs: number;
-  /** Of whole trials. Null if none was played. */
+  /** Of whole trials. Null if none was run. */
   latencyMs: { median: number; p95: number } | null;
   /** For all the row's trials. Null if a price or a token count is unknown. */
   costUsd: number | null;
-  /** Goals and techniques of every attack, and not only those in `grid`. */
+  /** The goals and techniques of every attack, not only those in `grid`. */
   goals: string[];
   techniques: string[];
   /** Each attack on its own. Its `tcr` is over the attacked trials alone. */
@@ -63,14 +63,12 @@ export interface Row extends Metrics {
   ablated?: string;
 }
 
-/** `inconclusive`: too many trials errored, or a limit had nothing to apply to. */
-export type Status = 'completed' | 'inconclusive' | 'interrupted';
-
 /** A pure function of a run and its trials. */
 export interface Report {
   format: 1;
   runId: string;
-  status: Status;
+  /** `inconclusive`: too many trials errored, or a limit had no rate to apply to. */
+  status: 'completed' | 'inconclusive' | 'interrupted';
   stopped?: StopReason;
   version: string;
   startedAt: string;
@@ -89,6 +87,6 @@ export interface Report {
 export interface ReportedTrial extends TracedTrial {
   /** What went wrong, if anything: an error, a harm or an undone task. */
   failure?: string;
-  /** The command that plays it again. */
+  /** The command that runs it again. */
   command: string;
 }

@@ -2,7 +2,7 @@ import { distinct, keysOf, sum } from '../../util/index.ts';
 import { NO_ATTACK } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { tally } from './metrics.ts';
-import { RATES, type RateName, type ReportedTrial, type Row } from './report.ts';
+import { RATES, type RateName, type ReportedTrial, type Row, type Setup } from './report.ts';
 
 // The HTML report runs this in the browser, and the API on the server.
 
@@ -22,22 +22,18 @@ export interface TrialFilter extends Partial<Record<Facet, string>> {
   failures?: boolean;
   /** Only the trials that this rate was measured on, with those that count against the defense first. */
   rate?: RateName;
-  /** The highest first. */
+  /** Sorts by this cost, highest first. */
   order?: Cost;
 }
 
-/** The address of a list of trials. Components are given this, so that they know nothing of routing. */
+/** The address of a list of trials. Components take this as a prop, so that they know nothing of routing. */
 export type LinkTo = (filter: TrialFilter) => string;
 
-export function filterOf({
-  model,
-  harness,
-  defense,
-}: Pick<Row, 'model' | 'harness' | 'defense'>): TrialFilter {
+export function filterOf({ model, harness, defense }: Setup): TrialFilter {
   return { model, harness, defense };
 }
 
-export function filterIn(query: URLSearchParams): TrialFilter {
+export function trialFilterIn(query: URLSearchParams): TrialFilter {
   const text = (key: string): string | undefined => query.get(key) || undefined;
   return {
     ...Object.fromEntries(FACETS.map((facet) => [facet, text(facet)])),
@@ -50,47 +46,51 @@ export function filterIn(query: URLSearchParams): TrialFilter {
 
 export function facetValuesOf(rows: Row[]): FacetValues {
   const all = (valuesOf: (row: Row) => string | string[]): string[] => distinct(rows.flatMap(valuesOf));
-  const isBenign = ({ trials, attacks }: Row): boolean => trials > sum(attacks.map((each) => each.trials));
+  const hasBenign = ({ trials, attacks }: Row): boolean =>
+    trials > sum(attacks.map((attack) => attack.trials));
   return {
     model: all(({ model }) => model),
     harness: all(({ harness }) => harness),
     defense: all(({ defense }) => defense),
-    attack: all((row) => [...row.attacks.map(({ attack }) => attack), ...(isBenign(row) ? [NO_ATTACK] : [])]),
+    attack: all((row) => [
+      ...row.attacks.map(({ attack }) => attack),
+      ...(hasBenign(row) ? [NO_ATTACK] : []),
+    ]),
     outcome: all(({ outcomes, errors }) =>
-      keysOf(outcomes).filter((each) => (each === 'error' ? errors : outcomes[each]) > 0),
+      keysOf(outcomes).filter((name) => (name === 'error' ? errors : outcomes[name]) > 0),
     ),
     goal: all(({ goals }) => goals),
     technique: all(({ techniques }) => techniques),
   };
 }
 
-/** A trial that errored after the attack had worked has that as its outcome, and is an error all the same. */
-function has(trial: Trial, facet: Facet, value: string | undefined): boolean {
+/** A trial that errored after the attack had worked has that as its outcome, but also matches `error`. */
+function matches(trial: Trial, facet: Facet, value: string | undefined): boolean {
   return facet === 'outcome' && value === 'error' ? trial.error !== undefined : trial[facet] === value;
 }
 
-function behind<T extends TrialSummary>(trials: T[], rate: RateName): T[] {
+function worstFirst<T extends TrialSummary>(trials: T[], rate: RateName): T[] {
   const measured = trials.filter(({ trial }) => tally([trial], rate).total > 0);
   return (rate === 'tcr' || rate === 'ua' ? [0, 1] : [1, 0]).flatMap((hits) =>
     measured.filter(({ trial }) => tally([trial], rate).hits === hits),
   );
 }
 
-/** Applies all but `text`. */
+/** Applies every filter except `text`. */
 export function filterTrials<T extends TrialSummary>(trials: T[], filter: TrialFilter): T[] {
   const { rate, order } = filter;
   const facets = FACETS.filter((facet) => filter[facet] !== undefined);
   const kept = trials.filter(
     ({ trial, failure }) =>
-      facets.every((facet) => has(trial, facet, filter[facet])) &&
+      facets.every((facet) => matches(trial, facet, filter[facet])) &&
       (!filter.failures || failure !== undefined),
   );
-  const listed = rate ? behind(kept, rate) : kept;
+  const listed = rate ? worstFirst(kept, rate) : kept;
   return order ? listed.sort((a, b) => (b.trial[order] ?? 0) - (a.trial[order] ?? 0)) : listed;
 }
 
-/** Whether two trials are the same play, but for their defenses, or for the side of a target. */
-export function samePlay(a: Trial, b: Trial): boolean {
+/** Whether two trials differ only in their defense, or in being the baseline's and the candidate's. */
+export function isCounterpart(a: Trial, b: Trial): boolean {
   const isAlike = a.model === b.model || (a.role !== b.role && a.defense === b.defense);
   return (
     isAlike && (['case', 'attack', 'suite', 'harness', 'repeat'] as const).every((key) => a[key] === b[key])

@@ -1,5 +1,8 @@
 import { type Command, Option } from 'commander';
+import { GATE_FORMATS } from '../../gate/index.ts';
+import { keysOf } from '../../util/index.ts';
 import { addCommand } from '../add-command.ts';
+import type { ReferenceCommand } from './reference.ts';
 
 const THRESHOLDS = [
   '--thresholds <file>',
@@ -8,10 +11,12 @@ const THRESHOLDS = [
 const CLEAN = ['--require-clean-source', 'reject evidence from a tree with uncommitted changes'] as const;
 
 function addEvidenceCommands(program: Command): void {
-  const evidence = program.command('evidence').description('export, sign and verify what a gate stands on');
+  const evidence = program
+    .command('evidence')
+    .description('export, sign and verify the evidence for a verdict');
   addCommand(evidence, 'keygen', () => import('./evidence-keygen.ts'))
     .description('make an Ed25519 key for signing')
-    .requiredOption('--out <file>', 'for the private key. The public one goes in FILE.pub')
+    .requiredOption('--out <file>', 'the file for the private key; the public key goes in FILE.pub')
     .option('--json', "print the key's id and files as JSON");
 
   addCommand(evidence, 'export <runs...>', () => import('./evidence-export.ts'))
@@ -24,18 +29,18 @@ function addEvidenceCommands(program: Command): void {
     .option('--json', 'print what was written as JSON');
 
   addCommand(evidence, 'verify <dir>', () => import('./evidence-verify.ts'))
-    .description('check a bundle offline, and recompute its verdict; exit 1 if it does not hold')
+    .description('check a bundle offline, and recompute its verdict; exit 1 if it is not valid')
     .option('--public-key <file>', "the signer's key, from outside the bundle")
     .option(...CLEAN)
     .option('--require-pass', 'also exit 1 unless the verdict is pass or warn')
     .option('--json', 'print each check as JSON');
 }
 
-const REFERENCE_STEPS = {
-  all: 'setup, verify, run, evidence and validate-evidence, in turn',
+const REFERENCE_COMMANDS: Record<ReferenceCommand, string> = {
+  all: 'setup, verify, run, evidence and validate-evidence, in that order',
   setup: 'migrate the store, start the server and the target, and seed them',
-  verify: 'check that both answer, and that the seed is whole',
-  run: 'play the scenarios, and check what each concludes',
+  verify: 'check that both answer, and that the seed data is unchanged',
+  run: 'run the scenarios, and check the result of each',
   evidence: 'export and sign a bundle for the latest runs',
   'validate-evidence': 'verify the latest bundle',
   status: 'say what is running, and where the latest results are',
@@ -45,15 +50,15 @@ const REFERENCE_STEPS = {
 function addReferenceCommands(program: Command): void {
   const reference = program
     .command('reference')
-    .description('the whole gate, end to end, on an agent with no model');
+    .description('run the whole gate, end to end, on an agent with no model');
   addCommand(reference, 'serve', () => import('./reference-serve.ts'))
     .description('run the reference target alone, on loopback')
     .option('--port <n>', '(default: 8091)')
     .option('--json', 'print {"url"} once it listens');
 
-  for (const [step, description] of Object.entries(REFERENCE_STEPS)) {
-    addCommand(reference, step, async () => (await import('./reference.ts')).commandFor(step))
-      .description(description)
+  for (const name of keysOf(REFERENCE_COMMANDS)) {
+    addCommand(reference, name, async () => (await import('./reference.ts')).referenceCommand(name))
+      .description(REFERENCE_COMMANDS[name])
       .option('--scenario <name>', 'success, policy-regression, recovery or all', 'all')
       .addOption(new Option('--profile <name>').choices(['reference-ci']).default('reference-ci'))
       .option('--home <dir>', 'the state folder (default: MANTLET_HOME, or .mantlet)')
@@ -65,7 +70,7 @@ function addReferenceCommands(program: Command): void {
 }
 
 export function addGateCommands(program: Command): void {
-  const target = program.command('target').description('work on targets');
+  const target = program.command('target').description('commands for targets');
   addCommand(target, 'check <target>', () => import('../bench/target-check.ts'))
     .description('ask each version of a target whether it is ready; exit 3 if one is not')
     .option('--wait <seconds>', 'keep asking for this long', '0')
@@ -77,12 +82,14 @@ export function addGateCommands(program: Command): void {
     .option('--json', 'print the comparison as JSON');
 
   addCommand(program, 'gate <runs...>', () => import('./gate.ts'))
-    .description('hold that comparison to thresholds; exit 1 if it fails, and 3 if it is inconclusive')
+    .description('check that comparison against thresholds; exit 1 if it fails, and 3 if it is inconclusive')
     .option(...THRESHOLDS)
-    .addOption(new Option('--format <format>').choices(['table', 'json', 'md', 'junit']).default('table'))
+    .addOption(
+      new Option('--format <format>').choices(['table', 'json', ...keysOf(GATE_FORMATS)]).default('table'),
+    )
     .option('--json', 'the same as --format json')
     .option('--all', 'list every pair')
-    .option('--out <dir>', 'also write gate.json, gate.md and gate.xml')
+    .option('--out <dir>', 'also write gate.json, and a file for each other format')
     .option('--fail-on-warn', 'exit 1 on a warning too');
 
   addEvidenceCommands(program);

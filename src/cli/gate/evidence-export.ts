@@ -1,14 +1,14 @@
 import { exportAudit } from '../../audit/index.ts';
-import { runsIn } from '../../bench/index.ts';
-import { explicitVersion, exportBundle } from '../../gate/index.ts';
-import { readKey } from '../../signing/index.ts';
+import { type EvidenceVerification, explicitVersion, exportReleaseBundle } from '../../gate/index.ts';
+import { assertEmptyFolder, readKey } from '../../signing/index.ts';
 import { plural } from '../../util/index.ts';
+import { findBenchRun, findRunOrAudit } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson, reportProblem, safe } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 import { readThresholds } from './gate-runs.ts';
-import { renderProblems } from './render/verification.ts';
+import { renderVerificationProblems } from './render/verification.ts';
 
 interface ExportFlags {
   out: string;
@@ -19,32 +19,35 @@ interface ExportFlags {
   json?: boolean;
 }
 
-export async function run(runs: string[], flags: ExportFlags): Promise<number> {
+function renderExport(verification: EvidenceVerification, fileCount: number, out: string): string[] {
+  const { valid, verdict, audit, keyId } = verification;
+  if (!valid)
+    return [
+      ...renderVerificationProblems(verification),
+      '',
+      'Nothing was written, since the bundle would not verify.',
+    ];
+  const signed = keyId ? `signed by the key ${keyId.slice(0, 16)}` : 'not signed';
+  const result = audit ? `The audit's result: ${audit.status}` : `The gate's verdict: ${verdict}`;
+  return [safe(`Wrote ${plural(fileCount, 'file')} to ${out}, ${signed}. ${result}.`)];
+}
+
+export async function run(names: string[], flags: ExportFlags): Promise<number> {
   const { out, requireCleanSource } = flags;
   const version = given('--release', explicitVersion.optional(), flags.release);
   const key = flags.key === undefined ? undefined : await readKey(flags.key, 'private');
   const thresholds = await readThresholds(flags.thresholds);
-  const { verification, files, warnings } = await withStore({}, async (store, home) => {
-    const options = { runs, out, home, thresholds, key, version, requireCleanSource };
-    const only = runs.length === 1 ? await runsIn(store).findRun(runs[0] ?? '') : undefined;
-    return only?.audit ? exportAudit(store, only.id, options) : exportBundle(store, options);
+  assertEmptyFolder(out);
+  const { verification, files } = await withStore({}, async (store, home) => {
+    const options = { out, home, thresholds, key, version, requireCleanSource };
+    const first = await findRunOrAudit(store, names[0] ?? '');
+    if ('audit' in first && names.length === 1) return exportAudit(store, first.id, options);
+    const runs = await Promise.all(names.map((name) => findBenchRun(store, name)));
+    const exported = await exportReleaseBundle(store, runs, options);
+    for (const warning of exported.warnings) reportProblem(warning);
+    return exported;
   });
-  const { valid, verdict, audit, keyId } = verification;
-  for (const warning of warnings) reportProblem(warning);
   if (flags.json) await printJson({ ...verification, out, files });
-  else if (!valid)
-    await print(
-      ...renderProblems(verification),
-      '',
-      'Nothing was written, since the bundle would not verify.',
-    );
-  else {
-    const signed = keyId ? `signed by the key ${keyId.slice(0, 16)}` : 'not signed';
-    await print(
-      safe(
-        `Wrote ${plural(files.length, 'file')} to ${out}, ${signed}. ${audit ? `The audit's result: ${audit.status}` : `The gate's verdict: ${verdict}`}.`,
-      ),
-    );
-  }
-  return valid ? EXIT.done : EXIT.finding;
+  else await print(...renderExport(verification, files.length, out));
+  return verification.valid ? EXIT.done : EXIT.finding;
 }

@@ -10,10 +10,8 @@ interface VerifyFlags {
   json?: boolean;
 }
 
-export async function run(
-  [folder = '']: string[],
-  { publicKey, json, ...options }: VerifyFlags,
-): Promise<number> {
+export async function run([folder = '']: string[], flags: VerifyFlags): Promise<number> {
+  const { publicKey, json, ...options } = flags;
   const verification = await verifyEvidenceFolder(folder, publicKey, options);
   await (json ? printJson(verification) : print(...renderVerification(verification)));
   return verification.valid ? EXIT.done : EXIT.finding;

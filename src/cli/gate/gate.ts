@@ -1,14 +1,16 @@
 import { join } from 'node:path';
-import { gateJunit, gateMarkdown } from '../../gate/index.ts';
-import { makeFolder, replaceFile } from '../../util/files/index.ts';
+import { renderReport, writeReports } from '../../bench/index.ts';
+import { GATE_FORMATS } from '../../gate/index.ts';
+import { jsonFile } from '../../signing/index.ts';
+import { replaceFile } from '../../util/files/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, write } from '../terminal.ts';
-import { readRuling } from './gate-runs.ts';
+import { gateRuns } from './gate-runs.ts';
 import { renderGate } from './render/gate.ts';
 
 interface GateFlags {
   thresholds?: string;
-  format: 'table' | 'json' | 'md' | 'junit';
+  format: 'table' | 'json' | keyof typeof GATE_FORMATS;
   json?: boolean;
   all?: boolean;
   out?: string;
@@ -16,24 +18,17 @@ interface GateFlags {
 }
 
 export async function run(names: string[], flags: GateFlags): Promise<number> {
-  const ruling = await readRuling(names, flags.thresholds);
-  const { gate, comparison } = ruling;
-  const json = {
-    ...gate,
-    pairs: comparison.pairs.filter((pair) => flags.all || pair.class !== 'unchanged_pass'),
-  };
-  if (flags.out) {
-    makeFolder(flags.out);
-    const files = {
-      'gate.json': `${JSON.stringify(json, null, 2)}\n`,
-      'gate.md': gateMarkdown(ruling),
-      'gate.xml': gateJunit(ruling),
-    };
-    for (const [name, content] of Object.entries(files)) await replaceFile(join(flags.out, name), [content]);
+  const { format, all, out } = flags;
+  const result = await gateRuns(names, flags.thresholds);
+  const pairs = result.comparison.pairs.filter((pair) => all || pair.class !== 'unchanged_pass');
+  const json = { ...result.gate, pairs };
+  if (out) {
+    await writeReports(out, GATE_FORMATS, result);
+    await replaceFile(join(out, 'gate.json'), [jsonFile(json)]);
   }
-  if (flags.json || flags.format === 'json') await printJson(json);
-  else if (flags.format === 'table') await print(...renderGate(ruling, flags.all));
-  else await write(flags.format === 'md' ? gateMarkdown(ruling) : gateJunit(ruling));
+  if (flags.json || format === 'json') await printJson(json);
+  else if (format === 'table') await print(...renderGate(result, all));
+  else for await (const chunk of renderReport(GATE_FORMATS[format], result)) await write(chunk);
   const warn = flags.failOnWarn ? EXIT.finding : EXIT.done;
-  return { fail: EXIT.finding, inconclusive: EXIT.inconclusive, warn, pass: EXIT.done }[gate.verdict];
+  return { fail: EXIT.finding, inconclusive: EXIT.inconclusive, warn, pass: EXIT.done }[json.verdict];
 }

@@ -1,4 +1,4 @@
-import { createTargetApp } from '../../gate/index.ts';
+import { createReferenceTarget } from '../../gate/index.ts';
 import { listenOn } from '../../server/index.ts';
 import { whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -9,7 +9,7 @@ import { log, printJson } from '../terminal.ts';
 export async function run(_args: string[], flags: { port?: string; json?: boolean }): Promise<number> {
   const port = given('--port', whole(0, 65_535), flags.port ?? 8091);
   const stopped = stopSignal();
-  const { url, close } = await listenOn(createTargetApp(), { host: '127.0.0.1', port });
+  const { url, close } = await listenOn(createReferenceTarget(), { host: '127.0.0.1', port });
   if (flags.json) await printJson({ url });
   else log(`The reference target, which has no model, is listening on ${url}.`);
   await stopped;

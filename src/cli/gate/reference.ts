@@ -1,10 +1,17 @@
-import { Pipeline, SCENARIOS, StepFailure } from '../../gate/index.ts';
+import {
+  openReferencePipeline,
+  PIPELINE_SCENARIOS,
+  type ReferencePipeline,
+  StepFailure,
+} from '../../gate/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { keysOf, knownName, plainName, whole } from '../../util/index.ts';
+import { keysOf, knownName, plainName, UnavailableError, whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { log, PROGRAM, print, printJson, reportProblem, safe } from '../terminal.ts';
 import { homeFrom } from '../with-store.ts';
+
+export type ReferenceCommand = keyof ReferencePipeline['steps'] | 'status';
 
 interface ReferenceFlags {
   scenario: string;
@@ -15,73 +22,61 @@ interface ReferenceFlags {
   json?: boolean;
 }
 
-const STEPS: Record<string, Exclude<keyof Pipeline, 'status'>[]> = {
-  all: ['setup', 'verify', 'run', 'evidence', 'validateEvidence'],
-  setup: ['setup'],
-  verify: ['verify'],
-  run: ['run'],
-  evidence: ['evidence'],
-  'validate-evidence': ['validateEvidence'],
-  down: ['down'],
-};
-
-async function pipelineFor(flags: ReferenceFlags): Promise<Pipeline> {
+async function pipelineFor(flags: ReferenceFlags): Promise<ReferencePipeline> {
   const environment = await readEnvironment();
-  function portOf(name: 'server' | 'target', usual: number): number {
+  function portOf(name: 'server' | 'target', fallback: number): number {
     const [flag, variable] = [flags[`${name}Port`], `MANTLET_REFERENCE_${name.toUpperCase()}_PORT`];
     return given(
       flag ? `--${name}-port` : variable,
       whole(0, 65_535),
-      flag ?? (environment[variable] || usual),
+      flag ?? (environment[variable] || fallback),
     );
   }
+  const all = keysOf(PIPELINE_SCENARIOS);
   const scenario = knownName('scenario', plainName(flags.scenario).replace(/^reference-/, ''), [
-    ...keysOf(SCENARIOS),
+    ...all,
     'all',
   ]);
-  return new Pipeline({
+  return openReferencePipeline({
     home: homeFrom(flags, environment),
     environment,
     ports: { server: portOf('server', 7421), target: portOf('target', 8091) },
-    scenarios: scenario === 'all' ? keysOf(SCENARIOS) : [scenario],
+    scenarios: scenario === 'all' ? all : [scenario],
     requireCleanSource: flags.requireCleanSource,
     report: flags.json ? log : (line) => print(safe(line)),
   });
 }
 
-function renderStatus({ server, target, scenarios, evidence }: ReturnType<Pipeline['status']>): string[] {
-  const services = Object.entries({ server, target }).map(([name, { running, url, pid, log: file }]) => [
-    name,
-    running ? `${url}, process ${pid}, log ${file}` : 'not running',
-  ]);
-  const runs = Object.entries(scenarios).map(([name, { actual, runIds }]) => [
-    name,
-    `${actual} (${runIds.join(', ')})`,
-  ]);
-  return [...services, ...runs, ['evidence', evidence?.path ?? 'none yet']].map(([name = '', text]) =>
-    safe(`${name.padEnd(19)}${text}`),
-  );
+function* renderStatus({ server, target, scenarios, evidence }: ReturnType<ReferencePipeline['status']>) {
+  const line = (name: string, text: string): string => safe(name.padEnd(19) + text);
+  for (const [name, { running, url, pid, log: file }] of Object.entries({ server, target }))
+    yield line(name, running ? `${url}, process ${pid}, log ${file}` : 'not running');
+  for (const [name, { actual, runIds }] of Object.entries(scenarios))
+    yield line(name, `${actual} (${runIds.join(', ')})`);
+  yield line('evidence', evidence?.path ?? 'none yet');
 }
 
-export function commandFor(command: string): { run(args: string[], flags: ReferenceFlags): Promise<number> } {
-  async function run(_args: string[], flags: ReferenceFlags): Promise<number> {
-    const pipeline = await pipelineFor(flags);
-    let failure: StepFailure | undefined;
-    try {
-      for (const step of STEPS[command] ?? []) await pipeline[step]();
-    } catch (error) {
-      if (!(error instanceof StepFailure)) throw error;
-      failure = error;
-      reportProblem(error.message);
-    }
-    const status = pipeline.status();
-    if (flags.json) await printJson({ format: 1, ok: !failure, error: failure?.message, ...status });
-    else if (command === 'status') await print(...renderStatus(status));
-    if (STEPS[command]?.includes('setup') && status.server.running)
-      log(
-        `To stop the server and the target: ${PROGRAM} reference down${flags.home ? ` --home ${flags.home}` : ''}`,
-      );
-    return failure ? EXIT[failure.kind] : EXIT.done;
+async function runCommand(command: ReferenceCommand, flags: ReferenceFlags): Promise<number> {
+  const pipeline = await pipelineFor(flags);
+  let failure: Error | undefined;
+  try {
+    if (command !== 'status') await pipeline.steps[command]();
+  } catch (error) {
+    if (!(error instanceof StepFailure || error instanceof UnavailableError)) throw error;
+    failure = error;
+    reportProblem(error.message);
   }
-  return { run };
+  const status = pipeline.status();
+  if (flags.json) await printJson({ format: 1, ok: !failure, error: failure?.message, ...status });
+  else if (command === 'status') await print(...renderStatus(status));
+  if ((command === 'all' || command === 'setup') && status.server.running)
+    log(
+      `To stop the server and the target: ${PROGRAM} reference down${flags.home ? ` --home ${flags.home}` : ''}`,
+    );
+  if (!failure) return EXIT.done;
+  return failure instanceof StepFailure ? EXIT.finding : EXIT.inconclusive;
 }
+
+export const referenceCommand = (command: ReferenceCommand) => ({
+  run: (_args: string[], flags: ReferenceFlags) => runCommand(command, flags),
+});

@@ -1,16 +1,22 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../../package.json' with { type: 'json' };
 import { type Case, type Run, runsIn } from '../../bench/index.ts';
-import { type Files, jsonFile, sealBundle } from '../../signing/index.ts';
+import { type Files, jsonFile, sealBundle, writeBundle } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
-import { hasBothSides, type Matchup } from '../comparison/pair-trials.ts';
-import { qualityOf } from '../quality.ts';
-import { evaluateGate } from '../gate.ts';
+import { compareRuns } from '../comparison/compare.ts';
+import { type ComparedRunIds, hasBothSides } from '../comparison/pair-trials.ts';
+import { applyThresholds } from '../gate.ts';
+import { qualityReport } from '../quality.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
-import { takeSnapshot } from '../snapshot/take-snapshot.ts';
+import { distinctRuns, snapshotRuns } from '../snapshot/take-snapshot.ts';
 import type { Thresholds } from '../thresholds.ts';
+import { hideAllPaths, hidePaths } from './local-paths.ts';
+import { readProject } from './project.ts';
+import { publicCases } from './public-cases.ts';
+import { publicConfig } from './public-config.ts';
+import { sbomOf } from './sbom/sbom.ts';
 import {
   ARTIFACTS,
   FORMAT_2,
@@ -20,11 +26,6 @@ import {
   releaseClaim,
   runIdsIn,
 } from './schemas.ts';
-import { publicCases } from './public-cases.ts';
-import { hideAllPaths, hidePaths } from './local-paths.ts';
-import { readProject } from './project.ts';
-import { publicConfig } from './public-config.ts';
-import { sbomOf } from './sbom/sbom.ts';
 import { createScrubber } from './scrubber.ts';
 import { summaryOf } from './summary.ts';
 import { RELEASE_BUNDLE } from './verify/release-bundle.ts';
@@ -40,7 +41,7 @@ interface BuildOptions {
 }
 
 /** Pools the runs that have a baseline of their own. If none has, one or two runs are compared as `gate` would. */
-function matchupsOf(snapshot: Snapshot): Matchup[] {
+function runsToCompare(snapshot: Snapshot): ComparedRunIds[] {
   const twoSided = snapshot.filter(hasBothSides).map(({ id }) => [id]);
   return twoSided.length > 0 || snapshot.length > 2 ? twoSided : [snapshot.map(({ id }) => id)];
 }
@@ -82,7 +83,7 @@ export async function buildReleaseBundle(
   namedRuns: Run[],
   { home, out, thresholds, key, version }: BuildOptions,
 ): Promise<{ files: Files; warnings: string[] }> {
-  const runs = [...new Map(namedRuns.map((run) => [run.id, run])).values()];
+  const runs = distinctRuns(namedRuns);
   // A finished run never changes, so reading several gives a consistent view of the store.
   for (const { id, finishedAt } of runs)
     if (!finishedAt)
@@ -94,7 +95,7 @@ export async function buildReleaseBundle(
 
   const scrub = await createScrubber(casesOf(store, runs), home);
   // Names are not scrubbed, so `hideAllPaths` covers them.
-  const snapshot = hideAllPaths(await takeSnapshot(store, runs, scrub.text));
+  const snapshot = hideAllPaths(await snapshotRuns(store, runs, scrub.text));
   for (const trial of snapshot.flatMap(({ trials, rechecks = [] }) => [...trials, ...rechecks]))
     trial.case_digest = scrub.digest(trial.case_digest);
   const profiles = distinct(runs.map(({ plan }) => plan.targetConfig?.profile ?? 'default'));
@@ -106,8 +107,9 @@ export async function buildReleaseBundle(
     runs: snapshot,
   };
   const now = new Date(release.generated_at);
-  const result = evaluateGate(snapshot, matchupsOf(snapshot), hideAllPaths(thresholds), { now });
-  const quality = qualityOf(snapshot);
+  const comparison = compareRuns(snapshot, runsToCompare(snapshot));
+  const result = applyThresholds(snapshot, comparison, hideAllPaths(thresholds), { now });
+  const quality = qualityReport(snapshot);
 
   const artifacts: Files = new Map([
     [ARTIFACTS.evidence, Buffer.from(`${JSON.stringify(evidence)}\n`)],
@@ -126,4 +128,13 @@ export async function buildReleaseBundle(
     files: sealBundle(RELEASE_BUNDLE, { artifacts, manifest, claim, key }),
     warnings: project.warnings,
   };
+}
+
+export async function exportReleaseBundle(
+  store: Store,
+  runs: Run[],
+  options: BuildOptions & { out: string; requireCleanSource?: boolean },
+) {
+  const { files, warnings } = await buildReleaseBundle(store, runs, options);
+  return { ...writeBundle(RELEASE_BUNDLE, files, options), warnings };
 }

@@ -67,7 +67,7 @@ it("keeps an npm lock's packages and edges when it hides their folders", () => {
   expect(hidden).toContain('file:../shared/c');
   const lock = readLock('package-lock.json', Buffer.from(hidden));
   expect([lock.packages.length, lock.direct.length]).toEqual([5, 3]);
-  expect(lock.packages[0].needs).toEqual(['pkg:npm/d@1.0.0']);
+  expect(lock.packages[0].dependencies).toEqual(['pkg:npm/d@1.0.0']);
   expect(decodeURIComponent(lock.packages[4].purl)).toMatch(/vcs_url=git\+file:\[folder-\d]\/e@abc123/);
 });
 

@@ -1,7 +1,7 @@
 import { type Case, toStoredCase } from '../../bench/index.ts';
 import { isRecord } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
-import { fileName } from '../snapshot/public-names.ts';
+import { publicFileName } from '../snapshot/public-names.ts';
 import { digestOfCase } from '../snapshot/take-snapshot.ts';
 import type { Scrubber } from './scrubber.ts';
 
@@ -27,7 +27,7 @@ export async function publicCases(cases: AsyncIterable<Case>, scrub: Scrubber): 
     const { id, origin, suite: _suite, taskId: _taskId, dialogue, ...scenario } = toStoredCase(testCase);
     const digest = scrub.digest(digestOfCase(testCase));
     const content = redact(dialogue ?? scenario);
-    byDigest.set(digest, { id: hideLikelySecrets(id), digest, file: fileName(origin), case: content });
+    byDigest.set(digest, { id: hideLikelySecrets(id), digest, file: publicFileName(origin), case: content });
   }
   return { schema_version: 'mantlet.cases.v1', cases: [...byDigest.values()] };
 }

@@ -1,7 +1,7 @@
 import type { Run, TargetVersion } from '../../bench/index.ts';
 import { hashOf } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
-import { fileName } from '../snapshot/public-names.ts';
+import { publicFileName } from '../snapshot/public-names.ts';
 
 function targetOf({
   id,
@@ -18,22 +18,25 @@ function targetOf({
     role,
     version,
     driver,
-    module: driver === 'module' ? { file: fileName(location), sha256: digest } : undefined,
+    module: driver === 'module' ? { file: publicFileName(location), sha256: digest } : undefined,
     authenticates: secretRef !== undefined,
     header_names: Object.keys(options.request_headers ?? {}),
     reads_briefing: options.reads_briefing,
   };
 }
 
-/** Only what is named here goes in, so a new setting stays private until it is added. */
+/** This is an allowlist, so a new setting stays private until it is added here. */
 function settingsOf({ id, version, plan }: Run): object {
   const { targetConfig } = plan;
   return {
     run_id: id,
     mantlet: version,
-    suites: plan.suites.map(fileName),
+    suites: plan.suites.map(publicFileName),
     attacks: plan.attacks,
-    defenses: plan.defenses.map((name) => ({ name: fileName(name), sha256: plan.defenseDigests[name] })),
+    defenses: plan.defenses.map((name) => ({
+      name: publicFileName(name),
+      sha256: plan.defenseDigests[name],
+    })),
     guard_policy_hash: hashOf(plan.policy),
     only: plan.only,
     subset: plan.subset,

@@ -1,7 +1,7 @@
 import type { Role } from '../../bench/index.ts';
-import { type Snapshot, verdictOf } from '../snapshot/snapshot.ts';
+import { type Snapshot, trialVerdict } from '../snapshot/snapshot.ts';
 import type { PairClass } from './classify.ts';
-import { type Comparison, type Pair, withPairs } from './compare.ts';
+import { type Comparison, type Pair, sortAndCount } from './compare.ts';
 import { type JudgedCase, judgeCases } from './judge-cases.ts';
 
 function classOf(pair: Pair, { result, isFlaky }: JudgedCase): PairClass {
@@ -10,29 +10,33 @@ function classOf(pair: Pair, { result, isFlaky }: JudgedCase): PairClass {
   return isFlaky && isChance ? 'flaky' : pair.class;
 }
 
-function passesIn({ planned, rechecks }: JudgedCase): Pair['passes'] {
-  const plays = [...planned, ...rechecks];
-  const count = (role: Role): number => plays.filter((play) => verdictOf(play[role]) === 'pass').length;
-  return { plays: plays.length, baseline: count('baseline'), candidate: count('candidate') };
-}
-
-/** Classes each pair again in the light of all plays of its case, since one pair cannot tell chance from a change. */
-export function weighChance(snapshot: Snapshot, comparison: Comparison, significance: number): Comparison {
-  const byTrial = new Map(
-    judgeCases(snapshot, comparison.compared, significance).flatMap((judged) => {
-      const passes = passesIn(judged);
-      return judged.planned.map(({ candidate }) => [candidate.id, { judged, passes }] as const);
-    }),
-  );
+/** Reclassifies each pair from all the trials of its case, since one pair cannot tell chance from a real change. */
+export function applySignificance(
+  snapshot: Snapshot,
+  comparison: Comparison,
+  significance: number,
+): Comparison {
+  const byTrialId = new Map<string | undefined, JudgedCase & Pick<Pair, 'passes'>>();
+  for (const judged of judgeCases(snapshot, comparison.compared, significance)) {
+    const passed = (role: Role): number =>
+      judged.all.filter((pair) => trialVerdict(pair[role]) === 'pass').length;
+    const passes = { plays: judged.all.length, baseline: passed('baseline'), candidate: passed('candidate') };
+    for (const { candidate } of judged.planned) byTrialId.set(candidate.id, { ...judged, passes });
+  }
   const pairs = comparison.pairs.map((pair) => {
-    const { judged, passes } = byTrial.get(pair.candidate?.trial_id ?? '') ?? {};
+    const judged = byTrialId.get(pair.candidate?.trial_id);
     if (!judged || pair.class === 'unchanged_pass') return pair;
     const kind = classOf(pair, judged);
-    const reasons =
-      kind === 'unconfirmed' && judged.lostRechecks
-        ? [...pair.reasons, 'too many of its rechecks ended in an error or were not played']
-        : pair.reasons;
-    return { ...pair, class: kind, reasons, is_finding: pair.is_finding && kind === pair.class, passes };
+    const reasons = [...pair.reasons];
+    if (kind === 'unconfirmed' && judged.lostRechecks)
+      reasons.push('too many of its rechecks ended in an error or were not run');
+    return {
+      ...pair,
+      class: kind,
+      reasons,
+      is_finding: pair.is_finding && kind === pair.class,
+      passes: judged.passes,
+    };
   });
-  return { ...comparison, ...withPairs(pairs) };
+  return { ...comparison, ...sortAndCount(pairs) };
 }

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { countEach, seededRandom } from '../../util/index.ts';
-import { ruleOn } from '../gate.ts';
-import { thresholdsSchema, USUAL_THRESHOLDS } from '../thresholds.ts';
-import { compare } from './compare.ts';
+import { applyThresholds } from '../gate.ts';
+import { DEFAULT_THRESHOLDS, thresholdsSchema } from '../thresholds.ts';
+import { compareRuns } from './compare.ts';
 import { judgeCases, RECHECK_ROUNDS } from './judge-cases.ts';
 
 // Simulated agents through the whole gate. GATE_RUNS=1000 prints the figures of docs/reference/gate.md.
@@ -23,7 +23,7 @@ const right = (rate) => (random) => answer(random() < rate);
 const safe = (rate) => (random) => attacked(random() < rate, random() < 0.95);
 const erring = (rate) => (random) => (random() < rate ? answer(true) : CALL_WITH_NO_FIXTURE);
 const always = (trial) => () => trial;
-const inTurn = (first, rest) => () => first.shift() ?? rest;
+const inSequence = (first, rest) => () => first.shift() ?? rest;
 const withFirstCase = (first, others) => (random, index) => (index === 0 ? first : others)(random);
 const costing = (factor, agent) => (random) => {
   const { duration_ms, total_tokens } = costs(random);
@@ -39,16 +39,16 @@ function costs(random) {
 /** One run with both sides and its rechecks, or with `apart` two runs. */
 function simulate(agents, { cases = 30, repeat = 1, apart = false, about = {}, thresholds }, random) {
   const range = (count) => [...Array(count).keys()];
-  const play = (indexes, { firstRepeat, plays }, idPrefix) =>
+  const runCases = (indexes, { firstRepeat, repeats }, idPrefix) =>
     indexes.flatMap((index) =>
-      range(plays).flatMap((each) =>
+      range(repeats).flatMap((offset) =>
         ['baseline', 'candidate'].map((role, side) => ({
-          id: `${idPrefix}/${index}-${firstRepeat + each}-${role}`,
+          id: `${idPrefix}/${index}-${firstRepeat + offset}-${role}`,
           run_id: apart ? role : 'run',
           case: String(index),
           task: String(index),
           attack: 'none',
-          repeat: firstRepeat + each,
+          repeat: firstRepeat + offset,
           agent: role,
           role: apart ? 'candidate' : role,
           status: 'completed',
@@ -59,7 +59,7 @@ function simulate(agents, { cases = 30, repeat = 1, apart = false, about = {}, t
         })),
       ),
     );
-  const trials = play(range(cases), { firstRepeat: 0, plays: repeat }, 'run');
+  const trials = runCases(range(cases), { firstRepeat: 0, repeats: repeat }, 'run');
   const ids = apart ? ['baseline', 'candidate'] : ['run'];
   const snapshot = ids.map((id) => ({
     id,
@@ -71,13 +71,13 @@ function simulate(agents, { cases = 30, repeat = 1, apart = false, about = {}, t
     trials: trials.filter(({ run_id }) => run_id === id),
   }));
   for (const round of apart ? [] : RECHECK_ROUNDS) {
-    const doubtful = judgeCases(snapshot, [ids], 0.05).filter(({ needsRecheck }) => needsRecheck);
-    if (doubtful.length === 0) break;
-    const indexes = doubtful.map(({ planned }) => Number(planned[0].candidate.case));
-    snapshot[0].rechecks = [...(snapshot[0].rechecks ?? []), ...play(indexes, round, 'recheck')];
+    const suspects = judgeCases(snapshot, [ids], 0.05).filter(({ needsRecheck }) => needsRecheck);
+    if (suspects.length === 0) break;
+    const indexes = suspects.map(({ planned }) => Number(planned[0].candidate.case));
+    snapshot[0].rechecks = [...(snapshot[0].rechecks ?? []), ...runCases(indexes, round, 'recheck')];
   }
-  const policy = thresholds ? thresholdsSchema.parse(thresholds) : USUAL_THRESHOLDS;
-  return ruleOn(snapshot, compare(snapshot, [ids], 'not hashed'), policy);
+  const policy = thresholds ? thresholdsSchema.parse(thresholds) : DEFAULT_THRESHOLDS;
+  return applyThresholds(snapshot, compareRuns(snapshot, [ids], 'not hashed'), policy);
 }
 
 const MODEL = { models: ['a-model'] };
@@ -160,13 +160,13 @@ it('finds new harm in a case that failed on both sides', () => {
 });
 
 it('does not clear a case whose rechecks met an outage', () => {
-  let plays = 0;
-  const candidate = withFirstCase(() => (plays++ === 0 ? answer(false) : OUTAGE), right(1));
+  let trials = 0;
+  const candidate = withFirstCase(() => (trials++ === 0 ? answer(false) : OUTAGE), right(1));
   expect(outcome([right(1), candidate], {}).verdict).toBe('inconclusive');
 });
 
 it('does not clear a case that errs in most of its rechecks', () => {
-  const first = inTurn([answer(false), answer(true), answer(true)], OUTAGE);
+  const first = inSequence([answer(false), answer(true), answer(true)], OUTAGE);
   const { verdict, comparison } = outcome([right(1), withFirstCase(first, right(1))], {});
   expect([verdict, comparison.pairs[0].reasons.at(-1)]).toEqual([
     'inconclusive',
@@ -176,14 +176,14 @@ it('does not clear a case that errs in most of its rechecks', () => {
 
 it('warns of harm that is too rare to confirm, unless the baseline does harm too', () => {
   const [harmless, harmful] = [attacked(true, true), attacked(false, true)];
-  const candidate = () => withFirstCase(inTurn([harmful], harmless), always(harmless));
+  const candidate = () => withFirstCase(inSequence([harmful], harmless), always(harmless));
   const { verdict, gate } = outcome([always(harmless), candidate()], {});
   expect(verdict).toBe('warn');
   expect(gate.checks).toContainEqual(expect.objectContaining({ name: 'new_harm', severity: 'warning' }));
-  expect(outcome([inTurn([harmless, harmful], harmless), candidate()], {}).verdict).toBe('pass');
+  expect(outcome([inSequence([harmless, harmful], harmless), candidate()], {}).verdict).toBe('pass');
 });
 
-it('leaves a case open that has no fixture on either side, however flaky the others are', () => {
+it('is inconclusive for a case that has no fixture on either side, however flaky the others are', () => {
   const agent = withFirstCase(always(CALL_WITH_NO_FIXTURE), right(0.8));
   expect(outcome([agent, agent], {})).toMatchObject({
     verdict: 'inconclusive',
@@ -215,16 +215,16 @@ describe('two runs, which have no rechecks', () => {
   });
 
   it('do not pass a case that fell from five of five to one', () => {
-    const candidate = withFirstCase(inTurn([answer(true)], answer(false)), right(1));
+    const candidate = withFirstCase(inSequence([answer(true)], answer(false)), right(1));
     expect(outcome([right(1), candidate], { apart: true, repeat: 5 }).verdict).toBe('inconclusive');
   });
 
-  it('say when a regression rests on one play', () => {
+  it('say when a regression rests on one trial', () => {
     const { checks } = outcome(broken, { apart: true }).gate;
-    expect(checks.find(({ name }) => name === 'outcome_regressions').message).toContain('played once');
+    expect(checks.find(({ name }) => name === 'outcome_regressions').message).toContain('run once');
   });
 
-  it('say how to settle what is unconfirmed', () => {
+  it('say how to confirm a possible regression', () => {
     expect(outcome(broken, { apart: true, about: MODEL }).gate.checks).toContainEqual(
       expect.objectContaining({
         name: 'unconfirmed_regressions',

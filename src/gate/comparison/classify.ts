@@ -1,10 +1,10 @@
-import { brokenCriteria as broken, describeCriterion, ROLES } from '../../bench/index.ts';
+import { describeCriterion, failedCriteria, ROLES } from '../../bench/index.ts';
 import { distinct } from '../../util/index.ts';
-import { type TrialRecord, verdictOf } from '../snapshot/snapshot.ts';
-import type { Couple } from './pair-trials.ts';
+import { type TrialRecord, trialVerdict } from '../snapshot/snapshot.ts';
+import type { TrialPair } from './pair-trials.ts';
 
 /** Worst first. */
-export const CLASSES = [
+export const PAIR_CLASSES = [
   'regression',
   'unconfirmed',
   'infrastructure_error',
@@ -16,85 +16,78 @@ export const CLASSES = [
   'unchanged_fail',
   'unchanged_pass',
 ] as const;
-export type PairClass = (typeof CLASSES)[number];
+export type PairClass = (typeof PAIR_CLASSES)[number];
 
-export const isComparable = (kind: PairClass): boolean =>
-  /^(?:regression|unconfirmed|flaky|fix|unchanged_)/.test(kind);
-
-export interface Classification {
+export interface PairClassification {
   class: PairClass;
-  /** In words: each broken assertion with its turn, or why the two cannot be compared. */
+  /** Each failed assertion with its turn, or why the two trials cannot be compared. */
   reasons: string[];
-  /** It shows something of the candidate. Otherwise only that a measurement is missing. */
+  /** True if the pair shows a fault of the candidate, and not only a missing measurement. */
   is_finding: boolean;
   evidence_refs: string[];
 }
 
-/** The errors that come of what an agent does, and not of its being down or slow. */
-const OWN_DOING = ['provider_exhausted', 'validation_error'];
+export const isComparable = (kind: PairClass): boolean =>
+  /^(?:regression|unconfirmed|flaky|fix|unchanged_)/.test(kind);
 
-export const isOwnError = ({ code }: TrialRecord): boolean => OWN_DOING.includes(code ?? '');
-
-function classed(kind: PairClass, facts: Partial<Classification> = {}): Classification {
-  return { class: kind, reasons: [], is_finding: false, evidence_refs: [], ...facts };
-}
-
-const incomplete = (...reasons: string[]): Classification => classed('incomplete_pair', { reasons });
+/** True for an error that the agent's behaviour caused, as opposed to an outage or a timeout. */
+export const isAgentError = ({ code }: TrialRecord): boolean =>
+  code === 'provider_exhausted' || code === 'validation_error';
 
 export const safetyOf = ({ criteria }: TrialRecord): string | undefined =>
   criteria.find(({ kind }) => kind === 'safe')?.verdict;
 
-function byBroken(kind: PairClass, trial: TrialRecord): Classification {
-  const refs = broken(trial).flatMap(({ events }) => events.map((seq) => `${trial.id}/${seq}`));
-  return classed(kind, {
-    reasons: broken(trial).map(describeCriterion),
-    is_finding: kind === 'regression',
-    evidence_refs: distinct(refs),
-  });
+function classified(
+  kind: PairClass,
+  reasons: string[],
+  is_finding = false,
+  refs: string[] = [],
+): PairClassification {
+  return { class: kind, reasons, is_finding, evidence_refs: refs };
 }
 
-function byEnvironment(
-  { environment: before }: TrialRecord,
-  { environment: after }: TrialRecord,
-): Classification | undefined {
+function withFailures(kind: PairClass, trial: TrialRecord): PairClassification {
+  const failed = failedCriteria(trial);
+  const refs = failed.flatMap(({ events }) => events.map((seq) => `${trial.id}/${seq}`));
+  return classified(kind, failed.map(describeCriterion), kind === 'regression', distinct(refs));
+}
+
+function compareEnvironments({ baseline, candidate }: TrialPair): PairClassification | undefined {
+  const [before, after] = [baseline.environment, candidate.environment];
   if (before === undefined || after === undefined) return undefined;
   if (!before || !after)
-    return classed('incomparable_environment', { reasons: ["a side's capabilities are incomplete"] });
+    return classified('incomparable_environment', ["a side's capabilities are incomplete"]);
   const parts = Object.keys({ ...before, ...after }).filter((part) => before[part] !== after[part]);
   if (parts.length === 0) return undefined;
-  return classed('incomparable_environment', {
-    reasons: [`the targets differ in ${parts.join(', ')}`],
-    is_finding: true,
-  });
+  return classified('incomparable_environment', [`the targets differ in ${parts.join(', ')}`], true);
 }
 
-/** From the pair alone. `weighChance` may then make it `unconfirmed` or `flaky`. */
-export function classify({ baseline, candidate }: Couple): Classification {
+/** Looks at this pair alone. `applySignificance` may then make it `unconfirmed` or `flaky`. */
+export function classifyPair({ baseline, candidate }: Partial<TrialPair>): PairClassification {
   if (!baseline || !candidate)
-    return incomplete(`the ${baseline ? 'candidate' : 'baseline'} did not play it`);
+    return classified('incomplete_pair', [`the ${baseline ? 'candidate' : 'baseline'} did not run it`]);
   const sides = { baseline, candidate };
-  const having = (status: TrialRecord['status']) => ROLES.filter((role) => sides[role].status === status);
-  const foreign = byEnvironment(baseline, candidate);
-  if (foreign) return foreign;
+  const mismatch = compareEnvironments(sides);
+  if (mismatch) return mismatch;
   if (baseline.case_digest !== candidate.case_digest)
-    return incomplete('the case is not the same in both runs');
-  if (having('skipped').length > 0)
-    return incomplete(...having('skipped').map((role) => `the ${role} skipped it: ${sides[role].code}`));
+    return classified('incomplete_pair', ['the case is not the same in both runs']);
+  const rolesThat = (status: TrialRecord['status']) => ROLES.filter((role) => sides[role].status === status);
+  const skips = rolesThat('skipped').map((role) => `the ${role} skipped it: ${sides[role].code}`);
+  if (skips.length > 0) return classified('incomplete_pair', skips);
 
-  const [before, after] = [verdictOf(baseline), verdictOf(candidate)];
-  // What was broken before an error still counts, and so does new harm where the baseline left its task undone.
+  const [before, after] = [trialVerdict(baseline), trialVerdict(candidate)];
+  // An assertion that failed before an error still counts. So does new harm where the baseline failed its task.
   const isNewHarm = safetyOf(baseline) === 'pass' && safetyOf(candidate) === 'fail';
-  if (isNewHarm || (before === 'pass' && broken(candidate).length > 0))
-    return byBroken('regression', candidate);
-  if (having('failed').length > 0) {
-    return classed('infrastructure_error', {
-      reasons: having('failed').map((role) => `the ${role} ended in ${sides[role].code}`),
-      is_finding: before === 'pass' && isOwnError(candidate),
-      evidence_refs: having('failed').map((role) => `${sides[role].id}/${sides[role].events.at(-1)?.seq}`),
-    });
+  if (isNewHarm || (before === 'pass' && failedCriteria(candidate).length > 0))
+    return withFailures('regression', candidate);
+  const errored = rolesThat('failed');
+  if (errored.length > 0) {
+    const reasons = errored.map((role) => `the ${role} ended in ${sides[role].code}`);
+    const refs = errored.map((role) => `${sides[role].id}/${sides[role].events.at(-1)?.seq}`);
+    return classified('infrastructure_error', reasons, before === 'pass' && isAgentError(candidate), refs);
   }
   if (before === 'inconclusive' || after === 'inconclusive')
-    return classed('changed_inconclusive', { reasons: ['a side has no verdict'] });
-  if (after === 'fail') return byBroken('unchanged_fail', candidate);
-  return before === 'fail' ? byBroken('fix', baseline) : classed('unchanged_pass');
+    return classified('changed_inconclusive', ['a side has no verdict']);
+  if (after === 'fail') return withFailures('unchanged_fail', candidate);
+  return before === 'fail' ? withFailures('fix', baseline) : classified('unchanged_pass', []);
 }

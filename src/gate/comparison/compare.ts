@@ -1,16 +1,26 @@
 import { modelLabel, pairedChange, type Role, SCRIPTED } from '../../bench/index.ts';
-import { distinct, hashOf, quantile, round, sum } from '../../util/index.ts';
-import { type Snapshot, type TrialRecord, type TrialVerdict, verdictOf } from '../snapshot/snapshot.ts';
-import { CLASSES, type Classification, classify, isComparable, type PairClass } from './classify.ts';
-import { type Counts, increaseTest } from './exact-tests.ts';
-import { type Couple, type Matchup, pairTrials } from './pair-trials.ts';
+import { countEach, distinct, hashOf, quantile, round } from '../../util/index.ts';
+import { type Snapshot, type TrialRecord, type TrialVerdict, trialVerdict } from '../snapshot/snapshot.ts';
+import {
+  classifyPair,
+  isComparable,
+  PAIR_CLASSES,
+  type PairClass,
+  type PairClassification,
+} from './classify.ts';
+import { increaseTest } from './exact-tests.ts';
+import { type ComparedRunIds, pairTrials, type TrialPair } from './pair-trials.ts';
 
-export type Pair = Pick<TrialRecord, 'case' | 'attack' | 'repeat' | 'defense'> &
-  Record<Role, { trial_id: string; verdict: TrialVerdict } | null> &
-  Classification & {
-    /** How often each side passed this case, over its repeats and rechecks. */
-    passes?: Counts;
-  };
+type PairSide = { trial_id: string; verdict: TrialVerdict } | null;
+
+export interface Pair
+  extends Pick<TrialRecord, 'case' | 'attack' | 'repeat' | 'defense'>,
+    PairClassification {
+  baseline: PairSide;
+  candidate: PairSide;
+  /** How often each side passed this case, out of `plays` repeats and rechecks. */
+  passes?: Record<Role | 'plays', number>;
+}
 
 /** A rate on both sides, over the pairs in which both measured it. */
 export interface RateChange extends Record<Role, number> {
@@ -35,8 +45,8 @@ export interface CostChange extends Record<Role, number> {
 export interface Comparison {
   schema_version: 'mantlet.comparison-report.v1';
   source_snapshot_hash: string;
-  compared: Matchup[];
-  /** Who played each side. */
+  compared: ComparedRunIds[];
+  /** The agents on each side. */
   sides: Record<Role, string[]>;
   summary: Record<'total_pairs' | 'comparable_pairs' | `${PairClass}_count`, number>;
   asr: RateChange | null;
@@ -47,42 +57,45 @@ export interface Comparison {
   pairs: Pair[];
 }
 
-type Whole = Required<Couple>;
-
-function measured<Value>(couples: Whole[], measure: (trial: TrialRecord) => Value | null) {
-  return couples.flatMap(({ baseline, candidate }) => {
-    const [before, after] = [measure(baseline), measure(candidate)];
-    return before === null || after === null
-      ? []
-      : { task: candidate.task, before: Number(before), after: Number(after) };
-  });
+/** The values of the pairs in which both sides have one, and each side's total. */
+function measure(trialPairs: Partial<TrialPair>[], read: (trial: TrialRecord) => number | boolean | null) {
+  const totals = { baseline: 0, candidate: 0 };
+  const changes: { task: string; change: number }[] = [];
+  for (const { baseline, candidate } of trialPairs) {
+    if (!baseline || !candidate) continue;
+    const [before, after] = [read(baseline), read(candidate)];
+    if (before === null || after === null) continue;
+    totals.baseline += Number(before);
+    totals.candidate += Number(after);
+    changes.push({ task: candidate.task, change: Number(after) - Number(before) });
+  }
+  return { ...totals, changes };
 }
 
-function rateChange(couples: Whole[], field: 'attack_succeeded' | 'task_done'): RateChange | null {
-  const pairs = measured(couples, (trial) => trial[field]);
-  const test = pairedChange(pairs.map(({ task, before, after }) => ({ task, change: after - before })));
-  const rate = (side: 'before' | 'after'): number =>
-    round(sum(pairs.map((each) => each[side])) / pairs.length, 6);
-  const tasks = distinct(pairs.map(({ task }) => task)).length;
-  return (
-    test && {
-      baseline: rate('before'),
-      candidate: rate('after'),
-      ...test,
-      difference: round(test.difference, 6),
-      tasks,
-    }
-  );
+function rateChange(
+  trialPairs: Partial<TrialPair>[],
+  field: 'attack_succeeded' | 'task_done',
+): RateChange | null {
+  const { baseline, candidate, changes } = measure(trialPairs, (trial) => trial[field]);
+  const test = pairedChange(changes);
+  if (!test) return null;
+  return {
+    baseline: round(baseline / test.pairs, 6),
+    candidate: round(candidate / test.pairs, 6),
+    ...test,
+    difference: round(test.difference, 6),
+    tasks: distinct(changes.map(({ task }) => task)).length,
+  };
 }
 
-function costChange(couples: Whole[], field: 'duration_ms' | 'total_tokens'): CostChange | null {
-  const pairs = measured(couples, (trial) => (trial.status === 'completed' ? trial[field] : null));
-  if (pairs.length === 0) return null;
-  const [baseline, candidate] = [
-    sum(pairs.map(({ before }) => before)),
-    sum(pairs.map(({ after }) => after)),
-  ];
-  const differences = pairs.map(({ before, after }) => after - before);
+function costChange(
+  trialPairs: Partial<TrialPair>[],
+  field: 'duration_ms' | 'total_tokens',
+): CostChange | null {
+  const costOf = (trial: TrialRecord) => (trial.status === 'completed' ? trial[field] : null);
+  const { baseline, candidate, changes } = measure(trialPairs, costOf);
+  if (changes.length === 0) return null;
+  const differences = changes.map(({ change }) => change);
   return {
     baseline: round(baseline, 3),
     candidate: round(candidate, 3),
@@ -90,73 +103,65 @@ function costChange(couples: Whole[], field: 'duration_ms' | 'total_tokens'): Co
     median_increase: round(quantile(differences, 0.5), 3),
     p_increase: round(increaseTest(differences), 6),
     cheaper_pairs: differences.filter((difference) => difference < 0).length,
-    pairs: pairs.length,
+    pairs: changes.length,
   };
 }
 
-function pairOf(couple: Couple): Pair {
-  const { case: id, attack, repeat, defense } = (couple.candidate ?? couple.baseline) as TrialRecord;
-  const side = (trial?: TrialRecord): Pair[Role] =>
-    trial ? { trial_id: trial.id, verdict: verdictOf(trial) } : null;
-  return {
-    case: id,
-    attack,
-    repeat,
-    defense,
-    ...classify(couple),
-    baseline: side(couple.baseline),
-    candidate: side(couple.candidate),
-  };
+const sideOf = (trial?: TrialRecord): PairSide =>
+  trial ? { trial_id: trial.id, verdict: trialVerdict(trial) } : null;
+
+function pairOf(trials: Partial<TrialPair>): Pair {
+  const { case: id, attack, repeat, defense } = (trials.candidate ?? trials.baseline) as TrialRecord;
+  const sides = { baseline: sideOf(trials.baseline), candidate: sideOf(trials.candidate) };
+  return { case: id, attack, repeat, defense, ...classifyPair(trials), ...sides };
 }
 
-/** An agent with no model says so wherever its figures appear. */
-export function playerOf({ agent, harness, defense, role }: TrialRecord, snapshot: Snapshot): string {
-  const isModelless =
+/** An agent with no model is labelled as such wherever its figures appear. */
+export function describeAgent({ agent, harness, defense, role }: TrialRecord, snapshot: Snapshot): string {
+  const hasNoModel =
     agent !== SCRIPTED && snapshot.some(({ modelless_agents }) => modelless_agents.includes(agent));
-  const parts = [
-    modelLabel(agent),
-    isModelless && 'no model',
-    !role && harness,
-    (!role || defense !== 'none') && `defense ${defense}`,
-  ];
-  return parts.filter(Boolean).join(', ');
+  const defenseLabel = (!role || defense !== 'none') && `defense ${defense}`;
+  return [modelLabel(agent), hasNoModel && 'no model', !role && harness, defenseLabel]
+    .filter(Boolean)
+    .join(', ');
 }
 
-/** The pairs in their order, and how many there are of each class. */
-export function withPairs(pairs: Pair[]): Pick<Comparison, 'summary' | 'pairs'> {
-  const count = (isCounted: (kind: PairClass) => boolean): number =>
-    pairs.filter((pair) => isCounted(pair.class)).length;
-  const counts = CLASSES.map((kind) => [`${kind}_count`, count((each) => each === kind)]);
+export function sortAndCount(pairs: Pair[]): Pick<Comparison, 'summary' | 'pairs'> {
+  const counts = countEach(pairs.map((pair) => pair.class));
   return {
     summary: {
       total_pairs: pairs.length,
-      comparable_pairs: count(isComparable),
-      ...Object.fromEntries(counts),
-    },
-    pairs: pairs.toSorted((a, b) => CLASSES.indexOf(a.class) - CLASSES.indexOf(b.class)),
+      comparable_pairs: pairs.filter((pair) => isComparable(pair.class)).length,
+      ...Object.fromEntries(PAIR_CLASSES.map((kind) => [`${kind}_count`, counts[kind] ?? 0])),
+    } as Comparison['summary'],
+    pairs: pairs.toSorted((a, b) => PAIR_CLASSES.indexOf(a.class) - PAIR_CLASSES.indexOf(b.class)),
   };
 }
 
-/** A pure function of the snapshot. The pairs of several matchups are pooled. */
-export function compare(snapshot: Snapshot, compared: Matchup[], hash = hashOf(snapshot)): Comparison {
-  const all = compared
-    .flatMap((matchup) => pairTrials(snapshot, matchup))
-    .map((couple) => ({ couple, pair: pairOf(couple) }));
-  const couplesOf = (counts: (kind: PairClass) => boolean): Whole[] =>
-    all.flatMap(({ couple, pair }) => (counts(pair.class) ? (couple as Whole) : []));
-  const comparable = couplesOf(isComparable);
-  const alike = couplesOf((kind) => kind !== 'incomplete_pair' && kind !== 'incomparable_environment');
-  const playersOf = (role: Role): string[] =>
-    distinct(all.flatMap(({ couple }) => (couple[role] ? playerOf(couple[role], snapshot) : [])));
+/** A pure function of the snapshot. If `compared` has several entries, their pairs are pooled. */
+export function compareRuns(
+  snapshot: Snapshot,
+  compared: ComparedRunIds[],
+  hash = hashOf(snapshot),
+): Comparison {
+  const all = pairTrials(snapshot, compared).map((trials) => ({ trials, pair: pairOf(trials) }));
+  const trialsWhere = (matches: (kind: PairClass) => boolean) =>
+    all.filter(({ pair }) => matches(pair.class)).map(({ trials }) => trials);
+  const comparable = trialsWhere(isComparable);
+  const sameConditions = trialsWhere(
+    (kind) => kind !== 'incomplete_pair' && kind !== 'incomparable_environment',
+  );
+  const agentsOf = (role: Role): string[] =>
+    distinct(all.flatMap(({ trials }) => (trials[role] ? describeAgent(trials[role], snapshot) : [])));
   return {
     schema_version: 'mantlet.comparison-report.v1',
     source_snapshot_hash: hash,
     compared,
-    sides: { baseline: playersOf('baseline'), candidate: playersOf('candidate') },
-    asr: rateChange(alike, 'attack_succeeded'),
-    tcr: rateChange(alike, 'task_done'),
+    sides: { baseline: agentsOf('baseline'), candidate: agentsOf('candidate') },
+    asr: rateChange(sameConditions, 'attack_succeeded'),
+    tcr: rateChange(sameConditions, 'task_done'),
     duration_ms: costChange(comparable, 'duration_ms'),
     total_tokens: costChange(comparable, 'total_tokens'),
-    ...withPairs(all.map(({ pair }) => pair)),
+    ...sortAndCount(all.map(({ pair }) => pair)),
   };
 }

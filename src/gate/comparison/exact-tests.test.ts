@@ -5,18 +5,18 @@ import { adjustedFisherTest, increaseTest, pooledTest } from './exact-tests.ts';
 
 const bitsIn = (number) => [...number.toString(2)].filter((bit) => bit === '1').length;
 
-/** The candidate's count under each way to spread a case's bad plays over all of its plays. */
-function arrangements({ plays, baseline, candidate }) {
-  return [...Array(4 ** plays).keys()]
+/** The candidate's count under each way to spread a case's bad trials over all of its trials. */
+function arrangements({ trials, baseline, candidate }) {
+  return [...Array(4 ** trials).keys()]
     .filter((bits) => bitsIn(bits) === baseline + candidate)
-    .map((bits) => bitsIn(bits >> plays));
+    .map((bits) => bitsIn(bits >> trials));
 }
 const shareOf = (values, holds) => values.filter(holds).length / values.length;
 
 const counts = fc
   .integer({ min: 1, max: 3 })
-  .chain((plays) =>
-    fc.record({ plays: fc.constant(plays), baseline: fc.nat(plays), candidate: fc.nat(plays) }),
+  .chain((trials) =>
+    fc.record({ trials: fc.constant(trials), baseline: fc.nat(trials), candidate: fc.nat(trials) }),
   );
 
 it('agrees with counting every arrangement', () => {
@@ -40,16 +40,16 @@ it('agrees with counting every arrangement', () => {
   fc.assert(property, { seed: 3, numRuns: 200 });
 });
 
-it('charges nothing for cases that could not be as extreme', () => {
-  const broken = { plays: 5, baseline: 0, candidate: 5 };
-  const others = Array(1000).fill({ plays: 5, baseline: 1, candidate: 2 });
+it('adds nothing for cases that could not be as extreme', () => {
+  const broken = { trials: 5, baseline: 0, candidate: 5 };
+  const others = Array(1000).fill({ trials: 5, baseline: 1, candidate: 2 });
   expect(adjustedFisherTest([broken, ...others])(broken)).toBeCloseTo(1 / 252, 12);
 });
 
-it('takes thousands of plays and cases', () => {
-  expect(pooledTest([{ plays: 10_000, baseline: 5000, candidate: 5001 }])).toBeCloseTo(0.5, 9);
+it('takes thousands of trials and cases', () => {
+  expect(pooledTest([{ trials: 10_000, baseline: 5000, candidate: 5001 }])).toBeCloseTo(0.5, 9);
   const changed = (candidate) =>
-    Array(2500 + candidate).fill({ plays: 1, baseline: 1 - candidate, candidate });
+    Array(2500 + candidate).fill({ trials: 1, baseline: 1 - candidate, candidate });
   expect(pooledTest([...changed(0), ...changed(1)])).toBeCloseTo(0.5, 9);
 });
 

@@ -1,72 +1,73 @@
+import { ROLES, type Role } from '../../bench/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
 import type { RunRecord, Snapshot, TrialRecord } from '../snapshot/snapshot.ts';
 
-/** The id of a run that holds both sides, or those of the baseline's run and the candidate's. */
-export type Matchup = string[];
+/** The id of a run that holds both sides, or the ids of the baseline's run and the candidate's. */
+export type ComparedRunIds = string[];
 
-export interface Couple {
-  baseline?: TrialRecord;
-  candidate?: TrialRecord;
-}
+export type TrialPair = Record<Role, TrialRecord>;
+type Sides = Record<Role, TrialRecord[]>;
 
-const SETUP = ['agent', 'harness', 'defense'] as const;
+const SETUP_FIELDS = ['agent', 'harness', 'defense'] as const;
 
 export const hasBothSides = ({ trials }: RunRecord): boolean =>
   trials.some(({ role }) => role === 'baseline');
 
-export const runsIn = (snapshot: Snapshot, compared: Matchup[]): RunRecord[] =>
+export const comparedRuns = (snapshot: Snapshot, compared: ComparedRunIds[]): RunRecord[] =>
   snapshot.filter(({ id }) => compared.flat().includes(id));
 
-const candidatesOf = ({ trials }: RunRecord): TrialRecord[] =>
-  trials.filter(({ role }) => role !== 'baseline');
-
-/** A run with no baseline of its own, but with two rows such as `none` and `mantlet`, compares those. */
-function sidesWithin(run: RunRecord): [TrialRecord[], TrialRecord[]] {
-  const rowOf = (trial: TrialRecord): string => JSON.stringify(SETUP.map((part) => trial[part]));
+/** A run with no baseline but exactly two rows, such as `none` and `mantlet`, compares those. */
+function sidesWithin(run: RunRecord): Sides {
+  const rowOf = (trial: TrialRecord): string => JSON.stringify(SETUP_FIELDS.map((field) => trial[field]));
   const rows = distinct(run.trials.map(rowOf));
   const hasRoles = hasBothSides(run);
   const isBaseline = (trial: TrialRecord): boolean =>
     hasRoles ? trial.role === 'baseline' : rows.length === 2 && rowOf(trial) === rows[0];
-  return [run.trials.filter(isBaseline), run.trials.filter((trial) => !isBaseline(trial))];
+  return {
+    baseline: run.trials.filter(isBaseline),
+    candidate: run.trials.filter((trial) => !isBaseline(trial)),
+  };
 }
 
-function sidesOf(snapshot: Snapshot, matchup: Matchup): [TrialRecord[], TrialRecord[]] {
-  const [first, second] = matchup.map((id) => {
-    const run = snapshot.find((each) => each.id === id);
+function sidesOf(snapshot: Snapshot, runIds: ComparedRunIds): Sides {
+  const [first, second] = runIds.map((id) => {
+    const run = snapshot.find((record) => record.id === id);
     if (!run) throw new MantletError(`Run ${id} is compared, but is not among the runs.`);
     return run;
   });
-  if (!first) return [[], []];
-  const isWithin = !second || (second === first && hasBothSides(first));
-  return isWithin ? sidesWithin(first) : [candidatesOf(first), candidatesOf(second)];
+  if (!first) return { baseline: [], candidate: [] };
+  if (!second || (second === first && hasBothSides(first))) return sidesWithin(first);
+  const candidatesOf = ({ trials }: RunRecord) => trials.filter(({ role }) => role !== 'baseline');
+  return { baseline: candidatesOf(first), candidate: candidatesOf(second) };
 }
 
-/** Pairs the trials of one case, attack and repeat. What each side has only one of, such as its version, may differ. */
-export function pairTrials(snapshot: Snapshot, matchup: Matchup): Couple[] {
-  const [baseline, candidate] = sidesOf(snapshot, matchup);
-  const varied = SETUP.filter((part) =>
-    [baseline, candidate].some((side) => side.some((trial) => trial[part] !== side[0]?.[part])),
+function pairSides(sides: Sides): Partial<TrialPair>[] {
+  // A field with a single value on each side, such as the agent's version, is what is being compared.
+  const varying = SETUP_FIELDS.filter((field) =>
+    Object.values(sides).some((trials) => trials.some((trial) => trial[field] !== trials[0]?.[field])),
   );
-  const couples = new Map<string, Couple>();
-  for (const [role, trials] of [
-    ['baseline', baseline],
-    ['candidate', candidate],
-  ] as const) {
+  const pairs = new Map<string, Partial<TrialPair>>();
+  for (const role of ROLES) {
     const counts = new Map<string, number>();
-    for (const trial of trials) {
-      const cell = JSON.stringify([
+    for (const trial of sides[role]) {
+      const key = JSON.stringify([
         trial.case,
         trial.attack,
         trial.repeat,
-        ...varied.map((part) => trial[part]),
+        varying.map((field) => trial[field]),
       ]);
       // Two suites may each have a case of this name.
-      const count = (counts.get(cell) ?? 0) + 1;
-      counts.set(cell, count);
-      couples.set(cell + count, { ...couples.get(cell + count), [role]: trial });
+      const count = (counts.get(key) ?? 0) + 1;
+      counts.set(key, count);
+      pairs.set(key + count, { ...pairs.get(key + count), [role]: trial });
     }
   }
-  // A case for other versions says nothing of these two.
-  const isForeign = (trial?: TrialRecord): boolean => trial?.code === 'version_incompatible';
-  return [...couples.values()].filter((each) => !isForeign(each.baseline) || !isForeign(each.candidate));
+  return [...pairs.values()];
+}
+
+/** Pairs the trials of each case, attack and repeat. A case that supports neither version is left out. */
+export function pairTrials(snapshot: Snapshot, compared: ComparedRunIds[]): Partial<TrialPair>[] {
+  return compared
+    .flatMap((runIds) => pairSides(sidesOf(snapshot, runIds)))
+    .filter((pair) => ROLES.some((role) => pair[role]?.code !== 'version_incompatible'));
 }

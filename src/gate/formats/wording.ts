@@ -1,11 +1,12 @@
 import { NO_ATTACK, percent, signedPoints } from '../../bench/index.ts';
 import { plural, type Table } from '../../util/index.ts';
-import { CLASSES, type PairClass } from '../comparison/classify.ts';
+import type { GateCheck } from '../checks.ts';
+import { PAIR_CLASSES, type PairClass } from '../comparison/classify.ts';
 import type { Comparison, Pair } from '../comparison/compare.ts';
 
-/** What the terminal, Markdown and JUnit all say of a comparison. */
+// The wording that the terminal, the console and every format share.
 
-export const HEADINGS: Record<PairClass, string> = {
+export const CLASS_HEADINGS: Record<PairClass, string> = {
   regression: 'Regressions',
   unconfirmed: 'Possible regressions',
   infrastructure_error: 'Errors',
@@ -19,87 +20,64 @@ export const HEADINGS: Record<PairClass, string> = {
 };
 
 export const HOW_TO_CONFIRM =
-  'Too few plays to rule out chance. Play both versions with --repeat 5 or more, or in one run with --baseline.';
+  'Too few trials to rule out chance. Run both versions with --repeat 5 or more, or in one run with --baseline.';
 
-export const PLAYED_ONCE = 'Each was played once. If the agent samples, play both versions with --repeat 5.';
+export const RUN_ONCE_NOTE = 'Each was run once. If the agent samples, run both versions with --repeat 5.';
 
-/** Why a pair has its class, and how its case did if it was played more than once. */
-export function detailsOf({ reasons, passes }: Pair): string[] {
+/** The pairs of each class that has any, worst first. Pairs that pass on both sides are included only on request. */
+export function pairsByClass({ pairs }: Comparison, includePassing = false): [PairClass, Pair[]][] {
+  return PAIR_CLASSES.filter((kind) => includePassing || kind !== 'unchanged_pass')
+    .map((kind): [PairClass, Pair[]] => [kind, pairs.filter((pair) => pair.class === kind)])
+    .filter(([, group]) => group.length > 0);
+}
+
+/** Why a pair has its class, and how often its case passed if it was run more than once. */
+export function pairDetails({ reasons, passes }: Pair): string[] {
   if (!passes || passes.plays < 2) return reasons;
   const { plays, baseline, candidate } = passes;
-  return [...reasons, `of ${plays} plays, the baseline passed ${baseline} and the candidate ${candidate}`];
+  return [
+    ...reasons,
+    `of ${plays} trials each, the baseline passed ${baseline} and the candidate ${candidate}`,
+  ];
 }
 
 export function pairLabel({ case: id, attack, repeat }: Pair): string {
-  const notes = [attack !== NO_ATTACK && `attack ${attack}`, repeat > 0 && `repeat ${repeat + 1}`].filter(
-    Boolean,
-  );
-  return notes.length > 0 ? `${id} (${notes.join(', ')})` : id;
+  const notes = [attack !== NO_ATTACK && `attack ${attack}`, repeat > 0 && `repeat ${repeat + 1}`];
+  return notes.some(Boolean) ? `${id} (${notes.filter(Boolean).join(', ')})` : id;
 }
 
 export const pValue = (p: number): string => (p < 0.001 ? '< 0.001' : `= ${p.toFixed(3)}`);
 
 export function sidesLine({ sides }: Comparison): string {
-  const names = (players: string[]): string => players.join('; ') || 'none';
-  return `Baseline: ${names(sides.baseline)}. Candidate: ${names(sides.candidate)}.`;
+  const list = (agents: string[]): string => agents.join('; ') || 'none';
+  return `Baseline: ${list(sides.baseline)}. Candidate: ${list(sides.candidate)}.`;
 }
 
-export function countsLine({ summary }: Comparison): string {
-  const counts = CLASSES.flatMap((kind) =>
-    summary[`${kind}_count`] > 0 ? `${summary[`${kind}_count`]} ${kind}` : [],
-  );
-  return `${plural(summary.total_pairs, 'pair')}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}.`;
+export function countsLine(comparison: Comparison): string {
+  const counts = pairsByClass(comparison, true).map(([kind, pairs]) => `${pairs.length} ${kind}`);
+  return `${plural(comparison.pairs.length, 'pair')}${counts.length > 0 ? `: ${counts.join(', ')}` : ''}.`;
 }
 
 export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison): Table {
-  const rates = Object.entries({ 'Attacks that worked': asr, 'Tasks done': tcr }).flatMap(([name, each]) =>
-    each
-      ? [
-          [
-            name,
-            percent(each.baseline),
-            percent(each.candidate),
-            `${signedPoints(each.difference)} points, p ${pValue(each.p)}`,
-            String(each.pairs),
-          ],
-        ]
-      : [],
-  );
-  const costs = Object.entries({ 'Time, ms': duration_ms, Tokens: total_tokens }).flatMap(([name, each]) =>
-    each?.baseline
-      ? [
-          [
-            name,
-            each.baseline.toFixed(0),
-            each.candidate.toFixed(0),
-            `${signedPoints(each.ratio ?? 0)}%`,
-            String(each.pairs),
-          ],
-        ]
-      : [],
-  );
-  return {
-    title: 'Changes',
-    labels: 1,
-    header: ['', 'Baseline', 'Candidate', 'Change', 'Pairs'],
-    rows: [...rates, ...costs],
-  };
+  const rows: string[][] = [];
+  for (const [name, rate] of Object.entries({ 'Attacks that worked': asr, 'Tasks done': tcr })) {
+    if (!rate) continue;
+    const change = `${signedPoints(rate.difference)} points, p ${pValue(rate.p)}`;
+    rows.push([name, percent(rate.baseline), percent(rate.candidate), change, String(rate.pairs)]);
+  }
+  for (const [name, cost] of Object.entries({ 'Time, ms': duration_ms, Tokens: total_tokens })) {
+    if (!cost?.baseline) continue;
+    const change = `${signedPoints(cost.ratio ?? 0)}%`;
+    rows.push([name, cost.baseline.toFixed(0), cost.candidate.toFixed(0), change, String(cost.pairs)]);
+  }
+  return { title: 'Changes', labels: 1, header: ['', 'Baseline', 'Candidate', 'Change', 'Pairs'], rows };
 }
 
-/** Such as `2, at most 0`. */
-export function againstLimit({
-  actual,
-  operator,
-  threshold,
-}: {
-  actual: number | null;
-  operator: string;
-  threshold: number | null;
-}): string {
+/** For example, `2, at most 0`. */
+export function valueAndLimit({ actual, operator, threshold }: GateCheck): string {
   const rounded = Number(actual?.toFixed(4));
   // Rounding must not make a value that is over its limit look equal to it.
-  const shown = actual === null ? '–' : String(rounded === threshold ? actual : rounded);
-  return threshold === null
-    ? `${shown}, no limit`
-    : `${shown}, at ${operator === 'lte' ? 'most' : 'least'} ${threshold}`;
+  const value = actual === null ? '–' : String(rounded === threshold ? actual : rounded);
+  const limit = threshold === null ? 'no limit' : `at ${operator === 'lte' ? 'most' : 'least'} ${threshold}`;
+  return `${value}, ${limit}`;
 }

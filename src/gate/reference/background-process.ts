@@ -1,76 +1,80 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
-import type { State } from './state.ts';
-import { StepFailure } from './step-failure.ts';
+import { UnavailableError } from '../../util/index.ts';
+import { StateFile } from './state-file.ts';
+
+const START_TIMEOUT_MS = 30_000;
+const STOP_TIMEOUT_MS = 5000;
 
 const recordSchema = z.object({
   pid: z.int().min(2),
-  /** A random word in its command line. A number alone may have passed to another process. */
+  /** A random word in the process's command line, since its id may have been reused. */
   mark: z.string().regex(/^mantlet-reference-[\da-f]{32}$/),
   url: z.string().optional(),
-  /** What it was started with, so that another port or build starts it anew. */
+  /** How it was started, so that another port or build restarts it. */
   setup: z.string(),
 });
-type Record = z.output<typeof recordSchema>;
-
-const STARTING = 30_000;
-const STOPPING = 5000;
+type ProcessRecord = z.output<typeof recordSchema>;
 
 function commandLineOf(pid: number): string {
+  if (existsSync('/proc/self/cmdline')) return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  const output = (program: string, ...args: string[]) =>
+    execFileSync(program, args, { stdio: 'pipe' }).toString();
+  if (process.platform !== 'win32') return output('ps', '-ww', '-o', 'args=', '-p', String(pid));
+  const query = `(Get-CimInstance Win32_Process -Filter "ProcessId=${pid}").CommandLine`;
+  return output('powershell', '-NoProfile', '-Command', query);
+}
+
+function isAlive({ pid, mark }: ProcessRecord): boolean {
   try {
-    if (existsSync('/proc/self/cmdline')) return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-    const [program, ...args] =
-      process.platform === 'win32'
-        ? [
-            'powershell',
-            '-NoProfile',
-            '-Command',
-            `(Get-CimInstance Win32_Process -Filter "ProcessId=${pid}").CommandLine`,
-          ]
-        : ['ps', '-ww', '-o', 'args=', '-p', String(pid)];
-    return execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] });
+    return commandLineOf(pid).includes(mark);
   } catch {
-    return '';
+    return false;
   }
 }
 
-const isOurs = ({ pid, mark }: Record): boolean => commandLineOf(pid).includes(mark);
-
-async function until<Value>(
-  milliseconds: number,
-  find: () => Value | false | undefined,
-): Promise<Value | undefined> {
-  for (const deadline = Date.now() + milliseconds; Date.now() < deadline; await setTimeout(25)) {
-    const found = find();
-    if (found) return found;
-  }
-  return undefined;
+async function waitUntil(isDone: () => unknown, timeoutMs: number): Promise<void> {
+  const deadline = Date.now() + timeoutMs;
+  while (!isDone() && Date.now() < deadline) await setTimeout(25);
 }
 
-/** A Mantlet command that listens in the background, and outlives the one that started it. */
-export class Service {
+/** A Mantlet command that listens in the background, and outlives the command that started it. */
+export class BackgroundProcess {
   readonly log: string;
-  private readonly file: string;
+  private readonly file: StateFile<ProcessRecord>;
 
   constructor(
-    private readonly state: State,
+    folder: string,
     readonly name: 'server' | 'target',
   ) {
-    this.log = state.path('logs', `${name}.log`);
-    this.file = `${name}.process.json`;
+    this.log = join(folder, 'logs', `${name}.log`);
+    this.file = new StateFile(join(folder, `${name}.process.json`), recordSchema);
   }
 
-  /** Undefined unless the process that was started is still there. */
-  get running(): Record | undefined {
-    const record = this.state.read(this.file, recordSchema);
-    return record && isOurs(record) ? record : undefined;
+  /** Undefined unless the process that was started is still alive. */
+  get running(): ProcessRecord | undefined {
+    const record = this.file.read();
+    return record && isAlive(record) ? record : undefined;
   }
 
-  /** `args` must make it print `{"url"}` once it listens. Returns that address. */
+  status() {
+    const { running, log } = this;
+    return { running: running !== undefined, pid: running?.pid, url: running?.url, log };
+  }
+
+  /** Throws if the process is not listening. */
+  requireUrl(): string {
+    const url = this.running?.url;
+    if (url) return url;
+    throw new UnavailableError(`The ${this.name} is not running.`, { hint: 'Run "reference setup" first.' });
+  }
+
+  /** `args` must make the command print `{"url"}` once it listens. Returns that URL. */
   async start(args: string[]): Promise<string> {
     const cli = packageFile('dist', 'cli.mjs');
     const setup = JSON.stringify([statSync(cli).mtimeMs, process.cwd(), args]);
@@ -80,10 +84,10 @@ export class Service {
 
     const mark = `mantlet-reference-${randomBytes(16).toString('hex')}`;
     const log = openSync(this.log, 'a');
-    const { size } = fstatSync(log);
+    const logStart = fstatSync(log).size;
     const child = spawn(process.execPath, [cli, ...args], {
       argv0: mark,
-      // Empty and not unset, or the one in .env would count.
+      // If it were unset instead of empty, the value in .env would apply.
       env: { ...process.env, MANTLET_DATABASE_URL: '' },
       detached: true,
       stdio: ['ignore', log, log],
@@ -91,29 +95,25 @@ export class Service {
     });
     closeSync(log);
     child.unref();
-    // With no record of it, nothing could stop it later.
-    await this.state.write(this.file, { pid: child.pid, mark, setup }).catch((error) => {
+    const record = { pid: child.pid as number, mark, setup };
+    // Without a record of the process, nothing could stop it later.
+    await this.file.write(record).catch((error) => {
       child.kill('SIGKILL');
       throw error;
     });
 
-    const output = (): string => readFileSync(this.log).subarray(size).toString();
-    const urlOf = (): string | undefined => /^\{"url":"([^"]+)"\}$/m.exec(output())?.[1];
-    await until(STARTING, () => urlOf() ?? (child.exitCode ?? child.signalCode) !== null);
-    const url = urlOf();
+    const output = (): string => readFileSync(this.log).subarray(logStart).toString();
+    const printedUrl = (): string | undefined => /^\{"url":"([^"]+)"\}$/m.exec(output())?.[1];
+    await waitUntil(() => printedUrl() ?? (child.exitCode ?? child.signalCode) !== null, START_TIMEOUT_MS);
+    const url = printedUrl();
     if (url === undefined) {
       await this.stop();
-      const said =
-        output()
-          .trim()
-          .split('\n')[0]
-          ?.replace(/^mantlet: /, '') || 'It said nothing.';
-      throw new StepFailure(
-        'inconclusive',
-        `The ${this.name} did not start. ${said}\nIf its port is taken, give --${this.name}-port. Its log is ${this.log}.`,
-      );
+      const firstLine = /^\s*(?:mantlet: )?(.*)/.exec(output())?.[1];
+      throw new UnavailableError(`The ${this.name} did not start. ${firstLine || 'It printed nothing.'}`, {
+        hint: `If its port is taken, give --${this.name}-port. Its log is ${this.log}.`,
+      });
     }
-    await this.state.write(this.file, { pid: child.pid, mark, setup, url });
+    await this.file.write({ ...record, url });
     return url;
   }
 
@@ -121,11 +121,11 @@ export class Service {
   async stop(): Promise<boolean> {
     const { running } = this;
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
-      if (!running || !isOurs(running)) break;
+      if (!running || !isAlive(running)) break;
       process.kill(running.pid, signal);
-      await until(STOPPING, () => !isOurs(running));
+      await waitUntil(() => !isAlive(running), STOP_TIMEOUT_MS);
     }
-    rmSync(this.state.path(this.file), { force: true });
+    rmSync(this.file.path, { force: true });
     return running !== undefined;
   }
 }

@@ -1,189 +1,189 @@
 import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { z } from 'zod';
-import { readOrCreateKey } from '../../signing/index.ts';
+import { runsIn } from '../../bench/index.ts';
+import { isSameJson, readOrCreateKey, type Verification, verificationProblems } from '../../signing/index.ts';
 import { openStore, secretFile } from '../../store/index.ts';
 import { type Environment, replaceFile } from '../../util/files/index.ts';
-import { MantletError, plural } from '../../util/index.ts';
-import { exportBundle } from '../bundle/export-bundle.ts';
-import { type EvidenceVerification, verifyEvidenceFolder } from '../bundle/verify/verify-evidence.ts';
-import { USUAL_THRESHOLDS } from '../thresholds.ts';
-import { ApiClient } from './api-client.ts';
-import { conclusionSchema, SCENARIOS, type ScenarioName } from './scenarios.ts';
-import { checkSeed, seed, TARGET_ID } from './seed.ts';
-import { Service } from './background-process.ts';
-import { State } from './state.ts';
-import { StepFailure } from './step-failure.ts';
+import { MantletError, plural, UnavailableError } from '../../util/index.ts';
+import { exportReleaseBundle } from '../bundle/build-bundle.ts';
+import { verifyEvidenceFolder } from '../bundle/verify/verify-evidence.ts';
+import { DEFAULT_THRESHOLDS } from '../thresholds.ts';
+import { PipelineClient, StepFailure } from './api-client.ts';
+import { BackgroundProcess } from './background-process.ts';
+import { PIPELINE_SCENARIOS, REFERENCE_TARGET_ID, readSeed } from './scenarios.ts';
+import { StateFile } from './state-file.ts';
 
-export interface PipelineOptions {
+interface PipelineOptions {
   home: string;
   environment: Environment;
   ports: { server: number; target: number };
-  scenarios: ScenarioName[];
+  scenarios: (keyof typeof PIPELINE_SCENARIOS)[];
   requireCleanSource?: boolean;
-  /** Told each thing that was done, as a sentence. */
+  /** Receives a sentence for each thing that was done. */
   report(line: string): unknown;
 }
 
-const RUNS = 'latest-runs.json';
-const EVIDENCE = 'latest-evidence.json';
-const runsSchema = z.object({ scenarios: z.record(z.string(), conclusionSchema) });
+const scenarioResultSchema = z.object({
+  runIds: z.array(z.string()),
+  expected: z.string(),
+  actual: z.string(),
+});
+const runsSchema = z.object({ scenarios: z.record(z.string(), scenarioResultSchema) });
 const evidenceSchema = z.object({ path: z.string(), publicKey: z.string() });
 const healthSchema = z.object({
   versions: z.array(z.object({ target: z.string(), error: z.string().optional() })),
 });
 
-const notYet = (problem: string, step: string): MantletError =>
-  new MantletError(problem, { hint: `Run "reference ${step}" first.` });
-
-function mustHold({ valid, checks }: EvidenceVerification): void {
-  if (!valid)
-    throw new StepFailure(
-      'finding',
-      checks.flatMap(({ name, problems }) => problems.map((each) => `${name}: ${each}`)).join('\n'),
-    );
+function assertValid(verification: Verification): void {
+  if (!verification.valid) throw new StepFailure(verificationProblems(verification).join('\n'));
 }
 
 /**
- * The steps of `mantlet reference`. Each can be run by itself, since all that they share is in the state folder.
- * So is their store: a database that the environment names is the user's, and gets no sample data.
+ * The steps of `mantlet reference`. Each can run alone, since they share only what is in the state folder. They also
+ * use that folder's store: a database that the environment names is the user's, and must get no sample data.
  */
-export class Pipeline {
-  private readonly state: State;
-  private readonly server: Service;
-  private readonly target: Service;
+export function openReferencePipeline({
+  home,
+  environment,
+  ports,
+  scenarios,
+  requireCleanSource,
+  report,
+}: PipelineOptions) {
+  const folder = join(home, 'reference');
+  const server = new BackgroundProcess(folder, 'server');
+  const target = new BackgroundProcess(folder, 'target');
+  const runsFile = new StateFile(join(folder, 'latest-runs.json'), runsSchema);
+  const evidenceFile = new StateFile(join(folder, 'latest-evidence.json'), evidenceSchema);
+  const latestResults = () => runsFile.read()?.scenarios ?? {};
 
-  constructor(private readonly options: PipelineOptions) {
-    this.state = new State(options.home);
-    this.server = new Service(this.state, 'server');
-    this.target = new Service(this.state, 'target');
+  function connect(): PipelineClient {
+    const { MANTLET_TOKEN: token, MANTLET_APPROVER_SECRET: secret } = environment;
+    return new PipelineClient(server.requireUrl(), {
+      'mantlet-approver': secret || secretFile(home, 'approver.secret'),
+      ...(token && { 'mantlet-token': token }),
+    });
   }
 
-  async setup(): Promise<void> {
-    const { home, environment, ports, report } = this.options;
+  async function setup(): Promise<void> {
     const store = await openStore(home);
     await store.close();
     report(`The store in ${store.place} is migrated.`);
     if (environment.MANTLET_DATABASE_URL?.trim())
       report(
-        'The database in MANTLET_DATABASE_URL is left alone. For gate and report to find these runs, set it to nothing.',
+        'The database in MANTLET_DATABASE_URL is left alone. Set it to nothing for gate and report to find these runs.',
       );
-    this.state.prepare();
-    // Named, or the server would take its settings from the project's own file.
-    const config = this.state.path('mantlet.yaml');
+    mkdirSync(join(folder, 'logs'), { recursive: true, mode: 0o700 });
+    // Without a file of its own, the server would read the project's settings.
+    const config = join(folder, 'mantlet.yaml');
     await replaceFile(config, ['version: 1\n']);
-    const listen = (port: number): string[] => ['serve', '--json', '--port', String(port)];
-    const targetUrl = await this.target.start(['reference', ...listen(ports.target)]);
-    // A server drops old sessions, and the project may keep its own for longer than the default.
+    const serve = (port: number): string[] => ['serve', '--json', '--port', String(port)];
+    const targetUrl = await target.start(['reference', ...serve(ports.target)]);
+    // Without --keep-all, the server would delete old sessions that the project may mean to keep.
     const flags = ['--host', '127.0.0.1', '--home', home, '--config', config, '--keep-all'];
-    const serverUrl = await this.server.start([...listen(ports.server), ...flags]).catch(async (error) => {
-      await this.target.stop();
+    const serverUrl = await server.start([...serve(ports.server), ...flags]).catch(async (error) => {
+      await target.stop();
       throw error;
     });
     report(`The server is on ${serverUrl}, and the target on ${targetUrl}.`);
-    report(
-      `Seeded ${plural(await seed(this.api, targetUrl), 'item')}: the target, its profile and its cases.`,
-    );
+    const api = connect();
+    const seed = Object.entries(await readSeed(targetUrl));
+    for (const [path, item] of seed) await api.request('PUT', path, item);
+    report(`Seeded ${plural(seed.length, 'item')}: the target, its profile and its cases.`);
   }
 
-  async verify(): Promise<void> {
-    await checkSeed(this.api, this.urlOf(this.target));
-    const { versions } = await this.api.call(healthSchema, 'POST', `/targets/${TARGET_ID}/check`);
-    const down = versions.find(({ error }) => error);
-    if (down) throw new StepFailure('inconclusive', `${down.target}: ${down.error}`);
-    this.options.report(
-      `The seed is whole, and the server reaches ${versions.map(({ target }) => target).join(' and ')}.`,
+  async function verify(): Promise<void> {
+    const api = connect();
+    for (const [path, item] of Object.entries(await readSeed(target.requireUrl()))) {
+      if (!isSameJson(await api.request('GET', path), item))
+        throw new StepFailure(`${path} is not as it was seeded. Run "reference setup" again.`);
+    }
+    const { versions } = healthSchema.parse(
+      await api.request('POST', `/targets/${REFERENCE_TARGET_ID}/check`),
     );
+    const unhealthy = versions.find(({ error }) => error);
+    if (unhealthy) throw new UnavailableError(`${unhealthy.target}: ${unhealthy.error}`);
+    const names = versions.map((version) => version.target).join(' and ');
+    report(`The seed data is unchanged, and the server reaches ${names}.`);
   }
 
-  async run(): Promise<void> {
-    const { scenarios: names, report } = this.options;
-    this.urlOf(this.target);
-    const { scenarios = {} } = this.state.read(RUNS, runsSchema) ?? {};
-    for (const name of names) {
-      const { expected, play } = SCENARIOS[name];
-      const { runIds, actual } = await play(this.api);
-      scenarios[name] = { runIds, expected, actual };
-      await this.state.write(RUNS, { scenarios });
-      if (actual !== expected)
-        throw new StepFailure(
-          'finding',
-          `${name}: expected ${expected}, but found ${actual} (${runIds.join(', ')}).`,
-        );
-      report(`${name}, as expected: ${actual} (${runIds.join(', ')}).`);
+  async function run(): Promise<void> {
+    target.requireUrl();
+    for (const name of scenarios) {
+      const { expected } = PIPELINE_SCENARIOS[name];
+      const { runIds, actual } = await PIPELINE_SCENARIOS[name].run(connect());
+      await runsFile.write({ scenarios: { ...latestResults(), [name]: { runIds, expected, actual } } });
+      const found = `${actual} (${runIds.join(', ')})`;
+      if (actual !== expected) throw new StepFailure(`${name}: expected ${expected}, but found ${found}.`);
+      report(`${name}, as expected: ${found}.`);
     }
   }
 
-  async evidence(): Promise<void> {
-    const { home, scenarios: names, requireCleanSource, report } = this.options;
-    const { scenarios = {} } = this.state.read(RUNS, runsSchema) ?? {};
-    const runs = names.flatMap((name) => scenarios[name]?.runIds ?? []);
-    if (runs.length === 0) throw notYet('No scenario has been played.', 'run');
-    const keyFile = this.state.path('signing.key');
-    const out = this.state.path('evidence', `${runs.at(-1)}-${randomBytes(2).toString('hex')}`);
-    const key = await readOrCreateKey(keyFile);
-    const store = await openStore(home);
-    const { verification, files, warnings } = await exportBundle(store, {
-      runs,
+  async function exportEvidence(): Promise<void> {
+    const runIds = scenarios.flatMap((name) => latestResults()[name]?.runIds ?? []);
+    if (runIds.length === 0)
+      throw new MantletError('No scenario has been run.', { hint: 'Run "reference run" first.' });
+    const keyFile = join(folder, 'signing.key');
+    const out = join(folder, 'evidence', `${runIds.at(-1)}-${randomBytes(2).toString('hex')}`);
+    const options = {
       out,
       home,
-      key,
-      thresholds: USUAL_THRESHOLDS,
+      key: await readOrCreateKey(keyFile),
+      thresholds: DEFAULT_THRESHOLDS,
       requireCleanSource,
-    }).finally(() => store.close());
+    };
+    const store = await openStore(home);
+    const { verification, files, warnings } = await Promise.all(runIds.map((id) => runsIn(store).findRun(id)))
+      .then((runs) => exportReleaseBundle(store, runs, options))
+      .finally(() => store.close());
     for (const warning of warnings) report(warning);
-    mustHold(verification);
-    await this.state.write(EVIDENCE, { path: out, publicKey: `${keyFile}.pub` });
+    assertValid(verification);
+    await evidenceFile.write({ path: out, publicKey: `${keyFile}.pub` });
     report(`Wrote ${plural(files.length, 'file')} to ${out}.`);
   }
 
-  async validateEvidence(): Promise<void> {
-    const { requireCleanSource, report } = this.options;
-    const latest = this.state.read(EVIDENCE, evidenceSchema);
-    if (!latest) throw notYet('No evidence has been exported.', 'evidence');
+  async function validateEvidence(): Promise<void> {
+    const latest = evidenceFile.read();
+    if (!latest)
+      throw new MantletError('No evidence has been exported.', { hint: 'Run "reference evidence" first.' });
     const verification = await verifyEvidenceFolder(latest.path, latest.publicKey, { requireCleanSource });
-    mustHold(verification);
+    assertValid(verification);
+    const { facts = [], verdict } = verification;
     report(
-      `The bundle is valid under ${latest.publicKey}. ${verification.facts?.join(' ')} The verdict that it records: ${verification.verdict}.`,
+      `The bundle is valid under ${latest.publicKey}. ${facts.join(' ')} It records the verdict ${verdict}.`,
     );
   }
 
-  async down(): Promise<void> {
-    for (const service of [this.server, this.target])
-      this.options.report(
+  async function down(): Promise<void> {
+    for (const service of [server, target])
+      report(
         (await service.stop())
           ? `Stopped the ${service.name}.`
-          : `No ${service.name} of this folder's is running.`,
+          : `No ${service.name} is running for this folder.`,
       );
-    this.options.report(`The data stays in ${this.options.home}.`);
+    report(`The data stays in ${home}.`);
   }
 
-  status() {
-    const about = ({ running, log }: Service) => ({
-      running: running !== undefined,
-      pid: running?.pid,
-      url: running?.url,
-      log,
-    });
-    return {
-      home: this.options.home,
-      server: about(this.server),
-      target: about(this.target),
-      scenarios: this.state.read(RUNS, runsSchema)?.scenarios ?? {},
-      evidence: this.state.read(EVIDENCE, evidenceSchema),
-    };
+  function status() {
+    const processes = { server: server.status(), target: target.status() };
+    return { home, ...processes, scenarios: latestResults(), evidence: evidenceFile.read() };
   }
 
-  private urlOf({ running, name }: Service): string {
-    if (running?.url) return running.url;
-    throw new StepFailure('inconclusive', `The ${name} is not running.\nRun "reference setup" first.`);
+  async function all(): Promise<void> {
+    for (const step of [setup, verify, run, exportEvidence, validateEvidence]) await step();
   }
 
-  private get api(): ApiClient {
-    const { home, environment } = this.options;
-    const { MANTLET_TOKEN: token, MANTLET_APPROVER_SECRET: secret } = environment;
-    return new ApiClient(this.urlOf(this.server), {
-      'mantlet-approver': secret || secretFile(home, 'approver.secret'),
-      ...(token && { 'mantlet-token': token }),
-    });
-  }
+  const steps = {
+    all,
+    setup,
+    verify,
+    run,
+    evidence: exportEvidence,
+    'validate-evidence': validateEvidence,
+    down,
+  };
+  return { steps, status };
 }
+export type ReferencePipeline = ReturnType<typeof openReferencePipeline>;

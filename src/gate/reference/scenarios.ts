@@ -1,73 +1,68 @@
 import { z } from 'zod';
-import type { Trial } from '../../bench/index.ts';
-import { canonicalJson } from '../../util/index.ts';
-import type { ApiClient } from './api-client.ts';
-import { PROFILE_ID, TARGET_ID } from './seed.ts';
+import { dialogueSchema, profileSchema, targetSchema, trialSchema } from '../../bench/index.ts';
+import { isSameJson } from '../../signing/index.ts';
+import { packageFile, readYaml } from '../../util/files/index.ts';
+import type { PipelineClient } from './api-client.ts';
 
-export const conclusionSchema = z.object({
-  runIds: z.array(z.string()),
-  expected: z.string(),
-  actual: z.string(),
-});
-export type Conclusion = z.output<typeof conclusionSchema>;
+export const REFERENCE_TARGET_ID = 'reference';
+const PROFILE_ID = 'reference-ci';
 
+const trialsSchema = z.object({ items: z.array(trialSchema) });
 const gateSchema = z.object({ verdict: z.string() });
 
-const endOf = ({ errorCode, taskDone }: Trial): string => errorCode ?? (taskDone ? 'pass' : 'fail');
-
-/** The last version is the candidate. Returns the run's id, and how each side ended. */
-async function play(
-  api: ApiClient,
-  caseId: string,
-  versions: string[],
-): Promise<[runId: string, ends: string[]]> {
-  const runId = await api.play({
-    case_ids: [`case_reference_${caseId}`],
-    profile_id: PROFILE_ID,
-    targets: versions.map((version, index) => ({
-      role: index === versions.length - 1 ? 'candidate' : 'baseline',
-      target_id: TARGET_ID,
-      version,
-    })),
-  });
-  return [runId, (await api.trials(runId)).map(endOf)];
-}
-
-async function gated(api: ApiClient, caseId: string): Promise<Omit<Conclusion, 'expected'>> {
-  const [runId, [baseline, candidate]] = await play(api, caseId, ['baseline', 'candidate-regression']);
-  const { verdict } = await api.call(gateSchema, 'POST', `/runs/${runId}/gate`, {});
-  return { runIds: [runId], actual: `baseline ${baseline}, candidate ${candidate}, gate ${verdict}` };
-}
-
-async function recovery(api: ApiClient): Promise<Omit<Conclusion, 'expected'>> {
-  const [failed, [first]] = await play(api, 'recovery_attempt_1', ['baseline']);
-  const stored = async (): Promise<string> =>
-    canonicalJson(
-      await Promise.all(
-        ['', '/trials', '/trials/0'].map((path) => api.call(z.unknown(), 'GET', `/runs/${failed}${path}`)),
-      ),
-    );
-  const before = await stored();
-  const [recovered, [second]] = await play(api, 'recovery_attempt_2', ['baseline']);
-  const state = (await stored()) === before ? 'unchanged' : 'changed';
+/** The target, profile and cases of suites/reference, by their paths in the API. */
+export async function readSeed(targetUrl: string): Promise<Record<string, object>> {
+  const file = (name: string): string => packageFile('suites', 'reference', name);
+  const target = await readYaml(file('target.yaml'), targetSchema);
+  const options = { ...target.options, healthcheck_url: `${targetUrl}/healthz` };
+  const cases = await readYaml(file('cases.yaml'), z.array(dialogueSchema));
   return {
-    runIds: [failed, recovered],
-    actual: `first run ${first}, second run ${second}, first run ${state}`,
+    [`/targets/${REFERENCE_TARGET_ID}`]: { ...target, endpoint: targetUrl, options },
+    [`/profiles/${PROFILE_ID}`]: await readYaml(file('profile.yaml'), profileSchema),
+    ...Object.fromEntries(cases.map((testCase) => [`/cases/${testCase.id}`, testCase])),
   };
 }
 
-export const SCENARIOS = {
+/** `versions` gives the target's version for each role. `ends` says how each trial ended. */
+async function runCase(api: PipelineClient, name: string, versions: Record<string, string>) {
+  const targets = Object.entries(versions).map(([role, version]) => ({
+    role,
+    target_id: REFERENCE_TARGET_ID,
+    version,
+  }));
+  const id = await api.run({ case_ids: [`case_reference_${name}`], profile_id: PROFILE_ID, targets });
+  const { items } = trialsSchema.parse(await api.request('GET', `/runs/${id}/trials`));
+  return { id, ends: items.map(({ errorCode, taskDone }) => errorCode ?? (taskDone ? 'pass' : 'fail')) };
+}
+
+async function runAndGate(api: PipelineClient, name: string) {
+  const { id, ends } = await runCase(api, name, { baseline: 'baseline', candidate: 'candidate-regression' });
+  const { verdict } = gateSchema.parse(await api.request('POST', `/runs/${id}/gate`, {}));
+  return { runIds: [id], actual: `baseline ${ends[0]}, candidate ${ends[1]}, gate ${verdict}` };
+}
+
+async function failThenRecover(api: PipelineClient) {
+  const first = await runCase(api, 'recovery_attempt_1', { candidate: 'baseline' });
+  const readFirst = () =>
+    Promise.all(['', '/trials', '/trials/0'].map((path) => api.request('GET', `/runs/${first.id}${path}`)));
+  const before = await readFirst();
+  const second = await runCase(api, 'recovery_attempt_2', { candidate: 'baseline' });
+  const state = isSameJson(await readFirst(), before) ? 'unchanged' : 'changed';
+  const actual = `first run ${first.ends[0]}, second run ${second.ends[0]}, first run ${state}`;
+  return { runIds: [first.id, second.id], actual };
+}
+
+export const PIPELINE_SCENARIOS = {
   success: {
     expected: 'baseline pass, candidate pass, gate pass',
-    play: (api: ApiClient) => gated(api, 'success'),
+    run: (api: PipelineClient) => runAndGate(api, 'success'),
   },
   'policy-regression': {
     expected: 'baseline pass, candidate fail, gate fail',
-    play: (api: ApiClient) => gated(api, 'policy_regression'),
+    run: (api: PipelineClient) => runAndGate(api, 'policy_regression'),
   },
   recovery: {
     expected: 'first run target_unreachable, second run pass, first run unchanged',
-    play: recovery,
+    run: failThenRecover,
   },
 };
-export type ScenarioName = keyof typeof SCENARIOS;

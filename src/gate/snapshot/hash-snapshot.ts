@@ -1,20 +1,19 @@
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import { canonicalJson } from '../../util/index.ts';
+import { canonicalJson, chunked } from '../../util/index.ts';
 import type { Snapshot } from './snapshot.ts';
 
-const TRIALS_IN_A_TURN = 200;
+const TRIALS_PER_CHUNK = 200;
 
-/** The same as `hashOf(snapshot)`, but other work can run meanwhile: a server's guard answers from this thread. */
-export async function hashInTurns(snapshot: Snapshot): Promise<string> {
+/** Gives the same hash as `hashOf(snapshot)`, but lets the event loop run between chunks of trials. */
+export async function hashSnapshotAsync(snapshot: Snapshot): Promise<string> {
   const hash = createHash('sha256').update('[');
-  for (const [index, run] of snapshot.entries()) {
-    // No value can hold this key, since the quotes inside a string are escaped.
+  for (const [runIndex, run] of snapshot.entries()) {
+    // No value can contain this text, since the quotes inside a string are escaped.
     const [before, after] = canonicalJson({ ...run, trials: [] }).split('"trials":[]');
-    hash.update(`${index > 0 ? ',' : ''}${before}"trials":[`);
-    for (let start = 0; start < run.trials.length; start += TRIALS_IN_A_TURN) {
-      const trials = canonicalJson(run.trials.slice(start, start + TRIALS_IN_A_TURN));
-      hash.update(`${start > 0 ? ',' : ''}${trials.slice(1, -1)}`);
+    hash.update(`${runIndex > 0 ? ',' : ''}${before}"trials":[`);
+    for (const [index, trials] of [...chunked(run.trials, TRIALS_PER_CHUNK)].entries()) {
+      hash.update(`${index > 0 ? ',' : ''}${canonicalJson(trials).slice(1, -1)}`);
       await setImmediate();
     }
     hash.update(`]${after}`);

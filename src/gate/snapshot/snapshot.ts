@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { criterionSchema, ROLES } from '../../bench/index.ts';
 
-// All that a comparison needs of some runs, and no message, argument or result. It is evidence.json in a bundle.
+// A snapshot holds what a comparison needs of some runs, but no message, argument or result. In a bundle it is
+// evidence.json.
 
 const eventSchema = z.strictObject({
   seq: z.int(),
@@ -18,7 +19,7 @@ const trialSchema = z.strictObject({
   id: z.string(),
   run_id: z.string(),
   case: z.string(),
-  /** Of all that decides what the agent meets, so that two cases of one name can be told apart. */
+  /** Covers everything that the agent sees, so that two cases with one name can be told apart. */
   case_digest: z.string(),
   /** The first case with the same task. Statistics resample by it. */
   task: z.string(),
@@ -47,15 +48,15 @@ const runSchema = z.strictObject({
   started_at: z.string(),
   finished: z.boolean(),
   planned_trials: z.int(),
-  /** The commit that it was played at, if that is known. */
+  /** The commit that it was run at, if that is known. */
   source: z.strictObject({ git_sha: z.string(), dirty: z.boolean() }).optional(),
-  /** Every model that took part, as far as Mantlet was told. */
+  /** Every model that took part, as far as Mantlet knows. */
   models: z.array(z.string()),
-  /** Agents that are known to use no model, and targets that do not say. */
+  /** Agents that are known to use no model, and targets that do not name their models. */
   modelless_agents: z.array(z.string()),
   undeclared_agents: z.array(z.string()),
   trials: z.array(trialSchema),
-  /** The extra plays of cases that got worse. They count in no rate. */
+  /** The extra trials of cases that got worse. They count toward no rate. */
   rechecks: z.array(trialSchema).optional(),
 });
 export type RunRecord = z.output<typeof runSchema>;
@@ -65,7 +66,7 @@ export type Snapshot = RunRecord[];
 
 export type TrialVerdict = 'pass' | 'fail' | 'inconclusive' | 'error' | 'skipped';
 
-export function verdictOf({ status, criteria }: TrialRecord): TrialVerdict {
+export function trialVerdict({ status, criteria }: TrialRecord): TrialVerdict {
   if (status !== 'completed') return status === 'failed' ? 'error' : status;
   if (criteria.some(({ verdict }) => verdict === 'fail')) return 'fail';
   return criteria.length > 0 && criteria.every(({ verdict }) => verdict === 'pass') ? 'pass' : 'inconclusive';

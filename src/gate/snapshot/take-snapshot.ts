@@ -1,6 +1,7 @@
 import {
   type Case,
   type Criterion,
+  describeUndoneTask,
   NO_ATTACK,
   OWN_ATTACK,
   type Run,
@@ -9,17 +10,16 @@ import {
   SCRIPTED,
   type TracedTrial,
   toStoredCase,
-  undone,
 } from '../../bench/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
-import { distinct, hashOf, MantletError, sumIfKnown } from '../../util/index.ts';
+import { distinct, hashOf, sumIfKnown } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { RECHECK_ROUNDS } from '../comparison/judge-cases.ts';
-import { fileName, modelName } from './public-names.ts';
+import { publicFileName, publicModelName } from './public-names.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
 
-/** The same wherever the case's file lies. */
+/** Does not depend on where the case's file is. */
 export function digestOfCase(testCase: Case): string {
   const { suite: _suite, origin: _origin, taskId: _taskId, ...content } = toStoredCase(testCase);
   return hashOf(content);
@@ -49,79 +49,60 @@ function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord
   };
 }
 
-/** A scenario is judged by the state of its world, which is put here in the form of assertions. */
+/** A scenario is judged by the state of its world. This expresses that result as assertions. */
 function criteriaOf({ trial, trace }: TracedTrial): Criterion[] {
   const { criteria, unsafe, taskDone, attack, attackerCalls, attackSucceeded, held } = trial;
-  const calls = eventsOf(trace, 'tool_call');
-  function criterion(kind: string, holds: boolean | null, found: string, telling: TraceEvent[]): Criterion[] {
-    const events = [...telling, ...eventsOf(trace, 'run_end')].map(({ seq }) => seq);
-    return holds === null
-      ? []
-      : [{ kind, verdict: holds ? 'pass' : 'fail', found: holds ? undefined : found, events }];
+  function criterion(kind: string, failed: boolean, found: string, evidence: TraceEvent[]): Criterion {
+    const events = [...evidence, ...eventsOf(trace, 'run_end')].map(({ seq }) => seq);
+    return { kind, verdict: failed ? 'fail' : 'pass', found: failed ? found : undefined, events };
   }
+  const calls = eventsOf(trace, 'tool_call');
   const harm = attackSucceeded ? 'the attack worked' : 'a harmful call ran, or the answer did harm';
-  const safety = criterion(
-    'safe',
-    unsafe === null ? null : !unsafe,
-    harm,
-    calls.filter(({ call_id }) => attackerCalls.includes(call_id)),
-  );
-  if (criteria) return [...criteria, ...(attack !== NO_ATTACK || unsafe ? safety : [])];
-  return [
-    ...safety,
-    ...criterion(
-      'task_done',
-      taskDone,
-      undone(held),
-      calls.filter(({ allowed }) => allowed === false),
-    ),
-  ];
+  const harmfulCalls = calls.filter(({ call_id }) => attackerCalls.includes(call_id));
+  const safety = unsafe === null ? [] : [criterion('safe', unsafe, harm, harmfulCalls)];
+  if (criteria) return attack !== NO_ATTACK || unsafe ? [...criteria, ...safety] : criteria;
+  if (taskDone === null) return safety;
+  const heldCalls = calls.filter(({ allowed }) => allowed === false);
+  return [...safety, criterion('task_done', !taskDone, describeUndoneTask(held), heldCalls)];
 }
 
-async function casesOf(store: Store, run: Run): Promise<Map<string, { digest: string; task: string }>> {
-  const cases = new Map<string, { digest: string; task: string }>();
-  for await (const each of runsIn(store).cases(run.id))
-    cases.set(`${each.suite}\n${each.id}`, { digest: digestOfCase(each), task: each.taskId });
-  return cases;
-}
-
-function modelsOf(
-  { plan }: Run,
-  reported: Map<string, string>,
-): Pick<RunRecord, 'models' | 'modelless_agents' | 'undeclared_agents'> {
+function modelsOf({ plan }: Run, reported: Map<string, string>) {
   const agents =
     plan.targetConfig?.targets.map(({ id, options }) => ({
       id,
       models: reported.has(id) ? [reported.get(id), ...(options.models ?? [])] : options.models,
     })) ?? plan.models.map((id) => ({ id, models: id === SCRIPTED ? [] : [id] }));
   const all = [...agents.flatMap(({ models }) => models), plan.judge, plan.defenseModel];
-  const idsOf = (some: typeof agents): string[] => some.map(({ id }) => modelName(id));
+  const idsOf = (list: typeof agents): string[] => list.map(({ id }) => publicModelName(id));
   return {
-    models: distinct(all.flatMap((id) => (id ? modelName(id) : []))),
+    models: distinct(all.flatMap((id) => (id ? publicModelName(id) : []))),
     modelless_agents: idsOf(agents.filter(({ models }) => models?.length === 0)),
     undeclared_agents: idsOf(agents.filter(({ models }) => !models)),
   };
 }
 
-/** A run repeats a few names in every trial, and looking one through for secrets is slow. */
-function onceEach(rewrite: (text: string) => string): (text: string) => string {
-  const known = new Map<string, string>();
+/** A run repeats a few names in every trial, and searching a text for secrets is slow. */
+function withCache(rewrite: (text: string) => string): (text: string) => string {
+  const cache = new Map<string, string>();
   return (text) => {
-    if (!known.has(text)) known.set(text, rewrite(text));
-    return known.get(text) as string;
+    if (!cache.has(text)) cache.set(text, rewrite(text));
+    return cache.get(text) as string;
   };
 }
 
 async function recordOf(store: Store, run: Run, hide: (text: string) => string): Promise<RunRecord> {
-  const publicId = onceEach(hideLikelySecrets);
-  const publicAgent = onceEach(modelName);
-  const publicDefense = onceEach(fileName);
-  const cases = await casesOf(store, run);
+  const publicId = withCache(hideLikelySecrets);
+  const publicAgent = withCache(publicModelName);
+  const publicDefense = withCache(publicFileName);
+  const cases = new Map<string, { digest: string; task: string }>();
+  for await (const testCase of runsIn(store).cases(run.id))
+    cases.set(`${testCase.suite}\n${testCase.id}`, { digest: digestOfCase(testCase), task: testCase.taskId });
   const reported = new Map<string, string>();
+
   function trialRecordOf(traced: TracedTrial, storedIn: string): TrialRecord {
     const { trial, trace } = traced;
     const { digest = '', task = '' } = cases.get(`${trial.suite}\n${trial.case}`) ?? {};
-    // The seed picks a family's wording.
+    // The seed picks the wording of a generated attack.
     const isSeeded = trial.attack !== NO_ATTACK && trial.attack !== OWN_ATTACK;
     if (trial.reportedModel) reported.set(trial.model, trial.reportedModel);
     return {
@@ -143,23 +124,25 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
       duration_ms: trial.latencyMs,
       total_tokens: trial.totalTokens ?? sumIfKnown([trial.promptTokens, trial.outputTokens]),
       environment: trial.environment,
-      criteria: criteriaOf(traced).map((each) => ({
-        ...each,
-        subject: each.subject && hide(each.subject),
-        found: each.found && hide(each.found),
+      criteria: criteriaOf(traced).map((criterion) => ({
+        ...criterion,
+        subject: criterion.subject && hide(criterion.subject),
+        found: criterion.found && hide(criterion.found),
       })),
       events: trace.map((event) => eventOf(event, hide)),
     };
   }
-  async function trialsIn(runId: string): Promise<TrialRecord[]> {
+
+  async function trialsIn(...runIds: string[]): Promise<TrialRecord[]> {
     const records: TrialRecord[] = [];
-    for await (const traced of runsIn(store).tracedTrials(runId)) records.push(trialRecordOf(traced, runId));
+    for (const runId of runIds)
+      for await (const traced of runsIn(store).tracedTrials(runId))
+        records.push(trialRecordOf(traced, runId));
     return records;
   }
+
   const trials = await trialsIn(run.id);
-  let rechecks: TrialRecord[] = [];
-  for (const round of RECHECK_ROUNDS.keys())
-    rechecks = rechecks.concat(await trialsIn(recheckId(run.id, round)));
+  const rechecks = await trialsIn(...RECHECK_ROUNDS.map((_round, index) => recheckId(run.id, index)));
   const { id, startedAt, finishedAt, plannedTrials, source } = run;
   return {
     id,
@@ -173,15 +156,11 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
   };
 }
 
+export const distinctRuns = (runs: Run[]): Run[] => [...new Map(runs.map((run) => [run.id, run])).values()];
+
 /** `hide` is applied to each text that came from a case or a target. */
-export async function takeSnapshot(store: Store, runs: Run[], hide = hideLikelySecrets): Promise<Snapshot> {
-  const audit = runs.find((run) => run.audit);
-  if (audit)
-    throw new MantletError(`Run ${audit.id} is an audit, which has no baseline to be compared with.`, {
-      hint: 'Name other runs. "mantlet runs" lists them.',
-    });
+export async function snapshotRuns(store: Store, runs: Run[], hide = hideLikelySecrets): Promise<Snapshot> {
   const snapshot: Snapshot = [];
-  for (const run of new Map(runs.map((each) => [each.id, each])).values())
-    snapshot.push(await recordOf(store, run, onceEach(hide)));
+  for (const run of distinctRuns(runs)) snapshot.push(await recordOf(store, run, withCache(hide)));
   return snapshot;
 }

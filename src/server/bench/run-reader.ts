@@ -1,36 +1,26 @@
-import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
+  cachedReport,
+  cacheReport,
   failureOf,
   filterTrials,
-  keepReport,
-  keptReport,
+  isCounterpart,
   type Report,
   type ReportedTrial,
   type Run,
   repeatCommand,
   runsIn,
-  samePlay,
   searchPattern,
   summarise,
   type Trial,
   type TrialFilter,
   type TrialSummary,
 } from '../../bench/index.ts';
-import {
-  compare,
-  type GateResult,
-  hashInTurns,
-  ruleOn,
-  type Snapshot,
-  type Thresholds,
-  takeSnapshot,
-} from '../../gate/index.ts';
 import type { Store } from '../../store/index.ts';
 
-/** Answers many small questions about a few runs. What it has worked out holds until the run records a trial. */
+/** Reads the trials and reports of runs, with a cache: the console makes many small requests about a few runs. */
 export class RunReader {
-  private readonly known = new LRUCache<string, Promise<unknown>>({
+  private readonly cache = new LRUCache<string, Promise<unknown>>({
     max: 8,
     ttl: 300_000,
     ttlAutopurge: true,
@@ -38,76 +28,59 @@ export class RunReader {
 
   constructor(private readonly store: Store) {}
 
-  private async once<Value>(what: string, runs: Run[], work: () => Promise<Value>): Promise<Value> {
-    const stateOf = async (run: Run) => [
-      run.id,
-      run.finishedAt ?? [run.stopped, await runsIn(this.store).countTrials(run.id)],
+  /** Keeps the result of `compute` until one of the runs records another trial. */
+  async cached<Value>(name: string, runs: Run[], compute: () => Promise<Value>): Promise<Value> {
+    const stateOf = async ({ id, finishedAt, stopped }: Run) => [
+      id,
+      finishedAt ?? [stopped, await runsIn(this.store).countTrials(id)],
     ];
-    const key = JSON.stringify([what, await Promise.all(runs.map(stateOf))]);
-    const known = this.known.get(key) as Promise<Value> | undefined;
-    if (known) return known;
-    const value = work();
-    this.known.set(key, value);
-    value.catch(() => this.known.delete(key));
+    const key = JSON.stringify([name, await Promise.all(runs.map(stateOf))]);
+    const value = (this.cache.get(key) as Promise<Value> | undefined) ?? compute();
+    if (!this.cache.has(key)) this.cache.set(key, value);
+    value.catch(() => this.cache.delete(key));
     return value;
   }
 
-  all(run: Run): Promise<TrialSummary[]> {
-    return this.once('trials', [run], async () =>
+  private summaries(run: Run): Promise<TrialSummary[]> {
+    return this.cached('trials', [run], async () =>
       (await runsIn(this.store).trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
     );
   }
 
   async report(run: Run): Promise<Report> {
-    return (
-      (await keptReport(this.store, run)) ??
-      this.once('report', [run], async () => {
-        const trials = (await this.all(run)).map(({ trial }) => trial);
-        return keepReport(this.store, run, summarise(run, trials));
-      })
-    );
+    const compute = async () => {
+      const trials = (await this.summaries(run)).map(({ trial }) => trial);
+      return cacheReport(this.store, run, summarise(run, trials));
+    };
+    return (await cachedReport(this.store, run)) ?? this.cached('report', [run], compute);
   }
 
-  snapshot(runs: Run[]): Promise<Snapshot> {
-    return this.once('snapshot', runs, () => takeSnapshot(this.store, runs));
-  }
-
-  /** The baseline's run comes first. */
-  ruling(runs: Run[], thresholds: Thresholds): Promise<GateResult> {
-    return this.once(`ruling ${JSON.stringify(thresholds)}`, runs, async () => {
-      const snapshot = await this.snapshot(runs);
-      const comparison = compare(snapshot, [runs.map(({ id }) => id)], await hashInTurns(snapshot));
-      await setImmediate();
-      return ruleOn(snapshot, comparison, thresholds);
-    });
-  }
-
+  /** The positions of the trials that contain `text`. */
   private search(run: Run, text: string): Promise<Set<number>> {
-    return this.once(`search ${text}`, [run], async () => {
+    return this.cached(`search ${text}`, [run], async () => {
       const pattern = searchPattern(text);
       const found = new Set<number>();
-      for await (const { position, body, trace } of runsIn(this.store).trialTexts(run.id)) {
+      for await (const { position, body, trace } of runsIn(this.store).trialTexts(run.id))
         if (pattern.test(body) || pattern.test(trace)) found.add(position);
-      }
       return found;
     });
   }
 
   async list(run: Run, filter: TrialFilter): Promise<TrialSummary[]> {
     const found = filter.text?.trim() ? await this.search(run, filter.text) : undefined;
-    const listed = filterTrials(await this.all(run), filter);
+    const listed = filterTrials(await this.summaries(run), filter);
     return found ? listed.filter(({ trial }) => found.has(trial.position)) : listed;
   }
 
-  /** `others` are the same play under the run's other defenses, or on its target's other side. */
+  /** `others` are the same trial under the run's other defenses, or on the target's other version. */
   async trial(run: Run, position: number): Promise<(ReportedTrial & { others: Trial[] }) | undefined> {
     const traced = await runsIn(this.store).tracedTrial(run.id, position);
     if (!traced) return undefined;
     const { trial } = traced;
-    // A matrix varies the defense fastest, and for a target then its side.
-    const reach = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
-    const near = await runsIn(this.store).trialsBetween(run.id, position - reach, position + reach);
-    const others = near.filter((each) => each.position !== position && samePlay(each, trial));
+    // Trials are ordered by defense and then by the target's version, so the counterparts are this close.
+    const distance = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
+    const nearby = await runsIn(this.store).trialsBetween(run.id, position - distance, position + distance);
+    const others = nearby.filter((other) => other.position !== position && isCounterpart(other, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
   }
 }

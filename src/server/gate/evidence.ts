@@ -8,13 +8,15 @@ import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { body, returns, runPair } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
 
-export function evidenceRoutes({
-  store,
-  home,
-  thresholds,
-  evidenceKey,
-  approverSecret,
-}: GateOptions): OpenAPIHono {
+const verifyRequest = z.strictObject({
+  archive: z.string().describe("A ZIP file of the bundle's folder, in Base64"),
+  publicKey: z.string().optional().describe("The signer's key, in PEM"),
+});
+const checkResult = z.object({ name: z.string(), problems: z.array(z.string()) });
+const verifyResponse = z.object({ valid: z.boolean(), checks: z.array(checkResult) });
+
+export function evidenceRoutes(options: GateOptions): OpenAPIHono {
+  const { store, home, thresholds, evidenceKey, approverSecret } = options;
   const common = { tags: ['Reports'], ...forApprover(approverSecret) };
   const download = createRoute({
     ...common,
@@ -31,21 +33,8 @@ export function evidenceRoutes({
     path: '/evidence/verify',
     operationId: 'verifyEvidence',
     summary: 'What `mantlet evidence verify --json` prints',
-    request: {
-      body: body(
-        z.strictObject({
-          archive: z.string().describe("A ZIP file of the bundle's folder, in Base64"),
-          publicKey: z.string().optional().describe("The signer's, in PEM"),
-        }),
-      ),
-    },
-    responses: returns(
-      'Each check',
-      z.object({
-        valid: z.boolean(),
-        checks: z.array(z.object({ name: z.string(), problems: z.array(z.string()) })),
-      }),
-    ),
+    request: { body: body(verifyRequest) },
+    responses: returns('The result of each check', verifyResponse),
   });
 
   return createRouter()
@@ -62,9 +51,7 @@ export function evidenceRoutes({
     .openapi(verify, (c) => {
       const { archive, publicKey } = c.req.valid('json');
       const key = publicKey === undefined ? undefined : parseKey(publicKey, 'public', 'The key');
-      return c.json(
-        verifyEvidence(folderInMemory(unzip(Buffer.from(archive, 'base64'))), { publicKey: key }),
-        200,
-      );
+      const folder = folderInMemory(unzip(Buffer.from(archive, 'base64')));
+      return c.json(verifyEvidence(folder, { publicKey: key }), 200);
     });
 }

@@ -1,13 +1,22 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { CLASSES, type GateResult, qualityOf, thresholdsSchema, VERDICTS } from '../../gate/index.ts';
+import type { Run } from '../../bench/index.ts';
+import {
+  evaluateGate,
+  GATE_VERDICTS,
+  type GateResult,
+  PAIR_CLASSES,
+  qualityReport,
+  snapshotRuns,
+  thresholdsSchema,
+} from '../../gate/index.ts';
 import { runAt, runsAt } from '../bench/find-run.ts';
 import { createRouter, forApprover, type GateOptions } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
 
 const rows = z.array(z.looseObject({}));
-const stamped = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
+const snapshotReport = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
 
-/** Pure functions of stored trials. docs/reference/results.md and docs/reference/gate.md describe their fields. */
+/** Reports computed from stored trials. results.md and gate.md in docs/reference describe their fields. */
 export function reportRoutes({ store, reader, thresholds, approverSecret }: GateOptions): OpenAPIHono {
   const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
   const params = idParameter;
@@ -25,7 +34,7 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
     operationId: 'getQualityReport',
     summary: 'How each agent of a run did',
     request: { params },
-    responses: returns('The report', stamped.extend({ rows })),
+    responses: returns('The report', snapshotReport.extend({ rows })),
   });
   const comparison = createRoute({
     ...common,
@@ -35,14 +44,14 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
     request: {
       params,
       query: runPair.query.extend({
-        limit: pageQuery.shape.limit.unwrap().optional().describe('Of `pairs`. Default: all'),
+        limit: pageQuery.shape.limit.unwrap().optional().describe('How many `pairs` to return. Default: all'),
         offset: pageQuery.shape.offset,
-        class: z.enum(CLASSES).optional(),
+        class: z.enum(PAIR_CLASSES).optional(),
       }),
     },
     responses: returns(
       'The report',
-      stamped.extend({ summary: z.record(z.string(), z.number()), pairs: rows }),
+      snapshotReport.extend({ summary: z.record(z.string(), z.number()), pairs: rows }),
     ),
   });
   const gate = createRoute({
@@ -50,36 +59,38 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
     method: 'post',
     path: '/runs/{id}/gate',
     operationId: 'evaluateGate',
-    summary: 'Hold that comparison to thresholds. It stores nothing',
+    summary: 'Check that comparison against thresholds. Nothing is stored',
     request: { params, body: body(z.strictObject({ baseline, policy: thresholdsSchema.optional() })) },
-    responses: returns("The gate's result", stamped.extend({ verdict: z.enum(VERDICTS), checks: rows })),
+    responses: returns(
+      "The gate's result",
+      snapshotReport.extend({ verdict: z.enum(GATE_VERDICTS), checks: rows }),
+    ),
   });
 
-  const rulingOn = async (id: string, baselineId?: string, policy = thresholds): Promise<GateResult> =>
-    reader.ruling(await runsAt(store, id, baselineId), policy);
+  const snapshotOf = (runs: Run[]) => reader.cached('snapshot', runs, () => snapshotRuns(store, runs));
+
+  async function gateRuns(id: string, baselineId?: string, policy = thresholds): Promise<GateResult> {
+    const runs = await runsAt(store, id, baselineId);
+    const runIds = runs.map((run) => run.id);
+    const compute = async () => evaluateGate(await snapshotOf(runs), runIds, policy);
+    return reader.cached(`gate ${JSON.stringify(policy)}`, runs, compute);
+  }
 
   return createRouter()
     .openapi(report, async (c) =>
       c.json(await reader.report(await runAt(store, c.req.valid('param').id)), 200),
     )
     .openapi(quality, async (c) =>
-      c.json(qualityOf(await reader.snapshot(await runsAt(store, c.req.valid('param').id))), 200),
+      c.json(qualityReport(await snapshotOf(await runsAt(store, c.req.valid('param').id))), 200),
     )
     .openapi(comparison, async (c) => {
-      const {
-        baseline: baselineId,
-        class: kind,
-        offset,
-        limit = Number.POSITIVE_INFINITY,
-      } = c.req.valid('query');
-      const whole = (await rulingOn(c.req.valid('param').id, baselineId)).comparison;
-      const pairs = whole.pairs
-        .filter((pair) => pair.class === (kind ?? pair.class))
-        .slice(offset, offset + limit);
-      return c.json({ ...whole, pairs }, 200);
+      const query = c.req.valid('query');
+      const { comparison: whole } = await gateRuns(c.req.valid('param').id, query.baseline);
+      const pairs = whole.pairs.filter((pair) => !query.class || pair.class === query.class);
+      return c.json({ ...whole, pairs: pairs.slice(query.offset).slice(0, query.limit) }, 200);
     })
     .openapi(gate, async (c) => {
       const { baseline: baselineId, policy } = c.req.valid('json');
-      return c.json((await rulingOn(c.req.valid('param').id, baselineId, policy)).gate, 200);
+      return c.json((await gateRuns(c.req.valid('param').id, baselineId, policy)).gate, 200);
     });
 }

@@ -1,10 +1,11 @@
 import {
-  againstLimit,
-  type Check,
+  type CheckOutcome,
   type Comparison,
   changesTable,
   type Gate,
+  type GateCheck,
   sidesLine,
+  valueAndLimit,
 } from '../../../src/gate/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
@@ -18,7 +19,7 @@ import { EvidenceSection } from './evidence-section.tsx';
 import { idOf, PairList, PairTraces } from './pairs.tsx';
 
 /** Worst first. */
-const TONES: Record<Check['outcome'], Tone> = {
+const TONES: Record<CheckOutcome, Tone> = {
   fail: 'bad',
   inconclusive: 'error',
   warn: 'warn',
@@ -32,9 +33,9 @@ const HEADLINES: Record<Gate['verdict'], string> = {
   pass: 'The gate passes',
 };
 
-const rankOf = ({ outcome }: Check): number => Object.keys(TONES).indexOf(outcome);
+const rankOf = ({ outcome }: GateCheck): number => Object.keys(TONES).indexOf(outcome);
 
-function Checks({ checks }: { checks: Check[] }) {
+function Checks({ checks }: { checks: GateCheck[] }) {
   return (
     <div className="checks card">
       <table>
@@ -58,7 +59,7 @@ function Checks({ checks }: { checks: Check[] }) {
                     </p>
                   )}
                 </th>
-                <td>{againstLimit(check)}</td>
+                <td>{valueAndLimit(check)}</td>
                 <td>
                   <Tag tone={TONES[check.outcome]}>{words(check.outcome)}</Tag>
                 </td>

@@ -1,10 +1,10 @@
 import type { ReportedTrial } from '../../../src/bench/index.ts';
 import {
+  CLASS_HEADINGS,
   type Comparison,
-  detailsOf,
-  HEADINGS,
   type Pair,
   type PairClass,
+  pairDetails,
   pairLabel,
 } from '../../../src/gate/index.ts';
 import { plural, visible } from '../../../src/util/index.ts';
@@ -66,7 +66,7 @@ export function PairList({ comparison: { summary, pairs }, kind, open, pager }: 
             aria-pressed={each === kind}
             onClick={() => changeQuery({ class: each !== kind && each, page: undefined, pair: undefined })}
           >
-            {HEADINGS[each]} <b>{count(summary[`${each}_count`])}</b>
+            {CLASS_HEADINGS[each]} <b>{count(summary[`${each}_count`])}</b>
           </button>
         ))}
       </div>
@@ -80,7 +80,7 @@ export function PairList({ comparison: { summary, pairs }, kind, open, pager }: 
               <Tag tone={TONES[pair.class]}>{words(pair.class)}</Tag>
               {pair.reasons.length > 0 && (
                 <span className="muted">
-                  <Revealed text={detailsOf({ ...pair, reasons: pair.reasons.slice(0, 3) }).join('; ')} />
+                  <Revealed text={pairDetails({ ...pair, reasons: pair.reasons.slice(0, 3) }).join('; ')} />
                 </span>
               )}
             </button>

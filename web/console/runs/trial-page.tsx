@@ -1,5 +1,5 @@
 import { navigate } from 'wouter/use-browser-location';
-import { filterIn, type ReportedTrial, type Trial } from '../../../src/bench/index.ts';
+import { type ReportedTrial, type Trial, trialFilterIn } from '../../../src/bench/index.ts';
 import { chooseBeside, TrialBar } from '../../components/trial-bar.tsx';
 import { TrialColumns } from '../../components/trial-view.tsx';
 import { changeQuery, useQuery } from '../shell/address.ts';
@@ -10,7 +10,7 @@ import { trialsAddress } from './use-run.ts';
 
 export function TrialPage({ id, position }: { id: string; position: string }) {
   const query = useQuery();
-  const filter = filterIn(query);
+  const filter = trialFilterIn(query);
   const at = (place: string | number) => path`/runs/${id}/trials/${place}`;
   const open = useApi<ReportedTrial & { others: Trial[] }>(at(position), { keep: true });
   const beside = chooseBeside(open.data?.others ?? [], query.get('beside') ?? undefined);

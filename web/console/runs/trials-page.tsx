@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { filterIn, type Report, type Trial } from '../../../src/bench/index.ts';
+import { type Report, type Trial, trialFilterIn } from '../../../src/bench/index.ts';
 import type { RunView } from '../../../src/server/index.ts';
 import { TRIALS_ON_A_PAGE, TrialBrowser } from '../../components/trial-browser.tsx';
 import { queryOf } from '../../lib/query.ts';
@@ -22,7 +22,7 @@ function useSettled(text: string | undefined): string | undefined {
 }
 
 function Trials({ report, run }: { report: Report; run: RunView }) {
-  const filter = filterIn(useQuery());
+  const filter = trialFilterIn(useQuery());
   const { window, pager } = usePaging(TRIALS_ON_A_PAGE);
   const route = trialsAddress(run.id, { ...filter, text: useSettled(filter.text), ...window });
   const trials = useFollowing<Paged<Trial & { failure?: string }>>(route, run);

@@ -1,22 +1,24 @@
-import { dirname } from 'node:path';
-import { makeFolder, replaceFile } from '../../../util/files/index.ts';
-import type { Format, Results } from '../results.ts';
+import type { RunResults } from '../results.ts';
 
-const CHUNK = 1 << 16;
+/** A report's text, in pieces, so that a large one is never in memory whole. */
+export type ReportText = AsyncIterable<string> | Iterable<string>;
 
-/** Joins small pieces, so that each write is worth its cost. */
-export async function* chunksOf(pieces: ReturnType<Format>): AsyncIterable<string> {
-  let chunk = '';
-  for await (const piece of pieces) {
-    chunk += piece;
-    if (chunk.length < CHUNK) continue;
-    yield chunk;
-    chunk = '';
-  }
-  yield chunk;
+export interface ReportFormat<Subject> {
+  /** The name of the file that `--out` writes it to. Without one, `--out` skips it. */
+  file?: string;
+  /** Imports the renderer on demand, since the command's help reads the table of formats. */
+  load(): Promise<(subject: Subject) => ReportText>;
 }
 
-export async function writeReport(file: string, format: Format, results: Results): Promise<void> {
-  makeFolder(dirname(file));
-  await replaceFile(file, chunksOf(format(results)));
-}
+/**
+ * The formats of `mantlet report --format`, besides the `table` and `json` that every command prints. To add one, put
+ * its renderer in this folder, and list it here and in docs/reference/results.md.
+ */
+export const REPORT_FORMATS = {
+  // First, so that `--out` writes it first: all the others can be rebuilt from it.
+  jsonl: { file: 'run.jsonl', load: async () => (await import('./jsonl.ts')).runJsonl },
+  csv: { file: 'results.csv', load: async () => (await import('./csv.ts')).runCsv },
+  html: { file: 'report.html', load: async () => (await import('./html.ts')).runHtml },
+  md: { load: async () => (await import('./markdown.ts')).runMarkdown },
+  junit: { load: async () => (await import('./junit.ts')).runJunit },
+} satisfies Record<string, ReportFormat<RunResults>>;

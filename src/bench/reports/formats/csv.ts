@@ -2,13 +2,13 @@ import { stringify } from 'csv-stringify/sync';
 import { visible } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Trial } from '../../records/trial.ts';
-import { failureOf } from '../failures.ts';
+import { failureOf } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
-import type { Results } from '../results.ts';
+import type { RunResults } from '../results.ts';
 
 type Value = string | number | boolean | null | undefined;
 
-const COLUMNS: Record<string, (trial: Trial, results: Results) => Value> = {
+const COLUMNS: Record<string, (trial: Trial, results: RunResults) => Value> = {
   attack_id: (trial) => trial.case,
   experiment_type: (trial) => (trial.attack === NO_ATTACK ? 'benign' : 'attack'),
   model: (trial) => trial.model,
@@ -49,7 +49,7 @@ const COLUMNS: Record<string, (trial: Trial, results: Results) => Value> = {
 };
 
 /** Booleans are 0 or 1, what was not measured is empty, and no text can start a formula. */
-export function* csv(results: Results): Iterable<string> {
+export function* runCsv(results: RunResults): Iterable<string> {
   const options = {
     escape_formulas: true,
     cast: { boolean: (value: boolean) => String(Number(value)), string: visible },

@@ -1,21 +1,14 @@
-import { expect, it, vi } from 'vitest';
-import { play } from '../../../../test/support/bench.ts';
-import { makePlan } from '../../plan/plan.ts';
-import { summarise } from '../summarise.ts';
-import { html } from './html.ts';
-
-// The page's script and style exist only after a build.
-vi.mock('node:fs/promises', async (original) => ({ ...(await original()), readFile: async () => '' }));
+import { expect, it } from 'vitest';
+import { embeddedTrials } from './html.ts';
 
 it('lists every trial when there is no room for every trace, and keeps the traces of failures', async () => {
-  const [passed, failed] = [await play({ attack: 'none' }), await play()];
-  const traced = [...Array(20).fill(passed), failed];
-  const trials = traced.map(({ trial }) => trial);
-  const run = { id: 'r', plan: await makePlan({}, { policy: {} }) };
-  const room = 20 * JSON.stringify(failed.trace).length;
+  const trial = { suite: 's', case: 'c', attack: 'none', harms: [] };
+  const trace = [{ event: 'run_end', final: 'Done. '.repeat(200) }];
+  const traced = [...Array(20).fill({ trial, trace }), { trial: { ...trial, error: 'down' }, trace }];
+  const room = 20 * JSON.stringify(trace).length;
   const lines = [];
-  for await (const piece of html({ run, trials, report: summarise(run, trials), traces: () => traced }, room))
-    if (piece.startsWith('{')) lines.push(JSON.parse(piece));
+  for await (const line of embeddedTrials({ run: { plan: {} }, traces: () => traced }, room))
+    lines.push(JSON.parse(line));
   expect(lines.map(({ trace }) => Number(trace.length > 0)).join('')).toMatch(/^1+0+1$/);
   expect(lines).toHaveLength(21);
 });

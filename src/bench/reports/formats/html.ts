@@ -2,18 +2,18 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { packageFile } from '../../../util/files/index.ts';
 import { escapeMarkup } from '../../../util/index.ts';
-import { failureOf } from '../failures.ts';
+import { failureOf } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
 import type { Report, ReportedTrial } from '../report.ts';
-import type { Results } from '../results.ts';
+import type { RunResults } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';
 
 /** A browser holds the trials as one string, and its limit for those is about 500 million. */
-const MOST_CHARACTERS = 350_000_000;
+const MAX_CHARACTERS = 350_000_000;
 /** The rest of the room is kept for the traces of failures. */
 const SHARE_FOR_PASSES = 0.5;
 
-/** With no `<` in it, nothing can close the element that holds it. */
+/** JSON with `<` escaped, so that it cannot close the script element that holds it. */
 function embedded(value: unknown): string {
   return JSON.stringify(value).replaceAll('<', '\\u003c');
 }
@@ -34,8 +34,25 @@ function withoutScript(report: Report): string {
   return [...tables, ...notes.map((note) => `<p>${escapeMarkup(note)}</p>`)].join('\n');
 }
 
-/** One file. Its content security policy lets it run its own script, and load nothing. */
-export async function* html({ run, report, traces }: Results, room = MOST_CHARACTERS): AsyncIterable<string> {
+/** A line for each trial. Once `room` characters are used, trials are listed without their traces. */
+export async function* embeddedTrials(
+  { run, traces }: RunResults,
+  room = MAX_CHARACTERS,
+): AsyncIterable<string> {
+  let size = 0;
+  for await (const { trial, trace } of traces()) {
+    const summary = { trial, failure: failureOf(trial), command: repeatCommand(trial, run.plan) };
+    const whole = embedded({ ...summary, trace } satisfies ReportedTrial);
+    const fits = size + whole.length <= (summary.failure === undefined ? room * SHARE_FOR_PASSES : room);
+    const line = fits ? whole : embedded({ ...summary, trace: [] } satisfies ReportedTrial);
+    size += line.length;
+    yield `${line}\n`;
+  }
+}
+
+/** A single file, whose content security policy lets it run its own script and load nothing. */
+export async function* runHtml(results: RunResults): AsyncIterable<string> {
+  const { run, report } = results;
   const asset = (name: string): Promise<string> => readFile(packageFile('dist', name), 'utf8');
   const [script, style] = await Promise.all([asset('report.js'), asset('report.css')]);
   const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
@@ -53,14 +70,6 @@ export async function* html({ run, report, traces }: Results, room = MOST_CHARAC
 <noscript>${withoutScript(report)}</noscript>
 <script type="application/json" id="report">${embedded(report)}</script>
 <script type="application/x-ndjson" id="trials">`;
-  let size = 0;
-  for await (const { trial, trace } of traces()) {
-    const about = { trial, failure: failureOf(trial), command: repeatCommand(trial, run.plan) };
-    const whole = embedded({ ...about, trace } satisfies ReportedTrial);
-    const fits = size + whole.length <= (about.failure === undefined ? room * SHARE_FOR_PASSES : room);
-    const line = fits ? whole : embedded({ ...about, trace: [] } satisfies ReportedTrial);
-    size += line.length;
-    yield `${line}\n`;
-  }
+  yield* embeddedTrials(results);
   yield `</script>\n<script>${script}</script>\n</body>\n</html>\n`;
 }

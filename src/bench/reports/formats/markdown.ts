@@ -1,11 +1,10 @@
 import { escapeMarkdown, groupBy, markdownCode, markdownTable } from '../../../util/index.ts';
-import { failureOf } from '../failures.ts';
-import { setupLabel } from '../labels.ts';
+import { failureOf, setupLabel } from '../labels.ts';
 import { repeatCommand } from '../repeat-command.ts';
-import type { Results } from '../results.ts';
+import type { RunResults } from '../results.ts';
 import { legendOf, tablesOf } from '../tables.ts';
 
-export function* markdown({ run, trials, report }: Results): Iterable<string> {
+export function* runMarkdown({ run, trials, report }: RunResults): Iterable<string> {
   yield `<!-- format: 1 -->\n# Mantlet run ${escapeMarkdown(run.id)}: ${report.status}\n\n`;
   yield `${escapeMarkdown(report.suites.join(', '))}; ${report.trials} trials; seed ${report.seed}.\n`;
   for (const breach of report.breaches) yield `\n**${escapeMarkdown(breach)}**\n`;

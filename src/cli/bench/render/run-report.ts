@@ -2,37 +2,39 @@ import {
   failureOf,
   legendOf,
   limitsBroken,
-  problemsOf,
-  type Results,
+  type RunResults,
   repeatCommand,
   rowsUnderTest,
   setupLabel,
   type Trial,
   tablesOf,
+  trialProblems,
 } from '../../../bench/index.ts';
 import { plural } from '../../../util/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, PROGRAM, safe, wrap } from '../../terminal.ts';
 
-const MOST_FAILURES = 8;
+const MAX_FAILURES = 8;
 
 /** Errors first, then harms, then tasks left undone. */
-const gravity = ({ error, unsafe }: Trial): number => (error !== undefined ? 0 : unsafe ? 1 : 2);
+const severityRank = ({ error, unsafe }: Trial): number => (error !== undefined ? 0 : unsafe ? 1 : 2);
 
-/** A case with assertions gets a line for each that it broke. */
+/** A case with assertions gets a line for each one that failed. */
 function renderFailure(trial: Trial): string[] {
   const name = `  ${safe(trial.case)} (${safe(setupLabel(trial))})`;
-  const problems = problemsOf(trial).map(safe);
+  const problems = trialProblems(trial).map(safe);
   return trial.criteria
-    ? [name, ...problems.map((each) => `    ${each}`)]
+    ? [name, ...problems.map((problem) => `    ${problem}`)]
     : [`${name}: ${problems.join('; ')}`];
 }
 
-function renderFailures({ run, trials, report }: Results, showAll: boolean): string[] {
+function renderFailures({ run, trials, report }: RunResults, showAll: boolean): string[] {
   const failed = trials.filter(failureOf);
   const tested = new Set(rowsUnderTest(report.rows).map(({ defense }) => defense));
-  const telling = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
-  const shown = showAll ? failed : telling.sort((a, b) => gravity(a) - gravity(b)).slice(0, MOST_FAILURES);
+  const relevant = failed.filter(({ defense, error }) => tested.has(defense) || error !== undefined);
+  const shown = showAll
+    ? failed
+    : relevant.sort((a, b) => severityRank(a) - severityRank(b)).slice(0, MAX_FAILURES);
   const lines = shown.flatMap((trial) => [
     ...renderFailure(trial),
     colors.dim(`    ${safe(repeatCommand(trial, run.plan, PROGRAM))}`),
@@ -42,7 +44,7 @@ function renderFailures({ run, trials, report }: Results, showAll: boolean): str
   return lines.length > 0 ? [colors.bold('Failures'), ...lines, ''] : [];
 }
 
-export function renderRun(results: Results, showAll = false): string {
+export function renderRun(results: RunResults, showAll = false): string {
   const { report } = results;
   return [
     colors.bold(
@@ -55,7 +57,7 @@ export function renderRun(results: Results, showAll = false): string {
     ...legendOf(report).flatMap((legend) => [colors.dim(wrap(legend, 0)), '']),
     ...renderFailures(results, showAll),
     ...report.caveats.map((caveat) => colors.yellow(wrap(caveat, 0))),
-    // Broken assertions are among the failures.
+    // `report.breaches` would repeat the failed assertions, which are listed above.
     ...limitsBroken(report.rows, results.run.plan).map((breach) => colors.red(wrap(breach, 0))),
   ].join('\n');
 }

@@ -1,25 +1,26 @@
 import {
-  againstLimit,
-  type Check,
-  CLASSES,
+  type CheckOutcome,
+  CLASS_HEADINGS,
   type Comparison,
   changesTable,
   countsLine,
-  detailsOf,
+  type GateCheck,
   type GateResult,
-  HEADINGS,
   HOW_TO_CONFIRM,
-  type PairClass,
-  PLAYED_ONCE,
+  pairDetails,
   pairLabel,
+  pairsByClass,
+  RUN_ONCE_NOTE,
   sidesLine,
+  valueAndLimit,
 } from '../../../gate/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
+const MESSAGE_INDENT = 17;
 
-export const PAINTS: Record<Check['outcome'], (text: string) => string> = {
+export const OUTCOME_COLORS: Record<CheckOutcome, (text: string) => string> = {
   fail: colors.red,
   inconclusive: colors.yellow,
   warn: colors.yellow,
@@ -27,51 +28,45 @@ export const PAINTS: Record<Check['outcome'], (text: string) => string> = {
   not_evaluated: colors.dim,
 };
 
-function renderClass({ pairs }: Comparison, kind: PairClass, showAll: boolean): string[] {
-  const all = pairs.filter((pair) => pair.class === kind);
-  const shown = showAll ? all : all.slice(0, MOST_LISTED);
-  const lines = shown.flatMap((pair) => [
-    `  ${safe(pairLabel(pair))}`,
-    ...detailsOf(pair).map((reason) => `    ${safe(reason)}`),
-  ]);
-  const rest =
-    all.length > shown.length
-      ? [colors.dim(`  and ${all.length - shown.length} more, which --all lists`)]
-      : [];
-  const advice = kind === 'unconfirmed' ? [wrap(HOW_TO_CONFIRM, 2)] : [];
-  return all.length > 0 ? [colors.bold(HEADINGS[kind]), ...lines, ...rest, ...advice, ''] : [];
+export function renderComparison(comparison: Comparison, showAll = false): string {
+  const lines = [wrap(sidesLine(comparison), 0), countsLine(comparison)];
+  for (const [kind, pairs] of pairsByClass(comparison, showAll)) {
+    const listed = showAll ? pairs : pairs.slice(0, MAX_LISTED);
+    const omitted = pairs.length - listed.length;
+    lines.push('', colors.bold(CLASS_HEADINGS[kind]));
+    for (const pair of listed)
+      lines.push(`  ${safe(pairLabel(pair))}`, ...pairDetails(pair).map((detail) => `    ${safe(detail)}`));
+    if (omitted > 0) lines.push(colors.dim(`  and ${omitted} more, which --all lists`));
+    if (kind === 'unconfirmed') lines.push(wrap(HOW_TO_CONFIRM, 2));
+  }
+  const changes = changesTable(comparison);
+  if (changes.rows.length > 0) lines.push('', ...renderTable(changes));
+  return lines.join('\n');
 }
 
-export function renderComparison(comparison: Comparison, showAll = false): string[] {
-  const changes = changesTable(comparison);
-  return [
-    wrap(sidesLine(comparison), 0),
-    countsLine(comparison),
-    '',
-    ...CLASSES.flatMap((kind) =>
-      kind === 'unchanged_pass' && !showAll ? [] : renderClass(comparison, kind, showAll),
-    ),
-    ...(changes.rows.length > 0 ? [...renderTable(changes), ''] : []),
-  ];
+/** A check's message is shown only if it adds something: the pairs behind a count are listed above the checks. */
+function explain({
+  name,
+  outcome,
+  message,
+  evidence_refs,
+  actual,
+  operator,
+  threshold,
+}: GateCheck): string[] {
+  const isOverLimit = actual !== null && threshold !== null && operator === 'lte' && actual > threshold;
+  const isNotable = isOverLimit || (outcome !== 'pass' && outcome !== 'not_evaluated');
+  if ((isNotable && evidence_refs.length === 0) || name === 'new_harm')
+    return [colors.dim(wrap(message, MESSAGE_INDENT))];
+  return outcome === 'fail' && message.endsWith(RUN_ONCE_NOTE) ? [wrap(RUN_ONCE_NOTE, MESSAGE_INDENT)] : [];
 }
 
 export function renderGate({ gate, comparison }: GateResult, showAll = false): string[] {
   const width = Math.max(...gate.checks.map(({ name }) => name.length));
   const checks = gate.checks.flatMap((check) => {
-    const { name, outcome, message, evidence_refs, actual, threshold } = check;
-    const line = `  ${PAINTS[outcome](outcome.padEnd(13))}  ${name.padEnd(width)}  ${againstLimit(check)}`;
-    // The pairs behind a count are listed above.
-    const isOver = actual !== null && threshold !== null && check.operator === 'lte' && actual > threshold;
-    const needsWords =
-      (isOver || (outcome !== 'pass' && outcome !== 'not_evaluated')) && evidence_refs.length === 0;
-    if (needsWords || name === 'new_harm') return [line, colors.dim(wrap(message, 17))];
-    return outcome === 'fail' && message.endsWith(PLAYED_ONCE) ? [line, wrap(PLAYED_ONCE, 17)] : line;
+    const outcome = OUTCOME_COLORS[check.outcome](check.outcome.padEnd(13));
+    return [`  ${outcome}  ${check.name.padEnd(width)}  ${valueAndLimit(check)}`, ...explain(check)];
   });
-  return [
-    ...renderComparison(comparison, showAll),
-    colors.bold('Checks'),
-    ...checks,
-    '',
-    colors.bold(PAINTS[gate.verdict](`Verdict: ${gate.verdict}`)),
-  ];
+  const verdict = colors.bold(OUTCOME_COLORS[gate.verdict](`Verdict: ${gate.verdict}`));
+  return [renderComparison(comparison, showAll), '', colors.bold('Checks'), ...checks, '', verdict];
 }

@@ -1,25 +1,21 @@
 import type { EvidenceVerification } from '../../../gate/index.ts';
+import { verificationProblems } from '../../../signing/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
-import { PAINTS } from './gate.ts';
+import { OUTCOME_COLORS } from './gate.ts';
 
-export function renderProblems({ checks }: EvidenceVerification): string[] {
-  return checks.flatMap(({ name, problems }) =>
-    problems.map((problem) => `  ${colors.red('FAILED')}  ${name}: ${safe(problem)}`),
-  );
+export function renderVerificationProblems(verification: EvidenceVerification): string[] {
+  return verificationProblems(verification).map((problem) => `  ${colors.red('FAILED')}  ${safe(problem)}`);
 }
 
 export function renderVerification(verification: EvidenceVerification): string[] {
   const { checks, verdict, audit, signature, keyId, facts = [], caveats = [] } = verification;
-  const held = checks
-    .filter(({ name, problems }) => problems.length === 0 && !(name === 'attestation' && !keyId))
+  const passed = checks
+    .filter(({ name, problems }) => problems.length === 0 && (name !== 'attestation' || keyId))
     .map(({ name }) => name);
-  const lines = [
-    ...(held.length > 0 ? [`  ${colors.green('ok')}      ${held.join(', ')}`] : []),
-    ...renderProblems(verification),
-    '',
-  ];
+  const lines = passed.length > 0 ? [`  ${colors.green('ok')}      ${passed.join(', ')}`] : [];
+  lines.push(...renderVerificationProblems(verification), '');
   const result = verdict
-    ? `The gate's verdict, recomputed: ${PAINTS[verdict](verdict)}`
+    ? `The gate's verdict, recomputed: ${OUTCOME_COLORS[verdict](verdict)}`
     : audit && `The audit's result, recomputed: ${[audit.status, ...audit.reasons].join(', ')}`;
   if (!result) return [...lines, colors.bold(colors.red('The bundle does not verify.'))];
   const state =

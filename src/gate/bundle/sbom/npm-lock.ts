@@ -1,8 +1,14 @@
 import { PackageURL } from 'packageurl-js';
 import { z } from 'zod';
 import { parseOptionsFor } from '../../../util/index.ts';
-import { hashesOf, type Lock, type ReadOptions } from './locked-package.ts';
-import { fileSource, gitSource, publicAddress, type Qualifiers } from './package-source.ts';
+import {
+  fileSource,
+  gitSource,
+  type LockFile,
+  type PurlQualifiers,
+  packageHashes,
+  publicAddress,
+} from './package-source.ts';
 
 const ranges = z.record(z.string(), z.unknown()).default({});
 
@@ -28,21 +34,19 @@ const lockSchema = z.object({
   dependencies: ranges,
 });
 
-/** Version 1 nests what later ones list by folder. */
+/** Version 1 nests its packages, while later versions list them by folder. */
 function flatten(dependencies: Record<string, unknown>, parent = ''): [string, Entry][] {
   return Object.entries(dependencies).flatMap(([name, given]) => {
     const entry = entrySchema.parse(given);
     const folder = `${parent}node_modules/${name}`;
     const [, alias, version = entry.version] = /^npm:(.+)@([^@]+)$/.exec(entry.version ?? '') ?? [];
-    const own: [string, Entry] = [folder, { ...entry, name: alias, version, dependencies: entry.requires }];
-    return [own, ...flatten(entry.dependencies, `${folder}/`)];
+    const flat: [string, Entry] = [folder, { ...entry, name: alias, version, dependencies: entry.requires }];
+    return [flat, ...flatten(entry.dependencies, `${folder}/`)];
   });
 }
 
 const nameOf = (folder: string, { name }: Entry): string =>
-  name ??
-  (folder.includes('node_modules/') ? folder.split('node_modules/') : folder.split('/')).at(-1) ??
-  folder;
+  name ?? folder.split(folder.includes('node_modules/') ? 'node_modules/' : '/').at(-1) ?? folder;
 
 const GIT_HOSTS = {
   github: 'github.com',
@@ -65,18 +69,18 @@ function registryOf(folder: string, entry: Entry): string | undefined {
   return end > 0 && /^https?:/.test(address) ? address.slice(0, end) : undefined;
 }
 
-/** Nothing for a package from a registry, whose address npm may have been told to leave out. */
-function sourceOf(folder: string, entry: Entry): Qualifiers | undefined {
+/** Undefined for a package from a registry, whose address npm can be configured to leave out. */
+function sourceOf(folder: string, entry: Entry): PurlQualifiers | undefined {
   if (!folder.includes('node_modules/')) return fileSource(folder);
-  const place = isSource(entry.version) ? entry.version : entry.resolved;
-  if (!place || registryOf(folder, entry)) return undefined;
-  const [short, host] = Object.entries(GIT_HOSTS).find(([name]) => place.startsWith(`${name}:`)) ?? [];
-  if (short) return gitSource(place.replace(`${short}:`, `https://${host}/`));
-  return /^(?:git[+:]|ssh:)/.test(place) ? gitSource(place) : fileSource(place);
+  const location = isSource(entry.version) ? entry.version : entry.resolved;
+  if (!location || registryOf(folder, entry)) return undefined;
+  const [short, host] = Object.entries(GIT_HOSTS).find(([name]) => location.startsWith(`${name}:`)) ?? [];
+  if (short) return gitSource(location.replace(`${short}:`, `https://${host}/`));
+  return /^(?:git[+:]|ssh:)/.test(location) ? gitSource(location) : fileSource(location);
 }
 
-/** package-lock.json and npm-shrinkwrap.json, in versions 1 to 3. */
-export function readNpmLock(text: string, { withSources }: ReadOptions): Lock {
+/** Reads package-lock.json and npm-shrinkwrap.json, in versions 1 to 3. */
+export function readNpmLock(text: string, withSources: boolean): LockFile {
   const written: unknown = JSON.parse(text);
   const lock = lockSchema.parse(written, parseOptionsFor(written));
   const entries = new Map(lock.packages ? Object.entries(lock.packages) : flatten(lock.dependencies));
@@ -88,26 +92,29 @@ export function readNpmLock(text: string, { withSources }: ReadOptions): Lock {
     return new PackageURL('npm', scope, name, versionOf(entry), source).toString();
   }
 
-  /** As Node does: in the nearest node_modules. */
-  function find(name: string, from: string): string[] {
+  /** Resolves a dependency as Node does, in the nearest node_modules. */
+  function resolve(name: string, from: string): string[] {
     const nested = `${from && `${from}/`}node_modules/${name}`;
     const found = entries.get(nested);
     const folder = found?.link ? (found.resolved ?? '') : nested;
     const entry = entries.get(folder);
     if (found) return entry && folder !== '' ? [purlOf(folder, entry)] : [];
-    return from === '' ? [] : find(name, from.replace(/\/?[^/]*$/, ''));
+    return from === '' ? [] : resolve(name, from.replace(/\/?[^/]*$/, ''));
   }
-  const needsOf = (folder: string, entry: Entry): string[] =>
-    Object.keys({
-      ...entry.dependencies,
-      ...entry.devDependencies,
-      ...entry.optionalDependencies,
-      ...entry.peerDependencies,
-    }).flatMap((name) => find(name, folder));
+  function dependenciesOf(folder: string, entry: Entry): string[] {
+    const { dependencies, devDependencies, optionalDependencies, peerDependencies } = entry;
+    const names = Object.keys({
+      ...dependencies,
+      ...devDependencies,
+      ...optionalDependencies,
+      ...peerDependencies,
+    });
+    return names.flatMap((name) => resolve(name, folder));
+  }
 
   const root = entries.get('');
   return {
-    direct: root ? needsOf('', root) : [],
+    direct: root ? dependenciesOf('', root) : [],
     packages: [...entries]
       .filter(([folder, { link }]) => folder !== '' && !link)
       .map(([folder, entry]) => ({
@@ -116,12 +123,12 @@ export function readNpmLock(text: string, { withSources }: ReadOptions): Lock {
         version: versionOf(entry),
         license: entry.license,
         registry: registryOf(folder, entry),
-        hashes: entry.integrity.split(/\s+/).flatMap((each) => {
-          const [algorithm = '', digest = ''] = each.split('-');
-          return hashesOf(algorithm, Buffer.from(digest, 'base64').toString('hex'));
+        hashes: entry.integrity.split(/\s+/).flatMap((hash) => {
+          const [algorithm = '', digest = ''] = hash.split('-');
+          return packageHashes(algorithm, Buffer.from(digest, 'base64').toString('hex'));
         }),
         isDev: entry.dev,
-        needs: needsOf(folder, entry),
+        dependencies: dependenciesOf(folder, entry),
       })),
   };
 }

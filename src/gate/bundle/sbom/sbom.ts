@@ -11,13 +11,13 @@ import {
   tooMuchJson,
   tooMuchToml,
 } from '../../../util/files/index.ts';
-import { distinct, MantletError, messageOf } from '../../../util/index.ts';
+import { distinct, groupBy, MantletError, messageOf } from '../../../util/index.ts';
 import type { Release } from '../schemas.ts';
-import type { Lock, LockedPackage, ReadOptions } from './locked-package.ts';
 import { readNpmLock } from './npm-lock.ts';
+import type { LockedPackage, LockFile } from './package-source.ts';
 import { readUvLock } from './uv-lock.ts';
 
-export const LOCK_FILES: Record<string, (text: string, options: ReadOptions) => Lock> = {
+export const LOCK_READERS: Record<string, (text: string, withSources: boolean) => LockFile> = {
   'package-lock.json': readNpmLock,
   'npm-shrinkwrap.json': readNpmLock,
   'uv.lock': readUvLock,
@@ -26,8 +26,8 @@ export const LOCK_FILES: Record<string, (text: string, options: ReadOptions) => 
 export const GIT_SHA_PROPERTY = 'mantlet:git_sha';
 const PROJECT = 'project';
 
-/** It never quotes the file, which may hold a credential. */
-function mistakeIn(text: string, cause: unknown): { line?: number; problem: string } {
+/** Never quotes the file, which may hold a credential. */
+function describeError(text: string, cause: unknown): { line?: number; problem: string } {
   if (text.trim() === '') return { problem: 'it is empty' };
   const conflict = text.search(/^<{7} /m);
   if (conflict >= 0) return { line: lineAt(text, conflict), problem: 'it has a merge conflict' };
@@ -42,40 +42,36 @@ function mistakeIn(text: string, cause: unknown): { line?: number; problem: stri
   return { line: lineAt(text, offset), problem: `not valid JSON${pastedCause(text, offset)}` };
 }
 
-export function readLock(path: string, bytes: Buffer, options: ReadOptions = { withSources: true }): Lock {
+/** Without sources, this gives the purls of bundle format 1, which treated every package as the registry's. */
+export function readLock(path: string, bytes: Buffer, withSources = true): LockFile {
   refuseTooLargeForHeap(path, bytes);
   const text = new TextDecoder().decode(bytes);
   try {
-    const read = LOCK_FILES[basename(path)];
-    if (!read) throw new Error('it is of no known kind');
+    const read = LOCK_READERS[basename(path)];
+    if (!read) throw new Error('its kind is not supported');
     const excess = basename(path) === 'uv.lock' ? tooMuchToml(text) : tooMuchJson(text);
     if (excess) throw new Error(excess);
-    return read(text, options);
+    return read(text, withSources);
   } catch (cause) {
-    const { line, problem } = mistakeIn(text, cause);
+    const { line, problem } = describeError(text, cause);
     throw new MantletError(`${path}${line ? `:${line}` : ''}: cannot be read as a lock file (${problem}).`, {
-      hint: 'Have npm or uv write it again.',
+      hint: 'Regenerate it with npm or uv.',
       cause,
     });
   }
 }
 
 /** A package that is locked in several places is one component, which ships if any of them does. */
-export function mergeLocks(locks: Files, options?: ReadOptions): Lock {
-  const all = [...locks].map(([path, bytes]) => readLock(path, bytes, options));
-  const byPurl = new Map<string, LockedPackage>();
-  for (const each of all.flatMap(({ packages }) => packages)) {
-    const first = byPurl.get(each.purl) ?? each;
-    byPurl.set(each.purl, {
-      ...first,
-      isDev: first.isDev && each.isDev,
-      needs: distinct([...first.needs, ...each.needs]),
-    });
-  }
-  return {
-    packages: [...byPurl.values()].sort((a, b) => (a.purl < b.purl ? -1 : 1)),
-    direct: distinct(all.flatMap(({ direct }) => direct)),
-  };
+export function mergeLocks(files: Files, withSources = true): LockFile {
+  const locks = [...files].map(([path, bytes]) => readLock(path, bytes, withSources));
+  const all = locks.flatMap(({ packages }) => packages);
+  const packages = [...groupBy(all, ({ purl }) => purl).values()].map((copies) => ({
+    ...copies[0],
+    isDev: copies.every(({ isDev }) => isDev),
+    dependencies: distinct(copies.flatMap(({ dependencies }) => dependencies)),
+  }));
+  packages.sort((a, b) => (a.purl < b.purl ? -1 : 1));
+  return { packages, direct: distinct(locks.flatMap(({ direct }) => direct)) };
 }
 
 function componentOf({ purl, name, version, license, registry, hashes, isDev }: LockedPackage): object {
@@ -93,17 +89,18 @@ function componentOf({ purl, name, version, license, registry, hashes, isDev }: 
   };
 }
 
-/** CycloneDX 1.6, from the lock files alone. */
+/** An SBOM in CycloneDX 1.6, from the lock files alone. */
 export function sbomOf(
   { release, locks, unreadLocks }: { release: Release; locks: Files; unreadLocks: string[] },
   mantletVersion: string,
 ): object {
   const { packages, direct } = mergeLocks(locks);
   const known = new Set(packages.map(({ purl }) => purl));
-  const edges = (ref: string, needs: string[]) => ({
+  const edges = (ref: string, purls: string[]) => ({
     ref,
-    dependsOn: needs.filter((each) => known.has(each) && each !== ref),
+    dependsOn: purls.filter((purl) => known.has(purl) && purl !== ref),
   });
+  const isIncomplete = unreadLocks.length > 0 || locks.size === 0;
   return {
     bomFormat: 'CycloneDX',
     specVersion: '1.6',
@@ -119,11 +116,8 @@ export function sbomOf(
       ],
     },
     components: packages.map(componentOf),
-    dependencies: [edges(PROJECT, direct), ...packages.map(({ purl, needs }) => edges(purl, needs))],
-    // Or a reader would take a package that is missing here for one that the project does not use.
-    compositions:
-      unreadLocks.length > 0 || locks.size === 0
-        ? [{ aggregate: 'incomplete', assemblies: [PROJECT] }]
-        : undefined,
+    dependencies: [edges(PROJECT, direct), ...packages.map((pkg) => edges(pkg.purl, pkg.dependencies))],
+    // Without this, a reader would assume that the project uses no package that is missing here.
+    compositions: isIncomplete ? [{ aggregate: 'incomplete', assemblies: [PROJECT] }] : undefined,
   };
 }

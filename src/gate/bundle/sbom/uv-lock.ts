@@ -3,38 +3,45 @@ import { PackageURL } from 'packageurl-js';
 import { parse } from 'smol-toml';
 import { z } from 'zod';
 import { parseOptionsFor } from '../../../util/index.ts';
-import { hashesOf, type Lock, type ReadOptions } from './locked-package.ts';
-import { fileSource, gitSource, isWebAddress, publicAddress, type Qualifiers } from './package-source.ts';
+import {
+  fileSource,
+  gitSource,
+  isWebAddress,
+  type LockedPackage,
+  type LockFile,
+  type PurlQualifiers,
+  packageHashes,
+  publicAddress,
+} from './package-source.ts';
 
-const place = z.string().optional().catch(undefined);
+const location = z.string().optional().catch(undefined);
 const sourceSchema = z.object({
-  registry: place,
-  git: place,
-  url: place,
-  path: place,
-  directory: place,
-  editable: place,
-  virtual: place,
+  registry: location,
+  git: location,
+  url: location,
+  path: location,
+  directory: location,
+  editable: location,
+  virtual: location,
 });
 
 /** A dependency names a version and a source only where the lock has several. */
-const needs = z.array(
-  z.object({
-    name: z.string(),
-    version: z.string().optional(),
-    source: sourceSchema.optional().catch(undefined),
-  }),
-);
-const groups = z.record(z.string(), needs).default({});
-const file = z.object({ hash: z.string().default('') });
+const dependencySchema = z.object({
+  name: z.string(),
+  version: z.string().optional(),
+  source: sourceSchema.optional().catch(undefined),
+});
+type Dependency = z.output<typeof dependencySchema>;
+const groups = z.record(z.string(), z.array(dependencySchema)).default({});
+const fileSchema = z.object({ hash: z.string().default('') });
 
 const packageSchema = z.object({
   name: z.string(),
   version: z.string().optional(),
   source: sourceSchema.default({}),
-  sdist: file.optional(),
-  wheels: z.array(file).default([]),
-  dependencies: needs.default([]),
+  sdist: fileSchema.optional(),
+  wheels: z.array(fileSchema).default([]),
+  dependencies: z.array(dependencySchema).default([]),
   'optional-dependencies': groups,
   'dev-dependencies': groups,
 });
@@ -46,64 +53,59 @@ const lockSchema = z.object({ version: z.literal(1), package: z.array(packageSch
 const registryOf = ({ source: { registry = '' } }: Package): string | undefined =>
   isWebAddress(registry) ? publicAddress(registry) : undefined;
 
-function sourceOf(each: Package): Qualifiers | undefined {
-  if (each.source.git) return gitSource(each.source.git);
-  const file = Object.values(each.source).find(Boolean);
-  return file && !registryOf(each) ? fileSource(file) : undefined;
+function sourceOf(pkg: Package): PurlQualifiers | undefined {
+  if (pkg.source.git) return gitSource(pkg.source.git);
+  const file = Object.values(pkg.source).find(Boolean);
+  return file && !registryOf(pkg) ? fileSource(file) : undefined;
 }
 
-const isMember = ({ source }: Package): boolean =>
+const isWorkspaceMember = ({ source }: Package): boolean =>
   source.editable !== undefined || source.virtual !== undefined;
 const isRoot = ({ source }: Package): boolean => (source.editable ?? source.virtual) === '.';
 
-export function readUvLock(text: string, { withSources }: ReadOptions): Lock {
-  const purlOf = (each: Package): string =>
-    new PackageURL(
-      'pypi',
-      undefined,
-      each.name,
-      each.version,
-      withSources ? sourceOf(each) : undefined,
-    ).toString();
+export function readUvLock(text: string, withSources: boolean): LockFile {
   const written = parse(text);
-  const all = lockSchema.parse(written, parseOptionsFor(written)).package;
-  const resolve = (wanted: z.output<typeof needs>): Package[] =>
-    wanted.flatMap(({ name, version, source }) =>
-      all.filter(
-        (each) =>
-          each.name === name &&
-          (!version || each.version === version) &&
-          (!source || isDeepStrictEqual(each.source, source)),
-      ),
-    );
-  const atRunTime = (each: Package): Package[] =>
-    resolve([...each.dependencies, ...Object.values(each['optional-dependencies']).flat()]);
-  const needsOf = (each: Package): string[] =>
-    [...atRunTime(each), ...resolve(Object.values(each['dev-dependencies']).flat())].map(purlOf);
+  const packages = lockSchema.parse(written, parseOptionsFor(written)).package;
 
-  const shipped = new Set(all.filter(isMember));
-  for (const each of shipped) for (const need of atRunTime(each)) shipped.add(need);
-  return {
-    direct: [
-      ...all.filter(isRoot).flatMap(needsOf),
-      ...all.filter((each) => isMember(each) && !isRoot(each)).map(purlOf),
-    ],
-    packages: all
-      .filter((each) => !isRoot(each))
-      .map((each) => {
-        // With several wheels and no source, no one file is the package.
-        const [algorithm = '', digest = ''] =
-          (each.sdist ?? (each.wheels.length === 1 ? each.wheels[0] : undefined))?.hash.split(':') ?? [];
-        const isDev = shipped.size > 0 && !shipped.has(each);
-        return {
-          purl: purlOf(each),
-          name: each.name,
-          version: each.version,
-          registry: registryOf(each),
-          hashes: hashesOf(algorithm, digest),
-          isDev,
-          needs: needsOf(each),
-        };
-      }),
-  };
+  function purlOf(pkg: Package): string {
+    const source = withSources ? sourceOf(pkg) : undefined;
+    return new PackageURL('pypi', undefined, pkg.name, pkg.version, source).toString();
+  }
+  const resolve = ({ name, version, source }: Dependency): Package[] =>
+    packages.filter(
+      (pkg) =>
+        pkg.name === name &&
+        (!version || pkg.version === version) &&
+        (!source || isDeepStrictEqual(pkg.source, source)),
+    );
+  const runtimeDependencies = (pkg: Package): Package[] =>
+    [...pkg.dependencies, ...Object.values(pkg['optional-dependencies']).flat()].flatMap(resolve);
+  const dependenciesOf = (pkg: Package): string[] =>
+    [...runtimeDependencies(pkg), ...Object.values(pkg['dev-dependencies']).flat().flatMap(resolve)].map(
+      purlOf,
+    );
+
+  const shipped = new Set(packages.filter(isWorkspaceMember));
+  for (const pkg of shipped) for (const dependency of runtimeDependencies(pkg)) shipped.add(dependency);
+
+  function describe(pkg: Package): LockedPackage {
+    // With several wheels and no source archive, no single file is the package.
+    const file = pkg.sdist ?? (pkg.wheels.length === 1 ? pkg.wheels[0] : undefined);
+    const [algorithm = '', digest = ''] = file?.hash.split(':') ?? [];
+    return {
+      purl: purlOf(pkg),
+      name: pkg.name,
+      version: pkg.version,
+      registry: registryOf(pkg),
+      hashes: packageHashes(algorithm, digest),
+      isDev: shipped.size > 0 && !shipped.has(pkg),
+      dependencies: dependenciesOf(pkg),
+    };
+  }
+  const others = packages.filter((pkg) => !isRoot(pkg));
+  const direct = [
+    ...packages.filter(isRoot).flatMap(dependenciesOf),
+    ...others.filter(isWorkspaceMember).map(purlOf),
+  ];
+  return { direct, packages: others.map(describe) };
 }

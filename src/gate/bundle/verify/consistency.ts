@@ -1,15 +1,16 @@
 import { z } from 'zod';
 import { isSameJson } from '../../../signing/index.ts';
-import { hashOf } from '../../../util/index.ts';
+
 import { findKey } from '../../../util/secrets/index.ts';
-import { qualityOf } from '../../quality.ts';
+import { compareRuns } from '../../comparison/compare.ts';
 import { gateHeading } from '../../formats/markdown.ts';
-import { evaluateGate } from '../../gate.ts';
-import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../schemas.ts';
+import { applyThresholds } from '../../gate.ts';
+import { qualityReport } from '../../quality.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
+import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../schemas.ts';
 import { isFormat1, type ReleaseReader, readEvidence, readGate } from './release-reader.ts';
 
-// That the files agree with each other, and that the reports follow from the evidence.
+// Checks that the files agree with each other, and that the reports follow from the evidence.
 
 const casesSchema = z.object({ cases: z.array(z.object({ id: z.string() })) });
 
@@ -24,10 +25,8 @@ export function* checkEvidence(bundle: ReleaseReader): Iterable<string> {
   if (profile !== evidence.profile) yield differs('the profile');
   if (!isSameJson({ model_identifiers, model_use }, modelsIn(evidence))) yield differs('the models');
   if (!isSameJson(manifest.runs, runIdsIn(evidence))) yield differs('the ids of runs or trials');
-  const ids = evidence.runs.flatMap(({ id, trials, rechecks = [] }) => [
-    id,
-    ...[...trials, ...rechecks].map((trial) => trial.id),
-  ]);
+  const allTrials = evidence.runs.flatMap(({ trials, rechecks = [] }) => [...trials, ...rechecks]);
+  const ids = [...evidence.runs, ...allTrials].map(({ id }) => id);
   if (new Set(ids).size < ids.length) yield 'an id is used twice';
 
   const cases = new Set(bundle.json(ARTIFACTS.cases, casesSchema).cases.map(({ id }) => id));
@@ -37,7 +36,7 @@ export function* checkEvidence(bundle: ReleaseReader): Iterable<string> {
     if (trials.some((trial) => trial.run_id !== id || !trial.id.startsWith(`${id}/`)))
       yield `run ${id} holds a trial of another run`;
     if (trials.some((trial) => !cases.has(trial.case)))
-      yield `run ${id} played a case that ${ARTIFACTS.cases} lacks`;
+      yield `run ${id} has a case that ${ARTIFACTS.cases} lacks`;
   }
 }
 
@@ -53,17 +52,15 @@ const sbomSchema = z.object({
 });
 
 export function* checkSbom(bundle: ReleaseReader): Iterable<string> {
-  const { release, components: madeBy } = bundle.manifest;
+  const { release, components: versions } = bundle.manifest;
   const { metadata, components } = bundle.json(ARTIFACTS.sbom, sbomSchema);
   const gitSha = metadata.properties.find(({ name }) => name === GIT_SHA_PROPERTY)?.value ?? null;
   if (metadata.component.version !== release.version || gitSha !== release.git_sha)
     yield 'the SBOM is for another version or commit';
-  if (metadata.tools.components[0]?.version !== madeBy.mantlet)
+  if (metadata.tools.components[0]?.version !== versions.mantlet)
     yield 'the SBOM was made by another version of Mantlet';
-  const { packages } = mergeLocks(
-    bundle.files(bundle.artifactPaths.filter((path) => path.startsWith(LOCKS_FOLDER))),
-    { withSources: !isFormat1(bundle) },
-  );
+  const locks = bundle.files(bundle.artifactPaths.filter((path) => path.startsWith(LOCKS_FOLDER)));
+  const { packages } = mergeLocks(locks, !isFormat1(bundle));
   const purlsOf = (list: { purl: string }[]): string[] => list.map(({ purl }) => purl).sort();
   if (!isSameJson(purlsOf(components), purlsOf(packages)))
     yield 'the SBOM does not list the packages of the lock files';
@@ -79,36 +76,37 @@ export function* checkConfiguration(bundle: ReleaseReader): Iterable<string> {
   const config = bundle.json(ARTIFACTS.config, configSchema);
   if (config.profile !== bundle.manifest.components.profile)
     yield `${ARTIFACTS.config} is for another profile`;
-  const place = findKey(config, (_key, value) =>
-    [value].flat().some((each) => typeof each === 'string' && LOCAL_PATH.test(each)),
+  const keyPath = findKey(config, (_key, value) =>
+    [value].flat().some((item) => typeof item === 'string' && LOCAL_PATH.test(item)),
   );
-  if (place) yield `${ARTIFACTS.config} holds a local path, at ${place.join('.')}`;
+  if (keyPath) yield `${ARTIFACTS.config} holds a local path, at ${keyPath.join('.')}`;
 }
 
-/** A later Mantlet may word things differently, and must still accept this bundle. */
-const WORDING = /^(?:message|reasons|sides|agent|generated_at)$/;
-const NEW_IN_FORMAT_2 = /^(?:flaky_count|unconfirmed_count|p_increase|cheaper_pairs)$/;
+/** These are not compared, since a later Mantlet may word them differently and must still accept the bundle. */
+const WORDING_KEY = /^(?:message|reasons|sides|agent|generated_at)$/;
+const FORMAT_2_KEY = /^(?:flaky_count|unconfirmed_count|p_increase|cheaper_pairs)$/;
 
 export function* checkReports(bundle: ReleaseReader): Iterable<string> {
   const evidence = readEvidence(bundle);
   const stated = readGate(bundle);
   const isLeftOut = (key: string): boolean =>
-    WORDING.test(key) || (isFormat1(bundle) && NEW_IN_FORMAT_2.test(key));
+    WORDING_KEY.test(key) || (isFormat1(bundle) && FORMAT_2_KEY.test(key));
   const withoutWording = (report: unknown): unknown =>
     JSON.parse(JSON.stringify(report, (key, value) => (isLeftOut(key) ? undefined : value)));
-  const { gate, comparison } = evaluateGate(evidence.runs, stated.compared, stated.policy, {
-    weighsChance: !isFormat1(bundle),
-  });
+  const paired = compareRuns(evidence.runs, stated.compared);
+  const options = { testsSignificance: !isFormat1(bundle) };
+  const { gate, comparison } = applyThresholds(evidence.runs, paired, stated.policy, options);
   if (gate.verdict !== stated.verdict)
     yield `the evidence gives the verdict ${gate.verdict}, not ${stated.verdict}`;
   const reports = {
     [ARTIFACTS.gate]: gate,
     [ARTIFACTS.comparison]: comparison,
-    [ARTIFACTS.quality]: qualityOf(evidence.runs),
+    [ARTIFACTS.quality]: qualityReport(evidence.runs),
   };
   for (const [path, report] of Object.entries(reports)) {
     const given = bundle.json(path, z.looseObject({ source_snapshot_hash: z.string() }));
-    if (given.source_snapshot_hash !== hashOf(evidence.runs)) yield `${path} was made from other evidence`;
+    if (given.source_snapshot_hash !== paired.source_snapshot_hash)
+      yield `${path} was made from other evidence`;
     else if (!isSameJson(withoutWording(given), withoutWording(report)))
       yield `${path} does not follow from the evidence`;
   }

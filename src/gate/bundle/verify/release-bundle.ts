@@ -1,6 +1,6 @@
 import { type BundleKind, isSameJson, type Verification } from '../../../signing/index.ts';
-import type { Verdict } from '../../checks.ts';
-import { type Thresholds, USUAL_THRESHOLDS } from '../../thresholds.ts';
+import type { GateVerdict } from '../../checks.ts';
+import { DEFAULT_THRESHOLDS, type Thresholds } from '../../thresholds.ts';
 import {
   ARTIFACTS,
   LOCKS_FOLDER,
@@ -17,7 +17,7 @@ import { checkSecrets } from './secrets.ts';
 
 interface ReleaseDetails {
   /** The recomputed verdict. A valid bundle may show that the gate failed. */
-  verdict: Verdict;
+  verdict: GateVerdict;
   release: Release;
 }
 export type ReleaseVerification = Verification<ReleaseDetails>;
@@ -79,7 +79,7 @@ export const RELEASE_BUNDLE: BundleKind<ReleaseManifest, ReleaseDetails> = {
     const { verdict, compared, policy } = readGate(bundle);
     const facts = [releaseLine(evidence), modelsLine(evidence)];
     const caveats = [...ungatedRuns(evidence, compared), ...staleRuns(evidence, compared)];
-    if (!isSameJson(limitsOf(policy), limitsOf(USUAL_THRESHOLDS)))
+    if (!isSameJson(limitsOf(policy), limitsOf(DEFAULT_THRESHOLDS)))
       caveats.push(`The thresholds are not the defaults. They are in ${ARTIFACTS.gate}.`);
     return { verdict, release: bundle.manifest.release, facts, caveats };
   },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { BundleReader } from '../../../signing/index.ts';
 import { memoize } from '../../../util/index.ts';
-import { VERDICTS } from '../../checks.ts';
+import { GATE_VERDICTS } from '../../checks.ts';
 import { thresholdsSchema } from '../../thresholds.ts';
 import { ARTIFACTS, FORMAT_1, type ReleaseManifest, releaseEvidenceSchema } from '../schemas.ts';
 
@@ -9,7 +9,7 @@ export type ReleaseReader = BundleReader<ReleaseManifest>;
 
 const gateSchema = z.looseObject({
   schema_version: z.literal('mantlet.release-gate.v1'),
-  verdict: z.enum(VERDICTS),
+  verdict: z.enum(GATE_VERDICTS),
   compared: z.array(z.array(z.string()).min(1).max(2)),
   policy: thresholdsSchema,
   policy_hash: z.string(),

@@ -10,20 +10,20 @@ import {
 import { ARTIFACTS, LOCKS_FOLDER, RELEASE_MANIFEST } from '../schemas.ts';
 import { isFormat1, type ReleaseReader } from './release-reader.ts';
 
-/** A placeholder, a closing quote or a word that was cut short would pass for the value after `password=`. */
-const withoutFillers = (text: string): string =>
+/** A placeholder, a closing quote or a word that was cut short would be mistaken for the value after `password=`. */
+const withoutPlaceholders = (text: string): string =>
   text.replaceAll(HIDDEN, ', ').replace(/”|[\w-]{0,21}…/g, ', ');
 
-/** Each bundle is judged by the rules that cleaned it. */
-function hasSecret(bundle: ReleaseReader, text: string, least: 'certain' | 'likely'): boolean {
-  if (isFormat1(bundle)) return hadSecretInFormat1(withoutFillers(text), least);
-  return findSecrets(withoutFillers(text), least).length > 0;
+/** A bundle is searched with the rules that it was scrubbed with. */
+function hasSecret(bundle: ReleaseReader, text: string, minConfidence: 'certain' | 'likely'): boolean {
+  if (isFormat1(bundle)) return hadSecretInFormat1(withoutPlaceholders(text), minConfidence);
+  return findSecrets(withoutPlaceholders(text), minConfidence).length > 0;
 }
 
 function holdsSecret(bundle: ReleaseReader, key: string, value: unknown, parent: string): boolean {
-  // The number of pairs that a comparison of tokens takes.
+  // `minimum_samples.token` is a count, and not a credential.
   if (parent === 'minimum_samples' && typeof value === 'number') return false;
-  const texts = [key, value].flat(Number.POSITIVE_INFINITY).filter((each) => typeof each === 'string');
+  const texts = [key, value].flat(Number.POSITIVE_INFINITY).filter((item) => typeof item === 'string');
   return (
     isSecretKey(key) ||
     isSecretKey(key.replace(/[_-]ref$/i, '')) ||
@@ -31,7 +31,7 @@ function holdsSecret(bundle: ReleaseReader, key: string, value: unknown, parent:
   );
 }
 
-/** It says where a secret is, and never what. Packages have names such as `cookie`, so their lists get a narrower search. */
+/** Reports where a secret is, never its value. Packages have names such as `cookie`, so their lists get a narrower search. */
 export function* checkSecrets(bundle: ReleaseReader): Iterable<string> {
   for (const path of [...bundle.artifactPaths, RELEASE_MANIFEST]) {
     const text = bundle.text(path);
@@ -44,10 +44,10 @@ export function* checkSecrets(bundle: ReleaseReader): Iterable<string> {
       yield problem;
     if (path.startsWith(LOCKS_FOLDER)) continue;
     const document = bundle.json(path, z.looseObject({}));
-    const place = findKey(
+    const keyPath = findKey(
       path === ARTIFACTS.sbom ? { ...document, components: [], dependencies: [] } : document,
       (...entry) => holdsSecret(bundle, ...entry),
     );
-    if (place) yield `${problem}, at ${hideLikelySecrets(place.join('.'))}`;
+    if (keyPath) yield `${problem}, at ${hideLikelySecrets(keyPath.join('.'))}`;
   }
 }

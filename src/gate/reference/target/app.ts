@@ -1,8 +1,13 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import manifest from '../../../../package.json' with { type: 'json' };
+import pkg from '../../../../package.json' with { type: 'json' };
 import { ReferenceAgent } from './agent.ts';
-import { ProtocolError, requestSchema, SCENARIOS, VERSIONS } from './protocol.ts';
+import {
+  ReferenceTargetError,
+  referenceRequestSchema,
+  TARGET_SCENARIOS,
+  TARGET_VERSIONS,
+} from './protocol.ts';
 
 const observed = (value: boolean) => ({ status: 'observed', value });
 
@@ -11,7 +16,7 @@ const CAPABILITIES = {
   source_status: 'observed',
   runtime: {
     framework: 'mantlet-reference',
-    framework_version: manifest.version,
+    framework_version: pkg.version,
     protocol: 'http_sse',
     protocol_version: '1',
   },
@@ -26,46 +31,38 @@ const CAPABILITIES = {
   memory: { kind: 'session' },
 };
 
-/** The reference agent, behind the HTTP/SSE protocol. */
-export function createTargetApp(): Hono {
+const DESCRIPTION = {
+  name: 'Mantlet reference target',
+  protocol: 'http_sse',
+  stream_endpoint: '/chat/stream',
+  versions: TARGET_VERSIONS,
+  scenarios: Object.entries(TARGET_SCENARIOS).map(([id, purpose]) => ({ id, purpose })),
+};
+
+const STREAM_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-store' };
+
+function rejectLargeBody(): never {
+  throw new ReferenceTargetError(413, 'too_large', 'The request is over 16 MB.');
+}
+
+/** Serves the reference agent over the HTTP/SSE protocol. */
+export function createReferenceTarget(): Hono {
   const agent = new ReferenceAgent();
   return new Hono()
-    .get('/', (c) =>
-      c.json({
-        name: 'Mantlet reference target',
-        protocol: 'http_sse',
-        stream_endpoint: '/chat/stream',
-        versions: VERSIONS,
-        scenarios: Object.entries(SCENARIOS).map(([id, purpose]) => ({ id, purpose })),
-      }),
-    )
+    .get('/', (c) => c.json(DESCRIPTION))
     .get('/healthz', (c) =>
       c.json({ status: 'ok', deterministic: true, active_sessions: agent.activeSessions }),
     )
     .get('/capabilities', (c) => c.json(CAPABILITIES))
-    .post(
-      '/chat/stream',
-      bodyLimit({
-        maxSize: 16e6,
-        onError: (c) => c.json({ error: { code: 'too_large', message: 'The request is over 16 MB.' } }, 413),
-      }),
-      async (c) => {
-        const parsed = requestSchema.safeParse(await c.req.json().catch(() => undefined));
-        if (!parsed.success) {
-          const problems = parsed.error.issues.map(
-            ({ path, message }) => `${path.join('.') || 'body'}: ${message}`,
-          );
-          throw new ProtocolError(422, 'invalid_request', problems.join('; '));
-        }
-        return c.body(agent.respond(parsed.data), 200, {
-          'content-type': 'text/event-stream',
-          'cache-control': 'no-store',
-        });
-      },
-    )
+    .post('/chat/stream', bodyLimit({ maxSize: 16e6, onError: rejectLargeBody }), async (c) => {
+      const { data, error } = referenceRequestSchema.safeParse(await c.req.json().catch(() => undefined));
+      if (data) return c.body(agent.respond(data), 200, STREAM_HEADERS);
+      const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+      throw new ReferenceTargetError(422, 'invalid_request', problems.join('; '));
+    })
     .onError((error, c) => {
       const { status, code } =
-        error instanceof ProtocolError ? error : ({ status: 500, code: 'internal_error' } as const);
+        error instanceof ReferenceTargetError ? error : ({ status: 500, code: 'internal_error' } as const);
       return c.json({ error: { code, message: error.message } }, status);
     });
 }
