@@ -302,7 +302,7 @@ it.each([
   const property = fc.property(mutantOf(sample), (value) => {
     const lock = orRefusal(() => readLock(file, Buffer.from(write(value))));
     if (lock instanceof MantletError) return void expect(lock.message).toContain(`${file}: cannot be read`);
-    const needs = [...lock.direct, ...lock.packages.flatMap((each) => each.needs)];
+    const needs = [...lock.direct, ...lock.packages.flatMap((pkg) => pkg.dependencies)];
     expect(lock.packages.map(({ purl }) => purl)).toEqual(expect.arrayContaining(needs));
   });
   fc.assert(property, seeded(200));
