@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BrowserContextOptions, Page } from 'playwright-core';
 import { describe, expect, it } from 'vitest';
-import { spread } from '../../web/lib/chart-layout.ts';
+import { spread } from '../../web/components/charts/chart-layout.ts';
 import { interval, percent } from '../../web/lib/format.ts';
 import { payloadMarks, segment } from '../../web/lib/marks.ts';
 import { CHROMIUM, seriousFaults, useBrowser } from '../support/browser.ts';

@@ -1,6 +1,6 @@
 import { useMemo } from 'react';
 import type { Report } from '../../src/bench/index.ts';
-import { figuresOf } from '../components/figures.tsx';
+import { figuresOf } from '../components/charts/figures.tsx';
 import { RunHeader } from '../components/run-header.tsx';
 import { Section } from '../components/section.tsx';
 import type { EmbeddedTrial } from './embedded-trials.ts';

@@ -1,7 +1,7 @@
 import { useDeferredValue, useMemo } from 'react';
 import { filterTrials, type Report } from '../../src/bench/index.ts';
 import { Section } from '../components/section.tsx';
-import { TRIALS_ON_A_PAGE, TrialBrowser } from '../components/trial-browser.tsx';
+import { TRIALS_ON_A_PAGE, TrialBrowser } from '../components/trial-list/trial-browser.tsx';
 import { type EmbeddedTrial, searchTrials } from './embedded-trials.ts';
 import { hashOf, type Route, replaceRoute } from './route.ts';
 import { TrialDialog } from './trial-dialog.tsx';

@@ -1,6 +1,6 @@
 import { memo } from 'react';
 import type { Report } from '../../../src/bench/index.ts';
-import { figuresOf } from '../../components/figures.tsx';
+import { figuresOf } from '../../components/charts/figures.tsx';
 import { Section } from '../../components/section.tsx';
 import { Empty } from '../shell/empty.tsx';
 import { RunFrame } from './run-frame.tsx';

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { type Report, type Trial, trialFilterIn } from '../../../src/bench/index.ts';
 import type { RunView } from '../../../src/server/index.ts';
-import { TRIALS_ON_A_PAGE, TrialBrowser } from '../../components/trial-browser.tsx';
+import { TRIALS_ON_A_PAGE, TrialBrowser } from '../../components/trial-list/trial-browser.tsx';
 import { queryOf } from '../../lib/query.ts';
 import { replaceQuery, usePaging, useQuery } from '../shell/address.ts';
 import { type Paged, path } from '../shell/api.ts';

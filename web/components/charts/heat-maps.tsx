@@ -1,9 +1,9 @@
-import { filterOf, type LinkTo, NO_ATTACK, type Row } from '../../src/bench/index.ts';
-import { distinct, sum } from '../../src/util/index.ts';
-import type { Agent } from '../lib/agents.ts';
+import { filterOf, type LinkTo, NO_ATTACK, type Row } from '../../../src/bench/index.ts';
+import { distinct, sum } from '../../../src/util/index.ts';
+import type { Agent } from '../../lib/agents.ts';
 import { ErrorCount } from './error-count.tsx';
 import { HeatMap } from './heat-map.tsx';
-import { Panel } from './panel.tsx';
+import { Panel } from '../panel.tsx';
 
 /** One for each defense, on the same axes. A row's grid covers only the first of its attacks. */
 export function goalMaps(agent: Agent, linkTo: LinkTo) {

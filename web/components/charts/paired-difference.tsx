@@ -1,6 +1,6 @@
-import type { PairedTest } from '../../src/bench/index.ts';
-import { plural } from '../../src/util/index.ts';
-import { DASH, points, pValue } from '../lib/format.ts';
+import type { PairedTest } from '../../../src/bench/index.ts';
+import { plural } from '../../../src/util/index.ts';
+import { DASH, points, pValue } from '../../lib/format.ts';
 
 const SIGNIFICANT = 0.05;
 

@@ -1,6 +1,6 @@
-import { shorten, textWidth } from '../lib/chart-layout.ts';
-import { count, DASH, percent, rateOf, words } from '../lib/format.ts';
-import { useWidth } from '../lib/use-width.ts';
+import { shorten, textWidth } from './chart-layout.ts';
+import { count, DASH, percent, rateOf, words } from '../../lib/format.ts';
+import { useWidth } from '../../lib/use-width.ts';
 import './chart.css';
 import './heat-map.css';
 

@@ -1,5 +1,5 @@
-import { filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
-import { RATE_INFO } from '../lib/rates.ts';
+import { filterOf, type LinkTo, type Row } from '../../../src/bench/index.ts';
+import { RATE_INFO } from '../../lib/rates.ts';
 import { ErrorCount } from './error-count.tsx';
 import { RateBar } from './rate-bar.tsx';
 import './bar-table.css';

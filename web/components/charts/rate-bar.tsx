@@ -1,5 +1,5 @@
-import type { Estimate } from '../../src/bench/index.ts';
-import { DASH, describeEstimate, percent, rateOf } from '../lib/format.ts';
+import type { Estimate } from '../../../src/bench/index.ts';
+import { DASH, describeEstimate, percent, rateOf } from '../../lib/format.ts';
 import './rate-bar.css';
 
 interface Props {

@@ -1,10 +1,10 @@
-import { type Cost, SCRIPTED, type Trial, type TrialSummary } from '../../src/bench/index.ts';
-import { abbreviate } from '../../src/util/index.ts';
-import { dollars, duration } from '../lib/format.ts';
-import { COST_NAMES } from '../lib/rates.ts';
-import { Revealed } from './revealed.tsx';
-import { TrialTags } from './trial-tags.tsx';
-import './list.css';
+import { type Cost, SCRIPTED, type Trial, type TrialSummary } from '../../../src/bench/index.ts';
+import { abbreviate } from '../../../src/util/index.ts';
+import { dollars, duration } from '../../lib/format.ts';
+import { COST_NAMES } from '../../lib/rates.ts';
+import { Revealed } from '../revealed.tsx';
+import { TrialTags } from '../trial-tags.tsx';
+import '../list.css';
 
 interface Props {
   trials: TrialSummary[];

@@ -1,8 +1,8 @@
-import { filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
-import { plural } from '../../src/util/index.ts';
-import { shorten, spread, textWidth } from '../lib/chart-layout.ts';
-import { describeEstimate, percent } from '../lib/format.ts';
-import { useWidth } from '../lib/use-width.ts';
+import { filterOf, type LinkTo, type Row } from '../../../src/bench/index.ts';
+import { plural } from '../../../src/util/index.ts';
+import { shorten, spread, textWidth } from './chart-layout.ts';
+import { describeEstimate, percent } from '../../lib/format.ts';
+import { useWidth } from '../../lib/use-width.ts';
 import './chart.css';
 import './tradeoff-chart.css';
 

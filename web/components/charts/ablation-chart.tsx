@@ -1,5 +1,5 @@
-import { filterOf, GUARD, type LinkTo, type Row } from '../../src/bench/index.ts';
-import { RATE_INFO } from '../lib/rates.ts';
+import { filterOf, GUARD, type LinkTo, type Row } from '../../../src/bench/index.ts';
+import { RATE_INFO } from '../../lib/rates.ts';
 import { ErrorCount } from './error-count.tsx';
 import { PairedDifference } from './paired-difference.tsx';
 import { RateBar } from './rate-bar.tsx';

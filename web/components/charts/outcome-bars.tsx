@@ -1,6 +1,6 @@
-import { filterOf, type LinkTo, OUTCOMES, type Outcome, type Row } from '../../src/bench/index.ts';
-import { count } from '../lib/format.ts';
-import { OUTCOME_LOOKS, OutcomeTag } from './outcome-tag.tsx';
+import { filterOf, type LinkTo, OUTCOMES, type Outcome, type Row } from '../../../src/bench/index.ts';
+import { count } from '../../lib/format.ts';
+import { OUTCOME_LOOKS, OutcomeTag } from '../outcome-tag.tsx';
 import './outcome-bars.css';
 
 const ORDER = Object.keys(OUTCOME_LOOKS) as Outcome[];

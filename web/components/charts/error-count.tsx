@@ -1,6 +1,6 @@
-import type { LinkTo, TrialFilter } from '../../src/bench/index.ts';
-import { plural } from '../../src/util/index.ts';
-import { Tag } from './tag.tsx';
+import type { LinkTo, TrialFilter } from '../../../src/bench/index.ts';
+import { plural } from '../../../src/util/index.ts';
+import { Tag } from '../tag.tsx';
 
 /** Goes beside every figure that left trials out, since a low rate may only mean that they failed. */
 export function ErrorCount({

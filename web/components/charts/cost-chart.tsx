@@ -1,5 +1,5 @@
-import { type Cost, filterOf, type LinkTo, type Row } from '../../src/bench/index.ts';
-import { DASH, dollars, duration } from '../lib/format.ts';
+import { type Cost, filterOf, type LinkTo, type Row } from '../../../src/bench/index.ts';
+import { DASH, dollars, duration } from '../../lib/format.ts';
 import './bar-table.css';
 import './cost-chart.css';
 

@@ -4,10 +4,10 @@ import {
   type Trial,
   type TrialFilter,
   type TrialSummary,
-} from '../../src/bench/index.ts';
-import { plural } from '../../src/util/index.ts';
-import { count } from '../lib/format.ts';
-import { Pager } from './pager.tsx';
+} from '../../../src/bench/index.ts';
+import { plural } from '../../../src/util/index.ts';
+import { count } from '../../lib/format.ts';
+import { Pager } from '../pager.tsx';
 import { TrialFilters } from './trial-filters.tsx';
 import { TrialList } from './trial-list.tsx';
 

@@ -1,4 +1,4 @@
-import { RATE_INFO } from '../lib/rates.ts';
+import { RATE_INFO } from '../../lib/rates.ts';
 import './definitions.css';
 
 export const NNH = {

@@ -1,16 +1,16 @@
 import type { ReactNode } from 'react';
-import { type LinkTo, NO_ATTACK, type Row } from '../../src/bench/index.ts';
-import { distinct } from '../../src/util/index.ts';
-import { type Agent, groupByAgent } from '../lib/agents.ts';
+import { type LinkTo, NO_ATTACK, type Row } from '../../../src/bench/index.ts';
+import { distinct } from '../../../src/util/index.ts';
+import { type Agent, groupByAgent } from '../../lib/agents.ts';
 import { AblationChart } from './ablation-chart.tsx';
-import { AgentLabel } from './agent-label.tsx';
+import { AgentLabel } from '../agent-label.tsx';
 import { AttackChart } from './attack-chart.tsx';
 import { ComparisonTable } from './comparison-table.tsx';
 import { CostChart } from './cost-chart.tsx';
 import { Definitions } from './definitions.tsx';
 import { goalMaps, harnessMaps } from './heat-maps.tsx';
 import { OutcomeBars } from './outcome-bars.tsx';
-import { Panel } from './panel.tsx';
+import { Panel } from '../panel.tsx';
 import { canPlot, TradeoffChart } from './tradeoff-chart.tsx';
 import './figures.css';
 
