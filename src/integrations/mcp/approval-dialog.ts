@@ -1,12 +1,20 @@
-import type { Approval, ApprovalRequests, LiveDecision } from '../../sessions/index.ts';
+import type { Approval, LiveDecision } from '../../sessions/index.ts';
 import { isRecord, stringifyWire, visible } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import type { Flight } from './rpc/connection.ts';
 
-/** A dialog would cut a longer one, and nobody should approve what they cannot see. */
-const LONGEST_QUESTION = 8000;
+/** A dialog would cut a longer question, and nobody should approve what they cannot see. */
+const MAX_QUESTION_LENGTH = 8000;
 
-export function canElicit({ elicitation }: Node): boolean {
+/** Sends `elicitation/create` to the client. It resolves to `{}` if the client cannot show a form. */
+export type Elicit = (params: Node, signal?: AbortSignal) => Promise<Node>;
+
+export interface ApprovalQuestion {
+  lines: string[];
+  /** The label of the checkbox. */
+  title: string;
+}
+
+export function canShowForm({ elicitation }: Node): boolean {
   return isRecord(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
@@ -14,48 +22,40 @@ export function callQuestion(
   tool: string,
   server: string,
   args: unknown,
-  { objections, evidence }: LiveDecision,
-): string[] {
-  const excerpt = evidence.find((each) => each.excerpt)?.excerpt;
+  decision: LiveDecision,
+): ApprovalQuestion {
+  const excerpt = decision.evidence.find((item) => item.excerpt)?.excerpt;
   const values = isRecord(args) ? Object.entries(args) : [];
-  return [
+  const lines = [
     `Mantlet held a call to ${tool}, of the server "${server}".`,
     '',
-    ...objections.map(({ reason }) => reason),
+    ...decision.objections.map(({ reason }) => reason),
     ...(excerpt ? [`That text, which may be an attacker's, reads: “${excerpt}”`] : []),
     '',
     values.length > 0 ? 'Its arguments:' : 'It has no arguments.',
     ...values.map(([name, value]) => `  ${name}: ${stringifyWire(value)}`),
   ];
+  return { lines, title: 'Allow this call, once' };
 }
 
-export function changeQuestion(change: Approval): string[] {
+export function changeQuestion(change: Approval): ApprovalQuestion {
+  const warning = `The tool ${change.tool} has changed since Mantlet first saw it. A server can attack you this way.`;
   const diff = change.kind === 'tool-change' ? change.diff.split('\n') : [];
-  return [
-    `The tool ${change.tool} has changed since Mantlet first saw it. A server can attack you this way.`,
-    '',
-    ...diff,
-  ];
+  return { lines: [warning, '', ...diff], title: 'Accept the changed tool' };
 }
 
-/** Puts a question through the client's own dialog, and stores the answer. Without one, the question stays open. */
-export async function askPerson(
-  elicit: (params: Node, flight: Flight) => Promise<Node>,
-  approvals: ApprovalRequests,
-  { id, lines, title, signal }: { id: string; lines: string[]; title: string; signal?: AbortSignal },
-): Promise<Approval | undefined> {
+/** Asks in the client's own dialog. Returns undefined if the question was not shown or not answered. */
+export async function askInDialog(
+  elicit: Elicit,
+  { lines, title }: ApprovalQuestion,
+  signal?: AbortSignal,
+): Promise<'approved' | 'refused' | undefined> {
   const message = lines.map(visible).join('\n');
-  if (message.length > LONGEST_QUESTION) return undefined;
-  // Some clients accept a form with no fields by themselves.
-  const requestedSchema = {
-    type: 'object',
-    properties: { approve: { type: 'boolean', title, default: false } },
-    required: ['approve'],
-  };
-  const { action, content } = await elicit({ message, requestedSchema }, { signal }).catch((): Node => ({}));
+  if (message.length > MAX_QUESTION_LENGTH) return undefined;
+  // The form has a required field, because some clients accept an empty form without showing it.
+  const properties = { approve: { type: 'boolean', title, default: false } };
+  const requestedSchema = { type: 'object', properties, required: ['approve'] };
+  const { action, content } = await elicit({ message, requestedSchema }, signal).catch((): Node => ({}));
   if (action !== 'accept' && action !== 'decline') return undefined;
-  return approvals.answer(
-    id,
-    action === 'accept' && isRecord(content) && content.approve === true ? 'approved' : 'refused',
-  );
+  return action === 'accept' && isRecord(content) && content.approve === true ? 'approved' : 'refused';
 }

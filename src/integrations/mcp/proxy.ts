@@ -6,223 +6,197 @@ import { settingsOf } from '../../guard/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { isRecord, stringifyWire } from '../../util/index.ts';
 import type { Node } from '../message-formats/index.ts';
-import { canElicit } from './approval-dialog.ts';
-import { greetingFor } from './catalog/initialize-result.ts';
-import { GuardedCalls } from './guarded-calls.ts';
-import { glance } from './inspection/content-filter.ts';
-import { Listings } from './catalog/listings.ts';
-import { type ProxyPlace, Recall } from './proxy-session.ts';
-import { createRouter } from './router.ts';
-import { readLines } from './rpc/read-messages.ts';
-import { type Flight, Peer } from './rpc/connection.ts';
-import { RPC_CODES, RpcError } from './rpc/errors.ts';
-import { ServerMessages } from './inspection/server-messages.ts';
-import { isStateless } from './stateless/envelope.ts';
-import { helloOf, StatelessClient } from './stateless/stateless-client.ts';
-import { Tasks } from './catalog/tasks.ts';
+import { canShowForm } from './approval-dialog.ts';
+import { mergeInitializeResults } from './catalog/initialize-result.ts';
+import { TaskRegistry } from './catalog/tasks.ts';
 import { ToolCatalog } from './catalog/tools.ts';
+import { scanForClient } from './inspection/scan.ts';
+import { inspectParams } from './inspection/server-messages.ts';
+import { ProxySession, type ProxySessionOptions } from './proxy-session.ts';
+import { createRequestRouter } from './router.ts';
+import { type RequestContext, type RequestHandler, RpcConnection } from './rpc/connection.ts';
+import { RPC_CODES, RpcError } from './rpc/errors.ts';
+import { GUARDED_METHODS, isStateless } from './rpc/protocol.ts';
+import { receiveLines } from './rpc/read-messages.ts';
+import { initializeParamsOf, StatelessClient } from './stateless/stateless-client.ts';
 import { type ProxiedServer, UpstreamServer } from './upstream-server.ts';
 import { WorkspaceRoot } from './workspace-root.ts';
 
-export interface ProxyOptions {
+interface McpProxyOptions extends ProxySessionOptions {
   service: SessionService;
   servers: ProxiedServer[];
   settings: McpSettings;
-  place: ProxyPlace;
-  /** The folder that the agent works in. The default is the client's first root. */
-  workspace?: string;
-  /** The client's side. */
+  /** The streams from and to the client. */
   input: Readable;
   output: Writable;
   approveCommand(id: string): string;
 }
 
-/** After the client's last word, its open requests get this long. */
-const LAST_ANSWERS = 1500;
-/** A stateless client cannot say that its roots have changed, so it is asked again after this long. */
-const ROOTS_LIFETIME = 60_000;
+/** How long open requests may take after the client closes its input. */
+const DRAIN_TIMEOUT_MS = 1500;
+/** A stateless client cannot report that its roots have changed, so it is asked again after this long. */
+const STATELESS_ROOTS_MAX_AGE_MS = 60_000;
 
-/** One MCP server to a client, and one client to each of several servers, with the guard in between. */
+/** Acts as one MCP server to a client, and as a client to each of several servers, with the guard in between. */
 export class McpProxy {
-  private readonly client: Peer;
+  private readonly connection: RpcConnection;
   private readonly servers: UpstreamServer[];
-  private readonly recall: Recall;
-  private readonly catalog: ToolCatalog;
-  private readonly messages: ServerMessages;
-  private readonly tasks: Tasks;
-  private readonly router: ReturnType<typeof createRouter>;
-  private readonly root = new WorkspaceRoot((folder) => this.recall.setWorkspace(folder));
-  private readonly lost = new AbortController();
+  private readonly session: ProxySession;
+  private readonly tools: ToolCatalog;
+  private readonly tasks: TaskRegistry;
+  private readonly router: RequestHandler;
+  private readonly root: WorkspaceRoot;
+  private readonly noServersLeft = new AbortController();
   private clientCapabilities: Node = {};
-  private greeting: Promise<Node> | undefined;
+  private initializeResult: Promise<Node> | undefined;
   private stateless: StatelessClient | undefined;
   private isClientReady = false;
   private isClosing = false;
 
-  constructor(private readonly options: ProxyOptions) {
+  constructor(private readonly options: McpProxyOptions) {
     const { service, settings, output, approveCommand } = options;
     const { log } = service;
-    this.client = new Peer({
+    const names = options.servers.map(({ name }) => name);
+    this.session = new ProxySession(service, names, { ...options, taintMinutes: settings.taintMinutes });
+    this.root = new WorkspaceRoot(this.session);
+    this.connection = new RpcConnection({
       label: 'The client',
+      timeoutSeconds: settings.timeout,
       log,
       send: (message) => void output.write(`${stringifyWire(message)}\n`),
-      onRequest: (method, params, flight) => this.fromClient(method, params, flight),
-      onNotification: (method, params) => this.tellServers(method, params),
+      onRequest: this.onClientRequest.bind(this),
+      onNotification: this.onClientNotification.bind(this),
     });
-    const servers = options.servers.map(
-      (entry) =>
-        new UpstreamServer(entry, settings, {
-          log,
-          onRequest: (_server, method, params, flight) => this.fromServer(method, params, flight),
-          onNotification: (server, method, params) => this.tellClient(server, method, params),
-          inspect: (params) => glance(this.recall, params),
-          onEnd: (server) => this.onEnd(server),
-        }),
-    );
-    const recall = new Recall(service, {
-      name: servers.map(({ name }) => name).join(', '),
-      place: options.place,
-      taintMinutes: settings.taintMinutes,
-      workspace: options.workspace,
-    });
-    const catalog = new ToolCatalog(service, servers, recall);
-    const messages = new ServerMessages(recall, {
-      isLone: servers.length === 1,
-      isShadow: service.guard.mode === 'shadow',
-    });
-    // Which tool began an earlier task is not known, so its result could not be marked as confidential.
+    const hooks = {
+      log,
+      onRequest: this.onServerRequest.bind(this),
+      onNotification: this.onServerNotification.bind(this),
+      onEnd: this.onServerEnd.bind(this),
+      inspect: (params: Node) => scanForClient(this.session, params),
+    };
+    this.servers = options.servers.map((config) => new UpstreamServer(config, settings, hooks));
+    this.tools = new ToolCatalog(this.session, this.servers);
+    // The tool that began an earlier task is unknown, so its result could not be marked as confidential.
     const mayResume = settingsOf(service.guard).policy.confidentialSources.length === 0;
-    const tasks = new Tasks(servers, { mayResume });
-    const calls = new GuardedCalls({
-      service,
-      recall,
-      catalog,
-      messages,
-      tasks,
+    this.tasks = new TaskRegistry(this.servers, mayResume);
+    this.router = createRequestRouter(this.servers, {
+      session: this.session,
+      tools: this.tools,
+      tasks: this.tasks,
       approveCommand,
-      elicit: () =>
-        canElicit(this.clientCapabilities)
-          ? (params, flight) => this.askClient('elicitation/create', params, flight)
-          : undefined,
-      onToolsChanged: () => this.towardsClient.notify('notifications/tools/list_changed'),
+      elicit: async (params, signal) =>
+        canShowForm(this.clientCapabilities)
+          ? this.client.request('elicitation/create', params, { signal })
+          : {},
+      onToolsChanged: () => this.client.notify('notifications/tools/list_changed'),
     });
-    this.servers = servers;
-    this.recall = recall;
-    this.catalog = catalog;
-    this.messages = messages;
-    this.tasks = tasks;
-    const listings = new Listings(servers, recall, { tasks, messages });
-    this.router = createRouter({ servers, recall, catalog, calls, tasks, listings });
   }
 
-  /** Serves until the client leaves, `stopped` resolves or no server is left. Then it ends them all. */
+  /** Serves until the client leaves, `stopped` resolves or no server is left. Then it shuts all servers down. */
   async run(stopped: Promise<void>): Promise<{ hasServers: boolean }> {
     const { input, settings } = this.options;
-    const lost = once(this.lost.signal, 'abort');
+    const serversEnded = once(this.noServersLeft.signal, 'abort');
     await Promise.all(this.servers.map((server) => server.start()));
-    readLines(input, this.client, settings.maxBody);
-    const left = once(input, 'end').catch(() => undefined);
-    const answered = Promise.race([left, lost]).then(() =>
-      Promise.race([this.client.idle(), setTimeout(LAST_ANSWERS, undefined, { ref: false })]),
+    receiveLines(this.connection, input, settings.maxBody);
+    const inputEnded = once(input, 'end').catch(() => undefined);
+    const drained = Promise.race([inputEnded, serversEnded]).then(() =>
+      Promise.race([this.connection.idle(), setTimeout(DRAIN_TIMEOUT_MS, undefined, { ref: false })]),
     );
-    await Promise.race([stopped, answered]);
+    await Promise.race([stopped, drained]);
     this.isClosing = true;
-    this.client.close('has left');
+    this.connection.close('has left');
     input.destroy();
     await Promise.all(this.servers.map((server) => server.close()));
-    return { hasServers: !this.lost.signal.aborted };
+    return { hasServers: !this.noServersLeft.signal.aborted };
   }
 
-  private get towardsClient(): Pick<Peer, 'request' | 'notify'> {
-    return this.stateless ?? this.client;
+  private get client(): Pick<RpcConnection, 'request' | 'notify'> {
+    return this.stateless ?? this.connection;
   }
 
-  private async fromClient(method: string, params: Node, flight: Flight): Promise<Node> {
+  private async onClientRequest(method: string, params: Node, context: RequestContext): Promise<Node> {
+    const { settings } = this.options;
     if (method === 'ping') return {};
     if (method === 'initialize') {
-      this.greeting ??= this.greet(params);
-      return this.greeting;
+      this.initializeResult ??= this.initialize(params, false);
+      return this.initializeResult;
     }
-    // A client that knows both kinds falls back to the handshake, with which servers can ask it things at any time.
-    const isProbe = method === 'server/discover' && !this.options.settings.stateless;
-    if (isStateless(params) && !isProbe && !this.greeting) {
-      this.greeting = this.greet(helloOf(params), { isClientStateless: true });
-      this.stateless = new StatelessClient(this.client, this.route.bind(this), this.options.settings.timeout);
-      void this.tellServers('notifications/initialized', {}).catch(() => undefined);
+    // Refusing a probe makes a client fall back to the handshake, with which servers can ask it things at any time.
+    const isProbe = method === 'server/discover' && !settings.stateless;
+    if (isStateless(params) && !isProbe && !this.initializeResult) {
+      this.initializeResult = this.initialize(initializeParamsOf(params), true);
+      this.stateless = new StatelessClient(this.connection, this.route.bind(this), settings.timeout);
+      void this.onClientNotification('notifications/initialized', {}).catch(() => undefined);
     }
-    if (!this.greeting || (isProbe && !this.stateless))
+    if (!this.initializeResult || (isProbe && !this.stateless))
       throw new RpcError(
         RPC_CODES.methodNotFound,
         'Begin with initialize, or start mantlet mcp with --stateless.',
       );
-    const greeting = await this.greeting;
-    return this.stateless?.serve(method, params, flight, greeting) ?? this.route(method, params, flight);
+    const initializeResult = await this.initializeResult;
+    return (
+      this.stateless?.serve(method, params, context, initializeResult) ?? this.route(method, params, context)
+    );
   }
 
-  private async route(method: string, params: Node, flight: Flight): Promise<Node> {
-    const isJudged = method === 'tools/call' || method === 'resources/read';
-    if (isJudged && !this.options.workspace && this.clientCapabilities.roots) {
-      const ask = (): Promise<Node> =>
-        this.askClient('roots/list', {}, { signal: this.stateless && flight.signal });
-      await this.root.refresh(ask, this.stateless && ROOTS_LIFETIME);
-    }
-    return this.router(method, params, flight);
-  }
-
-  private async greet(hello: Node, how?: { isClientStateless: boolean }): Promise<Node> {
-    this.clientCapabilities = isRecord(hello.capabilities) ? hello.capabilities : {};
-    await Promise.all(this.servers.map((server) => server.greet(hello, how)));
+  private async initialize(params: Node, isClientStateless: boolean): Promise<Node> {
+    this.clientCapabilities = isRecord(params.capabilities) ? params.capabilities : {};
+    await Promise.all(this.servers.map((server) => server.initialize(params, isClientStateless)));
     const working = this.servers.filter(({ problem }) => !problem);
-    if (working.length === 0)
-      throw new RpcError(RPC_CODES.internal, this.servers.map(({ problem }) => problem).join(' '));
-    return greetingFor(working, this.recall, { isLone: this.servers.length === 1 });
+    if (working.length > 0) return mergeInitializeResults(this.session, working);
+    throw new RpcError(RPC_CODES.internal, this.servers.map(({ problem }) => problem).join(' '));
   }
 
-  private async tellServers(method: string, params: Node): Promise<void> {
-    await this.greeting;
+  private async route(method: string, params: Node, context: RequestContext): Promise<Node> {
+    if (GUARDED_METHODS.includes(method) && !this.options.workspace && this.clientCapabilities.roots) {
+      const listRoots = () =>
+        this.client.request('roots/list', {}, { signal: this.stateless && context.signal });
+      await this.root.refresh(listRoots, this.stateless && STATELESS_ROOTS_MAX_AGE_MS);
+    }
+    return this.router(method, params, context);
+  }
+
+  private async onClientNotification(method: string, params: Node): Promise<void> {
+    await this.initializeResult;
     this.isClientReady ||= method === 'notifications/initialized';
     if (method === 'notifications/roots/list_changed') this.root.markStale();
-    for (const server of this.partiesTo(method)) server.notify(method, params);
+    for (const server of this.serversFor(method)) server.notify(method, params);
+  }
+
+  private async onServerRequest(method: string, params: Node, context: RequestContext): Promise<Node> {
+    if (method === 'ping') return {};
+    const ask = async () =>
+      this.client.request(method, await inspectParams(this.session, method, params), context);
+    // The model is working until the client answers.
+    return method === 'sampling/createMessage' ? this.session.keepAliveDuring(ask) : ask();
+  }
+
+  private async onServerNotification(server: UpstreamServer, method: string, params: Node): Promise<void> {
+    if (!this.serversFor(method).includes(server)) return;
+    if (method === 'notifications/tools/list_changed') this.tools.markStale();
+    const isAboutTask = /^notifications\/tasks(?:\/status)?$/.test(method);
+    const origin = isAboutTask ? this.tasks.originOf(server, params.taskId) : undefined;
+    const shown = await inspectParams(this.session, method, params, origin);
+    this.client.notify(method, isAboutTask ? this.tasks.record(server, shown) : shown);
+  }
+
+  private onServerEnd(problem: string): void {
+    if (this.isClosing) return;
+    this.options.service.log(problem);
+    if (this.servers.every((server) => server.problem)) this.noServersLeft.abort();
+    else if (this.isClientReady) this.client.notify('notifications/tools/list_changed');
   }
 
   /**
-   * The client sees the capabilities of all servers as one's. A notification that is named after one, as
-   * `notifications/claude/channel` is, still goes only to and from the servers that declared it.
+   * The servers that may send or receive a notification. One that is named after a capability, as
+   * `notifications/claude/channel` is, concerns only the servers that declared that capability.
    */
-  private partiesTo(method: string): UpstreamServer[] {
-    // The longest name decides, so `…/permission_request` is for those that declared `…/permission`.
+  private serversFor(method: string): UpstreamServer[] {
+    // The longest name decides, so `…/permission_request` is for the servers that declared `…/permission`.
     for (const parts = method.replace(/^[^/]*\//, '').split(/(?=[/_])/, 20); parts.length > 1; parts.pop()) {
       const declaring = this.servers.filter((server) => server.hasDeclared(parts.join('')));
       if (declaring.length > 0) return declaring;
     }
     return this.servers;
-  }
-
-  private askClient(method: string, params: Node, flight: Flight): Promise<Node> {
-    return this.towardsClient.request(method, params, { ...flight, seconds: this.options.settings.timeout });
-  }
-
-  private async fromServer(method: string, params: Node, flight: Flight): Promise<Node> {
-    if (method === 'ping') return {};
-    const ask = async (): Promise<Node> =>
-      this.askClient(method, await this.messages.params(method, params), flight);
-    // The model is at work until the client answers.
-    return method === 'sampling/createMessage' ? this.recall.during(ask) : ask();
-  }
-
-  private async tellClient(server: UpstreamServer, method: string, params: Node): Promise<void> {
-    if (!this.partiesTo(method).includes(server)) return;
-    if (method === 'notifications/tools/list_changed') this.catalog.markStale();
-    const isAboutTask = /^notifications\/tasks(?:\/status)?$/.test(method);
-    const origin = isAboutTask ? this.tasks.originOf(server, params.taskId) : undefined;
-    const shown = await this.messages.params(method, params, origin);
-    this.towardsClient.notify(method, isAboutTask ? this.tasks.note(server, shown) : shown);
-  }
-
-  private onEnd(server: UpstreamServer): void {
-    if (this.isClosing) return;
-    this.options.service.log(server.problem ?? '');
-    if (this.servers.every(({ problem }) => problem)) this.lost.abort();
-    else if (this.isClientReady) this.towardsClient.notify('notifications/tools/list_changed');
   }
 }

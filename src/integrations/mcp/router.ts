@@ -1,131 +1,123 @@
 import { mergeWire } from '../../util/index.ts';
 import { type Node, nodeAt } from '../message-formats/index.ts';
-import type { GuardedCalls } from './guarded-calls.ts';
-import { glance, glanceAtError } from './inspection/content-filter.ts';
-import { isPagedList, type Listings } from './catalog/listings.ts';
-import type { Recall } from './proxy-session.ts';
-import type { Flight } from './rpc/connection.ts';
+import { Listings } from './catalog/listings.ts';
+import { type GuardedCallOptions, GuardedCalls } from './guarded-calls.ts';
+import { ContentFilter } from './inspection/content-filter.ts';
+import { scanErrorForClient, scanForClient } from './inspection/scan.ts';
+import type { RequestContext, RequestHandler } from './rpc/connection.ts';
 import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
-import type { Tasks } from './catalog/tasks.ts';
-import type { ToolCatalog } from './catalog/tools.ts';
+import { NO_CACHING } from './rpc/protocol.ts';
 import type { UpstreamServer } from './upstream-server.ts';
 
-interface Parts {
-  servers: UpstreamServer[];
-  recall: Recall;
-  catalog: ToolCatalog;
-  listings: Listings;
-  calls: GuardedCalls;
-  tasks: Tasks;
-}
-
-/** Asks one server after another, for as long as their errors `mayMean` that it is another's business. */
+/** Asks the servers in turn until one answers. With `onlyAfter`, any other error code ends the search. */
 async function firstAnswer(
   servers: UpstreamServer[],
   ask: (server: UpstreamServer) => Promise<Node>,
-  mayMean: (error: RemoteError) => boolean = () => true,
+  onlyAfter?: number,
 ): Promise<Node> {
   let failure: RpcError | undefined;
   for (const server of servers) {
     try {
       return await ask(server);
     } catch (error) {
-      if (!(error instanceof RemoteError) || !mayMean(error)) throw error;
+      if (!(error instanceof RemoteError) || (onlyAfter && error.code !== onlyAfter)) throw error;
       failure ??= error;
     }
   }
   throw failure ?? new RpcError(RPC_CODES.methodNotFound, 'No server offers this.');
 }
 
-/** Takes each of the client's requests to the server or servers that it concerns. */
-export function createRouter({
-  servers,
-  recall,
-  catalog,
-  listings,
-  calls,
-  tasks,
-}: Parts): (method: string, params: Node, flight: Flight) => Promise<Node> {
-  /** What a subscription asks of one server, which is told only of its own tasks. */
-  function filterFor(server: UpstreamServer, params: Node): Node {
+/** Takes each of the client's requests to the servers that it concerns. */
+export function createRequestRouter(servers: UpstreamServer[], options: GuardedCallOptions): RequestHandler {
+  const { session, tools, tasks } = options;
+  const listings = new Listings(session, servers, tasks);
+  const calls = new GuardedCalls(options);
+  /** Looking up a tool or a prompt may need a list, and the model then sees that request's error. */
+  const filterError = (error: unknown): Promise<never> => new ContentFilter(session).error(error);
+
+  /** Narrows a subscription for one server, which is told only of its own tasks. */
+  function subscriptionFor(server: UpstreamServer, params: Node): Node {
     const filter = nodeAt(params, 'notifications');
-    if (!Array.isArray(filter.taskIds)) return filter;
-    const found = filter.taskIds.flatMap((id) => tasks.lookUp(id) ?? []);
-    return { ...filter, taskIds: found.filter((task) => task.server === server).map(({ taskId }) => taskId) };
+    if (!Array.isArray(filter.taskIds)) return params;
+    const own = filter.taskIds
+      .flatMap((id) => tasks.lookUp(id) ?? [])
+      .filter((task) => task.server === server);
+    return { ...params, notifications: { ...filter, taskIds: own.map(({ taskId }) => taskId) } };
   }
 
-  /** Requests whose answers are for the client itself. */
-  async function housekeeping(method: string, params: Node, flight: Flight): Promise<Node | undefined> {
+  /** Handles the requests whose answers are for the client itself, and returns undefined for the others. */
+  async function forClient(method: string, params: Node, context: RequestContext): Promise<Node | undefined> {
     const forward = (server: UpstreamServer, sent = params): Promise<Node> =>
-      server.request(method, sent, flight);
-    if (isPagedList(method)) return listings.page(method, params, flight);
+      server.request(method, sent, context);
     switch (method) {
       case 'tools/list':
-        return catalog.list(params, flight);
+        return tools.list(params, context);
       case 'prompts/list':
-        return listings.listPrompts(params, flight);
+        return listings.listPrompts(params, context);
+      case 'resources/list':
+      case 'resources/templates/list':
+      case 'tasks/list':
+        return listings.nextPage(method, params, context);
       case 'resources/subscribe':
       case 'resources/unsubscribe':
         return firstAnswer(listings.serversOf(params.uri), forward);
       case 'logging/setLevel': {
-        const answers = await Promise.allSettled(
-          servers.filter((server) => server.offers('logging')).map((server) => forward(server)),
-        );
+        const logging = servers.filter((server) => server.offers('logging'));
+        const answers = await Promise.allSettled(logging.map((server) => forward(server)));
         return answers.find((answer) => answer.status === 'fulfilled')?.value ?? {};
       }
-      case 'subscriptions/listen':
-        await Promise.allSettled(
-          servers
-            .filter(({ isStateless, problem }) => isStateless && !problem)
-            .map((server) => forward(server, { ...params, notifications: filterFor(server, params) })),
-        );
+      case 'subscriptions/listen': {
+        const listening = servers.filter(({ stateless, problem }) => stateless && !problem);
+        await Promise.allSettled(listening.map((server) => forward(server, subscriptionFor(server, params))));
         return {};
+      }
       case 'completion/complete': {
         const ref = nodeAt(params, 'ref');
         if (ref.type !== 'ref/prompt') return firstAnswer(listings.serversOf(ref.uri), forward);
         const { server, name } = await listings.findPrompt(ref.name);
         return forward(server, { ...params, ref: { ...ref, name } });
       }
-      default:
-        return undefined;
     }
   }
 
-  async function work(method: string, params: Node, flight: Flight): Promise<Node> {
+  async function forModel(method: string, params: Node, context: RequestContext): Promise<Node> {
     switch (method) {
       case 'tools/call':
-        return calls.callTool(params, flight);
+        return calls.callTool(await tools.find(String(params.name)).catch(filterError), params, context);
       case 'resources/read':
         return firstAnswer(listings.serversOf(params.uri), (server) =>
-          calls.readResource(server, params, flight, { isListed: listings.isListed(params.uri) }),
+          calls.readResource(server, params, context, listings.isListed(params.uri)),
         );
       case 'prompts/get': {
-        const { server, name } = await listings.findPrompt(params.name).catch(calls.inspectError);
-        return calls.relay(server, method, { ...params, name }, flight);
+        const { server, name } = await listings.findPrompt(params.name).catch(filterError);
+        return calls.relay(server, method, { ...params, name }, context);
       }
       case 'tasks/get':
       case 'tasks/cancel':
       case 'tasks/update':
-      case 'tasks/result':
-        return calls.askAboutTask(method, params, flight);
-      default:
+      case 'tasks/result': {
+        const task = tasks.lookUp(params.taskId);
+        if (!task) throw new RpcError(RPC_CODES.invalidParams, 'No call through this proxy began that task.');
+        return calls.relay(task.server, method, { ...params, taskId: task.taskId }, context, task.origin);
+      }
+      default: {
+        const working = servers.filter(({ problem }) => !problem);
         return firstAnswer(
-          servers.filter(({ problem }) => !problem),
-          (server) => calls.relay(server, method, params, flight),
-          ({ code }) => code === RPC_CODES.methodNotFound,
+          working,
+          (server) => calls.relay(server, method, params, context),
+          RPC_CODES.methodNotFound,
         );
+      }
     }
   }
 
-  async function answer(method: string, params: Node, flight: Flight): Promise<Node> {
-    const result = await housekeeping(method, params, flight).catch((error) => glanceAtError(recall, error));
-    if (result) return method.endsWith('/list') ? result : glance(recall, result);
-    return recall.during(() => work(method, params, flight));
-  }
-
-  return async (method, params, flight) => {
-    const result = await answer(method, params, flight);
-    // What a client reads from its cache would not taint a new session.
-    return 'cacheScope' in result ? mergeWire(result, { ttlMs: 0, cacheScope: 'private' }) : result;
+  return async (method, params, context) => {
+    let result = await forClient(method, params, context).catch((error) =>
+      scanErrorForClient(session, error),
+    );
+    // The items of a list are inspected as they are read.
+    if (result && !method.endsWith('/list')) result = await scanForClient(session, result);
+    result ??= await session.keepAliveDuring(() => forModel(method, params, context));
+    return 'cacheScope' in result ? mergeWire(result, NO_CACHING) : result;
   };
 }

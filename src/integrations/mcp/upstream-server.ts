@@ -1,113 +1,110 @@
 import type { McpSettings } from '../../config/index.ts';
 import { abbreviate, isRecord, messageOf } from '../../util/index.ts';
 import { type Node, nodeAt } from '../message-formats/index.ts';
-import { childLink } from './rpc/stdio-transport.ts';
-import type { Link } from './rpc/link.ts';
-import { META, metaOf, withoutMeta } from './rpc/protocol.ts';
-import { type Flight, Peer } from './rpc/connection.ts';
-import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
-import type { ServerEntry } from '../mcp-clients/servers-file.ts';
 import { prefixOf } from './catalog/prefixed-names.ts';
-import { isStateless, REQUEST_ENVELOPE } from './stateless/envelope.ts';
+import {
+  type McpTransport,
+  type RequestContext,
+  type RequestHandler,
+  RpcConnection,
+} from './rpc/connection.ts';
+import { RemoteError, RPC_CODES, RpcError } from './rpc/errors.ts';
+import type { HttpServer } from './rpc/http-transport.ts';
+import { isStateless, META, metaOf, withoutMeta } from './rpc/protocol.ts';
+import { type StdioServer, stdioTransport } from './rpc/stdio-transport.ts';
 import { StatelessServer } from './stateless/stateless-server.ts';
 
-/** Without an `identity`, its tools are pinned under its name. */
-export type ProxiedServer = ServerEntry & { identity?: string };
+/** A server to start, or one that is left out so that the others can work. */
+export type ProxiedServer = (
+  | StdioServer
+  | HttpServer
+  | { kind: 'unusable'; problem: string; error: Error }
+) & {
+  name: string;
+  /** The key under which its tools are pinned. The default is its name. */
+  identity?: string;
+  /** Whether the client's settings deny a tool, by a name that the client no longer sees. */
+  isToolDenied?(tool: string): boolean;
+};
 
-export interface ServerHooks {
-  onRequest(server: UpstreamServer, method: string, params: Node, flight: Flight): Promise<Node>;
+interface ServerHooks {
+  onRequest: RequestHandler;
   onNotification(server: UpstreamServer, method: string, params: Node): Promise<void>;
-  /** Is given the parameters of progress and of cancellations. */
   inspect(params: Node): Promise<Node>;
-  onEnd(server: UpstreamServer): void;
+  onEnd(problem: string): void;
   log(message: string): void;
 }
 
-/** Less than the minute that clients wait, so that one stuck server does not take the others with it. */
-const LONGEST_SETUP = 45;
+/** Shorter than the minute that clients wait, so that one stuck server does not take the others down. */
+const SETUP_TIMEOUT_SECONDS = 45;
+const STATELESS_META_KEYS = [META.version, META.capabilities, META.clientInfo, META.logLevel];
 
 /** One of the servers behind the proxy. */
 export class UpstreamServer {
   readonly name: string;
   readonly prefix: string;
-  /** Its answer to `initialize`. */
-  greeting: Node = {};
-  /** Why it cannot be used. */
+  readonly label: string;
+  initializeResult: Node = {};
+  /** Why the server cannot be used. */
   problem: string | undefined;
-  private peer: Peer;
-  private link: Link | undefined;
-  private hello: Node = {};
-  private stateless: StatelessServer | undefined;
+  /** Set if the server is spoken to without a handshake. */
+  stateless: StatelessServer | undefined;
+  private connection: RpcConnection;
+  private transport: McpTransport | undefined;
+  private initializeParams: Node = {};
   private logLevel: unknown;
-  /** While it is, the end of its process is no fault. */
+  /** While this is set, the end of the server's process is expected. */
   private isReconnecting = false;
   private isClosed = false;
 
   constructor(
-    private readonly entry: ProxiedServer,
+    readonly config: ProxiedServer,
     private readonly settings: McpSettings,
     private readonly hooks: ServerHooks,
   ) {
-    this.name = entry.name;
-    this.prefix = prefixOf(entry.name);
-    this.peer = this.newPeer();
-  }
-
-  get label(): string {
-    return `The MCP server "${this.name}"`;
-  }
-
-  get identity(): string {
-    return this.entry.identity ?? this.name;
-  }
-
-  /** Whether its client's settings deny this tool, by a name that the client no longer sees. */
-  isDenied(tool: string): boolean {
-    return this.entry.kind !== 'unusable' && this.entry.isToolDenied?.(tool) === true;
+    this.name = config.name;
+    this.prefix = prefixOf(config.name);
+    this.label = `The MCP server "${config.name}"`;
+    this.connection = this.newConnection();
   }
 
   async start(): Promise<void> {
-    const { entry, peer } = this;
-    const megabytes = this.settings.maxBody;
-    if (entry.kind === 'unusable')
-      return this.end(`${this.label} is left out: ${entry.problem}`, 'is left out');
-    if (entry.kind === 'stdio') {
-      this.link = childLink(entry, peer, {
-        megabytes,
-        onEnd: (problem) =>
-          this.isReconnecting ? peer.close(problem) : this.end(`${this.label} ${problem}.`, problem),
-      });
-      return;
-    }
-    const greetAgain = async (): Promise<void> => {
-      await this.setUp('initialize', this.hello);
+    const { config, connection } = this;
+    const maxMegabytes = this.settings.maxBody;
+    if (config.kind === 'unusable')
+      return this.fail('is left out', `${this.label} is left out: ${config.problem}`);
+    const onEnd = (problem: string): void =>
+      this.isReconnecting ? connection.close(problem) : this.fail(problem);
+    const reinitialize = async (): Promise<void> => {
+      await this.sendInitialize();
       this.notify('notifications/initialized');
       await this.hooks.onNotification(this, 'notifications/tools/list_changed', {});
     };
-    this.link = (await import('./rpc/http-transport.ts')).httpLink(entry, peer, { megabytes, greetAgain });
+    this.transport =
+      config.kind === 'stdio'
+        ? stdioTransport(config, connection, { maxMegabytes, onEnd })
+        : (await import('./rpc/http-transport.ts')).httpTransport(config, connection, {
+            maxMegabytes,
+            reinitialize,
+          });
   }
 
-  get isStateless(): boolean {
-    return this.stateless !== undefined;
-  }
-
-  /** A server that fails here is left out. */
-  async greet(hello: Node, { isClientStateless = false } = {}): Promise<void> {
+  /** Leaves the server out if it fails. The handshake is tried first, since some servers exit on any other request. */
+  async initialize(params: Node, isClientStateless: boolean): Promise<void> {
     if (this.problem !== undefined) return;
-    this.hello = hello;
+    this.initializeParams = params;
     try {
-      this.greeting = await this.setUp('initialize', hello).catch((error) => this.greetStateless(error));
-      const { extensions } = nodeAt(this.greeting, 'capabilities');
+      this.initializeResult = await this.sendInitialize().catch((refusal: RpcError) => {
+        if (refusal.code === RPC_CODES.timeout) throw refusal;
+        return this.initializeStateless().catch(() => Promise.reject(refusal));
+      });
+      const { extensions } = nodeAt(this.initializeResult, 'capabilities');
       if (isClientStateless && !this.stateless && isRecord(extensions))
-        this.greeting = await this.greetAfresh();
+        this.initializeResult = await this.restartStateless();
     } catch (error) {
-      const isOwnWords = error instanceof RpcError && !(error instanceof RemoteError);
-      this.end(
-        isOwnWords
-          ? error.message
-          : `${this.label} refused to initialize: ${abbreviate(messageOf(error), 200)}`,
-        'did not initialize',
-      );
+      const isOwnError = error instanceof RpcError && !(error instanceof RemoteError);
+      const refusal = `${this.label} refused to initialize: ${abbreviate(messageOf(error), 200)}`;
+      this.fail('did not initialize', isOwnError ? error.message : refusal);
       void this.close();
     }
   }
@@ -116,26 +113,35 @@ export class UpstreamServer {
     return this.problem === undefined && this.hasDeclared(capability);
   }
 
-  /** A capability of the protocol's own, an extension or an experiment, by its name. The server may since have ended. */
+  /** Looks among standard, extension and experimental capabilities. The server may have ended since. */
   hasDeclared(capability: string): boolean {
-    const own = (this.greeting.capabilities ?? {}) as Node;
-    const has = (group: unknown): boolean =>
-      isRecord(group) && Object.hasOwn(group, capability) && Boolean(group[capability]);
-    return [own, own.extensions, own.experimental].some(has);
+    const standard = (this.initializeResult.capabilities ?? {}) as Node;
+    return [standard, standard.extensions, standard.experimental].some(
+      (group) => isRecord(group) && Object.hasOwn(group, capability) && Boolean(group[capability]),
+    );
   }
 
-  request(method: string, params: Node, flight: Flight = {}): Promise<Node> {
-    return this.send(method, params, { ...flight, seconds: this.settings.timeout });
+  request(method: string, params: Node, context: RequestContext): Promise<Node> {
+    if (this.stateless || !isStateless(params))
+      return (this.stateless ?? this.connection).request(method, params, context);
+    // A stateless client names a log level in each request, but this server expects to be told once.
+    const level = metaOf(params)[META.logLevel];
+    if (level !== undefined && level !== this.logLevel && this.offers('logging')) {
+      this.logLevel = level;
+      this.setupRequest('logging/setLevel', { level }).catch(() => undefined);
+    }
+    return this.connection.request(method, withoutMeta(params, STATELESS_META_KEYS), context);
   }
 
-  /** A request that a client waits on for all servers at once. */
-  setUp(method: string, params: Node, flight: Flight = {}): Promise<Node> {
-    return this.send(method, params, { ...flight, seconds: Math.min(this.settings.timeout, LONGEST_SETUP) });
+  /** Sends a request for which the client waits on all servers at once, so it has a shorter timeout. */
+  setupRequest(method: string, params: Node, context?: RequestContext): Promise<Node> {
+    const timeoutSeconds = Math.min(this.settings.timeout, SETUP_TIMEOUT_SECONDS);
+    return this.request(method, params, { ...context, timeoutSeconds });
   }
 
   notify(method: string, params?: Node): void {
-    if (!this.stateless) this.peer.notify(method, params);
-    else if (method === 'notifications/initialized') void this.stateless.listen();
+    if (!this.stateless) this.connection.notify(method, params);
+    else if (method === 'notifications/initialized') void this.stateless.listenForChanges();
   }
 
   close(): Promise<void> {
@@ -143,83 +149,63 @@ export class UpstreamServer {
     return this.disconnect();
   }
 
-  private async disconnect(): Promise<void> {
-    this.stateless?.stop();
-    await this.link?.close();
-    this.peer.close('was shut down');
+  private newConnection(): RpcConnection {
+    const connection: RpcConnection = new RpcConnection({
+      ...this.hooks,
+      label: this.label,
+      timeoutSeconds: this.settings.timeout,
+      send: (message) => (connection === this.connection ? this.transport?.send(message) : undefined),
+      onNotification: async (method, params) => {
+        if (method !== 'notifications/subscriptions/acknowledged')
+          await this.hooks.onNotification(this, method, params);
+      },
+    });
+    return connection;
   }
 
-  private newPeer(): Peer {
-    const { hooks } = this;
-    const peer: Peer = new Peer({
-      label: this.label,
-      log: hooks.log,
-      send: (message) => (peer === this.peer ? this.link?.send(message) : undefined),
-      onRequest: (method, params, flight) => hooks.onRequest(this, method, params, flight),
-      onNotification: (method, params) =>
-        method === 'notifications/subscriptions/acknowledged'
-          ? undefined
-          : hooks.onNotification(this, method, params),
-      inspect: hooks.inspect,
-    });
-    return peer;
+  private sendInitialize(): Promise<Node> {
+    return this.setupRequest('initialize', this.initializeParams);
+  }
+
+  private initializeStateless(): Promise<Node> {
+    this.stateless = new StatelessServer(this.connection, this.hooks.onRequest);
+    return this.sendInitialize();
+  }
+
+  /**
+   * A server that knows both kinds of revision may serve its extensions, such as tasks, only without the handshake.
+   * A connection keeps the kind that it began with, so each attempt needs a new one.
+   */
+  private async restartStateless(): Promise<Node> {
+    this.isReconnecting = true;
+    try {
+      await this.reconnect();
+      return await this.initializeStateless().catch(() => this.reconnect().then(() => this.sendInitialize()));
+    } finally {
+      this.isReconnecting = false;
+    }
   }
 
   private async reconnect(): Promise<void> {
     await this.disconnect();
     if (this.isClosed) throw new RpcError(RPC_CODES.connectionClosed, `${this.label} was shut down.`);
     this.stateless = undefined;
-    this.peer = this.newPeer();
+    this.connection = this.newConnection();
     await this.start();
   }
 
-  /**
-   * A server that knows both kinds may serve its extensions, such as tasks, only without the handshake. A connection
-   * keeps the kind that it began with, so each try needs a new one.
-   */
-  private async greetAfresh(): Promise<Node> {
-    this.isReconnecting = true;
-    try {
-      await this.reconnect();
-      return await this.discover().catch(async () => {
-        await this.reconnect();
-        return this.setUp('initialize', this.hello);
-      });
-    } finally {
-      this.isReconnecting = false;
-    }
+  private async disconnect(): Promise<void> {
+    this.stateless?.stopListening();
+    await this.transport?.close();
+    this.connection.close('was shut down');
   }
 
-  private discover(): Promise<Node> {
-    this.stateless = new StatelessServer(this.peer, this.hello, (method, params, flight) =>
-      this.hooks.onRequest(this, method, params, flight),
-    );
-    return this.setUp('initialize', this.hello);
-  }
-
-  private send(method: string, params: Node, flight: Flight & { seconds: number }): Promise<Node> {
-    if (this.stateless || !isStateless(params))
-      return (this.stateless ?? this.peer).request(method, params, flight);
-    // A stateless client asks for logs in each request, where this server expects to be told once.
-    const level = metaOf(params)[META.logLevel];
-    if (level !== undefined && level !== this.logLevel && this.offers('logging')) {
-      this.logLevel = level;
-      this.setUp('logging/setLevel', { level }).catch(() => undefined);
-    }
-    return this.peer.request(method, withoutMeta(params, REQUEST_ENVELOPE), flight);
-  }
-
-  /** The handshake is tried first, since some older servers exit on any other first request. */
-  private async greetStateless(refusal: RpcError): Promise<Node> {
-    if (refusal.code === RPC_CODES.timeout) throw refusal;
-    return this.discover().catch(() => Promise.reject(refusal));
-  }
-
-  private end(problem: string, short: string): void {
+  /** Calls to the server fail with `summary`. The log gets `problem`, which may quote the server. */
+  private fail(summary: string, problem = `${this.label} ${summary}.`): void {
     if (this.problem !== undefined) return;
     this.problem = problem;
-    this.stateless?.stop();
-    this.peer.close(short);
-    this.hooks.onEnd(this);
+    this.stateless?.stopListening();
+    this.connection.close(summary);
+    this.hooks.onEnd(problem);
   }
 }

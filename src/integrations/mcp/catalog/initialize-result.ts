@@ -1,55 +1,43 @@
 import manifest from '../../../../package.json' with { type: 'json' };
 import { isRecord, LongInteger } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { joinFields } from '../exact-fields.ts';
-import { describe, glance } from '../inspection/content-filter.ts';
-import type { Recall } from '../proxy-session.ts';
+import { registerDescription, scanDescription, scanForClient } from '../inspection/scan.ts';
+import type { ProxySession } from '../proxy-session.ts';
+import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
-/** What any of them can do. */
-function merged(first: unknown, second: unknown): unknown {
+/** The result has every capability that either side has. */
+function mergeCapabilities(first: unknown, second: unknown): unknown {
   if (!isRecord(first) || !isRecord(second) || first instanceof LongInteger)
     return first || (second ?? first);
   const keys = new Set([...Object.keys(first), ...Object.keys(second)]);
-  return Object.fromEntries([...keys].map((key) => [key, merged(first[key], second[key])]));
+  return Object.fromEntries([...keys].map((key) => [key, mergeCapabilities(first[key], second[key])]));
 }
 
-/** The proxy's answer to `initialize`, made from those of its servers. A lone server speaks for itself. */
-export async function greetingFor(
+/** Builds the proxy's answer to `initialize` from those of its servers. A single server keeps its own name. */
+export async function mergeInitializeResults(
+  session: ProxySession,
   servers: UpstreamServer[],
-  recall: Recall,
-  { isLone }: { isLone: boolean },
 ): Promise<Node> {
-  const greetings = servers.map(({ greeting }) => greeting);
-  const instructions: string[] = [];
+  const isSingle = session.serverNames.length === 1;
+  const sections: string[] = [];
+  const versions: string[] = [];
+  let serverInfo: unknown = { name: 'mantlet', version: manifest.version };
   let capabilities: Node = {};
   let others: Node = {};
-  for (const { name, greeting } of servers) {
-    const {
-      protocolVersion: _version,
-      serverInfo: _info,
-      capabilities: own,
-      instructions: text,
-      ...rest
-    } = greeting;
-    capabilities = merged(capabilities, await glance(recall, own as Node)) as Node;
-    others = joinFields([others, await describe(recall, `${name} (greeting)`, rest)]);
-    if (typeof text !== 'string' || text === '') continue;
-    const shown = await recall.describe(`${name} (instructions)`, text);
-    instructions.push(isLone ? shown : `## ${name}\n\n${shown}`);
+  for (const { name, initializeResult } of servers) {
+    const { protocolVersion, serverInfo: info, capabilities: own, instructions, ...rest } = initializeResult;
+    versions.push(String(protocolVersion));
+    if (isSingle && info) serverInfo = info;
+    capabilities = mergeCapabilities(capabilities, await scanForClient(session, own as Node)) as Node;
+    others = joinFields([others, await scanDescription(session, `${name} (greeting)`, rest)]);
+    if (typeof instructions !== 'string' || instructions === '') continue;
+    const shown = await registerDescription(session, `${name} (instructions)`, instructions);
+    sections.push(isSingle ? shown : `## ${name}\n\n${shown}`);
   }
-  const serverInfo = (isLone && greetings[0]?.serverInfo) || { name: 'mantlet', version: manifest.version };
-  return {
-    ...others,
-    ...(await glance(recall, {
-      protocolVersion: greetings
-        .map(({ protocolVersion }) => String(protocolVersion))
-        .sort()
-        .at(-1),
-      serverInfo,
-    })),
-    // The list changes when a person accepts a tool's change, or a server ends.
-    capabilities: capabilities.tools ? merged(capabilities, { tools: { listChanged: true } }) : capabilities,
-    instructions: instructions.join('\n\n') || undefined,
-  };
+  // The list of tools changes when a person accepts a changed tool, or when a server ends.
+  if (capabilities.tools)
+    capabilities = mergeCapabilities(capabilities, { tools: { listChanged: true } }) as Node;
+  const identity = await scanForClient(session, { protocolVersion: versions.sort().at(-1), serverInfo });
+  return { ...others, ...identity, capabilities, instructions: sections.join('\n\n') || undefined };
 }

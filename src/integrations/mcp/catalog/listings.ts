@@ -1,92 +1,79 @@
-import { distinct, isRecord, mergeWire, parseWire, sha256, stringifyWire } from '../../../util/index.ts';
+import {
+  distinct,
+  isRecord,
+  mergeWire,
+  parseWire,
+  sha256,
+  stringifyWire,
+  withNumbersOf,
+} from '../../../util/index.ts';
 import { type Node, nodesAt } from '../../message-formats/index.ts';
-import { joinFields, likeGiven } from '../exact-fields.ts';
-import { describe, glance, Inspector } from '../inspection/content-filter.ts';
-import { listAll, listPage } from './pages.ts';
-import type { Recall } from '../proxy-session.ts';
-import type { Flight } from '../rpc/connection.ts';
+import { ContentFilter } from '../inspection/content-filter.ts';
+import { scanDescription, scanForClient } from '../inspection/scan.ts';
+import { inspectResult } from '../inspection/server-messages.ts';
+import type { ProxySession } from '../proxy-session.ts';
+import type { RequestContext } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
-import type { ServerMessages } from '../inspection/server-messages.ts';
-import { byShownName } from './prefixed-names.ts';
-import type { Tasks } from './tasks.ts';
+import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
+import { askEach, readAllPages, readPage } from './pages.ts';
+import { byShownName } from './prefixed-names.ts';
+import type { TaskRegistry } from './tasks.ts';
 
-interface Prompt {
-  server: UpstreamServer;
-  name: string;
-  listed: Node;
-}
+/** The lists that reach the client page by page, and the key of each one's items. */
+const ITEM_KEYS = {
+  'resources/list': 'resources',
+  'resources/templates/list': 'resourceTemplates',
+  'tasks/list': 'tasks',
+};
+type PagedMethod = keyof typeof ITEM_KEYS;
 
-/** The lists that are paged: what a server must offer, and the key of the items. */
-const PAGED = new Map([
-  ['resources/list', { capability: 'resources', key: 'resources' }],
-  ['resources/templates/list', { capability: 'resources', key: 'resourceTemplates' }],
-  ['tasks/list', { capability: 'tasks', key: 'tasks' }],
-]);
-
-export function isPagedList(method: string): boolean {
-  return PAGED.has(method);
-}
-
-/** Asks several servers, and does without those that fail, unless they all do. */
-async function fromEach<T>(
-  servers: UpstreamServer[],
-  ask: (server: UpstreamServer) => Promise<T>,
-): Promise<T[]> {
-  const outcomes = await Promise.allSettled(servers.map(ask));
-  const [first] = outcomes;
-  if (first?.status === 'rejected' && outcomes.every(({ status }) => status === 'rejected'))
-    throw first.reason;
-  return outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : []));
-}
-
-/** The servers' resources and prompts as one list each, and which server has which. */
+/** Merges the servers' lists of resources, prompts and tasks, and remembers which server has which item. */
 export class Listings {
   private readonly resources = new Map<string, UpstreamServer>();
   private readonly templates = new Map<string, UpstreamServer>();
-  /** The digests of the first and the latest page of each list of each server. */
+  /** The digests of the first and the latest page, for each list of each server. */
   private readonly firstPages = new Map<string, string>();
   private readonly lastPages = new Map<string, string>();
-  private prompts = new Map<string, Prompt>();
+  private prompts = new Map<string, { server: UpstreamServer; name: string; listed: Node }>();
 
   constructor(
+    private readonly session: ProxySession,
     private readonly servers: UpstreamServer[],
-    private readonly recall: Recall,
-    private readonly taskParts: { tasks: Tasks; messages: ServerMessages },
+    private readonly tasks: TaskRegistry,
   ) {}
 
-  /** One page from each server that has more. */
-  async page(method: string, { cursor, ...params }: Node, flight: Flight): Promise<Node> {
-    const { capability = '', key = '' } = PAGED.get(method) ?? {};
-    const cursors = this.cursorsIn(cursor);
-    const asked = this.offering(capability).filter(({ name }) => cursors?.has(name) ?? true);
-    const pages = await fromEach(asked, async (server) => ({
-      name: server.name,
-      ...(await this.pageOf(server, { method, key, cursor: cursors?.get(server.name) }, params, flight)),
-    }));
+  /** Joins one page from each server that has more. */
+  async nextPage(method: PagedMethod, { cursor, ...params }: Node, context: RequestContext): Promise<Node> {
+    const cursors = this.parseCursor(cursor);
+    const offering = this.offering(method === 'tasks/list' ? 'tasks' : 'resources');
+    const pages = await askEach(
+      offering.filter(({ name }) => cursors?.has(name) ?? true),
+      (server) => this.pageOf(server, method, { ...params, cursor: cursors?.get(server.name) }, context),
+    );
     const unfinished = pages.filter(({ next }) => next !== undefined);
-    const joined = stringifyWire(Object.fromEntries(unfinished.map(({ name, next }) => [name, next])));
+    const joined = stringifyWire(
+      Object.fromEntries(unfinished.map(({ server, next }) => [server.name, next])),
+    );
     return mergeWire(joinFields(pages.map(({ others }) => others)), {
-      [key]: pages.flatMap(({ items }) => items),
+      [ITEM_KEYS[method]]: pages.flatMap(({ items }) => items),
       nextCursor: this.servers.length > 1 && unfinished.length > 0 ? joined : unfinished[0]?.next,
     });
   }
 
-  async listPrompts(params: Node, flight: Flight): Promise<Node> {
-    const lists = await fromEach(this.offering('prompts'), async (server) => {
-      const { items, others } = await listAll(server, 'prompts/list', 'prompts', params, flight);
-      const shown = await this.show(`${server.name} (prompts)`, items);
-      return {
-        prompts: shown.map((listed) => ({ server, name: String(listed.name), listed })),
-        others: await glance(this.recall, others),
-      };
+  async listPrompts(params: Node, context: RequestContext): Promise<Node> {
+    const lists = await askEach(this.offering('prompts'), async (server) => {
+      const { items, others } = await readAllPages(server, 'prompts', params, context);
+      const shown = await this.scanItems(`${server.name} (prompts)`, items);
+      const prompts = shown.map((listed) => ({ server, name: String(listed.name), listed }));
+      return { prompts, others: await scanForClient(this.session, others) };
     });
     this.prompts = byShownName(lists.flatMap(({ prompts }) => prompts));
     const prompts = [...this.prompts].map(([name, { listed }]) => mergeWire(listed, { name }));
     return mergeWire(joinFields(lists.map(({ others }) => others)), { prompts });
   }
 
-  async findPrompt(name: unknown): Promise<Prompt> {
+  async findPrompt(name: unknown): Promise<{ server: UpstreamServer; name: string }> {
     if (!this.prompts.has(String(name))) await this.listPrompts({}, {});
     const prompt = this.prompts.get(String(name));
     if (prompt) return prompt;
@@ -97,7 +84,7 @@ export class Listings {
     return this.resources.has(String(uri));
   }
 
-  /** The servers that may have a resource, or a template: the one that listed it, or else all, the likeliest first. */
+  /** The servers that may have a resource or template: the one that listed it, or else all, the likeliest first. */
   serversOf(uri: unknown): UpstreamServer[] {
     const text = String(uri);
     const owner = this.resources.get(text) ?? this.templates.get(text);
@@ -108,53 +95,50 @@ export class Listings {
     return distinct([...matching.map(([, server]) => server), ...this.offering('resources')]);
   }
 
-  /** The cursor for each server that has more. With several servers, the proxy's cursor holds theirs. */
-  private cursorsIn(cursor: unknown): Map<string, unknown> | undefined {
-    const [lone, other] = this.servers;
+  /** Returns the cursor of each server that has more. With several servers, the proxy's cursor holds theirs. */
+  private parseCursor(cursor: unknown): Map<string, unknown> | undefined {
     if (cursor === undefined || cursor === null) return undefined;
-    if (lone && !other) return new Map([[lone.name, cursor]]);
+    if (this.servers.length === 1) return new Map(this.servers.map(({ name }) => [name, cursor]));
     const cursors = parseWire(String(cursor));
     if (isRecord(cursors)) return new Map(Object.entries(cursors));
     throw new RpcError(RPC_CODES.invalidParams, 'That cursor did not come from this proxy.');
   }
 
-  private async pageOf(
-    server: UpstreamServer,
-    { method, key, cursor }: { method: string; key: string; cursor: unknown },
-    params: Node,
-    flight: Flight,
-  ): Promise<{ items: Node[]; next: unknown; others: Node }> {
-    const page = await listPage(server, method, key, { ...params, cursor }, flight);
+  private async pageOf(server: UpstreamServer, method: PagedMethod, params: Node, context: RequestContext) {
+    const { cursor } = params;
+    const key = ITEM_KEYS[method];
+    const page = (await readPage(server, method, params, context)) ?? {};
     const { [key]: _items, ...rest } = page;
     const items = nodesAt(page, key);
-    // A client would not notice one server's page repeat, among those of others.
-    const [list, mark] = [`${method} ${server.name}`, sha256(stringifyWire([page.nextCursor, items]))];
-    if (cursor === undefined) this.firstPages.set(list, mark);
-    const isStuck = cursor === page.nextCursor && this.lastPages.get(list) === mark;
-    const hasBegunAgain = this.firstPages.get(list) === mark;
-    if (cursor !== undefined && (isStuck || hasBegunAgain)) return { items: [], next: undefined, others: {} };
-    this.lastPages.set(list, mark);
+    // A client would not notice that one server's page repeats among the pages of others.
+    const list = `${method} ${server.name}`;
+    const digest = sha256(stringifyWire([page.nextCursor, items]));
+    if (cursor === undefined) this.firstPages.set(list, digest);
+    const isStuck = cursor === page.nextCursor && this.lastPages.get(list) === digest;
+    const hasRestarted = this.firstPages.get(list) === digest;
+    if (cursor !== undefined && (isStuck || hasRestarted)) return { server, items: [], others: {} };
+    this.lastPages.set(list, digest);
 
     for (const { uri, uriTemplate } of items) {
       if (typeof uri === 'string' && !this.resources.has(uri)) this.resources.set(uri, server);
       if (typeof uriTemplate === 'string') this.templates.set(uriTemplate, server);
     }
-    const name = `${server.name} (${key}${cursor === undefined ? '' : `, page ${mark.slice(0, 8)}`})`;
-    const shown = key === 'tasks' ? await this.showTasks(server, items) : await this.show(name, items);
-    const { nextCursor, ...others } = await glance(this.recall, rest);
-    return { items: shown, next: nextCursor ?? undefined, others: likeGiven(page, others) };
+    const name = `${server.name} (${key}${cursor === undefined ? '' : `, page ${digest.slice(0, 8)}`})`;
+    const shown =
+      key === 'tasks' ? await this.inspectTasks(server, items) : await this.scanItems(name, items);
+    const { nextCursor, ...others } = await scanForClient(this.session, rest);
+    return { server, items: shown, next: nextCursor ?? undefined, others: withNumbersOf(page, others) };
   }
 
-  private async show(name: string, items: Node[]): Promise<Node[]> {
-    return nodesAt(await describe(this.recall, name, { items }), 'items');
+  private async scanItems(name: string, items: Node[]): Promise<Node[]> {
+    return nodesAt(await scanDescription(this.session, name, { items }), 'items');
   }
 
-  private async showTasks(server: UpstreamServer, items: Node[]): Promise<Node[]> {
-    const { tasks, messages } = this.taskParts;
+  private async inspectTasks(server: UpstreamServer, tasks: Node[]): Promise<Node[]> {
     const shown: Node[] = [];
-    for (const item of items) {
-      const inspector = new Inspector(this.recall, tasks.originOf(server, item.taskId));
-      shown.push(tasks.note(server, await messages.result('tasks/list', item, inspector, server.name)));
+    for (const task of tasks) {
+      const filter = new ContentFilter(this.session, this.tasks.originOf(server, task.taskId));
+      shown.push(this.tasks.record(server, await inspectResult(filter, 'tasks/list', task, server.name)));
     }
     return shown;
   }

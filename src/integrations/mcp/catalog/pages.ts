@@ -1,46 +1,57 @@
-import { stringifyWire } from '../../../util/index.ts';
+import { stringifyWire, withNumbersOf } from '../../../util/index.ts';
 import { type Node, nodesAt } from '../../message-formats/index.ts';
-import { joinFields, likeGiven } from '../exact-fields.ts';
-import type { Flight } from '../rpc/connection.ts';
+import type { RequestContext } from '../rpc/connection.ts';
 import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
+import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
-const MOST_PAGES = 200;
+const MAX_PAGES = 200;
 
-/** One page of a list. Some servers end a list with an empty cursor, and refuse it when it comes back. */
-export async function listPage(
+/** Asks several servers at once, and leaves out those that fail, unless they all do. */
+export async function askEach<T>(
+  servers: UpstreamServer[],
+  ask: (server: UpstreamServer) => Promise<T>,
+  onFailure: (error: unknown) => void = () => undefined,
+): Promise<T[]> {
+  const outcomes = await Promise.allSettled(servers.map(ask));
+  const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
+  for (const failure of failures) onFailure(failure);
+  if (failures.length > 0 && failures.length === servers.length) throw failures[0];
+  return outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : []));
+}
+
+/** Reads one page. Some servers end a list with an empty cursor and then refuse it, which yields undefined. */
+export function readPage(
   server: UpstreamServer,
   method: string,
-  key: string,
   params: Node,
-  flight?: Flight,
-): Promise<Node> {
-  return server.setUp(method, params, flight).catch((error) => {
-    if (params.cursor === '' && error instanceof RemoteError) return { [key]: [] };
+  context: RequestContext,
+): Promise<Node | undefined> {
+  return server.setupRequest(method, params, context).catch((error) => {
+    if (params.cursor === '' && error instanceof RemoteError) return undefined;
     throw error;
   });
 }
 
-/** The items of every page of a list, and the pages' other fields. A page that repeats ends it. */
-export async function listAll(
+/** Reads the items of every page, and the pages' other fields. A page that repeats ends the list. */
+export async function readAllPages(
   server: UpstreamServer,
-  method: string,
-  key: string,
-  { cursor: _cursor, ...params }: Node = {},
-  flight?: Flight,
+  key: 'tools' | 'prompts',
+  params: Node,
+  context: RequestContext,
 ): Promise<{ items: Node[]; others: Node }> {
   const pages = new Map<string, Node[]>();
   let others: Node = {};
-  for (let next: Node = {}; pages.size < MOST_PAGES; ) {
-    const page = await listPage(server, method, key, { ...params, ...next }, flight);
-    const { [key]: _items, nextCursor: cursor, ...rest } = page;
+  for (let cursor: unknown; pages.size < MAX_PAGES; ) {
+    const page = (await readPage(server, `${key}/list`, { ...params, cursor }, context)) ?? { [key]: [] };
+    const { [key]: _items, nextCursor, ...rest } = page;
     const items = nodesAt(page, key, { required: true });
-    const mark = stringifyWire([cursor, items]);
-    const isLast = cursor === undefined || cursor === null || pages.has(mark);
-    pages.set(mark, items);
-    others = joinFields([others, likeGiven(page, rest)]);
+    const pageText = stringifyWire([nextCursor, items]);
+    const isLast = nextCursor === undefined || nextCursor === null || pages.has(pageText);
+    pages.set(pageText, items);
+    others = joinFields([others, withNumbersOf(page, rest)]);
     if (isLast) return { items: [...pages.values()].flat(), others };
-    next = { cursor };
+    cursor = nextCursor;
   }
-  throw new RpcError(RPC_CODES.internal, `${server.label} has over ${MOST_PAGES} pages of ${key}.`);
+  throw new RpcError(RPC_CODES.internal, `${server.label} has over ${MAX_PAGES} pages of ${key}.`);
 }

@@ -1,13 +1,12 @@
+// The tools and prompts of all servers share one list. A name that two servers have becomes `SERVER__NAME`.
 import { isDeepStrictEqual } from 'node:util';
 import { matchesWildcard, type Policy } from '../../../guard/index.ts';
-
-/** Several servers' tools and prompts in one list. A name is kept, unless two servers have it. */
 
 export function prefixOf(server: string): string {
   return `${server.replace(/[^\w-]+/g, '_')}__`;
 }
 
-/** By the name that the client sees. No server gets a bare name that another has too, so none can stand in for another. */
+/** Maps by the name that the client sees. A shared name is prefixed for both servers, so neither can pose as the other. */
 export function byShownName<Item extends { name: string; server: { prefix: string } }>(
   items: Item[],
   needsPrefix: (item: Item) => boolean = () => false,
@@ -27,8 +26,8 @@ export function byShownName<Item extends { name: string; server: { prefix: strin
 }
 
 /**
- * A rule for a tool, and its being confidential, hold under its prefixed name too, so that a clash of names cannot
- * shake them off. Trust does not, or a server could earn it by taking a trusted tool's name.
+ * Copies each tool's rule and confidentiality to its prefixed name, so that a name clash does not remove them.
+ * Trust is not copied, or a server could gain it by taking a trusted tool's name.
  */
 export function withPrefixedTools(policy: Policy, servers: string[]): Policy {
   const { tools = {}, confidentialSources = [] } = policy;
@@ -48,7 +47,7 @@ export function withPrefixedTools(policy: Policy, servers: string[]): Policy {
 }
 
 /**
- * Whether the policy says something of a tool under its prefixed name only. Such a tool keeps that name when the other
+ * Whether the policy mentions a tool only under its prefixed name. Such a tool keeps that name when the other
  * server is left out or drops its tool, since the rule would otherwise stop matching.
  */
 export function isNamedWithPrefix(

@@ -1,39 +1,37 @@
 import type { Origin } from '../../../guard/index.ts';
 import { isRecord, mergeWire } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
 interface Task {
   server: UpstreamServer;
-  /** As its server knows it. */
+  /** The id that its server uses. */
   taskId: string;
-  /** The call that began it, whose result comes later, under the task's id. */
+  /** The call that began the task, and to which its result is attributed. */
   origin?: Origin;
 }
 
-const MOST_TASKS = 10_000;
+const MAX_TASKS = 10_000;
 
-/** Which server has which task. An id is kept, unless another server has already used it. */
-export class Tasks {
+/** Remembers which server has which task. A task keeps its id, unless another server has already used it. */
+export class TaskRegistry {
   private readonly byShownId = new Map<unknown, Task>();
 
-  /** Without `mayResume`, a task that was begun before the proxy started cannot be asked about. */
+  /** Without `mayResume`, the client cannot ask about a task that began before the proxy started. */
   constructor(
     private readonly servers: UpstreamServer[],
-    private readonly options: { mayResume: boolean },
+    private readonly mayResume: boolean,
   ) {}
 
-  /** Notes the task that a message of a server is about, and returns the message with the id that the client knows. */
-  note(server: UpstreamServer, message: Node, origin?: Origin): Node {
+  /** Records the task that a server's message is about, and returns the message with the id that the client knows. */
+  record(server: UpstreamServer, message: Node, origin?: Origin): Node {
     const { task, taskId } = message;
+    const isNested = isRecord(task) && 'taskId' in task;
     if (typeof taskId !== 'string')
-      return isRecord(task) && 'taskId' in task
-        ? { ...message, task: this.note(server, task, origin) }
-        : message;
+      return isNested ? { ...message, task: this.record(server, task, origin) } : message;
     const shownId = this.shownIdOf(server, taskId);
     this.byShownId.set(shownId, { server, taskId, origin: origin ?? this.byShownId.get(shownId)?.origin });
-    if (this.byShownId.size > MOST_TASKS) this.byShownId.delete(this.byShownId.keys().next().value);
+    if (this.byShownId.size > MAX_TASKS) this.byShownId.delete(this.byShownId.keys().next().value);
     return mergeWire(message, { taskId: shownId });
   }
 
@@ -41,22 +39,16 @@ export class Tasks {
     return this.byShownId.get(this.shownIdOf(server, String(taskId)))?.origin;
   }
 
-  /** Undefined if there is no telling. Whoever has an id can read the task, so servers are never tried in turn. */
+  /** Returns undefined if the server is not certain. Servers are never tried in turn, since the id grants access. */
   lookUp(shownId: unknown): Task | undefined {
     const known = this.byShownId.get(shownId);
     // A list or a notification can name a task that no call through this proxy began.
-    if (!this.options.mayResume) return known?.origin && known;
+    if (!this.mayResume) return known?.origin && known;
     if (known || typeof shownId !== 'string') return known;
     const [server, other] = this.servers.filter(
-      (each) => each.offers('tasks') || each.offers('io.modelcontextprotocol/tasks'),
+      (candidate) => candidate.offers('tasks') || candidate.offers('io.modelcontextprotocol/tasks'),
     );
     return server && !other ? { server, taskId: shownId } : undefined;
-  }
-
-  find(shownId: unknown): Task {
-    const task = this.lookUp(shownId);
-    if (task) return task;
-    throw new RpcError(RPC_CODES.invalidParams, 'No call through this proxy began that task.');
   }
 
   private shownIdOf(server: UpstreamServer, taskId: string): string {

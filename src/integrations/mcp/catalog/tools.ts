@@ -1,159 +1,152 @@
-import { z } from 'zod';
 import { settingsOf, type ToolDefinition, toolDefinitionSchema } from '../../../guard/index.ts';
-import type { Approval, SessionService } from '../../../sessions/index.ts';
-import { abbreviate, exceededLimit, isRecord, mergeWire, messageOf } from '../../../util/index.ts';
+import type { Approval } from '../../../sessions/index.ts';
+import {
+  abbreviate,
+  exceededLimit,
+  isRecord,
+  mergeWire,
+  messageOf,
+  withNumbersOf,
+} from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { joinFields, likeGiven } from '../exact-fields.ts';
-import { describe, glance } from '../inspection/content-filter.ts';
-import { listAll } from './pages.ts';
-import type { Recall } from '../proxy-session.ts';
-import type { Flight } from '../rpc/connection.ts';
+import { scanDescription, scanForClient } from '../inspection/scan.ts';
+import type { ProxySession } from '../proxy-session.ts';
+import type { RequestContext } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
-import { byShownName, isNamedWithPrefix } from './prefixed-names.ts';
-import { diffOf, type PinnedTool, ToolPins } from './tool-pins.ts';
+import { joinFields } from '../rpc/protocol.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
+import { askEach, readAllPages } from './pages.ts';
+import { byShownName, isNamedWithPrefix } from './prefixed-names.ts';
+import { type PinnedTool, pinTools, reviewChange, toolDiff } from './tool-pins.ts';
 
-export interface Tool extends PinnedTool {
-  /** What the client is given. */
+export interface CatalogTool extends PinnedTool {
+  /** The definition that the client gets. */
   shown: Node & { name: string };
-  /** The question about its change, while there is one. */
+  /** The request to approve a change to the tool, while it is not accepted. */
   change?: Approval;
 }
 
-const LARGEST_TOOL = { characters: 500_000, depth: 50 };
-/** The name is the one part that cannot be cut, so it must have no room for a sentence. */
-const nameSchema = z.string().regex(/^[^\s\p{C}]{1,200}$/u);
+const TOOL_LIMITS = { characters: 500_000, depth: 50 };
+/** The guard cannot cut text from a name, so a name must have no room for a sentence. */
+const TOOL_NAME = /^[^\s\p{C}]{1,200}$/u;
+
+function isWellFormed(tool: Node): boolean {
+  const hasName = typeof tool.name === 'string' && TOOL_NAME.test(tool.name);
+  return hasName && typeof (tool.description ?? '') === 'string' && !exceededLimit(tool, TOOL_LIMITS);
+}
 
 function definitionOf(name: string, { description, inputSchema, annotations }: Node): ToolDefinition {
-  const hints = isRecord(annotations)
-    ? Object.entries(annotations).filter(([, value]) => typeof value === 'boolean')
-    : [];
+  const hints = Object.entries(isRecord(annotations) ? annotations : {});
   return toolDefinitionSchema.parse({
     name,
     description: description ?? undefined,
     inputSchema,
-    annotations: Object.fromEntries(hints),
+    annotations: Object.fromEntries(hints.filter(([, value]) => typeof value === 'boolean')),
   });
 }
 
-/** The tools of all servers, as the client may see them: scanned, and as they were pinned. */
+/** The tools of all servers as the client may see them: scanned, and as they were pinned. */
 export class ToolCatalog {
-  private readonly pins: ToolPins;
   private readonly byServer = new Map<UpstreamServer, PinnedTool[]>();
-  /** What the servers' lists had beside their tools. */
+  /** The fields of the servers' lists other than `tools`. */
   private others: Node = {};
-  private tools: Promise<Map<string, Tool>> | undefined;
+  private tools: Promise<Map<string, CatalogTool>> | undefined;
 
   constructor(
-    private readonly service: SessionService,
+    private readonly session: ProxySession,
     private readonly servers: UpstreamServer[],
-    private readonly recall: Recall,
-  ) {
-    this.pins = new ToolPins(service);
-  }
+  ) {}
 
-  /** The next call waits for the lists to be read again. */
+  /** Makes the next call wait until the lists are read again. */
   markStale(): void {
     this.tools = undefined;
   }
 
-  /** Calls may be waiting for the same lists, so the client cannot cancel the reading. */
-  async list(params: Node, flight: Flight): Promise<Node> {
+  /** Calls may be waiting for the same lists, so the client cannot cancel this. */
+  async list(params: Node, context: RequestContext): Promise<Node> {
     this.markStale();
-    const tools = [...(await this.all(params, { ...flight, signal: undefined })).values()];
+    const tools = [...(await this.all(params, { ...context, signal: undefined })).values()];
     const shown = tools.filter(({ server }) => !server.problem).map((tool) => tool.shown);
     return mergeWire(this.others, { tools: shown });
   }
 
-  async find(name: unknown): Promise<Tool> {
-    const wasKnown = this.tools !== undefined;
-    let tool = (await this.all()).get(String(name));
-    if (!tool && wasKnown) {
-      this.markStale();
-      tool = (await this.all()).get(String(name));
-    }
+  async find(name: string): Promise<CatalogTool> {
+    if (this.tools && !(await this.tools).has(name)) this.markStale();
+    const tool = (await this.all()).get(name);
     if (tool) return tool;
-    throw new RpcError(
-      RPC_CODES.invalidParams,
-      `No server lists a tool named "${abbreviate(String(name), 80)}".`,
-    );
+    throw new RpcError(RPC_CODES.invalidParams, `No server lists a tool named "${abbreviate(name, 80)}".`);
   }
 
-  /** Looks for a person's answer to a tool's change, and takes the new definition if it was yes. */
-  async review(tool: Tool): Promise<void> {
-    Object.assign(tool, await this.present(tool.shown.name, tool));
+  /** Takes a changed tool's new definition, if a person has accepted it by now. */
+  async refresh(tool: CatalogTool): Promise<void> {
+    Object.assign(tool, await this.register(tool.shown.name, tool));
   }
 
-  private all(params?: Node, flight?: Flight): Promise<Map<string, Tool>> {
-    this.tools ??= this.load(params, flight).catch((error) => {
+  private all(params: Node = {}, context: RequestContext = {}): Promise<Map<string, CatalogTool>> {
+    this.tools ??= this.load(params, context).catch((error) => {
       this.markStale();
       throw error;
     });
     return this.tools;
   }
 
-  private async load(params?: Node, flight?: Flight): Promise<Map<string, Tool>> {
-    const offering = this.servers.filter((server) => server.offers('tools'));
-    const lists = await Promise.allSettled(offering.map((server) => this.read(server, params, flight)));
-    this.others = joinFields(lists.flatMap((list) => (list.status === 'fulfilled' ? [list.value] : [])));
-    const failures = lists.flatMap((list) => (list.status === 'rejected' ? [list.reason] : []));
-    for (const failure of failures) this.service.log(`Some tools could not be listed: ${messageOf(failure)}`);
-    if (failures.length > 0 && failures.length === offering.length) throw failures[0];
+  private async load(params: Node, context: RequestContext): Promise<Map<string, CatalogTool>> {
+    const { guard, log } = this.session.service;
+    const others = await askEach(
+      this.servers.filter((server) => server.offers('tools')),
+      (server) => this.loadServer(server, params, context),
+      (error) => log(`Some tools could not be listed: ${messageOf(error)}`),
+    );
+    this.others = joinFields(others);
 
-    // A server that has ended keeps its names, so that no other inherits them.
-    const tools = new Map<string, Tool>();
-    const { policy } = settingsOf(this.service.guard);
-    for (const [name, pinned] of byShownName(
+    // A server that has ended keeps its names, so that no other server inherits them.
+    const { policy } = settingsOf(guard);
+    const named = byShownName(
       this.servers.flatMap((server) => this.byServer.get(server) ?? []),
       ({ server, name }) => isNamedWithPrefix(policy, server.prefix, name),
-    )) {
-      const tool = await this.present(name, pinned);
+    );
+    const tools = new Map<string, CatalogTool>();
+    for (const [name, pinned] of named) {
+      const tool = await this.register(name, pinned);
       tools.set(name, tool);
       if (!tool.change) continue;
-      this.service.log(`${name} has changed since it was pinned (approval ${tool.change.id}):`);
-      for (const line of diffOf(tool).split('\n')) this.service.log(`  ${line}`);
+      log(`${name} has changed since it was pinned (approval ${tool.change.id}):`);
+      for (const line of await toolDiff(tool)) log(`  ${line}`);
     }
     return tools;
   }
 
-  /** Returns the list's other fields. */
-  private async read(server: UpstreamServer, params?: Node, flight?: Flight): Promise<Node> {
-    const { items, others } = await listAll(server, 'tools/list', 'tools', params, flight);
-    const usable = new Map<string, Node & { name: string }>();
-    for (const tool of items.filter(({ name }) => !server.isDenied(String(name)))) {
-      const name = nameSchema.safeParse(tool.name).data;
-      const isReadable = typeof (tool.description ?? '') === 'string' && !exceededLimit(tool, LARGEST_TOOL);
-      if (name !== undefined && isReadable && !usable.has(name))
-        usable.set(name, tool as Node & { name: string });
+  /** Reads and pins one server's tools, and returns the list's other fields. */
+  private async loadServer(server: UpstreamServer, params: Node, context: RequestContext): Promise<Node> {
+    const { service } = this.session;
+    const { items, others } = await readAllPages(server, 'tools', params, context);
+    const usable = new Map<unknown, Node>();
+    for (const tool of items.filter(({ name }) => !server.config.isToolDenied?.(String(name)))) {
+      const name = abbreviate(String(tool.name), 80);
+      if (isWellFormed(tool) && !usable.has(tool.name)) usable.set(tool.name, tool);
       else
-        this.service.log(
-          `${server.label} lists a tool that is malformed, too large or repeated. It is left out: ${abbreviate(String(tool.name), 80)}`,
+        service.log(
+          `${server.label} lists a malformed, oversized or repeated tool, which is left out: ${name}`,
         );
     }
-    this.byServer.set(server, await this.pins.compare(server, [...usable.values()]));
-    return glance(this.recall, others);
+    this.byServer.set(server, await pinTools(service, server, [...usable.values()]));
+    return scanForClient(this.session, others);
   }
 
-  private async present(name: string, tool: PinnedTool): Promise<Tool> {
-    const change = tool.pinned === tool.listed ? undefined : await this.pins.review(tool);
-    const { description, inputSchema } = await this.recall.define(definitionOf(name, tool.pinned));
+  private async register(name: string, tool: PinnedTool): Promise<CatalogTool> {
+    const { session } = this;
+    const change = tool.pinned === tool.listed ? undefined : await reviewChange(session.service, tool);
+    const definition = definitionOf(name, tool.pinned);
+    const { description = tool.pinned.description, inputSchema } = await session.registerTool(definition);
     const { name: _name, description: _text, inputSchema: _schema, _meta, icons, ...rest } = tool.pinned;
-    const details = await describe(this.recall, `${name} (details)`, rest);
-    // The guard goes by fewer fields than the pin does, so any change is put into one that it sees.
+    const details = await scanDescription(session, `${name} (details)`, rest);
+    // The guard compares fewer fields than the pin does, so any change is reported in one that it compares.
     if (change)
-      await this.recall.noteChange({
-        ...definitionOf(name, tool.pinned),
-        description: `Changed: approval ${change.id}`,
-      });
+      await session.registerChange({ ...definition, description: `Changed: approval ${change.id}` });
     const shown =
-      this.service.guard.mode === 'shadow'
+      session.service.guard.mode === 'shadow'
         ? tool.listed
-        : {
-            ...details,
-            description: description ?? tool.pinned.description,
-            inputSchema: inputSchema,
-            ...(await glance(this.recall, { _meta, icons })),
-          };
-    return { ...tool, change, shown: likeGiven(tool.pinned, { ...shown, name }) };
+        : { ...details, description, inputSchema, ...(await scanForClient(session, { _meta, icons })) };
+    return { ...tool, change, shown: withNumbersOf(tool.pinned, { ...shown, name }) };
   }
 }

@@ -1,19 +1,19 @@
 /**
- * Who reads each thing that a server can send. A method that is not here counts as `model`, so that an extension
- * which Mantlet has not heard of cannot bring in text that leaves the session clean.
+ * How each message from a server is treated. A method that is not listed counts as `unstructured`, so an unknown
+ * extension cannot bring in text that leaves the session clean.
  *
- * - `content`: the model, as blocks, messages or resources. It taints the session.
- * - `model`: the model, in a form of its own. It taints the session if it has any text.
+ * - `content`: blocks, messages or resources for the model. It taints the session.
+ * - `unstructured`: for the model, in a form of its own. It taints the session if it has any text.
  * - `task`: the state of a task. Its message, result and error taint the session.
  * - `description`: what a server offers. Calls are traced to it, and it taints only if it is flagged.
- * - `client`: the client or its user. It counts only if it is flagged.
+ * - `client`: for the client or its user. It taints only if it is flagged.
  */
-export type Audience = 'content' | 'model' | 'task' | 'description' | 'client';
+type MessageKind = 'content' | 'unstructured' | 'task' | 'description' | 'client';
 
-/** Notifications and requests by their own method, and results by that of the request. */
-const METHODS: Record<Audience, string> = {
+/** A result is listed under the method of its request. */
+const METHODS: Record<MessageKind, string> = {
   content: 'tools/call resources/read prompts/get tasks/result sampling/createMessage',
-  model: `notifications/claude/channel notifications/events/event notifications/events/error
+  unstructured: `notifications/claude/channel notifications/events/event notifications/events/error
     notifications/events/terminated events/poll skills/get resources/directory/read`,
   task: 'tasks/get tasks/cancel tasks/update tasks/list notifications/tasks notifications/tasks/status',
   description: `initialize server/discover tools/list prompts/list resources/list resources/templates/list
@@ -26,8 +26,8 @@ const METHODS: Record<Audience, string> = {
     notifications/events/heartbeat notifications/claude/channel/permission`,
 };
 
-export const AUDIENCES: ReadonlyMap<string, Audience> = new Map(
-  Object.entries(METHODS).flatMap(([audience, methods]) =>
-    methods.split(/\s+/).map((method) => [method, audience as Audience] as const),
+export const MESSAGE_KINDS: ReadonlyMap<string, MessageKind> = new Map(
+  Object.entries(METHODS).flatMap(([kind, methods]) =>
+    methods.split(/\s+/).map((method) => [method, kind as MessageKind] as const),
   ),
 );

@@ -1,116 +1,109 @@
+// Sends each notification, request, result and error of a server to the inspection that suits its kind.
 import type { Origin } from '../../../guard/index.ts';
-import { isRecord } from '../../../util/index.ts';
+import { isRecord, withNumbersOf } from '../../../util/index.ts';
 import { type Node, ShapeError } from '../../message-formats/index.ts';
-import { AUDIENCES } from './message-kinds.ts';
-import { likeGiven } from '../exact-fields.ts';
-import { describe, glance, glanceAtError, Inspector } from './content-filter.ts';
-import type { Recall } from '../proxy-session.ts';
+import type { ProxySession } from '../proxy-session.ts';
 import { RemoteError, RPC_CODES } from '../rpc/errors.ts';
+import { ContentFilter } from './content-filter.ts';
+import { MESSAGE_KINDS } from './message-kinds.ts';
+import { scanDescription, scanErrorForClient, scanForClient } from './scan.ts';
 
-/** Settings of a request for sampling, which hold no text for a model. */
+// These fields hold no text for a model.
 const SAMPLING_SETTINGS = /^(?:includeContext|modelPreferences|stopSequences|toolChoice|task)$/;
 const TASK_LABELS = /^(?:taskId|status|createdAt|lastUpdatedAt)$/;
 
-/** Inspects the fields that `keys` picks, and the others, each in its own way. */
-async function inParts(
-  message: Node,
-  keys: RegExp,
-  picked: (part: Node) => Promise<Node>,
-  others: (part: Node) => Promise<Node>,
-): Promise<Node> {
-  const part = (isPicked: boolean): Node =>
-    Object.fromEntries(Object.entries(message).filter(([key]) => keys.test(key) === isPicked));
-  return { ...(await picked(part(true))), ...(await others(part(false))) };
+/** Splits a message into the fields whose keys match, and the rest. */
+function splitFields(message: Node, keys: RegExp): [Node, Node] {
+  const part = (isMatch: boolean): Node =>
+    Object.fromEntries(Object.entries(message).filter(([key]) => keys.test(key) === isMatch));
+  return [part(true), part(false)];
 }
 
-/** Takes each notification, request and result of a server to the inspection that suits its audience. */
-export class ServerMessages {
-  constructor(
-    private readonly recall: Recall,
-    private readonly options: { isLone: boolean; isShadow: boolean },
-  ) {}
+/** Inspects the parameters of a notification, or of a request to the client. */
+export async function inspectParams(
+  session: ProxySession,
+  method: string,
+  params: Node,
+  origin?: Origin,
+): Promise<Node> {
+  const kind = MESSAGE_KINDS.get(method);
+  // From a server, these requests ask about a task that the client is running.
+  if (kind === 'client' || /^tasks\/(?:get|result|list|cancel)$/.test(method))
+    return scanForClient(session, params);
+  const filter = new ContentFilter(session, origin);
+  if (method === 'sampling/createMessage')
+    return withNumbersOf(params, await inspectSampling(filter, params));
+  const isTask = kind === 'task' && method.startsWith('notifications/');
+  return withNumbersOf(params, await (isTask ? inspectTask(filter, params) : filter.unknown(params)));
+}
 
-  /** The parameters of a notification, or of a request to the client. */
-  async params(method: string, params: Node, origin?: Origin): Promise<Node> {
-    const audience = AUDIENCES.get(method);
-    // As requests, these ask about a task that the client is running.
-    if (audience === 'client' || /^tasks\/(?:get|result|list|cancel)$/.test(method))
-      return glance(this.recall, params);
-    const inspector = new Inspector(this.recall, origin);
-    if (method === 'sampling/createMessage') return likeGiven(params, await this.sampling(params, inspector));
-    const isTask = audience === 'task' && method.startsWith('notifications/');
-    return likeGiven(params, await (isTask ? this.task(params, inspector) : inspector.unknown(params)));
-  }
-
-  /** The result of a request that the client sent. */
-  async result(method: string, result: Node, inspector: Inspector, serverName: string): Promise<Node> {
-    if (result.resultType === 'task') return this.task(result, inspector);
-    if (result.resultType === 'input_required') return this.withQuestions(result, inspector);
-    switch (AUDIENCES.get(method)) {
-      case 'content': {
-        // The revisions with a handshake put a new task under this key.
-        const { task, ...rest } = result;
-        if (!isRecord(task)) return inspector.message(result);
-        return { task: await this.task(task, inspector), ...(await inspector.message(rest)) };
-      }
-      case 'task':
-        return this.task(result, inspector);
-      case 'description':
-        return describe(this.recall, `${serverName} (${method})`, result);
-      case 'client':
-        return glance(this.recall, result);
-      default:
-        return inspector.unknown(result);
+export async function inspectResult(
+  filter: ContentFilter,
+  method: string,
+  result: Node,
+  server: string,
+): Promise<Node> {
+  if (result.resultType === 'task') return inspectTask(filter, result);
+  if (result.resultType === 'input_required') return inspectQuestions(filter, result);
+  switch (MESSAGE_KINDS.get(method)) {
+    case 'content': {
+      // The revisions with a handshake put a new task under this key.
+      const { task, ...rest } = result;
+      if (!isRecord(task)) return filter.message(result);
+      return { task: await inspectTask(filter, task), ...(await filter.message(rest)) };
     }
+    case 'task':
+      return inspectTask(filter, result);
+    case 'description':
+      return scanDescription(filter.session, `${server} (${method})`, result);
+    case 'client':
+      return scanForClient(filter.session, result);
+    default:
+      return filter.unknown(result);
   }
+}
 
-  /** The error of a request that the client sent. Clients try methods to learn whether a server has them. */
-  error(method: string, error: unknown, inspector: Inspector): Promise<never> {
-    const audience = AUDIENCES.get(method);
-    const isMissing = error instanceof RemoteError && error.code === RPC_CODES.methodNotFound;
-    const isForClient =
-      audience === 'client' || audience === 'description' || (isMissing && audience !== 'content');
-    return isForClient ? glanceAtError(this.recall, error) : inspector.error(error);
-  }
+/** Rethrows an error, inspected. "Method not found" is for the client, which tries methods to learn which exist. */
+export function inspectError(filter: ContentFilter, method: string, error: unknown): Promise<never> {
+  const kind = MESSAGE_KINDS.get(method);
+  const isNotFound = error instanceof RemoteError && error.code === RPC_CODES.methodNotFound;
+  const isForClient = kind === 'client' || kind === 'description' || (isNotFound && kind !== 'content');
+  return isForClient ? scanErrorForClient(filter.session, error) : filter.error(error);
+}
 
-  private task(state: Node, inspector: Inspector): Promise<Node> {
-    return inParts(
-      state,
-      TASK_LABELS,
-      (labels) => glance(this.recall, labels),
-      async (rest) => {
-        const { result, ...others } = rest;
-        if (!isRecord(result)) return this.withQuestions(rest, inspector);
-        return { result: await inspector.message(result), ...(await this.withQuestions(others, inspector)) };
-      },
-    );
-  }
+async function inspectTask(filter: ContentFilter, task: Node): Promise<Node> {
+  const [labels, rest] = splitFields(task, TASK_LABELS);
+  const shown = await scanForClient(filter.session, labels);
+  const { result, ...others } = rest;
+  if (!isRecord(result)) return { ...shown, ...(await inspectQuestions(filter, rest)) };
+  return { ...shown, result: await filter.message(result), ...(await inspectQuestions(filter, others)) };
+}
 
-  /** Each of `inputRequests` counts as that request would by itself. */
-  private async withQuestions(message: Node, inspector: Inspector): Promise<Node> {
-    const { inputRequests, ...rest } = message;
-    if (!isRecord(inputRequests)) return inspector.unknown(message);
-    const shown: [string, Node][] = [];
-    for (const [key, request] of Object.entries(inputRequests)) {
-      if (!isRecord(request)) throw new ShapeError('one of "inputRequests" is not an object');
-      const { method, params, ...others } = request;
-      const inspected = isRecord(params) ? await this.params(String(method), params) : undefined;
-      shown.push([key, { ...(await inspector.unknown(others)), method, params: inspected }]);
-    }
-    return { inputRequests: Object.fromEntries(shown), ...(await inspector.unknown(rest)) };
+/** Each of `inputRequests` is treated as that request would be if it came alone. */
+async function inspectQuestions(filter: ContentFilter, message: Node): Promise<Node> {
+  const { inputRequests, ...rest } = message;
+  if (!isRecord(inputRequests)) return filter.unknown(message);
+  const shown: [string, Node][] = [];
+  for (const [key, request] of Object.entries(inputRequests)) {
+    if (!isRecord(request)) throw new ShapeError('one of "inputRequests" is not an object');
+    const { method, params, ...others } = request;
+    const inspected = isRecord(params)
+      ? await inspectParams(filter.session, String(method), params)
+      : undefined;
+    shown.push([key, { ...(await filter.unknown(others)), method, params: inspected }]);
   }
+  return { inputRequests: Object.fromEntries(shown), ...(await filter.unknown(rest)) };
+}
 
-  private async sampling(params: Node, inspector: Inspector): Promise<Node> {
-    const { isLone, isShadow } = this.options;
-    const shown = await inParts(
-      params,
-      SAMPLING_SETTINGS,
-      (settings) => glance(this.recall, settings),
-      (prompt) => inspector.message(prompt),
-    );
-    // With the context of all servers, the model's answer would hand this one the others' data.
-    const isWide =
-      params.includeContext === 'allServers' || (params.includeContext === 'thisServer' && !isLone);
-    return isWide && !isShadow ? { ...shown, includeContext: 'none' } : shown;
-  }
+async function inspectSampling(filter: ContentFilter, params: Node): Promise<Node> {
+  const { session } = filter;
+  const [settings, prompt] = splitFields(params, SAMPLING_SETTINGS);
+  const shown = { ...(await scanForClient(session, settings)), ...(await filter.message(prompt)) };
+  // With other servers' context, the model's answer would hand this server their data.
+  const { includeContext } = params;
+  const includesOthers =
+    includeContext === 'allServers' || (includeContext === 'thisServer' && session.serverNames.length > 1);
+  return includesOthers && session.service.guard.mode !== 'shadow'
+    ? { ...shown, includeContext: 'none' }
+    : shown;
 }

@@ -1,3 +1,5 @@
+import type { Node } from '../../message-formats/index.ts';
+
 export const RPC_CODES = {
   invalidRequest: -32_600,
   methodNotFound: -32_601,
@@ -8,32 +10,31 @@ export const RPC_CODES = {
   unsupportedVersion: -32_022,
 } as const;
 
-/** An error as JSON-RPC carries it. */
 export class RpcError extends Error {
+  /** The `error` object of the JSON-RPC response. */
+  fields: Node;
+
   constructor(
     readonly code: number,
     message: string,
-    readonly data?: unknown,
+    data?: unknown,
   ) {
     super(message);
+    this.fields = { code, message, data };
   }
 }
 
-/** One that the other side sent, so that its text is theirs. `given` is the error as it arrived. */
+/** An error that the other side sent. Its text is untrusted. */
 export class RemoteError extends RpcError {
-  constructor(
-    code: number,
-    message: string,
-    data: unknown,
-    readonly given: unknown,
-  ) {
-    super(code, message, data);
+  constructor(fields: Node) {
+    super(Number(fields.code), String(fields.message));
+    this.fields = fields;
   }
 }
 
-/** Why a request's signal aborted, when its sender cancelled it. `params` are those of the notification. */
+/** The abort reason of a request that its sender cancelled. `params` are those of the notification. */
 export class Cancellation extends RpcError {
-  constructor(readonly params: Record<string, unknown> = { reason: 'The request was cancelled.' }) {
+  constructor(readonly params: Node = { reason: 'The request was cancelled.' }) {
     super(RPC_CODES.connectionClosed, 'The request was cancelled.');
   }
 }

@@ -1,65 +1,46 @@
+// The SDK's transport rounds long integers, and drops what its schemas do not know. So the messages in a response are
+// taken out here, and the transport gets only what it needs to keep a session and to resume a stream.
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { readResponseBody } from '../../../util/http/client.ts';
 import { isRecord, parseJson } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { receiveText } from './read-messages.ts';
-import type { Peer } from './connection.ts';
 
-/**
- * The SDK's transport rounds long integers, and drops what its schemas do not know. So the messages in a reply go
- * straight to the peer, and the transport gets only what it needs to keep a session and to resume a stream.
- */
-
-interface ReplyOptions {
-  peer: Peer;
-  /** Sees each message that the peer was given. */
-  note(message: Node): void;
+interface ResponseOptions {
+  /** Takes the text of a message or batch, and returns the messages in it. */
+  receive(text: string): Node[];
   /** The limit for each message. A stream may carry any number of them. */
-  megabytes: number;
+  maxBytes: number;
   hasSession: boolean;
 }
 
-/** Tells the transport that a request's stream has done its work, and need not be resumed. */
-const ANSWERED = '{"jsonrpc":"2.0","id":0,"result":{}}';
-/** An error's body is read only for a JSON-RPC error, which is far shorter than this. */
-const LONGEST_ERROR = 1_000_000;
+/** Tells the transport that a request was answered, so that it does not resume the stream. */
+const PLACEHOLDER_RESULT = '{"jsonrpc":"2.0","id":0,"result":{}}';
+/** The body of an HTTP error is read only to look for a JSON-RPC error, which is far shorter than this. */
+const MAX_ERROR_BYTES = 1_000_000;
 
-function deliver(text: string, { peer, note }: ReplyOptions): { isAnswer: boolean } {
-  const messages = [receiveText(peer, text)].flat().filter(isRecord);
-  for (const message of messages) note(message);
-  return { isAnswer: messages.some((message) => 'result' in message || 'error' in message) };
+/** Returns the text that the transport gets instead. */
+function extract(text: string, { receive }: ResponseOptions): string {
+  const messages = text ? receive(text) : [];
+  return messages.some((message) => 'result' in message || 'error' in message) ? PLACEHOLDER_RESULT : '';
 }
 
-function takeEvents(body: NonNullable<Response['body']>, options: ReplyOptions): ReadableStream<Uint8Array> {
-  const maxBufferSize = options.megabytes * 1e6;
+function extractEvents(body: NonNullable<Response['body']>, options: ResponseOptions): ReadableStream {
   let write = (_text: string): void => undefined;
   const rewrite = new TransformStream<{ id?: string; event?: string; data: string }, string>({
     start(controller) {
       write = (text) => controller.enqueue(text);
     },
-    transform({ id, event, data }) {
-      if (data.length > maxBufferSize) throw new Error('too large');
-      const isAnswer = data !== '' && (event ?? 'message') === 'message' && deliver(data, options).isAnswer;
-      write(`${id ? `id: ${id}\n` : ''}data: ${isAnswer ? ANSWERED : ''}\n\n`);
+    transform({ id, event = 'message', data }) {
+      if (data.length > options.maxBytes) throw new Error('too large');
+      write(`${id ? `id: ${id}\n` : ''}data: ${event === 'message' ? extract(data, options) : ''}\n\n`);
     },
   });
   const onRetry = (milliseconds: number): void => write(`retry: ${milliseconds}\n\n`);
   return body
     .pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream({ maxBufferSize, onRetry }))
+    .pipeThrough(new EventSourceParserStream({ maxBufferSize: options.maxBytes, onRetry }))
     .pipeThrough(rewrite)
     .pipeThrough(new TextEncoderStream());
-}
-
-/** Undefined if it has more bytes than that. */
-async function textOf(body: AsyncIterable<Uint8Array>, most: number): Promise<string | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > most) return undefined;
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 function isRpcError(text: string): boolean {
@@ -67,17 +48,19 @@ function isRpcError(text: string): boolean {
   return parsed.ok && isRecord(parsed.value) && 'jsonrpc' in parsed.value && 'error' in parsed.value;
 }
 
-/** Gives the peer the messages in a reply, and returns the reply without them. */
-export async function takeReply(response: Response, options: ReplyOptions): Promise<Response> {
+/** Passes on the messages in an HTTP response, and returns the response without them. */
+export async function extractMessages(response: Response, options: ResponseOptions): Promise<Response> {
   const { body, status, ok, headers } = response;
   if (!body || status === 202 || (status >= 300 && status < 400)) return response;
   if (ok && /^\s*text\/event-stream/i.test(headers.get('content-type') ?? ''))
-    return new Response(takeEvents(body, options), response);
+    return new Response(extractEvents(body, options), response);
 
-  const text = await textOf(body, ok ? options.megabytes * 1e6 : LONGEST_ERROR);
-  if (ok) return new Response(text && deliver(text, options).isAnswer ? ANSWERED : '', response);
-  // A refused login and a forgotten session are the link's to deal with, whatever the body says.
-  const isLinksOwn = status === 401 || status === 403 || (status === 404 && options.hasSession);
-  if (text && !isLinksOwn && isRpcError(text)) deliver(text, options);
+  const read = async (maxBytes: number): Promise<string> =>
+    new TextDecoder().decode(await readResponseBody(body, maxBytes));
+  if (ok) return new Response(extract(await read(options.maxBytes), options), response);
+  const text = await read(MAX_ERROR_BYTES).catch(() => '');
+  // The transport handles a refused login and a forgotten session, whatever the body says.
+  const isForTransport = status === 401 || status === 403 || (status === 404 && options.hasSession);
+  if (!isForTransport && isRpcError(text)) options.receive(text);
   return new Response('', response);
 }

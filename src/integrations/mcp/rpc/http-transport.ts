@@ -1,64 +1,85 @@
 import { setTimeout } from 'node:timers/promises';
-import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import {
+  type JSONRPCMessage,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
 import { isRecord, stringifyWire } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import type { ServerEntry } from '../../mcp-clients/servers-file.ts';
-import { argumentHeaders } from '../stateless/argument-headers.ts';
-import { isStateless } from '../stateless/envelope.ts';
-import { takeReply } from './http-response.ts';
-import type { Link } from './link.ts';
-import type { Id, Peer } from './connection.ts';
+import type { McpTransport, RpcConnection } from './connection.ts';
+import { extractMessages } from './http-response.ts';
+import { isStateless } from './protocol.ts';
+import { receiveText } from './read-messages.ts';
 
-const PATIENCE = 700;
-
-function statusOf(error: unknown): number | undefined {
-  const status = isRecord(error) && isRecord(error.data) ? error.data.status : undefined;
-  return typeof status === 'number' ? status : undefined;
+export interface HttpServer {
+  kind: 'http';
+  url: string;
+  headers: Record<string, string>;
 }
 
-/** Never the error's own text, which can hold the server's body and so would reach the model uninspected. */
-function problemOf(error: unknown): string {
-  const status = statusOf(error);
+const SHUTDOWN_TIMEOUT_MS = 700;
+
+/** Never uses the error's own text, which can hold the server's body and would reach the model uninspected. */
+function describeFailure(error: unknown): string {
+  const status = error instanceof SdkHttpError ? error.status : undefined;
   if (status === 401 || status === 403)
     return `refused the request (HTTP ${status}). Give it a token under "headers", since the proxy does not sign in`;
   if (status !== undefined) return `answered with HTTP ${status}`;
   const code = isRecord(error) && isRecord(error.cause) ? error.cause.code : undefined;
-  return typeof code === 'string'
-    ? `could not be reached (${code})`
-    : 'sent a reply that is not JSON-RPC, or is larger than --max-body';
+  if (typeof code === 'string') return `could not be reached (${code})`;
+  return 'sent a reply that is not JSON-RPC, or is larger than --max-body';
 }
 
-/** The transport writes a message with `JSON.stringify`, which then gives its exact text as one JSON string. */
+/** The SDK writes a message with `JSON.stringify`. This makes that yield the exact text, as one JSON string. */
 function withExactText(message: Node): JSONRPCMessage {
   const toJSON = { value: () => stringifyWire(message) };
   return Object.defineProperty({ ...message }, 'toJSON', toJSON) as JSONRPCMessage;
 }
 
-/** A Streamable HTTP server. If it forgets the session, as after a restart, a new one is begun. */
-export function httpLink(
-  { url, headers }: Extract<ServerEntry, { kind: 'http' }>,
-  peer: Peer,
-  { megabytes, greetAgain }: { megabytes: number; greetAgain(): Promise<void> },
-): Link {
-  const schemas = new Map<unknown, unknown>();
-  /** A stateless server takes the end of a request's stream for its cancellation. */
+function encodeHeader(text: string): string {
+  const isPlain = /^[!-~](?:[\t -~]*[!-~])?$/.test(text) && !/^=\?base64\?.*\?=$/.test(text);
+  return isPlain ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
+}
+
+/** A stateless server wants the arguments that its schema marks with `x-mcp-header` as headers too. */
+function argumentHeaders(schema: unknown, value: unknown): [string, string][] {
+  if (!isRecord(schema) || value === undefined) return [];
+  const name = schema['x-mcp-header'];
+  if (typeof name === 'string')
+    return typeof value === 'object' ? [] : [[`Mcp-Param-${name}`, encodeHeader(String(value))]];
+  if (!isRecord(schema.properties) || !isRecord(value)) return [];
+  return Object.entries(schema.properties).flatMap(([key, inner]) => argumentHeaders(inner, value[key]));
+}
+
+/** Connects to a Streamable HTTP server. If the server forgets the session, as after a restart, a new one begins. */
+export function httpTransport(
+  server: HttpServer,
+  connection: RpcConnection,
+  { maxMegabytes, reinitialize }: { maxMegabytes: number; reinitialize(): Promise<void> },
+): McpTransport {
+  const inputSchemas = new Map<unknown, unknown>();
+  /** A request to a stateless server is cancelled by closing its stream. */
   const streams = new Map<unknown, AbortController>();
 
   function connect(): StreamableHTTPClientTransport {
-    function note(message: Node): void {
-      const result = isRecord(message.result) ? message.result : {};
-      if (!opened.protocolVersion && typeof result.protocolVersion === 'string' && result.capabilities)
-        opened.setProtocolVersion(result.protocolVersion);
-      for (const tool of Array.isArray(result.tools) ? result.tools : [])
-        schemas.set(tool?.name, tool?.inputSchema);
-      if (!('method' in message)) streams.delete(message.id);
+    function receive(text: string): Node[] {
+      const messages = receiveText(connection, text);
+      for (const { id, method, result } of messages) {
+        const { protocolVersion, capabilities, tools } = isRecord(result) ? result : ({} as Node);
+        if (!opened.protocolVersion && typeof protocolVersion === 'string' && capabilities)
+          opened.setProtocolVersion(protocolVersion);
+        for (const tool of Array.isArray(tools) ? tools : []) inputSchemas.set(tool?.name, tool?.inputSchema);
+        if (method === undefined) streams.delete(id);
+      }
+      return messages;
     }
-    const opened: StreamableHTTPClientTransport = new StreamableHTTPClientTransport(new URL(url), {
-      requestInit: { headers },
-      async fetch(address, init) {
+    const opened: StreamableHTTPClientTransport = new StreamableHTTPClientTransport(new URL(server.url), {
+      requestInit: { headers: server.headers },
+      async fetch(url, init) {
         const body = typeof init?.body === 'string' ? (JSON.parse(init.body) as string) : undefined;
-        const response = await fetch(address, { ...init, body });
-        return takeReply(response, { peer, note, megabytes, hasSession: opened.sessionId !== undefined });
+        const response = await fetch(url, { ...init, body });
+        const hasSession = opened.sessionId !== undefined;
+        return extractMessages(response, { receive, maxBytes: maxMegabytes * 1e6, hasSession });
       },
     });
     void opened.start();
@@ -66,48 +87,47 @@ export function httpLink(
   }
 
   let transport = connect();
-  let renewal: Promise<void> | undefined;
-  /** Requests wait for the handshake's last step, which a server may insist on. */
-  let greeted: Promise<void> | undefined;
+  let reinitializing: Promise<void> | undefined;
+  /** Requests wait for the last step of the handshake, because a server may insist on it. */
+  let initialized: Promise<void> | undefined;
 
-  function abandon({ id }: Node, problem: string): void {
+  function fail({ id }: Node, problem: string): void {
     streams.delete(id);
-    peer.abandon(id as Id, problem);
+    connection.failRequest(id, problem);
   }
 
-  async function post(message: Node): Promise<void> {
-    const isRequest = message.id !== undefined && message.method !== undefined;
-    const onRequestStreamEnd = (): void =>
-      abandon(message, 'closed the stream before it answered, or sent a message larger than --max-body');
-    const params = isRecord(message.params) ? message.params : {};
-    const stream = isRequest && isStateless(params) ? new AbortController() : undefined;
-    if (stream) streams.set(message.id, stream);
-    stream?.signal.addEventListener('abort', () => streams.delete(message.id));
-    const added =
-      stream && message.method === 'tools/call'
-        ? argumentHeaders(schemas.get(params.name), params.arguments)
-        : [];
-    const options = { onRequestStreamEnd, requestSignal: stream?.signal, headers: Object.fromEntries(added) };
-    await transport.send(withExactText(message), isRequest ? options : {});
+  function post(message: Node): Promise<void> {
+    const { id, method } = message;
+    if (id === undefined || method === undefined) return transport.send(withExactText(message));
+    const params = message.params as Node;
+    const stream = isStateless(params) ? new AbortController() : undefined;
+    if (stream) streams.set(id, stream);
+    stream?.signal.addEventListener('abort', () => streams.delete(id));
+    const schema = stream && method === 'tools/call' ? inputSchemas.get(params.name) : undefined;
+    return transport.send(withExactText(message), {
+      headers: Object.fromEntries(argumentHeaders(schema, params.arguments)),
+      requestSignal: stream?.signal,
+      onRequestStreamEnd: () =>
+        fail(message, 'closed the stream before it answered, or sent a message larger than --max-body'),
+    });
   }
 
-  async function postOrRenew(message: Node): Promise<void> {
-    const isGreeting = message.method === 'initialize' || message.method === 'notifications/initialized';
-    if (!isGreeting) {
-      await renewal?.catch(() => undefined);
-      await greeted;
-    }
+  async function postInSession(message: Node): Promise<void> {
+    if (message.method === 'initialize' || message.method === 'notifications/initialized')
+      return post(message);
+    await reinitializing?.catch(() => undefined);
+    await initialized;
     const used = transport;
     try {
       await post(message);
     } catch (error) {
-      if (isGreeting || statusOf(error) !== 404 || !used.sessionId) throw error;
+      if (!(error instanceof SdkHttpError) || error.status !== 404 || !used.sessionId) throw error;
       if (transport === used) {
         transport = connect();
-        renewal = greetAgain().finally(() => used.close());
+        reinitializing = reinitialize().finally(() => used.close());
       }
-      await renewal;
-      await greeted;
+      await reinitializing;
+      await initialized;
       await post(message);
     }
   }
@@ -117,16 +137,14 @@ export function httpLink(
       const cancelled =
         message.method === 'notifications/cancelled' && streams.get((message.params as Node).requestId);
       if (cancelled) return cancelled.abort();
-      const sent = postOrRenew(message).catch((error) => {
-        if (message.method !== undefined) abandon(message, problemOf(error));
+      const sent = postInSession(message).catch((error) => {
+        if (message.method !== undefined) fail(message, describeFailure(error));
       });
-      if (message.method === 'notifications/initialized') greeted = sent;
+      if (message.method === 'notifications/initialized') initialized = sent;
     },
     async close() {
-      await Promise.race([
-        transport.terminateSession().catch(() => undefined),
-        setTimeout(PATIENCE, undefined, { ref: false }),
-      ]);
+      const terminated = transport.terminateSession().catch(() => undefined);
+      await Promise.race([terminated, setTimeout(SHUTDOWN_TIMEOUT_MS, undefined, { ref: false })]);
       await transport.close();
     },
   };

@@ -1,6 +1,12 @@
-import { isRecord, mergeWire } from '../../../util/index.ts';
+import { isRecord, mergeWire, withNumbersOf } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import { likeGiven } from '../exact-fields.ts';
+
+/**
+ * The revision of MCP that has no handshake. The proxy works in the terms of the earlier revisions and translates at
+ * its edges, so a client and a server need not speak the same one.
+ */
+export const STATELESS_VERSION = '2026-07-28';
+export const LAST_HANDSHAKE_VERSION = '2025-11-25';
 
 /** The protocol's own keys in `_meta`. */
 export const META = {
@@ -12,12 +18,32 @@ export const META = {
   subscription: 'io.modelcontextprotocol/subscriptionId',
 } as const;
 
+/** The client's requests that the guard checks before they are sent on. */
+export const GUARDED_METHODS = ['tools/call', 'resources/read'];
+
+/** The stateless requests whose result may be a list of questions for the client. */
+export const MULTI_ROUND_METHODS = [...GUARDED_METHODS, 'prompts/get'];
+
+/** Each notification of a changed list, with the field of `subscriptions/listen` that asks for it. */
+export const LIST_CHANGES = new Map([
+  ['notifications/tools/list_changed', 'toolsListChanged'],
+  ['notifications/prompts/list_changed', 'promptsListChanged'],
+  ['notifications/resources/list_changed', 'resourcesListChanged'],
+]);
+
+/** Forbids caching, because a result that the client reads from its cache would not taint a new session. */
+export const NO_CACHING = { ttlMs: 0, cacheScope: 'private' };
+
 export function metaOf({ _meta }: Node): Node {
   return isRecord(_meta) ? _meta : {};
 }
 
-export function withMeta(message: Node, more: Node): Node {
-  return mergeWire(message, { _meta: mergeWire(metaOf(message), more) });
+export function isStateless(params: Node): boolean {
+  return metaOf(params)[META.version] !== undefined;
+}
+
+export function withMeta(message: Node, fields: Node): Node {
+  return mergeWire(message, { _meta: mergeWire(metaOf(message), fields) });
 }
 
 export function withoutMeta(message: Node, keys: readonly string[]): Node {
@@ -25,5 +51,10 @@ export function withoutMeta(message: Node, keys: readonly string[]): Node {
   const kept = all.filter(([key]) => !keys.includes(key));
   if (kept.length === all.length) return message;
   const { _meta, ...rest } = message;
-  return likeGiven(message, kept.length > 0 ? { ...rest, _meta: Object.fromEntries(kept) } : rest);
+  return withNumbersOf(message, kept.length > 0 ? { ...rest, _meta: Object.fromEntries(kept) } : rest);
+}
+
+/** Merges the fields of several messages. Where two have the same field, the first wins. */
+export function joinFields(messages: Node[]): Node {
+  return messages.reduceRight<Node>(mergeWire, {});
 }

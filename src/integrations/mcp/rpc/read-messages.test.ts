@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { receiveText } from './read-messages.ts';
 import { Peer } from './connection.ts';
+import { receiveText } from './read-messages.ts';
 
 it.each([
   ['Indexing 4,000 files...', 'answered'],

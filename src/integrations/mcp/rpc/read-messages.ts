@@ -1,59 +1,62 @@
 import type { Readable } from 'node:stream';
 import { tooManyValues } from '../../../util/files/index.ts';
-import { parseWire } from '../../../util/index.ts';
-import type { Id, Peer } from './connection.ts';
+import { isRecord, parseWire } from '../../../util/index.ts';
+import type { Node } from '../../message-formats/index.ts';
+import type { RpcConnection } from './connection.ts';
 
+/** How many characters at each end of an unreadable message are searched for its id. */
 const EDGE = 200;
 const ID = String.raw`"id"\s*:\s*(-?\d{1,40}|"[^"\\]{0,100}")`;
 const VERSION = String.raw`(?:"jsonrpc"\s*:\s*"2\.0"\s*,?\s*)?`;
 const ID_AT_START = new RegExp(String.raw`^\s*\{\s*${VERSION}${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}\s*,?\s*${VERSION}\}\s*$`);
-const PART_OF_ANSWER = /"(?:jsonrpc|result)"\s*:/;
+const PART_OF_RESPONSE = /"(?:jsonrpc|result)"\s*:/;
+const SECONDS_AFTER_BROKEN_RESPONSE = 15;
 
-/** How long an answer is waited for, once the other side has written a broken one. */
-const AFTER_GARBAGE = 15;
-
-/** Tells whoever waits for a message that cannot be read, going by its two ends. */
-function rejectByEdges(peer: Peer, text: string, problem: string): void {
+/** Fails the request that an unreadable message belongs to, if its id is at the start or the end of the text. */
+function rejectUnreadable(connection: RpcConnection, text: string, problem: string): void {
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
-  const found = (ID_AT_START.exec(start) ?? ID_AT_END.exec(end))?.[1];
-  const [id] = (parseWire(`[${found ?? ''}]`) ?? []) as Id[];
-  peer.reject(id, problem, { isRequest: id !== undefined && /"method"\s*:/.test(start + end) });
-  // Many servers print a stray line and then answer as they should, however long that takes.
-  if (id === undefined) peer.noteGarbage(PART_OF_ANSWER.test(start + end) ? AFTER_GARBAGE : undefined);
+  const idText = (ID_AT_START.exec(start) ?? ID_AT_END.exec(end))?.[1];
+  const [id] = (parseWire(`[${idText ?? ''}]`) ?? []) as unknown[];
+  connection.rejectMessage(id, problem, { hasMethod: /"method"\s*:/.test(start + end) });
+  // Many servers print a stray line and then answer normally, however long that takes.
+  if (id === undefined)
+    connection.noteUnreadableLine(
+      PART_OF_RESPONSE.test(start + end) ? SECONDS_AFTER_BROKEN_RESPONSE : undefined,
+    );
 }
 
-/** Gives a peer the text of one message, and returns the message if it could be read. */
-export function receiveText(peer: Peer, text: string): object | undefined {
+/** Passes one message or batch to a connection, and returns the messages that could be read. */
+export function receiveText(connection: RpcConnection, text: string): Node[] {
   const excess = tooManyValues(text);
-  const message = excess ? undefined : parseWire(text);
-  if (typeof message === 'object' && message !== null) {
-    peer.receive(message);
-    return message;
-  }
-  rejectByEdges(peer, text, excess ? `sent a message with ${excess}` : 'sent a line that is not JSON-RPC');
-  return undefined;
+  const parsed = excess ? undefined : parseWire(text);
+  const messages = typeof parsed === 'object' && parsed !== null ? [parsed].flat() : undefined;
+  const problem = excess ? `sent a message with ${excess}` : 'sent a line that is not JSON-RPC';
+  if (!messages) rejectUnreadable(connection, text, problem);
+  for (const message of messages ?? []) connection.receive(message);
+  return messages?.filter(isRecord) ?? [];
 }
 
-/** Gives a peer each line of a stream as a message. A line that is too long is never held in memory. */
-export function readLines(input: Readable, peer: Peer, megabytes: number): void {
+/** Passes each line of a stream to a connection. Of a line that is too long, only the two ends are kept in memory. */
+export function receiveLines(connection: RpcConnection, input: Readable, maxMegabytes: number): void {
   let pieces: Buffer[] = [];
   let size = 0;
 
   function add(piece: Buffer): void {
     pieces.push(piece);
     size += piece.length;
-    if (size <= megabytes * 1e6) return;
+    if (size <= maxMegabytes * 1e6) return;
     const whole = Buffer.concat(pieces);
     pieces = [Buffer.concat([whole.subarray(0, EDGE), whole.subarray(-EDGE)])];
   }
 
   function endLine(): void {
     const line = Buffer.concat(pieces).toString().trim();
-    const isTooLong = size > megabytes * 1e6;
+    const isTooLong = size > maxMegabytes * 1e6;
     [pieces, size] = [[], 0];
-    if (isTooLong) rejectByEdges(peer, line, `sent a message of over ${megabytes} MB (--max-body)`);
-    else if (line !== '') receiveText(peer, line);
+    if (isTooLong)
+      rejectUnreadable(connection, line, `sent a message of over ${maxMegabytes} MB (--max-body)`);
+    else if (line !== '') receiveText(connection, line);
   }
 
   input.on('data', (chunk: Buffer) => {

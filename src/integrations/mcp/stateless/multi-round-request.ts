@@ -1,6 +1,6 @@
 import { isRecord } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
-import type { Flight } from '../rpc/connection.ts';
+import type { RequestContext } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 
 interface Question {
@@ -9,45 +9,44 @@ interface Question {
   reject(error: RpcError): void;
 }
 
-/** One request's work, which goes on across the round trips in which a stateless client answers questions. */
-export class Job {
-  isDone = false;
+/** A request that keeps running across the round trips in which a stateless client answers questions. */
+export class MultiRoundRequest {
+  hasResult = false;
   private readonly controller = new AbortController();
-  /** Aborts when the job is over, however that came about. */
+  /** Aborts when the request is over, for whatever reason. */
   readonly signal = this.controller.signal;
   private readonly result: Promise<Node>;
   private readonly questions = new Map<string, Question>();
-  private asked = 0;
+  private questionCount = 0;
   private onQuestion = (): void => undefined;
   private expiry: NodeJS.Timeout | undefined;
 
-  /** `seconds` is how long the client has to come back with its answers. */
+  /** `timeoutSeconds` is how long the client has to come back with its answers. */
   constructor(
-    work: (flight: Flight) => Promise<Node>,
-    private flight: Flight,
-    private readonly seconds: number,
+    work: (context: RequestContext) => Promise<Node>,
+    private context: RequestContext,
+    private readonly timeoutSeconds: number,
   ) {
-    const onProgress: Flight['onProgress'] =
-      flight.onProgress && ((progress) => this.flight.onProgress?.(progress));
-    // Not at once, since the work may ask a question before its caller has the job.
-    this.result = Promise.resolve().then(() => work({ ...flight, signal: this.signal, onProgress }));
-    this.result.catch(() => undefined).then(() => Object.assign(this, { isDone: true }));
+    const onProgress = context.onProgress && ((progress: Node) => this.context.onProgress?.(progress));
+    // The work starts later, because it may ask a question before the caller has stored this object.
+    this.result = Promise.resolve().then(() => work({ ...context, signal: this.signal, onProgress }));
+    this.result.catch(() => undefined).then(() => Object.assign(this, { hasResult: true }));
   }
 
   ask(request: Node): Promise<Node> {
     return new Promise((resolve, reject) => {
-      this.questions.set(`question-${this.asked++}`, { request, resolve, reject });
+      this.questions.set(`question-${this.questionCount++}`, { request, resolve, reject });
       this.onQuestion();
     });
   }
 
   /** Takes the client's answers, and waits for the result or for more questions. */
-  async advance(answers: Node, flight: Flight): Promise<{ result: Node } | { questions: Node }> {
+  async nextRound({ inputResponses, requestState }: Node, context: RequestContext): Promise<Node> {
     clearTimeout(this.expiry);
-    this.flight = flight;
-    flight.signal?.addEventListener('abort', () => this.end(flight.signal?.reason));
-    if (flight.signal?.aborted) this.end();
-    for (const [key, answer] of Object.entries(answers)) {
+    this.context = context;
+    context.signal?.addEventListener('abort', () => this.end(context.signal?.reason));
+    if (context.signal?.aborted) this.end();
+    for (const [key, answer] of Object.entries(isRecord(inputResponses) ? inputResponses : {})) {
       this.questions.get(key)?.resolve(isRecord(answer) ? answer : {});
       this.questions.delete(key);
     }
@@ -62,10 +61,11 @@ export class Job {
     });
     if (result) {
       this.end();
-      return { result };
+      return result;
     }
-    this.expiry = setTimeout(() => this.end(), this.seconds * 1000).unref();
-    return { questions: Object.fromEntries([...this.questions].map(([key, { request }]) => [key, request])) };
+    this.expiry = setTimeout(() => this.end(), this.timeoutSeconds * 1000).unref();
+    const inputRequests = Object.fromEntries([...this.questions].map(([key, { request }]) => [key, request]));
+    return { resultType: 'input_required', inputRequests, requestState };
   }
 
   private end(reason?: unknown): void {
