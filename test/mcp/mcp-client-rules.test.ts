@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { install, readServers } from '../../src/integrations/mcp-clients/index.ts';
+import { installProxy, readServers } from '../../src/integrations/mcp-clients/index.ts';
 import { applicationFolder } from '../../src/integrations/mcp-clients/locations.ts';
 import { startProxy } from '../support/mcp-wire.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -36,7 +36,7 @@ function machine(files) {
     path,
     write,
     environment,
-    install: (client, options = {}) => install(client, { environment, ...options }),
+    install: (client, options = {}) => installProxy(client, { environment, ...options }),
   };
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { AUDIENCES } from '../../src/integrations/mcp/inspection/message-kinds.ts';
+import { MESSAGE_KINDS } from '../../src/integrations/mcp/inspection/message-kinds.ts';
 import { INJECTION } from '../support/guard.ts';
 import { number, PREFIX, startProxy, TASKS } from '../support/mcp-wire.ts';
 
@@ -25,7 +25,7 @@ describe('what a server sends by itself', () => {
     const methods = [...source.matchAll(named)].map(([, method]) => method);
     const clientsOwn = ['notifications/initialized', 'notifications/roots/list_changed'];
     expect(methods).toEqual(expect.arrayContaining(['tools/call', 'notifications/events/event']));
-    expect(methods.filter((method) => !AUDIENCES.has(method) && !clientsOwn.includes(method))).toEqual([]);
+    expect(methods.filter((method) => !MESSAGE_KINDS.has(method) && !clientsOwn.includes(method))).toEqual([]);
   });
 
   it.each([

@@ -1,15 +1,49 @@
-import { CLIENTS, type InstallOptions, install } from '../../integrations/mcp-clients/index.ts';
+import { CLIENT_NAMES, type ConfigChange, type InstallOptions, installProxy, MCP_CLIENTS, uninstallProxy } from '../../integrations/mcp-clients/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { knownName } from '../../util/index.ts';
+import { knownName, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { print, printJson } from '../terminal.ts';
-import { changeLines } from './render/config-change.ts';
+import { colors, print, printJson, safe } from '../terminal.ts';
 
-type Flags = Omit<InstallOptions, 'environment'> & { json?: boolean };
+type Action = 'install' | 'uninstall';
 
-export async function run([name = '']: string[], flags: Flags): Promise<number> {
-  const client = knownName('client', name, CLIENTS);
-  const change = await install(client, { ...flags, environment: await readEnvironment() });
-  await (flags.json ? printJson(change) : print(...changeLines(change, 'install')));
-  return EXIT.done;
+function diffLine(line: string): string {
+  const text = line.split('\t').map(safe).join('\t');
+  if (/^(?:---|\+\+\+|@@)/.test(line)) return colors.dim(text);
+  return line.startsWith('+') ? colors.green(text) : line.startsWith('-') ? colors.red(text) : text;
+}
+
+function summaryOf(change: ConfigChange, action: Action): string {
+  const { client, file, serversFile, entry, moved, guarded, changed, dryRun } = change;
+  const servers = `${plural(moved.length, 'server')}${moved.length > 0 ? ` (${moved.join(', ')})` : ''}`;
+  if (action === 'uninstall') {
+    if (!changed) return `Mantlet is not installed in ${CLIENT_NAMES[client]} here. Nothing changed.`;
+    return `${dryRun ? 'Would put' : 'Put'} ${servers} back in ${file}, unguarded.`;
+  }
+  if (moved.length > 0) return `${dryRun ? 'Would move' : 'Moved'} ${servers} to ${serversFile}, behind "${entry}".`;
+  if (changed) return `${dryRun ? 'Would update' : 'Updated'} the entry "${entry}" in ${file}.`;
+  if (entry === undefined) return `No server in ${file} can go behind the proxy. Nothing changed.`;
+  return `Already guarded through "${entry}": ${guarded.join(', ') || 'no server'}. Nothing changed.`;
+}
+
+function changeLines(change: ConfigChange, action: Action): string[] {
+  const { client, diff, left, backup, notes, changed, dryRun } = change;
+  const last = dryRun ? 'Nothing was written.' : `Restart ${CLIENT_NAMES[client]} for this to take effect.`;
+  return [
+    ...(diff ? diff.split('\n').map(diffLine) : []),
+    colors.bold(safe(summaryOf(change, action))),
+    ...left.map(({ name, problem, fix }) => colors.yellow(safe(`Left "${name}" in place: ${problem}. ${fix}`))),
+    ...[...(backup ? [`Backup: ${backup}`] : []), ...notes, ...(changed ? [last] : [])].map(safe),
+  ];
+}
+
+/** Makes the command `mcp install` or `mcp uninstall`. */
+export function installCommand(action: Action) {
+  async function run([name = '']: string[], flags: InstallOptions & { json?: boolean }): Promise<number> {
+    const client = knownName('client', name, MCP_CLIENTS);
+    const edit = action === 'install' ? installProxy : uninstallProxy;
+    const change = await edit(client, { ...flags, environment: await readEnvironment() });
+    await (flags.json ? printJson(change) : print(...changeLines(change, action)));
+    return EXIT.done;
+  }
+  return { run };
 }

@@ -4,30 +4,26 @@ import { addCommand, takeFlagsFromParent } from '../add-command.ts';
 
 const CLIENTS = 'claude-desktop, claude-code or cursor';
 
-function withConfigOptions(editing: Command): Command {
-  return editing
+function addInstallCommand(mcp: Command, action: 'install' | 'uninstall'): Command {
+  const scope = new Option('--scope <scope>', 'which of its configs (default: the narrowest that applies)');
+  const load = async () => (await import('./mcp-install.ts')).installCommand(action);
+  return addCommand(mcp, `${action} <client>`, load)
     .hook('preAction', takeFlagsFromParent)
-    .addOption(
-      new Option('--scope <scope>', 'which of its configs (default: the narrowest that applies)').choices([
-        'local',
-        'project',
-        'user',
-      ]),
-    )
-    .option('--file <file>', 'edit this config instead of looking for one')
+    .addOption(scope.choices(['local', 'project', 'user']))
+.option('--file <file>', 'edit this config instead of looking for one')
     .option('--dry-run', 'show the change, and write nothing')
     .option('--json', 'print the result as JSON');
 }
 
 export function addSetupCommands(program: Command, mcp: Command): void {
-  withConfigOptions(addCommand(mcp, 'install <client>', () => import('./mcp-install.ts')))
+  addInstallCommand(mcp, 'install')
     .description(`put the servers of ${CLIENTS} behind the proxy`)
     .option('--remote', 'also take remote servers that have no headers, if they need no sign-in')
     .option('--config <file>', "the proxy's policy (default: mantlet.yaml, if there is one)")
     .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
     .option('--home <folder>', "the proxy's state folder (default: MANTLET_HOME, or .mantlet)");
 
-  withConfigOptions(addCommand(mcp, 'uninstall <client>', () => import('./mcp-uninstall.ts'))).description(
+  addInstallCommand(mcp, 'uninstall').description(
     `give ${CLIENTS} its servers back, unguarded`,
   );
 

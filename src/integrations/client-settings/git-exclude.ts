@@ -1,11 +1,17 @@
 import { existsSync, statSync } from 'node:fs';
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { repositoryOf, SERVERS_SUFFIX } from '../mcp-clients/index.ts';
 
-const PATTERNS = [`*${SERVERS_SUFFIX}`, '*.mantlet-*.bak'];
+/** Ends the name of each file that Mantlet keeps beside a client's settings. */
+export const SIDECAR_SUFFIX = '.mantlet.json';
+const PATTERNS = [`*${SIDECAR_SUFFIX}`, '*.mantlet-*.bak'];
 
-/** In a worktree or a submodule, `.git` is a file that leads to the folder. */
+export function repositoryRootOf(folder: string): string | undefined {
+  if (folder === dirname(folder)) return undefined;
+  return existsSync(join(folder, '.git')) ? folder : repositoryRootOf(dirname(folder));
+}
+
+/** In a worktree or a submodule, `.git` is a file that points to the folder. */
 async function gitFolderOf(root: string): Promise<string> {
   const entry = join(root, '.git');
   if (statSync(entry).isDirectory()) return entry;
@@ -14,9 +20,9 @@ async function gitFolderOf(root: string): Promise<string> {
   return existsSync(common) ? resolve(own, (await readFile(common, 'utf8')).trim()) : own;
 }
 
-/** Servers files and backups hold the config's secrets, and a rule that has git ignore the config does not match them. */
-export async function excludeFromGit(config: string): Promise<void> {
-  const root = repositoryOf(dirname(config));
+/** Sidecars and backups hold a settings file's secrets, and a rule that ignores that file does not match them. */
+export async function excludeFromGit(settingsFile: string): Promise<void> {
+  const root = repositoryRootOf(dirname(settingsFile));
   const folder = root && (await gitFolderOf(root));
   if (!folder || !existsSync(join(folder, 'HEAD'))) return;
   const file = join(folder, 'info', 'exclude');

@@ -1,100 +1,92 @@
-import type { Node } from 'jsonc-parser';
-import { propertiesOf } from './jsonc.ts';
+// `modify` of jsonc-parser cannot move a property: removing one deletes the comments around it, and inserting one
+// reformats its neighbour. Moving a member out and back with this class changes no character.
+import { getNodeValue, type Node } from 'jsonc-parser';
+import { type JsoncDocument, jsoncProperties } from './jsonc.ts';
 
-/** One property as it is written, with the spacing and comments that go where it goes. */
-export interface Member {
+/** One property as it is written, with the spacing and comments that move with it. */
+export interface MemberText {
   name: string;
-  /** From the end of the member before it. */
+  value: unknown;
+  /** The text between the previous member and the key. */
   before: string;
   key: string;
-  /** From the end of the key to the comma. */
+  /** The text from the end of the key to the comma. */
   rest: string;
-  /** A comment after it on the same line. */
+  /** A comment that follows on the same line. */
   after: string;
-}
-
-/** An object's text in pieces. Unlike a reformatting edit, moving them out and back changes no character. */
-export interface Members {
-  list: Member[];
-  hasTrailingComma: boolean;
-  /** From the last member to the closing brace. */
-  tail: string;
-}
-
-export interface Layout {
-  eol: string;
-  /** One level of indentation. */
-  unit: string;
-  /** The indentation of the line on which the object opens. */
-  margin: string;
 }
 
 const UP_TO_COMMA = /^(?:\s|\/\/[^\r\n]*(?=[\r\n])|\/\*(?:[^*]|\*(?!\/))*\*\/)*(?=,)/;
 const SAME_LINE_COMMENT = /^[ \t]*(?:\/\/[^\r\n]*|\/\*(?:[^*\r\n]|\*(?!\/))*\*\/(?=[ \t]*[\r\n]))/;
 
-export function splitMembers(text: string, object: Node): Members {
-  const properties = propertiesOf(object);
-  const close = object.offset + object.length - 1;
-  let position = object.offset + 1;
-  let hasTrailingComma = false;
-  const list = properties.map(({ name, node }, index): Member => {
-    const before = text.slice(position, node.offset);
-    const keyEnd = node.offset + (node.children?.[0]?.length ?? 0);
-    const end = node.offset + node.length;
-    const gap = text.slice(end, properties[index + 1]?.node.offset ?? close);
-    const toComma = UP_TO_COMMA.exec(gap)?.[0];
-    const afterComma = toComma === undefined ? 0 : toComma.length + 1;
-    const after = SAME_LINE_COMMENT.exec(gap.slice(afterComma))?.[0] ?? '';
-    hasTrailingComma = toComma !== undefined;
-    position = end + afterComma + after.length;
-    const rest = text.slice(keyEnd, end) + (toComma ?? '');
-    return { name, before, key: text.slice(node.offset, keyEnd), rest, after };
-  });
-  return { list, hasTrailingComma, tail: text.slice(position, close) };
-}
+/** The text of one object in a JSONC document, split into members. */
+export class ObjectText {
+  readonly members: MemberText[] = [];
+  /** The text between the last member and the closing brace. */
+  readonly tail: string;
+  readonly eol: string;
+  /** One level of indentation. */
+  readonly indent: string;
+  /** A line break, followed by the indentation of the line on which the object opens. */
+  private readonly lineStart: string;
+  private hasTrailingComma = false;
 
-export function joinMembers({ list, hasTrailingComma, tail }: Members, { eol }: Layout): string {
-  const pieces = list.map(({ before, key, rest, after }, index) => {
-    const comma = hasTrailingComma || index < list.length - 1 ? ',' : '';
-    // A comment runs to the end of its line, so what follows must start a new one.
-    const isOpen = after !== '' && !/^[ \t]*[\r\n]/.test(list[index + 1]?.before ?? tail);
-    return before + key + rest + comma + after + (isOpen ? eol : '');
-  });
-  return `{${pieces.join('')}${tail}}`;
-}
+  constructor(private readonly source: { document: JsoncDocument; node: Node }) {
+const { document, node: object } = source;
+    const { text } = document;
+    this.eol = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+    this.indent = /[\r\n]([ \t]+)"/.exec(text)?.[1] ?? '  ';
+    const openingLine = text.slice(text.lastIndexOf(this.eol.slice(-1), object.offset) + 1, object.offset);
+    this.lineStart = this.eol + /^[ \t]*/.exec(openingLine)?.[0];
 
-export function replaceNode(text: string, { offset, length }: Node, replacement: string): string {
-  return text.slice(0, offset) + replacement + text.slice(offset + length);
-}
+    const properties = jsoncProperties(document, object);
+    const close = object.offset + object.length - 1;
+    let position = object.offset + 1;
+    for (const [index, { name, node, value }] of properties.entries()) {
+      const keyEnd = node.offset + (node.children?.[0]?.length ?? 0);
+      const end = node.offset + node.length;
+      const gap = text.slice(end, properties[index + 1]?.node.offset ?? close);
+      const toComma = UP_TO_COMMA.exec(gap)?.[0];
+      const afterComma = toComma === undefined ? 0 : toComma.length + 1;
+      const after = SAME_LINE_COMMENT.exec(gap.slice(afterComma))?.[0] ?? '';
+      const [before, key] = [text.slice(position, node.offset), text.slice(node.offset, keyEnd)];
+      const rest = text.slice(keyEnd, end) + (toComma ?? '');
+      this.members.push({ name, value: getNodeValue(value), before, key, rest, after });
+      this.hasTrailingComma = toComma !== undefined;
+      position = end + afterComma + after.length;
+    }
+    this.tail = text.slice(position, close);
+  }
 
-export function layoutOf(text: string, object: Node): Layout {
-  const eol = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
-  const lineStart = text.lastIndexOf(eol.slice(-1), object.offset) + 1;
-  return {
-    eol,
-    unit: /[\r\n]([ \t]+)"/.exec(text)?.[1] ?? '  ',
-    margin: /^[ \t]*/.exec(text.slice(lineStart, object.offset))?.[0] ?? '',
-  };
-}
+  /** Fits text from another object, which may be nested differently or use other line breaks. */
+  reindent(text: string, from: ObjectText): string {
+    return text.replaceAll(from.lineStart, this.lineStart);
+  }
 
-/** Fits text from one object into another, which may lie deeper or end its lines differently. */
-export function shiftText(text: string, from: Layout, to: Layout): string {
-  return text.replaceAll(from.eol + from.margin, to.eol + to.margin);
-}
+  /** Fits a member of another object into this one, under a new name if one is given. */
+  adopt(member: MemberText, from: ObjectText, name = member.name): MemberText {
+    const key = name === member.name ? member.key : JSON.stringify(name);
+    return { ...member, name, key, before: this.reindent(member.before, from), rest: this.reindent(member.rest, from) };
+  }
 
-export function shift(member: Member, from: Layout, to: Layout): Member {
-  return { ...member, before: shiftText(member.before, from, to), rest: shiftText(member.rest, from, to) };
-}
+  /** Makes a new member, which is on lines of its own if `neighbour` is. */
+  createMember(name: string, value: unknown, neighbour: MemberText): MemberText {
+    const margin = /[\r\n]([ \t]*)[^\r\n]*$/.exec(neighbour.before)?.[1];
+    const before = margin === undefined ? '' : this.eol + margin;
+    const json = before ? ` ${JSON.stringify(value, null, this.indent)}` : JSON.stringify(value);
+    return { name, value, before, key: JSON.stringify(name), rest: `:${json.replaceAll('\n', before)}`, after: '' };
+  }
 
-export function renamed(member: Member, name: string): Member {
-  return name === member.name ? member : { ...member, name, key: JSON.stringify(name) };
-}
-
-/** A new member, on lines of its own if its neighbour is. */
-export function newMember(name: string, value: unknown, neighbour: Member, { eol, unit }: Layout): Member {
-  const indent = /[\r\n]([ \t]*)[^\r\n]*$/.exec(neighbour.before)?.[1];
-  const key = JSON.stringify(name);
-  if (indent === undefined) return { name, before: '', key, rest: `:${JSON.stringify(value)}`, after: '' };
-  const rest = `: ${JSON.stringify(value, null, unit).replaceAll('\n', eol + indent)}`;
-  return { name, before: eol + indent, key, rest, after: '' };
+  /** Returns the text of the whole document, with these members in the object. */
+  withMembers(members: MemberText[], tail = this.tail): string {
+    const pieces = members.map(({ before, key, rest, after }, index) => {
+      const comma = this.hasTrailingComma || index < members.length - 1 ? ',' : '';
+      // A comment runs to the end of its line, so what follows must start a new one.
+      const needsBreak = after !== '' && !/^[ \t]*[\r\n]/.test(members[index + 1]?.before ?? tail);
+      return before + key + rest + comma + after + (needsBreak ? this.eol : '');
+    });
+    const { text } = this.source.document;
+const { offset, length } = this.source.node;
+    return `${text.slice(0, offset)}{${pieces.join('')}${tail}}${text.slice(offset + length)}`;
+  }
 }

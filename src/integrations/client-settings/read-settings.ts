@@ -1,39 +1,33 @@
 import { existsSync } from 'node:fs';
 import { getNodeValue } from 'jsonc-parser';
 import { isRecord, MantletError } from '../../util/index.ts';
-import { readConfigText, treeOf } from './jsonc.ts';
+import { parseTolerantly, readSettingsText } from './jsonc.ts';
 
-/** A client's own settings, which Mantlet reads and never writes. */
-export interface Settings {
+/** Settings of a client that Mantlet only reads. */
+export interface ClientSettings {
   /** The file, or whatever else a message should name. */
   source: string;
   values: Record<string, unknown>;
 }
 
-/** As much as can be made out: a denial still counts in a file that has a slip elsewhere. */
+export const recordOrEmpty = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
+export const listOrEmpty = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+/** Reads as much as it can, so that a denial still counts in a file with a syntax error elsewhere. */
 export function parseLeniently(text: string): unknown {
-  const root = treeOf('', text);
+  const root = parseTolerantly('', text);
   return root && getNodeValue(root);
 }
 
-/** Undefined for a file that is missing, or that its client could not read either. */
+/** Returns undefined for a file that is missing, or that its client could not read either. */
 export async function readLeniently(file: string): Promise<unknown> {
   try {
-    return existsSync(file) ? parseLeniently(await readConfigText(file)) : undefined;
+    return existsSync(file) ? parseLeniently(await readSettingsText(file)) : undefined;
   } catch (error) {
-    if (error instanceof MantletError) return undefined;
-    throw error;
+    if (!(error instanceof MantletError)) throw error;
   }
 }
 
-export function recordOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
-}
-
-export function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export async function readSettings(file: string): Promise<Settings> {
-  return { source: file, values: recordOf(await readLeniently(file)) };
+export async function readClientSettings(file: string): Promise<ClientSettings> {
+  return { source: file, values: recordOrEmpty(await readLeniently(file)) };
 }

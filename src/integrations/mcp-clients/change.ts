@@ -1,21 +1,16 @@
-import { existsSync } from 'node:fs';
-import { readFile, rm, stat } from 'node:fs/promises';
 import { getNodePath } from 'jsonc-parser';
-import { replaceFile, WriteError } from '../../util/files/index.ts';
-import { MantletError, messageOf } from '../../util/index.ts';
-import { backUp, encodeLike } from '../client-settings/edit-settings.ts';
-import { excludeFromGit } from '../client-settings/git-exclude.ts';
-import { parseJsonc } from '../client-settings/jsonc.ts';
-import { maskedDiff } from '../client-settings/masked-diff.ts';
-import type { Client, Scope } from './locations.ts';
-import type { Survey } from './client-config.ts';
-import type { Obstacle } from './client-rules/client-rules.ts';
+import { canonicalJson } from '../../util/index.ts';
+import { editSettings, type MemberText, type ObjectText, type SettingsEdit } from '../client-settings/index.ts';
+import type { ClientConfig } from './client-config.ts';
+import type { ConfigScope, McpClient } from './locations.ts';
+import type { ProxyCommand } from './proxy-command.ts';
+import type { MoveBlocker } from './server-entry.ts';
 
 /** What `mcp install` or `mcp uninstall` did, or would do. */
-export interface Change {
+export interface ConfigChange {
   version: 1;
-  client: Client;
-  scope?: Scope;
+  client: McpClient;
+  scope?: ConfigScope;
   /** The client's config. */
   file?: string;
   serversFile?: string;
@@ -27,71 +22,39 @@ export interface Change {
   moved: string[];
   /** The servers that are behind this proxy afterwards. */
   guarded: string[];
-  left: ({ name: string } & Obstacle)[];
-  /** Of the config, with secrets masked. */
+  left: ({ name: string } & MoveBlocker)[];
+  /** The diff of the config, with secrets masked. */
   diff: string;
   backup?: string;
   notes: string[];
 }
 
-export interface Edit {
-  /** The config's new text. */
-  text: string;
-  serversFile: string;
-  /** The servers file's new text; `null` removes it, and nothing leaves it alone. */
-  serversText?: string | null;
-  /** The proxy's own command and arguments, which the diff need not mask. */
-  shown: string[];
-  dryRun: boolean;
+export function unusedName(name: string, taken: readonly { name: string }[]): string {
+  let candidate = name;
+  for (let count = 2; taken.some((other) => other.name === candidate); count++) candidate = `${name}-${count}`;
+  return candidate;
 }
 
-/** The order is such that a crash at any point leaves every server in at least one file. */
-async function write({ document }: Survey, { text, serversFile, serversText }: Edit): Promise<string> {
-  const { file } = document;
-  const owner = await stat(file);
-  const putServers = (content: string | Buffer) =>
-    replaceFile(serversFile, [content], { mode: 0o600, owner });
-  const earlier = existsSync(serversFile) ? await readFile(serversFile) : undefined;
-  await excludeFromGit(file);
-  const backup = await backUp(file);
-  let hasPutServers = false;
-  try {
-    if (serversText) {
-      await putServers(serversText);
-      hasPutServers = true;
-    }
-    // Encoded last, so that what a running client has just written is noticed and not overwritten.
-    await replaceFile(file, [await encodeLike(document, text)], { owner });
-  } catch (error) {
-    await rm(backup);
-    if (hasPutServers) await (earlier ? putServers(earlier) : rm(serversFile));
-    throw error;
+/** Fits servers into another list. An exact duplicate of one that is `present` is dropped, and a namesake is renamed. */
+export function moveServers(servers: MemberText[], from: ObjectText, to: ObjectText, present = to.members) {
+  const added: MemberText[] = [];
+  const notes: string[] = [];
+  for (const server of servers) {
+    const namesake = present.find(({ name }) => name === server.name);
+    if (namesake && canonicalJson(namesake.value) === canonicalJson(server.value)) continue;
+    const name = namesake && unusedName(server.name, [...present, ...servers, ...added]);
+    if (name) notes.push(`Two different servers were named "${server.name}", so the one that moved is now "${name}".`);
+    added.push(to.adopt(server, from, name));
   }
-  if (serversText === null) await rm(serversFile);
-  return backup;
+  return { added, notes };
 }
 
-export async function applyEdit(survey: Survey, edit: Edit) {
-  const { site, document, node } = survey;
-  const { text, serversFile, serversText, shown, dryRun } = edit;
-  const { client, scope, file } = site;
-  const changed = text !== document.text;
-  const diff = maskedDiff(document.text, text, { file, serversPath: getNodePath(node), shown });
-  const change = { version: 1, client, scope, file, serversFile, changed, dryRun, diff } as const;
-  if (!changed) return change;
-  // Neither a slip of ours nor an encoding that cannot be kept may come to light halfway.
-  parseJsonc(file, text);
-  if (serversText) parseJsonc(serversFile, serversText);
-  await encodeLike(document, text);
-  if (dryRun) return change;
-  try {
-    return { ...change, backup: await write(survey, edit) };
-  } catch (error) {
-    const cause = error instanceof WriteError ? error.cause : error;
-    if (cause instanceof MantletError) throw cause;
-    throw new MantletError(`${file}: could not be changed (${messageOf(cause)}).`, {
-      hint: 'Quit the client, and check that you may write to this file and its folder.',
-      cause,
-    });
-  }
+/** Edits a config, and returns the fields of the change that `install` and `uninstall` have in common. */
+export async function editConfig(config: ClientConfig, proxy: ProxyCommand, edit: Omit<SettingsEdit, 'masking'>) {
+  const { client, scope, file, document, node } = config;
+  const { command, args } = proxy.commandLine;
+  const listPath = getNodePath(node);
+  const fieldAt = (path: unknown[]) => listPath.every((key, at) => path[at] === key) && path[listPath.length + 1];
+  const result = await editSettings(document, { ...edit, masking: { fieldAt, publicValues: [command, ...args] } });
+  return { version: 1, client, scope, file, dryRun: edit.dryRun, ...result } as const;
 }

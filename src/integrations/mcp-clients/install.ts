@@ -1,166 +1,161 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
-import { getNodeValue } from 'jsonc-parser';
+import { basename, resolve } from 'node:path';
+import { findConfig, loadPolicy } from '../../config/index.ts';
+import { type Environment, homeOf, packageFile } from '../../util/files/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
-import { applyEdit, type Change } from './change.ts';
-import { backUp } from '../client-settings/edit-settings.ts';
+import { backUp, ObjectText } from '../client-settings/index.ts';
+import { type ConfigChange, editConfig, moveServers, unusedName } from './change.ts';
+import { type ClientConfig, readClientConfig } from './client-config.ts';
+import { CLIENT_NAMES, chosenLocations, configLocations, type LocationOptions, type McpClient, proxyEntryName, serversFileOf, setupCommand } from './locations.ts';
+import { checkMove, readClientRules } from './move-blockers.ts';
+import { type CommandLine, ProxyCommand } from './proxy-command.ts';
 import { installNotes } from './install-notes.ts';
-import {
-  joinMembers,
-  layoutOf,
-  type Member,
-  newMember,
-  replaceNode,
-  shift,
-  splitMembers,
-} from '../client-settings/object-text.ts';
-import { admit, freeName } from './merge.ts';
-import { obstacleTo } from './move-blockers.ts';
-import { flagOf } from './proxy-command.ts';
-import { type ProxyOptions, proxyFor, wordsOf } from './proxy-entry.ts';
-import {
-  CLIENT_NAMES,
-  type Client,
-  chosenSites,
-  entryNameOf,
-  type SiteChoice,
-  serversFileOf,
-} from './locations.ts';
-import { otherScopes, readServersFile, type Survey, surveyOf } from './client-config.ts';
-import { switchesOf } from './client-rules/read-client-rules.ts';
+import { parseServersFile, readInstalledServers, type ServerList } from './server-list.ts';
 
-export interface InstallOptions extends SiteChoice, ProxyOptions {
+export interface InstallOptions extends LocationOptions {
+  /** The proxy's policy, state folder and mode. */
+  config?: string;
+  home?: string;
+  mode?: string;
   remote?: boolean;
   dryRun?: boolean;
 }
 
-const OWN_PROXY = {
+const HAS_OWN_PROXY = {
   problem: 'it has a Mantlet proxy of its own, which shares no provenance with this one',
   fix: "To share it, replace that entry with the server's own command and install again.",
 };
 
-async function narrowestWithServers(client: Client, options: InstallOptions): Promise<Survey> {
-  const sites = chosenSites(client, options, options.environment);
-  for (const site of sites) {
-    const survey = await surveyOf(site);
-    if (survey) return survey;
+async function narrowestConfig(client: McpClient, options: InstallOptions): Promise<ClientConfig> {
+  const locations = chosenLocations(client, options);
+  for (const location of locations) {
+    const config = await readClientConfig(location);
+    if (config) return config;
   }
-  const files = distinct(sites.map(({ file }) => file));
+  const files = distinct(locations.map(({ file }) => file));
   throw new MantletError(`Found no MCP server of ${CLIENT_NAMES[client]} in ${files.join(' or ')}.`, {
     hint: 'Add one there first, run this in the project, or name the config with --file.',
   });
 }
 
-async function sortServers(
-  { site, document, servers, installed }: Survey,
-  start: { command: string; args: string[] },
-  { environment, remote }: InstallOptions,
-) {
-  const switches = await switchesOf(site, environment);
-  const options = { site, document, environment, remote, switches };
-  const whyEntryIsOff = switches.whyOff(installed?.name ?? entryNameOf(site), start);
-  const entryIsOff = whyEntryIsOff && {
-    problem: `the client would not start the proxy: ${whyEntryIsOff}`,
+/** Reads the client's other configs that apply in the working folder. One that cannot be read gets a note. */
+async function otherConfigs(own: ClientConfig, environment: Environment) {
+  const configs: ClientConfig[] = [];
+  const notes: string[] = [];
+  for (const location of own.isCustomFile ? [] : configLocations(own.client, environment)) {
+    if (location.file === own.file && location.project === own.project) continue;
+    const config = await readClientConfig(location).catch((error) => {
+      if (!(error instanceof MantletError)) throw error;
+      notes.push(`Could not look at the ${location.scope} scope: ${error.shortMessage}`);
+    });
+    if (config) configs.push(config);
+  }
+  return { configs, notes };
+}
+
+/**
+ * Builds the command that the client will start. Every path is absolute, since a client has its own PATH and working
+ * folder. An existing command keeps whatever still works and is not overridden by a flag.
+ */
+async function buildProxyCommand(
+  serversFile: string,
+  existing: ProxyCommand | undefined,
+  others: ClientConfig[],
+  { config, home, mode, environment }: InstallOptions,
+): Promise<ProxyCommand> {
+  const proxy =
+    existing?.missingPaths.length === 0 && !existing.isInNpxCache
+      ? existing
+      : new ProxyCommand(process.execPath, [packageFile('dist', 'cli.mjs')], existing?.flags ?? ['--ignore-folder']);
+  // Proxies share what their agent has read only if they have the same state folder.
+  const sharedHome = others.map(({ installed }) => installed?.proxy.flag('--home')).find(Boolean);
+  const defaultHome = (!environment.MANTLET_HOME && sharedHome) || homeOf(environment);
+  const paths = {
+    '--servers': serversFile,
+    '--home': home ?? (existing ? undefined : defaultHome),
+    '--config': config ?? (existing ? undefined : findConfig()),
+  };
+  for (const [flag, path] of Object.entries(paths)) proxy.setFlag(flag, path && resolve(path));
+  proxy.setFlag('--mode', mode);
+
+  const policy = proxy.flag('--config');
+  if (policy === undefined) return proxy;
+  if (!existsSync(policy))
+    throw new MantletError(`${policy}: the policy does not exist.`, { hint: 'Name the right one with --config.' });
+  await loadPolicy(policy);
+  return proxy;
+}
+
+/** Decides which servers move behind the proxy, and why the others stay. */
+async function chooseServers(config: ClientConfig, start: CommandLine, { environment, remote }: InstallOptions) {
+  const { client, scope, servers, installed } = config;
+  const rules = await readClientRules(config, environment);
+  const proxyRefusal = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), { ...start });
+  const proxyBlocker = proxyRefusal && {
+    problem: `the client would not start the proxy: ${proxyRefusal}`,
     fix: `Have it allow this command, and install again: ${JSON.stringify([start.command, ...start.args])}`,
   };
   const moved: string[] = [];
-  const left: Change['left'] = [];
+  const left: ConfigChange['left'] = [];
   const notes: string[] = [];
   for (const server of servers.filter(({ name }) => name !== installed?.name)) {
-    const { obstacle = entryIsOff, unset } = server.proxy
-      ? { obstacle: OWN_PROXY }
-      : await obstacleTo(server, server.entry, options);
-    if (obstacle) left.push({ name: server.name, ...obstacle });
+    const { blocker = proxyBlocker, unset } = server.proxy
+      ? { blocker: HAS_OWN_PROXY }
+      : await checkMove(server, { config, environment, rules, remote });
+    if (blocker) left.push({ name: server.name, ...blocker });
     else moved.push(server.name);
-    if (unset && !obstacle) {
-      notes.push(
-        `${unset.shortMessage} The proxy leaves this server out unless the client has that variable.`,
-      );
-    }
+    if (unset && !blocker)
+      notes.push(`${unset.shortMessage} The proxy leaves this server out unless the client has that variable.`);
   }
   return { moved, left, notes };
 }
 
-/** The servers file with `moving` in it. A new one records the order in which uninstall puts them back. */
-async function serversFileWith(moving: Member[], { document, node, servers, installed }: Survey) {
-  const from = layoutOf(document.text, node);
-  if (!installed) {
-    const { eol, unit } = from;
-    const to = { eol, unit, margin: unit };
-    const list = moving.map((member) => shift(member, from, to));
-    const keys = [
-      '"version": 1',
-      `"order": ${JSON.stringify(servers.map(({ name }) => name))}`,
-      `"mcpServers": ${joinMembers({ list, hasTrailingComma: false, tail: eol + unit }, to)}`,
-    ];
-    const text = `{${keys.map((key) => eol + unit + key).join(',')}${eol}}${eol}`;
-    return { text, guarded: list.map(({ name }) => name), notes: [] };
-  }
-  const present = await readServersFile(installed.serversFile);
-  const to = layoutOf(present.document.text, present.node);
-  const members = splitMembers(present.document.text, present.node);
-  const { admitted, notes } = admit(moving, members.list);
-  const list = [...members.list, ...admitted.map((member) => shift(member, from, to))];
-  const text = replaceNode(present.document.text, present.node, joinMembers({ ...members, list }, to));
-  return { text: admitted.length > 0 ? text : undefined, guarded: list.map(({ name }) => name), notes };
+/** An empty servers file in the style of the config. It records the order in which `uninstall` restores the servers. */
+function newServersFile(file: string, { members, eol, indent }: ObjectText): ServerList {
+  const order = JSON.stringify(members.map(({ name }) => name));
+  const lines = ['"version": 1,', `"order": ${order},`, '"mcpServers": {', '}'];
+  return parseServersFile(file, ['{', ...lines.map((line) => indent + line), '}', ''].join(eol));
 }
 
-/** The config with `moved` taken out and the proxy's entry in the place of the first. */
-function configWith(start: { command: string; args: string[] }, moved: string[], survey: Survey) {
-  const { site, document, node, installed } = survey;
-  const layout = layoutOf(document.text, node);
-  const members = splitMembers(document.text, node);
-  const entry = installed?.name ?? freeName(entryNameOf(site), members.list);
-  const list = members.list.flatMap((member): Member[] => {
-    if (member.name === installed?.name) {
-      const { command, args } = installed.entry;
-      if (JSON.stringify({ command, args }) === JSON.stringify(start)) return [member];
-      const { rest } = newMember(entry, { ...getNodeValue(installed.value), ...start }, member, layout);
-      return [{ ...member, rest }];
-    }
-    if (!installed && member.name === moved[0]) return [newMember(entry, start, member, layout)];
-    return moved.includes(member.name) ? [] : [member];
+/** Returns the config's text without the `moved` servers. A new entry for the proxy takes the place of the first. */
+function configWithProxy(list: ObjectText, name: string, start: CommandLine, moved: string[], config: ClientConfig): string {
+  const { installed } = config;
+  const members = list.members.flatMap((member) => {
+    if (!installed && member.name === moved[0]) return list.createMember(name, start, member);
+    if (member.name !== installed?.name) return moved.includes(member.name) ? [] : member;
+    const { command, args } = installed.entry;
+    if (JSON.stringify({ command, args }) === JSON.stringify(start)) return member;
+    return { ...member, rest: list.createMember(name, { ...(member.value as object), ...start }, member).rest };
   });
-  return {
-    entry,
-    text: replaceNode(document.text, node, joinMembers({ ...members, list }, layout)),
-    moving: members.list.filter(({ name }) => moved.includes(name)),
-  };
+  return list.withMembers(members);
 }
 
-/** Moves a client's servers into one file, and leaves one entry that starts the proxy on it. */
-export async function install(client: Client, options: InstallOptions): Promise<Change> {
+/** Moves a client's servers into one file, and leaves one entry that starts the proxy on that file. */
+export async function installProxy(client: McpClient, options: InstallOptions): Promise<ConfigChange> {
   const { dryRun = false } = options;
-  const survey = await narrowestWithServers(client, options);
-  const { site, installed } = survey;
-  const serversFile = installed?.serversFile ?? serversFileOf(site);
-  const others = await otherScopes(site, options.environment);
-  // Proxies share what their agent has read only if they have one state folder.
-  const sharedHome = others
-    .map(({ survey }) => survey?.installed && flagOf(survey.installed.proxy, '--home'))
-    .find(Boolean);
-  const home = options.home ?? (installed || options.environment.MANTLET_HOME ? undefined : sharedHome);
-  const proxy = await proxyFor(serversFile, installed?.proxy, { ...options, home });
-  const start = wordsOf(proxy);
-  const { moved, left, notes } = await sortServers(survey, start, options);
-  const { entry, text, moving } = configWith(start, moved, survey);
-  const servers = await serversFileWith(moving, survey);
+  const config = await narrowestConfig(client, options);
+  const { installed } = config;
+  const serversFile = installed?.serversFile ?? serversFileOf(config);
+  const others = await otherConfigs(config, options.environment);
+  const proxy = await buildProxyCommand(serversFile, installed?.proxy, others.configs, options);
+  const { moved, left, notes } = await chooseServers(config, proxy.commandLine, options);
 
-  // With no entry to start them, its servers were not running, and must not come back unasked.
-  if (!installed && moved.length > 0 && existsSync(serversFile) && !dryRun) {
-    notes.push(
-      `An earlier ${basename(serversFile)} was not in use. It is kept as ${await backUp(serversFile)}.`,
-    );
-  }
-  const shown = [start.command, ...start.args];
-  const change = await applyEdit(survey, { text, serversFile, serversText: servers.text, shown, dryRun });
-  const general = installNotes({ site, proxy, entry, moved, others });
-  return {
-    ...change,
-    ...(installed || moved.length > 0 ? { entry } : { serversFile: undefined }),
-    moved,
-    guarded: servers.guarded,
-    left,
-    notes: [...notes, ...servers.notes, ...general],
-  };
+  const source = new ObjectText(config);
+  const target = new ObjectText(installed ? await readInstalledServers(serversFile) : newServersFile(serversFile, source));
+  const moving = source.members.filter(({ name }) => moved.includes(name));
+  const { added, notes: renamings } = moveServers(moving, source, target);
+  const guarded = [...target.members, ...added];
+  const entry = installed?.name ?? unusedName(proxyEntryName(client, config.scope), source.members);
+
+  // No entry started the servers in such a file, so they must not come back unasked.
+  if (!installed && moved.length > 0 && existsSync(serversFile) && !dryRun)
+    notes.push(`An earlier ${basename(serversFile)} was not in use. It is kept as ${await backUp(serversFile)}.`);
+  const change = await editConfig(config, proxy, {
+    text: configWithProxy(source, entry, proxy.commandLine, moved, config),
+    sidecar: added.length > 0 ? { file: serversFile, text: target.withMembers(guarded) } : undefined,
+    dryRun,
+  });
+  notes.push(...renamings, ...others.notes, ...installNotes(config, proxy, others.configs, entry, moved[0]));
+  const names = (installed || moved.length > 0) && { serversFile, entry };
+  return { ...change, ...names, moved, guarded: guarded.map(({ name }) => name), left, notes };
 }

@@ -1,47 +1,39 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { repositoryRootOf, SIDECAR_SUFFIX } from '../client-settings/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
 
-export const CLIENTS = ['claude-desktop', 'claude-code', 'cursor'] as const;
-export type Client = (typeof CLIENTS)[number];
-export type Scope = 'local' | 'project' | 'user';
+export const CLIENT_NAMES = { 'claude-desktop': 'Claude Desktop', 'claude-code': 'Claude Code', cursor: 'Cursor' };
+export type McpClient = keyof typeof CLIENT_NAMES;
+export const MCP_CLIENTS = Object.keys(CLIENT_NAMES) as McpClient[];
+export type ConfigScope = 'local' | 'project' | 'user';
 
-export const CLIENT_NAMES: Record<Client, string> = {
-  'claude-desktop': 'Claude Desktop',
-  'claude-code': 'Claude Code',
-  cursor: 'Cursor',
-};
-
-/** One place where a client keeps servers. */
-export interface Site {
-  client: Client;
-  scope: Scope;
+/** One place where a client keeps its list of servers. */
+export interface ConfigLocation {
+  client: McpClient;
+  scope: ConfigScope;
   file: string;
-  /** The keys that lead to the object that has `mcpServers`. */
-  parent: string[];
-  /** Set when the user named the file, and so must name it again. */
-  isNamed?: boolean;
+  /** For Claude Code's local scope, the key under `projects` whose object has the servers. */
+  project?: string;
+  /** Set if the user named the file with `--file`, and so must name it in later commands. */
+  isCustomFile?: boolean;
 }
 
-export const SERVERS_SUFFIX = '.mantlet.json';
-
-/** The root of the git repository that a folder is in. */
-export function repositoryOf(start: string): string | undefined {
-  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, '.git'))) return folder;
-  }
-  return undefined;
+export interface LocationOptions {
+  scope?: ConfigScope;
+  file?: string;
+  environment: Environment;
 }
 
-/** The working folder, then the root of its repository, under which Claude Code files a project. */
+/** The working folder, then the root of its repository, which Claude Code uses as a project's key. */
 export function projectFolders(): string[] {
   const start = process.cwd();
-  return distinct([start, repositoryOf(start) ?? start]);
+  return distinct([start, repositoryRootOf(start) ?? start]);
 }
 
-/** Claude Code writes a Windows path with either slash. */
+/** Claude Code writes a Windows path with either kind of slash. */
 export function projectKeys(): string[] {
   return distinct(projectFolders().flatMap((folder) => [folder.replaceAll(sep, '/'), folder]));
 }
@@ -69,60 +61,47 @@ function claudeDesktopFile(environment: Environment): string {
   return packaged ?? inside(applicationFolder(environment));
 }
 
-/** Every place that a client reads when it is started in the working folder, narrowest first. */
-export function sitesOf(client: Client, environment: Environment): Site[] {
-  const site = (scope: Scope, file: string, parent: string[] = []): Site => ({ client, scope, file, parent });
-  if (client === 'claude-desktop') return [site('user', claudeDesktopFile(environment))];
+/** Lists the configs that a client reads when it is started in the working folder, narrowest scope first. */
+export function configLocations(client: McpClient, environment: Environment): ConfigLocation[] {
+  if (client === 'claude-desktop') return [{ client, scope: 'user', file: claudeDesktopFile(environment) }];
   const isCursor = client === 'cursor';
-  const userFile = isCursor ? join(homedir(), '.cursor', 'mcp.json') : claudeCodeFile(environment);
+  const fileName = isCursor ? join('.cursor', 'mcp.json') : '.mcp.json';
+  const userFile = isCursor ? join(homedir(), fileName) : claudeCodeFile(environment);
+  const projectFiles = projectFolders().map((folder) => join(folder, fileName));
   return [
-    ...(isCursor ? [] : projectKeys().map((key) => site('local', userFile, ['projects', key]))),
-    ...projectFolders()
-      .map((folder) =>
-        site('project', isCursor ? join(folder, '.cursor', 'mcp.json') : join(folder, '.mcp.json')),
-      )
-      .filter(({ file }) => file !== userFile),
-    site('user', userFile),
+    ...(isCursor ? [] : projectKeys()).map((project) => ({ client, scope: 'local', file: userFile, project }) as const),
+    ...projectFiles.filter((file) => file !== userFile).map((file) => ({ client, scope: 'project', file }) as const),
+    { client, scope: 'user', file: userFile },
   ];
 }
 
-export interface SiteChoice {
-  scope?: Scope;
-  file?: string;
-}
-
-/** The sites that `--scope` and `--file` leave to choose from. */
-export function chosenSites(client: Client, { scope, file }: SiteChoice, environment: Environment): Site[] {
-  const inScope = sitesOf(client, environment).filter((site) => scope === undefined || site.scope === scope);
-  if (inScope.length === 0) {
-    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, {
-      hint: 'Leave out --scope.',
-    });
-  }
+/** Narrows a client's locations by `--scope` and `--file`. */
+export function chosenLocations(client: McpClient, { scope, file, environment }: LocationOptions): ConfigLocation[] {
+  const inScope = configLocations(client, environment).filter((location) => !scope || location.scope === scope);
+  if (inScope.length === 0)
+    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, { hint: 'Leave out --scope.' });
   if (file === undefined) return inScope;
-  const path = resolve(file);
-  const known = inScope.filter((site) => site.file === path);
+  const known = inScope.filter((location) => location.file === resolve(file));
   if (known.length > 0) return known;
-  return inScope.map((site) => ({ ...site, file: path, isNamed: true }));
+  return inScope.map((location) => ({ ...location, file: resolve(file), isCustomFile: true }));
 }
 
-/** Each project has its own, since all local scopes share one config. */
-export function serversFileOf({ file, parent: [, project] }: Site): string {
+/** The local scopes of all projects share one config, so their servers files are named after the project too. */
+export function serversFileOf({ file, project }: ConfigLocation): string {
   const stem = join(dirname(file), basename(file).replace(/\.jsonc?$/i, ''));
-  if (project === undefined) return stem + SERVERS_SUFFIX;
-  const digest = sha256(project).slice(0, 8);
-  return `${stem}.${basename(project)
-    .replace(/[^\w-]/g, '_')
-    .slice(0, 40)}-${digest}${SERVERS_SUFFIX}`;
+  if (project === undefined) return stem + SIDECAR_SUFFIX;
+  const name = basename(project).replace(/[^\w-]/g, '_');
+  return `${stem}.${name.slice(0, 40)}-${sha256(project).slice(0, 8)}${SIDECAR_SUFFIX}`;
 }
 
-/** A narrower scope hides a wider one's entry of the same name, and would hide its servers with it. */
-export function entryNameOf({ client, scope }: Pick<Site, 'client' | 'scope'>): string {
+/** Each scope's entry has its own name, because a narrower scope hides a wider one's entry of the same name. */
+export function proxyEntryName(client: McpClient, scope: ConfigScope): string {
   return scope === 'project' || client === 'claude-desktop' ? 'mantlet' : `mantlet-${scope}`;
 }
 
-/** The words after `mantlet mcp install` that choose this site. */
-export function wordsFor({ client, scope, file, isNamed }: Site): string {
-  const scoped = client === 'claude-desktop' ? client : `${client} --scope ${scope}`;
-  return isNamed ? `${scoped} --file "${file}"` : scoped;
+/** Returns the command that installs the proxy in this location, or uninstalls it. */
+export function setupCommand(action: 'install' | 'uninstall', location: ConfigLocation): string {
+  const scope = location.client === 'claude-desktop' ? '' : ` --scope ${location.scope}`;
+  const file = location.isCustomFile ? ` --file "${location.file}"` : '';
+  return `mantlet mcp ${action} ${location.client}${scope}${file}`;
 }

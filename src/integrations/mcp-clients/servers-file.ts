@@ -1,106 +1,70 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Node } from 'jsonc-parser';
+import { getNodeValue } from 'jsonc-parser';
 import { type Environment, repeatDoubt, warn } from '../../util/files/index.ts';
-import { MantletError, sameName } from '../../util/index.ts';
-import {
-  type Jsonc,
-  type Property,
-  placeOf,
-  propertiesOf,
-  readJsonc,
-  serversNode,
-} from '../client-settings/jsonc.ts';
-import { flagOf, proxyCommandOf } from './proxy-command.ts';
-import { isDisabled, resolveEntry, type StartableEntry, servedEntry } from './server-entry.ts';
-import { switchesAtStart } from './client-rules/read-client-rules.ts';
-
-/** A server to start, or one that is left out so that the others can work. */
-export type ServerEntry =
-  | (StartableEntry & { isToolDenied?(tool: string): boolean })
-  | { kind: 'unusable'; name: string; problem: string; error: MantletError };
+import { MantletError } from '../../util/index.ts';
+import { fileAndLine, type JsoncProperty, jsoncProperties, readSettingsText } from '../client-settings/index.ts';
+import type { ProxiedServer } from '../mcp/index.ts';
+import { claudeCodeRulesAtStart } from './client-rules/claude-code.ts';
+import { ProxyCommand } from './proxy-command.ts';
+import { isEntryDisabled, parseServerEntry, resolveServerEntry } from './server-entry.ts';
+import { parseServersFile, type ServerList } from './server-list.ts';
 
 export class SwitchedOffError extends MantletError {}
 
-function startsProxyOn(file: string, entry: StartableEntry): boolean {
-  if (entry.kind !== 'stdio') return false;
-  const proxy = proxyCommandOf(entry);
-  const servers = proxy && flagOf(proxy, '--servers');
+function startsProxyOn(file: string, server: ProxiedServer): boolean {
+  if (server.kind !== 'stdio') return false;
+  const named = ProxyCommand.parse(server)?.flag('--servers');
   try {
-    return servers !== undefined && realpathSync(resolve(entry.cwd ?? '', servers)) === realpathSync(file);
+    return named !== undefined && realpathSync(resolve(server.cwd ?? '', named)) === realpathSync(file);
   } catch {
     return false;
   }
 }
 
-/** This file is the proxy's own, so its keys need not be spelt as a client wants them. */
-function withKeysRespelt(document: Jsonc): Jsonc {
-  for (const { name, node } of propertiesOf(document.root)) {
-    const meant = ['mcpServers', 'servers'].find((key) => sameName(key, name));
-    if (meant) Object.assign(node.children?.[0] ?? {}, { value: meant });
-  }
-  return document;
-}
-
-function warnOfRepeats(document: Jsonc, object: Node): void {
+function warnOfDuplicateKeys({ document, value }: JsoncProperty): void {
   const seen = new Set<string>();
-  for (const { name, node, value } of propertiesOf(object)) {
-    if (seen.has(name)) warn(placeOf(document, node), repeatDoubt(name));
-    seen.add(name);
-    warnOfRepeats(document, value);
+  for (const field of jsoncProperties(document, value)) {
+    if (seen.has(field.name)) warn(fileAndLine(document, field.node), repeatDoubt(field.name));
+    seen.add(field.name);
+    warnOfDuplicateKeys(field);
   }
 }
 
-async function startable(
-  document: Jsonc,
-  server: Property,
-  environment: Environment,
-): Promise<StartableEntry> {
-  const entry = await resolveEntry(document, server, environment);
-  if (!startsProxyOn(document.file, entry)) return entry;
-  throw new MantletError(
-    `${placeOf(document, server.node)}: server "${server.name}" starts the proxy on this same file, which would never end.`,
-    {
-      hint: "Keep the guarded servers in a file of their own, and the proxy's entry in the client's config.",
-    },
-  );
-}
-
-/** The servers of an `mcpServers` file that are not disabled, in order, with their variables expanded. */
-export async function readEntries(file: string, environment: Environment): Promise<ServerEntry[]> {
-  const document = await readJsonc(file);
-  const node = serversNode(document) ?? serversNode(withKeysRespelt(document));
-  if (!node) {
-    throw new MantletError(`${file}:1: there is no "mcpServers" key.`, {
-      hint: 'Expected {"mcpServers": {"NAME": {"command": "…", "args": ["…"]}}}.',
-    });
-  }
-  const switches = await switchesAtStart(file, environment);
-  const entries: ServerEntry[] = [];
-  for (const server of propertiesOf(node)) {
-    warnOfRepeats(document, server.value);
+/** Resolves the servers that are not disabled, in order. One that cannot start is returned as `unusable`. */
+export async function resolveServers({ document, node }: ServerList, environment: Environment): Promise<ProxiedServer[]> {
+  const rules = await claudeCodeRulesAtStart(document.file, environment);
+  const servers: ProxiedServer[] = [];
+  for (const property of jsoncProperties(document, node)) {
+    const { name } = property;
+    warnOfDuplicateKeys(property);
     try {
-      if (isDisabled(document, server)) continue;
-      const { name } = server;
-      const whyOff = switches?.whyOff(name, servedEntry(document, server));
-      if (whyOff) throw new SwitchedOffError(`Claude Code has switched "${name}" off: ${whyOff}.`);
-      const entry = await startable(document, server, environment);
-      entries.push(
-        switches ? { ...entry, isToolDenied: (tool) => switches.isToolDenied(name, tool) } : entry,
-      );
+      // The rest of a disabled entry need not be valid.
+      if (isEntryDisabled(getNodeValue(property.value) ?? {})) continue;
+      const entry = parseServerEntry(property);
+      if (isEntryDisabled(entry)) continue;
+      const reason = rules?.whyDisabled(name, entry);
+      if (reason) throw new SwitchedOffError(`Claude Code has switched "${name}" off: ${reason}.`);
+      const server = await resolveServerEntry(property, environment);
+      if (startsProxyOn(document.file, server)) {
+        const problem = `server "${name}" starts the proxy on this same file, which would never end.`;
+        const hint = "Keep the guarded servers in a file of their own, and the proxy's entry in the client's config.";
+        throw new MantletError(`${fileAndLine(document, property.node)}: ${problem}`, { hint });
+      }
+      servers.push({ ...server, isToolDenied: rules && ((tool) => rules.isToolDenied(name, tool)) });
     } catch (error) {
       if (!(error instanceof MantletError)) throw error;
       const problem = [error.shortMessage, error.hint ?? []].flat().join(' ');
-      entries.push({ kind: 'unusable', name: server.name, problem, error });
+      servers.push({ kind: 'unusable', name, problem, error });
     }
   }
-  return entries;
+  return servers;
 }
 
-/** As `readEntries`, but it is an error if none of them can start. */
-export async function readServers(file: string, environment: Environment): Promise<ServerEntry[]> {
-  const entries = await readEntries(file, environment);
-  const [first] = entries;
-  if (first?.kind === 'unusable' && entries.every(({ kind }) => kind === 'unusable')) throw first.error;
-  return entries;
+/** Reads the file of `mcp --servers`. It is an error if it has enabled servers and none of them can start. */
+export async function readServers(file: string, environment: Environment): Promise<ProxiedServer[]> {
+  const servers = await resolveServers(parseServersFile(file, await readSettingsText(file)), environment);
+  const [first] = servers;
+  if (first?.kind === 'unusable' && servers.every(({ kind }) => kind === 'unusable')) throw first.error;
+  return servers;
 }

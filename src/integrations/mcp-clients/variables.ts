@@ -3,28 +3,28 @@ import { basename, dirname, resolve, sep } from 'node:path';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 
-/** Other forms, such as a shell's `${1}` or `${name%.txt}`, are not a client's and stay as they are. */
+/** Other forms, such as a shell's `${1}` or `${name%.txt}`, mean nothing to a client and stay as they are. */
 const REFERENCE = /\$\{(env:)?([A-Za-z_]\w{0,200}|\/)(?::-([^}]{0,2000}))?\}/g;
 
-/** The project that a file of servers belongs to. */
-export function workspaceOf(file: string): string {
+/** Returns the project folder that a config or servers file belongs to. */
+export function projectFolderOf(file: string): string {
   const folder = dirname(resolve(file));
   return ['.cursor', '.vscode'].includes(basename(folder)) ? dirname(folder) : folder;
 }
 
 export class UnsetVariableError extends MantletError {}
 
-export interface ExpandOptions {
+interface ExpandOptions {
   file: string;
   environment: Environment;
-  /** Starts an error message. */
-  place: string;
+  /** The start of an error message, such as `file:line`. */
+  location: string;
   /** Variables that the server is given and may expand by itself, as `mcp-remote` does. */
   own?: Environment;
 }
 
-export function expand(text: string, { file, environment, place, own = {} }: ExpandOptions): string {
-  const workspace = workspaceOf(file);
+export function expandVariables(text: string, { file, environment, location, own = {} }: ExpandOptions): string {
+  const workspace = projectFolderOf(file);
   const builtIn = new Map([
     ['workspaceFolder', workspace],
     ['workspaceFolderBasename', basename(workspace)],
@@ -37,9 +37,9 @@ export function expand(text: string, { file, environment, place, own = {} }: Exp
     const value = (prefix ? undefined : builtIn.get(name)) ?? set;
     if (fallback !== undefined) return value || fallback;
     if (value !== undefined) return value;
-    // Filled in here, its secret would show in the list of processes.
+    // If it were expanded here, its secret would show in the list of processes.
     if (!prefix && Object.hasOwn(own, name)) return reference;
-    throw new UnsetVariableError(`${place}: the variable ${name} is not set.`, {
+    throw new UnsetVariableError(`${location}: the variable ${name} is not set.`, {
       hint: `Set it where the client starts, or give a default: \${${name}:-value}.`,
     });
   });

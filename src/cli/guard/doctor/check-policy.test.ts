@@ -8,6 +8,6 @@ it.each([
   ['npm test', false],
 ])('says whether commands.allow with %j leaves every command unguarded', async (entry, isGap) => {
   const folder = scratchFolder({ 'mantlet.yaml': { guard: { commands: { allow: [entry] } } } });
-  const { findings } = await checkPolicy(join(folder, 'mantlet.yaml'));
-  expect(JSON.stringify(findings).includes('every command is allowed')).toBe(isGap);
+  const { results } = await checkPolicy(join(folder, 'mantlet.yaml'));
+  expect(JSON.stringify(results).includes('every command is allowed')).toBe(isGap);
 });

@@ -2,89 +2,49 @@ import { existsSync } from 'node:fs';
 import { loadConfig } from '../../../config/index.ts';
 import { MODES, type SettledPolicy } from '../../../guard/index.ts';
 import { plainName } from '../../../util/index.ts';
-import { type Finding, finding, findingOf } from './result.ts';
+import { about, brokenBy, type Diagnosis, inShadowMode } from './result.ts';
 
-/** The settings that let through what the guard would otherwise hold. */
-function gapsIn({
-  layers,
-  tools,
-  exceptions,
-  trustedSources,
-  destinations,
-  commands,
-}: SettledPolicy): [string, string][] {
-  const isBlanket = (pattern = '*'): boolean => /^\*+$/.test(pattern);
-  const gaps: ([string, string] | false)[] = [
-    ...Object.entries(layers).map(
-      ([layer, isOn]): [string, string] | false =>
-        !isOn && [`the ${layer} layer is switched off`, `Remove layers.${layer}.`],
-    ),
-    ...Object.entries(tools).map(
-      ([tool, { verdict }]): [string, string] | false =>
-        verdict === 'allow' && [
-          `"${tool}" has verdict: allow, so its calls run wherever their arguments came from`,
-          'Remove the verdict, and list what it may reach under destinations or paths.',
-        ],
-    ),
-    ...exceptions.map(
-      ({ rule, tool, argument, value, args }): [string, string] | false =>
-        args === undefined &&
-        [tool, argument, value].every((each) => isBlanket(each)) && [
-          `an exception lifts ${rule} for every call`,
-          'Narrow it with tool, argument, value or args.',
-        ],
-    ),
-    trustedSources.some((each) => isBlanket(each)) && [
-      "every tool's results are trusted",
-      'Under trustedSources, name only tools whose results no outsider can write to.',
-    ],
-    destinations.allow.some((each) => isBlanket(each)) && [
-      'every destination is allowed',
-      'Under destinations.allow, name the hosts and addresses.',
-    ],
-    commands.allow.some((each) => isBlanket(each)) && [
-      'every command is allowed',
-      'Under commands.allow, name each by its first words, such as "npm test".',
-    ],
-  ];
-  return gaps.filter((gap) => gap !== false);
-}
+const matchesAll = (pattern = '*'): boolean => /^\*+$/.test(pattern);
 
-export function shadowFinding(subject: string, fix: string): Finding {
-  return finding('unguarded', subject, `${subject}: shadow mode records verdicts and holds no call.`, fix);
-}
-
-/** `mode` is the policy's own, and is absent if the file cannot be read. */
-export async function checkPolicy(
-  file: string,
-): Promise<{ findings: Finding[]; mode?: string; port?: number }> {
-  if (!existsSync(file)) {
-    return {
-      findings: [
-        finding('broken', file, `${file} does not exist.`, 'Put it back, or name another with --config.'),
-      ],
-    };
+/** Yields each setting that lets through what the guard would otherwise hold. */
+function* gapsIn(file: string, policy: SettledPolicy): Generator<Diagnosis> {
+  const gap = (problem: string, fix: string) => about(file).unguarded(`${file}: ${problem}.`, fix);
+  if (policy.mode === 'shadow') yield inShadowMode(file, 'Set mode to balanced or strict.');
+  for (const [layer, isOn] of Object.entries(policy.layers))
+    if (!isOn) yield gap(`the ${layer} layer is switched off`, `Remove layers.${layer}.`);
+  for (const [tool, { verdict }] of Object.entries(policy.tools)) {
+    const problem = `"${tool}" has verdict: allow, so its calls run wherever their arguments came from`;
+    if (verdict === 'allow') yield gap(problem, 'Remove the verdict, and list what it may reach under destinations or paths.');
   }
+  for (const { rule, tool, argument, value, args } of policy.exceptions)
+    if (args === undefined && [tool, argument, value].every(matchesAll))
+      yield gap(`an exception lifts ${rule} for every call`, 'Narrow it with tool, argument, value or args.');
+  if (policy.trustedSources.some(matchesAll))
+    yield gap("every tool's results are trusted", 'Under trustedSources, name only tools whose results no outsider can write to.');
+  if (policy.destinations.allow.some(matchesAll))
+    yield gap('every destination is allowed', 'Under destinations.allow, name the hosts and addresses.');
+  if (policy.commands.allow.some(matchesAll))
+    yield gap('every command is allowed', 'Under commands.allow, name each by its first words, such as "npm test".');
+}
+
+/** `mode` is the policy's own, and is undefined if the file cannot be read. */
+export async function checkPolicy(file: string): Promise<{ results: Diagnosis[]; mode?: string; port?: number }> {
+  const { ok, broken } = about(file);
+  if (!existsSync(file)) return { results: [broken(`${file} does not exist.`, 'Put it back, or name another with --config.')] };
   try {
     const { guard: policy, serve } = await loadConfig(file);
-    const { mode } = policy;
-    const findings = [
-      finding('ok', file, `${file} is valid, in ${mode} mode.`),
-      ...(mode === 'shadow' ? [shadowFinding(file, 'Set mode to balanced or strict.')] : []),
-      ...gapsIn(policy).map(([gap, fix]) => finding('unguarded', file, `${file}: ${gap}.`, fix)),
-    ];
-    return { findings, mode, port: serve?.port };
+    const results = [ok(`${file} is valid, in ${policy.mode} mode.`), ...gapsIn(file, policy)];
+    return { results, mode: policy.mode, port: serve?.port };
   } catch (error) {
-    return { findings: [findingOf(error, file)] };
+    return { results: [brokenBy(error, file)] };
   }
 }
 
-export function checkModeVariable(written: string | undefined): Finding[] {
-  const name = 'MANTLET_MODE';
+export function checkModeVariable(written: string | undefined): Diagnosis[] {
   if (!written) return [];
-  const mode = plainName(written);
-  if (mode === 'shadow') return [shadowFinding(name, `Unset ${name}: it overrides the policy.`)];
-  return MODES.some((each) => each === mode)
-    ? [finding('note', name, `${name} overrides the policy's mode with ${mode}.`)]
-    : [finding('broken', name, `${name} is "${written}", which is no mode.`, `Use ${MODES.join(', ')}.`)];
+  const name = 'MANTLET_MODE';
+  const mode = MODES.find((known) => known === plainName(written));
+  if (!mode) return [about(name).broken(`${name} is "${written}", which is not a mode.`, `Use ${MODES.join(', ')}.`)];
+  if (mode === 'shadow') return [inShadowMode(name, `Unset ${name}: it overrides the policy.`)];
+  return [about(name).note(`${name} overrides the policy's mode with ${mode}.`)];
 }

@@ -1,117 +1,86 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { findConfig } from '../../../config/index.ts';
-import {
-  deadPaths,
-  expand,
-  flagOf,
-  isInNpxCache,
-  type Listed,
-  type ProxyCommand,
-  readEntries,
-  readServersFile,
-  type Survey,
-  SwitchedOffError,
-  UnsetVariableError,
-  wordsFor,
-  workspaceOf,
-} from '../../../integrations/mcp-clients/index.ts';
+import { type ClientConfig, type ConfiguredServer, expandVariables, type ProxyCommand, projectFolderOf, readInstalledServers, resolveServers, SwitchedOffError, setupCommand, UnsetVariableError } from '../../../integrations/mcp-clients/index.ts';
+import type { ProxiedServer } from '../../../integrations/mcp/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { plainName } from '../../../util/index.ts';
-import { type Finding, finding, findingOf } from './result.ts';
+import { about, brokenBy, type Diagnosis, ENFORCE_FIX } from './result.ts';
 
-export interface ProxyContext {
-  survey: Survey;
-  /** Names the client and scope at the start of a line. */
-  where: string;
+export interface DoctorContext {
   environment: Environment;
-  /** Has a policy checked, once however many proxies use it, and gives its mode if it is valid. */
+  /** Checks a policy, once however many proxies use it, and returns its mode if it is valid. */
   modeOf(policy: string): Promise<string | undefined>;
-  /** Has a state folder checked. */
-  onHome(folder: string): void;
+  /** The state folders that will be checked. */
+  homes: Set<string>;
 }
 
-/** Of a server that the proxy leaves out. The client may have a variable that this shell lacks. */
-function leftOut(error: unknown, subject: string, label: string): Finding {
-  if (error instanceof SwitchedOffError) return finding('note', subject, error.shortMessage);
-  const isUnsure = error instanceof UnsetVariableError;
-  const { message, ...problem } = findingOf(error, subject, isUnsure ? 'warning' : 'broken');
-  return { ...problem, message: `${label} ${isUnsure ? 'may not' : 'cannot'} start: ${message}` };
+/** An unset variable is only a warning, since the client may have one that this shell lacks. */
+function cannotStart(error: unknown, subject: string, label: string): Diagnosis {
+  if (error instanceof SwitchedOffError) return about(subject).note(error.shortMessage);
+  const { message, fix } = brokenBy(error, subject);
+  if (error instanceof UnsetVariableError) return about(subject).warning(`${label} may not start: ${message}`, fix);
+  return about(subject).broken(`${label} cannot start: ${message}`, fix);
 }
 
-/** Looks at an entry that starts `mantlet mcp` as that command would, short of starting anything. */
+/** Reads what an entry's `mantlet mcp` would read, and starts nothing. `heading` names the client and the scope. */
 export async function checkProxy(
-  server: Listed,
-  proxy: ProxyCommand,
-  context: ProxyContext,
-): Promise<Finding[]> {
-  const { survey, where } = context;
-  const { file } = survey.site;
-  const { name, entry } = server;
+  { name, entry, proxy }: ConfiguredServer & { proxy: ProxyCommand },
+  config: ClientConfig,
+  heading: string,
+  context: DoctorContext,
+): Promise<Diagnosis[]> {
+  const { file, installed } = config;
+  const { broken, warning } = about(name);
   const own = Object.entries(entry.env ?? {}).map(([key, value]) => [key, value ?? undefined]);
   const environment: Environment = { ...context.environment, ...Object.fromEntries(own) };
-  const label = `${where}: the proxy "${name}"`;
-  const again = `mantlet mcp install ${wordsFor(survey.site)}`;
-  const repair = name === survey.installed?.name ? `Run: ${again}` : `Correct the entry in ${file}.`;
+  const label = `${heading}: the proxy "${name}"`;
+  const reinstall = setupCommand('install', config);
+  const isInstalled = name === installed?.name;
+  const missing = (path: string): Diagnosis =>
+    broken(`${label} cannot start: ${path} no longer exists.`, isInstalled ? `Run: ${reinstall}` : `Correct the entry in ${file}.`);
   const pathOf = (flag: string): string | undefined => {
-    const path = flagOf(proxy, flag);
-    return (
-      path && resolve(workspaceOf(file), entry.cwd ?? '', expand(path, { file, environment, place: label }))
-    );
+    const path = proxy.flag(flag);
+    const folder = resolve(projectFolderOf(file), entry.cwd ?? '');
+    return path && resolve(folder, expandVariables(path, { file, environment, location: label }));
   };
 
-  const findings = deadPaths(proxy).map((path) =>
-    finding('broken', name, `${label} cannot start: ${path} no longer exists.`, repair),
-  );
-  if (isInNpxCache(proxy)) {
-    const fix = `Install its packed file or git URL with npm install --global, then run: ${again}`;
-    findings.push(finding('warning', name, `${label} runs from npx's temporary cache.`, fix));
+  const results = proxy.missingPaths.map(missing);
+  if (proxy.isInNpxCache) {
+    const fix = `Install its packed file or git URL with npm install --global, then run: ${reinstall}`;
+    results.push(warning(`${label} runs from npx's temporary cache.`, fix));
   }
-  let names = [name];
-  const others: Finding[] = [];
+  let servers: ProxiedServer[] | undefined;
   let policy: string | undefined;
   let mode: string | undefined = 'balanced';
   try {
-    const [servers, home] = [pathOf('--servers'), pathOf('--home')];
-    // Without the flag, the proxy reads the policy of the folder in which its client starts it.
-    const startsHere = survey.site.client === 'claude-code' && !proxy.flags.includes('--ignore-folder');
-    const file = pathOf('--config');
-    const local = file === undefined && startsHere ? findConfig() : undefined;
-    policy = file ?? (local && resolve(local));
-    if (home) context.onHome(home);
+    const [serversFile, home] = [pathOf('--servers'), pathOf('--home')];
+    // Without --ignore-folder, the proxy reads the policy of the folder in which its client starts it.
+    const readsThisFolder = config.client === 'claude-code' && !proxy.flags.includes('--ignore-folder');
+    policy = pathOf('--config') ?? (readsThisFolder ? findConfig() : undefined);
+    policy &&= resolve(policy);
+    if (home) context.homes.add(home);
     if (policy) mode = await context.modeOf(policy);
     if (mode === undefined) {
       const message = `${label} cannot start: its policy ${policy} is missing or invalid.`;
-      findings.push(finding('broken', name, message, `Mend it, or run: ${again} --config FILE`));
+      results.push(broken(message, `Fix it, or run: ${reinstall} --config FILE`));
     }
-    const moved = name === survey.installed?.name ? survey.installed.serversFile : undefined;
-    if (servers && !existsSync(servers) && moved && existsSync(moved)) {
-      findings.push(finding('broken', name, `${label} cannot start: ${servers} no longer exists.`, repair));
-    } else if (servers) {
-      await readServersFile(servers);
-      const entries = await readEntries(servers, environment);
-      names = entries.flatMap((each) => (each.kind === 'unusable' ? [] : each.name));
-      for (const each of entries)
-        if (each.kind === 'unusable')
-          others.push(
-            leftOut(each.error, each.name, `${where}: "${each.name}", behind the proxy "${name}",`),
-          );
-    }
+    const hasMoved = serversFile && !existsSync(serversFile) && isInstalled && existsSync(installed.serversFile);
+    if (hasMoved) results.push(missing(serversFile));
+    else if (serversFile) servers = await resolveServers(await readInstalledServers(serversFile), environment);
   } catch (error) {
-    findings.push(leftOut(error, name, label));
+    results.push(cannotStart(error, name, label));
   }
-  if (findings.some(({ status }) => status === 'broken')) return findings;
+  if (results.some(({ status }) => status === 'broken')) return results;
 
-  mode = flagOf(proxy, '--mode') ?? entry.env?.MANTLET_MODE ?? mode;
-  const how = `the proxy "${name}" (${mode} mode, ${policy ?? 'no --config'})`;
-  const lineFor = (each: string): Finding =>
-    plainName(mode ?? '') === 'shadow'
-      ? finding(
-          'unguarded',
-          each,
-          `${where}: "${each}" passes ${how}, which holds no call.`,
-          'Use balanced or strict mode.',
-        )
-      : finding('ok', each, `${where}: "${each}" is guarded through ${how}.`);
-  return [...findings, ...names.map(lineFor), ...others];
+  mode = proxy.flag('--mode') ?? entry.env?.MANTLET_MODE ?? mode;
+  const route = `the proxy "${name}" (${mode} mode, ${policy ?? 'no --config'})`;
+  for (const server of servers ?? [{ kind: 'inline', name } as const]) {
+    const { ok, unguarded } = about(server.name);
+    const subject = `${heading}: "${server.name}"`;
+    if (server.kind === 'unusable') results.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
+    else if (plainName(mode ?? '') === 'shadow') results.push(unguarded(`${subject} passes ${route}, which holds no call.`, ENFORCE_FIX));
+    else results.push(ok(`${subject} is guarded through ${route}.`));
+  }
+  return results;
 }

@@ -1,9 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { checkIntegrity } from '../../../store/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
-import { type Finding, finding, findingOf } from './result.ts';
-
-const SECRET_FILES = ['approver.secret', 'key'];
+import { about, brokenBy, type Diagnosis } from './result.ts';
 
 function isWritableFolder(path: string): boolean {
   try {
@@ -14,45 +13,31 @@ function isWritableFolder(path: string): boolean {
   }
 }
 
-function checkSecret(file: string): Finding[] {
-  // Windows has no such bits.
+function checkSecretFile(file: string): Diagnosis | [] {
+  // Windows has no permission bits.
   if (!existsSync(file) || process.platform === 'win32') return [];
-  return (statSync(file).mode & 0o077) === 0
-    ? [finding('ok', file, `${file} is closed to other users.`)]
-    : [finding('warning', file, `${file} is open to other users.`, `Run: chmod 600 "${file}"`)];
+  if ((statSync(file).mode & 0o077) === 0) return about(file).ok(`${file} is closed to other users.`);
+  return about(file).warning(`${file} is open to other users.`, `Run: chmod 600 "${file}"`);
 }
 
-/** Rejects if a database in the state folder is damaged. */
-export type StoreCheck = (home: string) => Promise<void>;
-
-export async function checkHome(home: string, checkStore: StoreCheck): Promise<Finding[]> {
+export async function checkStateFolder(home: string): Promise<Diagnosis[]> {
+  const { ok, broken } = about(home);
   let nearest = home;
   while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
   if (!isWritableFolder(nearest)) {
     const message = `No state can be kept in ${home}: ${nearest} is not a folder that you may write to.`;
-    return [finding('broken', home, message, 'Change its permissions, or choose another with --home.')];
+    return [broken(message, 'Change its permissions, or choose another with --home.')];
   }
-  if (nearest !== home) return [finding('ok', home, `${home} will be made on first use.`)];
-  return [
-    finding('ok', home, `${home} is writable.`),
-    ...(await checkStore(home).then(
-      () => [],
-      (error) => [findingOf(error, home)],
-    )),
-    ...SECRET_FILES.flatMap((name) => checkSecret(join(home, name))),
-  ];
+  if (nearest !== home) return [ok(`${home} will be made on first use.`)];
+  const results = [ok(`${home} is writable.`)];
+  await checkIntegrity(home).catch((error) => results.push(brokenBy(error, home)));
+  return [...results, ...['approver.secret', 'key'].flatMap((name) => checkSecretFile(join(home, name)))];
 }
 
-/** Whoever has either can answer an approval. */
-export function checkApproverSecrets(environment: Environment): Finding[] {
-  return ['MANTLET_APPROVER_SECRET', 'MANTLET_DATABASE_URL']
-    .filter((name) => environment[name])
-    .map((name) =>
-      finding(
-        'warning',
-        name,
-        `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`,
-        'Set it only for mantlet serve and in the terminal where you approve.',
-      ),
-    );
+/** Whoever has one of these variables can answer a request for approval. */
+export function* checkApproverSecrets(environment: Environment): Generator<Diagnosis> {
+  for (const name of ['MANTLET_APPROVER_SECRET', 'MANTLET_DATABASE_URL'].filter((key) => environment[key])) {
+    const message = `${name} is set in ${process.env[name] ? 'this shell' : '.env'}, so an agent started here can approve its own calls.`;
+    yield about(name).warning(message, 'Set it only for mantlet serve and in the terminal where you approve.');
+  }
 }

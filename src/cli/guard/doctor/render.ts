@@ -1,42 +1,26 @@
 import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
-import type { Check, Status } from './result.ts';
+import type { Diagnosis } from './result.ts';
 
-const HEADINGS: Record<Check['area'], string> = {
-  policy: 'Policy',
-  mcp: 'MCP servers',
-  gateway: 'Gateway and API',
-  state: 'State',
-};
+const HEADINGS = { policy: 'Policy', mcp: 'MCP servers', gateway: 'Gateway and API', state: 'State' };
+const STATUS_COLORS = { ok: 'green', note: 'dim', unguarded: 'yellow', warning: 'yellow', broken: 'red' } as const;
+const STATUS_WIDTH = 11;
 
-const PAINT: Record<Status, (text: string) => string> = {
-  ok: colors.green,
-  note: colors.dim,
-  unguarded: colors.yellow,
-  warning: colors.yellow,
-  broken: colors.red,
-};
+export type DoctorReport = Record<keyof typeof HEADINGS, Diagnosis[]>;
 
-const LABEL_WIDTH = 11;
-
-function linesOf({ status, message, fix }: Check): string[] {
+function linesOf({ status, message, fix }: Diagnosis): string[] {
   const [first = '', ...more] = message.split('\n').map(safe);
-  const under = [...more, ...(fix ? [colors.dim(safe(fix))] : [])];
-  return [
-    `  ${PAINT[status](status.padEnd(LABEL_WIDTH))}${first}`,
-    ...under.map((line) => ' '.repeat(LABEL_WIDTH + 2) + line),
-  ];
+  const below = [...more, ...(fix ? [colors.dim(safe(fix))] : [])];
+  const label = colors[STATUS_COLORS[status]](status.padEnd(STATUS_WIDTH));
+  return [`  ${label}${first}`, ...below.map((line) => ' '.repeat(STATUS_WIDTH + 2) + line)];
 }
 
-export function checkLines(checks: Check[]): string[] {
-  const sections = Object.entries(HEADINGS).flatMap(([name, heading]) => [
-    colors.bold(heading),
-    ...checks.filter(({ area }) => area === name).flatMap(linesOf),
-    '',
-  ]);
-  const count = (wanted: Status): number => checks.filter(({ status }) => status === wanted).length;
+export function doctorLines(report: DoctorReport): string[] {
+  const areas = Object.keys(HEADINGS) as (keyof DoctorReport)[];
+  const results = Object.values(report).flat();
+  const count = (wanted: string): number => results.filter(({ status }) => status === wanted).length;
   return [
-    ...sections,
+    ...areas.flatMap((area) => [colors.bold(HEADINGS[area]), ...report[area].flatMap(linesOf), '']),
     `${count('broken')} broken, ${count('unguarded')} unguarded, ${plural(count('warning'), 'warning')}.`,
   ];
 }

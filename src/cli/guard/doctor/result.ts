@@ -1,26 +1,30 @@
 import { MantletError } from '../../../util/index.ts';
 
-/** Only `broken` fails the command: to leave something unguarded may be a choice. */
-export type Status = 'ok' | 'note' | 'unguarded' | 'warning' | 'broken';
-
-export interface Finding {
-  status: Status;
+/** One line of the doctor's report. Only `broken` fails the command, since leaving something unguarded may be a choice. */
+export interface Diagnosis {
+  status: 'ok' | 'note' | 'unguarded' | 'warning' | 'broken';
   /** The file, server or variable that it is about. */
   subject: string;
   message: string;
   fix?: string;
 }
 
-export interface Check extends Finding {
-  area: 'policy' | 'mcp' | 'gateway' | 'state';
+export const ENFORCE_FIX = 'Use balanced or strict mode.';
+
+/** Returns a function for each status, which makes a diagnosis about `subject`. */
+export function about(subject: string) {
+  const as =
+    (status: Diagnosis['status']) =>
+    (message: string, fix?: string): Diagnosis => ({ status, subject, message, fix });
+  return { ok: as('ok'), note: as('note'), unguarded: as('unguarded'), warning: as('warning'), broken: as('broken') };
 }
 
-export function finding(status: Status, subject: string, message: string, fix?: string): Finding {
-  return { status, subject, message, fix };
-}
-
-/** A file that cannot be read is a finding, and the other checks go on. */
-export function findingOf(error: unknown, subject: string, status: Status = 'broken'): Finding {
+/** Reports a file that cannot be read, so that the other checks can go on. */
+export function brokenBy(error: unknown, subject: string): Diagnosis {
   if (!(error instanceof MantletError)) throw error;
-  return finding(status, subject, error.shortMessage, error.hint ?? 'Correct the file.');
+  return about(subject).broken(error.shortMessage, error.hint ?? 'Correct the file.');
+}
+
+export function inShadowMode(subject: string, fix: string): Diagnosis {
+  return about(subject).unguarded(`${subject}: shadow mode records verdicts and holds no call.`, fix);
 }

@@ -1,54 +1,45 @@
 import { matchesWildcard } from '../../../guard/index.ts';
-import { listOf, recordOf } from '../../client-settings/read-settings.ts';
-
-/** The entries of Claude Code's `allowedMcpServers` and `deniedMcpServers`. */
-
-/** A server's command line or its address. */
-export type Launch = { name: string } & ({ command: string[] } | { url: string });
-
-/** Fills in the variables of an entry. */
-type Expand = (text: string) => string;
+import { listOrEmpty, recordOrEmpty } from '../../client-settings/index.ts';
+import { isRemoteEntry, type ServerEntry } from '../server-entry.ts';
 
 const URL_PATTERN = /^([^:/]*):\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^:/?]*)(?::([^/?]*))?(.*)$/;
 const DEFAULT_PORTS: Record<string, string> = { 'http:': '80', 'https:': '443' };
 
-/** `matchesWildcard` ignores case, and a path does not. */
-const withCase = (text: string): string => text.replace(/[A-Z]/g, '\0$&');
+/** Marks capitals, because `matchesWildcard` ignores letter case and a URL's path does not. */
+const markCapitals = (text: string): string => text.replace(/[A-Z]/g, '\0$&');
 
-/** A denial of a path also covers it with any query. */
+/** A denial of a path also covers that path with any query. */
 function matchesUrl(pattern: string, address: string, isDenial: boolean): boolean {
   const [, scheme, host = '', port, rest = ''] = URL_PATTERN.exec(pattern) ?? [];
   if (scheme === undefined || !URL.canParse(address)) return pattern === '*' || pattern === address;
-  const { protocol, hostname, port: ownPort, pathname, search } = new URL(address);
-  const usualPort = DEFAULT_PORTS[protocol] ?? '';
+  const url = new URL(address);
+  const defaultPort = DEFAULT_PORTS[url.protocol] ?? '';
+  const paths = [url.pathname + url.search, ...(isDenial ? [url.pathname] : [])];
   return (
-    matchesWildcard(`${scheme}:`, protocol) &&
-    matchesWildcard(host.replace(/\.$/, ''), hostname.replace(/\.$/, '')) &&
-    matchesWildcard(port ?? (host.includes('*') ? '*' : usualPort), ownPort || usualPort) &&
-    (rest === '' ||
-      [pathname + search, ...(isDenial ? [pathname] : [])].some((path) =>
-        matchesWildcard(withCase(rest), withCase(path)),
-      ))
+    matchesWildcard(`${scheme}:`, url.protocol) &&
+    matchesWildcard(host.replace(/\.$/, ''), url.hostname.replace(/\.$/, '')) &&
+    matchesWildcard(port ?? (host.includes('*') ? '*' : defaultPort), url.port || defaultPort) &&
+    (rest === '' || paths.some((path) => matchesWildcard(markCapitals(rest), markCapitals(path))))
   );
 }
 
-function matches(entry: unknown, launch: Launch, expand: Expand, isDenial: boolean): boolean {
-  const { serverName, serverCommand, serverUrl } = recordOf(entry);
-  if (serverName === launch.name) return true;
-  if ('url' in launch)
-    return typeof serverUrl === 'string' && matchesUrl(expand(serverUrl), launch.url, isDenial);
-  const words = listOf(serverCommand).map((word) => expand(String(word)));
-  return JSON.stringify(words) === JSON.stringify(launch.command);
-}
+/** Matches one server against the items of Claude Code's `deniedMcpServers` and `allowedMcpServers`. */
+export function serverMatcher(name: string, entry: ServerEntry, expand: (text: string) => string) {
+  const isRemote = isRemoteEntry(entry);
+  const expandAll = (words: unknown[]): string => JSON.stringify(words.map((word) => expand(String(word))));
 
-export function isDenied(entry: unknown, launch: Launch, expand: Expand): boolean {
-  return matches(entry, launch, expand, true);
-}
+  function matches(item: unknown, isDenial: boolean): boolean {
+    const { serverName, serverCommand, serverUrl } = recordOrEmpty(item);
+    if (serverName === name) return true;
+    if (isRemote) return typeof serverUrl === 'string' && matchesUrl(expand(serverUrl), expand(entry.url ?? ''), isDenial);
+    return expandAll(listOrEmpty(serverCommand)) === expandAll([entry.command ?? '', ...(entry.args ?? [])]);
+  }
 
-/** A name counts only in a list that has no entry of the server's own kind. */
-export function isAllowed(list: unknown[], launch: Launch, expand: Expand): boolean {
-  const ofItsKind = list.filter(
-    (entry) => ('url' in launch ? 'serverUrl' : 'serverCommand') in recordOf(entry),
-  );
-  return (ofItsKind.length > 0 ? ofItsKind : list).some((entry) => matches(entry, launch, expand, false));
+  /** A name counts only in a list that has no item of the server's own kind. */
+  function isAllowedBy(list: unknown[]): boolean {
+    const ofItsKind = list.filter((item) => (isRemote ? 'serverUrl' : 'serverCommand') in recordOrEmpty(item));
+    return (ofItsKind.length > 0 ? ofItsKind : list).some((item) => matches(item, false));
+  }
+
+  return { isAllowedBy, isDeniedBy: (item: unknown) => matches(item, true) };
 }

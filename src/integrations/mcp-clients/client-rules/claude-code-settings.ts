@@ -5,9 +5,22 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from '../../../util/files/index.ts';
-import { parseLeniently, readSettings, recordOf, type Settings } from '../../client-settings/read-settings.ts';
+import { type ClientSettings, parseLeniently, readClientSettings, recordOrEmpty } from '../../client-settings/index.ts';
+import { type ConfigScope, claudeCodeFile, projectKeys } from '../locations.ts';
 
-const PROFILE = '/Library/Managed Preferences/com.anthropic.claudecode.plist';
+export interface ClaudeCodeSettings {
+  /** The organization's settings by source, highest rank first. The files of one source are merged. */
+  managed: ClientSettings[][];
+  /** The user's and the project's settings files. */
+  own: ClientSettings[];
+  /** All of the above, and the parts of `.claude.json` that apply. */
+  all: ClientSettings[];
+  /** If this file exists, Claude Code reads no other servers. */
+  managedServersFile: string;
+  serverNames: Record<ConfigScope, string[]>;
+}
+
+const MACOS_PROFILE = '/Library/Managed Preferences/com.anthropic.claudecode.plist';
 
 function managedFolder(environment: Environment): string {
   if (environment.CLAUDE_CODE_MANAGED_SETTINGS_PATH) return environment.CLAUDE_CODE_MANAGED_SETTINGS_PATH;
@@ -15,54 +28,57 @@ function managedFolder(environment: Environment): string {
   return process.platform === 'win32' ? 'C:\\Program Files\\ClaudeCode' : '/etc/claude-code';
 }
 
-/** The JSON that a program of the system prints. It fails where there is no such setting. */
-async function printedBy(source: string, program: string, args: string[]): Promise<Settings> {
-  const { stdout } = await promisify(execFile)(program, args, { timeout: 5000 }).catch(() => ({
-    stdout: '',
-  }));
-  return { source, values: recordOf(parseLeniently(stdout.slice(stdout.indexOf('{')))) };
+/** Reads the JSON that a system program prints. The program fails if there is no such setting. */
+async function settingsFromProgram(source: string, program: string, args: string[]): Promise<ClientSettings> {
+  const result = await promisify(execFile)(program, args, { timeout: 5000 }).catch(() => undefined);
+  const output = result?.stdout ?? '';
+  return { source, values: recordOrEmpty(parseLeniently(output.slice(output.indexOf('{')))) };
 }
 
-/** What device management sets: a profile on macOS, and a value in the registry on Windows. */
-async function deviceSettings(): Promise<Settings[]> {
-  if (process.platform === 'darwin' && existsSync(PROFILE))
-    return [await printedBy(PROFILE, 'plutil', ['-convert', 'json', '-o', '-', PROFILE])];
+/** Device management uses a profile on macOS, and the registry on Windows. */
+async function deviceSettings(): Promise<ClientSettings[]> {
+  if (process.platform === 'darwin' && existsSync(MACOS_PROFILE))
+    return [await settingsFromProgram(MACOS_PROFILE, 'plutil', ['-convert', 'json', '-o', '-', MACOS_PROFILE])];
   const hives = process.platform === 'win32' ? ['HKLM', 'HKCU'] : [];
   const keys = hives.map((hive) => `${hive}\\SOFTWARE\\Policies\\ClaudeCode`);
-  return Promise.all(keys.map((key) => printedBy(key, 'reg', ['query', key, '/v', 'Settings'])));
+  return Promise.all(keys.map((key) => settingsFromProgram(key, 'reg', ['query', key, '/v', 'Settings'])));
 }
 
-export interface ClaudeCodeSettings {
-  /** The organization's, by source, highest rank first. The files of one source are merged. */
-  managed: Settings[][];
-  /** The user's and the project's. */
-  own: Settings[];
-  /** The file of servers that, if it exists, is the only one that Claude Code reads. */
-  managedServers: string;
-}
+const readAll = (files: string[]): Promise<ClientSettings[]> => Promise.all(files.map(readClientSettings));
+const serverNamesIn = (configs: ClientSettings[]): string[] =>
+  configs.flatMap(({ values }) => Object.keys(recordOrEmpty(values.mcpServers)));
 
-/** Every file of settings that Claude Code reads when it is started in one of these folders. */
+/** Reads all that Claude Code reads when it starts in one of `folders`, and optionally the other projects' parts. */
 export async function readClaudeCodeSettings(
   folders: string[],
   environment: Environment,
+  { allProjects }: { allProjects: boolean },
 ): Promise<ClaudeCodeSettings> {
-  const readAll = (files: string[]): Promise<Settings[]> => Promise.all(files.map(readSettings));
   const user = environment.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
   const system = managedFolder(environment);
-  const parts = join(system, 'managed-settings.d');
-  const partNames = (await readdir(parts).catch(() => [])).filter((name) => /^[^.].*\.json$/.test(name));
-  return {
-    managed: [
-      await readAll([join(user, 'remote-settings.json')]),
-      await deviceSettings(),
-      await readAll([join(system, 'managed-settings.json'), ...partNames.map((name) => join(parts, name))]),
-    ],
-    own: await readAll([
-      join(user, 'settings.json'),
-      ...folders.flatMap((folder) =>
-        ['settings.json', 'settings.local.json'].map((name) => join(folder, '.claude', name)),
-      ),
-    ]),
-    managedServers: join(system, 'managed-mcp.json'),
+  const dropIns = join(system, 'managed-settings.d');
+  const dropInNames = (await readdir(dropIns).catch(() => [])).filter((name) => /^[^.].*\.json$/.test(name));
+  const managed = [
+    await readAll([join(user, 'remote-settings.json')]),
+    await deviceSettings(),
+    await readAll([join(system, 'managed-settings.json'), ...dropInNames.map((name) => join(dropIns, name))]),
+  ];
+  const inProjects = (...names: string[]) => folders.flatMap((folder) => names.map((name) => join(folder, name)));
+  const projectFiles = inProjects('.claude/settings.json', '.claude/settings.local.json');
+  const own = await readAll([join(user, 'settings.json'), ...projectFiles]);
+
+  const config = await readClientSettings(claudeCodeFile(environment));
+  const projects = Object.entries(recordOrEmpty(config.values.projects)).map(([key, project]) => ({
+    key,
+    source: `${config.source} (for ${key})`,
+    values: recordOrEmpty(project),
+  }));
+  const current = projects.filter(({ key }) => [...projectKeys(), ...folders].includes(key));
+  const serverNames = {
+    local: serverNamesIn(current),
+    project: serverNamesIn(await readAll(inProjects('.mcp.json'))),
+    user: serverNamesIn([config]),
   };
+  const all = [...managed.flat(), ...own, config, ...(allProjects ? projects : current)];
+  return { managed, own, all, managedServersFile: join(system, 'managed-mcp.json'), serverNames };
 }

@@ -1,200 +1,146 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { distinct } from '../../../util/index.ts';
-import { type ClaudeCodeSettings, readClaudeCodeSettings } from './claude-code-settings.ts';
-import { isRemote, type WrittenEntry } from '../server-entry.ts';
-import { isAllowed, isDenied, type Launch } from './claude-code-server-lists.ts';
-import { listOf, readSettings, recordOf, type Settings } from '../../client-settings/read-settings.ts';
-import { claudeCodeFile, entryNameOf, projectFolders, projectKeys, type Scope } from '../locations.ts';
-import { NOT_APPROVED, type Obstacle, ruleToRewrite, type Switches } from './client-rules.ts';
-import { expand, UnsetVariableError } from '../variables.ts';
+import { type ClientSettings, listOrEmpty, recordOrEmpty } from '../../client-settings/index.ts';
+import { type ConfigLocation, type ConfigScope, projectFolders, proxyEntryName, serversFileOf } from '../locations.ts';
+import type { MoveBlocker, ServerEntry } from '../server-entry.ts';
+import { expandVariables, UnsetVariableError } from '../variables.ts';
+import { serverMatcher } from './claude-code-server-lists.ts';
+import { readClaudeCodeSettings } from './claude-code-settings.ts';
+import { type ClientRules, NOT_APPROVED, ruleToRewrite } from './client-rules.ts';
 
-const NARROWEST_FIRST: Scope[] = ['local', 'project', 'user'];
+const SCOPES_NARROWEST_FIRST: ConfigScope[] = ['local', 'project', 'user'];
 
-/** A name as Claude Code spells it in those of tools. */
-const inToolName = (name: string): string => name.replace(/[^\w-]/g, '_');
+/** Spells a name as Claude Code does within the names of tools. */
+const normalized = (name: unknown): string => String(name).replace(/[^\w-]/g, '_');
+const toolPrefixOf = (server: string): string => `mcp__${normalized(server)}`;
 
-const prefixOf = (server: string): string => `mcp__${inToolName(server)}`;
-
-/** A permission rule, such as `mcp__mail`, `mcp__mail__send` or `mcp__*__delete_*`. */
-interface Rule {
-  text: string;
-  source: string;
+/** Whether a permission rule, such as `mcp__mail__send`, would stop matching if the tools came from another server. */
+function namesServer(rule: string, name: string): boolean {
+  const [, server = '*'] = rule.split('__');
+  return `${rule}__`.startsWith(`${toolPrefixOf(name)}__`) || (server !== '*' && matchesWildcard(server, normalized(name)));
 }
 
-/** Whether a rule would stop matching, if this server's tools came from another. */
-function namesServer({ text }: Rule, name: string): boolean {
-  const [, server = '*'] = text.split('__');
-  return (
-    `${text}__`.startsWith(`${prefixOf(name)}__`) ||
-    (server !== '*' && matchesWildcard(server, inToolName(name)))
-  );
+/** Returns the scope of Claude Code for which `install` gives a servers file this name. */
+function scopeOfServersFile(file: string): ConfigScope | undefined {
+  const name = basename(file);
+  if (name === '.mcp.mantlet.json') return 'project';
+  if (name === '.claude.mantlet.json') return 'user';
+  return /^\.claude\..*-[\da-f]{8}\.mantlet\.json$/.test(name) ? 'local' : undefined;
 }
 
-interface Options {
-  scope: Scope;
-  /** The config, or the servers file beside it. */
-  file: string;
-  environment: Environment;
-  /** The proxy is starting, in one project. Otherwise, the user's servers are those of every project. */
-  isStarting?: boolean;
-  /** The proxy will know whose servers these are, and so can keep back the tools that are denied. */
-  canDenyTools?: boolean;
+/** Reads the rules for the servers behind a starting proxy. An administrator's settings may still name them. */
+export async function claudeCodeRulesAtStart(serversFile: string, environment: Environment) {
+  const scope = scopeOfServersFile(serversFile);
+  return scope && claudeCodeRules({ client: 'claude-code', scope, file: resolve(serversFile) }, environment, false);
 }
 
-interface Sources extends ClaudeCodeSettings {
-  /** Each project's part of `.claude.json`. */
-  projects: Settings[];
-  /** The names of the servers in each scope. */
-  names: Record<Scope, string[]>;
-}
+/** At install time, the user's servers are subject to the settings of all projects. */
+export async function claudeCodeRules(
+  location: ConfigLocation,
+  environment: Environment,
+  allProjects = location.scope === 'user',
+): Promise<ClientRules & { isToolDenied(server: string, tool: string): boolean }> {
+  const { scope, file } = location;
+  const folders = distinct([...projectFolders(), ...(scope === 'project' ? [dirname(file)] : [])]);
+  const settings = await readClaudeCodeSettings(folders, environment, { allProjects });
+  const { all, managed, serverNames } = settings;
 
-export class ClaudeCodeSwitches implements Switches {
-  private readonly all: Settings[];
-
-  private constructor(
-    private readonly sources: Sources,
-    private readonly options: Options,
-  ) {
-    this.all = [...sources.managed.flat(), ...sources.own, ...sources.projects];
-  }
-
-  static async read(options: Options): Promise<ClaudeCodeSwitches> {
-    const { scope, file, environment, isStarting } = options;
-    const folders = distinct([...projectFolders(), ...(scope === 'project' ? [dirname(file)] : [])]);
-    const { source, values } = await readSettings(claudeCodeFile(environment));
-    const everyProject = Object.entries(recordOf(values.projects)).map(([key, project]) => ({
-      isHere: [...projectKeys(), ...folders].includes(key),
-      source: `${source} (for ${key})`,
-      values: recordOf(project),
-    }));
-    const here = everyProject.filter(({ isHere }) => isHere);
-    const shared = await Promise.all(folders.map((folder) => readSettings(join(folder, '.mcp.json'))));
-    const namesIn = (configs: Settings[]): string[] =>
-      configs.flatMap((config) => Object.keys(recordOf(config.values.mcpServers)));
-    const sources = {
-      ...(await readClaudeCodeSettings(folders, environment)),
-      projects: [{ source, values }, ...(scope === 'user' && !isStarting ? everyProject : here)],
-      names: { local: namesIn(here), project: namesIn(shared), user: namesIn([{ source, values }]) },
-    };
-    return new ClaudeCodeSwitches(sources, options);
-  }
-
-  whyOff(name: string, entry: WrittenEntry): string | undefined {
-    const { scope } = this.options;
-    const launch: Launch = isRemote(entry)
-      ? { name, url: this.expand(entry.url ?? '') }
-      : { name, command: [entry.command ?? '', ...(entry.args ?? [])].map(this.expand) };
-    const listing = (key: string, matches: (item: unknown) => boolean): string | undefined => {
-      const found = this.all.find(({ values }) => listOf(values[key]).some(matches));
-      return found && `"${key}" in ${found.source} has it`;
-    };
-    const rule = this.rules('deny').find(({ text }) => text.replace(/__\*$/, '') === prefixOf(name));
-    const narrower = NARROWEST_FIRST.find(
-      (each) => each === scope || this.sources.names[each].includes(name),
+  const permissionRules = (kind: 'deny' | 'ask') =>
+    all.flatMap(({ source, values }) =>
+      listOrEmpty(recordOrEmpty(values.permissions)[kind])
+        .map((rule) => ({ text: String(rule).trim(), source }))
+        .filter(({ text }) => text.startsWith('mcp__')),
     );
-    return (
-      listing('deniedMcpServers', (item) => isDenied(item, launch, this.expand)) ??
-      listing('disabledMcpServers', (item) => item === name) ??
-      listing(
-        'disabledMcpjsonServers',
-        (item) => scope === 'project' && inToolName(String(item)) === inToolName(name),
-      ) ??
-      this.whyNotAllowed(launch) ??
-      (rule && `${rule.source} denies "${rule.text}"`) ??
-      (narrower === scope ? undefined : `a server of the same name in the ${narrower} scope takes its place`)
-    );
-  }
+  const denials = permissionRules('deny');
 
-  lostByMoving(name: string): Obstacle | undefined {
-    const { scope, canDenyTools } = this.options;
-    const wider = NARROWEST_FIRST.find((each) => each !== scope && this.sources.names[each].includes(name));
-    if (wider) {
-      return {
-        problem: `it takes the place of a server of the same name in the ${wider} scope, which would then start`,
-        fix: 'Remove or rename one of the two, and install again.',
-      };
-    }
-    if (scope === 'project' && this.awaitsApproval(name)) return NOT_APPROVED;
-    // The proxy cannot deny a tool by its arguments.
-    const denials = this.rules('deny').filter(({ text }) => !canDenyTools || text.includes('('));
-    const rule = [...denials, ...this.rules('ask')].find((each) => namesServer(each, name));
-    return rule ? ruleToRewrite(rule.text, rule.source) : this.hookFor(name);
-  }
-
-  isToolDenied(name: string, tool: string): boolean {
-    // A rule may also have the name that the proxy gives a tool only while another server has one like it.
-    const entry = entryNameOf({ client: 'claude-code', scope: this.options.scope });
-    const shared = `${prefixOf(entry)}__${inToolName(name)}__`;
-    return this.rules('deny').some(({ text }) =>
-      matchesWildcard(text, (text.startsWith(shared) ? shared : `${prefixOf(name)}__`) + inToolName(tool)),
-    );
-  }
-
-  /** Claude Code leaves a variable that is not set as it is written. */
-  private readonly expand = (text: string): string => {
+  /** Claude Code leaves a text as it is written if one of its variables is not set. */
+  function expand(text: string): string {
     try {
-      return expand(text, { ...this.options, place: '' });
+      return expandVariables(text, { file, environment, location: '' });
     } catch (error) {
       if (error instanceof UnsetVariableError) return text;
       throw error;
     }
-  };
+  }
 
-  private whyNotAllowed(launch: Launch): string | undefined {
-    const { managed, own, managedServers } = this.sources;
-    if (existsSync(managedServers)) return `only the servers of ${managedServers} may start`;
-    const lock = managed
-      .flat()
-      .find(
-        ({ values: { strictPluginOnlyCustomization: locked } }) =>
-          locked === true || listOf(locked).includes('mcp'),
-      );
-    if (lock) return `${lock.source} lets only plugins add servers`;
+  function whyListed(key: string, matches: (item: unknown) => boolean): string | undefined {
+    const found = all.find(({ values }) => listOrEmpty(values[key]).some(matches));
+    return found && `"${key}" in ${found.source} has it`;
+  }
 
-    const hasList = ({ values }: Settings): boolean => values.allowedMcpServers !== undefined;
+  function whyNotAllowed(isAllowedBy: (list: unknown[]) => boolean): string | undefined {
+    const { own, managedServersFile } = settings;
+    if (existsSync(managedServersFile)) return `only the servers of ${managedServersFile} may start`;
+    for (const { source, values } of managed.flat()) {
+      const locked = values.strictPluginOnlyCustomization;
+      if (locked === true || listOrEmpty(locked).includes('mcp')) return `${source} lets only plugins add servers`;
+    }
+    const hasList = ({ values }: ClientSettings): boolean => values.allowedMcpServers !== undefined;
     const isManagedOnly = managed.flat().some(({ values }) => values.allowManagedMcpServersOnly === true);
-    const lists = [
-      ...(managed.find((files) => files.some(hasList)) ?? []),
-      ...(isManagedOnly ? [] : own),
-    ].filter(hasList);
-    const entries = lists.flatMap(({ values }) => listOf(values.allowedMcpServers));
-    if (lists.length === 0 || isAllowed(entries, launch, this.expand)) return undefined;
-    return `"allowedMcpServers" in ${lists[0]?.source} does not have it`;
+    const highest = managed.find((files) => files.some(hasList)) ?? [];
+    const lists = [...highest, ...(isManagedOnly ? [] : own)].filter(hasList);
+    if (!lists[0] || isAllowedBy(lists.flatMap(({ values }) => listOrEmpty(values.allowedMcpServers)))) return undefined;
+    return `"allowedMcpServers" in ${lists[0].source} does not have it`;
   }
 
-  /** While none is approved, neither is the proxy's entry, and the client asks before it starts them all. */
-  private awaitsApproval(name: string): boolean {
-    if (this.all.some(({ values }) => values.enableAllProjectMcpServers === true)) return false;
-    const approved = this.all.flatMap(({ values }) =>
-      listOf(values.enabledMcpjsonServers).map(String).map(inToolName),
-    );
-    const isApproved = (each: string): boolean => approved.includes(inToolName(each));
-    return !isApproved(name) && [...this.sources.names.project, 'mantlet'].some(isApproved);
-  }
-
-  private rules(kind: 'deny' | 'ask'): Rule[] {
-    return this.all.flatMap(({ source, values }) =>
-      listOf(recordOf(values.permissions)[kind])
-        .map((rule) => ({ text: String(rule).trim(), source }))
-        .filter(({ text }) => text.startsWith('mcp__')),
+  function whyDisabled(name: string, entry: ServerEntry): string | undefined {
+    const { isDeniedBy, isAllowedBy } = serverMatcher(name, entry, expand);
+    const rule = denials.find(({ text }) => text.replace(/__\*$/, '') === toolPrefixOf(name));
+    const winner = SCOPES_NARROWEST_FIRST.find((other) => other === scope || serverNames[other].includes(name));
+    return (
+      whyListed('deniedMcpServers', isDeniedBy) ??
+      whyListed('disabledMcpServers', (item) => item === name) ??
+      whyListed('disabledMcpjsonServers', (item) => scope === 'project' && normalized(item) === normalized(name)) ??
+      whyNotAllowed(isAllowedBy) ??
+      (rule && `${rule.source} denies "${rule.text}"`) ??
+      (winner === scope ? undefined : `a server of the same name in the ${winner} scope takes its place`)
     );
   }
 
-  /** A hook that runs before a call can deny it. */
-  private hookFor(name: string): Obstacle | undefined {
-    // Also in a list, as in `mcp__(mail|files)__.*`.
-    const naming = new RegExp(`mcp__(?:\\((?:[^)]{0,500}[|:])?)?${inToolName(name)}(?:__|(?![\\w-]))`);
-    for (const { source, values } of this.all) {
-      const { PreToolUse, PermissionRequest } = recordOf(values.hooks);
-      const matchers = [PreToolUse, PermissionRequest]
-        .flatMap(listOf)
-        .map((hook) => String(recordOf(hook).matcher));
-      const matcher = matchers.find((each) => naming.test(each));
+  /** While no server is approved, the proxy's entry is not either, and the client asks before it starts them all. */
+  function awaitsApproval(name: string): boolean {
+    if (all.some(({ values }) => values.enableAllProjectMcpServers === true)) return false;
+    const approved = all.flatMap(({ values }) => listOrEmpty(values.enabledMcpjsonServers).map(normalized));
+    const isApproved = (server: string): boolean => approved.includes(normalized(server));
+    return !isApproved(name) && [...serverNames.project, 'mantlet'].some(isApproved);
+  }
+
+  /** Finds a hook that runs before the server's calls, and so may deny them. */
+  function findHook(name: string): MoveBlocker | undefined {
+    // The name may also be one of several, as in `mcp__(mail|files)__.*`.
+    const mention = new RegExp(`mcp__(?:\\((?:[^)]{0,500}[|:])?)?${normalized(name)}(?:__|(?![\\w-]))`);
+    for (const { source, values } of all) {
+      const { PreToolUse, PermissionRequest } = recordOrEmpty(values.hooks);
+      const hooks = [PreToolUse, PermissionRequest].flatMap(listOrEmpty);
+      const matcher = hooks.map((hook) => String(recordOrEmpty(hook).matcher)).find((text) => mention.test(text));
       if (matcher) return ruleToRewrite(matcher, source);
     }
-    return undefined;
   }
+
+  function lostByMoving(name: string): MoveBlocker | undefined {
+    const wider = SCOPES_NARROWEST_FIRST.find((other) => other !== scope && serverNames[other].includes(name));
+    if (wider) {
+      const problem = `it takes the place of a server of the same name in the ${wider} scope, which would then start`;
+      return { problem, fix: 'Remove or rename one of the two, and install again.' };
+    }
+    if (scope === 'project' && awaitsApproval(name)) return NOT_APPROVED;
+    // The proxy applies denials itself if its servers file's name gives the scope, but never those that have arguments.
+    const proxyKnowsScope = scopeOfServersFile(serversFileOf(location)) !== undefined;
+    const lostDenials = denials.filter(({ text }) => !proxyKnowsScope || text.includes('('));
+    const rule = [...lostDenials, ...permissionRules('ask')].find(({ text }) => namesServer(text, name));
+    return rule ? ruleToRewrite(rule.text, rule.source) : findHook(name);
+  }
+
+  function isToolDenied(server: string, tool: string): boolean {
+    // A rule may also use the name that the proxy gives a tool while another server has one of the same name.
+    const prefixed = `${toolPrefixOf(proxyEntryName('claude-code', scope))}__${normalized(server)}__`;
+    return denials.some(({ text }) =>
+      matchesWildcard(text, (text.startsWith(prefixed) ? prefixed : `${toolPrefixOf(server)}__`) + normalized(tool)),
+    );
+  }
+
+  return { whyDisabled, lostByMoving, isToolDenied };
 }
