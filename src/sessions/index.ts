@@ -1,6 +1,5 @@
 export { APPROVAL_STATES, type Approval, Approvals, cannotAnswerError } from './approvals.ts';
 export {
-  type ApprovalRequests,
   contentEntry,
   degradationBetween,
   type Entry,

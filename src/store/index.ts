@@ -5,5 +5,5 @@ export { newRunId } from './run-id.ts';
 export { secretFile, secretFrom } from './secrets.ts';
 export { SessionState } from './session-state.ts';
 export { checkIntegrity } from './sqlite/connect.ts';
-export { type Lock, LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';
+export { LockIsTaken, type Locks, pingStore, type Store, withLongWaits } from './store.ts';
 export type { Tables } from './tables.ts';

@@ -25,7 +25,9 @@ describe('what a server sends by itself', () => {
     const methods = [...source.matchAll(named)].map(([, method]) => method);
     const clientsOwn = ['notifications/initialized', 'notifications/roots/list_changed'];
     expect(methods).toEqual(expect.arrayContaining(['tools/call', 'notifications/events/event']));
-    expect(methods.filter((method) => !MESSAGE_KINDS.has(method) && !clientsOwn.includes(method))).toEqual([]);
+    expect(methods.filter((method) => !MESSAGE_KINDS.has(method) && !clientsOwn.includes(method))).toEqual(
+      [],
+    );
   });
 
   it.each([

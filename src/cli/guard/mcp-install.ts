@@ -1,4 +1,11 @@
-import { CLIENT_NAMES, type ConfigChange, type InstallOptions, installProxy, MCP_CLIENTS, uninstallProxy } from '../../integrations/mcp-clients/index.ts';
+import {
+  CLIENT_NAMES,
+  type ConfigChange,
+  type InstallOptions,
+  installProxy,
+  MCP_CLIENTS,
+  uninstallProxy,
+} from '../../integrations/mcp-clients/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
 import { knownName, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -19,7 +26,8 @@ function summaryOf(change: ConfigChange, action: Action): string {
     if (!changed) return `Mantlet is not installed in ${CLIENT_NAMES[client]} here. Nothing changed.`;
     return `${dryRun ? 'Would put' : 'Put'} ${servers} back in ${file}, unguarded.`;
   }
-  if (moved.length > 0) return `${dryRun ? 'Would move' : 'Moved'} ${servers} to ${serversFile}, behind "${entry}".`;
+  if (moved.length > 0)
+    return `${dryRun ? 'Would move' : 'Moved'} ${servers} to ${serversFile}, behind "${entry}".`;
   if (changed) return `${dryRun ? 'Would update' : 'Updated'} the entry "${entry}" in ${file}.`;
   if (entry === undefined) return `No server in ${file} can go behind the proxy. Nothing changed.`;
   return `Already guarded through "${entry}": ${guarded.join(', ') || 'no server'}. Nothing changed.`;
@@ -31,7 +39,9 @@ function changeLines(change: ConfigChange, action: Action): string[] {
   return [
     ...(diff ? diff.split('\n').map(diffLine) : []),
     colors.bold(safe(summaryOf(change, action))),
-    ...left.map(({ name, problem, fix }) => colors.yellow(safe(`Left "${name}" in place: ${problem}. ${fix}`))),
+    ...left.map(({ name, problem, fix }) =>
+      colors.yellow(safe(`Left "${name}" in place: ${problem}. ${fix}`)),
+    ),
     ...[...(backup ? [`Backup: ${backup}`] : []), ...notes, ...(changed ? [last] : [])].map(safe),
   ];
 }

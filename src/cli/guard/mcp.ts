@@ -3,7 +3,13 @@ import { basename, resolve } from 'node:path';
 import { MCP_DEFAULTS, mcpSettingsSchema } from '../../config/index.ts';
 import type { Policy } from '../../guard/index.ts';
 import { realPath } from '../../integrations/file-system/index.ts';
-import { inheritedVariables, keepSessionOpen, McpProxy, type ProxiedServer, withPrefixedTools } from '../../integrations/mcp/index.ts';
+import {
+  inheritedVariables,
+  keepSessionOpen,
+  McpProxy,
+  type ProxiedServer,
+  withPrefixedTools,
+} from '../../integrations/mcp/index.ts';
 import { readServers } from '../../integrations/mcp-clients/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { LockIsTaken, type Locks } from '../../store/index.ts';
@@ -48,7 +54,9 @@ async function serversFrom(
  * never used on the real one. Identical proxies take the lowest free number, so a restarted one gets its id back.
  */
 async function claimInstanceId(service: SessionService, locks: Locks, servers: ProxiedServer[]) {
-  const digest = service.digest(JSON.stringify([hostname(), process.cwd(), servers, inheritedVariables().sort()]));
+  const digest = service.digest(
+    JSON.stringify([hostname(), process.cwd(), servers, inheritedVariables().sort()]),
+  );
   for (let number = 0; ; number++) {
     const instanceId = `proxy-${digest.slice(0, 32)}-${number}`;
     try {
@@ -82,12 +90,12 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       servers,
       settings,
       folder: process.cwd(),
-instanceId,
+      instanceId,
       workspace: flags.workspace ? resolve(flags.workspace) : undefined,
       input: process.stdin,
       output: process.stdout,
       approveCommand: (id) => `mantlet approvals approve ${id} --home ${quotedHome}`,
-});
+    });
     const { hasServers } = await proxy.run(stopSignal());
     await service.journal.flush();
     await leaveSession?.();

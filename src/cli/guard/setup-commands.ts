@@ -10,7 +10,7 @@ function addInstallCommand(mcp: Command, action: 'install' | 'uninstall'): Comma
   return addCommand(mcp, `${action} <client>`, load)
     .hook('preAction', takeFlagsFromParent)
     .addOption(scope.choices(['local', 'project', 'user']))
-.option('--file <file>', 'edit this config instead of looking for one')
+    .option('--file <file>', 'edit this config instead of looking for one')
     .option('--dry-run', 'show the change, and write nothing')
     .option('--json', 'print the result as JSON');
 }
@@ -23,9 +23,7 @@ export function addSetupCommands(program: Command, mcp: Command): void {
     .addOption(new Option('--mode <mode>', "overrides the policy's mode").choices(MODES))
     .option('--home <folder>', "the proxy's state folder (default: MANTLET_HOME, or .mantlet)");
 
-  addInstallCommand(mcp, 'uninstall').description(
-    `give ${CLIENTS} its servers back, unguarded`,
-  );
+  addInstallCommand(mcp, 'uninstall').description(`give ${CLIENTS} its servers back, unguarded`);
 
   addCommand(program, 'doctor', () => import('./doctor/doctor.ts'))
     .description('say what is guarded and what is not; exit 1 if something is broken')

@@ -1,5 +1,21 @@
 export { backUp, editSettings, type SettingsEdit } from './edit-settings.ts';
 export { repositoryRootOf, SIDECAR_SUFFIX } from './git-exclude.ts';
-export { fileAndLine, findJsoncNode, type JsoncDocument, type JsoncProperty, jsoncProperties, parseJsonc, readSettingsText, rejectDuplicateKeys } from './jsonc.ts';
+export {
+  fileAndLine,
+  findJsoncNode,
+  type JsoncDocument,
+  type JsoncProperty,
+  jsoncProperties,
+  parseJsonc,
+  readSettingsText,
+  rejectDuplicateKeys,
+} from './jsonc.ts';
 export { type MemberText, ObjectText } from './object-text.ts';
-export { type ClientSettings, listOrEmpty, parseLeniently, readClientSettings, readLeniently, recordOrEmpty } from './read-settings.ts';
+export {
+  type ClientSettings,
+  listOrEmpty,
+  parseLeniently,
+  readClientSettings,
+  readLeniently,
+  recordOrEmpty,
+} from './read-settings.ts';

@@ -38,7 +38,8 @@ export function parseTolerantly(file: string, text: string, errors: ParseError[]
   const tooDeep = `nested too deeply (over ${DEPTH_LIMITS.mcpServers} levels).`;
   const hint = 'Check that it is the right file.';
   const offset = offsetPastDepth(text, DEPTH_LIMITS.mcpServers);
-  if (offset !== undefined) throw new MantletError(`${fileAndLine({ file, text }, { offset })}: ${tooDeep}`, { hint });
+  if (offset !== undefined)
+    throw new MantletError(`${fileAndLine({ file, text }, { offset })}: ${tooDeep}`, { hint });
   try {
     return parseTree(text, errors, { allowTrailingComma: true });
   } catch (cause) {
@@ -80,7 +81,8 @@ export function rejectDuplicateKeys(properties: JsoncProperty[]): JsoncProperty[
   const seen = new Set<string>();
   for (const { document, name, node } of properties) {
     const hint = 'Merge the two, or rename one.';
-    if (seen.has(name)) throw new MantletError(`${fileAndLine(document, node)}: "${name}" appears twice.`, { hint });
+    if (seen.has(name))
+      throw new MantletError(`${fileAndLine(document, node)}: "${name}" appears twice.`, { hint });
     seen.add(name);
   }
   return properties;

@@ -16,7 +16,9 @@ export interface DiffMasking {
 /** A comment may hold a whole entry that was switched off. */
 function maskComment(comment: string): string {
   const maskValue = (quoted: string, colon?: string): string => (colon ? quoted : `"${MASK}"`);
-  return comment.replace(/[^\r\n]+/g, (line) => maskCommandPart(line.replace(/"(?:[^"\\]|\\.)*"(\s*:)?/g, maskValue), MASK));
+  return comment.replace(/[^\r\n]+/g, (line) =>
+    maskCommandPart(line.replace(/"(?:[^"\\]|\\.)*"(\s*:)?/g, maskValue), MASK),
+  );
 }
 
 function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
@@ -47,8 +49,21 @@ function mask(text: string, { fieldAt, publicValues }: DiffMasking): string {
 }
 
 /** Returns a unified diff that is safe to paste into a bug report or a chat. */
-export async function maskedDiff(file: string, before: string, after: string, masking: DiffMasking): Promise<string> {
+export async function maskedDiff(
+  file: string,
+  before: string,
+  after: string,
+  masking: DiffMasking,
+): Promise<string> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(file, file, mask(before, masking), mask(after, masking), undefined, undefined, options);
+  return createTwoFilesPatch(
+    file,
+    file,
+    mask(before, masking),
+    mask(after, masking),
+    undefined,
+    undefined,
+    options,
+  );
 }

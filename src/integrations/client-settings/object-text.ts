@@ -32,7 +32,7 @@ export class ObjectText {
   private hasTrailingComma = false;
 
   constructor(private readonly source: { document: JsoncDocument; node: Node }) {
-const { document, node: object } = source;
+    const { document, node: object } = source;
     const { text } = document;
     this.eol = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
     this.indent = /[\r\n]([ \t]+)"/.exec(text)?.[1] ?? '  ';
@@ -66,7 +66,13 @@ const { document, node: object } = source;
   /** Fits a member of another object into this one, under a new name if one is given. */
   adopt(member: MemberText, from: ObjectText, name = member.name): MemberText {
     const key = name === member.name ? member.key : JSON.stringify(name);
-    return { ...member, name, key, before: this.reindent(member.before, from), rest: this.reindent(member.rest, from) };
+    return {
+      ...member,
+      name,
+      key,
+      before: this.reindent(member.before, from),
+      rest: this.reindent(member.rest, from),
+    };
   }
 
   /** Makes a new member, which is on lines of its own if `neighbour` is. */
@@ -74,7 +80,14 @@ const { document, node: object } = source;
     const margin = /[\r\n]([ \t]*)[^\r\n]*$/.exec(neighbour.before)?.[1];
     const before = margin === undefined ? '' : this.eol + margin;
     const json = before ? ` ${JSON.stringify(value, null, this.indent)}` : JSON.stringify(value);
-    return { name, value, before, key: JSON.stringify(name), rest: `:${json.replaceAll('\n', before)}`, after: '' };
+    return {
+      name,
+      value,
+      before,
+      key: JSON.stringify(name),
+      rest: `:${json.replaceAll('\n', before)}`,
+      after: '',
+    };
   }
 
   /** Returns the text of the whole document, with these members in the object. */
@@ -86,7 +99,7 @@ const { document, node: object } = source;
       return before + key + rest + comma + after + (needsBreak ? this.eol : '');
     });
     const { text } = this.source.document;
-const { offset, length } = this.source.node;
+    const { offset, length } = this.source.node;
     return `${text.slice(0, offset)}{${pieces.join('')}${tail}}${text.slice(offset + length)}`;
   }
 }

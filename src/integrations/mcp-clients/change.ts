@@ -1,6 +1,11 @@
 import { getNodePath } from 'jsonc-parser';
 import { canonicalJson } from '../../util/index.ts';
-import { editSettings, type MemberText, type ObjectText, type SettingsEdit } from '../client-settings/index.ts';
+import {
+  editSettings,
+  type MemberText,
+  type ObjectText,
+  type SettingsEdit,
+} from '../client-settings/index.ts';
 import type { ClientConfig } from './client-config.ts';
 import type { ConfigScope, McpClient } from './locations.ts';
 import type { ProxyCommand } from './proxy-command.ts';
@@ -31,7 +36,8 @@ export interface ConfigChange {
 
 export function unusedName(name: string, taken: readonly { name: string }[]): string {
   let candidate = name;
-  for (let count = 2; taken.some((other) => other.name === candidate); count++) candidate = `${name}-${count}`;
+  for (let count = 2; taken.some((other) => other.name === candidate); count++)
+    candidate = `${name}-${count}`;
   return candidate;
 }
 
@@ -43,18 +49,29 @@ export function moveServers(servers: MemberText[], from: ObjectText, to: ObjectT
     const namesake = present.find(({ name }) => name === server.name);
     if (namesake && canonicalJson(namesake.value) === canonicalJson(server.value)) continue;
     const name = namesake && unusedName(server.name, [...present, ...servers, ...added]);
-    if (name) notes.push(`Two different servers were named "${server.name}", so the one that moved is now "${name}".`);
+    if (name)
+      notes.push(
+        `Two different servers were named "${server.name}", so the one that moved is now "${name}".`,
+      );
     added.push(to.adopt(server, from, name));
   }
   return { added, notes };
 }
 
 /** Edits a config, and returns the fields of the change that `install` and `uninstall` have in common. */
-export async function editConfig(config: ClientConfig, proxy: ProxyCommand, edit: Omit<SettingsEdit, 'masking'>) {
+export async function editConfig(
+  config: ClientConfig,
+  proxy: ProxyCommand,
+  edit: Omit<SettingsEdit, 'masking'>,
+) {
   const { client, scope, file, document, node } = config;
   const { command, args } = proxy.commandLine;
   const listPath = getNodePath(node);
-  const fieldAt = (path: unknown[]) => listPath.every((key, at) => path[at] === key) && path[listPath.length + 1];
-  const result = await editSettings(document, { ...edit, masking: { fieldAt, publicValues: [command, ...args] } });
+  const fieldAt = (path: unknown[]) =>
+    listPath.every((key, at) => path[at] === key) && path[listPath.length + 1];
+  const result = await editSettings(document, {
+    ...edit,
+    masking: { fieldAt, publicValues: [command, ...args] },
+  });
   return { version: 1, client, scope, file, dryRun: edit.dryRun, ...result } as const;
 }

@@ -1,7 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { validate } from '../../util/index.ts';
-import { type JsoncProperty, jsoncProperties, parseJsonc, readSettingsText, SIDECAR_SUFFIX } from '../client-settings/index.ts';
+import {
+  type JsoncProperty,
+  jsoncProperties,
+  parseJsonc,
+  readSettingsText,
+  SIDECAR_SUFFIX,
+} from '../client-settings/index.ts';
 import { type ConfigLocation, serversFileOf } from './locations.ts';
 import { ProxyCommand } from './proxy-command.ts';
 import { parseServerEntry, type ServerEntry } from './server-entry.ts';

@@ -1,20 +1,11 @@
-export type { Change } from './change.ts';
-export { type Listed, readServersFile, type Survey, surveyOf } from './client-config.ts';
-export { switchesOf } from './client-rules/read-client-rules.ts';
-export { type InstallOptions, install } from './install.ts';
-export {
-  CLIENT_NAMES,
-  CLIENTS,
-  type Client,
-  repositoryOf,
-  SERVERS_SUFFIX,
-  sitesOf,
-  wordsFor,
-} from './locations.ts';
-export { obstacleTo, offNotice } from './move-blockers.ts';
-export { flagOf, type ProxyCommand } from './proxy-command.ts';
-export { deadPaths, isInNpxCache } from './proxy-entry.ts';
-export { isSwitchedOff } from './server-entry.ts';
-export { readEntries, readServers, SwitchedOffError } from './servers-file.ts';
-export { type UninstallOptions, uninstall } from './uninstall.ts';
-export { expand, UnsetVariableError, workspaceOf } from './variables.ts';
+export type { ConfigChange } from './change.ts';
+export { type ClientConfig, type ConfiguredServer, readClientConfig } from './client-config.ts';
+export { type InstallOptions, installProxy } from './install.ts';
+export { CLIENT_NAMES, configLocations, MCP_CLIENTS, type McpClient, setupCommand } from './locations.ts';
+export { checkMove, disabledNotice, readClientRules } from './move-blockers.ts';
+export { ProxyCommand } from './proxy-command.ts';
+export { isEntryDisabled } from './server-entry.ts';
+export { readInstalledServers } from './server-list.ts';
+export { readServers, resolveServers, SwitchedOffError } from './servers-file.ts';
+export { uninstallProxy } from './uninstall.ts';
+export { expandVariables, projectFolderOf, UnsetVariableError } from './variables.ts';

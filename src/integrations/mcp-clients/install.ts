@@ -6,10 +6,18 @@ import { distinct, MantletError } from '../../util/index.ts';
 import { backUp, ObjectText } from '../client-settings/index.ts';
 import { type ConfigChange, editConfig, moveServers, unusedName } from './change.ts';
 import { type ClientConfig, readClientConfig } from './client-config.ts';
-import { CLIENT_NAMES, chosenLocations, configLocations, type LocationOptions, type McpClient, proxyEntryName, serversFileOf, setupCommand } from './locations.ts';
+import { installNotes } from './install-notes.ts';
+import {
+  CLIENT_NAMES,
+  chosenLocations,
+  configLocations,
+  type LocationOptions,
+  type McpClient,
+  proxyEntryName,
+  serversFileOf,
+} from './locations.ts';
 import { checkMove, readClientRules } from './move-blockers.ts';
 import { type CommandLine, ProxyCommand } from './proxy-command.ts';
-import { installNotes } from './install-notes.ts';
 import { parseServersFile, readInstalledServers, type ServerList } from './server-list.ts';
 
 export interface InstallOptions extends LocationOptions {
@@ -66,7 +74,11 @@ async function buildProxyCommand(
   const proxy =
     existing?.missingPaths.length === 0 && !existing.isInNpxCache
       ? existing
-      : new ProxyCommand(process.execPath, [packageFile('dist', 'cli.mjs')], existing?.flags ?? ['--ignore-folder']);
+      : new ProxyCommand(
+          process.execPath,
+          [packageFile('dist', 'cli.mjs')],
+          existing?.flags ?? ['--ignore-folder'],
+        );
   // Proxies share what their agent has read only if they have the same state folder.
   const sharedHome = others.map(({ installed }) => installed?.proxy.flag('--home')).find(Boolean);
   const defaultHome = (!environment.MANTLET_HOME && sharedHome) || homeOf(environment);
@@ -81,13 +93,19 @@ async function buildProxyCommand(
   const policy = proxy.flag('--config');
   if (policy === undefined) return proxy;
   if (!existsSync(policy))
-    throw new MantletError(`${policy}: the policy does not exist.`, { hint: 'Name the right one with --config.' });
+    throw new MantletError(`${policy}: the policy does not exist.`, {
+      hint: 'Name the right one with --config.',
+    });
   await loadPolicy(policy);
   return proxy;
 }
 
 /** Decides which servers move behind the proxy, and why the others stay. */
-async function chooseServers(config: ClientConfig, start: CommandLine, { environment, remote }: InstallOptions) {
+async function chooseServers(
+  config: ClientConfig,
+  start: CommandLine,
+  { environment, remote }: InstallOptions,
+) {
   const { client, scope, servers, installed } = config;
   const rules = await readClientRules(config, environment);
   const proxyRefusal = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), { ...start });
@@ -105,7 +123,9 @@ async function chooseServers(config: ClientConfig, start: CommandLine, { environ
     if (blocker) left.push({ name: server.name, ...blocker });
     else moved.push(server.name);
     if (unset && !blocker)
-      notes.push(`${unset.shortMessage} The proxy leaves this server out unless the client has that variable.`);
+      notes.push(
+        `${unset.shortMessage} The proxy leaves this server out unless the client has that variable.`,
+      );
   }
   return { moved, left, notes };
 }
@@ -118,14 +138,23 @@ function newServersFile(file: string, { members, eol, indent }: ObjectText): Ser
 }
 
 /** Returns the config's text without the `moved` servers. A new entry for the proxy takes the place of the first. */
-function configWithProxy(list: ObjectText, name: string, start: CommandLine, moved: string[], config: ClientConfig): string {
+function configWithProxy(
+  list: ObjectText,
+  name: string,
+  start: CommandLine,
+  moved: string[],
+  config: ClientConfig,
+): string {
   const { installed } = config;
   const members = list.members.flatMap((member) => {
     if (!installed && member.name === moved[0]) return list.createMember(name, start, member);
     if (member.name !== installed?.name) return moved.includes(member.name) ? [] : member;
     const { command, args } = installed.entry;
     if (JSON.stringify({ command, args }) === JSON.stringify(start)) return member;
-    return { ...member, rest: list.createMember(name, { ...(member.value as object), ...start }, member).rest };
+    return {
+      ...member,
+      rest: list.createMember(name, { ...(member.value as object), ...start }, member).rest,
+    };
   });
   return list.withMembers(members);
 }
@@ -141,7 +170,9 @@ export async function installProxy(client: McpClient, options: InstallOptions): 
   const { moved, left, notes } = await chooseServers(config, proxy.commandLine, options);
 
   const source = new ObjectText(config);
-  const target = new ObjectText(installed ? await readInstalledServers(serversFile) : newServersFile(serversFile, source));
+  const target = new ObjectText(
+    installed ? await readInstalledServers(serversFile) : newServersFile(serversFile, source),
+  );
   const moving = source.members.filter(({ name }) => moved.includes(name));
   const { added, notes: renamings } = moveServers(moving, source, target);
   const guarded = [...target.members, ...added];
@@ -149,7 +180,9 @@ export async function installProxy(client: McpClient, options: InstallOptions): 
 
   // No entry started the servers in such a file, so they must not come back unasked.
   if (!installed && moved.length > 0 && existsSync(serversFile) && !dryRun)
-    notes.push(`An earlier ${basename(serversFile)} was not in use. It is kept as ${await backUp(serversFile)}.`);
+    notes.push(
+      `An earlier ${basename(serversFile)} was not in use. It is kept as ${await backUp(serversFile)}.`,
+    );
   const change = await editConfig(config, proxy, {
     text: configWithProxy(source, entry, proxy.commandLine, moved, config),
     sidecar: added.length > 0 ? { file: serversFile, text: target.withMembers(guarded) } : undefined,

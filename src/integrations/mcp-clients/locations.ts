@@ -1,11 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { repositoryRootOf, SIDECAR_SUFFIX } from '../client-settings/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
+import { repositoryRootOf, SIDECAR_SUFFIX } from '../client-settings/index.ts';
 
-export const CLIENT_NAMES = { 'claude-desktop': 'Claude Desktop', 'claude-code': 'Claude Code', cursor: 'Cursor' };
+export const CLIENT_NAMES = {
+  'claude-desktop': 'Claude Desktop',
+  'claude-code': 'Claude Code',
+  cursor: 'Cursor',
+};
 export type McpClient = keyof typeof CLIENT_NAMES;
 export const MCP_CLIENTS = Object.keys(CLIENT_NAMES) as McpClient[];
 export type ConfigScope = 'local' | 'project' | 'user';
@@ -69,17 +73,28 @@ export function configLocations(client: McpClient, environment: Environment): Co
   const userFile = isCursor ? join(homedir(), fileName) : claudeCodeFile(environment);
   const projectFiles = projectFolders().map((folder) => join(folder, fileName));
   return [
-    ...(isCursor ? [] : projectKeys()).map((project) => ({ client, scope: 'local', file: userFile, project }) as const),
-    ...projectFiles.filter((file) => file !== userFile).map((file) => ({ client, scope: 'project', file }) as const),
+    ...(isCursor ? [] : projectKeys()).map(
+      (project) => ({ client, scope: 'local', file: userFile, project }) as const,
+    ),
+    ...projectFiles
+      .filter((file) => file !== userFile)
+      .map((file) => ({ client, scope: 'project', file }) as const),
     { client, scope: 'user', file: userFile },
   ];
 }
 
 /** Narrows a client's locations by `--scope` and `--file`. */
-export function chosenLocations(client: McpClient, { scope, file, environment }: LocationOptions): ConfigLocation[] {
-  const inScope = configLocations(client, environment).filter((location) => !scope || location.scope === scope);
+export function chosenLocations(
+  client: McpClient,
+  { scope, file, environment }: LocationOptions,
+): ConfigLocation[] {
+  const inScope = configLocations(client, environment).filter(
+    (location) => !scope || location.scope === scope,
+  );
   if (inScope.length === 0)
-    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, { hint: 'Leave out --scope.' });
+    throw new MantletError(`${CLIENT_NAMES[client]} has no ${scope} scope here.`, {
+      hint: 'Leave out --scope.',
+    });
   if (file === undefined) return inScope;
   const known = inScope.filter((location) => location.file === resolve(file));
   if (known.length > 0) return known;

@@ -4,7 +4,14 @@ import type { ClientConfig, ConfiguredServer } from './client-config.ts';
 import { claudeCodeRules } from './client-rules/claude-code.ts';
 import type { ClientRules } from './client-rules/client-rules.ts';
 import { cursorRules } from './client-rules/cursor.ts';
-import { isEntryDisabled, isRemoteEntry, type MoveBlocker, resolveServerEntry, type ServerEntry, whyUnsupported } from './server-entry.ts';
+import {
+  isEntryDisabled,
+  isRemoteEntry,
+  type MoveBlocker,
+  resolveServerEntry,
+  type ServerEntry,
+  whyUnsupported,
+} from './server-entry.ts';
 import { UnsetVariableError } from './variables.ts';
 
 interface MoveOptions {
@@ -21,7 +28,10 @@ const LOOPBACK_URL = /^https?:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])(?::[^/@]
 const DESKTOP_VARIABLES = /^(?:HOME|LOGNAME|PATH|SHELL|TERM|USER\w*|\w*APPDATA|TEMP)$/i;
 
 /** Claude Desktop keeps its settings for single servers in no file of a known format. */
-export async function readClientRules(config: ClientConfig, environment: Environment): Promise<ClientRules | undefined> {
+export async function readClientRules(
+  config: ClientConfig,
+  environment: Environment,
+): Promise<ClientRules | undefined> {
   if (config.client === 'cursor') return cursorRules(config, environment);
   return config.client === 'claude-code' ? claudeCodeRules(config, environment) : undefined;
 }

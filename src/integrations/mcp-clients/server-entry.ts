@@ -4,7 +4,12 @@ import { getNodeValue } from 'jsonc-parser';
 import { z } from 'zod';
 import { type Environment, readEnvFile, validateFile } from '../../util/files/index.ts';
 import { MantletError, sameName, type validate } from '../../util/index.ts';
-import { fileAndLine, type JsoncProperty, jsoncProperties, rejectDuplicateKeys } from '../client-settings/index.ts';
+import {
+  fileAndLine,
+  type JsoncProperty,
+  jsoncProperties,
+  rejectDuplicateKeys,
+} from '../client-settings/index.ts';
 import type { ProxiedServer } from '../mcp/index.ts';
 import { expandVariables, projectFolderOf } from './variables.ts';
 
@@ -44,7 +49,10 @@ function locate({ document, name, node, value }: JsoncProperty, key?: PropertyKe
 
 /** By default keys may be in any letter case, as the proxy reads them. With `validate` they are read as a client does. */
 export function parseServerEntry(server: JsoncProperty, check: typeof validate = validateFile): ServerEntry {
-  return check(entrySchema, getNodeValue(server.value), { locate: ([key]) => locate(server, key), hint: SHAPE_HINT });
+  return check(entrySchema, getNodeValue(server.value), {
+    locate: ([key]) => locate(server, key),
+    hint: SHAPE_HINT,
+  });
 }
 
 export function isEntryDisabled({ disabled, enabled }: Record<string, unknown>): boolean {
@@ -65,7 +73,8 @@ export function whyUnsupported(entry: ServerEntry): MoveBlocker | undefined {
     };
   }
   const required = isRemoteEntry(entry) ? 'url' : 'command';
-  if (!entry[required]) return { problem: `it has no ${type ? `"${required}"` : '"command" or "url"'}`, fix: SHAPE_HINT };
+  if (!entry[required])
+    return { problem: `it has no ${type ? `"${required}"` : '"command" or "url"'}`, fix: SHAPE_HINT };
   const json = JSON.stringify([command, args, env, envFile, cwd, url, headers]);
   if (/(?<!\\)(?:\\\\)*\\u0000/.test(json))
     return { problem: 'it holds a NUL character, which no program can be given', fix: 'Remove the \\u0000.' };
@@ -75,7 +84,10 @@ export function whyUnsupported(entry: ServerEntry): MoveBlocker | undefined {
 }
 
 /** Checks an entry and expands its variables. No message quotes a value, since any may be a secret. */
-export async function resolveServerEntry(server: JsoncProperty, environment: Environment): Promise<ProxiedServer> {
+export async function resolveServerEntry(
+  server: JsoncProperty,
+  environment: Environment,
+): Promise<ProxiedServer> {
   const { name } = server;
   const { file } = server.document;
   const entry = parseServerEntry(server);
@@ -87,8 +99,11 @@ export async function resolveServerEntry(server: JsoncProperty, environment: Env
   const expand = (key: string, text = entry[key] as string, own?: Environment): string =>
     expandVariables(text, { file, environment, location: locate(server, key), own });
   const expandAll = (key: 'env' | 'headers'): [string, string][] =>
-    Object.entries(entry[key] ?? {}).flatMap(([field, text]) => (text === null ? [] : [[field, expand(key, text)]]));
-  const pathAt = (key: 'envFile' | 'cwd') => (entry[key] ? resolve(projectFolderOf(file), expand(key)) : undefined);
+    Object.entries(entry[key] ?? {}).flatMap(([field, text]) =>
+      text === null ? [] : [[field, expand(key, text)]],
+    );
+  const pathAt = (key: 'envFile' | 'cwd') =>
+    entry[key] ? resolve(projectFolderOf(file), expand(key)) : undefined;
 
   if (isRemoteEntry(entry)) {
     const url = expand('url');

@@ -1,7 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Node } from 'jsonc-parser';
 import { MantletError, sameName } from '../../util/index.ts';
-import { fileAndLine, findJsoncNode, type JsoncDocument, jsoncProperties, parseJsonc, readSettingsText, rejectDuplicateKeys } from '../client-settings/index.ts';
+import {
+  fileAndLine,
+  findJsoncNode,
+  type JsoncDocument,
+  jsoncProperties,
+  parseJsonc,
+  readSettingsText,
+  rejectDuplicateKeys,
+} from '../client-settings/index.ts';
 
 /** The object in a document that maps servers' names to their entries. */
 export interface ServerList {
@@ -25,7 +33,11 @@ export function findServerList(
   const errorAt = (at: Node, problem: string, hint = SERVER_LIST_HINT): MantletError =>
     new MantletError(`${fileAndLine(document, at)}: ${problem}.`, { hint });
   if (second)
-    throw errorAt(second, 'both "mcpServers" and "servers" hold servers', 'Keep them all under the one that your client reads.');
+    throw errorAt(
+      second,
+      'both "mcpServers" and "servers" hold servers',
+      'Keep them all under the one that your client reads.',
+    );
   if (node && node.type !== 'object') throw errorAt(node, 'the servers are not in an object');
   rejectDuplicateKeys(jsoncProperties(document, node));
   return node && { document, node };

@@ -3,7 +3,12 @@ import { resolve } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
 import { type Environment, repeatDoubt, warn } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { fileAndLine, type JsoncProperty, jsoncProperties, readSettingsText } from '../client-settings/index.ts';
+import {
+  fileAndLine,
+  type JsoncProperty,
+  jsoncProperties,
+  readSettingsText,
+} from '../client-settings/index.ts';
 import type { ProxiedServer } from '../mcp/index.ts';
 import { claudeCodeRulesAtStart } from './client-rules/claude-code.ts';
 import { ProxyCommand } from './proxy-command.ts';
@@ -32,7 +37,10 @@ function warnOfDuplicateKeys({ document, value }: JsoncProperty): void {
 }
 
 /** Resolves the servers that are not disabled, in order. One that cannot start is returned as `unusable`. */
-export async function resolveServers({ document, node }: ServerList, environment: Environment): Promise<ProxiedServer[]> {
+export async function resolveServers(
+  { document, node }: ServerList,
+  environment: Environment,
+): Promise<ProxiedServer[]> {
   const rules = await claudeCodeRulesAtStart(document.file, environment);
   const servers: ProxiedServer[] = [];
   for (const property of jsoncProperties(document, node)) {
@@ -48,7 +56,8 @@ export async function resolveServers({ document, node }: ServerList, environment
       const server = await resolveServerEntry(property, environment);
       if (startsProxyOn(document.file, server)) {
         const problem = `server "${name}" starts the proxy on this same file, which would never end.`;
-        const hint = "Keep the guarded servers in a file of their own, and the proxy's entry in the client's config.";
+        const hint =
+          "Keep the guarded servers in a file of their own, and the proxy's entry in the client's config.";
         throw new MantletError(`${fileAndLine(document, property.node)}: ${problem}`, { hint });
       }
       servers.push({ ...server, isToolDenied: rules && ((tool) => rules.isToolDenied(name, tool)) });

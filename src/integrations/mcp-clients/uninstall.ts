@@ -4,7 +4,13 @@ import { distinct } from '../../util/index.ts';
 import { listOrEmpty, type MemberText, ObjectText } from '../client-settings/index.ts';
 import { type ConfigChange, editConfig, moveServers } from './change.ts';
 import { type ClientConfig, readClientConfig } from './client-config.ts';
-import { chosenLocations, type LocationOptions, type McpClient, serversFileOf, setupCommand } from './locations.ts';
+import {
+  chosenLocations,
+  type LocationOptions,
+  type McpClient,
+  serversFileOf,
+  setupCommand,
+} from './locations.ts';
 import { readInstalledServers } from './server-list.ts';
 
 async function restoreServers(
@@ -29,13 +35,30 @@ async function restoreServers(
   // A servers file at another path belongs to another config, which may still use it.
   const sidecar = serversFile === serversFileOf(config) ? { file: serversFile, text: null } : undefined;
   if (!sidecar) notes.push(`${serversFile} was not made for this config, so it stays.`);
-  notes.push("The tools have their own servers' prefixes again. Update the client's permission rules to match.");
-  const change = await editConfig(config, proxy, { text: target.withMembers(members, tail), sidecar, dryRun });
-  return { ...change, serversFile, entry, moved: added.map(({ name }) => name), guarded: [], left: [], notes };
+  notes.push(
+    "The tools have their own servers' prefixes again. Update the client's permission rules to match.",
+  );
+  const change = await editConfig(config, proxy, {
+    text: target.withMembers(members, tail),
+    sidecar,
+    dryRun,
+  });
+  return {
+    ...change,
+    serversFile,
+    entry,
+    moved: added.map(({ name }) => name),
+    guarded: [],
+    left: [],
+    notes,
+  };
 }
 
 /** Undoes `installProxy`, and keeps what was edited or added in either file since. */
-export async function uninstallProxy(client: McpClient, options: LocationOptions & { dryRun?: boolean }): Promise<ConfigChange> {
+export async function uninstallProxy(
+  client: McpClient,
+  options: LocationOptions & { dryRun?: boolean },
+): Promise<ConfigChange> {
   const { dryRun = false } = options;
   const locations = chosenLocations(client, options);
   const withServersFile = locations.filter((location) => existsSync(serversFileOf(location)));
@@ -43,7 +66,9 @@ export async function uninstallProxy(client: McpClient, options: LocationOptions
     const config = await readClientConfig(location);
     if (!config?.installed) continue;
     const change = await restoreServers(config, config.installed, dryRun);
-    for (const other of withServersFile.filter((candidate) => serversFileOf(candidate) !== serversFileOf(config)))
+    for (const other of withServersFile.filter(
+      (candidate) => serversFileOf(candidate) !== serversFileOf(config),
+    ))
       change.notes.push(`Still in the ${other.scope} scope. Run: ${setupCommand('uninstall', other)}`);
     return change;
   }

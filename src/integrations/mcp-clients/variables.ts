@@ -23,7 +23,10 @@ interface ExpandOptions {
   own?: Environment;
 }
 
-export function expandVariables(text: string, { file, environment, location, own = {} }: ExpandOptions): string {
+export function expandVariables(
+  text: string,
+  { file, environment, location, own = {} }: ExpandOptions,
+): string {
   const workspace = projectFolderOf(file);
   const builtIn = new Map([
     ['workspaceFolder', workspace],

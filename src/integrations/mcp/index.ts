@@ -1,4 +1,5 @@
 export { withPrefixedTools } from './catalog/prefixed-names.ts';
 export { McpProxy } from './proxy.ts';
 export { keepSessionOpen } from './proxy-session.ts';
+export { inheritedVariables } from './rpc/stdio-transport.ts';
 export type { ProxiedServer } from './upstream-server.ts';

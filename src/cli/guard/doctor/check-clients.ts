@@ -1,4 +1,17 @@
-import { CLIENT_NAMES, type ClientConfig, type ConfiguredServer, checkMove, configLocations, disabledNotice, isEntryDisabled, MCP_CLIENTS, type McpClient, readClientConfig, readClientRules, setupCommand } from '../../../integrations/mcp-clients/index.ts';
+import {
+  CLIENT_NAMES,
+  type ClientConfig,
+  type ConfiguredServer,
+  checkMove,
+  configLocations,
+  disabledNotice,
+  isEntryDisabled,
+  MCP_CLIENTS,
+  type McpClient,
+  readClientConfig,
+  readClientRules,
+  setupCommand,
+} from '../../../integrations/mcp-clients/index.ts';
 import { checkProxy, type DoctorContext } from './check-proxy.ts';
 import { about, brokenBy, type Diagnosis } from './result.ts';
 
@@ -68,5 +81,7 @@ export async function checkClients(context: DoctorContext): Promise<Diagnosis[]>
   for (const client of MCP_CLIENTS) results.push(...(await checkClient(client, context)));
   if (results.length > 0) return results;
   const message = `Found no MCP server in the configs of ${Object.values(CLIENT_NAMES).join(', ')}.`;
-  return [about('clients').note(message, 'In any other client, start servers with: mantlet mcp --servers FILE')];
+  return [
+    about('clients').note(message, 'In any other client, start servers with: mantlet mcp --servers FILE'),
+  ];
 }

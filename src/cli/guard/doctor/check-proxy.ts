@@ -1,8 +1,19 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { findConfig } from '../../../config/index.ts';
-import { type ClientConfig, type ConfiguredServer, expandVariables, type ProxyCommand, projectFolderOf, readInstalledServers, resolveServers, SwitchedOffError, setupCommand, UnsetVariableError } from '../../../integrations/mcp-clients/index.ts';
 import type { ProxiedServer } from '../../../integrations/mcp/index.ts';
+import {
+  type ClientConfig,
+  type ConfiguredServer,
+  expandVariables,
+  type ProxyCommand,
+  projectFolderOf,
+  readInstalledServers,
+  resolveServers,
+  SwitchedOffError,
+  setupCommand,
+  UnsetVariableError,
+} from '../../../integrations/mcp-clients/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { plainName } from '../../../util/index.ts';
 import { about, brokenBy, type Diagnosis, ENFORCE_FIX } from './result.ts';
@@ -19,7 +30,8 @@ export interface DoctorContext {
 function cannotStart(error: unknown, subject: string, label: string): Diagnosis {
   if (error instanceof SwitchedOffError) return about(subject).note(error.shortMessage);
   const { message, fix } = brokenBy(error, subject);
-  if (error instanceof UnsetVariableError) return about(subject).warning(`${label} may not start: ${message}`, fix);
+  if (error instanceof UnsetVariableError)
+    return about(subject).warning(`${label} may not start: ${message}`, fix);
   return about(subject).broken(`${label} cannot start: ${message}`, fix);
 }
 
@@ -38,7 +50,10 @@ export async function checkProxy(
   const reinstall = setupCommand('install', config);
   const isInstalled = name === installed?.name;
   const missing = (path: string): Diagnosis =>
-    broken(`${label} cannot start: ${path} no longer exists.`, isInstalled ? `Run: ${reinstall}` : `Correct the entry in ${file}.`);
+    broken(
+      `${label} cannot start: ${path} no longer exists.`,
+      isInstalled ? `Run: ${reinstall}` : `Correct the entry in ${file}.`,
+    );
   const pathOf = (flag: string): string | undefined => {
     const path = proxy.flag(flag);
     const folder = resolve(projectFolderOf(file), entry.cwd ?? '');
@@ -65,9 +80,11 @@ export async function checkProxy(
       const message = `${label} cannot start: its policy ${policy} is missing or invalid.`;
       results.push(broken(message, `Fix it, or run: ${reinstall} --config FILE`));
     }
-    const hasMoved = serversFile && !existsSync(serversFile) && isInstalled && existsSync(installed.serversFile);
+    const hasMoved =
+      serversFile && !existsSync(serversFile) && isInstalled && existsSync(installed.serversFile);
     if (hasMoved) results.push(missing(serversFile));
-    else if (serversFile) servers = await resolveServers(await readInstalledServers(serversFile), environment);
+    else if (serversFile)
+      servers = await resolveServers(await readInstalledServers(serversFile), environment);
   } catch (error) {
     results.push(cannotStart(error, name, label));
   }
@@ -78,8 +95,10 @@ export async function checkProxy(
   for (const server of servers ?? [{ kind: 'inline', name } as const]) {
     const { ok, unguarded } = about(server.name);
     const subject = `${heading}: "${server.name}"`;
-    if (server.kind === 'unusable') results.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
-    else if (plainName(mode ?? '') === 'shadow') results.push(unguarded(`${subject} passes ${route}, which holds no call.`, ENFORCE_FIX));
+    if (server.kind === 'unusable')
+      results.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
+    else if (plainName(mode ?? '') === 'shadow')
+      results.push(unguarded(`${subject} passes ${route}, which holds no call.`, ENFORCE_FIX));
     else results.push(ok(`${subject} is guarded through ${route}.`));
   }
   return results;

@@ -37,7 +37,11 @@ async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
     policy.push(brokenBy(error, CONFIG_FILE));
   }
   const server = serverUrlOf(url, environment, port);
-  const mcp = await checkClients({ environment, homes, modeOf: async (file) => (await checkOnce(file))?.mode });
+  const mcp = await checkClients({
+    environment,
+    homes,
+    modeOf: async (file) => (await checkOnce(file))?.mode,
+  });
   policy.push(...checkModeVariable(environment.MANTLET_MODE));
   const gateway = await checkGateway(server, environment);
   const folders = await Promise.all([...homes].map(checkStateFolder));
@@ -46,7 +50,9 @@ async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
 
 export async function run(_args: string[], flags: Flags): Promise<number> {
   const report = await diagnose(flags);
-  const checks = Object.entries(report).flatMap(([area, results]) => results.map((result) => ({ area, ...result })));
+  const checks = Object.entries(report).flatMap(([area, results]) =>
+    results.map((result) => ({ area, ...result })),
+  );
   const ok = checks.every(({ status }) => status !== 'broken');
   await (flags.json ? printJson({ version: 1, ok, checks }) : print(...doctorLines(report)));
   return ok ? EXIT.done : EXIT.finding;

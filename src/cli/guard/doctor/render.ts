@@ -3,7 +3,13 @@ import { colors, safe } from '../../terminal.ts';
 import type { Diagnosis } from './result.ts';
 
 const HEADINGS = { policy: 'Policy', mcp: 'MCP servers', gateway: 'Gateway and API', state: 'State' };
-const STATUS_COLORS = { ok: 'green', note: 'dim', unguarded: 'yellow', warning: 'yellow', broken: 'red' } as const;
+const STATUS_COLORS = {
+  ok: 'green',
+  note: 'dim',
+  unguarded: 'yellow',
+  warning: 'yellow',
+  broken: 'red',
+} as const;
 const STATUS_WIDTH = 11;
 
 export type DoctorReport = Record<keyof typeof HEADINGS, Diagnosis[]>;

@@ -16,7 +16,13 @@ export function about(subject: string) {
   const as =
     (status: Diagnosis['status']) =>
     (message: string, fix?: string): Diagnosis => ({ status, subject, message, fix });
-  return { ok: as('ok'), note: as('note'), unguarded: as('unguarded'), warning: as('warning'), broken: as('broken') };
+  return {
+    ok: as('ok'),
+    note: as('note'),
+    unguarded: as('unguarded'),
+    warning: as('warning'),
+    broken: as('broken'),
+  };
 }
 
 /** Reports a file that cannot be read, so that the other checks can go on. */

@@ -31,13 +31,18 @@ export function serverMatcher(name: string, entry: ServerEntry, expand: (text: s
   function matches(item: unknown, isDenial: boolean): boolean {
     const { serverName, serverCommand, serverUrl } = recordOrEmpty(item);
     if (serverName === name) return true;
-    if (isRemote) return typeof serverUrl === 'string' && matchesUrl(expand(serverUrl), expand(entry.url ?? ''), isDenial);
+    if (isRemote)
+      return (
+        typeof serverUrl === 'string' && matchesUrl(expand(serverUrl), expand(entry.url ?? ''), isDenial)
+      );
     return expandAll(listOrEmpty(serverCommand)) === expandAll([entry.command ?? '', ...(entry.args ?? [])]);
   }
 
   /** A name counts only in a list that has no item of the server's own kind. */
   function isAllowedBy(list: unknown[]): boolean {
-    const ofItsKind = list.filter((item) => (isRemote ? 'serverUrl' : 'serverCommand') in recordOrEmpty(item));
+    const ofItsKind = list.filter(
+      (item) => (isRemote ? 'serverUrl' : 'serverCommand') in recordOrEmpty(item),
+    );
     return (ofItsKind.length > 0 ? ofItsKind : list).some((item) => matches(item, false));
   }
 

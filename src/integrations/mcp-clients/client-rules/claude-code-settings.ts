@@ -5,7 +5,12 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from '../../../util/files/index.ts';
-import { type ClientSettings, parseLeniently, readClientSettings, recordOrEmpty } from '../../client-settings/index.ts';
+import {
+  type ClientSettings,
+  parseLeniently,
+  readClientSettings,
+  recordOrEmpty,
+} from '../../client-settings/index.ts';
 import { type ConfigScope, claudeCodeFile, projectKeys } from '../locations.ts';
 
 export interface ClaudeCodeSettings {
@@ -38,7 +43,9 @@ async function settingsFromProgram(source: string, program: string, args: string
 /** Device management uses a profile on macOS, and the registry on Windows. */
 async function deviceSettings(): Promise<ClientSettings[]> {
   if (process.platform === 'darwin' && existsSync(MACOS_PROFILE))
-    return [await settingsFromProgram(MACOS_PROFILE, 'plutil', ['-convert', 'json', '-o', '-', MACOS_PROFILE])];
+    return [
+      await settingsFromProgram(MACOS_PROFILE, 'plutil', ['-convert', 'json', '-o', '-', MACOS_PROFILE]),
+    ];
   const hives = process.platform === 'win32' ? ['HKLM', 'HKCU'] : [];
   const keys = hives.map((hive) => `${hive}\\SOFTWARE\\Policies\\ClaudeCode`);
   return Promise.all(keys.map((key) => settingsFromProgram(key, 'reg', ['query', key, '/v', 'Settings'])));
@@ -63,7 +70,8 @@ export async function readClaudeCodeSettings(
     await deviceSettings(),
     await readAll([join(system, 'managed-settings.json'), ...dropInNames.map((name) => join(dropIns, name))]),
   ];
-  const inProjects = (...names: string[]) => folders.flatMap((folder) => names.map((name) => join(folder, name)));
+  const inProjects = (...names: string[]) =>
+    folders.flatMap((folder) => names.map((name) => join(folder, name)));
   const projectFiles = inProjects('.claude/settings.json', '.claude/settings.local.json');
   const own = await readAll([join(user, 'settings.json'), ...projectFiles]);
 

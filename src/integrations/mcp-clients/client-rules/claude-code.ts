@@ -4,7 +4,13 @@ import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { distinct } from '../../../util/index.ts';
 import { type ClientSettings, listOrEmpty, recordOrEmpty } from '../../client-settings/index.ts';
-import { type ConfigLocation, type ConfigScope, projectFolders, proxyEntryName, serversFileOf } from '../locations.ts';
+import {
+  type ConfigLocation,
+  type ConfigScope,
+  projectFolders,
+  proxyEntryName,
+  serversFileOf,
+} from '../locations.ts';
 import type { MoveBlocker, ServerEntry } from '../server-entry.ts';
 import { expandVariables, UnsetVariableError } from '../variables.ts';
 import { serverMatcher } from './claude-code-server-lists.ts';
@@ -20,7 +26,10 @@ const toolPrefixOf = (server: string): string => `mcp__${normalized(server)}`;
 /** Whether a permission rule, such as `mcp__mail__send`, would stop matching if the tools came from another server. */
 function namesServer(rule: string, name: string): boolean {
   const [, server = '*'] = rule.split('__');
-  return `${rule}__`.startsWith(`${toolPrefixOf(name)}__`) || (server !== '*' && matchesWildcard(server, normalized(name)));
+  return (
+    `${rule}__`.startsWith(`${toolPrefixOf(name)}__`) ||
+    (server !== '*' && matchesWildcard(server, normalized(name)))
+  );
 }
 
 /** Returns the scope of Claude Code for which `install` gives a servers file this name. */
@@ -34,7 +43,9 @@ function scopeOfServersFile(file: string): ConfigScope | undefined {
 /** Reads the rules for the servers behind a starting proxy. An administrator's settings may still name them. */
 export async function claudeCodeRulesAtStart(serversFile: string, environment: Environment) {
   const scope = scopeOfServersFile(serversFile);
-  return scope && claudeCodeRules({ client: 'claude-code', scope, file: resolve(serversFile) }, environment, false);
+  return (
+    scope && claudeCodeRules({ client: 'claude-code', scope, file: resolve(serversFile) }, environment, false)
+  );
 }
 
 /** At install time, the user's servers are subject to the settings of all projects. */
@@ -76,24 +87,31 @@ export async function claudeCodeRules(
     if (existsSync(managedServersFile)) return `only the servers of ${managedServersFile} may start`;
     for (const { source, values } of managed.flat()) {
       const locked = values.strictPluginOnlyCustomization;
-      if (locked === true || listOrEmpty(locked).includes('mcp')) return `${source} lets only plugins add servers`;
+      if (locked === true || listOrEmpty(locked).includes('mcp'))
+        return `${source} lets only plugins add servers`;
     }
     const hasList = ({ values }: ClientSettings): boolean => values.allowedMcpServers !== undefined;
     const isManagedOnly = managed.flat().some(({ values }) => values.allowManagedMcpServersOnly === true);
     const highest = managed.find((files) => files.some(hasList)) ?? [];
     const lists = [...highest, ...(isManagedOnly ? [] : own)].filter(hasList);
-    if (!lists[0] || isAllowedBy(lists.flatMap(({ values }) => listOrEmpty(values.allowedMcpServers)))) return undefined;
+    if (!lists[0] || isAllowedBy(lists.flatMap(({ values }) => listOrEmpty(values.allowedMcpServers))))
+      return undefined;
     return `"allowedMcpServers" in ${lists[0].source} does not have it`;
   }
 
   function whyDisabled(name: string, entry: ServerEntry): string | undefined {
     const { isDeniedBy, isAllowedBy } = serverMatcher(name, entry, expand);
     const rule = denials.find(({ text }) => text.replace(/__\*$/, '') === toolPrefixOf(name));
-    const winner = SCOPES_NARROWEST_FIRST.find((other) => other === scope || serverNames[other].includes(name));
+    const winner = SCOPES_NARROWEST_FIRST.find(
+      (other) => other === scope || serverNames[other].includes(name),
+    );
     return (
       whyListed('deniedMcpServers', isDeniedBy) ??
       whyListed('disabledMcpServers', (item) => item === name) ??
-      whyListed('disabledMcpjsonServers', (item) => scope === 'project' && normalized(item) === normalized(name)) ??
+      whyListed(
+        'disabledMcpjsonServers',
+        (item) => scope === 'project' && normalized(item) === normalized(name),
+      ) ??
       whyNotAllowed(isAllowedBy) ??
       (rule && `${rule.source} denies "${rule.text}"`) ??
       (winner === scope ? undefined : `a server of the same name in the ${winner} scope takes its place`)
@@ -115,13 +133,17 @@ export async function claudeCodeRules(
     for (const { source, values } of all) {
       const { PreToolUse, PermissionRequest } = recordOrEmpty(values.hooks);
       const hooks = [PreToolUse, PermissionRequest].flatMap(listOrEmpty);
-      const matcher = hooks.map((hook) => String(recordOrEmpty(hook).matcher)).find((text) => mention.test(text));
+      const matcher = hooks
+        .map((hook) => String(recordOrEmpty(hook).matcher))
+        .find((text) => mention.test(text));
       if (matcher) return ruleToRewrite(matcher, source);
     }
   }
 
   function lostByMoving(name: string): MoveBlocker | undefined {
-    const wider = SCOPES_NARROWEST_FIRST.find((other) => other !== scope && serverNames[other].includes(name));
+    const wider = SCOPES_NARROWEST_FIRST.find(
+      (other) => other !== scope && serverNames[other].includes(name),
+    );
     if (wider) {
       const problem = `it takes the place of a server of the same name in the ${wider} scope, which would then start`;
       return { problem, fix: 'Remove or rename one of the two, and install again.' };
@@ -138,7 +160,10 @@ export async function claudeCodeRules(
     // A rule may also use the name that the proxy gives a tool while another server has one of the same name.
     const prefixed = `${toolPrefixOf(proxyEntryName('claude-code', scope))}__${normalized(server)}__`;
     return denials.some(({ text }) =>
-      matchesWildcard(text, (text.startsWith(prefixed) ? prefixed : `${toolPrefixOf(server)}__`) + normalized(tool)),
+      matchesWildcard(
+        text,
+        (text.startsWith(prefixed) ? prefixed : `${toolPrefixOf(server)}__`) + normalized(tool),
+      ),
     );
   }
 

@@ -6,7 +6,13 @@ import { pathToFileURL } from 'node:url';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
 import { messageOf } from '../../../util/index.ts';
-import { listOrEmpty, parseLeniently, readClientSettings, readLeniently, recordOrEmpty } from '../../client-settings/index.ts';
+import {
+  listOrEmpty,
+  parseLeniently,
+  readClientSettings,
+  readLeniently,
+  recordOrEmpty,
+} from '../../client-settings/index.ts';
 import { applicationFolder, type ConfigLocation } from '../locations.ts';
 import { projectFolderOf } from '../variables.ts';
 import { type ClientRules, NOT_APPROVED, ruleToRewrite } from './client-rules.ts';

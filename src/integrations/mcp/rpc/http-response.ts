@@ -1,7 +1,7 @@
 // The SDK's transport rounds long integers, and drops what its schemas do not know. So the messages in a response are
 // taken out here, and the transport gets only what it needs to keep a session and to resume a stream.
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { readResponseBody } from '../../../util/http/client.ts';
+import { readResponseBody } from '../../../util/http/index.ts';
 import { isRecord, parseJson } from '../../../util/index.ts';
 import type { Node } from '../../message-formats/index.ts';
 

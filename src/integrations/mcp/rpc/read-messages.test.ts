@@ -1,29 +1,30 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Peer } from './connection.ts';
+import { RpcConnection } from './connection.ts';
 import { receiveText } from './read-messages.ts';
 
 it.each([
   ['Indexing 4,000 files...', 'answered'],
   ['ult":{"content":[]},"jsonrpc":"2.0"', expect.stringContaining('within 15 seconds')],
 ])(
-  'shortens the wait for a slow answer only if a stray line looks like part of one: %s',
+  'shortens the wait for a slow response only if a stray line looks like part of one: %s',
   async (line, outcome) => {
     vi.useFakeTimers();
     onTestFinished(() => void vi.useRealTimers());
-    const peer = new Peer({
-      label: 'It',
+    const connection = new RpcConnection({
+      label: 'The server',
+      timeoutSeconds: 600,
       send() {},
       log() {},
       onNotification() {},
       onRequest: async () => ({}),
     });
-    const waiting = peer.request('tools/call', {}, { seconds: 600 }).then(
+    const waiting = connection.request('tools/call', {}, {}).then(
       () => 'answered',
       (error) => error.message,
     );
-    receiveText(peer, line);
+    receiveText(connection, line);
     await vi.advanceTimersByTimeAsync(60_000);
-    receiveText(peer, '{"jsonrpc":"2.0","id":1,"result":{}}');
+    receiveText(connection, '{"jsonrpc":"2.0","id":1,"result":{}}');
     expect(await waiting).toEqual(outcome);
   },
 );
