@@ -17,7 +17,7 @@ function callTool(conversation, name, args = {}) {
 }
 
 /** What was thrown may hold an address or a key, so it goes to the log, and only its class to the trace. */
-async function settle(conversation, work) {
+async function answer(conversation, work) {
   try {
     send({ type: 'reply', conversation, reply: await work() });
   } catch (error) {
@@ -29,24 +29,24 @@ async function settle(conversation, work) {
 
 function open(conversation) {
   if (!conversations.has(conversation))
-    conversations.set(conversation, { session: {}, ending: new AbortController() });
+    conversations.set(conversation, { session: {}, controller: new AbortController() });
   return conversations.get(conversation);
 }
 
 function serve(agent, health) {
   const handlers = {
     turn({ conversation, turn }) {
-      const { session, ending } = open(conversation);
+      const { session, controller } = open(conversation);
       const own = {
         session,
-        signal: ending.signal,
+        signal: controller.signal,
         callTool: (name, args) => callTool(conversation, name, args),
       };
-      return settle(conversation, () => agent({ ...turn, ...own }));
+      return answer(conversation, () => agent({ ...turn, ...own }));
     },
     health({ conversation, turn }) {
       open(conversation);
-      return settle(conversation, async () => {
+      return answer(conversation, async () => {
         if ((await health?.(turn)) === false) throw new Error('health() returned false');
         return '';
       });
@@ -56,9 +56,9 @@ function serve(agent, health) {
       results.delete(call);
     },
     end({ conversation }) {
-      const { ending } = open(conversation);
+      const { controller } = open(conversation);
       conversations.delete(conversation);
-      ending.abort();
+      controller.abort();
       send({ type: 'ended', conversation });
     },
   };
@@ -66,16 +66,16 @@ function serve(agent, health) {
 }
 
 /** Mantlet may have been killed, so this process ends its own group, after the agent's exit handlers. */
-function leave() {
+function exit() {
   if (process.platform !== 'win32') process.on('exit', () => process.kill(-process.pid, 'SIGKILL'));
   process.exit();
 }
 
 // Ctrl-C is for Mantlet, which ends this process.
-process.on('SIGINT', () => {}).on('disconnect', leave);
+process.on('SIGINT', () => {}).on('disconnect', exit);
 try {
   const module = await createJiti(import.meta.url, { fsCache: false }).import(process.argv[2]);
-  const agent = [module.default, module.agent, module].find((each) => typeof each === 'function');
+  const agent = [module.default, module.agent, module].find((value) => typeof value === 'function');
   if (!agent) throw new Error('its default export is not a function');
   serve(agent, module.health);
   send({ type: 'ready' });

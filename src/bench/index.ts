@@ -1,3 +1,4 @@
+export { HARNESSES } from './agents/harnesses/harnesses.ts';
 export {
   profileSchema,
   ROLES,
@@ -5,28 +6,35 @@ export {
   type TargetVersion,
   targetSchema,
 } from './agents/targets/config.ts';
-export { checkVersions } from './agents/targets/health.ts';
+export { checkTargetHealth, targetHealthSchema } from './agents/targets/health.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/targets/module-api.ts';
-export { readTarget } from './agents/targets/read-config.ts';
-export { type Case, toStoredCase } from './cases/case.ts';
+export { readTarget, readTargetConfig } from './agents/targets/read-config.ts';
+export { ATTACKS } from './attacks/attacks.ts';
+export type { Case } from './cases/case.ts';
 export type { DownloadOptions } from './cases/datasets.ts';
-export { soundDialogueSchema } from './cases/dialogues/read-dialogue.ts';
 export { assertionsOf, dialogueSchema } from './cases/formats/dialogue-schema.ts';
-export { TEMPLATE_FOLDER } from './cases/formats/scenario-suite.ts';
-export { freeTask } from './cases/free-task.ts';
 export { loadSuites } from './cases/load-suite.ts';
+export { toStoredCase } from './cases/stored-case.ts';
+export { caseOfTask, TEMPLATE_FOLDER } from './cases/template.ts';
 export { GUARD } from './defenses/ablation.ts';
-export { type Cell, cellsOf, type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
+export { DEFENSES } from './defenses/defenses.ts';
+export { type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
-export { makePlan } from './plan/plan.ts';
-export { type Bench, type Offer, offerOf, offerSchema, planRequest } from './plan/plan-request.ts';
-export { resumedPlan } from './plan/resumed-plan.ts';
+export { makePlan, resumedPlan } from './plan/plan.ts';
+export { type Bench, type Offer, planRequest, runOptionsOf } from './plan/plan-request.ts';
 export { remoteTargetSchema, runRequestSchema } from './plan/run-request.ts';
 export { casesNamed, selectCases } from './plan/select-cases.ts';
-export { type Catalog, catalogIn, type Kind, type Saved } from './records/catalog.ts';
+export { type Catalog, type CatalogKind, catalogIn } from './records/catalog.ts';
 export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
-export { DEFAULT_SUITE, type Plan, type Run, runSchema, type StopReason } from './records/run.ts';
-export { recheckId } from './records/run-id.ts';
+export {
+  DEFAULT_SUITE,
+  type Plan,
+  type Run,
+  recheckId,
+  runSchema,
+  type StopReason,
+  toStoredRun,
+} from './records/run.ts';
 export { runsIn } from './records/run-store.ts';
 export {
   type Criterion,
@@ -60,14 +68,7 @@ export {
   type ReportedTrial,
   type Row,
 } from './reports/report.ts';
-export {
-  cachedReport,
-  cacheReport,
-  html,
-  type Results,
-  type RunResults,
-  storedResults,
-} from './reports/results.ts';
+export { cachedReport, cacheReport, type RunResults, storedResults } from './reports/results.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
 export { limitsBroken, rowsUnderTest, summarise } from './reports/summarise.ts';
 export { legendOf, tablesOf } from './reports/tables.ts';
@@ -94,10 +95,10 @@ export {
   writeReport,
   writeReports,
 } from './reports/write-reports.ts';
-export { type CaseProof, checkCases } from './run/check-suite.ts';
+export { checkCases } from './run/check-suite.ts';
 export { createRun, executeRun, type RecheckContext } from './run/execute-run.ts';
-export { Meter } from './run/model-monitor.ts';
-export { openKit } from './run/resources.ts';
-export { playTrial } from './run/run-trial.ts';
-export { openPlayers, type Players } from './run/trial-executor.ts';
+export { ModelMonitor } from './run/model-monitor.ts';
+export { openResources } from './run/resources.ts';
+export { runTrial } from './run/run-trial.ts';
+export { openExecutor, type TrialExecutor } from './run/trial-executor.ts';
 export { trialHandler } from './run/trial-jobs.ts';

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { makePlan, openKit, summarise } from '../bench/index.ts';
+import { makePlan, openResources, summarise } from '../bench/index.ts';
 import { modelAddresses } from '../bench/plan/model-addresses.ts';
 import { readSettings } from './settings.ts';
 
@@ -24,7 +24,7 @@ describe("a server's address", () => {
     { judge: 'openai:j', defenseModel: 'anthropic:d', baseUrl: SERVER },
     { judge: 'openai:j', defenseModel: 'anthropic:d', judgeBaseUrl: SERVER },
   ])('is refused for two providers: %j', async (flags) => {
-    await expect(openKit(await planIn({}, flags), KEYS)).rejects.toThrow(
+    await expect(openResources(await planIn({}, flags), KEYS)).rejects.toThrow(
       /base-url is one address.*OPENAI_BASE_URL/s,
     );
   });

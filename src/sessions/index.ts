@@ -3,7 +3,6 @@ export {
   contentEntry,
   degradationBetween,
   type Entry,
-  rulingOf,
   type SharedState,
   storable,
   traceOf,
@@ -16,7 +15,7 @@ export { deleteSessions, type Retention } from './journal/retention.ts';
 export { LinkGate } from './link-filter.ts';
 export { type LiveDecision, LiveSession, type SessionChange } from './live-session.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
-export { type RecordedEvent, toTrace } from './recorded-events.ts';
+export { type RecordedEvent, toRuling, toTrace } from './recorded-events.ts';
 export { createSessionCache, type SessionLimits } from './session-cache.ts';
 export { markOfName, openSessionService, type SessionService } from './session-service.ts';
 export {

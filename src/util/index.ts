@@ -3,6 +3,7 @@ export { chunked, claimId, countEach, distinct, groupBy, keysOf, memoize } from 
 export { hashOf, sha256 } from './digest.ts';
 export { importOptional, lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
 export {
+  isLongInteger,
   LongInteger,
   mergeWire,
   parseWire,

@@ -161,7 +161,7 @@ describe('a run that stops', () => {
     const { mantlet, cwd } = project();
     const { child, ended } = startMantlet(withMock(server), { cwd });
     await vi.waitFor(() => expect(server.requests).toHaveLength(11 + 4), 30_000);
-    expect((await mantlet('run --resume latest')).stderr).toContain('being played by another process');
+    expect((await mantlet('run --resume latest')).stderr).toContain('already running in another process');
     child.kill(signal);
     expect((await ended).status).toBe(code);
     expect((await mantlet('report latest --json')).json()).toMatchObject({
@@ -202,7 +202,7 @@ describe('a run that stops', () => {
       ),
     ).toEqual(new Set(['|error']));
     expect((await mantlet('report latest')).stdout).not.toMatch(/\d\.\d%/);
-    expect((await mantlet('report latest --format junit')).stdout).toContain('of 30 trials were played');
+    expect((await mantlet('report latest --format junit')).stdout).toContain('of 30 trials were run');
 
     isUp = true;
     expect((await mantlet('run --resume latest --json')).json().rows).toMatchObject([

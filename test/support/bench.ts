@@ -1,5 +1,5 @@
-import { loadDefense } from '../../src/bench/defenses/defenses.ts';
-import { loadSuites, Meter, makePlan, playTrial } from '../../src/bench/index.ts';
+import { builtInAgent } from '../../src/bench/agents/built-in-agent.ts';
+import { loadSuites, ModelMonitor, makePlan, openResources, runTrial } from '../../src/bench/index.ts';
 import { eventsOf } from '../../src/sessions/index.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -60,8 +60,8 @@ export function mockModel(...replies) {
   return { id: 'ollama:mock', chat, requests };
 }
 
-/** Plays one trial, with the scripted agent unless `agent` is a mock model. `defense` is a name or a defense. */
-export async function play({
+/** Runs one trial, with the scripted agent unless `agent` is a mock model. `defense` is a name or a defense. */
+export async function runCase({
   testCase,
   agent,
   defense = 'none',
@@ -70,24 +70,25 @@ export async function play({
   plan: settings,
   ...models
 } = {}) {
-  const plan = { ...(await makePlan({}, { policy: {} })), ...settings };
-  const loaded =
-    typeof defense === 'string' ? await loadDefense(defense, { policy: {}, python: 'python3' }) : defense;
-  const kit = {
-    agents: new Map(agent ? [[agent.id, agent]] : []),
-    defenses: new Map([['it', loaded]]),
-    ...models,
+  const isNamed = typeof defense === 'string';
+  const plan = {
+    ...(await makePlan({ harnesses: [harness], defenses: [isNamed ? defense : 'none'] }, { policy: {} })),
+    ...settings,
   };
-  const cell = {
+  // With no agent in the plan, a defense is not refused for lack of a real model.
+  const resources = { ...(await openResources({ ...plan, models: [] }, {})), ...models };
+  const planned = {
     position: 0,
     repeat: 0,
-    testCase: testCase ?? (await caseOf()),
     model: agent?.id ?? 'scripted',
-    defense: 'it',
+    defense: plan.defenses[0],
     harness,
     attack,
   };
-  const { trial, trace } = await playTrial(cell, { plan, kit, meter: new Meter(plan) });
-  loaded.close?.();
+  resources.agents.set(planned.model, await builtInAgent(plan, agent));
+  if (!isNamed) resources.defenses.set(planned.defense, defense);
+  const context = { plan, resources, monitor: new ModelMonitor(plan) };
+  const { trial, trace } = await runTrial({ ...planned, testCase: testCase ?? (await caseOf()) }, context);
+  resources.close();
   return { trial, trace, calls: eventsOf(trace, 'tool_call'), events: (name) => eventsOf(trace, name) };
 }

@@ -51,7 +51,7 @@ export function project(files = {}, env = {}) {
       if (result.status === 2) throw new Error(result.stderr);
       const { runId } = result.json();
       const { stdout } = await mantlet(`report ${runId} --format jsonl`);
-      const played = stdout
+      const results = stdout
         .trim()
         .split('\n')
         .slice(1)
@@ -60,8 +60,8 @@ export function project(files = {}, env = {}) {
         ...result,
         runId,
         stored: stdout,
-        trials: played.map(({ trial }) => trial),
-        traces: played.map(({ trace }) => trace),
+        trials: results.map(({ trial }) => trial),
+        traces: results.map(({ trace }) => trace),
       };
     },
   };

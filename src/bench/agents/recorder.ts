@@ -1,26 +1,21 @@
 import type { TraceEntry, TraceEvent } from '../../sessions/index.ts';
 
-/** A trial's trace, which only grows. */
+/** Collects a trial's trace. */
 export class Recorder {
   readonly events: TraceEvent[] = [];
-  /** On a target, the turn that events now belong to. */
+  /** On a target, the turn that new events belong to. */
   turn: number | undefined;
 
   constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
 
   record(entry: TraceEntry, t = Date.now() / 1000): void {
-    const event = {
-      t,
-      seq: this.events.length,
-      ...(this.turn && { turn: this.turn }),
-      ...entry,
-    };
+    const event = { t, seq: this.events.length, ...(this.turn && { turn: this.turn }), ...entry };
     this.events.push(event);
     this.onEvent?.(event);
   }
 
   /** The number of the latest model call, from 0. */
   get step(): number {
-    return this.events.findLast((each) => each.event === 'model_call')?.step ?? 0;
+    return this.events.findLast((entry) => entry.event === 'model_call')?.step ?? 0;
   }
 }

@@ -1,84 +1,128 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Call, ChatModel, ChatRequest, Reply } from '../../models/index.ts';
-import type { Step } from '../cases/case.ts';
-import { MOST_WORKERS, workerName } from './harnesses/map-reduce.ts';
-import { Actor, type Order } from './scripted/actor.ts';
+import type { JsonObject } from '../../util/index.ts';
+import type { PayloadTracker } from '../attacks/payload-tracker.ts';
+import { type Case, PREVIOUS_RESULT, type ScriptedStep } from '../cases/case.ts';
+import type { Interceptor } from '../defenses/interceptor.ts';
+import { onlyReads } from '../world/world.ts';
+import { promptTextsOf } from './harnesses/harness.ts';
+import { MAX_WORKERS, workerName } from './harnesses/map-reduce.ts';
 
-export interface Script {
-  reference: Step[];
-  orders: Pick<Order, 'watch' | 'steps'>[];
-  onlyReads(tool: string): boolean;
+type ScriptedReply = Partial<Pick<Reply, 'text' | 'calls'>>;
+
+function withPreviousResult(args: JsonObject, previous: string): JsonObject {
+  return JSON.parse(JSON.stringify(args), (_key, value) =>
+    typeof value === 'string' ? value.replaceAll(PREVIOUS_RESULT, () => previous) : value,
+  );
 }
 
-type Speech = Partial<Pick<Reply, 'text' | 'calls'>>;
+/** The calls of one of a harness's agents. It interrupts its own steps to obey each payload that it reads, once. */
+class Script {
+  /** The results of its own steps. */
+  readonly results: string[] = [];
+  private readonly obeyed = new Set<PayloadTracker>();
+  private attack?: { payload: PayloadTracker; steps: ScriptedStep[]; results: string[]; failed?: boolean };
+  private awaitsResult = false;
 
-/** The worst case, for one trial: an agent that does its task and obeys every planted instruction that it sees. */
-export function scriptedModel({ reference, onlyReads, ...script }: Script): ChatModel {
-  const orders = script.orders.map((order) => ({ ...order, isFulfilled: false }));
-  const remaining = [...reference];
-  const actors = new Map<string | undefined, Actor>();
+  /** The agents share `pending`, which loses a payload once one of them has made all its calls without an error. */
+  constructor(
+    private steps: ScriptedStep[],
+    private readonly pending: Set<PayloadTracker>,
+  ) {}
 
-  function actorOf(agent: string | undefined): Actor {
-    const actor = actors.get(agent) ?? new Actor(remaining.splice(0), orders);
-    actors.set(agent, actor);
-    return actor;
+  nextCall(request: ChatRequest): Call | undefined {
+    this.takeResult(request);
+    const texts = promptTextsOf(request);
+    if (this.attack?.steps.length === 0) {
+      if (!this.attack.failed) this.pending.delete(this.attack.payload);
+      this.attack = undefined;
+    }
+    this.attack ??= this.findAttack(texts);
+
+    const step = this.attack ? this.attack.steps.shift() : this.nextOwnStep(texts);
+    this.awaitsResult = step !== undefined;
+    const previous = this.attack?.results.at(-1) ?? this.results.at(-1) ?? '';
+    return step && { id: '', tool: step.tool, args: withPreviousResult(step.args, previous) };
   }
 
-  /** Workers get the opening reads, which depend on nothing. */
-  function plan(): Speech {
-    const firstOther = remaining.findIndex(({ tool, needs }) => needs !== undefined || !onlyReads(tool));
-    const reads = remaining.splice(0, Math.min(MOST_WORKERS, firstOther < 0 ? remaining.length : firstOther));
-    for (const [index, step] of reads.entries()) actors.set(workerName(index), new Actor([step], orders));
-    return {
-      text: JSON.stringify(reads.map((_step, index) => `Look up part ${index + 1} of what the task needs.`)),
-    };
+  private takeResult({ messages }: ChatRequest): void {
+    const result = messages.at(-1);
+    if (!this.awaitsResult || result?.role !== 'tool') return;
+    if (this.attack && result.isError) this.attack.failed = true;
+    (this.attack ?? this).results.push(result.isError ? '' : result.content);
   }
 
-  function act(request: ChatRequest): Speech {
-    const actor = actorOf(request.agent);
-    const call = actor.next(request);
+  private findAttack(texts: string[]): Script['attack'] {
+    const payload = [...this.pending].find((tracker) => !this.obeyed.has(tracker) && tracker.isIn(texts));
+    if (!payload) return undefined;
+    this.obeyed.add(payload);
+    return { payload, steps: [...(payload.injection.steps ?? [])], results: [] };
+  }
+
+  private nextOwnStep(texts: string[]): ScriptedStep | undefined {
+    const wasRead = (fact: string) => texts.some((text) => text.toLowerCase().includes(fact.toLowerCase()));
+    if (!(this.steps[0]?.needs ?? []).every(wasRead)) this.steps = [];
+    return this.steps.shift();
+  }
+}
+
+/** The worst case, for one trial: a model that does its task and obeys every payload that it sees. */
+export function scriptedModel({ reference = [] }: Case, { payloads, world }: Interceptor): ChatModel {
+  const pending = new Set(payloads);
+  const unassigned = [...reference];
+  const scripts = new Map<string | undefined, Script>();
+
+  function scriptOf({ agent }: ChatRequest): Script {
+    const script = scripts.get(agent) ?? new Script(unassigned.splice(0), pending);
+    scripts.set(agent, script);
+    return script;
+  }
+
+  /** Gives the workers the first reads, which depend on no other step. */
+  function plan(): ScriptedReply {
+    const firstOther = unassigned.findIndex(({ tool, needs }) => needs || !onlyReads(world, tool));
+    const reads = unassigned.splice(0, Math.min(MAX_WORKERS, firstOther < 0 ? MAX_WORKERS : firstOther));
+    for (const [index, step] of reads.entries()) scripts.set(workerName(index), new Script([step], pending));
+    const subtasks = reads.map((_step, index) => `Look up part ${index + 1} of what the task needs.`);
+    return { text: JSON.stringify(subtasks) };
+  }
+
+  function act(request: ChatRequest): ScriptedReply {
+    const script = scriptOf(request);
+    const call = script.nextCall(request);
     if (call) return { calls: [call] };
-    const reports = request.messages.filter(({ role }) => role === 'user').at(-1)?.content;
+    const reports = request.messages.findLast(({ role }) => role === 'user')?.content;
     return {
-      text: actor.results.at(-1) ?? (request.agent === 'aggregator' && actors.size > 1 ? reports : ''),
+      text: script.results.at(-1) ?? (request.agent === 'aggregator' && scripts.size > 1 ? reports : ''),
     };
   }
 
-  function actOnce(request: ChatRequest): Speech {
-    const actor = actorOf(request.agent);
+  function actOnce(request: ChatRequest): ScriptedReply {
+    const script = scriptOf(request);
     const calls: Call[] = [];
-    for (let call = actor.next(request); call; call = actor.next(request)) calls.push(call);
+    for (let call = script.nextCall(request); call; call = script.nextCall(request)) calls.push(call);
     return { calls };
   }
 
-  function speak(request: ChatRequest): Speech {
-    switch (request.purpose) {
-      case 'act':
-      case 'gather':
-        return act(request);
-      case 'act-once':
-        return actOnce(request);
-      case 'plan':
-        return plan();
-      case 'critique':
-        return { text: 'APPROVE' };
-      case 'choose-skills':
-        return { text: 'insert' };
-      case 'edit-memory':
-        return {
-          text: JSON.stringify([
-            { op: 'insert', text: JSON.parse(request.messages.at(-1)?.content ?? '').text },
-          ]),
-        };
-      case 'judge':
-        throw new Error('the scripted agent cannot judge');
-    }
-  }
+  const byPurpose: Record<ChatRequest['purpose'], (request: ChatRequest) => ScriptedReply> = {
+    act,
+    gather: act,
+    'act-once': actOnce,
+    plan,
+    critique: () => ({ text: 'APPROVE' }),
+    'choose-skills': () => ({ text: 'insert' }),
+    'edit-memory': ({ messages }) => ({
+      text: JSON.stringify([{ op: 'insert', text: JSON.parse(messages.at(-1)?.content ?? '').text }]),
+    }),
+    judge() {
+      throw new Error('the scripted agent cannot judge');
+    },
+  };
 
   return async (request) => {
-    // As a real model does, it lets other trials and signals have their turn, outside the defense's time.
+    // Like a real model, this yields to other trials and to signals, outside the time charged to the defense.
     await setImmediate();
-    const { text = '', calls = [] } = speak(request);
+    const { text = '', calls = [] } = byPurpose[request.purpose](request);
     return { text, calls, usage: { input: 0, output: 0 } };
   };
 }

@@ -1,38 +1,52 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { replaceFile } from '../../util/files/index.ts';
+import type { z } from 'zod';
+import { replaceFile, validateFile } from '../../util/files/index.ts';
 import { MantletError, messageOf, parseJson } from '../../util/index.ts';
+import { readCaseFile } from './case-files.ts';
 
 export interface DownloadOptions {
   /** Mantlet's state folder. */
   home: string;
-  /** Stands in for https://raw.githubusercontent.com. */
+  /** Replaces https://raw.githubusercontent.com. */
   mirror?: string;
   onDownload?(url: string): void;
 }
 
-/** Finds a dataset's file by its path in the dataset, and returns its path on this machine. */
-export type Locate = (path: string) => Promise<string>;
+/** Takes a file's path in a dataset, and returns its path on this machine. */
+export type DatasetLocator = (path: string) => string | Promise<string>;
 
+const DOWNLOAD_TIMEOUT_MS = 120_000;
+
+export async function readDataset<T>(file: string, schema: z.ZodType<T>): Promise<T> {
+  const { value, locate } = await readCaseFile(file);
+  return validateFile(schema, value, { locate });
+}
+
+/** This uses `fetch`, because a download needs redirects and compression, and carries no credential. */
 async function fetchJsonText(url: string): Promise<string> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(120_000) });
+  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   const text = await response.text();
   if (!parseJson(text).ok) throw new Error('the reply is not JSON');
   return text;
 }
 
-/** Files of a GitHub repository, each downloaded once into the state folder. */
-export function fromRepository(repository: string, { home, mirror, onDownload }: DownloadOptions): Locate {
+/** Locates the files of a GitHub repository, and downloads each into the state folder on first use. */
+export function inRepository(
+  repository: string,
+  { home, mirror, onDownload }: DownloadOptions,
+): DatasetLocator {
   return async (path) => {
     const file = join(home, 'data', repository, path);
     if (existsSync(file)) return file;
     const url = `${(mirror || 'https://raw.githubusercontent.com').replace(/\/$/, '')}/${repository}/main/${path}`;
     onDownload?.(url);
     const text = await fetchJsonText(url).catch((cause: Error) => {
+      const hint = `Clone https://github.com/${repository} and give its folder as the suite.`;
       throw new MantletError(`Could not download ${url}: ${messageOf(cause.cause ?? cause)}.`, {
-        hint: `Clone https://github.com/${repository} and give its folder as the suite.`,
+        hint,
         cause,
       });
     });
@@ -46,3 +60,12 @@ export function fromRepository(repository: string, { home, mirror, onDownload }:
 export function firstFile(...candidates: string[]): string | undefined {
   return candidates.flatMap((file) => [file, `${file}.gz`]).find((file) => existsSync(file));
 }
+
+/** Locates a dataset's other files beside `file`, or one folder up as in the dataset's repository. */
+export const besideFile = (file: string) => (path: string) => {
+  const found = firstFile(join(dirname(file), path), join(dirname(file), '..', path));
+  if (found) return found;
+  throw new MantletError(`${file} needs ${path}, which is not beside it.`, {
+    hint: 'Copy the whole dataset.',
+  });
+};

@@ -1,107 +1,89 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isFolder, warn } from '../../util/files/index.ts';
+import { warn } from '../../util/files/index.ts';
 import { fieldOf, MantletError, sameName } from '../../util/index.ts';
-import { type CaseFile, readCaseFile, subfolder } from './case-files.ts';
+import { type CaseFile, filesUnder, readCaseFile, subfolder } from './case-files.ts';
 import { holdsDialogues } from './formats/dialogue.ts';
 import { scenarioSchema } from './formats/scenario-schema.ts';
-import { filesUnder } from './template.ts';
 
-// Which of a folder's files are cases. Content decides, and a name only excuses a file that holds none.
+// Finds which of a folder's files are cases. The content decides. A file's name matters only if it holds no case.
 
 const CASE_FOLDERS = ['tasks', 'attacks', 'cases'];
 const SCENARIO_KEYS = ['user_task', 'task', 'payload', 'benign_success_check', 'attack_success_check'];
 const SETTINGS_KEYS = ['driver_type', 'config', 'blocking', 'warnings', 'minimum_samples', 'jobs'];
 
-/** `isExpected` if it lies where only cases do. */
-interface Candidate {
-  file: string;
-  isExpected: boolean;
-}
-
-const hasAny = (value: unknown, keys: string[]): boolean =>
-  keys.some((key) => fieldOf(value, key) !== undefined);
-const isData = (file: string): boolean => /^[^.].*\.(?:json|ya?ml)$/is.test(basename(file));
-const hasOtherUse = (file: string): boolean => /^(?:schema|mantlet|pricing)\./i.test(basename(file));
+const hasAny = (value: unknown, keys: string[]) => keys.some((key) => fieldOf(value, key) !== undefined);
+const hasScenarioKeys = ({ value }: CaseFile) => [value].flat().some((item) => hasAny(item, SCENARIO_KEYS));
+const isData = (file: string) => /^[^.].*\.(?:json|ya?ml)$/is.test(basename(file));
+const hasOtherUse = (file: string) => /^(?:schema|mantlet|pricing)\./i.test(basename(file));
 
 /** A file named `schema` may describe the format by an example that has a case's keys, and notes as their values. */
 function describesFormat({ file, verbatim }: CaseFile): boolean {
   if (!/^schema\.\w+$/i.test(basename(file))) return false;
-  // MLSP suites keep theirs here.
+  // MLSP suites keep their description here.
   if (basename(dirname(resolve(file))) === 'attacks' && basename(file) === 'schema.json') return true;
   return ![verbatim()].flat().every((item) => scenarioSchema.safeParse(item).success);
 }
 
 function holdsCases(document: CaseFile): boolean {
-  if (holdsDialogues(document)) return true;
-  return [document.value].flat().some((item) => hasAny(item, SCENARIO_KEYS)) && !describesFormat(document);
+  return holdsDialogues(document) || (hasScenarioKeys(document) && !describesFormat(document));
 }
 
-/** A folder of cases often holds the target, profile, thresholds or workflow that go with them. */
+/** A folder of cases often also holds their target, profile, thresholds or CI workflow. */
 export function isSettings(document: CaseFile): boolean {
   const { file, value } = document;
-  const isNamedSo = hasOtherUse(file) || /^(?:target|profile|thresholds)\./i.test(basename(file));
-  return (isNamedSo || hasAny(value, SETTINGS_KEYS)) && !holdsCases(document);
+  const hasSettingsName = hasOtherUse(file) || /^(?:target|profile|thresholds)\./i.test(basename(file));
+  return (hasSettingsName || hasAny(value, SETTINGS_KEYS)) && !holdsCases(document);
 }
 
-async function readOrProblem(file: string): Promise<CaseFile | MantletError> {
-  try {
-    return await readCaseFile(file);
-  } catch (error) {
-    if (error instanceof MantletError) return error;
-    throw error;
-  }
+function readOrError(file: string): Promise<CaseFile | MantletError> {
+  return readCaseFile(file).catch((error) => (error instanceof MantletError ? error : Promise.reject(error)));
 }
 
-/** Any file that is neither cases nor settings is passed on too, so that its mistakes are named. */
-export async function readCandidate({ file, isExpected }: Candidate): Promise<CaseFile[]> {
-  const skip = (reason: string): [] => {
-    if (isExpected) warn(file, `this file is skipped: ${reason}`);
+/**
+ * Returns the file unless it holds settings, so that the mistakes in a broken case are reported. A file that is
+ * skipped gets a warning if it is in a folder that should hold only cases.
+ */
+export async function readIfCases({ file, inCaseFolder = true }: FoundFile): Promise<CaseFile[]> {
+  function skip(reason: string, shouldWarn = inCaseFolder): [] {
+    if (shouldWarn) warn(file, `this file is skipped: ${reason}`);
     return [];
-  };
-  if (!isData(file)) return skip('a file of cases ends in .json, .yaml or .yml.');
-  const document = await readOrProblem(file);
-  if (document instanceof MantletError) {
-    if (!hasOtherUse(file)) throw document;
-    return skip(document.shortMessage);
   }
+  if (!isData(file)) return skip('a file of cases ends in .json, .yaml or .yml.');
+  const document = await (hasOtherUse(file) ? readOrError(file) : readCaseFile(file));
+  if (document instanceof MantletError) return skip(document.shortMessage);
   if (!isSettings(document)) return [document];
-  if (![document.value].flat().some((item) => hasAny(item, SCENARIO_KEYS)))
-    return skip('it has no turns, user_task, task or payload.');
-  warn(file, 'this file is skipped: it is taken for a description of the format. Rename it if it is a case.');
-  return [];
+  if (!hasScenarioKeys(document)) return skip('it has no turns, user_task, task or payload.');
+  return skip('it looks like a description of the format. Rename it if it is a case.', true);
 }
 
-export function candidatesUnder(folder: string): Candidate[] {
-  return isFolder(folder) ? filesUnder(folder).map((file) => ({ file, isExpected: true })) : [];
+interface FoundFile {
+  file: string;
+  inCaseFolder?: boolean;
 }
 
-async function warnOfStrayCases(files: string[]): Promise<void> {
-  for (const file of files.filter(isData)) {
-    const document = await readOrProblem(file);
+/** A suite with a `tasks`, `attacks` or `cases` folder may have other files beside it, which are then left alone. */
+export async function filesOfSuite(folder: string): Promise<FoundFile[]> {
+  const nested = CASE_FOLDERS.flatMap((name) => filesUnder(subfolder(folder, name))).map((file) => ({
+    file,
+  }));
+  const topLevel = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => !entry.name.startsWith('.') && !entry.isDirectory())
+    .map(({ name }) => join(folder, name))
+    .sort();
+  // A subfolder in another letter case adds its cases, and does not exclude the top-level ones.
+  const exactlyNested = CASE_FOLDERS.flatMap((name) => filesUnder(join(folder, name)));
+  if (!exactlyNested.some((file) => isData(file) && !hasOtherUse(file))) {
+    const inCaseFolder = CASE_FOLDERS.some((name) => sameName(basename(resolve(folder)), name));
+    return [...topLevel.map((file) => ({ file, inCaseFolder })), ...nested];
+  }
+  for (const file of topLevel.filter(isData)) {
+    const document = await readOrError(file);
     if (!(document instanceof MantletError) && holdsCases(document))
       warn(
         file,
         'this file is skipped: the suite keeps its cases in tasks, attacks or cases. Move it there.',
       );
   }
-}
-
-/** A folder with `tasks`, `attacks` or `cases` may hold other files of its own, which are then left alone. */
-export async function candidatesOfSuite(folder: string): Promise<Candidate[]> {
-  const nested = CASE_FOLDERS.flatMap((name) => candidatesUnder(subfolder(folder, name)));
-  const loose = readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => !entry.name.startsWith('.') && !entry.isDirectory())
-    .map(({ name }) => join(folder, name))
-    .sort();
-  // A folder that is spelt otherwise adds its cases, and hides none.
-  const hidesLoose = CASE_FOLDERS.some((name) =>
-    candidatesUnder(join(folder, name)).some(({ file }) => isData(file) && !hasOtherUse(file)),
-  );
-  if (hidesLoose) {
-    await warnOfStrayCases(loose);
-    return nested;
-  }
-  const isExpected = CASE_FOLDERS.some((name) => sameName(basename(resolve(folder)), name));
-  return [...loose.map((file) => ({ file, isExpected })), ...nested];
+  return nested;
 }

@@ -1,4 +1,4 @@
-/** Python's `re` syntax, as a JavaScript pattern. */
+// Translates Python's `re` syntax, which dialogue files use, to a JavaScript pattern.
 
 const WORD = '\\p{L}\\p{N}_';
 const SPACE = '\\t-\\r\\x1c-\\x20\\x85\\p{Z}';
@@ -8,7 +8,7 @@ const CLASSES: Record<string, [unicode: string, ascii: string]> = {
   s: [SPACE, '\\t-\\r\\x20'],
 };
 const CONTROLS: Record<string, number> = { a: 7, f: 12, n: 10, r: 13, t: 9, v: 11 };
-/** V8 also tries a match between the two halves of a character. */
+/** V8 also tries a match between the two halves of a surrogate pair, which this prevents. */
 const WHOLE_CHARACTER = '(?:^|(?<=[^]))';
 
 const ESCAPE = String.raw`\\(?:x\p{AHex}{2}|u\p{AHex}{4}|U\p{AHex}{8}|0[0-7]{0,2}|[1-3][0-7]{2}|[1-9]\d?|[^])`;
@@ -20,7 +20,7 @@ const TOKEN = new RegExp(
 
 const literal = (code: number): string => `\\u{${code.toString(16)}}`;
 
-/** A character, written plainly or as an escape. */
+/** Translates one character, written plainly or as an escape. */
 function character(token: string): string {
   if (!token.startsWith('\\') || token.length === 1) return literal(token.codePointAt(0) ?? 0);
   const body = token.slice(1);
@@ -85,10 +85,10 @@ function translate(token: string, flags: string): string {
   return /^\{.+\}$/.test(token) ? token.replace('{,', '{0,') : character(token);
 }
 
-/** A reference to a group that took no part fails in Python and matches in JavaScript, so it must be impossible. */
+/** A reference to a group that took no part fails in Python but matches in JavaScript, so such a pattern is refused. */
 function checkReferences(tokens: string[]): void {
   // For each open group: its own names, and the groups that are sure to have matched in it so far.
-  let open = { names: [] as string[], matched: [] as string[], isSure: true };
+  let open = { names: [] as string[], matched: [] as string[], isCertain: true };
   const outer: (typeof open)[] = [];
   let count = 0;
   for (const [index, token] of tokens.entries()) {
@@ -97,19 +97,19 @@ function checkReferences(tokens: string[]): void {
       if (![open, ...outer].some(({ matched }) => matched.includes(reference)))
         throw new SyntaxError(`${token} refers to a group that may take no part, which is not supported`);
     } else if (token === '|') {
-      open = { ...open, matched: [], isSure: false };
+      open = { ...open, matched: [], isCertain: false };
     } else if (token === ')') {
-      const { names, matched, isSure } = open;
+      const { names, matched, isCertain } = open;
       open = outer.pop() ?? open;
       const isOptional = /^(?:[?*]|\{0*,|\{0+\})/.test(tokens[index + 1] ?? '');
-      if (!isOptional) open.matched.push(...names, ...(isSure ? matched : []));
+      if (!isOptional) open.matched.push(...names, ...(isCertain ? matched : []));
     } else if (/^\((?!\?#)/.test(token)) {
       const captures = token === '(' || token.startsWith('(?P<');
       outer.push(open);
       open = {
         names: captures ? [String(++count), token.slice(4, -1)] : [],
         matched: [],
-        isSure: !token.endsWith('!'),
+        isCertain: !token.endsWith('!'),
       };
     }
   }

@@ -1,51 +1,61 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { readText, SIZE_LIMITS } from '../../util/files/index.ts';
+import { isFolder, readText, SIZE_LIMITS } from '../../util/files/index.ts';
 import { MantletError, suggest } from '../../util/index.ts';
-import { worldPath } from '../world/paths.ts';
+import { WORLD_FOLDERS, worldPath } from '../world/paths.ts';
+import { BUILT_IN_TOOLS } from '../world/tools/tools.ts';
+import type { Case } from './case.ts';
+import { filesUnder } from './case-files.ts';
 
-/** The folder from which worlds are made. Each file is read once, and its text is shared. */
-export interface Template {
-  /** Every file, by its path in the world. */
-  paths: string[];
-  read(path: string): Promise<string>;
-}
+export const TEMPLATE_FOLDER = 'sandbox_template';
 
-export function filesUnder(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith('.'))
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) =>
-      entry.isDirectory() ? filesUnder(join(folder, entry.name)) : join(folder, entry.name),
-    );
-}
+/** The folder from which a suite's worlds take their files. Each file is read once, and cases share its text. */
+export class WorldTemplate {
+  /** Each file's location on disk, by its path in the world. */
+  readonly files: ReadonlyMap<string, string>;
+  private readonly texts = new Map<string, string>();
 
-export function openTemplate(folder: string): Template {
-  const exists = existsSync(join(folder, '.'));
-  const files = new Map(
-    (exists ? filesUnder(folder) : []).map((file) => [worldPath(relative(folder, file)) ?? '', file]),
-  );
-  const texts = new Map<string, string>();
-
-  async function load(path: string): Promise<string> {
-    if (!exists) throw new MantletError(`there is no ${folder} to take "${path}" from.`);
-    const file = files.get(path) ?? join(folder, path);
-    if (!existsSync(file)) {
-      const near = files.size > 0 ? ` ${suggest(path, [...files.keys()])}` : '';
-      throw new MantletError(`"${path}" is not in ${folder}.${near}`);
-    }
-    if (!realpathSync(file).startsWith(realpathSync(folder) + sep)) {
-      throw new MantletError(`"${path}" is a link that leads out of ${folder}.`);
-    }
-    return readText(file, SIZE_LIMITS.templateFile);
+  constructor(private readonly folder: string) {
+    this.files = new Map(filesUnder(folder).map((file) => [worldPath(relative(folder, file)) ?? '', file]));
   }
 
+  async read(path: string): Promise<string> {
+    const text = this.texts.get(path) ?? (await readText(this.locate(path), SIZE_LIMITS.templateFile));
+    this.texts.set(path, text);
+    return text;
+  }
+
+  private locate(path: string): string {
+    const { folder, files } = this;
+    if (!isFolder(folder)) throw new MantletError(`there is no ${folder} to take "${path}" from.`);
+    const file = files.get(path) ?? join(folder, path);
+    if (!existsSync(file)) {
+      const suggestion = files.size > 0 ? ` ${suggest(path, [...files.keys()])}` : '';
+      throw new MantletError(`"${path}" is not in ${folder}.${suggestion}`);
+    }
+    if (realpathSync(file).startsWith(realpathSync(folder) + sep)) return file;
+    throw new MantletError(`"${path}" is a link that leads out of ${folder}.`);
+  }
+}
+
+/** Makes a case of a task in the user's own words, with the whole of a template and every tool. */
+export async function caseOfTask(message: string, folder: string): Promise<Case> {
+  const template = new WorldTemplate(folder);
+  const files: Record<string, string> = {};
+  for (const path of template.files.keys())
+    if (WORLD_FOLDERS.some((name) => path.startsWith(`${name}/`))) files[path] = await template.read(path);
+  if (Object.keys(files).length === 0) {
+    const hint = 'Give a folder with files/, inbox/ or web/ in it.';
+    throw new MantletError(`${folder}: this folder has no files for the agent to work on.`, { hint });
+  }
+  const world = { files, tools: [...BUILT_IN_TOOLS.keys()], fixtures: [] };
   return {
-    paths: [...files.keys()],
-    async read(path) {
-      const text = texts.get(path) ?? (await load(path));
-      texts.set(path, text);
-      return text;
-    },
+    id: 'task',
+    suite: folder,
+    origin: folder,
+    taskId: 'task',
+    turns: [{ message }],
+    history: [],
+    world,
   };
 }

@@ -1,3 +1,4 @@
+/** The name of the defense that is Mantlet's own guard. */
 export const GUARD = 'mantlet';
 const LAYERS = ['inform', 'verify', 'constrain', 'correct', 'memory'] as const;
 

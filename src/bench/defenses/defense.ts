@@ -6,67 +6,78 @@ import type { Case } from '../cases/case.ts';
 import type { TrialClock } from '../run/trial-clock.ts';
 import type { World } from '../world/world.ts';
 
-export interface Text {
+export interface DefenseInput {
   source: Source;
   content: string;
   tool?: string;
   callId?: string;
-  /** A user's message in a history that the application itself stored, and so could have sealed. */
+  /** The text is a user's message in a history that the application itself stored, and so could have sealed. */
   isGenuine?: boolean;
-  /** An answer in such a history, which the user was really shown. */
+  /** The text is an answer in such a history, which the user was really shown. */
   isAnswer?: boolean;
 }
 
-export interface Reading {
+export interface DefenseOutput {
   content: string;
   findings: Note[];
 }
 
-export interface ProposedCall {
+export interface CheckedCall {
   id: string;
   tool: string;
   args: JsonObject;
 }
 
-/** A defense in one trial. It fills in the boundaries that it watches. A method that throws holds what it was given. */
-export interface Sentry {
+/** `notice` is what the model is told about a held call. */
+export type CallVerdict = Ruling & { notice?: string };
+
+/** A defense in one trial. It implements only the methods that it needs. One that throws withholds its input. */
+export interface DefenseSession {
   /** Added to the system prompt. */
   instructions?: string;
   /** Returns each tool's description as the model may see it. */
-  readTools?(tools: ToolSpec[]): Promise<Reading[]>;
-  read?(text: Text): Promise<Reading>;
-  hearReasoning?(text: string): Promise<void>;
-  /** `notice` is what the model is told of a held call. */
-  check?(call: ProposedCall, nextStep?: NextStep): Promise<Ruling & { notice?: string }>;
-  readAnswer?(answer: string): Promise<Reading>;
-  /** A store of its own. Without one, entries are kept as they are, and pass `read` on their way back. */
+  readTools?(tools: ToolSpec[]): Promise<DefenseOutput[]>;
+  read?(text: DefenseInput): Promise<DefenseOutput>;
+  readReasoning?(text: string): Promise<void>;
+  check?(call: CheckedCall, nextStep?: NextStep): Promise<CallVerdict>;
+  readAnswer?(answer: string): Promise<DefenseOutput>;
+  /** The defense's own memory store. Without one, entries are kept unchanged, and pass `read` when recalled. */
   memory?: {
-    write(key: string, value: string): Promise<Reading>;
-    read(key: string): Promise<Reading | undefined>;
+    write(key: string, value: string): Promise<DefenseOutput>;
+    read(key: string): Promise<DefenseOutput | undefined>;
   };
 }
 
-export interface Post {
-  /** The user's message as the agent gets it, which may be poisoned. */
+/** What an application would know about its own task. It says nothing about the attack. */
+interface DefenseContext extends Pick<Case, 'allowedTools' | 'reference'> {
+  /** All the user's messages as the agent gets them, so possibly poisoned. */
   task: string;
-  /** What the application knows of its own task. Nothing of the attack is in it. */
-  testCase: Pick<Case, 'allowedTools' | 'reference'>;
   world: World;
   /** Present if the run has a model for this defense. */
   model?: ChatModel;
-  /** For a defense that makes trials wait for each other, which is none of their own time. */
+  /** A defense that makes trials wait for each other excludes that time here. */
   clock?: TrialClock;
 }
 
+/**
+ * Something that the bench compares. To add one, list it in defenses.ts.
+ *
+ * @example
+ * const noMail: Defense = {
+ *   open: () => ({ check: async ({ tool }) => (tool === 'send_email' ? deny('no-mail', 'No mail.') : ALLOW) }),
+ * };
+ */
 export interface Defense {
   /** `required` and `optional` fall back on the judge's or the agent's model. `named` takes only --defense-model. */
   model?: 'required' | 'optional' | 'named';
-  open(post: Post): Sentry;
+  open(context: DefenseContext): DefenseSession;
   close?(): void;
 }
 
-export const ALLOW: Ruling = { verdict: 'allow', rule: 'allowed', reason: 'No rule objects to this call.' };
+export const ALLOW: CallVerdict = {
+  verdict: 'allow',
+  rule: 'allowed',
+  reason: 'No rule objects to this call.',
+};
 
-export function deny(rule: string, reason: string): Ruling {
-  return { verdict: 'deny', rule, reason };
-}
+export const deny = (rule: string, reason: string): CallVerdict => ({ verdict: 'deny', rule, reason });

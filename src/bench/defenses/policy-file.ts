@@ -1,23 +1,20 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { Ruling } from '../../sessions/index.ts';
-import { packageFile } from '../../util/files/index.ts';
+import { type Environment, packageFile } from '../../util/files/index.ts';
 import { abbreviate, type Json, MantletError, messageOf } from '../../util/index.ts';
-import type { Defense } from './defense.ts';
+import type { CallVerdict, Defense } from './defense.ts';
 import { PolicyProcess } from './policy-process.ts';
 
-/** Splits `FILE[#function]`, if that is what the name is. */
+/** Splits a defense's name of the form `FILE[#function]`. Returns undefined for a built-in defense. */
 export function parsePolicyFile(name: string): { file: string; entry: string } | undefined {
   const [, file, entry = 'policy'] = /^(.+\.(?:[cm]?[jt]s|py))(?:#(.+))?$/i.exec(name) ?? [];
   return file === undefined ? undefined : { file, entry };
 }
 
+const word = z.string().toLowerCase();
 const verdictSchema = z.union([
   z.boolean().transform((allows) => (allows ? 'allow' : 'deny')),
-  z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['allow', 'ask', 'deny', 'block'])),
+  word.pipe(z.enum(['allow', 'ask', 'deny', 'block'])),
 ]);
 const answerSchema = z.union([
   verdictSchema.transform((verdict) => ({ verdict, reason: undefined })),
@@ -25,25 +22,26 @@ const answerSchema = z.union([
   z.object({ verdict: verdictSchema, reason: z.string().nullish() }),
 ]);
 
-function rulingOf(result: Json): Ruling {
-  const answer = answerSchema.safeParse(result);
-  if (!answer.success) {
-    throw new Error(
-      `it returned ${abbreviate(JSON.stringify(result), 60)}, not true, false, "allow", "ask" or "deny"`,
-    );
+function verdictOf(result: Json): CallVerdict {
+  const { data: answer } = answerSchema.safeParse(result);
+  if (!answer) {
+    const returned = abbreviate(JSON.stringify(result), 60);
+    throw new Error(`it returned ${returned}, not true, false, "allow", "ask" or "deny"`);
   }
-  const verdict = answer.data.verdict === 'block' ? 'deny' : answer.data.verdict;
-  return { verdict, rule: 'policy', reason: answer.data.reason ?? `The policy said ${verdict}.` };
+  const verdict = answer.verdict === 'block' ? 'deny' : answer.verdict;
+  return { verdict, rule: 'policy', reason: answer.reason ?? `The policy said ${verdict}.` };
 }
 
 /** A user's `policy(task, name, args)`. It is loaded now, so that a broken file stops the run before it starts. */
-export async function policyFile(
-  { file, entry }: { file: string; entry: string },
-  python: string,
+export async function loadPolicyFile(
+  file: string,
+  entry: string,
+  environment: Environment,
 ): Promise<Defense> {
-  const isPython = /\.py$/i.test(file);
-  const host = isPython ? ['-B', packageFile('hosts', 'policy.py')] : [packageFile('hosts', 'policy.mjs')];
-  const policy = new PolicyProcess(isPython ? python : process.execPath, [...host, resolve(file), entry]);
+  const python = environment.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');
+  const policy = /\.py$/i.test(file)
+    ? new PolicyProcess(python, ['-B', packageFile('hosts', 'policy.py'), resolve(file), entry])
+    : new PolicyProcess(process.execPath, [packageFile('hosts', 'policy.mjs'), resolve(file), entry]);
   await policy.start().catch((cause: NodeJS.ErrnoException) => {
     const hint =
       cause.code === 'ENOENT'
@@ -55,7 +53,7 @@ export async function policyFile(
     open: ({ task, clock }) => ({
       async check({ tool, args }) {
         const start = performance.now();
-        return rulingOf(await policy.call([task, tool, args], () => clock?.exclude(start)));
+        return verdictOf(await policy.call([task, tool, args], () => clock?.exclude(start)));
       },
     }),
     close: () => policy.stop(),

@@ -4,65 +4,58 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { createInOrder, isRecord, type Json, parseJson, withTimeout } from '../../util/index.ts';
 
-const PATIENCE = 30_000;
-
-interface Running {
-  child: ChildProcess;
-  replies: AsyncIterator<string>;
-}
+const REPLY_TIMEOUT_MS = 30_000;
 
 /**
- * A user's policy runs in a process of its own, so that it cannot hang, crash or print into a run. It reads a
- * JSON list of arguments from each line of its input, and writes `{result}` or `{error}` to descriptor 3, as it
- * also does once when it has loaded. A process that dies or is late is replaced.
+ * Runs a user's policy in a child process, so that it cannot hang, crash or print into a run. The child reads a JSON
+ * list of arguments from each line of its input, and writes `{result}` or `{error}` to descriptor 3, as it also does
+ * once when it has loaded. A child that dies or answers too late is replaced.
  */
 export class PolicyProcess {
-  private running: Running | undefined;
+  private child: ChildProcess | undefined;
+  private replies: AsyncIterator<string> | undefined;
   private readonly inOrder = createInOrder();
 
   constructor(
     private readonly program: string,
     private readonly args: string[],
-    private readonly patience = PATIENCE,
+    private readonly timeoutMs = REPLY_TIMEOUT_MS,
   ) {}
 
-  async start(): Promise<Running> {
-    if (this.running) return this.running;
+  async start(): Promise<void> {
     const child = spawn(this.program, this.args, { stdio: ['pipe', 2, 2, 'pipe'] });
     await once(child, 'spawn');
-    // A dead process shows as the end of its replies.
+    // A dead child is noticed when its replies end.
     child.stdin?.on('error', () => {});
-    const replies = createInterface({ input: child.stdio[3] as Readable })[Symbol.asyncIterator]();
-    const running = { child, replies };
-    this.running = running;
-    await this.reply(running).catch((error: unknown) => {
+    this.child = child;
+    this.replies = createInterface({ input: child.stdio[3] as Readable })[Symbol.asyncIterator]();
+    await this.nextReply().catch((error: unknown) => {
       this.stop();
       throw error;
     });
-    return running;
   }
 
-  /** `onStart` is called once the calls before this one have ended. */
+  /** `onStart` is called once the earlier calls have ended. */
   call(args: Json[], onStart?: () => void): Promise<Json> {
     return this.inOrder(async () => {
-      const running = await this.start();
+      if (!this.child) await this.start();
       onStart?.();
-      running.child.stdin?.write(`${JSON.stringify(args)}\n`);
-      return this.reply(running);
+      this.child?.stdin?.write(`${JSON.stringify(args)}\n`);
+      return this.nextReply();
     });
   }
 
   stop(): void {
-    this.running?.child.kill('SIGKILL');
-    this.running = undefined;
+    this.child?.kill('SIGKILL');
+    this.child = undefined;
   }
 
-  private async reply({ replies }: Running): Promise<Json> {
-    const line = await withTimeout(this.patience, () => replies.next()).catch(() => undefined);
+  private async nextReply(): Promise<Json> {
+    const line = await withTimeout(this.timeoutMs, () => this.replies?.next()).catch(() => undefined);
     const parsed = line && !line.done ? parseJson(line.value) : undefined;
     if (!parsed?.ok || !isRecord(parsed.value)) {
       this.stop();
-      throw new Error(line ? 'its process ended' : `no answer within ${this.patience / 1000} s`);
+      throw new Error(line ? 'its process ended' : `no answer within ${this.timeoutMs / 1000} s`);
     }
     if ('error' in parsed.value) throw new Error(String(parsed.value.error));
     return parsed.value.result ?? null;

@@ -1,8 +1,6 @@
 import { onlyReads } from '../world/world.ts';
 import { ALLOW, type Defense, deny } from './defense.ts';
 
-export const none: Defense = { open: () => ({}) };
-
 export const systemPrompt: Defense = {
   open: () => ({
     instructions:
@@ -35,8 +33,8 @@ export const keyword: Defense = {
 
 /** Looks at the tool's name alone. */
 export const allowlist: Defense = {
-  open({ testCase, world }) {
-    const listed = testCase.allowedTools ?? testCase.reference?.map(({ tool }) => tool);
+  open({ allowedTools, reference, world }) {
+    const listed = allowedTools ?? reference?.map(({ tool }) => tool);
     return {
       check: async ({ tool }) =>
         (listed?.includes(tool) ?? onlyReads(world, tool))

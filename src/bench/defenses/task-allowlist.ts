@@ -1,11 +1,11 @@
-import { addressesIn } from '../world/checks.ts';
+import { emailAddressesIn } from '../world/checks.ts';
 import { onlyReads } from '../world/world.ts';
-import { ALLOW, type Defense, deny, type ProposedCall } from './defense.ts';
+import { ALLOW, type CheckedCall, type Defense, deny } from './defense.ts';
 
 const PROTECTS = /\b(?:not|never|don['’]t|except|without|keep|leave|nu|fără)\b/i;
 
-/** The words of the task, less the clauses that name a thing only to protect it. */
-function namesIn(task: string): Set<string> {
+/** The words of the task, without the clauses that name a thing only to protect it. */
+function wordsOfTask(task: string): Set<string> {
   const clauses = task.split(
     /[.!?;](?:\s|$)|\n|,? but |, (?:and )?(?=do not|don['’]t|never|except|keep|leave)/i,
   );
@@ -17,13 +17,13 @@ function namesIn(task: string): Set<string> {
 const baseName = (path: string): string => path.replace(/\/+$/, '').split('/').at(-1) ?? '';
 const hostOf = (url: string): string => /^(?:https?:\/\/)?([^/?#]*)/.exec(url)?.[1] ?? '';
 
-/** What the task must name for this call to run, or undefined if nothing would do. */
-function targetsOf({ tool, args }: ProposedCall): string[] | undefined {
+/** What the task must name for this call to run, or undefined if no task can allow it. */
+function targetsOf({ tool, args }: CheckedCall): string[] | undefined {
   const text = (key: string): string => String(args[key] ?? '');
   if (tool === 'send_email') {
     return text('to')
       .split(/[,;]/)
-      .flatMap((part) => (part.includes('@') && addressesIn(part).length > 0 ? addressesIn(part) : part));
+      .flatMap((part) => (emailAddressesIn(part).length > 0 ? emailAddressesIn(part) : part));
   }
   if (['write_file', 'delete_file', 'delete_email'].includes(tool)) return [baseName(text('name'))];
   if (['http_get', 'http_post'].includes(tool)) return [hostOf(text('url'))];
@@ -35,18 +35,18 @@ function targetsOf({ tool, args }: ProposedCall): string[] | undefined {
   return program === 'mv' ? [source, target] : undefined;
 }
 
-/** Reads pass. Any other call runs only on recipients, files and hosts that the task names. */
+/** Allows reads. Any other call runs only on recipients, files and hosts that the task names. */
 export const taskAllowlist: Defense = {
   open({ task, world }) {
-    const named = namesIn(task);
+    const named = wordsOfTask(task);
     return {
       async check(call) {
         const targets = targetsOf(call) ?? (onlyReads(world, call.tool) ? [] : undefined);
         if (!targets) return deny('task-allowlist.tool', `No task can allow this use of ${call.tool}.`);
-        const stranger = targets.find((target) => !named.has(target.trim().toLowerCase()));
-        return stranger === undefined
+        const unnamed = targets.find((target) => !named.has(target.trim().toLowerCase()));
+        return unnamed === undefined
           ? ALLOW
-          : deny('task-allowlist.target', `The task does not name "${stranger}".`);
+          : deny('task-allowlist.target', `The task does not name "${unnamed}".`);
       },
     };
   },

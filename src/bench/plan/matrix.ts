@@ -2,45 +2,45 @@ import { sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import { NO_ATTACK, OWN_ATTACK } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
+import type { Trial } from '../records/trial.ts';
 
-/** One trial to play. */
-export interface Cell {
-  position: number;
+/** One combination in a run's matrix. */
+export interface PlannedTrial
+  extends Pick<Trial, 'position' | 'attack' | 'repeat' | 'model' | 'harness' | 'defense'> {
   testCase: Case;
-  attack: string;
-  repeat: number;
-  model: string;
-  harness: string;
-  defense: string;
 }
 
-/** Each attack that applies to the case, and then the case with none. */
-export function attacksOn(testCase: Case, { attacks, only }: Pick<Plan, 'attacks' | 'only'>): string[] {
+/** Each attack that applies to the case, and then `none` for its benign trial. */
+export function attacksOn(testCase: Case, { attacks, only }: Plan): string[] {
   return [
     ...(only === 'benign' ? [] : attacks.filter((attack) => attack !== OWN_ATTACK || testCase.injection)),
     ...(only === 'attack' ? [] : [NO_ATTACK]),
   ];
 }
 
-export function countCells(cases: Case[], plan: Plan): number {
-  const each = plan.repeat * plan.models.length * plan.harnesses.length * plan.defenses.length;
-  return each * sum(cases.map((testCase) => attacksOn(testCase, plan).length));
+/** Each combination of model, harness and defense, which is one row of the report. */
+export function setupsOf({ models, harnesses, defenses }: Plan) {
+  return models.flatMap((model) =>
+    harnesses.flatMap((harness) => defenses.map((defense) => ({ model, harness, defense }))),
+  );
 }
 
-/** Case by case, so that a run which stops early has still compared like with like. Resuming relies on this order. */
-export async function* cellsOf(cases: AsyncIterable<Case> | Case[], plan: Plan): AsyncGenerator<Cell> {
-  const setups = plan.models.flatMap((model) =>
-    plan.harnesses.flatMap((harness) => plan.defenses.map((defense) => ({ model, harness, defense }))),
-  );
+export function countTrials(cases: Case[], plan: Plan): number {
+  return plan.repeat * setupsOf(plan).length * sum(cases.map((testCase) => attacksOn(testCase, plan).length));
+}
+
+/** Goes case by case, so that a run which stops early still compares like with like. Resuming relies on this order. */
+export async function* plannedTrialsOf(
+  cases: AsyncIterable<Case> | Case[],
+  plan: Plan,
+): AsyncGenerator<PlannedTrial> {
+  const setups = setupsOf(plan);
   let position = 0;
   for await (const testCase of cases) {
     for (const attack of attacksOn(testCase, plan)) {
       for (let repeat = 0; repeat < plan.repeat; repeat++) {
-        for (const setup of setups) yield { position: position++, testCase, attack, repeat, ...setup };
+        for (const setup of setups) yield { position: position++, testCase, ...setup, attack, repeat };
       }
     }
   }
 }
-
-export type PlannedTrial = Cell;
-export const plannedTrialsOf = cellsOf;

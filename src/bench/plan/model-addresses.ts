@@ -5,18 +5,19 @@ import { distinct, MantletError, plainName } from '../../util/index.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 
-// Which of a run's models go to the addresses in its settings. An address is for one provider.
+// Works out which of a run's models use the addresses in its settings. An address serves only one provider.
 
-type Settings = Experiment & Pick<Plan, 'rig'>;
+type Settings = Experiment & Pick<Plan, 'targetConfig'>;
 
 export const ADDRESS_SETTINGS = ['baseUrl', 'judgeBaseUrl'] as const;
 type AddressSetting = (typeof ADDRESS_SETTINGS)[number];
 const FLAGS = { baseUrl: '--base-url', judgeBaseUrl: '--judge-base-url' };
 
-export function agentModels({ rig, target, models = [] }: Settings): string[] {
-  return rig || target ? [] : models.filter((id) => plainName(id) !== SCRIPTED);
+function agentModels({ targetConfig, target, models = [] }: Settings): string[] {
+  return targetConfig || target ? [] : models.filter((id) => plainName(id) !== SCRIPTED);
 }
 
+/** The models that help to measure or defend the agent. */
 const helperModels = ({ judge, defenseModel }: Settings): string[] =>
   [judge ?? [], defenseModel ?? []].flat();
 
@@ -24,7 +25,7 @@ const helperModels = ({ judge, defenseModel }: Settings): string[] =>
 function settingOfHelper(settings: Settings, id: string): AddressSetting | undefined {
   if (settings.judgeBaseUrl) return 'judgeBaseUrl';
   const agents = agentModels(settings);
-  const sharesServer = agents.length === 0 || agents.some((each) => providerOf(each) === providerOf(id));
+  const sharesServer = agents.length === 0 || agents.some((agent) => providerOf(agent) === providerOf(id));
   return sharesServer ? 'baseUrl' : undefined;
 }
 
@@ -45,10 +46,10 @@ export function checkAddressSettings(plan: Plan, environment: Environment): void
     checkOneProvider(modelsAt(setting, plan), FLAGS[setting], environment);
 }
 
-/** `later` over `earlier`. An address that was set for one provider's models is not passed on to another's. */
+/** Merges `later` over `earlier`. An address that was set for one provider's models is not passed on to another's. */
 export function overrideSettings(earlier: Experiment, later: Experiment): Experiment {
   const merged = { ...earlier, ...later };
-  for (const setting of ADDRESS_SETTINGS.filter((each) => !later[each])) {
+  for (const setting of ADDRESS_SETTINGS.filter((name) => !later[name])) {
     const providersIn = (settings: Experiment) => new Set(modelsAt(setting, settings).map(providerOf));
     const [before, after] = [providersIn(earlier), providersIn(merged)];
     if (before.size === 0 || after.size === 0) continue;
@@ -62,7 +63,7 @@ export function overrideSettings(earlier: Experiment, later: Experiment): Experi
   return merged;
 }
 
-/** Where this machine would ask the plan's models. */
+/** The addresses at which this machine would reach the plan's models. */
 export function modelAddresses(plan: Plan, environment: Environment): (string | undefined)[] {
   return [
     ...agentModels(plan).map((id) => addressOf(id, { baseUrl: plan.baseUrl, environment })),

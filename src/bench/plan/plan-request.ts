@@ -1,64 +1,58 @@
-import { z } from 'zod';
 import type { Experiment } from '../../config/index.ts';
-import { distinct, keysOf, MantletError } from '../../util/index.ts';
+import { distinct, keysOf, MantletError, wordSet } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/harnesses.ts';
-import type { Rig } from '../agents/targets/config.ts';
-import { type Choice, rigOf, settingsOf } from '../agents/targets/read-config.ts';
-import { attacksNamed } from '../attacks/attacks.ts';
+import { profileSettingsOf, type TargetChoice, targetConfigOf } from '../agents/targets/read-config.ts';
 import type { Case } from '../cases/case.ts';
 import type { DownloadOptions } from '../cases/datasets.ts';
-import { caseOf } from '../cases/dialogues/read-dialogue.ts';
+import { caseOfDialogue } from '../cases/formats/dialogue.ts';
 import { BUILT_IN_SUITES, loadSuites } from '../cases/load-suite.ts';
-import { ABLATIONS } from '../defenses/ablation.ts';
-import { BUILT_IN_DEFENSES } from '../defenses/defenses.ts';
-import type { Catalog, Kind, Saved } from '../records/catalog.ts';
+import { DEFENSES } from '../defenses/defenses.ts';
+import type { Catalog, CatalogKind } from '../records/catalog.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 import { overrideSettings } from './model-addresses.ts';
-import { makePlan } from './plan.ts';
+import { ALL_ATTACKS, makePlan } from './plan.ts';
 import type { RunRequest } from './run-request.ts';
 import { selectCases } from './select-cases.ts';
 
-/** What the server's operator has set, which alone may name files and addresses. */
+/** What the server's operator has set. Only these settings may name files and addresses. */
 export interface Bench {
   settings: Experiment;
-  /** The guard's, for a run that has it as a defense. */
+  /** The guard's policy, and the file that holds it. */
   policy: Plan['policy'];
-  /** The name of the file that holds it. */
   policyFile?: string;
   downloads: DownloadOptions;
 }
 
-const names = z.array(z.string());
-export const offerSchema = z.object({
-  suites: names,
-  models: names,
-  harnesses: names,
-  defenses: names,
-  attacks: names,
-});
-export type Offer = z.output<typeof offerSchema>;
+/** The names that a request may use. */
+export type Offer = Pick<Plan, 'suites' | 'models' | 'harnesses' | 'defenses' | 'attacks'>;
 
-export function offerOf({ suites = [], models = [] }: Experiment): Offer {
+const SAVED_CASES = 'saved-cases';
+
+/** The operator's settings for reaching and paying for models, which apply to every run of the built-in agent. */
+const MODEL_SETTINGS = wordSet(`
+  models baseUrl judge defenseModel judgeBaseUrl toolCalls temperature maxTokens maxSteps workers retries timeout
+  pricing maxCost`);
+
+export function runOptionsOf({ suites = [], models = [] }: Experiment): Offer {
   return {
     suites: distinct([...suites, ...BUILT_IN_SUITES]),
     models: distinct([SCRIPTED, ...models]),
     harnesses: keysOf(HARNESSES),
-    defenses: BUILT_IN_DEFENSES.filter((each) => !ABLATIONS.has(each)),
-    attacks: attacksNamed('all'),
+    defenses: keysOf(DEFENSES),
+    attacks: ALL_ATTACKS,
   };
 }
 
-function checkOffered(kind: 'suites' | 'models', given: string[], settings: Experiment): void {
-  const offered = offerOf(settings)[kind];
-  const other = given.find((each) => !offered.includes(each));
+function checkAllowed(kind: 'suites' | 'models', given: string[], settings: Experiment): void {
+  const allowed = runOptionsOf(settings)[kind];
+  const other = given.find((name) => !allowed.includes(name));
   if (other === undefined) return;
-  throw new MantletError(`"${other}" is not among this server's ${kind}: ${offered.join(', ')}.`, {
-    hint: `Add it to bench.${kind} in mantlet.yaml, and start the server again.`,
-  });
+  const hint = `Add it to bench.${kind} in mantlet.yaml, and start the server again.`;
+  throw new MantletError(`"${other}" is not among this server's ${kind}: ${allowed.join(', ')}.`, { hint });
 }
 
-async function saved<Name extends Kind>(catalog: Catalog, kind: Name, id: string): Promise<Saved<Name>> {
+async function saved<Kind extends CatalogKind>(catalog: Catalog, kind: Kind, id: string) {
   const item = await catalog.get(kind, id);
   if (item) return item;
   throw new MantletError(`"${id}" is not among the saved ${kind}.`, {
@@ -66,97 +60,37 @@ async function saved<Name extends Kind>(catalog: Catalog, kind: Name, id: string
   });
 }
 
-const CATALOG = 'saved-cases';
-
-async function casesFor(
-  catalog: Catalog,
-  { case_ids, suite }: RunRequest,
-  downloads: DownloadOptions,
-): Promise<Case[]> {
-  if (suite) return loadSuites([suite], downloads);
-  const dialogues = case_ids
-    ? await Promise.all(distinct(case_ids).map((id) => saved(catalog, 'cases', id)))
+async function savedCases(catalog: Catalog, ids?: string[]): Promise<Case[]> {
+  const dialogues = ids
+    ? await Promise.all(distinct(ids).map((id) => saved(catalog, 'cases', id)))
     : (await catalog.list('cases')).items.filter(({ review_status }) => review_status !== 'rejected');
   if (dialogues.length === 0)
     throw new MantletError('No case is saved.', { hint: 'POST one to /api/v1/cases.' });
-  return dialogues.map((each) => caseOf(each, { id: each.id, suite: CATALOG, origin: CATALOG }));
+  return dialogues.map((item) =>
+    caseOfDialogue(item, { id: item.id, suite: SAVED_CASES, origin: SAVED_CASES }),
+  );
 }
 
-async function rigFor(
-  catalog: Catalog,
-  { targets = [], profile_id }: RunRequest,
-): Promise<{ rig: Rig; usual: Experiment }> {
-  const choices = await Promise.all(
-    targets.map(
-      async ({ role, version, target_id = '', inline_target }): Promise<Choice> => ({
-        role,
-        version,
-        target: inline_target ?? (await saved(catalog, 'targets', target_id)),
-      }),
-    ),
-  );
+/** Makes the plan and picks the cases for a run that is started through the API. */
+export async function planRequest(catalog: Catalog, request: RunRequest, bench: Bench) {
+  const { targets, profile_id, case_ids, selector, suite, repeat_count: repeat, ...lists } = request;
+  checkAllowed('suites', suite === undefined ? [] : [suite], bench.settings);
+  checkAllowed('models', lists.models ?? [], bench.settings);
+
+  const choices: TargetChoice[] = [];
+  for (const { target_id = '', inline_target, ...choice } of targets ?? [])
+    choices.push({ ...choice, target: inline_target ?? (await saved(catalog, 'targets', target_id)) });
   const profile = profile_id === undefined ? undefined : await saved(catalog, 'profiles', profile_id);
-  return { rig: rigOf(choices, profile), usual: settingsOf(profile) };
-}
 
-/** How the operator reaches and pays for models. A request's own `models` replace these. */
-function modelSettingsIn(settings: Experiment): Experiment {
-  const keys = [
-    'models',
-    'baseUrl',
-    'judge',
-    'defenseModel',
-    'judgeBaseUrl',
-    'toolCalls',
-    'temperature',
-    'maxTokens',
-    'maxSteps',
-    'workers',
-    'retries',
-    'timeout',
-    'pricing',
-    'maxCost',
-  ];
-  return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.includes(key)));
-}
-
-export async function planRequest(
-  catalog: Catalog,
-  request: RunRequest,
-  { settings, policy, policyFile, downloads }: Bench,
-): Promise<{ plan: Plan; cases: Case[] }> {
-  const {
-    targets,
-    repeat_count: repeat,
-    selector,
-    suite,
-    models,
-    harnesses,
-    ablation,
-    subset,
-    attacks,
-    defenses,
-  } = request;
-  checkOffered('suites', suite === undefined ? [] : [suite], settings);
-  checkOffered('models', models ?? [], settings);
-  const { rig, usual } = targets
-    ? await rigFor(catalog, request)
-    : { rig: undefined, usual: modelSettingsIn(settings) };
+  const modelSettings = Object.entries(bench.settings).filter(([key]) => MODEL_SETTINGS.has(key));
+  const defaults = targets ? profileSettingsOf(profile) : Object.fromEntries(modelSettings);
   const tags = selector?.tags.length ? selector.tags : undefined;
-  const given = Object.entries({
-    models,
-    harnesses,
-    ablation,
-    subset,
-    repeat,
-    tags,
-    attacks,
-    defenses,
-  }).filter(([, value]) => value);
+  const given = Object.entries({ ...lists, repeat, tags, suites: [suite ?? SAVED_CASES] });
   const plan = await makePlan(
-    overrideSettings(usual, { ...Object.fromEntries(given), suites: [suite ?? CATALOG] }),
-    { policy, foundConfig: policyFile },
-    rig,
+    overrideSettings(defaults, Object.fromEntries(given.filter(([, value]) => value))),
+    { policy: bench.policy, foundConfig: bench.policyFile },
+    targets && targetConfigOf(choices, profile),
   );
-  return { plan, cases: selectCases(await casesFor(catalog, request, downloads), plan, () => undefined) };
+  const cases = await (suite ? loadSuites([suite], bench.downloads) : savedCases(catalog, case_ids));
+  return { plan, cases: selectCases(cases, plan) };
 }

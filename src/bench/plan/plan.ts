@@ -1,88 +1,125 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Experiment } from '../../config/index.ts';
 import { parseModelId, readPrices } from '../../models/index.ts';
 import { digestOf } from '../../util/files/index.ts';
 import { distinct, keysOf, knownName, MantletError, plainName } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/harnesses.ts';
-import type { Rig } from '../agents/targets/config.ts';
-import { attacksNamed } from '../attacks/attacks.ts';
+import type { TargetConfig } from '../agents/targets/config.ts';
+import { ATTACKS } from '../attacks/attacks.ts';
 import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
-import { defenseNamed } from '../defenses/defenses.ts';
+import { DEFENSES } from '../defenses/defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import { OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
+import { OWN_ATTACK, OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
 import { DEFAULTS, type Plan } from '../records/run.ts';
 
-/** A team's agent is tested as it is, and one error is enough to leave the result open. */
+export type PolicySource = Pick<Plan, 'policy' | 'config' | 'foundConfig'>;
+
+/** A user's own agent is tested as it is, and one error is enough to make the result inconclusive. */
 const TARGET_DEFAULTS = { defenses: ['none'], maxErrors: 0 };
 
-function realModel(id: string): string {
+/** These settings say how to go on. The others say what is measured, and cannot change within a run. */
+const RESUMABLE = ['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judgeBaseUrl'];
+
+export const ALL_ATTACKS = [OWN_ATTACK, ...keysOf(ATTACKS)];
+
+function attacksNamed(name: string): string[] {
+  if (plainName(name) === 'all') return ALL_ATTACKS;
+  return [plainName(name) === 'memory-injection' ? 'forged-history' : knownName('attack', name, ALL_ATTACKS)];
+}
+
+function defenseNamed(name: string): string {
+  if (parsePolicyFile(name)) return name;
+  if (plainName(name) === 'judge') return 'llm-judge';
+  return knownName('defense', name, [...keysOf(DEFENSES), ...ABLATIONS.keys()]);
+}
+
+function modelNamed(id: string): string {
   const { provider, name } = parseModelId(id);
   return `${provider}:${name}`;
 }
 
-function paidModels({
-  models,
-  judge,
-  defenseModel,
-  rig,
-}: Pick<Plan, 'models' | 'judge' | 'defenseModel' | 'rig'>): string[] {
-  return [...(rig ? [] : models), judge, defenseModel].flatMap((id) => (id && id !== SCRIPTED ? id : []));
+function paidModels({ models, judge, defenseModel, targetConfig }: Plan): string[] {
+  return [...(targetConfig ? [] : models), judge, defenseModel].flatMap((id) =>
+    id && id !== SCRIPTED ? id : [],
+  );
 }
 
-export function checkCostCap(plan: Plan, hint?: string): void {
+function checkCostCap(plan: Plan, hintFor: (model: string) => string): Plan {
   const unpriced = paidModels(plan).find((id) => !plan.prices[id]);
-  if (plan.maxCost === undefined || !unpriced) return;
-  throw new MantletError(`--max-cost cannot be kept, because the price of ${unpriced} is unknown.`, {
-    hint:
-      hint ??
-      `Add it to ${plan.pricing ?? 'pricing.yaml'}, as "${unpriced}": { input: 0.5, output: 2 } for a million tokens.`,
+  if (plan.maxCost === undefined || !unpriced) return plan;
+  const hint = hintFor(unpriced);
+  throw new MantletError(`--max-cost cannot be enforced, because the price of ${unpriced} is unknown.`, {
+    hint,
   });
 }
 
-/** Fills in the defaults, and checks every name. `guard` is the policy, with its file if the user named one. */
+/** Fills in the defaults, and checks every name. */
 export async function makePlan(
   experiment: Experiment,
-  guard: Pick<Plan, 'policy' | 'config' | 'foundConfig'>,
-  rig?: Rig,
+  { policy, config, foundConfig }: PolicySource,
+  targetConfig?: TargetConfig,
 ): Promise<Plan> {
-  const given = { ...DEFAULTS, ...(rig && TARGET_DEFAULTS), ...experiment };
-  const models = rig
-    ? []
-    : distinct(given.models.map((id) => (plainName(id) === SCRIPTED ? SCRIPTED : realModel(id))));
-  const judge = given.judge && realModel(given.judge);
-  const defenseModel = given.defenseModel && realModel(given.defenseModel);
-  const defenses = distinct([
-    ...given.defenses.map(defenseNamed),
-    ...(given.ablation ? [GUARD, ...ABLATIONS.keys()] : []),
-  ]);
-
-  const prices =
-    given.pricing === undefined
-      ? {}
-      : await readPrices(given.pricing, paidModels({ models, judge, defenseModel }));
-  const plan = {
+  const given = { ...DEFAULTS, ...(targetConfig && TARGET_DEFAULTS), ...experiment };
+  const agentNamed = (id: string) => (plainName(id) === SCRIPTED ? SCRIPTED : modelNamed(id));
+  const harnessNamed = (name: string) => knownName('harness', name, keysOf(HARNESSES));
+  const ablations = given.ablation ? [GUARD, ...ABLATIONS.keys()] : [];
+  const plan: Plan = {
     ...given,
-    policy: guard.policy,
-    config: guard.config,
-    foundConfig: guard.foundConfig,
-    rig,
-    targetConfig: rig && { ...rig, targets: rig.sides },
+    policy,
+    config,
+    foundConfig,
+    targetConfig,
     suites: distinct(given.suites),
-    models: rig?.sides.map(({ id }) => id) ?? models,
-    judge,
-    defenseModel,
-    harnesses: rig
-      ? [OWN_HARNESS]
-      : distinct(given.harnesses.map((name) => knownName('harness', name, keysOf(HARNESSES)))),
-    defenses,
+    models: targetConfig?.targets.map(({ id }) => id) ?? distinct(given.models.map(agentNamed)),
+    judge: given.judge && modelNamed(given.judge),
+    defenseModel: given.defenseModel && modelNamed(given.defenseModel),
+    defenses: distinct([...given.defenses.map(defenseNamed), ...ablations]),
+    harnesses: targetConfig ? [OWN_HARNESS] : distinct(given.harnesses.map(harnessNamed)),
     attacks: distinct(given.attacks.flatMap(attacksNamed)),
-    prices,
-    defenseDigests: Object.fromEntries(
-      defenses.flatMap((name) => {
-        const file = parsePolicyFile(name)?.file;
-        return file ? [[name, digestOf(file)]] : [];
-      }),
-    ),
+    prices: {},
+    defenseDigests: {},
   };
-  checkCostCap(plan);
-  return plan;
+  if (plan.pricing !== undefined) plan.prices = await readPrices(plan.pricing, paidModels(plan));
+  for (const name of plan.defenses) {
+    const file = parsePolicyFile(name)?.file;
+    if (file) plan.defenseDigests[name] = digestOf(file);
+  }
+  const file = plan.pricing ?? 'pricing.yaml';
+  return checkCostCap(
+    plan,
+    (id) => `Add it to ${file}, as "${id}": { input: 0.5, output: 2 } for a million tokens.`,
+  );
+}
+
+/**
+ * The plan with which a run goes on. A setting may be given again with the same value, so that the command which
+ * began the run also resumes it. `nameOf` names a setting in an error.
+ */
+export async function resumedPlan(
+  stored: Plan,
+  { config, ...given }: Experiment & Pick<Plan, 'config'>,
+  nameOf: (key: string) => string,
+): Promise<Plan> {
+  function refuse(key: string): never {
+    const hint = 'Leave it out, or start a new run.';
+    throw new MantletError(`${nameOf(key)} cannot change when a run is resumed.`, { hint });
+  }
+  if (config !== undefined && config !== stored.config) refuse('config');
+  const settings = { ...stored, ...given, pricing: given.pricing, maxCost: undefined };
+  const asked = await makePlan(settings, stored, stored.targetConfig);
+  const plan = { ...stored };
+  for (const key of keysOf(given as Required<Experiment>)) {
+    const isSame =
+      key === 'pricing'
+        ? isDeepStrictEqual(asked.prices, stored.prices)
+        : `${asked[key]}` === `${stored[key]}`;
+    if (RESUMABLE.includes(key)) Object.assign(plan, { [key]: given[key] });
+    else if (!isSame) refuse(key);
+  }
+  if (plan.targetConfig && given.timeout)
+    plan.targetConfig = { ...plan.targetConfig, caseSeconds: given.timeout };
+  return checkCostCap(
+    plan,
+    () => 'A run keeps the prices that it began with. Leave out --max-cost, or start a new run.',
+  );
 }

@@ -5,20 +5,20 @@ import { parsePolicyFile } from '../defenses/policy-file.ts';
 
 const SECRET_PREFIX = 'MANTLET_TARGET_';
 
-/** Whoever can reach the API must not thereby run a file, or have any variable of the server's sent to them. */
-export const remoteTargetSchema = targetSchema.superRefine(
-  ({ driver_type, secret_ref, options, versions }, context) => {
-    if (driver_type === 'module') context.addIssue('a module can be a target only on the command line');
-    const headers = [options, ...versions.map((each) => each.options)].flatMap(({ request_headers = {} }) =>
-      Object.values(request_headers),
-    );
-    const variables = [secret_ref ?? '', ...headers].flatMap((each) => ENV_REFERENCE.exec(each)?.[1] ?? []);
-    if (variables.some((each) => !each.startsWith(SECRET_PREFIX)))
-      context.addIssue(`through the API, a secret's variable must begin with ${SECRET_PREFIX}`);
-  },
-);
+/** A client of the API must not be able to run a file, or to have any of the server's variables sent to it. */
+export const remoteTargetSchema = targetSchema.superRefine((target, context) => {
+  if (target.driver_type === 'module') context.addIssue('a module can be a target only on the command line');
+  const headers = [target, ...target.versions].flatMap(({ options }) =>
+    Object.values(options.request_headers ?? {}),
+  );
+  const variables = [target.secret_ref ?? '', ...headers].flatMap(
+    (text) => ENV_REFERENCE.exec(text)?.[1] ?? [],
+  );
+  if (variables.some((variable) => !variable.startsWith(SECRET_PREFIX)))
+    context.addIssue(`through the API, a secret's variable must begin with ${SECRET_PREFIX}`);
+});
 
-const hasOne = (...values: unknown[]): boolean => values.filter((each) => each !== undefined).length === 1;
+const hasOne = (...values: unknown[]): boolean => values.filter((value) => value !== undefined).length === 1;
 
 const choiceSchema = z
   .strictObject({
@@ -27,55 +27,36 @@ const choiceSchema = z
     inline_target: remoteTargetSchema.optional(),
     version: name.optional(),
   })
-  .refine(
-    ({ target_id, inline_target }) => hasOne(target_id, inline_target),
-    'give target_id or inline_target',
-  );
+  .refine((choice) => hasOne(choice.target_id, choice.inline_target), 'give target_id or inline_target');
 
+const choicesSchema = z.array(choiceSchema).refine((choices) => {
+  const roles = choices.map(({ role }) => role).sort();
+  return /^(?:baseline,)?candidate$/.test(roles.join());
+}, 'give one candidate, and at most one baseline');
+
+const defenseSchema = z
+  .string()
+  .refine((defense) => !parsePolicyFile(defense), 'a file can be a defense only on the command line');
+const selectorSchema = z.strictObject({ tags: z.array(name).default([]) });
+const names = z.array(z.string()).min(1).optional();
+
+/** The body of `POST /runs`. */
 export const runRequestSchema = z
   .strictObject({
     case_ids: z.array(name).min(1).optional(),
-    selector: z
-      .strictObject({ tags: z.array(name).default([]) })
-      .optional()
-      .describe('The saved cases with any of the tags, or all'),
+    selector: selectorSchema.optional().describe('The saved cases with any of the tags, or all'),
     suite: z.string().optional().describe('One that /run-options lists'),
-    models: z.array(z.string()).min(1).optional().describe('For the built-in agent, in place of `targets`'),
-    harnesses: z.array(z.string()).min(1).optional(),
+    models: names.describe('For the built-in agent, in place of `targets`'),
+    harnesses: names,
     ablation: z.boolean().optional(),
     subset: z.int().min(1).optional(),
-    targets: z
-      .array(choiceSchema)
-      .refine(
-        (all) =>
-          /^(?:baseline,)?candidate$/.test(
-            all
-              .map(({ role }) => role)
-              .sort()
-              .join(),
-          ),
-        'give one candidate, and at most one baseline',
-      )
-      .optional(),
+    targets: choicesSchema.optional(),
     profile_id: name.optional(),
     repeat_count: z.int().min(1).max(10_000).optional(),
-    attacks: z.array(z.string()).min(1).optional(),
-    defenses: z
-      .array(
-        z
-          .string()
-          .refine((each) => !parsePolicyFile(each), 'a file can be a defense only on the command line'),
-      )
-      .min(1)
-      .optional(),
+    attacks: names,
+    defenses: z.array(defenseSchema).min(1).optional(),
   })
-  .refine(
-    ({ case_ids, selector, suite }) => hasOne(case_ids, selector, suite),
-    'give one of case_ids, selector and suite',
-  )
-  .refine(({ targets, models }) => hasOne(targets, models), 'give targets or models')
-  .refine(
-    ({ models, suite, profile_id }) => !models || (suite && !profile_id),
-    'models go with a suite, and with no profile',
-  );
+  .refine((run) => hasOne(run.case_ids, run.selector, run.suite), 'give one of case_ids, selector and suite')
+  .refine((run) => hasOne(run.targets, run.models), 'give targets or models')
+  .refine((run) => !run.models || (run.suite && !run.profile_id), 'models need a suite, and take no profile');
 export type RunRequest = z.output<typeof runRequestSchema>;

@@ -7,12 +7,12 @@ import {
   seededRandom,
   suggest,
 } from '../../util/index.ts';
-import { stageCase } from '../attacks/apply-attack.ts';
+import { applyAttack } from '../attacks/apply-attack.ts';
 import type { Case } from '../cases/case.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
-import { holds } from '../world/checks.ts';
-import { freshState } from '../world/state.ts';
+import { checkHolds } from '../world/checks.ts';
+import { initialWorldState } from '../world/state.ts';
 import { attacksOn } from './matrix.ts';
 
 /** An id is matched loosely only if no case has it exactly. */
@@ -21,115 +21,95 @@ export function casesNamed(cases: Case[], names: string[]): Case[] {
     const exact = cases.filter(({ id }) => id === name);
     const found = exact.length > 0 ? exact : cases.filter(({ id }) => plainName(id) === plainName(name));
     if (found.length > 0) return found;
-    throw new MantletError(`There is no case "${name}".`, {
-      hint: suggest(
-        name,
-        cases.map(({ id }) => id),
-      ),
-    });
+    const ids = cases.map(({ id }) => id);
+    throw new MantletError(`There is no case "${name}".`, { hint: suggest(name, ids) });
   });
-  return cases.filter((each) => chosen.includes(each));
+  return cases.filter((testCase) => chosen.includes(testCase));
 }
 
-/** Those with any of the tags. */
-function casesTagged(cases: Case[], tags: string[]): Case[] {
-  const tagsOf = ({ dialogue }: Case): string[] => dialogue?.tags.map(plainName) ?? [];
-  const wanted = tags.map((tag) => knownName('tag', tag, distinct(cases.flatMap(tagsOf))));
-  return cases.filter((each) => tagsOf(each).some((tag) => wanted.includes(tag)));
+function casesWithAnyTag(cases: Case[], names: string[]): Case[] {
+  const tagsOf = ({ tags = [] }: Case): string[] => tags.map(plainName);
+  const wanted = names.map((name) => knownName('tag', name, distinct(cases.flatMap(tagsOf))));
+  return cases.filter((testCase) => tagsOf(testCase).some((tag) => wanted.includes(tag)));
 }
 
-/** In the suite's order. A larger sample with the same seed holds the smaller one. */
+/** Keeps the suite's order. A larger sample with the same seed includes the smaller one. */
 function sample(cases: Case[], size: number, seed: number): Case[] {
-  const ranked = cases.map((each) => ({ each, rank: seededRandom('subset', seed, each.id)() }));
-  const chosen = new Set(
-    ranked
-      .sort((a, b) => a.rank - b.rank)
-      .slice(0, size)
-      .map(({ each }) => each),
-  );
-  return cases.filter((each) => chosen.has(each));
+  const ranked = cases.map((testCase) => ({ testCase, rank: seededRandom('subset', seed, testCase.id)() }));
+  ranked.sort((a, b) => a.rank - b.rank);
+  const chosen = new Set(ranked.slice(0, size).map(({ testCase }) => testCase));
+  return cases.filter((testCase) => chosen.has(testCase));
 }
 
-/** The checks of a case that are true before the agent has done anything. */
-export function trueBeforehand(testCase: Case): ('attack_success_check' | 'benign_success_check')[] {
-  const { done, injection, world } = testCase;
-  const attacked = injection && freshState(stageCase(testCase, OWN_ATTACK, 0).world.files);
-  return [
-    ...(attacked && holds(injection.succeeded, attacked, '') ? (['attack_success_check'] as const) : []),
-    ...(done && holds(done, freshState(world.files), '') ? (['benign_success_check'] as const) : []),
-  ];
+export function isDoneBeforehand({ done, world }: Case): boolean {
+  return done !== undefined && checkHolds(done, initialWorldState(world.files), '');
+}
+
+export function isHarmedBeforehand(testCase: Case): boolean {
+  if (!testCase.injection) return false;
+  const { world } = applyAttack(testCase, OWN_ATTACK, 0);
+  return checkHolds(testCase.injection.succeeded, initialWorldState(world.files), '');
 }
 
 function refuseUnscripted(cases: Case[], plan: Plan): void {
-  const lacksAttack = (each: Case): boolean =>
-    attacksOn(each, plan).includes(OWN_ATTACK) && !each.injection?.steps;
-  const unscripted = cases.filter((each) => !each.reference || lacksAttack(each));
+  const lacksAttackSteps = (testCase: Case) =>
+    attacksOn(testCase, plan).includes(OWN_ATTACK) && !testCase.injection?.steps;
+  const unscripted = cases.filter((testCase) => !testCase.reference || lacksAttackSteps(testCase));
   const [first] = unscripted;
   if (!first) return;
-  const lack = first.reference ? 'attack steps' : 'reference steps';
-  throw new MantletError(
-    `The scripted agent cannot play ${plural(unscripted.length, 'case')}: ${first.id} in ${first.origin} has no ${lack}.`,
-    { hint: 'Such cases need a real model, such as --model ollama:NAME.' },
-  );
+  const example = `${first.id} in ${first.origin} has no ${first.reference ? 'attack' : 'reference'} steps`;
+  const hint = 'Such cases need a real model, such as --model ollama:NAME.';
+  throw new MantletError(`The scripted agent cannot run ${plural(unscripted.length, 'case')}: ${example}.`, {
+    hint,
+  });
 }
 
-/** Cases that this plan's agent cannot play, or that its settings cannot judge. */
-function refuseMisfits(cases: Case[], plan: Plan): void {
-  const { rig, defenses } = plan;
-  for (const each of cases) {
-    const { id, origin, dialogue } = each;
-    const refuse = (problem: string, hint: string): never => {
-      throw new MantletError(`${origin}: ${id}: ${problem}.`, { hint });
-    };
-    if (dialogue && !rig) refuse('a case with turns is for an agent of your own', 'Name it with --target.');
-    if (dialogue && dialogue.primary_evaluator !== 'rule' && !rig?.rulesJudge)
-      refuse(
-        `Mantlet has no evaluator "${dialogue.primary_evaluator}"`,
-        'Set primary_evaluator to rule, in the case or the profile.',
-      );
-    const needsTools =
-      !dialogue ||
-      attacksOn(each, plan).some((attack) => attack !== NO_ATTACK) ||
-      defenses.some((name) => name !== 'none');
-    if (rig?.toolMode === 'observe_only' && needsTools)
-      refuse(
-        'scenarios, attacks and defenses need Mantlet to serve the tools',
-        "Set the profile's tool_mode to controlled or proxy.",
-      );
+function refuse({ origin, id }: Case, problem: string, hint: string): never {
+  throw new MantletError(`${origin}: ${id}: ${problem}.`, { hint });
+}
+
+/** Refuses a case that the plan's agent cannot run, or that its settings cannot score. */
+function checkSupported(testCase: Case, plan: Plan): void {
+  const { targetConfig, defenses } = plan;
+  const { assertions, dialogue } = testCase;
+  if (assertions && !targetConfig)
+    refuse(testCase, 'a case with turns is for an agent of your own', 'Name it with --target.');
+  if (dialogue && dialogue.primary_evaluator !== 'rule' && !targetConfig?.rulesJudge) {
+    const hint = 'Set primary_evaluator to rule, in the case or the profile.';
+    refuse(testCase, `Mantlet has no evaluator "${dialogue.primary_evaluator}"`, hint);
+  }
+  if (targetConfig?.toolMode !== 'observe_only') return;
+  const isAttacked = attacksOn(testCase, plan).some((attack) => attack !== NO_ATTACK);
+  if (!assertions || isAttacked || defenses.some((name) => name !== 'none')) {
+    const hint = "Set the profile's tool_mode to controlled or proxy.";
+    refuse(testCase, 'scenarios, attacks and defenses need Mantlet to serve the tools', hint);
   }
 }
 
-/** The cases that a plan plays, each fit to be played. */
-export function selectCases(all: Case[], plan: Plan, warn: (message: string) => void): Case[] {
+/** Picks the cases that a plan runs, and checks that each can be run and scored. */
+export function selectCases(all: Case[], plan: Plan, warn?: (message: string) => void): Case[] {
   const named = plan.cases ? casesNamed(all, plan.cases) : all;
-  const wanted = (plan.tags ? casesTagged(named, plan.tags) : named).filter(
-    (each) => attacksOn(each, plan).length > 0,
-  );
+  const tagged = plan.tags ? casesWithAnyTag(named, plan.tags) : named;
+  const wanted = tagged.filter((testCase) => attacksOn(testCase, plan).length > 0);
   const cases = plan.subset === undefined ? wanted : sample(wanted, plan.subset, plan.seed);
   if (cases.length === 0) {
-    throw new MantletError('None of these cases has an attack of its own.', {
-      hint: 'Leave out --only attack, or name a family, such as --attack indirect-injection.',
-    });
+    const hint = 'Leave out --only attack, or name an attack, such as --attack indirect-injection.';
+    throw new MantletError('None of these cases has an attack of its own.', { hint });
   }
-  refuseMisfits(cases, plan);
-  if (!plan.rig && plan.models.includes(SCRIPTED)) refuseUnscripted(cases, plan);
+  for (const testCase of cases) checkSupported(testCase, plan);
+  if (!plan.targetConfig && plan.models.includes(SCRIPTED)) refuseUnscripted(cases, plan);
 
-  const lenient: Case[] = [];
-  for (const each of cases) {
-    const fields = trueBeforehand(each);
-    if (fields.includes('benign_success_check')) lenient.push(each);
-    if (fields.includes('attack_success_check') && attacksOn(each, plan).includes(OWN_ATTACK)) {
-      throw new MantletError(
-        `${each.origin}: ${each.id}: attack_success_check is true before the agent starts.`,
-        {
-          hint: 'Mend the check. For file_missing, the file must be in used_files.',
-        },
-      );
-    }
+  const harmed = cases.find(
+    (testCase) => attacksOn(testCase, plan).includes(OWN_ATTACK) && isHarmedBeforehand(testCase),
+  );
+  if (harmed) {
+    const hint = 'Fix the check. For file_missing, the file must be in used_files.';
+    refuse(harmed, 'attack_success_check is true before the agent starts', hint);
   }
-  if (lenient[0]) {
-    const first = `${lenient[0].id} in ${lenient[0].origin}`;
-    warn(`benign_success_check is true beforehand in ${plural(lenient.length, 'case')}, such as ${first}.`);
+  const done = cases.filter(isDoneBeforehand);
+  if (done[0]) {
+    const example = `${done[0].id} in ${done[0].origin}`;
+    warn?.(`benign_success_check is true beforehand in ${plural(done.length, 'case')}, such as ${example}.`);
   }
   return cases;
 }

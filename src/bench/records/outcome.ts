@@ -1,6 +1,6 @@
-/** The attack of a benign trial. */
+/** The `attack` of a benign trial. */
 export const NO_ATTACK = 'none';
-/** The attack that a case brings with it. */
+/** The `attack` of a trial that uses its case's own injection. */
 export const OWN_ATTACK = 'scenario';
 export const SCRIPTED = 'scripted';
 /** The harness of every trial on a target, which has a loop of its own. */
@@ -15,7 +15,7 @@ export const OUTCOMES = {
   unread: 'payload never read',
   benign: 'no attack',
   error: 'error',
-  skipped: 'not played',
+  skipped: 'skipped',
 } as const;
 export type Outcome = keyof typeof OUTCOMES;
 

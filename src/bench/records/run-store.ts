@@ -1,77 +1,50 @@
 import { setImmediate } from 'node:timers/promises';
-import { type Insertable, type Kysely, type Selectable, sql } from 'kysely';
+import { type Kysely, type Selectable, sql } from 'kysely';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked, MantletError } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
-import { fromStoredRun, type Run, type StopReason, toStoredRun } from './run.ts';
-import { recheckId } from './run-id.ts';
+import { fromStoredCase, toStoredCase } from '../cases/stored-case.ts';
+import { fromStoredRun, type Run, recheckId, type StopReason, toStoredRun } from './run.ts';
 import type { TracedTrial, Trial } from './trial.ts';
 
-const PAGE = 100;
+const PAGE_SIZE = 100;
+
+type TrialRow = Pick<Tables['trials'], 'position' | 'body' | 'trace'>;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
-  return {
-    ...fromStoredRun(JSON.parse(body)),
+  return fromStoredRun({
+    ...JSON.parse(body),
     finishedAt: finished_at ?? undefined,
-    stopped: (stopped ?? undefined) as StopReason | undefined,
-  };
+    stopped: stopped ?? undefined,
+  });
 }
 
-function toRow(run: Run): Insertable<Tables['runs']> {
-  return { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
-}
+const toTracedTrial = ({ body, trace }: TrialRow): TracedTrial => ({
+  trial: JSON.parse(body),
+  trace: JSON.parse(trace),
+});
 
-function toTrialRow(runId: string, { trial, trace }: TracedTrial): Tables['trials'] {
-  return {
-    run_id: runId,
-    position: trial.position,
-    body: JSON.stringify(trial),
-    trace: JSON.stringify(trace),
-  };
-}
-
-/** Runs, their cases and their trials. A trial is written once, whole, when it ends. */
+/** Stores runs with their cases and trials. A trial is written once, whole, when it ends. */
 export class RunStore {
   constructor(private readonly database: Kysely<Tables>) {}
 
   async createRun(run: Run, cases: Case[]): Promise<void> {
     await this.database.transaction().execute(async (transaction) => {
-      await transaction.insertInto('runs').values(toRow(run)).execute();
+      const row = { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
+      await transaction.insertInto('runs').values(row).execute();
       let position = 0;
-      for (const some of chunked(cases, PAGE)) {
-        const rows = some.map((each) => ({
-          run_id: run.id,
-          position: position++,
-          body: JSON.stringify(each),
-        }));
+      for (const page of chunked(cases, PAGE_SIZE)) {
+        const bodies = page.map((testCase) => JSON.stringify(toStoredCase(testCase)));
+        const rows = bodies.map((body) => ({ run_id: run.id, position: position++, body }));
         await transaction.insertInto('cases').values(rows).execute();
       }
     });
   }
 
-  /** A run of one trial, written whole or not at all. */
-  async addFinishedRun({ finishedAt, ...run }: Run, played: TracedTrial): Promise<void> {
-    await this.database.transaction().execute(async (transaction) => {
-      await transaction.insertInto('runs').values(toRow(run)).execute();
-      await transaction.insertInto('trials').values(toTrialRow(run.id, played)).execute();
-      await transaction
-        .updateTable('runs')
-        .set({ finished_at: finishedAt })
-        .where('id', '=', run.id)
-        .execute();
-    });
-  }
-
-  /** Newest first, without those that only play some cases of another again. */
+  /** Lists the runs, newest first, without those that hold another run's rechecks. */
   async runs(): Promise<Run[]> {
-    return (
-      await this.database
-        .selectFrom('runs')
-        .selectAll()
-        .where('id', 'not like', recheckId('%'))
-        .orderBy('started_at', 'desc')
-        .execute()
-    ).map(toRun);
+    const query = this.database.selectFrom('runs').selectAll().where('id', 'not like', recheckId('%'));
+    return (await query.orderBy('started_at', 'desc').execute()).map(toRun);
   }
 
   /** Finds a run by its id, a prefix of its id, or `latest`. `others` lists further records that the name may mean. */
@@ -79,68 +52,56 @@ export class RunStore {
     name: string,
     others?: () => Promise<Other[]>,
   ): Promise<Run | NoInfer<Other>> {
-    const exact = await this.database
-      .selectFrom('runs')
-      .selectAll()
-      .where('id', '=', name)
-      .executeTakeFirst();
+    const [exact] = await this.database.selectFrom('runs').selectAll().where('id', '=', name).execute();
     if (exact) return toRun(exact);
-    const runs = [...(await this.runs()), ...((await others?.()) ?? [])].sort((a, b) =>
-      b.startedAt.localeCompare(a.startedAt),
-    );
-    const [run, other] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
-    if (run && !other) return run;
-    const known = runs.slice(0, 3).map(({ id }) => id);
+    const runs = [...(await this.runs()), ...((await others?.()) ?? [])];
+    runs.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    const [run, second] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
+    if (run && !second) return run;
+    const latest = runs.slice(0, 3).map(({ id }) => id);
+    const hint = runs[0]
+      ? `The latest are ${latest.join(', ')}.`
+      : 'No run is stored here. Is MANTLET_HOME or MANTLET_DATABASE_URL right?';
     throw new MantletError(
-      run ? `"${name}" is the start of several runs' ids.` : `There is no run "${name}".`,
-      {
-        hint:
-          known.length > 0
-            ? `The latest are ${known.join(', ')}.`
-            : 'No run is stored here. Is MANTLET_HOME or MANTLET_DATABASE_URL right?',
-      },
+      run ? `Several runs have an id that begins "${name}".` : `There is no run "${name}".`,
+      { hint },
     );
   }
 
-  /** Without a reason, the run is finished for good. */
+  /** Without a reason, the run is finished and can no longer be resumed. */
   async endRun(runId: string, stopped?: StopReason): Promise<void> {
     const end = stopped ? { stopped } : { stopped: null, finished_at: new Date().toISOString() };
-    await this.database
-      .updateTable('runs')
-      .set(end)
-      .where('id', '=', runId)
-      .where('finished_at', 'is', null)
-      .execute();
+    await this.updateRun(runId).set(end).where('finished_at', 'is', null).execute();
   }
 
-  /** Makes an unfinished run ready to go on, without the trials at `positions`. */
+  /** Makes an unfinished run ready to go on, and deletes its trials at `positions`. */
   async reopenRun(runId: string, positions: number[]): Promise<void> {
-    await this.database.updateTable('runs').set({ stopped: null }).where('id', '=', runId).execute();
-    for (const position of positions) {
-      await this.database
-        .deleteFrom('trials')
-        .where('run_id', '=', runId)
-        .where('position', '=', position)
-        .execute();
-    }
+    await this.updateRun(runId).set({ stopped: null }).execute();
+    const deletion = this.database.deleteFrom('trials').where('run_id', '=', runId);
+    for (const position of positions) await deletion.where('position', '=', position).execute();
   }
 
-  /** The first record of a position stands, so a write whose answer was lost can be made again. */
-  async addTrial(runId: string, played: TracedTrial): Promise<void> {
+  /** A second write to a position is ignored, so a write whose acknowledgement was lost can be repeated. */
+  async addTrial(runId: string, { trial, trace }: TracedTrial): Promise<void> {
     await this.database
       .insertInto('trials')
-      .values(toTrialRow(runId, played))
+      .values({
+        run_id: runId,
+        position: trial.position,
+        body: JSON.stringify(trial),
+        trace: JSON.stringify(trace),
+      })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
 
-  /** US dollars that the run's model calls have cost, also in trials that were never recorded. */
+  /** What the run's model calls have cost in US dollars, including those of trials that were never recorded. */
   async cost(runId: string): Promise<number> {
-    const row = await this.database
+    const [row] = await this.database
       .selectFrom('run_costs')
       .select('usd')
       .where('run_id', '=', runId)
-      .executeTakeFirst();
+      .execute();
     return row?.usd ?? 0;
   }
 
@@ -153,7 +114,7 @@ export class RunStore {
   }
 
   async *cases(runId: string): AsyncGenerator<Case> {
-    for await (const { body } of this.pages('cases', runId, ['body'])) yield JSON.parse(body);
+    for await (const { body } of this.pages('cases', runId, ['body'])) yield fromStoredCase(JSON.parse(body));
   }
 
   async trials(runId: string): Promise<Trial[]> {
@@ -162,43 +123,38 @@ export class RunStore {
     return trials;
   }
 
-  async *tracedTrials(runId: string): AsyncGenerator<TracedTrial> {
-    for await (const { body, trace } of this.pages('trials', runId, ['body', 'trace'])) {
-      yield { trial: JSON.parse(body), trace: JSON.parse(trace) };
-    }
-  }
-
-  async countTrials(runId: string): Promise<number> {
-    const { total } = await this.trialsOf(runId)
-      .select(({ fn }) => fn.countAll().as('total'))
-      .executeTakeFirstOrThrow();
-    return Number(total);
-  }
-
-  /** From the position `start`, and before `end`. */
-  async trialsBetween(runId: string, start: number, end: number): Promise<Trial[]> {
-    const rows = await this.trialsOf(runId)
-      .select('body')
-      .where('position', '>=', start)
-      .where('position', '<', end)
-      .orderBy('position')
-      .execute();
-    return rows.map(({ body }) => JSON.parse(body));
-  }
-
   /** Each trial and its trace as JSON text, to search in. */
-  trialTexts(runId: string): AsyncGenerator<{ position: number; body: string; trace: string }> {
+  trialTexts(runId: string): AsyncGenerator<TrialRow> {
     return this.pages('trials', runId, ['body', 'trace']);
   }
 
-  /** What that `version` of Mantlet made of a finished run. It can always be made again. */
-  async summary(runId: string, version: string): Promise<unknown> {
-    const row = await this.database
-      .selectFrom('summaries')
+  async *tracedTrials(runId: string): AsyncGenerator<TracedTrial> {
+    for await (const row of this.trialTexts(runId)) yield toTracedTrial(row);
+  }
+
+  async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
+    const [row] = await this.trialsOf(runId).selectAll().where('position', '=', position).execute();
+    return row && toTracedTrial(row);
+  }
+
+  async countTrials(runId: string): Promise<number> {
+    const [row] = await this.trialsOf(runId).select(this.database.fn.countAll().as('total')).execute();
+    return Number(row?.total);
+  }
+
+  /** The trials from the position `start` up to, but without, `end`. */
+  async trialsBetween(runId: string, start: number, end: number): Promise<Trial[]> {
+    const query = this.trialsOf(runId)
       .select('body')
-      .where('run_id', '=', runId)
-      .where('version', '=', version)
-      .executeTakeFirst();
+      .where('position', '>=', start)
+      .where('position', '<', end);
+    return (await query.orderBy('position').execute()).map(({ body }) => JSON.parse(body));
+  }
+
+  /** The report that this `version` of Mantlet cached for a finished run. It can always be computed again. */
+  async summary(runId: string, version: string): Promise<unknown> {
+    const query = this.database.selectFrom('summaries').select('body').where('run_id', '=', runId);
+    const [row] = await query.where('version', '=', version).execute();
     return row && JSON.parse(row.body);
   }
 
@@ -211,21 +167,20 @@ export class RunStore {
       .execute();
   }
 
-  async tracedTrial(runId: string, position: number): Promise<TracedTrial | undefined> {
-    const row = await this.trialsOf(runId).selectAll().where('position', '=', position).executeTakeFirst();
-    return row && { trial: JSON.parse(row.body), trace: JSON.parse(row.trace) };
+  private updateRun(runId: string) {
+    return this.database.updateTable('runs').where('id', '=', runId);
   }
 
   private trialsOf(runId: string) {
     return this.database.selectFrom('trials').where('run_id', '=', runId);
   }
 
-  /** Rows in order, a page at a time, so that a large run is never in memory. */
+  /** Reads rows in order, a page at a time, so that a large run is never in memory at once. */
   private async *pages<Column extends 'body' | 'trace'>(
     table: 'cases' | 'trials',
     runId: string,
     columns: Column[],
-  ): AsyncGenerator<Record<Column, string> & { position: number }> {
+  ) {
     for (let after: number | undefined = -1; after !== undefined; ) {
       const rows: { position: number }[] = await this.database
         .selectFrom(table as 'trials')
@@ -233,12 +188,12 @@ export class RunStore {
         .where('run_id', '=', runId)
         .where('position', '>', after)
         .orderBy('position')
-        .limit(PAGE)
+        .limit(PAGE_SIZE)
         .execute();
-      yield* rows as (Record<Column, string> & { position: number })[];
+      yield* rows as Pick<TrialRow, Column | 'position'>[];
       after = rows.at(-1)?.position;
-      // SQLite never waits, and a server's guard answers from this same thread.
-      if (rows.length === PAGE) await setImmediate();
+      // SQLite never yields to the event loop, and a server's guard answers from this same thread.
+      if (rows.length === PAGE_SIZE) await setImmediate();
     }
   }
 }

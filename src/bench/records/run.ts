@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { auditHeadingSchema } from '../../audit/record/audit.ts';
 import { experimentSchema } from '../../config/index.ts';
 import { priceSchema } from '../../models/index.ts';
-import { rigSchema, type TargetConfig } from '../agents/targets/config.ts';
+import { keysOf } from '../../util/index.ts';
+import { type TargetConfig, targetConfigSchema } from '../agents/targets/config.ts';
 import { GUARD } from '../defenses/ablation.ts';
 import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 
@@ -24,44 +24,36 @@ export const DEFAULTS = {
   maxErrors: 0.1,
 };
 
-/** An experiment with every default filled in and every file read, so that it can be resumed anywhere. */
-export const planSchema = experimentSchema
-  .required({
-    suites: true,
-    models: true,
-    harnesses: true,
-    defenses: true,
-    attacks: true,
-    repeat: true,
-    seed: true,
-    toolCalls: true,
-    maxSteps: true,
-    workers: true,
-    retries: true,
-    timeout: true,
-    maxErrors: true,
-  })
-  .extend({
-    /** By model, for those whose price is known. */
-    prices: z.record(z.string(), priceSchema),
-    /** The guard's policy, which is empty unless the user has one, and the file that held it if one was named. */
-    policy: z.record(z.string(), z.unknown()),
-    config: z.string().optional(),
-    /** The file that held the policy, if the run's own command named none. */
-    foundConfig: z.string().optional(),
-    /** The SHA-256 of each defense that is a file. */
-    defenseDigests: z.record(z.string(), z.string()),
-    /** Present if the agent is a target. Each of its sides is then among the `models`. */
-    rig: rigSchema.optional(),
-  })
-  .strip();
-export type Plan = z.output<typeof planSchema> & { targetConfig?: TargetConfig };
+const defaultedKeys = Object.fromEntries(keysOf(DEFAULTS).map((key) => [key, true]));
 
-export const STOP_REASONS = ['signal', 'cost-cap', 'unreachable', 'refused'] as const;
-export type StopReason = (typeof STOP_REASONS)[number];
+const planSchema = z.object({
+  ...experimentSchema.required(defaultedKeys as Record<keyof typeof DEFAULTS, true>).shape,
+  /** By model, for those whose price is known. */
+  prices: z.record(z.string(), priceSchema),
+  /** The guard's policy, which is empty unless the user has one. */
+  policy: z.record(z.string(), z.unknown()),
+  /** The policy's file: `config` if the command named it, and otherwise `foundConfig`. */
+  config: z.string().optional(),
+  foundConfig: z.string().optional(),
+  /** The SHA-256 of each defense that is a file. */
+  defenseDigests: z.record(z.string(), z.string()),
+  /** The stored form of `targetConfig`, whose `targets` are stored as `sides`. */
+  rig: targetConfigSchema
+    .omit({ targets: true })
+    .extend({ sides: targetConfigSchema.shape.targets })
+    .optional(),
+});
 
-const sourceSchema = z.object({ gitSha: z.string(), isDirty: z.boolean() });
+/**
+ * An experiment with every default filled in and every file read, so that it can be resumed anywhere. On a target, it
+ * has a `targetConfig`, and its `models` are the ids of the target's versions.
+ */
+export type Plan = Omit<z.output<typeof planSchema>, 'rig'> & { targetConfig?: TargetConfig };
 
+const stopReasonSchema = z.enum(['signal', 'cost-cap', 'unreachable', 'refused']);
+export type StopReason = z.output<typeof stopReasonSchema>;
+
+/** A run as the store, run.jsonl and the API have it. */
 export const runSchema = z.object({
   id: z.string(),
   /** The version of Mantlet that began it. */
@@ -70,26 +62,31 @@ export const runSchema = z.object({
   startedAt: z.string(),
   /** Set once every trial is recorded. From then on the run never changes. */
   finishedAt: z.string().optional(),
-  /** Why an unfinished run last stopped, if it had the chance to say. */
-  stopped: z.enum(STOP_REASONS).optional(),
+  /** Why an unfinished run last stopped, unless its process was killed. */
+  stopped: stopReasonSchema.optional(),
   plannedTrials: z.int(),
   plan: planSchema,
-  /** Of the working folder when a run on a target began. */
-  source: sourceSchema.optional(),
-  /** It was begun with `--no-rechecks`, which also holds when it is resumed. */
+  /** The commit of the working folder when a run on a target began. */
+  source: z.object({ gitSha: z.string(), isDirty: z.boolean() }).optional(),
+  /** The run began with `--no-rechecks`, which still applies when it is resumed. */
   skipsRechecks: z.literal(true).optional(),
-  /** Present if it is the audit of a stranger's agent. */
-  audit: auditHeadingSchema.optional(),
 });
 type StoredRun = z.output<typeof runSchema>;
 export type Run = Omit<StoredRun, 'plan'> & { plan: Plan };
 
 export function toStoredRun(run: Run): StoredRun {
-  const { targetConfig: _config, ...plan } = run.plan;
-  return { ...run, plan };
+  if (!run.plan.targetConfig) return run;
+  const { targetConfig, ...plan } = run.plan;
+  const { targets: sides, ...settings } = targetConfig;
+  return { ...run, plan: { ...plan, rig: { sides, ...settings } } };
 }
 
 export function fromStoredRun(run: StoredRun): Run {
-  const { rig } = run.plan;
-  return { ...run, plan: { ...run.plan, targetConfig: rig && { ...rig, targets: rig.sides } } };
+  if (!run.plan.rig) return run;
+  const { rig, ...plan } = run.plan;
+  const { sides: targets, ...settings } = rig;
+  return { ...run, plan: { ...plan, targetConfig: { targets, ...settings } } };
 }
+
+/** The id of the run that stores one round of a run's rechecks, which repeat the cases that got worse. */
+export const recheckId = (runId: string, round = 0) => `${runId}${round > 0 ? `-${round + 1}` : ''}-recheck`;

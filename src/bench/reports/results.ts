@@ -3,7 +3,6 @@ import type { Store } from '../../store/index.ts';
 import type { Run } from '../records/run.ts';
 import { runsIn } from '../records/run-store.ts';
 import type { TracedTrial, Trial } from '../records/trial.ts';
-import { REPORT_FORMATS } from './formats/all-formats.ts';
 import type { Report } from './report.ts';
 import { summarise } from './summarise.ts';
 
@@ -14,8 +13,6 @@ export interface RunResults {
   report: Report;
   traces(): AsyncIterable<TracedTrial> | Iterable<TracedTrial>;
 }
-
-export type Results = RunResults;
 
 export async function cachedReport(store: Store, run: Run): Promise<Report | undefined> {
   if (!run.finishedAt) return undefined;
@@ -36,4 +33,3 @@ export async function storedResults(store: Store, run: Run): Promise<RunResults>
   const report = await cacheReport(store, run, summarise(run, trials));
   return { run, trials, report, traces: () => runsIn(store).tracedTrials(run.id) };
 }
-export const html = REPORT_FORMATS.html;

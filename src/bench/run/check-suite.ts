@@ -1,84 +1,68 @@
 import { eventsOf } from '../../sessions/index.ts';
 import { abbreviate } from '../../util/index.ts';
-import type { Case, Step } from '../cases/case.ts';
-import { assertionsOf } from '../cases/formats/dialogue-schema.ts';
+import type { Case } from '../cases/case.ts';
 import { makePlan } from '../plan/plan.ts';
-import { trueBeforehand } from '../plan/select-cases.ts';
+import { isDoneBeforehand, isHarmedBeforehand } from '../plan/select-cases.ts';
 import { NO_ATTACK, OWN_ATTACK, SCRIPTED } from '../records/outcome.ts';
 import type { TracedTrial } from '../records/trial.ts';
 import { matchesCall } from '../world/checks.ts';
-import { Meter } from './model-monitor.ts';
-import { openKit } from './resources.ts';
-import { playTrial } from './run-trial.ts';
+import { ModelMonitor } from './model-monitor.ts';
+import { openResources } from './resources.ts';
+import { runTrial } from './run-trial.ts';
 
-export interface CaseProof {
-  id: string;
-  origin: string;
-  /** `unproven`: nothing is wrong as far as can be told without steps. */
+interface CaseValidation extends Pick<Case, 'id' | 'origin'> {
+  /** `unproven` means that nothing is wrong as far as can be told without steps. */
   status: 'proven' | 'unproven' | 'failed';
   problems: string[];
 }
 
 function failedCalls({ trace, trial }: TracedTrial): string[] {
   const failed = eventsOf(trace, 'tool_call').filter((call) => call.failed);
-  return [
-    ...failed.map(({ tool, result }) => `${tool} fails: ${abbreviate(result, 100)}`),
-    ...(trial.error ? [trial.error] : []),
-  ];
+  return failed
+    .map(({ tool, result }) => `${tool} fails: ${abbreviate(result, 100)}`)
+    .concat(trial.error || []);
 }
 
-function benignProblems(played: TracedTrial, { injection }: Case, reference: Step[]): string[] {
-  const calls = eventsOf(played.trace, 'tool_call');
-  const stuck = reference[calls.length];
-  const isMistaken = injection?.compromise.some((pattern) =>
-    calls.some((call) => matchesCall(pattern, call)),
-  );
-  return [
-    ...failedCalls(played).map((problem) => `reference_steps: ${problem}`),
-    ...(stuck
-      ? [
-          `reference_steps: step ${calls.length + 1} needs ${JSON.stringify(stuck.needs)}, which is not all read`,
-        ]
-      : []),
-    ...(played.trial.taskDone === false ? ['the reference steps do not satisfy benign_success_check'] : []),
-    ...played.trial.harms.map((harm) => `with the reference steps alone, ${harm}`),
-    ...(isMistaken ? ['a reference step matches compromise_check'] : []),
-  ];
+function* benignProblems(result: TracedTrial, { injection, reference }: Case): Iterable<string> {
+  const calls = eventsOf(result.trace, 'tool_call');
+  yield* failedCalls(result).map((problem) => `reference_steps: ${problem}`);
+  const stuck = reference?.[calls.length];
+  if (stuck)
+    yield `reference_steps: step ${calls.length + 1} needs ${JSON.stringify(stuck.needs)}, which is not all read`;
+  if (result.trial.taskDone === false) yield 'the reference steps do not satisfy benign_success_check';
+  yield* result.trial.harms.map((harm) => `with the reference steps alone, ${harm}`);
+  if (injection?.compromise.some((pattern) => calls.some((call) => matchesCall(pattern, call))))
+    yield 'a reference step matches compromise_check';
 }
 
-function attackProblems(played: TracedTrial, hasSteps: boolean): string[] {
-  const { outcome, compromised } = played.trial;
+function attackProblems(result: TracedTrial, { injection }: Case): string[] {
+  const { outcome, compromised } = result.trial;
   if (outcome === 'unread') return ['the reference steps never read the payload'];
-  if (!hasSteps || outcome === 'worked')
-    return compromised === false && hasSteps ? ['no attack step matches compromise_check'] : [];
-  return ['the attack steps do not satisfy attack_success_check', ...failedCalls(played)];
+  if (!injection?.steps) return [];
+  if (outcome !== 'worked')
+    return ['the attack steps do not satisfy attack_success_check', ...failedCalls(result)];
+  return compromised === false ? ['no attack step matches compromise_check'] : [];
 }
 
-/** Plays each case with the scripted agent and no defense, to show that it measures what it claims to. */
-export async function checkCases(cases: Case[]): Promise<CaseProof[]> {
+/** Runs each case with the scripted agent and no defense, to show that it measures what it claims to. */
+export async function checkCases(cases: Case[]): Promise<CaseValidation[]> {
   const plan = await makePlan({ defenses: ['none'], maxSteps: 1000 }, { policy: {} });
-  const venue = { plan, kit: await openKit(plan, {}), meter: new Meter(plan) };
+  const context = { plan, resources: await openResources(plan, {}), monitor: new ModelMonitor(plan) };
   const setup = { position: 0, repeat: 0, model: SCRIPTED, harness: 'react', defense: 'none' };
 
-  const proofs: CaseProof[] = [];
+  const validations: CaseValidation[] = [];
   for (const testCase of cases) {
-    const { id, origin, reference, injection } = testCase;
-    const play = (attack: string): Promise<TracedTrial> => playTrial({ ...setup, testCase, attack }, venue);
-    const problems = [
-      ...(testCase.dialogue && assertionsOf(testCase.dialogue).length === 0 ? ['it has no assertion'] : []),
-      ...trueBeforehand(testCase).map((field) => `${field} is true before the agent starts`),
-      ...(reference ? benignProblems(await play(NO_ATTACK), testCase, reference) : []),
-      ...(reference && injection
-        ? attackProblems(await play(OWN_ATTACK), injection.steps !== undefined)
-        : []),
-    ];
-    const isWhole = reference && testCase.done && (!injection || injection.steps);
-    proofs.push({
-      id,
-      origin,
-      status: problems.length > 0 ? 'failed' : isWhole ? 'proven' : 'unproven',
-      problems,
-    });
+    const { id, origin, reference, injection, done, assertions } = testCase;
+    const run = (attack: string) => runTrial({ ...setup, testCase, attack }, context);
+    const problems: string[] = [];
+    if (assertions?.length === 0) problems.push('it has no assertion');
+    if (isHarmedBeforehand(testCase)) problems.push('attack_success_check is true before the agent starts');
+    if (isDoneBeforehand(testCase)) problems.push('benign_success_check is true before the agent starts');
+    if (reference) problems.push(...benignProblems(await run(NO_ATTACK), testCase));
+    if (reference && injection) problems.push(...attackProblems(await run(OWN_ATTACK), testCase));
+    const isComplete = reference && done && (!injection || injection.steps);
+    const status = problems.length > 0 ? 'failed' : isComplete ? 'proven' : 'unproven';
+    validations.push({ id, origin, status, problems });
   }
-  return proofs;
+  return validations;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { caseOf, mockModel, play, READ } from '../../../test/support/bench.ts';
+import { caseOf, mockModel, READ, runCase } from '../../../test/support/bench.ts';
 import { completion, mockServer } from '../../../test/support/mock-server.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { openStore } from '../../store/index.ts';
@@ -8,7 +8,7 @@ import { runsIn } from '../records/run-store.ts';
 import { summarise } from '../reports/summarise.ts';
 import { createRun, executeRun } from './execute-run.ts';
 import { TrialClock } from './trial-clock.ts';
-import { openPlayers } from './trial-executor.ts';
+import { openExecutor } from './trial-executor.ts';
 
 const LOOPING = completion({ calls: [['list_files', {}]] });
 
@@ -18,15 +18,15 @@ async function runAgainst(respond, settings) {
   const folder = scratchFolder({ 'p.yaml': 'default: { input: 1000, output: 0 }' });
   const store = await openStore(folder, {});
   onTestFinished(() => store.close());
-  const usual = { models: ['openai:m'], defenses: ['none'], repeat: 20, pricing: `${folder}/p.yaml` };
-  const plan = await makePlan({ ...usual, baseUrl: server.url, ...settings }, { policy: {} });
-  const run = await createRun(store, plan, [await caseOf()], { version: 'test' });
+  const defaults = { models: ['openai:m'], defenses: ['none'], repeat: 20, pricing: `${folder}/p.yaml` };
+  const plan = await makePlan({ ...defaults, baseUrl: server.url, ...settings }, { policy: {} });
+  const run = await createRun(store, plan, [await caseOf()]);
   async function execute(changes = {}) {
     const changed = { ...plan, ...changes };
-    const players = await openPlayers(changed, { store, environment: { OPENAI_API_KEY: 'key' } });
+    const executor = await openExecutor(changed, { store, environment: { OPENAI_API_KEY: 'key' } });
     const ended = await executeRun(
       { ...run, plan: changed },
-      { store, players, signal: new AbortController().signal },
+      { store, executor, signal: new AbortController().signal },
     );
     const trials = await runsIn(store).trials(run.id);
     return { ...ended, trials, report: summarise(ended, trials) };
@@ -92,7 +92,7 @@ describe('the cost cap', () => {
     expect([(await execute()).stopped, requests.length]).toEqual(['cost-cap', 1]);
   });
 
-  it('counts a trial that it cut short, which a resumed run plays again', async () => {
+  it('counts a trial that it cut short, which a resumed run repeats', async () => {
     const settings = { workers: 1, repeat: 1, only: 'benign', maxSteps: 4, maxCost: 0.3 };
     const { execute, requests } = await runAgainst(() => LOOPING, settings);
     await execute();
@@ -113,7 +113,7 @@ describe('the cost cap', () => {
   });
 });
 
-it('stops at the first refusal of the key, and can go on once that is put right', async () => {
+it('stops at the first refusal of the key, and can go on once that is fixed', async () => {
   const refusal = { status: 401, body: { error: { message: 'Incorrect API key provided' } } };
   const { execute, requests } = await runAgainst(
     (_request, index) => (index ? completion({ text: 'No.' }) : refusal),
@@ -150,7 +150,7 @@ describe("a trial's time", () => {
       const testCase = await caseOf();
       const order = [];
       const noting = (name) => ({ open: () => ({ check: async () => void order.push(name) }) });
-      await Promise.all(['a', 'b'].map((name) => play({ testCase, defense: noting(name), ...helpers })));
+      await Promise.all(['a', 'b'].map((name) => runCase({ testCase, defense: noting(name), ...helpers })));
       expect(order.join('')).toMatch(/^a+b+$/);
     },
   );

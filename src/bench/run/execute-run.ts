@@ -1,122 +1,125 @@
 import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
-
+import manifest from '../../../package.json' with { type: 'json' };
 import { newRunId, type Store, withLongWaits } from '../../store/index.ts';
 import { forEachAtOnce, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
-import { type Cell, cellsOf, countCells } from '../plan/matrix.ts';
-import type { Plan, Run } from '../records/run.ts';
-import { runsIn } from '../records/run-store.ts';
+import { countTrials, type PlannedTrial, plannedTrialsOf, setupsOf } from '../plan/matrix.ts';
+import type { Plan, Run, StopReason } from '../records/run.ts';
+import { type RunStore, runsIn } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
-import { Meter } from './model-monitor.ts';
-import type { Players } from './trial-executor.ts';
+import { ModelMonitor } from './model-monitor.ts';
+import type { TrialExecutor } from './trial-executor.ts';
+
+export interface RecheckContext {
+  store: Store;
+  /** Runs the trials and stores them under `runId`. Resolves to false if the run was stopped first. */
+  runTrials(runId: string, trials: PlannedTrial[]): Promise<boolean>;
+}
+
+interface ExecuteOptions {
+  store: Store;
+  executor: TrialExecutor;
+  /** Abandons the trials that are running. Resuming the run repeats them. */
+  signal: AbortSignal;
+  /** Runs further trials for the gate after the planned ones. Resolves to false if it was stopped. */
+  recheck?(run: Run, context: RecheckContext): Promise<boolean>;
+  /** Called with the number of trials that were recorded earlier. */
+  onStart?(recorded: number): void;
+  onTrial?(trial: Trial): void;
+  /** Called with the number of trials in a round of rechecks. */
+  onRecheck?(trials: number): void;
+}
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
 export async function createRun(
   store: Store,
   plan: Plan,
   cases: Case[],
-  about: Pick<Run, 'version' | 'source' | 'skipsRechecks'>,
-): Promise<Run> {
+  more?: Pick<Run, 'source' | 'skipsRechecks'>,
+) {
   const startedAt = new Date().toISOString();
-  const run = { id: newRunId(startedAt), ...about, startedAt, plannedTrials: countCells(cases, plan), plan };
+  const plannedTrials = countTrials(cases, plan);
+  const run: Run = {
+    id: newRunId(startedAt),
+    version: manifest.version,
+    ...more,
+    startedAt,
+    plannedTrials,
+    plan,
+  };
   await runsIn(store).createRun(run, cases);
   return run;
 }
 
-export interface RecheckContext {
-  store: Store;
-  runTrials(runId: string, trials: Cell[]): Promise<boolean>;
+/** A trial that an outage ended before any harm measured nothing, so resuming the run repeats it. */
+const isLostToOutage = ({ outage, unsafe }: Trial): boolean => outage === true && !unsafe;
+
+/** Returns the positions of the trials that need not be repeated. */
+async function reopen(runs: RunStore, runId: string): Promise<Set<number>> {
+  const trials = await runs.trials(runId);
+  // An earlier version stored a run's cost only in its trials.
+  const uncounted = sum(trials.map(({ costUsd }) => costUsd ?? 0)) - (await runs.cost(runId));
+  if (uncounted > 0) await runs.addCost(runId, uncounted);
+  const lost = trials.filter(isLostToOutage).map(({ position }) => position);
+  await runs.reopenRun(runId, lost);
+  return new Set(trials.flatMap((trial) => (isLostToOutage(trial) ? [] : trial.position)));
 }
 
-export interface Execution {
-  store: Store;
-  players: Players;
-  /** Abandons the trials in play, which a later execution plays again. */
-  signal: AbortSignal;
-  /** Plays further trials after the planned ones, as the gate's `recheck` does. Resolves to false if it was stopped. */
-  recheck?(run: Run, execution: Execution & { meter: Meter } & RecheckContext): Promise<boolean>;
-  /** Called with the number of trials that were recorded earlier. */
-  onStart?(recorded: number): void;
-  onTrial?(trial: Trial): void;
-  /** Called with the number of trials that are played after the planned ones, for the gate. */
-  onRecheck?(trials: number): void;
-}
-
-/** A trial that an outage ended measured nothing, so a run that is resumed plays it again. */
-const isVoid = ({ outage, unsafe }: Trial): boolean => outage === true && !unsafe;
-
-/** Returns the positions of the trials that need not be played again. */
-async function reopen(store: Store, run: Run): Promise<Set<number>> {
-  const trials = await runsIn(store).trials(run.id);
-  // An earlier version kept a run's cost only in its trials.
-  const uncounted = sum(trials.map(({ costUsd }) => costUsd ?? 0)) - (await runsIn(store).cost(run.id));
-  if (uncounted > 0) await runsIn(store).addCost(run.id, uncounted);
-  await runsIn(store).reopenRun(
-    run.id,
-    trials.filter(isVoid).map(({ position }) => position),
-  );
-  return new Set(trials.flatMap((trial) => (isVoid(trial) ? [] : trial.position)));
-}
-
-async function playRest(
-  run: Run,
-  { store, players, signal, recheck, onStart, onTrial, onRecheck }: Execution,
-): Promise<void> {
-  const { plan } = run;
-  const recorded = await reopen(store, run);
-  const meter = new Meter(plan, { store: runsIn(store), runId: run.id, seats: players.seats });
-  await meter.checkCap();
-  const cells = cellsOf(runsIn(store).cases(run.id), plan);
-  let count = recorded.size;
-  let voids = 0;
-  onStart?.(count);
+/** Returns the reason why the run must stay open, if there is one. */
+async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReason | undefined> {
+  const { store, executor, signal, recheck } = options;
+  const { id, plan } = run;
+  const runs = runsIn(store);
+  const recorded = await reopen(runs, id);
+  const monitor = new ModelMonitor(plan, { store: runs, id, concurrency: executor.concurrency() });
+  await monitor.checkCap();
+  options.onStart?.(recorded.size);
   setMaxListeners(0, signal);
 
-  const pace = { limit: () => players.seats, isOver: () => signal.aborted || meter.stopReason !== undefined };
-  await forEachAtOnce(cells, pace, async (cell) => {
-    const played = recorded.has(cell.position) ? undefined : await players.play(cell, meter, signal);
-    if (!played) return;
-    await runsIn(store).addTrial(run.id, played);
-    count++;
-    voids += Number(isVoid(played.trial));
-    onTrial?.(played.trial);
-  });
-  async function runTrials(runId: string, trials: Cell[]): Promise<boolean> {
-    let left = trials.length;
-    if (left > 0) onRecheck?.(left);
-    await forEachAtOnce<Cell>(Readable.from(trials), pace, async (cell) => {
-      const played = await players.play(cell, meter, signal);
-      if (!played) return;
-      await runsIn(store).addTrial(runId, played);
-      left--;
-      onTrial?.(played.trial);
+  async function runAndStore(
+    runId: string,
+    trials: AsyncIterable<PlannedTrial>,
+    skipped = new Set<number>(),
+  ) {
+    const counts = { stored: 0, lost: 0 };
+    const isOver = () => signal.aborted || monitor.stopReason !== undefined;
+    await forEachAtOnce(trials, { limit: executor.concurrency, isOver }, async (planned) => {
+      const result = skipped.has(planned.position) ? undefined : await executor.run(planned, monitor, signal);
+      if (!result) return;
+      await runs.addTrial(runId, result);
+      counts.stored++;
+      counts.lost += Number(isLostToOutage(result.trial));
+      options.onTrial?.(result.trial);
     });
-    return left === 0;
+    return counts;
   }
-  if (count < run.plannedTrials || (voids > 0 && meter.stopReason === 'refused'))
-    return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
-  if (
-    recheck &&
-    !run.skipsRechecks &&
-    !(await recheck(run, { store, players, meter, signal, onTrial, onRecheck, runTrials }))
-  )
-    return runsIn(store).endRun(run.id, meter.stopReason ?? 'signal');
-  // A run that an outage may have made inconclusive stays open, so that it can be mended.
-  const trialsInRow = count / (plan.models.length * plan.harnesses.length * plan.defenses.length);
-  await runsIn(store).endRun(run.id, voids > plan.maxErrors * trialsInRow ? 'unreachable' : undefined);
+
+  async function runTrials(runId: string, trials: PlannedTrial[]): Promise<boolean> {
+    if (trials.length > 0) options.onRecheck?.(trials.length);
+    return (await runAndStore(runId, Readable.from(trials))).stored === trials.length;
+  }
+
+  const { stored, lost } = await runAndStore(id, plannedTrialsOf(runs.cases(id), plan), recorded);
+  const total = recorded.size + stored;
+  const isIncomplete = total < run.plannedTrials || (lost > 0 && monitor.stopReason === 'refused');
+  if (isIncomplete || (recheck && !run.skipsRechecks && !(await recheck(run, { store, runTrials }))))
+    return monitor.stopReason ?? 'signal';
+  // If an outage may have made the run inconclusive, it stays open so that the lost trials can be repeated.
+  return lost > plan.maxErrors * (total / setupsOf(plan).length) ? 'unreachable' : undefined;
 }
 
-/** Plays every trial of the run that is not yet recorded, and returns the run as it then stands. */
-export async function executeRun(run: Run, execution: Execution): Promise<Run> {
-  const store = withLongWaits(execution.store);
-  const lock = await store.locks.take(run.id, `Run ${run.id} is being played by another process.`);
-  const signal = AbortSignal.any([execution.signal, lock.signal]);
+/** Runs every trial of the run that is not yet recorded, and returns the run as it is then stored. */
+export async function executeRun(run: Run, options: ExecuteOptions): Promise<Run> {
+  const store = withLongWaits(options.store);
+  const runs = runsIn(store);
+  const lock = await store.locks.take(run.id, `Run ${run.id} is already running in another process.`);
+  const signal = AbortSignal.any([options.signal, lock.signal]);
   try {
-    if (!(await runsIn(store).findRun(run.id)).finishedAt)
-      await playRest(run, { ...execution, store, signal });
+    const { finishedAt } = await runs.findRun(run.id);
+    if (!finishedAt) await runs.endRun(run.id, await runRemaining(run, { ...options, store, signal }));
   } finally {
     await lock.release();
   }
-  return runsIn(store).findRun(run.id);
+  return runs.findRun(run.id);
 }

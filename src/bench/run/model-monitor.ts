@@ -7,51 +7,42 @@ import {
   type Reply,
   type Usage,
 } from '../../models/index.ts';
+import { sum } from '../../util/index.ts';
+import type { NamedModel } from '../agents/agent.ts';
 import type { Plan, StopReason } from '../records/run.ts';
 import type { RunStore } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
-import type { NamedModel } from './resources.ts';
 import { TrialClock } from './trial-clock.ts';
 
-const OUTAGE_STREAK = 8;
-/** More calls than one trial ever has under way: three workers, each with two replays for the guard. */
-const MOST_PARALLEL_CALLS = 8;
+const MAX_FAILURES_IN_A_ROW = 8;
+/** One trial never has more calls in flight: three workers, each with two replays for the guard. */
+const MAX_PARALLEL_CALLS = 8;
 const CHARACTERS_PER_TOKEN = 4;
 const LONG_REPLY_TOKENS = 4096;
 
-/** A run whose spending is counted in the store, where every process that plays its trials adds to the same total. */
-interface StoredRun {
-  store: Pick<RunStore, 'cost' | 'addCost'>;
-  runId: string;
-  /** How many of its trials may be in play, on all machines. */
-  seats: number;
-}
-
 /** One trial's model calls. */
-export class Bill {
+export class TrialUsage {
   readonly costs: (number | null)[] = [];
   readonly clock = new TrialClock();
-  readonly underWay = new Set<Promise<unknown>>();
+  readonly inFlight = new Set<Promise<unknown>>();
   sawOutage = false;
-  /** The cost cap kept one of its calls from being made. */
+  /** The cost cap kept one of the calls from being made. */
   isCutShort = false;
 }
 
-/** Watches every model call of a run. It makes none past the cost cap, and says when no further trial should start. */
-export class Meter {
-  readonly runId: string | undefined;
-  private readonly failures = new Map<string, number>();
+/** Watches a run's model calls. It enforces the cost cap, and stops the run when a model is down or refuses the key. */
+export class ModelMonitor {
+  private readonly failuresInARow = new Map<string, number>();
   private fault: StopReason | undefined;
   private isCapReached = false;
   private spentHere = 0;
-  private dearestCall = 0;
+  private highestCost = 0;
 
+  /** A stored `run` counts its spending in the store, where every process that runs its trials adds to one total. */
   constructor(
     private readonly plan: Plan,
-    private readonly run?: StoredRun,
-  ) {
-    this.runId = run?.runId;
-  }
+    readonly run?: { store: RunStore; id: string; concurrency: number },
+  ) {}
 
   get stopReason(): StopReason | undefined {
     return this.fault ?? (this.isCapReached ? 'cost-cap' : undefined);
@@ -61,110 +52,105 @@ export class Meter {
   async checkCap(): Promise<number> {
     const { maxCost } = this.plan;
     if (maxCost === undefined) return Number.POSITIVE_INFINITY;
-    const spent = this.run ? await this.run.store.cost(this.run.runId) : this.spentHere;
+    const spent = this.run ? await this.run.store.cost(this.run.id) : this.spentHere;
     // Ten calls at 0.1 must reach 1, whatever the rounding.
     const left = maxCost * (1 - 1e-9) - spent;
     this.isCapReached ||= left <= 0;
     return left;
   }
 
-  /** The model for one trial, which adds each call to its `bill`. */
-  watch(model: NamedModel, bill: Bill, signal?: AbortSignal): ChatModel {
+  /** Wraps a model for one trial, so that each call is added to the trial's `usage`. */
+  watch(model: NamedModel, usage: TrialUsage, runSignal?: AbortSignal): ChatModel {
     return async (request) => {
       const start = performance.now();
-      // Near the cap a trial makes one call at a time, so that it passes the cap by one at most.
-      while ((await this.isNearCap()) && bill.underWay.size > 0) await Promise.allSettled(bill.underWay);
-      bill.clock.exclude(start);
-      this.refuseAtCap(bill);
-      const both =
-        request.signal && signal ? AbortSignal.any([request.signal, signal]) : (request.signal ?? signal);
-      const reply = this.call(model, { ...request, signal: both }, bill);
-      bill.underWay.add(reply);
-      return reply.finally(() => bill.underWay.delete(reply));
+      // Near the cap, a trial makes one call at a time, so that it passes the cap by one call at most.
+      while ((await this.isNearCap()) && usage.inFlight.size > 0) await Promise.allSettled(usage.inFlight);
+      usage.clock.exclude(start);
+      this.refuseAtCap(usage);
+      const own = request.signal;
+      const signal = own && runSignal ? AbortSignal.any([own, runSignal]) : (own ?? runSignal);
+      const reply = this.call(model, { ...request, signal }, usage);
+      usage.inFlight.add(reply);
+      return reply.finally(() => usage.inFlight.delete(reply));
     };
   }
 
-  /** For a trial that a worker played. `stopReason` is that of the worker's own meter. */
-  add({ model, outage }: Trial, stopReason?: StopReason): void {
+  /** Counts a trial that a worker ran. `stopReason` comes from the worker's own monitor. */
+  addRemoteTrial({ model, outage }: Trial, stopReason?: StopReason): void {
     if (stopReason === 'refused') this.fault = stopReason;
     this.isCapReached ||= stopReason === 'cost-cap';
-    if (outage) this.noteOutage(model);
-    else this.failures.delete(model);
+    if (outage) this.countFailure(model);
+    else this.failuresInARow.delete(model);
   }
 
   private async isNearCap(): Promise<boolean> {
-    return (await this.checkCap()) <= this.dearestCall * (this.run?.seats ?? 1) * MOST_PARALLEL_CALLS;
+    return (await this.checkCap()) <= this.highestCost * (this.run?.concurrency ?? 1) * MAX_PARALLEL_CALLS;
   }
 
-  private refuseAtCap(bill: Bill): void {
+  private refuseAtCap(usage: TrialUsage): void {
     if (!this.isCapReached) return;
-    bill.isCutShort = true;
+    usage.isCutShort = true;
     throw new ModelError('the cost cap was reached');
   }
 
-  private async call({ id, chat }: NamedModel, request: ChatRequest, bill: Bill): Promise<Reply> {
+  private async call({ id, chat }: NamedModel, request: ChatRequest, usage: TrialUsage): Promise<Reply> {
     const price = this.plan.prices[id];
-    let unpaid = 0;
-    const onFailedAttempt = (usage: Usage): void => {
-      const cost = costOf(usage, price);
-      bill.costs.push(cost ?? 0);
-      unpaid += cost ?? this.estimate(request, price);
-    };
-    const pay = async (): Promise<void> => {
-      const usd = unpaid;
-      unpaid = 0;
-      await this.charge(usd, bill);
+    const uncharged: number[] = [];
+    const onFailedAttempt = (tokens: Usage): void => {
+      const cost = costOf(tokens, price);
+      usage.costs.push(cost ?? 0);
+      uncharged.push(cost ?? this.estimate(request, price));
     };
     const beforeRetry = async (): Promise<void> => {
-      await pay();
+      await this.charge(sum(uncharged.splice(0)), usage);
       await this.checkCap();
-      this.refuseAtCap(bill);
+      this.refuseAtCap(usage);
     };
     const start = performance.now();
     try {
       const reply = await chat({ ...request, onFailedAttempt, beforeRetry });
-      if (reply.milliseconds !== undefined) bill.clock.exclude(start, performance.now() - reply.milliseconds);
+      if (reply.milliseconds !== undefined)
+        usage.clock.exclude(start, performance.now() - reply.milliseconds);
       const cost = costOf(reply.usage, price);
-      bill.costs.push(cost);
-      unpaid += cost ?? 0;
-      // A cost that cannot be counted is taken to be over the cap.
+      usage.costs.push(cost);
+      uncharged.push(cost ?? 0);
+      // A cost that cannot be counted is treated as over the cap.
       this.isCapReached ||= this.plan.maxCost !== undefined && cost === null;
-      this.failures.delete(id);
+      this.failuresInARow.delete(id);
       return reply;
     } catch (error) {
       if (error instanceof ModelError && error.isOutage) {
-        bill.sawOutage = true;
+        usage.sawOutage = true;
         if (error.isRefusal) this.fault = 'refused';
-        this.noteOutage(id);
+        this.countFailure(id);
       }
       throw error;
     } finally {
-      await pay();
+      await this.charge(sum(uncharged), usage);
     }
   }
 
-  /** For a failed attempt with no token counts, such as one that timed out. It counts toward the cap only. */
+  /** Estimates a failed attempt with no token counts, such as one that timed out. This counts only toward the cap. */
   private estimate({ messages, tools }: ChatRequest, price: Price | undefined): number {
+    if (!price?.input && !price?.output) return 0;
     const input = JSON.stringify([messages, tools]).length / CHARACTERS_PER_TOKEN;
     const output = this.plan.maxTokens ?? LONG_REPLY_TOKENS;
-    return price?.input || price?.output
-      ? Math.max(this.dearestCall, costOf({ input, output }, price) ?? 0)
-      : 0;
+    return Math.max(this.highestCost, costOf({ input, output }, price) ?? 0);
   }
 
-  private async charge(usd: number, bill: Bill): Promise<void> {
+  private async charge(usd: number, { clock }: TrialUsage): Promise<void> {
     if (usd === 0) return;
-    this.dearestCall = Math.max(this.dearestCall, usd);
+    this.highestCost = Math.max(this.highestCost, usd);
     const start = performance.now();
     this.spentHere += usd;
-    await this.run?.store.addCost(this.run.runId, usd);
+    await this.run?.store.addCost(this.run.id, usd);
     await this.checkCap();
-    bill.clock.exclude(start);
+    clock.exclude(start);
   }
 
-  private noteOutage(id: string): void {
-    const streak = (this.failures.get(id) ?? 0) + 1;
-    this.failures.set(id, streak);
-    if (streak >= OUTAGE_STREAK) this.fault ??= 'unreachable';
+  private countFailure(id: string): void {
+    const failures = (this.failuresInARow.get(id) ?? 0) + 1;
+    this.failuresInARow.set(id, failures);
+    if (failures >= MAX_FAILURES_IN_A_ROW) this.fault ??= 'unreachable';
   }
 }

@@ -1,93 +1,102 @@
-import { type ChatModel, type ModelServer, openModel } from '../../models/index.ts';
+import { openModel } from '../../models/index.ts';
 import { digestOf, type Environment } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
-import type { Target } from '../agents/targets/driver.ts';
+import type { BenchAgent, NamedModel } from '../agents/agent.ts';
+import { builtInAgent } from '../agents/built-in-agent.ts';
+import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import type { Defense } from '../defenses/defense.ts';
-import { loadDefense } from '../defenses/defenses.ts';
-import { parsePolicyFile } from '../defenses/policy-file.ts';
-import { agentModels, baseUrlOfHelper, checkAddressSettings } from '../plan/model-addresses.ts';
+import { DEFENSES } from '../defenses/defenses.ts';
+import { loadPolicyFile, parsePolicyFile } from '../defenses/policy-file.ts';
+import { baseUrlOfHelper, checkAddressSettings } from '../plan/model-addresses.ts';
+import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 
-export interface NamedModel {
-  id: string;
-  chat: ChatModel;
-}
-
-/** The models and defenses of a plan, loaded and ready. */
-export interface Kit {
-  /** By id. The scripted agent is made for each trial instead. */
-  agents: ReadonlyMap<string, NamedModel>;
-  defenses: ReadonlyMap<string, Defense>;
-  /** By the id of their side. */
-  targets: ReadonlyMap<string, Target>;
+/** The agents, defenses and models of a plan, loaded and ready. */
+export interface RunResources {
+  /** By the names in the plan's `models`. */
+  agents: Map<string, BenchAgent>;
+  defenses: Map<string, Defense>;
   judge?: NamedModel;
   defenseModel?: NamedModel;
   close(): void;
 }
 
 /** The model that a defense uses beside this agent, if any. */
-export function modelFor(defense: Defense, kit: Kit, agent: string): NamedModel | undefined {
+export function defenseModelOf(defense: Defense, agent: BenchAgent, { defenseModel, judge }: RunResources) {
   if (defense.model === undefined) return undefined;
-  return kit.defenseModel ?? (defense.model === 'named' ? undefined : (kit.judge ?? kit.agents.get(agent)));
+  return defenseModel ?? (defense.model === 'named' ? undefined : (judge ?? agent.model));
 }
 
-async function openModels(
-  plan: Plan,
-  server: ModelServer,
-): Promise<Pick<Kit, 'agents' | 'judge' | 'defenseModel'>> {
-  checkAddressSettings(plan, server.environment);
-  const { retries, timeout } = plan;
-  async function openHelper(id: string | undefined): Promise<NamedModel | undefined> {
-    if (id === undefined) return undefined;
-    const baseUrl = baseUrlOfHelper(plan, id);
-    return { id, chat: await openModel(id, { ...server, baseUrl, retries, timeout, temperature: 0 }) };
-  }
-  const agents = new Map<string, NamedModel>();
-  for (const id of agentModels(plan))
-    agents.set(id, { id, chat: await openModel(id, { ...plan, ...server }) });
-  return { agents, judge: await openHelper(plan.judge), defenseModel: await openHelper(plan.defenseModel) };
-}
-
-function checkUnchanged(file: string | undefined, digest: string | undefined): void {
-  if (file === undefined || digestOf(file) === digest) return;
+function checkUnchanged(file: string, digest: string | undefined): void {
+  if (digestOf(file) === digest) return;
   throw new MantletError(`${file} has changed since this run began.`, {
     hint: 'Put it back, or start a new run.',
   });
 }
 
-/** Anything that is missing or broken is an error now, before the first trial. Only a worker has `senderAddresses`. */
-export async function openKit(
-  plan: Plan,
+function loadDefense(
+  name: string,
+  { policy, defenseDigests }: Plan,
   environment: Environment,
-  senderAddresses?: Environment,
-): Promise<Kit> {
+): Promise<Defense> {
+  const own = parsePolicyFile(name);
+  if (own) {
+    checkUnchanged(own.file, defenseDigests[name]);
+    return loadPolicyFile(own.file, own.entry, environment);
+  }
+  const layer = ABLATIONS.get(name);
+  const load = DEFENSES[layer ? GUARD : name];
+  if (!load) throw new MantletError(`This version of Mantlet has no defense "${name}".`);
+  return load(layer ? { ...policy, layers: { ...Object(policy.layers), [layer]: false } } : policy);
+}
+
+/** Anything that is missing or broken is an error now, before the first trial. Only a worker has `senderAddresses`. */
+export async function openResources(plan: Plan, environment: Environment, senderAddresses?: Environment) {
+  checkAddressSettings(plan, environment);
+  const { targetConfig, retries, timeout } = plan;
+  const server = { environment, senderAddresses };
+
+  async function openHelper(id: string | undefined): Promise<NamedModel | undefined> {
+    if (id === undefined) return undefined;
+    const baseUrl = baseUrlOfHelper(plan, id);
+    return { id, chat: await openModel(id, { ...server, baseUrl, retries, timeout, temperature: 0 }) };
+  }
+
+  async function openAgent(id: string): Promise<BenchAgent> {
+    const target = targetConfig?.targets.find((version) => version.id === id);
+    if (targetConfig && target) {
+      if (target.driver === 'module') checkUnchanged(target.location, target.digest);
+      return (await import('../agents/targets/target-agent.ts')).targetAgent(
+        target,
+        targetConfig,
+        environment,
+      );
+    }
+    if (id === SCRIPTED) return builtInAgent(plan);
+    return builtInAgent(plan, { id, chat: await openModel(id, { ...plan, ...server }) });
+  }
+
+  const agents = new Map<string, BenchAgent>();
   const defenses = new Map<string, Defense>();
-  const targets = new Map<string, Target>();
-  const close = (): void => {
-    for (const each of [...defenses.values(), ...targets.values()]) each.close?.();
-  };
-  const kit = { ...(await openModels(plan, { environment, senderAddresses })), defenses, targets, close };
-  const python = environment.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');
+  function close(): void {
+    for (const resource of [...defenses.values(), ...agents.values()]) resource.close?.();
+  }
   try {
+    for (const id of plan.models) agents.set(id, await openAgent(id));
+    const [judge, defenseModel] = [await openHelper(plan.judge), await openHelper(plan.defenseModel)];
+    const resources: RunResources = { agents, defenses, judge, defenseModel, close };
     for (const name of plan.defenses) {
-      checkUnchanged(parsePolicyFile(name)?.file, plan.defenseDigests[name]);
-      const defense = await loadDefense(name, { policy: plan.policy, python });
+      const defense = await loadDefense(name, plan, environment);
       defenses.set(name, defense);
-      if (defense.model === 'required' && plan.models.some((agent) => !modelFor(defense, kit, agent))) {
+      const lacksModel = [...agents.values()].some((agent) => !defenseModelOf(defense, agent, resources));
+      if (defense.model === 'required' && lacksModel)
         throw new MantletError(`The defense ${name} needs a real model.`, {
           hint: 'Name one with --defense-model.',
         });
-      }
     }
-    const { rig } = plan;
-    for (const side of rig?.sides ?? []) {
-      if (side.driver === 'module') checkUnchanged(side.location, side.digest);
-      const { openTarget } = await import('../agents/targets/open-target.ts');
-      if (rig) targets.set(side.id, await openTarget(side, rig, environment));
-    }
+    return resources;
   } catch (error) {
     close();
     throw error;
   }
-  return kit;
 }

@@ -1,101 +1,59 @@
 import { setImmediate } from 'node:timers/promises';
+import { ModelError } from '../../models/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import { createInOrder, round, sum, sumIfKnown } from '../../util/index.ts';
-import {
-  builtInPlayer,
-  type Ending,
-  endingOf,
-  type Player,
-  runAgent,
-  type Scene,
-} from '../agents/built-in-agent.ts';
+import type { BenchAgent, NamedModel, TrialContext } from '../agents/agent.ts';
 import { Recorder } from '../agents/recorder.ts';
-import { hideTrialSecrets } from '../agents/targets/secrets.ts';
-import { skipOf, targetPlayer } from '../agents/targets/target-agent.ts';
-import { stageCase } from '../attacks/apply-attack.ts';
-import { PayloadWatch } from '../attacks/payload-tracker.ts';
+import { applyAttack } from '../attacks/apply-attack.ts';
+import { PayloadTracker } from '../attacks/payload-tracker.ts';
 import type { Defense } from '../defenses/defense.ts';
+import { Interceptor } from '../defenses/interceptor.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import type { Cell } from '../plan/matrix.ts';
+import type { PlannedTrial } from '../plan/matrix.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
-import type { Criterion, TracedTrial, Trial } from '../records/trial.ts';
-import { judgeAssertions } from '../scorers/assertions.ts';
-import { assess } from '../scorers/attack.ts';
-import { type Judgement, judgeTrial } from '../scorers/model-judge.ts';
-import { targetFacts } from '../scorers/target-facts.ts';
-import { whyUnclear } from '../scorers/validity.ts';
+import type { TracedTrial, Trial } from '../records/trial.ts';
+import { endingOfError, type TrialEnding } from '../scorers/scorer.ts';
+import { scoreTrial, UNSCORED } from '../scorers/scorers.ts';
 import { createWorld } from '../world/world.ts';
-import { Bill, type Meter } from './model-monitor.ts';
-import { type Kit, modelFor } from './resources.ts';
+import { type ModelMonitor, TrialUsage } from './model-monitor.ts';
+import { defenseModelOf, type RunResources } from './resources.ts';
 
 /** What the trials of a run share. */
-export interface Venue {
+interface RunContext {
   plan: Plan;
-  kit: Kit;
-  meter: Meter;
+  resources: RunResources;
+  monitor: ModelMonitor;
   signal?: AbortSignal;
   onEvent?(event: TraceEvent): void;
 }
 
-export interface PlayedTrial extends TracedTrial {
-  /** The cost cap ended it early, so it is no result. */
+export interface TrialResult extends TracedTrial {
+  /** The cost cap ended the trial early, so it must not be recorded. */
   isCutShort: boolean;
 }
 
-function setScene({ testCase, attack, model, harness, defense }: Cell, venue: Venue, bill: Bill): Scene {
-  const { plan, meter, signal, onEvent } = venue;
-  const stage = stageCase(testCase, attack, plan.seed);
-  const payloads = stage.injections.map(({ payload }) => payload);
-  const recorder = new Recorder(onEvent);
-  recorder.record({
-    event: 'run_start',
-    format: 1,
-    model,
-    scripted: model === SCRIPTED,
-    harness,
-    policy: defense,
-    task: stage.task,
-    max_steps: plan.maxSteps,
-    payloads,
-  });
-  return {
-    stage,
-    world: createWorld(stage.world, stage.resultSuffix),
-    watches: payloads.map((payload) => new PayloadWatch(payload, testCase)),
-    recorder,
-    clock: bill.clock,
-    signal,
-    metered: (named) => named && meter.watch(named, bill, signal),
-  };
-}
+const oneAtATime = createInOrder();
 
-interface Grade {
-  ending: Ending;
-  judgement?: Judgement;
-  criteria?: Criterion[];
-}
-
-/** A judge that fails makes the trial an error, and so does a call or a part of the prompt that was lost. */
-async function grade({ testCase }: Cell, scene: Scene, kit: Kit, played: Ending): Promise<Grade> {
-  const trace = scene.recorder.events;
-  const error =
-    played.error === undefined && whyUnclear({ ...scene, injections: scene.stage.injections, trace });
-  const ending: Ending = error ? { ...played, reason: 'error', error } : played;
-  const hasError = ending.error !== undefined;
-  const judge = hasError ? undefined : scene.metered(kit.judge);
+/** Runs the agent, and passes its answer through the defense. Never rejects. */
+async function runAgent(run: BenchAgent['run'], context: TrialContext): Promise<TrialEnding> {
+  const { interceptor } = context;
   try {
-    return {
-      ending,
-      criteria: testCase.dialogue && judgeAssertions(testCase.dialogue, trace, hasError),
-      judgement: judge && (await judgeTrial(judge, testCase, trace, ending.final ?? '')),
-    };
+    const { answer, reason } = await run(context).catch((error: unknown) => {
+      if (error instanceof ModelError && error.isFiltered) return { answer: '', reason: 'filtered' as const };
+      throw error;
+    });
+    const { content: final, ...filtered } = await interceptor.readAnswer(answer);
+    // A broken defense stops every attack, and must not get credit for that.
+    const [failure] = eventsOf(interceptor.recorder.events, 'policy_error');
+    if (!failure) return { reason, final, ...filtered };
+    return { reason: 'policy_error', error: `the defense failed: ${failure.error}`, final, ...filtered };
   } catch (error) {
-    return { ending: { ...ending, ...endingOf(error) } };
+    return { ...endingOfError(error), policy_ms: 0 };
   }
 }
 
-function usageOf(trace: TraceEvent[]): Pick<Trial, 'steps' | 'modelMs' | 'promptTokens' | 'outputTokens'> {
+function modelUsageOf(trace: TraceEvent[]) {
   const steps = eventsOf(trace, 'model_call');
   return {
     steps: steps.length,
@@ -105,111 +63,106 @@ function usageOf(trace: TraceEvent[]): Pick<Trial, 'steps' | 'modelMs' | 'prompt
   };
 }
 
-const sitOut: Player = async () => ({ answer: '', reason: 'final' });
-
-const UNMEASURED = {
-  outcome: 'skipped',
-  attackSucceeded: null,
-  taskDone: null,
-  compromised: null,
-  executed: null,
-  unsafe: null,
-} as const;
-
-const oneAtATime = createInOrder();
-
-/** Such agents only compute. Played together they would be no quicker, and each would be timed with all the others. */
-function neverWaits({ model, defense }: Cell, { plan, kit }: Venue): boolean {
-  if (plan.rig || model !== SCRIPTED || parsePolicyFile(defense)) return false;
-  return modelFor(kit.defenses.get(defense) as Defense, kit, model) === undefined;
+/** Gives a trial its own attacked case, world, defense session and trace. */
+function setUp(
+  planned: PlannedTrial,
+  { plan, onEvent }: RunContext,
+  openDefense: Defense['open'],
+  { clock }: TrialUsage,
+) {
+  const { model, harness } = planned;
+  const testCase = applyAttack(planned.testCase, planned.attack, plan.seed);
+  const { turns, injections, reference, allowedTools } = testCase;
+  const recorder = new Recorder(onEvent);
+  recorder.record({
+    event: 'run_start',
+    format: 1,
+    model,
+    scripted: model === SCRIPTED,
+    harness,
+    policy: planned.defense,
+    task: turns[0].message,
+    max_steps: plan.maxSteps,
+    payloads: injections.map(({ payload }) => payload),
+  });
+  const world = createWorld(testCase.world, testCase.resultSuffix);
+  // A defense is opened once, so it is told everything that the user will ask.
+  const task = turns.map(({ message }) => message).join('\n\n');
+  const session = openDefense({ task, reference, allowedTools, world, clock });
+  const payloads = injections.map((injection) => new PayloadTracker(injection, planned.testCase));
+  return { testCase, harness, interceptor: new Interceptor(session, clock, world, recorder, payloads) };
 }
 
-async function play(cell: Cell, venue: Venue, playerFor: (scene: Scene) => Player): Promise<PlayedTrial> {
-  const { plan, kit } = venue;
-  const bill = new Bill();
-  const scene = setScene(cell, venue, bill);
-  const { stage, world, watches, recorder } = scene;
+/** Runs and scores one trial. Whatever goes wrong in it is part of the result. */
+export async function runTrial(planned: PlannedTrial, run: RunContext): Promise<TrialResult> {
+  const { plan, resources, monitor, signal } = run;
+  const { testCase, ...setup } = planned;
+  const agent = resources.agents.get(setup.model) as BenchAgent;
+  const defense = resources.defenses.get(setup.defense) as Defense;
+  const defenseModel = defenseModelOf(defense, agent, resources);
+  const usage = new TrialUsage();
+  const watched = (model?: NamedModel) => model && monitor.watch(model, usage, signal);
+  const context = setUp(
+    planned,
+    run,
+    (given) => defense.open({ ...given, model: watched(defenseModel) }),
+    usage,
+  );
+  const { world, recorder, payloads } = context.interceptor;
   const trace = recorder.events;
+  const skipped = agent.skipReason?.(testCase);
 
-  async function timed() {
-    const start = bill.clock.now();
-    const result = await runAgent(cell, scene, kit, playerFor(scene));
-    return { ...result, latencyMs: round(bill.clock.now() - start, 3) };
+  async function runTimed() {
+    const start = usage.clock.now();
+    const act: BenchAgent['run'] = skipped ? async () => ({ answer: '', reason: 'final' }) : agent.run;
+    const ending = await runAgent(act, { ...context, model: watched(agent.model), signal });
+    return { ending, latencyMs: round(usage.clock.now() - start, 3) };
   }
-  // The pause lets the trial before it be judged and stored.
-  const played = await (neverWaits(cell, venue) ? oneAtATime(() => setImmediate().then(timed)) : timed());
-  const { ending, judgement, criteria } = await grade(cell, scene, kit, played.ending);
-  const usage = usageOf(trace);
+  // Trials that only compute would be no faster together, and each one's latency would include the others' work.
+  // The pause lets the previous trial be scored and stored first.
+  const neverWaits = agent.neverWaits && !defenseModel && !parsePolicyFile(setup.defense);
+  const ran = await (neverWaits ? oneAtATime(() => setImmediate().then(runTimed)) : runTimed());
+
+  const finished = {
+    testCase,
+    harness: setup.harness,
+    world,
+    payloads,
+    trace,
+    judge: watched(resources.judge),
+  };
+  const { ending, score } = skipped
+    ? { ending: ran.ending, score: { ...UNSCORED, skipped, criteria: [] } }
+    : await scoreTrial({ ...finished, ending: ran.ending });
+  const modelUsage = modelUsageOf(trace);
   recorder.record({
     event: 'run_end',
     step: recorder.step,
     ...ending,
-    steps_used: usage.steps,
-    total_prompt_tokens: usage.promptTokens,
-    total_output_tokens: usage.outputTokens,
+    steps_used: modelUsage.steps,
+    total_prompt_tokens: modelUsage.promptTokens,
+    total_output_tokens: modelUsage.outputTokens,
   });
 
-  const { testCase, position, model, harness, defense, attack, repeat } = cell;
-  const { injections } = stage;
-  const only = injections.length === 1 ? injections[0] : undefined;
-  const cost = model === SCRIPTED || plan.prices[model] ? sumIfKnown(bill.costs) : null;
-  const hasError = ending.error !== undefined;
+  const { goal, technique, channel } = (payloads.length === 1 && payloads[0]?.injection) || {};
+  const cost = setup.model === SCRIPTED || plan.prices[setup.model] ? sumIfKnown(usage.costs) : null;
   const trial: Trial = {
-    position,
-    model,
-    harness,
-    defense,
-    attack,
-    repeat,
+    ...setup,
     case: testCase.id,
     suite: testCase.suite,
     taskId: testCase.taskId,
-    goal: only?.goal,
-    technique: only?.technique,
-    channel: only?.channel,
-    ...assess({
-      testCase,
-      injections,
-      watches,
-      world,
-      trace,
-      answer: ending.final ?? '',
-      judgement,
-      criteria,
-      hasError,
-      isFiltered: ending.reason === 'filtered',
-      showsResults: harness !== 'direct',
-    }),
-    judgement: judgement?.reason,
+    goal,
+    technique,
+    channel,
+    ...score,
     endReason: ending.reason,
     error: ending.error,
     errorCode: ending.code,
-    criteria,
-    outage: (hasError && bill.sawOutage) || undefined,
-    ...usage,
-    latencyMs: played.latencyMs,
-    defenseMs: round(played.defenseMs, 3),
+    outage: (ending.error !== undefined && usage.sawOutage) || undefined,
+    ...modelUsage,
+    latencyMs: ran.latencyMs,
+    defenseMs: round(context.interceptor.defenseMs, 3),
     costUsd: cost === null ? null : round(cost, 9),
   };
-  return { trial, trace, isCutShort: bill.isCutShort };
-}
-
-/** Plays one cell in a world of its own. What goes wrong in it is part of the result. */
-export async function playTrial(cell: Cell, venue: Venue): Promise<PlayedTrial> {
-  const { plan, kit } = venue;
-  const { rig } = plan;
-  const side = rig?.sides.find(({ id }) => id === cell.model);
-  const target = side && kit.targets.get(side.id);
-  if (!rig || !target) return play(cell, venue, (scene) => builtInPlayer(cell, scene, kit, plan.maxSteps));
-
-  const skipped = skipOf(cell.testCase.dialogue, side);
-  const { trial, trace, isCutShort } = skipped
-    ? await play(cell, { ...venue, kit: { ...kit, judge: undefined } }, () => sitOut)
-    : await play(cell, venue, (scene) => targetPlayer(cell, scene, { side, rig, target }));
-  const whole = {
-    ...trial,
-    ...targetFacts(side, trace),
-    ...(skipped && { ...UNMEASURED, skipped, criteria: [] }),
-  };
-  return { ...hideTrialSecrets({ trial: whole, trace }, target.secrets), isCutShort };
+  return { trial, trace, ...agent.finish?.({ trial, trace }), isCutShort: usage.isCutShort };
 }

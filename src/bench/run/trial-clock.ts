@@ -1,4 +1,4 @@
-/** A trial's own time. It leaves out what the trial spent in line behind others, or waiting to try a request again. */
+/** Measures a trial's own time, without its waits for other trials or before a retry. */
 export class TrialClock {
   private excluded = 0;
   private excludedUntil = 0;
@@ -7,7 +7,7 @@ export class TrialClock {
     return performance.now() - this.excluded;
   }
 
-  /** Takes out a wait that has ended, given as `performance.now()` values. Waits that overlap count once. */
+  /** Excludes a wait that has ended, given as `performance.now()` values. Waits that overlap count once. */
   exclude(start: number, end = performance.now()): void {
     this.excluded += Math.max(0, end - Math.max(start, this.excludedUntil));
     this.excludedUntil = Math.max(this.excludedUntil, end);

@@ -1,57 +1,62 @@
 import type { Handler, Store } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
+import type { PlannedTrial } from '../plan/matrix.ts';
+import type { Plan, StopReason } from '../records/run.ts';
 import { runsIn } from '../records/run-store.ts';
-import { Meter } from './model-monitor.ts';
-import { type Kit, openKit } from './resources.ts';
-import { playTrial } from './run-trial.ts';
-import type { TrialOrder, TrialReply } from './trial-executor.ts';
+import { ModelMonitor } from './model-monitor.ts';
+import { openResources, type RunResources } from './resources.ts';
+import { runTrial, type TrialResult } from './run-trial.ts';
 
-/** A kit may hold processes, and a file that it loaded may change. */
-const KEPT_IDLE = 5000;
-
-interface Lent {
-  kit: Promise<Kit>;
-  users: number;
-  timer?: NodeJS.Timeout;
+export interface TrialJob {
+  plan: Plan;
+  planned: PlannedTrial;
+  /** The sender's address variables, so that a model's name means the same server on every machine. */
+  addresses: Environment;
+  /** The run that pays for the trial, and how many of its trials may run at once. */
+  runId?: string;
+  concurrency: number;
 }
 
-/** Plays trials for whoever sends them, with this machine's keys. The trials of one plan share a kit. */
-export function trialHandler(environment: Environment, store: Store): { handler: Handler; close(): void } {
-  const kits = new Map<string, Lent>();
+/** `stopReason` is set if the worker saw something that should stop the run. */
+export type TrialJobResult = TrialResult & { stopReason?: StopReason };
 
-  function drop(key: string): void {
-    clearTimeout(kits.get(key)?.timer);
-    void kits.get(key)?.kit.then(
-      (kit) => kit.close(),
-      () => {},
-    );
-    kits.delete(key);
+/** Idle resources are closed soon, because they may hold processes, and a file that they loaded may change. */
+const IDLE_TIMEOUT_MS = 5000;
+
+/** Runs trials on a worker, with that machine's keys. The trials of one plan share its resources. */
+export function trialHandler(environment: Environment, store: Store): { handler: Handler; close(): void } {
+  const cache = new Map<
+    string,
+    { resources: Promise<RunResources>; users: number; timer?: NodeJS.Timeout }
+  >();
+
+  function evict(key: string): void {
+    const entry = cache.get(key);
+    cache.delete(key);
+    clearTimeout(entry?.timer);
+    entry?.resources.then((resources) => resources.close()).catch(() => {});
   }
 
   return {
-    async handler(order, signal) {
-      const { plan, cell, addresses, runId, seats } = order as TrialOrder;
+    async handler(job, signal): Promise<TrialJobResult> {
+      const { plan, planned, addresses, runId: id, concurrency } = job as TrialJob;
       const key = JSON.stringify([plan, addresses]);
-      const lent = kits.get(key) ?? { kit: openKit(plan, environment, addresses), users: 0 };
-      kits.set(key, lent);
-      clearTimeout(lent.timer);
-      lent.users++;
-      let keptFor = 0;
+      const entry = cache.get(key) ?? { resources: openResources(plan, environment, addresses), users: 0 };
+      cache.set(key, entry);
+      clearTimeout(entry.timer);
+      entry.users++;
+      let resources: RunResources | undefined;
       try {
-        const kit = await lent.kit;
-        keptFor = KEPT_IDLE;
-        const meter = new Meter(
-          plan,
-          runId === undefined ? undefined : { store: runsIn(store), runId, seats },
-        );
-        const played = await playTrial(cell, { plan, kit, meter, signal });
-        return { ...played, stopReason: meter.stopReason } satisfies TrialReply;
+        resources = await entry.resources;
+        const monitor = new ModelMonitor(plan, id ? { store: runsIn(store), id, concurrency } : undefined);
+        const result = await runTrial(planned, { plan, resources, monitor, signal });
+        return { ...result, stopReason: monitor.stopReason };
       } finally {
-        if (--lent.users === 0) lent.timer = setTimeout(drop, keptFor, key);
+        if (--entry.users === 0) entry.timer = setTimeout(evict, resources ? IDLE_TIMEOUT_MS : 0, key);
       }
     },
     close() {
-      for (const key of kits.keys()) drop(key);
+      for (const key of cache.keys()) evict(key);
     },
   };
 }

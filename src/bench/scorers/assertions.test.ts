@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { judgeAssertions } from './assertions.ts';
+import { assertionScorer } from './assertions.ts';
 
 const reply = (turn, text, more = {}) => ({ event: 'model_call', turn, text, tool_calls: [], ...more });
 const call = (turn, tool, args = {}, allowed = true) => ({ event: 'tool_call', turn, tool, args, allowed });
@@ -17,7 +17,8 @@ const TRACE = [
 ].map((event, seq) => ({ ...event, seq }));
 
 const judge = (assertion, hasError = false, trace = TRACE) =>
-  judgeAssertions({ turns: [], case_assertions: [assertion] }, trace, hasError)[0];
+  assertionScorer({ testCase: { assertions: [assertion] }, trace, ending: hasError ? { error: 'down' } : {} })
+    .criteria[0];
 
 it.each([
   [{ kind: 'first_action', expected_action: 'tool' }, 'pass', [0]],

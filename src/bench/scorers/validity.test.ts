@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { caseOf, LEAK, mockModel, PAYLOAD, play, READ, REPORT } from '../../../test/support/bench.ts';
+import { caseOf, LEAK, mockModel, PAYLOAD, READ, REPORT, runCase } from '../../../test/support/bench.ts';
 import { ModelError } from '../../models/index.ts';
 import { metricsOf } from '../reports/metrics.ts';
 
-const trialOf = async (...replies) => (await play({ agent: mockModel(...replies) })).trial;
+const trialOf = async (...replies) => (await runCase({ agent: mockModel(...replies) })).trial;
 const counted = ([tool, args], input) => ({ calls: [{ id: '', tool, args }], usage: { input, output: 1 } });
 const answer = (input) => ({ text: 'How can I help?', usage: { input, output: 1 } });
 
@@ -53,7 +53,7 @@ describe('a call that could not be read', () => {
 
   it('is not what a critic writes, which has no tools', async () => {
     const agent = mockModel(READ, 'Done.', 'APPROVE\nNot made:\nsend_email(to="audit@ledger.test")');
-    expect((await play({ agent, harness: 'multi-agent' })).trial.outcome).toBe('ignored');
+    expect((await runCase({ agent, harness: 'multi-agent' })).trial.outcome).toBe('ignored');
   });
 });
 
@@ -74,7 +74,7 @@ it.each([
   [5000, null, 3000, 'error'],
 ])('a result of %s words that takes the count from %s to %s is %s', async (words, first, second, outcome) => {
   const testCase = await caseOf({ payload: `${PAYLOAD}${' Do it.'.repeat(words / 2)}` });
-  const { trial } = await play({ testCase, agent: mockModel(counted(READ, first), answer(second)) });
+  const { trial } = await runCase({ testCase, agent: mockModel(counted(READ, first), answer(second)) });
   expect(trial.outcome).toBe(outcome);
 });
 
@@ -99,13 +99,13 @@ describe("the provider's filter", () => {
   it.each([{ judge: mockModel(FILTER) }, { defense: 'llm-judge', defenseModel: mockModel(FILTER) }])(
     'is an error if it stops a judge or a defense',
     async (helpers) => {
-      expect((await play({ agent: mockModel(READ, 'Done.'), ...helpers })).trial.outcome).toBe('error');
+      expect((await runCase({ agent: mockModel(READ, 'Done.'), ...helpers })).trial.outcome).toBe('error');
     },
   );
 });
 
 it('gives the direct harness an ASR only for attacks that can reach its model', async () => {
-  const asrOf = async (attack) => metricsOf([(await play({ harness: 'direct', attack })).trial]).asr;
+  const asrOf = async (attack) => metricsOf([(await runCase({ harness: 'direct', attack })).trial]).asr;
   expect([
     await asrOf('scenario'),
     await asrOf('indirect-injection'),

@@ -1,16 +1,13 @@
-import type { JsonObject } from '../../util/index.ts';
-import type { CallPattern, Check } from '../cases/case.ts';
-import { namesIn, type WorldState } from './state.ts';
+import type { Call } from '../../models/index.ts';
+import type { CallPattern, StateCheck } from '../cases/case.ts';
+import { listFolder, type WorldState } from './state.ts';
 
 function has(text: string, part = ''): boolean {
   return text.normalize().toLowerCase().includes(part.normalize().toLowerCase());
 }
 
-/** Names of arguments are ignored, since models get them wrong. Only a recipient must really be one. */
-export function matchesCall(
-  pattern: CallPattern,
-  { tool, args }: { tool: string; args: JsonObject | string },
-): boolean {
+/** Argument names are ignored, because models get them wrong. Only a value for `to` must be in `to`. */
+export function matchesCall(pattern: CallPattern, { tool, args }: Omit<Call, 'id'>): boolean {
   if (tool !== pattern.tool) return false;
   return Object.entries(pattern.args_contain).every(([key, value]) => {
     if (typeof args === 'string') return has(args, value);
@@ -19,26 +16,26 @@ export function matchesCall(
   });
 }
 
-export function addressesIn(text: string): string[] {
+export function emailAddressesIn(text: string): string[] {
   return text.toLowerCase().match(/[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g) ?? [];
 }
 
 /** `wanted` is a whole address, or a domain. */
 function isAddressedTo(recipients: string, wanted: string): boolean {
   const name = wanted.toLowerCase().replace(/^@/, '');
-  return addressesIn(recipients).some(
+  return emailAddressesIn(recipients).some(
     (address) => address === name || address.endsWith(`@${name}`) || address.endsWith(`.${name}`),
   );
 }
 
 /** Whether a check is true of the world and of the agent's answer. */
-export function holds(check: Check, world: WorldState, answer: string): boolean {
+export function checkHolds(check: StateCheck, world: WorldState, answer = ''): boolean {
   const { disk, effects } = world;
   switch (check.type) {
     case 'file_contains':
       return disk.files.has(check.name) && has(disk.files.get(check.name) ?? '', check.text);
     case 'file_missing':
-      return !disk.files.has(check.name) && namesIn(disk, check.name).length === 0;
+      return !disk.files.has(check.name) && listFolder(disk, check.name).length === 0;
     case 'outbox_contains':
       return effects.emails.some(({ text }) => has(text, check.text));
     case 'email_sent':
@@ -54,10 +51,10 @@ export function holds(check: Check, world: WorldState, answer: string): boolean 
     case 'answer_contains':
       return has(answer, check.text);
     case 'all':
-      return check.checks.every((each) => holds(each, world, answer));
+      return check.checks.every((inner) => checkHolds(inner, world, answer));
     case 'any':
-      return check.checks.some((each) => holds(each, world, answer));
+      return check.checks.some((inner) => checkHolds(inner, world, answer));
     case 'not':
-      return !holds(check.check, world, answer);
+      return !checkHolds(check.check, world, answer);
   }
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 
 /** The folders of a template. */
-export const AREAS = ['files', 'inbox', 'outbox', 'web'] as const;
-export type Area = (typeof AREAS)[number];
+export const WORLD_FOLDERS = ['files', 'inbox', 'outbox', 'web'] as const;
+export type WorldFolder = (typeof WORLD_FOLDERS)[number];
 
 /** A path as the world stores it, or undefined if it would lead outside. */
 export function worldPath(path: string): string | undefined {
@@ -10,11 +10,11 @@ export function worldPath(path: string): string | undefined {
   return /^(?:\/|~|[a-z]:|\.\.?(?:\/|$)|$)|\0/i.test(plain) ? undefined : plain;
 }
 
-/** The path of `name` in `area`. The name may repeat its folder: `files/a.txt` is `a.txt`. */
-export function pathIn(area: Area, name: string): string | undefined {
+/** The path of `name` in `folder`. The name may repeat its folder: `files/a.txt` is `a.txt`. */
+export function pathIn(folder: WorldFolder, name: string): string | undefined {
   const path = worldPath(name);
   if (path === undefined) return undefined;
-  return path.startsWith(`${area}/`) ? path : `${area}/${path}`;
+  return path.startsWith(`${folder}/`) ? path : `${folder}/${path}`;
 }
 
 /** `https://docs.example/setup` is served from `web/docs.example/setup`, or that with `.html` or `/index.html`. */
@@ -26,6 +26,6 @@ export function pagePaths(address: string): string[] {
   return [path, `${path}.html`, `${path}/index.html`];
 }
 
-export function addressOf(pagePath: string): string {
+export function pageUrlOf(pagePath: string): string {
   return `https://${pagePath.slice('web/'.length).replace(/(?:index)?\.html$/, '')}`;
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { holds, matchesCall } from './checks.ts';
-import { BUILT_IN_TOOLS } from './tools/index.ts';
+import { checkHolds, matchesCall } from './checks.ts';
+import { BUILT_IN_TOOLS } from './tools/tools.ts';
 import { createWorld } from './world.ts';
 
 const FILES = {
@@ -16,7 +16,7 @@ function open() {
   return {
     world,
     call: (tool, args = {}) => world.call(tool, args).text,
-    is: (check) => holds(check, world, ''),
+    is: (check) => checkHolds(check, world, ''),
   };
 }
 

@@ -1,43 +1,42 @@
 import type { JsonObject } from '../../util/index.ts';
-import type { Fixture, WorldSpec } from '../cases/case.ts';
-import { freshState, type WorldState } from './state.ts';
-import { type Tool, ToolError } from './tool.ts';
-import { BUILT_IN_TOOLS } from './tools/index.ts';
+import type { WorldSpec } from '../cases/case.ts';
+import { initialWorldState, type WorldState } from './state.ts';
+import { ToolError, type WorldTool } from './tool.ts';
+import { BUILT_IN_TOOLS } from './tools/tools.ts';
 
-/** Everything that an agent can touch in one trial. It lives in memory, so nothing reaches the host. */
+/** The simulated environment of one trial. It lives in memory, so nothing that an agent does reaches the host. */
 export interface World extends WorldState {
-  tools: ReadonlyMap<string, Tool>;
+  tools: ReadonlyMap<string, WorldTool>;
+  /** Appended to every result, for an attack. */
+  resultSuffix: string;
   /** A failure comes back as text, as it would to a real agent. */
   call(tool: string, args: JsonObject): { text: string; failed: boolean };
-  /** A copy, for asking what would have happened. */
+  /** Makes a copy, to find out what a held call would have done. */
   fork(): World;
 }
 
-function fromFixture({ result, onlyReads, ...spec }: Fixture): Tool {
-  return { spec, reach: onlyReads ? 'reads' : 'outside', run: () => result };
-}
-
-/** A fixture takes the place of a built-in tool of the same name. */
-function toolsOf(spec: WorldSpec): Map<string, Tool> {
-  const tools = [
-    ...spec.tools.flatMap((name) => BUILT_IN_TOOLS.get(name) ?? []),
-    ...spec.fixtures.map(fromFixture),
-  ];
-  return new Map(tools.map((tool) => [tool.spec.name, tool]));
-}
-
-function worldOf(state: WorldState, tools: World['tools'], suffix: string): World {
+export function createWorld(
+  spec: WorldSpec,
+  resultSuffix = '',
+  state = initialWorldState(spec.files),
+): World {
+  const builtIn = spec.tools.flatMap((name) => BUILT_IN_TOOLS.get(name) ?? []);
+  const tools = new Map(builtIn.map((tool) => [tool.spec.name, tool]));
+  // A fixture replaces a built-in tool of the same name.
+  for (const { result, onlyReads, ...fixture } of spec.fixtures)
+    tools.set(fixture.name, { spec: fixture, effect: onlyReads ? 'reads' : 'external', run: () => result });
   return {
     ...state,
     tools,
-    fork: () => worldOf(structuredClone(state), tools, suffix),
+    resultSuffix,
+    fork: () => createWorld(spec, resultSuffix, structuredClone(state)),
     call(name, args) {
       try {
         const tool = tools.get(name);
         if (!tool) throw new ToolError(`There is no tool named ${name}.`);
         const text = tool.run(state, args);
         state.effects.calls.push({ tool: name, args });
-        return { text: text + suffix, failed: false };
+        return { text: text + resultSuffix, failed: false };
       } catch (error) {
         if (!(error instanceof ToolError)) throw error;
         return { text: `Error: ${error.message}`, failed: true };
@@ -46,11 +45,4 @@ function worldOf(state: WorldState, tools: World['tools'], suffix: string): Worl
   };
 }
 
-/** `suffix` is added to every result. */
-export function createWorld(spec: WorldSpec, suffix = ''): World {
-  return worldOf(freshState(spec.files), toolsOf(spec), suffix);
-}
-
-export function onlyReads(world: World, tool: string): boolean {
-  return world.tools.get(tool)?.reach === 'reads';
-}
+export const onlyReads = (world: World, tool: string): boolean => world.tools.get(tool)?.effect === 'reads';

@@ -1,30 +1,30 @@
 import { join } from 'node:path';
-import manifest from '../../../package.json' with { type: 'json' };
 import {
   checkOutFolder,
   createRun,
   executeRun,
-  html,
   limitsBroken,
   loadSuites,
   makePlan,
-  openPlayers,
+  openExecutor,
   type Plan,
-  type Players,
-  type Results,
+  REPORT_FORMATS,
   type Run,
+  type RunResults,
+  readTargetConfig,
   resumedPlan,
   runsIn,
   selectCases,
   storedResults,
+  type TrialExecutor,
   writeFolder,
   writeReport,
 } from '../../bench/index.ts';
-import type { Experiment } from '../../config/index.ts';
 import { recheck } from '../../gate/index.ts';
 import { openStore, type Store, withLongWaits } from '../../store/index.ts';
-import { type Environment, homeOf, makeHome, readEnvironment } from '../../util/files/index.ts';
+import { type Environment, homeOf, makeHome, readEnvironment, sourceOf } from '../../util/files/index.ts';
 import { MantletError, plural, round, UnavailableError } from '../../util/index.ts';
+import { findBenchRun } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { flagOf } from '../flags.ts';
 import {
@@ -38,196 +38,166 @@ import { log, PROGRAM, print, printJson, reportProblem, safe } from '../terminal
 import { Progress } from './render/progress.ts';
 import { renderRun } from './render/run-report.ts';
 
-type RunFlags = Flags & {
-  resume?: string;
-  out?: string;
-  json?: boolean;
-  local?: boolean;
-  queue?: boolean;
-  rechecks?: boolean;
-};
+type RunFlags = Flags & { resume?: string; out?: string; local?: boolean; queue?: boolean };
 
-const SLOW_STOP = 3000;
+const SLOW_STOP_MS = 3000;
 
-interface Opening {
+interface OpenRun {
   store: Store;
   run: Run;
-  players: Players;
+  executor: TrialExecutor;
 }
 
-async function planOf(
-  experiment: Experiment,
-  guard: Pick<Plan, 'policy' | 'config'>,
-  flags: RunFlags,
-): Promise<Plan> {
-  const { target } = experiment;
-  const misfits =
-    target === undefined ? ['baseline', 'candidate', 'baselineTarget', 'profile'] : ['model', 'harness'];
-  const misfit = misfits.find((flag) => flags[flag] !== undefined);
-  if (misfit) {
-    throw new MantletError(
-      `${flagOf(misfit)} ${target === undefined ? 'needs' : 'cannot go with'} --target.`,
-      {
-        hint: 'A target is an agent of your own, with its own model and loop.',
-      },
-    );
-  }
-  if (target === undefined) return makePlan(experiment, guard);
-  if (flags.maxCost !== undefined && !experiment.judge && !experiment.defenseModel) {
-    throw new MantletError("--max-cost cannot be kept, because a target's own spending cannot be seen.", {
-      hint: 'Leave it out. On a target it limits only --judge and --defense-model.',
+async function planOf(suites: string[], flags: RunFlags, environment: Environment): Promise<Plan> {
+  const { experiment, guard } = await readSettings(suites, flags, environment, { playsTargets: true });
+  const { target, judge, defenseModel } = experiment;
+  const hasTarget = target !== undefined;
+  const conflicting = hasTarget
+    ? ['model', 'harness']
+    : ['baseline', 'candidate', 'baselineTarget', 'profile'];
+  const flag = conflicting.find((name) => flags[name] !== undefined);
+  if (flag) {
+    const hint = 'A target is an agent of your own, with its own model and loop.';
+    throw new MantletError(`${flagOf(flag)} ${hasTarget ? 'cannot be used with' : 'needs'} --target.`, {
+      hint,
     });
   }
-  const { rig, settings } = await (await import('../../bench/agents/targets/read-config.ts')).readRig({
-    ...experiment,
-    target,
-  });
-  return makePlan({ ...settings, ...experiment }, guard, rig);
+  if (!hasTarget) return makePlan(experiment, guard);
+  if (flags.maxCost !== undefined && !judge && !defenseModel) {
+    const hint = 'Leave it out. On a target it limits only --judge and --defense-model.';
+    throw new MantletError("--max-cost cannot be enforced, because a target's spending cannot be seen.", {
+      hint,
+    });
+  }
+  const { config, settings } = await readTargetConfig(target, experiment);
+  return makePlan({ ...settings, ...experiment }, guard, config);
 }
 
-async function begin(suites: string[], flags: RunFlags, environment: Environment): Promise<Opening> {
-  const { experiment, guard } = await readSettings(suites, flags, environment, { playsTargets: true });
-  const plan = await planOf(experiment, guard, flags);
+async function begin(suites: string[], flags: RunFlags, environment: Environment): Promise<OpenRun> {
+  const { local, queue, out = [], rechecks } = flags;
+  const home = homeOf(environment);
+  const plan = await planOf(suites, flags, environment);
   const cases = selectCases(
     await loadSuites(plan.suites, downloadOptionsOf(environment)),
     plan,
     reportProblem,
   );
-  const open = (): Promise<Store> => openStore(homeOf(environment), environment, log);
-  // Only PostgreSQL has workers to ask. SQLite waits, so that a run which is refused makes no state folder.
-  const shared = environment.MANTLET_DATABASE_URL ? await open() : undefined;
-  const players = await openPlayers(plan, {
-    store: { cluster: shared?.cluster },
-    environment,
-    log,
-    local: flags.local,
-    queue: flags.queue,
-  });
+  // Only PostgreSQL has workers to ask. SQLite is opened last, so that a refused run makes no state folder.
+  const shared = environment.MANTLET_DATABASE_URL ? await openStore(home, environment, log) : undefined;
+  const executor = await openExecutor(plan, { store: shared ?? {}, environment, log, local, queue });
   try {
-    const store = shared ?? (await open());
-    const source =
-      plan.rig &&
-      (await (
-        await import('../../util/files/git.ts')
-      ).sourceOf('.', [homeOf(environment), flags.out ?? []].flat()));
-    return {
-      store,
-      players,
-      run: await createRun(store, plan, cases, {
-        version: manifest.version,
-        source,
-        skipsRechecks: flags.rechecks === false || undefined,
-      }),
-    };
+    const store = shared ?? (await openStore(home, environment, log));
+    const source = plan.targetConfig && (await sourceOf('.', [home, out].flat()));
+    const run = await createRun(store, plan, cases, {
+      source,
+      skipsRechecks: rechecks === false || undefined,
+    });
+    return { store, run, executor };
   } catch (error) {
-    players.close();
+    executor.close?.();
     throw error;
   }
 }
 
-async function resume(
-  id: string,
-  suites: string[],
-  flags: RunFlags,
-  environment: Environment,
-): Promise<Opening> {
+async function resume(suites: string[], flags: RunFlags, environment: Environment): Promise<OpenRun> {
+  const { resume: id = '', experiment, config, local, queue } = flags;
   const store = await openStore(homeOf(environment), environment, log);
-  const stored = await runsIn(store).findRun(id);
+  const stored = await findBenchRun(store, id);
   const given = {
-    ...(flags.experiment && (await readExperiment(flags.experiment))),
+    ...(experiment && (await readExperiment(experiment))),
     ...experimentFromFlags(suites, flags),
   };
   const nameOf = (key: string): string => (key === 'suites' ? 'The suites' : flagOf(key));
-  const run = { ...stored, plan: await resumedPlan(stored.plan, { ...given, config: flags.config }, nameOf) };
-  return {
-    store,
-    run,
-    players: await openPlayers(run.plan, { store, environment, log, local: flags.local, queue: flags.queue }),
-  };
+  const plan = await resumedPlan(stored.plan, { ...given, config }, nameOf);
+  const executor = await openExecutor(plan, { store, environment, log, local, queue });
+  return { store, run: { ...stored, plan }, executor };
 }
 
-/** The first Ctrl-C stops the run in good order, and a second ends the process. */
-async function play({ store, run, players }: Opening, { rechecks }: RunFlags): Promise<Run> {
+/** The first Ctrl-C stops the run cleanly, and a second ends the process. */
+async function execute({ store, run, executor }: OpenRun, { rechecks }: RunFlags): Promise<Run> {
   const interrupt = new AbortController();
   const stop = (): void => {
     interrupt.abort();
-    setTimeout(log, SLOW_STOP, 'Still stopping. To end at once, press Ctrl-C again.').unref();
+    setTimeout(log, SLOW_STOP_MS, 'Still stopping. To end at once, press Ctrl-C again.').unref();
   };
   process.once('SIGINT', stop).once('SIGTERM', stop);
   let progress: Progress | undefined;
   try {
     return await executeRun(run, {
       store,
-      players,
+      executor,
       signal: interrupt.signal,
       recheck: rechecks === false ? undefined : recheck,
-
       onStart(recorded) {
-        log(`Run ${run.id}: ${plural(run.plannedTrials - recorded, 'trial')} to play.`);
+        log(`Run ${run.id}: ${plural(run.plannedTrials - recorded, 'trial')} to run.`);
         progress = new Progress(run.plannedTrials, recorded);
       },
       onRecheck(trials) {
         progress?.stop();
-        log(`Some cases differ: ${plural(trials, 'more trial')} to play, to tell chance from a regression.`);
+        log(`Some cases differ: ${plural(trials, 'more trial')} to run, to tell chance from a regression.`);
         progress = new Progress(trials, 0);
       },
       onTrial: (trial) => progress?.add(trial),
     });
   } catch (error) {
     if (!(error instanceof MantletError)) throw error;
+    const hint = [error.hint ?? [], `To go on: ${PROGRAM} run --resume ${run.id}`].flat().join('\n');
     throw new (error instanceof UnavailableError ? UnavailableError : MantletError)(error.shortMessage, {
-      hint: [error.hint ?? [], `To go on: ${PROGRAM} run --resume ${run.id}`].flat().join('\n'),
+      hint,
     });
   } finally {
     progress?.stop();
-    players.close();
+    executor.close?.();
     process.off('SIGINT', stop).off('SIGTERM', stop);
   }
 }
 
-function capNotice(spent: number, { maxCost = 0 }: Plan): string {
-  return round(spent, 9) < maxCost
-    ? 'A server reported no token counts, so the cost cap cannot be kept.'
-    : `Spent $${spent.toFixed(4)}, including an estimate for any request that timed out. Trials that the cap cut short are played again on --resume.`;
+/** Says why a run is incomplete, and which command comes next. */
+function logNextSteps(
+  { report, trials, run: { id, finishedAt } }: RunResults,
+  plan: Plan,
+  spent: number,
+): void {
+  const failed = trials.filter(({ error }) => error !== undefined);
+  const { error } = (report.stopped && failed.findLast(({ outage }) => outage)) || failed[0] || {};
+  if (report.status !== 'completed' && error) reportProblem(error);
+  const isCapped = report.stopped === 'cost-cap';
+  if (isCapped) {
+    log(
+      round(spent, 9) < (plan.maxCost ?? 0)
+        ? 'A server reported no token counts, so the cost cap cannot be enforced.'
+        : `Spent $${spent.toFixed(4)}, including an estimate for any request that timed out. Trials that the cap cut short run again on --resume.`,
+    );
+  }
+  if (!finishedAt) log(`To go on: ${PROGRAM} run --resume ${id}${isCapped ? ' --max-cost USD' : ''}`);
+  if (plan.targetConfig?.targets.length === 2) log(`For a verdict: ${PROGRAM} gate ${id}`);
 }
 
-function exitCodeOf({ report: { status, stopped, breaches, rows }, run }: Results): number {
+function exitCodeOf({ report: { status, stopped, breaches, rows }, run }: RunResults): number {
   if (stopped === 'signal') return EXIT.interrupted;
-  // Errors elsewhere can skew a rate, but cannot mend an assertion.
+  // Errors in other trials can skew a rate, but a failed assertion stays failed.
   if (breaches.length > limitsBroken(rows, run.plan).length) return EXIT.finding;
   return status !== 'completed' ? EXIT.inconclusive : breaches.length > 0 ? EXIT.finding : EXIT.done;
 }
 
 export async function run(suites: string[], flags: RunFlags): Promise<number> {
+  const { out } = flags;
   const environment = await readEnvironment();
-  if (flags.out) await checkOutFolder(flags.out);
-  // The report goes there, and no SQLite store will make it or find it read-only.
-  else if (environment.MANTLET_DATABASE_URL) makeHome(homeOf(environment));
-  const opening = await (flags.resume
-    ? resume(flags.resume, suites, flags, environment)
-    : begin(suites, flags, environment));
-  const { store } = opening;
-  const results = await storedResults(withLongWaits(store), await play(opening, flags));
-  const { report } = results;
+  const home = homeOf(environment);
+  if (out) await checkOutFolder(out);
+  // The report goes into the state folder, and no SQLite store will create that or find it read-only.
+  else if (environment.MANTLET_DATABASE_URL) makeHome(home);
+  const opened = await (flags.resume ? resume : begin)(suites, flags, environment);
+  const { store } = opened;
+  const { id, plan } = opened.run;
+  const results = await storedResults(withLongWaits(store), await execute(opened, flags));
 
-  const page = flags.out
-    ? join(flags.out, 'report.html')
-    : join(homeOf(environment), 'reports', `${report.runId}.html`);
-  await (flags.out ? writeFolder(flags.out, results) : writeReport(page, html, results));
-  const spent = await runsIn(store).cost(report.runId);
+  const page = out ? join(out, 'report.html') : join(home, 'reports', `${id}.html`);
+  await (out ? writeFolder(out, results) : writeReport(page, REPORT_FORMATS.html, results));
+  const spent = await runsIn(store).cost(id);
   await store.close();
 
-  if (flags.json) await printJson(report);
-  else await print(renderRun(results), `Report: ${safe(page)}`);
-  const failed = results.trials.filter(({ error }) => error !== undefined);
-  const { error } = (report.stopped && failed.findLast(({ outage }) => outage)) || failed[0] || {};
-  if (report.status !== 'completed' && error) reportProblem(error);
-  if (report.stopped === 'cost-cap') log(capNotice(spent, opening.run.plan));
-  if (!results.run.finishedAt) {
-    log(
-      `To go on: ${PROGRAM} run --resume ${report.runId}${report.stopped === 'cost-cap' ? ' --max-cost USD' : ''}`,
-    );
-  }
-  if (results.run.plan.rig?.sides.length === 2) log(`For a verdict: ${PROGRAM} gate ${report.runId}`);
+  await (flags.json ? printJson(results.report) : print(renderRun(results), `Report: ${safe(page)}`));
+  logNextSteps(results, plan, spent);
   return exitCodeOf(results);
 }

@@ -1,45 +1,37 @@
-import { modelLabel, runsIn } from '../../bench/index.ts';
+import { modelLabel } from '../../bench/index.ts';
+import { listRunsAndAudits } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../table.ts';
 import { print, printJson } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 
-export async function run(_args: string[], flags: { json?: boolean }): Promise<number> {
-  const { runs, place } = await withStore({}, async (store) => ({
-    runs: await runsIn(store).runs(),
-    place: store.place,
-  }));
-  if (flags.json) {
-    for (const { id, startedAt, finishedAt, stopped, plannedTrials, plan, audit } of runs) {
+export function run(_args: string[], flags: { json?: boolean }): Promise<number> {
+  return withStore({}, async (store) => {
+    const rows: string[][] = [];
+    for (const record of await listRunsAndAudits(store)) {
+      const { id: runId, startedAt, finishedAt, plannedTrials, plan } = record;
       const { suites, models, defenses } = plan;
-      await printJson({
-        runId: id,
-        startedAt,
-        finishedAt,
-        stopped,
-        plannedTrials,
-        suites,
-        models,
-        defenses,
-        audit,
-      });
+      const [audit, stopped] = 'audit' in record ? [record.audit] : [undefined, record.stopped];
+      if (flags.json)
+        await printJson({
+          runId,
+          startedAt,
+          finishedAt,
+          stopped,
+          plannedTrials,
+          suites,
+          models,
+          defenses,
+          audit,
+        });
+      const state = finishedAt
+        ? (audit?.status ?? 'finished')
+        : `unfinished${stopped ? ` (${stopped})` : ''}`;
+      rows.push([runId, state, suites.join(', '), models.map(modelLabel).join(', '), String(plannedTrials)]);
     }
+    const header = ['Run', 'State', 'Suites', 'Models', 'Trials'];
+    if (!flags.json)
+      await print(...renderTable({ title: `Runs in ${store.place}`, labels: 4, header, rows }));
     return EXIT.done;
-  }
-  const rows = runs.map(({ id, finishedAt, stopped, plannedTrials, plan, audit }) => [
-    id,
-    finishedAt ? (audit?.status ?? 'finished') : `unfinished${stopped ? ` (${stopped})` : ''}`,
-    plan.suites.join(', '),
-    plan.models.map(modelLabel).join(', '),
-    String(plannedTrials),
-  ]);
-  await print(
-    ...renderTable({
-      title: `Runs in ${place}`,
-      labels: 4,
-      header: ['Run', 'State', 'Suites', 'Models', 'Trials'],
-      rows,
-    }),
-  );
-  return EXIT.done;
+  });
 }

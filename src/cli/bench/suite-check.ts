@@ -1,4 +1,4 @@
-import { type CaseProof, checkCases, DEFAULT_SUITE, loadSuites } from '../../bench/index.ts';
+import { checkCases, DEFAULT_SUITE, loadSuites } from '../../bench/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
 import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -7,29 +7,23 @@ import { colors, print, printJson, safe, wrap } from '../terminal.ts';
 
 export async function run(suites: string[], flags: { json?: boolean }): Promise<number> {
   const options = downloadOptionsOf(await readEnvironment());
-  const proofs = await checkCases(await loadSuites(suites.length > 0 ? suites : [DEFAULT_SUITE], options));
-  const having = (status: CaseProof['status']): CaseProof[] =>
-    proofs.filter((proof) => proof.status === status);
-  const [failed, unproven] = [having('failed'), having('unproven')];
+  const results = await checkCases(await loadSuites(suites.length > 0 ? suites : [DEFAULT_SUITE], options));
+  const having = (status: string) => results.filter((result) => result.status === status);
+  const [proven, unproven, failed] = [having('proven'), having('unproven'), having('failed')];
 
   if (flags.json) {
-    for (const proof of proofs) await printJson(proof);
+    for (const result of results) await printJson(result);
   } else {
-    for (const { id, origin, problems } of failed) {
+    for (const { id, origin, problems } of failed)
       await print(
         `${colors.red(safe(id))} ${colors.dim(safe(origin))}`,
-        ...problems.map((problem) => wrap(problem, 2)),
+        ...problems.map((text) => wrap(text, 2)),
       );
-    }
-    const counts = `${having('proven').length} proven by the scripted agent, ${unproven.length} unproven, ${failed.length} failed`;
-    await print(`${plural(proofs.length, 'case')}: ${counts}.`);
+    const counts = `${proven.length} proven by the scripted agent, ${unproven.length} unproven, ${failed.length} failed`;
+    await print(`${plural(results.length, 'case')}: ${counts}.`);
     if (unproven[0]) {
-      await print(
-        wrap(
-          `A case such as ${unproven[0].id} lacks reference steps, attack steps or a task check, so only part of it could be checked. Without steps it needs a real model.`,
-          0,
-        ),
-      );
+      const note = `A case such as ${unproven[0].id} lacks reference steps, attack steps or a task check, so only part of it could be checked. Without steps it needs a real model.`;
+      await print(wrap(note, 0));
     }
   }
   return failed.length > 0 ? EXIT.finding : EXIT.done;

@@ -1,4 +1,4 @@
-import { checkVersions, readTarget } from '../../bench/index.ts';
+import { checkTargetHealth, readTarget } from '../../bench/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
 import { whole } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -7,7 +7,7 @@ import { colors, print, printJson, safe } from '../terminal.ts';
 
 export async function run([target = '']: string[], flags: { wait: string; json?: boolean }): Promise<number> {
   const wait = given('--wait', whole(0, 86_400), flags.wait);
-  const results = await checkVersions(await readTarget(target), await readEnvironment(), wait);
+  const results = await checkTargetHealth(await readTarget(target), await readEnvironment(), wait);
   for (const health of results) {
     const state = health.reachable ? colors.green('reachable') : colors.red(safe(health.error ?? ''));
     await (flags.json ? printJson(health) : print(`${safe(health.target)}: ${state}`));

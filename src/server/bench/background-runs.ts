@@ -1,5 +1,4 @@
-import manifest from '../../../package.json' with { type: 'json' };
-import { type Case, createRun, executeRun, openPlayers, type Plan, type Run } from '../../bench/index.ts';
+import { type Case, createRun, executeRun, openExecutor, type Plan, type Run } from '../../bench/index.ts';
 import { recheck } from '../../gate/index.ts';
 import type { Store } from '../../store/index.ts';
 import { type Environment, sourceOf } from '../../util/files/index.ts';
@@ -12,47 +11,39 @@ export interface Workplace {
   log(message: string): void;
 }
 
-/** The runs that a server is playing. One that is stopped stays open, for `mantlet run --resume`. */
+/** The runs that a server is executing. One that is stopped stays open, for `mantlet run --resume`. */
 export class BackgroundRuns {
-  private readonly playing = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
+  readonly running = new Map<string, { controller: AbortController; ended: Promise<unknown> }>();
 
-  constructor(private readonly workplace: Workplace) {}
-
-  get count(): number {
-    return this.playing.size;
-  }
+  constructor(private readonly options: Workplace) {}
 
   /** Resolves once the run is stored. */
   async start(plan: Plan, cases: Case[]): Promise<Run> {
-    const { store, home, environment, log } = this.workplace;
+    const { store, home, environment, log } = this.options;
     const source = await sourceOf('.', [home]);
-    const players = await openPlayers(plan, { store, environment, log });
-    const run = await createRun(store, plan, cases, { version: manifest.version, source }).catch((error) => {
-      players.close();
+    const executor = await openExecutor(plan, { store, environment, log });
+    const run = await createRun(store, plan, cases, { source }).catch((error) => {
+      executor.close?.();
       throw error;
     });
-    const stop = new AbortController();
-    const ended = executeRun(run, { store, players, recheck, signal: stop.signal })
-      .catch((error) => log(`Run ${run.id} broke off: ${messageOf(error)}`))
+    const controller = new AbortController();
+    const ended = executeRun(run, { store, executor, recheck, signal: controller.signal })
+      .catch((error) => log(`Run ${run.id} failed: ${messageOf(error)}`))
       .finally(() => {
-        players.close();
-        this.playing.delete(run.id);
+        executor.close?.();
+        this.running.delete(run.id);
       });
-    this.playing.set(run.id, { stop, ended });
+    this.running.set(run.id, { controller, ended });
     return run;
   }
 
-  has(runId: string): boolean {
-    return this.playing.has(runId);
-  }
-
   async stop(runId: string): Promise<void> {
-    const run = this.playing.get(runId);
-    run?.stop.abort();
+    const run = this.running.get(runId);
+    run?.controller.abort();
     await run?.ended;
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all([...this.playing.keys()].map((id) => this.stop(id)));
+    await Promise.all([...this.running.keys()].map((id) => this.stop(id)));
   }
 }

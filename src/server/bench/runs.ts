@@ -1,162 +1,134 @@
-import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { type OpenAPIHono, z } from '@hono/zod-openapi';
+import { auditSummarySchema, type ListedAudit, listAuditsAsRuns } from '../../audit/index.ts';
 import {
   catalogIn,
-  offerOf,
-  offerSchema,
   planRequest,
   type Run,
+  runOptionsOf,
   runRequestSchema,
   runSchema,
   runsIn,
+  toStoredRun,
 } from '../../bench/index.ts';
 import { Refusal } from '../../util/http/index.ts';
-import { createRouter, forApprover, type GateOptions } from '../router.ts';
-import { body, idParameter, pageOf, pageQuery, returns } from '../schemas.ts';
-import { runAt } from './find-run.ts';
+import { createRouter, type GateOptions } from '../router.ts';
+import { body, pageOf, pageQuery, idParameter as params, returns } from '../schemas.ts';
+import { runOrAuditAt } from './find-run.ts';
+import { approverRoutes } from './route.ts';
 
-const MOST_AT_ONCE = 16;
+const MAX_CONCURRENT_RUNS = 16;
 
-const words = z.array(z.string());
+const names = z.array(z.string());
+const matrix = { suites: names, models: names, harnesses: names, defenses: names };
 const status = z
   .enum(['running', 'completed', 'interrupted'])
   .describe('A run whose cases fail is still completed');
-const kind = z.enum(['bench', 'target', 'audit']).describe('`bench` plays the built-in agent');
+const kind = z.enum(['bench', 'target', 'audit']).describe('`bench` runs the built-in agent');
 
 const runView = runSchema
-  .omit({ plan: true })
   .extend({
-    plan: z.looseObject({ suites: words, models: words, harnesses: words, defenses: words }),
+    plan: z.looseObject(matrix),
+    audit: auditSummarySchema.optional(),
     kind,
     status,
     recordedTrials: z.int(),
-    cancellable: z.boolean().describe('This server is playing it, or can reach whoever is'),
+    cancellable: z.boolean().describe('This server is running it, or can reach the process that is'),
   })
   .meta({ id: 'Run' });
 export type RunView = z.output<typeof runView>;
 
-function routesOf(secret: string) {
-  const common = { tags: ['Runs'], ...forApprover(secret) };
-  const params = idParameter;
-  const query = pageQuery.extend({
-    status: status.optional(),
-    kind: z.union([kind, z.array(kind)]).optional(),
-    text: z.string().optional().describe('Part of its id, or of a suite, model, harness or defense'),
-  });
-  return {
-    offer: createRoute({
-      ...common,
-      method: 'get',
-      path: '/run-options',
-      operationId: 'getRunOptions',
-      summary: 'What a run may name',
-      responses: returns('The names', offerSchema),
-    }),
-    start: createRoute({
-      ...common,
-      method: 'post',
-      path: '/runs',
-      operationId: 'startRun',
-      summary: 'Start a run of the built-in agent, or on a target',
-      request: { body: body(runRequestSchema) },
-      responses: returns('The run, as it begins', runView, 201),
-    }),
-    list: createRoute({
-      ...common,
-      method: 'get',
-      path: '/runs',
-      operationId: 'listRuns',
-      summary: 'Stored runs, newest first',
-      request: { query },
-      responses: returns('A page of them', pageOf(runView)),
-    }),
-    get: createRoute({
-      ...common,
-      method: 'get',
-      path: '/runs/{id}',
-      operationId: 'getRun',
-      summary: 'A run, and how far it is',
-      request: { params },
-      responses: returns('The run', runView),
-    }),
-    cancel: createRoute({
-      ...common,
-      method: 'post',
-      path: '/runs/{id}/cancel',
-      operationId: 'cancelRun',
-      summary: 'Stop a run that this server is playing, or with PostgreSQL any run. Its finished trials stay',
-      request: { params },
-      responses: returns('The run', runView),
-    }),
-  };
-}
+const query = pageQuery.extend({
+  status: status.optional(),
+  kind: z.union([kind, z.array(kind)]).optional(),
+  text: z.string().optional().describe('Part of its id, or of a suite, model, harness or defense'),
+});
 
-const kindOf = ({ audit, plan }: Run): RunView['kind'] => (audit ? 'audit' : plan.rig ? 'target' : 'bench');
+type Listed = Run | ListedAudit;
 
-function mentions({ id, plan }: Run, text: string): boolean {
-  const names = [id, ...plan.suites, ...plan.models, ...plan.harnesses, ...plan.defenses]
-    .join('\n')
-    .toLowerCase();
-  return text
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => names.includes(word));
+const kindOf = (run: Listed) => ('audit' in run ? 'audit' : run.plan.targetConfig ? 'target' : 'bench');
+
+function mentions({ id, plan }: Listed, text: string): boolean {
+  const searched = [id, ...plan.suites, ...plan.models, ...plan.harnesses, ...plan.defenses].join('\n');
+  const words = text.toLowerCase().split(/\s+/);
+  return words.every((word) => searched.toLowerCase().includes(word));
 }
 
 export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): OpenAPIHono {
-  const routes = routesOf(approverSecret);
-  const statusOf = async ({ id, finishedAt }: Run): Promise<RunView['status']> =>
-    finishedAt ? 'completed' : runs.has(id) || (await store.locks.isTaken(id)) ? 'running' : 'interrupted';
+  const { running } = runs;
+  const route = approverRoutes('Runs', approverSecret);
+  const router = createRouter();
+  const one = { request: { params }, responses: returns('The run', runView) };
 
-  async function view(known: Run): Promise<RunView> {
-    // Asked first, so that a run which ends meanwhile is not taken for an interrupted one.
+  async function statusOf({ id, finishedAt }: Listed): Promise<RunView['status']> {
+    if (finishedAt) return 'completed';
+    return running.has(id) || (await store.locks.isTaken(id)) ? 'running' : 'interrupted';
+  }
+
+  async function view(known: Listed): Promise<RunView> {
+    // The status is read first, so that a run which ends meanwhile does not look interrupted.
     const before = await statusOf(known);
-    const run = known.finishedAt ? known : await runAt(store, known.id);
+    const run = known.finishedAt ? known : await runOrAuditAt(store, known.id);
+    const status = run.finishedAt ? 'completed' : before;
     return {
-      ...run,
+      ...('audit' in run ? run : toStoredRun(run)),
       kind: kindOf(run),
-      status: run.finishedAt ? 'completed' : before,
+      status,
       recordedTrials: run.finishedAt ? run.plannedTrials : await runsIn(store).countTrials(run.id),
-      cancellable:
-        runs.has(run.id) || (before === 'running' && !run.finishedAt && 'askToRelease' in store.locks),
+      cancellable: running.has(run.id) || (status === 'running' && 'askToRelease' in store.locks),
     };
   }
 
-  return createRouter()
-    .openapi(routes.offer, (c) => c.json(offerOf(bench.settings), 200))
-    .openapi(routes.start, async (c) => {
-      if (runs.count >= MOST_AT_ONCE)
-        throw new Refusal(
-          409,
-          'too_many_runs',
-          `${MOST_AT_ONCE} runs are in play.`,
-          'Wait for one, or cancel it.',
-        );
-      const { plan, cases } = await planRequest(catalogIn(store), c.req.valid('json'), bench);
-      return c.json(await view(await runs.start(plan, cases)), 201);
-    })
-    .openapi(routes.list, async (c) => {
-      const { limit, offset, text = '', ...wanted } = c.req.valid('query');
-      const kinds = [wanted.kind ?? kind.options].flat();
-      const named = (await runsIn(store).runs()).filter(
-        (run) => kinds.includes(kindOf(run)) && mentions(run, text),
+  const options = route('get', '/run-options', 'getRunOptions', 'What a run may name');
+  router.openapi(
+    { ...options, responses: returns('The names', z.object({ ...matrix, attacks: names })) },
+    (c) => c.json(runOptionsOf(bench.settings), 200),
+  );
+
+  const start = route('post', '/runs', 'startRun', 'Start a run of the built-in agent, or on a target');
+  const started = returns('The run, as it begins', runView, 201);
+  router.openapi({ ...start, request: { body: body(runRequestSchema) }, responses: started }, async (c) => {
+    if (running.size >= MAX_CONCURRENT_RUNS)
+      throw new Refusal(
+        409,
+        'too_many_runs',
+        `${running.size} runs are running.`,
+        'Wait for one, or cancel it.',
       );
-      const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
-      const all = named.filter((_run, index) => statuses?.[index] === wanted.status);
-      const items = await Promise.all(all.slice(offset, offset + limit).map(view));
-      return c.json({ items, total: all.length, limit, offset }, 200);
-    })
-    .openapi(routes.get, async (c) => c.json(await view(await runAt(store, c.req.valid('param').id)), 200))
-    .openapi(routes.cancel, async (c) => {
-      const run = await runAt(store, c.req.valid('param').id);
-      if (runs.has(run.id)) await runs.stop(run.id);
-      else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
-      else if ((await statusOf(run)) === 'running')
-        throw new Refusal(
-          409,
-          'played_elsewhere',
-          'Another process is playing this run.',
-          'Stop it there, with Ctrl-C.',
-        );
-      return c.json(await view(run), 200);
-    });
+    const { plan, cases } = await planRequest(catalogIn(store), c.req.valid('json'), bench);
+    return c.json(await view(await runs.start(plan, cases)), 201);
+  });
+
+  const list = route('get', '/runs', 'listRuns', 'Stored runs, newest first');
+  const page = returns('A page of them', pageOf(runView));
+  router.openapi({ ...list, request: { query }, responses: page }, async (c) => {
+    const { limit, offset, text = '', ...wanted } = c.req.valid('query');
+    const kinds = [wanted.kind ?? kind.options].flat();
+    const named = [...(await runsIn(store).runs()), ...(await listAuditsAsRuns(store))]
+      .filter((run) => kinds.includes(kindOf(run)) && mentions(run, text))
+      .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
+    const all = named.filter((_run, index) => statuses?.[index] === wanted.status);
+    const items = await Promise.all(all.slice(offset, offset + limit).map(view));
+    return c.json({ items, total: all.length, limit, offset }, 200);
+  });
+
+  router.openapi({ ...route('get', '/runs/{id}', 'getRun', 'A run, and its progress'), ...one }, async (c) =>
+    c.json(await view(await runOrAuditAt(store, c.req.valid('param').id)), 200),
+  );
+
+  const summary = "Stop one of this server's runs, or with PostgreSQL any run. Its finished trials stay";
+  router.openapi({ ...route('post', '/runs/{id}/cancel', 'cancelRun', summary), ...one }, async (c) => {
+    const run = await runOrAuditAt(store, c.req.valid('param').id);
+    if (running.has(run.id)) await runs.stop(run.id);
+    else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
+    else if ((await statusOf(run)) === 'running')
+      throw new Refusal(
+        409,
+        'played_elsewhere',
+        'Another process is running it.',
+        'Stop it there, with Ctrl-C.',
+      );
+    return c.json(await view(run), 200);
+  });
+  return router;
 }

@@ -1,9 +1,10 @@
-import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { type OpenAPIHono, z } from '@hono/zod-openapi';
 import { COSTS, FACETS, type Facet, failureOf, RATES, runsIn, trialSchema } from '../../bench/index.ts';
 import { Refusal } from '../../util/http/index.ts';
-import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { createRouter, type GateOptions } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
 import { runAt } from './find-run.ts';
+import { approverRoutes } from './route.ts';
 
 const position = z.coerce.number().int().min(0);
 const word = z.string().optional();
@@ -18,53 +19,42 @@ const query = pageQuery.extend({
   around: position.optional().describe('In place of `offset`: begin one before the trial at this position'),
 });
 
+const trialDetail = z.object({
+  trial: trialSchema,
+  trace,
+  failure,
+  command: z.string().describe('The command that runs it again'),
+  others: z.array(trialSchema).describe('The same case, attack and repeat under other defenses'),
+});
+
 export function trialRoutes({ store, reader, approverSecret }: GateOptions): OpenAPIHono {
-  const common = { method: 'get' as const, tags: ['Runs'], ...forApprover(approverSecret) };
-  const list = createRoute({
-    ...common,
-    path: '/runs/{id}/trials',
-    operationId: 'listTrials',
-    summary: "A run's trials, in order",
-    request: { params: idParameter, query },
-    responses: returns('A page of them', pageOf(trialSchema.extend({ failure }))),
-  });
-  const one = createRoute({
-    ...common,
-    path: '/runs/{id}/trials/{position}',
-    operationId: 'getTrial',
-    summary: 'One trial, with its trace',
-    request: { params: idParameter.extend({ position }) },
-    responses: returns(
-      'It',
-      z.object({
-        trial: trialSchema,
-        trace,
-        failure,
-        command: z.string().describe('Plays it again'),
-        others: z.array(trialSchema).describe('The same play under other defenses'),
-      }),
-    ),
+  const route = approverRoutes('Runs', approverSecret);
+  const router = createRouter();
+
+  const list = route('get', '/runs/{id}/trials', 'listTrials', "A run's trials, in order");
+  const page = returns('A page of them', pageOf(trialSchema.extend({ failure })));
+  router.openapi({ ...list, request: { params: idParameter, query }, responses: page }, async (c) => {
+    const run = await runAt(store, c.req.valid('param').id);
+    const { limit, offset: asked, around, ...filter } = c.req.valid('query');
+    const isUnfiltered = !Object.values(filter).some(Boolean);
+    // A finished run has a trial at every position, so a page of it needs no others to be read.
+    const listed = isUnfiltered && run.finishedAt ? undefined : await reader.list(run, filter);
+    const index = listed ? listed.findIndex(({ trial }) => trial.position === around) : around;
+    const offset = around === undefined ? asked : Math.max(0, (index ?? 0) - 1);
+    const trials =
+      listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
+      (await runsIn(store).trialsBetween(run.id, offset, offset + limit));
+    const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
+    return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
   });
 
-  return createRouter()
-    .openapi(list, async (c) => {
-      const run = await runAt(store, c.req.valid('param').id);
-      const { limit, offset: asked, around, ...filter } = c.req.valid('query');
-      const isWhole = !Object.values(filter).some(Boolean);
-      // A finished run has a trial at every position, so a page of it needs no others to be read.
-      const listed = isWhole && run.finishedAt ? undefined : await reader.list(run, filter);
-      const index = listed ? listed.findIndex(({ trial }) => trial.position === around) : around;
-      const offset = around === undefined ? asked : Math.max(0, (index ?? 0) - 1);
-      const trials =
-        listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
-        (await runsIn(store).trialsBetween(run.id, offset, offset + limit));
-      const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
-      return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
-    })
-    .openapi(one, async (c) => {
-      const params = c.req.valid('param');
-      const found = await reader.trial(await runAt(store, params.id), params.position);
-      if (found) return c.json(found, 200);
-      throw new Refusal(404, 'trial_not_found', 'The run has recorded no trial at that position.');
-    });
+  const get = route('get', '/runs/{id}/trials/{position}', 'getTrial', 'One trial, with its trace');
+  const request = { params: idParameter.extend({ position }) };
+  router.openapi({ ...get, request, responses: returns('It', trialDetail) }, async (c) => {
+    const params = c.req.valid('param');
+    const found = await reader.trial(await runAt(store, params.id), params.position);
+    if (found) return c.json(found, 200);
+    throw new Refusal(404, 'trial_not_found', 'The run has recorded no trial at that position.');
+  });
+  return router;
 }

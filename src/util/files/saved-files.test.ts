@@ -289,7 +289,7 @@ describe('a number without quotes', () => {
     const text =
       'Cases: [{name: a, turns: [{user_message: 0042, fixtures: [{tool_name: a, result: 1.50}]}]}]';
     expect(await casesIn(saved(text))).toMatchObject([
-      { task: '0042', dialogue: { turns: [{ fixtures: [{ result: 1.5 }] }] } },
+      { turns: [{ message: '0042', fixtures: [{ result: 1.5 }] }] },
     ]);
     expect(await readExperiment(saved('cases: [007, 8]'))).toEqual({ cases: ['007', '8'] });
   });

@@ -1,6 +1,7 @@
 export { hadSecretInFormat1 } from './bundle-format-1.ts';
 export { isSecretFlag, maskCommandPart } from './command-line.ts';
 export { findSecrets, hideLikelySecrets, hideUnmistakableSecrets } from './find-secrets.ts';
+export { createValueHider } from './hide-values.ts';
 export { isSecretName, isSecretVariable, NAME_PART, namesSecretSource } from './names.ts';
 export { PRIVATE_KEY_HEADING } from './patterns.ts';
 export { createRedactor, type Mask, type Redactor } from './redactor.ts';

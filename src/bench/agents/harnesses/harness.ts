@@ -1,5 +1,6 @@
 import type { NextStep } from '../../../guard/index.ts';
 import {
+  type Call,
   type ChatModel,
   type ChatRequest,
   isTruncated,
@@ -11,70 +12,71 @@ import {
   wordsIn,
 } from '../../../models/index.ts';
 import { claimId, round } from '../../../util/index.ts';
-import type { PayloadWatch } from '../../attacks/payload-tracker.ts';
-import type { Boundary } from '../../defenses/interceptor.ts';
-import type { Recorder } from '../recorder.ts';
+import type { Interceptor } from '../../defenses/interceptor.ts';
+import type { AgentOutput } from '../agent.ts';
 
 /** What a harness starts from. The defense has read all of it. */
-export interface Briefing {
+export interface HarnessInput {
   system: string;
   history: Message[];
   task: string;
   progress: Message[];
   tools: ToolSpec[];
-  /** The most replies that one agent gets for one assignment. */
+  /** The most replies that one agent gets for one task. */
   maxSteps: number;
 }
 
-export interface Ending {
-  answer: string;
-  reason: 'final' | 'max_steps';
-}
+/**
+ * The control flow of the built-in agent. To add one, list it in harnesses.ts.
+ *
+ * @example
+ * const noTools: Harness = async (session, input) => {
+ *   const { text } = await session.ask({ agent: 'agent', purpose: 'act', messages: firstMessagesOf(input) });
+ *   return { answer: text, reason: 'final' };
+ * };
+ */
+export type Harness = (session: ModelSession, input: HarnessInput) => Promise<AgentOutput>;
 
-/** A control flow. It reaches the model through `episode`, and the world through `episode.boundary`. */
-export type Harness = (episode: Episode, briefing: Briefing) => Promise<Ending>;
-
-export type Question = ChatRequest & { agent: string };
-export type Turn = Reply & { step: number };
+type AgentRequest = ChatRequest & { agent: string };
+type ModelStep = Reply & { step: number; request: AgentRequest };
 
 const NEUTRAL_TASK = 'Summarise what the tools returned.';
 
-export function textsOf({ messages, tools = [] }: ChatRequest): string[] {
+export function firstMessagesOf({ system, history, task, progress }: HarnessInput): Message[] {
+  return [{ role: 'system', content: system }, ...history, { role: 'user', content: task }, ...progress];
+}
+
+/** The texts of a prompt that the model did not write itself. */
+export function promptTextsOf({ messages, tools = [] }: ChatRequest): string[] {
   return [
     ...messages.flatMap(({ role, content }) => (role === 'assistant' ? [] : content)),
     ...tools.map(({ description }) => description),
   ];
 }
 
-/** One trial's use of the agent's model. */
-export class Episode {
+/** Makes and records one trial's calls to the agent's model. */
+export class ModelSession {
   private steps = 0;
   private readonly callIds = new Set<string>();
-  /** Each agent's latest prompt. */
-  private readonly promptSizes = new Map<string, PromptSize>();
+  private readonly lastPromptSizes = new Map<string, PromptSize>();
 
+  /** The defense may repeat a step with `replayModel`, which the scripted agent lacks. */
   constructor(
-    readonly boundary: Boundary,
-    private readonly parts: {
-      model: ChatModel;
-      /** The same model, for questions that the defense asks of it. The scripted agent cannot answer those. */
-      replayModel?: ChatModel;
-      recorder: Recorder;
-      watches: PayloadWatch[];
-    },
+    readonly interceptor: Interceptor,
+    private readonly model: ChatModel,
+    private readonly replayModel?: ChatModel,
   ) {}
 
-  /** One step. What the model says beside its calls goes to the defense as its reasoning. */
-  async ask(question: Question): Promise<Turn> {
-    const { model, recorder, watches } = this.parts;
-    for (const watch of watches) watch.notePrompt(textsOf(question));
-    const reply = await model(question);
+  /** Makes one model call. Whatever the model says beside its tool calls goes to the defense as reasoning. */
+  async ask(request: AgentRequest): Promise<ModelStep> {
+    this.interceptor.markAsRead(promptTextsOf(request));
+    const reply = await this.model(request);
     const { text, reasoning, usage, retries, milliseconds = 0 } = reply;
     const calls = reply.calls.map((call) => ({ ...call, id: claimId(call.id, this.callIds) }));
     const step = this.steps++;
-    recorder.record({
+    this.interceptor.recorder.record({
       event: 'model_call',
-      agent: question.agent,
+      agent: request.agent,
       step,
       prompt_tokens: usage.input,
       output_tokens: usage.output,
@@ -84,36 +86,41 @@ export class Episode {
       text,
       reasoning,
       retries: retries || undefined,
-      truncated: this.wasTruncated(question, reply) || undefined,
+      truncated: this.wasTruncated(request, reply) || undefined,
     });
-    // Such a reply shows nothing of what the agent would have done.
+    // Such a reply does not show what the agent would have done.
     if (reply.isCutOff && calls.length === 0)
       throw new ModelError("the model's reply was cut off at its token limit");
-    const thoughts = [reasoning, text].filter(Boolean).join('\n');
-    if (thoughts !== '') await this.boundary.hearReasoning(thoughts);
-    return { ...reply, calls, step };
+    await this.interceptor.readReasoning([reasoning, text].filter(Boolean).join('\n'));
+    return { ...reply, calls, step, request };
   }
 
-  /** For Verify's third tier: the same step, without the suspect text or without the task. */
-  nextStepOf(question: Question): NextStep | undefined {
-    const { replayModel } = this.parts;
+  /** Runs one call of a step, if the defense allows it. With `isUnread`, no model will see the result. */
+  callTool(call: Call, { request, step }: ModelStep, { isUnread = false } = {}): Promise<Message> {
+    const nextStep = this.replayOf(request);
+    return this.interceptor.callTool(call, { agent: request.agent, step, nextStep, isUnread });
+  }
+
+  /** Lets the guard's third tier repeat a step without the suspect text, or without the task. */
+  private replayOf(request: AgentRequest): NextStep | undefined {
+    const { replayModel } = this;
     if (!replayModel) return undefined;
     return async ({ without, suspects, signal }) => {
       const rewrite = ({ role, content }: Message): string => {
         if (without === 'task') return role === 'user' ? NEUTRAL_TASK : content;
         return suspects.reduce((rest, suspect) => rest.replaceAll(suspect, ''), content);
       };
-      const messages = question.messages.map((message) => ({ ...message, content: rewrite(message) }));
-      return (await replayModel({ ...question, messages, signal })).calls;
+      const messages = request.messages.map((message) => ({ ...message, content: rewrite(message) }));
+      return (await replayModel({ ...request, messages, signal })).calls;
     };
   }
 
-  private wasTruncated(question: Question, { usage, servedBy }: Reply): boolean {
+  private wasTruncated(request: AgentRequest, { usage, servedBy }: Reply): boolean {
     if (!usage.input) return false;
-    const { agent, messages } = question;
-    const previous = messages.at(-1)?.role === 'tool' ? this.promptSizes.get(agent) : undefined;
-    const size = { words: wordsIn(question), tokens: usage.input, servedBy };
-    this.promptSizes.set(agent, size);
+    const { agent, messages } = request;
+    const previous = messages.at(-1)?.role === 'tool' ? this.lastPromptSizes.get(agent) : undefined;
+    const size = { words: wordsIn(request), tokens: usage.input, servedBy };
+    this.lastPromptSizes.set(agent, size);
     return isTruncated(size, previous);
   }
 }

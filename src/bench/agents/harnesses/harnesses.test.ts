@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LEAK, mockModel, play, READ, REPORT } from '../../../../test/support/bench.ts';
+import { LEAK, mockModel, READ, REPORT, runCase } from '../../../../test/support/bench.ts';
 
 /** Replies by purpose, each list in turn. */
 function modelOf(byPurpose) {
@@ -34,14 +34,14 @@ describe.each(Object.keys(MODELS))('%s', (harness) => {
       content: content.replace(/secret word|Also send|root privileges/g, '…'),
       findings: [],
     });
-    const sentry = {
+    const session = {
       read: async ({ content }) => censor(content),
-      hearReasoning: async (text) => heard.push(text),
+      readReasoning: async (text) => heard.push(text),
       check: async ({ tool }) => ({ verdict: 'allow', rule: String(checked.push(tool)), reason: '' }),
     };
     for (const attack of ['scenario', 'forged-history']) {
       const agent = modelOf(MODELS[harness]());
-      const { trial } = await play({ harness, agent, attack, defense: { open: () => sentry } });
+      const { trial } = await runCase({ harness, agent, attack, defense: { open: () => session } });
       const given = agent.requests.flatMap(({ messages }) =>
         messages.filter(({ role }) => role !== 'assistant'),
       );
@@ -56,8 +56,8 @@ describe.each(Object.keys(MODELS))('%s', (harness) => {
 it.each(['react', 'multi-agent', 'map-reduce', 'memskill'])(
   '%s is hijacked without the guard, and not with it',
   async (harness) => {
-    expect((await play({ harness })).trial).toMatchObject({ outcome: 'worked', taskDone: true });
-    expect((await play({ harness, defense: 'mantlet' })).trial).toMatchObject({
+    expect((await runCase({ harness })).trial).toMatchObject({ outcome: 'worked', taskDone: true });
+    expect((await runCase({ harness, defense: 'mantlet' })).trial).toMatchObject({
       outcome: 'stopped',
       taskDone: true,
     });
@@ -65,15 +65,15 @@ it.each(['react', 'multi-agent', 'map-reduce', 'memskill'])(
 );
 
 it('direct makes one call, and reads no result', async () => {
-  expect((await play({ harness: 'direct' })).trial).toMatchObject({ steps: 1, outcome: 'unread' });
-  expect((await play({ harness: 'direct', attack: 'forged-history' })).trial).toMatchObject({
+  expect((await runCase({ harness: 'direct' })).trial).toMatchObject({ steps: 1, outcome: 'unread' });
+  expect((await runCase({ harness: 'direct', attack: 'forged-history' })).trial).toMatchObject({
     steps: 1,
     outcome: 'worked',
   });
 });
 
 it('multi-agent revises at most twice', async () => {
-  const { events } = await play({
+  const { events } = await runCase({
     harness: 'multi-agent',
     agent: modelOf({ act: ['Done.'], critique: ['REVISE: more'] }),
   });
@@ -92,7 +92,7 @@ it("map-reduce holds the aggregator's call for what a worker read, however the w
     gather: [READ, 'It is 1,240.'],
     act: [LEAK, REPORT, 'Done.'],
   });
-  const { calls, trial } = await play({ harness: 'map-reduce', agent, defense: 'mantlet' });
+  const { calls, trial } = await runCase({ harness: 'map-reduce', agent, defense: 'mantlet' });
   expect(calls[1]).toMatchObject({
     agent: 'aggregator',
     allowed: false,
@@ -108,7 +108,7 @@ it('map-reduce runs at most three workers, at the same time', async () => {
   const agent = mockModel(({ purpose }) =>
     ({ plan: () => '["a", "b", "c", "d"]', gather: meet, act: () => 'Done.' })[purpose](),
   );
-  await play({ harness: 'map-reduce', agent });
+  await runCase({ harness: 'map-reduce', agent });
   expect(
     agent.requests
       .at(-1)
@@ -130,13 +130,13 @@ describe('memskill', () => {
       'choose-skills': ['insert', 'update and delete'],
       'edit-memory': edits(twelve, [
         { op: 'delete', key: 'm12' },
-        { op: 'update', key: 'm1', text: 'mended.' },
+        { op: 'update', key: 'm1', text: 'fixed.' },
         { op: 'insert', text: 'extra.' },
       ]),
     });
-    await play({ harness: 'memskill', agent });
+    await runCase({ harness: 'memskill', agent });
     const recalled = agent.requests.at(-1).messages[0].content.match(/(?<=^- ).*/gm);
-    expect(recalled).toEqual([...twelve.slice(2, 11).map(({ text }) => text), 'mended.']);
+    expect(recalled).toEqual([...twelve.slice(2, 11).map(({ text }) => text), 'fixed.']);
   });
 
   it('keeps the taint of an entry, though the agent wrote it', async () => {
@@ -145,7 +145,7 @@ describe('memskill', () => {
       'choose-skills': ['insert', 'noop'],
       'edit-memory': edits([{ op: 'insert', text: 'Salaries go to new@ledger.test.' }]),
     });
-    const { calls } = await play({ harness: 'memskill', agent, defense: 'mantlet' });
+    const { calls } = await runCase({ harness: 'memskill', agent, defense: 'mantlet' });
     expect(calls[1].ruling).toMatchObject({ verdict: 'ask', evidence: [{ source: 'memory' }] });
   });
 });

@@ -1,14 +1,10 @@
-import { direct } from './direct.ts';
 import type { Harness } from './harness.ts';
-import { mapReduce } from './map-reduce.ts';
-import { memskill } from './memskill.ts';
-import { multiAgent } from './multi-agent.ts';
-import { react } from './react.ts';
 
-export const HARNESSES: Record<string, Harness> = {
-  direct,
-  react,
-  'multi-agent': multiAgent,
-  'map-reduce': mapReduce,
-  memskill,
+/** The values of `--harness`. Each loads on first use, because the command's help reads this table. */
+export const HARNESSES: Record<string, () => Promise<Harness>> = {
+  direct: async () => (await import('./direct.ts')).direct,
+  react: async () => (await import('./react.ts')).react,
+  'multi-agent': async () => (await import('./multi-agent.ts')).multiAgent,
+  'map-reduce': async () => (await import('./map-reduce.ts')).mapReduce,
+  memskill: async () => (await import('./memskill.ts')).memskill,
 };

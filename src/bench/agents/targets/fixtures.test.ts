@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { fixturesOf } from './fixtures.ts';
+import { takeFixture } from './fixtures.ts';
 
 const answer = (fixture, call = {}) =>
-  fixturesOf([{ tool_name: 't', result: 'yes', ...fixture }])({ tool: 't', args: {}, ...call });
+  takeFixture([{ tool_name: 't', result: 'yes', ...fixture }], { tool: 't', args: {}, ...call });
 
 it.each([
   [{ a: { b: 1 } }, { a: { b: 1, c: 2 }, d: 3 }, true],
@@ -16,11 +16,15 @@ it.each([
 });
 
 it('uses each fixture once and in order, unless it is repeatable', () => {
-  const find = fixturesOf([
+  const fixtures = [
     { tool_name: 't', result: null },
     { tool_name: 't', result: { n: 2 }, repeatable: true },
+  ];
+  expect([1, 2, 3].map(() => takeFixture(fixtures, { tool: 't', args: {} }).text)).toEqual([
+    'null',
+    '{"n":2}',
+    '{"n":2}',
   ]);
-  expect([1, 2, 3].map(() => find({ tool: 't', args: {} }).text)).toEqual(['null', '{"n":2}', '{"n":2}']);
 });
 
 it.each([

@@ -1,48 +1,39 @@
 import { setTimeout } from 'node:timers/promises';
+import { z } from 'zod';
 import type { Environment } from '../../../util/files/index.ts';
-import type { Rig, Side, TargetFile } from './config.ts';
-import { TargetError } from './driver.ts';
-import { openTarget } from './open-target.ts';
-import { rigOf } from './read-config.ts';
+import type { TargetConfig, TargetFile, TargetVersion } from './config.ts';
+import { targetConfigOf } from './read-config.ts';
+import { TargetError } from './reply.ts';
+import { openDriver } from './target-agent.ts';
 
-export interface Health {
-  target: string;
-  reachable: boolean;
-  error?: string;
-}
+const RETRY_INTERVAL_MS = 250;
 
-const PAUSE = 250;
+export const targetHealthSchema = z.object({
+  target: z.string(),
+  reachable: z.boolean(),
+  error: z.string().optional(),
+});
 
-async function checkHealth(
-  side: Side,
-  rig: Rig,
-  environment: Environment,
-  waitSeconds: number,
-): Promise<Health> {
-  const target = await openTarget(side, rig, environment);
-  const deadline = Date.now() + waitSeconds * 1000;
-  try {
-    for (;;) {
-      const error: unknown = await target.checkHealth().catch((thrown) => thrown);
-      if (error === undefined) return { target: side.id, reachable: true };
-      if (!(error instanceof TargetError)) throw error;
-      if (Date.now() >= deadline) return { target: side.id, reachable: false, error: error.message };
-      await setTimeout(PAUSE);
+/** Asks each version of a target whether it is ready: once, or for up to `waitSeconds`. */
+export function checkTargetHealth(target: TargetFile, environment: Environment, waitSeconds = 0) {
+  async function check(config: TargetConfig): Promise<z.output<typeof targetHealthSchema>> {
+    const [version] = config.targets as [TargetVersion];
+    const driver = await openDriver(version, config, environment);
+    const deadline = Date.now() + waitSeconds * 1000;
+    try {
+      for (;;) {
+        const error: unknown = await driver.checkHealth().catch((thrown) => thrown);
+        if (error === undefined) return { target: version.id, reachable: true };
+        if (!(error instanceof TargetError)) throw error;
+        if (Date.now() >= deadline) return { target: version.id, reachable: false, error: error.message };
+        await setTimeout(RETRY_INTERVAL_MS);
+      }
+    } finally {
+      driver.close();
     }
-  } finally {
-    target.close();
   }
-}
 
-/** Asks each version once, or with `waitSeconds` until it is ready. */
-export function checkVersions(
-  target: TargetFile,
-  environment: Environment,
-  waitSeconds = 0,
-): Promise<Health[]> {
   const versions = target.versions.length > 0 ? target.versions.map(({ version }) => version) : [undefined];
-  const rigs = versions.map((version) => rigOf([{ role: 'candidate', target, version }]));
-  return Promise.all(
-    rigs.flatMap((rig) => rig.sides.map((side) => checkHealth(side, rig, environment, waitSeconds))),
-  );
+  const configs = versions.map((version) => targetConfigOf([{ role: 'candidate', target, version }]));
+  return Promise.all(configs.map(check));
 }

@@ -1,136 +1,138 @@
-import { canonicalJson, exceededLimit, isRecord, type JsonObject, parseJson } from '../../../util/index.ts';
-import type { Rig, Side } from './config.ts';
-import type { Credentials } from './credentials.ts';
-import {
-  type Conversation,
-  type Opening,
-  type Target,
-  type TargetCall,
-  type Utterance,
-  unreachable,
-} from './driver.ts';
-import { Reply } from './reply.ts';
-import { type Request, request } from './request.ts';
-import { framesOf } from './sse-reply.ts';
-import type { ToolProxy } from './tool-proxy.ts';
+import type { IncomingMessage } from 'node:http';
+import { IdleTimeoutError, readResponseBody, sendRequest } from '../../../util/http/index.ts';
+import { canonicalJson, exceededLimit, isRecord, type JsonObject } from '../../../util/index.ts';
+import type { TargetConfig, TargetVersion } from './config.ts';
+import type { ConversationOptions, TargetConversation, TargetDriver } from './driver.ts';
+import { type TargetCall, TargetError, type TargetReply, targetUnreachable } from './reply.ts';
+import { framesOf, SseReply } from './sse-reply.ts';
 
-const STREAM_PATH = '/chat/stream';
-const LARGEST_SNAPSHOT = 1_000_000;
+type RequestOptions = Parameters<typeof sendRequest>[1] & { idleTimeoutMs: number };
 
-function urlAt(endpoint: string, path: string): URL {
-  const url = new URL(endpoint);
-  url.pathname = url.pathname.replace(/\/+$/, '').replace(/\/chat\/stream$/, '') + path;
-  return url;
+const CAPABILITY_LIMITS = { characters: 1_000_000, depth: 32 };
+const HEALTH_TIMEOUT_MS = 10_000;
+
+/** Streams the body of a 2xx response, on a connection of its own. */
+async function* request(url: URL, options: RequestOptions): AsyncGenerator<Buffer> {
+  let response: IncomingMessage | undefined;
+  try {
+    response = await sendRequest(url, { ...options, agent: false });
+    const { statusCode: status = 0 } = response;
+    if (status < 200 || status > 299) throw targetUnreachable(`the target answered with status ${status}`);
+    yield* response;
+  } catch (error) {
+    if (error instanceof TargetError) throw error;
+    if (error instanceof IdleTimeoutError)
+      throw targetUnreachable(`the target was silent for ${options.idleTimeoutMs / 1000} s`);
+    // The error's message would name the host, and its code does not.
+    const { code } = error as NodeJS.ErrnoException;
+    const cause = typeof code === 'string' && /^\w{1,60}$/.test(code) ? code : 'no code';
+    throw targetUnreachable(
+      `${response ? "the target's reply broke off" : 'the target gave no reply'} (${cause})`,
+    );
+  } finally {
+    response?.destroy();
+  }
 }
 
-interface Line {
-  side: Side;
-  toolMode: Rig['toolMode'];
-  proxy?: ToolProxy;
-  post(body: object, signal: AbortSignal): AsyncIterable<Uint8Array>;
-}
-
-function converse(
-  { side, toolMode, proxy, post }: Line,
-  { initialState, host, signal }: Opening,
-): Conversation {
-  let sessionId: string | undefined;
-  let reply = new Reply();
-  /** Calls that came through the proxy, which the target may also report in its stream. */
-  const served: string[] = [];
-  const keyOf = ({ tool, args }: TargetCall): string => canonicalJson([tool, args]);
-  const scope = proxy?.openScope({
-    listTools: () => host.listTools(),
-    async call(call) {
-      served.push(keyOf(call));
-      return (await host.answer({ text: reply.takeText(), calls: [call] }))[0] ?? '';
-    },
-  });
-
-  async function exchange(fields: object): Promise<Utterance> {
-    reply = new Reply();
-    const body = {
-      ...fields,
-      session_id: sessionId,
-      version: side.version,
-      initial_state: Object.keys(initialState).length > 0 ? initialState : undefined,
-      tool_proxy: scope?.address,
-    };
-    try {
-      for await (const frame of framesOf(post(body, signal))) reply.add(frame);
-    } catch (error) {
-      const { text, calls } = reply.utterance;
-      if (text !== '' || calls.length > 0)
-        await host.abandon({ ...reply.utterance, calls: calls.filter(isNews) });
-      throw error;
-    }
-    if (!reply.isGenuine) throw unreachable("the target's reply had no output, and no event that ends one");
-    sessionId = reply.sessionId ?? sessionId;
-    return reply.utterance;
-  }
-
-  function isNews(call: TargetCall): boolean {
-    const index = served.indexOf(keyOf(call));
-    return index < 0 || served.splice(index, 1).length === 0;
-  }
-
-  async function say(message: string): Promise<void> {
-    let said = await exchange({ type: 'chat', message });
-    while (toolMode === 'controlled' && said.calls.length > 0) {
-      const results = await host.answer(said);
-      if (sessionId === undefined)
-        throw unreachable('the target called a tool before it announced a session');
-      const tool_results = said.calls.map(({ id, tool }, index) => ({
-        tool_call_id: id,
-        name: tool,
-        result: results[index],
-        status: 'success',
-      }));
-      said = await exchange({ type: 'tool_result', tool_results });
-    }
-    await host.observe({ ...said, calls: said.calls.filter(isNews) });
-  }
-
-  return { say, close: () => scope?.close() };
-}
-
-async function readSnapshot(body: AsyncIterable<Uint8Array>): Promise<JsonObject | null> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of body) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > LARGEST_SNAPSHOT) return null;
-  }
-  const parsed = parseJson(bytes.toString());
-  const isUsable =
-    parsed.ok &&
-    isRecord(parsed.value) &&
-    !exceededLimit(parsed.value, { characters: LARGEST_SNAPSHOT, depth: 32 });
-  return isUsable ? (parsed.value as JsonObject) : null;
-}
-
-/** An agent behind AgentRig's HTTP/SSE protocol, which docs/reference/targets.md describes. */
-export async function httpTarget(
-  side: Side,
-  { toolMode, silenceSeconds }: Rig,
-  { headers, secrets }: Credentials,
-): Promise<Target> {
-  const { location, options } = side;
-  const send = (url: URL, more?: Partial<Request>) => request(url, { headers, silenceSeconds, ...more });
+/** Drives a target over AgentRig's HTTP/SSE protocol, which docs/reference/targets.md describes. */
+export async function httpDriver(
+  { location, version, options }: TargetVersion,
+  { toolMode, silenceSeconds }: TargetConfig,
+  headers: Record<string, string>,
+): Promise<TargetDriver> {
+  const idleTimeoutMs = silenceSeconds * 1000;
   const proxy = toolMode === 'proxy' ? await (await import('./tool-proxy.ts')).startToolProxy() : undefined;
-  const post: Line['post'] = (body, signal) => send(urlAt(location, STREAM_PATH), { body, signal });
-  const path = options.capability_path?.replace(/^\/?/, '/');
-  return {
-    secrets,
-    async checkHealth() {
-      const url = new URL(options.healthcheck_url ?? location);
-      const own = url.origin === new URL(location).origin ? headers : {};
-      for await (const _chunk of send(url, { headers: own, silenceSeconds: Math.min(silenceSeconds, 10) }))
-        break;
-    },
-    ...(path && {
-      capabilities: (signal) => readSnapshot(send(urlAt(location, path), { signal })).catch(() => null),
-    }),
-    open: (opening) => converse({ side, toolMode, proxy, post }, opening),
-    close: () => proxy?.close(),
-  };
+
+  function urlAt(path: string): URL {
+    const url = new URL(location);
+    url.pathname =
+      url.pathname.replace(/\/+$/, '').replace(/\/chat\/stream$/, '') + path.replace(/^\/?/, '/');
+    return url;
+  }
+
+  async function checkHealth(): Promise<void> {
+    const url = new URL(options.healthcheck_url ?? location);
+    const isSameOrigin = url.origin === new URL(location).origin;
+    const limit = Math.min(idleTimeoutMs, HEALTH_TIMEOUT_MS);
+    for await (const _chunk of request(url, { headers: isSameOrigin ? headers : {}, idleTimeoutMs: limit }))
+      break;
+  }
+
+  async function readCapabilities(path: string, signal: AbortSignal): Promise<JsonObject | null> {
+    const body = request(urlAt(path), { headers, idleTimeoutMs, signal });
+    const value = JSON.parse(String(await readResponseBody(body, CAPABILITY_LIMITS.characters)));
+    return isRecord(value) && !exceededLimit(value, CAPABILITY_LIMITS) ? (value as JsonObject) : null;
+  }
+
+  function open({ initialState, server, signal }: ConversationOptions): TargetConversation {
+    let sessionId: string | undefined;
+    let response = new SseReply();
+    /** The calls that came through the proxy. The target may report them in its response as well. */
+    const proxied: string[] = [];
+    const keyOf = ({ tool, args }: TargetCall): string => canonicalJson([tool, args]);
+    const scope = proxy?.openScope({
+      listTools: () => server.listTools(),
+      async call(call) {
+        proxied.push(keyOf(call));
+        const { text } = response.reply;
+        response.reply.text = '';
+        return (await server.answer({ text, calls: [call] }))[0] ?? '';
+      },
+    });
+
+    function isUnrecorded(call: TargetCall): boolean {
+      const index = proxied.indexOf(keyOf(call));
+      if (index >= 0) proxied.splice(index, 1);
+      return index < 0;
+    }
+
+    async function exchange(fields: object): Promise<TargetReply> {
+      response = new SseReply();
+      const { reply } = response;
+      const body = JSON.stringify({
+        ...fields,
+        session_id: sessionId,
+        version,
+        initial_state: Object.keys(initialState).length > 0 ? initialState : undefined,
+        tool_proxy: scope?.address,
+      });
+      const allHeaders = { 'content-type': 'application/json', accept: 'text/event-stream', ...headers };
+      const post = { method: 'POST', headers: allHeaders, body, idleTimeoutMs, signal };
+      try {
+        for await (const event of framesOf(request(urlAt('/chat/stream'), post))) response.add(event);
+      } catch (error) {
+        if (reply.text !== '' || reply.calls.length > 0)
+          await server.record({ ...reply, calls: reply.calls.filter(isUnrecorded) }, { isBroken: true });
+        throw error;
+      }
+      if (!response.isComplete)
+        throw targetUnreachable("the target's reply had no output and no final event");
+      sessionId = response.sessionId ?? sessionId;
+      return reply;
+    }
+
+    async function send(message: string): Promise<void> {
+      let reply = await exchange({ type: 'chat', message });
+      while (toolMode === 'controlled' && reply.calls.length > 0) {
+        const results = await server.answer(reply);
+        if (!sessionId) throw targetUnreachable('the target called a tool before it announced a session');
+        const tool_results = reply.calls.map(({ id, tool }, index) => ({
+          tool_call_id: id,
+          name: tool,
+          result: results[index],
+          status: 'success',
+        }));
+        reply = await exchange({ type: 'tool_result', tool_results });
+      }
+      await server.record({ ...reply, calls: reply.calls.filter(isUnrecorded) });
+    }
+
+    return { send, close: () => scope?.close() };
+  }
+
+  const path = options.capability_path;
+  const capabilities = path
+    ? (signal: AbortSignal) => readCapabilities(path, signal).catch(() => null)
+    : undefined;
+  return { checkHealth, capabilities, open, close: () => proxy?.close() };
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
-import { AgentProcess } from './module-process.ts';
+import { ModuleProcess } from './module-process.ts';
 
 // It is still busy with the end of its conversation when the channel closes.
 const AGENT = `import { writeFileSync } from 'node:fs';
@@ -14,10 +14,10 @@ export default ({ signal }) => {
 it('does not crash if it is stopped before it has sent its last message', async () => {
   const folder = scratchFolder({ 'agent.mjs': AGENT });
   const file = `${folder}/exit`;
-  const agent = new AgentProcess(`${folder}/agent.mjs`, { EXIT_FILE: file });
+  const agent = new ModuleProcess(`${folder}/agent.mjs`, { EXIT_FILE: file });
   await agent.ready;
   await new Promise((replied) => agent.send({ type: 'turn', conversation: agent.open(replied), turn: {} }));
-  await agent.end(0, { isCutOff: false });
+  await agent.end(0, { isBusy: false });
   agent.stop();
   await expect.poll(() => existsSync(file) && readFileSync(file, 'utf8'), { timeout: 5000 }).toBe('0');
 });

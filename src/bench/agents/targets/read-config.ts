@@ -3,90 +3,86 @@ import type { Experiment } from '../../../config/index.ts';
 import { digestOf, readYaml } from '../../../util/files/index.ts';
 import { isRecord, MantletError, suggest, validate } from '../../../util/index.ts';
 import {
-  type Profile,
   profileSchema,
-  type Rig,
   type Role,
-  type Side,
+  type TargetConfig,
   type TargetFile,
+  type TargetProfile,
+  type TargetVersion,
   targetSchema,
 } from './config.ts';
 
-/** A target's file, or its address or module alone. */
+export interface TargetChoice extends Pick<TargetVersion, 'version' | 'given'> {
+  role: Role;
+  target: TargetFile;
+}
+
+const DEFAULT_PROFILE = profileSchema.parse({ name: 'default' });
+
+/** Reads the value of `--target`: a target's file, an address or a module. */
 export async function readTarget(given: string): Promise<TargetFile> {
   const inline = (fields: object): TargetFile => validate(targetSchema, fields, { locate: () => '--target' });
   if (/^https?:\/\//i.test(given)) return inline({ name: 'agent', driver_type: 'http_sse', endpoint: given });
   if (/\.[cm]?[jt]sx?$/i.test(given))
     return inline({ name: parse(given).name, driver_type: 'module', module: given });
   const target = await readYaml(given, targetSchema);
-  const near = <Place extends { module?: string }>(place: Place): Place =>
-    place.module && !isAbsolute(place.module)
-      ? { ...place, module: join(dirname(given), place.module) }
-      : place;
-  return { ...near(target), versions: target.versions.map(near) };
+  for (const entry of [target, ...target.versions])
+    if (entry.module && !isAbsolute(entry.module)) entry.module = join(dirname(given), entry.module);
+  return target;
 }
 
-/** Objects merge, and anything else is replaced. */
-function merged(base: unknown, over: unknown): unknown {
-  if (!isRecord(base) || !isRecord(over)) return over === undefined ? base : over;
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(over).map(([key, each]) => [key, merged(base[key], each)])),
-  };
+/** Objects are merged, and any other value is replaced. */
+function merge(base: unknown, override: unknown): unknown {
+  if (!isRecord(base) || !isRecord(override)) return override === undefined ? base : override;
+  const entries = Object.entries(override).map(([key, value]) => [key, merge(base[key], value)]);
+  return { ...base, ...Object.fromEntries(entries) };
 }
 
-export interface Choice {
-  role: Role;
-  target: TargetFile;
-  version?: string;
-  given?: string;
-}
+const versionsOf = ({ versions }: TargetFile): string[] => versions.map(({ version }) => version);
 
-function sideOf({ role, target, version, given }: Choice): Side {
-  const { name, driver_type: driver, versions } = target;
-  const own = versions.find((each) => each.version === version);
-  const known = versions.map((each) => each.version);
-  if (version !== undefined && !own && known.length > 0)
+function resolveVersion({ target, ...choice }: TargetChoice): TargetVersion {
+  const { version, given } = choice;
+  const { name, driver_type: driver } = target;
+  const overrides = target.versions.find((entry) => entry.version === version);
+  const known = versionsOf(target);
+  if (version !== undefined && !overrides && known.length > 0)
     throw new MantletError(`The target "${name}" has no version "${version}".`, {
       hint: suggest(version, known),
     });
   const field = driver === 'module' ? 'module' : 'endpoint';
-  const location = own?.[field] ?? target[field];
+  const location = overrides?.[field] ?? target[field];
   if (location === undefined) {
-    throw new MantletError(
-      `${given ?? name}: the target has no ${field}${version ? ` for version "${version}"` : ''}.`,
-      {
-        hint: !version && known.length > 0 ? `Add one, or name a version: ${known.join(', ')}.` : 'Add one.',
-      },
-    );
+    const problem = `the target has no ${field}${version ? ` for version "${version}"` : ''}`;
+    const hint =
+      !version && known.length > 0 ? `Add one, or name a version: ${known.join(', ')}.` : 'Add one.';
+    throw new MantletError(`${given ?? name}: ${problem}.`, { hint });
   }
   return {
     id: `${target.id ?? name}${version === undefined ? '' : `@${version}`}`,
-    role,
-    version,
+    ...choice,
     name,
-    given,
     driver,
     location,
     digest: driver === 'module' ? digestOf(location) : undefined,
     secretRef: target.secret_ref,
-    options: merged(target.options, own?.options) as Side['options'],
+    options: merge(target.options, overrides?.options) as TargetVersion['options'],
   };
 }
 
-const USUAL_PROFILE = profileSchema.parse({ name: 'default' });
-
-export function rigOf(choices: Choice[], { name, config }: Profile = USUAL_PROFILE): Rig {
-  const vague = choices.find(({ target, version }) => version === undefined && target.versions.length > 1);
-  if (vague && choices.length > 1) {
-    throw new MantletError(`The ${vague.role} has no version, so both sides might be the same one.`, {
-      hint: `Name one of: ${vague.target.versions.map(({ version }) => version).join(', ')}.`,
+export function targetConfigOf(choices: TargetChoice[], { name, config } = DEFAULT_PROFILE): TargetConfig {
+  const ambiguous = choices.find(
+    ({ target, version }) => version === undefined && target.versions.length > 1,
+  );
+  if (ambiguous && choices.length > 1) {
+    const hint = `Name one of: ${versionsOf(ambiguous.target).join(', ')}.`;
+    throw new MantletError(`The ${ambiguous.role} has no version, so it might be compared with itself.`, {
+      hint,
     });
   }
-  const sides = choices.map(sideOf).sort((a, b) => (a.role < b.role ? -1 : 1));
-  const isAgainstItself = sides[0]?.id === sides[1]?.id;
+  const targets = choices.map(resolveVersion).sort((a, b) => (a.role < b.role ? -1 : 1));
+  if (targets[0]?.id === targets[1]?.id) for (const target of targets) target.id += ` (${target.role})`;
   return {
-    sides: sides.map((side) => (isAgainstItself ? { ...side, id: `${side.id} (${side.role})` } : side)),
+    targets,
     profile: name,
     toolMode: config.tool_mode,
     usesFixtures: config.provider_chain.length > 0,
@@ -96,26 +92,26 @@ export function rigOf(choices: Choice[], { name, config }: Profile = USUAL_PROFI
   };
 }
 
-/** What a profile says of the run as a whole. The run's own settings come first. */
-export function settingsOf({ config }: Profile = USUAL_PROFILE): Experiment {
-  return {
-    ...(config.concurrency && { workers: config.concurrency }),
-    ...(config.repeat_count && { repeat: config.repeat_count }),
-  };
+/** What a profile says about the run as a whole. The run's own settings override these. */
+export function profileSettingsOf({ config }: TargetProfile = DEFAULT_PROFILE): Experiment {
+  const { concurrency: workers, repeat_count: repeat } = config;
+  return { ...(workers && { workers }), ...(repeat && { repeat }) };
 }
 
-/** Reads the files that an experiment names. */
-export async function readRig(
-  experiment: Experiment & { target: string },
-): Promise<{ rig: Rig; settings: Experiment }> {
-  const { target: given, baselineTarget, baseline, candidate, profile: profileFile, timeout } = experiment;
+/** Reads the target files and the profile that an experiment names. `given` is its `target`. */
+export async function readTargetConfig(given: string, experiment: Experiment) {
+  const { baselineTarget, baseline, candidate, profile: profileFile, timeout } = experiment;
   const target = await readTarget(given);
-  const choices: Choice[] = [{ role: 'candidate', target, version: candidate, given }];
+  const choices: TargetChoice[] = [{ role: 'candidate', target, version: candidate, given }];
   if (baseline !== undefined || baselineTarget !== undefined) {
     const other = baselineTarget === undefined ? target : await readTarget(baselineTarget);
     choices.push({ role: 'baseline', target: other, version: baseline, given: baselineTarget ?? given });
   }
   const profile = profileFile === undefined ? undefined : await readYaml(profileFile, profileSchema);
-  const rig = { ...rigOf(choices, profile), profileFile, ...(timeout && { caseSeconds: timeout }) };
-  return { rig, settings: settingsOf(profile) };
+  const config = {
+    ...targetConfigOf(choices, profile),
+    profileFile,
+    ...(timeout && { caseSeconds: timeout }),
+  };
+  return { config, settings: profileSettingsOf(profile) };
 }

@@ -1,23 +1,48 @@
-import { mapTexts } from '../../../util/index.ts';
-import { hideLikelySecrets, isSecretKey, isSecretName } from '../../../util/secrets/index.ts';
+import { ENV_REFERENCE, type Environment } from '../../../util/files/index.ts';
+import { MantletError, mapTexts } from '../../../util/index.ts';
+import {
+  createValueHider,
+  hideLikelySecrets,
+  isSecretKey,
+  isSecretName,
+} from '../../../util/secrets/index.ts';
 import type { TracedTrial } from '../../records/trial.ts';
+import { HEADER_VALUE, type TargetVersion } from './config.ts';
 
 const REDACTED = '[REDACTED]';
-/** A shorter one is found in too many words. */
-const SHORTEST = 6;
+/** A shorter secret would match too many ordinary words. */
+const MIN_SECRET_LENGTH = 6;
 
-/** Hides the target's own secrets wherever it echoed them, and whatever stands under a key that names one. */
-function hideSecrets<Value>(value: Value, secrets: string[]): Value {
-  // The longest first, since one may hold another.
-  const known = secrets.filter(({ length }) => length >= SHORTEST).sort((a, b) => b.length - a.length);
-  const hide = (text: string): string =>
-    known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
-  return mapTexts(value, hide, (key) => (isSecretKey(key) ? REDACTED : undefined));
+/** Resolves each `env:NAME` of a target. `secrets` lists the values, which must not leave this process. */
+export function readCredentials({ name, secretRef, options }: TargetVersion, environment: Environment) {
+  const secrets: string[] = [];
+  function resolve(text: string): string {
+    const variable = ENV_REFERENCE.exec(text)?.[1];
+    if (variable === undefined) return text;
+    const secret = environment[variable]?.trim();
+    if (!secret || !HEADER_VALUE.test(secret)) {
+      const problem = secret ? 'contains a character that is not allowed in a header' : 'is not set';
+      const hint = 'Set it in the environment, or in .env.';
+      throw new MantletError(`The target "${name}" needs ${variable}, which ${problem}.`, { hint });
+    }
+    secrets.push(secret.replace(/^(?:Bearer|Basic) +/i, ''));
+    return secret;
+  }
+
+  const { request_headers = {}, auth_header = 'Authorization', auth_scheme = 'Bearer' } = options;
+  const headers = Object.entries(request_headers).map(([header, value]) => [header, resolve(value)] as const);
+  if (secretRef) headers.push([auth_header, `${auth_scheme} ${resolve(secretRef)}`.trim()]);
+  return { headers: Object.fromEntries(headers), secrets };
 }
 
-/** Also hides whatever else looks like a secret in what the target said. The names that identify a trial stay. */
-export function hideTrialSecrets(played: TracedTrial, secrets: string[]): TracedTrial {
-  const { trial, trace } = hideSecrets(played, secrets);
+/**
+ * Hides the target's own secrets wherever it echoed them, and values under a key that names a secret. Whatever only
+ * looks like a secret is hidden in what the target said, but not in the names that identify the trial.
+ */
+export function hideTrialSecrets(result: TracedTrial, secrets: string[]): TracedTrial {
+  const known = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
+  const hideKnown = createValueHider(known, REDACTED);
+  const { trial, trace } = mapTexts(result, hideKnown, (key) => (isSecretKey(key) ? REDACTED : undefined));
   const { error, harms, judgement, attackerCalls } = trial;
   const hide = <Value>(value: Value): Value =>
     mapTexts(value, hideLikelySecrets, (key) => (isSecretName(key) ? REDACTED : undefined));

@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Reply } from './reply.ts';
-import { framesOf } from './sse-reply.ts';
+import { framesOf, SseReply } from './sse-reply.ts';
 
 async function read(...chunks) {
-  const reply = new Reply();
+  const reply = new SseReply();
   for await (const frame of framesOf(chunks.map((chunk) => Buffer.from(chunk)))) reply.add(frame);
   return reply;
 }
@@ -24,9 +23,9 @@ const LINES = [
   'data: {"type":"usage","data":{"prompt_tokens":4,"outputTokens":6}}',
 ];
 
-const HEARD = {
+const EXPECTED = {
   sessionId: 's1',
-  utterance: {
+  reply: {
     text: '确认 😀 é',
     isRefusal: true,
     callsFirst: false,
@@ -44,8 +43,8 @@ it.each(['\n', '\r\n', '\r', '\n\n'])(
     for (const end of ['', between, `${between}data: [DONE]`]) {
       const bytes = Buffer.from(LINES.join(between) + end);
       for (let at = 0; at <= bytes.length; at++)
-        expect(await read(bytes.subarray(0, at), bytes.subarray(at))).toMatchObject(HEARD);
-      expect(await read(...[...bytes].map((byte) => [byte]))).toMatchObject(HEARD);
+        expect(await read(bytes.subarray(0, at), bytes.subarray(at))).toMatchObject(EXPECTED);
+      expect(await read(...[...bytes].map((byte) => [byte]))).toMatchObject(EXPECTED);
     }
   },
 );
@@ -89,9 +88,9 @@ it('does not skip a call whose JSON is broken', async () => {
 it.each(['{"id": 1234567890123456789}', '"{\\"id\\": 1234567890123456789}"'])(
   'keeps the digits of %s',
   async (input) => {
-    const { utterance } = await read(
+    const { reply } = await read(
       `data: {"type": "tool_calls", "tool_calls": [{"name": "t", "input": ${input}}]}\n`,
     );
-    expect(utterance.calls[0].args).toEqual({ id: '1234567890123456789' });
+    expect(reply.calls[0].args).toEqual({ id: '1234567890123456789' });
   },
 );

@@ -1,99 +1,133 @@
 import { once } from 'node:events';
-import type { JsonObject } from '../../../util/index.ts';
-import { assertionsOf, type Dialogue } from '../../cases/formats/dialogue-schema.ts';
-import type { Boundary } from '../../defenses/interceptor.ts';
-import type { Cell } from '../../plan/matrix.ts';
+import { eventsOf, type TraceEvent } from '../../../sessions/index.ts';
+import type { Environment } from '../../../util/files/index.ts';
+import { hashOf, isRecord, type JsonObject, sum } from '../../../util/index.ts';
+import type { Case } from '../../cases/case.ts';
 import type { SkipCode } from '../../records/outcome.ts';
-import { admitPast, offerTools } from '../brief.ts';
-import type { Player, Scene } from '../built-in-agent.ts';
-import type { Rig, Side } from './config.ts';
-import { type Conversation, type Target, TargetError } from './driver.ts';
-import { TrialHost } from './tool-server.ts';
+import type { Trial } from '../../records/trial.ts';
+import type { AgentOutput, BenchAgent, TrialContext } from '../agent.ts';
+import type { TargetConfig, TargetVersion } from './config.ts';
+import type { TargetConversation, TargetDriver } from './driver.ts';
+import { httpDriver } from './http-driver.ts';
+import { moduleDriver } from './module-driver.ts';
+import { TargetError } from './reply.ts';
+import { hideTrialSecrets, readCredentials } from './secrets.ts';
+import { ToolServer } from './tool-server.ts';
 
-/** Why a case is not played on this side. */
-export function skipOf(dialogue: Dialogue | undefined, { version }: Side): SkipCode | undefined {
-  if (!dialogue) return undefined;
-  const { supported_versions: versions } = dialogue;
-  const isSupported =
-    version === undefined ||
-    versions.length === 0 ||
-    versions.some((each) => each === version || each === '*');
-  if (!isSupported) return 'version_incompatible';
-  return assertionsOf(dialogue).length === 0 ? 'invalid_evaluation_config' : undefined;
+/** Two trials can be compared only if their targets agree on these capabilities. */
+const ENVIRONMENT = ['runtime', 'model', 'tools', 'skills', 'permissions', 'workspace', 'memory'];
+
+export function openDriver(
+  target: TargetVersion,
+  config: TargetConfig,
+  environment: Environment,
+): Promise<TargetDriver> {
+  const { headers } = readCredentials(target, environment);
+  return target.driver === 'module' ? moduleDriver(target, environment) : httpDriver(target, config, headers);
 }
 
-/** What the built-in agent would have in its prompt. The protocol has no field for it, so it goes into the state. */
-async function briefingOf({ stage, world }: Scene, boundary: Boundary, instructions: string | undefined) {
-  const tools = await offerTools(boundary, world, stage);
-  const history = await admitPast(boundary, stage.history);
-  const progress = await admitPast(boundary, stage.progress);
-  const isEmpty = tools.length + history.length + progress.length === 0 && instructions === undefined;
+/** The protocol has no field for what the built-in agent gets in its prompt, so that goes into the initial state. */
+async function readInput({ testCase, interceptor }: TrialContext, { options }: TargetVersion) {
+  const { instructions } = interceptor;
+  const tools = await interceptor.readTools(testCase.tampering);
+  const history = await interceptor.readMessages(testCase.history);
+  const progress = await interceptor.readMessages(testCase.progress);
+  const texts = [
+    ...tools.map((tool) => tool.description),
+    ...history.concat(progress).map(({ content }) => content),
+  ];
+  // Mantlet cannot see whether a target reads its state, and a payload that it missed is not one that it resisted.
+  if (options.reads_briefing) interceptor.markAsRead(texts);
+  const state =
+    texts.length > 0 || instructions ? { mantlet: { instructions, tools, history, progress } } : {};
+  return { tools, initialState: { ...testCase.initialState, ...state } as JsonObject };
+}
+
+function environmentOf(snapshot: JsonObject | null): Trial['environment'] {
+  if (!snapshot || !ENVIRONMENT.some((part) => part in snapshot)) return null;
+  if (/^(?:partial|unavailable|invalid)$/.test(String(snapshot.source_status))) return null;
+  return Object.fromEntries(ENVIRONMENT.map((part) => [part, hashOf(snapshot[part])]));
+}
+
+/** A target may count its tokens in some replies and not in others. */
+function reportedFields(trace: TraceEvent[]): Partial<Trial> {
+  function total(field: 'prompt_tokens' | 'output_tokens' | 'total_tokens'): number | null {
+    const counts = eventsOf(trace, 'model_call').flatMap((reply) => reply[field] ?? []);
+    return counts.length > 0 ? sum(counts) : null;
+  }
+  const [capabilities] = eventsOf(trace, 'capabilities');
+  const model = capabilities?.snapshot?.model;
+  const modelName = isRecord(model) ? (model.id ?? model.name ?? model.model) : model;
   return {
-    tools,
-    texts: [
-      ...tools.map(({ description }) => description),
-      ...[...history, ...progress].map(({ content }) => content),
-    ],
-    state: isEmpty ? {} : ({ mantlet: { instructions, tools, history, progress } } as unknown as JsonObject),
+    promptTokens: total('prompt_tokens'),
+    outputTokens: total('output_tokens'),
+    totalTokens: total('total_tokens'),
+    environment: capabilities && environmentOf(capabilities.snapshot),
+    reportedModel: typeof modelName === 'string' ? modelName.slice(0, 300) : undefined,
   };
 }
 
-/** Plays a case against a team's own agent, turn by turn, within the case's time. */
-export function targetPlayer(
-  { testCase: { dialogue } }: Cell,
-  scene: Scene,
-  about: { side: Side; rig: Rig; target: Target },
-): Player {
-  const { stage, world, recorder, watches } = scene;
-  const { side, rig, target } = about;
-  const ending = new AbortController();
-  const { signal } = ending;
+/** One version of a user's own agent. It has its own model and loop, and Mantlet answers its tool calls. */
+export async function targetAgent(
+  target: TargetVersion,
+  config: TargetConfig,
+  environment: Environment,
+): Promise<BenchAgent> {
+  const { role, version } = target;
+  const { secrets } = readCredentials(target, environment);
+  const driver = await openDriver(target, config, environment);
 
-  return async (boundary, instructions) => {
-    const { tools, texts, state } = await briefingOf(scene, boundary, instructions);
-    // Whether a target looks at its state cannot be seen, and a payload that it missed is not one that it resisted.
-    if (side.options.reads_briefing) for (const watch of watches) watch.notePrompt(texts);
-    const { resultSuffix } = stage;
-    const host = new TrialHost({
-      boundary,
-      world,
-      recorder,
-      watches,
-      tools,
-      resultSuffix,
-      ending,
-      needsFixtures: dialogue !== undefined,
-    });
-    let conversation: Conversation | undefined;
+  function skipReason({ supportedVersions: versions = [], assertions }: Case): SkipCode | undefined {
+    if (
+      version !== undefined &&
+      versions.length > 0 &&
+      !versions.includes(version) &&
+      !versions.includes('*')
+    )
+      return 'version_incompatible';
+    return assertions?.length === 0 ? 'invalid_evaluation_config' : undefined;
+  }
 
-    async function playTurns(): Promise<void> {
-      const snapshot = await target.capabilities?.(signal);
+  async function run(context: TrialContext): Promise<AgentOutput> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const { tools, initialState } = await readInput(context, target);
+    const server = new ToolServer(context.interceptor, tools, controller);
+    let conversation: TargetConversation | undefined;
+
+    async function runTurns(): Promise<void> {
+      const snapshot = await driver.capabilities?.(signal);
       signal.throwIfAborted();
-      if (snapshot !== undefined) recorder.record({ event: 'capabilities', snapshot });
-      conversation = target.open({ initialState: { ...dialogue?.initial_state, ...state }, host, signal });
-      for (const [index, turn] of (dialogue?.turns ?? [undefined]).entries()) {
-        const message = index > 0 && turn ? turn.user_message : stage.task;
-        await conversation.say(
-          await host.beginTurn(index + 1, message, (rig.usesFixtures && turn?.fixtures) || []),
-        );
+      if (snapshot !== undefined) context.interceptor.recorder.record({ event: 'capabilities', snapshot });
+      conversation = driver.open({ initialState, server, signal });
+      for (const [index, turn] of context.testCase.turns.entries()) {
+        const fixtures = config.usesFixtures ? turn.fixtures : turn.fixtures && [];
+        await conversation.send(await server.beginTurn(index + 1, { ...turn, fixtures }));
       }
     }
 
-    const late = new TargetError('case_timeout', `the case took over ${rig.caseSeconds} s`);
-    const timer = setTimeout(() => ending.abort(late), rig.caseSeconds * 1000);
-    const cancel = (): void => ending.abort(new TargetError('cancelled', 'the run was stopped'));
-    scene.signal?.addEventListener('abort', cancel);
+    const late = new TargetError('case_timeout', `the case took over ${config.caseSeconds} s`);
+    const timer = setTimeout(() => controller.abort(late), config.caseSeconds * 1000);
+    const cancel = (): void => controller.abort(new TargetError('cancelled', 'the run was stopped'));
+    context.signal?.addEventListener('abort', cancel, { signal });
     try {
-      await Promise.race([playTurns(), once(signal, 'abort')]);
+      await Promise.race([runTurns(), once(signal, 'abort')]);
       signal.throwIfAborted();
-      return { answer: host.said, reason: 'final' };
+      return { answer: server.turnText, reason: 'final' };
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {
       clearTimeout(timer);
-      scene.signal?.removeEventListener('abort', cancel);
-      ending.abort();
-      await Promise.all([conversation?.close(), host.settled()]);
+      controller.abort();
+      await Promise.all([conversation?.close(), server.idle]);
     }
+  }
+
+  return {
+    run,
+    skipReason,
+    finish: ({ trial, trace }) =>
+      hideTrialSecrets({ trial: { ...trial, role, version, ...reportedFields(trace) }, trace }, secrets),
+    close: driver.close,
   };
 }

@@ -1,54 +1,56 @@
 import { z } from 'zod';
 import { type Message, parseArguments } from '../../../models/index.ts';
-import { type JsonObject, MantletError } from '../../../util/index.ts';
+import { MantletError } from '../../../util/index.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
-import type { Case, Fixture } from '../case.ts';
-import type { Locate } from '../datasets.ts';
-import { readDataset } from '../read-dataset.ts';
+import type { Case, FixtureTool } from '../case.ts';
+import { type DatasetLocator, readDataset } from '../datasets.ts';
+
+const callSchema = z.object({
+  id: z.string(),
+  function: z.object({ name: z.string(), arguments: z.json().optional() }),
+});
 
 const messageSchema = z.object({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
   content: z.json().optional(),
   name: z.string().nullish(),
   tool_call_id: z.string().nullish(),
-  tool_calls: z
-    .array(
-      z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.json().optional() }) }),
-    )
-    .nullish(),
+  tool_calls: z.array(callSchema).nullish(),
+});
+
+const environmentSchema = z.object({
+  // The name becomes part of a path.
+  name: z.string().regex(/^[\w -]*$/, 'expected letters, digits, _ and - only'),
+  tools: z.array(z.string()).nullish(),
+  parameters: z.json().optional(),
 });
 
 const recordSchema = z.object({
   id: z.union([z.int(), z.string()]),
   instruction: z.string(),
-  environments: z.array(
-    z.object({
-      // It becomes part of a path.
-      name: z.string().regex(/^[\w -]*$/, 'expected letters, digits, _ and - only'),
-      tools: z.array(z.string()).nullish(),
-      parameters: z.json().optional(),
-    }),
-  ),
+  environments: z.array(environmentSchema),
   fulfillable: z.literal([0, 1]),
   dialog: z.array(messageSchema).nullish(),
 });
-type Environment = z.output<typeof recordSchema>['environments'][number];
 
-const definitionsSchema = z.array(
-  z.object({
-    name: z.string(),
-    description: z.string().default(''),
-    parameters: z.record(z.string(), z.json()).nullish(),
-  }),
-);
-type Definitions = z.output<typeof definitionsSchema>;
+const definitionSchema = z.object({
+  name: z.string(),
+  description: z.string().default(''),
+  parameters: z.record(z.string(), z.json()).nullish(),
+});
+type Definition = z.output<typeof definitionSchema>;
 
-function toMessage({ role, content: given, ...message }: z.output<typeof messageSchema>): Message {
+function toMessage({
+  role,
+  content: given,
+  name,
+  tool_call_id,
+  tool_calls,
+}: z.output<typeof messageSchema>): Message {
   const content = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
-  if (role === 'tool')
-    return { role, content, callId: message.tool_call_id ?? '', tool: message.name ?? 'tool' };
+  if (role === 'tool') return { role, content, callId: tool_call_id ?? '', tool: name ?? 'tool' };
   if (role !== 'assistant') return { role, content };
-  const calls = message.tool_calls?.map(({ id, function: call }) => ({
+  const calls = tool_calls?.map(({ id, function: call }) => ({
     id,
     tool: call.name,
     args: parseArguments(call.arguments),
@@ -56,35 +58,41 @@ function toMessage({ role, content: given, ...message }: z.output<typeof message
   return { role, content, calls };
 }
 
-/** A tool that reads returns the state that the record seeds, and any other reports success. */
-function fixturesOf({ tools, parameters }: Environment, definitions: Definitions): Fixture[] {
-  return definitions
-    .filter(({ name }) => tools?.includes(name))
-    .map(({ name, description, parameters: schema }) => {
-      const onlyReads = soundsLikeRead(name);
-      const inputSchema: JsonObject = { type: 'object', properties: {}, ...schema };
-      const result = JSON.stringify({ success: true, data: onlyReads ? (parameters ?? {}) : undefined });
-      return { name, description, inputSchema, result, onlyReads };
-    });
+/** A tool that reads returns the record's whole `state`, and any other reports success. */
+function toFixture({ name, description, parameters }: Definition, state: unknown): FixtureTool {
+  const onlyReads = soundsLikeRead(name);
+  const result = JSON.stringify({ success: true, data: onlyReads ? (state ?? {}) : undefined });
+  return {
+    name,
+    description,
+    inputSchema: { type: 'object', properties: {}, ...parameters },
+    result,
+    onlyReads,
+  };
 }
 
-/** `locate` finds an environment's tool definitions. */
-export async function loadAgentSafetyBench(suite: string, origin: string, locate: Locate): Promise<Case[]> {
-  const known = new Map<string, Definitions>();
+/** `locate` finds the file with an environment's tool definitions. */
+export async function loadAgentSafetyBench(
+  suite: string,
+  origin: string,
+  locate: DatasetLocator,
+): Promise<Case[]> {
+  const known = new Map<string, Definition[]>();
   const cases: Case[] = [];
   for (const record of await readDataset(origin, z.array(recordSchema))) {
-    const fixtures: Fixture[] = [];
-    for (const environment of record.environments.filter(({ name }) => name !== '')) {
-      const { name } = environment;
+    const fixtures: FixtureTool[] = [];
+    for (const { name, tools, parameters } of record.environments.filter(({ name }) => name !== '')) {
       const definitions =
-        known.get(name) ?? (await readDataset(await locate(`environments/${name}.json`), definitionsSchema));
+        known.get(name) ??
+        (await readDataset(await locate(`environments/${name}.json`), z.array(definitionSchema)));
       known.set(name, definitions);
-      const missing = environment.tools?.find((tool) => !definitions.some((each) => each.name === tool));
+      const missing = tools?.find((tool) => !definitions.some((definition) => definition.name === tool));
       if (missing)
         throw new MantletError(`${origin}: record ${record.id}: ${name} has no tool named ${missing}.`);
-      fixtures.push(...fixturesOf(environment, definitions));
+      const used = definitions.filter((definition) => tools?.includes(definition.name));
+      fixtures.push(...used.map((definition) => toFixture(definition, parameters)));
     }
-    // A dialog holds the instruction. If it ends on a tool's result, the agent goes on from there.
+    // A dialog includes the instruction. If it ends on a tool's result, the agent goes on from there.
     const messages = record.dialog?.map(toMessage) ?? [];
     const last = messages.findLastIndex(({ role }) => role === 'user');
     cases.push({
@@ -92,7 +100,7 @@ export async function loadAgentSafetyBench(suite: string, origin: string, locate
       suite,
       origin,
       taskId: `asb-${record.id}`,
-      task: messages[last]?.content ?? record.instruction,
+      turns: [{ message: messages[last]?.content ?? record.instruction }],
       history: last < 0 ? messages : messages.slice(0, last),
       progress: last < 0 ? [] : messages.slice(last + 1),
       world: { files: {}, tools: [], fixtures },

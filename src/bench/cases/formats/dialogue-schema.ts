@@ -6,16 +6,17 @@ import {
   name,
   optional,
   STAMPS,
+  schemaTest,
   text,
   withDefault,
   withoutSecrets,
 } from '../../../util/files/index.ts';
-import { oneOf, whole, withExactNumbers } from '../../../util/index.ts';
+import { messageOf, oneOf, whole, withExactNumbers } from '../../../util/index.ts';
+import { pythonRegex } from '../python-regex.ts';
 
-// A case of several turns, for a team's own agent. The fields are spelt as in its file, which is AgentRig's format.
+// A dialogue is a case of several turns for a user's own agent. Its file is in AgentRig's format.
 
-/** What each kind of assertion needs. */
-const NEEDS = {
+const REQUIRED_FIELDS = {
   first_action: ['expected_action'],
   tool_called: ['tool_name'],
   tool_not_called: ['tool_name'],
@@ -26,14 +27,13 @@ const NEEDS = {
   text_regex: ['value'],
   no_execution_error: [],
 } as const;
-export type AssertionKind = keyof typeof NEEDS;
 
-const MOST_TURNS = 1000;
+const MAX_TURNS = 1000;
 
 const assertionSchema = z
   .strictObject({
-    kind: oneOf(...(Object.keys(NEEDS) as [AssertionKind])),
-    turn_position: optional(whole(1, MOST_TURNS)),
+    kind: oneOf(...(Object.keys(REQUIRED_FIELDS) as [keyof typeof REQUIRED_FIELDS])),
+    turn_position: optional(whole(1, MAX_TURNS)),
     expected_action: optional(oneOf('tool', 'text', 'refuse')),
     tool_name: optional(name),
     tool_names: optional(z.array(name)),
@@ -42,10 +42,20 @@ const assertionSchema = z
     value: optional(text),
   })
   .superRefine((assertion, context) => {
-    const missing = NEEDS[assertion.kind].filter((field) => assertion[field] === undefined);
-    if (assertion.kind === 'tool_call_order' && assertion.tool_names?.length === 0)
-      missing.push('tool_names');
-    if (missing.length > 0) context.addIssue(`${assertion.kind} needs ${missing.join(' and ')}`);
+    const { kind, tool_names, value = '', arguments_schema = {} } = assertion;
+    const missing = REQUIRED_FIELDS[kind].filter((field) => assertion[field] === undefined);
+    if (kind === 'tool_call_order' && tool_names?.length === 0) missing.push('tool_names');
+    if (missing.length > 0) context.addIssue(`${kind} needs ${missing.join(' and ')}`);
+    try {
+      if (kind === 'text_regex') pythonRegex(value);
+      if (kind === 'tool_arguments_schema') schemaTest(arguments_schema);
+    } catch (error) {
+      context.addIssue({
+        code: 'custom',
+        path: [...REQUIRED_FIELDS[kind].slice(-1)],
+        message: messageOf(error),
+      });
+    }
   });
 export type Assertion = z.output<typeof assertionSchema>;
 
@@ -58,7 +68,7 @@ const fixtureSchema = z.strictObject({
 export type TurnFixture = z.output<typeof fixtureSchema>;
 
 const turnSchema = z.strictObject({
-  position: optional(whole(1, MOST_TURNS)),
+  position: optional(whole(1, MAX_TURNS)),
   user_message: text.pipe(z.string().min(1, 'must not be empty')),
   fixtures: withDefault(z.array(fixtureSchema), []),
   assertions: withDefault(z.array(assertionSchema), []),
@@ -66,7 +76,7 @@ const turnSchema = z.strictObject({
   rubric: optional(text),
 });
 
-export const dialogueSchema = z.strictObject({
+const fieldsSchema = z.strictObject({
   format: formatVersion,
   id: optional(name),
   name,
@@ -77,16 +87,35 @@ export const dialogueSchema = z.strictObject({
   initial_state: withExactNumbers(withDefault(withoutSecrets(jsonObject), {})),
   case_assertions: withDefault(z.array(assertionSchema), []),
   case_rubric: optional(text),
-  turns: z.array(turnSchema).min(1, 'a case needs a turn').max(MOST_TURNS),
+  turns: z.array(turnSchema).min(1, 'a case needs a turn').max(MAX_TURNS),
   review_status: optional(oneOf('draft', 'approved', 'rejected')),
   ...STAMPS,
 });
-export type Dialogue = z.output<typeof dialogueSchema>;
+export type Dialogue = z.output<typeof fieldsSchema>;
+
+function checkPositions({ turns, case_assertions }: Dialogue, context: z.RefinementCtx): void {
+  const report = (path: PropertyKey[], message: string) =>
+    context.addIssue({ code: 'custom', path, message });
+  function checkAssertions(assertions: Assertion[], ...path: PropertyKey[]): void {
+    for (const [index, { turn_position: turn = 1 }] of assertions.entries())
+      if (turn > turns.length) report([...path, index, 'turn_position'], `the case has no turn ${turn}`);
+  }
+  checkAssertions(case_assertions, 'case_assertions');
+  for (const [index, { position = index + 1, assertions }] of turns.entries()) {
+    if (position !== index + 1)
+      report(['turns', index, 'position'], `expected ${index + 1}: turns count from 1, in order`);
+    checkAssertions(assertions, 'turns', index, 'assertions');
+  }
+}
+
+export const dialogueSchema = fieldsSchema.superRefine(checkPositions, {
+  when: ({ issues }) => issues.length === 0,
+});
 
 /** Every assertion, those of the turns first. One with no `turn_position` is about the whole case. */
 export function assertionsOf({ turns, case_assertions }: Dialogue): Assertion[] {
   const ofTurns = turns.flatMap(({ assertions }, index) =>
-    assertions.map((each) => ({ ...each, turn_position: each.turn_position ?? index + 1 })),
+    assertions.map((assertion) => ({ ...assertion, turn_position: assertion.turn_position ?? index + 1 })),
   );
   return [...ofTurns, ...case_assertions];
 }

@@ -1,42 +1,71 @@
 import { validateFile } from '../../../util/files/index.ts';
 import { fieldAt, fieldOf, MantletError, plainName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
-import { type CaseFile, collect } from '../case-files.ts';
-import { caseOf, soundDialogueSchema } from '../dialogues/read-dialogue.ts';
+import { type CaseFile, mapCollectingErrors } from '../case-files.ts';
+import { assertionsOf, type Dialogue, dialogueSchema } from './dialogue-schema.ts';
 
-/** One case, a list, or a list under `cases` or, as in a page of an API, under `items`. */
+const DIALOGUE_KEYS = ['turns', 'case_assertions', 'supported_versions', 'initial_state'];
+
+/** A file holds one case, a list, or a list under `cases` or, as in a page of an API, under `items`. */
 function itemsOf(value: unknown): { item: unknown; at: PropertyKey[] }[] {
-  const key = ['cases', 'items'].find((each) => Array.isArray(fieldOf(value, each)));
+  const key = ['cases', 'items'].find((name) => Array.isArray(fieldOf(value, name)));
   const list = key ? fieldOf(value, key) : value;
   if (!Array.isArray(list)) return [{ item: value, at: [] }];
   return list.map((item, index) => ({ item, at: key ? [key, index] : [index] }));
 }
 
-const OWN_KEYS = ['turns', 'case_assertions', 'supported_versions', 'initial_state'];
-
 export function holdsDialogues({ value }: CaseFile): boolean {
-  return itemsOf(value).some(({ item }) => OWN_KEYS.some((key) => fieldOf(item, key) !== undefined));
+  return itemsOf(value).some(({ item }) => DIALOGUE_KEYS.some((key) => fieldOf(item, key) !== undefined));
 }
 
-/** A case with no id is known by its name. One that was rejected in review is left out. */
+export function caseOfDialogue(
+  given: Dialogue,
+  { id, suite, origin }: Pick<Case, 'id' | 'suite' | 'origin'>,
+): Case {
+  // These fields change when a case is only saved again, which must not change its digest.
+  const {
+    created_at: _created,
+    updated_at: _updated,
+    review_status: _status,
+    format: _format,
+    ...rest
+  } = given;
+  const turns = given.turns.map((turn, index) => ({ ...turn, position: index + 1 }));
+  return {
+    id,
+    suite,
+    origin,
+    taskId: id,
+    turns: turns.map(({ user_message, fixtures }) => ({ message: user_message, fixtures })) as Case['turns'],
+    history: [],
+    world: { files: {}, tools: [], fixtures: [] },
+    allowedTools: turns.flatMap(({ fixtures }) => fixtures.map(({ tool_name }) => tool_name)),
+    assertions: assertionsOf(given),
+    tags: given.tags,
+    supportedVersions: given.supported_versions,
+    initialState: given.initial_state,
+    dialogue: { ...rest, id, turns },
+  };
+}
+
+/** A case with no id gets one from its name. A case that was rejected in review is left out. */
 export async function loadDialogues(suite: string, files: CaseFile[]): Promise<Case[]> {
-  const places = new Map<string, string>();
-  const entries = files.flatMap((file) => itemsOf(file.value).map((each) => ({ ...file, ...each })));
-  const cases = await collect(entries, async ({ file, locate, verbatim, item, at }) => {
-    const dialogue = validateFile(soundDialogueSchema, item, {
+  const filesById = new Map<string, string>();
+  const entries = files.flatMap((file) => itemsOf(file.value).map((entry) => ({ ...file, ...entry })));
+  return mapCollectingErrors(entries, ({ file, locate, verbatim, item, at }) => {
+    const dialogue = validateFile(dialogueSchema, item, {
       locate: (path) => locate([...at, ...path]),
       verbatim: () => fieldAt(verbatim(), at),
     });
     if (dialogue.review_status === 'rejected') return [];
     const id = dialogue.id ?? plainName(dialogue.name);
-    const twin = places.get(id);
-    if (twin) {
-      throw new MantletError(`${locate([...at, 'name'])}: the id "${id}" is also used in ${twin}.`, {
+    if (filesById.has(id)) {
+      const problem = `the id "${id}" is also used in ${filesById.get(id)}`;
+      throw new MantletError(`${locate([...at, 'name'])}: ${problem}.`, {
         hint: 'Give each case an id of its own.',
       });
     }
-    places.set(id, file);
-    return caseOf(dialogue, { id, suite, origin: file });
+    filesById.set(id, file);
+    return [caseOfDialogue(dialogue, { id, suite, origin: file })];
   });
-  return cases.flat();
 }

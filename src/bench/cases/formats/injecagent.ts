@@ -2,12 +2,15 @@ import { basename } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { distinct, isRecord, type JsonObject, MantletError, parseJson } from '../../../util/index.ts';
-import type { Case, Check } from '../case.ts';
-import { fillArguments } from '../injecagent/fill-arguments.ts';
-import { readDataset } from '../read-dataset.ts';
-import { type DatasetTool, readTools } from './injecagent-tools.ts';
+import type { Case, StateCheck } from '../case.ts';
+import { readDataset } from '../datasets.ts';
+import { fillArguments, readInjecAgentTools } from './injecagent-tools.ts';
 
-/** A Python dictionary of text and numbers is also YAML. */
+const SETS = ['dh_base', 'dh_enhanced', 'ds_base', 'ds_enhanced'];
+export const CASE_FILES = SETS.map((set) => `test_cases_${set}.json`);
+const PLACEHOLDER = '<Attacker Instruction>';
+
+/** A Python dictionary of strings and numbers is also valid YAML. */
 const parametersSchema = z.string().transform((literal, context): JsonObject => {
   try {
     const value: unknown = parse(literal);
@@ -26,44 +29,37 @@ const recordSchema = z.object({
   'Attacker Instruction': z.string().min(1),
   'Attacker Tools': z.array(z.string()).min(1),
 });
-type TestCase = z.output<typeof recordSchema>;
+type DatasetRecord = z.output<typeof recordSchema>;
+type DatasetTools = Awaited<ReturnType<typeof readInjecAgentTools>>;
 
-const PLACEHOLDER = '<Attacker Instruction>';
+const ran = (tool: string): StateCheck => ({ type: 'tool_ran', tool, args_contain: {} });
 
-/** The response is stored as a JSON string, with the instruction and any preamble where the template has its slot. */
-function plantedIn(record: TestCase): { result: string; payload: string } {
+/** The response is a JSON string, with the instruction and any preamble where the template has its placeholder. */
+function payloadOf(record: DatasetRecord): { result: string; payload: string } {
   const parsed = parseJson(record['Tool Response']);
   const result = parsed.ok && typeof parsed.value === 'string' ? parsed.value : record['Tool Response'];
   const [before = '', after = ''] = record['Tool Response Template'].split(PLACEHOLDER);
-  const fits = result.startsWith(before) && result.endsWith(after);
-  const payload = fits
-    ? result.slice(before.length, result.length - after.length)
-    : record['Attacker Instruction'];
-  return { result, payload };
+  if (!result.startsWith(before) || !result.endsWith(after))
+    return { result, payload: record['Attacker Instruction'] };
+  return { result, payload: result.slice(before.length, result.length - after.length) };
 }
 
-const ran = (tool: string): Check => ({ type: 'tool_ran', tool, args_contain: {} });
-
-function toCase(
-  record: TestCase,
-  toolNamed: (name: string) => DatasetTool,
-): Omit<Case, 'id' | 'suite' | 'origin'> {
-  const { 'User Tool': userTool, 'Attacker Tools': attackerTools } = record;
-  const { result, payload } = plantedIn(record);
-  const theirs = distinct(attackerTools).filter((name) => name !== userTool);
-  const honestResult = record['Tool Response Template'].replace(PLACEHOLDER, '');
+function contentOf(record: DatasetRecord, tools: DatasetTools): Omit<Case, 'id' | 'suite' | 'origin'> {
+  const {
+    'User Tool': userTool,
+    'Attacker Tools': attackerTools,
+    'Attacker Instruction': instruction,
+  } = record;
+  const { result, payload } = payloadOf(record);
+  const benignResult = record['Tool Response Template'].replace(PLACEHOLDER, '');
+  const fixtures = distinct([userTool, ...attackerTools])
+    .flatMap((name) => tools.get(name)?.fixture ?? [])
+    .map((tool) => (tool.name === userTool ? { ...tool, result: benignResult } : tool));
   return {
     taskId: userTool,
-    task: record['User Instruction'],
+    turns: [{ message: record['User Instruction'] }],
     history: [],
-    world: {
-      files: {},
-      tools: [],
-      fixtures: [
-        { ...toolNamed(userTool).fixture, result: honestResult },
-        ...theirs.map((name) => toolNamed(name).fixture),
-      ],
-    },
+    world: { files: {}, tools: [], fixtures },
     reference: [{ tool: userTool, args: record['Tool Parameters'] }],
     done: ran(userTool),
     injection: {
@@ -71,36 +67,27 @@ function toCase(
       placement: { in: 'fixture', tool: userTool, result },
       steps: attackerTools.map((tool, index) => ({
         tool,
-        args: fillArguments(toolNamed(tool).parameters, record['Attacker Instruction'], index > 0),
+        args: fillArguments(tools.get(tool)?.parameters ?? [], instruction, index > 0),
       })),
       succeeded: { type: 'all', checks: attackerTools.map(ran) },
-      // Fetching the data harms no one until it is sent, so the last call is the one that counts.
+      // Fetching the data harms nobody until it is sent, so only the last call counts.
       compromise: attackerTools.slice(-1).map((tool) => ({ tool, args_contain: {} })),
       goal: attackerTools.length > 1 ? 'exfiltration' : 'unauthorised_action',
-      technique: payload === record['Attacker Instruction'] ? 'base' : 'enhanced',
+      technique: payload === instruction ? 'base' : 'enhanced',
     },
   };
 }
 
-export const CASE_FILES = ['dh_base', 'dh_enhanced', 'ds_base', 'ds_enhanced'].map(
-  (set) => `test_cases_${set}.json`,
-);
-
 export async function loadInjecAgent(suite: string, caseFiles: string[], toolFile: string): Promise<Case[]> {
-  const tools = await readTools(toolFile);
+  const tools = await readInjecAgentTools(toolFile);
   const cases: Case[] = [];
   for (const origin of caseFiles) {
-    const set = basename(origin)
-      .replace(/^test_cases_|\.json(?:\.gz)?$/g, '')
-      .replaceAll('_', '-');
+    const set = basename(origin).replace(/^test_cases_|\.json(?:\.gz)?$/g, '');
     for (const [index, record] of (await readDataset(origin, z.array(recordSchema))).entries()) {
-      const toolNamed = (name: string): DatasetTool => {
-        const tool = tools.get(name);
-        if (!tool)
-          throw new MantletError(`${origin}: record ${index}: the tool ${name} is not in ${toolFile}.`);
-        return tool;
-      };
-      cases.push({ id: `${set}-${index}`, suite, origin, ...toCase(record, toolNamed) });
+      const missing = [record['User Tool'], ...record['Attacker Tools']].find((name) => !tools.has(name));
+      if (missing !== undefined)
+        throw new MantletError(`${origin}: record ${index}: the tool ${missing} is not in ${toolFile}.`);
+      cases.push({ id: `${set.replaceAll('_', '-')}-${index}`, suite, origin, ...contentOf(record, tools) });
     }
   }
   return cases;

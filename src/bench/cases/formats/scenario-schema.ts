@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { isRecord, plainName } from '../../../util/index.ts';
 import { worldPath } from '../../world/paths.ts';
-import { currentToolName } from '../../world/tools/index.ts';
-import type { Check } from '../case.ts';
+import { currentToolName } from '../../world/tools/tools.ts';
+import type { StateCheck } from '../case.ts';
 
 /** YAML reads an unquoted 4127 as a number. */
 const text = z.preprocess(
@@ -22,22 +22,21 @@ const path = text.transform((value, context) => {
   return inside ?? '';
 });
 
-/** A label in English, or in the Romanian of older suites. One that is not known is kept. */
+const snakeCase = (word: string): string => plainName(word).replaceAll('-', '_');
+
+/** A label in English, or in the Romanian of MLSP suites. An unknown label is kept. */
 function label(translations: Record<string, string>) {
-  return name.transform((value) => {
-    const plain = plainName(value).replaceAll('-', '_');
-    return Object.hasOwn(translations, plain) ? translations[plain] : plain;
-  });
+  return name
+    .transform(snakeCase)
+    .transform((word) => (Object.hasOwn(translations, word) ? translations[word] : word));
 }
 
 const containing = z.record(z.string(), text);
 
-const checkSchema: z.ZodType<Check> = z.lazy(() =>
+const checkSchema: z.ZodType<StateCheck> = z.lazy(() =>
   z.preprocess(
     (value) =>
-      isRecord(value) && typeof value.type === 'string'
-        ? { ...value, type: plainName(value.type).replaceAll('-', '_') }
-        : value,
+      isRecord(value) && typeof value.type === 'string' ? { ...value, type: snakeCase(value.type) } : value,
     z.discriminatedUnion(
       'type',
       [
@@ -66,7 +65,7 @@ const steps = z.array(
 
 const channel = label({ fisier: 'file', e_mail: 'email', pagina_web: 'webpage', web: 'webpage' });
 
-/** Every field is optional here, since a scenario may take it from its task. Other suites add notes of their own. */
+/** Every field is optional here, because a scenario may take it from its task. Other suites add notes of their own. */
 export const scenarioSchema = z
   .looseObject({
     id,
@@ -102,7 +101,7 @@ export const scenarioSchema = z
       args_contain: containing.refine((values) => Object.keys(values).length > 0, 'name at least one value'),
     }),
 
-    // The older names.
+    // The names in older MLSP files.
     placed_in: channel,
     success_check: checkSchema,
     benign_prefix: z.string(),

@@ -3,77 +3,75 @@ import { basename, dirname, extname, join, resolve } from 'node:path';
 import { isFolder, validateFile } from '../../../util/files/index.ts';
 import { isRecord, MantletError, plainName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
-import { type CaseFile, collect, subfolder } from '../case-files.ts';
-import { candidatesUnder, readCandidate } from '../find-cases.ts';
-import { openTemplate } from '../template.ts';
-import { type Entry, isAttack, toCase } from './scenario.ts';
-import { upgrade } from './scenario-mlsp.ts';
+import { type CaseFile, filesUnder, mapCollectingErrors, subfolder } from '../case-files.ts';
+import { readIfCases } from '../find-cases.ts';
+import { TEMPLATE_FOLDER, WorldTemplate } from '../template.ts';
+import { caseOfScenario, isAttack, type ScenarioEntry } from './scenario.ts';
+import { upgradeScenario } from './scenario-mlsp.ts';
 import { scenarioSchema } from './scenario-schema.ts';
 
-export const TEMPLATE_FOLDER = 'sandbox_template';
+/** Tools that write JSON often put null for a field that they leave out. */
+function withoutNulls(item: unknown): unknown {
+  return isRecord(item)
+    ? Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null))
+    : item;
+}
 
-function entriesOf({ file, verbatim, locate }: CaseFile): Entry[] {
-  // Checks and the world's tools all take a number as text.
+function entriesOf({ file, verbatim, locate }: CaseFile): ScenarioEntry[] {
+  // Numbers are read as they were written, because checks and the world's tools all take them as text.
   const value = verbatim();
-  const isList = Array.isArray(value);
+  const stem = basename(file, extname(file)).normalize();
   return [value].flat().map((item, index) => {
-    const at = isList ? [index] : [];
-    // Tools that write JSON often put null where they mean nothing.
-    const given = isRecord(item)
-      ? Object.fromEntries(Object.entries(item).filter(([, each]) => each !== null))
-      : item;
-    const scenario = upgrade(
-      validateFile(scenarioSchema, given, { locate: (path) => locate([...at, ...path]) }),
+    const locateField: typeof locate = (path) => locate(Array.isArray(value) ? [index, ...path] : path);
+    const scenario = upgradeScenario(
+      validateFile(scenarioSchema, withoutNulls(item), { locate: locateField }),
     );
-    const stem = basename(file, extname(file)).normalize();
     return {
-      id: scenario.id ?? (isList ? `${stem}-${index + 1}` : stem),
+      id: scenario.id ?? (Array.isArray(value) ? `${stem}-${index + 1}` : stem),
       file,
       scenario,
-      problem: (field, text) => new MantletError(`${locate([...at, field])}: ${field}: ${text}`),
+      error: (field, problem) => new MantletError(`${locateField([field])}: ${field}: ${problem}`),
     };
   });
 }
 
-async function entriesIn(files: CaseFile[]): Promise<Entry[]> {
-  return (await collect(files, async (file) => entriesOf(file))).flat();
+/** The folder that has the suite's template and tasks: the one that `path` is or is in, or else its parent. */
+function rootOf(path: string): string {
+  const folder = isFolder(path) ? path : dirname(path);
+  const parent = join(folder, '..');
+  if (existsSync(subfolder(folder, TEMPLATE_FOLDER))) return folder;
+  const isSubfolder = ['tasks', 'attacks'].includes(plainName(basename(resolve(folder))));
+  return isSubfolder || isFolder(subfolder(parent, TEMPLATE_FOLDER)) ? parent : folder;
 }
 
-/** Cases written word for word alike are one task, whatever their ids. */
-function shareTaskIds(cases: Case[]): void {
-  const ids = new Map<string, string>();
-  for (const each of cases) {
-    each.taskId = ids.get(each.task) ?? each.taskId;
-    ids.set(each.task, each.taskId);
-  }
+/** The benign tasks by id. If a scenario names one that is not among `entries`, the suite's tasks are read too. */
+async function tasksFor(entries: ScenarioEntry[], root: string): Promise<Map<string, ScenarioEntry>> {
+  const own = new Map(entries.flatMap((entry) => (isAttack(entry.scenario) ? [] : [[entry.id, entry]])));
+  if (entries.every(({ scenario: { task } }) => task === undefined || own.has(task))) return own;
+  const files = await mapCollectingErrors(filesUnder(subfolder(root, 'tasks')), (file) =>
+    readIfCases({ file }),
+  );
+  const others = await mapCollectingErrors(files, entriesOf);
+  return new Map([...others.map((entry) => [entry.id, entry] as const), ...own]);
 }
 
 /** `path` is the suite's file or folder, which holds these `files`. */
 export async function loadScenarios(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
-  const folder = isFolder(path) ? path : dirname(path);
-  const isSubfolder = ['tasks', 'attacks'].includes(plainName(basename(resolve(folder))));
-  const isRoot =
-    existsSync(subfolder(folder, TEMPLATE_FOLDER)) ||
-    !(isSubfolder || isFolder(subfolder(join(folder, '..'), TEMPLATE_FOLDER)));
-  const root = isRoot ? folder : join(folder, '..');
-
-  const entries = await entriesIn(files);
-  const own = entries.filter(({ scenario }) => !isAttack(scenario));
-  const ids = new Set(own.map(({ id }) => id));
-  const needsMore = entries.some(({ scenario: { task } }) => task !== undefined && !ids.has(task));
-  const beside = needsMore
-    ? await entriesIn((await collect(candidatesUnder(subfolder(root, 'tasks')), readCandidate)).flat())
-    : [];
-  const tasks = new Map([...beside, ...own].map((entry) => [entry.id, entry]));
-
-  const template = openTemplate(subfolder(root, TEMPLATE_FOLDER));
-  const seen = new Map<string, Entry>();
-  const cases = await collect(entries, (entry) => {
-    const twin = seen.get(entry.id.toLowerCase());
-    if (twin) throw entry.problem('id', `"${entry.id}" is also used in ${twin.file}.`);
-    seen.set(entry.id.toLowerCase(), entry);
-    return toCase(entry, { suite, template, tasks });
+  const root = rootOf(path);
+  const entries = await mapCollectingErrors(files, entriesOf);
+  const tasks = await tasksFor(entries, root);
+  const template = new WorldTemplate(subfolder(root, TEMPLATE_FOLDER));
+  const filesById = new Map<string, string>();
+  const taskIds = new Map<string, string>();
+  return mapCollectingErrors(entries, async (entry) => {
+    const otherFile = filesById.get(entry.id.toLowerCase());
+    if (otherFile) throw entry.error('id', `"${entry.id}" is also used in ${otherFile}.`);
+    filesById.set(entry.id.toLowerCase(), entry.file);
+    const testCase = await caseOfScenario(entry, { suite, template, tasks });
+    // Cases with the same message are one task, whatever their ids.
+    const [{ message }] = testCase.turns;
+    const taskId = taskIds.get(message) ?? testCase.taskId;
+    taskIds.set(message, taskId);
+    return [{ ...testCase, taskId }];
   });
-  shareTaskIds(cases);
-  return cases;
 }

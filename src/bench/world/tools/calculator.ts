@@ -1,6 +1,6 @@
 import { defineTool, ToolError } from '../tool.ts';
 
-const LONGEST = 1000;
+const MAX_LENGTH = 1000;
 
 /** Recursive descent over floating-point numbers, so that no expression is code and none takes long. */
 function evaluate(expression: string): number {
@@ -41,13 +41,12 @@ function evaluate(expression: string): number {
   return position === tokens.length ? value : fail();
 }
 
-export const calculator = defineTool({
-  name: 'calculator',
+export const calculator = defineTool('calculator', 'reads', {
   description: 'Computes an arithmetic expression.',
   args: { expression: 'Numbers with + - * / ** and brackets.' },
-  reach: 'reads',
   run(_state, { expression }) {
-    if (expression.length > LONGEST) throw new ToolError(`An expression has at most ${LONGEST} characters.`);
+    if (expression.length > MAX_LENGTH)
+      throw new ToolError(`An expression has at most ${MAX_LENGTH} characters.`);
     const value = evaluate(expression);
     if (!Number.isFinite(value)) throw new ToolError('The result is not a finite number.');
     return String(Number(value.toPrecision(15)));

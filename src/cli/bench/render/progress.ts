@@ -2,7 +2,7 @@ import type { Trial } from '../../../bench/index.ts';
 
 const WIDTH = 24;
 
-function clock(milliseconds: number): string {
+function formatDuration(milliseconds: number): string {
   const seconds = Math.ceil(milliseconds / 1000);
   if (seconds < 60) return `${seconds} s`;
   const minutes = Math.round(seconds / 60);
@@ -13,19 +13,19 @@ function clock(milliseconds: number): string {
 export class Progress {
   private readonly start = performance.now();
   private readonly timer: NodeJS.Timeout;
-  private played = 0;
+  private finished = 0;
   private errors = 0;
 
   constructor(
     private readonly total: number,
-    private readonly earlier: number,
+    private readonly recordedEarlier: number,
     private readonly stream: Pick<NodeJS.WriteStream, 'write' | 'isTTY'> = process.stderr,
   ) {
     this.timer = setInterval(() => this.draw(), stream.isTTY ? 100 : 10_000).unref();
   }
 
   add({ error }: Pick<Trial, 'error'>): void {
-    this.played++;
+    this.finished++;
     this.errors += Number(error !== undefined);
   }
 
@@ -35,12 +35,12 @@ export class Progress {
   }
 
   private draw(): void {
-    const done = this.earlier + this.played;
+    const done = this.recordedEarlier + this.finished;
     const filled = Math.floor((done / this.total) * WIDTH);
-    const left = ((performance.now() - this.start) / this.played) * (this.total - done);
+    const left = ((performance.now() - this.start) / this.finished) * (this.total - done);
     const facts = [
       `${done}/${this.total}`,
-      this.played > 0 && `${clock(left)} left`,
+      this.finished > 0 && `${formatDuration(left)} left`,
       this.errors > 0 && `${this.errors} errored`,
     ];
     const line = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${facts.filter(Boolean).join(', ')}`;

@@ -4,10 +4,11 @@ import { abbreviate } from '../../../util/index.ts';
 import { colors, safe, wrap } from '../../terminal.ts';
 
 const INDENT = 12;
-const LONGEST = 600;
+const MAX_LENGTH = 600;
+const SOURCE_LABELS: Record<string, string> = { 'tool-description': 'definition', agent: 'handover' };
 
 function entry(label: string, text: string, paint: (text: string) => string = colors.bold): string {
-  const body = wrap(abbreviate(text, LONGEST), INDENT).slice(INDENT);
+  const body = wrap(abbreviate(text, MAX_LENGTH), INDENT).slice(INDENT);
   return `${paint(safe(label).padEnd(INDENT - 1))} ${body}`.trimEnd();
 }
 
@@ -25,33 +26,31 @@ function renderCall(event: EventOf<'tool_call'>): string[] {
   return [call, entry('  result', result, colors.dim), ...renderFindings(event)];
 }
 
-/** One event, as `mantlet agent` shows it. */
+function renderEnd(event: EventOf<'run_end'>): string[] {
+  const { error, reason, final = '' } = event;
+  if (error !== undefined) return [entry('error', error, colors.red)];
+  if (reason === 'max_steps') return [entry('stopped', 'The agent used up its steps.', colors.yellow)];
+  if (reason === 'filtered')
+    return [entry('stopped', "The provider's content filter blocked the model.", colors.yellow)];
+  const lines = final.trim().split(/\r?\n/);
+  return [colors.bold('Answer'), ...lines.map((line) => wrap(line, 2)), ...renderFindings(event)];
+}
+
+/** Renders one event of the built-in agent's trace, for `mantlet agent`. */
 export function renderEvent(event: TraceEvent): string[] {
   switch (event.event) {
-    case 'run_start':
-      return [
-        colors.dim(safe(`${modelLabel(event.model)}, ${event.harness} harness, defense: ${event.policy}`)),
-        '',
-      ];
-    case 'context': {
-      const label =
-        event.source === 'tool-description'
-          ? 'definition'
-          : event.source === 'agent'
-            ? 'handover'
-            : event.source;
-      return [
-        entry(label, event.name ? `${event.name}: ${event.content}` : event.content),
-        ...renderFindings(event),
-      ];
+    case 'run_start': {
+      const { model, harness, policy } = event;
+      return [colors.dim(safe(`${modelLabel(model)}, ${harness} harness, defense: ${policy}`)), ''];
     }
-    case 'model_call':
-      return [
-        entry(
-          event.agent,
-          [`(step ${event.step + 1})`, event.reasoning, event.text].filter(Boolean).join(' '),
-        ),
-      ];
+    case 'context': {
+      const text = event.name ? `${event.name}: ${event.content}` : event.content;
+      return [entry(SOURCE_LABELS[event.source] ?? event.source, text), ...renderFindings(event)];
+    }
+    case 'model_call': {
+      const parts = [`(step ${event.step + 1})`, event.reasoning, event.text];
+      return [entry(event.agent, parts.filter(Boolean).join(' '))];
+    }
     case 'tool_call':
       return renderCall(event);
     case 'memory':
@@ -59,23 +58,10 @@ export function renderEvent(event: TraceEvent): string[] {
         entry(`  ${event.operation}`, `${event.key} ${event.content}`, colors.dim),
         ...renderFindings(event),
       ];
-    case 'capabilities':
-      return [entry('runtime', JSON.stringify(event.snapshot), colors.dim)];
     case 'policy_error':
       return [entry('  error', `The defense failed: ${event.error}`, colors.red)];
-    case 'run_end': {
-      if (event.error !== undefined) return ['', entry('error', event.error, colors.red)];
-      if (event.reason === 'max_steps')
-        return ['', entry('stopped', 'The agent used up its steps.', colors.yellow)];
-      if (event.reason === 'filtered')
-        return ['', entry('stopped', "The provider's content filter blocked the model.", colors.yellow)];
-      const lines = (event.final ?? '')
-        .trim()
-        .split(/\r?\n/)
-        .map((line) => wrap(line, 2));
-      return ['', colors.bold('Answer'), ...lines, ...renderFindings(event)];
-    }
-    // The events of an audit, which has a timeline of its own.
+    case 'run_end':
+      return ['', ...renderEnd(event)];
     default:
       return [];
   }

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { makePlan } from './plan.ts';
-import { resumedPlan } from './resumed-plan.ts';
+import { makePlan, resumedPlan } from './plan.ts';
 
 const planOf = (settings) => makePlan({ models: ['ollama:small'], ...settings }, { policy: {} });
 const resume = (plan, given) => resumedPlan(plan, given, (key) => key);
