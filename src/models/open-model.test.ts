@@ -225,6 +225,11 @@ describe('a failure', () => {
     });
   });
 
+  it('is reported for a reply that is too large', async () => {
+    const { reply } = await ask('ollama:m', { status: 200, body: ' '.repeat(65e6) }, { retries: 0 });
+    expect(reply.message).toContain('larger than 64 MB');
+  });
+
   it('says so if the reply gives no reason', async () => {
     const { reply } = await ask('openai:gpt', { ...failing(403), body: { error: { message: '' } } });
     expect(reply.message).toBe('openai:gpt answered 403: no reason given');
