@@ -8,7 +8,7 @@ import type { createConversationFinder, FoundConversation } from './conversation
 import { createItemKeys, type KeyedItem, textFrom } from './conversations/history-keys.ts';
 import type { RequestIdentity } from './conversations/identity.ts';
 import { Summaries } from './conversations/summaries.ts';
-import { ReplySources } from './reply-sources.ts';
+import { ReplySources } from '../message-formats/common/reply-sources.ts';
 
 interface TurnOptions {
   service: SessionService;

@@ -15,7 +15,7 @@ export {
   isCallBlock,
   readAnthropicRequest,
   readCallBlock,
-} from './anthropic.ts';
+} from './anthropic/messages.ts';
 export {
   attachmentText,
   kindOfPart,

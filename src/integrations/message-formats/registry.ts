@@ -1,4 +1,4 @@
-import { anthropicFormat } from './anthropic.ts';
+import { anthropicFormat } from './anthropic/messages.ts';
 import type { MessageHistory } from './common/history.ts';
 import type { Node } from './common/json-node.ts';
 import { chatFormat } from './openai-chat.ts';

@@ -1,7 +1,7 @@
 // Fails when a new version of either SDK has a field or a type that the tables do not classify.
 import ts from 'typescript';
 import { describe, expect, it } from 'vitest';
-import { ANTHROPIC_EVENTS, ANTHROPIC_FIELDS, ANTHROPIC_TOOLS } from './anthropic.ts';
+import { ANTHROPIC_EVENTS, ANTHROPIC_FIELDS, ANTHROPIC_TOOLS } from './anthropic/messages.ts';
 import { PART_TYPES } from './common/content-parts.ts';
 import { type FieldTable, isKnownEvent } from './common/fields.ts';
 import { HISTORY_FIELDS, REPLY_FIELDS } from './common/message-fields.ts';

@@ -1,5 +1,5 @@
-import type { ContextInput } from '../../guard/index.ts';
-import { abbreviate } from '../../util/index.ts';
+import type { ContextInput } from '../../../guard/index.ts';
+import { abbreviate } from '../../../util/index.ts';
 import {
   attachmentText,
   holdsContent,
@@ -12,7 +12,7 @@ import {
   unseenInField,
   unseenInPart,
   unseenInSources,
-} from '../message-formats/index.ts';
+} from '../index.ts';
 
 /** Finds signs in a reply that the provider gave the model content. It is too late to filter it, but it taints. */
 export class ReplySources {

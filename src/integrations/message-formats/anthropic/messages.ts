@@ -1,12 +1,12 @@
-import type { ToolCall } from '../../guard/index.ts';
-import { isRecord, wordSet } from '../../util/index.ts';
-import { isPartList, kindOfPart, reasoningIn, textOfContent } from './common/content-parts.ts';
-import { fieldTable, kindTable } from './common/fields.ts';
-import type { MessageHistory } from './common/history.ts';
-import { type Node, nodeAt, nodesAt, textAt } from './common/json-node.ts';
-import { HISTORY_FIELDS } from './common/message-fields.ts';
-import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
-import { PROVIDER_TOOLS, readOfferedTool, type ToolEntry, type ToolFormat } from './common/tools.ts';
+import type { ToolCall } from '../../../guard/index.ts';
+import { isRecord, wordSet } from '../../../util/index.ts';
+import { isPartList, kindOfPart, reasoningIn, textOfContent } from '../common/content-parts.ts';
+import { fieldTable, kindTable } from '../common/fields.ts';
+import type { MessageHistory } from '../common/history.ts';
+import { type Node, nodeAt, nodesAt, textAt } from '../common/json-node.ts';
+import { HISTORY_FIELDS } from '../common/message-fields.ts';
+import { COMMON_REQUEST_FIELDS } from '../common/request-fields.ts';
+import { PROVIDER_TOOLS, readOfferedTool, type ToolEntry, type ToolFormat } from '../common/tools.ts';
 
 export const ANTHROPIC_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, { read: 'messages system' });
 
