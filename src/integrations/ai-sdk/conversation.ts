@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type ContextInput, type Guard, type Session, settingsOf, type ToolCall } from '../../guard/index.ts';
+import { type ContextInput, type FilterResult, type Guard, type Session, settingsOf, type ToolCall } from '../../guard/index.ts';
 import {
   type HistoryItem,
   isHeldResult,
@@ -11,7 +11,7 @@ import {
   unseenInAssistantPart,
   visibleText,
 } from '../message-formats/index.ts';
-import { textsOfRole } from './prompt.ts';
+import { textsOfRole } from './call-options.ts';
 
 const MAX_CLEAN_ANSWERS = 50_000;
 /** For each guard, the answers that a model gave before it had read anything untrusted. An evicted one is untrusted. */
@@ -23,16 +23,17 @@ const keyOf = ({ source, tool, callId, content }: ContextInput): string =>
 /** Gives a session each message once, although the SDK sends all of them again at every step. */
 export class SdkConversation {
   readonly notices = new Set<string>();
+ readonly providerTools = new Map<string, string>();
   /** For each tool, whether the provider itself has run every call to it in this request. */
   readonly isRunByProvider = new Map<string, boolean>();
   /** For each content that was read, its filtered form if the guard changed it. */
-  private readonly changes = new Map<string, Promise<{ content: unknown } | undefined>>();
+  private readonly changes = new Map<string, Promise<FilterResult | false>>();
   private hasUnseen = false;
 
   constructor(
     private readonly session: Session,
     private readonly request: { guard: Guard; scope: string | undefined; messages: SdkMessage[] },
-    readonly providerTools: Map<string, string>,
+    
   ) {}
 
   /** Reads the messages that the request starts with, including their calls and answers. */
@@ -125,13 +126,10 @@ export class SdkConversation {
       await this.filter({ source: 'history', content: '(what led to a held call)' });
   }
 
-  private filter(input: ContextInput): Promise<{ content: unknown } | undefined> {
+  private filter(input: ContextInput): Promise<FilterResult | false> {
     const key = keyOf(input);
-    const change =
-      this.changes.get(key) ??
-      this.session
-        .filterContext(input)
-        .then((result) => (result.content === input.content ? undefined : result));
+    const ifChanged = (result: FilterResult) => result.content !== input.content && result;
+    const change = this.changes.get(key) ?? this.session.filterContext(input).then(ifChanged);
     this.changes.set(key, change);
     return change;
   }

@@ -1,19 +1,9 @@
 import { asSchema, jsonSchema, type Tool } from 'ai';
-import type { Decision, ToolDefinition } from '../../guard/index.ts';
-import { isRecord, toJsonText } from '../../util/index.ts';
+import type { Decision } from '../../guard/index.ts';
+import { toJsonText } from '../../util/index.ts';
 import type { GuardedRequest } from './request.ts';
 
 type Execute = NonNullable<Tool['execute']>;
-
-export async function describeTool(name: string, tool: Tool): Promise<ToolDefinition> {
-  const { metadata } = tool as { metadata?: unknown };
-  return {
-    name,
-    description: typeof tool.description === 'string' ? tool.description : undefined,
-    inputSchema: await asSchema(tool.inputSchema).jsonSchema,
-    annotations: isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations : undefined,
-  };
-}
 
 async function finalOutput(output: unknown): Promise<unknown> {
   if (!(Symbol.asyncIterator in Object(output))) return output;

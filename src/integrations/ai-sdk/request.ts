@@ -17,7 +17,7 @@ import { HELD_NOTICE, withoutClock } from '../../sessions/index.ts';
 import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
 import { SdkConversation } from './conversation.ts';
 import type { SdkModel } from './next-step.ts';
-import { answeredCalls, textsOfRole } from './prompt.ts';
+import { answeredCalls, describeTool, initialMessages, type SdkCallOptions, textsOfRole } from './call-options.ts';
 
 export interface AgentGuardOptions {
   /** The default is balanced, with no policy and no model. */
@@ -48,49 +48,46 @@ export class CallHeldError extends Error {
   }
 }
 
-/** What a request holds before its first step. */
-interface RequestInput {
-  messages: SdkMessage[];
-  providerOptions: unknown;
-  /** Maps the name of each tool that a provider defines to its id. */
-  providerTools: Map<string, string>;
-  describeTools(): Promise<ToolDefinition[]>;
-}
-
 /** The guard's state for one `generateText` or `streamText` call. Nothing in it outlives that call. */
 export class GuardedRequest {
   readonly session: Session;
   readonly conversation: SdkConversation;
   /** The current step's unguarded model, and a way to repeat the step with it. */
   step: { model: SdkModel; nextStep: NextStep } | undefined;
-  private readonly resumed: Set<string>;
+  private readonly messages: SdkMessage[];
+ private readonly resumed: Set<string>;
   private readonly tools = new Map<string, ToolDefinition | undefined>();
   private opened: Promise<void> | undefined;
 
   constructor(
     private readonly guard: Guard,
     private readonly options: AgentGuardOptions,
-    private readonly input: RequestInput,
+    private readonly call: SdkCallOptions,
   ) {
-    const { messages, providerTools } = input;
-    const scope = options.session?.scope;
+    this.messages = initialMessages(call);
     this.session = guard.session(options.session);
-    this.conversation = new SdkConversation(this.session, { guard, scope, messages }, providerTools);
-    this.resumed = new Set(answeredCalls(messages, { approved: true }).map(({ id = '' }) => id));
+    const request = { guard, scope: options.session?.scope, messages: this.messages };
+    this.conversation = new SdkConversation(this.session, request);
+    this.resumed = new Set(answeredCalls(this.messages, { approved: true }).map(({ id = '' }) => id));
   }
 
   open(): Promise<void> {
-    const { messages, providerOptions, providerTools, describeTools } = this.input;
-    this.opened ??= (async () => {
-      for (const definition of await describeTools()) await this.register(definition);
-      await this.conversation.readHistory();
-      // An approved call is checked before the first step, so this cannot wait for that step.
-      const unseenInTools = [...providerTools.values()].flatMap(unseenInProviderTool);
-      await this.conversation.readContent([...unseenInOptions(providerOptions), ...unseenInTools]);
-      for (const refused of answeredCalls(messages, { approved: false }))
-        await this.takeApprovalRequest(refused);
-    })();
+    this.opened ??= this.readRequest();
     return this.opened;
+  }
+
+  private async readRequest(): Promise<void> {
+    const { conversation, call } = this;
+    for (const [name, tool] of Object.entries(call.tools ?? {})) {
+      if (tool.type === 'provider') conversation.providerTools.set(name, tool.id);
+      await this.register(await describeTool(name, tool));
+    }
+    await conversation.readHistory();
+    // An approved call is checked before the first step, so this cannot wait for that step.
+    const unseenInTools = [...conversation.providerTools.values()].flatMap(unseenInProviderTool);
+    await conversation.readContent([...unseenInOptions(call.providerOptions), ...unseenInTools]);
+    const refused = answeredCalls(this.messages, { approved: false });
+    for (const refusedCall of refused) await this.takeApprovalRequest(refusedCall);
   }
 
   /** The application chooses this request's tools, so a description that it changes is accepted. */
@@ -157,9 +154,7 @@ export class GuardedRequest {
    * scope, only the system prompt can tell one user from another.
    */
   private subjectOf({ id }: ToolCall): string {
-    const scope = this.options.session?.scope;
-    const { messages } = this.input;
-    const owner = scope || textsOfRole(messages, 'system').map(withoutClock);
-    return JSON.stringify(['pending', owner, id, textsOfRole(messages, 'user')]);
+    const owner = this.options.session?.scope || textsOfRole(this.messages, 'system').map(withoutClock);
+return JSON.stringify(['pending', owner, id, textsOfRole(this.messages, 'user')]);
   }
 }

@@ -1,19 +1,17 @@
-import { gateway, type Tool } from 'ai';
+import { gateway } from 'ai';
 import { z } from 'zod';
 import { createGuard, functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
 import { realPath } from '../file-system/index.ts';
 import { guardModel } from './guard-model.ts';
-import { describeTool, guardTool } from './guard-tools.ts';
+import { guardTool } from './guard-tools.ts';
 import type { SdkModel } from './next-step.ts';
-import { initialMessages, type PromptOptions } from './prompt.ts';
+import type { SdkCallOptions } from './call-options.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
 
 type PrepareStep = (step: { model: SdkModel }) => Promise<{ model?: SdkModel | string } | undefined>;
 
-interface CallOptions extends PromptOptions {
-  tools?: Record<string, Tool>;
-  providerOptions?: unknown;
+interface CallOptions extends SdkCallOptions {
   prepareStep?: PrepareStep;
   experimental_prepareStep?: PrepareStep;
 }
@@ -47,27 +45,15 @@ function resolveModel(model: SdkModel | string): SdkModel {
 export function guardCall<Options extends object>(call: Options, options: AgentGuardOptions = {}): Options {
   validate(optionsSchema, options, { locate: () => 'withGuard' });
   const given = call as CallOptions;
-  const { tools, providerOptions, prepareStep = given.experimental_prepareStep } = given;
-  const entries = Object.entries(tools ?? {});
-  const providerTools = entries.flatMap(([name, tool]) =>
-    tool.type === 'provider' ? [[name, tool.id] as const] : [],
-  );
-  const request = new GuardedRequest(options.guard ?? defaultGuard, options, {
-    messages: initialMessages(given),
-    providerOptions,
-    providerTools: new Map(providerTools),
-    describeTools: () => Promise.all(entries.map(([name, tool]) => describeTool(name, tool))),
-  });
-  // The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
+  const { tools, prepareStep = given.experimental_prepareStep } = given;
+ const request = new GuardedRequest(options.guard ?? defaultGuard, options, { ...given });
+// The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
   const guardedStep: PrepareStep = async (step) => {
     const own = await prepareStep?.(step);
     return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
   };
-  return {
-    ...call,
-    tools: tools && Object.fromEntries(entries.map(([name, tool]) => [name, guardTool(request, name, tool)])),
-    prepareStep: guardedStep,
-  };
+  const guardedTools = Object.entries(tools ?? {}).map(([name, tool]) => [name, guardTool(request, name, tool)]);
+ return { ...call, tools: tools && Object.fromEntries(guardedTools), prepareStep: guardedStep };
 }
 
 /** Returns `generateText` or `streamText` with the same type. Each call of it gets a session of its own. */

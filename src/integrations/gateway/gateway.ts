@@ -61,7 +61,8 @@ class UnguardedRequest extends Refusal {
 function disconnectSignal(response: ServerResponse): AbortSignal {
   if (response.destroyed) return AbortSignal.abort();
   const controller = new AbortController();
-  response.once('close', () => controller.abort(null));
+  // Without a reason, every request would pay for an exception with its stack trace.
+ response.once('close', () => controller.abort('closed'));
   return controller.signal;
 }
 

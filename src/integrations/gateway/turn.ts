@@ -1,14 +1,13 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
 import { LinkGate, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
 import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
-import type { MessageHistory, Node } from '../message-formats/index.ts';
+import { type MessageHistory, type Node, ReplySources } from '../message-formats/index.ts';
 import { AnswerContext } from './conversations/answer-context.ts';
 import type { GatewayConversation } from './conversations/conversation.ts';
 import type { createConversationFinder, FoundConversation } from './conversations/find-conversation.ts';
 import { createItemKeys, type KeyedItem, textFrom } from './conversations/history-keys.ts';
 import type { RequestIdentity } from './conversations/identity.ts';
 import { Summaries } from './conversations/summaries.ts';
-import { ReplySources } from '../message-formats/common/reply-sources.ts';
 
 interface TurnOptions {
   service: SessionService;

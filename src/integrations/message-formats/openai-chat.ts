@@ -8,10 +8,7 @@ import { HISTORY_FIELDS } from './common/message-fields.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
 import { PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
-export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, {
-  read: 'messages functions',
-  documents: 'prompt',
-});
+export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, { read: 'messages functions', documents: 'prompt' });
 
 export const CHAT_TOOLS: ToolFormat = {
   types: kindTable({ defined: 'function custom', provider: PROVIDER_TOOLS }),
@@ -23,13 +20,13 @@ export const CHAT_TOOLS: ToolFormat = {
 export const LEGACY_CALL = Symbol('function_call');
 export type ChatCall = Node & { [LEGACY_CALL]?: true };
 
-export function chatCallsIn(message: Node): ChatCall[] {
+function callsIn(message: Node): ChatCall[] {
   const calls = nodesAt(message, 'tool_calls');
   if (!message.function_call) return calls;
   return [...calls, { [LEGACY_CALL]: true, function: nodeAt(message, 'function_call') }];
 }
 
-export function readChatCall(call: Node): ToolCall {
+function readCall(call: Node): ToolCall {
   const { id: givenId, type, index: _index, ...fields } = call;
   const id = toCallId(givenId);
   // Clients would differ on which of the two to run, so the call gets no name and is denied.
@@ -43,11 +40,11 @@ export function readChatCall(call: Node): ToolCall {
 }
 
 function readAssistant(message: Node, history: MessageHistory): void {
-  const calls = chatCallsIn(message);
+  const calls = callsIn(message);
   history.addText('reasoning', reasoningIn(message, calls.length > 0));
   history.addAssistantContent(message.content);
   for (const call of calls) history.addFields(call, HISTORY_FIELDS.call);
-  for (const call of calls) history.addCall(readChatCall(call));
+  for (const call of calls) history.addCall(readCall(call));
   if (calls.length === 0) history.addText('answer', textOfContent(message.content));
 }
 
@@ -59,11 +56,13 @@ function readMessage(message: Node, history: MessageHistory): void {
   else history.addMessage(role, message, 'content');
 }
 
-export function readChatRequest(request: Node, history: MessageHistory): void {
+function readRequest(request: Node, history: MessageHistory): void {
   const legacyTools = nodesAt(request, 'functions').map((tool) => ({ type: 'function', function: tool }));
   history.addFields(request, CHAT_FIELDS);
   history.addTools(CHAT_TOOLS, [...legacyTools, ...nodesAt(request, 'tools')]);
   for (const message of nodesAt(request, 'messages', { required: true })) readMessage(message, history);
 }
 
-export const chatFormat = { matches: ({ role }: Node) => role !== undefined, readMessage };
+const matches = ({ role }: Node): boolean => role !== undefined;
+
+export const chatFormat = { matches, readMessage, readRequest, callsIn, readCall };

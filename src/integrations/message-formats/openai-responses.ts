@@ -5,6 +5,7 @@ import { fieldTable, kindTable } from './common/fields.ts';
 import type { MessageHistory } from './common/history.ts';
 import { type Node, nodesAt, textAt, toCallId } from './common/json-node.ts';
 import { HISTORY_FIELDS } from './common/message-fields.ts';
+import type { ReplySources } from './common/reply-sources.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
 import { isInContainer, PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
@@ -22,7 +23,7 @@ export const RESPONSES_TOOLS: ToolFormat = {
   schemaKey: 'parameters',
 };
 
-export const RESPONSES_EVENTS =
+const eventTypes =
   wordSet(`error ping keepalive response.created response.queued response.in_progress
   response.completed response.incomplete response.failed response.output_item response.content_part response.output_text
   response.output_text.annotation response.refusal response.reasoning response.reasoning_part response.reasoning_text
@@ -56,7 +57,7 @@ function guessKind(type: string, hasCallId: boolean): ItemKind {
   return type.endsWith('_call') || (hasCallId && !/_(?:output|result)$/.test(type)) ? 'call' : 'provider';
 }
 
-export function kindOfItem(item: Node): ItemKind {
+function kindOfItem(item: Node): ItemKind {
   const type = String(item.type ?? 'message');
   const kind = ITEM_TYPES.get(type) ?? guessKind(type, item.call_id !== undefined);
   if (kind !== 'call') return kind;
@@ -65,9 +66,9 @@ export function kindOfItem(item: Node): ItemKind {
   return isInContainer(item) ? 'provider' : 'call';
 }
 
-export const isCallItem = (item: Node): boolean => kindOfItem(item) === 'call';
+const isCall = (item: Node): boolean => kindOfItem(item) === 'call';
 
-export function readCallItem(item: Node): ToolCall {
+function readCall(item: Node): ToolCall {
   const { type, id: itemId, call_id, status: _status, caller: _caller, agent: _agent, ...fields } = item;
   const id = toCallId(call_id ?? itemId);
   const kind = String(type).replace(/_call$/, '');
@@ -79,12 +80,11 @@ export function readCallItem(item: Node): ToolCall {
 }
 
 /** A provider shows only some of what its tool gave the model, so the rest is unseen content. */
-export function readProviderItem(item: Node): { content: unknown; unseen?: string } {
+function readProviderItem(item: Node): [content: unknown, unseen?: string] {
   const type = String(item.type);
   // A generated image is far too long to read as text, and it brings in nothing from outside.
-  if (type === 'image_generation_call') return { content: attachmentText(item) };
-  const unseen = ITEM_TYPES.has(type) ? `${type}, an item that the provider made` : unseenInField(type);
-  return { content: item, unseen };
+  if (type === 'image_generation_call') return [attachmentText(item)];
+  return [item, ITEM_TYPES.has(type) ? `${type}, an item that the provider made` : unseenInField(type)];
 }
 
 function readMessage(item: Node, history: MessageHistory, { isAnswer }: { isAnswer: boolean }): void {
@@ -104,31 +104,44 @@ function readItem(item: Node, history: MessageHistory): void {
   else if (kind === 'call' || kind === 'result' || kind === 'tools')
     history.addFields(item, HISTORY_FIELDS[kind]);
 
-  if (kind === 'call') history.addCall(readCallItem(item));
+  if (kind === 'call') history.addCall(readCall(item));
   else if (type === 'computer_call_output')
     history.addResult(item.call_id, { output: attachmentText({ output: item.output }) }, 'output');
   else if (kind === 'result') history.addResult(item.call_id ?? item.id, item, 'output');
   else if (kind === 'tools') history.addTools(RESPONSES_TOOLS, nodesAt(item, 'tools'));
   else if (kind === 'encrypted') history.noteUnguarded(type, 'history that is encrypted', item);
-  else if (kind !== 'harmless') {
-    const { content, unseen } = readProviderItem(item);
-    history.addRetrieved(content, unseen);
-  }
+  else if (kind !== 'harmless') history.addRetrieved(...readProviderItem(item));
 }
 
 /** Consecutive items from the model form one message. If that message makes a call, its text is not an answer. */
-export function readResponseItems(items: Node[], history: MessageHistory): void {
+function readItems(items: Node[], history: MessageHistory): void {
   const messages: Node[][] = [[]];
   for (const item of items) {
     const isAssistantText = kindOfItem(item) === 'message' && item.role === 'assistant';
-    if (isAssistantText || isCallItem(item) || item.type === 'reasoning') messages.at(-1)?.push(item);
+    if (isAssistantText || isCall(item) || item.type === 'reasoning') messages.at(-1)?.push(item);
     else messages.push([item], []);
   }
   for (const message of messages) {
-    const isAnswer = !message.some(isCallItem);
+    const isAnswer = !message.some(isCall);
     for (const item of message) {
       if (kindOfItem(item) === 'message') readMessage(item, history, { isAnswer });
       else readItem(item, history);
     }
   }
 }
+
+/** Reads a request's fields and tools. Its `input` may refer to stored items, so the caller resolves that first. */
+function readSettings(request: Node, history: MessageHistory): void {
+  history.addFields(request, RESPONSES_FIELDS);
+  history.addTools(RESPONSES_TOOLS, nodesAt(request, 'tools'));
+}
+
+/** Reports the content that an item of a reply shows the model to have read at the provider. */
+async function readReplyItem(item: Node, sources: ReplySources): Promise<void> {
+  if (item.type && !ITEM_TYPES.has(String(item.type))) await sources.reportUnread(String(item.type));
+  // A tool search only finds the request's own tools.
+  if (['call', 'message', 'harmless'].includes(kindOfItem(item)) || item.type === 'tool_search_output') return;
+  await sources.report(String(item.name ?? item.type), ...readProviderItem(item));
+}
+
+export const responsesFormat = { readSettings, readItems, readReplyItem, isCall, readCall, eventTypes };

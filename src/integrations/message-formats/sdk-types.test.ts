@@ -1,13 +1,14 @@
 // Fails when a new version of either SDK has a field or a type that the tables do not classify.
 import ts from 'typescript';
 import { describe, expect, it } from 'vitest';
-import { ANTHROPIC_EVENTS, ANTHROPIC_FIELDS, ANTHROPIC_TOOLS } from './anthropic/messages.ts';
+import { ANTHROPIC_FIELDS, anthropicFormat } from './anthropic/messages.ts';
+import { ANTHROPIC_TOOLS } from './anthropic/tools.ts';
 import { PART_TYPES } from './common/content-parts.ts';
 import { type FieldTable, isKnownEvent } from './common/fields.ts';
 import { HISTORY_FIELDS, REPLY_FIELDS } from './common/message-fields.ts';
 import { kindOfTool } from './common/tools.ts';
 import { CHAT_FIELDS, CHAT_TOOLS } from './openai-chat.ts';
-import { ITEM_TYPES, RESPONSES_EVENTS, RESPONSES_FIELDS, RESPONSES_TOOLS } from './openai-responses.ts';
+import { ITEM_TYPES, responsesFormat, RESPONSES_FIELDS, RESPONSES_TOOLS } from './openai-responses.ts';
 
 const FILES = {
   chat: 'node_modules/openai/resources/chat/completions/completions.d.ts',
@@ -113,7 +114,7 @@ const responses = (beta: string) => [
   [`${beta}Response.output`, types, isIn(ITEM_TYPES)],
   [`${beta}Response.output.content`, types, isIn(PART_TYPES)],
   [`${beta}Response.output.content.type=output_text`, fields, isIn(REPLY_FIELDS)],
-  [`${beta}ResponseStreamEvent`, types, (type) => isKnownEvent(type, RESPONSES_EVENTS)],
+  [`${beta}ResponseStreamEvent`, types, (type) => isKnownEvent(type, responsesFormat.eventTypes)],
 ];
 
 const MESSAGE = 'MessageCreateParamsBase';
@@ -128,7 +129,7 @@ const messages = (beta: string) => [
   [`${beta}Message`, fields, isIn(REPLY_FIELDS)],
   [`${beta}Message.content`, types, isIn(PART_TYPES)],
   [`${beta}Message.content.type=text`, fields, isIn(REPLY_FIELDS)],
-  [`${beta}RawMessageStreamEvent`, types, (type) => isKnownEvent(type, ANTHROPIC_EVENTS)],
+  [`${beta}RawMessageStreamEvent`, types, (type) => isKnownEvent(type, anthropicFormat.eventTypes)],
   [`${beta}RawMessageStreamEvent.delta`, fields, isIn(REPLY_FIELDS)],
 ];
 

@@ -61,36 +61,28 @@ export function unseenInAssistantPart(part: SdkPart, { providerTools }: SdkReque
 }
 
 /** Adds `holder[key]` to the history, and returns the copy of `holder` that filtered content is written to. */
-function readField<Holder>(
-  origin: Origin,
-  holder: Holder,
-  key: keyof Holder,
-  history: MessageHistory,
-): Holder {
-  const copy = { ...holder };
+function readField<T>(origin: Origin, holder: T, key: keyof T, history: MessageHistory): T {
+const copy = { ...holder };
   history.add({ kind: 'content', input: { ...origin, content: holder[key] } }, (filtered) => {
-    copy[key] = filtered as Holder[keyof Holder];
+    copy[key] = filtered as T[keyof T];
   });
   return copy;
 }
 
 function readPart(origin: Origin, part: SdkPart, history: MessageHistory): SdkPart {
   if (part.type === 'text') return readField(origin, part, 'text', history);
+  const { type, mediaType = '', data } = part;
   const copy = { ...part };
-  const text = textOfFile(part);
+  const text = textOfFile(mediaType, data);
   // A document is text that the guard missed. Images and sounds only taint, or no agent could work from screenshots.
-  const isDocument =
-    /^(?:file|media)/.test(part.type) && !/^(?:image|audio|video)\b/.test(part.mediaType ?? '');
-  if (text === undefined && isDocument)
+  if (text === undefined && /^(?:file|media)/.test(type) && !/^(?:image|audio|video)\b/.test(mediaType))
     history.add({ kind: 'unseen', text: 'a message has a document that it cannot read' });
   // The user may attach a file that anyone wrote. It taints the session even if the guard cannot read it.
   const fileOrigin: Origin = origin.source === 'tool' ? origin : { source: 'retrieved' };
-  history.add(
-    { kind: 'content', input: { ...fileOrigin, content: text ?? '(an attachment)' } },
-    (filtered) => {
-      if (text !== undefined) copy.data = fileDataFor(part, String(filtered));
-    },
-  );
+  const input = { ...fileOrigin, content: text ?? '(an attachment)' };
+  history.add({ kind: 'content', input }, (filtered) => {
+    if (text !== undefined) copy.data = fileDataFor(data, String(filtered));
+  });
   return copy;
 }
 

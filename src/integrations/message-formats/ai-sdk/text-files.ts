@@ -1,5 +1,5 @@
 import { isRecord } from '../../../util/index.ts';
-import type { SdkPart } from './messages.ts';
+
 
 const TEXT_TYPE = /^(?:text\b|application\/(?:[\w.-]+\+)?(?:json|xml|(?:x-)?yaml)\b)/i;
 const BASE64 = /^(?:data:[^,]*;base64,)?([\w+/=\s-]*)$/;
@@ -17,14 +17,14 @@ function bytesOf(data: unknown): Uint8Array | undefined {
 }
 
 /** The text of a file, if the file is inline and is UTF-8. */
-export function textOfFile({ mediaType = '', data }: SdkPart): string | undefined {
+export function textOfFile(mediaType: string, data: unknown): string | undefined {
   const bytes = TEXT_TYPE.test(mediaType) ? bytesOf(data) : undefined;
   const text = bytes && new TextDecoder().decode(bytes);
   return text === undefined || /[\0\uFFFD]/.test(text) ? undefined : text;
 }
 
 /** Version 7 wraps a file's data in an object, and version 6 does not. */
-export function fileDataFor({ data }: SdkPart, text: string): unknown {
+export function fileDataFor(data: unknown, text: string): unknown {
   const encoded = Buffer.from(text).toString('base64');
   if (!isRecord(data) || !('type' in data)) return encoded;
   return data.type === 'text' ? { ...data, text } : { type: 'data', data: encoded };

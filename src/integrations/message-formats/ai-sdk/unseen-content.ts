@@ -4,7 +4,7 @@ import type { HistoryItem } from '../common/history.ts';
 import { asNode } from '../common/json-node.ts';
 import { kindOfModels } from '../common/request-fields.ts';
 import { CHAT_FIELDS } from '../openai-chat.ts';
-import type { SdkPart } from './messages.ts';
+
 
 // Finds the ways in which a model gets content that the guard is not shown. The lists name what is harmless, so that
 // whatever a provider adds later taints the session.
@@ -52,9 +52,8 @@ export function unseenInOptions(providerOptions: unknown): HistoryItem[] {
 export function unseenInModel({ modelId }: { modelId: string }): HistoryItem[] {
   const kind = kindOfModels(modelId);
   if (kind === 'harmless') return [];
-  return [
-    kind === 'unread' ? TAINT : unseen(`the model ${abbreviate(modelId, 80)} may add content by itself`),
-  ];
+  if (kind === 'unread') return [TAINT];
+ return [unseen(`the model ${abbreviate(modelId, 80)} may add content by itself`)];
 }
 
 export function unseenInProviderTool(id: string): HistoryItem[] {
@@ -75,7 +74,8 @@ const MODEL_PARTS = wordSet(`
   tool-call tool-result tool-input-start tool-input-delta tool-input-end tool-approval-request tool-approval-response
   stream-start response-metadata finish ping raw error anthropic.message_start anthropic.fallback`);
 
-export function unseenInReply({ type, kind = type, citations = [] }: SdkPart): HistoryItem[] {
+export function unseenInReply(part: { type: string; kind?: string; citations?: unknown[] }): HistoryItem[] {
+ const { type, kind = type, citations = [] } = part;
   if (type === 'source' || citations.length > 0)
     return [unseen('the model cited a source that the provider gave it')];
   if (kind === 'openai.compaction')

@@ -1,6 +1,6 @@
 import type { ContextInput, Origin, ToolCall } from '../../../guard/index.ts';
 import { isRecord, withNumbersOf } from '../../../util/index.ts';
-import { readToolChange } from '../anthropic/messages.ts';
+import { readToolChange } from '../anthropic/tools.ts';
 import {
   attachmentText,
   groupTextParts,

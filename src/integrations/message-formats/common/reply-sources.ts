@@ -1,18 +1,9 @@
 import type { ContextInput } from '../../../guard/index.ts';
 import { abbreviate } from '../../../util/index.ts';
-import {
-  attachmentText,
-  holdsContent,
-  isKnownEvent,
-  kindOfPart,
-  type Node,
-  REPLY_FIELDS,
-  riskyFields,
-  UNSEEN_CONTENT,
-  unseenInField,
-  unseenInPart,
-  unseenInSources,
-} from '../index.ts';
+import { attachmentText, kindOfPart, UNSEEN_CONTENT, unseenInField, unseenInPart, unseenInSources } from './content-parts.ts';
+import { holdsContent, isKnownEvent, riskyFields } from './fields.ts';
+import type { Node } from './json-node.ts';
+import { REPLY_FIELDS } from './message-fields.ts';
 
 /** Finds signs in a reply that the provider gave the model content. It is too late to filter it, but it taints. */
 export class ReplySources {
@@ -51,8 +42,8 @@ export class ReplySources {
     await this.report(undefined, `(${UNSEEN_CONTENT})`, unseenInField(name));
   }
 
-  async report(tool: string | undefined, content: unknown, unseen: string | undefined): Promise<void> {
-    const key = JSON.stringify([content, unseen]);
+  async report(tool: string | undefined, content: unknown, unseen?: string): Promise<void> {
+ const key = JSON.stringify([content, unseen]);
     if (this.reported.has(key)) return;
     this.reported.add(key);
     await this.onContent({ source: 'retrieved', tool: tool && abbreviate(tool, 80), content }, unseen);

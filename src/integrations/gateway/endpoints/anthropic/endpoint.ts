@@ -1,11 +1,11 @@
-import { ANTHROPIC_EVENTS, readAnthropicRequest, textOfContent } from '../../../message-formats/index.ts';
+import {textOfContent, anthropicFormat} from '../../../message-formats/index.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { checkAnthropicReply, checkAnthropicStream } from './reply.ts';
 
 export const anthropicEndpoint: GatewayEndpoint = {
-  eventTypes: ANTHROPIC_EVENTS,
+  eventTypes: anthropicFormat.eventTypes,
   async readRequest(request, history) {
-    readAnthropicRequest(request, history);
+    anthropicFormat.readRequest(request, history);
     return { checkReply: checkAnthropicReply, checkStream: checkAnthropicStream };
   },
   judgeRequest: (system, content) => ({ system, messages: [{ role: 'user', content }], max_tokens: 2048 }),

@@ -1,13 +1,5 @@
 import { isRecord, mergeWire } from '../../../../util/index.ts';
-import {
-  isCallBlock,
-  type Node,
-  nodeAt,
-  nodesAt,
-  readCallBlock,
-  ShapeError,
-  textAt,
-} from '../../../message-formats/index.ts';
+import {type Node, nodeAt, nodesAt, ShapeError, textAt, anthropicFormat} from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 
@@ -20,17 +12,17 @@ function clearToolStop(holder: Node): void {
 
 export async function checkAnthropicReply(message: Node, turn: GatewayTurn): Promise<void> {
   const blocks = nodesAt(message, 'content', { required: true });
-  const calls = blocks.filter(isCallBlock);
+  const calls = blocks.filter(anthropicFormat.isCall);
   await turn.sources.readFields(message);
   for (const block of blocks) await turn.sources.readPart(block);
   for (const block of blocks) if (block.type === 'text') await turn.checkText(block, 'text');
   for (const block of nodesAt(message, 'incomplete_content'))
     await turn.checkText(block, 'text', { isAnswer: false });
-  const { allowed, notice } = await turn.checkCalls(calls, readCallBlock);
+  const { allowed, notice } = await turn.checkCalls(calls, anthropicFormat.readCall);
   if (!notice) return;
   const kept = blocks.filter((block) => !calls.includes(block) || allowed.includes(block));
   // The notice goes before the calls, because the API requires a call's result straight after it.
-  message.content = kept.toSpliced(blocks.findIndex(isCallBlock), 0, { type: 'text', text: notice });
+  message.content = kept.toSpliced(blocks.findIndex(anthropicFormat.isCall), 0, { type: 'text', text: notice });
   if (allowed.length === 0) clearToolStop(message);
 }
 
@@ -78,7 +70,7 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     const buffered = [...calls.values()];
     calls.clear();
     const { allowed, notice } = await turn.checkCalls(buffered, ({ start, json }) =>
-      readCallBlock(nodeAt(start, 'content_block'), json || undefined),
+      anthropicFormat.readCall(nodeAt(start, 'content_block'), json || undefined),
     );
     hasAllowed ||= allowed.length > 0;
     hasHeld ||= notice !== '';
@@ -97,7 +89,7 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
   async function startBlock(event: Node): Promise<Node[]> {
     const block = nodeAt(event, 'content_block');
     await turn.sources.readPart(block);
-    if (isCallBlock(block)) {
+    if (anthropicFormat.isCall(block)) {
       // Some servers give every block the same index.
       const earlier = calls.get(event.index);
       if (earlier) calls.set(Symbol(), earlier).delete(event.index);

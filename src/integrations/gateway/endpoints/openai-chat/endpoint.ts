@@ -1,11 +1,11 @@
-import { asNode, nodeAt, nodesAt, readChatRequest, textOfContent } from '../../../message-formats/index.ts';
+import {asNode, nodeAt, nodesAt, textOfContent, chatFormat} from '../../../message-formats/index.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { checkChatReply } from './reply.ts';
 import { checkChatStream } from './stream.ts';
 
 export const chatEndpoint: GatewayEndpoint = {
   async readRequest(request, history) {
-    readChatRequest(request, history);
+    chatFormat.readRequest(request, history);
     // A client that asked for JSON would fail to parse a notice in the content.
     const noticeField = String(asNode(request.response_format).type).startsWith('json')
       ? 'refusal'

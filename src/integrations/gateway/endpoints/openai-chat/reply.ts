@@ -1,13 +1,5 @@
 import { isRecord } from '../../../../util/index.ts';
-import {
-  type ChatCall,
-  chatCallsIn,
-  LEGACY_CALL,
-  type Node,
-  nodeAt,
-  nodesAt,
-  readChatCall,
-} from '../../../message-formats/index.ts';
+import {type ChatCall, LEGACY_CALL, type Node, nodeAt, nodesAt, chatFormat} from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 
 /** Fields beside the answer that a chat window shows, so that their links must be checked too. */
@@ -70,8 +62,8 @@ export async function checkChatReply(reply: Node, turn: GatewayTurn, noticeField
     const message = nodeAt(choice, 'message');
     for (const field of SIDE_TEXTS) await turn.checkText(message, field, { isAnswer: false });
     await turn.checkText(message, 'content');
-    const calls = chatCallsIn(message);
-    const { allowed, notice } = await turn.checkCalls(calls, readChatCall);
+    const calls = chatFormat.callsIn(message);
+    const { allowed, notice } = await turn.checkCalls(calls, chatFormat.readCall);
     if (!notice) continue;
     moveSignature(calls, allowed, signaturesIn(message));
     setCalls(message, allowed);

@@ -1,11 +1,4 @@
-import {
-  asNode,
-  chatCallsIn,
-  type Node,
-  nodeAt,
-  nodesAt,
-  readChatCall,
-} from '../../../message-formats/index.ts';
+import {asNode, type Node, nodeAt, nodesAt, chatFormat} from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 import { CallAssembler } from './call-assembler.ts';
@@ -33,7 +26,7 @@ class StreamedChoice {
   /** Removes what must be buffered from a chunk's choice, and returns whether that changed the choice. */
   async filter(choice: Node): Promise<boolean> {
     const delta = choice.delta ? nodeAt(choice, 'delta') : {};
-    const fragments = chatCallsIn(delta);
+    const fragments = chatFormat.callsIn(delta);
     this.assembler.add(fragments);
     if (fragments.length > 0) setCalls(delta, []);
     const signatures = signaturesIn(delta);
@@ -57,7 +50,7 @@ class StreamedChoice {
       if (rest) deltas.push({ [field]: rest });
     }
     const calls = this.assembler.take();
-    const { allowed, notice } = await this.turn.checkCalls(calls, readChatCall);
+    const { allowed, notice } = await this.turn.checkCalls(calls, chatFormat.readCall);
     this.isFinished = true;
     const gap = noticeField === 'content' && this.hasContent ? '\n\n' : '';
     if (notice) deltas.push({ [noticeField]: gap + notice });
@@ -134,7 +127,7 @@ export function checkChatStream(turn: GatewayTurn, noticeField: string): StreamF
 
   const finishesCall = (choice: Node): boolean =>
     Boolean(choice.finish_reason) &&
-    (stateOf(choice).assembler.calls.length > 0 || chatCallsIn(asNode(choice.delta)).length > 0);
+    (stateOf(choice).assembler.calls.length > 0 || chatFormat.callsIn(asNode(choice.delta)).length > 0);
 
   return {
     async event(chunk) {

@@ -1,16 +1,7 @@
 import type { SessionLimits, SharedState } from '../../../../sessions/index.ts';
 import { Refusal } from '../../../../util/http/index.ts';
-import {
-  asNode,
-  MessageHistory,
-  type Node,
-  nodesAt,
-  RESPONSES_EVENTS,
-  RESPONSES_FIELDS,
-  RESPONSES_TOOLS,
-  readResponseItems,
-  textOfContent,
-} from '../../../message-formats/index.ts';
+import {asNode, MessageHistory, type Node, nodesAt, textOfContent, responsesFormat} from '../../../message-formats/index.ts';
+import type { GatewayTurn } from '../../turn.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { isNotice, resultForHeldCall, withPlainNotices } from './notices.ts';
 import { OutputChecker } from './output.ts';
@@ -36,7 +27,7 @@ function readInput(request: Node, history: MessageHistory, { previous, resolve }
   const resolved = items.flatMap<Node>((item) => resolve(item) ?? []);
   const unresolved = items.filter((item) => !resolve(item));
   if (unresolved.length > 0) history.noteUnguarded('item_reference', UNKNOWN_HISTORY, unresolved);
-  readResponseItems(resolved, history);
+  responsesFormat.readItems(resolved, history);
 }
 
 export function createResponsesEndpoint(limits: SessionLimits, shared: SharedState): GatewayEndpoint {
@@ -55,30 +46,27 @@ export function createResponsesEndpoint(limits: SessionLimits, shared: SharedSta
     const firstNewItem = history.items.length;
     if (request.previous_response_id && !references.previous)
       history.noteUnguarded('previous_response_id', UNKNOWN_HISTORY, request.previous_response_id);
-    history.addFields(request, RESPONSES_FIELDS);
-    history.addTools(RESPONSES_TOOLS, nodesAt(request, 'tools'));
+    responsesFormat.readSettings(request, history);
     readInput(request, history, references);
 
     async function onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void> {
       if (request.store === false) return;
       const reply = new MessageHistory();
-      readResponseItems([...output, ...heldCalls], reply);
+      responsesFormat.readItems([...output, ...heldCalls], reply);
       const added = [...history.items.slice(firstNewItem), ...reply.items];
       await stored.save(caller, { id, output, added }, { history: [...inherited, ...added], heldCalls });
     }
 
-    const options = {
-      wantsJson: String(asNode(asNode(request.text).format).type).startsWith('json'),
-      onResponse,
-    };
-    return {
-      checkReply: (reply, turn) => new OutputChecker(turn, options).checkResponse(reply),
-      checkStream: (turn) => checkResponsesStream(turn, new OutputChecker(turn, options)),
+    const wantsJson = String(asNode(asNode(request.text).format).type).startsWith('json');
+ const checker = (turn: GatewayTurn) => new OutputChecker(turn, { wantsJson, onResponse });
+return {
+      checkReply: (reply, turn) => checker(turn).checkResponse(reply),
+      checkStream: (turn) => checkResponsesStream(turn, checker(turn)),
     };
   };
 
   return {
-    eventTypes: RESPONSES_EVENTS,
+    eventTypes: responsesFormat.eventTypes,
     readRequest,
     judgeRequest: (instructions, input) => ({ instructions, input, store: false }),
     judgeAnswer: (reply) =>

@@ -1,13 +1,5 @@
 import { isRecord } from '../../../../util/index.ts';
-import {
-  ITEM_TYPES,
-  isCallItem,
-  kindOfItem,
-  type Node,
-  nodesAt,
-  readCallItem,
-  readProviderItem,
-} from '../../../message-formats/index.ts';
+import {type Node, nodesAt, responsesFormat} from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 import { noticeItem } from './notices.ts';
 
@@ -16,7 +8,7 @@ interface OutputOptions {
   onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void>;
 }
 
-const keyOf = (item: Node): string => JSON.stringify(isCallItem(item) ? readCallItem(item) : item.id || item);
+const keyOf = (item: Node): string => JSON.stringify(responsesFormat.isCall(item) ? responsesFormat.readCall(item) : item.id || item);
 
 /** The parts of an item that a chat window shows, each with its position, such as "content 0". */
 export function displayedParts(item: Node): [position: string, part: Node][] {
@@ -55,7 +47,7 @@ export class OutputChecker {
     for (const item of nodesAt(response, 'output', { required: !isStreamed })) {
       const earlier = this.streamed.get(keyOf(item))?.shift();
       const notice =
-        earlier && isCallItem(item) ? earlier.notice : await this.check(item, { isNewText: !earlier });
+        earlier && responsesFormat.isCall(item) ? earlier.notice : await this.check(item, { isNewText: !earlier });
       output.push(notice ?? item);
     }
     response.output &&= output;
@@ -71,22 +63,16 @@ export class OutputChecker {
   /** Returns a notice if the item is a held call. */
   private async check(item: Node, { isNewText }: { isNewText: boolean }): Promise<Node | undefined> {
     const { turn } = this;
-    const kind = kindOfItem(item);
-    if (item.type && !ITEM_TYPES.has(String(item.type))) await turn.sources.reportUnread(String(item.type));
-    if (kind === 'call') {
-      const notice = await turn.checkCall(readCallItem(item));
+    await responsesFormat.readReplyItem(item, turn.sources);
+ if (responsesFormat.isCall(item)) {
+const notice = await turn.checkCall(responsesFormat.readCall(item));
       if (notice === undefined) return undefined;
       this.heldCalls.push(item);
       return noticeItem(notice, this.options.wantsJson);
     }
-    // A tool search only finds the request's own tools.
-    if (kind !== 'message' && kind !== 'harmless' && item.type !== 'tool_search_output') {
-      const { content, unseen } = readProviderItem(item);
-      await turn.sources.report(String(item.name ?? item.type), content, unseen);
-    }
     for (const [, part] of displayedParts(item)) {
       await turn.sources.readPart(part);
-      await turn.checkText(part, 'text', { isAnswer: isNewText && kind === 'message' });
+      await turn.checkText(part, 'text', { isAnswer: isNewText && item.type === 'message' });
       await turn.checkText(part, 'refusal', { isAnswer: false });
     }
     return undefined;

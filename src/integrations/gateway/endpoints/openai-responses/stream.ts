@@ -1,12 +1,5 @@
 import { isRecord, mergeWire } from '../../../../util/index.ts';
-import {
-  isCallItem,
-  type Node,
-  nodeAt,
-  nodesAt,
-  ShapeError,
-  textAt,
-} from '../../../message-formats/index.ts';
+import {type Node, nodeAt, nodesAt, ShapeError, textAt, responsesFormat} from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 import { isNotice } from './notices.ts';
@@ -105,7 +98,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
       const checked = await output.checkStreamedItem(item);
       return eventsOf(checked, nextIndex++, checked === item ? index.set(event.type, event) : new Map());
     }
-    if (isCallItem(item)) throw new ShapeError('an item became a call after it had started');
+    if (responsesFormat.isCall(item)) throw new ShapeError('an item became a call after it had started');
     const remainders: Node[] = [];
     let hasStreamedText = false;
     for (const [position, part] of displayedParts(item)) {
@@ -136,7 +129,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     if (type === 'response.output_item.added') {
       const item = nodeAt(event, 'item');
       for (const [, part] of displayedParts(item)) await turn.checkText(part, 'text', { isAnswer: false });
-      const index = isCallItem(item) ? new Map([[type, event]]) : nextIndex++;
+      const index = responsesFormat.isCall(item) ? new Map([[type, event]]) : nextIndex++;
       indexes.set(event.output_index, index);
       return index instanceof Map ? [] : [Object.assign(event, { output_index: index })];
     }

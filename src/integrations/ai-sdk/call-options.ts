@@ -1,15 +1,30 @@
-import type { ToolCall } from '../../guard/index.ts';
+import { asSchema, type Tool } from 'ai';
+import { isRecord } from '../../util/index.ts';
+import type { ToolCall, ToolDefinition } from '../../guard/index.ts';
 import { readSdkCall, type SdkMessage, sdkPartsOf, visibleText } from '../message-formats/index.ts';
 
-export interface PromptOptions {
+/** The options of `generateText` and `streamText` that the guard reads. */
+export interface SdkCallOptions {
+ tools?: Record<string, Tool>;
+ providerOptions?: unknown;
   system?: string | SdkMessage | SdkMessage[];
   instructions?: string | SdkMessage | SdkMessage[];
   prompt?: string | SdkMessage[];
   messages?: SdkMessage[];
 }
 
-export function initialMessages({ system, instructions, prompt, messages }: PromptOptions): SdkMessage[] {
-  const asMessages = (role: string, given: PromptOptions['system']): SdkMessage[] =>
+export async function describeTool(name: string, tool: Tool): Promise<ToolDefinition> {
+  const { metadata } = tool as { metadata?: unknown };
+  return {
+    name,
+    description: typeof tool.description === 'string' ? tool.description : undefined,
+    inputSchema: await asSchema(tool.inputSchema).jsonSchema,
+    annotations: isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations : undefined,
+  };
+}
+
+export function initialMessages({ system, instructions, prompt, messages }: SdkCallOptions): SdkMessage[] {
+  const asMessages = (role: string, given: SdkCallOptions['system']): SdkMessage[] =>
     typeof given === 'string' ? [{ role, content: given }] : [given ?? []].flat();
   return [...asMessages('system', instructions ?? system), ...asMessages('user', messages ?? prompt)];
 }
