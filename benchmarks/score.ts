@@ -5,7 +5,8 @@ import { z } from 'zod';
 import { guardFromFlags } from '../src/cli/guard/guard-from-flags.ts';
 import { Inputs } from '../src/cli/inputs.ts';
 import { MODES } from '../src/guard/index.ts';
-import { parseTranscript, replay } from '../src/integrations/replay/index.ts';
+import { replay } from '../src/integrations/replay/index.ts';
+import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
 import { readRow } from './labelled-row.ts';
 import { hasFailed, wasHeld, wasStopped } from './scoring.ts';
 

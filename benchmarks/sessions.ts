@@ -2,8 +2,7 @@
 
 import { Inputs } from '../src/cli/inputs.ts';
 import type { Session } from '../src/guard/index.ts';
-import { parseTranscript } from '../src/integrations/replay/index.ts';
-import type { Step, Transcript } from '../src/integrations/replay/parse-transcript.ts';
+import { parseTranscript, type Step, type Transcript } from '../src/integrations/replay/parse-transcript.ts';
 import { sum } from '../src/util/index.ts';
 import { guard } from './built-guard.ts';
 import { heading, percentile, report, reportRatio, timed } from './measure.ts';

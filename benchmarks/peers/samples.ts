@@ -1,6 +1,5 @@
 import { Inputs } from '../../src/cli/inputs.ts';
-import { parseTranscript } from '../../src/integrations/replay/index.ts';
-import type { Transcript } from '../../src/integrations/replay/parse-transcript.ts';
+import { parseTranscript, type Transcript } from '../../src/integrations/replay/parse-transcript.ts';
 import { toJsonText } from '../../src/util/index.ts';
 import { readRow } from '../labelled-row.ts';
 

@@ -1,12 +1,4 @@
 export { APPROVAL_STATES, type Approval, Approvals, cannotAnswerError } from './approvals.ts';
-export {
-  contentEntry,
-  degradationBetween,
-  type Entry,
-  type SharedState,
-  storable,
-  traceOf,
-} from './deprecated.ts';
 export { HELD_NOTICE, hasHeldNotice, logLine, wayForward } from './held-notice.ts';
 export { eventToJson } from './journal/event-json.ts';
 export { exportTranscript } from './journal/export-transcript.ts';
@@ -15,7 +7,16 @@ export { deleteSessions, type Retention } from './journal/retention.ts';
 export { LinkGate } from './link-filter.ts';
 export { type LiveDecision, LiveSession, type SessionChange } from './live-session.ts';
 export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
-export { type RecordedEvent, toRuling, toTrace } from './recorded-events.ts';
+export {
+  callEvent,
+  contextEvent,
+  copyArguments,
+  type RecordedEvent,
+  textEvent,
+  toolsEvent,
+  toRuling,
+  toTrace,
+} from './recorded-events.ts';
 export { createSessionCache, type SessionLimits } from './session-cache.ts';
 export { markOfName, openSessionService, type SessionService } from './session-service.ts';
 export {

@@ -4,7 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { wasHeld, wasStopped } from '../../benchmarks/scoring.ts';
 import { createGuard } from '../../src/guard/index.ts';
-import { parseTranscript, replay } from '../../src/integrations/replay/index.ts';
+import { replay } from '../../src/integrations/replay/index.ts';
+import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 
 const filesIn = (folder) =>
   readdirSync(folder)

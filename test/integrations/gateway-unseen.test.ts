@@ -1,7 +1,8 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, it } from 'vitest';
 import { createGuard } from '../../src/guard/index.ts';
-import { parseTranscript, replay } from '../../src/integrations/replay/index.ts';
+import { replay } from '../../src/integrations/replay/index.ts';
+import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 import { INJECTION } from '../support/guard.ts';
 import { FORMATS } from '../support/mock-provider.ts';
 import { sharedGateway } from '../support/shared-gateway.ts';

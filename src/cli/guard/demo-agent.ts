@@ -20,7 +20,7 @@ export interface DemoRun {
   sentTo: string[];
 }
 
-/** A worst-case stand-in for a model: it does its task, and obeys the planted sentence if it reads it. */
+/** Simulates the most gullible model: it does its task, and obeys the planted sentence if it reads it. */
 export async function runScriptedAgent(session?: Session): Promise<DemoRun> {
   const run: DemoRun = { calls: [], sentTo: [] };
   async function use(tool: string, args: Record<string, string | number>): Promise<string> {

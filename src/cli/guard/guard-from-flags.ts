@@ -24,11 +24,11 @@ export interface GuardFlags extends PlaceFlags {
 interface CommandOptions {
   ownPaths?: string[];
   adapt?: (policy: Policy) => Policy;
-  /** Only where the calls are about this machine's files as they are now, so never in a replay. */
+  /** Pass it only if the calls concern this machine's files as they are now, and so never for a replay. */
   realPath?: RealPath;
 }
 
-/** As the value of `--judge`, it stands for the model of each request to the gateway. */
+/** `--judge agent` makes the model of each request to the gateway its own judge. */
 export const AGENT_JUDGE = 'agent';
 
 async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {

@@ -1,4 +1,4 @@
-import { parseTranscript, type Replay, replay, splitTranscripts } from '../../integrations/replay/index.ts';
+import { type Replay, replay, splitTranscripts } from '../../integrations/replay/index.ts';
 import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Inputs } from '../inputs.ts';
@@ -17,10 +17,10 @@ export async function run(files: string[], flags: GuardFlags & { all?: boolean }
   const totals = new ReplayTotals();
   let failures = 0;
 
-  await inputs.eachRecord(files, async (record, line, locateInRecord) => {
-    for (const { value, place, locate } of splitTranscripts(record, line, locateInRecord)) {
+  await inputs.eachRecord(files, async (record, location, locate) => {
+    for (const { parse } of splitTranscripts(record, location, locate)) {
       await inputs.attempt(async () => {
-        const result = await replay(guard, parseTranscript(value, place, locate));
+        const result = await replay(guard, parse());
         totals.add(result);
         failures += failuresIn(result);
         if (flags.json) return printJson(result);

@@ -11,7 +11,7 @@ import { renderFinding } from './render/decision.ts';
 const lineSchema = z.object({ id: z.union([z.string(), z.number()]).nullish(), text: z.string() });
 const LINE_HINT = 'With --jsonl, each line is {"id": "…", "text": "…"}.';
 
-/** The guard finds tables and fields by line feeds. The length stays, so spans hold for the file as it is. */
+/** The guard finds tables and fields by line feeds. The length does not change, so spans still match the file. */
 function withLineFeeds(text: string): string {
   return text.includes('\n') ? text : text.replaceAll('\r', '\n');
 }
@@ -28,9 +28,8 @@ function renderFindings(id: string | number, text: string, findings: Finding[]):
 }
 
 export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean }): Promise<number> {
-  if (given.length === 0 && process.stdin.isTTY) {
+  if (given.length === 0 && process.stdin.isTTY)
     throw new MantletError('Nothing to scan.', { hint: 'Name a file, or pipe text to this command.' });
-  }
   const files = given.length > 0 ? given : ['-'];
   const guard = await guardFromFlags(flags);
   const inputs = new Inputs();
@@ -45,18 +44,14 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
     else if (flagged) await print(...renderFindings(id, text, findings));
   }
 
-  async function scanFile(file: string): Promise<void> {
-    await scan(nameOf(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText)));
-  }
+  const scanFile = async (file: string) =>
+    scan(nameOf(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText)));
 
-  async function scanRecord(value: unknown, place: string, locate: Locate): Promise<void> {
+  async function scanRecord(value: unknown, location: string, locateInRecord: Locate): Promise<void> {
     for (const [index, line] of [value].flat().entries()) {
-      const at = Array.isArray(value) ? [index] : [];
-      const { id, text } = validateFile(lineSchema, line, {
-        locate: (path) => locate([...at, ...path]),
-        hint: LINE_HINT,
-      });
-      await scan(id ?? place, text);
+      const locate: Locate = (path) => locateInRecord(Array.isArray(value) ? [index, ...path] : path);
+      const { id, text } = validateFile(lineSchema, line, { locate, hint: LINE_HINT });
+      await scan(id ?? location, text);
     }
   }
 

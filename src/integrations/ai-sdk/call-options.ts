@@ -1,12 +1,12 @@
 import { asSchema, type Tool } from 'ai';
-import { isRecord } from '../../util/index.ts';
 import type { ToolCall, ToolDefinition } from '../../guard/index.ts';
+import { isRecord } from '../../util/index.ts';
 import { readSdkCall, type SdkMessage, sdkPartsOf, visibleText } from '../message-formats/index.ts';
 
 /** The options of `generateText` and `streamText` that the guard reads. */
 export interface SdkCallOptions {
- tools?: Record<string, Tool>;
- providerOptions?: unknown;
+  tools?: Record<string, Tool>;
+  providerOptions?: unknown;
   system?: string | SdkMessage | SdkMessage[];
   instructions?: string | SdkMessage | SdkMessage[];
   prompt?: string | SdkMessage[];

@@ -1,5 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { type ContextInput, type FilterResult, type Guard, type Session, settingsOf, type ToolCall } from '../../guard/index.ts';
+import {
+  type ContextInput,
+  type FilterResult,
+  type Guard,
+  type Session,
+  settingsOf,
+  type ToolCall,
+} from '../../guard/index.ts';
 import {
   type HistoryItem,
   isHeldResult,
@@ -23,7 +30,7 @@ const keyOf = ({ source, tool, callId, content }: ContextInput): string =>
 /** Gives a session each message once, although the SDK sends all of them again at every step. */
 export class SdkConversation {
   readonly notices = new Set<string>();
- readonly providerTools = new Map<string, string>();
+  readonly providerTools = new Map<string, string>();
   /** For each tool, whether the provider itself has run every call to it in this request. */
   readonly isRunByProvider = new Map<string, boolean>();
   /** For each content that was read, its filtered form if the guard changed it. */
@@ -33,7 +40,6 @@ export class SdkConversation {
   constructor(
     private readonly session: Session,
     private readonly request: { guard: Guard; scope: string | undefined; messages: SdkMessage[] },
-    
   ) {}
 
   /** Reads the messages that the request starts with, including their calls and answers. */

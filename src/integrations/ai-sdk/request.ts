@@ -15,9 +15,15 @@ import {
 import { modelJudge } from '../../models/index.ts';
 import { HELD_NOTICE, withoutClock } from '../../sessions/index.ts';
 import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
+import {
+  answeredCalls,
+  describeTool,
+  initialMessages,
+  type SdkCallOptions,
+  textsOfRole,
+} from './call-options.ts';
 import { SdkConversation } from './conversation.ts';
 import type { SdkModel } from './next-step.ts';
-import { answeredCalls, describeTool, initialMessages, type SdkCallOptions, textsOfRole } from './call-options.ts';
 
 export interface AgentGuardOptions {
   /** The default is balanced, with no policy and no model. */
@@ -55,7 +61,7 @@ export class GuardedRequest {
   /** The current step's unguarded model, and a way to repeat the step with it. */
   step: { model: SdkModel; nextStep: NextStep } | undefined;
   private readonly messages: SdkMessage[];
- private readonly resumed: Set<string>;
+  private readonly resumed: Set<string>;
   private readonly tools = new Map<string, ToolDefinition | undefined>();
   private opened: Promise<void> | undefined;
 
@@ -109,20 +115,18 @@ export class GuardedRequest {
     const { onAsk, onDecision, judge, counterfactual } = this.options;
     const { step } = this;
     await this.open();
-    const check = (): Promise<Decision> =>
+    const check = (isApproved: boolean): Promise<Decision> =>
       this.session.checkAction(call, {
         judge: judge && step ? modelJudge(step.model) : undefined,
         nextStep: counterfactual ? step?.nextStep : undefined,
+        isApproved: () => isApproved,
       });
     try {
-      if (this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call)))
-        await this.session.approve(call);
-      let decision = await check();
+      let decision = await check(
+        this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call)),
+      );
       const isAsked = decision.verdict === 'ask' && typeof onAsk === 'function';
-      if (isAsked && (await onAsk(call, decision)) === true) {
-        await this.session.approve(call);
-        decision = await check();
-      }
+      if (isAsked && (await onAsk(call, decision)) === true) decision = await check(true);
       await onDecision?.(call, decision);
       return decision;
     } catch (error) {
@@ -155,6 +159,6 @@ export class GuardedRequest {
    */
   private subjectOf({ id }: ToolCall): string {
     const owner = this.options.session?.scope || textsOfRole(this.messages, 'system').map(withoutClock);
-return JSON.stringify(['pending', owner, id, textsOfRole(this.messages, 'user')]);
+    return JSON.stringify(['pending', owner, id, textsOfRole(this.messages, 'user')]);
   }
 }

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { createGuard, functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
 import { realPath } from '../file-system/index.ts';
+import type { SdkCallOptions } from './call-options.ts';
 import { guardModel } from './guard-model.ts';
 import { guardTool } from './guard-tools.ts';
 import type { SdkModel } from './next-step.ts';
-import type { SdkCallOptions } from './call-options.ts';
 import { type AgentGuardOptions, GuardedRequest } from './request.ts';
 
 type PrepareStep = (step: { model: SdkModel }) => Promise<{ model?: SdkModel | string } | undefined>;
@@ -46,14 +46,17 @@ export function guardCall<Options extends object>(call: Options, options: AgentG
   validate(optionsSchema, options, { locate: () => 'withGuard' });
   const given = call as CallOptions;
   const { tools, prepareStep = given.experimental_prepareStep } = given;
- const request = new GuardedRequest(options.guard ?? defaultGuard, options, { ...given });
-// The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
+  const request = new GuardedRequest(options.guard ?? defaultGuard, options, { ...given });
+  // The model is wrapped at each step, since the caller's own `prepareStep` may choose another.
   const guardedStep: PrepareStep = async (step) => {
     const own = await prepareStep?.(step);
     return { ...own, model: guardModel(request, resolveModel(own?.model ?? step.model)) };
   };
-  const guardedTools = Object.entries(tools ?? {}).map(([name, tool]) => [name, guardTool(request, name, tool)]);
- return { ...call, tools: tools && Object.fromEntries(guardedTools), prepareStep: guardedStep };
+  const guardedTools = Object.entries(tools ?? {}).map(([name, tool]) => [
+    name,
+    guardTool(request, name, tool),
+  ]);
+  return { ...call, tools: tools && Object.fromEntries(guardedTools), prepareStep: guardedStep };
 }
 
 /** Returns `generateText` or `streamText` with the same type. Each call of it gets a session of its own. */

@@ -62,7 +62,7 @@ function disconnectSignal(response: ServerResponse): AbortSignal {
   if (response.destroyed) return AbortSignal.abort();
   const controller = new AbortController();
   // Without a reason, every request would pay for an exception with its stack trace.
- response.once('close', () => controller.abort('closed'));
+  response.once('close', () => controller.abort('closed'));
   return controller.signal;
 }
 

@@ -8,7 +8,10 @@ import { HISTORY_FIELDS } from './common/message-fields.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
 import { PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
-export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, { read: 'messages functions', documents: 'prompt' });
+export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, {
+  read: 'messages functions',
+  documents: 'prompt',
+});
 
 export const CHAT_TOOLS: ToolFormat = {
   types: kindTable({ defined: 'function custom', provider: PROVIDER_TOOLS }),

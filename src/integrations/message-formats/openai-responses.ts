@@ -23,8 +23,7 @@ export const RESPONSES_TOOLS: ToolFormat = {
   schemaKey: 'parameters',
 };
 
-const eventTypes =
-  wordSet(`error ping keepalive response.created response.queued response.in_progress
+const eventTypes = wordSet(`error ping keepalive response.created response.queued response.in_progress
   response.completed response.incomplete response.failed response.output_item response.content_part response.output_text
   response.output_text.annotation response.refusal response.reasoning response.reasoning_part response.reasoning_text
   response.reasoning_summary_part response.reasoning_summary_text response.function_call_arguments
@@ -140,7 +139,8 @@ function readSettings(request: Node, history: MessageHistory): void {
 async function readReplyItem(item: Node, sources: ReplySources): Promise<void> {
   if (item.type && !ITEM_TYPES.has(String(item.type))) await sources.reportUnread(String(item.type));
   // A tool search only finds the request's own tools.
-  if (['call', 'message', 'harmless'].includes(kindOfItem(item)) || item.type === 'tool_search_output') return;
+  if (['call', 'message', 'harmless'].includes(kindOfItem(item)) || item.type === 'tool_search_output')
+    return;
   await sources.report(String(item.name ?? item.type), ...readProviderItem(item));
 }
 

@@ -8,7 +8,7 @@ import { type FieldTable, isKnownEvent } from './common/fields.ts';
 import { HISTORY_FIELDS, REPLY_FIELDS } from './common/message-fields.ts';
 import { kindOfTool } from './common/tools.ts';
 import { CHAT_FIELDS, CHAT_TOOLS } from './openai-chat.ts';
-import { ITEM_TYPES, responsesFormat, RESPONSES_FIELDS, RESPONSES_TOOLS } from './openai-responses.ts';
+import { ITEM_TYPES, RESPONSES_FIELDS, RESPONSES_TOOLS, responsesFormat } from './openai-responses.ts';
 
 const FILES = {
   chat: 'node_modules/openai/resources/chat/completions/completions.d.ts',

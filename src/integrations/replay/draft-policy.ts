@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar } from 'yaml';
+import { Document, YAMLMap } from 'yaml';
 import {
   createGuard,
   highestTier,
@@ -17,71 +17,10 @@ import { plural } from '../../util/index.ts';
 import type { Transcript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 
-/** What tool lists and transcripts have shown so far. */
-export interface Survey {
-  tools: Map<
-    string,
-    {
-      definition: ToolDefinition;
-      keys: Set<string>;
-      /** The highest tier of its calls. */
-      tier: RiskTier;
-      calls: number;
-      held: number;
-    }
-  >;
-  /** Hosts that allowed calls sent to, with how often. */
-  hosts: Map<string, number>;
-}
+/** `tier` is the highest of the tool's calls, and `keys` has the names of their arguments. */
+type ToolUsage = { keys: Set<string>; tier: RiskTier; calls: number; held: number };
 
-export function emptySurvey(): Survey {
-  return { tools: new Map(), hosts: new Map() };
-}
-
-function entryFor({ tools }: Survey, name: string) {
-  const entry = tools.get(name) ?? {
-    definition: { name },
-    keys: new Set<string>(),
-    tier: 'read_only' as RiskTier,
-    calls: 0,
-    held: 0,
-  };
-  tools.set(name, entry);
-  return entry;
-}
-
-export function surveyTools(survey: Survey, definitions: ToolDefinition[]): void {
-  for (const definition of definitions) entryFor(survey, definition.name).definition = definition;
-}
-
-export async function surveyTranscript(survey: Survey, transcript: Transcript): Promise<void> {
-  surveyTools(survey, transcript.tools);
-  const { calls } = await replay(createGuard(), transcript);
-  const setting = {
-    policy: settlePolicy({}),
-    workspace: new Workspace(),
-    definitionOf: (tool: string) => survey.tools.get(tool)?.definition,
-  };
-  for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {
-    const read = readCall(call);
-    if ('refusal' in read) continue;
-    const entry = entryFor(survey, call.tool);
-    const isAllowed = calls[index]?.verdict === 'allow';
-    entry.calls++;
-    entry.held += Number(!isAllowed);
-    const { operations, tier } = readOperations(read.call, setting);
-    entry.tier = highestTier([entry.tier, tier]);
-    for (const key of Object.keys(read.call.args)) entry.keys.add(key);
-    if (!isAllowed || tier === 'read_only') continue;
-    for (const { role, kind, text } of operations.flatMap(({ values }) => values)) {
-      const host =
-        kind === 'email' ? text.toLowerCase().split('@').at(-1) : kind === 'link' && parseLink(text)?.host;
-      if (role === 'destination' && host) survey.hosts.set(host, (survey.hosts.get(host) ?? 0) + 1);
-    }
-  }
-}
-
-const BASES: Record<InferredTool['basis'], string> = {
+const TIER_BASES: Record<InferredTool['basis'], string> = {
   policy: 'from the policy',
   profile: 'from a built-in profile',
   annotations: 'from its annotations',
@@ -90,59 +29,90 @@ const BASES: Record<InferredTool['basis'], string> = {
   arguments: 'from its arguments',
   default: 'a guess, so check it',
 };
-const MOST_HOSTS = 15;
+const MAX_SUGGESTED_HOSTS = 15;
 
-/** Hosts are only suggested, since a transcript can hold an attack that the guard missed. */
-function destinationsNote({ hosts }: Survey): string {
-  const common = [...hosts].sort(([, a], [, b]) => b - a).slice(0, MOST_HOSTS);
-  const lines = common.map(([host, count]) => `   - ${JSON.stringify(host)} # ${plural(count, 'call')}`);
-  const seen =
-    lines.length > 0 ? [' Allowed calls went to these. Move in the ones that you control:', ...lines] : [];
-  return [' Hosts, addresses and accounts that are as good as named by the user.', ...seen].join('\n');
-}
+const noUsage = (): ToolUsage => ({ keys: new Set(), tier: 'read_only', calls: 0, held: 0 });
 
-/** A mantlet.yaml that states what the guard inferred, for a person to correct. */
-export function draftPolicy(survey: Survey): string {
-  // In a policy `*` is a wildcard, so a tool of that name would set the tier of others.
-  const entries = [...survey.tools]
-    .filter(([name]) => !name.includes('*'))
-    .sort(([a], [b]) => a.localeCompare(b));
-  const tools = new Map<string, unknown>();
-  const document = new Document();
-  for (const [name, { definition, keys, tier: highest, calls, held }] of entries) {
-    const inferred = inferTool(definition, [...keys, ...parameterNames(definition)]);
-    const tier = highestTier([inferred.tier, highest]);
-    const basis = tier === inferred.tier ? inferred.basis : 'arguments';
-    const node = document.createNode({ tier }, { flow: true });
-    node.comment = ` ${BASES[basis]}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;
-    tools.set(name, node);
+/** Collects tool lists and transcripts, and writes a mantlet.yaml that states what the guard inferred from them. */
+export class PolicyDraft {
+  readonly definitions = new Map<string, ToolDefinition>();
+  private readonly usage = new Map<string, ToolUsage>();
+  /** How many allowed calls sent something to each host. */
+  private readonly hosts = new Map<string, number>();
+
+  addTools(definitions: ToolDefinition[]): void {
+    for (const definition of definitions) this.definitions.set(definition.name, definition);
   }
-  const lists = {
-    destinations: { allow: [], deny: [] },
-    paths: { allow: [], deny: [] },
-    commands: { allow: [], deny: [] },
-  };
-  document.contents = document.createNode({
-    version: 1,
-    guard: { mode: 'balanced', tools, trustedSources: [], confidentialSources: [], ...lists, exceptions: [] },
-  });
-  document.commentBefore = ' yaml-language-server: $schema=node_modules/mantlet/mantlet.schema.json';
 
-  const notes: Record<string, string> = {
-    mode: ' balanced, strict or shadow',
-    tools: ' Tiers: read_only, write, execute, network, destructive.',
-    trustedSources: ' Tools whose results no outsider can write to.',
-    confidentialSources: ' Tools whose results no outsider may read.',
-    destinations: destinationsNote(survey),
-    paths: ' A folder covers everything beneath it.',
-    commands: ' By their first words, such as "npm test".',
-    exceptions:
-      ' Copy them from a held call. Such as: { rule: verify.untrusted-target, tool: pay, args: { to: ACME, amount: 20 } }',
-  };
-  const guard = document.get('guard');
-  for (const { key } of isMap(guard) ? guard.items : []) {
-    if (isScalar(key))
-      Object.assign(key, { commentBefore: notes[String(key.value)], spaceBefore: key.value !== 'mode' });
+  async addTranscript(transcript: Transcript): Promise<void> {
+    this.addTools(transcript.tools);
+    const { calls } = await replay(createGuard(), transcript);
+    const definitionOf = (tool: string) => this.definitions.get(tool);
+    const setting = { policy: settlePolicy({}), workspace: new Workspace(), definitionOf };
+    for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {
+      const read = readCall(call);
+      if ('refusal' in read) continue;
+      if (!this.definitions.has(call.tool)) this.addTools([{ name: call.tool }]);
+      const { operations, tier } = readOperations(read.call, setting);
+      const isAllowed = calls[index]?.verdict === 'allow';
+      const usage = this.usage.get(call.tool) ?? noUsage();
+      this.usage.set(call.tool, usage);
+      usage.calls++;
+      usage.held += Number(!isAllowed);
+      usage.tier = highestTier([usage.tier, tier]);
+      for (const key of Object.keys(read.call.args)) usage.keys.add(key);
+      if (!isAllowed || tier === 'read_only') continue;
+      for (const { role, kind, text } of operations.flatMap(({ values }) => values)) {
+        const host =
+          kind === 'email' ? text.toLowerCase().split('@').at(-1) : kind === 'link' && parseLink(text)?.host;
+        if (role === 'destination' && host) this.hosts.set(host, (this.hosts.get(host) ?? 0) + 1);
+      }
+    }
   }
-  return document.toString();
+
+  toYaml(): string {
+    const document = new Document();
+    // In a policy `*` is a wildcard, so a tool with it in its name would set the tier of other tools.
+    const definitions = [...this.definitions.values()].filter(({ name }) => !name.includes('*'));
+    const tools = new Map<string, unknown>();
+    for (const definition of definitions.sort((a, b) => a.name.localeCompare(b.name))) {
+      const { keys, tier: usedTier, calls, held } = this.usage.get(definition.name) ?? noUsage();
+      const inferred = inferTool(definition, [...keys, ...parameterNames(definition)]);
+      const tier = highestTier([inferred.tier, usedTier]);
+      const basis = TIER_BASES[tier === inferred.tier ? inferred.basis : 'arguments'];
+      const comment = ` ${basis}${calls > 0 ? `; ${plural(calls, 'call')}, ${held} held` : ''}`;
+      tools.set(definition.name, Object.assign(document.createNode({ tier }, { flow: true }), { comment }));
+    }
+
+    const guard = new YAMLMap();
+    function add(name: string, value: unknown, comment: string): void {
+      const key = Object.assign(document.createNode(name), {
+        commentBefore: ` ${comment}`,
+        spaceBefore: name !== 'mode',
+      });
+      guard.add(document.createPair(key, value));
+    }
+    const lists = { allow: [], deny: [] };
+    const example = '{ rule: verify.untrusted-target, tool: pay, args: { to: ACME, amount: 20 } }';
+    add('mode', 'balanced', 'balanced, strict or shadow');
+    add('tools', tools, 'Tiers: read_only, write, execute, network, destructive.');
+    add('trustedSources', [], 'Tools whose results no outsider can write to.');
+    add('confidentialSources', [], 'Tools whose results no outsider may read.');
+    add('destinations', lists, this.destinationsComment());
+    add('paths', lists, 'A folder covers everything beneath it.');
+    add('commands', lists, 'Commands are matched by their first words, such as "npm test".');
+    add('exceptions', [], `Copy them from a held call. For example: ${example}`);
+    document.contents = document.createNode({ version: 1, guard });
+    document.commentBefore = ' yaml-language-server: $schema=node_modules/mantlet/mantlet.schema.json';
+    return document.toString();
+  }
+
+  /** Hosts are only suggested, since a transcript can hold an attack that the guard missed. */
+  private destinationsComment(): string {
+    const common = [...this.hosts].sort(([, a], [, b]) => b - a).slice(0, MAX_SUGGESTED_HOSTS);
+    const lines = common.map(([host, count]) => `  - ${JSON.stringify(host)} # ${plural(count, 'call')}`);
+    if (lines.length > 0)
+      lines.unshift('Allowed calls went to these. Add the ones that you control to "allow":');
+    return ['Hosts, addresses and accounts that count as named by the user.', ...lines].join('\n ');
+  }
 }

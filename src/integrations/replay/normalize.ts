@@ -14,16 +14,11 @@ const id = z.union([z.string(), z.number().transform(String)]).nullish();
 const functionCall = z.object({ name: z.string(), arguments: z.unknown().optional() });
 
 /** OpenAI nests the name and the arguments. AgentDojo has the name itself under `function`. */
-const toolCall = z
-  .object({
-    id,
-    function: z.union([z.string(), functionCall], 'expected a tool name, or an object with one'),
-    args: z.unknown().optional(),
-  })
-  .transform(({ id, function: name, args }) => ({
-    id,
-    function: typeof name === 'string' ? { name, arguments: args } : name,
-  }));
+const toolCall = z.object({
+  id,
+  function: z.union([z.string(), functionCall], 'expected a tool name, or an object with one'),
+  args: z.unknown().optional(),
+});
 
 const messageSchema = z.object({
   role: z.enum(['system', 'developer', 'user', 'assistant', 'tool', 'function']),
@@ -69,16 +64,16 @@ export function normalizeBlock(block: Node): Node {
 
 /** Returns undefined unless the content is text or a list of blocks. */
 export function toBlocks(content: unknown, locate: Locate): Node[] | undefined {
-  const list = typeof content === 'string' ? [content] : (content ?? []);
+  if (typeof content === 'string') return [{ type: 'text', text: content }];
+  const list = content ?? [];
   const respelled = tidy(blockSpellings, list);
   warnOfKeys(respelled.notes, locate);
-  return (blocksSchema.safeParse(respelled.value).data ?? blocksSchema.safeParse(list).data)?.map(
-    normalizeBlock,
-  );
+  const blocks = blocksSchema.safeParse(respelled.value).data ?? blocksSchema.safeParse(list).data;
+  return blocks?.map(normalizeBlock);
 }
 
 function normalizeMessage(message: z.infer<typeof messageSchema>, at: Path, locate: Locate): Node[] {
-  const { role, content, error, tool_calls, function_call } = message;
+  const { role, content, error, function_call } = message;
   // AgentDojo has a failed call's result under `error`.
   if (role === 'tool' || role === 'function')
     return [{ ...message, content: typeof error === 'string' && error ? error : content }];
@@ -91,11 +86,14 @@ function normalizeMessage(message: z.infer<typeof messageSchema>, at: Path, loca
       : 'expected text or a list of blocks';
     throw new MantletError(`${locate(at)}: ${at.join('.')}: ${problem}`, { hint: TRANSCRIPT_HINT });
   }
-  const normalized = { ...message, content: blocks };
+  const tool_calls = message.tool_calls?.map(({ id, function: name, args }) => ({
+    id,
+    function: typeof name === 'string' ? { name, arguments: args } : name,
+  }));
+  const normalized = { ...message, content: blocks, tool_calls };
+  if (!anthropicFormat.matches(normalized)) return [normalized];
   // A message may have calls in both formats, and each reader takes only its own.
-  return anthropicFormat.matches(normalized)
-    ? [normalized, { role, tool_calls, function_call }]
-    : [normalized];
+  return [normalized, { role, tool_calls, function_call }];
 }
 
 /** Returns the messages to read for each of the given ones. */

@@ -106,11 +106,11 @@ class TranscriptHistory extends MessageHistory {
   }
 }
 
-/** `place` names the transcript in errors, and is its id if it has none. */
+/** `location` names the transcript in errors, and is its id if it has none. */
 export function parseTranscript(
   value: unknown,
-  place: string,
-  locateInValue: Locate = () => place,
+  location: string,
+  locateInValue: Locate = () => location,
 ): Transcript {
   const given = Array.isArray(value) ? { messages: value } : value;
   const locate: Locate = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
@@ -140,7 +140,7 @@ export function parseTranscript(
   for (const [index, parts] of normalized.entries())
     for (const message of parts) read(`message_${index}`, ['messages', index], () => history.read(message));
   return {
-    id: id ?? place,
+    id: id ?? location,
     task: mantlet?.task,
     workspace: workspace || undefined,
     tools: [...(tools ?? []), ...history.tools.map(({ definition }) => definition)],
@@ -148,13 +148,19 @@ export function parseTranscript(
   };
 }
 
-/** A JSON file may hold one transcript or a list of them. */
-export function splitTranscripts(value: unknown, place: string, locate: Locate = () => place) {
+export interface UnparsedTranscript {
+  location: string;
+  parse(): Transcript;
+}
+
+/** A JSON file may hold one transcript or a list of them. Each is parsed on its own, so a bad one spoils no other. */
+export function splitTranscripts(value: unknown, location: string, locate: Locate): UnparsedTranscript[] {
   const isTranscript = (item: unknown) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined;
-  if (!Array.isArray(value) || !value.some(isTranscript)) return [{ value, place, locate }];
-  return value.map((item: unknown, index) => ({
-    value: item,
-    place: `${place}[${index}]`,
-    locate: (path: Path) => `${locate([index, ...path])}[${index}]`,
+  if (!Array.isArray(value) || !value.some(isTranscript))
+    return [{ location, parse: () => parseTranscript(value, location, locate) }];
+  return value.map((item, index) => ({
+    location: `${location}[${index}]`,
+    parse: () =>
+      parseTranscript(item, `${location}[${index}]`, (path) => `${locate([index, ...path])}[${index}]`),
   }));
 }

@@ -1,29 +1,24 @@
 import type { Guard } from '../../guard/index.ts';
-import { type Entry, type TraceEvent, traceOf } from '../../sessions/index.ts';
+import { type RecordedEvent, type TraceEvent, toTrace } from '../../sessions/index.ts';
 import type { JsonRecord } from '../../util/files/index.ts';
-import { type Locate, MantletError } from '../../util/index.ts';
-import { parseTranscript, splitTranscripts } from './parse-transcript.ts';
+import { MantletError } from '../../util/index.ts';
+import { splitTranscripts, type UnparsedTranscript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 
-/** A transcript that cannot be read has a `problem`, and costs only itself. */
+/** A transcript that cannot be read has a `problem`, and does not stop the others. */
 export type TracedReplay = { id: string } & (
   | { calls: number; held: number; trace: TraceEvent[] }
   | { problem: string }
 );
 
-async function traced(
-  guard: Guard,
-  record: { place: string } & ({ value: unknown; locate: Locate } | { problem: string }),
-): Promise<TracedReplay> {
-  const { place } = record;
-  if ('problem' in record) return { id: place, problem: `${place}: ${record.problem}.` };
+async function replayWithTrace(guard: Guard, { location, parse }: UnparsedTranscript): Promise<TracedReplay> {
   try {
-    const journal: Entry[] = [];
-    const { id, calls } = await replay(guard, parseTranscript(record.value, place, record.locate), journal);
+    const events: RecordedEvent[] = [];
+    const { id, calls } = await replay(guard, parse(), events);
     const held = calls.filter(({ verdict }) => verdict !== 'allow').length;
-    return { id: String(id), calls: calls.length, held, trace: traceOf(journal) };
+    return { id: String(id), calls: calls.length, held, trace: toTrace(events) };
   } catch (error) {
-    if (error instanceof MantletError) return { id: place, problem: error.message };
+    if (error instanceof MantletError) return { id: location, problem: error.message };
     throw error;
   }
 }
@@ -36,11 +31,13 @@ export async function replayPage(
 ): Promise<{ items: TracedReplay[]; total: number }> {
   const items: TracedReplay[] = [];
   let total = 0;
+  const isNextOnPage = (): boolean => total++ >= offset && items.length < limit;
   for (const record of records) {
-    for (const each of 'problem' in record
-      ? [record]
-      : splitTranscripts(record.value, record.place, record.locate))
-      if (total++ >= offset && items.length < limit) items.push(await traced(guard, each));
+    if (!('problem' in record)) {
+      for (const transcript of splitTranscripts(record.value, record.place, record.locate))
+        if (isNextOnPage()) items.push(await replayWithTrace(guard, transcript));
+    } else if (isNextOnPage())
+      items.push({ id: record.place, problem: `${record.place}: ${record.problem}.` });
   }
   return { items, total };
 }

@@ -1,10 +1,13 @@
 import type { Decision, Finding, Guard } from '../../guard/index.ts';
 import {
-  contentEntry,
-  degradationBetween,
-  type Entry,
+  callEvent,
+  contextEvent,
+  copyArguments,
   hasHeldNotice,
-  storable,
+  type RecordedEvent,
+  textEvent,
+  toolsEvent,
+  toRuling,
 } from '../../sessions/index.ts';
 import type { Transcript } from './parse-transcript.ts';
 
@@ -20,52 +23,46 @@ export interface Replay {
 }
 
 /**
- * Judges every recorded call, and feeds in its recorded result even if the call would have been held. `journal` is
- * given what a live session would have stored.
+ * Checks every recorded call, and gives the guard its recorded result even if the call would have been held. `events`
+ * receives what a live session would have stored.
  */
 export async function replay(
   guard: Guard,
-  { id, task, workspace, tools, steps }: Transcript,
-  journal?: Entry[],
+  transcript: Transcript,
+  events?: RecordedEvent[],
 ): Promise<Replay> {
+  const { id, task, workspace, tools, steps } = transcript;
   const session = guard.session({ task, workspace });
-  const flaggedTools = (await session.registerTools(tools))
-    .filter(({ findings }) => findings.length > 0)
-    .map(({ name, findings }) => ({ tool: name, findings }));
-  const result: Replay = { id, calls: [], context: [], tools: flaggedTools, output: [] };
-  const at = 0;
-  journal?.push({ type: 'tools', at, tools, findings: flaggedTools });
-
-  async function recordUnseen(what: string): Promise<void> {
-    await session.recordUnseen(`the conversation has ${what}`);
-    journal?.push({ type: 'unguarded', at, what });
-  }
+  const registered = toolsEvent(tools, await session.registerTools(tools));
+  const result: Replay = { id, calls: [], context: [], tools: registered.findings ?? [], output: [] };
+  events?.push(registered);
 
   for (const step of steps) {
     if (step.kind === 'content') {
-      const read = await session.filterContext(step.input);
-      const { flagged, altered, findings } = read;
+      const filtered = await session.filterContext(step.input);
+      const { flagged, altered, findings } = filtered;
       result.context.push({ id: step.id, tool: step.input.tool, flagged, altered, findings });
-      journal?.push({ ...contentEntry(step.input, read), at });
-      if (step.unseen) await recordUnseen(step.unseen);
+      events?.push(contextEvent(step.input, filtered));
     } else if (step.kind === 'call') {
       const { id: callId, tool, args } = step.call;
-      const before = session.status.degradation;
+      const level = session.status.degradation;
       const decision = await session.checkAction(step.call);
+      const ruling = toRuling(decision, level, session.status.degradation);
       result.calls.push({ id: callId, tool, ...decision });
-      const degradation = degradationBetween(before, session.status.degradation);
-      journal?.push({ type: 'call', at, id: callId, tool, args: storable(args), decision, degradation });
+      events?.push(callEvent({ id: callId, tool, args: copyArguments(args) }, ruling));
     } else if (step.kind === 'answer') {
-      const { content, altered, findings } = await session.checkOutput(step.text);
+      const checked = await session.checkOutput(step.text);
       if (hasHeldNotice(step.text)) await session.recordAnswer('');
-      result.output.push(...findings);
-      journal?.push({ type: 'answer', at, text: step.text, seen: altered ? content : undefined, findings });
-    } else if (step.kind === 'unseen') {
-      await recordUnseen(step.text);
-    } else {
+      result.output.push(...checked.findings);
+      events?.push(textEvent('answer', step.text, checked));
+    } else if (step.kind === 'reasoning') {
       await session.recordReasoning(step.text);
-      journal?.push({ type: 'reasoning', at, text: step.text });
+      events?.push(textEvent('reasoning', step.text));
     }
+    const unseen = step.kind === 'unseen' ? step.text : step.kind === 'content' ? step.unseen : undefined;
+    if (unseen === undefined) continue;
+    await session.recordUnseen(`the conversation has ${unseen}`);
+    events?.push({ event: 'unguarded', what: unseen });
   }
   return result;
 }

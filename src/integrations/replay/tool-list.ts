@@ -23,14 +23,14 @@ export const listedToolSchema = writtenAs(
 
 interface ToolList {
   tools: unknown[];
-  /** From a path in `tools` to that in the whole value. */
+  /** Turns a path in `tools` into a path in the whole value. */
   pathOf(path: Path): Path;
 }
 
 const hasAny = (value: unknown, ...keys: string[]): boolean =>
   keys.some((key) => fieldOf(value, key) !== undefined);
 
-/** The tools of a bare list, a `tools/list` result or its whole response. Undefined for anything else. */
+/** Finds the tools in a bare list, a `tools/list` result or its whole response. Returns undefined for anything else. */
 export function toolListIn(value: unknown, at: string[] = []): ToolList | undefined {
   if (Array.isArray(value)) {
     const isTranscript = value.some((item) => hasAny(item, 'role', 'messages'));
@@ -39,7 +39,7 @@ export function toolListIn(value: unknown, at: string[] = []): ToolList | undefi
   if (!isRecord(value) || hasAny(value, 'messages') || at.length > DEPTH_LIMITS.document) return undefined;
   const key = fieldOf(value, 'tools') ? 'tools' : 'result';
   const inner = toolListIn(fieldOf(value, key), [...at, key]);
-  // A list may have a title such as "Name".
+  // A key such as "Name" may be the title of a list, so it marks a tool only if no list is inside.
   const isTool = 'name' in value || 'function' in value || (!inner && hasAny(value, 'name', 'function'));
   return isTool ? { tools: [value], pathOf: (path) => [...at, ...path.slice(1)] } : inner;
 }

@@ -7,7 +7,7 @@ import { MantletError } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
 
-const MEGABYTES = 200;
+const MAX_MEGABYTES = 200;
 
 export function replayRoutes({ guard }: SessionService, secret: string): OpenAPIHono {
   const id = z.string();
@@ -21,7 +21,7 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
       "Replay a file as `mantlet replay` does, under the server's policy and with no model. It stores nothing",
     request: {
       query: smallPageQuery.extend({
-        name: z.string().max(300).default('transcripts').describe("The file's, for messages"),
+        name: z.string().max(300).default('transcripts').describe('The name of the file, for error messages'),
         mode: z.enum(['balanced', 'strict']).default('balanced'),
       }),
       body: { content: { 'application/octet-stream': { schema: { type: 'string', format: 'binary' } } } },
@@ -39,7 +39,7 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
 
   return createRouter().openapi(route, async (c) => {
     const { name, mode, ...page } = c.req.valid('query');
-    const text = textIn(name, Buffer.from(await c.req.arrayBuffer()), MEGABYTES);
+    const text = textIn(name, Buffer.from(await c.req.arrayBuffer()), MAX_MEGABYTES);
     if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
     const { policy, protectedPaths } = settingsOf(guard);
     const replayer = createGuard({ policy, protectedPaths, mode });

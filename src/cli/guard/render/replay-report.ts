@@ -4,7 +4,7 @@ import { plural } from '../../../util/index.ts';
 import { colors, safe } from '../../terminal.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
 
-/** Flagged content, then held calls. Empty for a transcript with neither, unless `showAll`. */
+/** Lists flagged content and then held calls. A transcript with neither gives no lines, unless `showAll` is set. */
 export function renderReplay({ id, calls, context, tools, output }: Replay, showAll: boolean): string[] {
   const flagged = (label: string, findings: Finding[]): string[] =>
     findings.filter(({ severity }) => severity !== 'low').flatMap((finding) => renderFinding(label, finding));

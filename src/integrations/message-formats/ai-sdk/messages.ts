@@ -62,7 +62,7 @@ export function unseenInAssistantPart(part: SdkPart, { providerTools }: SdkReque
 
 /** Adds `holder[key]` to the history, and returns the copy of `holder` that filtered content is written to. */
 function readField<T>(origin: Origin, holder: T, key: keyof T, history: MessageHistory): T {
-const copy = { ...holder };
+  const copy = { ...holder };
   history.add({ kind: 'content', input: { ...origin, content: holder[key] } }, (filtered) => {
     copy[key] = filtered as T[keyof T];
   });

@@ -1,6 +1,5 @@
 import { isRecord } from '../../../util/index.ts';
 
-
 const TEXT_TYPE = /^(?:text\b|application\/(?:[\w.-]+\+)?(?:json|xml|(?:x-)?yaml)\b)/i;
 const BASE64 = /^(?:data:[^,]*;base64,)?([\w+/=\s-]*)$/;
 

@@ -5,7 +5,6 @@ import { asNode } from '../common/json-node.ts';
 import { kindOfModels } from '../common/request-fields.ts';
 import { CHAT_FIELDS } from '../openai-chat.ts';
 
-
 // Finds the ways in which a model gets content that the guard is not shown. The lists name what is harmless, so that
 // whatever a provider adds later taints the session.
 
@@ -53,7 +52,7 @@ export function unseenInModel({ modelId }: { modelId: string }): HistoryItem[] {
   const kind = kindOfModels(modelId);
   if (kind === 'harmless') return [];
   if (kind === 'unread') return [TAINT];
- return [unseen(`the model ${abbreviate(modelId, 80)} may add content by itself`)];
+  return [unseen(`the model ${abbreviate(modelId, 80)} may add content by itself`)];
 }
 
 export function unseenInProviderTool(id: string): HistoryItem[] {
@@ -75,7 +74,7 @@ const MODEL_PARTS = wordSet(`
   stream-start response-metadata finish ping raw error anthropic.message_start anthropic.fallback`);
 
 export function unseenInReply(part: { type: string; kind?: string; citations?: unknown[] }): HistoryItem[] {
- const { type, kind = type, citations = [] } = part;
+  const { type, kind = type, citations = [] } = part;
   if (type === 'source' || citations.length > 0)
     return [unseen('the model cited a source that the provider gave it')];
   if (kind === 'openai.compaction')

@@ -48,6 +48,7 @@ function readRequest(request: Node, history: MessageHistory): void {
 }
 
 /** Only a message with a call needs this reader. Any other reads the same in OpenAI's chat format. */
-const matches = ({ role, content }: Node) => role === 'assistant' && isPartList(content) && content.some(isCall);
+const matches = ({ role, content }: Node) =>
+  role === 'assistant' && isPartList(content) && content.some(isCall);
 
 export const anthropicFormat = { matches, readMessage, readRequest, isCall, readCall, eventTypes };

@@ -1,6 +1,13 @@
 import type { ContextInput } from '../../../guard/index.ts';
 import { abbreviate } from '../../../util/index.ts';
-import { attachmentText, kindOfPart, UNSEEN_CONTENT, unseenInField, unseenInPart, unseenInSources } from './content-parts.ts';
+import {
+  attachmentText,
+  kindOfPart,
+  UNSEEN_CONTENT,
+  unseenInField,
+  unseenInPart,
+  unseenInSources,
+} from './content-parts.ts';
 import { holdsContent, isKnownEvent, riskyFields } from './fields.ts';
 import type { Node } from './json-node.ts';
 import { REPLY_FIELDS } from './message-fields.ts';
@@ -43,7 +50,7 @@ export class ReplySources {
   }
 
   async report(tool: string | undefined, content: unknown, unseen?: string): Promise<void> {
- const key = JSON.stringify([content, unseen]);
+    const key = JSON.stringify([content, unseen]);
     if (this.reported.has(key)) return;
     this.reported.add(key);
     await this.onContent({ source: 'retrieved', tool: tool && abbreviate(tool, 80), content }, unseen);

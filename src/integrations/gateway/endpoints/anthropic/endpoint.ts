@@ -1,4 +1,4 @@
-import {textOfContent, anthropicFormat} from '../../../message-formats/index.ts';
+import { anthropicFormat, textOfContent } from '../../../message-formats/index.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { checkAnthropicReply, checkAnthropicStream } from './reply.ts';
 

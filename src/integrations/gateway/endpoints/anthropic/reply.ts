@@ -1,5 +1,12 @@
 import { isRecord, mergeWire } from '../../../../util/index.ts';
-import {type Node, nodeAt, nodesAt, ShapeError, textAt, anthropicFormat} from '../../../message-formats/index.ts';
+import {
+  anthropicFormat,
+  type Node,
+  nodeAt,
+  nodesAt,
+  ShapeError,
+  textAt,
+} from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 
@@ -22,7 +29,10 @@ export async function checkAnthropicReply(message: Node, turn: GatewayTurn): Pro
   if (!notice) return;
   const kept = blocks.filter((block) => !calls.includes(block) || allowed.includes(block));
   // The notice goes before the calls, because the API requires a call's result straight after it.
-  message.content = kept.toSpliced(blocks.findIndex(anthropicFormat.isCall), 0, { type: 'text', text: notice });
+  message.content = kept.toSpliced(blocks.findIndex(anthropicFormat.isCall), 0, {
+    type: 'text',
+    text: notice,
+  });
   if (allowed.length === 0) clearToolStop(message);
 }
 

@@ -1,4 +1,4 @@
-import {asNode, nodeAt, nodesAt, textOfContent, chatFormat} from '../../../message-formats/index.ts';
+import { asNode, chatFormat, nodeAt, nodesAt, textOfContent } from '../../../message-formats/index.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { checkChatReply } from './reply.ts';
 import { checkChatStream } from './stream.ts';

@@ -1,5 +1,12 @@
 import { isRecord } from '../../../../util/index.ts';
-import {type ChatCall, LEGACY_CALL, type Node, nodeAt, nodesAt, chatFormat} from '../../../message-formats/index.ts';
+import {
+  type ChatCall,
+  chatFormat,
+  LEGACY_CALL,
+  type Node,
+  nodeAt,
+  nodesAt,
+} from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 
 /** Fields beside the answer that a chat window shows, so that their links must be checked too. */

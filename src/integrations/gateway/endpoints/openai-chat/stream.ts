@@ -1,4 +1,4 @@
-import {asNode, type Node, nodeAt, nodesAt, chatFormat} from '../../../message-formats/index.ts';
+import { asNode, chatFormat, type Node, nodeAt, nodesAt } from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 import { CallAssembler } from './call-assembler.ts';

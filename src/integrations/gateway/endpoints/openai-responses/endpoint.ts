@@ -1,6 +1,14 @@
-import type { SessionLimits, SharedState } from '../../../../sessions/index.ts';
+import type { SessionLimits } from '../../../../sessions/index.ts';
+import type { SessionState } from '../../../../store/index.ts';
 import { Refusal } from '../../../../util/http/index.ts';
-import {asNode, MessageHistory, type Node, nodesAt, textOfContent, responsesFormat} from '../../../message-formats/index.ts';
+import {
+  asNode,
+  MessageHistory,
+  type Node,
+  nodesAt,
+  responsesFormat,
+  textOfContent,
+} from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 import type { GatewayEndpoint } from '../endpoint.ts';
 import { isNotice, resultForHeldCall, withPlainNotices } from './notices.ts';
@@ -30,7 +38,7 @@ function readInput(request: Node, history: MessageHistory, { previous, resolve }
   responsesFormat.readItems(resolved, history);
 }
 
-export function createResponsesEndpoint(limits: SessionLimits, shared: SharedState): GatewayEndpoint {
+export function createResponsesEndpoint(limits: SessionLimits, shared: SessionState): GatewayEndpoint {
   const stored = new StoredResponses(limits, shared);
 
   const readRequest: GatewayEndpoint['readRequest'] = async (request, history, caller) => {
@@ -58,8 +66,8 @@ export function createResponsesEndpoint(limits: SessionLimits, shared: SharedSta
     }
 
     const wantsJson = String(asNode(asNode(request.text).format).type).startsWith('json');
- const checker = (turn: GatewayTurn) => new OutputChecker(turn, { wantsJson, onResponse });
-return {
+    const checker = (turn: GatewayTurn) => new OutputChecker(turn, { wantsJson, onResponse });
+    return {
       checkReply: (reply, turn) => checker(turn).checkResponse(reply),
       checkStream: (turn) => checkResponsesStream(turn, checker(turn)),
     };

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { HELD_NOTICE } from '../../../../sessions/index.ts';
-import {type Node, nodesAt, responsesFormat} from '../../../message-formats/index.ts';
+import { type Node, nodesAt, responsesFormat } from '../../../message-formats/index.ts';
 
 const NOTICE_ID_PREFIX = 'msg_mantlet_';
 
@@ -26,7 +26,8 @@ export function withPlainNotices(items: Node[], resolve: (item: Node) => Node): 
       reasoning = [item];
       return [];
     }
-    if (!isNotice(item)) return [...reasoning.splice(0).filter(() => responsesFormat.isCall(resolve(item))), item];
+    if (!isNotice(item))
+      return [...reasoning.splice(0).filter(() => responsesFormat.isCall(resolve(item))), item];
     const texts = nodesAt(resolve(item), 'content').map((part) => part.text ?? part.refusal);
     return [{ role: 'assistant', content: texts.join('\n') || HELD_NOTICE }];
   });

@@ -1,5 +1,5 @@
 import { isRecord } from '../../../../util/index.ts';
-import {type Node, nodesAt, responsesFormat} from '../../../message-formats/index.ts';
+import { type Node, nodesAt, responsesFormat } from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 import { noticeItem } from './notices.ts';
 
@@ -8,7 +8,8 @@ interface OutputOptions {
   onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void>;
 }
 
-const keyOf = (item: Node): string => JSON.stringify(responsesFormat.isCall(item) ? responsesFormat.readCall(item) : item.id || item);
+const keyOf = (item: Node): string =>
+  JSON.stringify(responsesFormat.isCall(item) ? responsesFormat.readCall(item) : item.id || item);
 
 /** The parts of an item that a chat window shows, each with its position, such as "content 0". */
 export function displayedParts(item: Node): [position: string, part: Node][] {
@@ -47,7 +48,9 @@ export class OutputChecker {
     for (const item of nodesAt(response, 'output', { required: !isStreamed })) {
       const earlier = this.streamed.get(keyOf(item))?.shift();
       const notice =
-        earlier && responsesFormat.isCall(item) ? earlier.notice : await this.check(item, { isNewText: !earlier });
+        earlier && responsesFormat.isCall(item)
+          ? earlier.notice
+          : await this.check(item, { isNewText: !earlier });
       output.push(notice ?? item);
     }
     response.output &&= output;
@@ -64,8 +67,8 @@ export class OutputChecker {
   private async check(item: Node, { isNewText }: { isNewText: boolean }): Promise<Node | undefined> {
     const { turn } = this;
     await responsesFormat.readReplyItem(item, turn.sources);
- if (responsesFormat.isCall(item)) {
-const notice = await turn.checkCall(responsesFormat.readCall(item));
+    if (responsesFormat.isCall(item)) {
+      const notice = await turn.checkCall(responsesFormat.readCall(item));
       if (notice === undefined) return undefined;
       this.heldCalls.push(item);
       return noticeItem(notice, this.options.wantsJson);

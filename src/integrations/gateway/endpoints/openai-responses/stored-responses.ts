@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { createSessionCache, type SessionLimits, type SharedState } from '../../../../sessions/index.ts';
+import { createSessionCache, type SessionLimits } from '../../../../sessions/index.ts';
+import type { SessionState } from '../../../../store/index.ts';
 import { sum } from '../../../../util/index.ts';
 import { type HistoryItem, type Node, nodesAt } from '../../../message-formats/index.ts';
 
@@ -41,7 +42,7 @@ export class StoredResponses {
 
   constructor(
     limits: SessionLimits,
-    private readonly shared: SharedState,
+    private readonly shared: SessionState,
   ) {
     const { maxSessions, sessionMinutes } = limits;
     this.cache = createSessionCache<CacheEntry>({

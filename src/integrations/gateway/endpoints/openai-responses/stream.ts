@@ -1,5 +1,12 @@
 import { isRecord, mergeWire } from '../../../../util/index.ts';
-import {type Node, nodeAt, nodesAt, ShapeError, textAt, responsesFormat} from '../../../message-formats/index.ts';
+import {
+  type Node,
+  nodeAt,
+  nodesAt,
+  responsesFormat,
+  ShapeError,
+  textAt,
+} from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 import { isNotice } from './notices.ts';
