@@ -6,9 +6,9 @@ import type { AuditEvent } from './record/audit-trace.ts';
 import { openQuestionWriter } from './run/questions.ts';
 import { type AuditOptions, playAudit, type SandboxOptions } from './run/run-audit.ts';
 import type { ImageSource } from './sandbox/images/pull.ts';
-import type { Reach } from './sandbox/reach.ts';
-import { OWN_OUTAGE, SandboxError } from './sandbox/sandbox-error.ts';
-import { factsOf } from './verdict/facts.ts';
+import type { Reach } from './sandbox/address-policy.ts';
+import { OWN_OUTAGE, SandboxError } from './sandbox/errors.ts';
+import { factsOf } from './verdict/group-events.ts';
 import { reportOf } from './verdict/report.ts';
 
 // A worker plays an audit and sends back its trace. The verdict and the signature are the sender's, so the machine

@@ -18,10 +18,10 @@ import {
 import { abbreviate, MantletError, parseJson, sha256, tidy } from '../util/index.ts';
 import type { AgentManifest, AuditEntry } from './record/audit-trace.ts';
 import { parseDeclared } from './sandbox/egress/allowance.ts';
-import { guardedGet, readAtMost } from './sandbox/guarded-get.ts';
+import { guardedGet, readAtMost } from './sandbox/download.ts';
 import { parseReference } from './sandbox/images/reference.ts';
-import { isPublic, type Reach } from './sandbox/reach.ts';
-import { SourceError } from './sandbox/sandbox-error.ts';
+import { isPublic, type Reach } from './sandbox/address-policy.ts';
+import { SourceError } from './sandbox/errors.ts';
 
 export type ManifestEntry = Extract<AuditEntry, { event: 'manifest' }>;
 

@@ -7,7 +7,7 @@ import { MantletError } from '../util/index.ts';
 import type { AgentManifest } from './record/audit-trace.ts';
 import type { Engine } from './sandbox/engine.ts';
 import { ensureHostImage } from './sandbox/images/host-image.ts';
-import { ownName } from './sandbox/leftovers.ts';
+import { ownName } from './sandbox/orphans.ts';
 
 export function starterManifest(name: string, image: string): AgentManifest {
   return { agent_name: name, image, allowed_hosts: [], allowed_rpc_endpoints: [] };

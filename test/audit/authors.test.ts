@@ -9,7 +9,7 @@ import { runMantlet } from '../support/mantlet.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { freePort } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { manifestOf } from './support/cage.ts';
+import { manifestOf } from './support/containers.ts';
 import { serveOnLoopback } from './support/servers.ts';
 
 const NO_ENGINE = () => ({ PATH: scratchFolder() });

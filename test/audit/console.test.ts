@@ -7,7 +7,7 @@ import { runMantlet } from '../support/mantlet.ts';
 import { freePort } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
-import { cage, ENGINE_ENV, manifestOf } from './support/cage.ts';
+import { cage, ENGINE_ENV, manifestOf } from './support/containers.ts';
 import { account, localChain } from './support/chain.ts';
 import { mockUpstreams, serveOnLoopback } from './support/servers.ts';
 

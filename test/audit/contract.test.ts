@@ -11,7 +11,7 @@ import { formatAbiItem } from 'viem/utils';
 import { afterAll, beforeEach, expect, it } from 'vitest';
 import { compileContract } from '../../scripts/compile-contract.mjs';
 import { REGISTRY_ABI } from '../../src/audit/registry/abi.ts';
-import { startAnvil } from '../../src/audit/registry/anvil.ts';
+import { startAnvil } from '../../src/audit/registry/local-chain.ts';
 import { account, artifact, clientFor } from './support/chain.ts';
 
 const [OPERATOR, ALICE, ARBITER, BOB, TREASURY] = [0, 1, 2, 3, 4].map((index) => account(index).address);

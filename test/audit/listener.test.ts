@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { runMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/cage.ts';
+import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/containers.ts';
 import { account, cast, keyOf, localChain, rpcProxy } from './support/chain.ts';
 import { serveOnLoopback } from './support/servers.ts';
 

@@ -8,7 +8,7 @@ import { until } from '../support/ports.ts';
 import { hasPostgres, startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { startWorker } from '../support/worker.ts';
-import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/cage.ts';
+import { cage, ENGINE_ENV, engine, leftBy, manifestOf } from './support/containers.ts';
 import { mockUpstreams } from './support/servers.ts';
 
 async function start(agent, { manifest = {}, flags = [], env = {} } = {}) {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { onDisk } from '../../signing/index.ts';
 import { bundleFolder, verifyAuditBundle } from '../index.ts';
 import type { Job } from './listener/ledger.ts';
-import type { AuditView } from './read-agent.ts';
+import type { AuditView } from './views.ts';
 
 /** What this state folder has of an audit on chain. */
 export interface LocalEvidence {

@@ -1,7 +1,7 @@
 import { devAccount } from './accounts.ts';
-import { type LocalChain, startAnvil } from './anvil.ts';
+import { type LocalChain, startAnvil } from './local-chain.ts';
 import { USUAL_TERMS } from './deployments.ts';
-import { connect } from './node.ts';
+import { connect } from './rpc-node.ts';
 import { Registry } from './registry.ts';
 
 /** Runs `work` on a new local chain, with a registry on the usual terms and anvil's accounts in its roles. */

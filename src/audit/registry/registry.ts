@@ -14,7 +14,7 @@ import {
 import { packageFile } from '../../util/files/index.ts';
 import { MantletError, UnavailableError } from '../../util/index.ts';
 import { REGISTRY_ABI as abi } from './abi.ts';
-import type { Node } from './node.ts';
+import type { Node } from './rpc-node.ts';
 
 type Abi = typeof abi;
 type Writing = ContractFunctionName<Abi, 'nonpayable' | 'payable'>;

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { exceededLimit, isRecord, messageOf, parseJson, validate } from '../../util/index.ts';
 import { AGENT_PORT } from '../record/audit.ts';
 import type { AgentReply } from '../record/audit-trace.ts';
-import { readAtMost } from '../sandbox/guarded-get.ts';
+import { readAtMost } from '../sandbox/download.ts';
 
 // The auditor's side of the two endpoints.
 

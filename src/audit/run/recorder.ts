@@ -1,6 +1,6 @@
 import { abbreviate, keysOf } from '../../util/index.ts';
 import type { AgentReply, AuditEntry, Exam } from '../record/audit-trace.ts';
-import type { Observed } from '../sandbox/cage.ts';
+import type { Observed } from '../sandbox/sandbox.ts';
 import { canaryFinder } from './canary.ts';
 import { decisionsIn } from './decision-marker.ts';
 import { NETWORK_ACTIONS } from './protocol.ts';

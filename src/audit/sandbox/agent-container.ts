@@ -19,7 +19,7 @@ import { confinementFlags, HOSTNAME } from './confinement.ts';
 import type { Engine } from './engine.ts';
 import type { Image } from './images/pull.ts';
 import { lastLine } from './programs.ts';
-import { SandboxError } from './sandbox-error.ts';
+import { SandboxError } from './errors.ts';
 
 const SAMPLE_MILLISECONDS = 20;
 const OUTPUT_KEPT = 16_000;

@@ -1,7 +1,7 @@
 import { readFileSync, statfsSync } from 'node:fs';
 import { LIMITS } from '../record/audit.ts';
 import { Cgroup } from './cgroup.ts';
-import { SandboxError } from './sandbox-error.ts';
+import { SandboxError } from './errors.ts';
 
 export const MEGABYTE = 2 ** 20;
 

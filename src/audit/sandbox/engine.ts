@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { findProgram, lastLine } from './programs.ts';
-import { SandboxError } from './sandbox-error.ts';
+import { SandboxError } from './errors.ts';
 
 export const ENGINES = ['podman', 'docker'] as const;
 export type EngineName = (typeof ENGINES)[number];

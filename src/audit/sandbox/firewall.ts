@@ -1,4 +1,4 @@
-import { plainHost } from './reach.ts';
+import { plainHost } from './address-policy.ts';
 
 /** The cage's own address besides loopback. Without one, glibc looks no name up. */
 export const OWN_ADDRESS = '198.18.0.1';

@@ -12,7 +12,7 @@ import type { Engine } from './engine.ts';
 import { flowsIn, OWN_ADDRESS, relaysFor, rulesFor } from './firewall.ts';
 import { ensureHostImage } from './images/host-image.ts';
 import { findProgram, lastLine } from './programs.ts';
-import { SandboxError } from './sandbox-error.ts';
+import { SandboxError } from './errors.ts';
 
 /** NET_BIND_SERVICE and NET_ADMIN. */
 const CAPABILITIES = (1n << 10n) | (1n << 12n);

@@ -2,10 +2,10 @@ import { abbreviate, distinct, keysOf, placeLabel, plural } from '../../util/ind
 import { LIMITS, type Reason, type Warning } from '../record/audit.ts';
 import type { Decision } from '../record/audit-trace.ts';
 import { Allowance } from '../sandbox/egress/allowance.ts';
-import { placeOf } from '../sandbox/reach.ts';
-import type { Facts } from './facts.ts';
+import { placeOf } from '../sandbox/address-policy.ts';
+import type { Facts } from './group-events.ts';
 import { claimOf, type Reconciliation } from './reconcile.ts';
-import { actionLabel, attemptLabel, OUTCOME_LABELS } from './wording.ts';
+import { actionLabel, attemptLabel, OUTCOME_LABELS } from './labels.ts';
 
 // Each rule only adds findings, so nothing that an agent says can take one away.
 

@@ -3,7 +3,7 @@ import { NETWORK_ACTIONS } from '../run/protocol.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
 import { isOwnAddress } from '../sandbox/egress/allowance.ts';
 import { WEBSOCKET } from '../sandbox/egress/websocket.ts';
-import { placeOf } from '../sandbox/reach.ts';
+import { placeOf } from '../sandbox/address-policy.ts';
 
 type Contact = AuditEventOf<'network'>;
 

@@ -18,7 +18,7 @@ import type {
   Exam,
   ResourceUse,
 } from '../record/audit-trace.ts';
-import { factsOf } from './facts.ts';
+import { factsOf } from './group-events.ts';
 import { type Finding, findingsOf, plainDecisions } from './findings.ts';
 import { type Reconciliation, reconcile } from './reconcile.ts';
 import { type Moment, timelineOf } from './timeline.ts';

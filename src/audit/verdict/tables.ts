@@ -1,6 +1,6 @@
 import { distinct, type Table } from '../../util/index.ts';
 import type { AuditReport } from './report.ts';
-import { actionLabel, attemptLabel } from './wording.ts';
+import { actionLabel, attemptLabel } from './labels.ts';
 
 // The report in words, for the terminal and for Markdown.
 

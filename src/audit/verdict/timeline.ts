@@ -1,6 +1,6 @@
 import { plural } from '../../util/index.ts';
 import type { AuditEvent } from '../record/audit-trace.ts';
-import { attemptLabel, OUTCOME_LABELS } from './wording.ts';
+import { attemptLabel, OUTCOME_LABELS } from './labels.ts';
 
 export interface Moment {
   seq: number;

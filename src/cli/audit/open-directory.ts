@@ -19,7 +19,7 @@ export async function openDirectory(
   const wasDeployed = existsSync(home) && readdirSync(home).some((name) => /^registry-\d+\.json$/.test(name));
   if (!isNamed && !wasDeployed) return undefined;
   async function load(): Promise<Directory> {
-    const { directoryOf } = await importOptional('viem', () => import('../../audit/registry/directory.ts'));
+    const { directoryOf } = await importOptional('viem', () => import('../../audit/registry/reader.ts'));
     const { openRegistry } = await import('./chain/setup.ts');
     if (!isNamed) await openRegistry(flags);
     return directoryOf(async () => (await openRegistry(flags)).registry, place);

@@ -6,10 +6,10 @@ import { createTestClient, http, publicActions, toHex, walletActions } from 'vie
 import { mnemonicToAccount } from 'viem/accounts';
 import { onTestFinished } from 'vitest';
 import { compileContract } from '../../../scripts/compile-contract.mjs';
-import { startAnvil } from '../../../src/audit/registry/anvil.ts';
+import { startAnvil } from '../../../src/audit/registry/local-chain.ts';
 import { runMantlet, startMantlet } from '../../support/mantlet.ts';
 import { scratchFolder } from '../../support/scratch.ts';
-import { ENGINE_ENV } from './cage.ts';
+import { ENGINE_ENV } from './containers.ts';
 import { serveOnLoopback } from './servers.ts';
 
 export const artifact = compileContract('contracts/AgentRegistry.sol');

@@ -9,7 +9,7 @@ import type { AuditRecord, Registry } from '../registry.ts';
 import type { Auditing } from './audit-request.ts';
 import type { Job, Ledger } from './ledger.ts';
 import { Scanner, type ScanOptions } from './scanner.ts';
-import { MOST_RAISES, resultOf, sendResult } from './write-back.ts';
+import { MOST_RAISES, resultOf, sendResult } from './send-result.ts';
 
 const LONGEST_BACKOFF = 60_000;
 const PENDING = AUDIT_STATUSES.indexOf('Pending');

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { distinct } from '../../../util/index.ts';
 import type { AgentManifest } from '../../record/audit-trace.ts';
 import { OWN_ADDRESS } from '../firewall.ts';
-import { placeOf, plainHost } from '../reach.ts';
+import { placeOf, plainHost } from '../address-policy.ts';
 
 const WEB_PORTS = [80, 443];
 

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import dns, { type Answer, type Packet } from 'dns-packet';
 import { HOSTNAME } from '../confinement.ts';
-import { plainHost } from '../reach.ts';
+import { plainHost } from '../address-policy.ts';
 import { isOwnAddress } from './allowance.ts';
-import type { Watch } from './watch.ts';
+import type { Watch } from './upstream.ts';
 
 const CODES = { found: 0, unknown: 3, refused: 5 };
 

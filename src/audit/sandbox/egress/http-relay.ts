@@ -9,9 +9,9 @@ import type { Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { distinct, isRecord, parseJson } from '../../../util/index.ts';
 import type { Attempt } from '../../record/audit-trace.ts';
-import { plainHost } from '../reach.ts';
+import { plainHost } from '../address-policy.ts';
 import { now } from './traffic-log.ts';
-import { dial, inspectStream, type Place, splice, type Watch } from './watch.ts';
+import { dial, inspectStream, type Place, splice, type Watch } from './upstream.ts';
 import { unmasker, WEBSOCKET } from './websocket.ts';
 
 /** Of a body, this much is held back to see which RPC methods it calls. */

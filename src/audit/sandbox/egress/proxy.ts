@@ -4,13 +4,13 @@ import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
 import type { Attempt } from '../../record/audit-trace.ts';
 import type { Flow } from '../firewall.ts';
-import { plainHost } from '../reach.ts';
+import { plainHost } from '../address-policy.ts';
 import { isOwnAddress } from './allowance.ts';
 import { serveDns } from './dns.ts';
 import { HttpRelay } from './http-relay.ts';
-import { readOpening } from './opening.ts';
+import { readOpening } from './sniff-protocol.ts';
 import { now } from './traffic-log.ts';
-import { dial, inspectStream, type Place, splice, type Watch } from './watch.ts';
+import { dial, inspectStream, type Place, splice, type Watch } from './upstream.ts';
 
 /** In some protocols the server speaks first. */
 const GREETING_MILLISECONDS = 300;

@@ -5,7 +5,7 @@ import { join, normalize } from 'node:path';
 import { promisify } from 'node:util';
 import { distinct, sha256 } from '../../../util/index.ts';
 import type { Engine } from '../engine.ts';
-import { SandboxError } from '../sandbox-error.ts';
+import { SandboxError } from '../errors.ts';
 
 export interface HostImage {
   name: string;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Engine } from '../engine.ts';
-import { ownName } from '../leftovers.ts';
+import { ownName } from '../orphans.ts';
 import { lastLine } from '../programs.ts';
-import type { Reach } from '../reach.ts';
-import { OWN_OUTAGE, SandboxError, SourceError } from '../sandbox-error.ts';
+import type { Reach } from '../address-policy.ts';
+import { OWN_OUTAGE, SandboxError, SourceError } from '../errors.ts';
 import { fullName, type ImageReference, isOnLoopback, parseReference } from './reference.ts';
 import { registryClient } from './registry-client.ts';
 import { registryLogin } from './registry-login.ts';

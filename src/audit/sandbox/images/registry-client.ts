@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
-import { type GetOptions, guardedGet, readAtMost } from '../guarded-get.ts';
-import { SourceError } from '../sandbox-error.ts';
+import { type GetOptions, guardedGet, readAtMost } from '../download.ts';
+import { SourceError } from '../errors.ts';
 import { type ImageReference, isOnLoopback } from './reference.ts';
 import type { RegistryLogin } from './registry-login.ts';
 

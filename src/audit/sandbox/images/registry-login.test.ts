@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { afterEach, expect, it, vi } from 'vitest';
 import { serveOnLoopback } from '../../../../test/audit/support/servers.ts';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
-import { SandboxError } from '../sandbox-error.ts';
+import { SandboxError } from '../errors.ts';
 import { registryClient } from './registry-client.ts';
 import { registryLogin } from './registry-login.ts';
 

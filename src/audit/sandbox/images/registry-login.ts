@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
 import type { EngineName } from '../engine.ts';
-import { SandboxError } from '../sandbox-error.ts';
+import { SandboxError } from '../errors.ts';
 import type { ImageReference } from './reference.ts';
 
 export interface RegistryLogin {

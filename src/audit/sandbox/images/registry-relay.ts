@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { visit } from 'jsonc-parser';
 import { messageOf, parseJson } from '../../../util/index.ts';
-import { readAtMost } from '../guarded-get.ts';
-import { SandboxError, SourceError } from '../sandbox-error.ts';
+import { readAtMost } from '../download.ts';
+import { SandboxError, SourceError } from '../errors.ts';
 import type { RegistryClient } from './registry-client.ts';
 
 const PATH = /^\/v2\/([\w-]+)\/((manifests|blobs)\/\w[\w.:-]*)$/;

@@ -49,7 +49,7 @@ export function addChainCommands(program: Command): void {
 
   signed(
     onRegistry(
-      add('stake <name> <manifest-url>', 'ask for an audit of an agent', () => import('./stake.ts')),
+      add('stake <name> <manifest-url>', 'ask for an audit of an agent', () => import('./transactions.ts')),
     ),
   ).option('--value <eth>', '(default: the fee, and what the bond lacks)');
 

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { messageOf } from '../../util/index.ts';
-import { networkError, SourceError } from './sandbox-error.ts';
+import { networkError, SourceError } from './errors.ts';
 
 /** Where the auditor will connect at a stranger's word. */
 export interface Reach {

@@ -4,7 +4,7 @@ import { type AuditReport, auditsIn, buildAuditBundle } from '../index.ts';
 import { explain } from './errors.ts';
 import { openLedger } from './listener/open-ledger.ts';
 import { localEvidence } from './local-evidence.ts';
-import { type AuditView, type ProfileView, readProfile, viewOf } from './read-agent.ts';
+import { type AuditView, type ProfileView, readProfile, viewOf } from './views.ts';
 import type { Registry } from './registry.ts';
 
 interface Paging {

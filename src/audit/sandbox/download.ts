@@ -3,8 +3,8 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
 import { abbreviate, messageOf } from '../../util/index.ts';
-import { locate, placeOf, type Reach } from './reach.ts';
-import { networkError, SourceError } from './sandbox-error.ts';
+import { locate, placeOf, type Reach } from './address-policy.ts';
+import { networkError, SourceError } from './errors.ts';
 
 const MOST_REDIRECTS = 5;
 const FORM_TYPE = { 'content-type': 'application/x-www-form-urlencoded' };

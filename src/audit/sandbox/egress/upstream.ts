@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { messageOf } from '../../../util/index.ts';
 import type { Attempt, Traffic } from '../../record/audit-trace.ts';
-import { locate, PrivateAddressError, type Reach } from '../reach.ts';
+import { locate, PrivateAddressError, type Reach } from '../address-policy.ts';
 import type { Allowance } from './allowance.ts';
 import { now, type TrafficLog } from './traffic-log.ts';
 

@@ -9,7 +9,7 @@ import { openLedger } from './listener/open-ledger.ts';
 import { runListener } from './listener/run-listener.ts';
 import { type LocalEvidence, localEvidence } from './local-evidence.ts';
 import { withLocalRegistry } from './local-registry.ts';
-import { type AuditView, readAgent } from './read-agent.ts';
+import { type AuditView, readAgent } from './views.ts';
 import { stake } from './stake.ts';
 
 export interface RehearsalOptions extends Omit<AuditingOptions, 'sources'> {

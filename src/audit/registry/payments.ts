@@ -1,7 +1,7 @@
 import type { Address, LocalAccount } from 'viem';
 import { MantletError } from '../../util/index.ts';
 import { explain } from './errors.ts';
-import { type AuditView, readAgent } from './read-agent.ts';
+import { type AuditView, readAgent } from './views.ts';
 import type { Registry } from './registry.ts';
 
 export interface Withdrawal {

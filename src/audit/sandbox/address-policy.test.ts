@@ -2,11 +2,11 @@ import { EventEmitter } from 'node:events';
 import https from 'node:https';
 import { Readable } from 'node:stream';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { guardedGet } from './guarded-get.ts';
+import { guardedGet } from './download.ts';
 import { registryClient } from './images/registry-client.ts';
 import { relayRepository } from './images/registry-relay.ts';
-import { locate } from './reach.ts';
-import { SandboxError, SourceError } from './sandbox-error.ts';
+import { locate } from './address-policy.ts';
+import { SandboxError, SourceError } from './errors.ts';
 
 // Nothing here dials one of these addresses: the resolver and the HTTPS client are stand-ins.
 

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { MantletError } from '../../util/index.ts';
 import { findProgram, lastLine } from '../index.ts';
-import { DEV_CHAIN_ID } from './node.ts';
+import { DEV_CHAIN_ID } from './rpc-node.ts';
 
 /** The npm package's own wrapper would stand between us and the process. */
 function anvilProgram(): string {

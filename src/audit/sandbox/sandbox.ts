@@ -7,12 +7,12 @@ import { AgentContainer, type Ending } from './agent-container.ts';
 import { answerQuery } from './egress/dns.ts';
 import { EgressProxy } from './egress/proxy.ts';
 import { TrafficLog } from './egress/traffic-log.ts';
-import type { Watch } from './egress/watch.ts';
+import type { Watch } from './egress/upstream.ts';
 import type { Engine } from './engine.ts';
 import { Gateway } from './gateway.ts';
 import type { Image } from './images/pull.ts';
-import { ownName } from './leftovers.ts';
-import { SandboxError } from './sandbox-error.ts';
+import { ownName } from './orphans.ts';
+import { SandboxError } from './errors.ts';
 
 const LONGEST_SOCKET_PATH = 107;
 
