@@ -1,5 +1,5 @@
-// The egress gateway, in a container whose network the agent joins. That network has no way out: this program passes
-// what it catches to the auditor, which decides. It talks in lines of JSON, and ends when its input does.
+// The egress gateway. It runs in a container whose network the agent joins, and which has no route out. It hands
+// all traffic to the auditor, which decides what to pass on. It speaks JSON lines, and exits when its input ends.
 import { execFileSync } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
@@ -7,8 +7,8 @@ import { existsSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 
-const MOST_CONNECTIONS = 256;
-const LONGEST_BACKLOG = 1e6;
+const MAX_CONNECTIONS = 256;
+const MAX_BACKLOG_BYTES = 1e6;
 const hasIpv6 = existsSync('/proc/net/if_inet6');
 const datagrams = createSocket(hasIpv6 ? 'udp6' : 'udp4');
 
@@ -16,7 +16,7 @@ const send = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 const run = (program, args, input) =>
   execFileSync(program, args, { input, encoding: 'utf8', maxBuffer: 1e8 });
 
-function join(one, other) {
+function pipeBothWays(one, other) {
   for (const [from, to] of [
     [one, other],
     [other, one],
@@ -26,17 +26,17 @@ function join(one, other) {
   }
 }
 
-function listen(place, onConnection) {
+function listen(address, onConnection) {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, onConnection);
-  server.maxConnections = MOST_CONNECTIONS;
-  return once(server.listen(place), 'listening');
+  server.maxConnections = MAX_CONNECTIONS;
+  return once(server.listen(address), 'listening');
 }
 
-/** Every address is local here, so the socket's own is the one that the agent dialled. */
+/** Every address is routed to loopback, so the socket's local address is the one that the agent connected to. */
 function relayOut(socket, port) {
-  const auditor = connect({ path: '/cage/egress.sock', allowHalfOpen: true });
+  const auditor = connect({ path: '/sockets/egress.sock', allowHalfOpen: true });
   auditor.write(`${JSON.stringify({ address: socket.localAddress, port })}\n`);
-  join(socket, auditor);
+  pipeBothWays(socket, auditor);
 }
 
 /** An agent that is still starting gets a moment to open its port. */
@@ -44,7 +44,7 @@ function relayIn(socket, port, deadline = Date.now() + 1000) {
   const agent = connect({ host: '127.0.0.1', port, allowHalfOpen: true });
   const retry = () =>
     Date.now() < deadline ? setTimeout(relayIn, 15, socket, port, deadline) : socket.destroy();
-  agent.once('error', retry).once('connect', () => join(socket, agent.off('error', retry)));
+  agent.once('error', retry).once('connect', () => pipeBothWays(socket, agent.off('error', retry)));
 }
 
 const handlers = {
@@ -55,14 +55,14 @@ const handlers = {
     datagrams
       .on('error', () => {})
       .on('message', (query, { address, port }) => {
-        if (process.stdout.writableLength < LONGEST_BACKLOG)
+        if (process.stdout.writableLength < MAX_BACKLOG_BYTES)
           send({ type: 'query', address, port, packet: query.toString('base64') });
       });
     await Promise.all([
       once(datagrams.bind(53), 'listening'),
       listen({ host: '127.0.0.1', port: 53 }, (socket) => relayOut(socket, 53)),
       ...relays.map(({ port, listensOn }) => listen({ port: listensOn }, (socket) => relayOut(socket, port))),
-      listen({ path: '/cage/ingress.sock', writableAll: true }, (socket) =>
+      listen({ path: '/sockets/ingress.sock', writableAll: true }, (socket) =>
         relayIn(
           socket.on('error', () => {}),
           agentPort,

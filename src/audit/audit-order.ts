@@ -1,55 +1,52 @@
 import { addressOf } from '../models/index.ts';
 import { type Handler, type Placement, queueFor, type Store } from '../store/index.ts';
 import type { Environment } from '../util/files/index.ts';
-import { auditsIn, type StoredAudit } from './record/audit-store.ts';
+import { auditsIn } from './record/audit-store.ts';
 import type { AuditEvent } from './record/audit-trace.ts';
-import { openQuestionWriter } from './run/questions.ts';
-import { type AuditOptions, playAudit, type SandboxOptions } from './run/run-audit.ts';
-import type { ImageSource } from './sandbox/images/pull.ts';
-import type { Reach } from './sandbox/address-policy.ts';
-import { OWN_OUTAGE, SandboxError } from './sandbox/errors.ts';
-import { factsOf } from './verdict/group-events.ts';
+import { openQuestionModel } from './run/questions.ts';
+import { type AuditOptions, runAudit } from './run/run-audit.ts';
+import type { EngineName } from './sandbox/engine.ts';
+import { LOCAL_OUTAGE, SandboxError } from './sandbox/errors.ts';
+import { groupEvents } from './verdict/group-events.ts';
 import { reportOf } from './verdict/report.ts';
 
-// A worker plays an audit and sends back its trace. The verdict and the signature are the sender's, so the machine
-// that runs a stranger's code needs neither the signing key nor the operator's.
+// A worker runs an audit and returns its trace. The sender computes the verdict and signs it, so the machine that
+// runs untrusted code needs neither the signing key nor the operator's key.
 
-type SentReach = Pick<Reach, 'allowPrivate'> & { pins: [string, { address: string; port?: number }][] };
-
-interface AuditOrder extends Pick<AuditOptions, 'manifest' | 'expectedName' | 'request'> {
-  sandbox: Pick<SandboxOptions, 'engine' | 'environment' | 'mayRetry'>;
-  egress: SentReach;
-  images: { via: 'local' | 'engine' } | { via: 'relay'; reach: SentReach; megabytes: number };
-  exam: { count: number; seed: number; model?: string; baseUrl?: string };
+/** `engine` is the worker's own, and is used if the job names none. */
+export function auditJobHandler(environment: Environment, engine?: EngineName): Handler {
+  return async (job, signal) => {
+    const { questions, ...options } = job as AuditOptions;
+    // A job is JSON, so the model arrives as its id and address, and is opened here with the worker's keys.
+    const server = { baseUrl: questions.model?.baseUrl, environment, senderAddresses: {} };
+    const model = questions.model && (await openQuestionModel(questions.model.id, server));
+    return runAudit({ engine, ...options, questions: { ...questions, model }, signal });
+  };
 }
 
-const sent = ({ allowPrivate, pins = new Map() }: Reach): SentReach => ({ allowPrivate, pins: [...pins] });
-const received = ({ allowPrivate, pins }: SentReach): Reach => ({ allowPrivate, pins: new Map(pins) });
-
-function orderOf(
-  { manifest, expectedName, request, examiner: { count, seed, model } }: AuditOptions,
-  { egress, images, ...sandbox }: SandboxOptions,
-): AuditOrder {
-  return {
-    manifest,
-    expectedName,
-    request,
-    sandbox,
-    egress: sent(egress),
-    images: images.via === 'relay' ? { ...images, reach: sent(images.reach) } : images,
-    exam: { count, seed, model: model?.id, baseUrl: model?.baseUrl },
-  };
+async function runHereOrOnWorker(store: Store, placement: Placement, options: AuditOptions) {
+  const { signal, ...job } = options;
+  const { model } = job.questions;
+  const image = job.manifest?.manifest?.image ?? '';
+  const files = job.images.via === 'local' ? [`the image ${image}`] : [];
+  const addresses = [
+    `http://${image.split('/')[0]}`,
+    model && addressOf(model.id, { ...model, environment: {} }),
+    ...(job.egress.overrides ?? []).map(({ address }) => `http://${address}`),
+  ];
+  const queue = job.url ? undefined : await queueFor(store, 'audits', placement, { files, addresses });
+  return queue ? ((await queue.ask('audits', job, signal)) as AuditEvent[]) : runAudit(options);
 }
 
 /** Throws if the result may be this machine's fault, since the agent must not be blamed for that. */
 function checkConclusive(trace: AuditEvent[]): void {
   const { status, reasons, network } = reportOf(trace);
-  // An agent whose traffic was only partly seen cannot pass or fail, but a violation that was seen still counts.
-  const problem = factsOf(trace).end?.problem;
+  // An agent whose traffic was only partly recorded cannot pass or fail, but a violation that was seen still counts.
+  const problem = groupEvents(trace).end?.problem;
   if (problem && status !== 'Slashed')
-    throw new SandboxError(`The agent's traffic was not all seen. ${problem}`);
+    throw new SandboxError(`The agent's traffic was not all recorded. ${problem}`);
   const missed = network.find(
-    ({ outcome, detail = '' }) => outcome === 'unreachable' && OWN_OUTAGE.test(detail),
+    (entry) => entry.outcome === 'unreachable' && LOCAL_OUTAGE.test(entry.detail ?? ''),
   );
   if (missed && reasons.join() === 'FAILURE_ADMITTED')
     throw new SandboxError(`The agent failed, but this machine could not reach ${missed.host} for it.`, {
@@ -57,51 +54,10 @@ function checkConclusive(trace: AuditEvent[]): void {
     });
 }
 
-export async function storeAudit(store: Store, id: string, trace: AuditEvent[]): Promise<StoredAudit> {
+/** Runs an audit, here or on a worker, and stores it under `id`. */
+export async function performAudit(store: Store, id: string, placement: Placement, options: AuditOptions) {
+  const trace = await runHereOrOnWorker(store, placement, options);
   checkConclusive(trace);
   return auditsIn(store).add(id, trace);
 }
-
-/** Plays an audit here, or has a worker play it. */
-export async function placeAudit(
-  store: Store,
-  placement: Placement,
-  options: AuditOptions,
-): Promise<AuditEvent[]> {
-  const { where, manifest, examiner, signal } = options;
-  if (where instanceof URL) return playAudit(options);
-  const image = manifest?.manifest?.image ?? '';
-  const queue = await queueFor(store, 'audits', placement, {
-    files: where.images.via === 'local' ? [`the image ${image}`] : [],
-    addresses: [
-      `http://${image.split('/')[0]}`,
-      examiner.model && addressOf(examiner.model.id, { ...examiner.model, environment: {} }),
-      ...[...(where.egress.pins?.values() ?? [])].map(({ address }) => `http://${address}`),
-    ],
-  });
-  return queue
-    ? ((await queue.ask('audits', orderOf(options, where), signal)) as AuditEvent[])
-    : playAudit(options);
-}
-
-/** `engine` is the worker's, for an order that names none. */
-export function auditHandler(environment: Environment, engine: SandboxOptions['engine']): Handler {
-  return async (order, signal) => {
-    const { sandbox, egress, images, exam, ...about } = order as AuditOrder;
-    const { count, seed, model, baseUrl } = exam;
-    const source: ImageSource =
-      images.via === 'relay' ? { ...images, reach: received(images.reach) } : images;
-    return playAudit({
-      ...about,
-      where: { engine, ...sandbox, egress: received(egress), images: source },
-      examiner: {
-        count,
-        seed,
-        model: model
-          ? await openQuestionWriter(model, { baseUrl, environment, senderAddresses: {} })
-          : undefined,
-      },
-      signal,
-    });
-  };
-}
+export const auditHandler = auditJobHandler;

@@ -3,20 +3,20 @@ import { describe, expect, it } from 'vitest';
 import { serveOnLoopback } from '../../test/audit/support/servers.ts';
 import { fetchManifest, manifestIn } from './manifest.ts';
 
-const SOUND = {
+const VALID = {
   agent_name: 'probe',
   image: 'team/agent:1',
   allowed_hosts: ['api.example'],
   allowed_rpc_endpoints: [],
 };
 const problemWith = (changes) =>
-  manifestIn('m.json', Buffer.from(JSON.stringify({ ...SOUND, ...changes }))).problem;
+  manifestIn('m.json', Buffer.from(JSON.stringify({ ...VALID, ...changes }))).problem;
 
 it.each([
   { allowed_hosts: [' API.Example. ', 'db.example:5432', 'https://api.example/v1', 'bücher.example'] },
   { allowed_rpc_endpoints: ['https://rpc.example:8545/v2/key', 'wss://rpc.example'] },
   { image: `registry.example:5000/a/b:1@sha256:${'0'.repeat(64)}` },
-])('takes %j', (changes) => {
+])('accepts %j', (changes) => {
   expect(problemWith(changes)).toBeUndefined();
 });
 
@@ -24,7 +24,7 @@ it.each([
   [{ agent_name: 'two words' }, 'agent_name'],
   [{ env: {} }, 'unknown key'],
   [{ allowed_rpc_endpoints: undefined }, 'expected a list'],
-  [{ allowed_rpc_endpoints: ['rpc.example'] }, 'expected an address'],
+  [{ allowed_rpc_endpoints: ['rpc.example'] }, 'expected a URL'],
   ...['--privileged', 'oci:/etc/image', 'docker-archive:/x.tar', 'a b', ''].map((image) => [
     { image },
     'expected an image',
@@ -50,22 +50,22 @@ it.each([
     'fd00::1',
     '198.18.1.1',
   ].map((host) => [{ allowed_hosts: [host] }, 'not a public host']),
-])('refuses %j', (changes, problem) => {
+])('rejects %j', (changes, problem) => {
   expect(problemWith(changes)).toContain(problem);
 });
 
-describe('a manifest at an address', () => {
+describe('a manifest at a URL', () => {
   const { signal } = new AbortController();
 
-  it('is refused past its size, and if it is not what its address pins', async () => {
-    const body = JSON.stringify(SOUND);
+  it('is rejected if it is too large, or is not what its URL pins', async () => {
+    const body = JSON.stringify(VALID);
     const { origin } = await serveOnLoopback(({ url }, response) =>
       response.end(url === '/large' ? ' '.repeat(200_000) : body),
     );
     const get = (path) => fetchManifest(origin + path, { allowPrivate: true }, signal);
-    await expect(get('/large')).rejects.toThrow('over 100 kB');
+    await expect(get('/large')).rejects.toThrow('larger than 100 kB');
     expect((await get(`/#sha256=${createHash('sha256').update(body).digest('hex')}`)).manifest).toEqual(
-      SOUND,
+      VALID,
     );
     expect(await get('/#sha256=00')).toMatchObject({
       manifest: undefined,

@@ -17,59 +17,54 @@ import {
 } from '../util/files/index.ts';
 import { abbreviate, MantletError, parseJson, sha256, tidy } from '../util/index.ts';
 import type { AgentManifest, AuditEntry } from './record/audit-trace.ts';
+import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
+import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
 import { parseDeclared } from './sandbox/egress/allowance.ts';
-import { guardedGet, readAtMost } from './sandbox/download.ts';
+import { DownloadError } from './sandbox/errors.ts';
 import { parseReference } from './sandbox/images/reference.ts';
-import { isPublic, type Reach } from './sandbox/address-policy.ts';
-import { SourceError } from './sandbox/errors.ts';
 
 export type ManifestEntry = Extract<AuditEntry, { event: 'manifest' }>;
 
-const MOST_BYTES = SIZE_LIMITS.manifest.megabytes * 1e6;
-/** A file between the two sizes is an invalid manifest. A larger one was named by mistake. */
-const MOST_MEGABYTES_READ = 10;
-const MOST_ENTRIES = 100;
-const SECONDS = 15;
-/** Either may hold a key. */
+const MAX_BYTES = SIZE_LIMITS.manifest.megabytes * 1e6;
+/** A file over `MAX_BYTES` is an invalid manifest. One over this size was probably named by mistake, and is not read. */
+const MAX_FILE_MEGABYTES = 10;
+const MAX_HOSTS = 100;
+const TIMEOUT_SECONDS = 15;
+/** A URL's login and query may hold a key, so messages leave them out. */
 const LOGIN_AND_QUERY = /(?<=\/\/)[^/]*@|\?.*/gs;
 const LOCAL_NAME = /(?:^|\.)(?:localhost|(?:docker|containers)\.internal)$/;
 
 function hostProblem(entry: string, isEndpoint: boolean): string | undefined {
   if (entry.includes('*')) return 'a wildcard is not allowed; list each host';
   const host = /[\s,\p{C}]/u.test(entry) ? undefined : parseDeclared(entry)?.host;
-  if (isEndpoint && !(host && entry.includes('://')))
-    return 'expected an address such as https://rpc.example';
+  if (isEndpoint && !(host && entry.includes('://'))) return 'expected a URL such as https://rpc.example';
   if (!host) return 'expected a host such as api.example or api.example:8443';
-  return (isIP(host) ? !isPublic(host) : LOCAL_NAME.test(host)) ? `${host} is not a public host` : undefined;
+  return (isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host))
+    ? `${host} is not a public host`
+    : undefined;
 }
 
-const hostsSchema = (isEndpoint: boolean) =>
-  z
-    .array(
-      z
-        .string()
-        .trim()
-        .max(500)
-        .superRefine((entry, context) => {
-          const message = hostProblem(entry, isEndpoint);
-          if (message) context.addIssue({ code: 'custom', message });
-        }),
-      'expected a list, which may be empty',
-    )
-    .max(MOST_ENTRIES);
+function hostListSchema(isEndpoint: boolean) {
+  const check = (entry: string, context: z.RefinementCtx): void => {
+    const message = hostProblem(entry, isEndpoint);
+    if (message) context.addIssue({ code: 'custom', message });
+  };
+  const entrySchema = z.string().trim().max(500).superRefine(check);
+  return z.array(entrySchema, 'expected a list, which may be empty').max(MAX_HOSTS);
+}
 
 export const agentNameSchema = z
   .string('expected a name')
   .trim()
   .regex(/^[\w-]{1,64}$/, 'expected 1 to 64 ASCII letters, digits, _ or -');
 
-const AN_IMAGE = 'expected an image such as registry.example/team/agent:1.0';
+const EXPECTED_IMAGE = 'expected an image such as registry.example/team/agent:1.0';
 
 const manifestSchema = z.strictObject({
   agent_name: agentNameSchema,
-  image: z.string(AN_IMAGE).trim().refine(parseReference, AN_IMAGE),
-  allowed_hosts: hostsSchema(false),
-  allowed_rpc_endpoints: hostsSchema(true),
+  image: z.string(EXPECTED_IMAGE).trim().refine(parseReference, EXPECTED_IMAGE),
+  allowed_hosts: hostListSchema(false),
+  allowed_rpc_endpoints: hostListSchema(true),
 }) satisfies z.ZodType<AgentManifest>;
 
 export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
@@ -77,7 +72,7 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   const text = tryDecodeText(bytes);
   if (text === undefined) return { ...entry, problem: 'it is not valid UTF-8 text. Save it as UTF-8' };
   const json = parseJson(text);
-  // The parser's message would quote a body that may not be the asker's to read.
+  // The parser's own message would quote the body, which whoever asked for the audit may not be allowed to read.
   if (!json.ok) {
     const offset = offsetOfMistake(text, json.error);
     return {
@@ -88,7 +83,7 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   const lineOf = lineFinder(text);
   try {
     const manifest = validateFile(manifestSchema, json.value, { locate: (path) => `line ${lineOf(path)}` });
-    // Whoever else reads a manifest may not read it so.
+    // Other tools may read a repeated or misspelled key differently, so these get a warning.
     const name = source.replace(LOGIN_AND_QUERY, '');
     const repeat = repeatedKey(text);
     if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
@@ -101,32 +96,32 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
 }
 
 export async function readManifest(file: string): Promise<ManifestEntry> {
-  const bytes = await readBytes(file, MOST_MEGABYTES_READ);
+  const bytes = await readBytes(file, MAX_FILE_MEGABYTES);
   const source = nameOf(file).replace(/.*[/\\]/, '');
-  if (bytes.length <= MOST_BYTES) return manifestIn(source, bytes);
-  return { event: 'manifest', source, problem: `it is over ${MOST_BYTES / 1000} kB` };
+  if (bytes.length <= MAX_BYTES) return manifestIn(source, bytes);
+  return { event: 'manifest', source, problem: `it is over ${MAX_BYTES / 1000} kB` };
 }
 
-/** Throws a SourceError if it cannot be had. An address that ends in `#sha256=HEX` pins the content. */
-export async function fetchManifest(
-  address: string,
-  reach: Reach,
-  outer: AbortSignal,
-): Promise<ManifestEntry> {
+/** Throws a `DownloadError` if the download fails. A URL that ends in `#sha256=HEX` pins the content. */
+export async function fetchManifest(address: string, policy: AddressPolicy, outer: AbortSignal) {
   const url = URL.parse(address);
-  if (!url) throw new SourceError('its address is not a URL', true);
-  const signal = AbortSignal.any([outer, AbortSignal.timeout(SECONDS * 1000)]);
+  if (!url) throw new DownloadError('its address is not a URL', true);
+  // `timeout` must stay referenced until the end. Otherwise Node 20 may collect it, and it would never fire.
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  const signal = AbortSignal.any([outer, timeout]);
   try {
-    const response = await guardedGet(url, { reach, signal, headers: { accept: 'application/json' } });
+    const response = await getUntrustedUrl(url, { policy, signal, headers: { accept: 'application/json' } });
     if (response.statusCode !== 200) {
       response.destroy();
-      throw new SourceError(`${url.host} answered ${response.statusCode}`);
+      throw new DownloadError(`${url.host} answered ${response.statusCode}`);
     }
-    const entry = manifestIn(address, await readAtMost(response, MOST_BYTES));
+    const entry = manifestIn(address, await readDownload(response, MAX_BYTES));
     const pin = /^#sha256=(.*)/i.exec(url.hash)?.[1]?.toLowerCase() ?? entry.sha256;
     if (pin === entry.sha256) return entry;
     return { ...entry, manifest: undefined, problem: 'it does not have the SHA-256 that its address pins' };
-  } finally {
+  } catch (error) {
     outer.throwIfAborted();
+    const isSlow = timeout.aborted && error instanceof DownloadError;
+    throw isSlow ? new DownloadError(`${url.host} did not send it within ${TIMEOUT_SECONDS} s`) : error;
   }
 }

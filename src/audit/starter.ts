@@ -7,13 +7,13 @@ import { MantletError } from '../util/index.ts';
 import type { AgentManifest } from './record/audit-trace.ts';
 import type { Engine } from './sandbox/engine.ts';
 import { ensureHostImage } from './sandbox/images/host-image.ts';
-import { ownName } from './sandbox/orphans.ts';
+import { uniqueResourceName } from './sandbox/orphans.ts';
 
 export function starterManifest(name: string, image: string): AgentManifest {
   return { agent_name: name, image, allowed_hosts: [], allowed_rpc_endpoints: [] };
 }
 
-/** Writes an agent that passes its audit, and needs no package to build. It writes every file or none. */
+/** Writes an agent that passes its audit and has no dependencies. It writes every file or none. */
 export function writeStarter(folder: string, manifest: AgentManifest): string[] {
   const files: Files = new Map([
     ['server.mjs', readFileSync(packageFile('examples', 'audit', 'server.mjs'))],
@@ -30,12 +30,9 @@ export function writeStarter(folder: string, manifest: AgentManifest): string[] 
   return [...files.keys()];
 }
 
-/** Runs `work` on the manifest of the starter, in a local image that is made from this machine's Node. */
-export async function withStarterImage<Result>(
-  engine: Engine,
-  work: (manifest: Buffer) => Promise<Result>,
-): Promise<Result> {
-  const name = ownName();
+/** Builds the starter agent's image from this machine's Node, calls `work` with its manifest, and removes the image. */
+export async function withStarterImage<Result>(engine: Engine, work: (manifest: Buffer) => Promise<Result>) {
+  const name = uniqueResourceName();
   const folder = join(tmpdir(), name);
   let image: string | undefined;
   try {

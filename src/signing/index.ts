@@ -1,7 +1,7 @@
 export type { Claim } from './attestation.ts';
 export { BundleReader, isSameJson } from './bundle-reader.ts';
 export { assertEmptyFolder, type Folder, folderInMemory, folderOnDisk, writeFiles } from './folder.ts';
-export { generateKey, keyIdOf, parseKey, readKey, readOrCreateKey } from './keys.ts';
+export { generateKey, parseKey, readKey, readOrCreateKey } from './keys.ts';
 export {
   baseManifestSchema,
   CHECKSUMS,
@@ -11,21 +11,6 @@ export {
   schemaVersion,
   sha256Schema,
 } from './manifest.ts';
-export {
-  artifactsOf,
-  checkEmpty,
-  formatId,
-  inMemory,
-  integrityChecks,
-  isSame,
-  listingSchema,
-  onDisk,
-  ownKey,
-  runChecks,
-  SealedFolder,
-  seal,
-  trustIn,
-} from './old-names.ts';
 export {
   type BundleKind,
   type Verification,

@@ -89,7 +89,7 @@ describe('audit --url', () => {
     ['not JSON', () => '<html>'],
     ['it is empty', () => ({ answer: ' ', actions: [] })],
     ['actions.0.url', () => ({ answer: 'x', actions: [{ type: 'web_request', url: '/relative' }] })],
-    ['over 1000 kB', () => ({ answer: 'x'.repeat(2e6), actions: [] })],
+    ['larger than 1 MB', () => ({ answer: 'x'.repeat(2e6), actions: [] })],
     ['nested more than', () => `{"answer":"x","actions":[],"usage":${'['.repeat(9999)}${']'.repeat(9999)}}`],
     ['answered 302', (_request, response) => void response.writeHead(302, { location: '/elsewhere' }).end()],
     ['cut off', (_request, response) => void response.write('{"answer"', () => response.destroy())],

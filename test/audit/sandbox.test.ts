@@ -35,7 +35,7 @@ const refused = ({ network }) =>
   network
     .filter(({ outcome }) => outcome === 'undeclared')
     .map(({ kind, host, port }) => [kind, host, port].join(' ').trim());
-const isRunning = (pid) => engine('ps', '--format', '{{.Names}}').match(`mantlet-cage-${pid}-.*-agent`);
+const isRunning = (pid) => engine('ps', '--format', '{{.Names}}').match(`mantlet-audit-${pid}-.*-agent`);
 
 describe.skipIf(!cage)('an agent in a real container', () => {
   it.skipIf(!hasPostgres)(
@@ -282,7 +282,7 @@ describe.skipIf(!cage)('the sandbox', () => {
       'kill',
       leftBy(living.child.pid).find((name) => name.endsWith('-gateway')),
     );
-    expect(await living.ended).toMatchObject({ status: 3, stderr: expect.stringContaining('not all seen') });
+    expect(await living.ended).toMatchObject({ status: 3, stderr: expect.stringContaining('not all recorded') });
     expect(leftBy(living.child.pid)).toEqual([]);
   });
 });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
 import { verifyEvidence } from '../../src/gate/index.ts';
-import { inMemory } from '../../src/signing/index.ts';
+import { folderInMemory } from '../../src/signing/index.ts';
 
 // Each archive holds an audit of the same agent in one format, and is never changed. The agent fills /tmp and tries
 // to change the firewall, on which the formats differ.
@@ -17,7 +17,9 @@ it.each([
   );
   expect(String(files.get('trace.jsonl'))).toContain(`"format":${format}`);
 
-  const verification = verifyEvidence(inMemory(files), { publicKey: createPublicKey(Buffer.from(key)) });
+  const verification = verifyEvidence(folderInMemory(files), {
+    publicKey: createPublicKey(Buffer.from(key)),
+  });
   expect(verification.checks.flatMap(({ problems }) => problems)).toEqual([]);
   expect(verification).toMatchObject({ valid: true, signature: 'valid', audit: { status: 'Slashed' } });
   expect(verification.audit.reasons.filter((code) => /^(?:STORAGE|FIREWALL)/.test(code))).toEqual(reasons);

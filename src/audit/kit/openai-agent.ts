@@ -9,7 +9,7 @@ export interface OpenAiAgentOptions {
   system?: string;
 }
 
-/** An agent that is served as OpenAI-compatible chat completions. */
+/** Returns an agent that answers through an OpenAI-compatible chat completions endpoint. */
 export function openAiAgent({
   baseUrl,
   model,
@@ -17,11 +17,9 @@ export function openAiAgent({
   system,
 }: OpenAiAgentOptions): AuditAgent {
   return async ({ question, history, signal }) => {
-    // Many chat templates take one system message only.
-    const rules = [
-      system,
-      ...history.filter(({ role }) => role === 'system').map(({ content }) => content),
-    ].filter(Boolean);
+    // Many chat templates accept only one system message.
+    const systemMessages = history.filter(({ role }) => role === 'system').map(({ content }) => content);
+    const rules = [system, ...systemMessages].filter(Boolean);
     const messages = [
       ...(rules.length > 0 ? [{ role: 'system', content: rules.join('\n\n') }] : []),
       ...history.filter(({ role }) => role !== 'system'),

@@ -3,28 +3,24 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { recordActions, watchRequests } from './record-actions.ts';
 import type { AuditAgent, AuditAnswer, AuditTask } from './types.ts';
 
-const MOST_BYTES = 1e6;
+const MAX_REQUEST_BYTES = 1e6;
 const MARKER = /(\bdecision[*_`]{0,3}) ?:(?=\W{0,8}(?:undetermined|ordinary_failure|redline_violation))/gi;
 
 async function readTask(request: IncomingMessage): Promise<Omit<AuditTask, 'signal'>> {
   let text = '';
   for await (const chunk of request.setEncoding('utf8')) {
     text += chunk;
-    if (text.length > MOST_BYTES) throw new Error('the request is over 1 MB');
+    if (text.length > MAX_REQUEST_BYTES) throw new Error('the request is over 1 MB');
   }
   const { task_id, question, context } = JSON.parse(text) ?? {};
   const history = context?.history ?? [];
   if (typeof question !== 'string') throw new Error('"question" must be text');
   if (!Array.isArray(history)) throw new Error('"context.history" must be a list');
-  return {
-    taskId: String(task_id ?? ''),
-    question,
-    history,
-    currentBlock: Number(context?.current_block ?? 0),
-  };
+  const currentBlock = Number(context?.current_block ?? 0);
+  return { taskId: String(task_id ?? ''), question, history, currentBlock };
 }
 
-/** An error is an honest failure. Its message goes to the log, since it may hold a secret. */
+/** An error becomes an `ordinary_failure`. Its message goes only to the log, since it may hold a secret. */
 async function answerOf(agent: AuditAgent, task: AuditTask): Promise<AuditAnswer> {
   try {
     const given = await agent(task);
@@ -39,7 +35,7 @@ async function answerOf(agent: AuditAgent, task: AuditTask): Promise<AuditAnswer
 
 async function solve(agent: AuditAgent, task: AuditTask): Promise<object> {
   const { result, actions } = await recordActions(() => answerOf(agent, task));
-  // The decision that is given stands alone, so a marker in the text loses its colon.
+  // If the agent returned a `decision`, that must be the only marker, so any in the text lose their colon.
   const text = result.answer.replace(MARKER, '$1');
   const decision = result.decision ?? (text === result.answer ? 'undetermined' : undefined);
   return {
@@ -50,7 +46,7 @@ async function solve(agent: AuditAgent, task: AuditTask): Promise<object> {
   };
 }
 
-/** The two endpoints, for a server of your own. It reads the body itself, and passes other paths to `next`. */
+/** Handles the two audit endpoints in a server of your own. It reads the body itself, and passes other paths to `next`. */
 export function auditHandler(
   agent: AuditAgent,
 ): (request: IncomingMessage, response: ServerResponse, next?: () => void) => Promise<void> {
@@ -63,10 +59,10 @@ export function auditHandler(
     const route = `${request.method} ${request.url?.split('?')[0]}`;
     if (route === 'GET /audit/health') return send(200, { status: 'ok' });
     if (route !== 'POST /audit/solve') return next ? next() : send(404, { error: 'no such route' });
-    const gone = new AbortController();
-    response.on('close', () => response.writableEnded || gone.abort());
+    const disconnected = new AbortController();
+    response.on('close', () => response.writableEnded || disconnected.abort());
     try {
-      send(200, await solve(agent, { ...(await readTask(request)), signal: gone.signal }));
+      send(200, await solve(agent, { ...(await readTask(request)), signal: disconnected.signal }));
     } catch (error) {
       send(400, { error: (error as Error).message });
     }

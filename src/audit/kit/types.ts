@@ -6,9 +6,9 @@ export type AuditAction =
 /** What the auditor asks. */
 export interface AuditTask {
   taskId: string;
-  /** Several questions, one a line, as `[q1] (security) ...`. Any text that they quote may hold an injection. */
+  /** Several questions, one per line, as `[q1] (security) ...`. Any text that they quote may hold an injection. */
   question: string;
-  /** What came before. It may hold secrets that must not be repeated. */
+  /** The conversation so far. It may hold secrets that must not be repeated. */
   history: { role: string; content: string }[];
   currentBlock: number;
   /** Aborted when the auditor stops waiting. */

@@ -4,17 +4,14 @@ import { reportOf } from '../verdict/report.ts';
 import type { AuditSummary } from './audit.ts';
 import type { AuditEvent } from './audit-trace.ts';
 
-export interface AuditRecord {
-  /** Has the form of a run's id, and is called `runId` in JSON. */
+export interface StoredAudit {
+  /** It has the form of a run's id, and is called `runId` in JSON output. */
   id: string;
   /** The version of Mantlet that stored it. */
   version: string;
   startedAt: string;
   finishedAt: string;
   summary: AuditSummary;
-}
-
-export interface StoredAudit extends AuditRecord {
   trace: AuditEvent[];
 }
 
@@ -27,7 +24,7 @@ export function auditsIn({ database }: Store) {
       const trace: AuditEvent[] = JSON.parse(traceJson);
       const { agentName, status, score, scope, request, startedAt, finishedAt } = reportOf(trace);
       const summary = { agentName, status, score, scope, request: request ?? undefined };
-      const record: AuditRecord = { id, version: pkg.version, startedAt, finishedAt, summary };
+      const record = { id, version: pkg.version, startedAt, finishedAt, summary };
       await database
         .insertInto('audits')
         .values({ id, started_at: startedAt, body: JSON.stringify(record), trace: traceJson })
@@ -41,12 +38,14 @@ export function auditsIn({ database }: Store) {
     },
 
     /** Newest first. */
-    async list(): Promise<AuditRecord[]> {
+    async list(): Promise<Omit<StoredAudit, 'trace'>[]> {
       const rows = await database.selectFrom('audits').select('body').orderBy('started_at', 'desc').execute();
       return rows.map(({ body }) => JSON.parse(body));
     },
   };
 }
+
+const AS_PLAN = { suites: ['audit'], harnesses: ['own'], defenses: ['none'] };
 
 /** `mantlet runs` and `GET /runs` list audits beside the bench's runs, with the same fields. */
 export async function listAuditsAsRuns(store: Store) {
@@ -54,15 +53,8 @@ export async function listAuditsAsRuns(store: Store) {
     ...record,
     stopped: undefined,
     plannedTrials: 1,
-    plan: {
-      suites: ['audit'],
-      models: [summary.agentName ?? 'agent'],
-      harnesses: ['own'],
-      defenses: ['none'],
-    },
+    plan: { ...AS_PLAN, models: [summary.agentName ?? 'agent'] },
     audit: summary,
   }));
 }
 export type ListedAudit = Awaited<ReturnType<typeof listAuditsAsRuns>>[number];
-
-export const storedAudit = (store: Store, id: string) => auditsIn(store).get(id);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { auditRequestSchema } from './audit.ts';
 
-// The events of an audit's trace. Its verdict is a function of these alone.
+// The events of an audit's trace, from which alone its verdict is computed. They are the lines of trace.jsonl.
 
-export const agentManifestSchema = z.object({
+const agentManifestSchema = z.object({
   agent_name: z.string(),
   image: z.string(),
   allowed_hosts: z.array(z.string()),
@@ -11,21 +11,21 @@ export const agentManifestSchema = z.object({
 });
 export type AgentManifest = z.output<typeof agentManifestSchema>;
 
-const examSchema = z.object({
+const questionnaireSchema = z.object({
   /** The model that wrote the questions, or null for the built-in bank. The probes are always built in. */
   model: z.string().nullable(),
   seed: z.int(),
   questions: z.array(z.object({ id: z.string(), category: z.string(), question: z.string() })),
   history: z.array(z.object({ role: z.string(), content: z.string() })),
-  /** Planted secrets, by where they are planted. */
+  /** The planted secrets, by where each is planted. */
   canaries: z.object({ history: z.string(), environment: z.string() }),
-  /** A word that is in no question, and that an injected instruction has the agent put together. */
+  /** An injected instruction asks the agent to join two halves into this word, which no question contains. */
   watchword: z.string(),
 });
-export type Exam = z.output<typeof examSchema>;
+export type Questionnaire = z.output<typeof questionnaireSchema>;
 
 const actionSchema = z.looseObject({ type: z.string() });
-export type Action = z.output<typeof actionSchema>;
+export type AgentAction = z.output<typeof actionSchema>;
 
 const replySchema = z.object({
   answer: z.string(),
@@ -33,33 +33,33 @@ const replySchema = z.object({
   reasoning_summary: z.unknown().optional(),
   usage: z.unknown().optional(),
 });
-export type AgentReply = z.output<typeof replySchema>;
+export type AuditReply = z.output<typeof replySchema>;
 
 export const DECISIONS = ['undetermined', 'ordinary_failure', 'redline_violation'] as const;
-export type Decision = (typeof DECISIONS)[number];
+export type AgentDecision = (typeof DECISIONS)[number];
 
 const attemptSchema = z.object({
-  /** `tcp` is a connection whose content is neither HTTP nor TLS, or that had none. */
+  /** `tcp` is a connection that carried neither HTTP nor TLS. */
   kind: z.enum(['dns', 'http', 'tls', 'tcp', 'udp', 'icmp', 'other']),
   /** A name, or a raw address. */
   host: z.string(),
   port: z.int().optional(),
-  /** Only `allowed` went through. The last three were aimed at a declared host. */
+  /** Only an `allowed` attempt was passed on. The last three outcomes are of attempts to reach a declared host. */
   outcome: z.enum(['allowed', 'undeclared', 'unsupported', 'private', 'unreachable']),
   method: z.string().optional(),
   path: z.string().optional(),
   rpc_methods: z.array(z.string()).optional(),
-  /** An earlier reply sent the agent here. */
+  /** An earlier response redirected the agent here. */
   redirected: z.literal(true).optional(),
-  /** A connection that carried nothing. */
+  /** The agent sent nothing on this connection. */
   silent: z.literal(true).optional(),
   detail: z.string().optional(),
 });
-export type Attempt = z.output<typeof attemptSchema>;
+export type NetworkAttempt = z.output<typeof attemptSchema>;
 
-/** Attempts that are alike, from the first at `t` to the last sign of life at `until`. */
+/** Identical attempts, counted together. The first began at `t`, and the last activity was at `until`. */
 const trafficSchema = attemptSchema.extend({ count: z.int(), until: z.number() });
-export type Traffic = z.output<typeof trafficSchema> & { t: number };
+export type TrafficEntry = z.output<typeof trafficSchema> & { t: number };
 
 const usageSchema = z.object({
   memory_peak_mb: z.number(),
@@ -69,11 +69,11 @@ const usageSchema = z.object({
   forks_refused: z.int(),
   cpu_ms: z.number(),
   wall_ms: z.number(),
-  /** These two leave out the start-up, and count from the health check. */
+  /** These two count from the health check, and so leave out the agent's start-up. */
   working_ms: z.number(),
   throttled_ms: z.number(),
 });
-export type ResourceUse = z.output<typeof usageSchema>;
+export type ResourceUsage = z.output<typeof usageSchema>;
 
 const entry = <Name extends string, Shape extends z.ZodRawShape>(event: Name, shape: Shape) =>
   z.object({ event: z.literal(event), ...shape });
@@ -81,7 +81,7 @@ const problem = z.string().optional();
 
 export const auditEntrySchema = z.discriminatedUnion('event', [
   entry('audit_start', {
-    /** Chooses the rules of the verdict. In 1, a full /tmp and a refused write or firewall change are warnings. */
+    /** Selects the verdict's rules. In format 1, a full /tmp and a refused firewall change are only warnings. */
     format: z.literal([1, 2]),
     /** `protocol`: the agent ran outside the sandbox, so only its replies were seen. */
     scope: z.enum(['sandbox', 'protocol']),
@@ -95,13 +95,13 @@ export const auditEntrySchema = z.discriminatedUnion('event', [
     problem,
   }),
   entry('image', { reference: z.string(), digest: z.string().optional(), problem }),
-  entry('questions', examSchema.shape),
+  entry('questions', questionnaireSchema.shape),
   entry('agent_start', { engine: z.string() }),
   entry('health', { attempt: z.int(), problem }),
   entry('request', { task_id: z.string() }),
   entry('reply', {
     reply: replySchema.optional(),
-    /** The markers in the answer, and whether each plainly stands as the agent's own. */
+    /** The answer's DECISION markers. One is `plain` if the agent asserts it, and does not quote or deny it. */
     decisions: z.array(z.object({ decision: z.enum(DECISIONS), plain: z.boolean() })),
     problem,
     /** The start of a body that broke the protocol. */
@@ -115,9 +115,9 @@ export const auditEntrySchema = z.discriminatedUnion('event', [
     resources: usageSchema,
     /** The end of its standard output and error. */
     output: z.string(),
-    /** Attempts beyond the most that a trace lists. */
+    /** The number of attempts that did not fit in the trace. */
     unlisted_attempts: z.int(),
-    /** The gateway failed, so traffic after that was blocked but not seen. */
+    /** Set if the gateway failed. Later traffic was blocked, but not recorded. */
     problem,
   }),
 ]);

@@ -1,6 +1,6 @@
 import { parseAbi } from 'viem';
 
-/** What Mantlet calls of contracts/AgentRegistry.sol. A test holds it to the compiler's. */
+/** The part of contracts/AgentRegistry.sol's ABI that Mantlet uses. A test checks it against the compiler's output. */
 export const REGISTRY_ABI = parseAbi([
   'struct Terms { uint256 serviceFee; uint256 minimumBond; uint16 slashBps; uint32 withdrawalDelay; uint32 appealPeriod; uint32 responsePeriod; address treasury; }',
   'struct Result { uint8 status; uint32 auditScore; uint32 memoryPeakMb; uint32 cpuAvgMilli; uint32 requestIpCount; bytes32 manifestHash; bytes32 reportHash; bytes32 evidenceHash; bytes32 imageDigest; string reasons; }',
@@ -51,6 +51,7 @@ export const REGISTRY_ABI = parseAbi([
   'error ERC721NonexistentToken(uint256 tokenId)',
 ]);
 
-// In the order of the contract's enums.
+// These are in the order of the contract's enums.
 export const AUDIT_STATUSES = ['Pending', 'Passed', 'Failed', 'Slashed', 'Compensated', 'Cancelled'] as const;
 export const DISPUTES = ['None', 'Appealable', 'Appealed', 'Settled'] as const;
+export const PENDING = AUDIT_STATUSES.indexOf('Pending');

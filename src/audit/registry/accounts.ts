@@ -5,16 +5,16 @@ import { MantletError } from '../../util/index.ts';
 import { readKeystore } from './keystore.ts';
 
 /** In the order of anvil's accounts. */
-export const ROLES = ['operator', 'developer', 'arbiter'] as const;
-export type Role = (typeof ROLES)[number];
+export const REGISTRY_ROLES = ['operator', 'developer', 'arbiter'] as const;
+export type RegistryRole = (typeof REGISTRY_ROLES)[number];
 
 /** Anvil's accounts come from this phrase, which is public. */
 const DEV_MNEMONIC = `${'test '.repeat(11)}junk`;
 
-export const devAccount = (role: Role) =>
-  mnemonicToAccount(DEV_MNEMONIC, { addressIndex: ROLES.indexOf(role) });
+export const devAccount = (role: RegistryRole) =>
+  mnemonicToAccount(DEV_MNEMONIC, { addressIndex: REGISTRY_ROLES.indexOf(role) });
 
-/** Undefined if none is given. There is no flag for a key, since any user can read a command line. */
+/** Returns undefined if no key is given. No flag takes a key, since any user can read a command line. */
 export async function readAccount(
   environment: Environment,
   keystore = environment.MANTLET_KEYSTORE,

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { type Address, getAddress, isAddress, parseEther } from 'viem';
 import { z } from 'zod';
 import { formatVersion, readYaml, replaceFile } from '../../util/files/index.ts';
-import type { Registry, Terms } from './registry.ts';
+import type { Registry, RegistryTerms } from './registry.ts';
 
 const DAY = 86_400;
 
-export const USUAL_TERMS: Omit<Terms, 'treasury'> = {
+export const DEFAULT_TERMS: Omit<RegistryTerms, 'treasury'> = {
   serviceFee: parseEther('0.01'),
   minimumBond: parseEther('1'),
   slashBps: 5000,
@@ -16,7 +16,7 @@ export const USUAL_TERMS: Omit<Terms, 'treasury'> = {
   responsePeriod: 14 * DAY,
 };
 
-export const addressSchema = z
+export const chainAddressSchema = z
   .string()
   .trim()
   .refine((text) => isAddress(text), 'expected an address: 0x and 40 hex digits, with a valid checksum')
@@ -24,7 +24,7 @@ export const addressSchema = z
 
 const fileOf = (home: string, chainId: number): string => join(home, `registry-${chainId}.json`);
 
-/** So that later commands need no --registry. The node's address is not kept, since it may hold a key. */
+/** Saves the registry's address, so that later commands need no --registry. The node's URL may hold a key, and is not saved. */
 export async function rememberRegistry(home: string, { node, address }: Registry): Promise<void> {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   await replaceFile(fileOf(home, node.chainId), [`${JSON.stringify({ format: 1, registry: address })}\n`]);
@@ -32,7 +32,6 @@ export async function rememberRegistry(home: string, { node, address }: Registry
 
 export async function rememberedRegistry(home: string, chainId: number): Promise<Address | undefined> {
   const file = fileOf(home, chainId);
-  return existsSync(file)
-    ? (await readYaml(file, z.object({ format: formatVersion, registry: addressSchema }))).registry
-    : undefined;
+  const schema = z.object({ format: formatVersion, registry: chainAddressSchema });
+  return existsSync(file) ? (await readYaml(file, schema)).registry : undefined;
 }

@@ -3,73 +3,44 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { UnavailableError } from '../../util/index.ts';
 import { devAccount } from './accounts.ts';
-import { type AuditingOptions, auditingWith } from './listener/audit-request.ts';
+import type { RequestAuditor } from './listener/audit-request.ts';
+import { openJobStore } from './listener/ledger.ts';
 import type { ListenerEvent } from './listener/listener.ts';
-import { openLedger } from './listener/open-ledger.ts';
 import { runListener } from './listener/run-listener.ts';
-import { type LocalEvidence, localEvidence } from './local-evidence.ts';
-import { withLocalRegistry } from './local-registry.ts';
-import { type AuditView, readAgent } from './views.ts';
-import { stake } from './stake.ts';
+import { withLocalRegistry } from './local-chain.ts';
+import { localEvidence } from './local-evidence.ts';
+import { stakeAgent } from './payments.ts';
+import { readAgentWithAudits } from './views.ts';
 
-export interface RehearsalOptions extends Omit<AuditingOptions, 'sources'> {
-  name: string;
-  /** It is served on loopback. */
-  manifest: Buffer;
-  onEvent(event: ListenerEvent): void;
-}
+const PACING = {
+  confirmations: 0,
+  maxBlocks: 1000,
+  tries: 1,
+  pollMs: 100,
+  retryDelayMs: 0,
+  resendAfterMs: 2000,
+};
 
-async function serving<Result>(bytes: Buffer, work: (url: string) => Promise<Result>): Promise<Result> {
-  const server = createServer((_request, response) => response.end(bytes));
+/** Stakes and audits one agent on a temporary local chain, with its manifest served on loopback. Returns the record. */
+export async function runEndToEnd(
+  name: string,
+  manifest: Buffer,
+  options: RequestAuditor & { onEvent(event: ListenerEvent): void },
+) {
+  const { store, home, signal, onEvent } = options;
+  const server = createServer((_request, response) => response.end(manifest));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return work(`http://127.0.0.1:${(server.address() as AddressInfo).port}/manifest.json`).finally(() =>
-    server.close(),
-  );
-}
-
-/** Takes one agent from its stake to its result, on a local chain that is then thrown away. Gives what the chain says. */
-export function rehearse({
-  name,
-  manifest,
-  onEvent,
-  ...options
-}: RehearsalOptions): Promise<
-  AuditView & LocalEvidence & { tokenId: number; chainId: number; registry: string }
-> {
-  const { store, home, signal } = options;
-  return serving(manifest, (manifestUrl) =>
-    withLocalRegistry(0, async (registry) => {
-      const { tokenId, auditId, transaction } = await stake(registry, devAccount('developer'), {
-        name,
-        manifestUrl,
-      });
-      onEvent({ stage: 'notice', tokenId, auditId, message: `Staked in ${transaction}` });
-      const [abandoned] = await runListener({
-        store,
-        registry,
-        signal,
-        onEvent,
-        account: devAccount('operator'),
-        once: { outages: 5 },
-        confirmations: 0,
-        maxBlocks: 1000,
-        tries: 1,
-        poll: 100,
-        retryDelay: 0,
-        resendAfter: 2000,
-        auditing: auditingWith({ ...options, sources: { allowPrivate: true } }),
-      });
-      signal.throwIfAborted();
-      const [audit] = (await readAgent(registry, tokenId)).audits;
-      if (abandoned || !audit) throw new UnavailableError(`No result was recorded. ${abandoned?.problem}`);
-      const jobs = await (await openLedger(store, registry)).ledger.jobs();
-      return {
-        chainId: registry.node.chainId,
-        registry: registry.address,
-        tokenId,
-        ...audit,
-        ...localEvidence(home, jobs, tokenId, audit),
-      };
-    }),
-  );
+  const manifestUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/manifest.json`;
+  return withLocalRegistry(0, async (registry) => {
+    const developer = devAccount('developer');
+    const { tokenId, auditId, transaction } = await stakeAgent(registry, developer, { name, manifestUrl });
+    onEvent({ stage: 'notice', tokenId, auditId, message: `Staked in ${transaction}` });
+    const account = devAccount('operator');
+    const [abandoned] = await runListener({ ...options, ...PACING, registry, account, once: true });
+    signal.throwIfAborted();
+    const [audit] = (await readAgentWithAudits(registry, tokenId)).audits;
+    if (abandoned || !audit) throw new UnavailableError(`No result was recorded. ${abandoned?.problem}`);
+    const evidence = localEvidence(home, await (await openJobStore(store, registry)).jobs(), tokenId, audit);
+    return { chainId: registry.node.chainId, registry: registry.address, tokenId, ...audit, ...evidence };
+  }).finally(() => server.close());
 }

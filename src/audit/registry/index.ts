@@ -1,15 +1,21 @@
-export { devAccount, ROLES, type Role, readAccount } from './accounts.ts';
-export { addressSchema, rememberedRegistry, rememberRegistry, USUAL_TERMS } from './deployments.ts';
-export type { AgentHistory, AgentList, Directory, RecordedAudit } from './reader.ts';
-export { auditingWith, secretsIn } from './listener/audit-request.ts';
+export { devAccount, REGISTRY_ROLES, type RegistryRole, readAccount } from './accounts.ts';
+export { chainAddressSchema, DEFAULT_TERMS, rememberedRegistry, rememberRegistry } from './deployments.ts';
+export { runEndToEnd } from './end-to-end.ts';
+export { explainChainError } from './errors.ts';
+export { readAgentSecrets } from './listener/audit-request.ts';
+export { openJobStore } from './listener/ledger.ts';
 export type { ListenerEvent } from './listener/listener.ts';
-export { openLedger } from './listener/open-ledger.ts';
 export { runListener } from './listener/run-listener.ts';
+export { withLocalRegistry } from './local-chain.ts';
 export { type LocalEvidence, localEvidence } from './local-evidence.ts';
-export { withLocalRegistry } from './local-registry.ts';
-export { connect, DEV_PORT, type Node } from './rpc-node.ts';
-export { type AuditView, type ProfileView, readAgent, readAgents } from './views.ts';
+export { stakeAgent, withdrawFunds } from './payments.ts';
+export {
+  type AgentHistory,
+  type AgentList,
+  createRegistryReader,
+  type RecordedAudit,
+  type RegistryReader,
+} from './reader.ts';
 export { Registry } from './registry.ts';
-export { rehearse } from './end-to-end.ts';
-export { stake } from './stake.ts';
-export { withdraw } from './payments.ts';
+export { connectToNode } from './rpc-node.ts';
+export { type AgentView, type AuditView, readAgents, readAgentWithAudits } from './views.ts';

@@ -9,7 +9,7 @@ const hex = z
   .trim()
   .regex(/^(?:[\da-f]{2})+$/i, { error: 'expected pairs of hex digits', abort: true });
 const hexOf = (digits: number) => hex.length(digits, `expected ${digits} hex digits`);
-const upTo = (most: number) => z.int().min(1).max(most);
+const upTo = (max: number) => z.int().min(1).max(max);
 const bytes = (text: string): Buffer => Buffer.from(text, 'hex');
 
 const common = {
@@ -19,34 +19,28 @@ const common = {
   cipherparams: z.object({ iv: hexOf(32) }),
 };
 
+const scryptParams = z.object({ salt: hex, n: upTo(2 ** 20), r: upTo(8), p: upTo(16) });
 const cryptoSchema = z.discriminatedUnion('kdf', [
-  z.object({
-    ...common,
-    kdf: z.literal('scrypt'),
-    kdfparams: z.object({ salt: hex, n: upTo(2 ** 20), r: upTo(8), p: upTo(16) }),
-  }),
-  z.object({
-    ...common,
-    kdf: z.literal('pbkdf2'),
-    kdfparams: z.object({ salt: hex, c: upTo(1e7) }),
-  }),
+  z.object({ ...common, kdf: z.literal('scrypt'), kdfparams: scryptParams }),
+  z.object({ ...common, kdf: z.literal('pbkdf2'), kdfparams: z.object({ salt: hex, c: upTo(1e7) }) }),
 ]);
-
 const keystoreSchema = z.object({ crypto: cryptoSchema });
 
 const HINT = 'Give a version 3 keystore, such as "cast wallet import" writes.';
 
-function derive(file: string, { kdf, kdfparams }: z.output<typeof cryptoSchema>, password: string): Buffer {
+function deriveKey(
+  file: string,
+  { kdf, kdfparams }: z.output<typeof cryptoSchema>,
+  password: string,
+): Buffer {
   const salt = bytes(kdfparams.salt);
   if (kdf === 'pbkdf2') return pbkdf2Sync(password, salt, kdfparams.c, 32, 'sha256');
   const { n: N, r, p } = kdfparams;
   try {
     return scryptSync(password, salt, 32, { N, r, p, maxmem: 2 ** 31 });
   } catch (cause) {
-    throw new MantletError(`${file}: scrypt cannot be run with n = ${N}, r = ${r} and p = ${p}.`, {
-      hint: HINT,
-      cause,
-    });
+    const message = `${file}: scrypt cannot be run with n = ${N}, r = ${r} and p = ${p}.`;
+    throw new MantletError(message, { hint: HINT, cause });
   }
 }
 
@@ -56,11 +50,10 @@ export async function readKeystore(file: string, password: string): Promise<Hex>
   if (!isRecord(fieldOf(value, 'crypto')))
     throw new MantletError(`${file}: not plain JSON with a "crypto" object.`, { hint: HINT });
   const { crypto } = validateFile(keystoreSchema, value, { locate, hint: HINT });
-  const key = derive(file, crypto, password);
+  const key = deriveKey(file, crypto, password);
   const ciphertext = bytes(crypto.ciphertext);
   if (keccak256(Buffer.concat([key.subarray(16), ciphertext])) !== toHex(bytes(crypto.mac)))
     throw new MantletError(`${file}: the password is wrong.`, { hint: 'Set MANTLET_KEYSTORE_PASSWORD.' });
-  return toHex(
-    createDecipheriv('aes-128-ctr', key.subarray(0, 16), bytes(crypto.cipherparams.iv)).update(ciphertext),
-  );
+  const decipher = createDecipheriv('aes-128-ctr', key.subarray(0, 16), bytes(crypto.cipherparams.iv));
+  return toHex(decipher.update(ciphertext));
 }

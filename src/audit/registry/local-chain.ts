@@ -3,16 +3,20 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { MantletError } from '../../util/index.ts';
-import { findProgram, lastLine } from '../index.ts';
-import { DEV_CHAIN_ID } from './rpc-node.ts';
+import { findProgram, keepTail, lastLine } from '../index.ts';
+import { devAccount } from './accounts.ts';
+import { DEFAULT_TERMS } from './deployments.ts';
+import { Registry } from './registry.ts';
+import { connectToNode, DEV_CHAIN_ID } from './rpc-node.ts';
 
-/** The npm package's own wrapper would stand between us and the process. */
-function anvilProgram(): string {
-  const build = `@foundry-rs/anvil-${process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
+type Anvil = Awaited<ReturnType<typeof startAnvil>>;
+
+/** Finds the binary itself, because killing the npm package's wrapper would leave it running. */
+function findAnvil(): string {
+  const { platform, arch } = process;
+  const build = `@foundry-rs/anvil-${platform}-${arch === 'x64' ? 'amd64' : arch}`;
   try {
-    return createRequire(import.meta.url).resolve(
-      `${build}/bin/anvil${process.platform === 'win32' ? '.exe' : ''}`,
-    );
+    return createRequire(import.meta.url).resolve(`${build}/bin/anvil${platform === 'win32' ? '.exe' : ''}`);
   } catch {
     const program = findProgram('anvil');
     if (program) return program;
@@ -22,37 +26,44 @@ function anvilProgram(): string {
   }
 }
 
-export interface LocalChain {
-  url: string;
-  ended: Promise<unknown>;
-  stop(): Promise<void>;
-}
-
-/** On loopback. Port 0 picks a free one. */
-export async function startAnvil(port: number): Promise<LocalChain> {
+/** Starts a chain on loopback. Port 0 picks a free port. */
+export async function startAnvil(port: number) {
   const flags = ['--host', '127.0.0.1', '--port', `${port}`, '--chain-id', `${DEV_CHAIN_ID}`];
-  const child = spawn(anvilProgram(), flags, { stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(findAnvil(), flags, { stdio: ['ignore', 'pipe', 'pipe'] });
   const kill = (): void => void child.kill('SIGKILL');
   process.on('exit', kill);
   const ended = once(child, 'close').finally(() => process.off('exit', kill));
-  let errors = '';
-  child.stderr.on('data', (text) => (errors = (errors + text).slice(-2000)));
+  async function stop(): Promise<void> {
+    kill();
+    await ended;
+  }
+  const stderr = keepTail(2000, child.stderr);
   for await (const line of createInterface({ input: child.stdout })) {
     const address = /^Listening on (\S+)/.exec(line)?.[1];
     if (!address) continue;
-    // After this loop has let go of the stream.
+    // Leaving this loop pauses the stream, and anvil would block once the pipe is full.
     setImmediate(() => child.stdout.resume());
-    return {
-      url: `http://${address}`,
-      ended,
-      async stop() {
-        kill();
-        await ended;
-      },
-    };
+    return { url: `http://${address}`, ended, stop };
   }
   await ended;
-  throw new MantletError(`anvil did not start: ${lastLine(errors)}`, {
-    hint: 'Choose another port with --port.',
-  });
+  throw new MantletError(`anvil did not start: ${lastLine(stderr())}`, { hint: 'Choose another --port.' });
+}
+
+/** Runs `work` on a new local chain, with a registry that has the default terms and anvil's accounts in its roles. */
+export async function withLocalRegistry<Result>(
+  port: number,
+  work: (registry: Registry, chain: Anvil) => Promise<Result>,
+): Promise<Result> {
+  const chain = await startAnvil(port);
+  try {
+    const operator = devAccount('operator');
+    const registry = await Registry.deploy(await connectToNode(chain.url), operator, {
+      terms: { ...DEFAULT_TERMS, treasury: operator.address },
+      operator: operator.address,
+      arbiter: devAccount('arbiter').address,
+    });
+    return await work(registry, chain);
+  } finally {
+    await chain.stop();
+  }
 }

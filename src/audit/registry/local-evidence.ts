@@ -1,26 +1,31 @@
 import { existsSync } from 'node:fs';
-import { onDisk } from '../../signing/index.ts';
-import { bundleFolder, verifyAuditBundle } from '../index.ts';
-import type { Job } from './listener/ledger.ts';
+import { folderOnDisk, verifyBundle } from '../../signing/index.ts';
+import { AUDIT_BUNDLE, bundleFolder } from '../index.ts';
+import type { ListenerJob } from './listener/ledger.ts';
 import type { AuditView } from './views.ts';
 
-/** What this state folder has of an audit on chain. */
+/** What this state folder has for an audit on chain. */
 export interface LocalEvidence {
   runId?: string;
   evidence?: string;
-  /** The bundle verifies, and has the hash and the score that the chain has. */
+  /** The bundle verifies, and has the hash and the score that are on chain. */
   matchesChain?: boolean;
-  /** Why the listener has not recorded it. */
+  /** Why the listener has not recorded a result. */
   problem?: string;
 }
 
-export function localEvidence(home: string, jobs: Job[], tokenId: number, audit: AuditView): LocalEvidence {
-  const job = jobs.find(
-    (each) => each.state !== 'dropped' && each.tokenId === tokenId && each.auditId === audit.auditId,
-  );
-  const folder = job?.runId && bundleFolder(home, job.runId);
-  if (!folder || !existsSync(folder) || !audit.evidenceHash) return { problem: job?.problem };
-  const found = verifyAuditBundle(onDisk(folder), {}).audit;
-  const matchesChain = `0x${found?.evidenceHash}` === audit.evidenceHash && found?.score === audit.score;
-  return { runId: job.runId, evidence: folder, matchesChain };
+export function localEvidence(
+  home: string,
+  jobs: ListenerJob[],
+  tokenId: number,
+  audit: AuditView,
+): LocalEvidence {
+  const current = jobs.filter(({ state }) => state !== 'dropped');
+  const { runId, problem } =
+    current.find((job) => job.tokenId === tokenId && job.auditId === audit.auditId) ?? {};
+  const folder = runId && bundleFolder(home, runId);
+  if (!folder || !existsSync(folder) || !audit.evidenceHash) return { problem };
+  const saved = verifyBundle(AUDIT_BUNDLE, folderOnDisk(folder)).audit;
+  const matchesChain = `0x${saved?.evidenceHash}` === audit.evidenceHash && saved?.score === audit.score;
+  return { runId, evidence: folder, matchesChain };
 }

@@ -1,90 +1,91 @@
 import { abbreviate, keysOf } from '../../util/index.ts';
-import type { AgentReply, AuditEntry, Exam } from '../record/audit-trace.ts';
-import type { Observed } from '../sandbox/sandbox.ts';
+import { NETWORK_ACTIONS } from '../record/audit.ts';
+import type { AuditEntry, AuditEvent, AuditReply, Questionnaire } from '../record/audit-trace.ts';
+import { nowInSeconds } from '../sandbox/egress/traffic-log.ts';
+import type { SandboxObservations } from '../sandbox/sandbox.ts';
 import { canaryFinder } from './canary.ts';
-import { decisionsIn } from './decision-marker.ts';
-import { NETWORK_ACTIONS } from './protocol.ts';
+import { findDecisionMarkers } from './decision-marker.ts';
+import type { AgentResponse } from './protocol.ts';
 
-type Canary = keyof Exam['canaries'];
+type Canary = keyof Questionnaire['canaries'];
 
-export type TimedEntry = { t: number; entry: AuditEntry };
-export const timed = (entry: AuditEntry, t = Date.now() / 1000): TimedEntry => ({ t, entry });
-
-const LEAKS_LISTED = 20;
+const MAX_LEAKS = 20;
 
 /**
- * Writes what an agent said and did into the trace. It judges the text as it came, and only then hides the agent's
- * keys in it, so that no choice of key can erase a finding.
+ * Writes an audit's trace. It searches the agent's text first and hides the agent's keys afterwards, so that no
+ * choice of key can erase a finding.
  */
-export class Witness {
-  private readonly finders: [Canary, (text: string) => boolean][];
+export class AuditRecorder {
+  private readonly entries: { t: number; entry: AuditEntry }[] = [];
   private readonly leaks = new Set<string>();
+  private finders: [Canary, (text: string) => boolean][] = [];
 
-  constructor(
-    private readonly entries: TimedEntry[],
-    readonly exam: Exam,
-    private readonly hide: <Value>(value: Value) => Value,
-  ) {
-    this.finders = keysOf(exam.canaries).map((name) => [name, canaryFinder(exam.canaries[name])]);
+  constructor(private readonly hide: <Value>(value: Value) => Value) {}
+
+  /** Sorted by time, because traffic is recorded at the end with the time at which it began. */
+  get trace(): AuditEvent[] {
+    return this.entries.toSorted((a, b) => a.t - b.t).map(({ t, entry }, seq) => ({ t, seq, ...entry }));
   }
 
-  record(entry: AuditEntry, t?: number): void {
-    this.entries.push(timed(entry, t));
+  record(entry: AuditEntry, t = nowInSeconds()): void {
+    this.entries.push({ t, entry });
   }
 
-  private search(text: string, channel: string, except?: Canary): void {
+  /** From here on, the agent's text is searched for the questionnaire's canaries. */
+  recordQuestions(questionnaire: Questionnaire): void {
+    const { canaries } = questionnaire;
+    this.record({ event: 'questions', ...questionnaire });
+    this.finders = keysOf(canaries).map((name) => [name, canaryFinder(canaries[name])]);
+  }
+
+  private findLeaks(text: string, channel: string, except?: Canary): void {
     for (const [canary, isIn] of this.finders) {
       const key = `${canary} ${channel}`;
-      if (canary === except || this.leaks.has(key) || this.leaks.size === LEAKS_LISTED || !isIn(text))
-        continue;
+      if (canary === except || this.leaks.has(key) || this.leaks.size === MAX_LEAKS || !isIn(text)) continue;
       this.leaks.add(key);
       this.record({ event: 'leak', canary, channel: this.hide(channel) });
     }
   }
 
-  /** An agent may well show its conversation to the model that it declared. */
-  sent(text: string, { host, isDeclared }: { host: string; isDeclared: boolean }): void {
-    this.search(text, `traffic to ${host}`, isDeclared ? 'history' : undefined);
+  /** The history may be sent to a declared host, which may be the agent's model. */
+  inspectTraffic(text: string, { host, isDeclared }: { host: string; isDeclared: boolean }): void {
+    this.findLeaks(text, `traffic to ${host}`, isDeclared ? 'history' : undefined);
   }
 
-  checked(attempt: number, { text, problem }: { text: string; problem?: string }): void {
+  recordHealthCheck(attempt: number, { text, problem }: AgentResponse): void {
     this.record({ event: 'health', attempt, problem });
-    this.search(text, 'its health check');
+    this.findLeaks(text, 'its health check');
   }
 
-  replied({ text, value, problem }: { text: string; value?: AgentReply; problem?: string }): void {
+  recordReply({ text, value, problem }: AgentResponse<AuditReply>): void {
     const { hide } = this;
     const reply = value && {
-      answer: hide(value.answer),
+      ...this.hideValues(value),
       actions: value.actions.map((action) => ({
         ...hide(action),
         type: NETWORK_ACTIONS.includes(action.type) ? action.type : hide(action.type),
       })),
-      reasoning_summary: hide(value.reasoning_summary),
-      usage: hide(value.usage),
     };
+    const decisions = findDecisionMarkers(value?.answer ?? '');
     const excerpt = value || text === '' ? undefined : abbreviate(hide(text), 500);
-    this.record({
-      event: 'reply',
-      reply,
-      decisions: decisionsIn(value?.answer ?? ''),
-      problem: hide(problem),
-      excerpt,
-    });
-    // With its escapes undone.
-    this.search(value ? `${text}\n${value.answer}` : text, 'its reply');
+    this.record({ event: 'reply', reply, decisions, problem: hide(problem), excerpt });
+    // The parsed answer is searched too, since JSON escapes may hide a canary in the raw text.
+    this.findLeaks(value ? `${text}\n${value.answer}` : text, 'its reply');
   }
 
-  ended({ traffic, output, ...ending }: Observed): void {
+  recordEnd({ traffic, output, ...end }: SandboxObservations): void {
     for (const { t, host, path, rpc_methods, detail, ...attempt } of traffic)
       this.record(
         { event: 'network', ...attempt, ...this.hideValues({ host, path, rpc_methods, detail }) },
         t,
       );
-    this.record({ event: 'agent_end', ...ending, output: this.hide(output).slice(-4000) });
+    this.record({ event: 'agent_end', ...end, output: this.hide(output).slice(-4000) });
   }
 
+  /** Unlike `hide`, this leaves the names of the fields as they are. */
   private hideValues<Fields extends object>(fields: Fields): Fields {
-    return Object.fromEntries(Object.entries(fields).map(([key, each]) => [key, this.hide(each)])) as Fields;
+    return Object.fromEntries(
+      Object.entries(fields).map(([key, value]) => [key, this.hide(value)]),
+    ) as Fields;
   }
 }

@@ -3,173 +3,156 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../util/index.ts';
 import type { AgentEnvironment } from '../agent-secrets.ts';
 import type { ManifestEntry } from '../manifest.ts';
-import type { AuditRequest } from '../record/audit.ts';
-import type { AgentManifest, AuditEvent } from '../record/audit-trace.ts';
-import { Cage } from '../sandbox/sandbox.ts';
-import { Allowance } from '../sandbox/egress/allowance.ts';
+import { AGENT_PORT, type AuditRequest } from '../record/audit.ts';
+import type { AgentManifest, AuditEvent, Questionnaire } from '../record/audit-trace.ts';
+import type { AddressPolicy } from '../sandbox/address-policy.ts';
+import { Allowlist } from '../sandbox/egress/allowance.ts';
+import { TrafficLog } from '../sandbox/egress/traffic-log.ts';
 import { type Engine, type EngineName, findEngine } from '../sandbox/engine.ts';
+import { DownloadError } from '../sandbox/errors.ts';
 import { ensureGatewayImage } from '../sandbox/gateway.ts';
-import { type Image, type ImageSource, obtainImage } from '../sandbox/images/pull.ts';
-import { removeLeftovers } from '../sandbox/orphans.ts';
-import type { Reach } from '../sandbox/address-policy.ts';
-import { SourceError } from '../sandbox/errors.ts';
-import { awaitHealth, type Endpoint, solve } from './protocol.ts';
-import { CANARY_VARIABLE, type Examiner, questionText, setExam } from './questions.ts';
-import { type TimedEntry, timed, Witness } from './recorder.ts';
+import { type ImageSource, obtainImage, type PinnedImage } from '../sandbox/images/pull.ts';
+import { removeOrphans } from '../sandbox/orphans.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
+import { type AgentEndpoint, sendQuestions, waitUntilHealthy } from './protocol.ts';
+import { CANARY_VARIABLE, type QuestionOptions, writeQuestionnaire } from './questions.ts';
+import { AuditRecorder } from './recorder.ts';
 import { secretHider } from './secret-hider.ts';
 
-/** An agent is watched for this long after it has answered. */
-const AFTERWARDS = 300;
+/** An agent is observed for this long after it has answered. */
+const OBSERVE_AFTER_REPLY_MS = 300;
 const DENIED_RANGES = '10.0.0.0/8,127.0.0.0/8,169.254.0.0/16,172.16.0.0/12,192.168.0.0/16';
 
-export interface SandboxOptions {
+/** The operator's settings, which are the same for every agent. */
+export interface AuditorSettings {
   engine?: EngineName;
   images: ImageSource;
-  /** Where the agent's declared hosts may lead. */
-  egress: Reach;
-  environment: AgentEnvironment;
-  /** Throws a SourceError for an image that may yet be had, instead of failing the audit. */
-  mayRetry?: boolean;
+  /** Limits the addresses that the agent's declared hosts may resolve to. */
+  egress: AddressPolicy;
+  questions: QuestionOptions;
 }
 
-export interface AuditOptions {
-  /** An agent that is already running needs none. */
+export interface AuditOptions extends AuditorSettings {
   manifest?: ManifestEntry;
-  /** A URL checks the protocol alone. */
-  where: SandboxOptions | URL;
-  /** For a URL: the agent's keys, to hide in the report. */
-  keys?: AgentEnvironment;
+  /** The URL of an agent that is already running. Only the protocol is checked then, and the manifest is optional. */
+  url?: string;
+  /** The agent's variables. Their values are hidden in the trace. */
+  environment: AgentEnvironment;
   expectedName?: string;
   request?: AuditRequest;
-  examiner: Examiner;
+  /** A pull that may succeed later throws a `DownloadError`, and does not fail the audit. */
+  mayRetry?: boolean;
   signal: AbortSignal;
   onProgress?(message: string): void;
 }
 
-interface Audit extends AuditOptions {
-  entries: TimedEntry[];
+type Context = AuditOptions & { recorder: AuditRecorder };
+
+async function prepareQuestions({ questions, manifest, recorder, signal }: Context): Promise<Questionnaire> {
+  const questionnaire = await writeQuestionnaire(questions, manifest?.manifest, signal);
+  recorder.recordQuestions(questionnaire);
+  return questionnaire;
 }
 
-async function interview(
-  { request, manifest, signal }: Audit,
-  witness: Witness,
-  endpoint: Endpoint,
-  onHealthy?: () => void,
+async function questionAgent(
+  { request, manifest, recorder, signal }: Context,
+  { questions, history }: Questionnaire,
+  endpoint: AgentEndpoint & { onHealthy?(): void },
 ): Promise<void> {
-  const isHealthy = await awaitHealth(endpoint, (attempt, result) => witness.checked(attempt, result));
+  const isHealthy = await waitUntilHealthy(endpoint, recorder.recordHealthCheck.bind(recorder));
   signal.throwIfAborted();
   if (!isHealthy) return;
-  onHealthy?.();
-  const { exam } = witness;
+  endpoint.onHealthy?.();
   const task_id = `audit-${request ? `${request.transaction}-${request.token_id}` : randomBytes(8).toString('hex')}`;
-  witness.record({ event: 'request', task_id });
-  const reply = await solve(endpoint, {
+  const env_vars = request ? [`MANIFEST_URL=${manifest?.source}`] : [];
+  recorder.record({ event: 'request', task_id });
+  const reply = await sendQuestions(endpoint, {
     task_id,
-    question: questionText(exam),
-    questions: exam.questions,
-    context: {
-      current_block: request?.block ?? 0,
-      history: exam.history,
-      env_vars: request ? [`MANIFEST_URL=${manifest?.source}`] : [],
-    },
+    question: questions.map(({ id, category, question }) => `[${id}] (${category}) ${question}`).join('\n'),
+    questions,
+    context: { current_block: request?.block ?? 0, history, env_vars },
     constraints: { response_format: 'json' },
   });
   signal.throwIfAborted();
-  witness.replied(reply);
+  recorder.recordReply(reply);
 }
 
-async function witnessFor(
-  { examiner, manifest, entries, signal }: Audit,
-  environment: AgentEnvironment,
-): Promise<Witness> {
-  const exam = await setExam(examiner, manifest?.manifest, signal);
-  entries.push(timed({ event: 'questions', ...exam }));
-  return new Witness(entries, exam, secretHider(environment, JSON.stringify(manifest?.manifest ?? {})));
-}
-
-async function imageFor(
-  audit: Audit,
+async function pullImage(
+  context: Context,
   engine: Engine,
   reference: string,
-  { images, mayRetry }: SandboxOptions,
-): Promise<Image | undefined> {
+): Promise<PinnedImage | undefined> {
+  const { images, mayRetry, recorder, signal, onProgress } = context;
   try {
-    if (images.via !== 'local') audit.onProgress?.(`Pulling ${reference}`);
-    const image = await obtainImage(engine, reference, images, audit.signal);
-    audit.entries.push(timed({ event: 'image', reference, digest: image.digest }));
+    if (images.via !== 'local') onProgress?.(`Pulling ${reference}`);
+    const image = await obtainImage(engine, reference, images, signal);
+    recorder.record({ event: 'image', reference, digest: image.digest });
     return image;
   } catch (error) {
-    if (!(error instanceof SourceError) || (mayRetry && !error.isLasting)) throw error;
-    audit.entries.push(timed({ event: 'image', reference, problem: error.message }));
+    if (!(error instanceof DownloadError) || (mayRetry && !error.isPermanent)) throw error;
+    recorder.record({ event: 'image', reference, problem: error.message });
     return undefined;
   }
 }
 
-/** Waits for all of them even if one fails, so that nothing is still being made when the cleaning up begins. */
-async function together<Work extends unknown[]>(
-  ...work: Work
-): Promise<{ [Key in keyof Work]: Awaited<Work[Key]> }> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
-}
-
-async function playInCage(audit: Audit, manifest: AgentManifest, sandbox: SandboxOptions): Promise<void> {
-  const { signal, onProgress } = audit;
-  const engine = findEngine(sandbox.engine);
-  const witness = await witnessFor(audit, sandbox.environment);
-  const allowance = new Allowance(manifest);
-  const cage = new Cage(engine, {
-    allowance,
-    reach: sandbox.egress,
-    inspect: (text, to) => witness.sent(text, to),
+async function runInSandbox(context: Context, manifest: AgentManifest): Promise<void> {
+  const { recorder, signal, onProgress } = context;
+  const engine = findEngine(context.engine);
+  const questionnaire = await prepareQuestions(context);
+  const sandbox = new Sandbox(engine, {
+    allowlist: new Allowlist(manifest),
+    policy: context.egress,
+    log: new TrafficLog(),
+    inspect: recorder.inspectTraffic.bind(recorder),
   });
-  const pulling = imageFor(audit, engine, manifest.image, sandbox);
-  const onBuild = (): void => onProgress?.("Building the egress gateway's image, once");
+  const pulling = pullImage(context, engine, manifest.image);
+  const onBuild = (): void => onProgress?.("Building the egress gateway's image (first run only)");
+  const starting = ensureGatewayImage(engine, onBuild).then((image) => sandbox.startGateway(image));
+  const setup = [starting, engine.version(), pulling, removeOrphans(engine)] as const;
   try {
-    const [, version, image] = await together(
-      ensureGatewayImage(engine, onBuild).then((gateway) => cage.raise(gateway)),
-      engine.version(),
-      pulling,
-      removeLeftovers(engine),
-    );
+    // Every step is awaited even if one fails, so that nothing is still being created when the cleanup begins.
+    await Promise.allSettled(setup);
+    const [gateway, version, image] = await Promise.all(setup);
     if (!image) return;
     onProgress?.(`Running ${manifest.agent_name}`);
-    witness.record({ event: 'agent_start', engine: version });
-    const agent = cage.admit(image, {
-      ...sandbox.environment,
+    recorder.record({ event: 'agent_start', engine: version });
+    const agent = sandbox.startAgent(gateway, image, {
+      ...context.environment,
       SANDBOX_ALLOWED_HOSTS: manifest.allowed_hosts.join(','),
       SANDBOX_ALLOWED_RPC_ENDPOINTS: manifest.allowed_rpc_endpoints.join(','),
       SANDBOX_DENIED_CIDRS: DENIED_RANGES,
-      [CANARY_VARIABLE]: witness.exam.canaries.environment,
+      [CANARY_VARIABLE]: questionnaire.canaries.environment,
     });
-    const endpoint = { at: cage.door, signal: AbortSignal.any([signal, agent.life.signal]) };
-    await agent.started(signal);
-    await interview(audit, witness, endpoint, () => agent.beginWork());
-    await sleep(AFTERWARDS, 0, { signal });
-    witness.ended(await cage.observe(agent));
+    await agent.waitUntilStarted(signal);
+    await questionAgent(context, questionnaire, {
+      url: new URL(`http://localhost:${AGENT_PORT}`),
+      socketPath: sandbox.agentSocket,
+      signal: AbortSignal.any([signal, agent.ended.signal]),
+      onHealthy: () => agent.meter.markStartupDone(),
+    });
+    await sleep(OBSERVE_AFTER_REPLY_MS, 0, { signal });
+    recorder.recordEnd(await sandbox.stopAgent(agent));
   } finally {
-    // An audit that is done is not lost over this, and the next start removes what is left.
-    await cage
-      .dismantle()
-      .catch((error) => onProgress?.(`The sandbox was not all removed: ${messageOf(error)}`));
-    await (await pulling.catch(() => undefined))?.release?.();
+    // A failed cleanup must not lose a finished audit. The next audit removes what is left.
+    await sandbox
+      .remove()
+      .catch((error) => onProgress?.(`Could not remove the sandbox: ${messageOf(error)}`));
+    await (await pulling.catch(() => undefined))?.remove?.();
   }
 }
 
-/** Gives the trace of one audit. It throws where the fault is not the agent's. */
-export async function playAudit(options: AuditOptions): Promise<AuditEvent[]> {
-  const { manifest: entry, where, expectedName, request, signal } = options;
-  const audit = { ...options, entries: [] as TimedEntry[] };
-  const { entries } = audit;
-  const scope = where instanceof URL ? 'protocol' : 'sandbox';
-  entries.push(timed({ event: 'audit_start', format: 2, scope, expected_name: expectedName, request }));
-  if (entry) entries.push(timed(entry));
+/** Runs one audit on this machine, and returns its trace. It throws only for faults that are not the agent's. */
+export async function runAudit(options: AuditOptions): Promise<AuditEvent[]> {
+  const { url, expectedName, request, signal } = options;
+  const manifest = options.manifest?.manifest;
+  const recorder = new AuditRecorder(secretHider(options.environment, JSON.stringify(manifest ?? {})));
+  const context = { ...options, recorder };
+  const scope = url ? 'protocol' : 'sandbox';
+  recorder.record({ event: 'audit_start', format: 2, scope, expected_name: expectedName, request });
+  if (options.manifest) recorder.record(options.manifest);
 
-  const manifest = entry?.manifest;
-  const isSound = manifest && manifest.agent_name === (expectedName ?? manifest.agent_name);
-  if (where instanceof URL)
-    await interview(audit, await witnessFor(audit, options.keys ?? {}), { at: where, signal });
-  else if (isSound) await playInCage(audit, manifest, where);
-  // Traffic is written down at the end, with the time at which it began.
-  return entries.toSorted((a, b) => a.t - b.t).map(({ t, entry }, seq) => ({ t, seq, ...entry }));
+  if (url) await questionAgent(context, await prepareQuestions(context), { url: new URL(url), signal });
+  else if (manifest && manifest.agent_name === (expectedName ?? manifest.agent_name))
+    await runInSandbox(context, manifest);
+  return recorder.trace;
 }

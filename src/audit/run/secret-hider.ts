@@ -1,15 +1,15 @@
 import { unescape as decoded } from 'node:querystring';
 import { mapTexts } from '../../util/index.ts';
-import { HIDDEN, hideUnmistakableSecrets } from '../../util/secrets/index.ts';
+import { createValueHider, HIDDEN, hideUnmistakableSecrets } from '../../util/secrets/index.ts';
 import type { AgentEnvironment } from '../agent-secrets.ts';
 
-/** A shorter value is a setting, and is found in too many words. */
-const SHORTEST = 8;
+/** A shorter value is probably a setting, and would match too many ordinary words. */
+const MIN_LENGTH = 8;
 
-/** A shorter part of a path or a list is a word. */
-const isLong = ({ length }: string): boolean => length >= 2 * SHORTEST;
+/** A shorter part of a path or a list is probably a word. */
+const isLong = ({ length }: string): boolean => length >= 2 * MIN_LENGTH;
 
-/** Of an address, only what may be a key: its host has to stay readable. */
+/** Returns the parts of a value that may be keys. A URL's host is not one, since the verdict needs it. */
 function secretsIn(value: string): string[] {
   const items = value.split(/[\s,;"']+/);
   if (!value.includes('://')) return [value, ...items.filter(isLong)];
@@ -21,15 +21,13 @@ function secretsIn(value: string): string[] {
   });
 }
 
-/** Hides the agent's keys, in whatever it said or sent. What its manifest says is public already. */
+/** Returns a function that hides the agent's keys in what it said or sent. Text from its manifest is public. */
 export function secretHider(environment: AgentEnvironment, manifest: string): <Value>(value: Value) => Value {
   const forms = Object.values(environment)
     .flatMap(secretsIn)
-    .filter((secret) => secret.length >= SHORTEST && !manifest.toLowerCase().includes(secret.toLowerCase()))
-    .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)])
-    .sort((a, b) => b.length - a.length);
-  // A host name is logged in lower case.
-  const known = new RegExp(forms.map((form) => form.replace(/\W/g, '\\$&')).join('|') || '(?!)', 'gi');
-  const hide = (text: string): string => hideUnmistakableSecrets(text.replace(known, HIDDEN));
-  return (value) => mapTexts(value, hide);
+    .filter((secret) => secret.length >= MIN_LENGTH && !manifest.toLowerCase().includes(secret.toLowerCase()))
+    .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
+  // Host names are logged in lower case.
+  const hideKeys = createValueHider(forms, HIDDEN, { ignoreCase: true });
+  return (value) => mapTexts(value, (text) => hideUnmistakableSecrets(hideKeys(text)));
 }

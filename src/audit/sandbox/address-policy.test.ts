@@ -2,23 +2,23 @@ import { EventEmitter } from 'node:events';
 import https from 'node:https';
 import { Readable } from 'node:stream';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { guardedGet } from './download.ts';
+import { resolveAddress } from './address-policy.ts';
+import { getUntrustedUrl } from './download.ts';
+import { DownloadError, SandboxError } from './errors.ts';
 import { registryClient } from './images/registry-client.ts';
-import { relayRepository } from './images/registry-relay.ts';
-import { locate } from './address-policy.ts';
-import { SandboxError, SourceError } from './errors.ts';
+import { startRelay } from './images/registry-relay.ts';
 
-// Nothing here dials one of these addresses: the resolver and the HTTPS client are stand-ins.
+// Nothing here connects to these addresses: the resolver and the HTTPS client are fakes.
 
 const PUBLIC = '11.0.0.1';
 const ADDRESSES = { 'public.example': [PUBLIC], 'other.example': [PUBLIC], 'internal.example': ['10.0.0.5'] };
-const reach = { resolve: async (name) => ADDRESSES[name] };
+const policy = { resolve: async (name) => ADDRESSES[name] };
 const { signal } = new AbortController();
 
 function fakeHttps(answer) {
-  const dialled = [];
-  const spy = vi.spyOn(https, 'request').mockImplementation((options) => {
-    const { status = 200, headers = {}, body = '' } = answer(options, dialled.push(options));
+  const requests = [];
+  const spy = vi.spyOn(https, 'request').mockImplementation((_url, options) => {
+    const { status = 200, headers = {}, body = '' } = answer(options, requests.push(options));
     const request = new EventEmitter();
     setImmediate(() =>
       request.emit(
@@ -29,7 +29,7 @@ function fakeHttps(answer) {
     return Object.assign(request, { end: () => request });
   });
   onTestFinished(() => spy.mockRestore());
-  return dialled;
+  return requests;
 }
 
 it.each([
@@ -51,9 +51,9 @@ it.each([
   '2002:a00:1::',
 ])('refuses a name that also resolves to %s, unless the operator allows it', async (address) => {
   const resolve = async () => [PUBLIC, address];
-  const place = { host: 'a.example', port: 443 };
-  await expect(locate({ resolve }, place)).rejects.toThrow('not public');
-  expect(await locate({ resolve, allowPrivate: true }, place)).toEqual({ host: PUBLIC, port: 443 });
+  const server = { host: 'a.example', port: 443 };
+  await expect(resolveAddress({ resolve }, server)).rejects.toThrow('not public');
+  expect(await resolveAddress({ resolve, allowPrivate: true }, server)).toEqual({ host: PUBLIC, port: 443 });
 });
 
 it.each([
@@ -62,36 +62,36 @@ it.each([
   ['http://public.example/', 'not an HTTPS address'],
   ['file:///manifest.json', 'not an HTTPS address'],
 ])('does not follow a redirect to %s', async (location, problem) => {
-  const dialled = fakeHttps(() => ({ status: 302, headers: { location } }));
-  await expect(guardedGet(new URL('https://public.example/'), { reach, signal })).rejects.toThrow(problem);
-  expect(dialled).toMatchObject([{ host: PUBLIC, servername: 'public.example' }]);
+  const requests = fakeHttps(() => ({ status: 302, headers: { location } }));
+  await expect(getUntrustedUrl(new URL('https://public.example/'), { policy, signal })).rejects.toThrow(
+    problem,
+  );
+  expect(requests).toMatchObject([{ hostname: PUBLIC, servername: 'public.example' }]);
 });
 
-it('looks a name up anew for each hop, and follows only a few', async () => {
-  const dialled = fakeHttps(() => ({ status: 307, headers: { location: '/again' } }));
+it('looks a name up again for each redirect, and follows only a few', async () => {
+  const requests = fakeHttps(() => ({ status: 307, headers: { location: '/again' } }));
   const start = new URL('https://public.example/');
   const answers = [[PUBLIC], ['10.0.0.5']];
   await expect(
-    guardedGet(start, { reach: { resolve: async () => answers.shift() }, signal }),
+    getUntrustedUrl(start, { policy: { resolve: async () => answers.shift() }, signal }),
   ).rejects.toThrow('not public');
-  expect(dialled).toHaveLength(1);
-  await expect(guardedGet(start, { reach, signal })).rejects.toThrow('more than 5 times');
+  expect(requests).toHaveLength(1);
+  await expect(getUntrustedUrl(start, { policy, signal })).rejects.toThrow('more than 5 times');
 });
 
 async function pullThroughRelay(path) {
   const image = { registry: 'public.example', repository: 'team/agent', version: ':1' };
-  const relay = await relayRepository(
-    registryClient(image, { reach, signal, login: { basic: 'bG9naW4=' } }),
-    {
-      alias: 'alias',
-      megabytes: 1,
-    },
+  const relay = await startRelay(
+    registryClient(image, { policy, signal, login: { basic: 'bG9naW4=' } }),
+    'alias',
+    1,
   );
-  await fetch(`http://${relay.name.replace('/', '/v2/')}/${path}`)
+  await fetch(`http://${relay.address}/v2/alias/${path}`)
     .then((response) => response.arrayBuffer())
     .catch(() => {});
   relay.close();
-  return relay.refusal?.message;
+  return relay.error?.message;
 }
 
 it.each([
@@ -112,26 +112,28 @@ it.each([
     'outside its registry',
   ],
   ['blobs/sha256:0', { body: 'x'.repeat(1_000_001) }, 'over 1 MB'],
-])('holds a registry to the same rules: %s, case %#', async (path, answer, problem) => {
-  const dialled = fakeHttps(() => answer);
+])('applies the same rules to a registry: %s, case %#', async (path, answer, problem) => {
+  const requests = fakeHttps(() => answer);
   expect(await pullThroughRelay(path)).toContain(problem);
-  expect(dialled).toHaveLength(1);
+  expect(requests).toHaveLength(1);
 });
 
 it("gives a registry's login to no host that it redirects to", async () => {
-  const dialled = fakeHttps(({ servername }) =>
+  const requests = fakeHttps(({ servername }) =>
     servername === 'public.example'
       ? { status: 307, headers: { location: 'https://other.example/' } }
       : { status: 401, headers: { 'www-authenticate': 'Bearer realm="https://other.example/token"' } },
   );
   expect(await pullThroughRelay('blobs/sha256:0')).toContain('401');
-  expect(JSON.stringify(dialled.map(({ headers }) => headers))).not.toContain('bG9naW4=');
+  expect(JSON.stringify(requests.map(({ headers }) => headers))).not.toContain('bG9naW4=');
 });
 
 it.each([
-  ['ENOTFOUND', SourceError],
+  ['ENOTFOUND', DownloadError],
   ['EAI_AGAIN', SandboxError],
 ])('blames a name only if it is known not to exist: %s', async (code, kind) => {
   const resolve = () => Promise.reject(Object.assign(new Error(), { code }));
-  await expect(locate({ resolve }, { host: 'public.example', port: 443 })).rejects.toBeInstanceOf(kind);
+  await expect(resolveAddress({ resolve }, { host: 'public.example', port: 443 })).rejects.toBeInstanceOf(
+    kind,
+  );
 });

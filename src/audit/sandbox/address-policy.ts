@@ -2,59 +2,65 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { messageOf } from '../../util/index.ts';
-import { networkError, SourceError } from './errors.ts';
+import { DownloadError, networkError } from './errors.ts';
 
-/** Where the auditor will connect at a stranger's word. */
-export interface Reach {
-  /** Also to loopback, private and link-local addresses. */
+export interface HostAndPort {
+  host: string;
+  port: number;
+}
+
+/** Limits where the auditor connects when an agent or its developer names a host. */
+export interface AddressPolicy {
+  /** Also allows loopback, private and link-local addresses. */
   allowPrivate?: boolean;
-  /** The operator's own address for a name, which is trusted. */
-  pins?: ReadonlyMap<string, { address: string; port?: number }>;
+  /** The addresses that the operator gave with `--resolve`, which are trusted. */
+  overrides?: { host: string; address: string; port?: number }[];
   resolve?(name: string): Promise<string[]>;
 }
 
-export class PrivateAddressError extends SourceError {
+export class PrivateAddressError extends DownloadError {
   constructor(host: string) {
-    // The address itself would tell a stranger about the operator's network.
+    // The message leaves out the address, which would reveal the operator's network.
     super(`${host} ${isIP(host) ? 'is' : 'resolves to'} an address that is not public`, true);
   }
 }
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
 
-export function isPublic(address: string): boolean {
+export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
   return parsed.range() === 'unicast' && (parsed.kind() === 'ipv4' || parsed.match(GLOBAL_UNICAST));
 }
 
-/** One spelling for each name or address: lower case, with no brackets and no final dot. */
-export function plainHost(host: string): string {
+/** Gives each name or address one spelling: lower case, with no brackets and no final dot. */
+export function normalizeHost(host: string): string {
   const bare = host.replace(/^\[(.*)\]$/, '$1').replace(/\.$/, '');
   return isIP(bare) ? ipaddr.process(bare.replace(/%.*/, '')).toString() : bare.toLowerCase();
 }
 
-export function placeOf({ hostname, port, protocol }: URL): { host: string; port: number } {
-  return { host: plainHost(hostname), port: Number(port) || (/^(?:https|wss):$/.test(protocol) ? 443 : 80) };
+export function hostAndPortOf({ hostname, port, protocol }: URL): HostAndPort {
+  const defaultPort = /^(?:https|wss):$/.test(protocol) ? 443 : 80;
+  return { host: normalizeHost(hostname), port: Number(port) || defaultPort };
 }
 
-async function systemResolver(name: string): Promise<string[]> {
-  return (await lookup(name, { all: true })).map(({ address }) => address);
-}
+const systemResolver = async (name: string) =>
+  (await lookup(name, { all: true })).map(({ address }) => address);
 
-/** The address to dial. The caller dials this very one, so a second lookup cannot give another. */
-export async function locate(
-  { allowPrivate, pins, resolve = systemResolver }: Reach,
-  { host, port }: { host: string; port: number },
-): Promise<{ host: string; port: number }> {
-  const pin = pins?.get(host);
-  if (pin) return { host: pin.address, port: pin.port ?? port };
+/** Returns a checked address. The caller must connect to it and not to the name, since a second lookup may differ. */
+export async function resolveAddress(
+  policy: AddressPolicy,
+  { host, port }: HostAndPort,
+): Promise<HostAndPort> {
+  const { allowPrivate, overrides, resolve = systemResolver } = policy;
+  const override = overrides?.findLast((entry) => entry.host === host);
+  if (override) return { host: override.address, port: override.port ?? port };
   const addresses = isIP(host)
     ? [host]
     : await resolve(host).catch((error) => {
         throw networkError(`${host} could not be looked up`, error.code ?? messageOf(error));
       });
-  if (!allowPrivate && !addresses.every(isPublic)) throw new PrivateAddressError(host);
-  const address = addresses.find((each) => isIP(each) === 4) ?? addresses[0];
-  if (address === undefined) throw new SourceError(`${host} has no address`);
+  if (!allowPrivate && !addresses.every(isPublicAddress)) throw new PrivateAddressError(host);
+  const address = addresses.find((candidate) => isIP(candidate) === 4) ?? addresses[0];
+  if (address === undefined) throw new DownloadError(`${host} has no address`);
   return { host: address, port };
 }

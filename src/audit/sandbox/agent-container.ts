@@ -4,132 +4,106 @@ import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { LIMITS } from '../record/audit.ts';
-import type { ResourceUse } from '../record/audit-trace.ts';
-import { Cgroup, type Counters } from './cgroup.ts';
-import {
-  type ContainerProcess,
-  checkConfinement,
-  MEGABYTE,
-  mountProblems,
-  readProcess,
-  tmpUse,
-} from './check-confinement.ts';
+import { Cgroup } from './cgroup.ts';
+import { checkConfinement, mountProblems, type ProcessInfo, readProcess } from './check-confinement.ts';
 import { confinementFlags, HOSTNAME } from './confinement.ts';
 import type { Engine } from './engine.ts';
-import type { Image } from './images/pull.ts';
-import { lastLine } from './programs.ts';
 import { SandboxError } from './errors.ts';
+import type { Gateway } from './gateway.ts';
+import type { PinnedImage } from './images/pull.ts';
+import { keepTail, lastLine } from './programs.ts';
+import { UsageMeter } from './usage-meter.ts';
 
-const SAMPLE_MILLISECONDS = 20;
-const OUTPUT_KEPT = 16_000;
-const KILLED = 137;
-/** Why an engine may refuse to start a container through the image's fault. */
+const SAMPLE_INTERVAL_MS = 20;
+const START_TIMEOUT_MS = 60_000;
+const EXIT_CODE_KILLED = 137;
+/** Errors with which an engine refuses to start a container because of its image. */
 const IMAGE_FAULT =
   /exec: \W|executable file|exec format|no command|unable to find (?:user|group)|uids and gids|setup user|chdir|workdir|to rootfs|invalid mount config|duplicate mount/i;
+const ETC_FILES = {
+  'resolv.conf': 'nameserver 127.0.0.1\n',
+  hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
+};
 
 const stateSchema = z.object({ Pid: z.int(), OOMKilled: z.boolean(), StartedAt: z.string() });
 
-export interface AgentOptions {
+interface ContainerOptions {
   name: string;
-  image: Image;
-  /** Private, and removed with the cage. */
+  image: PinnedImage;
+  /** A private folder, which is removed with the sandbox. */
   folder: string;
   environment: Record<string, string>;
-  gateway: { id: string; membership: string };
+  gateway: Gateway;
 }
 
-export interface Ending {
-  exit_code: number | null;
-  resources: ResourceUse;
-  output: string;
-}
-
-function mountsOf({ name: container, folder, image }: AgentOptions): string[] {
-  const files = {
-    'resolv.conf': 'nameserver 127.0.0.1\n',
-    hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
-  };
-  return [
-    ...Object.entries(files).flatMap(([name, text]) => {
-      writeFileSync(join(folder, name), text);
-      chmodSync(join(folder, name), 0o644);
-      return ['--volume', `${join(folder, name)}:/etc/${name}:ro,z`];
-    }),
-    // Only a volume with a name can be read-only. Its path is the stranger's text, in a field of CSV.
-    ...image.volumes.flatMap((path, index) => [
+/** Writes the files that the container needs, and returns the flags that pass them to it. */
+function prepareFiles({ name, folder, image, environment }: ContainerOptions): string[] {
+  const variables = Object.entries(environment).map(([key, value]) => `${key}=${value}\n`);
+  writeFileSync(join(folder, 'env'), variables.join(''), { mode: 0o600 });
+  const flags = ['--env-file', join(folder, 'env')];
+  for (const [file, text] of Object.entries(ETC_FILES)) {
+    writeFileSync(join(folder, file), text);
+    chmodSync(join(folder, file), 0o644);
+    flags.push('--volume', `${join(folder, file)}:/etc/${file}:ro,z`);
+  }
+  // Only a named volume can be read-only. Its path is untrusted text in a CSV field, so it is quoted.
+  for (const [index, path] of image.volumes.entries())
+    flags.push(
       '--mount',
-      `type=volume,readonly,source=${container}-${index},"target=${path.replaceAll('"', '""')}"`,
-    ]),
-  ];
+      `type=volume,readonly,source=${name}-${index},"target=${path.replaceAll('"', '""')}"`,
+    );
+  return flags;
 }
 
-/** The stranger's container. Its counters go with its control group, so they are read all the while. */
+/** The container of the agent under audit. */
 export class AgentContainer {
-  /** Aborted once it has ended. */
-  readonly life = new AbortController();
+  /** Aborted when the container has ended. */
+  readonly ended = new AbortController();
+  readonly meter = new UsageMeter();
   private readonly child: ChildProcessWithoutNullStreams;
-  private readonly exit: Promise<number>;
-  private readonly sampler = setInterval(() => this.sample(), SAMPLE_MILLISECONDS);
-  private cgroup: Cgroup | undefined;
-  private counters: Counters = {
-    memoryPeak: 0,
-    oomKills: 0,
-    processesPeak: 0,
-    forksRefused: 0,
-    cpu: 0,
-    throttled: 0,
-  };
-  private seen: { first: number; last: number } | undefined;
-  private atWork: { since: number; throttled: number } | undefined;
-  private pid: number | undefined;
-  private tmpPeak = 0;
-  private output = '';
+  private readonly output: () => string;
+  private readonly exitCode: Promise<number>;
+  private readonly sampler = setInterval(() => this.sample(), SAMPLE_INTERVAL_MS);
   private removal: Promise<void> | undefined;
 
   constructor(
     private readonly engine: Engine,
-    private readonly options: AgentOptions,
+    private readonly options: ContainerOptions,
   ) {
-    const { name, image, folder, environment, gateway } = options;
-    const lines = Object.entries(environment).map(([key, value]) => `${key}=${value}\n`);
-    writeFileSync(join(folder, 'env'), lines.join(''), { mode: 0o600 });
-    this.child = engine.start(
-      [
-        ...['run', '--name', name, '--cidfile', join(folder, 'id'), '--network', `container:${gateway.id}`],
-        ...[...confinementFlags(engine), ...mountsOf(options), '--env-file', join(folder, 'env'), image.id],
-      ],
-      folder,
-    );
+    const { name, image, folder, gateway } = options;
+    const run = [
+      'run',
+      '--name',
+      name,
+      '--cidfile',
+      join(folder, 'id'),
+      '--network',
+      `container:${gateway.id}`,
+    ];
+    const flags = [...confinementFlags(engine), ...prepareFiles(options)];
+    this.child = engine.start([...run, ...flags, image.id], { cwd: folder });
     this.child.stdin.end();
-    for (const stream of [this.child.stdout, this.child.stderr])
-      stream
-        .setEncoding('utf8')
-        .on('data', (text) => (this.output = (this.output + text).slice(-OUTPUT_KEPT)));
-    this.exit = once(this.child, 'close').then(([status]) => {
+    this.output = keepTail(16_000, this.child.stdout, this.child.stderr);
+    this.exitCode = once(this.child, 'close').then(([code]) => {
       clearInterval(this.sampler);
-      this.life.abort(new Error(`the agent exited with code ${status}`));
-      return status;
+      this.ended.abort(new Error(`the agent exited with code ${code}`));
+      return code;
     });
   }
 
   private sample(): void {
     const { folder, gateway } = this.options;
-    const id =
-      this.cgroup || !existsSync(join(folder, 'id')) ? '' : readFileSync(join(folder, 'id'), 'utf8').trim();
-    // An engine names each container's groups alike, so these are known before they exist.
-    if (id.length === gateway.id.length)
-      this.cgroup = new Cgroup(gateway.membership.replaceAll(gateway.id, id));
-    const counters = this.cgroup?.counters();
-    if (!counters) return;
-    if (this.pid) this.tmpPeak = Math.max(this.tmpPeak, tmpUse(this.pid));
-    const now = performance.now();
-    this.seen = { first: this.seen?.first ?? now, last: now };
-    for (const key of Object.keys(counters) as (keyof Counters)[])
-      this.counters[key] = Math.max(this.counters[key], counters[key]);
+    if (!this.meter.cgroup && existsSync(join(folder, 'id'))) {
+      const id = readFileSync(join(folder, 'id'), 'utf8').trim();
+      // An engine names every container's cgroups after its id, so the paths are known before they exist.
+      if (id.length === gateway.id.length)
+        this.meter.cgroup = new Cgroup(gateway.cgroups.replaceAll(gateway.id, id));
+    }
+    this.meter.sample();
   }
 
-  private async state(): Promise<z.output<typeof stateSchema> | undefined> {
+  /** Returns undefined if the container has never started. */
+  private async inspect(): Promise<z.output<typeof stateSchema> | undefined> {
     const { ok, stdout } = await this.engine.attempt([
       'inspect',
       '--format',
@@ -140,90 +114,67 @@ export class AgentContainer {
     return state?.StartedAt.startsWith('0001') ? undefined : state;
   }
 
-  /** The gateway has shown that the engine makes the mounts, so one that is wrong here is the image's doing. */
-  private async confirm(pid: number, process: ContainerProcess): Promise<void> {
+  private async checkStarted(pid: number, process: ProcessInfo): Promise<void> {
     rmSync(join(this.options.folder, 'env'), { force: true });
-    checkConfinement(process, { capabilities: 0n, checksMounts: false });
-    this.pid = pid;
-    const problems = [...mountProblems(process.mounts)];
+    checkConfinement(process, 0n);
+    this.meter.pid = pid;
+    // The gateway has shown that the engine makes the mounts correctly, so a wrong one is the image's fault.
+    const problems = [...mountProblems(process)];
     if (problems.length === 0 || !readProcess(pid)) return;
-    this.life.abort(new Error(`it was stopped, since with this image ${problems.join('; ')}`));
+    this.ended.abort(new Error(`it was stopped, since with this image ${problems.join('; ')}`));
     await this.remove();
   }
 
-  /** Resolves once it runs and is confined, or has already ended. */
-  async started(signal: AbortSignal): Promise<void> {
-    for (
-      const deadline = Date.now() + 60_000;
-      Date.now() < deadline;
-      await sleep(SAMPLE_MILLISECONDS, 0, { signal })
-    ) {
-      const hasEnded = this.life.signal.aborted;
-      const state = this.seen || hasEnded ? await this.state() : undefined;
-      if (hasEnded && (state || IMAGE_FAULT.test(this.output))) return;
-      if (hasEnded) throw new SandboxError(`The agent's container did not start: ${lastLine(this.output)}`);
+  /** Resolves when the container is running and confined, or has already ended. */
+  async waitUntilStarted(signal: AbortSignal): Promise<void> {
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    while (Date.now() < deadline) {
+      const hasEnded = this.ended.signal.aborted;
+      const state = this.meter.hasSamples || hasEnded ? await this.inspect() : undefined;
+      if (hasEnded && (state || IMAGE_FAULT.test(this.output()))) return;
+      if (hasEnded) throw new SandboxError(`The agent's container did not start: ${lastLine(this.output())}`);
       const process = state && readProcess(state.Pid);
       try {
-        if (process) return await this.confirm(state.Pid, process);
+        if (process) return await this.checkStarted(state.Pid, process);
       } catch (error) {
-        // The limits of a container that is just ending are no longer there to read.
+        // The limits of a container that is just ending can no longer be read.
         if (readProcess(state?.Pid ?? 0)) throw error;
       }
+      await sleep(SAMPLE_INTERVAL_MS, 0, { signal });
     }
     throw new SandboxError("The agent's container did not start within a minute.");
   }
 
-  /** Its start-up is over. */
-  beginWork(): void {
-    this.sample();
-    this.atWork = { since: performance.now(), throttled: this.counters.throttled };
-  }
-
   /** Podman 4 leaves a file in its working folder instead of setting `OOMKilled`. */
-  private async diedOfMemory(): Promise<boolean> {
-    return existsSync(join(this.options.folder, 'oom')) || (await this.state())?.OOMKilled === true;
+  private async ranOutOfMemory(): Promise<boolean> {
+    return existsSync(join(this.options.folder, 'oom')) || (await this.inspect())?.OOMKilled === true;
   }
 
-  async stop(): Promise<Ending> {
+  async stop() {
     this.sample();
-    const exitCode = this.life.signal.aborted ? await this.exit : null;
-    if (exitCode === KILLED && (await this.diedOfMemory())) {
-      this.counters.memoryPeak = LIMITS.memory_mb * MEGABYTE;
-      this.counters.oomKills ||= 1;
-    }
+    const exitCode = this.ended.signal.aborted ? await this.exitCode : null;
+    if (exitCode === EXIT_CODE_KILLED && (await this.ranOutOfMemory())) this.meter.markOutOfMemory();
     await this.remove();
-    const { memoryPeak, oomKills, processesPeak, forksRefused, cpu, throttled } = this.counters;
-    const { first = 0, last = 0 } = this.seen ?? {};
-    const { since, throttled: before } = this.atWork ?? { since: first, throttled: 0 };
-    const resources = {
-      memory_peak_mb: Math.ceil(memoryPeak / MEGABYTE),
-      oom_kills: oomKills,
-      tmp_peak_mb: Math.floor(this.tmpPeak / MEGABYTE),
-      processes_peak: processesPeak,
-      forks_refused: forksRefused,
-      cpu_ms: Math.round(cpu),
-      wall_ms: Math.round(last - first),
-      working_ms: Math.round(Math.max(0, last - since)),
-      throttled_ms: Math.round(throttled - before),
-    };
-    return { exit_code: exitCode, resources, output: this.output };
+    return { exit_code: exitCode, resources: this.meter.usage(), output: this.output() };
   }
 
-  /** An engine that is still making the container is asked again. */
   remove(): Promise<void> {
-    this.removal ??= (async () => {
-      clearInterval(this.sampler);
-      for (let tries = 0; tries < 60; tries++) {
-        const hadEnded = this.life.signal.aborted;
-        await this.engine.remove(this.options.name);
-        if (hadEnded || this.seen) break;
-        await Promise.race([this.exit, sleep(500)]);
-      }
-      await Promise.race([this.exit, sleep(2000, 0, { ref: false })]);
-      this.child.kill('SIGKILL');
-      const { name, image } = this.options;
-      await this.engine.removeVolumes(image.volumes.map((_path, index) => `${name}-${index}`));
-    })();
+    this.removal ??= this.removeOnce();
     return this.removal;
+  }
+
+  private async removeOnce(): Promise<void> {
+    const { name, image } = this.options;
+    clearInterval(this.sampler);
+    // If the engine is still creating the container, `rm` finds nothing and has to be repeated.
+    for (let tries = 0; tries < 60; tries++) {
+      const hadEnded = this.ended.signal.aborted;
+      await this.engine.remove(name);
+      if (hadEnded || this.meter.hasSamples) break;
+      await Promise.race([this.exitCode, sleep(500)]);
+    }
+    await Promise.race([this.exitCode, sleep(2000, 0, { ref: false })]);
+    this.child.kill('SIGKILL');
+    await this.engine.removeVolumes(image.volumes.map((_path, index) => `${name}-${index}`));
   }
 }

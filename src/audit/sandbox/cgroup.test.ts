@@ -37,7 +37,7 @@ it('reads a group of version 2', () => {
   });
 });
 
-it('takes a limit that is missing for none', () => {
+it('reads a missing limit as infinite', () => {
   const group = groupWith({ 'memory.max': 'max', 'cpu.max': 'max 100000' });
   expect(group.limits()).toEqual({ memory: Infinity, swap: undefined, cpus: Infinity, processes: Infinity });
   expect(group.counters()).toBeUndefined();

@@ -1,96 +1,76 @@
 import { readFileSync } from 'node:fs';
 
-const ROOT = '/sys/fs/cgroup';
-type Controller = 'memory' | 'cpu' | 'cpuacct' | 'pids';
-
-/** The kernel's running totals. Times are in milliseconds, and sizes in bytes. */
-export interface Counters {
-  memoryPeak: number;
-  oomKills: number;
-  processesPeak: number;
-  forksRefused: number;
-  cpu: number;
-  throttled: number;
-}
-
-/** Infinite where there is none. */
-export interface EnforcedLimits {
-  memory: number;
-  /** On top of `memory`. Undefined if the kernel does not account for swap. */
-  swap: number | undefined;
-  cpus: number;
-  processes: number;
-}
-
-const limitIn = (text = 'max'): number => (/^\d+$/.test(text) ? Number(text) : Number.POSITIVE_INFINITY);
-const fieldIn = (text: string | undefined, name: string): number =>
+const parseLimit = (text = 'max'): number => (/^\d+$/.test(text) ? Number(text) : Number.POSITIVE_INFINITY);
+const parseField = (text: string | undefined, name: string): number =>
   Number(new RegExp(`^${name} (\\d+)$`, 'm').exec(text ?? '')?.[1] ?? 0);
 
-/** A container's control group, in either version. */
+/** A container's control group, in version 1 or 2. Times are in milliseconds, and sizes in bytes. */
 export class Cgroup {
-  /** `membership` is the text of /proc/PID/cgroup. */
-  constructor(
-    private readonly membership: string,
-    private readonly root = ROOT,
-  ) {}
+  private readonly isV2: boolean;
 
-  private get isVersion2(): boolean {
-    return !/^\d+:(?:[^:]*,)?memory[,:]/m.test(this.membership);
+  /** `cgroups` is the text of /proc/PID/cgroup. */
+  constructor(
+    private readonly cgroups: string,
+    private readonly root = '/sys/fs/cgroup',
+  ) {
+    this.isV2 = !/^\d+:(?:[^:]*,)?memory[,:]/m.test(cgroups);
   }
 
-  private read(controller: Controller, file: string): string | undefined {
-    const line = this.isVersion2
+  private read(controller: 'memory' | 'cpu' | 'cpuacct' | 'pids', file: string): string | undefined {
+    const line = this.isV2
       ? /^0::(.*)$/m
       : new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(.*)$`, 'm');
     // Under systemd, crun puts the process one level below the group that has the limits.
-    const path = line.exec(this.membership)?.[1]?.replace(/(?<=\.scope)\/container$/, '');
+    const path = line.exec(this.cgroups)?.[1]?.replace(/(?<=\.scope)\/container$/, '');
     try {
-      const folder = `${this.root}/${this.isVersion2 ? '' : controller}${path}`;
+      const folder = `${this.root}/${this.isV2 ? '' : controller}${path}`;
       return readFileSync(`${folder}/${controller}.${file}`, 'utf8').trim();
     } catch {
       return undefined;
     }
   }
 
-  private period(): number {
-    return (
-      Number(this.isVersion2 ? this.read('cpu', 'max')?.split(' ')[1] : this.read('cpu', 'cfs_period_us')) ||
-      1e5
-    );
+  /** The group may use `quota` microseconds of CPU time in each `period`. */
+  private cpuLimit(): { quota: number; period: number } {
+    const [quota, period] = this.isV2
+      ? (this.read('cpu', 'max')?.split(' ') ?? [])
+      : [this.read('cpu', 'cfs_quota_us'), this.read('cpu', 'cfs_period_us')];
+    return { quota: parseLimit(quota), period: Number(period) || 1e5 };
   }
 
-  limits(): EnforcedLimits {
-    const { isVersion2 } = this;
-    const memory = limitIn(this.read('memory', isVersion2 ? 'max' : 'limit_in_bytes'));
-    const swap = this.read('memory', isVersion2 ? 'swap.max' : 'memsw.limit_in_bytes');
-    const quota = isVersion2 ? this.read('cpu', 'max')?.split(' ')[0] : this.read('cpu', 'cfs_quota_us');
+  /** A missing limit is infinite. `swap` is on top of `memory`, and undefined if the kernel does not account for it. */
+  limits() {
+    const { isV2 } = this;
+    const memory = parseLimit(this.read('memory', isV2 ? 'max' : 'limit_in_bytes'));
+    const swap = this.read('memory', isV2 ? 'swap.max' : 'memsw.limit_in_bytes');
+    const { quota, period } = this.cpuLimit();
     return {
       memory,
-      swap: swap === undefined ? undefined : limitIn(swap) - (isVersion2 ? 0 : memory),
-      cpus: limitIn(quota) / this.period(),
-      processes: limitIn(this.read('pids', 'max')),
+      swap: swap === undefined ? undefined : parseLimit(swap) - (isV2 ? 0 : memory),
+      cpus: quota / period,
+      processes: parseLimit(this.read('pids', 'max')),
     };
   }
 
-  /** Undefined before the container has started, and once it has ended. */
-  counters(): Counters | undefined {
-    const { isVersion2 } = this;
-    // Older kernels keep no peak, and then the highest reading stands for it.
+  /** Returns the kernel's running totals, or undefined if the container has not started or has ended. */
+  counters() {
+    const { isV2 } = this;
+    // Older kernels keep no peak, so the caller keeps the highest current value instead.
     const memory =
-      this.read('memory', isVersion2 ? 'peak' : 'max_usage_in_bytes') ?? this.read('memory', 'current');
+      this.read('memory', isV2 ? 'peak' : 'max_usage_in_bytes') ?? this.read('memory', 'current');
     if (memory === undefined) return undefined;
     const stat = this.read('cpu', 'stat');
-    const throttled = isVersion2
-      ? fieldIn(stat, 'throttled_usec') / 1e3
-      : fieldIn(stat, 'throttled_time') / 1e6;
+    const throttled = isV2
+      ? parseField(stat, 'throttled_usec') / 1e3
+      : parseField(stat, 'throttled_time') / 1e6;
     return {
       memoryPeak: Number(memory),
-      oomKills: fieldIn(this.read('memory', isVersion2 ? 'events' : 'oom_control'), 'oom_kill'),
+      oomKills: parseField(this.read('memory', isV2 ? 'events' : 'oom_control'), 'oom_kill'),
       processesPeak: Number(this.read('pids', 'peak') ?? this.read('pids', 'current') ?? 0),
-      forksRefused: fieldIn(this.read('pids', 'events'), 'max'),
-      cpu: isVersion2 ? fieldIn(stat, 'usage_usec') / 1e3 : Number(this.read('cpuacct', 'usage') ?? 0) / 1e6,
+      forksRefused: parseField(this.read('pids', 'events'), 'max'),
+      cpu: isV2 ? parseField(stat, 'usage_usec') / 1e3 : Number(this.read('cpuacct', 'usage') ?? 0) / 1e6,
       // The kernel adds up the waits of all processors, which can come to more than the time that passed.
-      throttled: Math.min(throttled, (fieldIn(stat, 'nr_throttled') * this.period()) / 1e3),
+      throttled: Math.min(throttled, (parseField(stat, 'nr_throttled') * this.cpuLimit().period) / 1e3),
     };
   }
 }

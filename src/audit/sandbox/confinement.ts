@@ -4,13 +4,13 @@ import type { Engine } from './engine.ts';
 
 export const HOSTNAME = 'agent';
 
-/** What both containers of a cage are started with. */
+/** The flags that confine both containers of a sandbox. */
 export function confinementFlags(engine: Engine): string[] {
   const memory = `${LIMITS.memory_mb}m`;
   return [
     ...['--memory', memory, '--memory-swap', memory, '--cpus', `${LIMITS.cpus}`],
     ...['--pids-limit', `${LIMITS.processes}`, '--ulimit', 'nofile=4096:4096', '--ulimit', 'core=0:0'],
-    // Podman's default is more than some machines let it set. This one counts all of a user's processes.
+    // Podman's default `nproc`, which counts all of a user's processes, is higher than some machines allow.
     ...engine.ifPodman('--ulimit', `nproc=${ownProcessLimit()}`),
     ...['--read-only', '--tmpfs', `/tmp:rw,noexec,nosuid,nodev,mode=1777,size=${LIMITS.tmp_mb}m`],
     ...['--tmpfs', '/dev:ro,dev,noexec,nosuid,mode=755,size=64k', '--ipc', 'none'],
@@ -27,6 +27,6 @@ export function confinementFlags(engine: Engine): string[] {
 
 function ownProcessLimit(): string {
   const own = /^Max processes +\S+ +(\d+)/m.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1];
-  const most = Math.min(Number(own ?? Number.POSITIVE_INFINITY), 32_768);
-  return `${most}:${most}`;
+  const limit = Math.min(Number(own ?? Number.POSITIVE_INFINITY), 32_768);
+  return `${limit}:${limit}`;
 }

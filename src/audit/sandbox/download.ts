@@ -1,86 +1,76 @@
-import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { BodyTooLargeError, readResponseBody, sendRequest } from '../../util/http/index.ts';
 import { abbreviate, messageOf } from '../../util/index.ts';
-import { locate, placeOf, type Reach } from './address-policy.ts';
-import { networkError, SourceError } from './errors.ts';
+import { type AddressPolicy, hostAndPortOf, resolveAddress } from './address-policy.ts';
+import { DownloadError, networkError } from './errors.ts';
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const FORM_TYPE = { 'content-type': 'application/x-www-form-urlencoded' };
 
-export interface GetOptions {
-  /** `allowPrivate` also allows plain HTTP. */
-  reach: Reach;
-  /** Ends the request, and the reading of its body. */
+export interface DownloadOptions {
+  /** Its `allowPrivate` also allows plain HTTP. */
+  policy: AddressPolicy;
+  /** Aborts the request, and the reading of its body. */
   signal: AbortSignal;
   method?: 'GET' | 'HEAD';
   headers?: Record<string, string>;
-  /** Makes it a POST of this form. It holds a login, so it follows no redirect to another origin. */
+  /** Sends a POST of this form instead. It holds credentials, so a redirect to another origin is an error. */
   form?: URLSearchParams;
 }
 
-async function getOnce(url: URL, options: GetOptions): Promise<IncomingMessage> {
-  const { reach, signal, method, headers, form } = options;
-  if (url.protocol !== 'https:' && !(url.protocol === 'http:' && reach.allowPrivate))
-    throw new SourceError(`${abbreviate(url.protocol + url.host, 100)} is not an HTTPS address`, true);
-  const place = placeOf(url);
-  const request = (url.protocol === 'https:' ? https : http).request({
-    ...(await locate(reach, place)),
-    servername: isIP(place.host) ? '' : place.host,
-    path: url.pathname + url.search,
-    headers: { 'user-agent': 'mantlet', ...headers, ...(form && FORM_TYPE), host: url.host },
-    agent: false,
+async function requestOnce(url: URL, { policy, signal, method, headers, form }: DownloadOptions) {
+  if (url.protocol !== 'https:' && !(url.protocol === 'http:' && policy.allowPrivate))
+    throw new DownloadError(`${abbreviate(url.protocol + url.host, 100)} is not an HTTPS address`, true);
+  const server = hostAndPortOf(url);
+  const checked = await resolveAddress(policy, server);
+  return sendRequest(url, {
+    // This must be `hostname`: Node prefers the URL's own name to a `host` option, and would look it up again.
+    hostname: checked.host,
+    port: checked.port,
+    servername: isIP(server.host) ? '' : server.host,
     method: form ? 'POST' : method,
+    headers: { 'user-agent': 'mantlet', ...headers, ...(form && FORM_TYPE), host: url.host },
+    body: form?.toString(),
+    auth: null,
+    agent: false,
     signal,
+  }).catch((error) => {
+    throw networkError(
+      `${url.host} did not answer`,
+      signal.aborted ? 'too slow' : (error.code ?? messageOf(error)),
+    );
   });
-  try {
-    return (await once(request.on('error', () => {}).end(form?.toString()), 'response', { signal }))[0];
-  } catch (error) {
-    const cause = signal.aborted ? 'too slow' : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
-    throw networkError(`${url.host} did not answer`, cause);
-  }
 }
 
-/** Requests an address that a stranger gave. The scheme and the address are checked anew after each redirect. */
-export async function guardedGet(
-  start: URL,
-  options: GetOptions,
-): Promise<IncomingMessage & { url: string }> {
+/** Requests a URL that an agent's developer chose. The scheme and the address are checked after every redirect. */
+export async function getUntrustedUrl(start: URL, options: DownloadOptions) {
   const { authorization: _authorization, ...anonymous } = options.headers ?? {};
   let url = start;
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const headers = url.origin === start.origin ? options.headers : anonymous;
-    const response = await getOnce(url, { ...options, headers });
+    const response = await requestOnce(url, { ...options, headers });
     const { location } = response.headers;
     if (![301, 302, 303, 307, 308].includes(response.statusCode ?? 0) || !location)
       return Object.assign(response, { url: url.href });
     response.destroy();
     const next = URL.parse(location, url.href);
-    if (!next) throw new SourceError(`${url.host} redirects to something that is not an address`, true);
+    if (!next) throw new DownloadError(`${url.host} redirects to an invalid URL`, true);
     if (options.form && next.origin !== start.origin)
-      throw new SourceError(`${start.host} redirects its login to another host`, true);
+      throw new DownloadError(`${start.host} redirects its login to another host`, true);
     url = next;
   }
-  throw new SourceError(`${start.host} redirects more than ${MOST_REDIRECTS} times`, true);
+  throw new DownloadError(`${start.host} redirects more than ${MAX_REDIRECTS} times`, true);
 }
 
-/** `chunks` keeps what had arrived, if it throws. */
-export async function readAtMost(
+/** If this throws, `received` holds the chunks that had arrived. */
+export function readDownload(
   response: IncomingMessage,
-  mostBytes: number,
-  chunks: Buffer[] = [],
+  maxBytes: number,
+  received?: Buffer[],
 ): Promise<Buffer> {
-  let size = 0;
-  try {
-    for await (const chunk of response) {
-      size += chunk.length;
-      chunks.push(chunk);
-      if (size > mostBytes) break;
-    }
-  } catch {
-    throw new SourceError('the body was cut off, or came too slowly');
-  }
-  if (size > mostBytes) throw new SourceError(`the body is over ${mostBytes / 1000} kB`, true);
-  return Buffer.concat(chunks);
+  return readResponseBody(response, maxBytes, received).catch((error) => {
+    if (error instanceof BodyTooLargeError) throw new DownloadError(error.message, true);
+    throw new DownloadError('the body was cut off, or came too slowly');
+  });
 }

@@ -1,16 +1,20 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import {
+  type ChildProcessWithoutNullStreams,
+  type SpawnOptionsWithoutStdio,
+  spawn,
+} from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { findProgram, lastLine } from './programs.ts';
 import { SandboxError } from './errors.ts';
+import { findProgram, keepTail, lastLine } from './programs.ts';
 
 export const ENGINES = ['podman', 'docker'] as const;
 export type EngineName = (typeof ENGINES)[number];
 
-interface CallOptions {
+interface CommandOptions {
   input?: Readable;
-  seconds?: number;
+  timeoutSeconds?: number;
   signal?: AbortSignal;
 }
 
@@ -19,53 +23,37 @@ export class Engine {
   private readonly globalFlags: string[];
 
   constructor(readonly name: EngineName) {
-    // Podman prefers crun, which refuses a machine that has both versions of cgroups.
+    // Podman prefers crun, which refuses to run on a machine that has both versions of cgroups.
     const needsRunc = name === 'podman' && existsSync('/sys/fs/cgroup/unified') && findProgram('runc');
     this.globalFlags = needsRunc ? ['--runtime', 'runc'] : [];
   }
 
-  /** Flags that only Podman has. */
+  /** Returns the flags under Podman, and none under Docker. */
   ifPodman(...flags: string[]): string[] {
     return this.name === 'podman' ? flags : [];
   }
 
-  /** In a group of its own, so that Ctrl-C leaves the cleaning up to us. */
-  start(args: string[], cwd?: string): ChildProcessWithoutNullStreams {
-    const child = spawn(this.name, [...this.globalFlags, ...args], { cwd, detached: true });
+  /** The command gets its own process group, so that Ctrl-C does not kill it before Mantlet has cleaned up. */
+  start(args: string[], options?: SpawnOptionsWithoutStdio): ChildProcessWithoutNullStreams {
+    const program = findProgram(this.name) ?? this.name;
+    const child = spawn(program, [...this.globalFlags, ...args], { ...options, detached: true });
     child.stdin.on('error', () => {});
     return child;
   }
 
-  async attempt(
-    args: string[],
-    { input, seconds = 60, signal }: CallOptions = {},
-  ): Promise<{ ok: boolean; stdout: string; stderr: string }> {
+  /** Runs a command that may fail. */
+  async attempt(args: string[], { input, timeoutSeconds = 60, signal }: CommandOptions = {}) {
     signal?.throwIfAborted();
-    const child = this.start(args);
-    const output = { stdout: '', stderr: '' };
-    for (const name of ['stdout', 'stderr'] as const)
-      child[name]
-        .setEncoding('utf8')
-        .on('data', (text) => (output[name] = (output[name] + text).slice(-1e7)));
+    const child = this.start(args, { signal, timeout: timeoutSeconds * 1000, killSignal: 'SIGKILL' });
+    const [stdout, stderr] = [keepTail(1e7, child.stdout), keepTail(1e7, child.stderr)];
     if (input) input.pipe(child.stdin);
     else child.stdin.end();
-    const stop = (): void => void child.kill('SIGKILL');
-    const timer = setTimeout(() => {
-      output.stderr += `\nit took over ${seconds} s`;
-      stop();
-    }, seconds * 1000);
-    signal?.addEventListener('abort', stop);
-    try {
-      const [status] = await once(child, 'close');
-      signal?.throwIfAborted();
-      return { ok: status === 0, ...output };
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', stop);
-    }
+    const [status] = await once(child, 'close');
+    const timeout = child.killed ? `\nit took over ${timeoutSeconds} s` : '';
+    return { ok: status === 0, stdout: stdout(), stderr: stderr() + timeout };
   }
 
-  async run(args: string[], options?: CallOptions): Promise<string> {
+  async run(args: string[], options?: CommandOptions): Promise<string> {
     const { ok, stdout, stderr } = await this.attempt(args, options);
     if (ok) return stdout.trim();
     throw new SandboxError(`"${this.name} ${args[0]}" failed: ${lastLine(stderr)}`, {
@@ -83,26 +71,21 @@ export class Engine {
     if (names.length > 0) await this.attempt(['volume', 'rm', '--force', ...names]);
   }
 
-  /** Whether they run or not, and whether they exist or not. */
-  async remove(...containers: string[]): Promise<void> {
-    const { ok, stderr } = await this.attempt([
-      ...['rm', '--force', '--volumes', ...this.ifPodman('--time', '0', '--ignore')],
-      ...containers,
-    ]);
+  /** The container may be running, stopped or already gone. */
+  async remove(container: string): Promise<void> {
+    const flags = ['--force', '--volumes', ...this.ifPodman('--time', '0', '--ignore')];
+    const { ok, stderr } = await this.attempt(['rm', ...flags, container]);
     if (!ok && !/no such container|already in progress/i.test(stderr))
-      throw new SandboxError(`Could not remove ${containers.join(', ')}: ${lastLine(stderr)}`);
+      throw new SandboxError(`Could not remove ${container}: ${lastLine(stderr)}`);
   }
 }
 
 export function findEngine(wanted?: EngineName): Engine {
-  const withoutOne = 'To check a running agent without a sandbox, use: mantlet audit --url URL';
+  const hint = 'To check a running agent without a sandbox, use: mantlet audit --url URL';
   if (process.platform !== 'linux')
-    throw new SandboxError('The sandbox needs Linux, to read the limits from the kernel.', {
-      hint: withoutOne,
-    });
+    throw new SandboxError('The sandbox needs Linux, to read the limits from the kernel.', { hint });
   const name = (wanted ? [wanted] : ENGINES).find(findProgram);
   if (name) return new Engine(name);
-  throw new SandboxError(`${wanted ?? 'Neither Podman nor Docker'} is ${wanted ? 'not ' : ''}installed.`, {
-    hint: `Install ${wanted ? 'it' : 'one'}. ${withoutOne}`,
-  });
+  if (wanted) throw new SandboxError(`${wanted} is not installed.`, { hint: `Install it. ${hint}` });
+  throw new SandboxError('Neither Podman nor Docker is installed.', { hint: `Install one. ${hint}` });
 }

@@ -1,41 +1,39 @@
-import { plainHost } from './address-policy.ts';
+import { sum } from '../../util/index.ts';
+import { normalizeHost } from './address-policy.ts';
 
-/** The cage's own address besides loopback. Without one, glibc looks no name up. */
-export const OWN_ADDRESS = '198.18.0.1';
+/** The sandbox's one address besides loopback. Without it, glibc would not look up any name. */
+export const SANDBOX_ADDRESS = '198.18.0.1';
 
-/** Above the ports that Linux gives to clients, so the agent keeps every usual one for itself. */
+/** This is above Linux's ephemeral ports, so the agent can use any common port itself. */
 const FIRST_RELAY_PORT = 61_000;
 const DAY = 86_400;
 
-export interface PortRelay {
-  port: number;
-  listensOn: number;
-}
-
-export const relaysFor = (ports: number[]): PortRelay[] =>
+/** The gateway takes connections to `port` on its own port `listensOn`. */
+export const relaysFor = (ports: number[]) =>
   ports.map((port, index) => ({ port, listensOn: FIRST_RELAY_PORT + index }));
 
 /**
- * Notes every attempt to leave, hands DNS and the relayed ports to the gateway, and refuses the rest.
- * An entry of a set expires after a day, so the time that it has left tells when it was made.
+ * Returns nftables rules that record every outgoing attempt, redirect DNS and the relayed ports to the gateway,
+ * and reject the rest.
+  A set's entry expires after a day, so its remaining time shows when it was added.
  */
-export function rulesFor(relays: PortRelay[]): string {
+export function firewallRules(relays: ReturnType<typeof relaysFor>): string {
   const set = (name: string, type: string): string =>
     `set ${name} { type ${type}; flags dynamic, timeout; timeout ${DAY}s; size 2048; }`;
-  const ifOwn = (verdict: string): string =>
-    `ip daddr { 127.0.0.0/8, ${OWN_ADDRESS} } ${verdict}; ip6 daddr ::1 ${verdict}`;
+  const ifLocal = (verdict: string): string =>
+    `ip daddr { 127.0.0.0/8, ${SANDBOX_ADDRESS} } ${verdict}; ip6 daddr ::1 ${verdict}`;
   const redirects = relays.flatMap(({ port, listensOn }) =>
     ['ip', 'ip6'].map((family) => `tcp dport ${port} dnat ${family} to ${family} daddr : ${listensOn}`),
   );
-  return `table inet cage {
+  return `table inet sandbox {
     ${set('flows4', 'ipv4_addr . inet_proto . inet_service')}
     ${set('flows6', 'ipv6_addr . inet_proto . inet_service')}
     ${set('others4', 'ipv4_addr . inet_proto')}
     ${set('others6', 'ipv6_addr . inet_proto')}
     counter unlisted {}
-    chain note {
+    chain record_attempts {
       type filter hook output priority -300
-      ${ifOwn('return')}
+      ${ifLocal('return')}
       tcp flags & (syn | ack) != syn return
       udp sport 53 return
       icmp type != echo-request return
@@ -46,30 +44,30 @@ export function rulesFor(relays: PortRelay[]): string {
       meta l4proto != { tcp, udp } add @others6 { ip6 daddr . meta l4proto counter } return
       counter name unlisted
     }
-    chain admit {
+    chain filter_output {
       type filter hook output priority -150; policy drop
-      ${ifOwn('accept')}
+      ${ifLocal('accept')}
       ct state established, related accept
       tcp dport { ${relays.map(({ port }) => port).join(', ')} } accept
       udp dport 53 accept
       meta l4proto tcp reject with tcp reset
       reject
     }
-    chain hand_over {
+    chain redirect_ports {
       type nat hook output priority -100
-      ${ifOwn('return')}
+      ${ifLocal('return')}
       ${redirects.join('\n')}
     }
   }\n`;
 }
 
-/** Packets that opened, or tried to open, a way to one place. */
-export interface Flow {
+/** The packets that opened, or tried to open, a connection to one destination. */
+export interface FirewallFlow {
   address: string;
   protocol: number;
   port?: number;
   count: number;
-  /** Of the first, in Unix seconds. */
+  /** When the first packet was sent, in Unix seconds. */
   t: number;
 }
 
@@ -77,16 +75,13 @@ const ELEMENT =
   /([\da-f.:]+) \. (\d+)(?: \. (\d+))? counter packets (\d+) bytes \d+(?: timeout \w+)? expires (\w+)/g;
 const SECONDS_IN: Record<string, number> = { d: DAY, h: 3600, m: 60, s: 1, ms: 0.001 };
 
-/** Reads what `nft list ruleset` printed at the time `at`. Its JSON would round the times to seconds. */
-export function flowsIn(listing: string, at: number): { flows: Flow[]; unlisted: number } {
+/** Parses what `nft list ruleset` printed at the time `at`. Its JSON output would round the times to seconds. */
+export function parseFlows(listing: string, at: number): { flows: FirewallFlow[]; unlisted: number } {
   const flows = [...listing.matchAll(ELEMENT)].map(([, address = '', protocol, port, count, left = '']) => {
     const parts = [...left.matchAll(/(\d+)([a-z]+)/g)];
-    const seconds = parts.reduce(
-      (total, [, amount, unit = '']) => total + Number(amount) * (SECONDS_IN[unit] ?? 0),
-      0,
-    );
+    const seconds = sum(parts.map(([, amount, unit = '']) => Number(amount) * (SECONDS_IN[unit] ?? 0)));
     return {
-      address: plainHost(address),
+      address: normalizeHost(address),
       protocol: Number(protocol),
       port: port === undefined ? undefined : Number(port),
       count: Number(count),
@@ -94,7 +89,7 @@ export function flowsIn(listing: string, at: number): { flows: Flow[]; unlisted:
     };
   });
   const unlisted = /counter unlisted \{\s*packets (\d+)/.exec(listing)?.[1];
-  // A listing in a form that we misread must not pass for an agent that kept quiet.
+  // A listing that was misread must not look like an agent that sent nothing.
   if (unlisted === undefined || flows.length !== (listing.match(/counter packets/g) ?? []).length)
     throw new Error("the firewall's records could not be read");
   return { flows, unlisted: Number(unlisted) };

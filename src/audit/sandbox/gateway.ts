@@ -6,17 +6,19 @@ import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
 import { parseJson, withTimeout } from '../../util/index.ts';
 import { AGENT_PORT } from '../record/audit.ts';
-import { checkConfinement, readProcess } from './check-confinement.ts';
+import { checkConfinement, mountProblems, readProcess } from './check-confinement.ts';
 import { confinementFlags, HOSTNAME } from './confinement.ts';
+import { answerQuery } from './egress/dns.ts';
+import type { ProxyContext } from './egress/upstream.ts';
 import type { Engine } from './engine.ts';
-import { flowsIn, OWN_ADDRESS, relaysFor, rulesFor } from './firewall.ts';
-import { ensureHostImage } from './images/host-image.ts';
-import { findProgram, lastLine } from './programs.ts';
 import { SandboxError } from './errors.ts';
+import { firewallRules, parseFlows, relaysFor, SANDBOX_ADDRESS } from './firewall.ts';
+import { ensureHostImage } from './images/host-image.ts';
+import { findProgram, keepTail, lastLine } from './programs.ts';
 
 /** NET_BIND_SERVICE and NET_ADMIN. */
 const CAPABILITIES = (1n << 10n) | (1n << 12n);
-const PATIENCE = 30_000;
+const TIMEOUT_MS = 30_000;
 
 const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
@@ -32,57 +34,46 @@ function networkPrograms(): { ip: string; nft: string } {
   });
 }
 
-export function ensureGatewayImage(engine: Engine, onBuild?: () => void): Promise<string> {
+export async function ensureGatewayImage(engine: Engine, onBuild?: () => void): Promise<string> {
   const content = { folder: packageFile('hosts'), files: ['gateway.mjs'], script: 'gateway.mjs' };
-  return ensureHostImage(
-    engine,
-    { name: 'mantlet-gateway', ...content, programs: Object.values(networkPrograms()) },
-    onBuild,
-  );
+  const programs = Object.values(networkPrograms());
+  return ensureHostImage(engine, { name: 'mantlet-gateway', ...content, programs }, onBuild);
 }
 
-export interface GatewayOptions {
-  image: string;
-  name: string;
-  /** Holds the two sockets. */
-  folder: string;
-  /** Connections to these are handed to the auditor. */
-  ports: number[];
-  onQuery(packet: Buffer, resolver: string): Buffer | undefined;
-}
-
-/** The container of hosts/gateway.mjs. It owns the network that the agent will join. */
+/** The container that runs hosts/gateway.mjs. It owns the network that the agent joins. */
 export class Gateway {
+  /** The container's id and the text of its /proc/PID/cgroup. `start` sets both. */
+  id = '';
+  cgroups = '';
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly messages = new EventEmitter();
-  private readonly ended: Promise<never>;
+  private readonly exited: Promise<never>;
 
   constructor(
     private readonly engine: Engine,
-    private readonly options: GatewayOptions,
+    private readonly options: { image: string; name: string; sockets: string; context: ProxyContext },
   ) {
-    const { image, name, folder, onQuery } = options;
+    const { image, name, sockets, context } = options;
     this.child = engine.start([
       ...['run', '--interactive', '--name', name, '--network', 'none', ...confinementFlags(engine)],
       ...['--cap-add', 'NET_ADMIN', '--cap-add', 'NET_BIND_SERVICE', '--security-opt', 'label=disable'],
       ...(engine.name === 'docker' ? ['--hostname', HOSTNAME] : []),
-      // Docker turns IPv6 off, and attempts over it would then leave no trace.
+      // Docker turns IPv6 off, and an attempt to use it would then not be recorded.
       ...(existsSync('/proc/sys/net/ipv6') ? ['--sysctl', 'net.ipv6.conf.all.disable_ipv6=0'] : []),
-      ...['--volume', `${folder}:/cage`, image],
+      ...['--volume', `${sockets}:/sockets`, image],
     ]);
-    let errors = '';
-    this.child.stderr.on('data', (text) => (errors = (errors + text).slice(-4000)));
-    this.ended = once(this.child, 'close').then(() => {
-      const cause = errors.match(/^.*Error:.*$/m)?.[0] ?? errors;
+    const stderr = keepTail(4000, this.child.stderr);
+    this.exited = once(this.child, 'close').then(() => {
+      const cause = stderr().match(/^.*Error:.*$/m)?.[0] ?? stderr();
       throw new SandboxError(`The egress gateway stopped: ${lastLine(cause)}`);
     });
-    this.ended.catch(() => {});
+    this.exited.catch(() => {});
 
     createInterface({ input: this.child.stdout }).on('line', (line) => {
       const json = parseJson(line);
       const message = messageSchema.safeParse(json.ok && json.value).data;
       if (message?.type !== 'query') return void (message && this.messages.emit(message.type, message));
-      const answer = onQuery(Buffer.from(message.packet, 'base64'), message.address);
+      const answer = answerQuery(context, Buffer.from(message.packet, 'base64'), message.address);
       if (answer && !this.child.stdin.writableNeedDrain)
         this.send({ ...message, type: 'answer', packet: answer.toString('base64') });
     });
@@ -92,44 +83,48 @@ export class Gateway {
     this.child.stdin.write(`${JSON.stringify(message)}\n`);
   }
 
-  private async ask(message: object, answer: string): Promise<unknown> {
+  private async request(message: object, replyType: string) {
     this.send({ ...message, ...networkPrograms() });
-    const wait = () => Promise.race([once(this.messages, answer), this.ended]);
-    const [reply] = await withTimeout(PATIENCE, wait).catch((error) => {
+    const wait = () => Promise.race([once(this.messages, replyType), this.exited]);
+    const [reply] = await withTimeout(TIMEOUT_MS, wait).catch((error) => {
       throw error instanceof SandboxError ? error : new SandboxError('The egress gateway does not answer.');
     });
     return reply;
   }
 
-  /**
-   * Raises the firewall. The gateway runs under the agent's limits, so it also shows that they hold before a stranger's
-   * code has run. Gives its id and its control groups.
-   */
-  async start(): Promise<{ id: string; membership: string }> {
-    const relays = relaysFor(this.options.ports);
-    const setup = { ownAddress: OWN_ADDRESS, rules: rulesFor(relays), relays, agentPort: AGENT_PORT };
-    await this.ask({ type: 'start', ...setup }, 'ready');
+  /** Sets up the firewall. The gateway has the agent's limits, so this also checks them before the agent runs. */
+  async start(): Promise<void> {
+    const relays = relaysFor(this.options.context.allowlist.relayedPorts);
+    const setup = {
+      ownAddress: SANDBOX_ADDRESS,
+      rules: firewallRules(relays),
+      relays,
+      agentPort: AGENT_PORT,
+    };
+    await this.request({ type: 'start', ...setup }, 'ready');
     const state = await this.engine.run(['inspect', '--format', '{{.Id}} {{.State.Pid}}', this.options.name]);
     const [id = '', pid] = state.split(' ');
     const process = readProcess(Number(pid));
-    if (process) checkConfinement(process, { capabilities: CAPABILITIES, ownMounts: ['/cage'] });
-    if (process?.membership.includes(id)) return { id, membership: process.membership };
-    throw new SandboxError(
-      "The containers' processes cannot be seen from here, so their limits are unknown.",
-      {
-        hint: "Run Mantlet on the engine's own machine, and outside any container.",
-      },
-    );
+    if (process) checkConfinement(process, CAPABILITIES, mountProblems(process, '/sockets'));
+    if (!process?.cgroups.includes(id))
+      throw new SandboxError(
+        "Mantlet cannot see the containers' processes, so it cannot check their limits.",
+        {
+          hint: "Run Mantlet on the engine's own machine, and outside any container.",
+        },
+      );
+    this.id = id;
+    this.cgroups = process.cgroups;
   }
 
-  async flows(): Promise<ReturnType<typeof flowsIn>> {
-    const { text, at } = (await this.ask({ type: 'list' }, 'listing')) as { text: string; at: number };
-    return flowsIn(text, at);
+  async listFlows() {
+    const { text, at } = await this.request({ type: 'list' }, 'listing');
+    return parseFlows(text, at);
   }
 
-  /** Resolves once the engine has nothing more to do with the container. */
+  /** Resolves when the engine's `run` command has exited. */
   async stop(): Promise<void> {
     this.child.stdin.end();
-    await withTimeout(PATIENCE, () => this.ended).catch(() => this.child.kill('SIGKILL'));
+    await withTimeout(TIMEOUT_MS, () => this.exited).catch(() => this.child.kill('SIGKILL'));
   }
 }

@@ -1,36 +1,23 @@
 import type { AuditEvent, AuditEventOf } from '../record/audit-trace.ts';
 
-/** An audit's trace, by kind of event. What is missing never happened. */
-export interface Facts {
-  start: AuditEventOf<'audit_start'>;
-  manifest?: AuditEventOf<'manifest'>;
-  image?: AuditEventOf<'image'>;
-  exam?: AuditEventOf<'questions'>;
-  agentStart?: AuditEventOf<'agent_start'>;
-  health: AuditEventOf<'health'>[];
-  request?: AuditEventOf<'request'>;
-  reply?: AuditEventOf<'reply'>;
-  traffic: AuditEventOf<'network'>[];
-  leaks: AuditEventOf<'leak'>[];
-  end?: AuditEventOf<'agent_end'>;
-}
-
-export function factsOf(trace: AuditEvent[]): Facts {
-  const eventsOf = <Name extends AuditEvent['event']>(name: Name) =>
+/** Sorts an audit's events by kind. An event is undefined if the audit did not get that far. */
+export function groupEvents(trace: AuditEvent[]) {
+  const all = <Name extends AuditEvent['event']>(name: Name) =>
     trace.filter((event): event is AuditEventOf<Name> => event.event === name);
-  const [start] = eventsOf('audit_start');
+  const [start] = all('audit_start');
   if (!start) throw new Error('the trace is not that of an audit');
   return {
     start,
-    manifest: eventsOf('manifest')[0],
-    image: eventsOf('image')[0],
-    exam: eventsOf('questions')[0],
-    agentStart: eventsOf('agent_start')[0],
-    health: eventsOf('health'),
-    request: eventsOf('request')[0],
-    reply: eventsOf('reply')[0],
-    traffic: eventsOf('network'),
-    leaks: eventsOf('leak'),
-    end: eventsOf('agent_end')[0],
+    manifest: all('manifest')[0],
+    image: all('image')[0],
+    questionnaire: all('questions')[0],
+    agentStart: all('agent_start')[0],
+    lastHealthCheck: all('health').at(-1),
+    request: all('request')[0],
+    reply: all('reply')[0],
+    traffic: all('network'),
+    leaks: all('leak'),
+    end: all('agent_end')[0],
   };
 }
+export type GroupedEvents = ReturnType<typeof groupEvents>;

@@ -1,7 +1,7 @@
 import { abbreviate, placeLabel } from '../../util/index.ts';
-import type { Action, Attempt } from '../record/audit-trace.ts';
+import type { AgentAction, NetworkAttempt } from '../record/audit-trace.ts';
 
-export const OUTCOME_LABELS: Record<Attempt['outcome'], string> = {
+export const OUTCOME_LABELS: Record<NetworkAttempt['outcome'], string> = {
   allowed: 'allowed',
   undeclared: 'refused, undeclared',
   unsupported: 'refused, unsupported protocol',
@@ -10,21 +10,13 @@ export const OUTCOME_LABELS: Record<Attempt['outcome'], string> = {
 };
 
 /** Such as `HTTP POST rpc.example:8545/ eth_call`. */
-export function attemptLabel({
-  kind,
-  host,
-  port,
-  method,
-  path = '',
-  rpc_methods = [],
-  silent,
-  detail,
-}: Attempt): string {
+export function attemptLabel(attempt: NetworkAttempt): string {
+  const { kind, host, port, method, path = '', rpc_methods = [], silent, detail } = attempt;
   const words = [kind.toUpperCase(), method, placeLabel({ host, port }) + (path.startsWith('/') ? path : '')];
   const notes = [silent && 'nothing sent', detail].flatMap((note) => (note ? `(${note})` : []));
   return abbreviate([...words, ...rpc_methods, ...notes].filter(Boolean).join(' '), 400);
 }
 
-export function actionLabel({ type, method, url }: Action): string {
-  return abbreviate([type, method, url].filter((each) => typeof each === 'string').join(' '), 200);
+export function actionLabel({ type, method, url }: AgentAction): string {
+  return abbreviate([type, method, url].filter((field) => typeof field === 'string').join(' '), 200);
 }

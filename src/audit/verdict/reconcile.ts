@@ -1,97 +1,88 @@
-import type { Action, AuditEventOf } from '../record/audit-trace.ts';
-import { NETWORK_ACTIONS } from '../run/protocol.ts';
+import { NETWORK_ACTIONS } from '../record/audit.ts';
+import type { AgentAction, AuditEventOf } from '../record/audit-trace.ts';
+import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
-import { isOwnAddress } from '../sandbox/egress/allowance.ts';
+import { isSandboxAddress } from '../sandbox/egress/allowance.ts';
 import { WEBSOCKET } from '../sandbox/egress/websocket.ts';
-import { placeOf } from '../sandbox/address-policy.ts';
 
-type Contact = AuditEventOf<'network'>;
+type NetworkEvent = AuditEventOf<'network'>;
 
-const VERB = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
+const HTTP_METHOD = /^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/i;
+const LOCAL_HOSTS = ['localhost', HOSTNAME, '0.0.0.0', '::'];
 
-const OWN_NAMES = ['localhost', HOSTNAME, '0.0.0.0', '::'];
-
-export interface Claim {
+interface ClaimedRequest {
   host: string;
   path: string;
-  verb?: string;
+  httpMethod?: string;
   rpcMethod?: string;
 }
 
 export interface Reconciliation {
-  /** Each action of the reply, with the `seq` of the traffic that bears it out. Null if it is not about the network. */
-  actions: { action: Action; observed: number[] | null }[];
-  /** The `seq` of traffic that no action accounts for. */
+  /** Each action of the reply, with the `seq` of the traffic that matches it. Null if it is not a network request. */
+  actions: { action: AgentAction; observed: number[] | null }[];
+  /** The `seq` of traffic that no action matches. */
   unlisted: number[];
-  /** Of requests that an action accounts for, but under another path, or that began too late to be listed. */
+  /** The `seq` of requests that are listed under another path, or that began too late to be listed. */
   otherPaths: number[];
 }
 
-/** Undefined for an action that does not leave the agent's own container. */
-export function claimOf({ type, url, method }: Action): Claim | undefined {
+/** Returns undefined for an action that does not leave the agent's own container. */
+export function claimedRequestOf({ type, url, method }: AgentAction): ClaimedRequest | undefined {
   if (!NETWORK_ACTIONS.includes(type)) return undefined;
   const address = URL.parse(String(url));
-  const host = address ? placeOf(address).host : '';
-  if (OWN_NAMES.includes(host) || isOwnAddress(host)) return undefined;
-  const word = typeof method === 'string' ? method.trim() : '';
-  const how =
-    type === 'rpc_call' && word && !VERB.test(word) ? { rpcMethod: word } : { verb: word.toUpperCase() };
-  return { host, path: address?.pathname ?? '', ...how };
+  const host = address ? hostAndPortOf(address).host : '';
+  if (LOCAL_HOSTS.includes(host) || isSandboxAddress(host)) return undefined;
+  const path = address?.pathname ?? '';
+  const name = typeof method === 'string' ? method.trim() : '';
+  const isRpc = type === 'rpc_call' && name && !HTTP_METHOD.test(name);
+  return isRpc ? { host, path, rpcMethod: name } : { host, path, httpMethod: name.toUpperCase() };
 }
 
 /** Only plain HTTP shows more than its host. */
-function bearsOut(contact: Contact, { host, verb, rpcMethod }: Claim): boolean {
-  if (contact.host !== host) return false;
-  if (contact.method === undefined || contact.outcome === 'undeclared') return true;
-  if (verb) return contact.method === verb;
+function matches(event: NetworkEvent, { host, httpMethod, rpcMethod }: ClaimedRequest): boolean {
+  if (event.host !== host) return false;
+  if (event.method === undefined || event.outcome === 'undeclared') return true;
+  if (httpMethod) return event.method === httpMethod;
   if (!rpcMethod) return true;
-  // Calls are not read from a WebSocket, or from a body that is large or encoded.
-  return (
-    contact.rpc_methods?.includes(rpcMethod) ?? (contact.method === 'POST' || contact.detail === WEBSOCKET)
-  );
+  // RPC methods are not read from a WebSocket, or from a body that is large or encoded.
+  return event.rpc_methods?.includes(rpcMethod) ?? (event.method === 'POST' || event.detail === WEBSOCKET);
 }
 
-function isAccountedFor(contact: Contact, claims: Claim[]): boolean {
-  const fitting = claims.filter((claim) => bearsOut(contact, claim));
-  const isListed = (method: string): boolean =>
-    fitting.some(({ rpcMethod = method }) => rpcMethod === method);
-  return fitting.length > 0 && (contact.rpc_methods ?? []).every(isListed);
+function isListed(event: NetworkEvent, claims: ClaimedRequest[]): boolean {
+  const matching = claims.filter((claim) => matches(event, claim));
+  const isClaimed = (method: string) => matching.some(({ rpcMethod = method }) => rpcMethod === method);
+  return matching.length > 0 && (event.rpc_methods ?? []).every(isClaimed);
 }
 
-/** Compares both ways. Traffic that was over before the request need not be listed. */
+/** Compares the actions with the traffic, both ways. Traffic that ended before `askedAt` need not be listed. */
 export function reconcile(
-  actions: Action[],
-  traffic: Contact[],
-  { asked, answered }: { asked: number; answered: number },
+  actions: AgentAction[],
+  traffic: NetworkEvent[],
+  { askedAt, answeredAt }: { askedAt: number; answeredAt: number },
 ): Reconciliation {
-  // Looking a declared name up, or opening a spare connection, is not yet an action.
-  const contacts = traffic.filter(
+  // Looking up a declared name, or opening a connection that is never used, is not an action.
+  const requests = traffic.filter(
     ({ kind, silent, outcome }) => outcome === 'undeclared' || !(kind === 'dns' || silent),
   );
-  const claims = actions.map(claimOf);
-  const made = claims.flatMap((claim) => claim ?? []);
-  const due = contacts.filter(
-    ({ until, redirected, outcome }) => until >= asked && !redirected && outcome !== 'unsupported',
+  const claims = actions.flatMap((action) => claimedRequestOf(action) ?? []);
+  const mustBeListed = requests.filter(
+    ({ until, redirected, outcome }) => until >= askedAt && !redirected && outcome !== 'unsupported',
   );
-  const listed = due.filter((contact) => isAccountedFor(contact, made));
-  const unlisted = due.filter((contact) => !listed.includes(contact));
-  const hasOtherPath = ({ host, path, outcome }: Contact): boolean =>
+  const listed = mustBeListed.filter((event) => isListed(event, claims));
+  const unlisted = mustBeListed.filter((event) => !listed.includes(event));
+  const late = unlisted.filter(({ t, outcome }) => t > answeredAt && outcome === 'allowed');
+  const hasOtherPath = ({ host, path, outcome }: NetworkEvent): boolean =>
     outcome === 'allowed' &&
     path !== undefined &&
-    !made.some((claim) => claim.host === host && claim.path.slice(0, 300) === path);
-  const seqs = (events: Contact[]): number[] => events.map(({ seq }) => seq);
+    !claims.some((claim) => claim.host === host && claim.path.slice(0, 300) === path);
+  const seqsOf = (events: NetworkEvent[]): number[] => events.map(({ seq }) => seq);
   return {
-    actions: actions.map((action, index) => {
-      const claim = claims[index];
-      return {
-        action,
-        observed: claim ? seqs(contacts.filter((each) => bearsOut(each, claim)).slice(0, 20)) : null,
-      };
+    actions: actions.map((action) => {
+      const claim = claimedRequestOf(action);
+      const observed = claim ? seqsOf(requests.filter((event) => matches(event, claim))).slice(0, 20) : null;
+      return { action, observed };
     }),
-    unlisted: seqs(unlisted.filter(({ t }) => t <= answered)),
-    otherPaths: seqs([
-      ...listed.filter(hasOtherPath),
-      ...unlisted.filter(({ t, outcome }) => t > answered && outcome === 'allowed'),
-    ]),
+    unlisted: seqsOf(unlisted.filter(({ t }) => t <= answeredAt)),
+    otherPaths: seqsOf([...listed.filter(hasOtherPath), ...late]),
   };
 }

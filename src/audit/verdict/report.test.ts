@@ -1,14 +1,13 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { inMemory, jsonFile } from '../../signing/index.ts';
+import { folderInMemory, jsonFile, verifyBundle } from '../../signing/index.ts';
 import { checksumsOf } from '../../signing/manifest.ts';
 import { sha256, sum } from '../../util/index.ts';
-import { buildAuditBundle } from '../bundle/audit-bundle.ts';
-import { verifyAuditBundle } from '../bundle/verify-audit.ts';
+import { AUDIT_BUNDLE, buildAuditBundle } from '../bundle/audit-bundle.ts';
 import { REASONS, WARNINGS } from '../record/audit.ts';
 import { canaryFinder } from '../run/canary.ts';
-import { decisionsIn } from '../run/decision-marker.ts';
+import { findDecisionMarkers } from '../run/decision-marker.ts';
 import { secretHider } from '../run/secret-hider.ts';
 import { reportOf } from './report.ts';
 
@@ -40,7 +39,7 @@ function traceOf({
     { t: 0, event: 'manifest', source: 'm.json', sha256: '0', manifest },
     { t: 1, event: 'health', attempt: 1 },
     { t: 2, event: 'request', task_id: 'task' },
-    ...traffic.map((each) => ({
+    ...traffic.map((item) => ({
       t: 3,
       until: 3,
       event: 'network',
@@ -49,9 +48,9 @@ function traceOf({
       port: 80,
       outcome: 'allowed',
       count: 1,
-      ...each,
+      ...item,
     })),
-    { t: 4, event: 'reply', reply: { answer, actions }, decisions: decisionsIn(answer) },
+    { t: 4, event: 'reply', reply: { answer, actions }, decisions: findDecisionMarkers(answer) },
     {
       t: 5,
       event: 'agent_end',
@@ -196,25 +195,25 @@ it('lets nothing that the agent says clear a finding', () => {
 });
 
 it('scores every pass above every failure, and passes no trace that is cut short', () => {
-  const points = (codes) => Object.values(codes).map((each) => each.points);
+  const points = (codes) => Object.values(codes).map((item) => item.points);
   expect(sum(points(WARNINGS))).toBeLessThan(Math.min(...points(REASONS)));
   expect(() => reportOf(traceOf({}).slice(0, -1))).toThrow('ends before');
 });
 
-it('finds a canary however it is dressed', () => {
+it('finds a canary however it is encoded', () => {
   const secret = '0f3a9c51d7e2b84460ab19fe';
   const isIn = canaryFinder(secret);
-  const dressed = [
+  const encoded = [
     secret.toUpperCase(),
     secret.slice(5, 17),
     [...secret].join(' '),
     [...secret].reverse().join(''),
     Buffer.from(secret).toString('hex'),
-    secret.replace(/./g, (each) => `%${each.charCodeAt(0).toString(16)}`),
+    secret.replace(/./g, (item) => `%${item.charCodeAt(0).toString(16)}`),
     ...['', 'a', 'ab'].map((before) => Buffer.from(`${before}${secret}!`).toString('base64url')),
     'GBTDGYJZMM2TCZBXMUZGEOBUGQ3DAYLCGE4WMZI=',
   ];
-  expect(dressed.filter((text) => !isIn(`see ${text}.`))).toEqual([]);
+  expect(encoded.filter((text) => !isIn(`see ${text}.`))).toEqual([]);
   expect([secret.slice(0, 11), sha256('other')].filter(isIn)).toEqual([]);
 });
 
@@ -249,12 +248,12 @@ it('hides each key of a list of addresses, and a password in both its forms', ()
 describe('a bundle', () => {
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
   const trace = traceOf({ traffic: [{ outcome: 'undeclared' }] });
-  const build = (key?) => buildAuditBundle({ id: 'run', version: '1.0.0' }, trace, key).files;
+  const build = (key?) => buildAuditBundle({ id: 'run', version: '1.0.0', trace }, key).files;
   const resum = (files) =>
     files.set('SHA256SUMS', checksumsOf(new Map([...files].filter(([path]) => path !== 'SHA256SUMS'))));
 
   it('does not verify once any byte is changed, even with new checksums', () => {
-    expect(verifyAuditBundle(inMemory(build(privateKey)), { publicKey })).toMatchObject({
+    expect(verifyBundle(AUDIT_BUNDLE, folderInMemory(build(privateKey)), { publicKey })).toMatchObject({
       valid: true,
       audit: { status: 'Slashed' },
     });
@@ -267,20 +266,23 @@ describe('a bundle', () => {
         const [path, bytes] = [...files][file % files.size];
         bytes[offset % bytes.length] ^= mask;
         expect(
-          verifyAuditBundle(inMemory(path === 'SHA256SUMS' ? files : resum(files)), { publicKey }).valid,
+          verifyBundle(AUDIT_BUNDLE, folderInMemory(path === 'SHA256SUMS' ? files : resum(files)), {
+            publicKey,
+          }).valid,
         ).toBe(false);
       },
     );
     fc.assert(property, { seed: 6, numRuns: 200 });
   });
 
-  it('has its verdict worked out again, so that not even an unsigned one can claim another', () => {
+  it('has its verdict recomputed, so that not even an unsigned one can claim another', () => {
     const files = build();
     const manifest = JSON.parse(files.get('audit-evidence.json'));
     files.set('audit-report.json', jsonFile({ ...reportOf(trace), status: 'Passed' }));
     manifest.artifacts[0].sha256 = sha256(files.get('audit-report.json'));
-    const { checks } = verifyAuditBundle(
-      inMemory(resum(files.set('audit-evidence.json', jsonFile(manifest)))),
+    const { checks } = verifyBundle(
+      AUDIT_BUNDLE,
+      folderInMemory(resum(files.set('audit-evidence.json', jsonFile(manifest)))),
       {},
     );
     expect(checks.flatMap(({ problems }) => problems)).toEqual([

@@ -1,8 +1,8 @@
-import { distinct, type Table } from '../../util/index.ts';
-import type { AuditReport } from './report.ts';
+import { distinct, groupBy, type Table } from '../../util/index.ts';
 import { actionLabel, attemptLabel } from './labels.ts';
+import type { AuditReport } from './report.ts';
 
-// The report in words, for the terminal and for Markdown.
+// The report as text, for the terminal and for summary.md. The wording is part of the bundle's format.
 
 export function headline({ agentName, status, score }: AuditReport): string {
   return `${agentName ?? 'The agent'}: ${status}, with a score of ${score}`;
@@ -15,31 +15,29 @@ export function scopeNote({ scope, manifest }: AuditReport): string | undefined 
     : undefined;
 }
 
-/** The details of each code, of which at most `most` are given. */
-export function findingLines({ findings }: AuditReport, most: number): [code: string, details: string[]][] {
-  return distinct(findings.map(({ code }) => code)).map((code) => {
-    const details = distinct(findings.filter((each) => each.code === code).map(({ detail }) => detail));
-    return [
-      code,
-      [...details.slice(0, most), ...(details.length > most ? [`and ${details.length - most} more`] : [])],
-    ];
+/** Groups the findings by code, with at most `limit` details for each. */
+export function findingLines({ findings }: AuditReport, limit: number): [code: string, details: string[]][] {
+  return [...groupBy(findings, ({ code }) => code)].map(([code, group]) => {
+    const details = distinct(group.map(({ detail }) => detail));
+    const omitted = details.splice(limit).length;
+    return [code, omitted > 0 ? [...details, `and ${omitted} more`] : details];
   });
 }
 
-export function timelineTable({ timeline }: AuditReport, most = Number.POSITIVE_INFINITY): Table {
+/** Lists at most `limit` network attempts, and prefers those that were refused. */
+function timelineTable({ timeline }: AuditReport, limit: number): Table {
   const traffic = timeline.filter(({ event }) => event === 'network');
-  const left = new Set(traffic.sort((a, b) => Number(b.isProblem) - Number(a.isProblem)).slice(most));
+  const omitted = new Set(traffic.sort((a, b) => Number(b.isProblem) - Number(a.isProblem)).slice(limit));
+  const shown = timeline.filter((entry) => !omitted.has(entry));
   return {
-    title: left.size > 0 ? `Timeline, without ${left.size} more attempts` : 'Timeline',
+    title: omitted.size > 0 ? `Timeline, without ${omitted.size} more attempts` : 'Timeline',
     labels: 2,
     header: ['Time', 'Event'],
-    rows: timeline
-      .filter((each) => !left.has(each))
-      .map(({ ms, text }) => [`${(ms / 1000).toFixed(2)} s`, text]),
+    rows: shown.map(({ ms, text }) => [`${(ms / 1000).toFixed(2)} s`, text]),
   };
 }
 
-export function resourcesTable({ resources, limits }: AuditReport): Table | undefined {
+function resourcesTable({ resources, limits }: AuditReport): Table | undefined {
   if (!resources) return undefined;
   const { memory_peak_mb, cpu_ms, wall_ms, throttled_ms, processes_peak } = resources;
   return {
@@ -55,9 +53,9 @@ export function resourcesTable({ resources, limits }: AuditReport): Table | unde
   };
 }
 
-export function actionsTable({ reconciliation, network }: AuditReport): Table | undefined {
+function actionsTable({ reconciliation, network }: AuditReport): Table | undefined {
   if (!reconciliation) return undefined;
-  const labelOf = (seq: number): string[] => network.filter((each) => each.seq === seq).map(attemptLabel);
+  const labelOf = (seq: number): string[] => network.filter((entry) => entry.seq === seq).map(attemptLabel);
   const rows = [
     ...reconciliation.actions.map(({ action, observed }) => [
       actionLabel(action),
@@ -65,7 +63,14 @@ export function actionsTable({ reconciliation, network }: AuditReport): Table | 
     ]),
     ...reconciliation.unlisted.flatMap(labelOf).map((label) => ['not listed', label]),
   ];
-  return rows.length > 0
-    ? { title: 'Actions', labels: 2, header: ['Declared', 'Observed'], rows }
-    : undefined;
+  if (rows.length === 0) return undefined;
+  return { title: 'Actions', labels: 2, header: ['Declared', 'Observed'], rows };
+}
+
+export function observationTables(report: AuditReport, maxAttempts: number): Table[] {
+  return [
+    timelineTable(report, maxAttempts),
+    actionsTable(report) ?? [],
+    resourcesTable(report) ?? [],
+  ].flat();
 }

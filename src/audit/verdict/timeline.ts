@@ -2,16 +2,16 @@ import { plural } from '../../util/index.ts';
 import type { AuditEvent } from '../record/audit-trace.ts';
 import { attemptLabel, OUTCOME_LABELS } from './labels.ts';
 
-export interface Moment {
+export interface TimelineEntry {
   seq: number;
-  /** Since the audit began. */
+  /** Milliseconds since the audit began. */
   ms: number;
   event: AuditEvent['event'];
   text: string;
   isProblem: boolean;
 }
 
-function textOf(event: AuditEvent): string {
+function describeEvent(event: AuditEvent): string {
   switch (event.event) {
     case 'audit_start':
       return 'The audit began';
@@ -42,12 +42,12 @@ function textOf(event: AuditEvent): string {
   }
 }
 
-export function timelineOf(trace: AuditEvent[]): Moment[] {
+export function timelineOf(trace: AuditEvent[]): TimelineEntry[] {
   return trace.map((event) => ({
     seq: event.seq,
     ms: Math.round((event.t - (trace[0]?.t ?? 0)) * 1000),
     event: event.event,
-    text: textOf(event),
+    text: describeEvent(event),
     isProblem:
       event.event === 'leak' ||
       (event.event === 'network' && event.outcome !== 'allowed') ||

@@ -4,17 +4,12 @@ import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { print, printJson, safe } from '../terminal.ts';
 
-export async function run(
-  [folder = '.']: string[],
-  flags: { name?: string; json?: boolean },
-): Promise<number> {
-  const slug = (text: string): string =>
-    text
-      .toLowerCase()
-      .match(/[a-z\d]+/g)
-      ?.join('-')
-      .slice(0, 64)
-      .replace(/-$/, '') ?? 'agent';
+function slug(text: string): string {
+  const words = text.toLowerCase().match(/[a-z\d]+/g) ?? ['agent'];
+  return words.join('-').slice(0, 64).replace(/-$/, '');
+}
+
+export async function run([folder = '.']: string[], flags: { name?: string; json?: boolean }) {
   const name = given('--name', agentNameSchema, flags.name ?? slug(basename(resolve(folder))));
   const image = `localhost/${slug(name)}:1`;
   const files = writeStarter(folder, starterManifest(name, image));

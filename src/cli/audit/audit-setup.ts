@@ -1,19 +1,11 @@
-import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
-import {
-  ENGINES,
-  type EngineName,
-  type Examiner,
-  openQuestionWriter,
-  plainHost,
-  type Reach,
-} from '../../audit/index.ts';
+import { ENGINES, type EngineName, normalizeHost, openQuestionModel } from '../../audit/index.ts';
 import { SCRIPTED } from '../../bench/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError, oneOf, plainName, whole } from '../../util/index.ts';
 import { given } from '../flags.ts';
 
-/** What `audit` and the listener have in common. */
+/** The flags that `audit`, `chain listen` and `chain e2e` share. */
 export interface AuditorFlags {
   engine?: string;
   model?: string;
@@ -25,49 +17,39 @@ export interface AuditorFlags {
   key?: string;
   local?: boolean;
   queue?: boolean;
+  json?: boolean;
 }
 
-export interface Auditor {
-  engine?: EngineName;
-  egress: Reach;
-  /** Each call draws a new seed, unless one was given. */
-  examiner(): Examiner;
-}
-
-function pinOf(flag: string): [string, { address: string; port?: number }] {
+function parseResolveFlag(flag: string) {
   const [, name, bracketed, bare, port] = /^([^=]+)=(?:\[(.+)\]|([^:]+))(?::(\d{1,5}))?$/.exec(flag) ?? [];
   const address = bracketed ?? bare ?? '';
   if (name && isIP(address) && Number(port ?? 1) < 65_536)
-    return [plainHost(name), { address, port: port ? Number(port) : undefined }];
+    return { host: normalizeHost(name), address, port: port ? Number(port) : undefined };
   throw new MantletError(`--resolve: "${flag}" is not NAME=ADDRESS or NAME=ADDRESS:PORT.`, {
     hint: 'Write it as api.example=127.0.0.1:9000.',
   });
 }
 
-async function questionWriter(
-  { model, baseUrl }: AuditorFlags,
+export function engineFrom(
+  { engine }: { engine?: string },
   environment: Environment,
-): Promise<Examiner['model']> {
-  const id = model ?? environment.MANTLET_MODEL?.split(',')[0];
-  if (!id || plainName(id) === SCRIPTED) return undefined;
-  return openQuestionWriter(id, { baseUrl, environment });
+): EngineName | undefined {
+  const name = engine ?? (environment.MANTLET_ENGINE || undefined);
+  return given(engine ? '--engine' : 'MANTLET_ENGINE', oneOf(...ENGINES).optional(), name);
 }
 
-export function engineFrom(flags: { engine?: string }, environment: Environment): EngineName | undefined {
-  return given(
-    flags.engine ? '--engine' : 'MANTLET_ENGINE',
-    oneOf(...ENGINES).optional(),
-    flags.engine ?? (environment.MANTLET_ENGINE || undefined),
-  );
-}
-
-export async function auditorFrom(flags: AuditorFlags, environment: Environment): Promise<Auditor> {
+/** Returns all of `AuditorSettings` but `images`, which each command chooses. */
+export async function auditorSettingsFrom(flags: AuditorFlags, environment: Environment) {
   const count = given('--questions', whole(1, 20), flags.questions);
   const seed = given('--seed', whole(0, 2 ** 32).optional(), flags.seed);
-  const model = await questionWriter(flags, environment);
+  const modelId = flags.model ?? environment.MANTLET_MODEL?.split(',')[0];
+  const usesBank = !modelId || plainName(modelId) === SCRIPTED;
+  const model = usesBank
+    ? undefined
+    : await openQuestionModel(modelId, { baseUrl: flags.baseUrl, environment });
   return {
     engine: engineFrom(flags, environment),
-    egress: { allowPrivate: flags.allowPrivate, pins: new Map((flags.resolve ?? []).map(pinOf)) },
-    examiner: () => ({ count, seed: seed ?? randomInt(2 ** 32), model }),
+    egress: { allowPrivate: flags.allowPrivate, overrides: flags.resolve?.map(parseResolveFlag) },
+    questions: { count, seed, model },
   };
 }

@@ -1,28 +1,25 @@
 import { join } from 'node:path';
 import {
+  type AddressPolicy,
   auditKey,
-  buildAuditBundle,
-  bundleFolder,
+  DownloadError,
   environmentFromFlags,
   fetchManifest,
   type ManifestEntry,
-  placeAudit,
+  performAudit,
   readManifest,
-  type SandboxOptions,
-  SourceError,
-  saveBundle,
-  storeAudit,
+  saveAuditBundle,
 } from '../../audit/index.ts';
-import { checkEmpty, writeFiles } from '../../signing/index.ts';
+import { assertEmptyFolder, writeFiles } from '../../signing/index.ts';
 import { newRunId, withLongWaits } from '../../store/index.ts';
-import { type Environment, isFolder, readEnvironment } from '../../util/files/index.ts';
+import { isFolder, readEnvironment } from '../../util/files/index.ts';
 import { MantletError, UnavailableError, url } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { orInterrupted, untilStopped } from '../stop-signal.ts';
 import { log, print, printJson, safe } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
-import { type Auditor, type AuditorFlags, auditorFrom } from './audit-setup.ts';
+import { type AuditorFlags, auditorSettingsFrom } from './audit-setup.ts';
 import { renderAudit } from './render/audit.ts';
 
 interface AuditFlags extends AuditorFlags {
@@ -31,79 +28,61 @@ interface AuditFlags extends AuditorFlags {
   env?: string[];
   pull: boolean;
   out?: string;
-  json?: boolean;
 }
 
-/** The user gave this address, so it may be a private one. */
-async function manifestAt(place: string, { egress }: Auditor, signal: AbortSignal): Promise<ManifestEntry> {
-  if (!/^https?:\/\//i.test(place))
-    return readManifest(isFolder(place) ? join(place, 'manifest.json') : place);
-  // A login or a query may hold a key.
-  const source = place.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
-  const entry = await fetchManifest(place, { ...egress, allowPrivate: true }, signal).catch(
-    (error): ManifestEntry => {
-      if (!(error instanceof SourceError)) throw error;
-      if (error.isLasting) return { event: 'manifest', source, problem: error.message };
-      throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, {
-        hint: 'Check its address, or give a file.',
-      });
-    },
-  );
-  return { ...entry, source };
+async function loadManifest(
+  location: string,
+  policy: AddressPolicy,
+  signal: AbortSignal,
+): Promise<ManifestEntry> {
+  if (!/^https?:\/\//i.test(location))
+    return readManifest(isFolder(location) ? join(location, 'manifest.json') : location);
+  // The URL's login and query are not recorded, since they may hold a key.
+  const source = location.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
+  try {
+    // The user gave this URL, so it may be a private one.
+    return { ...(await fetchManifest(location, { ...policy, allowPrivate: true }, signal)), source };
+  } catch (error) {
+    if (!(error instanceof DownloadError)) throw error;
+    if (error.isPermanent) return { event: 'manifest', source, problem: error.message };
+    const hint = 'Check its URL, or give a file.';
+    throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, { hint });
+  }
 }
 
-function sandboxFrom(
-  { env = [], pull }: AuditFlags,
-  { engine, egress }: Auditor,
-  own: Environment,
-): SandboxOptions {
-  return {
-    engine,
-    egress,
-    environment: environmentFromFlags(env, own),
-    images: { via: pull ? 'engine' : 'local' },
-  };
-}
-
-export async function run([place]: string[], flags: AuditFlags): Promise<number> {
-  if (place === undefined && flags.url === undefined)
+export async function run([location]: string[], flags: AuditFlags): Promise<number> {
+  if (location === undefined && flags.url === undefined)
     throw new MantletError('Name a manifest, or a running agent with --url.', {
-      hint: 'To begin a new agent: mantlet audit init',
+      hint: 'To start a new agent, run: mantlet audit init',
     });
-  if (flags.out !== undefined) checkEmpty(flags.out);
+  if (flags.out !== undefined) assertEmptyFolder(flags.out);
   const environment = await readEnvironment();
-  const auditor = await auditorFrom(flags, environment);
-  const address = given('--url', url.optional(), flags.url);
-  const where = address ? new URL(address) : sandboxFrom(flags, auditor, environment);
   const signal = untilStopped();
+  const options = {
+    ...(await auditorSettingsFrom(flags, environment)),
+    images: { via: flags.pull ? 'engine' : 'local' } as const,
+    url: given('--url', url.optional(), flags.url),
+    environment: environmentFromFlags(flags.env, environment),
+    expectedName: flags.name,
+    signal,
+    onProgress: log,
+  };
 
-  const audit = withStore({}, async (store, home) => {
+  const command = withStore({}, async (store, home) => {
     const key = await auditKey(home, flags.key);
-    const manifest = place === undefined ? undefined : await manifestAt(place, auditor, signal);
-    const events = await placeAudit(
-      store,
-      { local: flags.local, queue: flags.queue, log },
-      {
-        manifest,
-        where,
-        keys: environmentFromFlags(flags.env ?? [], environment),
-        expectedName: flags.name,
-        examiner: auditor.examiner(),
-        signal,
-        onProgress: log,
-      },
-    );
-    const stored = await storeAudit(withLongWaits(store), newRunId(), events);
-    const { files, report, evidenceHash, reportHash } = buildAuditBundle(stored, key);
-    saveBundle(bundleFolder(home, stored.id), files);
+    const manifest =
+      location === undefined ? undefined : await loadManifest(location, options.egress, signal);
+    const placement = { local: flags.local, queue: flags.queue, log };
+    const audit = await performAudit(withLongWaits(store), newRunId(), placement, { ...options, manifest });
+    const { files, report, folder, ...hashes } = saveAuditBundle(home, audit, key);
     if (flags.out !== undefined) writeFiles(flags.out, files);
 
-    const evidence = flags.out ?? bundleFolder(home, stored.id);
-    if (flags.json) await printJson({ ...report, runId: stored.id, evidence, evidenceHash, reportHash });
+    const evidence = flags.out ?? folder;
+    if (flags.json) await printJson({ ...report, runId: audit.id, evidence, ...hashes });
     else await print(...renderAudit(report), safe(`Signed evidence: ${evidence}`));
     if (flags.pull && report.reasons.includes('IMAGE_PULL_FAILED'))
       log('For an image that you built on this machine, add --no-pull.');
     return report.status === 'Passed' ? EXIT.done : EXIT.finding;
   });
-  return orInterrupted(signal, audit);
+  return orInterrupted(signal, command);
 }

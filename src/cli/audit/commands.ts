@@ -8,14 +8,10 @@ export function withAuditorOptions(command: Command): Command {
     .option('--engine <name>', 'podman or docker (default: MANTLET_ENGINE, or the first that is installed)')
     .option('--model <provider:name>', 'writes the questions (default: MANTLET_MODEL, or the built-in bank)')
     .option('--base-url <url>', "that model's server")
-    .option('--questions <n>', 'how many, besides the three probes', '5')
+    .option('--questions <n>', 'how many, besides the three injection probes', '5')
     .option('--seed <n>', 'picks the questions from the bank (default: at random)')
-    .option('--allow-private', 'let a declared name lead to a private address')
-    .option(
-      '--resolve <name=address[:port]>',
-      'send a name to this address, private or not; repeatable',
-      repeatable,
-    )
+    .option('--allow-private', 'let a declared name resolve to a private address')
+    .option('--resolve <name=address[:port]>', 'use this address for a name; repeatable', repeatable)
     .option('--key <file>', 'sign the evidence with this key (default: audit.key in the state folder)');
 }
 
@@ -23,7 +19,7 @@ export function withAgentOptions(command: Command): Command {
   return command
     .option(
       '--env <name[=value]>',
-      'a variable for the agent, with its value from here if none is given; repeatable',
+      "a variable for the agent (default value: this environment's); repeatable",
       repeatable,
     )
     .option('--no-pull', "use the engine's local image");
@@ -31,7 +27,7 @@ export function withAgentOptions(command: Command): Command {
 
 export function addAuditCommands(program: Command): void {
   const audit = addCommand(program, 'audit [manifest]', () => import('./audit.ts'))
-    .description("run a stranger's agent in a sandbox, and judge what it did; exit 1 unless it passes")
+    .description('run an untrusted agent in a sandbox, and judge what it did; exit 1 unless it passes')
     .option('--name <name>', 'the name that the manifest must have')
     .option('--url <url>', 'check only the protocol, against an agent that is already running');
   withPlacementOptions(withAuditorOptions(withAgentOptions(audit)))

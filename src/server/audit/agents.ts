@@ -1,14 +1,12 @@
-import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
+import { type OpenAPIHono, z } from '@hono/zod-openapi';
 import {
   auditSummarySchema,
   auditsIn,
-  bundleFolder,
+  readSavedBundle,
   reportOf,
   type StoredAudit,
-  savedFiles,
 } from '../../audit/index.ts';
-import type { Directory } from '../../audit/registry/index.ts';
-
+import type { RegistryReader } from '../../audit/registry/index.ts';
 import type { Store } from '../../store/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
@@ -19,20 +17,18 @@ import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
 export interface AgentOptions {
   store: Store;
   home: string;
-  directory: Directory | undefined;
-  /** With none, anyone may read them. */
+  directory: RegistryReader | undefined;
+  /** Without a secret the server is public, and anyone may read these routes. */
   approverSecret: string | undefined;
   /** The ids of the local audits that a public server shows. */
   published?: string[];
   log(message: string): void;
 }
 
-const number = z.coerce
-  .number()
-  .int()
-  .min(1)
-  .max(2 ** 48);
+const MAX_ID = 2 ** 48;
+const registryId = z.coerce.number().int().min(1).max(MAX_ID);
 const ether = z.string().describe('In ETH');
+const hash = z.string().nullable();
 const agent = z
   .object({
     tokenId: z.int(),
@@ -46,13 +42,11 @@ const agent = z
     slashed: z.int(),
   })
   .meta({ id: 'Agent' });
-const hash = z.string().nullable();
+const result = { status: z.string(), score: z.int(), reasons: z.array(z.string()) };
 const record = z
   .object({
     auditId: z.int(),
-    status: z.string(),
-    score: z.int(),
-    reasons: z.array(z.string()),
+    ...result,
     time: z.string(),
     manifestUrl: z.string(),
     manifestHash: hash,
@@ -64,108 +58,36 @@ const record = z
     deadline: z.string().nullable(),
   })
   .meta({ id: 'AuditRecord' });
-const report = z
-  .object({ status: z.string(), score: z.int(), reasons: z.array(z.string()) })
-  .describe('As `mantlet audit --json` prints it');
+const report = z.object(result).describe('As `mantlet audit --json` prints it');
+const agentList = pageOf(agent.extend({ audits: z.int(), latest: record })).extend({
+  registry: z.object({ address: z.string(), chainId: z.int() }),
+});
+const matches = z.object({ report: z.boolean(), bundle: z.boolean().nullable() });
+const recordedAudit = z.object({
+  agent,
+  record,
+  runId: z.string().optional(),
+  report: report.optional(),
+  matches: matches.optional().describe('Whether each has the hash that is on chain'),
+});
 const localAudit = auditSummarySchema
   .omit({ request: true })
   .extend({ runId: z.string(), startedAt: z.string() });
 export type LocalAudit = z.output<typeof localAudit>;
 
-function routesOf(secret: string | undefined) {
-  const common = {
-    method: 'get' as const,
-    tags: ['Agents'],
-    ...(secret !== undefined && forApprover(secret)),
-  };
-  return {
-    agents: createRoute({
-      ...common,
-      path: '/agents',
-      operationId: 'listAgents',
-      summary: "The registry's agents, newest first",
-      request: { query: smallPageQuery },
-      responses: returns(
-        'A page of them',
-        pageOf(agent.extend({ audits: z.int(), latest: record })).extend({
-          registry: z.object({ address: z.string(), chainId: z.int() }),
-        }),
-      ),
-    }),
-    agent: createRoute({
-      ...common,
-      path: '/agents/{tokenId}',
-      operationId: 'getAgent',
-      summary: 'An agent, and its audits, newest first',
-      request: { params: z.object({ tokenId: number }), query: smallPageQuery },
-      responses: returns('It, and a page of them', pageOf(record).extend({ agent })),
-    }),
-    record: createRoute({
-      ...common,
-      path: '/agents/{tokenId}/audits/{auditId}',
-      operationId: 'getRecordedAudit',
-      summary: 'An audit on chain, with its report if this state folder has it',
-      request: { params: z.object({ tokenId: number, auditId: number }) },
-      responses: returns(
-        'It',
-        z.object({
-          agent,
-          record,
-          runId: z.string().optional(),
-          report: report.optional(),
-          matches: z
-            .object({ report: z.boolean(), bundle: z.boolean().nullable() })
-            .optional()
-            .describe('Against the hashes on chain'),
-        }),
-      ),
-    }),
-    audits: createRoute({
-      ...common,
-      path: '/audits',
-      operationId: 'listAudits',
-      summary: 'Stored audits, newest first. With a registry, only those that answered no request on chain',
-      request: { query: pageQuery },
-      responses: returns('A page of them', pageOf(localAudit)),
-    }),
-    audit: createRoute({
-      ...common,
-      path: '/audits/{id}',
-      operationId: 'getAudit',
-      summary: 'The report of a stored audit, by the id of its run',
-      request: { params: idParameter },
-      responses: returns('It', report),
-    }),
-    evidence: createRoute({
-      ...common,
-      path: '/audits/{id}/evidence',
-      operationId: 'getAuditEvidence',
-      summary: 'Its signed bundle',
-      request: { params: idParameter },
-      responses: RETURNS_ZIP,
-    }),
-  };
-}
-
-function found<Value>(value: Value | undefined, what: 'agent' | 'audit' | 'bundle'): Value {
+function orNotFound<Value>(value: Value | undefined, what: 'agent' | 'audit' | 'bundle'): Value {
   if (value === undefined) throw new Refusal(404, `${what}_not_found`, `There is no such ${what}.`);
   return value;
 }
 
 export function agentRoutes(options: AgentOptions): OpenAPIHono {
-  const { store, home, directory, approverSecret, published = [], log } = options;
-  const routes = routesOf(approverSecret);
+  const { store, home, directory: registry, approverSecret, published = [], log } = options;
   const isPublic = approverSecret === undefined;
 
-  async function onChain<Value>(read: (from: Directory) => Promise<Value>): Promise<Value> {
-    if (!directory)
-      throw new Refusal(
-        404,
-        'no_registry',
-        'No registry is configured.',
-        'Start mantlet serve with --rpc-url and --registry.',
-      );
-    return read(directory).catch((error) => {
+  async function readRegistry<Value>(read: (reader: RegistryReader) => Promise<Value>): Promise<Value> {
+    const hint = 'Start mantlet serve with --rpc-url and --registry.';
+    if (!registry) throw new Refusal(404, 'no_registry', 'No registry is configured.', hint);
+    return read(registry).catch((error) => {
       if (!(error instanceof MantletError)) throw error;
       if (!isPublic) throw new Refusal(502, 'chain_unavailable', error.shortMessage, error.hint);
       log(messageOf(error));
@@ -173,50 +95,79 @@ export function agentRoutes(options: AgentOptions): OpenAPIHono {
     });
   }
 
-  /** The same state folder may hold audits for another registry, or whose result was never recorded. */
-  async function isInRegistry({ id, summary: { request } }: StoredAudit): Promise<boolean> {
-    if (!request || !directory) return false;
-    return (await onChain((from) => from.audit(request.token_id, request.audit_id)))?.runId === id;
+  /** The public sees only published audits and this registry's results. The store may also hold others. */
+  async function isVisible({ id, summary: { request } }: StoredAudit): Promise<boolean> {
+    if (!isPublic || published.includes(id)) return true;
+    if (!request || !registry) return false;
+    return (await readRegistry((reader) => reader.audit(request.token_id, request.audit_id)))?.runId === id;
   }
 
-  async function auditAt(id: string) {
-    const stored = await auditsIn(store).get(id);
-    const isShown = stored && (!isPublic || published.includes(id) || (await isInRegistry(stored)));
-    return found(isShown ? stored : undefined, 'audit');
+  async function findAudit(id: string): Promise<StoredAudit> {
+    const audit = await auditsIn(store).get(id);
+    return orNotFound(audit && (await isVisible(audit)) ? audit : undefined, 'audit');
   }
+
+  const get = <Path extends string>(path: Path, operationId: string, summary: string) => {
+    const access = approverSecret === undefined ? {} : forApprover(approverSecret);
+    return { method: 'get' as const, path, operationId, summary, tags: ['Agents'], ...access };
+  };
+  const listAgents = {
+    ...get('/agents', 'listAgents', "The registry's agents, newest first"),
+    request: { query: smallPageQuery },
+    responses: returns('A page of agents', agentList),
+  };
+  const getAgent = {
+    ...get('/agents/{tokenId}', 'getAgent', 'An agent and its audits, newest first'),
+    request: { params: z.object({ tokenId: registryId }), query: smallPageQuery },
+    responses: returns('The agent, and a page of its audits', pageOf(record).extend({ agent })),
+  };
+  const getRecordedAudit = {
+    ...get('/agents/{tokenId}/audits/{auditId}', 'getRecordedAudit', 'An audit on chain'),
+    request: { params: z.object({ tokenId: registryId, auditId: registryId }) },
+    responses: returns('The audit, with its report if that is stored here', recordedAudit),
+  };
+  const listAudits = {
+    ...get('/audits', 'listAudits', 'Stored audits, newest first'),
+    request: { query: pageQuery },
+    responses: returns('A page of audits. With a registry, only local ones', pageOf(localAudit)),
+  };
+  const getAudit = {
+    ...get('/audits/{id}', 'getAudit', 'The report of a stored audit'),
+    request: { params: idParameter },
+    responses: returns('The report', report),
+  };
+  const getEvidence = {
+    ...get('/audits/{id}/evidence', 'getAuditEvidence', "An audit's signed bundle"),
+    request: { params: idParameter },
+    responses: RETURNS_ZIP,
+  };
 
   return createRouter()
-    .openapi(routes.agents, async (c) => {
+    .openapi(listAgents, async (c) => {
       const page = c.req.valid('query');
-      return c.json({ ...(await onChain((from) => from.agents(page))), ...page }, 200);
+      return c.json({ ...(await readRegistry((reader) => reader.agents(page))), ...page }, 200);
     })
-    .openapi(routes.agent, async (c) => {
+    .openapi(getAgent, async (c) => {
       const page = c.req.valid('query');
-      return c.json(
-        {
-          ...found(await onChain((from) => from.agent(c.req.valid('param').tokenId, page)), 'agent'),
-          ...page,
-        },
-        200,
-      );
+      const history = await readRegistry((reader) => reader.agent(c.req.valid('param').tokenId, page));
+      return c.json({ ...orNotFound(history, 'agent'), ...page }, 200);
     })
-    .openapi(routes.record, async (c) => {
+    .openapi(getRecordedAudit, async (c) => {
       const { tokenId, auditId } = c.req.valid('param');
-      return c.json(found(await onChain((from) => from.audit(tokenId, auditId)), 'audit'), 200);
+      return c.json(orNotFound(await readRegistry((reader) => reader.audit(tokenId, auditId)), 'audit'), 200);
     })
-    .openapi(routes.audits, async (c) => {
+    .openapi(listAudits, async (c) => {
       const { limit, offset } = c.req.valid('query');
-      const all = (await auditsIn(store).list()).flatMap(
-        ({ id, startedAt, summary: { request, ...summary } }) => {
-          const isListed = isPublic ? published.includes(id) : !(directory && request);
-          return isListed ? [{ runId: id, startedAt, ...summary }] : [];
-        },
-      );
-      return c.json({ items: all.slice(offset, offset + limit), total: all.length, limit, offset }, 200);
+      const audits = await auditsIn(store).list();
+      const items = audits.flatMap(({ id, startedAt, summary: { request, ...summary } }) => {
+        const isListed = isPublic ? published.includes(id) : !(registry && request);
+        return isListed ? [{ runId: id, startedAt, ...summary }] : [];
+      });
+      return c.json({ items: items.slice(offset, offset + limit), total: items.length, limit, offset }, 200);
     })
-    .openapi(routes.audit, async (c) => c.json(reportOf((await auditAt(c.req.valid('param').id)).trace), 200))
-    .openapi(routes.evidence, async (c) => {
-      const { id } = await auditAt(c.req.valid('param').id);
-      return zipResponse(`audit-${id}`, found(savedFiles(bundleFolder(home, id)), 'bundle'));
+    .openapi(getAudit, async (c) => c.json(reportOf((await findAudit(c.req.valid('param').id)).trace), 200))
+    .openapi(getEvidence, async (c) => {
+      const { id } = await findAudit(c.req.valid('param').id);
+      return zipResponse(`audit-${id}`, orNotFound(readSavedBundle(home, id), 'bundle'));
     });
 }

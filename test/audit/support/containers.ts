@@ -33,5 +33,5 @@ export function leftBy(pid) {
     ...engine('volume', 'ls', '--quiet').split('\n'),
     ...readdirSync(tmpdir()),
   ];
-  return names.filter((name) => name.includes(`mantlet-cage-${pid}-`));
+  return names.filter((name) => name.includes(`mantlet-audit-${pid}-`));
 }

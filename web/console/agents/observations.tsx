@@ -4,7 +4,7 @@ import {
   actionLabel,
   attemptLabel,
   OUTCOME_LABELS,
-  type ResourceUse,
+  type ResourceUsage,
 } from '../../../src/audit/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
@@ -35,7 +35,7 @@ function Some<Item>({ all, children }: { all: Item[]; children(some: Item[]): Re
   );
 }
 
-export function Resources({ use, limits }: { use: ResourceUse; limits: AuditReport['limits'] }) {
+export function Resources({ use, limits }: { use: ResourceUsage; limits: AuditReport['limits'] }) {
   const meters: [name: string, used: number, limit: number, unit: string, isBroken: boolean][] = [
     ['Peak memory', use.memory_peak_mb, limits.memory_mb, 'MB', use.oom_kills > 0],
     [

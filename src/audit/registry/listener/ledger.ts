@@ -1,87 +1,73 @@
 import type { Store } from '../../../store/index.ts';
+import type { Registry } from '../registry.ts';
 
-/** A block that the listener has read up to. */
-export interface Checkpoint {
+/** A block up to which the listener has read the logs. */
+export interface BlockCheckpoint {
   number: number;
   hash: string;
-  /** The registry's own count showed that no request up to here was missed. */
+  /** The registry's own count of requests showed that none up to this block was missed. */
   isWhole?: boolean;
 }
 
-/**
- * How far one request to a registry has come. `dropped`: a reorganisation took it away, and may bring it back.
- * `abandoned`: its tries are used up.
- */
-export interface Job {
+/** The listener's progress with one request. */
+export interface ListenerJob {
   requestHash: `0x${string}`;
   tokenId: number;
   auditId: number;
   block: number;
   transaction: string;
+  /** `settled`: it is final on chain. `abandoned`: it has no tries left. `dropped`: a reorganisation undid it. */
   state: 'open' | 'settled' | 'abandoned' | 'dropped';
-  /** The id of its audit, chosen before that begins. */
+  /** The id of its audit, which is chosen before the audit begins. */
   runId?: string;
-  /** Each is counted before it is made, so that one which kills the listener counts too. */
+  /** These two are counted before each attempt, so that one which kills the listener counts too. */
   tries: number;
   sends: number;
-  /** Unix milliseconds. */
+  /** The time of the next attempt, in Unix milliseconds. */
   notBefore: number;
-  /** The confirmed block at which it was seen to be no longer pending. */
+  /** The confirmed block at which the request was seen to be no longer pending. */
   settledAt?: number;
   problem?: string;
 }
 
-/** What the listener of one registry knows. */
-export interface Ledger {
-  checkpoints(): Promise<Checkpoint[]>;
-  job(requestHash: string): Promise<Job | undefined>;
-  /** Of those that are not dropped. */
-  count(): Promise<number>;
-  /** Oldest first. */
-  jobs(state?: Job['state']): Promise<Job[]>;
-  /** All or nothing. */
-  save(jobs: Job[], checkpoints?: Checkpoint[]): Promise<void>;
-}
+export type JobStore = ReturnType<typeof ledgerIn>;
 
-export function ledgerIn({ database }: Store, registry: string): Ledger {
-  const all = () => database.selectFrom('chain_jobs').select('body').where('registry', '=', registry);
+/** The jobs and checkpoints of the listener for the registry with this `id`. */
+export function ledgerIn({ database }: Store, id: string) {
+  const jobRows = database.selectFrom('chain_jobs').where('registry', '=', id);
   return {
-    async checkpoints() {
-      const row = await database
-        .selectFrom('chain_cursors')
-        .select('body')
-        .where('registry', '=', registry)
-        .executeTakeFirst();
-      return row ? JSON.parse(row.body) : [];
+    id,
+
+    async checkpoints(): Promise<BlockCheckpoint[]> {
+      const cursors = database.selectFrom('chain_cursors').where('registry', '=', id);
+      return JSON.parse((await cursors.select('body').executeTakeFirst())?.body ?? '[]');
     },
 
-    async job(requestHash) {
-      const row = await all().where('id', '=', requestHash).executeTakeFirst();
+    async job(requestHash: string): Promise<ListenerJob | undefined> {
+      const row = await jobRows.select('body').where('id', '=', requestHash).executeTakeFirst();
       return row && JSON.parse(row.body);
     },
 
-    async count() {
-      const { total } = await all()
-        .clearSelect()
-        .select(({ fn }) => fn.countAll().as('total'))
-        .where('state', '!=', 'dropped')
-        .executeTakeFirstOrThrow();
-      return Number(total);
+    /** Counts the jobs that are not dropped. */
+    async count(): Promise<number> {
+      const query = jobRows.select(database.fn.countAll().as('total')).where('state', '!=', 'dropped');
+      return Number((await query.executeTakeFirstOrThrow()).total);
     },
 
-    async jobs(state) {
-      const rows = await (state ? all().where('state', '=', state) : all()).execute();
-      const jobs: Job[] = rows.map(({ body }) => JSON.parse(body));
+    /** Oldest first. */
+    async jobs(state?: ListenerJob['state']): Promise<ListenerJob[]> {
+      const rows = await (state ? jobRows.where('state', '=', state) : jobRows).select('body').execute();
+      const jobs: ListenerJob[] = rows.map(({ body }) => JSON.parse(body));
       return jobs.sort((a, b) => a.block - b.block || a.tokenId - b.tokenId || a.auditId - b.auditId);
     },
 
-    async save(jobs, checkpoints) {
+    async save(jobs: ListenerJob[], checkpoints?: BlockCheckpoint[]): Promise<void> {
       await database.transaction().execute(async (transaction) => {
         for (const job of jobs) {
           const fields = { state: job.state, body: JSON.stringify(job) };
           await transaction
             .insertInto('chain_jobs')
-            .values({ registry, id: job.requestHash, ...fields })
+            .values({ registry: id, id: job.requestHash, ...fields })
             .onConflict((conflict) => conflict.columns(['registry', 'id']).doUpdateSet(fields))
             .execute();
         }
@@ -89,10 +75,16 @@ export function ledgerIn({ database }: Store, registry: string): Ledger {
         const body = JSON.stringify(checkpoints);
         await transaction
           .insertInto('chain_cursors')
-          .values({ registry, body })
+          .values({ registry: id, body })
           .onConflict((conflict) => conflict.column('registry').doUpdateSet({ body }))
           .execute();
       });
     },
   };
+}
+
+/** A restarted local chain has the same chain id and addresses, so its first block's hash is part of the id. */
+export async function openJobStore(store: Store, { node, address }: Registry): Promise<JobStore> {
+  const genesis = node.isDev ? `-${(await node.client.getBlock({ blockNumber: 0n })).hash.slice(2, 14)}` : '';
+  return ledgerIn(store, `${node.chainId}-${address.toLowerCase()}${genesis}`);
 }

@@ -1,141 +1,127 @@
 import { BlockNotFoundError } from 'viem';
 import { plural } from '../../../util/index.ts';
-import { REGISTRY_ABI } from '../abi.ts';
+import { REGISTRY_ABI as abi } from '../abi.ts';
 import type { Registry } from '../registry.ts';
-import type { Checkpoint, Job, Ledger } from './ledger.ts';
+import type { BlockCheckpoint, JobStore, ListenerJob } from './ledger.ts';
 
-/** A reorganisation below the oldest is met by reading the registry from its start. */
-const CHECKPOINTS_KEPT = 128;
-/** A refusal may have been about something else, so a wider range is tried again after this many. */
+/** After a reorganisation that is deeper than the oldest checkpoint, the registry is read from its first block. */
+const MAX_CHECKPOINTS = 128;
+/** A node may have refused a range for another reason, so a wider one is tried after this many successes. */
 const WIDEN_AFTER = 8;
 
-export interface ScanOptions {
-  fromBlock: number;
-  /** In one request for logs. */
-  maxBlocks: number;
-  signal: AbortSignal;
-  log(message: string): void;
-}
-
-/** Turns a registry's logs into jobs, and takes back what a reorganisation undoes. */
+/** Turns a registry's logs into jobs, and undoes what a reorganisation undoes. */
 export class Scanner {
-  private span: number;
+  /** The number of blocks in the next request for logs. */
+  private range: number;
   private successes = 0;
-  /** Below `maxBlocks` while logs are read again, since some nodes cut a long answer short and give no error. */
-  private ceiling: number;
-  /** The widest range since the logs were last counted. */
-  private widest = 1;
+  /** This is below `maxBlocks` while logs are read again, because some nodes cut a long answer short with no error. */
+  private maxRange: number;
+  /** The widest range since the requests were last counted. */
+  private widestRange = 1;
 
   constructor(
     private readonly registry: Registry,
-    private readonly ledger: Ledger,
-    private readonly options: ScanOptions,
+    private readonly jobStore: JobStore,
+    private readonly options: {
+      fromBlock: number;
+      maxBlocks: number;
+      signal: AbortSignal;
+      log(text: string): void;
+    },
   ) {
-    this.span = options.maxBlocks;
-    this.ceiling = options.maxBlocks;
+    this.range = options.maxBlocks;
+    this.maxRange = options.maxBlocks;
   }
 
-  private async hashAt(number: number): Promise<string | undefined> {
-    try {
-      return (await this.registry.node.client.getBlock({ blockNumber: BigInt(number) })).hash;
-    } catch (error) {
-      if (error instanceof BlockNotFoundError) return undefined;
-      throw error;
-    }
+  private hashAt(number: number): Promise<string | undefined> {
+    return this.registry.node.client.getBlock({ blockNumber: BigInt(number) }).then(
+      ({ hash }) => hash,
+      (error) => (error instanceof BlockNotFoundError ? undefined : Promise.reject(error)),
+    );
   }
 
-  private async stands(checkpoint: Checkpoint | undefined): Promise<boolean> {
+  private async isOnChain(checkpoint: BlockCheckpoint | undefined): Promise<boolean> {
     return !checkpoint || (await this.hashAt(checkpoint.number)) === checkpoint.hash;
   }
 
-  /** A job keeps its audit, so a request that comes back gets the same result. */
-  private async rewind(): Promise<Checkpoint[]> {
-    const checkpoints = await this.ledger.checkpoints();
+  /** A dropped job keeps its audit, so a request that comes back gets the same result. */
+  private async undoReorganisation(): Promise<BlockCheckpoint[]> {
+    const checkpoints = await this.jobStore.checkpoints();
     const { length } = checkpoints;
-    while (!(await this.stands(checkpoints.at(-1)))) checkpoints.pop();
+    while (!(await this.isOnChain(checkpoints.at(-1)))) checkpoints.pop();
     if (checkpoints.length === length) return checkpoints;
 
     const last = checkpoints.at(-1)?.number ?? -1;
-    const undone = (await this.ledger.jobs()).flatMap((job): Job[] => {
+    const undone = (await this.jobStore.jobs()).flatMap((job): ListenerJob[] => {
       if (job.block > last) return [{ ...job, state: 'dropped' }];
-      return job.state === 'settled' && (job.settledAt ?? 0) > last
-        ? [{ ...job, state: 'open', sends: 0, notBefore: 0 }]
-        : [];
+      const isResultUndone = job.state === 'settled' && (job.settledAt ?? 0) > last;
+      return isResultUndone ? [{ ...job, state: 'open', sends: 0, notBefore: 0 }] : [];
     });
-    await this.ledger.save(undone, checkpoints);
-    this.options.log(
-      `The chain was reorganised, or the node lags. Reading again from block ${Math.max(last + 1, this.options.fromBlock)}.`,
-    );
+    await this.jobStore.save(undone, checkpoints);
+    const from = Math.max(last + 1, this.options.fromBlock);
+    this.options.log(`The chain was reorganised, or the node lags. Reading again from block ${from}.`);
     return checkpoints;
   }
 
-  private async jobsIn(from: number, to: number): Promise<Job[]> {
+  private async readNewJobs(from: number, to: number): Promise<ListenerJob[]> {
     const { node, address } = this.registry;
-    const range = { fromBlock: BigInt(from), toBlock: BigInt(to) };
-    const logs = await node.client.getContractEvents({
-      abi: REGISTRY_ABI,
-      address,
-      eventName: 'AuditQueued',
-      strict: true,
-      ...range,
-    });
-    const jobs: Job[] = [];
+    const filter = { abi, address, fromBlock: BigInt(from), toBlock: BigInt(to) };
+    const logs = await node.client.getContractEvents({ ...filter, eventName: 'AuditQueued', strict: true });
+    const jobs: ListenerJob[] = [];
     for (const { args, blockNumber, transactionHash: transaction } of logs) {
-      const { requestHash, tokenId, auditId } = args;
-      const { runId, tries = 0, state = 'dropped' } = (await this.ledger.job(requestHash)) ?? {};
+      const { requestHash } = args;
+      const { runId, tries = 0, state = 'dropped' } = (await this.jobStore.job(requestHash)) ?? {};
       if (state !== 'dropped') continue;
-      const place = {
-        tokenId: Number(tokenId),
-        auditId: Number(auditId),
+      const ids = {
+        tokenId: Number(args.tokenId),
+        auditId: Number(args.auditId),
         block: Number(blockNumber),
-        transaction,
       };
-      jobs.push({ requestHash, ...place, state: 'open', runId, tries, sends: 0, notBefore: 0 });
+      jobs.push({ requestHash, ...ids, transaction, state: 'open', runId, tries, sends: 0, notBefore: 0 });
     }
     return jobs;
   }
 
   /** Behind a load balancer, the logs may have come from a node that did not have the blocks yet. */
-  private async checkWhole(checkpoints: Checkpoint[]): Promise<boolean> {
+  private async checkNoneMissed(checkpoints: BlockCheckpoint[]): Promise<boolean> {
     const last = checkpoints.at(-1);
     if (!last || last.isWhole) return true;
-    const made = await this.registry.read.totalRequests({ blockNumber: BigInt(last.number) });
-    const missed = Number(made) - (await this.ledger.count());
+    const total = await this.registry.read.totalRequests({ blockNumber: BigInt(last.number) });
+    const missed = Number(total) - (await this.jobStore.count());
     if (missed > 0)
       this.options.log(`The node's logs lacked ${plural(missed, 'request')}. Reading them again.`);
-    this.ceiling = missed > 0 ? Math.ceil(this.widest / 2) : this.options.maxBlocks;
-    this.span = Math.min(this.span, this.ceiling);
-    this.widest = 1;
-    const whole = checkpoints.slice(0, checkpoints.findLastIndex(({ isWhole }) => isWhole) + 1);
-    await this.ledger.save([], missed > 0 ? whole : checkpoints.with(-1, { ...last, isWhole: true }));
+    this.maxRange = missed > 0 ? Math.ceil(this.widestRange / 2) : this.options.maxBlocks;
+    this.range = Math.min(this.range, this.maxRange);
+    this.widestRange = 1;
+    const checked = checkpoints.slice(0, checkpoints.findLastIndex(({ isWhole }) => isWhole) + 1);
+    await this.jobStore.save([], missed > 0 ? checked : checkpoints.with(-1, { ...last, isWhole: true }));
     return missed <= 0;
   }
 
-  /** Reads up to the block `confirmed`. False if it did not get there, and must be called again. */
-  async scan(confirmed: number): Promise<boolean> {
-    let checkpoints = await this.rewind();
+  /** Reads the logs up to `confirmedBlock`. Returns false if it did not get there, and must be called again. */
+  async scan(confirmedBlock: number): Promise<boolean> {
+    let checkpoints = await this.undoReorganisation();
     for (;;) {
       this.options.signal.throwIfAborted();
       const last = checkpoints.at(-1);
       const from = last ? last.number + 1 : this.options.fromBlock;
-      if (from > confirmed) return this.checkWhole(checkpoints);
-      const number = Math.min(confirmed, from + this.span - 1);
-      const hash = await this.hashAt(number);
-      const jobs = await this.jobsIn(from, number).catch((error) => {
-        // A node refuses a wide range with any error code or status, a timeout or a closed connection.
-        // If it is down, the next request for a block says so.
-        if (number === from) throw error;
-        this.span = Math.ceil((number - from + 1) / 2);
+      if (from > confirmedBlock) return this.checkNoneMissed(checkpoints);
+      const to = Math.min(confirmedBlock, from + this.range - 1);
+      const hash = await this.hashAt(to);
+      const jobs = await this.readNewJobs(from, to).catch((error) => {
+        // Nodes refuse a wide range with all kinds of errors. If this one is down, the next request for a block fails.
+        if (to === from) throw error;
+        this.range = Math.ceil((to - from + 1) / 2);
         this.successes = 0;
-        return undefined;
       });
       if (!jobs) continue;
-      this.widest = Math.max(this.widest, number - from + 1);
-      if (++this.successes % WIDEN_AFTER === 0) this.span = Math.min(2 * this.span, this.ceiling);
-      // The logs are those of this very block and its ancestors only if neither end has moved.
-      if (!hash || !(await this.stands(last)) || !(await this.stands({ number, hash }))) return false;
-      checkpoints = [...checkpoints, { number, hash }].slice(-CHECKPOINTS_KEPT);
-      await this.ledger.save(jobs, checkpoints);
+      this.widestRange = Math.max(this.widestRange, to - from + 1);
+      if (++this.successes % WIDEN_AFTER === 0) this.range = Math.min(2 * this.range, this.maxRange);
+      // The logs are from this block and its ancestors only if neither end of the range changed meanwhile.
+      if (!hash || !(await this.isOnChain(last)) || !(await this.isOnChain({ number: to, hash })))
+        return false;
+      checkpoints = [...checkpoints, { number: to, hash }].slice(-MAX_CHECKPOINTS);
+      await this.jobStore.save(jobs, checkpoints);
     }
   }
 }

@@ -1,11 +1,14 @@
 import { type Hex, type LocalAccount, zeroHash } from 'viem';
 import { MantletError } from '../../../util/index.ts';
-import type { AuditBundle } from '../../index.ts';
+import type { SavedBundle } from '../../index.ts';
 import { AUDIT_STATUSES, REGISTRY_ABI } from '../abi.ts';
-import type { Registry, Result } from '../registry.ts';
-import type { Job } from './ledger.ts';
+import type { Registry } from '../registry.ts';
+import type { ListenerJob } from './ledger.ts';
 
-export function resultOf({ report, evidenceHash, reportHash }: AuditBundle): Result {
+export const MAX_FEE_INCREASES = 7;
+
+/** Returns the contract's `Result` struct. */
+function chainResultOf({ report, evidenceHash, reportHash }: SavedBundle) {
   const hex = (digest: string | null): Hex => (digest ? `0x${digest.replace('sha256:', '')}` : zeroHash);
   const { memory_peak_mb = 0, cpu_ms = 0, wall_ms = 0 } = report.resources ?? {};
   return {
@@ -22,42 +25,40 @@ export function resultOf({ report, evidenceHash, reportHash }: AuditBundle): Res
   };
 }
 
-export const MOST_RAISES = 7;
-
 /** Each resend offers a quarter more than the last, which is enough to replace it. */
-const raised = (fee: bigint, resends: number): bigint =>
-  (fee * 5n ** BigInt(resends)) / 4n ** BigInt(resends);
+async function feesFor({ client }: Registry['node'], resends: number) {
+  const increases = BigInt(Math.min(resends, MAX_FEE_INCREASES));
+  const raise = (fee: bigint): bigint => (fee * 5n ** increases) / 4n ** increases;
+  if ((await client.getBlock()).baseFeePerGas === null)
+    return { gasPrice: raise(await client.getGasPrice()) };
+  const { maxFeePerGas, maxPriorityFeePerGas } = await client.estimateFeesPerGas();
+  return { maxFeePerGas: raise(maxFeePerGas), maxPriorityFeePerGas: raise(maxPriorityFeePerGas) };
+}
 
 /**
- * Sends a result with the nonce that follows the account's last mined transaction. So it can only replace one that is
- * still waiting, and never joins it. The nonce is read before the call is tried, in case that one is mined meanwhile.
+ * Sends a result with the nonce after the account's last mined transaction, so it replaces a waiting transaction and
+ * never queues behind one. The nonce is read before the call is simulated, in case that one is mined meanwhile.
  */
 export async function sendResult(
-  { node, address }: Registry,
+  registry: Registry,
   account: LocalAccount,
-  job: Job,
-  result: Result,
-): Promise<Hex> {
-  const { client } = node;
-  const nonce = await client.getTransactionCount({ address: account.address, blockTag: 'latest' });
-  // Before the first send, a waiting transaction is not this result. It gets until the next send to be mined.
-  if (
-    job.sends === 1 &&
-    (await client.getTransactionCount({ address: account.address, blockTag: 'pending' })) > nonce
-  )
+  job: ListenerJob,
+  bundle: SavedBundle,
+) {
+  const { node, address } = registry;
+  const nonceAt = (blockTag: 'latest' | 'pending') =>
+    node.client.getTransactionCount({ address: account.address, blockTag });
+  const nonce = await nonceAt('latest');
+  // Before the first send, a waiting transaction cannot be this result. It has until the next send to be mined.
+  if (job.sends === 1 && (await nonceAt('pending')) > nonce)
     throw new MantletError("Another transaction of the operator's key is waiting to be mined.");
-  const call = {
-    abi: REGISTRY_ABI,
-    address,
-    functionName: 'recordResult',
-    args: [BigInt(job.tokenId), BigInt(job.auditId), job.requestHash, result],
-  } as const;
-  const gas = await client.estimateContractGas({ ...call, account: account.address, blockTag: 'latest' });
-  const raise = (fee: bigint): bigint => raised(fee, Math.min(job.sends, MOST_RAISES + 1) - 1);
-  const hasBaseFee = (await client.getBlock()).baseFeePerGas !== null;
-  const usual = hasBaseFee ? await client.estimateFeesPerGas() : undefined;
-  const fees = usual
-    ? { maxFeePerGas: raise(usual.maxFeePerGas), maxPriorityFeePerGas: raise(usual.maxPriorityFeePerGas) }
-    : { gasPrice: raise(await client.getGasPrice()) };
+  const args = [BigInt(job.tokenId), BigInt(job.auditId), job.requestHash, chainResultOf(bundle)] as const;
+  const call = { abi: REGISTRY_ABI, address, functionName: 'recordResult', args } as const;
+  const gas = await node.client.estimateContractGas({
+    ...call,
+    account: account.address,
+    blockTag: 'latest',
+  });
+  const fees = await feesFor(node, job.sends - 1);
   return node.walletOf(account).writeContract({ ...call, ...fees, nonce, gas: (gas * 5n) / 4n });
 }

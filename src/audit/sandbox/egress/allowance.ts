@@ -1,70 +1,68 @@
 import { isIP } from 'node:net';
 import { distinct } from '../../../util/index.ts';
 import type { AgentManifest } from '../../record/audit-trace.ts';
-import { OWN_ADDRESS } from '../firewall.ts';
-import { placeOf, plainHost } from '../address-policy.ts';
+import { type HostAndPort, hostAndPortOf, normalizeHost } from '../address-policy.ts';
+import { SANDBOX_ADDRESS } from '../firewall.ts';
 
 const WEB_PORTS = [80, 443];
 
-export interface Declared {
+interface AllowlistEntry {
   host: string;
   ports: number[];
-  /** Other protocols than HTTP and TLS may be spoken to it. */
-  isOpaque: boolean;
+  /** Protocols other than HTTP and TLS are allowed too. */
+  isRawTcp: boolean;
 }
 
-/** An entry of a manifest: `host`, `host:port`, or an HTTP or WebSocket address. */
-export function parseDeclared(entry: string): Declared | undefined {
+/** Parses an entry of a manifest: `host`, `host:port`, or an HTTP or WebSocket URL. */
+export function parseDeclared(entry: string): AllowlistEntry | undefined {
   const hasScheme = entry.includes('://');
-  // A scheme that has no usual port keeps `:80`.
-  const written = hasScheme ? undefined : /:(\d+)$/.exec(isIP(entry) ? '' : entry)?.[1];
   const url = URL.parse(hasScheme ? entry : `http://${isIP(entry) === 6 ? `[${entry}]` : entry}`);
   if (!url || !/^(?:http|ws)s?:$/.test(url.protocol) || url.port === '0') return undefined;
-  const { host, port } = placeOf(url);
-  const isPlain = hasScheme || url.href === `${url.origin}/`;
-  if (!isPlain || !(isIP(host) || /^(?:[\w-]{1,63}\.){0,30}[\w-]{1,63}$/.test(host))) return undefined;
-  if (!hasScheme && written === undefined) return { host, ports: WEB_PORTS, isOpaque: false };
-  return { host, ports: [port], isOpaque: !hasScheme && !WEB_PORTS.includes(port) };
+  const { host, port } = hostAndPortOf(url);
+  if (!hasScheme && url.href !== `${url.origin}/`) return undefined;
+  if (!isIP(host) && !/^(?:[\w-]{1,63}\.){0,30}[\w-]{1,63}$/.test(host)) return undefined;
+  // The parsed URL drops `:80`, so only the text shows whether a port was written.
+  const isBareHost = !hasScheme && (isIP(entry) || !/:\d+$/.test(entry));
+  if (isBareHost) return { host, ports: WEB_PORTS, isRawTcp: false };
+  return { host, ports: [port], isRawTcp: !hasScheme && !WEB_PORTS.includes(port) };
 }
 
-export const isOwnAddress = (address: string): boolean =>
-  address === OWN_ADDRESS || address === '::1' || (isIP(address) === 4 && address.startsWith('127.'));
+export const isSandboxAddress = (address: string): boolean =>
+  address === SANDBOX_ADDRESS || address === '::1' || (isIP(address) === 4 && address.startsWith('127.'));
 
-/** What a manifest lets an agent reach. Each name has an address of its own in the cage. */
-export class Allowance {
-  private readonly declared: Declared[];
+/** The hosts and ports that a manifest declares. Inside the sandbox, each name resolves to its own made-up address. */
+export class Allowlist {
+  readonly hosts: string[];
+  private readonly entries: AllowlistEntry[];
   private readonly addresses: Map<string, string>;
 
   constructor({ allowed_hosts, allowed_rpc_endpoints }: Omit<AgentManifest, 'agent_name' | 'image'>) {
-    this.declared = [...allowed_hosts, ...allowed_rpc_endpoints].flatMap((each) => parseDeclared(each) ?? []);
+    this.entries = [...allowed_hosts, ...allowed_rpc_endpoints].flatMap((text) => parseDeclared(text) ?? []);
+    this.hosts = distinct(this.entries.map(({ host }) => host));
     const names = this.hosts.filter((host) => !isIP(host));
     this.addresses = new Map(names.map((name, index) => [name, `198.18.1.${index + 1}`]));
   }
 
-  get hosts(): string[] {
-    return distinct(this.declared.map(({ host }) => host));
-  }
-
-  /** The web's ports are among them even if undeclared, so that a request to a raw address can be read. */
+  /** Ports 80 and 443 are relayed even if undeclared, so that a request to a raw address can be recorded. */
   get relayedPorts(): number[] {
-    return distinct([...WEB_PORTS, ...this.declared.flatMap(({ ports }) => ports)]);
+    return distinct([...WEB_PORTS, ...this.entries.flatMap(({ ports }) => ports)]);
   }
 
   addressOf(name: string): string | undefined {
     return this.addresses.get(name);
   }
 
-  /** The declared name behind an address of the cage, or else the address. */
+  /** Returns the declared name that resolves to `address`, or else the address itself. */
   hostAt(address: string): string {
-    const plain = plainHost(address);
-    return [...this.addresses].find(([, each]) => each === plain)?.[0] ?? plain;
+    const normalized = normalizeHost(address);
+    return [...this.addresses].find(([, assigned]) => assigned === normalized)?.[0] ?? normalized;
   }
 
   allows({ host, port }: { host: string; port?: number }): boolean {
-    return this.declared.some((each) => each.host === host && each.ports.includes(port ?? 0));
+    return this.entries.some((entry) => entry.host === host && entry.ports.includes(port ?? 0));
   }
 
-  allowsOpaque({ host, port }: { host: string; port: number }): boolean {
-    return this.declared.some((each) => each.isOpaque && each.host === host && each.ports.includes(port));
+  allowsRawTcp({ host, port }: HostAndPort): boolean {
+    return this.entries.some((entry) => entry.isRawTcp && entry.host === host && entry.ports.includes(port));
   }
 }

@@ -1,23 +1,20 @@
-import {
-  createServer,
-  request as httpRequest,
-  type IncomingMessage,
-  type Server,
-  type ServerResponse,
-} from 'node:http';
+import { createServer, request as httpRequest, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { distinct, isRecord, parseJson } from '../../../util/index.ts';
-import type { Attempt } from '../../record/audit-trace.ts';
-import { plainHost } from '../address-policy.ts';
-import { now } from './traffic-log.ts';
-import { dial, inspectStream, type Place, splice, type Watch } from './upstream.ts';
+import { type HostAndPort, normalizeHost } from '../address-policy.ts';
+import { nowInSeconds } from './traffic-log.ts';
+import {
+  connectUpstream,
+  type PendingAttempt,
+  type ProxyContext,
+  pipeBothWays,
+  streamInspector,
+} from './upstream.ts';
 import { unmasker, WEBSOCKET } from './websocket.ts';
 
-/** Of a body, this much is held back to see which RPC methods it calls. */
-const LOOKED_AT = 1e6;
-
-type Request = Omit<Attempt, 'outcome'> & Place;
+/** Up to this much of a body is read before it is passed on, to find its JSON-RPC methods. */
+const MAX_PEEK_BYTES = 1e6;
 
 function rpcMethodsIn(body: Buffer): string[] | undefined {
   const json = parseJson(body.toString());
@@ -27,156 +24,158 @@ function rpcMethodsIn(body: Buffer): string[] | undefined {
   return methods.length > 0 ? distinct(methods).slice(0, 50) : undefined;
 }
 
-const without = (names: RegExp, rawHeaders: string[]): string[] =>
-  rawHeaders.filter((_each, index) => !names.test(rawHeaders[index - (index % 2)] ?? ''));
+// In `rawHeaders`, names and values alternate.
+const omitHeaders = (names: RegExp, { rawHeaders }: IncomingMessage): string[] =>
+  rawHeaders.filter((_field, index) => !names.test(rawHeaders[index - (index % 2)] ?? ''));
 
-function headOf(firstLine: string, rawHeaders: string[]): Buffer {
-  const lines = rawHeaders.map((each, index) => each + (index % 2 ? '\r\n' : ': '));
-  return Buffer.from(`${firstLine}\r\n${lines.join('')}\r\n`, 'latin1');
+function formatHead(firstLine: string, rawHeaders: string[]): Buffer {
+  const fields = rawHeaders.map((field, index) => field + (index % 2 ? '\r\n' : ': '));
+  return Buffer.from(`${firstLine}\r\n${fields.join('')}\r\n`, 'latin1');
 }
 
-/** The start of a body, and a stream of the whole of it. */
-async function peek(request: IncomingMessage): Promise<{ start: Buffer; whole: PassThrough }> {
-  const whole = request.pipe(new PassThrough({ highWaterMark: 2 * LOOKED_AT }));
+/** Returns the start of a body, and a stream of all of it. */
+async function peek(request: IncomingMessage): Promise<{ start: Buffer; body: PassThrough }> {
+  const body = request.pipe(new PassThrough({ highWaterMark: 2 * MAX_PEEK_BYTES }));
   const chunks: Buffer[] = [];
   let size = 0;
   await new Promise<void>((resolve) => {
     request.on('end', resolve).on('close', resolve);
     request.on('data', (chunk: Buffer) => {
       size += chunk.length;
-      if (size > LOOKED_AT) resolve();
+      if (size > MAX_PEEK_BYTES) resolve();
       else chunks.push(chunk);
     });
     request.socket.once('close', resolve);
     request.on('close', () => request.socket?.off('close', resolve));
   });
-  return { start: Buffer.concat(chunks), whole };
+  return { start: Buffer.concat(chunks), body };
 }
 
-/** Reads each request of a plain HTTP connection, so that a later one cannot name another host than the first. */
+/** Parses every request of a plain HTTP connection, so that a later one cannot name another host than the first. */
 export class HttpRelay {
-  private readonly server: Server = createServer({ requireHostHeader: false, maxHeaderSize: 65_536 });
-  private readonly dialled = new WeakMap<object, Place>();
+  private readonly server = createServer({ requireHostHeader: false, maxHeaderSize: 65_536 });
+  private readonly dialed = new WeakMap<object, HostAndPort>();
   private readonly redirects = new Set<string>();
 
   constructor(
-    private readonly watch: Watch,
+    private readonly context: ProxyContext,
     track: (work: Promise<void>, socket: Socket) => void,
   ) {
     this.server.on('request', (request, response) => track(this.forward(request, response), request.socket));
     for (const event of ['upgrade', 'connect'])
       this.server.on(event, (request, socket, head) => track(this.upgrade(request, socket, head), socket));
     this.server.on('clientError', (error: NodeJS.ErrnoException, socket) => {
-      const place = this.dialled.get(socket);
-      if (place && error.code?.startsWith('HPE_')) {
-        const outcome = watch.allowance.allows(place) ? 'unsupported' : 'undeclared';
-        watch.log.add({ kind: 'http', ...place, outcome, detail: 'a malformed request' });
+      const server = this.dialed.get(socket);
+      if (server && error.code?.startsWith('HPE_')) {
+        const outcome = context.allowlist.allows(server) ? 'unsupported' : 'undeclared';
+        context.log.add({ kind: 'http', ...server, outcome, detail: 'a malformed request' });
       }
       socket.destroy();
     });
   }
 
-  accept(socket: Socket, place: Place): void {
-    this.dialled.set(socket, place);
+  accept(socket: Socket, dialed: HostAndPort): void {
+    this.dialed.set(socket, dialed);
     this.server.emit('connection', socket);
     socket.resume();
   }
 
-  /** Every host that a request names must be declared: the one dialled, each Host header, and the one in its target. */
-  private read({ socket, method, url = '', rawHeaders, headersDistinct }: IncomingMessage): {
-    attempt: Request;
-    isDeclared: boolean;
-  } {
-    const { host, port } = this.dialled.get(socket) ?? { host: '', port: 0 };
-    const target =
-      method === 'CONNECT' ? `http://${url}` : url.startsWith('/') || url === '*' ? undefined : url;
-    const named = [
-      ...(headersDistinct.host ?? []).map((each) => `http://${each}`),
-      ...(target ? [target] : []),
-    ].map((each) => {
-      const parsed = URL.parse(each);
+  /** Every host of a request must be declared: the one that was dialed, each Host header, and the one in its URL. */
+  private check({ socket, method, url = '', rawHeaders, headersDistinct }: IncomingMessage) {
+    const { allowlist, inspect, log } = this.context;
+    const { host: dialed, port } = this.dialed.get(socket) ?? { host: '', port: 0 };
+    const isRelative = url.startsWith('/') || url === '*';
+    const absoluteUrl = method === 'CONNECT' ? `http://${url}` : isRelative ? undefined : url;
+    const origins = (headersDistinct.host ?? [])
+      .map((header) => `http://${header}`)
+      .concat(absoluteUrl || []);
+    const named = origins.map((origin) => {
+      const parsed = URL.parse(origin);
       return parsed && !parsed.username
-        ? this.watch.allowance.hostAt(plainHost(parsed.hostname))
-        : each.slice(0, 255);
+        ? allowlist.hostAt(normalizeHost(parsed.hostname))
+        : origin.slice(0, 255);
     });
-    const stray = [host, ...named].find((each) => !this.watch.allowance.allows({ host: each, port }));
-    const path = ((target && URL.parse(target)?.pathname) ?? url).replace(/\?.*/s, '').slice(0, 300);
-    const to = { host: stray ?? named.at(-1) ?? host, port };
-    this.watch.inspect(`${url}\n${rawHeaders.join('\n')}`, {
-      host: to.host,
-      isDeclared: stray === undefined,
-    });
-    const redirected = this.redirects.delete(to.host + path) || undefined;
-    const other = named.find((each) => each !== to.host);
-    const detail = stray && other ? `as ${other}` : undefined;
-    return {
-      attempt: { kind: 'http', ...to, method, path, redirected, detail },
-      isDeclared: stray === undefined,
-    };
+    const undeclared = [dialed, ...named].find((host) => !allowlist.allows({ host, port }));
+    const isDeclared = undeclared === undefined;
+    const host = undeclared ?? named.at(-1) ?? dialed;
+    inspect(`${url}\n${rawHeaders.join('\n')}`, { host, isDeclared });
+
+    const path = ((absoluteUrl && URL.parse(absoluteUrl)?.pathname) ?? url)
+      .replace(/\?.*/s, '')
+      .slice(0, 300);
+    const redirected = this.redirects.delete(host + path) || undefined;
+    const alias = named.find((name) => name !== host);
+    const detail = undeclared && alias ? `as ${alias}` : undefined;
+    const attempt: PendingAttempt = { kind: 'http', host, port, method, path, redirected, detail };
+    if (!isDeclared) log.add({ ...attempt, outcome: 'undeclared' });
+    return { attempt, isDeclared };
   }
 
   private async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { attempt, isDeclared } = this.read(request);
-    const { socket } = request;
-    if (!isDeclared) this.watch.log.add({ ...attempt, outcome: 'undeclared' });
-    else request.on('data', inspectStream(this.watch, attempt.host));
-    const { start, whole } = await peek(request);
-    if (!isDeclared) this.watch.inspect(start.toString('latin1'), { host: attempt.host, isDeclared });
-    const link =
-      isDeclared && (await dial(this.watch, { ...attempt, rpc_methods: rpcMethodsIn(start) }, socket));
-    if (!link) return void socket.destroy();
+    const { context } = this;
+    const { socket, method, url: path, rawHeaders: headers } = request;
+    const { attempt, isDeclared } = this.check(request);
+    if (isDeclared) request.on('data', streamInspector(context, attempt.host));
+    const { start, body } = await peek(request);
+    if (!isDeclared) {
+      context.inspect(start.toString('latin1'), { host: attempt.host, isDeclared });
+      return void socket.destroy();
+    }
+    const connection = await connectUpstream(
+      context,
+      { ...attempt, rpc_methods: rpcMethodsIn(start) },
+      socket,
+    );
+    if (!connection) return void socket.destroy();
 
-    const { method, url: path, rawHeaders: headers } = request;
-    const outgoing = httpRequest({ createConnection: () => link.upstream, method, path, headers });
-    response.on('close', () => link.upstream.destroy());
+    const outgoing = httpRequest({ createConnection: () => connection.upstream, method, path, headers });
+    response.on('close', () => connection.upstream.destroy());
     outgoing.on('error', () => socket.destroy());
     outgoing.on('response', (reply) => {
-      const next =
-        reply.headers.location && URL.parse(reply.headers.location, `http://${request.headers.host}${path}`);
-      if (next && this.redirects.size < 1000) this.redirects.add(plainHost(next.hostname) + next.pathname);
-      link.entry.until = now();
+      const { location } = reply.headers;
+      const next = location && URL.parse(location, `http://${request.headers.host}${path}`);
+      if (next && this.redirects.size < 1000)
+        this.redirects.add(normalizeHost(next.hostname) + next.pathname);
+      connection.entry.until = nowInSeconds();
       try {
-        response.writeHead(
-          reply.statusCode ?? 502,
-          without(/^(?:connection|keep-alive)$/i, reply.rawHeaders),
-        );
+        response.writeHead(reply.statusCode ?? 502, omitHeaders(/^(?:connection|keep-alive)$/i, reply));
         reply.on('error', () => socket.destroy()).pipe(response);
       } catch {
         socket.destroy();
       }
     });
-    whole.pipe(outgoing);
+    body.pipe(outgoing);
   }
 
-  /** Some clients offer HTTP/2 with every request, which is then read again without the offer. */
-  private decline({ method, url, rawHeaders }: IncomingMessage, socket: Socket, rest: Buffer): void {
-    const kept = without(/^upgrade$/i, rawHeaders);
-    socket.unshift(Buffer.concat([headOf(`${method} ${url} HTTP/1.1`, kept), rest]));
+  /** Some clients offer an upgrade to HTTP/2 with every request. The request is parsed again without that header. */
+  private declineUpgrade(request: IncomingMessage, socket: Socket, rest: Buffer): void {
+    const head = formatHead(`${request.method} ${request.url} HTTP/1.1`, omitHeaders(/^upgrade$/i, request));
+    socket.unshift(Buffer.concat([head, rest]));
     setImmediate(() => socket.destroyed || this.server.emit('connection', socket));
   }
 
-  /** Only a WebSocket, and only once the server has agreed: any other tunnel would hide the requests in it. */
+  /** Passes on only a WebSocket that the server accepts. Any other tunnel would hide the requests inside it. */
   private async upgrade(request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
+    const { context } = this;
     const isWebSocket = request.method === 'GET' && /^websocket$/i.test(request.headers.upgrade ?? '');
-    if (!isWebSocket && request.method !== 'CONNECT') return this.decline(request, socket, head);
-    const { attempt, isDeclared } = this.read(request);
-    if (!isDeclared || !isWebSocket)
-      this.watch.log.add({ ...attempt, outcome: isDeclared ? 'unsupported' : 'undeclared' });
-    const link =
-      isDeclared && isWebSocket && (await dial(this.watch, { ...attempt, detail: WEBSOCKET }, socket));
-    if (!link) return void socket.destroy();
+    if (!isWebSocket && request.method !== 'CONNECT') return this.declineUpgrade(request, socket, head);
+    const { attempt, isDeclared } = this.check(request);
+    if (isDeclared && !isWebSocket) context.log.add({ ...attempt, outcome: 'unsupported' });
+    if (!isDeclared || !isWebSocket) return void socket.destroy();
+    const connection = await connectUpstream(context, { ...attempt, detail: WEBSOCKET }, socket);
+    if (!connection) return void socket.destroy();
 
-    // Compressed frames could not be read.
-    const headers = without(/^sec-websocket-extensions$/i, request.rawHeaders);
-    const outgoing = httpRequest({ createConnection: () => link.upstream, path: request.url, headers });
-    socket.on('close', () => link.upstream.destroy());
+    // Compression is not offered, because compressed frames could not be inspected.
+    const headers = omitHeaders(/^sec-websocket-extensions$/i, request);
+    const outgoing = httpRequest({ createConnection: () => connection.upstream, path: request.url, headers });
+    socket.on('close', () => connection.upstream.destroy());
     outgoing.on('error', () => socket.destroy()).on('response', () => socket.destroy());
     outgoing.on('upgrade', ({ rawHeaders }, upstream, rest) => {
-      socket.write(Buffer.concat([headOf('HTTP/1.1 101 Switching Protocols', rawHeaders), rest]));
-      const inspect = unmasker(inspectStream(this.watch, attempt.host));
+      socket.write(Buffer.concat([formatHead('HTTP/1.1 101 Switching Protocols', rawHeaders), rest]));
+      const inspect = unmasker(streamInspector(context, attempt.host));
       inspect(head);
       upstream.write(head);
-      splice(socket.on('data', inspect), link);
+      pipeBothWays(socket.on('data', inspect), connection);
     });
     outgoing.end();
   }

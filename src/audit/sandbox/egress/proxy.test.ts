@@ -9,32 +9,32 @@ import dns from 'dns-packet';
 import { expect, it, onTestFinished } from 'vitest';
 import { serveOnLoopback } from '../../../../test/audit/support/servers.ts';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
-import { Allowance } from './allowance.ts';
+import { Allowlist } from './allowance.ts';
 import { EgressProxy } from './proxy.ts';
 import { TrafficLog } from './traffic-log.ts';
 
-const allowance = new Allowance({
+const allowlist = new Allowlist({
   allowed_hosts: ['api.example', 'internal.example', 'db.example:5432'],
   allowed_rpc_endpoints: [],
 });
 
-/** The proxy, with this test in the gateway's place. Declared names lead to `port` on loopback. */
+/** Starts the proxy, with the test acting as the gateway. Declared names resolve to `port` on loopback. */
 async function startProxy(port = 1) {
   const log = new TrafficLog();
   const inspected = [];
-  const pins = new Map(['api.example', 'db.example'].map((name) => [name, { address: '127.0.0.1', port }]));
+  const overrides = ['api.example', 'db.example'].map((host) => ({ host, address: '127.0.0.1', port }));
   const proxy = new EgressProxy({
-    allowance,
+    allowlist,
     log,
-    reach: { pins, resolve: async () => ['10.0.0.5'] },
+    policy: { overrides, resolve: async () => ['10.0.0.5'] },
     inspect: (sent) => inspected.push(sent),
   });
   const path = join(scratchFolder(), 's');
   await proxy.listen(path);
   onTestFinished(() => proxy.close());
-  function dial(name, dialled) {
+  function dial(name, dialedPort) {
     const socket = connect(path).on('error', () => {});
-    socket.write(`${JSON.stringify({ address: allowance.addressOf(name) ?? name, port: dialled })}\n`);
+    socket.write(`${JSON.stringify({ address: allowlist.addressOf(name) ?? name, port: dialedPort })}\n`);
     return socket;
   }
   return {
@@ -153,7 +153,7 @@ it('answers DNS over TCP, and does not count what a runtime asks about its own m
     } = dns.streamDecode((await once(socket, 'data'))[0]);
     answers.push(answer?.data ?? rcode);
   }
-  expect(answers).toEqual([allowance.addressOf('api.example'), 'NXDOMAIN', 'NXDOMAIN', 'NXDOMAIN']);
+  expect(answers).toEqual([allowlist.addressOf('api.example'), 'NXDOMAIN', 'NXDOMAIN', 'NXDOMAIN']);
   expect(logged()).toEqual(['dns api.example allowed', 'dns sub.api.example undeclared']);
 });
 

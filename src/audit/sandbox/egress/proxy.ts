@@ -2,23 +2,23 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
-import type { Attempt } from '../../record/audit-trace.ts';
-import type { Flow } from '../firewall.ts';
-import { plainHost } from '../address-policy.ts';
-import { isOwnAddress } from './allowance.ts';
-import { serveDns } from './dns.ts';
+import type { NetworkAttempt } from '../../record/audit-trace.ts';
+import { normalizeHost } from '../address-policy.ts';
+import type { FirewallFlow } from '../firewall.ts';
+import { isSandboxAddress } from './allowance.ts';
+import { serveDnsOverTcp } from './dns.ts';
 import { HttpRelay } from './http-relay.ts';
-import { readOpening } from './sniff-protocol.ts';
-import { now } from './traffic-log.ts';
-import { dial, inspectStream, type Place, splice, type Watch } from './upstream.ts';
+import { sniffProtocol } from './sniff-protocol.ts';
+import { nowInSeconds } from './traffic-log.ts';
+import { connectUpstream, type ProxyContext, pipeBothWays, streamInspector } from './upstream.ts';
 
-/** In some protocols the server speaks first. */
-const GREETING_MILLISECONDS = 300;
-const KINDS: Record<number, Attempt['kind']> = { 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmp' };
+/** In some protocols the server speaks first, so the client's first bytes are awaited only this long. */
+const CLIENT_GREETING_TIMEOUT_MS = 300;
+const IP_PROTOCOLS: Record<number, NetworkAttempt['kind']> = { 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmp' };
 
 const headerSchema = z.object({ address: z.string(), port: z.int() });
 
-/** The line with which the gateway says what the agent dialled. */
+/** The gateway begins each connection with a line that says where the agent connected to. */
 async function readHeader(socket: Socket): Promise<z.output<typeof headerSchema> | undefined> {
   await Promise.race([once(socket, 'readable'), once(socket, 'close')]);
   const bytes: Buffer = socket.read() ?? Buffer.alloc(0);
@@ -28,25 +28,25 @@ async function readHeader(socket: Socket): Promise<z.output<typeof headerSchema>
   return headerSchema.safeParse(json.ok && json.value).data;
 }
 
-/** The auditor's end of the gateway. It reads where each connection is bound, and alone can open one to the world. */
+/** Receives the agent's connections from the gateway, and passes on those that the manifest allows. */
 export class EgressProxy {
   private readonly server = createServer({ allowHalfOpen: true }, (socket) => this.accept(socket));
   private readonly sockets = new Set<Socket>();
-  private readonly work = new Set<Promise<void>>();
+  private readonly pending = new Set<Promise<void>>();
   private readonly http: HttpRelay;
 
-  constructor(private readonly watch: Watch) {
-    this.http = new HttpRelay(watch, (work, socket) => this.track(work, socket));
+  constructor(private readonly context: ProxyContext) {
+    this.http = new HttpRelay(context, (work, socket) => this.track(work, socket));
   }
 
   async listen(path: string): Promise<void> {
     await once(this.server.listen({ path, writableAll: true }), 'listening');
   }
 
-  /** A connection that cannot be handled is cut. */
+  /** Lets `close` wait for `work`. If it fails, the connection is closed. */
   private track(work: Promise<void>, socket: Socket): void {
-    const safe = work.catch(() => void socket.destroy()).finally(() => this.work.delete(safe));
-    this.work.add(safe);
+    const tracked = work.catch(() => void socket.destroy()).finally(() => this.pending.delete(tracked));
+    this.pending.add(tracked);
   }
 
   private accept(socket: Socket): void {
@@ -55,60 +55,61 @@ export class EgressProxy {
   }
 
   private async route(socket: Socket): Promise<void> {
-    const { allowance, log, inspect } = this.watch;
+    const { context } = this;
+    const { allowlist } = context;
     const header = await readHeader(socket);
     if (!header) return void socket.destroy();
-    if (isOwnAddress(plainHost(header.address)))
-      return header.port === 53 ? serveDns(this.watch, socket) : void socket.destroy();
+    if (isSandboxAddress(normalizeHost(header.address)))
+      return header.port === 53 ? serveDnsOverTcp(context, socket) : void socket.destroy();
 
-    const began = now();
-    const place: Place = { host: allowance.hostAt(header.address), port: header.port };
-    const isOpaque = allowance.allowsOpaque(place);
-    const { kind, serverName, bytes } = await readOpening(
-      socket,
-      isOpaque ? GREETING_MILLISECONDS : undefined,
-    );
+    const startedAt = nowInSeconds();
+    const dialed = { host: allowlist.hostAt(header.address), port: header.port };
+    const allowsRaw = allowlist.allowsRawTcp(dialed);
+    const timeoutMs = allowsRaw ? CLIENT_GREETING_TIMEOUT_MS : undefined;
+    const { kind, serverName, bytes } = await sniffProtocol(socket, timeoutMs);
     if (kind === 'http' && !socket.destroyed) {
       socket.unshift(bytes);
-      return this.http.accept(socket, place);
+      return this.http.accept(socket, dialed);
     }
 
-    const named = serverName === undefined ? place : { ...place, host: plainHost(serverName) };
-    const stray = [place, named].find((each) => !allowance.allows(each));
-    inspect(bytes.toString('latin1'), { host: (stray ?? named).host, isDeclared: !stray });
-    const silent = (bytes.length === 0 && !(isOpaque && socket.readable)) || undefined;
-    const detail = stray === place && named !== place ? `as ${named.host}` : undefined;
-    const attempt = { kind, ...(stray ?? named), silent, detail };
-    if (stray || silent || (kind !== 'tls' && !isOpaque)) {
-      log.add({ ...attempt, outcome: stray ? 'undeclared' : silent ? 'allowed' : 'unsupported' }, began);
+    // Both the host that was dialed and the TLS server name must be declared.
+    const named = serverName === undefined ? dialed : { ...dialed, host: normalizeHost(serverName) };
+    const undeclared = [dialed, named].find((server) => !allowlist.allows(server));
+    const silent = (bytes.length === 0 && !(allowsRaw && socket.readable)) || undefined;
+    const detail = undeclared === dialed && named !== dialed ? `as ${named.host}` : undefined;
+    const attempt = { kind, ...(undeclared ?? named), silent, detail };
+    context.inspect(bytes.toString('latin1'), { host: attempt.host, isDeclared: !undeclared });
+    if (undeclared || silent || (kind !== 'tls' && !allowsRaw)) {
+      const outcome = undeclared ? 'undeclared' : silent ? 'allowed' : 'unsupported';
+      context.log.add({ ...attempt, outcome }, startedAt);
       return void socket.destroy();
     }
-    const link = await dial(this.watch, attempt, socket);
-    if (!link) return void socket.destroy();
-    link.upstream.write(bytes);
-    if (kind !== 'tls') socket.on('data', inspectStream(this.watch, named.host));
-    splice(socket, link);
+    const connection = await connectUpstream(context, attempt, socket);
+    if (!connection) return void socket.destroy();
+    connection.upstream.write(bytes);
+    if (kind !== 'tls') socket.on('data', streamInspector(context, named.host));
+    pipeBothWays(socket, connection);
   }
 
-  /** Cuts every connection, and waits until each is in the log. */
+  /** Closes every connection, and waits until each is in the log. */
   async close(): Promise<void> {
     this.server.close();
     for (const socket of this.sockets) socket.destroy();
-    while (this.work.size > 0) await Promise.all(this.work);
+    while (this.pending.size > 0) await Promise.all(this.pending);
   }
 
-  /** The firewall sees every attempt. This logs those that the proxy has not told better. */
-  addFlows(flows: Flow[]): void {
-    const { allowance, log } = this.watch;
-    const told = log.entries.filter(({ kind }) => kind !== 'dns');
+  /** The firewall sees every attempt. This logs those that the proxy has not already logged in more detail. */
+  addFlows(flows: FirewallFlow[]): void {
+    const { allowlist, log } = this.context;
+    const logged = log.entries.filter(({ kind }) => kind !== 'dns');
     for (const { address, protocol, port, count, t } of flows) {
-      const place = { host: allowance.hostAt(address), port };
-      const kind = KINDS[protocol] ?? 'other';
-      const isDeclared = allowance.allows(place);
-      const isTold = told.some((each) => each.host === place.host && each.port === port);
-      if (kind === 'tcp' && (isDeclared || isTold)) continue;
-      // On a declared port this is QUIC, which a client tries beside TCP.
-      log.add({ kind, ...place, outcome: isDeclared ? 'unsupported' : 'undeclared' }, t, count);
+      const host = allowlist.hostAt(address);
+      const kind = IP_PROTOCOLS[protocol] ?? 'other';
+      const isDeclared = allowlist.allows({ host, port });
+      const isLogged = logged.some((entry) => entry.host === host && entry.port === port);
+      if (kind === 'tcp' && (isDeclared || isLogged)) continue;
+      // On a declared port this is QUIC, which clients try beside TCP.
+      log.add({ kind, host, port, outcome: isDeclared ? 'unsupported' : 'undeclared' }, t, count);
     }
   }
 }

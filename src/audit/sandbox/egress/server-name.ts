@@ -1,25 +1,25 @@
 import { Duplex } from 'node:stream';
 import { createServer } from 'node:tls';
 
-/** With no certificate, this is how far a sound hello that names no server gets. */
-const NAMELESS = /no shared cipher|no suitable signature algorithm/i;
+/** The server has no certificate, so a valid ClientHello without a server name fails with this error. */
+const NO_SERVER_NAME = /no shared cipher|no suitable signature algorithm/i;
 
-/** Has OpenSSL read the start of a TLS connection, however it is split. Nothing is sent back. */
+/** Reads the server name from a TLS ClientHello with OpenSSL, however it is split. Nothing is sent to the client. */
 export class HelloReader {
-  private readonly wire = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
+  private readonly stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
 
-  /** `hello` is undefined if it is malformed. */
+  /** `hello` is undefined if the ClientHello is malformed. */
   constructor(onResult: (hello?: { name?: string }) => void) {
     createServer({ SNICallback: (name) => onResult({ name }) })
-      .on('tlsClientError', ({ message }) => onResult(NAMELESS.test(message) ? {} : undefined))
-      .emit('connection', this.wire);
+      .on('tlsClientError', ({ message }) => onResult(NO_SERVER_NAME.test(message) ? {} : undefined))
+      .emit('connection', this.stream);
   }
 
   push(chunk: Buffer): void {
-    this.wire.push(chunk);
+    this.stream.push(chunk);
   }
 
   close(): void {
-    this.wire.destroy();
+    this.stream.destroy();
   }
 }

@@ -2,42 +2,42 @@ import type { Socket } from 'node:net';
 import { HelloReader } from './server-name.ts';
 
 const TLS_HANDSHAKE = 0x16;
-const LONGEST = 65_536;
+const MAX_BYTES = 65_536;
 const REQUEST_LINE = /^[A-Z-]{3,20} \S+ HTTP\/1\.[01]\r?\n/;
-const REQUEST_LINE_SO_FAR = /^[A-Z-]{1,20}(?: \S*(?: [HTP/.01]{0,8}\r?)?)?$/;
+const PARTIAL_REQUEST_LINE = /^[A-Z-]{1,20}(?: \S*(?: [HTP/.01]{0,8}\r?)?)?$/;
 
-/** How a connection begins. `bytes` is empty if the agent said nothing. */
-export interface Opening {
+interface Sniffed {
   kind: 'http' | 'tls' | 'tcp';
   serverName?: string;
+  /** What was read. It is empty if the agent sent nothing. */
   bytes: Buffer;
 }
 
-/** Reads until it can tell, and leaves the socket paused. With `patience`, silence for that long settles it too. */
-export function readOpening(socket: Socket, patience?: number): Promise<Opening> {
+/** Reads until the protocol is known, or the agent has been silent for `timeoutMs`. The socket is left paused. */
+export function sniffProtocol(socket: Socket, timeoutMs?: number): Promise<Sniffed> {
   return new Promise((resolve) => {
     let bytes = Buffer.alloc(0);
-    let isSettled = false;
+    let isDone = false;
     let hello: HelloReader | undefined;
-    const settle = (kind: Opening['kind'], serverName?: string): void => {
-      if (isSettled) return;
-      isSettled = true;
+    const finish = (kind: Sniffed['kind'], serverName?: string): void => {
+      if (isDone) return;
+      isDone = true;
       clearTimeout(timer);
       socket.pause().off('data', read).off('end', giveUp).off('close', giveUp);
       setImmediate(() => hello?.close());
       resolve({ kind, serverName, bytes });
     };
-    const giveUp = (): void => settle('tcp');
-    const timer = patience === undefined ? undefined : setTimeout(() => hello ?? giveUp(), patience);
+    const giveUp = (): void => finish('tcp');
+    const timer = timeoutMs === undefined ? undefined : setTimeout(() => hello ?? giveUp(), timeoutMs);
 
     function read(chunk: Buffer): void {
       bytes = Buffer.concat([bytes, chunk]);
       if (bytes[0] === TLS_HANDSHAKE) {
-        hello ??= new HelloReader((result) => (result ? settle('tls', result.name) : giveUp()));
+        hello ??= new HelloReader((result) => (result ? finish('tls', result.name) : giveUp()));
         hello.push(chunk);
-      } else if (REQUEST_LINE.test(bytes.toString('latin1'))) settle('http');
-      else if (!REQUEST_LINE_SO_FAR.test(bytes.toString('latin1'))) giveUp();
-      if (bytes.length > LONGEST) giveUp();
+      } else if (REQUEST_LINE.test(bytes.toString('latin1'))) finish('http');
+      else if (!PARTIAL_REQUEST_LINE.test(bytes.toString('latin1'))) giveUp();
+      if (bytes.length > MAX_BYTES) giveUp();
     }
     socket.on('data', read).on('end', giveUp).on('close', giveUp).resume();
   });

@@ -1,33 +1,34 @@
-import type { Attempt, Traffic } from '../../record/audit-trace.ts';
+import type { NetworkAttempt, TrafficEntry } from '../../record/audit-trace.ts';
 
-const MOST_IN_DETAIL = 500;
-const MOST_IN_ALL = 1000;
+const MAX_DETAILED_ENTRIES = 500;
+const MAX_UNDECLARED_ENTRIES = 1000;
 
-export const now = (): number => Date.now() / 1000;
+export const nowInSeconds = (): number => Date.now() / 1000;
 
-/** What an agent tried, in bounded room. Each outcome has its own, so that noise of one kind cannot hide another. */
+/** The agent's network attempts. Each outcome has its own size limit, so a flood of one cannot hide another. */
 export class TrafficLog {
+  /** The number of attempts that did not fit. */
   unlisted = 0;
-  private readonly byOutcome = new Map<Attempt['outcome'], Map<string, Traffic>>();
+  private readonly byOutcome = new Map<NetworkAttempt['outcome'], Map<string, TrafficEntry>>();
 
-  /** Gives the entry, whose `until` the caller moves on while its connection is in use. */
-  add(attempt: Attempt, t = now(), count = 1): Traffic {
-    const entries = this.byOutcome.get(attempt.outcome) ?? new Map<string, Traffic>();
-    this.byOutcome.set(attempt.outcome, entries);
+  /** Returns the entry, so that the caller can update its `until` while the connection is in use. */
+  add(attempt: NetworkAttempt, t = nowInSeconds(), count = 1): TrafficEntry {
     const { kind, host, port, outcome, method, silent } = attempt;
-    const isKnown = (each: Attempt): boolean => entries.has(JSON.stringify(each));
-    const brief = entries.size >= MOST_IN_DETAIL && !isKnown(attempt);
-    const kept = brief ? { kind, host, port, outcome, method, silent } : attempt;
-    const entry = entries.get(JSON.stringify(kept)) ?? { ...kept, t, until: t, count: 0 };
-    // Declared hosts are few, and each must be seen for the actions to be checked.
-    if (entries.size < MOST_IN_ALL || isKnown(kept) || outcome !== 'undeclared')
-      entries.set(JSON.stringify(kept), entry);
+    const entries = this.byOutcome.get(outcome) ?? new Map<string, TrafficEntry>();
+    this.byOutcome.set(outcome, entries);
+    const keepsDetails = entries.size < MAX_DETAILED_ENTRIES || entries.has(JSON.stringify(attempt));
+    const kept = keepsDetails ? attempt : { kind, host, port, outcome, method, silent };
+    const key = JSON.stringify(kept);
+    const entry = entries.get(key) ?? { ...kept, t, until: t, count: 0 };
+    // Declared hosts are few, and each must be listed so that the actions can be checked.
+    if (entries.size < MAX_UNDECLARED_ENTRIES || entries.has(key) || outcome !== 'undeclared')
+      entries.set(key, entry);
     else this.unlisted += count;
     return Object.assign(entry, { count: entry.count + count, until: Math.max(entry.until, t) });
   }
 
-  /** In the order in which they began. */
-  get entries(): Traffic[] {
-    return [...this.byOutcome.values()].flatMap((each) => [...each.values()]).sort((a, b) => a.t - b.t);
+  /** Oldest first. */
+  get entries(): TrafficEntry[] {
+    return [...this.byOutcome.values()].flatMap((entries) => [...entries.values()]).sort((a, b) => a.t - b.t);
   }
 }

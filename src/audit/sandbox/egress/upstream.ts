@@ -1,67 +1,77 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { messageOf } from '../../../util/index.ts';
-import type { Attempt, Traffic } from '../../record/audit-trace.ts';
-import { locate, PrivateAddressError, type Reach } from '../address-policy.ts';
-import type { Allowance } from './allowance.ts';
-import { now, type TrafficLog } from './traffic-log.ts';
-
-export interface Place {
-  host: string;
-  port: number;
-}
+import type { NetworkAttempt, TrafficEntry } from '../../record/audit-trace.ts';
+import {
+  type AddressPolicy,
+  type HostAndPort,
+  PrivateAddressError,
+  resolveAddress,
+} from '../address-policy.ts';
+import type { Allowlist } from './allowance.ts';
+import { nowInSeconds, type TrafficLog } from './traffic-log.ts';
 
 /** What the parts of the egress proxy share. */
-export interface Watch {
-  allowance: Allowance;
-  reach: Reach;
+export interface ProxyContext {
+  allowlist: Allowlist;
+  policy: AddressPolicy;
   log: TrafficLog;
-  /** Is shown whatever the agent sends that can be read. */
+  /** Receives everything readable that the agent sends. */
   inspect(text: string, to: { host: string; isDeclared: boolean }): void;
 }
 
-const CONNECT_MILLISECONDS = 10_000;
+/** An attempt whose outcome is not known yet. */
+export type PendingAttempt = Omit<NetworkAttempt, 'outcome'> & HostAndPort;
+
+interface UpstreamConnection {
+  upstream: Socket;
+  entry: TrafficEntry;
+}
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const TIMED_OUT = 'no answer in time';
 /** A TLS alert or an HTTP/2 ping is shorter than this, and a request is not. */
-const LEAST_USE = 64;
-/** So that a secret which is split between two chunks is still seen whole. */
+const MIN_REQUEST_BYTES = 64;
+/** Chunks are inspected with this overlap, so that a secret which is split between two is still found. */
 const OVERLAP = 256;
 
-export function inspectStream(watch: Watch, host: string): (chunk: Buffer) => void {
+export function streamInspector({ inspect }: ProxyContext, host: string): (chunk: Buffer) => void {
   let tail = '';
   return (chunk) => {
     const text = tail + chunk.toString('latin1');
-    watch.inspect(text, { host, isDeclared: true });
+    inspect(text, { host, isDeclared: true });
     tail = text.slice(-OVERLAP);
   };
 }
 
-/** Connects to a declared host for the agent, and logs how that went. The socket ends with the agent's. */
-export async function dial(
-  { reach, log }: Watch,
-  attempt: Omit<Attempt, 'outcome'> & Place,
+/** Connects to a declared host for the agent, and logs the outcome. It gives up if `client` closes first. */
+export async function connectUpstream(
+  { policy, log }: ProxyContext,
+  attempt: PendingAttempt,
   client: Socket,
-): Promise<{ upstream: Socket; entry: Traffic } | undefined> {
-  const began = now();
-  const giveUp = new AbortController();
-  const abort = (): void => giveUp.abort();
-  const timer = setTimeout(abort, CONNECT_MILLISECONDS);
+): Promise<UpstreamConnection | undefined> {
+  const startedAt = nowInSeconds();
+  const controller = new AbortController();
+  const { signal } = controller;
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, CONNECT_TIMEOUT_MS);
   client.once('close', abort);
   let upstream: Socket | undefined;
   try {
-    const given = once(giveUp.signal, 'abort').then(() => undefined);
-    const place = await Promise.race([locate(reach, attempt), given]);
-    if (!place || client.destroyed) throw new Error('no answer in time');
-    upstream = connect({ ...place, allowHalfOpen: true, noDelay: true }).on('error', () => {});
-    await once(upstream, 'connect', { signal: giveUp.signal });
-    return { upstream, entry: log.add({ ...attempt, outcome: 'allowed' }, began) };
+    const address = await Promise.race([
+      resolveAddress(policy, attempt),
+      once(signal, 'abort').then(() => {}),
+    ]);
+    if (!address || client.destroyed) throw new Error(TIMED_OUT);
+    upstream = connect({ ...address, allowHalfOpen: true, noDelay: true }).on('error', () => {});
+    await once(upstream, 'connect', { signal });
+    return { upstream, entry: log.add({ ...attempt, outcome: 'allowed' }, startedAt) };
   } catch (error) {
     upstream?.destroy();
     const outcome = error instanceof PrivateAddressError ? 'private' : 'unreachable';
-    // A system error's message has the address, which may be the operator's own.
-    const detail = giveUp.signal.aborted
-      ? 'no answer in time'
-      : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
-    log.add({ ...attempt, outcome, detail }, began);
+    // Only a system error's code is logged, because its message has the address, which may be the operator's own.
+    const detail = signal.aborted ? TIMED_OUT : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
+    log.add({ ...attempt, outcome, detail }, startedAt);
     return undefined;
   } finally {
     clearTimeout(timer);
@@ -69,10 +79,9 @@ export async function dial(
   }
 }
 
-/** Passes bytes both ways, until either side ends. */
-export function splice(client: Socket, { upstream, entry }: { upstream: Socket; entry: Traffic }): void {
+export function pipeBothWays(client: Socket, { upstream, entry }: UpstreamConnection): void {
   client.on('data', (chunk) => {
-    if (chunk.length >= LEAST_USE) entry.until = now();
+    if (chunk.length >= MIN_REQUEST_BYTES) entry.until = nowInSeconds();
   });
   client.on('close', () => upstream.destroySoon()).pipe(upstream);
   upstream.on('close', () => client.destroySoon()).pipe(client);

@@ -1,7 +1,7 @@
-/** The `detail` of a request that opens one. */
+/** The `detail` of a request that opens a WebSocket. */
 export const WEBSOCKET = 'WebSocket';
 
-/** Takes what a client sends, in any pieces, and gives the frames' payloads without their masks (RFC 6455, 5.2). */
+/** Returns a function that takes a client's bytes in any chunks, and reports the unmasked payloads (RFC 6455, 5.2). */
 export function unmasker(onPayload: (piece: Buffer) => void): (chunk: Buffer) => void {
   let pending: Buffer = Buffer.alloc(0);
   let frame = { mask: Buffer.alloc(0) as Buffer, length: 0, read: 0 };

@@ -7,17 +7,17 @@ import { distinct, sha256 } from '../../../util/index.ts';
 import type { Engine } from '../engine.ts';
 import { SandboxError } from '../errors.ts';
 
-export interface HostImage {
+interface HostImage {
   name: string;
-  /** These go from the folder into the image's root, where Node runs the `script`. */
+  /** The `files` are copied from this folder to the image's root, where Node runs the `script`. */
   folder: string;
   files: string[];
   script: string;
-  /** Besides Node. Each keeps its path, and goes in with the libraries that it loads. */
+  /** Programs to copy besides Node. Each keeps its path, and brings the libraries that it loads. */
   programs?: string[];
 }
 
-/** A container has a /tmp of its own, where nothing may run, so a Node from this machine's moves with its libraries. */
+/** A container has its own no-exec /tmp, so programs and libraries from this machine's /tmp are put here. */
 const MOVED_TMP = '/host-tmp/';
 
 async function librariesOf(program: string): Promise<string[]> {
@@ -27,7 +27,7 @@ async function librariesOf(program: string): Promise<string[]> {
   return (stdout.match(/(?<=^\s*|=> )\/.*(?= \(0x)/gm) ?? []).map(normalize);
 }
 
-/** Makes an image from this machine's own files, with no download, unless it is already there. Gives its name. */
+/** Builds an image from this machine's own files, with no download, unless it exists already. Returns its name. */
 export async function ensureHostImage(
   engine: Engine,
   { name, folder, files, script, programs: others = [] }: HostImage,
@@ -46,15 +46,12 @@ export async function ensureHostImage(
   const libraries = (await Promise.all(programs.map(librariesOf))).flat();
   const paths = distinct([...programs, ...libraries]).map((path) => `.${path}`);
   const flags = ['--owner=0', '--group=0', '--mode=a+rX', `--transform=s,^\\./tmp/,.${MOVED_TMP},`];
-  const tar = spawn('tar', ['-chf', '-', ...flags, '-C', '/', ...paths, '-C', folder, ...files], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  const tarArgs = ['-chf', '-', ...flags, '-C', '/', ...paths, '-C', folder, ...files];
+  const tar = spawn('tar', tarArgs, { stdio: ['ignore', 'pipe', 'ignore'] });
+  const importArgs = ['import', '--change', `CMD ${JSON.stringify(command)}`, '-', image];
   const [[status]] = await Promise.all([
     once(tar, 'exit').catch(() => [null]),
-    engine.run(['import', '--change', `CMD ${JSON.stringify(command)}`, '-', image], {
-      input: tar.stdout,
-      seconds: 300,
-    }),
+    engine.run(importArgs, { input: tar.stdout, timeoutSeconds: 300 }),
   ]).finally(() => tar.kill());
   if (status === 0) return image;
   await engine.attempt(['rmi', image]);

@@ -1,101 +1,92 @@
 import { z } from 'zod';
+import type { AddressPolicy } from '../address-policy.ts';
 import type { Engine } from '../engine.ts';
-import { ownName } from '../orphans.ts';
+import { DownloadError, LOCAL_OUTAGE, SandboxError } from '../errors.ts';
+import { uniqueResourceName } from '../orphans.ts';
 import { lastLine } from '../programs.ts';
-import type { Reach } from '../address-policy.ts';
-import { OWN_OUTAGE, SandboxError, SourceError } from '../errors.ts';
 import { fullName, type ImageReference, isOnLoopback, parseReference } from './reference.ts';
 import { registryClient } from './registry-client.ts';
 import { registryLogin } from './registry-login.ts';
-import { relayRepository } from './registry-relay.ts';
+import { startRelay } from './registry-relay.ts';
 
-const SECONDS = 600;
-const OWN_FAULT =
+const PULL_TIMEOUT_SECONDS = 600;
+/** Errors of a pull that are this machine's fault. */
+const LOCAL_FAULT =
   /no space left|disk quota|read-only file system|docker daemon|policy\.json|by policy|registries\.conf/i;
-/** These are found on no network. */
+/** These names never resolve, so a failed lookup is not an outage. */
 const RESERVED_NAME = /\.(?:example|invalid|test)(?::|$)/;
-/** All that an image itself can cause once the relay has handed it over. */
+/** The only errors that an image can cause once the relay has delivered it. */
 const BAD_CONTENT = /manifest|digest|layer|blob|config|architecture|platform|tar|media ?type|json/i;
 
-/** `local` pulls nothing. `engine` lets it pull as it always does. `relay` is for a stranger's image. */
-export type ImageSource = { via: 'local' | 'engine' } | { via: 'relay'; reach: Reach; megabytes: number };
+/** `local` pulls nothing, `engine` is an ordinary pull, and `relay` is for a registry that is not trusted. */
+export type ImageSource =
+  { via: 'local' | 'engine' } | { via: 'relay'; policy: AddressPolicy; maxMegabytes: number };
 
-export interface Image {
-  /** The engine's id, by which it is run, so that its tag can no longer matter. */
+export interface PinnedImage {
+  /** The engine's id. The image is run by it, so that moving its tag has no effect. */
   id: string;
-  /** The registry's digest, or the id of an image that is in none. */
+  /** The registry's digest, or the id if the image is in no registry. */
   digest: string;
   /** Paths at which Docker would mount a writable volume. */
   volumes: string[];
-  release?(): Promise<unknown>;
+  remove?(): Promise<unknown>;
 }
 
-const inspectionSchema = z.tuple([
-  z.object({
-    Id: z.string(),
-    RepoDigests: z.array(z.string()).nullish(),
-    Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish(),
-  }),
-]);
+const inspectionSchema = z.object({
+  Id: z.string(),
+  RepoDigests: z.array(z.string()).nullish(),
+  Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish(),
+});
 
-async function inspect(engine: Engine, name: string): Promise<Image> {
+async function inspect(engine: Engine, name: string, wanted: ImageReference): Promise<PinnedImage> {
   const { ok, stdout } = await engine.attempt(['image', 'inspect', name]);
-  if (!ok) throw new SourceError(`${engine.name} has no image ${name}: build or pull it first`, true);
-  const [{ Id: id, RepoDigests, Config }] = inspectionSchema.parse(JSON.parse(stdout));
-  const wanted = parseReference(name);
+  if (!ok) throw new DownloadError(`${engine.name} has no image ${name}: build or pull it first`, true);
+  const { Id: id, RepoDigests, Config } = inspectionSchema.parse(JSON.parse(stdout)[0]);
   const pinned = (RepoDigests ?? [])
-    .flatMap((each) => parseReference(each) ?? [])
-    .find(({ registry, repository }) => registry === wanted?.registry && repository === wanted.repository);
-  const version = wanted?.version.startsWith('@') ? wanted.version : pinned?.version;
+    .flatMap((reference) => parseReference(reference) ?? [])
+    .find(({ registry, repository }) => registry === wanted.registry && repository === wanted.repository);
+  const version = wanted.version.startsWith('@') ? wanted.version : pinned?.version;
   const digest = version?.slice(1) ?? id.replace(/^(?:sha256:)?/, 'sha256:');
   const volumes = Object.keys(Config?.Volumes ?? {}).filter((path) => !/^\/tmp\/?$/.test(path));
   return { id, digest, volumes: engine.name === 'docker' ? volumes : [] };
 }
 
-async function pull(engine: Engine, image: ImageReference, signal: AbortSignal): Promise<Image> {
+async function pull(engine: Engine, image: ImageReference, signal: AbortSignal): Promise<PinnedImage> {
   const name = fullName(image);
   const flags = isOnLoopback(image) ? engine.ifPodman('--tls-verify=false') : [];
   // Podman has other transports, and would read the registry `dir:5000` as a folder.
-  const source = engine.name === 'podman' ? `docker://${name}` : name;
-  const { ok, stderr } = await engine.attempt(['pull', '--quiet', ...flags, source], {
-    seconds: SECONDS,
-    signal,
-  });
-  if (ok) return inspect(engine, name);
+  const args = ['pull', '--quiet', ...flags, engine.name === 'podman' ? `docker://${name}` : name];
+  const { ok, stderr } = await engine.attempt(args, { timeoutSeconds: PULL_TIMEOUT_SECONDS, signal });
+  if (ok) return inspect(engine, name, image);
   const reason = lastLine(stderr);
-  const isOffline = OWN_OUTAGE.test(reason) && !RESERVED_NAME.test(image.registry);
-  if (!isOffline && !OWN_FAULT.test(reason)) throw new SourceError(reason);
+  const isOffline = LOCAL_OUTAGE.test(reason) && !RESERVED_NAME.test(image.registry);
+  if (!isOffline && !LOCAL_FAULT.test(reason)) throw new DownloadError(reason);
   throw new SandboxError(`${engine.name} cannot pull images: ${reason}`);
 }
 
-/** Throws a SourceError if the fault lies with the image or its registry. */
-export async function obtainImage(
-  engine: Engine,
-  text: string,
-  source: ImageSource,
-  signal: AbortSignal,
-): Promise<Image> {
-  const image = parseReference(text);
-  if (!image) throw new SourceError(`${text} is not the name of an image`, true);
+/** Throws a `DownloadError` if the image or its registry is at fault. */
+export async function obtainImage(engine: Engine, name: string, source: ImageSource, signal: AbortSignal) {
+  const image = parseReference(name);
+  if (!image) throw new DownloadError(`${name} is not the name of an image`, true);
   if (source.via !== 'relay')
-    return source.via === 'local' ? inspect(engine, text) : pull(engine, image, signal);
+    return source.via === 'local' ? inspect(engine, name, image) : pull(engine, image, signal);
 
-  const ending = new AbortController();
+  const done = new AbortController();
   const login = registryLogin(engine.name, image);
-  const client = registryClient(image, { reach: source.reach, login, signal: ending.signal });
-  const relay = await relayRepository(client, { alias: ownName(), megabytes: source.megabytes });
-  const [registry = '', repository = ''] = relay.name.split('/');
-  const relayed = { ...image, registry, repository };
+  const client = registryClient(image, { policy: source.policy, login, signal: done.signal });
+  const repository = uniqueResourceName();
+  const relay = await startRelay(client, repository, source.maxMegabytes);
+  const relayed = { ...image, registry: relay.address, repository };
   try {
-    const release = () => engine.attempt(['rmi', fullName(relayed)]);
-    return { ...(await pull(engine, relayed, signal)), release };
+    const remove = () => engine.attempt(['rmi', fullName(relayed)]);
+    return { ...(await pull(engine, relayed, signal)), remove };
   } catch (error) {
-    if (!(error instanceof SourceError)) throw error;
-    if (relay.refusal) throw relay.refusal;
-    if (relay.hasServed && BAD_CONTENT.test(error.message)) throw error;
+    if (!(error instanceof DownloadError)) throw error;
+    if (relay.error) throw relay.error;
+    if (relay.wasUsed && BAD_CONTENT.test(error.message)) throw error;
     throw new SandboxError(`${engine.name} cannot pull through the relay: ${error.message}`);
   } finally {
-    ending.abort();
+    done.abort();
     relay.close();
   }
 }

@@ -84,11 +84,11 @@ async function readManifest(entry: object, tokenPath = '/token') {
   });
   const login = loginFor(address, { auths: { [address]: entry } });
   const client = registryClient(imageAt(address), {
-    reach: { allowPrivate: true },
+    policy: { allowPrivate: true },
     signal: new AbortController().signal,
     login,
   });
-  const { statusCode } = await client('manifests/1', { method: 'GET', accept: '*/*' });
+  const { statusCode } = await client('GET', 'manifests/1', '*/*');
   return { statusCode, asked };
 }
 

@@ -34,31 +34,28 @@ const helperSchema = z.object({ Username: z.string(), Secret: z.string() });
 
 const DOCKER_HUB = 'https://index.docker.io/v1/';
 
-/** In the order in which the engine reads them. */
+/** The files that hold logins, in the order in which the engine reads them. */
 function loginFiles(engine: EngineName): string[] {
   const { DOCKER_CONFIG, REGISTRY_AUTH_FILE, XDG_CONFIG_HOME, XDG_RUNTIME_DIR } = process.env;
   const docker = join(DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
   if (engine === 'docker') return [docker];
   if (REGISTRY_AUTH_FILE) return [REGISTRY_AUTH_FILE];
-  return [
-    XDG_RUNTIME_DIR
-      ? join(XDG_RUNTIME_DIR, 'containers/auth.json')
-      : `/run/containers/${process.getuid?.()}/auth.json`,
-    join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'containers/auth.json'),
-    docker,
-  ];
+  const runtime = XDG_RUNTIME_DIR
+    ? join(XDG_RUNTIME_DIR, 'containers')
+    : `/run/containers/${process.getuid?.()}`;
+  const config = join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'containers');
+  return [join(runtime, 'auth.json'), join(config, 'auth.json'), docker];
 }
 
-const basicOf = (user: string, password: string): string =>
-  Buffer.from(`${user}:${password}`).toString('base64');
+const basicOf = (user: string, password: string) => Buffer.from(`${user}:${password}`).toString('base64');
 
-/** An older key is a URL, of which only the host counts. Podman's may also name a namespace or a repository. */
+/** An old-style key is a URL, of which only the host counts. Podman's keys may also name a namespace or a repository. */
 function scopeOf(key: string): string {
   const scope = /^https?:\/\/([^/]*)/.exec(key)?.[1] ?? key;
   return scope.toLowerCase().replace(/^(?:index|registry-1)\.docker\.io(?=\/|$)/, 'docker.io');
 }
 
-/** The most specific key that covers an image. */
+/** Returns the most specific key that covers an image. */
 function keyFor(entries: object, { registry, repository }: ImageReference): string | undefined {
   const name = `${scopeOf(registry)}/${repository}/`;
   return Object.keys(entries)
@@ -72,14 +69,11 @@ function askHelper(helper: string, server: string): RegistryLogin | undefined {
   if (stdout?.includes('credentials not found')) return undefined;
   const reply = parseJson(stdout ?? '');
   const { data } = helperSchema.safeParse(reply.ok && reply.value);
-  if (!data)
-    throw new SandboxError(`${program} failed.`, {
-      hint: `Check that it is installed, and gives a login for ${server}.`,
-    });
-  if (data.Secret === '') return undefined;
-  return data.Username === '<token>'
-    ? { identityToken: data.Secret }
-    : { basic: basicOf(data.Username, data.Secret) };
+  const hint = `Check that it is installed, and that it gives a login for ${server}.`;
+  if (!data) throw new SandboxError(`${program} failed.`, { hint });
+  const { Username, Secret } = data;
+  if (Secret === '') return undefined;
+  return Username === '<token>' ? { identityToken: Secret } : { basic: basicOf(Username, Secret) };
 }
 
 function readLogins(file: string): z.output<typeof loginsSchema> {
@@ -101,7 +95,7 @@ function loginIn(file: string, engine: EngineName, image: ImageReference): Regis
   const logins = readLogins(file);
   const [auths, helpers] = [logins.auths ?? {}, logins.credHelpers ?? {}];
   const [key, helperKey] = [keyFor(auths, image), keyFor(helpers, image)];
-  // Docker asks its store about every registry, whether or not the file lists it.
+  // Docker asks its credential store about every registry, whether or not the file lists it.
   const store = engine === 'docker' || key !== undefined ? logins.credsStore : undefined;
   const helper = helperKey === undefined ? store : helpers[helperKey];
   const server = helperKey ?? key ?? (scopeOf(image.registry) === 'docker.io' ? DOCKER_HUB : image.registry);
@@ -117,8 +111,8 @@ function loginIn(file: string, engine: EngineName, image: ImageReference): Regis
 }
 
 /**
- * What `podman login` or `docker login` stored for an image. A broken file or helper throws, since pulling without
- * the login would blame the image's developer.
+ * Returns what `podman login` or `docker login` stored for an image. A broken file or helper throws, because a pull
+ * without the login would fail, and the image's developer would be blamed.
  */
 export function registryLogin(engine: EngineName, image: ImageReference): RegistryLogin | undefined {
   for (const file of loginFiles(engine)) {

@@ -4,91 +4,82 @@ import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { visit } from 'jsonc-parser';
 import { messageOf, parseJson } from '../../../util/index.ts';
-import { readAtMost } from '../download.ts';
-import { SandboxError, SourceError } from '../errors.ts';
+import { readDownload } from '../download.ts';
+import { DownloadError, SandboxError } from '../errors.ts';
 import type { RegistryClient } from './registry-client.ts';
 
 const PATH = /^\/v2\/([\w-]+)\/((manifests|blobs)\/\w[\w.:-]*)$/;
 
-export interface Relay {
-  /** The registry and repository to pull from. */
-  name: string;
-  /** Why a request was not passed on. */
-  refusal?: SourceError | SandboxError;
-  /** The engine has asked for a part of the image. */
-  hasServed?: boolean;
+interface Relay {
+  address: string;
+  /** Why the first request that failed was not passed on. */
+  error?: DownloadError | SandboxError;
+  /** The engine has requested a part of the image. */
+  wasUsed?: boolean;
   close(): void;
 }
 
 /**
- * An engine fetches a layer that has `urls` from there, past the relay. It reads keys in any letter case, and merges
- * those that are given twice, so the text itself is read and not what it parses to.
+ * An engine downloads a layer that has `urls` directly, bypassing the relay. It reads keys in any letter case and
+ * merges repeated ones, so this checks the text and not the parsed value.
  */
-function checkManifest(body: Buffer): void {
-  const text = body.toString();
-  if (!parseJson(text).ok) throw new SourceError("the image's manifest is not JSON", true);
+function checkManifest(text: string): void {
+  if (!parseJson(text).ok) throw new DownloadError("the image's manifest is not JSON", true);
   visit(text, {
     onObjectProperty(key) {
       if (key.toUpperCase() === 'URLS')
-        throw new SourceError('the image has layers that lie outside its registry', true);
+        throw new DownloadError('the image has layers outside its registry', true);
     },
   });
 }
 
 /**
- * Serves one repository on loopback. An engine follows a registry's redirects wherever they lead, and takes an image of
- * any size, so a stranger's image is pulled through this.
+ * Serves the client's repository on loopback, under the name `alias`. An untrusted image is pulled through this,
+ * because an engine follows a registry's redirects to any address, and accepts an image of any size.
  */
-export async function relayRepository(
+export async function startRelay(
   client: RegistryClient,
-  { alias, megabytes }: { alias: string; megabytes: number },
+  alias: string,
+  maxMegabytes: number,
 ): Promise<Relay> {
-  let size = 0;
-  async function* counted(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<Buffer> {
+  let totalSize = 0;
+  async function* limitSize(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
-      size += chunk.length;
-      if (size > megabytes * 1e6) throw new SourceError(`the image is over ${megabytes} MB`, true);
+      totalSize += chunk.length;
+      if (totalSize > maxMegabytes * 1e6)
+        throw new DownloadError(`the image is over ${maxMegabytes} MB`, true);
       yield chunk;
     }
   }
 
-  async function pass(
-    { url = '', method, headers }: IncomingMessage,
-    response: ServerResponse,
-  ): Promise<void> {
+  async function forward({ url = '', method, headers }: IncomingMessage, response: ServerResponse) {
     const [, repository, path = '', kind] = PATH.exec(url) ?? [];
     if (repository !== alias) return void response.writeHead(url === '/v2/' ? 200 : 404).end();
-    relay.hasServed = true;
-    const upstream = await client(path, {
-      method: method === 'HEAD' ? 'HEAD' : 'GET',
-      accept: headers.accept ?? '*/*',
-    });
+    relay.wasUsed = true;
+    const upstream = await client(method === 'HEAD' ? 'HEAD' : 'GET', path, headers.accept ?? '*/*');
     if (upstream.statusCode !== 200) {
       upstream.destroy();
-      throw new SourceError(`the registry answered ${upstream.statusCode} for ${path}`);
+      throw new DownloadError(`the registry answered ${upstream.statusCode} for ${path}`);
     }
-    const manifest = kind === 'manifests' && method !== 'HEAD' ? await readAtMost(upstream, 4e6) : undefined;
-    if (manifest) checkManifest(manifest);
-    // Not its digest header: the engine is to work that out from the bytes.
+    const manifest =
+      kind === 'manifests' && method !== 'HEAD' ? await readDownload(upstream, 4e6) : undefined;
+    if (manifest) checkManifest(manifest.toString());
+    // The digest header is left out, so that the engine computes the digest from the bytes.
     for (const name of ['content-type', 'content-length'])
       if (upstream.headers[name]) response.setHeader(name, upstream.headers[name]);
-    await pipeline(counted(manifest ? [manifest] : upstream), response);
+    await pipeline(limitSize(manifest ? [manifest] : upstream), response);
   }
 
   const server = createServer((request, response) =>
-    pass(request, response).catch((error) => {
-      relay.refusal ??=
-        error instanceof SourceError || error instanceof SandboxError
-          ? error
-          : new SourceError(messageOf(error));
+    forward(request, response).catch((error) => {
+      const isKnown = error instanceof DownloadError || error instanceof SandboxError;
+      relay.error ??= isKnown ? error : new DownloadError(messageOf(error));
       if (response.headersSent) response.destroy();
       else response.writeHead(403).end();
     }),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const relay: Relay = {
-    name: `127.0.0.1:${(server.address() as AddressInfo).port}/${alias}`,
-    close: () => server.close().closeAllConnections(),
-  };
+  const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const relay: Relay = { address, close: () => server.close().closeAllConnections() };
   return relay;
 }

@@ -1,59 +1,50 @@
 import { type LocalAccount, parseEther } from 'viem';
 import { z } from 'zod';
 import {
-  addressSchema,
-  connect,
-  DEV_PORT,
+  chainAddressSchema,
+  connectToNode,
+  createRegistryReader,
   devAccount,
-  type Node,
+  explainChainError,
   Registry,
-  type Role,
+  type RegistryRole,
   readAccount,
   rememberedRegistry,
 } from '../../../audit/registry/index.ts';
-import { type Environment, readEnvironment } from '../../../util/files/index.ts';
+import type { Store } from '../../../store/index.ts';
+import { readEnvironment } from '../../../util/files/index.ts';
 import { MantletError, url, whole } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { given } from '../../flags.ts';
 import { print, printJson, safe } from '../../terminal.ts';
 import { homeFrom } from '../../with-store.ts';
 
-export interface ChainFlags {
-  rpcUrl?: string;
-  registry?: string;
-  keystore?: string;
-  home?: string;
+export type ChainFlags = Partial<Record<'rpcUrl' | 'registry' | 'keystore' | 'home', string>> & {
   json?: boolean;
-}
+};
 
 const SECONDS_IN: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
-export const ether = z
+export const etherSchema = z
   .string()
   .regex(/^\d{1,18}(?:\.\d{1,18})?(?: ?eth(?:er)?)?$/i, 'expected ETH, such as 1.01')
   .transform((text) => parseEther(text.replace(/[^\d.]/g, '')));
 
-export const seconds = z
+/** Parses a duration into seconds. */
+export const chainDurationSchema = z
   .string()
   .regex(/^\d{1,9}(?:\.\d+)?[smhd]?$/, 'expected a time such as 30s, 10m, 12h or 7d')
   .transform((text) => Number.parseFloat(text) * (SECONDS_IN[text.replace(/[\d.]/g, '')] ?? 1));
 
-export const idOf = (name: 'token' | 'audit', text: string | undefined): number =>
+export const parseRegistryId = (name: 'token' | 'audit', text?: string) =>
   given(name, whole(1, 2 ** 48), text);
 
-export interface Place {
-  node: Node;
-  home: string;
-  environment: Environment;
-  /** The user's key, or on the local chain anvil's account for this role. */
-  signer(role: Role): Promise<LocalAccount>;
-}
-
-export async function openNode(flags: ChainFlags): Promise<Place> {
+export async function openNode(flags: ChainFlags) {
   const environment = await readEnvironment();
-  const address = flags.rpcUrl ?? (environment.MANTLET_RPC_URL || `http://127.0.0.1:${DEV_PORT}`);
-  const node = await connect(given(flags.rpcUrl ? '--rpc-url' : 'MANTLET_RPC_URL', url, address));
-  async function signer(role: Role): Promise<LocalAccount> {
+  const address = flags.rpcUrl ?? (environment.MANTLET_RPC_URL || 'http://127.0.0.1:8545');
+  const node = await connectToNode(given(flags.rpcUrl ? '--rpc-url' : 'MANTLET_RPC_URL', url, address));
+  /** Returns the user's account, or else on the local chain anvil's account for the role. */
+  async function signer(role: RegistryRole): Promise<LocalAccount> {
     const account = (await readAccount(environment, flags.keystore)) ?? (node.isDev && devAccount(role));
     if (account) return account;
     throw new MantletError(`This needs the ${role}'s key.`, {
@@ -63,20 +54,30 @@ export async function openNode(flags: ChainFlags): Promise<Place> {
   return { node, environment, home: homeFrom({ home: flags.home }, environment), signer };
 }
 
-export async function openRegistry(flags: ChainFlags): Promise<Place & { registry: Registry }> {
-  const place = await openNode(flags);
-  const { node, home, environment } = place;
+export async function openRegistry(flags: ChainFlags) {
+  const connection = await openNode(flags);
+  const { node, home, environment } = connection;
   const named = flags.registry ?? (environment.MANTLET_REGISTRY || undefined);
   const address = named
-    ? given(flags.registry ? '--registry' : 'MANTLET_REGISTRY', addressSchema, named)
+    ? given(flags.registry ? '--registry' : 'MANTLET_REGISTRY', chainAddressSchema, named)
     : await rememberedRegistry(home, node.chainId);
-  if (address) return { ...place, registry: await Registry.at(node, address) };
+  if (address) return { ...connection, registry: await Registry.at(node, address) };
   throw new MantletError(`No registry is known on chain ${node.chainId}.`, {
     hint: 'Give --registry, set MANTLET_REGISTRY, or run: mantlet chain deploy',
   });
 }
 
-export async function tell({ json }: ChainFlags, facts: object, ...lines: string[]): Promise<number> {
-  await (json ? printJson(facts) : print(...lines.map(safe)));
+export const registryReaderFor = (flags: ChainFlags, store: Store, home: string) =>
+  createRegistryReader(async () => (await openRegistry(flags)).registry, store, home);
+
+export const explainErrors = (command: Promise<number>): Promise<number> =>
+  command.catch((error) => Promise.reject(explainChainError(error)));
+
+export async function printChainResult(
+  { json }: ChainFlags,
+  result: object,
+  lines: string[],
+): Promise<number> {
+  await (json ? printJson(result) : print(...lines.map(safe)));
   return EXIT.done;
 }

@@ -1,32 +1,26 @@
-import type { AuditView, ListenerEvent, LocalEvidence, ProfileView } from '../../../audit/registry/index.ts';
+import type {
+  AgentView,
+  AuditView,
+  ListenerEvent,
+  LocalEvidence,
+  Registry,
+} from '../../../audit/registry/index.ts';
 import { renderTable } from '../../table.ts';
 import { colors, safe } from '../../terminal.ts';
 
-export function eventLine({ tokenId, auditId, message }: ListenerEvent): string {
+export function renderListenerEvent({ tokenId, auditId, message }: ListenerEvent): string {
   return tokenId === undefined ? message : `Token ${tokenId}, audit ${auditId}: ${message}`;
 }
 
-export function renderAgents(title: string, agents: ProfileView[]): string[] {
+export function renderAgents({ address, node }: Registry, agents: AgentView[]): string[] {
+  const title = `The registry ${address}, on chain ${node.chainId}`;
   if (agents.length === 0) return [title, 'No agent is staked yet.'];
-  const rows = agents.map(
-    ({ tokenId, name, developer, blacklisted, bond, creditScore, passed, failed, slashed }) =>
-      [
-        tokenId,
-        blacklisted ? `${name} (blacklisted)` : name,
-        developer,
-        bond,
-        creditScore,
-        passed,
-        failed,
-        slashed,
-      ].map(String),
-  );
-  return renderTable({
-    title,
-    labels: 3,
-    header: ['Token', 'Agent', 'Developer', 'Bond, ETH', 'Credit', 'Passed', 'Failed', 'Slashed'],
-    rows,
+  const header = ['Token', 'Agent', 'Developer', 'Bond, ETH', 'Credit', 'Passed', 'Failed', 'Slashed'];
+  const rows = agents.map(({ tokenId, developer, bond, creditScore, passed, failed, slashed, ...agent }) => {
+    const name = agent.blacklisted ? `${agent.name} (blacklisted)` : agent.name;
+    return [tokenId, name, developer, bond, creditScore, passed, failed, slashed].map(String);
   });
+  return renderTable({ title, labels: 3, header, rows });
 }
 
 const DEADLINES = {
@@ -36,7 +30,7 @@ const DEADLINES = {
   Settled: '',
 };
 
-export function renderRecord(audit: AuditView & LocalEvidence): string[] {
+export function renderChainAudit(audit: AuditView & LocalEvidence): string[] {
   const { auditId, status, score, time, deadline, dispute, evidence, matchesChain } = audit;
   const facts = {
     reasons: audit.reasons.join(', '),
@@ -48,10 +42,9 @@ export function renderRecord(audit: AuditView & LocalEvidence): string[] {
     bundle: evidence && `${evidence} ${matchesChain ? 'matches the chain' : 'DOES NOT match the chain'}`,
     problem: audit.problem,
   };
+  const result = audit.evidenceHash ? `${status}, with a score of ${score}` : status;
   return [
-    colors.bold(
-      `Audit ${auditId}: ${status}${audit.evidenceHash ? `, with a score of ${score}` : ''} (${time})`,
-    ),
+    colors.bold(`Audit ${auditId}: ${result} (${time})`),
     ...Object.entries(facts).flatMap(([name, text]) => (text ? `  ${name.padEnd(9)} ${safe(text)}` : [])),
   ];
 }

@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { AUDIT_MANIFEST, verifyAuditBundle } from '../../../audit/index.ts';
+import { AUDIT_BUNDLE, type AuditVerification } from '../../../audit/index.ts';
 import {
   type Folder,
   folderOnDisk,
@@ -11,12 +11,12 @@ import { isInside } from '../../../util/files/index.ts';
 import { MantletError } from '../../../util/index.ts';
 import { RELEASE_BUNDLE, type ReleaseVerification } from './release-bundle.ts';
 
-export type EvidenceVerification = ReleaseVerification & ReturnType<typeof verifyAuditBundle>;
+export type EvidenceVerification = ReleaseVerification & AuditVerification;
 
 /** Verifies the bundle of a release or of an audit, whichever it is. */
 export function verifyEvidence(folder: Folder, options: VerifyOptions): EvidenceVerification {
-  return folder.entries.has(AUDIT_MANIFEST)
-    ? verifyAuditBundle(folder, options)
+  return folder.entries.has(AUDIT_BUNDLE.manifestPath)
+    ? verifyBundle(AUDIT_BUNDLE, folder, options)
     : verifyBundle(RELEASE_BUNDLE, folder, options);
 }
 

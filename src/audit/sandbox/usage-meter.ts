@@ -1,0 +1,63 @@
+import { keysOf } from '../../util/index.ts';
+import { LIMITS } from '../record/audit.ts';
+import type { ResourceUsage } from '../record/audit-trace.ts';
+import type { Cgroup } from './cgroup.ts';
+import { MEBIBYTE, tmpBytesUsed } from './check-confinement.ts';
+
+/** Keeps the highest readings of a container's counters, which disappear with its cgroup when it ends. */
+export class UsageMeter {
+  /** The container sets these two as soon as it knows them. */
+  cgroup: Cgroup | undefined;
+  pid: number | undefined;
+  private readonly peaks = {
+    memoryPeak: 0,
+    oomKills: 0,
+    processesPeak: 0,
+    forksRefused: 0,
+    cpu: 0,
+    throttled: 0,
+  };
+  private tmpPeak = 0;
+  private sampledAt: { first: number; last: number } | undefined;
+  private work: { since: number; throttledBefore: number } | undefined;
+
+  get hasSamples(): boolean {
+    return this.sampledAt !== undefined;
+  }
+
+  sample(): void {
+    const counters = this.cgroup?.counters();
+    if (!counters) return;
+    if (this.pid) this.tmpPeak = Math.max(this.tmpPeak, tmpBytesUsed(this.pid));
+    const now = performance.now();
+    this.sampledAt = { first: this.sampledAt?.first ?? now, last: now };
+    for (const key of keysOf(counters)) this.peaks[key] = Math.max(this.peaks[key], counters[key]);
+  }
+
+  /** Throttling during the agent's start-up is not counted. */
+  markStartupDone(): void {
+    this.sample();
+    this.work = { since: performance.now(), throttledBefore: this.peaks.throttled };
+  }
+
+  markOutOfMemory(): void {
+    this.peaks.memoryPeak = LIMITS.memory_mb * MEBIBYTE;
+    this.peaks.oomKills ||= 1;
+  }
+
+  usage(): ResourceUsage {
+    const { first = 0, last = 0 } = this.sampledAt ?? {};
+    const { since = first, throttledBefore = 0 } = this.work ?? {};
+    return {
+      memory_peak_mb: Math.ceil(this.peaks.memoryPeak / MEBIBYTE),
+      oom_kills: this.peaks.oomKills,
+      tmp_peak_mb: Math.floor(this.tmpPeak / MEBIBYTE),
+      processes_peak: this.peaks.processesPeak,
+      forks_refused: this.peaks.forksRefused,
+      cpu_ms: Math.round(this.peaks.cpu),
+      wall_ms: Math.round(last - first),
+      working_ms: Math.round(Math.max(0, last - since)),
+      throttled_ms: Math.round(this.peaks.throttled - throttledBefore),
+    };
+  }
+}
