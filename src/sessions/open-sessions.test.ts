@@ -19,7 +19,9 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
     { maxSessions: 1, sessionMinutes: 1 },
     { channel: 'api', make: (header) => new LiveSession(service, header) },
   );
-  const runStep = sessions.byId(await sessions.open(newHeading({ channel: 'api' })));
+  const header = newHeading({ channel: 'api' });
+  await sessions.open(header);
+  const runStep = sessions.byId(header.id);
   const flushes = [];
   for (const source of ['user', 'tool', 'tool']) {
     await runStep((session) => session.filterContext({ source, content: 'A page.' }));

@@ -15,6 +15,7 @@ export interface Replica<Change = unknown> {
   recordLostState(): Promise<void>;
 }
 
+type Copy<Session> = { id: string; session: Session; appliedCount: number };
 type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
 /** Runs one step on a session that has seen every earlier step, and stores the step before it resolves. */
@@ -57,27 +58,24 @@ export class OpenSessions<Session extends Replica> {
     private readonly limits: SessionLimits,
     private readonly kind: { channel: Channel; make(header: SessionHeading): Session },
   ) {
-    this.copies = createSessionCache<{ session: Session; applied: number; characters: number }>(limits);
+    this.copies = createSessionCache<Copy<Session> & { characters: number }>(limits);
   }
 
-  /** Returns the id of the session under `key`, which is a new one unless another process opened one first. */
-  open(header: SessionHeading, key = header.id): Promise<string> {
+  /** Opens a session. If another process opened one under `key` first, that one is kept. */
+  open(header: SessionHeading, key = header.id): Promise<void> {
     return this.service.state.openSession(key, header.id, JSON.stringify(header), this.limits.sessionMinutes);
   }
 
-  /** Runs steps on the session with this id. They reject if it has ended. */
+  /** Runs steps on a session that was opened under its id. They reject if it has ended. */
   byId(id: string): InTurn<Session> {
     return (step) => this.enqueue(id, () => this.run(id, step));
   }
 
   /** Runs steps on the session with this name, or else on a new one. */
   named({ key, heading, mark }: NamedSession): InTurn<Session> {
+    const open = () => this.open({ ...heading(), mark }, key);
     return (step) =>
-      this.enqueue(key, async () => {
-        const id =
-          (await this.service.state.findSession(key)) ?? (await this.open({ ...heading(), mark }, key));
-        return this.run(id, mark ? this.withTaintMarker(mark, step) : step);
-      });
+      this.enqueue(key, () => this.run(key, mark ? this.withTaintMarker(mark, step) : step, open));
   }
 
   async close(id: string): Promise<void> {
@@ -109,32 +107,42 @@ export class OpenSessions<Session extends Replica> {
     return result;
   }
 
-  private async run<Result>(id: string, step: Step<Session, Result>): Promise<Result> {
+  /** `open` is called if no session is open under `key`. */
+  private async run<Result>(
+    key: string,
+    step: Step<Session, Result>,
+    open?: () => Promise<void>,
+  ): Promise<Result> {
     const { copies, kind } = this;
-    let { session, applied = 0 } = copies.get(id) ?? {};
+    let copy: Copy<Session> | undefined = copies.get(key);
     let result: Result | undefined;
     let wasTainted = false;
     // A copy whose step is not stored would be ahead of the store, so it returns to the cache only on success.
-    copies.delete(id);
+    copies.delete(key);
 
-    async function run(headerJson: string, changes: string[]): Promise<string | undefined> {
-      const header: SessionHeading = JSON.parse(headerJson);
-      // The id of a gateway session is not secret, so it must not let anyone speak in that session through the API.
-      if (header.channel !== kind.channel) throw sessionEnded();
-      session ??= kind.make(header);
-      for (const change of changes) session.absorb(JSON.parse(change));
-      wasTainted = session.status.tainted;
-      result = await step(session);
-      const change = await session.takeChange();
-      applied += changes.length + Number(change !== undefined);
-      return change === undefined ? undefined : JSON.stringify(change);
-    }
-
-    const outcome = await this.service.state.step({ id, applied, minutes: this.limits.sessionMinutes, run });
-    if (outcome === 'ended' || !session) throw sessionEnded();
-    if (outcome === 'stored') copies.set(id, { session, applied, characters: session.characters });
+    const outcome = await this.service.state.step({
+      key,
+      minutes: this.limits.sessionMinutes,
+      appliedCount: (id) => (copy?.id === id ? copy.appliedCount : 0),
+      async run(headerJson, changes) {
+        const header: SessionHeading = JSON.parse(headerJson);
+        // Nobody may speak in a gateway's or proxy's session through the API.
+        if (header.channel !== kind.channel) throw sessionEnded();
+        if (copy?.id !== header.id) copy = { id: header.id, session: kind.make(header), appliedCount: 0 };
+        const { session } = copy;
+        for (const change of changes) session.absorb(JSON.parse(change));
+        wasTainted = session.status.tainted;
+        result = await step(session);
+        const change = await session.takeChange();
+        copy.appliedCount += changes.length + Number(change !== undefined);
+        return change === undefined ? undefined : JSON.stringify(change);
+      },
+    });
+    if (outcome === 'not-open' && open) return open().then(() => this.run(key, step));
+    if (outcome === 'not-open' || outcome === 'ended' || !copy) throw sessionEnded();
+    if (outcome === 'stored') copies.set(key, { ...copy, characters: copy.session.characters });
     // A power cut may lose later steps, but it must not leave the session clean.
-    if (session.status.tainted && !wasTainted) await this.service.state.flushToDisk();
+    if (copy.session.status.tainted && !wasTainted) await this.service.state.flushToDisk();
     return result as Result;
   }
 }

@@ -1,4 +1,4 @@
-import { type Expression, type Generated, type Kysely, sql } from 'kysely';
+import { type Expression, type Kysely, sql } from 'kysely';
 import { chunked } from '../util/index.ts';
 import type { Cipher } from './cipher.ts';
 
@@ -10,10 +10,6 @@ export interface StateTables {
     /** The session's header. */
     heading: string;
     expires_at: number;
-    /** SQLite only: the number of the session's changes. */
-    changes: Generated<number>;
-    /** SQLite only: when the step in progress last renewed its lease, or 0. */
-    leased_at: Generated<number>;
   };
   session_changes: { session_id: string; position: number; body: string };
   /** The cache. */
@@ -23,17 +19,20 @@ export interface StateTables {
 }
 
 export interface StepRequest {
-  id: string;
-  /** How many of the session's changes the caller has already applied. */
-  applied: number;
+  key: string;
   /** How long the session stays open after this step. */
   minutes: number;
+  /** How many changes of the session with this id the caller has already applied. */
+  appliedCount(id: string): number;
   /** Receives the changes that the caller has not applied. Returns the step's own change, if it made one. */
   run(header: string, changes: string[]): Promise<string | undefined>;
 }
 
-/** `overtaken` means that the step lost its lock, and another process stored a change before it. */
-export type StepOutcome = 'stored' | 'overtaken' | 'ended';
+/**
+ * `not-open`: the step did not run. `ended`: the session was closed during the step.
+ * `overtaken`: the step lost its lock, and another process stored a change before it.
+ */
+export type StepOutcome = 'stored' | 'not-open' | 'ended' | 'overtaken';
 
 const ROWS_PER_INSERT = 100;
 
@@ -42,7 +41,8 @@ const ROWS_PER_INSERT = 100;
  * It cannot be redacted, so it is encrypted, and it expires `minutes` after its last use.
  */
 export abstract class SessionState {
-  protected readonly initialColumns: { changes?: number; leased_at?: number } = {};
+  /** The values of the engine's own columns in a new session's row. */
+  protected readonly initialColumns: object = {};
 
   constructor(
     protected readonly database: Kysely<StateTables>,
@@ -55,22 +55,15 @@ export abstract class SessionState {
   /** Resolves when what is stored would also survive a power cut. */
   async flushToDisk(): Promise<void> {}
 
-  async findSession(key: string): Promise<string | undefined> {
-    const query = this.database.selectFrom('open_sessions').select('id').where('key', '=', key);
-    return (await query.where(this.isUnexpired()).executeTakeFirst())?.id;
-  }
-
-  /** Returns the id of the session under `key`. That is `id`, unless another process opened one first. */
-  async openSession(key: string, id: string, header: string, minutes: number): Promise<string> {
+  /** Opens a session under `key`, unless another process opened one first. */
+  async openSession(key: string, id: string, header: string, minutes: number): Promise<void> {
     await this.deleteExpiredSessions().where('key', '=', key).execute();
     const expires_at = this.fromNow(minutes);
-    const session = await this.database
+    await this.database
       .insertInto('open_sessions')
       .values({ id, key, heading: this.cipher.encrypt(id, header), expires_at, ...this.initialColumns })
       .onConflict((conflict) => conflict.column('key').doUpdateSet({ expires_at }))
-      .returning('id')
-      .executeTakeFirstOrThrow();
-    return session.id;
+      .execute();
   }
 
   /** Makes the session under `key` end in `minutes`, unless a step renews it first. */

@@ -171,8 +171,9 @@ export function sessionRoutes(
 
   const routes = createRouter()
     .openapi(create, async (c) => {
-      const id = await sessions.open(newHeading({ channel: 'api', ...c.req.valid('json') }));
-      return c.json(await describe(id), 201);
+      const header = newHeading({ channel: 'api', ...c.req.valid('json') });
+      await sessions.open(header);
+      return c.json(await describe(header.id), 201);
     })
     .openapi(get, async (c) => c.json(await describe(c.req.valid('param').id), 200))
     .openapi(close, async (c) => {

@@ -16,17 +16,19 @@ export class PostgresSessionState extends SessionState {
     super(database, cipher);
   }
 
-  step({ id, applied, minutes, run }: StepRequest): Promise<StepOutcome> {
+  step({ key, minutes, appliedCount, run }: StepRequest): Promise<StepOutcome> {
     return this.steps.transaction().execute(async (transaction) => {
       // A machine that vanishes in the middle of a step must not keep the session locked for long.
       await sql`SET LOCAL idle_in_transaction_session_timeout = '2min'`.execute(transaction);
       const session = await this.renew('open_sessions', minutes, transaction)
-        .where('id', '=', id)
-        .returning('heading')
+        .where('key', '=', key)
+        .returning(['id', 'heading'])
         .executeTakeFirst();
-      if (!session) return 'ended';
+      if (!session) return 'not-open';
+      const { id, heading } = session;
+      const applied = appliedCount(id);
       const changes = await this.readChanges(transaction, id, applied);
-      const change = await run(this.cipher.decrypt(id, session.heading), changes);
+      const change = await run(this.cipher.decrypt(id, heading), changes);
       if (change !== undefined) await this.insertChange(transaction, id, applied + changes.length, change);
       return 'stored';
     });

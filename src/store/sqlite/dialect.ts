@@ -14,7 +14,7 @@ import { storageFault } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
 const RETRY_INTERVAL_MS = 10;
-const WRITES = /^(?:Insert|Update|Delete)QueryNode$/;
+const WRITES = /^(?:insert|update|delete)/i;
 
 /** SQLite's own wait for a lock would block the only thread, so this sleeps between attempts instead. */
 export async function whenUnlocked<Result>(
@@ -121,7 +121,7 @@ export class SqliteFile {
 
   /** A write takes the lock first, because a prepared statement that meets a lock stays active and blocks later commits. */
   private executeWithAutocommit<Row>(query: CompiledQuery): QueryResult<Row> {
-    if (!WRITES.test(query.query.kind)) return this.execute(query);
+    if (!WRITES.test(query.sql)) return this.execute(query);
     this.connection.exec('BEGIN IMMEDIATE');
     try {
       const result = this.execute<Row>(query);

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Expression, sql } from 'kysely';
+import { type Expression, type RawBuilder, sql } from 'kysely';
 import type { Cipher } from '../cipher.ts';
 import type { Migrations } from '../migrations/migrate.ts';
 import { SessionState, type StepOutcome, type StepRequest } from '../session-state.ts';
@@ -8,7 +8,7 @@ import { LOCK_TIMEOUT_MS } from './connect.ts';
 import type { SqliteFile } from './dialect.ts';
 import { isBusy } from './locks.ts';
 
-/** The formats of `open-sessions.db`. */
+/** The formats of `open-sessions.db`. `leased_at` is when the step in progress last renewed its lease, or 0. */
 export const STATE_MIGRATIONS: Migrations = {
   1: [
     `CREATE TABLE open_sessions (id TEXT PRIMARY KEY, key TEXT NOT NULL UNIQUE, heading TEXT NOT NULL,
@@ -22,6 +22,8 @@ export const STATE_MIGRATIONS: Migrations = {
     'CREATE TABLE marks (key TEXT PRIMARY KEY) WITHOUT ROWID',
   ],
 };
+
+type OpenSession = { id: string; heading: string; changes: number };
 
 /** A process that is killed in the middle of a step delays its session by at most this long. */
 const LEASE_MS = 4000;
@@ -41,9 +43,11 @@ export class SqliteSessionState extends SessionState {
     super(file.database(LOCK_TIMEOUT_MS), cipher);
   }
 
-  async step({ id, applied, minutes, run }: StepRequest): Promise<StepOutcome> {
-    const session = await this.takeLease(id);
-    if (!session) return 'ended';
+  async step({ key, minutes, appliedCount, run }: StepRequest): Promise<StepOutcome> {
+    const session = await this.takeLease(key);
+    if (!session) return 'not-open';
+    const { id } = session;
+    const applied = appliedCount(id);
     const renewal = setInterval(() => this.setLease(id, Date.now()), LEASE_MS / 4);
     try {
       const changes = await this.readChanges(this.database, id, applied, session.changes - applied);
@@ -76,24 +80,14 @@ export class SqliteSessionState extends SessionState {
     return super.deleteExpiredSessions().where(isLeaseOver());
   }
 
-  /** Waits for another process's step. Returns undefined if the session has ended. */
-  private async takeLease(id: string): Promise<{ heading: string; changes: number } | undefined> {
-    const isOpen = () => sql<boolean>`id = ${id} AND ${this.isUnexpired()}`;
-    const read = () =>
-      this.database
-        .selectFrom('open_sessions')
-        .select(['heading', 'changes'])
-        .where(isOpen())
-        .executeTakeFirst();
+  /** Waits for another process's step. Returns undefined if no session is open under `key`. */
+  private async takeLease(key: string): Promise<OpenSession | undefined> {
+    const isOpen = () => sql`key = ${key} AND ${this.isUnexpired()}`;
+    const read = () => this.firstRow(sql`SELECT * FROM open_sessions WHERE ${isOpen()}`);
     try {
       for (; ; await sleep(LEASE_RETRY_MS)) {
-        const session = await this.database
-          .updateTable('open_sessions')
-          .set({ leased_at: Date.now() })
-          .where(isOpen())
-          .where(isLeaseOver())
-          .returning(['heading', 'changes'])
-          .executeTakeFirst();
+        const session = await this.firstRow(sql`UPDATE open_sessions SET leased_at = ${Date.now()}
+          WHERE ${isOpen()} AND ${isLeaseOver()} RETURNING id, heading, changes`);
         if (session || !(await read())) return session;
       }
     } catch (error) {
@@ -104,27 +98,25 @@ export class SqliteSessionState extends SessionState {
   }
 
   /** A failure is ignored, since a lease that cannot be renewed or released runs out by itself. */
-  private async setLease(id: string, leased_at: number): Promise<void> {
-    const query = this.database.updateTable('open_sessions').set({ leased_at }).where('id', '=', id);
-    await query
-      .where('leased_at', '>', 0)
-      .execute()
-      .catch(() => {});
+  private async setLease(id: string, time: number): Promise<void> {
+    const update = sql`UPDATE open_sessions SET leased_at = ${time} WHERE id = ${id} AND leased_at > 0`;
+    await update.execute(this.database).catch(() => {});
   }
 
   /** Stores the change and releases the lease. Returns the number of earlier changes, or undefined if the session ended. */
   private finishStep(id: string, change: string | undefined, minutes: number): Promise<number | undefined> {
     const added = change === undefined ? 0 : 1;
+    const update = sql`UPDATE open_sessions SET expires_at = ${this.fromNow(minutes)}, leased_at = 0,
+      changes = changes + ${added} WHERE id = ${id} RETURNING changes`;
     return this.database.transaction().execute(async (transaction) => {
-      const session = await transaction
-        .updateTable('open_sessions')
-        .set({ expires_at: this.fromNow(minutes), changes: sql`changes + ${added}`, leased_at: 0 })
-        .where('id', '=', id)
-        .returning('changes')
-        .executeTakeFirst();
+      const session = await this.firstRow(update, transaction);
       if (session && change !== undefined)
         await this.insertChange(transaction, id, session.changes - 1, change);
       return session && session.changes - added;
     });
+  }
+
+  private async firstRow(query: RawBuilder<unknown>, database = this.database) {
+    return (await query.execute(database)).rows[0] as OpenSession | undefined;
   }
 }
