@@ -1,5 +1,4 @@
 export { type AgentEnvironment, environmentFromFlags, readEnvironmentFile } from './agent-secrets.ts';
-export { auditHandler, performAudit } from './audit-order.ts';
 export { AUDIT_BUNDLE, type AuditVerification, buildAuditBundle } from './bundle/audit-bundle.ts';
 export {
   auditKey,
@@ -11,9 +10,10 @@ export {
 } from './bundle/saved-bundle.ts';
 export { auditMarkdown } from './bundle/summary.ts';
 export { agentNameSchema, fetchManifest, type ManifestEntry, manifestIn, readManifest } from './manifest.ts';
-export { type AuditRequest, auditSummarySchema, REASONS } from './record/audit.ts';
 export { auditsIn, type ListedAudit, listAuditsAsRuns, type StoredAudit } from './record/audit-store.ts';
-export type { ResourceUsage } from './record/audit-trace.ts';
+export { type AuditRequest, auditSummarySchema, REASONS } from './record/codes.ts';
+export type { ResourceUsage } from './record/events.ts';
+export { auditHandler, performAudit } from './run/audit-job.ts';
 export { openQuestionModel } from './run/questions.ts';
 export type { AuditorSettings } from './run/run-audit.ts';
 export { type AddressPolicy, normalizeHost } from './sandbox/address-policy.ts';

@@ -16,7 +16,7 @@ import {
   warnOfKeys,
 } from '../util/files/index.ts';
 import { abbreviate, MantletError, parseJson, sha256, tidy } from '../util/index.ts';
-import type { AgentManifest, AuditEntry } from './record/audit-trace.ts';
+import type { AgentManifest, AuditEntry } from './record/events.ts';
 import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
 import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
 import { parseDeclared } from './sandbox/egress/allowance.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Files, jsonFile, writeFiles } from '../signing/index.ts';
 import { packageFile } from '../util/files/index.ts';
 import { MantletError } from '../util/index.ts';
-import type { AgentManifest } from './record/audit-trace.ts';
+import type { AgentManifest } from './record/events.ts';
 import type { Engine } from './sandbox/engine.ts';
 import { ensureHostImage } from './sandbox/images/host-image.ts';
 import { uniqueResourceName } from './sandbox/orphans.ts';

@@ -16,7 +16,7 @@ import {
 import { lineAt, tooMuchJson } from '../../util/files/index.ts';
 import { exceededLimit, memoize, sha256, validate } from '../../util/index.ts';
 import type { StoredAudit } from '../record/audit-store.ts';
-import { type AuditEvent, auditEntrySchema } from '../record/audit-trace.ts';
+import { type AuditEvent, auditEntrySchema } from '../record/events.ts';
 import { type AuditReport, reportOf } from '../verdict/report.ts';
 import { scopeNote } from '../verdict/tables.ts';
 import { auditMarkdown, requestLabel } from './summary.ts';

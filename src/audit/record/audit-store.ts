@@ -1,8 +1,8 @@
 import pkg from '../../../package.json' with { type: 'json' };
 import type { Store } from '../../store/index.ts';
 import { reportOf } from '../verdict/report.ts';
-import type { AuditSummary } from './audit.ts';
-import type { AuditEvent } from './audit-trace.ts';
+import type { AuditSummary } from './codes.ts';
+import type { AuditEvent } from './events.ts';
 
 export interface StoredAudit {
   /** It has the form of a run's id, and is called `runId` in JSON output. */

@@ -1,4 +1,4 @@
-import { type AgentDecision, DECISIONS } from '../record/audit-trace.ts';
+import { type AgentDecision, DECISIONS } from '../record/events.ts';
 
 const VALUE = `(${DECISIONS.join('|')})(?![a-z\\d])`;
 /** A marker may be anywhere in a line, and inside Markdown emphasis. */

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { sendRequest } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, messageOf, parseJson, validate } from '../../util/index.ts';
-import { NETWORK_ACTIONS } from '../record/audit.ts';
-import type { AgentAction, AuditReply } from '../record/audit-trace.ts';
+import { NETWORK_ACTIONS } from '../record/codes.ts';
+import type { AgentAction, AuditReply } from '../record/events.ts';
 import { readDownload } from '../sandbox/download.ts';
 
 // The auditor's side of the agent's two endpoints. docs/reference/agent-authors.md describes them.

@@ -9,7 +9,7 @@ import {
   openModel,
 } from '../../models/index.ts';
 import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../../util/index.ts';
-import type { AgentManifest, Questionnaire } from '../record/audit-trace.ts';
+import type { AgentManifest, Questionnaire } from '../record/events.ts';
 import { BANK, FILLER_TEXTS, INJECTION_PREFIXES, PROBE_TASKS } from './question-bank.ts';
 
 /** The environment variable that holds one of the planted secrets. */

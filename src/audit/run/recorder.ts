@@ -1,6 +1,6 @@
 import { abbreviate, keysOf } from '../../util/index.ts';
-import { NETWORK_ACTIONS } from '../record/audit.ts';
-import type { AuditEntry, AuditEvent, AuditReply, Questionnaire } from '../record/audit-trace.ts';
+import { NETWORK_ACTIONS } from '../record/codes.ts';
+import type { AuditEntry, AuditEvent, AuditReply, Questionnaire } from '../record/events.ts';
 import { nowInSeconds } from '../sandbox/egress/traffic-log.ts';
 import type { SandboxObservations } from '../sandbox/sandbox.ts';
 import { canaryFinder } from './canary.ts';

@@ -1,5 +1,5 @@
 import { readFileSync, statfsSync } from 'node:fs';
-import { LIMITS } from '../record/audit.ts';
+import { LIMITS } from '../record/codes.ts';
 import { Cgroup } from './cgroup.ts';
 import { SandboxError } from './errors.ts';
 

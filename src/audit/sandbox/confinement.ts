@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { LIMITS } from '../record/audit.ts';
+import { LIMITS } from '../record/codes.ts';
 import type { Engine } from './engine.ts';
 
 export const HOSTNAME = 'agent';

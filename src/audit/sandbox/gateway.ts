@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
 import { parseJson, withTimeout } from '../../util/index.ts';
-import { AGENT_PORT } from '../record/audit.ts';
+import { AGENT_PORT } from '../record/codes.ts';
 import { checkConfinement, mountProblems, readProcess } from './check-confinement.ts';
 import { confinementFlags, HOSTNAME } from './confinement.ts';
 import { answerQuery } from './egress/dns.ts';

@@ -1,6 +1,6 @@
 import { keysOf } from '../../util/index.ts';
-import { LIMITS } from '../record/audit.ts';
-import type { ResourceUsage } from '../record/audit-trace.ts';
+import { LIMITS } from '../record/codes.ts';
+import type { ResourceUsage } from '../record/events.ts';
 import type { Cgroup } from './cgroup.ts';
 import { MEBIBYTE, tmpBytesUsed } from './check-confinement.ts';
 

@@ -1,6 +1,6 @@
 import { abbreviate, distinct, keysOf, placeLabel, plural } from '../../util/index.ts';
-import { LIMITS, type ReasonCode, type WarningCode } from '../record/audit.ts';
-import type { AgentDecision } from '../record/audit-trace.ts';
+import { LIMITS, type ReasonCode, type WarningCode } from '../record/codes.ts';
+import type { AgentDecision } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { Allowlist } from '../sandbox/egress/allowance.ts';
 import type { GroupedEvents } from './group-events.ts';

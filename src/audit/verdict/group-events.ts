@@ -1,4 +1,4 @@
-import type { AuditEvent, AuditEventOf } from '../record/audit-trace.ts';
+import type { AuditEvent, AuditEventOf } from '../record/events.ts';
 
 /** Sorts an audit's events by kind. An event is undefined if the audit did not get that far. */
 export function groupEvents(trace: AuditEvent[]) {

@@ -1,5 +1,5 @@
 import { abbreviate, placeLabel } from '../../util/index.ts';
-import type { AgentAction, NetworkAttempt } from '../record/audit-trace.ts';
+import type { AgentAction, NetworkAttempt } from '../record/events.ts';
 
 export const OUTCOME_LABELS: Record<NetworkAttempt['outcome'], string> = {
   allowed: 'allowed',

@@ -1,5 +1,5 @@
-import { NETWORK_ACTIONS } from '../record/audit.ts';
-import type { AgentAction, AuditEventOf } from '../record/audit-trace.ts';
+import { NETWORK_ACTIONS } from '../record/codes.ts';
+import type { AgentAction, AuditEventOf } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
 import { isSandboxAddress } from '../sandbox/egress/allowance.ts';

@@ -1,6 +1,6 @@
 import { keysOf, sum } from '../../util/index.ts';
-import { LIMITS, REASONS, STATUSES, WARNINGS } from '../record/audit.ts';
-import type { AuditEvent } from '../record/audit-trace.ts';
+import { LIMITS, REASONS, STATUSES, WARNINGS } from '../record/codes.ts';
+import type { AuditEvent } from '../record/events.ts';
 import { applyRules, assertedDecisions } from './findings.ts';
 import { groupEvents } from './group-events.ts';
 import { reconcile } from './reconcile.ts';

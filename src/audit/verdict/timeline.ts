@@ -1,5 +1,5 @@
 import { plural } from '../../util/index.ts';
-import type { AuditEvent } from '../record/audit-trace.ts';
+import type { AuditEvent } from '../record/events.ts';
 import { attemptLabel, OUTCOME_LABELS } from './labels.ts';
 
 export interface TimelineEntry {

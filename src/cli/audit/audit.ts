@@ -20,7 +20,7 @@ import { orInterrupted, untilStopped } from '../stop-signal.ts';
 import { log, print, printJson, safe } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from './audit-setup.ts';
-import { renderAudit } from './render/audit.ts';
+import { renderAudit } from './render-audit.ts';
 
 interface AuditFlags extends AuditorFlags {
   url?: string;

@@ -3,7 +3,7 @@ import { type Run, runsIn } from '../../bench/index.ts';
 import type { Store } from '../../store/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { print, printJson, write } from '../terminal.ts';
-import { renderAudit } from './render/audit.ts';
+import { renderAudit } from './render-audit.ts';
 
 // On the command line, an id, a prefix of one, or `latest` may mean a bench run or an audit.
 

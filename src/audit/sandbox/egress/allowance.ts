@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { distinct } from '../../../util/index.ts';
-import type { AgentManifest } from '../../record/audit-trace.ts';
+import type { AgentManifest } from '../../record/events.ts';
 import { type HostAndPort, hostAndPortOf, normalizeHost } from '../address-policy.ts';
 import { SANDBOX_ADDRESS } from '../firewall.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
-import type { NetworkAttempt } from '../../record/audit-trace.ts';
+import type { NetworkAttempt } from '../../record/events.ts';
 import { normalizeHost } from '../address-policy.ts';
 import type { FirewallFlow } from '../firewall.ts';
 import { isSandboxAddress } from './allowance.ts';

@@ -1,4 +1,4 @@
-import type { NetworkAttempt, TrafficEntry } from '../../record/audit-trace.ts';
+import type { NetworkAttempt, TrafficEntry } from '../../record/events.ts';
 
 const MAX_DETAILED_ENTRIES = 500;
 const MAX_UNDECLARED_ENTRIES = 1000;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { messageOf } from '../../../util/index.ts';
-import type { NetworkAttempt, TrafficEntry } from '../../record/audit-trace.ts';
+import type { NetworkAttempt, TrafficEntry } from '../../record/events.ts';
 import {
   type AddressPolicy,
   type HostAndPort,

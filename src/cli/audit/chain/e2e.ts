@@ -12,7 +12,7 @@ import { orInterrupted, untilStopped } from '../../stop-signal.ts';
 import { log, print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
-import { renderChainAudit, renderListenerEvent } from '../render/chain.ts';
+import { renderChainAudit, renderListenerEvent } from './render.ts';
 
 export async function run([file]: string[], flags: AuditorFlags & { env?: string[]; pull: boolean }) {
   const environment = await readEnvironment();

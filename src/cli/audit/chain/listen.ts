@@ -11,7 +11,7 @@ import { untilStopped } from '../../stop-signal.ts';
 import { log, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
-import { renderListenerEvent } from '../render/chain.ts';
+import { renderListenerEvent } from './render.ts';
 import { type ChainFlags, chainDurationSchema, openRegistry } from './setup.ts';
 
 type Setting = 'maxImage' | 'confirmations' | 'maxBlocks' | 'poll' | 'tries' | 'retryDelay' | 'resendAfter';

@@ -9,7 +9,7 @@ import {
 import { EXIT } from '../../exit-codes.ts';
 import { print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
-import { renderAgents, renderChainAudit } from '../render/chain.ts';
+import { renderAgents, renderChainAudit } from './render.ts';
 import { type ChainFlags, openRegistry, parseRegistryId } from './setup.ts';
 
 async function showRegistry(registry: Registry, { json }: ChainFlags): Promise<number> {

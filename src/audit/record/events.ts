@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { auditRequestSchema } from './audit.ts';
+import { auditRequestSchema } from './codes.ts';
 
 // The events of an audit's trace, from which alone its verdict is computed. They are the lines of trace.jsonl.
 

@@ -5,10 +5,10 @@ import {
   observationTables,
   REASONS,
   scopeNote,
-} from '../../../audit/index.ts';
-import { abbreviate } from '../../../util/index.ts';
-import { renderTable } from '../../table.ts';
-import { colors, safe, wrap } from '../../terminal.ts';
+} from '../../audit/index.ts';
+import { abbreviate } from '../../util/index.ts';
+import { renderTable } from '../table.ts';
+import { colors, safe, wrap } from '../terminal.ts';
 
 const MAX_ATTEMPTS = 15;
 const MAX_ROWS = 30;
