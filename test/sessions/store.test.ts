@@ -68,7 +68,7 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
 
   it('gives back any text whole, in order across pages, and keeps the first record of a trial', async () => {
     const store = await newStore();
-    const cases = Array.from({ length: 250 }, (_each, id) => ({ id, text: HOSTILE }));
+    const cases = Array.from({ length: 250 }, (_each, id) => ({ id, turns: [{ message: HOSTILE }] }));
     await runsIn(store).createRun(run('r'), cases);
     for (const position of [201, 0, 7]) await runsIn(store).addTrial('r', traced(position, HOSTILE));
     await runsIn(store).addTrial('r', traced(7, 'again'));
