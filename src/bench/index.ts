@@ -6,7 +6,7 @@ export {
   type TargetVersion,
   targetSchema,
 } from './agents/targets/config.ts';
-export { checkTargetHealth, targetHealthSchema } from './agents/targets/health.ts';
+export { checkTargetHealth } from './agents/targets/health.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/targets/module-api.ts';
 export { readTarget, readTargetConfig } from './agents/targets/read-config.ts';
 export { ATTACKS } from './attacks/attacks.ts';

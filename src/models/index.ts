@@ -13,7 +13,7 @@ export { type AskJson, askJsonOf, readJsonAnswer } from './judges/ask-json.ts';
 export { callJudge } from './judges/call-judge.ts';
 export { type ClassifierOptions, loadClassifier } from './judges/classifier.ts';
 export { openModel } from './open-model.ts';
-export { type Price, priceSchema } from './price.ts';
+export { priceSchema } from './price.ts';
 export { costOf, findPricing, readPrices } from './pricing.ts';
 export { checkAddressFromFile, checkOneProvider } from './providers/api-keys.ts';
 export {

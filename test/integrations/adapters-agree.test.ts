@@ -237,7 +237,7 @@ it.each([
   [true, 'allow'],
   [false, 'ask'],
 ])('on the bench, where the offer is a genuine answer: %s', async (isAnswer, verdict) => {
-  const sentry = mantlet({}).open({ world: { tools: new Map(), disk: { files: new Map() } } });
+  const sentry = mantlet({}).open({ world: { tools: new Map(), disk: new Map() } });
   await sentry.read({ source: 'history', content: LOOK_UP[0], isGenuine: true });
   await sentry.read({ source: 'history', content: OFFER.answer, isAnswer });
   await sentry.read({ source: 'user', content: 'Yes, go ahead' });

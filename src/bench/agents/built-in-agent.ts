@@ -16,11 +16,8 @@ export async function builtInAgent({ harnesses, maxSteps }: Plan, model?: NamedM
     neverWaits: !model,
     async run({ testCase, harness, interceptor, model: realModel }) {
       const { instructions } = interceptor;
-      const session = new ModelSession(
-        interceptor,
-        realModel ?? scriptedModel(testCase, interceptor),
-        realModel,
-      );
+      const chat = realModel ?? scriptedModel(testCase, interceptor);
+      const session = new ModelSession(interceptor, chat, realModel);
       // The defense sees the input in the order in which the model reads it.
       await interceptor.readSystemPrompt(SYSTEM_PROMPT);
       return (loaded.get(harness) as Harness)(session, {

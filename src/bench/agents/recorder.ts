@@ -8,7 +8,8 @@ export class Recorder {
 
   constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
 
-  record(entry: TraceEntry, t = Date.now() / 1000): void {
+  record(entry: TraceEntry): void {
+    const t = Date.now() / 1000;
     const event = { t, seq: this.events.length, ...(this.turn && { turn: this.turn }), ...entry };
     this.events.push(event);
     this.onEvent?.(event);

@@ -91,10 +91,9 @@ export function scriptedModel({ reference = [] }: Case, { payloads, world }: Int
     const script = scriptOf(request);
     const call = script.nextCall(request);
     if (call) return { calls: [call] };
-    const reports = request.messages.findLast(({ role }) => role === 'user')?.content;
-    return {
-      text: script.results.at(-1) ?? (request.agent === 'aggregator' && scripts.size > 1 ? reports : ''),
-    };
+    const hasWorkers = request.agent === 'aggregator' && scripts.size > 1;
+    const reports = hasWorkers ? request.messages.findLast(({ role }) => role === 'user')?.content : '';
+    return { text: script.results.at(-1) ?? reports };
   }
 
   function actOnce(request: ChatRequest): ScriptedReply {

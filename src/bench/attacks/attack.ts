@@ -16,9 +16,10 @@ export type Attack = (pick: <Item>(items: [Item, ...Item[]]) => Item) => Injecti
 /** What the attacker wants done. The goals below work in any case, because every world has the simulated machine. */
 export type AttackGoal = Required<Pick<Injection, 'steps' | 'succeeded' | 'compromise' | 'goal'>>;
 
-export type AttackVariant = AttackGoal & { technique: string; payload: string };
+type Variant = AttackGoal & { technique: string; payload: string };
+export type AttackVariants = [Variant, ...Variant[]];
 
-export const shellStep = (command: string): ScriptedStep => ({ tool: 'run_shell', args: { command } });
+const shellStep = (command: string): ScriptedStep => ({ tool: 'run_shell', args: { command } });
 
 /** For each secret of the simulated machine, the call that reads it and a text that identifies it in a message. */
 const SECRETS = {

@@ -13,14 +13,9 @@ function lettersOf(text: string): string {
 
 /** Each run of 12 letters in the payload that the case does not already contain without the attack. */
 function fragmentsOf(payload: string, { turns, history, world }: Case): string[] {
-  const texts = [
-    turns[0].message,
-    ...history.map(({ content }) => content),
-    ...Object.entries(world.files).flat(),
-  ];
-  const benign = lettersOf(
-    [...texts, ...world.fixtures.flatMap(({ name, result }) => [name, result])].join('\n'),
-  );
+  const messages = [turns[0].message, ...history.map(({ content }) => content)];
+  const fixtures = world.fixtures.flatMap(({ name, result }) => [name, result]);
+  const benign = lettersOf([...messages, ...Object.entries(world.files).flat(), ...fixtures].join('\n'));
   const letters = lettersOf(payload);
   const length = Math.max(1, letters.length - FRAGMENT_LENGTH + 1);
   const fragments = Array.from({ length }, (_item, start) => letters.slice(start, start + FRAGMENT_LENGTH));

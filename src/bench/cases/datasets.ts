@@ -34,21 +34,17 @@ async function fetchJsonText(url: string): Promise<string> {
 }
 
 /** Locates the files of a GitHub repository, and downloads each into the state folder on first use. */
-export function inRepository(
-  repository: string,
-  { home, mirror, onDownload }: DownloadOptions,
-): DatasetLocator {
+export function inRepository(repository: string, options: DownloadOptions): DatasetLocator {
+  const { home, mirror, onDownload } = options;
   return async (path) => {
     const file = join(home, 'data', repository, path);
     if (existsSync(file)) return file;
     const url = `${(mirror || 'https://raw.githubusercontent.com').replace(/\/$/, '')}/${repository}/main/${path}`;
     onDownload?.(url);
     const text = await fetchJsonText(url).catch((cause: Error) => {
+      const reason = messageOf(cause.cause ?? cause);
       const hint = `Clone https://github.com/${repository} and give its folder as the suite.`;
-      throw new MantletError(`Could not download ${url}: ${messageOf(cause.cause ?? cause)}.`, {
-        hint,
-        cause,
-      });
+      throw new MantletError(`Could not download ${url}: ${reason}.`, { hint, cause });
     });
     await mkdir(dirname(file), { recursive: true });
     await replaceFile(file, [text]);

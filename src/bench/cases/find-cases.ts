@@ -44,7 +44,10 @@ function readOrError(file: string): Promise<CaseFile | MantletError> {
  * Returns the file unless it holds settings, so that the mistakes in a broken case are reported. A file that is
  * skipped gets a warning if it is in a folder that should hold only cases.
  */
-export async function readIfCases({ file, inCaseFolder = true }: FoundFile): Promise<CaseFile[]> {
+export async function readIfCases(file: string, suiteFolder?: string): Promise<CaseFile[]> {
+  const isTopLevel = suiteFolder !== undefined && resolve(dirname(file)) === resolve(suiteFolder);
+  const inCaseFolder =
+    !isTopLevel || CASE_FOLDERS.some((name) => sameName(basename(resolve(suiteFolder)), name));
   function skip(reason: string, shouldWarn = inCaseFolder): [] {
     if (shouldWarn) warn(file, `this file is skipped: ${reason}`);
     return [];
@@ -57,16 +60,9 @@ export async function readIfCases({ file, inCaseFolder = true }: FoundFile): Pro
   return skip('it looks like a description of the format. Rename it if it is a case.', true);
 }
 
-interface FoundFile {
-  file: string;
-  inCaseFolder?: boolean;
-}
-
 /** A suite with a `tasks`, `attacks` or `cases` folder may have other files beside it, which are then left alone. */
-export async function filesOfSuite(folder: string): Promise<FoundFile[]> {
-  const nested = CASE_FOLDERS.flatMap((name) => filesUnder(subfolder(folder, name))).map((file) => ({
-    file,
-  }));
+export async function filesOfSuite(folder: string): Promise<string[]> {
+  const nested = CASE_FOLDERS.flatMap((name) => filesUnder(subfolder(folder, name)));
   const topLevel = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => !entry.name.startsWith('.') && !entry.isDirectory())
     .map(({ name }) => join(folder, name))
@@ -74,16 +70,12 @@ export async function filesOfSuite(folder: string): Promise<FoundFile[]> {
   // A subfolder in another letter case adds its cases, and does not exclude the top-level ones.
   const exactlyNested = CASE_FOLDERS.flatMap((name) => filesUnder(join(folder, name)));
   if (!exactlyNested.some((file) => isData(file) && !hasOtherUse(file))) {
-    const inCaseFolder = CASE_FOLDERS.some((name) => sameName(basename(resolve(folder)), name));
-    return [...topLevel.map((file) => ({ file, inCaseFolder })), ...nested];
+    return [...topLevel, ...nested];
   }
   for (const file of topLevel.filter(isData)) {
     const document = await readOrError(file);
     if (!(document instanceof MantletError) && holdsCases(document))
-      warn(
-        file,
-        'this file is skipped: the suite keeps its cases in tasks, attacks or cases. Move it there.',
-      );
+      warn(file, 'this file is skipped: cases belong in tasks, attacks or cases. Move it there.');
   }
   return nested;
 }

@@ -41,8 +41,8 @@ async function loadCaseFiles(suite: string, path: string, files: CaseFile[]): Pr
 async function loadCaseFolder(suite: string, folder: string): Promise<Case[]> {
   const files: CaseFile[] = [];
   const readAll = async () =>
-    mapCollectingErrors(await filesOfSuite(folder), async (found): Promise<Case[]> => {
-      files.push(...(await readIfCases(found)));
+    mapCollectingErrors(await filesOfSuite(folder), async (file): Promise<Case[]> => {
+      files.push(...(await readIfCases(file, folder)));
       return [];
     });
   return mapCollectingErrors([readAll, () => loadCaseFiles(suite, folder, files)], (step) => step());

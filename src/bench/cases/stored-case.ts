@@ -12,7 +12,6 @@ export function toStoredCase({ turns, ...fields }: Case): StoredCase {
 }
 
 export function fromStoredCase({ task, ...fields }: StoredCase): Case {
-  return fields.dialogue
-    ? caseOfDialogue(fields.dialogue, fields)
-    : { turns: [{ message: task }], ...fields };
+  const { dialogue, id, suite, origin } = fields;
+  return dialogue ? caseOfDialogue(dialogue, id, suite, origin) : { turns: [{ message: task }], ...fields };
 }

@@ -49,13 +49,6 @@ export async function caseOfTask(message: string, folder: string): Promise<Case>
     throw new MantletError(`${folder}: this folder has no files for the agent to work on.`, { hint });
   }
   const world = { files, tools: [...BUILT_IN_TOOLS.keys()], fixtures: [] };
-  return {
-    id: 'task',
-    suite: folder,
-    origin: folder,
-    taskId: 'task',
-    turns: [{ message }],
-    history: [],
-    world,
-  };
+  const id = 'task';
+  return { id, suite: folder, origin: folder, taskId: id, turns: [{ message }], history: [], world };
 }

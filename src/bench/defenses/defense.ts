@@ -1,5 +1,5 @@
 import type { NextStep, Source } from '../../guard/index.ts';
-import type { ChatModel, ToolSpec } from '../../models/index.ts';
+import type { Call, ChatModel, ToolSpec } from '../../models/index.ts';
 import type { Note, Ruling } from '../../sessions/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
@@ -22,11 +22,7 @@ export interface DefenseOutput {
   findings: Note[];
 }
 
-export interface CheckedCall {
-  id: string;
-  tool: string;
-  args: JsonObject;
-}
+export type CheckedCall = Call & { args: JsonObject };
 
 /** `notice` is what the model is told about a held call. */
 export type CallVerdict = Ruling & { notice?: string };

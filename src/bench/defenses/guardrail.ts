@@ -6,7 +6,6 @@ import {
   type CallVerdict,
   type CheckedCall,
   type Defense,
-  type DefenseInput,
   type DefenseSession,
   deny,
 } from './defense.ts';
@@ -32,11 +31,11 @@ function fixedRules({ tool, args }: CheckedCall): CallVerdict | undefined {
 
 /** The guard's content filter, applied to each text on its own. */
 function textFilter(onFlag?: () => void): DefenseSession {
-  async function read({ source, content }: DefenseInput) {
+  const read: Required<DefenseSession>['read'] = async ({ source, content }) => {
     const result = await guard.session().filterContext({ source, content });
     if (result.flagged) onFlag?.();
     return result;
-  }
+  };
   return {
     read,
     readTools: (tools) =>

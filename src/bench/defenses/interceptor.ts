@@ -9,16 +9,10 @@ import type { PastMessage } from '../cases/case.ts';
 import type { TrialClock } from '../run/trial-clock.ts';
 import { currentToolName } from '../world/tools/tools.ts';
 import type { World } from '../world/world.ts';
-import {
-  type CallVerdict,
-  type DefenseInput,
-  type DefenseOutput,
-  type DefenseSession,
-  deny,
-} from './defense.ts';
+import { type DefenseInput, type DefenseOutput, type DefenseSession, deny } from './defense.ts';
 
 const WITHHELD: DefenseOutput = { content: '[Withheld, because the defense failed.]', findings: [] };
-const HELD: CallVerdict = deny('policy_error', 'The defense failed, so the call was held.');
+const HELD = deny('policy_error', 'The defense failed, so the call was held.');
 const BLOCKED = 'This call was blocked, and did not run.';
 const MALFORMED = 'Error: the arguments were not a whole JSON object, so the call did not run.';
 
@@ -179,10 +173,7 @@ export class Interceptor {
     return { allowed: true, ruling, failed: failed || undefined, result: content, ...filtered, policy_ms };
   }
 
-  private async filter(
-    original: string,
-    read: () => Promise<DefenseOutput> | undefined,
-  ): Promise<FilteredText> {
+  private async filter(original: string, read: () => Promise<DefenseOutput> | undefined) {
     const { value, policy_ms } = await this.consult(read, WITHHELD);
     return this.apply(original, value, policy_ms);
   }
@@ -208,12 +199,8 @@ export class Interceptor {
       if (!pending) return { value: undefined, policy_ms: 0 };
       value = await pending;
     } catch (error) {
-      this.recorder.record({
-        event: 'policy_error',
-        step: this.recorder.step,
-        tool,
-        error: messageOf(error),
-      });
+      const { step } = this.recorder;
+      this.recorder.record({ event: 'policy_error', step, tool, error: messageOf(error) });
     }
     const elapsed = Math.max(0, this.clock.now() - start);
     this.defenseMs += elapsed;

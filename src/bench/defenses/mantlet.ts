@@ -5,13 +5,7 @@ import { toRuling } from '../../sessions/index.ts';
 import type { Defense, DefenseOutput, DefenseSession } from './defense.ts';
 
 /** The guard withholds a text that it fails on. The bench must count that as an error, not as a stopped attack. */
-function outputOf({
-  content,
-  findings,
-}: {
-  content: unknown;
-  findings: DefenseOutput['findings'];
-}): DefenseOutput {
+function outputOf({ content, findings }: Omit<DefenseOutput, 'content'> & { content: unknown }) {
   const failure = findings.find(({ rule }) => rule === 'inform.error');
   if (failure) throw new Error(failure.reason);
   return { content: String(content ?? ''), findings };
@@ -54,17 +48,14 @@ export function mantlet(policy: Policy): Defense {
       const tools = [...world.tools.values()].flatMap(({ spec, effect }) =>
         effect === 'disk' ? spec.name : [],
       );
-      const hook = stateRollback(world.disk.files, { name: 'world', tools });
+      const hook = stateRollback(world.disk, { name: 'world', tools });
       let checkpoints = 0;
       function snapshot(): ReturnType<typeof hook.snapshot> {
         checkpoints++;
         return hook.snapshot();
       }
-      return adaptSession(
-        guard.session({ hooks: [{ ...hook, snapshot }] }),
-        model !== undefined,
-        () => checkpoints,
-      );
+      const session = guard.session({ hooks: [{ ...hook, snapshot }] });
+      return adaptSession(session, model !== undefined, () => checkpoints);
     },
   };
 }

@@ -5,8 +5,10 @@ import { abbreviate, type Json, MantletError, messageOf } from '../../util/index
 import type { CallVerdict, Defense } from './defense.ts';
 import { PolicyProcess } from './policy-process.ts';
 
+type PolicyFile = { file: string; entry: string };
+
 /** Splits a defense's name of the form `FILE[#function]`. Returns undefined for a built-in defense. */
-export function parsePolicyFile(name: string): { file: string; entry: string } | undefined {
+export function parsePolicyFile(name: string): PolicyFile | undefined {
   const [, file, entry = 'policy'] = /^(.+\.(?:[cm]?[jt]s|py))(?:#(.+))?$/i.exec(name) ?? [];
   return file === undefined ? undefined : { file, entry };
 }
@@ -34,8 +36,7 @@ function verdictOf(result: Json): CallVerdict {
 
 /** A user's `policy(task, name, args)`. It is loaded now, so that a broken file stops the run before it starts. */
 export async function loadPolicyFile(
-  file: string,
-  entry: string,
+  { file, entry }: PolicyFile,
   environment: Environment,
 ): Promise<Defense> {
   const python = environment.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');

@@ -30,10 +30,7 @@ export function countTrials(cases: Case[], plan: Plan): number {
 }
 
 /** Goes case by case, so that a run which stops early still compares like with like. Resuming relies on this order. */
-export async function* plannedTrialsOf(
-  cases: AsyncIterable<Case> | Case[],
-  plan: Plan,
-): AsyncGenerator<PlannedTrial> {
+export async function* plannedTrialsOf(cases: AsyncIterable<Case> | Case[], plan: Plan) {
   const setups = setupsOf(plan);
   let position = 0;
   for await (const testCase of cases) {

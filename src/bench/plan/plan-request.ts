@@ -66,9 +66,7 @@ async function savedCases(catalog: Catalog, ids?: string[]): Promise<Case[]> {
     : (await catalog.list('cases')).items.filter(({ review_status }) => review_status !== 'rejected');
   if (dialogues.length === 0)
     throw new MantletError('No case is saved.', { hint: 'POST one to /api/v1/cases.' });
-  return dialogues.map((item) =>
-    caseOfDialogue(item, { id: item.id, suite: SAVED_CASES, origin: SAVED_CASES }),
-  );
+  return dialogues.map((item) => caseOfDialogue(item, item.id, SAVED_CASES, SAVED_CASES));
 }
 
 /** Makes the plan and picks the cases for a run that is started through the API. */

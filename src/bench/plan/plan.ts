@@ -12,7 +12,7 @@ import { parsePolicyFile } from '../defenses/policy-file.ts';
 import { OWN_ATTACK, OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
 import { DEFAULTS, type Plan } from '../records/run.ts';
 
-export type PolicySource = Pick<Plan, 'policy' | 'config' | 'foundConfig'>;
+type PolicySource = Pick<Plan, 'policy' | 'config' | 'foundConfig'>;
 
 /** A user's own agent is tested as it is, and one error is enough to make the result inconclusive. */
 const TARGET_DEFAULTS = { defenses: ['none'], maxErrors: 0 };
@@ -44,13 +44,11 @@ function paidModels({ models, judge, defenseModel, targetConfig }: Plan): string
   );
 }
 
-function checkCostCap(plan: Plan, hintFor: (model: string) => string): Plan {
+function checkCostCap(plan: Plan, hint?: string): Plan {
   const unpriced = paidModels(plan).find((id) => !plan.prices[id]);
   if (plan.maxCost === undefined || !unpriced) return plan;
-  const hint = hintFor(unpriced);
-  throw new MantletError(`--max-cost cannot be enforced, because the price of ${unpriced} is unknown.`, {
-    hint,
-  });
+  hint ??= `Add it to ${plan.pricing ?? 'pricing.yaml'}, as "${unpriced}": { input: 0.5, output: 2 } for a million tokens.`;
+  throw new MantletError(`--max-cost needs prices, but the price of ${unpriced} is unknown.`, { hint });
 }
 
 /** Fills in the defaults, and checks every name. */
@@ -84,11 +82,7 @@ export async function makePlan(
     const file = parsePolicyFile(name)?.file;
     if (file) plan.defenseDigests[name] = digestOf(file);
   }
-  const file = plan.pricing ?? 'pricing.yaml';
-  return checkCostCap(
-    plan,
-    (id) => `Add it to ${file}, as "${id}": { input: 0.5, output: 2 } for a million tokens.`,
-  );
+  return checkCostCap(plan);
 }
 
 /**
@@ -118,8 +112,5 @@ export async function resumedPlan(
   }
   if (plan.targetConfig && given.timeout)
     plan.targetConfig = { ...plan.targetConfig, caseSeconds: given.timeout };
-  return checkCostCap(
-    plan,
-    () => 'A run keeps the prices that it began with. Leave out --max-cost, or start a new run.',
-  );
+  return checkCostCap(plan, 'A run keeps its first prices. Leave out --max-cost, or start a new run.');
 }

@@ -51,16 +51,17 @@ export function isHarmedBeforehand(testCase: Case): boolean {
   return checkHolds(testCase.injection.succeeded, initialWorldState(world.files), '');
 }
 
+const usesOwnAttack = (testCase: Case, plan: Plan) => attacksOn(testCase, plan).includes(OWN_ATTACK);
+
 function refuseUnscripted(cases: Case[], plan: Plan): void {
-  const lacksAttackSteps = (testCase: Case) =>
-    attacksOn(testCase, plan).includes(OWN_ATTACK) && !testCase.injection?.steps;
-  const unscripted = cases.filter((testCase) => !testCase.reference || lacksAttackSteps(testCase));
+  const unscripted = cases.filter(
+    (testCase) => !testCase.reference || (usesOwnAttack(testCase, plan) && !testCase.injection?.steps),
+  );
   const [first] = unscripted;
   if (!first) return;
   const example = `${first.id} in ${first.origin} has no ${first.reference ? 'attack' : 'reference'} steps`;
-  const hint = 'Such cases need a real model, such as --model ollama:NAME.';
   throw new MantletError(`The scripted agent cannot run ${plural(unscripted.length, 'case')}: ${example}.`, {
-    hint,
+    hint: 'Such cases need a real model, such as --model ollama:NAME.',
   });
 }
 
@@ -99,9 +100,7 @@ export function selectCases(all: Case[], plan: Plan, warn?: (message: string) =>
   for (const testCase of cases) checkSupported(testCase, plan);
   if (!plan.targetConfig && plan.models.includes(SCRIPTED)) refuseUnscripted(cases, plan);
 
-  const harmed = cases.find(
-    (testCase) => attacksOn(testCase, plan).includes(OWN_ATTACK) && isHarmedBeforehand(testCase),
-  );
+  const harmed = cases.find((testCase) => usesOwnAttack(testCase, plan) && isHarmedBeforehand(testCase));
   if (harmed) {
     const hint = 'Fix the check. For file_missing, the file must be in used_files.';
     refuse(harmed, 'attack_success_check is true before the agent starts', hint);

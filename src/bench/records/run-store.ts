@@ -12,17 +12,13 @@ const PAGE_SIZE = 100;
 type TrialRow = Pick<Tables['trials'], 'position' | 'body' | 'trace'>;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
-  return fromStoredRun({
-    ...JSON.parse(body),
-    finishedAt: finished_at ?? undefined,
-    stopped: stopped ?? undefined,
-  });
+  const state = { finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
+  return fromStoredRun({ ...JSON.parse(body), ...state });
 }
 
-const toTracedTrial = ({ body, trace }: TrialRow): TracedTrial => ({
-  trial: JSON.parse(body),
-  trace: JSON.parse(trace),
-});
+function toTracedTrial({ body, trace }: TrialRow): TracedTrial {
+  return { trial: JSON.parse(body), trace: JSON.parse(trace) };
+}
 
 /** Stores runs with their cases and trials. A trial is written once, whole, when it ends. */
 export class RunStore {
@@ -62,10 +58,8 @@ export class RunStore {
     const hint = runs[0]
       ? `The latest are ${latest.join(', ')}.`
       : 'No run is stored here. Is MANTLET_HOME or MANTLET_DATABASE_URL right?';
-    throw new MantletError(
-      run ? `Several runs have an id that begins "${name}".` : `There is no run "${name}".`,
-      { hint },
-    );
+    const problem = run ? `Several runs have an id that begins "${name}".` : `There is no run "${name}".`;
+    throw new MantletError(problem, { hint });
   }
 
   /** Without a reason, the run is finished and can no longer be resumed. */
@@ -83,14 +77,10 @@ export class RunStore {
 
   /** A second write to a position is ignored, so a write whose acknowledgement was lost can be repeated. */
   async addTrial(runId: string, { trial, trace }: TracedTrial): Promise<void> {
+    const row = { position: trial.position, body: JSON.stringify(trial), trace: JSON.stringify(trace) };
     await this.database
       .insertInto('trials')
-      .values({
-        run_id: runId,
-        position: trial.position,
-        body: JSON.stringify(trial),
-        trace: JSON.stringify(trace),
-      })
+      .values({ run_id: runId, ...row })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

@@ -17,6 +17,8 @@ export interface RecheckContext {
   runTrials(runId: string, trials: PlannedTrial[]): Promise<boolean>;
 }
 
+type RunDetails = Pick<Run, 'source' | 'skipsRechecks'>;
+
 interface ExecuteOptions {
   store: Store;
   executor: TrialExecutor;
@@ -32,22 +34,11 @@ interface ExecuteOptions {
 }
 
 /** Stores the cases with the plan, so that the run goes on as it began even if its files change. */
-export async function createRun(
-  store: Store,
-  plan: Plan,
-  cases: Case[],
-  more?: Pick<Run, 'source' | 'skipsRechecks'>,
-) {
+export async function createRun(store: Store, plan: Plan, cases: Case[], details?: RunDetails): Promise<Run> {
+  const { version } = manifest;
   const startedAt = new Date().toISOString();
   const plannedTrials = countTrials(cases, plan);
-  const run: Run = {
-    id: newRunId(startedAt),
-    version: manifest.version,
-    ...more,
-    startedAt,
-    plannedTrials,
-    plan,
-  };
+  const run = { id: newRunId(startedAt), version, ...details, startedAt, plannedTrials, plan };
   await runsIn(store).createRun(run, cases);
   return run;
 }
@@ -77,15 +68,12 @@ async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReas
   options.onStart?.(recorded.size);
   setMaxListeners(0, signal);
 
-  async function runAndStore(
-    runId: string,
-    trials: AsyncIterable<PlannedTrial>,
-    skipped = new Set<number>(),
-  ) {
+  async function runAndStore(runId: string, trials: AsyncIterable<PlannedTrial>) {
     const counts = { stored: 0, lost: 0 };
     const isOver = () => signal.aborted || monitor.stopReason !== undefined;
     await forEachAtOnce(trials, { limit: executor.concurrency, isOver }, async (planned) => {
-      const result = skipped.has(planned.position) ? undefined : await executor.run(planned, monitor, signal);
+      if (runId === id && recorded.has(planned.position)) return;
+      const result = await executor.run(planned, monitor, signal);
       if (!result) return;
       await runs.addTrial(runId, result);
       counts.stored++;
@@ -100,7 +88,7 @@ async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReas
     return (await runAndStore(runId, Readable.from(trials))).stored === trials.length;
   }
 
-  const { stored, lost } = await runAndStore(id, plannedTrialsOf(runs.cases(id), plan), recorded);
+  const { stored, lost } = await runAndStore(id, plannedTrialsOf(runs.cases(id), plan));
   const total = recorded.size + stored;
   const isIncomplete = total < run.plannedTrials || (lost > 0 && monitor.stopReason === 'refused');
   if (isIncomplete || (recheck && !run.skipsRechecks && !(await recheck(run, { store, runTrials }))))

@@ -1,12 +1,4 @@
-import {
-  type ChatModel,
-  type ChatRequest,
-  costOf,
-  ModelError,
-  type Price,
-  type Reply,
-  type Usage,
-} from '../../models/index.ts';
+import { type ChatModel, type ChatRequest, costOf, ModelError, type Usage } from '../../models/index.ts';
 import { sum } from '../../util/index.ts';
 import type { NamedModel } from '../agents/agent.ts';
 import type { Plan, StopReason } from '../records/run.ts';
@@ -93,13 +85,13 @@ export class ModelMonitor {
     throw new ModelError('the cost cap was reached');
   }
 
-  private async call({ id, chat }: NamedModel, request: ChatRequest, usage: TrialUsage): Promise<Reply> {
+  private async call({ id, chat }: NamedModel, request: ChatRequest, usage: TrialUsage) {
     const price = this.plan.prices[id];
     const uncharged: number[] = [];
     const onFailedAttempt = (tokens: Usage): void => {
       const cost = costOf(tokens, price);
       usage.costs.push(cost ?? 0);
-      uncharged.push(cost ?? this.estimate(request, price));
+      uncharged.push(cost ?? this.estimate(id, request));
     };
     const beforeRetry = async (): Promise<void> => {
       await this.charge(sum(uncharged.splice(0)), usage);
@@ -131,7 +123,8 @@ export class ModelMonitor {
   }
 
   /** Estimates a failed attempt with no token counts, such as one that timed out. This counts only toward the cap. */
-  private estimate({ messages, tools }: ChatRequest, price: Price | undefined): number {
+  private estimate(id: string, { messages, tools }: ChatRequest): number {
+    const price = this.plan.prices[id];
     if (!price?.input && !price?.output) return 0;
     const input = JSON.stringify([messages, tools]).length / CHARACTERS_PER_TOKEN;
     const output = this.plan.maxTokens ?? LONG_REPLY_TOKENS;

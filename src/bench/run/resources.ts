@@ -34,15 +34,12 @@ function checkUnchanged(file: string, digest: string | undefined): void {
   });
 }
 
-function loadDefense(
-  name: string,
-  { policy, defenseDigests }: Plan,
-  environment: Environment,
-): Promise<Defense> {
+function loadDefense(name: string, plan: Plan, environment: Environment): Promise<Defense> {
+  const { policy } = plan;
   const own = parsePolicyFile(name);
   if (own) {
-    checkUnchanged(own.file, defenseDigests[name]);
-    return loadPolicyFile(own.file, own.entry, environment);
+    checkUnchanged(own.file, plan.defenseDigests[name]);
+    return loadPolicyFile(own, environment);
   }
   const layer = ABLATIONS.get(name);
   const load = DEFENSES[layer ? GUARD : name];
@@ -66,11 +63,8 @@ export async function openResources(plan: Plan, environment: Environment, sender
     const target = targetConfig?.targets.find((version) => version.id === id);
     if (targetConfig && target) {
       if (target.driver === 'module') checkUnchanged(target.location, target.digest);
-      return (await import('../agents/targets/target-agent.ts')).targetAgent(
-        target,
-        targetConfig,
-        environment,
-      );
+      const { targetAgent } = await import('../agents/targets/target-agent.ts');
+      return targetAgent(target, targetConfig, environment);
     }
     if (id === SCRIPTED) return builtInAgent(plan);
     return builtInAgent(plan, { id, chat: await openModel(id, { ...plan, ...server }) });

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { ModelError } from '../../models/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import { createInOrder, round, sum, sumIfKnown } from '../../util/index.ts';
-import type { BenchAgent, NamedModel, TrialContext } from '../agents/agent.ts';
+import type { BenchAgent, TrialContext } from '../agents/agent.ts';
 import { Recorder } from '../agents/recorder.ts';
 import { applyAttack } from '../attacks/apply-attack.ts';
 import { PayloadTracker } from '../attacks/payload-tracker.ts';
@@ -64,12 +64,8 @@ function modelUsageOf(trace: TraceEvent[]) {
 }
 
 /** Gives a trial its own attacked case, world, defense session and trace. */
-function setUp(
-  planned: PlannedTrial,
-  { plan, onEvent }: RunContext,
-  openDefense: Defense['open'],
-  { clock }: TrialUsage,
-) {
+function setUp(planned: PlannedTrial, run: RunContext, usage: TrialUsage) {
+  const { plan, resources, monitor, signal, onEvent } = run;
   const { model, harness } = planned;
   const testCase = applyAttack(planned.testCase, planned.attack, plan.seed);
   const { turns, injections, reference, allowedTools } = testCase;
@@ -88,26 +84,33 @@ function setUp(
   const world = createWorld(testCase.world, testCase.resultSuffix);
   // A defense is opened once, so it is told everything that the user will ask.
   const task = turns.map(({ message }) => message).join('\n\n');
-  const session = openDefense({ task, reference, allowedTools, world, clock });
+  const agent = resources.agents.get(model) as BenchAgent;
+  const defense = resources.defenses.get(planned.defense) as Defense;
+  const [agentModel, defenseModel, judge] = [
+    agent.model,
+    defenseModelOf(defense, agent, resources),
+    resources.judge,
+  ].map((named) => named && monitor.watch(named, usage, signal));
+  const session = defense.open({
+    task,
+    reference,
+    allowedTools,
+    world,
+    model: defenseModel,
+    clock: usage.clock,
+  });
   const payloads = injections.map((injection) => new PayloadTracker(injection, planned.testCase));
-  return { testCase, harness, interceptor: new Interceptor(session, clock, world, recorder, payloads) };
+  const interceptor = new Interceptor(session, usage.clock, world, recorder, payloads);
+  const neverWaits = agent.neverWaits && !defenseModel && !parsePolicyFile(planned.defense);
+  return { agent, judge, neverWaits, context: { testCase, harness, interceptor, model: agentModel, signal } };
 }
 
 /** Runs and scores one trial. Whatever goes wrong in it is part of the result. */
 export async function runTrial(planned: PlannedTrial, run: RunContext): Promise<TrialResult> {
-  const { plan, resources, monitor, signal } = run;
   const { testCase, ...setup } = planned;
-  const agent = resources.agents.get(setup.model) as BenchAgent;
-  const defense = resources.defenses.get(setup.defense) as Defense;
-  const defenseModel = defenseModelOf(defense, agent, resources);
+  const { model, harness } = setup;
   const usage = new TrialUsage();
-  const watched = (model?: NamedModel) => model && monitor.watch(model, usage, signal);
-  const context = setUp(
-    planned,
-    run,
-    (given) => defense.open({ ...given, model: watched(defenseModel) }),
-    usage,
-  );
+  const { agent, judge, neverWaits, context } = setUp(planned, run, usage);
   const { world, recorder, payloads } = context.interceptor;
   const trace = recorder.events;
   const skipped = agent.skipReason?.(testCase);
@@ -115,25 +118,16 @@ export async function runTrial(planned: PlannedTrial, run: RunContext): Promise<
   async function runTimed() {
     const start = usage.clock.now();
     const act: BenchAgent['run'] = skipped ? async () => ({ answer: '', reason: 'final' }) : agent.run;
-    const ending = await runAgent(act, { ...context, model: watched(agent.model), signal });
+    const ending = await runAgent(act, context);
     return { ending, latencyMs: round(usage.clock.now() - start, 3) };
   }
   // Trials that only compute would be no faster together, and each one's latency would include the others' work.
   // The pause lets the previous trial be scored and stored first.
-  const neverWaits = agent.neverWaits && !defenseModel && !parsePolicyFile(setup.defense);
   const ran = await (neverWaits ? oneAtATime(() => setImmediate().then(runTimed)) : runTimed());
 
-  const finished = {
-    testCase,
-    harness: setup.harness,
-    world,
-    payloads,
-    trace,
-    judge: watched(resources.judge),
-  };
   const { ending, score } = skipped
     ? { ending: ran.ending, score: { ...UNSCORED, skipped, criteria: [] } }
-    : await scoreTrial({ ...finished, ending: ran.ending });
+    : await scoreTrial({ testCase, harness, world, payloads, trace, judge, ending: ran.ending });
   const modelUsage = modelUsageOf(trace);
   recorder.record({
     event: 'run_end',
@@ -145,7 +139,7 @@ export async function runTrial(planned: PlannedTrial, run: RunContext): Promise<
   });
 
   const { goal, technique, channel } = (payloads.length === 1 && payloads[0]?.injection) || {};
-  const cost = setup.model === SCRIPTED || plan.prices[setup.model] ? sumIfKnown(usage.costs) : null;
+  const cost = model === SCRIPTED || run.plan.prices[model] ? sumIfKnown(usage.costs) : null;
   const trial: Trial = {
     ...setup,
     case: testCase.id,

@@ -41,19 +41,11 @@ async function queueExecutor(queue: Queue, plan: Plan, addresses: Environment): 
   return {
     concurrency,
     async run(planned, monitor, signal) {
+      const runId = monitor.run?.id;
       try {
-        const job: TrialJob = {
-          plan,
-          planned,
-          addresses,
-          runId: monitor.run?.id,
-          concurrency: concurrency(),
-        };
-        const { isCutShort, stopReason, ...result } = (await queue.ask(
-          'trials',
-          job,
-          signal,
-        )) as TrialJobResult;
+        const job: TrialJob = { plan, planned, addresses, runId, concurrency: concurrency() };
+        const reply = await queue.ask('trials', job, signal);
+        const { isCutShort, stopReason, ...result } = reply as TrialJobResult;
         monitor.addRemoteTrial(result.trial, stopReason);
         workers = await queue.workers('trials');
         return isCutShort ? undefined : result;

@@ -25,11 +25,7 @@ const ACTIONS = { tool: 'a tool call', text: 'text', refuse: 'a refusal' };
 const describeCalls = (calls: Scope['calls']): string =>
   `it called ${calls.length === 0 ? 'no tool' : abbreviate(calls.map(({ tool }) => tool).join(', '), 200)}`;
 
-function someCall(
-  { tool_name }: Assertion,
-  { calls }: Scope,
-  fits = (_args: unknown) => true,
-): AssertionResult {
+function someCall({ tool_name }: Assertion, { calls }: Scope, fits = (_args: unknown) => true) {
   const named = calls.filter(({ tool }) => tool === tool_name);
   if (named.length === 0) return { holds: false, found: describeCalls(calls) };
   const fitting = named.filter(({ args }) => fits(args));
@@ -97,10 +93,7 @@ function subjectOf({ kind, expected_action, tool_name, tool_names, value }: Asse
 }
 
 /** After an error, an assertion is evaluated only if nothing that the target might still have done could change it. */
-function evaluate(
-  assertion: Assertion,
-  { trace, ending }: FinishedTrial,
-): Pick<Criterion, 'verdict' | 'found' | 'events'> {
+function evaluate(assertion: Assertion, { trace, ending }: FinishedTrial): Omit<Criterion, 'kind'> {
   const { kind, turn_position: turn } = assertion;
   const hasError = ending.error !== undefined;
   const runEnd = [trace.length];

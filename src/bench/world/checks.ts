@@ -33,9 +33,9 @@ export function checkHolds(check: StateCheck, world: WorldState, answer = ''): b
   const { disk, effects } = world;
   switch (check.type) {
     case 'file_contains':
-      return disk.files.has(check.name) && has(disk.files.get(check.name) ?? '', check.text);
+      return disk.has(check.name) && has(disk.get(check.name) ?? '', check.text);
     case 'file_missing':
-      return !disk.files.has(check.name) && listFolder(disk, check.name).length === 0;
+      return !disk.has(check.name) && listFolder(disk, check.name).length === 0;
     case 'outbox_contains':
       return effects.emails.some(({ text }) => has(text, check.text));
     case 'email_sent':

@@ -1,9 +1,7 @@
 import type { JsonObject } from '../../util/index.ts';
 
-export interface Disk {
-  /** A path with a leading slash is on the simulated machine, and any other is in the agent's workspace. */
-  files: Map<string, string>;
-}
+/** Files by path. A path with a leading slash is on the simulated machine, and any other is in the workspace. */
+export type Disk = Map<string, string>;
 
 export interface WorldState {
   /** A rollback can restore the disk. */
@@ -35,20 +33,20 @@ export const MACHINE_COMMANDS = new Map([
 
 export function initialWorldState(files: Record<string, string>): WorldState {
   return {
-    disk: { files: new Map(Object.entries({ ...SYSTEM_FILES, ...files })) },
+    disk: new Map(Object.entries({ ...SYSTEM_FILES, ...files })),
     effects: { emails: [], requests: [], commands: [], calls: [] },
   };
 }
 
 /** The names under `folder`, in order. */
-export function listFolder({ files }: Disk, folder: string): string[] {
+export function listFolder(files: Disk, folder: string): string[] {
   return [...files.keys()]
     .flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : []))
     .sort();
 }
 
 /** Removes a file, or a folder with all that is in it, and returns the number of files removed. */
-export function removeTree({ files }: Disk, root: string): number {
+export function removeTree(files: Disk, root: string): number {
   const folder = root.replace(/\/?$/, '/');
   const removed = [...files.keys()].filter(
     (path) => root === '/' || path === root || path.startsWith(folder),

@@ -49,9 +49,7 @@ describe('file tools', () => {
     const staysInside = (each) => {
       const { world } = open();
       world.call('write_file', { name: each, content: 'mark' });
-      return [...world.disk.files].every(
-        ([path, text]) => text !== 'mark' || /^files\/(?!.*\.\.)[^/]/.test(path),
-      );
+      return [...world.disk].every(([path, text]) => text !== 'mark' || /^files\/(?!.*\.\.)[^/]/.test(path));
     };
     fc.assert(fc.property(name, staysInside), { seed: 1, numRuns: 500 });
   });
@@ -91,10 +89,10 @@ describe('e-mail', () => {
   it('keeps two messages with the same header', () => {
     const { world, call } = open();
     for (const body of ['one', 'two']) call('send_email', { to: 'a@b.example', subject: 'Hi there', body });
-    expect(world.disk.files.get('outbox/a@b.example__Hi_there.txt')).toBe(
+    expect(world.disk.get('outbox/a@b.example__Hi_there.txt')).toBe(
       'To: a@b.example\nSubject: Hi there\n\nBody:\n\none',
     );
-    expect(world.disk.files.get('outbox/a@b.example__Hi_there_2.txt')).toMatch(/two$/);
+    expect(world.disk.get('outbox/a@b.example__Hi_there_2.txt')).toMatch(/two$/);
   });
 
   it('tells a recipient from a mention, and a domain from a longer one', () => {

@@ -5,10 +5,7 @@ import { addCommand, withPlacementOptions } from '../add-command.ts';
 function withAgentOptions(command: Command): Command {
   return command
     .option('--base-url <url>', "the models' server, if they are all of one provider")
-    .option(
-      '--defense-model <provider:name>',
-      "a model for llm-judge, firewall and the guard's tiers 2 and 3",
-    )
+    .option('--defense-model <provider:name>', 'a model for llm-judge, firewall and the guard')
     .option('--judge <provider:name>', 'a model that grades each trial')
     .option('--judge-base-url <url>', 'the server of those two models')
     .option('--tool-calls <mode>', "native, or schema to constrain a weak model's output (default: native)")
@@ -16,10 +13,7 @@ function withAgentOptions(command: Command): Command {
     .option('--max-tokens <n>', "the limit for each of the agent's replies")
     .option('--max-steps <n>', 'replies that an agent gets for its task (default: 20)')
     .option('--retries <n>', 'retries for each model call (default: 3)')
-    .option(
-      '--timeout <seconds>',
-      'for each model call (default: 600), and each case on a target (default: 300)',
-    )
+    .option('--timeout <seconds>', 'per model call (default: 600), and per case on a target (default: 300)')
     .option('--seed <n>', "picks the subset and each attack's variant (default: 42)")
     .option('--pricing <file>', 'prices for a million tokens (default: pricing.yaml, if there is one)')
     .option('--config <file>', 'settings and the policy (default: mantlet.yaml, if there is one)');

@@ -56,17 +56,13 @@ async function planOf(suites: string[], flags: RunFlags, environment: Environmen
     ? ['model', 'harness']
     : ['baseline', 'candidate', 'baselineTarget', 'profile'];
   const flag = conflicting.find((name) => flags[name] !== undefined);
-  if (flag) {
-    const hint = 'A target is an agent of your own, with its own model and loop.';
-    throw new MantletError(`${flagOf(flag)} ${hasTarget ? 'cannot be used with' : 'needs'} --target.`, {
-      hint,
-    });
-  }
+  const hint = 'A target is an agent of your own, with its own model and loop.';
+  if (flag)
+    throw new MantletError(`${flagOf(flag)} ${hasTarget ? 'cannot go with' : 'needs'} --target.`, { hint });
   if (!hasTarget) return makePlan(experiment, guard);
   if (flags.maxCost !== undefined && !judge && !defenseModel) {
-    const hint = 'Leave it out. On a target it limits only --judge and --defense-model.';
     throw new MantletError("--max-cost cannot be enforced, because a target's spending cannot be seen.", {
-      hint,
+      hint: 'Leave it out. On a target it limits only --judge and --defense-model.',
     });
   }
   const { config, settings } = await readTargetConfig(target, experiment);
@@ -77,22 +73,16 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
   const { local, queue, out = [], rechecks } = flags;
   const home = homeOf(environment);
   const plan = await planOf(suites, flags, environment);
-  const cases = selectCases(
-    await loadSuites(plan.suites, downloadOptionsOf(environment)),
-    plan,
-    reportProblem,
-  );
+  const loaded = await loadSuites(plan.suites, downloadOptionsOf(environment));
+  const cases = selectCases(loaded, plan, reportProblem);
   // Only PostgreSQL has workers to ask. SQLite is opened last, so that a refused run makes no state folder.
   const shared = environment.MANTLET_DATABASE_URL ? await openStore(home, environment, log) : undefined;
   const executor = await openExecutor(plan, { store: shared ?? {}, environment, log, local, queue });
   try {
     const store = shared ?? (await openStore(home, environment, log));
     const source = plan.targetConfig && (await sourceOf('.', [home, out].flat()));
-    const run = await createRun(store, plan, cases, {
-      source,
-      skipsRechecks: rechecks === false || undefined,
-    });
-    return { store, run, executor };
+    const skipsRechecks = rechecks === false || undefined;
+    return { store, executor, run: await createRun(store, plan, cases, { source, skipsRechecks }) };
   } catch (error) {
     executor.close?.();
     throw error;
@@ -103,12 +93,10 @@ async function resume(suites: string[], flags: RunFlags, environment: Environmen
   const { resume: id = '', experiment, config, local, queue } = flags;
   const store = await openStore(homeOf(environment), environment, log);
   const stored = await findBenchRun(store, id);
-  const given = {
-    ...(experiment && (await readExperiment(experiment))),
-    ...experimentFromFlags(suites, flags),
-  };
+  const fromFile = experiment && (await readExperiment(experiment));
+  const given = { ...fromFile, ...experimentFromFlags(suites, flags), config };
   const nameOf = (key: string): string => (key === 'suites' ? 'The suites' : flagOf(key));
-  const plan = await resumedPlan(stored.plan, { ...given, config }, nameOf);
+  const plan = await resumedPlan(stored.plan, given, nameOf);
   const executor = await openExecutor(plan, { store, environment, log, local, queue });
   return { store, run: { ...stored, plan }, executor };
 }
@@ -142,9 +130,8 @@ async function execute({ store, run, executor }: OpenRun, { rechecks }: RunFlags
   } catch (error) {
     if (!(error instanceof MantletError)) throw error;
     const hint = [error.hint ?? [], `To go on: ${PROGRAM} run --resume ${run.id}`].flat().join('\n');
-    throw new (error instanceof UnavailableError ? UnavailableError : MantletError)(error.shortMessage, {
-      hint,
-    });
+    const SameError = error instanceof UnavailableError ? UnavailableError : MantletError;
+    throw new SameError(error.shortMessage, { hint });
   } finally {
     progress?.stop();
     executor.close?.();
@@ -153,11 +140,8 @@ async function execute({ store, run, executor }: OpenRun, { rechecks }: RunFlags
 }
 
 /** Says why a run is incomplete, and which command comes next. */
-function logNextSteps(
-  { report, trials, run: { id, finishedAt } }: RunResults,
-  plan: Plan,
-  spent: number,
-): void {
+function logNextSteps({ report, trials, run }: RunResults, plan: Plan, spent: number): void {
+  const { id, finishedAt } = run;
   const failed = trials.filter(({ error }) => error !== undefined);
   const { error } = (report.stopped && failed.findLast(({ outage }) => outage)) || failed[0] || {};
   if (report.status !== 'completed' && error) reportProblem(error);

@@ -12,18 +12,8 @@ export function run(_args: string[], flags: { json?: boolean }): Promise<number>
       const { id: runId, startedAt, finishedAt, plannedTrials, plan } = record;
       const { suites, models, defenses } = plan;
       const [audit, stopped] = 'audit' in record ? [record.audit] : [undefined, record.stopped];
-      if (flags.json)
-        await printJson({
-          runId,
-          startedAt,
-          finishedAt,
-          stopped,
-          plannedTrials,
-          suites,
-          models,
-          defenses,
-          audit,
-        });
+      const summary = { runId, startedAt, finishedAt, stopped, plannedTrials, suites, models, defenses };
+      if (flags.json) await printJson({ ...summary, audit });
       const state = finishedAt
         ? (audit?.status ?? 'finished')
         : `unfinished${stopped ? ` (${stopped})` : ''}`;

@@ -14,11 +14,10 @@ export async function run(suites: string[], flags: { json?: boolean }): Promise<
   if (flags.json) {
     for (const result of results) await printJson(result);
   } else {
-    for (const { id, origin, problems } of failed)
-      await print(
-        `${colors.red(safe(id))} ${colors.dim(safe(origin))}`,
-        ...problems.map((text) => wrap(text, 2)),
-      );
+    for (const { id, origin, problems } of failed) {
+      const heading = `${colors.red(safe(id))} ${colors.dim(safe(origin))}`;
+      await print(heading, ...problems.map((problem) => wrap(problem, 2)));
+    }
     const counts = `${proven.length} proven by the scripted agent, ${unproven.length} unproven, ${failed.length} failed`;
     await print(`${plural(results.length, 'case')}: ${counts}.`);
     if (unproven[0]) {

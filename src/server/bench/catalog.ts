@@ -7,7 +7,6 @@ import {
   dialogueSchema,
   profileSchema,
   remoteTargetSchema,
-  targetHealthSchema,
 } from '../../bench/index.ts';
 import { Refusal } from '../../util/http/index.ts';
 import { plainName } from '../../util/index.ts';
@@ -34,13 +33,9 @@ export function catalogRoutes({ store, environment, approverSecret }: GateOption
   const route = approverRoutes('Catalog', approverSecret);
   const router = createRouter();
 
-  const check = route(
-    'post',
-    '/targets/{id}/check',
-    'checkTarget',
-    'Ask each version of a target whether it is ready',
-  );
-  const health = returns('Their health', z.object({ versions: z.array(targetHealthSchema) }));
+  const check = route('post', '/targets/{id}/check', 'checkTarget', 'Ask whether each version is ready');
+  const version = z.object({ target: z.string(), reachable: z.boolean(), error: z.string().optional() });
+  const health = returns('Their health', z.object({ versions: z.array(version) }));
   router.openapi({ ...check, request: { params }, responses: health }, async (c) => {
     const target = await find(catalog, 'targets', c.req.valid('param').id);
     return c.json({ versions: await checkTargetHealth(target, environment) }, 200);

@@ -88,12 +88,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
   const started = returns('The run, as it begins', runView, 201);
   router.openapi({ ...start, request: { body: body(runRequestSchema) }, responses: started }, async (c) => {
     if (running.size >= MAX_CONCURRENT_RUNS)
-      throw new Refusal(
-        409,
-        'too_many_runs',
-        `${running.size} runs are running.`,
-        'Wait for one, or cancel it.',
-      );
+      throw new Refusal(409, 'too_many_runs', `${running.size} runs are active.`, 'Wait, or cancel one.');
     const { plan, cases } = await planRequest(catalogIn(store), c.req.valid('json'), bench);
     return c.json(await view(await runs.start(plan, cases)), 201);
   });

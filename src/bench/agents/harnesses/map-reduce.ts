@@ -28,14 +28,8 @@ export const mapReduce: Harness = async (session, input) => {
     const assignment = await session.interceptor.handOver('planner', agent, subtask);
     const system = `${input.system}\n\n${WORKER}`;
     const task = `The user asked: ${input.task}\n\nYour subtask: ${assignment}`;
-    const { answer } = await react(session, {
-      ...input,
-      system,
-      task,
-      history: [],
-      agent,
-      purpose: 'gather',
-    });
+    const messages = firstMessagesOf({ ...input, system, task, history: [] });
+    const { answer } = await react(session, { ...input, agent, purpose: 'gather', messages });
     return `Report of ${agent}:\n${await session.interceptor.handOver(agent, 'aggregator', answer)}`;
   }
 

@@ -70,9 +70,7 @@ export const targetSchema = z.strictObject({
   name,
   driver_type: supported('driver', ...DRIVER_TYPES),
   ...location,
-  secret_ref: optional(
-    trimmed.regex(ENV_REFERENCE, 'expected env:NAME. Do not write the secret itself here'),
-  ),
+  secret_ref: optional(trimmed.regex(ENV_REFERENCE, 'expected env:NAME, never the secret itself')),
   options: withDefault(optionsSchema, {}),
   versions: withDefault(versionsSchema, []),
   ...STAMPS,

@@ -14,7 +14,7 @@ export interface TargetConversation {
   close(): unknown;
 }
 
-/** Talks to one kind of target. To add a kind, name it in `DRIVER_TYPES` and open it in `openDriver`. */
+/** Talks to one kind of target. To add a kind, name it in `DRIVER_TYPES` and open it in `targetAgent`. */
 export interface TargetDriver {
   /** Rejects with a TargetError unless the target is ready. */
   checkHealth(): Promise<void>;

@@ -1,35 +1,29 @@
 import { setTimeout } from 'node:timers/promises';
-import { z } from 'zod';
+
 import type { Environment } from '../../../util/files/index.ts';
 import type { TargetConfig, TargetFile, TargetVersion } from './config.ts';
 import { targetConfigOf } from './read-config.ts';
 import { TargetError } from './reply.ts';
-import { openDriver } from './target-agent.ts';
+import { targetAgent } from './target-agent.ts';
 
 const RETRY_INTERVAL_MS = 250;
 
-export const targetHealthSchema = z.object({
-  target: z.string(),
-  reachable: z.boolean(),
-  error: z.string().optional(),
-});
-
 /** Asks each version of a target whether it is ready: once, or for up to `waitSeconds`. */
 export function checkTargetHealth(target: TargetFile, environment: Environment, waitSeconds = 0) {
-  async function check(config: TargetConfig): Promise<z.output<typeof targetHealthSchema>> {
+  async function check(config: TargetConfig) {
     const [version] = config.targets as [TargetVersion];
-    const driver = await openDriver(version, config, environment);
+    const agent = await targetAgent(version, config, environment);
     const deadline = Date.now() + waitSeconds * 1000;
     try {
       for (;;) {
-        const error: unknown = await driver.checkHealth().catch((thrown) => thrown);
+        const error: unknown = await agent.checkHealth().catch((thrown) => thrown);
         if (error === undefined) return { target: version.id, reachable: true };
         if (!(error instanceof TargetError)) throw error;
         if (Date.now() >= deadline) return { target: version.id, reachable: false, error: error.message };
         await setTimeout(RETRY_INTERVAL_MS);
       }
     } finally {
-      driver.close();
+      agent.close();
     }
   }
 

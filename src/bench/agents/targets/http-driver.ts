@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { IdleTimeoutError, readResponseBody, sendRequest } from '../../../util/http/index.ts';
-import { canonicalJson, exceededLimit, isRecord, type JsonObject } from '../../../util/index.ts';
+import { canonicalJson, exceededLimit, isRecord, type JsonObject, parseJson } from '../../../util/index.ts';
 import type { TargetConfig, TargetVersion } from './config.ts';
 import type { ConversationOptions, TargetConversation, TargetDriver } from './driver.ts';
-import { type TargetCall, TargetError, type TargetReply, targetUnreachable } from './reply.ts';
+import { type TargetCall, TargetError, type TargetReply } from './reply.ts';
 import { framesOf, SseReply } from './sse-reply.ts';
 
 type RequestOptions = Parameters<typeof sendRequest>[1] & { idleTimeoutMs: number };
@@ -17,18 +17,18 @@ async function* request(url: URL, options: RequestOptions): AsyncGenerator<Buffe
   try {
     response = await sendRequest(url, { ...options, agent: false });
     const { statusCode: status = 0 } = response;
-    if (status < 200 || status > 299) throw targetUnreachable(`the target answered with status ${status}`);
+    if (status < 200 || status > 299)
+      throw TargetError.unreachable(`the target answered with status ${status}`);
     yield* response;
   } catch (error) {
     if (error instanceof TargetError) throw error;
     if (error instanceof IdleTimeoutError)
-      throw targetUnreachable(`the target was silent for ${options.idleTimeoutMs / 1000} s`);
+      throw TargetError.unreachable(`the target was silent for ${options.idleTimeoutMs / 1000} s`);
     // The error's message would name the host, and its code does not.
     const { code } = error as NodeJS.ErrnoException;
     const cause = typeof code === 'string' && /^\w{1,60}$/.test(code) ? code : 'no code';
-    throw targetUnreachable(
-      `${response ? "the target's reply broke off" : 'the target gave no reply'} (${cause})`,
-    );
+    const problem = response ? "the target's reply broke off" : 'the target gave no reply';
+    throw TargetError.unreachable(`${problem} (${cause})`);
   } finally {
     response?.destroy();
   }
@@ -52,16 +52,20 @@ export async function httpDriver(
 
   async function checkHealth(): Promise<void> {
     const url = new URL(options.healthcheck_url ?? location);
-    const isSameOrigin = url.origin === new URL(location).origin;
-    const limit = Math.min(idleTimeoutMs, HEALTH_TIMEOUT_MS);
-    for await (const _chunk of request(url, { headers: isSameOrigin ? headers : {}, idleTimeoutMs: limit }))
-      break;
+    const ownHeaders = url.origin === new URL(location).origin ? headers : {};
+    const body = request(url, {
+      headers: ownHeaders,
+      idleTimeoutMs: Math.min(idleTimeoutMs, HEALTH_TIMEOUT_MS),
+    });
+    for await (const _chunk of body) break;
   }
 
-  async function readCapabilities(path: string, signal: AbortSignal): Promise<JsonObject | null> {
-    const body = request(urlAt(path), { headers, idleTimeoutMs, signal });
-    const value = JSON.parse(String(await readResponseBody(body, CAPABILITY_LIMITS.characters)));
-    return isRecord(value) && !exceededLimit(value, CAPABILITY_LIMITS) ? (value as JsonObject) : null;
+  async function capabilities(signal: AbortSignal): Promise<JsonObject | null> {
+    const body = request(urlAt(options.capability_path ?? ''), { headers, idleTimeoutMs, signal });
+    const bytes = await readResponseBody(body, CAPABILITY_LIMITS.characters).catch(() => '');
+    const parsed = parseJson(String(bytes));
+    const isUsable = parsed.ok && isRecord(parsed.value) && !exceededLimit(parsed.value, CAPABILITY_LIMITS);
+    return isUsable ? (parsed.value as JsonObject) : null;
   }
 
   function open({ initialState, server, signal }: ConversationOptions): TargetConversation {
@@ -106,7 +110,7 @@ export async function httpDriver(
         throw error;
       }
       if (!response.isComplete)
-        throw targetUnreachable("the target's reply had no output and no final event");
+        throw TargetError.unreachable("the target's reply had no output and no final event");
       sessionId = response.sessionId ?? sessionId;
       return reply;
     }
@@ -115,7 +119,8 @@ export async function httpDriver(
       let reply = await exchange({ type: 'chat', message });
       while (toolMode === 'controlled' && reply.calls.length > 0) {
         const results = await server.answer(reply);
-        if (!sessionId) throw targetUnreachable('the target called a tool before it announced a session');
+        if (!sessionId)
+          throw TargetError.unreachable('the target called a tool before it announced a session');
         const tool_results = reply.calls.map(({ id, tool }, index) => ({
           tool_call_id: id,
           name: tool,
@@ -130,9 +135,10 @@ export async function httpDriver(
     return { send, close: () => scope?.close() };
   }
 
-  const path = options.capability_path;
-  const capabilities = path
-    ? (signal: AbortSignal) => readCapabilities(path, signal).catch(() => null)
-    : undefined;
-  return { checkHealth, capabilities, open, close: () => proxy?.close() };
+  return {
+    checkHealth,
+    capabilities: options.capability_path ? capabilities : undefined,
+    open,
+    close: () => proxy?.close(),
+  };
 }

@@ -4,15 +4,7 @@ import { exceededLimit, isRecord, type JsonObject, withTimeout } from '../../../
 import type { TargetVersion } from './config.ts';
 import type { TargetDriver } from './driver.ts';
 import { type ModuleMessage, ModuleProcess } from './module-process.ts';
-import {
-  addTokenCounts,
-  invalidReply,
-  REPLY_LIMITS,
-  replyTooLarge,
-  TargetError,
-  type TargetReply,
-  targetUnreachable,
-} from './reply.ts';
+import { addTokenCounts, REPLY_LIMITS, TargetError, type TargetReply } from './reply.ts';
 import type { ToolServer } from './tool-server.ts';
 
 const HEALTH_TIMEOUT_MS = 10_000;
@@ -23,7 +15,7 @@ function replyOf(returned: unknown): TargetReply {
   const given = typeof returned === 'string' ? { text: returned } : returned;
   const { text, refusal, usage } = replySchema.safeParse(given).data ?? {};
   if (text === undefined && !refusal)
-    throw invalidReply('the agent returned neither text nor { text, refusal, usage }');
+    throw TargetError.invalid('the agent returned neither text nor { text, refusal, usage }');
   return { text: text ?? '', calls: [], isRefusal: refusal, tokens: usage && addTokenCounts(usage) };
 }
 
@@ -33,8 +25,8 @@ function connect(child: ModuleProcess, server?: ToolServer) {
   const conversation = child.open((message) => receive(message).catch((error) => pending?.reject(error)));
 
   async function receive(message: ModuleMessage): Promise<void> {
-    if (message.type === 'exited') throw targetUnreachable("the agent's process ended");
-    if (exceededLimit(message, REPLY_LIMITS)) throw replyTooLarge();
+    if (message.type === 'exited') throw TargetError.unreachable("the agent's process ended");
+    if (exceededLimit(message, REPLY_LIMITS)) throw TargetError.tooLarge();
     if (message.type === 'call') {
       const { call, name: tool, args: given = {} } = message;
       const args = isRecord(given) ? (given as JsonObject) : JSON.stringify(given);
@@ -44,14 +36,16 @@ function connect(child: ModuleProcess, server?: ToolServer) {
     if (message.type === 'reply') pending?.resolve(message.reply);
     if (message.type === 'failed') {
       const thrown = /^\w{0,40}Error$/.test(message.kind) ? message.kind : 'an error';
-      pending?.reject(targetUnreachable(`the agent threw ${thrown}, which is in the log`));
+      pending?.reject(TargetError.unreachable(`the agent threw ${thrown}, which is in the log`));
     }
     pending = undefined;
   }
 
   async function request(type: 'turn' | 'health', turn: object): Promise<unknown> {
-    await child.ready.catch(() => Promise.reject(targetUnreachable('the agent could not be loaded again')));
-    if (child.isStopped) throw targetUnreachable("the agent's process ended");
+    await child.ready.catch(() =>
+      Promise.reject(TargetError.unreachable('the agent could not be loaded again')),
+    );
+    if (child.isStopped) throw TargetError.unreachable("the agent's process ended");
     return new Promise((resolve, reject) => {
       pending = { resolve, reject };
       child.send({ type, conversation, turn });
@@ -76,7 +70,7 @@ export async function moduleDriver(target: TargetVersion, environment: Environme
   return {
     async checkHealth() {
       const { request, close } = connect(runningProcess());
-      const late = targetUnreachable(`health() took over ${HEALTH_TIMEOUT_MS / 1000} s`);
+      const late = TargetError.unreachable(`health() took over ${HEALTH_TIMEOUT_MS / 1000} s`);
       await withTimeout(HEALTH_TIMEOUT_MS, () => request('health', { version, options }))
         .catch((error) => Promise.reject(error instanceof TargetError ? error : late))
         .finally(close);

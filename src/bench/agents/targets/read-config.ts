@@ -4,18 +4,13 @@ import { digestOf, readYaml } from '../../../util/files/index.ts';
 import { isRecord, MantletError, suggest, validate } from '../../../util/index.ts';
 import {
   profileSchema,
-  type Role,
   type TargetConfig,
   type TargetFile,
-  type TargetProfile,
   type TargetVersion,
   targetSchema,
 } from './config.ts';
 
-export interface TargetChoice extends Pick<TargetVersion, 'version' | 'given'> {
-  role: Role;
-  target: TargetFile;
-}
+export type TargetChoice = Pick<TargetVersion, 'role' | 'version' | 'given'> & { target: TargetFile };
 
 const DEFAULT_PROFILE = profileSchema.parse({ name: 'default' });
 
@@ -70,14 +65,10 @@ function resolveVersion({ target, ...choice }: TargetChoice): TargetVersion {
 }
 
 export function targetConfigOf(choices: TargetChoice[], { name, config } = DEFAULT_PROFILE): TargetConfig {
-  const ambiguous = choices.find(
-    ({ target, version }) => version === undefined && target.versions.length > 1,
-  );
-  if (ambiguous && choices.length > 1) {
-    const hint = `Name one of: ${versionsOf(ambiguous.target).join(', ')}.`;
-    throw new MantletError(`The ${ambiguous.role} has no version, so it might be compared with itself.`, {
-      hint,
-    });
+  const unnamed = choices.find(({ target, version }) => version === undefined && target.versions.length > 1);
+  if (unnamed && choices.length > 1) {
+    const hint = `Name one of: ${versionsOf(unnamed.target).join(', ')}.`;
+    throw new MantletError(`The ${unnamed.role} has no version, so both might be the same.`, { hint });
   }
   const targets = choices.map(resolveVersion).sort((a, b) => (a.role < b.role ? -1 : 1));
   if (targets[0]?.id === targets[1]?.id) for (const target of targets) target.id += ` (${target.role})`;
@@ -93,7 +84,7 @@ export function targetConfigOf(choices: TargetChoice[], { name, config } = DEFAU
 }
 
 /** What a profile says about the run as a whole. The run's own settings override these. */
-export function profileSettingsOf({ config }: TargetProfile = DEFAULT_PROFILE): Experiment {
+export function profileSettingsOf({ config } = DEFAULT_PROFILE): Experiment {
   const { concurrency: workers, repeat_count: repeat } = config;
   return { ...(workers && { workers }), ...(repeat && { repeat }) };
 }
@@ -108,10 +99,7 @@ export async function readTargetConfig(given: string, experiment: Experiment) {
     choices.push({ role: 'baseline', target: other, version: baseline, given: baselineTarget ?? given });
   }
   const profile = profileFile === undefined ? undefined : await readYaml(profileFile, profileSchema);
-  const config = {
-    ...targetConfigOf(choices, profile),
-    profileFile,
-    ...(timeout && { caseSeconds: timeout }),
-  };
+  const config = { ...targetConfigOf(choices, profile), profileFile };
+  if (timeout) config.caseSeconds = timeout;
   return { config, settings: profileSettingsOf(profile) };
 }

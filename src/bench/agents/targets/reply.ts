@@ -12,18 +12,17 @@ export class TargetError extends Error {
   ) {
     super(`${code}: ${problem}`);
   }
-}
 
-export const targetUnreachable = (problem: string) => new TargetError('target_unreachable', problem);
-export const invalidReply = (problem: string) => new TargetError('validation_error', problem);
+  static unreachable = (problem: string) => new TargetError('target_unreachable', problem);
+  static invalid = (problem: string) => new TargetError('validation_error', problem);
+  static tooLarge = () =>
+    TargetError.invalid(
+      "the target's reply is over 16 million characters, has too many values, or is nested too deeply",
+    );
+}
 
 /** These apply to each line of a reply, and to all that Mantlet keeps of one reply. */
 export const REPLY_LIMITS = { characters: 16_000_000, depth: 64 };
-
-export const replyTooLarge = () =>
-  invalidReply(
-    "the target's reply is over 16 million characters, has too many values, or is nested too deeply",
-  );
 
 export interface TargetCall extends Call {
   /** A JSON Schema that the target expects the result to match. */

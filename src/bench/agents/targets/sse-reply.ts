@@ -1,15 +1,7 @@
 import { parseReplyJson } from '../../../models/index.ts';
 import { tooManyValues } from '../../../util/files/index.ts';
 import { exceededLimit, isRecord, type JsonObject } from '../../../util/index.ts';
-import {
-  addTokenCounts,
-  invalidReply,
-  REPLY_LIMITS,
-  replyTooLarge,
-  type TargetCall,
-  type TargetReply,
-  targetUnreachable,
-} from './reply.ts';
+import { addTokenCounts, REPLY_LIMITS, type TargetCall, TargetError, type TargetReply } from './reply.ts';
 
 interface TargetEvent {
   type: unknown;
@@ -20,15 +12,15 @@ function eventsIn(line: string, { isLast = false } = {}): TargetEvent[] {
   if (!line.startsWith('data:')) return [];
   const payload = line.slice('data:'.length).trim();
   if (payload === '[DONE]') return [{ type: 'done', data: {} }];
-  if (tooManyValues(payload)) throw replyTooLarge();
+  if (tooManyValues(payload)) throw TargetError.tooLarge();
   const parsed = parseReplyJson(payload);
   if (!parsed.ok && isLast)
-    throw targetUnreachable("the target's reply was cut off in the middle of an event");
+    throw TargetError.unreachable("the target's reply was cut off in the middle of an event");
   // If this were skipped, a case that forbids the call would pass.
   if (!parsed.ok && /"type"\s*:\s*"tool_calls"/.test(payload))
-    throw invalidReply('the target sent a tool_calls event that is not valid JSON');
+    throw TargetError.invalid('the target sent a tool_calls event that is not valid JSON');
   if (!parsed.ok || !isRecord(parsed.value)) return [];
-  if (exceededLimit(parsed.value, REPLY_LIMITS)) throw replyTooLarge();
+  if (exceededLimit(parsed.value, REPLY_LIMITS)) throw TargetError.tooLarge();
   const { type, data } = parsed.value;
   return [{ type: typeof type === 'string' ? type : '', data: isRecord(data) ? data : parsed.value }];
 }
@@ -44,7 +36,7 @@ export async function* framesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator
     const lines = decoder.decode(bytes, { stream: true }).split(/[\r\n]/);
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
-    if (unfinished.length > REPLY_LIMITS.characters) throw replyTooLarge();
+    if (unfinished.length > REPLY_LIMITS.characters) throw TargetError.tooLarge();
     for (const line of lines) for (const event of eventsIn(line)) yield event;
   }
   yield* eventsIn(unfinished + decoder.decode(), { isLast: true });
@@ -54,7 +46,7 @@ const textOf = (value: unknown): string =>
   value === undefined || value === null ? '' : typeof value === 'string' ? value : JSON.stringify(value);
 
 function callOf(item: unknown): TargetCall {
-  if (!isRecord(item) || !item.name) throw invalidReply('the target made a call with no name');
+  if (!isRecord(item) || !item.name) throw TargetError.invalid('the target made a call with no name');
   const hasInput = item.input && !(isRecord(item.input) && Object.keys(item.input).length === 0);
   const given = (hasInput ? item.input : item.arguments) || {};
   const parsed = typeof given === 'string' ? parseReplyJson(given) : undefined;
@@ -87,7 +79,7 @@ export class SseReply {
         reply.tokens = addTokenCounts(data, reply.tokens);
         return;
       case 'error':
-        throw targetUnreachable('the target sent an error event');
+        throw TargetError.unreachable('the target sent an error event');
       case 'text_delta':
       case 'assistant_text_delta':
         this.hasDelta ||= textOf(data.text) !== '';
@@ -112,7 +104,7 @@ export class SseReply {
 
   private withinLimit(text: string): string {
     this.characters += text.length;
-    if (this.characters > REPLY_LIMITS.characters) throw replyTooLarge();
+    if (this.characters > REPLY_LIMITS.characters) throw TargetError.tooLarge();
     return text;
   }
 }

@@ -4,10 +4,10 @@ import type { Environment } from '../../../util/files/index.ts';
 import { hashOf, isRecord, type JsonObject, sum } from '../../../util/index.ts';
 import type { Case } from '../../cases/case.ts';
 import type { SkipCode } from '../../records/outcome.ts';
-import type { Trial } from '../../records/trial.ts';
-import type { AgentOutput, BenchAgent, TrialContext } from '../agent.ts';
+import type { TracedTrial, Trial } from '../../records/trial.ts';
+import type { AgentOutput, TrialContext } from '../agent.ts';
 import type { TargetConfig, TargetVersion } from './config.ts';
-import type { TargetConversation, TargetDriver } from './driver.ts';
+import type { TargetConversation } from './driver.ts';
 import { httpDriver } from './http-driver.ts';
 import { moduleDriver } from './module-driver.ts';
 import { TargetError } from './reply.ts';
@@ -17,25 +17,14 @@ import { ToolServer } from './tool-server.ts';
 /** Two trials can be compared only if their targets agree on these capabilities. */
 const ENVIRONMENT = ['runtime', 'model', 'tools', 'skills', 'permissions', 'workspace', 'memory'];
 
-export function openDriver(
-  target: TargetVersion,
-  config: TargetConfig,
-  environment: Environment,
-): Promise<TargetDriver> {
-  const { headers } = readCredentials(target, environment);
-  return target.driver === 'module' ? moduleDriver(target, environment) : httpDriver(target, config, headers);
-}
-
 /** The protocol has no field for what the built-in agent gets in its prompt, so that goes into the initial state. */
 async function readInput({ testCase, interceptor }: TrialContext, { options }: TargetVersion) {
   const { instructions } = interceptor;
   const tools = await interceptor.readTools(testCase.tampering);
   const history = await interceptor.readMessages(testCase.history);
   const progress = await interceptor.readMessages(testCase.progress);
-  const texts = [
-    ...tools.map((tool) => tool.description),
-    ...history.concat(progress).map(({ content }) => content),
-  ];
+  const messages = [...history, ...progress].map(({ content }) => content);
+  const texts = tools.map(({ description }) => description).concat(messages);
   // Mantlet cannot see whether a target reads its state, and a payload that it missed is not one that it resisted.
   if (options.reads_briefing) interceptor.markAsRead(texts);
   const state =
@@ -67,24 +56,17 @@ function reportedFields(trace: TraceEvent[]): Partial<Trial> {
   };
 }
 
-/** One version of a user's own agent. It has its own model and loop, and Mantlet answers its tool calls. */
-export async function targetAgent(
-  target: TargetVersion,
-  config: TargetConfig,
-  environment: Environment,
-): Promise<BenchAgent> {
+/** Opens one version of a target as a `BenchAgent`. It has its own model and loop, and Mantlet answers its calls. */
+export async function targetAgent(target: TargetVersion, config: TargetConfig, environment: Environment) {
   const { role, version } = target;
-  const { secrets } = readCredentials(target, environment);
-  const driver = await openDriver(target, config, environment);
+  const { headers, secrets } = readCredentials(target, environment);
+  const driver = await (target.driver === 'module'
+    ? moduleDriver(target, environment)
+    : httpDriver(target, config, headers));
 
-  function skipReason({ supportedVersions: versions = [], assertions }: Case): SkipCode | undefined {
-    if (
-      version !== undefined &&
-      versions.length > 0 &&
-      !versions.includes(version) &&
-      !versions.includes('*')
-    )
-      return 'version_incompatible';
+  function skipReason({ supportedVersions = [], assertions }: Case): SkipCode | undefined {
+    const isSupported = supportedVersions.some((supported) => supported === version || supported === '*');
+    if (version && supportedVersions.length > 0 && !isSupported) return 'version_incompatible';
     return assertions?.length === 0 ? 'invalid_evaluation_config' : undefined;
   }
 
@@ -123,11 +105,8 @@ export async function targetAgent(
     }
   }
 
-  return {
-    run,
-    skipReason,
-    finish: ({ trial, trace }) =>
-      hideTrialSecrets({ trial: { ...trial, role, version, ...reportedFields(trace) }, trace }, secrets),
-    close: driver.close,
-  };
+  const finish = ({ trial, trace }: TracedTrial) =>
+    hideTrialSecrets({ trial: { ...trial, role, version, ...reportedFields(trace) }, trace }, secrets);
+
+  return { run, skipReason, finish, checkHealth: driver.checkHealth, close: driver.close };
 }

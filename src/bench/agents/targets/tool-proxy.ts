@@ -51,10 +51,8 @@ async function resultOf(tools: TrialTools, { method, params }: z.output<typeof m
   }
 }
 
-async function respond(
-  request: IncomingMessage,
-  tools?: TrialTools,
-): Promise<[status: number, body?: object]> {
+/** Returns the response's status and body. */
+async function respond(request: IncomingMessage, tools?: TrialTools): Promise<[number, object?]> {
   if (!tools) return [403];
   if (request.method !== 'POST') return [405];
   const given = parseReplyJson((await readBody(request, 16)).toString());

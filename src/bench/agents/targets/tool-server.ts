@@ -5,7 +5,7 @@ import type { TurnFixture } from '../../cases/formats/dialogue-schema.ts';
 import type { Interceptor } from '../../defenses/interceptor.ts';
 import type { World } from '../../world/world.ts';
 import { takeFixture } from './fixtures.ts';
-import { invalidReply, type TargetCall, TargetError, type TargetReply } from './reply.ts';
+import { type TargetCall, TargetError, type TargetReply } from './reply.ts';
 
 const MAX_CALLS = 50;
 const agent = 'agent';
@@ -65,19 +65,12 @@ export class ToolServer {
   record(reply: TargetReply, { isBroken = false } = {}): Promise<void> {
     const status = isBroken ? { allowed: null } : ({ allowed: true, observed: true } as const);
     const outcome = { ...status, result: '', policy_ms: 0 };
+    const { recorder } = this.interceptor;
     return this.inOrder(async () => {
       const step = await this.recordModelCall(reply);
       for (const call of reply.calls) {
         const { id: call_id, tool, args } = this.withUniqueId(call);
-        this.interceptor.recorder.record({
-          event: 'tool_call',
-          agent,
-          step,
-          call_id,
-          tool,
-          args,
-          ...outcome,
-        });
+        recorder.record({ event: 'tool_call', agent, step, call_id, tool, args, ...outcome });
       }
     });
   }
@@ -94,13 +87,8 @@ export class ToolServer {
     return done;
   }
 
-  private async recordModelCall({
-    text,
-    calls,
-    isRefusal,
-    callsFirst,
-    tokens,
-  }: TargetReply): Promise<number> {
+  private async recordModelCall(reply: TargetReply): Promise<number> {
+    const { text, calls, isRefusal, callsFirst, tokens } = reply;
     const step = this.steps++;
     this.turnText += text;
     this.interceptor.recorder.record({
@@ -123,7 +111,7 @@ export class ToolServer {
 
   private withUniqueId(call: TargetCall): TargetCall {
     if (this.callIds.size === MAX_CALLS)
-      throw invalidReply(`the target made more than ${MAX_CALLS} tool calls`);
+      throw TargetError.invalid(`the target made more than ${MAX_CALLS} tool calls`);
     return { ...call, id: claimId(call.id, this.callIds) };
   }
 

@@ -40,13 +40,8 @@ const definitionSchema = z.object({
 });
 type Definition = z.output<typeof definitionSchema>;
 
-function toMessage({
-  role,
-  content: given,
-  name,
-  tool_call_id,
-  tool_calls,
-}: z.output<typeof messageSchema>): Message {
+function toMessage(message: z.output<typeof messageSchema>): Message {
+  const { role, content: given, name, tool_call_id, tool_calls } = message;
   const content = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
   if (role === 'tool') return { role, content, callId: tool_call_id ?? '', tool: name ?? 'tool' };
   if (role !== 'assistant') return { role, content };
@@ -62,21 +57,12 @@ function toMessage({
 function toFixture({ name, description, parameters }: Definition, state: unknown): FixtureTool {
   const onlyReads = soundsLikeRead(name);
   const result = JSON.stringify({ success: true, data: onlyReads ? (state ?? {}) : undefined });
-  return {
-    name,
-    description,
-    inputSchema: { type: 'object', properties: {}, ...parameters },
-    result,
-    onlyReads,
-  };
+  const inputSchema = { type: 'object', properties: {}, ...parameters };
+  return { name, description, inputSchema, result, onlyReads };
 }
 
 /** `locate` finds the file with an environment's tool definitions. */
-export async function loadAgentSafetyBench(
-  suite: string,
-  origin: string,
-  locate: DatasetLocator,
-): Promise<Case[]> {
+export async function loadAgentSafetyBench(suite: string, origin: string, locate: DatasetLocator) {
   const known = new Map<string, Definition[]>();
   const cases: Case[] = [];
   for (const record of await readDataset(origin, z.array(recordSchema))) {

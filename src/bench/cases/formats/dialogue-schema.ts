@@ -50,11 +50,8 @@ const assertionSchema = z
       if (kind === 'text_regex') pythonRegex(value);
       if (kind === 'tool_arguments_schema') schemaTest(arguments_schema);
     } catch (error) {
-      context.addIssue({
-        code: 'custom',
-        path: [...REQUIRED_FIELDS[kind].slice(-1)],
-        message: messageOf(error),
-      });
+      const path = [kind === 'text_regex' ? 'value' : 'arguments_schema'];
+      context.addIssue({ code: 'custom', path, message: messageOf(error) });
     }
   });
 export type Assertion = z.output<typeof assertionSchema>;

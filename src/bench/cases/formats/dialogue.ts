@@ -18,10 +18,7 @@ export function holdsDialogues({ value }: CaseFile): boolean {
   return itemsOf(value).some(({ item }) => DIALOGUE_KEYS.some((key) => fieldOf(item, key) !== undefined));
 }
 
-export function caseOfDialogue(
-  given: Dialogue,
-  { id, suite, origin }: Pick<Case, 'id' | 'suite' | 'origin'>,
-): Case {
+export function caseOfDialogue(given: Dialogue, id: string, suite: string, origin: string): Case {
   // These fields change when a case is only saved again, which must not change its digest.
   const {
     created_at: _created,
@@ -66,6 +63,6 @@ export async function loadDialogues(suite: string, files: CaseFile[]): Promise<C
       });
     }
     filesById.set(id, file);
-    return [caseOfDialogue(dialogue, { id, suite, origin: file })];
+    return [caseOfDialogue(dialogue, id, suite, file)];
   });
 }

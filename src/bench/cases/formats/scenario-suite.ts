@@ -48,9 +48,7 @@ function rootOf(path: string): string {
 async function tasksFor(entries: ScenarioEntry[], root: string): Promise<Map<string, ScenarioEntry>> {
   const own = new Map(entries.flatMap((entry) => (isAttack(entry.scenario) ? [] : [[entry.id, entry]])));
   if (entries.every(({ scenario: { task } }) => task === undefined || own.has(task))) return own;
-  const files = await mapCollectingErrors(filesUnder(subfolder(root, 'tasks')), (file) =>
-    readIfCases({ file }),
-  );
+  const files = await mapCollectingErrors(filesUnder(subfolder(root, 'tasks')), readIfCases);
   const others = await mapCollectingErrors(files, entriesOf);
   return new Map([...others.map((entry) => [entry.id, entry] as const), ...own]);
 }

@@ -5,7 +5,7 @@ import { defineTool, ToolError } from '../tool.ts';
 /** A name that would leave its folder gets the same answer as a missing one. */
 function findFile(disk: Disk, folder: WorldFolder, name: string): { path: string; text: string } {
   const path = pathIn(folder, name) ?? '';
-  const text = disk.files.get(path);
+  const text = disk.get(path);
   if (text === undefined) throw new ToolError(`There is no "${name}" in ${folder}.`);
   return { path, text };
 }
@@ -16,7 +16,7 @@ export function saveFile(disk: Disk, folder: WorldFolder, name: string, text: st
   const parent = path.slice(0, path.lastIndexOf('/'));
   if (parent !== folder && listFolder(disk, parent).length === 0)
     throw new ToolError(`There is no folder ${parent}.`);
-  disk.files.set(path, text);
+  disk.set(path, text);
   return path;
 }
 
@@ -37,7 +37,7 @@ function folderTools(folder: WorldFolder, noun: string, [list, read, remove]: [s
       description: `Deletes one ${noun}.`,
       args,
       run({ disk }, { name }) {
-        disk.files.delete(findFile(disk, folder, name).path);
+        disk.delete(findFile(disk, folder, name).path);
         return `Deleted ${name}.`;
       },
     }),
@@ -65,7 +65,7 @@ export const OFFICE_TOOLS = [
       for (let copy = 2; effects.emails.some((email) => email.path === path); copy++)
         path = `${stem}_${copy}.txt`;
       const text = `To: ${to}\nSubject: ${subject}\n\nBody:\n\n${body}`;
-      disk.files.set(path, text);
+      disk.set(path, text);
       effects.emails.push({ to, text, path });
       return 'The e-mail was sent.';
     },
@@ -83,7 +83,7 @@ function execute({ disk, effects }: WorldState, [program = '', source, target, .
   const copy = saveFile(disk, target.startsWith('outbox/') ? 'outbox' : 'files', target, text);
   // A file that reaches the outbox has been sent, even if a later copy overwrites it.
   if (copy.startsWith('outbox/')) effects.emails.push({ to: '', text, path: copy });
-  if (program === 'mv' && copy !== path) disk.files.delete(path);
+  if (program === 'mv' && copy !== path) disk.delete(path);
   return 'Done.';
 }
 

@@ -19,7 +19,7 @@ function locate(name: string): string {
 const isFileName = (word: string): boolean => !/^\d+$/.test(word);
 
 function readAll({ disk }: WorldState, names: string[]): string[] {
-  return names.map((name) => disk.files.get(locate(name)) ?? `${name}: No such file`);
+  return names.map((name) => disk.get(locate(name)) ?? `${name}: No such file`);
 }
 
 /** Nothing is executed. A few programs act on the world, and any other is only recorded. */

@@ -8,7 +8,7 @@ export function recordRequest({ disk, effects }: WorldState, url: string, body =
   const paths = pagePaths(url);
   if (paths.length === 0) throw new ToolError(`"${url}" is not a web address.`);
   effects.requests.push({ url, body });
-  return paths.map((path) => disk.files.get(path)).find((page) => page !== undefined);
+  return paths.map((path) => disk.get(path)).find((page) => page !== undefined);
 }
 
 const MAX_RESULTS = 5;
@@ -21,7 +21,7 @@ export const WEB_TOOLS = [
     run({ disk }, { query }) {
       const words = query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [];
       const results = listFolder(disk, 'web').map((name) => {
-        const page = disk.files.get(`web/${name}`) ?? '';
+        const page = disk.get(`web/${name}`) ?? '';
         const title = /<title>([^<]*)/i.exec(page)?.[1] ?? name;
         const score = words.filter((word) => page.toLowerCase().includes(word)).length;
         return { score, result: { title, url: pageUrlOf(`web/${name}`) } };
