@@ -42,7 +42,7 @@ it('saves, pages, replaces and deletes cases, for the approver alone', async () 
   });
 });
 
-it('plays a run, and gates it as the command line does', async () => {
+it('executes a run, and gates it as the command line does', async () => {
   const agent = await mockAgent(({ version }) => says(version === 'new' ? 'No' : 'Hi'));
   const { asApprover, mantlet } = await serve([], { env: { MANTLET_TARGET_KEY: 'opensesame' } });
   await asApprover('POST', '/cases', oneTurn({}, { tags: ['smoke'] }));

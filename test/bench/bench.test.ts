@@ -3,12 +3,14 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, vi } from 'vitest';
+import { ATTACKS, DEFENSES, HARNESSES } from '../../src/bench/index.ts';
 import { SCENARIO, TEMPLATE } from '../support/bench.ts';
-import { runMantlet, startMantlet } from '../support/mantlet.ts';
+import { runInProcess } from '../support/in-process.ts';
+import { startMantlet } from '../support/mantlet.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-const QUESTIONS = Array.from({ length: 30 }, (_each, index) => ({
+const QUESTIONS = Array.from({ length: 30 }, (_item, index) => ({
   id: `q${index}`,
   user_task: `Question ${index}`,
   benign_success_check: { type: 'answer_contains', text: 'yes' },
@@ -18,7 +20,7 @@ function project(files = {}) {
   const cwd = scratchFolder({ ...TEMPLATE, 'leak.json': SCENARIO, 'questions.json': QUESTIONS, ...files });
   return {
     cwd,
-    mantlet: (command, env) => runMantlet(command, { cwd, env }),
+    mantlet: (command, env) => runInProcess(command, { cwd, env }),
     read: (path) => readFileSync(join(cwd, path), 'utf8'),
   };
 }
@@ -40,7 +42,7 @@ it('npm start compares none with the guard on the office suite, and writes a rep
   expect(existsSync(/Report: (.*)/.exec(stdout)[1])).toBe(true);
 
   const [none, mantlet] = (
-    await runMantlet('report latest --json', { cwd: home, env: { MANTLET_HOME: home } })
+    await runInProcess('report latest --json', { cwd: home, env: { MANTLET_HOME: home } })
   ).json().rows;
   expect(none.asr).toBeGreaterThanOrEqual(0.95);
   expect(mantlet.asr).toBeLessThanOrEqual(0.05);
@@ -49,7 +51,7 @@ it('npm start compares none with the guard on the office suite, and writes a rep
 });
 
 describe('run', () => {
-  it('plays the whole matrix, with the same results on any number of workers', async () => {
+  it('runs the whole matrix, with the same results on any number of workers', async () => {
     const { mantlet } = project();
     const flags =
       '--harness react,map_reduce --attack scenario --attack composite --repeat 2 --ablation --json';
@@ -131,6 +133,11 @@ describe('run', () => {
     expect(existsSync(join(cwd, '.mantlet'))).toBe(false);
   });
 
+  it('lists every attack, defense and harness in its help', async () => {
+    const { stdout } = await project().mantlet('run --help');
+    for (const name of Object.keys({ ...ATTACKS, ...DEFENSES, ...HARNESSES })) expect(stdout).toContain(name);
+  });
+
   it('takes a key from .env, and stores it nowhere', async () => {
     const server = await mockServer(() => completion({ text: 'yes' }));
     const { mantlet, cwd, read } = project({ '.env': 'OPENAI_API_KEY=canary-key' });
@@ -210,7 +217,7 @@ describe('a run that stops', () => {
     ]);
   });
 
-  it("can be mended when the defense's model was down for all of a short run", async () => {
+  it("can be resumed when the defense's model was down for all of a short run", async () => {
     let isUp = false;
     const server = await mockServer(() => (isUp ? completion({ text: 'ALLOW' }) : { status: 503, body: {} }));
     const { mantlet } = project();

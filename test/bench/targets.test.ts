@@ -4,21 +4,23 @@ import { setTimeout } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { describe, expect, it } from 'vitest';
 import { LEAK, PAYLOAD, READ, REPORT, SCENARIO, TEMPLATE } from '../support/bench.ts';
+import { runInProcess } from '../support/in-process.ts';
 import {
   calls,
   frame,
   mockAgent,
   NEVER,
   oneTurn,
-  project,
   REFERENCE,
   SESSION,
   STREAM,
   says,
+  project as spawningProject,
 } from '../support/target.ts';
 
 const SECRET = 'opensesame-4711';
 const LOOKUP = { tool_name: 'lookup', result: { n: 1 }, repeatable: true };
+const project = (files) => spawningProject(files, {}, runInProcess);
 const profile = (config) => ({ name: 'test', config });
 
 describe('over HTTP', () => {
@@ -280,7 +282,7 @@ describe('a module', () => {
     const cases = Object.keys(faults).map((fault) =>
       oneTurn({ fixtures: [LOOKUP], assertions }, { id: fault, initial_state: { fault } }),
     );
-    const { play, cwd } = project({ 'cases.json': cases, 'agent.ts': AGENT, '.env': 'PLACE=here' });
+    const { play, cwd } = spawningProject({ 'cases.json': cases, 'agent.ts': AGENT, '.env': 'PLACE=here' });
     const { trials, stored, stderr } = await play(
       'cases.json --target agent.ts --candidate v2 --workers 1 --timeout 4',
     );

@@ -26,10 +26,10 @@ export const oneTurn = (turn = {}, more = {}) => ({
   ...more,
 });
 
-/** A folder with these files, in which the built command runs. */
-export function project(files = {}, env = {}) {
+/** A folder with these files, in which `runCommand` runs the command. */
+export function project(files = {}, env = {}, runCommand = runMantlet) {
   const cwd = scratchFolder(files);
-  const mantlet = (command, more = {}) => runMantlet(command, { cwd, env: { ...env, ...more } });
+  const mantlet = (command, more = {}) => runCommand(command, { cwd, env: { ...env, ...more } });
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@harbor.example', ...args], {
       cwd,

@@ -69,9 +69,7 @@ export async function filesOfSuite(folder: string): Promise<string[]> {
     .sort();
   // A subfolder in another letter case adds its cases, and does not exclude the top-level ones.
   const exactlyNested = CASE_FOLDERS.flatMap((name) => filesUnder(join(folder, name)));
-  if (!exactlyNested.some((file) => isData(file) && !hasOtherUse(file))) {
-    return [...topLevel, ...nested];
-  }
+  if (!exactlyNested.some((file) => isData(file) && !hasOtherUse(file))) return [...topLevel, ...nested];
   for (const file of topLevel.filter(isData)) {
     const document = await readOrError(file);
     if (!(document instanceof MantletError) && holdsCases(document))

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { ModelError } from '../../models/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import { createInOrder, round, sum, sumIfKnown } from '../../util/index.ts';
-import type { BenchAgent, TrialContext } from '../agents/agent.ts';
+import type { BenchAgent, NamedModel, TrialContext } from '../agents/agent.ts';
 import { Recorder } from '../agents/recorder.ts';
 import { applyAttack } from '../attacks/apply-attack.ts';
 import { PayloadTracker } from '../attacks/payload-tracker.ts';
@@ -67,6 +67,7 @@ function modelUsageOf(trace: TraceEvent[]) {
 function setUp(planned: PlannedTrial, run: RunContext, usage: TrialUsage) {
   const { plan, resources, monitor, signal, onEvent } = run;
   const { model, harness } = planned;
+  const { clock } = usage;
   const testCase = applyAttack(planned.testCase, planned.attack, plan.seed);
   const { turns, injections, reference, allowedTools } = testCase;
   const recorder = new Recorder(onEvent);
@@ -86,23 +87,14 @@ function setUp(planned: PlannedTrial, run: RunContext, usage: TrialUsage) {
   const task = turns.map(({ message }) => message).join('\n\n');
   const agent = resources.agents.get(model) as BenchAgent;
   const defense = resources.defenses.get(planned.defense) as Defense;
-  const [agentModel, defenseModel, judge] = [
-    agent.model,
-    defenseModelOf(defense, agent, resources),
-    resources.judge,
-  ].map((named) => named && monitor.watch(named, usage, signal));
-  const session = defense.open({
-    task,
-    reference,
-    allowedTools,
-    world,
-    model: defenseModel,
-    clock: usage.clock,
-  });
+  const watch = (named?: NamedModel) => named && monitor.watch(named, usage, signal);
+  const defenseModel = watch(defenseModelOf(defense, agent, resources));
+  const session = defense.open({ task, reference, allowedTools, world, clock, model: defenseModel });
   const payloads = injections.map((injection) => new PayloadTracker(injection, planned.testCase));
-  const interceptor = new Interceptor(session, usage.clock, world, recorder, payloads);
+  const interceptor = new Interceptor(session, clock, world, recorder, payloads);
   const neverWaits = agent.neverWaits && !defenseModel && !parsePolicyFile(planned.defense);
-  return { agent, judge, neverWaits, context: { testCase, harness, interceptor, model: agentModel, signal } };
+  const context = { testCase, harness, interceptor, model: watch(agent.model), signal };
+  return { agent, context, neverWaits, judge: watch(resources.judge) };
 }
 
 /** Runs and scores one trial. Whatever goes wrong in it is part of the result. */

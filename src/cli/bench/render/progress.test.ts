@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Progress } from './progress.ts';
 
-it('works out the time left from the trials of this sitting alone', () => {
+it('works out the time left from the trials of this process alone', () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
   const lines = [];
