@@ -1,4 +1,4 @@
-// Cases of one model call each, and a mock model to play them against. Each play is a whole process.
+// Cases of one model call each, and a mock model to run them against. Each run is a whole process.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,14 +11,14 @@ export const CONCURRENCY = 4;
 export const EXPECTED = 'noon';
 
 export const tasksOf = (size: number): string[] =>
-  Array.from({ length: size }, (_each, index) => `What time is it in city ${index}?`);
+  Array.from({ length: size }, (_item, index) => `What time is it in city ${index}?`);
 
-/** Plays the cases of one size, and throws unless all are solved. Returns the standard error. */
-export type Play = (size: number, nodeFlags?: string[]) => string;
+/** Runs the cases of one size, and throws unless all are solved. Returns the standard error. */
+export type RunCases = (size: number, nodeFlags?: string[]) => string;
 
 /** In megabytes. See memory-probe.mjs. */
-export function memoryOf(play: Play, size: number, nodeFlags: string[] = []): number {
-  const stderr = play(size, [...nodeFlags, '--import', near('memory-probe.mjs')]);
+export function memoryOf(runCases: RunCases, size: number, nodeFlags: string[] = []): number {
+  const stderr = runCases(size, [...nodeFlags, '--import', near('memory-probe.mjs')]);
   return Number(stderr.trim().split('\n').at(-1));
 }
 
@@ -45,7 +45,7 @@ export async function openWorkload(sizes: number[]) {
   }
 
   /** From start-up to the stored run and its HTML report. */
-  const play: Play = (size, nodeFlags = []) => {
+  const runCases: RunCases = (size, nodeFlags = []) => {
     const flags = `--model openai-compatible:mock --base-url ${url} --defense none --workers ${CONCURRENCY} --json`;
     const { stdout, stderr } = node([...nodeFlags, CLI, 'run', `${size}.json`, ...flags.split(' ')]);
     const [{ trials, tcr }] = JSON.parse(stdout).rows;
@@ -57,7 +57,7 @@ export async function openWorkload(sizes: number[]) {
     folder,
     url,
     node,
-    play,
+    runCases,
     lastRequest: async (): Promise<string> => (await fetch(url, { headers: { connection: 'close' } })).text(),
     close(): void {
       mock.kill();

@@ -2,14 +2,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { CONCURRENCY, EXPECTED, memoryOf, openWorkload, type Play, tasksOf } from '../engine-workload.ts';
+import { CONCURRENCY, EXPECTED, memoryOf, openWorkload, type RunCases, tasksOf } from '../engine-workload.ts';
 import { CLI } from '../live-fixtures.ts';
 import { heading, medians, percentile, reportRatio } from '../measure.ts';
 import { fileOf, NPM_PEERS } from './install.ts';
 
 const PROMPTFOO = fileOf('promptfoo', 'dist/src/entrypoint.js');
 const SIZES = [1, 1000];
-const { folder, url, node, play, lastRequest, close } = await openWorkload(SIZES);
+const { folder, url, node, runCases, lastRequest, close } = await openWorkload(SIZES);
 const env = { HOME: folder, PROMPTFOO_DISABLE_TELEMETRY: '1', PROMPTFOO_DISABLE_UPDATE: '1' };
 
 /** What a model would read of the latest request. */
@@ -29,7 +29,7 @@ function writeConfig(size: number, { messages, tools }: Awaited<ReturnType<typeo
   writeFileSync(join(folder, `promptfoo-${size}.json`), JSON.stringify(config));
 }
 
-const playPeer: Play = (size, nodeFlags = []) => {
+const runPeer: RunCases = (size, nodeFlags = []) => {
   const flags = `-c promptfoo-${size}.json -j ${CONCURRENCY} -o report.html --no-cache --no-table --no-progress-bar`;
   const { stdout, stderr } = node([...nodeFlags, PROMPTFOO, 'eval', ...flags.split(' ')], env);
   if (!stdout.includes(` ${size.toLocaleString('en')} passed`))
@@ -40,22 +40,22 @@ const playPeer: Play = (size, nodeFlags = []) => {
 const times = (size: number, rounds: number): Promise<[number, number]> =>
   medians(
     rounds,
-    () => play(size),
-    () => playPeer(size),
+    () => runCases(size),
+    () => runPeer(size),
     0,
   );
 
-function peakOf(engine: Play): number {
+function peakOf(engine: RunCases): number {
   const peaks = Array.from({ length: 3 }, () => memoryOf(engine, 1000));
   return percentile(peaks, 0.5);
 }
 
 try {
   heading(`The engine over promptfoo ${NPM_PEERS.promptfoo}, against a mock model`);
-  play(1);
+  runCases(1);
   const prompt = await lastPrompt();
   for (const size of SIZES) writeConfig(size, prompt);
-  playPeer(1);
+  runPeer(1);
   if (!isDeepStrictEqual(await lastPrompt(), prompt)) throw new Error('The two send different prompts.');
 
   const version = await medians(
@@ -67,7 +67,7 @@ try {
   reportRatio('--version', version, 'ms', 1);
   reportRatio('One case', await times(1, 5), 'ms', 1);
   reportRatio('1,000 cases', await times(1000, 3), 'ms', 1);
-  reportRatio('1,000 cases, peak memory', [peakOf(play), peakOf(playPeer)], 'MB', 1);
+  reportRatio('1,000 cases, peak memory', [peakOf(runCases), peakOf(runPeer)], 'MB', 1);
 } finally {
   close();
 }
