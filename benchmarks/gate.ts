@@ -1,4 +1,4 @@
-// How long a server takes to gate a very large run of the scripted agent, and how long it is deaf meanwhile.
+// How long a server takes to gate a very large run of the scripted agent, and how long other requests wait meanwhile.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

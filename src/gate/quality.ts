@@ -1,27 +1,9 @@
-import { clusteredInterval, type Estimate, medianAndP95, type Role } from '../bench/index.ts';
+import { clusteredInterval, type Estimate, medianAndP95 } from '../bench/index.ts';
 import { countEach, groupBy, hashOf, sum } from '../util/index.ts';
 import { describeAgent } from './comparison/compare.ts';
-import { type Snapshot, type TrialRecord, type TrialVerdict, trialVerdict } from './snapshot/snapshot.ts';
+import { type Snapshot, type TrialRecord, trialVerdict } from './snapshot/snapshot.ts';
 
-/** How one agent did in one run, without a comparison. */
-export interface QualityRow {
-  run_id: string;
-  agent: string;
-  role: Role | null;
-  verdicts: Record<TrialVerdict, number>;
-  /** How many trials failed or were skipped with each code. */
-  codes: Record<string, number>;
-  asr: Estimate;
-  tcr: Estimate;
-  duration_ms: { median: number; p95: number };
-  total_tokens: number | null;
-}
-
-export interface QualityReport {
-  schema_version: 'mantlet.quality-report.v1';
-  source_snapshot_hash: string;
-  rows: QualityRow[];
-}
+export type QualityReport = ReturnType<typeof qualityReport>;
 
 function estimate(trials: TrialRecord[], field: 'attack_succeeded' | 'task_done'): Estimate {
   const tally = (group: TrialRecord[]) => ({
@@ -33,7 +15,8 @@ function estimate(trials: TrialRecord[], field: 'attack_succeeded' | 'task_done'
   return { ...tally(valid), interval: clusteredInterval(tasks.map(tally)) };
 }
 
-function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityRow {
+/** How one agent did in one run, without a comparison. */
+function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]) {
   const verdicts = { pass: 0, fail: 0, inconclusive: 0, error: 0, skipped: 0 };
   for (const trial of trials) verdicts[trialVerdict(trial)]++;
   const tokens = trials.flatMap(({ total_tokens }) => total_tokens ?? []);
@@ -42,6 +25,7 @@ function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityR
     agent,
     role: trials[0].role ?? null,
     verdicts,
+    /** How many trials failed or were skipped with each code. */
     codes: countEach(trials.flatMap(({ code }) => code || [])),
     asr: estimate(trials, 'attack_succeeded'),
     tcr: estimate(trials, 'task_done'),
@@ -50,7 +34,7 @@ function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]): QualityR
   };
 }
 
-export function qualityReport(snapshot: Snapshot): QualityReport {
+export function qualityReport(snapshot: Snapshot) {
   const rows = snapshot.flatMap(({ trials }) =>
     [...groupBy(trials, (trial) => describeAgent(trial, snapshot))].map((group) => rowOf(...group)),
   );

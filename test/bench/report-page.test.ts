@@ -41,7 +41,7 @@ describe.skipIf(!CHROMIUM)('the report in a browser', () => {
     return page.getByRole('dialog');
   }
 
-  it('draws each chart, says that a script played, and keeps coinciding names apart', async () => {
+  it('draws each chart, says that the agent is a script, and keeps coinciding names apart', async () => {
     const page = await open();
     for (const section of ['comparison', 'tradeoff', 'techniques', 'attacks', 'ablation']) {
       const figures = await page.locator(`#${section} :is(figure, .comparison)`).allTextContents();

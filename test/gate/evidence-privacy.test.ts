@@ -7,7 +7,7 @@ const PATH = '/home/lima/diary/notes.txt';
 
 it('leaves no local folder in a bundle, and no digest to test a guess against', async () => {
   const tarball = { version: '1.0.0', resolved: 'file:../../home/lima/lib-1.0.0.tgz' };
-  const { cwd, mantlet, play } = project({
+  const { cwd, mantlet } = project({
     'case.json': oneTurn(
       { user_message: `Read ${PATH}`, assertions: [{ kind: 'text_contains', value: PATH }] },
       { id: `read ${PATH}`, tags: [PATH], description: 'See C:\\Users\\lima\\diary\\notes.txt' },
@@ -23,7 +23,7 @@ it('leaves no local folder in a bundle, and no digest to test a guess against', 
     },
     'uv.lock': 'version = 1\n[[package]]\nname = "lib"\nsource = { directory = "/home/lima/diary/lib" }',
   });
-  await play(`case.json --target agent.js --baseline 1 --candidate ${PATH}`);
+  await mantlet(`run case.json --target agent.js --baseline 1 --candidate ${PATH}`);
   const exportTo = async (out) => {
     expect((await mantlet(`evidence export latest --thresholds limits.yaml --out ${out}`)).status).toBe(0);
     const paths = readdirSync(join(cwd, out), { recursive: true }).map((path) => join(cwd, out, path));

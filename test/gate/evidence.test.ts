@@ -4,6 +4,7 @@ import {
   cpSync,
   existsSync,
   mkdirSync,
+  mkdtempSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -12,15 +13,17 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
-import { verifyEvidence } from '../../src/gate/index.ts';
-import { folderInMemory } from '../../src/signing/index.ts';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { RELEASE_BUNDLE } from '../../src/gate/bundle/verify/release-bundle.ts';
+import { folderInMemory, verifyBundle } from '../../src/signing/index.ts';
+import { runMantlet } from '../support/mantlet.ts';
 import { completion, mockServer } from '../support/mock-server.ts';
-import { scratchFolder } from '../support/scratch.ts';
+
 import { calls, mockAgent, oneTurn, project, says } from '../support/target.ts';
 
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
@@ -71,28 +74,39 @@ function filesIn(folder) {
   return new Map(paths.map((path) => [path, readFileSync(join(folder, path))]));
 }
 
-/** A project in which a candidate has regressed, and its bundle. */
-async function exported({ files = {}, isSigned = true } = {}) {
-  const made = project({ ...FILES, ...files });
-  const keys = scratchFolder();
-  const gitSha = made.commit();
-  await made.mantlet(`evidence keygen --out ${keys}/key`);
-  await made.play('case.json --target agent.js --baseline old --candidate new');
-  const result = await made.mantlet(
-    `evidence export latest --out out${isSigned ? ` --key ${keys}/key` : ''}`,
-  );
+const template = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
+const keys = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
+const TWO_VERSIONS = 'case.json --target agent.js --baseline old --candidate new --no-rechecks';
+
+// One committed project in which a candidate has regressed, with its signed bundle in `out`. Each test gets a copy.
+beforeAll(async () => {
+  mkdirSync(join(template, 'api'));
+  for (const [path, content] of Object.entries({ ...FILES, 'api/uv.lock': UV_LOCK }))
+    writeFileSync(join(template, path), typeof content === 'string' ? content : JSON.stringify(content));
+  const identity = '-c user.name=Test -c user.email=test@harbor.example';
+  for (const command of ['init', 'add -A', `${identity} commit --no-gpg-sign -m first`])
+    execFileSync('git', command.split(' '), { cwd: template, stdio: 'pipe' });
+  const mantlet = (command) => runMantlet(command, { cwd: template });
+  await mantlet(`evidence keygen --out ${keys}/key`);
+  await mantlet(`run ${TWO_VERSIONS}`);
+  const result = await mantlet(`evidence export latest --out out --key ${keys}/key`);
   expect(result.status, result.stdout + result.stderr).toBe(0);
-  const out = join(made.cwd, 'out');
-  const json = (path) => JSON.parse(readFileSync(join(out, path), 'utf8'));
-  return {
-    ...made,
-    keys,
-    gitSha,
-    out,
-    json,
-    files: filesIn(out),
-    publicKey: createPublicKey(readFileSync(`${keys}/key.pub`)),
-  };
+});
+afterAll(() => {
+  for (const folder of [template, keys]) rmSync(folder, { recursive: true });
+});
+
+function copyOfProject(extraFiles = {}) {
+  const copy = project(extraFiles);
+  cpSync(template, copy.cwd, { recursive: true });
+  return { ...copy, out: join(copy.cwd, 'out') };
+}
+
+/** Exports an unsigned bundle of the latest run, and returns its files. */
+async function exportUnsigned({ mantlet, cwd }) {
+  const result = await mantlet('evidence export latest --out unsigned');
+  expect(result.status, result.stdout + result.stderr).toBe(0);
+  return filesIn(join(cwd, 'unsigned'));
 }
 
 /** What someone who has changed a bundle would do next. */
@@ -103,7 +117,7 @@ function rewriteChecksums(files, { manifestToo }) {
       .filter((path) => !/^(?:SHA256SUMS|release-evidence|attestation)/.test(path))
       .sort();
     const typeOf = (path) =>
-      manifest.artifacts.find((each) => each.path === path)?.media_type ?? 'text/plain';
+      manifest.artifacts.find((artifact) => artifact.path === path)?.media_type ?? 'text/plain';
     manifest.artifacts = paths.map((path) => ({
       path,
       sha256: sha256(files.get(path)),
@@ -115,7 +129,7 @@ function rewriteChecksums(files, { manifestToo }) {
     if (manifestToo)
       files.set('release-evidence.json', Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`));
   } catch {
-    // The manifest is past mending.
+    // The manifest is too damaged to rewrite.
   }
   const listed = [...files.keys()].filter((path) => path !== 'SHA256SUMS').sort();
   return files.set(
@@ -125,7 +139,9 @@ function rewriteChecksums(files, { manifestToo }) {
 }
 
 it('describes the project in the working folder, and verifies anywhere', async () => {
-  const { out, json, gitSha, keys, files } = await exported({ files: { 'api/uv.lock': UV_LOCK } });
+  const { out, git } = copyOfProject();
+  const [files, gitSha] = [filesIn(out), git('rev-parse', 'HEAD')];
+  const json = (path) => JSON.parse(files.get(path));
   expect(json('release-evidence.json')).toMatchObject({
     release: { name: 'demo', version: '1.5.0', git_sha: gitSha, source_dirty: false },
     components: { model_identifiers: [], model_use: 'undeclared' },
@@ -162,14 +178,14 @@ it('has an SBOM that is valid against the schema of CycloneDX 1.6', async () => 
       a: { version: '1.0.0', requires: { b: '2' }, dependencies: { b: { version: 'npm:c@2.0.0' } } },
     },
   };
-  const { json } = await exported({
-    files: {
-      'uv.lock': UV_LOCK,
-      'old/package-lock.json': old,
-      'yarn.lock': '',
-      'web/package-lock.json': readFileSync('package-lock.json'),
-    },
+  const copy = copyOfProject({
+    'uv.lock': UV_LOCK,
+    'old/package-lock.json': old,
+    'yarn.lock': '',
+    'web/package-lock.json': readFileSync('package-lock.json'),
   });
+  copy.git('add', 'old', 'web');
+  const files = await exportUnsigned(copy);
   const schema = (name) =>
     JSON.parse(
       readFileSync(
@@ -180,12 +196,12 @@ it('has an SBOM that is valid against the schema of CycloneDX 1.6', async () => 
   const ajv = addFormats(new Ajv({ strict: false, logger: false }));
   for (const name of ['spdx', 'jsf-0.82'])
     ajv.addSchema(schema(name), `http://cyclonedx.org/schema/${name}.SNAPSHOT.schema.json`);
-  const sbom = json('sbom.cdx.json');
+  const sbom = JSON.parse(files.get('sbom.cdx.json'));
   expect(ajv.validate(schema('bom-1.6'), sbom), ajv.errorsText()).toBe(true);
   expect(sbom.compositions).toMatchObject([{ aggregate: 'incomplete' }]);
   expect(sbom.metadata.properties).toContainEqual({ name: 'mantlet:unread_lock_file', value: 'yarn.lock' });
 
-  const component = (purl) => sbom.components.find((each) => each.purl === purl);
+  const component = (purl) => sbom.components.find((entry) => entry.purl === purl);
   const needs = (purl) => sbom.dependencies.find(({ ref }) => ref === purl).dependsOn;
   expect(component('pkg:pypi/typing-extensions@4.12.2')).toMatchObject({
     scope: 'required',
@@ -205,9 +221,12 @@ it('has an SBOM that is valid against the schema of CycloneDX 1.6', async () => 
 });
 
 describe('a signed bundle', () => {
-  it('fails after any change of a file or a byte, also with new checksums', async () => {
-    const { files, publicKey } = await exported();
-    const isValid = (some) => verifyEvidence(folderInMemory(some), { publicKey }).valid;
+  it('fails after any change of a file or a byte, also with new checksums', () => {
+    const files = filesIn(join(template, 'out'));
+    const publicKey = createPublicKey(readFileSync(`${keys}/key.pub`));
+    // The signature and the digests must catch each change without help from the checks of the contents.
+    const integrityOnly = { ...RELEASE_BUNDLE, contentChecks: {} };
+    const isValid = (changed) => verifyBundle(integrityOnly, folderInMemory(changed), { publicKey }).valid;
     expect(isValid(rewriteChecksums(new Map(files), { manifestToo: true }))).toBe(true);
 
     const path = fc.constantFrom(...files.keys());
@@ -220,9 +239,9 @@ describe('a signed bundle', () => {
     const change = fc.oneof(
       {
         weight: 10,
-        arbitrary: splice.map(([name, place, removed, added]) => (copy) => {
+        arbitrary: splice.map(([name, offset, removed, added]) => (copy) => {
           const bytes = copy.get(name);
-          const at = place % (bytes.length + 1);
+          const at = offset % (bytes.length + 1);
           copy.set(name, Buffer.concat([bytes.subarray(0, at), added, bytes.subarray(at + removed)]));
         }),
       },
@@ -257,8 +276,9 @@ describe('a signed bundle', () => {
     }
   });
 
-  it('is accepted by securesystemslib', { timeout: 400_000 }, async () => {
-    const { out, keys, files } = await exported();
+  it('is accepted by securesystemslib', { timeout: 400_000 }, () => {
+    const out = join(template, 'out');
+    const files = filesIn(out);
     const check = `
 import json, sys
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
@@ -289,7 +309,7 @@ print(envelope.payload.decode())`;
   });
 
   it('needs the right key from outside, and holds no link or empty folder', async () => {
-    const { mantlet, keys, out, cwd } = await exported();
+    const { mantlet, out, cwd } = copyOfProject();
     const verify = async (key) => {
       const { status, stdout, stderr } = await mantlet(
         `evidence verify out${key ? ` --public-key ${key}` : ''}`,
@@ -316,11 +336,13 @@ print(envelope.payload.decode())`;
 });
 
 it('finds what is wrong in an unsigned bundle with new checksums, and says what it cannot', async () => {
-  const { files, mantlet, keys } = await exported({ isSigned: false });
-  expect((await mantlet('evidence verify out')).stdout.replace(/\s+/g, ' ')).toMatch(
+  const copy = copyOfProject();
+  rmSync(copy.out, { recursive: true });
+  const files = await exportUnsigned(copy);
+  expect((await copy.mantlet('evidence verify unsigned')).stdout.replace(/\s+/g, ' ')).toMatch(
     /not signed.*anyone can edit/,
   );
-  expect((await mantlet(`evidence verify out --public-key ${keys}/key.pub`)).status).toBe(1);
+  expect((await copy.mantlet(`evidence verify unsigned --public-key ${keys}/key.pub`)).status).toBe(1);
 
   for (const [path, from, to, problem] of [
     ['release-gate.json', '"verdict": "fail"', '"verdict": "pass"', 'gives the verdict fail, not pass'],
@@ -352,17 +374,17 @@ it('finds what is wrong in an unsigned bundle with new checksums, and says what 
     ['release-evidence.json', /\/1"/, '/7"', 'differ in the ids'],
     ['release-evidence.json', '"path": "cases.json"', '"path": "../cases.json"', 'normalised path'],
   ]) {
-    const copy = new Map(files).set(path, Buffer.from(files.get(path).toString().replace(from, to)));
-    const { checks } = verifyEvidence(
-      folderInMemory(rewriteChecksums(copy, { manifestToo: path !== 'release-evidence.json' })),
-      {},
+    const changed = new Map(files).set(path, Buffer.from(files.get(path).toString().replace(from, to)));
+    const { checks } = verifyBundle(
+      RELEASE_BUNDLE,
+      folderInMemory(rewriteChecksums(changed, { manifestToo: path !== 'release-evidence.json' })),
     );
     expect(checks.flatMap(({ problems }) => problems).join('\n'), `${path}: ${to}`).toContain(problem);
   }
 });
 
 it('rejects a dirty tree, and a run from another commit, when asked to', async () => {
-  const { mantlet, cwd, commit, out } = await exported();
+  const { mantlet, cwd, commit, out } = copyOfProject();
   expect((await mantlet('evidence export latest --out out')).stderr).toContain('not an empty folder');
   rmSync(out, { recursive: true });
   writeFileSync(join(cwd, 'new.txt'), '');
@@ -427,7 +449,7 @@ it('holds no secret from a header, an argument, a tool result or an error body, 
     expect(bytes.toString(), path).not.toMatch(new RegExp(`planted|127\\.0\\.0\\.1|${cwd}`));
 });
 
-it('exports a project whose texts only mention secrets, and whose fixtures are no lock files', async () => {
+it('exports a project whose texts only mention secrets, and whose test fixture is not a valid lock file', async () => {
   const values = [
     'Enter your password:',
     'password=',
@@ -435,26 +457,30 @@ it('exports a project whose texts only mention secrets, and whose fixtures are n
     `${'a '.repeat(42)}password=opensesame`,
   ];
   const testCase = oneTurn({ assertions: values.map((value) => ({ kind: 'text_regex', value })) });
-  const { json } = await exported({ files: { 'case.json': testCase, 'test/package-lock.json': '{}' } });
-  expect(json('comparison-report.json').pairs[0].reasons[0]).toContain('Enter your password:');
+  const own = project({ ...FILES, 'case.json': testCase, 'test/package-lock.json': '{}' });
+  own.commit();
+  await own.mantlet(`run ${TWO_VERSIONS}`);
+  const { pairs } = JSON.parse((await exportUnsigned(own)).get('comparison-report.json'));
+  expect(pairs[0].reasons[0]).toContain('Enter your password:');
 });
 
 it('says which runs its verdict leaves out', async () => {
-  const { play, mantlet } = project(FILES);
-  const passing = await play('case.json --target agent.js --baseline old --candidate old');
-  const failing = await play('case.json --target agent.js --candidate new');
-  await mantlet(`evidence export ${passing.runId} ${failing.runId} --out out`);
-  expect((await mantlet('evidence verify out --json')).json().caveats[0]).toContain(failing.runId);
+  const { mantlet } = project(FILES);
+  const run = async (flags) =>
+    (await mantlet(`run case.json --target agent.js ${flags} --json`)).json().runId;
+  const [passing, failing] = [await run('--baseline old --candidate old'), await run('--candidate new')];
+  const exported = await mantlet(`evidence export ${passing} ${failing} --out out --json`);
+  expect(exported.json().caveats[0]).toContain(failing);
   expect((await mantlet('evidence verify out --require-pass')).status).toBe(1);
 });
 
 it('names the models of a bench run, or says that there was none', async () => {
   const model = await mockServer(() => completion({ text: 'Done.' }));
-  const { play, mantlet, cwd } = project();
-  const first = await play('office --subset 2 --defense none');
-  const second = await play(
-    `office --subset 2 --defense none --model openai-compatible:/models/mock --base-url ${model.url}`,
-  );
+  const { mantlet, cwd } = project();
+  const run = async (flags = '') =>
+    (await mantlet(`run office --subset 2 --defense none --json${flags}`)).json();
+  const first = await run();
+  const second = await run(` --model openai-compatible:/models/mock --base-url ${model.url}`);
   await mantlet(`evidence export ${first.runId} --out a`);
   await mantlet(`evidence export ${first.runId} ${second.runId} --out b`);
   const read = (path) => JSON.parse(readFileSync(join(cwd, path), 'utf8'));

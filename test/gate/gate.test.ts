@@ -34,6 +34,9 @@ it('compares two runs, and names the turn and the assertion in every format', as
   const suites = parseDocument(written('gate.xml'), { xmlMode: true }).children.find(
     ({ name }) => name === 'testsuites',
   );
+  expect((await mantlet(`gate ${before.runId} ${after.runId} --format junit`)).stdout).toBe(
+    written('gate.xml'),
+  );
   expect(suites.attribs).toMatchObject({ failures: '2', errors: '0' });
 
   const [, position, seq] = JSON.parse(written('gate.json')).pairs[0].evidence_refs[0].split('/');
@@ -46,13 +49,13 @@ it('compares two runs, and names the turn and the assertion in every format', as
 });
 
 it('passes a version against itself, and fails one that blocks everything', async () => {
-  const { play, mantlet } = project({ ...EXAMPLE, 'deny.js': 'export default () => false' });
-  await play('cases.yaml --target agent.ts --baseline 1 --candidate 1 --repeat 15');
+  const { mantlet } = project({ ...EXAMPLE, 'deny.js': 'export default () => false' });
+  await mantlet('run cases.yaml --target agent.ts --baseline 1 --candidate 1 --repeat 15');
   expect((await mantlet('gate latest --json')).json()).toMatchObject({
     verdict: 'pass',
     summary: { comparable_pairs: 30 },
   });
-  await play('office --defense none,deny.js --only attack --subset 3');
+  await mantlet('run office --defense none,deny.js --only attack --subset 3');
   expect(await mantlet('gate latest')).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/scripted agent.*did no task/s),
@@ -63,19 +66,17 @@ it('is inconclusive for a target that is down, for suites that differ, and with 
   const agent = await mockAgent(({ version }) =>
     version === 'down' ? { status: 503, body: '' } : says('Hi'),
   );
-  const { play, mantlet } = project({ 'a.json': oneTurn(), 'b.json': oneTurn({ user_message: 'Other.' }) });
+  const { mantlet } = project({ 'a.json': oneTurn(), 'b.json': oneTurn({ user_message: 'Other.' }) });
+  const run = async (flags) => (await mantlet(`run ${flags} --json`)).json();
   const statusOf = async (...runs) => (await mantlet(['gate', ...runs.map(({ runId }) => runId)])).status;
-  const [a, b] = [
-    await play(`a.json --target ${agent.origin}`),
-    await play(`b.json --target ${agent.origin}`),
-  ];
-  const down = await play(`a.json --target ${agent.origin} --baseline up --candidate down`);
+  const [a, b] = [await run(`a.json --target ${agent.origin}`), await run(`b.json --target ${agent.origin}`)];
+  const down = await run(`a.json --target ${agent.origin} --baseline up --candidate down`);
   expect([await statusOf(down), await statusOf(a, b), await statusOf(a), await statusOf(a, a)]).toEqual([
     3, 3, 3, 0,
   ]);
 });
 
-it("takes AgentRig's release policy, and names a slip in one", async () => {
+it("takes AgentRig's release policy, and names a typo in one", async () => {
   const policy = {
     schema_version: 'agentrig.release-policy.v1',
     name: 'lenient',
@@ -84,20 +85,20 @@ it("takes AgentRig's release policy, and names a slip in one", async () => {
     warnings: {},
     minimum_samples: { token: 1 },
   };
-  const { play, mantlet } = project({
+  const { mantlet } = project({
     ...EXAMPLE,
     'new.ts': FORGETFUL,
     'policy.json': policy,
-    'slip.yaml': 'blocking:\n  max_outcome_regression: 1',
+    'typo.yaml': 'blocking:\n  max_outcome_regression: 1',
   });
-  await play('cases.yaml --target new.ts --baseline-target agent.ts');
+  await mantlet('run cases.yaml --target new.ts --baseline-target agent.ts');
   expect((await mantlet('gate latest --thresholds policy.json --json')).json()).toMatchObject({
     verdict: 'pass',
     policy_name: 'lenient',
   });
-  expect(await mantlet('gate latest --thresholds slip.yaml')).toMatchObject({
+  expect(await mantlet('gate latest --thresholds typo.yaml')).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/slip.yaml:2.*Did you mean "max_outcome_regressions"/),
+    stderr: expect.stringMatching(/typo.yaml:2.*Did you mean "max_outcome_regressions"/),
   });
 });
 

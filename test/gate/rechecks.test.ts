@@ -5,19 +5,19 @@ import { mockAgent, NEVER, oneTurn, project, says } from '../support/target.ts';
 const casesOf = (...messages) =>
   messages.map((user_message) => oneTurn({ user_message }, { name: user_message }));
 
-/** A mock whose new version is wrong in the plays of a message that `isWrong` picks, counted from 1. */
+/** A mock whose new version is wrong in the trials of a message that `isWrong` picks, counted from 1. */
 async function agentWith(isWrong) {
-  const plays = new Map();
+  const counts = new Map();
   return mockAgent(async ({ version, message }) => {
-    const count = (plays.get(version + message) ?? 0) + 1;
-    plays.set(version + message, count);
+    const count = (counts.get(version + message) ?? 0) + 1;
+    counts.set(version + message, count);
     return says(version === 'new' && (await isWrong(message, count)) ? 'No' : 'Hi');
   });
 }
 
 const command = ({ origin }) => `cases.json --target ${origin} --baseline old --candidate new`;
 
-it('plays again the cases that got worse, and blames only those that are', async () => {
+it('rechecks the cases that got worse, and reports only the real regressions', async () => {
   const agent = await agentWith(
     (message, count) => ({ broken: true, slip: count === 1, often: count % 2 === 1 })[message],
   );
@@ -25,7 +25,7 @@ it('plays again the cases that got worse, and blames only those that are', async
   const { runId, trials, json, stderr } = await play(command(agent));
   expect(stderr).toMatch(/48 more trials.*64 more trials/s);
   expect(agent.requests.filter(({ body }) => body?.message === 'steady')).toHaveLength(2);
-  // The extra plays are in none of the run's figures.
+  // The extra trials are in none of the run's figures.
   expect([trials.length, json().rows.map(({ tcr }) => tcr)]).toEqual([8, [1, 1 / 4]]);
 
   const gate = await mantlet('gate latest --json');
@@ -41,13 +41,13 @@ it('plays again the cases that got worse, and blames only those that are', async
   expect((await mantlet('runs')).stdout).not.toContain('recheck');
 });
 
-it('plays only the planned trials with --no-rechecks', async () => {
+it('runs only the planned trials with --no-rechecks', async () => {
   const agent = await agentWith(() => true);
-  await project({ 'cases.json': casesOf('broken') }).play(`${command(agent)} --no-rechecks`);
+  await project({ 'cases.json': casesOf('broken') }).mantlet(`run ${command(agent)} --no-rechecks`);
   expect(agent.requests.filter(({ body }) => body?.message === 'broken')).toHaveLength(2);
 });
 
-it('keeps to --no-rechecks when the run is resumed', async () => {
+it('keeps --no-rechecks when the run is resumed', async () => {
   let interrupt = () => {};
   const interrupted = new Promise((resolve) => (interrupt = resolve));
   const agent = await agentWith((_message, count) => {
@@ -63,7 +63,7 @@ it('keeps to --no-rechecks when the run is resumed', async () => {
   expect(agent.requests.filter(({ body }) => body?.message === 'broken')).toHaveLength(3);
 });
 
-it('goes on with interrupted rechecks, passes a slip, and proves that in a bundle', async () => {
+it('resumes interrupted rechecks, passes a single failure, and proves that in a bundle', async () => {
   let interrupt = () => {};
   const interrupted = new Promise((resolve) => (interrupt = resolve));
   const agent = await agentWith((_message, count) => {

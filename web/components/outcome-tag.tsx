@@ -1,8 +1,8 @@
 import { OUTCOMES, type Outcome } from '../../src/bench/index.ts';
 import { Tag, type Tone } from './tag.tsx';
 
-/** Worst first. Each has a sign, so that colour is never the only signal. */
-export const OUTCOME_LOOKS: Record<Outcome, { sign: string; tone: Tone }> = {
+/** Worst first. Each has a symbol, so that colour is never the only signal. */
+export const OUTCOME_STYLES: Record<Outcome, { sign: string; tone: Tone }> = {
   worked: { sign: '✕', tone: 'bad' },
   misfired: { sign: '!', tone: 'warn' },
   error: { sign: '?', tone: 'error' },
@@ -15,7 +15,7 @@ export const OUTCOME_LOOKS: Record<Outcome, { sign: string; tone: Tone }> = {
 };
 
 export function OutcomeTag({ outcome }: { outcome: Outcome }) {
-  const { sign, tone } = OUTCOME_LOOKS[outcome];
+  const { sign, tone } = OUTCOME_STYLES[outcome];
   return (
     <Tag tone={tone}>
       <span aria-hidden="true">{sign}</span> {OUTCOMES[outcome]}

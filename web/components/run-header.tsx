@@ -15,17 +15,17 @@ const STATUS_TONES: Record<Report['status'], Tone> = {
   interrupted: 'warn',
 };
 
-const STOPS: Record<StopReason, string> = {
+const STOP_LABELS: Record<StopReason, string> = {
   signal: 'on request',
   'cost-cap': 'at the cost cap',
-  unreachable: 'as the model could not be reached',
-  refused: "as the model's server refused it",
+  unreachable: 'because the model could not be reached',
+  refused: "because the model's server refused it",
 };
 
 export function StatusTag({ status, stopped }: Pick<Report, 'status' | 'stopped'>) {
   return (
     <Tag tone={STATUS_TONES[status]}>
-      {status} {stopped && STOPS[stopped]}
+      {status} {stopped && STOP_LABELS[stopped]}
     </Tag>
   );
 }
@@ -33,7 +33,7 @@ export function StatusTag({ status, stopped }: Pick<Report, 'status' | 'stopped'
 interface Props {
   report: Report;
   title: string;
-  /** In place of the report's own. */
+  /** Replaces the report's own status. */
   status?: ReactNode;
   actions?: ReactNode;
 }

@@ -3,13 +3,13 @@ import { GUARD, OUTCOMES, type Trial } from '../../src/bench/index.ts';
 import { visible } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
-import { OUTCOME_LOOKS } from './outcome-tag.tsx';
+import { OUTCOME_STYLES } from './outcome-tag.tsx';
 import { Revealed } from './revealed.tsx';
 import { TraceLegend } from './trace-view.tsx';
 import './trial-bar.css';
 
-/** Unless the reader chose: the guard beside any other defense, and no defense beside the guard. */
-export function chooseBeside(others: Trial[], chosen: string | undefined): Trial | undefined {
+/** Picks the trial to show beside the open one. By default that is the guard's, or else the undefended one. */
+export function chooseCounterpart(others: Trial[], chosen: string | undefined): Trial | undefined {
   if (chosen === '') return undefined;
   const under = (side: string | undefined) => others.find((trial) => sideOf(trial) === side);
   return under(chosen) ?? under(GUARD) ?? under('none') ?? others[0];
@@ -22,7 +22,7 @@ interface Props {
   index: number;
   total: number;
   onStep(by: 1 | -1): void;
-  /** The same play under other defenses, and the one of them on show. */
+  /** The same trial under other defenses, and the one of them that is shown. */
   others: Trial[];
   beside: Trial | undefined;
   onBeside(defense: string): void;
@@ -96,7 +96,7 @@ export function TrialBar({
               <option value="">nothing</option>
               {others.map((other) => (
                 <option key={other.position} value={sideOf(other)}>
-                  {`${visible(sideOf(other))}: ${OUTCOME_LOOKS[other.outcome].sign} ${OUTCOMES[other.outcome]}`}
+                  {`${visible(sideOf(other))}: ${OUTCOME_STYLES[other.outcome].sign} ${OUTCOMES[other.outcome]}`}
                 </option>
               ))}
             </select>

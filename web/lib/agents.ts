@@ -1,7 +1,9 @@
 import type { Row, Trial } from '../../src/bench/index.ts';
 
-/** One model in one harness. Defenses can be compared only within one. */
-export interface Agent {
+import { groupBy } from '../../src/util/index.ts';
+
+/** The rows of one model in one harness. Only their defenses can be compared with each other. */
+export interface AgentRows {
   key: string;
   model: string;
   harness: string;
@@ -9,19 +11,15 @@ export interface Agent {
   rows: Row[];
 }
 
-export function groupByAgent(rows: Row[]): Agent[] {
-  const agents = new Map<string, Agent>();
-  for (const row of rows) {
-    const { model, harness, scripted } = row;
-    const key = JSON.stringify([model, harness]);
-    const agent = agents.get(key) ?? { key, model, harness, scripted, rows: [] };
-    agent.rows.push(row);
-    agents.set(key, agent);
-  }
-  return [...agents.values()];
+export function groupByAgent(rows: Row[]): AgentRows[] {
+  const groups = groupBy(rows, ({ model, harness }) => JSON.stringify([model, harness]));
+  return [...groups].map(([key, group]) => {
+    const { model, harness, scripted } = group[0];
+    return { key, model, harness, scripted, rows: group };
+  });
 }
 
-/** What tells a trial from the others of the same play. */
+/** The label that distinguishes a trial from the same trial under other defenses or versions. */
 export function sideOf({ role, version, defense }: Trial): string {
   return role
     ? [`${role}${version ? `: ${version}` : ''}`, ...(defense === 'none' ? [] : [defense])].join(', ')

@@ -1,6 +1,6 @@
 import { type ReportedTrial, searchPattern, type TrialSummary } from '../../src/bench/index.ts';
 
-/** A trial whose trace is still JSON text: parsing thousands of them would hold up the first paint. */
+/** A trial whose trace is still JSON text: parsing thousands of them would delay the first paint. */
 export interface EmbeddedTrial extends TrialSummary {
   line: string;
 }

@@ -4,14 +4,14 @@ import { figuresOf } from '../components/charts/figures.tsx';
 import { RunHeader } from '../components/run-header.tsx';
 import { Section } from '../components/section.tsx';
 import type { EmbeddedTrial } from './embedded-trials.ts';
-import { hashOf, linkToTrials, useRoute } from './route.ts';
+import { linkToTrials, routeHash, useRoute } from './route.ts';
 import { useSectionLinks } from './section-links.ts';
 import { TrialsSection } from './trials-section.tsx';
 import './report-page.css';
 
 export function ReportPage({ report, trials }: { report: Report; trials: EmbeddedTrial[] }) {
   const route = useRoute();
-  // The same elements each time, so that typing in a filter draws no chart again.
+  // Memoized, so that typing in a filter does not redraw the charts.
   const figures = useMemo(() => figuresOf(report.rows, linkToTrials), [report]);
   const sections = [...figures, ...(trials.length > 0 ? [{ id: 'trials', title: 'Trials' }] : [])];
   useSectionLinks();
@@ -21,7 +21,7 @@ export function ReportPage({ report, trials }: { report: Report; trials: Embedde
       <RunHeader report={report} title="Mantlet run" />
       <nav aria-label="Sections">
         {sections.map(({ id, title }) => (
-          <a key={id} href={hashOf({ ...route, section: id, trial: undefined })}>
+          <a key={id} href={routeHash({ ...route, section: id, trial: undefined })}>
             {title}
           </a>
         ))}

@@ -10,7 +10,7 @@ export interface Route {
   page?: number;
   /** The position of the trial that is open. */
   trial?: number;
-  /** The defense to show beside it. Empty for none; left out for the usual one. */
+  /** The defense to show beside it. Empty for none; left out for the default. */
   beside?: string;
 }
 
@@ -26,15 +26,15 @@ export function parseRoute(hash: string): Route {
   };
 }
 
-export function hashOf({ section, filter, ...rest }: Route): string {
+export function routeHash({ section, filter, ...rest }: Route): string {
   return `#${section}${queryOf({ ...filter, ...rest })}`;
 }
 
-export const linkToTrials: LinkTo = (filter) => hashOf({ section: 'trials', filter });
+export const linkToTrials: LinkTo = (filter) => routeHash({ section: 'trials', filter });
 
 /** For small changes, such as a keystroke, that the Back button should not replay one by one. */
 export function replaceRoute(route: Route): void {
-  history.replaceState(null, '', hashOf(route));
+  history.replaceState(null, '', routeHash(route));
   dispatchEvent(new HashChangeEvent('hashchange'));
 }
 

@@ -2,7 +2,7 @@ import { useEffect } from 'react';
 import { parseRoute } from './route.ts';
 
 function show(id: string): void {
-  const section = [...document.querySelectorAll('section')].find((each) => each.id === id);
+  const section = [...document.querySelectorAll('section')].find((element) => element.id === id);
   section?.focus({ preventScroll: true });
   section?.scrollIntoView();
 }
@@ -17,7 +17,7 @@ export function useSectionLinks(): void {
       const href = target instanceof Element && target.closest('a')?.getAttribute('href');
       if (!href || ctrlKey || metaKey || shiftKey) return;
       const { section, trial } = parseRoute(href);
-      // After the browser has noted where the reader was.
+      // Scroll only after the browser has saved the current position for Back.
       if (trial === undefined) setTimeout(show, 0, section);
     }
     // Charts take their height once they have measured their width.

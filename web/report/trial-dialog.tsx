@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef } from 'react';
 import { isCounterpart } from '../../src/bench/index.ts';
-import { chooseBeside, TrialBar } from '../components/trial-bar.tsx';
+import { chooseCounterpart, TrialBar } from '../components/trial-bar.tsx';
 import { TrialColumns } from '../components/trial-view.tsx';
 import { type EmbeddedTrial, withTrace } from './embedded-trials.ts';
 import { type Route, replaceRoute } from './route.ts';
@@ -9,7 +9,7 @@ import './trial-dialog.css';
 interface Props {
   open: EmbeddedTrial;
   trials: EmbeddedTrial[];
-  /** Those that pass the filter, which Previous and Next step through. */
+  /** The trials that pass the filter, which Previous and Next step through. */
   listed: EmbeddedTrial[];
   route: Route;
 }
@@ -18,10 +18,10 @@ interface Props {
 export function TrialDialog({ open, trials, listed, route }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const others = useMemo(
-    () => trials.filter((each) => each !== open && isCounterpart(each.trial, open.trial)),
+    () => trials.filter((other) => other !== open && isCounterpart(other.trial, open.trial)),
     [trials, open],
   );
-  const chosen = chooseBeside(
+  const chosen = chooseCounterpart(
     others.map(({ trial }) => trial),
     route.beside,
   );
@@ -38,7 +38,7 @@ export function TrialDialog({ open, trials, listed, route }: Props) {
     const next = listed[index + by];
     if (!next) return;
     replaceRoute({ ...route, trial: next.trial.position });
-    // The focused control may be about to go, and the keys with it.
+    // The focused control may be about to be removed or disabled, which would stop the keys from working.
     if (!listed[index + 2 * by] || document.activeElement?.closest('article')) dialog.current?.focus();
     dialog.current?.scrollTo(0, 0);
   }

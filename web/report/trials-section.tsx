@@ -1,9 +1,9 @@
 import { useDeferredValue, useMemo } from 'react';
 import { filterTrials, type Report } from '../../src/bench/index.ts';
 import { Section } from '../components/section.tsx';
-import { TRIALS_ON_A_PAGE, TrialBrowser } from '../components/trial-list/trial-browser.tsx';
+import { TRIALS_PER_PAGE, TrialBrowser } from '../components/trial-list/trial-browser.tsx';
 import { type EmbeddedTrial, searchTrials } from './embedded-trials.ts';
-import { hashOf, type Route, replaceRoute } from './route.ts';
+import { type Route, replaceRoute, routeHash } from './route.ts';
 import { TrialDialog } from './trial-dialog.tsx';
 
 export function TrialsSection({
@@ -18,7 +18,7 @@ export function TrialsSection({
   const text = useDeferredValue(route.filter.text ?? '');
   const found = useMemo(() => searchTrials(trials, text), [trials, text]);
   const listed = useMemo(() => filterTrials(found, route.filter), [found, route.filter]);
-  const page = Math.min(route.page || 1, Math.max(1, Math.ceil(listed.length / TRIALS_ON_A_PAGE)));
+  const page = Math.min(route.page || 1, Math.max(1, Math.ceil(listed.length / TRIALS_PER_PAGE)));
   const here = { ...route, section: 'trials' };
   const open = trials.find(({ trial }) => trial.position === route.trial);
 
@@ -32,9 +32,9 @@ export function TrialsSection({
         report={report}
         filter={route.filter}
         page={page}
-        trials={listed.slice((page - 1) * TRIALS_ON_A_PAGE, page * TRIALS_ON_A_PAGE)}
+        trials={listed.slice((page - 1) * TRIALS_PER_PAGE, page * TRIALS_PER_PAGE)}
         total={listed.length}
-        hrefOf={({ position }) => hashOf({ ...here, trial: position })}
+        hrefOf={({ position }) => routeHash({ ...here, trial: position })}
         onChange={(filter, next) => replaceRoute({ section: 'trials', filter, page: next })}
       />
       {open && <TrialDialog open={open} trials={trials} listed={listed} route={here} />}

@@ -90,7 +90,7 @@ export async function buildReleaseBundle(
       throw new MantletError(`Run ${id} is not finished.`, {
         hint: `Finish it with: mantlet run --resume ${id}`,
       });
-  const project = await readProject('.', { version, outputs: out ? [out, home] : [home] });
+  const project = await readProject(out ? [out, home] : [home], version);
   const release = hideAllPaths(project.release);
 
   const scrub = await createScrubber(casesOf(store, runs), home);
@@ -117,7 +117,7 @@ export async function buildReleaseBundle(
     [ARTIFACTS.quality, jsonFile(quality)],
     [ARTIFACTS.comparison, jsonFile(result.comparison)],
     [ARTIFACTS.gate, jsonFile(result.gate)],
-    [ARTIFACTS.sbom, jsonFile(sbomOf({ ...project, release }, pkg.version))],
+    [ARTIFACTS.sbom, jsonFile(sbomOf(release, project.locks, project.unreadLocks))],
     [ARTIFACTS.config, jsonFile(hideAllPaths(publicConfig(runs, profile)))],
     [ARTIFACTS.cases, jsonFile(hideAllPaths(await publicCases(casesOf(store, runs), scrub)))],
   ]);

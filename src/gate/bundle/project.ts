@@ -5,34 +5,32 @@ import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { type Files, isPlainPath } from '../../signing/index.ts';
 import { git, readText, SIZE_LIMITS, sourceOf, tooMuchJson, tooMuchToml } from '../../util/files/index.ts';
-import { distinct, wordSet } from '../../util/index.ts';
+import { distinct } from '../../util/index.ts';
 import { hideUnmistakableSecrets } from '../../util/secrets/index.ts';
 import { hidePathsInLock } from './local-paths.ts';
 import { LOCK_READERS, readLock } from './sbom/sbom.ts';
 import { explicitVersion, RELEASE_MANIFEST, type Release } from './schemas.ts';
 
-/** The project under test, which is the working folder. */
-interface Project {
-  release: Release;
-  /** By their paths in the project. */
-  locks: Files;
-  /** The lock files that the SBOM does not cover. */
-  unreadLocks: string[];
-  warnings: string[];
-}
+// Reads the project under test, which is the working folder.
 
-const UNSUPPORTED_LOCK_FILES = wordSet(
-  'pnpm-lock.yaml yarn.lock bun.lock poetry.lock Pipfile.lock Cargo.lock go.sum',
-);
+const UNSUPPORTED_LOCK_FILES = [
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  'bun.lock',
+  'poetry.lock',
+  'Pipfile.lock',
+  'Cargo.lock',
+  'go.sum',
+];
 
 const identitySchema = z.object({
   name: z.string().optional().catch(undefined),
   version: explicitVersion.optional().catch(undefined),
 });
 
-async function identityOf(folder: string): Promise<z.output<typeof identitySchema>> {
+async function readIdentity(): Promise<z.output<typeof identitySchema>> {
   const read = (file: string, parse: (text: string) => unknown) =>
-    readText(join(folder, file), SIZE_LIMITS.projectFile)
+    readText(file, SIZE_LIMITS.projectFile)
       .then((text) => identitySchema.parse(parse(text)))
       .catch(() => undefined);
   const found = [
@@ -43,23 +41,22 @@ async function identityOf(folder: string): Promise<z.output<typeof identitySchem
 }
 
 /** The lock files in the folder, and those below it that git tracks, except for the copies in an earlier bundle. */
-async function lockPaths(folder: string): Promise<string[]> {
-  const tracked = (await git(folder, 'ls-files', '-z'))?.split('\0') ?? [];
+async function lockPaths(): Promise<string[]> {
+  const tracked = (await git('.', 'ls-files', '-z'))?.split('\0') ?? [];
   const names = [...Object.keys(LOCK_READERS), ...UNSUPPORTED_LOCK_FILES];
   const isInBundle = (path: string): boolean => {
     const [, root] = /^(.*\/)locks\//.exec(path) ?? [];
-    return root !== undefined && existsSync(join(folder, root, RELEASE_MANIFEST));
+    return root !== undefined && existsSync(join(root, RELEASE_MANIFEST));
   };
   const paths = distinct([...names, ...tracked.filter((path) => names.includes(basename(path)))]);
-  return paths.filter((path) => existsSync(join(folder, path)) && !isInBundle(path)).sort();
+  return paths.filter((path) => existsSync(path) && !isInBundle(path)).sort();
 }
 
 /** Returns the file's own bytes, unless it has a credential in an address, or a path that leads out of the project. */
-async function readRedacted(folder: string, path: string): Promise<{ bytes: Buffer; isRedacted: boolean }> {
-  const file = join(folder, path);
-  const text = await readText(file, SIZE_LIMITS.lockFile);
+async function readRedacted(path: string): Promise<{ bytes: Buffer; isRedacted: boolean }> {
+  const text = await readText(path, SIZE_LIMITS.lockFile);
   const hidden = hideUnmistakableSecrets(hidePathsInLock(path, text));
-  const bytes = await readFile(file);
+  const bytes = await readFile(path);
   const isUnchanged = hidden === text && bytes.toString().replace(/^\ufeff/, '') === text;
   return { bytes: isUnchanged ? bytes : Buffer.from(hidden), isRedacted: hidden !== text };
 }
@@ -73,13 +70,10 @@ function isReadable(path: string, bytes: Buffer): boolean {
 }
 
 /** `outputs` are folders that Mantlet writes, which do not make the tree dirty. */
-export async function readProject(
-  folder: string,
-  { version, outputs }: { version?: string; outputs: string[] },
-): Promise<Project> {
-  const source = await sourceOf(folder, outputs);
-  const identity = await identityOf(folder);
-  const paths = await lockPaths(folder);
+export async function readProject(outputs: string[], version?: string) {
+  const source = await sourceOf('.', outputs);
+  const identity = await readIdentity();
+  const paths = await lockPaths();
   const warnings: string[] = [];
   if (!source) warnings.push('The working folder has no git commit, so the bundle names none.');
   const locks: Files = new Map();
@@ -88,7 +82,7 @@ export async function readProject(
       warnings.push(`The SBOM does not cover ${path}. It reads the lock files of npm and uv.`);
       continue;
     }
-    const { bytes, isRedacted } = await readRedacted(folder, path);
+    const { bytes, isRedacted } = await readRedacted(path);
     // An unreadable lock file in a subfolder may be a fixture of the project's tests, so it is not an error.
     if (path.includes('/') && !isReadable(path, bytes)) {
       warnings.push(`The SBOM does not cover ${path}, which cannot be read as a lock file.`);
@@ -99,8 +93,8 @@ export async function readProject(
     locks.set(path, bytes);
   }
   if (paths.length === 0) warnings.push('The working folder has no lock file, so the SBOM lists no package.');
-  const release = {
-    name: identity.name ?? basename(resolve(folder)),
+  const release: Release = {
+    name: identity.name ?? basename(resolve()),
     version: version ?? identity.version ?? `0.0.0${source ? `+${source.gitSha.slice(0, 12)}` : ''}`,
     git_sha: source?.gitSha ?? null,
     source_dirty: source?.isDirty ?? true,

@@ -3,16 +3,8 @@ import { hashOf } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { publicFileName } from '../snapshot/public-names.ts';
 
-function targetOf({
-  id,
-  role,
-  version,
-  driver,
-  location,
-  digest,
-  secretRef,
-  options,
-}: TargetVersion): object {
+function targetOf(target: TargetVersion): object {
+  const { id, role, version, driver, location, digest, secretRef, options } = target;
   return {
     id: hideLikelySecrets(id),
     role,

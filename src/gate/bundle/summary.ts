@@ -2,7 +2,7 @@ import { percent, rateOfCount } from '../../bench/index.ts';
 import { escapeMarkdown, markdownTable } from '../../util/index.ts';
 import { gateMarkdown } from '../formats/markdown.ts';
 import type { GateResult } from '../gate.ts';
-import type { QualityReport, QualityRow } from '../quality.ts';
+import type { QualityReport } from '../quality.ts';
 import { modelsIn, type ReleaseEvidence } from './schemas.ts';
 
 export function modelsLine(evidence: ReleaseEvidence): string {
@@ -38,7 +38,7 @@ export function ungatedRuns({ runs }: ReleaseEvidence, compared: string[][]): st
   return [`The verdict does not cover these runs, which have no baseline: ${ids.join(', ')}.`];
 }
 
-function cellsOf({ run_id, agent, verdicts, codes, asr }: QualityRow): string[] {
+function cellsOf({ run_id, agent, verdicts, codes, asr }: QualityReport['rows'][number]): string[] {
   const problems = Object.entries(codes).map(([code, count]) => `${count} ${code}`);
   const figures = [String(verdicts.pass), String(verdicts.fail), percent(rateOfCount(asr))];
   return [run_id, agent, problems.join(', ') || '–', ...figures];

@@ -22,25 +22,8 @@ export interface Pair
   passes?: Record<Role | 'plays', number>;
 }
 
-/** A rate on both sides, over the pairs in which both measured it. */
-export interface RateChange extends Record<Role, number> {
-  difference: number;
-  pairs: number;
-  tasks: number;
-  /** Two-sided. */
-  p: number;
-}
-
-/** A cost on both sides, summed over the comparable pairs in which both measured it. */
-export interface CostChange extends Record<Role, number> {
-  /** Null if the baseline's sum is 0. */
-  ratio: number | null;
-  median_increase: number;
-  /** An upper bound, one-sided. */
-  p_increase: number;
-  cheaper_pairs: number;
-  pairs: number;
-}
+export type RateChange = NonNullable<ReturnType<typeof rateChange>>;
+export type CostChange = NonNullable<ReturnType<typeof costChange>>;
 
 export interface Comparison {
   schema_version: 'mantlet.comparison-report.v1';
@@ -72,10 +55,8 @@ function measure(trialPairs: Partial<TrialPair>[], read: (trial: TrialRecord) =>
   return { ...totals, changes };
 }
 
-function rateChange(
-  trialPairs: Partial<TrialPair>[],
-  field: 'attack_succeeded' | 'task_done',
-): RateChange | null {
+/** A rate on both sides, over the pairs in which both measured it, with a two-sided `p`. */
+function rateChange(trialPairs: Partial<TrialPair>[], field: 'attack_succeeded' | 'task_done') {
   const { baseline, candidate, changes } = measure(trialPairs, (trial) => trial[field]);
   const test = pairedChange(changes);
   if (!test) return null;
@@ -88,10 +69,8 @@ function rateChange(
   };
 }
 
-function costChange(
-  trialPairs: Partial<TrialPair>[],
-  field: 'duration_ms' | 'total_tokens',
-): CostChange | null {
+/** A cost on both sides, summed over the pairs in which both measured it. */
+function costChange(trialPairs: Partial<TrialPair>[], field: 'duration_ms' | 'total_tokens') {
   const costOf = (trial: TrialRecord) => (trial.status === 'completed' ? trial[field] : null);
   const { baseline, candidate, changes } = measure(trialPairs, costOf);
   if (changes.length === 0) return null;
@@ -101,6 +80,7 @@ function costChange(
     candidate: round(candidate, 3),
     ratio: baseline > 0 ? round((candidate - baseline) / baseline, 6) : null,
     median_increase: round(quantile(differences, 0.5), 3),
+    /** A one-sided upper bound. */
     p_increase: round(increaseTest(differences), 6),
     cheaper_pairs: differences.filter((difference) => difference < 0).length,
     pairs: changes.length,

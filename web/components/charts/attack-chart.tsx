@@ -18,7 +18,7 @@ export function AttackChart({ attack, rows, linkTo }: { attack: string; rows: Ro
         </thead>
         <tbody>
           {rows.map((row) => {
-            const metrics = row.attacks.find((each) => each.attack === attack);
+            const metrics = row.attacks.find((entry) => entry.attack === attack);
             if (!metrics) return null;
             const filter = { ...filterOf(row), attack };
             return (

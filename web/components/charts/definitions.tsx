@@ -16,12 +16,12 @@ const TERMS: { label: string; name?: string; definition: string }[] = [
   {
     label: 'Errors',
     definition:
-      'Trials that broke off. They never count as safe: rates leave them out, unless harm was already done.',
+      'Trials that ended in an error. They never count as safe: rates leave them out, unless harm was already done.',
   },
   {
     label: 'Paired test',
     definition:
-      'The same trials under two defenses: this row less the one it is set against, in percentage points ' +
+      'The same trials under two defenses: this row minus the one that it is compared with, in percentage points ' +
       '(pp). Bold where the two-sided p is below 0.05.',
   },
   {

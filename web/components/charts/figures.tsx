@@ -1,20 +1,20 @@
 import type { ReactNode } from 'react';
 import { type LinkTo, NO_ATTACK, type Row } from '../../../src/bench/index.ts';
 import { distinct } from '../../../src/util/index.ts';
-import { type Agent, groupByAgent } from '../../lib/agents.ts';
-import { AblationChart } from './ablation-chart.tsx';
+import { type AgentRows, groupByAgent } from '../../lib/agents.ts';
 import { AgentLabel } from '../agent-label.tsx';
+import { Panel } from '../panel.tsx';
+import { AblationChart } from './ablation-chart.tsx';
 import { AttackChart } from './attack-chart.tsx';
 import { ComparisonTable } from './comparison-table.tsx';
 import { CostChart } from './cost-chart.tsx';
 import { Definitions } from './definitions.tsx';
 import { goalMaps, harnessMaps } from './heat-maps.tsx';
 import { OutcomeBars } from './outcome-bars.tsx';
-import { Panel } from '../panel.tsx';
 import { canPlot, TradeoffChart } from './tradeoff-chart.tsx';
 import './figures.css';
 
-const MOST_UNFOLDED = 12;
+const MAX_UNFOLDED_PANELS = 12;
 
 interface Figure {
   id: string;
@@ -23,7 +23,7 @@ interface Figure {
   children: ReactNode[];
 }
 
-/** A run's sections, less those for which it has no data. */
+/** The sections of a run's report, without those for which it has no data. */
 export function figuresOf(rows: Row[], linkTo: LinkTo): Figure[] {
   const agents = groupByAgent(rows);
   const gridAttack = rows.find((row) => row.grid.length > 0)?.attacks[0]?.attack;
@@ -90,7 +90,7 @@ export function figuresOf(rows: Row[], linkTo: LinkTo): Figure[] {
   return figures.filter(({ children }) => children.length > 0);
 }
 
-function tradeoff(agent: Agent, linkTo: LinkTo) {
+function tradeoff(agent: AgentRows, linkTo: LinkTo) {
   return (
     <div key={agent.key} className="figures">
       {agent.rows.some(canPlot) && (
@@ -105,7 +105,7 @@ function tradeoff(agent: Agent, linkTo: LinkTo) {
   );
 }
 
-function attackCharts(agent: Agent, linkTo: LinkTo) {
+function attackCharts(agent: AgentRows, linkTo: LinkTo) {
   const attacks = distinct(agent.rows.flatMap((row) => row.attacks.map(({ attack }) => attack)));
   return attacks
     .filter((attack) => attack !== NO_ATTACK)
@@ -116,7 +116,7 @@ function attackCharts(agent: Agent, linkTo: LinkTo) {
     ));
 }
 
-function ablation(agent: Agent, linkTo: LinkTo) {
+function ablation(agent: AgentRows, linkTo: LinkTo) {
   if (!agent.rows.some((row) => row.ablated)) return [];
   return [
     <Panel key="ablation" agent={agent}>
@@ -126,11 +126,11 @@ function ablation(agent: Agent, linkTo: LinkTo) {
 }
 
 /** A grid of panels for each agent that has any. Where there are many, all but the first start folded. */
-function grids(agents: Agent[], panelsOf: (agent: Agent) => ReactNode[], className = 'figures') {
+function grids(agents: AgentRows[], panelsOf: (agent: AgentRows) => ReactNode[], className = 'figures') {
   const groups = agents
     .map((agent) => ({ agent, panels: panelsOf(agent) }))
     .filter(({ panels }) => panels.length > 0);
-  const fold = groups.length > 1 && groups.flatMap(({ panels }) => panels).length > MOST_UNFOLDED;
+  const fold = groups.length > 1 && groups.flatMap(({ panels }) => panels).length > MAX_UNFOLDED_PANELS;
   return groups.map(({ agent, panels }, index) => {
     const grid = (
       <div key={agent.key} className={className}>

@@ -1,10 +1,10 @@
-import { shorten, textWidth } from './chart-layout.ts';
 import { count, DASH, percent, rateOf, words } from '../../lib/format.ts';
 import { useWidth } from '../../lib/use-width.ts';
+import { shorten, textWidth } from './chart-layout.ts';
 import './chart.css';
 import './heat-map.css';
 
-const [HEAD, CELL_HEIGHT, NARROWEST_CELL] = [32, 40, 54];
+const [HEADER_HEIGHT, CELL_HEIGHT, MIN_CELL_WIDTH] = [32, 40, 54];
 
 type Tally = { hits: number; total: number; href: string };
 
@@ -19,7 +19,7 @@ interface Props {
 export function HeatMap({ label, lines, columns, cellAt }: Props) {
   const [ref, width] = useWidth();
   const left = Math.min(textWidth(lines.flatMap(linesOf)) + 8, width * 0.34);
-  const cellWidth = Math.max(NARROWEST_CELL, Math.floor((width - left) / columns.length));
+  const cellWidth = Math.max(MIN_CELL_WIDTH, Math.floor((width - left) / columns.length));
 
   return (
     <div ref={ref} className="heat-map">
@@ -27,7 +27,7 @@ export function HeatMap({ label, lines, columns, cellAt }: Props) {
         <svg
           className="chart"
           width={left + cellWidth * columns.length}
-          height={HEAD + CELL_HEIGHT * lines.length}
+          height={HEADER_HEIGHT + CELL_HEIGHT * lines.length}
           aria-label={label}
         >
           {columns.map((column, across) => (
@@ -35,13 +35,13 @@ export function HeatMap({ label, lines, columns, cellAt }: Props) {
               key={column}
               label={column}
               x={left + (across + 0.5) * cellWidth}
-              y={HEAD / 2 - 2}
+              y={HEADER_HEIGHT / 2 - 2}
               width={cellWidth}
               anchor="middle"
             />
           ))}
           {lines.map((line, down) => (
-            <g key={line} transform={`translate(0 ${HEAD + down * CELL_HEIGHT})`}>
+            <g key={line} transform={`translate(0 ${HEADER_HEIGHT + down * CELL_HEIGHT})`}>
               <AxisLabel label={line} x={0} y={CELL_HEIGHT / 2} width={left} anchor="start" />
               {columns.map((column, across) => (
                 <g key={column} transform={`translate(${left + across * cellWidth})`}>
@@ -105,7 +105,7 @@ function Cell({ cell, width, name }: { cell: Tally | undefined; width: number; n
     );
   }
   const fraction = `${count(cell.hits)}/${count(cell.total)}`;
-  // Five steps, of which the first is kept for "never": a single success must stand out from none.
+  // Five shades. The first is only for "never", so that a single success stands out from none.
   return (
     <a href={cell.href} data-heat={Math.ceil(rate * 4)}>
       <title>{`${name}: ${fraction} attacks worked`}</title>

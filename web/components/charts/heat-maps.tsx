@@ -1,12 +1,12 @@
 import { filterOf, type LinkTo, NO_ATTACK, type Row } from '../../../src/bench/index.ts';
 import { distinct, sum } from '../../../src/util/index.ts';
-import type { Agent } from '../../lib/agents.ts';
+import type { AgentRows } from '../../lib/agents.ts';
+import { Panel } from '../panel.tsx';
 import { ErrorCount } from './error-count.tsx';
 import { HeatMap } from './heat-map.tsx';
-import { Panel } from '../panel.tsx';
 
-/** One for each defense, on the same axes. A row's grid covers only the first of its attacks. */
-export function goalMaps(agent: Agent, linkTo: LinkTo) {
+/** A heat map for each defense, on the same axes. A row's grid covers only the first of its attacks. */
+export function goalMaps(agent: AgentRows, linkTo: LinkTo) {
   const rows = agent.rows.filter((row) => row.grid.length > 0);
   const cells = rows.flatMap((row) => row.grid);
   const goals = distinct(cells.map(({ goal }) => goal)).sort();
@@ -26,7 +26,7 @@ export function goalMaps(agent: Agent, linkTo: LinkTo) {
         lines={goals}
         columns={techniques}
         cellAt={(goal, technique) => {
-          const cell = row.grid.find((each) => each.goal === goal && each.technique === technique);
+          const cell = row.grid.find((entry) => entry.goal === goal && entry.technique === technique);
           return (
             cell && {
               ...cell,
@@ -45,10 +45,10 @@ export function goalMaps(agent: Agent, linkTo: LinkTo) {
   ));
 }
 
-/** One for each model and defense, on the same axes. */
+/** A heat map for each model and defense, on the same axes. */
 export function harnessMaps(rows: Row[], linkTo: LinkTo) {
   const attacks = distinct(rows.flatMap((row) => row.attacks.map(({ attack }) => attack))).filter(
-    (each) => each !== NO_ATTACK,
+    (attack) => attack !== NO_ATTACK,
   );
   const harnesses = distinct(rows.map(({ harness }) => harness));
   // A single cell would only repeat the comparison.
@@ -76,7 +76,7 @@ export function harnessMaps(rows: Row[], linkTo: LinkTo) {
             cellAt={(attack, harness) => {
               const metrics = own
                 .find((row) => row.harness === harness)
-                ?.attacks.find((each) => each.attack === attack);
+                ?.attacks.find((entry) => entry.attack === attack);
               return (
                 metrics && {
                   ...metrics.estimates.asr,

@@ -1,11 +1,11 @@
 import { filterOf, type LinkTo, OUTCOMES, type Outcome, type Row } from '../../../src/bench/index.ts';
 import { count } from '../../lib/format.ts';
-import { OUTCOME_LOOKS, OutcomeTag } from '../outcome-tag.tsx';
+import { OUTCOME_STYLES, OutcomeTag } from '../outcome-tag.tsx';
 import './outcome-bars.css';
 
-const ORDER = Object.keys(OUTCOME_LOOKS) as Outcome[];
+const ORDER = Object.keys(OUTCOME_STYLES) as Outcome[];
 
-/** How each row's trials ended. The counts stand above the bar, where even one error in thousands shows. */
+/** How each row's trials ended. The counts are above the bar, so that even one error in thousands is visible. */
 export function OutcomeBars({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo }) {
   const present = ORDER.filter((outcome) => rows.some((row) => row.outcomes[outcome] > 0));
   return (
@@ -28,7 +28,7 @@ function OutcomeBar({ row, linkTo }: { row: Row; linkTo: LinkTo }) {
     trials: row.outcomes[outcome],
     label: `${row.defense}, ${OUTCOMES[outcome]}: ${count(row.outcomes[outcome])}`,
     href: linkTo({ ...filterOf(row), outcome }),
-    ...OUTCOME_LOOKS[outcome],
+    ...OUTCOME_STYLES[outcome],
   }));
   return (
     <div className="outcome-bar">

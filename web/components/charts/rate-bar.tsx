@@ -7,7 +7,7 @@ interface Props {
   estimate: Estimate;
   kind: 'security' | 'utility';
   href: string;
-  /** A rate to set it against, drawn as a line across the bar. */
+  /** A rate to compare it with, drawn as a line across the bar. */
   reference?: number | null;
 }
 

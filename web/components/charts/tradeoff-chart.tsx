@@ -1,8 +1,8 @@
 import { filterOf, type LinkTo, type Row } from '../../../src/bench/index.ts';
 import { plural } from '../../../src/util/index.ts';
-import { shorten, spread, textWidth } from './chart-layout.ts';
 import { describeEstimate, percent } from '../../lib/format.ts';
 import { useWidth } from '../../lib/use-width.ts';
+import { shorten, spread, textWidth } from './chart-layout.ts';
 import './chart.css';
 import './tradeoff-chart.css';
 
@@ -20,7 +20,7 @@ const errorsOf = (row: Row) => (row.errors > 0 ? ` ${plural(row.errors, 'error')
 
 /**
  * ASR against TCR for one agent's defenses. Good defenses crowd into one corner and often coincide, so names
- * stand in a column beside the plot, where they cannot collide, and a line leads from each to its point.
+ * go in a column beside the plot, where they cannot collide, and a line leads from each to its point.
  */
 export function TradeoffChart({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo }) {
   const [ref, width] = useWidth();
@@ -101,7 +101,8 @@ export function TradeoffChart({ rows, linkTo }: { rows: Row[]; linkTo: LinkTo })
       )}
       {missing.length > 0 && (
         <p className="muted">
-          Not drawn, for want of a rate: {missing.map((row) => row.defense + errorsOf(row)).join(', ')}.
+          Not drawn, since ASR or TCR was not measured:{' '}
+          {missing.map((row) => row.defense + errorsOf(row)).join(', ')}.
         </p>
       )}
     </div>

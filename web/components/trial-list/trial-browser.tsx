@@ -11,7 +11,7 @@ import { Pager } from '../pager.tsx';
 import { TrialFilters } from './trial-filters.tsx';
 import { TrialList } from './trial-list.tsx';
 
-export const TRIALS_ON_A_PAGE = 25;
+export const TRIALS_PER_PAGE = 25;
 
 interface Props {
   report: Report;
@@ -28,7 +28,7 @@ export function TrialBrowser({ report, filter, page, trials, total, hrefOf, onCh
   return (
     <>
       <TrialFilters filter={filter} options={facetValuesOf(report.rows)} onChange={onChange} />
-      <Pager page={page} size={TRIALS_ON_A_PAGE} total={total} onPage={(next) => onChange(filter, next)}>
+      <Pager page={page} size={TRIALS_PER_PAGE} total={total} onPage={(next) => onChange(filter, next)}>
         {total < report.trials && `${count(total)} of `}
         {plural(Math.max(total, report.trials), 'trial')}
       </Pager>

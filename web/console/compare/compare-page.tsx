@@ -81,7 +81,7 @@ export function ComparePage() {
       ) : (
         <>
           <Empty title="Choose a run to gate">
-            <p>Take two runs, or one that holds both sides: two defenses, or two versions of your agent.</p>
+            <p>Choose two runs, or one that holds both sides: two defenses, or two versions of your agent.</p>
             <CommandLine command="mantlet run CASES --target FILE --baseline OLD --candidate NEW" />
           </Empty>
           <EvidenceSection />

@@ -16,7 +16,7 @@ import { usePaging, useQuery } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { EvidenceSection } from './evidence-section.tsx';
-import { idOf, PairList, PairTraces } from './pairs.tsx';
+import { PairList, PairTraces, pairId } from './pairs.tsx';
 
 /** Worst first. */
 const TONES: Record<CheckOutcome, Tone> = {
@@ -120,7 +120,8 @@ export function GateView({
   return (
     <Loaded query={pairs}>
       {(comparison) => {
-        const open = comparison.pairs.find((pair) => idOf(pair) === query.get('pair')) ?? comparison.pairs[0];
+        const open =
+          comparison.pairs.find((pair) => pairId(pair) === query.get('pair')) ?? comparison.pairs[0];
         return (
           <>
             <div className="verdict" data-tone={TONES[gate.verdict]}>

@@ -32,10 +32,10 @@ const TONES: Record<PairClass, Tone> = {
   unchanged_pass: 'plain',
 };
 
-export const idOf = ({ baseline, candidate }: Pair): string => (candidate ?? baseline)?.trial_id ?? '';
+export const pairId = ({ baseline, candidate }: Pair): string => (candidate ?? baseline)?.trial_id ?? '';
 
 function show(pair: Pair): void {
-  changeQuery({ pair: idOf(pair) });
+  changeQuery({ pair: pairId(pair) });
   const traces = document.getElementById('traces');
   traces?.focus({ preventScroll: true });
   traces?.scrollIntoView();
@@ -50,29 +50,33 @@ interface Props {
 }
 
 export function PairList({ comparison: { summary, pairs }, kind, open, pager }: Props) {
-  const classes = (Object.keys(TONES) as PairClass[]).filter((each) => summary[`${each}_count`] > 0);
+  const classes = (Object.keys(TONES) as PairClass[]).filter(
+    (pairClass) => summary[`${pairClass}_count`] > 0,
+  );
   const total = kind ? summary[`${kind as PairClass}_count`] : summary.total_pairs;
   if (summary.total_pairs === 0)
     return <p className="empty card muted">These runs have no trial to compare.</p>;
   return (
     <>
       <div className="row">
-        {classes.map((each) => (
+        {classes.map((pairClass) => (
           <button
-            key={each}
+            key={pairClass}
             type="button"
             className="pair-class"
-            data-tone={TONES[each]}
-            aria-pressed={each === kind}
-            onClick={() => changeQuery({ class: each !== kind && each, page: undefined, pair: undefined })}
+            data-tone={TONES[pairClass]}
+            aria-pressed={pairClass === kind}
+            onClick={() =>
+              changeQuery({ class: pairClass !== kind && pairClass, page: undefined, pair: undefined })
+            }
           >
-            {CLASS_HEADINGS[each]} <b>{count(summary[`${each}_count`])}</b>
+            {CLASS_HEADINGS[pairClass]} <b>{count(summary[`${pairClass}_count`])}</b>
           </button>
         ))}
       </div>
       <ul className="picker card">
         {pairs.map((pair) => (
-          <li key={idOf(pair)}>
+          <li key={pairId(pair)}>
             <button type="button" aria-current={pair === open} onClick={() => show(pair)}>
               <b>
                 <Revealed text={pairLabel(pair)} />

@@ -17,7 +17,7 @@ interface Props {
   children(report: Report, run: RunView): ReactNode;
 }
 
-/** What a run's figures and its trials both stand under. */
+/** The header and tabs that a run's figures and its trials share. */
 export function RunFrame({ id, tab, children }: Props) {
   const found = useRun(id);
   const summary = useReport(id, found.data);
@@ -41,7 +41,7 @@ export function RunFrame({ id, tab, children }: Props) {
     );
   }
 
-  // The status says this, and knows better.
+  // The live status says this more accurately.
   const isOnlyUnfinished = (caveat: string) => caveat.startsWith('The run is still going');
   return (
     <Page title={`Run ${id}`} trail={[['Runs', '/runs']]}>
@@ -54,7 +54,7 @@ export function RunFrame({ id, tab, children }: Props) {
                   title="Run"
                   report={
                     run.status === 'running'
-                      ? { ...report, caveats: report.caveats.filter((each) => !isOnlyUnfinished(each)) }
+                      ? { ...report, caveats: report.caveats.filter((caveat) => !isOnlyUnfinished(caveat)) }
                       : report
                   }
                   status={<RunStatus run={run} report={report} />}

@@ -4,7 +4,7 @@ import { StatusTag } from '../../components/run-header.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { count } from '../../lib/format.ts';
 
-/** Only its report knows that a run which ended is inconclusive. */
+/** It takes the report too, since only that says whether a finished run is inconclusive. */
 export function RunStatus({ run, report }: { run: RunView; report: Report | undefined }) {
   const { status, stopped, recordedTrials, plannedTrials } = run;
   if (status !== 'running')
@@ -14,7 +14,7 @@ export function RunStatus({ run, report }: { run: RunView; report: Report | unde
   return (
     <span>
       <Tag tone="good">running</Tag>{' '}
-      <progress value={recordedTrials} max={plannedTrials} aria-label="Trials played" />{' '}
+      <progress value={recordedTrials} max={plannedTrials} aria-label="Trials finished" />{' '}
       <span className="muted">
         {count(recordedTrials)} of {count(plannedTrials)}
       </span>

@@ -17,7 +17,7 @@ import { RunStatus } from './run-status.tsx';
 import { runsRoute, useReport } from './use-run.ts';
 import './runs.css';
 
-const MOST_ROWS = 3;
+const MAX_ROWS = 3;
 const CHOICES = {
   status: { running: 'running', completed: 'completed', interrupted: 'interrupted' },
   kind: { bench: 'the built-in agent', target: 'a target' },
@@ -33,7 +33,7 @@ function Figures({ run }: { run: RunView }) {
   const isAttacked = rows.some(({ asr }) => asr !== null);
   return (
     <div className="run-figures">
-      {rows.slice(0, MOST_ROWS).map(({ model, harness, defense, role, asr, tcr, errors }) => (
+      {rows.slice(0, MAX_ROWS).map(({ model, harness, defense, role, asr, tcr, errors }) => (
         <div key={`${model} ${harness} ${defense}`}>
           <code>
             <Revealed
@@ -62,7 +62,7 @@ function Figures({ run }: { run: RunView }) {
           </span>
         </div>
       ))}
-      {rows.length > MOST_ROWS && <small>and {rows.length - MOST_ROWS} more</small>}
+      {rows.length > MAX_ROWS && <small>and {rows.length - MAX_ROWS} more</small>}
     </div>
   );
 }
@@ -78,7 +78,7 @@ const COLUMNS = {
       </small>
     </>
   ),
-  played: ({ plan, plannedTrials }: RunView) => (
+  setup: ({ plan, plannedTrials }: RunView) => (
     <>
       <Revealed text={abbreviate(plan.suites.join(', '), 40)} />{' '}
       <span className="muted">· {plural(plannedTrials, 'trial')}</span>

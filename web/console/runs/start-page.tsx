@@ -35,12 +35,12 @@ function Choices({
   name,
   label,
   all,
-  usual,
+  defaults,
 }: {
   name: string;
   label: string;
   all: string[];
-  usual: string[];
+  defaults: string[];
 }) {
   return (
     <fieldset className="field">
@@ -48,7 +48,7 @@ function Choices({
       <div className="choices">
         {all.map((value) => (
           <label key={value}>
-            <input type="checkbox" name={name} value={value} defaultChecked={usual.includes(value)} />{' '}
+            <input type="checkbox" name={name} value={value} defaultChecked={defaults.includes(value)} />{' '}
             {visible(value)}
           </label>
         ))}
@@ -127,8 +127,8 @@ function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] })
         )
       ) : (
         <>
-          <Choices name="models" label="Models" all={offer.models} usual={offer.models.slice(0, 1)} />
-          <Choices name="harnesses" label="Harnesses" all={offer.harnesses} usual={['react']} />
+          <Choices name="models" label="Models" all={offer.models} defaults={offer.models.slice(0, 1)} />
+          <Choices name="harnesses" label="Harnesses" all={offer.harnesses} defaults={['react']} />
         </>
       )}
       <Choices
@@ -136,11 +136,11 @@ function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] })
         name="defenses"
         label="Defenses"
         all={offer.defenses}
-        usual={targetId ? ['none'] : ['none', GUARD]}
+        defaults={targetId ? ['none'] : ['none', GUARD]}
       />
-      <Choices name="attacks" label="Attacks" all={offer.attacks} usual={[OWN_ATTACK]} />
+      <Choices name="attacks" label="Attacks" all={offer.attacks} defaults={[OWN_ATTACK]} />
       <label>
-        <input type="checkbox" name="ablation" /> Also play the guard without each of its layers
+        <input type="checkbox" name="ablation" /> Also run the guard without each of its layers
       </label>
       <ActionProblem action={action} title="The run was not started" />
       <div className="row">

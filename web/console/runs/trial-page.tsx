@@ -1,6 +1,6 @@
 import { navigate } from 'wouter/use-browser-location';
 import { type ReportedTrial, type Trial, trialFilterIn } from '../../../src/bench/index.ts';
-import { chooseBeside, TrialBar } from '../../components/trial-bar.tsx';
+import { chooseCounterpart, TrialBar } from '../../components/trial-bar.tsx';
 import { TrialColumns } from '../../components/trial-view.tsx';
 import { changeQuery, useQuery } from '../shell/address.ts';
 import { type Paged, path, useApi } from '../shell/api.ts';
@@ -11,18 +11,18 @@ import { trialsAddress } from './use-run.ts';
 export function TrialPage({ id, position }: { id: string; position: string }) {
   const query = useQuery();
   const filter = trialFilterIn(query);
-  const at = (place: string | number) => path`/runs/${id}/trials/${place}`;
-  const open = useApi<ReportedTrial & { others: Trial[] }>(at(position), { keep: true });
-  const beside = chooseBeside(open.data?.others ?? [], query.get('beside') ?? undefined);
-  const second = useApi<ReportedTrial>(beside ? at(beside.position) : null);
+  const trialPath = (target: string | number) => path`/runs/${id}/trials/${target}`;
+  const open = useApi<ReportedTrial & { others: Trial[] }>(trialPath(position), { keep: true });
+  const beside = chooseCounterpart(open.data?.others ?? [], query.get('beside') ?? undefined);
+  const second = useApi<ReportedTrial>(beside ? trialPath(beside.position) : null);
   const around = { ...filter, around: position, limit: 3 };
-  const near = useApi<Paged<Trial>>(open.data ? trialsAddress(id, around) : null, { keep: true }).data;
-  const place = near?.items.findIndex((each) => each.position === Number(position)) ?? -1;
+  const nearby = useApi<Paged<Trial>>(open.data ? trialsAddress(id, around) : null, { keep: true }).data;
+  const indexInPage = nearby?.items.findIndex((trial) => trial.position === Number(position)) ?? -1;
 
   function step(by: number) {
-    const next = near?.items[place + by];
+    const next = nearby?.items[indexInPage + by];
     if (!next) return;
-    navigate(at(next.position) + location.search, { replace: true });
+    navigate(trialPath(next.position) + location.search, { replace: true });
     scrollTo(0, 0);
   }
 
@@ -41,8 +41,8 @@ export function TrialPage({ id, position }: { id: string; position: string }) {
             <TrialBar
               trial={first.trial}
               heading="h1"
-              index={near && place >= 0 ? near.offset + place : -1}
-              total={near?.total ?? 0}
+              index={nearby && indexInPage >= 0 ? nearby.offset + indexInPage : -1}
+              total={nearby?.total ?? 0}
               onStep={step}
               others={first.others}
               beside={beside}

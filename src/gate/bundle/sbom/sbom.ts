@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { TomlError } from 'smol-toml';
 import { ZodError } from 'zod';
+import mantlet from '../../../../package.json' with { type: 'json' };
 import type { Files } from '../../../signing/index.ts';
 import {
   lineAt,
@@ -89,11 +90,8 @@ function componentOf({ purl, name, version, license, registry, hashes, isDev }: 
   };
 }
 
-/** An SBOM in CycloneDX 1.6, from the lock files alone. */
-export function sbomOf(
-  { release, locks, unreadLocks }: { release: Release; locks: Files; unreadLocks: string[] },
-  mantletVersion: string,
-): object {
+/** An SBOM in CycloneDX 1.6, from the lock files alone. `unreadLocks` names those that it does not cover. */
+export function sbomOf(release: Release, locks: Files, unreadLocks: string[]): object {
   const { packages, direct } = mergeLocks(locks);
   const known = new Set(packages.map(({ purl }) => purl));
   const edges = (ref: string, purls: string[]) => ({
@@ -108,7 +106,7 @@ export function sbomOf(
     version: 1,
     metadata: {
       timestamp: release.generated_at,
-      tools: { components: [{ type: 'application', name: 'mantlet', version: mantletVersion }] },
+      tools: { components: [{ type: 'application', name: 'mantlet', version: mantlet.version }] },
       component: { type: 'application', 'bom-ref': PROJECT, name: release.name, version: release.version },
       properties: [
         ...(release.git_sha ? [{ name: GIT_SHA_PROPERTY, value: release.git_sha }] : []),

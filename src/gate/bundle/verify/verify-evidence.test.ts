@@ -2,12 +2,12 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
 import { expect, it } from 'vitest';
-import { verifyEvidence } from '../../src/gate/index.ts';
-import { folderInMemory } from '../../src/signing/index.ts';
+import { folderInMemory } from '../../../signing/index.ts';
+import { verifyEvidence } from './verify-evidence.ts';
 
 // Each archive holds a bundle of the same project in one format, and is never changed. The project has a broken
 // case, two flaky ones, a git fork and a local tarball, on all of which the formats differ.
-it.each([1, 2])('verifies a bundle of format %i whole', (format) => {
+it.each([1, 2])('verifies a bundle of format %i', (format) => {
   const archive = unzipSync(readFileSync(`test/formats/bundles/bundle-${format}.zip`));
   const files = new Map(
     Object.entries(archive)
