@@ -51,9 +51,15 @@ it('runs every step, twice, and keeps its data when it is down', async () => {
   expect((await mantlet('reference validate-evidence')).status).toBe(1);
 });
 
-it('notices a changed seed, a wrong conclusion and a dirty tree', async () => {
+it("keeps the project's old sessions, and notices a changed seed, a wrong result and a dirty tree", async () => {
   const { mantlet, cwd } = pipeline();
-  const { server } = (await mantlet('reference setup --json')).json();
+  await mantlet('runs');
+  const database = new Database(join(cwd, '.mantlet/mantlet.db'));
+  onTestFinished(() => void database.close());
+  database.exec(`INSERT INTO sessions VALUES ('old', ${Date.now() - 100 * 86_400_000}, '{}')`);
+  const { ok, server } = (await mantlet('reference setup --json')).json();
+  expect([ok, database.prepare('SELECT id FROM sessions').all()]).toEqual([true, [{ id: 'old' }]]);
+
   const headers = {
     'content-type': 'application/json',
     'mantlet-approver': readFileSync(join(cwd, '.mantlet/approver.secret'), 'utf8').trim(),
@@ -93,16 +99,6 @@ it.each(['the environment', '.env'])('never connects to a database that %s names
     stdout: expect.stringContaining('MANTLET_DATABASE_URL is left alone'),
   });
   expect([(await mantlet('gate latest', { MANTLET_DATABASE_URL: '' })).status, connections]).toEqual([0, 0]);
-});
-
-it("drops none of the project's old sessions", async () => {
-  const { mantlet, cwd } = pipeline();
-  await mantlet('runs');
-  const database = new Database(join(cwd, '.mantlet/mantlet.db'));
-  onTestFinished(() => void database.close());
-  database.exec(`INSERT INTO sessions VALUES ('old', ${Date.now() - 100 * 86_400_000}, '{}')`);
-  expect((await mantlet('reference setup')).status).toBe(0);
-  expect(database.prepare('SELECT id FROM sessions').all()).toEqual([{ id: 'old' }]);
 });
 
 it('stops no process but its own, and leaves none when a port is taken', async () => {
