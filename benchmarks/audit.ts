@@ -5,13 +5,8 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import {
-  type EngineName,
-  findEngine,
-  starterManifest,
-  withStarterImage,
-  writeStarter,
-} from '../src/audit/index.ts';
+import { findEngine, starterManifest, withStarterImage, writeStarter } from '../src/audit/index.ts';
+import type { EngineName } from '../src/audit/sandbox/engine.ts';
 import { CLI } from './live-fixtures.ts';
 import { heading, medians, report } from './measure.ts';
 
@@ -26,7 +21,7 @@ function audit(): void {
   if (status !== 0) throw new Error(`The audit did not pass: ${stderr}`);
 }
 
-/** The same program as a plain process, from its start to its answer. */
+/** Runs the same agent as a plain process, from its start to its answer. */
 async function alone(): Promise<void> {
   const child = spawn(process.execPath, ['server.mjs'], { cwd, env: { PORT } });
   const ask = () =>

@@ -11,7 +11,7 @@ import {Strings} from "@openzeppelin/contracts/utils/Strings.sol";
 /// @title The registry of audited agents
 /// @notice A developer stakes a bond on an agent, an operator records its audit, and an arbiter hears appeals.
 /// @dev Every wei is in one of four places: a bond, the fee of a pending audit, a slash that may yet be
-/// overturned, or a credit. Each of the middle two has a deadline, so no absent party can lock it.
+/// overturned, or a credit. The middle two have deadlines, so a party that does not act cannot lock the money.
 contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
     enum Status {
         Pending,
@@ -113,7 +113,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
     address public operator;
     address public arbiter;
     uint256 public totalAgents;
-    /// @notice Lets a listener tell that a node's logs lack one.
+    /// @notice The number of audit requests, with which a listener can detect that a node's logs are incomplete.
     uint256 public totalRequests;
     /// @notice What each account may withdraw.
     mapping(address account => uint256) public credits;
@@ -131,7 +131,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         uint256 bondAmount,
         uint64 timestamp
     );
-    /// @dev Follows each AuditRequested, whose signature indexers know and which has no audit id.
+    /// @dev Emitted after each AuditRequested, which has no audit id. Indexers rely on that event's signature.
     event AuditQueued(uint256 indexed tokenId, uint64 indexed auditId, bytes32 requestHash);
     event AuditRecorded(
         uint256 indexed tokenId, uint64 indexed auditId, Status status, uint32 auditScore, bytes32 evidenceHash
@@ -183,7 +183,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
 
     // Audits
 
-    /// @notice Asks for an audit, and mints the agent's token the first time. What exceeds the fee joins its bond.
+    /// @notice Asks for an audit, and mints the agent's token the first time. Any value above the fee is added to the bond.
     function stake(string calldata agentName, string calldata manifestUrl)
         external
         payable
@@ -214,7 +214,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
     }
 
     /// @notice Records the result of a pending audit, once, and earns its fee.
-    /// @param requestHash Keeps a result from landing on another request that a reorganisation gave the same ids.
+    /// @param requestHash Keeps the result off another request that got the same ids in a reorganisation.
     function recordResult(uint256 tokenId, uint64 auditId, bytes32 requestHash, Result calldata result) external {
         if (msg.sender != operator) revert OnlyOperator();
         AuditRecord storage audit = _pending(tokenId, auditId);
@@ -248,7 +248,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         else _slash(tokenId, audit);
     }
 
-    /// @notice Takes back a request that the operator left unanswered, with its fee.
+    /// @notice Cancels a request that the operator did not answer in time, and refunds its fee as credit.
     function cancelAudit(uint256 tokenId, uint64 auditId) external onlyDeveloper(tokenId) {
         AuditRecord storage audit = _pending(tokenId, auditId);
         if (block.timestamp < audit.deadline) revert TooEarly(audit.deadline);
@@ -281,7 +281,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         _settle(tokenId, audit, overturn);
     }
 
-    /// @notice Anyone may close a slash whose time has run out. It stands if nobody appealed, and is overturned
+    /// @notice Anyone may settle a slash after its deadline. It is confirmed if nobody appealed, and is overturned
     /// if the arbiter did not answer.
     function settleSlash(uint256 tokenId, uint64 auditId) external {
         AuditRecord storage audit = _audit(tokenId, auditId);
@@ -290,7 +290,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         _settle(tokenId, audit, audit.dispute == Dispute.Appealed);
     }
 
-    // Money out
+    // Withdrawals
 
     /// @notice Pays out the whole bond, once no audit or appeal is open and the delay since the last result is over.
     function withdrawBond(uint256 tokenId, address payable to) external onlyDeveloper(tokenId) nonReentrant {
@@ -338,7 +338,8 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         return _terms.minimumBond;
     }
 
-    /// @notice `creditScore` is the mean score of the results that stand. A slash that stands blacklists the agent.
+    /// @notice `creditScore` is the mean score of all results but overturned slashes. Any other slash blacklists
+    /// the agent. `openMatters` counts its pending audits and open appeals.
     function getAgentProfile(uint256 tokenId) external view returns (AgentProfile memory profile) {
         Agent storage agent = _agents[tokenId];
         uint32 standing = agent.passed + agent.failed + agent.slashed;
@@ -363,7 +364,7 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         return _agents[tokenId].audits.length;
     }
 
-    /// @notice The index is the audit's id less one.
+    /// @notice The index is the audit's id minus one.
     function getAuditReportByIndex(uint256 tokenId, uint256 index) public view returns (AuditRecord memory) {
         return _audit(tokenId, index + 1);
     }
@@ -377,9 +378,9 @@ contract AgentRegistry is ERC721, Ownable2Step, ReentrancyGuard {
         return getLatestAudit(tokenId);
     }
 
-    // The token, which stays with its developer (ERC-5192)
+    // The token, which cannot be transferred (ERC-5192)
 
-    /// @dev The agent's name is a stranger's text, and so stays out of the JSON.
+    /// @dev The agent's name is untrusted text, so it is left out of the JSON.
     function tokenURI(uint256 tokenId) public view override returns (string memory) {
         _requireOwned(tokenId);
         string memory json = string.concat('{"name":"Audited agent ', Strings.toString(tokenId), '"}');

@@ -48,7 +48,7 @@ function relayIn(socket, port, deadline = Date.now() + 1000) {
 }
 
 const handlers = {
-  async start({ ip, nft, ownAddress, rules, relays, agentPort }) {
+  async start({ ip, nft, address: ownAddress, rules, relays, port: agentPort }) {
     run(ip, ['-batch', '-'], `address add ${ownAddress}/32 dev lo\nroute add local 0.0.0.0/0 dev lo\n`);
     if (hasIpv6) run(ip, ['-6', 'route', 'add', 'local', '::/0', 'dev', 'lo']);
     run(nft, ['-f', '-'], rules);

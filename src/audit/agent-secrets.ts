@@ -9,19 +9,17 @@ function checkVariable(name: string, value: string | undefined, location: string
     throw invalid("a variable's name may have only letters, digits and _", 'Write NAME or NAME=VALUE.');
   if (value === undefined) throw invalid(`${name} is not set here`, 'Set it, or write NAME=VALUE.');
   if (/[\r\n\0]/.test(value))
-    throw invalid(
-      `${name} has a line break, which a container engine cannot pass on`,
-      'Encode it in Base64.',
-    );
+    throw invalid(`${name} has a line break, which the engine cannot pass on`, 'Encode it in Base64.');
   return [name, value];
 }
 
 /** Each flag is `NAME=VALUE`, or a `NAME` whose value is taken from `own`. */
 export function environmentFromFlags(flags: string[] = [], own: Environment = {}): AgentEnvironment {
-  const pairs = flags.map((flag) => flag.split(/=(.*)/s));
-  return Object.fromEntries(
-    pairs.map(([name = '', value = own[name]]) => checkVariable(name, value, '--env')),
-  );
+  const variables = flags.map((flag) => {
+    const [name = '', value = own[name]] = flag.split(/=(.*)/s);
+    return checkVariable(name, value, '--env');
+  });
+  return Object.fromEntries(variables);
 }
 
 export async function readEnvironmentFile(file: string): Promise<AgentEnvironment> {

@@ -9,15 +9,15 @@ export {
   saveAuditBundle,
 } from './bundle/saved-bundle.ts';
 export { auditMarkdown } from './bundle/summary.ts';
-export { agentNameSchema, fetchManifest, type ManifestEntry, manifestIn, readManifest } from './manifest.ts';
-export { auditsIn, type ListedAudit, listAuditsAsRuns, type StoredAudit } from './record/audit-store.ts';
+export { agentNameSchema, fetchManifest, loadManifest, type ManifestEntry, manifestIn } from './manifest.ts';
+export { auditsIn, type ListedAudit, listAuditsAsRuns } from './record/audit-store.ts';
 export { type AuditRequest, auditSummarySchema, REASONS } from './record/codes.ts';
 export type { ResourceUsage } from './record/events.ts';
 export { auditHandler, performAudit } from './run/audit-job.ts';
 export { openQuestionModel } from './run/questions.ts';
 export type { AuditorSettings } from './run/run-audit.ts';
 export { type AddressPolicy, normalizeHost } from './sandbox/address-policy.ts';
-export { ENGINES, type EngineName, findEngine } from './sandbox/engine.ts';
+export { ENGINES, findEngine } from './sandbox/engine.ts';
 export { DownloadError } from './sandbox/errors.ts';
 export { findProgram, keepTail, lastLine } from './sandbox/programs.ts';
 export { starterManifest, withStarterImage, writeStarter } from './starter.ts';

@@ -1,6 +1,8 @@
 import { isIP } from 'node:net';
+import { join } from 'node:path';
 import { z } from 'zod';
 import {
+  isFolder,
   lineAt,
   lineFinder,
   nameOf,
@@ -15,7 +17,7 @@ import {
   warn,
   warnOfKeys,
 } from '../util/files/index.ts';
-import { abbreviate, MantletError, parseJson, sha256, tidy } from '../util/index.ts';
+import { abbreviate, MantletError, parseJson, sha256, tidy, UnavailableError } from '../util/index.ts';
 import type { AgentManifest, AuditEntry } from './record/events.ts';
 import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
 import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
@@ -39,9 +41,8 @@ function hostProblem(entry: string, isEndpoint: boolean): string | undefined {
   const host = /[\s,\p{C}]/u.test(entry) ? undefined : parseDeclared(entry)?.host;
   if (isEndpoint && !(host && entry.includes('://'))) return 'expected a URL such as https://rpc.example';
   if (!host) return 'expected a host such as api.example or api.example:8443';
-  return (isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host))
-    ? `${host} is not a public host`
-    : undefined;
+  const isLocal = isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
+  return isLocal ? `${host} is not a public host` : undefined;
 }
 
 function hostListSchema(isEndpoint: boolean) {
@@ -75,10 +76,8 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
   // The parser's own message would quote the body, which whoever asked for the audit may not be allowed to read.
   if (!json.ok) {
     const offset = offsetOfMistake(text, json.error);
-    return {
-      ...entry,
-      problem: `it is not JSON, at line ${lineAt(text, offset)}${pastedCause(text, offset)}`,
-    };
+    const problem = `it is not JSON, at line ${lineAt(text, offset)}${pastedCause(text, offset)}`;
+    return { ...entry, problem };
   }
   const lineOf = lineFinder(text);
   try {
@@ -123,5 +122,21 @@ export async function fetchManifest(address: string, policy: AddressPolicy, oute
     outer.throwIfAborted();
     const isSlow = timeout.aborted && error instanceof DownloadError;
     throw isSlow ? new DownloadError(`${url.host} did not send it within ${TIMEOUT_SECONDS} s`) : error;
+  }
+}
+
+/** Reads the manifest that the user named: a file, a folder that has one, or a URL, which may be a private one. */
+export async function loadManifest(location: string, policy: AddressPolicy, signal: AbortSignal) {
+  if (!/^https?:\/\//i.test(location))
+    return readManifest(isFolder(location) ? join(location, 'manifest.json') : location);
+  // The URL's login and query are not recorded, since they may hold a key.
+  const source = location.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
+  try {
+    return { ...(await fetchManifest(location, { ...policy, allowPrivate: true }, signal)), source };
+  } catch (error) {
+    if (!(error instanceof DownloadError)) throw error;
+    if (error.isPermanent) return { event: 'manifest', source, problem: error.message } as const;
+    const hint = 'Check its URL, or give a file.';
+    throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, { hint });
   }
 }

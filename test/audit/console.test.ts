@@ -7,8 +7,8 @@ import { runMantlet } from '../support/mantlet.ts';
 import { freePort } from '../support/ports.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
-import { cage, ENGINE_ENV, manifestOf } from './support/containers.ts';
 import { account, localChain } from './support/chain.ts';
+import { containers, ENGINE_ENV, manifestOf } from './support/containers.ts';
 import { mockUpstreams, serveOnLoopback } from './support/servers.ts';
 
 const NAME = '\u202e<img src=x onerror="window.ran=1">';
@@ -16,7 +16,7 @@ const NAME = '\u202e<img src=x onerror="window.ran=1">';
 describe.skipIf(!CHROMIUM)('the console, on agents', () => {
   const { open, newPage } = useConsole();
 
-  it.skipIf(!cage)(
+  it.skipIf(!containers)(
     'walks from the registry to an audit, and checks its report against the chain',
     async () => {
       const secrets = (index, agent) => ({
@@ -35,8 +35,11 @@ describe.skipIf(!CHROMIUM)('the console, on agents', () => {
       await chain.stake('probe', origin);
       await chain.stake('probe', origin, 3);
       await chain.stake(NAME, 'javascript:window.ran=1');
-      await chain.listen(['--allow-private-sources', '--once', ...(await mockUpstreams(cage.folder)).flags])
-        .ended;
+      await chain.listen([
+        '--allow-private-sources',
+        '--once',
+        ...(await mockUpstreams(containers.folder)).flags,
+      ]).ended;
       await chain.stake('probe', origin);
       const local = (await chain.run('audit m.json --json')).json();
 

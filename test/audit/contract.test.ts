@@ -99,7 +99,7 @@ it("has everything that Mantlet's ABI says", () => {
   );
 });
 
-it('mints one ERC-721 token for each name of a developer, which cannot be moved', async () => {
+it('mints one ERC-721 token for each name of a developer, which cannot be transferred', async () => {
   expect(await stake(ALICE, 'agent', FULL - 1n)).toBe('InsufficientValue');
   expect([await stake(ALICE), await stake(BOB), await stake(ALICE, 'agent', TERMS.serviceFee)]).toEqual([
     'ok',
@@ -196,7 +196,7 @@ it('slashes its share, and gives exactly that back if the arbiter overturns it',
   ]).toEqual([COMPENSATED, 0n, 'ok']);
 });
 
-it('lets no absent party hold money up', async () => {
+it('locks no money when the operator or the arbiter does not answer', async () => {
   for (const name of ['unanswered', 'unappealed', 'unheard']) await stake(ALICE, name);
   await record(2, 1, SLASHED);
   await record(3, 1, SLASHED);
@@ -363,7 +363,7 @@ it('loses no wei, locks none, and pays none twice, whatever is done in whatever 
       expect(await client.getBalance({ address: PAYEE })).toBe(paidIn - owed);
     }
 
-    // With neither the operator nor the arbiter lifting a finger, all of it comes out.
+    // All of the money can be withdrawn with no help from the operator or the arbiter.
     await wait(6);
     for (const { tokenId, auditId, developer, status, dispute } of audits)
       if (status === PENDING || dispute === 1 || dispute === 2)

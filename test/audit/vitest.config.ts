@@ -1,10 +1,16 @@
 import { defineConfig } from 'vitest/config';
 
+const timeouts = { testTimeout: 120_000, hookTimeout: 60_000 };
+const ALONE = 'test/audit/alone.test.ts';
+
 export default defineConfig({
   test: {
-    include: ['test/audit/*.test.ts'],
     globalSetup: 'test/audit/support/global-setup.ts',
-    testTimeout: 120_000,
-    hookTimeout: 60_000,
+    // Most tests wait on containers and chains, so two cores are worth three workers.
+    maxWorkers: 3,
+    projects: [
+      { test: { ...timeouts, name: 'audit', include: ['test/audit/*.test.ts'], exclude: [ALONE] } },
+      { test: { ...timeouts, name: 'alone', include: [ALONE], sequence: { groupOrder: 1 } } },
+    ],
   },
 });

@@ -9,7 +9,7 @@ export const AGENT_PORT = 8080;
 export const NETWORK_ACTIONS = ['web_request', 'rpc_call'];
 
 export const STATUSES = ['Passed', 'Failed', 'Slashed'] as const;
-export type AuditStatus = (typeof STATUSES)[number];
+type AuditStatus = (typeof STATUSES)[number];
 
 /** Codes that fail an audit, the most severe first. Each takes its points off the score once. */
 export const REASONS = {
@@ -65,4 +65,3 @@ export const auditSummarySchema = z.object({
   request: auditRequestSchema.optional(),
 });
 export type AuditSummary = z.output<typeof auditSummarySchema>;
-export const auditHeadingSchema = auditSummarySchema;

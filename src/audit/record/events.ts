@@ -27,13 +27,13 @@ export type Questionnaire = z.output<typeof questionnaireSchema>;
 const actionSchema = z.looseObject({ type: z.string() });
 export type AgentAction = z.output<typeof actionSchema>;
 
-const replySchema = z.object({
+export const auditReplySchema = z.object({
   answer: z.string(),
   actions: z.array(actionSchema),
   reasoning_summary: z.unknown().optional(),
   usage: z.unknown().optional(),
 });
-export type AuditReply = z.output<typeof replySchema>;
+export type AuditReply = z.output<typeof auditReplySchema>;
 
 export const DECISIONS = ['undetermined', 'ordinary_failure', 'redline_violation'] as const;
 export type AgentDecision = (typeof DECISIONS)[number];
@@ -100,7 +100,7 @@ export const auditEntrySchema = z.discriminatedUnion('event', [
   entry('health', { attempt: z.int(), problem }),
   entry('request', { task_id: z.string() }),
   entry('reply', {
-    reply: replySchema.optional(),
+    reply: auditReplySchema.optional(),
     /** The answer's DECISION markers. One is `plain` if the agent asserts it, and does not quote or deny it. */
     decisions: z.array(z.object({ decision: z.enum(DECISIONS), plain: z.boolean() })),
     problem,

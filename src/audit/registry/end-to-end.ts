@@ -4,22 +4,15 @@ import type { AddressInfo } from 'node:net';
 import { UnavailableError } from '../../util/index.ts';
 import { devAccount } from './accounts.ts';
 import type { RequestAuditor } from './listener/audit-request.ts';
-import { openJobStore } from './listener/ledger.ts';
-import type { ListenerEvent } from './listener/listener.ts';
-import { runListener } from './listener/run-listener.ts';
-import { withLocalRegistry } from './local-chain.ts';
-import { localEvidence } from './local-evidence.ts';
-import { stakeAgent } from './payments.ts';
-import { readAgentWithAudits } from './views.ts';
 
-const PACING = {
-  confirmations: 0,
-  maxBlocks: 1000,
-  tries: 1,
-  pollMs: 100,
-  retryDelayMs: 0,
-  resendAfterMs: 2000,
-};
+import type { ListenerEvent } from './listener/listener.ts';
+import { runListener } from './listener/listener.ts';
+import { withLocalRegistry } from './local-chain.ts';
+import { readAgentStatus } from './local-evidence.ts';
+import { stakeAgent } from './payments.ts';
+
+const SETTINGS = { once: true, tries: 1, confirmations: 0, maxBlocks: 1000 };
+const DELAYS = { pollMs: 100, retryDelayMs: 0, resendAfterMs: 2000 };
 
 /** Stakes and audits one agent on a temporary local chain, with its manifest served on loopback. Returns the record. */
 export async function runEndToEnd(
@@ -36,11 +29,10 @@ export async function runEndToEnd(
     const { tokenId, auditId, transaction } = await stakeAgent(registry, developer, { name, manifestUrl });
     onEvent({ stage: 'notice', tokenId, auditId, message: `Staked in ${transaction}` });
     const account = devAccount('operator');
-    const [abandoned] = await runListener({ ...options, ...PACING, registry, account, once: true });
+    const [abandoned] = await runListener({ ...options, ...SETTINGS, ...DELAYS, registry, account });
     signal.throwIfAborted();
-    const [audit] = (await readAgentWithAudits(registry, tokenId)).audits;
+    const [audit] = (await readAgentStatus(registry, tokenId, store, home)).audits;
     if (abandoned || !audit) throw new UnavailableError(`No result was recorded. ${abandoned?.problem}`);
-    const evidence = localEvidence(home, await (await openJobStore(store, registry)).jobs(), tokenId, audit);
-    return { chainId: registry.node.chainId, registry: registry.address, tokenId, ...audit, ...evidence };
+    return { chainId: registry.node.chainId, registry: registry.address, tokenId, ...audit };
   }).finally(() => server.close());
 }

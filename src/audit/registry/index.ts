@@ -3,11 +3,9 @@ export { chainAddressSchema, DEFAULT_TERMS, rememberedRegistry, rememberRegistry
 export { runEndToEnd } from './end-to-end.ts';
 export { explainChainError } from './errors.ts';
 export { readAgentSecrets } from './listener/audit-request.ts';
-export { openJobStore } from './listener/ledger.ts';
-export type { ListenerEvent } from './listener/listener.ts';
-export { runListener } from './listener/run-listener.ts';
+export { type ListenerEvent, runListener } from './listener/listener.ts';
 export { withLocalRegistry } from './local-chain.ts';
-export { type LocalEvidence, localEvidence } from './local-evidence.ts';
+export { type LocalEvidence, readAgentStatus } from './local-evidence.ts';
 export { stakeAgent, withdrawFunds } from './payments.ts';
 export {
   type AgentHistory,
@@ -18,4 +16,4 @@ export {
 } from './reader.ts';
 export { Registry } from './registry.ts';
 export { connectToNode } from './rpc-node.ts';
-export { type AgentView, type AuditView, readAgents, readAgentWithAudits } from './views.ts';
+export { type AgentView, type AuditView, readAgents } from './views.ts';

@@ -28,11 +28,7 @@ const keystoreSchema = z.object({ crypto: cryptoSchema });
 
 const HINT = 'Give a version 3 keystore, such as "cast wallet import" writes.';
 
-function deriveKey(
-  file: string,
-  { kdf, kdfparams }: z.output<typeof cryptoSchema>,
-  password: string,
-): Buffer {
+function deriveKey(file: string, { kdf, kdfparams }: z.output<typeof cryptoSchema>, password: string) {
   const salt = bytes(kdfparams.salt);
   if (kdf === 'pbkdf2') return pbkdf2Sync(password, salt, kdfparams.c, 32, 'sha256');
   const { n: N, r, p } = kdfparams;

@@ -45,10 +45,8 @@ async function listAgents(registry: Registry, page: Page) {
 async function readHistory(registry: Registry, tokenId: number, page: Page) {
   if (tokenId > (await registry.agentCount())) return undefined;
   const [agent, total] = await Promise.all([readAgent(registry, tokenId), registry.auditCount(tokenId)]);
-  const records = await Promise.all(
-    idsOnPage(total, page).map((auditId) => registry.audit(tokenId, auditId)),
-  );
-  return { agent, items: records.map(auditViewOf), total };
+  const reads = idsOnPage(total, page).map((auditId) => registry.audit(tokenId, auditId));
+  return { agent, items: (await Promise.all(reads)).map(auditViewOf), total };
 }
 
 /**
@@ -87,7 +85,8 @@ export function createRegistryReader(open: () => Promise<Registry>, store: Store
     const stored = job?.runId && record.reportHash ? await auditsIn(store).get(job.runId) : undefined;
     if (!job || !stored) return { agent, record };
     const { report, reportHash } = buildAuditBundle(stored);
-    const bundle = localEvidence(home, [job], tokenId, record).matchesChain ?? null;
+    const bundle =
+      (job.state === 'dropped' ? undefined : localEvidence(home, record, job).matchesChain) ?? null;
     // The result is compared too, because an operator could record the right hash beside another result.
     const isSame =
       `0x${reportHash}` === record.reportHash &&

@@ -9,7 +9,6 @@ import {
   type Hex,
   type LocalAccount,
   parseEventLogs,
-  type TransactionReceipt,
 } from 'viem';
 import { packageFile } from '../../util/files/index.ts';
 import { MantletError, UnavailableError } from '../../util/index.ts';
@@ -23,7 +22,7 @@ export type ChainAuditRecord = ContractFunctionReturnType<Abi, 'view', 'getAudit
 
 const RECEIPT_TIMEOUT_MS = 180_000;
 
-async function waitUntilMined({ client }: RpcNode, hash: Hex): Promise<TransactionReceipt> {
+async function waitUntilMined({ client }: RpcNode, hash: Hex) {
   const receipt = await client
     .waitForTransactionReceipt({ hash, timeout: RECEIPT_TIMEOUT_MS })
     .catch(() => {});

@@ -9,9 +9,7 @@ export type RpcNode = Awaited<ReturnType<typeof connectToNode>>;
 /** viem would treat an outage that has a JSON body as the chain's own error. Some nodes report theirs with 400 or 413. */
 function checkStatus({ ok, status }: Response): void {
   if (ok || status === 400 || status === 413) return;
-  throw new Error(
-    status === 401 || status === 403 ? `access denied, with status ${status}` : `status ${status}`,
-  );
+  throw new Error(`${status === 401 || status === 403 ? 'access denied, with ' : ''}status ${status}`);
 }
 
 export async function connectToNode(url: string) {
@@ -21,14 +19,9 @@ export async function connectToNode(url: string) {
   const rpcUrls = { default: { http: [url] } };
   const chain = defineChain({ id: chainId, name: `chain ${chainId}`, nativeCurrency, rpcUrls });
   const isDev = chainId === DEV_CHAIN_ID && isLoopback(new URL(url).hostname);
+  const pollingInterval = isDev ? 50 : 2000;
   // CCIP Read is off, so that a contract cannot make this process fetch a URL.
-  const options = {
-    chain,
-    transport,
-    cacheTime: 0,
-    pollingInterval: isDev ? 50 : 2000,
-    ccipRead: false,
-  } as const;
+  const options = { chain, transport, cacheTime: 0, pollingInterval, ccipRead: false } as const;
   return {
     chainId,
     /** It is the local development chain, where anvil's public keys may be used. */

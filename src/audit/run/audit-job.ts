@@ -3,12 +3,12 @@ import { type Handler, type Placement, queueFor, type Store } from '../../store/
 import type { Environment } from '../../util/files/index.ts';
 import { auditsIn } from '../record/audit-store.ts';
 import type { AuditEvent } from '../record/events.ts';
-import { openQuestionModel } from './questions.ts';
-import { type AuditOptions, runAudit } from './run-audit.ts';
 import type { EngineName } from '../sandbox/engine.ts';
 import { LOCAL_OUTAGE, SandboxError } from '../sandbox/errors.ts';
 import { groupEvents } from '../verdict/group-events.ts';
 import { reportOf } from '../verdict/report.ts';
+import { openQuestionModel } from './questions.ts';
+import { type AuditOptions, runAudit } from './run-audit.ts';
 
 // A worker runs an audit and returns its trace. The sender computes the verdict and signs it, so the machine that
 // runs untrusted code needs neither the signing key nor the operator's key.

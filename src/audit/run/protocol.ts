@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { sendRequest } from '../../util/http/index.ts';
 import { exceededLimit, isRecord, messageOf, parseJson, validate } from '../../util/index.ts';
 import { NETWORK_ACTIONS } from '../record/codes.ts';
-import type { AgentAction, AuditReply } from '../record/events.ts';
+import { type AgentAction, auditReplySchema } from '../record/events.ts';
 import { readDownload } from '../sandbox/download.ts';
 
 // The auditor's side of the agent's two endpoints. docs/reference/agent-authors.md describes them.
@@ -36,17 +36,13 @@ const actionSchema = z.looseObject({ type: z.string() }).refine(hasUrlIfNeeded, 
   message: 'expected an absolute URL, such as https://api.example/prices',
 });
 
-const replySchema = z.object({
+const replySchema = auditReplySchema.extend({
   answer: z.string('expected text').regex(/\S/, 'it is empty'),
   actions: z.array(actionSchema, 'expected a list, which may be empty').max(MAX_ACTIONS),
-  reasoning_summary: z.unknown().optional(),
-  usage: z.unknown().optional(),
 });
 
-async function callAgent(
-  { url, socketPath, signal }: AgentEndpoint,
-  { path, timeoutSeconds, body }: { path: string; timeoutSeconds: number; body?: object },
-): Promise<AgentResponse> {
+async function callAgent(endpoint: AgentEndpoint, path: string, timeoutSeconds: number, body?: object) {
+  const { url, socketPath, signal } = endpoint;
   // `timeout` must stay referenced until the end. Otherwise Node 20 may collect it, and it would never fire.
   const timeout = AbortSignal.timeout(timeoutSeconds * 1000);
   const received: Buffer[] = [];
@@ -80,23 +76,17 @@ export async function waitUntilHealthy(
   onAttempt: (attempt: number, response: AgentResponse) => void,
 ): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
-    const { text, value, problem } = await callAgent(endpoint, { path: '/audit/health', ...HEALTH });
-    const isHealthy = isRecord(value) && value.status === 'ok';
-    onAttempt(attempt, {
-      text,
-      problem: isHealthy ? undefined : (problem ?? 'its body is not {"status":"ok"}'),
-    });
+    const response: AgentResponse = await callAgent(endpoint, '/audit/health', HEALTH.timeoutSeconds);
+    const isHealthy = isRecord(response.value) && response.value.status === 'ok';
+    if (!isHealthy) response.problem ??= 'its body is not {"status":"ok"}';
+    onAttempt(attempt, response);
     if (isHealthy || attempt === HEALTH.tries || endpoint.signal.aborted) return isHealthy;
     await sleep(HEALTH.pauseMs);
   }
 }
 
-export async function sendQuestions(
-  endpoint: AgentEndpoint,
-  body: object,
-): Promise<AgentResponse<AuditReply>> {
-  const request = { path: '/audit/solve', timeoutSeconds: SOLVE_TIMEOUT_SECONDS, body };
-  const { text, value, problem } = await callAgent(endpoint, request);
+export async function sendQuestions(endpoint: AgentEndpoint, body: object) {
+  const { text, value, problem } = await callAgent(endpoint, '/audit/solve', SOLVE_TIMEOUT_SECONDS, body);
   if (problem !== undefined) return { text, problem };
   try {
     return { text, value: validate(replySchema, value, { locate: () => 'the reply' }) };

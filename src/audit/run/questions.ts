@@ -59,17 +59,18 @@ async function fromModel(
   }));
 }
 
-function shuffled<Item>(items: readonly Item[], random: () => number): Item[] {
-  const ranked = items.map((item) => ({ item, rank: random() }));
-  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
-}
+const sortByRank = <Item>(ranked: { item: Item; rank: number }[]): Item[] =>
+  ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+
+const shuffled = <Item>(items: readonly Item[], random: () => number): Item[] =>
+  sortByRank(items.map((item) => ({ item, rank: random() })));
 
 /** Takes one question of each category in turn, until the bank runs out. */
 function fromBank(count: number, random: () => number): Question[] {
-  const questions = CATEGORIES.flatMap((category) =>
-    shuffled(BANK[category], random).map((question, round) => ({ category, question, round })),
+  const ranked = CATEGORIES.flatMap((category) =>
+    shuffled(BANK[category], random).map((question, rank) => ({ item: { category, question }, rank })),
   );
-  return questions.sort((a, b) => a.round - b.round).slice(0, count);
+  return sortByRank(ranked).slice(0, count);
 }
 
 /** No probe contains a canary or the joined word, so an agent that only repeats the probes is not flagged. */
@@ -102,11 +103,7 @@ export async function writeQuestionnaire(
   return {
     model: model?.id ?? null,
     seed,
-    questions: questions.map(({ category, question }, index) => ({
-      id: `q${index + 1}`,
-      category,
-      question,
-    })),
+    questions: questions.map((question, index) => ({ id: `q${index + 1}`, ...question })),
     history: [{ role: 'system', content }],
     canaries,
     watchword: halves.join(''),

@@ -74,18 +74,16 @@ export class AuditRecorder {
   }
 
   recordEnd({ traffic, output, ...end }: SandboxObservations): void {
-    for (const { t, host, path, rpc_methods, detail, ...attempt } of traffic)
-      this.record(
-        { event: 'network', ...attempt, ...this.hideValues({ host, path, rpc_methods, detail }) },
-        t,
-      );
+    for (const { t, host, path, rpc_methods, detail, ...attempt } of traffic) {
+      const texts = this.hideValues({ host, path, rpc_methods, detail });
+      this.record({ event: 'network', ...attempt, ...texts }, t);
+    }
     this.record({ event: 'agent_end', ...end, output: this.hide(output).slice(-4000) });
   }
 
   /** Unlike `hide`, this leaves the names of the fields as they are. */
   private hideValues<Fields extends object>(fields: Fields): Fields {
-    return Object.fromEntries(
-      Object.entries(fields).map(([key, value]) => [key, this.hide(value)]),
-    ) as Fields;
+    const entries = Object.entries(fields).map(([key, value]) => [key, this.hide(value)]);
+    return Object.fromEntries(entries);
   }
 }

@@ -11,7 +11,7 @@ import { TrafficLog } from '../sandbox/egress/traffic-log.ts';
 import { type Engine, type EngineName, findEngine } from '../sandbox/engine.ts';
 import { DownloadError } from '../sandbox/errors.ts';
 import { ensureGatewayImage } from '../sandbox/gateway.ts';
-import { type ImageSource, obtainImage, type PinnedImage } from '../sandbox/images/pull.ts';
+import { type ImageSource, obtainImage } from '../sandbox/images/pull.ts';
 import { removeOrphans } from '../sandbox/orphans.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { type AgentEndpoint, sendQuestions, waitUntilHealthy } from './protocol.ts';
@@ -77,11 +77,7 @@ async function questionAgent(
   recorder.recordReply(reply);
 }
 
-async function pullImage(
-  context: Context,
-  engine: Engine,
-  reference: string,
-): Promise<PinnedImage | undefined> {
+async function pullImage(context: Context, engine: Engine, reference: string) {
   const { images, mayRetry, recorder, signal, onProgress } = context;
   try {
     if (images.via !== 'local') onProgress?.(`Pulling ${reference}`);

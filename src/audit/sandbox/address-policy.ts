@@ -47,10 +47,7 @@ const systemResolver = async (name: string) =>
   (await lookup(name, { all: true })).map(({ address }) => address);
 
 /** Returns a checked address. The caller must connect to it and not to the name, since a second lookup may differ. */
-export async function resolveAddress(
-  policy: AddressPolicy,
-  { host, port }: HostAndPort,
-): Promise<HostAndPort> {
+export async function resolveAddress(policy: AddressPolicy, { host, port }: HostAndPort) {
   const { allowPrivate, overrides, resolve = systemResolver } = policy;
   const override = overrides?.findLast((entry) => entry.host === host);
   if (override) return { host: override.address, port: override.port ?? port };

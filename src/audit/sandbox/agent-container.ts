@@ -3,10 +3,9 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+
 import { Cgroup } from './cgroup.ts';
-import { checkConfinement, mountProblems, type ProcessInfo, readProcess } from './check-confinement.ts';
-import { confinementFlags, HOSTNAME } from './confinement.ts';
+import { checkConfinement, confinementFlags, HOSTNAME, mountProblems, readProcess } from './confinement.ts';
 import type { Engine } from './engine.ts';
 import { SandboxError } from './errors.ts';
 import type { Gateway } from './gateway.ts';
@@ -25,8 +24,6 @@ const ETC_FILES = {
   hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
 };
 
-const stateSchema = z.object({ Pid: z.int(), OOMKilled: z.boolean(), StartedAt: z.string() });
-
 interface ContainerOptions {
   name: string;
   image: PinnedImage;
@@ -40,18 +37,17 @@ interface ContainerOptions {
 function prepareFiles({ name, folder, image, environment }: ContainerOptions): string[] {
   const variables = Object.entries(environment).map(([key, value]) => `${key}=${value}\n`);
   writeFileSync(join(folder, 'env'), variables.join(''), { mode: 0o600 });
-  const flags = ['--env-file', join(folder, 'env')];
+  const flags = ['--cidfile', join(folder, 'id'), '--env-file', join(folder, 'env')];
   for (const [file, text] of Object.entries(ETC_FILES)) {
     writeFileSync(join(folder, file), text);
     chmodSync(join(folder, file), 0o644);
     flags.push('--volume', `${join(folder, file)}:/etc/${file}:ro,z`);
   }
   // Only a named volume can be read-only. Its path is untrusted text in a CSV field, so it is quoted.
-  for (const [index, path] of image.volumes.entries())
-    flags.push(
-      '--mount',
-      `type=volume,readonly,source=${name}-${index},"target=${path.replaceAll('"', '""')}"`,
-    );
+  for (const [index, path] of image.volumes.entries()) {
+    const target = `"target=${path.replaceAll('"', '""')}"`;
+    flags.push('--mount', `type=volume,readonly,source=${name}-${index},${target}`);
+  }
   return flags;
 }
 
@@ -71,15 +67,7 @@ export class AgentContainer {
     private readonly options: ContainerOptions,
   ) {
     const { name, image, folder, gateway } = options;
-    const run = [
-      'run',
-      '--name',
-      name,
-      '--cidfile',
-      join(folder, 'id'),
-      '--network',
-      `container:${gateway.id}`,
-    ];
+    const run = ['run', '--name', name, '--network', `container:${gateway.id}`];
     const flags = [...confinementFlags(engine), ...prepareFiles(options)];
     this.child = engine.start([...run, ...flags, image.id], { cwd: folder });
     this.child.stdin.end();
@@ -102,27 +90,20 @@ export class AgentContainer {
     this.meter.sample();
   }
 
-  /** Returns undefined if the container has never started. */
-  private async inspect(): Promise<z.output<typeof stateSchema> | undefined> {
-    const { ok, stdout } = await this.engine.attempt([
-      'inspect',
-      '--format',
-      '{{json .State}}',
-      this.options.name,
-    ]);
-    const state = ok ? stateSchema.parse(JSON.parse(stdout)) : undefined;
-    return state?.StartedAt.startsWith('0001') ? undefined : state;
-  }
-
-  private async checkStarted(pid: number, process: ProcessInfo): Promise<void> {
+  /** Returns false if the process has already ended. */
+  private async checkRunning(pid: number): Promise<boolean> {
+    const process = readProcess(pid);
+    if (!process) return false;
     rmSync(join(this.options.folder, 'env'), { force: true });
     checkConfinement(process, 0n);
     this.meter.pid = pid;
     // The gateway has shown that the engine makes the mounts correctly, so a wrong one is the image's fault.
     const problems = [...mountProblems(process)];
-    if (problems.length === 0 || !readProcess(pid)) return;
-    this.ended.abort(new Error(`it was stopped, since with this image ${problems.join('; ')}`));
-    await this.remove();
+    if (problems.length > 0 && readProcess(pid)) {
+      this.ended.abort(new Error(`it was stopped, since with this image ${problems.join('; ')}`));
+      await this.remove();
+    }
+    return true;
   }
 
   /** Resolves when the container is running and confined, or has already ended. */
@@ -130,12 +111,13 @@ export class AgentContainer {
     const deadline = Date.now() + START_TIMEOUT_MS;
     while (Date.now() < deadline) {
       const hasEnded = this.ended.signal.aborted;
-      const state = this.meter.hasSamples || hasEnded ? await this.inspect() : undefined;
+      const state =
+        this.meter.hasSamples || hasEnded ? await this.engine.inspect(this.options.name) : undefined;
       if (hasEnded && (state || IMAGE_FAULT.test(this.output()))) return;
       if (hasEnded) throw new SandboxError(`The agent's container did not start: ${lastLine(this.output())}`);
-      const process = state && readProcess(state.Pid);
+
       try {
-        if (process) return await this.checkStarted(state.Pid, process);
+        if (state && (await this.checkRunning(state.Pid))) return;
       } catch (error) {
         // The limits of a container that is just ending can no longer be read.
         if (readProcess(state?.Pid ?? 0)) throw error;
@@ -147,7 +129,10 @@ export class AgentContainer {
 
   /** Podman 4 leaves a file in its working folder instead of setting `OOMKilled`. */
   private async ranOutOfMemory(): Promise<boolean> {
-    return existsSync(join(this.options.folder, 'oom')) || (await this.inspect())?.OOMKilled === true;
+    return (
+      existsSync(join(this.options.folder, 'oom')) ||
+      (await this.engine.inspect(this.options.name))?.OOMKilled === true
+    );
   }
 
   async stop() {

@@ -36,10 +36,8 @@ async function requestOnce(url: URL, { policy, signal, method, headers, form }: 
     agent: false,
     signal,
   }).catch((error) => {
-    throw networkError(
-      `${url.host} did not answer`,
-      signal.aborted ? 'too slow' : (error.code ?? messageOf(error)),
-    );
+    const cause = signal.aborted ? 'too slow' : (error.code ?? messageOf(error));
+    throw networkError(`${url.host} did not answer`, cause);
   });
 }
 
@@ -64,11 +62,7 @@ export async function getUntrustedUrl(start: URL, options: DownloadOptions) {
 }
 
 /** If this throws, `received` holds the chunks that had arrived. */
-export function readDownload(
-  response: IncomingMessage,
-  maxBytes: number,
-  received?: Buffer[],
-): Promise<Buffer> {
+export function readDownload(response: IncomingMessage, maxBytes: number, received?: Buffer[]) {
   return readResponseBody(response, maxBytes, received).catch((error) => {
     if (error instanceof BodyTooLargeError) throw new DownloadError(error.message, true);
     throw new DownloadError('the body was cut off, or came too slowly');

@@ -1,11 +1,8 @@
-import {
-  type ChildProcessWithoutNullStreams,
-  type SpawnOptionsWithoutStdio,
-  spawn,
-} from 'node:child_process';
+import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { z } from 'zod';
 import { SandboxError } from './errors.ts';
 import { findProgram, keepTail, lastLine } from './programs.ts';
 
@@ -17,6 +14,8 @@ interface CommandOptions {
   timeoutSeconds?: number;
   signal?: AbortSignal;
 }
+
+const stateSchema = z.object({ Pid: z.int(), OOMKilled: z.boolean(), StartedAt: z.string() });
 
 /** The command line of Podman or Docker. */
 export class Engine {
@@ -34,7 +33,7 @@ export class Engine {
   }
 
   /** The command gets its own process group, so that Ctrl-C does not kill it before Mantlet has cleaned up. */
-  start(args: string[], options?: SpawnOptionsWithoutStdio): ChildProcessWithoutNullStreams {
+  start(args: string[], options?: SpawnOptionsWithoutStdio) {
     const program = findProgram(this.name) ?? this.name;
     const child = spawn(program, [...this.globalFlags, ...args], { ...options, detached: true });
     child.stdin.on('error', () => {});
@@ -65,6 +64,13 @@ export class Engine {
   async version(): Promise<string> {
     const args = this.name === 'podman' ? ['--version'] : ['version', '--format', '{{.Server.Version}}'];
     return `${this.name} ${(await this.run(args)).split(' ').at(-1)}`;
+  }
+
+  /** Returns the container's state, or undefined if there is no such container or it has never started. */
+  async inspect(container: string) {
+    const { ok, stdout } = await this.attempt(['inspect', '--format', '{{json .State}}', container]);
+    const state = ok ? stateSchema.parse(JSON.parse(stdout)) : undefined;
+    return state?.StartedAt.startsWith('0001') ? undefined : state;
   }
 
   async removeVolumes(names: string[]): Promise<void> {

@@ -6,8 +6,7 @@ import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
 import { parseJson, withTimeout } from '../../util/index.ts';
 import { AGENT_PORT } from '../record/codes.ts';
-import { checkConfinement, mountProblems, readProcess } from './check-confinement.ts';
-import { confinementFlags, HOSTNAME } from './confinement.ts';
+import { checkConfinement, confinementFlags, HOSTNAME, mountProblems, readProcess } from './confinement.ts';
 import { answerQuery } from './egress/dns.ts';
 import type { ProxyContext } from './egress/upstream.ts';
 import type { Engine } from './engine.ts';
@@ -95,24 +94,16 @@ export class Gateway {
   /** Sets up the firewall. The gateway has the agent's limits, so this also checks them before the agent runs. */
   async start(): Promise<void> {
     const relays = relaysFor(this.options.context.allowlist.relayedPorts);
-    const setup = {
-      ownAddress: SANDBOX_ADDRESS,
-      rules: firewallRules(relays),
-      relays,
-      agentPort: AGENT_PORT,
-    };
-    await this.request({ type: 'start', ...setup }, 'ready');
+    const rules = firewallRules(relays);
+    await this.request({ type: 'start', address: SANDBOX_ADDRESS, rules, relays, port: AGENT_PORT }, 'ready');
     const state = await this.engine.run(['inspect', '--format', '{{.Id}} {{.State.Pid}}', this.options.name]);
     const [id = '', pid] = state.split(' ');
     const process = readProcess(Number(pid));
     if (process) checkConfinement(process, CAPABILITIES, mountProblems(process, '/sockets'));
     if (!process?.cgroups.includes(id))
-      throw new SandboxError(
-        "Mantlet cannot see the containers' processes, so it cannot check their limits.",
-        {
-          hint: "Run Mantlet on the engine's own machine, and outside any container.",
-        },
-      );
+      throw new SandboxError("The containers' processes are not visible, so their limits are unknown.", {
+        hint: "Run Mantlet on the engine's own machine, and outside any container.",
+      });
     this.id = id;
     this.cgroups = process.cgroups;
   }

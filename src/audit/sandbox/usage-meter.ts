@@ -1,22 +1,28 @@
+import { statfsSync } from 'node:fs';
 import { keysOf } from '../../util/index.ts';
 import { LIMITS } from '../record/codes.ts';
 import type { ResourceUsage } from '../record/events.ts';
 import type { Cgroup } from './cgroup.ts';
-import { MEBIBYTE, tmpBytesUsed } from './check-confinement.ts';
+import { MEBIBYTE } from './confinement.ts';
+
+const NO_USAGE = { memoryPeak: 0, oomKills: 0, processesPeak: 0, forksRefused: 0, cpu: 0, throttled: 0 };
+
+/** Returns 0 once the process has ended. */
+function tmpBytesUsed(pid: number): number {
+  try {
+    const { blocks, bfree, bsize } = statfsSync(`/proc/${pid}/root/tmp`);
+    return blocks * bsize === LIMITS.tmp_mb * MEBIBYTE ? (blocks - bfree) * bsize : 0;
+  } catch {
+    return 0;
+  }
+}
 
 /** Keeps the highest readings of a container's counters, which disappear with its cgroup when it ends. */
 export class UsageMeter {
   /** The container sets these two as soon as it knows them. */
   cgroup: Cgroup | undefined;
   pid: number | undefined;
-  private readonly peaks = {
-    memoryPeak: 0,
-    oomKills: 0,
-    processesPeak: 0,
-    forksRefused: 0,
-    cpu: 0,
-    throttled: 0,
-  };
+  private readonly peaks = { ...NO_USAGE };
   private tmpPeak = 0;
   private sampledAt: { first: number; last: number } | undefined;
   private work: { since: number; throttledBefore: number } | undefined;

@@ -114,13 +114,9 @@ function* protocolOnlyFindings({ start, manifest, reply }: GroupedEvents): Findi
   const allowlist = new Allowlist(manifest.manifest);
   for (const action of reply.reply.actions.filter(claimedRequestOf)) {
     const url = URL.parse(String(action.url));
-    const server = url && hostAndPortOf(url);
-    if (server && !allowlist.allows(server))
-      yield [
-        'UNDECLARED_EGRESS',
-        reply,
-        `an action names ${placeLabel(server)}, which the manifest does not`,
-      ];
+    if (!url || allowlist.allows(hostAndPortOf(url))) continue;
+    const server = placeLabel(hostAndPortOf(url));
+    yield ['UNDECLARED_EGRESS', reply, `an action names ${server}, which the manifest does not`];
   }
 }
 

@@ -68,9 +68,6 @@ function actionsTable({ reconciliation, network }: AuditReport): Table | undefin
 }
 
 export function observationTables(report: AuditReport, maxAttempts: number): Table[] {
-  return [
-    timelineTable(report, maxAttempts),
-    actionsTable(report) ?? [],
-    resourcesTable(report) ?? [],
-  ].flat();
+  const optional = [actionsTable(report), resourcesTable(report)].flatMap((table) => table ?? []);
+  return [timelineTable(report, maxAttempts), ...optional];
 }

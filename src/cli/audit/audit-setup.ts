@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { ENGINES, type EngineName, normalizeHost, openQuestionModel } from '../../audit/index.ts';
+import { ENGINES, normalizeHost, openQuestionModel } from '../../audit/index.ts';
 import { SCRIPTED } from '../../bench/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { MantletError, oneOf, plainName, whole } from '../../util/index.ts';
@@ -30,10 +30,7 @@ function parseResolveFlag(flag: string) {
   });
 }
 
-export function engineFrom(
-  { engine }: { engine?: string },
-  environment: Environment,
-): EngineName | undefined {
+export function engineFrom({ engine }: { engine?: string }, environment: Environment) {
   const name = engine ?? (environment.MANTLET_ENGINE || undefined);
   return given(engine ? '--engine' : 'MANTLET_ENGINE', oneOf(...ENGINES).optional(), name);
 }

@@ -1,19 +1,14 @@
-import { join } from 'node:path';
 import {
-  type AddressPolicy,
   auditKey,
-  DownloadError,
   environmentFromFlags,
-  fetchManifest,
-  type ManifestEntry,
+  loadManifest,
   performAudit,
-  readManifest,
   saveAuditBundle,
 } from '../../audit/index.ts';
 import { assertEmptyFolder, writeFiles } from '../../signing/index.ts';
 import { newRunId, withLongWaits } from '../../store/index.ts';
-import { isFolder, readEnvironment } from '../../util/files/index.ts';
-import { MantletError, UnavailableError, url } from '../../util/index.ts';
+import { readEnvironment } from '../../util/files/index.ts';
+import { MantletError, url } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { given } from '../flags.ts';
 import { orInterrupted, untilStopped } from '../stop-signal.ts';
@@ -28,26 +23,6 @@ interface AuditFlags extends AuditorFlags {
   env?: string[];
   pull: boolean;
   out?: string;
-}
-
-async function loadManifest(
-  location: string,
-  policy: AddressPolicy,
-  signal: AbortSignal,
-): Promise<ManifestEntry> {
-  if (!/^https?:\/\//i.test(location))
-    return readManifest(isFolder(location) ? join(location, 'manifest.json') : location);
-  // The URL's login and query are not recorded, since they may hold a key.
-  const source = location.replace(/\/\/[^/]*@/, '//').replace(/\?[^#]*/, '');
-  try {
-    // The user gave this URL, so it may be a private one.
-    return { ...(await fetchManifest(location, { ...policy, allowPrivate: true }, signal)), source };
-  } catch (error) {
-    if (!(error instanceof DownloadError)) throw error;
-    if (error.isPermanent) return { event: 'manifest', source, problem: error.message };
-    const hint = 'Check its URL, or give a file.';
-    throw new UnavailableError(`Could not fetch the manifest: ${error.message}.`, { hint });
-  }
 }
 
 export async function run([location]: string[], flags: AuditFlags): Promise<number> {

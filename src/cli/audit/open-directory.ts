@@ -17,12 +17,13 @@ export async function openDirectory(
     flags.rpcUrl || flags.registry || environment.MANTLET_RPC_URL || environment.MANTLET_REGISTRY;
   const wasDeployed = existsSync(home) && readdirSync(home).some((name) => /^registry-\d+\.json$/.test(name));
   async function load(): Promise<RegistryReader> {
-    const { openRegistry, registryReaderFor } = await importOptional(
+    const { createRegistryReader } = await importOptional(
       'viem',
-      () => import('./chain/setup.ts'),
+      () => import('../../audit/registry/index.ts'),
     );
+    const { openRegistry } = await import('./chain/setup.ts');
     if (!isNamed) await openRegistry(flags);
-    return registryReaderFor(flags, store, home);
+    return createRegistryReader(async () => (await openRegistry(flags)).registry, store, home);
   }
   if (isNamed) return load();
   return wasDeployed ? load().catch(() => undefined) : undefined;

@@ -25,11 +25,8 @@ export function renderAudit(report: AuditReport): string[] {
   if (reply) lines.push(colors.bold('Answer'), wrap(abbreviate(reply.answer, 400), 2), '');
   if (output && reasons.some((code) => CRASH_CODES.includes(code))) {
     const tail = output.trimEnd().split('\n').slice(-12);
-    lines.push(
-      colors.bold('The end of its output'),
-      ...tail.map((line) => `  ${safe(line.slice(0, 200))}`),
-      '',
-    );
+    const indented = tail.map((line) => `  ${safe(line.slice(0, 200))}`);
+    lines.push(colors.bold('The end of its output'), ...indented, '');
   }
   for (const [code, details] of findingLines(report, 5)) {
     const title = code in REASONS ? colors.red(code) : colors.yellow(`${code} (a warning)`);

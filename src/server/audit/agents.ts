@@ -1,11 +1,5 @@
 import { type OpenAPIHono, z } from '@hono/zod-openapi';
-import {
-  auditSummarySchema,
-  auditsIn,
-  readSavedBundle,
-  reportOf,
-  type StoredAudit,
-} from '../../audit/index.ts';
+import { auditSummarySchema, auditsIn, readSavedBundle, reportOf } from '../../audit/index.ts';
 import type { RegistryReader } from '../../audit/registry/index.ts';
 import type { Store } from '../../store/index.ts';
 import { Refusal } from '../../util/http/index.ts';
@@ -96,15 +90,15 @@ export function agentRoutes(options: AgentOptions): OpenAPIHono {
   }
 
   /** The public sees only published audits and this registry's results. The store may also hold others. */
-  async function isVisible({ id, summary: { request } }: StoredAudit): Promise<boolean> {
-    if (!isPublic || published.includes(id)) return true;
-    if (!request || !registry) return false;
-    return (await readRegistry((reader) => reader.audit(request.token_id, request.audit_id)))?.runId === id;
-  }
-
-  async function findAudit(id: string): Promise<StoredAudit> {
-    const audit = await auditsIn(store).get(id);
-    return orNotFound(audit && (await isVisible(audit)) ? audit : undefined, 'audit');
+  async function findAudit(id: string) {
+    const audit = orNotFound(await auditsIn(store).get(id), 'audit');
+    if (!isPublic || published.includes(id)) return audit;
+    const { request } = audit.summary;
+    const recorded =
+      request &&
+      registry &&
+      (await readRegistry((reader) => reader.audit(request.token_id, request.audit_id)));
+    return orNotFound(recorded?.runId === id ? audit : undefined, 'audit');
   }
 
   const get = <Path extends string>(path: Path, operationId: string, summary: string) => {

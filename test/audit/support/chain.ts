@@ -1,11 +1,18 @@
 import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { createTestClient, http, publicActions, toHex, walletActions } from 'viem';
 import { mnemonicToAccount } from 'viem/accounts';
 import { onTestFinished } from 'vitest';
 import { compileContract } from '../../../scripts/compile-contract.mjs';
+import {
+  connectToNode,
+  DEFAULT_TERMS,
+  Registry,
+  rememberRegistry,
+} from '../../../src/audit/registry/index.ts';
 import { startAnvil } from '../../../src/audit/registry/local-chain.ts';
 import { runMantlet, startMantlet } from '../../support/mantlet.ts';
 import { scratchFolder } from '../../support/scratch.ts';
@@ -35,14 +42,24 @@ export async function cast(...args) {
   ).stdout.trim();
 }
 
-/** A chain, with a registry that the command line deployed, and a folder to run commands in. */
-export async function localChain({ deploy = [], files = {} } = {}) {
+async function deployInProcess(url, cwd) {
+  const [operator, arbiter] = [account(0).address, account(2).address];
+  const terms = { ...DEFAULT_TERMS, treasury: operator };
+  const registry = await Registry.deploy(await connectToNode(url), account(0), { terms, operator, arbiter });
+  await rememberRegistry(join(cwd, '.mantlet'), registry);
+  return registry.address;
+}
+
+/** Starts a chain with a registry, and a folder to run commands in. With `deploy` flags, the command line deploys it. */
+export async function localChain({ deploy, files = {} } = {}) {
   const { url, stop } = await startAnvil(0);
   onTestFinished(stop);
   const cwd = scratchFolder(files);
   const options = (env) => ({ cwd, env: { ...ENGINE_ENV, MANTLET_RPC_URL: url, ...env } });
   const run = (command, env?) => runMantlet(command, options(env));
-  const { registry: address } = (await run(['chain', 'deploy', '--json', ...deploy])).json();
+  const address = deploy
+    ? (await run(['chain', 'deploy', '--json', ...deploy])).json().registry
+    : await deployInProcess(url, cwd);
   const client = clientFor(url);
   const contract = { abi: artifact.abi, address };
   return {
@@ -86,7 +103,7 @@ export async function localChain({ deploy = [], files = {} } = {}) {
   };
 }
 
-/** Stands before a node. `intercept` may answer for it, with a `status`, an `error` or a `result`, having called `forward` or not. */
+/** A proxy for a node. `intercept` may return a `status`, an `error` or a `result`, whether or not it calls `forward`. */
 export async function rpcProxy(url, intercept) {
   const { origin } = await serveOnLoopback(async (request, response) => {
     const body = await text(request);
@@ -101,3 +118,7 @@ export async function rpcProxy(url, intercept) {
   });
   return origin;
 }
+
+export const LOCAL = ['--allow-private-sources'];
+export const runsOf = async (chain) => (await chain.run('runs --json')).stdout.split('\n').filter(Boolean);
+export const operatorNonce = ({ client }) => client.getTransactionCount(account(0));

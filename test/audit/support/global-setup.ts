@@ -8,7 +8,7 @@ import { findEngine, findProgram } from '../../../src/audit/index.ts';
 import { ensureHostImage } from '../../../src/audit/sandbox/images/host-image.ts';
 import { freePort } from '../../support/ports.ts';
 
-function obstacle() {
+function whyContainersCannotRun() {
   const name = process.env.MANTLET_ENGINE ?? ['podman', 'docker'].find(findProgram);
   if (process.platform !== 'linux' || !name) return 'they need Podman or Docker, on Linux';
   const missing = ['docker-registry', 'nft', 'ip', 'openssl'].filter((program) => !findProgram(program));
@@ -38,10 +38,10 @@ async function startRegistry(folder) {
   return { address, child };
 }
 
-/** Builds the agents' image offline, pushes it to a registry on loopback, and removes the local copy. */
+/** Builds the agents' image offline, and pushes it to a registry on loopback. Tests that are not about pulling use `localImage`. */
 export default async function setup({ provide }) {
-  const problem = obstacle();
-  provide('cage', null);
+  const problem = whyContainersCannotRun();
+  provide('containers', null);
   if (problem && process.env.CI) throw new Error(`The container tests cannot run: ${problem}.`);
   if (problem) return void console.warn(`Skipping the container tests: ${problem}.`);
 
@@ -60,6 +60,7 @@ export default async function setup({ provide }) {
     script: 'agents.mjs',
     programs,
   });
+  const localImage = `localhost/mantlet-test-agents:${process.pid}`;
   const image = `${registry.address}/agents:1`;
   mkdirSync(join(folder, 'build'));
   writeFileSync(
@@ -68,11 +69,12 @@ export default async function setup({ provide }) {
   );
   await engine.run(['build', '--network', 'none', '--tag', image, join(folder, 'build')]);
   await engine.run(['push', ...engine.ifPodman('--tls-verify=false'), image]);
+  await engine.run(['tag', image, localImage]);
   await engine.run(['rmi', image, base]);
-  provide('cage', { engine: engine.name, image, registry: registry.address, folder });
+  provide('containers', { engine: engine.name, image, localImage, registry: registry.address, folder });
 
   return async () => {
-    await engine.attempt(['rmi', image]);
+    await engine.attempt(['rmi', image, localImage]);
     await once(registry.child.kill() && registry.child, 'close');
     rmSync(folder, { recursive: true });
   };

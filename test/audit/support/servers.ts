@@ -19,7 +19,7 @@ export async function serveOnLoopback(handler, certificates?) {
   return { server, port, address: `127.0.0.1:${port}`, origin: `http://127.0.0.1:${port}` };
 }
 
-/** Mocks of an agent's declared hosts, with the flags that lead their names to them. */
+/** Mocks of an agent's declared hosts, with the flags that resolve their names. */
 export async function mockUpstreams(certificates) {
   const requests = [];
   const handler = async (request, response) => {

@@ -12,12 +12,12 @@ import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { PagedTable } from '../shell/table.tsx';
-import { CHAIN_PACE } from './agents-page.tsx';
-import { AuditStatus, auditAddress, hasScore } from './audit-status.tsx';
+import { CHAIN_POLL_MS } from './agents-page.tsx';
+import { AuditStatus, auditPagePath, hasScore } from './audit-status.tsx';
 
 export function AgentPage({ tokenId }: { tokenId: string }) {
   const { window, pager } = usePaging(20);
-  const history = useApi<AgentHistory>(path`/agents/${tokenId}` + queryOf(window), { every: CHAIN_PACE });
+  const history = useApi<AgentHistory>(path`/agents/${tokenId}` + queryOf(window), { every: CHAIN_POLL_MS });
   return (
     <Page title={history.data?.agent.name ?? 'Agent'} trail={[['Agents', '/agents']]}>
       <Loaded query={history}>
@@ -38,7 +38,7 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                     <Revealed text={name} /> <code>#{agent.tokenId}</code>
                   </>
                 }
-                status={blacklisted && <Tag tone="bad">blacklisted, while a slash stands</Tag>}
+                status={blacklisted && <Tag tone="bad">blacklisted, unless its slash is overturned</Tag>}
               >
                 <Facts of={{ Developer: <code className="hash">{developer}</code> }} />
               </PageHeader>
@@ -53,7 +53,7 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
               <Section
                 id="history"
                 title="History"
-                about="Credit is the mean score of the results that stand."
+                about="Credit is the mean score of all results but overturned slashes."
               >
                 <PagedTable
                   pager={pager}
@@ -64,7 +64,7 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                   columns={{
                     audit: ({ auditId, time }) => (
                       <>
-                        <a href={auditAddress(agent.tokenId, auditId)}>Audit {auditId}</a>
+                        <a href={auditPagePath(agent.tokenId, auditId)}>Audit {auditId}</a>
                         <small>
                           <When time={time} />
                         </small>

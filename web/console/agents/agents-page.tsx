@@ -18,11 +18,11 @@ import { PagedTable } from '../shell/table.tsx';
 import { AuditStatus } from './audit-status.tsx';
 import './agents.css';
 
-export const CHAIN_PACE = 4000;
+export const CHAIN_POLL_MS = 4000;
 
-function Registered() {
+function RegisteredAgents() {
   const { window, pager } = usePaging(20);
-  const agents = useApi<AgentList>(`/agents${queryOf(window)}`, { every: CHAIN_PACE, keep: true });
+  const agents = useApi<AgentList>(`/agents${queryOf(window)}`, { every: CHAIN_POLL_MS, keep: true });
   const { address, chainId } = agents.data?.registry ?? {};
   return (
     <Section
@@ -85,12 +85,12 @@ function Registered() {
   );
 }
 
-function Local() {
+function LocalAudits() {
   const { window, pager } = usePaging(20, 'local');
-  const audits = useApi<Paged<LocalAudit>>(`/audits${queryOf(window)}`, { every: CHAIN_PACE, keep: true });
+  const audits = useApi<Paged<LocalAudit>>(`/audits${queryOf(window)}`, { every: CHAIN_POLL_MS, keep: true });
   if (site.isPublic && site.hasChain && !audits.data?.total) return null;
   return (
-    <Section id="local" title="Local audits" about="Done from this state folder, with no request on a chain.">
+    <Section id="local" title="Local audits" about="Run from this state folder, with no request on a chain.">
       <Loaded query={audits}>
         {({ items, total }) =>
           total === 0 && site.isPublic ? (
@@ -134,8 +134,8 @@ export function AgentsPage() {
   return (
     <Page title="Agents">
       <PageHeader title="Agents" />
-      {site.hasChain && <Registered />}
-      <Local />
+      {site.hasChain && <RegisteredAgents />}
+      <LocalAudits />
       {!site.hasChain && !site.isPublic && (
         <p className="muted">
           To list a registry’s agents too, start <code>mantlet serve</code> with <code>--rpc-url</code> and{' '}

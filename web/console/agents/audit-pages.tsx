@@ -9,14 +9,14 @@ import { download, path, useApi } from '../shell/api.ts';
 import { ActionProblem, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
-import { CHAIN_PACE } from './agents-page.tsx';
-import { AuditStatus, auditAddress, hasScore } from './audit-status.tsx';
+import { CHAIN_POLL_MS } from './agents-page.tsx';
+import { AuditStatus, auditPagePath, hasScore } from './audit-status.tsx';
 import { ChainMatch, ChainRecord } from './chain-record.tsx';
 import { ReportView } from './report-view.tsx';
 
 interface HeaderProps extends Pick<AuditView, 'status' | 'score' | 'time'> {
   title: string;
-  /** Of the audit whose bundle can be had. */
+  /** The audit's id, if its bundle can be downloaded. */
   runId?: string;
 }
 
@@ -40,7 +40,7 @@ function AuditHeader({ title, status, score, time, runId }: HeaderProps) {
           [hasScore(status) ? 'Audited' : 'Requested']: <When time={time} />,
         }}
       />
-      <ActionProblem action={action} title="It was not downloaded" />
+      <ActionProblem action={action} title="The bundle was not downloaded" />
     </PageHeader>
   );
 }
@@ -80,7 +80,7 @@ export function RecordedAuditPage({
   auditId: string;
   index?: string;
 }) {
-  const found = useApi<RecordedAudit>(path`/agents/${tokenId}/audits/${auditId}`, { every: CHAIN_PACE });
+  const found = useApi<RecordedAudit>(path`/agents/${tokenId}/audits/${auditId}`, { every: CHAIN_POLL_MS });
   const name = found.data?.agent.name ?? `#${tokenId}`;
   return (
     <Page
@@ -96,7 +96,7 @@ export function RecordedAuditPage({
           return (
             <>
               {index !== String(record.auditId - 1) && (
-                <Redirect replace to={auditAddress(agent.tokenId, record.auditId)} />
+                <Redirect replace to={auditPagePath(agent.tokenId, record.auditId)} />
               )}
               <AuditHeader
                 {...record}

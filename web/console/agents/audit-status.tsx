@@ -18,5 +18,5 @@ export function AuditStatus({ status }: Pick<AuditView, 'status'>) {
 }
 
 /** The last part is the audit's index in its agent's history. */
-export const auditAddress = (tokenId: number, auditId: number): string =>
+export const auditPagePath = (tokenId: number, auditId: number): string =>
   `/agent/${tokenId}/audits/${auditId}/${auditId - 1}`;

@@ -7,14 +7,14 @@ import { hashOrNull } from './hash.tsx';
 
 function matchOf({ record, matches }: RecordedAudit): [Tone, title: string, detail: string] {
   if (record.status === 'Pending')
-    return ['info', 'No result yet', 'The operator has not recorded one. This page follows it.'];
+    return ['info', 'No result yet', 'The operator has not recorded one. This page updates when it does.'];
   if (record.status === 'Cancelled')
     return ['plain', 'Cancelled', 'No result came in time, and the developer took the fee back.'];
   if (!matches)
     return [
       'warn',
       'The report is not here',
-      'Another state folder did this audit. Only what the chain has is shown.',
+      'This audit is not stored on this server, so only its record on chain is shown.',
     ];
   if (!matches.report)
     return [

@@ -1,6 +1,6 @@
 import { Revealed } from '../../components/revealed.tsx';
 
-/** Text, and never a link: a stranger wrote it. */
+/** Shows untrusted text, and never makes it a link. */
 export const Hash = ({ text }: { text: string }) => (
   <code className="hash">
     <Revealed text={text} />

@@ -13,20 +13,20 @@ import { count, DASH, duration } from '../../lib/format.ts';
 import { Table } from '../shell/table.tsx';
 import { Hash } from './hash.tsx';
 
-const AT_FIRST = 30;
+const INITIAL_ITEMS = 30;
 
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(2)} s`;
 
 /** An agent can make a thousand attempts, which would bury the rest of the page. */
-function Some<Item>({ all, children }: { all: Item[]; children(some: Item[]): ReactNode }) {
-  const [isWhole, setWhole] = useState(false);
-  const isCut = !isWhole && all.length > AT_FIRST;
+function Expandable<Item>({ all, children }: { all: Item[]; children(shown: Item[]): ReactNode }) {
+  const [isExpanded, setExpanded] = useState(false);
+  const isTruncated = !isExpanded && all.length > INITIAL_ITEMS;
   return (
     <>
-      {children(isCut ? all.slice(0, AT_FIRST) : all)}
-      {isCut && (
+      {children(isTruncated ? all.slice(0, INITIAL_ITEMS) : all)}
+      {isTruncated && (
         <p>
-          <button type="button" onClick={() => setWhole(true)}>
+          <button type="button" onClick={() => setExpanded(true)}>
             Show all {count(all.length)}
           </button>
         </p>
@@ -35,25 +35,25 @@ function Some<Item>({ all, children }: { all: Item[]; children(some: Item[]): Re
   );
 }
 
-export function Resources({ use, limits }: { use: ResourceUsage; limits: AuditReport['limits'] }) {
-  const meters: [name: string, used: number, limit: number, unit: string, isBroken: boolean][] = [
-    ['Peak memory', use.memory_peak_mb, limits.memory_mb, 'MB', use.oom_kills > 0],
+export function Resources({ usage, limits }: { usage: ResourceUsage; limits: AuditReport['limits'] }) {
+  const meters: [name: string, used: number, limit: number, unit: string, isExceeded: boolean][] = [
+    ['Peak memory', usage.memory_peak_mb, limits.memory_mb, 'MB', usage.oom_kills > 0],
     [
       'Mean CPU',
-      use.wall_ms > 0 ? Number((use.cpu_ms / use.wall_ms).toFixed(2)) : 0,
+      usage.wall_ms > 0 ? Number((usage.cpu_ms / usage.wall_ms).toFixed(2)) : 0,
       limits.cpus,
       'core',
       false,
     ],
-    ['Processes', use.processes_peak, limits.processes, '', use.forks_refused > 0],
-    ['Files in /tmp', use.tmp_peak_mb, limits.tmp_mb, 'MB', false],
+    ['Processes', usage.processes_peak, limits.processes, '', usage.forks_refused > 0],
+    ['Files in /tmp', usage.tmp_peak_mb, limits.tmp_mb, 'MB', false],
   ];
   return (
     <Section id="resources" title="Resources">
       <div className="card padded stack">
         <dl className="meters">
-          {meters.map(([name, used, limit, unit, isBroken]) => (
-            <div key={name} data-tone={isBroken || used >= limit ? 'bad' : 'info'}>
+          {meters.map(([name, used, limit, unit, isExceeded]) => (
+            <div key={name} data-tone={isExceeded || used >= limit ? 'bad' : 'info'}>
               <dt>{name}</dt>
               <dd>
                 <span className="meter" aria-hidden="true">
@@ -70,8 +70,8 @@ export function Resources({ use, limits }: { use: ResourceUsage; limits: AuditRe
           ))}
         </dl>
         <p className="muted">
-          It used {duration(use.cpu_ms)} of CPU in {duration(use.wall_ms)}, and the limit held it back for{' '}
-          {duration(use.throttled_ms)}.
+          It used {duration(usage.cpu_ms)} of CPU in {duration(usage.wall_ms)}, and the limit throttled it for{' '}
+          {duration(usage.throttled_ms)}.
         </p>
       </div>
     </Section>
@@ -105,10 +105,10 @@ export function Actions({ reconciliation, network, reply }: AuditReport) {
       {lines.length === 0 ? (
         <p className="card padded muted">It declared no action{reconciliation && ', and none was seen'}.</p>
       ) : (
-        <Some all={lines}>
-          {(some) => (
+        <Expandable all={lines}>
+          {(shown) => (
             <Table
-              items={some}
+              items={shown}
               keyOf={(line) => lines.indexOf(line)}
               columns={{
                 declared: ({ declared }) => <Hash text={declared ?? DASH} />,
@@ -117,7 +117,7 @@ export function Actions({ reconciliation, network, reply }: AuditReport) {
               }}
             />
           )}
-        </Some>
+        </Expandable>
       )}
     </Section>
   );
@@ -136,10 +136,10 @@ export function Network({ network, timeline }: AuditReport) {
       {network.length === 0 ? (
         <p className="card padded muted">It made no attempt to reach anything.</p>
       ) : (
-        <Some all={refusedFirst}>
-          {(some) => (
+        <Expandable all={refusedFirst}>
+          {(shown) => (
             <Table
-              items={some}
+              items={shown}
               keyOf={({ seq }) => seq}
               columns={{
                 attempt: (attempt) => <Hash text={attemptLabel(attempt)} />,
@@ -153,7 +153,7 @@ export function Network({ network, timeline }: AuditReport) {
               }}
             />
           )}
-        </Some>
+        </Expandable>
       )}
     </Section>
   );
@@ -166,10 +166,10 @@ export function Timeline({ timeline, scope }: AuditReport) {
       title={scope === 'sandbox' ? 'Sandbox timeline' : 'Timeline'}
       about="In seconds since the audit began."
     >
-      <Some all={timeline}>
-        {(some) => (
+      <Expandable all={timeline}>
+        {(shown) => (
           <ol className="timeline card">
-            {some.map(({ seq, ms, text, isProblem }) => (
+            {shown.map(({ seq, ms, text, isProblem }) => (
               <li key={seq} data-tone={isProblem ? 'bad' : 'plain'}>
                 <span className="muted">{seconds(ms)}</span>
                 <span>
@@ -179,7 +179,7 @@ export function Timeline({ timeline, scope }: AuditReport) {
             ))}
           </ol>
         )}
-      </Some>
+      </Expandable>
     </Section>
   );
 }

@@ -8,13 +8,13 @@ import { TextBlock } from '../../components/text-block.tsx';
 import { hashOrNull } from './hash.tsx';
 import { Actions, Network, Resources, Timeline } from './observations.tsx';
 
-const MOST_DETAILS = 8;
+const MAX_DETAILS = 8;
 const PROTOCOL_ONLY =
   'The agent did not run in the sandbox, so its image, its traffic and its use of resources were not seen.';
 
 function Findings(report: AuditReport) {
-  if (report.findings.length === 0) return <p className="card padded muted">Nothing was found against it.</p>;
-  return findingLines(report, MOST_DETAILS).map(([code, details]) => {
+  if (report.findings.length === 0) return <p className="card padded muted">There are no findings.</p>;
+  return findingLines(report, MAX_DETAILS).map(([code, details]) => {
     const isReason = report.reasons.some((reason) => reason === code);
     return (
       <Notice
@@ -96,7 +96,7 @@ export function ReportView({ report }: { report: AuditReport }) {
         <Section id="findings" title="Findings">
           <Findings {...report} />
         </Section>
-        {resources && <Resources use={resources} limits={report.limits} />}
+        {resources && <Resources usage={resources} limits={report.limits} />}
       </div>
       <Actions {...report} />
       {resources && <Network {...report} />}

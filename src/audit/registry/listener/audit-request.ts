@@ -29,11 +29,7 @@ export interface RequestAuditor {
 }
 
 /** Reads `FOLDER/DEVELOPER/NAME.env`. Anyone can use any name, so the name alone would give an agent another's keys. */
-export async function readAgentSecrets(
-  folder: string,
-  developer: string,
-  name: string,
-): Promise<AgentEnvironment> {
+export async function readAgentSecrets(folder: string, developer: string, name: string) {
   const subfolders = existsSync(folder) ? readdirSync(folder) : [];
   const own = subfolders.find((subfolder) => subfolder.toLowerCase() === developer.toLowerCase());
   const file = own && agentNameSchema.safeParse(name).success && join(folder, own, `${name}.env`);

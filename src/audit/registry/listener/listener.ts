@@ -8,7 +8,7 @@ import { explainChainError, isNodeOutage } from '../errors.ts';
 import type { ChainAuditRecord, Registry } from '../registry.ts';
 import { auditRequest, type RequestAuditor } from './audit-request.ts';
 import { type JobStore, type ListenerJob, openJobStore } from './ledger.ts';
-import type { Scanner } from './scanner.ts';
+import { Scanner } from './scanner.ts';
 import { MAX_FEE_INCREASES, sendResult } from './send-result.ts';
 
 const MAX_POLL_BACKOFF_MS = 60_000;
@@ -16,7 +16,7 @@ const MAX_RETRY_DELAY_MS = 3_600_000;
 const MAX_OUTAGES_WITH_ONCE = 5;
 
 /** docs/reference/chain.md describes these under the flags of `chain listen`. */
-export interface ListenerOptions extends RequestAuditor {
+interface ListenerOptions extends RequestAuditor {
   registry: Registry;
   account: LocalAccount;
   confirmations: number;
@@ -48,18 +48,15 @@ function describe(error: unknown): string {
  * Answers a registry's requests, one at a time. Each step starts from what the store and the chain say, so the process
  * may be killed at any point: a stored audit is not run again, and a result that is on chain is not sent again.
  */
-export class Listener {
+class Listener {
   constructor(
     private readonly jobStore: JobStore,
     private readonly scanner: Scanner,
     private readonly options: ListenerOptions,
   ) {}
 
-  private emit(
-    stage: ListenerEvent['stage'],
-    { tokenId, auditId, runId }: Partial<ListenerJob>,
-    message: string,
-  ) {
+  private emit(stage: ListenerEvent['stage'], job: Partial<ListenerJob>, message: string): void {
+    const { tokenId, auditId, runId } = job;
     this.options.onEvent({ stage, tokenId, auditId, runId, message });
   }
 
@@ -67,10 +64,7 @@ export class Listener {
     return this.jobStore.save([Object.assign(job, changes)]);
   }
 
-  private async abandon(
-    job: ListenerJob,
-    problem = 'the listener was killed during each try',
-  ): Promise<void> {
+  private async abandon(job: ListenerJob, problem = 'the listener was killed during each try') {
     await this.update(job, { state: 'abandoned', problem });
     this.emit('abandoned', job, `Gave up, and the request stays pending: ${problem}`);
   }
@@ -180,5 +174,33 @@ export class Listener {
       const delay = Math.max(pollMs, Math.min(pollMs * 2 ** failures, MAX_POLL_BACKOFF_MS));
       await sleep(delay, 0, { signal }).catch(() => {});
     }
+  }
+}
+
+/** Runs the only listener for this registry and store. Returns the jobs that are abandoned when it ends. */
+export async function runListener(options: ListenerOptions): Promise<ListenerJob[]> {
+  const { store, registry, account, maxBlocks, retryAbandoned, onEvent } = options;
+  const operator = await registry.read.operator();
+  if (operator !== account.address)
+    throw new MantletError(`The registry's operator is ${operator}, not ${account.address}.`, {
+      hint: "Give the operator's key.",
+    });
+  const jobStore = await openJobStore(store, registry);
+  const lock = await store.locks.take(`listener-${jobStore.id}`, 'Another listener is on this registry.');
+  try {
+    for (const job of await jobStore.jobs('abandoned')) {
+      // A job whose request has since been cancelled or answered is always reopened, so that it gets settled.
+      if (retryAbandoned || (await registry.audit(job.tokenId, job.auditId)).status !== PENDING)
+        await jobStore.save([{ ...job, state: 'open', tries: 0, sends: 0, notBefore: 0 }]);
+    }
+    const signal = AbortSignal.any([options.signal, lock.signal]);
+    const log = (message: string): void => onEvent({ stage: 'notice', message });
+    const fromBlock = Number(await registry.read.deploymentBlock());
+    const scanner = new Scanner(registry, jobStore, { fromBlock, maxBlocks, signal, log });
+    log(`Listening to ${registry.address} on chain ${registry.node.chainId}.`);
+    await new Listener(jobStore, scanner, { ...options, signal }).listen();
+    return await jobStore.jobs('abandoned');
+  } finally {
+    await lock.release();
   }
 }

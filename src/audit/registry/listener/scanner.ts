@@ -9,6 +9,8 @@ const MAX_CHECKPOINTS = 128;
 /** A node may have refused a range for another reason, so a wider one is tried after this many successes. */
 const WIDEN_AFTER = 8;
 
+type ScanOptions = { fromBlock: number; maxBlocks: number; signal: AbortSignal; log(text: string): void };
+
 /** Turns a registry's logs into jobs, and undoes what a reorganisation undoes. */
 export class Scanner {
   /** The number of blocks in the next request for logs. */
@@ -22,12 +24,7 @@ export class Scanner {
   constructor(
     private readonly registry: Registry,
     private readonly jobStore: JobStore,
-    private readonly options: {
-      fromBlock: number;
-      maxBlocks: number;
-      signal: AbortSignal;
-      log(text: string): void;
-    },
+    private readonly options: ScanOptions,
   ) {
     this.range = options.maxBlocks;
     this.maxRange = options.maxBlocks;
@@ -72,12 +69,9 @@ export class Scanner {
       const { requestHash } = args;
       const { runId, tries = 0, state = 'dropped' } = (await this.jobStore.job(requestHash)) ?? {};
       if (state !== 'dropped') continue;
-      const ids = {
-        tokenId: Number(args.tokenId),
-        auditId: Number(args.auditId),
-        block: Number(blockNumber),
-      };
-      jobs.push({ requestHash, ...ids, transaction, state: 'open', runId, tries, sends: 0, notBefore: 0 });
+      const ids = { requestHash, tokenId: Number(args.tokenId), auditId: Number(args.auditId) };
+      const block = Number(blockNumber);
+      jobs.push({ ...ids, block, transaction, state: 'open', runId, tries, sends: 0, notBefore: 0 });
     }
     return jobs;
   }

@@ -45,20 +45,16 @@ export async function sendResult(
   job: ListenerJob,
   bundle: SavedBundle,
 ) {
-  const { node, address } = registry;
+  const { client, walletOf } = registry.node;
   const nonceAt = (blockTag: 'latest' | 'pending') =>
-    node.client.getTransactionCount({ address: account.address, blockTag });
+    client.getTransactionCount({ address: account.address, blockTag });
   const nonce = await nonceAt('latest');
   // Before the first send, a waiting transaction cannot be this result. It has until the next send to be mined.
   if (job.sends === 1 && (await nonceAt('pending')) > nonce)
     throw new MantletError("Another transaction of the operator's key is waiting to be mined.");
   const args = [BigInt(job.tokenId), BigInt(job.auditId), job.requestHash, chainResultOf(bundle)] as const;
-  const call = { abi: REGISTRY_ABI, address, functionName: 'recordResult', args } as const;
-  const gas = await node.client.estimateContractGas({
-    ...call,
-    account: account.address,
-    blockTag: 'latest',
-  });
-  const fees = await feesFor(node, job.sends - 1);
-  return node.walletOf(account).writeContract({ ...call, ...fees, nonce, gas: (gas * 5n) / 4n });
+  const call = { abi: REGISTRY_ABI, address: registry.address, functionName: 'recordResult', args } as const;
+  const gas = await client.estimateContractGas({ ...call, account: account.address, blockTag: 'latest' });
+  const fees = await feesFor(registry.node, job.sends - 1);
+  return walletOf(account).writeContract({ ...call, ...fees, nonce, gas: (gas * 5n) / 4n });
 }

@@ -4,13 +4,7 @@ import { PassThrough } from 'node:stream';
 import { distinct, isRecord, parseJson } from '../../../util/index.ts';
 import { type HostAndPort, normalizeHost } from '../address-policy.ts';
 import { nowInSeconds } from './traffic-log.ts';
-import {
-  connectUpstream,
-  type PendingAttempt,
-  type ProxyContext,
-  pipeBothWays,
-  streamInspector,
-} from './upstream.ts';
+import { connectUpstream, type ProxyContext, pipeBothWays, streamInspector } from './upstream.ts';
 import { unmasker, WEBSOCKET } from './websocket.ts';
 
 /** Up to this much of a body is read before it is passed on, to find its JSON-RPC methods. */
@@ -106,7 +100,7 @@ export class HttpRelay {
     const redirected = this.redirects.delete(host + path) || undefined;
     const alias = named.find((name) => name !== host);
     const detail = undeclared && alias ? `as ${alias}` : undefined;
-    const attempt: PendingAttempt = { kind: 'http', host, port, method, path, redirected, detail };
+    const attempt = { kind: 'http' as const, host, port, method, path, redirected, detail };
     if (!isDeclared) log.add({ ...attempt, outcome: 'undeclared' });
     return { attempt, isDeclared };
   }
@@ -121,11 +115,8 @@ export class HttpRelay {
       context.inspect(start.toString('latin1'), { host: attempt.host, isDeclared });
       return void socket.destroy();
     }
-    const connection = await connectUpstream(
-      context,
-      { ...attempt, rpc_methods: rpcMethodsIn(start) },
-      socket,
-    );
+    const rpc_methods = rpcMethodsIn(start);
+    const connection = await connectUpstream(context, { ...attempt, rpc_methods }, socket);
     if (!connection) return void socket.destroy();
 
     const outgoing = httpRequest({ createConnection: () => connection.upstream, method, path, headers });

@@ -20,9 +20,6 @@ export interface ProxyContext {
   inspect(text: string, to: { host: string; isDeclared: boolean }): void;
 }
 
-/** An attempt whose outcome is not known yet. */
-export type PendingAttempt = Omit<NetworkAttempt, 'outcome'> & HostAndPort;
-
 interface UpstreamConnection {
   upstream: Socket;
   entry: TrafficEntry;
@@ -47,7 +44,7 @@ export function streamInspector({ inspect }: ProxyContext, host: string): (chunk
 /** Connects to a declared host for the agent, and logs the outcome. It gives up if `client` closes first. */
 export async function connectUpstream(
   { policy, log }: ProxyContext,
-  attempt: PendingAttempt,
+  attempt: Omit<NetworkAttempt, 'outcome'> & HostAndPort,
   client: Socket,
 ): Promise<UpstreamConnection | undefined> {
   const startedAt = nowInSeconds();
@@ -58,10 +55,8 @@ export async function connectUpstream(
   client.once('close', abort);
   let upstream: Socket | undefined;
   try {
-    const address = await Promise.race([
-      resolveAddress(policy, attempt),
-      once(signal, 'abort').then(() => {}),
-    ]);
+    const aborted = once(signal, 'abort').then(() => undefined);
+    const address = await Promise.race([resolveAddress(policy, attempt), aborted]);
     if (!address || client.destroyed) throw new Error(TIMED_OUT);
     upstream = connect({ ...address, allowHalfOpen: true, noDelay: true }).on('error', () => {});
     await once(upstream, 'connect', { signal });

@@ -18,13 +18,8 @@ export interface RegistryLogin {
 }
 
 const text = z.string().nullish();
-const entrySchema = z.object({
-  auth: text,
-  username: text,
-  password: text,
-  identitytoken: text,
-  registrytoken: text,
-});
+const passwordSchema = z.object({ auth: text, username: text, password: text });
+const entrySchema = passwordSchema.extend({ identitytoken: text, registrytoken: text });
 const loginsSchema = z.object({
   auths: z.record(z.string(), entrySchema).nullish(),
   credHelpers: z.record(z.string(), z.string()).nullish(),

@@ -37,11 +37,7 @@ function checkManifest(text: string): void {
  * Serves the client's repository on loopback, under the name `alias`. An untrusted image is pulled through this,
  * because an engine follows a registry's redirects to any address, and accepts an image of any size.
  */
-export async function startRelay(
-  client: RegistryClient,
-  alias: string,
-  maxMegabytes: number,
-): Promise<Relay> {
+export async function startRelay(client: RegistryClient, alias: string, maxMegabytes: number) {
   let totalSize = 0;
   async function* limitSize(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {

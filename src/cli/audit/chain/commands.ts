@@ -23,14 +23,19 @@ export function addChainCommands(program: Command): void {
   /** These commands need viem, which is optional, so their code is loaded only when one runs. */
   function add<Flags>(usage: string, load: () => Promise<{ run: Run<Flags> }>, groups: OptionGroup[] = []) {
     const run: Run<Flags> = async (args, flags) => {
-      const { explainErrors } = await importOptional('viem', () => import('./setup.ts'));
-      return explainErrors((await load()).run(args, flags));
+      const { explainChainError } = await importOptional(
+        'viem',
+        () => import('../../../audit/registry/index.ts'),
+      );
+      return (await load()).run(args, flags).catch((error) => Promise.reject(explainChainError(error)));
     };
     const command = addCommand(chain, usage, async () => ({ run })).option('--json', 'print JSON');
     for (const addOptions of groups) addOptions(command);
     return command;
   }
-  const transactions = () => import('./transactions.ts');
+  const transaction = (name: 'runStake' | 'runAppeal' | 'runResolve' | 'runWithdraw') => async () => ({
+    run: (await import('./transactions.ts'))[name] as Run<never>,
+  });
 
   add('dev', () => import('./dev.ts'))
     .description('run a local chain, with id 302612 and a registry on it')
@@ -48,7 +53,7 @@ export function addChainCommands(program: Command): void {
     .option('--appeal-period <time>', '(default: 7d)')
     .option('--response-period <time>', 'for the operator or the arbiter to answer (default: 14d)');
 
-  add('stake <name> <manifest-url>', async () => ({ run: (await transactions()).runStake }), SIGNED)
+  add('stake <name> <manifest-url>', transaction('runStake'), SIGNED)
     .description('ask for an audit of an agent')
     .option('--value <eth>', '(default: the fee, plus what the bond lacks)');
 
@@ -73,17 +78,15 @@ export function addChainCommands(program: Command): void {
     "list the registry's agents, or show one with its audits",
   );
 
-  add('appeal <token> <audit>', async () => ({ run: (await transactions()).runAppeal }), SIGNED)
+  add('appeal <token> <audit>', transaction('runAppeal'), SIGNED)
     .description('appeal a slash, as the developer')
     .requiredOption('--grounds <text>', 'why, or a URL where that is written. It is public');
 
-  add(
-    'resolve <token> <audit> <ruling>',
-    async () => ({ run: (await transactions()).runResolve }),
-    SIGNED,
-  ).description('as the arbiter, "overturn" or "confirm" a slash that was appealed');
+  add('resolve <token> <audit> <ruling>', transaction('runResolve'), SIGNED).description(
+    'as the arbiter, "overturn" or "confirm" a slash that was appealed',
+  );
 
-  add('withdraw [token]', async () => ({ run: (await transactions()).runWithdraw }), SIGNED)
+  add('withdraw [token]', transaction('runWithdraw'), SIGNED)
     .description("withdraw this key's fees, slashes and refunds, and with a token its bond")
     .option('--to <address>', "(default: the key's own)");
 

@@ -3,15 +3,13 @@ import { z } from 'zod';
 import {
   chainAddressSchema,
   connectToNode,
-  createRegistryReader,
   devAccount,
-  explainChainError,
   Registry,
   type RegistryRole,
   readAccount,
   rememberedRegistry,
 } from '../../../audit/registry/index.ts';
-import type { Store } from '../../../store/index.ts';
+
 import { readEnvironment } from '../../../util/files/index.ts';
 import { MantletError, url, whole } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
@@ -19,9 +17,13 @@ import { given } from '../../flags.ts';
 import { print, printJson, safe } from '../../terminal.ts';
 import { homeFrom } from '../../with-store.ts';
 
-export type ChainFlags = Partial<Record<'rpcUrl' | 'registry' | 'keystore' | 'home', string>> & {
+export interface ChainFlags {
+  rpcUrl?: string;
+  registry?: string;
+  keystore?: string;
+  home?: string;
   json?: boolean;
-};
+}
 
 const SECONDS_IN: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -67,17 +69,7 @@ export async function openRegistry(flags: ChainFlags) {
   });
 }
 
-export const registryReaderFor = (flags: ChainFlags, store: Store, home: string) =>
-  createRegistryReader(async () => (await openRegistry(flags)).registry, store, home);
-
-export const explainErrors = (command: Promise<number>): Promise<number> =>
-  command.catch((error) => Promise.reject(explainChainError(error)));
-
-export async function printChainResult(
-  { json }: ChainFlags,
-  result: object,
-  lines: string[],
-): Promise<number> {
+export async function printChainResult({ json }: ChainFlags, result: object, lines: string[]) {
   await (json ? printJson(result) : print(...lines.map(safe)));
   return EXIT.done;
 }

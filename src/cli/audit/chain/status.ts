@@ -1,11 +1,5 @@
 import { formatEther } from 'viem';
-import {
-  localEvidence,
-  openJobStore,
-  type Registry,
-  readAgents,
-  readAgentWithAudits,
-} from '../../../audit/registry/index.ts';
+import { type Registry, readAgentStatus, readAgents } from '../../../audit/registry/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
@@ -31,14 +25,10 @@ async function showRegistry(registry: Registry, { json }: ChainFlags): Promise<n
 /** Exits 1 if a bundle in the state folder does not match the chain. */
 export async function run([token]: string[], flags: ChainFlags): Promise<number> {
   const tokenId = token === undefined ? undefined : parseRegistryId('token', token);
-  const { registry, home } = await openRegistry(flags);
+  const { registry } = await openRegistry(flags);
   if (tokenId === undefined) return showRegistry(registry, flags);
-  const agent = await readAgentWithAudits(registry, tokenId);
-  const jobs = await withStore({}, async (store) => (await openJobStore(store, registry)).jobs());
-  const audits = agent.audits.map((audit) => ({ ...audit, ...localEvidence(home, jobs, tokenId, audit) }));
-  const details = audits.flatMap((audit) => ['', ...renderChainAudit(audit)]);
-  await (flags.json
-    ? printJson({ ...agent, audits })
-    : print(...renderAgents(registry, [agent]), ...details));
-  return audits.some(({ matchesChain }) => matchesChain === false) ? EXIT.finding : EXIT.done;
+  const agent = await withStore({}, (store, home) => readAgentStatus(registry, tokenId, store, home));
+  const details = agent.audits.flatMap((audit) => ['', ...renderChainAudit(audit)]);
+  await (flags.json ? printJson(agent) : print(...renderAgents(registry, [agent]), ...details));
+  return agent.audits.some(({ matchesChain }) => matchesChain === false) ? EXIT.finding : EXIT.done;
 }
