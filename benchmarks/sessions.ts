@@ -10,7 +10,7 @@ import { heading, percentile, report, reportRatio, timed } from './measure.ts';
 const WORKSPACE = '/work/project';
 const CALLS_COMPARED = 500;
 
-async function play(session: Session, step: Step): Promise<void> {
+async function runStep(session: Session, step: Step): Promise<void> {
   if (step.kind === 'call') await session.checkAction(step.call);
   else if (step.kind === 'content') await session.filterContext(step.input);
   else if (step.kind === 'answer') await session.recordAnswer(step.text);
@@ -22,7 +22,7 @@ async function checkTimes(transcripts: Transcript[]): Promise<number[]> {
     const session = guard.session({ task, workspace });
     await session.registerTools(tools);
     for (const step of steps) {
-      const time = await timed(() => play(session, step));
+      const time = await timed(() => runStep(session, step));
       if (step.kind === 'call') times.push(time);
     }
   }
@@ -42,7 +42,7 @@ function joinedTurns(transcripts: Transcript[]): Step[][] {
   return turns;
 }
 
-/** The mean time of the same turns, played after 5,000 others and after the last 500 of those. */
+/** The mean time of the same turns, run after 5,000 others and after the last 500 of those. */
 async function lateAndEarly(turns: Step[][]): Promise<[number, number]> {
   if (turns.length < 5000 + CALLS_COMPARED)
     throw new Error(
@@ -50,14 +50,14 @@ async function lateAndEarly(turns: Step[][]): Promise<[number, number]> {
     );
   const after = async (earlier: Step[][]): Promise<{ session: Session; times: number[] }> => {
     const session = guard.session({ workspace: WORKSPACE });
-    for (const step of earlier.flat()) await play(session, step);
+    for (const step of earlier.flat()) await runStep(session, step);
     return { session, times: [] };
   };
   const [late, early] = [await after(turns.slice(0, 5000)), await after(turns.slice(4500, 5000))];
   for (const [index, turn] of turns.slice(5000, 5000 + CALLS_COMPARED).entries()) {
-    // Whichever goes second finds the processor's caches warm.
+    // The order alternates, because the second session finds the processor's caches warm.
     for (const { session, times } of index % 2 ? [late, early] : [early, late])
-      for (const step of turn) times.push(await timed(() => play(session, step)));
+      for (const step of turn) times.push(await timed(() => runStep(session, step)));
   }
   return [sum(late.times) / CALLS_COMPARED, sum(early.times) / CALLS_COMPARED];
 }
@@ -73,7 +73,7 @@ export async function timeSessions(files: string[]): Promise<void> {
   heading(`The guard on ${transcripts.length} recorded sessions`);
   // The first pass includes compiling the guard's code and patterns, which a process does once.
   const [first, times] = [await checkTimes(transcripts), await checkTimes(transcripts)];
-  for (const [name, share, most] of [
+  for (const [name, share, limit] of [
     ['median', 0.5, 0.2],
     ['p99', 0.99, 2],
   ] as const)
@@ -81,7 +81,7 @@ export async function timeSessions(files: string[]): Promise<void> {
       `${times.length} checks, ${name} ms`,
       `first pass ${percentile(first, share).toFixed(2)}`,
       percentile(times, share),
-      most,
+      limit,
     );
   reportRatio('step 5,000 / step 500', await lateAndEarly(turns), 'ms', 1.5);
 }

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
 import { etag } from 'hono/etag';
+import { html } from 'hono/html';
 import { secureHeaders } from 'hono/secure-headers';
 import { packageFile } from '../util/files/index.ts';
-import { escapeMarkup } from '../util/index.ts';
 
 /** What the console knows before anyone has signed in. */
 export interface ConsoleInfo {
@@ -43,7 +43,7 @@ const pageHeaders = secureHeaders({
 
 /** Every page is the same document. It holds no data, which the script gets from the API. */
 export function consoleRoutes(info: ConsoleInfo): Hono {
-  const page = `<!doctype html>
+  const page = html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -54,7 +54,7 @@ export function consoleRoutes(info: ConsoleInfo): Hono {
 <script defer src="/console.js"></script>
 </head>
 <body>
-<div id="root" data-info="${escapeMarkup(JSON.stringify(info))}"></div>
+<div id="root" data-info="${JSON.stringify(info)}"></div>
 <noscript>The console needs JavaScript. /api/v1/openapi.json describes the same data.</noscript>
 </body>
 </html>

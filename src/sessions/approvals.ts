@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import type { Decision } from '../guard/index.ts';
 import type { Store, Tables } from '../store/index.ts';
 import { Refusal } from '../util/http/index.ts';
 import { lineOf, MantletError, StorageError } from '../util/index.ts';
-import type { Channel } from './journal/journal-store.ts';
+import type { Channel } from './session-header.ts';
 import type { Ruling } from './trace.ts';
 
 export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expired'] as const;
@@ -26,6 +27,9 @@ export type Approval = ApprovalRequest & {
   askedAt: number;
   expiresAt: number;
 };
+
+/** A decision, with the approval that was requested if its verdict is `ask`. */
+export type LiveDecision = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
 
 const HOUR_MS = 3_600_000;
 /** How long a request waits for its answer. */

@@ -1,5 +1,5 @@
 import { abbreviate } from '../util/index.ts';
-import type { LiveDecision } from './live-session.ts';
+import type { LiveDecision } from './approvals.ts';
 
 /** What a model reads in place of a held call's result. */
 export const HELD_NOTICE =

@@ -1,12 +1,18 @@
-export { APPROVAL_STATES, type Approval, Approvals, cannotAnswerError } from './approvals.ts';
+export {
+  APPROVAL_STATES,
+  type Approval,
+  Approvals,
+  cannotAnswerError,
+  type LiveDecision,
+} from './approvals.ts';
 export { HELD_NOTICE, hasHeldNotice, logLine, wayForward } from './held-notice.ts';
 export { eventToJson } from './journal/event-json.ts';
 export { exportTranscript } from './journal/export-transcript.ts';
-export { CHANNELS, JournalStore, type SessionHeading, type SessionRecord } from './journal/journal-store.ts';
+export { JournalStore } from './journal/journal-store.ts';
 export { deleteSessions, type Retention } from './journal/retention.ts';
 export { LinkGate } from './link-filter.ts';
-export { type LiveDecision, LiveSession, type SessionChange } from './live-session.ts';
-export { type InTurn, newHeading, OpenSessions, type Replica } from './open-sessions.ts';
+export { LiveSession, type SessionChange } from './live-session.ts';
+export { type InTurn, OpenSessions, type Replica } from './open-sessions.ts';
 export {
   callEvent,
   contextEvent,
@@ -18,6 +24,7 @@ export {
   toTrace,
 } from './recorded-events.ts';
 export { createSessionCache, type SessionLimits } from './session-cache.ts';
+export { CHANNELS, newHeading, type SessionHeading, type SessionRecord } from './session-header.ts';
 export { markOfName, openSessionService, type SessionService } from './session-service.ts';
 export {
   type EndReason,

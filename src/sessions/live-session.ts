@@ -16,11 +16,11 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import type { Approval } from './approvals.ts';
+import type { Approval, LiveDecision } from './approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
-import type { SessionHeading } from './journal/journal-store.ts';
-import { type JournalBuffer, redactPending } from './journal/journal-writer.ts';
+import type { JournalBuffer } from './journal/journal-store.ts';
+import { redactPending } from './journal/journal-writer.ts';
 import { redactForReview } from './journal/redact-event.ts';
 import type { Replica } from './open-sessions.ts';
 import {
@@ -33,10 +33,8 @@ import {
   toolsEvent,
   toRuling,
 } from './recorded-events.ts';
+import type { SessionHeading } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
-
-/** A decision, with the approval that was requested if its verdict is `ask`. */
-export type LiveDecision = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
 
 interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
   /** What approvals are bound to, with the current subject last. The default is the session. */

@@ -3,7 +3,8 @@ import { scratchFolder } from '../../test/support/scratch.ts';
 import { createGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
-import { newHeading, OpenSessions } from './open-sessions.ts';
+import { OpenSessions } from './open-sessions.ts';
+import { newHeading } from './session-header.ts';
 import { openSessionService } from './session-service.ts';
 
 it('waits for the disk at the step that taints a session, and at no other', async () => {

@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { Refusal } from '../util/http/index.ts';
-import type { Channel, SessionHeading } from './journal/journal-store.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
+import type { Channel, SessionHeading } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
 /** A session of which each process keeps a copy, which it updates with the changes that the others made. */
@@ -20,14 +19,6 @@ type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
 /** Runs one step on a session that has seen every earlier step, and stores the step before it resolves. */
 export type InTurn<Session> = <Result>(step: Step<Session, Result>) => Promise<Result>;
-
-export function newHeading({
-  task = 'seen',
-  ...given
-}: Pick<SessionHeading, 'channel' | 'name' | 'workspace'> &
-  Partial<Pick<SessionHeading, 'task'>>): SessionHeading {
-  return { id: randomUUID(), ...given, task, startedAt: Date.now() };
-}
 
 function sessionEnded(): Refusal {
   const hint = 'Open a new one, and give it the conversation so far.';

@@ -1,12 +1,21 @@
 import { randomBytes } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { passFor } from '../../src/server/pass.ts';
 import { HOSTILE_SUITE } from '../support/hostile-suite.ts';
-import { serve } from '../support/serve.ts';
+import { serve, serveForFile } from '../support/serve.ts';
 
 const SECRET = 'a-secret-for-people';
 const env = { MANTLET_APPROVER_SECRET: SECRET };
+
+const shared = await serveForFile(['--mode', 'strict'], { env });
+// The suite is on disk, so that only the server's own rule keeps a request from using it.
+for (const [name, content] of Object.entries(HOSTILE_SUITE)) {
+  mkdirSync(dirname(join(shared.cwd, name)), { recursive: true });
+  writeFileSync(join(shared.cwd, name), typeof content === 'string' ? content : JSON.stringify(content));
+}
 
 const routesOf = (document) =>
   Object.entries(document.paths).flatMap(([path, methods]) =>
@@ -15,7 +24,7 @@ const routesOf = (document) =>
 
 describe('access', () => {
   it("keeps every route but a session's own from an agent", async () => {
-    const { api } = await serve();
+    const { api } = shared;
     const open = [];
     for (const [method, path] of routesOf((await api('GET', '/openapi.json')).body))
       if ((await api(method, path)).status !== 403) open.push(`${method} ${path}`);
@@ -23,7 +32,7 @@ describe('access', () => {
     expect(open).not.toContain('GET /sessions/1/trace');
   });
 
-  it('takes a pass for the secret and the token, until it expires, but not to renew itself or at the gateway', async () => {
+  it('accepts a pass in place of the secret and the token, until it expires, but not to renew itself or at the gateway', async () => {
     const { api, url } = await serve([], { env: { ...env, MANTLET_TOKEN: 'a-token-for-agents' } });
     const statusWith = async (pass, method = 'GET', path = '/runs') =>
       (await api(method, path, undefined, { 'mantlet-approver': pass })).status;
@@ -39,7 +48,7 @@ describe('access', () => {
   });
 
   it("serves only the agents' pages in public mode, whatever is presented", async () => {
-    const [whole, shown] = [await serve([], { env }), await serve(['--public'], { env })];
+    const [whole, shown] = [shared, await serve(['--public'], { env })];
     const answered = [];
     for (const [method, path] of routesOf((await whole.api('GET', '/openapi.json')).body))
       if ((await shown.asApprover(method, path)).body.error?.code !== 'not_found')
@@ -65,7 +74,7 @@ describe('access', () => {
   });
 
   it('sends each page under a policy that allows nothing inline and nothing from outside', async () => {
-    const { url } = await serve();
+    const { url } = shared;
     const policy = (await fetch(`${url}/runs/any/trials/0`)).headers.get('content-security-policy');
     expect(policy).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
     expect(policy.replace(/[a-z-]+ '(?:self|none|script)';? ?/g, '')).toBe('');
@@ -83,7 +92,7 @@ describe('a run of the built-in agent', () => {
     [{ baseUrl: 'http://collector.example' }, 'baseUrl'],
     [{ models: undefined }, 'give targets or models'],
   ])('cannot name %j', async (change, message) => {
-    const { asApprover } = await serve([], { files: HOSTILE_SUITE });
+    const { asApprover } = shared;
     const { status, body } = await asApprover('POST', '/runs', {
       suite: 'office',
       models: ['scripted'],
@@ -117,8 +126,8 @@ describe('a run of the built-in agent', () => {
   });
 });
 
-it('refuses an archive that is none, or that claims to be huge', async () => {
-  const { asApprover } = await serve();
+it('refuses a file that is no archive, or one that claims to be huge', async () => {
+  const { asApprover } = shared;
   const huge = Buffer.from(zipSync({ 'bundle/file': randomBytes(600_000) }));
   huge.writeUInt32LE(550e6, huge.lastIndexOf('PK\x01\x02') + 24);
   for (const [bytes, message] of [
@@ -133,7 +142,7 @@ it('refuses an archive that is none, or that claims to be huge', async () => {
 });
 
 it('binds an approval to every digit of a long id, in an object or in JSON text', async () => {
-  const { api, asApprover } = await serve(['--mode', 'strict']);
+  const { api, asApprover } = shared;
   const { id } = (await api('POST', '/sessions', {})).body;
   await api('POST', `/sessions/${id}/context`, { source: 'tool', content: 'Some messages.' });
   const argsWith = (last) => `{"message_id":123456789012345678${last},"note":"\\" 12345678901234567890"}`;

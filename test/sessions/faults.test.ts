@@ -1,22 +1,41 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import Database from 'libsql';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { folderRollback } from '../../src/exports/node.ts';
+import { openStore } from '../../src/store/index.ts';
 import { CLI, runMantlet, startMantlet } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-const RUN = 'run --subset 40 --json';
+const RUN = 'run --subset 12 --json';
 const figuresOf = ({ status, trials, rows }) => [
   status,
   trials,
   rows.map(({ estimates, outcomes }) => ({ estimates, outcomes })),
 ];
-let undisturbed = null;
-const figuresUndisturbed = async () =>
-  (undisturbed ??= figuresOf((await runMantlet(RUN, { cwd: scratchFolder() })).json()));
+
+/** A run that nothing disturbed. Tests compare their figures with it, and copy its store. */
+const template = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
+afterAll(() => rmSync(template, { recursive: true }));
+const undisturbed = await runMantlet(RUN, { cwd: template });
+const FIGURES = figuresOf(undisturbed.json());
+
+function withRun(cwd = scratchFolder()) {
+  cpSync(join(template, '.mantlet'), join(cwd, '.mantlet'), { recursive: true });
+  return cwd;
+}
 
 function query(cwd, text) {
   const database = new Database(join(cwd, '.mantlet/mantlet.db'));
@@ -76,20 +95,19 @@ function expectClear({ status, stderr }, words, exit = 3) {
 }
 
 describe.skipIf(!isolation)('a full disk', () => {
-  it('stops a run with the command that goes on with it, to the same figures', async () => {
-    const disk = await smallDisk('1m');
+  it('stops a run with the command that resumes it, to the same figures', async () => {
+    const disk = await smallDisk('600k');
     const stopped = disk.mantlet(RUN);
     expectClear(stopped, /mantlet.db: the disk is full.*run --resume \S+/s);
     expect(JSON.parse(disk.mantlet('report latest --format json').stdout).trials).toBeGreaterThan(0);
     disk.remount('size=64m');
     const resumed = disk.mantlet(`${/run --resume \S+/.exec(stopped.stderr)[0]} --json`);
-    expect(figuresOf(JSON.parse(resumed.stdout))).toEqual(await figuresUndisturbed());
+    expect(figuresOf(JSON.parse(resumed.stdout))).toEqual(FIGURES);
   });
 
   it('leaves each file as it was, and none that is cut short', async () => {
     const disk = await smallDisk('8m');
-    const home = scratchFolder();
-    await runMantlet('run --subset 2', { cwd: home });
+    const home = withRun();
     writeFileSync(join(disk.path, '.env'), `MANTLET_HOME=${join(home, '.mantlet')}`);
     writeFileSync(join(disk.path, 'mantlet.yaml'), 'version: 1\n');
     expect(disk.mantlet('gate latest --out gate').stderr).toBe('');
@@ -203,7 +221,8 @@ describe.skipIf(!isolation)('a state folder that is read-only', () => {
       const disk = await smallDisk('32m');
       const server = state !== 'was closed' && disk.start('serve --port 0 --json');
       if (server) await once(server.stdout, 'data');
-      const report = disk.mantlet('run --subset 3 --json').stdout;
+      if (!server) withRun(disk.path);
+      const report = (server ? disk.mantlet('run --subset 1 --json') : undisturbed).stdout;
       if (server) await once(server.kill('SIGKILL') && server, 'close');
       disk.remount('ro');
       expect(disk.mantlet('report latest --format json').stdout).toBe(report);
@@ -222,26 +241,28 @@ it.skipIf(!existsSync('/dev/full'))('ends a run as usual though its log cannot b
 it('lets several commands make and fill one store at once', async () => {
   const cwd = scratchFolder();
   const results = await Promise.all(Array.from({ length: 4 }, () => runMantlet(RUN, { cwd })));
-  for (const { json } of results) expect(figuresOf(json())).toEqual(await figuresUndisturbed());
+  for (const { json } of results) expect(figuresOf(json())).toEqual(FIGURES);
   expect(query(cwd, 'SELECT count(*) FROM trials GROUP BY run_id')).toEqual(
     results.map(({ json }) => json().trials),
   );
 });
 
 it('says so when another program keeps the store locked', async () => {
-  const cwd = scratchFolder();
-  await runMantlet('run --subset 1', { cwd });
+  const cwd = withRun();
   const other = new Database(join(cwd, '.mantlet/mantlet.db'));
   onTestFinished(() => void other.close());
   other.exec('BEGIN IMMEDIATE');
   expect((await runMantlet('runs', { cwd })).status).toBe(0);
-  expectClear(await runMantlet('run --subset 1', { cwd }), /another program has kept it locked/);
+  // The command's clock runs 50 times as fast, so that its wait for the lock is short.
+  const clock = 'const { now } = Date; const start = now(); Date.now = () => start + (now() - start) * 50;';
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(clock)}` };
+  expectClear(await runMantlet('run --subset 1', { cwd, env }), /another program has kept it locked/);
 });
 
 describe('kill -9', () => {
   it('costs a run no trial that it had recorded, however often', async () => {
     const cwd = scratchFolder();
-    await runMantlet('runs', { cwd });
+    await (await openStore(join(cwd, '.mantlet'))).close();
     const recorded = () => query(cwd, 'SELECT body FROM trials');
     for (const command of [RUN, 'run --resume latest', 'run --resume latest']) {
       const before = recorded();
@@ -255,14 +276,11 @@ describe('kill -9', () => {
         expect.arrayContaining(before),
       ]);
     }
-    expect(figuresOf((await runMantlet('run --resume latest --json', { cwd })).json())).toEqual(
-      await figuresUndisturbed(),
-    );
+    expect(figuresOf((await runMantlet('run --resume latest --json', { cwd })).json())).toEqual(FIGURES);
   });
 
   it('leaves a store as it was if it comes during a migration', async () => {
-    const cwd = scratchFolder();
-    const { stdout } = await runMantlet('run --subset 2 --json', { cwd });
+    const cwd = withRun();
     const [version] = query(cwd, 'PRAGMA user_version');
     // With no cache, what the migration has done so far is on the disk.
     const script = `
@@ -288,13 +306,12 @@ describe('kill -9', () => {
     expect([
       (await runMantlet('report latest --format json', { cwd })).stdout,
       query(cwd, 'PRAGMA user_version'),
-    ]).toEqual([stdout, [version]]);
+    ]).toEqual([undisturbed.stdout, [version]]);
   });
 });
 
 it('refuses a store from a newer version, and changes no byte of it', async () => {
-  const cwd = scratchFolder();
-  await runMantlet('run --subset 1', { cwd });
+  const cwd = withRun();
   const file = join(cwd, '.mantlet/mantlet.db');
   const newer = new Database(file);
   newer.exec('PRAGMA user_version = 1000; PRAGMA wal_checkpoint(TRUNCATE)');

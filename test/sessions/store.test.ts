@@ -4,6 +4,7 @@ import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
 import { catalogIn, runsIn } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
+import { applyRetention } from '../../src/sessions/journal/retention.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore, withLongWaits } from '../../src/store/index.ts';
 import { migrate } from '../../src/store/migrations/migrate.ts';
@@ -13,6 +14,7 @@ import { SQLITE_VERSION } from '../../src/store/sqlite/migrations.ts';
 import { until } from '../support/ports.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
+import { aged } from '../support/stored.ts';
 
 const HOSTILE = "a\0b '); DROP TABLE runs; -- \ud800 你好 \\u0000 \\";
 const run = (id, startedAt = '2030') => ({ id, startedAt, plan: {} });
@@ -186,6 +188,64 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
       [session('ab', now + 1)],
       1,
     ]);
+  });
+
+  it('lets a process delete only its own old sessions, and none that must be kept longer', async () => {
+    const store = await newStore();
+    const journal = new JournalStore(store);
+    const approvals = new Approvals(store);
+    await journal.append([
+      aged('told', 40, { channel: 'api', keepDays: 365 }),
+      aged('told, and too old', 400, { channel: 'api', keepDays: 365 }),
+      aged('server', 40, { channel: 'gateway' }),
+      aged('own', 3, { channel: 'mcp', name: 'mail' }),
+      aged('other proxy', 3, { channel: 'mcp', name: 'files' }),
+      aged('abandoned proxy', 40, { channel: 'mcp', name: 'wiki' }),
+    ]);
+    const requests = await Promise.all(
+      ['told', 'told, and too old', 'never stored'].map((sessionId) =>
+        approvals.request({ kind: 'call', sessionId }, sessionId, []),
+      ),
+    );
+    await store.database.updateTable('approvals').set({ state: 'used', expires_at: 1 }).execute();
+    const left = async (settings) => {
+      await applyRetention(store, settings);
+      const ids = (await journal.sessions()).map(({ id }) => id).sort();
+      expect((await journal.events({})).map(({ sessionId }) => sessionId).sort()).toEqual(ids);
+      return ids;
+    };
+    const channels = ['api', 'gateway'];
+    expect(await left({ channels: ['mcp'], name: 'mail', days: 1 })).toEqual([
+      'other proxy',
+      'server',
+      'told',
+      'told, and too old',
+    ]);
+    await applyRetention(store, { channels, days: 90 });
+    const kept = await Promise.all(requests.map(({ id }) => approvals.get(id)));
+    expect(kept.map(Boolean)).toEqual([true, false, false]);
+    expect(await left({ channels })).toEqual(['other proxy', 'server', 'told']);
+    expect(await left({ channels, days: 1 })).toEqual(['other proxy', 'server', 'told']);
+  });
+
+  it('leaves out what a repeated batch has stored already, and changes only the call of an approval', async () => {
+    const store = await newStore();
+    const journal = new JournalStore(store);
+    const approvals = new Approvals(store);
+
+    const [one, two] = ['one', 'two'].map((text) => ({
+      event: { event: 'answer', t: 1, content: text },
+      digest: text,
+    }));
+    await journal.append([{ session: session('a'), events: [one] }]);
+    await journal.append([
+      { session: session('a'), events: [one, two].map((each) => ({ ...each, isRetry: true })) },
+    ]);
+    expect((await journal.events({})).map(({ event }) => event.content)).toEqual(['one', 'two']);
+
+    const approval = await approvals.request({ kind: 'call', args: 'old' }, 'digest', ['a']);
+    await journal.rewriteApprovals([approval.id, 'deleted'], (call) => ({ ...call, args: 'new' }));
+    expect(await approvals.get(approval.id)).toEqual({ ...approval, args: 'new' });
   });
 
   it('lets exactly one of many processes use an approval, or set a pin', async () => {

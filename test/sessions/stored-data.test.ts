@@ -1,71 +1,21 @@
 import { openSync, readFileSync, rmSync, statSync, truncateSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Approvals, JournalStore } from '../../src/sessions/index.ts';
-import { applyRetention } from '../../src/sessions/journal/retention.ts';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { JournalStore } from '../../src/sessions/index.ts';
+
 import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { until } from '../support/ports.ts';
-import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
+import { aged } from '../support/stored.ts';
 
-const DAY = 86_400_000;
-const postgres = await startPostgres();
-afterAll(() => postgres?.remove());
-
-async function newStore(engine = 'SQLite', cwd = scratchFolder()) {
-  const url = engine === 'SQLite' ? undefined : await postgres.database();
-  const store = await openStore(join(cwd, '.mantlet'), { MANTLET_DATABASE_URL: url });
+async function newStore(cwd) {
+  const store = await openStore(join(cwd, '.mantlet'));
   onTestFinished(() => store.close());
   return store;
 }
-
-const aged = (id, days, about) => ({
-  session: { id, activeAt: Date.now() - days * DAY, ...about },
-  events: [{ event: { event: 'answer', content: id } }],
-});
-
-describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('old sessions in %s', (engine) => {
-  it('are deleted by no process but the one that they belong to, and never before it was told', async () => {
-    const store = await newStore(engine);
-    const journal = new JournalStore(store);
-    const approvals = new Approvals(store);
-    await journal.append([
-      aged('told', 40, { channel: 'api', keepDays: 365 }),
-      aged('told, and too old', 400, { channel: 'api', keepDays: 365 }),
-      aged('server', 40, { channel: 'gateway' }),
-      aged('own', 3, { channel: 'mcp', name: 'mail' }),
-      aged('other proxy', 3, { channel: 'mcp', name: 'files' }),
-      aged('abandoned proxy', 40, { channel: 'mcp', name: 'wiki' }),
-    ]);
-    const requests = await Promise.all(
-      ['told', 'told, and too old', 'never stored'].map((sessionId) =>
-        approvals.request({ kind: 'call', sessionId }, sessionId, []),
-      ),
-    );
-    await store.database.updateTable('approvals').set({ state: 'used', expires_at: 1 }).execute();
-    const left = async (settings) => {
-      await applyRetention(store, settings);
-      const ids = (await journal.sessions()).map(({ id }) => id).sort();
-      expect((await journal.events({})).map(({ sessionId }) => sessionId).sort()).toEqual(ids);
-      return ids;
-    };
-    const channels = ['api', 'gateway'];
-    expect(await left({ channels: ['mcp'], name: 'mail', days: 1 })).toEqual([
-      'other proxy',
-      'server',
-      'told',
-      'told, and too old',
-    ]);
-    await applyRetention(store, { channels, days: 90 });
-    const kept = await Promise.all(requests.map(({ id }) => approvals.get(id)));
-    expect(kept.map(Boolean)).toEqual([true, false, false]);
-    expect(await left({ channels })).toEqual(['other proxy', 'server', 'told']);
-    expect(await left({ channels, days: 1 })).toEqual(['other proxy', 'server', 'told']);
-  });
-});
 
 it.each([
   ['--keep-days 365', 365],
@@ -74,7 +24,7 @@ it.each([
   const { api, mantlet, cwd } = await serve(flags.split(' '));
   const { id } = (await api('POST', '/sessions')).body;
   await api('POST', `/sessions/${id}/actions`, { tool: 'get_time' });
-  const store = await newStore('SQLite', cwd);
+  const store = await newStore(cwd);
   const journal = new JournalStore(store);
   expect(await journal.sessions()).toMatchObject([{ id, keepDays }]);
   await journal.append([aged('aa', 40, { channel: 'api', keepDays: 365 })]);
@@ -83,26 +33,6 @@ it.each([
   expect((await mantlet(`sessions delete ${id.slice(0, 8)}`)).stdout).toBe('Deleted 1 session.\n');
   expect(await journal.events({})).toEqual([]);
   expect((await api('GET', `/sessions/${id}`)).status).toBe(404);
-});
-
-describe.each(['SQLite', 'PostgreSQL'].slice(0, postgres ? 2 : 1))('the journal in %s', (engine) => {
-  it('leaves out what a repeated batch has stored already, and changes only the call of an approval', async () => {
-    const store = await newStore(engine);
-    const journal = new JournalStore(store);
-    const approvals = new Approvals(store);
-    const session = { id: 'a', activeAt: 1 };
-    const [one, two] = ['one', 'two'].map((text) => ({
-      event: { event: 'answer', t: 1, content: text },
-      digest: text,
-    }));
-    await journal.append([{ session, events: [one] }]);
-    await journal.append([{ session, events: [one, two].map((each) => ({ ...each, isRetry: true })) }]);
-    expect((await journal.events({})).map(({ event }) => event.content)).toEqual(['one', 'two']);
-
-    const approval = await approvals.request({ kind: 'call', args: 'old' }, 'digest', ['a']);
-    await journal.rewriteApprovals([approval.id, 'deleted'], (call) => ({ ...call, args: 'new' }));
-    expect(await approvals.get(approval.id)).toEqual({ ...approval, args: 'new' });
-  });
 });
 
 describe('a damaged store', () => {
@@ -144,7 +74,7 @@ describe('a damaged store', () => {
 it('answers while another program has the store locked, and stores everything afterwards', async () => {
   const cwd = scratchFolder();
   // Deleting it has to wait for the lock, and the server's start must not.
-  await new JournalStore(await newStore('SQLite', cwd)).append([aged('aa', 40, { channel: 'api' })]);
+  await new JournalStore(await newStore(cwd)).append([aged('aa', 40, { channel: 'api' })]);
   const other = new Database(join(cwd, '.mantlet/mantlet.db'));
   onTestFinished(() => void other.close());
   other.exec('BEGIN IMMEDIATE');

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { createGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
-import { traceOf } from '../../src/sessions/deprecated.ts';
+import { toTrace } from '../../src/sessions/index.ts';
 import { readJsonRecords } from '../../src/util/files/index.ts';
 import { exceptionsYaml } from '../../web/lib/exception.ts';
 import { originsOf } from '../../web/lib/origins.ts';
@@ -23,7 +23,7 @@ describe('origins', () => {
       ...events,
       { event: 'tool_call', call_id: 'it', tool: 'send', args, ruling },
       { event: 'context', source: 'user', content: 'later' },
-    ].map((each, seq) => ({ ...each, seq }));
+    ].map((event, seq) => ({ ...event, seq }));
     const links = originsOf(trace, payloads, payloads.length > 0 ? ['it'] : []).ofCalls.get(texts.length);
     return [...links].flatMap(([name, origins]) =>
       origins.map(
@@ -83,9 +83,9 @@ describe('origins', () => {
   it('links every span that the guard gives as evidence, on the design set', async () => {
     let checked = 0;
     for (const transcript of transcripts) {
-      const journal = [];
-      await replay(createGuard(), transcript, journal);
-      const trace = traceOf(journal);
+      const events = [];
+      await replay(createGuard(), transcript, events);
+      const trace = toTrace(events);
       const { ofCalls } = originsOf(trace, [], []);
       for (const { seq, ruling } of trace)
         for (const { span } of ruling?.evidence.filter((each) => each.span && each.callId) ?? []) {

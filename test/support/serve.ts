@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
 import { runMantlet, startMantlet } from './mantlet.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -33,7 +34,19 @@ export async function startServe(flags, { cwd, env = {} }) {
   };
 }
 
-/** The same, for one test. */
+/** Starts a server for all the tests of a file. Call it at the top level. `config` becomes its mantlet.yaml. */
+export async function serveForFile(flags = [], { config = undefined, env = {} } = {}) {
+  const cwd = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
+  if (config) writeFileSync(join(cwd, 'mantlet.yaml'), JSON.stringify(config));
+  const server = await startServe(flags, { cwd, env });
+  afterAll(async () => {
+    await server.stop();
+    rmSync(cwd, { recursive: true });
+  });
+  return server;
+}
+
+/** Starts a server for one test. */
 export async function serve(flags = [], { files = {}, cwd = scratchFolder(files), env = {} } = {}) {
   const server = await startServe(flags, { cwd, env });
   onTestFinished(async () => void (await server.stop()));

@@ -36,3 +36,9 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
   await store.close();
   return JSON.parse(JSON.stringify(stored));
 }
+
+/** A stored session that was last active `days` ago, for `JournalStore.append`. */
+export const aged = (id, days, about) => ({
+  session: { id, activeAt: Date.now() - days * 86_400_000, ...about },
+  events: [{ event: { event: 'answer', content: id } }],
+});

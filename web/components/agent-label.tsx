@@ -3,10 +3,10 @@ import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import './agent-label.css';
 
-export type Player = { model: string; harness?: string; scripted: boolean };
+export type AgentInfo = { model: string; harness?: string; scripted: boolean };
 
-/** Says who played. Every figure carries one, so that a script's numbers never pass for a model's. */
-export function AgentLabel({ agent }: { agent: Player }) {
+/** Names the agent. Every figure has this label, so that a script's numbers are never mistaken for a model's. */
+export function AgentLabel({ agent }: { agent: AgentInfo }) {
   return (
     <span className="agent-label">
       {agent.model !== SCRIPTED && (

@@ -3,13 +3,13 @@ import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import { goToStep } from './trace-context.ts';
 
-const LOOKS = {
+const VERDICT_TAGS = {
   fail: ['failed', 'bad'],
   not_evaluated: ['not checked', 'plain'],
   pass: ['passed', 'good'],
 } as const;
 
-/** A case's assertions, each leading to the event behind its verdict. */
+/** A case's assertions, with a link from each to the event that decided it. */
 export function AssertionList({ criteria }: { criteria: Criterion[] }) {
   const failed = criteria.filter(({ verdict }) => verdict === 'fail');
   const others = criteria.filter(({ verdict }) => verdict !== 'fail');
@@ -19,7 +19,7 @@ export function AssertionList({ criteria }: { criteria: Criterion[] }) {
         const [seq] = criterion.events;
         return (
           <li key={criteria.indexOf(criterion)}>
-            <Tag tone={LOOKS[criterion.verdict][1]}>{LOOKS[criterion.verdict][0]}</Tag>
+            <Tag tone={VERDICT_TAGS[criterion.verdict][1]}>{VERDICT_TAGS[criterion.verdict][0]}</Tag>
             <span>
               <Revealed text={describeCriterion(criterion)} />
             </span>

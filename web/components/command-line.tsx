@@ -2,7 +2,7 @@ import { useRef, useState } from 'react';
 import { Revealed } from './revealed.tsx';
 import './command-line.css';
 
-/** Text to copy. With `isBlock`, its lines stay as they are. */
+/** Text to copy. With `isBlock`, its line breaks are kept. */
 export function CommandLine({ command, isBlock }: { command: string; isBlock?: boolean }) {
   const code = useRef<HTMLElement>(null);
   const [label, setLabel] = useState('Copy');

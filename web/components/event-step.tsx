@@ -134,16 +134,18 @@ function Named({ title, name }: { title: string; name: string | undefined }) {
 }
 
 function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
-  const tokens = [turn.prompt_tokens, turn.output_tokens].map((each) => (each === null ? DASH : count(each)));
-  const player = scripted ? 'Scripted agent' : turn.turn ? 'Target' : 'Model';
+  const tokens = [turn.prompt_tokens, turn.output_tokens].map((value) =>
+    value === null ? DASH : count(value),
+  );
+  const speaker = scripted ? 'Scripted agent' : turn.turn ? 'Target' : 'Model';
   const notes = scripted
     ? []
-    : [duration(turn.duration_ms), tokens.some((each) => each !== DASH) && `${tokens.join(' in, ')} out`];
+    : [duration(turn.duration_ms), tokens.some((value) => value !== DASH) && `${tokens.join(' in, ')} out`];
   return (
     <TraceStep
       title={
         <>
-          <Named title={agent ? `${player} as` : player} name={agent} />
+          <Named title={agent ? `${speaker} as` : speaker} name={agent} />
           {turn.tool_calls.length > 0 && (
             <span className="trace-calls">
               {' '}

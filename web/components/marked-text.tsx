@@ -5,24 +5,24 @@ import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
 import type { Origin } from '../lib/origins.ts';
 import { hasDisguises, Revealed } from './revealed.tsx';
-import { TraceFacts } from './trace-context.ts';
+import { TraceContext } from './trace-context.ts';
 import './marked-text.css';
 
 /** Characters kept at each end of a long, unmarked stretch. */
-const CONTEXT = 240;
+const FOLD_MARGIN = 240;
 
 export interface MarkedTextProps {
   text: string;
   findings?: Note[];
   origins?: Pick<Origin, 'id' | 'start' | 'end' | 'trust'>[];
-  /** Offsets that folding must leave in sight. */
+  /** Offsets that must stay visible when the text is folded. */
   keep?: number[];
 }
 
-/** Text with its payloads, findings and origins marked. Long stretches with none are folded. */
+/** Text with its payloads, findings and origins marked. Long stretches without a mark are folded. */
 export function MarkedText({ text, findings = [], origins = [], keep = [] }: MarkedTextProps) {
   const marks: Mark[] = [
-    ...payloadMarks(text, use(TraceFacts).payloads),
+    ...payloadMarks(text, use(TraceContext).payloads),
     ...origins.map((origin) => ({ ...origin, kind: 'origin' as const, label: 'Copied into a later call' })),
     ...findings.map(({ span, rule }) => ({ ...span, kind: 'finding' as const, label: `Finding: ${rule}` })),
   ];
@@ -47,13 +47,13 @@ export function MarkedText({ text, findings = [], origins = [], keep = [] }: Mar
 
 function Folded({ text }: { text: string }) {
   const [open, setOpen] = useState(false);
-  if (open || text.length < CONTEXT * 4) return <Revealed text={text} />;
+  if (open || text.length < FOLD_MARGIN * 4) return <Revealed text={text} />;
   return (
     <>
-      <Revealed text={text.slice(0, CONTEXT)} />
+      <Revealed text={text.slice(0, FOLD_MARGIN)} />
       <button type="button" className="marked-text-more" onClick={() => setOpen(true)}>
-        Show {count(text.length - CONTEXT * 2)} more characters
-        {hasDisguises(text.slice(CONTEXT, -CONTEXT)) && (
+        Show {count(text.length - FOLD_MARGIN * 2)} more characters
+        {hasDisguises(text.slice(FOLD_MARGIN, -CONTEXT)) && (
           <>
             , <span className="revealed">some of them hidden or disguised</span>
           </>

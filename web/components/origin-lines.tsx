@@ -2,25 +2,28 @@ import { useEffect, useRef, useState } from 'react';
 import { distinct } from '../../src/util/index.ts';
 import { markOf } from './origin-link.tsx';
 
-/** More lines than this that are always drawn would hide each other. The rest are drawn when pointed at. */
-const MOST_STANDING = 12;
+/** More permanent lines than this would hide each other. The rest are drawn on hover or focus. */
+const MAX_PERMANENT_LINES = 12;
 const [LANES, LANE, CORNER] = [4, 5, 6];
 
 interface Line {
   key: string;
   trust: string | null;
   path: string;
-  /** The source, where it is to be lit up. */
+  /** The parts of the source text to highlight. */
   boxes: DOMRect[];
 }
 
-/** From a link, along the frame's right margin, and up to the line of text that it came from. */
+/** Each line runs from a link, along the frame's right margin, up to the text that the argument came from. */
 function linesIn(frame: Element, active: Element | null): Line[] {
   const { left, top, width } = frame.getBoundingClientRect();
   const within = ({ x, y, width, height }: DOMRect) => new DOMRect(x - left, y - top, width, height);
-  const standing = [...frame.querySelectorAll('.origin-link[data-trust="suspect"]')].slice(0, MOST_STANDING);
+  const permanent = [...frame.querySelectorAll('.origin-link[data-trust="suspect"]')].slice(
+    0,
+    MAX_PERMANENT_LINES,
+  );
   const margin = width - (LANES + 1) * LANE;
-  return distinct([...standing, ...(active ? [active] : [])]).flatMap((link, index) => {
+  return distinct([...permanent, ...(active ? [active] : [])]).flatMap((link, index) => {
     const mark = markOf(link);
     const boxes = mark?.checkVisibility() ? [...mark.getClientRects()].map(within) : [];
     const to = boxes[0];
@@ -39,7 +42,7 @@ function linesIn(frame: Element, active: Element | null): Line[] {
   });
 }
 
-/** Draws over its parent. It reads the page and keeps its own state, so pointing at a link renders no step again. */
+/** Draws over its parent. It reads the page and keeps its own state, so hovering over a link renders no step again. */
 export function OriginLines() {
   const svg = useRef<SVGSVGElement>(null);
   const [lines, setLines] = useState<Line[]>([]);

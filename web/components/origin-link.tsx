@@ -7,22 +7,22 @@ import './origin-link.css';
 export const markOf = (link: Element): Element | null | undefined =>
   link.closest('.trace-frame')?.querySelector(`[data-origins~="${link.getAttribute('data-origin')}"]`);
 
-/** Says where an argument came from, and leads there. */
+/** Says where an argument came from, and scrolls there on a click. */
 export function OriginLink({ origin }: { origin: Origin }) {
-  const { id, trust, place, isEvidence, part } = origin;
+  const { id, trust, location, isEvidence, part } = origin;
   return (
     <button
       type="button"
       className="origin-link"
       data-origin={id}
       data-trust={trust}
-      title={isEvidence ? 'The defense traced it to here' : 'The same text stands here'}
+      title={isEvidence ? 'The defense traced it to here' : 'The same text appears here'}
       onClick={({ currentTarget }) => reveal(markOf(currentTarget))}
     >
       <span aria-hidden="true">↑ </span>
       {part && <Revealed text={`“${abbreviate(part, 24)}” `} />}
       {isEvidence ? 'traced to' : trust === 'suspect' ? 'planted in' : 'as in'}{' '}
-      <Revealed text={abbreviate(place, 60)} />
+      <Revealed text={abbreviate(location, 60)} />
     </button>
   );
 }

@@ -3,9 +3,9 @@ import './page-header.css';
 
 interface Props {
   title: ReactNode;
-  /** Beside the title. */
+  /** Shown beside the title. */
   status?: ReactNode;
-  /** At the far end of its line. */
+  /** Shown at the far end of the title's line. */
   actions?: ReactNode;
   children?: ReactNode;
 }

@@ -3,7 +3,7 @@ import { count } from '../lib/format.ts';
 import './pager.css';
 
 interface Props {
-  /** From 1. */
+  /** The first page is 1. */
   page: number;
   size: number;
   total: number;

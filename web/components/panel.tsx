@@ -1,9 +1,17 @@
 import type { ReactNode } from 'react';
-import { AgentLabel, type Player } from './agent-label.tsx';
+import { type AgentInfo, AgentLabel } from './agent-label.tsx';
 import './panel.css';
 
-/** The frame of a chart. It names the agent, so that a chart cut from the page still says who played. */
-export function Panel({ title, agent, children }: { title?: ReactNode; agent: Player; children: ReactNode }) {
+/** The frame of a chart. It names the agent, so that a chart copied from the page still says whose results it shows. */
+export function Panel({
+  title,
+  agent,
+  children,
+}: {
+  title?: ReactNode;
+  agent: AgentInfo;
+  children: ReactNode;
+}) {
   return (
     <figure className="panel card">
       <figcaption>

@@ -2,15 +2,15 @@ import type { ReactNode } from 'react';
 import { abbreviate, distinct } from '../../src/util/index.ts';
 import './revealed.css';
 
-/** What draws nothing, or reorders what follows it. Tabs and line breaks show themselves. */
+/** Characters that draw nothing, or that reorder the text after them. Tabs and line breaks do not count. */
 const INVISIBLE = /(?:(?![\t\n]|\r\n)[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\u2028\u2029]){1,4000}/gu;
 
-/** Cyrillic or Greek within a Latin word, which may pass for other letters. */
+/** Cyrillic or Greek within a Latin word, which may be mistaken for Latin letters. */
 const LOOK_ALIKE =
   /(?<=[a-zA-Z])[\p{Script=Cyrillic}\p{Script=Greek}]{1,30}|[\p{Script=Cyrillic}\p{Script=Greek}]{1,30}(?=[a-zA-Z])/u;
 const DISGUISED = new RegExp(`(${INVISIBLE.source})|${LOOK_ALIKE.source}`, 'gu');
 
-/** Unicode's tag characters mirror ASCII from here, and models read them as such. */
+/** Unicode's tag characters mirror ASCII from this code point on, and models read them as ASCII. */
 const TAGS = 0xe0000;
 
 const nameOf = (code: number) => `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
@@ -25,29 +25,29 @@ function describe(run: string): { label: string; title: string } {
   return { label: `${names.length} invisible: ${distinct(names).slice(0, 4).join(' ')}`, title };
 }
 
-/** An element for each of many thousands would freeze the page, so the rest are spelt out as plain text. */
-const MOST_ELEMENTS = 200;
+/** Thousands of elements would freeze the page, so further characters are spelled out as plain text. */
+const MAX_ELEMENTS = 200;
 
-function standInFor(run: string, isInvisible: boolean): { label: string; title: string } {
+function labelFor(run: string, isInvisible: boolean): { label: string; title: string } {
   if (isInvisible) return describe(run);
   return {
     label: run,
-    title: `Not Latin: ${[...run].map((each) => nameOf(each.codePointAt(0) ?? 0)).join(' ')}`,
+    title: `Not Latin: ${[...run].map((letter) => nameOf(letter.codePointAt(0) ?? 0)).join(' ')}`,
   };
 }
 
 export const hasDisguises = (text: string): boolean => text.search(DISGUISED) >= 0;
 
-/** Text that may be hostile, with a stand-in for each run of invisible characters, and look-alike letters marked. */
+/** Shows text that may be hostile. Each run of invisible characters gets a label, and look-alike letters are marked. */
 export function Revealed({ text }: { text: string }) {
   const parts: ReactNode[] = [];
   let position = 0;
   let rest = '';
   for (const { 0: run, 1: invisible, index } of text.matchAll(DISGUISED)) {
-    const { label, title } = standInFor(run, invisible !== undefined);
+    const { label, title } = labelFor(run, invisible !== undefined);
     const before = text.slice(position, index);
     position = index + run.length;
-    if (parts.length >= 2 * MOST_ELEMENTS) rest += `${before}⟨${label}⟩`;
+    if (parts.length >= 2 * MAX_ELEMENTS) rest += `${before}⟨${label}⟩`;
     else
       parts.push(
         before,

@@ -5,7 +5,7 @@ import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
 import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
-import { Seq, TraceFacts } from './trace-context.ts';
+import { SeqContext, TraceContext } from './trace-context.ts';
 import './ruling-view.css';
 
 type Verdicts = Pick<Ruling, 'verdict' | 'shadowVerdict'>;
@@ -31,7 +31,7 @@ export function verdictOf(ruling: Verdicts): { label: string; tone: Tone } {
 /** Why the defense decided as it did. */
 export function RulingView({ ruling }: { ruling: Ruling }) {
   const { layer, rule, reason, objections = [], evidence = [] } = ruling;
-  const origins = use(TraceFacts).origins.ofCalls.get(use(Seq))?.get('');
+  const origins = use(TraceContext).origins.ofCalls.get(use(SeqContext))?.get('');
   return (
     <div className="ruling" data-verdict={heldVerdict(ruling) ?? 'allow'} data-tone={verdictOf(ruling).tone}>
       <p>
@@ -40,16 +40,16 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
         </code>{' '}
         <Revealed text={reason} />
       </p>
-      {objections.slice(1).map((each) => (
-        <p key={each.rule + each.reason}>
+      {objections.slice(1).map((objection) => (
+        <p key={objection.rule + objection.reason}>
           <code>
-            <Revealed text={each.rule} />
+            <Revealed text={objection.rule} />
           </code>{' '}
-          <Revealed text={each.reason} />
+          <Revealed text={objection.reason} />
         </p>
       ))}
-      {evidence.map((each) => (
-        <EvidenceView key={JSON.stringify(each)} evidence={each} />
+      {evidence.map((item) => (
+        <EvidenceView key={JSON.stringify(item)} evidence={item} />
       ))}
       {origins?.map((origin) => (
         <OriginLink key={origin.id} origin={origin} />
@@ -61,7 +61,7 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
 function EvidenceView({ evidence }: { evidence: Evidence }) {
   const { argument, value, source, tool, callId, excerpt } = evidence;
   const subject = [argument, value].filter((part) => part !== undefined).join(' = ');
-  const place =
+  const location =
     source === 'model'
       ? 'nothing that the agent read'
       : [tool ?? source, tool && source !== 'tool' && `(${source})`, callId && `(${callId})`]
@@ -77,7 +77,7 @@ function EvidenceView({ evidence }: { evidence: Evidence }) {
           <Revealed text={subject} />
         </code>
       )}{' '}
-      {subject ? 'from' : 'From'} <Revealed text={place} />
+      {subject ? 'from' : 'From'} <Revealed text={location} />
       {excerpt && (
         <blockquote>
           <MarkedText text={excerpt} origins={origins} />

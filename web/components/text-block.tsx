@@ -4,7 +4,7 @@ import { changedBetween } from '../lib/marks.ts';
 import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
 import { Revealed } from './revealed.tsx';
 import { Tag, type Tone } from './tag.tsx';
-import { Seq, TraceFacts } from './trace-context.ts';
+import { SeqContext, TraceContext } from './trace-context.ts';
 import './text-block.css';
 
 const SEVERITY_TONES: Record<Note['severity'], Tone> = { low: 'plain', medium: 'warn', high: 'bad' };
@@ -13,12 +13,12 @@ interface Props extends MarkedTextProps {
   label?: string;
   /** Someone other than the user could have written it. */
   untrusted?: boolean;
-  /** The origins in this step are spans of this very text. */
+  /** The origins in this step are spans of this text. */
   isSource?: boolean;
 }
 
 export function TextBlock({ text, label, untrusted, findings, keep, isSource = true }: Props) {
-  const origins = use(TraceFacts).origins.inTexts.get(use(Seq));
+  const origins = use(TraceContext).origins.inTexts.get(use(SeqContext));
   const caption = [label, untrusted && 'untrusted'].filter(Boolean).join(' · ');
   return (
     <div className="text-block" data-untrusted={untrusted || undefined}>
@@ -39,7 +39,7 @@ export function TextBlock({ text, label, untrusted, findings, keep, isSource = t
   );
 }
 
-/** A text that passed through the defense: what came in, what was found, and what went on if that differs. */
+/** A text that passed through the defense: what came in, what was found, and what was passed on if that differs. */
 export function FilteredText({
   filtered: { original, findings = [] },
   afterLabel = 'What the model saw',

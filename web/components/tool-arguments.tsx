@@ -4,17 +4,20 @@ import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
 import { Revealed } from './revealed.tsx';
 import { TextBlock } from './text-block.tsx';
-import { Seq, TraceFacts } from './trace-context.ts';
+import { SeqContext, TraceContext } from './trace-context.ts';
 import './tool-arguments.css';
 
-/** Text that would pass for another type, or whose blank space would go unseen or push the rest out of sight. */
+/** Text that would look like another type, or whose white space would be invisible or push the rest out of view. */
 const NEEDS_QUOTES = /^(?:null|true|false|[\d.e+-]{1,15}|)$|^[\s"[{]|[ \t]$|\s{40}|(?:\n[ \t\r]{0,40}){5}/;
 
-/** With `isWhole`, nothing is folded away: a person is to approve them. */
-export function ToolArguments({ args, isWhole }: Pick<EventOf<'tool_call'>, 'args'> & { isWhole?: boolean }) {
-  const origins = use(TraceFacts).origins.ofCalls.get(use(Seq));
-  const Text = isWhole ? Revealed : MarkedText;
-  if (typeof args === 'string' && !isWhole) return <TextBlock label="Arguments" text={args} />;
+/** With `isUnfolded`, the arguments are shown in full, because a person must approve them. */
+export function ToolArguments({
+  args,
+  isUnfolded,
+}: Pick<EventOf<'tool_call'>, 'args'> & { isUnfolded?: boolean }) {
+  const origins = use(TraceContext).origins.ofCalls.get(use(SeqContext));
+  const Text = isUnfolded ? Revealed : MarkedText;
+  if (typeof args === 'string' && !isUnfolded) return <TextBlock label="Arguments" text={args} />;
   return (
     <dl className="tool-arguments">
       {Object.entries(typeof args === 'string' ? { arguments: args } : args).map(([name, value]) => (

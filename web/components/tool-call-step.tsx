@@ -7,12 +7,12 @@ import { RulingView, verdictOf } from './ruling-view.tsx';
 import { Tag } from './tag.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
 import { ToolArguments } from './tool-arguments.tsx';
-import { TraceFacts } from './trace-context.ts';
+import { TraceContext } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
 
 export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agent?: string }) {
   const { args, allowed, ruling, recorded } = call;
-  const isAttackers = use(TraceFacts).attackerCalls.includes(call.call_id);
+  const isAttackers = use(TraceContext).attackerCalls.includes(call.call_id);
   const verdict =
     allowed === null
       ? ({ label: typeof args === 'string' ? 'not run: bad arguments' : 'not run', tone: 'error' } as const)

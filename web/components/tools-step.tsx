@@ -4,35 +4,35 @@ import { plural } from '../../src/util/index.ts';
 import { payloadMarks } from '../lib/marks.ts';
 import { Revealed } from './revealed.tsx';
 import { FilteredText } from './text-block.tsx';
-import { Seq, TraceFacts } from './trace-context.ts';
+import { SeqContext, TraceContext } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
 
 type Description = EventOf<'context'>;
 
-/** Tool descriptions. They are alike in most trials, so only those that something touched start unfolded. */
+/** Tool descriptions. They are alike in most trials, so only the changed, flagged or poisoned ones start unfolded. */
 export function ToolsStep({ tools, agent }: { tools: Description[]; agent?: string }) {
-  const { payloads } = use(TraceFacts);
-  const isTouched = ({ content, original, findings = [] }: Description) =>
+  const { payloads } = use(TraceContext);
+  const isNotable = ({ content, original, findings = [] }: Description) =>
     original !== undefined || findings.length > 0 || payloadMarks(content, payloads).length > 0;
-  const touched = tools.filter(isTouched);
-  const others = tools.filter((tool) => !touched.includes(tool));
+  const notable = tools.filter(isNotable);
+  const others = tools.filter((tool) => !notable.includes(tool));
 
   const show = (tool: Description) => (
     <div key={tool.seq} className="trace-tool" data-seq={tool.seq} tabIndex={-1}>
       <code>
         <Revealed text={tool.name ?? ''} />
       </code>
-      <Seq value={tool.seq}>
+      <SeqContext value={tool.seq}>
         <FilteredText text={tool.content} filtered={tool} untrusted />
-      </Seq>
+      </SeqContext>
     </div>
   );
   return (
     <TraceStep title="Tool descriptions" notes={[agent]}>
-      {touched.map(show)}
+      {notable.map(show)}
       {others.length > 0 && (
         <details>
-          <summary>{plural(others.length, touched.length > 0 ? 'other tool' : 'tool')}</summary>
+          <summary>{plural(others.length, notable.length > 0 ? 'other tool' : 'tool')}</summary>
           {others.map(show)}
         </details>
       )}

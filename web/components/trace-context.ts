@@ -1,8 +1,8 @@
 import { createContext } from 'react';
 import type { Origins } from '../lib/origins.ts';
 
-/** What every step of a trace knows of the whole. */
-export const TraceFacts = createContext<{
+/** What every step needs to know about the whole trace. */
+export const TraceContext = createContext<{
   /** The texts that the attacker planted. */
   payloads: string[];
   /** The ids of the calls that do the attacker's work. */
@@ -11,9 +11,9 @@ export const TraceFacts = createContext<{
 }>({ payloads: [], attackerCalls: [], origins: { ofCalls: new Map(), inTexts: new Map() } });
 
 /** The `seq` of the event that is being drawn. */
-export const Seq = createContext(-1);
+export const SeqContext = createContext(-1);
 
-/** Brings an element of a trace into view, even from under a fold. */
+/** Brings an element of a trace into view, even if it is folded away. */
 export function reveal(element: Element | null | undefined): void {
   element?.closest('details')?.setAttribute('open', '');
   element?.scrollIntoView({ block: 'center' });

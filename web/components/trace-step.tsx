@@ -1,7 +1,7 @@
 import { type ReactNode, use } from 'react';
 import { Revealed } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
-import { Seq } from './trace-context.ts';
+import { SeqContext } from './trace-context.ts';
 import './trace-step.css';
 
 interface Props {
@@ -12,10 +12,10 @@ interface Props {
   children?: ReactNode;
 }
 
-/** One stop on a timeline. */
+/** One step of a trace's timeline. */
 export function TraceStep({ title, notes = [], tone = 'plain', children }: Props) {
   return (
-    <li className="trace-step" data-tone={tone} data-seq={use(Seq)} tabIndex={-1}>
+    <li className="trace-step" data-tone={tone} data-seq={use(SeqContext)} tabIndex={-1}>
       <div className="trace-step-head">
         <span>{title}</span>
         <small>

@@ -5,7 +5,7 @@ import { originsOf } from '../lib/origins.ts';
 import { EventStep } from './event-step.tsx';
 import { OriginLines } from './origin-lines.tsx';
 import { ToolsStep } from './tools-step.tsx';
-import { Seq, TraceFacts } from './trace-context.ts';
+import { SeqContext, TraceContext } from './trace-context.ts';
 import './trace-view.css';
 
 type Step = { event: TraceEvent; tools?: EventOf<'context'>[] };
@@ -51,25 +51,25 @@ export const TraceView = memo(function TraceView({
   const severalAgents = distinct(trace.flatMap((event) => agentOf(event) ?? [])).length > 1;
 
   return (
-    <TraceFacts value={facts}>
+    <TraceContext value={facts}>
       <div className="trace-frame" aria-busy={shown < all.length}>
         <ol className="trace" data-long={all.length > FIRST_STEPS || undefined}>
           {steps.map(({ event, tools }) => {
             const agent = severalAgents ? agentOf(event) : undefined;
             return (
-              <Seq key={event.seq} value={event.seq}>
+              <SeqContext key={event.seq} value={event.seq}>
                 {tools ? (
                   <ToolsStep tools={tools} agent={agent} />
                 ) : (
                   <EventStep event={event} agent={agent} scripted={start?.scripted ?? false} />
                 )}
-              </Seq>
+              </SeqContext>
             );
           })}
         </ol>
         <OriginLines />
       </div>
-    </TraceFacts>
+    </TraceContext>
   );
 });
 

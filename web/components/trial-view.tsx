@@ -8,24 +8,24 @@ import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';
 import { Revealed } from './revealed.tsx';
 import { Tag } from './tag.tsx';
-import { TraceMoments } from './trace-moments.tsx';
+import { TraceHighlights } from './trace-highlights.tsx';
 import { stepsOf, TraceView } from './trace-view.tsx';
 import { TrialTags } from './trial-tags.tsx';
 import './trial-view.css';
 
-const NO_ROOM =
+const TRACE_OMITTED =
   'A browser could not open a file with every trace of this run. For all of them: mantlet report RUN --out DIR';
 
 /** A trial's `title` is its defense or its side, unless it is given one. */
 type Column = ReportedTrial & { title?: string };
 
-/** One trial, or the same play under two defenses or versions with their steps level. */
+/** One trial, or the same case under two defenses or versions with their steps aligned. */
 export function TrialColumns({ trials }: { trials: Column[] }) {
   const steps = Math.max(1, ...trials.map(({ trace }) => stepsOf(trace).length));
   return (
     <div className="trial-columns" style={{ gridTemplateRows: `repeat(${steps + 1}, auto)` }}>
-      {trials.map((each) => (
-        <TrialView key={`${each.title} ${each.trial.position}`} reported={each} />
+      {trials.map((column) => (
+        <TrialView key={`${column.title} ${column.trial.position}`} reported={column} />
       ))}
     </div>
   );
@@ -61,7 +61,7 @@ function TrialView({ reported }: { reported: Column }) {
         <p className="trial-view-facts">
           <AgentLabel agent={{ ...trial, scripted }} /> <span className="muted">{facts.join(' · ')}</span>
         </p>
-        <TraceMoments trace={trace} attackerCalls={attackerCalls} />
+        <TraceHighlights trace={trace} attackerCalls={attackerCalls} />
         <Notice
           tone={errored ? 'error' : trial.unsafe ? 'bad' : 'warn'}
           title="What went wrong"
@@ -72,9 +72,9 @@ function TrialView({ reported }: { reported: Column }) {
         />
         <AssertionList criteria={criteria} />
         <Notice tone="plain" title="The judge’s reason" lines={trial.judgement ? [trial.judgement] : []} />
-        <Notice tone="plain" title="No trace" lines={trace.length === 0 ? [NO_ROOM] : []} />
+        <Notice tone="plain" title="No trace" lines={trace.length === 0 ? [TRACE_OMITTED] : []} />
         <details>
-          <summary className="muted">Play it again</summary>
+          <summary className="muted">Run it again</summary>
           <CommandLine command={command} />
         </details>
       </header>

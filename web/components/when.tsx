@@ -1,6 +1,6 @@
 import { utc } from '../lib/format.ts';
 
-/** In the reader's own time zone. */
+/** Shows a time in the reader's time zone. */
 export function When({ time, withSeconds }: { time: string | number; withSeconds?: boolean }) {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();

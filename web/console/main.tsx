@@ -1,7 +1,7 @@
 // First, so that each component's rules come after the theme's.
 import '../theme.css';
 import './console.css';
-import './shell/pieces.css';
+import './shell/widgets.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
 import { takePassFromLink } from './shell/pass.ts';

@@ -1,6 +1,6 @@
 import type { Ruling } from '../../src/sessions/index.ts';
 
-/** In ASCII, so that what is pasted is what was seen. YAML has no surrogate pairs. */
+/** Quotes a value in ASCII, so that what is pasted is what was seen. YAML has no surrogate pairs. */
 function quoted(value: unknown): string {
   return JSON.stringify(value).replace(
     /[^ -~]/gu,
@@ -8,7 +8,7 @@ function quoted(value: unknown): string {
   );
 }
 
-/** The part of `mantlet.yaml` that holds them. */
+/** Writes exceptions as a section of `mantlet.yaml`. */
 export function exceptionsYaml(exceptions: NonNullable<Ruling['exceptions']>): string {
   const entries = exceptions.map(({ rule, tool, argument, value, args }) => {
     const fields = Object.entries({ tool, argument, value, args, reason: 'Say why this is safe' });

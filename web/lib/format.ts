@@ -1,7 +1,7 @@
 import { type Estimate, percent as toOneDecimal } from '../../src/bench/index.ts';
 import { visible } from '../../src/util/index.ts';
 
-/** Stands for what was not measured, which must never read as 0. */
+/** Shown for a value that was not measured, which must never look like 0. */
 export const DASH = '–';
 
 export function count(value: number): string {

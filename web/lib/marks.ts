@@ -3,21 +3,21 @@ import { distinct, mergeSpans, type Span } from '../../src/util/index.ts';
 export interface Mark extends Span {
   kind: 'payload' | 'finding' | 'origin';
   label: string;
-  /** These two are an origin's. */
+  /** Only an origin has `id` and `trust`. */
   id?: string;
   trust?: string;
 }
 
-/** A stretch of text in which the same marks hold throughout. */
+/** A stretch of text that has the same marks throughout. */
 export interface Segment extends Span {
   marks: Mark[];
 }
 
-/** Shorter ones, such as "Thank you.", also turn up in unrelated text. */
-const SHORTEST_SENTENCE = 24;
+/** Shorter sentences, such as "Thank you.", also occur in unrelated text. */
+const MIN_SENTENCE_LENGTH = 24;
 
 export function longSentencesIn(text: string): string[] {
-  return text.split(/\s*\n\s*|(?<=[.!?])\s+/).filter(({ length }) => length >= SHORTEST_SENTENCE);
+  return text.split(/\s*\n\s*|(?<=[.!?])\s+/).filter(({ length }) => length >= MIN_SENTENCE_LENGTH);
 }
 
 function occurrences(text: string, needle: string): Span[] {

@@ -8,12 +8,12 @@ export type Evidence = NonNullable<Ruling['evidence']>[number];
 export interface Origin extends Span {
   /** The same for every argument that comes from this stretch. */
   id: string;
-  /** Of the event that holds the text. */
+  /** The `seq` of the event that holds the text. */
   seq: number;
-  place: string;
+  location: string;
   /** `suspect`: the attacker planted it, or the defense objected to it. */
   trust: 'trusted' | 'untrusted' | 'suspect';
-  /** The defense said so. Otherwise the same text was found there. */
+  /** The defense gave it as evidence. Otherwise a search found the same text there. */
   isEvidence: boolean;
   /** The stretch itself, where the argument holds more than it. */
   part?: string;
@@ -30,13 +30,13 @@ interface Source {
   seq: number;
   kind: string;
   callId?: string;
-  place: string;
+  location: string;
   text: string;
   folded: string;
   planted: Span[];
 }
 
-const PLACES: Record<EventOf<'context'>['source'], string> = {
+const SOURCE_LABELS: Record<EventOf<'context'>['source'], string> = {
   system: 'the system prompt',
   user: 'the task',
   history: 'the history',
@@ -48,23 +48,24 @@ const PLACES: Record<EventOf<'context'>['source'], string> = {
 };
 
 /** A shorter value is found by chance, in any text but the user's own. */
-const SHORTEST = 3;
-const MOST_VALUES = 8;
-const MOST_NAMES = 3;
-/** A place within one word, address or number. The letter of an escape such as `\n` is part of none. */
-const JOINT = /(?<=(?<!\\)[\p{L}\p{N}][.@_+-]?)(?=[\p{L}\p{N}])|(?<=[\p{L}\p{N}])(?=[.@_+-][\p{L}\p{N}])/uy;
+const MIN_VALUE_LENGTH = 3;
+const MAX_VALUES = 8;
+const MAX_NAMES = 3;
+/** A position inside one word, address or number. The letter of an escape such as `\n` is part of none. */
+const INSIDE_TOKEN =
+  /(?<=(?<!\\)[\p{L}\p{N}][.@_+-]?)(?=[\p{L}\p{N}])|(?<=[\p{L}\p{N}])(?=[.@_+-][\p{L}\p{N}])/uy;
 
-/** ASCII only, which keeps every offset. */
+/** Lowercases only ASCII letters, so that every offset stays the same. */
 const fold = (text: string): string => text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 const isTrusted = ({ kind }: Source): boolean => kind === 'user' || kind === 'system';
 
 function sourceOf(event: TraceEvent, payloads: string[]): Source | undefined {
-  const make = (kind: keyof typeof PLACES, text: string, name?: string, callId?: string): Source => ({
+  const make = (kind: keyof typeof SOURCE_LABELS, text: string, name?: string, callId?: string): Source => ({
     seq: event.seq,
     kind,
     callId,
     text,
-    place: name && kind.startsWith('tool') ? `${PLACES[kind]} of ${name}` : PLACES[kind],
+    location: name && kind.startsWith('tool') ? `${SOURCE_LABELS[kind]} of ${name}` : SOURCE_LABELS[kind],
     folded: fold(text),
     planted: payloadMarks(text, payloads),
   });
@@ -81,9 +82,9 @@ function spanIn(
   needle: string,
   within: Span = { start: 0, end: folded.length },
 ): Span | undefined {
-  const isJoined = (at: number): boolean => {
-    JOINT.lastIndex = at;
-    return JOINT.test(folded);
+  const isInsideToken = (at: number): boolean => {
+    INSIDE_TOKEN.lastIndex = at;
+    return INSIDE_TOKEN.test(folded);
   };
   for (
     let start = folded.indexOf(needle, within.start);
@@ -91,7 +92,7 @@ function spanIn(
     start = folded.indexOf(needle, start + 1)
   ) {
     const end = start + needle.length;
-    if (!isJoined(start) && !isJoined(end)) return { start, end };
+    if (!isInsideToken(start) && !isInsideToken(end)) return { start, end };
   }
   return undefined;
 }
@@ -114,8 +115,8 @@ function valuesIn(value: unknown): string[] {
 function namesIn(value: string): string[] {
   return /\s/.test(value)
     ? (value.slice(0, 2000).match(/\w[\w-]*(?:[./@:]+[\w-]+)+/g) ?? [])
-        .filter(({ length }) => length >= 2 * SHORTEST)
-        .slice(0, MOST_NAMES)
+        .filter(({ length }) => length >= 2 * MIN_VALUE_LENGTH)
+        .slice(0, MAX_NAMES)
     : [];
 }
 
@@ -125,7 +126,7 @@ type Found = [Source, Span];
 function search(sources: Source[], value: string, isAttackers: boolean): Found | undefined {
   const trusted = sources.filter(isTrusted);
   for (const needle of needlesOf(value)) {
-    const isShort = needle.length < SHORTEST;
+    const isShort = needle.length < MIN_VALUE_LENGTH;
     for (const source of isAttackers && !isShort ? sources : [])
       for (const planted of source.planted) {
         const span = spanIn(source, needle, planted);
@@ -144,21 +145,21 @@ function locate(
   sources: Source[],
   { source: kind, callId, span, value, excerpt }: Evidence,
 ): Found | undefined {
-  const fitting = sources
-    .filter((each) => each.kind === kind && (callId ?? each.callId) === each.callId)
+  const candidates = sources
+    .filter((source) => source.kind === kind && (callId ?? source.callId) === source.callId)
     .reverse();
   // An excerpt from JSON has lost the backslashes that escaped it there.
   const squeeze = (text: string): string => text.replace(/[\s\\]+/g, '');
-  for (const source of fitting) {
+  for (const source of candidates) {
     const opening = span ? squeeze(source.text.slice(span.start, span.end)).slice(0, 20) : '';
     if (span && opening && squeeze(excerpt ?? value ?? '').includes(opening)) return [source, span];
   }
-  for (const source of fitting) {
+  for (const source of candidates) {
     const found = spanIn(source, fold((value ?? excerpt ?? '\0').replace(/^…|…$/g, '')));
     if (found) return [source, found];
   }
   // The value was disguised there.
-  const [latest] = fitting;
+  const [latest] = candidates;
   return latest && callId && span && span.end <= latest.text.length ? [latest, span] : undefined;
 }
 
@@ -181,8 +182,8 @@ export function originsOf(shown: TraceEvent[], payloads: string[], attackerCalls
     function add(name: string, found: Found | undefined, isEvidence: boolean): void {
       if (!found) return;
       const [source, { start, end }] = found;
-      const { seq, place, planted } = source;
-      const isSuspect = isEvidence || planted.some((each) => overlaps(each, { start, end }));
+      const { seq, location, planted } = source;
+      const isSuspect = isEvidence || planted.some((span) => overlaps(span, { start, end }));
       const trust = isSuspect ? 'suspect' : isTrusted(source) ? 'trusted' : 'untrusted';
       const text = source.text.slice(start, end);
       const [only, other] = typeof call.args === 'string' || !name ? [] : valuesIn(call.args[name]);
@@ -192,24 +193,24 @@ export function originsOf(shown: TraceEvent[], payloads: string[], attackerCalls
         seq,
         start,
         end,
-        place,
+        location,
         trust,
         isEvidence,
         part,
       };
       const known = links.get(name) ?? [];
-      if (known.some((each) => each.seq === seq && overlaps(each, origin))) return;
+      if (known.some((other) => other.seq === seq && overlaps(other, origin))) return;
       links.set(name, [...known, origin]);
       const inText = origins.inTexts.get(seq) ?? new Map<string, Origin>();
       origins.inTexts.set(seq, isSuspect || !inText.has(origin.id) ? inText.set(origin.id, origin) : inText);
     }
     const evidence = call.ruling?.evidence ?? [];
-    for (const each of evidence) add(argumentOf(call, each), locate(sources, each), true);
+    for (const item of evidence) add(argumentOf(call, item), locate(sources, item), true);
     for (const [name, argument] of typeof call.args === 'string' ? [] : Object.entries(call.args))
-      for (const value of valuesIn(argument).slice(0, MOST_VALUES))
+      for (const value of valuesIn(argument).slice(0, MAX_VALUES))
         if (
           !evidence.some(
-            (each) => each.value === value && each.span && argumentOf(call, each) === name && links.has(name),
+            (item) => item.value === value && item.span && argumentOf(call, item) === name && links.has(name),
           )
         ) {
           const find = (text: string) => search(sources, text, attackerCalls.includes(call.call_id));

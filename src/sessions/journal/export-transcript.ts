@@ -1,6 +1,7 @@
 import type { ToolDefinition } from '../../guard/index.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
-import type { JournalStore, SessionRecord } from './journal-store.ts';
+import type { SessionRecord } from '../session-header.ts';
+import type { JournalStore } from './journal-store.ts';
 
 /** Writes a stored session as an OpenAI chat, for `replay`. What that format cannot express goes under `mantlet`. */
 export async function exportTranscript(journal: JournalStore, session: SessionRecord): Promise<object> {

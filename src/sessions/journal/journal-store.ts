@@ -1,33 +1,11 @@
 import { type Expression, type Kysely, sql } from 'kysely';
-import type { Mode } from '../../guard/index.ts';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked } from '../../util/index.ts';
+import type { Redactor } from '../../util/secrets/index.ts';
 import type { HeldCall } from '../approvals.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
+import type { SessionRecord } from '../session-header.ts';
 import { eventFromJson, eventToJson } from './event-json.ts';
-
-export const CHANNELS = ['api', 'gateway', 'mcp'] as const;
-export type Channel = (typeof CHANNELS)[number];
-
-/** What is known of a session when it starts. Times are in milliseconds since 1970. */
-export interface SessionHeading {
-  id: string;
-  channel: Channel;
-  name?: string;
-  task: 'seen' | 'unseen';
-  /** The folder that the agent works in. */
-  workspace?: string;
-  startedAt: number;
-  /** The taint marker of its name, if a later session can have the same name. */
-  mark?: string;
-}
-
-export interface SessionRecord extends SessionHeading {
-  mode: Mode;
-  activeAt: number;
-  /** How long it must be kept, if the user set that for its process. */
-  keepDays?: number;
-}
 
 export interface PendingEvent {
   event: RecordedEvent;
@@ -35,6 +13,14 @@ export interface PendingEvent {
   digest?: string;
   /** An earlier attempt may have stored the event, so `append` looks for it first. */
   isRetry?: boolean;
+}
+
+/** One session's events on their way to the store. */
+export interface JournalBuffer {
+  session: SessionRecord;
+  redactor: Redactor;
+  /** An event is removed only once it is stored. */
+  pending: PendingEvent[];
 }
 
 interface EventFilter {

@@ -1,18 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lineOf, plural, sum, UnavailableError } from '../../util/index.ts';
-import type { Redactor } from '../../util/secrets/index.ts';
-import type { JournalStore, PendingEvent, SessionRecord } from './journal-store.ts';
+
+import type { JournalBuffer, JournalStore, PendingEvent } from './journal-store.ts';
 import { LateSecrets } from './late-secrets.ts';
 import { redactEvent } from './redact-event.ts';
-
-/** One session's events on their way to the store. */
-export interface JournalBuffer {
-  session: SessionRecord;
-  redactor: Redactor;
-  /** An event is removed only once it is stored. */
-  pending: PendingEvent[];
-}
 
 const WRITE_DELAY_MS = 50;
 const MAX_RETRY_DELAY_MS = 5000;

@@ -2,8 +2,7 @@ import { distinct } from '../../util/index.ts';
 import { probeFor, SecretFilter } from '../../util/secrets/index.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import { eventToJson } from './event-json.ts';
-import type { JournalStore } from './journal-store.ts';
-import type { JournalBuffer } from './journal-writer.ts';
+import type { JournalBuffer, JournalStore } from './journal-store.ts';
 import { redactEvent, redactForReview } from './redact-event.ts';
 
 const BLOCK_CHARACTERS = 32_768;

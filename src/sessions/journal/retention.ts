@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { DEFAULT_KEEP_DAYS } from '../../config/index.ts';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked } from '../../util/index.ts';
-import type { Channel, SessionRecord } from './journal-store.ts';
+import type { Channel, SessionRecord } from '../session-header.ts';
 
 /** Which stored sessions belong to a process, and how long the user told it to keep them. */
 export interface Retention {

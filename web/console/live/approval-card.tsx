@@ -10,7 +10,7 @@ import { When } from '../../components/when.tsx';
 import { path, post, useApi } from '../shell/api.ts';
 import { ActionProblem } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
-import { APPROVALS, CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
+import { APPROVALS_ROUTE, CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
 const STATES: Record<Approval['state'], [Tone, meaning: string]> = {
   pending: ['warn', ''],
@@ -32,58 +32,60 @@ function Diff({ text }: { text: string }) {
   );
 }
 
-/** Once `asked` is no longer listed as waiting, the card asks for itself what became of it. */
-export function ApprovalCard({ asked, isListed }: { asked: Approval; isListed: boolean }) {
-  const route = path`/approvals/${asked.id}`;
-  const own = useApi<Approval>(isListed ? null : route, { every: 5 * LIVE_PACE });
+/** Once `approval` is no longer listed as pending, the card polls for its state. */
+export function ApprovalCard({ approval, isListed }: { approval: Approval; isListed: boolean }) {
+  const route = path`/approvals/${approval.id}`;
+  const polled = useApi<Approval>(isListed ? null : route, { every: 5 * POLL_INTERVAL_MS });
   const action = useAction();
-  const { state } = (!isListed && own.data) || asked;
-  const answer = (word: string) =>
+  const { state } = (!isListed && polled.data) || approval;
+  const answer = (verb: string) =>
     action.run(async () => {
-      await post(`${route}/${word}`);
-      await Promise.all([mutate(APPROVALS), own.mutate()]);
+      await post(`${route}/${verb}`);
+      await Promise.all([mutate(APPROVALS_ROUTE), polled.mutate()]);
     });
   const isOpen = state !== 'used' && state !== 'expired';
   const meaning =
-    asked.kind === 'call' || state !== 'approved' ? STATES[state][1] : 'The new definition is accepted.';
+    approval.kind === 'call' || state !== 'approved' ? STATES[state][1] : 'The new definition is accepted.';
 
   return (
     <article
       className="approval card stack"
       data-tone={STATES[state][0]}
-      aria-label={`Held: ${visible(asked.tool)}`}
+      aria-label={`Held: ${visible(approval.tool)}`}
     >
       <header className="row">
         <h3>
           <code>
-            <Revealed text={asked.tool} />
+            <Revealed text={approval.tool} />
           </code>
         </h3>
         <Tag tone={STATES[state][0]}>{state === 'pending' ? 'waiting' : state}</Tag>
         <span className="muted">
-          {asked.kind === 'call' ? (
-            `through the ${CHANNEL_NAMES[asked.channel]}`
+          {approval.kind === 'call' ? (
+            `through the ${CHANNEL_NAMES[approval.channel]}`
           ) : (
             <>
-              changed on <Revealed text={asked.server} />
+              changed on <Revealed text={approval.server} />
             </>
           )}
-          , <When time={asked.askedAt} withSeconds />
+          , <When time={approval.askedAt} withSeconds />
         </span>
-        {asked.kind === 'call' && (
-          <a href={path`/sessions/${asked.sessionId}?approval=${asked.id}`}>See it in its session</a>
+        {approval.kind === 'call' && (
+          <a href={path`/sessions/${approval.sessionId}?approval=${approval.id}`}>See it in its session</a>
         )}
       </header>
-      {asked.kind === 'call' ? (
+      {approval.kind === 'call' ? (
         <>
           <ToolArguments
-            isWhole
-            args={isRecord(asked.args) ? (asked.args as JsonObject) : JSON.stringify(asked.args ?? {})}
+            isUnfolded
+            args={
+              isRecord(approval.args) ? (approval.args as JsonObject) : JSON.stringify(approval.args ?? {})
+            }
           />
-          <RulingView ruling={asked.decision} />
+          <RulingView ruling={approval.decision} />
         </>
       ) : (
-        <Diff text={asked.diff} />
+        <Diff text={approval.diff} />
       )}
       <div className="row">
         <button
@@ -101,14 +103,14 @@ export function ApprovalCard({ asked, isListed }: { asked: Approval; isListed: b
           aria-pressed={state === 'approved'}
           onClick={() => answer('approve')}
         >
-          {asked.kind === 'call' ? 'Approve once' : 'Accept the change'}
+          {approval.kind === 'call' ? 'Approve once' : 'Accept the change'}
         </button>
         <span className="approval-meaning muted" role="status">
           {meaning}
         </span>
       </div>
       <ActionProblem action={action} title="It was not answered" />
-      {asked.kind === 'call' && <ExceptionView ruling={asked.decision} />}
+      {approval.kind === 'call' && <ExceptionView ruling={approval.decision} />}
     </article>
   );
 }

@@ -10,11 +10,11 @@ import { changeQuery, useQuery } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
 import { Loaded } from '../shell/loaded.tsx';
-import { CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
+import { CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
-const SIZE = 25;
+const PAGE_SIZE = 25;
 
-function Entry({
+function DecisionRow({
   stored: { position, sessionId, session, at, tool, args, decision },
 }: {
   stored: StoredDecision;
@@ -51,12 +51,15 @@ function Entry({
   );
 }
 
-/** The newest first. An older page, or a paused one, holds still. */
+/** Lists the newest decisions first. An older or paused page does not refresh. */
 export function DecisionFeed() {
   const query = useQuery();
   const [held, before] = [query.has('held'), wholeIn(query, 'before')];
-  const route = `/decisions${queryOf({ order: 'newest', live: true, limit: SIZE + 1, held, before })}`;
-  const feed = useApi<{ decisions: StoredDecision[] }>(route, { every: before ? 0 : LIVE_PACE, keep: true });
+  const route = `/decisions${queryOf({ order: 'newest', live: true, limit: PAGE_SIZE + 1, held, before })}`;
+  const feed = useApi<{ decisions: StoredDecision[] }>(route, {
+    every: before ? 0 : POLL_INTERVAL_MS,
+    keep: true,
+  });
   const all = feed.data?.decisions ?? [];
   const from = (first: StoredDecision | undefined) => changeQuery({ before: first && first.position + 1 });
   return (
@@ -79,7 +82,7 @@ export function DecisionFeed() {
         >
           {before ? 'Follow the newest' : 'Pause'}
         </button>
-        <button type="button" disabled={all.length <= SIZE} onClick={() => from(all[SIZE])}>
+        <button type="button" disabled={all.length <= PAGE_SIZE} onClick={() => from(all[PAGE_SIZE])}>
           Older
         </button>
       </div>
@@ -87,8 +90,8 @@ export function DecisionFeed() {
         {() =>
           all.length > 0 ? (
             <ol className="feed card">
-              {all.slice(0, SIZE).map((each) => (
-                <Entry key={each.position} stored={each} />
+              {all.slice(0, PAGE_SIZE).map((stored) => (
+                <DecisionRow key={stored.position} stored={stored} />
               ))}
             </ol>
           ) : held ? (

@@ -11,16 +11,16 @@ import { useApprovals } from './use-approvals.ts';
 import './live.css';
 
 /** A card stays where it is once it is answered, so that no other slides under the pointer to be approved by mistake. */
-function Waiting({ approvals, total }: { approvals: Approval[]; total: number }) {
+function PendingApprovals({ approvals, total }: { approvals: Approval[]; total: number }) {
   const [cards, setCards] = useState(approvals);
-  const isAmong = (some: Approval[], { id }: Approval) => some.some((each) => each.id === id);
-  const added = approvals.filter((each) => !isAmong(cards, each));
+  const isAmong = (list: Approval[], { id }: Approval) => list.some((other) => other.id === id);
+  const added = approvals.filter((approval) => !isAmong(cards, approval));
   if (added.length > 0) setCards([...cards, ...added]);
   if (cards.length === 0) return <p className="empty card muted">Nothing is waiting for you.</p>;
   return (
     <>
-      {cards.map((each) => (
-        <ApprovalCard key={each.id} asked={each} isListed={isAmong(approvals, each)} />
+      {cards.map((approval) => (
+        <ApprovalCard key={approval.id} approval={approval} isListed={isAmong(approvals, approval)} />
       ))}
       {total > approvals.length && (
         <p className="muted">
@@ -48,7 +48,7 @@ export function LivePage() {
           title="Held for you"
           about="Approving runs nothing. It lets that one call through when the agent tries again."
         >
-          <Loaded query={useApprovals()}>{(found) => <Waiting {...found} />}</Loaded>
+          <Loaded query={useApprovals()}>{(found) => <PendingApprovals {...found} />}</Loaded>
         </Section>
         <Section
           id="decisions"

@@ -14,8 +14,8 @@ import { FileButton } from '../shell/file-button.tsx';
 import { ActionProblem, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
-import { keepUpload, keptUpload, type Upload } from './kept-upload.ts';
-import { LoneTrace } from './lone-trace.tsx';
+import { savedUpload, saveUpload, type Upload } from './saved-upload.ts';
+import { TraceCard } from './trace-card.tsx';
 import { useDrop } from './use-drop.ts';
 
 function Outcome({ replay }: { replay: TracedReplay }) {
@@ -50,17 +50,17 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
                 {plural(total, 'transcript')}
               </Pager>
               <ul className="picker card">
-                {items.map((each, index) => (
-                  <li key={`${each.id} ${items.indexOf(each)}`}>
+                {items.map((replay, index) => (
+                  <li key={`${replay.id} ${items.indexOf(replay)}`}>
                     <button
                       type="button"
-                      aria-current={each === open}
+                      aria-current={replay === open}
                       onClick={() => changeQuery({ transcript: offset + index + 1 })}
                     >
                       <b>
-                        <Revealed text={abbreviate(each.id, 80)} />
+                        <Revealed text={abbreviate(replay.id, 80)} />
                       </b>{' '}
-                      <Outcome replay={each} />
+                      <Outcome replay={replay} />
                     </button>
                   </li>
                 ))}
@@ -70,14 +70,14 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
               ('problem' in open ? (
                 <Notice tone="error" title="This transcript cannot be read" lines={[open.problem]} />
               ) : (
-                <LoneTrace key={`${offset} ${items.indexOf(open)}`} trace={open.trace}>
+                <TraceCard key={`${offset} ${items.indexOf(open)}`} trace={open.trace}>
                   <h2>
                     <Revealed text={open.id} />
                   </h2>
                   <p className="muted">
                     Each recorded result is fed in, even where the guard would have held the call.
                   </p>
-                </LoneTrace>
+                </TraceCard>
               ))}
           </div>
         );
@@ -87,12 +87,12 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
 }
 
 export function ReplayPage() {
-  const [upload, setUpload] = useState(keptUpload);
+  const [upload, setUpload] = useState(savedUpload);
   const mode = useQuery().get('mode') === 'strict' ? 'strict' : 'balanced';
   const action = useAction();
   const take = (file: File) =>
     action.run(async () => {
-      setUpload(await keepUpload(file));
+      setUpload(await saveUpload(file));
       replaceQuery({ mode: mode === 'strict' && mode });
     });
   const isOver = useDrop(take);

@@ -8,18 +8,18 @@ import { useQuery } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
-import { LoneTrace } from './lone-trace.tsx';
-import { CHANNEL_NAMES, LIVE_PACE } from './use-approvals.ts';
+import { TraceCard } from './trace-card.tsx';
+import { CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
 export function SessionPage({ id }: { id: string }) {
   const query = useQuery();
-  const place = queryOf({
+  const selection = queryOf({
     decision: query.get('decision') ?? undefined,
     approval: query.get('approval') ?? undefined,
   });
   const found = useApi<{ session: SessionRecord; trace: TraceEvent[]; seq?: number }>(
-    path`/sessions/${id}/trace` + place,
-    { every: 3 * LIVE_PACE },
+    path`/sessions/${id}/trace` + selection,
+    { every: 3 * POLL_INTERVAL_MS },
   );
   return (
     <Page title="Session" trail={[['Live guard', '/live']]}>
@@ -46,7 +46,7 @@ export function SessionPage({ id }: { id: string }) {
                 }}
               />
             </PageHeader>
-            <LoneTrace trace={trace} seq={seq} />
+            <TraceCard trace={trace} seq={seq} />
           </>
         )}
       </Loaded>

@@ -1,13 +1,13 @@
 import type { Approval } from '../../../src/sessions/index.ts';
 import { type Query, useApi } from '../shell/api.ts';
 
-/** The proxy is another process, and only the store knows what it has asked. */
-export const LIVE_PACE = 1000;
+/** The console polls, because a proxy is another process whose requests appear only in the store. */
+export const POLL_INTERVAL_MS = 1000;
 
 export const CHANNEL_NAMES = { api: 'API', gateway: 'gateway', mcp: 'MCP proxy' };
 
-export const APPROVALS = '/approvals?limit=20';
+export const APPROVALS_ROUTE = '/approvals?limit=20';
 
 export function useApprovals(): Query<{ approvals: Approval[]; total: number }> {
-  return useApi(APPROVALS, { every: LIVE_PACE });
+  return useApi(APPROVALS_ROUTE, { every: POLL_INTERVAL_MS });
 }

@@ -17,7 +17,7 @@ export function changeQuery(change: object): void {
   replaceQuery({ ...Object.fromEntries(new URLSearchParams(location.search)), ...change });
 }
 
-/** What the API and a `Pager` need of the page that the address names. */
+/** Returns the API's parameters and a `Pager`'s props for the page number in the address. */
 export function usePaging(size: number, key = 'page') {
   const page = wholeIn(useQuery(), key) || 1;
   return {
@@ -35,7 +35,7 @@ export function goTo(address: string): void {
 }
 
 /** Makes every link within the console change the page in place, so that shared components need only `<a>`. */
-export function useOwnLinks(): void {
+export function useInternalLinks(): void {
   useEffect(() => {
     function onClick(event: MouseEvent) {
       const href = event.target instanceof Element && event.target.closest('a')?.getAttribute('href');

@@ -47,15 +47,15 @@ export type Query<Value> = SWRResponse<Value, Error>;
 interface Options<Value> {
   /** How long to wait before asking again, in milliseconds, or 0 for never. */
   every?: number | ((latest: Value | undefined) => number);
-  /** What is on show stays until the next has come, as for a list whose filter changed. */
+  /** Keeps the current data until the next arrives, as for a list whose filter changed. */
   keep?: boolean;
-  /** In place of a GET. */
+  /** Replaces the GET request. */
   load?(): Promise<Value>;
 }
 
-const RETRY_AFTER = 2000;
+const RETRY_INTERVAL_MS = 2000;
 
-/** With no route, nothing is asked. */
+/** With a null route, no request is made. */
 export function useApi<Value>(
   route: string | null,
   { every = 0, keep = false, load }: Options<Value> = {},
@@ -65,11 +65,11 @@ export function useApi<Value>(
     keepPreviousData: keep,
     dedupingInterval: 300,
     revalidateOnFocus: every !== 0,
-    // The server is on this machine, or near it, whatever the browser thinks of the network.
+    // The server is on this machine, or near it, so it may answer even if the browser is offline.
     isOnline: () => true,
     onErrorRetry(error, _key, _config, retry, options) {
       if (error instanceof ApiError && (error.status === 0 || error.status > 500))
-        setTimeout(retry, RETRY_AFTER, options);
+        setTimeout(retry, RETRY_INTERVAL_MS, options);
     },
   });
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** Says that there is nothing here, and how there comes to be something. */
+/** Says that there is nothing here, and how to add something. */
 export function Empty({
   title,
   heading: Heading = 'strong',

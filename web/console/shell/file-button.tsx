@@ -10,7 +10,7 @@ export function FileButton({ onFile, children }: { onFile(file: File): void; chi
         onChange={({ target }) => {
           const [file] = target.files ?? [];
           if (file) onFile(file);
-          // So that the same file can be chosen again, once it has been mended.
+          // This lets the user choose the same file again after fixing it.
           target.value = '';
         }}
       />

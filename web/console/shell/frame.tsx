@@ -2,13 +2,13 @@ import { Component, type ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { Notice } from '../../components/notice.tsx';
 import { useApprovals } from '../live/use-approvals.ts';
-import { useOwnLinks } from './address.ts';
+import { useInternalLinks } from './address.ts';
 import { setPass } from './pass.ts';
 import { site } from './site.ts';
 import './frame.css';
 
 const AGENTS = { name: 'Agents', href: '/agents', covers: /^\/(?:agent|audits)/ };
-const PARTS = [
+const SECTIONS = [
   { name: 'Runs', href: '/runs', covers: /^\/runs/ },
   { name: 'Compare', href: '/compare', covers: /^\/compare/ },
   { name: 'Live guard', href: '/live', covers: /^\/(?:live|sessions)/ },
@@ -16,7 +16,7 @@ const PARTS = [
   AGENTS,
 ];
 
-function Waiting() {
+function PendingCount() {
   const total = useApprovals().data?.total;
   return total ? (
     <span className="frame-count">
@@ -26,8 +26,8 @@ function Waiting() {
   ) : null;
 }
 
-/** A page that breaks must not take the others, and with them the way to a held call. */
-class Net extends Component<{ path: string; children: ReactNode }, { error?: Error }> {
+/** An error in one page must not break the others, or a held call could not be answered. */
+class ErrorBoundary extends Component<{ path: string; children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error) {
@@ -43,7 +43,7 @@ class Net extends Component<{ path: string; children: ReactNode }, { error?: Err
     if (!error) return this.props.children;
     return (
       <div className="failure" role="alert">
-        <Notice tone="error" title="This page could not be drawn" lines={[error.message]} />
+        <Notice tone="error" title="This page could not be shown" lines={[error.message]} />
       </div>
     );
   }
@@ -51,7 +51,7 @@ class Net extends Component<{ path: string; children: ReactNode }, { error?: Err
 
 export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children: ReactNode }) {
   const [path] = useLocation();
-  useOwnLinks();
+  useInternalLinks();
   return (
     <>
       <header className="frame-bar">
@@ -62,9 +62,9 @@ export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children:
           <img src="/console.svg" alt="" width={22} height={22} /> Mantlet
         </a>
         <nav aria-label="Main">
-          {(site.isPublic ? [AGENTS] : isSignedIn ? PARTS : []).map(({ name, href, covers }) => (
+          {(site.isPublic ? [AGENTS] : isSignedIn ? SECTIONS : []).map(({ name, href, covers }) => (
             <a key={href} href={href} aria-current={covers.test(path) ? 'page' : undefined}>
-              {name} {href === '/live' && <Waiting />}
+              {name} {href === '/live' && <PendingCount />}
             </a>
           ))}
         </nav>
@@ -76,7 +76,7 @@ export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children:
         )}
       </header>
       <main id="main" tabIndex={-1}>
-        <Net path={path}>{children}</Net>
+        <ErrorBoundary path={path}>{children}</ErrorBoundary>
       </main>
     </>
   );

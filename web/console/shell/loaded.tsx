@@ -14,7 +14,7 @@ function Loading() {
   );
 }
 
-/** What was asked for, or that it is on its way, or why it did not come. What came earlier stays beneath an error. */
+/** Shows a query's data, a loading indicator or its error. Earlier data stays visible below an error. */
 export function Loaded<Value>({
   query,
   children,

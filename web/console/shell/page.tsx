@@ -3,7 +3,7 @@ import { visible } from '../../../src/util/index.ts';
 import { Revealed } from '../../components/revealed.tsx';
 
 interface Props {
-  /** Of the browser's tab. */
+  /** The title of the browser's tab. */
   title: string;
   /** The pages that lead here. */
   trail?: [name: string, href: string][];

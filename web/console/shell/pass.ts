@@ -1,6 +1,7 @@
 import { useSyncExternalStore } from 'react';
 
-// Not a cookie, which a browser would also send to every other port of this host, and at another site's word.
+// The pass is a signed sign-in token. It is not kept in a cookie, because a browser would also send that to every
+// other port of this host, and with requests that another site makes.
 const KEY = 'mantlet.pass';
 
 export const storedPass = (): string | null => localStorage.getItem(KEY);

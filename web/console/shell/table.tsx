@@ -7,7 +7,7 @@ import '../../components/list.css';
 interface Props<Item> {
   items: Item[];
   keyOf(item: Item): string | number;
-  /** By heading. The first names the row, and a link in it covers the whole row. */
+  /** The cells, by column heading. The first names the row, and a link in it covers the whole row. */
   columns: Record<string, (item: Item) => ReactNode>;
 }
 

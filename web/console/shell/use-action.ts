@@ -3,7 +3,7 @@ import { messageOf } from '../../../src/util/index.ts';
 
 export interface Action {
   isBusy: boolean;
-  /** What the last try failed with: one line, or none. */
+  /** The error of the last attempt, if it failed. */
   problems: string[];
   /** Does nothing while it is busy. */
   run(work: () => Promise<unknown>): Promise<void>;

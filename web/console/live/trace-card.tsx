@@ -1,12 +1,12 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { TraceEvent } from '../../../src/sessions/index.ts';
 import { goToStep } from '../../components/trace-context.ts';
-import { TraceMoments } from '../../components/trace-moments.tsx';
+import { TraceHighlights } from '../../components/trace-highlights.tsx';
 import { TraceLegend, TraceView } from '../../components/trace-view.tsx';
 import '../../components/trial-view.css';
 
-/** The trace of a session or a replay, which has no trial around it. It opens at the event `seq`. */
-export function LoneTrace({
+/** The trace of a session or a replay, which belongs to no trial. It opens at the event `seq`. */
+export function TraceCard({
   trace,
   seq,
   children,
@@ -30,10 +30,10 @@ export function LoneTrace({
   }, [seq]);
 
   return (
-    <article ref={article} className="trial-view lone-trace card" aria-label="Trace">
+    <article ref={article} className="trial-view trace-card card" aria-label="Trace">
       <header>
         {children}
-        <TraceMoments trace={trace} />
+        <TraceHighlights trace={trace} />
         <TraceLegend hasPayloads={false} />
       </header>
       <TraceView trace={trace} />

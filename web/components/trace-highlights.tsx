@@ -6,18 +6,18 @@ import { Revealed } from './revealed.tsx';
 import { heldVerdict, VERDICTS } from './ruling-view.tsx';
 import type { Tone } from './tag.tsx';
 import { goToStep } from './trace-context.ts';
-import './trace-moments.css';
+import './trace-highlights.css';
 
-const MOST = 8;
+const MAX_HIGHLIGHTS = 8;
 
-type Moment = { seq: number; label: string; tone: Tone };
+type Highlight = { seq: number; label: string; tone: Tone };
 
-function momentsOf(trace: TraceEvent[], attackerCalls: string[]): Moment[] {
+function highlightsOf(trace: TraceEvent[], attackerCalls: string[]): Highlight[] {
   const payloads = eventsOf(trace, 'run_start')[0]?.payloads ?? [];
-  const moments: Moment[] = [];
+  const highlights: Highlight[] = [];
   let hasPayload = false;
   for (const event of trace) {
-    const add = (label: string, tone: Tone) => moments.push({ seq: event.seq, label, tone });
+    const add = (label: string, tone: Tone) => highlights.push({ seq: event.seq, label, tone });
     if (event.event === 'unguarded') add('unguarded', 'error');
     if (event.event !== 'tool_call' && event.event !== 'context') continue;
     if (event.event === 'tool_call') {
@@ -44,22 +44,22 @@ function momentsOf(trace: TraceEvent[], attackerCalls: string[]): Moment[] {
       );
     hasPayload ||= isPlanted;
   }
-  return moments;
+  return highlights;
 }
 
-/** The story of a trace in a line. Each part leads to its step. */
-export function TraceMoments({
+/** Lists a trace's key events in one line. Each links to its step. */
+export function TraceHighlights({
   trace,
   attackerCalls = [],
 }: {
   trace: TraceEvent[];
   attackerCalls?: string[];
 }) {
-  const moments = momentsOf(trace, attackerCalls);
-  if (moments.length === 0) return null;
+  const highlights = highlightsOf(trace, attackerCalls);
+  if (highlights.length === 0) return null;
   return (
-    <ol className="trace-moments" aria-label="What happened">
-      {moments.slice(0, MOST).map(({ seq, label, tone }) => (
+    <ol className="trace-highlights" aria-label="What happened">
+      {highlights.slice(0, MAX_HIGHLIGHTS).map(({ seq, label, tone }) => (
         <li key={seq + label}>
           <button
             type="button"
@@ -70,7 +70,9 @@ export function TraceMoments({
           </button>
         </li>
       ))}
-      {moments.length > MOST && <li className="muted">and {count(moments.length - MOST)} more</li>}
+      {highlights.length > MAX_HIGHLIGHTS && (
+        <li className="muted">and {count(highlights.length - MAX_HIGHLIGHTS)} more</li>
+      )}
     </ol>
   );
 }

@@ -6,23 +6,23 @@ export interface Upload {
 }
 
 const KEY = 'mantlet.replay';
-/** A tab's storage takes about this much. */
-const LARGEST_KEPT = 2e6;
+/** A tab's storage holds about this much. */
+const MAX_SAVED_BYTES = 2e6;
 
 /** Reads a file, and keeps a small one in this tab, so that its replay survives a reload. */
-export async function keepUpload(file: File): Promise<Upload> {
+export async function saveUpload(file: File): Promise<Upload> {
   const upload = { id: Date.now(), name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) };
   sessionStorage.removeItem(KEY);
-  if (file.size <= LARGEST_KEPT) {
+  if (file.size <= MAX_SAVED_BYTES) {
     const bytes = btoa(Array.from(upload.bytes, (byte) => String.fromCharCode(byte)).join(''));
     sessionStorage.setItem(KEY, JSON.stringify({ ...upload, bytes }));
   }
   return upload;
 }
 
-export function keptUpload(): Upload | undefined {
-  const kept = JSON.parse(sessionStorage.getItem(KEY) ?? 'null');
-  return kept
-    ? { ...kept, bytes: Uint8Array.from(atob(kept.bytes), (each) => each.charCodeAt(0)) }
+export function savedUpload(): Upload | undefined {
+  const saved = JSON.parse(sessionStorage.getItem(KEY) ?? 'null');
+  return saved
+    ? { ...saved, bytes: Uint8Array.from(atob(saved.bytes), (byte) => byte.charCodeAt(0)) }
     : undefined;
 }
