@@ -126,7 +126,7 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
       'ac',
       'ab',
     ]);
-    await expect(runsIn(store).findRun('a')).rejects.toThrow('several');
+    await expect(runsIn(store).findRun('a')).rejects.toThrow('Several');
     await expect(runsIn(store).findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
   });
 

@@ -53,13 +53,13 @@ function Folded({ text }: { text: string }) {
       <Revealed text={text.slice(0, FOLD_MARGIN)} />
       <button type="button" className="marked-text-more" onClick={() => setOpen(true)}>
         Show {count(text.length - FOLD_MARGIN * 2)} more characters
-        {hasDisguises(text.slice(FOLD_MARGIN, -CONTEXT)) && (
+        {hasDisguises(text.slice(FOLD_MARGIN, -FOLD_MARGIN)) && (
           <>
             , <span className="revealed">some of them hidden or disguised</span>
           </>
         )}
       </button>
-      <Revealed text={text.slice(-CONTEXT)} />
+      <Revealed text={text.slice(-FOLD_MARGIN)} />
     </>
   );
 }
