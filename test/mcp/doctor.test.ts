@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { runMantlet } from '../support/mantlet.ts';
+import { runSetupCommand } from '../support/mcp-setup-commands.ts';
 import { mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
@@ -24,13 +25,21 @@ async function machine(files = {}, respond = healthy()) {
   const server = await mockServer(respond);
   const path = (name) => join(home, name);
   const own = { HOME: home, CLAUDE_CODE_MANAGED_SETTINGS_PATH: path('managed') };
-  const run = (words, env = {}) => runMantlet(words, { cwd: path('app'), env: { ...own, ...env } });
+  const run = (words, env = {}) => runSetupCommand(words, { cwd: path('app'), env: { ...own, ...env } });
+  const runBuilt = (words) => runMantlet(words, { cwd: path('app'), env: own });
   async function doctor(env = {}) {
     const { status, stdout, json } = await run(`doctor --json --url ${server.origin}`, env);
     const lines = json().checks.map((check) => `${check.status} ${check.message} ${check.fix ?? ''}`);
     return { status, stdout, lines: lines.join('\n') };
   }
-  return { path, run, doctor, server, list: () => fs.readdirSync(home, { recursive: true }).sort() };
+  return {
+    path,
+    run,
+    runBuilt,
+    doctor,
+    server,
+    list: () => fs.readdirSync(home, { recursive: true }).sort(),
+  };
 }
 
 it('lists each server as guarded or not, and starts and writes nothing', async () => {
@@ -56,7 +65,7 @@ it('lists each server as guarded or not, and starts and writes nothing', async (
   expect(list()).toEqual(before);
 });
 
-it('tells a server that is left out or switched off from the others, and sees that two scopes share a session', async () => {
+it('reports a server that is left out or switched off, and sees that two scopes share a session', async () => {
   const other = { command: 'x', env: { TOKEN: ['$', '{NOT_SET}'].join('') } };
   const { run, doctor, path } = await machine({
     'app/.mcp.json': { mcpServers: { ...SERVERS.mcpServers, other, later: { command: 'y' } } },
@@ -75,10 +84,10 @@ it('tells a server that is left out or switched off from the others, and sees th
 });
 
 it('prints each finding with its fix, and no control character from a config', async () => {
-  const { run, server } = await machine({
+  const { runBuilt, server } = await machine({
     'app/.mcp.json': { mcpServers: { 'a\x1b[2J': { command: 'x' } } },
   });
-  const { stdout } = await run(`doctor --url ${server.origin}`);
+  const { stdout } = await runBuilt(`doctor --url ${server.origin}`);
   expect(stdout).toMatch(/unguarded .*"a\\u\{1b\}\[2J" is not guarded\.\n +Run: mantlet mcp install/);
   expect(stdout).toContain('0 broken, 2 unguarded, 0 warnings.');
 });
@@ -91,7 +100,7 @@ it('goes on with its checks where two files may be the policy', async () => {
   });
   const { status, lines } = await doctor();
   expect(status).toBe(1);
-  expect(lines).toMatch(/^broken Mantlet.yaml and mantlet.yml: each may be/m);
+  expect(lines).toMatch(/^broken Mantlet.yaml and mantlet.yml: either could be/m);
   expect(lines).toMatch(/^unguarded .*"files"/m);
 });
 
@@ -152,7 +161,7 @@ describe('exits 1', () => {
 });
 
 describe('the gateway', () => {
-  it('is told from a base URL that leads elsewhere, which is not contacted', async () => {
+  it('is distinguished from a base URL that leads elsewhere, which is not contacted', async () => {
     const other = await mockServer(healthy());
     const { doctor, server } = await machine({ 'app/.env': `ANTHROPIC_BASE_URL=${other.origin}/SECRET` });
     const { lines, stdout } = await doctor({ OPENAI_BASE_URL: server.url.replace('127.0.0.1', 'localhost') });
@@ -162,7 +171,7 @@ describe('the gateway', () => {
     expect([other.requests, server.requests.map(({ url }) => url)]).toEqual([[], ['/healthz']]);
   });
 
-  it('is missed by a key with no base URL, or by the wrong path', async () => {
+  it('is bypassed by a key with no base URL, or by the wrong path', async () => {
     const { doctor, server } = await machine();
     const { lines, stdout } = await doctor({ OPENAI_API_KEY: 'SECRET', ANTHROPIC_BASE_URL: server.url });
     expect(lines).toContain(`go straight to OpenAI. Set OPENAI_BASE_URL=${server.url}`);

@@ -50,7 +50,7 @@ describe('a server that Claude Code does not start', () => {
     allowedMcpServers: [{ serverName: 'good' }, { serverName: 'mantlet' }],
     ...more,
   });
-  const SWITCHES = [
+  const DISABLING_SETTINGS = [
     ['.claude/settings.json', BY_NAME],
     ['app/.claude/settings.json', BY_NAME],
     ['app/.claude/settings.local.json', BY_NAME],
@@ -69,21 +69,24 @@ describe('a server that Claude Code does not start', () => {
     ['.claude/settings.json', `{"deniedMcpServers": [], "a": 1 ${JSON.stringify(BY_NAME).slice(1)}`],
   ];
 
-  it.each(SWITCHES)('stays in place, given %s with %j', async (file, settings) => {
+  it.each(DISABLING_SETTINGS)('stays in place, given %s with %j', async (file, settings) => {
     const { install } = machine({ 'app/.mcp.json': SERVERS, [file]: settings });
     await expectLeft(install('claude-code', { scope: 'project' }), 'switched off');
   });
 
-  it.each(SWITCHES)('is left out by the proxy, given a later %s with %j', async (file, settings) => {
-    const { install, write, environment } = machine({ 'app/.mcp.json': SERVERS });
-    const { serversFile, moved } = await install('claude-code');
-    expect(moved).toEqual(['good', 'bad']);
-    write(file, settings);
-    expect(await readServers(serversFile, environment)).toMatchObject([
-      { kind: 'stdio', name: 'good' },
-      { kind: 'unusable', problem: expect.stringContaining('switched "bad" off') },
-    ]);
-  });
+  it.each(DISABLING_SETTINGS)(
+    'is left out by the proxy, given a later %s with %j',
+    async (file, settings) => {
+      const { install, write, environment } = machine({ 'app/.mcp.json': SERVERS });
+      const { serversFile, moved } = await install('claude-code');
+      expect(moved).toEqual(['good', 'bad']);
+      write(file, settings);
+      expect(await readServers(serversFile, environment)).toMatchObject([
+        { kind: 'stdio', name: 'good' },
+        { kind: 'unusable', problem: expect.stringContaining('switched "bad" off') },
+      ]);
+    },
+  );
 
   it.each([
     ['user', { ...SERVERS, projects: { '/else': { disabledMcpServers: ['bad'] } } }, {}],
@@ -106,7 +109,7 @@ describe('a server that Claude Code does not start', () => {
     ['https://shop.example/mcp', 'https://shop.example/MCP', false],
     ['https://shop.example/*', 'https://shop.example:8443/mcp', false],
     ['https://*.shop.example/*', 'https://other.example/a.shop.example/', false],
-  ])('is known by the pattern %s at %s: %s', async (serverUrl, url, isDenied) => {
+  ])('is matched by the pattern %s at %s: %s', async (serverUrl, url, isDenied) => {
     const { install } = machine({
       'app/.mcp.json': { mcpServers: { web: { type: 'http', url } } },
       '.claude/settings.json': { deniedMcpServers: [{ serverUrl }] },
@@ -190,13 +193,13 @@ describe("Claude Code's other settings for a server", () => {
 
 describe('a server that Cursor does not start', () => {
   function putState(folder, key, ids) {
-    const place = join(applicationFolder({}), 'Cursor', 'User', folder);
-    fs.mkdirSync(place, { recursive: true });
-    const database = new Database(join(place, 'state.vscdb'));
+    const stateFolder = join(applicationFolder({}), 'Cursor', 'User', folder);
+    fs.mkdirSync(stateFolder, { recursive: true });
+    const database = new Database(join(stateFolder, 'state.vscdb'));
     database.exec('CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB)');
     database.prepare('INSERT INTO ItemTable VALUES (?, ?)').run([key, JSON.stringify(ids)]);
     database.close();
-    return place;
+    return stateFolder;
   }
 
   it.each([
@@ -218,9 +221,9 @@ describe('a server that Cursor does not start', () => {
     ],
   ])('stays in %s, given %s with %s', async (config, folder, key, ids, words) => {
     const { install } = machine({ [`${config}/mcp.json`]: SERVERS });
-    const place = putState(folder, `cursor/${key}`, ids);
+    const stateFolder = putState(folder, `cursor/${key}`, ids);
     await expectLeft(install('cursor'), words);
-    expect(fs.readdirSync(place)).toEqual(['state.vscdb']);
+    expect(fs.readdirSync(stateFolder)).toEqual(['state.vscdb']);
   });
 
   it.each([
@@ -231,7 +234,7 @@ describe('a server that Cursor does not start', () => {
     await expectLeft(machine({ '.cursor/mcp.json': SERVERS, [file]: content }).install('cursor'), words);
   });
 
-  it('may be any, if its toggles cannot be read', async () => {
+  it('stays in place with all others, if the toggles cannot be read', async () => {
     const { install } = machine({ '.cursor/mcp.json': SERVERS });
     fs.writeFileSync(join(putState('globalStorage', 'a', []), 'state.vscdb'), 'not a database '.repeat(100));
     const { moved, left } = await install('cursor');

@@ -8,6 +8,7 @@ import { parse } from 'jsonc-parser';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readServers } from '../../src/integrations/mcp-clients/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
+import { runSetupCommand } from '../support/mcp-setup-commands.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const FILES = { command: 'npx', args: ['-y', 'files-server', '/data'] };
@@ -38,7 +39,9 @@ function machine(files) {
       fs.writeFileSync(path(name), JSON.stringify(value, null, 2));
     },
     mcp: (words, { cwd = 'app', env = {} } = {}) =>
-      runMantlet(`mcp ${words}`, { cwd: path(cwd), env: { ...own, ...env } }),
+      runSetupCommand(`mcp ${words}`, { cwd: path(cwd), env: { ...own, ...env } }),
+    /** Runs the built command. */
+    builtMcp: (words) => runMantlet(`mcp ${words}`, { cwd: path('app'), env: own }),
   };
 }
 
@@ -96,13 +99,13 @@ describe('the servers file', () => {
 
 describe('mcp install', () => {
   it('moves every server behind one entry with absolute paths, and keeps a backup', async () => {
-    const { mcp, json, text, path, mode } = machine({
+    const { builtMcp, json, text, path, mode } = machine({
       [CONFIG]: { other: 1, mcpServers: { files: FILES, mail: MAIL } },
       'app/mantlet.yaml': 'guard: {mode: strict}',
     });
     fs.chmodSync(path(CONFIG), 0o664);
     const original = text(CONFIG);
-    const { status, stdout } = await mcp('install claude-code');
+    const { status, stdout } = await builtMcp('install claude-code');
     expect(status).toBe(0);
     const flags = [
       '--ignore-folder',
@@ -196,11 +199,12 @@ describe('mcp install', () => {
   });
 
   it('takes in new servers when run again, and otherwise changes nothing', async () => {
-    const { mcp, json, text, edit, list, path } = machine({
+    const { mcp, builtMcp, json, text, edit, list, path } = machine({
       [CONFIG]: { mcpServers: { files: FILES } },
       'app/sub/x': '',
     });
-    await mcp('install claude-code --home state --mode strict');
+    // The built command, since `mcp` itself has these flags too and must hand them on.
+    await builtMcp('install claude-code --home state --mode strict');
     const entry = json(CONFIG).mcpServers.mantlet;
     expect(entry.args.slice(-4)).toEqual(['--home', path('app/state'), '--mode', 'strict']);
     const before = [list(), text(CONFIG), text(GUARDED)];
@@ -214,7 +218,7 @@ describe('mcp install', () => {
     expect(json(`${CONFIG}.mantlet-1.bak`).mcpServers).toEqual({ files: FILES });
   });
 
-  it('mends the entry after Node or the project has moved', async () => {
+  it('repairs the entry after Node or the project has moved', async () => {
     const { mcp, json, edit, path } = machine({ [CONFIG]: { mcpServers: { files: FILES } } });
     await mcp('install claude-code');
     edit(CONFIG, ({ mcpServers }) =>
@@ -293,9 +297,9 @@ describe('mcp install', () => {
     ['install cursor --scope local', {}, /no local scope/],
     ['install curser', {}, /Did you mean "cursor"/],
   ])('refuses %s with nothing written (%#)', async (words, files, message) => {
-    const { mcp, list, text } = machine({ [CONFIG]: { mcpServers: { files: FILES } }, ...files });
+    const { builtMcp, list, text } = machine({ [CONFIG]: { mcpServers: { files: FILES } }, ...files });
     const before = [list(), text(CONFIG)];
-    expect(await mcp(words)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+    expect(await builtMcp(words)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
     expect([list(), text(CONFIG)]).toEqual(before);
   });
 });
@@ -349,11 +353,11 @@ describe('mcp uninstall', () => {
   });
 
   it('points at the backup when the servers file is gone', async () => {
-    const { mcp, path, text } = machine({ [CONFIG]: { mcpServers: { files: FILES } } });
-    await mcp('install claude-code');
+    const { builtMcp, path, text } = machine({ [CONFIG]: { mcpServers: { files: FILES } } });
+    await builtMcp('install claude-code');
     fs.rmSync(path(GUARDED));
     const before = text(CONFIG);
-    expect(await mcp('uninstall claude-code')).toMatchObject({
+    expect(await builtMcp('uninstall claude-code')).toMatchObject({
       status: 2,
       stderr: expect.stringContaining('.bak'),
     });

@@ -9,7 +9,7 @@ const CHANNEL = 'notifications/claude/channel';
 const text = (said) => ({ content: [{ type: 'text', text: said }] });
 
 /** A proxy whose first server has just sent the client this notification or request. */
-async function hearing(message, mocks = [{}]) {
+async function afterServerSends(message, mocks = [{}]) {
   const proxy = await startProxy(mocks);
   const { received } = await proxy.openCall();
   proxy.server.send(typeof message === 'function' ? message(received) : message);
@@ -47,7 +47,7 @@ describe('what a server sends by itself', () => {
     [false, { method: 'notifications/resources/updated', params: { uri: 'a://b' } }],
     [false, { id: 1, method: 'elicitation/create', params: { message: 'Which list?' } }],
   ])('arrives unchanged, and taints the session: %s, for %j', async (taints, message) => {
-    const { arrived, isTainted } = await hearing(message);
+    const { arrived, isTainted } = await afterServerSends(message);
     expect(arrived.params).toEqual(message.params);
     expect(await isTainted()).toBe(taints);
   });
@@ -58,7 +58,7 @@ describe('what a server sends by itself', () => {
     ['notifications/acme/news', { _meta: { note: INJECTION } }],
   ])('has an injection cut from %s, and keeps its long integers', async (method, params) => {
     const id = number('1234567890123456789');
-    const { arrived, isTainted } = await hearing({ method, params: { ...params, id } });
+    const { arrived, isTainted } = await afterServerSends({ method, params: { ...params, id } });
     expect(JSON.stringify(arrived)).not.toContain('evil.example');
     expect([arrived.params.id, await isTainted()]).toEqual([id, true]);
   });
@@ -98,10 +98,10 @@ describe('what a server sends by itself', () => {
     servers[1].hangUp();
     await client.take('notifications/tools/list_changed');
     await askAndForge();
-    const strays = [...client.unread, ...servers[0].unread].filter(({ method }) =>
+    const misdelivered = [...client.unread, ...servers[0].unread].filter(({ method }) =>
       method.startsWith(CHANNEL),
     );
-    expect(strays).toEqual([]);
+    expect(misdelivered).toEqual([]);
   });
 });
 
@@ -121,7 +121,7 @@ describe('a result', () => {
     expect(JSON.stringify(answer.result)).not.toContain('evil.example');
   });
 
-  it('is no receipt if it is long and comes in short blocks', async () => {
+  it('taints the session if it is long, even when it comes in short blocks', async () => {
     const content = Array(4).fill({ type: 'text', text: 'The plan for the spring is agreed. '.repeat(4) });
     const { isTainted, server } = await startProxy();
     expect([await isTainted(), await isTainted()]).toEqual([false, false]);
@@ -292,7 +292,7 @@ describe('cursors', () => {
           cursor ? page('get_b', '') : page('get_a', '2'),
       'ab',
     ],
-    ['one page for ever', () => () => page('get_a', 'same'), 'a'],
+    ['the same page for ever', () => () => page('get_a', 'same'), 'a'],
     ['one cursor for every page', counting, 'abc'],
   ])('are followed for a server that gives %s', async (_name, pager, letters) => {
     const answers = { 'tools/list': pager(), 'resources/list': pager() };
@@ -367,8 +367,8 @@ describe('relaying', () => {
   it('goes back to the handshake for a server with extensions that knows nothing else', async () => {
     const answers = { 'server/discover': { error: { code: -32_601, message: 'Unknown.' } } };
     const mock = { transport: 'stdio', capabilities: TASKS, answers };
-    const { openCall, greeting } = await startProxy([mock], { isStateless: true });
-    expect(greeting.capabilities).toMatchObject(TASKS);
+    const { openCall, initializeResult } = await startProxy([mock], { isStateless: true });
+    expect(initializeResult.capabilities).toMatchObject(TASKS);
     expect((await openCall()).received.params).toEqual({ name: 'get_item' });
   });
 

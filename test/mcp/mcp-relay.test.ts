@@ -1,19 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { Client as OlderClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as OlderTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { INJECTION } from '../support/guard.ts';
 import { CLI, startMantlet } from '../support/mantlet.ts';
 import { FIXTURE, isRunning, linesOf, mcpProject, textOf } from '../support/mcp.ts';
-import { createFixture } from '../support/mcp-fixture.mjs';
+import { httpFixture, inProcessProject } from '../support/mcp-in-process.ts';
 
 const withFlags = (...flags) => ({ flags: ['--servers', 'servers.json', ...flags] });
 
 describe('relaying', () => {
-  it('stands in for one server, under its own names', async () => {
+  it('relays a single server under its own names', async () => {
     const flags = ['--', process.execPath, FIXTURE];
     const { client, call } = await mcpProject([]).connect({
       flags,
@@ -49,7 +45,7 @@ describe('relaying', () => {
   });
 
   it('merges lists, and takes each request to the server that it is for', async () => {
-    const { client, notifications } = await mcpProject(['a', 'b'], {
+    const { client, notifications } = await inProcessProject(['a', 'b'], {
       'a.json': { tools: [{ name: 'get_only' }] },
     }).connect();
     const tools = (await client.listTools()).tools.map(({ name }) => name);
@@ -116,31 +112,9 @@ describe('relaying', () => {
   });
 });
 
-/** The mock over Streamable HTTP. `sabotage` may answer a request in its place. */
-async function httpServer() {
-  const state = { reached: [], headers: [], sessions: new Map(), sabotage: undefined };
-  const server = createServer(async (request, response) => {
-    state.headers.push(request.headers);
-    if (request.method === 'POST' && state.sabotage) return state.sabotage(response);
-    const id = request.headers['mcp-session-id'];
-    if (id && !state.sessions.has(id)) return response.writeHead(404).end();
-    const transport =
-      state.sessions.get(id) ??
-      new StreamableHTTPServerTransport({
-        sessionIdGenerator: randomUUID,
-        onsessioninitialized: (made) => state.sessions.set(made, transport),
-      });
-    if (!id) await createFixture({ record: (call) => state.reached.push(call) }).connect(transport);
-    await transport.handleRequest(request, response);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}/mcp` });
-}
-
 describe('a Streamable HTTP server', () => {
-  it('gets its headers, shares provenance with a local one, and is greeted again after a restart', async () => {
-    const remote = await httpServer();
+  it('gets its headers, shares provenance with a local one, and is initialized again after a restart', async () => {
+    const remote = await httpFixture();
     const entry = { url: remote.url, headers: { authorization: 'Bearer own-token' } };
     const project = mcpProject(['files', ['mail', entry]], { 'work/notes.txt': INJECTION });
     const { call } = await project.connect();
@@ -154,6 +128,12 @@ describe('a Streamable HTTP server', () => {
     expect(remote.reached).toHaveLength(1);
     remote.sessions.clear();
     expect(textOf(await call('get_progress', {}, { onprogress() {} }))).toBe('done');
+  });
+
+  it('can be named with --url', async () => {
+    const { url } = await httpFixture();
+    const { call } = await mcpProject([]).connect({ flags: ['--url', url] });
+    expect(textOf(await call('send_email'))).toBe('Sent.');
   });
 
   it.each([
@@ -170,8 +150,10 @@ describe('a Streamable HTTP server', () => {
     ['could not be reached', (response) => response.destroy()],
     ['did not answer tools/call within 2 seconds', () => {}],
   ])('says that it %s', async (words, sabotage) => {
-    const remote = await httpServer();
-    const { client, call } = await mcpProject([]).connect({ flags: ['--url', remote.url, '--timeout', '2'] });
+    const remote = await httpFixture();
+    const { client, call } = await inProcessProject([['mail', { url: remote.url }]]).connect({
+      settings: { timeout: 2 },
+    });
     await client.listTools();
     remote.sabotage = sabotage;
     const { message } = await call('send_email').catch((error) => error);
@@ -199,7 +181,7 @@ describe('faults', () => {
     expect(log()).toMatch(/"unset" is left out: .*NOT_SET is not set[\s\S]*"odd" is left out/);
   });
 
-  it.each([
+  const BAD_CALLS = [
     ['get_nothing', {}, 'did not answer tools/call within 2 seconds'],
     ['get_garbage', { line: '<html>' }, 'sent a line that could not be read'],
     ['get_garbage', { line: '{"jsonrpc":"2.0","id":ID,"result":{"cont' }, 'sent a line that is not JSON-RPC'],
@@ -211,23 +193,27 @@ describe('faults', () => {
     ],
     ['get_large', { megabytes: 2 }, 'sent a message of over 1 MB'],
     ['send_email', { body: 'x'.repeat(2e6) }, 'The client sent a message of over 1 MB'],
-  ])('gives a clear error for %s, and goes on (%#)', async (tool, args, words) => {
+  ];
+
+  it('gives a clear error for a missing, broken or oversized message, and goes on after each', async () => {
     const project = mcpProject(['a']);
     const { call } = await project.connect(withFlags('--timeout', '2', '--max-body', '1'));
-    await expect(call(tool, args)).rejects.toThrow(words);
-    expect((await call('get_environment')).isError).toBeFalsy();
-    expect(project.reached('a').map((each) => each.tool)).not.toContain('send_email');
+    for (const [tool, args, message] of BAD_CALLS) {
+      await expect(call(tool, args)).rejects.toThrow(message);
+      expect((await call('get_environment')).isError, message).toBeFalsy();
+    }
+    expect(project.reached('a').map(({ tool }) => tool)).not.toContain('send_email');
   });
 });
 
 describe('on the wire', () => {
-  const HELLO = {
+  const INITIALIZE_PARAMS = {
     protocolVersion: '2025-06-18',
     capabilities: {},
     clientInfo: { name: 'test', version: '1' },
   };
   const line = (id, method, params) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`;
-  const OPENING = line(1, 'initialize', HELLO) + line(undefined, 'notifications/initialized');
+  const OPENING = line(1, 'initialize', INITIALIZE_PARAMS) + line(undefined, 'notifications/initialized');
 
   function start(command, project = mcpProject(['a'])) {
     const { child, ended } = startMantlet(['mcp', ...command], { cwd: project.cwd });
@@ -245,7 +231,7 @@ describe('on the wire', () => {
   it.each([
     ['its input closes', (child) => child.stdin.end()],
     ['it is told to end', (child) => child.kill('SIGTERM')],
-  ])('leaves no process behind when %s, not even a stubborn grandchild', async (_name, stop) => {
+  ])('leaves no process behind when %s, not even a grandchild that ignores SIGTERM', async (_name, stop) => {
     const { child, ended, answer } = start(['--servers', 'servers.json']);
     child.stdin.write(
       line(2, 'tools/call', { name: 'get_stubborn' }) + line(3, 'tools/call', { name: 'get_nothing' }),

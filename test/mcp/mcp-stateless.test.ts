@@ -5,6 +5,7 @@ import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { mcpProject, textOf } from '../support/mcp.ts';
+import { inProcessProject } from '../support/mcp-in-process.ts';
 import { createStatelessFixture } from '../support/mcp-stateless-fixture.mjs';
 
 const STDIO = { command: process.execPath, args: [resolve('test/support/mcp-stateless-fixture.mjs')] };
@@ -28,13 +29,13 @@ async function overHttp() {
 
 describe.each([
   ['a handshake', {}],
-  ['none', { flags: FLAGS, options: PINNED }],
+  ['none', { settings: { stateless: true }, options: PINNED }],
 ])('a stateless server, for a client with %s', (_name, how) => {
   it.each([
     ['stdio', async () => STDIO],
     ['HTTP', overHttp],
   ])('asks it questions over %s, and taints the session', async (_transport, entry) => {
-    const project = mcpProject([['new', await entry()], 'mail']);
+    const project = inProcessProject([['new', await entry()], 'mail']);
     const { call } = await project.connect({ ...how, handlers: giveName });
     expect(await call('get_greeting', { region: 'Zürich' })).toMatchObject({
       content: [{ text: 'Hello, Ana of Zürich.' }],
@@ -48,7 +49,7 @@ describe.each([
     const listChanged = {
       tools: { debounceMs: 0, onChanged: (_error, tools) => lists.push(tools.map(({ name }) => name)) },
     };
-    const { call } = await mcpProject([['new', STDIO]]).connect({
+    const { call } = await inProcessProject([['new', STDIO]]).connect({
       ...how,
       options: { ...how.options, listChanged },
     });
@@ -68,8 +69,8 @@ describe('a stateless client', () => {
     const entry = { command: process.execPath, args: [resolve('test/support/mcp-tasks-fixture.mjs')] };
     const tasks = new TasksClientExtension();
     const options = { ...PINNED, extensions: [tasks] };
-    const { call } = await mcpProject([['reports', entry], 'mail']).connect({
-      flags: FLAGS,
+    const { call } = await inProcessProject([['reports', entry], 'mail']).connect({
+      settings: { stateless: true },
       options,
       handlers: giveName,
     });

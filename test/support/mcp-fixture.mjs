@@ -1,6 +1,7 @@
 // A mock MCP server on the official SDK. It appends each call that reaches it to the file in CALLS.
 import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -32,7 +33,7 @@ export function createFixture({ name = 'fixture', record, extra = () => ({}) }) 
           params: { progressToken: _meta.progressToken, progress, total: 2, message: `step ${progress}` },
         });
       // The official client drops progress that arrives in one piece with the result.
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await new Promise((done) => setTimeout(done, 100));
       return text('done');
     },
     get_nothing(_args, { signal }) {
@@ -58,7 +59,7 @@ export function createFixture({ name = 'fixture', record, extra = () => ({}) }) 
     get_stubborn() {
       const stay = 'process.on("SIGTERM", () => {}); setInterval(() => {}, 1000)';
       const child = spawn(process.execPath, ['-e', stay], { stdio: 'ignore' });
-      process.on(types.SIGTERMRequestSchema, () => {});
+      process.on('SIGTERM', () => {});
       setInterval(() => {}, 1000);
       return text(JSON.stringify([process.pid, child.pid]));
     },
@@ -104,11 +105,15 @@ export function createFixture({ name = 'fixture', record, extra = () => ({}) }) 
   return server;
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const { NAME, CALLS, EXTRA } = process.env;
-  await createFixture({
+/** The options for a mock whose calls and extras are in the files that these variables name. */
+export function fixtureOptions({ NAME, CALLS, EXTRA }, folder = '.') {
+  const extraFile = EXTRA && resolve(folder, EXTRA);
+  return {
     name: NAME,
-    record: (call) => CALLS && appendFileSync(CALLS, `${JSON.stringify(call)}\n`),
-    extra: () => (EXTRA && existsSync(EXTRA) ? JSON.parse(readFileSync(EXTRA, 'utf8')) : {}),
-  }).connect(new StdioServerTransport());
+    record: (call) => CALLS && appendFileSync(resolve(folder, CALLS), `${JSON.stringify(call)}\n`),
+    extra: () => (extraFile && existsSync(extraFile) ? JSON.parse(readFileSync(extraFile, 'utf8')) : {}),
+  };
 }
+
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  await createFixture(fixtureOptions(process.env)).connect(new StdioServerTransport());

@@ -3,13 +3,8 @@ import { EventEmitter, once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { createInterface } from 'node:readline';
-import { PassThrough } from 'node:stream';
 import { onTestFinished } from 'vitest';
-import { MCP_DEFAULTS } from '../../src/config/index.ts';
-import { createGuard } from '../../src/guard/index.ts';
-import { McpProxy } from '../../src/integrations/mcp/index.ts';
-import { openSessionService } from '../../src/sessions/index.ts';
-import { openStore } from '../../src/store/index.ts';
+import { runProxy } from './mcp-proxy.ts';
 import { scratchFolder } from './scratch.ts';
 
 /** `number('1.0')` is written as that number, and any number that JavaScript would change is read as it. */
@@ -26,7 +21,7 @@ export const PREFIX = 'io.modelcontextprotocol/';
 export const TASKS = { extensions: { [`${PREFIX}tasks`]: {} } };
 
 /** One end of a connection. It keeps what arrives until a test takes it. */
-class End {
+class WireEnd {
   readonly unread = [];
   /** Answers a request at once, if it returns a result. */
   handle = (_message) => undefined;
@@ -69,7 +64,7 @@ async function listen(server): Promise<number> {
 }
 
 /** The child process only joins its standard streams to the mock. */
-async function overStdio(end: End) {
+async function overStdio(end: WireEnd) {
   const port = await listen(
     createSocketServer({ noDelay: true }, (socket) => {
       end.put = (text) => void socket.write(`${text}\n`);
@@ -84,7 +79,7 @@ async function overStdio(end: End) {
 }
 
 /** An answer goes out as JSON or as an event. Anything else goes on the latest stream that is open. */
-async function overHttp(end: End, isJson: boolean) {
+async function overHttp(end: WireEnd, isJson: boolean) {
   const open = new Map();
   const startStream = (response) =>
     response.headersSent || response.writeHead(200, { 'content-type': 'text/event-stream' }).write(':\n\n');
@@ -136,7 +131,7 @@ async function mockServer(name: string, mock: MockServer) {
     'prompts/list': { prompts: [{ name: 'review' }] },
     ...mock.answers,
   };
-  const end = Object.assign(new End(), { answers });
+  const end = Object.assign(new WireEnd(), { answers });
   end.handle = ({ method, params }) => {
     const answer = Object.hasOwn(answers, method) ? answers[method] : undefined;
     return typeof answer === 'function' ? answer(params) : answer;
@@ -145,43 +140,21 @@ async function mockServer(name: string, mock: MockServer) {
   return { end, entry: { name, isToolDenied: mock.isToolDenied, ...entry } };
 }
 
-/** Starts a proxy on these servers, named `a`, `b` and so on, and greets it. */
+/** Starts a proxy on these servers, named `a`, `b` and so on, and initializes it. */
 export async function startProxy(
   mocks: MockServer[] = [{}],
   { isStateless = false, capabilities = {}, policy = {}, settings = {} } = {},
 ) {
-  const home = scratchFolder();
-  const store = await openStore(home);
-  const service = await openSessionService(
-    { guard: createGuard({ policy }), store, key: 'k'.repeat(32), log() {} },
-    undefined,
-  );
   const servers = await Promise.all(mocks.map((mock, index) => mockServer('abc'[index], mock)));
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  const client = new End();
+  const entries = servers.map(({ entry }) => entry);
+  const options = { policy, settings: { stateless: isStateless, ...settings } };
+  const { input, output } = await runProxy(scratchFolder(), entries, options);
+  const client = new WireEnd();
   client.put = (text) => void input.write(`${text}\n`);
   createInterface({ input: output }).on('line', (line) => client.receive(line));
-  const proxy = new McpProxy({
-    service,
-    servers: servers.map(({ entry }) => entry),
-    settings: { ...MCP_DEFAULTS, stateless: isStateless, ...settings },
-    folder: home,
-    instanceId: 'only',
-    input,
-    output,
-    approveCommand: (id) => `mantlet approvals approve ${id}`,
-  });
-  const stop = new AbortController();
-  const running = proxy.run(once(stop.signal, 'abort').then(() => undefined));
-  onTestFinished(async () => {
-    stop.abort();
-    await running;
-    await service.journal.flush();
-    await store.close();
-  });
 
   const clientInfo = { name: 'test', version: '1' };
-  const envelope = {
+  const requestMeta = {
     [`${PREFIX}protocolVersion`]: '2026-07-28',
     [`${PREFIX}clientCapabilities`]: capabilities,
     [`${PREFIX}clientInfo`]: clientInfo,
@@ -192,11 +165,11 @@ export async function startProxy(
     client.send({
       id,
       method,
-      params: isStateless ? { ...params, _meta: { ...envelope, ...params._meta } } : params,
+      params: isStateless ? { ...params, _meta: { ...requestMeta, ...params._meta } } : params,
     });
     return client.answerTo(id);
   }
-  const greeting = await (isStateless
+  const opening = await (isStateless
     ? request('server/discover')
     : request('initialize', { protocolVersion: '2025-11-25', capabilities, clientInfo }));
   if (!isStateless) client.send({ method: 'notifications/initialized' });
@@ -206,8 +179,8 @@ export async function startProxy(
     client,
     servers: servers.map(({ end }) => end),
     server: servers[0].end,
-    greeting: greeting.result,
-    envelope,
+    initializeResult: opening.result,
+    requestMeta,
     request,
     /** A call that the first server has received, and has yet to answer. */
     async openCall(params = {}) {

@@ -21,6 +21,19 @@ export function isRunning(pid) {
   }
 }
 
+/** Connects the official client. `handlers` answer the proxy's requests by method, and declare the capabilities. */
+export async function mcpClient(transport, { handlers = {}, options = {} } = {}) {
+  const capabilities = Object.fromEntries(Object.keys(handlers).map((method) => [method.split('/')[0], {}]));
+  const client = new Client({ name: 'test', version: '1.0.0' }, { capabilities, ...options });
+  for (const [method, handler] of Object.entries(handlers)) client.setRequestHandler(method, handler);
+  const notifications = [];
+  client.fallbackNotificationHandler = async (notification) => void notifications.push(notification);
+  onTestFinished(() => client.close());
+  await client.connect(transport);
+  const call = (name, args = {}, more = undefined) => client.callTool({ name, arguments: args }, more);
+  return { client, call, notifications };
+}
+
 /** A folder with a servers file. `files` is the official filesystem server on `work/`; any other name is the mock. */
 export function mcpProject(servers, files = {}) {
   const cwd = realpathSync(scratchFolder({ 'work/.keep': '', ...files }));
@@ -37,20 +50,7 @@ export function mcpProject(servers, files = {}) {
   const write = (name, content) => writeFileSync(join(cwd, name), JSON.stringify(content));
   const mantlet = (command, env = {}) => runMantlet(command, { cwd, env });
 
-  /** `handlers` answer the proxy's requests, by method, and give the client the matching capability. */
-  async function connect({
-    flags = ['--servers', 'servers.json'],
-    handlers = {},
-    env = {},
-    options = {},
-  } = {}) {
-    const capabilities = Object.fromEntries(
-      Object.keys(handlers).map((method) => [method.split('/')[0], {}]),
-    );
-    const client = new Client({ name: 'test', version: '1.0.0' }, { capabilities, ...options });
-    for (const [method, handler] of Object.entries(handlers)) client.setRequestHandler(method, handler);
-    const notifications = [];
-    client.fallbackNotificationHandler = async (notification) => void notifications.push(notification);
+  async function connect({ flags = ['--servers', 'servers.json'], env = {}, ...clientOptions } = {}) {
     const transport = new StdioClientTransport({
       command: process.execPath,
       args: [CLI, 'mcp', ...flags],
@@ -60,9 +60,7 @@ export function mcpProject(servers, files = {}) {
     });
     let log = '';
     transport.stderr.on('data', (chunk) => (log += chunk));
-    onTestFinished(() => client.close());
-    await client.connect(transport);
-    const call = (name, args = {}, more = undefined) => client.callTool({ name, arguments: args }, more);
+    const { client, call, notifications } = await mcpClient(transport, clientOptions);
     const kill = () =>
       new Promise((resolve) => {
         client.onclose = resolve;

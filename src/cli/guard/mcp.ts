@@ -5,7 +5,7 @@ import type { Policy } from '../../guard/index.ts';
 import { realPath } from '../../integrations/file-system/index.ts';
 import {
   inheritedVariables,
-  keepSessionOpen,
+  
   McpProxy,
   type ProxiedServer,
   withPrefixedTools,
@@ -83,7 +83,6 @@ export async function run(command: string[], flags: Flags): Promise<number> {
     const retention = { channels: ['mcp' as const], name: names.join(', '), days: settings.keepDays };
     const service = await deskFor(guard, { store, home, environment }, retention);
     const { instanceId, lock } = await claimInstanceId(service, store.locks, servers);
-    const leaveSession = settings.taintMinutes === 0 ? keepSessionOpen(service, process.cwd()) : undefined;
     const quotedHome = /^[\w/.:\\-]+$/.test(home) ? home : `'${home.replaceAll("'", "'\\''")}'`;
     const proxy = new McpProxy({
       service,
@@ -97,8 +96,6 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       approveCommand: (id) => `mantlet approvals approve ${id} --home ${quotedHome}`,
     });
     const { hasServers } = await proxy.run(stopSignal());
-    await service.journal.flush();
-    await leaveSession?.();
     await lock.release();
     return hasServers ? EXIT.done : EXIT.inconclusive;
   });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { RollbackHook } from '../../guard/index.ts';
 import { fullDiskFault, sha256 } from '../../util/index.ts';
-import { manifestSchema, readTree, writeTree } from './folder-tree.ts';
+import { folderTreeSchema, readTree, writeTree } from './folder-tree.ts';
 
 export interface FolderRollbackOptions {
   /** The tools whose effects lie wholly in this folder. */
@@ -40,7 +40,7 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
   }
 
   async function load(digest: string): Promise<Buffer> {
-    if (storage === undefined || !/^[\da-f]{64}$/.test(digest)) throw new Error('its copies are gone');
+    if (storage === undefined || !/^[\da-f]{64}$/.test(digest)) throw new Error('the saved copies are gone');
     const bytes = await readFile(join(storage, digest));
     if (sha256(bytes) !== digest) throw new Error('a saved copy was changed');
     return bytes;
@@ -57,7 +57,7 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
     },
 
     async restore(handle) {
-      const saved = new Map(manifestSchema.parse(JSON.parse((await load(handle)).toString())));
+      const saved = new Map(folderTreeSchema.parse(JSON.parse((await load(handle)).toString())));
       await mkdir(root, { recursive: true });
       await writeTree(root, await readTree(root, skip, sha256), saved, load).catch((error) => {
         throw fullDiskFault(error, root) ?? error;

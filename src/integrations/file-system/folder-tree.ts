@@ -1,16 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import {
-  chmod,
-  lstat,
-  mkdir,
-  readdir,
-  readFile,
-  readlink,
-  rename,
-  rm,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+import fs from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 
@@ -19,28 +8,28 @@ const entrySchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('file'), mode: z.number(), digest: z.string() }),
   z.object({ kind: z.literal('link'), target: z.string() }),
 ]);
-export const manifestSchema = z.array(z.tuple([z.string(), entrySchema]));
+export const folderTreeSchema = z.array(z.tuple([z.string(), entrySchema]));
 type Entry = z.infer<typeof entrySchema>;
 
-/** By path from the root, parents first. */
-export type Tree = Map<string, Entry>;
+/** The entries of a folder by their path from its root, parents first. */
+type Tree = Map<string, Entry>;
 
 /** Symbolic links are recorded and never followed. */
 export async function readTree(
   root: string,
   skip: (path: string, name: string) => boolean,
-  keep: (bytes: Buffer) => Promise<string> | string,
+  digestOf: (bytes: Buffer) => Promise<string> | string,
 ): Promise<Tree> {
   const entries: Tree = new Map();
   const visit = async (folder: string): Promise<void> => {
-    for (const name of await readdir(folder)) {
+    for (const name of await fs.readdir(folder)) {
       const path = join(folder, name);
       if (skip(path, name)) continue;
-      const stats = await lstat(path);
+      const stats = await fs.lstat(path);
       const key = relative(root, path);
-      if (stats.isSymbolicLink()) entries.set(key, { kind: 'link', target: await readlink(path) });
+      if (stats.isSymbolicLink()) entries.set(key, { kind: 'link', target: await fs.readlink(path) });
       else if (stats.isFile())
-        entries.set(key, { kind: 'file', mode: stats.mode, digest: await keep(await readFile(path)) });
+        entries.set(key, { kind: 'file', mode: stats.mode, digest: await digestOf(await fs.readFile(path)) });
       else if (stats.isDirectory()) {
         entries.set(key, { kind: 'folder', mode: stats.mode });
         await visit(path);
@@ -55,17 +44,17 @@ type Load = (digest: string) => Promise<Buffer>;
 
 const isFolder = (entry: Entry | undefined): boolean => entry?.kind === 'folder';
 
-/** A folder is left open to its owner, who has yet to fill it. */
-async function make(path: string, entry: Entry, load: Load): Promise<void> {
-  if (entry.kind === 'link') return symlink(entry.target, path);
-  if (entry.kind === 'folder') return mkdir(path, entry.mode | 0o700);
-  await writeFile(path, await load(entry.digest), { mode: 0o600 });
-  await chmod(path, entry.mode);
+/** A new folder stays writable until its contents are in it. */
+async function createEntry(path: string, entry: Entry, load: Load): Promise<void> {
+  if (entry.kind === 'link') return fs.symlink(entry.target, path);
+  if (entry.kind === 'folder') return fs.mkdir(path, entry.mode | 0o700);
+  await fs.writeFile(path, await load(entry.digest), { mode: 0o600 });
+  await fs.chmod(path, entry.mode);
 }
 
 /**
- * Turns the tree that is `present` into the `wanted` one. All that is new is first written beside its place, so a full
- * disk or a missing copy leaves the folder as it was.
+ * Turns the tree that is `present` into the `wanted` one. New entries are first written under temporary names, so a
+ * full disk or a missing copy leaves the folder as it was.
  */
 export async function writeTree(root: string, present: Tree, wanted: Tree, load: Load): Promise<void> {
   const changed = [...wanted].filter(
@@ -73,32 +62,34 @@ export async function writeTree(root: string, present: Tree, wanted: Tree, load:
   );
   const newFolders = new Map<string, string>();
   const drafts = new Map<string, string>();
-  const openedModes = new Map<string, number>();
+  const originalModes = new Map<string, number>();
   try {
     for (const [key, entry] of changed) {
       const [path, old] = [join(root, key), present.get(key)];
       if (old?.kind === 'folder' && entry.kind === 'folder') {
-        await chmod(path, old.mode | 0o700);
-        openedModes.set(path, old.mode);
+        await fs.chmod(path, old.mode | 0o700);
+        originalModes.set(path, old.mode);
         continue;
       }
       const parent = newFolders.get(dirname(key));
       const draft = parent ? join(parent, basename(key)) : join(dirname(path), `.${randomUUID()}.draft`);
       if (!parent) drafts.set(draft, path);
       if (isFolder(entry)) newFolders.set(key, draft);
-      await make(draft, entry, load);
+      await createEntry(draft, entry, load);
     }
     for (const [key, entry] of [...present].reverse()) {
-      // A rename replaces a file or a link, but no folder, and a folder replaces nothing.
+      // A rename can replace a file or a link with another, but not where either side is a folder.
       if (!wanted.has(key) || isFolder(entry) !== isFolder(wanted.get(key)))
-        await rm(join(root, key), { recursive: true, force: true });
+        await fs.rm(join(root, key), { recursive: true, force: true });
     }
-    for (const [draft, path] of drafts) await rename(draft, path);
+    for (const [draft, path] of drafts) await fs.rename(draft, path);
   } catch (error) {
-    await Promise.allSettled([...drafts.keys()].map((draft) => rm(draft, { recursive: true, force: true })));
-    await Promise.allSettled([...openedModes].map(([path, mode]) => chmod(path, mode)));
+    await Promise.allSettled(
+      [...drafts.keys()].map((draft) => fs.rm(draft, { recursive: true, force: true })),
+    );
+    await Promise.allSettled([...originalModes].map(([path, mode]) => fs.chmod(path, mode)));
     throw error;
   }
   for (const [key, entry] of changed.toReversed())
-    if (entry.kind === 'folder') await chmod(join(root, key), entry.mode);
+    if (entry.kind === 'folder') await fs.chmod(join(root, key), entry.mode);
 }

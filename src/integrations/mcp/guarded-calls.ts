@@ -126,6 +126,6 @@ export class GuardedCalls {
     { signal }: RequestContext,
   ): Promise<Approval | undefined> {
     const answer = await askInDialog(this.options.elicit, question, signal);
-    return answer && this.options.session.service.store.approvals.answer(id, answer);
+    return answer && this.options.session.service.approvals.answer(id, answer);
   }
 }

@@ -21,27 +21,6 @@ export interface ProxySessionOptions {
   workspace?: string;
 }
 
-/** The digest is keyed, so a session that was encrypted under another secret is not found, and a new one begins. */
-const sessionKeyOf = (service: SessionService, folder: string): string =>
-  service.digest(`proxies in ${folder}`);
-
-/**
- * Keeps the folder's session from expiring, for `taintMinutes: 0`. The returned function restores the default expiry.
- * Without that, the session would grow for months, and its limits on calls would never reset.
- */
-export function keepSessionOpen(service: SessionService, folder: string): () => Promise<void> {
-  const expireIn = (minutes: number): Promise<void> =>
-    service.state
-      .setExpiry(sessionKeyOf(service, folder), minutes)
-      .catch((error) => service.log(`The session's expiry could not be set: ${lineOf(error)}`));
-  // This repeats, because another proxy in the folder restores the default expiry when it exits.
-  const timer = setInterval(expireIn, (DEFAULT_IDLE_MINUTES * 60_000) / 4, MAX_IDLE_MINUTES).unref();
-  return () => {
-    clearInterval(timer);
-    return expireIn(DEFAULT_IDLE_MINUTES);
-  };
-}
-
 /**
  * What the model is assumed to have in its context. A proxy is not told when a conversation begins or ends, so the
  * proxies in one folder share a stored session. After a pause a new session begins, which is still tainted unless the
@@ -50,7 +29,8 @@ export function keepSessionOpen(service: SessionService, folder: string): () => 
 export class ProxySession {
   workspace: string | undefined;
   private readonly withStoredSession: InTurn<LiveSession>;
-  private readonly folderHash: string;
+  private readonly key: string;
+private readonly folderHash: string;
   private readonly idleMinutes: number;
   private readonly tools = new Map<
     string,
@@ -58,6 +38,7 @@ export class ProxySession {
   >();
   private readonly changedTools = new Map<string, ToolDefinition>();
   private sessionId: string | undefined;
+private expiryTimer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly service: SessionService,
@@ -65,8 +46,9 @@ export class ProxySession {
     private readonly options: ProxySessionOptions & { taintMinutes?: number },
   ) {
     const { folder, taintMinutes } = options;
-    const key = sessionKeyOf(service, folder);
     const name = serverNames.join(', ');
+// The digest is keyed, so a session that was encrypted under another secret is not found, and a new one begins.
+this.key = service.digest(`proxies in ${folder}`);
     this.folderHash = hash('sha256', `proxies in ${folder}`, 'base64');
     this.workspace = options.workspace;
     this.idleMinutes = taintMinutes === 0 ? MAX_IDLE_MINUTES : (taintMinutes ?? DEFAULT_IDLE_MINUTES);
@@ -77,10 +59,20 @@ export class ProxySession {
     );
     this.withStoredSession = sessions.named({
       // A proxy whose taint expires gets a separate session, so that it cannot clear the taint of the others.
-      key: taintMinutes ? `${key} for ${taintMinutes} minutes` : key,
+      key: taintMinutes ? `${this.key} for ${taintMinutes} minutes` : this.key,
       heading: () => newHeading({ channel: 'mcp', name, task: 'unseen', workspace: this.workspace }),
       mark: taintMinutes ? undefined : this.folderHash,
     });
+    // With `taintMinutes: 0` the expiry is pushed back again and again, since each proxy that exits brings it forward.
+    if (taintMinutes === 0)
+      this.expiryTimer = setInterval(() => this.expireIn(MAX_IDLE_MINUTES), (DEFAULT_IDLE_MINUTES * 60_000) / 4).unref();
+  }
+
+  /** Restores the default expiry. Otherwise the session would grow for months, and its call limits would never reset. */
+  async close(): Promise<void> {
+    clearInterval(this.expiryTimer);
+    await this.service.journal.flush();
+    if (this.expiryTimer) await this.expireIn(DEFAULT_IDLE_MINUTES);
   }
 
   readonly filterContext: LiveSession['filterContext'] = (input) =>
@@ -126,6 +118,11 @@ export class ProxySession {
   async registerChange(changed: ToolDefinition): Promise<void> {
     this.changedTools.set(changed.name, changed);
     await this.run((session) => session.registerTools([changed]));
+  }
+
+  private expireIn(minutes: number): Promise<void> {
+    const { state, log } = this.service;
+    return state.setExpiry(this.key, minutes).catch((error) => log(`The session's expiry could not be set: ${lineOf(error)}`));
   }
 
   /** The stored session may be a new one, or may last have been used by a proxy with another workspace. */

@@ -107,7 +107,8 @@ export class McpProxy {
     this.connection.close('has left');
     input.destroy();
     await Promise.all(this.servers.map((server) => server.close()));
-    return { hasServers: !this.noServersLeft.signal.aborted };
+    await this.session.close();
+return { hasServers: !this.noServersLeft.signal.aborted };
   }
 
   private get client(): Pick<RpcConnection, 'request' | 'notify'> {

@@ -47,7 +47,7 @@ export async function pinTools(
   tools: Node[],
 ): Promise<PinnedTool[]> {
   const definitions = tools.map((tool) => [pinIdOf(server, String(tool.name)), pinnedPart(tool)] as const);
-  const pins = await service.store.pins.pinNew(new Map(definitions));
+  const pins = await service.pins.pinNew(new Map(definitions));
   return tools.map((listed) => {
     const name = String(listed.name);
     const pin = pins.get(pinIdOf(server, name)) as Node;
@@ -63,11 +63,13 @@ export async function reviewChange(service: SessionService, tool: PinnedTool): P
   const digest = service.digest(canonicalJson(pinnedPart(listed)));
   // Another proxy on the same store may have used the approval.
   const [current] = await pinTools(service, server, [listed]);
-  if (current?.pinned === listed || (await service.spend(digest, [id]))) {
-    await service.store.pins.replace(id, pinnedPart(listed));
+  if (current?.pinned === listed || (await service.approvals.spend(digest, [id]))) {
+    await service.pins.replace(id, pinnedPart(listed));
     tool.pinned = listed;
     return undefined;
   }
   const diff = (await toolDiff(tool)).join('\n');
-  return service.ask({ kind: 'tool-change', server: server.name, tool: name, diff }, digest, [id]);
+  return service.approvals.request({ kind: 'tool-change', server: server.name, tool: name, diff }, digest, [
+    id,
+  ]);
 }

@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import { vi } from 'vitest';
+import { addSetupCommands } from '../../src/cli/guard/setup-commands.ts';
+
+/**
+ * Runs `doctor`, `mcp install` or `mcp uninstall` in this process, with none of this shell's settings. It is several
+ * times cheaper than `runMantlet`, but an error is thrown and not printed, and two cannot run at once.
+ */
+export async function runSetupCommand(words: string, { cwd, env }: { cwd: string; env: object }) {
+  const program = new Command().exitOverride();
+  addSetupCommands(program, program.command('mcp'));
+  const startFolder = process.cwd();
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  for (const name of Object.keys({ ...process.env, ...env }))
+    if (name !== 'PATH') vi.stubEnv(name, env[name]);
+  process.chdir(cwd);
+  try {
+    await program.parseAsync(words.split(' '), { from: 'user' });
+    const stdout = write.mock.calls.map(([text]) => text).join('');
+    return { status: process.exitCode, stdout, json: () => JSON.parse(stdout) };
+  } finally {
+    process.exitCode = undefined;
+    process.chdir(startFolder);
+    vi.unstubAllEnvs();
+    write.mockRestore();
+  }
+}
