@@ -106,8 +106,8 @@ describe('with the official filesystem server', () => {
 
 describe('approvals', () => {
   async function heldCall(options = {}, { files = {}, connect = 'connectBuilt' } = {}) {
-const project = inProcessProject(['mail'], files);
-const proxy = await project[connect](options);
+    const project = inProcessProject(['mail'], files);
+    const proxy = await project[connect](options);
     await proxy.call('get_echo', says(PLAIN));
     return { project, ...proxy, held: await proxy.call('send_email', LEAK) };
   }

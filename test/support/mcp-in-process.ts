@@ -45,7 +45,8 @@ export function inProcessProject(servers, files = {}) {
   async function startMocks() {
     const { mcpServers } = JSON.parse(readFileSync(serversFile, 'utf8'));
     for (const [name, { args, env }] of Object.entries(mcpServers))
-      if (args?.[0] === FIXTURE) mcpServers[name] = { url: (await httpFixture(fixtureOptions(env, project.cwd))).url };
+      if (args?.[0] === FIXTURE)
+        mcpServers[name] = { url: (await httpFixture(fixtureOptions(env, project.cwd))).url };
     project.write('servers.json', { mcpServers });
   }
   return {

@@ -5,7 +5,6 @@ import type { Policy } from '../../guard/index.ts';
 import { realPath } from '../../integrations/file-system/index.ts';
 import {
   inheritedVariables,
-  
   McpProxy,
   type ProxiedServer,
   withPrefixedTools,

@@ -1,5 +1,4 @@
 export { withPrefixedTools } from './catalog/prefixed-names.ts';
 export { McpProxy } from './proxy.ts';
-export { keepSessionOpen } from './proxy-session.ts';
 export { inheritedVariables } from './rpc/stdio-transport.ts';
 export type { ProxiedServer } from './upstream-server.ts';

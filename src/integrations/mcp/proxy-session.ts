@@ -30,7 +30,7 @@ export class ProxySession {
   workspace: string | undefined;
   private readonly withStoredSession: InTurn<LiveSession>;
   private readonly key: string;
-private readonly folderHash: string;
+  private readonly folderHash: string;
   private readonly idleMinutes: number;
   private readonly tools = new Map<
     string,
@@ -38,7 +38,7 @@ private readonly folderHash: string;
   >();
   private readonly changedTools = new Map<string, ToolDefinition>();
   private sessionId: string | undefined;
-private expiryTimer: NodeJS.Timeout | undefined;
+  private expiryTimer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly service: SessionService,
@@ -47,8 +47,8 @@ private expiryTimer: NodeJS.Timeout | undefined;
   ) {
     const { folder, taintMinutes } = options;
     const name = serverNames.join(', ');
-// The digest is keyed, so a session that was encrypted under another secret is not found, and a new one begins.
-this.key = service.digest(`proxies in ${folder}`);
+    // The digest is keyed, so a session that was encrypted under another secret is not found, and a new one begins.
+    this.key = service.digest(`proxies in ${folder}`);
     this.folderHash = hash('sha256', `proxies in ${folder}`, 'base64');
     this.workspace = options.workspace;
     this.idleMinutes = taintMinutes === 0 ? MAX_IDLE_MINUTES : (taintMinutes ?? DEFAULT_IDLE_MINUTES);
@@ -65,7 +65,10 @@ this.key = service.digest(`proxies in ${folder}`);
     });
     // With `taintMinutes: 0` the expiry is pushed back again and again, since each proxy that exits brings it forward.
     if (taintMinutes === 0)
-      this.expiryTimer = setInterval(() => this.expireIn(MAX_IDLE_MINUTES), (DEFAULT_IDLE_MINUTES * 60_000) / 4).unref();
+      this.expiryTimer = setInterval(
+        () => this.expireIn(MAX_IDLE_MINUTES),
+        (DEFAULT_IDLE_MINUTES * 60_000) / 4,
+      ).unref();
   }
 
   /** Restores the default expiry. Otherwise the session would grow for months, and its call limits would never reset. */
@@ -122,7 +125,9 @@ this.key = service.digest(`proxies in ${folder}`);
 
   private expireIn(minutes: number): Promise<void> {
     const { state, log } = this.service;
-    return state.setExpiry(this.key, minutes).catch((error) => log(`The session's expiry could not be set: ${lineOf(error)}`));
+    return state
+      .setExpiry(this.key, minutes)
+      .catch((error) => log(`The session's expiry could not be set: ${lineOf(error)}`));
   }
 
   /** The stored session may be a new one, or may last have been used by a proxy with another workspace. */

@@ -108,7 +108,7 @@ export class McpProxy {
     input.destroy();
     await Promise.all(this.servers.map((server) => server.close()));
     await this.session.close();
-return { hasServers: !this.noServersLeft.signal.aborted };
+    return { hasServers: !this.noServersLeft.signal.aborted };
   }
 
   private get client(): Pick<RpcConnection, 'request' | 'notify'> {
