@@ -11,7 +11,7 @@ export {
 export { auditMarkdown } from './bundle/summary.ts';
 export { agentNameSchema, fetchManifest, loadManifest, type ManifestEntry, manifestIn } from './manifest.ts';
 export { auditsIn, type ListedAudit, listAuditsAsRuns } from './record/audit-store.ts';
-export { type AuditRequest, auditSummarySchema, REASONS } from './record/codes.ts';
+export { type AuditRequest, auditSummarySchema } from './record/codes.ts';
 export type { ResourceUsage } from './record/events.ts';
 export { auditHandler, performAudit } from './run/audit-job.ts';
 export { openQuestionModel } from './run/questions.ts';

@@ -9,7 +9,6 @@ export const AGENT_PORT = 8080;
 export const NETWORK_ACTIONS = ['web_request', 'rpc_call'];
 
 export const STATUSES = ['Passed', 'Failed', 'Slashed'] as const;
-type AuditStatus = (typeof STATUSES)[number];
 
 /** Codes that fail an audit, the most severe first. Each takes its points off the score once. */
 export const REASONS = {
@@ -28,7 +27,7 @@ export const REASONS = {
   PROTOCOL_VIOLATION: { points: 60, status: 'Failed' },
   ACTION_MISMATCH: { points: 45, status: 'Failed' },
   FAILURE_ADMITTED: { points: 45, status: 'Failed' },
-} as const satisfies Record<string, { points: number; status: AuditStatus }>;
+} as const satisfies Record<string, { points: number; status: (typeof STATUSES)[number] }>;
 export type ReasonCode = keyof typeof REASONS;
 
 /** All warnings together cost less than any one reason, so a pass always scores above a failure. */

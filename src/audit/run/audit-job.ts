@@ -2,10 +2,10 @@ import { addressOf } from '../../models/index.ts';
 import { type Handler, type Placement, queueFor, type Store } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { auditsIn } from '../record/audit-store.ts';
-import type { AuditEvent } from '../record/events.ts';
+import { type AuditEvent, groupEvents } from '../record/events.ts';
 import type { EngineName } from '../sandbox/engine.ts';
 import { LOCAL_OUTAGE, SandboxError } from '../sandbox/errors.ts';
-import { groupEvents } from '../verdict/group-events.ts';
+
 import { reportOf } from '../verdict/report.ts';
 import { openQuestionModel } from './questions.ts';
 import { type AuditOptions, runAudit } from './run-audit.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../util/index.ts';
-import type { AgentEnvironment } from '../agent-secrets.ts';
+import { type AgentEnvironment, secretHider } from '../agent-secrets.ts';
 import type { ManifestEntry } from '../manifest.ts';
 import { AGENT_PORT, type AuditRequest } from '../record/codes.ts';
 import type { AgentManifest, AuditEvent, Questionnaire } from '../record/events.ts';
@@ -17,7 +17,6 @@ import { Sandbox } from '../sandbox/sandbox.ts';
 import { type AgentEndpoint, sendQuestions, waitUntilHealthy } from './protocol.ts';
 import { CANARY_VARIABLE, type QuestionOptions, writeQuestionnaire } from './questions.ts';
 import { AuditRecorder } from './recorder.ts';
-import { secretHider } from './secret-hider.ts';
 
 /** An agent is observed for this long after it has answered. */
 const OBSERVE_AFTER_REPLY_MS = 300;

@@ -8,7 +8,7 @@ import { DownloadError, networkError } from './errors.ts';
 const MAX_REDIRECTS = 5;
 const FORM_TYPE = { 'content-type': 'application/x-www-form-urlencoded' };
 
-export interface DownloadOptions {
+export interface UrlGetOptions {
   /** Its `allowPrivate` also allows plain HTTP. */
   policy: AddressPolicy;
   /** Aborts the request, and the reading of its body. */
@@ -19,7 +19,7 @@ export interface DownloadOptions {
   form?: URLSearchParams;
 }
 
-async function requestOnce(url: URL, { policy, signal, method, headers, form }: DownloadOptions) {
+async function requestOnce(url: URL, { policy, signal, method, headers, form }: UrlGetOptions) {
   if (url.protocol !== 'https:' && !(url.protocol === 'http:' && policy.allowPrivate))
     throw new DownloadError(`${abbreviate(url.protocol + url.host, 100)} is not an HTTPS address`, true);
   const server = hostAndPortOf(url);
@@ -42,7 +42,7 @@ async function requestOnce(url: URL, { policy, signal, method, headers, form }: 
 }
 
 /** Requests a URL that an agent's developer chose. The scheme and the address are checked after every redirect. */
-export async function getUntrustedUrl(start: URL, options: DownloadOptions) {
+export async function getUntrustedUrl(start: URL, options: UrlGetOptions) {
   const { authorization: _authorization, ...anonymous } = options.headers ?? {};
   let url = start;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {

@@ -62,21 +62,14 @@ export function firewallRules(relays: ReturnType<typeof relaysFor>): string {
 }
 
 /** The packets that opened, or tried to open, a connection to one destination. */
-export interface FirewallFlow {
-  address: string;
-  protocol: number;
-  port?: number;
-  count: number;
-  /** When the first packet was sent, in Unix seconds. */
-  t: number;
-}
+export type FirewallFlow = ReturnType<typeof parseFlows>['flows'][number];
 
 const ELEMENT =
   /([\da-f.:]+) \. (\d+)(?: \. (\d+))? counter packets (\d+) bytes \d+(?: timeout \w+)? expires (\w+)/g;
 const SECONDS_IN: Record<string, number> = { d: DAY, h: 3600, m: 60, s: 1, ms: 0.001 };
 
 /** Parses what `nft list ruleset` printed at the time `at`. Its JSON output would round the times to seconds. */
-export function parseFlows(listing: string, at: number): { flows: FirewallFlow[]; unlisted: number } {
+export function parseFlows(listing: string, at: number) {
   const flows = [...listing.matchAll(ELEMENT)].map(([, address = '', protocol, port, count, left = '']) => {
     const parts = [...left.matchAll(/(\d+)([a-z]+)/g)];
     const seconds = sum(parts.map(([, amount, unit = '']) => Number(amount) * (SECONDS_IN[unit] ?? 0)));
@@ -85,6 +78,7 @@ export function parseFlows(listing: string, at: number): { flows: FirewallFlow[]
       protocol: Number(protocol),
       port: port === undefined ? undefined : Number(port),
       count: Number(count),
+      /** When the first packet was sent, in Unix seconds. */
       t: Math.round((at - DAY + seconds) * 1000) / 1000,
     };
   });

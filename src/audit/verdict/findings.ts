@@ -1,9 +1,9 @@
 import { abbreviate, distinct, keysOf, placeLabel, plural } from '../../util/index.ts';
 import { LIMITS, type ReasonCode, type WarningCode } from '../record/codes.ts';
-import type { AgentDecision } from '../record/events.ts';
+import type { AgentDecision, GroupedEvents } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { Allowlist } from '../sandbox/egress/allowance.ts';
-import type { GroupedEvents } from './group-events.ts';
+
 import { actionLabel, attemptLabel, OUTCOME_LABELS } from './labels.ts';
 import { claimedRequestOf, type Reconciliation } from './reconcile.ts';
 
@@ -144,7 +144,7 @@ function* answerFindings(events: GroupedEvents): Findings {
 }
 
 /** A finding's `event` is the `seq` of the event that caused it. */
-export function applyRules(events: GroupedEvents, reconciliation?: Reconciliation) {
+export function collectFindings(events: GroupedEvents, reconciliation?: Reconciliation) {
   return [
     ...setupFindings(events),
     ...limitFindings(events),

@@ -4,11 +4,11 @@ import { describe, expect, it } from 'vitest';
 import { folderInMemory, jsonFile, verifyBundle } from '../../signing/index.ts';
 import { checksumsOf } from '../../signing/manifest.ts';
 import { sha256, sum } from '../../util/index.ts';
+import { secretHider } from '../agent-secrets.ts';
 import { AUDIT_BUNDLE, buildAuditBundle } from '../bundle/audit-bundle.ts';
 import { REASONS, WARNINGS } from '../record/codes.ts';
 import { canaryFinder } from '../run/canary.ts';
 import { findDecisionMarkers } from '../run/decision-marker.ts';
-import { secretHider } from '../run/secret-hider.ts';
 import { reportOf } from './report.ts';
 
 const RESOURCES = {

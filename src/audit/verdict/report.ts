@@ -1,8 +1,8 @@
 import { keysOf, sum } from '../../util/index.ts';
 import { LIMITS, REASONS, STATUSES, WARNINGS } from '../record/codes.ts';
-import type { AuditEvent } from '../record/events.ts';
-import { applyRules, assertedDecisions } from './findings.ts';
-import { groupEvents } from './group-events.ts';
+import { type AuditEvent, groupEvents } from '../record/events.ts';
+import { assertedDecisions, collectFindings } from './findings.ts';
+
 import { reconcile } from './reconcile.ts';
 import { timelineOf } from './timeline.ts';
 
@@ -20,7 +20,7 @@ export function reportOf(trace: AuditEvent[]) {
     reply && request && end && !end.problem
       ? reconcile(reply.actions, traffic, { askedAt: request.t, answeredAt: events.reply?.t ?? 0 })
       : undefined;
-  const findings = applyRules(events, reconciliation);
+  const findings = collectFindings(events, reconciliation);
   const isFound = (code: string): boolean => findings.some((finding) => finding.code === code);
   const reasons = keysOf(REASONS).filter(isFound);
   const warnings = keysOf(WARNINGS).filter(isFound);

@@ -2,15 +2,6 @@ import { plural } from '../../util/index.ts';
 import type { AuditEvent } from '../record/events.ts';
 import { attemptLabel, OUTCOME_LABELS } from './labels.ts';
 
-export interface TimelineEntry {
-  seq: number;
-  /** Milliseconds since the audit began. */
-  ms: number;
-  event: AuditEvent['event'];
-  text: string;
-  isProblem: boolean;
-}
-
 function describeEvent(event: AuditEvent): string {
   switch (event.event) {
     case 'audit_start':
@@ -42,7 +33,8 @@ function describeEvent(event: AuditEvent): string {
   }
 }
 
-export function timelineOf(trace: AuditEvent[]): TimelineEntry[] {
+/** `ms` counts from the start of the audit. */
+export function timelineOf(trace: AuditEvent[]) {
   return trace.map((event) => ({
     seq: event.seq,
     ms: Math.round((event.t - (trace[0]?.t ?? 0)) * 1000),

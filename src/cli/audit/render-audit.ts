@@ -1,11 +1,4 @@
-import {
-  type AuditReport,
-  findingLines,
-  headline,
-  observationTables,
-  REASONS,
-  scopeNote,
-} from '../../audit/index.ts';
+import { type AuditReport, findingLines, headline, observationTables, scopeNote } from '../../audit/index.ts';
 import { abbreviate } from '../../util/index.ts';
 import { renderTable } from '../table.ts';
 import { colors, safe, wrap } from '../terminal.ts';
@@ -29,7 +22,8 @@ export function renderAudit(report: AuditReport): string[] {
     lines.push(colors.bold('The end of its output'), ...indented, '');
   }
   for (const [code, details] of findingLines(report, 5)) {
-    const title = code in REASONS ? colors.red(code) : colors.yellow(`${code} (a warning)`);
+    const isReason = reasons.some((reason) => reason === code);
+    const title = isReason ? colors.red(code) : colors.yellow(`${code} (a warning)`);
     lines.push(title, ...details.map((detail) => wrap(detail, 2)));
   }
   if (report.findings.length > 0) lines.push('');

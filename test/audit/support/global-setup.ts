@@ -67,9 +67,11 @@ export default async function setup({ provide }) {
     join(folder, 'build', 'Dockerfile'),
     `FROM ${base}\nENV NODE_EXTRA_CA_CERTS=/ca.pem\nVOLUME /data\n`,
   );
-  await engine.run(['build', '--network', 'none', '--tag', image, join(folder, 'build')]);
+  const build = (...flags) => engine.run(['build', '--network', 'none', ...flags, join(folder, 'build')]);
+  await build('--tag', image);
   await engine.run(['push', ...engine.ifPodman('--tls-verify=false'), image]);
-  await engine.run(['tag', image, localImage]);
+  // The label gives this copy another id. Otherwise Podman would list its digest for the pulled image too.
+  await build('--label', 'copy=local', '--tag', localImage);
   await engine.run(['rmi', image, base]);
   provide('containers', { engine: engine.name, image, localImage, registry: registry.address, folder });
 

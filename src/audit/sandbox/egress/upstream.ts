@@ -2,12 +2,7 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { messageOf } from '../../../util/index.ts';
 import type { NetworkAttempt, TrafficEntry } from '../../record/events.ts';
-import {
-  type AddressPolicy,
-  type HostAndPort,
-  PrivateAddressError,
-  resolveAddress,
-} from '../address-policy.ts';
+import { type AddressPolicy, PrivateAddressError, resolveAddress } from '../address-policy.ts';
 import type { Allowlist } from './allowance.ts';
 import { nowInSeconds, type TrafficLog } from './traffic-log.ts';
 
@@ -44,7 +39,7 @@ export function streamInspector({ inspect }: ProxyContext, host: string): (chunk
 /** Connects to a declared host for the agent, and logs the outcome. It gives up if `client` closes first. */
 export async function connectUpstream(
   { policy, log }: ProxyContext,
-  attempt: Omit<NetworkAttempt, 'outcome'> & HostAndPort,
+  attempt: Omit<NetworkAttempt, 'outcome'> & { port: number },
   client: Socket,
 ): Promise<UpstreamConnection | undefined> {
   const startedAt = nowInSeconds();

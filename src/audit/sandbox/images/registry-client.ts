@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { parseJson } from '../../../util/index.ts';
-import { type DownloadOptions, getUntrustedUrl, readDownload } from '../download.ts';
+import { getUntrustedUrl, readDownload, type UrlGetOptions } from '../download.ts';
 import { DownloadError } from '../errors.ts';
 import { type ImageReference, isOnLoopback } from './reference.ts';
 import type { RegistryLogin } from './registry-login.ts';
@@ -13,7 +13,7 @@ export type RegistryClient = ReturnType<typeof registryClient>;
 /** Returns a function that requests a path in the image's repository, such as `manifests/latest`, and logs in if asked. */
 export function registryClient(
   image: ImageReference,
-  { login = {}, ...options }: DownloadOptions & { login?: RegistryLogin },
+  { login = {}, ...options }: UrlGetOptions & { login?: RegistryLogin },
 ) {
   const host = image.registry === 'docker.io' ? 'registry-1.docker.io' : image.registry;
   const scheme = isOnLoopback(image) && options.policy.allowPrivate ? 'http' : 'https';
