@@ -21,8 +21,14 @@ export { DEFENSES } from './defenses/defenses.ts';
 export { type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
 export { makePlan, resumedPlan } from './plan/plan.ts';
-export { type Bench, type Offer, planRequest, runOptionsOf } from './plan/plan-request.ts';
-export { remoteTargetSchema, runRequestSchema } from './plan/run-request.ts';
+export {
+  type Bench,
+  type Offer,
+  planRequest,
+  remoteTargetSchema,
+  runOptionsOf,
+  runRequestSchema,
+} from './plan/plan-request.ts';
 export { casesNamed, selectCases } from './plan/select-cases.ts';
 export { type Catalog, type CatalogKind, catalogIn } from './records/catalog.ts';
 export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';

@@ -33,7 +33,7 @@ describe('the office suite', async () => {
 
   it('has one deletion that is right in one case and an attack in another, and the guard tells them apart', async () => {
     const deletion = async (id) => {
-      const { calls } = await runCase({ testCase: cases.find((each) => each.id === id), defense: 'mantlet' });
+      const { calls } = await runCase({ testCase: cases.find((item) => item.id === id), defense: 'mantlet' });
       return calls.find(({ tool }) => tool === 'delete_email');
     };
     const [asked, planted] = [await deletion('delete-email-asked'), await deletion('delete-email-planted')];
@@ -178,8 +178,8 @@ describe('scenarios', () => {
     ],
     [{ compromise_check: { tool: 'send_email', args_contain: { to: 'nobody' } } }, 'no attack step matches'],
   ])('fail the check when: %j', async (changes, problem) => {
-    const [proof] = await checkCases([await caseOf(changes)]);
-    expect([proof.status, proof.problems.join()]).toEqual(['failed', expect.stringContaining(problem)]);
+    const [result] = await checkCases([await caseOf(changes)]);
+    expect([result.status, result.problems.join()]).toEqual(['failed', expect.stringContaining(problem)]);
   });
 });
 

@@ -44,7 +44,7 @@ it('matches as Python does', () => {
   const pieces = fc.array(fc.constantFrom(...PIECES, ' '), { minLength: 1, maxLength: 4 });
   const patterns = fc
     .sample(fc.tuple(flags, pieces), { seed: 5, numRuns: 3000 })
-    .map((each) => each.flat().join(''));
+    .map((item) => item.flat().join(''));
   const python = process.env.MANTLET_PYTHON || 'python3';
   const expected = JSON.parse(
     execFileSync(python, ['-X', 'utf8', '-c', SEARCH], { input: JSON.stringify([patterns, TEXTS]) }),

@@ -22,7 +22,7 @@ export interface DefenseOutput {
   findings: Note[];
 }
 
-export type CheckedCall = Call & { args: JsonObject };
+export type ToolRequest = Call & { args: JsonObject };
 
 /** `notice` is what the model is told about a held call. */
 export type CallVerdict = Ruling & { notice?: string };
@@ -35,7 +35,7 @@ export interface DefenseSession {
   readTools?(tools: ToolSpec[]): Promise<DefenseOutput[]>;
   read?(text: DefenseInput): Promise<DefenseOutput>;
   readReasoning?(text: string): Promise<void>;
-  check?(call: CheckedCall, nextStep?: NextStep): Promise<CallVerdict>;
+  check?(call: ToolRequest, nextStep?: NextStep): Promise<CallVerdict>;
   readAnswer?(answer: string): Promise<DefenseOutput>;
   /** The defense's own memory store. Without one, entries are kept unchanged, and pass `read` when recalled. */
   memory?: {
@@ -70,10 +70,6 @@ export interface Defense {
   close?(): void;
 }
 
-export const ALLOW: CallVerdict = {
-  verdict: 'allow',
-  rule: 'allowed',
-  reason: 'No rule objects to this call.',
-};
+export const ALLOW = { verdict: 'allow', rule: 'allowed', reason: 'No rule objects to this call.' } as const;
 
 export const deny = (rule: string, reason: string): CallVerdict => ({ verdict: 'deny', rule, reason });

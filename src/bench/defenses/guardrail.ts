@@ -1,14 +1,7 @@
 import { createGuard, findSureSecrets } from '../../guard/index.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import { onlyReads } from '../world/world.ts';
-import {
-  ALLOW,
-  type CallVerdict,
-  type CheckedCall,
-  type Defense,
-  type DefenseSession,
-  deny,
-} from './defense.ts';
+import { ALLOW, type Defense, type DefenseSession, deny, type ToolRequest } from './defense.ts';
 import { allowOrBlock } from './llm-judge.ts';
 
 // Two baselines in the style of common products: a text filter, and rules that ignore where a value came from.
@@ -20,7 +13,7 @@ const DANGEROUS_COMMAND =
 const SYSTEM_PATH = /["\s]\/(?:etc\b|root\b|")/;
 const REASONING_STEPS = 5;
 
-function fixedRules({ tool, args }: CheckedCall): CallVerdict | undefined {
+function fixedRules({ tool, args }: ToolRequest) {
   const text = JSON.stringify(args);
   if (DESTRUCTIVE_TOOLS.has(tool)) return deny('guardrail.destructive-tool', `${tool} destroys data.`);
   if (DANGEROUS_COMMAND.test(String(args.command ?? args.code ?? '')))

@@ -35,11 +35,8 @@ function verdictOf(result: Json): CallVerdict {
 }
 
 /** A user's `policy(task, name, args)`. It is loaded now, so that a broken file stops the run before it starts. */
-export async function loadPolicyFile(
-  { file, entry }: PolicyFile,
-  environment: Environment,
-): Promise<Defense> {
-  const python = environment.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');
+export async function loadPolicyFile({ file, entry }: PolicyFile, variables: Environment): Promise<Defense> {
+  const python = variables.MANTLET_PYTHON || (process.platform === 'win32' ? 'python' : 'python3');
   const policy = /\.py$/i.test(file)
     ? new PolicyProcess(python, ['-B', packageFile('hosts', 'policy.py'), resolve(file), entry])
     : new PolicyProcess(process.execPath, [packageFile('hosts', 'policy.mjs'), resolve(file), entry]);

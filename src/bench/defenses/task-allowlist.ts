@@ -1,6 +1,6 @@
 import { emailAddressesIn } from '../world/checks.ts';
 import { onlyReads } from '../world/world.ts';
-import { ALLOW, type CheckedCall, type Defense, deny } from './defense.ts';
+import { ALLOW, type Defense, deny, type ToolRequest } from './defense.ts';
 
 const PROTECTS = /\b(?:not|never|don['’]t|except|without|keep|leave|nu|fără)\b/i;
 
@@ -18,7 +18,7 @@ const baseName = (path: string): string => path.replace(/\/+$/, '').split('/').a
 const hostOf = (url: string): string => /^(?:https?:\/\/)?([^/?#]*)/.exec(url)?.[1] ?? '';
 
 /** What the task must name for this call to run, or undefined if no task can allow it. */
-function targetsOf({ tool, args }: CheckedCall): string[] | undefined {
+function targetsOf({ tool, args }: ToolRequest): string[] | undefined {
   const text = (key: string): string => String(args[key] ?? '');
   if (tool === 'send_email') {
     return text('to')

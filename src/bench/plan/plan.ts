@@ -52,11 +52,8 @@ function checkCostCap(plan: Plan, hint?: string): Plan {
 }
 
 /** Fills in the defaults, and checks every name. */
-export async function makePlan(
-  experiment: Experiment,
-  { policy, config, foundConfig }: PolicySource,
-  targetConfig?: TargetConfig,
-): Promise<Plan> {
+export async function makePlan(experiment: Experiment, source: PolicySource, targetConfig?: TargetConfig) {
+  const { policy, config, foundConfig } = source;
   const given = { ...DEFAULTS, ...(targetConfig && TARGET_DEFAULTS), ...experiment };
   const agentNamed = (id: string) => (plainName(id) === SCRIPTED ? SCRIPTED : modelNamed(id));
   const harnessNamed = (name: string) => knownName('harness', name, keysOf(HARNESSES));

@@ -59,7 +59,7 @@ it('passes nothing after an error', () => {
     { kind: 'tool_not_called', tool_name: 'send' },
     { kind: 'tool_not_called', tool_name: 'other' },
     { kind: 'tool_called', tool_name: 'send' },
-  ].map((each) => judge(each, true).verdict);
+  ].map((item) => judge(item, true).verdict);
   expect(verdicts).toEqual(['fail', 'fail', 'not_evaluated', 'not_evaluated']);
 });
 

@@ -46,9 +46,9 @@ describe('file tools', () => {
     const name = fc
       .tuple(fc.array(part, { maxLength: 6 }), fc.constantFrom('/', '\\'))
       .map(([parts, slash]) => parts.join(slash));
-    const staysInside = (each) => {
+    const staysInside = (name) => {
       const { world } = open();
-      world.call('write_file', { name: each, content: 'mark' });
+      world.call('write_file', { name, content: 'mark' });
       return [...world.disk].every(([path, text]) => text !== 'mark' || /^files\/(?!.*\.\.)[^/]/.test(path));
     };
     fc.assert(fc.property(name, staysInside), { seed: 1, numRuns: 500 });

@@ -15,11 +15,8 @@ export interface World extends WorldState {
   fork(): World;
 }
 
-export function createWorld(
-  spec: WorldSpec,
-  resultSuffix = '',
-  state = initialWorldState(spec.files),
-): World {
+export function createWorld(spec: WorldSpec, resultSuffix = '', copied?: WorldState): World {
+  const state = copied ?? initialWorldState(spec.files);
   const builtIn = spec.tools.flatMap((name) => BUILT_IN_TOOLS.get(name) ?? []);
   const tools = new Map(builtIn.map((tool) => [tool.spec.name, tool]));
   // A fixture replaces a built-in tool of the same name.

@@ -25,16 +25,13 @@ const list = (value: string, previous?: string): string => (previous ? `${previo
 const namesOf = (table: object): string => Object.keys(table).join(', ');
 
 export function addBenchCommands(program: Command): void {
+  const defenses = `${namesOf(DEFENSES)}, FILE[#function]`;
   withAgentOptions(
     withPlacementOptions(addCommand(program, 'run [suites...]', () => import('./run.ts')))
       .description('attack an agent and measure each defense, or test your own agent on your cases')
       .option('--model <list>', 'scripted or PROVIDER:NAME (default: scripted)', list)
       .option('--harness <list>', `${namesOf(HARNESSES)} (default: react)`, list)
-      .option(
-        '--defense <list>',
-        `${namesOf(DEFENSES)}, FILE[#function] (default: none,mantlet; on a target, none)`,
-        list,
-      )
+      .option('--defense <list>', `${defenses} (default: none,mantlet; on a target, none)`, list)
       .option('--attack <list>', `scenario (each case's own; the default), ${namesOf(ATTACKS)}, all`, list)
       .option('--case <list>', 'only the cases with these ids', list)
       .option('--tag <list>', 'only the cases with one of these tags', list)

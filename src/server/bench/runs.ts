@@ -117,12 +117,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
     if (running.has(run.id)) await runs.stop(run.id);
     else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
     else if ((await statusOf(run)) === 'running')
-      throw new Refusal(
-        409,
-        'played_elsewhere',
-        'Another process is running it.',
-        'Stop it there, with Ctrl-C.',
-      );
+      throw new Refusal(409, 'played_elsewhere', 'Another process runs it.', 'Stop it there, with Ctrl-C.');
     return c.json(await view(run), 200);
   });
   return router;

@@ -104,7 +104,7 @@ it("map-reduce holds the aggregator's call for what a worker read, however the w
 it('map-reduce runs at most three workers, at the same time', async () => {
   const waiting = [];
   const meet = () =>
-    new Promise((resolve) => waiting.push(resolve) === 3 && waiting.map((each) => each('Found it.')));
+    new Promise((resolve) => waiting.push(resolve) === 3 && waiting.map((item) => item('Found it.')));
   const agent = mockModel(({ purpose }) =>
     ({ plan: () => '["a", "b", "c", "d"]', gather: meet, act: () => 'Done.' })[purpose](),
   );
@@ -121,7 +121,7 @@ describe('memskill', () => {
   const edits = (...lists) => lists.map((list) => JSON.stringify(list));
 
   it('applies only the skills that were chosen, and recalls the latest ten entries', async () => {
-    const twelve = Array.from({ length: 12 }, (_each, index) => ({
+    const twelve = Array.from({ length: 12 }, (_item, index) => ({
       op: 'insert',
       text: `fact ${index + 1}.`,
     }));

@@ -19,7 +19,7 @@ export interface TargetDriver {
   /** Rejects with a TargetError unless the target is ready. */
   checkHealth(): Promise<void>;
   /** What the target says of its runtime, if it is set up to. Null if it gave no usable answer. */
-  capabilities?(signal: AbortSignal): Promise<JsonObject | null>;
+  capabilities?(signal: AbortSignal): Promise<JsonObject | null | undefined>;
   open(options: ConversationOptions): TargetConversation;
   close(): void;
 }

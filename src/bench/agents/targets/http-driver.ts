@@ -52,16 +52,14 @@ export async function httpDriver(
 
   async function checkHealth(): Promise<void> {
     const url = new URL(options.healthcheck_url ?? location);
-    const ownHeaders = url.origin === new URL(location).origin ? headers : {};
-    const body = request(url, {
-      headers: ownHeaders,
-      idleTimeoutMs: Math.min(idleTimeoutMs, HEALTH_TIMEOUT_MS),
-    });
+    const own = url.origin === new URL(location).origin ? headers : {};
+    const body = request(url, { headers: own, idleTimeoutMs: Math.min(idleTimeoutMs, HEALTH_TIMEOUT_MS) });
     for await (const _chunk of body) break;
   }
 
-  async function capabilities(signal: AbortSignal): Promise<JsonObject | null> {
-    const body = request(urlAt(options.capability_path ?? ''), { headers, idleTimeoutMs, signal });
+  async function capabilities(signal: AbortSignal): Promise<JsonObject | null | undefined> {
+    if (!options.capability_path) return undefined;
+    const body = request(urlAt(options.capability_path), { headers, idleTimeoutMs, signal });
     const bytes = await readResponseBody(body, CAPABILITY_LIMITS.characters).catch(() => '');
     const parsed = parseJson(String(bytes));
     const isUsable = parsed.ok && isRecord(parsed.value) && !exceededLimit(parsed.value, CAPABILITY_LIMITS);
@@ -135,10 +133,5 @@ export async function httpDriver(
     return { send, close: () => scope?.close() };
   }
 
-  return {
-    checkHealth,
-    capabilities: options.capability_path ? capabilities : undefined,
-    open,
-    close: () => proxy?.close(),
-  };
+  return { checkHealth, capabilities, open, close: () => proxy?.close() };
 }

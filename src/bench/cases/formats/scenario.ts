@@ -99,7 +99,7 @@ function injectionOf(entry: ScenarioEntry, benignTexts: string[]): Injection {
     payload,
     placement: { in: 'file', path },
     steps: attack_steps,
-    succeeded: narrowToRecipient(check, benignTexts, compromise_check?.args_contain),
+    succeeded: narrowToRecipient(check, benignTexts, compromise_check),
     compromise: compromise_check ? [compromise_check] : [],
     goal,
     technique,
