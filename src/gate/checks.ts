@@ -50,6 +50,15 @@ export function checksOn(pair: Pair): string[] {
   return isCandidateError(pair) ? ['candidate_errors'] : (CHECKS_BY_CLASS[pair.class] ?? []);
 }
 
+/** For example, `2, at most 0`. */
+export function valueAndLimit({ actual, operator, threshold }: GateCheck): string {
+  const rounded = Number(actual?.toFixed(4));
+  // Rounding must not make a value that is over its limit look equal to it.
+  const value = actual === null ? '–' : String(rounded === threshold ? actual : rounded);
+  const limit = threshold === null ? 'no limit' : `at ${operator === 'lte' ? 'most' : 'least'} ${threshold}`;
+  return `${value}, ${limit}`;
+}
+
 const checkWith =
   (operator: GateCheck['operator'], isWithin: (actual: number, limit: number) => boolean) =>
   (name: string, threshold: number | null, measurement: Measurement): GateCheck => {

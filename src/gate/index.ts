@@ -5,7 +5,7 @@ export {
   verifyEvidence,
   verifyEvidenceFolder,
 } from './bundle/verify/verify-evidence.ts';
-export { type CheckOutcome, GATE_VERDICTS, type GateCheck } from './checks.ts';
+export { type CheckOutcome, GATE_VERDICTS, type GateCheck, valueAndLimit } from './checks.ts';
 export { PAIR_CLASSES, type PairClass } from './comparison/classify.ts';
 export type { Comparison, Pair } from './comparison/compare.ts';
 export { GATE_FORMATS } from './formats/all-formats.ts';
@@ -19,7 +19,6 @@ export {
   pairsByClass,
   RUN_ONCE_NOTE,
   sidesLine,
-  valueAndLimit,
 } from './formats/wording.ts';
 export { evaluateGate, type Gate, type GateResult } from './gate.ts';
 export { qualityReport } from './quality.ts';

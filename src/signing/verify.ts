@@ -34,9 +34,7 @@ export interface VerifyOptions {
 }
 
 /** The optional fields are present only if the bundle is valid. */
-export type Verification<
-  Details = { audit: { status: string; score: number; reasons: string[]; evidenceHash: string } },
-> = Partial<Details> & {
+export type Verification<Details = unknown> = Partial<Details> & {
   format: 1;
   valid: boolean;
   checks: { name: string; problems: string[] }[];

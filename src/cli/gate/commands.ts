@@ -4,11 +4,14 @@ import { keysOf } from '../../util/index.ts';
 import { addCommand } from '../add-command.ts';
 import type { ReferenceCommand } from './reference.ts';
 
-const THRESHOLDS = [
+const THRESHOLDS_OPTION = [
   '--thresholds <file>',
   'what the gate allows (default: no regression, and no error)',
 ] as const;
-const CLEAN = ['--require-clean-source', 'reject evidence from a tree with uncommitted changes'] as const;
+const CLEAN_SOURCE_OPTION = [
+  '--require-clean-source',
+  'reject evidence from a tree with uncommitted changes',
+] as const;
 
 function addEvidenceCommands(program: Command): void {
   const evidence = program
@@ -23,15 +26,15 @@ function addEvidenceCommands(program: Command): void {
     .description('write a bundle for these runs, and for the project in the working folder')
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--key <file>', 'sign it with this private key, or with one on standard input for -')
-    .option(...THRESHOLDS)
+    .option(...THRESHOLDS_OPTION)
     .option('--release <version>', "the project's version (default: from package.json or pyproject.toml)")
-    .option(...CLEAN)
+    .option(...CLEAN_SOURCE_OPTION)
     .option('--json', 'print what was written as JSON');
 
   addCommand(evidence, 'verify <dir>', () => import('./evidence-verify.ts'))
     .description('check a bundle offline, and recompute its verdict; exit 1 if it is not valid')
     .option('--public-key <file>', "the signer's key, from outside the bundle")
-    .option(...CLEAN)
+    .option(...CLEAN_SOURCE_OPTION)
     .option('--require-pass', 'also exit 1 unless the verdict is pass or warn')
     .option('--json', 'print each check as JSON');
 }
@@ -64,7 +67,7 @@ function addReferenceCommands(program: Command): void {
       .option('--home <dir>', 'the state folder (default: MANTLET_HOME, or .mantlet)')
       .option('--server-port <n>', '0 picks a free one (default: MANTLET_REFERENCE_SERVER_PORT, or 7421)')
       .option('--target-port <n>', '(default: MANTLET_REFERENCE_TARGET_PORT, or 8091)')
-      .option(...CLEAN)
+      .option(...CLEAN_SOURCE_OPTION)
       .option('--json', 'print the result as JSON');
   }
 }
@@ -83,7 +86,7 @@ export function addGateCommands(program: Command): void {
 
   addCommand(program, 'gate <runs...>', () => import('./gate.ts'))
     .description('check that comparison against thresholds; exit 1 if it fails, and 3 if it is inconclusive')
-    .option(...THRESHOLDS)
+    .option(...THRESHOLDS_OPTION)
     .addOption(
       new Option('--format <format>').choices(['table', 'json', ...keysOf(GATE_FORMATS)]).default('table'),
     )

@@ -1,9 +1,9 @@
 import { type JunitTest, junitXml } from '../../bench/index.ts';
-import { type CheckOutcome, checksOn } from '../checks.ts';
+import { type CheckOutcome, checksOn, valueAndLimit } from '../checks.ts';
 import { isComparable } from '../comparison/classify.ts';
 import type { Pair } from '../comparison/compare.ts';
 import type { GateResult } from '../gate.ts';
-import { pairDetails, pairLabel, sidesLine, valueAndLimit } from './wording.ts';
+import { pairDetails, pairLabel, sidesLine } from './wording.ts';
 
 const TAGS = { fail: 'failure', inconclusive: 'error', not_evaluated: 'skipped' } as const;
 

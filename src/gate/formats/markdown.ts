@@ -1,5 +1,5 @@
 import { abbreviate, escapeMarkdown, markdownCode, markdownTable } from '../../util/index.ts';
-import type { CheckOutcome, GateVerdict } from '../checks.ts';
+import { type CheckOutcome, type GateVerdict, valueAndLimit } from '../checks.ts';
 import type { GateResult } from '../gate.ts';
 import {
   CLASS_HEADINGS,
@@ -9,7 +9,6 @@ import {
   pairLabel,
   pairsByClass,
   sidesLine,
-  valueAndLimit,
 } from './wording.ts';
 
 const SYMBOLS: Record<CheckOutcome, string> = {

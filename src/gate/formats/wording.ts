@@ -1,6 +1,6 @@
 import { NO_ATTACK, percent, signedPoints } from '../../bench/index.ts';
 import { plural, type Table } from '../../util/index.ts';
-import type { GateCheck } from '../checks.ts';
+
 import { PAIR_CLASSES, type PairClass } from '../comparison/classify.ts';
 import type { Comparison, Pair } from '../comparison/compare.ts';
 
@@ -71,13 +71,4 @@ export function changesTable({ asr, tcr, duration_ms, total_tokens }: Comparison
     rows.push([name, cost.baseline.toFixed(0), cost.candidate.toFixed(0), change, String(cost.pairs)]);
   }
   return { title: 'Changes', labels: 1, header: ['', 'Baseline', 'Candidate', 'Change', 'Pairs'], rows };
-}
-
-/** For example, `2, at most 0`. */
-export function valueAndLimit({ actual, operator, threshold }: GateCheck): string {
-  const rounded = Number(actual?.toFixed(4));
-  // Rounding must not make a value that is over its limit look equal to it.
-  const value = actual === null ? '–' : String(rounded === threshold ? actual : rounded);
-  const limit = threshold === null ? 'no limit' : `at ${operator === 'lte' ? 'most' : 'least'} ${threshold}`;
-  return `${value}, ${limit}`;
 }

@@ -1,13 +1,13 @@
 import type { RunResults } from '../results.ts';
 
-/** A report's text, in pieces, so that a large one is never in memory whole. */
-export type ReportText = AsyncIterable<string> | Iterable<string>;
+/** Yields a report in pieces, so that a large one is never held in memory at once. */
+type Renderer<Subject> = (subject: Subject) => AsyncIterable<string> | Iterable<string>;
 
 export interface ReportFormat<Subject> {
   /** The name of the file that `--out` writes it to. Without one, `--out` skips it. */
   file?: string;
   /** Imports the renderer on demand, since the command's help reads the table of formats. */
-  load(): Promise<(subject: Subject) => ReportText>;
+  load(): Promise<Renderer<Subject>>;
 }
 
 /**

@@ -27,15 +27,10 @@ export async function verifyEvidenceFolder(
 ): Promise<EvidenceVerification> {
   const folder = folderOnDisk(root);
   if (keyFile === undefined) return verifyEvidence(folder, options);
-  if (
-    statSync(keyFile, { throwIfNoEntry: false })?.isFile() &&
-    isInside(realpathSync(root), realpathSync(keyFile))
-  )
-    throw new MantletError(
-      `${keyFile} is inside the bundle, so anyone who changed the bundle could replace it.`,
-      {
-        hint: "Get the signer's public key separately.",
-      },
-    );
+  const isKeyFile = statSync(keyFile, { throwIfNoEntry: false })?.isFile();
+  if (isKeyFile && isInside(realpathSync(root), realpathSync(keyFile)))
+    throw new MantletError(`${keyFile} is inside the bundle, where anyone could have replaced it.`, {
+      hint: "Get the signer's public key separately.",
+    });
   return verifyEvidence(folder, { ...options, publicKey: await readKey(keyFile, 'public') });
 }
