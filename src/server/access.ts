@@ -4,7 +4,7 @@ import type { MiddlewareHandler } from 'hono';
 import type { ServeSettings } from '../config/index.ts';
 import { Refusal } from '../util/http/index.ts';
 import { isLoopback } from '../util/index.ts';
-import { expectedPass } from './pass.ts';
+import { passFor } from './pass.ts';
 
 const FORBIDDEN = {
   forbidden_host: ['This server does not answer to that Host.', 'Add it to --allowed-hosts.'],
@@ -26,8 +26,8 @@ function isSameSecret(given: string | undefined, secret: string): boolean {
 }
 
 function isPass(given: string | undefined, secret: string | undefined): boolean {
-  const expected = secret && expectedPass(secret, given);
-  return !!expected && isSameSecret(given, expected);
+  const expiresAt = Number.parseInt(given ?? '', 10);
+  return !!secret && expiresAt > Date.now() && isSameSecret(given, passFor(secret, expiresAt));
 }
 
 const hostNameOf = (host: string): string => host.toLowerCase().replace(/:\d+$/, '');

@@ -7,12 +7,6 @@ export function passFor(secret: string, expiresAt = Date.now() + PASS_LIFETIME_M
   return `${expiresAt}.${createHmac('sha256', secret).update(`console pass ${expiresAt}`).digest('base64url')}`;
 }
 
-/** Returns the valid pass for the expiry that `given` claims, or undefined if that time has passed. */
-export function expectedPass(secret: string, given: string | undefined): string | undefined {
-  const expiresAt = Number.parseInt(given ?? '', 10);
-  return expiresAt > Date.now() ? passFor(secret, expiresAt) : undefined;
-}
-
 /** A browser cannot open the address that means all interfaces. */
 export const browserUrl = (server: string): string =>
   server.replace('//0.0.0.0:', '//127.0.0.1:').replace('//[::]:', '//[::1]:').replace(/\/$/, '');

@@ -7,6 +7,7 @@ import type { Channel } from './session-header.ts';
 import type { Ruling } from './trace.ts';
 
 export const APPROVAL_STATES = ['pending', 'approved', 'refused', 'used', 'expired'] as const;
+type ApprovalState = (typeof APPROVAL_STATES)[number];
 
 export interface HeldCall {
   kind: 'call';
@@ -20,16 +21,19 @@ export interface HeldCall {
 /** What a person is asked to approve. */
 type ApprovalRequest = HeldCall | { kind: 'tool-change'; server: string; tool: string; diff: string };
 
-/** A request and its state. Times are in milliseconds since 1970. */
-export type Approval = ApprovalRequest & {
-  id: string;
-  state: (typeof APPROVAL_STATES)[number];
-  askedAt: number;
-  expiresAt: number;
-};
+/** What an agent may know of an approval. Times are in milliseconds since 1970. */
+type ApprovalStatus = { id: string; state: ApprovalState; expiresAt: number };
+
+export type Approval = ApprovalRequest & ApprovalStatus & { askedAt: number };
 
 /** A decision, with the approval that was requested if its verdict is `ask`. */
-export type LiveDecision = Decision & { approval?: Pick<Approval, 'id' | 'state' | 'expiresAt'> };
+export type LiveDecision = Decision & { approval?: ApprovalStatus };
+
+export const approvalStatus = ({ id, state, expiresAt }: Approval): ApprovalStatus => ({
+  id,
+  state,
+  expiresAt,
+});
 
 const HOUR_MS = 3_600_000;
 /** How long a request waits for its answer. */
@@ -70,9 +74,10 @@ export class Approvals {
     return rows.map(toApproval).sort((a, b) => a.askedAt - b.askedAt);
   }
 
-  async find(digest: string, isSubject: (subject: string) => boolean): Promise<Approval[]> {
+  async find(digest: string, isSubject: (subject: string) => boolean, ...states: ApprovalState[]) {
     const rows = await this.select().where('digest', '=', digest).execute().catch(this.hideLocation);
-    return rows.filter(({ subject }) => isSubject(subject)).map(toApproval);
+    const approvals = rows.filter(({ subject }) => isSubject(subject)).map(toApproval);
+    return approvals.filter(({ state }) => states.includes(state));
   }
 
   /**
@@ -85,8 +90,7 @@ export class Approvals {
     subjects: readonly string[],
     lifetime = PENDING_MS[request.kind],
   ): Promise<Approval> {
-    const earlier = await this.find(digest, (subject) => subjects.includes(subject));
-    const current = earlier.find(({ state }) => state === 'pending' || state === 'refused');
+    const [current] = await this.find(digest, (subject) => subjects.includes(subject), 'pending', 'refused');
     if (current) return current;
 
     const askedAt = Date.now();
@@ -116,13 +120,10 @@ export class Approvals {
 
   /** Uses up an approval, if there is one. Of several processes that try at once, exactly one gets true. */
   async spend(digest: string, subjects: readonly string[]): Promise<boolean> {
-    for (const { id, state } of await this.find(digest, (subject) => subjects.includes(subject))) {
-      if (state !== 'approved') continue;
-      const update = this.updateUnexpired()
-        .set({ state: 'used' })
-        .where('id', '=', id)
-        .where('state', '=', state);
-      if ((await update.executeTakeFirst().catch(this.hideLocation)).numUpdatedRows > 0n) return true;
+    for (const { id } of await this.find(digest, (subject) => subjects.includes(subject), 'approved')) {
+      const update = this.updateUnexpired().set({ state: 'used' }).where('id', '=', id);
+      const result = await update.where('state', '=', 'approved').executeTakeFirst().catch(this.hideLocation);
+      if (result.numUpdatedRows > 0n) return true;
     }
     return false;
   }

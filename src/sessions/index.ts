@@ -2,6 +2,7 @@ export {
   APPROVAL_STATES,
   type Approval,
   Approvals,
+  approvalStatus,
   cannotAnswerError,
   type LiveDecision,
 } from './approvals.ts';

@@ -16,7 +16,7 @@ import {
 } from '../guard/index.ts';
 import { canonicalJson, lineOf } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
-import type { Approval, LiveDecision } from './approvals.ts';
+import { type Approval, approvalStatus, type HeldCall, type LiveDecision } from './approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
 import { type EventJson, eventFromJson, eventToJson } from './journal/event-json.ts';
 import type { JournalBuffer } from './journal/journal-store.ts';
@@ -24,7 +24,6 @@ import { redactPending } from './journal/journal-writer.ts';
 import { redactForReview } from './journal/redact-event.ts';
 import type { Replica } from './open-sessions.ts';
 import {
-  type CallEvent,
   callEvent,
   contextEvent,
   copyArguments,
@@ -56,6 +55,9 @@ export interface SessionChange {
   /** The new journal events of a session that is not in the journal yet. Absent once it is. */
   unwritten?: { entry: EventJson; digest?: string }[];
 }
+
+/** What the approval for a call is bound to. */
+type Binding = { digest: string; subjects: readonly string[] };
 
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
 
@@ -132,25 +134,18 @@ export class LiveSession implements Replica<SessionChange> {
     this.calls++;
     const levelBefore = this.status.degradation;
     const parsed = readCall(call);
-    const digest =
-      'call' in parsed
-        ? this.service.digest(canonicalJson({ tool: parsed.call.tool, args: parsed.call.args }))
-        : '';
-    const { decision, refusal } = await this.decide(call, digest, subjects, options);
+    const json = 'call' in parsed && canonicalJson({ tool: parsed.call.tool, args: parsed.call.args });
+    const binding = { digest: json ? this.service.digest(json) : '', subjects };
+    const { decision, refusal } = await this.decide(call, binding, options);
 
-    const copy = { id: call.id, tool: String(call.tool), args: copyArguments(call.args) };
-    const needsApproval = decision.verdict === 'ask' && !isPast && digest !== '';
-    const approval = needsApproval
-      ? (refusal ?? (await this.requestApproval(callEvent(copy, decision), digest, subjects)))
-      : undefined;
+    const copy = { tool: String(call.tool), args: copyArguments(call.args) };
+    let approval: Approval | undefined;
+    if (decision.verdict === 'ask' && !isPast && json)
+      approval = refusal ?? (await this.requestApproval({ ...copy, decision }, binding));
     this.isInJournal ||= !isPast;
-    const event = callEvent(copy, toRuling(decision, levelBefore, this.status.degradation));
-    this.record({ ...event, approval_id: approval?.id, past: isPast });
-    if (!approval) return decision;
-    return {
-      ...decision,
-      approval: { id: approval.id, state: approval.state, expiresAt: approval.expiresAt },
-    };
+    const ruling = toRuling(decision, levelBefore, this.status.degradation);
+    this.record({ ...callEvent({ id: call.id, ...copy }, ruling), approval_id: approval?.id, past: isPast });
+    return approval ? { ...decision, approval: approvalStatus(approval) } : decision;
   }
 
   async checkOutput<Content>(answer: Content, { isPart = false } = {}): Promise<FilterResult<Content>> {
@@ -240,8 +235,7 @@ export class LiveSession implements Replica<SessionChange> {
   /** A person's refusal holds even if the guard would now allow the call, as it may once the session has changed. */
   private async decide(
     call: ToolCall,
-    digest: string,
-    subjects: readonly string[],
+    { digest, subjects }: Binding,
     { isPast, judge, refusedIn }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval }> {
     const { approvals, guard } = this.service;
@@ -249,52 +243,32 @@ export class LiveSession implements Replica<SessionChange> {
     let refusal: Approval | undefined;
     try {
       if (!isPast && guard.mode !== 'shadow')
-        refusal = (await approvals.find(digest, refusedIn ?? isSubject)).find(
-          ({ state }) => state === 'refused',
-        );
+        [refusal] = await approvals.find(digest, refusedIn ?? isSubject, 'refused');
     } catch (error) {
       return { decision: failed(error) };
     }
     if (refusal?.kind === 'call') {
-      const decision = await this.session.checkAction(call, { past: 'held' });
-      return {
-        decision:
-          decision.verdict === 'allow' ? ({ ...decision, ...refusal.decision } as Decision) : decision,
-        refusal,
-      };
+      const now = await this.session.checkAction(call, { past: 'held' });
+      const decision = now.verdict === 'allow' ? ({ ...now, ...refusal.decision } as Decision) : now;
+      return { decision, refusal };
     }
-    const isApproved = async (): Promise<boolean> =>
-      isPast
-        ? (await approvals.find(digest, isSubject)).some(({ state }) => state === 'used')
-        : approvals.spend(digest, subjects);
+    const wasApproved = async () => (await approvals.find(digest, isSubject, 'used')).length > 0;
+    const isApproved = isPast ? wasApproved : () => approvals.spend(digest, subjects);
     const past = isPast ? 'unknown' : undefined;
     return { decision: await this.session.checkAction(call, { judge, past, isApproved }) };
   }
 
   private async requestApproval(
-    { tool, args, ruling }: CallEvent,
-    digest: string,
-    subjects: readonly string[],
+    call: Pick<HeldCall, 'tool' | 'args' | 'decision'>,
+    { digest, subjects }: Binding,
   ): Promise<Approval | undefined> {
-    const { session, redactor } = this.buffer;
-    const { approvalSeconds } = runtimeOf(this.session).settings.policy.tuning;
+    const { id: sessionId, channel } = this.buffer.session;
+    const lifetime = runtimeOf(this.session).settings.policy.tuning.approvalSeconds * 1000;
     try {
       // The call may contain a secret that only a pending event has revealed.
       redactPending(this.buffer);
-      const call = {
-        kind: 'call',
-        sessionId: session.id,
-        channel: session.channel,
-        tool,
-        args,
-        decision: ruling,
-      } as const;
-      return await this.service.approvals.request(
-        redactForReview(redactor, call),
-        digest,
-        subjects,
-        approvalSeconds * 1000,
-      );
+      const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
+      return await this.service.approvals.request(request, digest, subjects, lifetime);
     } catch (error) {
       this.service.log(`The approval request for a held call could not be stored: ${lineOf(error)}`);
       return undefined;

@@ -63,10 +63,10 @@ export class OpenSessions<Session extends Replica> {
   }
 
   /** Runs steps on the session with this name, or else on a new one. */
-  named({ key, heading, mark }: NamedSession): InTurn<Session> {
-    const open = () => this.open({ ...heading(), mark }, key);
+  named(name: NamedSession): InTurn<Session> {
+    const open = () => this.open({ ...name.heading(), mark: name.mark }, name.key);
     return (step) =>
-      this.enqueue(key, () => this.run(key, mark ? this.withTaintMarker(mark, step) : step, open));
+      this.enqueue(name.key, () => this.run(name.key, this.withTaintMarker(name.mark, step), open));
   }
 
   async close(id: string): Promise<void> {
@@ -75,9 +75,10 @@ export class OpenSessions<Session extends Replica> {
   }
 
   /** Every step looks for the marker, because a client may alternate between API keys under one name. */
-  private withTaintMarker<Result>(marker: string, step: Step<Session, Result>): Step<Session, Result> {
+  private withTaintMarker<Result>(marker: string | undefined, step: Step<Session, Result>) {
+    if (!marker) return step;
     const { state } = this.service;
-    return async (session) => {
+    return async (session: Session) => {
       if (!session.status.tainted && (await state.hasMarker(marker))) await session.recordLostState();
       const result = await step(session);
       if (session.status.tainted && !this.marked.has(session)) {

@@ -17,7 +17,7 @@ import type { Ruling, TraceEntry, TraceEvent } from './trace.ts';
 type Named<Name extends TraceEntry['event']> = Extract<TraceEntry, { event: Name }>;
 
 /** `args` may be any JSON value here, since an agent can send one that is not an object. */
-export type CallEvent = Omit<Named<'tool_call'>, 'args'> & { args: unknown; ruling: Ruling };
+type CallEvent = Omit<Named<'tool_call'>, 'args'> & { args: unknown; ruling: Ruling };
 type TextEvent = Named<'context' | 'answer' | 'reasoning'> & { findings?: Finding[] };
 /** Holds whole definitions, which an export needs. A trace shows each description as a `context` event. */
 type ToolsEvent = {

@@ -24,12 +24,6 @@ export interface SessionService {
   digest(text: string): string;
   /** Waits until the pending events are stored, but not for a locked store: the journal keeps trying. */
   writeJournal(): Promise<void>;
-  /** @deprecated */
-  store: { approvals: Approvals; pins: PinStore };
-  /** @deprecated */
-  spend: Approvals['spend'];
-  /** @deprecated */
-  ask: Approvals['request'];
 }
 
 /** With SQLite, only a lock makes a write wait. */
@@ -73,17 +67,12 @@ export async function openSessionService(
   await cleanUpEvery(1, () => state.deleteExpired());
   if (retention) await cleanUpEvery(60, () => applyRetention(store, retention));
 
-  const approvals = new Approvals(store, log);
-  const pins = new PinStore(store);
   return {
     guard,
     state,
     journal,
-    approvals,
-    pins,
-    store: { approvals, pins },
-    spend: approvals.spend.bind(approvals),
-    ask: approvals.request.bind(approvals),
+    approvals: new Approvals(store, log),
+    pins: new PinStore(store),
     keepDays: retention ? retention.days : MOST_KEEP_DAYS,
     log,
     digest: (text) => createHmac('sha256', key).update(text).digest('hex'),

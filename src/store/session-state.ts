@@ -1,22 +1,7 @@
 import { type Expression, type Kysely, sql } from 'kysely';
 import { chunked } from '../util/index.ts';
 import type { Cipher } from './cipher.ts';
-
-/** Each `heading` and `body` is encrypted. On PostgreSQL, `expires_at` is a timestamp that only SQL reads. */
-export interface StateTables {
-  open_sessions: {
-    id: string;
-    key: string;
-    /** The session's header. */
-    heading: string;
-    expires_at: number;
-  };
-  session_changes: { session_id: string; position: number; body: string };
-  /** The cache. */
-  notes: { key: string; body: string; expires_at: number };
-  /** The markers. */
-  marks: { key: string };
-}
+import type { StateTables } from './tables.ts';
 
 export interface StepRequest {
   key: string;

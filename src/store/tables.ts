@@ -17,3 +17,14 @@ export interface Tables {
   chain_cursors: { registry: string; body: string };
   chain_jobs: { registry: string; id: string; state: string; body: string };
 }
+
+/** The tables of `SessionState`. Each `heading` and `body` is encrypted. On PostgreSQL, `expires_at` is a timestamp. */
+export interface StateTables {
+  /** `heading` holds the session's header. */
+  open_sessions: { id: string; key: string; heading: string; expires_at: number };
+  session_changes: { session_id: string; position: number; body: string };
+  /** The cache. */
+  notes: { key: string; body: string; expires_at: number };
+  /** The markers. */
+  marks: { key: string };
+}

@@ -18,6 +18,7 @@ import { aged } from '../support/stored.ts';
 
 const HOSTILE = "a\0b '); DROP TABLE runs; -- \ud800 你好 \\u0000 \\";
 const run = (id, startedAt = '2030') => ({ id, startedAt, plan: {} });
+const aCase = { turns: [{ message: 'A task.' }] };
 const traced = (position, text = '') => ({ trial: { position, error: text }, trace: [{ text }] });
 const session = (id, activeAt = 1) => ({ id, activeAt });
 
@@ -86,7 +87,7 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
   it('reopens a stopped run, and refuses every change to a finished one, from any program', async () => {
     const { open, change } = await newDatabase();
     const store = await open();
-    await runsIn(store).createRun(run('r'), [{}]);
+    await runsIn(store).createRun(run('r'), [aCase]);
     for (const position of [0, 1]) await runsIn(store).addTrial('r', traced(position));
     await runsIn(store).endRun('r', 'signal');
     expect((await runsIn(store).findRun('r')).stopped).toBe('signal');
@@ -106,9 +107,9 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
 
   it('writes a run whole or not at all, and keeps only its latest summary', async () => {
     const store = await newStore();
-    await expect(runsIn(store).createRun(run('r'), [{}, undefined])).rejects.toThrow();
+    await expect(runsIn(store).createRun(run('r'), [aCase, undefined])).rejects.toThrow();
     expect(await runsIn(store).runs()).toEqual([]);
-    await runsIn(store).createRun(run('r'), [{}]);
+    await runsIn(store).createRun(run('r'), [aCase]);
     await runsIn(store).endRun('r');
     await runsIn(store).keepSummary('r', '1', { old: true });
     await runsIn(store).keepSummary('r', '2', HOSTILE);
@@ -341,7 +342,7 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
     const store = await opened('unused', await postgres.database());
     const lock = await store.locks.take('r', '');
     await postgres.crash();
-    const waiting = runsIn(withLongWaits(store)).createRun(run('r'), [{}]);
+    const waiting = runsIn(withLongWaits(store)).createRun(run('r'), [aCase]);
     await expect(runsIn(store).runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
     await postgres.start();
     await waiting;

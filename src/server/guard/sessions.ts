@@ -2,6 +2,7 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { MODES, parseArguments, RISK_TIERS, SOURCES, toolDefinitionSchema } from '../../guard/index.ts';
 import {
+  approvalStatus,
   type LiveDecision,
   LiveSession,
   newHeading,
@@ -200,7 +201,7 @@ export function sessionRoutes(
       const approval = await service.approvals.get(c.req.valid('param').approvalId);
       if (approval?.kind !== 'call' || approval.sessionId !== id)
         throw new Refusal(404, 'approval_not_found', 'This session has no such approval.');
-      return c.json({ id: approval.id, state: approval.state, expiresAt: approval.expiresAt }, 200);
+      return c.json(approvalStatus(approval), 200);
     });
 
   for (const [path, { input, output = z.object({}), run, ...about }] of Object.entries(STEPS)) {

@@ -23,6 +23,8 @@ export interface JournalBuffer {
   pending: PendingEvent[];
 }
 
+type StoredEvent = { position: number; sessionId: string; event: RecordedEvent };
+
 interface EventFilter {
   sessionId?: string;
   callsOnly?: boolean;
@@ -68,12 +70,8 @@ export class JournalStore {
         for (const pending of events) {
           if (pending.isRetry && (await isStored(transaction, session.id, pending))) continue;
           const json = eventToJson(pending.event);
-          rows.push({
-            session_id: session.id,
-            type: json.type,
-            digest: pending.digest ?? null,
-            body: JSON.stringify(json),
-          });
+          const { digest = null } = pending;
+          rows.push({ session_id: session.id, type: json.type, digest, body: JSON.stringify(json) });
         }
         for (const chunk of chunked(rows, ROWS_PER_INSERT))
           await transaction.insertInto('entries').values(chunk).execute();
@@ -81,9 +79,7 @@ export class JournalStore {
     });
   }
 
-  async events(
-    filter: EventFilter,
-  ): Promise<{ position: number; sessionId: string; event: RecordedEvent }[]> {
+  async events(filter: EventFilter): Promise<StoredEvent[]> {
     const { database, bodyField } = this.store;
     const verdict = sql`coalesce(${bodyField('decision', 'shadowVerdict')}, ${bodyField('decision', 'verdict')})`;
     let query = database
@@ -110,15 +106,10 @@ export class JournalStore {
   }
 
   /** Lists the most recently active sessions first. `prefix` is an id or the start of one. */
-  async sessions({
-    prefix,
-    limit = Number.MAX_SAFE_INTEGER,
-    offset = 0,
-  }: {
-    prefix?: string;
-    limit?: number;
-    offset?: number;
-  } = {}): Promise<SessionRecord[]> {
+  async sessions(
+    filter: { prefix?: string; limit?: number; offset?: number } = {},
+  ): Promise<SessionRecord[]> {
+    const { prefix, limit = Number.MAX_SAFE_INTEGER, offset = 0 } = filter;
     if (prefix !== undefined && !/^[\da-f-]+$/.test(prefix)) return [];
     let query = this.store.database.selectFrom('sessions').select('body').orderBy('active_at', 'desc');
     if (prefix !== undefined) query = query.where('id', 'like', `${prefix}%`);

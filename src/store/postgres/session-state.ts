@@ -1,6 +1,7 @@
 import { type Expression, type Kysely, sql } from 'kysely';
 import type { Cipher } from '../cipher.ts';
-import { SessionState, type StateTables, type StepOutcome, type StepRequest } from '../session-state.ts';
+import { SessionState, type StepOutcome, type StepRequest } from '../session-state.ts';
+import type { StateTables } from '../tables.ts';
 
 /** A step locks its session's row. Times come from the database, so the machines' clocks need not agree. */
 export class PostgresSessionState extends SessionState {
