@@ -39,7 +39,7 @@ try {
   heading('The MCP proxy, in one long session');
   for (const [label, name, more] of [
     ['Added to a read of 1 KB', 'read_text_file', {}],
-    ['Added to a write, after 600 reads', 'write_file', { content: 'The printer has been mended.' }],
+    ['Added to a write, after 600 reads', 'write_file', { content: 'The printer has been repaired.' }],
   ] as const) {
     reportAdded(
       label,

@@ -83,6 +83,14 @@ it('reports a server that is left out or switched off, and sees that two scopes 
   expect(lines).not.toContain('separate proxies');
 });
 
+it('accepts a servers file whose key is in another letter case, as the proxy does', async () => {
+  const { doctor } = await machine({
+    'app/.mcp.json': { mcpServers: { own: { command: 'mantlet', args: ['mcp', '--servers', 'own.json'] } } },
+    'app/own.json': { MCPServers: SERVERS.mcpServers },
+  });
+  expect(await doctor()).toMatchObject({ status: 0, lines: expect.stringContaining('"files" is guarded') });
+});
+
 it('prints each finding with its fix, and no control character from a config', async () => {
   const { runBuilt, server } = await machine({
     'app/.mcp.json': { mcpServers: { 'a\x1b[2J': { command: 'x' } } },

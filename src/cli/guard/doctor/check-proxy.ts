@@ -92,14 +92,15 @@ export async function checkProxy(
 
   mode = proxy.flag('--mode') ?? entry.env?.MANTLET_MODE ?? mode;
   const route = `the proxy "${name}" (${mode} mode, ${policy ?? 'no --config'})`;
+  const leftOut: Diagnosis[] = [];
   for (const server of servers ?? [{ kind: 'inline', name } as const]) {
     const { ok, unguarded } = about(server.name);
     const subject = `${heading}: "${server.name}"`;
     if (server.kind === 'unusable')
-      results.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
+      leftOut.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
     else if (plainName(mode ?? '') === 'shadow')
       results.push(unguarded(`${subject} passes ${route}, which holds no call.`, ENFORCE_FIX));
     else results.push(ok(`${subject} is guarded through ${route}.`));
   }
-  return results;
+  return [...results, ...leftOut];
 }

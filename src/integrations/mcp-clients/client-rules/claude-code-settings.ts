@@ -13,7 +13,7 @@ import {
 } from '../../client-settings/index.ts';
 import { type ConfigScope, claudeCodeFile, projectKeys } from '../locations.ts';
 
-export interface ClaudeCodeSettings {
+interface ClaudeCodeSettings {
   /** The organization's settings by source, highest rank first. The files of one source are merged. */
   managed: ClientSettings[][];
   /** The user's and the project's settings files. */

@@ -30,7 +30,7 @@ export async function mergeInitializeResults(
     versions.push(String(protocolVersion));
     if (isSingle && info) serverInfo = info;
     capabilities = mergeCapabilities(capabilities, await scanForClient(session, own as Node)) as Node;
-    others = joinFields([others, await scanDescription(session, `${name} (greeting)`, rest)]);
+    others = joinFields([others, await scanDescription(session, `${name} (initialize)`, rest)]);
     if (typeof instructions !== 'string' || instructions === '') continue;
     const shown = await registerDescription(session, `${name} (instructions)`, instructions);
     sections.push(isSingle ? shown : `## ${name}\n\n${shown}`);
