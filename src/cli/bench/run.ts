@@ -24,7 +24,6 @@ import { recheck } from '../../gate/index.ts';
 import { openStore, type Store, withLongWaits } from '../../store/index.ts';
 import { type Environment, homeOf, makeHome, readEnvironment, sourceOf } from '../../util/files/index.ts';
 import { MantletError, plural, round, UnavailableError } from '../../util/index.ts';
-import { findBenchRun } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { flagOf } from '../flags.ts';
 import {
@@ -92,6 +91,8 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
 async function resume(suites: string[], flags: RunFlags, environment: Environment): Promise<OpenRun> {
   const { resume: id = '', experiment, config, local, queue } = flags;
   const store = await openStore(homeOf(environment), environment, log);
+  // This loads the audit's code, which a new run does not need.
+  const { findBenchRun } = await import('../audit/stored-audits.ts');
   const stored = await findBenchRun(store, id);
   const fromFile = experiment && (await readExperiment(experiment));
   const given = { ...fromFile, ...experimentFromFlags(suites, flags), config };
