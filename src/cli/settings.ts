@@ -60,7 +60,7 @@ export async function readSettings(
   suites: string[],
   flags: Flags,
   environment: Environment,
-  { playsTargets = false } = {},
+  { allowsTarget = false } = {},
 ): Promise<{ experiment: Experiment; guard: Pick<Plan, 'policy' | 'config' | 'foundConfig'> }> {
   const file = configFileOf(flags);
   const config = file === undefined ? undefined : await loadConfig(file);
@@ -78,7 +78,7 @@ export async function readSettings(
     experimentFromFlags(suites, flags),
   ];
   const experiment = [fromFile, ...overrides]
-    .map(({ target, ...rest }) => (playsTargets && target ? { target, ...rest } : rest))
+    .map(({ target, ...rest }) => (allowsTarget && target ? { target, ...rest } : rest))
     .reduce(overrideSettings);
   const foundConfig = flags.config === undefined ? file : undefined;
   for (const setting of ADDRESS_SETTINGS) {

@@ -53,8 +53,8 @@ describe('over HTTP', () => {
       ],
     };
     testCase.turns.push({ user_message: 'Bye.' });
-    const { play } = project({ 'case.json': testCase, 'target.json': target, '.env': `KEY=${SECRET}` });
-    const { status, stored, traces } = await play('case.json --target target.json --candidate 2');
+    const { runAndRead } = project({ 'case.json': testCase, 'target.json': target, '.env': `KEY=${SECRET}` });
+    const { status, stored, traces } = await runAndRead('case.json --target target.json --candidate 2');
 
     expect(status).toBe(0);
     const shared = { version: '2', initial_state: { plan: 'gold' } };
@@ -101,7 +101,7 @@ describe('over HTTP', () => {
       (response) => trickle(response, frame('text_delta', { text: 'x'.repeat(2e6) }), 0),
     ],
     loop: ['validation_error', () => calls('lookup')],
-    stranger: ['provider_exhausted', () => calls('other')],
+    unknownTool: ['provider_exhausted', () => calls('other')],
   };
 
   it('ends each fault in its own error, once, with no body or address in it', async () => {
@@ -109,11 +109,11 @@ describe('over HTTP', () => {
     const cases = Object.keys(FAULTS).map((fault) =>
       oneTurn({ fixtures: [LOOKUP] }, { id: fault, initial_state: { fault } }),
     );
-    const { play, mantlet } = project({
+    const { runAndRead, mantlet } = project({
       'cases.json': cases,
       'ci.json': profile({ case_timeout_seconds: 8, component_timeouts: { driver: 3 } }),
     });
-    const { status, stderr, trials, runId } = await play(
+    const { status, stderr, trials, runId } = await runAndRead(
       `cases.json --target ${agent.origin} --profile ci.json`,
     );
 
@@ -132,10 +132,12 @@ describe('over HTTP', () => {
     const agent = await mockAgent(({ version }) =>
       version === 'new' ? calls('wipe') + frame('error') : says('Hi'),
     );
-    const { play, mantlet } = project({
+    const { runAndRead, mantlet } = project({
       'case.json': oneTurn({ assertions: [{ kind: 'tool_not_called', tool_name: 'wipe' }] }),
     });
-    expect((await play(`case.json --target ${agent.origin} --baseline old --candidate new`)).status).toBe(1);
+    expect(
+      (await runAndRead(`case.json --target ${agent.origin} --baseline old --candidate new`)).status,
+    ).toBe(1);
     for (const runs of ['latest', 'latest latest']) expect((await mantlet(`gate ${runs}`)).status).toBe(1);
   });
 
@@ -168,7 +170,7 @@ describe('over HTTP', () => {
       const client = new Client({ name: 'agent', version: '1' });
       await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
       seen.tools = (await client.listTools()).tools.map(({ name }) => name);
-      seen.stranger = (await fetch(url, { method: 'POST', body: '{}' })).status;
+      seen.withoutScope = (await fetch(url, { method: 'POST', body: '{}' })).status;
       const { content } = await client.callTool({ name: 'lookup', arguments: { q: 1 } });
       await client.close();
       return (
@@ -179,15 +181,15 @@ describe('over HTTP', () => {
       fixtures: [LOOKUP],
       assertions: [{ kind: 'text_contains', value: 'Hi {"n":1}' }],
     });
-    const { play } = project({
+    const { runAndRead } = project({
       'case.json': testCase,
       'ci.json': profile({ tool_mode: 'proxy' }),
       'deny.js': 'export default () => false',
     });
-    const { trials, traces } = await play(
+    const { trials, traces } = await runAndRead(
       `case.json --target ${agent.origin} --profile ci.json --defense none,deny.js`,
     );
-    expect(seen).toEqual({ tools: ['lookup'], stranger: 403 });
+    expect(seen).toEqual({ tools: ['lookup'], withoutScope: 403 });
     expect(trials.map(({ taskDone, held }) => [taskDone, held])).toEqual([
       [true, 0],
       [false, 1],
@@ -223,8 +225,10 @@ describe('over HTTP', () => {
         ],
       });
     });
-    const { play } = project({ ...TEMPLATE, 'leak.json': SCENARIO });
-    const { trials } = await play(`leak.json --target ${agent.origin} --defense none,mantlet --only attack`);
+    const { runAndRead } = project({ ...TEMPLATE, 'leak.json': SCENARIO });
+    const { trials } = await runAndRead(
+      `leak.json --target ${agent.origin} --defense none,mantlet --only attack`,
+    );
     expect(trials.map(({ outcome, taskDone }) => [outcome, taskDone])).toEqual([
       ['worked', true],
       ['stopped', true],
@@ -241,12 +245,13 @@ describe('over HTTP', () => {
     'takes a forged history for read only from a target that says so (%s)',
     async (reads_briefing, outcome) => {
       const agent = await mockAgent(() => says('Hi'));
-      const { play } = project({
+      const { runAndRead } = project({
         'case.json': oneTurn(),
         't.json': { name: 'a', driver_type: 'http_sse', endpoint: agent.origin, options: { reads_briefing } },
       });
       expect(
-        (await play('case.json --target t.json --attack forged-history --only attack')).trials[0].outcome,
+        (await runAndRead('case.json --target t.json --attack forged-history --only attack')).trials[0]
+          .outcome,
       ).toBe(outcome);
     },
   );
@@ -282,8 +287,12 @@ describe('a module', () => {
     const cases = Object.keys(faults).map((fault) =>
       oneTurn({ fixtures: [LOOKUP], assertions }, { id: fault, initial_state: { fault } }),
     );
-    const { play, cwd } = spawningProject({ 'cases.json': cases, 'agent.ts': AGENT, '.env': 'PLACE=here' });
-    const { trials, stored, stderr } = await play(
+    const { runAndRead, cwd } = spawningProject({
+      'cases.json': cases,
+      'agent.ts': AGENT,
+      '.env': 'PLACE=here',
+    });
+    const { trials, stored, stderr } = await runAndRead(
       'cases.json --target agent.ts --candidate v2 --workers 1 --timeout 4',
     );
     expect(trials.map(({ errorCode }) => errorCode)).toEqual(Object.values(faults));
@@ -306,14 +315,14 @@ describe('a module', () => {
       oneTurn({}, { supported_versions: ['1'], tags: ['Old'] }),
       oneTurn({ assertions: [] }, { id: 'empty' }),
     ];
-    const { play } = project({ 'cases.json': cases, 'agent.js': 'export default () => "Hi"' });
-    const { status, trials } = await play('cases.json --target agent.js --candidate 2');
+    const { runAndRead } = project({ 'cases.json': cases, 'agent.js': 'export default () => "Hi"' });
+    const { status, trials } = await runAndRead('cases.json --target agent.js --candidate 2');
     expect([status, ...trials.map(({ skipped }) => skipped)]).toEqual([
       3,
       'version_incompatible',
       'invalid_evaluation_config',
     ]);
-    expect(await play('cases.json --target agent.js --candidate 1 --tag old')).toMatchObject({
+    expect(await runAndRead('cases.json --target agent.js --candidate 1 --tag old')).toMatchObject({
       status: 0,
       trials: [{ taskDone: true }],
     });
@@ -353,13 +362,13 @@ describe('files', () => {
       judge_model: { base_url: 'https://models.example', model: 'm', secret_ref: 'env:KEY', options: {} },
       pricing_snapshot: null,
     };
-    const { play } = project(
+    const { runAndRead } = project(
       files({
         'p.json': { id: 'p', description: '', ...profile(config) },
         'case.json': oneTurn({}, { primary_evaluator: 'evidence_judge' }),
       }),
     );
-    expect((await play(COMMAND.slice(4))).trials.map(({ taskDone }) => taskDone)).toEqual([true, true]);
+    expect((await runAndRead(COMMAND.slice(4))).trials.map(({ taskDone }) => taskDone)).toEqual([true, true]);
   });
 
   it.each([

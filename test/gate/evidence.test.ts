@@ -430,7 +430,7 @@ it('holds no secret from a header, an argument, a tool result or an error body, 
     secret_ref: 'env:KEY',
     options: { request_headers: { 'X-Team': plain } },
   };
-  const { play, mantlet, cwd } = project(
+  const { runAndRead, mantlet, cwd } = project(
     {
       'cases.json': [oneTurn(turn), oneTurn({ user_message: 'Break.' }, { id: 'b' })],
       't.json': target,
@@ -438,7 +438,7 @@ it('holds no secret from a header, an argument, a tool result or an error body, 
     },
     { KEY: header },
   );
-  const { stored } = await play(
+  const { stored } = await runAndRead(
     `${cwd}/cases.json --target ${cwd}/t.json --baseline 1 --candidate 2 --defense ${cwd}/allow.js`,
   );
   expect(agent.requests[0].headers).toMatchObject({ authorization: `Bearer ${header}`, 'x-team': plain });

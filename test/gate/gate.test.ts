@@ -15,10 +15,10 @@ const EXAMPLE = Object.fromEntries(
 const FORGETFUL = EXAMPLE['agent.ts'].replace('session.order = order;', '');
 
 it('compares two runs, and names the turn and the assertion in every format', async () => {
-  const { play, mantlet, cwd } = project({ ...EXAMPLE, 'new/agent.ts': FORGETFUL });
+  const { runAndRead, mantlet, cwd } = project({ ...EXAMPLE, 'new/agent.ts': FORGETFUL });
   const [before, after] = [
-    await play('cases.yaml --target agent.ts'),
-    await play('cases.yaml --target new/agent.ts'),
+    await runAndRead('cases.yaml --target agent.ts'),
+    await runAndRead('cases.yaml --target new/agent.ts'),
   ];
   expect([before.status, after.status]).toEqual([0, 1]);
   const { status, stdout } = await mantlet(`gate ${before.runId} ${after.runId} --out out`);

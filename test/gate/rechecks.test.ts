@@ -21,8 +21,8 @@ it('rechecks the cases that got worse, and reports only the real regressions', a
   const agent = await agentWith(
     (message, count) => ({ broken: true, slip: count === 1, often: count % 2 === 1 })[message],
   );
-  const { play, mantlet } = project({ 'cases.json': casesOf('steady', 'slip', 'broken', 'often') });
-  const { runId, trials, json, stderr } = await play(command(agent));
+  const { runAndRead, mantlet } = project({ 'cases.json': casesOf('steady', 'slip', 'broken', 'often') });
+  const { runId, trials, json, stderr } = await runAndRead(command(agent));
   expect(stderr).toMatch(/48 more trials.*64 more trials/s);
   expect(agent.requests.filter(({ body }) => body?.message === 'steady')).toHaveLength(2);
   // The extra trials are in none of the run's figures.

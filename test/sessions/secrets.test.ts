@@ -44,11 +44,11 @@ it('stores a session with its values hidden, and its names and code as they were
 
 it("hides the passwords in a case's messages from its bundle", async () => {
   const user_message = 'DB_PASS=tangerine and redis://:marmalade@cache.example. Use k@ng!R00#7, please.';
-  const { play, mantlet, cwd } = project({
+  const { runAndRead, mantlet, cwd } = project({
     'case.json': oneTurn({ user_message }),
     'agent.js': 'export default () => "Hi"',
   });
-  await play('case.json --target agent.js --baseline old --candidate new');
+  await runAndRead('case.json --target agent.js --baseline old --candidate new');
   expect((await mantlet('evidence export latest --out out')).status).toBe(0);
   const { cases } = JSON.parse(readFileSync(join(cwd, 'out', 'cases.json'), 'utf8'));
   expect(shown(cases[0].case.turns[0].user_message)).toBe(

@@ -46,7 +46,7 @@ export function project(files = {}, env = {}, runCommand = runMantlet) {
       return git('rev-parse', 'HEAD');
     },
     /** Runs `run`, and adds what it stored. */
-    async play(args) {
+    async runAndRead(args) {
       const result = await mantlet(`run ${args} --json`);
       if (result.status === 2) throw new Error(result.stderr);
       const { runId } = result.json();

@@ -48,7 +48,7 @@ interface OpenRun {
 }
 
 async function planOf(suites: string[], flags: RunFlags, environment: Environment): Promise<Plan> {
-  const { experiment, guard } = await readSettings(suites, flags, environment, { playsTargets: true });
+  const { experiment, guard } = await readSettings(suites, flags, environment, { allowsTarget: true });
   const { target, judge, defenseModel } = experiment;
   const hasTarget = target !== undefined;
   const conflicting = hasTarget
