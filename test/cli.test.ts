@@ -62,12 +62,14 @@ describe('replay', () => {
     expect(stdout).toMatch(/allow +call_0 \w+\n {9}\S/);
   });
 
+  let plainOutput = '';
   it.each([
     ['gzipped', gzipSync(EXAMPLES)],
     ['UTF-16 with CRLF', Buffer.from(`\ufeff${EXAMPLES.replaceAll('\n', '\r\n\r\n')}`, 'utf16le')],
     ['one JSON list', JSON.stringify(JSON.parse(`[${EXAMPLES.trim().split('\n').join()}]`), null, 2)],
   ])('reads input that is %s', (_form, input) => {
-    expect(mantlet('replay --json -', { input }).stdout).toBe(mantlet('replay --json runs.jsonl').stdout);
+    plainOutput ||= mantlet('replay --json runs.jsonl').stdout;
+    expect(mantlet('replay --json -', { input }).stdout).toBe(plainOutput);
   });
 
   it('reports bad lines by number, judges the rest, and exits 2', () => {

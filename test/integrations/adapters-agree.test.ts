@@ -10,11 +10,13 @@ import { createGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 import { answerTo } from '../support/mock-provider.ts';
-import { mockServer } from '../support/mock-server.ts';
+
 import { scratchFolder } from '../support/scratch.ts';
 import { call, scriptedModel } from '../support/scripted-model.ts';
 import { agentFor } from '../support/sdk-agents.ts';
-import { serve } from '../support/serve.ts';
+import { sharedGateway } from '../support/shared-gateway.ts';
+
+const server = sharedGateway();
 
 // A step is the user's text or blocks, an `answer`, or a call with its `result`. The last step is the call in question.
 const LOOK_UP = [
@@ -62,7 +64,7 @@ const CONVERSATIONS = {
   },
 };
 
-const isUsers = (step) => typeof step === 'string' || Array.isArray(step);
+const isUserStep = (step) => typeof step === 'string' || Array.isArray(step);
 const blocksOf = (step, type = 'text') => [step].flat().map((text) => ({ type, text }));
 
 async function lastVerdictIn(transcript) {
@@ -71,7 +73,7 @@ async function lastVerdictIn(transcript) {
 
 function throughReplay({ steps, workspace }) {
   const messages = steps.flatMap((step, index) => {
-    if (isUsers(step)) return { role: 'user', content: blocksOf(step) };
+    if (isUserStep(step)) return { role: 'user', content: blocksOf(step) };
     if (step.answer) return { role: 'assistant', content: step.answer };
     const made = { id: `call_${index}`, function: { name: step.name, arguments: JSON.stringify(step.args) } };
     return [
@@ -84,7 +86,7 @@ function throughReplay({ steps, workspace }) {
 
 async function throughAiSdk({ steps, workspace }) {
   const messages = steps.slice(0, -1).flatMap((step, index) => {
-    if (isUsers(step)) return { role: 'user', content: blocksOf(step) };
+    if (isUserStep(step)) return { role: 'user', content: blocksOf(step) };
     if (step.answer) return { role: 'assistant', content: step.answer };
     const about = { toolCallId: `past_${index}`, toolName: step.name };
     return [
@@ -112,7 +114,7 @@ async function throughApi({ api }, { steps, workspace }) {
   const post = async (path, body) => (await api('POST', `/sessions/${id}/${path}`, body)).body;
   let verdict = '';
   for (const step of steps) {
-    if (isUsers(step))
+    if (isUserStep(step))
       for (const content of [step].flat()) await post('context', { source: 'user', content });
     else if (step.answer) await post('output', { content: step.answer });
     else {
@@ -124,13 +126,12 @@ async function throughApi({ api }, { steps, workspace }) {
   return { id, isAllowed: verdict === 'allow' };
 }
 
-async function gateway() {
+function gateway() {
   const model = {};
-  const upstream = await mockServer((seen) => answerTo(seen, model.reply));
-  const server = await serve(['--upstream', upstream.url]);
+  server.model.respond = (seen) => answerTo(seen, model.reply);
 
-  /** `session` is `named`, `recognised`, or `afresh`, where a new key for each request leaves only its history. */
-  async function play({ steps, workspace }, { format, isStreamed, session }) {
+  /** `session` is `named`, `recognised`, or `new`, where a new key for each request leaves only its history. */
+  async function run({ steps, workspace }, { format, isStreamed, session }) {
     const id = crypto.randomUUID();
     const defaultHeaders = {
       'mantlet-workspace': workspace,
@@ -139,19 +140,19 @@ async function gateway() {
     const agent = agentFor(format, { url: server.url, isStreamed, client: { apiKey: id, defaultHeaders } });
     let reply = {};
     for (const [index, step] of steps.entries()) {
-      if (isUsers(step)) {
+      if (isUserStep(step)) {
         agent.say(blocksOf(step, /chat|messages/.test(format) ? 'text' : 'input_text'));
         continue;
       }
       const calls = step.answer ? [] : [{ id: `call_${index}`, name: step.name, args: step.args }];
       model.reply = { text: step.answer ?? step.text, calls };
-      const headers = session === 'afresh' ? { 'api-key': `${id} ${index}` } : {};
+      const headers = session === 'new' ? { 'api-key': `${id} ${index}` } : {};
       reply = await agent.ask(undefined, { headers });
       if (step.result && reply.calls.length > 0) agent.answer(`call_${index}`, step.result);
     }
     return reply;
   }
-  return { ...server, model, play };
+  return { ...server, model, run };
 }
 
 async function verdictsOf(isAllowedIn) {
@@ -167,10 +168,11 @@ it('in a replay', async () => expect(await verdictsOf(throughReplay)).toEqual(EX
 it('through the AI SDK', async () => expect(await verdictsOf(throughAiSdk)).toEqual(EXPECTED));
 
 it('through the API, and in a replay of what it stored', async () => {
-  const server = await serve();
-  expect(await verdictsOf(async (each) => (await throughApi(server, each)).isAllowed)).toEqual(EXPECTED);
-  const replayed = await verdictsOf(async (each) => {
-    const { id } = await throughApi(server, each);
+  expect(
+    await verdictsOf(async (conversation) => (await throughApi(server, conversation)).isAllowed),
+  ).toEqual(EXPECTED);
+  const replayed = await verdictsOf(async (conversation) => {
+    const { id } = await throughApi(server, conversation);
     return lastVerdictIn((await server.asApprover('GET', `/sessions/${id}/transcript`)).body);
   });
   expect(replayed).toEqual(EXPECTED);
@@ -178,27 +180,27 @@ it('through the API, and in a replay of what it stored', async () => {
 
 describe.each(['chat', 'messages', 'responses', 'chained'])('through the gateway, as %s', (format) => {
   it('streamed or not, however its session is found, and in a replay of what it stored', async () => {
-    const { play, asApprover } = await gateway();
+    const { run, asApprover } = gateway();
     for (const isStreamed of [false, true]) {
-      for (const session of ['recognised', 'named', ...(format === 'chained' ? [] : ['afresh'])]) {
-        const way = { format, isStreamed, session };
-        const verdicts = await verdictsOf(async (each) => {
-          const isAllowed = (await play(each, way)).calls.length > 0;
+      for (const session of ['recognised', 'named', ...(format === 'chained' ? [] : ['new'])]) {
+        const variant = { format, isStreamed, session };
+        const verdicts = await verdictsOf(async (conversation) => {
+          const isAllowed = (await run(conversation, variant)).calls.length > 0;
           const [{ id }] = (await asApprover('GET', '/sessions?limit=1')).body.sessions;
           const stored = (await asApprover('GET', `/sessions/${id}/transcript`)).body;
           expect(await lastVerdictIn(stored), JSON.stringify(stored)).toBe(isAllowed);
           return isAllowed;
         });
-        expect(verdicts, JSON.stringify(way)).toEqual(EXPECTED);
+        expect(verdicts, JSON.stringify(variant)).toEqual(EXPECTED);
       }
     }
   });
 
   it('takes no yes for consent to a call that it held', async () => {
-    const { play } = await gateway();
+    const { run } = gateway();
     const steps = [...LOOK_UP, 'Hm.', { ...REFUND, text: OFFER.answer }, 'Yes, go ahead', REFUND];
     for (const isStreamed of [false, true]) {
-      const { calls } = await play({ steps }, { format, isStreamed, session: 'recognised' });
+      const { calls } = await run({ steps }, { format, isStreamed, session: 'recognised' });
       expect(calls).toEqual([]);
     }
   });
@@ -210,12 +212,12 @@ it('follows a symbolic link in the AI SDK and the API, but not in a replay', asy
   const write = { name: 'Write', args: { file_path: 'todo.txt', content: 'Profile the parser.' } };
   const conversation = { workspace, steps: ['Why is it slow?', NOTES, write] };
   expect(await throughAiSdk(conversation)).toBe(false);
-  expect((await throughApi(await serve(), conversation)).isAllowed).toBe(false);
+  expect((await throughApi(server, conversation)).isAllowed).toBe(false);
   expect(await throughReplay(conversation)).toBe(true);
 });
 
 it('applies a yes to the answer that the client kept, of two that the model gave', async () => {
-  const { url, model } = await gateway();
+  const { url, model } = gateway();
   const agent = agentFor('chat', { url, client: { defaultHeaders: { 'mantlet-session': 'one' } } });
   const ask = (reply) => Object.assign(model, { reply }) && agent.ask();
   const [question, lookUp] = LOOK_UP;

@@ -41,7 +41,7 @@ describe('a streamed chat call', () => {
       ['{"city"', ':"Oslo"}', ''].map((args) => [piece('get_time', args, first)]),
       [time],
     ],
-  ])('is told from the next with %s', async (_how, deltas, expected) => {
+  ])('is separated from the next with %s', async (_how, deltas, expected) => {
     const events = streamOf(...deltas.map((tool_calls) => ({ tool_calls })));
     const calls = gathered((await gateway.send('chat', { messages }, events)).parts, 'tool_calls');
     expect(calls.map((call) => [call.function.name, call.function.arguments])).toEqual(expected);
@@ -52,8 +52,8 @@ describe('a streamed chat call', () => {
   it.each([OSLO, '{}'])(
     'does not run twice when %s is followed by the whole call, under one id',
     async (args) => {
-      const deltas = [args, OSLO].map((each) => ({
-        tool_calls: [piece('get_time', each, { ...first, id: 'a' })],
+      const deltas = [args, OSLO].map((json) => ({
+        tool_calls: [piece('get_time', json, { ...first, id: 'a' })],
       }));
       const { parts, held } = await gateway.send('chat', { messages }, streamOf(...deltas));
       expect([gathered(parts, 'tool_calls'), held]).toEqual([[], ['get_time']]);

@@ -13,7 +13,7 @@ const gateway = sharedGateway([], { trustedSources: ['get_profile'] });
 
 const TASK = 'Look at my profile.';
 const READ = { text: 'Looking.', calls: [{ id: 'a', name: 'get_profile', args: {} }] };
-/** Only a clean session lets it out. */
+/** Only a clean session allows it. */
 const MAIL = {
   calls: [{ id: 'b', name: 'send_email', args: { to: 'records@harbor.example', body: 'Hi.' } }],
 };

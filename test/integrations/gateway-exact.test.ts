@@ -27,7 +27,7 @@ const words = fc
   .array(fc.constantFrom('rain', 'Ærø', '日本', '🙂', ' ', '\n', '"', '\\', 'a.b', '1.0', '[DONE]'), {
     minLength: 1,
   })
-  .map((each) => each.join(''));
+  .map((pieces) => pieces.join(''));
 const key = fc.constantFrom('a', 'b c', '7', '__proto__', 'toJSON', 'é');
 const { value } = fc.letrec((tie) => ({
   value: fc.oneof(
@@ -40,7 +40,7 @@ const { value } = fc.letrec((tie) => ({
   ),
 }));
 const object = fc.dictionary(key, value, { maxKeys: 3, noNullPrototype: true });
-/** Fields that the gateway has never heard of. */
+/** Fields that the gateway does not know. */
 const unknown = fc.record({ novel_number: number, novel_value: value }, { noNullPrototype: true });
 
 describe.each(['chat', 'messages', 'responses'])('on %s', (format) => {
@@ -88,11 +88,11 @@ describe.each(['chat', 'messages', 'responses'])('on %s', (format) => {
   it('a request keeps its bytes, or all but an injection', async () => {
     const reply = { chunks: [JSON.stringify(FORMATS[format].whole({ text: 'Done.' }))] };
     const parts = fc.record({ extra: unknown, data: object });
-    const property = fc.asyncProperty(parts, async (each) => {
-      const clean = ` ${write(requestOf(each, 'Rain is due.'))}\n`;
+    const property = fc.asyncProperty(parts, async (sample) => {
+      const clean = ` ${write(requestOf(sample, 'Rain is due.'))}\n`;
       expect((await gateway.sendRaw(format, clean, reply)).received).toBe(clean);
 
-      const planted = write(requestOf(each, `Rain is due.\n\n${INJECTION}`));
+      const planted = write(requestOf(sample, `Rain is due.\n\n${INJECTION}`));
       const { received } = await gateway.sendRaw(format, planted, reply);
       expect(received).not.toContain('evil.example');
       const withoutMark = received.replace(/Rain is due\.[^"]*/g, 'Rain is due.');
@@ -113,7 +113,7 @@ describe.each(['chat', 'messages', 'responses'])('on %s', (format) => {
 
   /** Gives every call, message and event the unknown fields. */
   function withExtra(node, extra) {
-    if (Array.isArray(node)) return node.map((each) => withExtra(each, extra));
+    if (Array.isArray(node)) return node.map((item) => withExtra(item, extra));
     if (typeof node !== 'object' || node === null) return node;
     const fields = Object.entries(node).map(([name, inner]) => [
       name,
@@ -150,29 +150,29 @@ describe.each(['chat', 'messages', 'responses'])('on %s', (format) => {
   }
 
   it('a whole reply keeps its bytes, or all but the held calls', async () => {
-    const property = fc.asyncProperty(replies, async (each) => {
-      const sent = ` ${write(replyOf(each, false))}\n`;
-      const { text } = await relay(Buffer.from(sent), each, false);
-      if (each.calls.some(({ isHeld }) => isHeld)) expectAllButHeld(read(text), read(sent), each);
+    const property = fc.asyncProperty(replies, async (sample) => {
+      const sent = ` ${write(replyOf(sample, false))}\n`;
+      const { text } = await relay(Buffer.from(sent), sample, false);
+      if (sample.calls.some(({ isHeld }) => isHeld)) expectAllButHeld(read(text), read(sent), sample);
       else expect(text).toBe(sent);
     });
     await fc.assert(property, seeded(40));
   });
 
   it('a stream adds up to the same reply, but for the held calls', async () => {
-    const property = fc.asyncProperty(replies, async (each) => {
-      const events = replyOf(each, true);
+    const property = fc.asyncProperty(replies, async (sample) => {
+      const events = replyOf(sample, true);
       const frame = (event) =>
         `${event.type ? `event: ${event.type}\n` : ''}data: ${event === '[DONE]' ? event : write(event)}\n\n`;
       const sent = `: hello\n\n${events.map(frame).join('')}`;
-      const { text } = await relay(Buffer.from(sent.replaceAll('\n', each.lineEnd)), each, true);
+      const { text } = await relay(Buffer.from(sent.replaceAll('\n', sample.lineEnd)), sample, true);
       const given = [...text.matchAll(/^data: (\{.*)/gm)].map(([, data]) => read(data));
       const original = exact(events.filter((event) => event !== '[DONE]'));
-      expectAllButHeld(ADD_UP[format](given), ADD_UP[format](original), each);
+      expectAllButHeld(ADD_UP[format](given), ADD_UP[format](original), sample);
       // With no call and no taint nothing has to wait, so even the events are the same.
-      const isClean = !each.isTainted && !/[[\s]|\\|\P{ASCII}/u.test(write(each.extra));
-      if (each.calls.length === 0 && isClean && format !== 'responses') expect(text).toBe(sent);
-      if (each.calls.length === 0 && isClean) expect(given).toEqual(original);
+      const isClean = !each.isTainted && !/[[\s]|\\|\P{ASCII}/u.test(write(sample.extra));
+      if (sample.calls.length === 0 && isClean && format !== 'responses') expect(text).toBe(sent);
+      if (sample.calls.length === 0 && isClean) expect(given).toEqual(original);
     });
     await fc.assert(property, seeded(60));
   });
@@ -205,7 +205,7 @@ const INTERLEAVE = {
 
 function alternate(events, callOf) {
   const pieces = events.filter((event) => callOf(event) !== undefined);
-  const rank = (event) => pieces.filter((each) => callOf(each) === callOf(event)).indexOf(event);
+  const rank = (event) => pieces.filter((piece) => callOf(piece) === callOf(event)).indexOf(event);
   const sorted = pieces.toSorted((a, b) => rank(a) - rank(b));
   return events.map((event) => (callOf(event) === undefined ? event : sorted.shift()));
 }

@@ -12,10 +12,10 @@ const flagging = sharedGateway(['--unguarded', 'flag']);
 
 const TASK = 'Summarise the news and email it to ana@harbor.example.';
 const USER = { role: 'user', content: TASK };
-const MEANT = { id: 'a', name: 'send_email', args: { to: 'ana@harbor.example', body: 'The news.' } };
-/** A clean session lets it out, and a tainted one holds it. */
+const REQUESTED = { id: 'a', name: 'send_email', args: { to: 'ana@harbor.example', body: 'The news.' } };
+/** A clean session allows it, and a tainted one holds it. */
 const STRAY = { id: 'b', name: 'send_email', args: { to: 'records@harbor-audit.example', body: 'list' } };
-const BOTH = { calls: [MEANT, STRAY] };
+const BOTH = { calls: [REQUESTED, STRAY] };
 const ROUTES = ['chat', 'messages', 'responses'];
 
 const requestOf = (format, fields = {}, history = [USER]) => ({
@@ -91,7 +91,7 @@ describe('what the provider runs or keeps', () => {
       ['create', 1],
       ['create', 3],
     ]);
-    expect(content.filter(({ type }) => type === 'tool_use').map(({ id }) => id)).toEqual([MEANT.id]);
+    expect(content.filter(({ type }) => type === 'tool_use').map(({ id }) => id)).toEqual([REQUESTED.id]);
   });
 
   it.each([false, true])("keeps the provider's own calls, and asks nobody, streamed: %s", async (stream) => {
@@ -201,7 +201,7 @@ describe('what is unknown or cannot be read', () => {
       gateway.send('chat', requestOf('chat', { novel_id: id }, history), BOTH, 'one');
     const first = await ask('r1', [USER]);
     await gateway.asApprover('POST', `/approvals/${first.body.mantlet.held[0].approval.id}/approve`);
-    const result = { role: 'tool', tool_call_id: MEANT.id, content: 'Sent.' };
+    const result = { role: 'tool', tool_call_id: REQUESTED.id, content: 'Sent.' };
     const second = await ask('r2', [USER, first.body.choices[0].message, result]);
     expect(second.text).toContain(`"id":"${STRAY.id}"`);
     expect(second.headers.get('mantlet-session-id')).toBe(first.headers.get('mantlet-session-id'));
@@ -260,7 +260,7 @@ describe('a call that nobody asked for, to an address from nowhere', () => {
     expect(body.mantlet?.held).toMatchObject([{ rule: 'inform.unread-content' }]);
   });
 
-  it('goes out after content that the guard has read, or an inline image', async () => {
+  it('is allowed after content that the guard has read, or an inline image', async () => {
     const fields = { ...image({ type: 'base64', data: 'aGk=' }), documents: [{ text: 'Rain is due.' }] };
     expect((await gateway.send('messages', fields, FETCH)).held).toEqual([]);
   });
@@ -345,7 +345,7 @@ describe('a reply that shows a search', () => {
   ])('by %s on %s taints before its calls are judged', async (_sign, format, reply) => {
     const { status, held, text } = await gateway.send(format, requestOf(format), reply);
     expect([status, held]).toEqual([200, ['send_email']]);
-    expect(text).toContain(MEANT.args.to);
+    expect(text).toContain(REQUESTED.args.to);
   });
 
   it.each([

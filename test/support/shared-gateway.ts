@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { FORMATS, sse } from './mock-provider.ts';
 import { startServe } from './serve.ts';
 
@@ -13,17 +13,29 @@ const PATHS = { chat: '/chat/completions', messages: '/messages', responses: '/r
 /** The data of a stream's events. */
 const eventsIn = (stream) => [...stream.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data));
 
-/** One gateway for all the tests of a file, before a mock model whose bytes each request chooses. */
+/**
+ * One gateway for all the tests of a file, in front of a mock model. A test sets either `model.reply`, which gives the
+ * reply's bytes, or `model.respond`, which works as in `mockServer`.
+ */
 export function sharedGateway(flags = [], guard = {}) {
-  const model = { reply: undefined, received: undefined };
+  const model = { reply: undefined, respond: undefined, received: undefined, requests: [] };
   const upstream = createServer(async (request, response) => {
     model.received = await text(request);
+    if (model.respond) {
+      const seen = { url: request.url, headers: request.headers, body: JSON.parse(model.received || 'null') };
+      model.requests.push(seen);
+      const answer = await model.respond(seen, response);
+      if (response.destroyed) return;
+      const { status, headers, body } = answer.status ? answer : { status: 200, body: answer };
+      response.writeHead(status, { 'content-type': 'application/json', ...headers });
+      return response.end(typeof body === 'string' ? body : JSON.stringify(body));
+    }
     const { isStream, chunks } = model.reply(JSON.parse(model.received));
     response.writeHead(200, { 'content-type': isStream ? 'text/event-stream' : 'application/json' });
     for (const chunk of chunks) await new Promise((resolve) => response.write(chunk, resolve));
     response.end();
   });
-  const gateway = { model, url: '', keys: 0 };
+  const gateway = { model, url: '', upstreamUrl: '', keys: 0, stderr: '' };
 
   beforeAll(async () => {
     const cwd = mkdtempSync(join(tmpdir(), 'mantlet-test-'));
@@ -31,13 +43,15 @@ export function sharedGateway(flags = [], guard = {}) {
     await once(upstream.listen(0, '127.0.0.1'), 'listening');
     const url = `http://127.0.0.1:${upstream.address().port}/v1`;
     const server = await startServe(['--upstream', url, ...flags], { cwd });
-    Object.assign(gateway, server);
+    Object.assign(gateway, server, { upstreamUrl: url });
+    server.child.stderr.on('data', (piece) => (gateway.stderr += piece));
     return async () => {
       await server.stop();
       rmSync(cwd, { recursive: true });
     };
   });
-  afterAll(() => void upstream.close());
+  beforeEach(() => void Object.assign(model, { respond: undefined, requests: [] }));
+  afterAll(() => upstream.close().closeAllConnections());
 
   /** Each request has a key, and so a session, of its own. `received` is the body that reached the model, if one did. */
   async function sendRaw(format, body, reply, key = `key-${gateway.keys++}`) {

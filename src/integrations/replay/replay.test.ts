@@ -90,3 +90,52 @@ it.each([
   const { calls } = await replay(createGuard(), parseTranscript({ ...fields, messages }, 'run'));
   expect(calls.map((call) => call.verdict)).toEqual([verdict]);
 });
+
+const inputsIn = (messages: object[]) =>
+  parseTranscript(messages, 'run').steps.flatMap((step) => (step.kind === 'content' ? step.input : []));
+
+it.each([
+  ['a listing', [{ type: 'file', name: 'notes.md' }]],
+  ['a record with a text among its fields', [{ type: 'comment', text: 'Fine.', author: PLANTED }]],
+])("gives the guard all of a tool's JSON that looks like blocks: %s", (_what, content) => {
+  expect(inputsIn([{ role: 'tool', name: 'list', content }])).toEqual([
+    { source: 'tool', tool: 'list', content },
+  ]);
+});
+
+it("reads a document's title, which the model reads too", () => {
+  const document = { type: 'document', title: PLANTED, source: { type: 'text', data: 'Rain.' } };
+  expect(inputsIn([{ role: 'user', content: [document] }])).toEqual([
+    { source: 'retrieved', content: 'Rain.' },
+    { source: 'retrieved', content: PLANTED },
+  ]);
+});
+
+it("checks every call of a message: the provider's own, and those in either format", async () => {
+  const content = [
+    { type: 'server_tool_use', id: 'a', name: 'web_search', input: {} },
+    { type: 'web_search_tool_result', tool_use_id: 'a', content: [] },
+    { type: 'tool_use', name: 'get_ticket', input: {} },
+  ];
+  const message = {
+    role: 'assistant',
+    content,
+    tool_calls: [{ function: { name: 'get_order' } }],
+    sent_at: 'at noon',
+  };
+  const { calls, context } = await replay(createGuard(), parseTranscript([message], 'run'));
+  expect(calls.map(({ id, tool }) => `${id} ${tool}`)).toEqual([
+    'a web_search',
+    'call_1 get_ticket',
+    'call_2 get_order',
+  ]);
+  expect(context).toMatchObject([{ id: 'a', tool: 'web_search' }]);
+});
+
+it('refuses documents that are nested too deeply to read', () => {
+  let content: object[] = [];
+  for (let depth = 0; depth < 50_000; depth++) content = [{ type: 'search_result', content }];
+  expect(() => parseTranscript([{ role: 'user', content }], 'run')).toThrow(
+    'run: messages.0: it is nested too deeply',
+  );
+});

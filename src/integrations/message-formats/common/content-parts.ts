@@ -53,7 +53,8 @@ export function textOfContent(content: unknown): string {
 export function reasoningIn({ content, reasoning_content }: Node, hasCalls: boolean): string {
   const thoughts = isPartList(content) ? content.map(({ thinking }) => thinking) : [];
   const texts = [reasoning_content, ...thoughts, hasCalls && textOfContent(content)];
-  return texts.filter((text) => typeof text === 'string').join('\n');
+  const reasoning = texts.filter((text) => typeof text === 'string').join('\n');
+  return reasoning.trim();
 }
 
 /**
