@@ -1,4 +1,4 @@
-// Requests to a mock model, with and without the gateway before it. Each of the three is a process.
+// Requests to a mock model, with and without the gateway in front of it. Client, gateway and model are separate processes.
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -57,7 +57,7 @@ function post(url: string, body: object): Promise<Response> {
 
 let conversations = 0;
 
-/** Each step is one request, whose reply is a call that the guard must judge and allow. */
+/** Each step is one request, whose reply is a call that the guard must check and allow. */
 function agent(url: string, steps: number): () => Promise<void> {
   let messages: object[] = [];
   let step = 0;

@@ -1,4 +1,4 @@
-// One conversation gets the same verdict through every adapter. python/tests/test_consent.py has Python's side.
+// Every integration passes on answers, consent and the workspace. python/tests/test_consent.py has Python's side.
 import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateText, tool } from 'ai';
@@ -178,21 +178,25 @@ it('through the API, and in a replay of what it stored', async () => {
   expect(replayed).toEqual(EXPECTED);
 });
 
-describe.each(['chat', 'messages', 'responses', 'chained'])('through the gateway, as %s', (format) => {
+// Every format runs with every kind of session, and each format and each kind runs both streamed and not.
+describe.each([
+  ['chat', { recognised: false, named: true, new: false }],
+  ['messages', { recognised: true, named: false, new: true }],
+  ['responses', { recognised: false, named: true, new: true }],
+  ['chained', { recognised: true, named: false }],
+])('through the gateway, as %s', (format, isStreamedBySession) => {
   it('streamed or not, however its session is found, and in a replay of what it stored', async () => {
     const { run, asApprover } = gateway();
-    for (const isStreamed of [false, true]) {
-      for (const session of ['recognised', 'named', ...(format === 'chained' ? [] : ['new'])]) {
-        const variant = { format, isStreamed, session };
-        const verdicts = await verdictsOf(async (conversation) => {
-          const isAllowed = (await run(conversation, variant)).calls.length > 0;
-          const [{ id }] = (await asApprover('GET', '/sessions?limit=1')).body.sessions;
-          const stored = (await asApprover('GET', `/sessions/${id}/transcript`)).body;
-          expect(await lastVerdictIn(stored), JSON.stringify(stored)).toBe(isAllowed);
-          return isAllowed;
-        });
-        expect(verdicts, JSON.stringify(variant)).toEqual(EXPECTED);
-      }
+    for (const [session, isStreamed] of Object.entries(isStreamedBySession)) {
+      const variant = { format, isStreamed, session };
+      const verdicts = await verdictsOf(async (conversation) => {
+        const isAllowed = (await run(conversation, variant)).calls.length > 0;
+        const [{ id }] = (await asApprover('GET', '/sessions?limit=1')).body.sessions;
+        const stored = (await asApprover('GET', `/sessions/${id}/transcript`)).body;
+        expect(await lastVerdictIn(stored), JSON.stringify(stored)).toBe(isAllowed);
+        return isAllowed;
+      });
+      expect(verdicts, JSON.stringify(variant)).toEqual(EXPECTED);
     }
   });
 

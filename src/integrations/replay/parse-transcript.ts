@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Origin, Source, ToolCall, ToolDefinition } from '../../guard/index.ts';
+import type { ToolDefinition } from '../../guard/index.ts';
 import { validateFile } from '../../util/files/index.ts';
 import { fieldOf, type Locate, MantletError, type Path } from '../../util/index.ts';
 import {
@@ -8,13 +8,11 @@ import {
   chatFormat,
   formatOfMessage,
   type HistoryItem,
-  MessageHistory,
-  type Node,
   ShapeError,
-  unseenInPart,
 } from '../message-formats/index.ts';
-import { normalizeBlock, normalizeMessages, TRANSCRIPT_HINT, toBlocks } from './normalize.ts';
+import { normalizeMessages, TRANSCRIPT_HINT, toBlocks } from './normalize.ts';
 import { listedToolSchema } from './tool-list.ts';
+import { TranscriptHistory } from './transcript-history.ts';
 
 /** A tool's result has the id of its call. Other content has an id such as `message_3`. */
 export type Step = HistoryItem & { id: string; call?: { id: string } };
@@ -45,67 +43,6 @@ const transcriptSchema = z.object({
   messages: z.array(z.unknown(), 'expected a list of messages'),
 });
 
-const RESULT_BLOCKS: unknown[] = ['text', 'input_text', 'output_text', 'image'];
-
-/** A history that is read from a log, which may lack call ids and may have fields that no model ever saw. */
-class TranscriptHistory extends MessageHistory {
-  private readonly unanswered: ToolCall[] = [];
-  private callCount = 0;
-
-  override addFields(): void {}
-
-  override addCall({ id, tool, args }: ToolCall): void {
-    const call = { id: id || `call_${this.callCount}`, tool, args };
-    this.callCount++;
-    this.unanswered.push(call);
-    super.addCall(call);
-  }
-
-  /** A result without an id belongs to the oldest unanswered call. */
-  override addResult(id: string | undefined, holder: Node, key: string, name?: string): void {
-    const index = id ? this.unanswered.findIndex((call) => call.id === id) : 0;
-    const [call] = index < 0 ? [] : this.unanswered.splice(index, 1);
-    const origin: Origin = {
-      source: 'tool',
-      tool: call?.tool ?? name ?? undefined,
-      callId: call?.id ?? (id || undefined),
-    };
-    const content = holder[key];
-    // Any other list is the tool's own JSON, even if its entries have a type such as "file".
-    if (Array.isArray(content) && content.every((block) => RESULT_BLOCKS.includes(asNode(block).type)))
-      this.addContent(origin, { content: content.map(normalizeBlock) }, 'content');
-    else this.addValue(origin, holder, key);
-  }
-
-  /** A provider's own call is replayed like any other, so its result is too. */
-  override addAssistantPart(part: Node): void {
-    const isResult = String(part.type).endsWith('tool_result');
-    if (isResult) this.addResult(part.tool_use_id as string | undefined, part, 'content');
-    else super.addAssistantPart(part);
-    const unseen = isResult && unseenInPart(part);
-    if (unseen) this.add({ kind: 'unseen', text: unseen });
-  }
-
-  /** A stored session's export has what OpenAI's format cannot express under `mantlet`. */
-  read(message: Node): void {
-    const { source, unseen } = asNode(message.mantlet) as { source?: Source; unseen?: string };
-    if (unseen !== undefined) this.add({ kind: 'unseen', text: unseen });
-    if (source && /^(?:user|system|developer)$/.test(String(message.role)))
-      this.addContent({ source }, message, 'content');
-    else formatOfMessage(message).readMessage(message, this);
-  }
-
-  /** Removes the items that were added since the last call, and returns them with their ids. */
-  take(messageId: string): Step[] {
-    return this.items.splice(0).flatMap((item) => {
-      const input = item.kind === 'content' ? item.input : undefined;
-      // An empty message says nothing, but an empty result still shows that its call ran.
-      if (input?.content === '' && input.source !== 'tool') return [];
-      return { ...item, id: input?.callId ?? messageId } as Step;
-    });
-  }
-}
-
 /** `location` names the transcript in errors, and is its id if it has none. */
 export function parseTranscript(
   value: unknown,
@@ -116,9 +53,10 @@ export function parseTranscript(
   const locate: Locate = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
   const transcript = validateFile(transcriptSchema, given, { locate, hint: TRANSCRIPT_HINT });
   const { id, workspace, tools, documents, messages, mantlet } = transcript;
+  // Any other format is a program's own log, which its reader takes as it is.
   const formats = messages.map((message) => formatOfMessage(asNode(message)));
-  const mayBeTyped = formats.every((format) => format === chatFormat || format === anthropicFormat);
-  const normalized = mayBeTyped
+  const mayBeHandWritten = formats.every((format) => format === chatFormat || format === anthropicFormat);
+  const normalized = mayBeHandWritten
     ? normalizeMessages(messages, locate)
     : messages.map((message) => [asNode(message)]);
 
@@ -132,7 +70,12 @@ export function parseTranscript(
       const problem = error instanceof ShapeError ? error.message : 'it is nested too deeply';
       throw new MantletError(`${locate(at)}: ${at.join('.')}: ${problem}`, { hint: TRANSCRIPT_HINT });
     }
-    for (const step of history.take(id)) steps.push(step);
+    for (const item of history.items.splice(0)) {
+      const input = item.kind === 'content' ? item.input : undefined;
+      // An empty message says nothing, but an empty result still shows that its call ran.
+      if (input?.content !== '' || input.source === 'tool')
+        steps.push({ ...item, id: input?.callId ?? id } as Step);
+    }
   }
   const system = toBlocks(transcript.system, (path) => locate(['system', ...path]));
   read('system', ['system'], () => history.addMessage('system', { system }, 'system'));

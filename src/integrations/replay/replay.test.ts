@@ -95,6 +95,7 @@ const inputsIn = (messages: object[]) =>
   parseTranscript(messages, 'run').steps.flatMap((step) => (step.kind === 'content' ? step.input : []));
 
 it.each([
+  ['a form', [{ type: 'text', label: PLANTED }]],
   ['a listing', [{ type: 'file', name: 'notes.md' }]],
   ['a record with a text among its fields', [{ type: 'comment', text: 'Fine.', author: PLANTED }]],
 ])("gives the guard all of a tool's JSON that looks like blocks: %s", (_what, content) => {
