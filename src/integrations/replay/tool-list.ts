@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { toolDefinitionSchema } from '../../guard/index.ts';
 import { DEPTH_LIMITS } from '../../util/files/index.ts';
 import { fieldOf, isRecord, type Path, writtenAs } from '../../util/index.ts';
+import { asNode, chatFormat, formatOfMessage } from '../message-formats/index.ts';
 
 const any = z.unknown();
 const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };
@@ -33,7 +34,9 @@ const hasAny = (value: unknown, ...keys: string[]): boolean =>
 /** Finds the tools in a bare list, a `tools/list` result or its whole response. Returns undefined for anything else. */
 export function toolListIn(value: unknown, at: string[] = []): ToolList | undefined {
   if (Array.isArray(value)) {
-    const isTranscript = value.some((item) => hasAny(item, 'role', 'messages'));
+    const isTranscript = value.some(
+      (item) => hasAny(item, 'role', 'messages') || formatOfMessage(asNode(item)) !== chatFormat,
+    );
     return isTranscript ? undefined : { tools: value, pathOf: (path) => [...at, ...path] };
   }
   if (!isRecord(value) || hasAny(value, 'messages') || at.length > DEPTH_LIMITS.document) return undefined;
