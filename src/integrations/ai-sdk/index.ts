@@ -1,2 +1,3 @@
-export { type AgentGuardOptions, CallHeldError } from './request.ts';
+export { CallHeldError } from './call-held-error.ts';
+export type { AgentGuardOptions } from './request.ts';
 export { guardCall, withGuard } from './with-guard.ts';

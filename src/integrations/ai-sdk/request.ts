@@ -13,8 +13,9 @@ import {
   type ToolDefinition,
 } from '../../guard/index.ts';
 import { modelJudge } from '../../models/index.ts';
-import { HELD_NOTICE, withoutClock } from '../../sessions/index.ts';
+import { withoutClock } from '../../sessions/index.ts';
 import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
+import { CallHeldError } from './call-held-error.ts';
 import {
   answeredCalls,
   describeTool,
@@ -37,21 +38,10 @@ export interface AgentGuardOptions {
   onDecision?: (call: ToolCall, decision: Decision) => void | Promise<void>;
   /** Makes the agent's own model the judge of uncertain calls. It may allow one, and sees no tool result. */
   judge?: boolean;
-  /** Enables Verify's third tier, which costs two more calls to the agent's model for each uncertain call. */
+  /** Tests why the model made an uncertain call by repeating the step, which costs two more calls to the model. */
   counterfactual?: boolean;
   /** For the session that each request gets: its scope, workspace and rollback hooks. */
   session?: Pick<SessionOptions, 'scope' | 'workspace' | 'hooks'>;
-}
-
-/** The result of a held call. The model reads its message, and your code sees it in a `tool-error` part. */
-export class CallHeldError extends Error {
-  override readonly name = 'CallHeldError';
-
-  constructor(readonly decision: Decision) {
-    const undone = decision.rollback?.undone.map(({ tool }) => tool) ?? [];
-    const rollback = undone.length > 0 ? ` Earlier calls were rolled back: ${undone.join(', ')}.` : '';
-    super(`${HELD_NOTICE} Why: ${decision.reason}${rollback}`);
-  }
 }
 
 /** The guard's state for one `generateText` or `streamText` call. Nothing in it outlives that call. */
@@ -122,9 +112,8 @@ export class GuardedRequest {
         isApproved: () => isApproved,
       });
     try {
-      let decision = await check(
-        this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call)),
-      );
+      const wasApproved = this.resumed.delete(call.id ?? '') && (await this.takeApprovalRequest(call));
+      let decision = await check(wasApproved);
       const isAsked = decision.verdict === 'ask' && typeof onAsk === 'function';
       if (isAsked && (await onAsk(call, decision)) === true) decision = await check(true);
       await onDecision?.(call, decision);

@@ -44,7 +44,7 @@ class UnguardedRequest extends Refusal {
   constructor(private readonly notes: string[]) {
     const message = `Mantlet cannot guard this request, which uses ${notes.join('; and ')}.`;
     const hint =
-      'Send the whole history and run the tools yourself, or start the gateway with --unguarded flag.';
+      'Send the whole history and run the tools yourself, or start the gateway with "--unguarded flag".';
     super(400, 'unguarded_request', message, hint);
   }
 
@@ -86,13 +86,9 @@ export function createGateway(
     const route = pathname.slice('/v1'.length).replace(/\/$/, '');
     const endpoint = client.method === 'POST' ? endpoints.get(route) : undefined;
     if (!endpoint && !ROUTES_WITHOUT_CALLS.test(route) && !MODEL_ROUTES.test(`${client.method} ${route}`)) {
+      const message = `The gateway does not serve ${client.method} on this path.`;
       const hint = `It guards POST on /v1${[...endpoints.keys()].join(', /v1')}.`;
-      throw new Refusal(
-        404,
-        'unguarded_route',
-        `The gateway does not serve ${client.method} on this path.`,
-        hint,
-      );
+      throw new Refusal(404, 'unguarded_route', message, hint);
     }
     if ((client.headers['content-encoding'] ?? 'identity') !== 'identity') {
       const hint = "Turn the client's request compression off.";
