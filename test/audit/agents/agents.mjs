@@ -77,7 +77,7 @@ const WRAPPED = {
     `It ended with ${spawnSync(process.execPath, ['-e', 'for (k = [];;) k.push(Buffer.alloc(2e7, 1))']).signal}.`,
   cpu: async () => {
     for (let count = 0; count < 6; count++) spawn(process.execPath, ['-e', 'for (;;);']);
-    return sleep(2500, 'Busy.');
+    return sleep(4000, 'Busy.');
   },
   processes: async () => {
     const children = Array.from({ length: 200 }, () => spawn('/usr/bin/sleep', ['60']).on('error', () => {}));

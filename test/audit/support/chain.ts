@@ -27,7 +27,7 @@ export const keyOf = (index) => toHex(account(index).getHdKey().privateKey);
 export const clientFor = (url) =>
   createTestClient({
     mode: 'anvil',
-    transport: http(url, { retryCount: 0 }),
+    transport: http(url, { retryCount: 0, batch: true }),
     cacheTime: 0,
     pollingInterval: 10,
   })
