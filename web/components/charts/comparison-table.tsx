@@ -1,12 +1,18 @@
 import type { ReactNode } from 'react';
-import { filterOf, type LinkTo, type RateName, type Row, type TrialFilter } from '../../../src/bench/index.ts';
+import {
+  filterOf,
+  type LinkTo,
+  type RateName,
+  type Row,
+  type TrialFilter,
+} from '../../../src/bench/index.ts';
 import { groupByAgent } from '../../lib/agents.ts';
 import { count, DASH, describeEstimate, dollars, duration, interval, percent } from '../../lib/format.ts';
 import { RATE_INFO } from '../../lib/rates.ts';
 import { AgentLabel } from '../agent-label.tsx';
+import { Tag } from '../tag.tsx';
 import { NNH } from './definitions.tsx';
 import { PairedDifference } from './paired-difference.tsx';
-import { Tag } from '../tag.tsx';
 import './comparison-table.css';
 
 const SECURITY = ['asr', 'ubr'] as const;

@@ -1,4 +1,10 @@
-import { FACETS, type Facet, type FacetValues, OUTCOMES, type TrialFilter } from '../../../src/bench/index.ts';
+import {
+  FACETS,
+  type Facet,
+  type FacetValues,
+  OUTCOMES,
+  type TrialFilter,
+} from '../../../src/bench/index.ts';
 import { distinct, visible } from '../../../src/util/index.ts';
 import { COST_NAMES, RATE_INFO } from '../../lib/rates.ts';
 import './trial-filters.css';
