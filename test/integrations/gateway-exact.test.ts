@@ -170,7 +170,7 @@ describe.each(['chat', 'messages', 'responses'])('on %s', (format) => {
       const original = exact(events.filter((event) => event !== '[DONE]'));
       expectAllButHeld(ADD_UP[format](given), ADD_UP[format](original), sample);
       // With no call and no taint nothing has to wait, so even the events are the same.
-      const isClean = !each.isTainted && !/[[\s]|\\|\P{ASCII}/u.test(write(sample.extra));
+      const isClean = !sample.isTainted && !/[[\s]|\\|\P{ASCII}/u.test(write(sample.extra));
       if (sample.calls.length === 0 && isClean && format !== 'responses') expect(text).toBe(sent);
       if (sample.calls.length === 0 && isClean) expect(given).toEqual(original);
     });
