@@ -46,7 +46,7 @@ export function isHeldResult({ output }: SdkPart): boolean {
 }
 
 /** What the reader needs to know about the request that a message belongs to. */
-export interface SdkRequestInfo {
+interface SdkRequestInfo {
   /** The results that the guard gave this request's held calls. */
   notices: Set<string>;
   /** Maps the name of each tool that a provider defines to its id. */
