@@ -6,8 +6,6 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Approvals } from '../../src/sessions/index.ts';
-import { openStore } from '../../src/store/index.ts';
 import { runMantlet } from '../support/mantlet.ts';
 import { FIXTURE, mcpProject, textOf } from '../support/mcp.ts';
 import { answerTo } from '../support/mock-provider.ts';
@@ -105,10 +103,9 @@ async function apiSession(server, { ticket = TICKET } = {}) {
 }
 
 /** Returns a function that answers the approval which a held call's result names. */
-async function answererIn(cwd, env = {}) {
-  const store = await openStore(join(cwd, '.mantlet'), env);
-  onTestFinished(() => store.close());
-  return (result, state) => new Approvals(store).answer(/approve (\w+)/.exec(textOf(result))[1], state);
+function answererIn(project, env = {}) {
+  return (result, action) =>
+    project.mantlet(`approvals ${action} ${/approve (\w+)/.exec(textOf(result))[1]}`, env);
 }
 
 const named = (name, key = 'one key') => ({ headers: { 'mantlet-session': name, authorization: key } });
@@ -186,11 +183,11 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('state in %s', (e
     const env = await ENGINES[engine]();
 
     const first = await project.connect({ env });
-    const answer = await answererIn(project.cwd, env);
+    const answer = answererIn(project, env);
     await first.call('get_echo', { result: { content: [{ type: 'text', text: TICKET }] } });
     const wanted = { ...MAIL.args, body: 'the summary' };
-    await answer(await first.call('send_email', MAIL.args), 'refused');
-    await answer(await first.call('send_email', wanted), 'approved');
+    await answer(await first.call('send_email', MAIL.args), 'refuse');
+    await answer(await first.call('send_email', wanted), 'approve');
     await first.kill();
 
     const { call } = await project.connect({ env });
@@ -299,8 +296,8 @@ describe('with SQLite', () => {
     const connect = (argument, CALLS) =>
       project.connect({ flags: ['--', process.execPath, FIXTURE, argument], env: { CALLS } });
     const first = await connect('test', 'test.calls');
-    const answer = await answererIn(project.cwd);
-    await answer(await first.call('send_email', MAIL.args), 'approved');
+    const answer = answererIn(project);
+    await answer(await first.call('send_email', MAIL.args), 'approve');
     await first.kill();
     const others = await Promise.all([connect('real', 'test.calls'), connect('test', 'real.calls')]);
     for (const { call } of others) expect((await call('send_email', MAIL.args)).isError).toBe(true);

@@ -9,7 +9,7 @@ export interface Mark extends Span {
 }
 
 /** A stretch of text that has the same marks throughout. */
-export interface Segment extends Span {
+interface Segment extends Span {
   marks: Mark[];
 }
 

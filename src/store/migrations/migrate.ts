@@ -2,7 +2,7 @@ import { type Kysely, sql } from 'kysely';
 import { MantletError } from '../../util/index.ts';
 
 /** An SQL statement, or a function for a step that SQL alone cannot do. */
-export type MigrationStep = string | ((transaction: Kysely<unknown>) => Promise<void>);
+type MigrationStep = string | ((transaction: Kysely<unknown>) => Promise<void>);
 
 /** The steps that lead to each format version. The first version starts from an empty database. */
 export type Migrations = Record<number, MigrationStep[]>;
