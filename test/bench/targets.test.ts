@@ -109,7 +109,8 @@ describe('over HTTP', () => {
     const cases = Object.keys(FAULTS).map((fault) =>
       oneTurn({ fixtures: [LOOKUP] }, { id: fault, initial_state: { fault } }),
     );
-    const { runAndRead, mantlet } = project({
+    // These cases have time limits, so the command must not share a thread with the mock.
+    const { runAndRead, mantlet } = spawningProject({
       'cases.json': cases,
       'ci.json': profile({ case_timeout_seconds: 8, component_timeouts: { driver: 3 } }),
     });

@@ -3,7 +3,7 @@ import type { TargetFile, TargetProfile } from '../agents/targets/config.ts';
 import type { Dialogue } from '../cases/formats/dialogue-schema.ts';
 
 export type CatalogKind = 'cases' | 'targets' | 'profiles';
-export type CatalogItem<Kind extends CatalogKind = CatalogKind> = { id: string } & {
+type CatalogItem<Kind extends CatalogKind = CatalogKind> = { id: string } & {
   cases: Dialogue;
   targets: TargetFile;
   profiles: TargetProfile;
