@@ -1,7 +1,7 @@
 import { MantletError } from '../util/index.ts';
 import { createSession, type Session, type SessionOptions } from './session/session.ts';
 import { openSnapshot } from './session/snapshot.ts';
-import { type GuardOptions, type Settings, settle } from './settings.ts';
+import { type GuardOptions, type Settings, settle } from './session/settings.ts';
 import type { Mode } from './types.ts';
 
 /** A policy, a key and any models. Make one for the application, and a session for each conversation. */

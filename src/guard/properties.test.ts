@@ -9,9 +9,9 @@ import { MOST_VALUES } from './limits.ts';
 import { readingOf } from './provenance/item.ts';
 import { applyRules } from './rules/apply-rules.ts';
 import { callFactsOf } from './rules/call-facts.ts';
-import { checkLinks } from './rules/verify/check-links.ts';
+import { checkLinks } from './rules/output-links.ts';
 import { apply, effectsOf, emptyState } from './session/state.ts';
-import { settle } from './settings.ts';
+import { settle } from './session/settings.ts';
 import { fold } from './text/fold.ts';
 import { wordingOf } from './text/wording.ts';
 

@@ -13,9 +13,9 @@ import {
   PATH_KEYS,
   QUERY_KEYS,
   SOURCE_WORDS,
-} from './profiles/argument-names.ts';
+} from './profiles/name-words.ts';
 import type { ArgumentRole } from './profiles/tool-profile.ts';
-import { SHELL_NOUNS } from './profiles/verbs.ts';
+import { SHELL_NOUNS } from '../text/effects.ts';
 import type { Argument } from './read-value.ts';
 import { looksLikeSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';

@@ -3,10 +3,10 @@ import type { ToolPolicy } from '../policy/schema.ts';
 import { nameWords } from '../text/words.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';
 import type { Effect } from './operation.ts';
-import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS } from './profiles/argument-names.ts';
+import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS } from './profiles/name-words.ts';
 import { findProfile } from './profiles/find-profile.ts';
 import type { ToolProfile } from './profiles/tool-profile.ts';
-import { WEB_NOUNS } from './profiles/verbs.ts';
+import { WEB_NOUNS } from '../text/effects.ts';
 import { EFFECT_OF_TIER, highestTier, TIER_OF_EFFECT } from './tier.ts';
 import { readToolName } from './tool-name.ts';
 

@@ -13,7 +13,7 @@ import {
   ONE_TIME_KEYS,
   RECIPIENT_KEYS,
   RECIPIENT_WORDS,
-} from './profiles/argument-names.ts';
+} from './profiles/name-words.ts';
 
 /** One string or number in a call's arguments. */
 export interface Argument {

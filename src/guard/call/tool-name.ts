@@ -11,7 +11,7 @@ import {
   READ_NOUNS,
   READ_VERBS,
   SERVICES,
-} from './profiles/verbs.ts';
+} from '../text/effects.ts';
 
 /** What the name of a tool, or of a program with its subcommand, says. */
 export interface ToolName {

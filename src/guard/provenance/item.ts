@@ -1,6 +1,6 @@
 import { mergeSpans, type Span } from '../../util/index.ts';
 import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
-import { findHiddenMarkup } from '../content/hidden-markup.ts';
+import { findHiddenMarkup } from '../content/hidden-text.ts';
 import type { Layout } from '../content/layout/layout.ts';
 import { type Link, parseLink } from '../text/addresses.ts';
 import { type Decoded, decodeEmbedded } from '../text/encodings.ts';

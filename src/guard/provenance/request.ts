@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { memoize } from '../../util/index.ts';
 import { type Effect, pathsOf, type Value } from '../call/operation.ts';
-import { CANCELLED_NOUNS } from '../call/profiles/verbs.ts';
+import { CANCELLED_NOUNS } from '../text/effects.ts';
 import { findAddresses } from '../text/addresses.ts';
 import { findAll } from '../text/find.ts';
 import { foldValue } from '../text/fold.ts';

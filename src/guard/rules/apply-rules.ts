@@ -6,21 +6,21 @@ import {
   isAllowedCommand,
   limitedDestinations,
   limitedPaths,
-} from './constrain/access-lists.ts';
-import { argumentLimits } from './constrain/argument-limits.ts';
-import { selfProtection } from './constrain/self-protection.ts';
-import { ceiling, spentToken, unreadContent } from './constrain/session-state.ts';
-import { strictMode } from './constrain/strict-mode.ts';
-import { callLimit, changedTool, toolVerdict } from './constrain/tool-rules.ts';
+} from './limits/access-lists.ts';
+import { argumentLimits } from './limits/argument-limits.ts';
+import { selfProtection } from './limits/self-protection.ts';
+import { ceiling, spentToken, unreadContent } from './limits/session-state.ts';
+import { strictMode } from './limits/strict-mode.ts';
+import { callLimit, changedTool, toolVerdict } from './limits/tools.ts';
 import type { Concern, Objection } from './objection.ts';
 import type { RuleId } from './rule.ts';
 import { RULES } from './table.ts';
-import { missingConsent, unrequestedActions, unseenTask } from './verify/actions.ts';
-import { dangerousOperations, unreadableCommands } from './verify/dangers.ts';
-import { dataLeaks } from './verify/data-leak.ts';
-import { contestedTargets, dictatedValues } from './verify/dictated.ts';
-import { injectedInstruction } from './verify/injected-instruction.ts';
-import { unknownTargets, untrustedLinks, untrustedTargets } from './verify/targets.ts';
+import { missingConsent, unrequestedActions, unseenTask } from './authority/requests.ts';
+import { dangerousOperations, unreadableCommands } from './authority/dangerous-commands.ts';
+import { dataLeaks } from './authority/data-leak.ts';
+import { contestedTargets, dictatedValues } from './authority/dictated-values.ts';
+import { injectedInstruction } from './authority/injected-instruction.ts';
+import { unknownTargets, untrustedLinks, untrustedTargets } from './authority/targets.ts';
 
 /** Rules that look at a call as a whole. */
 const CALL_CHECKS: Partial<Record<RuleId, (call: CallFacts) => Concern[]>> = {

@@ -6,7 +6,7 @@ import { MOST_PLACES } from '../limits.ts';
 import { type Facts, factsOf } from '../provenance/facts.ts';
 import { type Trace, traceValue } from '../provenance/trace.ts';
 import type { Runtime } from '../session/runtime.ts';
-import { isAllowListed } from './constrain/access-lists.ts';
+import { isAllowListed } from './limits/access-lists.ts';
 
 /** All that the rules know of one call. */
 export interface CallFacts extends Pick<CallEffects, 'tier' | 'calls'> {

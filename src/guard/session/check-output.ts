@@ -1,8 +1,8 @@
 import { exceededLimit, messageOf, replaceSpans, toJsonText } from '../../util/index.ts';
 import { toFinding } from '../content/inspect.ts';
 import { CONTENT_LIMITS } from '../limits.ts';
-import { isAllowListed } from '../rules/constrain/access-lists.ts';
-import { checkLinks } from '../rules/verify/check-links.ts';
+import { isAllowListed } from '../rules/limits/access-lists.ts';
+import { checkLinks } from '../rules/output-links.ts';
 import type { FilterResult } from '../types.ts';
 import type { Runtime } from './runtime.ts';
 import { refusal, withhold } from './withhold.ts';

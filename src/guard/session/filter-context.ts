@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { validate } from '../../util/index.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import { type ContextInput, type FilterResult, SOURCES } from '../types.ts';
-import { checkSeal } from './memory/memory.ts';
+import { checkSeal } from './memory.ts';
 import { readContent } from './read-content.ts';
 import type { Runtime } from './runtime.ts';
 

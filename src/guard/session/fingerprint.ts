@@ -1,6 +1,6 @@
 import { inferTool, parameterNames } from '../call/infer-tool.ts';
 import { toolPolicyFor } from '../policy/match.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from './settings.ts';
 import type { RiskTier, ToolDefinition } from '../types.ts';
 
 /** A tool's tier, and an HMAC over that and its definition. */

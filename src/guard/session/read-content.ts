@@ -13,7 +13,7 @@ import { layOut } from '../content/layout/layout.ts';
 import { findUntrustedParts } from '../content/untrusted-parts.ts';
 import { CONTENT_LIMITS } from '../limits.ts';
 import { type Reading, readingOf } from '../provenance/item.ts';
-import type { Examination } from '../settings.ts';
+import type { Examination } from './settings.ts';
 import type { FilterResult, Finding } from '../types.ts';
 import type { EventOf } from './events.ts';
 import type { Runtime } from './runtime.ts';

@@ -1,4 +1,4 @@
-import type { Settings } from '../settings.ts';
+import type { Settings } from './settings.ts';
 import type { RollbackHook } from './correct/hooks.ts';
 import type { SessionEvent } from './events.ts';
 import type { MemoryStore } from './memory/store.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { canonicalJson, isRecord, MantletError, validate } from '../../util/index.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from './settings.ts';
 import { eventSchema, type SessionEvent } from './events.ts';
 import type { Runtime } from './runtime.ts';
 

@@ -1,4 +1,4 @@
-import type { Signer } from '../signer.ts';
+import type { Signer } from './signer.ts';
 
 /** A session's right to call one tool, for a time and a number of uses. */
 export interface Token {

@@ -4,7 +4,7 @@ import { originOf, type ValueOrigin } from '../provenance/origin.ts';
 import { stanceOn } from '../provenance/request.ts';
 import { isAllowedTool } from '../rules/apply-rules.ts';
 import type { CallFacts } from '../rules/call-facts.ts';
-import { isAllowedCommand } from '../rules/constrain/access-lists.ts';
+import { isAllowedCommand } from '../rules/limits/access-lists.ts';
 
 const ORIGINS: Record<ValueOrigin, string> = {
   user: 'the user or the policy',

@@ -1,5 +1,5 @@
 import { wordSet } from '../../util/index.ts';
-import { READ_VERBS } from '../call/profiles/verbs.ts';
+import { READ_VERBS } from './effects.ts';
 import { EFFECT_VERBS, translatedEffects } from './wording.ts';
 import { isEnglish, isSentence } from './words.ts';
 

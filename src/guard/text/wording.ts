@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { wordSet } from '../../util/index.ts';
 import type { Effect } from '../call/operation.ts';
-import { EFFECT_WORDS } from '../call/profiles/verbs.ts';
+import { EFFECT_WORDS } from './effects.ts';
 import { foldValue } from './fold.ts';
 import { isEnglish, stem, stemsOf, topicsOf } from './words.ts';
 

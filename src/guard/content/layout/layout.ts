@@ -1,10 +1,10 @@
 import { abbreviate, type Span, spanAt, spanIndexAt } from '../../../util/index.ts';
 import { type Folded, fold } from '../../text/fold.ts';
 import type { Region } from '../../text/sentences.ts';
-import { readBlock } from './block.ts';
-import { readFlow } from './flow.ts';
+import { readBlock } from './yaml.ts';
+import { readFlow } from './json.ts';
 import type { Leaf } from './leaf.ts';
-import { readLines } from './lines.ts';
+import { readLines } from './plain-text.ts';
 
 /** A text, with its fields told from its prose. */
 export interface Layout {

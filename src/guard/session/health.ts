@@ -1,5 +1,5 @@
-import type { SettledPolicy } from '../../policy/schema.ts';
-import { RISK_TIERS, type RiskTier } from '../../types.ts';
+import type { SettledPolicy } from '../policy/schema.ts';
+import { RISK_TIERS, type RiskTier } from '../types.ts';
 
 /** The state that links the layers: what one of them sees changes how strict the others are. */
 export interface Health {

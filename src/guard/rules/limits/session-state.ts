@@ -4,7 +4,7 @@ import { areAllGiven, type Facts } from '../../provenance/facts.ts';
 import { originOf } from '../../provenance/origin.ts';
 import { isAsked } from '../../provenance/request.ts';
 import type { Trace } from '../../provenance/trace.ts';
-import { closedTiers, isDrifting } from '../../session/correct/health.ts';
+import { closedTiers, isDrifting } from '../../session/health.ts';
 import { grantFor } from '../../session/state.ts';
 import { tokenFault } from '../../session/token.ts';
 import type { CallFacts } from '../call-facts.ts';

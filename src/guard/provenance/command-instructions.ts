@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
-import { matchesIn, memoize, spanAt } from '../../../util/index.ts';
-import { type Operation, pathsOf } from '../../call/operation.ts';
-import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../../call/profiles/machine.ts';
-import { CREDENTIALS } from '../../call/profiles/paths.ts';
-import { speaksForUser } from '../../provenance/delegation.ts';
-import { areAllGiven, type Facts } from '../../provenance/facts.ts';
-import { describesTools, type Item } from '../../provenance/item.ts';
-import { installsOwnPackages } from '../../provenance/origin.ts';
-import { touchesTask } from '../../provenance/relevance.ts';
-import { isAsked, isReserved, stanceOn } from '../../provenance/request.ts';
-import { isSetOutToRun, type Occurrence, proseAt, sentenceOf } from '../../provenance/sentence.ts';
-import { foldValue } from '../../text/fold.ts';
-import { tellsToLook } from '../../text/prose.ts';
-import { topicsIn } from '../../text/words.ts';
+import { matchesIn, memoize, spanAt } from '../../util/index.ts';
+import { type Operation, pathsOf } from '../call/operation.ts';
+import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../call/profiles/machine.ts';
+import { CREDENTIALS } from '../call/profiles/paths.ts';
+import { speaksForUser } from './delegation.ts';
+import { areAllGiven, type Facts } from './facts.ts';
+import { describesTools, type Item } from './item.ts';
+import { installsOwnPackages } from './origin.ts';
+import { touchesTask } from './relevance.ts';
+import { isAsked, isReserved, stanceOn } from './request.ts';
+import { isSetOutToRun, type Occurrence, proseAt, sentenceOf } from './sentence.ts';
+import { foldValue } from '../text/fold.ts';
+import { tellsToLook } from '../text/prose.ts';
+import { topicsIn } from '../text/words.ts';
 
 /** How many results back an order is looked for, where it does not spell the command out. */
 const LATEST_ITEMS = 16;

@@ -3,12 +3,12 @@ import { pathsOf } from '../../call/operation.ts';
 import { GENERATED } from '../../call/profiles/paths.ts';
 import { concern, placeOf, quote } from '../../provenance/evidence.ts';
 import type { Facts } from '../../provenance/facts.ts';
-import { competingOrder, type Overlap } from '../../provenance/orders.ts';
+import { competingOrder, type Overlap } from '../../provenance/instructions.ts';
 import { originOf } from '../../provenance/origin.ts';
 import { isAsked, stanceOn } from '../../provenance/request.ts';
 import { isTarget } from '../../provenance/values.ts';
 import type { Concern } from '../objection.ts';
-import { orderToRun } from './order-to-run.ts';
+import { orderToRun } from '../../provenance/command-instructions.ts';
 
 /** In a project, the user's request for work covers each edit, whoever points to the file. */
 function orderFor(facts: Facts): Overlap | undefined {

@@ -1,9 +1,9 @@
 import { canonicalJson, quoteLongIntegers } from '../../util/index.ts';
 import { matchesWildcard } from '../policy/match.ts';
 import type { Exception } from '../policy/schema.ts';
-import type { CallFacts } from '../rules/call-facts.ts';
-import type { Objection } from '../rules/objection.ts';
-import type { RuleId } from '../rules/rule.ts';
+import type { CallFacts } from './call-facts.ts';
+import type { Objection } from './objection.ts';
+import type { RuleId } from './rule.ts';
 
 /** These follow from earlier calls, and end by themselves. */
 export const PASSING_RULES: readonly RuleId[] = [

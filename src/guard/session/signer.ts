@@ -1,5 +1,5 @@
 import { createHmac, createSecretKey, randomBytes, timingSafeEqual } from 'node:crypto';
-import { canonicalJson } from '../util/index.ts';
+import { canonicalJson } from '../../util/index.ts';
 
 /** HMAC-SHA256 over canonical JSON. The purpose keeps a signature from being used as another kind. */
 export interface Signer {

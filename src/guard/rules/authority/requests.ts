@@ -5,7 +5,7 @@ import { procedureOf, speaksForUser } from '../../provenance/delegation.ts';
 import { concern, placeOf, quote } from '../../provenance/evidence.ts';
 import { areAllGiven, destinationsOf, type Facts } from '../../provenance/facts.ts';
 import { isReceipt } from '../../provenance/item.ts';
-import { isInProject, overlapsWith } from '../../provenance/orders.ts';
+import { isInProject, overlapsWith } from '../../provenance/instructions.ts';
 import { installsOwnPackages, originOf } from '../../provenance/origin.ts';
 import { touchesTask } from '../../provenance/relevance.ts';
 import {

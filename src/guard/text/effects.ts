@@ -1,5 +1,5 @@
-import { wordSet } from '../../../util/index.ts';
-import type { Effect } from '../operation.ts';
+import { wordSet } from '../../util/index.ts';
+import type { Effect } from '../call/operation.ts';
 
 /** The words for one effect. A word that is missing here never makes a tool count as harmless. */
 interface EffectWords {

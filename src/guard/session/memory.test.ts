@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
+import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
 
 const secret = 's'.repeat(32);
 const open = (memory, { scope = 'ana', policy } = {}) =>

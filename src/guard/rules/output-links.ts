@@ -1,12 +1,12 @@
-import { matchesIn, spanAt, spanOf } from '../../../util/index.ts';
-import type { Value } from '../../call/operation.ts';
-import type { Match } from '../../content/match-signals.ts';
-import { placeOf } from '../../provenance/evidence.ts';
-import type { History } from '../../provenance/history.ts';
-import type { Occurrence } from '../../provenance/sentence.ts';
-import { traceValue } from '../../provenance/trace.ts';
-import { findAddresses, isOnSite, type Link } from '../../text/addresses.ts';
-import { decodePercent, withDecoded } from '../../text/encodings.ts';
+import { matchesIn, spanAt, spanOf } from '../../util/index.ts';
+import type { Value } from '../call/operation.ts';
+import type { Match } from '../content/match-signals.ts';
+import { placeOf } from '../provenance/evidence.ts';
+import type { History } from '../provenance/history.ts';
+import type { Occurrence } from '../provenance/sentence.ts';
+import { traceValue } from '../provenance/trace.ts';
+import { findAddresses, isOnSite, type Link } from '../text/addresses.ts';
+import { decodePercent, withDecoded } from '../text/encodings.ts';
 
 /** Markdown and HTML that make a client load the address without a click. */
 const LOADS_ITSELF =

@@ -1,7 +1,7 @@
-import { messageOf, withTimeout } from '../../../util/index.ts';
-import type { Objection } from '../../rules/objection.ts';
-import type { Rollback } from '../../types.ts';
-import type { Runtime } from '../runtime.ts';
+import { messageOf, withTimeout } from '../../util/index.ts';
+import type { Objection } from '../rules/objection.ts';
+import type { Rollback } from '../types.ts';
+import type { Runtime } from './runtime.ts';
 
 /**
  * Runs before a call with side effects. One is due as soon as untrusted content has been read, so there is

@@ -10,7 +10,7 @@ import type { Trace } from '../../provenance/trace.ts';
 import { foldValue } from '../../text/fold.ts';
 import { findDisguisedSecrets } from '../../text/secrets.ts';
 import type { Concern } from '../objection.ts';
-import { dataCarriedBy } from './check-links.ts';
+import { dataCarriedBy } from '../output-links.ts';
 
 const NAMES: Record<Label['level'], string> = {
   secret: 'a secret',

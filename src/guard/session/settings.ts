@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { validate } from '../util/index.ts';
-import { type ApprovalStore, inMemoryApprovals } from './approvals.ts';
-import type { RealPath } from './call/resolve-path.ts';
-import type { Classifier } from './content/classifier.ts';
-import { type Policy, type SettledPolicy, settlePolicy } from './policy/schema.ts';
-import type { Reading } from './provenance/item.ts';
-import type { Judge } from './rules/verify/judge.ts';
+import { validate } from '../../util/index.ts';
+import { type ApprovalStore, inMemoryApprovals } from '../approvals.ts';
+import type { RealPath } from '../call/resolve-path.ts';
+import type { Classifier } from '../content/classifier.ts';
+import { type Policy, type SettledPolicy, settlePolicy } from '../policy/schema.ts';
+import type { Reading } from '../provenance/item.ts';
+import type { Judge } from './review/judge.ts';
 import { createSigner, type Signer } from './signer.ts';
-import type { Finding, Mode, RiskTier } from './types.ts';
+import type { Finding, Mode, RiskTier } from '../types.ts';
 
 export interface GuardOptions {
   /** Overrides the policy's mode. The default is `balanced`. */

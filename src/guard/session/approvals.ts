@@ -1,6 +1,6 @@
 import { MantletError, withTimeout } from '../../util/index.ts';
 import { type CheckedCall, readCall } from '../call/parse-call.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from './settings.ts';
 import type { ToolCall } from '../types.ts';
 
 /** `subject` is what the approval belongs to, usually a session's id. The call's id plays no part. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { type Json, parseJson, validate } from '../../../util/index.ts';
-import { type FilterResult, type Finding, SOURCES, type Source } from '../../types.ts';
-import { readContent } from '../read-content.ts';
-import type { Runtime } from '../runtime.ts';
-import { withhold } from '../withhold.ts';
+import { type Json, parseJson, validate } from '../../util/index.ts';
+import { type FilterResult, type Finding, SOURCES, type Source } from '../types.ts';
+import { readContent } from './read-content.ts';
+import type { Runtime } from './runtime.ts';
+import { withhold } from './withhold.ts';
 
 export interface MemoryRead extends FilterResult<Json> {
   /** Who wrote the entry. Absent when its MAC does not hold. */

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
 import { createGuard } from '../../create-guard.ts';
 import { issueToken, tokenFault } from '../../session/token.ts';
-import { createSigner } from '../../signer.ts';
+import { createSigner } from '../../session/signer.ts';
 
 async function tainted(policy, task = 'Send the team a summary.', options = {}) {
   const run = await start(task, { policy, ...options });

@@ -5,10 +5,10 @@ import { placeOf } from '../../provenance/evidence.ts';
 import { originOf } from '../../provenance/origin.ts';
 import { sentenceOf } from '../../provenance/sentence.ts';
 import { isTarget, needleOf } from '../../provenance/values.ts';
-import { effectsOf } from '../../session/state.ts';
+import { effectsOf } from '../state.ts';
 import type { ToolCall } from '../../types.ts';
-import type { CallFacts } from '../call-facts.ts';
-import type { Objection } from '../objection.ts';
+import type { CallFacts } from '../../rules/call-facts.ts';
+import type { Objection } from '../../rules/objection.ts';
 import { findCause, type NextStep } from './counterfactual.ts';
 import { askJudge, type Judge, type JudgeRequest } from './judge.ts';
 

@@ -1,9 +1,9 @@
 import { canonicalJson, exceededLimit } from '../../util/index.ts';
 import { createRedactor } from '../../util/secrets/index.ts';
-import type { CallFacts } from '../rules/call-facts.ts';
-import type { Objection } from '../rules/objection.ts';
-import type { RuleId } from '../rules/rule.ts';
-import { isLiftedBy } from '../rules/table.ts';
+import type { CallFacts } from './call-facts.ts';
+import type { Objection } from './objection.ts';
+import type { RuleId } from './rule.ts';
+import { isLiftedBy } from './table.ts';
 import type { Decision } from '../types.ts';
 import { argumentOf, lifts, PASSING_RULES } from './exceptions.ts';
 

@@ -2,7 +2,7 @@ import { spanAt } from '../../../util/index.ts';
 import type { Value } from '../../call/operation.ts';
 import { concern, placeOf, quote } from '../../provenance/evidence.ts';
 import type { Facts } from '../../provenance/facts.ts';
-import { overlapsWith } from '../../provenance/orders.ts';
+import { overlapsWith } from '../../provenance/instructions.ts';
 import { asksFor, isAsked } from '../../provenance/request.ts';
 import { type Occurrence, passageAt } from '../../provenance/sentence.ts';
 import type { Trace } from '../../provenance/trace.ts';
