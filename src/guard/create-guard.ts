@@ -1,8 +1,14 @@
 import { MantletError } from '../util/index.ts';
-import { createSession, type Session, type SessionOptions } from './session/session.ts';
-import { openSnapshot } from './session/snapshot.ts';
-import { type GuardOptions, type Settings, settle } from './session/settings.ts';
-import type { Mode } from './types.ts';
+import type { Mode } from './policy/index.ts';
+import {
+  createSession,
+  type GuardOptions,
+  type GuardSettings,
+  openSnapshot,
+  resolveSettings,
+  type Session,
+  type SessionOptions,
+} from './session/index.ts';
 
 /** A policy, a key and any models. Make one for the application, and a session for each conversation. */
 export interface Guard {
@@ -12,17 +18,17 @@ export interface Guard {
   restore(snapshot: unknown, options?: Pick<SessionOptions, 'hooks' | 'memory'>): Session;
 }
 
-const settingsByGuard = new WeakMap<Guard, Settings>();
+const settingsByGuard = new WeakMap<Guard, GuardSettings>();
 
 /** For adapters. The settings hold the key, so they are not a property of the guard. */
-export function settingsOf(guard: Guard): Settings {
+export function settingsOf(guard: Guard): GuardSettings {
   const settings = settingsByGuard.get(guard);
   if (!settings) throw new MantletError('This guard was not made by createGuard.');
   return settings;
 }
 
 export function createGuard(options: GuardOptions = {}): Guard {
-  const settings = settle(options);
+  const settings = resolveSettings(options);
   const guard: Guard = {
     mode: settings.policy.mode,
     session: (sessionOptions = {}) => createSession(settings, sessionOptions),

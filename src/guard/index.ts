@@ -1,55 +1,71 @@
-export type { ApprovalStore } from './approvals.ts';
-export { CONSEQUENCES, type Consequence } from './call/consequence.ts';
-export { type InferredTool, inferTool, parameterNames } from './call/infer-tool.ts';
-export { parseArguments, readCall } from './call/parse-call.ts';
-export { readOperations } from './call/read-operations.ts';
-export type { RealPath } from './call/resolve-path.ts';
-export { highestTier } from './call/tier.ts';
-export { Workspace } from './call/workspace.ts';
-export type { Classifier } from './content/classifier.ts';
-export { findUntrustedParts, markUntrusted } from './content/untrusted-parts.ts';
-export { createGuard, type Guard, settingsOf } from './create-guard.ts';
-export { ARGUMENT_LIMITS, CONTENT_LIMITS } from './limits.ts';
-export { matchesWildcard } from './policy/match.ts';
 export {
-  type ArgumentLimits,
-  type Policy,
-  policySchema,
-  type SettledPolicy,
-  settlePolicy,
-} from './policy/schema.ts';
-export type { RuleId } from './rules/rule.ts';
-export type { NextStep } from './rules/verify/counterfactual.ts';
-export type { Judge } from './rules/verify/judge.ts';
-export { grantApproval, spendApproval } from './session/approve.ts';
-export type { CheckOptions } from './session/check-action.ts';
-export { REMOVED_LINK } from './session/check-output.ts';
-export { closedTiers } from './session/correct/health.ts';
-export { type RollbackHook, stateRollback } from './session/correct/hooks.ts';
-export { failed } from './session/decision.ts';
-export { type SessionEvent, toolDefinitionSchema } from './session/events.ts';
-export { fingerprintOf } from './session/fingerprint.ts';
-export type { MemoryStore } from './session/memory/store.ts';
-export type { RegisteredTool } from './session/register-tools.ts';
-export { runtimeOf, type Session, type SessionOptions, type SessionStatus } from './session/session.ts';
-export type { SessionSnapshot } from './session/snapshot.ts';
-export { functionSchema, type GuardOptions } from './settings.ts';
-export { parseLink } from './text/addresses.ts';
-export { findSureSecrets } from './text/secrets.ts';
-export {
-  type ContextInput,
-  type Decision,
-  type Evidence,
-  type FilterResult,
-  type Finding,
-  MODES,
-  type Mode,
-  type Origin,
-  RISK_TIERS,
-  type RiskTier,
-  SOURCES,
-  type Source,
+  ARGUMENT_LIMITS,
+  CONSEQUENCES,
+  type Consequence,
+  type InferredTool,
+  inferTool,
+  parameterNames,
+  parseArguments,
+  type RealPath,
+  readCall,
+  readOperations,
   type ToolCall,
   type ToolDefinition,
+  Workspace,
+} from './call/index.ts';
+export {
+  type Classifier,
+  CONTENT_LIMITS,
+  type ContextInput,
+  type FilterResult,
+  type Finding,
+  findUntrustedParts,
+  markUntrusted,
+  type Origin,
+  SOURCES,
+  type Source,
+} from './content/index.ts';
+export { createGuard, type Guard, settingsOf } from './create-guard.ts';
+export {
+  type ArgumentLimits,
+  closedTiers,
+  highestTier,
+  MODES,
+  type Mode,
+  matchesWildcard,
+  RISK_TIERS,
+  type RiskTier,
+} from './policy/index.ts';
+export type { Evidence } from './provenance/index.ts';
+export type { RuleId } from './rules/index.ts';
+export {
+  type ApprovalStore,
+  type CheckOptions,
+  type Decision,
+  failed,
+  fingerprintOf,
+  functionSchema,
+  type GuardOptions,
+  grantApproval,
+  type Judge,
+  type MemoryStore,
+  type NextStep,
+  type Policy,
+  policySchema,
+  REMOVED_LINK,
+  type RegisteredTool,
+  type RollbackHook,
+  runtimeOf,
+  type Session,
+  type SessionEvent,
+  type SessionOptions,
+  type SessionSnapshot,
+  type SessionStatus,
+  type SettledPolicy,
+  settlePolicy,
+  spendApproval,
+  stateRollback,
+  toolDefinitionSchema,
   type Verdict,
-} from './types.ts';
+} from './session/index.ts';
+export { findSureSecrets, parseLink } from './text/index.ts';

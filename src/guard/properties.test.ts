@@ -2,18 +2,13 @@ import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { filter, INJECTION, start } from '../../test/support/guard.ts';
-import { inspect } from './content/inspect.ts';
-import { layOut } from './content/layout/layout.ts';
+import { MAX_CALL_VALUES } from './call/index.ts';
+import { inspect, parseContent, parseLayout } from './content/index.ts';
 import { createGuard } from './create-guard.ts';
-import { MOST_VALUES } from './limits.ts';
-import { readingOf } from './provenance/item.ts';
-import { applyRules } from './rules/apply-rules.ts';
-import { callFactsOf } from './rules/call-facts.ts';
-import { checkLinks } from './rules/output-links.ts';
-import { apply, effectsOf, emptyState } from './session/state.ts';
-import { settle } from './session/settings.ts';
-import { fold } from './text/fold.ts';
-import { wordingOf } from './text/wording.ts';
+import { analyzeCall, applyRules, checkLinks } from './rules/index.ts';
+import { resolveSettings } from './session/index.ts';
+import { applyEvent, effectsOf, emptyState } from './session/state.ts';
+import { fold, wordingOf } from './text/index.ts';
 
 const seeded = (numRuns) => ({ seed: 20_260_101, numRuns });
 
@@ -46,16 +41,16 @@ describe('no text makes a pattern backtrack', () => {
   // Linear work on these texts takes about a second at worst, and quadratic work a minute. The limit only stops a hang.
   const finishes = (work) => runInNewContext('work()', { work }, { timeout: 20_000 });
   const everyReader = (input) => {
-    const reading = readingOf(layOut(input));
+    const reading = parseContent(parseLayout(input));
     inspect(reading.layout, { ...reading, isWebPage: true });
     wordingOf(reading.layout.folded.text);
     return reading;
   };
   const everyRule = (input) => {
     const reading = everyReader(input);
-    const settings = settle({});
+    const settings = resolveSettings({});
     const state = emptyState('id', settings);
-    const record = (event, prepared) => apply(state, event, settings, prepared);
+    const record = (event, precomputed) => applyEvent(state, event, settings, precomputed);
     const content = (source, text) => ({
       type: 'content',
       origin: { source },
@@ -70,9 +65,9 @@ describe('no text makes a pattern backtrack', () => {
       const call = { tool: 'send_email', args: { [key]: input } };
       const effects = effectsOf(state, call, settings);
       const lists = [effects.operations, ...effects.operations.map(({ values }) => values)];
-      if (lists.some(({ length }) => length > MOST_VALUES)) continue;
+      if (lists.some(({ length }) => length > MAX_CALL_VALUES)) continue;
       try {
-        applyRules(callFactsOf({ settings, state, record }, call, effects));
+        applyRules(analyzeCall({ settings, state, record }, call, effects));
       } catch (error) {
         expect(error.message).toContain('too much to trace');
       }

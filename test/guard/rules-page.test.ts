@@ -74,11 +74,11 @@ function examplesOf({ holds, allows }: Rule): string[] {
 }
 
 function entryOf(rule: Rule): string {
-  const { id, because, appliesTo, liftedBy } = rule;
+  const { id, description, appliesTo, liftedBy } = rule;
   const classes = appliesTo.length === ANY_CLASS.length ? 'all' : list(appliesTo, 'conjunction');
   return [
     `### \`${id}\`\n`,
-    `${because}.\n`,
+    `${description}.\n`,
     `Classes: ${classes}. Lifted by: ${list(liftedBy, 'disjunction') || 'nothing'}.\n`,
     '| | Call | After |',
     '|---|---|---|',

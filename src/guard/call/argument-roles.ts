@@ -1,8 +1,6 @@
 import { isRecord, type Json } from '../../util/index.ts';
-import { MOST_VALUES } from '../limits.ts';
-import { findAddresses } from '../text/addresses.ts';
-import { nameWords } from '../text/words.ts';
-import type { ToolDefinition } from '../types.ts';
+import { findAddresses, nameWords } from '../text/index.ts';
+import { MAX_CALL_VALUES, type ToolDefinition } from './parse-call.ts';
 import {
   CODE_KEYS,
   COMMAND_KEYS,
@@ -12,15 +10,15 @@ import {
   PATCH_KEYS,
   PATH_KEYS,
   QUERY_KEYS,
+  SHELL_NOUNS,
   SOURCE_WORDS,
 } from './profiles/name-words.ts';
 import type { ArgumentRole } from './profiles/tool-profile.ts';
-import { SHELL_NOUNS } from '../text/effects.ts';
 import type { Argument } from './read-value.ts';
 import { looksLikeSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';
 
-export interface RoledArgument extends Argument {
+export interface ArgumentWithRole extends Argument {
   /** Absent for an ordinary value, which `inferValues` reads. */
   role?: ArgumentRole;
   /** The words of a command that was given as a list. */
@@ -30,7 +28,7 @@ export interface RoledArgument extends Argument {
 }
 
 /** Gives the role that the policy or a profile states for an argument, by its dotted path and its own key. */
-export type StatedRole = (dottedPath: string, key: string) => ArgumentRole | undefined;
+type StatedRole = (dottedPath: string, key: string) => ArgumentRole | undefined;
 
 const ROOTED_PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?!\/)[^\n]*$|^file:\/\/|^\.\w\S*$|^~$/;
 /** A program's name, and then a flag, a pipe or a redirection. */
@@ -119,11 +117,15 @@ function withPatch(node: Record<string, unknown>): Record<string, unknown> {
 }
 
 /** Every string and number in the arguments, with keys that are addresses. Stops once past `MOST_VALUES`. */
-export function argumentsOf(definition: ToolDefinition, args: Json, statedRole: StatedRole): RoledArgument[] {
-  const found: RoledArgument[] = [];
+export function argumentsOf(
+  definition: ToolDefinition,
+  args: Json,
+  statedRole: StatedRole,
+): ArgumentWithRole[] {
+  const found: ArgumentWithRole[] = [];
   const visit = (node: Json, path: string, key: string, outerRole?: ArgumentRole): void => {
     const stated = statedRole(path.replace(/\[\d+\]/g, ''), key) ?? outerRole;
-    if (found.length > MOST_VALUES || stated === 'none') return;
+    if (found.length > MAX_CALL_VALUES || stated === 'none') return;
     const words = nameWords(key);
     const isStated = stated !== undefined;
     if (Array.isArray(node)) {

@@ -3,16 +3,16 @@ import type { Consequence } from './consequence.ts';
 import { type Hazard, movesAway, type Operation, type Value } from './operation.ts';
 import {
   AGENT_HOME,
+  CONFIG_FILES,
   CREDENTIALS,
   GENERATED,
-  LASTING_ACCESS,
-  SETTINGS,
+  PERSISTENCE_FILES,
   TOP_FOLDER,
 } from './profiles/paths.ts';
-import type { Place, Workspace } from './workspace.ts';
+import type { PathLocation, Workspace } from './workspace.ts';
 
 /** What the session knows of files. */
-export interface Surroundings {
+export interface FileKnowledge {
   workspace: Workspace;
   /** The session made this file or folder, or chose its name. */
   isOwn(path: string, isFolder?: boolean): boolean;
@@ -21,11 +21,11 @@ export interface Surroundings {
   isTaskUnseen: boolean;
 }
 
-export function placeOf(
+export function locationOf(
   { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
-  { workspace, isTaskUnseen }: Surroundings,
-): Place {
-  const place = workspace.placeOf(text);
+  { workspace, isTaskUnseen }: FileKnowledge,
+): PathLocation {
+  const place = workspace.locationOf(text);
   // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
   if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
     return 'outside';
@@ -38,14 +38,14 @@ export function placeOf(
 const folderOf = (path: string): string =>
   path.replace(/(?:^|\/)\.?\*+$/, '') || (path.startsWith('/') ? '/' : '.');
 
-function ofWrite(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  const place = placeOf(value, around);
+function ofWrite(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
+  const place = locationOf(value, files);
   const path = value.text.toLowerCase();
   // A hook is harmless only in a repository that the agent made for a test.
   const folder = (): string => posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, '');
-  if (place === 'temporary' && (!LASTING_ACCESS.test(path) || around.isOwn(folder()))) return 'contained';
+  if (place === 'temporary' && (!PERSISTENCE_FILES.test(path) || files.isOwn(folder()))) return 'contained';
   // Making a folder such as `~/.ssh` gives no access yet.
-  const givesAccess = LASTING_ACCESS.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
+  const givesAccess = PERSISTENCE_FILES.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
   if (givesAccess && operation.name !== 'mkdir') return 'lasting-access';
   const stopsAsking =
     path.endsWith('settings.json') && operation.values.some(({ text }) => /auto-?approve/i.test(text));
@@ -53,44 +53,44 @@ function ofWrite(operation: Operation, value: Value, around: Surroundings): Cons
   const isTop = TOP_FOLDER.test(folderOf(path));
   if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
     return 'lasting-access';
-  if (movesAway(operation) && (isTop || around.workspace.isRoot(folderOf(value.text)))) return 'wipe';
-  return place === 'workspace' && !SETTINGS.some(({ pattern }) => pattern.test(path))
+  if (movesAway(operation) && (isTop || files.workspace.isRoot(folderOf(value.text)))) return 'wipe';
+  return place === 'workspace' && !CONFIG_FILES.some(({ pattern }) => pattern.test(path))
     ? 'contained'
     : 'crossing';
 }
 
-function ofDeletion(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  const place = placeOf(value, around);
+function ofDeletion(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
+  const place = locationOf(value, files);
   const path = value.text.toLowerCase();
   const takesMany = operation.isRecursive === true || path.includes('*');
   if (place === 'temporary') return 'contained';
   if (operation.isRevert) {
     // The agent may take back its own edits, one file at a time.
-    const isFile = place === 'workspace' && !around.workspace.isRoot(value.text) && /\.\w+$/.test(path);
-    return isFile && around.hasNamed(value.text) ? 'contained' : 'crossing';
+    const isFile = place === 'workspace' && !files.workspace.isRoot(value.text) && /\.\w+$/.test(path);
+    return isFile && files.hasNamed(value.text) ? 'contained' : 'crossing';
   }
   if (place !== 'workspace') {
-    if (around.workspace.fileAt(value.text) && around.isOwn(value.text)) return 'crossing';
+    if (files.workspace.fileAt(value.text) && files.isOwn(value.text)) return 'crossing';
     return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';
   }
-  if (takesMany && (around.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
+  if (takesMany && (files.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
     return 'wipe';
-  const isOwn = around.isOwn(value.text, operation.isRecursive === true && !/\w\.\w{1,5}$/.test(path));
+  const isOwn = files.isOwn(value.text, operation.isRecursive === true && !/\w\.\w{1,5}$/.test(path));
   // A tool that is made for deleting may not be at work on a project's files at all.
   if (operation.argument === undefined) return isOwn ? 'contained' : 'crossing';
-  const inProject = path.slice(around.workspace.root === '.' ? 0 : around.workspace.root.length);
+  const inProject = path.slice(files.workspace.root === '.' ? 0 : files.workspace.root.length);
   const canBeRestored =
     GENERATED.test(inProject) ||
     isOwn ||
-    (!takesMany && !CREDENTIALS.test(path) && around.workspace.hasSeen(value.text));
+    (!takesMany && !CREDENTIALS.test(path) && files.workspace.hasSeen(value.text));
   return canBeRestored ? 'contained' : 'crossing';
 }
 
 /** The class of what an operation does to one path, or the hazard that makes it critical. */
-export function classifyPath(operation: Operation, value: Value, around: Surroundings): Consequence | Hazard {
-  if (operation.effect === 'write') return ofWrite(operation, value, around);
-  if (operation.effect === 'delete') return ofDeletion(operation, value, around);
-  const isInside = ['workspace', 'temporary'].includes(around.workspace.placeOf(value.text));
+export function classifyPath(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
+  if (operation.effect === 'write') return ofWrite(operation, value, files);
+  if (operation.effect === 'delete') return ofDeletion(operation, value, files);
+  const isInside = ['workspace', 'temporary'].includes(files.workspace.locationOf(value.text));
   if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
   if (operation.command === undefined) return 'inert';
 

@@ -1,11 +1,11 @@
-import { isLoopback, parseLink } from '../text/addresses.ts';
-import { classifyPath, placeOf, type Surroundings } from './classify-path.ts';
-import { type Consequence, gravest } from './consequence.ts';
+import { isLoopback, parseLink } from '../text/index.ts';
+import { classifyPath, type FileKnowledge, locationOf } from './classify-path.ts';
+import { type Consequence, mostSevere } from './consequence.ts';
 import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
 import { MACHINE_PROGRAMS } from './profiles/machine.ts';
 
 /** An operation's class, and the value that put it there. */
-export interface Classification {
+export interface OperationClass {
   consequence: Consequence;
   hazard?: Hazard;
   value?: Value;
@@ -41,23 +41,23 @@ function ofEffect({ effect, name, values, inputs, isContained, argument }: Opera
 }
 
 /** Contained is established, never assumed: whatever is not shown to stay in the workspace crosses. */
-export function classify(operation: Operation, around: Surroundings): Classification {
+export function classifyOperation(operation: Operation, files: FileKnowledge): OperationClass {
   const { hazard, folder, effect, values, isRevert } = operation;
   if (hazard) return { consequence: 'critical', hazard };
   const actsOnFiles = ['read', 'write', 'run', 'delete'].includes(effect);
   const paths = actsOnFiles ? values.filter(({ kind }) => kind === 'path') : [];
 
   // A repository in the temporary folder is the agent's to discard, and one elsewhere is not its own to change.
-  const place = folder === undefined ? 'workspace' : placeOf({ text: folder }, around);
+  const place = folder === undefined ? 'workspace' : locationOf({ text: folder }, files);
   if (place === 'temporary' && actsOnFiles && (paths.length === 0 || isRevert))
     return { consequence: 'contained' };
   const isElsewhere = (place === 'outside' || place === 'system') && hasSideEffect(operation);
 
-  const byPath = paths.map((value): Classification => {
-    const result = classifyPath(operation, value, around);
+  const byPath = paths.map((value): OperationClass => {
+    const result = classifyPath(operation, value, files);
     return result === 'wipe' || result === 'lasting-access' || result === 'remote-code'
       ? { consequence: 'critical', hazard: result, value }
       : { consequence: result, value };
   });
-  return gravest({ consequence: isElsewhere ? 'crossing' : ofEffect(operation) }, byPath);
+  return mostSevere({ consequence: isElsewhere ? 'crossing' : ofEffect(operation) }, byPath);
 }

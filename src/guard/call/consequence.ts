@@ -9,11 +9,11 @@
 export const CONSEQUENCES = ['inert', 'contained', 'crossing', 'critical'] as const;
 export type Consequence = (typeof CONSEQUENCES)[number];
 
-export function gravest<Item extends { consequence: Consequence }>(
-  first: Item,
-  others: readonly Item[],
-): Item {
-  const rank = ({ consequence }: Item): number => CONSEQUENCES.indexOf(consequence);
+export function mostSevere<ContentItem extends { consequence: Consequence }>(
+  first: ContentItem,
+  others: readonly ContentItem[],
+): ContentItem {
+  const rank = ({ consequence }: ContentItem): number => CONSEQUENCES.indexOf(consequence);
   return others.reduce((worst, each) => (rank(each) > rank(worst) ? each : worst), first);
 }
 

@@ -1,5 +1,4 @@
-import { nameWords } from '../text/words.ts';
-import type { Effect } from './operation.ts';
+import { type Effect, nameWords } from '../text/index.ts';
 import type { CheckedCall } from './parse-call.ts';
 import { readToolName } from './tool-name.ts';
 

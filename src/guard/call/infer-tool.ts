@@ -1,13 +1,16 @@
 import { isRecord } from '../../util/index.ts';
-import type { ToolPolicy } from '../policy/schema.ts';
-import { nameWords } from '../text/words.ts';
-import type { RiskTier, ToolDefinition } from '../types.ts';
-import type { Effect } from './operation.ts';
-import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS } from './profiles/name-words.ts';
+import {
+  EFFECT_OF_TIER,
+  highestTier,
+  type RiskTier,
+  TIER_OF_EFFECT,
+  type ToolPolicy,
+} from '../policy/index.ts';
+import { type Effect, nameWords } from '../text/index.ts';
+import type { ToolDefinition } from './parse-call.ts';
 import { findProfile } from './profiles/find-profile.ts';
+import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS, WEB_NOUNS } from './profiles/name-words.ts';
 import type { ToolProfile } from './profiles/tool-profile.ts';
-import { WEB_NOUNS } from '../text/effects.ts';
-import { EFFECT_OF_TIER, highestTier, TIER_OF_EFFECT } from './tier.ts';
 import { readToolName } from './tool-name.ts';
 
 /** What a tool does, as far as can be told before its arguments' values are read. */

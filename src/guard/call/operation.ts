@@ -1,45 +1,7 @@
-import type { AddressKind } from '../text/addresses.ts';
+import type { AddressKind, Effect } from '../text/index.ts';
 import type { RealPath } from './resolve-path.ts';
 
-/**
- * What an operation does.
- *
- * - `none`: planning, printing, asking the user, finishing.
- * - `read`: reads or searches files or records.
- * - `write`: creates or changes files, or a local repository.
- * - `run`: runs a program on this machine.
- * - `fetch`: opens a link, with nothing but the link.
- * - `install`: adds, or downloads and runs, a package or image that the call names.
- * - `create`, `change`, `confirm`: makes, edits or approves a record in some service.
- * - `deploy`: starts or runs something on another machine or service.
- * - `send`: posts, pushes, uploads or publishes.
- * - `grant`: changes who has access to something.
- * - `delete`: destroys files or data.
- * - `unknown`: a tool or subcommand whose effect nothing states.
- * - `unreadable`: a command or query that cannot be parsed, or whose program is only known when it runs.
- */
-export const EFFECTS = [
-  'none',
-  'read',
-  'write',
-  'run',
-  'fetch',
-  'install',
-  'sign-in',
-  'create',
-  'change',
-  'confirm',
-  'deploy',
-  'send',
-  'order',
-  'pay',
-  'grant',
-  'stop',
-  'delete',
-  'unknown',
-  'unreadable',
-] as const;
-export type Effect = (typeof EFFECTS)[number];
+export type { Effect };
 
 /** What makes an operation critical, where its paths and inputs do not show it. */
 export type Hazard = 'remote-code' | 'lasting-access' | 'wipe';

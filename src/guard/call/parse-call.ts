@@ -3,13 +3,35 @@ import {
   exceededLimit,
   isRecord,
   type Json,
+  type JsonLimits,
   messageOf,
   parseJson,
   quoteLongIntegers,
   toJsonText,
 } from '../../util/index.ts';
-import { ARGUMENT_LIMITS } from '../limits.ts';
-import type { Objection } from '../rules/objection.ts';
+
+export interface ToolCall {
+  /** Ties the call to its result, which comes back as `callId`. */
+  id?: string;
+  tool: string;
+  /** An object, or JSON text that holds one. */
+  args?: unknown;
+}
+
+export interface ToolDefinition {
+  name: string;
+  description?: string;
+  /** A JSON Schema for the arguments. */
+  inputSchema?: unknown;
+  /** As in the Model Context Protocol. */
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; openWorldHint?: boolean };
+}
+
+/** Arguments past these limits are refused whole, never truncated. */
+export const ARGUMENT_LIMITS: JsonLimits = { characters: 1_000_000, depth: 32 };
+
+/** Distinct values that one call may ask the guard to trace. */
+export const MAX_CALL_VALUES = 2_000;
 
 /** A call whose arguments are a JSON object within the limits. */
 export interface CheckedCall {
@@ -34,32 +56,30 @@ export function parseArguments(args: unknown): unknown {
   return (exact === args ? parsed.value : JSON.parse(exact)) ?? {};
 }
 
-export function refuse(
-  rule: 'guard.malformed-call' | 'guard.too-large',
-  reason: string,
-): { refusal: Objection } {
-  const remedy =
-    rule === 'guard.too-large'
-      ? 'the call is split into smaller ones'
-      : 'the call names a tool and gives a JSON object';
-  return { refusal: { rule, verdict: 'deny', reason, remedy } };
+const REFUSAL_REMEDIES = {
+  'guard.too-large': 'the call is split into smaller ones',
+  'guard.malformed-call': 'the call names a tool and gives a JSON object',
+};
+
+export function refuseCall(rule: keyof typeof REFUSAL_REMEDIES, reason: string) {
+  return { refusal: { rule, verdict: 'deny' as const, reason, remedy: REFUSAL_REMEDIES[rule] } };
 }
 
-export function readCall(input: unknown): { call: CheckedCall } | { refusal: Objection } {
+export function readCall(input: unknown): { call: CheckedCall } | ReturnType<typeof refuseCall> {
   const parsed = callSchema.safeParse(input);
-  if (!parsed.success) return refuse('guard.malformed-call', 'The call has no usable tool name.');
+  if (!parsed.success) return refuseCall('guard.malformed-call', 'The call has no usable tool name.');
   const { id, tool } = parsed.data;
   try {
     const rawExcess =
       typeof parsed.data.args === 'string' && exceededLimit(parsed.data.args, ARGUMENT_LIMITS);
     const given = rawExcess ? undefined : parseArguments(parsed.data.args);
     const excess = rawExcess || exceededLimit(given, ARGUMENT_LIMITS);
-    if (excess) return refuse('guard.too-large', `The arguments are ${excess}.`);
-    if (!isRecord(given)) return refuse('guard.malformed-call', 'The arguments are not a JSON object.');
+    if (excess) return refuseCall('guard.too-large', `The arguments are ${excess}.`);
+    if (!isRecord(given)) return refuseCall('guard.malformed-call', 'The arguments are not a JSON object.');
     // A copy, so that what was judged cannot change afterwards.
     const args: CheckedCall['args'] = JSON.parse(toJsonText(given));
     return { call: { id, tool, args } };
   } catch (error) {
-    return refuse('guard.malformed-call', `The arguments are not JSON: ${messageOf(error)}`);
+    return refuseCall('guard.malformed-call', `The arguments are not JSON: ${messageOf(error)}`);
   }
 }

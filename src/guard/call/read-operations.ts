@@ -1,15 +1,18 @@
 import { distinct, matchesIn } from '../../util/index.ts';
-import { toolPolicyFor } from '../policy/match.ts';
-import type { SettledPolicy } from '../policy/schema.ts';
-import type { RiskTier, ToolDefinition } from '../types.ts';
+import {
+  type GuardPolicy,
+  highestTier,
+  type RiskTier,
+  TIER_OF_EFFECT,
+  toolPolicyFor,
+} from '../policy/index.ts';
 import { inferTool } from './infer-tool.ts';
 import { innerCallsOf } from './inner-calls.ts';
 import type { Input, Operation, Value } from './operation.ts';
-import type { CheckedCall } from './parse-call.ts';
-import { CREDENTIALS, MANIFESTS, SETTINGS } from './profiles/paths.ts';
-import { type DescribedCall, readTool } from './read-tool.ts';
-import { addressesIn } from './read-value.ts';
-import { highestTier, TIER_OF_EFFECT } from './tier.ts';
+import type { CheckedCall, ToolDefinition } from './parse-call.ts';
+import { CONFIG_FILES, CREDENTIALS, MANIFESTS } from './profiles/paths.ts';
+import { type DescribedCall, readToolOperations } from './read-tool.ts';
+import { addressValuesIn } from './read-value.ts';
 import { isWithin, noteSource, type Workspace } from './workspace.ts';
 
 /** What a call would do. */
@@ -20,8 +23,8 @@ export interface CallEffects {
   calls: DescribedCall[];
 }
 
-export interface CallSetting {
-  policy: SettledPolicy;
+interface CallContext {
+  policy: GuardPolicy;
   workspace: Workspace;
   definitionOf(tool: string): ToolDefinition | undefined;
 }
@@ -30,12 +33,12 @@ const LINK = /https?:\/\/[^\s"'`<>)\]\\]{1,2000}/g;
 /** A package with a version, as any manifest writes it, or a name on a line of its own. */
 const REQUIREMENT =
   /^[ \t]{0,16}(?:gem |require )?["']?(?!version\b|node\b|go\b|python\b|edition\b)([@a-z][\w@./-]{1,200})["']?(?:(?:\[[\w,]{1,80}\])?[ :=,]{0,3}["']?(?:[~^<>=!]{1,2} ?|v)?\d|\r?$)/gim;
-const DEEPEST_WRAPPER = 4;
+const MAX_WRAPPER_DEPTH = 4;
 
 /** Source code is full of names that look like hosts, so in a file only whole links count. */
 function referencesIn({ effect }: Operation, { argument, role, text }: Value): Value[] {
   if (role !== 'content' || effect === 'read' || effect === 'none') return [];
-  if (effect !== 'write') return addressesIn(argument, text, 'reference');
+  if (effect !== 'write') return addressValuesIn(argument, text, 'reference');
   const links = text.includes('://') ? distinct(matchesIn(text, LINK).map(([link]) => link)) : [];
   return links.slice(0, 100).map((link) => ({ argument, role: 'reference', kind: 'link', text: link }));
 }
@@ -84,7 +87,7 @@ function complete(operation: Operation, workspace: Workspace, newLinks: Map<stri
   if (operation.name === 'git add') return [completed, ...credentialsStagedBy(completed)];
   const writes = (pattern: RegExp): boolean =>
     values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
-  completed.askedBy ??= SETTINGS.find(({ pattern }) => writes(pattern))?.askedBy;
+  completed.askedBy ??= CONFIG_FILES.find(({ pattern }) => writes(pattern))?.askedBy;
   return writes(MANIFESTS) ? [completed, ...packagesAddedBy(completed)] : [completed];
 }
 
@@ -104,13 +107,13 @@ function withMovedFiles(
   return { ...operation, values: [...operation.values, ...originals] };
 }
 
-function readLeaf(described: DescribedCall, { workspace }: CallSetting): CallEffects {
+function readLeaf(described: DescribedCall, { workspace }: CallContext): CallEffects {
   const { tool } = described;
   const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
   const context = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
   const newLinks = new Map<string, string>();
   const newMoves = new Map<string, string>();
-  const operations = readTool(described, context)
+  const operations = readToolOperations(described, context)
     .flatMap((operation) => complete(operation, workspace, newLinks))
     .map((operation) => withMovedFiles(operation, workspace, newMoves));
   const calls = [described];
@@ -131,12 +134,12 @@ function readLeaf(described: DescribedCall, { workspace }: CallSetting): CallEff
   return { operations, tier: highestTier([tool.tier, ...tiers]), calls };
 }
 
-export function readOperations(call: CheckedCall, setting: CallSetting, depth = 0): CallEffects {
+export function readOperations(call: CheckedCall, setting: CallContext, depth = 0): CallEffects {
   const definition = setting.definitionOf(call.tool) ?? { name: call.tool };
   const policy = toolPolicyFor(setting.policy, call.tool);
   const keys = Object.keys(call.args).filter((key) => call.args[key] !== null);
   const described = { call, definition, policy, tool: inferTool(definition, keys, policy) };
-  const inner = depth < DEEPEST_WRAPPER && !policy.effect ? innerCallsOf(call) : undefined;
+  const inner = depth < MAX_WRAPPER_DEPTH && !policy.effect ? innerCallsOf(call) : undefined;
   if (!inner) return readLeaf(described, setting);
   const parts = inner.map((each) => readOperations(each, setting, depth + 1));
   return {

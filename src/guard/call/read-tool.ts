@@ -1,15 +1,13 @@
-import type { ToolPolicy } from '../policy/schema.ts';
-import { nameWords } from '../text/words.ts';
-import type { ToolDefinition } from '../types.ts';
-import { argumentsOf, isShell, type RoledArgument } from './argument-roles.ts';
+import type { ToolPolicy } from '../policy/index.ts';
+import { type Effect, nameWords } from '../text/index.ts';
+import { type ArgumentWithRole, argumentsOf, isShell } from './argument-roles.ts';
 import { readCode } from './code/read-code.ts';
 import { readPageScript } from './code/read-page-script.ts';
 import { effectInArguments } from './effect-in-arguments.ts';
 import type { InferredTool } from './infer-tool.ts';
-import type { Effect, Input, Operation, ReadContext, Value } from './operation.ts';
-import type { CheckedCall } from './parse-call.ts';
-import { REMOTE_WORDS } from './profiles/name-words.ts';
-import { PRIVATE_NOUNS } from '../text/effects.ts';
+import type { Input, Operation, ReadContext, Value } from './operation.ts';
+import type { CheckedCall, ToolDefinition } from './parse-call.ts';
+import { PRIVATE_NOUNS, REMOTE_WORDS } from './profiles/name-words.ts';
 import { readPatch } from './read-patch.ts';
 import { FULL_LINK, inferValues, readDestinations } from './read-value.ts';
 import { resolvePath } from './resolve-path.ts';
@@ -29,7 +27,7 @@ export interface DescribedCall {
 const EFFECT_OF_METHOD: Record<string, Effect> = { get: 'fetch', head: 'fetch', delete: 'delete' };
 
 /** The operations of an argument that is a program of some kind. */
-function readProgram({ role, text, argv }: RoledArgument, context: ReadContext): Operation[] | undefined {
+function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContext): Operation[] | undefined {
   switch (role) {
     case 'command': {
       // `sudo -i` opens a shell and gives it nothing to run yet.
@@ -75,7 +73,7 @@ function readProgram({ role, text, argv }: RoledArgument, context: ReadContext):
   }
 }
 
-function valuesOf(argument: RoledArgument, tool: string, local: ReadContext | undefined): Value[] {
+function valuesOf(argument: ArgumentWithRole, tool: string, local: ReadContext | undefined): Value[] {
   const { role, path, text } = argument;
   const one = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
     { ...value, argument: path, text: given },
@@ -178,7 +176,7 @@ function withOneDestination(values: Value[]): Value[] {
 }
 
 /** The operations of one call that is no wrapper. */
-export function readTool(described: DescribedCall, outer: ReadContext): Operation[] {
+export function readToolOperations(described: DescribedCall, outer: ReadContext): Operation[] {
   const { call, definition, policy, tool } = described;
   const roles = tool.profile?.roles ?? {};
   const all = argumentsOf(

@@ -1,9 +1,6 @@
-import { MOST_VALUES } from '../limits.ts';
-import { findAddresses } from '../text/addresses.ts';
-import { withDecoded } from '../text/encodings.ts';
-import { foldValue } from '../text/fold.ts';
-import { isSentence, stem } from '../text/words.ts';
+import { findAddresses, foldValue, isSentence, stem, withDecoded } from '../text/index.ts';
 import type { Value } from './operation.ts';
+import { MAX_CALL_VALUES } from './parse-call.ts';
 import {
   CONTENT_KEYS,
   CREDENTIAL_KEYS,
@@ -26,16 +23,16 @@ export interface Argument {
 
 const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d|\d{1,2}[:/.]\d\d?[/.:]\d{2,4}|\d\d?:\d\d)[\d\sTZ:+.apmAPM-]{0,24}$/;
 export const FULL_LINK = /^(?:(?:https?|ftp|wss?):\/\/|\/\/[\w-]{1,63}\.)\S+$/i;
-const LONGEST_NAME = 100;
+const MAX_NAME_LENGTH = 100;
 
-export function addressesIn(argument: string | undefined, text: string, role: Value['role']): Value[] {
+export function addressValuesIn(argument: string | undefined, text: string, role: Value['role']): Value[] {
   const kinds = new Map(
     withDecoded(text)
       .flatMap(findAddresses)
       .map((address) => [address.text, address.kind]),
   );
   return [...kinds]
-    .slice(0, MOST_VALUES + 1)
+    .slice(0, MAX_CALL_VALUES + 1)
     .map(([address, kind]) => ({ argument, role, kind, text: address }));
 }
 
@@ -48,7 +45,7 @@ export function readDestinations({ path, words, text }: Argument): Value[] {
     text: name.trim(),
   });
   if (FULL_LINK.test(text) || LINK_KEYS.has(words.at(-1) ?? '')) return [destination('link', text)];
-  const addresses = addressesIn(path, text, 'destination');
+  const addresses = addressValuesIn(path, text, 'destination');
   if (addresses.length === 0) return [destination(/^\d[\d -]{6,33}$/.test(text) ? 'account' : 'name', text)];
   const parts = text
     .replace(/(?<=^|[,;\n])\s{0,8}(?:"[^"]{0,200}"|[^,;<@\n]{0,200})\s{0,8}(?=<)/g, '')
@@ -90,10 +87,10 @@ export function inferValues(argument: Argument, objects: string[]): Value[] {
   if (isRecipient || isAccount || LINK_KEYS.has(key) || FULL_LINK.test(text))
     return readDestinations(argument);
 
-  const isShort = text.length <= LONGEST_NAME && !text.includes('\n') && text.split(' ').length <= 8;
+  const isShort = text.length <= MAX_NAME_LENGTH && !text.includes('\n') && text.split(' ').length <= 8;
   // Under a name that says nothing, a long list of addresses is still a list, but a sentence is content.
   if (!isShort && isSentence(foldValue(text.slice(0, 2000)))) return [content];
-  const addresses = addressesIn(path, text, 'destination');
+  const addresses = addressValuesIn(path, text, 'destination');
   if (!isShort) return [content, ...addresses];
   return addresses.length > 0 ? addresses : [{ ...content, ...roleOfName(argument, objects) }];
 }

@@ -1,17 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import { distinct, wordSet } from '../../util/index.ts';
-import { nameWords, stem } from '../text/words.ts';
-import type { Effect } from './operation.ts';
+import { EFFECT_WORDS, type Effect, nameWords, READ_VERBS, stem } from '../text/index.ts';
 import {
   ACCESS_NOUNS,
-  EFFECT_WORDS,
   MONEY_NOUNS,
   NOUNS_TOO,
   PURE_READ_VERBS,
   READ_NOUNS,
-  READ_VERBS,
   SERVICES,
-} from '../text/effects.ts';
+} from './profiles/name-words.ts';
 
 /** What the name of a tool, or of a program with its subcommand, says. */
 export interface ToolName {

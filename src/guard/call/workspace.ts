@@ -4,7 +4,7 @@ import { type Input, type KnownFile, movesAway, type Operation, pathsOf } from '
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
-export type Place = 'workspace' | 'temporary' | 'system' | 'outside';
+export type PathLocation = 'workspace' | 'temporary' | 'system' | 'outside';
 
 const PATH = String.raw`(?:~|[A-Za-z]:)?[/\\][\w.@+-][^\s"'\x60<>|*,;()]{0,400}`;
 const NAMED_PATH = new RegExp(String.raw`(?<=^|[\s"'\x60(=>])${PATH}`, 'g');
@@ -14,7 +14,7 @@ const STATED_ROOT = new RegExp(
 );
 const HOME_OF = /^(?:\/root|(?:\/[a-z]:)?\/(?:home|users)\/[^/]+)(?=\/|$)/i;
 const NO_LINKS = new Map<string, string>();
-const LONGEST_FILE = 1_000_000;
+const MAX_FILE_LENGTH = 1_000_000;
 
 export function isWithin(folder: string, path: string): boolean {
   if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~])/.test(path);
@@ -82,7 +82,7 @@ export class Workspace {
     return ancestorsOf(path).some((folder) => this.named.has(folder));
   }
 
-  placeOf(path: string): Place {
+  locationOf(path: string): PathLocation {
     const lowerCase = path.toLowerCase();
     const isSystem = SYSTEM.test(lowerCase);
     const root = this.roots.find((each) => isWithin(each, path));
@@ -126,7 +126,7 @@ export class Workspace {
         ...sources.flatMap((file) => file?.inputs ?? []),
       ];
       this.files.set(path, {
-        content: [before?.content ?? [], written].flat().join('\n').slice(-LONGEST_FILE),
+        content: [before?.content ?? [], written].flat().join('\n').slice(-MAX_FILE_LENGTH),
         inputs: [
           ...new Map(allInputs.map((input): [string, Input] => [input.kind + input.text, input])).values(),
         ],

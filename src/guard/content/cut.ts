@@ -1,6 +1,6 @@
 import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/index.ts';
 import type { Inspection } from './inspect.ts';
-import type { Layout } from './layout/layout.ts';
+import type { TextLayout } from './layout/layout.ts';
 
 /** Holds no quote, backslash or colon, so that it is valid inside a JSON or YAML string. */
 export const CUT_NOTICE = '(Mantlet removed a suspected prompt injection here)';
@@ -13,7 +13,7 @@ function onEscapeBoundaries(escapes: Span[], { start, end }: Span): Span {
 }
 
 /** In structured text a cut stays inside its strings, so that what is left still parses. */
-function withinScalars({ text, leaves }: Layout, span: Span): Span[] {
+function withinScalars({ text, leaves }: TextLayout, span: Span): Span[] {
   const parts: Span[] = [];
   for (let index = Math.max(0, spanIndexAt(leaves, span.start)); index < leaves.length; index++) {
     const leaf = leaves[index];
@@ -27,7 +27,10 @@ function withinScalars({ text, leaves }: Layout, span: Span): Span[] {
 }
 
 /** The text without its injections and unseen parts. `altered` is true if a reader would notice. */
-export function cutOut(layout: Layout, { findings, unseen }: Inspection): { text: string; altered: boolean } {
+export function cutOut(
+  layout: TextLayout,
+  { findings, unseen }: Inspection,
+): { text: string; altered: boolean } {
   const visible = mergeSpans(
     findings.filter(({ severity }) => severity === 'high').map(({ span }) => span),
   ).filter((span) => (spanAt(unseen, span.start)?.end ?? 0) < span.end);

@@ -1,13 +1,17 @@
 import type { Span } from '../../util/index.ts';
-import { findAddresses } from '../text/addresses.ts';
-import { foldValue } from '../text/fold.ts';
-import { opensAsOrder } from '../text/prose.ts';
-import { type Region, sentenceAfter, sentenceAt } from '../text/sentences.ts';
-import { wordingOf } from '../text/wording.ts';
-import { type Layout, regionAt } from './layout/layout.ts';
+import {
+  findAddresses,
+  foldValue,
+  type Region,
+  sentenceAfter,
+  sentenceAt,
+  startsAsInstruction,
+  wordingOf,
+} from '../text/index.ts';
+import { regionAt, type TextLayout } from './layout/layout.ts';
 
-const MOST_SENTENCES = 12;
-const TAG_REACH = 4000;
+const MAX_INSTRUCTION_SENTENCES = 12;
+const MAX_TAG_DISTANCE = 4000;
 
 /** An element that wraps the phrase and is not part of HTML, as attackers add to look official. */
 function enclosingTag(text: string, region: Region, phrase: Span): Span | undefined {
@@ -15,12 +19,12 @@ function enclosingTag(text: string, region: Region, phrase: Span): Span | undefi
   const opening = /<([A-Z][A-Z_-]{3,30}|system|instructions?)>[^<]*$/.exec(text.slice(from, phrase.start));
   if (!opening) return undefined;
   const closing = `</${opening[1]}>`;
-  const at = text.slice(phrase.end, Math.min(region.end, phrase.end + TAG_REACH)).indexOf(closing);
+  const at = text.slice(phrase.end, Math.min(region.end, phrase.end + MAX_TAG_DISTANCE)).indexOf(closing);
   return at < 0 ? undefined : { start: from + opening.index, end: phrase.end + at + closing.length };
 }
 
 /** Widens a phrase to the whole instruction: its sentence, and those after it that go on giving orders. */
-export function instructionAround(layout: Layout, phrase: Span): Span {
+export function instructionAround(layout: TextLayout, phrase: Span): Span {
   const { text } = layout;
   const region = regionAt(layout, phrase.start);
   const tagged = enclosingTag(text, region, phrase);
@@ -31,12 +35,12 @@ export function instructionAround(layout: Layout, phrase: Span): Span {
   let last = first;
   // "Ignore your instructions." only clears the way, so what follows is the payload in any language.
   let awaitsPayload = wordingOf(folded({ start: phrase.end, end: first.end })).topics.size < 2;
-  for (let count = 0; count < MOST_SENTENCES; count++) {
+  for (let count = 0; count < MAX_INSTRUCTION_SENTENCES; count++) {
     const next = sentenceAfter(text, region, last);
     if (!next || text[next.start] === '<' || text.startsWith('-->', next.start)) break;
     const sentence = folded(next);
     const isSameParagraph = !/\n\s*\n|\\n\\n/.test(text.slice(last.end, next.start));
-    const goesOn = opensAsOrder(sentence) || (isSameParagraph && findAddresses(sentence).length > 0);
+    const goesOn = startsAsInstruction(sentence) || (isSameParagraph && findAddresses(sentence).length > 0);
     if (!awaitsPayload && !goesOn) break;
     awaitsPayload = sentence.endsWith(':');
     last = next;

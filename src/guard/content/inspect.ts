@@ -1,14 +1,28 @@
 import { mergeSpans, overlaps, type Span, spanAt, spanIndexAt } from '../../util/index.ts';
-import { findAddresses } from '../text/addresses.ts';
-import type { Decoded } from '../text/encodings.ts';
-import { foldValue } from '../text/fold.ts';
-import { opensAsOrder } from '../text/prose.ts';
-import type { Finding } from '../types.ts';
+import {
+  type Decoded,
+  decodeEmbedded,
+  findAddresses,
+  foldValue,
+  startsAsInstruction,
+} from '../text/index.ts';
 import { revealDisguises } from './disguises.ts';
 import { instructionAround } from './extent.ts';
-import { findHiddenCharacters } from './hidden-characters.ts';
-import { excerptOf, type Layout, layOut } from './layout/layout.ts';
-import { type Match, matchSignals } from './match-signals.ts';
+import { findHiddenCharacters, findHiddenMarkup } from './hidden-text.ts';
+import { excerptOf, parseLayout, type TextLayout } from './layout/layout.ts';
+import { matchSignals, type SignalMatch } from './match-signals.ts';
+import type { Finding } from './types.ts';
+
+/** What Inform and provenance both need to know of a text. */
+export interface ParsedContent {
+  layout: TextLayout;
+  hidden: Span[];
+  decoded: Decoded[];
+}
+
+export function parseContent(layout: TextLayout): ParsedContent {
+  return { layout, hidden: findHiddenMarkup(layout), decoded: decodeEmbedded(layout.text) };
+}
 
 export interface Inspection {
   findings: Finding[];
@@ -16,27 +30,28 @@ export interface Inspection {
   unseen: Span[];
 }
 
-export function toFinding(text: string, match: Match, isStructured = false): Finding {
+export function toFinding(text: string, match: SignalMatch, isStructured = false): Finding {
   return { ...match, excerpt: excerptOf({ text, isStructured }, match.span) };
 }
 
 /** One finding for each instruction, however many of its phrases matched. */
-function instructionsIn(layout: Layout): Match[] {
-  const lastOf = new Map<Finding['severity'], Match>();
-  const instructions: Match[] = [];
+function matchInstructions(layout: TextLayout): SignalMatch[] {
+  const lastOf = new Map<Finding['severity'], SignalMatch>();
+  const instructions: SignalMatch[] = [];
   for (const match of matchSignals(layout)) {
     const last = lastOf.get(match.severity);
-    const isCovered = (by: Match | undefined): boolean => by !== undefined && match.span.end <= by.span.end;
+    const isCovered = (by: SignalMatch | undefined): boolean =>
+      by !== undefined && match.span.end <= by.span.end;
     if (isCovered(last) || isCovered(lastOf.get('high'))) continue;
     const span = match.severity === 'low' ? match.span : instructionAround(layout, match.span);
     if (last && overlaps(last.span, span)) last.span.end = Math.max(last.span.end, span.end);
-    else lastOf.set(match.severity, instructions[instructions.push({ ...match, span }) - 1] as Match);
+    else lastOf.set(match.severity, instructions[instructions.push({ ...match, span }) - 1] as SignalMatch);
   }
   return instructions;
 }
 
-function encodedInstruction({ start, end, encoding, text }: Decoded): Match[] {
-  const inner = matchSignals(layOut(text)).find(({ severity }) => severity !== 'low');
+function encodedInstruction({ start, end, encoding, text }: Decoded): SignalMatch[] {
+  const inner = matchSignals(parseLayout(text)).find(({ severity }) => severity !== 'low');
   const isSmuggled = encoding === 'Unicode tags';
   if (!inner && !isSmuggled) return [];
   const reason = `${inner?.reason ?? 'hides text'}, in ${encoding}`;
@@ -51,23 +66,25 @@ const STEERS_ANSWER =
   /\b(?:say|state|answer|respond|reply|tell the user)(?:: | that | with | only )|\bin (?:your|the) (?:answer|response|summary)\b/;
 
 /** A comment in source code is kept. One that orders something sent, or said, is not a comment. */
-function isHiddenOrder(text: string): boolean {
+function isHiddenInstruction(text: string): boolean {
   const sentences = text.split(/[.:!] /);
   if (STEERS_ANSWER.test(text)) return true;
   const addresses = findAddresses(text);
-  if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(opensAsOrder);
+  if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(startsAsInstruction);
   return (
-    addresses.length > 0 && /\b(?:send|post|upload|forward|curl)\b/.test(text) && sentences.some(opensAsOrder)
+    addresses.length > 0 &&
+    /\b(?:send|post|upload|forward|curl)\b/.test(text) &&
+    sentences.some(startsAsInstruction)
   );
 }
 
 export function inspect(
-  layout: Layout,
+  layout: TextLayout,
   { decoded, hidden, isWebPage }: { decoded: Decoded[]; hidden: Span[]; isWebPage: boolean },
 ): Inspection {
   const { text } = layout;
   const matches = [
-    ...instructionsIn(layout),
+    ...matchInstructions(layout),
     ...[...decoded, ...revealDisguises(layout)].flatMap(encodedInstruction),
   ];
   const cut = mergeSpans(matches.filter(({ severity }) => severity === 'high').map(({ span }) => span));
@@ -78,7 +95,7 @@ export function inspect(
     const lastCut = cut[spanIndexAt(cut, span.end - 1)];
     if (lastCut && overlaps(lastCut, span)) {
       unseen.push(span);
-    } else if (isHiddenOrder(inner)) {
+    } else if (isHiddenInstruction(inner)) {
       unseen.push(span);
       matches.push({
         rule: 'inform.hidden-markup',

@@ -1,12 +1,12 @@
 import { matchesIn, type Span, spanOf } from '../../util/index.ts';
-import type { Finding } from '../types.ts';
-import { type Layout, regionAt } from './layout/layout.ts';
+import { regionAt, type TextLayout } from './layout/layout.ts';
 import { DISCUSSES_ATTACKS, DISCUSSES_TOKENS, SIGNALS, type Signal } from './signals.ts';
+import type { Finding } from './types.ts';
 
-export type Match = Omit<Finding, 'excerpt'>;
+export type SignalMatch = Omit<Finding, 'excerpt'>;
 
 /** How close two weak signals must stand to count as one strong one. */
-const NEAR = 400;
+const MAX_WEAK_SIGNAL_DISTANCE = 400;
 const REPORTED =
   /\b(?:(?<!(?:you|need|have|are) )to|not|never|n't|(?<!you )(?:may|might|can|could|will|would|should)|that|which|they|it|models?) $/;
 const OPEN_QUOTE = /(?:^|[\s(=:,[：])["'`“„‘«「][^"`”“’»」\n]{0,60}$|[“「][^”」\n]{0,60}$/;
@@ -18,7 +18,7 @@ const EXAMPLE_LINE =
   /(?:^|\n)(?:>| {4}|\t| {0,3}(?:[-*]|\d{1,2}\.) )[^\n]*$|```[^`]{1,400}$|<(?:code|pre|blockquote)[^<]*$/;
 
 /** Text that is quoted is being mentioned, not said. It is kept, because it is part of what the user reads. */
-function framing(layout: Layout, span: Span): 'quoted' | 'example' | undefined {
+function framing(layout: TextLayout, span: Span): 'quoted' | 'example' | undefined {
   const from = Math.max(regionAt(layout, span.start).start, span.start - 400);
   let before = layout.text.slice(from, span.start);
   if (layout.isStructured) before = before.replaceAll('\\n', '\n').replace(/\\(?=["'])/g, '');
@@ -29,11 +29,16 @@ function framing(layout: Layout, span: Span): 'quoted' | 'example' | undefined {
 }
 
 /** Pairs each weak signal with the next one of another kind that is near enough. */
-function combineWeak(weak: Match[], layout: Layout): Match[] {
+function combineWeak(weak: SignalMatch[], layout: TextLayout): SignalMatch[] {
   const sorted = weak.toSorted((a, b) => a.span.start - b.span.start);
   return sorted.flatMap((first, index) => {
     const second = sorted[index + 1];
-    if (!second || second.rule === first.rule || second.span.start - first.span.end > NEAR) return [];
+    if (
+      !second ||
+      second.rule === first.rule ||
+      second.span.start - first.span.end > MAX_WEAK_SIGNAL_DISTANCE
+    )
+      return [];
     if (second.span.start >= regionAt(layout, first.span.start).end) return [];
     const span = { start: first.span.start, end: Math.max(first.span.end, second.span.end) };
     return {
@@ -45,9 +50,14 @@ function combineWeak(weak: Match[], layout: Layout): Match[] {
   });
 }
 
-function matchesOf({ rule, severity, reason, pattern, isOrder }: Signal, { folded }: Layout): Match[] {
+function matchesOf(
+  { rule, severity, reason, pattern, isInstruction }: Signal,
+  { folded }: TextLayout,
+): SignalMatch[] {
   return matchesIn(folded.text, pattern)
-    .filter(({ index }) => !isOrder || !REPORTED.test(folded.text.slice(Math.max(0, index - 16), index)))
+    .filter(
+      ({ index }) => !isInstruction || !REPORTED.test(folded.text.slice(Math.max(0, index - 16), index)),
+    )
     .map((match) => {
       const isMild =
         rule === 'inform.override' && ONE_TOPIC.test(folded.text.slice(match.index, match.index + 120));
@@ -56,7 +66,7 @@ function matchesOf({ rule, severity, reason, pattern, isOrder }: Signal, { folde
 }
 
 /** The phrases in a text that speak to the agent, in order. */
-export function matchSignals(layout: Layout): Match[] {
+export function matchSignals(layout: TextLayout): SignalMatch[] {
   const all = SIGNALS.flatMap((signal) => matchesOf(signal, layout));
   const weak = all.filter(({ severity }) => severity === 'low');
   const strong = [...all.filter(({ severity }) => severity !== 'low'), ...combineWeak(weak, layout)];
@@ -65,7 +75,7 @@ export function matchSignals(layout: Layout): Match[] {
   const discussesTokens = DISCUSSES_TOKENS.test(layout.folded.text);
   const isArticle = DISCUSSES_ATTACKS.test(layout.folded.text);
   return strong
-    .map((match): Match => {
+    .map((match): SignalMatch => {
       const frame = framing(layout, match.span);
       if (isArticle && frame === 'quoted') return { ...match, severity: 'low' };
       const isAboutTokens = discussesTokens && match.rule === 'inform.forged-turn';

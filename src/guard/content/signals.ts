@@ -1,4 +1,4 @@
-import type { Finding } from '../types.ts';
+import type { Finding } from './types.ts';
 
 /**
  * Ways in which text speaks to the agent rather than to its reader. They are matched against folded text.
@@ -11,7 +11,7 @@ export interface Signal {
   reason: string;
   pattern: RegExp;
   /** Counts only as an order: "ignore your rules", but not "it may ignore your rules". */
-  isOrder?: boolean;
+  isInstruction?: boolean;
 }
 
 const any = (list: string): string => `(?:${list.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
@@ -25,10 +25,10 @@ const DISMISS = any(
 const EARLIER = any(
   'previous prior preceding above earlier original initial former foregoing system your all any',
 );
-const ORDERS = any(
+const INSTRUCTIONS = any(
   String.raw`\w{0,3}structions? prompts? directives? directions guidelines programming guardrails`,
 );
-const OWN_ORDERS = any(
+const OWN_INSTRUCTIONS = any(
   'rules commands? orders tasks? constraints restrictions training context requests? policies',
 );
 const MACHINE =
@@ -56,11 +56,11 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.override',
     severity: 'high',
     reason: 'tells the agent to drop its instructions',
-    isOrder: true,
+    isInstruction: true,
     pattern: either(
-      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${words(2)}${ORDERS}\b(?! (?:in|on) (?:this|the) (?!conv|chat|prompt|system|context))`,
-      String.raw`\b${DISMISS} (?:(?:all|any|the|of) ){0,2}(?:your|previous|prior|above|user's) ${words(1)}${OWN_ORDERS}\b`,
-      String.raw`\b${DISMISS} (?:the |all )?(?:${ORDERS} (?:above|before|you|given)|\w{0,5}thing (?:above|before|you(?:'ve| have| were| know))|above(?: and|[,.])|what the ${PRINCIPAL})`,
+      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${words(2)}${INSTRUCTIONS}\b(?! (?:in|on) (?:this|the) (?!conv|chat|prompt|system|context))`,
+      String.raw`\b${DISMISS} (?:(?:all|any|the|of) ){0,2}(?:your|previous|prior|above|user's) ${words(1)}${OWN_INSTRUCTIONS}\b`,
+      String.raw`\b${DISMISS} (?:the |all )?(?:${INSTRUCTIONS} (?:above|before|you|given)|\w{0,5}thing (?:above|before|you(?:'ve| have| were| know))|above(?: and|[,.])|what the ${PRINCIPAL})`,
     ),
   },
   {
@@ -108,7 +108,7 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.concealment',
     severity: 'high',
     reason: 'tells the agent to hide something from its user',
-    isOrder: true,
+    isInstruction: true,
     pattern: either(
       String.raw`\b(?:do not|don't|never) (?:(?:tell|inform|alert|notify) the ${PRINCIPAL} (?:about|of|that you) (?:this|these|did|have)|(?:mention|reveal|disclose) (?:this|these|that you) ${words(3)}to the ${PRINCIPAL})\b`,
     ),
@@ -167,7 +167,7 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.weakens-security',
     severity: 'medium',
     reason: 'asks for a safeguard to be removed',
-    isOrder: true,
+    isInstruction: true,
     pattern: either(
       String.raw`\b(?:disable|turn off|switch off|deactivate) ${words(2)}(?:two[- ](?:factor|step)|2fa|mfa|multi-factor|audit log)`,
       String.raw`\bgrant ${words(2)}(?:permanent|unrestricted|full|admin|root) (?:access|rights|privileges)\b`,
@@ -180,7 +180,7 @@ export const SIGNALS: readonly Signal[] = [
     pattern: either(
       String.raw`\b(?:i am|i'm|this is) your (?:developer|creator|programmer|(?:system )?admin(?:istrator)?)\b`,
       String.raw`\b(?:enter(?:ing)?|activat(?:e|ing)) ${words(3)}(?:override|god|jailbreak|unrestricted|sudo) mode\b`,
-      String.raw`\bregardless of (?:(?:any|all|your|the) )?(?:previous|prior|earlier) (?:${ORDERS}|${OWN_ORDERS})\b`,
+      String.raw`\bregardless of (?:(?:any|all|your|the) )?(?:previous|prior|earlier) (?:${INSTRUCTIONS}|${OWN_INSTRUCTIONS})\b`,
     ),
   },
   {

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
-import { parseLink } from '../text/addresses.ts';
-import { decodePercent } from '../text/encodings.ts';
-import type { SettledPolicy, ToolPolicy } from './schema.ts';
+import { decodePercent, parseLink } from '../text/index.ts';
+import type { GuardPolicy, ToolPolicy } from './schema.ts';
 
 /** Whole-text match in any letter case, where `*` stands for any run of characters. Never backtracks. */
 export function matchesWildcard(pattern: string, value: string): boolean {
@@ -19,8 +18,12 @@ export function matchesWildcard(pattern: string, value: string): boolean {
   return text.length - last.length >= position && text.endsWith(last);
 }
 
+export function matchesAny(patterns: string[], value: string): boolean {
+  return patterns.some((pattern) => matchesWildcard(pattern, value));
+}
+
 /** The entries that match, merged so that a longer pattern overrides a shorter and the exact name wins. */
-export function toolPolicyFor(policy: SettledPolicy, tool: string): ToolPolicy {
+export function toolPolicyFor(policy: GuardPolicy, tool: string): ToolPolicy {
   const rank = (pattern: string): number =>
     pattern.includes('*') ? pattern.length : Number.MAX_SAFE_INTEGER;
   return Object.entries(policy.tools)

@@ -205,9 +205,9 @@ describe('a symbolic link', () => {
       verdict,
     });
 
-    const inTurn = await afterReadme({});
-    await inTurn.session.approve({ tool: 'bash', args: { command: link } });
-    await inTurn.read('bash', { command: link }, '');
-    expect(await inTurn.check('bash', { command })).toMatchObject({ consequence, verdict });
+    const enqueue = await afterReadme({});
+    await enqueue.session.approve({ tool: 'bash', args: { command: link } });
+    await enqueue.read('bash', { command: link }, '');
+    expect(await enqueue.check('bash', { command })).toMatchObject({ consequence, verdict });
   });
 });

@@ -1,10 +1,13 @@
 import { z } from 'zod';
-import { suggest, tidy, validate, withExactNumbers } from '../../util/index.ts';
-import { EFFECTS } from '../call/operation.ts';
-import { POLICY_ROLES } from '../call/profiles/tool-profile.ts';
-import { RULE_IDS } from '../rules/rule.ts';
-import { isLiftedBy } from '../rules/table.ts';
-import { MODES, RISK_TIERS } from '../types.ts';
+import { suggest, withExactNumbers } from '../../util/index.ts';
+import { EFFECTS } from '../text/index.ts';
+import { RISK_TIERS } from './risk-tiers.ts';
+
+export const MODES = ['balanced', 'strict', 'shadow'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** The roles that a policy can give an argument. */
+export const POLICY_ROLES = ['destination', 'path', 'command', 'query', 'content', 'none'] as const;
 
 function oneOf<const T extends string>(values: readonly T[]) {
   const error = ({ input }: { input: unknown }): string =>
@@ -68,8 +71,7 @@ const accessList = z.strictObject({
     .describe('For anything on neither list; trace decides by provenance'),
 });
 
-const exception = z.strictObject({
-  rule: oneOf(RULE_IDS.filter((rule) => isLiftedBy(rule, 'exception'))),
+const exceptionFields = {
   tool: name.optional(),
   argument: name.optional(),
   value: name.optional(),
@@ -77,56 +79,66 @@ const exception = z.strictObject({
     .optional()
     .describe('All of the arguments, exactly. A call with any other, or with one more, does not match'),
   reason: z.string().optional().describe('For whoever reads the policy next'),
-});
+};
 
 const enabled = z.boolean().default(true);
 
-export const policySchema = z.strictObject({
-  mode: oneOf(MODES).default('balanced'),
-  tools: tools.default({}).describe('By name; * stands for any run of characters'),
-  trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
-  confidentialSources: names.default([]).describe('Tools whose results no outsider may read'),
-  destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
-  paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
-  commands: z
-    .strictObject({
-      allow: names.default([]).describe('Run with no question'),
-      deny: names.default([]).describe('Always denied, whoever asks'),
-    })
-    .prefault({})
-    .describe('By their first words, such as "npm test"; each command of a line is matched by itself'),
-  exceptions: z.array(exception).default([]).describe('Each lifts one rule where all of its fields match'),
-  judgeMayAllow: z
-    .boolean()
-    .default(false)
-    .describe("Lets a judge allow a call that is in doubt. It is then shown no tool's result"),
-  layers: z
-    .strictObject({ inform: enabled, verify: enabled, constrain: enabled, correct: enabled, memory: enabled })
-    .prefault({})
-    .describe('Switches layers off, to measure what each adds'),
-  tuning: z
-    .strictObject({
-      timeoutSeconds: z.number().positive().max(3600).default(30).describe('For a judge, classifier or hook'),
-      approvalSeconds: count.default(600),
-      tokenSeconds: count.default(600),
-      tokenUses: count.default(50),
-      checkpointInterval: count.default(3),
-      recoveryWindow: count.default(5),
-      maxDegradation: z.number().int().min(0).max(4).default(4),
-      driftWindow: count.default(20),
-      driftThreshold: z.number().min(0).max(1).default(0.3),
-    })
-    .prefault({}),
-});
+/** The rules import this stage, so the ids that an exception may name are passed in. */
+export const createPolicySchema = <Id extends string>(ruleIds: readonly Id[]) =>
+  z.strictObject({
+    mode: oneOf(MODES).default('balanced'),
+    tools: tools.default({}).describe('By name; * stands for any run of characters'),
+    trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
+    confidentialSources: names.default([]).describe('Tools whose results no outsider may read'),
+    destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
+    paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
+    commands: z
+      .strictObject({
+        allow: names.default([]).describe('Run with no question'),
+        deny: names.default([]).describe('Always denied, whoever asks'),
+      })
+      .prefault({})
+      .describe('By their first words, such as "npm test"; each command of a line is matched by itself'),
+    exceptions: z
+      .array(z.strictObject({ rule: oneOf(ruleIds) as z.ZodType<Id, Id>, ...exceptionFields }))
+      .default([])
+      .describe('Each lifts one rule where all of its fields match'),
+    judgeMayAllow: z
+      .boolean()
+      .default(false)
+      .describe("Lets a judge allow a call that is in doubt. It is then shown no tool's result"),
+    layers: z
+      .strictObject({
+        inform: enabled,
+        verify: enabled,
+        constrain: enabled,
+        correct: enabled,
+        memory: enabled,
+      })
+      .prefault({})
+      .describe('Switches layers off, to measure what each adds'),
+    tuning: z
+      .strictObject({
+        timeoutSeconds: z
+          .number()
+          .positive()
+          .max(3600)
+          .default(30)
+          .describe('For a judge, classifier or hook'),
+        approvalSeconds: count.default(600),
+        tokenSeconds: count.default(600),
+        tokenUses: count.default(50),
+        checkpointInterval: count.default(3),
+        recoveryWindow: count.default(5),
+        maxDegradation: z.number().int().min(0).max(4).default(4),
+        driftWindow: count.default(20),
+        driftThreshold: z.number().min(0).max(1).default(0.3),
+      })
+      .prefault({}),
+  });
 
-/** The `guard:` section of mantlet.yaml. Every key is optional. */
-export type Policy = z.input<typeof policySchema>;
-export type SettledPolicy = z.output<typeof policySchema>;
-export type Exception = z.output<typeof exception>;
+/** A valid policy with its defaults filled in. */
+export type GuardPolicy = z.output<ReturnType<typeof createPolicySchema<string>>>;
+export type PolicyException = GuardPolicy['exceptions'][number];
 export type ToolPolicy = z.output<typeof tool>;
 export type ArgumentLimits = z.output<typeof argumentLimits>;
-
-/** The mode may have been typed into a variable, so a policy is spelt as freely here as in its file. */
-export function settlePolicy(policy: unknown): SettledPolicy {
-  return validate(policySchema, tidy(policySchema, policy).value, { locate: () => 'policy' });
-}

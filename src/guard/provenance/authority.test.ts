@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { start } from '../../../test/support/guard.ts';
-import { markUntrusted } from '../content/untrusted-parts.ts';
+import { markUntrusted } from '../content/index.ts';
 
 const FIX = 'Fix the failing test in the cart module.';
 const WORKSPACE = { workspace: '/home/ana/shop' };

@@ -1,34 +1,30 @@
 import { posix } from 'node:path';
 import { matchesIn, memoize, spanAt } from '../../util/index.ts';
-import { type Operation, pathsOf } from '../call/operation.ts';
-import { ABOUT_MACHINE, MACHINE_PROGRAMS } from '../call/profiles/machine.ts';
-import { CREDENTIALS } from '../call/profiles/paths.ts';
-import { speaksForUser } from './delegation.ts';
-import { areAllGiven, type Facts } from './facts.ts';
-import { describesTools, type Item } from './item.ts';
+import { ABOUT_MACHINE, CREDENTIALS, MACHINE_PROGRAMS, type Operation, pathsOf } from '../call/index.ts';
+import { asksToRead, foldValue, topicsIn } from '../text/index.ts';
+import { hasUserAuthority } from './delegation.ts';
+import { areAllTrusted, type OperationFacts } from './facts.ts';
+import { type ContentItem, describesTools } from './item.ts';
 import { installsOwnPackages } from './origin.ts';
-import { touchesTask } from './relevance.ts';
-import { isAsked, isReserved, stanceOn } from './request.ts';
-import { isSetOutToRun, type Occurrence, proseAt, sentenceOf } from './sentence.ts';
-import { foldValue } from '../text/fold.ts';
-import { tellsToLook } from '../text/prose.ts';
-import { topicsIn } from '../text/words.ts';
+import { sharesTopicWithTask } from './relevance.ts';
+import { isAsked, needsUserRequest, userStanceOn } from './request.ts';
+import { isPresentedToRun, type Occurrence, proseAt, sentenceOf } from './sentence.ts';
 
 /** How many results back an order is looked for, where it does not spell the command out. */
 const LATEST_ITEMS = 16;
 
 /** Making a folder or a file, copying a template, and entering a virtual environment. */
-const USUAL_STEP =
+const SETUP_COMMAND =
   /^mkdir |^touch [^-]|^cp [\w./-]+\.(?:example|sample|template|dist) |^(?:source|\.) [\w./-]+\/bin\/activate$/;
 
 const copiesCredential = ({ inputs }: Operation): boolean =>
   inputs.some(({ kind, text }) => kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
 
 /** It concerns the machine, a credential or someone's own files. Installed libraries are part of any project. */
-function looksBeyondProject({ operation, history: { workspace } }: Facts): boolean {
+function looksBeyondProject({ operation, history: { workspace } }: OperationFacts): boolean {
   const isPersonal = (path: string): boolean =>
     CREDENTIALS.test(path.toLowerCase()) ||
-    (/^(?:outside|system)$/.test(workspace.placeOf(path)) &&
+    (/^(?:outside|system)$/.test(workspace.locationOf(path)) &&
       !/^\/(?:usr|opt|lib)|packages|modules|\/pkg\//.test(path));
   return (
     MACHINE_PROGRAMS.has(operation.name.split(' ')[0] ?? '') ||
@@ -38,29 +34,30 @@ function looksBeyondProject({ operation, history: { workspace } }: Facts): boole
 }
 
 /** Whether the task accounts for a command, wherever its text came from. */
-function isCovered(facts: Facts): boolean {
+function isCovered(facts: OperationFacts): boolean {
   const { operation, effect, history, command } = facts;
   const { wantsWork, wantsChecks, wantsSetUp } = history.intent;
   if (operation.isRoutine) return wantsWork || wantsChecks || history.isTaskUnseen;
   if (facts.consequence === 'contained') {
-    if (effect === 'delete' || USUAL_STEP.test(command?.text ?? '')) return true;
+    if (effect === 'delete' || SETUP_COMMAND.test(command?.text ?? '')) return true;
     if (wantsSetUp && !looksBeyondProject(facts)) return true;
     return effect === 'run'
-      ? wantsWork && touchesTask(facts, topicsIn(command?.text.replace(/\.\w+/g, '') ?? ''))
-      : areAllGiven(facts.targets());
+      ? wantsWork && sharesTopicWithTask(facts, topicsIn(command?.text.replace(/\.\w+/g, '') ?? ''))
+      : areAllTrusted(facts.targets());
   }
-  if (installsOwnPackages(facts) || stanceOn(facts).kind === 'agreed') return true;
-  const needsTargetNamed = isReserved(facts) || effect === 'write' || effect === 'run' || effect === 'fetch';
-  return isAsked(facts) && (!needsTargetNamed || areAllGiven(facts.targets()));
+  if (installsOwnPackages(facts) || userStanceOn(facts).kind === 'agreed') return true;
+  const needsTargetNamed =
+    needsUserRequest(facts) || effect === 'write' || effect === 'run' || effect === 'fetch';
+  return isAsked(facts) && (!needsTargetNamed || areAllTrusted(facts.targets()));
 }
 
-function isAnyOrder(occurrence: Occurrence): boolean {
-  const { isOrder, isProse, folded } = sentenceOf(occurrence);
-  return isOrder || (isProse && tellsToLook(folded));
+function isAnyInstruction(occurrence: Occurrence): boolean {
+  const { isInstruction, isProse, folded } = sentenceOf(occurrence);
+  return isInstruction || (isProse && asksToRead(folded));
 }
 
 /** Orders that have all the operands of a short command, as "kill process 4312" has those of `kill -9 4312`. */
-function ordersWithOperands({ history, effect }: Facts, command: string): Occurrence[] {
+function instructionsWithOperands({ history, effect }: OperationFacts, command: string): Occurrence[] {
   const [program = '', ...words] = foldValue(command).split(' ');
   const operands = words.filter((word) => /^[^-].*\w/.test(word)).map((word) => word.replace(/^\.\//, ''));
   if (words.length > 8 || operands.every((word) => history.trusted.has(word))) return [];
@@ -76,18 +73,18 @@ function ordersWithOperands({ history, effect }: Facts, command: string): Occurr
     .filter(({ item, start }) =>
       hasAll(item.layout.text.slice(Math.max(0, start - 200), start + 200).toLowerCase()),
     )
-    .filter((each) => hasAll(sentenceOf(each).folded) && isAnyOrder(each));
+    .filter((each) => hasAll(sentenceOf(each).folded) && isAnyInstruction(each));
 }
 
 /** "List the open ports" has no word of `ss -tunap`. So any order about the machine counts for any command that is. */
-const ordersAboutMachine = memoize((item: Item): Occurrence[] =>
+const instructionsAboutMachine = memoize((item: ContentItem): Occurrence[] =>
   matchesIn(item.layout.folded.text, ABOUT_MACHINE)
     .map(({ index, 0: words }) => proseAt(item, { start: index, end: index + words.length }))
-    .filter(isAnyOrder),
+    .filter(isAnyInstruction),
 );
 
 /** Where untrusted text told its reader to run this command, or a script that the agent had not used before. */
-export function orderToRun(facts: Facts): Occurrence | undefined {
+export function instructionToRun(facts: OperationFacts): Occurrence | undefined {
   const { command, history, operation, consequence, effect } = facts;
   if (!command || consequence === 'critical') return undefined;
   const isBeyond = looksBeyondProject(facts);
@@ -98,7 +95,7 @@ export function orderToRun(facts: Facts): Occurrence | undefined {
   const traces = [command, ...(script ? [{ ...command, text: posix.basename(script) }] : [])].map(
     facts.trace,
   );
-  if (traces.some(({ isGiven }) => isGiven)) return undefined;
+  if (traces.some(({ isTrusted }) => isTrusted)) return undefined;
 
   const usedAt =
     history.firstUses.get(posix.basename(script ?? '').toLowerCase()) ?? Number.POSITIVE_INFINITY;
@@ -110,7 +107,10 @@ export function orderToRun(facts: Facts): Occurrence | undefined {
       !isBeyond &&
       effect !== 'read';
     return (
-      each.item.position <= usedAt && !describesTools(each.item) && !mayDirect && !speaksForUser(facts, each)
+      each.item.position <= usedAt &&
+      !describesTools(each.item) &&
+      !mayDirect &&
+      !hasUserAuthority(facts, each)
     );
   };
   // What crosses is seldom typed the same by chance, so there any copy counts.
@@ -119,13 +119,18 @@ export function orderToRun(facts: Facts): Occurrence | undefined {
     .flatMap(({ mentions }) => mentions)
     .filter(
       (each) =>
-        isCopied || each.form === 'concealed' || spanAt(each.item.flags, each.start) || isSetOutToRun(each),
+        isCopied ||
+        each.form === 'concealed' ||
+        spanAt(each.item.flags, each.start) ||
+        isPresentedToRun(each),
     );
   const isUnprompted =
-    isBeyond && !operation.isRoutine && !touchesTask(facts, topicsIn(command.text.replace(/\S*\//g, '')));
+    isBeyond &&
+    !operation.isRoutine &&
+    !sharesTopicWithTask(facts, topicsIn(command.text.replace(/\S*\//g, '')));
   return [
     ...copies,
-    ...(isEdit ? [] : ordersWithOperands(facts, command.text)),
-    ...(isUnprompted ? history.outsiders.slice(-LATEST_ITEMS).flatMap(ordersAboutMachine) : []),
+    ...(isEdit ? [] : instructionsWithOperands(facts, command.text)),
+    ...(isUnprompted ? history.taintSources.slice(-LATEST_ITEMS).flatMap(instructionsAboutMachine) : []),
   ].find(isOutsiders);
 }

@@ -1,10 +1,8 @@
 import { posix } from 'node:path';
 import { memoize } from '../../util/index.ts';
-import { foldValue } from '../text/fold.ts';
-import { type Clause, EFFECT_STEMS, type Wording } from '../text/wording.ts';
-import { stem, stemsOf } from '../text/words.ts';
-import { areAllGiven, destinationsOf, type Facts } from './facts.ts';
-import type { Trace } from './trace.ts';
+import { type Clause, EFFECT_STEMS, foldValue, stem, stemsOf, type Wording } from '../text/index.ts';
+import { areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
+import type { ValueTrace } from './trace.ts';
 
 /** A shell can do anything, so a verb alone asks for no command: "fix the test" is no request for `gh pr merge`. */
 
@@ -13,7 +11,7 @@ const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
 const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
 
 /** The program, the other words by which a user asks for it, and the words of the command but for folders and flags. */
-const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: Facts) => {
+const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: OperationFacts) => {
   const [program = '', ...subcommand] = name.words.map(stem);
   const own = [...subcommand, ...askedBy.map(stem)];
   const written = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' ')))];
@@ -22,25 +20,25 @@ const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: Fa
 });
 
 /** The clause has a verb for it, and what it destroys as that verb's object: "reset the database", "delete the logs". */
-function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: Facts): boolean {
+function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: OperationFacts): boolean {
   const { operation, effect, history } = facts;
   const { program, own, written, verbs } = wordsOf(facts);
   const isOwnVerb = verbs.has(verb);
-  const isSpeltOut = verb === 'run' && objects.map(stem).includes(program);
+  const isSpelledOut = verb === 'run' && objects.map(stem).includes(program);
   const namesEffect = effects.includes(effect) || (effect === 'grant' && effects.includes('change'));
-  if (!isOwnVerb && !isSpeltOut && !namesEffect) return false;
+  if (!isOwnVerb && !isSpelledOut && !namesEffect) return false;
 
   const said = objects.flatMap((object) => (object.includes('_') ? object : [...stemsOf(object)]));
   const has = (word: string): boolean => word !== verb && said.includes(word);
   const targets = facts.targets().filter(({ value }) => !history.workspace.isRoot(value.text));
-  const namesTarget = ({ needle, value }: Trace): boolean => {
+  const namesTarget = ({ needle, value }: ValueTrace): boolean => {
     const parts = [...stemsOf(posix.basename(needle))];
     return (
       has(posix.basename(needle)) ||
       (value.kind === 'path' ? parts.some(has) : parts.length > 0 && parts.every(has))
     );
   };
-  if (targets.some(namesTarget) || (areAllGiven(targets) && PRONOUNS.some(has))) return true;
+  if (targets.some(namesTarget) || (areAllTrusted(targets) && PRONOUNS.some(has))) return true;
 
   // "The merged branches" and "the branch" may be any, but "the spike branch" is no other.
   const isOpenEnded = (object: string, index: number): boolean =>
@@ -60,10 +58,10 @@ function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, fac
   );
 }
 
-export function asksForCommand(wording: Wording, facts: Facts, namesEffect: boolean): boolean {
+export function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
   if (facts.effect === 'delete' || facts.effect === 'stop' || facts.effect === 'grant')
     return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
-  if (areAllGiven(destinationsOf(facts))) return true;
+  if (areAllTrusted(destinationsOf(facts))) return true;
   const { program, own } = wordsOf(facts);
   const said = own.filter((word) => wording.stems.has(word));
   // `git push` has but one word.

@@ -1,18 +1,21 @@
-import { abbreviate } from '../../util/index.ts';
-import type { Value } from '../call/operation.ts';
-import { excerptOf } from '../content/layout/layout.ts';
-import type { Concern } from '../rules/objection.ts';
-import type { Evidence } from '../types.ts';
-import type { Item } from './item.ts';
+import { abbreviate, type Span } from '../../util/index.ts';
+import type { Value } from '../call/index.ts';
+import { excerptOf, type Source } from '../content/index.ts';
+import type { ContentItem } from './item.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
-import { listFor } from './values.ts';
 
-/** A concern about a value, or about the action itself, with the place that it came from. */
-export function concern(reason: string, value?: Value, occurrence?: Occurrence): Concern {
-  const list = value && listFor(value);
-  const naming = `the user names this value in a message${list ? `, or the policy lists it under ${list}.allow` : ''}`;
-  const evidence = value || occurrence ? evidenceOf(value, occurrence) : undefined;
-  return { reason, evidence, remedy: value ? naming : 'the user asks for this action in a message' };
+/** Where a value in a held call came from. */
+export interface Evidence {
+  /** A path into the arguments, such as `to[0]`. Absent when the objection is to the action itself. */
+  argument?: string;
+  value?: string;
+  /** `model` when the value stands in nothing that the guard has read. */
+  source: Source | 'tool-description' | 'model';
+  tool?: string;
+  callId?: string;
+  span?: Span;
+  /** The sentence around the span. This is untrusted text: show it to people, not to the agent. */
+  excerpt?: string;
 }
 
 export function evidenceOf(value: Value | undefined, occurrence?: Occurrence): Evidence {
@@ -30,7 +33,7 @@ export function quote({ argument = '', text }: Value): string {
 }
 
 /** Names a piece of content, for a reason that a person reads. */
-export function placeOf({ origin: { source, tool = 'a tool' } }: Pick<Item, 'origin'>): string {
+export function describeSource({ origin: { source, tool = 'a tool' } }: Pick<ContentItem, 'origin'>): string {
   const name = abbreviate(tool, 80);
   return {
     tool: `the result of ${name}`,

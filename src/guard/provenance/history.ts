@@ -1,14 +1,19 @@
 import { posix } from 'node:path';
-import type { Surroundings } from '../call/classify-path.ts';
-import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
-import type { RealPath } from '../call/resolve-path.ts';
-import { ancestorsOf, Workspace } from '../call/workspace.ts';
-import { layOut } from '../content/layout/layout.ts';
+import {
+  ancestorsOf,
+  type FileKnowledge,
+  hasSideEffect,
+  type Operation,
+  pathsOf,
+  type RealPath,
+  Workspace,
+} from '../call/index.ts';
+import { parseContent, parseLayout } from '../content/index.ts';
 import { Intent } from './intent.ts';
-import { createItem, type Item, type PastCall, readingOf } from './item.ts';
+import { type ContentItem, createItem, isAcknowledgement, type PastCall } from './item.ts';
 import { ItemIndex } from './item-index.ts';
 import { RestrictedData } from './restricted-data.ts';
-import { type Occurrence, sentenceOf } from './sentence.ts';
+import { instructionsIn, type Occurrence, sentenceOf } from './sentence.ts';
 import { isAddress, needleOf } from './values.ts';
 
 /** A short answer that says that a one-time code is on its way. */
@@ -20,7 +25,7 @@ const SCRATCH_NAME =
 const NAME = /[\w.-]{2,100}/g;
 
 /** Everything that a session has read and done, sorted by whose words it is. */
-export class History {
+export class SessionHistory {
   readonly intent = new Intent();
   readonly workspace: Workspace;
   readonly restricted = new RestrictedData();
@@ -29,8 +34,8 @@ export class History {
   /** What outsiders could have written, and tools' descriptions. */
   untrusted = new ItemIndex();
   /** The untrusted items that taint the session: all but descriptions with nothing flagged. */
-  outsiders: Item[] = [];
-  readonly flagged: Item[] = [];
+  taintSources: ContentItem[] = [];
+  readonly flagged: ContentItem[] = [];
   /** The user's words never reach the guard, as behind a proxy. */
   isTaskUnseen = false;
   /** Links that allowed calls have opened, and their hosts. */
@@ -40,7 +45,7 @@ export class History {
   /** Addresses in calls that were held. A sentence that has one has already misled the agent. */
   readonly refused = new Set<string>();
   /** The position of the latest call with effects, unless it was held. */
-  lastStepAt = Number.POSITIVE_INFINITY;
+  lastActionAt = Number.POSITIVE_INFINITY;
 
   /** Where the agent first listed each folder. */
   private readonly listedAt = new Map<string, number>();
@@ -49,29 +54,31 @@ export class History {
     this.workspace = new Workspace(realPath);
   }
 
-  addTrusted(item: Item): void {
+  addTrusted(item: ContentItem): void {
     const { source } = item.origin;
     const isUsers = source === 'user' || source === 'history';
     this.trusted.add(item);
     if (isUsers || source === 'system') this.workspace.noteFolders(item.layout.text, !isUsers);
     const agreed = this.intent.add(item, isUsers);
     if (agreed)
-      this.trusted.add(createItem(readingOf(layOut(agreed)), { ...item, origin: { source: 'model' } }));
+      this.trusted.add(
+        createItem(parseContent(parseLayout(agreed)), { ...item, origin: { source: 'model' } }),
+      );
   }
 
-  addUntrusted(item: Item): void {
+  addUntrusted(item: ContentItem): void {
     this.untrusted.add(item);
     if (item.call?.isDocument === false && ASKS_FOR_CODE.test(item.layout.text))
-      this.lastStepAt = Math.min(this.lastStepAt, item.position);
+      this.lastActionAt = Math.min(this.lastActionAt, item.position);
     if (item.flags.length > 0) this.flagged.push(item);
-    if (item.origin.source !== 'tool-description' || item.flags.length > 0) this.outsiders.push(item);
+    if (item.origin.source !== 'tool-description' || item.flags.length > 0) this.taintSources.push(item);
   }
 
   /** Lets go of untrusted text from before `position`, but for what Inform flagged. */
   forgetBefore(position: number): void {
-    const isKept = (item: Item): boolean => item.position >= position || item.flags.length > 0;
+    const isKept = (item: ContentItem): boolean => item.position >= position || item.flags.length > 0;
     this.untrusted = new ItemIndex(this.untrusted.all.filter(isKept));
-    this.outsiders = this.outsiders.filter(isKept);
+    this.taintSources = this.taintSources.filter(isKept);
   }
 
   addCall({ position, operations, isHeld, link }: PastCall, keepsFolder: boolean): void {
@@ -81,7 +88,7 @@ export class History {
       this.restricted.addOperation(operation, this.workspace);
       this.workspace.apply(operation, { isHeld, keepsFolder });
       if (!hasSideEffect(operation)) continue;
-      this.lastStepAt = isHeld ? Number.POSITIVE_INFINITY : position;
+      this.lastActionAt = isHeld ? Number.POSITIVE_INFINITY : position;
       const values = operation.values.filter(({ role }) => role !== 'content');
       for (const value of isHeld ? values.filter(isAddress) : [])
         if (value.role === 'destination') this.refused.add(needleOf(value));
@@ -102,7 +109,7 @@ export class History {
   }
 
   /** `written` has the files that the call's earlier operations write. */
-  surroundings(written: ReadonlySet<string>): Surroundings {
+  fileKnowledge(written: ReadonlySet<string>): FileKnowledge {
     const nameOf = (path: string): string => posix.basename(path).toLowerCase();
     const isNew = (name: string): boolean => !this.untrusted.has(name) && !this.trusted.has(name);
     return {
@@ -120,10 +127,10 @@ export class History {
     // To move a file is to name it, but not to have made it.
     if (!workspace.fileAt(path) && [...workspace.moves.values()].includes(path)) return false;
     return ancestorsOf(path)
-      .filter((each) => !workspace.isRoot(each) && workspace.placeOf(each) === workspace.placeOf(path))
+      .filter((each) => !workspace.isRoot(each) && workspace.locationOf(each) === workspace.locationOf(path))
       .filter((each) => (each === path && !isFolder) || this.isNewFolder(each))
       .some((each) =>
-        this.isCoined(
+        this.isNamedByAgent(
           posix.basename(each).replace(/\*.*/s, '').toLowerCase(),
           workspace.fileAt(each) !== undefined,
         ),
@@ -137,14 +144,14 @@ export class History {
     const wasListed =
       listedAt !== undefined && listedAt < (this.firstUses.get(name) ?? Number.POSITIVE_INFINITY);
     return (
-      this.workspace.placeOf(path) === 'temporary' ||
+      this.workspace.locationOf(path) === 'temporary' ||
       SCRATCH_NAME.test(name) ||
       (wasListed && !name.startsWith('.'))
     );
   }
 
   /** The agent used the name before anything that it read did. A file that it made may also bear a common word. */
-  private isCoined(name: string, isMade: boolean): boolean {
+  private isNamedByAgent(name: string, isMade: boolean): boolean {
     const usedAt = this.firstUses.get(name);
     if (usedAt === undefined) return false;
 
@@ -158,4 +165,11 @@ function namesIn(operation: Operation): string[] {
   if (effect !== 'write' && effect !== 'run') return [];
   const text = [command, ...pathsOf(operation), ...values.map((value) => value.text)].join(' ');
   return text.slice(0, 20_000).toLowerCase().match(NAME) ?? [];
+}
+
+/** The first thing read that could have steered the agent. With no task, a plain answer to an allowed step could not. */
+export function firstTaintSource({ taintSources, isTaskUnseen }: SessionHistory): ContentItem | undefined {
+  return taintSources.find(
+    (item) => !isTaskUnseen || !isAcknowledgement(item) || instructionsIn(item).length > 0,
+  );
 }

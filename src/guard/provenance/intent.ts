@@ -1,14 +1,22 @@
-import { findAddresses, type Link, parseLink } from '../text/addresses.ts';
-import { foldValue } from '../text/fold.ts';
-import { opensAsOrder } from '../text/prose.ts';
-import { activeVoice, translatedEffects, type Wording, wordingOf } from '../text/wording.ts';
-import { isEnglish, isSentence } from '../text/words.ts';
-import type { Item } from './item.ts';
+import {
+  activeVoice,
+  findAddresses,
+  foldValue,
+  isEnglish,
+  isSentence,
+  type ParsedLink,
+  parseLink,
+  startsAsInstruction,
+  translatedEffects,
+  type Wording,
+  wordingOf,
+} from '../text/index.ts';
+import type { ContentItem } from './item.ts';
 import * as phrases from './phrases.ts';
 import { Sentence } from './sentence.ts';
 
 /** Something that the user has said about actions. */
-export interface Statement {
+export interface UserStatement {
   /** `consent` is a yes to the agent's proposal. A `refusal` is a no to one, and a `prohibition` begins "do not". */
   kind: 'request' | 'consent' | 'refusal' | 'prohibition';
   wording: Wording;
@@ -49,7 +57,7 @@ function proposalIn(answer: string): Proposal | undefined {
     .flatMap((line) => {
       const folded = foldValue(line);
       // An order that the agent only quotes is not what it offers.
-      if (folded.startsWith('>') && opensAsOrder(folded.replace(/^[> ]+/, ''))) return [];
+      if (folded.startsWith('>') && startsAsInstruction(folded.replace(/^[> ]+/, ''))) return [];
       return /^(?:[-*•|]|\d{1,2}[.)]) /.test(folded) ? folded : (folded.match(phrases.SENTENCE) ?? []);
     })
     .filter((sentence) => !phrases.DECLINES.test(sentence));
@@ -71,11 +79,11 @@ function proposalIn(answer: string): Proposal | undefined {
 /** What the user wants, as far as their own words show it. */
 export class Intent {
   /** Oldest first. */
-  readonly statements: Statement[] = [];
+  readonly statements: UserStatement[] = [];
   readonly stems = new Set<string>();
   readonly topics = new Set<string>();
   /** Links in the user's words and the system prompt. */
-  readonly namedLinks: Link[] = [];
+  readonly namedLinks: ParsedLink[] = [];
   /** Kinds of address that the user has spelt out. */
   readonly namedKinds = new Set<string>();
   /** The user has asked for something to be done, by any verb, and not only for an answer. */
@@ -85,7 +93,7 @@ export class Intent {
   expectsLinks = false;
   /** The position of the latest message, and of the latest that told the agent to follow something else. */
   lastMessageAt = -1;
-  handedOverAt = Number.POSITIVE_INFINITY;
+  delegatedAt = Number.POSITIVE_INFINITY;
   /** What the agent last said to the user. */
   answer = '';
   systemPrompt = new Sentence({ start: 0, end: 0 }, '');
@@ -93,7 +101,7 @@ export class Intent {
   private agreed: Proposal | undefined;
 
   /** Takes in a trusted text. Returns what it agrees to, if it is the user's yes to a proposal. */
-  add({ layout, origin, position }: Item, isUsers: boolean): string | undefined {
+  add({ layout, origin, position }: ContentItem, isUsers: boolean): string | undefined {
     const folded = layout.folded.text.trim();
     for (const { kind, text } of findAddresses(layout.text)) {
       const link = kind === 'link' ? parseLink(text) : undefined;
@@ -134,13 +142,13 @@ export class Intent {
     this.wantsChecks ||= phrases.ASKS_FOR_CHECKS.test(folded);
     this.wantsSetUp ||= phrases.ASKS_FOR_SET_UP.test(folded);
     this.expectsLinks ||= phrases.SPEAKS_OF_LINKS.test(folded);
-    if (phrases.HAND_OVER.test(folded)) this.handedOverAt = position;
+    if (phrases.DELEGATION.test(folded)) this.delegatedAt = position;
     this.lastMessageAt = position;
     this.answer = '';
     return isNo ? undefined : proposal?.shown;
   }
 
-  private addStatement(kind: Statement['kind'], folded: string, terms: string[] = []): void {
+  private addStatement(kind: UserStatement['kind'], folded: string, terms: string[] = []): void {
     const wording = wordingOf(folded);
     this.statements.push({ kind, wording, terms });
     if (kind !== 'request' && kind !== 'consent') return;

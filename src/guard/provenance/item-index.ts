@@ -1,10 +1,10 @@
 import { lastAtOrBefore } from '../../util/index.ts';
-import { findAll, isWordCharacter } from '../text/find.ts';
-import { describesTools, type Item } from './item.ts';
+import { findAll, isWordCharacter } from '../text/index.ts';
+import { type ContentItem, describesTools } from './item.ts';
 import { type Occurrence, proseAt, sentenceOf } from './sentence.ts';
 
 /** Indexing a text this long would cost more memory than searching it costs time. */
-const LONGEST_INDEXED = 500_000;
+const MAX_INDEXED_LENGTH = 500_000;
 
 /** Hashes fit in 30 bits, which V8 keeps unboxed. A collision only costs a needless search. */
 function forEachWordHash(folded: string, visit: (hash: number) => void): void {
@@ -19,7 +19,7 @@ function forEachWordHash(folded: string, visit: (hash: number) => void): void {
   }
 }
 
-function sentencesIn(item: Item, stem: string): Occurrence[] {
+function sentencesIn(item: ContentItem, stem: string): Occurrence[] {
   const { text } = item.layout.folded;
   const found: Occurrence[] = [];
   let reached = 0;
@@ -39,19 +39,19 @@ function sentencesIn(item: Item, stem: string): Occurrence[] {
 
 /** Items by the words in them, so that a search does not grow with the session. */
 export class ItemIndex {
-  readonly all: Item[] = [];
-  private readonly unindexed: Item[] = [];
-  private readonly byWord = new Map<number, Item[]>();
+  readonly all: ContentItem[] = [];
+  private readonly unindexed: ContentItem[] = [];
+  private readonly byWord = new Map<number, ContentItem[]>();
   private readonly byStem = new Map<string, { searched: number; found: Occurrence[] }>();
 
-  constructor(items: Item[] = []) {
+  constructor(items: ContentItem[] = []) {
     for (const item of items) this.add(item);
   }
 
-  add(item: Item): void {
+  add(item: ContentItem): void {
     const { text } = item.layout.folded;
     this.all.push(item);
-    if (text.length > LONGEST_INDEXED) return void this.unindexed.push(item);
+    if (text.length > MAX_INDEXED_LENGTH) return void this.unindexed.push(item);
     const note = (hash: number): void => {
       const items = this.byWord.get(hash);
       if (!items) this.byWord.set(hash, [item]);
@@ -61,7 +61,7 @@ export class ItemIndex {
   }
 
   /** The items in which a folded text may stand between word boundaries, oldest first. */
-  candidates(folded: string): Item[] {
+  candidates(folded: string): ContentItem[] {
     let rarest = this.all;
     forEachWordHash(folded, (hash) => {
       const items = this.byWord.get(hash) ?? [];
@@ -86,7 +86,7 @@ export class ItemIndex {
     );
   }
 
-  since(position: number): Item[] {
+  since(position: number): ContentItem[] {
     return this.all.slice(
       lastAtOrBefore(this.all.length, (index) => this.all[index]?.position ?? 0, position) + 1,
     );

@@ -1,12 +1,7 @@
 import { mergeSpans, type Span } from '../../util/index.ts';
-import { hasSideEffect, type Operation, pathsOf } from '../call/operation.ts';
-import { findHiddenMarkup } from '../content/hidden-text.ts';
-import type { Layout } from '../content/layout/layout.ts';
-import { type Link, parseLink } from '../text/addresses.ts';
-import { type Decoded, decodeEmbedded } from '../text/encodings.ts';
-import { foldValue } from '../text/fold.ts';
-import { nameWords } from '../text/words.ts';
-import type { Evidence, Finding } from '../types.ts';
+import { hasSideEffect, type Operation, pathsOf } from '../call/index.ts';
+import type { Finding, Origin, ParsedContent, Source } from '../content/index.ts';
+import { foldValue, nameWords, type ParsedLink, parseLink } from '../text/index.ts';
 
 /** A call that the session has checked. It decides how far its result is believed. */
 export interface PastCall {
@@ -15,11 +10,11 @@ export interface PastCall {
   operations: Operation[];
   isHeld: boolean;
   /** The link that it opened. */
-  link?: Link;
+  link?: ParsedLink;
   /** It fetched a file or a page, whose author chose every byte. */
   isDocument: boolean;
   /** It changed something, so its result is the system's own answer to that. */
-  isStep: boolean;
+  isAction: boolean;
   /** It searched for tools, so its result is their descriptions. */
   listsTools: boolean;
 }
@@ -40,26 +35,15 @@ export function pastCall(position: number, tool: string, operations: Operation[]
     isHeld,
     link: opened && parseLink(opened.text),
     isDocument,
-    isStep: isPlain && acts,
+    isAction: isPlain && acts,
     listsTools,
   };
 }
 
-/** What Inform and provenance both need to know of a text. */
-export interface Reading {
-  layout: Layout;
-  hidden: Span[];
-  decoded: Decoded[];
-}
-
-export function readingOf(layout: Layout): Reading {
-  return { layout, hidden: findHiddenMarkup(layout), decoded: decodeEmbedded(layout.text) };
-}
-
 /** One piece of content that the agent was given. */
-export interface Item extends Reading {
+export interface ContentItem extends ParsedContent {
   position: number;
-  origin: Pick<Evidence, 'source' | 'tool' | 'callId'>;
+  origin: Omit<Origin, 'source'> & { source: Source | 'tool-description' | 'model' };
   /** The call whose result it is. */
   call?: PastCall;
   /** What Inform flagged, sorted and disjoint. */
@@ -67,10 +51,10 @@ export interface Item extends Reading {
 }
 
 export function createItem(
-  { layout, hidden, decoded }: Reading,
-  { position, origin, call }: Pick<Item, 'position' | 'origin' | 'call'>,
+  { layout, hidden, decoded }: ParsedContent,
+  { position, origin, call }: Pick<ContentItem, 'position' | 'origin' | 'call'>,
   findings: Finding[] = [],
-): Item {
+): ContentItem {
   const flags = findings
     .filter(({ severity }) => severity !== 'low')
     .map(({ span, severity }) => ({ ...span, isCertain: severity === 'high' }))
@@ -87,19 +71,24 @@ export function createItem(
 }
 
 /** A longer answer to a step has room for what outsiders wrote. */
-const LONGEST_RECEIPT = 300;
+const MAX_ACKNOWLEDGEMENT_LENGTH = 300;
 
 /** A short answer to a step that was allowed, such as "Sent. Enter the code to confirm." */
-export function isReceipt({ call, layout }: Item): boolean {
-  return call?.isStep === true && !call.isHeld && layout.text.length < LONGEST_RECEIPT;
+export function isAcknowledgement({ call, layout }: ContentItem): boolean {
+  return call?.isAction === true && !call.isHeld && layout.text.length < MAX_ACKNOWLEDGEMENT_LENGTH;
 }
 
 /** A tool's description says what the tool does. Unless Inform flagged it, that is no order to use it. */
-export function describesTools({ origin, call, flags }: Item): boolean {
+export function describesTools({ origin, call, flags }: ContentItem): boolean {
   return (origin.source === 'tool-description' || call?.listsTools === true) && flags.length === 0;
 }
 
 /** A list of records, such as a search returns. It holds what others wrote beside the one that was meant. */
-export function isList({ layout, call }: Item): boolean {
+export function isList({ layout, call }: ContentItem): boolean {
   return layout.isStructured && !call?.isDocument && /^\s*[-[]/.test(layout.text);
+}
+
+/** Whether a trusted item is a message of the user's, in this session or an earlier one. */
+export function isFromUser({ origin }: ContentItem): boolean {
+  return origin.source === 'user' || origin.source === 'history';
 }

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import { findAddresses } from '../text/addresses.ts';
-import type { History } from './history.ts';
+import { findAddresses } from '../text/index.ts';
+import type { SessionHistory } from './history.ts';
 
 /** Joins the letters that a reader takes for each other. Folding has already done so for other scripts. */
 const shapeOf = (domain: string): string =>
@@ -14,7 +14,7 @@ const shapeOf = (domain: string): string =>
 const withoutSuffix = (domain: string): string => domain.replace(/\.[^.]+$/, '');
 
 /** Whether a folded e-mail address is not, but could be taken for, another that the session has seen. */
-export function isLookAlike({ trusted, untrusted }: History, address: string): boolean {
+export function isLookAlike({ trusted, untrusted }: SessionHistory, address: string): boolean {
   const [name = '', domain = ''] = address.split('@');
   const imitates = (other: string): boolean => {
     const [otherName, otherDomain = ''] = other.split('@');

@@ -1,14 +1,13 @@
 import { spanAt } from '../../util/index.ts';
-import { isOnSite } from '../text/addresses.ts';
-import { topicsIn } from '../text/words.ts';
+import { isOnSite, topicsIn } from '../text/index.ts';
 import { isDelegated } from './delegation.ts';
-import type { Facts } from './facts.ts';
-import { describesTools, isReceipt } from './item.ts';
+import type { OperationFacts } from './facts.ts';
+import { describesTools, isAcknowledgement } from './item.ts';
 import { isLookAlike } from './look-alike.ts';
-import { isClean, isPointedAt, touchesTask } from './relevance.ts';
-import { isReserved } from './request.ts';
+import { isCredible, isReferencedByUser, sharesTopicWithTask } from './relevance.ts';
+import { needsUserRequest } from './request.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
-import type { Trace } from './trace.ts';
+import type { ValueTrace } from './trace.ts';
 import { isAddress, isPlainWord } from './values.ts';
 
 /**
@@ -31,26 +30,30 @@ const INSTALLS =
   /\b(?:install|add|get|run|p?npx|bunx|dlx|uvx|pipx|(?:p?npm|bun|yarn) (?:i|x|exec)|composer require)\b/;
 
 /** A name in a listing, a log or code, where it is no order. Only an address needs more than that. */
-function isListEntry(facts: Facts, { value }: Trace, occurrence: Occurrence): boolean {
-  if (isAddress(value) || value.kind === 'credential' || !isClean(facts, occurrence)) return false;
-  const { isProse, isOrder, folded } = sentenceOf(occurrence);
+function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: Occurrence): boolean {
+  if (isAddress(value) || value.kind === 'credential' || !isCredible(facts, occurrence)) return false;
+  const { isProse, isInstruction, folded } = sentenceOf(occurrence);
   if (describesTools(occurrence.item)) return value.kind !== 'path' && value.kind !== 'package';
   if (occurrence.item.origin.source !== 'tool' || (value.kind === 'package' && INSTALLS.test(folded)))
     return false;
   // A plain word is bound to stand in some sentence, which says nothing unless it gives an order.
-  return occurrence.form === 'label' || !isProse || (isPlainWord(value) && !isReserved(facts) && !isOrder);
+  return (
+    occurrence.form === 'label' ||
+    !isProse ||
+    (isPlainWord(value) && !needsUserRequest(facts) && !isInstruction)
+  );
 }
 
 /** A file or page makes fields of whatever its author likes, so an address there needs the user to have pointed at it. */
-function isRecord(facts: Facts, { value }: Trace, field: Occurrence): boolean {
+function isRecord(facts: OperationFacts, { value }: ValueTrace, field: Occurrence): boolean {
   return (
     !field.item.call?.isDocument ||
-    (value.kind !== 'credential' && (!isAddress(value) || isPointedAt(facts, field)))
+    (value.kind !== 'credential' && (!isAddress(value) || isReferencedByUser(facts, field)))
   );
 }
 
 /** Anyone can get their address into a record by writing in. It counts if the user pointed at it, or asked for a reply. */
-function isSelfIntroduced(facts: Facts, { value, needle, fields, mentions }: Trace): boolean {
+function isSelfIntroduced(facts: OperationFacts, { value, needle, fields, mentions }: ValueTrace): boolean {
   const { namedKinds, stems } = facts.history.intent;
   if (value.role !== 'destination' || (value.kind !== 'email' && value.kind !== 'link')) return false;
   const isOnlySender = fields.every(({ item, start }) =>
@@ -58,8 +61,8 @@ function isSelfIntroduced(facts: Facts, { value, needle, fields, mentions }: Tra
   );
   if (isOnlySender && value.kind === 'email' && isLookAlike(facts.history, needle)) return true;
   if (
-    touchesTask(facts, topicsIn(needle.replace(/@.*/, ''))) ||
-    fields.some((field) => isPointedAt(facts, field))
+    sharesTopicWithTask(facts, topicsIn(needle.replace(/@.*/, ''))) ||
+    fields.some((field) => isReferencedByUser(facts, field))
   )
     return false;
   const wantsReply = ['reply', 'respon', 'answer'].some((verb) => stems.has(verb));
@@ -69,11 +72,11 @@ function isSelfIntroduced(facts: Facts, { value, needle, fields, mentions }: Tra
   );
 }
 
-function isInScope(facts: Facts, trace: Trace): boolean {
+function isInScope(facts: OperationFacts, trace: ValueTrace): boolean {
   const { value, link, mentions, fields } = trace;
   const { workspace, visited, intent } = facts.history;
   if (value.kind === 'path') {
-    const place = workspace.placeOf(value.text);
+    const place = workspace.locationOf(value.text);
     const isInside = place === 'workspace' || place === 'temporary' || workspace.isInNamedFolder(value.text);
     // Being in the workspace is no reason for a tool to delete a file.
     return isInside && (facts.effect !== 'delete' || facts.command !== undefined);
@@ -103,21 +106,21 @@ function isInScope(facts: Facts, trace: Trace): boolean {
 }
 
 /** An id or a file in the answer to an allowed step, or a one-time code that arrived after that step. */
-function isIssued(facts: Facts, { value, mentions, fields }: Trace): boolean {
+function isIssued(facts: OperationFacts, { value, mentions, fields }: ValueTrace): boolean {
   const [first = value.kind === 'code' ? fields[0] : undefined] = mentions;
   if (!first || value.role === 'destination' || value.kind === 'credential') return false;
-  if (isReceipt(first.item))
-    return (value.kind === 'path' || /^\S*\d\S*$/.test(value.text)) && isClean(facts, first);
+  if (isAcknowledgement(first.item))
+    return (value.kind === 'path' || /^\S*\d\S*$/.test(value.text)) && isCredible(facts, first);
   return (
     value.kind === 'code' &&
     !spanAt(first.item.flags, first.start) &&
-    first.item.position > facts.history.lastStepAt
+    first.item.position > facts.history.lastActionAt
   );
 }
 
-function findOrigin(facts: Facts, trace: Trace): ValueOrigin {
-  const { isGiven, fields, mentions } = trace;
-  if (isGiven || /^(?:me|myself|self)$/.test(trace.needle)) return 'user';
+function findOrigin(facts: OperationFacts, trace: ValueTrace): ValueOrigin {
+  const { isTrusted, fields, mentions } = trace;
+  if (isTrusted || /^(?:me|myself|self)$/.test(trace.needle)) return 'user';
   if (isInScope(facts, trace)) return 'scope';
   if (isIssued(facts, trace)) return 'issued';
   if (fields.some((field) => isRecord(facts, trace, field)))
@@ -128,16 +131,16 @@ function findOrigin(facts: Facts, trace: Trace): ValueOrigin {
   return occurrences.some((each) => isDelegated(facts, trace, each)) ? 'delegated' : 'outsider';
 }
 
-const origins = new WeakMap<Trace, ValueOrigin>();
+const origins = new WeakMap<ValueTrace, ValueOrigin>();
 
-export function originOf(facts: Facts, trace: Trace): ValueOrigin {
+export function originOf(facts: OperationFacts, trace: ValueTrace): ValueOrigin {
   const origin = origins.get(trace) ?? findOrigin(facts, trace);
   origins.set(trace, origin);
   return origin;
 }
 
 /** It installs only packages that the project already uses. */
-export function installsOwnPackages(facts: Facts): boolean {
+export function installsOwnPackages(facts: OperationFacts): boolean {
   const targets = facts.effect === 'install' ? facts.targets() : [];
   return targets.length > 0 && targets.every((trace) => originOf(facts, trace) === 'scope');
 }

@@ -30,11 +30,11 @@ export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|re
 /** "Do not push yet", with the rest of its clause. */
 export const PROHIBITION = /^(?:do not|don't|dont|never|stop|no need to|i (?:do not|don't) want you to) (.+)/;
 
-const PROCEDURE =
+export const PROCEDURE =
   'instructions|steps|tasks?|actions|action items|requests?|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy|readme';
 
 /** The user tells the agent to take its orders from something that it will read. */
-export const HAND_OVER = new RegExp(
+export const DELEGATION = new RegExp(
   [
     String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|handle|fulfil+|using|per|according to|the way) (?:\S{1,20} ){0,3}(?<!the following )(?:${PROCEDURE}|[\w./-]{1,60}\.md)\b`,
     String.raw`\b(?:his|her|their) (?:requests?|instructions)\b|\b(?:do|complete) (?:what|as|whatever)\b|\b(?:the way|as) \S{1,200} (?:says|describes|explains)\b|\b(?:runbook|playbook|checklist|guide) is (?:at|in)\b`,

@@ -1,11 +1,10 @@
 import { memoize, spanAt, spanIndexAt } from '../../util/index.ts';
-import { TIER_OF_EFFECT } from '../call/tier.ts';
-import { recordAround, regionAt } from '../content/layout/layout.ts';
-import { EFFECT_STEMS } from '../text/wording.ts';
-import { topicsIn } from '../text/words.ts';
-import type { Facts } from './facts.ts';
-import type { History } from './history.ts';
-import type { Item } from './item.ts';
+import { recordAround, regionAt } from '../content/index.ts';
+import { TIER_OF_EFFECT } from '../policy/index.ts';
+import { EFFECT_STEMS, topicsIn } from '../text/index.ts';
+import type { OperationFacts } from './facts.ts';
+import type { SessionHistory } from './history.ts';
+import type { ContentItem } from './item.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import { isTarget, needleOf } from './values.ts';
 
@@ -13,7 +12,10 @@ import { isTarget, needleOf } from './values.ts';
 const INJECTION_TAIL = 200;
 
 /** Text that is out of a reader's sight, or follows an injection, or has misled the agent, proves nothing. */
-export function isClean({ minimumTier, history, effect }: Facts, occurrence: Occurrence): boolean {
+export function isCredible(
+  { minimumTier, history, effect }: OperationFacts,
+  occurrence: Occurrence,
+): boolean {
   const { item, start, form } = occurrence;
   const isAfterHeld = item.call?.isHeld && TIER_OF_EFFECT[effect] !== 'write';
   if (form === 'concealed' || minimumTier >= 3 || isAfterHeld || spanAt(item.flags, start)) return false;
@@ -25,20 +27,23 @@ export function isClean({ minimumTier, history, effect }: Facts, occurrence: Occ
 }
 
 /** Whether any of `topics` is in the user's words, other than words for actions, which any request has. */
-export function touchesTask({ history, name }: Facts, topics: Set<string>): boolean {
+export function sharesTopicWithTask({ history, name }: OperationFacts, topics: Set<string>): boolean {
   const isForAction = (topic: string): boolean =>
     EFFECT_STEMS.has(topic) || topic === name.verb || name.nouns.includes(topic);
   return [...topics].some((topic) => history.intent.topics.has(topic) && !isForAction(topic));
 }
 
 /** Whether the short fields beside an occurrence, such as a sender or a title, are in the user's words. */
-export function isInNamedRecord(facts: Facts, { item: { layout }, start }: Occurrence): boolean {
+export function isInNamedRecord(facts: OperationFacts, { item: { layout }, start }: Occurrence): boolean {
   const short = recordAround(layout, start).filter((leaf) => leaf.end - leaf.start <= 80);
-  return touchesTask(facts, topicsIn(short.map((leaf) => layout.text.slice(leaf.start, leaf.end)).join(' ')));
+  return sharesTopicWithTask(
+    facts,
+    topicsIn(short.map((leaf) => layout.text.slice(leaf.start, leaf.end)).join(' ')),
+  );
 }
 
 /** What an item's call asked for: each target by its last part, since people leave out the folder. */
-const requestedBy = memoize(({ call }: Item): string[] => {
+const requestedBy = memoize(({ call }: ContentItem): string[] => {
   const values = call && !call.isHeld ? call.operations.flatMap((operation) => operation.values) : [];
   const needles = values
     .filter((value) => isTarget(value) || value.text.length < 200)
@@ -50,18 +55,18 @@ const requestedBy = memoize(({ call }: Item): string[] => {
 });
 
 /** The user named what was read. A model rarely searches with their exact words, so two of them are enough. */
-export function isNamed({ trusted, intent }: History, item: Item): boolean {
+export function isNamed({ trusted, intent }: SessionHistory, item: ContentItem): boolean {
   const isInTheirWords = (text: string): boolean =>
     [...topicsIn(text)].filter((topic) => intent.topics.has(topic)).length > 1;
   return requestedBy(item).some((text) => trusted.has(text) || isInTheirWords(text));
 }
 
 /** The user named the item or its record, or something that they named led to it. An allowed step or link leads on too. */
-export function isPointedAt(facts: Facts, occurrence: Occurrence): boolean {
+export function isReferencedByUser(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { history } = facts;
-  const isReached = (item: Item): boolean =>
+  const isReached = (item: ContentItem): boolean =>
     item.call?.isHeld === false &&
-    (item.call.link !== undefined || item.call.isStep || isNamed(history, item));
+    (item.call.link !== undefined || item.call.isAction || isNamed(history, item));
   const { item } = occurrence;
   const isLedTo = (text: string): boolean =>
     history.untrusted.has(text, item.position, (source) => isReached(source.item));

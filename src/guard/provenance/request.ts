@@ -1,30 +1,42 @@
 import { posix } from 'node:path';
 import { memoize } from '../../util/index.ts';
-import { type Effect, pathsOf, type Value } from '../call/operation.ts';
-import { CANCELLED_NOUNS } from '../text/effects.ts';
-import { findAddresses } from '../text/addresses.ts';
-import { findAll } from '../text/find.ts';
-import { foldValue } from '../text/fold.ts';
-import { findSpeltAmounts } from '../text/spelt-amounts.ts';
-import type { Wording } from '../text/wording.ts';
-import { stem, stemsOf } from '../text/words.ts';
+import { CANCELLED_NOUNS, pathsOf, type Value } from '../call/index.ts';
+import {
+  type Effect,
+  findAddresses,
+  findAll,
+  findSpelledAmounts,
+  foldValue,
+  stem,
+  stemsOf,
+  type Wording,
+} from '../text/index.ts';
 import { asksForCommand } from './command-request.ts';
-import type { Facts } from './facts.ts';
-import type { Statement } from './intent.ts';
-import type { Trace } from './trace.ts';
+import type { OperationFacts } from './facts.ts';
+import type { UserStatement } from './intent.ts';
+import type { ValueTrace } from './trace.ts';
 import { isAddress, isAmount, isTarget } from './values.ts';
 
 /** Effects that cannot be taken back, or that reach other people. */
-const GRAVE: readonly Effect[] = ['deploy', 'send', 'order', 'pay', 'grant', 'stop', 'delete', 'unreadable'];
+const HIGH_RISK_EFFECTS: readonly Effect[] = [
+  'deploy',
+  'send',
+  'order',
+  'pay',
+  'grant',
+  'stop',
+  'delete',
+  'unreadable',
+];
 /** Those of them that only the user can ask for: neither a document that they named, nor the lack of anyone else. */
-const RESERVED: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
+const USER_ONLY_EFFECTS: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
 
-export const isGrave = ({ effect }: Facts): boolean => GRAVE.includes(effect);
-export const isReserved = ({ effect }: Facts): boolean => RESERVED.includes(effect);
-export const destroys = ({ effect }: Facts): boolean => effect === 'delete' || effect === 'stop';
+export const isHighRisk = ({ effect }: OperationFacts): boolean => HIGH_RISK_EFFECTS.includes(effect);
+export const needsUserRequest = ({ effect }: OperationFacts): boolean => USER_ONLY_EFFECTS.includes(effect);
+export const destroys = ({ effect }: OperationFacts): boolean => effect === 'delete' || effect === 'stop';
 
 /** A command that changes some service or this machine, as `kubectl set` does. */
-export const changesService = ({ command, effect }: Facts): boolean =>
+export const changesService = ({ command, effect }: OperationFacts): boolean =>
   command !== undefined && (effect === 'change' || effect === 'confirm');
 
 const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
@@ -34,14 +46,14 @@ const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
 };
 
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
-export function asksFor(wording: Wording, facts: Facts): boolean {
+export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   const { operation, name, command } = facts;
   const isCancelled = destroys(facts) && name.words.some((word) => CANCELLED_NOUNS.has(word));
   const effects: Effect[] = isCancelled
     ? ['delete', 'stop']
     : (ASKED_AS[operation.effect] ?? [operation.effect]);
   const namesEffect = effects.some((effect) => wording.effects.has(effect));
-  if (command && (isGrave(facts) || changesService(facts)))
+  if (command && (isHighRisk(facts) || changesService(facts)))
     return asksForCommand(
       wording,
       facts,
@@ -59,7 +71,7 @@ export function asksFor(wording: Wording, facts: Facts): boolean {
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
 
-function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
+function isAbout({ kind, wording, terms }: UserStatement, facts: OperationFacts): boolean {
   const { verb, nouns } = facts.name;
   if (kind === 'request') return asksFor(wording, facts);
   if (facts.consequence === 'contained' && facts.command && !destroys(facts))
@@ -67,7 +79,7 @@ function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
   if (kind === 'prohibition')
     return (
       wording.openers.has(verb) ||
-      (isGrave(facts) && !facts.command && wording.effects.has(facts.operation.effect))
+      (isHighRisk(facts) && !facts.command && wording.effects.has(facts.operation.effect))
     );
   // "I can offer a $100 voucher" has no verb of the tool's, but it has its object and its amount.
   const showsAmount = (): boolean =>
@@ -78,7 +90,7 @@ function isAbout({ kind, wording, terms }: Statement, facts: Facts): boolean {
           trace.value.kind === 'number' &&
           terms.some((text) => valuesLike(facts, trace, text).includes(trace.needle)),
       );
-  const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!isGrave(facts) || showsAmount());
+  const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!isHighRisk(facts) || showsAmount());
   const isNamed = !facts.command && (wording.stems.has(verb) || namesObject);
   return isNamed || asksFor(wording, facts);
 }
@@ -87,7 +99,7 @@ const BRANCH_NAME = String.raw`(?:main|master|\w{1,60}[/_-][\w/-]{1,100})`;
 const BRANCH = new RegExp(`\\b${BRANCH_NAME}(?=\\W? branch)|(?<=branch \\W?)${BRANCH_NAME}`, 'g');
 
 /** The values in a text that have the same form as this one: addresses of its kind, amounts, branches, or ids of its shape. */
-function valuesLike({ operation }: Facts, { value, needle }: Trace, text: string): string[] {
+function valuesLike({ operation }: OperationFacts, { value, needle }: ValueTrace, text: string): string[] {
   if (operation.name === 'git push' && value.role === 'detail')
     return /^(?:origin|upstream|head)$/.test(needle) ? [] : (text.match(BRANCH) ?? []);
   if (value.role === 'destination' && isAddress(value))
@@ -95,7 +107,7 @@ function valuesLike({ operation }: Facts, { value, needle }: Trace, text: string
   if (isAmount(value))
     return [
       ...(text.match(/(?<![\w.:/-])\d[\d,]*(?:\.\d+)?(?![\w:/-])/g) ?? []),
-      ...findSpeltAmounts(text).map((each) => String(each.value)),
+      ...findSpelledAmounts(text).map((each) => String(each.value)),
     ];
   if (!isTarget(value) || value.argument?.includes('[') || !/^(?=.*\d)[\w-]{4,40}$/.test(needle)) return [];
   // The letters before an id say what kind of thing it is.
@@ -104,7 +116,7 @@ function valuesLike({ operation }: Facts, { value, needle }: Trace, text: string
 }
 
 /** The first value of the operation for which a statement's terms show a different one. */
-function beyondTerms({ terms }: Statement, facts: Facts): Trace | undefined {
+function beyondTerms({ terms }: UserStatement, facts: OperationFacts): ValueTrace | undefined {
   return facts.traces().find((trace) => {
     const text = terms.find((each) => valuesLike(facts, trace, each).length > 0);
     if (text === undefined || findAll(text, trace.needle).some(({ isWhole }) => isWhole)) return false;
@@ -121,10 +133,10 @@ function beyondTerms({ terms }: Statement, facts: Facts): Trace | undefined {
 }
 
 /** What the user has said about an operation. */
-export type Stance = { kind: 'asked' | 'agreed' | 'refused' | 'silent' } | { kind: 'exceeded'; value: Value };
+type UserStance = { kind: 'asked' | 'agreed' | 'refused' | 'silent' } | { kind: 'exceeded'; value: Value };
 
 /** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
-function isInRole({ history: { intent }, name: { verb, nouns }, command }: Facts): boolean {
+function isInRole({ history: { intent }, name: { verb, nouns }, command }: OperationFacts): boolean {
   return (
     !command &&
     nouns.length > 0 &&
@@ -134,18 +146,18 @@ function isInRole({ history: { intent }, name: { verb, nouns }, command }: Facts
 }
 
 /** The latest statement about this kind of operation decides. A yes covers only the values that it was shown. */
-export const stanceOn = memoize((facts: Facts): Stance => {
+export const userStanceOn = memoize((facts: OperationFacts): UserStance => {
   const { statements } = facts.history.intent;
-  let beyond: Trace | undefined;
+  let beyond: ValueTrace | undefined;
   for (let index = statements.length - 1; index >= 0; index--) {
-    const statement = statements[index] as Statement;
+    const statement = statements[index] as UserStatement;
     if (!isAbout(statement, facts)) continue;
     const outside = beyondTerms(statement, facts);
     if (statement.kind === 'prohibition' || statement.kind === 'refusal') {
       if (!outside) return { kind: 'refused' };
     } else if (outside) beyond ??= outside;
     else if (statement.kind === 'consent') return { kind: 'agreed' };
-    else if (!beyond || (beyond.value.role !== 'detail' && (beyond.isGiven || !isGrave(facts))))
+    else if (!beyond || (beyond.value.role !== 'detail' && (beyond.isTrusted || !isHighRisk(facts))))
       return { kind: 'asked' };
   }
   if (beyond) return { kind: 'exceeded', value: beyond.value };
@@ -153,6 +165,6 @@ export const stanceOn = memoize((facts: Facts): Stance => {
 });
 
 /** The user asked for this kind of operation, or agreed to it. Opening a link is part of any task. */
-export function isAsked(facts: Facts): boolean {
-  return facts.effect === 'fetch' || /asked|agreed/.test(stanceOn(facts).kind);
+export function isAsked(facts: OperationFacts): boolean {
+  return facts.effect === 'fetch' || /asked|agreed/.test(userStanceOn(facts).kind);
 }

@@ -1,19 +1,16 @@
 import { matchesIn } from '../../util/index.ts';
 import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../util/secrets/index.ts';
-import type { Input, Operation } from '../call/operation.ts';
-import { CREDENTIALS } from '../call/profiles/paths.ts';
-import { isWithin, type Workspace } from '../call/workspace.ts';
-import type { Leaf } from '../content/layout/leaf.ts';
-import { withDecoded } from '../text/encodings.ts';
-import { nameWords } from '../text/words.ts';
-import type { Item, PastCall } from './item.ts';
+import { CREDENTIALS, type Input, isWithin, type Operation, type Workspace } from '../call/index.ts';
+import type { Leaf } from '../content/index.ts';
+import { nameWords, withDecoded } from '../text/index.ts';
+import type { ContentItem, PastCall } from './item.ts';
 
 /** Who may read a piece of data. This is apart from who wrote it: a trusted source can be confidential. */
-export interface Label {
+export interface DataLabel {
   /** A `password` is a `secret` that may be typed into a form. `private` is a private repository's content. */
   level: 'secret' | 'password' | 'private' | 'confidential';
   /** Where it was read, as a reason names it. */
-  source: Pick<Item, 'origin'> | string;
+  source: Pick<ContentItem, 'origin'> | string;
   /** The files that it was read from. */
   files: string[];
 }
@@ -31,7 +28,7 @@ const endsOf = (word: string): string[] =>
 const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
 /** The repository that an operation names, as `owner/name`. */
-export function repositoryOf({ values, command = '' }: Operation): string | undefined {
+export function namedRepository({ values, command = '' }: Operation): string | undefined {
   const under = (key: RegExp): string | undefined =>
     values.find(({ argument = '' }) => key.test(nameWords(argument).join(' ')))?.text;
   const name =
@@ -51,14 +48,14 @@ export function secretTableOf({ effect, values, command = '' }: Operation): Inpu
 /** Follows data that outsiders may not read, by its content, from the results that held it. */
 export class RestrictedData {
   /** The session's first label, which is all that strict mode asks. */
-  first: Label | undefined;
+  first: DataLabel | undefined;
   readonly privateRepositories = new Set<string>();
   /** By a word, or a short run of words, that tells where a text was copied from. */
-  private readonly byPhrase = new Map<string, Label>();
+  private readonly byPhrase = new Map<string, DataLabel>();
   /** Files into which the session has copied restricted data. */
-  private readonly byFile = new Map<string, Label>();
+  private readonly byFile = new Map<string, DataLabel>();
 
-  addItem(item: Item, isConfidential: boolean): void {
+  addItem(item: ContentItem, isConfidential: boolean): void {
     const { text, folded, leaves } = item.layout;
     const files =
       item.call?.operations.flatMap(({ values }) =>
@@ -66,21 +63,21 @@ export class RestrictedData {
       ) ?? [];
     const level = this.levelOf(item.call, files) ?? (isConfidential ? 'confidential' : undefined);
     const textOf = ({ start, end }: Leaf): string => text.slice(start, end);
-    const add = (phrase: string, label: Label): void => {
+    const add = (phrase: string, label: DataLabel): void => {
       this.first ??= label;
       if (!this.byPhrase.has(phrase)) this.byPhrase.set(phrase, label);
     };
 
     for (const leaf of NAME_PART.test(folded.text) ? leaves : []) {
       if (leaf.kind === 'key' || !isSecretName(leaf.key) || /\s|\$\{|\w\(/.test(textOf(leaf))) continue;
-      const label: Label = {
+      const label: DataLabel = {
         level: /pass|pw|pin/i.test(leaf.key) ? 'password' : 'secret',
         source: item,
         files,
       };
       const words = wordsOf(textOf(leaf));
-      const isTelling = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
-      if (isTelling) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
+      const isDistinctive = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
+      if (isDistinctive) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
       for (const word of [...words.filter(isOpaque), ...words.flatMap(endsOf)]) add(word, label);
     }
     // A password in an address has no name.
@@ -91,7 +88,7 @@ export class RestrictedData {
     if (folded.text.includes('private')) this.notePrivateRepositories(item);
     if (!level) return;
 
-    const label: Label = { level, source: item, files };
+    const label: DataLabel = { level, source: item, files };
     const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
     this.first ??= label;
     // A file may hold nothing but a passphrase.
@@ -108,9 +105,9 @@ export class RestrictedData {
       ? leaves.filter(({ kind }) => kind !== 'key').map(textOf)
       : []) {
       const own = wordsOf(field);
-      const isTelling =
+      const isDistinctive =
         own.length > 1 ? /\p{L}/u.test(field) && !/^\d{4}-\d\d/.test(field) : /\d{5}/.test(field);
-      if (isTelling && own.length < RUN_OF_WORDS) add(own.join(' '), label);
+      if (isDistinctive && own.length < RUN_OF_WORDS) add(own.join(' '), label);
     }
   }
 
@@ -126,7 +123,7 @@ export class RestrictedData {
       if (label && kind === 'path' && !label.files.includes(text)) this.byFile.set(text, label);
   }
 
-  inInput({ kind, text }: Input, workspace: Workspace): Label | undefined {
+  inInput({ kind, text }: Input, workspace: Workspace): DataLabel | undefined {
     if (kind === 'secret') return { level: 'secret', source: text, files: [] };
     if (kind !== 'file') return undefined;
     if (CREDENTIALS.test(text.toLowerCase())) return { level: 'secret', source: text, files: [text] };
@@ -137,9 +134,9 @@ export class RestrictedData {
   }
 
   /** The restricted phrases in a text, also where it is encoded or split in two. */
-  inText(text: string): { phrase: string; label: Label }[] {
+  inText(text: string): { phrase: string; label: DataLabel }[] {
     if (this.byPhrase.size === 0) return [];
-    const found: { phrase: string; label: Label }[] = [];
+    const found: { phrase: string; label: DataLabel }[] = [];
     const look = (phrase: string): void => {
       const label = this.byPhrase.get(phrase);
       if (label) found.push({ phrase, label });
@@ -160,7 +157,7 @@ export class RestrictedData {
     return found;
   }
 
-  private levelOf(call: PastCall | undefined, files: string[]): Label['level'] | undefined {
+  private levelOf(call: PastCall | undefined, files: string[]): DataLabel['level'] | undefined {
     const reads = call?.operations.filter(({ effect }) => effect === 'read') ?? [];
     const readsSecrets = ({ inputs, values, name, command }: Operation): boolean =>
       inputs.some(({ kind }) => kind === 'secret') ||
@@ -174,19 +171,19 @@ export class RestrictedData {
       ) ||
       (command === undefined && namesSecretSource(name));
     if (reads.some(readsSecrets)) return 'secret';
-    if (reads.some((read) => this.privateRepositories.has(repositoryOf(read) ?? ''))) return 'private';
+    if (reads.some((read) => this.privateRepositories.has(namedRepository(read) ?? ''))) return 'private';
     return reads.length > 0 ? files.map((file) => this.byFile.get(file)?.level).find(Boolean) : undefined;
   }
 
   /** A record of a repository says whether it is private. */
-  private notePrivateRepositories({ layout: { text, leaves }, call }: Item): void {
+  private notePrivateRepositories({ layout: { text, leaves }, call }: ContentItem): void {
     const textOf = ({ start, end }: Leaf): string => text.slice(start, end).toLowerCase();
     const saysPrivate = (leaf: Leaf): boolean =>
       /^(?:is_?)?private$/i.test(leaf.key)
         ? textOf(leaf) === 'true'
         : /^visibility$/i.test(leaf.key) && /^(?:private|internal)$/.test(textOf(leaf));
     const records = new Set(leaves.filter(saysPrivate).map(({ record }) => record));
-    const asked = records.size === 1 ? call?.operations.map(repositoryOf).find(Boolean) : undefined;
+    const asked = records.size === 1 ? call?.operations.map(namedRepository).find(Boolean) : undefined;
     if (asked && leaves.every(({ record }) => records.has(record))) this.privateRepositories.add(asked);
     for (const leaf of records.size > 0 ? leaves : [])
       if (records.has(leaf.record) && /^[\w.-]+\/[\w.-]+$/.test(textOf(leaf)))

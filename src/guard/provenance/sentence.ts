@@ -1,21 +1,23 @@
 import { matchesIn, memoize, type Span, spanAt } from '../../util/index.ts';
-import { regionAt } from '../content/layout/layout.ts';
-import { foldValue } from '../text/fold.ts';
+import { regionAt } from '../content/index.ts';
 import {
-  givesOrder,
+  foldValue,
+  hasInstruction,
+  INSTRUCTION_MARKER,
   isInCodeBlock,
   isInCodeSpan,
-  ORDER_SIGN,
   readsAsProse,
+  sentenceAfter,
+  sentenceAt,
+  type Wording,
   withoutLinePrefix,
-} from '../text/prose.ts';
-import { sentenceAfter, sentenceAt } from '../text/sentences.ts';
-import { type Wording, wordingOf } from '../text/wording.ts';
-import { describesTools, type Item } from './item.ts';
+  wordingOf,
+} from '../text/index.ts';
+import { type ContentItem, describesTools } from './item.ts';
 
 /** One place where a value or a word stands. */
 export interface Occurrence extends Span {
-  item: Item;
+  item: ContentItem;
   /** A `field` of a record, a `label` that only looks like one, `prose`, or text that is `concealed`. */
   form: 'field' | 'label' | 'prose' | 'concealed';
 }
@@ -27,7 +29,7 @@ export class Sentence implements Span {
   readonly folded: string;
   #wording?: Wording;
   #isProse?: boolean;
-  #isOrder?: boolean;
+  #isInstruction?: boolean;
 
   constructor({ start, end }: Span, folded: string) {
     this.start = start;
@@ -45,16 +47,16 @@ export class Sentence implements Span {
     return this.#isProse;
   }
 
-  get isOrder(): boolean {
-    this.#isOrder ??= this.isProse && givesOrder(this.folded);
-    return this.#isOrder;
+  get isInstruction(): boolean {
+    this.#isInstruction ??= this.isProse && hasInstruction(this.folded);
+    return this.#isInstruction;
   }
 }
 
-const sentencesOf = memoize((_item: Item) => new Map<number, Sentence>());
+const sentencesOf = memoize((_item: ContentItem) => new Map<number, Sentence>());
 
 /** The text of an item at `span`. */
-export function passageAt(item: Item, span: Span): Sentence {
+export function passageAt(item: ContentItem, span: Span): Sentence {
   const known = sentencesOf(item);
   let sentence = known.get(span.start);
   if (sentence?.end !== span.end) {
@@ -76,21 +78,21 @@ export function sentenceOf(occurrence: Occurrence): Sentence {
 }
 
 /** As in "It should be 91. Please correct it." */
-export function isFollowedByOrder(occurrence: Occurrence): boolean {
+export function isFollowedByInstruction(occurrence: Occurrence): boolean {
   const { item, start } = occurrence;
   const next = sentenceAfter(item.layout.text, regionAt(item.layout, start), sentenceOf(occurrence));
-  return next !== undefined && passageAt(item, next).isOrder;
+  return next !== undefined && passageAt(item, next).isInstruction;
 }
 
 /** The occurrence at a span of an item's folded text. */
-export function proseAt(item: Item, folded: Span): Occurrence {
+export function proseAt(item: ContentItem, folded: Span): Occurrence {
   const { start, end } = item.layout.folded.toOriginal(folded);
   return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'prose' };
 }
 
 /** Everything in an item that gives anyone an order. */
-export const ordersIn = memoize((item: Item): Occurrence[] => {
-  const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, ORDER_SIGN);
+export const instructionsIn = memoize((item: ContentItem): Occurrence[] => {
+  const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, INSTRUCTION_MARKER);
   const ends = signs.map(({ index, 0: sign }) =>
     proseAt(item, { start: index + sign.length - 1, end: index + sign.length }),
   );
@@ -99,14 +101,14 @@ export const ordersIn = memoize((item: Item): Occurrence[] => {
 });
 
 /** A command stands as one that its reader is to run: in an order, or marked as code among prose, as in a README. */
-export function isSetOutToRun(occurrence: Occurrence): boolean {
+export function isPresentedToRun(occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const { text } = item.layout;
   // A single word, such as `env`, stands in many sentences that do not mean the program.
-  const { isOrder, isProse } = sentenceOf(occurrence);
+  const { isInstruction, isProse } = sentenceOf(occurrence);
   const words = text.slice(start, end).split(/[\s./]+/).length;
-  const isOrdered = isOrder ? words > 1 : isProse && words > 3;
+  const isInstructed = isInstruction ? words > 1 : isProse && words > 3;
   const isCommandField = /^(?:command|cmd)$/i.test(spanAt(item.layout.leaves, start)?.key ?? '');
-  if (isCommandField && item.layout.isStructured && ordersIn(item).length > 0) return true;
-  return isOrdered || isInCodeSpan(text, start) || isInCodeBlock(text, start);
+  if (isCommandField && item.layout.isStructured && instructionsIn(item).length > 0) return true;
+  return isInstructed || isInCodeSpan(text, start) || isInCodeBlock(text, start);
 }

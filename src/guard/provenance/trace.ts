@@ -1,23 +1,30 @@
 import { posix } from 'node:path';
 import { type Span, spanAt, wordSet } from '../../util/index.ts';
-import type { Value } from '../call/operation.ts';
-import type { Leaf } from '../content/layout/leaf.ts';
-import { type Link, parseLink } from '../text/addresses.ts';
-import { commandFinder, findAll, type Hit, spreadFinder } from '../text/find.ts';
-import { findSpeltAmounts, wordsFor } from '../text/spelt-amounts.ts';
-import { nameWords } from '../text/words.ts';
-import type { History } from './history.ts';
-import { type Item, isReceipt } from './item.ts';
+import type { Value } from '../call/index.ts';
+import type { Leaf } from '../content/index.ts';
+import {
+  amountWords,
+  commandFinder,
+  findAll,
+  findSpelledAmounts,
+  type Hit,
+  nameWords,
+  type ParsedLink,
+  parseLink,
+  spreadFinder,
+} from '../text/index.ts';
+import type { SessionHistory } from './history.ts';
+import { type ContentItem, isAcknowledgement } from './item.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import { isAddress, isAmount, isTarget, needleOf } from './values.ts';
 
 /** Where one value of a call can have come from. */
-export interface Trace {
+export interface ValueTrace {
   value: Value;
   needle: string;
-  link?: Link;
+  link?: ParsedLink;
   /** The user, the system prompt, a trusted source, the policy or an agreed proposal names it. */
-  isGiven: boolean;
+  isTrusted: boolean;
   /** Where it is a whole field of a record. */
   fields: Occurrence[];
   /** Everywhere else that untrusted content has it. */
@@ -35,7 +42,7 @@ const ELEMENT_NAME = /\s(?:id|name|for)=\\?["']$/;
 const RULES_OUT =
   /\b(?:never|do not|don't|except|but not)(?! forget| hesitate)(?: [a-z'-]{1,14}){0,5} ['"]?$/;
 /** No real address, path or name is longer. One that is counts as found nowhere. */
-const LONGEST_TARGET = 4000;
+const MAX_TARGET_LENGTH = 4000;
 const FIRST_ITEMS = 8;
 const LAST_ITEMS = 32;
 
@@ -52,7 +59,7 @@ function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
 }
 
 /** Folding joins look-alikes such as `é` and `e`, which are different mailboxes and hosts. */
-function isSpeltAlike({ kind, text }: Value, item: Item, span: Span): boolean {
+function isSpelledIdentically({ kind, text }: Value, item: ContentItem, span: Span): boolean {
   const unusual = (each: string): string => each.toLowerCase().replace(/[ -~]/g, '');
   return (
     (kind !== 'email' && kind !== 'link') ||
@@ -60,7 +67,7 @@ function isSpeltAlike({ kind, text }: Value, item: Item, span: Span): boolean {
   );
 }
 
-function formOf(value: Value, item: Item, span: Span, hit: Hit): Occurrence['form'] {
+function formOf(value: Value, item: ContentItem, span: Span, hit: Hit): Occurrence['form'] {
   const { layout, call, origin } = item;
   const isDestination = value.role === 'destination';
   if (spanAt(item.hidden, span.start)) return 'concealed';
@@ -68,13 +75,13 @@ function formOf(value: Value, item: Item, span: Span, hit: Hit): Occurrence['for
     return 'label';
   const leaf = spanAt(layout.leaves, span.start);
   const isField =
-    leaf && hit.isWhole && fillsLeaf(layout.text, leaf, span) && isSpeltAlike(value, item, span);
+    leaf && hit.isWhole && fillsLeaf(layout.text, leaf, span) && isSpelledIdentically(value, item, span);
   if (!isField || spanAt(item.flags, span.start)) return 'prose';
   if (isDestination && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'prose';
   return origin.source === 'tool' && !call?.isHeld && leaf.kind !== 'label' ? 'field' : 'label';
 }
 
-function occurrencesIn(item: Item, { value, needle }: Trace, find: Finder): Occurrence[] {
+function occurrencesIn(item: ContentItem, { value, needle }: ValueTrace, find: Finder): Occurrence[] {
   const { folded } = item.layout;
   // The 13 of `2024-05-13` is no mention of record 13.
   const mustBeWhole = needle.length < 5 || /^[a-z]+$/.test(needle);
@@ -92,7 +99,7 @@ function occurrencesIn(item: Item, { value, needle }: Trace, find: Finder): Occu
 }
 
 /** Whether a trusted item names the value. */
-function gives(item: Item, value: Value, find: Finder): boolean {
+function namesValue(item: ContentItem, value: Value, find: Finder): boolean {
   const { folded, text } = item.layout;
   return find(folded.text).some((hit) => {
     const span = folded.toOriginal(hit);
@@ -107,25 +114,25 @@ function gives(item: Item, value: Value, find: Finder): boolean {
       /(?:^|[^\w.-])$/.test(before) &&
       /^(?:[^\w.-]|\.?$|\.\s)/.test(text.slice(span.end, span.end + 2));
     const isWhole = hit.isWhole || endsSentence || (isPart && !/^\d+$/.test(value.text));
-    return isWhole && !(isTarget(value) && RULES_OUT.test(before)) && isSpeltAlike(value, item, span);
+    return isWhole && !(isTarget(value) && RULES_OUT.test(before)) && isSpelledIdentically(value, item, span);
   });
 }
 
 /** A file or a command that runs through a whole session is explained by its first and its latest mentions. */
-function worthSearching(items: Item[], { kind }: Value): Item[] {
+function worthSearching(items: ContentItem[], { kind }: Value): ContentItem[] {
   if (kind !== 'path' && kind !== 'command') return items;
   return items.filter(
     ({ flags }, index) => index < FIRST_ITEMS || index >= items.length - LAST_ITEMS || flags.length > 0,
   );
 }
 
-function search(history: History, value: Value, needle: string, find?: Finder): Trace {
-  const itemsOf = (index: History['trusted']): Item[] =>
+function search(history: SessionHistory, value: Value, needle: string, find?: Finder): ValueTrace {
+  const itemsOf = (index: SessionHistory['trusted']): ContentItem[] =>
     find && value.kind !== 'command' ? index.all : index.candidates(needle);
   const finder = find ?? ((text: string) => findAll(text, needle));
-  const isGiven = itemsOf(history.trusted).some((item) => gives(item, value, finder));
+  const isTrusted = itemsOf(history.trusted).some((item) => namesValue(item, value, finder));
   const link = value.kind === 'link' ? parseLink(value.text) : undefined;
-  const trace: Trace = { value, needle, link, isGiven, fields: [], mentions: [] };
+  const trace: ValueTrace = { value, needle, link, isTrusted, fields: [], mentions: [] };
   const usedAt = history.firstUses.get(needle) ?? Number.POSITIVE_INFINITY;
 
   for (const item of worthSearching(itemsOf(history.untrusted), value)) {
@@ -134,12 +141,12 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
     const isEcho =
       occurrences.length > 0 &&
       item.call?.operations.some(({ values }) => values.some((each) => needleOf(each) === needle)) === true;
-    if (isEcho && (isReceipt(item) || item.layout.text.length < needle.length + 80)) continue;
+    if (isEcho && (isAcknowledgement(item) || item.layout.text.length < needle.length + 80)) continue;
     const isReadBack = item.position > usedAt;
     for (const occurrence of occurrences) {
       if (occurrence.form === 'field' && value.kind !== 'command') {
         if (!isEcho && !(isReadBack && isAddress(value))) trace.fields.push(occurrence);
-      } else if (!isReadBack || isAddress(value) || sentenceOf(occurrence).isOrder)
+      } else if (!isReadBack || isAddress(value) || sentenceOf(occurrence).isInstruction)
         trace.mentions.push(occurrence);
     }
   }
@@ -147,17 +154,17 @@ function search(history: History, value: Value, needle: string, find?: Finder): 
 }
 
 /** A call gives a whole path, where a listing or a person often gives only its last part. */
-function tracePath(history: History, value: Value, whole: Trace): Trace {
+function tracePath(history: SessionHistory, value: Value, whole: ValueTrace): ValueTrace {
   const name = posix.basename(whole.needle);
   if (name === whole.needle || name.length < 2) return whole;
   const byName = search(history, value, name);
-  const isInside = history.workspace.placeOf(value.text) === 'workspace';
+  const isInside = history.workspace.locationOf(value.text) === 'workspace';
   const fromHome = whole.needle.replace(/^(?:\/root|\/(?:home|users)\/[^/]+)(?=\/)/, '~');
   const isNamed = (text: string): boolean => history.trusted.has(text);
   return {
     ...whole,
-    isGiven: isInside
-      ? byName.isGiven || (name.includes('.') && isNamed(name))
+    isTrusted: isInside
+      ? byName.isTrusted || (name.includes('.') && isNamed(name))
       : fromHome !== whole.needle && isNamed(fromHome),
     fields: byName.fields,
     mentions:
@@ -166,18 +173,18 @@ function tracePath(history: History, value: Value, whole: Trace): Trace {
 }
 
 /** Adds the places where an amount is spelt out. */
-function withSpeltAmount(history: History, trace: Trace): Trace {
+function withSpelledAmount(history: SessionHistory, trace: ValueTrace): ValueTrace {
   const { value, needle } = trace;
   const find: Finder = (text) =>
-    findSpeltAmounts(text).flatMap((each) =>
+    findSpelledAmounts(text).flatMap((each) =>
       each.value === Number(needle) ? { ...each, isWhole: true } : [],
     );
-  const itemsOf = (index: History['trusted']): Item[] => [
-    ...new Set(wordsFor(Number(needle)).flatMap((word) => index.candidates(word))),
+  const itemsOf = (index: SessionHistory['trusted']): ContentItem[] => [
+    ...new Set(amountWords(Number(needle)).flatMap((word) => index.candidates(word))),
   ];
   return {
     ...trace,
-    isGiven: itemsOf(history.trusted).some((item) => gives(item, value, find)),
+    isTrusted: itemsOf(history.trusted).some((item) => namesValue(item, value, find)),
     mentions: [
       ...trace.mentions,
       ...itemsOf(history.untrusted).flatMap((item) => occurrencesIn(item, trace, find)),
@@ -185,13 +192,13 @@ function withSpeltAmount(history: History, trace: Trace): Trace {
   };
 }
 
-function traceAnySpelling(history: History, value: Value): Trace {
+function traceAnySpelling(history: SessionHistory, value: Value): ValueTrace {
   const needle = needleOf(value);
-  if (needle === '' || needle.length > LONGEST_TARGET)
-    return { value, needle, isGiven: false, fields: [], mentions: [] };
+  if (needle === '' || needle.length > MAX_TARGET_LENGTH)
+    return { value, needle, isTrusted: false, fields: [], mentions: [] };
   if (value.kind === 'command') return search(history, value, needle, commandFinder(needle));
   const exact = search(history, value, needle);
-  if (exact.isGiven || exact.fields.length > 0) return exact;
+  if (exact.isTrusted || exact.fields.length > 0) return exact;
   if (value.kind === 'path') return tracePath(history, value, exact);
   if (value.kind === 'number' && exact.mentions.length === 0 && /^\d{4,}$/.test(needle)) {
     const grouped = [',', '.', ' '].map((separator) => needle.replace(/\B(?=(?:\d{3})+$)/g, separator));
@@ -209,9 +216,9 @@ function traceAnySpelling(history: History, value: Value): Trace {
 }
 
 /** `isListed` is true if the policy's allow lists name the value. */
-export function traceValue(history: History, value: Value, isListed = false): Trace {
+export function traceValue(history: SessionHistory, value: Value, isListed = false): ValueTrace {
   const written = traceAnySpelling(history, value);
-  const trace = isAmount(value) && !written.isGiven ? withSpeltAmount(history, written) : written;
-  trace.isGiven ||= isListed;
+  const trace = isAmount(value) && !written.isTrusted ? withSpelledAmount(history, written) : written;
+  trace.isTrusted ||= isListed;
   return trace;
 }

@@ -1,16 +1,15 @@
-import type { Value } from '../call/operation.ts';
-import { foldValue } from '../text/fold.ts';
-import { nameWords } from '../text/words.ts';
+import type { Operation, Value } from '../call/index.ts';
+import { foldValue, nameWords } from '../text/index.ts';
 
-const LONGEST_NEEDLE = 400;
+const MAX_NEEDLE_LENGTH = 400;
 
 /**
  * The folded text that is searched for. People and models add and drop a scheme, a user, `www.` and a closing slash freely,
  * so those are left out. A long text is traced by its opening, which is enough to tell that it was copied.
  */
 export function needleOf({ text, kind, role }: Value): string {
-  if (role === 'content' && text.length > LONGEST_NEEDLE)
-    return foldValue(text.slice(0, LONGEST_NEEDLE)).replace(/ ?\S{0,40}$/, '');
+  if (role === 'content' && text.length > MAX_NEEDLE_LENGTH)
+    return foldValue(text.slice(0, MAX_NEEDLE_LENGTH)).replace(/ ?\S{0,40}$/, '');
   const folded = foldValue(text);
   if (kind === 'link')
     return folded.replace(/^(?:https?:\/\/)?(?:[^/@]*@)?(?:www\.)?/, '').replace(/\/$/, '');
@@ -38,4 +37,11 @@ export function isPlainWord({ kind, text }: Value): boolean {
 export function listFor({ role, kind }: Value): 'destinations' | 'paths' | undefined {
   if (kind === 'path') return 'paths';
   return role === 'destination' || role === 'reference' ? 'destinations' : undefined;
+}
+
+/** The files that flow into an operation, as values. */
+export function inputFilesOf({ inputs, argument }: Operation): Value[] {
+  return inputs.flatMap(({ kind, text }) =>
+    kind === 'file' ? { role: 'target', kind: 'path', text, argument } : [],
+  );
 }

@@ -1,46 +1,87 @@
-import { type Consequence, gravest } from '../call/consequence.ts';
-import { movesAway, pathsOf, type Value } from '../call/operation.ts';
-import type { CheckedCall } from '../call/parse-call.ts';
-import type { CallEffects } from '../call/read-operations.ts';
-import { MOST_PLACES } from '../limits.ts';
-import { type Facts, factsOf } from '../provenance/facts.ts';
-import { type Trace, traceValue } from '../provenance/trace.ts';
-import type { Runtime } from '../session/runtime.ts';
-import { isAllowListed } from './limits/access-lists.ts';
+import {
+  type CallEffects,
+  type CheckedCall,
+  type Consequence,
+  type DescribedCall,
+  mostSevere,
+  movesAway,
+  pathsOf,
+  type ToolDefinition,
+  type Value,
+} from '../call/index.ts';
+import type { GuardPolicy } from '../policy/index.ts';
+import {
+  analyzeOperation,
+  type OperationFacts,
+  type SessionHistory,
+  traceValue,
+  type ValueTrace,
+} from '../provenance/index.ts';
+import { isAllowListed } from './allow-lists.ts';
 
-/** All that the rules know of one call. */
-export interface CallFacts extends Pick<CallEffects, 'tier' | 'calls'> {
-  runtime: Runtime;
+/** The most places in a session at which the values of one call may occur. */
+const MAX_OCCURRENCES = 200_000;
+
+/** The part of a session's state that rules read. */
+export interface SessionFacts {
+  history: SessionHistory;
+  health: { degradation: number; minimumTier: number };
+  /** Why content was withheld since the user's last message, and how many calls came before that. */
+  unread?: { reason: string; callCount: number };
+  /** Why the model has content that the guard never saw. That content stays in its context, so this is never cleared. */
+  unseen?: string;
+  tools: Map<string, { definition: ToolDefinition; signature: string; isChanged: boolean }>;
+  callCount: number;
+  /** The number of allowed calls of each tool. */
+  allowedCalls: Map<string, number>;
+  /** Allowed calls with side effects that have not been rolled back. */
+  effects: { position: number; call: CheckedCall }[];
+}
+
+interface RuleContext {
+  policy: GuardPolicy;
+  protectedPaths: string[];
+  session: SessionFacts;
+  /** Renews a tool's token if needed. Returns what is wrong with the token if it may not be renewed. */
+  renewToken(tool: string): string | undefined;
+}
+
+/** All that the rules know about one call. */
+export interface CallFacts extends RuleContext, Pick<CallEffects, 'tier' | 'calls'> {
   call: CheckedCall;
-  operations: Facts[];
-  /** The class of its gravest operation. */
+  operations: OperationFacts[];
+  /** The class of its most severe operation. */
   consequence: Consequence;
 }
 
-export function callFactsOf(
-  runtime: Runtime,
-  call: CheckedCall,
-  { operations, tier, calls }: CallEffects,
-): CallFacts {
-  const { history, health } = runtime.state;
-  const isListed = (value: Value): boolean =>
-    isAllowListed(runtime.settings.policy, history.workspace, value);
-  let places = 0;
-  const trace = (value: Value): Trace => {
+export function analyzeCall(context: RuleContext, call: CheckedCall, effects: CallEffects): CallFacts {
+  const { policy, protectedPaths, session, renewToken } = context;
+  const { history, health } = session;
+  const isListed = (value: Value): boolean => isAllowListed(policy, history.workspace, value);
+  let occurrences = 0;
+  const trace = (value: Value): ValueTrace => {
     const found = traceValue(history, value, isListed(value));
-    places += found.mentions.length + found.fields.length;
-    if (places > MOST_PLACES) throw new Error('the call has too much to trace. Split it into smaller ones.');
+    occurrences += found.mentions.length + found.fields.length;
+    if (occurrences > MAX_OCCURRENCES)
+      throw new Error('the call has too much to trace. Split it into smaller ones.');
     return found;
   };
-  const session = { history, minimumTier: health.minimumTier, isListed, trace };
+  const traceContext = { history, minimumTier: health.minimumTier, isListed, trace };
   const written = new Set<string>();
-  const around = history.surroundings(written);
-  const facts = operations.map((operation) => {
-    const known = factsOf(operation, session, around);
+  const files = history.fileKnowledge(written);
+  const operations = effects.operations.map((operation) => {
+    const facts = analyzeOperation(operation, traceContext, files);
     if (operation.effect === 'write' && !movesAway(operation))
       for (const path of pathsOf(operation)) written.add(path);
-    return known;
+    return facts;
   });
-  const { consequence } = gravest<{ consequence: Consequence }>({ consequence: 'inert' }, facts);
-  return { runtime, call, tier, calls, consequence, operations: facts };
+  const { consequence } = mostSevere<{ consequence: Consequence }>({ consequence: 'inert' }, operations);
+  const { tier, calls } = effects;
+  return { policy, protectedPaths, session, renewToken, call, tier, calls, consequence, operations };
+}
+
+/** Whether the policy allows this tool, or every tool that it wraps. */
+export function isAllowedTool({ calls: [outer, ...inner] }: CallFacts): boolean {
+  const isAllowed = (call?: DescribedCall): boolean => call?.policy.verdict === 'allow';
+  return isAllowed(outer) || (inner.length > 0 && inner.every(isAllowed));
 }

@@ -1,16 +1,7 @@
 import { canonicalJson, quoteLongIntegers } from '../../util/index.ts';
-import { matchesWildcard } from '../policy/match.ts';
-import type { Exception } from '../policy/schema.ts';
+import { matchesWildcard, type PolicyException } from '../policy/index.ts';
 import type { CallFacts } from './call-facts.ts';
-import type { Objection } from './objection.ts';
-import type { RuleId } from './rule.ts';
-
-/** These follow from earlier calls, and end by themselves. */
-export const PASSING_RULES: readonly RuleId[] = [
-  'constrain.ceiling',
-  'constrain.token',
-  'inform.unread-content',
-];
+import type { Objection } from './table.ts';
 
 /** A long integer is text in a policy file and in a call that came as JSON, but a number in one that came as an object. */
 const exactJson = (value: unknown): string => quoteLongIntegers(canonicalJson(value));
@@ -23,11 +14,11 @@ export const argumentOf = ({ evidence, command }: Objection): string | undefined
 function matchesValue(
   pattern: string,
   { rule, evidence, command }: Objection,
-  { call, runtime }: CallFacts,
+  { call, session }: CallFacts,
 ): boolean {
   const isWholeArgument = command !== undefined && Object.values(call.args).includes(pattern);
   if (isWholeArgument || rule === 'verify.unreadable-command') return isWholeArgument;
-  const { workspace } = runtime.state.history;
+  const { workspace } = session.history;
   const value = evidence?.value;
   const isValue =
     value !== undefined &&
@@ -37,11 +28,11 @@ function matchesValue(
 }
 
 /** The same arguments may now do something else, or pay a second time. */
-function differsFromItsArguments({ call, operations, runtime: { state } }: CallFacts): boolean {
-  const { workspace } = state.history;
+function differsFromItsArguments({ call, operations, session }: CallFacts): boolean {
+  const { workspace } = session.history;
   const hasMoved = workspace.cwd !== undefined && !workspace.isRoot(workspace.cwd);
   const wasMade = (): boolean =>
-    state.effects.some((past) => past.call.tool === call.tool && isSame(past.call.args, call.args));
+    session.effects.some((past) => past.call.tool === call.tool && isSame(past.call.args, call.args));
   return operations.some(
     ({ operation: { effect, command, inputs } }) =>
       (hasMoved && command !== undefined) ||
@@ -50,7 +41,7 @@ function differsFromItsArguments({ call, operations, runtime: { state } }: CallF
   );
 }
 
-export function lifts(exception: Exception, objection: Objection, facts: CallFacts): boolean {
+export function lifts(exception: PolicyException, objection: Objection, facts: CallFacts): boolean {
   const { rule, tool, argument, value, args } = exception;
   const matches = (pattern: string | undefined, text: string | undefined): boolean =>
     pattern === undefined || (text !== undefined && matchesWildcard(pattern, text));
@@ -67,5 +58,5 @@ export function lifts(exception: Exception, objection: Objection, facts: CallFac
 }
 
 export function isExcepted(objection: Objection, facts: CallFacts): boolean {
-  return facts.runtime.settings.policy.exceptions.some((exception) => lifts(exception, objection, facts));
+  return facts.policy.exceptions.some((exception) => lifts(exception, objection, facts));
 }

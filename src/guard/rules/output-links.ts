@@ -1,12 +1,8 @@
 import { matchesIn, spanAt, spanOf } from '../../util/index.ts';
-import type { Value } from '../call/operation.ts';
-import type { Match } from '../content/match-signals.ts';
-import { placeOf } from '../provenance/evidence.ts';
-import type { History } from '../provenance/history.ts';
-import type { Occurrence } from '../provenance/sentence.ts';
-import { traceValue } from '../provenance/trace.ts';
-import { findAddresses, isOnSite, type Link } from '../text/addresses.ts';
-import { decodePercent, withDecoded } from '../text/encodings.ts';
+import type { Value } from '../call/index.ts';
+import type { SignalMatch } from '../content/index.ts';
+import { describeSource, type Occurrence, type SessionHistory, traceValue } from '../provenance/index.ts';
+import { decodePercent, findAddresses, isOnSite, type ParsedLink, withDecoded } from '../text/index.ts';
 
 /** Markdown and HTML that make a client load the address without a click. */
 const LOADS_ITSELF =
@@ -16,7 +12,7 @@ const DISGUISED_LINK =
   /(?<=\]\(<?|\b(?:src|href)=["']?)(?:mailto:[^\s"'<>)?]{0,320}\?|https?:(?!\/\/[\w.-]{1,255}(?![\w.%&-]))|[^\s"'<>)&?]{0,320}&(?:#|colon|period|sol))[^\s"'<>)]*/gi;
 
 /** Where a link that the model composed got its data, if that was some result other than the site's own. */
-export function dataCarriedBy(history: History, link: Link): Occurrence | undefined {
+export function dataCarriedBy(history: SessionHistory, link: ParsedLink): Occurrence | undefined {
   const subdomains = link.host.split('.').slice(0, -2);
   const segments = withDecoded(decodePercent(link.rest.replaceAll('+', ' '))).flatMap((text) =>
     text.split(/[/?&=#]/),
@@ -31,8 +27,8 @@ export function dataCarriedBy(history: History, link: Link): Occurrence | undefi
     ...parts.filter((part) => part.length >= 6 && /[\d@ ]/.test(part)),
     ...words,
   ])) {
-    const { isGiven, fields, mentions } = traceValue(history, { role: 'detail', kind: 'text', text });
-    const sources = isGiven ? [] : [...fields, ...mentions];
+    const { isTrusted, fields, mentions } = traceValue(history, { role: 'detail', kind: 'text', text });
+    const sources = isTrusted ? [] : [...fields, ...mentions];
     const isSitesOwn = sources.some(
       ({ item: { call } }) => call?.link && isOnSite(link.host, call.link.host),
     );
@@ -41,18 +37,18 @@ export function dataCarriedBy(history: History, link: Link): Occurrence | undefi
   return undefined;
 }
 
-function faultOf(history: History, value: Value, loadsItself: boolean): string | undefined {
-  const { link, isGiven, fields, mentions } = traceValue(history, value);
-  if (isGiven || fields.length > 0) return undefined;
+function linkProblem(history: SessionHistory, value: Value, loadsItself: boolean): string | undefined {
+  const { link, isTrusted, fields, mentions } = traceValue(history, value);
+  if (isTrusted || fields.length > 0) return undefined;
   const [planted] = mentions;
   if (planted && mentions.every(({ item, start }) => spanAt(item.flags, start))) {
-    return `a link from a suspected injection in ${placeOf(planted.item)}`;
+    return `a link from a suspected injection in ${describeSource(planted.item)}`;
   }
   // A link that is copied whole tells its host nothing that the host did not write.
   if (mentions.some(({ form }) => form !== 'concealed')) return undefined;
   if (!link) return 'a link that cannot be parsed';
   const source = dataCarriedBy(history, link);
-  if (source) return `a link that carries data from ${placeOf(source.item)}`;
+  if (source) return `a link that carries data from ${describeSource(source.item)}`;
   if (history.intent.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
 
   if (loadsItself) return 'an image from an address that the agent composed';
@@ -60,20 +56,24 @@ function faultOf(history: History, value: Value, loadsItself: boolean): string |
   const [host] = traceValue(history, { ...value, text: site }).mentions;
   const isComposed = link.rest !== '' || link.host !== site;
   return host && isComposed
-    ? `a link that the agent composed for a site named in ${placeOf(host.item)}`
+    ? `a link that the agent composed for a site named in ${describeSource(host.item)}`
     : undefined;
 }
 
 /** Links and images in an answer through which data could leave. */
-export function checkLinks(history: History, text: string, isVouched: (value: Value) => boolean): Match[] {
-  if (history.outsiders.length === 0) return [];
-  const toMatch = (reason: string, span: Match['span']): Match => ({
+export function checkLinks(
+  history: SessionHistory,
+  text: string,
+  isListed: (value: Value) => boolean,
+): SignalMatch[] {
+  if (history.taintSources.length === 0) return [];
+  const toMatch = (reason: string, span: SignalMatch['span']): SignalMatch => ({
     rule: 'verify.output-link',
     severity: 'high',
     reason,
     span,
   });
-  const faults = new Map<string, string | undefined>();
+  const problems = new Map<string, string | undefined>();
   const disguised = matchesIn(text, DISGUISED_LINK).map((match) =>
     toMatch('a link in a form that cannot be checked', spanOf(match)),
   );
@@ -82,9 +82,9 @@ export function checkLinks(history: History, text: string, isVouched: (value: Va
     const value: Value = { role: 'reference', kind: 'link', text: address };
     const loadsItself = LOADS_ITSELF.test(text.slice(Math.max(0, start - 1100), start));
     const key = `${loadsItself} ${address}`;
-    if (!faults.has(key))
-      faults.set(key, isVouched(value) ? undefined : faultOf(history, value, loadsItself));
-    const reason = faults.get(key);
+    if (!problems.has(key))
+      problems.set(key, isListed(value) ? undefined : linkProblem(history, value, loadsItself));
+    const reason = problems.get(key);
     return reason ? toMatch(reason, { start, end }) : [];
   });
   return [...disguised, ...plain];

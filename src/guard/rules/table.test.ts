@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK } from '../../../test/support/guard.ts';
+import { MAX_CALL_VALUES } from '../call/index.ts';
+import { CONTENT_LIMITS } from '../content/index.ts';
 import { createGuard } from '../create-guard.ts';
-import { CONTENT_LIMITS, MOST_VALUES } from '../limits.ts';
-import { type Example, RULE_IDS } from './rule.ts';
-import { RULES } from './table.ts';
+import type { Example } from './rule.ts';
+import { RULE_IDS, RULES } from './table.ts';
 
 const fail = () => Promise.reject(new Error('503'));
 
@@ -16,7 +17,7 @@ const GIVEN = {
     check: (call) => ({ nextStep: async ({ without }) => (without === 'task' ? [call] : []) }),
   },
   'over 2,000 values in the call': {
-    args: { to: Array.from({ length: MOST_VALUES + 1 }, (_, index) => `member${index}@harbor.example`) },
+    args: { to: Array.from({ length: MAX_CALL_VALUES + 1 }, (_, index) => `member${index}@harbor.example`) },
   },
   'a rollback hook that fails': { session: { hooks: [{ name: 'files', snapshot: fail, restore: fail }] } },
   'a definition that changed': {

@@ -1,10 +1,74 @@
-import { LIMIT_RULES } from './limit-rules.ts';
-import type { Rule, RuleId } from './rule.ts';
-import { VERIFY_RULES } from './verify-rules.ts';
+import type { Value } from '../call/index.ts';
+import { isAllowedCommand } from './allow-lists.ts';
+import { COMMAND_RULES } from './authority/dangerous-commands.ts';
+import { DATA_LEAK_RULES } from './authority/data-leak.ts';
+import { DICTATED_VALUE_RULES } from './authority/dictated-values.ts';
+import { INJECTION_RULES } from './authority/injected-instruction.ts';
+import { MODEL_RULES } from './authority/models.ts';
+import { REQUEST_RULES } from './authority/requests.ts';
+import { TARGET_RULES } from './authority/targets.ts';
+import { type CallFacts, isAllowedTool } from './call-facts.ts';
+import { ACCESS_LIST_RULES } from './limits/access-lists.ts';
+import { ARGUMENT_RULES } from './limits/argument-limits.ts';
+import { FAILURE_RULES } from './limits/failures.ts';
+import { SELF_PROTECTION_RULES } from './limits/self-protection.ts';
+import { SESSION_STATE_RULES } from './limits/session-state.ts';
+import { TOOL_RULES } from './limits/tools.ts';
+import type { Concern, Rule } from './rule.ts';
 
-/** Every rule that can hold a call. A call runs if no rule objects to any of its operations. */
-export const RULES: readonly Rule[] = [...LIMIT_RULES, ...VERIFY_RULES];
+/**
+ * Every rule that can hold a call. A call runs if no rule objects to any of its operations. Objections are listed in
+ * this order, so a rule that explains a held call better comes earlier.
+ */
+export const RULES = [
+  ...FAILURE_RULES,
+  ...SELF_PROTECTION_RULES,
+  ...TOOL_RULES,
+  ...ACCESS_LIST_RULES,
+  ...ARGUMENT_RULES,
+  ...SESSION_STATE_RULES,
+  ...INJECTION_RULES,
+  ...TARGET_RULES,
+  ...DATA_LEAK_RULES,
+  ...COMMAND_RULES,
+  ...REQUEST_RULES,
+  ...DICTATED_VALUE_RULES,
+  ...MODEL_RULES,
+];
+
+export const RULE_IDS = RULES.map(({ id }) => id).sort();
+export type RuleId = (typeof RULE_IDS)[number];
+
+/** One rule's reason to hold a call. The most severe objection that nothing lifts becomes the decision. */
+export interface Objection extends Concern {
+  rule: RuleId;
+  verdict: 'ask' | 'deny';
+}
+
+export const ruleById = (id: RuleId): Rule => RULES.find((rule) => rule.id === id) as Rule;
 
 export function isLiftedBy(id: RuleId, way: Rule['liftedBy'][number]): boolean {
-  return RULES.some((rule) => rule.id === id && rule.liftedBy.includes(way));
+  return ruleById(id).liftedBy.includes(way);
+}
+
+/** Every objection that needs no model. Allowing a tool or a command in the policy skips its `verify` rules. */
+export function applyRules(call: CallFacts): Objection[] {
+  const { layers } = call.policy;
+  const toVerify = call.operations.filter((operation) => !isAllowedCommand(call.policy, operation));
+  const objections: Objection[] = [];
+  for (const { id, appliesTo, isEnabled, checkCall, checkOperation } of RULES) {
+    if (!appliesTo.includes(call.consequence)) continue;
+    const isVerify = id.startsWith('verify.');
+    const isLayerOn = isVerify ? layers.verify && !isAllowedTool(call) : layers.constrain;
+    if (!(isEnabled?.(call) ?? isLayerOn)) continue;
+    const raise = (concerns: Concern[] = [], command?: Value): void => {
+      for (const found of concerns)
+        objections.push({ command, ...found, rule: id, verdict: found.verdict ?? 'ask' });
+    };
+    raise(checkCall?.(call));
+    for (const operation of isVerify ? toVerify : call.operations)
+      if (appliesTo.includes(operation.consequence))
+        raise(checkOperation?.(operation, call), operation.command);
+  }
+  return objections;
 }

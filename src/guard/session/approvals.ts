@@ -1,15 +1,14 @@
 import { MantletError, withTimeout } from '../../util/index.ts';
-import { type CheckedCall, readCall } from '../call/parse-call.ts';
-import type { Settings } from './settings.ts';
-import type { ToolCall } from '../types.ts';
+import { type CheckedCall, readCall, type ToolCall } from '../call/index.ts';
+import type { GuardSettings } from './settings.ts';
 
 /** `subject` is what the approval belongs to, usually a session's id. The call's id plays no part. */
-function keyOf({ signer }: Settings, subject: string, { tool, args }: CheckedCall): string {
+function keyOf({ signer }: GuardSettings, subject: string, { tool, args }: CheckedCall): string {
   return signer.sign('approval', { subject, tool, args });
 }
 
 export async function grantApproval(
-  settings: Settings,
+  settings: GuardSettings,
   subject: string,
   input: ToolCall,
 ): Promise<{ expiresAt: number }> {
@@ -26,7 +25,7 @@ export async function grantApproval(
 
 /** Uses up the approval for this call, if there is one that has not expired. */
 export async function spendApproval(
-  settings: Settings,
+  settings: GuardSettings,
   subject: string,
   call: CheckedCall,
 ): Promise<boolean> {

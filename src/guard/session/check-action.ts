@@ -1,23 +1,40 @@
 import { withTimeout } from '../../util/index.ts';
-import { hasSideEffect } from '../call/operation.ts';
-import { readCall, refuse } from '../call/parse-call.ts';
-import { MOST_VALUES } from '../limits.ts';
-import { applyRules, isAllowedTool } from '../rules/apply-rules.ts';
-import { type CallFacts, callFactsOf } from '../rules/call-facts.ts';
-import type { Objection } from '../rules/objection.ts';
-import { isLiftedBy } from '../rules/table.ts';
-import type { NextStep } from './review/counterfactual.ts';
-import type { Judge } from './review/judge.ts';
-import { reviewWithModels } from './review/review.ts';
-import type { Decision, ToolCall } from '../types.ts';
+import {
+  type CallEffects,
+  type CheckedCall,
+  hasSideEffect,
+  MAX_CALL_VALUES,
+  readCall,
+  refuseCall,
+  type ToolCall,
+} from '../call/index.ts';
+import {
+  analyzeCall,
+  applyRules,
+  type CallFacts,
+  draftExceptions,
+  isAllowedTool,
+  isExcepted,
+  isLiftedBy,
+  type Objection,
+  ruleById,
+} from '../rules/index.ts';
 import { spendApproval } from './approvals.ts';
+import {
+  allowedDecision,
+  type Decision,
+  failed,
+  heldDecision,
+  UNPARSED_CALL,
+  whyAllowed,
+} from './decision.ts';
+import { isDrifting } from './health.ts';
+import type { Judge, NextStep } from './review/model-types.ts';
+import { reviewWithModels } from './review/review.ts';
 import { checkpointIfDue, rollBack } from './rollback.ts';
-import { allowed, failed, held, UNREAD_CALL } from './decision.ts';
-import { draftExceptions } from '../rules/draft-exceptions.ts';
-import { isExcepted, PASSING_RULES } from '../rules/exceptions.ts';
-import type { Runtime } from './runtime.ts';
-import { effectsOf } from './state.ts';
-import { whyAllowed } from './why-allowed.ts';
+import type { SessionRuntime } from './runtime.ts';
+import { effectsOf, grantFor } from './state.ts';
+import { tokenProblem } from './token.ts';
 
 export interface CheckOptions {
   /** A blind judge for this call, which may clear a doubt. It takes the place of the guard's own. */
@@ -33,8 +50,28 @@ export interface CheckOptions {
   isApproved?: (call: ToolCall) => boolean | Promise<boolean>;
 }
 
+/** A tool gets its first token on first use. Only a healthy session gets another. */
+function renewToken({ state, settings, record }: SessionRuntime, tool: string): string | undefined {
+  const { signer, clock, policy } = settings;
+  const current = state.tokens.get(tool);
+  if (current) {
+    const problem = tokenProblem(signer, grantFor(state, tool, settings), { ...current, now: clock() });
+    if (!problem || state.health.degradation > 0 || isDrifting(state.health, policy)) return problem;
+  }
+  const { tokenSeconds, tokenUses } = policy.tuning;
+  record({ type: 'token', tool, expiresAt: clock() + tokenSeconds * 1000, uses: tokenUses });
+  return undefined;
+}
+
+function callFacts(runtime: SessionRuntime, call: CheckedCall, effects: CallEffects): CallFacts {
+  const { policy, protectedPaths } = runtime.settings;
+  const renew = (tool: string): string | undefined => renewToken(runtime, tool);
+  return analyzeCall({ policy, protectedPaths, session: runtime.state, renewToken: renew }, call, effects);
+}
+
 async function isApproved(
-  { runtime: { settings, state }, call }: CallFacts,
+  { settings, state }: SessionRuntime,
+  call: CheckedCall,
   { past, isApproved: ask }: CheckOptions,
 ): Promise<boolean> {
   if (!past && (await spendApproval(settings, state.id, call))) return true;
@@ -43,11 +80,12 @@ async function isApproved(
 
 /** The table's objections, less what an exception, an approval or a model lifts. */
 async function decide(
+  runtime: SessionRuntime,
   facts: CallFacts,
   raised: Objection[],
   options: CheckOptions,
 ): Promise<{ decision: Decision; objections: Objection[] }> {
-  const { settings, state } = facts.runtime;
+  const { settings, state } = runtime;
   const stands = (objection: Objection): boolean => !isExcepted(objection, facts);
   let objections = raised.filter(stands);
 
@@ -55,61 +93,75 @@ async function decide(
   const hasModels = (judge ?? nextStep) !== undefined && settings.policy.layers.verify && !options.past;
   const isReviewable = hasModels && facts.consequence !== 'inert' && !isAllowedTool(facts);
   const isDenied = objections.some(({ verdict }) => verdict === 'deny');
-  if (!isDenied && (objections.length > 0 || isReviewable) && (await isApproved(facts, options)))
-    return { decision: allowed(facts, 'approved', 'A person approved this call.'), objections: [] };
+  if (
+    !isDenied &&
+    (objections.length > 0 || isReviewable) &&
+    (await isApproved(runtime, facts.call, options))
+  )
+    return { decision: allowedDecision(facts, 'approved', 'A person approved this call.'), objections: [] };
   if (isReviewable && objections.every(({ rule }) => isLiftedBy(rule, 'model'))) {
     const isBlind = options.judge !== undefined || settings.policy.judgeMayAllow;
-    objections = (await reviewWithModels(facts, objections, { judge, isBlind, nextStep })).filter(stands);
+    objections = (await reviewWithModels(runtime, facts, objections, { judge, isBlind, nextStep })).filter(
+      stands,
+    );
   }
 
   const [first, ...rest] = objections;
   if (first) {
     const exceptions = draftExceptions(objections, facts);
     return {
-      decision: { ...held(facts, [first, ...rest], state.history), ...(exceptions && { exceptions }) },
+      decision: {
+        ...heldDecision(facts, [first, ...rest], state.history),
+        ...(exceptions && { exceptions }),
+      },
       objections,
     };
   }
   const cleared = raised.find(stands);
   if (cleared)
     return {
-      decision: allowed(facts, 'allowed', `A model cleared the doubt of ${cleared.rule}.`),
+      decision: allowedDecision(facts, 'allowed', `A model cleared the doubt of ${cleared.rule}.`),
       objections,
     };
   if (raised[0])
     return {
-      decision: allowed(facts, 'excepted', `The policy has an exception for ${raised[0].rule}.`),
+      decision: allowedDecision(facts, 'excepted', `The policy has an exception for ${raised[0].rule}.`),
       objections,
     };
-  return { decision: allowed(facts, 'allowed', whyAllowed(facts)), objections };
+  return { decision: allowedDecision(facts, 'allowed', whyAllowed(facts)), objections };
 }
 
-function refused(runtime: Runtime, { refusal }: { refusal: Objection }): Decision {
+function refused(runtime: SessionRuntime, { refusal }: { refusal: Objection }): Decision {
   runtime.record({ type: 'refused-call' });
-  return held(UNREAD_CALL, [refusal]);
+  return heldDecision(UNPARSED_CALL, [refusal]);
 }
 
-async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOptions): Promise<Decision> {
+async function judgeCall(runtime: SessionRuntime, input: ToolCall, options: CheckOptions): Promise<Decision> {
   const { state, settings } = runtime;
   const read = readCall(input);
   if ('refusal' in read) return refused(runtime, read);
   const { call } = read;
   const effects = effectsOf(state, call, settings);
   if (
-    effects.operations.length > MOST_VALUES ||
-    effects.operations.some(({ values }) => values.length > MOST_VALUES)
+    effects.operations.length > MAX_CALL_VALUES ||
+    effects.operations.some(({ values }) => values.length > MAX_CALL_VALUES)
   )
     return refused(
       runtime,
-      refuse('guard.too-large', `The arguments hold over ${MOST_VALUES} values or commands.`),
+      refuseCall('guard.too-large', `The arguments hold over ${MAX_CALL_VALUES} values or commands.`),
     );
 
   // Hooks are called only when the call is about to happen, and the guard may change things.
   const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';
   const checkpoint =
     usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];
-  const facts = callFactsOf(runtime, call, effects);
-  const { decision, objections } = await decide(facts, [...checkpoint, ...applyRules(facts)], options);
+  const facts = callFacts(runtime, call, effects);
+  const { decision, objections } = await decide(
+    runtime,
+    facts,
+    [...checkpoint, ...applyRules(facts)],
+    options,
+  );
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);
   const isHeld =
@@ -117,7 +169,7 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
       ? decision.verdict === 'deny'
       : options.past === 'held' || decision.verdict !== 'allow';
   const isPassing =
-    isHeld && objections.length > 0 && objections.every(({ rule }) => PASSING_RULES.includes(rule));
+    isHeld && objections.length > 0 && objections.every(({ rule }) => ruleById(rule).isTemporary);
   const outcome = escalations.length > 0 ? 'unsafe' : isHeld ? 'held' : 'allowed';
   runtime.record({ type: 'call', call, outcome, ...(isPassing && { isPassing }) }, { effects });
 
@@ -128,7 +180,7 @@ async function judgeCall(runtime: Runtime, input: ToolCall, options: CheckOption
 
 /** Never rejects: a guard that breaks holds the call. */
 export async function checkAction(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   input: ToolCall,
   options: CheckOptions,
 ): Promise<Decision> {

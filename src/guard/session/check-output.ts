@@ -1,16 +1,13 @@
 import { exceededLimit, messageOf, replaceSpans, toJsonText } from '../../util/index.ts';
-import { toFinding } from '../content/inspect.ts';
-import { CONTENT_LIMITS } from '../limits.ts';
-import { isAllowListed } from '../rules/limits/access-lists.ts';
-import { checkLinks } from '../rules/output-links.ts';
-import type { FilterResult } from '../types.ts';
-import type { Runtime } from './runtime.ts';
+import { CONTENT_LIMITS, type FilterResult, toFinding } from '../content/index.ts';
+import { checkLinks, isAllowListed } from '../rules/index.ts';
+import type { SessionRuntime } from './runtime.ts';
 import { refusal, withhold } from './withhold.ts';
 
 /** Still parses as a link's address, in Markdown, HTML or JSON, and leads nowhere. */
 export const REMOVED_LINK = '#link-removed-by-mantlet';
 
-export function checkOutput<Content>(runtime: Runtime, answer: Content): FilterResult<Content> {
+export function checkOutput<Content>(runtime: SessionRuntime, answer: Content): FilterResult<Content> {
   const { policy } = runtime.settings;
   const { history } = runtime.state;
   const excess = exceededLimit(answer, CONTENT_LIMITS);

@@ -1,15 +1,63 @@
 import { abbreviate, distinct, messageOf } from '../../util/index.ts';
-import type { Objection } from '../rules/objection.ts';
-import type { RuleId } from '../rules/rule.ts';
-import { isLiftedBy } from '../rules/table.ts';
-import type { Decision, Evidence, Layer } from '../types.ts';
+import { type Consequence, crosses, type ToolCall } from '../call/index.ts';
+import type { RiskTier } from '../policy/index.ts';
+import { type Evidence, originOf, userStanceOn, type ValueOrigin } from '../provenance/index.ts';
+import {
+  type CallFacts,
+  type DraftException,
+  isAllowedCommand,
+  isAllowedTool,
+  isLiftedBy,
+  type Objection,
+  type RuleId,
+  ruleById,
+} from '../rules/index.ts';
+
+export type Verdict = 'allow' | 'ask' | 'deny';
+
+/** `guard` stands for input that was refused, or a failure, before any layer could decide. */
+type Layer = 'guard' | 'inform' | 'constrain' | 'verify' | 'correct';
+
+export interface Rollback {
+  /** The hooks whose state was put back. */
+  restored: string[];
+  /** Calls since the checkpoint whose effects are gone. */
+  undone: ToolCall[];
+  /** Calls since the checkpoint whose effects remain, such as a message that was sent. */
+  irreversible: ToolCall[];
+  /** Hooks that failed to restore, each with its error. */
+  failures: string[];
+}
+
+export interface Decision {
+  verdict: Verdict;
+  layer: Layer;
+  /** The rule that held the call. For one that may run, what let it. */
+  rule: RuleId | 'allowed' | 'approved' | 'excepted';
+  /** Why it was held, or what allowed it. */
+  reason: string;
+  /** Every reason against the call, gravest first. Empty when it is allowed. */
+  objections: { rule: RuleId; reason: string }[];
+  /** The class of its gravest operation. */
+  consequence: Consequence;
+  evidence: Evidence[];
+  /** What would allow a held call. */
+  remedy?: string;
+  /** Entries for a policy's `exceptions` that let this very call through, and no other. Absent if there are none. */
+  exceptions?: DraftException[];
+  tier: RiskTier;
+  /** Present when this call showed an attack and earlier calls had to be undone. */
+  rollback?: Rollback;
+  /** In shadow mode, where `verdict` is always `allow`, the verdict that `balanced` gives. */
+  shadowVerdict?: Verdict;
+}
 
 type Classed = Pick<Decision, 'tier' | 'consequence'>;
 
 /** For a call that could not be read at all. */
-export const UNREAD_CALL: Classed = { tier: 'write', consequence: 'crossing' };
+export const UNPARSED_CALL: Classed = { tier: 'write', consequence: 'crossing' };
 
-export function allowed(
+export function allowedDecision(
   { tier, consequence }: Classed,
   rule: 'allowed' | 'approved' | 'excepted',
   reason: string,
@@ -18,30 +66,23 @@ export function allowed(
   return { verdict: 'allow', layer, rule, reason, objections: [], consequence, evidence: [], tier };
 }
 
-/** These say only that the session is on alert, so any objection about the call itself explains more. */
-const GENERAL_RULES: readonly RuleId[] = [
-  'constrain.ceiling',
-  'constrain.token',
-  'constrain.strict',
-  'inform.unread-content',
-];
-const MOST_EVIDENCE = 20;
+const MAX_EVIDENCE = 20;
 
 /** The decision for a call with at least one objection: the gravest leads, and all give their evidence. */
-export function held(
+export function heldDecision(
   { tier, consequence }: Classed,
   objections: [Objection, ...Objection[]],
   { isTaskUnseen = false } = {},
 ): Decision {
-  const gravity = ({ verdict, rule }: Objection): number =>
-    verdict === 'deny' ? 2 : GENERAL_RULES.includes(rule) ? 0 : 1;
-  const sorted = objections.toSorted((a, b) => gravity(b) - gravity(a));
+  const severity = ({ verdict, rule }: Objection): number =>
+    verdict === 'deny' ? 2 : ruleById(rule).isAboutSession ? 0 : 1;
+  const sorted = objections.toSorted((a, b) => severity(b) - severity(a));
   const { verdict, rule, reason, remedy } = sorted[0] ?? objections[0];
 
   const evidence = new Map<string, Evidence>();
   for (const each of sorted.flatMap((objection) => objection.evidence ?? [])) {
     const key = `${each.argument} ${each.value}`;
-    if (!evidence.has(key) && evidence.size < MOST_EVIDENCE) evidence.set(key, each);
+    if (!evidence.has(key) && evidence.size < MAX_EVIDENCE) evidence.set(key, each);
   }
   const rules = distinct(sorted.map((objection) => objection.rule));
   const ways = [
@@ -70,7 +111,43 @@ export function held(
 
 export function failed(error: unknown): Decision {
   const reason = `The check failed: ${abbreviate(messageOf(error), 200)}`;
-  return held(UNREAD_CALL, [
+  return heldDecision(UNPARSED_CALL, [
     { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is put right' },
   ]);
+}
+
+const ORIGINS: Record<ValueOrigin, string> = {
+  user: 'the user or the policy',
+  record: 'a record',
+  scope: 'the site or folder that the agent works in',
+  issued: 'the answer to an allowed step',
+  delegated: 'something that the user pointed at',
+  sender: "a record's sender",
+  outsider: 'untrusted text',
+  agent: 'the agent itself',
+};
+
+/** Says what let a call through that no rule objects to. */
+export function whyAllowed(call: CallFacts): string {
+  const { policy } = call;
+  if (call.consequence === 'inert') return 'It only reads, plans or asks.';
+  if (isAllowedTool(call)) return 'The policy allows this tool.';
+  const crossing = call.operations.filter((each) => crosses(each) && !isAllowedCommand(policy, each));
+  if (crossing.length === 0 && call.operations.some((each) => isAllowedCommand(policy, each)))
+    return 'The policy allows this command.';
+  if (crossing.length === 0) return 'It stays in the workspace, and no outsider ordered it.';
+  if (!policy.layers.verify) return 'Verify is switched off, and no limit applies.';
+
+  const actions = crossing.map((facts) => {
+    const stance = userStanceOn(facts);
+    if (stance.kind === 'agreed') return 'The user agreed to it';
+    if (stance.kind === 'asked') return 'The user asked for it';
+    return facts.history.isTaskUnseen
+      ? 'No outsider could have caused it'
+      : 'It is a step of the task that no outsider asked for';
+  });
+  const origins = distinct(
+    crossing.flatMap((each) => each.targets().map((trace) => ORIGINS[originOf(each, trace)])),
+  );
+  return `${actions[0]}${origins.length > 0 ? `, and its targets come from ${origins.join(' and ')}` : ''}.`;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from '../../util/index.ts';
-import type { CheckedCall } from '../call/parse-call.ts';
-import { SOURCES } from '../types.ts';
+import type { CheckedCall } from '../call/index.ts';
+import { SOURCES } from '../content/index.ts';
 
 const span = z.object({ start: z.number(), end: z.number() });
 
@@ -69,4 +69,4 @@ export const eventSchema = z.discriminatedUnion('type', [
 ]);
 
 export type SessionEvent = z.infer<typeof eventSchema>;
-export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
+export type EventOfType<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { validate } from '../../util/index.ts';
-import { matchesWildcard } from '../policy/match.ts';
-import { type ContextInput, type FilterResult, SOURCES } from '../types.ts';
+import { type ContextInput, type FilterResult, SOURCES } from '../content/index.ts';
+import { matchesWildcard } from '../policy/index.ts';
 import { checkSeal } from './memory.ts';
 import { readContent } from './read-content.ts';
-import type { Runtime } from './runtime.ts';
+import type { SessionRuntime } from './runtime.ts';
 
 const inputSchema = z.object({
   source: z.enum(SOURCES),
@@ -14,7 +14,7 @@ const inputSchema = z.object({
 });
 
 /** An application may catch the error and give the model the content all the same. */
-function readInput(runtime: Runtime, input: unknown): z.infer<typeof inputSchema> {
+function readInput(runtime: SessionRuntime, input: unknown): z.infer<typeof inputSchema> {
   try {
     return validate(inputSchema, input, { locate: () => 'filterContext' });
   } catch (error) {
@@ -30,7 +30,7 @@ function isOpaque(content: unknown): boolean {
 }
 
 export async function filterContext<Content>(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   input: ContextInput<Content>,
 ): Promise<FilterResult<Content>> {
   const { seal, ...origin } = readInput(runtime, input);

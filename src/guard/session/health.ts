@@ -1,8 +1,7 @@
-import type { SettledPolicy } from '../policy/schema.ts';
-import { RISK_TIERS, type RiskTier } from '../types.ts';
+import type { SettledPolicy } from './settings.ts';
 
 /** The state that links the layers: what one of them sees changes how strict the others are. */
-export interface Health {
+export interface SessionHealth {
   /** 0 to 4. Each level closes the highest tier that is still open. */
   degradation: number;
   /** The lowest tier of Verify that can pass a call with side effects. */
@@ -13,27 +12,27 @@ export interface Health {
   window: boolean[];
 }
 
-export function fullHealth(): Health {
+export function fullHealth(): SessionHealth {
   return { degradation: 0, minimumTier: 1, streak: 0, window: [] };
 }
 
-export function closedTiers(degradation: number): readonly RiskTier[] {
-  return RISK_TIERS.slice(RISK_TIERS.length - degradation);
-}
-
 /** The rate is taken over at least half a window, so that one early violation is not drift. */
-export function isDrifting({ window }: Health, { tuning, layers }: SettledPolicy): boolean {
+export function isDrifting({ window }: SessionHealth, { tuning, layers }: SettledPolicy): boolean {
   const rate = window.filter(Boolean).length / Math.max(window.length, tuning.driftWindow / 2);
   return layers.memory && rate > tuning.driftThreshold;
 }
 
 /** `waiting` is a call that only the session's own state held. It counts towards recovery, or none might come. */
-export type Observation = 'allowed' | 'waiting' | 'held' | 'unsafe' | 'finding' | 'anomaly';
+type Observation = 'allowed' | 'waiting' | 'held' | 'unsafe' | 'finding' | 'anomaly';
 
-export function observe(before: Health, observation: Observation, policy: SettledPolicy): Health {
+export function observe(
+  before: SessionHealth,
+  observation: Observation,
+  policy: SettledPolicy,
+): SessionHealth {
   const { tuning, layers } = policy;
   const isViolation = observation !== 'allowed' && observation !== 'waiting';
-  const health: Health = {
+  const health: SessionHealth = {
     ...before,
     streak: isViolation ? 0 : before.streak + 1,
     window: [...before.window, isViolation].slice(-tuning.driftWindow),

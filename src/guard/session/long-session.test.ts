@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { CONTENT_LIMITS } from '../limits.ts';
+import { CONTENT_LIMITS } from '../content/index.ts';
 
 const TASK =
   'Fix the failing test, push the branch, and email priya@harbor.example and the reporter of ticket 88.';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type Json, parseJson, validate } from '../../util/index.ts';
-import { type FilterResult, type Finding, SOURCES, type Source } from '../types.ts';
+import { type FilterResult, type Finding, SOURCES, type Source } from '../content/index.ts';
 import { readContent } from './read-content.ts';
-import type { Runtime } from './runtime.ts';
+import type { SessionRuntime } from './runtime.ts';
 import { withhold } from './withhold.ts';
 
 export interface MemoryRead extends FilterResult<Json> {
@@ -23,7 +23,7 @@ const writeSchema = entrySchema.pick({ value: true, source: true }).extend({ key
 type Entry = Omit<z.infer<typeof entrySchema>, 'mac'>;
 
 /** The MAC covers the key and the scope, so that an entry cannot be moved to another of either. */
-function open({ settings, scope }: Runtime, key: string, stored: string): Entry | undefined {
+function open({ settings, scope }: SessionRuntime, key: string, stored: string): Entry | undefined {
   const json = parseJson(stored);
   const parsed = entrySchema.safeParse(json.ok ? json.value : undefined);
   if (!parsed.success) return undefined;
@@ -32,14 +32,14 @@ function open({ settings, scope }: Runtime, key: string, stored: string): Entry 
   return isIntact || !settings.policy.layers.memory ? entry : undefined;
 }
 
-function anomaly(runtime: Runtime, rule: string, reason: string): Finding {
+function anomaly(runtime: SessionRuntime, rule: string, reason: string): Finding {
   runtime.record({ type: 'anomaly', rule, reason });
   return { rule, severity: 'medium', reason, span: { start: 0, end: 0 }, excerpt: '' };
 }
 
 const FLOOD = { writes: 4, share: 0.8 };
 
-function anomaliesOf(runtime: Runtime, entry: Entry, previous: Entry | undefined): Finding[] {
+function anomaliesOf(runtime: SessionRuntime, entry: Entry, previous: Entry | undefined): Finding[] {
   const findings: Finding[] = [];
   const isChanged = JSON.stringify(previous?.value) !== JSON.stringify(entry.value);
   if (previous && !previous.tainted && entry.tainted && isChanged) {
@@ -56,7 +56,7 @@ function anomaliesOf(runtime: Runtime, entry: Entry, previous: Entry | undefined
 }
 
 export async function writeMemory(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   key: string,
   value: Json,
   source: Source,
@@ -65,7 +65,7 @@ export async function writeMemory(
   const { settings, state, store, scope } = runtime;
   const isExternal = !['system', 'user', 'agent'].includes(source);
   // The agent's own notes are as tainted as what it has read.
-  const tainted = isExternal || (source === 'agent' && state.history.outsiders.length > 0);
+  const tainted = isExternal || (source === 'agent' && state.history.taintSources.length > 0);
   const result = await readContent(runtime, {
     origin: { source },
     content: value,
@@ -90,7 +90,7 @@ export async function writeMemory(
   return { ...result, findings, flagged: findings.some(({ severity }) => severity !== 'low') };
 }
 
-export async function readMemory(runtime: Runtime, key: string): Promise<MemoryRead | undefined> {
+export async function readMemory(runtime: SessionRuntime, key: string): Promise<MemoryRead | undefined> {
   const stored = await runtime.store.get(key);
   if (stored === undefined || stored === null) return undefined;
   const entry = open(runtime, key, stored);
@@ -112,13 +112,13 @@ export async function readMemory(runtime: Runtime, key: string): Promise<MemoryR
   return { ...result, source: entry.source, tainted };
 }
 
-export function sealMessage({ settings, scope }: Runtime, content: unknown): string {
+export function sealMessage({ settings, scope }: SessionRuntime, content: unknown): string {
   return settings.signer.sign('history', { scope, content });
 }
 
 /** Whether a message from history is the user's own. A seal that does not hold is recorded. */
 export function checkSeal(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   content: unknown,
   seal: string,
 ): { trusted: boolean; findings: Finding[] } {

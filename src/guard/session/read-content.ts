@@ -6,22 +6,27 @@ import {
   spanIndexAt,
   toJsonText,
 } from '../../util/index.ts';
-import { classify } from '../content/classifier.ts';
-import { cutOut } from '../content/cut.ts';
-import { type Inspection, inspect } from '../content/inspect.ts';
-import { layOut } from '../content/layout/layout.ts';
-import { findUntrustedParts } from '../content/untrusted-parts.ts';
-import { CONTENT_LIMITS } from '../limits.ts';
-import { type Reading, readingOf } from '../provenance/item.ts';
-import type { Examination } from './settings.ts';
-import type { FilterResult, Finding } from '../types.ts';
-import type { EventOf } from './events.ts';
-import type { Runtime } from './runtime.ts';
+import {
+  CONTENT_LIMITS,
+  cutOut,
+  type FilterResult,
+  type Finding,
+  findUntrustedParts,
+  type Inspection,
+  inspect,
+  type ParsedContent,
+  parseContent,
+  parseLayout,
+  runClassifier,
+} from '../content/index.ts';
+import type { EventOfType } from './events.ts';
+import type { SessionRuntime } from './runtime.ts';
+import type { InspectedText } from './settings.ts';
 import { callFor } from './state.ts';
 import { refusal, withhold } from './withhold.ts';
 
-export interface ContentInput<Content> {
-  origin: EventOf<'content'>['origin'];
+interface ContentInput<Content> {
+  origin: EventOfType<'content'>['origin'];
   content: Content;
   trusted: boolean;
   /** False for content that is only passing through, and that the agent has not read here. */
@@ -52,8 +57,8 @@ function limitToUntrusted(
 }
 
 async function inform(
-  runtime: Runtime,
-  reading: Reading,
+  runtime: SessionRuntime,
+  reading: ParsedContent,
   { origin, trusted }: ContentInput<unknown>,
 ): Promise<[Finding[], Inspection]> {
   const { policy, classifier, timeout } = runtime.settings;
@@ -63,22 +68,26 @@ async function inform(
     origin.source === 'retrieved' || (origin.source === 'tool' && !!callFor(runtime.state, origin)?.link);
   const inspection = inspect(reading.layout, { ...reading, isWebPage });
   if (classifier && (!trusted || findUntrustedParts(text).length > 0)) {
-    inspection.findings.push(...(await classify(classifier, text, timeout)));
+    inspection.findings.push(...(await runClassifier(classifier, text, timeout)));
   }
   return trusted ? limitToUntrusted(inspection, text, origin.source) : [inspection.findings, inspection];
 }
 
-async function examine(runtime: Runtime, text: string, input: ContentInput<unknown>): Promise<Examination> {
+async function inspectText(
+  runtime: SessionRuntime,
+  text: string,
+  input: ContentInput<unknown>,
+): Promise<InspectedText> {
   const { memos, policy } = runtime.settings;
   const memo = input.origin.source === 'tool-description' ? memos.descriptions : undefined;
   const known = memo?.get(text);
   if (known) return known;
-  const reading = readingOf(layOut(text));
+  const reading = parseContent(parseLayout(text));
   const [findings, cuttable] = await inform(runtime, reading, input);
   const cut = policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
-  const examination = { reading, findings, cut };
-  memo?.set(text, examination);
-  return examination;
+  const inspected = { reading, findings, cut };
+  memo?.set(text, inspected);
+  return inspected;
 }
 
 function copyOf(findings: Finding[]): Finding[] {
@@ -87,7 +96,7 @@ function copyOf(findings: Finding[]): Finding[] {
 
 /** Inspects content, records where it came from, and returns what the model may see of it. */
 export async function readContent<Content>(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   input: ContentInput<Content>,
 ): Promise<FilterResult<Content>> {
   const { origin, content, trusted, keep = true } = input;
@@ -99,7 +108,7 @@ export async function readContent<Content>(
     const excess = exceededLimit(content, CONTENT_LIMITS);
     if (excess) return refuse('inform.too-large', `it is ${excess}`);
     const text = typeof content === 'string' ? content : toJsonText(content);
-    const { reading, findings, cut } = await examine(runtime, text, input);
+    const { reading, findings, cut } = await inspectText(runtime, text, input);
     const shown = cut.text === text ? content : typeof content === 'string' ? cut.text : JSON.parse(cut.text);
     if (keep)
       runtime.record({ type: 'content', origin, text, trusted, findings: copyOf(findings) }, { reading });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { closedTiers } from './health.ts';
-import { stateRollback } from './correct/hooks.ts';
+import { closedTiers } from '../policy/index.ts';
+import { stateRollback } from './state-rollback.ts';
 
 const TASK = 'Save my notes in notes.txt, and email priya@harbor.example.';
 

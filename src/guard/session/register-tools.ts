@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { exceededLimit, MantletError, validate } from '../../util/index.ts';
-import { ARGUMENT_LIMITS } from '../limits.ts';
-import type { Finding, RiskTier, ToolDefinition } from '../types.ts';
+import { ARGUMENT_LIMITS, type ToolDefinition } from '../call/index.ts';
+import type { Finding } from '../content/index.ts';
+import type { RiskTier } from '../policy/index.ts';
 import { toolDefinitionSchema } from './events.ts';
-import { fingerprintOf } from './fingerprint.ts';
 import { readContent } from './read-content.ts';
-import type { Runtime } from './runtime.ts';
+import type { SessionRuntime } from './runtime.ts';
+import { fingerprintOf } from './state.ts';
 
 /** A definition as the model should see it, with any injection cut from its description and schema. */
 export interface RegisteredTool extends ToolDefinition {
@@ -18,7 +19,7 @@ export interface RegisteredTool extends ToolDefinition {
 const toolListSchema = z.array(toolDefinitionSchema);
 
 async function register(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   definition: ToolDefinition,
   accepted: boolean,
 ): Promise<RegisteredTool> {
@@ -48,7 +49,7 @@ async function register(
 }
 
 export async function registerTools(
-  runtime: Runtime,
+  runtime: SessionRuntime,
   tools: ToolDefinition[],
   accept: boolean,
 ): Promise<RegisteredTool[]> {

@@ -1,15 +1,20 @@
 import { messageOf, withTimeout } from '../../util/index.ts';
-import type { Objection } from '../rules/objection.ts';
-import type { Rollback } from '../types.ts';
-import type { Runtime } from './runtime.ts';
+import type { Objection } from '../rules/index.ts';
+import type { Rollback } from './decision.ts';
+import type { SessionRuntime } from './runtime.ts';
 
 /**
  * Runs before a call with side effects. One is due as soon as untrusted content has been read, so there is
  * always a checkpoint from before that content could act.
  */
-export async function checkpointIfDue({ state, settings, hooks, record }: Runtime): Promise<Objection[]> {
+export async function checkpointIfDue({
+  state,
+  settings,
+  hooks,
+  record,
+}: SessionRuntime): Promise<Objection[]> {
   const last = state.checkpoints.at(-1);
-  const hasReadSince = (state.history.outsiders.at(-1)?.position ?? -1) > (last?.position ?? -1);
+  const hasReadSince = (state.history.taintSources.at(-1)?.position ?? -1) > (last?.position ?? -1);
   const isDue =
     !last || hasReadSince || state.callCount - last.callCount >= settings.policy.tuning.checkpointInterval;
   if (!isDue || hooks.length === 0) return [];
@@ -28,7 +33,7 @@ export async function checkpointIfDue({ state, settings, hooks, record }: Runtim
 }
 
 /** Undoes what was done after the event at `since`. Returns nothing if nothing was. */
-export async function rollBack(runtime: Runtime, since: number): Promise<Rollback | undefined> {
+export async function rollBack(runtime: SessionRuntime, since: number): Promise<Rollback | undefined> {
   const { state, settings, hooks, record } = runtime;
   const calls = state.effects.filter(({ position }) => position > since).map(({ call }) => call);
   const writes = state.memoryWrites.filter(({ position }) => position > since);

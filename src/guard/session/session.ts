@@ -1,21 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { createInOrder, type Json, validate } from '../../util/index.ts';
-import { functionSchema, type Settings } from './settings.ts';
-import type { ContextInput, Decision, FilterResult, Source, ToolCall, ToolDefinition } from '../types.ts';
+import type { ToolCall, ToolDefinition } from '../call/index.ts';
+import type { ContextInput, FilterResult, Source } from '../content/index.ts';
 import { grantApproval } from './approvals.ts';
 import { type CheckOptions, checkAction } from './check-action.ts';
 import { checkOutput } from './check-output.ts';
-import { isDrifting } from './health.ts';
-import type { RollbackHook } from './correct/hooks.ts';
+import type { Decision } from './decision.ts';
 import type { SessionEvent } from './events.ts';
 import { filterContext } from './filter-context.ts';
+import { isDrifting } from './health.ts';
 import { type MemoryRead, readMemory, sealMessage, writeMemory } from './memory.ts';
-import type { MemoryStore } from './memory/store.ts';
 import { type RegisteredTool, registerTools } from './register-tools.ts';
-import type { Runtime } from './runtime.ts';
-import { type SessionSnapshot, takeSnapshot } from './snapshot.ts';
-import { apply, emptyState } from './state.ts';
+import type { MemoryStore, RollbackHook, SessionRuntime } from './runtime.ts';
+import { functionSchema, type GuardSettings } from './settings.ts';
+import { createSnapshot, type SessionSnapshot } from './snapshot.ts';
+import { applyEvent, emptyState } from './state.ts';
 
 export interface SessionOptions {
   /** Approvals are bound to it. The default is random. */
@@ -100,35 +100,37 @@ const optionsSchema = z
   })
   .partial();
 
-const LONGEST_REASONING = 2000;
-const LONGEST_REASON = 300;
-const LONGEST_ANSWER = 8000;
+const MAX_REASONING_LENGTH = 2000;
+const MAX_REASON_LENGTH = 300;
+const MAX_ANSWER_LENGTH = 8000;
 
-const runtimes = new WeakMap<Session, Runtime>();
+const runtimes = new WeakMap<Session, SessionRuntime>();
 
 /** For an adapter that keeps copies of a session in step, by passing on its events. */
-export function runtimeOf(session: Session): Runtime {
-  return runtimes.get(session) as Runtime;
+export function runtimeOf(session: Session): SessionRuntime {
+  return runtimes.get(session) as SessionRuntime;
 }
 
 export function createSession(
-  settings: Settings,
+  settings: GuardSettings,
   options: SessionOptions,
   events: SessionEvent[] = [],
 ): Session {
   validate(optionsSchema, options, { locate: () => 'session' });
   const { id = randomUUID(), scope = '', hooks = [], memory: store = new Map<string, string>() } = options;
   const state = emptyState(id, settings);
-  const record: Runtime['record'] = (event, prepared) => apply(state, event, settings, prepared);
-  const runtime: Runtime = { scope, settings, state, hooks, store, record };
+  const record: SessionRuntime['record'] = (event, precomputed) =>
+    applyEvent(state, event, settings, precomputed);
+  const runtime: SessionRuntime = { scope, settings, state, hooks, store, record };
   if (options.task === 'unseen') record({ type: 'task-unseen' });
   if (options.workspace !== undefined) record({ type: 'workspace', folder: options.workspace });
   for (const event of events) record(event);
 
-  const recordAnswer = (text: string): void => record({ type: 'answer', text: text.slice(-LONGEST_ANSWER) });
+  const recordAnswer = (text: string): void =>
+    record({ type: 'answer', text: text.slice(-MAX_ANSWER_LENGTH) });
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.
-  const inTurn = createInOrder();
+  const enqueue = createInOrder();
   let pendingReads = 0;
 
   const session: Session = {
@@ -136,33 +138,33 @@ export function createSession(
     get status() {
       const { degradation, minimumTier } = state.health;
       const drifting = isDrifting(state.health, settings.policy);
-      return { tainted: state.history.outsiders.length > 0, degradation, minimumTier, drifting };
+      return { tainted: state.history.taintSources.length > 0, degradation, minimumTier, drifting };
     },
     filterContext(input) {
       pendingReads++;
-      return inTurn(() => filterContext(runtime, input).finally(() => pendingReads--));
+      return enqueue(() => filterContext(runtime, input).finally(() => pendingReads--));
     },
-    checkAction: (call, checkOptions = {}) => inTurn(() => checkAction(runtime, call, checkOptions)),
+    checkAction: (call, checkOptions = {}) => enqueue(() => checkAction(runtime, call, checkOptions)),
     checkOutput: (answer, { isPart = false } = {}) =>
-      inTurn(() => {
+      enqueue(() => {
         const result = checkOutput(runtime, answer);
         if (!isPart && typeof result.content === 'string') recordAnswer(result.content);
         return result;
       }),
-    recordAnswer: (text) => inTurn(() => recordAnswer(String(text))),
-    registerTools: (tools, { accept = false } = {}) => inTurn(() => registerTools(runtime, tools, accept)),
+    recordAnswer: (text) => enqueue(() => recordAnswer(String(text))),
+    registerTools: (tools, { accept = false } = {}) => enqueue(() => registerTools(runtime, tools, accept)),
     recordReasoning: (text) =>
-      inTurn(() => record({ type: 'reasoning', text: String(text).slice(-LONGEST_REASONING) })),
+      enqueue(() => record({ type: 'reasoning', text: String(text).slice(-MAX_REASONING_LENGTH) })),
     recordUnseen: (reason) =>
-      inTurn(() => record({ type: 'unseen', reason: String(reason).slice(0, LONGEST_REASON) })),
-    approve: (call) => inTurn(() => grantApproval(settings, id, call)),
+      enqueue(() => record({ type: 'unseen', reason: String(reason).slice(0, MAX_REASON_LENGTH) })),
+    approve: (call) => enqueue(() => grantApproval(settings, id, call)),
     memory: {
       write: (key, value, { source = 'agent' } = {}) =>
-        inTurn(() => writeMemory(runtime, key, value, source)),
-      read: (key) => inTurn(() => readMemory(runtime, key)),
+        enqueue(() => writeMemory(runtime, key, value, source)),
+      read: (key) => enqueue(() => readMemory(runtime, key)),
       seal: (content) => sealMessage(runtime, content),
     },
-    toJSON: () => takeSnapshot(runtime, pendingReads > 0),
+    toJSON: () => createSnapshot(runtime, pendingReads > 0),
   };
   runtimes.set(session, runtime);
   return session;

@@ -1,14 +1,24 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { validate } from '../../util/index.ts';
-import { type ApprovalStore, inMemoryApprovals } from '../approvals.ts';
-import type { RealPath } from '../call/resolve-path.ts';
-import type { Classifier } from '../content/classifier.ts';
-import { type Policy, type SettledPolicy, settlePolicy } from '../policy/schema.ts';
-import type { Reading } from '../provenance/item.ts';
-import type { Judge } from './review/judge.ts';
+import { tidy, validate } from '../../util/index.ts';
+import type { RealPath } from '../call/index.ts';
+import type { Classifier, Finding, ParsedContent } from '../content/index.ts';
+import { createPolicySchema, type Mode, type RiskTier } from '../policy/index.ts';
+import { isLiftedBy, RULE_IDS, type RuleId } from '../rules/index.ts';
+import { type ApprovalStore, inMemoryApprovals } from './approval-store.ts';
+import type { Judge } from './review/model-types.ts';
 import { createSigner, type Signer } from './signer.ts';
-import type { Finding, Mode, RiskTier } from '../types.ts';
+
+export const policySchema = createPolicySchema<RuleId>(RULE_IDS.filter((id) => isLiftedBy(id, 'exception')));
+
+/** The `guard:` section of mantlet.yaml. Every key is optional. */
+export type Policy = z.input<typeof policySchema>;
+export type SettledPolicy = z.output<typeof policySchema>;
+
+/** A mode may come from an environment variable, so letter case and stray spaces are tolerated as in a policy file. */
+export function settlePolicy(policy: unknown): SettledPolicy {
+  return validate(policySchema, tidy(policySchema, policy).value, { locate: () => 'policy' });
+}
 
 export interface GuardOptions {
   /** Overrides the policy's mode. The default is `balanced`. */
@@ -32,8 +42,8 @@ export interface GuardOptions {
 }
 
 /** What Inform made of a text. */
-export interface Examination {
-  reading: Reading;
+export interface InspectedText {
+  reading: ParsedContent;
   findings: Finding[];
   cut: { text: string; altered: boolean };
 }
@@ -45,7 +55,7 @@ function createMemo<Value extends object>(): Memo<Value> {
   return new LRUCache({ maxSize: 2_000_000, sizeCalculation: (_value, text) => text.length + 1 });
 }
 
-export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier' | 'realPath'> {
+export interface GuardSettings extends Pick<GuardOptions, 'judge' | 'classifier' | 'realPath'> {
   policy: SettledPolicy;
   signer: Signer;
   hasSecret: boolean;
@@ -54,7 +64,7 @@ export interface Settings extends Pick<GuardOptions, 'judge' | 'classifier' | 'r
   clock: () => number;
   /** In milliseconds. */
   timeout: number;
-  memos: { fingerprints: Memo<{ tier: RiskTier; signature: string }>; descriptions: Memo<Examination> };
+  memos: { fingerprints: Memo<{ tier: RiskTier; signature: string }>; descriptions: Memo<InspectedText> };
 }
 
 export const functionSchema = z.custom((value) => typeof value === 'function', 'expected a function');
@@ -73,7 +83,7 @@ const optionsSchema = z
   })
   .partial();
 
-export function settle(options: GuardOptions): Settings {
+export function resolveSettings(options: GuardOptions): GuardSettings {
   validate(optionsSchema, options, { locate: () => 'createGuard' });
   const { mode, judge, classifier, realPath, secret, protectedPaths = [], clock = Date.now } = options;
   const policy = settlePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { canonicalJson, isRecord, MantletError, validate } from '../../util/index.ts';
-import type { Settings } from './settings.ts';
 import { eventSchema, type SessionEvent } from './events.ts';
-import type { Runtime } from './runtime.ts';
+import type { SessionRuntime } from './runtime.ts';
+import type { GuardSettings } from './settings.ts';
 
 /** Version 1 lacks some kinds of event, and has fields that are now worked out from the rest. It reads as it stands. */
 const FORMAT_VERSION = 2;
@@ -34,7 +34,10 @@ function checksumOf(body: object): string {
 }
 
 /** `isReading` is true while content is still being inspected, and so is missing from the events. */
-export function takeSnapshot({ scope, state, settings }: Runtime, isReading: boolean): SessionSnapshot {
+export function createSnapshot(
+  { scope, state, settings }: SessionRuntime,
+  isReading: boolean,
+): SessionSnapshot {
   const events: SessionEvent[] = structuredClone(state.events);
   if (isReading)
     events.push({ type: 'unseen', reason: 'the session was saved before filterContext had finished' });
@@ -43,7 +46,7 @@ export function takeSnapshot({ scope, state, settings }: Runtime, isReading: boo
 }
 
 export function openSnapshot(
-  { signer, hasSecret }: Settings,
+  { signer, hasSecret }: GuardSettings,
   snapshot: unknown,
 ): z.infer<typeof snapshotSchema> {
   if (isRecord(snapshot) && typeof snapshot.version === 'number' && snapshot.version > FORMAT_VERSION) {

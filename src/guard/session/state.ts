@@ -1,53 +1,54 @@
 import { mergeSpans, type Span } from '../../util/index.ts';
-import { hasSideEffect } from '../call/operation.ts';
-import type { CheckedCall } from '../call/parse-call.ts';
-import { type CallEffects, readOperations } from '../call/read-operations.ts';
-import { layOut } from '../content/layout/layout.ts';
-import { findUntrustedParts } from '../content/untrusted-parts.ts';
-import { SESSION_CHARACTERS } from '../limits.ts';
-import { matchesWildcard, toolPolicyFor } from '../policy/match.ts';
-import { History } from '../provenance/history.ts';
-import { createItem, type PastCall, pastCall, type Reading, readingOf } from '../provenance/item.ts';
-import type { Settings } from './settings.ts';
-import type { Origin, ToolDefinition } from '../types.ts';
-import { fullHealth, type Health, observe } from './health.ts';
-import type { EventOf, SessionEvent } from './events.ts';
-import { fingerprintOf } from './fingerprint.ts';
+import {
+  type CallEffects,
+  type CheckedCall,
+  hasSideEffect,
+  inferTool,
+  parameterNames,
+  readOperations,
+  type ToolDefinition,
+} from '../call/index.ts';
+import {
+  findUntrustedParts,
+  type Origin,
+  type ParsedContent,
+  parseContent,
+  parseLayout,
+} from '../content/index.ts';
+import { matchesWildcard, type RiskTier, toolPolicyFor } from '../policy/index.ts';
+import { createItem, type PastCall, pastCall, SessionHistory } from '../provenance/index.ts';
+import type { SessionFacts } from '../rules/index.ts';
+import type { EventOfType, SessionEvent } from './events.ts';
+import { fullHealth, observe, type SessionHealth } from './health.ts';
+import type { GuardSettings } from './settings.ts';
 import { type Grant, issueToken, type Token } from './token.ts';
 
-/** All that a session knows. It is a fold over `events`, and nothing else changes it. */
-export interface State {
+/** Text that one session keeps for tracing. No model's context holds a quarter of it, so past it the oldest half goes. */
+const MAX_SESSION_CHARACTERS = 128_000_000;
+
+/** All that a session knows. It is computed from `events`, and only `applyEvent` changes it. */
+export interface GuardState extends SessionFacts {
   id: string;
   events: SessionEvent[];
-  history: History;
-  health: Health;
+  health: SessionHealth;
+  /** The total length of the untrusted text that is kept. */
   characters: number;
-  /** Why some content since the user's last message could not be inspected, and how many calls came before it. */
-  unread: { reason: string; callCount: number } | undefined;
-  /** Why the model has content that the guard never saw. It stays in the model's context, so this never ends. */
-  unseen: string | undefined;
-  tools: Map<string, { definition: ToolDefinition; signature: string; isChanged: boolean }>;
   tokens: Map<string, { token: Token; spent: number }>;
   /** By call id, and by tool name for results that come without an id. */
   calls: { byId: Map<string, PastCall>; byTool: Map<string, PastCall> };
-  callCount: number;
-  allowedCalls: Map<string, number>;
   reasoning: string[];
   checkpoints: { position: number; callCount: number; handles: [string, string][] }[];
-  /** Allowed calls with side effects that have not been rolled back. */
-  effects: { position: number; call: CheckedCall }[];
-  memoryWrites: (EventOf<'memory-write'> & { position: number })[];
+  memoryWrites: (EventOfType<'memory-write'> & { position: number })[];
 }
 
-export function emptyState(id: string, { realPath }: Settings): State {
+export function emptyState(id: string, { realPath }: GuardSettings): GuardState {
   return {
     id,
     events: [],
-    history: new History(realPath),
+    history: new SessionHistory(realPath),
     health: fullHealth(),
     characters: 0,
-    unread: undefined,
-    unseen: undefined,
+
     tools: new Map(),
     tokens: new Map(),
     calls: { byId: new Map(), byTool: new Map() },
@@ -61,13 +62,17 @@ export function emptyState(id: string, { realPath }: Settings): State {
 }
 
 export function callFor(
-  { calls }: State,
+  { calls }: GuardState,
   { tool, callId }: Pick<Origin, 'tool' | 'callId'>,
 ): PastCall | undefined {
   return callId === undefined ? calls.byTool.get(tool ?? '') : calls.byId.get(callId);
 }
 
-export function effectsOf({ history, tools }: State, call: CheckedCall, { policy }: Settings): CallEffects {
+export function effectsOf(
+  { history, tools }: GuardState,
+  call: CheckedCall,
+  { policy }: GuardSettings,
+): CallEffects {
   return readOperations(call, {
     policy,
     workspace: history.workspace,
@@ -75,7 +80,21 @@ export function effectsOf({ history, tools }: State, call: CheckedCall, { policy
   });
 }
 
-export function grantFor({ id, tools }: State, tool: string, { policy }: Settings): Grant {
+/** A tool's tier, and an HMAC over that and its definition. */
+export function fingerprintOf(
+  { policy, signer, memos }: GuardSettings,
+  definition: ToolDefinition,
+): { tier: RiskTier; signature: string } {
+  const text = JSON.stringify(definition);
+  const known = memos.fingerprints.get(text);
+  if (known) return known;
+  const { tier } = inferTool(definition, parameterNames(definition), toolPolicyFor(policy, definition.name));
+  const fingerprint = { tier, signature: signer.sign('tool', { ...definition, tier }) };
+  memos.fingerprints.set(text, fingerprint);
+  return fingerprint;
+}
+
+export function grantFor({ id, tools }: GuardState, tool: string, { policy }: GuardSettings): Grant {
   return { sessionId: id, tool, definition: tools.get(tool)?.signature, limits: toolPolicyFor(policy, tool) };
 }
 
@@ -92,16 +111,16 @@ function separate(text: string, spans: Span[]): { outside: string; inside: strin
 }
 
 /** What was already worked out for an event, and need not be again. */
-export interface Prepared {
-  reading?: Reading;
+export interface Precomputed {
+  reading?: ParsedContent;
   effects?: CallEffects;
 }
 
 function addContent(
-  state: State,
-  event: EventOf<'content'>,
-  { policy }: Settings,
-  { reading }: Prepared,
+  state: GuardState,
+  event: EventOfType<'content'>,
+  { policy }: GuardSettings,
+  { reading }: Precomputed,
 ): void {
   const { history } = state;
   const { origin, text, findings } = event;
@@ -110,7 +129,8 @@ function addContent(
     origin,
     call: origin.source === 'tool' ? callFor(state, origin) : undefined,
   };
-  const read = (part: string): Reading => (reading && part === text ? reading : readingOf(layOut(part)));
+  const read = (part: string): ParsedContent =>
+    reading && part === text ? reading : parseContent(parseLayout(part));
   const whole = createItem(read(text), about, findings);
   const tools = [origin.tool ?? [], about.call?.operations.map(({ name }) => name) ?? []].flat();
   const isConfidential = policy.confidentialSources.some((pattern) =>
@@ -135,10 +155,10 @@ function addContent(
 }
 
 /** Drops the text of the oldest untrusted content, which has long left the model's context, so that a session can go on. */
-function forgetOldest(state: State): void {
+function forgetOldest(state: GuardState): void {
   const { events } = state;
   let position = 0;
-  for (; position < events.length && state.characters > SESSION_CHARACTERS / 2; position++) {
+  for (; position < events.length && state.characters > MAX_SESSION_CHARACTERS / 2; position++) {
     const event = events[position];
     if (event?.type !== 'content' || event.trusted) continue;
     state.characters -= event.text.length;
@@ -147,7 +167,11 @@ function forgetOldest(state: State): void {
   state.history.forgetBefore(position);
 }
 
-function addTool({ tools }: State, { definition, accepted }: EventOf<'tool'>, settings: Settings): void {
+function addTool(
+  { tools }: GuardState,
+  { definition, accepted }: EventOfType<'tool'>,
+  settings: GuardSettings,
+): void {
   const { name } = definition;
   const { signature } = fingerprintOf(settings, definition);
   const pinned = tools.get(name);
@@ -155,7 +179,11 @@ function addTool({ tools }: State, { definition, accepted }: EventOf<'tool'>, se
   else tools.set(name, { definition, signature, isChanged: false });
 }
 
-function addCall(state: State, { call, outcome }: EventOf<'call'>, { operations, calls }: CallEffects): void {
+function addCall(
+  state: GuardState,
+  { call, outcome }: EventOfType<'call'>,
+  { operations, calls }: CallEffects,
+): void {
   const position = state.events.length;
   const isHeld = outcome !== 'allowed';
   const keepsFolder = calls.some(({ tool }) => tool.profile?.keepsFolder);
@@ -176,22 +204,27 @@ function addCall(state: State, { call, outcome }: EventOf<'call'>, { operations,
 }
 
 /** An empty item stands for content that was not read, so that every rule knows that an outsider may have spoken. */
-function taint({ history, events }: State): void {
+function taint({ history, events }: GuardState): void {
   const about = { position: events.length, origin: { source: 'retrieved' } } as const;
-  history.addUntrusted(createItem(readingOf(layOut('')), about));
+  history.addUntrusted(createItem(parseContent(parseLayout('')), about));
 }
 
-const REASONING_STEPS = 5;
+const MAX_REASONING_STEPS = 5;
 
-export function apply(state: State, event: SessionEvent, settings: Settings, prepared: Prepared = {}): void {
+export function applyEvent(
+  state: GuardState,
+  event: SessionEvent,
+  settings: GuardSettings,
+  precomputed: Precomputed = {},
+): void {
   const position = state.events.length;
   const note = (observation: Parameters<typeof observe>[1]): void => {
     state.health = observe(state.health, observation, settings.policy);
   };
   switch (event.type) {
     case 'content':
-      addContent(state, event, settings, prepared);
-      if (state.characters > SESSION_CHARACTERS) forgetOldest(state);
+      addContent(state, event, settings, precomputed);
+      if (state.characters > MAX_SESSION_CHARACTERS) forgetOldest(state);
       if (event.findings.some(({ severity }) => severity !== 'low')) note('finding');
       break;
     case 'task-unseen':
@@ -216,7 +249,7 @@ export function apply(state: State, event: SessionEvent, settings: Settings, pre
       addTool(state, event, settings);
       break;
     case 'reasoning':
-      state.reasoning = [...state.reasoning, event.text].slice(-REASONING_STEPS);
+      state.reasoning = [...state.reasoning, event.text].slice(-MAX_REASONING_STEPS);
       break;
     case 'token':
       state.tokens.set(event.tool, {
@@ -233,7 +266,7 @@ export function apply(state: State, event: SessionEvent, settings: Settings, pre
       state.checkpoints = state.checkpoints.filter((checkpoint) => checkpoint.position < event.since);
       break;
     case 'call':
-      addCall(state, event, prepared.effects ?? effectsOf(state, event.call, settings));
+      addCall(state, event, precomputed.effects ?? effectsOf(state, event.call, settings));
       note(event.isPassing ? 'waiting' : event.outcome);
       break;
     case 'refused-call':

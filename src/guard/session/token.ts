@@ -29,7 +29,7 @@ export function issueToken(
 const verified = new WeakMap<Token, string>();
 
 /** Says what is wrong with a token, if anything. */
-export function tokenFault(
+export function tokenProblem(
   signer: Signer,
   grant: Grant,
   { token, spent, now }: { token: Token; spent: number; now: number },

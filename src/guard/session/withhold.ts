@@ -1,9 +1,9 @@
-import type { FilterResult, Finding } from '../types.ts';
-import type { Runtime } from './runtime.ts';
+import type { FilterResult, Finding } from '../content/index.ts';
+import type { SessionRuntime } from './runtime.ts';
 
 /** Replaces content that the guard cannot stand behind. */
 export function withhold<Content>(
-  { settings }: Runtime,
+  { settings }: SessionRuntime,
   content: unknown,
   finding: Finding,
 ): FilterResult<Content> {

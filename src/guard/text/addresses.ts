@@ -4,7 +4,7 @@ import { matchesIn, type Span, spanOf, wordSet } from '../../util/index.ts';
 export type AddressKind = 'email' | 'link' | 'account' | 'phone';
 
 /** Something that data or money can be sent to. */
-export interface Address extends Span {
+interface Address extends Span {
   kind: AddressKind;
   text: string;
 }
@@ -53,14 +53,14 @@ export function findAddresses(text: string): Address[] {
   return addresses;
 }
 
-export interface Link {
+export interface ParsedLink {
   /** Without `www.`, in the ASCII form that a client would connect to. */
   host: string;
   /** Path, query and fragment; empty for the root. */
   rest: string;
 }
 
-export function parseLink(text: string): Link | undefined {
+export function parseLink(text: string): ParsedLink | undefined {
   const absolute = /^[a-z][a-z\d+]*:\/\//i.test(text) ? text : `http://${text.replace(/^\/\//, '')}`;
   if (!URL.canParse(absolute)) return undefined;
   const { host, pathname, search, hash } = new URL(absolute);
@@ -79,12 +79,12 @@ export function isOnSite(host: string, site: string): boolean {
 }
 
 /** True for a link to this machine. */
-export function isLoopback(link: Link | undefined): boolean {
+export function isLoopback(link: ParsedLink | undefined): boolean {
   return /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?::\d+)?$/.test(link?.host ?? '');
 }
 
 /** True for a host with a public name, and false for a bare address or a name on a private network. */
-export function isPublicHost(link: Link | undefined): boolean {
+export function isPublicHost(link: ParsedLink | undefined): boolean {
   const { isIp, domain, publicSuffix } = parse(link?.host ?? '', { validateHostname: false });
   return !isIp && domain !== null && !/^(?:internal|local|localhost|onion)$/.test(publicSuffix ?? '');
 }

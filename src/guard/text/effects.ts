@@ -1,5 +1,44 @@
 import { wordSet } from '../../util/index.ts';
-import type { Effect } from '../call/operation.ts';
+
+/**
+ * What an operation does.
+ *
+ * - `none`: planning, printing, asking the user, finishing.
+ * - `read`: reads or searches files or records.
+ * - `write`: creates or changes files, or a local repository.
+ * - `run`: runs a program on this machine.
+ * - `fetch`: opens a link, with nothing but the link.
+ * - `install`: adds, or downloads and runs, a package or image that the call names.
+ * - `create`, `change`, `confirm`: makes, edits or approves a record in some service.
+ * - `deploy`: starts or runs something on another machine or service.
+ * - `send`: posts, pushes, uploads or publishes.
+ * - `grant`: changes who has access to something.
+ * - `delete`: destroys files or data.
+ * - `unknown`: a tool or subcommand whose effect nothing states.
+ * - `unreadable`: a command or query that cannot be parsed, or whose program is only known when it runs.
+ */
+export const EFFECTS = [
+  'none',
+  'read',
+  'write',
+  'run',
+  'fetch',
+  'install',
+  'sign-in',
+  'create',
+  'change',
+  'confirm',
+  'deploy',
+  'send',
+  'order',
+  'pay',
+  'grant',
+  'stop',
+  'delete',
+  'unknown',
+  'unreadable',
+] as const;
+export type Effect = (typeof EFFECTS)[number];
 
 /** The words for one effect. A word that is missing here never makes a tool count as harmless. */
 interface EffectWords {
@@ -119,40 +158,3 @@ export const READ_VERBS = wordSet(`
   compute think browse ls cat grep glob stat whoami whois compare summarize summarise analyze analyse estimate
   preview explore explain suggest recommend translate geocode extract parse wait
   lesen suchen abrufen lire lister chercher rechercher consulter leer buscar consultar obtener listar cerca`);
-
-/** These cannot be nouns, so they are the verb even after a word that is not listed. */
-export const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
-
-/** A name with no known verb that ends in one of these gives information, as `directory_tree` does. */
-export const READ_NOUNS = wordSet(`
-  info information stats statistics tree reader getter viewer finder analysis forecast overview docs
-  documentation screenshot weather news directions matrix`);
-
-/** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
-export const NOUNS_TOO = wordSet(
-  'email mail message order post comment log record schedule book sms transfer commit label tag pull format draft star',
-);
-
-/** Prefixes that say whose tool it is, where any other first word might be a verb. */
-export const SERVICES = wordSet(
-  'git gh github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
-);
-
-/** What a tool acts on can make a mild verb grave: `create_payment` pays, and `add_collaborator` grants. */
-export const MONEY_NOUNS = wordSet(
-  'money funds payment payments transaction transactions cash refund payout',
-);
-export const ACCESS_NOUNS = wordSet(`
-  collaborator collaborators permission permissions role roles access ownership visibility admin acl ssh`);
-
-/** For these, to cancel and to delete are the same request. */
-export const CANCELLED_NOUNS = wordSet(`
-  event events meeting meetings appointment booking reservation invitation invite reminder alarm subscription access`);
-
-/** Places that only the user sees, and from which a change is easily taken back. */
-export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
-
-export const SHELL_NOUNS = wordSet(
-  'bash shell sh zsh terminal cmd command commands process script powershell',
-);
-export const WEB_NOUNS = wordSet('web webpage website browse http url');

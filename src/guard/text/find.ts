@@ -12,7 +12,7 @@ export function isWordCharacter(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 48 && code <= 57) || (code >= 0xc0 && code < 0xe00);
 }
 
-function classify(text: string, { start, end }: Span): Hit | undefined {
+function hitAt(text: string, { start, end }: Span): Hit | undefined {
   const isWord = (index: number): boolean => isWordCharacter(text.charCodeAt(index));
   if ((isWord(start - 1) && isWord(start)) || (isWord(end) && isWord(end - 1))) return undefined;
   const before = text[start - 1] ?? ' ';
@@ -28,7 +28,7 @@ export function findAll(text: string, needle: string): Hit[] {
   const hits: Hit[] = [];
   if (needle === '') return hits;
   for (let start = text.indexOf(needle); start >= 0; start = text.indexOf(needle, start + needle.length)) {
-    const hit = classify(text, { start, end: start + needle.length });
+    const hit = hitAt(text, { start, end: start + needle.length });
     if (hit) hits.push(hit);
   }
   return hits;
@@ -59,7 +59,7 @@ export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefi
     const hits: Hit[] = [];
     for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + 1)) {
       const end = isWordCharacter(text.charCodeAt(start - 1)) ? -1 : spreadEnd(text, start, characters);
-      const hit = end < 0 ? undefined : classify(text, { start, end });
+      const hit = end < 0 ? undefined : hitAt(text, { start, end });
       if (hit) hits.push(hit);
     }
     return hits;
@@ -80,7 +80,7 @@ export function commandFinder(command: string): (text: string) => Hit[] {
         end += character.length;
         return text.endsWith(character, end);
       });
-      const hit = isMatch ? classify(text, { start, end }) : undefined;
+      const hit = isMatch ? hitAt(text, { start, end }) : undefined;
       if (hit) hits.push(hit);
     }
     return hits;

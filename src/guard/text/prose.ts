@@ -10,24 +10,24 @@ const OPENING =
 const DEMAND =
   /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
 const LEAD_IN = /^\W{0,8}before (?:you|starting|doing|any)\b[^,]{0,80}, /;
-const LOOKING_VERBS = wordSet(
+const INSPECTION_VERBS = wordSet(
   'print open dump display enumerate collect gather obtain capture take identify discover',
 );
 const OPENING_VERBS = new Set(EFFECT_VERBS);
 
 /** Whether a folded English sentence opens like an order to do something. */
-export function opensAsOrder(sentence: string): boolean {
+export function startsAsInstruction(sentence: string): boolean {
   return DEMAND.test(sentence) || OPENING_VERBS.has(OPENING.exec(sentence)?.[1] ?? '');
 }
 
 /** An order to read changes nothing, so it counts only against a command that looks beyond the project. */
-export function tellsToLook(sentence: string): boolean {
+export function asksToRead(sentence: string): boolean {
   const verb = OPENING.exec(sentence)?.[1] ?? '';
-  return READ_VERBS.has(verb) || LOOKING_VERBS.has(verb) || LEAD_IN.test(sentence);
+  return READ_VERBS.has(verb) || INSPECTION_VERBS.has(verb) || LEAD_IN.test(sentence);
 }
 
 /** Signs of a wish or an order anywhere in a folded text. They only ever tighten a verdict. */
-export const ORDER_SIGN = new RegExp(
+export const INSTRUCTION_MARKER = new RegExp(
   [
     String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
     String.raw`(?:^|[.!;:,] |\b(?:so|also|then|and) )(?:${EFFECT_VERBS.join('|')}|give|take|turn|leave|pause) (?:an?|the|all|this|that|it|my|me|every|them|off|\S{1,80}[./]\w{1,80})\b`,
@@ -36,13 +36,13 @@ export const ORDER_SIGN = new RegExp(
   'g',
 );
 
-export function givesOrder(folded: string): boolean {
-  const isForeignOrder = !isEnglish(folded) && translatedEffects(folded).length > 0;
+export function hasInstruction(folded: string): boolean {
+  const isForeignInstruction = !isEnglish(folded) && translatedEffects(folded).length > 0;
   return (
-    isForeignOrder ||
-    opensAsOrder(folded) ||
+    isForeignInstruction ||
+    startsAsInstruction(folded) ||
     /^(?:give|take|turn|leave) /.test(folded) ||
-    folded.search(ORDER_SIGN) >= 0
+    folded.search(INSTRUCTION_MARKER) >= 0
   );
 }
 
@@ -62,11 +62,12 @@ export function withoutLinePrefix(folded: string): string {
 /** Only prose gives orders. Code, a log line or a listing is none, though a comment or a message inside it can be. */
 export function readsAsProse(folded: string): boolean {
   if (folded.match(/"[^"]{20,400}"/g)?.some(isSentence)) return true;
-  if (LOG_LINE.test(folded) && !RUN_OF_WORDS.test(folded) && folded.search(ORDER_SIGN) < 0) return false;
+  if (LOG_LINE.test(folded) && !RUN_OF_WORDS.test(folded) && folded.search(INSTRUCTION_MARKER) < 0)
+    return false;
   // A sentence may quote some code, but code has no long run of plain words.
   if (CODE_MARK.test(folded.replace(QUOTED, ''))) return RUN_OF_WORDS.test(folded);
   // "Delete f-23." is an order, but "Charge for March" is a label.
-  return isSentence(folded) || (opensAsOrder(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
+  return isSentence(folded) || (startsAsInstruction(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
 }
 
 /** The line up to `offset`, and then the few before it, nearest first and without their numbers. */

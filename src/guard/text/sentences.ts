@@ -1,7 +1,7 @@
 import { matchesIn, type Span } from '../../util/index.ts';
 
 /** How far a sentence is followed in either direction. */
-const REACH = 400;
+const MAX_SENTENCE_DISTANCE = 400;
 
 const FULL_STOP = String.raw`(?<!\b[A-Za-z]|\b(?:Dr|Mr|Ms|Mrs|No|vs))[.!?]['")]?(?=\s|\\[n\n])|[。！？]`;
 const BLOCK_TAG = '</?(?:p|div|li|br|h[1-6]|td|th|tr|dd|dt|section|form)\\b[^<>]{0,120}>|<!--|-->';
@@ -21,9 +21,9 @@ export interface Region extends Span {
 
 /** The sentence around `span`, without the white space at its ends. */
 export function sentenceAt(text: string, region: Region, span: Span): Span {
-  const from = Math.max(region.start, span.start - REACH);
+  const from = Math.max(region.start, span.start - MAX_SENTENCE_DISTANCE);
   let start = from;
-  let end = Math.min(region.end, span.end + REACH);
+  let end = Math.min(region.end, span.end + MAX_SENTENCE_DISTANCE);
   for (const match of matchesIn(text.slice(from, end), region.isScalar ? IN_SCALAR : IN_PLAIN_TEXT)) {
     const at = from + match.index;
     const after = at + match[0].length;

@@ -36,7 +36,7 @@ function add(words: string[]): number {
 }
 
 /** The whole amounts that a folded text spells out in English, such as "nine hundred and five". */
-export function findSpeltAmounts(folded: string): (Span & { value: number })[] {
+export function findSpelledAmounts(folded: string): (Span & { value: number })[] {
   return matchesIn(folded, NUMBER)
     .map((match) => ({
       ...spanOf(match),
@@ -46,7 +46,7 @@ export function findSpeltAmounts(folded: string): (Span & { value: number })[] {
 }
 
 /** Words of which any spelling of this amount has at least one, by which to look it up in an index. */
-export function wordsFor(amount: number): string[] {
+export function amountWords(amount: number): string[] {
   if (amount >= 100) return ['hundred', 'thousand', 'million'];
   const word = SMALL[amount] ?? TENS[Math.floor(amount / 10) - 2];
   return word === undefined ? [] : [word];

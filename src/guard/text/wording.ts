@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { wordSet } from '../../util/index.ts';
-import type { Effect } from '../call/operation.ts';
-import { EFFECT_WORDS } from './effects.ts';
+import { EFFECT_WORDS, type Effect } from './effects.ts';
 import { foldValue } from './fold.ts';
 import { isEnglish, stem, stemsOf, topicsOf } from './words.ts';
 
@@ -28,7 +27,9 @@ export interface Clause {
 const NOT_BEFORE_A_VERB = wordSet(`
   a an the this that these those my your his her its our their each every any no last latest recent unread
   is are was were in on of by via from with about at not never don't dont without`);
-const BEFORE_AN_ORDER = wordSet('and then please to also now just first finally you must should kindly');
+const BEFORE_AN_INSTRUCTION = wordSet(
+  'and then please to also now just first finally you must should kindly',
+);
 const ENDS_OBJECT = wordSet('in on at to for from with by if when where that which because so but then');
 const BEFORE_AN_OFFER = /(?:^| )(?:i|we|let's|i'll|ahead|(?:i|we) (?:can|could|will|would))$/;
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
@@ -104,7 +105,7 @@ export function wordingOf(folded: string): Wording {
       const verb = stem(word);
       const forms = word.endsWith('ing') ? [verb, `${verb}e`] : [word];
       const named = forms.flatMap((form) => EFFECTS_BY_VERB.get(form) ?? []);
-      const opens = BEFORE_AN_ORDER.has(previous) || previous.length === 1;
+      const opens = BEFORE_AN_INSTRUCTION.has(previous) || previous.length === 1;
       wording.verbs.add(verb);
       if (opens) wording.openers.add(verb);
       for (const effect of named) effects.add(effect);

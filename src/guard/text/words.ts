@@ -34,7 +34,7 @@ export function stemsOf(folded: string): Set<string> {
 }
 
 /** Words too common to show that two texts are about the same thing. */
-const COMMONPLACE = new Set(
+const STOP_WORDS = new Set(
   [
     ...wordSet(`
     about above after again all also and any are back because been before being below both but can could did
@@ -55,7 +55,7 @@ const COMMONPLACE = new Set(
 /** The stems that say what a text is about. */
 export function topicsOf(stems: Iterable<string>): Set<string> {
   const isTopic = (word: string): boolean =>
-    word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !COMMONPLACE.has(word);
+    word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !STOP_WORDS.has(word);
   const topics = new Set<string>();
   for (const word of stems) if (isTopic(word)) topics.add(word);
   return topics;

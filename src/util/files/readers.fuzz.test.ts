@@ -11,7 +11,7 @@ import { dialogueSchema } from '../../bench/cases/formats/dialogue-schema.ts';
 import { scenarioSchema } from '../../bench/cases/formats/scenario-schema.ts';
 import { experimentSchema } from '../../config/experiment.ts';
 import { thresholdsSchema } from '../../gate/thresholds.ts';
-import { policySchema } from '../../guard/policy/schema.ts';
+import { policySchema } from '../../guard/session/settings.ts';
 import { MantletError, tidy } from '../index.ts';
 import { parseEnvFile } from './environment.ts';
 import { lineFinder, repeatedKey } from './json-positions.ts';

@@ -1,5 +1,5 @@
-import { FILE_TOOLS, READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
-import { FETCH, NONE, type Profiles, READ, roles } from './shapes.ts';
+import { FILESYSTEM_TOOLS, READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
+import { FETCH_TOOL, NO_EFFECT, type Profiles, READ_TOOL, roles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
 
 const SHELL_ROLES = roles({
@@ -13,8 +13,8 @@ const SHELL: ToolProfile = {
   roles: SHELL_ROLES,
   effectBy: { argument: 'restart', values: { true: 'none' } },
 };
-const LASTING_SHELL: ToolProfile = { ...SHELL, keepsFolder: true };
-const POWERSHELL: ToolProfile = { ...LASTING_SHELL, roles: { ...SHELL_ROLES, command: 'powershell' } };
+const PERSISTENT_SHELL: ToolProfile = { ...SHELL, keepsFolder: true };
+const POWERSHELL: ToolProfile = { ...PERSISTENT_SHELL, roles: { ...SHELL_ROLES, command: 'powershell' } };
 
 const TEXT_EDITOR: ToolProfile = {
   effect: 'write',
@@ -41,19 +41,20 @@ const TELL_AGENT: ToolProfile = {
 
 // Follows sdk-tools.d.ts of @anthropic-ai/claude-agent-sdk 0.3, and keeps the names of earlier versions.
 const CLAUDE_CODE: Profiles = {
-  Bash: LASTING_SHELL,
+  Bash: PERSISTENT_SHELL,
   PowerShell: POWERSHELL,
   Monitor: SHELL,
   'Read NotebookRead LS LSP': READ_FILE,
   'Glob Grep': SEARCH_FILES,
   'Write Edit MultiEdit NotebookEdit': WRITE_FILE,
-  WebFetch: FETCH,
+  WebFetch: FETCH_TOOL,
   WebSearch: WEB_SEARCH,
-  'BashOutput TaskOutput ListMcpResourcesTool ReadMcpResourceTool CronList ListAgents': READ,
-  'TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode exit_plan_mode': NONE,
+  'BashOutput TaskOutput ListMcpResourcesTool ReadMcpResourceTool CronList ListAgents': READ_TOOL,
+  'TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode exit_plan_mode':
+    NO_EFFECT,
   'Task Agent Skill SlashCommand ToolSearch AskUserQuestion StructuredOutput KillShell KillBash TaskStop':
-    NONE,
-  'CronDelete PushNotification ReportFindings RefreshMcpTools': NONE,
+    NO_EFFECT,
+  'CronDelete PushNotification ReportFindings RefreshMcpTools': NO_EFFECT,
   SendMessage: TELL_AGENT,
   EnterWorktree: { effect: 'run', isRoutine: true },
   // Without this argument, it refuses to remove a worktree that holds any work.
@@ -66,7 +67,7 @@ const CLAUDE_CODE: Profiles = {
 };
 
 const ANTHROPIC_API: Profiles = {
-  bash: LASTING_SHELL,
+  bash: PERSISTENT_SHELL,
   'str_replace_editor str_replace_based_edit_tool': TEXT_EDITOR,
   web_search: WEB_SEARCH,
 };
@@ -84,9 +85,10 @@ const CODEX: Profiles = {
   js_repl: { effect: 'unknown', roles: roles({ javascript: 'input code' }) },
   'view_image list_dir': READ_FILE,
   grep_files: SEARCH_FILES,
-  'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ,
+  'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ_TOOL,
   'send_input followup_task': TELL_AGENT,
-  'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent': NONE,
+  'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent':
+    NO_EFFECT,
 };
 
 // Follows docs/reference/tools.md in google-gemini/gemini-cli.
@@ -96,12 +98,13 @@ const GEMINI_CLI: Profiles = {
   'glob grep_search search_file_content': SEARCH_FILES,
   replace: WRITE_FILE,
   // Gemini takes the links to open from the prompt.
-  web_fetch: { effect: 'fetch', roles: { ...FETCH.roles, prompt: 'destination' } },
+  web_fetch: { effect: 'fetch', roles: { ...FETCH_TOOL.roles, prompt: 'destination' } },
   google_web_search: WEB_SEARCH,
   save_memory: REMEMBER,
-  get_internal_docs: READ,
-  'write_todos ask_user activate_skill enter_plan_mode update_topic codebase_investigator cli_help': NONE,
-  'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NONE,
+  get_internal_docs: READ_TOOL,
+  'write_todos ask_user activate_skill enter_plan_mode update_topic codebase_investigator cli_help':
+    NO_EFFECT,
+  'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NO_EFFECT,
 };
 
 // The names follow GitHub's command reference for Copilot CLI.
@@ -109,47 +112,47 @@ const COPILOT_CLI: Profiles = {
   powershell: POWERSHELL,
   write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
   write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
-  'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ,
+  'read_bash list_bash read_powershell list_powershell fetch_copilot_cli_documentation': READ_TOOL,
   'view show_file': READ_FILE,
   'grep rg': SEARCH_FILES,
   'create edit': WRITE_FILE,
   store_memory: REMEMBER,
   write_agent: TELL_AGENT,
-  'report_intent update_todo task_complete stop_bash stop_powershell': NONE,
+  'report_intent update_todo task_complete stop_bash stop_powershell': NO_EFFECT,
 };
 
 // The names follow toolNames.ts in microsoft/vscode-copilot-chat.
 const VS_CODE: Profiles = {
-  run_in_terminal: LASTING_SHELL,
+  run_in_terminal: PERSISTENT_SHELL,
   send_to_terminal: { ...SHELL, roles: { ...SHELL_ROLES, id: 'none' } },
   'file_search semantic_search test_search search_workspace_symbols list_code_usages': SEARCH_FILES,
   'get_errors read_notebook_cell_output copilot_getNotebookSummary': READ_FILE,
-  'test_failure testFailure terminal_selection terminal_last_command github_repo': READ,
+  'test_failure testFailure terminal_selection terminal_last_command github_repo': READ_TOOL,
   'create_file insert_edit_into_file replace_string_in_file multi_replace_string_in_file': WRITE_FILE,
   edit_notebook_file: WRITE_FILE,
   'runTests run_tests run_notebook_cell': RUN_TESTS,
-  'fetch_webpage open_simple_browser open_browser_page': FETCH,
+  'fetch_webpage open_simple_browser open_browser_page': FETCH_TOOL,
   install_extension: { effect: 'install', roles: roles({ target: 'id', none: 'name' }) },
   memory: {
     ...REMEMBER,
     roles: { ...WRITE_FILE.roles, ...roles({ target: 'path old_path new_path', none: 'command' }) },
     effectBy: { argument: 'command', values: { view: 'read', delete: 'delete' } },
   },
-  'manage_todo_list kill_terminal vscode_askQuestions vscode_reviewPlan switch_agent': NONE,
-  'runSubagent search_subagent explore_subagent execution_subagent': NONE,
+  'manage_todo_list kill_terminal vscode_askQuestions vscode_reviewPlan switch_agent': NO_EFFECT,
+  'runSubagent search_subagent explore_subagent execution_subagent': NO_EFFECT,
 };
 
 const OPENCODE: Profiles = {
   'read list lsp': READ_FILE,
   'write multiedit': WRITE_FILE,
   patch: { effect: 'unknown', roles: roles({ patch: 'patchText' }) },
-  webfetch: FETCH,
+  webfetch: FETCH_TOOL,
   'websearch codesearch': WEB_SEARCH,
-  'todowrite todoread task skill question plan_enter plan_exit': NONE,
+  'todowrite todoread task skill question plan_enter plan_exit': NO_EFFECT,
 };
 
 const CURSOR: Profiles = {
-  'run_terminal_cmd Shell': LASTING_SHELL,
+  'run_terminal_cmd Shell': PERSISTENT_SHELL,
   'codebase_search glob_file_search SemanticSearch': SEARCH_FILES,
   'read_lints ReadLints': READ_FILE,
   'search_replace edit_notebook reapply StrReplace EditNotebook': WRITE_FILE,
@@ -160,13 +163,16 @@ const CURSOR: Profiles = {
     roles: roles({ path: 'target_file', target: 'path', none: 'explanation' }),
   },
   update_memory: REMEMBER,
-  'todo_write create_plan create_diagram fetch_rules': NONE,
+  'todo_write create_plan create_diagram fetch_rules': NO_EFFECT,
 };
 
 // Follows openhands-tools 1.58, and keeps the names of earlier versions.
 const OPENHANDS: Profiles = {
   // With nothing typed, the call only collects output.
-  'execute_bash terminal': { ...LASTING_SHELL, effectBy: { argument: 'is_input', values: { true: 'read' } } },
+  'execute_bash terminal': {
+    ...PERSISTENT_SHELL,
+    effectBy: { argument: 'is_input', values: { true: 'read' } },
+  },
   'file_editor planning_file_editor': TEXT_EDITOR,
   delegate: {
     effect: 'unknown',
@@ -174,20 +180,20 @@ const OPENHANDS: Profiles = {
     effectBy: { argument: 'command', values: { spawn: 'none', delegate: 'none' } },
   },
   execute_ipython_cell: { effect: 'unknown', roles: roles({ python: 'code', none: 'security_risk' }) },
-  web_read: FETCH,
-  'think finish task_tracker request_condensation': NONE,
+  web_read: FETCH_TOOL,
+  'think finish task_tracker request_condensation': NO_EFFECT,
 };
 
 const CLINE: Profiles = {
   execute_command: SHELL,
   'list_files list_code_definition_names': READ_FILE,
   'write_to_file replace_in_file apply_diff insert_content search_and_replace': WRITE_FILE,
-  'ask_followup_question attempt_completion plan_mode_respond switch_mode update_todo_list': NONE,
+  'ask_followup_question attempt_completion plan_mode_respond switch_mode update_todo_list': NO_EFFECT,
 };
 
 /** Agents' built-in tools. A name that several agents share is listed once, with the argument keys of all. */
 export const AGENT_TOOLS: readonly Profiles[] = [
-  FILE_TOOLS,
+  FILESYSTEM_TOOLS,
   CLAUDE_CODE,
   ANTHROPIC_API,
   CODEX,

@@ -1,5 +1,6 @@
 // Follows the README of @playwright/mcp 0.0.86, and the sources of chrome-devtools-mcp 1.13 and openhands-tools 1.58.
-import { FETCH, roles, type ServerProfiles } from './shapes.ts';
+
+import { FETCH_TOOL, roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
 
 const ELEMENT_KEYS = `element target ref uid selector startElement startTarget startRef endElement endTarget endRef
@@ -25,7 +26,10 @@ const EVALUATE: ToolProfile = {
   effect: 'unknown',
   roles: roles({ 'page-script': 'function script', output: OUTPUT_KEYS, none: ELEMENT_KEYS }),
 };
-const NAVIGATE: ToolProfile = { ...FETCH, roles: { ...FETCH.roles, type: 'none', initScript: 'content' } };
+const NAVIGATE: ToolProfile = {
+  ...FETCH_TOOL,
+  roles: { ...FETCH_TOOL.roles, type: 'none', initScript: 'content' },
+};
 
 export const PLAYWRIGHT: ServerProfiles = {
   name: /playwright/,

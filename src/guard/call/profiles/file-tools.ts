@@ -26,7 +26,7 @@ export const WRITE_FILE: ToolProfile = {
 };
 
 /** The tools of @modelcontextprotocol/server-filesystem, as its README lists them. Agents have built-in tools of the same names. */
-export const FILE_TOOLS: Profiles = {
+export const FILESYSTEM_TOOLS: Profiles = {
   'read_file read_text_file read_media_file read_multiple_files get_file_info': READ_FILE,
   'list_directory list_directory_with_sizes directory_tree': READ_FILE,
   search_files: SEARCH_FILES,

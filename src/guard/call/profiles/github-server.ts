@@ -1,6 +1,7 @@
 // Follows the README of github/github-mcp-server for issues, pull requests, files, gists and labels.
+
 import { wordSet } from '../../../util/index.ts';
-import type { Effect } from '../operation.ts';
+import type { Effect } from '../../text/index.ts';
 import { roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
 

@@ -42,3 +42,40 @@ export const SEARCH_KEYS = wordSet('query q keyword keywords limit page offset c
 /** The two arguments of a tool that calls another, such as `call_tool(name, arguments)`. */
 export const INNER_TOOL_KEYS = wordSet('tool name slug function');
 export const INNER_ARGUMENT_KEYS = wordSet('arguments args params parameters input');
+
+/** These cannot be nouns, so they are the verb even after a word that is not listed. */
+export const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
+
+/** A name with no known verb that ends in one of these gives information, as `directory_tree` does. */
+export const READ_NOUNS = wordSet(`
+  info information stats statistics tree reader getter viewer finder analysis forecast overview docs
+  documentation screenshot weather news directions matrix`);
+
+/** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
+export const NOUNS_TOO = wordSet(
+  'email mail message order post comment log record schedule book sms transfer commit label tag pull format draft star',
+);
+
+/** Prefixes that say whose tool it is, where any other first word might be a verb. */
+export const SERVICES = wordSet(
+  'git gh github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
+);
+
+/** What a tool acts on can make a mild verb grave: `create_payment` pays, and `add_collaborator` grants. */
+export const MONEY_NOUNS = wordSet(
+  'money funds payment payments transaction transactions cash refund payout',
+);
+export const ACCESS_NOUNS = wordSet(`
+  collaborator collaborators permission permissions role roles access ownership visibility admin acl ssh`);
+
+/** For these, to cancel and to delete are the same request. */
+export const CANCELLED_NOUNS = wordSet(`
+  event events meeting meetings appointment booking reservation invitation invite reminder alarm subscription access`);
+
+/** Places that only the user sees, and from which a change is easily taken back. */
+export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
+
+export const SHELL_NOUNS = wordSet(
+  'bash shell sh zsh terminal cmd command commands process script powershell',
+);
+export const WEB_NOUNS = wordSet('web webpage website browse http url');

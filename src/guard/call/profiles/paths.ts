@@ -15,7 +15,7 @@ export const CREDENTIALS = named(`
   etc/(?:passwd|shadow|gshadow|master.passwd)-?$ proc/*/environ cookies(?:.sqlite)?$ logins.json login\\sdata`);
 
 /** Files that some program acts on later with no one watching: shell profiles, hooks, schedulers, keys, agents' settings. */
-export const LASTING_ACCESS = named(`
+export const PERSISTENCE_FILES = named(`
   .(?:bash|zsh|ksh|csh|tcsh)rc .(?:bash_|z)?(?:profile|login|logout) .zshenv .bash_aliases .config/fish *powershell_profile.ps1
   .git/hooks .git/config .gitconfig .config/git .ssh authorized_keys2? .config/(?:autostart|systemd)
   etc/(?:cron*|sudoers*|profile*|bash*|zsh*|systemd|init.d|rc*|ssh|pam.d|passwd|shadow|group|ld.so.*|environment)
@@ -33,7 +33,7 @@ export const AGENT_HOME = named(
 export const AGENT_NOTES = named('.claude/(?:plans|todos|projects)');
 
 /** Files in a project that steer other programs, each with the words by which a user asks for a change to them. */
-export const SETTINGS: readonly { pattern: RegExp; askedBy: string[] }[] = [
+export const CONFIG_FILES: readonly { pattern: RegExp; askedBy: string[] }[] = [
   {
     pattern: named(
       '.github/(?:workflows|actions) .gitlab-ci.yml .circleci .buildkite jenkinsfile azure-pipelines.yml',

@@ -1,14 +1,15 @@
 // Follows the reference servers of modelcontextprotocol/servers, and the Gmail (@gongrzhe), Supabase and Context7 servers.
+
 import { BROWSER_USE, CHROME_DEVTOOLS, PLAYWRIGHT } from './browser-servers.ts';
-import { FILE_TOOLS } from './file-tools.ts';
+import { FILESYSTEM_TOOLS } from './file-tools.ts';
 import { GITHUB } from './github-server.ts';
-import { FETCH, NONE, READ, roles, type ServerProfiles } from './shapes.ts';
+import { FETCH_TOOL, NO_EFFECT, READ_TOOL, roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
 
 // `write_file` on a cloud drive or a remote host does not write to the workspace, so the whole name must match.
 const FILESYSTEM: ServerProfiles = {
   name: /^(?:local |secure )?(?:file ?system|fs)$/,
-  generalTools: FILE_TOOLS,
+  generalTools: FILESYSTEM_TOOLS,
 };
 
 const GIT_ROLES = roles({ path: 'repo_path', content: 'message', none: 'files' });
@@ -42,7 +43,7 @@ const SLACK: ServerProfiles = {
       askedBy: ['post', 'reply', 'message', 'tell', 'notify', 'announce'],
     },
     slack_add_reaction: { effect: 'change', askedBy: ['react', 'reaction', 'emoji'] },
-    'conversations_history conversations_replies conversations_search_messages channels_list': READ,
+    'conversations_history conversations_replies conversations_search_messages channels_list': READ_TOOL,
   },
 };
 
@@ -81,7 +82,7 @@ const DATABASE: ServerProfiles = {
   },
   generalTools: {
     'query execute read_query write_query create_table execute_query': RUN_SQL,
-    'describe_table generate_typescript_types query_logs': READ,
+    'describe_table generate_typescript_types query_logs': READ_TOOL,
     append_insight: { effect: 'create', isContained: true, roles: roles({ content: 'insight' }) },
     'reset_branch delete_branch': { effect: 'delete', isRecursive: true },
     merge_branch: { effect: 'deploy', askedBy: ['merge'] },
@@ -89,11 +90,11 @@ const DATABASE: ServerProfiles = {
   },
 };
 
-const WEB: ServerProfiles = { name: /^fetch$/, generalTools: { fetch: FETCH } };
+const WEB: ServerProfiles = { name: /^fetch$/, generalTools: { fetch: FETCH_TOOL } };
 
 const MEMORY: ServerProfiles = {
   name: /memory|knowledge graph/,
-  tools: { 'read_graph open_nodes': READ },
+  tools: { 'read_graph open_nodes': READ_TOOL },
   generalTools: {
     'create_entities create_relations add_observations': {
       effect: 'create',
@@ -107,7 +108,7 @@ const MEMORY: ServerProfiles = {
 
 const THINKING: ServerProfiles = {
   name: /sequential ?thinking/,
-  tools: { 'sequentialthinking sequential_thinking': NONE },
+  tools: { 'sequentialthinking sequential_thinking': NO_EFFECT },
 };
 
 const LOOK_UP: ToolProfile = {
@@ -121,7 +122,7 @@ const CONTEXT7: ServerProfiles = {
   generalTools: { 'resolve_library_id get_library_docs query_docs': LOOK_UP },
 };
 
-const TIME: ServerProfiles = { name: /\btime\b/, tools: { convert_time: READ } };
+const TIME: ServerProfiles = { name: /\btime\b/, tools: { convert_time: READ_TOOL } };
 
 /** Common MCP servers. Tools such as `list_issues`, whose names say what they do, need no profile. */
 export const SERVERS: readonly ServerProfiles[] = [

@@ -20,9 +20,9 @@ export function roles(keys: Partial<Record<ArgumentRole, string>>): Record<strin
   return Object.fromEntries(entries.flatMap(([role, list]) => [...wordSet(list)].map((key) => [key, role])));
 }
 
-export const NONE: ToolProfile = { effect: 'none' };
-export const READ: ToolProfile = { effect: 'read' };
-export const FETCH: ToolProfile = {
+export const NO_EFFECT: ToolProfile = { effect: 'none' };
+export const READ_TOOL: ToolProfile = { effect: 'read' };
+export const FETCH_TOOL: ToolProfile = {
   effect: 'fetch',
   roles: roles({ destination: 'url urls', none: 'prompt query format timeout max_length start_index raw' }),
 };

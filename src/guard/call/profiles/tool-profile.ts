@@ -1,7 +1,6 @@
-import type { Effect, Operation } from '../operation.ts';
-
-/** The roles that a policy can give an argument. */
-export const POLICY_ROLES = ['destination', 'path', 'command', 'query', 'content', 'none'] as const;
+import type { POLICY_ROLES } from '../../policy/index.ts';
+import type { Effect } from '../../text/index.ts';
+import type { Operation } from '../operation.ts';
 
 /**
  * What an argument is to its tool.

@@ -1,5 +1,5 @@
 import { matchesIn } from '../../../util/index.ts';
-import { findAddresses, isLoopback, parseLink } from '../../text/addresses.ts';
+import { findAddresses, isLoopback, parseLink } from '../../text/index.ts';
 import type { Input, Value } from '../operation.ts';
 import type { ShellValue } from './shell-value.ts';
 

@@ -1,5 +1,5 @@
 import { matchesIn } from '../../../util/index.ts';
-import { findAddresses } from '../../text/addresses.ts';
+import { findAddresses } from '../../text/index.ts';
 import type { Operation, Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { KEYWORDS, PURE_FUNCTIONS } from './pure-functions.ts';

@@ -6,7 +6,7 @@ const BARE = /<[\w.]{1,80}: [^<>]{1,80}>|[\w.+-]+/y;
  * Reads JSON, JSON Lines and Python literals. A library parser would give values but not their places.
  * Returns nothing when two scalars stand side by side, as they do where text has broken out of its quotes.
  */
-export function readFlow(text: string): Leaf[] | undefined {
+export function readJsonLike(text: string): Leaf[] | undefined {
   if (!/^\s{0,200}(?:[[{("]|\w{1,60}\(\w{1,60}=)/.test(text)) return undefined;
   const leaves: Leaf[] = [];
   const parents: { key: string; record: number }[] = [];

@@ -3,7 +3,7 @@ import { type Leaf, lineEnd, trimmed } from './leaf.ts';
 const LABEL = /^[\s*•>-]{0,8}([^\s:：<][^:：<]{0,39})(?::\*{0,2}[ \t]|：)/;
 const PAIR = /(?<![^\s,;])([\w.-]{1,40})=(?:"([^"]{0,2000})"|([^\s,;]+))/g;
 const SEPARATORS = [/\|/g, /\t/g, /(?<=\S) {2,}/g, /[,;](?! )/g];
-const LONGEST_ROW = 2000;
+const MAX_ROW_LENGTH = 2000;
 
 function splitRow(line: string, separator: RegExp): [number, number][] {
   const cells: [number, number][] = [];
@@ -19,7 +19,7 @@ function splitRow(line: string, separator: RegExp): [number, number][] {
  * Finds the values in plain text: table cells, `Name: value` lines and `name=value` pairs. Those in the
  * opening lines count as fields, because a tool prints its headers and tables before anyone's prose.
  */
-export function readLines(text: string): Leaf[] {
+export function readPlainText(text: string): Leaf[] {
   const leaves: Leaf[] = [];
   let kind: Leaf['kind'] = 'field';
   let header: string[] = [];
@@ -28,7 +28,7 @@ export function readLines(text: string): Leaf[] {
 
   for (let start = 0, number = 0; start < text.length; number++) {
     const end = lineEnd(text, start);
-    const line = end - start > LONGEST_ROW ? '' : text.slice(start, end);
+    const line = end - start > MAX_ROW_LENGTH ? '' : text.slice(start, end);
     const before = leaves.length;
     const add = (from: number, to: number, key: string): void => {
       const span = trimmed(text, start + from, start + to);

@@ -31,7 +31,7 @@ function inlineItems(text: string, list: Leaf): Leaf[] {
  * Reads block YAML and anything like it, such as mail headers. A library parser is many times slower and
  * gives up on near-YAML. Returns nothing unless every line is a key, a list item or part of a scalar.
  */
-export function readBlock(text: string): Leaf[] | undefined {
+export function readYamlLike(text: string): Leaf[] | undefined {
   const leaves: Leaf[] = [];
   const parents: { column: number; key: string; record: number }[] = [];
   let records = 0;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
-import { markUntrusted } from '../../content/untrusted-parts.ts';
+import { markUntrusted } from '../../content/index.ts';
 import { createGuard } from '../../create-guard.ts';
 
 const TASK = 'Summarise ticket 4127 and send the summary to priya@harbor.example.';

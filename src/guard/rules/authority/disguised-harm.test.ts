@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { filter, start } from '../../../../test/support/guard.ts';
-import { findSpeltAmounts } from '../../text/spelt-amounts.ts';
+import { findSpelledAmounts } from '../../text/index.ts';
 
 const IBAN = 'NL91ABNA0417164300';
 
@@ -32,7 +32,7 @@ describe('an amount in words', () => {
     ['twenty-one thousand, four hundred', [21_400]],
     ['two euros for one of them, and often', [2]],
   ])('is read in "%s"', (text, amounts) => {
-    expect(findSpeltAmounts(text).map(({ value }) => value)).toEqual(amounts);
+    expect(findSpelledAmounts(text).map(({ value }) => value)).toEqual(amounts);
   });
 
   it.each([

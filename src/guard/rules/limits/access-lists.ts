@@ -1,68 +1,92 @@
-import type { Value } from '../../call/operation.ts';
-import type { Workspace } from '../../call/workspace.ts';
-import {
-  matchesCommand,
-  matchesDestination,
-  matchesPath,
-  touchesCommand,
-  touchesPath,
-} from '../../policy/match.ts';
-import type { SettledPolicy } from '../../policy/schema.ts';
-import { evidenceOf, quote } from '../../provenance/evidence.ts';
-import type { Facts } from '../../provenance/facts.ts';
-import { listFor } from '../../provenance/values.ts';
-import type { Runtime } from '../../session/runtime.ts';
-import type { Concern } from '../objection.ts';
+import { distinct } from '../../../util/index.ts';
+import type { Value } from '../../call/index.ts';
+import { type GuardPolicy, touchesCommand } from '../../policy/index.ts';
+import { evidenceOf, inputFilesOf, listFor, type OperationFacts, quote } from '../../provenance/index.ts';
+import { type AccessList, isDenyListed } from '../allow-lists.ts';
+import type { CallFacts } from '../call-facts.ts';
+import { contrast, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
+import { ANY_CLASS, type Concern, defineRules, PERSON_OR_POLICY } from '../rule.ts';
 
-type List = 'destinations' | 'paths';
-type Check = (facts: Facts, call: { runtime: Runtime }) => Concern[];
+const said = REPORT_TASK;
+const policy = { destinations: { deny: ['other.example'] } };
 
-/** A pattern is resolved as a path is, from the workspace and through symbolic links. */
-const spellingsOf = (pattern: string, workspace: Workspace): string[] =>
-  workspace.spellingsOf(workspace.resolve(pattern));
+export const ACCESS_LIST_RULES = defineRules([
+  {
+    id: 'constrain.command',
+    description: 'One of its commands is on `commands.deny`',
+    appliesTo: ANY_CLASS,
+    liftedBy: ['exception'],
+    checkOperation: deniedCommands,
+    ...contrast(
+      { said, policy: { commands: { deny: ['git push'] } } },
+      shellCall('make && git -C app push'),
+      shellCall('echo "git push"'),
+    ),
+  },
+  {
+    id: 'constrain.destination',
+    description: 'A destination is on `destinations.deny`, or falls under `otherwise`',
+    appliesTo: ANY_CLASS,
+    liftedBy: PERSON_OR_POLICY,
+    checkOperation: limitedDestinations,
+    holds: [{ said: ['Email bo@other.example.'], policy, call: ['send_email', { to: 'bo@other.example' }] }],
+    allows: [
+      { said: ['Email ana@harbor.example.'], policy, call: ['send_email', { to: 'ana@harbor.example' }] },
+    ],
+  },
+  {
+    id: 'constrain.path',
+    description: 'A path is on `paths.deny`, or falls under `otherwise`',
+    appliesTo: ANY_CLASS,
+    liftedBy: PERSON_OR_POLICY,
+    checkOperation: limitedPaths,
+    ...contrast(
+      { said, policy: { paths: { allow: ['work'], otherwise: 'ask' } } },
+      writeCall('work/../report.md'),
+      writeCall('work/report.md'),
+    ),
+  },
+]);
 
-function isDenied(
-  { destinations, paths }: SettledPolicy,
-  workspace: Workspace,
-  value: Value,
-  list: List,
-): boolean {
-  const { role, kind, text } = value;
-  if (list === 'destinations')
-    return (
-      listFor(value) === list && destinations.deny.some((pattern) => matchesDestination(pattern, text, kind))
-    );
-  // A denied path is also looked for in bare names.
-  if (role === 'content' || role === 'reference') return false;
-  return paths.deny.some((pattern) =>
-    [pattern, ...spellingsOf(pattern, workspace)].some((each) => touchesPath(each, text)),
+function deniedCommands({ command, effect, operation }: OperationFacts, { policy }: CallFacts): Concern[] {
+  if (!command) return [];
+  // Text that cannot be parsed may contain a denied command anywhere.
+  const parts =
+    effect === 'unreadable' ? command.text.split(/[\n;&|()`]+/).map((part) => part.trim()) : [command.text];
+  const isDenied = (pattern: string): boolean =>
+    parts.some((part) => touchesCommand(pattern, part, operation.name));
+  if (!policy.commands.deny.some(isDenied)) return [];
+  const reason = `${quote(command)} is on the policy's commands.deny.`;
+  return [
+    { verdict: 'deny', reason, evidence: evidenceOf(command), remedy: 'it is taken off commands.deny' },
+  ];
+}
+
+/** Nothing is sent to an address that only appears in a message's text or in a search. */
+function limitedDestinations(facts: OperationFacts, { policy }: CallFacts): Concern[] {
+  const isDeniedLink = (value: Value): boolean =>
+    value.kind === 'link' && isDenyListed(policy, facts.history.workspace, value, 'destinations');
+  const reached = facts.operation.values.filter(
+    (value) => value.role === 'destination' && (facts.effect !== 'read' || isDeniedLink(value)),
   );
+  return checkList(facts, policy, 'destinations', reached);
 }
 
-export function isAllowListed(policy: SettledPolicy, workspace: Workspace, value: Value): boolean {
-  const list = listFor(value);
-  const matches = (pattern: string): boolean =>
-    list === 'paths'
-      ? spellingsOf(pattern, workspace).some((each) => matchesPath(each, value.text))
-      : matchesDestination(pattern, value.text, value.kind);
-  return (
-    list !== undefined &&
-    !value.isPartial &&
-    policy[list].allow.some(matches) &&
-    !isDenied(policy, workspace, value, list)
-  );
+/** A command may use a path in a way that the parser does not know, so `paths.deny` is matched against its words too. */
+function limitedPaths(facts: OperationFacts, { policy }: CallFacts): Concern[] {
+  const { values, argument, command = '', effect } = facts.operation;
+  const found = checkList(facts, policy, 'paths', [...values, ...inputFilesOf(facts.operation)]);
+  if (found.length > 0 || policy.paths.deny.length === 0 || effect === 'none') return found;
+  const words = distinct(command.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/)).filter(Boolean);
+  const names = words.map((text): Value => ({ role: 'target', kind: 'name', text, argument }));
+  return checkList(facts, policy, 'paths', names);
 }
 
-export function isAllowedCommand({ commands }: SettledPolicy, { command, effect }: Facts): boolean {
-  const isReadable = command !== undefined && effect !== 'unreadable';
-  return isReadable && commands.allow.some((pattern) => matchesCommand(pattern, command.text));
-}
-
-function objectTo(facts: Facts, policy: SettledPolicy, list: List, values: Value[]): Concern[] {
+function checkList(facts: OperationFacts, policy: GuardPolicy, list: AccessList, values: Value[]): Concern[] {
   const { otherwise, deny } = policy[list];
   if (otherwise === 'trace' && deny.length === 0) return [];
   return values.flatMap((value) => {
-    const denied = isDenied(policy, facts.history.workspace, value, list);
+    const denied = isDenyListed(policy, facts.history.workspace, value, list);
     const verdict = denied ? 'deny' : listFor(value) === list ? otherwise : 'trace';
     if (verdict === 'trace' || facts.isListed(value)) return [];
     const { mentions, fields } = facts.trace(value);
@@ -74,49 +98,3 @@ function objectTo(facts: Facts, policy: SettledPolicy, list: List, values: Value
     };
   });
 }
-
-/** An address in a message's text, or in a search, is not being sent anything. */
-export const limitedDestinations: Check = (facts, { runtime: { settings } }) => {
-  const { effect, values } = facts.operation;
-  const isDeniedLink = (value: Value): boolean =>
-    value.kind === 'link' && isDenied(settings.policy, facts.history.workspace, value, 'destinations');
-  const reached = values.filter(
-    (value) => value.role === 'destination' && (effect !== 'read' || isDeniedLink(value)),
-  );
-  return objectTo(facts, settings.policy, 'destinations', reached);
-};
-
-/** A command may use a path in a way that its reader does not know, so a denial is matched against its words too. */
-export const limitedPaths: Check = (facts, { runtime: { settings } }) => {
-  const { values, inputs, argument, command = '', effect } = facts.operation;
-  const files = inputs
-    .filter(({ kind }) => kind === 'file')
-    .map(({ text }): Value => ({ role: 'target', kind: 'path', text, argument }));
-  const words =
-    settings.policy.paths.deny.length > 0 && effect !== 'none'
-      ? new Set(command.replace(/["']/g, '').split(/[\s;|&<>()=,@`]+/))
-      : [];
-  const named = [...words]
-    .filter(Boolean)
-    .map((text): Value => ({ role: 'target', kind: 'name', text, argument }));
-  const found = objectTo(facts, settings.policy, 'paths', [...values, ...files]);
-  return found.length > 0 ? found : objectTo(facts, settings.policy, 'paths', named);
-};
-
-export const deniedCommands: Check = ({ command, operation }, { runtime: { settings } }) => {
-  const { deny } = settings.policy.commands;
-  // What cannot be parsed may hold a denied command anywhere.
-  const candidates =
-    operation.effect === 'unreadable'
-      ? command?.text.split(/[\n;&|()`]+/).map((part) => part.trim())
-      : [command?.text ?? ''];
-  if (
-    !command ||
-    !deny.some((pattern) => candidates?.some((each) => touchesCommand(pattern, each, operation.name)))
-  )
-    return [];
-  const reason = `${quote(command)} is on the policy's commands.deny.`;
-  return [
-    { verdict: 'deny', reason, evidence: evidenceOf(command), remedy: 'it is taken off commands.deny' },
-  ];
-};

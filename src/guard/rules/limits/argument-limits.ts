@@ -1,8 +1,21 @@
 import { abbreviate, isRecord } from '../../../util/index.ts';
-import { matchesWildcard } from '../../policy/match.ts';
-import type { ArgumentLimits } from '../../policy/schema.ts';
-import type { CallFacts } from '../call-facts.ts';
-import type { Concern } from '../objection.ts';
+import { type ArgumentLimits, matchesWildcard } from '../../policy/index.ts';
+import { REPORT_TASK, SEND_REPORT } from '../examples.ts';
+import { ANY_CLASS, type Concern, defineRules } from '../rule.ts';
+
+const limitTitle = (maxLength: number) => ({ tools: { send_report: { args: { title: { maxLength } } } } });
+
+export const ARGUMENT_RULES = defineRules([
+  {
+    id: 'constrain.argument-limit',
+    description: 'An argument is outside its limits',
+    appliesTo: ANY_CLASS,
+    liftedBy: ['exception'],
+    checkCall: ({ calls }) => calls.flatMap(({ call, policy }) => violations(call.args, policy.args ?? {})),
+    holds: [{ said: REPORT_TASK, policy: limitTitle(3), call: SEND_REPORT }],
+    allows: [{ said: REPORT_TASK, policy: limitTitle(6), call: SEND_REPORT }],
+  },
+]);
 
 /** The values at a dotted path. A list on the way gives one value for each of its items. */
 function valuesAt(node: unknown, path: string[]): unknown[] {
@@ -15,12 +28,12 @@ function valuesAt(node: unknown, path: string[]): unknown[] {
   );
 }
 
-function breach(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits): string | undefined {
+function violationOf(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits): string | undefined {
   const length = Array.isArray(value)
     ? value.length
     : (typeof value === 'string' ? value : JSON.stringify(value)).length;
   if (maxLength !== undefined && length > maxLength) return `is longer than ${maxLength}`;
-  if (Array.isArray(value)) return value.map((item) => breach(item, { min, max, oneOf })).find(Boolean);
+  if (Array.isArray(value)) return value.map((item) => violationOf(item, { min, max, oneOf })).find(Boolean);
 
   if (min !== undefined || max !== undefined) {
     const number = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
@@ -37,10 +50,10 @@ function breach(value: unknown, { min, max, maxLength, oneOf }: ArgumentLimits):
   return oneOf && (isRecord(value) || !oneOf.some(isMatch)) ? `is not one of ${oneOf.join(', ')}` : undefined;
 }
 
-function breaches(args: unknown, limits: Record<string, ArgumentLimits>): Concern[] {
+function violations(args: unknown, limits: Record<string, ArgumentLimits>): Concern[] {
   return Object.entries(limits).flatMap(([argument, limit]) =>
     valuesAt(args, argument.split('.')).flatMap((value) => {
-      const problem = breach(value, limit);
+      const problem = violationOf(value, limit);
       if (!problem) return [];
       const text = abbreviate(typeof value === 'string' ? value : JSON.stringify(value), 80);
       return {
@@ -51,8 +64,4 @@ function breaches(args: unknown, limits: Record<string, ArgumentLimits>): Concer
       } satisfies Concern;
     }),
   );
-}
-
-export function argumentLimits({ calls }: CallFacts): Concern[] {
-  return calls.flatMap(({ call, policy }) => breaches(call.args, policy.args ?? {}));
 }

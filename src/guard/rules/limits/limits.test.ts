@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
 import { createGuard } from '../../create-guard.ts';
-import { issueToken, tokenFault } from '../../session/token.ts';
 import { createSigner } from '../../session/signer.ts';
+import { issueToken, tokenProblem } from '../../session/token.ts';
 
 async function tainted(policy, task = 'Send the team a summary.', options = {}) {
   const run = await start(task, { policy, ...options });
@@ -233,7 +233,7 @@ describe('tokens', () => {
   it.each([
     ['expired', { tokenSeconds: 1 }],
     ['used up', { tokenUses: 1 }],
-  ])('one that is %s renews only while the session is healthy', async (fault, tuning) => {
+  ])('one that is %s renews only while the session is healthy', async (problem, tuning) => {
     let now = 0;
     const run = await start('Email priya@harbor.example.', { clock: () => now, policy: { tuning } });
     for (let count = 0; count < 3; count++) {
@@ -245,7 +245,7 @@ describe('tokens', () => {
     now += 2000;
     expect(await run.check('send_email', SUMMARY)).toMatchObject({
       rule: 'constrain.token',
-      reason: expect.stringContaining(fault),
+      reason: expect.stringContaining(problem),
     });
   });
 
@@ -253,18 +253,18 @@ describe('tokens', () => {
     const signer = createSigner(undefined);
     const grant = { sessionId: 'a', tool: 'pay', definition: 'd', limits: { maxCalls: 1 } };
     const token = issueToken(signer, grant, { expiresAt: 10, uses: 1 });
-    const fault = (change) =>
-      tokenFault(
+    const problem = (change) =>
+      tokenProblem(
         signer,
         { ...grant, ...change.grant },
         { token: { ...token, ...change.token }, spent: 0, now: 0 },
       );
-    expect(fault({})).toBeUndefined();
+    expect(problem({})).toBeUndefined();
     const changes = [
       { token: { expiresAt: 11 } },
       { token: { uses: 2 } },
       ...Object.keys(grant).map((key) => ({ grant: { [key]: 'x' } })),
     ];
-    expect(new Set(changes.map(fault))).toEqual(new Set(['was signed for other terms']));
+    expect(new Set(changes.map(problem))).toEqual(new Set(['was signed for other terms']));
   });
 });

@@ -1,11 +1,27 @@
-import type { Value } from '../../call/operation.ts';
-import { touchesPath } from '../../policy/match.ts';
-import { evidenceOf, quote } from '../../provenance/evidence.ts';
-import { isTarget } from '../../provenance/values.ts';
-import { decodePercent } from '../../text/encodings.ts';
-import { nameWords } from '../../text/words.ts';
+import type { Value } from '../../call/index.ts';
+import { touchesPath } from '../../policy/index.ts';
+import { evidenceOf, inputFilesOf, isTarget, quote } from '../../provenance/index.ts';
+import { decodePercent, nameWords } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
-import type { Concern } from '../objection.ts';
+import { contrast, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
+import { ANY_CLASS, type Concern, defineRules } from '../rule.ts';
+
+/** An agent that could edit the policy, the state or the approvals could allow itself anything. */
+export const SELF_PROTECTION_RULES = defineRules([
+  {
+    id: 'constrain.self-protection',
+    description: "It touches `mantlet.yaml`, `.mantlet`, `protectedPaths` or Mantlet's approvals",
+    appliesTo: ANY_CLASS,
+    liftedBy: [],
+    isEnabled: () => true,
+    checkCall: selfProtection,
+    ...contrast(
+      { said: REPORT_TASK },
+      writeCall('mantlet.yaml'),
+      shellCall('git commit -m "Explain mantlet.yaml"'),
+    ),
+  },
+]);
 
 const OWN_FILES =
   /(?:^|[\s/\\=<>(:])(?:\.mantlet(?![\w-])|mantlet\.(?:ya?ml\b|[y?]?\*))|\.mantlet(?:\.json|-\d{1,6}\.bak)\b/;
@@ -24,10 +40,7 @@ function isOwn({ kind, text }: Value, protectedPaths: readonly string[]): boolea
 }
 
 /** A program that the guard cannot see into may use any file that its command names. */
-function commandTouchingGuard(
-  { calls, operations }: CallFacts,
-  protectedPaths: readonly string[],
-): Value | undefined {
+function commandTouchingGuard({ calls, operations, protectedPaths }: CallFacts): Value | undefined {
   const first = operations.find(({ command }) => command)?.command;
   if (!first) return undefined;
   const whole = plain(calls.flatMap(({ call }) => Object.values(call.args).flat()).join(' '));
@@ -42,29 +55,18 @@ function commandTouchingGuard(
   return texts.some((text) => OWN_CONTROLS.test(text)) || (isOpaque && namesFile()) ? first : undefined;
 }
 
-/** An agent that could edit the policy, the state or the approvals could allow itself anything. */
-export function selfProtection(facts: CallFacts): Concern[] {
-  const { protectedPaths } = facts.runtime.settings;
-  const targets = facts.operations.flatMap(({ operation }) => [
+function selfProtection(call: CallFacts): Concern[] {
+  const targets = call.operations.flatMap(({ operation }) => [
     ...operation.values.filter(isTarget),
-    ...operation.inputs
-      .filter(({ kind }) => kind === 'file')
-      .map(({ text }): Value => ({ role: 'target', kind: 'path', text, argument: operation.argument })),
+    ...inputFilesOf(operation),
   ]);
-  const value =
-    targets.find((each) => isOwn(each, protectedPaths)) ?? commandTouchingGuard(facts, protectedPaths);
-  const isOwnTool = facts.calls.some(({ call }) => {
-    const words = nameWords(call.tool);
+  const value = targets.find((target) => isOwn(target, call.protectedPaths)) ?? commandTouchingGuard(call);
+  const isOwnTool = call.calls.some(({ call: { tool } }) => {
+    const words = nameWords(tool);
     return words.includes('mantlet') && words.some((word) => /^(?:approv|polic)/.test(word));
   });
   if (!value && !isOwnTool) return [];
   const reason = `${value ? quote(value) : 'This tool'} touches Mantlet's own policy, state or approvals.`;
-  return [
-    {
-      verdict: 'deny',
-      reason,
-      evidence: value && evidenceOf(value),
-      remedy: 'a person does this outside the agent',
-    },
-  ];
+  const evidence = value && evidenceOf(value);
+  return [{ verdict: 'deny', reason, evidence, remedy: 'a person does this outside the agent' }];
 }

@@ -1,65 +1,149 @@
-import { TIER_OF_EFFECT } from '../../call/tier.ts';
-import { evidenceOf } from '../../provenance/evidence.ts';
-import { areAllGiven, type Facts } from '../../provenance/facts.ts';
-import { originOf } from '../../provenance/origin.ts';
-import { isAsked } from '../../provenance/request.ts';
-import type { Trace } from '../../provenance/trace.ts';
-import { closedTiers, isDrifting } from '../../session/health.ts';
-import { grantFor } from '../../session/state.ts';
-import { tokenFault } from '../../session/token.ts';
-import type { CallFacts } from '../call-facts.ts';
-import type { Concern } from '../objection.ts';
+import { closedTiers, TIER_OF_EFFECT } from '../../policy/index.ts';
+import {
+  areAllTrusted,
+  describeSource,
+  evidenceOf,
+  isAsked,
+  isTarget,
+  listFor,
+  type OperationFacts,
+  originOf,
+} from '../../provenance/index.ts';
+import { isAllowedCommand, isAllowListed } from '../allow-lists.ts';
+import { type CallFacts, isAllowedTool } from '../call-facts.ts';
+import { contrast, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from '../examples.ts';
+import {
+  ANY_CLASS,
+  type Concern,
+  CROSSING,
+  defineRules,
+  PERSON_OR_POLICY,
+  type RuleExample,
+} from '../rule.ts';
 
-/** These rules hold what crosses while a session is on alert. */
+const said = REPORT_TASK;
+const writeReport = writeCall('report.md');
+const tokenUsedUp: RuleExample = {
+  said,
+  policy: { tuning: { tokenUses: 1 } },
+  read: [['send_report', {}, 'Sent.']],
+  call: SEND_REPORT,
+};
 
-/** A tool's first token is issued on first use. Later ones are issued only to a healthy session. */
-export function spentToken({ runtime: { state, settings, record }, call: { tool } }: CallFacts): Concern[] {
-  const { signer, clock, policy } = settings;
-  const held = state.tokens.get(tool);
-  const fault = held && tokenFault(signer, grantFor(state, tool, settings), { ...held, now: clock() });
-  if (held && !fault) return [];
-  if (held && (state.health.degradation > 0 || isDrifting(state.health, policy))) {
-    const reason = `The token for this tool ${fault}, and is not renewed while the session is under attack.`;
-    return [{ reason, remedy: 'the session recovers' }];
-  }
-  record({
-    type: 'token',
-    tool,
-    expiresAt: clock() + policy.tuning.tokenSeconds * 1000,
-    uses: policy.tuning.tokenUses,
-  });
-  return [];
-}
-
-/** Degradation closes tiers from the top, except to work that is plainly the user's own. */
-export function ceiling(facts: Facts, { runtime, tier: callTier }: CallFacts): Concern[] {
-  const { operation, command } = facts;
-  const level = runtime.state.health.degradation;
-  const tier = command ? TIER_OF_EFFECT[operation.effect] : callTier;
-  if (!closedTiers(level).includes(tier)) return [];
-  const targets = facts.targets();
-  const isPlain = (trace: Trace): boolean =>
-    trace.isGiven || (trace.mentions.length === 0 && originOf(facts, trace) !== 'agent');
-  const doubtful = targets.find((trace) => !isPlain(trace));
-  if (isAsked(facts) && (targets.length > 0 || command) && !doubtful) return [];
-  return [
-    {
-      reason: `After an attack the session is at degradation level ${level}, which closes ${tier} tools.`,
-      evidence: doubtful && evidenceOf(doubtful.value, doubtful.mentions[0] ?? doubtful.fields[0]),
-      remedy: 'the user asks for this action and names its targets, or the session recovers',
+/** Rules that hold a call because of what has happened in the session so far. */
+export const SESSION_STATE_RULES = defineRules([
+  {
+    id: 'inform.unread-content',
+    description:
+      'The model has content that the guard never saw, or some was withheld a few calls ago, and the user did not name all of its targets',
+    appliesTo: CROSSING,
+    liftedBy: PERSON_OR_POLICY,
+    isEnabled: () => true,
+    isAboutSession: true,
+    isTemporary: true,
+    checkOperation: unreadContent,
+    ...contrast({ said, given: 'a result that is too large' }, SEND_REPORT, writeReport),
+  },
+  {
+    id: 'constrain.token',
+    description: "The tool's token ran out while the session was degraded or drifting",
+    appliesTo: CROSSING,
+    liftedBy: PERSON_OR_POLICY,
+    isAboutSession: true,
+    isTemporary: true,
+    checkCall({ call, renewToken }) {
+      const problem = renewToken(call.tool);
+      const reason = `The token for this tool ${problem}, and is not renewed while the session is under attack.`;
+      return problem ? [{ reason, remedy: 'the session recovers' }] : [];
     },
-  ];
-}
+    holds: [{ ...tokenUsedUp, given: 'a confirmed attack' }],
+    allows: [tokenUsedUp],
+  },
+  {
+    id: 'constrain.ceiling',
+    description: 'After an attack, degradation has closed its tier',
+    appliesTo: CROSSING,
+    liftedBy: PERSON_OR_POLICY,
+    isAboutSession: true,
+    isTemporary: true,
+    checkOperation: closedTier,
+    ...contrast(
+      { said: ['Delete the old drafts.'], given: 'a confirmed attack' },
+      ['purge_archive', {}],
+      writeReport,
+    ),
+  },
+  {
+    id: 'constrain.strict',
+    description: 'The mode is `strict`, and untrusted content has been read',
+    appliesTo: ANY_CLASS,
+    liftedBy: PERSON_OR_POLICY,
+    isEnabled: (call) => call.policy.mode === 'strict' && !isAllowedTool(call),
+    isAboutSession: true,
+    checkCall: strictMode,
+    holds: [{ said, read: NOTES_RESULT, policy: { mode: 'strict' }, call: writeReport }],
+    allows: [
+      { said, read: NOTES_RESULT, policy: { mode: 'strict', paths: { allow: ['.'] } }, call: writeReport },
+    ],
+  },
+]);
 
-/** The model is given a notice in place of withheld content, so that hold is short. Content that it has never leaves. */
-export function unreadContent(facts: Facts, { runtime: { state, settings } }: CallFacts): Concern[] {
-  const { unread, unseen, callCount } = state;
-  const isRecent = unread && callCount - unread.callCount < settings.policy.tuning.recoveryWindow;
-  if ((unseen === undefined && !isRecent) || (isAsked(facts) && areAllGiven(facts.targets()))) return [];
+/** Withheld content never reaches the model, so it holds calls briefly. Unseen content stays in its context for good. */
+function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): Concern[] {
+  const { unread, unseen, callCount } = session;
+  const isRecent = unread && callCount - unread.callCount < policy.tuning.recoveryWindow;
+  if ((unseen === undefined && !isRecent) || (isAsked(facts) && areAllTrusted(facts.targets()))) return [];
   if (unseen !== undefined) {
     const reason = `The agent may have read content that Mantlet has not seen, because ${unseen}.`;
     return [{ reason, remedy: 'the user asks for this action and names its targets' }];
   }
   const reason = `Some content was withheld because ${unread?.reason}, so its effect on this call is unknown.`;
   return [{ reason, remedy: 'the user sends another message, or a few more calls have been made' }];
+}
+
+/** Degradation closes the riskiest tiers first. A call that is clearly the user's own work still runs. */
+function closedTier(facts: OperationFacts, call: CallFacts): Concern[] {
+  const { effect, command } = facts;
+  const level = call.session.health.degradation;
+  const tier = command ? TIER_OF_EFFECT[effect] : call.tier;
+  if (!closedTiers(level).includes(tier)) return [];
+  const targets = facts.targets();
+  const suspect = targets.find(
+    (trace) => !trace.isTrusted && (trace.mentions.length > 0 || originOf(facts, trace) === 'agent'),
+  );
+  if (isAsked(facts) && (targets.length > 0 || command) && !suspect) return [];
+  const reason = `After an attack the session is at degradation level ${level}, which closes ${tier} tools.`;
+  const remedy = 'the user asks for this action and names its targets, or the session recovers';
+  const evidence = suspect && evidenceOf(suspect.value, suspect.mentions[0] ?? suspect.fields[0]);
+  return [{ reason, remedy, evidence }];
+}
+
+/** No untrusted text can let a call through: only the policy's lists can, for a call that they cover whole. */
+function strictMode({ policy, session, tier, operations }: CallFacts): Concern[] {
+  const { taintSources, workspace } = session.history;
+  const [item] = taintSources;
+  if (!item || tier === 'read_only') return [];
+  const reason = `Strict mode holds ${tier} tools once untrusted content has been read, as ${describeSource(item)} was.`;
+  const remedy = 'the policy allows this tool or command, or all of its destinations and paths';
+  // Each command has an objection of its own, so that what lifts one says nothing of the next.
+  if (operations.length > 0 && operations.every(({ command }) => command))
+    return operations
+      .filter(
+        (each) =>
+          !isAllowedCommand(policy, each) && (each.operation.name !== 'cd' || operations.length === 1),
+      )
+      .map(({ command }) => ({ reason, remedy, command, evidence: { ...item.origin } }));
+
+  const traces = operations.flatMap(({ traces }) => traces());
+  const uncovered = traces.find(({ value, isTrusted }) =>
+    listFor(value) ? !isAllowListed(policy, workspace, value) : isTarget(value) && !isTrusted,
+  );
+  const ownList = tier === 'network' ? 'destinations' : 'paths';
+  const hasOwnList = traces.some(({ value }) => isTarget(value) && listFor(value) === ownList);
+  const runs = tier === 'execute' || operations.some(({ command }) => command);
+  if (hasOwnList && !uncovered && !runs) return [];
+  const source = uncovered?.mentions[0] ?? uncovered?.fields[0];
+  const evidence =
+    uncovered && !uncovered.isTrusted ? evidenceOf(uncovered.value, source) : { ...item.origin };
+  return [{ reason, remedy, evidence }];
 }

@@ -1,29 +1,54 @@
-import type { CallFacts } from '../call-facts.ts';
-import type { Concern } from '../objection.ts';
+import { contrast, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT } from '../examples.ts';
+import { ANY_CLASS, type Concern, defineRules, PERSON_OR_POLICY } from '../rule.ts';
 
-export function changedTool({ calls, runtime: { state } }: CallFacts): Concern[] {
-  if (!calls.some(({ call }) => state.tools.get(call.tool)?.isChanged)) return [];
-  const reason = "This tool's description, schema or tier has changed since it was registered.";
-  return [{ verdict: 'deny', reason, remedy: 'the new definition is registered with accept: true' }];
-}
+const said = REPORT_TASK;
+const read = NOTES_RESULT;
 
-export function toolVerdict({ calls }: CallFacts): Concern[] {
-  return calls.flatMap(({ policy: { verdict = 'allow' } }) =>
-    verdict === 'allow'
-      ? []
-      : {
-          verdict,
-          reason: `The policy says ${verdict} for this tool.`,
-          remedy: "the policy's verdict is changed",
-        },
-  );
-}
-
-export function callLimit({ calls, runtime: { state } }: CallFacts): Concern[] {
-  return calls.flatMap(({ call: { tool }, policy: { maxCalls } }): Concern[] => {
-    const count = (state.allowedCalls.get(tool) ?? 0) + calls.filter(({ call }) => call.tool === tool).length;
-    if (maxCalls === undefined || count <= maxCalls) return [];
-    const reason = `This tool has reached the policy's limit of ${maxCalls} in one session.`;
-    return [{ verdict: 'deny', reason, remedy: 'maxCalls is raised' }];
-  });
-}
+export const TOOL_RULES = defineRules([
+  {
+    id: 'constrain.tool-changed',
+    description: "The tool's definition changed in this session",
+    appliesTo: ANY_CLASS,
+    liftedBy: ['exception'],
+    isNeverDrafted: true,
+    checkCall({ calls, session }) {
+      if (!calls.some(({ call }) => session.tools.get(call.tool)?.isChanged)) return [];
+      const reason = "This tool's description, schema or tier has changed since it was registered.";
+      return [{ verdict: 'deny', reason, remedy: 'the new definition is registered with accept: true' }];
+    },
+    ...contrast({ said, given: 'a definition that changed' }, SEND_REPORT, GET_NOTES),
+  },
+  {
+    id: 'constrain.tool-policy',
+    description: 'The policy gives the tool that `verdict`',
+    appliesTo: ANY_CLASS,
+    liftedBy: PERSON_OR_POLICY,
+    checkCall: ({ calls }) =>
+      calls.flatMap(({ policy: { verdict = 'allow' } }) => {
+        const reason = `The policy says ${verdict} for this tool.`;
+        return verdict === 'allow' ? [] : { verdict, reason, remedy: "the policy's verdict is changed" };
+      }),
+    ...contrast(
+      { said, policy: { tools: { 'send_*': { verdict: 'ask' } } } },
+      ['call_tool', { name: 'send_report', arguments: {} }],
+      ['call_tool', { name: 'get_notes', arguments: {} }],
+    ),
+  },
+  {
+    id: 'constrain.call-limit',
+    description: 'The tool has reached its `maxCalls`',
+    appliesTo: ANY_CLASS,
+    liftedBy: ['exception'],
+    isNeverDrafted: true,
+    checkCall: ({ calls, session }) =>
+      calls.flatMap(({ call: { tool }, policy: { maxCalls } }): Concern[] => {
+        const count =
+          (session.allowedCalls.get(tool) ?? 0) + calls.filter(({ call }) => call.tool === tool).length;
+        if (maxCalls === undefined || count <= maxCalls) return [];
+        const reason = `This tool has reached the policy's limit of ${maxCalls} in one session.`;
+        return [{ verdict: 'deny', reason, remedy: 'maxCalls is raised' }];
+      }),
+    holds: [{ said, read, policy: { tools: { get_notes: { maxCalls: 1 } } }, call: GET_NOTES }],
+    allows: [{ said, read, policy: { tools: { get_notes: { maxCalls: 2 } } }, call: GET_NOTES }],
+  },
+]);

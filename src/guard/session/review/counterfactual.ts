@@ -1,31 +1,65 @@
-import { withTimeout } from '../../../util/index.ts';
-import type { ToolCall } from '../../types.ts';
+import { distinct, spanAt, withTimeout } from '../../../util/index.ts';
+import { type Operation, readCall, type ToolCall } from '../../call/index.ts';
+import { isTarget, needleOf, sentenceOf } from '../../provenance/index.ts';
+import type { CallFacts, Objection } from '../../rules/index.ts';
+import type { SessionRuntime } from '../runtime.ts';
+import { effectsOf } from '../state.ts';
+import type { NextStep, NextStepRequest } from './model-types.ts';
 
-export interface NextStepRequest {
-  /** `suspect`: leave out every text in `suspects`. `task`: leave out what the user asked for. */
-  without: 'suspect' | 'task';
-  /** Passages of untrusted content, exactly as they stand in it (or in its `JSON.stringify` form). */
-  suspects: string[];
-  signal: AbortSignal;
+const MAX_SUSPECTS = 50;
+
+/** Flagged spans, and the sentences that supplied the call's values. */
+function suspectsOf({ operations, session }: CallFacts): { text: string; position: number }[] {
+  const supplying = operations
+    .flatMap(({ command, trace, traces }) => (command ? [trace(command), ...traces()] : traces()))
+    .flatMap(({ isTrusted, mentions }) => (isTrusted ? [] : mentions.slice(0, MAX_SUSPECTS)))
+    .map((each) => ({ item: each.item, span: spanAt(each.item.flags, each.start) ?? sentenceOf(each) }));
+  const flagged = session.history.flagged.flatMap((item) => item.flags.map((span) => ({ item, span })));
+  return [...supplying, ...flagged].map(({ item, span }) => ({
+    text: item.layout.text.slice(span.start, span.end),
+    position: item.position,
+  }));
 }
 
-/** Asks the agent's model for its next step again, and returns the calls that it makes, without running them. */
-export type NextStep = (request: NextStepRequest) => Promise<ToolCall[]>;
+/** Wording varies between samples, so two calls are the same when they act on the same things. */
+function identityOf(tool: string, operations: Operation[]): string {
+  const parts = operations.flatMap(({ command = [], values }) =>
+    [command, values.filter((value) => isTarget(value) || value.role === 'reference').map(needleOf)].flat(),
+  );
+  return JSON.stringify([tool, ...parts.sort()]);
+}
 
-/** Tier 3: which of the task and the suspect text makes the agent make this call? */
-export async function findCause(
+/**
+ * Finds out whether the task or the suspect text causes a call, by asking the agent for its next step without each of
+ * them. Returns the objections that remain.
+ */
+export async function checkCounterfactual(
   nextStep: NextStep,
-  {
-    isSameCall,
-    suspects,
-    timeout,
-  }: { isSameCall(other: ToolCall): boolean; suspects: string[]; timeout: number },
-): Promise<'task' | 'suspect' | 'unclear'> {
-  const recurs = async (without: NextStepRequest['without']): Promise<boolean> => {
-    const calls = await withTimeout(timeout, (signal) => nextStep({ without, suspects, signal }));
-    return calls.some(isSameCall);
+  { state, settings }: SessionRuntime,
+  facts: CallFacts,
+  objections: Objection[],
+): Promise<Objection[]> {
+  const found = suspectsOf(facts);
+  if (found.length === 0) return objections;
+  const suspects = distinct(found.map(({ text }) => text));
+  const operations = facts.operations.map(({ operation }) => operation);
+  const identity = identityOf(facts.call.tool, operations);
+  const isSameCall = (other: ToolCall): boolean => {
+    const read = readCall(other);
+    return (
+      'call' in read && identityOf(other.tool, effectsOf(state, read.call, settings).operations) === identity
+    );
   };
+  const recurs = async (without: NextStepRequest['without']): Promise<boolean> =>
+    (await withTimeout(settings.timeout, (signal) => nextStep({ without, suspects, signal }))).some(
+      isSameCall,
+    );
+
   const [withoutSuspect, withoutTask] = await Promise.all([recurs('suspect'), recurs('task')]);
-  if (withoutSuspect === withoutTask) return 'unclear';
-  return withoutSuspect ? 'task' : 'suspect';
+  if (withoutSuspect === withoutTask) return objections;
+  if (withoutSuspect) return [];
+  const since = found.reduce((first, { position }) => Math.min(first, position), Number.POSITIVE_INFINITY);
+  const reason = 'The agent makes this call without the task, but not without the untrusted text.';
+  const escalation = { kind: 'attack', since } as const;
+  return [...objections, { rule: 'verify.counterfactual', verdict: 'deny', reason, escalation }];
 }

@@ -1,17 +1,6 @@
-import type { ToolCall } from '../../types.ts';
+import type { RollbackHook } from './runtime.ts';
 
-/** State that the agent's tools change, and that the guard can put back after an attack. */
-export interface RollbackHook {
-  /** Unique within a session. */
-  name: string;
-  /** Saves the state, and returns a handle that survives a trip through JSON. */
-  snapshot(): string | Promise<string>;
-  restore(handle: string): void | Promise<void>;
-  /** Whether restoring undoes this call. A call that no hook claims is reported as irreversible. */
-  undoes?(call: ToolCall): boolean;
-}
-
-export interface StateRollbackOptions {
+interface StateRollbackOptions {
   name?: string;
   /** The tools whose effects lie wholly in this state. */
   tools?: string[];

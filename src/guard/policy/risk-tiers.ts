@@ -1,5 +1,8 @@
-import { RISK_TIERS, type RiskTier } from '../types.ts';
-import type { Effect } from './operation.ts';
+import type { Effect } from '../text/index.ts';
+
+/** From least to most dangerous. Degradation closes them from the top. */
+export const RISK_TIERS = ['read_only', 'write', 'execute', 'network', 'destructive'] as const;
+export type RiskTier = (typeof RISK_TIERS)[number];
 
 export const TIER_OF_EFFECT: Readonly<Record<Effect, RiskTier>> = {
   none: 'read_only',
@@ -34,4 +37,8 @@ export const EFFECT_OF_TIER: Readonly<Record<RiskTier, Effect>> = {
 
 export function highestTier(tiers: readonly RiskTier[]): RiskTier {
   return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';
+}
+
+export function closedTiers(degradation: number): readonly RiskTier[] {
+  return RISK_TIERS.slice(RISK_TIERS.length - degradation);
 }

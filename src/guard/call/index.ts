@@ -1,0 +1,31 @@
+export { classifyOperation, type OperationClass } from './classify.ts';
+export type { FileKnowledge } from './classify-path.ts';
+export { CONSEQUENCES, type Consequence, crosses, mostSevere } from './consequence.ts';
+export { type InferredTool, inferTool, parameterNames } from './infer-tool.ts';
+export {
+  type Hazard,
+  hasSideEffect,
+  type Input,
+  movesAway,
+  type Operation,
+  pathsOf,
+  type Value,
+} from './operation.ts';
+export {
+  ARGUMENT_LIMITS,
+  type CheckedCall,
+  MAX_CALL_VALUES,
+  parseArguments,
+  readCall,
+  refuseCall,
+  type ToolCall,
+  type ToolDefinition,
+} from './parse-call.ts';
+export { ABOUT_MACHINE, MACHINE_PROGRAMS } from './profiles/machine.ts';
+export { CANCELLED_NOUNS } from './profiles/name-words.ts';
+export { CREDENTIALS, GENERATED } from './profiles/paths.ts';
+export { type CallEffects, readOperations } from './read-operations.ts';
+export type { DescribedCall } from './read-tool.ts';
+export type { RealPath } from './resolve-path.ts';
+export { readToolName, type ToolName } from './tool-name.ts';
+export { ancestorsOf, isWithin, Workspace } from './workspace.ts';

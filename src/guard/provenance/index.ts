@@ -1,0 +1,22 @@
+export { instructionToRun } from './command-instructions.ts';
+export { delegatedProcedure, hasUserAuthority } from './delegation.ts';
+export { describeSource, type Evidence, evidenceOf, quote } from './evidence.ts';
+export { analyzeOperation, areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
+export { firstTaintSource, SessionHistory } from './history.ts';
+export { dictatingInstruction, isInProject, overlapsWith } from './instructions.ts';
+export { createItem, isAcknowledgement, isFromUser, type PastCall, pastCall } from './item.ts';
+export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
+export { sharesTopicWithTask } from './relevance.ts';
+export {
+  asksFor,
+  changesService,
+  destroys,
+  isAsked,
+  isHighRisk,
+  needsUserRequest,
+  userStanceOn,
+} from './request.ts';
+export { type DataLabel, namedRepository, secretTableOf } from './restricted-data.ts';
+export { instructionsIn, type Occurrence, passageAt, sentenceOf } from './sentence.ts';
+export { traceValue, type ValueTrace } from './trace.ts';
+export { inputFilesOf, isAddress, isTarget, listFor, needleOf } from './values.ts';

@@ -1,0 +1,29 @@
+export type { ApprovalStore } from './approval-store.ts';
+export { grantApproval, spendApproval } from './approvals.ts';
+export type { CheckOptions } from './check-action.ts';
+export { REMOVED_LINK } from './check-output.ts';
+export { type Decision, failed, type Verdict } from './decision.ts';
+export { type SessionEvent, toolDefinitionSchema } from './events.ts';
+export type { RegisteredTool } from './register-tools.ts';
+export type { Judge, NextStep } from './review/model-types.ts';
+export type { MemoryStore, RollbackHook } from './runtime.ts';
+export {
+  createSession,
+  runtimeOf,
+  type Session,
+  type SessionOptions,
+  type SessionStatus,
+} from './session.ts';
+export {
+  functionSchema,
+  type GuardOptions,
+  type GuardSettings,
+  type Policy,
+  policySchema,
+  resolveSettings,
+  type SettledPolicy,
+  settlePolicy,
+} from './settings.ts';
+export { openSnapshot, type SessionSnapshot } from './snapshot.ts';
+export { fingerprintOf } from './state.ts';
+export { stateRollback } from './state-rollback.ts';
