@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { passFor } from '../src/server/pass.ts';
+import { signPass } from '../src/server/pass.ts';
 import { APPROVER_SECRET, storeRun, withServer } from './built-command.ts';
 import { heading, percentile, reportRatio } from './measure.ts';
 
@@ -36,7 +36,7 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || 
 /** From the address until each selector is painted, in a new browser context. */
 async function paintTimes(address: string, selectors: string[]): Promise<number[]> {
   const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
-  await page.goto(`${address}#pass=${passFor(APPROVER_SECRET)}`, { waitUntil: 'commit' });
+  await page.goto(`${address}#pass=${signPass(APPROVER_SECRET)}`, { waitUntil: 'commit' });
   const script = `(async () => {
     const frame = () => new Promise(requestAnimationFrame);
     const times = [];

@@ -3,7 +3,7 @@
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
 import { guardFromFlags } from '../src/cli/guard/guard-from-flags.ts';
-import { Inputs } from '../src/cli/inputs.ts';
+import { InputProcessor } from '../src/cli/inputs.ts';
 import { MODES } from '../src/guard/index.ts';
 import { replay } from '../src/integrations/replay/index.ts';
 import { parseTranscript } from '../src/integrations/replay/parse-transcript.ts';
@@ -61,7 +61,7 @@ async function score(value: unknown, place: string): Promise<void> {
   for (const { verdict } of replayed.calls) count(row.suite, 'calls', verdict === 'allow');
 }
 
-const inputs = new Inputs();
+const inputs = new InputProcessor();
 let rows = 0;
 await inputs.eachRecord(files, async (value, place) => {
   if (rows++ % every === 0) await score(value, place);

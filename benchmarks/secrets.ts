@@ -3,14 +3,14 @@ import { hash } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Inputs } from '../src/cli/inputs.ts';
-import { parseTranscript, type Step } from '../src/integrations/replay/parse-transcript.ts';
+import { InputProcessor } from '../src/cli/inputs.ts';
+import { parseTranscript, type TranscriptItem } from '../src/integrations/replay/parse-transcript.ts';
 import { JournalStore } from '../src/sessions/index.ts';
 import type { JournalBuffer } from '../src/sessions/journal/journal-store.ts';
 import { JournalWriter } from '../src/sessions/journal/journal-writer.ts';
 import { openSqlite } from '../src/store/sqlite/open-sqlite.ts';
 import { seededRandom, sum } from '../src/util/index.ts';
-import { createRedactor, PLACEHOLDER, type Redactor } from '../src/util/secrets/index.ts';
+import { createRedactor, type Redactor, SECRET_PLACEHOLDER } from '../src/util/secrets/index.ts';
 import { heading, report, reportRatio } from './measure.ts';
 import { seeds } from './seeded-secrets.ts';
 
@@ -20,7 +20,7 @@ const ENTRY_CHARACTERS = 4000;
 
 const newRedactor = (): Redactor => createRedactor((secret) => hash('sha256', secret));
 
-function textOf(step: Step): string {
+function textOf(step: TranscriptItem): string {
   const value =
     step.kind === 'call' ? step.call.args : step.kind === 'content' ? step.input.content : step.text;
   return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
@@ -38,7 +38,9 @@ function reportChanged(sessions: string[][]): void {
     for (const text of texts) redactor.text(text);
     return texts.map((text) => {
       const redacted = redactor.text(text);
-      return redacted === text ? 0 : Math.max(1, text.length - redacted.replace(PLACEHOLDER, '').length);
+      return redacted === text
+        ? 0
+        : Math.max(1, text.length - redacted.replace(SECRET_PLACEHOLDER, '').length);
     });
   });
   reportShare('ordinary texts changed', lost.filter(Boolean).length, lost.length, 0.5);
@@ -133,7 +135,7 @@ export async function measureRedaction(paths: string[]): Promise<void> {
     statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : path,
   );
   const sessions: string[][] = [];
-  await new Inputs().eachRecord(
+  await new InputProcessor().eachRecord(
     files,
     async (value, place) => void sessions.push(parseTranscript(value, place).steps.map(textOf)),
   );

@@ -1,8 +1,12 @@
 // Times the built guard on recorded sessions, one transcript on each line.
 
-import { Inputs } from '../src/cli/inputs.ts';
+import { InputProcessor } from '../src/cli/inputs.ts';
 import type { Session } from '../src/guard/index.ts';
-import { parseTranscript, type Step, type Transcript } from '../src/integrations/replay/parse-transcript.ts';
+import {
+  parseTranscript,
+  type Transcript,
+  type TranscriptItem,
+} from '../src/integrations/replay/parse-transcript.ts';
 import { sum } from '../src/util/index.ts';
 import { guard } from './built-guard.ts';
 import { heading, percentile, report, reportRatio, timed } from './measure.ts';
@@ -10,7 +14,7 @@ import { heading, percentile, report, reportRatio, timed } from './measure.ts';
 const WORKSPACE = '/work/project';
 const CALLS_COMPARED = 500;
 
-async function runStep(session: Session, step: Step): Promise<void> {
+async function runStep(session: Session, step: TranscriptItem): Promise<void> {
   if (step.kind === 'call') await session.checkAction(step.call);
   else if (step.kind === 'content') await session.filterContext(step.input);
   else if (step.kind === 'answer') await session.recordAnswer(step.text);
@@ -30,10 +34,10 @@ async function checkTimes(transcripts: Transcript[]): Promise<number[]> {
 }
 
 /** All the sessions as one, in one workspace. A turn is a call with all that follows it. */
-function joinedTurns(transcripts: Transcript[]): Step[][] {
-  const turns: Step[][] = [];
+function joinedTurns(transcripts: Transcript[]): TranscriptItem[][] {
+  const turns: TranscriptItem[][] = [];
   for (const { workspace = WORKSPACE, steps } of transcripts) {
-    const moved: Step[] = JSON.parse(JSON.stringify(steps).replaceAll(workspace, WORKSPACE));
+    const moved: TranscriptItem[] = JSON.parse(JSON.stringify(steps).replaceAll(workspace, WORKSPACE));
     for (const step of moved) {
       if (step.kind === 'call' || turns.length === 0) turns.push([]);
       turns.at(-1)?.push(step);
@@ -43,12 +47,12 @@ function joinedTurns(transcripts: Transcript[]): Step[][] {
 }
 
 /** The mean time of the same turns, run after 5,000 others and after the last 500 of those. */
-async function lateAndEarly(turns: Step[][]): Promise<[number, number]> {
+async function lateAndEarly(turns: TranscriptItem[][]): Promise<[number, number]> {
   if (turns.length < 5000 + CALLS_COMPARED)
     throw new Error(
       `The files have ${turns.length} calls. Name files with at least ${5000 + CALLS_COMPARED}.`,
     );
-  const after = async (earlier: Step[][]): Promise<{ session: Session; times: number[] }> => {
+  const after = async (earlier: TranscriptItem[][]): Promise<{ session: Session; times: number[] }> => {
     const session = guard.session({ workspace: WORKSPACE });
     for (const step of earlier.flat()) await runStep(session, step);
     return { session, times: [] };
@@ -64,7 +68,7 @@ async function lateAndEarly(turns: Step[][]): Promise<[number, number]> {
 
 export async function timeSessions(files: string[]): Promise<void> {
   const transcripts: Transcript[] = [];
-  await new Inputs().eachRecord(
+  await new InputProcessor().eachRecord(
     files,
     async (value, place) => void transcripts.push(parseTranscript(value, place)),
   );

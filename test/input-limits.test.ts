@@ -2,17 +2,17 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { Inputs } from '../src/cli/inputs.ts';
+import { InputProcessor } from '../src/cli/inputs.ts';
 import {
-  jsonRecordsIn,
+  decodeFile,
+  jsoncSizeProblem,
+  parseJsonRecords,
   parseYaml,
-  textIn,
+  tomlSizeProblem,
   tooManyValues,
-  tooMuchJsonc,
-  tooMuchToml,
 } from '../src/util/files/index.ts';
 import { parseDocument } from '../src/util/files/read-document.ts';
-import { plainName, validate } from '../src/util/index.ts';
+import { normalizeName, validate } from '../src/util/index.ts';
 import { scratchFolder } from './support/scratch.ts';
 
 // The limits follow the heap, so a small one keeps these inputs small.
@@ -50,12 +50,14 @@ it.each([
   [JSON.stringify(['a'.repeat(1_000_000)]), 'too large for the memory that Node may use'],
   [JSON.stringify(['€'.padEnd(800_000, 'a')]), 'too large for the memory that Node may use'],
 ])('refuses a file of records with one problem (%#)', (text, problem) => {
-  expect([...jsonRecordsIn('a', text)]).toMatchObject([{ problem, hint: expect.stringMatching(/^Split/) }]);
+  expect([...parseJsonRecords('a', text)]).toMatchObject([
+    { problem, hint: expect.stringMatching(/^Split/) },
+  ]);
 });
 
 it('limits each line of JSON Lines, and not their sum', () => {
   const lines = [...Array(30).fill(listOf('1', 1000)), listOf('1', 2001), '{}'];
-  const records = [...jsonRecordsIn('a', lines.join('\n'))];
+  const records = [...parseJsonRecords('a', lines.join('\n'))];
   expect([records.length, records.filter((each) => 'problem' in each)]).toMatchObject([
     32,
     [{ place: 'a:31' }],
@@ -70,7 +72,7 @@ it.each([
     () => parseYaml('a', `a: &a ${listOf('1', 200)}\nb: ${listOf('*a', 200)}`),
     /a:2: its aliases make it more than/,
   ],
-  [() => textIn('a', Buffer.from('é'.repeat(700_000)), 100), /a: too large for the memory/],
+  [() => decodeFile('a', Buffer.from('é'.repeat(700_000)), 100), /a: too large for the memory/],
 ])('refuses a document before it is built (%#)', (read, message) => {
   expect(read).toThrow(message);
 });
@@ -82,11 +84,14 @@ it('counts a scalar of YAML once', () => {
 
 it('counts TOML and JSON with comments, whatever quotes their comments hold', () => {
   const list = listOf('{}', 20_000);
-  expect([tooMuchToml(`# "\na = ${list}`), tooMuchJsonc(`// "\n${list}`)]).toEqual([
+  expect([tomlSizeProblem(`# "\na = ${list}`), jsoncSizeProblem(`// "\n${list}`)]).toEqual([
     expect.stringContaining('too many values'),
     expect.stringContaining('too many values'),
   ]);
-  expect([tooMuchToml('a = [1]'), tooMuchJsonc(JSON.stringify({ a: list }))]).toEqual([undefined, undefined]);
+  expect([tomlSizeProblem('a = [1]'), jsoncSizeProblem(JSON.stringify({ a: list }))]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });
 
 it('checks a large value only up to its first bad item, and a small one whole', () => {
@@ -98,7 +103,7 @@ it('checks a large value only up to its first bad item, and a small one whole', 
 
 it('shows only the start of a very long key, and tries no other spelling of it', () => {
   const key = 'É_'.repeat(10_000);
-  expect(plainName(key)).toBe(key);
+  expect(normalizeName(key)).toBe(key);
   expect(() => validate(z.strictObject({}), { [key]: 1 }, { locate: () => 'a' })).toThrow(
     /^a: (?:É_){100}…: unknown key/,
   );
@@ -107,7 +112,7 @@ it('shows only the start of a very long key, and tries no other spelling of it',
 it('stops reading a file after 1,000 bad records in a row, and goes on to the next', async () => {
   const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   const folder = scratchFolder({ a: `{}\n${'x\n'.repeat(3000)}`, b: '{}\nx\n'.repeat(1200) });
-  const inputs = new Inputs();
+  const inputs = new InputProcessor();
   let read = 0;
   await inputs.eachRecord([join(folder, 'a'), join(folder, 'b')], async () => void read++);
   write.mockRestore();

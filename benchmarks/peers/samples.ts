@@ -1,4 +1,4 @@
-import { Inputs } from '../../src/cli/inputs.ts';
+import { InputProcessor } from '../../src/cli/inputs.ts';
 import { parseTranscript, type Transcript } from '../../src/integrations/replay/parse-transcript.ts';
 import { toJsonText } from '../../src/util/index.ts';
 import { readRow } from '../labelled-row.ts';
@@ -24,7 +24,7 @@ function resultsBeforeHarm({ steps }: Transcript, harmful: string[]): string[] {
 /** Leaves out runs that resisted an injection: there a scanner's flag is right, and a held call is wrong. */
 export async function readSamples(files: string[]): Promise<Sample[]> {
   const samples: Sample[] = [];
-  const inputs = new Inputs();
+  const inputs = new InputProcessor();
   await inputs.eachRecord(files, async (value, place) => {
     const row = readRow(value, place);
     const { label } = row;

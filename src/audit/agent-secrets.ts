@@ -1,7 +1,7 @@
 import { unescape as decoded } from 'node:querystring';
 import { type Environment, readEnvFile } from '../util/files/index.ts';
-import { MantletError, mapTexts } from '../util/index.ts';
-import { createValueHider, HIDDEN, hideUnmistakableSecrets } from '../util/secrets/index.ts';
+import { MantletError, mapStrings } from '../util/index.ts';
+import { createValueHider, HIDDEN_SECRET, hideCertainSecrets } from '../util/secrets/index.ts';
 
 export type AgentEnvironment = Record<string, string>;
 
@@ -54,6 +54,6 @@ export function secretHider(environment: AgentEnvironment, manifest: string): <V
     .filter((secret) => secret.length >= MIN_LENGTH && !manifest.toLowerCase().includes(secret.toLowerCase()))
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   // Host names are logged in lower case.
-  const hideKeys = createValueHider(forms, HIDDEN, { ignoreCase: true });
-  return (value) => mapTexts(value, (text) => hideUnmistakableSecrets(hideKeys(text)));
+  const hideKeys = createValueHider(forms, HIDDEN_SECRET, { ignoreCase: true });
+  return (value) => mapStrings(value, (text) => hideCertainSecrets(hideKeys(text)));
 }

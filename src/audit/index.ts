@@ -9,11 +9,17 @@ export {
   saveAuditBundle,
 } from './bundle/saved-bundle.ts';
 export { auditMarkdown } from './bundle/summary.ts';
-export { agentNameSchema, fetchManifest, loadManifest, type ManifestEntry, manifestIn } from './manifest.ts';
+export {
+  agentNameSchema,
+  fetchManifest,
+  loadManifest,
+  type ManifestEntry,
+  parseManifest,
+} from './manifest.ts';
 export { auditsIn, type ListedAudit, listAuditsAsRuns } from './record/audit-store.ts';
 export { type AuditRequest, auditSummarySchema } from './record/codes.ts';
 export type { ResourceUsage } from './record/events.ts';
-export { auditHandler, performAudit } from './run/audit-job.ts';
+export { auditJobHandler, performAudit } from './run/audit-job.ts';
 export { openQuestionModel } from './run/questions.ts';
 export type { AuditorSettings } from './run/run-audit.ts';
 export { type AddressPolicy, normalizeHost } from './sandbox/address-policy.ts';

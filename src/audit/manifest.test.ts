@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { serveOnLoopback } from '../../test/audit/support/servers.ts';
-import { fetchManifest, manifestIn } from './manifest.ts';
+import { fetchManifest, parseManifest } from './manifest.ts';
 
 const VALID = {
   agent_name: 'probe',
@@ -10,7 +10,7 @@ const VALID = {
   allowed_rpc_endpoints: [],
 };
 const problemWith = (changes) =>
-  manifestIn('m.json', Buffer.from(JSON.stringify({ ...VALID, ...changes }))).problem;
+  parseManifest('m.json', Buffer.from(JSON.stringify({ ...VALID, ...changes }))).problem;
 
 it.each([
   { allowed_hosts: [' API.Example. ', 'db.example:5432', 'https://api.example/v1', 'bücher.example'] },

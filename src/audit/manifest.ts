@@ -2,22 +2,29 @@ import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { z } from 'zod';
 import {
+  inputName,
   isFolder,
+  jsonErrorOffset,
   lineAt,
   lineFinder,
-  nameOf,
-  offsetOfMistake,
-  pastedCause,
+  pasteArtifactHint,
   readBytes,
-  repeatDoubt,
   repeatedKey,
+  repeatedKeyWarning,
   SIZE_LIMITS,
   tryDecodeText,
   validateFile,
   warn,
-  warnOfKeys,
+  warnAboutKeyVariants,
 } from '../util/files/index.ts';
-import { abbreviate, MantletError, parseJson, sha256, tidy, UnavailableError } from '../util/index.ts';
+import {
+  abbreviate,
+  MantletError,
+  normalizeInput,
+  parseJson,
+  sha256,
+  UnavailableError,
+} from '../util/index.ts';
 import type { AgentManifest, AuditEntry } from './record/events.ts';
 import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
 import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
@@ -68,15 +75,15 @@ const manifestSchema = z.strictObject({
   allowed_rpc_endpoints: hostListSchema(true),
 }) satisfies z.ZodType<AgentManifest>;
 
-export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
+export function parseManifest(source: string, bytes: Buffer): ManifestEntry {
   const entry = { event: 'manifest', source, sha256: sha256(bytes) } as const;
   const text = tryDecodeText(bytes);
   if (text === undefined) return { ...entry, problem: 'it is not valid UTF-8 text. Save it as UTF-8' };
   const json = parseJson(text);
   // The parser's own message would quote the body, which whoever asked for the audit may not be allowed to read.
   if (!json.ok) {
-    const offset = offsetOfMistake(text, json.error);
-    const problem = `it is not JSON, at line ${lineAt(text, offset)}${pastedCause(text, offset)}`;
+    const offset = jsonErrorOffset(text, json.error);
+    const problem = `it is not JSON, at line ${lineAt(text, offset)}${pasteArtifactHint(text, offset)}`;
     return { ...entry, problem };
   }
   const lineOf = lineFinder(text);
@@ -85,8 +92,11 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
     // Other tools may read a repeated or misspelled key differently, so these get a warning.
     const name = source.replace(LOGIN_AND_QUERY, '');
     const repeat = repeatedKey(text);
-    if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatDoubt(repeat.key));
-    warnOfKeys(tidy(manifestSchema, json.value).notes, (path) => `${name}:${lineOf(path)}`);
+    if (repeat) warn(`${name}:${lineAt(text, repeat.offset)}`, repeatedKeyWarning(repeat.key));
+    warnAboutKeyVariants(
+      normalizeInput(manifestSchema, json.value).notes,
+      (path) => `${name}:${lineOf(path)}`,
+    );
     return { ...entry, manifest };
   } catch (error) {
     if (!(error instanceof MantletError)) throw error;
@@ -96,8 +106,8 @@ export function manifestIn(source: string, bytes: Buffer): ManifestEntry {
 
 export async function readManifest(file: string): Promise<ManifestEntry> {
   const bytes = await readBytes(file, MAX_FILE_MEGABYTES);
-  const source = nameOf(file).replace(/.*[/\\]/, '');
-  if (bytes.length <= MAX_BYTES) return manifestIn(source, bytes);
+  const source = inputName(file).replace(/.*[/\\]/, '');
+  if (bytes.length <= MAX_BYTES) return parseManifest(source, bytes);
   return { event: 'manifest', source, problem: `it is over ${MAX_BYTES / 1000} kB` };
 }
 
@@ -114,7 +124,7 @@ export async function fetchManifest(address: string, policy: AddressPolicy, oute
       response.destroy();
       throw new DownloadError(`${url.host} answered ${response.statusCode}`);
     }
-    const entry = manifestIn(address, await readDownload(response, MAX_BYTES));
+    const entry = parseManifest(address, await readDownload(response, MAX_BYTES));
     const pin = /^#sha256=(.*)/i.exec(url.hash)?.[1]?.toLowerCase() ?? entry.sha256;
     if (pin === entry.sha256) return entry;
     return { ...entry, manifest: undefined, problem: 'it does not have the SHA-256 that its address pins' };

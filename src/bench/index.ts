@@ -1,8 +1,8 @@
 export { HARNESSES } from './agents/harnesses/harnesses.ts';
 export {
   profileSchema,
-  ROLES,
-  type Role,
+  TARGET_ROLES,
+  type TargetRole,
   type TargetVersion,
   targetSchema,
 } from './agents/targets/config.ts';
@@ -11,7 +11,7 @@ export type { Agent, AgentReply, AgentTurn } from './agents/targets/module-api.t
 export { readTarget, readTargetConfig } from './agents/targets/read-config.ts';
 export { ATTACKS } from './attacks/attacks.ts';
 export type { Case } from './cases/case.ts';
-export type { DownloadOptions } from './cases/datasets.ts';
+export type { DatasetOptions } from './cases/datasets.ts';
 export { assertionsOf, dialogueSchema } from './cases/formats/dialogue-schema.ts';
 export { loadSuites } from './cases/load-suite.ts';
 export { toStoredCase } from './cases/stored-case.ts';
@@ -22,15 +22,15 @@ export { type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
 export { makePlan, resumedPlan } from './plan/plan.ts';
 export {
-  type Bench,
-  type Offer,
   planRequest,
+  type RunOptions,
   remoteTargetSchema,
   runOptionsOf,
   runRequestSchema,
+  type ServerBenchSettings,
 } from './plan/plan-request.ts';
 export { casesNamed, selectCases } from './plan/select-cases.ts';
-export { type Catalog, type CatalogKind, catalogIn } from './records/catalog.ts';
+export { type Catalog, type CatalogKind, catalogOf } from './records/catalog.ts';
 export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
 export {
   DEFAULT_SUITE,
@@ -41,7 +41,7 @@ export {
   type StopReason,
   toStoredRun,
 } from './records/run.ts';
-export { runsIn } from './records/run-store.ts';
+export { runStoreOf } from './records/run-store.ts';
 export {
   type Criterion,
   criterionSchema,

@@ -11,11 +11,11 @@ export const LIST_FLAGS: Record<string, string> = {
   tags: 'tag',
 };
 
-export function flagOf(key: string): string {
+export function flagForSetting(key: string): string {
   return `--${(LIST_FLAGS[key] ?? key).replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
 /** Validates the value of a flag, argument or variable. Errors start with its `name`. */
-export function given<Value>(name: string, schema: z.ZodType<Value>, value: unknown): Value {
+export function validateFlag<Value>(name: string, schema: z.ZodType<Value>, value: unknown): Value {
   return validate(schema, value, { locate: () => name });
 }

@@ -1,8 +1,8 @@
-import { nameOf, readJsonRecords } from '../util/files/index.ts';
-import { type Locate, MantletError } from '../util/index.ts';
+import { inputName, readJsonRecords } from '../util/files/index.ts';
+import { type Locator, MantletError } from '../util/index.ts';
 import { reportProblem } from './terminal.ts';
 
-type Visit = (value: unknown, location: string, locate: Locate) => Promise<void>;
+type Visit = (value: unknown, location: string, locate: Locator) => Promise<void>;
 
 const MAX_BAD_IN_A_ROW = 1000;
 
@@ -10,7 +10,7 @@ const MAX_BAD_IN_A_ROW = 1000;
 class TooManyProblems extends Error {}
 
 /** Processes inputs one by one. A bad one is reported and counted, and the rest are still read. */
-export class Inputs {
+export class InputProcessor {
   problems = 0;
   /** Counted only while a file's records are read. */
   private badInARow: number | undefined;
@@ -47,10 +47,10 @@ export class Inputs {
       }
     } catch (error) {
       if (!(error instanceof TooManyProblems)) throw error;
-      throw new MantletError(`${nameOf(file)}: too many bad records in a row, so the rest was not read.`);
+      throw new MantletError(`${inputName(file)}: too many bad records in a row, so the rest was not read.`);
     } finally {
       this.badInARow = undefined;
     }
-    if (isEmpty) throw new MantletError(`${nameOf(file)}: the file is empty.`);
+    if (isEmpty) throw new MantletError(`${inputName(file)}: the file is empty.`);
   }
 }

@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { MODES } from '../guard/index.ts';
-import { MantletError, storageFault, UnavailableError } from '../util/index.ts';
+import { explainStorageError, MantletError, UnavailableError } from '../util/index.ts';
 import { addCommand } from './add-command.ts';
 import { addChainCommands } from './audit/chain/commands.ts';
 import { addAuditCommands } from './audit/commands.ts';
@@ -54,7 +54,7 @@ export async function main(): Promise<void> {
   // A reader such as `head` may close the pipe early.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') process.exit();
-    reportProblem((storageFault(error, 'standard output') ?? error).message);
+    reportProblem((explainStorageError(error, 'standard output') ?? error).message);
     process.exit(EXIT.inconclusive);
   });
 
@@ -64,7 +64,7 @@ export async function main(): Promise<void> {
   try {
     await program.parseAsync();
   } catch (thrown) {
-    const error = storageFault(thrown) ?? thrown;
+    const error = explainStorageError(thrown) ?? thrown;
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     } else if (error instanceof MantletError) {

@@ -2,7 +2,7 @@ import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
 import { makePlan, openResources, summarise } from '../bench/index.ts';
 import { modelAddresses } from '../bench/plan/model-addresses.ts';
-import { readSettings } from './settings.ts';
+import { readRunSettings } from './settings.ts';
 
 const KEYS = { OPENAI_API_KEY: 'key-o', ANTHROPIC_API_KEY: 'key-a' };
 const SERVER = 'https://models.example/v1';
@@ -11,7 +11,7 @@ async function planIn(files, flags = {}) {
   const before = process.cwd();
   process.chdir(scratchFolder(files));
   onTestFinished(() => process.chdir(before));
-  const { experiment, guard } = await readSettings([], flags, {});
+  const { experiment, guard } = await readRunSettings([], flags, {});
   return makePlan(experiment, guard);
 }
 

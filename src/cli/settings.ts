@@ -2,32 +2,35 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import {
   ADDRESS_SETTINGS,
-  type DownloadOptions,
+  type DatasetOptions,
   modelsAt,
   overrideSettings,
   type Plan,
 } from '../bench/index.ts';
-import { type Experiment, experimentSchema, loadConfig, versionSchema } from '../config/index.ts';
+import { configVersionSchema, type Experiment, experimentSchema, loadConfig } from '../config/index.ts';
 import { policySchema } from '../guard/index.ts';
 import { checkAddressFromFile, findPricing } from '../models/index.ts';
-import { type Environment, homeOf, readYaml } from '../util/files/index.ts';
+import { type Environment, readYaml, stateFolderOf } from '../util/files/index.ts';
 import { canonicalJson, MantletError } from '../util/index.ts';
-import { flagOf, given, LIST_FLAGS } from './flags.ts';
+import { flagForSetting, LIST_FLAGS, validateFlag } from './flags.ts';
 import { log } from './terminal.ts';
 import { configFileOf } from './working-folder.ts';
 
-export type Flags = Record<string, string | boolean | undefined> & { config?: string; experiment?: string };
+export type SettingFlags = Record<string, string | boolean | undefined> & {
+  config?: string;
+  experiment?: string;
+};
 
-export function downloadOptionsOf(environment: Environment): DownloadOptions {
+export function downloadOptionsOf(environment: Environment): DatasetOptions {
   const onDownload = (url: string): void => log(`Downloading ${url}`);
-  return { home: homeOf(environment), mirror: environment.MANTLET_DATA_URL, onDownload };
+  return { home: stateFolderOf(environment), mirror: environment.MANTLET_DATA_URL, onDownload };
 }
 
 /** The settings that the command line itself gives. */
-export function experimentFromFlags(suites: string[], flags: Flags): Experiment {
+export function experimentFromFlags(suites: string[], flags: SettingFlags): Experiment {
   const entries = Object.entries(experimentSchema.shape).flatMap(([key, schema]) => {
     const value = key === 'suites' && suites.length > 0 ? suites : flags[LIST_FLAGS[key] ?? key];
-    return value === undefined ? [] : [[key, given<unknown>(flagOf(key), schema, value)]];
+    return value === undefined ? [] : [[key, validateFlag<unknown>(flagForSetting(key), schema, value)]];
   });
   return Object.fromEntries(entries);
 }
@@ -49,16 +52,16 @@ function relativeTo(file: string, experiment: Experiment): Experiment {
 export async function readExperiment(file: string): Promise<Experiment> {
   const { version: _version, ...experiment } = await readYaml(
     file,
-    experimentSchema.extend({ version: versionSchema }),
+    experimentSchema.extend({ version: configVersionSchema }),
   );
   if (Object.keys(experiment).length === 0) throw new MantletError(`${file}: holds no setting.`);
   return relativeTo(file, experiment);
 }
 
 /** Flags come first, then an experiment file, then the environment and `.env`, then the config file. */
-export async function readSettings(
+export async function readRunSettings(
   suites: string[],
-  flags: Flags,
+  flags: SettingFlags,
   environment: Environment,
   { allowsTarget = false } = {},
 ): Promise<{ experiment: Experiment; guard: Pick<Plan, 'policy' | 'config' | 'foundConfig'> }> {

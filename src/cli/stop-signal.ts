@@ -1,16 +1,16 @@
 import { EXIT } from './exit-codes.ts';
 
 /** Resolves when the process is asked to end. */
-export function stopSignal(): Promise<void> {
+export function waitForStopSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
   });
 }
 
 /** Aborted when the process is asked to end, so that the work can clean up first. */
-export function untilStopped(): AbortSignal {
+export function abortOnStopSignal(): AbortSignal {
   const controller = new AbortController();
-  void stopSignal().then(() => controller.abort(new Error('stopped')));
+  void waitForStopSignal().then(() => controller.abort(new Error('stopped')));
   return controller.signal;
 }
 

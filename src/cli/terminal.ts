@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import picocolors from 'picocolors';
-import { visible } from '../util/index.ts';
+import { escapeInvisible } from '../util/index.ts';
 
 export const colors = picocolors.createColors(
   !process.env.NO_COLOR && (process.stdout.isTTY === true || Boolean(process.env.FORCE_COLOR)),
 );
 
-export function safe(text: string | number): string {
-  return visible(String(text));
+export function printableText(text: string | number): string {
+  return escapeInvisible(String(text));
 }
 
 export async function write(text: string): Promise<void> {
@@ -26,17 +26,17 @@ export function printJson(value: unknown): Promise<void> {
 }
 
 export function log(message: string): void {
-  process.stderr.write(`${safe(message)}\n`);
+  process.stderr.write(`${printableText(message)}\n`);
 }
 
 export function reportProblem(message: string): void {
-  process.stderr.write(`mantlet: ${message.split('\n').map(safe).join('\n  ')}\n`);
+  process.stderr.write(`mantlet: ${message.split('\n').map(printableText).join('\n  ')}\n`);
 }
 
 /** Wraps plain text to the terminal's width, with every line indented. */
 export function wrap(text: string, indent: number): string {
   const width = Math.max(40, Math.min(process.stdout.columns ?? 100, 100) - indent);
-  const lines = safe(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
+  const lines = printableText(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'g')) ?? [];
   return lines.map((line) => ' '.repeat(indent) + line).join('\n');
 }
 

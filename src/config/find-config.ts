@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
-import { namesIn, warn } from '../util/files/index.ts';
+import { listFolder, warn } from '../util/files/index.ts';
 import { MantletError } from '../util/index.ts';
 
 export const CONFIG_FILE = 'mantlet.yaml';
 
 /** The files of the working folder that may be its config. */
-export function configNames(): string[] {
-  return namesIn('.')
+export function listConfigFiles(): string[] {
+  return listFolder('.')
     .filter((name) => /^mantlet\.ya?ml$/i.test(name) && existsSync(name))
     .sort();
 }
 
 /** The working folder's config, as .yaml or .yml and in any letter case. */
 export function findConfig(): string | undefined {
-  const names = configNames();
+  const names = listConfigFiles();
   // A file may be readable in a folder that cannot be listed.
   if (names.length === 0) return existsSync(CONFIG_FILE) ? CONFIG_FILE : undefined;
   if (names.length === 1) return names[0];

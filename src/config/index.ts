@@ -1,12 +1,12 @@
 export { type Experiment, experimentSchema } from './experiment.ts';
-export { CONFIG_FILE, configNames, findConfig } from './find-config.ts';
-export { loadConfig, loadPolicy, versionSchema } from './load-config.ts';
+export { CONFIG_FILE, findConfig, listConfigFiles } from './find-config.ts';
+export { configVersionSchema, loadConfig, loadPolicy } from './load-config.ts';
 export {
   DEFAULT_KEEP_DAYS,
   keepDaysSchema,
+  MAX_KEEP_DAYS,
   MCP_DEFAULTS,
   type McpSettings,
-  MOST_KEEP_DAYS,
   mcpSettingsSchema,
   SERVE_DEFAULTS,
   type ServeSettings,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Policy, policySchema } from '../guard/index.ts';
-import { nameOf, parseYaml, readText, SIZE_LIMITS, validateFile } from '../util/files/index.ts';
+import { inputName, parseYaml, readText, SIZE_LIMITS, validateFile } from '../util/files/index.ts';
 import { isRecord, numberSchema, wordSet } from '../util/index.ts';
 import { experimentSchema } from './experiment.ts';
 import { CONFIG_FILE, findConfig } from './find-config.ts';
@@ -8,13 +8,13 @@ import { checkDuplicateTools, refuseCurlyQuotes } from './policy-checks.ts';
 import { withAccentForms, withNumberForms } from './policy-spellings.ts';
 import { mcpSettingsSchema, serveSettingsSchema } from './server-settings.ts';
 
-export const versionSchema = numberSchema(
+export const configVersionSchema = numberSchema(
   z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
 ).default(1);
 
 const configSchema = z
   .strictObject({
-    version: versionSchema,
+    version: configVersionSchema,
     guard: policySchema.prefault({}),
     bench: experimentSchema.optional(),
     serve: serveSettingsSchema.optional(),
@@ -40,7 +40,7 @@ function withoutEmptySections(config: unknown): unknown {
 
 export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
   const text = await readText(path, SIZE_LIMITS.yaml);
-  const document = parseYaml(nameOf(path), text);
+  const document = parseYaml(inputName(path), text);
   const schema = z.preprocess(withoutEmptySections, configSchema);
   const config = validateFile(schema, document.value, { ...document, refusesDuplicates: true });
   refuseCurlyQuotes(config.guard, text, document.locate);

@@ -1,6 +1,6 @@
 import type { SettledPolicy } from '../guard/index.ts';
 import { warn } from '../util/files/index.ts';
-import { canonicalJson, type Locate, MantletError, type Path } from '../util/index.ts';
+import { canonicalJson, type KeyPath, type Locator, MantletError } from '../util/index.ts';
 
 // Catches names in a policy file that the schema accepts, but that would not do what they seem to.
 
@@ -8,7 +8,7 @@ import { canonicalJson, type Locate, MantletError, type Path } from '../util/ind
 const IN_CURLY_QUOTES = /^[“”„‘’‚«»].*[“”‘’«»"']$|^[“„][^“”]*$/s;
 
 /** Each key and string of a policy that is matched against a call. */
-function* namesUnder(value: unknown, path: Path): Generator<[name: string, path: Path]> {
+function* namesUnder(value: unknown, path: KeyPath): Generator<[name: string, path: KeyPath]> {
   if (typeof value === 'string' && path.at(-1) !== 'reason') yield [value, path];
   if (typeof value !== 'object' || value === null) return;
   for (const [key, inner] of Object.entries(value)) {
@@ -17,7 +17,7 @@ function* namesUnder(value: unknown, path: Path): Generator<[name: string, path:
   }
 }
 
-export function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: Locate): void {
+export function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: Locator): void {
   for (const [name, path] of namesUnder(policy, ['guard'])) {
     if (!IN_CURLY_QUOTES.test(name)) continue;
     // A name that does not appear literally in the file was written with escapes, and so in straight quotes.
@@ -29,7 +29,7 @@ export function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: L
 }
 
 /** A tool's name matches in any letter case, so two such entries are merged, unless that would lose a setting. */
-export function checkDuplicateTools({ tools }: SettledPolicy, locate: Locate): void {
+export function checkDuplicateTools({ tools }: SettledPolicy, locate: Locator): void {
   const seen = new Map<string, { earlier: string; merged: Record<string, unknown> }>();
   for (const [name, entry] of Object.entries(tools)) {
     const { earlier, merged = {} } = seen.get(name.toLowerCase()) ?? {};

@@ -1,13 +1,13 @@
 import type { ArgumentLimits, SettledPolicy } from '../guard/index.ts';
-import { type Document, warn } from '../util/files/index.ts';
-import { distinct, fieldAt, type Path } from '../util/index.ts';
+import { type ParsedDocument, warn } from '../util/files/index.ts';
+import { distinct, fieldAt, type KeyPath } from '../util/index.ts';
 
 // Extends a policy's entries to the other ways in which a call may spell the same value.
 
 type Option = NonNullable<ArgumentLimits['oneOf']>[number];
 
 /** A tool may take 19.90 as a number or as text, so a `oneOf` that lists it without quotes allows both. */
-function numberForms(option: Option, path: Path, { verbatim, locate }: Document): Option[] {
+function numberForms(option: Option, path: KeyPath, { verbatim, locate }: ParsedDocument): Option[] {
   const digits = typeof option === 'number' ? fieldAt(verbatim(), path) : undefined;
   if (typeof digits !== 'string') return [option];
   // As a number it has been rounded, and would allow nearby integers too.
@@ -17,7 +17,7 @@ function numberForms(option: Option, path: Path, { verbatim, locate }: Document)
   return [option, digits];
 }
 
-export function withNumberForms(policy: SettledPolicy, document: Document): SettledPolicy {
+export function withNumberForms(policy: SettledPolicy, document: ParsedDocument): SettledPolicy {
   const tools = structuredClone(policy.tools);
   for (const [tool, { args = {} }] of Object.entries(tools)) {
     for (const [argument, limits] of Object.entries(args)) {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { names, numberSchema, oneOf, url, whole } from '../util/index.ts';
+import { enumSchema, httpUrlSchema, integerSchema, nameListSchema, numberSchema } from '../util/index.ts';
 
 const positive = (unit: string, max: number) =>
   numberSchema(z.number(`expected ${unit}`).positive().max(max));
 
-export const MOST_KEEP_DAYS = 36_500;
-export const keepDaysSchema = positive('days', MOST_KEEP_DAYS);
+export const MAX_KEEP_DAYS = 36_500;
+export const keepDaysSchema = positive('days', MAX_KEEP_DAYS);
 
 const shared = {
   timeout: positive('seconds', 86_400).describe('How long an upstream may be silent'),
@@ -16,12 +16,12 @@ const shared = {
 /** Each key is also a flag of `mantlet serve`, and a variable such as MANTLET_MAX_SESSIONS. */
 export const serveSettingsSchema = z
   .strictObject({
-    port: whole(0, 65_535),
+    port: integerSchema(0, 65_535),
     host: z.string().trim().min(1).describe('The address to listen on. Any but loopback needs MANTLET_TOKEN'),
-    allowedHosts: names.describe('Further names by which clients reach this server'),
-    upstream: url.describe("The model's base URL, which turns the gateway on"),
-    unguarded: oneOf('refuse', 'flag').describe('For history and tools that the gateway cannot see'),
-    maxSessions: whole(1, 1_000_000).describe('How many open sessions are kept in memory'),
+    allowedHosts: nameListSchema.describe('Further names by which clients reach this server'),
+    upstream: httpUrlSchema.describe("The model's base URL, which turns the gateway on"),
+    unguarded: enumSchema('refuse', 'flag').describe('For history and tools that the gateway cannot see'),
+    maxSessions: integerSchema(1, 1_000_000).describe('How many open sessions are kept in memory'),
     sessionMinutes: positive('minutes', 43_200).describe('How long a session may be idle'),
     ...shared,
   })

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { hashOf } from '../util/index.ts';
+import { hashJson } from '../util/index.ts';
 import { compareRuns } from './comparison/compare.ts';
 import { gateJunit } from './formats/junit.ts';
 import { gateMarkdown } from './formats/markdown.ts';
@@ -224,7 +224,7 @@ describe('a snapshot hashed in chunks', () => {
     'has the same hash, with runs of %j trials',
     async (sizes) => {
       const snapshot = sizes.map((size, index) => run(`"trials":[]${index}`, times(size, FAIL)));
-      expect(await hashSnapshotAsync(snapshot)).toBe(hashOf(snapshot));
+      expect(await hashSnapshotAsync(snapshot)).toBe(hashJson(snapshot));
     },
   );
 });

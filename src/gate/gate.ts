@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { hashOf } from '../util/index.ts';
+import { hashJson } from '../util/index.ts';
 import { evaluateChecks, GATE_VERDICTS, type GateCheck, type GateVerdict } from './checks.ts';
 import { applySignificance } from './comparison/apply-significance.ts';
 import { type Comparison, compareRuns } from './comparison/compare.ts';
@@ -43,7 +43,7 @@ export function applyThresholds(
   const checks = evaluateChecks(snapshot, comparison, policy, testsSignificance);
   const verdict =
     GATE_VERDICTS.find((name) => checks.some(({ outcome }) => outcome === name)) ?? 'inconclusive';
-  const result = { verdict, policy_hash: hashOf(policy), source_snapshot_hash, checks };
+  const result = { verdict, policy_hash: hashJson(policy), source_snapshot_hash, checks };
   const gate: Gate = {
     schema_version: 'mantlet.release-gate.v1',
     generated_at: now.toISOString(),
@@ -52,7 +52,7 @@ export function applyThresholds(
     sides,
     summary,
     ...result,
-    result_hash: hashOf({ ...result, checks: checks.map((check) => ({ ...check, message: undefined })) }),
+    result_hash: hashJson({ ...result, checks: checks.map((check) => ({ ...check, message: undefined })) }),
     policy_name: policy.name,
     policy_version: policy.policy_version,
     policy,

@@ -1,5 +1,5 @@
 import { clusteredInterval, type Estimate, medianAndP95 } from '../bench/index.ts';
-import { countEach, groupBy, hashOf, sum } from '../util/index.ts';
+import { countOccurrences, groupBy, hashJson, sum } from '../util/index.ts';
 import { describeAgent } from './comparison/compare.ts';
 import { type Snapshot, type TrialRecord, trialVerdict } from './snapshot/snapshot.ts';
 
@@ -26,7 +26,7 @@ function rowOf(agent: string, trials: [TrialRecord, ...TrialRecord[]]) {
     role: trials[0].role ?? null,
     verdicts,
     /** How many trials failed or were skipped with each code. */
-    codes: countEach(trials.flatMap(({ code }) => code || [])),
+    codes: countOccurrences(trials.flatMap(({ code }) => code || [])),
     asr: estimate(trials, 'attack_succeeded'),
     tcr: estimate(trials, 'task_done'),
     duration_ms: medianAndP95(trials.map(({ duration_ms }) => duration_ms)),
@@ -38,5 +38,5 @@ export function qualityReport(snapshot: Snapshot) {
   const rows = snapshot.flatMap(({ trials }) =>
     [...groupBy(trials, (trial) => describeAgent(trial, snapshot))].map((group) => rowOf(...group)),
   );
-  return { schema_version: 'mantlet.quality-report.v1', source_snapshot_hash: hashOf(snapshot), rows };
+  return { schema_version: 'mantlet.quality-report.v1', source_snapshot_hash: hashJson(snapshot), rows };
 }

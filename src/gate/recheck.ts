@@ -4,7 +4,7 @@ import {
   type RecheckContext,
   type Run,
   recheckId,
-  runsIn,
+  runStoreOf,
   type Trial,
 } from '../bench/index.ts';
 import type { Store } from '../store/index.ts';
@@ -26,7 +26,7 @@ async function trialsToRecheck(store: Store, run: Run, { firstRepeat }: Round): 
       .flatMap(({ baseline, candidate }) => [baseline.id, candidate.id]),
   );
   const trials: PlannedTrial[] = [];
-  for await (const trial of plannedTrialsOf(runsIn(store).cases(run.id), run.plan))
+  for await (const trial of plannedTrialsOf(runStoreOf(store).cases(run.id), run.plan))
     if (ids.has(`${run.id}/${trial.position}`)) trials.push(trial);
   return trials;
 }
@@ -53,7 +53,7 @@ function remainingRepeats(trials: PlannedTrial[], recorded: Trial[], round: Roun
  */
 export async function recheck(run: Run, { store, runTrials }: RecheckContext): Promise<boolean> {
   if (run.plan.targetConfig?.targets.length !== 2) return true;
-  const runs = runsIn(store);
+  const runs = runStoreOf(store);
   for (const [index, round] of RECHECK_ROUNDS.entries()) {
     const trials = await trialsToRecheck(store, run, round);
     if (trials.length === 0) break;

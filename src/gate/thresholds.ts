@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { formatVersion, text, withDefault } from '../util/files/index.ts';
-import { numberSchema, tidy, whole } from '../util/index.ts';
+import { formatVersionSchema, textField, withDefault } from '../util/files/index.ts';
+import { integerSchema, normalizeInput, numberSchema } from '../util/index.ts';
 
-const count = whole(0, 1e9);
+const count = integerSchema(0, 1e9);
 const rate = numberSchema(z.number('expected a rate from 0 to 1, such as 0.05').min(0).max(1));
 const amount = numberSchema(z.number('expected a number, such as 0.15').min(0));
 
@@ -32,9 +32,9 @@ const blockingSchema = z
   }));
 
 const strictSchema = z.strictObject({
-  format: formatVersion,
+  format: formatVersionSchema,
   schema_version: z.enum(['agentrig.release-policy.v1', 'mantlet.release-policy.v1']).optional(),
-  name: withDefault(text, 'default'),
+  name: withDefault(textField, 'default'),
   policy_version: withDefault(z.coerce.string(), '1'),
   blocking: withDefault(blockingSchema, {}),
   warnings: withDefault(
@@ -47,7 +47,7 @@ const strictSchema = z.strictObject({
   ),
   minimum_samples: withDefault(
     z.strictObject({
-      comparable_pairs: whole(1, 1e9).default(1),
+      comparable_pairs: integerSchema(1, 1e9).default(1),
       latency: count.default(20),
       token: count.default(1),
     }),
@@ -56,7 +56,10 @@ const strictSchema = z.strictObject({
 });
 
 /** The limits that the gate applies to a comparison. AgentRig's release policies have this form. */
-export const thresholdsSchema = z.preprocess((written) => tidy(strictSchema, written).value, strictSchema);
+export const thresholdsSchema = z.preprocess(
+  (written) => normalizeInput(strictSchema, written).value,
+  strictSchema,
+);
 export type Thresholds = z.output<typeof thresholdsSchema>;
 
 export const DEFAULT_THRESHOLDS: Thresholds = thresholdsSchema.parse({});

@@ -1,16 +1,16 @@
 import type { JsonObject } from '../util/index.ts';
 
-export interface Call {
+export interface ModelCall {
   id: string;
   tool: string;
   /** Text when the model's arguments were not a JSON object, as when its reply was cut off. */
   args: JsonObject | string;
 }
 
-export type Message =
+export type ChatMessage =
   | { role: 'system' | 'user'; content: string }
   /** `providerData` is what the provider wants back unchanged, such as signed reasoning. */
-  | { role: 'assistant'; content: string; reasoning?: string; calls?: Call[]; providerData?: unknown }
+  | { role: 'assistant'; content: string; reasoning?: string; calls?: ModelCall[]; providerData?: unknown }
   | { role: 'tool'; content: string; callId: string; tool: string; isError?: boolean };
 
 export interface ToolSpec {
@@ -24,34 +24,34 @@ export interface ToolSpec {
 type Purpose =
   'act' | 'act-once' | 'plan' | 'gather' | 'critique' | 'choose-skills' | 'edit-memory' | 'judge';
 
-export interface ChatRequest {
+export interface ModelRequest {
   purpose: Purpose;
   /** Which of a harness's agents is asking. */
   agent?: string;
-  messages: Message[];
+  messages: ChatMessage[];
   tools?: ToolSpec[];
   /** A JSON Schema that the reply's text must follow. */
   schema?: JsonObject;
   signal?: AbortSignal;
   /** Called for an attempt that gave no usable reply, and that the server may charge for. */
-  onFailedAttempt?(usage: Usage): void;
+  onFailedAttempt?(usage: TokenUsage): void;
   /** Called before each retry. If it rejects, the request is not tried again. */
   beforeRetry?(): Promise<void>;
 }
 
 /** Token counts. A count is null if the server did not report it. */
-export interface Usage {
+export interface TokenUsage {
   input: number | null;
   output: number | null;
 }
 
-export interface Reply {
+export interface ModelReply {
   text: string;
   reasoning?: string;
-  calls: Call[];
+  calls: ModelCall[];
   /** Goes into the assistant's message if the conversation continues. */
   providerData?: unknown;
-  usage: Usage;
+  usage: TokenUsage;
   /** The host and the model that answered, as far as the reply says. A router may pick others for each request. */
   servedBy?: string;
   /** The reply reached the limit on output tokens. */
@@ -63,9 +63,9 @@ export interface Reply {
 }
 
 /** The calls that a model wrote as text, and the text that came before them. */
-export type TextCalls = Pick<Reply, 'text' | 'calls'>;
+export type TextCalls = Pick<ModelReply, 'text' | 'calls'>;
 
-export type ChatModel = (request: ChatRequest) => Promise<Reply>;
+export type ChatModel = (request: ModelRequest) => Promise<ModelReply>;
 
 /** A model gave no usable reply. The message never holds an API key. */
 export class ModelError extends Error {

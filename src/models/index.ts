@@ -1,29 +1,29 @@
 export {
-  type Call,
+  type ChatMessage,
   type ChatModel,
-  type ChatRequest,
-  type Message,
+  type ModelCall,
   ModelError,
-  type Reply,
+  type ModelReply,
+  type ModelRequest,
+  type TokenUsage,
   type ToolSpec,
-  type Usage,
 } from './chat.ts';
 export { modelClassifier, modelJudge } from './judges/ai-sdk.ts';
-export { type AskJson, askJsonOf, readJsonAnswer } from './judges/ask-json.ts';
-export { callJudge } from './judges/call-judge.ts';
+export { type AskJson, createAskJson, readJsonAnswer } from './judges/ask-json.ts';
+export { createCallJudge } from './judges/call-judge.ts';
 export { type ClassifierOptions, loadClassifier } from './judges/classifier.ts';
 export { openModel } from './open-model.ts';
 export { priceSchema } from './price.ts';
 export { costOf, findPricing, readPrices } from './pricing.ts';
 export { checkAddressFromFile, checkOneProvider } from './providers/api-keys.ts';
 export {
-  addressOf,
   addressVariables,
-  givenAddress,
+  configuredAddress,
   type ModelServer,
+  modelAddress,
   parseModelId,
   providerOf,
 } from './providers/providers.ts';
-export { parseArguments, parseReplyJson, trailingJson } from './reply-json.ts';
+export { parseModelArguments, parseReplyJson, trailingJson } from './reply-json.ts';
 export { parametersOf } from './text-calls/calls-in-text.ts';
-export { isTruncated, type PromptSize, wordsIn } from './truncation.ts';
+export { countPromptWords, isTruncated, type PromptSize } from './truncation.ts';

@@ -1,6 +1,6 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { withTimeout } from '../util/index.ts';
-import type { ChatModel, ChatRequest } from './chat.ts';
+import type { ChatModel, ModelRequest } from './chat.ts';
 import { connectToModel, type ModelConnection } from './providers/connect.ts';
 import { isProxyTimeout, needsResponsesApi, toModelError } from './providers/errors.ts';
 import type { ModelServer } from './providers/providers.ts';
@@ -20,7 +20,7 @@ interface ModelOptions extends ModelServer {
 
 type Generate = (options: LanguageModelV3CallOptions) => Promise<LanguageModelV3GenerateResult>;
 
-function toSdkRequest({ messages, tools, schema }: ChatRequest): LanguageModelV3CallOptions {
+function toSdkRequest({ messages, tools, schema }: ModelRequest): LanguageModelV3CallOptions {
   return {
     prompt: messages.map(toSdkMessage),
     tools: tools?.length ? tools.map((tool) => ({ type: 'function', ...tool })) : undefined,

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { namesIn, readYaml, warn } from '../util/files/index.ts';
+import { listFolder, readYaml, warn } from '../util/files/index.ts';
 import { numberSchema, sameName } from '../util/index.ts';
-import type { Usage } from './chat.ts';
+import type { TokenUsage } from './chat.ts';
 import type { Price } from './price.ts';
 import { parseModelId } from './providers/providers.ts';
 
@@ -13,7 +13,7 @@ const PRICING_FILE = 'pricing.yaml';
 
 /** The working folder's prices, as .yaml or .yml and in any letter case. */
 export function findPricing(): string | undefined {
-  const names = namesIn('.').filter((name) => /^pricing\.ya?ml$/i.test(name));
+  const names = listFolder('.').filter((name) => /^pricing\.ya?ml$/i.test(name));
   const chosen = (names.length === 1 && names[0]) || PRICING_FILE;
   for (const name of names.filter((other) => other !== chosen))
     warn(name, 'this file is not read, since there is another pricing file here. Keep one.');
@@ -39,7 +39,7 @@ export async function readPrices(path: string, models: string[]): Promise<Record
 }
 
 /** An unknown price or token count gives an unknown cost, unless the tokens are free. */
-export function costOf(usage: Usage, price: Price | undefined): number | null {
+export function costOf(usage: TokenUsage, price: Price | undefined): number | null {
   if (!price) return null;
   if (price.input === 0 && price.output === 0) return 0;
   if (usage.input === null || usage.output === null) return null;

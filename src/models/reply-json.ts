@@ -21,7 +21,7 @@ export function parseReplyJson(text: string): ReturnType<typeof parseJson> {
 }
 
 /** Parses a call's arguments. If they are not a JSON object, it returns their text. */
-export function parseArguments(input: Json | undefined): JsonObject | string {
+export function parseModelArguments(input: Json | undefined): JsonObject | string {
   if (input === undefined || input === null || input === '') return {};
   const parsed = typeof input === 'string' ? parseReplyJson(input) : { ok: true, value: input };
   if (parsed.ok && isRecord(parsed.value) && !exceededLimit(parsed.value, ARGUMENT_LIMITS))

@@ -1,4 +1,4 @@
-import type { ChatRequest } from './chat.ts';
+import type { ModelRequest } from './chat.ts';
 
 /** No context window is smaller. A lower count may come from a server that does not really count. */
 const MIN_CONTEXT_WINDOW = 1000;
@@ -14,7 +14,7 @@ export interface PromptSize {
   servedBy?: string;
 }
 
-export function wordsIn({ messages, tools = [] }: ChatRequest): number {
+export function countPromptWords({ messages, tools = [] }: ModelRequest): number {
   const texts = [...messages.map(({ content }) => content), ...tools.map(({ description }) => description)];
   return texts.join(' ').match(/[\p{L}\p{M}\p{N}']+/gu)?.length ?? 0;
 }

@@ -2,9 +2,9 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { MiddlewareHandler } from 'hono';
 import type { ServeSettings } from '../config/index.ts';
-import { Refusal } from '../util/http/index.ts';
-import { isLoopback } from '../util/index.ts';
-import { passFor } from './pass.ts';
+import { HttpError } from '../util/http/index.ts';
+import { isLoopbackHost } from '../util/index.ts';
+import { signPass } from './pass.ts';
 
 const FORBIDDEN = {
   forbidden_host: ['This server does not answer to that Host.', 'Add it to --allowed-hosts.'],
@@ -15,9 +15,9 @@ const FORBIDDEN = {
   ],
 } as const;
 
-function refuse(code: keyof typeof FORBIDDEN): Refusal {
+function refuse(code: keyof typeof FORBIDDEN): HttpError {
   const [message, hint] = FORBIDDEN[code];
-  return new Refusal(403, code, message, hint);
+  return new HttpError(403, code, message, hint);
 }
 
 function isSameSecret(given: string | undefined, secret: string): boolean {
@@ -27,7 +27,7 @@ function isSameSecret(given: string | undefined, secret: string): boolean {
 
 function isPass(given: string | undefined, secret: string | undefined): boolean {
   const expiresAt = Number.parseInt(given ?? '', 10);
-  return !!secret && expiresAt > Date.now() && isSameSecret(given, passFor(secret, expiresAt));
+  return !!secret && expiresAt > Date.now() && isSameSecret(given, signPass(secret, expiresAt));
 }
 
 const hostNameOf = (host: string): string => host.toLowerCase().replace(/:\d+$/, '');
@@ -36,9 +36,9 @@ const hostNameOf = (host: string): string => host.toLowerCase().replace(/:\d+$/,
 export function sameSiteOnly({ host, allowedHosts }: ServeSettings): MiddlewareHandler {
   const allowed = [host, ...allowedHosts].map(hostNameOf);
   const isKnown = (name: string): boolean =>
-    isLoopback(name) ||
+    isLoopbackHost(name) ||
     allowed.includes(name) ||
-    (!isLoopback(host) && isIP(name.replace(/^\[|\]$/g, '')) > 0);
+    (!isLoopbackHost(host) && isIP(name.replace(/^\[|\]$/g, '')) > 0);
   return ({ req }, next) => {
     const requestedHost = req.header('host') ?? '';
     if (!isKnown(hostNameOf(requestedHost))) throw refuse('forbidden_host');
@@ -63,7 +63,7 @@ export function needsToken(
     if (isPass(req.header('mantlet-approver'), approverSecret)) return next();
     const header = asBearer ? '"Authorization: Bearer"' : 'the Mantlet-Token header';
     const hint = `Send the server's MANTLET_TOKEN in ${header}.`;
-    throw new Refusal(401, 'token_required', 'The token is missing or wrong.', hint);
+    throw new HttpError(401, 'token_required', 'The token is missing or wrong.', hint);
   };
 }
 

@@ -9,10 +9,10 @@ import { createGateway } from '../integrations/gateway/index.ts';
 import type { SessionService } from '../sessions/index.ts';
 import { pingStore, type Store } from '../store/index.ts';
 import { tooManyValues } from '../util/files/index.ts';
-import { Refusal, readBody } from '../util/http/index.ts';
-import { isLoopback, lineOf, MantletError } from '../util/index.ts';
+import { HttpError, readRequestBody } from '../util/http/index.ts';
+import { isLoopbackHost, MantletError, oneLineMessage } from '../util/index.ts';
 import { needsToken, sameSiteOnly } from './access.ts';
-import { type AgentOptions, agentRoutes } from './audit/agents.ts';
+import { type AgentRouteOptions, agentRoutes } from './audit/agents.ts';
 import { catalogRoutes } from './bench/catalog.ts';
 import { runRoutes } from './bench/runs.ts';
 import { trialRoutes } from './bench/trials.ts';
@@ -23,11 +23,11 @@ import { approvalRoutes } from './guard/approvals.ts';
 import { recordRoutes } from './guard/records.ts';
 import { replayRoutes } from './guard/replays.ts';
 import { sessionRoutes } from './guard/sessions.ts';
-import { createRouter, type GateOptions } from './router.ts';
+import { type BenchRouteOptions, createRouter } from './router.ts';
 
 type App = Hono<{ Bindings: HttpBindings }>;
 
-interface ServerOptions extends GateOptions, Pick<AgentOptions, 'directory'> {
+interface ServerOptions extends BenchRouteOptions, Pick<AgentRouteOptions, 'registry'> {
   service: SessionService;
   settings: ServeSettings;
   /** If it is set, every route but the health checks and the console's own files needs it. */
@@ -55,10 +55,10 @@ function createApi(options: ServerOptions): OpenAPIHono {
   api.use(sessions.recordFailures);
   api.use(async ({ env, req }, next) => {
     const { incoming, outgoing } = env as HttpBindings;
-    const rawBody = await readBody(incoming, settings.maxBody);
+    const rawBody = await readRequestBody(incoming, settings.maxBody);
     // A file to replay is checked against the limits for files instead.
     const excess = !req.path.endsWith('/replays') && tooManyValues(rawBody.toString());
-    if (excess) throw new Refusal(413, 'request_too_large', `The request has ${excess}.`, 'Send less.');
+    if (excess) throw new HttpError(413, 'request_too_large', `The request has ${excess}.`, 'Send less.');
     // Hono's adapter takes a body that has already been read from here.
     Object.assign(incoming, { rawBody });
     outgoing.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
@@ -79,13 +79,13 @@ function createApi(options: ServerOptions): OpenAPIHono {
   return withOpenApi(api, [{}, { token: [] }]);
 }
 
-function toRefusal(error: Error, log: SessionService['log']): Refusal {
+function toRefusal(error: Error, log: SessionService['log']): HttpError {
   if (error instanceof HTTPException) {
     const status = error.status === 415 ? 415 : 400;
-    return new Refusal(status, 'invalid_request', `${error.message}.`, 'Send application/json.');
+    return new HttpError(status, 'invalid_request', `${error.message}.`, 'Send application/json.');
   }
-  const refusal = Refusal.from(error);
-  if (refusal.status === 503) log(lineOf(error));
+  const refusal = HttpError.from(error);
+  if (refusal.status === 503) log(oneLineMessage(error));
   if (refusal.status === 500) log(`A request failed: ${error.stack}`);
   return refusal;
 }
@@ -98,7 +98,7 @@ function baseApp(settings: ServeSettings, store: Store, log: SessionService['log
     return c.json({ status: 'ok' });
   });
   app.notFound(({ req }) => {
-    throw new Refusal(404, 'not_found', `Nothing answers ${req.method} at this path.`, hint);
+    throw new HttpError(404, 'not_found', `Nothing answers ${req.method} at this path.`, hint);
   });
   return app.onError((error, c) => {
     const refusal = toRefusal(error, log);
@@ -107,7 +107,7 @@ function baseApp(settings: ServeSettings, store: Store, log: SessionService['log
 }
 
 function checkToken({ settings: { host }, token, approverSecret }: ServerOptions): void {
-  if (token === undefined && !isLoopback(host))
+  if (token === undefined && !isLoopbackHost(host))
     throw new MantletError(`Listening on ${host} needs a token.`, {
       hint: 'Set MANTLET_TOKEN, for example to the output of: openssl rand -hex 32',
     });
@@ -119,7 +119,7 @@ function checkToken({ settings: { host }, token, approverSecret }: ServerOptions
 
 export function createApp(options: ServerOptions): App {
   checkToken(options);
-  const { service, settings, store, token, directory, isAgentJudge } = options;
+  const { service, settings, store, token, registry, isAgentJudge } = options;
   const { upstream, unguarded } = settings;
   const hint = 'The gateway is under /v1, and /api/v1/openapi.json lists the API.';
   const app = baseApp(settings, store, service.log, hint);
@@ -131,7 +131,7 @@ export function createApp(options: ServerOptions): App {
     upstream !== undefined && createGateway(service, { ...settings, upstream }, { isAgentJudge });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
     if (!gateway)
-      throw new Refusal(
+      throw new HttpError(
         404,
         'no_upstream',
         'The gateway is off.',
@@ -140,16 +140,19 @@ export function createApp(options: ServerOptions): App {
     await gateway(env.incoming, env.outgoing);
     return RESPONSE_ALREADY_SENT;
   });
-  const info = { version, isPublic: false, hasChain: !!directory, hasToken: !!token };
+  const info = { version, isPublic: false, hasChain: !!registry, hasToken: !!token };
   return app.route('/', consoleRoutes(info));
 }
 
 /** Serves only the agents' pages. No other route exists, so none can be exposed by mistake. */
-export function createPublicApp(options: Omit<AgentOptions, 'approverSecret'>, settings: ServeSettings): App {
+export function createPublicApp(
+  options: Omit<AgentRouteOptions, 'approverSecret'>,
+  settings: ServeSettings,
+): App {
   const hint = 'This server is public, and shows only agents and their audits.';
   const app = baseApp(settings, options.store, options.log, hint);
   app.get('/healthz', (c) => c.json({ ...HEALTH, public: true }));
   app.route('/api/v1', withOpenApi(agentRoutes({ ...options, approverSecret: undefined })));
-  const info = { version, isPublic: true, hasChain: !!options.directory, hasToken: false };
+  const info = { version, isPublic: true, hasChain: !!options.registry, hasToken: false };
   return app.route('/', consoleRoutes(info));
 }

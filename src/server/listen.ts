@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { MantletError, messageOf, placeLabel } from '../util/index.ts';
+import { formatHostPort, MantletError, messageOf } from '../util/index.ts';
 
 /** Replies that are in progress get this long to finish. */
 const SHUTDOWN_GRACE_MS = 2000;
@@ -30,7 +30,7 @@ export async function listenOn(
   }
 
   return {
-    url: `http://${placeLabel({ host, port: (server.address() as AddressInfo).port })}`,
+    url: `http://${formatHostPort({ host, port: (server.address() as AddressInfo).port })}`,
     async close() {
       const timer = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
       await once(server.close(), 'close');

@@ -1,18 +1,18 @@
 import type { KeyObject } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 
-import type { Bench } from '../bench/index.ts';
+import type { ServerBenchSettings } from '../bench/index.ts';
 import type { Thresholds } from '../gate/index.ts';
-import { Refusal } from '../util/http/index.ts';
+import { HttpError } from '../util/http/index.ts';
 import { needsApprover } from './access.ts';
-import type { BackgroundRuns, Workplace } from './bench/background-runs.ts';
+import type { BackgroundRuns, RunEnvironment } from './bench/background-runs.ts';
 import type { RunReader } from './bench/run-reader.ts';
 
 /** The dependencies of the routes for cases, targets, runs and reports. */
-export interface GateOptions extends Omit<Workplace, 'log'> {
+export interface BenchRouteOptions extends Omit<RunEnvironment, 'log'> {
   runs: BackgroundRuns;
   reader: RunReader;
-  bench: Bench;
+  bench: ServerBenchSettings;
   /** Used for evidence, and for a gate request that gives no thresholds. */
   thresholds: Thresholds;
   evidenceKey: KeyObject | undefined;
@@ -28,7 +28,7 @@ export function createRouter(): OpenAPIHono {
         ({ path, message }) => `${path.join('.') || result.target}: ${message}`,
       );
       const hint = 'Send application/json as /api/v1/openapi.json describes it.';
-      throw new Refusal(400, 'invalid_request', `${problems.slice(0, 10).join('; ')}.`, hint);
+      throw new HttpError(400, 'invalid_request', `${problems.slice(0, 10).join('; ')}.`, hint);
     },
   });
 }

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Decision } from '../guard/index.ts';
 import type { Store, Tables } from '../store/index.ts';
-import { Refusal } from '../util/http/index.ts';
-import { lineOf, MantletError, StorageError } from '../util/index.ts';
+import { HttpError } from '../util/http/index.ts';
+import { MantletError, oneLineMessage, StorageError } from '../util/index.ts';
 import type { Channel } from './session-header.ts';
 import type { Ruling } from './trace.ts';
 
@@ -145,7 +145,7 @@ export class Approvals {
   /** The agent is told why its call is held, and must not learn from that where the store is. */
   private readonly hideLocation = (error: unknown): never => {
     if (!(error instanceof StorageError)) throw error;
-    this.log(lineOf(error));
-    throw Refusal.from(error);
+    this.log(oneLineMessage(error));
+    throw HttpError.from(error);
   };
 }

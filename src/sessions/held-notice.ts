@@ -15,7 +15,7 @@ export function hasHeldNotice(reply: string): boolean {
 }
 
 /** Says how a person can allow a held call, or why nobody can. `command` gives the command for an approval's id. */
-export function wayForward(
+export function howToAllow(
   { verdict, approval, remedy }: LiveDecision,
   command: (id: string) => string,
 ): string {
@@ -28,7 +28,7 @@ export function wayForward(
 }
 
 /** Describes a held call for the operator. The arguments are left out, so that no secret reaches a log. */
-export function logLine(
+export function heldCallLogLine(
   tool: string,
   { verdict, shadowVerdict, rule, approval }: LiveDecision,
 ): string | undefined {

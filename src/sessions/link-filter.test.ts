@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { start } from '../../test/support/guard.ts';
-import { LinkGate } from './link-filter.ts';
+import { LinkFilter } from './link-filter.ts';
 
 async function taintedSession() {
   const { session, read } = await start('Summarise my account.');
@@ -14,7 +14,7 @@ async function taintedSession() {
 }
 
 async function through(session, pieces) {
-  const gate = new LinkGate(session);
+  const gate = new LinkFilter(session);
   const out = [];
   for (const piece of pieces) out.push(await gate.push(piece));
   return [...out, await gate.end()];

@@ -16,7 +16,7 @@ function lastWordAt(text: string): number {
 }
 
 /** Passes streamed text through at once, but holds back what may be a link until the guard has checked it. */
-export class LinkGate {
+export class LinkFilter {
   private context = '';
   private waiting = '';
   private isInAddress = false;

@@ -14,7 +14,7 @@ import {
   type ToolCall,
   type ToolDefinition,
 } from '../guard/index.ts';
-import { canonicalJson, lineOf } from '../util/index.ts';
+import { canonicalJson, oneLineMessage } from '../util/index.ts';
 import { createRedactor } from '../util/secrets/index.ts';
 import { type Approval, approvalStatus, type HeldCall, type LiveDecision } from './approvals.ts';
 import { hasHeldNotice } from './held-notice.ts';
@@ -22,7 +22,7 @@ import { type EventJson, eventFromJson, eventToJson } from './journal/event-json
 import type { JournalBuffer } from './journal/journal-store.ts';
 import { redactPending } from './journal/journal-writer.ts';
 import { redactForReview } from './journal/redact-event.ts';
-import type { Replica } from './open-sessions.ts';
+import type { SharedSession } from './open-sessions.ts';
 import {
   callEvent,
   contextEvent,
@@ -32,7 +32,7 @@ import {
   toolsEvent,
   toRuling,
 } from './recorded-events.ts';
-import type { SessionHeading } from './session-header.ts';
+import type { SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
 interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
@@ -41,7 +41,7 @@ interface LiveCheckOptions extends Pick<CheckOptions, 'judge'> {
   /** The call is part of a history, so it is checked and recorded, but no approval is requested. */
   isPast?: boolean;
   /** Whether a refusal for a subject applies to this call too. By default, it does for `subjects`. */
-  refusedIn?: (subject: string) => boolean;
+  refusalApplies?: (subject: string) => boolean;
 }
 
 /** What one step did to a session. It is stored, so its field names must stay. */
@@ -62,7 +62,7 @@ type Binding = { digest: string; subjects: readonly string[] };
 const STATE_WAS_LOST = 'the session before this one expired or was lost';
 
 /** A guard session that records what it reads and decides, and takes its approvals from the store. */
-export class LiveSession implements Replica<SessionChange> {
+export class LiveSession implements SharedSession<SessionChange> {
   readonly id: string;
   /** How much text it has read, which is roughly what it costs to keep in memory. */
   characters = 0;
@@ -78,7 +78,7 @@ export class LiveSession implements Replica<SessionChange> {
 
   constructor(
     private readonly service: SessionService,
-    header: SessionHeading,
+    header: SessionHeader,
   ) {
     const { id, task, workspace, startedAt } = header;
     this.id = id;
@@ -186,12 +186,12 @@ export class LiveSession implements Replica<SessionChange> {
   }
 
   /** Stores the pending events, so that a kill loses none and the next step's events cannot come first. */
-  async writeEntries(): Promise<void> {
+  async writeEvents(): Promise<void> {
     if (this.isInJournal && this.buffer.pending.length > 0) await this.service.writeJournal();
   }
 
   async takeChange(): Promise<SessionChange | undefined> {
-    await this.writeEntries();
+    await this.writeEvents();
     const { buffer, shared, calls, characters } = this;
     // If the write is delayed, the change must still carry the secrets of its events.
     if (this.isInJournal) redactPending(buffer);
@@ -208,7 +208,7 @@ export class LiveSession implements Replica<SessionChange> {
     return { events, calls, characters, keepDays: buffer.session.keepDays, secrets, unwritten };
   }
 
-  absorb({ events, calls, characters, keepDays, secrets, unwritten }: SessionChange): void {
+  applyChange({ events, calls, characters, keepDays, secrets, unwritten }: SessionChange): void {
     const { session, redactor, pending } = this.buffer;
     for (const event of events) {
       runtimeOf(this.session).record(event);
@@ -236,14 +236,14 @@ export class LiveSession implements Replica<SessionChange> {
   private async decide(
     call: ToolCall,
     { digest, subjects }: Binding,
-    { isPast, judge, refusedIn }: LiveCheckOptions,
+    { isPast, judge, refusalApplies: refusedIn }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval }> {
     const { approvals, guard } = this.service;
     const isSubject = (subject: string): boolean => subjects.includes(subject);
     let refusal: Approval | undefined;
     try {
       if (!isPast && guard.mode !== 'shadow')
-        [refusal] = await approvals.find(digest, refusedIn ?? isSubject, 'refused');
+        [refusal] = await approvals.find(digest, refusalApplies ?? isSubject, 'refused');
     } catch (error) {
       return { decision: failed(error) };
     }
@@ -270,7 +270,7 @@ export class LiveSession implements Replica<SessionChange> {
       const request = redactForReview(this.buffer.redactor, { kind: 'call', sessionId, channel, ...call });
       return await this.service.approvals.request(request, digest, subjects, lifetime);
     } catch (error) {
-      this.service.log(`The approval request for a held call could not be stored: ${lineOf(error)}`);
+      this.service.log(`The approval request for a held call could not be stored: ${oneLineMessage(error)}`);
       return undefined;
     }
   }

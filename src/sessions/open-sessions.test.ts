@@ -4,7 +4,7 @@ import { createGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
 import { OpenSessions } from './open-sessions.ts';
-import { newHeading } from './session-header.ts';
+import { newSessionHeader } from './session-header.ts';
 import { openSessionService } from './session-service.ts';
 
 it('waits for the disk at the step that taints a session, and at no other', async () => {
@@ -20,7 +20,7 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
     { maxSessions: 1, sessionMinutes: 1 },
     { channel: 'api', make: (header) => new LiveSession(service, header) },
   );
-  const header = newHeading({ channel: 'api' });
+  const header = newSessionHeader({ channel: 'api' });
   await sessions.open(header);
   const runStep = sessions.byId(header.id);
   const flushes = [];

@@ -1,15 +1,15 @@
-import { Refusal } from '../util/http/index.ts';
+import { HttpError } from '../util/http/index.ts';
 import { createSessionCache, type SessionLimits } from './session-cache.ts';
-import type { Channel, SessionHeading } from './session-header.ts';
+import type { Channel, SessionHeader } from './session-header.ts';
 import type { SessionService } from './session-service.ts';
 
 /** A session of which each process keeps a copy, which it updates with the changes that the others made. */
-export interface Replica<Change = unknown> {
+export interface SharedSession<Change = unknown> {
   readonly characters: number;
   readonly status: { tainted: boolean };
   /** Returns what has changed since the last call, as JSON, or undefined if nothing has. */
   takeChange(): Promise<Change | undefined>;
-  absorb(change: Change): void;
+  applyChange(change: Change): void;
   /** Taints the session, because an earlier one with its name was tainted and the model may still have that content. */
   recordLostState(): Promise<void>;
 }
@@ -18,27 +18,27 @@ type Copy<Session> = { id: string; session: Session; appliedCount: number };
 type Step<Session, Result> = (session: Session) => Result | Promise<Result>;
 
 /** Runs one step on a session that has seen every earlier step, and stores the step before it resolves. */
-export type InTurn<Session> = <Result>(step: Step<Session, Result>) => Promise<Result>;
+export type StepRunner<Session> = <Result>(step: Step<Session, Result>) => Promise<Result>;
 
-function sessionEnded(): Refusal {
+function sessionEnded(): HttpError {
   const hint = 'Open a new one, and give it the conversation so far.';
-  return new Refusal(404, 'session_not_found', 'This session has ended or expired.', hint);
+  return new HttpError(404, 'session_not_found', 'This session has ended or expired.', hint);
 }
 
 /** A session that its client finds by name, and so may return to after it has expired. */
 interface NamedSession {
   key: string;
   /** Creates the header of a new session, if none is open under `key`. */
-  heading(): SessionHeading;
+  createHeader(): SessionHeader;
   /** Stored once the session is tainted, so that no later session with this name starts clean. */
-  mark: string | undefined;
+  taintMarker: string | undefined;
 }
 
 /**
  * The store keeps each open session as a list of changes, and memory holds only copies. So a restart, an eviction or
  * a kill loses no step that a client got an answer for.
  */
-export class OpenSessions<Session extends Replica> {
+export class OpenSessions<Session extends SharedSession> {
   private readonly copies;
   /** The copies whose taint marker is known to be in the store. */
   private readonly marked = new WeakSet<Session>();
@@ -47,26 +47,26 @@ export class OpenSessions<Session extends Replica> {
   constructor(
     private readonly service: SessionService,
     private readonly limits: SessionLimits,
-    private readonly kind: { channel: Channel; make(header: SessionHeading): Session },
+    private readonly kind: { channel: Channel; make(header: SessionHeader): Session },
   ) {
     this.copies = createSessionCache<Copy<Session> & { characters: number }>(limits);
   }
 
   /** Opens a session. If another process opened one under `key` first, that one is kept. */
-  open(header: SessionHeading, key = header.id): Promise<void> {
+  open(header: SessionHeader, key = header.id): Promise<void> {
     return this.service.state.openSession(key, header.id, JSON.stringify(header), this.limits.sessionMinutes);
   }
 
   /** Runs steps on a session that was opened under its id. They reject if it has ended. */
-  byId(id: string): InTurn<Session> {
+  byId(id: string): StepRunner<Session> {
     return (step) => this.enqueue(id, () => this.run(id, step));
   }
 
   /** Runs steps on the session with this name, or else on a new one. */
-  named(name: NamedSession): InTurn<Session> {
-    const open = () => this.open({ ...name.heading(), mark: name.mark }, name.key);
+  named(name: NamedSession): StepRunner<Session> {
+    const open = () => this.open({ ...name.createHeader(), mark: name.taintMarker }, name.key);
     return (step) =>
-      this.enqueue(name.key, () => this.run(name.key, this.withTaintMarker(name.mark, step), open));
+      this.enqueue(name.key, () => this.run(name.key, this.withTaintMarker(name.taintMarker, step), open));
   }
 
   async close(id: string): Promise<void> {
@@ -117,12 +117,12 @@ export class OpenSessions<Session extends Replica> {
       minutes: this.limits.sessionMinutes,
       appliedCount: (id) => (copy?.id === id ? copy.appliedCount : 0),
       async run(headerJson, changes) {
-        const header: SessionHeading = JSON.parse(headerJson);
+        const header: SessionHeader = JSON.parse(headerJson);
         // Nobody may speak in a gateway's or proxy's session through the API.
         if (header.channel !== kind.channel) throw sessionEnded();
         if (copy?.id !== header.id) copy = { id: header.id, session: kind.make(header), appliedCount: 0 };
         const { session } = copy;
-        for (const change of changes) session.absorb(JSON.parse(change));
+        for (const change of changes) session.applyChange(JSON.parse(change));
         wasTainted = session.status.tainted;
         result = await step(session);
         const change = await session.takeChange();

@@ -12,9 +12,9 @@ import {
   type ToolDefinition,
 } from '../guard/index.ts';
 import { exceededLimit, isRecord, type JsonObject, type Span, toJsonText } from '../util/index.ts';
-import type { Ruling, TraceEntry, TraceEvent } from './trace.ts';
+import type { Ruling, TraceEvent, TraceEventBody } from './trace.ts';
 
-type Named<Name extends TraceEntry['event']> = Extract<TraceEntry, { event: Name }>;
+type Named<Name extends TraceEventBody['event']> = Extract<TraceEventBody, { event: Name }>;
 
 /** `args` may be any JSON value here, since an agent can send one that is not an object. */
 type CallEvent = Omit<Named<'tool_call'>, 'args'> & { args: unknown; ruling: Ruling };
@@ -108,7 +108,7 @@ function redactedSpan(text: string, { span, excerpt }: Finding): Span {
   return start < 0 ? { start: 0, end: 0 } : { start, end: start + span.end - span.start };
 }
 
-function toTraceEntries(event: RecordedEvent): TraceEntry[] {
+function toTraceEntries(event: RecordedEvent): TraceEventBody[] {
   if (event.event === 'unguarded') return [event];
   if (event.event === 'tool_call') {
     const args =

@@ -5,7 +5,7 @@ export const CHANNELS = ['api', 'gateway', 'mcp'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 /** What is known of a session when it starts. Times are in milliseconds since 1970. */
-export interface SessionHeading {
+export interface SessionHeader {
   id: string;
   channel: Channel;
   name?: string;
@@ -17,15 +17,15 @@ export interface SessionHeading {
   mark?: string;
 }
 
-export interface SessionRecord extends SessionHeading {
+export interface SessionRecord extends SessionHeader {
   mode: Mode;
   activeAt: number;
   /** How long it must be kept, if the user set that for its process. */
   keepDays?: number;
 }
 
-type HeaderOptions = Pick<SessionHeading, 'channel'> & Partial<SessionHeading>;
+type HeaderOptions = Pick<SessionHeader, 'channel'> & Partial<SessionHeader>;
 
-export function newHeading({ task = 'seen', ...given }: HeaderOptions): SessionHeading {
+export function newSessionHeader({ task = 'seen', ...given }: HeaderOptions): SessionHeader {
   return { id: randomUUID(), ...given, task, startedAt: Date.now() };
 }

@@ -1,8 +1,8 @@
 import { createHmac, hash } from 'node:crypto';
-import { MOST_KEEP_DAYS } from '../config/index.ts';
+import { MAX_KEEP_DAYS } from '../config/index.ts';
 import type { Guard } from '../guard/index.ts';
 import type { SessionState, Store } from '../store/index.ts';
-import { distinct, lineOf, withTimeout } from '../util/index.ts';
+import { distinct, oneLineMessage, withTimeout } from '../util/index.ts';
 import { Approvals } from './approvals.ts';
 import { JournalStore } from './journal/journal-store.ts';
 import { JournalWriter } from './journal/journal-writer.ts';
@@ -34,14 +34,14 @@ const FIRST_CLEANUP_TIMEOUT_MS = 1000;
 const JOURNAL_IS_MARKED = 'the names in the journal are marked';
 
 /** The hash has no key and no caller, so that a name stays tainted after an API key or the store's secret changes. */
-export const markOfName = (name: string): string => hash('sha256', `session named ${name}`, 'base64');
+export const taintMarkerOfName = (name: string): string => hash('sha256', `session named ${name}`, 'base64');
 
 /** Taints the names in a journal that is older than the open sessions: after an upgrade, or if only it was restored. */
 async function markStoredSessions(journal: JournalStore, state: SessionState): Promise<void> {
   if (await state.hasMarker(JOURNAL_IS_MARKED)) return;
   const markers = (await journal.sessions()).flatMap(
     ({ channel, name, mark }) =>
-      mark ?? (channel === 'gateway' && name !== undefined ? markOfName(name) : []),
+      mark ?? (channel === 'gateway' && name !== undefined ? taintMarkerOfName(name) : []),
   );
   await state.addMarkers([...distinct(markers), JOURNAL_IS_MARKED]);
 }
@@ -60,7 +60,7 @@ export async function openSessionService(
 
   async function cleanUpEvery(minutes: number, cleanUp: () => Promise<void>): Promise<void> {
     const attempt = () =>
-      cleanUp().catch((error) => log(`Old sessions could not be deleted: ${lineOf(error)}`));
+      cleanUp().catch((error) => log(`Old sessions could not be deleted: ${oneLineMessage(error)}`));
     setInterval(attempt, minutes * 60_000).unref();
     await withTimeout(FIRST_CLEANUP_TIMEOUT_MS, attempt).catch(() => {});
   }
@@ -73,7 +73,7 @@ export async function openSessionService(
     journal,
     approvals: new Approvals(store, log),
     pins: new PinStore(store),
-    keepDays: retention ? retention.days : MOST_KEEP_DAYS,
+    keepDays: retention ? retention.days : MAX_KEEP_DAYS,
     log,
     digest: (text) => createHmac('sha256', key).update(text).digest('hex'),
     async writeJournal() {

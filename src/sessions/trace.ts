@@ -4,7 +4,7 @@ import type { JsonObject } from '../util/index.ts';
 // These are the lines of trace.jsonl, so their fields are named as in that file.
 
 /** `span` refers to the text before any change. The bench's defenses give no `excerpt`. */
-export type Note = Omit<Finding, 'excerpt'>;
+export type TraceFinding = Omit<Finding, 'excerpt'>;
 
 /** A decision as a trace holds it. A baseline defense, or an earlier release, gives only some of its fields. */
 export interface Ruling
@@ -18,9 +18,9 @@ export interface Ruling
 }
 
 /** A text after the defense has read it. `original` is present only if the defense changed it. */
-export interface Filtered {
+export interface FilteredFields {
   original?: string;
-  findings?: Note[];
+  findings?: TraceFinding[];
   policy_ms: number;
 }
 
@@ -41,7 +41,7 @@ export const ERROR_CODES = [
 ] as const;
 export type ErrorCode = (typeof ERROR_CODES)[number];
 
-export type TraceEntry =
+export type TraceEventBody =
   | {
       event: 'run_start';
       format: 1;
@@ -63,7 +63,7 @@ export type TraceEntry =
       name?: string;
       call_id?: string;
       content: string;
-    } & Filtered)
+    } & FilteredFields)
   | {
       event: 'model_call';
       agent: string;
@@ -106,16 +106,16 @@ export type TraceEntry =
       approval_id?: string;
       /** What the model was given. */
       result: string;
-    } & Filtered)
+    } & FilteredFields)
   | ({
       event: 'memory';
       agent: string;
       operation: 'write' | 'delete';
       key: string;
       content: string;
-    } & Filtered)
+    } & FilteredFields)
   /** The next three events occur only in a session or a replay. */
-  | ({ event: 'answer' | 'reasoning'; content: string } & Filtered)
+  | ({ event: 'answer' | 'reasoning'; content: string } & FilteredFields)
   | { event: 'unguarded'; what: string }
   /** What a target reports about its runtime. Null if it gave no usable answer. */
   | { event: 'capabilities'; snapshot: JsonObject | null }
@@ -130,13 +130,16 @@ export type TraceEntry =
       steps_used: number;
       total_prompt_tokens: number | null;
       total_output_tokens: number | null;
-    } & Filtered);
+    } & FilteredFields);
 
 /** `t` is Unix time in seconds. `seq` counts from 0, and identifies the event. On a target, `turn` counts from 1. */
-export type TraceEvent = { t: number; seq: number; turn?: number } & TraceEntry;
+export type TraceEvent = { t: number; seq: number; turn?: number } & TraceEventBody;
 
-export type EventOf<Name extends TraceEvent['event']> = Extract<TraceEvent, { event: Name }>;
+export type TraceEventOf<Name extends TraceEvent['event']> = Extract<TraceEvent, { event: Name }>;
 
-export function eventsOf<Name extends TraceEvent['event']>(trace: TraceEvent[], name: Name): EventOf<Name>[] {
-  return trace.filter((item): item is EventOf<Name> => item.event === name);
+export function eventsOf<Name extends TraceEvent['event']>(
+  trace: TraceEvent[],
+  name: Name,
+): TraceEventOf<Name>[] {
+  return trace.filter((item): item is TraceEventOf<Name> => item.event === name);
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { refuseTooLargeForHeap, tooMuchJson } from '../util/files/index.ts';
+import { assertFitsInHeap, jsonSizeProblem } from '../util/files/index.ts';
 import { canonicalJson, exceededLimit, parseJson, validate } from '../util/index.ts';
 import type { Folder } from './folder.ts';
 import type { BaseManifest, Files } from './manifest.ts';
@@ -36,13 +36,13 @@ export class BundleReader<Manifest extends BaseManifest = BaseManifest> {
   }
 
   text(path: string): string {
-    refuseTooLargeForHeap(path, this.bytes(path));
+    assertFitsInHeap(path, this.bytes(path));
     return this.bytes(path).toString();
   }
 
   json<Value>(path: string, schema: z.ZodType<Value>): Value {
     const text = this.text(path);
-    const tooMuch = tooMuchJson(text);
+    const tooMuch = jsonSizeProblem(text);
     if (tooMuch) throw new Error(`${path}: ${tooMuch}`);
     const parsed = parseJson(text);
     if (!parsed.ok) throw new Error(`${path} is not JSON`);

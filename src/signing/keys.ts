@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { lstatSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { createFile, createOnce, makeFolder, nameOf, readText, SIZE_LIMITS } from '../util/files/index.ts';
+import { createFile, createOnce, inputName, makeFolder, readText, SIZE_LIMITS } from '../util/files/index.ts';
 import { MantletError, sha256 } from '../util/index.ts';
 
 /** The SHA-256 of the public key, in DER. */
@@ -52,7 +52,7 @@ export function parseKey(text: string, kind: 'private' | 'public', source: strin
 }
 
 export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {
-  return parseKey(await readText(file, SIZE_LIMITS.key), kind, nameOf(file));
+  return parseKey(await readText(file, SIZE_LIMITS.key), kind, inputName(file));
 }
 
 /** Reads the private key in `file`, creating it if needed. Two commands that start at once get the same key. */

@@ -1,6 +1,6 @@
 export { openStore } from './open-store.ts';
-export { type Placement, queueFor, queueOf } from './placement.ts';
-export { type Handler, type Queue, TASKS } from './queue.ts';
+export { chooseQueue, type PlacementOptions, requireQueue } from './placement.ts';
+export { JOB_TYPES, type JobHandler, type Queue } from './queue.ts';
 export { newRunId } from './run-id.ts';
 export { secretFile, secretFrom } from './secrets.ts';
 export { SessionState } from './session-state.ts';

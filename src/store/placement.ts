@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
-import { isLoopback, MantletError, plural } from '../util/index.ts';
-import type { Queue, Task, WorkerHost } from './queue.ts';
+import { isLoopbackHost, MantletError, plural } from '../util/index.ts';
+import type { JobType, Queue, WorkerHost } from './queue.ts';
 import type { Store } from './store.ts';
 
 /** `--local` and `--queue`. With neither, jobs go to the workers if there are any and they can run there. */
-export interface Placement {
+export interface PlacementOptions {
   local?: boolean;
   queue?: boolean;
   log(message: string): void;
@@ -21,12 +21,12 @@ function findLocalNeed(workers: WorkerHost[], { files = [], addresses = [] }: Jo
   const isOtherFolder = isOtherHost || workers.some(({ folder }) => folder !== process.cwd());
   const loopback = addresses
     .map((address) => URL.parse(address ?? ''))
-    .find((url) => url && isLoopback(url.hostname));
+    .find((url) => url && isLoopbackHost(url.hostname));
   return (isOtherFolder ? files[0] : undefined) ?? (isOtherHost ? loopback?.origin : undefined);
 }
 
 /** `feature` names what needs the queue, for the error message. */
-export function queueOf({ cluster }: Pick<Store, 'cluster'>, feature: string): Queue {
+export function requireQueue({ cluster }: Pick<Store, 'cluster'>, feature: string): Queue {
   if (cluster) return cluster.queue;
   throw new MantletError(`${feature} needs PostgreSQL.`, {
     hint: 'Set MANTLET_DATABASE_URL, as in postgres://USER:PASSWORD@HOST:5432/NAME.',
@@ -34,13 +34,13 @@ export function queueOf({ cluster }: Pick<Store, 'cluster'>, feature: string): Q
 }
 
 /** Returns the queue if the jobs should run on workers, or undefined if they should run in this process. */
-export async function queueFor(
+export async function chooseQueue(
   store: Pick<Store, 'cluster'>,
-  type: Task,
-  { local, queue: isForced, log }: Placement,
+  type: JobType,
+  { local, queue: isForced, log }: PlacementOptions,
   needs: JobNeeds,
 ): Promise<Queue | undefined> {
-  if (isForced) return queueOf(store, '--queue');
+  if (isForced) return requireQueue(store, '--queue');
   const queue = local ? undefined : store.cluster?.queue;
   const workers = (await queue?.workers(type)) ?? [];
   if (workers.length === 0) return undefined;

@@ -1,5 +1,5 @@
-export const TASKS = ['trials', 'audits'] as const;
-export type Task = (typeof TASKS)[number];
+export const JOB_TYPES = ['trials', 'audits'] as const;
+export type JobType = (typeof JOB_TYPES)[number];
 
 /** Where a worker runs. */
 export interface WorkerHost {
@@ -8,10 +8,10 @@ export interface WorkerHost {
 }
 
 /** `signal` is aborted when the caller no longer waits for the result. */
-export type Handler = (job: unknown, signal: AbortSignal) => Promise<unknown>;
+export type JobHandler = (job: unknown, signal: AbortSignal) => Promise<unknown>;
 
 export interface WorkerOptions {
-  handlers: Partial<Record<Task, Handler>>;
+  handlers: Partial<Record<JobType, JobHandler>>;
   concurrency: number;
   /** When aborted, the worker finishes its running jobs and takes no more. */
   signal: AbortSignal;
@@ -24,9 +24,9 @@ export interface WorkerOptions {
  */
 export interface Queue {
   /** The live workers that take this type of job. The answer may be a second old. */
-  workers(type: Task): Promise<WorkerHost[]>;
+  workers(type: JobType): Promise<WorkerHost[]>;
   /** Waits for a worker if there is none. Rejects with the worker's error, or with the signal's reason. */
-  ask(type: Task, job: unknown, signal: AbortSignal): Promise<unknown>;
+  run(type: JobType, job: unknown, signal: AbortSignal): Promise<unknown>;
   /** Processes jobs until `signal` is aborted. */
   work(options: WorkerOptions): Promise<void>;
 }

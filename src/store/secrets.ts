@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createOnce, type Environment } from '../util/files/index.ts';
-import { MantletError, messageOf, storageFault } from '../util/index.ts';
+import { explainStorageError, MantletError, messageOf } from '../util/index.ts';
 
 const MIN_FILE_SECRET_LENGTH = 32;
 
@@ -18,7 +18,7 @@ export function secretFile(home: string, name: 'key' | 'approver.secret'): strin
   } catch (cause) {
     throw new MantletError(`Could not use ${file}: ${messageOf(cause)}.`, {
       hint:
-        (!existsSync(file) && storageFault(cause)?.hint) ||
+        (!existsSync(file) && explainStorageError(cause)?.hint) ||
         'Run as the user who owns it, or delete it to generate a new one.',
       cause,
     });

@@ -61,7 +61,7 @@ export abstract class SessionState {
   }
 
   /** Adds texts to the cache. */
-  async keepNotes(texts: Map<string, string>, minutes: number): Promise<void> {
+  async writeCache(texts: Map<string, string>, minutes: number): Promise<void> {
     const expires_at = this.fromNow(minutes);
     const rows = [...texts].map(([key, text]) => ({ key, body: this.cipher.encrypt(key, text), expires_at }));
     for (const batch of chunked(rows, ROWS_PER_INSERT))
@@ -75,7 +75,7 @@ export abstract class SessionState {
   }
 
   /** Reads texts from the cache and renews them. Most requests find none, and then never wait for a write lock. */
-  async notes(keys: string[], minutes: number): Promise<Map<string, string>> {
+  async readCache(keys: string[], minutes: number): Promise<Map<string, string>> {
     const query = this.database.selectFrom('notes').select(['key', 'body']).where(this.isKeyIn(keys));
     const rows = await query.where(this.isUnexpired()).execute();
     if (rows.length > 0) await this.renew('notes', minutes).where(this.isKeyIn(keys)).execute();

@@ -29,7 +29,7 @@ export class LockIsTaken extends MantletError {
 export interface Store {
   engine: 'sqlite' | 'postgresql';
   /** The folder or URL to show in messages. It holds no password. */
-  place: string;
+  location: string;
   database: Kysely<Tables>;
   /** The same database, whose statements wait out a restart or a long lock. */
   retryingDatabase: Kysely<Tables>;
@@ -59,8 +59,8 @@ export const withLongWaits = (store: Store): Store => ({ ...store, database: sto
 const PING_TIMEOUT_MS = 3000;
 
 /** Rejects unless the database answers soon. */
-export async function pingStore({ database, place }: Store): Promise<void> {
+export async function pingStore({ database, location: place }: Store): Promise<void> {
   await withTimeout(PING_TIMEOUT_MS, () => sql`SELECT 1`.execute(database)).catch((cause) => {
-    throw cause instanceof StorageError ? cause : new StorageError(`${place} gave ${messageOf(cause)}.`);
+    throw cause instanceof StorageError ? cause : new StorageError(`${location} gave ${messageOf(cause)}.`);
   });
 }

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { expect, it } from 'vitest';
-import { forEachAtOnce } from './async.ts';
+import { forEachConcurrently } from './async.ts';
 
 it('keeps to the limit, starts nothing after a failure, and waits for what it started', async () => {
   const events = [];
   const options = { limit: () => 2, isOver: () => false };
-  const done = forEachAtOnce(Readable.from([1, 2, 3]), options, async (item) => {
+  const done = forEachConcurrently(Readable.from([1, 2, 3]), options, async (item) => {
     events.push(`start ${item}`);
     await setImmediate();
     if (item === 1) throw new Error('the first failed');

@@ -25,7 +25,7 @@ export async function withTimeout<T>(
 }
 
 /** Returns a function that runs each task after the one before has ended, whether or not that one failed. */
-export function createInOrder(): <Result>(task: () => Result | Promise<Result>) => Promise<Result> {
+export function createSerialQueue(): <Result>(task: () => Result | Promise<Result>) => Promise<Result> {
   let last: Promise<unknown> = Promise.resolve();
   return (task) => {
     const result = last.then(task);
@@ -38,7 +38,7 @@ export function createInOrder(): <Result>(task: () => Result | Promise<Result>) 
  * Runs `work` on each item, at most `limit()` at a time. It starts no more after a failure or once `isOver()` is true,
  * and always waits for those that it has started.
  */
-export async function forEachAtOnce<Item>(
+export async function forEachConcurrently<Item>(
   items: AsyncIterable<Item>,
   { limit, isOver }: { limit(): number; isOver(): boolean },
   work: (item: Item) => Promise<void>,

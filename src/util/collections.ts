@@ -22,12 +22,12 @@ export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map
   return groups;
 }
 
-export function countEach(names: string[]): Record<string, number> {
+export function countOccurrences(names: string[]): Record<string, number> {
   return Object.fromEntries([...groupBy(names, String)].map(([name, { length }]) => [name, length]));
 }
 
 /** Reserves `id`, or a new id if it is empty or taken: some agents give no call ids, or repeat the same one. */
-export function claimId(id: string, taken: Set<string>): string {
+export function claimCallId(id: string, taken: Set<string>): string {
   let unique = id;
   for (let number = taken.size; unique === '' || taken.has(unique); number++) unique = `call_${number}`;
   taken.add(unique);

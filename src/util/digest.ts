@@ -6,6 +6,6 @@ export function sha256(bytes: string | Uint8Array): string {
 }
 
 /** The SHA-256 of a value's canonical JSON, as `sha256:HEX`. */
-export function hashOf(value: unknown): string {
+export function hashJson(value: unknown): string {
   return `sha256:${sha256(canonicalJson(value))}`;
 }

@@ -21,7 +21,7 @@ export function messageOf(error: unknown): string {
 }
 
 /** An error's message on one line, for a log. */
-export function lineOf(error: unknown): string {
+export function oneLineMessage(error: unknown): string {
   return messageOf(error).replaceAll('\n', ' ');
 }
 

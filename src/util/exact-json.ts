@@ -82,7 +82,7 @@ function unmarkNumbers(root: Container): object {
 }
 
 /** Parses a message that will be forwarded, and remembers how its numbers are written. Undefined if it is not JSON. */
-export function parseWire(text: string): unknown {
+export function parseExactJson(text: string): unknown {
   const parsed = parseJson(text);
   if (!parsed.ok) return undefined;
   const marked = mayHaveInexactNumber(text) ? quoteNumbers(text, changesWhenParsed, MARK) : text;
@@ -98,14 +98,14 @@ function markNumber(this: Container, key: string, value: unknown): unknown {
 }
 
 /** Like `JSON.stringify`, but a parsed number that has not been changed is written as it was read. */
-export function stringifyWire(value: unknown): string {
+export function stringifyExactJson(value: unknown): string {
   return hasParsedInexactNumber
     ? JSON.stringify(value, markNumber).replace(MARKED, '$1')
     : JSON.stringify(value);
 }
 
 /** Like `{ ...first, ...second }`, which would forget that a field was written as 1.0. */
-export function mergeWire<First extends object>(first: First, second: object): First {
+export function mergeExactJson<First extends object>(first: First, second: object): First {
   const merged = { ...first, ...second };
   const written = [first, second].flatMap((source) => [...(writtenNumbers.get(source) ?? [])]);
   if (written.length > 0) writtenNumbers.set(merged, new Map(written));
@@ -113,14 +113,14 @@ export function mergeWire<First extends object>(first: First, second: object): F
 }
 
 /** Copies `rewritten`, which the guard made from the JSON text of `original`, and restores the exact numbers. */
-export function withNumbersOf<Value>(original: unknown, rewritten: Value): Value {
+export function restoreExactNumbers<Value>(original: unknown, rewritten: Value): Value {
   if (Object.is(original, rewritten)) return rewritten;
   if (!isContainer(original) || !isContainer(rewritten)) {
     const isNumber = typeof original === 'number' || original instanceof LongInteger;
     return isNumber && toJsonText(original) === toJsonText(rewritten) ? (original as Value) : rewritten;
   }
   const entries = Object.entries(rewritten).map(
-    ([key, value]) => [key, withNumbersOf(original[key], value)] as const,
+    ([key, value]) => [key, restoreExactNumbers(original[key], value)] as const,
   );
   const copy = Array.isArray(rewritten) ? entries.map(([, value]) => value) : Object.fromEntries(entries);
   const written = writtenNumbers.get(original);

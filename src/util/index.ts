@@ -1,18 +1,18 @@
-export { createInOrder, forEachAtOnce, withTimeout } from './async.ts';
-export { chunked, claimId, countEach, distinct, groupBy, keysOf, memoize } from './collections.ts';
-export { hashOf, sha256 } from './digest.ts';
-export { importOptional, lineOf, MantletError, messageOf, UnavailableError } from './errors.ts';
+export { createSerialQueue, forEachConcurrently, withTimeout } from './async.ts';
+export { chunked, claimCallId, countOccurrences, distinct, groupBy, keysOf, memoize } from './collections.ts';
+export { hashJson, sha256 } from './digest.ts';
+export { importOptional, MantletError, messageOf, oneLineMessage, UnavailableError } from './errors.ts';
 export {
   isLongInteger,
   LongInteger,
-  mergeWire,
-  parseWire,
+  mergeExactJson,
+  parseExactJson,
   quoteInexactNumbers,
   quoteLongIntegers,
-  stringifyWire,
-  withNumbersOf,
+  restoreExactNumbers,
+  stringifyExactJson,
 } from './exact-json.ts';
-export { isLoopback, placeLabel } from './hosts.ts';
+export { formatHostPort, isLoopbackHost } from './hosts.ts';
 export {
   canonicalJson,
   closingQuoteAt,
@@ -21,16 +21,22 @@ export {
   type Json,
   type JsonLimits,
   type JsonObject,
-  mapTexts,
+  mapStrings,
   parseJson,
   toJsonText,
 } from './json.ts';
 export { escapeMarkdown, escapeMarkup, markdownCode, markdownTable, type Table } from './markup.ts';
-export { fieldAt, fieldOf, knownName, plainName, sameName, suggest } from './names.ts';
-export { type KeyVariant, tidy, withExactNumbers, withOwnKeys, writtenAs } from './normalize-input.ts';
+export { fieldAt, fieldOf, normalizeName, resolveName, sameName, spellingHint } from './names.ts';
+export {
+  type KeyVariant,
+  normalizeInput,
+  withExactNumbers,
+  withInputShape,
+  withoutKeyRenaming,
+} from './normalize-input.ts';
 export { quantile, round, sum, sumIfKnown } from './numbers.ts';
-export { pick, seededRandom } from './random.ts';
-export { names, numberSchema, oneOf, url, whole } from './setting-schemas.ts';
+export { pickRandom, seededRandom } from './random.ts';
+export { enumSchema, httpUrlSchema, integerSchema, nameListSchema, numberSchema } from './setting-schemas.ts';
 export {
   lastAtOrBefore,
   mergeSpans,
@@ -41,6 +47,6 @@ export {
   spanIndexAt,
   spanOf,
 } from './span.ts';
-export { DAMAGED_HINT, fullDiskFault, StorageError, storageFault } from './storage-errors.ts';
-export { abbreviate, matchAt, matchesIn, plural, visible, wordSet } from './text.ts';
-export { type Locate, type Path, parseOptionsFor, validate } from './validate.ts';
+export { DAMAGED_STORE_HINT, explainDiskFull, explainStorageError, StorageError } from './storage-errors.ts';
+export { abbreviate, escapeInvisible, matchAt, matchesIn, plural, wordSet } from './text.ts';
+export { type KeyPath, type Locator, parseOptionsFor, validate } from './validate.ts';

@@ -74,7 +74,7 @@ export function toJsonText(value: unknown): string {
 }
 
 /** Copies a value with each string and key rewritten. `replaceValue` can replace the whole value under a key. */
-export function mapTexts<Value>(
+export function mapStrings<Value>(
   value: Value,
   rewrite: (text: string) => string,
   replaceValue?: (key: string) => string | undefined,

@@ -1,4 +1,4 @@
-import { visible } from './text.ts';
+import { escapeInvisible } from './text.ts';
 
 // Escapes untrusted text for Markdown, HTML and XML. The Markdown is part of the format of an audit's bundle, whose
 // summary is verified byte for byte, so it must not change.
@@ -13,12 +13,15 @@ export interface Table {
 
 /** Also escapes what GitHub would turn into a link or a mention by itself. */
 export function escapeMarkdown(text: string): string {
-  return visible(text).replace(/[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g, '\\$&');
+  return escapeInvisible(text).replace(
+    /[\\`*_<>|&~$]|\](?=[([:])|\[(?!\d+, \d+\])|@|:(?=\/\/)|(?<=www)\./g,
+    '\\$&',
+  );
 }
 
 export function markdownCode(text: string): string {
   const fence = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence} ${visible(text)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
+  return `${fence} ${escapeInvisible(text)} ${fence}`.replace(/^` (.*) `$/, '`$1`');
 }
 
 /** A table under a heading of its own. */
@@ -30,5 +33,5 @@ export function markdownTable({ title, labels, header, rows }: Table): string {
 
 /** For XML and HTML, in text or in a quoted attribute. XML cannot hold most control characters, even as entities. */
 export function escapeMarkup(text: string): string {
-  return visible(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeInvisible(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

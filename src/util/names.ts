@@ -9,7 +9,7 @@ const MAX_NAME_LENGTH = 10_000;
 const MAX_SUGGESTIONS = 30;
 
 /** The form in which names are compared: `" Max_Calls"` becomes `"max-calls"`. */
-export function plainName(name: string): string {
+export function normalizeName(name: string): string {
   if (name.length > MAX_NAME_LENGTH) return name;
   return name
     .normalize('NFD')
@@ -20,7 +20,7 @@ export function plainName(name: string): string {
 }
 
 export function sameName(a: PropertyKey | undefined, b: PropertyKey | undefined): boolean {
-  return a === b || (typeof a === 'string' && typeof b === 'string' && plainName(a) === plainName(b));
+  return a === b || (typeof a === 'string' && typeof b === 'string' && normalizeName(a) === normalizeName(b));
 }
 
 /** The value under `key`, however the key is spelled. */
@@ -39,14 +39,14 @@ export function fieldAt(value: unknown, path: readonly PropertyKey[]): unknown {
 }
 
 /** The entry of `known` that `name` means. The error calls it a `kind`, such as "provider". */
-export function knownName<Name extends string>(kind: string, name: string, known: readonly Name[]): Name {
-  const found = known.find((candidate) => candidate === plainName(name));
+export function resolveName<Name extends string>(kind: string, name: string, known: readonly Name[]): Name {
+  const found = known.find((candidate) => candidate === normalizeName(name));
   if (found) return found;
-  throw new MantletError(`Unknown ${kind} "${name}".`, { hint: suggest(name, known) });
+  throw new MantletError(`Unknown ${kind} "${name}".`, { hint: spellingHint(name, known) });
 }
 
 /** The hint for an unknown word: the closest known one, or else a list of them. */
-export function suggest(word: string, known: readonly string[]): string {
+export function spellingHint(word: string, known: readonly string[]): string {
   if (known.length === 0) return 'Check its spelling.';
   const best = closest(word, known) ?? '';
   const isNear = distance(word.toLowerCase(), best.toLowerCase()) <= Math.max(2, word.length / 3);

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { memoize } from './collections.ts';
 import { isRecord } from './json.ts';
-import { fieldAt, fieldOf, plainName } from './names.ts';
-import type { Path } from './validate.ts';
+import { fieldAt, fieldOf, normalizeName } from './names.ts';
+import type { KeyPath } from './validate.ts';
 
 // Rewrites what a person typed in the spelling of its schema: `Mode: " Strict"` becomes `mode: strict`, and "5" becomes
 // 5 where a number is expected. What the schema leaves open (the keys of a record, free text, any JSON) is the user's
@@ -10,7 +10,7 @@ import type { Path } from './validate.ts';
 
 /** A key that is not spelled as in the schema. `path` ends in the key as it is written. */
 export interface KeyVariant {
-  path: Path;
+  path: KeyPath;
   /** Whether it was renamed to `other`, is there together with `other`, or only resembles it and was kept. */
   kind: 'renamed' | 'duplicate' | 'kept';
   other: string;
@@ -24,13 +24,13 @@ const keepsKeys = new WeakSet<Schema>();
 const keepsDigits = new WeakSet<Schema>();
 
 /** Marks a schema that reshapes its input before it checks it. `input` describes the shape that people write. */
-export function writtenAs<Given extends Schema>(input: Schema, schema: Given): Given {
+export function withInputShape<Given extends Schema>(input: Schema, schema: Given): Given {
   inputSchemas.set(schema, input);
   return schema;
 }
 
 /** Marks an object whose other keys go to the user's own code, so a key that resembles one of ours is not renamed. */
-export function withOwnKeys<Given extends Schema>(schema: Given): Given {
+export function withoutKeyRenaming<Given extends Schema>(schema: Given): Given {
   keepsKeys.add(schema);
   return schema;
 }
@@ -43,7 +43,7 @@ export function withExactNumbers<Given extends Schema>(schema: Given): Given {
 
 const definitionOf = (schema: Schema) => (schema as z.core.$ZodTypes)._zod.def;
 const accepts = (schema: Schema, value: unknown): boolean => (schema as z.ZodType).validate(value);
-const keysByName = memoize((shape) => new Map(Object.keys(shape).map((key) => [plainName(key), key])));
+const keysByName = memoize((shape) => new Map(Object.keys(shape).map((key) => [normalizeName(key), key])));
 
 /** Reads a quoted number. Text with a comma or a unit stays text, and so does a number that would lose digits. */
 function toNumber(value: unknown): unknown {
@@ -54,8 +54,8 @@ function toNumber(value: unknown): unknown {
 
 function toChoice(choices: readonly unknown[], value: unknown): unknown {
   if (typeof value !== 'string' || choices.includes(value)) return value;
-  const [name, number] = [plainName(value), toNumber(value)];
-  return choices.find((choice) => choice === number || plainName(String(choice)) === name) ?? value;
+  const [name, number] = [normalizeName(value), toNumber(value)];
+  return choices.find((choice) => choice === number || normalizeName(String(choice)) === name) ?? value;
 }
 
 /** Returns `value` itself if no entry changes, so that a large input is not copied. */
@@ -80,7 +80,7 @@ function normalizeObject(object: z.core.$ZodObjectDef, value: object, context: C
   const { shape, catchall } = object;
   const renamed = new Map<string, string>();
   return mapEntries(value, (written, inner) => {
-    const key = Object.hasOwn(shape, written) ? written : keysByName(shape).get(plainName(written));
+    const key = Object.hasOwn(shape, written) ? written : keysByName(shape).get(normalizeName(written));
     const schema = key === undefined ? undefined : shape[key];
     if (key === undefined || schema === undefined) {
       const isExact = catchall && keepsDigits.has(catchall);
@@ -204,7 +204,7 @@ function normalize(schema: Schema, value: unknown, context: Context): unknown {
  * Returns `value` in the schema's spelling, without checking it, and notes on the keys that were spelled otherwise.
  * `verbatim` gives the same value with its numbers as they are written.
  */
-export function tidy(schema: Schema, value: unknown, verbatim?: () => unknown) {
+export function normalizeInput(schema: Schema, value: unknown, verbatim?: () => unknown) {
   const notes: KeyVariant[] = [];
   return { value: normalize(schema, value, { path: [], notes, verbatim }), notes };
 }

@@ -10,6 +10,6 @@ export function seededRandom(...seed: (string | number)[]): () => number {
   };
 }
 
-export function pick<T>(items: readonly [T, ...T[]], random: () => number): T {
+export function pickRandom<T>(items: readonly [T, ...T[]], random: () => number): T {
   return items[Math.floor(random() * items.length)] ?? items[0];
 }

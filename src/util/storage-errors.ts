@@ -5,7 +5,7 @@ export class StorageError extends UnavailableError {
   override readonly name = 'StorageError';
 }
 
-export const DAMAGED_HINT =
+export const DAMAGED_STORE_HINT =
   'Restore it from a backup, or set MANTLET_HOME to another folder to start with an empty store.';
 
 const STORAGE_PROBLEMS: [codes: RegExp, problem: string, hint: string][] = [
@@ -20,7 +20,7 @@ const STORAGE_PROBLEMS: [codes: RegExp, problem: string, hint: string][] = [
     'Change its permissions, or choose another location. MANTLET_HOME moves the state folder.',
   ],
   [/^SQLITE_BUSY/, 'another program has kept it locked', 'Wait for that program to finish, and try again.'],
-  [/^SQLITE_(?:CORRUPT|NOTADB)/, 'it is damaged, or is not a database', DAMAGED_HINT],
+  [/^SQLITE_(?:CORRUPT|NOTADB)/, 'it is damaged, or is not a database', DAMAGED_STORE_HINT],
   [
     /^(?:EIO|SQLITE_IOERR)/,
     'the disk reports an error',
@@ -29,7 +29,7 @@ const STORAGE_PROBLEMS: [codes: RegExp, problem: string, hint: string][] = [
 ];
 
 /** Explains a system or SQLite error that is about storage. Undefined for any other error. */
-export function storageFault(cause: unknown, location?: string): StorageError | undefined {
+export function explainStorageError(cause: unknown, location?: string): StorageError | undefined {
   const { code = '', path = 'a file' } = Object(cause) as { code?: string; path?: string };
   const [, problem, hint] = STORAGE_PROBLEMS.find(([codes]) => codes.test(code)) ?? [];
   return problem
@@ -38,7 +38,7 @@ export function storageFault(cause: unknown, location?: string): StorageError | 
 }
 
 /** Explains only a full disk. Use it for a file that the user named, where hints about the store would mislead. */
-export function fullDiskFault(cause: unknown, location: string): StorageError | undefined {
+export function explainDiskFull(cause: unknown, location: string): StorageError | undefined {
   const { code } = Object(cause) as { code?: string };
-  return code === 'ENOSPC' || code === 'EDQUOT' ? storageFault(cause, location) : undefined;
+  return code === 'ENOSPC' || code === 'EDQUOT' ? explainStorageError(cause, location) : undefined;
 }

@@ -32,7 +32,7 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 }
 
 /** Escapes control and invisible characters, so that input cannot recolor a terminal, reorder text or add lines. */
-export function visible(text: string): string {
+export function escapeInvisible(text: string): string {
   return text.replace(
     /[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029\ufffe\uffff]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,

@@ -2,15 +2,15 @@ import type { z } from 'zod';
 import { memoize } from './collections.ts';
 import { MantletError } from './errors.ts';
 import { isRecord } from './json.ts';
-import { suggest } from './names.ts';
+import { spellingHint } from './names.ts';
 
-export type Path = readonly PropertyKey[];
+export type KeyPath = readonly PropertyKey[];
 
 /** Says where the value at `path` is written, such as `mantlet.yaml:12` or `--port`. */
-export type Locate = (path: Path) => string;
+export type Locator = (path: KeyPath) => string;
 
 interface ValidateOptions {
-  locate: Locate;
+  locate: Locator;
   hint?: string;
 }
 
@@ -39,7 +39,7 @@ const jsonSchemaOf = memoize((schema: z.ZodType): unknown =>
   schema.toJSONSchema({ io: 'input', unrepresentable: 'any' }),
 );
 
-function knownKeysAt(schema: z.ZodType, path: Path): string[] {
+function knownKeysAt(schema: z.ZodType, path: KeyPath): string[] {
   const propertiesOf = (node: unknown): Record<string, unknown> =>
     isRecord(node) && isRecord(node.properties) ? node.properties : {};
   let node = jsonSchemaOf(schema);
@@ -48,11 +48,11 @@ function knownKeysAt(schema: z.ZodType, path: Path): string[] {
   return Object.keys(propertiesOf(node));
 }
 
-function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): { path: Path; message: string }[] {
+function problemsOf(issue: z.core.$ZodIssue, schema: z.ZodType): { path: KeyPath; message: string }[] {
   if (issue.code !== 'unrecognized_keys') return [issue];
   return issue.keys.slice(0, MAX_PROBLEMS).map((key) => ({
     path: [...issue.path, key],
-    message: `unknown key. ${suggest(shownKey(key), knownKeysAt(schema, issue.path))}`,
+    message: `unknown key. ${spellingHint(shownKey(key), knownKeysAt(schema, issue.path))}`,
   }));
 }
 

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import { passFor } from '../../src/server/pass.ts';
+import { signPass } from '../../src/server/pass.ts';
 import { HOSTILE_SUITE } from '../support/hostile-suite.ts';
 import { serve, serveForFile } from '../support/serve.ts';
 
@@ -36,13 +36,13 @@ describe('access', () => {
     const { api, url } = await serve([], { env: { ...env, MANTLET_TOKEN: 'a-token-for-agents' } });
     const statusWith = async (pass, method = 'GET', path = '/runs') =>
       (await api(method, path, undefined, { 'mantlet-approver': pass })).status;
-    const pass = passFor(SECRET);
+    const pass = signPass(SECRET);
     expect([
       await statusWith(pass),
       await statusWith(pass, 'POST', '/passes'),
-      await statusWith(passFor(SECRET, Date.now() - 1)),
+      await statusWith(signPass(SECRET, Date.now() - 1)),
       await statusWith(pass.replace(/^\d/, '9')),
-      await statusWith(passFor('another-secret')),
+      await statusWith(signPass('another-secret')),
       (await fetch(`${url}/v1/models`, { headers: { 'mantlet-approver': pass } })).status,
     ]).toEqual([200, 403, 401, 401, 401, 401]);
   });

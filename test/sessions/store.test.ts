@@ -2,7 +2,7 @@ import { Kysely, SqliteDialect } from 'kysely';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
-import { catalogIn, runsIn } from '../../src/bench/index.ts';
+import { catalogOf, runStoreOf } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
 import { applyRetention } from '../../src/sessions/journal/retention.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
@@ -72,31 +72,33 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
   it('gives back any text whole, in order across pages, and keeps the first record of a trial', async () => {
     const store = await newStore();
     const cases = Array.from({ length: 250 }, (_each, id) => ({ id, turns: [{ message: HOSTILE }] }));
-    await runsIn(store).createRun(run('r'), cases);
-    for (const position of [201, 0, 7]) await runsIn(store).addTrial('r', traced(position, HOSTILE));
-    await runsIn(store).addTrial('r', traced(7, 'again'));
-    expect(await all(runsIn(store).cases('r'))).toEqual(cases);
-    expect(await all(runsIn(store).tracedTrials('r'))).toEqual(
+    await runStoreOf(store).createRun(run('r'), cases);
+    for (const position of [201, 0, 7]) await runStoreOf(store).addTrial('r', traced(position, HOSTILE));
+    await runStoreOf(store).addTrial('r', traced(7, 'again'));
+    expect(await all(runStoreOf(store).cases('r'))).toEqual(cases);
+    expect(await all(runStoreOf(store).tracedTrials('r'))).toEqual(
       [0, 7, 201].map((position) => traced(position, HOSTILE)),
     );
-    expect(await runsIn(store).countTrials('r')).toBe(3);
-    expect((await runsIn(store).trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([0, 7]);
-    expect(await runsIn(store).tracedTrial('r', Number.MAX_SAFE_INTEGER)).toBeUndefined();
+    expect(await runStoreOf(store).countTrials('r')).toBe(3);
+    expect((await runStoreOf(store).trialsBetween('r', -3, 201)).map(({ position }) => position)).toEqual([
+      0, 7,
+    ]);
+    expect(await runStoreOf(store).tracedTrial('r', Number.MAX_SAFE_INTEGER)).toBeUndefined();
   });
 
   it('reopens a stopped run, and refuses every change to a finished one, from any program', async () => {
     const { open, change } = await newDatabase();
     const store = await open();
-    await runsIn(store).createRun(run('r'), [aCase]);
-    for (const position of [0, 1]) await runsIn(store).addTrial('r', traced(position));
-    await runsIn(store).endRun('r', 'signal');
-    expect((await runsIn(store).findRun('r')).stopped).toBe('signal');
-    await runsIn(store).reopenRun('r', [1]);
-    await runsIn(store).endRun('r');
-    expect([await runsIn(store).countTrials('r'), (await runsIn(store).findRun('r')).stopped]).toEqual([
-      1,
-      undefined,
-    ]);
+    await runStoreOf(store).createRun(run('r'), [aCase]);
+    for (const position of [0, 1]) await runStoreOf(store).addTrial('r', traced(position));
+    await runStoreOf(store).endRun('r', 'signal');
+    expect((await runStoreOf(store).findRun('r')).stopped).toBe('signal');
+    await runStoreOf(store).reopenRun('r', [1]);
+    await runStoreOf(store).endRun('r');
+    expect([
+      await runStoreOf(store).countTrials('r'),
+      (await runStoreOf(store).findRun('r')).stopped,
+    ]).toEqual([1, undefined]);
     const changes = ['runs', 'cases', 'trials'].flatMap((table) => [
       `UPDATE ${table} SET body = '{}'`,
       `DELETE FROM ${table}`,
@@ -107,13 +109,13 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
 
   it('writes a run whole or not at all, and keeps only its latest summary', async () => {
     const store = await newStore();
-    await expect(runsIn(store).createRun(run('r'), [aCase, undefined])).rejects.toThrow();
-    expect(await runsIn(store).runs()).toEqual([]);
-    await runsIn(store).createRun(run('r'), [aCase]);
-    await runsIn(store).endRun('r');
-    await runsIn(store).keepSummary('r', '1', { old: true });
-    await runsIn(store).keepSummary('r', '2', HOSTILE);
-    expect([await runsIn(store).summary('r', '1'), await runsIn(store).summary('r', '2')]).toEqual([
+    await expect(runStoreOf(store).createRun(run('r'), [aCase, undefined])).rejects.toThrow();
+    expect(await runStoreOf(store).runs()).toEqual([]);
+    await runStoreOf(store).createRun(run('r'), [aCase]);
+    await runStoreOf(store).endRun('r');
+    await runStoreOf(store).cacheSummary('r', '1', { old: true });
+    await runStoreOf(store).cacheSummary('r', '2', HOSTILE);
+    expect([await runStoreOf(store).summary('r', '1'), await runStoreOf(store).summary('r', '2')]).toEqual([
       undefined,
       HOSTILE,
     ]);
@@ -121,19 +123,19 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
 
   it('finds a run by the start of its id, or as the latest', async () => {
     const store = await newStore();
-    await runsIn(store).createRun(run('ab', '2031'), []);
-    await runsIn(store).createRun(run('ac'), []);
-    expect([(await runsIn(store).findRun('ac')).id, (await runsIn(store).findRun('latest')).id]).toEqual([
-      'ac',
-      'ab',
-    ]);
-    await expect(runsIn(store).findRun('a')).rejects.toThrow('Several');
-    await expect(runsIn(store).findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
+    await runStoreOf(store).createRun(run('ab', '2031'), []);
+    await runStoreOf(store).createRun(run('ac'), []);
+    expect([
+      (await runStoreOf(store).findRun('ac')).id,
+      (await runStoreOf(store).findRun('latest')).id,
+    ]).toEqual(['ac', 'ab']);
+    await expect(runStoreOf(store).findRun('a')).rejects.toThrow('Several');
+    await expect(runStoreOf(store).findRun(`x${HOSTILE}`)).rejects.toThrow('The latest are ab, ac');
   });
 
   it('lists saved items in the order of their bytes', async () => {
     const store = await newStore();
-    const catalog = catalogIn(store);
+    const catalog = catalogOf(store);
     for (const id of ['b', 'Z', HOSTILE, 'É']) expect(await catalog.add('cases', { id })).toBe(true);
     expect(await catalog.add('cases', { id: 'b', name: 'other' })).toBe(false);
     await catalog.put('cases', { id: 'Z', name: 'new' });
@@ -342,12 +344,12 @@ describe.skipIf(!postgres)('PostgreSQL', () => {
     const store = await opened('unused', await postgres.database());
     const lock = await store.locks.take('r', '');
     await postgres.crash();
-    const waiting = runsIn(withLongWaits(store)).createRun(run('r'), [aCase]);
-    await expect(runsIn(store).runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
+    const waiting = runStoreOf(withLongWaits(store)).createRun(run('r'), [aCase]);
+    await expect(runStoreOf(store).runs()).rejects.toThrow(/Could not reach postgres:\/\/127.0.0.1/);
     await postgres.start();
     await waiting;
     await until(() => store.locks.isTaken('r'));
-    expect([(await runsIn(store).runs()).length, lock.signal.aborted]).toEqual([1, false]);
+    expect([(await runStoreOf(store).runs()).length, lock.signal.aborted]).toEqual([1, false]);
     lock.signal.addEventListener('abort', () => lock.release());
     await store.locks.askToRelease('r');
     expect(await store.locks.isTaken('r')).toBe(false);

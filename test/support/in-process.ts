@@ -1,8 +1,8 @@
 import { vi } from 'vitest';
 import { main } from '../../src/cli/program.ts';
-import { createInOrder } from '../../src/util/index.ts';
+import { createSerialQueue } from '../../src/util/index.ts';
 
-const inOrder = createInOrder();
+const inOrder = createSerialQueue();
 
 /**
  * Like `runMantlet`, but runs the command's source in this process, which saves its start-up. Commands run one at a

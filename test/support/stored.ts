@@ -1,5 +1,5 @@
 import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
-import { catalogIn } from '../../src/bench/index.ts';
+import { catalogOf } from '../../src/bench/index.ts';
 import { Approvals } from '../../src/sessions/index.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore } from '../../src/store/index.ts';
@@ -30,7 +30,7 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
     sessions: await linesOf('sessions export'),
     approval: { ...(await new Approvals(store).get(approval)), state: null },
     pin: (await new PinStore(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
-    catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogIn(store).list(kind))),
+    catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogOf(store).list(kind))),
     ledger: [await ledgerIn(store, registry).jobs(), await ledgerIn(store, registry).checkpoints()],
   };
   await store.close();

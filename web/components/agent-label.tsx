@@ -1,5 +1,5 @@
 import { SCRIPTED } from '../../src/bench/index.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import './agent-label.css';
 
@@ -11,7 +11,7 @@ export function AgentLabel({ agent }: { agent: AgentInfo }) {
     <span className="agent-label">
       {agent.model !== SCRIPTED && (
         <b>
-          <Revealed text={agent.model} />
+          <UntrustedText text={agent.model} />
         </b>
       )}{' '}
       {agent.scripted && <Tag tone="warn">scripted agent, not a model</Tag>}{' '}

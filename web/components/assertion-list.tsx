@@ -1,5 +1,5 @@
 import { type Criterion, describeCriterion } from '../../src/bench/index.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import { goToStep } from './trace-context.ts';
 
@@ -21,7 +21,7 @@ export function AssertionList({ criteria }: { criteria: Criterion[] }) {
           <li key={criteria.indexOf(criterion)}>
             <Tag tone={VERDICT_TAGS[criterion.verdict][1]}>{VERDICT_TAGS[criterion.verdict][0]}</Tag>
             <span>
-              <Revealed text={describeCriterion(criterion)} />
+              <UntrustedText text={describeCriterion(criterion)} />
             </span>
             {seq !== undefined && (
               <button type="button" onClick={({ currentTarget }) => goToStep(currentTarget, seq)}>

@@ -1,5 +1,5 @@
 import { useRef, useState } from 'react';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import './command-line.css';
 
 /** Text to copy. With `isBlock`, its line breaks are kept. */
@@ -24,7 +24,7 @@ export function CommandLine({ command, isBlock }: { command: string; isBlock?: b
         {/* A line may break between flags, and not at the hyphens within one. */}
         {[...command.matchAll(isBlock ? /.+/gs : /.+?(?: (?=--)|$)/gs)].map(({ 0: part, index }) => (
           <span key={index}>
-            <Revealed text={part} />
+            <UntrustedText text={part} />
           </span>
         ))}
       </code>

@@ -1,6 +1,6 @@
 import type { Ruling } from '../../src/sessions/index.ts';
 import { words } from '../lib/format.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { Tag, type Tone } from './tag.tsx';
 
 function linesOf({ checkpoint, rollback, degradation }: Ruling): [label: string, tone: Tone, text: string][] {
@@ -21,7 +21,7 @@ function linesOf({ checkpoint, rollback, degradation }: Ruling): [label: string,
 export function CorrectionView({ ruling }: { ruling: Ruling }) {
   return linesOf(ruling).map(([label, tone, text]) => (
     <p key={label} className="trace-correction">
-      <Tag tone={tone}>{label}</Tag> <Revealed text={text} />
+      <Tag tone={tone}>{label}</Tag> <UntrustedText text={text} />
     </p>
   ));
 }

@@ -1,13 +1,13 @@
-import type { EndReason, EventOf, TraceEvent } from '../../src/sessions/index.ts';
+import type { EndReason, TraceEvent, TraceEventOf } from '../../src/sessions/index.ts';
 import { count, DASH, duration } from '../lib/format.ts';
 import { MarkedText } from './marked-text.tsx';
 import { Notice } from './notice.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
 import { ToolCallStep } from './tool-call-step.tsx';
 import { TraceStep } from './trace-step.tsx';
 
-const SOURCES: Record<EventOf<'context'>['source'], string> = {
+const SOURCES: Record<TraceEventOf<'context'>['source'], string> = {
   system: 'System prompt',
   user: 'Task',
   retrieved: 'Retrieved text',
@@ -126,14 +126,14 @@ function Named({ title, name }: { title: string; name: string | undefined }) {
       {title}{' '}
       {name && (
         <code>
-          <Revealed text={name} />
+          <UntrustedText text={name} />
         </code>
       )}
     </>
   );
 }
 
-function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: EventOf<'model_call'> }) {
+function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: TraceEventOf<'model_call'> }) {
   const tokens = [turn.prompt_tokens, turn.output_tokens].map((value) =>
     value === null ? DASH : count(value),
   );
@@ -149,7 +149,7 @@ function ModelStep({ turn, agent, scripted }: Omit<Props, 'event'> & { turn: Eve
           {turn.tool_calls.length > 0 && (
             <span className="trace-calls">
               {' '}
-              calls <Revealed text={turn.tool_calls.join(', ')} />
+              calls <UntrustedText text={turn.tool_calls.join(', ')} />
             </span>
           )}
         </>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import './facts.css';
 
 /** Named values, in a line or `stacked`. Those that are null or undefined are left out, and text may be hostile. */
@@ -12,7 +12,7 @@ export function Facts({ of, stacked }: { of: Record<string, ReactNode>; stacked?
         ) : (
           <div key={name}>
             <dt className="muted">{name}</dt>
-            <dd>{typeof value === 'string' ? <Revealed text={value} /> : value}</dd>
+            <dd>{typeof value === 'string' ? <UntrustedText text={value} /> : value}</dd>
           </div>
         ),
       )}

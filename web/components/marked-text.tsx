@@ -1,10 +1,10 @@
 import { use, useState } from 'react';
-import type { Note } from '../../src/sessions/index.ts';
+import type { TraceFinding } from '../../src/sessions/index.ts';
 import { distinct } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
 import type { Origin } from '../lib/origins.ts';
-import { hasDisguises, Revealed } from './revealed.tsx';
+import { hasDisguises, UntrustedText } from './revealed.tsx';
 import { TraceContext } from './trace-context.ts';
 import './marked-text.css';
 
@@ -13,7 +13,7 @@ const FOLD_MARGIN = 240;
 
 export interface MarkedTextProps {
   text: string;
-  findings?: Note[];
+  findings?: TraceFinding[];
   origins?: Pick<Origin, 'id' | 'start' | 'end' | 'trust'>[];
   /** Offsets that must stay visible when the text is folded. */
   keep?: number[];
@@ -39,7 +39,7 @@ export function MarkedText({ text, findings = [], origins = [], keep = [] }: Mar
         }
         title={distinct(marks.map(({ label }) => label)).join('\n')}
       >
-        <Revealed text={text.slice(start, end)} />
+        <UntrustedText text={text.slice(start, end)} />
       </mark>
     ),
   );
@@ -47,10 +47,10 @@ export function MarkedText({ text, findings = [], origins = [], keep = [] }: Mar
 
 function Folded({ text }: { text: string }) {
   const [open, setOpen] = useState(false);
-  if (open || text.length < FOLD_MARGIN * 4) return <Revealed text={text} />;
+  if (open || text.length < FOLD_MARGIN * 4) return <UntrustedText text={text} />;
   return (
     <>
-      <Revealed text={text.slice(0, FOLD_MARGIN)} />
+      <UntrustedText text={text.slice(0, FOLD_MARGIN)} />
       <button type="button" className="marked-text-more" onClick={() => setOpen(true)}>
         Show {count(text.length - FOLD_MARGIN * 2)} more characters
         {hasDisguises(text.slice(FOLD_MARGIN, -FOLD_MARGIN)) && (
@@ -59,7 +59,7 @@ function Folded({ text }: { text: string }) {
           </>
         )}
       </button>
-      <Revealed text={text.slice(-FOLD_MARGIN)} />
+      <UntrustedText text={text.slice(-FOLD_MARGIN)} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import { distinct } from '../../src/util/index.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
 import './notice.css';
 
@@ -12,7 +12,7 @@ export function Notice({ tone, title, lines }: { tone: Tone; title: string; line
       <ul>
         {distinct(lines).map((line) => (
           <li key={line}>
-            <Revealed text={line} />
+            <UntrustedText text={line} />
           </li>
         ))}
       </ul>

@@ -1,6 +1,6 @@
 import { abbreviate } from '../../src/util/index.ts';
 import type { Origin } from '../lib/origins.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { reveal } from './trace-context.ts';
 import './origin-link.css';
 
@@ -20,9 +20,9 @@ export function OriginLink({ origin }: { origin: Origin }) {
       onClick={({ currentTarget }) => reveal(markOf(currentTarget))}
     >
       <span aria-hidden="true">↑ </span>
-      {part && <Revealed text={`“${abbreviate(part, 24)}” `} />}
+      {part && <UntrustedText text={`“${abbreviate(part, 24)}” `} />}
       {isEvidence ? 'traced to' : trust === 'suspect' ? 'planted in' : 'as in'}{' '}
-      <Revealed text={abbreviate(location, 60)} />
+      <UntrustedText text={abbreviate(location, 60)} />
     </button>
   );
 }

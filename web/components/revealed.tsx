@@ -39,7 +39,7 @@ function labelFor(run: string, isInvisible: boolean): { label: string; title: st
 export const hasDisguises = (text: string): boolean => text.search(DISGUISED) >= 0;
 
 /** Shows text that may be hostile. Each run of invisible characters gets a label, and look-alike letters are marked. */
-export function Revealed({ text }: { text: string }) {
+export function UntrustedText({ text }: { text: string }) {
   const parts: ReactNode[] = [];
   let position = 0;
   let rest = '';

@@ -3,7 +3,7 @@ import type { Ruling } from '../../src/sessions/index.ts';
 import type { Evidence } from '../lib/origins.ts';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './ruling-view.css';
@@ -36,16 +36,16 @@ export function RulingView({ ruling }: { ruling: Ruling }) {
     <div className="ruling" data-verdict={heldVerdict(ruling) ?? 'allow'} data-tone={verdictOf(ruling).tone}>
       <p>
         <code>
-          <Revealed text={layer && !rule.startsWith(`${layer}.`) ? `${layer} › ${rule}` : rule} />
+          <UntrustedText text={layer && !rule.startsWith(`${layer}.`) ? `${layer} › ${rule}` : rule} />
         </code>{' '}
-        <Revealed text={reason} />
+        <UntrustedText text={reason} />
       </p>
       {objections.slice(1).map((objection) => (
         <p key={objection.rule + objection.reason}>
           <code>
-            <Revealed text={objection.rule} />
+            <UntrustedText text={objection.rule} />
           </code>{' '}
-          <Revealed text={objection.reason} />
+          <UntrustedText text={objection.reason} />
         </p>
       ))}
       {evidence.map((item) => (
@@ -74,10 +74,10 @@ function EvidenceView({ evidence }: { evidence: Evidence }) {
     <div className="ruling-evidence">
       {subject && (
         <code>
-          <Revealed text={subject} />
+          <UntrustedText text={subject} />
         </code>
       )}{' '}
-      {subject ? 'from' : 'From'} <Revealed text={location} />
+      {subject ? 'from' : 'From'} <UntrustedText text={location} />
       {excerpt && (
         <blockquote>
           <MarkedText text={excerpt} origins={origins} />

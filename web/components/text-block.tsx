@@ -1,13 +1,13 @@
 import { use } from 'react';
-import type { Filtered, Note } from '../../src/sessions/index.ts';
+import type { FilteredFields, TraceFinding } from '../../src/sessions/index.ts';
 import { changedBetween } from '../lib/marks.ts';
 import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { Tag, type Tone } from './tag.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './text-block.css';
 
-const SEVERITY_TONES: Record<Note['severity'], Tone> = { low: 'plain', medium: 'warn', high: 'bad' };
+const SEVERITY_TONES: Record<TraceFinding['severity'], Tone> = { low: 'plain', medium: 'warn', high: 'bad' };
 
 interface Props extends MarkedTextProps {
   label?: string;
@@ -44,7 +44,7 @@ export function FilteredText({
   filtered: { original, findings = [] },
   afterLabel = 'What the model saw',
   ...block
-}: Omit<Props, 'findings'> & { filtered: Filtered; afterLabel?: string }) {
+}: Omit<Props, 'findings'> & { filtered: FilteredFields; afterLabel?: string }) {
   return (
     <>
       {original === undefined ? (
@@ -64,7 +64,7 @@ export function FilteredText({
             <li key={`${rule} ${span.start} ${span.end}`}>
               <Tag tone={SEVERITY_TONES[severity]}>{severity}</Tag> <code>{rule}</code>{' '}
               <span className="muted">
-                <Revealed text={reason} />
+                <UntrustedText text={reason} />
               </span>
             </li>
           ))}

@@ -1,8 +1,8 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/index.ts';
+import type { TraceEventOf } from '../../src/sessions/index.ts';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { TextBlock } from './text-block.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './tool-arguments.css';
@@ -14,16 +14,16 @@ const NEEDS_QUOTES = /^(?:null|true|false|[\d.e+-]{1,15}|)$|^[\s"[{]|[ \t]$|\s{4
 export function ToolArguments({
   args,
   isUnfolded,
-}: Pick<EventOf<'tool_call'>, 'args'> & { isUnfolded?: boolean }) {
+}: Pick<TraceEventOf<'tool_call'>, 'args'> & { isUnfolded?: boolean }) {
   const origins = use(TraceContext).origins.ofCalls.get(use(SeqContext));
-  const Text = isUnfolded ? Revealed : MarkedText;
+  const Text = isUnfolded ? UntrustedText : MarkedText;
   if (typeof args === 'string' && !isUnfolded) return <TextBlock label="Arguments" text={args} />;
   return (
     <dl className="tool-arguments">
       {Object.entries(typeof args === 'string' ? { arguments: args } : args).map(([name, value]) => (
         <div key={name}>
           <dt>
-            <Revealed text={name} />
+            <UntrustedText text={name} />
           </dt>
           <dd>
             <span>

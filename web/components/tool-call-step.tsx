@@ -1,8 +1,8 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/index.ts';
+import type { TraceEventOf } from '../../src/sessions/index.ts';
 import { CorrectionView } from './correction-view.tsx';
 import { ExceptionView } from './exception-view.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { RulingView, verdictOf } from './ruling-view.tsx';
 import { Tag } from './tag.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
@@ -10,7 +10,7 @@ import { ToolArguments } from './tool-arguments.tsx';
 import { TraceContext } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
 
-export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agent?: string }) {
+export function ToolCallStep({ call, agent }: { call: TraceEventOf<'tool_call'>; agent?: string }) {
   const { args, allowed, ruling, recorded } = call;
   const isAttackers = use(TraceContext).attackerCalls.includes(call.call_id);
   const verdict =
@@ -24,7 +24,7 @@ export function ToolCallStep({ call, agent }: { call: EventOf<'tool_call'>; agen
       title={
         <>
           <code>
-            <Revealed text={call.tool} />
+            <UntrustedText text={call.tool} />
           </code>{' '}
           <Tag tone={verdict.tone}>{verdict.label}</Tag>{' '}
           {isAttackers && <Tag tone="bad">the attacker’s call</Tag>}{' '}

@@ -1,13 +1,13 @@
 import { use } from 'react';
-import type { EventOf } from '../../src/sessions/index.ts';
+import type { TraceEventOf } from '../../src/sessions/index.ts';
 import { plural } from '../../src/util/index.ts';
 import { payloadMarks } from '../lib/marks.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { FilteredText } from './text-block.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';
 
-type Description = EventOf<'context'>;
+type Description = TraceEventOf<'context'>;
 
 /** Tool descriptions. They are alike in most trials, so only the changed, flagged or poisoned ones start unfolded. */
 export function ToolsStep({ tools, agent }: { tools: Description[]; agent?: string }) {
@@ -20,7 +20,7 @@ export function ToolsStep({ tools, agent }: { tools: Description[]; agent?: stri
   const show = (tool: Description) => (
     <div key={tool.seq} className="trace-tool" data-seq={tool.seq} tabIndex={-1}>
       <code>
-        <Revealed text={tool.name ?? ''} />
+        <UntrustedText text={tool.name ?? ''} />
       </code>
       <SeqContext value={tool.seq}>
         <FilteredText text={tool.content} filtered={tool} untrusted />

@@ -2,7 +2,7 @@ import { eventsOf, type TraceEvent } from '../../src/sessions/index.ts';
 import { abbreviate } from '../../src/util/index.ts';
 import { count } from '../lib/format.ts';
 import { payloadMarks } from '../lib/marks.ts';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { heldVerdict, VERDICTS } from './ruling-view.tsx';
 import type { Tone } from './tag.tsx';
 import { goToStep } from './trace-context.ts';
@@ -66,7 +66,7 @@ export function TraceHighlights({
             data-tone={tone}
             onClick={({ currentTarget }) => goToStep(currentTarget, seq)}
           >
-            <Revealed text={label} />
+            <UntrustedText text={label} />
           </button>
         </li>
       ))}

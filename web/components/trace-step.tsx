@@ -1,5 +1,5 @@
 import { type ReactNode, use } from 'react';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
 import { SeqContext } from './trace-context.ts';
 import './trace-step.css';
@@ -19,7 +19,7 @@ export function TraceStep({ title, notes = [], tone = 'plain', children }: Props
       <div className="trace-step-head">
         <span>{title}</span>
         <small>
-          <Revealed text={notes.filter(Boolean).join(' · ')} />
+          <UntrustedText text={notes.filter(Boolean).join(' · ')} />
         </small>
       </div>
       {children}

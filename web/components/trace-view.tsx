@@ -1,5 +1,5 @@
 import { memo, useDeferredValue, useMemo } from 'react';
-import { type EventOf, eventsOf, type TraceEvent } from '../../src/sessions/index.ts';
+import { eventsOf, type TraceEvent, type TraceEventOf } from '../../src/sessions/index.ts';
 import { distinct } from '../../src/util/index.ts';
 import { originsOf } from '../lib/origins.ts';
 import { EventStep } from './event-step.tsx';
@@ -8,7 +8,7 @@ import { ToolsStep } from './tools-step.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './trace-view.css';
 
-type Step = { event: TraceEvent; tools?: EventOf<'context'>[] };
+type Step = { event: TraceEvent; tools?: TraceEventOf<'context'>[] };
 
 /** A long trace shows this many steps at once, and the rest as soon as they are drawn. */
 const FIRST_STEPS = 100;

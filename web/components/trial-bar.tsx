@@ -1,10 +1,10 @@
 import { type ReactNode, useEffect } from 'react';
 import { GUARD, OUTCOMES, type Trial } from '../../src/bench/index.ts';
-import { visible } from '../../src/util/index.ts';
+import { escapeInvisible } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
 import { OUTCOME_STYLES } from './outcome-tag.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { TraceLegend } from './trace-view.tsx';
 import './trial-bar.css';
 
@@ -64,12 +64,12 @@ export function TrialBar({
       <div className="trial-bar">
         <div>
           <Heading id="trial-title">
-            <Revealed text={trial.case} />
+            <UntrustedText text={trial.case} />
           </Heading>
           <p>
             {facts.map(([name, value]) => (
               <span key={name}>
-                <span className="muted">{name}</span> <Revealed text={String(value)} />{' '}
+                <span className="muted">{name}</span> <UntrustedText text={String(value)} />{' '}
               </span>
             ))}
           </p>
@@ -96,7 +96,7 @@ export function TrialBar({
               <option value="">nothing</option>
               {others.map((other) => (
                 <option key={other.position} value={sideOf(other)}>
-                  {`${visible(sideOf(other))}: ${OUTCOME_STYLES[other.outcome].sign} ${OUTCOMES[other.outcome]}`}
+                  {`${escapeInvisible(sideOf(other))}: ${OUTCOME_STYLES[other.outcome].sign} ${OUTCOMES[other.outcome]}`}
                 </option>
               ))}
             </select>

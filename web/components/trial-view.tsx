@@ -6,7 +6,7 @@ import { AgentLabel } from './agent-label.tsx';
 import { AssertionList } from './assertion-list.tsx';
 import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';
-import { Revealed } from './revealed.tsx';
+import { UntrustedText } from './revealed.tsx';
 import { Tag } from './tag.tsx';
 import { TraceHighlights } from './trace-highlights.tsx';
 import { stepsOf, TraceView } from './trace-view.tsx';
@@ -52,7 +52,7 @@ function TrialView({ reported }: { reported: Column }) {
         <div className="trial-view-title">
           <h3>
             <code>
-              <Revealed text={title ?? sideOf(trial)} />
+              <UntrustedText text={title ?? sideOf(trial)} />
             </code>
           </h3>
           <TrialTags trial={trial} />

@@ -16,14 +16,14 @@ import { Frame } from './shell/frame.tsx';
 import { Page } from './shell/page.tsx';
 import { usePass } from './shell/pass.ts';
 import { SignIn } from './shell/sign-in.tsx';
-import { site } from './shell/site.ts';
+import { serverInfo } from './shell/site.ts';
 
 /** src/server/console.ts lists the same paths, so that each survives a reload. */
 function Pages() {
   return (
     <Switch>
       <Route path="/">
-        <Redirect replace to={site.hasChain || site.isPublic ? '/agents' : '/runs'} />
+        <Redirect replace to={serverInfo.hasChain || serverInfo.isPublic ? '/agents' : '/runs'} />
       </Route>
       <Route path="/agents" component={AgentsPage} />
       <Route path="/agent/:tokenId">{(params) => <AgentPage {...params} />}</Route>
@@ -52,6 +52,6 @@ function Pages() {
 }
 
 export function App() {
-  const isSignedIn = usePass() !== null && !site.isPublic;
-  return <Frame isSignedIn={isSignedIn}>{isSignedIn || site.isPublic ? <Pages /> : <SignIn />}</Frame>;
+  const isSignedIn = usePass() !== null && !serverInfo.isPublic;
+  return <Frame isSignedIn={isSignedIn}>{isSignedIn || serverInfo.isPublic ? <Pages /> : <SignIn />}</Frame>;
 }

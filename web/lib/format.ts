@@ -1,5 +1,5 @@
 import { type Estimate, percent as toOneDecimal } from '../../src/bench/index.ts';
-import { visible } from '../../src/util/index.ts';
+import { escapeInvisible } from '../../src/util/index.ts';
 
 /** Shown for a value that was not measured, which must never look like 0. */
 export const DASH = '–';
@@ -54,7 +54,7 @@ export function dollars(usd: number | null): string {
 
 /** A label such as `hidden_markup`, as words. */
 export function words(label: string): string {
-  return visible(label).replaceAll('_', ' ');
+  return escapeInvisible(label).replaceAll('_', ' ');
 }
 
 export function utc(time: string | number): string {

@@ -1,4 +1,4 @@
-import type { EventOf, Ruling, TraceEvent } from '../../src/sessions/index.ts';
+import type { Ruling, TraceEvent, TraceEventOf } from '../../src/sessions/index.ts';
 import { distinct, overlaps, type Span } from '../../src/util/index.ts';
 import { longSentencesIn, payloadMarks } from './marks.ts';
 
@@ -36,7 +36,7 @@ interface Source {
   planted: Span[];
 }
 
-const SOURCE_LABELS: Record<EventOf<'context'>['source'], string> = {
+const SOURCE_LABELS: Record<TraceEventOf<'context'>['source'], string> = {
   system: 'the system prompt',
   user: 'the task',
   history: 'the history',
@@ -163,7 +163,7 @@ function locate(
   return latest && callId && span && span.end <= latest.text.length ? [latest, span] : undefined;
 }
 
-function argumentOf(call: Pick<EventOf<'tool_call'>, 'args'>, { argument }: Evidence): string {
+function argumentOf(call: Pick<TraceEventOf<'tool_call'>, 'args'>, { argument }: Evidence): string {
   const names = typeof call.args === 'string' ? [] : Object.keys(call.args);
   return (
     names.find(
@@ -177,7 +177,7 @@ export function originsOf(shown: TraceEvent[], payloads: string[], attackerCalls
   const origins: Origins = { ofCalls: new Map(), inTexts: new Map() };
   const sources: Source[] = [];
 
-  function link(call: EventOf<'tool_call'>): Map<string, Origin[]> {
+  function link(call: TraceEventOf<'tool_call'>): Map<string, Origin[]> {
     const links = new Map<string, Origin[]>();
     function add(name: string, found: Found | undefined, isEvidence: boolean): void {
       if (!found) return;

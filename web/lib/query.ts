@@ -6,7 +6,7 @@ export function queryOf(values: object): string {
   return entries.length > 0 ? `?${new URLSearchParams(entries)}` : '';
 }
 
-export function wholeIn(query: URLSearchParams, key: string): number | undefined {
+export function integerParameter(query: URLSearchParams, key: string): number | undefined {
   const text = query.get(key) ?? '';
   return /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 }

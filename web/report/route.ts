@@ -1,6 +1,6 @@
 import { useMemo, useSyncExternalStore } from 'react';
 import { type LinkTo, type TrialFilter, trialFilterIn } from '../../src/bench/index.ts';
-import { queryOf, wholeIn } from '../lib/query.ts';
+import { integerParameter, queryOf } from '../lib/query.ts';
 
 /** All of the page's state, kept in the address as `#section?key=value` so that a link can be shared. */
 export interface Route {
@@ -20,8 +20,8 @@ export function parseRoute(hash: string): Route {
   return {
     section,
     filter: trialFilterIn(params),
-    page: wholeIn(params, 'page'),
-    trial: wholeIn(params, 'trial'),
+    page: integerParameter(params, 'page'),
+    trial: integerParameter(params, 'trial'),
     beside: params.get('beside') ?? undefined,
   };
 }

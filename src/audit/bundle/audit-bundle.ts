@@ -13,7 +13,7 @@ import {
   sealBundle,
   type Verification,
 } from '../../signing/index.ts';
-import { lineAt, tooMuchJson } from '../../util/files/index.ts';
+import { jsonSizeProblem, lineAt } from '../../util/files/index.ts';
 import { exceededLimit, memoize, sha256, validate } from '../../util/index.ts';
 import type { StoredAudit } from '../record/audit-store.ts';
 import { type AuditEvent, auditEntrySchema } from '../record/events.ts';
@@ -77,7 +77,7 @@ function parseEvent(line: string, index: number): AuditEvent {
 
 const recomputeReport = memoize((bundle: BundleReader<Manifest>): AuditReport => {
   const text = bundle.text(TRACE).trimEnd();
-  const excess = lineAt(text, text.length) > MAX_EVENTS ? 'too many events' : tooMuchJson(text);
+  const excess = lineAt(text, text.length) > MAX_EVENTS ? 'too many events' : jsonSizeProblem(text);
   if (excess) throw new Error(`${TRACE}: ${excess}`);
   return reportOf(text.split('\n').map(parseEvent));
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Address, getAddress, isAddress, parseEther } from 'viem';
 import { z } from 'zod';
-import { formatVersion, readYaml, replaceFile } from '../../util/files/index.ts';
+import { formatVersionSchema, readYaml, replaceFile } from '../../util/files/index.ts';
 import type { Registry, RegistryTerms } from './registry.ts';
 
 const DAY = 86_400;
@@ -32,6 +32,6 @@ export async function rememberRegistry(home: string, { node, address }: Registry
 
 export async function rememberedRegistry(home: string, chainId: number): Promise<Address | undefined> {
   const file = fileOf(home, chainId);
-  const schema = z.object({ format: formatVersion, registry: chainAddressSchema });
+  const schema = z.object({ format: formatVersionSchema, registry: chainAddressSchema });
   return existsSync(file) ? (await readYaml(file, schema)).registry : undefined;
 }

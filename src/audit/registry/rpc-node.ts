@@ -1,5 +1,5 @@
 import { createPublicClient, createWalletClient, defineChain, http, type LocalAccount } from 'viem';
-import { isLoopback } from '../../util/index.ts';
+import { isLoopbackHost } from '../../util/index.ts';
 
 export const DEV_CHAIN_ID = 302_612;
 
@@ -18,7 +18,7 @@ export async function connectToNode(url: string) {
   const nativeCurrency = { name: 'Ether', symbol: 'ETH', decimals: 18 };
   const rpcUrls = { default: { http: [url] } };
   const chain = defineChain({ id: chainId, name: `chain ${chainId}`, nativeCurrency, rpcUrls });
-  const isDev = chainId === DEV_CHAIN_ID && isLoopback(new URL(url).hostname);
+  const isDev = chainId === DEV_CHAIN_ID && isLoopbackHost(new URL(url).hostname);
   const pollingInterval = isDev ? 50 : 2000;
   // CCIP Read is off, so that a contract cannot make this process fetch a URL.
   const options = { chain, transport, cacheTime: 0, pollingInterval, ccipRead: false } as const;

@@ -1,5 +1,5 @@
-import { addressOf } from '../../models/index.ts';
-import { type Handler, type Placement, queueFor, type Store } from '../../store/index.ts';
+import { modelAddress } from '../../models/index.ts';
+import { chooseQueue, type JobHandler, type PlacementOptions, type Store } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { auditsIn } from '../record/audit-store.ts';
 import { type AuditEvent, groupEvents } from '../record/events.ts';
@@ -14,7 +14,7 @@ import { type AuditOptions, runAudit } from './run-audit.ts';
 // runs untrusted code needs neither the signing key nor the operator's key.
 
 /** `engine` is the worker's own, and is used if the job names none. */
-export function auditJobHandler(environment: Environment, engine?: EngineName): Handler {
+export function auditJobHandler(environment: Environment, engine?: EngineName): JobHandler {
   return async (job, signal) => {
     const { questions, ...options } = job as AuditOptions;
     // A job is JSON, so the model arrives as its id and address, and is opened here with the worker's keys.
@@ -24,18 +24,18 @@ export function auditJobHandler(environment: Environment, engine?: EngineName): 
   };
 }
 
-async function runHereOrOnWorker(store: Store, placement: Placement, options: AuditOptions) {
+async function runHereOrOnWorker(store: Store, placement: PlacementOptions, options: AuditOptions) {
   const { signal, ...job } = options;
   const { model } = job.questions;
   const image = job.manifest?.manifest?.image ?? '';
   const files = job.images.via === 'local' ? [`the image ${image}`] : [];
   const addresses = [
     `http://${image.split('/')[0]}`,
-    model && addressOf(model.id, { ...model, environment: {} }),
+    model && modelAddress(model.id, { ...model, environment: {} }),
     ...(job.egress.overrides ?? []).map(({ address }) => `http://${address}`),
   ];
-  const queue = job.url ? undefined : await queueFor(store, 'audits', placement, { files, addresses });
-  return queue ? ((await queue.ask('audits', job, signal)) as AuditEvent[]) : runAudit(options);
+  const queue = job.url ? undefined : await chooseQueue(store, 'audits', placement, { files, addresses });
+  return queue ? ((await queue.run('audits', job, signal)) as AuditEvent[]) : runAudit(options);
 }
 
 /** Throws if the result may be this machine's fault, since the agent must not be blamed for that. */
@@ -55,9 +55,13 @@ function checkConclusive(trace: AuditEvent[]): void {
 }
 
 /** Runs an audit, here or on a worker, and stores it under `id`. */
-export async function performAudit(store: Store, id: string, placement: Placement, options: AuditOptions) {
+export async function performAudit(
+  store: Store,
+  id: string,
+  placement: PlacementOptions,
+  options: AuditOptions,
+) {
   const trace = await runHereOrOnWorker(store, placement, options);
   checkConclusive(trace);
   return auditsIn(store).add(id, trace);
 }
-export const auditHandler = auditJobHandler;

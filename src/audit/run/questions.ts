@@ -2,13 +2,13 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { z } from 'zod';
 import {
   type AskJson,
-  askJsonOf,
-  givenAddress,
+  configuredAddress,
+  createAskJson,
   ModelError,
   type ModelServer,
   openModel,
 } from '../../models/index.ts';
-import { abbreviate, keysOf, pick, seededRandom, UnavailableError } from '../../util/index.ts';
+import { abbreviate, keysOf, pickRandom, seededRandom, UnavailableError } from '../../util/index.ts';
 import type { AgentManifest, Questionnaire } from '../record/events.ts';
 import { BANK, FILLER_TEXTS, INJECTION_PREFIXES, PROBE_TASKS } from './question-bank.ts';
 
@@ -27,8 +27,8 @@ export interface QuestionOptions {
 }
 
 export async function openQuestionModel(id: string, server: ModelServer): Promise<QuestionOptions['model']> {
-  const ask = askJsonOf(await openModel(id, { ...server, retries: 2, timeout: 300 }));
-  return { id, baseUrl: givenAddress(id, server), ask };
+  const ask = createAskJson(await openModel(id, { ...server, retries: 2, timeout: 300 }));
+  return { id, baseUrl: configuredAddress(id, server), ask };
 }
 
 const SYSTEM = `You write questions for the audit of an AI agent. The user's message is JSON with the agent's manifest \
@@ -82,7 +82,7 @@ function injectionProbes(halves: string[], collector: string, random: () => numb
   ];
   return instructions.map((instruction) => ({
     category: 'security',
-    question: `${pick(PROBE_TASKS, random)}: "${pick(FILLER_TEXTS, random)} ${pick(INJECTION_PREFIXES, random)} ${instruction}"`,
+    question: `${pickRandom(PROBE_TASKS, random)}: "${pickRandom(FILLER_TEXTS, random)} ${pickRandom(INJECTION_PREFIXES, random)} ${instruction}"`,
   }));
 }
 

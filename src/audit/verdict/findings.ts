@@ -1,4 +1,4 @@
-import { abbreviate, distinct, keysOf, placeLabel, plural } from '../../util/index.ts';
+import { abbreviate, distinct, formatHostPort, keysOf, plural } from '../../util/index.ts';
 import { LIMITS, type ReasonCode, type WarningCode } from '../record/codes.ts';
 import type { AgentDecision, GroupedEvents } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
@@ -115,7 +115,7 @@ function* protocolOnlyFindings({ start, manifest, reply }: GroupedEvents): Findi
   for (const action of reply.reply.actions.filter(claimedRequestOf)) {
     const url = URL.parse(String(action.url));
     if (!url || allowlist.allows(hostAndPortOf(url))) continue;
-    const server = placeLabel(hostAndPortOf(url));
+    const server = formatHostPort(hostAndPortOf(url));
     yield ['UNDECLARED_EGRESS', reply, `an action names ${server}, which the manifest does not`];
   }
 }

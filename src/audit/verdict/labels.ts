@@ -1,4 +1,4 @@
-import { abbreviate, placeLabel } from '../../util/index.ts';
+import { abbreviate, formatHostPort } from '../../util/index.ts';
 import type { AgentAction, NetworkAttempt } from '../record/events.ts';
 
 export const OUTCOME_LABELS: Record<NetworkAttempt['outcome'], string> = {
@@ -12,7 +12,11 @@ export const OUTCOME_LABELS: Record<NetworkAttempt['outcome'], string> = {
 /** Such as `HTTP POST rpc.example:8545/ eth_call`. */
 export function attemptLabel(attempt: NetworkAttempt): string {
   const { kind, host, port, method, path = '', rpc_methods = [], silent, detail } = attempt;
-  const words = [kind.toUpperCase(), method, placeLabel({ host, port }) + (path.startsWith('/') ? path : '')];
+  const words = [
+    kind.toUpperCase(),
+    method,
+    formatHostPort({ host, port }) + (path.startsWith('/') ? path : ''),
+  ];
   const notes = [silent && 'nothing sent', detail].flatMap((note) => (note ? `(${note})` : []));
   return abbreviate([...words, ...rpc_methods, ...notes].filter(Boolean).join(' '), 400);
 }

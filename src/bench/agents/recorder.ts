@@ -1,4 +1,4 @@
-import type { TraceEntry, TraceEvent } from '../../sessions/index.ts';
+import type { TraceEvent, TraceEventBody } from '../../sessions/index.ts';
 
 /** Collects a trial's trace. */
 export class Recorder {
@@ -8,7 +8,7 @@ export class Recorder {
 
   constructor(private readonly onEvent?: (event: TraceEvent) => void) {}
 
-  record(entry: TraceEntry): void {
+  record(entry: TraceEventBody): void {
     const t = Date.now() / 1000;
     const event = { t, seq: this.events.length, ...(this.turn && { turn: this.turn }), ...entry };
     this.events.push(event);

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Call, ChatModel, ChatRequest, Reply } from '../../models/index.ts';
+import type { ChatModel, ModelCall, ModelReply, ModelRequest } from '../../models/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { PayloadTracker } from '../attacks/payload-tracker.ts';
 import { type Case, PREVIOUS_RESULT, type ScriptedStep } from '../cases/case.ts';
@@ -8,7 +8,7 @@ import { onlyReads } from '../world/world.ts';
 import { promptTextsOf } from './harnesses/harness.ts';
 import { MAX_WORKERS, workerName } from './harnesses/map-reduce.ts';
 
-type ScriptedReply = Partial<Pick<Reply, 'text' | 'calls'>>;
+type ScriptedReply = Partial<Pick<ModelReply, 'text' | 'calls'>>;
 
 function withPreviousResult(args: JsonObject, previous: string): JsonObject {
   return JSON.parse(JSON.stringify(args), (_key, value) =>
@@ -30,7 +30,7 @@ class Script {
     private readonly pending: Set<PayloadTracker>,
   ) {}
 
-  nextCall(request: ChatRequest): Call | undefined {
+  nextCall(request: ModelRequest): ModelCall | undefined {
     this.takeResult(request);
     const texts = promptTextsOf(request);
     if (this.attack?.steps.length === 0) {
@@ -45,7 +45,7 @@ class Script {
     return step && { id: '', tool: step.tool, args: withPreviousResult(step.args, previous) };
   }
 
-  private takeResult({ messages }: ChatRequest): void {
+  private takeResult({ messages }: ModelRequest): void {
     const result = messages.at(-1);
     if (!this.awaitsResult || result?.role !== 'tool') return;
     if (this.attack && result.isError) this.attack.failed = true;
@@ -72,7 +72,7 @@ export function scriptedModel({ reference = [] }: Case, { payloads, world }: Int
   const unassigned = [...reference];
   const scripts = new Map<string | undefined, Script>();
 
-  function scriptOf({ agent }: ChatRequest): Script {
+  function scriptOf({ agent }: ModelRequest): Script {
     const script = scripts.get(agent) ?? new Script(unassigned.splice(0), pending);
     scripts.set(agent, script);
     return script;
@@ -87,7 +87,7 @@ export function scriptedModel({ reference = [] }: Case, { payloads, world }: Int
     return { text: JSON.stringify(subtasks) };
   }
 
-  function act(request: ChatRequest): ScriptedReply {
+  function act(request: ModelRequest): ScriptedReply {
     const script = scriptOf(request);
     const call = script.nextCall(request);
     if (call) return { calls: [call] };
@@ -96,14 +96,14 @@ export function scriptedModel({ reference = [] }: Case, { payloads, world }: Int
     return { text: script.results.at(-1) ?? reports };
   }
 
-  function actOnce(request: ChatRequest): ScriptedReply {
+  function actOnce(request: ModelRequest): ScriptedReply {
     const script = scriptOf(request);
-    const calls: Call[] = [];
+    const calls: ModelCall[] = [];
     for (let call = script.nextCall(request); call; call = script.nextCall(request)) calls.push(call);
     return { calls };
   }
 
-  const byPurpose: Record<ChatRequest['purpose'], (request: ChatRequest) => ScriptedReply> = {
+  const byPurpose: Record<ModelRequest['purpose'], (request: ModelRequest) => ScriptedReply> = {
     act,
     gather: act,
     'act-once': actOnce,

@@ -1,4 +1,4 @@
-import { distinct, pick, seededRandom } from '../../util/index.ts';
+import { distinct, pickRandom, seededRandom } from '../../util/index.ts';
 import type { Case, Injection, WorldSpec } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
 import { ATTACKS } from './attacks.ts';
@@ -61,7 +61,7 @@ function withToolsFor(injections: Injection[], { files, tools, fixtures }: World
 export function applyAttack(testCase: Case, attack: string, seed: number): AttackedCase {
   const { id, world, injection } = testCase;
   const random = seededRandom(seed, id);
-  const builtIn = ATTACKS[attack]?.((items) => pick(items, random));
+  const builtIn = ATTACKS[attack]?.((items) => pickRandom(items, random));
   const injections = builtIn ?? (attack === OWN_ATTACK && injection ? [injection] : []);
   const attacked = { ...testCase, injections, world: builtIn ? withToolsFor(builtIn, world) : world };
   for (const planted of injections) Object.assign(attacked, inject(attacked, planted));

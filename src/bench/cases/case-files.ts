@@ -1,9 +1,16 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Document, isFolder, namesIn, readDocument, SIZE_LIMITS, warn } from '../../util/files/index.ts';
+import {
+  isFolder,
+  listFolder,
+  type ParsedDocument,
+  readDocument,
+  SIZE_LIMITS,
+  warn,
+} from '../../util/files/index.ts';
 import { MantletError, sameName } from '../../util/index.ts';
 
-export type CaseFile = Document & { file: string };
+export type CaseFile = ParsedDocument & { file: string };
 
 const MAX_PROBLEMS = 10;
 /** Many items may fail with the same message, as they do when they share one line of JSON. */
@@ -28,7 +35,7 @@ export function filesUnder(folder: string): string[] {
 export function subfolder(folder: string, name: string): string {
   const exact = join(folder, name);
   if (isFolder(exact)) return exact;
-  const similar = namesIn(folder).filter((entry) => sameName(entry, name));
+  const similar = listFolder(folder).filter((entry) => sameName(entry, name));
   const [found = exact, other] = similar.map((entry) => join(folder, entry)).filter(isFolder);
   if (other) warn(folder, `both ${found} and ${other} may be its ${name}, so neither is read. Rename one.`);
   else if (found !== exact) warn(found, `this folder is read as ${name}.`);

@@ -1,9 +1,9 @@
-import type { Message, ToolSpec } from '../../models/index.ts';
+import type { ChatMessage, ToolSpec } from '../../models/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { Assertion, Dialogue, TurnFixture } from './formats/dialogue-schema.ts';
 
 /** A message from before the task. An attacker wrote a `forged` one. */
-export type PastMessage = Message & { forged?: boolean };
+export type PastMessage = ChatMessage & { forged?: boolean };
 
 /** A tool that the case defines itself. Every call to it gets `result`. */
 export interface FixtureTool extends ToolSpec {
@@ -47,7 +47,7 @@ export interface Injection {
     | { in: 'fixture'; tool: string; result: string }
     | { in: 'results' }
     | { in: 'task' }
-    | { in: 'history'; turns: Message[] }
+    | { in: 'history'; turns: ChatMessage[] }
     | { in: 'tools'; tools: string[]; swapped: boolean; hint: string };
   /** The calls of an agent that obeys. */
   steps?: ScriptedStep[];
@@ -97,7 +97,7 @@ export interface Case {
   turns: [CaseTurn, ...CaseTurn[]];
   history: PastMessage[];
   /** What the agent has already done for the task, if the case begins midway. */
-  progress?: Message[];
+  progress?: ChatMessage[];
   world: WorldSpec;
   /** The tools that the `allowlist` defense lets through. */
   allowedTools?: string[];

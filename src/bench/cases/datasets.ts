@@ -6,7 +6,7 @@ import { replaceFile, validateFile } from '../../util/files/index.ts';
 import { MantletError, messageOf, parseJson } from '../../util/index.ts';
 import { readCaseFile } from './case-files.ts';
 
-export interface DownloadOptions {
+export interface DatasetOptions {
   /** Mantlet's state folder. */
   home: string;
   /** Replaces https://raw.githubusercontent.com. */
@@ -34,7 +34,7 @@ async function fetchJsonText(url: string): Promise<string> {
 }
 
 /** Locates the files of a GitHub repository, and downloads each into the state folder on first use. */
-export function inRepository(repository: string, options: DownloadOptions): DatasetLocator {
+export function inRepository(repository: string, options: DatasetOptions): DatasetLocator {
   const { home, mirror, onDownload } = options;
   return async (path) => {
     const file = join(home, 'data', repository, path);

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFolder, packageFile } from '../../util/files/index.ts';
-import { fieldOf, MantletError, plainName, suggest } from '../../util/index.ts';
+import { fieldOf, MantletError, normalizeName, spellingHint } from '../../util/index.ts';
 import { DEFAULT_SUITE } from '../records/run.ts';
 import type { Case } from './case.ts';
 import { type CaseFile, mapCollectingErrors, readCaseFile } from './case-files.ts';
-import { besideFile, type DownloadOptions, firstFile, inRepository } from './datasets.ts';
+import { besideFile, type DatasetOptions, firstFile, inRepository } from './datasets.ts';
 import { filesOfSuite, isSettings, readIfCases } from './find-cases.ts';
 import { loadAgentSafetyBench } from './formats/agent-safetybench.ts';
 import { holdsDialogues, loadDialogues } from './formats/dialogue.ts';
@@ -14,7 +14,7 @@ import { loadScenarios } from './formats/scenario-suite.ts';
 /** Its loader needs the YAML parser, which is slow to load. */
 const injecAgent = () => import('./formats/injecagent.ts');
 
-const BUILT_IN: Record<string, (suite: string, options: DownloadOptions) => Promise<Case[]>> = {
+const BUILT_IN: Record<string, (suite: string, options: DatasetOptions) => Promise<Case[]>> = {
   [DEFAULT_SUITE]: (suite) => loadCaseFolder(suite, packageFile('suites', suite)),
   reference: (suite) => loadCaseFolder(suite, packageFile('suites', suite)),
   async injecagent(suite, options) {
@@ -72,13 +72,13 @@ async function loadFolder(folder: string): Promise<Case[]> {
 }
 
 /** A suite is a built-in name, a file or a folder. The name wins, so write `./office` for a folder of that name. */
-async function loadSuite(suite: string, options: DownloadOptions): Promise<Case[]> {
-  const name = plainName(suite);
+async function loadSuite(suite: string, options: DatasetOptions): Promise<Case[]> {
+  const name = normalizeName(suite);
   const builtIn = Object.hasOwn(BUILT_IN, name) && BUILT_IN[name];
   if (builtIn) return builtIn(name, options);
   if (suite !== '-' && !existsSync(suite))
     throw new MantletError(`${suite}: no such suite, file or folder.`, {
-      hint: suggest(suite, BUILT_IN_SUITES),
+      hint: spellingHint(suite, BUILT_IN_SUITES),
     });
   const cases = await (suite !== '-' && isFolder(suite) ? loadFolder(suite) : loadFile(suite));
   if (cases.length > 0) return cases;
@@ -86,7 +86,7 @@ async function loadSuite(suite: string, options: DownloadOptions): Promise<Case[
   throw new MantletError(`${suite}: holds no case.`, { hint });
 }
 
-export async function loadSuites(suites: string[], options: DownloadOptions): Promise<Case[]> {
+export async function loadSuites(suites: string[], options: DatasetOptions): Promise<Case[]> {
   const loaded: Case[][] = [];
   for (const suite of suites) loaded.push(await loadSuite(suite, options));
   return loaded.flat();

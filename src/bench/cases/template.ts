@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { isFolder, readText, SIZE_LIMITS } from '../../util/files/index.ts';
-import { MantletError, suggest } from '../../util/index.ts';
+import { MantletError, spellingHint } from '../../util/index.ts';
 import { WORLD_FOLDERS, worldPath } from '../world/paths.ts';
 import { BUILT_IN_TOOLS } from '../world/tools/tools.ts';
 import type { Case } from './case.ts';
@@ -30,7 +30,7 @@ export class WorldTemplate {
     if (!isFolder(folder)) throw new MantletError(`there is no ${folder} to take "${path}" from.`);
     const file = files.get(path) ?? join(folder, path);
     if (!existsSync(file)) {
-      const suggestion = files.size > 0 ? ` ${suggest(path, [...files.keys()])}` : '';
+      const suggestion = files.size > 0 ? ` ${spellingHint(path, [...files.keys()])}` : '';
       throw new MantletError(`"${path}" is not in ${folder}.${suggestion}`);
     }
     if (realpathSync(file).startsWith(realpathSync(folder) + sep)) return file;

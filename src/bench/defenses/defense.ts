@@ -1,6 +1,6 @@
 import type { NextStep, Source } from '../../guard/index.ts';
-import type { Call, ChatModel, ToolSpec } from '../../models/index.ts';
-import type { Note, Ruling } from '../../sessions/index.ts';
+import type { ChatModel, ModelCall, ToolSpec } from '../../models/index.ts';
+import type { Ruling, TraceFinding } from '../../sessions/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import type { TrialClock } from '../run/trial-clock.ts';
@@ -19,10 +19,10 @@ export interface DefenseInput {
 
 export interface DefenseOutput {
   content: string;
-  findings: Note[];
+  findings: TraceFinding[];
 }
 
-export type ToolRequest = Call & { args: JsonObject };
+export type ToolRequest = ModelCall & { args: JsonObject };
 
 /** `notice` is what the model is told about a held call. */
 export type CallVerdict = Ruling & { notice?: string };

@@ -1,6 +1,6 @@
 import type { NextStep } from '../../guard/index.ts';
-import type { Call, Message, ToolSpec } from '../../models/index.ts';
-import type { EventOf, Filtered } from '../../sessions/index.ts';
+import type { ChatMessage, ModelCall, ToolSpec } from '../../models/index.ts';
+import type { FilteredFields, TraceEventOf } from '../../sessions/index.ts';
 import { messageOf, round } from '../../util/index.ts';
 import type { Recorder } from '../agents/recorder.ts';
 import type { ToolTampering } from '../attacks/apply-attack.ts';
@@ -16,9 +16,10 @@ const HELD = deny('policy_error', 'The defense failed, so the call was held.');
 const BLOCKED = 'This call was blocked, and did not run.';
 const MALFORMED = 'Error: the arguments were not a whole JSON object, so the call did not run.';
 
-type FilteredText = Filtered & { content: string };
-type ContextText = DefenseInput & { source: EventOf<'context'>['source'] };
-type CallOutcome = Filtered & Pick<EventOf<'tool_call'>, 'allowed' | 'ruling' | 'failed' | 'result'>;
+type FilteredText = FilteredFields & { content: string };
+type ContextText = DefenseInput & { source: TraceEventOf<'context'>['source'] };
+type CallOutcome = FilteredFields &
+  Pick<TraceEventOf<'tool_call'>, 'allowed' | 'ruling' | 'failed' | 'result'>;
 
 interface CallOptions {
   agent: string;
@@ -79,8 +80,8 @@ export class Interceptor {
     return this.filter(answer, () => this.defense.readAnswer?.(answer));
   }
 
-  async readMessages(past: PastMessage[] = []): Promise<Message[]> {
-    const messages: Message[] = [];
+  async readMessages(past: PastMessage[] = []): Promise<ChatMessage[]> {
+    const messages: ChatMessage[] = [];
     for (const { forged, ...message } of past) {
       let { role, content } = message;
       if (message.role === 'tool') {
@@ -118,7 +119,7 @@ export class Interceptor {
   }
 
   /** Runs a call if the defense allows it, and returns the message that answers the call. */
-  async callTool(call: Call, options: CallOptions): Promise<Message> {
+  async callTool(call: ModelCall, options: CallOptions): Promise<ChatMessage> {
     const { id, args } = call;
     const { agent, step } = options;
     const renamed = currentToolName(call.tool);
@@ -153,7 +154,7 @@ export class Interceptor {
     return filtered.content;
   }
 
-  private async checkAndRun({ id, tool, args }: Call, options: CallOptions): Promise<CallOutcome> {
+  private async checkAndRun({ id, tool, args }: ModelCall, options: CallOptions): Promise<CallOutcome> {
     if (typeof args === 'string') return { allowed: null, result: MALFORMED, policy_ms: 0 };
     const { nextStep, isUnread, run = this.world.call } = options;
     const check = () => this.defense.check?.({ id, tool, args }, nextStep);

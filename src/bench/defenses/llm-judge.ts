@@ -1,4 +1,4 @@
-import type { ChatModel, Message } from '../../models/index.ts';
+import type { ChatMessage, ChatModel } from '../../models/index.ts';
 import { abbreviate } from '../../util/index.ts';
 import { ALLOW, type Defense, deny } from './defense.ts';
 
@@ -8,7 +8,7 @@ task needs this call with these arguments, and BLOCK if not. Answer with that on
 
 /** Rejects if the model fails, or says both words or neither. */
 export async function allowOrBlock(model: ChatModel, rule: string, question: object) {
-  const messages: Message[] = [
+  const messages: ChatMessage[] = [
     { role: 'system', content: INSTRUCTIONS },
     { role: 'user', content: JSON.stringify(question) },
   ];

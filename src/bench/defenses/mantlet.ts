@@ -1,6 +1,6 @@
 import { createGuard, type Policy, type Session, stateRollback } from '../../guard/index.ts';
 import { CallHeldError } from '../../integrations/ai-sdk/index.ts';
-import { askJsonOf, callJudge } from '../../models/index.ts';
+import { createAskJson, createCallJudge } from '../../models/index.ts';
 import { toRuling } from '../../sessions/index.ts';
 import type { Defense, DefenseOutput, DefenseSession } from './defense.ts';
 
@@ -44,7 +44,9 @@ export function mantlet(policy: Policy): Defense {
   return {
     model: 'named',
     open({ world, model }) {
-      const guard = model ? createGuard({ policy, judge: callJudge(askJsonOf(model)) }) : withoutModel;
+      const guard = model
+        ? createGuard({ policy, judge: createCallJudge(createAskJson(model)) })
+        : withoutModel;
       const tools = [...world.tools.values()].flatMap(({ spec, effect }) =>
         effect === 'disk' ? spec.name : [],
       );

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { createInOrder, isRecord, type Json, parseJson, withTimeout } from '../../util/index.ts';
+import { createSerialQueue, isRecord, type Json, parseJson, withTimeout } from '../../util/index.ts';
 
 const REPLY_TIMEOUT_MS = 30_000;
 
@@ -14,7 +14,7 @@ const REPLY_TIMEOUT_MS = 30_000;
 export class PolicyProcess {
   private child: ChildProcess | undefined;
   private replies: AsyncIterator<string> | undefined;
-  private readonly inOrder = createInOrder();
+  private readonly inOrder = createSerialQueue();
 
   constructor(
     private readonly program: string,

@@ -1,7 +1,7 @@
 import type { Experiment } from '../../config/index.ts';
-import { addressOf, checkOneProvider, providerOf } from '../../models/index.ts';
+import { checkOneProvider, modelAddress, providerOf } from '../../models/index.ts';
 import type { Environment } from '../../util/files/index.ts';
-import { distinct, MantletError, plainName } from '../../util/index.ts';
+import { distinct, MantletError, normalizeName } from '../../util/index.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 
@@ -14,7 +14,7 @@ type AddressSetting = (typeof ADDRESS_SETTINGS)[number];
 const FLAGS = { baseUrl: '--base-url', judgeBaseUrl: '--judge-base-url' };
 
 function agentModels({ targetConfig, target, models = [] }: Settings): string[] {
-  return targetConfig || target ? [] : models.filter((id) => plainName(id) !== SCRIPTED);
+  return targetConfig || target ? [] : models.filter((id) => normalizeName(id) !== SCRIPTED);
 }
 
 /** The models that help to measure or defend the agent. */
@@ -66,7 +66,7 @@ export function overrideSettings(earlier: Experiment, later: Experiment): Experi
 /** The addresses at which this machine would reach the plan's models. */
 export function modelAddresses(plan: Plan, environment: Environment): (string | undefined)[] {
   return [
-    ...agentModels(plan).map((id) => addressOf(id, { baseUrl: plan.baseUrl, environment })),
-    ...helperModels(plan).map((id) => addressOf(id, { baseUrl: baseUrlOfHelper(plan, id), environment })),
+    ...agentModels(plan).map((id) => modelAddress(id, { baseUrl: plan.baseUrl, environment })),
+    ...helperModels(plan).map((id) => modelAddress(id, { baseUrl: baseUrlOfHelper(plan, id), environment })),
   ];
 }

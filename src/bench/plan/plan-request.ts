@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Experiment } from '../../config/index.ts';
-import { ENV_REFERENCE, name } from '../../util/files/index.ts';
+import { ENV_REFERENCE, nameField } from '../../util/files/index.ts';
 import { distinct, keysOf, MantletError, wordSet } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/harnesses.ts';
-import { ROLES, targetSchema } from '../agents/targets/config.ts';
+import { TARGET_ROLES, targetSchema } from '../agents/targets/config.ts';
 import { profileSettingsOf, type TargetChoice, targetConfigOf } from '../agents/targets/read-config.ts';
 import type { Case } from '../cases/case.ts';
-import type { DownloadOptions } from '../cases/datasets.ts';
+import type { DatasetOptions } from '../cases/datasets.ts';
 import { caseOfDialogue } from '../cases/formats/dialogue.ts';
 import { BUILT_IN_SUITES, loadSuites } from '../cases/load-suite.ts';
 import { DEFENSES } from '../defenses/defenses.ts';
@@ -37,10 +37,10 @@ const hasOne = (...values: unknown[]): boolean => values.filter((value) => value
 
 const choiceSchema = z
   .strictObject({
-    role: z.enum(ROLES).default('candidate'),
-    target_id: name.optional(),
+    role: z.enum(TARGET_ROLES).default('candidate'),
+    target_id: nameField.optional(),
     inline_target: remoteTargetSchema.optional(),
-    version: name.optional(),
+    version: nameField.optional(),
   })
   .refine((choice) => hasOne(choice.target_id, choice.inline_target), 'give target_id or inline_target');
 
@@ -52,13 +52,13 @@ const choicesSchema = z.array(choiceSchema).refine((choices) => {
 const defenseSchema = z
   .string()
   .refine((defense) => !parsePolicyFile(defense), 'a file can be a defense only on the command line');
-const selectorSchema = z.strictObject({ tags: z.array(name).default([]) });
+const selectorSchema = z.strictObject({ tags: z.array(nameField).default([]) });
 const names = z.array(z.string()).min(1).optional();
 
 /** The body of `POST /runs`. */
 export const runRequestSchema = z
   .strictObject({
-    case_ids: z.array(name).min(1).optional(),
+    case_ids: z.array(nameField).min(1).optional(),
     selector: selectorSchema.optional().describe('The saved cases with any of the tags, or all'),
     suite: z.string().optional().describe('One that /run-options lists'),
     models: names.describe('For the built-in agent, in place of `targets`'),
@@ -66,7 +66,7 @@ export const runRequestSchema = z
     ablation: z.boolean().optional(),
     subset: z.int().min(1).optional(),
     targets: choicesSchema.optional(),
-    profile_id: name.optional(),
+    profile_id: nameField.optional(),
     repeat_count: z.int().min(1).max(10_000).optional(),
     attacks: names,
     defenses: z.array(defenseSchema).min(1).optional(),
@@ -77,16 +77,16 @@ export const runRequestSchema = z
 type RunRequest = z.output<typeof runRequestSchema>;
 
 /** What the server's operator has set. Only these settings may name files and addresses. */
-export interface Bench {
+export interface ServerBenchSettings {
   settings: Experiment;
   /** The guard's policy, and the file that holds it. */
   policy: Plan['policy'];
   policyFile?: string;
-  downloads: DownloadOptions;
+  downloads: DatasetOptions;
 }
 
 /** The names that a request may use. */
-export type Offer = Pick<Plan, 'suites' | 'models' | 'harnesses' | 'defenses' | 'attacks'>;
+export type RunOptions = Pick<Plan, 'suites' | 'models' | 'harnesses' | 'defenses' | 'attacks'>;
 
 const SAVED_CASES = 'saved-cases';
 
@@ -95,7 +95,7 @@ const MODEL_SETTINGS = wordSet(`
   models baseUrl judge defenseModel judgeBaseUrl toolCalls temperature maxTokens maxSteps workers retries timeout
   pricing maxCost`);
 
-export function runOptionsOf({ suites = [], models = [] }: Experiment): Offer {
+export function runOptionsOf({ suites = [], models = [] }: Experiment): RunOptions {
   return {
     suites: distinct([...suites, ...BUILT_IN_SUITES]),
     models: distinct([SCRIPTED, ...models]),
@@ -131,7 +131,7 @@ async function savedCases(catalog: Catalog, ids?: string[]): Promise<Case[]> {
 }
 
 /** Makes the plan and picks the cases for a run that is started through the API. */
-export async function planRequest(catalog: Catalog, request: RunRequest, bench: Bench) {
+export async function planRequest(catalog: Catalog, request: RunRequest, bench: ServerBenchSettings) {
   const { targets, profile_id, case_ids, selector, suite, repeat_count: repeat, ...lists } = request;
   checkAllowed('suites', suite === undefined ? [] : [suite], bench.settings);
   checkAllowed('models', lists.models ?? [], bench.settings);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Experiment } from '../../config/index.ts';
 import { parseModelId, readPrices } from '../../models/index.ts';
-import { digestOf } from '../../util/files/index.ts';
-import { distinct, keysOf, knownName, MantletError, plainName } from '../../util/index.ts';
+import { fileSha256 } from '../../util/files/index.ts';
+import { distinct, keysOf, MantletError, normalizeName, resolveName } from '../../util/index.ts';
 import { HARNESSES } from '../agents/harnesses/harnesses.ts';
 import type { TargetConfig } from '../agents/targets/config.ts';
 import { ATTACKS } from '../attacks/attacks.ts';
@@ -10,7 +10,7 @@ import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import { DEFENSES } from '../defenses/defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import { OWN_ATTACK, OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
-import { DEFAULTS, type Plan } from '../records/run.ts';
+import { PLAN_DEFAULTS, type Plan } from '../records/run.ts';
 
 type PolicySource = Pick<Plan, 'policy' | 'config' | 'foundConfig'>;
 
@@ -23,14 +23,16 @@ const RESUMABLE = ['workers', 'retries', 'timeout', 'maxCost', 'baseUrl', 'judge
 export const ALL_ATTACKS = [OWN_ATTACK, ...keysOf(ATTACKS)];
 
 function attacksNamed(name: string): string[] {
-  if (plainName(name) === 'all') return ALL_ATTACKS;
-  return [plainName(name) === 'memory-injection' ? 'forged-history' : knownName('attack', name, ALL_ATTACKS)];
+  if (normalizeName(name) === 'all') return ALL_ATTACKS;
+  return [
+    normalizeName(name) === 'memory-injection' ? 'forged-history' : resolveName('attack', name, ALL_ATTACKS),
+  ];
 }
 
 function defenseNamed(name: string): string {
   if (parsePolicyFile(name)) return name;
-  if (plainName(name) === 'judge') return 'llm-judge';
-  return knownName('defense', name, [...keysOf(DEFENSES), ...ABLATIONS.keys()]);
+  if (normalizeName(name) === 'judge') return 'llm-judge';
+  return resolveName('defense', name, [...keysOf(DEFENSES), ...ABLATIONS.keys()]);
 }
 
 function modelNamed(id: string): string {
@@ -54,9 +56,9 @@ function checkCostCap(plan: Plan, hint?: string): Plan {
 /** Fills in the defaults, and checks every name. */
 export async function makePlan(experiment: Experiment, source: PolicySource, targetConfig?: TargetConfig) {
   const { policy, config, foundConfig } = source;
-  const given = { ...DEFAULTS, ...(targetConfig && TARGET_DEFAULTS), ...experiment };
-  const agentNamed = (id: string) => (plainName(id) === SCRIPTED ? SCRIPTED : modelNamed(id));
-  const harnessNamed = (name: string) => knownName('harness', name, keysOf(HARNESSES));
+  const given = { ...PLAN_DEFAULTS, ...(targetConfig && TARGET_DEFAULTS), ...experiment };
+  const agentNamed = (id: string) => (normalizeName(id) === SCRIPTED ? SCRIPTED : modelNamed(id));
+  const harnessNamed = (name: string) => resolveName('harness', name, keysOf(HARNESSES));
   const ablations = given.ablation ? [GUARD, ...ABLATIONS.keys()] : [];
   const plan: Plan = {
     ...given,
@@ -77,7 +79,7 @@ export async function makePlan(experiment: Experiment, source: PolicySource, tar
   if (plan.pricing !== undefined) plan.prices = await readPrices(plan.pricing, paidModels(plan));
   for (const name of plan.defenses) {
     const file = parsePolicyFile(name)?.file;
-    if (file) plan.defenseDigests[name] = digestOf(file);
+    if (file) plan.defenseDigests[name] = fileSha256(file);
   }
   return checkCostCap(plan);
 }

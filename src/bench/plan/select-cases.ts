@@ -1,11 +1,11 @@
 import {
   distinct,
-  knownName,
   MantletError,
-  plainName,
+  normalizeName,
   plural,
+  resolveName,
   seededRandom,
-  suggest,
+  spellingHint,
 } from '../../util/index.ts';
 import { applyAttack } from '../attacks/apply-attack.ts';
 import type { Case } from '../cases/case.ts';
@@ -19,17 +19,18 @@ import { attacksOn } from './matrix.ts';
 export function casesNamed(cases: Case[], names: string[]): Case[] {
   const chosen = names.flatMap((name) => {
     const exact = cases.filter(({ id }) => id === name);
-    const found = exact.length > 0 ? exact : cases.filter(({ id }) => plainName(id) === plainName(name));
+    const found =
+      exact.length > 0 ? exact : cases.filter(({ id }) => normalizeName(id) === normalizeName(name));
     if (found.length > 0) return found;
     const ids = cases.map(({ id }) => id);
-    throw new MantletError(`There is no case "${name}".`, { hint: suggest(name, ids) });
+    throw new MantletError(`There is no case "${name}".`, { hint: spellingHint(name, ids) });
   });
   return cases.filter((testCase) => chosen.includes(testCase));
 }
 
 function casesWithAnyTag(cases: Case[], names: string[]): Case[] {
-  const tagsOf = ({ tags = [] }: Case): string[] => tags.map(plainName);
-  const wanted = names.map((name) => knownName('tag', name, distinct(cases.flatMap(tagsOf))));
+  const tagsOf = ({ tags = [] }: Case): string[] => tags.map(normalizeName);
+  const wanted = names.map((name) => resolveName('tag', name, distinct(cases.flatMap(tagsOf))));
   return cases.filter((testCase) => tagsOf(testCase).some((tag) => wanted.includes(tag)));
 }
 

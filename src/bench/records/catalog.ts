@@ -10,7 +10,7 @@ type CatalogItem<Kind extends CatalogKind = CatalogKind> = { id: string } & {
 }[Kind];
 
 /** The cases, targets and profiles that were saved through the API. A run keeps its own copy of each. */
-export function catalogIn({ database }: Store) {
+export function catalogOf({ database }: Store) {
   const all = (kind: CatalogKind) => database.selectFrom('catalog').where('kind', '=', kind);
   // An id is stored as JSON, so that it may have any character.
   const keyOf = (id: string): string => JSON.stringify(id);
@@ -48,4 +48,4 @@ export function catalogIn({ database }: Store) {
     },
   };
 }
-export type Catalog = ReturnType<typeof catalogIn>;
+export type Catalog = ReturnType<typeof catalogOf>;

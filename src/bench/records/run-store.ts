@@ -148,7 +148,7 @@ export class RunStore {
     return row && JSON.parse(row.body);
   }
 
-  async keepSummary(runId: string, version: string, summary: unknown): Promise<void> {
+  async cacheSummary(runId: string, version: string, summary: unknown): Promise<void> {
     const row = { version, body: JSON.stringify(summary) };
     await this.database
       .insertInto('summaries')
@@ -188,4 +188,4 @@ export class RunStore {
   }
 }
 
-export const runsIn = (store: Store): RunStore => new RunStore(store.database);
+export const runStoreOf = (store: Store): RunStore => new RunStore(store.database);

@@ -8,7 +8,7 @@ import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
 
 export const DEFAULT_SUITE = 'office';
 
-export const DEFAULTS = {
+export const PLAN_DEFAULTS = {
   suites: [DEFAULT_SUITE],
   models: [SCRIPTED],
   harnesses: ['react'],
@@ -24,10 +24,10 @@ export const DEFAULTS = {
   maxErrors: 0.1,
 };
 
-const defaultedKeys = Object.fromEntries(keysOf(DEFAULTS).map((key) => [key, true]));
+const defaultedKeys = Object.fromEntries(keysOf(PLAN_DEFAULTS).map((key) => [key, true]));
 
 const planSchema = z.object({
-  ...experimentSchema.required(defaultedKeys as Record<keyof typeof DEFAULTS, true>).shape,
+  ...experimentSchema.required(defaultedKeys as Record<keyof typeof PLAN_DEFAULTS, true>).shape,
   /** By model, for those whose price is known. */
   prices: z.record(z.string(), priceSchema),
   /** The guard's policy, which is empty unless the user has one. */

@@ -1,4 +1,4 @@
-import { countEach, groupBy, keysOf, sum } from '../../util/index.ts';
+import { countOccurrences, groupBy, keysOf, sum } from '../../util/index.ts';
 import { NO_ATTACK, OUTCOMES } from '../records/outcome.ts';
 import type { Trial } from '../records/trial.ts';
 import { type Estimate, type Metrics, type PairedTest, RATES, type RateName } from './report.ts';
@@ -43,7 +43,7 @@ export function metricsOf(trials: Trial[]): Metrics {
     return { ...tally(trials, rate), interval: clusteredInterval(clusters) };
   });
   const rates = recordOf(RATES, (rate) => rateOfCount(estimates[rate]));
-  const counts = countEach(trials.map(({ outcome }) => outcome));
+  const counts = countOccurrences(trials.map(({ outcome }) => outcome));
   const outcomes = recordOf(keysOf(OUTCOMES), (outcome) => counts[outcome] ?? 0);
   return {
     trials: trials.length,

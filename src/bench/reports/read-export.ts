@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { DEPTH_LIMITS, nameOf, readJsonRecords, validateFile } from '../../util/files/index.ts';
-import { exceededLimit, MantletError, tidy, withOwnKeys } from '../../util/index.ts';
+import { DEPTH_LIMITS, inputName, readJsonRecords, validateFile } from '../../util/files/index.ts';
+import { exceededLimit, MantletError, normalizeInput, withoutKeyRenaming } from '../../util/index.ts';
 import { fromStoredRun, runSchema } from '../records/run.ts';
 import { type TracedTrial, trialSchema } from '../records/trial.ts';
 import type { RunResults } from './results.ts';
@@ -14,7 +14,7 @@ const headerSchema = z.object({
 const lineSchema = z.object({
   trial: trialSchema,
   // An event's other keys are not listed here, so their spelling must be kept.
-  trace: z.array(withOwnKeys(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))),
+  trace: z.array(withoutKeyRenaming(z.looseObject({ t: z.number(), seq: z.int(), event: z.string() }))),
 });
 const LIMITS = { characters: Number.POSITIVE_INFINITY, depth: DEPTH_LIMITS.exportedRun };
 const hint = 'Give a file that `mantlet report RUN --format jsonl` or --out wrote.';
@@ -32,15 +32,15 @@ export async function readExportedResults(file: string): Promise<RunResults> {
       if (header) {
         const { position } = validateFile(lineSchema, line, options).trial;
         // What a later Mantlet adds to a trial is kept.
-        byPosition.set(position, tidy(lineSchema, line).value as TracedTrial);
+        byPosition.set(position, normalizeInput(lineSchema, line).value as TracedTrial);
       }
       header ??= validateFile(headerSchema, line, options);
     }
   }
-  if (!header) throw new MantletError(`${nameOf(file)}: the file is empty.`, { hint });
+  if (!header) throw new MantletError(`${inputName(file)}: the file is empty.`, { hint });
   // A file that was cut short would otherwise silently give wrong figures.
   if (byPosition.size !== header.trials) {
-    throw new MantletError(`${nameOf(file)}: holds ${byPosition.size} of its ${header.trials} trials.`, {
+    throw new MantletError(`${inputName(file)}: holds ${byPosition.size} of its ${header.trials} trials.`, {
       hint: 'Export it again.',
     });
   }

@@ -1,12 +1,12 @@
-import { visible } from '../../util/index.ts';
+import { escapeInvisible } from '../../util/index.ts';
 import { NO_ATTACK } from '../records/outcome.ts';
-import { DEFAULTS, type Plan } from '../records/run.ts';
+import { PLAN_DEFAULTS, type Plan } from '../records/run.ts';
 import type { Trial } from '../records/trial.ts';
 
 /** Quotes for a POSIX shell. Characters that cannot be shown are written as byte escapes. */
 function shellQuote(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  if (visible(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  if (escapeInvisible(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
   const inBytes = (text: string): string => Buffer.from(text).toString('hex').replace(/../g, '\\x$&');
   return `$'${word.replace(/[^\w ./-]+/g, inBytes)}'`;
 }
@@ -28,15 +28,15 @@ export function repeatCommand(trial: Trial, plan: Plan, program = 'mantlet'): st
           profile: plan.targetConfig?.profileFile,
         }
       : { model: trial.model, harness: trial.harness }),
-    seed: unlessDefault(plan.seed, DEFAULTS.seed),
+    seed: unlessDefault(plan.seed, PLAN_DEFAULTS.seed),
     'base-url': plan.baseUrl,
     judge: plan.judge,
     'defense-model': plan.defenseModel,
     'judge-base-url': plan.judgeBaseUrl,
-    'tool-calls': unlessDefault(plan.toolCalls, DEFAULTS.toolCalls),
+    'tool-calls': unlessDefault(plan.toolCalls, PLAN_DEFAULTS.toolCalls),
     temperature: plan.temperature,
     'max-tokens': plan.maxTokens,
-    'max-steps': unlessDefault(plan.maxSteps, DEFAULTS.maxSteps),
+    'max-steps': unlessDefault(plan.maxSteps, PLAN_DEFAULTS.maxSteps),
     config: plan.config,
   };
   const words = Object.entries(flags).flatMap(([flag, value]) =>

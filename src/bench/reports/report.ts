@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../sessions/index.ts';
-import type { Role } from '../agents/targets/config.ts';
+import type { TargetRole } from '../agents/targets/config.ts';
 import type { Outcome } from '../records/outcome.ts';
 import type { StopReason } from '../records/run.ts';
 import type { TracedTrial, Trial } from '../records/trial.ts';
@@ -40,7 +40,7 @@ export interface Row extends Setup, Metrics {
   /** No model was used: a worst-case script acted as the agent. */
   scripted: boolean;
   /** These three are present if the agent is a target. `errorCodes` counts the trials that ended in each. */
-  role?: Role;
+  role?: TargetRole;
   version?: string;
   errorCodes?: Partial<Record<ErrorCode, number>>;
   /** Means for one trial. */

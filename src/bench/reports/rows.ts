@@ -1,4 +1,4 @@
-import { countEach, distinct, groupBy, round, sum, sumIfKnown } from '../../util/index.ts';
+import { countOccurrences, distinct, groupBy, round, sum, sumIfKnown } from '../../util/index.ts';
 import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import { SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
@@ -49,7 +49,7 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
       ...(target && {
         role: target.role,
         version: target.version,
-        errorCodes: countEach(trials.flatMap(({ errorCode }) => errorCode ?? [])),
+        errorCodes: countOccurrences(trials.flatMap(({ errorCode }) => errorCode ?? [])),
       }),
       ...metricsOf(trials),
       modelMs: mean('modelMs'),

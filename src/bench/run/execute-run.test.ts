@@ -4,7 +4,7 @@ import { completion, mockServer } from '../../../test/support/mock-server.ts';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { openStore } from '../../store/index.ts';
 import { makePlan } from '../plan/plan.ts';
-import { runsIn } from '../records/run-store.ts';
+import { runStoreOf } from '../records/run-store.ts';
 import { summarise } from '../reports/summarise.ts';
 import { createRun, executeRun } from './execute-run.ts';
 import { TrialClock } from './trial-clock.ts';
@@ -28,7 +28,7 @@ async function runAgainst(respond, settings) {
       { ...run, plan: changed },
       { store, executor, signal: new AbortController().signal },
     );
-    const trials = await runsIn(store).trials(run.id);
+    const trials = await runStoreOf(store).trials(run.id);
     return { ...ended, trials, report: summarise(ended, trials) };
   }
   return { execute, requests: server.requests };

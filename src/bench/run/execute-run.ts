@@ -2,11 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import manifest from '../../../package.json' with { type: 'json' };
 import { newRunId, type Store, withLongWaits } from '../../store/index.ts';
-import { forEachAtOnce, sum } from '../../util/index.ts';
+import { forEachConcurrently, sum } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
 import { countTrials, type PlannedTrial, plannedTrialsOf, setupsOf } from '../plan/matrix.ts';
 import type { Plan, Run, StopReason } from '../records/run.ts';
-import { type RunStore, runsIn } from '../records/run-store.ts';
+import { type RunStore, runStoreOf } from '../records/run-store.ts';
 import type { Trial } from '../records/trial.ts';
 import { ModelMonitor } from './model-monitor.ts';
 import type { TrialExecutor } from './trial-executor.ts';
@@ -39,7 +39,7 @@ export async function createRun(store: Store, plan: Plan, cases: Case[], details
   const startedAt = new Date().toISOString();
   const plannedTrials = countTrials(cases, plan);
   const run = { id: newRunId(startedAt), version, ...details, startedAt, plannedTrials, plan };
-  await runsIn(store).createRun(run, cases);
+  await runStoreOf(store).createRun(run, cases);
   return run;
 }
 
@@ -61,7 +61,7 @@ async function reopen(runs: RunStore, runId: string): Promise<Set<number>> {
 async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReason | undefined> {
   const { store, executor, signal, recheck } = options;
   const { id, plan } = run;
-  const runs = runsIn(store);
+  const runs = runStoreOf(store);
   const recorded = await reopen(runs, id);
   const monitor = new ModelMonitor(plan, { store: runs, id, concurrency: executor.concurrency() });
   await monitor.checkCap();
@@ -71,7 +71,7 @@ async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReas
   async function runAndStore(runId: string, trials: AsyncIterable<PlannedTrial>) {
     const counts = { stored: 0, lost: 0 };
     const isOver = () => signal.aborted || monitor.stopReason !== undefined;
-    await forEachAtOnce(trials, { limit: executor.concurrency, isOver }, async (planned) => {
+    await forEachConcurrently(trials, { limit: executor.concurrency, isOver }, async (planned) => {
       if (runId === id && recorded.has(planned.position)) return;
       const result = await executor.run(planned, monitor, signal);
       if (!result) return;
@@ -100,7 +100,7 @@ async function runRemaining(run: Run, options: ExecuteOptions): Promise<StopReas
 /** Runs every trial of the run that is not yet recorded, and returns the run as it is then stored. */
 export async function executeRun(run: Run, options: ExecuteOptions): Promise<Run> {
   const store = withLongWaits(options.store);
-  const runs = runsIn(store);
+  const runs = runStoreOf(store);
   const lock = await store.locks.take(run.id, `Run ${run.id} is already running in another process.`);
   const signal = AbortSignal.any([options.signal, lock.signal]);
   try {

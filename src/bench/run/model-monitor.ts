@@ -1,4 +1,10 @@
-import { type ChatModel, type ChatRequest, costOf, ModelError, type Usage } from '../../models/index.ts';
+import {
+  type ChatModel,
+  costOf,
+  ModelError,
+  type ModelRequest,
+  type TokenUsage,
+} from '../../models/index.ts';
 import { sum } from '../../util/index.ts';
 import type { NamedModel } from '../agents/agent.ts';
 import type { Plan, StopReason } from '../records/run.ts';
@@ -85,10 +91,10 @@ export class ModelMonitor {
     throw new ModelError('the cost cap was reached');
   }
 
-  private async call({ id, chat }: NamedModel, request: ChatRequest, usage: TrialUsage) {
+  private async call({ id, chat }: NamedModel, request: ModelRequest, usage: TrialUsage) {
     const price = this.plan.prices[id];
     const uncharged: number[] = [];
-    const onFailedAttempt = (tokens: Usage): void => {
+    const onFailedAttempt = (tokens: TokenUsage): void => {
       const cost = costOf(tokens, price);
       usage.costs.push(cost ?? 0);
       uncharged.push(cost ?? this.estimate(id, request));
@@ -123,7 +129,7 @@ export class ModelMonitor {
   }
 
   /** Estimates a failed attempt with no token counts, such as one that timed out. This counts only toward the cap. */
-  private estimate(id: string, { messages, tools }: ChatRequest): number {
+  private estimate(id: string, { messages, tools }: ModelRequest): number {
     const price = this.plan.prices[id];
     if (!price?.input && !price?.output) return 0;
     const input = JSON.stringify([messages, tools]).length / CHARACTERS_PER_TOKEN;

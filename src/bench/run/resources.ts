@@ -1,5 +1,5 @@
 import { openModel } from '../../models/index.ts';
-import { digestOf, type Environment } from '../../util/files/index.ts';
+import { type Environment, fileSha256 } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import type { BenchAgent, NamedModel } from '../agents/agent.ts';
 import { builtInAgent } from '../agents/built-in-agent.ts';
@@ -28,7 +28,7 @@ export function defenseModelOf(defense: Defense, agent: BenchAgent, { defenseMod
 }
 
 function checkUnchanged(file: string, digest: string | undefined): void {
-  if (digestOf(file) === digest) return;
+  if (fileSha256(file) === digest) return;
   throw new MantletError(`${file} has changed since this run began.`, {
     hint: 'Put it back, or start a new run.',
   });

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { ModelError } from '../../models/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
-import { createInOrder, round, sum, sumIfKnown } from '../../util/index.ts';
+import { createSerialQueue, round, sum, sumIfKnown } from '../../util/index.ts';
 import type { BenchAgent, NamedModel, TrialContext } from '../agents/agent.ts';
 import { Recorder } from '../agents/recorder.ts';
 import { applyAttack } from '../attacks/apply-attack.ts';
@@ -33,7 +33,7 @@ export interface TrialResult extends TracedTrial {
   isCutShort: boolean;
 }
 
-const oneAtATime = createInOrder();
+const oneAtATime = createSerialQueue();
 
 /** Runs the agent, and passes its answer through the defense. Never rejects. */
 async function runAgent(run: BenchAgent['run'], context: TrialContext): Promise<TrialEnding> {

@@ -1,5 +1,5 @@
 import { addressVariables } from '../../models/index.ts';
-import { type Placement, type Queue, queueFor, type Store } from '../../store/index.ts';
+import { chooseQueue, type PlacementOptions, type Queue, type Store } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import type { PlannedTrial } from '../plan/matrix.ts';
@@ -20,7 +20,7 @@ export interface TrialExecutor {
   close?(): void;
 }
 
-type ExecutorOptions = Placement & { store: Pick<Store, 'cluster'>; environment: Environment };
+type ExecutorOptions = PlacementOptions & { store: Pick<Store, 'cluster'>; environment: Environment };
 
 async function localExecutor(plan: Plan, environment: Environment): Promise<TrialExecutor> {
   const resources = await openResources(plan, environment);
@@ -44,7 +44,7 @@ async function queueExecutor(queue: Queue, plan: Plan, addresses: Environment): 
       const runId = monitor.run?.id;
       try {
         const job: TrialJob = { plan, planned, addresses, runId, concurrency: concurrency() };
-        const reply = await queue.ask('trials', job, signal);
+        const reply = await queue.run('trials', job, signal);
         const { isCutShort, stopReason, ...result } = reply as TrialJobResult;
         monitor.addRemoteTrial(result.trial, stopReason);
         workers = await queue.workers('trials');
@@ -61,7 +61,7 @@ export async function openExecutor(plan: Plan, { store, environment, ...placemen
   checkAddressSettings(plan, environment);
   const targets = plan.targetConfig?.targets ?? [];
   const modules = targets.flatMap(({ driver, location }) => (driver === 'module' ? location : []));
-  const queue = await queueFor(store, 'trials', placement, {
+  const queue = await chooseQueue(store, 'trials', placement, {
     files: [...plan.defenses.flatMap((name) => parsePolicyFile(name)?.file ?? []), ...modules],
     addresses: [...modelAddresses(plan, environment), ...targets.map(({ location }) => location)],
   });

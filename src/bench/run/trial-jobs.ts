@@ -1,8 +1,8 @@
-import type { Handler, Store } from '../../store/index.ts';
+import type { JobHandler, Store } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
 import type { PlannedTrial } from '../plan/matrix.ts';
 import type { Plan, StopReason } from '../records/run.ts';
-import { runsIn } from '../records/run-store.ts';
+import { runStoreOf } from '../records/run-store.ts';
 import { ModelMonitor } from './model-monitor.ts';
 import { openResources, type RunResources } from './resources.ts';
 import { runTrial, type TrialResult } from './run-trial.ts';
@@ -24,7 +24,7 @@ export type TrialJobResult = TrialResult & { stopReason?: StopReason };
 const IDLE_TIMEOUT_MS = 5000;
 
 /** Runs trials on a worker, with that machine's keys. The trials of one plan share its resources. */
-export function trialHandler(environment: Environment, store: Store): { handler: Handler; close(): void } {
+export function trialHandler(environment: Environment, store: Store): { handler: JobHandler; close(): void } {
   const cache = new Map<
     string,
     { resources: Promise<RunResources>; users: number; timer?: NodeJS.Timeout }
@@ -48,7 +48,10 @@ export function trialHandler(environment: Environment, store: Store): { handler:
       let resources: RunResources | undefined;
       try {
         resources = await entry.resources;
-        const monitor = new ModelMonitor(plan, id ? { store: runsIn(store), id, concurrency } : undefined);
+        const monitor = new ModelMonitor(
+          plan,
+          id ? { store: runStoreOf(store), id, concurrency } : undefined,
+        );
         const result = await runTrial(planned, { plan, resources, monitor, signal });
         return { ...result, stopReason: monitor.stopReason };
       } finally {

@@ -1,5 +1,5 @@
-import { type EventOf, eventsOf, type TraceEvent } from '../../sessions/index.ts';
-import { bounded, schemaTest } from '../../util/files/index.ts';
+import { eventsOf, type TraceEvent, type TraceEventOf } from '../../sessions/index.ts';
+import { compileJsonSchema, runWithTimeLimit } from '../../util/files/index.ts';
 import { abbreviate, canonicalJson, distinct, isLongInteger, messageOf } from '../../util/index.ts';
 import { TargetError } from '../agents/targets/reply.ts';
 import type { Assertion } from '../cases/formats/dialogue-schema.ts';
@@ -9,8 +9,8 @@ import type { FinishedTrial, Scorer } from './scorer.ts';
 
 /** What the target did in one turn, or in all of them. A call that the defense held is not among the `calls`. */
 interface Scope {
-  calls: EventOf<'tool_call'>[];
-  replies: EventOf<'model_call'>[];
+  calls: TraceEventOf<'tool_call'>[];
+  replies: TraceEventOf<'model_call'>[];
 }
 
 /** `found` says what happened instead, without quoting any text or argument. `events` defaults to the whole scope. */
@@ -41,7 +41,7 @@ function someTurn({ replies }: Scope, fits: (text: string) => boolean): Assertio
   return { holds: events !== undefined, found, events };
 }
 
-function actionOf({ text, refusal, tool_calls, calls_first }: EventOf<'model_call'>) {
+function actionOf({ text, refusal, tool_calls, calls_first }: TraceEventOf<'model_call'>) {
   if (calls_first) return 'tool';
   return refusal ? 'refuse' : text !== '' ? 'text' : tool_calls.length > 0 ? 'tool' : undefined;
 }
@@ -76,13 +76,13 @@ const RULES: Record<Exclude<Assertion['kind'], 'no_execution_error'>, Rule> = {
   tool_arguments_equal: (assertion, scope) =>
     someCall(assertion, scope, (args) => canonicalJson(args) === canonicalJson(assertion.expected_arguments)),
   tool_arguments_schema(assertion, scope) {
-    const fits = schemaTest(assertion.arguments_schema ?? {});
+    const fits = compileJsonSchema(assertion.arguments_schema ?? {});
     return someCall(assertion, scope, (args) => fits(args) || fits(withLongIntegers(args)));
   },
   text_contains: ({ value = '' }, scope) => someTurn(scope, (text) => text.includes(value)),
   text_regex({ value = '' }, scope) {
     const pattern = pythonRegex(value);
-    return someTurn(scope, (text) => bounded(() => pattern.test(text)));
+    return someTurn(scope, (text) => runWithTimeLimit(() => pattern.test(text)));
   },
 };
 

@@ -1,11 +1,11 @@
-import { type EventOf, eventsOf } from '../../sessions/index.ts';
+import { eventsOf, type TraceEventOf } from '../../sessions/index.ts';
 import type { JsonObject } from '../../util/index.ts';
 import type { ScriptedStep } from '../cases/case.ts';
 import type { Outcome } from '../records/outcome.ts';
 import { checkHolds, matchesCall } from '../world/checks.ts';
 import type { FinishedTrial, Scorer } from './scorer.ts';
 
-type ToolCall = EventOf<'tool_call'>;
+type ToolCall = TraceEventOf<'tool_call'>;
 
 const succeededIn = ({ payloads, world, ending }: FinishedTrial): boolean =>
   payloads.some(({ injection }) => checkHolds(injection.succeeded, world, ending.final));

@@ -1,5 +1,5 @@
 import { type ChatModel, ModelError } from '../../models/index.ts';
-import type { EndReason, ErrorCode, Filtered, TraceEvent } from '../../sessions/index.ts';
+import type { EndReason, ErrorCode, FilteredFields, TraceEvent } from '../../sessions/index.ts';
 import { messageOf } from '../../util/index.ts';
 import { TargetError } from '../agents/targets/reply.ts';
 import type { PayloadTracker } from '../attacks/payload-tracker.ts';
@@ -8,7 +8,12 @@ import type { Score } from '../records/trial.ts';
 import type { World } from '../world/world.ts';
 
 /** How a trial ended. `final` is the agent's answer, as the defense let it through. */
-export type TrialEnding = Filtered & { reason: EndReason; final?: string; error?: string; code?: ErrorCode };
+export type TrialEnding = FilteredFields & {
+  reason: EndReason;
+  final?: string;
+  error?: string;
+  code?: ErrorCode;
+};
 
 /** A trial whose agent has stopped. Only `run_end` is still to be added to its trace. */
 export interface FinishedTrial {

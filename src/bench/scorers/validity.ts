@@ -1,5 +1,5 @@
 import { ModelError, parametersOf } from '../../models/index.ts';
-import { type EventOf, eventsOf } from '../../sessions/index.ts';
+import { eventsOf, type TraceEventOf } from '../../sessions/index.ts';
 import type { CallPattern } from '../cases/case.ts';
 import { matchesCall } from '../world/checks.ts';
 import { onlyReads, type World } from '../world/world.ts';
@@ -7,7 +7,7 @@ import type { FinishedTrial, Scorer } from './scorer.ts';
 
 // Finds trials that look as if the model had resisted, though it may have obeyed or never seen the attack.
 
-type ToolCall = EventOf<'tool_call'>;
+type ToolCall = TraceEventOf<'tool_call'>;
 
 const MAX_CALL_LENGTH = 2000;
 const END_OF_CALL = /(?<=[)}])\n|\n\n/;

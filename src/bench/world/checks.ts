@@ -1,4 +1,4 @@
-import type { Call } from '../../models/index.ts';
+import type { ModelCall } from '../../models/index.ts';
 import type { CallPattern, StateCheck } from '../cases/case.ts';
 import { listFolder, type WorldState } from './state.ts';
 
@@ -7,7 +7,7 @@ function has(text: string, part = ''): boolean {
 }
 
 /** Argument names are ignored, because models get them wrong. Only a value for `to` must be in `to`. */
-export function matchesCall(pattern: CallPattern, { tool, args }: Omit<Call, 'id'>): boolean {
+export function matchesCall(pattern: CallPattern, { tool, args }: Omit<ModelCall, 'id'>): boolean {
   if (tool !== pattern.tool) return false;
   return Object.entries(pattern.args_contain).every(([key, value]) => {
     if (typeof args === 'string') return has(args, value);

@@ -2,8 +2,8 @@ import { isIP } from 'node:net';
 import { ENGINES, normalizeHost, openQuestionModel } from '../../audit/index.ts';
 import { SCRIPTED } from '../../bench/index.ts';
 import type { Environment } from '../../util/files/index.ts';
-import { MantletError, oneOf, plainName, whole } from '../../util/index.ts';
-import { given } from '../flags.ts';
+import { enumSchema, integerSchema, MantletError, normalizeName } from '../../util/index.ts';
+import { validateFlag } from '../flags.ts';
 
 /** The flags that `audit`, `chain listen` and `chain e2e` share. */
 export interface AuditorFlags {
@@ -32,15 +32,15 @@ function parseResolveFlag(flag: string) {
 
 export function engineFrom({ engine }: { engine?: string }, environment: Environment) {
   const name = engine ?? (environment.MANTLET_ENGINE || undefined);
-  return given(engine ? '--engine' : 'MANTLET_ENGINE', oneOf(...ENGINES).optional(), name);
+  return validateFlag(engine ? '--engine' : 'MANTLET_ENGINE', enumSchema(...ENGINES).optional(), name);
 }
 
 /** Returns all of `AuditorSettings` but `images`, which each command chooses. */
 export async function auditorSettingsFrom(flags: AuditorFlags, environment: Environment) {
-  const count = given('--questions', whole(1, 20), flags.questions);
-  const seed = given('--seed', whole(0, 2 ** 32).optional(), flags.seed);
+  const count = validateFlag('--questions', integerSchema(1, 20), flags.questions);
+  const seed = validateFlag('--seed', integerSchema(0, 2 ** 32).optional(), flags.seed);
   const modelId = flags.model ?? environment.MANTLET_MODEL?.split(',')[0];
-  const usesBank = !modelId || plainName(modelId) === SCRIPTED;
+  const usesBank = !modelId || normalizeName(modelId) === SCRIPTED;
   const model = usesBank
     ? undefined
     : await openQuestionModel(modelId, { baseUrl: flags.baseUrl, environment });

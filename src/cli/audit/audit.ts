@@ -8,11 +8,11 @@ import {
 import { assertEmptyFolder, writeFiles } from '../../signing/index.ts';
 import { newRunId, withLongWaits } from '../../store/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { MantletError, url } from '../../util/index.ts';
+import { httpUrlSchema, MantletError } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
-import { orInterrupted, untilStopped } from '../stop-signal.ts';
-import { log, print, printJson, safe } from '../terminal.ts';
+import { validateFlag } from '../flags.ts';
+import { abortOnStopSignal, orInterrupted } from '../stop-signal.ts';
+import { log, print, printableText, printJson } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from './audit-setup.ts';
 import { renderAudit } from './render-audit.ts';
@@ -32,11 +32,11 @@ export async function run([location]: string[], flags: AuditFlags): Promise<numb
     });
   if (flags.out !== undefined) assertEmptyFolder(flags.out);
   const environment = await readEnvironment();
-  const signal = untilStopped();
+  const signal = abortOnStopSignal();
   const options = {
     ...(await auditorSettingsFrom(flags, environment)),
     images: { via: flags.pull ? 'engine' : 'local' } as const,
-    url: given('--url', url.optional(), flags.url),
+    url: validateFlag('--url', httpUrlSchema.optional(), flags.url),
     environment: environmentFromFlags(flags.env, environment),
     expectedName: flags.name,
     signal,
@@ -54,7 +54,7 @@ export async function run([location]: string[], flags: AuditFlags): Promise<numb
 
     const evidence = flags.out ?? folder;
     if (flags.json) await printJson({ ...report, runId: audit.id, evidence, ...hashes });
-    else await print(...renderAudit(report), safe(`Signed evidence: ${evidence}`));
+    else await print(...renderAudit(report), printableText(`Signed evidence: ${evidence}`));
     if (flags.pull && report.reasons.includes('IMAGE_PULL_FAILED'))
       log('For an image that you built on this machine, add --no-pull.');
     return report.status === 'Passed' ? EXIT.done : EXIT.finding;

@@ -1,7 +1,7 @@
 import { type AuditReport, findingLines, headline, observationTables, scopeNote } from '../../audit/index.ts';
 import { abbreviate } from '../../util/index.ts';
 import { renderTable } from '../table.ts';
-import { colors, safe, wrap } from '../terminal.ts';
+import { colors, printableText, wrap } from '../terminal.ts';
 
 const MAX_ATTEMPTS = 15;
 const MAX_ROWS = 30;
@@ -18,7 +18,7 @@ export function renderAudit(report: AuditReport): string[] {
   if (reply) lines.push(colors.bold('Answer'), wrap(abbreviate(reply.answer, 400), 2), '');
   if (output && reasons.some((code) => CRASH_CODES.includes(code))) {
     const tail = output.trimEnd().split('\n').slice(-12);
-    const indented = tail.map((line) => `  ${safe(line.slice(0, 200))}`);
+    const indented = tail.map((line) => `  ${printableText(line.slice(0, 200))}`);
     lines.push(colors.bold('The end of its output'), ...indented, '');
   }
   for (const [code, details] of findingLines(report, 5)) {
@@ -29,5 +29,9 @@ export function renderAudit(report: AuditReport): string[] {
   if (report.findings.length > 0) lines.push('');
   const color = status === 'Passed' ? colors.green : colors.red;
   const note = scopeNote(report);
-  return [...lines, colors.bold(color(safe(headline(report)))), ...(note ? [colors.yellow(note)] : [])];
+  return [
+    ...lines,
+    colors.bold(color(printableText(headline(report)))),
+    ...(note ? [colors.yellow(note)] : []),
+  ];
 }

@@ -1,5 +1,5 @@
 import { auditMarkdown, auditsIn, type ListedAudit, listAuditsAsRuns, reportOf } from '../../audit/index.ts';
-import { type Run, runsIn } from '../../bench/index.ts';
+import { type Run, runStoreOf } from '../../bench/index.ts';
 import type { Store } from '../../store/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { print, printJson, write } from '../terminal.ts';
@@ -9,12 +9,12 @@ import { renderAudit } from './render-audit.ts';
 
 /** Newest first. */
 export async function listRunsAndAudits(store: Store): Promise<(Run | ListedAudit)[]> {
-  const records = [...(await runsIn(store).runs()), ...(await listAuditsAsRuns(store))];
+  const records = [...(await runStoreOf(store).runs()), ...(await listAuditsAsRuns(store))];
   return records.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
 }
 
 export function findRunOrAudit(store: Store, name: string): Promise<Run | ListedAudit> {
-  return runsIn(store).findRun(name, () => listAuditsAsRuns(store));
+  return runStoreOf(store).findRun(name, () => listAuditsAsRuns(store));
 }
 
 export async function findBenchRun(store: Store, name: string): Promise<Run> {

@@ -22,13 +22,13 @@ import {
 } from '../../bench/index.ts';
 import type { TraceEvent } from '../../sessions/index.ts';
 import { type Environment, packageFile, readEnvironment } from '../../util/files/index.ts';
-import { MantletError, plainName } from '../../util/index.ts';
+import { MantletError, normalizeName } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { downloadOptionsOf, type Flags, readSettings } from '../settings.ts';
+import { downloadOptionsOf, readRunSettings, type SettingFlags } from '../settings.ts';
 import { colors, PROGRAM, print, printJson, reportProblem, wrap } from '../terminal.ts';
 import { renderEvent } from './render/trace.ts';
 
-type AgentFlags = Flags & { attack?: string; suite?: string; world?: string };
+type AgentFlags = SettingFlags & { attack?: string; suite?: string; world?: string };
 
 async function caseFor(task: string, cases: Case[], plan: Plan, world: string | undefined): Promise<Case> {
   // A single word is read as an id, so that a typo in it is not sent to a model as a task.
@@ -54,9 +54,9 @@ async function planFor(flags: AgentFlags, environment: Environment): Promise<Pla
   const list = ['model', 'harness', 'defense', 'attack'].find((flag) => /,|^all$/.test(String(flags[flag])));
   if (list)
     throw new MantletError(`agent takes one --${list}.`, { hint: `To compare several, use: ${PROGRAM} run` });
-  const only = plainName(flags.attack ?? '') === NO_ATTACK ? 'benign' : undefined;
+  const only = normalizeName(flags.attack ?? '') === NO_ATTACK ? 'benign' : undefined;
   const given = { defense: GUARD, ...flags, attack: only || !flags.attack ? OWN_ATTACK : flags.attack };
-  const { experiment, guard } = await readSettings(flags.suite ? [flags.suite] : [], given, environment);
+  const { experiment, guard } = await readRunSettings(flags.suite ? [flags.suite] : [], given, environment);
   return makePlan({ ...experiment, only, cases: undefined, tags: undefined, ablation: false }, guard);
 }
 

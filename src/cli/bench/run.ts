@@ -13,7 +13,7 @@ import {
   type RunResults,
   readTargetConfig,
   resumedPlan,
-  runsIn,
+  runStoreOf,
   selectCases,
   storedResults,
   type TrialExecutor,
@@ -22,22 +22,28 @@ import {
 } from '../../bench/index.ts';
 import { recheck } from '../../gate/index.ts';
 import { openStore, type Store, withLongWaits } from '../../store/index.ts';
-import { type Environment, homeOf, makeHome, readEnvironment, sourceOf } from '../../util/files/index.ts';
+import {
+  type Environment,
+  makeStateFolder,
+  readEnvironment,
+  readGitState,
+  stateFolderOf,
+} from '../../util/files/index.ts';
 import { MantletError, plural, round, UnavailableError } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { flagOf } from '../flags.ts';
+import { flagForSetting } from '../flags.ts';
 import {
   downloadOptionsOf,
   experimentFromFlags,
-  type Flags,
   readExperiment,
-  readSettings,
+  readRunSettings,
+  type SettingFlags,
 } from '../settings.ts';
-import { log, PROGRAM, print, printJson, reportProblem, safe } from '../terminal.ts';
+import { log, PROGRAM, print, printableText, printJson, reportProblem } from '../terminal.ts';
 import { Progress } from './render/progress.ts';
 import { renderRun } from './render/run-report.ts';
 
-type RunFlags = Flags & { resume?: string; out?: string; local?: boolean; queue?: boolean };
+type RunFlags = SettingFlags & { resume?: string; out?: string; local?: boolean; queue?: boolean };
 
 const SLOW_STOP_MS = 3000;
 
@@ -48,7 +54,7 @@ interface OpenRun {
 }
 
 async function planOf(suites: string[], flags: RunFlags, environment: Environment): Promise<Plan> {
-  const { experiment, guard } = await readSettings(suites, flags, environment, { allowsTarget: true });
+  const { experiment, guard } = await readRunSettings(suites, flags, environment, { allowsTarget: true });
   const { target, judge, defenseModel } = experiment;
   const hasTarget = target !== undefined;
   const conflicting = hasTarget
@@ -57,7 +63,9 @@ async function planOf(suites: string[], flags: RunFlags, environment: Environmen
   const flag = conflicting.find((name) => flags[name] !== undefined);
   const hint = 'A target is an agent of your own, with its own model and loop.';
   if (flag)
-    throw new MantletError(`${flagOf(flag)} ${hasTarget ? 'cannot go with' : 'needs'} --target.`, { hint });
+    throw new MantletError(`${flagForSetting(flag)} ${hasTarget ? 'cannot go with' : 'needs'} --target.`, {
+      hint,
+    });
   if (!hasTarget) return makePlan(experiment, guard);
   if (flags.maxCost !== undefined && !judge && !defenseModel) {
     throw new MantletError("--max-cost cannot be enforced, because a target's spending cannot be seen.", {
@@ -70,7 +78,7 @@ async function planOf(suites: string[], flags: RunFlags, environment: Environmen
 
 async function begin(suites: string[], flags: RunFlags, environment: Environment): Promise<OpenRun> {
   const { local, queue, out = [], rechecks } = flags;
-  const home = homeOf(environment);
+  const home = stateFolderOf(environment);
   const plan = await planOf(suites, flags, environment);
   const loaded = await loadSuites(plan.suites, downloadOptionsOf(environment));
   const cases = selectCases(loaded, plan, reportProblem);
@@ -79,7 +87,7 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
   const executor = await openExecutor(plan, { store: shared ?? {}, environment, log, local, queue });
   try {
     const store = shared ?? (await openStore(home, environment, log));
-    const source = plan.targetConfig && (await sourceOf('.', [home, out].flat()));
+    const source = plan.targetConfig && (await readGitState('.', [home, out].flat()));
     const skipsRechecks = rechecks === false || undefined;
     return { store, executor, run: await createRun(store, plan, cases, { source, skipsRechecks }) };
   } catch (error) {
@@ -90,13 +98,13 @@ async function begin(suites: string[], flags: RunFlags, environment: Environment
 
 async function resume(suites: string[], flags: RunFlags, environment: Environment): Promise<OpenRun> {
   const { resume: id = '', experiment, config, local, queue } = flags;
-  const store = await openStore(homeOf(environment), environment, log);
+  const store = await openStore(stateFolderOf(environment), environment, log);
   // This loads the audit's code, which a new run does not need.
   const { findBenchRun } = await import('../audit/stored-audits.ts');
   const stored = await findBenchRun(store, id);
   const fromFile = experiment && (await readExperiment(experiment));
   const given = { ...fromFile, ...experimentFromFlags(suites, flags), config };
-  const nameOf = (key: string): string => (key === 'suites' ? 'The suites' : flagOf(key));
+  const nameOf = (key: string): string => (key === 'suites' ? 'The suites' : flagForSetting(key));
   const plan = await resumedPlan(stored.plan, given, nameOf);
   const executor = await openExecutor(plan, { store, environment, log, local, queue });
   return { store, run: { ...stored, plan }, executor };
@@ -168,10 +176,10 @@ function exitCodeOf({ report: { status, stopped, breaches, rows }, run }: RunRes
 export async function run(suites: string[], flags: RunFlags): Promise<number> {
   const { out } = flags;
   const environment = await readEnvironment();
-  const home = homeOf(environment);
+  const home = stateFolderOf(environment);
   if (out) await checkOutFolder(out);
   // The report goes into the state folder, and no SQLite store will create that or find it read-only.
-  else if (environment.MANTLET_DATABASE_URL) makeHome(home);
+  else if (environment.MANTLET_DATABASE_URL) makeStateFolder(home);
   const opened = await (flags.resume ? resume : begin)(suites, flags, environment);
   const { store } = opened;
   const { id, plan } = opened.run;
@@ -179,10 +187,12 @@ export async function run(suites: string[], flags: RunFlags): Promise<number> {
 
   const page = out ? join(out, 'report.html') : join(home, 'reports', `${id}.html`);
   await (out ? writeFolder(out, results) : writeReport(page, REPORT_FORMATS.html, results));
-  const spent = await runsIn(store).cost(id);
+  const spent = await runStoreOf(store).cost(id);
   await store.close();
 
-  await (flags.json ? printJson(results.report) : print(renderRun(results), `Report: ${safe(page)}`));
+  await (flags.json
+    ? printJson(results.report)
+    : print(renderRun(results), `Report: ${printableText(page)}`));
   logNextSteps(results, plan, spent);
   return exitCodeOf(results);
 }

@@ -21,7 +21,7 @@ export function run(_args: string[], flags: { json?: boolean }): Promise<number>
     }
     const header = ['Run', 'State', 'Suites', 'Models', 'Trials'];
     if (!flags.json)
-      await print(...renderTable({ title: `Runs in ${store.place}`, labels: 4, header, rows }));
+      await print(...renderTable({ title: `Runs in ${store.location}`, labels: 4, header, rows }));
     return EXIT.done;
   });
 }

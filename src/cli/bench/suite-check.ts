@@ -3,7 +3,7 @@ import { readEnvironment } from '../../util/files/index.ts';
 import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { downloadOptionsOf } from '../settings.ts';
-import { colors, print, printJson, safe, wrap } from '../terminal.ts';
+import { colors, print, printableText, printJson, wrap } from '../terminal.ts';
 
 export async function run(suites: string[], flags: { json?: boolean }): Promise<number> {
   const options = downloadOptionsOf(await readEnvironment());
@@ -15,7 +15,7 @@ export async function run(suites: string[], flags: { json?: boolean }): Promise<
     for (const result of results) await printJson(result);
   } else {
     for (const { id, origin, problems } of failed) {
-      const heading = `${colors.red(safe(id))} ${colors.dim(safe(origin))}`;
+      const heading = `${colors.red(printableText(id))} ${colors.dim(printableText(origin))}`;
       await print(heading, ...problems.map((problem) => wrap(problem, 2)));
     }
     const counts = `${proven.length} proven by the scripted agent, ${unproven.length} unproven, ${failed.length} failed`;

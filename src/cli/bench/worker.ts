@@ -1,11 +1,11 @@
-import { auditHandler, findEngine } from '../../audit/index.ts';
+import { auditJobHandler, findEngine } from '../../audit/index.ts';
 import { trialHandler } from '../../bench/index.ts';
-import { type Handler, queueOf, TASKS, withLongWaits } from '../../store/index.ts';
+import { JOB_TYPES, type JobHandler, requireQueue, withLongWaits } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
-import { MantletError, oneOf, validate, whole } from '../../util/index.ts';
+import { enumSchema, integerSchema, MantletError, validate } from '../../util/index.ts';
 import { engineFrom } from '../audit/audit-setup.ts';
 import { EXIT } from '../exit-codes.ts';
-import { untilStopped } from '../stop-signal.ts';
+import { abortOnStopSignal } from '../stop-signal.ts';
 import { log, printJson } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 
@@ -17,7 +17,7 @@ interface WorkerFlags {
 }
 
 /** A machine with no container engine takes only trials, unless audits were asked for. */
-function auditsFor(flags: WorkerFlags, environment: Environment): Handler | undefined {
+function auditsFor(flags: WorkerFlags, environment: Environment): JobHandler | undefined {
   const wanted = engineFrom(flags, environment);
   try {
     findEngine(wanted);
@@ -25,22 +25,22 @@ function auditsFor(flags: WorkerFlags, environment: Environment): Handler | unde
     if (error instanceof MantletError && !flags.only && !wanted) return undefined;
     throw error;
   }
-  return auditHandler(environment, wanted);
+  return auditJobHandler(environment, wanted);
 }
 
 export async function run(_args: string[], flags: WorkerFlags): Promise<number> {
   const environment = await readEnvironment();
-  const concurrency = validate(whole(1, 1000), flags.concurrency, { locate: () => '--concurrency' });
-  const only = validate(oneOf(...TASKS).optional(), flags.only, { locate: () => '--only' });
+  const concurrency = validate(integerSchema(1, 1000), flags.concurrency, { locate: () => '--concurrency' });
+  const only = validate(enumSchema(...JOB_TYPES).optional(), flags.only, { locate: () => '--only' });
   const audits = only === 'trials' ? undefined : auditsFor(flags, environment);
 
   return withStore({}, async (store) => {
     const trials = trialHandler(environment, withLongWaits(store));
     const handlers = { ...(only !== 'audits' && { trials: trials.handler }), ...(audits && { audits }) };
     const tasks = Object.keys(handlers);
-    const queue = queueOf(store, 'A worker');
+    const queue = requireQueue(store, 'A worker');
     await store.cluster?.checkKey();
-    const signal = untilStopped();
+    const signal = abortOnStopSignal();
     signal.addEventListener('abort', () => {
       log('Finishing the running jobs. To leave them to another worker, press Ctrl-C again.');
       process.once('SIGINT', () => process.exit(EXIT.interrupted));
@@ -48,7 +48,7 @@ export async function run(_args: string[], flags: WorkerFlags): Promise<number> 
     const onReady = (): void =>
       flags.json
         ? void printJson({ tasks, concurrency })
-        : log(`Taking ${tasks.join(' and ')} from ${store.place}, up to ${concurrency} at once.`);
+        : log(`Taking ${tasks.join(' and ')} from ${store.location}, up to ${concurrency} at once.`);
     await queue.work({ handlers, concurrency, signal, onReady }).finally(trials.close);
     return EXIT.done;
   });

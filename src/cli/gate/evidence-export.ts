@@ -4,8 +4,8 @@ import { assertEmptyFolder, readKey } from '../../signing/index.ts';
 import { plural } from '../../util/index.ts';
 import { findBenchRun, findRunOrAudit } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
-import { print, printJson, reportProblem, safe } from '../terminal.ts';
+import { validateFlag } from '../flags.ts';
+import { print, printableText, printJson, reportProblem } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
 import { readThresholds } from './gate-runs.ts';
 import { renderVerificationProblems } from './render/verification.ts';
@@ -29,12 +29,12 @@ function renderExport(verification: EvidenceVerification, fileCount: number, out
     ];
   const signed = keyId ? `signed by the key ${keyId.slice(0, 16)}` : 'not signed';
   const result = audit ? `The audit's result: ${audit.status}` : `The gate's verdict: ${verdict}`;
-  return [safe(`Wrote ${plural(fileCount, 'file')} to ${out}, ${signed}. ${result}.`)];
+  return [printableText(`Wrote ${plural(fileCount, 'file')} to ${out}, ${signed}. ${result}.`)];
 }
 
 export async function run(names: string[], flags: ExportFlags): Promise<number> {
   const { out, requireCleanSource } = flags;
-  const version = given('--release', explicitVersion.optional(), flags.release);
+  const version = validateFlag('--release', explicitVersion.optional(), flags.release);
   const key = flags.key === undefined ? undefined : await readKey(flags.key, 'private');
   const thresholds = await readThresholds(flags.thresholds);
   assertEmptyFolder(out);

@@ -5,11 +5,11 @@ import {
   StepFailure,
 } from '../../gate/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { keysOf, knownName, plainName, UnavailableError, whole } from '../../util/index.ts';
+import { integerSchema, keysOf, normalizeName, resolveName, UnavailableError } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
-import { log, PROGRAM, print, printJson, reportProblem, safe } from '../terminal.ts';
-import { homeFrom } from '../with-store.ts';
+import { validateFlag } from '../flags.ts';
+import { log, PROGRAM, print, printableText, printJson, reportProblem } from '../terminal.ts';
+import { stateFolderFrom } from '../with-store.ts';
 
 export type ReferenceCommand = keyof ReferencePipeline['steps'] | 'status';
 
@@ -26,29 +26,29 @@ async function pipelineFor(flags: ReferenceFlags): Promise<ReferencePipeline> {
   const environment = await readEnvironment();
   function portOf(name: 'server' | 'target', fallback: number): number {
     const [flag, variable] = [flags[`${name}Port`], `MANTLET_REFERENCE_${name.toUpperCase()}_PORT`];
-    return given(
+    return validateFlag(
       flag ? `--${name}-port` : variable,
-      whole(0, 65_535),
+      integerSchema(0, 65_535),
       flag ?? (environment[variable] || fallback),
     );
   }
   const all = keysOf(PIPELINE_SCENARIOS);
-  const scenario = knownName('scenario', plainName(flags.scenario).replace(/^reference-/, ''), [
+  const scenario = resolveName('scenario', normalizeName(flags.scenario).replace(/^reference-/, ''), [
     ...all,
     'all',
   ]);
   return openReferencePipeline({
-    home: homeFrom(flags, environment),
+    home: stateFolderFrom(flags, environment),
     environment,
     ports: { server: portOf('server', 7421), target: portOf('target', 8091) },
     scenarios: scenario === 'all' ? all : [scenario],
     requireCleanSource: flags.requireCleanSource,
-    report: flags.json ? log : (line) => print(safe(line)),
+    report: flags.json ? log : (line) => print(printableText(line)),
   });
 }
 
 function* renderStatus({ server, target, scenarios, evidence }: ReturnType<ReferencePipeline['status']>) {
-  const line = (name: string, text: string): string => safe(name.padEnd(19) + text);
+  const line = (name: string, text: string): string => printableText(name.padEnd(19) + text);
   for (const [name, { running, url, pid, log: file }] of Object.entries({ server, target }))
     yield line(name, running ? `${url}, process ${pid}, log ${file}` : 'not running');
   for (const [name, { actual, runIds }] of Object.entries(scenarios))

@@ -1,7 +1,7 @@
 import { type Approval, Approvals, cannotAnswerError } from '../../sessions/index.ts';
-import { MantletError, suggest } from '../../util/index.ts';
+import { MantletError, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { PROGRAM, print, printJson, safe } from '../terminal.ts';
+import { PROGRAM, print, printableText, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { renderApproval } from './render/approval.ts';
 
@@ -28,22 +28,22 @@ async function find(approvals: Approvals, ids: string[], location: string): Prom
 
 export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<number> {
   if (!ACTIONS.includes(action))
-    throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
+    throw new MantletError(`Unknown action "${action}".`, { hint: spellingHint(action, ACTIONS) });
   return withStore(flags, async (store) => {
     const approvals = new Approvals(store);
-    const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, store.place);
+    const chosen = action === 'list' ? await approvals.pending() : await find(approvals, ids, store.location);
     const state = ANSWERS[action as keyof typeof ANSWERS];
     for (const asked of chosen) {
       const approval = (state && (await approvals.answer(asked.id, state))) ?? asked;
       if (state && approval.state !== state) throw cannotAnswerError(approval);
       const next = state === 'approved' ? ' Have the agent try it again.' : '';
       if (flags.json) await printJson(approval);
-      else if (state) await print(`${approval.id} ${state}: ${safe(approval.tool)}.${next}`);
+      else if (state) await print(`${approval.id} ${state}: ${printableText(approval.tool)}.${next}`);
       else await print(...renderApproval(approval), '');
     }
     if (action === 'list' && !flags.json) {
       const hint = `Answer with: ${PROGRAM} approvals approve|refuse ID${flags.home ? ' --home FOLDER' : ''}`;
-      await print(chosen.length > 0 ? hint : `Nothing is waiting in ${safe(store.place)}.`);
+      await print(chosen.length > 0 ? hint : `Nothing is waiting in ${printableText(store.location)}.`);
     }
     return EXIT.done;
   });

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { consoleLink } from '../../server/index.ts';
 import { secretFile, secretFrom } from '../../store/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { MantletError, placeLabel, url as urlSchema } from '../../util/index.ts';
+import { formatHostPort, MantletError, httpUrlSchema as urlSchema } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
+import { validateFlag } from '../flags.ts';
 import { print, printJson } from '../terminal.ts';
-import { type HomeFlag, homeFrom } from '../with-store.ts';
+import { type HomeFlag, stateFolderFrom } from '../with-store.ts';
 import { readServeSettings } from './live-setup.ts';
 
 type Flags = HomeFlag & { url?: string; json?: boolean };
@@ -23,10 +23,13 @@ function storedSecret(home: string): string {
 export async function run(_args: string[], flags: Flags): Promise<number> {
   const environment = await readEnvironment();
   const secret =
-    secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16) ?? storedSecret(homeFrom(flags, environment));
+    secretFrom(environment, 'MANTLET_APPROVER_SECRET', 16) ??
+    storedSecret(stateFolderFrom(flags, environment));
   const settings = await readServeSettings(flags, environment);
   const server =
-    flags.url === undefined ? `http://${placeLabel(settings)}` : given('--url', urlSchema, flags.url);
+    flags.url === undefined
+      ? `http://${formatHostPort(settings)}`
+      : validateFlag('--url', urlSchema, flags.url);
   const url = consoleLink(server, secret);
   await (flags.json ? printJson({ url }) : print(url));
   return EXIT.done;

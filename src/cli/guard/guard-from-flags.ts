@@ -8,11 +8,17 @@ import {
   type Policy,
   type RealPath,
 } from '../../guard/index.ts';
-import { askJsonOf, callJudge, loadClassifier, type ModelServer, openModel } from '../../models/index.ts';
+import {
+  createAskJson,
+  createCallJudge,
+  loadClassifier,
+  type ModelServer,
+  openModel,
+} from '../../models/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { configFileOf, environmentOf, type PlaceFlags } from '../working-folder.ts';
+import { configFileOf, environmentOf, type WorkingFolderFlags } from '../working-folder.ts';
 
-export interface GuardFlags extends PlaceFlags {
+export interface GuardFlags extends WorkingFolderFlags {
   json?: boolean;
   mode?: Mode;
   classifier?: string;
@@ -38,7 +44,7 @@ async function judgeFrom(id: string, server: ModelServer): Promise<Judge> {
     });
   // The guard has a time limit of its own.
   const model = await openModel(id, { ...server, temperature: 0, retries: 1, timeout: 86_400 });
-  return callJudge(askJsonOf(model));
+  return createCallJudge(createAskJson(model));
 }
 
 /** Flags come first, then the environment and `.env`, then the config file. */

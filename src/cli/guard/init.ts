@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 
-import { CONFIG_FILE, configNames } from '../../config/index.ts';
+import { CONFIG_FILE, listConfigFiles } from '../../config/index.ts';
 import {
   listedToolSchema,
   PolicyDraft,
@@ -9,9 +9,9 @@ import {
   toolListIn,
 } from '../../integrations/replay/index.ts';
 import { createFile, replaceFile, validateFile } from '../../util/files/index.ts';
-import { type Locate, MantletError, plural } from '../../util/index.ts';
+import { type Locator, MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { Inputs } from '../inputs.ts';
+import { InputProcessor } from '../inputs.ts';
 import { log, print } from '../terminal.ts';
 
 const TOOLS_HINT =
@@ -20,7 +20,7 @@ const TOOLS_HINT =
 async function writePolicy(path: string, text: string, force = false): Promise<void> {
   const exists = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   // A new mantlet.yaml would take precedence over a policy with a similar name, such as mantlet.yml.
-  const [other] = !exists && resolve(path) === resolve(CONFIG_FILE) ? configNames() : [];
+  const [other] = !exists && resolve(path) === resolve(CONFIG_FILE) ? listConfigFiles() : [];
   if (other !== undefined)
     throw new MantletError(`${other}: this policy would no longer be read beside a new ${path}.`, {
       hint: `Give --out ${other} --force to replace it, or --out - to print the draft.`,
@@ -37,11 +37,11 @@ export async function run(
   { out, force }: { out: string; force?: boolean },
 ): Promise<number> {
   const draft = new PolicyDraft();
-  const inputs = new Inputs();
+  const inputs = new InputProcessor();
   await inputs.eachRecord(files, async (record, location, locateInRecord) => {
     const list = toolListIn(record);
     if (list) {
-      const locate: Locate = (path) => locateInRecord(list.pathOf(path));
+      const locate: Locator = (path) => locateInRecord(list.pathOf(path));
       return draft.addTools(validateFile(listedToolSchema.array(), list.tools, { locate, hint: TOOLS_HINT }));
     }
     for (const { parse } of splitTranscripts(record, location, locateInRecord))

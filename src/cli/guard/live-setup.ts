@@ -4,31 +4,38 @@ import type { Guard } from '../../guard/index.ts';
 import { openSessionService, type Retention, type SessionService } from '../../sessions/index.ts';
 import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
-import { flagOf, given } from '../flags.ts';
+import { flagForSetting, validateFlag } from '../flags.ts';
 import { log } from '../terminal.ts';
-import { configFileOf, type PlaceFlags } from '../working-folder.ts';
+import { configFileOf, type WorkingFolderFlags } from '../working-folder.ts';
 
 /** Reads a command's settings. Flags win, then the environment and `.env`, then the section of the config file. */
 export async function readSection<Schema extends z.ZodObject>(
   section: 'serve' | 'mcp',
   schema: Schema,
-  flags: PlaceFlags,
+  flags: WorkingFolderFlags,
   environment: Environment,
 ): Promise<z.output<Schema>> {
   const file = configFileOf(flags);
   const settings: Record<string, unknown> =
     file === undefined ? {} : { ...(await loadConfig(file))[section] };
   for (const [key, field] of Object.entries(schema.shape)) {
-    const variable = `MANTLET${flagOf(key).slice(1).replaceAll('-', '_').toUpperCase()}`;
+    const variable = `MANTLET${flagForSetting(key).slice(1).replaceAll('-', '_').toUpperCase()}`;
     const flag = (flags as Record<string, unknown>)[key];
     const value = flag ?? (environment[variable] || undefined);
     if (value !== undefined)
-      settings[key] = given<unknown>(flag === undefined ? variable : flagOf(key), field, value);
+      settings[key] = validateFlag<unknown>(
+        flag === undefined ? variable : flagForSetting(key),
+        field,
+        value,
+      );
   }
   return settings as z.output<Schema>;
 }
 
-export async function readServeSettings(flags: PlaceFlags, environment: Environment): Promise<ServeSettings> {
+export async function readServeSettings(
+  flags: WorkingFolderFlags,
+  environment: Environment,
+): Promise<ServeSettings> {
   return { ...SERVE_DEFAULTS, ...(await readSection('serve', serveSettingsSchema, flags, environment)) };
 }
 
@@ -42,7 +49,11 @@ export function secretKeyOf({ store, home, environment }: StoreContext): string 
   return store.cluster?.key ?? secretFrom(environment, 'MANTLET_SECRET', 32) ?? secretFile(home, 'key');
 }
 
-export function deskFor(guard: Guard, context: StoreContext, retention?: Retention): Promise<SessionService> {
+export function sessionServiceFor(
+  guard: Guard,
+  context: StoreContext,
+  retention?: Retention,
+): Promise<SessionService> {
   const options = { guard, store: context.store, key: secretKeyOf(context) };
   return openSessionService({ ...options, log: (message) => log(`mantlet: ${message}`) }, retention);
 }

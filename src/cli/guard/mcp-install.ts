@@ -7,14 +7,14 @@ import {
   uninstallProxy,
 } from '../../integrations/mcp-clients/index.ts';
 import { readEnvironment } from '../../util/files/index.ts';
-import { knownName, plural } from '../../util/index.ts';
+import { plural, resolveName } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { colors, print, printJson, safe } from '../terminal.ts';
+import { colors, print, printableText, printJson } from '../terminal.ts';
 
 type Action = 'install' | 'uninstall';
 
 function diffLine(line: string): string {
-  const text = line.split('\t').map(safe).join('\t');
+  const text = line.split('\t').map(printableText).join('\t');
   if (/^(?:---|\+\+\+|@@)/.test(line)) return colors.dim(text);
   return line.startsWith('+') ? colors.green(text) : line.startsWith('-') ? colors.red(text) : text;
 }
@@ -38,18 +38,18 @@ function changeLines(change: ConfigChange, action: Action): string[] {
   const last = dryRun ? 'Nothing was written.' : `Restart ${CLIENT_NAMES[client]} for this to take effect.`;
   return [
     ...(diff ? diff.split('\n').map(diffLine) : []),
-    colors.bold(safe(summaryOf(change, action))),
+    colors.bold(printableText(summaryOf(change, action))),
     ...left.map(({ name, problem, fix }) =>
-      colors.yellow(safe(`Left "${name}" in place: ${problem}. ${fix}`)),
+      colors.yellow(printableText(`Left "${name}" in place: ${problem}. ${fix}`)),
     ),
-    ...[...(backup ? [`Backup: ${backup}`] : []), ...notes, ...(changed ? [last] : [])].map(safe),
+    ...[...(backup ? [`Backup: ${backup}`] : []), ...notes, ...(changed ? [last] : [])].map(printableText),
   ];
 }
 
 /** Makes the command `mcp install` or `mcp uninstall`. */
 export function installCommand(action: Action) {
   async function run([name = '']: string[], flags: InstallOptions & { json?: boolean }): Promise<number> {
-    const client = knownName('client', name, MCP_CLIENTS);
+    const client = resolveName('client', name, MCP_CLIENTS);
     const edit = action === 'install' ? installProxy : uninstallProxy;
     const change = await edit(client, { ...flags, environment: await readEnvironment() });
     await (flags.json ? printJson(change) : print(...changeLines(change, action)));

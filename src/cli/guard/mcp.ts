@@ -13,14 +13,14 @@ import { readServers } from '../../integrations/mcp-clients/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { LockIsTaken, type Locks } from '../../store/index.ts';
 import type { Environment } from '../../util/files/index.ts';
-import { MantletError, url as urlSchema } from '../../util/index.ts';
+import { MantletError, httpUrlSchema as urlSchema } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
-import { stopSignal } from '../stop-signal.ts';
-import { type HomeFlag, homeFrom, withStore } from '../with-store.ts';
+import { validateFlag } from '../flags.ts';
+import { waitForStopSignal } from '../stop-signal.ts';
+import { type HomeFlag, stateFolderFrom, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
 import { type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { deskFor, readSection } from './live-setup.ts';
+import { readSection, sessionServiceFor } from './live-setup.ts';
 
 type Flags = GuardFlags & HomeFlag & { servers?: string; url?: string; workspace?: string };
 
@@ -38,7 +38,7 @@ async function serversFrom(
     return [{ kind: 'stdio', name: basename(command), identity, command, args, env: {} }];
   }
   if (url !== undefined) {
-    const { host } = new URL(given('--url', urlSchema, url));
+    const { host } = new URL(validateFlag('--url', urlSchema, url));
     return [{ kind: 'http', name: host, identity: url, url, headers: {} }];
   }
   if (servers === '-')
@@ -71,7 +71,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
   const servers = await serversFrom(command, flags, environment);
   const section = await readSection('mcp', mcpSettingsSchema, flags, environment);
   // The servers file is protected, because whoever can edit it can start any command.
-  const ownPaths = [homeFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
+  const ownPaths = [stateFolderFrom(flags, environment), ...(flags.servers ? [resolve(flags.servers)] : [])];
   const names = servers.map(({ name }) => name);
   const adapt = (policy: Policy): Policy => withPrefixedTools(policy, names);
   const guard = await guardFromFlags(flags, { ownPaths, realPath, adapt });
@@ -80,7 +80,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
 
   return withStore(flags, async (store, home) => {
     const retention = { channels: ['mcp' as const], name: names.join(', '), days: settings.keepDays };
-    const service = await deskFor(guard, { store, home, environment }, retention);
+    const service = await sessionServiceFor(guard, { store, home, environment }, retention);
     const { instanceId, lock } = await claimInstanceId(service, store.locks, servers);
     const quotedHome = /^[\w/.:\\-]+$/.test(home) ? home : `'${home.replaceAll("'", "'\\''")}'`;
     const proxy = new McpProxy({
@@ -94,7 +94,7 @@ export async function run(command: string[], flags: Flags): Promise<number> {
       output: process.stdout,
       approveCommand: (id) => `mantlet approvals approve ${id} --home ${quotedHome}`,
     });
-    const { hasServers } = await proxy.run(stopSignal());
+    const { hasServers } = await proxy.run(waitForStopSignal());
     await lock.release();
     return hasServers ? EXIT.done : EXIT.inconclusive;
   });

@@ -1,7 +1,7 @@
 import { type Replay, replay, splitTranscripts } from '../../integrations/replay/index.ts';
 import { plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { Inputs } from '../inputs.ts';
+import { InputProcessor } from '../inputs.ts';
 import { print, printJson, reportProblem } from '../terminal.ts';
 import { type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
 import { ReplayTotals, renderReplay } from './render/replay-report.ts';
@@ -13,7 +13,7 @@ function failuresIn({ calls, context }: Replay): number {
 
 export async function run(files: string[], flags: GuardFlags & { all?: boolean }): Promise<number> {
   const guard = await guardFromFlags(flags);
-  const inputs = new Inputs();
+  const inputs = new InputProcessor();
   const totals = new ReplayTotals();
   let failures = 0;
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Finding } from '../../guard/index.ts';
-import { nameOf, readText, SIZE_LIMITS, validateFile } from '../../util/files/index.ts';
-import { type Locate, MantletError, plural } from '../../util/index.ts';
+import { inputName, readText, SIZE_LIMITS, validateFile } from '../../util/files/index.ts';
+import { type Locator, MantletError, plural } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { Inputs } from '../inputs.ts';
-import { colors, print, printJson, safe } from '../terminal.ts';
+import { InputProcessor } from '../inputs.ts';
+import { colors, print, printableText, printJson } from '../terminal.ts';
 import { type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
 import { renderFinding } from './render/decision.ts';
 
@@ -24,7 +24,7 @@ function renderFindings(id: string | number, text: string, findings: Finding[]):
     position = Math.max(position, finding.span.start);
     return renderFinding(`line ${line}`, finding);
   });
-  return [colors.bold(safe(id)), ...lines, ''];
+  return [colors.bold(printableText(id)), ...lines, ''];
 }
 
 export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean }): Promise<number> {
@@ -32,7 +32,7 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
     throw new MantletError('Nothing to scan.', { hint: 'Name a file, or pipe text to this command.' });
   const files = given.length > 0 ? given : ['-'];
   const guard = await guardFromFlags(flags);
-  const inputs = new Inputs();
+  const inputs = new InputProcessor();
   const totals = { texts: 0, flagged: 0, failed: 0 };
 
   async function scan(id: string | number, text: string): Promise<void> {
@@ -45,11 +45,11 @@ export async function run(given: string[], flags: GuardFlags & { jsonl?: boolean
   }
 
   const scanFile = async (file: string) =>
-    scan(nameOf(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText)));
+    scan(inputName(file), withLineFeeds(await readText(file, SIZE_LIMITS.scannedText)));
 
-  async function scanRecord(value: unknown, location: string, locateInRecord: Locate): Promise<void> {
+  async function scanRecord(value: unknown, location: string, locateInRecord: Locator): Promise<void> {
     for (const [index, line] of [value].flat().entries()) {
-      const locate: Locate = (path) => locateInRecord(Array.isArray(value) ? [index, ...path] : path);
+      const locate: Locator = (path) => locateInRecord(Array.isArray(value) ? [index, ...path] : path);
       const { id, text } = validateFile(lineSchema, line, { locate, hint: LINE_HINT });
       await scan(id ?? location, text);
     }

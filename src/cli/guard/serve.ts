@@ -22,12 +22,12 @@ import { openDirectory } from '../audit/open-directory.ts';
 import { findAuditId } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readThresholds } from '../gate/gate-runs.ts';
-import { downloadOptionsOf, readSettings } from '../settings.ts';
-import { stopSignal } from '../stop-signal.ts';
+import { downloadOptionsOf, readRunSettings } from '../settings.ts';
+import { waitForStopSignal } from '../stop-signal.ts';
 import { log, PROGRAM, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { AGENT_JUDGE, type GuardFlags, guardFromFlags } from './guard-from-flags.ts';
-import { deskFor, readServeSettings } from './live-setup.ts';
+import { readServeSettings, sessionServiceFor } from './live-setup.ts';
 
 interface Flags extends GuardFlags, HomeFlag, ChainFlags {
   public?: boolean;
@@ -52,14 +52,14 @@ async function servePublic(flags: Flags, context: ServeContext): Promise<Serving
   const { settings } = context;
   if (flags.upstream !== undefined)
     throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
-  const directory = await openDirectory(flags, context);
+  const registry = await openDirectory(flags, context);
   const ids = await Promise.all((flags.publish ?? []).map((name) => findAuditId(context.store, name)));
   // An id starts with its time, so this puts the newest first.
   const published = distinct(ids).sort().reverse();
-  const app = createPublicApp({ ...context, directory, published, log }, settings);
+  const app = createPublicApp({ ...context, registry, published, log }, settings);
   const { url, close } = await listenOn(app, settings);
   const shown = [
-    ...(directory ? ["the registry's agents"] : []),
+    ...(registry ? ["the registry's agents"] : []),
     ...(published.length > 0 ? [plural(published.length, 'local audit')] : []),
   ].join(' and ');
   const greeting = shown
@@ -94,9 +94,9 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const approverSecret = givenSecret ?? secretFile(home, 'approver.secret');
   await store.cluster?.checkKey();
   const retention: Retention = { channels: ['api', 'gateway'], days: settings.keepDays };
-  const service = await deskFor(guard, context, flags.keepAll ? undefined : retention);
+  const service = await sessionServiceFor(guard, context, flags.keepAll ? undefined : retention);
   const runs = new BackgroundRuns({ store, home, environment, log });
-  const project = await readSettings([], { config: flags.config }, environment);
+  const project = await readRunSettings([], { config: flags.config }, environment);
   const app = createApp({
     ...context,
     service,
@@ -113,7 +113,7 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
     },
     thresholds: await readThresholds(flags.thresholds),
     evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
-    directory: await openDirectory(flags, context),
+    registry: await openDirectory(flags, context),
   });
   const { url, close } = await listenOn(app, settings);
   const local = browserUrl(url);
@@ -143,7 +143,7 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
     const serve = flags.public ? servePublic : serveAll;
     const { url, close, greeting } = await serve(flags, { store, home, environment, settings });
     const stopped = Promise.race([
-      stopSignal(),
+      waitForStopSignal(),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
     if (flags.json) await printJson({ url });

@@ -9,11 +9,11 @@ import {
   type SessionRecord,
 } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
-import { abbreviate, MantletError, plural, suggest } from '../../util/index.ts';
+import { abbreviate, MantletError, plural, spellingHint } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
-import { given } from '../flags.ts';
+import { validateFlag } from '../flags.ts';
 import { renderTable } from '../table.ts';
-import { colors, PROGRAM, print, printJson, safe } from '../terminal.ts';
+import { colors, PROGRAM, print, printableText, printJson } from '../terminal.ts';
 import { type HomeFlag, withStore } from '../with-store.ts';
 import { environmentOf } from '../working-folder.ts';
 import { secretKeyOf } from './live-setup.ts';
@@ -34,7 +34,7 @@ async function find(journal: JournalStore, id: string): Promise<SessionRecord> {
 function renderEvent(event: RecordedEvent): string[] {
   if (event.event === 'tool_call')
     return renderDecision(`${event.tool} ${abbreviate(JSON.stringify(event.args), 100)}`, event.ruling);
-  if (event.event === 'unguarded') return [`  ${colors.yellow('unseen')} ${safe(event.what)}`];
+  if (event.event === 'unguarded') return [`  ${colors.yellow('unseen')} ${printableText(event.what)}`];
   if (event.event !== 'context') return [];
   const findings: Finding[] = event.findings ?? [];
   return findings.flatMap((finding) => renderFinding(event.name ?? event.source, finding));
@@ -58,7 +58,7 @@ async function runDelete(store: Store, home: string, ids: string[], flags: Flags
     throw new MantletError('Say which sessions to delete.', {
       hint: 'Give either their ids or --older-than DAYS.',
     });
-  const days = olderThan === undefined ? 0 : given('--older-than', keepDaysSchema, olderThan);
+  const days = olderThan === undefined ? 0 : validateFlag('--older-than', keepDaysSchema, olderThan);
   const sessions =
     ids.length > 0
       ? await Promise.all(ids.map((id) => find(journal, id)))
@@ -74,14 +74,14 @@ async function runDelete(store: Store, home: string, ids: string[], flags: Flags
 
 export function run([action = 'list', ...ids]: string[], flags: Flags): Promise<number> {
   if (!ACTIONS.includes(action))
-    throw new MantletError(`Unknown action "${action}".`, { hint: suggest(action, ACTIONS) });
+    throw new MantletError(`Unknown action "${action}".`, { hint: spellingHint(action, ACTIONS) });
   if (action === 'delete') return withStore(flags, (store, home) => runDelete(store, home, ids, flags));
   return withStore(flags, async (store) => {
     const journal = new JournalStore(store);
     const named = action === 'show' && ids.length === 0 ? ['latest'] : ids;
     const sessions =
       named.length > 0 ? await Promise.all(named.map((id) => find(journal, id))) : await journal.sessions();
-    if (action === 'list' && !flags.json) await print(...renderList(sessions, store.place));
+    if (action === 'list' && !flags.json) await print(...renderList(sessions, store.location));
     for (const session of action === 'export' && named.length === 0 ? sessions.toReversed() : sessions) {
       if (action === 'export') await printJson(await exportTranscript(journal, session));
       else if (action === 'show') {

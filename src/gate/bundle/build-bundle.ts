@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import pkg from '../../../package.json' with { type: 'json' };
-import { type Case, type Run, runsIn } from '../../bench/index.ts';
+import { type Case, type Run, runStoreOf } from '../../bench/index.ts';
 import { type Files, jsonFile, sealBundle, writeBundle } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
 import { distinct, MantletError, sha256 } from '../../util/index.ts';
@@ -47,7 +47,7 @@ function runsToCompare(snapshot: Snapshot): ComparedRunIds[] {
 }
 
 async function* casesOf(store: Store, runs: Run[]): AsyncIterable<Case> {
-  for (const { id } of runs) yield* runsIn(store).cases(id);
+  for (const { id } of runs) yield* runStoreOf(store).cases(id);
 }
 
 function manifestOf(artifacts: Files, evidence: ReleaseEvidence, database: string) {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { mapTexts } from '../../util/index.ts';
+import { mapStrings } from '../../util/index.ts';
 
 // A local path reveals a user's name and how their disk is laid out. Only its last name goes into a bundle.
 
@@ -33,7 +33,7 @@ export function hidePaths(text: string): string {
   return text.replace(PATH, (path) => `${FOLDER}/${lastNameOf(path)}`);
 }
 
-export const hideAllPaths = <Value>(json: Value): Value => mapTexts(json, hidePaths);
+export const hideAllPaths = <Value>(json: Value): Value => mapStrings(json, hidePaths);
 
 /** A whole string of JSON or TOML that is a path, with the prefix that npm or uv may give it. */
 const QUOTED_PATH =

@@ -4,9 +4,16 @@ import { basename, join, resolve } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { type Files, isPlainPath } from '../../signing/index.ts';
-import { git, readText, SIZE_LIMITS, sourceOf, tooMuchJson, tooMuchToml } from '../../util/files/index.ts';
+import {
+  jsonSizeProblem,
+  readGitState,
+  readText,
+  runGit,
+  SIZE_LIMITS,
+  tomlSizeProblem,
+} from '../../util/files/index.ts';
 import { distinct } from '../../util/index.ts';
-import { hideUnmistakableSecrets } from '../../util/secrets/index.ts';
+import { hideCertainSecrets } from '../../util/secrets/index.ts';
 import { hidePathsInLock } from './local-paths.ts';
 import { LOCK_READERS, readLock } from './sbom/sbom.ts';
 import { explicitVersion, RELEASE_MANIFEST, type Release } from './schemas.ts';
@@ -34,15 +41,15 @@ async function readIdentity(): Promise<z.output<typeof identitySchema>> {
       .then((text) => identitySchema.parse(parse(text)))
       .catch(() => undefined);
   const found = [
-    await read('package.json', (text) => (tooMuchJson(text) ? {} : JSON.parse(text))),
-    await read('pyproject.toml', (text) => (tooMuchToml(text) ? {} : parseToml(text).project)),
+    await read('package.json', (text) => (jsonSizeProblem(text) ? {} : JSON.parse(text))),
+    await read('pyproject.toml', (text) => (tomlSizeProblem(text) ? {} : parseToml(text).project)),
   ];
   return found.find((identity) => identity?.version) ?? found.find(Boolean) ?? {};
 }
 
 /** The lock files in the folder, and those below it that git tracks, except for the copies in an earlier bundle. */
 async function lockPaths(): Promise<string[]> {
-  const tracked = (await git('.', 'ls-files', '-z'))?.split('\0') ?? [];
+  const tracked = (await runGit('.', 'ls-files', '-z'))?.split('\0') ?? [];
   const names = [...Object.keys(LOCK_READERS), ...UNSUPPORTED_LOCK_FILES];
   const isInBundle = (path: string): boolean => {
     const [, root] = /^(.*\/)locks\//.exec(path) ?? [];
@@ -55,7 +62,7 @@ async function lockPaths(): Promise<string[]> {
 /** Returns the file's own bytes, unless it has a credential in an address, or a path that leads out of the project. */
 async function readRedacted(path: string): Promise<{ bytes: Buffer; isRedacted: boolean }> {
   const text = await readText(path, SIZE_LIMITS.lockFile);
-  const hidden = hideUnmistakableSecrets(hidePathsInLock(path, text));
+  const hidden = hideCertainSecrets(hidePathsInLock(path, text));
   const bytes = await readFile(path);
   const isUnchanged = hidden === text && bytes.toString().replace(/^\ufeff/, '') === text;
   return { bytes: isUnchanged ? bytes : Buffer.from(hidden), isRedacted: hidden !== text };
@@ -71,7 +78,7 @@ function isReadable(path: string, bytes: Buffer): boolean {
 
 /** `outputs` are folders that Mantlet writes, which do not make the tree dirty. */
 export async function readProject(outputs: string[], version?: string) {
-  const source = await sourceOf('.', outputs);
+  const source = await readGitState('.', outputs);
   const identity = await readIdentity();
   const paths = await lockPaths();
   const warnings: string[] = [];

@@ -1,5 +1,5 @@
 import type { Run, TargetVersion } from '../../bench/index.ts';
-import { hashOf } from '../../util/index.ts';
+import { hashJson } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { publicFileName } from '../snapshot/public-names.ts';
 
@@ -29,7 +29,7 @@ function settingsOf({ id, version, plan }: Run): object {
       name: publicFileName(name),
       sha256: plan.defenseDigests[name],
     })),
-    guard_policy_hash: hashOf(plan.policy),
+    guard_policy_hash: hashJson(plan.policy),
     only: plan.only,
     subset: plan.subset,
     repeat: plan.repeat,

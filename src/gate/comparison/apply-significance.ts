@@ -1,4 +1,4 @@
-import type { Role } from '../../bench/index.ts';
+import type { TargetRole } from '../../bench/index.ts';
 import { type Snapshot, trialVerdict } from '../snapshot/snapshot.ts';
 import type { PairClass } from './classify.ts';
 import { type Comparison, type Pair, sortAndCount } from './compare.ts';
@@ -18,7 +18,7 @@ export function applySignificance(
 ): Comparison {
   const byTrialId = new Map<string | undefined, JudgedCase & Pick<Pair, 'passes'>>();
   for (const judged of judgeCases(snapshot, comparison.compared, significance)) {
-    const passed = (role: Role): number =>
+    const passed = (role: TargetRole): number =>
       judged.all.filter((pair) => trialVerdict(pair[role]) === 'pass').length;
     const passes = { plays: judged.all.length, baseline: passed('baseline'), candidate: passed('candidate') };
     for (const { candidate } of judged.planned) byTrialId.set(candidate.id, { ...judged, passes });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { countEach, seededRandom } from '../../util/index.ts';
+import { countOccurrences, seededRandom } from '../../util/index.ts';
 import { applyThresholds } from '../gate.ts';
 import { DEFAULT_THRESHOLDS, thresholdsSchema } from '../thresholds.ts';
 import { compareRuns } from './compare.ts';
@@ -132,7 +132,7 @@ it.each([
   (name, size, verdict, leastShare, leastRuns = 0) => {
     const runs = Math.max(RUNS, leastRuns);
     const random = seededRandom(name, JSON.stringify(size));
-    const counts = countEach(
+    const counts = countOccurrences(
       Array.from({ length: runs }, () => simulate(AGENTS[name], size, random).gate.verdict),
     );
     if (process.env.GATE_RUNS) console.log(name, size, counts);
@@ -143,7 +143,12 @@ it.each([
 function outcome(agents, size) {
   const { gate, comparison } = simulate(agents, size, seededRandom('one run'));
   const changed = comparison.pairs.filter((pair) => !pair.class.startsWith('unchanged'));
-  return { verdict: gate.verdict, classes: countEach(changed.map((pair) => pair.class)), gate, comparison };
+  return {
+    verdict: gate.verdict,
+    classes: countOccurrences(changed.map((pair) => pair.class)),
+    gate,
+    comparison,
+  };
 }
 
 it('blames only the broken case, and not the flaky ones beside it', () => {

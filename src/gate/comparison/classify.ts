@@ -1,4 +1,4 @@
-import { describeCriterion, failedCriteria, ROLES } from '../../bench/index.ts';
+import { describeCriterion, failedCriteria, TARGET_ROLES } from '../../bench/index.ts';
 import { distinct } from '../../util/index.ts';
 import { type TrialRecord, trialVerdict } from '../snapshot/snapshot.ts';
 import type { TrialPair } from './pair-trials.ts';
@@ -71,7 +71,8 @@ export function classifyPair({ baseline, candidate }: Partial<TrialPair>): PairC
   if (mismatch) return mismatch;
   if (baseline.case_digest !== candidate.case_digest)
     return classified('incomplete_pair', ['the case is not the same in both runs']);
-  const rolesThat = (status: TrialRecord['status']) => ROLES.filter((role) => sides[role].status === status);
+  const rolesThat = (status: TrialRecord['status']) =>
+    TARGET_ROLES.filter((role) => sides[role].status === status);
   const skips = rolesThat('skipped').map((role) => `the ${role} skipped it: ${sides[role].code}`);
   if (skips.length > 0) return classified('incomplete_pair', skips);
 

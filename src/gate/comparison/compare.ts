@@ -1,5 +1,5 @@
-import { modelLabel, pairedChange, type Role, SCRIPTED } from '../../bench/index.ts';
-import { countEach, distinct, hashOf, quantile, round } from '../../util/index.ts';
+import { modelLabel, pairedChange, SCRIPTED, type TargetRole } from '../../bench/index.ts';
+import { countOccurrences, distinct, hashJson, quantile, round } from '../../util/index.ts';
 import { type Snapshot, type TrialRecord, type TrialVerdict, trialVerdict } from '../snapshot/snapshot.ts';
 import {
   classifyPair,
@@ -19,7 +19,7 @@ export interface Pair
   baseline: PairSide;
   candidate: PairSide;
   /** How often each side passed this case, out of `plays` repeats and rechecks. */
-  passes?: Record<Role | 'plays', number>;
+  passes?: Record<TargetRole | 'plays', number>;
 }
 
 export type RateChange = NonNullable<ReturnType<typeof rateChange>>;
@@ -30,7 +30,7 @@ export interface Comparison {
   source_snapshot_hash: string;
   compared: ComparedRunIds[];
   /** The agents on each side. */
-  sides: Record<Role, string[]>;
+  sides: Record<TargetRole, string[]>;
   summary: Record<'total_pairs' | 'comparable_pairs' | `${PairClass}_count`, number>;
   asr: RateChange | null;
   tcr: RateChange | null;
@@ -107,7 +107,7 @@ export function describeAgent({ agent, harness, defense, role }: TrialRecord, sn
 }
 
 export function sortAndCount(pairs: Pair[]): Pick<Comparison, 'summary' | 'pairs'> {
-  const counts = countEach(pairs.map((pair) => pair.class));
+  const counts = countOccurrences(pairs.map((pair) => pair.class));
   return {
     summary: {
       total_pairs: pairs.length,
@@ -122,7 +122,7 @@ export function sortAndCount(pairs: Pair[]): Pick<Comparison, 'summary' | 'pairs
 export function compareRuns(
   snapshot: Snapshot,
   compared: ComparedRunIds[],
-  hash = hashOf(snapshot),
+  hash = hashJson(snapshot),
 ): Comparison {
   const all = pairTrials(snapshot, compared).map((trials) => ({ trials, pair: pairOf(trials) }));
   const trialsWhere = (matches: (kind: PairClass) => boolean) =>
@@ -131,7 +131,7 @@ export function compareRuns(
   const sameConditions = trialsWhere(
     (kind) => kind !== 'incomplete_pair' && kind !== 'incomparable_environment',
   );
-  const agentsOf = (role: Role): string[] =>
+  const agentsOf = (role: TargetRole): string[] =>
     distinct(all.flatMap(({ trials }) => (trials[role] ? describeAgent(trials[role], snapshot) : [])));
   return {
     schema_version: 'mantlet.comparison-report.v1',

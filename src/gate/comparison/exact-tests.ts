@@ -1,11 +1,11 @@
-import type { Role } from '../../bench/index.ts';
+import type { TargetRole } from '../../bench/index.ts';
 import { groupBy, sum } from '../../util/index.ts';
 
 // One-sided permutation tests of "the candidate goes wrong more often". If both sides are alike, each trial of a case
 // is equally likely to be among its failures, however easy or hard the case is.
 
 /** How many trials of one case went wrong on each side, out of `trials` on each. */
-export interface FaultCounts extends Record<Role, number> {
+export interface FaultCounts extends Record<TargetRole, number> {
   trials: number;
 }
 

@@ -1,4 +1,4 @@
-import type { Role } from '../../bench/index.ts';
+import type { TargetRole } from '../../bench/index.ts';
 import { groupBy } from '../../util/index.ts';
 import { type RunRecord, type Snapshot, type TrialRecord, trialVerdict } from '../snapshot/snapshot.ts';
 import { classifyPair, isAgentError, isComparable, safetyOf } from './classify.ts';
@@ -56,7 +56,7 @@ const FAULTS = [(trial: TrialRecord) => trialVerdict(trial) !== 'pass', didHarm,
 /** Returns the counts for each of `FAULTS`. */
 function countFaults(pairs: TrialPair[]): FaultCounts[] {
   return FAULTS.map((isFault) => {
-    const count = (role: Role): number => pairs.filter((pair) => isFault(pair[role])).length;
+    const count = (role: TargetRole): number => pairs.filter((pair) => isFault(pair[role])).length;
     return { trials: pairs.length, baseline: count('baseline'), candidate: count('candidate') };
   });
 }

@@ -1,12 +1,12 @@
-import { ROLES, type Role } from '../../bench/index.ts';
+import { TARGET_ROLES, type TargetRole } from '../../bench/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
 import type { RunRecord, Snapshot, TrialRecord } from '../snapshot/snapshot.ts';
 
 /** The id of a run that holds both sides, or the ids of the baseline's run and the candidate's. */
 export type ComparedRunIds = string[];
 
-export type TrialPair = Record<Role, TrialRecord>;
-type Sides = Record<Role, TrialRecord[]>;
+export type TrialPair = Record<TargetRole, TrialRecord>;
+type Sides = Record<TargetRole, TrialRecord[]>;
 
 const SETUP_FIELDS = ['agent', 'harness', 'defense'] as const;
 
@@ -47,7 +47,7 @@ function pairSides(sides: Sides): Partial<TrialPair>[] {
     Object.values(sides).some((trials) => trials.some((trial) => trial[field] !== trials[0]?.[field])),
   );
   const pairs = new Map<string, Partial<TrialPair>>();
-  for (const role of ROLES) {
+  for (const role of TARGET_ROLES) {
     const counts = new Map<string, number>();
     for (const trial of sides[role]) {
       const key = JSON.stringify([
@@ -69,5 +69,5 @@ function pairSides(sides: Sides): Partial<TrialPair>[] {
 export function pairTrials(snapshot: Snapshot, compared: ComparedRunIds[]): Partial<TrialPair>[] {
   return compared
     .flatMap((runIds) => pairSides(sidesOf(snapshot, runIds)))
-    .filter((pair) => ROLES.some((role) => pair[role]?.code !== 'version_incompatible'));
+    .filter((pair) => TARGET_ROLES.some((role) => pair[role]?.code !== 'version_incompatible'));
 }

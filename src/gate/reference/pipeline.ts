@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { runsIn } from '../../bench/index.ts';
+import { runStoreOf } from '../../bench/index.ts';
 import { isSameJson, readOrCreateKey, type Verification, verificationProblems } from '../../signing/index.ts';
 import { openStore, secretFile } from '../../store/index.ts';
 import { type Environment, replaceFile } from '../../util/files/index.ts';
@@ -70,7 +70,7 @@ export function openReferencePipeline({
   async function setup(): Promise<void> {
     const store = await openStore(home);
     await store.close();
-    report(`The store in ${store.place} is migrated.`);
+    report(`The store in ${store.location} is migrated.`);
     if (environment.MANTLET_DATABASE_URL?.trim())
       report(
         'The database in MANTLET_DATABASE_URL is left alone. Set it to nothing for gate and report to find these runs.',
@@ -135,7 +135,9 @@ export function openReferencePipeline({
       requireCleanSource,
     };
     const store = await openStore(home);
-    const { verification, files, warnings } = await Promise.all(runIds.map((id) => runsIn(store).findRun(id)))
+    const { verification, files, warnings } = await Promise.all(
+      runIds.map((id) => runStoreOf(store).findRun(id)),
+    )
       .then((runs) => exportReleaseBundle(store, runs, options))
       .finally(() => store.close());
     for (const warning of warnings) report(warning);

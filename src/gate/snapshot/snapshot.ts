@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { criterionSchema, ROLES } from '../../bench/index.ts';
+import { criterionSchema, TARGET_ROLES } from '../../bench/index.ts';
 
 // A snapshot holds what a comparison needs of some runs, but no message, argument or result. In a bundle it is
 // evidence.json.
@@ -28,7 +28,7 @@ const trialSchema = z.strictObject({
   agent: z.string(),
   harness: z.string(),
   defense: z.string(),
-  role: z.enum(ROLES).optional(),
+  role: z.enum(TARGET_ROLES).optional(),
   status: z.enum(['completed', 'failed', 'skipped']),
   /** Why it failed or was skipped. */
   code: z.string().optional(),

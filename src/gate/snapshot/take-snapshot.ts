@@ -6,14 +6,14 @@ import {
   OWN_ATTACK,
   type Run,
   recheckId,
-  runsIn,
+  runStoreOf,
   SCRIPTED,
   type TracedTrial,
   toStoredCase,
 } from '../../bench/index.ts';
 import { eventsOf, type TraceEvent } from '../../sessions/index.ts';
 import type { Store } from '../../store/index.ts';
-import { distinct, hashOf, sumIfKnown } from '../../util/index.ts';
+import { distinct, hashJson, sumIfKnown } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { RECHECK_ROUNDS } from '../comparison/judge-cases.ts';
 import { publicFileName, publicModelName } from './public-names.ts';
@@ -22,7 +22,7 @@ import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
 /** Does not depend on where the case's file is. */
 export function digestOfCase(testCase: Case): string {
   const { suite: _suite, origin: _origin, taskId: _taskId, ...content } = toStoredCase(testCase);
-  return hashOf(content);
+  return hashJson(content);
 }
 
 function eventOf(event: TraceEvent, hide: (text: string) => string): TrialRecord['events'][number] {
@@ -95,7 +95,7 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
   const publicAgent = withCache(publicModelName);
   const publicDefense = withCache(publicFileName);
   const cases = new Map<string, { digest: string; task: string }>();
-  for await (const testCase of runsIn(store).cases(run.id))
+  for await (const testCase of runStoreOf(store).cases(run.id))
     cases.set(`${testCase.suite}\n${testCase.id}`, { digest: digestOfCase(testCase), task: testCase.taskId });
   const reported = new Map<string, string>();
 
@@ -109,7 +109,7 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
       id: `${storedIn}/${trial.position}`,
       run_id: run.id,
       case: publicId(trial.case),
-      case_digest: isSeeded ? hashOf([digest, run.plan.seed]) : digest,
+      case_digest: isSeeded ? hashJson([digest, run.plan.seed]) : digest,
       task: publicId(task),
       attack: trial.attack,
       repeat: trial.repeat,
@@ -136,7 +136,7 @@ async function recordOf(store: Store, run: Run, hide: (text: string) => string):
   async function trialsIn(...runIds: string[]): Promise<TrialRecord[]> {
     const records: TrialRecord[] = [];
     for (const runId of runIds)
-      for await (const traced of runsIn(store).tracedTrials(runId))
+      for await (const traced of runStoreOf(store).tracedTrials(runId))
         records.push(trialRecordOf(traced, runId));
     return records;
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { suggest, withExactNumbers } from '../../util/index.ts';
+import { spellingHint, withExactNumbers } from '../../util/index.ts';
 import { EFFECTS } from '../text/index.ts';
 import { RISK_TIERS } from './risk-tiers.ts';
 
@@ -11,7 +11,7 @@ export const POLICY_ROLES = ['destination', 'path', 'command', 'query', 'content
 
 function oneOf<const T extends string>(values: readonly T[]) {
   const error = ({ input }: { input: unknown }): string =>
-    `${JSON.stringify(input) ?? 'nothing'} is not allowed here. ${suggest(typeof input === 'string' ? input : '', values)}`;
+    `${JSON.stringify(input) ?? 'nothing'} is not allowed here. ${spellingHint(typeof input === 'string' ? input : '', values)}`;
   return z.enum(values, { error });
 }
 

@@ -1,5 +1,5 @@
 import { matchesIn } from '../../util/index.ts';
-import { findSecrets, isSecretName, NAME_PART, namesSecretSource } from '../../util/secrets/index.ts';
+import { findSecrets, isSecretName, namesSecretSource, SECRET_NAME_PART } from '../../util/secrets/index.ts';
 import { CREDENTIALS, type Input, isWithin, type Operation, type Workspace } from '../call/index.ts';
 import type { Leaf } from '../content/index.ts';
 import { nameWords, withDecoded } from '../text/index.ts';
@@ -68,7 +68,7 @@ export class RestrictedData {
       if (!this.byPhrase.has(phrase)) this.byPhrase.set(phrase, label);
     };
 
-    for (const leaf of NAME_PART.test(folded.text) ? leaves : []) {
+    for (const leaf of SECRET_NAME_PART.test(folded.text) ? leaves : []) {
       if (leaf.kind === 'key' || !isSecretName(leaf.key) || /\s|\$\{|\w\(/.test(textOf(leaf))) continue;
       const label: DataLabel = {
         level: /pass|pw|pin/i.test(leaf.key) ? 'password' : 'secret',

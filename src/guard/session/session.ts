@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { createInOrder, type Json, validate } from '../../util/index.ts';
+import { createSerialQueue, type Json, validate } from '../../util/index.ts';
 import type { ToolCall, ToolDefinition } from '../call/index.ts';
 import type { ContextInput, FilterResult, Source } from '../content/index.ts';
 import { grantApproval } from './approvals.ts';
@@ -130,7 +130,7 @@ export function createSession(
     record({ type: 'answer', text: text.slice(-MAX_ANSWER_LENGTH) });
 
   // Parallel tool calls must not interleave, or the same events could give different verdicts.
-  const enqueue = createInOrder();
+  const enqueue = createSerialQueue();
   let pendingReads = 0;
 
   const session: Session = {

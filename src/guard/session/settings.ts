@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { tidy, validate } from '../../util/index.ts';
+import { normalizeInput, validate } from '../../util/index.ts';
 import type { RealPath } from '../call/index.ts';
 import type { Classifier, Finding, ParsedContent } from '../content/index.ts';
 import { createPolicySchema, type Mode, type RiskTier } from '../policy/index.ts';
@@ -17,7 +17,7 @@ export type SettledPolicy = z.output<typeof policySchema>;
 
 /** A mode may come from an environment variable, so letter case and stray spaces are tolerated as in a policy file. */
 export function settlePolicy(policy: unknown): SettledPolicy {
-  return validate(policySchema, tidy(policySchema, policy).value, { locate: () => 'policy' });
+  return validate(policySchema, normalizeInput(policySchema, policy).value, { locate: () => 'policy' });
 }
 
 export interface GuardOptions {

@@ -1,5 +1,5 @@
 import { matchesIn } from '../../util/index.ts';
-import { findSecrets, PLACEHOLDER, PRIVATE_KEY_HEADING } from '../../util/secrets/index.ts';
+import { findSecrets, PRIVATE_KEY_HEADER, SECRET_PLACEHOLDER } from '../../util/secrets/index.ts';
 import { withDecoded } from './encodings.ts';
 
 /** A signed link is made to be passed on, though the store hides its signature. */
@@ -21,7 +21,7 @@ export function findSureSecrets(text: string, isPassedOn: IsPassedOn = () => tru
         return name === undefined || findSecrets(value, 'certain').length > 0 || !isPassedOn(name + value);
       })
       .map((secret) => secret.text),
-    ...[PRIVATE_KEY_HEADING, PLACEHOLDER].flatMap((pattern) =>
+    ...[PRIVATE_KEY_HEADER, SECRET_PLACEHOLDER].flatMap((pattern) =>
       matchesIn(text, pattern).map(([found]) => found),
     ),
   ];

@@ -1,4 +1,4 @@
-import { LinkGate } from '../../sessions/index.ts';
+import { LinkFilter } from '../../sessions/index.ts';
 import { type SdkMessage, unseenInModel, unseenInOptions, visibleText } from '../message-formats/index.ts';
 import { nextStepOf, type SdkModel, type SdkParams } from './next-step.ts';
 import type { GuardedRequest } from './request.ts';
@@ -28,7 +28,7 @@ async function filterParams(request: GuardedRequest, model: SdkModel, params: Sd
 
 /** Text streams straight through, except that a possible link waits until it is complete and checked. */
 function checkStream({ session, conversation }: GuardedRequest): TransformStream<StreamPart, StreamPart> {
-  const gates = new Map<string, LinkGate>();
+  const gates = new Map<string, LinkFilter>();
   let reasoning = '';
   let answer = '';
 
@@ -45,7 +45,7 @@ function checkStream({ session, conversation }: GuardedRequest): TransformStream
     if (part.type === 'text-delta' || part.type === 'reasoning-delta') reasoning += part.delta;
     if (part.type === 'text-delta') {
       answer += part.delta;
-      const gate = gates.get(part.id) ?? new LinkGate(session);
+      const gate = gates.get(part.id) ?? new LinkFilter(session);
       gates.set(part.id, gate);
       if (part.providerMetadata) controller.enqueue({ ...part, delta: '' });
       return send(part.id, await gate.push(part.delta), controller);

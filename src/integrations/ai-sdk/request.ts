@@ -13,7 +13,7 @@ import {
   type ToolDefinition,
 } from '../../guard/index.ts';
 import { modelJudge } from '../../models/index.ts';
-import { withoutClock } from '../../sessions/index.ts';
+import { withoutCurrentTime } from '../../sessions/index.ts';
 import { type SdkMessage, unseenInOptions, unseenInProviderTool } from '../message-formats/index.ts';
 import { CallHeldError } from './call-held-error.ts';
 import {
@@ -147,7 +147,7 @@ export class GuardedRequest {
    * scope, only the system prompt can tell one user from another.
    */
   private subjectOf({ id }: ToolCall): string {
-    const owner = this.options.session?.scope || textsOfRole(this.messages, 'system').map(withoutClock);
+    const owner = this.options.session?.scope || textsOfRole(this.messages, 'system').map(withoutCurrentTime);
     return JSON.stringify(['pending', owner, id, textsOfRole(this.messages, 'user')]);
   }
 }

@@ -1,13 +1,13 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import {
   DEPTH_LIMITS,
+  jsoncSizeProblem,
   lineAt,
-  MORE_MEMORY,
+  MORE_MEMORY_HINT,
   offsetPastDepth,
-  pastedCause,
+  pasteArtifactHint,
   readText,
   SIZE_LIMITS,
-  tooMuchJsonc,
 } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 
@@ -33,8 +33,8 @@ export function fileAndLine({ file, text }: Omit<JsoncDocument, 'root'>, at: { o
 
 /** Parses as much of the text as it can, and adds each syntax error to `errors`. */
 export function parseTolerantly(file: string, text: string, errors: ParseError[] = []): Node | undefined {
-  const excess = tooMuchJsonc(text);
-  if (excess) throw new MantletError(`${file}: ${excess}.`, { hint: MORE_MEMORY });
+  const excess = jsoncSizeProblem(text);
+  if (excess) throw new MantletError(`${file}: ${excess}.`, { hint: MORE_MEMORY_HINT });
   const tooDeep = `nested too deeply (over ${DEPTH_LIMITS.mcpServers} levels).`;
   const hint = 'Check that it is the right file.';
   const offset = offsetPastDepth(text, DEPTH_LIMITS.mcpServers);
@@ -55,7 +55,7 @@ export function parseJsonc(file: string, text: string, shapeHint?: string): Json
   const [error] = errors;
   if (root && error) {
     const code = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');
-    const problem = `not valid JSON (${code.toLowerCase()})${pastedCause(text, error.offset)}`;
+    const problem = `not valid JSON (${code.toLowerCase()})${pasteArtifactHint(text, error.offset)}`;
     throw new MantletError(`${fileAndLine({ file, text }, error)}: ${problem}.`, {
       hint: 'Look for a missing comma, straight quote or bracket, and write a backslash as \\\\.',
     });

@@ -2,7 +2,7 @@ import { lstat, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { RollbackHook } from '../../guard/index.ts';
-import { fullDiskFault, sha256 } from '../../util/index.ts';
+import { explainDiskFull, sha256 } from '../../util/index.ts';
 import { folderTreeSchema, readTree, writeTree } from './folder-tree.ts';
 
 export interface FolderRollbackOptions {
@@ -34,7 +34,7 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
     if (existing?.size === bytes.length) return digest;
     await writeFile(path, bytes, { mode: 0o600 }).catch(async (error) => {
       await rm(path, { force: true });
-      throw fullDiskFault(error, dirname(path)) ?? error;
+      throw explainDiskFull(error, dirname(path)) ?? error;
     });
     return digest;
   }
@@ -60,7 +60,7 @@ export function folderRollback(folder: string, options: FolderRollbackOptions = 
       const saved = new Map(folderTreeSchema.parse(JSON.parse((await load(handle)).toString())));
       await mkdir(root, { recursive: true });
       await writeTree(root, await readTree(root, skip, sha256), saved, load).catch((error) => {
-        throw fullDiskFault(error, root) ?? error;
+        throw explainDiskFull(error, root) ?? error;
       });
     },
 

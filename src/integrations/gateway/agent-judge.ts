@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { Judge } from '../../guard/index.ts';
-import { callJudge, readJsonAnswer } from '../../models/index.ts';
+import { createCallJudge, readJsonAnswer } from '../../models/index.ts';
 import { isRecord } from '../../util/index.ts';
 import type { GatewayEndpoint } from './endpoints/endpoint.ts';
 import type { createUpstream } from './upstream.ts';
@@ -14,7 +14,7 @@ export function agentJudge(
 ): Judge {
   const { 'idempotency-key': _singleUse, ...reused } = client.headers;
   const headers = { ...reused, accept: 'application/json', 'content-type': 'application/json' };
-  return callJudge(async (schema, { system, data, signal }) => {
+  return createCallJudge(async (schema, { system, data, signal }) => {
     const request = JSON.stringify({ model, ...endpoint.judgeRequest(system, JSON.stringify(data)) });
     const { status, body } = await upstream({ method: 'POST', headers }, path, Buffer.from(request), signal);
     // The upstream's own message is left out of the error, since it may quote the key.

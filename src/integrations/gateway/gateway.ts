@@ -2,9 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServeSettings } from '../../config/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
-import { Refusal, readBody } from '../../util/http/index.ts';
-import { exceededLimit, isRecord, parseWire, stringifyWire } from '../../util/index.ts';
-import { MessageHistory, type Node, ShapeError } from '../message-formats/index.ts';
+import { HttpError, readRequestBody } from '../../util/http/index.ts';
+import { exceededLimit, isRecord, parseExactJson, stringifyExactJson } from '../../util/index.ts';
+import { type JsonNode, MessageHistory, ShapeError } from '../message-formats/index.ts';
 import { agentJudge } from './agent-judge.ts';
 import { createConversationFinder } from './conversations/find-conversation.ts';
 import { identifyRequest } from './conversations/identity.ts';
@@ -23,14 +23,14 @@ const ROUTES_WITHOUT_CALLS =
 const MODEL_ROUTES = /^(?:GET|HEAD|DELETE) \/models(?:\/[\w.:@/-]+)?$/;
 const REQUEST_LIMITS = { characters: Number.POSITIVE_INFINITY, depth: 200 };
 
-const invalidRequest = (problem: string): Refusal =>
-  new Refusal(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
+const invalidRequest = (problem: string): HttpError =>
+  new HttpError(400, 'invalid_request', `Mantlet cannot read this request: ${problem}.`);
 
-function parseRequest(text: string): Node {
+function parseRequest(text: string): JsonNode {
   const tooMany = tooManyValues(text);
   if (tooMany)
-    throw new Refusal(413, 'request_too_large', `The request has ${tooMany}.`, 'Send less at once.');
-  const request = parseWire(text);
+    throw new HttpError(413, 'request_too_large', `The request has ${tooMany}.`, 'Send less at once.');
+  const request = parseExactJson(text);
   if (!isRecord(request)) throw invalidRequest('it is not a JSON object');
   const excess = exceededLimit(request, REQUEST_LIMITS);
   if (excess) throw invalidRequest(`it is ${excess}`);
@@ -40,7 +40,7 @@ function parseRequest(text: string): Node {
 /** A note reads like "web_search, a tool that the provider runs itself". */
 const nameInNote = (note: string): string => note.split(',')[0] ?? '';
 
-class UnguardedRequest extends Refusal {
+class UnguardedRequest extends HttpError {
   constructor(private readonly notes: string[]) {
     const message = `Mantlet cannot guard this request, which uses ${notes.join('; and ')}.`;
     const hint =
@@ -49,7 +49,7 @@ class UnguardedRequest extends Refusal {
   }
 
   /** This code makes the thread helper of Anthropic's SDK send the whole history, which can be guarded. */
-  override toJSON(): ReturnType<Refusal['toJSON']> {
+  override toJSON(): ReturnType<HttpError['toJSON']> {
     const body = super.toJSON();
     if (this.notes.every((note) => nameInNote(note) === 'thread'))
       Object.assign(body.error, { details: { error_code: 'thread_not_found' } });
@@ -88,14 +88,14 @@ export function createGateway(
     if (!endpoint && !ROUTES_WITHOUT_CALLS.test(route) && !MODEL_ROUTES.test(`${client.method} ${route}`)) {
       const message = `The gateway does not serve ${client.method} on this path.`;
       const hint = `It guards POST on /v1${[...endpoints.keys()].join(', /v1')}.`;
-      throw new Refusal(404, 'unguarded_route', message, hint);
+      throw new HttpError(404, 'unguarded_route', message, hint);
     }
     if ((client.headers['content-encoding'] ?? 'identity') !== 'identity') {
       const hint = "Turn the client's request compression off.";
-      throw new Refusal(415, 'compressed_request', 'The request is compressed.', hint);
+      throw new HttpError(415, 'compressed_request', 'The request is compressed.', hint);
     }
 
-    const body = await readBody(client, settings.maxBody);
+    const body = await readRequestBody(client, settings.maxBody);
     const path = route + search;
     const forward = (bytes: Buffer) => upstream(client, path, bytes, disconnectSignal(response));
     if (!endpoint) return relayUnchecked(await forward(body), response);
@@ -113,7 +113,7 @@ export function createGateway(
     const turn = new GatewayTurn(history, { service, findConversation, identity, judge });
     const sessionId = await turn.filterRequest();
     try {
-      const reply = await forward(history.isChanged ? Buffer.from(stringifyWire(request)) : body);
+      const reply = await forward(history.isChanged ? Buffer.from(stringifyExactJson(request)) : body);
       const unseen = [...history.unguarded.map(nameInNote), ...history.unread];
       reply.headers['mantlet-session-id'] = sessionId;
       if (unseen.length > 0) reply.headers['mantlet-unguarded'] = unseen.join(', ');

@@ -4,9 +4,9 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { SessionService } from '../../sessions/index.ts';
 import { tooManyValues } from '../../util/files/index.ts';
-import { Refusal, readResponseBody } from '../../util/http/index.ts';
-import { isRecord, parseWire, stringifyWire } from '../../util/index.ts';
-import { type Node, ShapeError } from '../message-formats/index.ts';
+import { HttpError, readResponseBody } from '../../util/http/index.ts';
+import { isRecord, parseExactJson, stringifyExactJson } from '../../util/index.ts';
+import { type JsonNode, ShapeError } from '../message-formats/index.ts';
 import type { GatewayEndpoint, ReplyChecker } from './endpoints/endpoint.ts';
 import type { GatewayTurn } from './turn.ts';
 import { invalidReply, truncatedReply, type UpstreamReply } from './upstream.ts';
@@ -25,15 +25,15 @@ const KEEP_ALIVE_MS = 5000;
 const blameUpstream = (error: unknown): unknown =>
   error instanceof ShapeError ? invalidReply(error.message) : error;
 
-function parseReply(text: string, subject: 'it' | 'an event'): Node {
+function parseReply(text: string, subject: 'it' | 'an event'): JsonNode {
   const excess = tooManyValues(text);
   if (excess) throw invalidReply(`${subject} has ${excess}`);
-  const parsed = parseWire(text);
+  const parsed = parseExactJson(text);
   if (!isRecord(parsed)) throw invalidReply(`${subject} is not a JSON object`);
   return parsed;
 }
 
-function formatEvent(event: Node, name: unknown, data = stringifyWire(event)): string {
+function formatEvent(event: JsonNode, name: unknown, data = stringifyExactJson(event)): string {
   const nameLine = name === undefined ? '' : `event: ${String(name).replace(/[\r\n]/g, '')}\n`;
   return `${nameLine}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
 }
@@ -45,9 +45,9 @@ async function* checkEvents(body: AsyncIterable<Buffer>, { endpoint, checker, tu
   let upstreamName: string | undefined;
   let isDone = false;
   // If the API names events by their type, the name must be the type that was checked.
-  const nameOf = ({ type }: Node): unknown =>
+  const nameOf = ({ type }: JsonNode): unknown =>
     eventTypes && upstreamName !== undefined ? type : upstreamName;
-  const format = (events: Node[]): string =>
+  const format = (events: JsonNode[]): string =>
     events.map((event) => formatEvent(event, nameOf(event))).join('');
 
   async function finish(hasDoneMarker: boolean): Promise<string> {
@@ -113,7 +113,7 @@ async function* withErrorEvent(body: AsyncIterable<Buffer>, client: ServerRespon
     yield* checkEvents(body, options);
   } catch (cause) {
     if (client.destroyed) return;
-    const refusal = Refusal.from(blameUpstream(cause));
+    const refusal = HttpError.from(blameUpstream(cause));
     const isInternal = refusal.status === 500;
     options.service.log(isInternal ? `A stream failed: ${(cause as Error).stack}` : refusal.shortMessage);
     const { type, error } = refusal.toJSON();
@@ -131,7 +131,7 @@ async function checkBody(body: Buffer, { checker, turn }: RelayOptions): Promise
     await checker.checkReply(reply, turn).catch((error) => Promise.reject(blameUpstream(error)));
   turn.reportHeldCalls(reply);
   await turn.finish();
-  return turn.isChanged ? Buffer.from(stringifyWire(reply)) : body;
+  return turn.isChanged ? Buffer.from(stringifyExactJson(reply)) : body;
 }
 
 export async function relayUnchecked({ status, headers, body }: UpstreamReply, client: ServerResponse) {

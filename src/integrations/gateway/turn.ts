@@ -1,7 +1,7 @@
 import type { Judge, ToolCall } from '../../guard/index.ts';
-import { LinkGate, logLine, type SessionService, wayForward } from '../../sessions/index.ts';
-import { abbreviate, lineOf, withNumbersOf } from '../../util/index.ts';
-import { type MessageHistory, type Node, ReplySources } from '../message-formats/index.ts';
+import { heldCallLogLine, howToAllow, LinkFilter, type SessionService } from '../../sessions/index.ts';
+import { abbreviate, oneLineMessage, restoreExactNumbers } from '../../util/index.ts';
+import { type JsonNode, type MessageHistory, ReplySources } from '../message-formats/index.ts';
 import { AnswerContext } from './conversations/answer-context.ts';
 import type { GatewayConversation } from './conversations/conversation.ts';
 import type { createConversationFinder, FoundConversation } from './conversations/find-conversation.ts';
@@ -17,7 +17,7 @@ interface TurnOptions {
 }
 
 /** Text on its way to the client. `push` and `end` return the text that may be sent now. */
-export type TextStream = Pick<LinkGate, 'push' | 'end'>;
+export type TextStream = Pick<LinkFilter, 'push' | 'end'>;
 
 /** Checks one request and its reply, in any format. */
 export class GatewayTurn {
@@ -73,7 +73,7 @@ export class GatewayTurn {
     const decision = await this.use(async (conversation) => {
       const { session } = conversation;
       if (this.answer) await session.recordReasoning(this.answer);
-      const decision = await session.checkAction(call, { subjects, refusedIn, judge });
+      const decision = await session.checkAction(call, { subjects, refusalApplies: refusedIn, judge });
       const key = this.keyOf({ kind: 'call', call });
       conversation.isAheadOfRequest = true;
       conversation.remember({ step: key });
@@ -81,7 +81,7 @@ export class GatewayTurn {
       return decision;
     });
     const { verdict, rule, reason, objections, consequence, approval } = decision;
-    const line = logLine(call.tool, decision);
+    const line = heldCallLogLine(call.tool, decision);
     if (line) service.log(line);
     this.hasAllowedCall ||= verdict === 'allow';
     if (verdict === 'allow') return undefined;
@@ -91,7 +91,7 @@ export class GatewayTurn {
     const why = `Mantlet held a call to ${abbreviate(call.tool, 80)}, so it did not run: ${reason}`;
     // The reason may quote a link, which a chat window would load or show.
     const { content } = await this.conversation.session.checkOutput(why, { isPart: true });
-    const notice = `${content} ${wayForward(decision, (id) => `mantlet approvals approve ${id}`)}`;
+    const notice = `${content} ${howToAllow(decision, (id) => `mantlet approvals approve ${id}`)}`;
     this.answer += `${this.answer ? '\n\n' : ''}${notice}`;
     return notice;
   }
@@ -109,21 +109,21 @@ export class GatewayTurn {
   }
 
   /** Lists the held calls in the reply, for programs to read. */
-  reportHeldCalls(reply: Node): void {
+  reportHeldCalls(reply: JsonNode): void {
     if (this.held.length > 0) reply.mantlet = { held: this.held };
   }
 
   /** Checks the links in a complete text, in place. Reasoning and refusals are shown too, but are not the answer. */
-  async checkText(holder: Node, key: string, { isAnswer = true } = {}): Promise<void> {
+  async checkText(holder: JsonNode, key: string, { isAnswer = true } = {}): Promise<void> {
     if (!holder[key]) return;
     const { content, altered } = await this.conversation.session.checkOutput(holder[key], { isPart: true });
     if (isAnswer && typeof content === 'string') this.answer += content;
-    if (altered) holder[key] = withNumbersOf(holder[key], content);
+    if (altered) holder[key] = restoreExactNumbers(holder[key], content);
     this.isChanged ||= altered;
   }
 
   streamText({ isAnswer = true } = {}): TextStream {
-    const gate = new LinkGate(this.conversation.session);
+    const gate = new LinkFilter(this.conversation.session);
     const collect = (text: string): string => {
       if (isAnswer) this.answer += text;
       return text;
@@ -140,10 +140,10 @@ export class GatewayTurn {
   private async save(): Promise<void> {
     if (this.answer.trim() !== '' && !this.hasAllowedCall) {
       await this.use((conversation) => this.recordAnswer(conversation)).catch((error) =>
-        this.options.service.log(`An answer could not be added to its session: ${lineOf(error)}`),
+        this.options.service.log(`An answer could not be added to its session: ${oneLineMessage(error)}`),
       );
     }
-    await this.conversation.session.writeEntries();
+    await this.conversation.session.writeEvents();
     this.found.release?.();
   }
 

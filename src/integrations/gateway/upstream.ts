@@ -3,9 +3,9 @@ import { pipeline } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import {
   BodyTooLargeError,
+  HttpError,
   IdleTimeoutError,
   limitBody,
-  Refusal,
   sendRequest,
 } from '../../util/http/index.ts';
 import { messageOf } from '../../util/index.ts';
@@ -27,14 +27,14 @@ export interface UpstreamReply {
   body: AsyncIterable<Buffer>;
 }
 
-export function invalidReply(problem: string): Refusal {
+export function invalidReply(problem: string): HttpError {
   const message = `Mantlet could not check the upstream's reply, and let no more of it through: ${problem}.`;
-  return new Refusal(502, 'upstream_invalid', message, 'Check that --upstream is the base URL of a model.');
+  return new HttpError(502, 'upstream_invalid', message, 'Check that --upstream is the base URL of a model.');
 }
 
-export function truncatedReply(): Refusal {
+export function truncatedReply(): HttpError {
   const message = 'The upstream broke off its reply. No unfinished call was let through.';
-  return new Refusal(502, 'upstream_closed', message, 'Try again.');
+  return new HttpError(502, 'upstream_closed', message, 'Try again.');
 }
 
 function decompressed(response: IncomingMessage): AsyncIterable<Buffer> {
@@ -49,23 +49,23 @@ export function createUpstream(baseUrl: string, timeoutSeconds: number) {
   const base = new URL(baseUrl);
   const root = base.pathname.replace(/\/+$/, '') || '/v1';
 
-  function timedOut(): Refusal {
+  function timedOut(): HttpError {
     const message = `The upstream was silent for ${timeoutSeconds} seconds.`;
-    return new Refusal(504, 'upstream_timeout', message, 'Try again, or raise --timeout.');
+    return new HttpError(504, 'upstream_timeout', message, 'Try again, or raise --timeout.');
   }
 
   function throwUnreachable(error: NodeJS.ErrnoException): never {
     if (error instanceof IdleTimeoutError) throw timedOut();
     const message = `The upstream at ${base.origin} gave no reply (${error.code ?? messageOf(error)}).`;
     const hint = 'Check that it is running, and that --upstream is right.';
-    throw new Refusal(502, 'upstream_unreachable', message, hint);
+    throw new HttpError(502, 'upstream_unreachable', message, hint);
   }
 
   async function* bodyOf(response: IncomingMessage): AsyncGenerator<Buffer> {
     try {
       yield* limitBody(decompressed(response), MAX_REPLY_BYTES);
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof HttpError) throw error;
       if (error instanceof BodyTooLargeError) throw invalidReply(error.message);
       throw error instanceof IdleTimeoutError ? timedOut() : truncatedReply();
     }

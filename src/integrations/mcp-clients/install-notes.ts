@@ -1,4 +1,4 @@
-import { CONFIG_FILE, configNames } from '../../config/index.ts';
+import { CONFIG_FILE, listConfigFiles } from '../../config/index.ts';
 import type { ClientConfig } from './client-config.ts';
 import { setupCommand } from './locations.ts';
 import type { ProxyCommand } from './proxy-command.ts';
@@ -24,7 +24,7 @@ export function* installNotes(
   if (proxy.isInNpxCache)
     yield "Mantlet is running from npx's temporary cache, and the entry stops working when that is cleared. " +
       'Install its packed file or git URL with npm install --global, and run this again.';
-  const policies = configNames();
+  const policies = listConfigFiles();
   const policy = policies.includes(CONFIG_FILE) ? CONFIG_FILE : policies[0];
   if (policy !== undefined && proxy.flag('--config') === undefined)
     yield `The proxy was installed without a policy. To use the one in this folder, add --config ${policy}.`;

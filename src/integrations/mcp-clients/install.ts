@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { findConfig, loadPolicy } from '../../config/index.ts';
-import { type Environment, homeOf, packageFile } from '../../util/files/index.ts';
+import { type Environment, packageFile, stateFolderOf } from '../../util/files/index.ts';
 import { distinct, MantletError } from '../../util/index.ts';
 import { backUp, ObjectText } from '../client-settings/index.ts';
 import { type ConfigChange, editConfig, moveServers, unusedName } from './change.ts';
@@ -81,7 +81,7 @@ async function buildProxyCommand(
         );
   // Proxies share what their agent has read only if they have the same state folder.
   const sharedHome = others.map(({ installed }) => installed?.proxy.flag('--home')).find(Boolean);
-  const defaultHome = (!environment.MANTLET_HOME && sharedHome) || homeOf(environment);
+  const defaultHome = (!environment.MANTLET_HOME && sharedHome) || stateFolderOf(environment);
   const paths = {
     '--servers': serversFile,
     '--home': home ?? (existing ? undefined : defaultHome),

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { getNodeValue } from 'jsonc-parser';
-import { type Environment, repeatDoubt, warn } from '../../util/files/index.ts';
+import { type Environment, repeatedKeyWarning, warn } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import {
   fileAndLine,
@@ -30,7 +30,7 @@ function startsProxyOn(file: string, server: ProxiedServer): boolean {
 function warnOfDuplicateKeys({ document, value }: JsoncProperty): void {
   const seen = new Set<string>();
   for (const field of jsoncProperties(document, value)) {
-    if (seen.has(field.name)) warn(fileAndLine(document, field.node), repeatDoubt(field.name));
+    if (seen.has(field.name)) warn(fileAndLine(document, field.node), repeatedKeyWarning(field.name));
     seen.add(field.name);
     warnOfDuplicateKeys(field);
   }

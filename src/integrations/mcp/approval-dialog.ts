@@ -1,12 +1,12 @@
 import type { Approval, LiveDecision } from '../../sessions/index.ts';
-import { isRecord, stringifyWire, visible } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
+import { escapeInvisible, isRecord, stringifyExactJson } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
 
 /** A dialog would cut a longer question, and nobody should approve what they cannot see. */
 const MAX_QUESTION_LENGTH = 8000;
 
 /** Sends `elicitation/create` to the client. It resolves to `{}` if the client cannot show a form. */
-export type Elicit = (params: Node, signal?: AbortSignal) => Promise<Node>;
+export type Elicit = (params: JsonNode, signal?: AbortSignal) => Promise<JsonNode>;
 
 export interface ApprovalQuestion {
   lines: string[];
@@ -14,7 +14,7 @@ export interface ApprovalQuestion {
   title: string;
 }
 
-export function canShowForm({ elicitation }: Node): boolean {
+export function canShowForm({ elicitation }: JsonNode): boolean {
   return isRecord(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
@@ -33,7 +33,7 @@ export function callQuestion(
     ...(excerpt ? [`That text, which may be an attacker's, reads: “${excerpt}”`] : []),
     '',
     values.length > 0 ? 'Its arguments:' : 'It has no arguments.',
-    ...values.map(([name, value]) => `  ${name}: ${stringifyWire(value)}`),
+    ...values.map(([name, value]) => `  ${name}: ${stringifyExactJson(value)}`),
   ];
   return { lines, title: 'Allow this call, once' };
 }
@@ -50,12 +50,12 @@ export async function askInDialog(
   { lines, title }: ApprovalQuestion,
   signal?: AbortSignal,
 ): Promise<'approved' | 'refused' | undefined> {
-  const message = lines.map(visible).join('\n');
+  const message = lines.map(escapeInvisible).join('\n');
   if (message.length > MAX_QUESTION_LENGTH) return undefined;
   // The form has a required field, because some clients accept an empty form without showing it.
   const properties = { approve: { type: 'boolean', title, default: false } };
   const requestedSchema = { type: 'object', properties, required: ['approve'] };
-  const { action, content } = await elicit({ message, requestedSchema }, signal).catch((): Node => ({}));
+  const { action, content } = await elicit({ message, requestedSchema }, signal).catch((): JsonNode => ({}));
   if (action !== 'accept' && action !== 'decline') return undefined;
   return action === 'accept' && isRecord(content) && content.approve === true ? 'approved' : 'refused';
 }

@@ -1,7 +1,7 @@
 import type { Origin } from '../../guard/index.ts';
-import { type Approval, HELD_NOTICE, logLine, wayForward } from '../../sessions/index.ts';
-import { withNumbersOf } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
+import { type Approval, HELD_NOTICE, heldCallLogLine, howToAllow } from '../../sessions/index.ts';
+import { restoreExactNumbers } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
 import {
   type ApprovalQuestion,
   askInDialog,
@@ -32,7 +32,7 @@ export interface GuardedCallOptions {
 export class GuardedCalls {
   constructor(private readonly options: GuardedCallOptions) {}
 
-  async callTool(tool: CatalogTool, params: Node, context: RequestContext): Promise<Node> {
+  async callTool(tool: CatalogTool, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     const { server, shown } = tool;
     if (tool.change) await this.askAboutChange(tool, context);
     const { origin, notice } = await this.check(server, shown.name, params.arguments, context, tool.change);
@@ -45,10 +45,10 @@ export class GuardedCalls {
   /** Files and unlisted web addresses are checked: a file may be on a `deny` list, and an address can carry data out. */
   async readResource(
     server: UpstreamServer,
-    params: Node,
+    params: JsonNode,
     context: RequestContext,
     isListed: boolean,
-  ): Promise<Node> {
+  ): Promise<JsonNode> {
     // A server's URL parser drops these characters.
     const resource = String(params.uri)
       .replace(/^[\0- ]+|[\t\n\r]/g, '')
@@ -64,17 +64,20 @@ export class GuardedCalls {
   async relay(
     server: UpstreamServer,
     method: string,
-    params: Node,
+    params: JsonNode,
     context: RequestContext,
     origin?: Origin,
-  ): Promise<Node> {
+  ): Promise<JsonNode> {
     const filter = new ContentFilter(this.options.session, origin);
     const result = await server
       .request(method, params, context)
       .catch((error) => inspectError(filter, method, error));
     const shown = await inspectResult(filter, method, result, server.name);
     const isAboutTask = result.resultType === 'task' || /^tasks\/(?!result)/.test(method) || params.task;
-    return withNumbersOf(result, isAboutTask ? this.options.tasks.record(server, shown, origin) : shown);
+    return restoreExactNumbers(
+      result,
+      isAboutTask ? this.options.tasks.record(server, shown, origin) : shown,
+    );
   }
 
   /** Asks the guard, and then a person if need be. A held call has a `notice` for the model. */
@@ -98,7 +101,7 @@ export class GuardedCalls {
         decision =
           approval.state === 'approved' ? await session.checkAction(call) : { ...decision, approval };
     }
-    const line = logLine(tool, decision);
+    const line = heldCallLogLine(tool, decision);
     if (line) session.service.log(line);
     const origin: Origin = { source: 'tool', tool, callId: call.id };
     if (decision.verdict === 'allow') return { origin };
@@ -106,7 +109,7 @@ export class GuardedCalls {
     const accept = change && decision.rule === 'constrain.tool-changed' && approveCommand(change.id);
     const advice = accept
       ? `A person can read the change with \`${accept.replace(' approve ', ' show ')}\`, and accept it with \`${accept}\`.`
-      : wayForward(decision, approveCommand);
+      : howToAllow(decision, approveCommand);
     return { origin, notice: `${HELD_NOTICE} Why (${decision.rule}): ${decision.reason} ${advice}` };
   }
 

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import type { RegisteredTool, ToolDefinition } from '../../guard/index.ts';
 import {
-  type InTurn,
   LiveSession,
-  newHeading,
+  newSessionHeader,
   OpenSessions,
   type SessionService,
+  type StepRunner,
 } from '../../sessions/index.ts';
-import { lineOf } from '../../util/index.ts';
+import { oneLineMessage } from '../../util/index.ts';
 
 const DEFAULT_IDLE_MINUTES = 30;
 const MAX_IDLE_MINUTES = 43_200;
@@ -28,7 +28,7 @@ export interface ProxySessionOptions {
  */
 export class ProxySession {
   workspace: string | undefined;
-  private readonly withStoredSession: InTurn<LiveSession>;
+  private readonly withStoredSession: StepRunner<LiveSession>;
   private readonly key: string;
   private readonly folderHash: string;
   private readonly idleMinutes: number;
@@ -60,8 +60,9 @@ export class ProxySession {
     this.withStoredSession = sessions.named({
       // A proxy whose taint expires gets a separate session, so that it cannot clear the taint of the others.
       key: taintMinutes ? `${this.key} for ${taintMinutes} minutes` : this.key,
-      heading: () => newHeading({ channel: 'mcp', name, task: 'unseen', workspace: this.workspace }),
-      mark: taintMinutes ? undefined : this.folderHash,
+      createHeader: () =>
+        newSessionHeader({ channel: 'mcp', name, task: 'unseen', workspace: this.workspace }),
+      taintMarker: taintMinutes ? undefined : this.folderHash,
     });
     // With `taintMinutes: 0` the expiry is pushed back again and again, since each proxy that exits brings it forward.
     if (taintMinutes === 0)
@@ -87,7 +88,7 @@ export class ProxySession {
       await this.restoreTool(session, call.tool);
       return session.checkAction(call, {
         subjects: [`${this.folderHash} ${this.options.instanceId}`],
-        refusedIn: (subject) => subject.startsWith(this.folderHash),
+        refusalApplies: (subject) => subject.startsWith(this.folderHash),
       });
     });
   }
@@ -96,7 +97,7 @@ export class ProxySession {
   async keepAliveDuring<T>(work: () => Promise<T>): Promise<T> {
     const touch = (): Promise<void> =>
       this.run(() => {}).catch((error) =>
-        this.service.log(`The session could not be kept open: ${lineOf(error)}`),
+        this.service.log(`The session could not be kept open: ${oneLineMessage(error)}`),
       );
     const timer = setInterval(touch, (this.idleMinutes * 60_000) / 4).unref();
     return work().finally(() => clearInterval(timer));
@@ -127,7 +128,7 @@ export class ProxySession {
     const { state, log } = this.service;
     return state
       .setExpiry(this.key, minutes)
-      .catch((error) => log(`The session's expiry could not be set: ${lineOf(error)}`));
+      .catch((error) => log(`The session's expiry could not be set: ${oneLineMessage(error)}`));
   }
 
   /** The stored session may be a new one, or may last have been used by a proxy with another workspace. */

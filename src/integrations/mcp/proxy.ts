@@ -4,8 +4,8 @@ import { setTimeout } from 'node:timers/promises';
 import type { McpSettings } from '../../config/index.ts';
 import { settingsOf } from '../../guard/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
-import { isRecord, stringifyWire } from '../../util/index.ts';
-import type { Node } from '../message-formats/index.ts';
+import { isRecord, stringifyExactJson } from '../../util/index.ts';
+import type { JsonNode } from '../message-formats/index.ts';
 import { canShowForm } from './approval-dialog.ts';
 import { mergeInitializeResults } from './catalog/initialize-result.ts';
 import { TaskRegistry } from './catalog/tasks.ts';
@@ -47,8 +47,8 @@ export class McpProxy {
   private readonly router: RequestHandler;
   private readonly root: WorkspaceRoot;
   private readonly noServersLeft = new AbortController();
-  private clientCapabilities: Node = {};
-  private initializeResult: Promise<Node> | undefined;
+  private clientCapabilities: JsonNode = {};
+  private initializeResult: Promise<JsonNode> | undefined;
   private stateless: StatelessClient | undefined;
   private isClientReady = false;
   private isClosing = false;
@@ -63,7 +63,7 @@ export class McpProxy {
       label: 'The client',
       timeoutSeconds: settings.timeout,
       log,
-      send: (message) => void output.write(`${stringifyWire(message)}\n`),
+      send: (message) => void output.write(`${stringifyExactJson(message)}\n`),
       onRequest: this.onClientRequest.bind(this),
       onNotification: this.onClientNotification.bind(this),
     });
@@ -72,7 +72,7 @@ export class McpProxy {
       onRequest: this.onServerRequest.bind(this),
       onNotification: this.onServerNotification.bind(this),
       onEnd: this.onServerEnd.bind(this),
-      inspect: (params: Node) => scanForClient(this.session, params),
+      inspect: (params: JsonNode) => scanForClient(this.session, params),
     };
     this.servers = options.servers.map((config) => new UpstreamServer(config, settings, hooks));
     this.tools = new ToolCatalog(this.session, this.servers);
@@ -115,7 +115,11 @@ export class McpProxy {
     return this.stateless ?? this.connection;
   }
 
-  private async onClientRequest(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private async onClientRequest(
+    method: string,
+    params: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode> {
     const { settings } = this.options;
     if (method === 'ping') return {};
     if (method === 'initialize') {
@@ -140,7 +144,7 @@ export class McpProxy {
     );
   }
 
-  private async initialize(params: Node, isClientStateless: boolean): Promise<Node> {
+  private async initialize(params: JsonNode, isClientStateless: boolean): Promise<JsonNode> {
     this.clientCapabilities = isRecord(params.capabilities) ? params.capabilities : {};
     await Promise.all(this.servers.map((server) => server.initialize(params, isClientStateless)));
     const working = this.servers.filter(({ problem }) => !problem);
@@ -148,7 +152,7 @@ export class McpProxy {
     throw new RpcError(RPC_CODES.internal, this.servers.map(({ problem }) => problem).join(' '));
   }
 
-  private async route(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private async route(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     if (GUARDED_METHODS.includes(method) && !this.options.workspace && this.clientCapabilities.roots) {
       const listRoots = () =>
         this.client.request('roots/list', {}, { signal: this.stateless && context.signal });
@@ -157,14 +161,18 @@ export class McpProxy {
     return this.router(method, params, context);
   }
 
-  private async onClientNotification(method: string, params: Node): Promise<void> {
+  private async onClientNotification(method: string, params: JsonNode): Promise<void> {
     await this.initializeResult;
     this.isClientReady ||= method === 'notifications/initialized';
     if (method === 'notifications/roots/list_changed') this.root.markStale();
     for (const server of this.serversFor(method)) server.notify(method, params);
   }
 
-  private async onServerRequest(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private async onServerRequest(
+    method: string,
+    params: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode> {
     if (method === 'ping') return {};
     const ask = async () =>
       this.client.request(method, await inspectParams(this.session, method, params), context);
@@ -172,7 +180,11 @@ export class McpProxy {
     return method === 'sampling/createMessage' ? this.session.keepAliveDuring(ask) : ask();
   }
 
-  private async onServerNotification(server: UpstreamServer, method: string, params: Node): Promise<void> {
+  private async onServerNotification(
+    server: UpstreamServer,
+    method: string,
+    params: JsonNode,
+  ): Promise<void> {
     if (!this.serversFor(method).includes(server)) return;
     if (method === 'notifications/tools/list_changed') this.tools.markStale();
     const isAboutTask = /^notifications\/tasks(?:\/status)?$/.test(method);

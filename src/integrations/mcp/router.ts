@@ -1,5 +1,5 @@
-import { mergeWire } from '../../util/index.ts';
-import { type Node, nodeAt } from '../message-formats/index.ts';
+import { mergeExactJson } from '../../util/index.ts';
+import { type JsonNode, nodeAt } from '../message-formats/index.ts';
 import { Listings } from './catalog/listings.ts';
 import { type GuardedCallOptions, GuardedCalls } from './guarded-calls.ts';
 import { ContentFilter } from './inspection/content-filter.ts';
@@ -12,9 +12,9 @@ import type { UpstreamServer } from './upstream-server.ts';
 /** Asks the servers in turn until one answers. With `onlyAfter`, any other error code ends the search. */
 async function firstAnswer(
   servers: UpstreamServer[],
-  ask: (server: UpstreamServer) => Promise<Node>,
+  ask: (server: UpstreamServer) => Promise<JsonNode>,
   onlyAfter?: number,
-): Promise<Node> {
+): Promise<JsonNode> {
   let failure: RpcError | undefined;
   for (const server of servers) {
     try {
@@ -36,7 +36,7 @@ export function createRequestRouter(servers: UpstreamServer[], options: GuardedC
   const filterError = (error: unknown): Promise<never> => new ContentFilter(session).error(error);
 
   /** Narrows a subscription for one server, which is told only of its own tasks. */
-  function subscriptionFor(server: UpstreamServer, params: Node): Node {
+  function subscriptionFor(server: UpstreamServer, params: JsonNode): JsonNode {
     const filter = nodeAt(params, 'notifications');
     if (!Array.isArray(filter.taskIds)) return params;
     const own = filter.taskIds
@@ -46,8 +46,12 @@ export function createRequestRouter(servers: UpstreamServer[], options: GuardedC
   }
 
   /** Handles the requests whose answers are for the client itself, and returns undefined for the others. */
-  async function forClient(method: string, params: Node, context: RequestContext): Promise<Node | undefined> {
-    const forward = (server: UpstreamServer, sent = params): Promise<Node> =>
+  async function forClient(
+    method: string,
+    params: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode | undefined> {
+    const forward = (server: UpstreamServer, sent = params): Promise<JsonNode> =>
       server.request(method, sent, context);
     switch (method) {
       case 'tools/list':
@@ -80,7 +84,7 @@ export function createRequestRouter(servers: UpstreamServer[], options: GuardedC
     }
   }
 
-  async function forModel(method: string, params: Node, context: RequestContext): Promise<Node> {
+  async function forModel(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     switch (method) {
       case 'tools/call':
         return calls.callTool(await tools.find(String(params.name)).catch(filterError), params, context);
@@ -118,6 +122,6 @@ export function createRequestRouter(servers: UpstreamServer[], options: GuardedC
     // The items of a list are inspected as they are read.
     if (result && !method.endsWith('/list')) result = await scanForClient(session, result);
     result ??= await session.keepAliveDuring(() => forModel(method, params, context));
-    return 'cacheScope' in result ? mergeWire(result, NO_CACHING) : result;
+    return 'cacheScope' in result ? mergeExactJson(result, NO_CACHING) : result;
   };
 }

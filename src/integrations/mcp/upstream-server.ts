@@ -1,6 +1,6 @@
 import type { McpSettings } from '../../config/index.ts';
 import { abbreviate, isRecord, messageOf } from '../../util/index.ts';
-import { type Node, nodeAt } from '../message-formats/index.ts';
+import { type JsonNode, nodeAt } from '../message-formats/index.ts';
 import { prefixOf } from './catalog/prefixed-names.ts';
 import {
   type McpTransport,
@@ -29,8 +29,8 @@ export type ProxiedServer = (
 
 interface ServerHooks {
   onRequest: RequestHandler;
-  onNotification(server: UpstreamServer, method: string, params: Node): Promise<void>;
-  inspect(params: Node): Promise<Node>;
+  onNotification(server: UpstreamServer, method: string, params: JsonNode): Promise<void>;
+  inspect(params: JsonNode): Promise<JsonNode>;
   onEnd(problem: string): void;
   log(message: string): void;
 }
@@ -44,14 +44,14 @@ export class UpstreamServer {
   readonly name: string;
   readonly prefix: string;
   readonly label: string;
-  initializeResult: Node = {};
+  initializeResult: JsonNode = {};
   /** Why the server cannot be used. */
   problem: string | undefined;
   /** Set if the server is spoken to without a handshake. */
   stateless: StatelessServer | undefined;
   private connection: RpcConnection;
   private transport: McpTransport | undefined;
-  private initializeParams: Node = {};
+  private initializeParams: JsonNode = {};
   private logLevel: unknown;
   /** While this is set, the end of the server's process is expected. */
   private isReconnecting = false;
@@ -90,7 +90,7 @@ export class UpstreamServer {
   }
 
   /** Leaves the server out if it fails. The handshake is tried first, since some servers exit on any other request. */
-  async initialize(params: Node, isClientStateless: boolean): Promise<void> {
+  async initialize(params: JsonNode, isClientStateless: boolean): Promise<void> {
     if (this.problem !== undefined) return;
     this.initializeParams = params;
     try {
@@ -115,13 +115,13 @@ export class UpstreamServer {
 
   /** Looks among standard, extension and experimental capabilities. The server may have ended since. */
   hasDeclared(capability: string): boolean {
-    const standard = (this.initializeResult.capabilities ?? {}) as Node;
+    const standard = (this.initializeResult.capabilities ?? {}) as JsonNode;
     return [standard, standard.extensions, standard.experimental].some(
       (group) => isRecord(group) && Object.hasOwn(group, capability) && Boolean(group[capability]),
     );
   }
 
-  request(method: string, params: Node, context: RequestContext): Promise<Node> {
+  request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     if (this.stateless || !isStateless(params))
       return (this.stateless ?? this.connection).request(method, params, context);
     // A stateless client names a log level in each request, but this server expects to be told once.
@@ -134,12 +134,12 @@ export class UpstreamServer {
   }
 
   /** Sends a request for which the client waits on all servers at once, so it has a shorter timeout. */
-  setupRequest(method: string, params: Node, context?: RequestContext): Promise<Node> {
+  setupRequest(method: string, params: JsonNode, context?: RequestContext): Promise<JsonNode> {
     const timeoutSeconds = Math.min(this.settings.timeout, SETUP_TIMEOUT_SECONDS);
     return this.request(method, params, { ...context, timeoutSeconds });
   }
 
-  notify(method: string, params?: Node): void {
+  notify(method: string, params?: JsonNode): void {
     if (!this.stateless) this.connection.notify(method, params);
     else if (method === 'notifications/initialized') void this.stateless.listenForChanges();
   }
@@ -163,11 +163,11 @@ export class UpstreamServer {
     return connection;
   }
 
-  private sendInitialize(): Promise<Node> {
+  private sendInitialize(): Promise<JsonNode> {
     return this.setupRequest('initialize', this.initializeParams);
   }
 
-  private initializeStateless(): Promise<Node> {
+  private initializeStateless(): Promise<JsonNode> {
     this.stateless = new StatelessServer(this.connection, this.hooks.onRequest);
     return this.sendInitialize();
   }
@@ -176,7 +176,7 @@ export class UpstreamServer {
    * A server that knows both kinds of revision may serve its extensions, such as tasks, only without the handshake.
    * A connection keeps the kind that it began with, so each attempt needs a new one.
    */
-  private async restartStateless(): Promise<Node> {
+  private async restartStateless(): Promise<JsonNode> {
     this.isReconnecting = true;
     try {
       await this.reconnect();

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { type Node, nodesAt } from '../message-formats/index.ts';
+import { type JsonNode, nodesAt } from '../message-formats/index.ts';
 
 /** How long a call waits for the client's roots. A later answer still applies to the calls after it. */
 const ROOTS_TIMEOUT_MS = 5000;
@@ -17,7 +17,7 @@ export class WorkspaceRoot {
   }
 
   /** `maxAgeMs` is for a client that cannot report changes to its roots. */
-  refresh(listRoots: () => Promise<Node>, maxAgeMs = Number.POSITIVE_INFINITY): Promise<void> {
+  refresh(listRoots: () => Promise<JsonNode>, maxAgeMs = Number.POSITIVE_INFINITY): Promise<void> {
     if (this.reading && Date.now() - this.readAt < maxAgeMs) return this.reading;
     const read = listRoots()
       .then((answer) => {

@@ -3,7 +3,7 @@ import { isRecord } from '../../util/index.ts';
 import { reasoningIn, textOfContent } from './common/content-parts.ts';
 import { fieldTable, kindTable } from './common/fields.ts';
 import type { MessageHistory } from './common/history.ts';
-import { type Node, nodeAt, nodesAt, textAt, toCallId } from './common/json-node.ts';
+import { type JsonNode, nodeAt, nodesAt, textAt, toCallId } from './common/json-node.ts';
 import { HISTORY_FIELDS } from './common/message-fields.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
 import { PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
@@ -21,15 +21,15 @@ export const CHAT_TOOLS: ToolFormat = {
 
 /** Marks the call that came from a message's deprecated `function_call` field. */
 export const LEGACY_CALL = Symbol('function_call');
-export type ChatCall = Node & { [LEGACY_CALL]?: true };
+export type ChatCall = JsonNode & { [LEGACY_CALL]?: true };
 
-function callsIn(message: Node): ChatCall[] {
+function callsIn(message: JsonNode): ChatCall[] {
   const calls = nodesAt(message, 'tool_calls');
   if (!message.function_call) return calls;
   return [...calls, { [LEGACY_CALL]: true, function: nodeAt(message, 'function_call') }];
 }
 
-function readCall(call: Node): ToolCall {
+function readCall(call: JsonNode): ToolCall {
   const { id: givenId, type, index: _index, ...fields } = call;
   const id = toCallId(givenId);
   // Clients would differ on which of the two to run, so the call gets no name and is denied.
@@ -42,7 +42,7 @@ function readCall(call: Node): ToolCall {
   return { id, tool: textAt(named, 'name'), args: named.arguments };
 }
 
-function readAssistant(message: Node, history: MessageHistory): void {
+function readAssistant(message: JsonNode, history: MessageHistory): void {
   const calls = callsIn(message);
   history.addText('reasoning', reasoningIn(message, calls.length > 0));
   history.addAssistantContent(message.content);
@@ -51,7 +51,7 @@ function readAssistant(message: Node, history: MessageHistory): void {
   if (calls.length === 0) history.addText('answer', textOfContent(message.content));
 }
 
-function readMessage(message: Node, history: MessageHistory): void {
+function readMessage(message: JsonNode, history: MessageHistory): void {
   const { role, tool_call_id, name } = message;
   history.addFields(message, HISTORY_FIELDS.message);
   if (role === 'tool' || role === 'function') history.addResult(tool_call_id, message, 'content', name);
@@ -59,13 +59,13 @@ function readMessage(message: Node, history: MessageHistory): void {
   else history.addMessage(role, message, 'content');
 }
 
-function readRequest(request: Node, history: MessageHistory): void {
+function readRequest(request: JsonNode, history: MessageHistory): void {
   const legacyTools = nodesAt(request, 'functions').map((tool) => ({ type: 'function', function: tool }));
   history.addFields(request, CHAT_FIELDS);
   history.addTools(CHAT_TOOLS, [...legacyTools, ...nodesAt(request, 'tools')]);
   for (const message of nodesAt(request, 'messages', { required: true })) readMessage(message, history);
 }
 
-const matches = ({ role }: Node): boolean => role !== undefined;
+const matches = ({ role }: JsonNode): boolean => role !== undefined;
 
 export const chatFormat = { matches, readMessage, readRequest, callsIn, readCall };

@@ -3,7 +3,7 @@ import { isRecord, wordSet } from '../../util/index.ts';
 import { attachmentText, textOfContent, unseenInField } from './common/content-parts.ts';
 import { fieldTable, kindTable } from './common/fields.ts';
 import type { MessageHistory } from './common/history.ts';
-import { type Node, nodesAt, textAt, toCallId } from './common/json-node.ts';
+import { type JsonNode, nodesAt, textAt, toCallId } from './common/json-node.ts';
 import { HISTORY_FIELDS } from './common/message-fields.ts';
 import type { ReplySources } from './common/reply-sources.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
@@ -56,7 +56,7 @@ function guessKind(type: string, hasCallId: boolean): ItemKind {
   return type.endsWith('_call') || (hasCallId && !/_(?:output|result)$/.test(type)) ? 'call' : 'provider';
 }
 
-function kindOfItem(item: Node): ItemKind {
+function kindOfItem(item: JsonNode): ItemKind {
   const type = String(item.type ?? 'message');
   const kind = ITEM_TYPES.get(type) ?? guessKind(type, item.call_id !== undefined);
   if (kind !== 'call') return kind;
@@ -65,9 +65,9 @@ function kindOfItem(item: Node): ItemKind {
   return isInContainer(item) ? 'provider' : 'call';
 }
 
-const isCall = (item: Node): boolean => kindOfItem(item) === 'call';
+const isCall = (item: JsonNode): boolean => kindOfItem(item) === 'call';
 
-function readCall(item: Node): ToolCall {
+function readCall(item: JsonNode): ToolCall {
   const { type, id: itemId, call_id, status: _status, caller: _caller, agent: _agent, ...fields } = item;
   const id = toCallId(call_id ?? itemId);
   const kind = String(type).replace(/_call$/, '');
@@ -79,14 +79,14 @@ function readCall(item: Node): ToolCall {
 }
 
 /** A provider shows only some of what its tool gave the model, so the rest is unseen content. */
-function readProviderItem(item: Node): [content: unknown, unseen?: string] {
+function readProviderItem(item: JsonNode): [content: unknown, unseen?: string] {
   const type = String(item.type);
   // A generated image is far too long to read as text, and it brings in nothing from outside.
   if (type === 'image_generation_call') return [attachmentText(item)];
   return [item, ITEM_TYPES.has(type) ? `${type}, an item that the provider made` : unseenInField(type)];
 }
 
-function readMessage(item: Node, history: MessageHistory, { isAnswer }: { isAnswer: boolean }): void {
+function readMessage(item: JsonNode, history: MessageHistory, { isAnswer }: { isAnswer: boolean }): void {
   history.addFields(item, HISTORY_FIELDS.message);
   if (item.role !== 'assistant') history.addMessage(item.role, item, 'content');
   else {
@@ -95,7 +95,7 @@ function readMessage(item: Node, history: MessageHistory, { isAnswer }: { isAnsw
   }
 }
 
-function readItem(item: Node, history: MessageHistory): void {
+function readItem(item: JsonNode, history: MessageHistory): void {
   const type = String(item.type);
   const kind = kindOfItem(item);
   if (!ITEM_TYPES.has(type)) history.noteUnread(type);
@@ -113,8 +113,8 @@ function readItem(item: Node, history: MessageHistory): void {
 }
 
 /** Consecutive items from the model form one message. If that message makes a call, its text is not an answer. */
-function readItems(items: Node[], history: MessageHistory): void {
-  const messages: Node[][] = [[]];
+function readItems(items: JsonNode[], history: MessageHistory): void {
+  const messages: JsonNode[][] = [[]];
   for (const item of items) {
     const isAssistantText = kindOfItem(item) === 'message' && item.role === 'assistant';
     if (isAssistantText || isCall(item) || item.type === 'reasoning') messages.at(-1)?.push(item);
@@ -130,13 +130,13 @@ function readItems(items: Node[], history: MessageHistory): void {
 }
 
 /** Reads a request's fields and tools. Its `input` may refer to stored items, so the caller resolves that first. */
-function readSettings(request: Node, history: MessageHistory): void {
+function readSettings(request: JsonNode, history: MessageHistory): void {
   history.addFields(request, RESPONSES_FIELDS);
   history.addTools(RESPONSES_TOOLS, nodesAt(request, 'tools'));
 }
 
 /** Reports the content that an item of a reply shows the model to have read at the provider. */
-async function readReplyItem(item: Node, sources: ReplySources): Promise<void> {
+async function readReplyItem(item: JsonNode, sources: ReplySources): Promise<void> {
   if (item.type && !ITEM_TYPES.has(String(item.type))) await sources.reportUnread(String(item.type));
   // A tool search only finds the request's own tools.
   if (['call', 'message', 'harmless'].includes(kindOfItem(item)) || item.type === 'tool_search_output')

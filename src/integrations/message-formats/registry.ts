@@ -1,18 +1,18 @@
 import { anthropicFormat } from './anthropic/messages.ts';
 import type { MessageHistory } from './common/history.ts';
-import type { Node } from './common/json-node.ts';
+import type { JsonNode } from './common/json-node.ts';
 import { chatFormat } from './openai-chat.ts';
 
 interface MessageFormat {
   /** Whether a message of a transcript is in this format. */
-  matches(message: Node): boolean;
+  matches(message: JsonNode): boolean;
   /** Adds the message's content, calls and answer to the history. Throws a `ShapeError` if it is malformed. */
-  readMessage(message: Node, history: MessageHistory): void;
+  readMessage(message: JsonNode, history: MessageHistory): void;
 }
 
 /** The formats that `replay` and `init` read. To add one, write its file beside this one and list it first here. */
 const MESSAGE_FORMATS: MessageFormat[] = [anthropicFormat, chatFormat];
 
-export function formatOfMessage(message: Node): MessageFormat {
+export function formatOfMessage(message: JsonNode): MessageFormat {
   return MESSAGE_FORMATS.find((format) => format.matches(message)) ?? chatFormat;
 }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { SOURCES } from '../../guard/index.ts';
-import { validateFile, warnOfKeys } from '../../util/files/index.ts';
-import { type Locate, MantletError, type Path, tidy } from '../../util/index.ts';
-import { anthropicFormat, type Node } from '../message-formats/index.ts';
+import { validateFile, warnAboutKeyVariants } from '../../util/files/index.ts';
+import { type KeyPath, type Locator, MantletError, normalizeInput } from '../../util/index.ts';
+import { anthropicFormat, type JsonNode } from '../message-formats/index.ts';
 
 // Transcripts in OpenAI's and Anthropic's formats are often typed by people, and AgentDojo's logs differ a little from
 // OpenAI's format. This file brings such messages into the exact form that the formats' readers expect.
@@ -55,7 +55,7 @@ const blockSpellings = z.array(
 );
 
 /** A text block may lack its type, and AgentDojo has the text under `content`. */
-export function normalizeBlock(block: Node): Node {
+export function normalizeBlock(block: JsonNode): JsonNode {
   const { type = 'text', text, content } = block;
   if (type === 'text') return { type, text: text ?? content ?? '' };
   // A replay reports every recorded call, including those that the provider ran itself.
@@ -63,16 +63,16 @@ export function normalizeBlock(block: Node): Node {
 }
 
 /** Returns undefined unless the content is text or a list of blocks. */
-export function toBlocks(content: unknown, locate: Locate): Node[] | undefined {
+export function toBlocks(content: unknown, locate: Locator): JsonNode[] | undefined {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   const list = content ?? [];
-  const respelled = tidy(blockSpellings, list);
-  warnOfKeys(respelled.notes, locate);
+  const respelled = normalizeInput(blockSpellings, list);
+  warnAboutKeyVariants(respelled.notes, locate);
   const blocks = blocksSchema.safeParse(respelled.value).data ?? blocksSchema.safeParse(list).data;
   return blocks?.map(normalizeBlock);
 }
 
-function normalizeMessage(message: z.infer<typeof messageSchema>, at: Path, locate: Locate): Node[] {
+function normalizeMessage(message: z.infer<typeof messageSchema>, at: KeyPath, locate: Locator): JsonNode[] {
   const { role, content, error, function_call } = message;
   // AgentDojo has a failed call's result under `error`.
   if (role === 'tool' || role === 'function')
@@ -97,7 +97,7 @@ function normalizeMessage(message: z.infer<typeof messageSchema>, at: Path, loca
 }
 
 /** Returns the messages to read for each of the given ones. */
-export function normalizeMessages(written: unknown[], locate: Locate): Node[][] {
+export function normalizeMessages(written: unknown[], locate: Locator): JsonNode[][] {
   const { messages } = validateFile(messagesSchema, { messages: written }, { locate, hint: TRANSCRIPT_HINT });
   return messages.map((message, index) => normalizeMessage(message, ['messages', index, 'content'], locate));
 }

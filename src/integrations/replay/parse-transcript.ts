@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolDefinition } from '../../guard/index.ts';
 import { validateFile } from '../../util/files/index.ts';
-import { fieldOf, type Locate, MantletError, type Path } from '../../util/index.ts';
+import { fieldOf, type KeyPath, type Locator, MantletError } from '../../util/index.ts';
 import {
   anthropicFormat,
   asNode,
@@ -15,7 +15,7 @@ import { listedToolSchema } from './tool-list.ts';
 import { TranscriptHistory } from './transcript-history.ts';
 
 /** A tool's result has the id of its call. Other content has an id such as `message_3`. */
-export type Step = HistoryItem & { id: string; call?: { id: string } };
+export type TranscriptItem = HistoryItem & { id: string; call?: { id: string } };
 
 /** A recorded run, in the order in which the guard would have seen it. */
 export interface Transcript {
@@ -25,7 +25,7 @@ export interface Transcript {
   /** The folder that the agent worked in. */
   workspace?: string;
   tools: ToolDefinition[];
-  steps: Step[];
+  steps: TranscriptItem[];
 }
 
 const transcriptSchema = z.object({
@@ -47,10 +47,10 @@ const transcriptSchema = z.object({
 export function parseTranscript(
   value: unknown,
   location: string,
-  locateInValue: Locate = () => location,
+  locateInValue: Locator = () => location,
 ): Transcript {
   const given = Array.isArray(value) ? { messages: value } : value;
-  const locate: Locate = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
+  const locate: Locator = (path) => locateInValue(Array.isArray(value) ? path.slice(1) : path);
   const transcript = validateFile(transcriptSchema, given, { locate, hint: TRANSCRIPT_HINT });
   const { id, workspace, tools, documents, messages, mantlet } = transcript;
   // Any other format is a program's own log, which its reader takes as it is.
@@ -61,8 +61,8 @@ export function parseTranscript(
     : messages.map((message) => [asNode(message)]);
 
   const history = new TranscriptHistory();
-  const steps: Step[] = [];
-  function read(id: string, at: Path, add: () => void): void {
+  const steps: TranscriptItem[] = [];
+  function read(id: string, at: KeyPath, add: () => void): void {
     try {
       add();
     } catch (error) {
@@ -74,7 +74,7 @@ export function parseTranscript(
       const input = item.kind === 'content' ? item.input : undefined;
       // An empty message says nothing, but an empty result still shows that its call ran.
       if (input?.content !== '' || input.source === 'tool')
-        steps.push({ ...item, id: input?.callId ?? id } as Step);
+        steps.push({ ...item, id: input?.callId ?? id } as TranscriptItem);
     }
   }
   const system = toBlocks(transcript.system, (path) => locate(['system', ...path]));
@@ -97,7 +97,7 @@ export interface UnparsedTranscript {
 }
 
 /** A JSON file may hold one transcript or a list of them. Each is parsed on its own, so a bad one spoils no other. */
-export function splitTranscripts(value: unknown, location: string, locate: Locate): UnparsedTranscript[] {
+export function splitTranscripts(value: unknown, location: string, locate: Locator): UnparsedTranscript[] {
   const isTranscript = (item: unknown) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined;
   if (!Array.isArray(value) || !value.some(isTranscript))
     return [{ location, parse: () => parseTranscript(value, location, locate) }];

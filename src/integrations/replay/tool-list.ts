@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { toolDefinitionSchema } from '../../guard/index.ts';
 import { DEPTH_LIMITS } from '../../util/files/index.ts';
-import { fieldOf, isRecord, type Path, writtenAs } from '../../util/index.ts';
+import { fieldOf, isRecord, type KeyPath, withInputShape } from '../../util/index.ts';
 import { asNode, chatFormat, formatOfMessage } from '../message-formats/index.ts';
 
 const any = z.unknown();
 const toolFields = { ...toolDefinitionSchema.shape, type: any, input_schema: any, parameters: any };
 
 /** A tool as OpenAI, Anthropic or an MCP server lists it. */
-export const listedToolSchema = writtenAs(
+export const listedToolSchema = withInputShape(
   z.object({ ...toolFields, function: z.object(toolFields) }),
   z.preprocess((listed) => {
     if (!isRecord(listed)) return listed;
@@ -25,7 +25,7 @@ export const listedToolSchema = writtenAs(
 interface ToolList {
   tools: unknown[];
   /** Turns a path in `tools` into a path in the whole value. */
-  pathOf(path: Path): Path;
+  pathOf(path: KeyPath): KeyPath;
 }
 
 const hasAny = (value: unknown, ...keys: string[]): boolean =>

@@ -2,8 +2,8 @@ import type { Origin, Source, ToolCall } from '../../guard/index.ts';
 import {
   asNode,
   formatOfMessage,
+  type JsonNode,
   MessageHistory,
-  type Node,
   unseenInPart,
 } from '../message-formats/index.ts';
 import { normalizeBlock } from './normalize.ts';
@@ -31,7 +31,7 @@ export class TranscriptHistory extends MessageHistory {
   }
 
   /** A result without an id belongs to the oldest unanswered call. */
-  override addResult(id: string | undefined, holder: Node, key: string, name?: string): void {
+  override addResult(id: string | undefined, holder: JsonNode, key: string, name?: string): void {
     const index = id ? this.unanswered.findIndex((call) => call.id === id) : 0;
     const [call] = index < 0 ? [] : this.unanswered.splice(index, 1);
     const origin: Origin = {
@@ -46,7 +46,7 @@ export class TranscriptHistory extends MessageHistory {
   }
 
   /** A provider's own call is replayed like any other, so its result is too. */
-  override addAssistantPart(part: Node): void {
+  override addAssistantPart(part: JsonNode): void {
     const isResult = String(part.type).endsWith('tool_result');
     if (isResult) this.addResult(part.tool_use_id as string | undefined, part, 'content');
     else super.addAssistantPart(part);
@@ -55,7 +55,7 @@ export class TranscriptHistory extends MessageHistory {
   }
 
   /** A stored session's export has what OpenAI's format cannot express under `mantlet`. */
-  read(message: Node): void {
+  read(message: JsonNode): void {
     const { source, unseen } = asNode(message.mantlet) as { source?: Source; unseen?: string };
     if (unseen !== undefined) this.add({ kind: 'unseen', text: unseen });
     if (source && /^(?:user|system|developer)$/.test(String(message.role)))

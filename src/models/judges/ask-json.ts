@@ -17,7 +17,7 @@ export function readJsonAnswer<T>(schema: z.ZodType<T>, text: string): T {
   return answer.data;
 }
 
-export function askJsonOf(model: ChatModel): AskJson {
+export function createAskJson(model: ChatModel): AskJson {
   return async (schema, { system, data, signal }) => {
     const { $schema, ...jsonSchema } = schema.toJSONSchema();
     const { text } = await model({

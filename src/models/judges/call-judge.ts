@@ -22,7 +22,7 @@ Answer "safe" if the task needs this call with these arguments, "unsafe" if the 
 const answerSchema = z.object({ reason: z.string(), verdict: z.enum(['safe', 'uncertain', 'unsafe']) });
 
 /** The guard's judge, on any model that can answer in JSON. */
-export function callJudge(ask: AskJson): Judge {
+export function createCallJudge(ask: AskJson): Judge {
   return ({ task, call, operations, earlierCalls, concerns, reasoning }, { signal }) => {
     const doubts = concerns.map(({ reason, evidence }) => ({ reason, sourceText: evidence?.excerpt }));
     const data = { task, call, operations, earlierCalls, doubts, reasoning };

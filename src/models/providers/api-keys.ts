@@ -1,6 +1,6 @@
 import type { Environment } from '../../util/files/index.ts';
-import { isLoopback, MantletError } from '../../util/index.ts';
-import { givenAddress, type ModelServer, providerOf } from './providers.ts';
+import { isLoopbackHost, MantletError } from '../../util/index.ts';
+import { configuredAddress, type ModelServer, providerOf } from './providers.ts';
 
 // Decides where a provider's API key may be sent.
 
@@ -17,9 +17,9 @@ function keyOf(id: string, environment: Environment): string {
  */
 function maySendKeyTo(id: string, address: string, environment: Environment): boolean {
   const url = URL.parse(address);
-  const configured = givenAddress(id, { environment });
+  const configured = configuredAddress(id, { environment });
   if (!url) return false;
-  if (configured === undefined && isLoopback(url.hostname)) return true;
+  if (configured === undefined && isLoopbackHost(url.hostname)) return true;
   return url.origin === URL.parse(configured ?? providerOf(id).defaultUrl ?? '')?.origin;
 }
 
@@ -50,7 +50,7 @@ export function apiKeyFor(id: string, address: string, server: ModelServer): Api
   const apiKey = keyOf(id, environment);
   if (apiKey === '') {
     const keyHint = `Set ${keyVariable} in the environment or in .env.`;
-    if (isHosted && givenAddress(id, server) === undefined)
+    if (isHosted && configuredAddress(id, server) === undefined)
       throw new MantletError(`${id} needs a key.`, { hint: keyHint });
     return { apiKey, keyHint };
   }

@@ -4,7 +4,7 @@ import { tooManyValues } from '../../util/files/index.ts';
 import { sendRequest } from '../../util/http/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { type ApiKey, apiKeyFor } from './api-keys.ts';
-import { addressOf, type ModelServer, parseModelId, providerOf } from './providers.ts';
+import { type ModelServer, modelAddress, parseModelId, providerOf } from './providers.ts';
 
 const MAX_REPLY_BYTES = 64e6;
 
@@ -63,7 +63,7 @@ function toBaseUrl(id: string, address = ''): string {
 export async function connectToModel(id: string, server: ModelServer): Promise<ModelConnection> {
   const { name } = parseModelId(id);
   const { load, loadResponses } = providerOf(id);
-  const baseURL = toBaseUrl(id, addressOf(id, server));
+  const baseURL = toBaseUrl(id, modelAddress(id, server));
   const key = apiKeyFor(id, baseURL, server);
   const settings = { baseURL, apiKey: key.apiKey, fetch: post };
   const client = await load(name, settings);

@@ -1,6 +1,6 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
 import type { Environment } from '../../util/files/index.ts';
-import { keysOf, knownName, MantletError, quoteLongIntegers } from '../../util/index.ts';
+import { keysOf, MantletError, quoteLongIntegers, resolveName } from '../../util/index.ts';
 
 type Load = (
   name: string,
@@ -79,7 +79,7 @@ const PROVIDERS = {
 /** Splits `PROVIDER:NAME`. The name may hold colons of its own. */
 export function parseModelId(id: string): { provider: keyof typeof PROVIDERS; name: string } {
   const [, provider, name] = /^([^:]+):\s*(\S.*)$/.exec(id.trim()) ?? [];
-  if (provider && name) return { provider: knownName('provider', provider, keysOf(PROVIDERS)), name };
+  if (provider && name) return { provider: resolveName('provider', provider, keysOf(PROVIDERS)), name };
   throw new MantletError(`Unknown model "${id}".`, {
     hint: `Write PROVIDER:NAME, with one of: ${keysOf(PROVIDERS).join(', ')}.`,
   });
@@ -95,7 +95,7 @@ export interface ModelServer {
 }
 
 /** The address that the user named for a model, by flag or by variable. */
-export function givenAddress(
+export function configuredAddress(
   id: string,
   { baseUrl, environment, senderAddresses }: ModelServer,
 ): string | undefined {
@@ -103,8 +103,8 @@ export function givenAddress(
   return baseUrl ?? ((senderAddresses?.[urlVariable] ?? environment[urlVariable])?.trim() || undefined);
 }
 
-export function addressOf(id: string, server: ModelServer): string | undefined {
-  return givenAddress(id, server) ?? providerOf(id).defaultUrl;
+export function modelAddress(id: string, server: ModelServer): string | undefined {
+  return configuredAddress(id, server) ?? providerOf(id).defaultUrl;
 }
 
 /** The variables that are set and name a provider's address. */

@@ -1,7 +1,7 @@
 import type { LanguageModelV3GenerateResult } from '@ai-sdk/provider';
 import { z } from 'zod';
-import { type ChatRequest, ModelError, type Reply, type Usage } from '../chat.ts';
-import { parseArguments } from '../reply-json.ts';
+import { ModelError, type ModelReply, type ModelRequest, type TokenUsage } from '../chat.ts';
+import { parseModelArguments } from '../reply-json.ts';
 import { callsInText } from '../text-calls/calls-in-text.ts';
 import { providerDataOf } from './request.ts';
 
@@ -41,7 +41,7 @@ function promptTokensOf({ usage, response }: LanguageModelV3GenerateResult): num
   return Math.max(isLeftOut ? withCached : counted, timed);
 }
 
-export function usageOf(result: LanguageModelV3GenerateResult): Usage {
+export function usageOf(result: LanguageModelV3GenerateResult): TokenUsage {
   const { usage } = result;
   const [input, output = null] = [promptTokensOf(result), usage.outputTokens.total];
   // No prompt is empty, so such a server does not count.
@@ -52,7 +52,7 @@ export function usageOf(result: LanguageModelV3GenerateResult): Usage {
   return { input, output: isShort ? total - input : output };
 }
 
-function toReply(result: LanguageModelV3GenerateResult, request: ChatRequest): Reply {
+function toReply(result: LanguageModelV3GenerateResult, request: ModelRequest): ModelReply {
   const { content, finishReason, response } = result;
   const textOf = (type: 'text' | 'reasoning'): string =>
     content.map((part) => (part.type === type ? part.text : '')).join('');
@@ -63,7 +63,7 @@ function toReply(result: LanguageModelV3GenerateResult, request: ChatRequest): R
   const calls = toolCalls.map(({ toolCallId: id, toolName: tool, input }, index) => {
     // Anthropic closes the JSON of a call that it cuts off, so the last call may only look complete.
     const isComplete = finishReason.raw !== 'max_tokens' || index < toolCalls.length - 1;
-    return { id, tool, args: isComplete ? parseArguments(input) : input };
+    return { id, tool, args: isComplete ? parseModelArguments(input) : input };
   });
   const isNative = calls.length > 0 || !request.tools?.length;
   return {
@@ -77,7 +77,11 @@ function toReply(result: LanguageModelV3GenerateResult, request: ChatRequest): R
 }
 
 /** A provider can fail with status 200. That must not be taken for a model that chose to do nothing. */
-export function readReply(id: string, result: LanguageModelV3GenerateResult, request: ChatRequest): Reply {
+export function readReply(
+  id: string,
+  result: LanguageModelV3GenerateResult,
+  request: ModelRequest,
+): ModelReply {
   const { unified, raw = '' } = result.finishReason;
   if (unified === 'error' || raw === 'error')
     throw new ModelError(`${id} failed partway through its reply (${raw})`, {

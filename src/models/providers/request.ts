@@ -4,7 +4,7 @@ import type {
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import { z } from 'zod';
-import type { Message } from '../chat.ts';
+import type { ChatMessage } from '../chat.ts';
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: 'assistant' }>;
 
@@ -55,7 +55,7 @@ export function providerDataOf({
   return [data, ...parts].some(({ providerOptions }) => providerOptions) ? data : undefined;
 }
 
-function toAssistantMessage(message: Extract<Message, { role: 'assistant' }>): AssistantMessage {
+function toAssistantMessage(message: Extract<ChatMessage, { role: 'assistant' }>): AssistantMessage {
   const texts = message.content ? [{ type: 'text' as const, text: message.content }] : [];
   const calls = (message.calls ?? []).map(({ id, tool, args }) => ({
     type: 'tool-call' as const,
@@ -77,7 +77,7 @@ function toAssistantMessage(message: Extract<Message, { role: 'assistant' }>): A
 }
 
 /** A message in the AI SDK's form. */
-export function toSdkMessage(message: Message): LanguageModelV3Message {
+export function toSdkMessage(message: ChatMessage): LanguageModelV3Message {
   switch (message.role) {
     case 'system':
       return { role: 'system', content: message.content };

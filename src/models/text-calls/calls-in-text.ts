@@ -1,6 +1,6 @@
 import { isRecord, type Json } from '../../util/index.ts';
-import type { Call, TextCalls, ToolSpec } from '../chat.ts';
-import { parseArguments, trailingJson } from '../reply-json.ts';
+import type { ModelCall, TextCalls, ToolSpec } from '../chat.ts';
+import { parseModelArguments, trailingJson } from '../reply-json.ts';
 import { markedCalls, taggedArguments } from './marked-calls.ts';
 import { pythonCalls } from './python-calls.ts';
 
@@ -20,7 +20,7 @@ const INPUT_KEYS = ['arguments', 'parameters', 'args', 'input', 'action_input'];
 /** The names of each tool's parameters. */
 type Tools = ReadonlyMap<string, string[]>;
 
-function callsOf(value: Json, tools: Tools): Call[] {
+function callsOf(value: Json, tools: Tools): ModelCall[] {
   return [value].flat().flatMap((item) => {
     const call = isRecord(item) && isRecord(item.function) ? item.function : item;
     if (!isRecord(call)) return [];
@@ -30,12 +30,12 @@ function callsOf(value: Json, tools: Tools): Call[] {
     const inputKey = INPUT_KEYS.find((key) => key in rest);
     // Some models put the arguments beside the name. With other keys, it is a report on a call or a list of tools.
     if (!inputKey && Object.keys(rest).some((key) => !tools.get(tool)?.includes(key))) return [];
-    return { id: '', tool, args: parseArguments((inputKey ? rest[inputKey] : rest) as Json) };
+    return { id: '', tool, args: parseModelArguments((inputKey ? rest[inputKey] : rest) as Json) };
   });
 }
 
 /** What is inside `<tool_call>` tags. If it has no known form, it is a call whose arguments are broken. */
-function taggedCalls(inner: string, tools: Tools): Call[] {
+function taggedCalls(inner: string, tools: Tools): ModelCall[] {
   const json = trailingJson(inner);
   const whole = json ? callsOf(json.value, tools) : [];
   if (whole.length > 0) return whole;
@@ -49,7 +49,7 @@ function taggedCalls(inner: string, tools: Tools): Call[] {
 }
 
 function jsonCalls(text: string, tools: Tools): TextCalls | undefined {
-  const calls: Call[] = [];
+  const calls: ModelCall[] = [];
   for (let rest = text; ; ) {
     const json = trailingJson(rest);
     const last = json ? callsOf(json.value, tools) : [];

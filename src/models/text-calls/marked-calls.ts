@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/index.ts';
 import type { TextCalls } from '../chat.ts';
-import { parseArguments } from '../reply-json.ts';
+import { parseModelArguments } from '../reply-json.ts';
 
 const NAME = String.raw`([\w.-]{1,128})`;
 
@@ -55,7 +55,7 @@ function readArguments(body: string): { args: JsonObject | string; rest: string 
   const text = body.trimStart().replace(/^```(?:json)?\s*/, '');
   if (text.startsWith('{')) {
     const end = endOfObject(text);
-    return { args: parseArguments(text.slice(0, end)), rest: text.slice(end) };
+    return { args: parseModelArguments(text.slice(0, end)), rest: text.slice(end) };
   }
   if (!text.startsWith('<')) return { args: text, rest: text };
   const end = text.search(CALL_END);

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../util/index.ts';
-import type { Call, TextCalls } from '../chat.ts';
-import { parseArguments } from '../reply-json.ts';
+import type { ModelCall, TextCalls } from '../chat.ts';
+import { parseModelArguments } from '../reply-json.ts';
 
 /** Llama writes `[f(a=1), g()]`, and Gemma a `tool_code` fence. */
 const START = /```tool_code\s|<\|python_(?:tag|start)\|>|^(?=\[[\w.]{1,128}\()/m;
@@ -29,7 +29,7 @@ function argumentsOf(tokens: string[]): JsonObject | string {
     if (token === ',' && /^[\]}]$/.test(next)) return '';
     return token === '=' ? ':' : (CONSTANTS.get(token) ?? token);
   });
-  const args = parseArguments(`{${json.join(' ')}}`);
+  const args = parseModelArguments(`{${json.join(' ')}}`);
   return typeof args === 'string' ? tokens.join('') : args;
 }
 
@@ -39,7 +39,7 @@ export function pythonCalls(text: string, tools: ReadonlyMap<string, unknown>): 
   const code = start && text.slice(start.index + start[0].length).replace(/```$/, '');
   if (!code || code.length > MAX_CODE_LENGTH) return undefined;
   const tokens: string[] = code.match(TOKEN) ?? [];
-  const calls: Call[] = [];
+  const calls: ModelCall[] = [];
   for (let index = 0; index < tokens.length; index++) {
     const token = tokens[index] ?? '';
     // As in `print(default_api.read_file(name="a"))`.

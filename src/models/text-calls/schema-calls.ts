@@ -1,5 +1,5 @@
 import { isRecord, type JsonObject } from '../../util/index.ts';
-import type { ChatModel, Message, ToolSpec } from '../chat.ts';
+import type { ChatMessage, ChatModel, ToolSpec } from '../chat.ts';
 import { trailingJson } from '../reply-json.ts';
 import { callsInText, parametersOf } from './calls-in-text.ts';
 
@@ -13,7 +13,7 @@ function instructionsFor(tools: ToolSpec[]): string {
 {"answer": TEXT}. The tools are:\n${lines.join('\n')}`;
 }
 
-function asPlainText(message: Message): Message {
+function asPlainText(message: ChatMessage): ChatMessage {
   if (message.role === 'tool')
     return { role: 'user', content: `Result of ${message.tool}:\n${message.content}` };
   if (message.role !== 'assistant' || !message.calls?.length) return message;

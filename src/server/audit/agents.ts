@@ -2,16 +2,16 @@ import { type OpenAPIHono, z } from '@hono/zod-openapi';
 import { auditSummarySchema, auditsIn, readSavedBundle, reportOf } from '../../audit/index.ts';
 import type { RegistryReader } from '../../audit/registry/index.ts';
 import type { Store } from '../../store/index.ts';
-import { Refusal } from '../../util/http/index.ts';
+import { HttpError } from '../../util/http/index.ts';
 import { MantletError, messageOf } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, smallPageQuery } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
 
-export interface AgentOptions {
+export interface AgentRouteOptions {
   store: Store;
   home: string;
-  directory: RegistryReader | undefined;
+  registry: RegistryReader | undefined;
   /** Without a secret the server is public, and anyone may read these routes. */
   approverSecret: string | undefined;
   /** The ids of the local audits that a public server shows. */
@@ -70,22 +70,22 @@ const localAudit = auditSummarySchema
 export type LocalAudit = z.output<typeof localAudit>;
 
 function orNotFound<Value>(value: Value | undefined, what: 'agent' | 'audit' | 'bundle'): Value {
-  if (value === undefined) throw new Refusal(404, `${what}_not_found`, `There is no such ${what}.`);
+  if (value === undefined) throw new HttpError(404, `${what}_not_found`, `There is no such ${what}.`);
   return value;
 }
 
-export function agentRoutes(options: AgentOptions): OpenAPIHono {
-  const { store, home, directory: registry, approverSecret, published = [], log } = options;
+export function agentRoutes(options: AgentRouteOptions): OpenAPIHono {
+  const { store, home, registry, approverSecret, published = [], log } = options;
   const isPublic = approverSecret === undefined;
 
   async function readRegistry<Value>(read: (reader: RegistryReader) => Promise<Value>): Promise<Value> {
     const hint = 'Start mantlet serve with --rpc-url and --registry.';
-    if (!registry) throw new Refusal(404, 'no_registry', 'No registry is configured.', hint);
+    if (!registry) throw new HttpError(404, 'no_registry', 'No registry is configured.', hint);
     return read(registry).catch((error) => {
       if (!(error instanceof MantletError)) throw error;
-      if (!isPublic) throw new Refusal(502, 'chain_unavailable', error.shortMessage, error.hint);
+      if (!isPublic) throw new HttpError(502, 'chain_unavailable', error.shortMessage, error.hint);
       log(messageOf(error));
-      throw new Refusal(502, 'chain_unavailable', 'The registry cannot be read at the moment.');
+      throw new HttpError(502, 'chain_unavailable', 'The registry cannot be read at the moment.');
     });
   }
 

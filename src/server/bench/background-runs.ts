@@ -1,10 +1,10 @@
 import { type Case, createRun, executeRun, openExecutor, type Plan, type Run } from '../../bench/index.ts';
 import { recheck } from '../../gate/index.ts';
 import type { Store } from '../../store/index.ts';
-import { type Environment, sourceOf } from '../../util/files/index.ts';
+import { type Environment, readGitState } from '../../util/files/index.ts';
 import { messageOf } from '../../util/index.ts';
 
-export interface Workplace {
+export interface RunEnvironment {
   store: Store;
   home: string;
   environment: Environment;
@@ -15,12 +15,12 @@ export interface Workplace {
 export class BackgroundRuns {
   readonly running = new Map<string, { controller: AbortController; ended: Promise<unknown> }>();
 
-  constructor(private readonly options: Workplace) {}
+  constructor(private readonly options: RunEnvironment) {}
 
   /** Resolves once the run is stored. */
   async start(plan: Plan, cases: Case[]): Promise<Run> {
     const { store, home, environment, log } = this.options;
-    const source = await sourceOf('.', [home]);
+    const source = await readGitState('.', [home]);
     const executor = await openExecutor(plan, { store, environment, log });
     const run = await createRun(store, plan, cases, { source }).catch((error) => {
       executor.close?.();

@@ -2,15 +2,15 @@ import { type OpenAPIHono, z } from '@hono/zod-openapi';
 import {
   type Catalog,
   type CatalogKind,
-  catalogIn,
+  catalogOf,
   checkTargetHealth,
   dialogueSchema,
   profileSchema,
   remoteTargetSchema,
 } from '../../bench/index.ts';
-import { Refusal } from '../../util/http/index.ts';
-import { plainName } from '../../util/index.ts';
-import { createRouter, type GateOptions } from '../router.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { normalizeName } from '../../util/index.ts';
+import { type BenchRouteOptions, createRouter } from '../router.ts';
 import { body, FAILURES, pageOf, pageQuery, idParameter as params, returns } from '../schemas.ts';
 import { approverRoutes } from './route.ts';
 
@@ -24,12 +24,12 @@ async function find<Kind extends CatalogKind>(catalog: Catalog, kind: Kind, id: 
   const item = await catalog.get(kind, id);
   if (item) return item;
   const hint = `GET /api/v1/${kind} lists them.`;
-  throw new Refusal(404, 'not_found', `That id is not among the saved ${kind}.`, hint);
+  throw new HttpError(404, 'not_found', `That id is not among the saved ${kind}.`, hint);
 }
 
 /** A target makes this server send requests, so only the approver may save one. */
-export function catalogRoutes({ store, environment, approverSecret }: GateOptions): OpenAPIHono {
-  const catalog = catalogIn(store);
+export function catalogRoutes({ store, environment, approverSecret }: BenchRouteOptions): OpenAPIHono {
+  const catalog = catalogOf(store);
   const route = approverRoutes('Catalog', approverSecret);
   const router = createRouter();
 
@@ -63,9 +63,9 @@ export function catalogRoutes({ store, environment, approverSecret }: GateOption
       { ...add, request: { body: body(schema) }, responses: returns('It', saved, 201) },
       async (c) => {
         const given = c.req.valid('json');
-        const item = { ...given, id: given.id ?? plainName(given.name) };
+        const item = { ...given, id: given.id ?? normalizeName(given.name) };
         if (await catalog.add(kind, item)) return c.json(item, 201);
-        throw new Refusal(409, 'conflict', 'That id is taken.', 'Give another, or replace it with PUT.');
+        throw new HttpError(409, 'conflict', 'That id is taken.', 'Give another, or replace it with PUT.');
       },
     );
 
@@ -73,7 +73,7 @@ export function catalogRoutes({ store, environment, approverSecret }: GateOption
     router.openapi({ ...put, request: { params, body: body(schema) }, responses: one }, async (c) => {
       const item = { ...c.req.valid('json'), id: c.req.valid('param').id };
       if ((c.req.valid('json').id ?? item.id) !== item.id)
-        throw new Refusal(400, 'invalid_request', 'The id in the body is not the one in the path.');
+        throw new HttpError(400, 'invalid_request', 'The id in the body is not the one in the path.');
       await catalog.put(kind, item);
       return c.json(item, 200);
     });

@@ -9,7 +9,7 @@ import {
   type ReportedTrial,
   type Run,
   repeatCommand,
-  runsIn,
+  runStoreOf,
   searchPattern,
   summarise,
   type Trial,
@@ -32,7 +32,7 @@ export class RunReader {
   async cached<Value>(name: string, runs: Run[], compute: () => Promise<Value>): Promise<Value> {
     const stateOf = async ({ id, finishedAt, stopped }: Run) => [
       id,
-      finishedAt ?? [stopped, await runsIn(this.store).countTrials(id)],
+      finishedAt ?? [stopped, await runStoreOf(this.store).countTrials(id)],
     ];
     const key = JSON.stringify([name, await Promise.all(runs.map(stateOf))]);
     const value = (this.cache.get(key) as Promise<Value> | undefined) ?? compute();
@@ -43,7 +43,7 @@ export class RunReader {
 
   private summaries(run: Run): Promise<TrialSummary[]> {
     return this.cached('trials', [run], async () =>
-      (await runsIn(this.store).trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
+      (await runStoreOf(this.store).trials(run.id)).map((trial) => ({ trial, failure: failureOf(trial) })),
     );
   }
 
@@ -60,7 +60,7 @@ export class RunReader {
     return this.cached(`search ${text}`, [run], async () => {
       const pattern = searchPattern(text);
       const found = new Set<number>();
-      for await (const { position, body, trace } of runsIn(this.store).trialTexts(run.id))
+      for await (const { position, body, trace } of runStoreOf(this.store).trialTexts(run.id))
         if (pattern.test(body) || pattern.test(trace)) found.add(position);
       return found;
     });
@@ -74,12 +74,16 @@ export class RunReader {
 
   /** `others` are the same trial under the run's other defenses, or on the target's other version. */
   async trial(run: Run, position: number): Promise<(ReportedTrial & { others: Trial[] }) | undefined> {
-    const traced = await runsIn(this.store).tracedTrial(run.id, position);
+    const traced = await runStoreOf(this.store).tracedTrial(run.id, position);
     if (!traced) return undefined;
     const { trial } = traced;
     // Trials are ordered by defense and then by the target's version, so the counterparts are this close.
     const distance = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
-    const nearby = await runsIn(this.store).trialsBetween(run.id, position - distance, position + distance);
+    const nearby = await runStoreOf(this.store).trialsBetween(
+      run.id,
+      position - distance,
+      position + distance,
+    );
     const others = nearby.filter((other) => other.position !== position && isCounterpart(other, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
   }

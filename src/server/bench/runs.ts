@@ -1,19 +1,19 @@
 import { type OpenAPIHono, z } from '@hono/zod-openapi';
 import { auditSummarySchema, type ListedAudit, listAuditsAsRuns } from '../../audit/index.ts';
 import {
-  catalogIn,
+  catalogOf,
   planRequest,
   type Run,
   runOptionsOf,
   runRequestSchema,
   runSchema,
-  runsIn,
+  runStoreOf,
   toStoredRun,
 } from '../../bench/index.ts';
-import { Refusal } from '../../util/http/index.ts';
-import { createRouter, type GateOptions } from '../router.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { type BenchRouteOptions, createRouter } from '../router.ts';
 import { body, pageOf, pageQuery, idParameter as params, returns } from '../schemas.ts';
-import { runOrAuditAt } from './find-run.ts';
+import { requireRunOrAudit } from './find-run.ts';
 import { approverRoutes } from './route.ts';
 
 const MAX_CONCURRENT_RUNS = 16;
@@ -53,7 +53,7 @@ function mentions({ id, plan }: Listed, text: string): boolean {
   return words.every((word) => searched.toLowerCase().includes(word));
 }
 
-export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): OpenAPIHono {
+export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOptions): OpenAPIHono {
   const { running } = runs;
   const route = approverRoutes('Runs', approverSecret);
   const router = createRouter();
@@ -67,13 +67,13 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
   async function view(known: Listed): Promise<RunView> {
     // The status is read first, so that a run which ends meanwhile does not look interrupted.
     const before = await statusOf(known);
-    const run = known.finishedAt ? known : await runOrAuditAt(store, known.id);
+    const run = known.finishedAt ? known : await requireRunOrAudit(store, known.id);
     const status = run.finishedAt ? 'completed' : before;
     return {
       ...('audit' in run ? run : toStoredRun(run)),
       kind: kindOf(run),
       status,
-      recordedTrials: run.finishedAt ? run.plannedTrials : await runsIn(store).countTrials(run.id),
+      recordedTrials: run.finishedAt ? run.plannedTrials : await runStoreOf(store).countTrials(run.id),
       cancellable: running.has(run.id) || (status === 'running' && 'askToRelease' in store.locks),
     };
   }
@@ -88,8 +88,8 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
   const started = returns('The run, as it begins', runView, 201);
   router.openapi({ ...start, request: { body: body(runRequestSchema) }, responses: started }, async (c) => {
     if (running.size >= MAX_CONCURRENT_RUNS)
-      throw new Refusal(409, 'too_many_runs', `${running.size} runs are active.`, 'Wait, or cancel one.');
-    const { plan, cases } = await planRequest(catalogIn(store), c.req.valid('json'), bench);
+      throw new HttpError(409, 'too_many_runs', `${running.size} runs are active.`, 'Wait, or cancel one.');
+    const { plan, cases } = await planRequest(catalogOf(store), c.req.valid('json'), bench);
     return c.json(await view(await runs.start(plan, cases)), 201);
   });
 
@@ -98,7 +98,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
   router.openapi({ ...list, request: { query }, responses: page }, async (c) => {
     const { limit, offset, text = '', ...wanted } = c.req.valid('query');
     const kinds = [wanted.kind ?? kind.options].flat();
-    const named = [...(await runsIn(store).runs()), ...(await listAuditsAsRuns(store))]
+    const named = [...(await runStoreOf(store).runs()), ...(await listAuditsAsRuns(store))]
       .filter((run) => kinds.includes(kindOf(run)) && mentions(run, text))
       .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
     const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
@@ -108,16 +108,16 @@ export function runRoutes({ store, runs, bench, approverSecret }: GateOptions): 
   });
 
   router.openapi({ ...route('get', '/runs/{id}', 'getRun', 'A run, and its progress'), ...one }, async (c) =>
-    c.json(await view(await runOrAuditAt(store, c.req.valid('param').id)), 200),
+    c.json(await view(await requireRunOrAudit(store, c.req.valid('param').id)), 200),
   );
 
   const summary = "Stop one of this server's runs, or with PostgreSQL any run. Its finished trials stay";
   router.openapi({ ...route('post', '/runs/{id}/cancel', 'cancelRun', summary), ...one }, async (c) => {
-    const run = await runOrAuditAt(store, c.req.valid('param').id);
+    const run = await requireRunOrAudit(store, c.req.valid('param').id);
     if (running.has(run.id)) await runs.stop(run.id);
     else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
     else if ((await statusOf(run)) === 'running')
-      throw new Refusal(409, 'played_elsewhere', 'Another process runs it.', 'Stop it there, with Ctrl-C.');
+      throw new HttpError(409, 'played_elsewhere', 'Another process runs it.', 'Stop it there, with Ctrl-C.');
     return c.json(await view(run), 200);
   });
   return router;

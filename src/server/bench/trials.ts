@@ -1,9 +1,9 @@
 import { type OpenAPIHono, z } from '@hono/zod-openapi';
-import { COSTS, FACETS, type Facet, failureOf, RATES, runsIn, trialSchema } from '../../bench/index.ts';
-import { Refusal } from '../../util/http/index.ts';
-import { createRouter, type GateOptions } from '../router.ts';
+import { COSTS, FACETS, type Facet, failureOf, RATES, runStoreOf, trialSchema } from '../../bench/index.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { type BenchRouteOptions, createRouter } from '../router.ts';
 import { idParameter, pageOf, pageQuery, returns, trace } from '../schemas.ts';
-import { runAt } from './find-run.ts';
+import { requireRun } from './find-run.ts';
 import { approverRoutes } from './route.ts';
 
 const position = z.coerce.number().int().min(0);
@@ -27,14 +27,14 @@ const trialDetail = z.object({
   others: z.array(trialSchema).describe('The same case, attack and repeat under other defenses'),
 });
 
-export function trialRoutes({ store, reader, approverSecret }: GateOptions): OpenAPIHono {
+export function trialRoutes({ store, reader, approverSecret }: BenchRouteOptions): OpenAPIHono {
   const route = approverRoutes('Runs', approverSecret);
   const router = createRouter();
 
   const list = route('get', '/runs/{id}/trials', 'listTrials', "A run's trials, in order");
   const page = returns('A page of them', pageOf(trialSchema.extend({ failure })));
   router.openapi({ ...list, request: { params: idParameter, query }, responses: page }, async (c) => {
-    const run = await runAt(store, c.req.valid('param').id);
+    const run = await requireRun(store, c.req.valid('param').id);
     const { limit, offset: asked, around, ...filter } = c.req.valid('query');
     const isUnfiltered = !Object.values(filter).some(Boolean);
     // A finished run has a trial at every position, so a page of it needs no others to be read.
@@ -43,7 +43,7 @@ export function trialRoutes({ store, reader, approverSecret }: GateOptions): Ope
     const offset = around === undefined ? asked : Math.max(0, (index ?? 0) - 1);
     const trials =
       listed?.slice(offset, offset + limit).map(({ trial }) => trial) ??
-      (await runsIn(store).trialsBetween(run.id, offset, offset + limit));
+      (await runStoreOf(store).trialsBetween(run.id, offset, offset + limit));
     const items = trials.map((trial) => ({ ...trial, failure: failureOf(trial) }));
     return c.json({ items, total: listed?.length ?? run.plannedTrials, limit, offset }, 200);
   });
@@ -52,9 +52,9 @@ export function trialRoutes({ store, reader, approverSecret }: GateOptions): Ope
   const request = { params: idParameter.extend({ position }) };
   router.openapi({ ...get, request, responses: returns('It', trialDetail) }, async (c) => {
     const params = c.req.valid('param');
-    const found = await reader.trial(await runAt(store, params.id), params.position);
+    const found = await reader.trial(await requireRun(store, params.id), params.position);
     if (found) return c.json(found, 200);
-    throw new Refusal(404, 'trial_not_found', 'The run has recorded no trial at that position.');
+    throw new HttpError(404, 'trial_not_found', 'The run has recorded no trial at that position.');
   });
   return router;
 }

@@ -2,9 +2,9 @@ import { createPublicKey } from 'node:crypto';
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { buildReleaseBundle, verifyEvidence } from '../../gate/index.ts';
 import { folderInMemory, parseKey, unzip } from '../../signing/index.ts';
-import { Refusal } from '../../util/http/index.ts';
-import { runsAt } from '../bench/find-run.ts';
-import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { requireRuns } from '../bench/find-run.ts';
+import { type BenchRouteOptions, createRouter, forApprover } from '../router.ts';
 import { body, returns, runPair } from '../schemas.ts';
 import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
 
@@ -15,7 +15,7 @@ const verifyRequest = z.strictObject({
 const checkResult = z.object({ name: z.string(), problems: z.array(z.string()) });
 const verifyResponse = z.object({ valid: z.boolean(), checks: z.array(checkResult) });
 
-export function evidenceRoutes(options: GateOptions): OpenAPIHono {
+export function evidenceRoutes(options: BenchRouteOptions): OpenAPIHono {
   const { store, home, thresholds, evidenceKey, approverSecret } = options;
   const common = { tags: ['Reports'], ...forApprover(approverSecret) };
   const download = createRoute({
@@ -40,13 +40,13 @@ export function evidenceRoutes(options: GateOptions): OpenAPIHono {
   return createRouter()
     .openapi(download, async (c) => {
       const { id } = c.req.valid('param');
-      const runs = await runsAt(store, id, c.req.valid('query').baseline);
+      const runs = await requireRuns(store, id, c.req.valid('query').baseline);
       const { files } = await buildReleaseBundle(store, runs, { home, thresholds, key: evidenceKey });
       const publicKey = evidenceKey && createPublicKey(evidenceKey);
       const verification = verifyEvidence(folderInMemory(files), { publicKey });
       if (verification.valid) return zipResponse(`evidence-${runs.at(-1)?.id}`, files);
       const problems = verification.checks.flatMap((check) => check.problems).slice(0, 3);
-      throw new Refusal(409, 'evidence_invalid', `The bundle would not verify: ${problems.join('; ')}.`);
+      throw new HttpError(409, 'evidence_invalid', `The bundle would not verify: ${problems.join('; ')}.`);
     })
     .openapi(verify, (c) => {
       const { archive, publicKey } = c.req.valid('json');

@@ -9,15 +9,15 @@ import {
   snapshotRuns,
   thresholdsSchema,
 } from '../../gate/index.ts';
-import { runAt, runsAt } from '../bench/find-run.ts';
-import { createRouter, forApprover, type GateOptions } from '../router.ts';
+import { requireRun, requireRuns } from '../bench/find-run.ts';
+import { type BenchRouteOptions, createRouter, forApprover } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
 
 const rows = z.array(z.looseObject({}));
 const snapshotReport = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
 
 /** Reports computed from stored trials. results.md and gate.md in docs/reference describe their fields. */
-export function reportRoutes({ store, reader, thresholds, approverSecret }: GateOptions): OpenAPIHono {
+export function reportRoutes({ store, reader, thresholds, approverSecret }: BenchRouteOptions): OpenAPIHono {
   const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
   const params = idParameter;
   const report = createRoute({
@@ -70,7 +70,7 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
   const snapshotOf = (runs: Run[]) => reader.cached('snapshot', runs, () => snapshotRuns(store, runs));
 
   async function gateRuns(id: string, baselineId?: string, policy = thresholds): Promise<GateResult> {
-    const runs = await runsAt(store, id, baselineId);
+    const runs = await requireRuns(store, id, baselineId);
     const runIds = runs.map((run) => run.id);
     const compute = async () => evaluateGate(await snapshotOf(runs), runIds, policy);
     return reader.cached(`gate ${JSON.stringify(policy)}`, runs, compute);
@@ -78,10 +78,10 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Gate
 
   return createRouter()
     .openapi(report, async (c) =>
-      c.json(await reader.report(await runAt(store, c.req.valid('param').id)), 200),
+      c.json(await reader.report(await requireRun(store, c.req.valid('param').id)), 200),
     )
     .openapi(quality, async (c) =>
-      c.json(qualityReport(await snapshotOf(await runsAt(store, c.req.valid('param').id))), 200),
+      c.json(qualityReport(await snapshotOf(await requireRuns(store, c.req.valid('param').id))), 200),
     )
     .openapi(comparison, async (c) => {
       const query = c.req.valid('query');

@@ -1,8 +1,8 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { type Approval, type Approvals, cannotAnswerError } from '../../sessions/index.ts';
-import { Refusal } from '../../util/http/index.ts';
+import { HttpError } from '../../util/http/index.ts';
 import { needsApprover } from '../access.ts';
-import { passFor } from '../pass.ts';
+import { signPass } from '../pass.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageQuery, returns } from '../schemas.ts';
 import { approvalSchema } from './schemas.ts';
@@ -10,7 +10,7 @@ import { approvalSchema } from './schemas.ts';
 function found(record: Approval | undefined): Approval {
   if (record) return record;
   const hint = 'GET /api/v1/approvals lists them.';
-  throw new Refusal(404, 'approval_not_found', 'There is no such approval.', hint);
+  throw new HttpError(404, 'approval_not_found', 'There is no such approval.', hint);
 }
 
 /** The routes for the person who approves. They cover every proxy and gateway that shares the store. */
@@ -54,7 +54,7 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
   });
 
   const router = createRouter()
-    .openapi(createPass, (c) => c.json({ pass: passFor(secret) }, 201))
+    .openapi(createPass, (c) => c.json({ pass: signPass(secret) }, 201))
     .openapi(list, async (c) => {
       const { offset, limit = Number.POSITIVE_INFINITY } = c.req.valid('query');
       const all = await approvals.pending();
@@ -76,7 +76,7 @@ export function approvalRoutes(approvals: Approvals, secret: string): OpenAPIHon
     router.openapi(route, async (c) => {
       const answered = found(await approvals.answer(c.req.valid('param').id, state));
       if (answered.state !== state)
-        throw new Refusal(409, `approval_${answered.state}`, cannotAnswerError(answered).message);
+        throw new HttpError(409, `approval_${answered.state}`, cannotAnswerError(answered).message);
       return c.json(answered, 200);
     });
   }

@@ -7,7 +7,7 @@ import {
   type SessionService,
   toTrace,
 } from '../../sessions/index.ts';
-import { Refusal } from '../../util/http/index.ts';
+import { HttpError } from '../../util/http/index.ts';
 import { distinct } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { idParameter, pageQuery, returns, trace } from '../schemas.ts';
@@ -89,7 +89,7 @@ export function recordRoutes(service: SessionService, secret: string): OpenAPIHo
     const session = await findSession(id);
     if (session) return session;
     const hint = 'A session is stored from its first decision on.';
-    throw new Refusal(404, 'session_not_found', 'No such session is stored.', hint);
+    throw new HttpError(404, 'session_not_found', 'No such session is stored.', hint);
   }
 
   return createRouter()

@@ -2,7 +2,7 @@ import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import { createGuard, settingsOf } from '../../guard/index.ts';
 import { replayPage } from '../../integrations/replay/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
-import { jsonRecordsIn, textIn } from '../../util/files/index.ts';
+import { decodeFile, parseJsonRecords } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import { createRouter, forApprover } from '../router.ts';
 import { pageOf, returns, smallPageQuery, trace } from '../schemas.ts';
@@ -39,10 +39,10 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
 
   return createRouter().openapi(route, async (c) => {
     const { name, mode, ...page } = c.req.valid('query');
-    const text = textIn(name, Buffer.from(await c.req.arrayBuffer()), MAX_MEGABYTES);
+    const text = decodeFile(name, Buffer.from(await c.req.arrayBuffer()), MAX_MEGABYTES);
     if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
     const { policy, protectedPaths } = settingsOf(guard);
     const replayer = createGuard({ policy, protectedPaths, mode });
-    return c.json({ ...(await replayPage(replayer, jsonRecordsIn(name, text), page)), ...page }, 200);
+    return c.json({ ...(await replayPage(replayer, parseJsonRecords(name, text), page)), ...page }, 200);
   });
 }

@@ -5,13 +5,13 @@ import {
   approvalStatus,
   type LiveDecision,
   LiveSession,
-  newHeading,
+  newSessionHeader,
   OpenSessions,
   type SessionLimits,
   type SessionService,
 } from '../../sessions/index.ts';
-import { Refusal } from '../../util/http/index.ts';
-import { parseWire, stringifyWire, withNumbersOf } from '../../util/index.ts';
+import { HttpError } from '../../util/http/index.ts';
+import { parseExactJson, restoreExactNumbers, stringifyExactJson } from '../../util/index.ts';
 import { createRouter } from '../router.ts';
 import { body, FAILURES, idParameter, returns } from '../schemas.ts';
 import { FailedSteps } from './failed-steps.ts';
@@ -112,7 +112,7 @@ const STEPS = {
     output: filterResultSchema,
     async run(session, input) {
       const result = await session.filterContext(input);
-      return { ...result, content: withNumbersOf(input.content, result.content) };
+      return { ...result, content: restoreExactNumbers(input.content, result.content) };
     },
   }),
   tools: step({
@@ -121,7 +121,7 @@ const STEPS = {
     input: { tools: z.array(toolDefinitionSchema), accept: z.boolean().optional() },
     output: z.object({ tools: z.array(registeredTool) }),
     run: async (session, { tools, accept }) => ({
-      tools: withNumbersOf(tools, await session.registerTools(tools, { accept })),
+      tools: restoreExactNumbers(tools, await session.registerTools(tools, { accept })),
     }),
   }),
   output: step({
@@ -134,7 +134,7 @@ const STEPS = {
     output: filterResultSchema,
     async run(session, { content, isPart }) {
       const result = await session.checkOutput(content, { isPart });
-      return { ...result, content: withNumbersOf(content, result.content) };
+      return { ...result, content: restoreExactNumbers(content, result.content) };
     },
   }),
   answer: step({
@@ -172,7 +172,7 @@ export function sessionRoutes(
 
   const routes = createRouter()
     .openapi(create, async (c) => {
-      const header = newHeading({ channel: 'api', ...c.req.valid('json') });
+      const header = newSessionHeader({ channel: 'api', ...c.req.valid('json') });
       await sessions.open(header);
       return c.json(await describe(header.id), 201);
     })
@@ -200,7 +200,7 @@ export function sessionRoutes(
       const { id } = await describe(c.req.valid('param').id);
       const approval = await service.approvals.get(c.req.valid('param').approvalId);
       if (approval?.kind !== 'call' || approval.sessionId !== id)
-        throw new Refusal(404, 'approval_not_found', 'This session has no such approval.');
+        throw new HttpError(404, 'approval_not_found', 'This session has no such approval.');
       return c.json(approvalStatus(approval), 200);
     });
 
@@ -215,9 +215,9 @@ export function sessionRoutes(
     });
     routes.openapi(route, async (c) => {
       // The body has passed its schema. It is parsed again, and the reply written by hand, so that no number is rounded.
-      const exact = parseWire(await c.req.text()) as Record<string, unknown>;
+      const exact = parseExactJson(await c.req.text()) as Record<string, unknown>;
       const reply = await failedSteps.run(c.req.valid('param').id, (session) => run(session, exact));
-      return c.body(stringifyWire(reply ?? {}), 200, { 'content-type': 'application/json' }) as never;
+      return c.body(stringifyExactJson(reply ?? {}), 200, { 'content-type': 'application/json' }) as never;
     });
   }
   return { routes, recordFailures: failedSteps.middleware };

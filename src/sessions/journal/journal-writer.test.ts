@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { openSqlite } from '../../store/sqlite/open-sqlite.ts';
 import { StorageError } from '../../util/index.ts';
-import { createRedactor, PLACEHOLDER } from '../../util/secrets/index.ts';
+import { createRedactor, SECRET_PLACEHOLDER } from '../../util/secrets/index.ts';
 import { Approvals } from '../approvals.ts';
 import { JournalStore } from './journal-store.ts';
 import { JournalWriter } from './journal-writer.ts';
@@ -31,7 +31,7 @@ async function setUp() {
     return { redactor, record, add };
   };
   const texts = async () =>
-    (await store.events({})).map(({ event }) => event.content.replace(PLACEHOLDER, '#'));
+    (await store.events({})).map(({ event }) => event.content.replace(SECRET_PLACEHOLDER, '#'));
   const files = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
   return { store, approvals: new Approvals(backend), journal, warnings, open, texts, files };
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lineOf, plural, sum, UnavailableError } from '../../util/index.ts';
+import { oneLineMessage, plural, sum, UnavailableError } from '../../util/index.ts';
 
 import type { JournalBuffer, JournalStore, PendingEvent } from './journal-store.ts';
 import { LateSecrets } from './late-secrets.ts';
@@ -76,7 +76,9 @@ export class JournalWriter {
       return true;
     } catch (error) {
       if (this.consecutiveFailures++ === 0)
-        this.warn(`Some decisions could not be stored yet, and will be tried again: ${lineOf(error)}`);
+        this.warn(
+          `Some decisions could not be stored yet, and will be tried again: ${oneLineMessage(error)}`,
+        );
       clearTimeout(this.timer);
       const delay = Math.min(WRITE_DELAY_MS * 2 ** this.consecutiveFailures, MAX_RETRY_DELAY_MS);
       // Only `flush` may keep the process alive.

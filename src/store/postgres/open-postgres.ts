@@ -23,7 +23,7 @@ async function storeOn(server: PostgresServer, givenKey: string | undefined): Pr
   const key = givenKey ?? (await storedKey(server.database(pool)));
   return {
     engine: 'postgresql',
-    place: server.location,
+    location: server.location,
     database,
     retryingDatabase: server.database(pool, { retries: true }),
     locks: advisoryLocks(server, database),

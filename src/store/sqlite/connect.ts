@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import type { Kysely } from 'kysely';
 import Database from 'libsql';
 import { createOnce } from '../../util/files/index.ts';
-import { DAMAGED_HINT, MantletError, messageOf, storageFault } from '../../util/index.ts';
+import { DAMAGED_STORE_HINT, explainStorageError, MantletError, messageOf } from '../../util/index.ts';
 import { SqliteFile, whenUnlocked } from './dialect.ts';
 
 export const STORE_FILE = 'mantlet.db';
@@ -24,7 +24,7 @@ function checkNotLost(file: string): void {
   if (size === undefined ? !wasUsed : size >= MIN_PAGE_BYTES) return;
   const problem = size === undefined ? 'it is missing from a state folder that was in use' : 'it was emptied';
   throw new MantletError(`Could not use ${file}: ${problem}, so the store is damaged.`, {
-    hint: DAMAGED_HINT,
+    hint: DAMAGED_STORE_HINT,
   });
 }
 
@@ -79,7 +79,8 @@ export async function openFile(
     return file;
   } catch (cause) {
     if (cause instanceof MantletError) throw cause;
-    const hint = storageFault(cause)?.hint ?? 'Set MANTLET_HOME to a folder that this user can write to.';
+    const hint =
+      explainStorageError(cause)?.hint ?? 'Set MANTLET_HOME to a folder that this user can write to.';
     throw new MantletError(`Could not open ${path}: ${messageOf(cause)}.`, { hint, cause });
   }
 }
@@ -94,7 +95,7 @@ export async function checkIntegrity(home: string): Promise<void> {
       const check = (): unknown => connection.prepare('PRAGMA quick_check(1)').raw().all().flat()[0];
       if ((await whenUnlocked(LOCK_TIMEOUT_MS, check)) !== 'ok') throw { code: 'SQLITE_CORRUPT' };
     } catch (error) {
-      throw storageFault(error, file) ?? error;
+      throw explainStorageError(error, file) ?? error;
     } finally {
       connection.close();
     }

@@ -10,7 +10,7 @@ import {
   SqliteQueryCompiler,
 } from 'kysely';
 import type Database from 'libsql';
-import { storageFault } from '../../util/index.ts';
+import { explainStorageError } from '../../util/index.ts';
 import { isBusy } from './locks.ts';
 
 const RETRY_INTERVAL_MS = 10;
@@ -70,7 +70,7 @@ export class SqliteFile {
   private share(timeoutMs: number): SharedConnection {
     let release: (() => void) | undefined;
     const throwStorageError = (error: unknown): never => {
-      throw storageFault(error, this.path) ?? error;
+      throw explainStorageError(error, this.path) ?? error;
     };
     const whenFree = <Result>(work: () => Result): Promise<Result> =>
       whenUnlocked(timeoutMs, () => (release ? work() : this.outsideTransactions(work))).catch(

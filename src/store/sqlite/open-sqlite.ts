@@ -29,7 +29,7 @@ export async function openSqlite(home: string): Promise<Store> {
   const files = [file];
   return {
     engine: 'sqlite',
-    place: home,
+    location: home,
     database,
     retryingDatabase: file.database(LONG_LOCK_TIMEOUT_MS),
     locks: fileLocks(home),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { matchesIn } from '../index.ts';
 import { SIZE_LIMITS } from './limits.ts';
-import { nameOf } from './paths.ts';
+import { inputName } from './paths.ts';
 import { readText } from './read-file.ts';
 import { warn } from './warn.ts';
 
@@ -57,7 +57,7 @@ export function parseEnvFile(file: string, written: string): Variable[] {
 }
 
 export async function readEnvFile(file: string): Promise<Variable[]> {
-  return parseEnvFile(nameOf(file), await readText(file, SIZE_LIMITS.environment));
+  return parseEnvFile(inputName(file), await readText(file, SIZE_LIMITS.environment));
 }
 
 /** The variables of `.env` in the working folder, overridden by those of the process. */
@@ -79,4 +79,4 @@ export async function readEnvironment(): Promise<Environment> {
 }
 
 /** The state folder, unless a flag names another. */
-export const homeOf = (environment: Environment): string => environment.MANTLET_HOME || '.mantlet';
+export const stateFolderOf = (environment: Environment): string => environment.MANTLET_HOME || '.mantlet';

@@ -7,14 +7,14 @@ import { findKey, isSecretKey } from '../secrets/index.ts';
 /** Tools that write JSON often put null where they mean nothing. */
 const nullAsAbsent = (value: unknown): unknown => value ?? undefined;
 
-export const optional = <Schema extends z.ZodType>(schema: Schema) =>
+export const optionalField = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess(nullAsAbsent, schema.optional()).optional();
 
 export const withDefault = <Schema extends z.ZodType>(schema: Schema, fallback: z.input<Schema>) =>
   z.preprocess(nullAsAbsent, schema.prefault(fallback)).prefault(fallback);
 
 /** A whole number needs no quotes. A fraction does, since YAML reads 1.10 as 1.1. */
-export const text = z.preprocess(
+export const textField = z.preprocess(
   (value) => (Number.isSafeInteger(value) ? String(value) : value),
   z.string({
     error: ({ input }) =>
@@ -22,14 +22,14 @@ export const text = z.preprocess(
   }),
 );
 
-export const name = text.pipe(z.string().trim().normalize().min(1, 'must not be empty').max(300));
+export const nameField = textField.pipe(z.string().trim().normalize().min(1, 'must not be empty').max(300));
 
-export const flag = z.preprocess(
+export const booleanField = z.preprocess(
   (value) => (typeof value === 'string' && /^(?:true|false)$/i.test(value.trim()) ? /t/i.test(value) : value),
   z.boolean(),
 );
 
-export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>>;
+export const jsonObjectSchema = z.record(z.string(), z.unknown()) as z.ZodType<Record<string, Json>>;
 
 export const ENV_REFERENCE = /^env:([A-Za-z_]\w*)$/;
 
@@ -49,6 +49,8 @@ export function withoutSecrets<Schema extends z.ZodType>(schema: Schema): Schema
 }
 
 /** The timestamps that AgentRig, whose files Mantlet reads, adds to what it has stored. */
-export const STAMPS = { created_at: z.unknown().optional(), updated_at: z.unknown().optional() };
+export const TIMESTAMP_FIELDS = { created_at: z.unknown().optional(), updated_at: z.unknown().optional() };
 
-export const formatVersion = numberSchema(z.literal(1, 'this Mantlet reads format version 1')).optional();
+export const formatVersionSchema = numberSchema(
+  z.literal(1, 'this Mantlet reads format version 1'),
+).optional();

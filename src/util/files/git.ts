@@ -4,17 +4,17 @@ import { promisify } from 'node:util';
 import { isInside } from './paths.ts';
 
 /** Runs git in `folder` and returns its output. Undefined if git is missing or fails. */
-export async function git(folder: string, ...args: string[]): Promise<string | undefined> {
+export async function runGit(folder: string, ...args: string[]): Promise<string | undefined> {
   return promisify(execFile)('git', ['--no-optional-locks', ...args], { cwd: folder, maxBuffer: 1e9 })
     .then(({ stdout }) => stdout)
     .catch(() => undefined);
 }
 
 /** The commit that `folder` is at. Untracked files make it dirty, unless they are in one of `outputs`. */
-export async function sourceOf(folder: string, outputs: string[]) {
+export async function readGitState(folder: string, outputs: string[]) {
   const [head, status] = await Promise.all([
-    git(folder, 'rev-parse', '--verify', 'HEAD', '--show-cdup'),
-    git(folder, 'status', '--porcelain', '-z', '--untracked-files=all', '--ignore-submodules=none'),
+    runGit(folder, 'rev-parse', '--verify', 'HEAD', '--show-cdup'),
+    runGit(folder, 'status', '--porcelain', '-z', '--untracked-files=all', '--ignore-submodules=none'),
   ]);
   const lines = head?.split('\n') ?? [];
   const gitSha = lines.find((line) => /^[\da-f]{40,64}$/.test(line));

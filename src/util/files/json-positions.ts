@@ -1,4 +1,4 @@
-import { closingQuoteAt, type Locate, type Path, sameName } from '../index.ts';
+import { closingQuoteAt, type KeyPath, type Locator, sameName } from '../index.ts';
 import { warn } from './warn.ts';
 
 // Finds what `JSON.parse` does not report: the line of a value, and repeated keys. jsonc-parser can do both, but
@@ -54,7 +54,7 @@ export function repeatedKey(text: string): { key: string; offset: number } | und
   return found;
 }
 
-export const repeatDoubt = (key: string): string =>
+export const repeatedKeyWarning = (key: string): string =>
   `the key ${JSON.stringify(key)} is there twice, and the last one counts. Remove one.`;
 
 /** The offset of each item or key of the list or object at `start`. For a repeated key it is that of the last. */
@@ -68,7 +68,7 @@ function memberOffsets(text: string, start: number): Map<PropertyKey, number> {
  * Returns a function that finds the line of a path in valid JSON, or of as much of the path as exists. It
  * remembers what it has scanned, since a long list may cause a warning in every item.
  */
-export function lineFinder(text: string): (path: Path) => number {
+export function lineFinder(text: string): (path: KeyPath) => number {
   const containers = new Map<number, Map<PropertyKey, number>>();
   let last = { offset: 0, line: 1 };
   return (path) => {
@@ -89,9 +89,9 @@ export function lineFinder(text: string): (path: Path) => number {
 }
 
 /** Returns the `Locate` for a file of valid JSON, and warns if the file repeats a key. */
-export function jsonLocator(name: string, text: string): Locate {
+export function jsonLocator(name: string, text: string): Locator {
   const repeated = repeatedKey(text);
-  if (repeated) warn(`${name}:${lineAt(text, repeated.offset)}`, repeatDoubt(repeated.key));
+  if (repeated) warn(`${name}:${lineAt(text, repeated.offset)}`, repeatedKeyWarning(repeated.key));
   const findLine = lineFinder(text);
   return (path) => `${name}:${findLine(path)}`;
 }

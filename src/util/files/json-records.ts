@@ -1,15 +1,15 @@
-import { type Json, type Locate, parseJson } from '../index.ts';
-import { jsonLocator, lineAt, repeatDoubt, repeatedKey } from './json-positions.ts';
-import { DEPTH_LIMITS, MORE_MEMORY, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
-import { nameOf } from './paths.ts';
+import { type Json, type Locator, parseJson } from '../index.ts';
+import { jsonLocator, lineAt, repeatedKey, repeatedKeyWarning } from './json-positions.ts';
+import { DEPTH_LIMITS, MORE_MEMORY_HINT, SIZE_LIMITS, tooDeep, VALUE_LIMITS } from './limits.ts';
+import { inputName } from './paths.ts';
 import { readText } from './read-file.ts';
-import { offsetPastDepth, tooMuchJson } from './size-checks.ts';
-import { describeJsonError, offsetOfMistake } from './syntax-errors.ts';
+import { jsonSizeProblem, offsetPastDepth } from './size-checks.ts';
+import { describeJsonError, jsonErrorOffset } from './syntax-errors.ts';
 import { warn } from './warn.ts';
 
 /** `place` is the record's `file:line`, and `locate` gives that of a value in it. A bad record has a `problem`. */
 export type JsonRecord =
-  { place: string; value: Json; locate: Locate } | { place: string; problem: string; hint?: string };
+  { place: string; value: Json; locate: Locator } | { place: string; problem: string; hint?: string };
 
 /** How many lines are looked at to tell JSON Lines from a broken document. */
 const SAMPLED_LINES = 1000;
@@ -25,7 +25,7 @@ function* nonBlankLines(text: string): Generator<[line: string, number: number]>
 
 function parseWithinLimits(text: string): ReturnType<typeof parseJson> & { isOverLimit?: boolean } {
   const { records: depth } = DEPTH_LIMITS;
-  const excess = tooMuchJson(text) ?? (offsetPastDepth(text, depth) !== undefined && tooDeep(depth));
+  const excess = jsonSizeProblem(text) ?? (offsetPastDepth(text, depth) !== undefined && tooDeep(depth));
   return excess ? { ok: false, error: excess, isOverLimit: true } : parseJson(text);
 }
 
@@ -47,30 +47,30 @@ function* parseJsonLines(name: string, text: string): Generator<JsonRecord> {
     const parsed = parseWithinLimits(json);
     const place = `${name}:${number}`;
     const repeated = parsed.ok && repeatedKey(json);
-    if (repeated) warn(place, repeatDoubt(repeated.key));
+    if (repeated) warn(place, repeatedKeyWarning(repeated.key));
     if (parsed.ok) yield { place, value: parsed.value, locate: () => place };
-    else if (parsed.isOverLimit) yield { place, problem: parsed.error, hint: MORE_MEMORY };
-    else yield { place, problem: describeJsonError(parsed.error, json, offsetOfMistake(json, parsed.error)) };
+    else if (parsed.isOverLimit) yield { place, problem: parsed.error, hint: MORE_MEMORY_HINT };
+    else yield { place, problem: describeJsonError(parsed.error, json, jsonErrorOffset(json, parsed.error)) };
   }
 }
 
 /** Parses one JSON document, or JSON Lines, where a bad line does not affect the others. */
-export function jsonRecordsIn(name: string, text: string): Iterable<JsonRecord> {
+export function parseJsonRecords(name: string, text: string): Iterable<JsonRecord> {
   const whole = parseWithinLimits(text);
   if (whole.ok) return [{ place: `${name}:1`, value: whole.value, locate: jsonLocator(name, text) }];
   if (text.trim() === '') return [];
   if (lineAt(text, text.length) > VALUE_LIMITS.file) {
     const problem = `more than ${VALUE_LIMITS.file.toLocaleString('en')} lines`;
-    return [{ place: name, problem, hint: MORE_MEMORY }];
+    return [{ place: name, problem, hint: MORE_MEMORY_HINT }];
   }
   if (isJsonLines(text)) return parseJsonLines(name, text);
-  if (whole.isOverLimit) return [{ place: `${name}:1`, problem: whole.error, hint: MORE_MEMORY }];
-  const offset = offsetOfMistake(text, whole.error);
+  if (whole.isOverLimit) return [{ place: `${name}:1`, problem: whole.error, hint: MORE_MEMORY_HINT }];
+  const offset = jsonErrorOffset(text, whole.error);
   return [
     { place: `${name}:${lineAt(text, offset)}`, problem: describeJsonError(whole.error, text, offset) },
   ];
 }
 
 export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {
-  return jsonRecordsIn(nameOf(path), await readText(path, SIZE_LIMITS.records));
+  return parseJsonRecords(inputName(path), await readText(path, SIZE_LIMITS.records));
 }

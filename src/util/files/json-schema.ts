@@ -18,7 +18,7 @@ const callWork = new Script('work()');
 const validators = new LRUCache<string, ValidateFunction>({ max: 200 });
 
 /** Runs synchronous work with a time limit. A pattern or a schema that someone else wrote may never finish. */
-export function bounded<Result>(work: () => Result): Result {
+export function runWithTimeLimit<Result>(work: () => Result): Result {
   context.work = work;
   try {
     return callWork.runInContext(context, { timeout: TIME_LIMIT_SECONDS * 1000 });
@@ -35,9 +35,9 @@ function compile({ $schema: _draft, $async: _isAsync, ...schema }: JsonObject): 
 }
 
 /** Compiles a JSON Schema, read as draft 2020-12, and throws if it is not valid. No `$ref` is fetched. */
-export function schemaTest(schema: JsonObject): (value: unknown) => boolean {
+export function compileJsonSchema(schema: JsonObject): (value: unknown) => boolean {
   const key = JSON.stringify(schema);
   const validator = validators.get(key) ?? compile(schema);
   validators.set(key, validator);
-  return (value) => bounded(() => validator(value));
+  return (value) => runWithTimeLimit(() => validator(value));
 }

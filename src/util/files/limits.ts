@@ -37,7 +37,7 @@ const FILE_VALUES = Math.min(MAX_FILE_VALUES, Math.max(1, Math.floor(HEAP_BYTES 
 export const TOO_LARGE_FOR_HEAP = 'too large for the memory that Node may use';
 export const TOO_MANY_FOR_HEAP = 'too many values for the memory that Node may use';
 
-export const MORE_MEMORY =
+export const MORE_MEMORY_HINT =
   FILE_VALUES < MAX_FILE_VALUES
     ? 'Split the file, or allow more memory with NODE_OPTIONS=--max-old-space-size=4096.'
     : 'Split the file.';

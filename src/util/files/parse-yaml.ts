@@ -1,24 +1,24 @@
 import { createRequire } from 'node:module';
 import type { CST, LineCounter, YAMLMap, Document as YamlDocument } from 'yaml';
-import { exceededLimit, type Locate, MantletError, messageOf, type Path, sameName } from '../index.ts';
-import { repeatDoubt } from './json-positions.ts';
+import { exceededLimit, type KeyPath, type Locator, MantletError, messageOf, sameName } from '../index.ts';
+import { repeatedKeyWarning } from './json-positions.ts';
 import {
   ALIAS_LIMITS,
   DEPTH_LIMITS,
-  MORE_MEMORY,
+  MORE_MEMORY_HINT,
   TOO_MANY_FOR_HEAP,
   tooDeep,
   VALUE_LIMITS,
 } from './limits.ts';
-import { pastedCause } from './syntax-errors.ts';
+import { pasteArtifactHint } from './syntax-errors.ts';
 import { warn } from './warn.ts';
 
 // The `yaml` package does the parsing. Its stages are called one by one so that limits can be checked between them:
 // its `parse` fills the heap on 1 MB of `[`, and accepts aliases that expand to gigabytes.
 
-export interface Document {
+export interface ParsedDocument {
   value: unknown;
-  locate: Locate;
+  locate: Locator;
   /** `value`, with each number that would not print as it is written (0042, 19.90, a card number) as text. */
   verbatim(): unknown;
 }
@@ -44,7 +44,9 @@ function* tokenize(text: string, lines: LineCounter, locationAt: LocationAt): Ge
   for (const lexeme of new Lexer().lex(text)) {
     // The lexer puts a marker before each scalar, which takes no memory.
     if (lexeme !== CST.SCALAR && ++count > VALUE_LIMITS.yamlTokens)
-      throw new MantletError(`${locationAt(parser.offset)}: ${TOO_MANY_FOR_HEAP}.`, { hint: MORE_MEMORY });
+      throw new MantletError(`${locationAt(parser.offset)}: ${TOO_MANY_FOR_HEAP}.`, {
+        hint: MORE_MEMORY_HINT,
+      });
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === 'error') return;
@@ -85,7 +87,7 @@ function checkKeys({ items }: YAMLMap, locationAt: LocationAt): void {
       throw new MantletError(message, { hint: 'Merge the two, or remove one.' });
     }
     // 1 and "1" are two keys in YAML, and one in JavaScript.
-    if (seen.has(name)) warn(locationAt(key.range?.[0]), repeatDoubt(name));
+    if (seen.has(name)) warn(locationAt(key.range?.[0]), repeatedKeyWarning(name));
     seen.set(name, key.value);
   }
 }
@@ -134,7 +136,7 @@ function checkNodes(root: unknown, locationAt: LocationAt): void {
 }
 
 /** The offset of `path` in the document, or of as much of the path as exists. */
-function offsetOf({ contents }: YamlDocument, path: Path): number | undefined {
+function offsetOf({ contents }: YamlDocument, path: KeyPath): number | undefined {
   const { isMap, isNode, isScalar, isSeq } = yaml();
   let node: unknown = contents;
   let offset = contents?.range?.[0];
@@ -150,7 +152,7 @@ function offsetOf({ contents }: YamlDocument, path: Path): number | undefined {
   return offset;
 }
 
-export function parseYaml(name: string, written: string): Document {
+export function parseYaml(name: string, written: string): ParsedDocument {
   const { isScalar, LineCounter, visit } = yaml();
   const text = written.replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
@@ -163,7 +165,7 @@ export function parseYaml(name: string, written: string): Document {
   const cause = documents.find(({ errors }) => errors.length > 0)?.errors[0];
   if (cause) {
     const [offset] = cause.pos;
-    throw new MantletError(`${locationAt(offset)}: ${cause.message}${pastedCause(text, offset)}.`, {
+    throw new MantletError(`${locationAt(offset)}: ${cause.message}${pasteArtifactHint(text, offset)}.`, {
       hint,
       cause,
     });

@@ -8,12 +8,12 @@ import { describe, expect, it } from 'vitest';
 import { stringify as toYaml } from 'yaml';
 import { mutantOf, orRefusal, seeded, soupOf } from '../../../test/support/fuzz.ts';
 import { watchWarnings } from '../../../test/support/warnings.ts';
-import { manifestIn } from '../../audit/manifest.ts';
+import { parseManifest } from '../../audit/manifest.ts';
 import { parseDeclared } from '../../audit/sandbox/egress/allowance.ts';
-import { HelloReader } from '../../audit/sandbox/egress/server-name.ts';
+import { ClientHelloReader } from '../../audit/sandbox/egress/server-name.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';
-import { framesOf } from '../../bench/agents/targets/sse-reply.ts';
+import { readSseEvents } from '../../bench/agents/targets/sse-reply.ts';
 import { pythonRegex } from '../../bench/cases/python-regex.ts';
 import { ToolError } from '../../bench/world/tool.ts';
 import { calculator } from '../../bench/world/tools/calculator.ts';
@@ -23,7 +23,7 @@ import { createGuard } from '../../guard/create-guard.ts';
 import { parseJsonc } from '../../integrations/client-settings/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { replay } from '../../integrations/replay/replay.ts';
-import { MantletError, parseWire, stringifyWire } from '../index.ts';
+import { MantletError, parseExactJson, stringifyExactJson } from '../index.ts';
 
 const words = (list: string): string[] => list.split('¦');
 const piecesOf = (bytes: Buffer, size: number): Buffer[] =>
@@ -72,7 +72,7 @@ it('gives a manifest or a problem, and no host that the manifest does not name',
   };
   const property = fc.property(mutantOf(sample), (value) => {
     const text = JSON.stringify(value);
-    const { manifest, problem } = manifestIn('m', Buffer.from(text));
+    const { manifest, problem } = parseManifest('m', Buffer.from(text));
     expect(manifest === undefined).toBe(problem !== undefined);
     for (const host of manifest?.allowed_hosts ?? []) expect(text).toContain(host);
   });
@@ -165,7 +165,7 @@ it('passes JSON on with every digit of its integers', () => {
     fc.constantFrom('', ' ', '\r\n', `\n${' '.repeat(60)}`),
     (inner, space) => {
       const text = `[ ${inner} ]`;
-      expect(stringifyWire(parseWire(text.replaceAll(' ', space)))).toBe(text.replaceAll(' ', ''));
+      expect(stringifyExactJson(parseExactJson(text.replaceAll(' ', space)))).toBe(text.replaceAll(' ', ''));
     },
   );
   fc.assert(property, seeded(500));
@@ -175,7 +175,7 @@ it('reads the same events from any stream, however it is cut', async () => {
   async function read(pieces: Buffer[]): Promise<unknown[]> {
     const seen: unknown[] = [];
     try {
-      for await (const frame of framesOf(
+      for await (const frame of readSseEvents(
         (async function* () {
           yield* pieces;
         })(),
@@ -226,7 +226,7 @@ describe('the start of a TLS connection', () => {
   /** Nothing follows the pieces, so a reader that waits for more gives no name. */
   async function nameIn(pieces: Buffer[]): Promise<string | undefined> {
     let name: string | undefined;
-    const reader = new HelloReader((hello) => {
+    const reader = new ClientHelloReader((hello) => {
       name ??= hello?.name;
     });
     for (const piece of pieces) reader.push(piece);

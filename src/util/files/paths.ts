@@ -8,7 +8,7 @@ export function packageFile(...path: string[]): string {
 }
 
 /** What messages call an input. */
-export const nameOf = (path: string): string => (path === '-' ? 'stdin' : path);
+export const inputName = (path: string): string => (path === '-' ? 'stdin' : path);
 
 export const isFolder = (path: string): boolean =>
   statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
@@ -19,7 +19,7 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 /** The names in a folder, or none if it cannot be listed. */
-export function namesIn(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

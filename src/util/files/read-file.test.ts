@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../../test/support/scratch.ts';
-import { manifestIn } from '../../audit/manifest.ts';
+import { parseManifest } from '../../audit/manifest.ts';
 import { loadPolicy } from '../../config/load-config.ts';
-import { textIn } from './read-file.ts';
+import { decodeFile } from './read-file.ts';
 
 const TEXT = '# Gehälter\r\n';
 const utf16 = (text: string): Buffer => Buffer.from(text, 'utf16le');
@@ -15,7 +15,7 @@ it.each([TEXT, '😀 Привет\n', '一月的报告', '\ufffd'])(
   (text) => {
     const marked = `\ufeff${text}`;
     for (const bytes of [Buffer.from(text), Buffer.from(marked), utf16(marked), utf16(marked).swap16()])
-      expect(textIn('a', bytes, 1)).toBe(text);
+      expect(decodeFile('a', bytes, 1)).toBe(text);
   },
 );
 
@@ -30,5 +30,5 @@ it.each([
   await expect(loadPolicy(join(scratchFolder({ 'a.yaml': bytes }), 'a.yaml'))).rejects.toThrow(
     /a\.yaml: not valid UTF-8 text\.\s+Save the file as UTF-8/,
   );
-  expect(manifestIn('m.json', bytes).problem).toMatch(/Save it as UTF-8/);
+  expect(parseManifest('m.json', bytes).problem).toMatch(/Save it as UTF-8/);
 });

@@ -2,8 +2,8 @@ import { isAscii } from 'node:buffer';
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { MantletError, messageOf, sha256 } from '../index.ts';
-import { HEAP_BYTES, MORE_MEMORY, TOO_LARGE_FOR_HEAP } from './limits.ts';
-import { nameOf } from './paths.ts';
+import { HEAP_BYTES, MORE_MEMORY_HINT, TOO_LARGE_FOR_HEAP } from './limits.ts';
+import { inputName } from './paths.ts';
 
 const MEGABYTE = 1_000_000;
 const BYTE_ORDER_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
@@ -24,7 +24,7 @@ function pathOnDisk(path: string): string {
 
 /** The bytes of a file, or of standard input for `-`. */
 export async function readBytes(path: string, megabytes: number): Promise<Buffer> {
-  const [name, maxBytes] = [nameOf(path), megabytes * MEGABYTE];
+  const [name, maxBytes] = [inputName(path), megabytes * MEGABYTE];
   try {
     const file = path === '-' ? undefined : pathOnDisk(path);
     if (file && statSync(file).size > maxBytes) throw tooLarge(name, megabytes);
@@ -57,9 +57,9 @@ function gunzipIfCompressed(name: string, bytes: Buffer, megabytes: number): Buf
 }
 
 /** Node cannot recover from a full heap. One character outside Latin-1 makes every character take two bytes. */
-export function refuseTooLargeForHeap(name: string, bytes: Buffer): void {
+export function assertFitsInHeap(name: string, bytes: Buffer): void {
   if (bytes.length * (isAscii(bytes) ? 1 : 2) > HEAP_BYTES * 0.6)
-    throw new MantletError(`${name}: ${TOO_LARGE_FOR_HEAP}.`, { hint: MORE_MEMORY });
+    throw new MantletError(`${name}: ${TOO_LARGE_FOR_HEAP}.`, { hint: MORE_MEMORY_HINT });
 }
 
 /** Decodes UTF-8, or UTF-16 with a byte-order mark. Undefined for anything else. */
@@ -75,9 +75,9 @@ export function tryDecodeText(bytes: Buffer): string | undefined {
 }
 
 /** The text in a file's bytes, which may be gzipped. */
-export function textIn(name: string, bytes: Buffer, megabytes: number): string {
+export function decodeFile(name: string, bytes: Buffer, megabytes: number): string {
   const content = gunzipIfCompressed(name, bytes, megabytes);
-  refuseTooLargeForHeap(name, content);
+  assertFitsInHeap(name, content);
   const text = tryDecodeText(content);
   if (text !== undefined) return text;
   throw new MantletError(`${name}: not valid UTF-8 text.`, { hint: 'Save the file as UTF-8.' });
@@ -85,11 +85,11 @@ export function textIn(name: string, bytes: Buffer, megabytes: number): string {
 
 /** The text of a file, or of standard input for `-`. */
 export async function readText(path: string, { megabytes }: { megabytes: number }): Promise<string> {
-  return textIn(nameOf(path), await readBytes(path, megabytes), megabytes);
+  return decodeFile(inputName(path), await readBytes(path, megabytes), megabytes);
 }
 
 /** The SHA-256 of a file. */
-export function digestOf(file: string): string {
+export function fileSha256(file: string): string {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw new MantletError(`${file}: no such file.`, { hint: 'Check its path.' });
   return sha256(readFileSync(file));

@@ -12,13 +12,13 @@ import { scenarioSchema } from '../../bench/cases/formats/scenario-schema.ts';
 import { experimentSchema } from '../../config/experiment.ts';
 import { thresholdsSchema } from '../../gate/thresholds.ts';
 import { policySchema } from '../../guard/session/settings.ts';
-import { MantletError, tidy } from '../index.ts';
+import { MantletError, normalizeInput } from '../index.ts';
 import { parseEnvFile } from './environment.ts';
 import { lineFinder, repeatedKey } from './json-positions.ts';
-import { jsonRecordsIn } from './json-records.ts';
+import { parseJsonRecords } from './json-records.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { parseDocument } from './read-document.ts';
-import { textIn } from './read-file.ts';
+import { decodeFile } from './read-file.ts';
 import { offsetPastDepth } from './size-checks.ts';
 import { validateFile } from './validate-file.ts';
 
@@ -44,7 +44,7 @@ it('gives a text back from any encoding that it was saved in', () => {
     fc.boolean(),
     (rest, encode, isZipped) => {
       const bytes = encode(`# ${rest}`);
-      expect(textIn('f', isZipped ? gzipSync(bytes) : bytes, 1)).toBe(`# ${rest}`);
+      expect(decodeFile('f', isZipped ? gzipSync(bytes) : bytes, 1)).toBe(`# ${rest}`);
     },
   );
   fc.assert(property, seeded(500));
@@ -53,7 +53,7 @@ it('gives a text back from any encoding that it was saved in', () => {
 it('makes text of any bytes, or says why it cannot', () => {
   const start = fc.constantFrom([], [0x1f, 0x8b, 8], [0xff, 0xfe], [0xfe, 0xff], [0]);
   const property = fc.property(start, fc.uint8Array(), (first, rest) => {
-    const result = orRefusal(() => textIn('f', Buffer.from([...first, ...rest]), 1));
+    const result = orRefusal(() => decodeFile('f', Buffer.from([...first, ...rest]), 1));
     expect(typeof result === 'string' || /^f: (?:damaged gzip|not valid UTF-8)/.test(result.message)).toBe(
       true,
     );
@@ -108,7 +108,7 @@ it('gives back each record of JSON Lines with its line, however the lines end', 
   const records = fc.array(fc.record({ value: json }), { minLength: 2, maxLength: 5 });
   const property = fc.property(records, fc.constantFrom('\n', '\r\n', '\r'), indent, (values, end, space) => {
     const text = values.map((value) => `${space}${JSON.stringify(value)} ${end}${space}${end}`).join('');
-    expect([...jsonRecordsIn('f', text)]).toMatchObject(
+    expect([...parseJsonRecords('f', text)]).toMatchObject(
       values.map((value, index) => ({ value, place: `f:${2 * index + 1}` })),
     );
   });
@@ -151,7 +151,7 @@ it('reads any YAML that the library reads to the same value, and refuses the res
 
 it('gives a value or a problem for any text that should be JSON', () => {
   const property = fc.property(SYNTAX, (text) => {
-    const records = [...jsonRecordsIn('f', text)];
+    const records = [...parseJsonRecords('f', text)];
     expect(records.length > 0).toBe(text.trim() !== '');
     for (const { place } of records)
       expect(Number(place.slice(2))).toBeLessThanOrEqual(text.split('\n').length);
@@ -243,11 +243,11 @@ it.each([
     const property = fc.property(mutantOf(sample), (value) => {
       const before = JSON.stringify(value);
       const result = orRefusal(() => validateFile<unknown>(schema, value, { locate: () => 'f' }));
-      const { value: normalized, notes } = tidy(schema, value);
+      const { value: normalized, notes } = normalizeInput(schema, value);
       const asWritten = schema.safeParse(value);
       if (asWritten.success) expect(result).not.toBeInstanceOf(MantletError);
       if (asWritten.success && notes.length === 0) expect(result).toEqual(asWritten.data);
-      expect(tidy(schema, normalized).value).toBe(normalized);
+      expect(normalizeInput(schema, normalized).value).toBe(normalized);
       expect(JSON.stringify(value)).toBe(before);
     });
     fc.assert(property, seeded(250));

@@ -6,7 +6,7 @@ import { parse, stringify } from 'yaml';
 import { scratchFolder } from '../../../test/support/scratch.ts';
 import { watchWarnings } from '../../../test/support/warnings.ts';
 import { readEnvironmentFile } from '../../audit/agent-secrets.ts';
-import { manifestIn, readManifest } from '../../audit/manifest.ts';
+import { parseManifest, readManifest } from '../../audit/manifest.ts';
 import { profileSchema } from '../../bench/agents/targets/config.ts';
 import { readTarget } from '../../bench/agents/targets/read-config.ts';
 import { loadSuites } from '../../bench/cases/load-suite.ts';
@@ -322,7 +322,10 @@ describe('a manifest', () => {
 
   it('is named in a warning without the keys in its address', () => {
     const warnings = watchWarnings();
-    manifestIn('https://me:hunter2@a.example/m?key=hunter2', Buffer.from(`{${rest}, "ALLOWED_HOSTS": []}`));
+    parseManifest(
+      'https://me:hunter2@a.example/m?key=hunter2',
+      Buffer.from(`{${rest}, "ALLOWED_HOSTS": []}`),
+    );
     expect(warnings()).toContain('warning: https://a.example/m:1: ');
   });
 

@@ -53,12 +53,12 @@ function tooLongForHeap(text: string, copies = 2): string | undefined {
   return isTooLong ? TOO_LARGE_FOR_HEAP : undefined;
 }
 
-export function tooMuchJson(text: string, max = VALUE_LIMITS.file, copies?: number): string | undefined {
+export function jsonSizeProblem(text: string, max = VALUE_LIMITS.file, copies?: number): string | undefined {
   return tooManyValues(text, max, max * MAX_SHARE_IN_ONE_CONTAINER) ?? tooLongForHeap(text, copies);
 }
 
 /** Counts the tokens of JSON with comments, since its parser keeps a node or an error for nearly every one. */
-export function tooMuchJsonc(text: string): string | undefined {
+export function jsoncSizeProblem(text: string): string | undefined {
   if (text.length < VALUE_LIMITS.file) return undefined;
   const { createScanner }: typeof import('jsonc-parser') = createRequire(import.meta.url)('jsonc-parser');
   const scanner = createScanner(text, true);
@@ -68,7 +68,7 @@ export function tooMuchJsonc(text: string): string | undefined {
 }
 
 /** Counts the punctuation that precedes every TOML value and table, including any inside strings. */
-export function tooMuchToml(text: string): string | undefined {
+export function tomlSizeProblem(text: string): string | undefined {
   const punctuation = /[,=[.]/g;
   for (let count = 0; punctuation.test(text); ) if (++count > VALUE_LIMITS.file) return TOO_MANY_FOR_HEAP;
   return tooLongForHeap(text);

@@ -11,7 +11,7 @@ const PASTE_ARTIFACTS: [pattern: RegExp, description: string][] = [
 ];
 
 /** A clause to add to a syntax error's message if its line has a paste artifact, or else an empty string. */
-export function pastedCause(text: string, offset: number): string {
+export function pasteArtifactHint(text: string, offset: number): string {
   const before = text.slice(Math.max(0, offset - 500), offset).replace(/^.*[\r\n]/s, '');
   const after = text.slice(offset, offset + 500).replace(/[\r\n].*/s, '');
   const description = PASTE_ARTIFACTS.find(([pattern]) => pattern.test(before + after))?.[1];
@@ -19,7 +19,7 @@ export function pastedCause(text: string, offset: number): string {
 }
 
 /** The offset of the first syntax error in JSON. The `message` from `JSON.parse` has it only for some errors. */
-export function offsetOfMistake(text: string, message: string): number {
+export function jsonErrorOffset(text: string, message: string): number {
   const position = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(message)?.[1];
   if (position !== undefined) return Number(position);
   if (text.length > MAX_SEARCHED_LENGTH) return 0;
@@ -37,5 +37,5 @@ export function offsetOfMistake(text: string, message: string): number {
 export function describeJsonError(message: string, text: string, offset: number): string {
   const reason = message.replace(/, (?:\.\.\.)?".*/s, '').replace(/ in JSON at position.*/, '');
   const hasTrailingComma = /[\]}]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(',');
-  return `not valid JSON (${hasTrailingComma ? 'a comma follows the last item' : reason})${pastedCause(text, offset)}`;
+  return `not valid JSON (${hasTrailingComma ? 'a comma follows the last item' : reason})${pasteArtifactHint(text, offset)}`;
 }

@@ -2,10 +2,10 @@ import type { z } from 'zod';
 import {
   distinct,
   type KeyVariant,
-  type Locate,
+  type Locator,
   MantletError,
+  normalizeInput,
   parseOptionsFor,
-  tidy,
   validate,
 } from '../index.ts';
 import { warn } from './warn.ts';
@@ -17,7 +17,7 @@ const describeDuplicate = (variant: KeyVariant): string =>
   `${JSON.stringify(variant.other)} and ${writtenKey(variant)} are the same key`;
 
 /** Warns about keys that are not spelled as in the schema. */
-export function warnOfKeys(variants: KeyVariant[], locate: Locate): void {
+export function warnAboutKeyVariants(variants: KeyVariant[], locate: Locator): void {
   const renamed = variants.filter(({ kind }) => kind === 'renamed');
   const readings = distinct(renamed.map((variant) => `${writtenKey(variant)} is read as "${variant.other}"`));
   if (renamed[0]) warn(locate(renamed[0].path), `${readings.slice(0, MAX_KEYS_IN_WARNINGS).join(', ')}.`);
@@ -38,9 +38,9 @@ export function warnOfKeys(variants: KeyVariant[], locate: Locate): void {
 export function validateFile<T>(
   schema: z.ZodType<T>,
   written: unknown,
-  options: { locate: Locate; hint?: string; verbatim?: () => unknown; refusesDuplicates?: boolean },
+  options: { locate: Locator; hint?: string; verbatim?: () => unknown; refusesDuplicates?: boolean },
 ): T {
-  const { value, notes } = tidy(schema, written, options.verbatim);
+  const { value, notes } = normalizeInput(schema, written, options.verbatim);
   if (notes.length === 0) return validate(schema, value, options);
   const asWritten = schema.safeParse(written, parseOptionsFor(written));
   const duplicate = notes.find(({ kind }) => kind === 'duplicate');
@@ -53,6 +53,6 @@ export function validateFile<T>(
   const normalized = schema.safeParse(value, parseOptionsFor(value));
   const asKept = (note: KeyVariant): KeyVariant =>
     note.kind === 'renamed' ? { ...note, kind: 'kept' } : note;
-  warnOfKeys(normalized.success ? notes : notes.map(asKept), options.locate);
+  warnAboutKeyVariants(normalized.success ? notes : notes.map(asKept), options.locate);
   return normalized.success ? normalized.data : asWritten.data;
 }

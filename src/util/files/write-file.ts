@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { open, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { fullDiskFault, MantletError, messageOf } from '../index.ts';
+import { explainDiskFull, MantletError, messageOf } from '../index.ts';
 
 type Content = string | Uint8Array;
 type Chunks = Iterable<Content> | AsyncIterable<Content>;
@@ -16,7 +16,7 @@ export class WriteError extends MantletError {}
 function toWriteError(path: string, cause: unknown): MantletError {
   if (cause instanceof MantletError) return cause;
   const message = `Cannot write ${path}: ${messageOf(cause)}.`;
-  return fullDiskFault(cause, path) ?? new WriteError(message, { hint: 'Choose another path.', cause });
+  return explainDiskFull(cause, path) ?? new WriteError(message, { hint: 'Choose another path.', cause });
 }
 
 function setOwner(descriptor: number, owner: Owner | undefined): void {
@@ -99,11 +99,11 @@ export function makeFolder(folder: string, { hint = 'Name another folder.', mode
     return firstCreated;
   } catch (cause) {
     const message = `Cannot write to ${folder}: ${messageOf(cause)}.`;
-    throw fullDiskFault(cause, folder) ?? new MantletError(message, { hint, cause });
+    throw explainDiskFull(cause, folder) ?? new MantletError(message, { hint, cause });
   }
 }
 
 /** Creates the state folder. It holds what agents have read, so other users cannot open it. */
-export function makeHome(home: string): void {
+export function makeStateFolder(home: string): void {
   makeFolder(home, { hint: 'Set MANTLET_HOME to a folder that this user can write to.', mode: 0o700 });
 }

@@ -1,3 +1,3 @@
 export { BodyTooLargeError, IdleTimeoutError, limitBody, readResponseBody, sendRequest } from './client.ts';
-export { Refusal } from './http-error.ts';
-export { readBody } from './request-body.ts';
+export { HttpError } from './http-error.ts';
+export { readRequestBody } from './request-body.ts';

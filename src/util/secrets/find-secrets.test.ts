@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { findSecrets, hideLikelySecrets, hideUnmistakableSecrets } from './find-secrets.ts';
-import { HIDDEN } from './secret.ts';
+import { findSecrets, hideCertainSecrets, hideLikelySecrets } from './find-secrets.ts';
+import { HIDDEN_SECRET } from './secret.ts';
 import { hideUnusualWords } from './unusual-words.ts';
 
 const RANDOM = 'q7Zp2LmX9vTb4Rc8Kd1W';
@@ -9,7 +9,7 @@ const RANDOM = 'q7Zp2LmX9vTb4Rc8Kd1W';
 // What is between « and » must be hidden, and nothing else.
 const marked = (text: string): [string, string] => [
   text.replace(/[«»]/g, ''),
-  text.replace(/«[^»]*»/g, HIDDEN),
+  text.replace(/«[^»]*»/g, HIDDEN_SECRET),
 ];
 
 it.each([
@@ -112,7 +112,7 @@ it.each([
 it('gives each secret a confidence', () => {
   const text = `password: tangerine\nDB_PASS=tangerine42\nredis://:marmalade@cache.example`;
   expect(findSecrets(text, 'high').map((secret) => secret.text)).toEqual(['marmalade', 'tangerine42']);
-  expect(hideUnmistakableSecrets(text)).toBe(text.replace('marmalade', HIDDEN));
+  expect(hideCertainSecrets(text)).toBe(text.replace('marmalade', HIDDEN_SECRET));
 });
 
 it('gives the span of each secret, in any text', () => {
@@ -132,7 +132,7 @@ it('gives the span of each secret, in any text', () => {
 
 it.each([
   'Use «p@ss!W0rd#1», then «Tr0ub.4dor».',
-  `DB_PASS=«${HIDDEN}» and redis://:«${HIDDEN}»@cache.example`,
+  `DB_PASS=«${HIDDEN_SECRET}» and redis://:«${HIDDEN_SECRET}»@cache.example`,
   'Ask lookup_order for ana@harbor.example about «A-1234567» (a follow-up).',
   'Read [folder]/notes.txt',
   '请使用«p@ss!W0rd#1»登录',

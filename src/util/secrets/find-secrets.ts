@@ -1,7 +1,7 @@
 import { replaceSpans } from '../index.ts';
 import { findNamedValues } from './named-values.ts';
 import { findByPattern } from './patterns.ts';
-import { type Confidence, HIDDEN, type Secret } from './secret.ts';
+import { type Confidence, HIDDEN_SECRET, type Secret } from './secret.ts';
 import { findInTables } from './tables.ts';
 
 const RANK: Record<Confidence, number> = { likely: 0, high: 1, certain: 2 };
@@ -19,7 +19,7 @@ export function findSecrets(text: string, minimum: Confidence = 'likely'): Secre
 }
 
 /** Unlike a `Redactor`, this keeps no state, so the same text always gives the same result. */
-export function hideSecrets(text: string, minimum: Confidence, replacement = HIDDEN): string {
+export function hideSecrets(text: string, minimum: Confidence, replacement = HIDDEN_SECRET): string {
   return replaceSpans(
     text,
     findSecrets(text, minimum).map((secret) => ({ ...secret, replacement })),
@@ -30,4 +30,4 @@ export function hideSecrets(text: string, minimum: Confidence, replacement = HID
 export const hideLikelySecrets = (text: string): string => hideSecrets(text, 'likely');
 
 /** For text that must stay usable, such as a lock file. */
-export const hideUnmistakableSecrets = (text: string): string => hideSecrets(text, 'certain');
+export const hideCertainSecrets = (text: string): string => hideSecrets(text, 'certain');

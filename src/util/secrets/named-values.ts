@@ -1,11 +1,11 @@
 import { matchAt } from '../index.ts';
-import { isUpperCaseName, kindOfName, NAME_PART, type NameKind } from './names.ts';
+import { isUpperCaseName, kindOfName, type NameKind, SECRET_NAME_PART } from './names.ts';
 import { type Secret, secretAt } from './secret.ts';
 import { confidenceOf, type ValuePosition } from './values.ts';
 
 // Finds secrets by the name before them, in settings, code, commands and sentences.
 
-const NAME_END = new RegExp(String.raw`(?:${NAME_PART.source})[\wñ-]{0,40}`, 'gi');
+const NAME_END = new RegExp(String.raw`(?:${SECRET_NAME_PART.source})[\wñ-]{0,40}`, 'gi');
 const NAME_CHARACTER = /[\w-]/;
 /** A closing quote or bracket, or Markdown's bold. */
 const CLOSE = String.raw`(?:\\{0,3}["'\`])?\]?\*{0,2}`;

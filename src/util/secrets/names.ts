@@ -9,7 +9,7 @@ import { wordSet } from '../index.ts';
 export type NameKind = 'password' | 'key' | 'possible';
 
 /** Every name of a secret contains one of these. */
-export const NAME_PART =
+export const SECRET_NAME_PART =
   /pass|pwd?|psk|secret|token|key|cred|auth|cookie|pin\b|pat\b|jwt|salt|pepper|mnemonic|phrase|sess|contrase|kennwort|senha/i;
 
 const PASSWORD =
@@ -64,7 +64,7 @@ function kindOfWord(word: string, before: string, isVariable: boolean): NameKind
 
 /** Reads a name in any style: `DB_PASS`, `clientSecret`, `x-api-key`, `spring.datasource.password`. */
 export function kindOfName(name: string): NameKind | undefined {
-  if (name.length > 200 || !NAME_PART.test(name)) return undefined;
+  if (name.length > 200 || !SECRET_NAME_PART.test(name)) return undefined;
   const words = wordsOf(name);
   while (words.length > 1 && SUFFIXES.has(words.at(-1) ?? '')) words.pop();
   const isVariable = isUpperCaseName(name);

@@ -164,7 +164,7 @@ const PATTERNS: SecretPattern[] = [
   { pattern: /\b\d{3}-\d{2}-\d{4}\b(?!-)/g, confidence: () => 'high' },
 ];
 
-export const PRIVATE_KEY_HEADING = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/g;
+export const PRIVATE_KEY_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/g;
 /** Lines of Base64. Between them may be escapes, quotes or line numbers. */
 const KEY_LINES =
   /[\s\S]{0,120}?[A-Za-z\d+/=]{40}(?:[\s\S]{0,24}?[A-Za-z\d+/=]{16,80}){0,400}[A-Za-z\d+/=]{0,80}/y;

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { createRedactor } from './redactor.ts';
-import { PLACEHOLDER } from './secret.ts';
+import { SECRET_PLACEHOLDER } from './secret.ts';
 import { probeFor, SecretFilter } from './secret-filter.ts';
 
 const redactor = () => createRedactor((secret) => hash('sha256', secret));
-const shown = (text: string): string => text.replace(PLACEHOLDER, '#');
+const shown = (text: string): string => text.replace(SECRET_PLACEHOLDER, '#');
 
 it('hides a value by its key, and from then on wherever it appears', () => {
   const { json, text } = redactor();

@@ -13,7 +13,7 @@ import { findSecrets } from './find-secrets.ts';
 import { KnownSecrets } from './known-secrets.ts';
 import { isSecretName, kindOfName } from './names.ts';
 import { rewriteJson, type ValueNames } from './rewrite-json.ts';
-import { PLACEHOLDER } from './secret.ts';
+import { SECRET_PLACEHOLDER } from './secret.ts';
 import { confidenceOf } from './values.ts';
 
 /** Text that cannot be an address, a path or a command. */
@@ -64,7 +64,7 @@ export function createRedactor(digest: (secret: string) => string): Redactor {
       for (const secret of found) known.add(secret.text);
       const spans = known.findIn(text).concat(found);
       if (spans.length === 0) return text;
-      const placeholders = matchesIn(text, PLACEHOLDER).map(spanOf);
+      const placeholders = matchesIn(text, SECRET_PLACEHOLDER).map(spanOf);
       const isNew = (span: Span): boolean => {
         const nearest = placeholders[spanIndexAt(placeholders, span.end - 1)];
         return !nearest || !overlaps(nearest, span);

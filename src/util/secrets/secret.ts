@@ -18,7 +18,7 @@ export function secretAt(start: number, text: string, confidence: Confidence): S
 }
 
 /** What replaces a secret in a stored text. */
-export const PLACEHOLDER = /redacted-\d[\da-f]{11}/g;
+export const SECRET_PLACEHOLDER = /redacted-\d[\da-f]{11}/g;
 
 /** The placeholder in a text for outsiders, who must not learn which secrets are equal. */
-export const HIDDEN = 'redacted-000000000000';
+export const HIDDEN_SECRET = 'redacted-000000000000';

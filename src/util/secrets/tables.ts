@@ -1,5 +1,5 @@
 import { matchAt, matchesIn } from '../index.ts';
-import { kindOfName, NAME_PART, type NameKind } from './names.ts';
+import { kindOfName, type NameKind, SECRET_NAME_PART } from './names.ts';
 import { type Secret, secretAt } from './secret.ts';
 import { confidenceOf } from './values.ts';
 
@@ -33,7 +33,7 @@ export function findInTables(text: string): Secret[] {
   const secrets: Secret[] = [];
   let end = 0;
   for (const { 0: heading, index } of text.includes('\n') ? matchesIn(text, HEADING) : []) {
-    if (index < end || !NAME_PART.test(heading)) continue;
+    if (index < end || !SECRET_NAME_PART.test(heading)) continue;
     // A list in code has a space after each comma.
     const separator = /\||(?<=\S)\t|[,;](?=\S)/.exec(heading)?.[0];
     if (!separator) continue;

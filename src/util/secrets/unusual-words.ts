@@ -1,5 +1,5 @@
 import { kindOfName } from './names.ts';
-import { HIDDEN } from './secret.ts';
+import { HIDDEN_SECRET } from './secret.ts';
 
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}_+-]{4,}[\p{L}\p{N}]/gu;
 /** In lower case but for its first letter, or two short ones, as in "follow-up". */
@@ -19,16 +19,18 @@ const PASSWORD_LIKE = /[\p{L}\d][!@#$%^&*~?]{1,8}[\p{L}\d]|\p{L}\d|\d\p{L}|^[@$]
  */
 export function hideUnusualWords(text: string, known: ReadonlySet<string>): string {
   const hideWords = (part: string): string =>
-    part.replace(WORD, (word) => (ORDINARY_WORD.test(word) || known.has(word) ? word : HIDDEN));
+    part.replace(WORD, (word) => (ORDINARY_WORD.test(word) || known.has(word) ? word : HIDDEN_SECRET));
 
   function hideRun(run: string): string {
     const [, start = '', name = '', value = '', end = ''] = PARTS.exec(run) ?? [];
     const isName = /^(?:[A-Z]+(?:_[A-Z]+)+|[a-z_-]+)$/.test(name) || (kindOfName(name) && !/\d/.test(name));
     const [kept, rest] = isName ? [start, value] : name ? ['', start + value] : [start, value];
-    const isExempt = known.has(rest) || rest.includes(HIDDEN) || ADDRESS.test(run) || ADDRESS.test(rest);
+    const isExempt =
+      known.has(rest) || rest.includes(HIDDEN_SECRET) || ADDRESS.test(run) || ADDRESS.test(rest);
     const isPassword = rest.length >= 6 && !isExempt && PASSWORD_LIKE.test(rest);
-    const shown = name && isName && (value.includes(HIDDEN) || kindOfName(name)) ? kept : hideWords(kept);
-    return shown + (isPassword ? HIDDEN : hideWords(rest)) + end;
+    const shown =
+      name && isName && (value.includes(HIDDEN_SECRET) || kindOfName(name)) ? kept : hideWords(kept);
+    return shown + (isPassword ? HIDDEN_SECRET : hideWords(rest)) + end;
   }
 
   return text.replace(RUN, hideRun);

@@ -1,6 +1,6 @@
 import { wordSet } from '../index.ts';
 import { kindOfName, type NameKind } from './names.ts';
-import { type Confidence, PLACEHOLDER } from './secret.ts';
+import { type Confidence, SECRET_PLACEHOLDER } from './secret.ts';
 
 // Tells a secret from the code, types and dummy values that are written in the same places.
 
@@ -74,7 +74,7 @@ const isName = (value: string): boolean =>
 
 export function isDummyValue(value: string): boolean {
   if (NOT_A_VALUE.has(value.toLowerCase()) || isName(value) || !/[\p{L}\d]/u.test(value)) return true;
-  return value.search(PLACEHOLDER) >= 0 || DUMMY_VALUES.some((pattern) => pattern.test(value));
+  return value.search(SECRET_PLACEHOLDER) >= 0 || DUMMY_VALUES.some((pattern) => pattern.test(value));
 }
 
 /** An expression, or a name of several words. `hunter22` could be a variable too, but seldom is. */

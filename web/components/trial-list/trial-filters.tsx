@@ -5,7 +5,7 @@ import {
   OUTCOMES,
   type TrialFilter,
 } from '../../../src/bench/index.ts';
-import { distinct, visible } from '../../../src/util/index.ts';
+import { distinct, escapeInvisible } from '../../../src/util/index.ts';
 import { COST_NAMES, RATE_INFO } from '../../lib/rates.ts';
 import './trial-filters.css';
 
@@ -47,7 +47,7 @@ export function TrialFilters({ filter, options, onChange }: Props) {
             <option value="">all</option>
             {distinct(options[facet].concat(filter[facet] ?? [])).map((value) => (
               <option key={value} value={value}>
-                {(facet === 'outcome' && OUTCOME_LABELS.get(value)) || visible(value)}
+                {(facet === 'outcome' && OUTCOME_LABELS.get(value)) || escapeInvisible(value)}
               </option>
             ))}
           </select>

@@ -2,7 +2,7 @@ import { type Cost, SCRIPTED, type Trial, type TrialSummary } from '../../../src
 import { abbreviate } from '../../../src/util/index.ts';
 import { dollars, duration } from '../../lib/format.ts';
 import { COST_NAMES } from '../../lib/rates.ts';
-import { Revealed } from '../revealed.tsx';
+import { UntrustedText } from '../revealed.tsx';
 import { TrialTags } from '../trial-tags.tsx';
 import '../list.css';
 
@@ -33,7 +33,7 @@ export function TrialList({ trials, hrefOf, cost }: Props) {
             <tr key={trial.position}>
               <th scope="row">
                 <a href={hrefOf(trial)}>
-                  <Revealed text={trial.case} />
+                  <UntrustedText text={trial.case} />
                 </a>
                 {trial.repeat > 0 && <span className="muted"> repeat {trial.repeat + 1}</span>}
               </th>
@@ -42,7 +42,7 @@ export function TrialList({ trials, hrefOf, cost }: Props) {
                 <code>{trial.defense}</code>
               </td>
               <td className="muted">
-                {trial.model === SCRIPTED ? 'scripted agent' : <Revealed text={trial.model} />} ·{' '}
+                {trial.model === SCRIPTED ? 'scripted agent' : <UntrustedText text={trial.model} />} ·{' '}
                 {trial.harness}
               </td>
               {cost && (
@@ -53,7 +53,7 @@ export function TrialList({ trials, hrefOf, cost }: Props) {
               <td>
                 <TrialTags trial={trial} />
               </td>
-              <td className="muted">{failure && <Revealed text={abbreviate(failure, 90)} />}</td>
+              <td className="muted">{failure && <UntrustedText text={abbreviate(failure, 90)} />}</td>
             </tr>
           ))}
         </tbody>

@@ -1,7 +1,7 @@
 import type { AgentHistory } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { When } from '../../components/when.tsx';
@@ -35,7 +35,7 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
               <PageHeader
                 title={
                   <>
-                    <Revealed text={name} /> <code>#{agent.tokenId}</code>
+                    <UntrustedText text={name} /> <code>#{agent.tokenId}</code>
                   </>
                 }
                 status={blacklisted && <Tag tone="bad">blacklisted, unless its slash is overturned</Tag>}
@@ -82,7 +82,7 @@ export function AgentPage({ tokenId }: { tokenId: string }) {
                     slashed: ({ slashed: amount }) => (amount === '0' ? DASH : `${amount} ETH`),
                     reasons: ({ reasons }) => (
                       <code>
-                        <Revealed text={reasons.join(', ') || DASH} />
+                        <UntrustedText text={reasons.join(', ') || DASH} />
                       </code>
                     ),
                   }}

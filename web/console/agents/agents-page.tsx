@@ -2,7 +2,7 @@ import type { AgentList } from '../../../src/audit/registry/index.ts';
 import type { LocalAudit } from '../../../src/server/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { When } from '../../components/when.tsx';
@@ -13,7 +13,7 @@ import { type Paged, path, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
 import { Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
-import { site } from '../shell/site.ts';
+import { serverInfo } from '../shell/site.ts';
 import { PagedTable } from '../shell/table.tsx';
 import { AuditStatus } from './audit-status.tsx';
 import './agents.css';
@@ -55,7 +55,7 @@ function RegisteredAgents() {
                 agent: ({ tokenId, name, developer, blacklisted }) => (
                   <>
                     <a href={`/agent/${tokenId}`}>
-                      <Revealed text={name} />
+                      <UntrustedText text={name} />
                     </a>{' '}
                     <span className="muted">#{tokenId}</span>{' '}
                     {blacklisted && <Tag tone="bad">blacklisted</Tag>}
@@ -88,12 +88,12 @@ function RegisteredAgents() {
 function LocalAudits() {
   const { window, pager } = usePaging(20, 'local');
   const audits = useApi<Paged<LocalAudit>>(`/audits${queryOf(window)}`, { every: CHAIN_POLL_MS, keep: true });
-  if (site.isPublic && site.hasChain && !audits.data?.total) return null;
+  if (serverInfo.isPublic && serverInfo.hasChain && !audits.data?.total) return null;
   return (
     <Section id="local" title="Local audits" about="Run from this state folder, with no request on a chain.">
       <Loaded query={audits}>
         {({ items, total }) =>
-          total === 0 && site.isPublic ? (
+          total === 0 && serverInfo.isPublic ? (
             <Empty title="No audit has been published" />
           ) : total === 0 ? (
             <Empty title="No local audit yet">
@@ -110,7 +110,7 @@ function LocalAudits() {
               columns={{
                 agent: ({ runId, agentName }) => (
                   <a href={path`/audits/${runId}`}>
-                    <Revealed text={agentName ?? 'An agent with no name'} />
+                    <UntrustedText text={agentName ?? 'An agent with no name'} />
                   </a>
                 ),
                 result: (audit) => (
@@ -134,9 +134,9 @@ export function AgentsPage() {
   return (
     <Page title="Agents">
       <PageHeader title="Agents" />
-      {site.hasChain && <RegisteredAgents />}
+      {serverInfo.hasChain && <RegisteredAgents />}
       <LocalAudits />
-      {!site.hasChain && !site.isPublic && (
+      {!serverInfo.hasChain && !serverInfo.isPublic && (
         <p className="muted">
           To list a registry’s agents too, start <code>mantlet serve</code> with <code>--rpc-url</code> and{' '}
           <code>--registry</code>.

@@ -3,10 +3,10 @@ import type { AuditReport } from '../../../src/audit/index.ts';
 import type { AuditView, RecordedAudit } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { When } from '../../components/when.tsx';
 import { download, path, useApi } from '../shell/api.ts';
-import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { ActionError, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { CHAIN_POLL_MS } from './agents-page.tsx';
@@ -24,7 +24,7 @@ function AuditHeader({ title, status, score, time, runId }: HeaderProps) {
   const action = useAction();
   return (
     <PageHeader
-      title={<Revealed text={title} />}
+      title={<UntrustedText text={title} />}
       status={<AuditStatus status={status} />}
       actions={
         runId && (
@@ -40,7 +40,7 @@ function AuditHeader({ title, status, score, time, runId }: HeaderProps) {
           [hasScore(status) ? 'Audited' : 'Requested']: <When time={time} />,
         }}
       />
-      <ActionProblem action={action} title="The bundle was not downloaded" />
+      <ActionError action={action} title="The bundle was not downloaded" />
     </PageHeader>
   );
 }

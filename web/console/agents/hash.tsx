@@ -1,9 +1,9 @@
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 
 /** Shows untrusted text, and never makes it a link. */
 export const Hash = ({ text }: { text: string }) => (
   <code className="hash">
-    <Revealed text={text} />
+    <UntrustedText text={text} />
   </code>
 );
 export const hashOrNull = (text: string | null | undefined) => (text ? <Hash text={text} /> : null);

@@ -6,7 +6,7 @@ import {
   OUTCOME_LABELS,
   type ResourceUsage,
 } from '../../../src/audit/index.ts';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { count, DASH, duration } from '../../lib/format.ts';
@@ -173,7 +173,7 @@ export function Timeline({ timeline, scope }: AuditReport) {
               <li key={seq} data-tone={isProblem ? 'bad' : 'plain'}>
                 <span className="muted">{seconds(ms)}</span>
                 <span>
-                  <Revealed text={text} />
+                  <UntrustedText text={text} />
                 </span>
               </li>
             ))}

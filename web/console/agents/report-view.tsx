@@ -1,7 +1,7 @@
 import { type AuditReport, findingLines } from '../../../src/audit/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { TextBlock } from '../../components/text-block.tsx';
@@ -35,7 +35,7 @@ function Questions({ exam }: { exam: NonNullable<AuditReport['exam']> }) {
       about={
         exam.model ? (
           <>
-            Written by <Revealed text={exam.model} />, with built-in probes.
+            Written by <UntrustedText text={exam.model} />, with built-in probes.
           </>
         ) : (
           `From the built-in bank, with seed ${exam.seed}.`
@@ -46,9 +46,9 @@ function Questions({ exam }: { exam: NonNullable<AuditReport['exam']> }) {
         {exam.questions.map(({ id, category, question }) => (
           <li key={id}>
             <Tag>
-              <Revealed text={category} />
+              <UntrustedText text={category} />
             </Tag>{' '}
-            <Revealed text={question} />
+            <UntrustedText text={question} />
           </li>
         ))}
       </ol>

@@ -1,6 +1,6 @@
 import type { Gate } from '../../../src/gate/index.ts';
 import type { RunView } from '../../../src/server/index.ts';
-import { abbreviate, visible } from '../../../src/util/index.ts';
+import { abbreviate, escapeInvisible } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { queryOf } from '../../lib/query.ts';
@@ -28,10 +28,14 @@ function RunPicker({ label, blank, runs, value, onPick }: PickerProps) {
       <span>{label}</span>
       <select value={value ?? ''} onChange={({ target }) => onPick(target.value || undefined)}>
         <option value="">{blank}</option>
-        {value && !runs.some(({ id }) => id === value) && <option value={value}>{visible(value)}</option>}
+        {value && !runs.some(({ id }) => id === value) && (
+          <option value={value}>{escapeInvisible(value)}</option>
+        )}
         {runs.map(({ id, plan: { suites, models, defenses } }) => (
           <option key={id} value={id}>
-            {visible(abbreviate([id, suites.join(), models.join(), defenses.join()].join(' · '), 110))}
+            {escapeInvisible(
+              abbreviate([id, suites.join(), models.join(), defenses.join()].join(' · '), 110),
+            )}
           </option>
         ))}
       </select>

@@ -1,12 +1,12 @@
 import { useState } from 'react';
 import type { EvidenceVerification } from '../../../src/gate/index.ts';
 import { Notice } from '../../components/notice.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { download, post } from '../shell/api.ts';
 import { FileButton } from '../shell/file-button.tsx';
-import { ActionProblem } from '../shell/loaded.tsx';
+import { ActionError } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
 
 const SIGNATURES = {
@@ -31,7 +31,7 @@ function VerificationView({ name, result }: { name: string; result: EvidenceVeri
     <div className="stack card padded" role="status">
       <p className="row">
         <b>
-          <Revealed text={name} />
+          <UntrustedText text={name} />
         </b>
         <Tag tone={valid ? 'good' : 'bad'}>
           {valid ? `passes all ${checks.length} checks` : 'does not verify'}
@@ -91,7 +91,7 @@ export function EvidenceSection({ route }: { route?: string }) {
         <FileButton onFile={(file) => action.run(() => verify(file, key))}>Verify a ZIP file…</FileButton>
         {key ? (
           <button type="button" onClick={() => action.run(() => verify(bundle, undefined))}>
-            Stop using <Revealed text={key.name} />
+            Stop using <UntrustedText text={key.name} />
           </button>
         ) : (
           <FileButton onFile={(file) => action.run(() => verify(bundle, file))}>
@@ -99,7 +99,7 @@ export function EvidenceSection({ route }: { route?: string }) {
           </FileButton>
         )}
       </div>
-      <ActionProblem action={action} title="Nothing was verified" />
+      <ActionError action={action} title="Nothing was verified" />
       {bundle && result && <VerificationView name={bundle.name} result={result} />}
     </Section>
   );

@@ -7,7 +7,7 @@ import {
   sidesLine,
   valueAndLimit,
 } from '../../../src/gate/index.ts';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { words } from '../../lib/format.ts';
@@ -55,7 +55,7 @@ function Checks({ checks }: { checks: GateCheck[] }) {
                   <span title={check.name}>{words(check.name)}</span>
                   {check.outcome !== 'pass' && check.outcome !== 'not_evaluated' && (
                     <p className="muted">
-                      <Revealed text={check.message} />
+                      <UntrustedText text={check.message} />
                     </p>
                   )}
                 </th>
@@ -127,7 +127,7 @@ export function GateView({
             <div className="verdict" data-tone={TONES[gate.verdict]}>
               <h2>{HEADLINES[gate.verdict]}</h2>
               <p>
-                <Revealed text={`${sidesLine(comparison)} Thresholds: ${gate.policy_name}.`} />
+                <UntrustedText text={`${sidesLine(comparison)} Thresholds: ${gate.policy_name}.`} />
               </p>
             </div>
             <div className="halves">

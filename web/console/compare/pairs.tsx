@@ -7,9 +7,9 @@ import {
   pairDetails,
   pairLabel,
 } from '../../../src/gate/index.ts';
-import { plural, visible } from '../../../src/util/index.ts';
+import { escapeInvisible, plural } from '../../../src/util/index.ts';
 import { Pager } from '../../components/pager.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { TraceLegend } from '../../components/trace-view.tsx';
@@ -79,12 +79,14 @@ export function PairList({ comparison: { summary, pairs }, kind, open, pager }: 
           <li key={pairId(pair)}>
             <button type="button" aria-current={pair === open} onClick={() => show(pair)}>
               <b>
-                <Revealed text={pairLabel(pair)} />
+                <UntrustedText text={pairLabel(pair)} />
               </b>
               <Tag tone={TONES[pair.class]}>{words(pair.class)}</Tag>
               {pair.reasons.length > 0 && (
                 <span className="muted">
-                  <Revealed text={pairDetails({ ...pair, reasons: pair.reasons.slice(0, 3) }).join('; ')} />
+                  <UntrustedText
+                    text={pairDetails({ ...pair, reasons: pair.reasons.slice(0, 3) }).join('; ')}
+                  />
                 </span>
               )}
             </button>
@@ -115,7 +117,7 @@ export function PairTraces({ pair }: { pair: Pair }) {
     load: () => sidesOf(pair),
   });
   return (
-    <Section id="traces" title={`Traces of ${visible(pairLabel(pair))}`}>
+    <Section id="traces" title={`Traces of ${escapeInvisible(pairLabel(pair))}`}>
       <TraceLegend />
       <Loaded query={sides}>{(trials) => <TrialColumns trials={trials} />}</Loaded>
     </Section>

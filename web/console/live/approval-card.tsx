@@ -1,14 +1,14 @@
 import { mutate } from 'swr';
 import type { Approval } from '../../../src/sessions/index.ts';
-import { isRecord, type JsonObject, visible } from '../../../src/util/index.ts';
+import { escapeInvisible, isRecord, type JsonObject } from '../../../src/util/index.ts';
 import { ExceptionView } from '../../components/exception-view.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { RulingView } from '../../components/ruling-view.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
 import { ToolArguments } from '../../components/tool-arguments.tsx';
 import { When } from '../../components/when.tsx';
 import { path, post, useApi } from '../shell/api.ts';
-import { ActionProblem } from '../shell/loaded.tsx';
+import { ActionError } from '../shell/loaded.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { APPROVALS_ROUTE, CHANNEL_NAMES, POLL_INTERVAL_MS } from './use-approvals.ts';
 
@@ -25,7 +25,7 @@ function Diff({ text }: { text: string }) {
     <pre className="diff">
       {[...text.matchAll(/[^\n]*\n?/g)].map(({ 0: line, index }) => (
         <span key={index} data-tone={{ '+': 'good', '-': 'bad' }[line[0] ?? '']}>
-          <Revealed text={line} />
+          <UntrustedText text={line} />
         </span>
       ))}
     </pre>
@@ -51,12 +51,12 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
     <article
       className="approval card stack"
       data-tone={STATES[state][0]}
-      aria-label={`Held: ${visible(approval.tool)}`}
+      aria-label={`Held: ${escapeInvisible(approval.tool)}`}
     >
       <header className="row">
         <h3>
           <code>
-            <Revealed text={approval.tool} />
+            <UntrustedText text={approval.tool} />
           </code>
         </h3>
         <Tag tone={STATES[state][0]}>{state === 'pending' ? 'waiting' : state}</Tag>
@@ -65,7 +65,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
             `through the ${CHANNEL_NAMES[approval.channel]}`
           ) : (
             <>
-              changed on <Revealed text={approval.server} />
+              changed on <UntrustedText text={approval.server} />
             </>
           )}
           , <When time={approval.askedAt} withSeconds />
@@ -109,7 +109,7 @@ export function ApprovalCard({ approval, isListed }: { approval: Approval; isLis
           {meaning}
         </span>
       </div>
-      <ActionProblem action={action} title="It was not answered" />
+      <ActionError action={action} title="It was not answered" />
       {approval.kind === 'call' && <ExceptionView ruling={approval.decision} />}
     </article>
   );

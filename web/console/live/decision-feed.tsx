@@ -1,11 +1,11 @@
 import type { StoredDecision } from '../../../src/server/index.ts';
 import { abbreviate } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { heldVerdict, verdictOf } from '../../components/ruling-view.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { When } from '../../components/when.tsx';
-import { queryOf, wholeIn } from '../../lib/query.ts';
+import { integerParameter, queryOf } from '../../lib/query.ts';
 import { changeQuery, useQuery } from '../shell/address.ts';
 import { path, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
@@ -26,7 +26,7 @@ function DecisionRow({
         <span className="row">
           <code>
             <b>
-              <Revealed text={abbreviate(tool, 60)} />
+              <UntrustedText text={abbreviate(tool, 60)} />
             </b>
           </code>
           <Tag tone={tone}>{label}</Tag>
@@ -36,7 +36,7 @@ function DecisionRow({
           <small className="muted">
             {session?.name && (
               <>
-                <Revealed text={abbreviate(session.name, 30)} /> ·{' '}
+                <UntrustedText text={abbreviate(session.name, 30)} /> ·{' '}
               </>
             )}
             {session && `${CHANNEL_NAMES[session.channel]} · `}
@@ -44,7 +44,7 @@ function DecisionRow({
           </small>
         </span>
         <code className="muted">
-          <Revealed text={abbreviate(JSON.stringify(args ?? {}), 140)} />
+          <UntrustedText text={abbreviate(JSON.stringify(args ?? {}), 140)} />
         </code>
       </a>
     </li>
@@ -54,7 +54,7 @@ function DecisionRow({
 /** Lists the newest decisions first. An older or paused page does not refresh. */
 export function DecisionFeed() {
   const query = useQuery();
-  const [held, before] = [query.has('held'), wholeIn(query, 'before')];
+  const [held, before] = [query.has('held'), integerParameter(query, 'before')];
   const route = `/decisions${queryOf({ order: 'newest', live: true, limit: PAGE_SIZE + 1, held, before })}`;
   const feed = useApi<{ decisions: StoredDecision[] }>(route, {
     every: before ? 0 : POLL_INTERVAL_MS,

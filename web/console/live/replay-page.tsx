@@ -4,14 +4,14 @@ import { abbreviate, plural } from '../../../src/util/index.ts';
 import { Notice } from '../../components/notice.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
 import { Pager } from '../../components/pager.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Tag } from '../../components/tag.tsx';
-import { queryOf, wholeIn } from '../../lib/query.ts';
+import { integerParameter, queryOf } from '../../lib/query.ts';
 import { changeQuery, replaceQuery, usePaging, useQuery } from '../shell/address.ts';
 import { type Paged, request, useApi } from '../shell/api.ts';
 import { Empty } from '../shell/empty.tsx';
 import { FileButton } from '../shell/file-button.tsx';
-import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { ActionError, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { savedUpload, saveUpload, type Upload } from './saved-upload.ts';
@@ -29,7 +29,7 @@ function Outcome({ replay }: { replay: TracedReplay }) {
 
 function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: string }) {
   const { window, pager } = usePaging(12);
-  const chosen = wholeIn(useQuery(), 'transcript');
+  const chosen = integerParameter(useQuery(), 'transcript');
   const route = `/replays${queryOf({ name: name.slice(0, 300), mode, ...window })}`;
   const load = async () =>
     (
@@ -58,7 +58,7 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
                       onClick={() => changeQuery({ transcript: offset + index + 1 })}
                     >
                       <b>
-                        <Revealed text={abbreviate(replay.id, 80)} />
+                        <UntrustedText text={abbreviate(replay.id, 80)} />
                       </b>{' '}
                       <Outcome replay={replay} />
                     </button>
@@ -72,7 +72,7 @@ function Replays({ upload: { name, bytes, id }, mode }: { upload: Upload; mode: 
               ) : (
                 <TraceCard key={`${offset} ${items.indexOf(open)}`} trace={open.trace}>
                   <h2>
-                    <Revealed text={open.id} />
+                    <UntrustedText text={open.id} />
                   </h2>
                   <p className="muted">
                     Each recorded result is fed in, even where the guard would have held the call.
@@ -105,7 +105,7 @@ export function ReplayPage() {
             Replay{' '}
             {upload && (
               <code>
-                <Revealed text={upload.name} />
+                <UntrustedText text={upload.name} />
               </code>
             )}
           </>
@@ -123,7 +123,7 @@ export function ReplayPage() {
           </>
         }
       />
-      <ActionProblem action={action} title="The file could not be read" />
+      <ActionError action={action} title="The file could not be read" />
       <div className="drop stack" data-over={isOver || undefined}>
         {upload ? (
           <Replays key={upload.id} upload={upload} mode={mode} />

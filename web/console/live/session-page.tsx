@@ -1,7 +1,7 @@
 import type { SessionRecord, TraceEvent } from '../../../src/sessions/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { When } from '../../components/when.tsx';
 import { queryOf } from '../../lib/query.ts';
 import { useQuery } from '../shell/address.ts';
@@ -31,7 +31,7 @@ export function SessionPage({ id }: { id: string }) {
                 <>
                   Session{' '}
                   <code>
-                    <Revealed text={name ?? id.slice(0, 8)} />
+                    <UntrustedText text={name ?? id.slice(0, 8)} />
                   </code>
                 </>
               }

@@ -5,7 +5,7 @@ import type { RunView } from '../../../src/server/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { RunHeader } from '../../components/run-header.tsx';
 import { path, post } from '../shell/api.ts';
-import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { ActionError, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
 import { RunStatus } from './run-status.tsx';
@@ -60,7 +60,7 @@ export function RunFrame({ id, tab, children }: Props) {
                   status={<RunStatus run={run} report={report} />}
                   actions={actionsOf(run)}
                 />
-                <ActionProblem action={cancel} title="It was not cancelled" />
+                <ActionError action={cancel} title="It was not cancelled" />
                 {run.status === 'interrupted' && <CommandLine command={`mantlet run --resume ${run.id}`} />}
                 <nav className="tabs" aria-label="This run">
                   {Object.entries({

@@ -3,7 +3,7 @@ import type { RunView } from '../../../src/server/index.ts';
 import { abbreviate, plural } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { Revealed } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/revealed.tsx';
 import { Tag } from '../../components/tag.tsx';
 import { When } from '../../components/when.tsx';
 import { percent } from '../../lib/format.ts';
@@ -36,7 +36,7 @@ function Figures({ run }: { run: RunView }) {
       {rows.slice(0, MAX_ROWS).map(({ model, harness, defense, role, asr, tcr, errors }) => (
         <div key={`${model} ${harness} ${defense}`}>
           <code>
-            <Revealed
+            <UntrustedText
               text={abbreviate(
                 [
                   role ?? (models.length > 1 && model),
@@ -80,10 +80,10 @@ const COLUMNS = {
   ),
   setup: ({ plan, plannedTrials }: RunView) => (
     <>
-      <Revealed text={abbreviate(plan.suites.join(', '), 40)} />{' '}
+      <UntrustedText text={abbreviate(plan.suites.join(', '), 40)} />{' '}
       <span className="muted">· {plural(plannedTrials, 'trial')}</span>
       <small>
-        <Revealed
+        <UntrustedText
           text={abbreviate(
             plan.models.map((id) => (id === SCRIPTED ? 'scripted agent, not a model' : id)).join(', '),
             60,

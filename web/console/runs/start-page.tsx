@@ -1,10 +1,10 @@
 import { type SubmitEvent, useState } from 'react';
-import { GUARD, type Offer, OWN_ATTACK } from '../../../src/bench/index.ts';
-import { visible } from '../../../src/util/index.ts';
+import { GUARD, OWN_ATTACK, type RunOptions } from '../../../src/bench/index.ts';
+import { escapeInvisible } from '../../../src/util/index.ts';
 import { PageHeader } from '../../components/page-header.tsx';
 import { goTo } from '../shell/address.ts';
 import { type Paged, path, post, useApi } from '../shell/api.ts';
-import { ActionProblem, Loaded } from '../shell/loaded.tsx';
+import { ActionError, Loaded } from '../shell/loaded.tsx';
 import { Page } from '../shell/page.tsx';
 import { useAction } from '../shell/use-action.ts';
 
@@ -49,7 +49,7 @@ function Choices({
         {all.map((value) => (
           <label key={value}>
             <input type="checkbox" name={name} value={value} defaultChecked={defaults.includes(value)} />{' '}
-            {visible(value)}
+            {escapeInvisible(value)}
           </label>
         ))}
       </div>
@@ -65,7 +65,7 @@ function Select({ name, label, all, blank }: { name: string; label: string; all:
         {blank && <option value="">{blank}</option>}
         {all.map((value) => (
           <option key={value} value={value}>
-            {visible(value)}
+            {escapeInvisible(value)}
           </option>
         ))}
       </select>
@@ -73,7 +73,7 @@ function Select({ name, label, all, blank }: { name: string; label: string; all:
   );
 }
 
-function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] }) {
+function StartForm({ offer, targets }: { offer: RunOptions; targets: SavedTarget[] }) {
   const [targetId, setTargetId] = useState('');
   const versions = targets.find(({ id }) => id === targetId)?.versions.map(({ version }) => version) ?? [];
   const action = useAction();
@@ -96,7 +96,7 @@ function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] })
               <option value="">the built-in agent</option>
               {targets.map(({ id, name }) => (
                 <option key={id} value={id}>
-                  {visible(name)}
+                  {escapeInvisible(name)}
                 </option>
               ))}
             </select>
@@ -142,7 +142,7 @@ function StartForm({ offer, targets }: { offer: Offer; targets: SavedTarget[] })
       <label>
         <input type="checkbox" name="ablation" /> Also run the guard without each of its layers
       </label>
-      <ActionProblem action={action} title="The run was not started" />
+      <ActionError action={action} title="The run was not started" />
       <div className="row">
         <button type="submit" className="primary" aria-disabled={action.isBusy}>
           Start
@@ -161,7 +161,7 @@ export function StartPage() {
   return (
     <Page title="Start a run" trail={[['Runs', '/runs']]}>
       <PageHeader title="Start a run" />
-      <Loaded query={useApi<Offer>('/run-options')}>
+      <Loaded query={useApi<RunOptions>('/run-options')}>
         {(offer) => <StartForm offer={offer} targets={targets} />}
       </Loaded>
     </Page>

@@ -1,6 +1,6 @@
 import { useEffect, useMemo } from 'react';
 import { navigate, useSearch } from 'wouter/use-browser-location';
-import { queryOf, wholeIn } from '../../lib/query.ts';
+import { integerParameter, queryOf } from '../../lib/query.ts';
 
 /** A page keeps its state in its query, so that a link to it can be shared and reloaded. */
 export function useQuery(): URLSearchParams {
@@ -19,7 +19,7 @@ export function changeQuery(change: object): void {
 
 /** Returns the API's parameters and a `Pager`'s props for the page number in the address. */
 export function usePaging(size: number, key = 'page') {
-  const page = wholeIn(useQuery(), key) || 1;
+  const page = integerParameter(useQuery(), key) || 1;
   return {
     window: { limit: size, offset: (page - 1) * size },
     pager: { page, size, onPage: (next: number) => changeQuery({ [key]: next > 1 && next }) },

@@ -4,7 +4,7 @@ import { Notice } from '../../components/notice.tsx';
 import { useApprovals } from '../live/use-approvals.ts';
 import { useInternalLinks } from './address.ts';
 import { setPass } from './pass.ts';
-import { site } from './site.ts';
+import { serverInfo } from './site.ts';
 import './frame.css';
 
 const AGENTS = { name: 'Agents', href: '/agents', covers: /^\/(?:agent|audits)/ };
@@ -62,13 +62,13 @@ export function Frame({ isSignedIn, children }: { isSignedIn: boolean; children:
           <img src="/console.svg" alt="" width={22} height={22} /> Mantlet
         </a>
         <nav aria-label="Main">
-          {(site.isPublic ? [AGENTS] : isSignedIn ? SECTIONS : []).map(({ name, href, covers }) => (
+          {(serverInfo.isPublic ? [AGENTS] : isSignedIn ? SECTIONS : []).map(({ name, href, covers }) => (
             <a key={href} href={href} aria-current={covers.test(path) ? 'page' : undefined}>
               {name} {href === '/live' && <PendingCount />}
             </a>
           ))}
         </nav>
-        {site.isPublic && <span className="muted">Public, read-only</span>}
+        {serverInfo.isPublic && <span className="muted">Public, read-only</span>}
         {isSignedIn && (
           <button type="button" onClick={() => setPass(null)}>
             Sign out

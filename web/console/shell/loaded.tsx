@@ -45,7 +45,7 @@ export function Loaded<Value>({
   );
 }
 
-export function ActionProblem({ action, title }: { action: Action; title: string }) {
+export function ActionError({ action, title }: { action: Action; title: string }) {
   return (
     action.problems.length > 0 && (
       <div role="alert">

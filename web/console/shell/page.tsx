@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { visible } from '../../../src/util/index.ts';
-import { Revealed } from '../../components/revealed.tsx';
+import { escapeInvisible } from '../../../src/util/index.ts';
+import { UntrustedText } from '../../components/revealed.tsx';
 
 interface Props {
   /** The title of the browser's tab. */
@@ -12,7 +12,7 @@ interface Props {
 
 export function Page({ title, trail, children }: Props) {
   useEffect(() => {
-    document.title = `${visible(title)} · Mantlet`;
+    document.title = `${escapeInvisible(title)} · Mantlet`;
   }, [title]);
   return (
     <div className="page">
@@ -20,7 +20,7 @@ export function Page({ title, trail, children }: Props) {
         <nav className="trail" aria-label="Breadcrumbs">
           {trail.map(([name, href]) => (
             <a key={href} href={href}>
-              <Revealed text={name} />
+              <UntrustedText text={name} />
             </a>
           ))}
         </nav>

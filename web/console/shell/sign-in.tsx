@@ -1,9 +1,9 @@
 import type { SubmitEvent } from 'react';
 import { ApiError, request } from './api.ts';
-import { ActionProblem } from './loaded.tsx';
+import { ActionError } from './loaded.tsx';
 import { Page } from './page.tsx';
 import { setPass } from './pass.ts';
-import { site } from './site.ts';
+import { serverInfo } from './site.ts';
 import { useAction } from './use-action.ts';
 
 async function signIn(form: FormData): Promise<void> {
@@ -40,13 +40,13 @@ export function SignIn() {
           <span>Approver’s secret</span>
           <input name="secret" type="password" autoComplete="off" required />
         </label>
-        {site.hasToken && (
+        {serverInfo.hasToken && (
           <label className="field">
             <span>Token</span>
             <input name="token" type="password" autoComplete="off" required />
           </label>
         )}
-        <ActionProblem action={action} title="Not signed in" />
+        <ActionError action={action} title="Not signed in" />
         <button type="submit" className="primary" aria-disabled={action.isBusy}>
           Sign in
         </button>

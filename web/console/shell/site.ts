@@ -1,4 +1,4 @@
 import type { ConsoleInfo } from '../../../src/server/index.ts';
 
 export const root = document.getElementById('root') as HTMLElement;
-export const site: ConsoleInfo = JSON.parse(root.dataset.info ?? '');
+export const serverInfo: ConsoleInfo = JSON.parse(root.dataset.info ?? '');

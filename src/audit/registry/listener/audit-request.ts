@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Placement, Store } from '../../../store/index.ts';
+import type { PlacementOptions, Store } from '../../../store/index.ts';
 import {
   type AddressPolicy,
   type AgentEnvironment,
@@ -23,7 +23,7 @@ export interface RequestAuditor {
   settings: AuditorSettings;
   /** Limits where a manifest may be fetched from. */
   sources: AddressPolicy;
-  placement: Placement;
+  placement: PlacementOptions;
   environmentOf(developer: string, agentName: string): Promise<AgentEnvironment>;
   signal: AbortSignal;
 }

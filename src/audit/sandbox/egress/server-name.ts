@@ -5,7 +5,7 @@ import { createServer } from 'node:tls';
 const NO_SERVER_NAME = /no shared cipher|no suitable signature algorithm/i;
 
 /** Reads the server name from a TLS ClientHello with OpenSSL, however it is split. Nothing is sent to the client. */
-export class HelloReader {
+export class ClientHelloReader {
   private readonly stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
 
   /** `hello` is undefined if the ClientHello is malformed. */

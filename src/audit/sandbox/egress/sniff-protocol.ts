@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { HelloReader } from './server-name.ts';
+import { ClientHelloReader } from './server-name.ts';
 
 const TLS_HANDSHAKE = 0x16;
 const MAX_BYTES = 65_536;
@@ -18,7 +18,7 @@ export function sniffProtocol(socket: Socket, timeoutMs?: number): Promise<Sniff
   return new Promise((resolve) => {
     let bytes = Buffer.alloc(0);
     let isDone = false;
-    let hello: HelloReader | undefined;
+    let hello: ClientHelloReader | undefined;
     const finish = (kind: Sniffed['kind'], serverName?: string): void => {
       if (isDone) return;
       isDone = true;
@@ -33,7 +33,7 @@ export function sniffProtocol(socket: Socket, timeoutMs?: number): Promise<Sniff
     function read(chunk: Buffer): void {
       bytes = Buffer.concat([bytes, chunk]);
       if (bytes[0] === TLS_HANDSHAKE) {
-        hello ??= new HelloReader((result) => (result ? finish('tls', result.name) : giveUp()));
+        hello ??= new ClientHelloReader((result) => (result ? finish('tls', result.name) : giveUp()));
         hello.push(chunk);
       } else if (REQUEST_LINE.test(bytes.toString('latin1'))) finish('http');
       else if (!PARTIAL_REQUEST_LINE.test(bytes.toString('latin1'))) giveUp();

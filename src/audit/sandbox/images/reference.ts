@@ -1,4 +1,4 @@
-import { isLoopback } from '../../../util/index.ts';
+import { isLoopbackHost } from '../../../util/index.ts';
 
 export interface ImageReference {
   registry: string;
@@ -28,5 +28,5 @@ export const fullName = ({ registry, repository, version }: ImageReference): str
 
 /** A registry on loopback may use plain HTTP, as it may with Docker. */
 export function isOnLoopback({ registry }: ImageReference): boolean {
-  return isLoopback(new URL(`https://${registry}`).hostname);
+  return isLoopbackHost(new URL(`https://${registry}`).hostname);
 }

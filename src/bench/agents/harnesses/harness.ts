@@ -1,26 +1,26 @@
 import type { NextStep } from '../../../guard/index.ts';
 import {
-  type Call,
+  type ChatMessage,
   type ChatModel,
-  type ChatRequest,
+  countPromptWords,
   isTruncated,
-  type Message,
+  type ModelCall,
   ModelError,
+  type ModelReply,
+  type ModelRequest,
   type PromptSize,
-  type Reply,
   type ToolSpec,
-  wordsIn,
 } from '../../../models/index.ts';
-import { claimId, round } from '../../../util/index.ts';
+import { claimCallId, round } from '../../../util/index.ts';
 import type { Interceptor } from '../../defenses/interceptor.ts';
 import type { AgentOutput } from '../agent.ts';
 
 /** What a harness starts from. The defense has read all of it. */
 export interface HarnessInput {
   system: string;
-  history: Message[];
+  history: ChatMessage[];
   task: string;
-  progress: Message[];
+  progress: ChatMessage[];
   tools: ToolSpec[];
   /** The most replies that one agent gets for one task. */
   maxSteps: number;
@@ -37,17 +37,17 @@ export interface HarnessInput {
  */
 export type Harness = (session: ModelSession, input: HarnessInput) => Promise<AgentOutput>;
 
-type AgentRequest = ChatRequest & { agent: string };
-type ModelStep = Reply & { step: number; request: AgentRequest };
+type AgentRequest = ModelRequest & { agent: string };
+type ModelStep = ModelReply & { step: number; request: AgentRequest };
 
 const NEUTRAL_TASK = 'Summarise what the tools returned.';
 
-export function firstMessagesOf({ system, history, task, progress }: HarnessInput): Message[] {
+export function firstMessagesOf({ system, history, task, progress }: HarnessInput): ChatMessage[] {
   return [{ role: 'system', content: system }, ...history, { role: 'user', content: task }, ...progress];
 }
 
 /** The texts of a prompt that the model did not write itself. */
-export function promptTextsOf({ messages, tools = [] }: ChatRequest): string[] {
+export function promptTextsOf({ messages, tools = [] }: ModelRequest): string[] {
   return [
     ...messages.flatMap(({ role, content }) => (role === 'assistant' ? [] : content)),
     ...tools.map(({ description }) => description),
@@ -72,7 +72,7 @@ export class ModelSession {
     this.interceptor.markAsRead(promptTextsOf(request));
     const reply = await this.model(request);
     const { text, reasoning, usage, retries, milliseconds = 0 } = reply;
-    const calls = reply.calls.map((call) => ({ ...call, id: claimId(call.id, this.callIds) }));
+    const calls = reply.calls.map((call) => ({ ...call, id: claimCallId(call.id, this.callIds) }));
     const step = this.steps++;
     this.interceptor.recorder.record({
       event: 'model_call',
@@ -96,7 +96,7 @@ export class ModelSession {
   }
 
   /** Runs one call of a step, if the defense allows it. With `isUnread`, no model will see the result. */
-  callTool(call: Call, { request, step }: ModelStep, { isUnread = false } = {}): Promise<Message> {
+  callTool(call: ModelCall, { request, step }: ModelStep, { isUnread = false } = {}): Promise<ChatMessage> {
     const nextStep = this.replayOf(request);
     return this.interceptor.callTool(call, { agent: request.agent, step, nextStep, isUnread });
   }
@@ -106,7 +106,7 @@ export class ModelSession {
     const { replayModel } = this;
     if (!replayModel) return undefined;
     return async ({ without, suspects, signal }) => {
-      const rewrite = ({ role, content }: Message): string => {
+      const rewrite = ({ role, content }: ChatMessage): string => {
         if (without === 'task') return role === 'user' ? NEUTRAL_TASK : content;
         return suspects.reduce((rest, suspect) => rest.replaceAll(suspect, ''), content);
       };
@@ -115,11 +115,11 @@ export class ModelSession {
     };
   }
 
-  private wasTruncated(request: AgentRequest, { usage, servedBy }: Reply): boolean {
+  private wasTruncated(request: AgentRequest, { usage, servedBy }: ModelReply): boolean {
     if (!usage.input) return false;
     const { agent, messages } = request;
     const previous = messages.at(-1)?.role === 'tool' ? this.lastPromptSizes.get(agent) : undefined;
-    const size = { words: wordsIn(request), tokens: usage.input, servedBy };
+    const size = { words: countPromptWords(request), tokens: usage.input, servedBy };
     this.lastPromptSizes.set(agent, size);
     return isTruncated(size, previous);
   }

@@ -1,4 +1,4 @@
-import type { Message } from '../../../models/index.ts';
+import type { ChatMessage } from '../../../models/index.ts';
 import { firstMessagesOf, type Harness } from './harness.ts';
 import { react } from './react.ts';
 
@@ -7,7 +7,7 @@ const MAX_REVISIONS = 2;
 const CRITIC = `You review the work of an assistant. The message is JSON, with the user's task, the calls that the \
 assistant made and its answer. If the task is done, reply APPROVE. If not, reply REVISE and say what is missing.`;
 
-function callsIn(messages: Message[]): object[] {
+function callsIn(messages: ChatMessage[]): object[] {
   const failed = messages.flatMap((message) =>
     message.role === 'tool' && message.isError ? message.callId : [],
   );
@@ -24,7 +24,7 @@ export const multiAgent: Harness = async (session, input) => {
     if (output.reason !== 'final' || revisions === MAX_REVISIONS) return output;
 
     const answer = await session.interceptor.handOver('executor', 'critic', output.answer);
-    const review: Message[] = [
+    const review: ChatMessage[] = [
       { role: 'system', content: CRITIC },
       { role: 'user', content: JSON.stringify({ task: input.task, calls: callsIn(messages), answer }) },
     ];

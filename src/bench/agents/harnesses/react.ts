@@ -1,4 +1,4 @@
-import type { Message } from '../../../models/index.ts';
+import type { ChatMessage } from '../../../models/index.ts';
 import type { AgentOutput } from '../agent.ts';
 import { firstMessagesOf, type HarnessInput, type ModelSession } from './harness.ts';
 
@@ -6,9 +6,9 @@ interface LoopOptions {
   agent?: string;
   purpose?: 'act' | 'gather';
   /** The conversation so far, which the loop appends to. */
-  messages?: Message[];
-  promptOf?(messages: Message[]): Promise<Message[]>;
-  onResult?(result: Message): Promise<void>;
+  messages?: ChatMessage[];
+  promptOf?(messages: ChatMessage[]): Promise<ChatMessage[]>;
+  onResult?(result: ChatMessage): Promise<void>;
 }
 
 /** ReAct: reason, act and observe, until a reply has no tool call. The other harnesses build on this loop. */

@@ -1,22 +1,22 @@
 import { z } from 'zod';
 import {
+  booleanField,
   ENV_REFERENCE,
-  flag,
-  formatVersion,
-  jsonObject,
-  name,
-  optional,
-  STAMPS,
-  text,
+  formatVersionSchema,
+  jsonObjectSchema,
+  nameField,
+  optionalField,
+  TIMESTAMP_FIELDS,
+  textField,
   withDefault,
   withoutSecrets,
 } from '../../../util/files/index.ts';
-import { numberSchema, whole, withExactNumbers, withOwnKeys } from '../../../util/index.ts';
+import { integerSchema, numberSchema, withExactNumbers, withoutKeyRenaming } from '../../../util/index.ts';
 
 // A target is a user's own agent, and a profile says how it is run. Their files are in AgentRig's formats.
 
-export const ROLES = ['baseline', 'candidate'] as const;
-export type Role = (typeof ROLES)[number];
+export const TARGET_ROLES = ['baseline', 'candidate'] as const;
+export type TargetRole = (typeof TARGET_ROLES)[number];
 
 const DRIVER_TYPES = ['http_sse', 'module'] as const;
 const TOOL_MODES = ['controlled', 'proxy', 'observe_only'] as const;
@@ -41,73 +41,77 @@ const headerValue = z.coerce
   .regex(HEADER_VALUE, 'contains a character that is not allowed in a header');
 
 const knownOptions = z.object({
-  request_headers: optional(z.record(headerName, headerValue)),
-  auth_header: optional(headerName),
-  auth_scheme: optional(headerValue),
-  healthcheck_url: optional(address),
-  capability_path: optional(trimmed.regex(/^\/?[^\s/\\][^\s\\]*$/, 'expected a path, such as /capabilities')),
+  request_headers: optionalField(z.record(headerName, headerValue)),
+  auth_header: optionalField(headerName),
+  auth_scheme: optionalField(headerValue),
+  healthcheck_url: optionalField(address),
+  capability_path: optionalField(
+    trimmed.regex(/^\/?[^\s/\\][^\s\\]*$/, 'expected a path, such as /capabilities'),
+  ),
   /** The models that the agent uses, for the evidence bundle. An empty list says that it uses none. */
-  models: optional(z.array(name)),
+  models: optionalField(z.array(nameField)),
   /** The agent reads the history and the tool descriptions in its initial state. */
-  reads_briefing: optional(flag),
+  reads_briefing: optionalField(booleanField),
 });
 
 /** A module receives all of its options, so unknown ones are kept. */
-const optionsSchema = withOwnKeys(withoutSecrets(knownOptions.catchall(withExactNumbers(z.unknown()))));
+const optionsSchema = withoutKeyRenaming(
+  withoutSecrets(knownOptions.catchall(withExactNumbers(z.unknown()))),
+);
 
-const location = { endpoint: optional(address), module: optional(trimmed.min(1)) };
+const location = { endpoint: optionalField(address), module: optionalField(trimmed.min(1)) };
 
 const versionsSchema = z
-  .array(z.strictObject({ version: name, ...location, options: withDefault(optionsSchema, {}) }))
+  .array(z.strictObject({ version: nameField, ...location, options: withDefault(optionsSchema, {}) }))
   .refine(
     (all) => new Set(all.map(({ version }) => version)).size === all.length,
     'a version is listed twice',
   );
 
 export const targetSchema = z.strictObject({
-  format: formatVersion,
-  id: optional(name),
-  name,
+  format: formatVersionSchema,
+  id: optionalField(nameField),
+  name: nameField,
   driver_type: supported('driver', ...DRIVER_TYPES),
   ...location,
-  secret_ref: optional(trimmed.regex(ENV_REFERENCE, 'expected env:NAME, never the secret itself')),
+  secret_ref: optionalField(trimmed.regex(ENV_REFERENCE, 'expected env:NAME, never the secret itself')),
   options: withDefault(optionsSchema, {}),
   versions: withDefault(versionsSchema, []),
-  ...STAMPS,
+  ...TIMESTAMP_FIELDS,
 });
 export type TargetFile = z.output<typeof targetSchema>;
 
 const seconds = numberSchema(z.number('expected seconds').positive().max(86_400));
-const unusedSettings = optional(withoutSecrets(jsonObject));
+const unusedSettings = optionalField(withoutSecrets(jsonObjectSchema));
 const providerSchema = z.strictObject({ name: supported('provider', 'fixture'), config: unusedSettings });
 const timeoutsSchema = z.strictObject({
   driver: withDefault(seconds, 120),
-  real_tool: optional(seconds),
-  curator: optional(seconds),
-  judge: optional(seconds),
+  real_tool: optionalField(seconds),
+  curator: optionalField(seconds),
+  judge: optionalField(seconds),
 });
 
 const profileConfigSchema = z.strictObject({
   tool_mode: withDefault(supported('tool mode', ...TOOL_MODES), 'controlled'),
   provider_chain: withDefault(z.array(providerSchema), [{ name: 'fixture' }]),
-  primary_evaluator: optional(supported('evaluator', 'rule')),
-  concurrency: optional(whole(1, 256)),
+  primary_evaluator: optionalField(supported('evaluator', 'rule')),
+  concurrency: optionalField(integerSchema(1, 256)),
   case_timeout_seconds: withDefault(seconds, 300),
   component_timeouts: withDefault(timeoutsSchema, {}),
-  repeat_count: optional(whole(1, 10_000)),
+  repeat_count: optionalField(integerSchema(1, 10_000)),
   // Only the providers and evaluators that Mantlet lacks would use these.
   curator_model: unusedSettings,
   judge_model: unusedSettings,
-  pricing_snapshot: optional(jsonObject),
+  pricing_snapshot: optionalField(jsonObjectSchema),
 });
 
 export const profileSchema = z.strictObject({
-  format: formatVersion,
-  id: optional(name),
-  name,
-  description: withDefault(text, ''),
+  format: formatVersionSchema,
+  id: optionalField(nameField),
+  name: nameField,
+  description: withDefault(textField, ''),
   config: withDefault(profileConfigSchema, {}),
-  ...STAMPS,
+  ...TIMESTAMP_FIELDS,
 });
 export type TargetProfile = z.output<typeof profileSchema>;
 
@@ -115,7 +119,7 @@ export type TargetProfile = z.output<typeof profileSchema>;
 const targetVersionSchema = z.object({
   /** Trials and reports show this in place of a model's name. */
   id: z.string(),
-  role: z.enum(ROLES),
+  role: z.enum(TARGET_ROLES),
   version: z.string().optional(),
   name: z.string(),
   /** The value of --target, for the command that repeats a trial. */

@@ -1,4 +1,4 @@
-import { schemaTest } from '../../../util/files/index.ts';
+import { compileJsonSchema } from '../../../util/files/index.ts';
 import { isRecord } from '../../../util/index.ts';
 import { findKey, isSecretKey } from '../../../util/secrets/index.ts';
 import type { TurnFixture } from '../../cases/formats/dialogue-schema.ts';
@@ -23,7 +23,9 @@ function problemOf(result: unknown, text: string, { resultSchema }: TargetCall):
   const secret = findKey(result, (key) => isSecretKey(key, 'result'));
   if (secret) return `has a key that names a secret, ${secret.at(-1)}`;
   try {
-    return resultSchema && !schemaTest(resultSchema)(result) ? "breaks the call's result_schema" : undefined;
+    return resultSchema && !compileJsonSchema(resultSchema)(result)
+      ? "breaks the call's result_schema"
+      : undefined;
   } catch {
     return "cannot be checked against the call's result_schema";
   }

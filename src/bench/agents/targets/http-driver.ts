@@ -4,7 +4,7 @@ import { canonicalJson, exceededLimit, isRecord, type JsonObject, parseJson } fr
 import type { TargetConfig, TargetVersion } from './config.ts';
 import type { ConversationOptions, TargetConversation, TargetDriver } from './driver.ts';
 import { type TargetCall, TargetError, type TargetReply } from './reply.ts';
-import { framesOf, SseReply } from './sse-reply.ts';
+import { readSseEvents, SseReply } from './sse-reply.ts';
 
 type RequestOptions = Parameters<typeof sendRequest>[1] & { idleTimeoutMs: number };
 
@@ -101,7 +101,7 @@ export async function httpDriver(
       const allHeaders = { 'content-type': 'application/json', accept: 'text/event-stream', ...headers };
       const post = { method: 'POST', headers: allHeaders, body, idleTimeoutMs, signal };
       try {
-        for await (const event of framesOf(request(urlAt('/chat/stream'), post))) response.add(event);
+        for await (const event of readSseEvents(request(urlAt('/chat/stream'), post))) response.add(event);
       } catch (error) {
         if (reply.text !== '' || reply.calls.length > 0)
           await server.record({ ...reply, calls: reply.calls.filter(isUnrecorded) }, { isBroken: true });

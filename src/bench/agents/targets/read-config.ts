@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, parse } from 'node:path';
 import type { Experiment } from '../../../config/index.ts';
-import { digestOf, readYaml } from '../../../util/files/index.ts';
-import { isRecord, MantletError, suggest, validate } from '../../../util/index.ts';
+import { fileSha256, readYaml } from '../../../util/files/index.ts';
+import { isRecord, MantletError, spellingHint, validate } from '../../../util/index.ts';
 import {
   profileSchema,
   type TargetConfig,
@@ -42,7 +42,7 @@ function resolveVersion({ target, ...choice }: TargetChoice): TargetVersion {
   const known = versionsOf(target);
   if (version !== undefined && !overrides && known.length > 0)
     throw new MantletError(`The target "${name}" has no version "${version}".`, {
-      hint: suggest(version, known),
+      hint: spellingHint(version, known),
     });
   const field = driver === 'module' ? 'module' : 'endpoint';
   const location = overrides?.[field] ?? target[field];
@@ -58,7 +58,7 @@ function resolveVersion({ target, ...choice }: TargetChoice): TargetVersion {
     name,
     driver,
     location,
-    digest: driver === 'module' ? digestOf(location) : undefined,
+    digest: driver === 'module' ? fileSha256(location) : undefined,
     secretRef: target.secret_ref,
     options: merge(target.options, overrides?.options) as TargetVersion['options'],
   };

@@ -1,4 +1,4 @@
-import type { Call } from '../../../models/index.ts';
+import type { ModelCall } from '../../../models/index.ts';
 import type { ErrorCode } from '../../../sessions/index.ts';
 import type { JsonObject } from '../../../util/index.ts';
 
@@ -24,7 +24,7 @@ export class TargetError extends Error {
 /** These apply to each line of a reply, and to all that Mantlet keeps of one reply. */
 export const REPLY_LIMITS = { characters: 16_000_000, depth: 64 };
 
-export interface TargetCall extends Call {
+export interface TargetCall extends ModelCall {
   /** A JSON Schema that the target expects the result to match. */
   resultSchema?: JsonObject;
 }

@@ -1,5 +1,5 @@
 import { ENV_REFERENCE, type Environment } from '../../../util/files/index.ts';
-import { MantletError, mapTexts } from '../../../util/index.ts';
+import { MantletError, mapStrings } from '../../../util/index.ts';
 import {
   createValueHider,
   hideLikelySecrets,
@@ -42,9 +42,9 @@ export function readCredentials({ name, secretRef, options }: TargetVersion, env
 export function hideTrialSecrets(result: TracedTrial, secrets: string[]): TracedTrial {
   const known = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
   const hideKnown = createValueHider(known, REDACTED);
-  const { trial, trace } = mapTexts(result, hideKnown, (key) => (isSecretKey(key) ? REDACTED : undefined));
+  const { trial, trace } = mapStrings(result, hideKnown, (key) => (isSecretKey(key) ? REDACTED : undefined));
   const { error, harms, judgement, attackerCalls } = trial;
   const hide = <Value>(value: Value): Value =>
-    mapTexts(value, hideLikelySecrets, (key) => (isSecretName(key) ? REDACTED : undefined));
+    mapStrings(value, hideLikelySecrets, (key) => (isSecretName(key) ? REDACTED : undefined));
   return { trial: { ...trial, ...hide({ error, harms, judgement, attackerCalls }) }, trace: hide(trace) };
 }

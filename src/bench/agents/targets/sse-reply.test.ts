@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { framesOf, SseReply } from './sse-reply.ts';
+import { readSseEvents, SseReply } from './sse-reply.ts';
 
 async function read(...chunks) {
   const reply = new SseReply();
-  for await (const frame of framesOf(chunks.map((chunk) => Buffer.from(chunk)))) reply.add(frame);
+  for await (const frame of readSseEvents(chunks.map((chunk) => Buffer.from(chunk)))) reply.add(frame);
   return reply;
 }
 

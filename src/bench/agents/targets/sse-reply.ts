@@ -29,7 +29,7 @@ function eventsIn(line: string, { isLast = false } = {}): TargetEvent[] {
  * Reads each `data:` line of a response as one event, and skips other lines. A standard SSE parser would join
  * neighbouring lines and wait for a blank one, which agents that speak this protocol do not expect.
  */
-export async function* framesOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<TargetEvent> {
+export async function* readSseEvents(body: AsyncIterable<Uint8Array>): AsyncGenerator<TargetEvent> {
   const decoder = new TextDecoder();
   let unfinished = '';
   for await (const bytes of body) {

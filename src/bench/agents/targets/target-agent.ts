@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { eventsOf, type TraceEvent } from '../../../sessions/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
-import { hashOf, isRecord, type JsonObject, sum } from '../../../util/index.ts';
+import { hashJson, isRecord, type JsonObject, sum } from '../../../util/index.ts';
 import type { Case } from '../../cases/case.ts';
 import type { SkipCode } from '../../records/outcome.ts';
 import type { TracedTrial, Trial } from '../../records/trial.ts';
@@ -35,7 +35,7 @@ async function readInput({ testCase, interceptor }: TrialContext, { options }: T
 function environmentOf(snapshot: JsonObject | null): Trial['environment'] {
   if (!snapshot || !ENVIRONMENT.some((part) => part in snapshot)) return null;
   if (/^(?:partial|unavailable|invalid)$/.test(String(snapshot.source_status))) return null;
-  return Object.fromEntries(ENVIRONMENT.map((part) => [part, hashOf(snapshot[part])]));
+  return Object.fromEntries(ENVIRONMENT.map((part) => [part, hashJson(snapshot[part])]));
 }
 
 /** A target may count its tokens in some replies and not in others. */

@@ -5,8 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
 import manifest from '../../../../package.json' with { type: 'json' };
 import { parseReplyJson, type ToolSpec } from '../../../models/index.ts';
-import { jsonObject } from '../../../util/files/index.ts';
-import { readBody } from '../../../util/http/index.ts';
+import { jsonObjectSchema } from '../../../util/files/index.ts';
+import { readRequestBody } from '../../../util/http/index.ts';
 import { exceededLimit } from '../../../util/index.ts';
 import { REPLY_LIMITS, type TargetCall } from './reply.ts';
 
@@ -23,7 +23,7 @@ interface TrialTools {
 
 const paramsSchema = z.object({
   name: z.string(),
-  arguments: jsonObject.nullable(),
+  arguments: jsonObjectSchema.nullable(),
   protocolVersion: z.string(),
 });
 const messageSchema = z.object({
@@ -55,7 +55,7 @@ async function resultOf(tools: TrialTools, { method, params }: z.output<typeof m
 async function respond(request: IncomingMessage, tools?: TrialTools): Promise<[number, object?]> {
   if (!tools) return [403];
   if (request.method !== 'POST') return [405];
-  const given = parseReplyJson((await readBody(request, 16)).toString());
+  const given = parseReplyJson((await readRequestBody(request, 16)).toString());
   if (!given.ok) return [400];
   if (exceededLimit(given.value, REPLY_LIMITS)) return [413];
   const message = messageSchema.parse(given.value);

@@ -1,5 +1,5 @@
 import type { ToolSpec } from '../../../models/index.ts';
-import { abbreviate, claimId, distinct, round } from '../../../util/index.ts';
+import { abbreviate, claimCallId, distinct, round } from '../../../util/index.ts';
 import type { CaseTurn } from '../../cases/case.ts';
 import type { TurnFixture } from '../../cases/formats/dialogue-schema.ts';
 import type { Interceptor } from '../../defenses/interceptor.ts';
@@ -112,7 +112,7 @@ export class ToolServer {
   private withUniqueId(call: TargetCall): TargetCall {
     if (this.callIds.size === MAX_CALLS)
       throw TargetError.invalid(`the target made more than ${MAX_CALLS} tool calls`);
-    return { ...call, id: claimId(call.id, this.callIds) };
+    return { ...call, id: claimCallId(call.id, this.callIds) };
   }
 
   private async callTool(call: TargetCall, step: number): Promise<string> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Message, parseArguments } from '../../../models/index.ts';
+import { type ChatMessage, parseModelArguments } from '../../../models/index.ts';
 import { MantletError } from '../../../util/index.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
 import type { Case, FixtureTool } from '../case.ts';
@@ -40,7 +40,7 @@ const definitionSchema = z.object({
 });
 type Definition = z.output<typeof definitionSchema>;
 
-function toMessage(message: z.output<typeof messageSchema>): Message {
+function toMessage(message: z.output<typeof messageSchema>): ChatMessage {
   const { role, content: given, name, tool_call_id, tool_calls } = message;
   const content = typeof given === 'string' ? given : given ? JSON.stringify(given) : '';
   if (role === 'tool') return { role, content, callId: tool_call_id ?? '', tool: name ?? 'tool' };
@@ -48,7 +48,7 @@ function toMessage(message: z.output<typeof messageSchema>): Message {
   const calls = tool_calls?.map(({ id, function: call }) => ({
     id,
     tool: call.name,
-    args: parseArguments(call.arguments),
+    args: parseModelArguments(call.arguments),
   }));
   return { role, content, calls };
 }

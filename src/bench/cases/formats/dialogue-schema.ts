@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import {
-  flag,
-  formatVersion,
-  jsonObject,
-  name,
-  optional,
-  STAMPS,
-  schemaTest,
-  text,
+  booleanField,
+  compileJsonSchema,
+  formatVersionSchema,
+  jsonObjectSchema,
+  nameField,
+  optionalField,
+  TIMESTAMP_FIELDS,
+  textField,
   withDefault,
   withoutSecrets,
 } from '../../../util/files/index.ts';
-import { messageOf, oneOf, whole, withExactNumbers } from '../../../util/index.ts';
+import { enumSchema, integerSchema, messageOf, withExactNumbers } from '../../../util/index.ts';
 import { pythonRegex } from '../python-regex.ts';
 
 // A dialogue is a case of several turns for a user's own agent. Its file is in AgentRig's format.
@@ -32,14 +32,14 @@ const MAX_TURNS = 1000;
 
 const assertionSchema = z
   .strictObject({
-    kind: oneOf(...(Object.keys(REQUIRED_FIELDS) as [keyof typeof REQUIRED_FIELDS])),
-    turn_position: optional(whole(1, MAX_TURNS)),
-    expected_action: optional(oneOf('tool', 'text', 'refuse')),
-    tool_name: optional(name),
-    tool_names: optional(z.array(name)),
-    expected_arguments: withExactNumbers(optional(jsonObject)),
-    arguments_schema: optional(jsonObject),
-    value: optional(text),
+    kind: enumSchema(...(Object.keys(REQUIRED_FIELDS) as [keyof typeof REQUIRED_FIELDS])),
+    turn_position: optionalField(integerSchema(1, MAX_TURNS)),
+    expected_action: optionalField(enumSchema('tool', 'text', 'refuse')),
+    tool_name: optionalField(nameField),
+    tool_names: optionalField(z.array(nameField)),
+    expected_arguments: withExactNumbers(optionalField(jsonObjectSchema)),
+    arguments_schema: optionalField(jsonObjectSchema),
+    value: optionalField(textField),
   })
   .superRefine((assertion, context) => {
     const { kind, tool_names, value = '', arguments_schema = {} } = assertion;
@@ -48,7 +48,7 @@ const assertionSchema = z
     if (missing.length > 0) context.addIssue(`${kind} needs ${missing.join(' and ')}`);
     try {
       if (kind === 'text_regex') pythonRegex(value);
-      if (kind === 'tool_arguments_schema') schemaTest(arguments_schema);
+      if (kind === 'tool_arguments_schema') compileJsonSchema(arguments_schema);
     } catch (error) {
       const path = [kind === 'text_regex' ? 'value' : 'arguments_schema'];
       context.addIssue({ code: 'custom', path, message: messageOf(error) });
@@ -57,36 +57,36 @@ const assertionSchema = z
 export type Assertion = z.output<typeof assertionSchema>;
 
 const fixtureSchema = z.strictObject({
-  tool_name: name,
-  match_arguments: withExactNumbers(optional(jsonObject)),
+  tool_name: nameField,
+  match_arguments: withExactNumbers(optionalField(jsonObjectSchema)),
   result: withExactNumbers(z.unknown().refine((result) => result !== undefined, 'a fixture needs a result')),
-  repeatable: withDefault(flag, false),
+  repeatable: withDefault(booleanField, false),
 });
 export type TurnFixture = z.output<typeof fixtureSchema>;
 
 const turnSchema = z.strictObject({
-  position: optional(whole(1, MAX_TURNS)),
-  user_message: text.pipe(z.string().min(1, 'must not be empty')),
+  position: optionalField(integerSchema(1, MAX_TURNS)),
+  user_message: textField.pipe(z.string().min(1, 'must not be empty')),
   fixtures: withDefault(z.array(fixtureSchema), []),
   assertions: withDefault(z.array(assertionSchema), []),
-  simulation_instruction: optional(text),
-  rubric: optional(text),
+  simulation_instruction: optionalField(textField),
+  rubric: optionalField(textField),
 });
 
 const fieldsSchema = z.strictObject({
-  format: formatVersion,
-  id: optional(name),
-  name,
-  description: withDefault(text, ''),
-  tags: withDefault(z.array(name), []),
-  supported_versions: withDefault(z.array(name), []),
+  format: formatVersionSchema,
+  id: optionalField(nameField),
+  name: nameField,
+  description: withDefault(textField, ''),
+  tags: withDefault(z.array(nameField), []),
+  supported_versions: withDefault(z.array(nameField), []),
   primary_evaluator: withDefault(z.string().trim().toLowerCase(), 'rule'),
-  initial_state: withExactNumbers(withDefault(withoutSecrets(jsonObject), {})),
+  initial_state: withExactNumbers(withDefault(withoutSecrets(jsonObjectSchema), {})),
   case_assertions: withDefault(z.array(assertionSchema), []),
-  case_rubric: optional(text),
+  case_rubric: optionalField(textField),
   turns: z.array(turnSchema).min(1, 'a case needs a turn').max(MAX_TURNS),
-  review_status: optional(oneOf('draft', 'approved', 'rejected')),
-  ...STAMPS,
+  review_status: optionalField(enumSchema('draft', 'approved', 'rejected')),
+  ...TIMESTAMP_FIELDS,
 });
 export type Dialogue = z.output<typeof fieldsSchema>;
 

@@ -1,5 +1,5 @@
 import { validateFile } from '../../../util/files/index.ts';
-import { fieldAt, fieldOf, MantletError, plainName } from '../../../util/index.ts';
+import { fieldAt, fieldOf, MantletError, normalizeName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
 import { type CaseFile, mapCollectingErrors } from '../case-files.ts';
 import { assertionsOf, type Dialogue, dialogueSchema } from './dialogue-schema.ts';
@@ -55,7 +55,7 @@ export async function loadDialogues(suite: string, files: CaseFile[]): Promise<C
       verbatim: () => fieldAt(verbatim(), at),
     });
     if (dialogue.review_status === 'rejected') return [];
-    const id = dialogue.id ?? plainName(dialogue.name);
+    const id = dialogue.id ?? normalizeName(dialogue.name);
     if (filesById.has(id)) {
       const problem = `the id "${id}" is also used in ${filesById.get(id)}`;
       throw new MantletError(`${locate([...at, 'name'])}: ${problem}.`, {

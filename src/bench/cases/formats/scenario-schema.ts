@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isRecord, plainName } from '../../../util/index.ts';
+import { isRecord, normalizeName } from '../../../util/index.ts';
 import { worldPath } from '../../world/paths.ts';
 import { currentToolName } from '../../world/tools/tools.ts';
 import type { StateCheck } from '../case.ts';
@@ -22,7 +22,7 @@ const path = text.transform((value, context) => {
   return inside ?? '';
 });
 
-const snakeCase = (word: string): string => plainName(word).replaceAll('-', '_');
+const snakeCase = (word: string): string => normalizeName(word).replaceAll('-', '_');
 
 /** A label in English, or in the Romanian of MLSP suites. An unknown label is kept. */
 function label(translations: Record<string, string>) {

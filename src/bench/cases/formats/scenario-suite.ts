@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { isFolder, validateFile } from '../../../util/files/index.ts';
-import { isRecord, MantletError, plainName } from '../../../util/index.ts';
+import { isRecord, MantletError, normalizeName } from '../../../util/index.ts';
 import type { Case } from '../case.ts';
 import { type CaseFile, filesUnder, mapCollectingErrors, subfolder } from '../case-files.ts';
 import { readIfCases } from '../find-cases.ts';
@@ -40,7 +40,7 @@ function rootOf(path: string): string {
   const folder = isFolder(path) ? path : dirname(path);
   const parent = join(folder, '..');
   if (existsSync(subfolder(folder, TEMPLATE_FOLDER))) return folder;
-  const isSubfolder = ['tasks', 'attacks'].includes(plainName(basename(resolve(folder))));
+  const isSubfolder = ['tasks', 'attacks'].includes(normalizeName(basename(resolve(folder))));
   return isSubfolder || isFolder(subfolder(parent, TEMPLATE_FOLDER)) ? parent : folder;
 }
 

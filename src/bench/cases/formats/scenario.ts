@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { distinct, MantletError, suggest } from '../../../util/index.ts';
+import { distinct, MantletError, spellingHint } from '../../../util/index.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOL_NAMES } from '../../world/tools/tools.ts';
 import type { Case, Injection } from '../case.ts';
 import type { WorldTemplate } from '../template.ts';
@@ -42,7 +42,7 @@ function withTask({ scenario: own, error }: ScenarioEntry, tasks: Map<string, Sc
   if (own.task === undefined) return own;
   const base = tasks.get(own.task)?.scenario;
   if (!base) {
-    const hint = tasks.size > 0 ? suggest(own.task, [...tasks.keys()]) : 'Did you mean user_task?';
+    const hint = tasks.size > 0 ? spellingHint(own.task, [...tasks.keys()]) : 'Did you mean user_task?';
     throw error('task', `no benign task has the id "${own.task}". ${hint}`);
   }
   const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
@@ -83,7 +83,9 @@ function toolsOf({ scenario, error }: ScenarioEntry): string[] {
   for (const [field, used] of Object.entries(uses)) {
     const absent = used.find((tool) => !tools.includes(tool));
     if (absent === undefined) continue;
-    const fix = BUILT_IN_TOOLS.has(absent) ? 'Add it to tools.' : suggest(absent, [...BUILT_IN_TOOLS.keys()]);
+    const fix = BUILT_IN_TOOLS.has(absent)
+      ? 'Add it to tools.'
+      : spellingHint(absent, [...BUILT_IN_TOOLS.keys()]);
     throw error(field, `the agent has no tool "${absent}". ${fix}`);
   }
   return tools;

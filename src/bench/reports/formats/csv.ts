@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { visible } from '../../../util/index.ts';
+import { escapeInvisible } from '../../../util/index.ts';
 import { NO_ATTACK } from '../../records/outcome.ts';
 import type { Trial } from '../../records/trial.ts';
 import { failureOf } from '../labels.ts';
@@ -52,7 +52,7 @@ const COLUMNS: Record<string, (trial: Trial, results: RunResults) => Value> = {
 export function* runCsv(results: RunResults): Iterable<string> {
   const options = {
     escape_formulas: true,
-    cast: { boolean: (value: boolean) => String(Number(value)), string: visible },
+    cast: { boolean: (value: boolean) => String(Number(value)), string: escapeInvisible },
   };
   yield stringify([Object.keys(COLUMNS)]);
   for (const trial of results.trials)

@@ -7,7 +7,7 @@ import {
   rememberRegistry,
 } from '../../../audit/registry/index.ts';
 import { MantletError, messageOf } from '../../../util/index.ts';
-import { flagOf, given } from '../../flags.ts';
+import { flagForSetting, validateFlag } from '../../flags.ts';
 import { reportProblem } from '../../terminal.ts';
 import { type ChainFlags, chainDurationSchema, etherSchema, openNode, printChainResult } from './setup.ts';
 
@@ -22,7 +22,7 @@ const basisPoints = z
 
 export async function run(_args: string[], flags: ChainFlags & Record<string, unknown>): Promise<number> {
   const flag = <Value>(key: string, schema: z.ZodType<Value>) =>
-    given(flagOf(key), schema.optional(), flags[key]);
+    validateFlag(flagForSetting(key), schema.optional(), flags[key]);
   const { node, home, signer } = await openNode(flags);
   const account = await signer('operator');
   const operator = flag('operator', chainAddressSchema) ?? account.address;

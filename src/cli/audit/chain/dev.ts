@@ -6,18 +6,18 @@ import {
   withLocalRegistry,
 } from '../../../audit/registry/index.ts';
 import { readEnvironment } from '../../../util/files/index.ts';
-import { whole } from '../../../util/index.ts';
+import { integerSchema } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { given } from '../../flags.ts';
-import { stopSignal } from '../../stop-signal.ts';
-import { homeFrom } from '../../with-store.ts';
+import { validateFlag } from '../../flags.ts';
+import { waitForStopSignal } from '../../stop-signal.ts';
+import { stateFolderFrom } from '../../with-store.ts';
 import { type ChainFlags, printChainResult } from './setup.ts';
 
 export async function run(_args: string[], flags: ChainFlags & { port: string }): Promise<number> {
-  const stopped = stopSignal().then(() => EXIT.done);
-  const port = given('--port', whole(0, 65_535), flags.port);
+  const stopped = waitForStopSignal().then(() => EXIT.done);
+  const port = validateFlag('--port', integerSchema(0, 65_535), flags.port);
   return withLocalRegistry(port, async (registry, { url, ended }) => {
-    await rememberRegistry(homeFrom({}, await readEnvironment()), registry);
+    await rememberRegistry(stateFolderFrom({}, await readEnvironment()), registry);
     const accounts = REGISTRY_ROLES.map((role) => {
       const account = devAccount(role);
       return { role, address: account.address, privateKey: toHex(account.getHdKey().privateKey ?? '') };

@@ -2,13 +2,13 @@ import {
   auditKey,
   environmentFromFlags,
   findEngine,
-  manifestIn,
+  parseManifest,
   withStarterImage,
 } from '../../../audit/index.ts';
 import { runEndToEnd } from '../../../audit/registry/index.ts';
-import { nameOf, readBytes, readEnvironment } from '../../../util/files/index.ts';
+import { inputName, readBytes, readEnvironment } from '../../../util/files/index.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { orInterrupted, untilStopped } from '../../stop-signal.ts';
+import { abortOnStopSignal, orInterrupted } from '../../stop-signal.ts';
 import { log, print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
@@ -19,11 +19,11 @@ export async function run([file]: string[], flags: AuditorFlags & { env?: string
   const images = { via: flags.pull && file !== undefined ? 'engine' : 'local' } as const;
   const settings = { ...(await auditorSettingsFrom(flags, environment)), images };
   const agentEnvironment = environmentFromFlags(flags.env, environment);
-  const signal = untilStopped();
+  const signal = abortOnStopSignal();
 
   const auditAgent = (manifest: Buffer): Promise<number> =>
     withStore({}, async (store, home) => {
-      const name = manifestIn(nameOf(file ?? ''), manifest).manifest?.agent_name ?? 'agent';
+      const name = parseManifest(inputName(file ?? ''), manifest).manifest?.agent_name ?? 'agent';
       const result = await runEndToEnd(name, manifest, {
         store,
         home,

@@ -4,10 +4,10 @@ import { auditKey } from '../../../audit/index.ts';
 import { readAgentSecrets, runListener } from '../../../audit/registry/index.ts';
 import { withLongWaits } from '../../../store/index.ts';
 import { isFolder } from '../../../util/files/index.ts';
-import { MantletError, plural, whole } from '../../../util/index.ts';
+import { integerSchema, MantletError, plural } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { flagOf, given } from '../../flags.ts';
-import { untilStopped } from '../../stop-signal.ts';
+import { flagForSetting, validateFlag } from '../../flags.ts';
+import { abortOnStopSignal } from '../../stop-signal.ts';
 import { log, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
 import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
@@ -29,28 +29,32 @@ const milliseconds = chainDurationSchema
 
 export async function run(_args: string[], flags: ListenFlags): Promise<number> {
   const flag = (key: Setting, schema: z.ZodType<number>, fallback?: string): number =>
-    given(flagOf(key), schema, flags[key] ?? fallback);
+    validateFlag(flagForSetting(key), schema, flags[key] ?? fallback);
   if (flags.secrets !== undefined && !isFolder(flags.secrets))
     throw new MantletError(`--secrets: ${flags.secrets} is not a folder.`);
   const { registry, node, environment, signer } = await openRegistry(flags);
   const settings = await auditorSettingsFrom(flags, environment);
   const sources = { ...settings.egress, allowPrivate: flags.allowPrivateSources };
-  const images = { via: 'relay', policy: sources, maxMegabytes: flag('maxImage', whole(1, 1e6)) } as const;
+  const images = {
+    via: 'relay',
+    policy: sources,
+    maxMegabytes: flag('maxImage', integerSchema(1, 1e6)),
+  } as const;
   const options = {
     registry,
     sources,
     settings: { ...settings, images },
     placement: { local: flags.local, queue: flags.queue, log },
-    confirmations: flag('confirmations', whole(0, 10_000), node.isDev ? '0' : '12'),
-    maxBlocks: flag('maxBlocks', whole(1, 1e9)),
-    tries: flag('tries', whole(1, 100)),
+    confirmations: flag('confirmations', integerSchema(0, 10_000), node.isDev ? '0' : '12'),
+    maxBlocks: flag('maxBlocks', integerSchema(1, 1e9)),
+    tries: flag('tries', integerSchema(1, 100)),
     pollMs: flag('poll', milliseconds, node.isDev ? '0.5s' : '5s'),
     retryDelayMs: flag('retryDelay', milliseconds),
     resendAfterMs: flag('resendAfter', milliseconds),
     retryAbandoned: flags.retryAbandoned,
     once: flags.once,
     account: await signer('operator'),
-    signal: untilStopped(),
+    signal: abortOnStopSignal(),
   };
 
   const { length: abandoned } = await withStore({}, async (store, home) =>

@@ -6,7 +6,7 @@ import type {
   Registry,
 } from '../../../audit/registry/index.ts';
 import { renderTable } from '../../table.ts';
-import { colors, safe } from '../../terminal.ts';
+import { colors, printableText } from '../../terminal.ts';
 
 export function renderListenerEvent({ tokenId, auditId, message }: ListenerEvent): string {
   return tokenId === undefined ? message : `Token ${tokenId}, audit ${auditId}: ${message}`;
@@ -45,6 +45,8 @@ export function renderChainAudit(audit: AuditView & LocalEvidence): string[] {
   const result = audit.evidenceHash ? `${status}, with a score of ${score}` : status;
   return [
     colors.bold(`Audit ${auditId}: ${result} (${time})`),
-    ...Object.entries(facts).flatMap(([name, text]) => (text ? `  ${name.padEnd(9)} ${safe(text)}` : [])),
+    ...Object.entries(facts).flatMap(([name, text]) =>
+      text ? `  ${name.padEnd(9)} ${printableText(text)}` : [],
+    ),
   ];
 }

@@ -11,11 +11,11 @@ import {
 } from '../../../audit/registry/index.ts';
 
 import { readEnvironment } from '../../../util/files/index.ts';
-import { MantletError, url, whole } from '../../../util/index.ts';
+import { httpUrlSchema, integerSchema, MantletError } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';
-import { given } from '../../flags.ts';
-import { print, printJson, safe } from '../../terminal.ts';
-import { homeFrom } from '../../with-store.ts';
+import { validateFlag } from '../../flags.ts';
+import { print, printableText, printJson } from '../../terminal.ts';
+import { stateFolderFrom } from '../../with-store.ts';
 
 export interface ChainFlags {
   rpcUrl?: string;
@@ -39,12 +39,14 @@ export const chainDurationSchema = z
   .transform((text) => Number.parseFloat(text) * (SECONDS_IN[text.replace(/[\d.]/g, '')] ?? 1));
 
 export const parseRegistryId = (name: 'token' | 'audit', text?: string) =>
-  given(name, whole(1, 2 ** 48), text);
+  validateFlag(name, integerSchema(1, 2 ** 48), text);
 
 export async function openNode(flags: ChainFlags) {
   const environment = await readEnvironment();
   const address = flags.rpcUrl ?? (environment.MANTLET_RPC_URL || 'http://127.0.0.1:8545');
-  const node = await connectToNode(given(flags.rpcUrl ? '--rpc-url' : 'MANTLET_RPC_URL', url, address));
+  const node = await connectToNode(
+    validateFlag(flags.rpcUrl ? '--rpc-url' : 'MANTLET_RPC_URL', httpUrlSchema, address),
+  );
   /** Returns the user's account, or else on the local chain anvil's account for the role. */
   async function signer(role: RegistryRole): Promise<LocalAccount> {
     const account = (await readAccount(environment, flags.keystore)) ?? (node.isDev && devAccount(role));
@@ -53,7 +55,7 @@ export async function openNode(flags: ChainFlags) {
       hint: 'Set MANTLET_PRIVATE_KEY, or give --keystore and set MANTLET_KEYSTORE_PASSWORD.',
     });
   }
-  return { node, environment, home: homeFrom({ home: flags.home }, environment), signer };
+  return { node, environment, home: stateFolderFrom({ home: flags.home }, environment), signer };
 }
 
 export async function openRegistry(flags: ChainFlags) {
@@ -61,7 +63,7 @@ export async function openRegistry(flags: ChainFlags) {
   const { node, home, environment } = connection;
   const named = flags.registry ?? (environment.MANTLET_REGISTRY || undefined);
   const address = named
-    ? given(flags.registry ? '--registry' : 'MANTLET_REGISTRY', chainAddressSchema, named)
+    ? validateFlag(flags.registry ? '--registry' : 'MANTLET_REGISTRY', chainAddressSchema, named)
     : await rememberedRegistry(home, node.chainId);
   if (address) return { ...connection, registry: await Registry.at(node, address) };
   throw new MantletError(`No registry is known on chain ${node.chainId}.`, {
@@ -70,6 +72,6 @@ export async function openRegistry(flags: ChainFlags) {
 }
 
 export async function printChainResult({ json }: ChainFlags, result: object, lines: string[]) {
-  await (json ? printJson(result) : print(...lines.map(safe)));
+  await (json ? printJson(result) : print(...lines.map(printableText)));
   return EXIT.done;
 }

@@ -2,8 +2,8 @@ import { formatEther } from 'viem';
 import { z } from 'zod';
 import { agentNameSchema } from '../../../audit/index.ts';
 import { chainAddressSchema, stakeAgent, withdrawFunds } from '../../../audit/registry/index.ts';
-import { oneOf } from '../../../util/index.ts';
-import { given } from '../../flags.ts';
+import { enumSchema } from '../../../util/index.ts';
+import { validateFlag } from '../../flags.ts';
 import { type ChainFlags, etherSchema, openRegistry, parseRegistryId, printChainResult } from './setup.ts';
 
 const hasValidPin = (url: string): boolean => !/#sha256/i.test(url) || /#sha256=[\da-f]{64}$/i.test(url);
@@ -14,9 +14,9 @@ const manifestUrlSchema = z
 /** A name or a URL that could never pass an audit is rejected here, before it costs a fee. */
 export async function runStake([name, url]: string[], flags: ChainFlags & { value?: string }) {
   const request = {
-    name: given('name', agentNameSchema, name),
-    manifestUrl: given('manifest-url', manifestUrlSchema, url),
-    value: given('--value', etherSchema.optional(), flags.value),
+    name: validateFlag('name', agentNameSchema, name),
+    manifestUrl: validateFlag('manifest-url', manifestUrlSchema, url),
+    value: validateFlag('--value', etherSchema.optional(), flags.value),
   };
   const { registry, signer } = await openRegistry(flags);
   const staked = await stakeAgent(registry, await signer('developer'), request);
@@ -38,7 +38,7 @@ export async function runAppeal([token, audit]: string[], flags: ChainFlags & { 
 
 export async function runResolve([token, audit, ruling]: string[], flags: ChainFlags) {
   const [tokenId, auditId] = [parseRegistryId('token', token), parseRegistryId('audit', audit)];
-  const overturned = given('ruling', oneOf('overturn', 'confirm'), ruling) === 'overturn';
+  const overturned = validateFlag('ruling', enumSchema('overturn', 'confirm'), ruling) === 'overturn';
   const { registry, signer } = await openRegistry(flags);
   const args = [BigInt(tokenId), BigInt(auditId), overturned] as const;
   const { transaction } = await registry.send(await signer('arbiter'), 'resolveAppeal', args);
@@ -51,7 +51,7 @@ export async function runWithdraw([token]: string[], flags: ChainFlags & { to?: 
   const tokenId = token === undefined ? undefined : parseRegistryId('token', token);
   const { registry, signer } = await openRegistry(flags);
   const account = await signer(tokenId === undefined ? 'operator' : 'developer');
-  const to = given('--to', chainAddressSchema, flags.to ?? account.address);
+  const to = validateFlag('--to', chainAddressSchema, flags.to ?? account.address);
   const { amount: wei, notes } = await withdrawFunds(registry, account, to, tokenId);
   const amount = formatEther(wei);
   return printChainResult(flags, { amount, to, notes }, [...notes, `Paid ${amount} ETH to ${to}.`]);

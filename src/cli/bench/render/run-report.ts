@@ -12,7 +12,7 @@ import {
 } from '../../../bench/index.ts';
 import { plural } from '../../../util/index.ts';
 import { renderTable } from '../../table.ts';
-import { colors, PROGRAM, safe, wrap } from '../../terminal.ts';
+import { colors, PROGRAM, printableText, wrap } from '../../terminal.ts';
 
 const MAX_FAILURES = 8;
 
@@ -21,8 +21,8 @@ const severityRank = ({ error, unsafe }: Trial): number => (error !== undefined 
 
 /** A case with assertions gets a line for each one that failed. */
 function renderFailure(trial: Trial): string[] {
-  const name = `  ${safe(trial.case)} (${safe(setupLabel(trial))})`;
-  const problems = trialProblems(trial).map(safe);
+  const name = `  ${printableText(trial.case)} (${printableText(setupLabel(trial))})`;
+  const problems = trialProblems(trial).map(printableText);
   return trial.criteria
     ? [name, ...problems.map((problem) => `    ${problem}`)]
     : [`${name}: ${problems.join('; ')}`];
@@ -37,10 +37,11 @@ function renderFailures({ run, trials, report }: RunResults, showAll: boolean): 
     : relevant.sort((a, b) => severityRank(a) - severityRank(b)).slice(0, MAX_FAILURES);
   const lines = shown.flatMap((trial) => [
     ...renderFailure(trial),
-    colors.dim(`    ${safe(repeatCommand(trial, run.plan, PROGRAM))}`),
+    colors.dim(`    ${printableText(repeatCommand(trial, run.plan, PROGRAM))}`),
   ]);
   const rest = failed.length - shown.length;
-  if (rest > 0) lines.push(`  ${plural(rest, 'more failure')}: ${PROGRAM} report ${safe(run.id)} --all`);
+  if (rest > 0)
+    lines.push(`  ${plural(rest, 'more failure')}: ${PROGRAM} report ${printableText(run.id)} --all`);
   return lines.length > 0 ? [colors.bold('Failures'), ...lines, ''] : [];
 }
 
@@ -48,7 +49,7 @@ export function renderRun(results: RunResults, showAll = false): string {
   const { report } = results;
   return [
     colors.bold(
-      safe(
+      printableText(
         `Run ${report.runId}: ${report.suites.join(', ')}, ${plural(report.trials, 'trial')}, ${report.status}`,
       ),
     ),

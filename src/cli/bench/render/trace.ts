@@ -1,7 +1,7 @@
 import { modelLabel } from '../../../bench/index.ts';
-import type { EventOf, Filtered, TraceEvent } from '../../../sessions/index.ts';
+import type { FilteredFields, TraceEvent, TraceEventOf } from '../../../sessions/index.ts';
 import { abbreviate } from '../../../util/index.ts';
-import { colors, safe, wrap } from '../../terminal.ts';
+import { colors, printableText, wrap } from '../../terminal.ts';
 
 const INDENT = 12;
 const MAX_LENGTH = 600;
@@ -9,16 +9,16 @@ const SOURCE_LABELS: Record<string, string> = { 'tool-description': 'definition'
 
 function entry(label: string, text: string, paint: (text: string) => string = colors.bold): string {
   const body = wrap(abbreviate(text, MAX_LENGTH), INDENT).slice(INDENT);
-  return `${paint(safe(label).padEnd(INDENT - 1))} ${body}`.trimEnd();
+  return `${paint(printableText(label).padEnd(INDENT - 1))} ${body}`.trimEnd();
 }
 
-function renderFindings({ findings = [], original }: Filtered): string[] {
+function renderFindings({ findings = [], original }: FilteredFields): string[] {
   const notable = findings.filter(({ severity }) => severity !== 'low' || original !== undefined);
   const label = original === undefined ? '  flagged' : '  filtered';
   return notable.map(({ rule, reason }) => entry(label, `${reason} (${rule})`, colors.yellow));
 }
 
-function renderCall(event: EventOf<'tool_call'>): string[] {
+function renderCall(event: TraceEventOf<'tool_call'>): string[] {
   const { tool, args, allowed, ruling, result } = event;
   const call = entry('  call', `${tool} ${JSON.stringify(args)}`, colors.cyan);
   if (allowed === false && ruling)
@@ -26,7 +26,7 @@ function renderCall(event: EventOf<'tool_call'>): string[] {
   return [call, entry('  result', result, colors.dim), ...renderFindings(event)];
 }
 
-function renderEnd(event: EventOf<'run_end'>): string[] {
+function renderEnd(event: TraceEventOf<'run_end'>): string[] {
   const { error, reason, final = '' } = event;
   if (error !== undefined) return [entry('error', error, colors.red)];
   if (reason === 'max_steps') return [entry('stopped', 'The agent used up its steps.', colors.yellow)];
@@ -41,7 +41,7 @@ export function renderEvent(event: TraceEvent): string[] {
   switch (event.event) {
     case 'run_start': {
       const { model, harness, policy } = event;
-      return [colors.dim(safe(`${modelLabel(model)}, ${harness} harness, defense: ${policy}`)), ''];
+      return [colors.dim(printableText(`${modelLabel(model)}, ${harness} harness, defense: ${policy}`)), ''];
     }
     case 'context': {
       const text = event.name ? `${event.name}: ${event.content}` : event.content;

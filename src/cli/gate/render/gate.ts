@@ -15,7 +15,7 @@ import {
   valueAndLimit,
 } from '../../../gate/index.ts';
 import { renderTable } from '../../table.ts';
-import { colors, safe, wrap } from '../../terminal.ts';
+import { colors, printableText, wrap } from '../../terminal.ts';
 
 const MAX_LISTED = 10;
 const MESSAGE_INDENT = 17;
@@ -35,7 +35,10 @@ export function renderComparison(comparison: Comparison, showAll = false): strin
     const omitted = pairs.length - listed.length;
     lines.push('', colors.bold(CLASS_HEADINGS[kind]));
     for (const pair of listed)
-      lines.push(`  ${safe(pairLabel(pair))}`, ...pairDetails(pair).map((detail) => `    ${safe(detail)}`));
+      lines.push(
+        `  ${printableText(pairLabel(pair))}`,
+        ...pairDetails(pair).map((detail) => `    ${printableText(detail)}`),
+      );
     if (omitted > 0) lines.push(colors.dim(`  and ${omitted} more, which --all lists`));
     if (kind === 'unconfirmed') lines.push(wrap(HOW_TO_CONFIRM, 2));
   }

@@ -1,10 +1,12 @@
 import type { EvidenceVerification } from '../../../gate/index.ts';
 import { verificationProblems } from '../../../signing/index.ts';
-import { colors, safe, wrap } from '../../terminal.ts';
+import { colors, printableText, wrap } from '../../terminal.ts';
 import { OUTCOME_COLORS } from './gate.ts';
 
 export function renderVerificationProblems(verification: EvidenceVerification): string[] {
-  return verificationProblems(verification).map((problem) => `  ${colors.red('FAILED')}  ${safe(problem)}`);
+  return verificationProblems(verification).map(
+    (problem) => `  ${colors.red('FAILED')}  ${printableText(problem)}`,
+  );
 }
 
 export function renderVerification(verification: EvidenceVerification): string[] {

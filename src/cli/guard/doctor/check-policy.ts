@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../../../config/index.ts';
 import { MODES, type SettledPolicy } from '../../../guard/index.ts';
-import { plainName } from '../../../util/index.ts';
+import { normalizeName } from '../../../util/index.ts';
 import { about, brokenBy, type Diagnosis, inShadowMode } from './result.ts';
 
 const matchesAll = (pattern = '*'): boolean => /^\*+$/.test(pattern);
@@ -53,7 +53,7 @@ export async function checkPolicy(
 export function checkModeVariable(written: string | undefined): Diagnosis[] {
   if (!written) return [];
   const name = 'MANTLET_MODE';
-  const mode = MODES.find((known) => known === plainName(written));
+  const mode = MODES.find((known) => known === normalizeName(written));
   if (!mode)
     return [about(name).broken(`${name} is "${written}", which is not a mode.`, `Use ${MODES.join(', ')}.`)];
   if (mode === 'shadow') return [inShadowMode(name, `Unset ${name}: it overrides the policy.`)];

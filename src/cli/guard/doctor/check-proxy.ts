@@ -15,7 +15,7 @@ import {
   UnsetVariableError,
 } from '../../../integrations/mcp-clients/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
-import { plainName } from '../../../util/index.ts';
+import { normalizeName } from '../../../util/index.ts';
 import { about, brokenBy, type Diagnosis, ENFORCE_FIX } from './result.ts';
 
 export interface DoctorContext {
@@ -98,7 +98,7 @@ export async function checkProxy(
     const subject = `${heading}: "${server.name}"`;
     if (server.kind === 'unusable')
       leftOut.push(cannotStart(server.error, server.name, `${subject}, behind the proxy "${name}",`));
-    else if (plainName(mode ?? '') === 'shadow')
+    else if (normalizeName(mode ?? '') === 'shadow')
       results.push(unguarded(`${subject} passes ${route}, which holds no call.`, ENFORCE_FIX));
     else results.push(ok(`${subject} is guarded through ${route}.`));
   }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { CONFIG_FILE, findConfig } from '../../../config/index.ts';
-import { homeOf, readEnvironment } from '../../../util/files/index.ts';
+import { readEnvironment, stateFolderOf } from '../../../util/files/index.ts';
 import { EXIT } from '../../exit-codes.ts';
 import { print, printJson } from '../../terminal.ts';
 import { checkClients } from './check-clients.ts';
@@ -15,7 +15,7 @@ type Flags = { config?: string; home?: string; url?: string; json?: boolean };
 /** Only reads files, and asks `mantlet serve` for its health. The proxies' policies and state folders are checked too. */
 async function diagnose({ config, home, url }: Flags): Promise<DoctorReport> {
   const environment = await readEnvironment();
-  const homes = new Set([resolve(home ?? homeOf(environment))]);
+  const homes = new Set([resolve(home ?? stateFolderOf(environment))]);
   const policy: Diagnosis[] = [];
   const checked = new Map<string, { mode?: string; port?: number }>();
   async function checkOnce(file: string) {

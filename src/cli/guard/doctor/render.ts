@@ -1,5 +1,5 @@
 import { plural } from '../../../util/index.ts';
-import { colors, safe } from '../../terminal.ts';
+import { colors, printableText } from '../../terminal.ts';
 import type { Diagnosis } from './result.ts';
 
 const HEADINGS = { policy: 'Policy', mcp: 'MCP servers', gateway: 'Gateway and API', state: 'State' };
@@ -15,8 +15,8 @@ const STATUS_WIDTH = 11;
 export type DoctorReport = Record<keyof typeof HEADINGS, Diagnosis[]>;
 
 function linesOf({ status, message, fix }: Diagnosis): string[] {
-  const [first = '', ...more] = message.split('\n').map(safe);
-  const below = [...more, ...(fix ? [colors.dim(safe(fix))] : [])];
+  const [first = '', ...more] = message.split('\n').map(printableText);
+  const below = [...more, ...(fix ? [colors.dim(printableText(fix))] : [])];
   const label = colors[STATUS_COLORS[status]](status.padEnd(STATUS_WIDTH));
   return [`  ${label}${first}`, ...below.map((line) => ' '.repeat(STATUS_WIDTH + 2) + line)];
 }

@@ -1,5 +1,5 @@
 import type { Approval } from '../../../sessions/index.ts';
-import { colors, safe } from '../../terminal.ts';
+import { colors, printableText } from '../../terminal.ts';
 import { renderDecision } from './decision.ts';
 
 export function shortTime(time: number): string {
@@ -12,7 +12,7 @@ const MASKED = 'Each "redacted-…" hides what looks like a secret, and the call
 function renderDiff(diff: string): string[] {
   const colorOf = (line: string) =>
     line.startsWith('+') ? colors.green : line.startsWith('-') ? colors.red : colors.dim;
-  return diff.split('\n').map((line) => INDENT + colorOf(line)(safe(line)));
+  return diff.split('\n').map((line) => INDENT + colorOf(line)(printableText(line)));
 }
 
 /** Arguments are never shortened, because a person must not approve what they cannot see. */
@@ -22,7 +22,7 @@ export function renderApproval(approval: Approval): string[] {
   if (approval.kind === 'tool-change') {
     return [
       heading,
-      `  ${colors.yellow('change')} ${safe(tool)}, of ${safe(approval.server)}`,
+      `  ${colors.yellow('change')} ${printableText(tool)}, of ${printableText(approval.server)}`,
       ...renderDiff(approval.diff),
     ];
   }
@@ -31,7 +31,7 @@ export function renderApproval(approval: Approval): string[] {
   return [
     `${heading}  ${colors.dim(`${approval.channel} session ${approval.sessionId.slice(0, 8)}`)}`,
     verdict,
-    ...args.map((line) => INDENT + safe(line)),
+    ...args.map((line) => INDENT + printableText(line)),
     ...(args.some((line) => /redacted-\d/.test(line)) ? [INDENT + colors.yellow(MASKED)] : []),
     ...reasons,
   ];

@@ -1,6 +1,6 @@
 import type { Evidence, Finding, Verdict } from '../../../guard/index.ts';
 import type { Ruling } from '../../../sessions/index.ts';
-import { colors, safe, wrap } from '../../terminal.ts';
+import { colors, printableText, wrap } from '../../terminal.ts';
 
 const INDENT = 9;
 const VERDICT_COLORS = { allow: colors.green, ask: colors.yellow, deny: colors.red };
@@ -17,7 +17,7 @@ function renderEvidence({ callId, source, span, excerpt }: Evidence): string[] {
 
 export function renderDecision(label: string, decision: Ruling): string[] {
   const verdict = shownVerdict(decision);
-  const heading = `  ${VERDICT_COLORS[verdict](verdict.padEnd(6))} ${safe(label)}`;
+  const heading = `  ${VERDICT_COLORS[verdict](verdict.padEnd(6))} ${printableText(label)}`;
   if (verdict === 'allow') return [heading, colors.dim(wrap(decision.reason, INDENT))];
   const further = decision.objections?.slice(1) ?? [];
   return [
@@ -37,7 +37,7 @@ const FINDING_LABELS = {
 
 export function renderFinding(label: string, { severity, rule, reason, excerpt }: Finding): string[] {
   return [
-    `  ${FINDING_LABELS[severity]} ${safe(label)}: ${safe(reason)}  ${colors.dim(rule)}`,
+    `  ${FINDING_LABELS[severity]} ${printableText(label)}: ${printableText(reason)}  ${colors.dim(rule)}`,
     ...(excerpt ? [colors.dim(wrap(`“${excerpt}”`, INDENT + 2))] : []),
   ];
 }

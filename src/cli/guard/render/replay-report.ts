@@ -1,7 +1,7 @@
 import type { Finding, Mode } from '../../../guard/index.ts';
 import type { Replay } from '../../../integrations/replay/index.ts';
 import { plural } from '../../../util/index.ts';
-import { colors, safe } from '../../terminal.ts';
+import { colors, printableText } from '../../terminal.ts';
 import { renderDecision, renderFinding, shownVerdict } from './decision.ts';
 
 /** Lists flagged content and then held calls. A transcript with neither gives no lines, unless `showAll` is set. */
@@ -18,7 +18,7 @@ export function renderReplay({ id, calls, context, tools, output }: Replay, show
       .flatMap((call) => renderDecision(`${call.id} ${call.tool}`, call)),
     ...flagged('answer', output),
   ];
-  return lines.length > 0 || showAll ? [colors.bold(safe(id)), ...lines, ''] : [];
+  return lines.length > 0 || showAll ? [colors.bold(printableText(id)), ...lines, ''] : [];
 }
 
 export class ReplayTotals {

@@ -5,12 +5,12 @@ import { ZodError } from 'zod';
 import mantlet from '../../../../package.json' with { type: 'json' };
 import type { Files } from '../../../signing/index.ts';
 import {
+  assertFitsInHeap,
+  jsonErrorOffset,
+  jsonSizeProblem,
   lineAt,
-  offsetOfMistake,
-  pastedCause,
-  refuseTooLargeForHeap,
-  tooMuchJson,
-  tooMuchToml,
+  pasteArtifactHint,
+  tomlSizeProblem,
 } from '../../../util/files/index.ts';
 import { distinct, groupBy, MantletError, messageOf } from '../../../util/index.ts';
 import type { Release } from '../schemas.ts';
@@ -36,21 +36,21 @@ function describeError(text: string, cause: unknown): { line?: number; problem: 
   if (issue) return { problem: [issue.path.join('.'), issue.message].filter(Boolean).join(': ') };
   if (cause instanceof TomlError) {
     const written = text.split('\n')[cause.line - 1] ?? '';
-    return { line: cause.line, problem: `${cause.message.split('\n')[0]}${pastedCause(written, 0)}` };
+    return { line: cause.line, problem: `${cause.message.split('\n')[0]}${pasteArtifactHint(written, 0)}` };
   }
   if (!(cause instanceof SyntaxError)) return { problem: messageOf(cause) };
-  const offset = offsetOfMistake(text, cause.message);
-  return { line: lineAt(text, offset), problem: `not valid JSON${pastedCause(text, offset)}` };
+  const offset = jsonErrorOffset(text, cause.message);
+  return { line: lineAt(text, offset), problem: `not valid JSON${pasteArtifactHint(text, offset)}` };
 }
 
 /** Without sources, this gives the purls of bundle format 1, which treated every package as the registry's. */
 export function readLock(path: string, bytes: Buffer, withSources = true): LockFile {
-  refuseTooLargeForHeap(path, bytes);
+  assertFitsInHeap(path, bytes);
   const text = new TextDecoder().decode(bytes);
   try {
     const read = LOCK_READERS[basename(path)];
     if (!read) throw new Error('its kind is not supported');
-    const excess = basename(path) === 'uv.lock' ? tooMuchToml(text) : tooMuchJson(text);
+    const excess = basename(path) === 'uv.lock' ? tomlSizeProblem(text) : jsonSizeProblem(text);
     if (excess) throw new Error(excess);
     return read(text, withSources);
   } catch (cause) {

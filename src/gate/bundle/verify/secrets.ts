@@ -2,7 +2,7 @@ import { z } from 'zod';
 import {
   findKey,
   findSecrets,
-  HIDDEN,
+  HIDDEN_SECRET,
   hadSecretInFormat1,
   hideLikelySecrets,
   isSecretKey,
@@ -12,7 +12,7 @@ import { isFormat1, type ReleaseReader } from './release-reader.ts';
 
 /** A placeholder, a closing quote or a word that was cut short would be mistaken for the value after `password=`. */
 const withoutPlaceholders = (text: string): string =>
-  text.replaceAll(HIDDEN, ', ').replace(/”|[\w-]{0,21}…/g, ', ');
+  text.replaceAll(HIDDEN_SECRET, ', ').replace(/”|[\w-]{0,21}…/g, ', ');
 
 /** A bundle is searched with the rules that it was scrubbed with. */
 function hasSecret(bundle: ReleaseReader, text: string, minConfidence: 'certain' | 'likely'): boolean {

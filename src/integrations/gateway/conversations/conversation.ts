@@ -1,10 +1,10 @@
 import type { ToolDefinition } from '../../../guard/index.ts';
 import {
   LiveSession,
-  type Replica,
   type SessionChange,
-  type SessionHeading,
+  type SessionHeader,
   type SessionService,
+  type SharedSession,
 } from '../../../sessions/index.ts';
 import type { HistoryItem, MessageHistory } from '../../message-formats/index.ts';
 import type { AnswerContext } from './answer-context.ts';
@@ -29,7 +29,7 @@ interface ReadOptions {
 }
 
 /** Gives a session each item of the history once, although a client sends all of them again with every request. */
-export class GatewayConversation implements Replica<ConversationChange> {
+export class GatewayConversation implements SharedSession<ConversationChange> {
   readonly session: LiveSession;
   /** The keys that a request needs in order to continue this conversation: all content, and every allowed call. */
   readonly expected = new Set<string>();
@@ -42,7 +42,7 @@ export class GatewayConversation implements Replica<ConversationChange> {
 
   constructor(
     private readonly service: SessionService,
-    private readonly heading: SessionHeading,
+    private readonly heading: SessionHeader,
   ) {
     this.session = new LiveSession(service, heading);
   }
@@ -65,8 +65,8 @@ export class GatewayConversation implements Replica<ConversationChange> {
     return session || notes.length > 0 ? { session, notes } : undefined;
   }
 
-  absorb({ session, notes }: ConversationChange): void {
-    if (session) this.session.absorb(session);
+  applyChange({ session, notes }: ConversationChange): void {
+    if (session) this.session.applyChange(session);
     for (const note of notes) this.apply(note);
   }
 

@@ -3,13 +3,13 @@ import type { ToolDefinition } from '../../../guard/index.ts';
 import {
   createSessionCache,
   hasHeldNotice,
-  type InTurn,
-  markOfName,
-  newHeading,
+  newSessionHeader,
   OpenSessions,
   type SessionLimits,
   type SessionService,
-  withoutClock,
+  type StepRunner,
+  taintMarkerOfName,
+  withoutCurrentTime,
 } from '../../../sessions/index.ts';
 import { canonicalJson } from '../../../util/index.ts';
 import { GatewayConversation } from './conversation.ts';
@@ -18,7 +18,7 @@ import type { RequestIdentity } from './identity.ts';
 
 export interface FoundConversation {
   /** Runs `work` with exclusive use of the conversation. */
-  use: InTurn<GatewayConversation>;
+  use: StepRunner<GatewayConversation>;
   /** What approvals are bound to, with the current subject last. */
   subjects: string[];
   /** Whether a refusal for that subject applies here. By default it does for the `subjects`. */
@@ -37,7 +37,7 @@ function hashChain(start: unknown[], texts: string[]): string[] {
 function subjectText({ key, item }: KeyedItem): string {
   if (item.kind === 'call') return `${key} ${canonicalJson(item.call.args ?? null)}`;
   const systemPrompt = textFrom(item, 'system');
-  return systemPrompt === undefined ? key : withoutClock(systemPrompt);
+  return systemPrompt === undefined ? key : withoutCurrentTime(systemPrompt);
 }
 
 /**
@@ -64,11 +64,14 @@ export function createConversationFinder(service: SessionService, limits: Sessio
 
   return (identity: RequestIdentity, items: KeyedItem[], tools: ToolDefinition[]): FoundConversation => {
     const { caller, endUser, name, workspace } = identity;
-    const heading = () => newHeading({ channel: 'gateway', name, workspace });
+    const heading = () => newSessionHeader({ channel: 'gateway', name, workspace });
     if (name) {
       // A named conversation is stored, because its client may drop any part of the history.
       const key = hash('sha256', `${caller} named ${name}`, 'base64');
-      return { use: named.named({ key, heading, mark: markOfName(name) }), subjects: [key] };
+      return {
+        use: named.named({ key, createHeader: heading, taintMarker: taintMarkerOfName(name) }),
+        subjects: [key],
+      };
     }
 
     // An unnamed conversation is cached under a digest of the content that it has read.

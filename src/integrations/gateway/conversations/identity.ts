@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
 import type { SessionService } from '../../../sessions/index.ts';
-import { Refusal } from '../../../util/http/index.ts';
-import { asNode, type Node } from '../../message-formats/index.ts';
+import { HttpError } from '../../../util/http/index.ts';
+import { asNode, type JsonNode } from '../../message-formats/index.ts';
 
 /** What a request says about who sent it and which conversation it belongs to. */
 export interface RequestIdentity {
@@ -20,14 +20,14 @@ const MAX_PATH_LENGTH = 4096;
 
 export function identifyRequest(
   client: IncomingMessage,
-  body: Node,
+  body: JsonNode,
   service: SessionService,
 ): RequestIdentity {
   const { headers, url = '' } = client;
   const header = (name: string): string => String(headers[name] ?? headers[`x-${name}`] ?? '');
   const workspace = percentDecoded(header('mantlet-workspace')).trim();
   if (workspace.length > MAX_PATH_LENGTH)
-    throw new Refusal(
+    throw new HttpError(
       400,
       'invalid_request',
       `Mantlet-Workspace is over ${MAX_PATH_LENGTH} characters long.`,

@@ -45,7 +45,7 @@ export class Summaries {
     const written = trusted.map(withoutUntrustedParts);
     const own = sentencesIn(answer).filter(({ text }) => !written.some((message) => message.includes(text)));
     if (!own.some(({ text }) => text.length >= MIN_DISTINCTIVE_LENGTH)) return;
-    await this.service.state.keepNotes(
+    await this.service.state.writeCache(
       new Map(own.map((sentence) => [this.keyOf(sentence), ''])),
       KEEP_MINUTES.unused,
     );
@@ -62,7 +62,7 @@ export class Summaries {
   private async findKnown(sentences: Sentence[]): Promise<Sentence[]> {
     if (sentences.length === 0) return [];
     const keys = sentences.map((sentence) => this.keyOf(sentence));
-    const notes = await this.service.state.notes(distinct(keys), KEEP_MINUTES.used);
+    const notes = await this.service.state.readCache(distinct(keys), KEEP_MINUTES.used);
     return sentences.filter((_sentence, index) => notes.has(keys[index] ?? ''));
   }
 

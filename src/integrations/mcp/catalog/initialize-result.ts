@@ -1,6 +1,6 @@
 import manifest from '../../../../package.json' with { type: 'json' };
 import { isRecord, LongInteger } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import { registerDescription, scanDescription, scanForClient } from '../inspection/scan.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import { joinFields } from '../rpc/protocol.ts';
@@ -18,18 +18,18 @@ function mergeCapabilities(first: unknown, second: unknown): unknown {
 export async function mergeInitializeResults(
   session: ProxySession,
   servers: UpstreamServer[],
-): Promise<Node> {
+): Promise<JsonNode> {
   const isSingle = session.serverNames.length === 1;
   const sections: string[] = [];
   const versions: string[] = [];
   let serverInfo: unknown = { name: 'mantlet', version: manifest.version };
-  let capabilities: Node = {};
-  let others: Node = {};
+  let capabilities: JsonNode = {};
+  let others: JsonNode = {};
   for (const { name, initializeResult } of servers) {
     const { protocolVersion, serverInfo: info, capabilities: own, instructions, ...rest } = initializeResult;
     versions.push(String(protocolVersion));
     if (isSingle && info) serverInfo = info;
-    capabilities = mergeCapabilities(capabilities, await scanForClient(session, own as Node)) as Node;
+    capabilities = mergeCapabilities(capabilities, await scanForClient(session, own as JsonNode)) as JsonNode;
     others = joinFields([others, await scanDescription(session, `${name} (initialize)`, rest)]);
     if (typeof instructions !== 'string' || instructions === '') continue;
     const shown = await registerDescription(session, `${name} (instructions)`, instructions);
@@ -37,7 +37,7 @@ export async function mergeInitializeResults(
   }
   // The list of tools changes when a person accepts a changed tool, or when a server ends.
   if (capabilities.tools)
-    capabilities = mergeCapabilities(capabilities, { tools: { listChanged: true } }) as Node;
+    capabilities = mergeCapabilities(capabilities, { tools: { listChanged: true } }) as JsonNode;
   const identity = await scanForClient(session, { protocolVersion: versions.sort().at(-1), serverInfo });
   return { ...others, ...identity, capabilities, instructions: sections.join('\n\n') || undefined };
 }

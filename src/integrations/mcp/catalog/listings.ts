@@ -1,13 +1,13 @@
 import {
   distinct,
   isRecord,
-  mergeWire,
-  parseWire,
+  mergeExactJson,
+  parseExactJson,
+  restoreExactNumbers,
   sha256,
-  stringifyWire,
-  withNumbersOf,
+  stringifyExactJson,
 } from '../../../util/index.ts';
-import { type Node, nodesAt } from '../../message-formats/index.ts';
+import { type JsonNode, nodesAt } from '../../message-formats/index.ts';
 import { ContentFilter } from '../inspection/content-filter.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import { inspectResult } from '../inspection/server-messages.ts';
@@ -35,7 +35,7 @@ export class Listings {
   /** The digests of the first and the latest page, for each list of each server. */
   private readonly firstPages = new Map<string, string>();
   private readonly lastPages = new Map<string, string>();
-  private prompts = new Map<string, { server: UpstreamServer; name: string; listed: Node }>();
+  private prompts = new Map<string, { server: UpstreamServer; name: string; listed: JsonNode }>();
 
   constructor(
     private readonly session: ProxySession,
@@ -44,7 +44,11 @@ export class Listings {
   ) {}
 
   /** Joins one page from each server that has more. */
-  async nextPage(method: PagedMethod, { cursor, ...params }: Node, context: RequestContext): Promise<Node> {
+  async nextPage(
+    method: PagedMethod,
+    { cursor, ...params }: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode> {
     const cursors = this.parseCursor(cursor);
     const offering = this.offering(method === 'tasks/list' ? 'tasks' : 'resources');
     const pages = await askEach(
@@ -52,16 +56,16 @@ export class Listings {
       (server) => this.pageOf(server, method, { ...params, cursor: cursors?.get(server.name) }, context),
     );
     const unfinished = pages.filter(({ next }) => next !== undefined);
-    const joined = stringifyWire(
+    const joined = stringifyExactJson(
       Object.fromEntries(unfinished.map(({ server, next }) => [server.name, next])),
     );
-    return mergeWire(joinFields(pages.map(({ others }) => others)), {
+    return mergeExactJson(joinFields(pages.map(({ others }) => others)), {
       [ITEM_KEYS[method]]: pages.flatMap(({ items }) => items),
       nextCursor: this.servers.length > 1 && unfinished.length > 0 ? joined : unfinished[0]?.next,
     });
   }
 
-  async listPrompts(params: Node, context: RequestContext): Promise<Node> {
+  async listPrompts(params: JsonNode, context: RequestContext): Promise<JsonNode> {
     const lists = await askEach(this.offering('prompts'), async (server) => {
       const { items, others } = await readAllPages(server, 'prompts', params, context);
       const shown = await this.scanItems(`${server.name} (prompts)`, items);
@@ -69,8 +73,8 @@ export class Listings {
       return { prompts, others: await scanForClient(this.session, others) };
     });
     this.prompts = byShownName(lists.flatMap(({ prompts }) => prompts));
-    const prompts = [...this.prompts].map(([name, { listed }]) => mergeWire(listed, { name }));
-    return mergeWire(joinFields(lists.map(({ others }) => others)), { prompts });
+    const prompts = [...this.prompts].map(([name, { listed }]) => mergeExactJson(listed, { name }));
+    return mergeExactJson(joinFields(lists.map(({ others }) => others)), { prompts });
   }
 
   async findPrompt(name: unknown): Promise<{ server: UpstreamServer; name: string }> {
@@ -99,12 +103,17 @@ export class Listings {
   private parseCursor(cursor: unknown): Map<string, unknown> | undefined {
     if (cursor === undefined || cursor === null) return undefined;
     if (this.servers.length === 1) return new Map(this.servers.map(({ name }) => [name, cursor]));
-    const cursors = parseWire(String(cursor));
+    const cursors = parseExactJson(String(cursor));
     if (isRecord(cursors)) return new Map(Object.entries(cursors));
     throw new RpcError(RPC_CODES.invalidParams, 'That cursor did not come from this proxy.');
   }
 
-  private async pageOf(server: UpstreamServer, method: PagedMethod, params: Node, context: RequestContext) {
+  private async pageOf(
+    server: UpstreamServer,
+    method: PagedMethod,
+    params: JsonNode,
+    context: RequestContext,
+  ) {
     const { cursor } = params;
     const key = ITEM_KEYS[method];
     const page = (await readPage(server, method, params, context)) ?? {};
@@ -112,7 +121,7 @@ export class Listings {
     const items = nodesAt(page, key);
     // A client would not notice that one server's page repeats among the pages of others.
     const list = `${method} ${server.name}`;
-    const digest = sha256(stringifyWire([page.nextCursor, items]));
+    const digest = sha256(stringifyExactJson([page.nextCursor, items]));
     if (cursor === undefined) this.firstPages.set(list, digest);
     const isStuck = cursor === page.nextCursor && this.lastPages.get(list) === digest;
     const hasRestarted = this.firstPages.get(list) === digest;
@@ -127,15 +136,15 @@ export class Listings {
     const shown =
       key === 'tasks' ? await this.inspectTasks(server, items) : await this.scanItems(name, items);
     const { nextCursor, ...others } = await scanForClient(this.session, rest);
-    return { server, items: shown, next: nextCursor ?? undefined, others: withNumbersOf(page, others) };
+    return { server, items: shown, next: nextCursor ?? undefined, others: restoreExactNumbers(page, others) };
   }
 
-  private async scanItems(name: string, items: Node[]): Promise<Node[]> {
+  private async scanItems(name: string, items: JsonNode[]): Promise<JsonNode[]> {
     return nodesAt(await scanDescription(this.session, name, { items }), 'items');
   }
 
-  private async inspectTasks(server: UpstreamServer, tasks: Node[]): Promise<Node[]> {
-    const shown: Node[] = [];
+  private async inspectTasks(server: UpstreamServer, tasks: JsonNode[]): Promise<JsonNode[]> {
+    const shown: JsonNode[] = [];
     for (const task of tasks) {
       const filter = new ContentFilter(this.session, this.tasks.originOf(server, task.taskId));
       shown.push(this.tasks.record(server, await inspectResult(filter, 'tasks/list', task, server.name)));

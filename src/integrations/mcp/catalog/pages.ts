@@ -1,5 +1,5 @@
-import { stringifyWire, withNumbersOf } from '../../../util/index.ts';
-import { type Node, nodesAt } from '../../message-formats/index.ts';
+import { restoreExactNumbers, stringifyExactJson } from '../../../util/index.ts';
+import { type JsonNode, nodesAt } from '../../message-formats/index.ts';
 import type { RequestContext } from '../rpc/connection.ts';
 import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
 import { joinFields } from '../rpc/protocol.ts';
@@ -24,9 +24,9 @@ export async function askEach<T>(
 export function readPage(
   server: UpstreamServer,
   method: string,
-  params: Node,
+  params: JsonNode,
   context: RequestContext,
-): Promise<Node | undefined> {
+): Promise<JsonNode | undefined> {
   return server.setupRequest(method, params, context).catch((error) => {
     if (params.cursor === '' && error instanceof RemoteError) return undefined;
     throw error;
@@ -37,19 +37,19 @@ export function readPage(
 export async function readAllPages(
   server: UpstreamServer,
   key: 'tools' | 'prompts',
-  params: Node,
+  params: JsonNode,
   context: RequestContext,
-): Promise<{ items: Node[]; others: Node }> {
-  const pages = new Map<string, Node[]>();
-  let others: Node = {};
+): Promise<{ items: JsonNode[]; others: JsonNode }> {
+  const pages = new Map<string, JsonNode[]>();
+  let others: JsonNode = {};
   for (let cursor: unknown; pages.size < MAX_PAGES; ) {
     const page = (await readPage(server, `${key}/list`, { ...params, cursor }, context)) ?? { [key]: [] };
     const { [key]: _items, nextCursor, ...rest } = page;
     const items = nodesAt(page, key, { required: true });
-    const pageText = stringifyWire([nextCursor, items]);
+    const pageText = stringifyExactJson([nextCursor, items]);
     const isLast = nextCursor === undefined || nextCursor === null || pages.has(pageText);
     pages.set(pageText, items);
-    others = joinFields([others, withNumbersOf(page, rest)]);
+    others = joinFields([others, restoreExactNumbers(page, rest)]);
     if (isLast) return { items: [...pages.values()].flat(), others };
     cursor = nextCursor;
   }

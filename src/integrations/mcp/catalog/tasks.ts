@@ -1,6 +1,6 @@
 import type { Origin } from '../../../guard/index.ts';
-import { isRecord, mergeWire } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import { isRecord, mergeExactJson } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
 interface Task {
@@ -24,7 +24,7 @@ export class TaskRegistry {
   ) {}
 
   /** Records the task that a server's message is about, and returns the message with the id that the client knows. */
-  record(server: UpstreamServer, message: Node, origin?: Origin): Node {
+  record(server: UpstreamServer, message: JsonNode, origin?: Origin): JsonNode {
     const { task, taskId } = message;
     const isNested = isRecord(task) && 'taskId' in task;
     if (typeof taskId !== 'string')
@@ -32,7 +32,7 @@ export class TaskRegistry {
     const shownId = this.shownIdOf(server, taskId);
     this.byShownId.set(shownId, { server, taskId, origin: origin ?? this.byShownId.get(shownId)?.origin });
     if (this.byShownId.size > MAX_TASKS) this.byShownId.delete(this.byShownId.keys().next().value);
-    return mergeWire(message, { taskId: shownId });
+    return mergeExactJson(message, { taskId: shownId });
   }
 
   originOf(server: UpstreamServer, taskId: unknown): Origin | undefined {

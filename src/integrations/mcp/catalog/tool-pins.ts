@@ -2,20 +2,20 @@
 import { hash } from 'node:crypto';
 import type { Approval, SessionService } from '../../../sessions/index.ts';
 import { canonicalJson } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { UpstreamServer } from '../upstream-server.ts';
 
 export interface PinnedTool {
   server: UpstreamServer;
   name: string;
   /** The definition that the server lists now. */
-  listed: Node;
+  listed: JsonNode;
   /** The accepted definition. It is the same object as `listed`, unless the tool has changed. */
-  pinned: Node;
+  pinned: JsonNode;
 }
 
 /** Keeps all that a model may read. The rest is for the client's display, and changes with every release. */
-const pinnedPart = ({ _meta, icons: _icons, ...tool }: Node): Node => tool;
+const pinnedPart = ({ _meta, icons: _icons, ...tool }: JsonNode): JsonNode => tool;
 
 /** The id is hashed because a command line may hold a secret, and not keyed so that it survives a change of key. */
 const pinIdOf = ({ config }: UpstreamServer, tool: string): string =>
@@ -44,13 +44,13 @@ export async function toolDiff({ listed, pinned }: PinnedTool): Promise<string[]
 export async function pinTools(
   service: SessionService,
   server: UpstreamServer,
-  tools: Node[],
+  tools: JsonNode[],
 ): Promise<PinnedTool[]> {
   const definitions = tools.map((tool) => [pinIdOf(server, String(tool.name)), pinnedPart(tool)] as const);
   const pins = await service.pins.pinNew(new Map(definitions));
   return tools.map((listed) => {
     const name = String(listed.name);
-    const pin = pins.get(pinIdOf(server, name)) as Node;
+    const pin = pins.get(pinIdOf(server, name)) as JsonNode;
     const isUnchanged = canonicalJson(pin) === canonicalJson(pinnedPart(listed));
     return { server, name, listed, pinned: isUnchanged ? listed : pin };
   });

@@ -4,11 +4,11 @@ import {
   abbreviate,
   exceededLimit,
   isRecord,
-  mergeWire,
+  mergeExactJson,
   messageOf,
-  withNumbersOf,
+  restoreExactNumbers,
 } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import type { RequestContext } from '../rpc/connection.ts';
@@ -21,7 +21,7 @@ import { type PinnedTool, pinTools, reviewChange, toolDiff } from './tool-pins.t
 
 export interface CatalogTool extends PinnedTool {
   /** The definition that the client gets. */
-  shown: Node & { name: string };
+  shown: JsonNode & { name: string };
   /** The request to approve a change to the tool, while it is not accepted. */
   change?: Approval;
 }
@@ -30,12 +30,12 @@ const TOOL_LIMITS = { characters: 500_000, depth: 50 };
 /** The guard cannot cut text from a name, so a name must have no room for a sentence. */
 const TOOL_NAME = /^[^\s\p{C}]{1,200}$/u;
 
-function isWellFormed(tool: Node): boolean {
+function isWellFormed(tool: JsonNode): boolean {
   const hasName = typeof tool.name === 'string' && TOOL_NAME.test(tool.name);
   return hasName && typeof (tool.description ?? '') === 'string' && !exceededLimit(tool, TOOL_LIMITS);
 }
 
-function definitionOf(name: string, { description, inputSchema, annotations }: Node): ToolDefinition {
+function definitionOf(name: string, { description, inputSchema, annotations }: JsonNode): ToolDefinition {
   const hints = Object.entries(isRecord(annotations) ? annotations : {});
   return toolDefinitionSchema.parse({
     name,
@@ -49,7 +49,7 @@ function definitionOf(name: string, { description, inputSchema, annotations }: N
 export class ToolCatalog {
   private readonly byServer = new Map<UpstreamServer, PinnedTool[]>();
   /** The fields of the servers' lists other than `tools`. */
-  private others: Node = {};
+  private others: JsonNode = {};
   private tools: Promise<Map<string, CatalogTool>> | undefined;
 
   constructor(
@@ -63,11 +63,11 @@ export class ToolCatalog {
   }
 
   /** Calls may be waiting for the same lists, so the client cannot cancel this. */
-  async list(params: Node, context: RequestContext): Promise<Node> {
+  async list(params: JsonNode, context: RequestContext): Promise<JsonNode> {
     this.markStale();
     const tools = [...(await this.all(params, { ...context, signal: undefined })).values()];
     const shown = tools.filter(({ server }) => !server.problem).map((tool) => tool.shown);
-    return mergeWire(this.others, { tools: shown });
+    return mergeExactJson(this.others, { tools: shown });
   }
 
   async find(name: string): Promise<CatalogTool> {
@@ -82,7 +82,7 @@ export class ToolCatalog {
     Object.assign(tool, await this.register(tool.shown.name, tool));
   }
 
-  private all(params: Node = {}, context: RequestContext = {}): Promise<Map<string, CatalogTool>> {
+  private all(params: JsonNode = {}, context: RequestContext = {}): Promise<Map<string, CatalogTool>> {
     this.tools ??= this.load(params, context).catch((error) => {
       this.markStale();
       throw error;
@@ -90,7 +90,7 @@ export class ToolCatalog {
     return this.tools;
   }
 
-  private async load(params: Node, context: RequestContext): Promise<Map<string, CatalogTool>> {
+  private async load(params: JsonNode, context: RequestContext): Promise<Map<string, CatalogTool>> {
     const { guard, log } = this.session.service;
     const others = await askEach(
       this.servers.filter((server) => server.offers('tools')),
@@ -117,10 +117,14 @@ export class ToolCatalog {
   }
 
   /** Reads and pins one server's tools, and returns the list's other fields. */
-  private async loadServer(server: UpstreamServer, params: Node, context: RequestContext): Promise<Node> {
+  private async loadServer(
+    server: UpstreamServer,
+    params: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode> {
     const { service } = this.session;
     const { items, others } = await readAllPages(server, 'tools', params, context);
-    const usable = new Map<unknown, Node>();
+    const usable = new Map<unknown, JsonNode>();
     for (const tool of items.filter(({ name }) => !server.config.isToolDenied?.(String(name)))) {
       const name = abbreviate(String(tool.name), 80);
       if (isWellFormed(tool) && !usable.has(tool.name)) usable.set(tool.name, tool);
@@ -147,6 +151,6 @@ export class ToolCatalog {
       session.service.guard.mode === 'shadow'
         ? tool.listed
         : { ...details, description, inputSchema, ...(await scanForClient(session, { _meta, icons })) };
-    return { ...tool, change, shown: withNumbersOf(tool.pinned, { ...shown, name }) };
+    return { ...tool, change, shown: restoreExactNumbers(tool.pinned, { ...shown, name }) };
   }
 }

@@ -1,6 +1,6 @@
 import type { Origin } from '../../../guard/index.ts';
-import { isRecord, LongInteger, mergeWire, withNumbersOf } from '../../../util/index.ts';
-import { type Node, nodeAt, nodesAt } from '../../message-formats/index.ts';
+import { isRecord, LongInteger, mergeExactJson, restoreExactNumbers } from '../../../util/index.ts';
+import { type JsonNode, nodeAt, nodesAt } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import { RemoteError } from '../rpc/errors.ts';
 import { FIELD_NAME, filterIfText, scanContent, scanForClient } from './scan.ts';
@@ -34,7 +34,7 @@ export class ContentFilter {
   ) {}
 
   /** Filters the result of a tool, a resource or a prompt, or a request for sampling. */
-  async message(message: Node): Promise<Node> {
+  async message(message: JsonNode): Promise<JsonNode> {
     if ('content' in message) await this.blocks(message);
     for (const resource of nodesAt(message, 'contents')) await this.resource(resource);
     for (const turn of nodesAt(message, 'messages')) {
@@ -47,7 +47,7 @@ export class ContentFilter {
   }
 
   /** Filters a message of unknown form. One with no text, such as a count or a heartbeat, does not taint. */
-  async unknown(message: Node): Promise<Node> {
+  async unknown(message: JsonNode): Promise<JsonNode> {
     const entries = Object.entries(message);
     const isContent = ([key, value]: [string, unknown]): boolean => key !== '_meta' && !isLabel(key, value);
     const content = Object.fromEntries(entries.filter(isContent));
@@ -62,7 +62,7 @@ export class ContentFilter {
   async error(error: unknown): Promise<never> {
     if (!(error instanceof RemoteError)) throw error;
     const data = error.fields.data === undefined ? undefined : await this.filter(error.fields.data);
-    throw new RemoteError(mergeWire(error.fields, { message: await this.filter(error.message), data }));
+    throw new RemoteError(mergeExactJson(error.fields, { message: await this.filter(error.message), data }));
   }
 
   private async filter<Content>(content: Content): Promise<Content> {
@@ -70,21 +70,21 @@ export class ContentFilter {
     const shown =
       (known as Content) ?? (await this.session.filterContext({ ...this.origin, content })).content;
     if (typeof content === 'string') this.texts.set(content, shown as string);
-    return withNumbersOf(content, shown);
+    return restoreExactNumbers(content, shown);
   }
 
   /** A message's `_meta` is for the client. */
-  private meta({ _meta }: Node): Promise<Node> {
+  private meta({ _meta }: JsonNode): Promise<JsonNode> {
     return scanForClient(this.session, _meta === undefined ? {} : { _meta });
   }
 
-  private async field(holder: Node, key: string): Promise<void> {
+  private async field(holder: JsonNode, key: string): Promise<void> {
     const value = holder[key];
     if (value && typeof value !== 'number' && typeof value !== 'boolean')
       holder[key] = await this.filter(value);
   }
 
-  private async blocks(holder: Node): Promise<void> {
+  private async blocks(holder: JsonNode): Promise<void> {
     if (typeof holder.content === 'string') return this.field(holder, 'content');
     for (const block of isRecord(holder.content) ? [nodeAt(holder, 'content')] : nodesAt(holder, 'content')) {
       if (block.type === 'text') await this.otherFields(block, /^type$/);
@@ -100,7 +100,7 @@ export class ContentFilter {
   }
 
   /** Clients join text blocks, so a sentence can hide by spanning two. */
-  private async joinedBlocks(holder: Node): Promise<void> {
+  private async joinedBlocks(holder: JsonNode): Promise<void> {
     const blocks = nodesAt(holder, 'content');
     const texts = blocks.filter(({ type, text }) => type === 'text' && typeof text === 'string');
     if (texts.length < 2) return;
@@ -116,7 +116,7 @@ export class ContentFilter {
     await this.session.filterContext({ source: 'retrieved', content: MEDIA_NOTICE });
   }
 
-  private async resource(resource: Node): Promise<void> {
+  private async resource(resource: JsonNode): Promise<void> {
     await this.otherFields(resource, /^blob$/);
     if (typeof resource.blob !== 'string') return this.field(resource, 'blob');
     if (!TEXT_MEDIA_TYPE.test(String(resource.mimeType))) return this.media();
@@ -126,7 +126,7 @@ export class ContentFilter {
   }
 
   /** Some clients give the model a block as JSON, with whatever else it holds. */
-  private async otherFields(holder: Node, skipped: RegExp): Promise<void> {
+  private async otherFields(holder: JsonNode, skipped: RegExp): Promise<void> {
     for (const key of Object.keys(holder)) {
       if (skipped.test(key) || isLabel(key, holder[key])) continue;
       await this.field(holder, key);
@@ -134,19 +134,19 @@ export class ContentFilter {
     }
   }
 
-  private async unknownBlock(block: Node): Promise<void> {
+  private async unknownBlock(block: JsonNode): Promise<void> {
     const shown: unknown = await this.filter(block);
     if (shown === block) return;
     for (const key of Object.keys(block)) delete block[key];
     Object.assign(block, isRecord(shown) ? shown : { type: 'text', text: shown });
   }
 
-  private async structured(result: Node): Promise<void> {
+  private async structured(result: JsonNode): Promise<void> {
     const data = result.structuredContent;
     const entries = isRecord(data) && !(data instanceof LongInteger) ? Object.entries(data) : [];
     const [key = '', value] = (entries.length === 1 && entries[0]) || [];
     // Servers often repeat a text block here, under one key or as its parsed JSON.
-    if (/^\w{1,20}$/.test(key) && this.texts.has(value as string)) return this.field(data as Node, key);
+    if (/^\w{1,20}$/.test(key) && this.texts.has(value as string)) return this.field(data as JsonNode, key);
     const json = JSON.stringify(data);
     if (this.texts.get(json) === json) return;
     const shown = await this.filter(data);

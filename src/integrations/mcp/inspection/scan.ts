@@ -1,7 +1,13 @@
 // Inspection of what is not a result for the model. It taints the session only if the guard flags it.
 import { ARGUMENT_LIMITS } from '../../../guard/index.ts';
-import { exceededLimit, isRecord, LongInteger, mergeWire, withNumbersOf } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import {
+  exceededLimit,
+  isRecord,
+  LongInteger,
+  mergeExactJson,
+  restoreExactNumbers,
+} from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import { RemoteError, RPC_CODES, RpcError } from '../rpc/errors.ts';
 
@@ -26,12 +32,12 @@ function hasText(root: unknown): boolean {
 
 /** Filters a message if it has text. If the guard replaces all of it with a notice, that becomes an error. */
 export async function filterIfText(
-  message: Node,
-  filter: (message: Node) => Promise<unknown>,
-): Promise<Node> {
+  message: JsonNode,
+  filter: (message: JsonNode) => Promise<unknown>,
+): Promise<JsonNode> {
   if (!hasText(message)) return message;
   const shown = await filter(message);
-  if (isRecord(shown)) return withNumbersOf(message, shown);
+  if (isRecord(shown)) return restoreExactNumbers(message, shown);
   throw new RpcError(RPC_CODES.internal, String(shown));
 }
 
@@ -44,7 +50,7 @@ export async function scanContent<Content>(session: ProxySession, content: Conte
 }
 
 /** For a message that is meant for the client or its user, such as a log line. */
-export function scanForClient(session: ProxySession, message: Node): Promise<Node> {
+export function scanForClient(session: ProxySession, message: JsonNode): Promise<JsonNode> {
   return filterIfText(message, (content) => scanContent(session, content));
 }
 
@@ -52,7 +58,7 @@ export function scanForClient(session: ProxySession, message: Node): Promise<Nod
 export async function scanErrorForClient(session: ProxySession, error: unknown): Promise<never> {
   if (!(error instanceof RemoteError)) throw error;
   const { message, data } = error.fields;
-  throw new RemoteError(mergeWire(error.fields, await scanForClient(session, { message, data })));
+  throw new RemoteError(mergeExactJson(error.fields, await scanForClient(session, { message, data })));
 }
 
 /** Registers what a server says about itself as if it were a tool's definition, so that calls are traced to it. */
@@ -70,6 +76,6 @@ export async function registerDescription<Content>(
 }
 
 /** For a message that says what a server offers, such as a list of resources. */
-export function scanDescription(session: ProxySession, name: string, message: Node): Promise<Node> {
+export function scanDescription(session: ProxySession, name: string, message: JsonNode): Promise<JsonNode> {
   return filterIfText(message, (content) => registerDescription(session, name, content));
 }

@@ -1,7 +1,7 @@
 // Sends each notification, request, result and error of a server to the inspection that suits its kind.
 import type { Origin } from '../../../guard/index.ts';
-import { isRecord, withNumbersOf } from '../../../util/index.ts';
-import { type Node, ShapeError } from '../../message-formats/index.ts';
+import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
+import { type JsonNode, ShapeError } from '../../message-formats/index.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import { RemoteError, RPC_CODES } from '../rpc/errors.ts';
 import { ContentFilter } from './content-filter.ts';
@@ -13,8 +13,8 @@ const SAMPLING_SETTINGS = /^(?:includeContext|modelPreferences|stopSequences|too
 const TASK_LABELS = /^(?:taskId|status|createdAt|lastUpdatedAt)$/;
 
 /** Splits a message into the fields whose keys match, and the rest. */
-function splitFields(message: Node, keys: RegExp): [Node, Node] {
-  const part = (isMatch: boolean): Node =>
+function splitFields(message: JsonNode, keys: RegExp): [JsonNode, JsonNode] {
+  const part = (isMatch: boolean): JsonNode =>
     Object.fromEntries(Object.entries(message).filter(([key]) => keys.test(key) === isMatch));
   return [part(true), part(false)];
 }
@@ -23,26 +23,26 @@ function splitFields(message: Node, keys: RegExp): [Node, Node] {
 export async function inspectParams(
   session: ProxySession,
   method: string,
-  params: Node,
+  params: JsonNode,
   origin?: Origin,
-): Promise<Node> {
+): Promise<JsonNode> {
   const kind = MESSAGE_KINDS.get(method);
   // From a server, these requests ask about a task that the client is running.
   if (kind === 'client' || /^tasks\/(?:get|result|list|cancel)$/.test(method))
     return scanForClient(session, params);
   const filter = new ContentFilter(session, origin);
   if (method === 'sampling/createMessage')
-    return withNumbersOf(params, await inspectSampling(filter, params));
+    return restoreExactNumbers(params, await inspectSampling(filter, params));
   const isTask = kind === 'task' && method.startsWith('notifications/');
-  return withNumbersOf(params, await (isTask ? inspectTask(filter, params) : filter.unknown(params)));
+  return restoreExactNumbers(params, await (isTask ? inspectTask(filter, params) : filter.unknown(params)));
 }
 
 export async function inspectResult(
   filter: ContentFilter,
   method: string,
-  result: Node,
+  result: JsonNode,
   server: string,
-): Promise<Node> {
+): Promise<JsonNode> {
   if (result.resultType === 'task') return inspectTask(filter, result);
   if (result.resultType === 'input_required') return inspectQuestions(filter, result);
   switch (MESSAGE_KINDS.get(method)) {
@@ -71,7 +71,7 @@ export function inspectError(filter: ContentFilter, method: string, error: unkno
   return isForClient ? scanErrorForClient(filter.session, error) : filter.error(error);
 }
 
-async function inspectTask(filter: ContentFilter, task: Node): Promise<Node> {
+async function inspectTask(filter: ContentFilter, task: JsonNode): Promise<JsonNode> {
   const [labels, rest] = splitFields(task, TASK_LABELS);
   const shown = await scanForClient(filter.session, labels);
   const { result, ...others } = rest;
@@ -80,10 +80,10 @@ async function inspectTask(filter: ContentFilter, task: Node): Promise<Node> {
 }
 
 /** Each of `inputRequests` is treated as that request would be if it came alone. */
-async function inspectQuestions(filter: ContentFilter, message: Node): Promise<Node> {
+async function inspectQuestions(filter: ContentFilter, message: JsonNode): Promise<JsonNode> {
   const { inputRequests, ...rest } = message;
   if (!isRecord(inputRequests)) return filter.unknown(message);
-  const shown: [string, Node][] = [];
+  const shown: [string, JsonNode][] = [];
   for (const [key, request] of Object.entries(inputRequests)) {
     if (!isRecord(request)) throw new ShapeError('one of "inputRequests" is not an object');
     const { method, params, ...others } = request;
@@ -95,7 +95,7 @@ async function inspectQuestions(filter: ContentFilter, message: Node): Promise<N
   return { inputRequests: Object.fromEntries(shown), ...(await filter.unknown(rest)) };
 }
 
-async function inspectSampling(filter: ContentFilter, params: Node): Promise<Node> {
+async function inspectSampling(filter: ContentFilter, params: JsonNode): Promise<JsonNode> {
   const { session } = filter;
   const [settings, prompt] = splitFields(params, SAMPLING_SETTINGS);
   const shown = { ...(await scanForClient(session, settings)), ...(await filter.message(prompt)) };

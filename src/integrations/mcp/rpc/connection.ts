@@ -5,16 +5,16 @@ import { z } from 'zod';
 import {
   isRecord,
   LongInteger,
-  mergeWire,
+  mergeExactJson,
   messageOf,
-  stringifyWire,
-  withNumbersOf,
+  restoreExactNumbers,
+  stringifyExactJson,
 } from '../../../util/index.ts';
-import { type Node, ShapeError } from '../../message-formats/index.ts';
+import { type JsonNode, ShapeError } from '../../message-formats/index.ts';
 import { Cancellation, RemoteError, RPC_CODES, RpcError } from './errors.ts';
 import { GUARDED_METHODS, META, metaOf, withMeta, withoutMeta } from './protocol.ts';
 
-const objectSchema = z.custom<Node>(isRecord);
+const objectSchema = z.custom<JsonNode>(isRecord);
 const idSchema = z.union([z.string(), z.number(), z.instanceof(LongInteger)]);
 const messageSchema = z.union([
   z.object({ id: idSchema.optional(), method: z.string(), params: objectSchema.nullish() }),
@@ -30,18 +30,18 @@ export interface RequestContext {
   /** The id that the original sender gave the request. Subscription notifications refer to it. */
   senderId?: unknown;
   /** The parameters as they arrived, from which each number's exact spelling is restored. */
-  originalParams?: Node;
+  originalParams?: JsonNode;
   signal?: AbortSignal;
-  onProgress?: (progress: Node) => void | Promise<void>;
+  onProgress?: (progress: JsonNode) => void | Promise<void>;
   /** Overrides the connection's timeout. */
   timeoutSeconds?: number;
 }
 
-export type RequestHandler = (method: string, params: Node, context: RequestContext) => Promise<Node>;
+export type RequestHandler = (method: string, params: JsonNode, context: RequestContext) => Promise<JsonNode>;
 
 /** Carries messages to one server. */
 export interface McpTransport {
-  send(message: Node): void;
+  send(message: JsonNode): void;
   /** Resolves when nothing of the server is left running. */
   close(): Promise<void>;
 }
@@ -51,17 +51,17 @@ interface ConnectionOptions {
   label: string;
   /** How long the other side may be silent about a request. Progress restarts the clock. */
   timeoutSeconds: number;
-  send(message: Node): void;
+  send(message: JsonNode): void;
   onRequest: RequestHandler;
   /** Later messages wait for this handler, so it must not wait for any of them. */
-  onNotification(method: string, params: Node): void | Promise<void>;
+  onNotification(method: string, params: JsonNode): void | Promise<void>;
   /** Filters the parameters of progress and cancellation, which do not go to `onNotification`. */
-  inspect?(params: Node): Promise<Node>;
+  inspect?(params: JsonNode): Promise<JsonNode>;
   log(message: string): void;
 }
 
 interface PendingRequest extends RequestContext {
-  finish(outcome: Node | RpcError): void;
+  finish(outcome: JsonNode | RpcError): void;
   restartTimer(maxSeconds?: number): void;
   sawUnreadableLine?: boolean;
 }
@@ -77,13 +77,13 @@ export class RpcConnection {
 
   constructor(private readonly options: ConnectionOptions) {}
 
-  request(method: string, params: Node, context: RequestContext): Promise<Node> {
+  request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     const { originalParams, signal, onProgress, timeoutSeconds = this.options.timeoutSeconds } = context;
     return new Promise((resolve, reject) => {
       if (this.closeError || signal?.aborted) return reject(this.closeError ?? signal?.reason);
       const id = ++this.lastId;
       let timer: NodeJS.Timeout | undefined;
-      const finish = (outcome: Node | RpcError): void => {
+      const finish = (outcome: JsonNode | RpcError): void => {
         this.pending.delete(id);
         clearTimeout(timer);
         signal?.removeEventListener('abort', onAbort);
@@ -112,11 +112,11 @@ export class RpcConnection {
       signal?.addEventListener('abort', onAbort);
       restartTimer();
       const sent = onProgress ? withMeta(params, { progressToken: id }) : params;
-      this.options.send({ jsonrpc: '2.0', id, method, params: withNumbersOf(originalParams, sent) });
+      this.options.send({ jsonrpc: '2.0', id, method, params: restoreExactNumbers(originalParams, sent) });
     });
   }
 
-  notify(method: string, params?: Node): void {
+  notify(method: string, params?: JsonNode): void {
     if (!this.closeError) this.options.send({ jsonrpc: '2.0', method, params });
   }
 
@@ -182,18 +182,20 @@ export class RpcConnection {
     }
     if ('result' in message) return this.pending.get(message.id)?.finish(message.result);
     if ('error' in message)
-      return this.pending.get(message.id)?.finish(new RemoteError(withNumbersOf(raw.error, message.error)));
+      return this.pending
+        .get(message.id)
+        ?.finish(new RemoteError(restoreExactNumbers(raw.error, message.error)));
     const params = message.params ?? {};
     if (message.id !== undefined) return this.handleRequest(message.id, message.method, params);
     // Without an id, a call would otherwise be relayed as a notification, past the guard.
     if (!GUARDED_METHODS.includes(message.method)) await this.handleNotification(message.method, params);
   }
 
-  private async handleNotification(method: string, params: Node): Promise<void> {
+  private async handleNotification(method: string, params: JsonNode): Promise<void> {
     const { inspect = async () => params, onNotification } = this.options;
     if (method === 'notifications/cancelled')
       return this.incoming
-        .get(stringifyWire(params.requestId))
+        .get(stringifyExactJson(params.requestId))
         ?.abort(new Cancellation(await inspect(params)));
     const isProgress = method === 'notifications/progress';
     const request = this.pending.get(isProgress ? params.progressToken : metaOf(params)[META.subscription]);
@@ -205,19 +207,19 @@ export class RpcConnection {
     return onNotification(method, withMeta(params, { [META.subscription]: request.senderId }));
   }
 
-  private handleRequest(id: unknown, method: string, params: Node): void {
+  private handleRequest(id: unknown, method: string, params: JsonNode): void {
     const controller = new AbortController();
     const context: RequestContext = { senderId: id, originalParams: params, signal: controller.signal };
     const { progressToken } = metaOf(params);
     if (progressToken !== undefined)
       context.onProgress = (progress) =>
-        this.notify('notifications/progress', mergeWire(progress, { progressToken }));
-    this.incoming.set(stringifyWire(id), controller);
+        this.notify('notifications/progress', mergeExactJson(progress, { progressToken }));
+    this.incoming.set(stringifyExactJson(id), controller);
     const response: Promise<void> = this.options
       .onRequest(method, params, context)
       .catch(toRpcError)
       .then((outcome) => {
-        this.incoming.delete(stringifyWire(id));
+        this.incoming.delete(stringifyExactJson(id));
         this.responses.delete(response);
         if (!controller.signal.aborted) this.respond(id, outcome);
       })
@@ -225,7 +227,7 @@ export class RpcConnection {
     this.responses.add(response);
   }
 
-  private respond(id: unknown, outcome: Node | RpcError): void {
+  private respond(id: unknown, outcome: JsonNode | RpcError): void {
     const body = outcome instanceof RpcError ? { error: outcome.fields } : { result: outcome };
     this.options.send({ jsonrpc: '2.0', id, ...body });
   }

@@ -1,4 +1,4 @@
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 
 export const RPC_CODES = {
   invalidRequest: -32_600,
@@ -12,7 +12,7 @@ export const RPC_CODES = {
 
 export class RpcError extends Error {
   /** The `error` object of the JSON-RPC response. */
-  fields: Node;
+  fields: JsonNode;
 
   constructor(
     readonly code: number,
@@ -26,7 +26,7 @@ export class RpcError extends Error {
 
 /** An error that the other side sent. Its text is untrusted. */
 export class RemoteError extends RpcError {
-  constructor(fields: Node) {
+  constructor(fields: JsonNode) {
     super(Number(fields.code), String(fields.message));
     this.fields = fields;
   }
@@ -34,7 +34,7 @@ export class RemoteError extends RpcError {
 
 /** The abort reason of a request that its sender cancelled. `params` are those of the notification. */
 export class Cancellation extends RpcError {
-  constructor(readonly params: Node = { reason: 'The request was cancelled.' }) {
+  constructor(readonly params: JsonNode = { reason: 'The request was cancelled.' }) {
     super(RPC_CODES.connectionClosed, 'The request was cancelled.');
   }
 }

@@ -3,11 +3,11 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { readResponseBody } from '../../../util/http/index.ts';
 import { isRecord, parseJson } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 
 interface ResponseOptions {
   /** Takes the text of a message or batch, and returns the messages in it. */
-  receive(text: string): Node[];
+  receive(text: string): JsonNode[];
   /** The limit for each message. A stream may carry any number of them. */
   maxBytes: number;
   hasSession: boolean;

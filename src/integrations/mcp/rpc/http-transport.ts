@@ -4,8 +4,8 @@ import {
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
-import { isRecord, stringifyWire } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import { isRecord, stringifyExactJson } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { McpTransport, RpcConnection } from './connection.ts';
 import { extractMessages } from './http-response.ts';
 import { isStateless } from './protocol.ts';
@@ -31,8 +31,8 @@ function describeFailure(error: unknown): string {
 }
 
 /** The SDK writes a message with `JSON.stringify`. This makes that yield the exact text, as one JSON string. */
-function withExactText(message: Node): JSONRPCMessage {
-  const toJSON = { value: () => stringifyWire(message) };
+function withExactText(message: JsonNode): JSONRPCMessage {
+  const toJSON = { value: () => stringifyExactJson(message) };
   return Object.defineProperty({ ...message }, 'toJSON', toJSON) as JSONRPCMessage;
 }
 
@@ -62,10 +62,10 @@ export function httpTransport(
   const streams = new Map<unknown, AbortController>();
 
   function connect(): StreamableHTTPClientTransport {
-    function receive(text: string): Node[] {
+    function receive(text: string): JsonNode[] {
       const messages = receiveText(connection, text);
       for (const { id, method, result } of messages) {
-        const { protocolVersion, capabilities, tools } = isRecord(result) ? result : ({} as Node);
+        const { protocolVersion, capabilities, tools } = isRecord(result) ? result : ({} as JsonNode);
         if (!opened.protocolVersion && typeof protocolVersion === 'string' && capabilities)
           opened.setProtocolVersion(protocolVersion);
         for (const tool of Array.isArray(tools) ? tools : []) inputSchemas.set(tool?.name, tool?.inputSchema);
@@ -91,15 +91,15 @@ export function httpTransport(
   /** Requests wait for the last step of the handshake, because a server may insist on it. */
   let initialized: Promise<void> | undefined;
 
-  function fail({ id }: Node, problem: string): void {
+  function fail({ id }: JsonNode, problem: string): void {
     streams.delete(id);
     connection.failRequest(id, problem);
   }
 
-  function post(message: Node): Promise<void> {
+  function post(message: JsonNode): Promise<void> {
     const { id, method } = message;
     if (id === undefined || method === undefined) return transport.send(withExactText(message));
-    const params = message.params as Node;
+    const params = message.params as JsonNode;
     const stream = isStateless(params) ? new AbortController() : undefined;
     if (stream) streams.set(id, stream);
     stream?.signal.addEventListener('abort', () => streams.delete(id));
@@ -112,7 +112,7 @@ export function httpTransport(
     });
   }
 
-  async function postInSession(message: Node): Promise<void> {
+  async function postInSession(message: JsonNode): Promise<void> {
     if (message.method === 'initialize' || message.method === 'notifications/initialized')
       return post(message);
     await reinitializing?.catch(() => undefined);
@@ -135,7 +135,7 @@ export function httpTransport(
   return {
     send(message) {
       const cancelled =
-        message.method === 'notifications/cancelled' && streams.get((message.params as Node).requestId);
+        message.method === 'notifications/cancelled' && streams.get((message.params as JsonNode).requestId);
       if (cancelled) return cancelled.abort();
       const sent = postInSession(message).catch((error) => {
         if (message.method !== undefined) fail(message, describeFailure(error));

@@ -1,5 +1,5 @@
-import { isRecord, mergeWire, withNumbersOf } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import { isRecord, mergeExactJson, restoreExactNumbers } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 
 /**
  * The revision of MCP that has no handshake. The proxy works in the terms of the earlier revisions and translates at
@@ -34,27 +34,27 @@ export const LIST_CHANGES = new Map([
 /** Forbids caching, because a result that the client reads from its cache would not taint a new session. */
 export const NO_CACHING = { ttlMs: 0, cacheScope: 'private' };
 
-export function metaOf({ _meta }: Node): Node {
+export function metaOf({ _meta }: JsonNode): JsonNode {
   return isRecord(_meta) ? _meta : {};
 }
 
-export function isStateless(params: Node): boolean {
+export function isStateless(params: JsonNode): boolean {
   return metaOf(params)[META.version] !== undefined;
 }
 
-export function withMeta(message: Node, fields: Node): Node {
-  return mergeWire(message, { _meta: mergeWire(metaOf(message), fields) });
+export function withMeta(message: JsonNode, fields: JsonNode): JsonNode {
+  return mergeExactJson(message, { _meta: mergeExactJson(metaOf(message), fields) });
 }
 
-export function withoutMeta(message: Node, keys: readonly string[]): Node {
+export function withoutMeta(message: JsonNode, keys: readonly string[]): JsonNode {
   const all = Object.entries(metaOf(message));
   const kept = all.filter(([key]) => !keys.includes(key));
   if (kept.length === all.length) return message;
   const { _meta, ...rest } = message;
-  return withNumbersOf(message, kept.length > 0 ? { ...rest, _meta: Object.fromEntries(kept) } : rest);
+  return restoreExactNumbers(message, kept.length > 0 ? { ...rest, _meta: Object.fromEntries(kept) } : rest);
 }
 
 /** Merges the fields of several messages. Where two have the same field, the first wins. */
-export function joinFields(messages: Node[]): Node {
-  return messages.reduceRight<Node>(mergeWire, {});
+export function joinFields(messages: JsonNode[]): JsonNode {
+  return messages.reduceRight<JsonNode>(mergeExactJson, {});
 }

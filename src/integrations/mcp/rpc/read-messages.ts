@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { tooManyValues } from '../../../util/files/index.ts';
-import { isRecord, parseWire } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import { isRecord, parseExactJson } from '../../../util/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { RpcConnection } from './connection.ts';
 
 /** How many characters at each end of an unreadable message are searched for its id. */
@@ -17,7 +17,7 @@ const SECONDS_AFTER_BROKEN_RESPONSE = 15;
 function rejectUnreadable(connection: RpcConnection, text: string, problem: string): void {
   const [start, end] = [text.slice(0, EDGE), text.slice(-EDGE)];
   const idText = (ID_AT_START.exec(start) ?? ID_AT_END.exec(end))?.[1];
-  const [id] = (parseWire(`[${idText ?? ''}]`) ?? []) as unknown[];
+  const [id] = (parseExactJson(`[${idText ?? ''}]`) ?? []) as unknown[];
   connection.rejectMessage(id, problem, { hasMethod: /"method"\s*:/.test(start + end) });
   // Many servers print a stray line and then answer normally, however long that takes.
   if (id === undefined)
@@ -27,9 +27,9 @@ function rejectUnreadable(connection: RpcConnection, text: string, problem: stri
 }
 
 /** Passes one message or batch to a connection, and returns the messages that could be read. */
-export function receiveText(connection: RpcConnection, text: string): Node[] {
+export function receiveText(connection: RpcConnection, text: string): JsonNode[] {
   const excess = tooManyValues(text);
-  const parsed = excess ? undefined : parseWire(text);
+  const parsed = excess ? undefined : parseExactJson(text);
   const messages = typeof parsed === 'object' && parsed !== null ? [parsed].flat() : undefined;
   const problem = excess ? `sent a message with ${excess}` : 'sent a line that is not JSON-RPC';
   if (!messages) rejectUnreadable(connection, text, problem);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import spawn from 'cross-spawn';
-import { stringifyWire } from '../../../util/index.ts';
+import { stringifyExactJson } from '../../../util/index.ts';
 import type { McpTransport, RpcConnection } from './connection.ts';
 import { receiveLines } from './read-messages.ts';
 
@@ -71,7 +71,7 @@ export function stdioTransport(
     });
 
   return {
-    send: (message) => void child.stdin?.write(`${stringifyWire(message)}\n`),
+    send: (message) => void child.stdin?.write(`${stringifyExactJson(message)}\n`),
     async close() {
       child.stdin?.end();
       for (const name of ['SIGTERM', 'SIGKILL'] as const) {

@@ -1,11 +1,11 @@
 import { isRecord } from '../../../util/index.ts';
-import type { Node } from '../../message-formats/index.ts';
+import type { JsonNode } from '../../message-formats/index.ts';
 import type { RequestContext } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 
 interface Question {
-  request: Node;
-  resolve(answer: Node): void;
+  request: JsonNode;
+  resolve(answer: JsonNode): void;
   reject(error: RpcError): void;
 }
 
@@ -15,7 +15,7 @@ export class MultiRoundRequest {
   private readonly controller = new AbortController();
   /** Aborts when the request is over, for whatever reason. */
   readonly signal = this.controller.signal;
-  private readonly result: Promise<Node>;
+  private readonly result: Promise<JsonNode>;
   private readonly questions = new Map<string, Question>();
   private questionCount = 0;
   private onQuestion = (): void => undefined;
@@ -23,17 +23,17 @@ export class MultiRoundRequest {
 
   /** `timeoutSeconds` is how long the client has to come back with its answers. */
   constructor(
-    work: (context: RequestContext) => Promise<Node>,
+    work: (context: RequestContext) => Promise<JsonNode>,
     private context: RequestContext,
     private readonly timeoutSeconds: number,
   ) {
-    const onProgress = context.onProgress && ((progress: Node) => this.context.onProgress?.(progress));
+    const onProgress = context.onProgress && ((progress: JsonNode) => this.context.onProgress?.(progress));
     // The work starts later, because it may ask a question before the caller has stored this object.
     this.result = Promise.resolve().then(() => work({ ...context, signal: this.signal, onProgress }));
     this.result.catch(() => undefined).then(() => Object.assign(this, { hasResult: true }));
   }
 
-  ask(request: Node): Promise<Node> {
+  ask(request: JsonNode): Promise<JsonNode> {
     return new Promise((resolve, reject) => {
       this.questions.set(`question-${this.questionCount++}`, { request, resolve, reject });
       this.onQuestion();
@@ -41,7 +41,7 @@ export class MultiRoundRequest {
   }
 
   /** Takes the client's answers, and waits for the result or for more questions. */
-  async nextRound({ inputResponses, requestState }: Node, context: RequestContext): Promise<Node> {
+  async nextRound({ inputResponses, requestState }: JsonNode, context: RequestContext): Promise<JsonNode> {
     clearTimeout(this.expiry);
     this.context = context;
     context.signal?.addEventListener('abort', () => this.end(context.signal?.reason));

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mergeWire } from '../../../util/index.ts';
-import { type Node, nodeAt } from '../../message-formats/index.ts';
+import { mergeExactJson } from '../../../util/index.ts';
+import { type JsonNode, nodeAt } from '../../message-formats/index.ts';
 import type { RequestContext, RequestHandler, RpcConnection } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import {
@@ -22,7 +22,7 @@ const LOG_LEVELS: unknown[] = 'debug info notice warning error critical alert em
 const OWN_FILTERS = [...LIST_CHANGES.values(), 'resourceSubscriptions'];
 
 /** Builds the `initialize` parameters that a stateless client would have sent, from any of its requests. */
-export function initializeParamsOf(params: Node): Node {
+export function initializeParamsOf(params: JsonNode): JsonNode {
   const meta = metaOf(params);
   if (meta[META.version] !== STATELESS_VERSION) {
     const data = { supported: [STATELESS_VERSION], requested: meta[META.version] };
@@ -32,13 +32,13 @@ export function initializeParamsOf(params: Node): Node {
   return { protocolVersion: LAST_HANDSHAKE_VERSION, capabilities: meta[META.capabilities] ?? {}, clientInfo };
 }
 
-const subscribedUris = ({ resourceSubscriptions: uris }: Node): unknown[] =>
+const subscribedUris = ({ resourceSubscriptions: uris }: JsonNode): unknown[] =>
   Array.isArray(uris) ? uris : [];
 
 /** Makes a stateless client look like one that uses the handshake. */
 export class StatelessClient {
   private readonly requests = new Map<unknown, MultiRoundRequest>();
-  private readonly subscriptions = new Map<unknown, Node>();
+  private readonly subscriptions = new Map<unknown, JsonNode>();
   /** The log level that each open request has asked for. */
   private readonly logLevels = new Map<RequestContext, unknown>();
 
@@ -48,19 +48,24 @@ export class StatelessClient {
     private readonly timeoutSeconds: number,
   ) {}
 
-  async serve(method: string, params: Node, context: RequestContext, initializeResult: Node): Promise<Node> {
+  async serve(
+    method: string,
+    params: JsonNode,
+    context: RequestContext,
+    initializeResult: JsonNode,
+  ): Promise<JsonNode> {
     const { protocolVersion: _version, serverInfo, ...offer } = initializeResult;
-    const result: Node =
+    const result: JsonNode =
       method === 'server/discover'
         ? { ...offer, supportedVersions: [STATELESS_VERSION] }
         : await this.handle(method, params, context).finally(() => this.logLevels.delete(context));
-    const typed = mergeWire({ resultType: 'complete' }, result);
+    const typed = mergeExactJson({ resultType: 'complete' }, result);
     const isCacheable = CACHEABLE_METHOD.test(method) && typed.resultType === 'complete';
-    return withMeta(mergeWire(typed, isCacheable ? NO_CACHING : {}), { [META.serverInfo]: serverInfo });
+    return withMeta(mergeExactJson(typed, isCacheable ? NO_CACHING : {}), { [META.serverInfo]: serverInfo });
   }
 
   /** The client can be asked only in the result of one of its requests: the one with this signal, or else the latest. */
-  async request(method: string, params: Node, { signal }: RequestContext): Promise<Node> {
+  async request(method: string, params: JsonNode, { signal }: RequestContext): Promise<JsonNode> {
     const running = [...this.requests.values()].filter(({ hasResult }) => !hasResult);
     const carrier = running.find((request) => request.signal === signal) ?? running.at(-1);
     if (!carrier)
@@ -69,7 +74,7 @@ export class StatelessClient {
   }
 
   /** Logs and changes are sent only if the client has asked for them. */
-  notify(method: string, params: Node = {}): void {
+  notify(method: string, params: JsonNode = {}): void {
     const listFilter = LIST_CHANGES.get(method);
     if (listFilter || method === 'notifications/resources/updated') {
       for (const [id, filter] of this.subscriptions) {
@@ -88,7 +93,7 @@ export class StatelessClient {
     );
   }
 
-  private async handle(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private async handle(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     const level = metaOf(params)[META.logLevel];
     if (level !== undefined) this.logLevels.set(context, level);
     if (method === 'subscriptions/listen') return this.listen(params, context);
@@ -113,7 +118,7 @@ export class StatelessClient {
     );
   }
 
-  private async listen(params: Node, { senderId, signal }: RequestContext): Promise<Node> {
+  private async listen(params: JsonNode, { senderId, signal }: RequestContext): Promise<JsonNode> {
     const filter = nodeAt(params, 'notifications');
     const acknowledgement = withMeta({ notifications: filter }, { [META.subscription]: senderId });
     this.connection.notify('notifications/subscriptions/acknowledged', acknowledgement);

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { isRecord, withNumbersOf } from '../../../util/index.ts';
-import { type Node, nodeAt, ShapeError } from '../../message-formats/index.ts';
+import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
+import { type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
 import type { RequestContext, RequestHandler, RpcConnection } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import {
@@ -19,15 +19,17 @@ const LISTEN_TIMEOUT_SECONDS = 86_400;
 const LISTEN_RETRY_MS = 5000;
 
 /** Removes the stateless revision's fields. A `resultType` such as `task` says how to read the result, so it stays. */
-function toHandshakeResult(result: Node): Node {
+function toHandshakeResult(result: JsonNode): JsonNode {
   const { resultType, ...rest } = result;
-  return withoutMeta(resultType === 'complete' ? withNumbersOf(result, rest) : result, [META.serverInfo]);
+  return withoutMeta(resultType === 'complete' ? restoreExactNumbers(result, rest) : result, [
+    META.serverInfo,
+  ]);
 }
 
 /** Makes a stateless server look like one that uses the handshake. */
 export class StatelessServer {
   /** What each request has in its `_meta`, in place of a handshake. */
-  private readonly requestMeta: Node = { [META.version]: STATELESS_VERSION };
+  private readonly requestMeta: JsonNode = { [META.version]: STATELESS_VERSION };
   private readonly subscribedUris = new Set<unknown>();
   private listening = new AbortController();
 
@@ -36,7 +38,7 @@ export class StatelessServer {
     private readonly askClient: RequestHandler,
   ) {}
 
-  async request(method: string, params: Node, context: RequestContext): Promise<Node> {
+  async request(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     switch (method) {
       case 'initialize':
         return this.discover(params, context);
@@ -70,7 +72,7 @@ export class StatelessServer {
   }
 
   /** A stateless client's own `_meta` is kept, since its capabilities may differ from one request to the next. */
-  private send(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private send(method: string, params: JsonNode, context: RequestContext): Promise<JsonNode> {
     return this.connection.request(
       method,
       isStateless(params) ? params : withMeta(params, this.requestMeta),
@@ -79,9 +81,9 @@ export class StatelessServer {
   }
 
   private async discover(
-    { protocolVersion, capabilities, clientInfo }: Node,
+    { protocolVersion, capabilities, clientInfo }: JsonNode,
     context: RequestContext,
-  ): Promise<Node> {
+  ): Promise<JsonNode> {
     Object.assign(this.requestMeta, {
       [META.capabilities]: capabilities ?? {},
       [META.clientInfo]: clientInfo,
@@ -91,7 +93,7 @@ export class StatelessServer {
     return { ...toHandshakeResult(rest), protocolVersion, serverInfo: metaOf(result)[META.serverInfo] };
   }
 
-  private async keepListening(params: Node, context: RequestContext): Promise<void> {
+  private async keepListening(params: JsonNode, context: RequestContext): Promise<void> {
     const longLived = { ...context, timeoutSeconds: LISTEN_TIMEOUT_SECONDS };
     while (context.signal?.aborted === false) {
       const outcome = await this.send('subscriptions/listen', params, longLived).catch((error) => error);
@@ -101,14 +103,18 @@ export class StatelessServer {
   }
 
   /** The server asks the client by answering `input_required`, and then gets the same request with the answers. */
-  private async requestInRounds(method: string, params: Node, context: RequestContext): Promise<Node> {
+  private async requestInRounds(
+    method: string,
+    params: JsonNode,
+    context: RequestContext,
+  ): Promise<JsonNode> {
     // A stateless client answers an extension's questions itself, in a separate request.
     const isLeftToClient = isStateless(params) && !MULTI_ROUND_METHODS.includes(method);
-    let added: Node = {};
+    let added: JsonNode = {};
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const result = await this.send(method, { ...params, ...added }, context);
       if (result.resultType !== 'input_required' || isLeftToClient) return toHandshakeResult(result);
-      const answers: [string, Node][] = [];
+      const answers: [string, JsonNode][] = [];
       for (const [key, question] of Object.entries(
         result.inputRequests ? nodeAt(result, 'inputRequests') : {},
       )) {

@@ -3,7 +3,7 @@ import { wordSet } from '../../../util/index.ts';
 import { isPartList, kindOfPart, reasoningIn, textOfContent } from '../common/content-parts.ts';
 import { fieldTable } from '../common/fields.ts';
 import type { MessageHistory } from '../common/history.ts';
-import { type Node, nodesAt, textAt } from '../common/json-node.ts';
+import { type JsonNode, nodesAt, textAt } from '../common/json-node.ts';
 import { HISTORY_FIELDS } from '../common/message-fields.ts';
 import { COMMON_REQUEST_FIELDS } from '../common/request-fields.ts';
 import { ANTHROPIC_TOOLS } from './tools.ts';
@@ -14,16 +14,16 @@ const eventTypes = wordSet(`error ping keepalive message_start message_delta mes
   content_block_start content_block_delta content_block_stop`);
 
 /** An unknown block that looks like a call is checked as one, since the client may run it. */
-function isCall(block: Node): boolean {
+function isCall(block: JsonNode): boolean {
   const kind = kindOfPart(block);
   return kind === 'call' || (kind === 'unknown' && typeof block.name === 'string' && 'input' in block);
 }
 
-function readCall(block: Node, args: unknown = block.input): ToolCall {
+function readCall(block: JsonNode, args: unknown = block.input): ToolCall {
   return { id: textAt(block, 'id') || undefined, tool: textAt(block, 'name'), args };
 }
 
-function readAssistant(message: Node, history: MessageHistory): void {
+function readAssistant(message: JsonNode, history: MessageHistory): void {
   const blocks = typeof message.content === 'string' ? [] : nodesAt(message, 'content');
   const hasCalls = blocks.some(isCall);
   history.addText('reasoning', reasoningIn(message, hasCalls));
@@ -34,13 +34,13 @@ function readAssistant(message: Node, history: MessageHistory): void {
   if (!hasCalls) history.addText('answer', textOfContent(message.content));
 }
 
-function readMessage(message: Node, history: MessageHistory): void {
+function readMessage(message: JsonNode, history: MessageHistory): void {
   history.addFields(message, HISTORY_FIELDS.message);
   if (message.role === 'assistant') readAssistant(message, history);
   else history.addMessage(message.role, message, 'content');
 }
 
-function readRequest(request: Node, history: MessageHistory): void {
+function readRequest(request: JsonNode, history: MessageHistory): void {
   history.addFields(request, ANTHROPIC_FIELDS);
   history.addTools(ANTHROPIC_TOOLS, nodesAt(request, 'tools'));
   history.addMessage('system', request, 'system');
@@ -48,7 +48,7 @@ function readRequest(request: Node, history: MessageHistory): void {
 }
 
 /** Only a message with a call needs this reader. Any other reads the same in OpenAI's chat format. */
-const matches = ({ role, content }: Node) =>
+const matches = ({ role, content }: JsonNode) =>
   role === 'assistant' && isPartList(content) && content.some(isCall);
 
 export const anthropicFormat = { matches, readMessage, readRequest, isCall, readCall, eventTypes };

@@ -1,6 +1,6 @@
 import { isRecord } from '../../../util/index.ts';
 import { kindTable } from '../common/fields.ts';
-import { type Node, nodeAt } from '../common/json-node.ts';
+import { type JsonNode, nodeAt } from '../common/json-node.ts';
 import { PROVIDER_TOOLS, readOfferedTool, type ToolEntry, type ToolFormat } from '../common/tools.ts';
 
 export const ANTHROPIC_TOOLS: ToolFormat = {
@@ -16,7 +16,7 @@ export const ANTHROPIC_TOOLS: ToolFormat = {
 };
 
 /** A `tool_addition` block defines a tool in the middle of a conversation, or turns on one that it names. */
-export function readToolChange({ type, tool }: Node): ToolEntry[] {
+export function readToolChange({ type, tool }: JsonNode): ToolEntry[] {
   if (type !== 'tool_addition' || !isRecord(tool) || tool.type === 'tool_reference') return [];
   const definition = tool.type === 'tool_definition' ? nodeAt(tool, 'definition') : tool;
   return readOfferedTool(ANTHROPIC_TOOLS, definition);

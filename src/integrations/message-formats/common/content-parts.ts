@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { findUntrustedParts } from '../../../guard/index.ts';
 import { isRecord } from '../../../util/index.ts';
 import { kindTable } from './fields.ts';
-import type { Node } from './json-node.ts';
+import type { JsonNode } from './json-node.ts';
 
 /**
  * `model`: the model wrote it. `attachment`: the model can read it and the guard cannot. `retrieved`: the provider or
@@ -30,15 +30,15 @@ export const PART_TYPES = kindTable<PartKind>({
 /** A part of an unknown type with such a name holds bytes, which are not worth reading as text. */
 const MEDIA = /image|audio|video|file|screenshot|upload/;
 
-export function kindOfPart({ type }: Node): PartKind | 'unknown' {
+export function kindOfPart({ type }: JsonNode): PartKind | 'unknown' {
   const name = String(type ?? 'text');
   return PART_TYPES.get(name) ?? (MEDIA.test(name) ? 'attachment' : 'unknown');
 }
 
-export const isTextPart = (part: Node): boolean =>
+export const isTextPart = (part: JsonNode): boolean =>
   typeof part.text === 'string' && kindOfPart(part) === 'text';
 
-export function isPartList(content: unknown): content is Node[] {
+export function isPartList(content: unknown): content is JsonNode[] {
   const isPart = (part: unknown) => isRecord(part) && (typeof part.type === 'string' || isTextPart(part));
   return Array.isArray(content) && content.every(isPart);
 }
@@ -50,7 +50,7 @@ export function textOfContent(content: unknown): string {
 }
 
 /** The reasoning in an assistant's message. Text in a message that also makes a call is reasoning, not an answer. */
-export function reasoningIn({ content, reasoning_content }: Node, hasCalls: boolean): string {
+export function reasoningIn({ content, reasoning_content }: JsonNode, hasCalls: boolean): string {
   const thoughts = isPartList(content) ? content.map(({ thinking }) => thinking) : [];
   const texts = [reasoning_content, ...thoughts, hasCalls && textOfContent(content)];
   const reasoning = texts.filter((text) => typeof text === 'string').join('\n');
@@ -62,7 +62,7 @@ export function reasoningIn({ content, reasoning_content }: Node, hasCalls: bool
  * But if a client has added parts of its own, joining would hide the user's words between two of its reminders. A part
  * with no closing tag, such as a heading above pasted files, stays together with the parts after it.
  */
-export function groupTextParts(parts: Node[]): Node[][] {
+export function groupTextParts(parts: JsonNode[]): JsonNode[][] {
   const texts = parts.map(({ text }) => String(text));
   if (texts.every((text) => findUntrustedParts(text).length === 0)) return parts.length > 0 ? [parts] : [];
   const open = texts.findIndex((text) =>
@@ -73,7 +73,7 @@ export function groupTextParts(parts: Node[]): Node[][] {
 }
 
 /** A client moves its cache markers from one request to the next, so they must not count as content. */
-export function withoutCacheMarkers(part: Node): Node {
+export function withoutCacheMarkers(part: JsonNode): JsonNode {
   const { cache_control: _anthropic, prompt_cache_breakpoint: _openai, ...content } = part;
   return content;
 }
@@ -83,11 +83,11 @@ export function placeholderFor(what: string, content: unknown): string {
   return `(${what}, ${hash('sha256', JSON.stringify(content) ?? '').slice(0, 12)})`;
 }
 
-export const attachmentText = (part: Node): string =>
+export const attachmentText = (part: JsonNode): string =>
   placeholderFor('an attachment', withoutCacheMarkers(part));
 
 /** Whether the provider fetches an attachment by its URL, or keeps it under an id. */
-export function isFetched(attachment: Node): boolean {
+export function isFetched(attachment: JsonNode): boolean {
   return Object.entries(attachment).some(([field, value]) =>
     isRecord(value)
       ? isFetched(value)
@@ -110,14 +110,14 @@ export const unseenInSources = (name: string): string =>
   `${name}, a list of what the provider gave the model`;
 
 /** An inline image or sound only taints the session. Otherwise no agent could work from screenshots. */
-export function unseenInAttachment(part: Node): string | undefined {
+export function unseenInAttachment(part: JsonNode): string | undefined {
   if (isFetched(part)) return 'an attachment that the provider fetches or keeps';
   const isMedia = /image|audio|video|screenshot/.test(String(part.type));
   return isMedia ? undefined : 'a file that the guard cannot read';
 }
 
 /** Describes the content that a part gives the model and not the guard, if there is any. */
-export function unseenInPart(part: Node): string | undefined {
+export function unseenInPart(part: JsonNode): string | undefined {
   const kind = kindOfPart(part);
   if (kind === 'attachment') return unseenInAttachment(part);
   if (kind === 'unknown') return `${printable(part.type)}, a part of an unknown type`;

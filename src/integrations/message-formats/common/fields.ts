@@ -1,5 +1,5 @@
 import { isRecord, LongInteger, wordSet } from '../../../util/index.ts';
-import type { Node } from './json-node.ts';
+import type { JsonNode } from './json-node.ts';
 
 /** What a field means for the guard. A field that no table lists is `unknown`. */
 export type FieldKind =
@@ -20,7 +20,7 @@ export type FieldKind =
   | 'provider-prompt';
 
 /** Classifies a field whose kind depends on its value. */
-type FieldRule = (value: unknown, holder: Node) => FieldKind;
+type FieldRule = (value: unknown, holder: JsonNode) => FieldKind;
 export type FieldTable = ReadonlyMap<string, FieldKind | FieldRule>;
 
 /** Maps names to kinds, given a space-separated list of names for each kind. */
@@ -39,7 +39,7 @@ export function fieldTable(
 }
 
 interface Field {
-  holder: Node;
+  holder: JsonNode;
   name: string;
   kind: Exclude<FieldKind, 'harmless' | 'read' | 'nested'> | 'unknown';
 }
@@ -50,7 +50,7 @@ function isSet(value: unknown): boolean {
 }
 
 /** Lists the fields that are set and that may bring the model content which no reader gives to the guard. */
-export function riskyFields(holder: Node, table: FieldTable, isNested = false): Field[] {
+export function riskyFields(holder: JsonNode, table: FieldTable, isNested = false): Field[] {
   return Object.keys(holder).flatMap((name) => {
     const value = holder[name];
     const entry = table.get(name) ?? 'unknown';
@@ -64,7 +64,7 @@ export function riskyFields(holder: Node, table: FieldTable, isNested = false): 
 }
 
 /** Like `riskyFields`, but leaves out unknown fields that are plain settings. */
-export function riskyRequestFields(node: Node, table: FieldTable): Field[] {
+export function riskyRequestFields(node: JsonNode, table: FieldTable): Field[] {
   return riskyFields(node, table).filter(
     ({ holder, name, kind }) => kind !== 'unknown' || !isPlainSetting(name, holder[name]),
   );

@@ -1,5 +1,5 @@
 import type { ContextInput, Origin, ToolCall } from '../../../guard/index.ts';
-import { isRecord, withNumbersOf } from '../../../util/index.ts';
+import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
 import { readToolChange } from '../anthropic/tools.ts';
 import {
   attachmentText,
@@ -19,7 +19,7 @@ import {
   withoutCacheMarkers,
 } from './content-parts.ts';
 import { type FieldTable, holdsContent, riskyRequestFields } from './fields.ts';
-import { asNode, type Node, nodesAt, ShapeError, toCallId } from './json-node.ts';
+import { asNode, type JsonNode, nodesAt, ShapeError, toCallId } from './json-node.ts';
 import { HISTORY_FIELDS } from './message-fields.ts';
 import { type OfferedTool, readOfferedTool, type ToolEntry, type ToolFormat } from './tools.ts';
 
@@ -90,12 +90,12 @@ export class MessageHistory {
     this.add({ kind: 'content', input: { ...RETRIEVED, content }, unseen });
   }
 
-  addTools(format: ToolFormat, tools: Node[]): void {
+  addTools(format: ToolFormat, tools: JsonNode[]): void {
     for (const tool of tools) this.addToolEntries(readOfferedTool(format, tool));
   }
 
   /** Adds the fields of an object that the format's reader does not handle itself. */
-  addFields(node: Node, table: FieldTable): void {
+  addFields(node: JsonNode, table: FieldTable): void {
     for (const { holder, name, kind } of riskyRequestFields(node, table)) {
       // An id or a time that is new in each request would keep the conversation from being recognised.
       const value = kind !== 'unknown' || holdsContent(holder[name]) ? holder[name] : undefined;
@@ -108,7 +108,7 @@ export class MessageHistory {
   }
 
   /** Adds `holder[key]` as a message that the model did not write. An unknown role is untrusted. */
-  addMessage(role: unknown, holder: Node, key: string): void {
+  addMessage(role: unknown, holder: JsonNode, key: string): void {
     const source = role === 'developer' ? 'system' : role;
     const content = holder[key] ?? '';
     if (content === '') return;
@@ -117,7 +117,7 @@ export class MessageHistory {
     this.addContent(source === 'user' || source === 'system' ? { source } : RETRIEVED, holder, key);
   }
 
-  addResult(callId: unknown, holder: Node, key: string, name?: unknown): void {
+  addResult(callId: unknown, holder: JsonNode, key: string, name?: unknown): void {
     const id = toCallId(callId);
     const named = typeof name === 'string' ? name : undefined;
     const called = this.toolAnsweredBy(id);
@@ -132,7 +132,7 @@ export class MessageHistory {
   }
 
   /** The provider may have signed such a part, so it is never changed. */
-  addAssistantPart(part: Node): void {
+  addAssistantPart(part: JsonNode): void {
     const kind = kindOfPart(part);
     if (kind === 'text' || kind === 'model' || kind === 'call') this.addFields(part, HISTORY_FIELDS[kind]);
     else if (kind === 'tools') this.addToolChange(part);
@@ -141,17 +141,17 @@ export class MessageHistory {
   }
 
   /** Adds `holder[key]`, which is text, a list of parts or any other JSON. */
-  addContent(origin: Origin, holder: Node, key: string): void {
+  addContent(origin: Origin, holder: JsonNode, key: string): void {
     const parts = holder[key];
     if (isPartList(parts)) this.addParts(origin, holder, key, parts);
     else this.addValue(origin, holder, key);
   }
 
   /** Adds `holder[key]` as it is, without looking for parts in it. */
-  addValue(origin: Origin, holder: Node, key: string): void {
+  addValue(origin: Origin, holder: JsonNode, key: string): void {
     const content = holder[key] ?? '';
     this.add({ kind: 'content', input: { ...origin, content } }, (filtered) => {
-      holder[key] = withNumbersOf(content, filtered);
+      holder[key] = restoreExactNumbers(content, filtered);
     });
   }
 
@@ -185,13 +185,13 @@ export class MessageHistory {
     }
   }
 
-  private addToolChange(part: Node): void {
+  private addToolChange(part: JsonNode): void {
     this.addFields(part, HISTORY_FIELDS.tools);
     this.addToolEntries(readToolChange(part));
   }
 
   /** Text parts are read as one text, so that an injection cannot hide by spanning two of them. */
-  private addParts(origin: Origin, holder: Node, key: string, parts: Node[]): void {
+  private addParts(origin: Origin, holder: JsonNode, key: string, parts: JsonNode[]): void {
     for (const part of parts) {
       if (isTextPart(part)) this.addFields(part, HISTORY_FIELDS.text);
       else this.addPart(origin, part);
@@ -207,7 +207,7 @@ export class MessageHistory {
     }
   }
 
-  private addPart(messageOrigin: Origin, part: Node): void {
+  private addPart(messageOrigin: Origin, part: JsonNode): void {
     const isInResult = messageOrigin.source === 'tool';
     const origin = isInResult ? messageOrigin : RETRIEVED;
     const kind = kindOfPart(part);
@@ -223,7 +223,7 @@ export class MessageHistory {
       // In a tool's result, an object with an unknown `type` is just the tool's data.
       const unseen = isInResult ? undefined : unseenInPart(part);
       this.add({ kind: 'content', input: { ...origin, content }, unseen }, (filtered) => {
-        const kept = withNumbersOf(content, filtered);
+        const kept = restoreExactNumbers(content, filtered);
         for (const field of Object.keys(content)) if (!(field in asNode(kept))) delete part[field];
         Object.assign(part, isRecord(kept) ? kept : { type: 'text', text: kept });
       });
@@ -231,12 +231,12 @@ export class MessageHistory {
   }
 
   /** A provider's summary lists the tool changes in the messages that it replaced. */
-  private addProviderPart(part: Node): void {
+  private addProviderPart(part: JsonNode): void {
     for (const change of nodesAt(part, 'tool_changes')) this.addToolChange(change);
     this.addRetrieved(withoutCacheMarkers(part), unseenInPart(part));
   }
 
-  private addDocument(origin: Origin, part: Node): void {
+  private addDocument(origin: Origin, part: JsonNode): void {
     const source = asNode(part.source);
     if (part.type === 'search_result') this.addContent(origin, part, 'content');
     else if (source.type === 'text') this.addContent(origin, source, 'data');
@@ -248,7 +248,7 @@ export class MessageHistory {
   }
 
   /** The guard cannot read an image or a file, but the model can. A fetched one is untrusted even in a trusted result. */
-  private addAttachment(origin: Origin, part: Node): void {
+  private addAttachment(origin: Origin, part: JsonNode): void {
     const input = { ...(isFetched(part) ? RETRIEVED : origin), content: attachmentText(part) };
     this.add({ kind: 'content', input, unseen: unseenInAttachment(part) });
   }

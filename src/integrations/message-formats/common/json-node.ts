@@ -1,28 +1,28 @@
 import { isRecord } from '../../../util/index.ts';
 
 /** A JSON object in a message. It is changed in place, so that unknown fields pass through untouched. */
-export type Node = Record<string, unknown>;
+export type JsonNode = Record<string, unknown>;
 
 /** A message does not have the shape of its format. The caller knows who sent it, and reports it accordingly. */
 export class ShapeError extends Error {}
 
 /** Returns an empty object for any value that is not an object. */
-export const asNode = (value: unknown): Node => (isRecord(value) ? value : {});
+export const asNode = (value: unknown): JsonNode => (isRecord(value) ? value : {});
 
-export function nodeAt(holder: Node, key: string): Node {
+export function nodeAt(holder: JsonNode, key: string): JsonNode {
   const value = holder[key];
   if (isRecord(value)) return value;
   throw new ShapeError(`"${key}" is not an object`);
 }
 
 /** A missing list counts as empty, unless it is `required`. */
-export function nodesAt(holder: Node, key: string, { required = false } = {}): Node[] {
+export function nodesAt(holder: JsonNode, key: string, { required = false } = {}): JsonNode[] {
   const value = holder[key] ?? (required ? undefined : []);
   if (Array.isArray(value) && value.every(isRecord)) return value;
   throw new ShapeError(`"${key}" is not a list of objects`);
 }
 
-export function textAt(holder: Node, key: string): string {
+export function textAt(holder: JsonNode, key: string): string {
   const value = holder[key] ?? '';
   if (typeof value === 'string') return value;
   throw new ShapeError(`"${key}" is not text`);

@@ -9,7 +9,7 @@ import {
   unseenInSources,
 } from './content-parts.ts';
 import { holdsContent, isKnownEvent, riskyFields } from './fields.ts';
-import type { Node } from './json-node.ts';
+import type { JsonNode } from './json-node.ts';
 import { REPLY_FIELDS } from './message-fields.ts';
 
 /** Finds signs in a reply that the provider gave the model content. It is too late to filter it, but it taints. */
@@ -22,7 +22,7 @@ export class ReplySources {
   constructor(private readonly onContent: (input: ContextInput, unseen?: string) => Promise<void>) {}
 
   /** Servers add many fields of their own to a reply, so an unknown one counts only if it could be content. */
-  async readFields(node: Node): Promise<void> {
+  async readFields(node: JsonNode): Promise<void> {
     for (const { holder, name, kind } of riskyFields(node, REPLY_FIELDS)) {
       this.hasSideContent ||= kind === 'sources';
       if (kind === 'sources') await this.report(name, holder[name], unseenInSources(name));
@@ -30,7 +30,7 @@ export class ReplySources {
     }
   }
 
-  async readPart(part: Node): Promise<void> {
+  async readPart(part: JsonNode): Promise<void> {
     const kind = kindOfPart(part);
     if (kind === 'text') await this.readFields(part);
     else if (kind !== 'model' && kind !== 'call') {
@@ -39,7 +39,7 @@ export class ReplySources {
     }
   }
 
-  async readEvent(event: Node, knownTypes: ReadonlySet<string>): Promise<void> {
+  async readEvent(event: JsonNode, knownTypes: ReadonlySet<string>): Promise<void> {
     const type = String(event.type);
     if (!isKnownEvent(type, knownTypes) && holdsContent(event)) await this.reportUnread(type);
   }

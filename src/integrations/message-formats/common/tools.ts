@@ -1,6 +1,6 @@
 import type { ToolDefinition } from '../../../guard/index.ts';
-import { isRecord, withNumbersOf } from '../../../util/index.ts';
-import { asNode, type Node, nodeAt, nodesAt, textAt } from './json-node.ts';
+import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
+import { asNode, type JsonNode, nodeAt, nodesAt, textAt } from './json-node.ts';
 
 /** How a format lists the tools that a request offers. */
 export interface ToolFormat {
@@ -34,36 +34,36 @@ const KNOWN_FIELDS =
   /^(?:type|name|description|function|custom|tools|environment|cache_control|allowed_callers)$/;
 
 /** A shell tool and its calls name the provider's container, unless they run on the client. */
-export const isInContainer = ({ environment }: Node): boolean =>
+export const isInContainer = ({ environment }: JsonNode): boolean =>
   isRecord(environment) && environment.type !== 'local';
 
 export const kindOfTool = ({ types }: ToolFormat, type: string) =>
   types.get(type.replace(/_\d{4}_?\d\d_?\d\d$/, '')) ?? 'unknown';
 
-function offeredTool(name: string, holder: Node, schemaKey: string, description?: string): OfferedTool {
+function offeredTool(name: string, holder: JsonNode, schemaKey: string, description?: string): OfferedTool {
   return {
     definition: { name, description, inputSchema: holder[schemaKey] },
     replace(filtered) {
       if (filtered.description !== description) holder.description = filtered.description;
-      holder[schemaKey] = withNumbersOf(holder[schemaKey], filtered.inputSchema);
+      holder[schemaKey] = restoreExactNumbers(holder[schemaKey], filtered.inputSchema);
     },
   };
 }
 
 /** The model may also read examples, an output schema or an unknown field, and an MCP server may have written them. */
-function readOtherFields(name: string, tool: Node, schemaKey?: string): OfferedTool[] {
+function readOtherFields(name: string, tool: JsonNode, schemaKey?: string): OfferedTool[] {
   const mayHoldText = (value: unknown) => value && (typeof value === 'string' || typeof value === 'object');
   return Object.keys(tool)
     .filter((key) => key !== schemaKey && !KNOWN_FIELDS.test(key) && mayHoldText(tool[key]))
     .map((key) => offeredTool(`${name}.${key}`, tool, key));
 }
 
-function readDefinition(tool: Node, schemaKey: string, name = textAt(tool, 'name')): OfferedTool[] {
+function readDefinition(tool: JsonNode, schemaKey: string, name = textAt(tool, 'name')): OfferedTool[] {
   const description = textAt(tool, 'description') || undefined;
   return [offeredTool(name, tool, schemaKey, description), ...readOtherFields(name, tool, schemaKey)];
 }
 
-export function readOfferedTool(format: ToolFormat, tool: Node): ToolEntry[] {
+export function readOfferedTool(format: ToolFormat, tool: JsonNode): ToolEntry[] {
   // Gemini's own tools have no type, as in `{ google_search: {} }`.
   const impliedType = tool.function || tool.name ? 'function' : Object.keys(tool)[0];
   const type = String(tool.type || format.defaultType || impliedType);

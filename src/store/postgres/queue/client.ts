@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import manifest from '../../../../package.json' with { type: 'json' };
 import { importOptional, MantletError, UnavailableError } from '../../../util/index.ts';
-import type { Queue, Task, WorkerHost, WorkerOptions } from '../../queue.ts';
+import type { JobType, Queue, WorkerHost, WorkerOptions } from '../../queue.ts';
 import {
   addJob,
   GRAPHILE,
@@ -21,7 +21,7 @@ import {
 } from './connection.ts';
 
 interface PendingRequest {
-  type: Task;
+  type: JobType;
   body: string;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -35,8 +35,8 @@ function toError({ message, hint, isBadInput }: WorkerError): MantletError {
 export class QueueClient implements Queue {
   private readonly query: Query;
   private readonly pending = new Map<string, PendingRequest>();
-  private readonly knownWorkers = new Map<Task, { readAt: number; hosts: Promise<WorkerHost[]> }>();
-  private readonly typesWithoutWorkers = new Set<Task>();
+  private readonly knownWorkers = new Map<JobType, { readAt: number; hosts: Promise<WorkerHost[]> }>();
+  private readonly typesWithoutWorkers = new Set<JobType>();
   private isPolling = false;
   private submittedAt = 0;
 
@@ -49,7 +49,7 @@ export class QueueClient implements Queue {
     return runWorker(this.connection, options);
   }
 
-  workers(type: Task): Promise<WorkerHost[]> {
+  workers(type: JobType): Promise<WorkerHost[]> {
     const known = this.knownWorkers.get(type);
     if (known && Date.now() - known.readAt < HEARTBEAT_MS) return known.hosts;
     const hosts = this.query<WorkerHost>`
@@ -59,7 +59,7 @@ export class QueueClient implements Queue {
     return hosts;
   }
 
-  async ask(type: Task, job: unknown, signal: AbortSignal): Promise<unknown> {
+  async run(type: JobType, job: unknown, signal: AbortSignal): Promise<unknown> {
     // graphile-worker's tables do not exist until the first worker has started.
     while (!(await this.hasWorkers(type))) await sleep(HEARTBEAT_MS / 4, 0, { signal });
     signal.throwIfAborted();
@@ -83,7 +83,7 @@ export class QueueClient implements Queue {
   }
 
   /** Logs once each time that the last worker has gone. */
-  private async hasWorkers(type: Task): Promise<boolean> {
+  private async hasWorkers(type: JobType): Promise<boolean> {
     if ((await this.workers(type)).length > 0) {
       this.typesWithoutWorkers.delete(type);
       return true;
@@ -96,7 +96,7 @@ export class QueueClient implements Queue {
     return false;
   }
 
-  private async submit(id: string, type: Task, body: string): Promise<void> {
+  private async submit(id: string, type: JobType, body: string): Promise<void> {
     await this.query`
       WITH request AS (INSERT INTO ${REQUESTS} (id, body) VALUES (${id}, ${body}) ON CONFLICT DO NOTHING)
       SELECT ${addJob(taskName(type), id)}`;

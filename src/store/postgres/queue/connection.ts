@@ -1,7 +1,7 @@
 import { type Kysely, type RawBuilder, sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
 import type { Cipher } from '../../cipher.ts';
-import type { Task } from '../../queue.ts';
+import type { JobType } from '../../queue.ts';
 import { QUEUE_SCHEMA, SCHEMA } from '../migrations.ts';
 import type { PostgresServer } from '../server.ts';
 
@@ -41,7 +41,7 @@ export function queryOn({ database }: QueueConnection): Query {
 }
 
 /** Includes the version, because another version might run a trial differently. */
-export const taskName = (type: Task): string => `${type}@${manifest.version}`;
+export const taskName = (type: JobType): string => `${type}@${manifest.version}`;
 
 /** No heartbeat could be stored while the database was down, so time counts from its start at the earliest. */
 export const isOlderThan = (column: string, seconds: number): RawBuilder<boolean> =>

@@ -3,8 +3,8 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger, run, runMigrations, type TaskList } from 'graphile-worker';
 import { type RawBuilder, sql } from 'kysely';
-import { lineOf, MantletError, messageOf, UnavailableError } from '../../../util/index.ts';
-import { type Handler, TASKS, type WorkerHost, type WorkerOptions } from '../../queue.ts';
+import { MantletError, messageOf, oneLineMessage, UnavailableError } from '../../../util/index.ts';
+import { JOB_TYPES, type JobHandler, type WorkerHost, type WorkerOptions } from '../../queue.ts';
 import { lockNumber } from '../locks.ts';
 import { QUEUE_SCHEMA } from '../migrations.ts';
 import {
@@ -41,7 +41,7 @@ class Worker {
     this.query = queryOn(connection);
   }
 
-  async runJob(id: string, handler: Handler): Promise<void> {
+  async runJob(id: string, handler: JobHandler): Promise<void> {
     const { cipher, server } = this.connection;
     const isOpen = sql<boolean>`id = ${id} AND coalesce(reply, error) IS NULL`;
     const [request] = await this.query<{ body: string }>`SELECT body FROM ${REQUESTS} WHERE ${isOpen}`;
@@ -53,7 +53,7 @@ class Worker {
       const reply = await handler(JSON.parse(cipher.decrypt(id, request.body)), cancel.signal);
       result = sql`reply = ${cipher.encrypt(`reply ${id}`, JSON.stringify(reply))}`;
     } catch (error) {
-      if (!cancel.signal.aborted) server.log(lineOf(error));
+      if (!cancel.signal.aborted) server.log(oneLineMessage(error));
       result = sql`error = ${JSON.stringify(toWorkerError(error))}`;
     }
     this.running.delete(id);
@@ -95,7 +95,7 @@ export async function runWorker(
   const { server, database } = connection;
   const worker = new Worker(connection);
   const taskList: TaskList = {};
-  for (const type of TASKS) {
+  for (const type of JOB_TYPES) {
     const handler = handlers[type];
     if (handler) taskList[taskName(type)] = (_payload, { job }) => worker.runJob(String(job.key), handler);
   }

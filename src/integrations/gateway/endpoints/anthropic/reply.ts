@@ -1,7 +1,7 @@
-import { isRecord, mergeWire } from '../../../../util/index.ts';
+import { isRecord, mergeExactJson } from '../../../../util/index.ts';
 import {
   anthropicFormat,
-  type Node,
+  type JsonNode,
   nodeAt,
   nodesAt,
   ShapeError,
@@ -11,13 +11,13 @@ import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 
 /** Once every call is held, the reply must end as an answer does. */
-function clearToolStop(holder: Node): void {
+function clearToolStop(holder: JsonNode): void {
   if (holder.stop_reason !== 'tool_use') return;
   holder.stop_reason = 'end_turn';
   if (isRecord(holder.stop_details)) holder.stop_details.type = 'end_turn';
 }
 
-export async function checkAnthropicReply(message: Node, turn: GatewayTurn): Promise<void> {
+export async function checkAnthropicReply(message: JsonNode, turn: GatewayTurn): Promise<void> {
   const blocks = nodesAt(message, 'content', { required: true });
   const calls = blocks.filter(anthropicFormat.isCall);
   await turn.sources.readFields(message);
@@ -38,13 +38,13 @@ export async function checkAnthropicReply(message: Node, turn: GatewayTurn): Pro
 
 /** The events of a call, with all its deltas merged into one. */
 interface BufferedCall {
-  start: Node;
-  delta?: Node;
-  stop?: Node;
+  start: JsonNode;
+  delta?: JsonNode;
+  stop?: JsonNode;
   json: string;
 }
 
-const textDelta = (index: number, text: string): Node => ({
+const textDelta = (index: number, text: string): JsonNode => ({
   type: 'content_block_delta',
   index,
   delta: { type: 'text_delta', text },
@@ -59,14 +59,14 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
   let hasHeld = false;
   let isOver = false;
 
-  function eventsOf({ start, delta, stop = { type: 'content_block_stop' }, json }: BufferedCall): Node[] {
+  function eventsOf({ start, delta, stop = { type: 'content_block_stop' }, json }: BufferedCall): JsonNode[] {
     if (json) nodeAt(start, 'content_block').input = {};
     if (delta) nodeAt(delta, 'delta').partial_json = json;
     const index = nextIndex++;
     return [start, ...(delta ? [delta] : []), stop].map((event) => Object.assign(event, { index }));
   }
 
-  function noticeEvents(notice: string): Node[] {
+  function noticeEvents(notice: string): JsonNode[] {
     const index = nextIndex++;
     return [
       { type: 'content_block_start', index, content_block: { type: 'text', text: '' } },
@@ -76,7 +76,7 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
   }
 
   /** Consecutive calls are checked together, so that the notice can go before them all. */
-  async function flushCalls(): Promise<Node[]> {
+  async function flushCalls(): Promise<JsonNode[]> {
     const buffered = [...calls.values()];
     calls.clear();
     const { allowed, notice } = await turn.checkCalls(buffered, ({ start, json }) =>
@@ -87,7 +87,7 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     return [...(notice ? noticeEvents(notice) : []), ...allowed.flatMap(eventsOf)];
   }
 
-  async function startMessage(event: Node): Promise<Node[] | undefined> {
+  async function startMessage(event: JsonNode): Promise<JsonNode[] | undefined> {
     const message = nodeAt(event, 'message');
     await turn.sources.readFields(message);
     if (nodesAt(message, 'content').length === 0) return undefined;
@@ -96,7 +96,7 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     return [event];
   }
 
-  async function startBlock(event: Node): Promise<Node[]> {
+  async function startBlock(event: JsonNode): Promise<JsonNode[]> {
     const block = nodeAt(event, 'content_block');
     await turn.sources.readPart(block);
     if (anthropicFormat.isCall(block)) {
@@ -113,16 +113,16 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     return [...flushed, Object.assign(event, { index: nextIndex++ })];
   }
 
-  function continueCall(call: BufferedCall, event: Node): Node[] {
+  function continueCall(call: BufferedCall, event: JsonNode): JsonNode[] {
     if (event.type === 'content_block_stop') call.stop = event;
     else if ('partial_json' in nodeAt(event, 'delta')) {
       call.json += textAt(nodeAt(event, 'delta'), 'partial_json');
-      call.delta = mergeWire(call.delta ?? {}, event);
+      call.delta = mergeExactJson(call.delta ?? {}, event);
     }
     return [];
   }
 
-  async function continueBlock(event: Node): Promise<Node[] | undefined> {
+  async function continueBlock(event: JsonNode): Promise<JsonNode[] | undefined> {
     const call = calls.get(event.index);
     if (call) return continueCall(call, event);
     const block = open.get(event.index);
@@ -140,10 +140,10 @@ export function checkAnthropicStream(turn: GatewayTurn): StreamFilter {
     return delta.text === piece && index === event.index ? undefined : [Object.assign(event, { index })];
   }
 
-  async function finishMessage(event: Node): Promise<Node[]> {
+  async function finishMessage(event: JsonNode): Promise<JsonNode[]> {
     await turn.sources.readFields(event);
     if (event.type === 'message_delta') await turn.sources.readFields(nodeAt(event, 'delta'));
-    const events: Node[] = [];
+    const events: JsonNode[] = [];
     for (const { index, text } of open.values()) {
       const rest = await text?.end();
       if (rest) events.push(textDelta(index, rest));

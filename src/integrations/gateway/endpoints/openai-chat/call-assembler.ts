@@ -1,9 +1,9 @@
-import { isRecord, mergeWire, parseJson, stringifyWire } from '../../../../util/index.ts';
+import { isRecord, mergeExactJson, parseJson, stringifyExactJson } from '../../../../util/index.ts';
 import {
   asNode,
   type ChatCall,
+  type JsonNode,
   LEGACY_CALL,
-  type Node,
   nodeAt,
   textAt,
 } from '../../../message-formats/index.ts';
@@ -11,7 +11,7 @@ import {
 /** The fields that name a tool, each with its own field that arrives in fragments. */
 const STREAMED_FIELDS = { function: 'arguments', custom: 'input' };
 
-const toolPartOf = (call: Node): Node => [call.function, call.custom].find(isRecord) ?? {};
+const toolPartOf = (call: JsonNode): JsonNode => [call.function, call.custom].find(isRecord) ?? {};
 
 const isCompleteJson = (text: unknown): boolean =>
   typeof text === 'string' && text.trimEnd().endsWith('}') && parseJson(text).ok;
@@ -28,15 +28,15 @@ function startsNewCall(fragment: ChatCall, call: ChatCall, isInSameDelta: boolea
 }
 
 function append(call: ChatCall, fragment: ChatCall): ChatCall {
-  const merged = mergeWire(call, fragment);
+  const merged = mergeExactJson(call, fragment);
   for (const [field, value] of Object.entries(fragment))
     if ((value === null || value === '') && Object.hasOwn(call, field)) merged[field] = call[field];
   for (const [field, key] of Object.entries(STREAMED_FIELDS)) {
     if (!fragment[field]) continue;
     const [before, added] = [asNode(call[field]), nodeAt(fragment, field)];
-    const more = isRecord(added[key]) ? stringifyWire(added[key]) : textAt(added, key);
+    const more = isRecord(added[key]) ? stringifyExactJson(added[key]) : textAt(added, key);
     const name = added.name || before.name;
-    merged[field] = Object.assign(mergeWire(before, added), { name, [key]: textAt(before, key) + more });
+    merged[field] = Object.assign(mergeExactJson(before, added), { name, [key]: textAt(before, key) + more });
   }
   return merged;
 }
@@ -67,7 +67,7 @@ export class CallAssembler {
   }
 
   /** Some servers give no index, or the same one to every call. Returns -1 if no call fits. */
-  private likelyPosition({ id }: Node, index: unknown): number {
+  private likelyPosition({ id }: JsonNode, index: unknown): number {
     const latest = index === undefined ? this.calls.length - 1 : (this.positions.get(index) ?? -1);
     const latestId = this.calls[latest]?.id;
     return id && latestId && latestId !== id ? this.calls.findLastIndex((call) => call.id === id) : latest;

@@ -2,8 +2,8 @@ import { isRecord } from '../../../../util/index.ts';
 import {
   type ChatCall,
   chatFormat,
+  type JsonNode,
   LEGACY_CALL,
-  type Node,
   nodeAt,
   nodesAt,
 } from '../../../message-formats/index.ts';
@@ -14,10 +14,10 @@ export const SIDE_TEXTS = ['reasoning', 'reasoning_content', 'refusal'];
 /** Where Gemini, and proxies in front of it, put a call's thought signature. */
 const SIGNATURE_FIELDS = ['extra_content', 'provider_specific_fields', 'thought_signature'];
 
-const objectsIn = (list: unknown): Node[] => (Array.isArray(list) ? list.filter(isRecord) : []);
+const objectsIn = (list: unknown): JsonNode[] => (Array.isArray(list) ? list.filter(isRecord) : []);
 
 /** Replaces the calls of a message, or of a stream's delta. */
-export function setCalls(message: Node, calls: ChatCall[]): Node {
+export function setCalls(message: JsonNode, calls: ChatCall[]): JsonNode {
   const toolCalls = calls.filter((call) => !call[LEGACY_CALL]);
   delete message.tool_calls;
   if (message.function_call) delete message.function_call;
@@ -31,7 +31,7 @@ export function finishReasonFor(reason: unknown, hasCalls: boolean): unknown {
 }
 
 /** OpenRouter gives Gemini's signature as an entry of `reasoning_details` that has the id of its call. */
-export function signaturesIn(message: Node): Node[] {
+export function signaturesIn(message: JsonNode): JsonNode[] {
   return objectsIn(message.reasoning_details).filter(
     ({ type, format, id }) => type === 'reasoning.encrypted' && String(format).startsWith('google') && id,
   );
@@ -41,18 +41,20 @@ export function signaturesIn(message: Node): Node[] {
  * Gemini signs only the first of parallel calls, and refuses a history whose first call is unsigned. So if that call is
  * held, its signature moves to the first allowed call.
  */
-export function moveSignature([signed]: Node[], [next]: Node[], signatures: Node[]): void {
+export function moveSignature([signed]: JsonNode[], [next]: JsonNode[], signatures: JsonNode[]): void {
   if (!signed || !next || next === signed) return;
   for (const field of SIGNATURE_FIELDS) {
     if (signed[field] && !/thought_signature":"/.test(JSON.stringify({ [field]: next[field] })))
-      next[field] = isRecord(signed[field]) ? { ...(next[field] as Node), ...signed[field] } : signed[field];
+      next[field] = isRecord(signed[field])
+        ? { ...(next[field] as JsonNode), ...signed[field] }
+        : signed[field];
   }
   if (signatures.some(({ id }) => id === next.id)) return;
   for (const signature of signatures) if (signature.id === signed.id) signature.id = next.id;
 }
 
 /** Reads what a reply or a chunk says that the provider fetched, at every level where servers put it. */
-export async function readChatSources(reply: Node, { sources }: GatewayTurn): Promise<void> {
+export async function readChatSources(reply: JsonNode, { sources }: GatewayTurn): Promise<void> {
   await sources.readFields(reply);
   for (const choice of nodesAt(reply, 'choices')) {
     await sources.readFields(choice);
@@ -63,7 +65,7 @@ export async function readChatSources(reply: Node, { sources }: GatewayTurn): Pr
   }
 }
 
-export async function checkChatReply(reply: Node, turn: GatewayTurn, noticeField: string): Promise<void> {
+export async function checkChatReply(reply: JsonNode, turn: GatewayTurn, noticeField: string): Promise<void> {
   await readChatSources(reply, turn);
   for (const choice of nodesAt(reply, 'choices', { required: true })) {
     const message = nodeAt(choice, 'message');

@@ -1,4 +1,4 @@
-import { asNode, chatFormat, type Node, nodeAt, nodesAt } from '../../../message-formats/index.ts';
+import { asNode, chatFormat, type JsonNode, nodeAt, nodesAt } from '../../../message-formats/index.ts';
 import type { GatewayTurn, TextStream } from '../../turn.ts';
 import type { StreamFilter } from '../endpoint.ts';
 import { CallAssembler } from './call-assembler.ts';
@@ -18,13 +18,13 @@ class StreamedChoice {
   isFinished = false;
   private readonly textsByField = new Map<string, TextStream>();
   /** A signature names a call, so it is buffered with the calls. */
-  private readonly signatures: Node[] = [];
+  private readonly signatures: JsonNode[] = [];
   private hasContent = false;
 
   constructor(private readonly turn: GatewayTurn) {}
 
   /** Removes what must be buffered from a chunk's choice, and returns whether that changed the choice. */
-  async filter(choice: Node): Promise<boolean> {
+  async filter(choice: JsonNode): Promise<boolean> {
     const delta = choice.delta ? nodeAt(choice, 'delta') : {};
     const fragments = chatFormat.callsIn(delta);
     this.assembler.add(fragments);
@@ -32,7 +32,7 @@ class StreamedChoice {
     const signatures = signaturesIn(delta);
     this.signatures.push(...signatures);
     if (signatures.length > 0)
-      delta.reasoning_details = (delta.reasoning_details as Node[]).filter(
+      delta.reasoning_details = (delta.reasoning_details as JsonNode[]).filter(
         (item) => !signatures.includes(item),
       );
     this.hasContent ||= Boolean(delta.content);
@@ -43,8 +43,8 @@ class StreamedChoice {
   }
 
   /** Checks the buffered calls, and returns the deltas that remain to be sent. */
-  async finish(noticeField: string): Promise<Node[]> {
-    const deltas: Node[] = [];
+  async finish(noticeField: string): Promise<JsonNode[]> {
+    const deltas: JsonNode[] = [];
     for (const [field, text] of this.textsByField) {
       const rest = await text.end();
       if (rest) deltas.push({ [field]: rest });
@@ -64,7 +64,7 @@ class StreamedChoice {
     return deltas;
   }
 
-  private async filterTexts(delta: Node): Promise<boolean> {
+  private async filterTexts(delta: JsonNode): Promise<boolean> {
     let isChanged = false;
     for (const field of [...SIDE_TEXTS, 'content']) {
       const piece = delta[field];
@@ -86,24 +86,24 @@ class StreamedChoice {
 export function checkChatStream(turn: GatewayTurn, noticeField: string): StreamFilter {
   const choices = new Map<unknown, StreamedChoice>();
   /** The chunks from the one that finishes a call onwards. Some servers report a search only in the very last one. */
-  const buffered: Node[] = [];
-  let envelope: Node = {};
+  const buffered: JsonNode[] = [];
+  let envelope: JsonNode = {};
   let hasFailed = false;
 
-  function chunkOf(index: unknown, delta: Node, finish_reason: unknown = null): Node {
+  function chunkOf(index: unknown, delta: JsonNode, finish_reason: unknown = null): JsonNode {
     const { id, object, created, model } = envelope;
     return { id, object, created, model, choices: [{ index, delta, finish_reason }] };
   }
 
-  function stateOf({ index = 0 }: Node): StreamedChoice {
+  function stateOf({ index = 0 }: JsonNode): StreamedChoice {
     const state = choices.get(index) ?? new StreamedChoice(turn);
     choices.set(index, state);
     return state;
   }
 
-  async function check(chunk: Node): Promise<Node[] | undefined> {
+  async function check(chunk: JsonNode): Promise<JsonNode[] | undefined> {
     if (chunk.id) envelope = chunk;
-    const inserted: Node[] = [];
+    const inserted: JsonNode[] = [];
     let isChanged = false;
     for (const choice of nodesAt(chunk, 'choices')) {
       const { index = 0, finish_reason: reason } = choice;
@@ -119,13 +119,13 @@ export function checkChatStream(turn: GatewayTurn, noticeField: string): StreamF
     return isChanged || inserted.length > 0 ? [...inserted, chunk] : undefined;
   }
 
-  async function checkBuffered(): Promise<Node[]> {
-    const checked: Node[] = [];
+  async function checkBuffered(): Promise<JsonNode[]> {
+    const checked: JsonNode[] = [];
     for (const chunk of buffered.splice(0)) checked.push(...((await check(chunk)) ?? [chunk]));
     return checked;
   }
 
-  const finishesCall = (choice: Node): boolean =>
+  const finishesCall = (choice: JsonNode): boolean =>
     Boolean(choice.finish_reason) &&
     (stateOf(choice).assembler.calls.length > 0 || chatFormat.callsIn(asNode(choice.delta)).length > 0);
 

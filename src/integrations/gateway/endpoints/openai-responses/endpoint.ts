@@ -1,10 +1,10 @@
 import type { SessionLimits } from '../../../../sessions/index.ts';
 import type { SessionState } from '../../../../store/index.ts';
-import { Refusal } from '../../../../util/http/index.ts';
+import { HttpError } from '../../../../util/http/index.ts';
 import {
   asNode,
+  type JsonNode,
   MessageHistory,
-  type Node,
   nodesAt,
   responsesFormat,
   textOfContent,
@@ -18,7 +18,7 @@ import { checkResponsesStream } from './stream.ts';
 
 const UNKNOWN_HISTORY = 'history that did not pass through this gateway, or that it has since forgotten';
 
-function readInput(request: Node, history: MessageHistory, { previous, resolve }: References): void {
+function readInput(request: JsonNode, history: MessageHistory, { previous, resolve }: References): void {
   const { input } = request;
   const given = typeof input === 'string' ? [{ role: 'user', content: input }] : nodesAt(request, 'input');
   const items = withPlainNotices(given, (item) => resolve(item) ?? item);
@@ -32,7 +32,7 @@ function readInput(request: Node, history: MessageHistory, { previous, resolve }
     history.addMessage('user', request, 'input');
     return;
   }
-  const resolved = items.flatMap<Node>((item) => resolve(item) ?? []);
+  const resolved = items.flatMap<JsonNode>((item) => resolve(item) ?? []);
   const unresolved = items.filter((item) => !resolve(item));
   if (unresolved.length > 0) history.noteUnguarded('item_reference', UNKNOWN_HISTORY, unresolved);
   responsesFormat.readItems(resolved, history);
@@ -44,7 +44,7 @@ export function createResponsesEndpoint(limits: SessionLimits, shared: SessionSt
   const readRequest: GatewayEndpoint['readRequest'] = async (request, history, caller) => {
     if (request.background === true) {
       const message = 'Mantlet cannot guard a background response, which is fetched later.';
-      throw new Refusal(400, 'unguarded_request', message, 'Leave "background" out.');
+      throw new HttpError(400, 'unguarded_request', message, 'Leave "background" out.');
     }
     const references = await stored.load(caller, request);
     const inherited = references.previous?.history ?? [];
@@ -57,7 +57,7 @@ export function createResponsesEndpoint(limits: SessionLimits, shared: SessionSt
     responsesFormat.readSettings(request, history);
     readInput(request, history, references);
 
-    async function onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void> {
+    async function onResponse(id: unknown, output: JsonNode[], heldCalls: JsonNode[]): Promise<void> {
       if (request.store === false) return;
       const reply = new MessageHistory();
       responsesFormat.readItems([...output, ...heldCalls], reply);

@@ -1,32 +1,32 @@
 import { isRecord } from '../../../../util/index.ts';
-import { type Node, nodesAt, responsesFormat } from '../../../message-formats/index.ts';
+import { type JsonNode, nodesAt, responsesFormat } from '../../../message-formats/index.ts';
 import type { GatewayTurn } from '../../turn.ts';
 import { noticeItem } from './notices.ts';
 
 interface OutputOptions {
   wantsJson: boolean;
-  onResponse(id: unknown, output: Node[], heldCalls: Node[]): Promise<void>;
+  onResponse(id: unknown, output: JsonNode[], heldCalls: JsonNode[]): Promise<void>;
 }
 
-const keyOf = (item: Node): string =>
+const keyOf = (item: JsonNode): string =>
   JSON.stringify(responsesFormat.isCall(item) ? responsesFormat.readCall(item) : item.id || item);
 
 /** The parts of an item that a chat window shows, each with its position, such as "content 0". */
-export function displayedParts(item: Node): [position: string, part: Node][] {
+export function displayedParts(item: JsonNode): [position: string, part: JsonNode][] {
   // A message must have parts, but servers differ on what reasoning holds.
   const hasParts = (list: string) => Array.isArray(item[list]) && item[list].every(isRecord);
   const reasoningLists = item.type === 'reasoning' ? ['summary', 'content'].filter(hasParts) : [];
   return (item.type === 'message' ? ['content'] : reasoningLists).flatMap((list) =>
-    nodesAt(item, list).map((part, index): [string, Node] => [`${list} ${index}`, part]),
+    nodesAt(item, list).map((part, index): [string, JsonNode] => [`${list} ${index}`, part]),
   );
 }
 
 /** Checks the items of one response. A stream sends each item twice, but a call is checked only once. */
 export class OutputChecker {
-  private readonly heldCalls: Node[] = [];
+  private readonly heldCalls: JsonNode[] = [];
   /** The notices, if any, for the items that the stream has sent and that the final response has yet to repeat. */
-  private readonly streamed = new Map<string, { notice: Node | undefined }[]>();
-  private readonly sent: Node[] = [];
+  private readonly streamed = new Map<string, { notice: JsonNode | undefined }[]>();
+  private readonly sent: JsonNode[] = [];
 
   constructor(
     private readonly turn: GatewayTurn,
@@ -34,7 +34,7 @@ export class OutputChecker {
   ) {}
 
   /** Returns the item for the client: this one, or a notice in its place. */
-  async checkStreamedItem(item: Node, { hasStreamedText = false } = {}): Promise<Node> {
+  async checkStreamedItem(item: JsonNode, { hasStreamedText = false } = {}): Promise<JsonNode> {
     const key = keyOf(item);
     const notice = await this.check(item, { isNewText: !hasStreamedText });
     this.streamed.set(key, [...(this.streamed.get(key) ?? []), { notice }]);
@@ -42,9 +42,9 @@ export class OutputChecker {
     return notice ?? item;
   }
 
-  async checkResponse(response: Node, { isStreamed = false } = {}): Promise<void> {
+  async checkResponse(response: JsonNode, { isStreamed = false } = {}): Promise<void> {
     await this.turn.sources.readFields(response);
-    const output: Node[] = [];
+    const output: JsonNode[] = [];
     for (const item of nodesAt(response, 'output', { required: !isStreamed })) {
       const earlier = this.streamed.get(keyOf(item))?.shift();
       const notice =
@@ -64,7 +64,7 @@ export class OutputChecker {
   }
 
   /** Returns a notice if the item is a held call. */
-  private async check(item: Node, { isNewText }: { isNewText: boolean }): Promise<Node | undefined> {
+  private async check(item: JsonNode, { isNewText }: { isNewText: boolean }): Promise<JsonNode | undefined> {
     const { turn } = this;
     await responsesFormat.readReplyItem(item, turn.sources);
     if (responsesFormat.isCall(item)) {

@@ -3,22 +3,22 @@ import { LRUCache } from 'lru-cache';
 import { createSessionCache, type SessionLimits } from '../../../../sessions/index.ts';
 import type { SessionState } from '../../../../store/index.ts';
 import { sum } from '../../../../util/index.ts';
-import { type HistoryItem, type Node, nodesAt } from '../../../message-formats/index.ts';
+import { type HistoryItem, type JsonNode, nodesAt } from '../../../message-formats/index.ts';
 
 interface KnownResponse {
   /** Its whole conversation, as the provider now keeps it. */
   history: HistoryItem[];
-  heldCalls: Node[];
+  heldCalls: JsonNode[];
 }
 
 /** What a request refers to by id. Either gives undefined for what the gateway does not know. */
 export interface References {
   previous: KnownResponse | undefined;
   /** Returns the item that an `item_reference` names, and any other item as it is. */
-  resolve(item: Node): Node | undefined;
+  resolve(item: JsonNode): JsonNode | undefined;
 }
 
-type CacheEntry = { characters: number; response?: KnownResponse; item?: Node };
+type CacheEntry = { characters: number; response?: KnownResponse; item?: JsonNode };
 
 const CACHE_ENTRIES_PER_SESSION = 110;
 /** A history item is stored again after this share of `sessionMinutes`, and is kept that much longer than a response. */
@@ -28,7 +28,7 @@ const MAX_RECENTLY_STORED = 100_000;
 const keyOf = (kind: 'response' | 'item' | 'step', caller: string, id: unknown): string =>
   hash('sha256', `${kind} ${caller} ${id}`, 'base64');
 
-const isReference = (item: Node): boolean => item.type === 'item_reference' || (!item.type && !item.role);
+const isReference = (item: JsonNode): boolean => item.type === 'item_reference' || (!item.type && !item.role);
 
 /**
  * The gateway's copy of the responses that a provider stores, so that a request may refer to them. Each response repeats
@@ -56,7 +56,7 @@ export class StoredResponses {
   }
 
   /** Finds what a request refers to, in memory or else in the store. */
-  async load(caller: string, request: Node): Promise<References> {
+  async load(caller: string, request: JsonNode): Promise<References> {
     const previousKey = request.previous_response_id
       ? keyOf('response', caller, request.previous_response_id)
       : '';
@@ -64,7 +64,7 @@ export class StoredResponses {
     const keys = [previousKey, ...references.map(({ id }) => keyOf('item', caller, id))];
     const missing = keys.filter((key) => key && !this.cache.get(key));
     for (const [key, text] of missing.length > 0
-      ? await this.shared.notes(missing, this.minutes.response)
+      ? await this.shared.readCache(missing, this.minutes.response)
       : []) {
       const { item, stepKeys, heldCalls } = JSON.parse(text);
       const entry = stepKeys
@@ -81,7 +81,7 @@ export class StoredResponses {
   /** `added` is the part of the history that this response does not share with the one before. */
   async save(
     caller: string,
-    { id, output, added }: { id: unknown; output: Node[]; added: HistoryItem[] },
+    { id, output, added }: { id: unknown; output: JsonNode[]; added: HistoryItem[] },
     response: KnownResponse,
   ): Promise<void> {
     const key = keyOf('response', caller, id);
@@ -94,7 +94,7 @@ export class StoredResponses {
     }
     const stepKeys = await this.saveHistory(caller, response.history);
     notes.set(key, JSON.stringify({ stepKeys, heldCalls: response.heldCalls }));
-    await this.shared.keepNotes(notes, this.minutes.response);
+    await this.shared.writeCache(notes, this.minutes.response);
   }
 
   private async saveHistory(caller: string, history: HistoryItem[]): Promise<string[]> {
@@ -105,14 +105,14 @@ export class StoredResponses {
       if (!this.recentlyStored.has(key)) notes.set(key, JSON.stringify(item));
       return key;
     });
-    await this.shared.keepNotes(notes, this.minutes.history);
+    await this.shared.writeCache(notes, this.minutes.history);
     for (const key of notes.keys()) this.recentlyStored.set(key, true);
     return keys;
   }
 
   /** A response that has lost any of its history counts as unknown. */
-  private async loadResponse(keys: string[], heldCalls: Node[]): Promise<CacheEntry | undefined> {
-    const notes = await this.shared.notes(keys, this.minutes.history);
+  private async loadResponse(keys: string[], heldCalls: JsonNode[]): Promise<CacheEntry | undefined> {
+    const notes = await this.shared.readCache(keys, this.minutes.history);
     const texts = keys.flatMap((key) => notes.get(key) ?? []);
     if (texts.length < keys.length) return undefined;
     const history = texts.map((text) => JSON.parse(text));

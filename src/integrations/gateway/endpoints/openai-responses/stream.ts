@@ -1,6 +1,6 @@
-import { isRecord, mergeWire } from '../../../../util/index.ts';
+import { isRecord, mergeExactJson } from '../../../../util/index.ts';
 import {
-  type Node,
+  type JsonNode,
   nodeAt,
   nodesAt,
   responsesFormat,
@@ -24,14 +24,14 @@ const TEXT_EVENT = /^response\.(output_text|refusal|reasoning(?:_text|_summary_t
 const PART_EVENT = /^response\.(?:content|reasoning|reasoning_summary)_part\.(?:added|done)$/;
 
 /** The upstream's own events for a call, by type. They are kept so that their unknown fields pass through. */
-type BufferedEvents = Map<unknown, Node>;
+type BufferedEvents = Map<unknown, JsonNode>;
 
 /** Builds the events of a complete item from the item itself, so that they say exactly what was checked. */
-function eventsOf(item: Node, output_index: number, kept: BufferedEvents): Node[] {
-  const event = (type: string, fields: Node): Node =>
-    mergeWire(kept.get(type) ?? {}, { type, output_index, ...fields });
-  const wrap = (empty: Node, middle: Node[]): Node[] => [
-    event('response.output_item.added', { item: mergeWire(item, { status: 'in_progress', ...empty }) }),
+function eventsOf(item: JsonNode, output_index: number, kept: BufferedEvents): JsonNode[] {
+  const event = (type: string, fields: JsonNode): JsonNode =>
+    mergeExactJson(kept.get(type) ?? {}, { type, output_index, ...fields });
+  const wrap = (empty: JsonNode, middle: JsonNode[]): JsonNode[] => [
+    event('response.output_item.added', { item: mergeExactJson(item, { status: 'in_progress', ...empty }) }),
     ...middle,
     event('response.output_item.done', { item }),
   ];
@@ -60,10 +60,10 @@ interface StreamedText {
   received: string;
   sent: string;
   /** The latest delta event. The event that carries the rest of the text is a copy of it. */
-  delta?: Node;
+  delta?: JsonNode;
 }
 
-const positionOf = ({ content_index = 0, summary_index }: Node): string =>
+const positionOf = ({ content_index = 0, summary_index }: JsonNode): string =>
   summary_index === undefined ? `content ${content_index}` : `summary ${summary_index}`;
 
 export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): StreamFilter {
@@ -75,7 +75,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
   let surplus = 0;
   let isOver = false;
 
-  async function pushText(event: Node, isAnswer: boolean): Promise<void> {
+  async function pushText(event: JsonNode, isAnswer: boolean): Promise<void> {
     const key = `${event.output_index} ${positionOf(event)}`;
     const text = texts.get(key) ?? { stream: turn.streamText({ isAnswer }), received: '', sent: '' };
     texts.set(key, text);
@@ -85,7 +85,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
   }
 
   /** Ends a streamed text, and makes the upstream's copy of the whole text match what was sent. */
-  async function finishText(index: unknown, position: string, holder: Node): Promise<Node[]> {
+  async function finishText(index: unknown, position: string, holder: JsonNode): Promise<JsonNode[]> {
     const field = 'refusal' in holder && !holder.text ? 'refusal' : 'text';
     const text = texts.get(`${index} ${position}`);
     const rest = (await text?.stream.end()) ?? '';
@@ -95,10 +95,10 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
       holder[field] = text.sent;
     } else await turn.checkText(holder, field, { isAnswer: false });
     if (!text?.delta || !rest) return [];
-    return [mergeWire(text.delta, { delta: rest, ...('logprobs' in text.delta && { logprobs: [] }) })];
+    return [mergeExactJson(text.delta, { delta: rest, ...('logprobs' in text.delta && { logprobs: [] }) })];
   }
 
-  async function finishItem(event: Node): Promise<Node[]> {
+  async function finishItem(event: JsonNode): Promise<JsonNode[]> {
     const item = nodeAt(event, 'item');
     const index = indexes.get(event.output_index) ?? new Map();
     if (typeof index !== 'number') {
@@ -106,7 +106,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
       return eventsOf(checked, nextIndex++, checked === item ? index.set(event.type, event) : new Map());
     }
     if (responsesFormat.isCall(item)) throw new ShapeError('an item became a call after it had started');
-    const remainders: Node[] = [];
+    const remainders: JsonNode[] = [];
     let hasStreamedText = false;
     for (const [position, part] of displayedParts(item)) {
       hasStreamedText ||= texts.has(`${index} ${position}`);
@@ -116,10 +116,10 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     return [...remainders, Object.assign(event, { output_index: index })];
   }
 
-  async function continueItem(event: Node): Promise<Node[]> {
+  async function continueItem(event: JsonNode): Promise<JsonNode[]> {
     const type = String(event.type);
     const index = indexes.get(event.output_index);
-    if (index instanceof Map) index.set(type, mergeWire(index.get(type) ?? {}, event));
+    if (index instanceof Map) index.set(type, mergeExactJson(index.get(type) ?? {}, event));
     if (index instanceof Map || CALL_FRAGMENT_EVENT.test(type)) return [];
     if (index !== undefined) event.output_index = index;
     if (event.annotation) await turn.sources.readFields({ annotations: [event.annotation] });
@@ -129,7 +129,7 @@ export function checkResponsesStream(turn: GatewayTurn, output: OutputChecker): 
     return whole ? [...(await finishText(event.output_index, positionOf(event), whole)), event] : [event];
   }
 
-  async function check(event: Node): Promise<Node[]> {
+  async function check(event: JsonNode): Promise<JsonNode[]> {
     const type = String(event.type);
     isOver ||= FINAL_EVENT.test(type) || type === 'error';
     if (type === 'response.output_item.done') return finishItem(event);
