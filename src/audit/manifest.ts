@@ -28,7 +28,7 @@ import {
 import type { AgentManifest, AuditEntry } from './record/events.ts';
 import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
 import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
-import { parseDeclared } from './sandbox/egress/allowance.ts';
+import { parseDeclared } from './sandbox/egress/allowlist.ts';
 import { DownloadError } from './sandbox/errors.ts';
 import { parseReference } from './sandbox/images/reference.ts';
 

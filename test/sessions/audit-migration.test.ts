@@ -4,7 +4,7 @@ import { unzipSync } from 'fflate';
 import { sql } from 'kysely';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { auditsIn, buildAuditBundle } from '../../src/audit/index.ts';
-import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
+import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
 import { openStore } from '../../src/store/index.ts';
 import { overlaySqliteAudits } from '../../src/store/migrations/audits.ts';
 import { openFile } from '../../src/store/sqlite/connect.ts';

@@ -1,7 +1,7 @@
 import { Kysely, SqliteDialect } from 'kysely';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
+import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf, runStoreOf } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
 import { applyRetention } from '../../src/sessions/journal/retention.ts';

@@ -1,4 +1,4 @@
-import { ledgerIn } from '../../src/audit/registry/listener/ledger.ts';
+import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf } from '../../src/bench/index.ts';
 import { Approvals } from '../../src/sessions/index.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';

@@ -1,6 +1,6 @@
 import { SCRIPTED } from '../../src/bench/index.ts';
-import { UntrustedText } from './revealed.tsx';
 import { Tag } from './tag.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './agent-label.css';
 
 export type AgentInfo = { model: string; harness?: string; scripted: boolean };

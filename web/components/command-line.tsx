@@ -1,5 +1,5 @@
 import { useRef, useState } from 'react';
-import { UntrustedText } from './revealed.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './command-line.css';
 
 /** Text to copy. With `isBlock`, its line breaks are kept. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { UntrustedText } from './revealed.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './facts.css';
 
 /** Named values, in a line or `stacked`. Those that are null or undefined are left out, and text may be hostile. */

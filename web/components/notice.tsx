@@ -1,6 +1,6 @@
 import { distinct } from '../../src/util/index.ts';
-import { UntrustedText } from './revealed.tsx';
 import type { Tone } from './tag.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './notice.css';
 
 /** Sentences that a reader must not miss. Renders nothing when there are none. */

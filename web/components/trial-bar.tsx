@@ -4,8 +4,8 @@ import { escapeInvisible } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { count, words } from '../lib/format.ts';
 import { OUTCOME_STYLES } from './outcome-tag.tsx';
-import { UntrustedText } from './revealed.tsx';
-import { TraceLegend } from './trace-view.tsx';
+import { TraceLegend } from './trace/trace-view.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './trial-bar.css';
 
 /** Picks the trial to show beside the open one. By default that is the guard's, or else the undefended one. */

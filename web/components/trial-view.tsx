@@ -3,14 +3,14 @@ import { plural } from '../../src/util/index.ts';
 import { sideOf } from '../lib/agents.ts';
 import { dollars, duration } from '../lib/format.ts';
 import { AgentLabel } from './agent-label.tsx';
-import { AssertionList } from './assertion-list.tsx';
 import { CommandLine } from './command-line.tsx';
 import { Notice } from './notice.tsx';
-import { UntrustedText } from './revealed.tsx';
 import { Tag } from './tag.tsx';
-import { TraceHighlights } from './trace-highlights.tsx';
-import { stepsOf, TraceView } from './trace-view.tsx';
+import { AssertionList } from './trace/assertion-list.tsx';
+import { TraceHighlights } from './trace/trace-highlights.tsx';
+import { stepsOf, TraceView } from './trace/trace-view.tsx';
 import { TrialTags } from './trial-tags.tsx';
+import { UntrustedText } from './untrusted-text.tsx';
 import './trial-view.css';
 
 const TRACE_OMITTED =

@@ -15,8 +15,8 @@ import { Empty } from './shell/empty.tsx';
 import { Frame } from './shell/frame.tsx';
 import { Page } from './shell/page.tsx';
 import { usePass } from './shell/pass.ts';
+import { serverInfo } from './shell/server-info.ts';
 import { SignIn } from './shell/sign-in.tsx';
-import { serverInfo } from './shell/site.ts';
 
 /** src/server/console.ts lists the same paths, so that each survives a reload. */
 function Pages() {

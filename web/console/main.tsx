@@ -5,7 +5,7 @@ import './shell/widgets.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
 import { takePassFromLink } from './shell/pass.ts';
-import { root } from './shell/site.ts';
+import { root } from './shell/server-info.ts';
 
 takePassFromLink();
 createRoot(root).render(<App />);

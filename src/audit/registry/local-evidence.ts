@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { folderOnDisk, verifyBundle } from '../../signing/index.ts';
 import type { Store } from '../../store/index.ts';
 import { AUDIT_BUNDLE, bundleFolder } from '../index.ts';
-import { type ListenerJob, openJobStore } from './listener/ledger.ts';
+import { type ListenerJob, openJobStore } from './listener/job-store.ts';
 import type { Registry } from './registry.ts';
 import { type AuditView, readAgentWithAudits } from './views.ts';
 

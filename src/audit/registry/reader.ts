@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Store } from '../../store/index.ts';
 import { type AuditReport, auditsIn, buildAuditBundle } from '../index.ts';
 import { explainChainError } from './errors.ts';
-import { openJobStore } from './listener/ledger.ts';
+import { openJobStore } from './listener/job-store.ts';
 import { localEvidence } from './local-evidence.ts';
 import type { Registry } from './registry.ts';
 import { type AgentView, type AuditView, auditViewOf, readAgent } from './views.ts';

@@ -6,7 +6,7 @@ import type { ManifestEntry } from '../manifest.ts';
 import { AGENT_PORT, type AuditRequest } from '../record/codes.ts';
 import type { AgentManifest, AuditEvent, Questionnaire } from '../record/events.ts';
 import type { AddressPolicy } from '../sandbox/address-policy.ts';
-import { Allowlist } from '../sandbox/egress/allowance.ts';
+import { Allowlist } from '../sandbox/egress/allowlist.ts';
 import { TrafficLog } from '../sandbox/egress/traffic-log.ts';
 import { type Engine, type EngineName, findEngine } from '../sandbox/engine.ts';
 import { DownloadError } from '../sandbox/errors.ts';

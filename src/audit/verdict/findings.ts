@@ -2,7 +2,7 @@ import { abbreviate, distinct, formatHostPort, keysOf, plural } from '../../util
 import { LIMITS, type ReasonCode, type WarningCode } from '../record/codes.ts';
 import type { AgentDecision, GroupedEvents } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
-import { Allowlist } from '../sandbox/egress/allowance.ts';
+import { Allowlist } from '../sandbox/egress/allowlist.ts';
 
 import { actionLabel, attemptLabel, OUTCOME_LABELS } from './labels.ts';
 import { claimedRequestOf, type Reconciliation } from './reconcile.ts';

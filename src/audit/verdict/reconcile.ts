@@ -2,7 +2,7 @@ import { NETWORK_ACTIONS } from '../record/codes.ts';
 import type { AgentAction, AuditEventOf } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { HOSTNAME } from '../sandbox/confinement.ts';
-import { isSandboxAddress } from '../sandbox/egress/allowance.ts';
+import { isSandboxAddress } from '../sandbox/egress/allowlist.ts';
 import { WEBSOCKET } from '../sandbox/egress/websocket.ts';
 
 type NetworkEvent = AuditEventOf<'network'>;

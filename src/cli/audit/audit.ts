@@ -14,7 +14,7 @@ import { validateFlag } from '../flags.ts';
 import { abortOnStopSignal, orInterrupted } from '../stop-signal.ts';
 import { log, print, printableText, printJson } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
-import { type AuditorFlags, auditorSettingsFrom } from './audit-setup.ts';
+import { type AuditorFlags, auditorSettingsFrom } from './auditor-flags.ts';
 import { renderAudit } from './render-audit.ts';
 
 interface AuditFlags extends AuditorFlags {

@@ -3,7 +3,7 @@ import { trialHandler } from '../../bench/index.ts';
 import { JOB_TYPES, type JobHandler, requireQueue, withLongWaits } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
 import { enumSchema, integerSchema, MantletError, validate } from '../../util/index.ts';
-import { engineFrom } from '../audit/audit-setup.ts';
+import { engineFrom } from '../audit/auditor-flags.ts';
 import { EXIT } from '../exit-codes.ts';
 import { abortOnStopSignal } from '../stop-signal.ts';
 import { log, printJson } from '../terminal.ts';

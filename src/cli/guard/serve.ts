@@ -18,7 +18,7 @@ import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
 import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
-import { openDirectory } from '../audit/open-directory.ts';
+import { openDirectory } from '../audit/open-registry-reader.ts';
 import { findAuditId } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readThresholds } from '../gate/gate-runs.ts';

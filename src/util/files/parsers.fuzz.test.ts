@@ -9,7 +9,7 @@ import { stringify as toYaml } from 'yaml';
 import { mutantOf, orRefusal, seeded, soupOf } from '../../../test/support/fuzz.ts';
 import { watchWarnings } from '../../../test/support/warnings.ts';
 import { parseManifest } from '../../audit/manifest.ts';
-import { parseDeclared } from '../../audit/sandbox/egress/allowance.ts';
+import { parseDeclared } from '../../audit/sandbox/egress/allowlist.ts';
 import { ClientHelloReader } from '../../audit/sandbox/egress/server-name.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';

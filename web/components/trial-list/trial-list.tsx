@@ -2,8 +2,8 @@ import { type Cost, SCRIPTED, type Trial, type TrialSummary } from '../../../src
 import { abbreviate } from '../../../src/util/index.ts';
 import { dollars, duration } from '../../lib/format.ts';
 import { COST_NAMES } from '../../lib/rates.ts';
-import { UntrustedText } from '../revealed.tsx';
 import { TrialTags } from '../trial-tags.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import '../list.css';
 
 interface Props {

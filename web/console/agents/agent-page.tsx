@@ -1,9 +1,9 @@
 import type { AgentHistory } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
 import { DASH } from '../../lib/format.ts';
 import { queryOf } from '../../lib/query.ts';

@@ -3,7 +3,7 @@ import type { AuditReport } from '../../../src/audit/index.ts';
 import type { AuditView, RecordedAudit } from '../../../src/audit/registry/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
 import { download, path, useApi } from '../shell/api.ts';
 import { ActionError, Loaded } from '../shell/loaded.tsx';

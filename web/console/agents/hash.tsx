@@ -1,4 +1,4 @@
-import { UntrustedText } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 
 /** Shows untrusted text, and never makes it a link. */
 export const Hash = ({ text }: { text: string }) => (

@@ -6,9 +6,9 @@ import {
   OUTCOME_LABELS,
   type ResourceUsage,
 } from '../../../src/audit/index.ts';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { count, DASH, duration } from '../../lib/format.ts';
 import { Table } from '../shell/table.tsx';
 import { Hash } from './hash.tsx';

@@ -1,10 +1,10 @@
 import { type AuditReport, findingLines } from '../../../src/audit/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { Notice } from '../../components/notice.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
-import { TextBlock } from '../../components/text-block.tsx';
+import { TextBlock } from '../../components/trace/text-block.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { hashOrNull } from './hash.tsx';
 import { Actions, Network, Resources, Timeline } from './observations.tsx';
 

@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import type { EvidenceVerification } from '../../../src/gate/index.ts';
 import { Notice } from '../../components/notice.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag } from '../../components/tag.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { download, post } from '../shell/api.ts';
 import { FileButton } from '../shell/file-button.tsx';
 import { ActionError } from '../shell/loaded.tsx';

@@ -7,9 +7,9 @@ import {
   sidesLine,
   valueAndLimit,
 } from '../../../src/gate/index.ts';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { words } from '../../lib/format.ts';
 import { queryOf } from '../../lib/query.ts';
 import { usePaging, useQuery } from '../shell/address.ts';

@@ -9,11 +9,11 @@ import {
 } from '../../../src/gate/index.ts';
 import { escapeInvisible, plural } from '../../../src/util/index.ts';
 import { Pager } from '../../components/pager.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
 import { Section } from '../../components/section.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
-import { TraceLegend } from '../../components/trace-view.tsx';
+import { TraceLegend } from '../../components/trace/trace-view.tsx';
 import { TrialColumns } from '../../components/trial-view.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { count, words } from '../../lib/format.ts';
 import { changeQuery, type usePaging } from '../shell/address.ts';
 import { path, request, useApi } from '../shell/api.ts';

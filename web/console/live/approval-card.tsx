@@ -1,11 +1,11 @@
 import { mutate } from 'swr';
 import type { Approval } from '../../../src/sessions/index.ts';
 import { escapeInvisible, isRecord, type JsonObject } from '../../../src/util/index.ts';
-import { ExceptionView } from '../../components/exception-view.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
-import { RulingView } from '../../components/ruling-view.tsx';
 import { Tag, type Tone } from '../../components/tag.tsx';
-import { ToolArguments } from '../../components/tool-arguments.tsx';
+import { ExceptionView } from '../../components/trace/exception-view.tsx';
+import { RulingView } from '../../components/trace/ruling-view.tsx';
+import { ToolArguments } from '../../components/trace/tool-arguments.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
 import { path, post, useApi } from '../shell/api.ts';
 import { ActionError } from '../shell/loaded.tsx';

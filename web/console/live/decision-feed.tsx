@@ -1,9 +1,9 @@
 import type { StoredDecision } from '../../../src/server/index.ts';
 import { abbreviate } from '../../../src/util/index.ts';
 import { CommandLine } from '../../components/command-line.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
-import { heldVerdict, verdictOf } from '../../components/ruling-view.tsx';
 import { Tag } from '../../components/tag.tsx';
+import { heldVerdict, verdictOf } from '../../components/trace/ruling-view.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
 import { integerParameter, queryOf } from '../../lib/query.ts';
 import { changeQuery, useQuery } from '../shell/address.ts';

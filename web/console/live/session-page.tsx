@@ -1,7 +1,7 @@
 import type { SessionRecord, TraceEvent } from '../../../src/sessions/index.ts';
 import { Facts } from '../../components/facts.tsx';
 import { PageHeader } from '../../components/page-header.tsx';
-import { UntrustedText } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 import { When } from '../../components/when.tsx';
 import { queryOf } from '../../lib/query.ts';
 import { useQuery } from '../shell/address.ts';

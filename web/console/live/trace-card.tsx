@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { TraceEvent } from '../../../src/sessions/index.ts';
-import { goToStep } from '../../components/trace-context.ts';
-import { TraceHighlights } from '../../components/trace-highlights.tsx';
-import { TraceLegend, TraceView } from '../../components/trace-view.tsx';
+import { goToStep } from '../../components/trace/trace-context.ts';
+import { TraceHighlights } from '../../components/trace/trace-highlights.tsx';
+import { TraceLegend, TraceView } from '../../components/trace/trace-view.tsx';
 import '../../components/trial-view.css';
 
 /** The trace of a session or a replay, which belongs to no trial. It opens at the event `seq`. */

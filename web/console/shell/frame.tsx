@@ -4,7 +4,7 @@ import { Notice } from '../../components/notice.tsx';
 import { useApprovals } from '../live/use-approvals.ts';
 import { useInternalLinks } from './address.ts';
 import { setPass } from './pass.ts';
-import { serverInfo } from './site.ts';
+import { serverInfo } from './server-info.ts';
 import './frame.css';
 
 const AGENTS = { name: 'Agents', href: '/agents', covers: /^\/(?:agent|audits)/ };

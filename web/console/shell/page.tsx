@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { escapeInvisible } from '../../../src/util/index.ts';
-import { UntrustedText } from '../../components/revealed.tsx';
+import { UntrustedText } from '../../components/untrusted-text.tsx';
 
 interface Props {
   /** The title of the browser's tab. */

@@ -3,7 +3,7 @@ import { ApiError, request } from './api.ts';
 import { ActionError } from './loaded.tsx';
 import { Page } from './page.tsx';
 import { setPass } from './pass.ts';
-import { serverInfo } from './site.ts';
+import { serverInfo } from './server-info.ts';
 import { useAction } from './use-action.ts';
 
 async function signIn(form: FormData): Promise<void> {

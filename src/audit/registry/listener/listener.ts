@@ -7,7 +7,7 @@ import { AUDIT_STATUSES, PENDING } from '../abi.ts';
 import { explainChainError, isNodeOutage } from '../errors.ts';
 import type { ChainAuditRecord, Registry } from '../registry.ts';
 import { auditRequest, type RequestAuditor } from './audit-request.ts';
-import { type JobStore, type ListenerJob, openJobStore } from './ledger.ts';
+import { type JobStore, type ListenerJob, openJobStore } from './job-store.ts';
 import { Scanner } from './scanner.ts';
 import { MAX_FEE_INCREASES, sendResult } from './send-result.ts';
 

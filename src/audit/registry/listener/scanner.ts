@@ -2,7 +2,7 @@ import { BlockNotFoundError } from 'viem';
 import { plural } from '../../../util/index.ts';
 import { REGISTRY_ABI as abi } from '../abi.ts';
 import type { Registry } from '../registry.ts';
-import type { BlockCheckpoint, JobStore, ListenerJob } from './ledger.ts';
+import type { BlockCheckpoint, JobStore, ListenerJob } from './job-store.ts';
 
 /** After a reorganisation that is deeper than the oldest checkpoint, the registry is read from its first block. */
 const MAX_CHECKPOINTS = 128;

@@ -3,7 +3,7 @@ import { MantletError } from '../../../util/index.ts';
 import type { SavedBundle } from '../../index.ts';
 import { AUDIT_STATUSES, REGISTRY_ABI } from '../abi.ts';
 import type { Registry } from '../registry.ts';
-import type { ListenerJob } from './ledger.ts';
+import type { ListenerJob } from './job-store.ts';
 
 export const MAX_FEE_INCREASES = 7;
 

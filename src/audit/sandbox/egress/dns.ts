@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import dns, { type Answer, type Packet } from 'dns-packet';
 import { normalizeHost } from '../address-policy.ts';
 import { HOSTNAME } from '../confinement.ts';
-import { isSandboxAddress } from './allowance.ts';
+import { isSandboxAddress } from './allowlist.ts';
 import type { ProxyContext } from './upstream.ts';
 
 const RCODES = { noError: 0, nxDomain: 3, refused: 5 };

@@ -9,7 +9,7 @@ import dns from 'dns-packet';
 import { expect, it, onTestFinished } from 'vitest';
 import { serveOnLoopback } from '../../../../test/audit/support/servers.ts';
 import { scratchFolder } from '../../../../test/support/scratch.ts';
-import { Allowlist } from './allowance.ts';
+import { Allowlist } from './allowlist.ts';
 import { EgressProxy } from './proxy.ts';
 import { TrafficLog } from './traffic-log.ts';
 

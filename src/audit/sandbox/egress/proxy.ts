@@ -5,7 +5,7 @@ import { parseJson } from '../../../util/index.ts';
 import type { NetworkAttempt } from '../../record/events.ts';
 import { normalizeHost } from '../address-policy.ts';
 import type { FirewallFlow } from '../firewall.ts';
-import { isSandboxAddress } from './allowance.ts';
+import { isSandboxAddress } from './allowlist.ts';
 import { serveDnsOverTcp } from './dns.ts';
 import { HttpRelay } from './http-relay.ts';
 import { sniffProtocol } from './sniff-protocol.ts';

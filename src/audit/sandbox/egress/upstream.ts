@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { messageOf } from '../../../util/index.ts';
 import type { NetworkAttempt, TrafficEntry } from '../../record/events.ts';
 import { type AddressPolicy, PrivateAddressError, resolveAddress } from '../address-policy.ts';
-import type { Allowlist } from './allowance.ts';
+import type { Allowlist } from './allowlist.ts';
 import { nowInSeconds, type TrafficLog } from './traffic-log.ts';
 
 /** What the parts of the egress proxy share. */

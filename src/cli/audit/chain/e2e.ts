@@ -11,7 +11,7 @@ import { EXIT } from '../../exit-codes.ts';
 import { abortOnStopSignal, orInterrupted } from '../../stop-signal.ts';
 import { log, print, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
-import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
+import { type AuditorFlags, auditorSettingsFrom } from '../auditor-flags.ts';
 import { renderChainAudit, renderListenerEvent } from './render.ts';
 
 export async function run([file]: string[], flags: AuditorFlags & { env?: string[]; pull: boolean }) {

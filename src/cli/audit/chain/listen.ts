@@ -10,7 +10,7 @@ import { flagForSetting, validateFlag } from '../../flags.ts';
 import { abortOnStopSignal } from '../../stop-signal.ts';
 import { log, printJson } from '../../terminal.ts';
 import { withStore } from '../../with-store.ts';
-import { type AuditorFlags, auditorSettingsFrom } from '../audit-setup.ts';
+import { type AuditorFlags, auditorSettingsFrom } from '../auditor-flags.ts';
 import { renderListenerEvent } from './render.ts';
 import { type ChainFlags, chainDurationSchema, openRegistry } from './setup.ts';
 

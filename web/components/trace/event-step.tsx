@@ -1,8 +1,8 @@
-import type { EndReason, TraceEvent, TraceEventOf } from '../../src/sessions/index.ts';
-import { count, DASH, duration } from '../lib/format.ts';
+import type { EndReason, TraceEvent, TraceEventOf } from '../../../src/sessions/index.ts';
+import { count, DASH, duration } from '../../lib/format.ts';
+import { Notice } from '../notice.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { MarkedText } from './marked-text.tsx';
-import { Notice } from './notice.tsx';
-import { UntrustedText } from './revealed.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
 import { ToolCallStep } from './tool-call-step.tsx';
 import { TraceStep } from './trace-step.tsx';

@@ -1,5 +1,5 @@
 import { createContext } from 'react';
-import type { Origins } from '../lib/origins.ts';
+import type { Origins } from '../../lib/origins.ts';
 
 /** What every step needs to know about the whole trace. */
 export const TraceContext = createContext<{

@@ -1,7 +1,7 @@
-import type { Ruling } from '../../src/sessions/index.ts';
-import { words } from '../lib/format.ts';
-import { UntrustedText } from './revealed.tsx';
-import { Tag, type Tone } from './tag.tsx';
+import type { Ruling } from '../../../src/sessions/index.ts';
+import { words } from '../../lib/format.ts';
+import { Tag, type Tone } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 
 function linesOf({ checkpoint, rollback, degradation }: Ruling): [label: string, tone: Tone, text: string][] {
   const tools = (calls: { tool: string }[] = []) => calls.map(({ tool }) => tool).join(', ');

@@ -1,8 +1,8 @@
 import { use } from 'react';
-import type { TraceEventOf } from '../../src/sessions/index.ts';
+import type { TraceEventOf } from '../../../src/sessions/index.ts';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
-import { UntrustedText } from './revealed.tsx';
 import { TextBlock } from './text-block.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './tool-arguments.css';

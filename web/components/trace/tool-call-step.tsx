@@ -1,10 +1,10 @@
 import { use } from 'react';
-import type { TraceEventOf } from '../../src/sessions/index.ts';
+import type { TraceEventOf } from '../../../src/sessions/index.ts';
+import { Tag } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { CorrectionView } from './correction-view.tsx';
 import { ExceptionView } from './exception-view.tsx';
-import { UntrustedText } from './revealed.tsx';
 import { RulingView, verdictOf } from './ruling-view.tsx';
-import { Tag } from './tag.tsx';
 import { FilteredText, TextBlock } from './text-block.tsx';
 import { ToolArguments } from './tool-arguments.tsx';
 import { TraceContext } from './trace-context.ts';

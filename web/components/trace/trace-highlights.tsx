@@ -1,10 +1,10 @@
-import { eventsOf, type TraceEvent } from '../../src/sessions/index.ts';
-import { abbreviate } from '../../src/util/index.ts';
-import { count } from '../lib/format.ts';
-import { payloadMarks } from '../lib/marks.ts';
-import { UntrustedText } from './revealed.tsx';
+import { eventsOf, type TraceEvent } from '../../../src/sessions/index.ts';
+import { abbreviate } from '../../../src/util/index.ts';
+import { count } from '../../lib/format.ts';
+import { payloadMarks } from '../../lib/marks.ts';
+import type { Tone } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { heldVerdict, VERDICTS } from './ruling-view.tsx';
-import type { Tone } from './tag.tsx';
 import { goToStep } from './trace-context.ts';
 import './trace-highlights.css';
 

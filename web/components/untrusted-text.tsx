@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { abbreviate, distinct } from '../../src/util/index.ts';
-import './revealed.css';
+import './untrusted-text.css';
 
 /** Characters that draw nothing, or that reorder the text after them. Tabs and line breaks do not count. */
 const INVISIBLE = /(?:(?![\t\n]|\r\n)[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\u2028\u2029]){1,4000}/gu;

@@ -1,9 +1,9 @@
 import { use } from 'react';
-import type { FilteredFields, TraceFinding } from '../../src/sessions/index.ts';
-import { changedBetween } from '../lib/marks.ts';
+import type { FilteredFields, TraceFinding } from '../../../src/sessions/index.ts';
+import { changedBetween } from '../../lib/marks.ts';
+import { Tag, type Tone } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { MarkedText, type MarkedTextProps } from './marked-text.tsx';
-import { UntrustedText } from './revealed.tsx';
-import { Tag, type Tone } from './tag.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './text-block.css';
 

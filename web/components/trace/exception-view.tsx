@@ -1,7 +1,7 @@
-import type { Ruling } from '../../src/sessions/index.ts';
-import { exceptionsYaml } from '../lib/exception.ts';
-import { CommandLine } from './command-line.tsx';
-import { Notice } from './notice.tsx';
+import type { Ruling } from '../../../src/sessions/index.ts';
+import { exceptionsYaml } from '../../lib/exception.ts';
+import { CommandLine } from '../command-line.tsx';
+import { Notice } from '../notice.tsx';
 import { heldVerdict } from './ruling-view.tsx';
 
 const NO_EXCEPTION =

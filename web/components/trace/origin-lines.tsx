@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import { distinct } from '../../src/util/index.ts';
+import { distinct } from '../../../src/util/index.ts';
 import { markOf } from './origin-link.tsx';
 
 /** More permanent lines than this would hide each other. The rest are drawn on hover or focus. */

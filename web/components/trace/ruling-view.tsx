@@ -1,10 +1,10 @@
 import { use } from 'react';
-import type { Ruling } from '../../src/sessions/index.ts';
-import type { Evidence } from '../lib/origins.ts';
+import type { Ruling } from '../../../src/sessions/index.ts';
+import type { Evidence } from '../../lib/origins.ts';
+import type { Tone } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { MarkedText } from './marked-text.tsx';
 import { OriginLink } from './origin-link.tsx';
-import { UntrustedText } from './revealed.tsx';
-import type { Tone } from './tag.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import './ruling-view.css';
 

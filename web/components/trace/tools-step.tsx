@@ -1,8 +1,8 @@
 import { use } from 'react';
-import type { TraceEventOf } from '../../src/sessions/index.ts';
-import { plural } from '../../src/util/index.ts';
-import { payloadMarks } from '../lib/marks.ts';
-import { UntrustedText } from './revealed.tsx';
+import type { TraceEventOf } from '../../../src/sessions/index.ts';
+import { plural } from '../../../src/util/index.ts';
+import { payloadMarks } from '../../lib/marks.ts';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { FilteredText } from './text-block.tsx';
 import { SeqContext, TraceContext } from './trace-context.ts';
 import { TraceStep } from './trace-step.tsx';

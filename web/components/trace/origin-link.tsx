@@ -1,6 +1,6 @@
-import { abbreviate } from '../../src/util/index.ts';
-import type { Origin } from '../lib/origins.ts';
-import { UntrustedText } from './revealed.tsx';
+import { abbreviate } from '../../../src/util/index.ts';
+import type { Origin } from '../../lib/origins.ts';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { reveal } from './trace-context.ts';
 import './origin-link.css';
 

@@ -1,6 +1,6 @@
-import { type Criterion, describeCriterion } from '../../src/bench/index.ts';
-import { UntrustedText } from './revealed.tsx';
-import { Tag } from './tag.tsx';
+import { type Criterion, describeCriterion } from '../../../src/bench/index.ts';
+import { Tag } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { goToStep } from './trace-context.ts';
 
 const VERDICT_TAGS = {

@@ -1,6 +1,6 @@
 import { type ReactNode, use } from 'react';
-import { UntrustedText } from './revealed.tsx';
-import type { Tone } from './tag.tsx';
+import type { Tone } from '../tag.tsx';
+import { UntrustedText } from '../untrusted-text.tsx';
 import { SeqContext } from './trace-context.ts';
 import './trace-step.css';
 

@@ -1,10 +1,10 @@
 import { use, useState } from 'react';
-import type { TraceFinding } from '../../src/sessions/index.ts';
-import { distinct } from '../../src/util/index.ts';
-import { count } from '../lib/format.ts';
-import { type Mark, payloadMarks, segment } from '../lib/marks.ts';
-import type { Origin } from '../lib/origins.ts';
-import { hasDisguises, UntrustedText } from './revealed.tsx';
+import type { TraceFinding } from '../../../src/sessions/index.ts';
+import { distinct } from '../../../src/util/index.ts';
+import { count } from '../../lib/format.ts';
+import { type Mark, payloadMarks, segment } from '../../lib/marks.ts';
+import type { Origin } from '../../lib/origins.ts';
+import { hasDisguises, UntrustedText } from '../untrusted-text.tsx';
 import { TraceContext } from './trace-context.ts';
 import './marked-text.css';
 

@@ -1,7 +1,7 @@
 import { memo, useDeferredValue, useMemo } from 'react';
-import { eventsOf, type TraceEvent, type TraceEventOf } from '../../src/sessions/index.ts';
-import { distinct } from '../../src/util/index.ts';
-import { originsOf } from '../lib/origins.ts';
+import { eventsOf, type TraceEvent, type TraceEventOf } from '../../../src/sessions/index.ts';
+import { distinct } from '../../../src/util/index.ts';
+import { originsOf } from '../../lib/origins.ts';
 import { EventStep } from './event-step.tsx';
 import { OriginLines } from './origin-lines.tsx';
 import { ToolsStep } from './tools-step.tsx';
