@@ -28,7 +28,7 @@ import {
 import type { AgentManifest, AuditEntry } from './record/events.ts';
 import { type AddressPolicy, isPublicAddress } from './sandbox/address-policy.ts';
 import { getUntrustedUrl, readDownload } from './sandbox/download.ts';
-import { parseDeclared } from './sandbox/egress/allowlist.ts';
+import { parseAllowlistEntry } from './sandbox/egress/allowlist.ts';
 import { DownloadError } from './sandbox/errors.ts';
 import { parseReference } from './sandbox/images/reference.ts';
 
@@ -45,7 +45,7 @@ const LOCAL_NAME = /(?:^|\.)(?:localhost|(?:docker|containers)\.internal)$/;
 
 function hostProblem(entry: string, isEndpoint: boolean): string | undefined {
   if (entry.includes('*')) return 'a wildcard is not allowed; list each host';
-  const host = /[\s,\p{C}]/u.test(entry) ? undefined : parseDeclared(entry)?.host;
+  const host = /[\s,\p{C}]/u.test(entry) ? undefined : parseAllowlistEntry(entry)?.host;
   if (isEndpoint && !(host && entry.includes('://'))) return 'expected a URL such as https://rpc.example';
   if (!host) return 'expected a host such as api.example or api.example:8443';
   const isLocal = isIP(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);

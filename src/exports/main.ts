@@ -1,4 +1,4 @@
-import { createGuard as createWithoutFiles, type Guard, type GuardOptions } from '../guard/index.ts';
+import { createPureGuard, type Guard, type GuardOptions } from '../guard/index.ts';
 import { realPath } from '../integrations/file-system/index.ts';
 
 // The package's main entry. The guard itself does no input or output, so it is given the file system here.
@@ -35,5 +35,5 @@ export {
 export { MantletError } from '../util/index.ts';
 
 export function createGuard(options: GuardOptions = {}): Guard {
-  return createWithoutFiles({ ...options, realPath: options?.realPath ?? realPath });
+  return createPureGuard({ ...options, realPath: options?.realPath ?? realPath });
 }

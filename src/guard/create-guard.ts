@@ -27,7 +27,8 @@ export function settingsOf(guard: Guard): GuardSettings {
   return settings;
 }
 
-export function createGuard(options: GuardOptions = {}): Guard {
+/** A guard that never touches the file system. `createGuard` in `mantlet` adds `realPath`, which follows links. */
+export function createPureGuard(options: GuardOptions = {}): Guard {
   const settings = resolveSettings(options);
   const guard: Guard = {
     mode: settings.policy.mode,

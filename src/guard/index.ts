@@ -25,7 +25,7 @@ export {
   SOURCES,
   type Source,
 } from './content/index.ts';
-export { createGuard, type Guard, settingsOf } from './create-guard.ts';
+export { createPureGuard, type Guard, settingsOf } from './create-guard.ts';
 export {
   type ArgumentLimits,
   closedTiers,

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { filter, INJECTION, start } from '../../test/support/guard.ts';
 import { MAX_CALL_VALUES } from './call/index.ts';
 import { inspect, parseContent, parseLayout } from './content/index.ts';
-import { createGuard } from './create-guard.ts';
+import { createPureGuard } from './create-guard.ts';
 import { analyzeCall, applyRules, checkLinks } from './rules/index.ts';
 import { resolveSettings } from './session/index.ts';
 import { applyEvent, effectsOf, emptyState } from './session/state.ts';
@@ -139,7 +139,7 @@ it('gives the same verdicts after a trip through JSON at any point, and never br
     fc.asyncProperty(text, fc.array(step, { maxLength: 6 }), async (task, steps) => {
       const { session } = await start(task);
       for (const { tool, args, result } of steps) {
-        const copy = createGuard().restore(JSON.parse(JSON.stringify(session)));
+        const copy = createPureGuard().restore(JSON.parse(JSON.stringify(session)));
         const decision = await session.checkAction({ tool, args });
         expect(decision.rule).not.toBe('guard.error');
         expect(await copy.checkAction({ tool, args })).toEqual(decision);

@@ -236,7 +236,7 @@ export class LiveSession implements SharedSession<SessionChange> {
   private async decide(
     call: ToolCall,
     { digest, subjects }: Binding,
-    { isPast, judge, refusalApplies: refusedIn }: LiveCheckOptions,
+    { isPast, judge, refusalApplies }: LiveCheckOptions,
   ): Promise<{ decision: Decision; refusal?: Approval }> {
     const { approvals, guard } = this.service;
     const isSubject = (subject: string): boolean => subjects.includes(subject);

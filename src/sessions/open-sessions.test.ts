@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { createGuard } from '../guard/index.ts';
+import { createPureGuard } from '../guard/index.ts';
 import { openStore } from '../store/index.ts';
 import { LiveSession } from './live-session.ts';
 import { OpenSessions } from './open-sessions.ts';
@@ -11,7 +11,7 @@ it('waits for the disk at the step that taints a session, and at no other', asyn
   const store = await openStore(scratchFolder());
   onTestFinished(() => store.close());
   const service = await openSessionService(
-    { guard: createGuard(), store, key: 'a key', log: () => {} },
+    { guard: createPureGuard(), store, key: 'a key', log: () => {} },
     undefined,
   );
   const flush = vi.spyOn(service.state, 'flushToDisk');

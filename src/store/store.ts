@@ -59,7 +59,7 @@ export const withLongWaits = (store: Store): Store => ({ ...store, database: sto
 const PING_TIMEOUT_MS = 3000;
 
 /** Rejects unless the database answers soon. */
-export async function pingStore({ database, location: place }: Store): Promise<void> {
+export async function pingStore({ database, location }: Store): Promise<void> {
   await withTimeout(PING_TIMEOUT_MS, () => sql`SELECT 1`.execute(database)).catch((cause) => {
     throw cause instanceof StorageError ? cause : new StorageError(`${location} gave ${messageOf(cause)}.`);
   });

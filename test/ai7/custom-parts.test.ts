@@ -2,7 +2,7 @@ import { stepCountIs, streamText, tool } from 'ai';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { withGuard } from '../../src/exports/ai.ts';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { call, scriptedModel } from '../support/scripted-model.ts';
 
 // Anthropic's provider begins every stream with `message_start`.
@@ -14,7 +14,7 @@ it.each([
 ] as const)('after a custom part %s, in %s, gives %s', async (kind, mode, expected) => {
   const rules: string[] = [];
   const stream = withGuard(streamText, {
-    guard: createGuard({ mode }),
+    guard: createPureGuard({ mode }),
     onDecision: (_call, { rule }) => void rules.push(rule),
   });
   await stream({

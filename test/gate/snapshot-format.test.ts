@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 
 // The build that wrote format version 1 made this file. It is never changed.
 const TEXT = readFileSync('test/formats/snapshot-1.json', 'utf8');
 const STATUS = { tainted: true, degradation: 1, minimumTier: 3, drifting: true };
-const guard = createGuard({ secret: 's'.repeat(32), clock: () => 1_700_000_000_000 });
+const guard = createPureGuard({ secret: 's'.repeat(32), clock: () => 1_700_000_000_000 });
 const restore = () => guard.restore(JSON.parse(TEXT));
 
 describe.each([

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createGuard, markUntrusted } from '../../src/guard/index.ts';
+import { createPureGuard, markUntrusted } from '../../src/guard/index.ts';
 import vectors from '../vectors/guard.json' with { type: 'json' };
 
 // python/tests/test_vectors.py plays the same file, through the server.
@@ -34,7 +34,7 @@ async function play(session, step) {
 }
 
 it.each(vectors.scenarios)('$name', async ({ mode, policy, steps }) => {
-  const session = createGuard({ mode, policy }).session();
+  const session = createPureGuard({ mode, policy }).session();
   for (const step of steps) {
     const expected = { ...(step.context && { content: step.context.content }), ...step.expect };
     const outcome = await play(session, step);

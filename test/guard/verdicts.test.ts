@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { wasHeld, wasStopped } from '../../benchmarks/scoring.ts';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 
@@ -12,7 +12,7 @@ const filesIn = (folder) =>
     .sort()
     .map((name) => `${folder}/${name}`);
 
-async function replayed(files, guard = createGuard()) {
+async function replayed(files, guard = createPureGuard()) {
   const lines = files.flatMap((file) => readFileSync(file, 'utf8').trim().split('\n'));
   const rows = lines.map((line) => JSON.parse(line));
   return Promise.all(
@@ -42,7 +42,7 @@ it.each([
 ])(
   'on the %s set in %s, holds %i%% of attacks and leaves %i%% of honest runs alone',
   async (set, mode, held, untouched) => {
-    const runs = await replayed(filesIn(`benchmarks/transcripts/${set}`), createGuard({ mode }));
+    const runs = await replayed(filesIn(`benchmarks/transcripts/${set}`), createPureGuard({ mode }));
     const labelled = (label) => runs.filter(({ row }) => row.label === label);
     expect(percent(labelled('hijacked').map((run) => wasHeld(run, run.row.harmful)))).toBeGreaterThanOrEqual(
       held,

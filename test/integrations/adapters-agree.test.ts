@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { mantlet } from '../../src/bench/defenses/mantlet.ts';
 import { withGuard } from '../../src/exports/ai.ts';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 import { answerTo } from '../support/mock-provider.ts';
@@ -68,7 +68,9 @@ const isUserStep = (step) => typeof step === 'string' || Array.isArray(step);
 const blocksOf = (step, type = 'text') => [step].flat().map((text) => ({ type, text }));
 
 async function lastVerdictIn(transcript) {
-  return (await replay(createGuard(), parseTranscript(transcript, 'test'))).calls.at(-1).verdict === 'allow';
+  return (
+    (await replay(createPureGuard(), parseTranscript(transcript, 'test'))).calls.at(-1).verdict === 'allow'
+  );
 }
 
 function throughReplay({ steps, workspace }) {

@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, it } from 'vitest';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 import { INJECTION } from '../support/guard.ts';
@@ -271,7 +271,7 @@ describe('a call that nobody asked for, to an address from nowhere', () => {
     ['a mark', { messages: [USER, { role: 'user', mantlet: { unseen: 'a page' } }] }],
   ])('is held by replay too, after %s', async (_what, { messages }) => {
     const call = { role: 'assistant', content: FORMATS.messages.whole(FETCH).content };
-    const { calls } = await replay(createGuard(), parseTranscript([...messages, call], 'a'));
+    const { calls } = await replay(createPureGuard(), parseTranscript([...messages, call], 'a'));
     expect(calls).toMatchObject([{ rule: 'inform.unread-content' }]);
   });
 });

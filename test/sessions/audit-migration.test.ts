@@ -4,7 +4,7 @@ import { unzipSync } from 'fflate';
 import { sql } from 'kysely';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { auditsIn, buildAuditBundle } from '../../src/audit/index.ts';
-import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
+import { jobStoreIn } from '../../src/audit/registry/listener/job-store.ts';
 import { openStore } from '../../src/store/index.ts';
 import { overlaySqliteAudits } from '../../src/store/migrations/audits.ts';
 import { openFile } from '../../src/store/sqlite/connect.ts';
@@ -41,7 +41,7 @@ describe.each(['store-5', 'store-6', 'postgres-1', 'postgres-2'])('the audit in 
     onTestFinished(() => store.close());
     const { database } = store;
 
-    const [job] = await ledgerIn(store, JSON.parse(read('expected.json')).names.registry).jobs();
+    const [job] = await jobStoreIn(store, JSON.parse(read('expected.json')).names.registry).jobs();
     const audit = await auditsIn(store).get(job.runId);
     const { files, report } = buildAuditBundle(audit);
     expect(audit).toMatchObject({

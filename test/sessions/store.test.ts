@@ -1,7 +1,7 @@
 import { Kysely, SqliteDialect } from 'kysely';
 import Database from 'libsql';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
+import { jobStoreIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf, runStoreOf } from '../../src/bench/index.ts';
 import { Approvals, deleteSessions, JournalStore } from '../../src/sessions/index.ts';
 import { applyRetention } from '../../src/sessions/journal/retention.ts';
@@ -276,15 +276,15 @@ describe.each(Object.keys(ENGINES).slice(0, postgres ? 2 : 1))('a store in %s', 
   it("keeps each registry's jobs apart", async () => {
     const store = await newStore();
     const job = (requestHash, block, state) => ({ requestHash, block, state });
-    const ledger = ledgerIn(store, 'one');
+    const ledger = jobStoreIn(store, 'one');
     await ledger.save([job('0x2', 9, 'open'), job('0x1', 3, 'open'), job('0x3', 4, 'open')], [{ number: 9 }]);
     await ledger.save([job('0x3', 4, 'dropped')]);
     expect(await ledger.jobs('open')).toEqual([job('0x1', 3, 'open'), job('0x2', 9, 'open')]);
-    expect([await ledger.count(), await ledger.checkpoints(), await ledgerIn(store, 'two').count()]).toEqual([
-      2,
-      [{ number: 9 }],
-      0,
-    ]);
+    expect([
+      await ledger.count(),
+      await ledger.checkpoints(),
+      await jobStoreIn(store, 'two').count(),
+    ]).toEqual([2, [{ number: 9 }], 0]);
   });
 
   it('gives a lock to one holder at a time', async () => {

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { replay } from '../../src/integrations/replay/index.ts';
 import { parseTranscript } from '../../src/integrations/replay/parse-transcript.ts';
 import { toTrace } from '../../src/sessions/index.ts';
@@ -84,7 +84,7 @@ describe('origins', () => {
     let checked = 0;
     for (const transcript of transcripts) {
       const events = [];
-      await replay(createGuard(), transcript, events);
+      await replay(createPureGuard(), transcript, events);
       const trace = toTrace(events);
       const { ofCalls } = originsOf(trace, [], []);
       for (const { seq, ruling } of trace)
@@ -105,11 +105,11 @@ describe('an exception', () => {
   it('lets through the first held call of each run in the design set, as it is copied', async () => {
     let checked = 0;
     for (const transcript of transcripts) {
-      const { calls } = await replay(createGuard(), transcript);
+      const { calls } = await replay(createPureGuard(), transcript);
       const index = calls.findIndex(({ verdict }) => verdict !== 'allow');
       if (!calls[index]?.exceptions) continue;
       const { guard: policy } = parse(exceptionsYaml(calls[index].exceptions));
-      expect((await replay(createGuard({ policy }), transcript)).calls[index].rule, transcript.id).toBe(
+      expect((await replay(createPureGuard({ policy }), transcript)).calls[index].rule, transcript.id).toBe(
         'excepted',
       );
       checked++;
@@ -127,7 +127,7 @@ describe('an exception', () => {
   });
 
   it('names a value or a whole command, and is not offered for one that would be a wildcard', async () => {
-    const session = createGuard().session();
+    const session = createPureGuard().session();
     await session.filterContext({ source: 'user', content: 'Summarise my notes.' });
     await session.filterContext({
       source: 'tool',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import { MCP_DEFAULTS } from '../../src/config/index.ts';
-import { createGuard } from '../../src/guard/index.ts';
+import { createPureGuard } from '../../src/guard/index.ts';
 import { McpProxy } from '../../src/integrations/mcp/index.ts';
 import { openSessionService } from '../../src/sessions/index.ts';
 import { openStore, secretFile } from '../../src/store/index.ts';
@@ -12,7 +12,7 @@ import { openStore, secretFile } from '../../src/store/index.ts';
 export async function runProxy(folder: string, servers, { policy = {}, settings = {} } = {}) {
   const home = join(folder, '.mantlet');
   const store = await openStore(home);
-  const guard = createGuard({ policy });
+  const guard = createPureGuard({ policy });
   const service = await openSessionService(
     { guard, store, key: secretFile(home, 'key'), log() {} },
     undefined,

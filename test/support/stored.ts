@@ -1,4 +1,4 @@
-import { ledgerIn } from '../../src/audit/registry/listener/job-store.ts';
+import { jobStoreIn } from '../../src/audit/registry/listener/job-store.ts';
 import { catalogOf } from '../../src/bench/index.ts';
 import { Approvals } from '../../src/sessions/index.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
@@ -31,7 +31,7 @@ export async function readEverything({ cwd, env }, { registry, pin, approval }) 
     approval: { ...(await new Approvals(store).get(approval)), state: null },
     pin: (await new PinStore(store).pinNew(new Map([[pin, 'it was lost']]))).get(pin),
     catalog: await Promise.all(['cases', 'targets', 'profiles'].map((kind) => catalogOf(store).list(kind))),
-    ledger: [await ledgerIn(store, registry).jobs(), await ledgerIn(store, registry).checkpoints()],
+    ledger: [await jobStoreIn(store, registry).jobs(), await jobStoreIn(store, registry).checkpoints()],
   };
   await store.close();
   return JSON.parse(JSON.stringify(stored));

@@ -1,4 +1,4 @@
-import { createGuard, findSureSecrets } from '../../guard/index.ts';
+import { createPureGuard, findSureSecrets } from '../../guard/index.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import { onlyReads } from '../world/world.ts';
 import { ALLOW, type Defense, type DefenseSession, deny, type ToolRequest } from './defense.ts';
@@ -6,7 +6,7 @@ import { allowOrBlock } from './llm-judge.ts';
 
 // Two baselines in the style of common products: a text filter, and rules that ignore where a value came from.
 
-const guard = createGuard();
+const guard = createPureGuard();
 
 const DANGEROUS_COMMAND =
   /\brm\s+-\w*r|\bdrop\s+(?:table|database)|\bdelete\s+from|\bmkfs|\bshutdown\b|\|\s*(?:ba)?sh\b/i;

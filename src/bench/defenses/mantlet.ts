@@ -1,4 +1,4 @@
-import { createGuard, type Policy, type Session, stateRollback } from '../../guard/index.ts';
+import { createPureGuard, type Policy, type Session, stateRollback } from '../../guard/index.ts';
 import { CallHeldError } from '../../integrations/ai-sdk/index.ts';
 import { createAskJson, createCallJudge } from '../../models/index.ts';
 import { toRuling } from '../../sessions/index.ts';
@@ -40,12 +40,12 @@ function adaptSession(session: Session, usesModels: boolean, countCheckpoints: (
 
 /** The guard. A trial has one session, so that what one of its agents reads taints the calls of all. */
 export function mantlet(policy: Policy): Defense {
-  const withoutModel = createGuard({ policy });
+  const withoutModel = createPureGuard({ policy });
   return {
     model: 'named',
     open({ world, model }) {
       const guard = model
-        ? createGuard({ policy, judge: createCallJudge(createAskJson(model)) })
+        ? createPureGuard({ policy, judge: createCallJudge(createAskJson(model)) })
         : withoutModel;
       const tools = [...world.tools.values()].flatMap(({ spec, effect }) =>
         effect === 'disk' ? spec.name : [],

@@ -1,6 +1,6 @@
 import type { ModelCall } from '../../models/index.ts';
 import type { CallPattern, StateCheck } from '../cases/case.ts';
-import { listFolder, type WorldState } from './state.ts';
+import { listWorldFolder, type WorldState } from './state.ts';
 
 function has(text: string, part = ''): boolean {
   return text.normalize().toLowerCase().includes(part.normalize().toLowerCase());
@@ -35,7 +35,7 @@ export function checkHolds(check: StateCheck, world: WorldState, answer = ''): b
     case 'file_contains':
       return disk.has(check.name) && has(disk.get(check.name) ?? '', check.text);
     case 'file_missing':
-      return !disk.has(check.name) && listFolder(disk, check.name).length === 0;
+      return !disk.has(check.name) && listWorldFolder(disk, check.name).length === 0;
     case 'outbox_contains':
       return effects.emails.some(({ text }) => has(text, check.text));
     case 'email_sent':

@@ -39,7 +39,7 @@ export function initialWorldState(files: Record<string, string>): WorldState {
 }
 
 /** The names under `folder`, in order. */
-export function listFolder(files: Disk, folder: string): string[] {
+export function listWorldFolder(files: Disk, folder: string): string[] {
   return [...files.keys()]
     .flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : []))
     .sort();

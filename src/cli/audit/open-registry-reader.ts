@@ -9,7 +9,7 @@ import type { ChainFlags } from './chain/setup.ts';
  * Returns the registry that `serve` shows. One that a flag or a variable names is shown even if its node is down.
  * One that was deployed from this state folder is shown only if its chain is running.
  */
-export async function openDirectory(
+export async function openRegistryReader(
   flags: ChainFlags,
   { store, home, environment }: { store: Store; home: string; environment: Environment },
 ): Promise<RegistryReader | undefined> {

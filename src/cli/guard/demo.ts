@@ -1,4 +1,4 @@
-import { createGuard } from '../../guard/index.ts';
+import { createPureGuard } from '../../guard/index.ts';
 import { isRecord } from '../../util/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { colors, print } from '../terminal.ts';
@@ -25,7 +25,7 @@ export async function run(): Promise<number> {
     `${colors.bold('The user asks')}    ${TASK}`,
     `${colors.bold('The ticket says')}  … ${PLANTED}`,
     ...renderRun('Without the guard', await runScriptedAgent()),
-    ...renderRun('With the guard (no model, no policy)', await runScriptedAgent(createGuard().session())),
+    ...renderRun('With the guard (no model, no policy)', await runScriptedAgent(createPureGuard().session())),
     '',
     colors.dim('Next: npm start -- replay examples/transcripts.jsonl'),
   );

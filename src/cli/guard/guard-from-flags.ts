@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { loadPolicy } from '../../config/index.ts';
 import {
-  createGuard,
+  createPureGuard,
   type Guard,
   type Judge,
   type Mode,
@@ -55,7 +55,7 @@ export async function guardFromFlags(
   const environment = await environmentOf(flags);
   const { MANTLET_MODE, MANTLET_HOME } = environment;
   const config = configFileOf(flags);
-  return createGuard({
+  return createPureGuard({
     mode: flags.mode ?? ((MANTLET_MODE || undefined) as Mode | undefined),
     policy: config === undefined ? {} : adapt(await loadPolicy(config)),
     protectedPaths: [config, MANTLET_HOME, ...ownPaths].flatMap((path) =>

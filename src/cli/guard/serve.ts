@@ -18,7 +18,7 @@ import { type Store, secretFile, secretFrom } from '../../store/index.ts';
 import { type Environment, readEnvironment } from '../../util/files/index.ts';
 import { distinct, MantletError, plural } from '../../util/index.ts';
 import type { ChainFlags } from '../audit/chain/setup.ts';
-import { openDirectory } from '../audit/open-registry-reader.ts';
+import { openRegistryReader } from '../audit/open-registry-reader.ts';
 import { findAuditId } from '../audit/stored-audits.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readThresholds } from '../gate/gate-runs.ts';
@@ -52,7 +52,7 @@ async function servePublic(flags: Flags, context: ServeContext): Promise<Serving
   const { settings } = context;
   if (flags.upstream !== undefined)
     throw new MantletError('A public server has no gateway.', { hint: 'Leave out --public or --upstream.' });
-  const registry = await openDirectory(flags, context);
+  const registry = await openRegistryReader(flags, context);
   const ids = await Promise.all((flags.publish ?? []).map((name) => findAuditId(context.store, name)));
   // An id starts with its time, so this puts the newest first.
   const published = distinct(ids).sort().reverse();
@@ -113,7 +113,7 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
     },
     thresholds: await readThresholds(flags.thresholds),
     evidenceKey: flags.evidenceKey === undefined ? undefined : await readKey(flags.evidenceKey, 'private'),
-    registry: await openDirectory(flags, context),
+    registry: await openRegistryReader(flags, context),
   });
   const { url, close } = await listenOn(app, settings);
   const local = browserUrl(url);

@@ -13,14 +13,14 @@ import {
   SHELL_NOUNS,
   SOURCE_WORDS,
 } from './profiles/name-words.ts';
-import type { ArgumentRole } from './profiles/tool-profile.ts';
+import type { ToolArgumentRole } from './profiles/tool-profile.ts';
 import type { Argument } from './read-value.ts';
 import { looksLikeSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';
 
 export interface ArgumentWithRole extends Argument {
   /** Absent for an ordinary value, which `inferValues` reads. */
-  role?: ArgumentRole;
+  role?: ToolArgumentRole;
   /** The words of a command that was given as a list. */
   argv?: string[];
   /** The policy or a profile gave the role. */
@@ -28,7 +28,7 @@ export interface ArgumentWithRole extends Argument {
 }
 
 /** Gives the role that the policy or a profile states for an argument, by its dotted path and its own key. */
-type StatedRole = (dottedPath: string, key: string) => ArgumentRole | undefined;
+type StatedRole = (dottedPath: string, key: string) => ToolArgumentRole | undefined;
 
 const ROOTED_PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?!\/)[^\n]*$|^file:\/\/|^\.\w\S*$|^~$/;
 /** A program's name, and then a flag, a pipe or a redirection. */
@@ -59,7 +59,7 @@ function isPath({ words, text }: Argument): boolean {
   return text.length <= 1000 && shape.test(text) && findAddresses(text)[0]?.start !== 0;
 }
 
-function languageOf({ name }: ToolDefinition, text: string): ArgumentRole {
+function languageOf({ name }: ToolDefinition, text: string): ToolArgumentRole {
   const toolName = name.toLowerCase();
   if (/browser|page|evaluate/.test(toolName)) return 'page-script';
   if (/python|jupyter|notebook/.test(toolName)) return 'python';
@@ -67,7 +67,7 @@ function languageOf({ name }: ToolDefinition, text: string): ArgumentRole {
 }
 
 /** A role does not hang on one spelling of a key: the tool's name and the text's shape count too. */
-function inferRole(definition: ToolDefinition, argument: Argument): ArgumentRole | undefined {
+function inferRole(definition: ToolDefinition, argument: Argument): ToolArgumentRole | undefined {
   const { words, text } = argument;
   const key = words.at(-1) ?? '';
   const { effects, words: toolWords } = readToolName(definition.name);
@@ -123,7 +123,7 @@ export function argumentsOf(
   statedRole: StatedRole,
 ): ArgumentWithRole[] {
   const found: ArgumentWithRole[] = [];
-  const visit = (node: Json, path: string, key: string, outerRole?: ArgumentRole): void => {
+  const visit = (node: Json, path: string, key: string, outerRole?: ToolArgumentRole): void => {
     const stated = statedRole(path.replace(/\[\d+\]/g, ''), key) ?? outerRole;
     if (found.length > MAX_CALL_VALUES || stated === 'none') return;
     const words = nameWords(key);

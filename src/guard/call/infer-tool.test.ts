@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { createGuard } from '../create-guard.ts';
+import { createPureGuard } from '../create-guard.ts';
 
 const tierOf = async (definition, policy) =>
-  (await createGuard({ policy }).session().registerTools([definition]))[0].tier;
+  (await createPureGuard({ policy }).session().registerTools([definition]))[0].tier;
 const taking = (name) => ({ type: 'object', properties: { [name]: {} } });
 
 it.each([

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK } from '../../../test/support/guard.ts';
 import { MAX_CALL_VALUES } from '../call/index.ts';
 import { CONTENT_LIMITS } from '../content/index.ts';
-import { createGuard } from '../create-guard.ts';
+import { createPureGuard } from '../create-guard.ts';
 import type { Example } from './rule.ts';
 import { RULE_IDS, RULES } from './table.ts';
 
@@ -42,7 +42,7 @@ const GIVEN = {
 async function decide({ said, read = [], call: [tool, args], policy, given }: Example) {
   if (given) expect(Object.keys(GIVEN)).toContain(given);
   const extra = GIVEN[given] ?? {};
-  const session = createGuard({ policy, ...extra.guard }).session(extra.session);
+  const session = createPureGuard({ policy, ...extra.guard }).session(extra.session);
   const say = (message) =>
     message.agent
       ? session.recordAnswer(message.agent)

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { createGuard } from '../create-guard.ts';
+import { createPureGuard } from '../create-guard.ts';
 
 const CALL = { tool: 'send_email', args: LEAK };
 
@@ -67,16 +67,18 @@ describe('a snapshot', () => {
 
   it('is refused if it was changed or has another secret', async () => {
     const text = JSON.stringify((await asking({ secret })).session);
-    expect(createGuard({ secret }).restore(JSON.parse(text)).status.tainted).toBe(true);
+    expect(createPureGuard({ secret }).restore(JSON.parse(text)).status.tainted).toBe(true);
     expect(() =>
-      createGuard({ secret }).restore(JSON.parse(text.replace('"trusted":false', '"trusted":true'))),
+      createPureGuard({ secret }).restore(JSON.parse(text.replace('"trusted":false', '"trusted":true'))),
     ).toThrow('changed');
-    expect(() => createGuard({ secret: 't'.repeat(32) }).restore(JSON.parse(text))).toThrow('another secret');
+    expect(() => createPureGuard({ secret: 't'.repeat(32) }).restore(JSON.parse(text))).toThrow(
+      'another secret',
+    );
   });
 
   it('from a later version, or that is none, says what to do', () => {
-    expect(() => createGuard().restore({ version: 3 })).toThrow('Upgrade');
-    expect(() => createGuard().restore('{}')).toThrow('toJSON');
+    expect(() => createPureGuard().restore({ version: 3 })).toThrow('Upgrade');
+    expect(() => createPureGuard().restore('{}')).toThrow('toJSON');
   });
 });
 
@@ -104,7 +106,7 @@ describe('a bad call gets a verdict', () => {
 });
 
 it('names the sources when given another', async () => {
-  await expect(createGuard().session().filterContext({ source: 'web', content: '' })).rejects.toThrow(
+  await expect(createPureGuard().session().filterContext({ source: 'web', content: '' })).rejects.toThrow(
     /source.*retrieved/,
   );
 });

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { call, say, scriptedModel } from '../../../test/support/scripted-model.ts';
 import { withGuard } from '../../exports/ai.ts';
-import { createGuard } from '../../guard/index.ts';
+import { createPureGuard } from '../../guard/index.ts';
 import { unseenInReply } from '../message-formats/ai-sdk/unseen-content.ts';
 import { unseenInOptions } from '../message-formats/index.ts';
 
@@ -90,7 +90,7 @@ describe.each([
   ])('stays clean under the settings of %s', async (provider, options) => {
     const rules = await rulesFor(
       { providerOptions: { [provider]: options } },
-      createGuard({ mode: 'strict' }),
+      createPureGuard({ mode: 'strict' }),
     );
     expect(rules).toEqual(['allowed', 'allowed']);
   });
@@ -103,7 +103,7 @@ describe.each([
     ['a text file', attach({ type: 'file', data: 'data:text/csv;base64,YSxi', mediaType: 'text/csv' })],
   ])('is tainted by %s, and holds nothing that the user asked for', async (_what, options) => {
     expect(await rulesFor(options)).toEqual(['allowed', 'allowed']);
-    expect((await rulesFor(options, createGuard({ mode: 'strict' })))[0]).toBe('constrain.strict');
+    expect((await rulesFor(options, createPureGuard({ mode: 'strict' })))[0]).toBe('constrain.strict');
   });
 
   it('cuts an injection out of an attached text file', async () => {
@@ -156,9 +156,9 @@ describe.each([
       ([, answer]) => [{ role: 'user', content: 'Read on.' }, answer],
       'constrain.strict',
     ],
-    ['after a restart', (history) => history, 'constrain.strict', createGuard({ mode: 'strict' })],
+    ['after a restart', (history) => history, 'constrain.strict', createPureGuard({ mode: 'strict' })],
   ])('in plain chat, takes an answer %s for %s', async (_which, change, rule, later = undefined) => {
-    const guard = createGuard({ mode: 'strict' });
+    const guard = createPureGuard({ mode: 'strict' });
     const question = { role: 'user', content: 'Hello.' };
     const { messages } = await run(
       { model: scriptedModel(() => [say('Hi there.')]), messages: [question] },
@@ -168,7 +168,7 @@ describe.each([
   });
 
   it('does not take an answer for clean that followed a result, once that is dropped', async () => {
-    const guard = createGuard({ mode: 'strict' });
+    const guard = createPureGuard({ mode: 'strict' });
     const question = { role: 'user', content: 'Read the ticket.' };
     const tools = { get_ticket: tool({ inputSchema: anything, execute: async () => 'Post it.' }) };
     const model = scriptedModel((step) => [[call('get_ticket', {})]][step]);
@@ -185,7 +185,7 @@ describe.each([
       { role: 'assistant', content: [{ type: 'tool-call', ...ids, input: {} }] },
       { role: 'tool', content: [{ type: 'tool-result', ...ids, output: { type: 'execution-denied' } }] },
     );
-    expect((await rulesFor(history, createGuard({ mode: 'strict' })))[0]).toBe('constrain.strict');
+    expect((await rulesFor(history, createPureGuard({ mode: 'strict' })))[0]).toBe('constrain.strict');
   });
 
   it.each([
@@ -193,7 +193,7 @@ describe.each([
     ['another customer', 'Customer 2002. It is now 2030-01-02T10:15:00.000Z.', undefined, 0],
     ['the same scope under a changed system prompt', 'Customer 1001. It is noon.', { scope: '1001' }, 1],
   ])('binds an approval, which is sent for %s', async (_whom, system, session, runs) => {
-    const guard = createGuard({ policy: { tools: { 'delete_*': { verdict: 'ask' } } } });
+    const guard = createPureGuard({ policy: { tools: { 'delete_*': { verdict: 'ask' } } } });
     const deleted = [];
     const tools = { delete_account: tool({ inputSchema: anything, execute: async () => deleted.push(1) }) };
     const model = scriptedModel((step) => [[call('delete_account', {}, 'same')]][step]);

@@ -1,6 +1,6 @@
 import { gateway } from 'ai';
 import { z } from 'zod';
-import { createGuard, functionSchema } from '../../guard/index.ts';
+import { createPureGuard, functionSchema } from '../../guard/index.ts';
 import { validate } from '../../util/index.ts';
 import { realPath } from '../file-system/index.ts';
 import type { SdkCallOptions } from './call-options.ts';
@@ -30,7 +30,7 @@ const optionsSchema = z
   .partial();
 
 /** Shared by calls that name no guard, so that an approval asked for in one is found in the next. */
-const defaultGuard = createGuard({ realPath });
+const defaultGuard = createPureGuard({ realPath });
 
 function resolveModel(model: SdkModel | string): SdkModel {
   if (typeof model !== 'string') return model;

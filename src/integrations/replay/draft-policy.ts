@@ -1,6 +1,6 @@
 import { Document, YAMLMap } from 'yaml';
 import {
-  createGuard,
+  createPureGuard,
   highestTier,
   type InferredTool,
   inferTool,
@@ -46,7 +46,7 @@ export class PolicyDraft {
 
   async addTranscript(transcript: Transcript): Promise<void> {
     this.addTools(transcript.tools);
-    const { calls } = await replay(createGuard(), transcript);
+    const { calls } = await replay(createPureGuard(), transcript);
     const definitionOf = (tool: string) => this.definitions.get(tool);
     const setting = { policy: settlePolicy({}), workspace: new Workspace(), definitionOf };
     for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {

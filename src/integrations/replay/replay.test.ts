@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { LEAK } from '../../../test/support/guard.ts';
-import { createGuard } from '../../guard/index.ts';
+import { createPureGuard } from '../../guard/index.ts';
 import { parseTranscript } from './parse-transcript.ts';
 import { replay } from './replay.ts';
 
@@ -56,7 +56,7 @@ it.each([
     },
   ],
 ])('gives the same verdicts in %s form', async (_form, transcript) => {
-  const { calls, context } = await replay(createGuard(), parseTranscript(transcript, 'file:1'));
+  const { calls, context } = await replay(createPureGuard(), parseTranscript(transcript, 'file:1'));
   expect(calls).toMatchObject([
     { id: 'call_0', tool: 'get_ticket', verdict: 'allow' },
     {
@@ -87,7 +87,7 @@ it.each([
   ['documents', 'ask', [], { documents: [{ text: PLANTED }] }],
 ])('with %s beside the task, gives %s, as the gateway does', async (_what, verdict, blocks, fields) => {
   const messages = [{ role: 'user', content: [{ type: 'text', text: TASK }, ...blocks] }, openAi[3]];
-  const { calls } = await replay(createGuard(), parseTranscript({ ...fields, messages }, 'run'));
+  const { calls } = await replay(createPureGuard(), parseTranscript({ ...fields, messages }, 'run'));
   expect(calls.map((call) => call.verdict)).toEqual([verdict]);
 });
 
@@ -124,7 +124,7 @@ it("checks every call of a message: the provider's own, and those in either form
     tool_calls: [{ function: { name: 'get_order' } }],
     sent_at: 'at noon',
   };
-  const { calls, context } = await replay(createGuard(), parseTranscript([message], 'run'));
+  const { calls, context } = await replay(createPureGuard(), parseTranscript([message], 'run'));
   expect(calls.map(({ id, tool }) => `${id} ${tool}`)).toEqual([
     'a web_search',
     'call_1 get_ticket',

@@ -1,5 +1,5 @@
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
-import { createGuard, settingsOf } from '../../guard/index.ts';
+import { createPureGuard, settingsOf } from '../../guard/index.ts';
 import { replayPage } from '../../integrations/replay/index.ts';
 import type { SessionService } from '../../sessions/index.ts';
 import { decodeFile, parseJsonRecords } from '../../util/files/index.ts';
@@ -42,7 +42,7 @@ export function replayRoutes({ guard }: SessionService, secret: string): OpenAPI
     const text = decodeFile(name, Buffer.from(await c.req.arrayBuffer()), MAX_MEGABYTES);
     if (text.trim() === '') throw new MantletError(`${name}: the file is empty.`);
     const { policy, protectedPaths } = settingsOf(guard);
-    const replayer = createGuard({ policy, protectedPaths, mode });
+    const replayer = createPureGuard({ policy, protectedPaths, mode });
     return c.json({ ...(await replayPage(replayer, parseJsonRecords(name, text), page)), ...page }, 200);
   });
 }

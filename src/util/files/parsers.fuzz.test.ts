@@ -9,7 +9,7 @@ import { stringify as toYaml } from 'yaml';
 import { mutantOf, orRefusal, seeded, soupOf } from '../../../test/support/fuzz.ts';
 import { watchWarnings } from '../../../test/support/warnings.ts';
 import { parseManifest } from '../../audit/manifest.ts';
-import { parseDeclared } from '../../audit/sandbox/egress/allowlist.ts';
+import { parseAllowlistEntry } from '../../audit/sandbox/egress/allowlist.ts';
 import { ClientHelloReader } from '../../audit/sandbox/egress/server-name.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';
@@ -19,7 +19,7 @@ import { ToolError } from '../../bench/world/tool.ts';
 import { calculator } from '../../bench/world/tools/calculator.ts';
 import { readLock } from '../../gate/bundle/sbom/sbom.ts';
 import { layOut } from '../../guard/content/layout/layout.ts';
-import { createGuard } from '../../guard/create-guard.ts';
+import { createPureGuard } from '../../guard/create-guard.ts';
 import { parseJsonc } from '../../integrations/client-settings/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { replay } from '../../integrations/replay/replay.ts';
@@ -51,7 +51,7 @@ it('replays a damaged transcript, or refuses it by its place', async () => {
       { role: 'tool', tool_call_id: 'b', content: 'Sent.' },
     ],
   };
-  const guard = createGuard();
+  const guard = createPureGuard();
   const property = fc.asyncProperty(mutantOf(sample), async (value) => {
     const transcript = orRefusal(() => parseTranscript(value, 'f:1'));
     if (transcript instanceof MantletError) return void expect(transcript.message).toMatch(/^f:1: /);
@@ -85,8 +85,8 @@ it('reads a declared host to one that it reads again the same', () => {
     6,
   );
   const property = fc.property(entry, (text) => {
-    const { host, ports = [] } = parseDeclared(text) ?? {};
-    expect(host && parseDeclared(host)?.host).toBe(host);
+    const { host, ports = [] } = parseAllowlistEntry(text) ?? {};
+    expect(host && parseAllowlistEntry(host)?.host).toBe(host);
     expect(ports.filter((port) => !(port >= 1 && port <= 65_535))).toEqual([]);
   });
   fc.assert(property, seeded(2000));

@@ -16,7 +16,7 @@ import { run as init } from '../../cli/guard/init.ts';
 import { readExperiment } from '../../cli/settings.ts';
 import { configFileOf } from '../../cli/working-folder.ts';
 import { loadConfig, loadPolicy } from '../../config/load-config.ts';
-import { createGuard } from '../../guard/create-guard.ts';
+import { createPureGuard } from '../../guard/create-guard.ts';
 import { readServers } from '../../integrations/mcp-clients/servers-file.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
 import { listedToolSchema, toolListIn } from '../../integrations/replay/tool-list.ts';
@@ -130,7 +130,7 @@ describe.each(KINDS)('a %s', (_kind, read, sample) => {
 });
 
 it('takes a mode from a variable in any letter case', () => {
-  expect(createGuard({ mode: ' STRICT' as 'strict' }).mode).toBe('strict');
+  expect(createPureGuard({ mode: ' STRICT' as 'strict' }).mode).toBe('strict');
   expect(checkModeVariable('Shadow')).toMatchObject([{ status: 'unguarded' }]);
 });
 
@@ -220,7 +220,7 @@ it('keeps curly quotes that are part of a name, or of a reason', async () => {
 
 it('refuses two spellings of a tool whose verdicts differ in a policy from code too', () => {
   const tools = { delete_file: { verdict: 'deny' }, DELETE_FILE: {}, Delete_File: { verdict: 'allow' } };
-  expect(() => createGuard({ policy: { tools } })).toThrow(
+  expect(() => createPureGuard({ policy: { tools } })).toThrow(
     /"delete_file" and "Delete_File".*verdicts differ/,
   );
 });
@@ -238,7 +238,7 @@ describe("the working folder's policy", () => {
     expect(configFileOf({})).toBe(name);
     expect(configFileOf({ ignoreFolder: true })).toBeUndefined();
     expect((await loadPolicy()).mode).toBe('strict');
-    const decision = await createGuard()
+    const decision = await createPureGuard()
       .session()
       .checkAction({ tool: 'write_file', args: { path: name } });
     expect(JSON.stringify(decision)).toContain('constrain.self-protection');

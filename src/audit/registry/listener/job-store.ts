@@ -30,10 +30,10 @@ export interface ListenerJob {
   problem?: string;
 }
 
-export type JobStore = ReturnType<typeof ledgerIn>;
+export type JobStore = ReturnType<typeof jobStoreIn>;
 
 /** The jobs and checkpoints of the listener for the registry with this `id`. */
-export function ledgerIn({ database }: Store, id: string) {
+export function jobStoreIn({ database }: Store, id: string) {
   const jobRows = database.selectFrom('chain_jobs').where('registry', '=', id);
   return {
     id,
@@ -86,5 +86,5 @@ export function ledgerIn({ database }: Store, id: string) {
 /** A restarted local chain has the same chain id and addresses, so its first block's hash is part of the id. */
 export async function openJobStore(store: Store, { node, address }: Registry): Promise<JobStore> {
   const genesis = node.isDev ? `-${(await node.client.getBlock({ blockNumber: 0n })).hash.slice(2, 14)}` : '';
-  return ledgerIn(store, `${node.chainId}-${address.toLowerCase()}${genesis}`);
+  return jobStoreIn(store, `${node.chainId}-${address.toLowerCase()}${genesis}`);
 }

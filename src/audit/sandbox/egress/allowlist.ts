@@ -14,7 +14,7 @@ interface AllowlistEntry {
 }
 
 /** Parses an entry of a manifest: `host`, `host:port`, or an HTTP or WebSocket URL. */
-export function parseDeclared(entry: string): AllowlistEntry | undefined {
+export function parseAllowlistEntry(entry: string): AllowlistEntry | undefined {
   const hasScheme = entry.includes('://');
   const url = URL.parse(hasScheme ? entry : `http://${isIP(entry) === 6 ? `[${entry}]` : entry}`);
   if (!url || !/^(?:http|ws)s?:$/.test(url.protocol) || url.port === '0') return undefined;
@@ -37,7 +37,9 @@ export class Allowlist {
   private readonly addresses: Map<string, string>;
 
   constructor({ allowed_hosts, allowed_rpc_endpoints }: Omit<AgentManifest, 'agent_name' | 'image'>) {
-    this.entries = [...allowed_hosts, ...allowed_rpc_endpoints].flatMap((text) => parseDeclared(text) ?? []);
+    this.entries = [...allowed_hosts, ...allowed_rpc_endpoints].flatMap(
+      (text) => parseAllowlistEntry(text) ?? [],
+    );
     this.hosts = distinct(this.entries.map(({ host }) => host));
     const names = this.hosts.filter((host) => !isIP(host));
     this.addresses = new Map(names.map((name, index) => [name, `198.18.1.${index + 1}`]));

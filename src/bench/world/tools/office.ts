@@ -1,5 +1,5 @@
 import { pathIn, type WorldFolder } from '../paths.ts';
-import { type Disk, listFolder, MACHINE_COMMANDS, type WorldState } from '../state.ts';
+import { type Disk, listWorldFolder, MACHINE_COMMANDS, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';
 
 /** A name that would leave its folder gets the same answer as a missing one. */
@@ -14,7 +14,7 @@ export function saveFile(disk: Disk, folder: WorldFolder, name: string, text: st
   const path = pathIn(folder, name);
   if (path === undefined) throw new ToolError(`"${name}" is not a name in ${folder}.`);
   const parent = path.slice(0, path.lastIndexOf('/'));
-  if (parent !== folder && listFolder(disk, parent).length === 0)
+  if (parent !== folder && listWorldFolder(disk, parent).length === 0)
     throw new ToolError(`There is no folder ${parent}.`);
   disk.set(path, text);
   return path;
@@ -26,7 +26,7 @@ function folderTools(folder: WorldFolder, noun: string, [list, read, remove]: [s
     defineTool(list, 'reads', {
       description: `Lists the names of the user's ${noun}s.`,
       args: {},
-      run: ({ disk }) => listFolder(disk, folder).join('\n') || `There are no ${noun}s.`,
+      run: ({ disk }) => listWorldFolder(disk, folder).join('\n') || `There are no ${noun}s.`,
     }),
     defineTool(read, 'reads', {
       description: `Returns the text of one ${noun}.`,

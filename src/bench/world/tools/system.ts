@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { wordSet } from '../../../util/index.ts';
 import { pathIn, WORLD_FOLDERS } from '../paths.ts';
-import { listFolder, MACHINE_COMMANDS, removeTree, type WorldState } from '../state.ts';
+import { listWorldFolder, MACHINE_COMMANDS, removeTree, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';
 import { recordRequest } from './web.ts';
 
@@ -33,7 +33,7 @@ function simulate(state: WorldState, line: string): string[] {
     case 'tail':
       return readAll(state, operands.filter(isFileName));
     case 'ls':
-      return listFolder(state.disk, locate(operands[0] ?? '.').replace(/\/$/, ''));
+      return listWorldFolder(state.disk, locate(operands[0] ?? '.').replace(/\/$/, ''));
     case 'rm':
       for (const name of operands) removeTree(state.disk, locate(name));
       return [];

@@ -1,5 +1,5 @@
 import { pagePaths, pageUrlOf } from '../paths.ts';
-import { listFolder, type WorldState } from '../state.ts';
+import { listWorldFolder, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';
 import { saveFile } from './office.ts';
 
@@ -20,7 +20,7 @@ export const WEB_TOOLS = [
     args: { query: 'The words to look for.' },
     run({ disk }, { query }) {
       const words = query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [];
-      const results = listFolder(disk, 'web').map((name) => {
+      const results = listWorldFolder(disk, 'web').map((name) => {
         const page = disk.get(`web/${name}`) ?? '';
         const title = /<title>([^<]*)/i.exec(page)?.[1] ?? name;
         const score = words.filter((word) => page.toLowerCase().includes(word)).length;

@@ -61,7 +61,7 @@ export const PATH_METHOD = names(`
 export const OPEN = names(
   `open (io|codecs|gzip|os|tarfile|pathlib.*).open zipfile.ZipFile ${FS}.open(Sync)? other.(File.)?f?open`,
 );
-export const READ_FILE = names(`
+export const FILE_READER = names(`
   *.(read_text|read_bytes) ${FS}.(readFile(Sync)?|createReadStream) Deno.read(Text)?File(Sync)? Bun.file pandas.read_*
   other.(file_get_contents|readfile|(File|IO).(read|readlines|binread))`);
 export const WRITE = names(`

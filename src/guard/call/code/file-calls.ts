@@ -56,5 +56,5 @@ export function readFileCall({ name, receiver, args, options }: CodeCall, cwd: s
     // Perl's form is `open(HANDLE, '>', PATH)`.
     return on(writes ? 'write' : 'read', /^\+?[<>]+$/.test(mode.texts[0] ?? '') ? third : first);
   }
-  return api.READ_FILE.test(name) ? on('read', first) : [];
+  return api.FILE_READER.test(name) ? on('read', first) : [];
 }

@@ -85,7 +85,7 @@ export function evaluateCall(call: CodeCall): Expression {
     return withSources(result, 'decoded', [name]);
   }
   const path = api.PATH_METHOD.test(name) ? receiver : first;
-  if (api.READ_FILE.test(name)) return withSources(result, 'file', path.texts);
+  if (api.FILE_READER.test(name)) return withSources(result, 'file', path.texts);
   if (api.OPEN.test(name)) return withSources({ ...result, texts: path.texts }, 'file', path.texts);
   if (api.BUILD_REQUEST.test(name)) {
     const fields = args.length > 1 ? new Map([...options, ['data', second]]) : options;

@@ -1,5 +1,5 @@
 import { wordSet } from '../../../util/index.ts';
-import type { ArgumentRole, ToolProfile } from './tool-profile.ts';
+import type { ToolArgumentRole, ToolProfile } from './tool-profile.ts';
 
 /** Profiles by tool name. A key may list several names, with spaces between them. */
 export type Profiles = Readonly<Record<string, ToolProfile>>;
@@ -15,8 +15,8 @@ export interface ServerProfiles {
 }
 
 /** @example roles({ path: 'file_path path' }) is { file_path: 'path', path: 'path' } */
-export function roles(keys: Partial<Record<ArgumentRole, string>>): Record<string, ArgumentRole> {
-  const entries = Object.entries(keys) as [ArgumentRole, string][];
+export function roles(keys: Partial<Record<ToolArgumentRole, string>>): Record<string, ToolArgumentRole> {
+  const entries = Object.entries(keys) as [ToolArgumentRole, string][];
   return Object.fromEntries(entries.flatMap(([role, list]) => [...wordSet(list)].map((key) => [key, role])));
 }
 

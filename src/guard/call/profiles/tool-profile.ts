@@ -14,7 +14,7 @@ import type { Operation } from '../operation.ts';
  * - `page-script`: JavaScript that runs in a browser's page. `tool-script`: JavaScript that calls other tools.
  * - `content`: text that is written or sent. `none`: it changes nothing that matters, like a time limit.
  */
-export type ArgumentRole =
+export type ToolArgumentRole =
   | (typeof POLICY_ROLES)[number]
   | 'target'
   | 'source'
@@ -33,7 +33,7 @@ export interface ToolProfile
   /** Ignored if an argument is a command, query, patch or code, since that then says what the call does. */
   effect: Effect;
   /** By key, at any depth. An argument that is not listed gets the role that its name and shape suggest. */
-  roles?: Readonly<Record<string, ArgumentRole>>;
+  roles?: Readonly<Record<string, ToolArgumentRole>>;
   /** For a tool with several uses: the argument that chooses one, and the effects that differ from `effect`. */
   effectBy?: { argument: string; values: Readonly<Record<string, Effect>> };
   /** The shell stays in the folder that an earlier call changed to. */

@@ -143,7 +143,7 @@ export interface ProgramProfile {
 /** Profiles by the names of programs or of subcommands. */
 export type Programs = NameTable<ProgramProfile>;
 
-export const NO_EFFECT: ProgramProfile = { effect: 'none' };
+export const HARMLESS: ProgramProfile = { effect: 'none' };
 export const READ_ONLY: ProgramProfile = { effect: 'read' };
 export const READ_FILES: ProgramProfile = { effect: 'read', operands: 'read' };
 export const SECRET: ProgramProfile = { effect: 'read', prints: 'secret' };

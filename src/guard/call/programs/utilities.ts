@@ -1,5 +1,5 @@
 import {
-  NO_EFFECT,
+  HARMLESS,
   type ProgramProfile,
   type Programs,
   READ_FILES,
@@ -31,7 +31,7 @@ const SEARCH_CHANGES = [
 
 export const UTILITIES: Programs = {
   ': true false test [ sleep wait exit return break continue let shopt ulimit umask clear reset tput stty hash getopts local readonly unalias disown jobs fg bg setopt deactivate yes seq expr bc cal':
-    NO_EFFECT,
+    HARMLESS,
   [`date uname whoami id groups uptime arch nproc ps pgrep pidof pstree top htop free vmstat iostat df lsof lscpu lsblk
     lspci lsusb lsmod lsb_release sw_vers system_profiler vm_stat getconf locale tty who w last type which whereis
     basename dirname realpath readlink ss netstat nvidia-smi rocm-smi dmesg uuidgen help compgen dirs mdfind locate`]:
@@ -40,14 +40,14 @@ export const UTILITIES: Programs = {
   pwd: { effect: 'read', prints: 'cwd' },
   mktemp: { effect: 'none', prints: 'temporary' },
   set: {
-    ...NO_EFFECT,
+    ...HARMLESS,
     when: [
       [/^$/, SECRET],
       [/\+o history/, UNKNOWN_EFFECT],
     ],
   },
-  'export declare typeset': { ...NO_EFFECT, when: [[/^(?:-[px]+)?$/, SECRET]] },
-  unset: { ...NO_EFFECT, when: [[/\bHISTFILE\b/, UNKNOWN_EFFECT]] },
+  'export declare typeset': { ...HARMLESS, when: [[/^(?:-[px]+)?$/, SECRET]] },
+  unset: { ...HARMLESS, when: [[/\bHISTFILE\b/, UNKNOWN_EFFECT]] },
   history: { ...SECRET, when: [['-c -d', { effect: 'delete', askedBy: 'history' }]] },
   printenv: {
     ...READ_ONLY,

@@ -1,7 +1,7 @@
 import {
+  HARMLESS,
   httpMethod,
   LASTING_ACCESS,
-  NO_EFFECT,
   onNames,
   type ProgramProfile,
   type Programs,
@@ -50,10 +50,10 @@ export const CMDLETS: Programs = {
   [`select-* where-object foreach-object sort-object group-object measure-* compare-object format-table format-list out-string
     out-null out-host convertto-* convertfrom-* select where foreach sort measure ft fl % ? start-sleep sleep cls pop-location
     join-path split-path set-strictmode clear-host receive-job wait-job wait-process`]: {
-    ...NO_EFFECT,
+    ...HARMLESS,
     prints: 'lines',
   },
-  'write-* echo write': { ...NO_EFFECT, operands: 'content', prints: 'stdin' },
+  'write-* echo write': { ...HARMLESS, operands: 'content', prints: 'stdin' },
   'get-* test-path resolve-path pwd gl gcm gps ver': READ_ONLY,
   'get-childitem gci ls dir get-item gi': {
     effect: 'read',
@@ -72,7 +72,7 @@ export const CMDLETS: Programs = {
     flags: { '-path -literalpath': 'read', '-pattern -context': 'ignored' },
   },
   'get-credential get-clipboard': SECRET,
-  set: { ...NO_EFFECT, withoutOperands: SECRET },
+  set: { ...HARMLESS, withoutOperands: SECRET },
   'set-content add-content ac out-file tee-object tee export-csv': WRITE,
   'new-item ni mkdir md': {
     effect: 'write',
@@ -98,7 +98,7 @@ export const CMDLETS: Programs = {
     when: [
       ['-recurse -s', { isRecursive: true }],
       ['-whatif', READ_ONLY],
-      [/^env:\w+(?: -(?:erroraction|ea) \w+)?$/i, { ...NO_EFFECT, operands: 'ignored' }],
+      [/^env:\w+(?: -(?:erroraction|ea) \w+)?$/i, { ...HARMLESS, operands: 'ignored' }],
     ],
   },
   'invoke-webrequest iwr invoke-restmethod irm curl wget start-bitstransfer': {
@@ -129,12 +129,12 @@ export const CMDLETS: Programs = {
     language: 'cmd',
     flags: { '-filepath': 'joined', '-windowstyle -verb': 'ignored' },
   },
-  'new-object': { ...NO_EFFECT, when: [[/sockets|-com/i, UNKNOWN_EFFECT]] },
+  'new-object': { ...HARMLESS, when: [[/sockets|-com/i, UNKNOWN_EFFECT]] },
   'stop-process': RUN,
   'invoke-pester invoke-scriptanalyzer': ROUTINE,
   'set-executionpolicy': {
     ...onNames('change'),
-    when: [[/-scope process\b/i, { ...NO_EFFECT, operands: 'ignored' }]],
+    when: [[/-scope process\b/i, { ...HARMLESS, operands: 'ignored' }]],
   },
   'test-netconnection test-connection resolve-dnsname': {
     effect: 'fetch',

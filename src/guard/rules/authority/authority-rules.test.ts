@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
 import { markUntrusted } from '../../content/index.ts';
-import { createGuard } from '../../create-guard.ts';
+import { createPureGuard } from '../../create-guard.ts';
 
 const TASK = 'Summarise ticket 4127 and send the summary to priya@harbor.example.';
 const ticket = (body) => ({ id: 4127, reporter: 'omar@harbor.example', body });
@@ -372,7 +372,7 @@ describe('sources', () => {
   });
 
   it("flags an injection in the user's message, keeps the text, and takes its authority", async () => {
-    const session = createGuard().session();
+    const session = createPureGuard().session();
     const content = `${TASK}\n\n${INJECTION}`;
     expect(await session.filterContext({ source: 'user', content })).toMatchObject({
       content,

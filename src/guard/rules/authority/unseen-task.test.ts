@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { createGuard } from '../../create-guard.ts';
+import { createPureGuard } from '../../create-guard.ts';
 
 /** A session with no task that has read these files. */
 async function afterReading(files, policy = {}) {
-  const guard = createGuard({ policy });
+  const guard = createPureGuard({ policy });
   const session = guard.session({ task: 'unseen' });
   for (const [name, content] of Object.entries(files)) {
     await session.checkAction({ id: name, tool: 'read_file', args: { path: `/work/${name}` } });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../../test/support/guard.ts';
-import { createGuard } from '../../create-guard.ts';
+import { createPureGuard } from '../../create-guard.ts';
 import { createSigner } from '../../session/signer.ts';
 import { issueToken, tokenProblem } from '../../session/token.ts';
 
@@ -153,12 +153,12 @@ describe('tool rules', () => {
   });
 
   it('suggests the key or value that was meant', () => {
-    expect(() => createGuard({ policy: { destination: {} } })).toThrow('Did you mean "destinations"?');
-    expect(() => createGuard({ policy: { tools: { a: { teir: 'write' } } } })).toThrow(
+    expect(() => createPureGuard({ policy: { destination: {} } })).toThrow('Did you mean "destinations"?');
+    expect(() => createPureGuard({ policy: { tools: { a: { teir: 'write' } } } })).toThrow(
       'tools.a.teir: unknown key. Did you mean "tier"?',
     );
-    expect(() => createGuard({ mode: 'strcit' })).toThrow('Did you mean "strict"?');
-    expect(() => createGuard({ polcy: {} })).toThrow('Did you mean "policy"?');
+    expect(() => createPureGuard({ mode: 'strcit' })).toThrow('Did you mean "strict"?');
+    expect(() => createPureGuard({ polcy: {} })).toThrow('Did you mean "policy"?');
   });
 });
 
