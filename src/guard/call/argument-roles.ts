@@ -12,8 +12,8 @@ import {
   QUERY_KEYS,
   SHELL_NOUNS,
   SOURCE_WORDS,
-} from './profiles/name-words.ts';
-import type { ToolArgumentRole } from './profiles/tool-profile.ts';
+} from './tools/name-words.ts';
+import type { ToolArgumentRole } from './tools/tool-profile.ts';
 import type { Argument } from './read-value.ts';
 import { looksLikeSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';

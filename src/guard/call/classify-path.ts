@@ -8,7 +8,7 @@ import {
   GENERATED,
   PERSISTENCE_FILES,
   TOP_FOLDER,
-} from './profiles/paths.ts';
+} from './path-patterns.ts';
 import type { PathLocation, Workspace } from './workspace.ts';
 
 /** What the session knows of files. */

@@ -2,7 +2,7 @@ import { isLoopback, parseLink } from '../text/index.ts';
 import { classifyPath, type FileKnowledge, locationOf } from './classify-path.ts';
 import { type Consequence, mostSevere } from './consequence.ts';
 import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
-import { MACHINE_PROGRAMS } from './profiles/machine.ts';
+import { MACHINE_PROGRAMS } from './machine-words.ts';
 
 /** An operation's class, and the value that put it there. */
 export interface OperationClass {

@@ -2,6 +2,7 @@ export { classifyOperation, type OperationClass } from './classify.ts';
 export type { FileKnowledge } from './classify-path.ts';
 export { CONSEQUENCES, type Consequence, crosses, mostSevere } from './consequence.ts';
 export { type InferredTool, inferTool, parameterNames } from './infer-tool.ts';
+export { ABOUT_MACHINE, MACHINE_PROGRAMS } from './machine-words.ts';
 export {
   type Hazard,
   hasSideEffect,
@@ -21,11 +22,10 @@ export {
   type ToolCall,
   type ToolDefinition,
 } from './parse-call.ts';
-export { ABOUT_MACHINE, MACHINE_PROGRAMS } from './profiles/machine.ts';
-export { CANCELLED_NOUNS } from './profiles/name-words.ts';
-export { CREDENTIALS, GENERATED } from './profiles/paths.ts';
+export { CREDENTIALS, GENERATED } from './path-patterns.ts';
 export { type CallEffects, readOperations } from './read-operations.ts';
 export type { DescribedCall } from './read-tool.ts';
 export type { RealPath } from './resolve-path.ts';
 export { readToolName, type ToolName } from './tool-name.ts';
+export { CANCELLED_NOUNS } from './tools/name-words.ts';
 export { ancestorsOf, isWithin, Workspace } from './workspace.ts';

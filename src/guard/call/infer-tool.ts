@@ -8,9 +8,9 @@ import {
 } from '../policy/index.ts';
 import { type Effect, nameWords } from '../text/index.ts';
 import type { ToolDefinition } from './parse-call.ts';
-import { findProfile } from './profiles/find-profile.ts';
-import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS, WEB_NOUNS } from './profiles/name-words.ts';
-import type { ToolProfile } from './profiles/tool-profile.ts';
+import { findProfile } from './tools/find-profile.ts';
+import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS, WEB_NOUNS } from './tools/name-words.ts';
+import type { ToolProfile } from './tools/tool-profile.ts';
 import { readToolName } from './tool-name.ts';
 
 /** What a tool does, as far as can be told before its arguments' values are read. */

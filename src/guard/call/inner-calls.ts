@@ -2,8 +2,8 @@ import { isRecord } from '../../util/index.ts';
 import { nameWords } from '../text/index.ts';
 import { readToolScript } from './code/read-tool-script.ts';
 import { type CheckedCall, parseArguments } from './parse-call.ts';
-import { findProfile } from './profiles/find-profile.ts';
-import { INNER_ARGUMENT_KEYS, INNER_TOOL_KEYS } from './profiles/name-words.ts';
+import { findProfile } from './tools/find-profile.ts';
+import { INNER_ARGUMENT_KEYS, INNER_TOOL_KEYS } from './tools/name-words.ts';
 import { FULL_LINK } from './read-value.ts';
 import { readToolName } from './tool-name.ts';
 

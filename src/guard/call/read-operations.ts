@@ -10,7 +10,7 @@ import { inferTool } from './infer-tool.ts';
 import { innerCallsOf } from './inner-calls.ts';
 import type { Input, Operation, Value } from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
-import { CONFIG_FILES, CREDENTIALS, MANIFESTS } from './profiles/paths.ts';
+import { CONFIG_FILES, CREDENTIALS, MANIFESTS } from './path-patterns.ts';
 import { type DescribedCall, readToolOperations } from './read-tool.ts';
 import { addressValuesIn } from './read-value.ts';
 import { isWithin, noteSource, type Workspace } from './workspace.ts';

@@ -7,7 +7,7 @@ import { effectInArguments } from './effect-in-arguments.ts';
 import type { InferredTool } from './infer-tool.ts';
 import type { Input, Operation, ReadContext, Value } from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
-import { PRIVATE_NOUNS, REMOTE_WORDS } from './profiles/name-words.ts';
+import { PRIVATE_NOUNS, REMOTE_WORDS } from './tools/name-words.ts';
 import { readPatch } from './read-patch.ts';
 import { FULL_LINK, inferValues, readDestinations } from './read-value.ts';
 import { resolvePath } from './resolve-path.ts';

@@ -10,7 +10,7 @@ import {
   ONE_TIME_KEYS,
   RECIPIENT_KEYS,
   RECIPIENT_WORDS,
-} from './profiles/name-words.ts';
+} from './tools/name-words.ts';
 
 /** One string or number in a call's arguments. */
 export interface Argument {

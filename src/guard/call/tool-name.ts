@@ -8,7 +8,7 @@ import {
   PURE_READ_VERBS,
   READ_NOUNS,
   SERVICES,
-} from './profiles/name-words.ts';
+} from './tools/name-words.ts';
 
 /** What the name of a tool, or of a program with its subcommand, says. */
 export interface ToolName {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { matchesIn } from '../../util/index.ts';
 import { type Input, type KnownFile, movesAway, type Operation, pathsOf } from './operation.ts';
-import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './profiles/paths.ts';
+import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './path-patterns.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
 export type PathLocation = 'workspace' | 'temporary' | 'system' | 'outside';

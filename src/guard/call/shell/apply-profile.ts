@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Effect, Input, Operation, Value } from '../operation.ts';
-import { TEMPORARY } from '../profiles/paths.ts';
+import { TEMPORARY } from '../path-patterns.ts';
 import type { ArgumentRole, ProgramProfile } from '../programs/profile.ts';
 import { inFolder, readCopy } from './copy.ts';
 import { type OperationLabel, readFile, writeFile } from './files.ts';

@@ -1,5 +1,5 @@
 import type { Operation, Value } from '../operation.ts';
-import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../profiles/paths.ts';
+import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../path-patterns.ts';
 import { XARGS } from '../programs/wrappers.ts';
 import { writeFile } from './files.ts';
 import { matchProfile } from './match-profile.ts';

@@ -1,5 +1,5 @@
 import type { Input, Operation, Value } from '../operation.ts';
-import { CREDENTIALS } from '../profiles/paths.ts';
+import { CREDENTIALS } from '../path-patterns.ts';
 import {
   EVERYDAY_TASK,
   READING_SUBCOMMAND,

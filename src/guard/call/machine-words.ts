@@ -1,4 +1,4 @@
-import { wordSet } from '../../../util/index.ts';
+import { wordSet } from '../../util/index.ts';
 
 /** Programs that look at or act on the machine, its users, its network and its cloud accounts, and not on a project. */
 export const MACHINE_PROGRAMS = wordSet(`
