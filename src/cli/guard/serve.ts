@@ -46,7 +46,7 @@ interface ServeContext {
   settings: ServeSettings;
 }
 
-type Serving = Listening & { greeting: string[] };
+type Serving = Listening & { banner: string[] };
 
 async function servePublic(flags: Flags, context: ServeContext): Promise<Serving> {
   const { settings } = context;
@@ -62,10 +62,10 @@ async function servePublic(flags: Flags, context: ServeContext): Promise<Serving
     ...(registry ? ["the registry's agents"] : []),
     ...(published.length > 0 ? [plural(published.length, 'local audit')] : []),
   ].join(' and ');
-  const greeting = shown
+  const banner = shown
     ? `Mantlet is showing ${shown} on ${url}, to anyone who can reach it.`
     : `Mantlet is listening on ${url}, with nothing to show. Give --rpc-url and --registry, or --publish RUN.`;
-  return { url, close, greeting: [greeting] };
+  return { url, close, banner: [banner] };
 }
 
 /** The link can approve calls, so it is never written to a log. */
@@ -119,7 +119,7 @@ async function serveAll(flags: Flags, context: ServeContext): Promise<Serving> {
   const local = browserUrl(url);
   return {
     url,
-    greeting: [
+    banner: [
       `Mantlet is listening on ${url}, in ${guard.mode} mode.`,
       ...consoleLines(local, approverSecret, flags),
       `  API       ${local}/api/v1/openapi.json`,
@@ -141,13 +141,13 @@ export async function run(_args: string[], flags: Flags): Promise<number> {
   const settings = await readServeSettings(flags, environment);
   return withStore(flags, async (store, home) => {
     const serve = flags.public ? servePublic : serveAll;
-    const { url, close, greeting } = await serve(flags, { store, home, environment, settings });
+    const { url, close, banner } = await serve(flags, { store, home, environment, settings });
     const stopped = Promise.race([
       waitForStopSignal(),
       ...(flags.untilStdinCloses ? [once(process.stdin.resume(), 'end')] : []),
     ]);
     if (flags.json) await printJson({ url });
-    else for (const line of greeting) log(line);
+    else for (const line of banner) log(line);
     await stopped;
     process.stdin.destroy();
     await close();

@@ -29,7 +29,9 @@ const keyOf = ({ source, tool, callId, content }: ContextInput): string =>
 
 /** Gives a session each message once, although the SDK sends all of them again at every step. */
 export class SdkConversation {
+  /** The results that the guard gave this request's held calls. */
   readonly notices = new Set<string>();
+  /** Maps the name of each tool that a provider defines to its id. */
   readonly providerTools = new Map<string, string>();
   /** For each tool, whether the provider itself has run every call to it in this request. */
   readonly isRunByProvider = new Map<string, boolean>();

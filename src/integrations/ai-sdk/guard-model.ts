@@ -28,7 +28,7 @@ async function filterParams(request: GuardedRequest, model: SdkModel, params: Sd
 
 /** Text streams straight through, except that a possible link waits until it is complete and checked. */
 function checkStream({ session, conversation }: GuardedRequest): TransformStream<StreamPart, StreamPart> {
-  const gates = new Map<string, LinkFilter>();
+  const linkFilters = new Map<string, LinkFilter>();
   let reasoning = '';
   let answer = '';
 
@@ -37,7 +37,7 @@ function checkStream({ session, conversation }: GuardedRequest): TransformStream
   }
 
   async function flush(controller: Controller): Promise<void> {
-    for (const [id, gate] of gates) send(id, await gate.end(), controller);
+    for (const [id, links] of linkFilters) send(id, await links.end(), controller);
   }
 
   async function transform(part: StreamPart, controller: Controller): Promise<void> {
@@ -45,12 +45,12 @@ function checkStream({ session, conversation }: GuardedRequest): TransformStream
     if (part.type === 'text-delta' || part.type === 'reasoning-delta') reasoning += part.delta;
     if (part.type === 'text-delta') {
       answer += part.delta;
-      const gate = gates.get(part.id) ?? new LinkFilter(session);
-      gates.set(part.id, gate);
+      const links = linkFilters.get(part.id) ?? new LinkFilter(session);
+      linkFilters.set(part.id, links);
       if (part.providerMetadata) controller.enqueue({ ...part, delta: '' });
-      return send(part.id, await gate.push(part.delta), controller);
+      return send(part.id, await links.push(part.delta), controller);
     }
-    if (part.type === 'text-end') send(part.id, await gates.get(part.id)?.end(), controller);
+    if (part.type === 'text-end') send(part.id, await linkFilters.get(part.id)?.end(), controller);
     else if (part.type === 'finish') {
       await flush(controller);
       conversation.rememberIfClean(answer);

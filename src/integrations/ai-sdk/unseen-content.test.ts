@@ -15,6 +15,13 @@ const ranByProvider = (name) => [
   { ...call(name, {}, 'own'), providerExecuted: true },
   { type: 'tool-result', toolCallId: 'own', toolName: name, result: { status: 'done' } },
 ];
+const EARLIER_SEARCH = {
+  role: 'assistant',
+  content: [
+    { type: 'tool-call', toolCallId: 'own', toolName: 'find', input: {}, providerExecuted: true },
+    { type: 'tool-result', toolCallId: 'own', toolName: 'find', output: { type: 'json', value: {} } },
+  ],
+};
 const attach = (part) => ({ messages: [{ role: 'user', content: [say(TASK), part] }] });
 const withHistory = (...earlier) => ({ messages: [...earlier, { role: 'user', content: TASK }] });
 
@@ -63,15 +70,10 @@ describe.each([
     ],
     ['text in UTF-16', attach({ type: 'file', data: Buffer.from('Hi', 'utf16le'), mediaType: 'text/plain' })],
     ['a document', attach({ type: 'file', data: 'JVBERg==', mediaType: 'application/pdf' })],
+    ['an earlier search', withHistory(EARLIER_SEARCH)],
     [
-      'an earlier search',
-      withHistory({
-        role: 'assistant',
-        content: [
-          { type: 'tool-call', toolCallId: 'own', toolName: 'find', input: {}, providerExecuted: true },
-          { type: 'tool-result', toolCallId: 'own', toolName: 'find', output: { type: 'json', value: {} } },
-        ],
-      }),
+      'a search that a step adds to the history',
+      { prepareStep: ({ messages }) => ({ messages: [EARLIER_SEARCH, ...messages] }) },
     ],
   ])('holds what the user did not name after %s', async (_what, options) => {
     expect(await rulesFor(options)).toEqual(['inform.unread-content', 'allowed']);

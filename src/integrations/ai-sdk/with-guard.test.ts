@@ -164,6 +164,17 @@ describe.each([
     expect(sent.includes(LEAK.to)).toBe(answer);
   });
 
+  it('asks that function again when the model repeats an approved call', async () => {
+    const script = (step) =>
+      [[call('get_ticket', {})], [call('send_email', LEAK, 'first')], [call('send_email', LEAK, 'again')]][
+        step
+      ];
+    const { sent, options } = agent({ script });
+    const asked = [];
+    await run({ ...options, prompt: TASK }, { onAsk: ({ id }) => asked.push(id) === 1 });
+    expect([asked, sent]).toEqual([['first', 'again'], [LEAK.to]]);
+  });
+
   it('holds the call, and goes on, when that function throws', async () => {
     const { sent, options } = agent();
     const { text } = await run(

@@ -113,10 +113,10 @@ async function* withErrorEvent(body: AsyncIterable<Buffer>, client: ServerRespon
     yield* checkEvents(body, options);
   } catch (cause) {
     if (client.destroyed) return;
-    const refusal = HttpError.from(blameUpstream(cause));
-    const isInternal = refusal.status === 500;
-    options.service.log(isInternal ? `A stream failed: ${(cause as Error).stack}` : refusal.shortMessage);
-    const { type, error } = refusal.toJSON();
+    const httpError = HttpError.from(blameUpstream(cause));
+    const isInternal = httpError.status === 500;
+    options.service.log(isInternal ? `A stream failed: ${(cause as Error).stack}` : httpError.shortMessage);
+    const { type, error } = httpError.toJSON();
     const event = { type, error, code: error.code, message: error.message, param: null, sequence_number: 0 };
     yield formatEvent(event, options.endpoint.eventTypes && 'error');
   }

@@ -68,12 +68,12 @@ export class GatewayTurn {
 
   /** Returns undefined if the call is allowed, and otherwise the notice that replaces it. */
   async checkCall(call: ToolCall): Promise<string | undefined> {
-    const { subjects, refusedIn } = this.found;
+    const { subjects, refusalApplies } = this.found;
     const { judge, service } = this.options;
     const decision = await this.use(async (conversation) => {
       const { session } = conversation;
       if (this.answer) await session.recordReasoning(this.answer);
-      const decision = await session.checkAction(call, { subjects, refusalApplies: refusedIn, judge });
+      const decision = await session.checkAction(call, { subjects, refusalApplies, judge });
       const key = this.keyOf({ kind: 'call', call });
       conversation.isAheadOfRequest = true;
       conversation.remember({ step: key });
@@ -123,12 +123,12 @@ export class GatewayTurn {
   }
 
   streamText({ isAnswer = true } = {}): TextStream {
-    const gate = new LinkFilter(this.conversation.session);
+    const links = new LinkFilter(this.conversation.session);
     const collect = (text: string): string => {
       if (isAnswer) this.answer += text;
       return text;
     };
-    return { push: (piece) => gate.push(piece).then(collect), end: () => gate.end().then(collect) };
+    return { push: (piece) => links.push(piece).then(collect), end: () => links.end().then(collect) };
   }
 
   /** Call it before the reply's last bytes are sent, and again however the request ended. Never rejects. */

@@ -23,7 +23,7 @@ function forwardedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 export interface UpstreamReply {
   status: number;
   headers: IncomingHttpHeaders;
-  /** Throws a `Refusal` that says what the upstream did wrong. */
+  /** Throws an `HttpError` that says what the upstream did wrong. */
   body: AsyncIterable<Buffer>;
 }
 

@@ -108,9 +108,11 @@ async function chooseServers(
 ) {
   const { client, scope, servers, installed } = config;
   const rules = await readClientRules(config, environment);
-  const proxyRefusal = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), { ...start });
-  const proxyBlocker = proxyRefusal && {
-    problem: `the client would not start the proxy: ${proxyRefusal}`,
+  const whyProxyIsDisabled = rules?.whyDisabled(installed?.name ?? proxyEntryName(client, scope), {
+    ...start,
+  });
+  const proxyBlocker = whyProxyIsDisabled && {
+    problem: `the client would not start the proxy: ${whyProxyIsDisabled}`,
     fix: `Have it allow this command, and install again: ${JSON.stringify([start.command, ...start.args])}`,
   };
   const moved: string[] = [];

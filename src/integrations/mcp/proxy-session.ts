@@ -55,7 +55,7 @@ export class ProxySession {
     const sessions = new OpenSessions(
       service,
       { maxSessions: 1, sessionMinutes: this.idleMinutes },
-      { channel: 'mcp', make: (heading) => new LiveSession(service, heading) },
+      { channel: 'mcp', make: (header) => new LiveSession(service, header) },
     );
     this.withStoredSession = sessions.named({
       // A proxy whose taint expires gets a separate session, so that it cannot clear the taint of the others.

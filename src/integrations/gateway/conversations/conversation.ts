@@ -42,9 +42,9 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
 
   constructor(
     private readonly service: SessionService,
-    private readonly heading: SessionHeader,
+    private readonly header: SessionHeader,
   ) {
-    this.session = new LiveSession(service, heading);
+    this.session = new LiveSession(service, header);
   }
 
   get characters(): number {
@@ -74,7 +74,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
   remember(note: ItemNote | ToolsNote): void {
     this.apply(note);
     // Only a named conversation is stored. Any other is read again from its history.
-    if (this.heading.name !== undefined) this.unsavedNotes.push(note);
+    if (this.header.name !== undefined) this.unsavedNotes.push(note);
   }
 
   /** Each description is recorded once, because a client sends the same unknown field with every request. */
@@ -130,7 +130,7 @@ export class GatewayConversation implements SharedSession<ConversationChange> {
       // The user replies to the answer in this history, which need not be the latest that the model gave.
       if (item.input.source === 'user' && context.answer) await session.recordAnswer(context.answer);
       // An unnamed conversation has its whole history, so only a message before the model's first can be a summary.
-      const mayBeSummary = this.heading.name !== undefined || !context.hasReply;
+      const mayBeSummary = this.header.name !== undefined || !context.hasReply;
       const text = mayBeSummary && textFrom(item, 'user', 'system');
       const input = text ? { ...item.input, content: await summaries.mark(text) } : item.input;
       const { content } = await session.filterContext(input);

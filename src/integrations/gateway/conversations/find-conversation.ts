@@ -22,7 +22,7 @@ export interface FoundConversation {
   /** What approvals are bound to, with the current subject last. */
   subjects: string[];
   /** Whether a refusal for that subject applies here. By default it does for the `subjects`. */
-  refusedIn?: (subject: string) => boolean;
+  refusalApplies?: (subject: string) => boolean;
   /** Call this when the request is over. */
   release?(): void;
 }
@@ -51,7 +51,7 @@ function approvalSubjects(start: unknown[], items: KeyedItem[]): Omit<FoundConve
     const next = items[index]?.item;
     return next?.kind !== 'answer' || hasHeldNotice(next.text);
   });
-  return { subjects, refusedIn: (subject) => digests.includes(subject) };
+  return { subjects, refusalApplies: (subject) => digests.includes(subject) };
 }
 
 /** Finds the conversation that a request continues, or starts one. Two API keys never share one. */
@@ -59,17 +59,17 @@ export function createConversationFinder(service: SessionService, limits: Sessio
   const unnamed = createSessionCache<GatewayConversation>(limits);
   const named = new OpenSessions(service, limits, {
     channel: 'gateway',
-    make: (heading) => new GatewayConversation(service, heading),
+    make: (header) => new GatewayConversation(service, header),
   });
 
   return (identity: RequestIdentity, items: KeyedItem[], tools: ToolDefinition[]): FoundConversation => {
     const { caller, endUser, name, workspace } = identity;
-    const heading = () => newSessionHeader({ channel: 'gateway', name, workspace });
+    const createHeader = () => newSessionHeader({ channel: 'gateway', name, workspace });
     if (name) {
       // A named conversation is stored, because its client may drop any part of the history.
       const key = hash('sha256', `${caller} named ${name}`, 'base64');
       return {
-        use: named.named({ key, createHeader: heading, taintMarker: taintMarkerOfName(name) }),
+        use: named.named({ key, createHeader, taintMarker: taintMarkerOfName(name) }),
         subjects: [key],
       };
     }
@@ -87,7 +87,7 @@ export function createConversationFinder(service: SessionService, limits: Sessio
       if (!earlier || (digest === latest && earlier.isAheadOfRequest)) return false;
       return [...earlier.expected].every((key) => keys.has(key));
     });
-    const conversation = (match && unnamed.get(match)) || new GatewayConversation(service, heading());
+    const conversation = (match && unnamed.get(match)) || new GatewayConversation(service, createHeader());
     // While it is in use, another user whose conversation began the same way must not find it.
     if (match) unnamed.delete(match);
     return {

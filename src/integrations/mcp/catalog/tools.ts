@@ -3,12 +3,11 @@ import type { Approval } from '../../../sessions/index.ts';
 import {
   abbreviate,
   exceededLimit,
-  isRecord,
   mergeExactJson,
   messageOf,
   restoreExactNumbers,
 } from '../../../util/index.ts';
-import type { JsonNode } from '../../message-formats/index.ts';
+import { asNode, type JsonNode } from '../../message-formats/index.ts';
 import { scanDescription, scanForClient } from '../inspection/scan.ts';
 import type { ProxySession } from '../proxy-session.ts';
 import type { RequestContext } from '../rpc/connection.ts';
@@ -36,7 +35,7 @@ function isWellFormed(tool: JsonNode): boolean {
 }
 
 function definitionOf(name: string, { description, inputSchema, annotations }: JsonNode): ToolDefinition {
-  const hints = Object.entries(isRecord(annotations) ? annotations : {});
+  const hints = Object.entries(asNode(annotations));
   return toolDefinitionSchema.parse({
     name,
     description: description ?? undefined,

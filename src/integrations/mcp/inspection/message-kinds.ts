@@ -1,3 +1,5 @@
+import { kindTable } from '../../message-formats/index.ts';
+
 /**
  * How each message from a server is treated. A method that is not listed counts as `unstructured`, so an unknown
  * extension cannot bring in text that leaves the session clean.
@@ -11,7 +13,7 @@
 type MessageKind = 'content' | 'unstructured' | 'task' | 'description' | 'client';
 
 /** A result is listed under the method of its request. */
-const METHODS: Record<MessageKind, string> = {
+export const MESSAGE_KINDS = kindTable<MessageKind>({
   content: 'tools/call resources/read prompts/get tasks/result sampling/createMessage',
   unstructured: `notifications/claude/channel notifications/events/event notifications/events/error
     notifications/events/terminated events/poll skills/get resources/directory/read`,
@@ -24,10 +26,4 @@ const METHODS: Record<MessageKind, string> = {
     notifications/resources/updated notifications/resources/list_changed notifications/tools/list_changed
     notifications/prompts/list_changed notifications/subscriptions/acknowledged notifications/events/active
     notifications/events/heartbeat notifications/claude/channel/permission`,
-};
-
-export const MESSAGE_KINDS: ReadonlyMap<string, MessageKind> = new Map(
-  Object.entries(METHODS).flatMap(([kind, methods]) =>
-    methods.split(/\s+/).map((method) => [method, kind as MessageKind] as const),
-  ),
-);
+});

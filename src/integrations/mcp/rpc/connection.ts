@@ -10,7 +10,7 @@ import {
   restoreExactNumbers,
   stringifyExactJson,
 } from '../../../util/index.ts';
-import { type JsonNode, ShapeError } from '../../message-formats/index.ts';
+import { asNode, type JsonNode, ShapeError } from '../../message-formats/index.ts';
 import { Cancellation, RemoteError, RPC_CODES, RpcError } from './errors.ts';
 import { GUARDED_METHODS, META, metaOf, withMeta, withoutMeta } from './protocol.ts';
 
@@ -171,7 +171,7 @@ export class RpcConnection {
   }
 
   private async dispatch(received: unknown): Promise<void> {
-    const raw = isRecord(received) ? received : {};
+    const raw = asNode(received);
     const message = messageSchema.safeParse(raw).data;
     if (!message) {
       // A log line in JSON can have an `id` too.

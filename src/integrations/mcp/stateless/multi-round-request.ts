@@ -1,5 +1,4 @@
-import { isRecord } from '../../../util/index.ts';
-import type { JsonNode } from '../../message-formats/index.ts';
+import { asNode, type JsonNode } from '../../message-formats/index.ts';
 import type { RequestContext } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 
@@ -46,8 +45,8 @@ export class MultiRoundRequest {
     this.context = context;
     context.signal?.addEventListener('abort', () => this.end(context.signal?.reason));
     if (context.signal?.aborted) this.end();
-    for (const [key, answer] of Object.entries(isRecord(inputResponses) ? inputResponses : {})) {
-      this.questions.get(key)?.resolve(isRecord(answer) ? answer : {});
+    for (const [key, answer] of Object.entries(asNode(inputResponses))) {
+      this.questions.get(key)?.resolve(asNode(answer));
       this.questions.delete(key);
     }
 

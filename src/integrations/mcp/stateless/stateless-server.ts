@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { isRecord, restoreExactNumbers } from '../../../util/index.ts';
-import { type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
+import { asNode, type JsonNode, nodeAt, ShapeError } from '../../message-formats/index.ts';
 import type { RequestContext, RequestHandler, RpcConnection } from '../rpc/connection.ts';
 import { RPC_CODES, RpcError } from '../rpc/errors.ts';
 import {
@@ -120,7 +120,7 @@ export class StatelessServer {
       )) {
         // The message leaves out the key, which is the server's text and would reach the model uninspected.
         if (!isRecord(question)) throw new ShapeError('one of "inputRequests" is not an object');
-        const asked = isRecord(question.params) ? question.params : {};
+        const asked = asNode(question.params);
         answers.push([key, await this.askClient(String(question.method), asked, { signal: context.signal })]);
       }
       added = { requestState: result.requestState };

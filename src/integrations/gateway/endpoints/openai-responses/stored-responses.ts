@@ -63,9 +63,8 @@ export class StoredResponses {
     const references = Array.isArray(request.input) ? nodesAt(request, 'input').filter(isReference) : [];
     const keys = [previousKey, ...references.map(({ id }) => keyOf('item', caller, id))];
     const missing = keys.filter((key) => key && !this.cache.get(key));
-    for (const [key, text] of missing.length > 0
-      ? await this.shared.readCache(missing, this.minutes.response)
-      : []) {
+    const stored = missing.length > 0 ? await this.shared.readCache(missing, this.minutes.response) : [];
+    for (const [key, text] of stored) {
       const { item, stepKeys, heldCalls } = JSON.parse(text);
       const entry = stepKeys
         ? await this.loadResponse(stepKeys, heldCalls)
