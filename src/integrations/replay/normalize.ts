@@ -58,6 +58,9 @@ const blockSpellings = z.array(
 export function normalizeBlock(block: JsonNode): JsonNode {
   const { type = 'text', text, content } = block;
   if (type === 'text') return { type, text: text ?? content ?? '' };
+  // People write a document's text under `content`, where Anthropic has it inside `source`.
+  if (type === 'document' && content && !block.source)
+    return { ...block, source: { type: 'content', content } };
   // A replay reports every recorded call, including those that the provider ran itself.
   return String(type).endsWith('tool_use') ? { ...block, type: 'tool_use' } : block;
 }

@@ -140,3 +140,13 @@ it('refuses documents that are nested too deeply to read', () => {
     'run: messages.0: it is nested too deeply',
   );
 });
+
+it.each([['Q3 sales rose.'], [[{ type: 'text', text: 'Q3 sales rose.' }]]])(
+  'reads a document whose text is under "content": %j',
+  (content) => {
+    const { steps } = parseTranscript([{ role: 'user', content: [{ type: 'document', content }] }], 'run');
+    expect(steps).toEqual([
+      { id: 'message_0', kind: 'content', input: { source: 'retrieved', content: 'Q3 sales rose.' } },
+    ]);
+  },
+);
