@@ -56,7 +56,7 @@ export function overrideSettings(earlier: Experiment, later: Experiment): Experi
     if (![...after].some((provider) => before.has(provider))) delete merged[setting];
     else if (before.size > after.size) {
       throw new MantletError(`${setting} is one address for ${modelsAt(setting, earlier).join(' and ')}.`, {
-        hint: `Remove it, and give each provider its own: ${[...before].map(({ urlVariable }) => urlVariable).join(', ')}.`,
+        hint: `Remove it, and give each provider its own address: ${[...before].map(({ urlVariable }) => urlVariable).join(', ')}.`,
       });
     }
   }

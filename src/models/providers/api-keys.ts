@@ -39,7 +39,7 @@ export function checkOneProvider(ids: string[], setting: string, environment: En
   if (variables.size < 2 || ids.every((id) => keyOf(id, environment) === '')) return;
   throw new MantletError(
     `${setting} is one address for ${ids.join(' and ')}, so one provider's key would go to another's server.`,
-    { hint: `Leave it out, and give each provider its configured: ${[...variables].join(', ')}.` },
+    { hint: `Leave it out, and give each provider its own address: ${[...variables].join(', ')}.` },
   );
 }
 

@@ -6,7 +6,7 @@ import type { Tables } from '../tables.ts';
 import { checkKey, storedKey } from './key.ts';
 import { advisoryLocks, lockNumber } from './locks.ts';
 import { POSTGRES_MIGRATIONS, POSTGRES_VERSION } from './migrations.ts';
-import { createQueue } from './queue/queue.ts';
+import { QueueClient } from './queue/client.ts';
 import { PostgresServer } from './server.ts';
 import { PostgresSessionState } from './session-state.ts';
 
@@ -42,7 +42,7 @@ async function storeOn(server: PostgresServer, givenKey: string | undefined): Pr
     cluster: {
       key,
       checkKey: () => checkKey(server.database(pool), key),
-      queue: createQueue({
+      queue: new QueueClient({
         server,
         cipher: createCipher(key),
         database: server.database(pool, { retries: true }),

@@ -22,10 +22,12 @@ import {
 
 interface PendingRequest {
   type: JobType;
-  body: string;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
+
+/** Replaces the result of a request that the workers deleted while this process was suspended. */
+const EXPIRED = Symbol('expired');
 
 function toError({ message, hint, isBadInput }: WorkerError): MantletError {
   return new (isBadInput ? MantletError : UnavailableError)(message, { hint });
@@ -60,16 +62,21 @@ export class QueueClient implements Queue {
   }
 
   async run(type: JobType, job: unknown, signal: AbortSignal): Promise<unknown> {
+    const result = await this.request(type, job, signal);
+    // The new request needs a new id. With the old one, a worker that is still cancelling it could delete the new job.
+    return result === EXPIRED ? this.run(type, job, signal) : result;
+  }
+
+  private async request(type: JobType, job: unknown, signal: AbortSignal): Promise<unknown> {
     // graphile-worker's tables do not exist until the first worker has started.
     while (!(await this.hasWorkers(type))) await sleep(HEARTBEAT_MS / 4, 0, { signal });
     signal.throwIfAborted();
     const id = randomUUID();
-    const body = this.connection.cipher.encrypt(id, JSON.stringify(job));
-    await this.submit(id, type, body);
+    await this.submit(id, type, job);
     const abort = (): void => this.pending.get(id)?.reject(signal.reason);
     try {
       return await new Promise((resolve, reject) => {
-        this.pending.set(id, { type, body, resolve, reject });
+        this.pending.set(id, { type, resolve, reject });
         signal.addEventListener('abort', abort);
         if (signal.aborted) abort();
         void this.poll();
@@ -96,7 +103,8 @@ export class QueueClient implements Queue {
     return false;
   }
 
-  private async submit(id: string, type: JobType, body: string): Promise<void> {
+  private async submit(id: string, type: JobType, job: unknown): Promise<void> {
+    const body = this.connection.cipher.encrypt(id, JSON.stringify(job));
     await this.query`
       WITH request AS (INSERT INTO ${REQUESTS} (id, body) VALUES (${id}, ${body}) ON CONFLICT DO NOTHING)
       SELECT ${addJob(taskName(type), id)}`;
@@ -142,11 +150,10 @@ export class QueueClient implements Queue {
       RETURNING id, coalesce(reply, error) IS NULL AND NOT EXISTS (
         SELECT FROM ${GRAPHILE}.jobs WHERE key = request.id AND (locked_at IS NOT NULL OR attempts < max_attempts)
       ) AS "hasFailed"`;
-    for (const [id, { type, body, reject }] of requests) {
+    for (const [id, { type, resolve, reject }] of requests) {
       const row = rows.find((candidate) => candidate.id === id);
       await this.hasWorkers(type);
-      // The workers deleted the request while this process was suspended.
-      if (!row && this.pending.has(id)) await this.submit(id, type, body);
+      if (!row) resolve(EXPIRED);
       if (row?.hasFailed)
         reject(
           new UnavailableError(`${MAX_JOB_ATTEMPTS} workers died while running the same job.`, {

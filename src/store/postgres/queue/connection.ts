@@ -8,7 +8,7 @@ import type { PostgresServer } from '../server.ts';
 /** graphile-worker hands out, locks and retries jobs. */
 export const GRAPHILE = sql.id(QUEUE_SCHEMA);
 /**
- * It returns no results, so each of its jobs has the id of a row here as its key. `body` and `reply` are encrypted.
+ * graphile-worker returns no results, so each job has the id of a row here as its key. `body` and `reply` are encrypted.
  * `error` is not, because a worker with the wrong secret must be able to report that.
  */
 export const REQUESTS = sql.id(SCHEMA, 'queue_requests');

@@ -35,29 +35,37 @@ function toWorkerError(error: unknown): WorkerError {
 
 class Worker {
   private readonly query: Query;
-  private readonly running = new Map<string, AbortController>();
+  private readonly running = new Map<string, { cancel: AbortController; done: Promise<void> }>();
 
   constructor(private readonly connection: QueueConnection) {
     this.query = queryOn(connection);
   }
 
-  async runJob(id: string, handler: JobHandler): Promise<void> {
+  /** A worker that stalled loses its locks, and may then be given its own job again. That job must not start twice. */
+  runJob(id: string, handler: JobHandler): Promise<void> {
+    const current = this.running.get(id);
+    if (current) return current.done;
+    const cancel = new AbortController();
+    // A job counts as running until its result is stored, or `recoverJobs` would queue it again.
+    const done = this.answer(id, handler, cancel.signal).finally(() => this.running.delete(id));
+    this.running.set(id, { cancel, done });
+    return done;
+  }
+
+  private async answer(id: string, handler: JobHandler, signal: AbortSignal): Promise<void> {
     const { cipher, server } = this.connection;
     const isOpen = sql<boolean>`id = ${id} AND coalesce(reply, error) IS NULL`;
     const [request] = await this.query<{ body: string }>`SELECT body FROM ${REQUESTS} WHERE ${isOpen}`;
     if (!request) return;
-    const cancel = new AbortController();
-    this.running.set(id, cancel);
     let result: RawBuilder<unknown>;
     try {
-      const reply = await handler(JSON.parse(cipher.decrypt(id, request.body)), cancel.signal);
+      const reply = await handler(JSON.parse(cipher.decrypt(id, request.body)), signal);
       result = sql`reply = ${cipher.encrypt(`reply ${id}`, JSON.stringify(reply))}`;
     } catch (error) {
-      if (!cancel.signal.aborted) server.log(oneLineMessage(error));
+      if (!signal.aborted) server.log(oneLineMessage(error));
       result = sql`error = ${JSON.stringify(toWorkerError(error))}`;
     }
-    this.running.delete(id);
-    if (!cancel.signal.aborted) await this.query`UPDATE ${REQUESTS} SET ${result} WHERE ${isOpen}`;
+    if (!signal.aborted) await this.query`UPDATE ${REQUESTS} SET ${result} WHERE ${isOpen}`;
   }
 
   /** Records that this worker is alive, and cancels the jobs whose callers have gone. */
@@ -68,7 +76,7 @@ class Worker {
       ON CONFLICT (id) DO UPDATE SET tasks = excluded.tasks, seen_at = now()`;
     const cancelled = await this.query<{ id: string }>`
       SELECT unnest(${[...this.running.keys()]}::text[]) AS id EXCEPT SELECT id FROM ${REQUESTS}`;
-    for (const { id } of cancelled) this.running.get(id)?.abort();
+    for (const { id } of cancelled) this.running.get(id)?.cancel.abort();
   }
 
   /** graphile-worker keeps a lock for four hours, whatever became of its holder. This frees such jobs sooner. */
