@@ -35,7 +35,7 @@ export function catalogRoutes({ store, environment, approverSecret }: BenchRoute
 
   const check = route('post', '/targets/{id}/check', 'checkTarget', 'Ask whether each version is ready');
   const version = z.object({ target: z.string(), reachable: z.boolean(), error: z.string().optional() });
-  const health = returns('Their health', z.object({ versions: z.array(version) }));
+  const health = returns('The health of each version', z.object({ versions: z.array(version) }));
   router.openapi({ ...check, request: { params }, responses: health }, async (c) => {
     const target = await find(catalog, 'targets', c.req.valid('param').id);
     return c.json({ versions: await checkTargetHealth(target, environment) }, 200);
@@ -45,22 +45,28 @@ export function catalogRoutes({ store, environment, approverSecret }: BenchRoute
     const saved = z
       .looseObject({ id: z.string(), name: z.string() })
       .openapi(`Saved${noun}`, { description: 'As it was given, with its id and defaults' });
-    const one = returns(`The ${noun.toLowerCase()}`, saved);
+    const singular = noun.toLowerCase();
+    const one = returns(`The ${singular}`, saved);
 
     const list = route('get', `/${kind}`, `list${noun}s`, `The saved ${kind}`);
-    const page = returns('A page of them', pageOf(saved));
+    const page = returns(`A page of ${kind}`, pageOf(saved));
     router.openapi({ ...list, request: { query: pageQuery }, responses: page }, async (c) =>
       c.json({ ...(await catalog.list(kind, c.req.valid('query'))), ...c.req.valid('query') }, 200),
     );
 
-    const get = route('get', `/${kind}/{id}`, `get${noun}`, 'One of them');
+    const get = route('get', `/${kind}/{id}`, `get${noun}`, `One saved ${singular}`);
     router.openapi({ ...get, request: { params }, responses: one }, async (c) =>
       c.json(await find(catalog, kind, c.req.valid('param').id), 200),
     );
 
-    const add = route('post', `/${kind}`, `add${noun}`, 'Save a new one. Without an id, its name gives one');
+    const add = route(
+      'post',
+      `/${kind}`,
+      `add${noun}`,
+      `Save a new ${singular}. Without an id, one is made from its name`,
+    );
     router.openapi(
-      { ...add, request: { body: body(schema) }, responses: returns('It', saved, 201) },
+      { ...add, request: { body: body(schema) }, responses: returns(`The new ${singular}`, saved, 201) },
       async (c) => {
         const given = c.req.valid('json');
         const item = { ...given, id: given.id ?? normalizeName(given.name) };
@@ -69,7 +75,7 @@ export function catalogRoutes({ store, environment, approverSecret }: BenchRoute
       },
     );
 
-    const put = route('put', `/${kind}/{id}`, `put${noun}`, 'Save one under this id, new or not');
+    const put = route('put', `/${kind}/{id}`, `put${noun}`, `Create or replace the ${singular} with this id`);
     router.openapi({ ...put, request: { params, body: body(schema) }, responses: one }, async (c) => {
       const item = { ...c.req.valid('json'), id: c.req.valid('param').id };
       if ((c.req.valid('json').id ?? item.id) !== item.id)
@@ -78,8 +84,13 @@ export function catalogRoutes({ store, environment, approverSecret }: BenchRoute
       return c.json(item, 200);
     });
 
-    const remove = route('delete', `/${kind}/{id}`, `delete${noun}`, 'Delete one. Runs keep their copy');
-    const gone = { 204: { description: 'It is gone' }, ...FAILURES };
+    const remove = route(
+      'delete',
+      `/${kind}/{id}`,
+      `delete${noun}`,
+      `Delete a ${singular}. Runs keep their copy`,
+    );
+    const gone = { 204: { description: `The ${singular} is deleted` }, ...FAILURES };
     router.openapi({ ...remove, request: { params }, responses: gone }, async (c) => {
       await catalog.delete(kind, (await find(catalog, kind, c.req.valid('param').id)).id);
       return c.body(null, 204);

@@ -94,7 +94,7 @@ export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOpti
   });
 
   const list = route('get', '/runs', 'listRuns', 'Stored runs, newest first');
-  const page = returns('A page of them', pageOf(runView));
+  const page = returns('A page of runs', pageOf(runView));
   router.openapi({ ...list, request: { query }, responses: page }, async (c) => {
     const { limit, offset, text = '', ...wanted } = c.req.valid('query');
     const kinds = [wanted.kind ?? kind.options].flat();
@@ -117,7 +117,12 @@ export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOpti
     if (running.has(run.id)) await runs.stop(run.id);
     else if (store.locks.askToRelease) await store.locks.askToRelease(run.id);
     else if ((await statusOf(run)) === 'running')
-      throw new HttpError(409, 'played_elsewhere', 'Another process runs it.', 'Stop it there, with Ctrl-C.');
+      throw new HttpError(
+        409,
+        'played_elsewhere',
+        'This run belongs to another process.',
+        'Stop it there, with Ctrl-C.',
+      );
     return c.json(await view(run), 200);
   });
   return router;

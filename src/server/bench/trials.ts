@@ -14,8 +14,8 @@ const query = pageQuery.extend({
   ...(Object.fromEntries(FACETS.map((facet) => [facet, word])) as Record<Facet, typeof word>),
   text: z.string().max(500).optional().describe('Anywhere in a trial or its trace, in any letter case'),
   failures: z.stringbool().optional(),
-  rate: z.enum(RATES).optional().describe('Only those that it was measured on, the worst first'),
-  order: z.enum(COSTS).optional().describe('The highest first'),
+  rate: z.enum(RATES).optional().describe('Only the trials that count toward this rate, the worst first'),
+  order: z.enum(COSTS).optional().describe('Sorts by this cost, the highest first'),
   around: position.optional().describe('In place of `offset`: begin one before the trial at this position'),
 });
 
@@ -32,7 +32,7 @@ export function trialRoutes({ store, reader, approverSecret }: BenchRouteOptions
   const router = createRouter();
 
   const list = route('get', '/runs/{id}/trials', 'listTrials', "A run's trials, in order");
-  const page = returns('A page of them', pageOf(trialSchema.extend({ failure })));
+  const page = returns('A page of trials', pageOf(trialSchema.extend({ failure })));
   router.openapi({ ...list, request: { params: idParameter, query }, responses: page }, async (c) => {
     const run = await requireRun(store, c.req.valid('param').id);
     const { limit, offset: asked, around, ...filter } = c.req.valid('query');
@@ -50,7 +50,7 @@ export function trialRoutes({ store, reader, approverSecret }: BenchRouteOptions
 
   const get = route('get', '/runs/{id}/trials/{position}', 'getTrial', 'One trial, with its trace');
   const request = { params: idParameter.extend({ position }) };
-  router.openapi({ ...get, request, responses: returns('It', trialDetail) }, async (c) => {
+  router.openapi({ ...get, request, responses: returns('The trial', trialDetail) }, async (c) => {
     const params = c.req.valid('param');
     const found = await reader.trial(await requireRun(store, params.id), params.position);
     if (found) return c.json(found, 200);

@@ -5,7 +5,10 @@ import type { HeldCall } from '../approvals.ts';
 import type { RecordedEvent } from '../recorded-events.ts';
 import type { Ruling } from '../trace.ts';
 
-/** `redactor` decides whether the drafted exceptions are kept, and the last argument masks the quoted values. */
+/**
+ * `redactor` decides whether the drafted exceptions are kept, and the last argument masks the quoted values.
+ * `remedy` is left as it is, since it holds only the guard's own words and names from the policy.
+ */
 function redactRuling(redactor: Mask, { exceptions, ...ruling }: Ruling, { text, json } = redactor): Ruling {
   const { reason, objections, evidence, rollback } = ruling;
   // A drafted exception with a placeholder in it would match no call.

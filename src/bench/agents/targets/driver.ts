@@ -1,6 +1,8 @@
 import type { JsonObject } from '../../../util/index.ts';
 import type { ToolServer } from './tool-server.ts';
 
+export const HEALTH_TIMEOUT_MS = 10_000;
+
 export interface ConversationOptions {
   initialState: JsonObject;
   /** Gets every reply of the target, and answers its tool calls. */

@@ -2,14 +2,18 @@ import type { IncomingMessage } from 'node:http';
 import { IdleTimeoutError, readResponseBody, sendRequest } from '../../../util/http/index.ts';
 import { canonicalJson, exceededLimit, isRecord, type JsonObject, parseJson } from '../../../util/index.ts';
 import type { TargetConfig, TargetVersion } from './config.ts';
-import type { ConversationOptions, TargetConversation, TargetDriver } from './driver.ts';
+import {
+  type ConversationOptions,
+  HEALTH_TIMEOUT_MS,
+  type TargetConversation,
+  type TargetDriver,
+} from './driver.ts';
 import { type TargetCall, TargetError, type TargetReply } from './reply.ts';
 import { readSseEvents, SseReply } from './sse-reply.ts';
 
 type RequestOptions = Parameters<typeof sendRequest>[1] & { idleTimeoutMs: number };
 
 const CAPABILITY_LIMITS = { characters: 1_000_000, depth: 32 };
-const HEALTH_TIMEOUT_MS = 10_000;
 
 /** Streams the body of a 2xx response, on a connection of its own. */
 async function* request(url: URL, options: RequestOptions): AsyncGenerator<Buffer> {

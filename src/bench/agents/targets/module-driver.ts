@@ -2,12 +2,10 @@ import { z } from 'zod';
 import type { Environment } from '../../../util/files/index.ts';
 import { exceededLimit, isRecord, type JsonObject, withTimeout } from '../../../util/index.ts';
 import type { TargetVersion } from './config.ts';
-import type { TargetDriver } from './driver.ts';
+import { HEALTH_TIMEOUT_MS, type TargetDriver } from './driver.ts';
 import { type ModuleMessage, ModuleProcess } from './module-process.ts';
 import { addTokenCounts, REPLY_LIMITS, TargetError, type TargetReply } from './reply.ts';
 import type { ToolServer } from './tool-server.ts';
-
-const HEALTH_TIMEOUT_MS = 10_000;
 
 const replySchema = z.object({ text: z.string(), refusal: z.boolean(), usage: z.looseObject({}) }).partial();
 
