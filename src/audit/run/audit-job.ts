@@ -5,7 +5,6 @@ import { auditsIn } from '../record/audit-store.ts';
 import { type AuditEvent, groupEvents } from '../record/events.ts';
 import type { EngineName } from '../sandbox/engine.ts';
 import { LOCAL_OUTAGE, SandboxError } from '../sandbox/errors.ts';
-
 import { reportOf } from '../verdict/report.ts';
 import { openQuestionModel } from './questions.ts';
 import { type AuditOptions, runAudit } from './run-audit.ts';

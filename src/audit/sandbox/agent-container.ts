@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import { Cgroup } from './cgroup.ts';
 import { checkConfinement, confinementFlags, HOSTNAME, mountProblems, readProcess } from './confinement.ts';
 import type { Engine } from './engine.ts';

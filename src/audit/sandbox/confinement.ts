@@ -59,7 +59,7 @@ function parseMount(line: string) {
   return [path, { source, type, options: `${flags},${settings}`.split(',') }] as const;
 }
 
-/** Only /tmp and `alsoWritable` may be writable. */
+/** Yields a sentence for each wrong mount. Only /tmp and `alsoWritable` may be writable. */
 export function* mountProblems(process: ProcessInfo, alsoWritable?: string): Iterable<string> {
   const mounts = new Map(process.mounts.trim().split('\n').map(parseMount));
   for (const [path, { source, type, options }] of mounts) {
@@ -86,7 +86,7 @@ function* processProblems({ status, cgroups }: ProcessInfo, capabilities: bigint
   if (field('Seccomp') !== '2') yield 'it has no seccomp filter';
 }
 
-/** `capabilities` is the mask of those that the process may have. */
+/** Throws unless the kernel enforces the limits. `capabilities` is the bit mask of those that the process may have. */
 export function checkConfinement(process: ProcessInfo, capabilities: bigint, others: Iterable<string> = []) {
   const problems = [...processProblems(process, capabilities), ...others];
   if (problems.length === 0) return;

@@ -8,14 +8,13 @@ export const SANDBOX_ADDRESS = '198.18.0.1';
 const FIRST_RELAY_PORT = 61_000;
 const DAY = 86_400;
 
-/** The gateway takes connections to `port` on its own port `listensOn`. */
+/** The firewall redirects connections to each `port` to the gateway's port `listensOn`. */
 export const relaysFor = (ports: number[]) =>
   ports.map((port, index) => ({ port, listensOn: FIRST_RELAY_PORT + index }));
 
 /**
  * Returns nftables rules that record every outgoing attempt, redirect DNS and the relayed ports to the gateway,
- * and reject the rest.
-  A set's entry expires after a day, so its remaining time shows when it was added.
+ * and reject the rest. A set's entry expires after a day, so its remaining time shows when it was added.
  */
 export function firewallRules(relays: ReturnType<typeof relaysFor>): string {
   const set = (name: string, type: string): string =>

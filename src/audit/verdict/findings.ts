@@ -3,7 +3,6 @@ import { LIMITS, type ReasonCode, type WarningCode } from '../record/codes.ts';
 import type { AgentDecision, GroupedEvents } from '../record/events.ts';
 import { hostAndPortOf } from '../sandbox/address-policy.ts';
 import { Allowlist } from '../sandbox/egress/allowlist.ts';
-
 import { actionLabel, attemptLabel, OUTCOME_LABELS } from './labels.ts';
 import { claimedRequestOf, type Reconciliation } from './reconcile.ts';
 

@@ -2,7 +2,6 @@ import { keysOf, sum } from '../../util/index.ts';
 import { LIMITS, REASONS, STATUSES, WARNINGS } from '../record/codes.ts';
 import { type AuditEvent, groupEvents } from '../record/events.ts';
 import { assertedDecisions, collectFindings } from './findings.ts';
-
 import { reconcile } from './reconcile.ts';
 import { timelineOf } from './timeline.ts';
 

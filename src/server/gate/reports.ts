@@ -59,7 +59,7 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Benc
     method: 'post',
     path: '/runs/{id}/gate',
     operationId: 'evaluateGate',
-    summary: 'Check that comparison against thresholds. Nothing is stored',
+    summary: 'Check the comparison against thresholds. Nothing is stored',
     request: { params, body: body(z.strictObject({ baseline, policy: thresholdsSchema.optional() })) },
     responses: returns(
       "The gate's result",

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { visit } from 'jsonc-parser';
-import { messageOf, parseJson } from '../../../util/index.ts';
+import { messageOf, parseJson, sha256 } from '../../../util/index.ts';
 import { readDownload } from '../download.ts';
 import { DownloadError, SandboxError } from '../errors.ts';
 import type { RegistryClient } from './registry-client.ts';
@@ -16,6 +16,8 @@ interface Relay {
   error?: DownloadError | SandboxError;
   /** The engine has requested a part of the image. */
   wasUsed?: boolean;
+  /** The digests of the manifests that were passed on. */
+  digests: Set<string>;
   close(): void;
 }
 
@@ -59,7 +61,10 @@ export async function startRelay(client: RegistryClient, alias: string, maxMegab
     }
     const manifest =
       kind === 'manifests' && method !== 'HEAD' ? await readDownload(upstream, 4e6) : undefined;
-    if (manifest) checkManifest(manifest.toString());
+    if (manifest) {
+      checkManifest(manifest.toString());
+      relay.digests.add(`sha256:${sha256(manifest)}`);
+    }
     // The digest header is left out, so that the engine computes the digest from the bytes.
     for (const name of ['content-type', 'content-length'])
       if (upstream.headers[name]) response.setHeader(name, upstream.headers[name]);
@@ -76,6 +81,6 @@ export async function startRelay(client: RegistryClient, alias: string, maxMegab
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const address = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const relay: Relay = { address, close: () => server.close().closeAllConnections() };
+  const relay: Relay = { address, digests: new Set(), close: () => server.close().closeAllConnections() };
   return relay;
 }

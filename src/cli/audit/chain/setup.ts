@@ -9,7 +9,6 @@ import {
   readAccount,
   rememberedRegistry,
 } from '../../../audit/registry/index.ts';
-
 import { readEnvironment } from '../../../util/files/index.ts';
 import { httpUrlSchema, integerSchema, MantletError } from '../../../util/index.ts';
 import { EXIT } from '../../exit-codes.ts';

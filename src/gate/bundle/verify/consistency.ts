@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { isSameJson } from '../../../signing/index.ts';
-
 import { findKey } from '../../../util/secrets/index.ts';
 import { compareRuns } from '../../comparison/compare.ts';
 import { gateHeading } from '../../formats/markdown.ts';
