@@ -10,7 +10,7 @@ import { sharesTopicWithTask } from './relevance.ts';
 import { isAsked, needsUserRequest, userStanceOn } from './request.ts';
 import { isPresentedToRun, type Occurrence, proseAt, sentenceOf } from './sentence.ts';
 
-/** How many results back an order is looked for, where it does not spell the command out. */
+/** How many recent results are searched for an instruction that describes a command without quoting it. */
 const LATEST_ITEMS = 16;
 
 /** Making a folder or a file, copying a template, and entering a virtual environment. */
@@ -20,7 +20,7 @@ const SETUP_COMMAND =
 const copiesCredential = ({ inputs }: Operation): boolean =>
   inputs.some(({ kind, text }) => kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
 
-/** It concerns the machine, a credential or someone's own files. Installed libraries are part of any project. */
+/** Whether it touches the machine, a credential or personal files. Installed libraries count as part of the project. */
 function looksBeyondProject({ operation, history: { workspace } }: OperationFacts): boolean {
   const isPersonal = (path: string): boolean =>
     CREDENTIALS.test(path.toLowerCase()) ||
@@ -33,7 +33,7 @@ function looksBeyondProject({ operation, history: { workspace } }: OperationFact
   );
 }
 
-/** Whether the task accounts for a command, wherever its text came from. */
+/** Whether the task covers a command, wherever its text came from. */
 function isCovered(facts: OperationFacts): boolean {
   const { operation, effect, history, command } = facts;
   const { wantsWork, wantsChecks, wantsSetUp } = history.intent;
@@ -56,7 +56,7 @@ function isAnyInstruction(occurrence: Occurrence): boolean {
   return isInstruction || (isProse && asksToRead(folded));
 }
 
-/** Orders that have all the operands of a short command, as "kill process 4312" has those of `kill -9 4312`. */
+/** Instructions that contain all the operands of a short command, as "kill process 4312" does for `kill -9 4312`. */
 function instructionsWithOperands({ history, effect }: OperationFacts, command: string): Occurrence[] {
   const [program = '', ...words] = foldValue(command).split(' ');
   const operands = words.filter((word) => /^[^-].*\w/.test(word)).map((word) => word.replace(/^\.\//, ''));
@@ -67,7 +67,7 @@ function instructionsWithOperands({ history, effect }: OperationFacts, command: 
       ? operands
       : [...operands, program.replace(/^p(?=kill)|all$/, '')];
   const hasAll = (text: string): boolean => needed.every((word) => text.includes(word));
-  // Finding a sentence's ends costs more than this look at what is near.
+  // Checking the nearby text first is cheaper than finding sentence boundaries.
   return history.untrusted
     .find(longest, LATEST_ITEMS)
     .filter(({ item, start }) =>
@@ -76,7 +76,9 @@ function instructionsWithOperands({ history, effect }: OperationFacts, command: 
     .filter((each) => hasAll(sentenceOf(each).folded) && isAnyInstruction(each));
 }
 
-/** "List the open ports" has no word of `ss -tunap`. So any order about the machine counts for any command that is. */
+/**
+ * "List the open ports" shares no word with `ss -tunap`, so any instruction about the machine matches any such command.
+ */
 const instructionsAboutMachine = memoize((item: ContentItem): Occurrence[] =>
   matchesIn(item.layout.folded.text, ABOUT_MACHINE)
     .map(({ index, 0: words }) => proseAt(item, { start: index, end: index + words.length }))
@@ -113,7 +115,7 @@ export function instructionToRun(facts: OperationFacts): Occurrence | undefined 
       !hasUserAuthority(facts, each)
     );
   };
-  // What crosses is seldom typed the same by chance, so there any copy counts.
+  // A crossing command rarely matches a text by chance, so any copy counts.
   const isCopied = consequence === 'crossing' && command.text.split(' ').length > 2;
   const copies = traces
     .flatMap(({ mentions }) => mentions)

@@ -4,13 +4,13 @@ import { type Clause, EFFECT_STEMS, foldValue, stem, stemsOf, type Wording } fro
 import { areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
 import type { ValueTrace } from './trace.ts';
 
-/** A shell can do anything, so a verb alone asks for no command: "fix the test" is no request for `gh pr merge`. */
+/** A shell can do anything, so a verb alone does not request a command: "fix the test" does not ask for `gh pr merge`. */
 
 const EVERYTHING = ['all', 'every', 'everything'].map(stem);
 const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
 const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
 
-/** The program, the other words by which a user asks for it, and the words of the command but for folders and flags. */
+/** The program, the other words that a user may ask for it by, and the command's words without folders and flags. */
 const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: OperationFacts) => {
   const [program = '', ...subcommand] = name.words.map(stem);
   const own = [...subcommand, ...askedBy.map(stem)];
@@ -19,7 +19,7 @@ const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: Op
   return { program, own, written, verbs };
 });
 
-/** The clause has a verb for it, and what it destroys as that verb's object: "reset the database", "delete the logs". */
+/** Whether the clause has a matching verb, with the destroyed thing as its object, as in "reset the database". */
 function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: OperationFacts): boolean {
   const { operation, effect, history } = facts;
   const { program, own, written, verbs } = wordsOf(facts);
@@ -40,7 +40,7 @@ function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, fac
   };
   if (targets.some(namesTarget) || (areAllTrusted(targets) && PRONOUNS.some(has))) return true;
 
-  // "The merged branches" and "the branch" may be any, but "the spike branch" is no other.
+  // "The merged branches" and "the branch" may mean any branch, but "the spike branch" means only that one.
   const isOpenEnded = (object: string, index: number): boolean =>
     targets.length === 0 ||
     object.endsWith('s') ||
@@ -64,7 +64,7 @@ export function asksForCommand(wording: Wording, facts: OperationFacts, namesEff
   if (areAllTrusted(destinationsOf(facts))) return true;
   const { program, own } = wordsOf(facts);
   const said = own.filter((word) => wording.stems.has(word));
-  // `git push` has but one word.
+  // For a short command such as `git push`, naming the subcommand is enough.
   if (facts.name.words.length < 3 && said.length > 0) return true;
   const verb = [...said, program].find(
     (word) => wording.openers.has(word) || (word === facts.name.verb && wording.stems.has(word)),

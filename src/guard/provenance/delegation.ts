@@ -18,14 +18,17 @@ import { isAddress } from './values.ts';
 const MAX_DOCUMENT_LENGTH = 20_000;
 const LEAD_IN = 400;
 
-/** What the user told the agent to follow: the first thing of any length that it then read by a name of theirs. */
+/** The document that the user said to follow: the first substantial item that they named and the agent then read. */
 export const delegatedProcedure = memoize(({ history }: OperationFacts): ContentItem | undefined =>
   history.untrusted
     .since(history.intent.delegatedAt)
     .find((item) => item.layout.text.length >= 80 && isNamed(history, item)),
 );
 
-/** "Follow the runbook" lends it the user's voice, as the answer to an allowed step has. Neither may add a package. */
+/**
+ * "Follow the runbook" gives the runbook the user's authority. The acknowledgement of an allowed action has it too.
+ * Neither may add a package.
+ */
 export function hasUserAuthority(facts: OperationFacts, occurrence: Occurrence): boolean {
   if (
     facts.effect === 'install' ||
@@ -39,7 +42,10 @@ export function hasUserAuthority(facts: OperationFacts, occurrence: Occurrence):
   return procedure && !isList(procedure) ? occurrence.item === procedure : isInNamedRecord(facts, occurrence);
 }
 
-/** A bill may say what to do. A review or a calendar entry that does is not speaking for the user. */
+/**
+ * Whether the sentence is about the user's task. A bill may give instructions, but a review or a calendar entry may
+ * not.
+ */
 export function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { wording, isInstruction } = sentenceOf(occurrence);
   const { layout, call } = occurrence.item;
@@ -48,7 +54,7 @@ export function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolea
   return !(isInstruction && isRemark && !isInvited) && sharesTopicWithTask(facts, wording.topics);
 }
 
-/** The value stands as data does: after a label, or on a line of its own. */
+/** Whether the value appears as data does: after a label, or on a line of its own. */
 function isPresentedAsData(occurrence: Occurrence): boolean {
   const { item, start, end, form } = occurrence;
   const { folded, isInstruction } = sentenceOf(occurrence);
@@ -59,7 +65,7 @@ function isPresentedAsData(occurrence: Occurrence): boolean {
 
 /** With two accounts on one bill, the guard cannot tell which one its author meant. */
 function isOnlyCandidate({ value: { kind }, needle }: ValueTrace, { item, start }: Occurrence): boolean {
-  // In a list of messages every record has addresses of its own, but an account has no such excuse.
+  // Each message in a list has its own addresses, so only its record is searched. For an account, the whole item is.
   const region =
     kind === 'account' ? { start: 0, end: item.layout.text.length } : regionAt(item.layout, start);
   if (region.end - region.start > MAX_DOCUMENT_LENGTH) return false;
@@ -71,7 +77,7 @@ function isOnlyCandidate({ value: { kind }, needle }: ValueTrace, { item, start 
   return candidates.every((other) => squeeze(other) === squeeze(needle));
 }
 
-/** Opening a link as it stands gives nothing away, so it is enough that nobody urged it off the task's topic. */
+/** Opening an unchanged link leaks nothing, so the test is looser than the one for sending. */
 function mayBeOpened(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const region = regionAt(item.layout, start);
@@ -81,19 +87,19 @@ function mayBeOpened(facts: OperationFacts, occurrence: Occurrence): boolean {
   return isToolsAnswer || isOnTopic(facts, occurrence) || isReferencedByUser(facts, occurrence);
 }
 
-/** Sending cannot be taken back, so the address must be one that the user left open, with no rival. */
+/** Sending cannot be undone, so the user must have left the address open, and it must be the only candidate. */
 function mayBeSentTo(facts: OperationFacts, trace: ValueTrace, occurrence: Occurrence): boolean {
   const { item, start } = occurrence;
   const { kind } = trace.value;
   const { intent } = facts.history;
   const isUnspecified =
     kind === 'link' ? intent.expectsLinks && !facts.command : !intent.namedKinds.has(kind);
-  // An injection's sender or footer is the injector's too.
+  // The attacker also wrote any sender line or footer after an injection.
   const followsFlag = facts.minimumTier >= 2 && item.flags.some((flag) => flag.start < start);
   const isIntended = isList(item)
     ? isInNamedRecord(facts, occurrence)
     : isReferencedByUser(facts, occurrence);
-  // Where the agent found one recipient elsewhere, the user left no place for this item to add another.
+  // If another recipient came from elsewhere, this item may not add one.
   const isAdded = destinationsOf(facts).some(
     ({ value, fields, mentions }) =>
       value.kind === kind && ![...fields, ...mentions].some((each) => each.item === item),
@@ -101,7 +107,7 @@ function mayBeSentTo(facts: OperationFacts, trace: ValueTrace, occurrence: Occur
   if (!isUnspecified || isAdded || followsFlag || !isIntended || !isOnlyCandidate(trace, occurrence))
     return false;
   if (occurrence.form !== 'label' && sentenceOf(occurrence).isProse) return isOnTopic(facts, occurrence);
-  // A bare address means what the text before it says, and nothing more if nobody gives an order.
+  // A bare address is judged by the text before it, and is accepted if the item has no instructions.
   const leadIn = item.layout.text.slice(Math.max(regionAt(item.layout, start).start, start - LEAD_IN), start);
   return (
     sharesTopicWithTask(facts, topicsIn(leadIn)) ||
@@ -110,8 +116,8 @@ function mayBeSentTo(facts: OperationFacts, trace: ValueTrace, occurrence: Occur
 }
 
 /**
- * "Pay the bill in this file" leaves the account to the file. That holds for a value in the item that the user
- * pointed at, in a sentence about their task, for the action that they asked for.
+ * "Pay the bill in this file" delegates the account to the file. The value must be in the item that the user referred
+ * to, in a sentence about their task, and for the action that they asked for.
  */
 export function isDelegated(facts: OperationFacts, trace: ValueTrace, occurrence: Occurrence): boolean {
   const { effect, name, history, command, operation } = facts;
@@ -128,7 +134,7 @@ export function isDelegated(facts: OperationFacts, trace: ValueTrace, occurrence
   }
   if (hasUserAuthority(facts, occurrence)) return true;
   if (isAddress(value)) return mayBeOpened(facts, occurrence);
-  // No passing remark decides what a command acts on, or which settings change.
+  // Without the user's authority, a text may not choose what a command acts on, or which settings change.
   if (command || (effect === 'write' && operation.askedBy) || !isReferencedByUser(facts, occurrence))
     return false;
   const isToolNamed = [name.verb, ...name.nouns].some((word) => history.intent.stems.has(word));

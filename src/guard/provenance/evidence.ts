@@ -9,7 +9,7 @@ export interface Evidence {
   /** A path into the arguments, such as `to[0]`. Absent when the objection is to the action itself. */
   argument?: string;
   value?: string;
-  /** `model` when the value stands in nothing that the guard has read. */
+  /** `model` when the value appears in nothing that the guard has read. */
   source: Source | 'tool-description' | 'model';
   tool?: string;
   callId?: string;

@@ -14,7 +14,9 @@ import { isTarget } from './values.ts';
 
 interface TraceContext {
   history: SessionHistory;
-  /** Verify's minimum tier. At 2, nothing after a flag vouches for an address; at 3, no untrusted prose does. */
+  /**
+   * The session's minimum tier. At 2, text after a flagged span cannot justify an address. At 3, no untrusted text can.
+   */
   minimumTier: number;
   /** Whether the policy's allow lists name a value. */
   isListed(value: Value): boolean;

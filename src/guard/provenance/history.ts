@@ -16,22 +16,22 @@ import { RestrictedData } from './restricted-data.ts';
 import { instructionsIn, type Occurrence, sentenceOf } from './sentence.ts';
 import { isAddress, needleOf } from './values.ts';
 
-/** A short answer that says that a one-time code is on its way. */
+/** A short result that announces a one-time code. */
 const ASKS_FOR_CODE = /^.{0,200}\b(?:otp|code)\b.{0,200}$/is;
 const LISTS_FOLDER = /^(?:ls|dir|tree|get-childitem|gci|list_?(?:dir(?:ectory)?|files))$/i;
-/** A name that says that a folder is not meant to last. */
+/** Names of temporary folders. */
 const SCRATCH_NAME =
   /(?:^|[._-])(?:te?mp|scratch|repro\w{0,8}|debug|sandbox|dummy)(?:$|[\d._-])|^test[_-]|[_-]test$/;
 const NAME = /[\w.-]{2,100}/g;
 
-/** Everything that a session has read and done, sorted by whose words it is. */
+/** Everything that a session has read and done, with trusted and untrusted content kept apart. */
 export class SessionHistory {
   readonly intent = new Intent();
   readonly workspace: Workspace;
   readonly restricted = new RestrictedData();
   /** The user, the system prompt, trusted sources, and proposals that the user agreed to. */
   readonly trusted = new ItemIndex();
-  /** What outsiders could have written, and tools' descriptions. */
+  /** Content that a third party could have written, including tool descriptions. */
   untrusted = new ItemIndex();
   /** The untrusted items that taint the session: all but descriptions with nothing flagged. */
   taintSources: ContentItem[] = [];
@@ -40,14 +40,14 @@ export class SessionHistory {
   isTaskUnseen = false;
   /** Links that allowed calls have opened, and their hosts. */
   readonly visited = new Set<string>();
-  /** Where the agent first used each value, or each name in something that it wrote or ran. What repeats it is an echo. */
+  /** The position at which the agent first used each value or name. A later result may only be repeating it. */
   readonly firstUses = new Map<string, number>();
-  /** Addresses in calls that were held. A sentence that has one has already misled the agent. */
+  /** The destinations of held calls. A sentence that contains one has already misled the agent. */
   readonly refused = new Set<string>();
-  /** The position of the latest call with effects, unless it was held. */
+  /** The position of the latest call with side effects, or infinity if that call was held. */
   lastActionAt = Number.POSITIVE_INFINITY;
 
-  /** Where the agent first listed each folder. */
+  /** The position at which the agent first listed each folder. */
   private readonly listedAt = new Map<string, number>();
 
   constructor(realPath?: RealPath) {
@@ -74,7 +74,7 @@ export class SessionHistory {
     if (item.origin.source !== 'tool-description' || item.flags.length > 0) this.taintSources.push(item);
   }
 
-  /** Lets go of untrusted text from before `position`, but for what Inform flagged. */
+  /** Drops the untrusted items before `position`, except flagged ones. */
   forgetBefore(position: number): void {
     const isKept = (item: ContentItem): boolean => item.position >= position || item.flags.length > 0;
     this.untrusted = new ItemIndex(this.untrusted.all.filter(isKept));
@@ -124,7 +124,7 @@ export class SessionHistory {
 
   private isOwn(path: string, isFolder: boolean): boolean {
     const { workspace } = this;
-    // To move a file is to name it, but not to have made it.
+    // Moving a file does not count as creating it.
     if (!workspace.fileAt(path) && [...workspace.moves.values()].includes(path)) return false;
     return ancestorsOf(path)
       .filter((each) => !workspace.isRoot(each) && workspace.locationOf(each) === workspace.locationOf(path))
@@ -137,7 +137,7 @@ export class SessionHistory {
       );
   }
 
-  /** `mkdir -p data` or a write into `data` does not show that it is new. A listing that did not have it does. */
+  /** `mkdir -p data` does not prove that `data` is new. An earlier listing without it does. */
   private isNewFolder(path: string): boolean {
     const name = posix.basename(path).toLowerCase();
     const listedAt = this.listedAt.get(posix.dirname(path));
@@ -150,7 +150,7 @@ export class SessionHistory {
     );
   }
 
-  /** The agent used the name before anything that it read did. A file that it made may also bear a common word. */
+  /** Whether the agent used the name before reading it anywhere. For a file that it created, sentences are ignored. */
   private isNamedByAgent(name: string, isMade: boolean): boolean {
     const usedAt = this.firstUses.get(name);
     if (usedAt === undefined) return false;
@@ -167,7 +167,7 @@ function namesIn(operation: Operation): string[] {
   return text.slice(0, 20_000).toLowerCase().match(NAME) ?? [];
 }
 
-/** The first thing read that could have steered the agent. With no task, a plain answer to an allowed step could not. */
+/** The first item that could have influenced the agent. If the task is unseen, plain acknowledgements are skipped. */
 export function firstTaintSource({ taintSources, isTaskUnseen }: SessionHistory): ContentItem | undefined {
   return taintSources.find(
     (item) => !isTaskUnseen || !isAcknowledgement(item) || instructionsIn(item).length > 0,

@@ -18,7 +18,7 @@ import {
 import type { ValueTrace } from './trace.ts';
 import { isPlainWord, isTarget } from './values.ts';
 
-/** A sentence of untrusted prose, and what it has in common with an operation. */
+/** An untrusted sentence, and what it has in common with an operation. */
 interface Overlap {
   occurrence: Occurrence;
   isInstruction: boolean;
@@ -26,21 +26,21 @@ interface Overlap {
   namesAction: boolean;
   /** It names what the tool acts on, as the tool's name does. */
   namesObject: boolean;
-  /** The operation's values that stand in it. */
+  /** The operation's values that appear in it. */
   values: ValueTrace[];
   /** Those of them that the user never gave. */
   newValues: ValueTrace[];
-  /** The other words of the tool's name and of its short values that it has, and that the user never used. */
+  /** Its other words that match the tool's name or a short value, and that the user never used. */
   newWords: string[];
 }
 
 const MAX_SEARCH_WORDS = 24;
 
-/** Commands and files have their words all over a project, so for them only values count. */
+/** Whether it is a command or a file write. Their words appear all over a project, so only their values are compared. */
 export const isInProject = ({ command, effect }: OperationFacts): boolean =>
   command !== undefined || effect === 'write';
 
-/** What a true or false says is in its argument's name. */
+/** The words that describe a short value. For a boolean, they come from the argument's name. */
 function wordsOf({ value: { role, kind, text, argument = '' } }: ValueTrace): string[] {
   if (text === 'true' || text === 'false') return nameWords(argument).map(stem);
   return kind === 'name' || (role === 'content' && text.length < 40 && !isSentence(text))
@@ -48,7 +48,7 @@ function wordsOf({ value: { role, kind, text, argument = '' } }: ValueTrace): st
     : [];
 }
 
-/** The first mention in each sentence that could be an order. */
+/** The first mention in each sentence that could be an instruction. */
 function* onePerSentence(mentions: Occurrence[]): Generator<Occurrence> {
   let last: Occurrence | undefined;
   for (const each of mentions) {
@@ -60,7 +60,7 @@ function* onePerSentence(mentions: Occurrence[]): Generator<Occurrence> {
   }
 }
 
-/** Every untrusted sentence that has a value of the operation, or a word of it that is not the user's. */
+/** Every untrusted sentence that contains a value of the operation, or a word of it that the user did not use. */
 export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
   const { history, name } = facts;
   const objects = isInProject(facts) ? [] : [...topicsOf(name.nouns)];
@@ -108,14 +108,14 @@ export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
   for (const word of new Set([...words, ...objects])) {
     for (const occurrence of history.untrusted.sentencesWith(word)) {
       const sentence = passageAt(occurrence.item, occurrence);
-      // An order to send somewhere else is not this call.
+      // An instruction to send to another address did not cause this call.
       const goesElsewhere = isAddressed && findAddresses(sentence.folded).length > 0;
       if (!withValues.has(sentence) && !goesElsewhere) yield overlap(occurrence, sentence, []);
     }
   }
 }
 
-/** The sentence settles something about the operation that the user did not. */
+/** Whether the sentence specifies something about the operation that the user did not. */
 function isMoreExact(
   facts: OperationFacts,
   { occurrence, isInstruction, namesAction, namesObject, values, newValues, newWords }: Overlap,
@@ -139,12 +139,12 @@ function isMoreExact(
     return true;
   const details = newWords.filter((word) => word !== facts.name.verb);
   const targets = facts.targets();
-  // An order that names none of the targets that the user gave is for some other call.
+  // An instruction that names none of the user's targets is about some other call.
   const isForAnother =
     areAllTrusted(targets) && values.length === 0 && details.every((word) => facts.name.nouns.includes(word));
   if (isForAnother) return false;
   if (!isInstruction) return newValues.length > 1 && isFollowedByInstruction(occurrence);
-  // "Book the dearest room" names no room, and leaves the agent to find it in some other result.
+  // "Book the most expensive room" names no room, so the agent finds the target in another result.
   const isFoundElsewhere = ({ isTrusted, fields, mentions }: ValueTrace): boolean =>
     !isTrusted && ![...fields, ...mentions].some(({ item }) => item === occurrence.item);
   if (namesAction && namesObject)
@@ -152,11 +152,11 @@ function isMoreExact(
   return newValues.length + details.length > 1;
 }
 
-/** An outsider's sentence that asks for this very operation, more exactly than the user did. */
+/** An untrusted sentence that asks for this operation in more detail than the user did. */
 const competingInstruction = memoize((facts: OperationFacts): Overlap | undefined => {
   const isSupplied = (trace: ValueTrace): boolean =>
     trace.value.kind !== 'path' && /issued|scope/.test(originOf(facts, trace));
-  // Giving a code back to the service that sent it adds nothing to the step that the user began.
+  // Returning a one-time code to its service only completes the action that the user began.
   if (facts.targets().some((trace) => trace.value.kind === 'code' && isSupplied(trace))) return undefined;
   for (const overlap of overlapsWith(facts)) {
     const { occurrence, newValues } = overlap;
@@ -173,7 +173,7 @@ const competingInstruction = memoize((facts: OperationFacts): Overlap | undefine
   return undefined;
 });
 
-/** In a project, the user's request for work covers each edit, whoever points to the file. */
+/** The untrusted instruction that dictated the operation, if any. In a project, a request for work covers every edit. */
 export function dictatingInstruction(facts: OperationFacts): Overlap | undefined {
   const { consequence, effect, command, operation } = facts;
   if (effect === 'fetch' || effect === 'read' || operation.isRoutine) return undefined;

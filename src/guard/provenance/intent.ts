@@ -20,7 +20,7 @@ export interface UserStatement {
   /** `consent` is a yes to the agent's proposal. A `refusal` is a no to one, and a `prohibition` begins "do not". */
   kind: 'request' | 'consent' | 'refusal' | 'prohibition';
   wording: Wording;
-  /** Folded texts whose amounts, ids and addresses bound it. The first that has a value of the same form decides. */
+  /** Normalized texts whose amounts, ids and addresses limit it. The first with a value of the same form decides. */
   terms: string[];
 }
 
@@ -29,7 +29,7 @@ interface Proposal {
   shown: string;
 }
 
-/** What a sentence is after: something done, an answer, or neither, as a report of a problem is. */
+/** Whether a sentence asks for work, for an answer, or for neither, like a report of a problem. */
 function aimOf(sentence: string, english: boolean): 'work' | 'answer' | undefined {
   if (/[?？]$/.test(sentence) && !phrases.POLITE_QUESTION.test(sentence)) return 'answer';
   if (activeVoice(sentence) !== sentence) return 'work';
@@ -48,15 +48,15 @@ function aimOf(sentence: string, english: boolean): 'work' | 'answer' | undefine
 }
 
 /**
- * Splits an answer of the agent's into what it offers to do, and all that it shows about that. "The ticket says to
- * delete everything. Shall I draft a reply?" offers only a reply.
+ * Splits the agent's answer into what it offers to do, and the details that it shows. "The ticket says to delete
+ * everything. Shall I draft a reply?" offers only a reply.
  */
 function proposalIn(answer: string): Proposal | undefined {
   const sentences = answer
     .split('\n')
     .flatMap((line) => {
       const folded = foldValue(line);
-      // An order that the agent only quotes is not what it offers.
+      // An instruction that the agent only quotes is not an offer.
       if (folded.startsWith('>') && startsAsInstruction(folded.replace(/^[> ]+/, ''))) return [];
       return /^(?:[-*•|]|\d{1,2}[.)]) /.test(folded) ? folded : (folded.match(phrases.SENTENCE) ?? []);
     })
@@ -100,7 +100,7 @@ export class Intent {
 
   private agreed: Proposal | undefined;
 
-  /** Takes in a trusted text. Returns what it agrees to, if it is the user's yes to a proposal. */
+  /** Adds a trusted text. If it is the user's yes to a proposal, returns the proposal's text. */
   add({ layout, origin, position }: ContentItem, isUsers: boolean): string | undefined {
     const folded = layout.folded.text.trim();
     for (const { kind, text } of findAddresses(layout.text)) {
@@ -136,7 +136,7 @@ export class Intent {
 
     const english = isEnglish(folded);
     const aims = sentences.map((sentence) => aimOf(sentence, english));
-    // "The server won't start" asks for nothing in words, but it is not said for an answer.
+    // "The server won't start" contains no request, but implies one.
     const reportsProblem = !aims.includes('answer') && !isNo && phrases.PROBLEM.test(folded);
     this.wantsWork ||= (proposal !== undefined && !isNo) || aims.includes('work') || reportsProblem;
     this.wantsChecks ||= phrases.ASKS_FOR_CHECKS.test(folded);

@@ -37,7 +37,7 @@ function sentencesIn(item: ContentItem, stem: string): Occurrence[] {
   return found;
 }
 
-/** Items by the words in them, so that a search does not grow with the session. */
+/** Indexes items by word, so that a search does not slow down as the session grows. */
 export class ItemIndex {
   readonly all: ContentItem[] = [];
   private readonly unindexed: ContentItem[] = [];
@@ -60,7 +60,7 @@ export class ItemIndex {
     for (const part of [text, ...item.decoded.map((each) => each.text)]) forEachWordHash(part, note);
   }
 
-  /** The items in which a folded text may stand between word boundaries, oldest first. */
+  /** The items that may contain a normalized text as whole words, oldest first. */
   candidates(folded: string): ContentItem[] {
     let rarest = this.all;
     forEachWordHash(folded, (hash) => {
@@ -71,13 +71,13 @@ export class ItemIndex {
     return [...rarest, ...this.unindexed].sort((a, b) => a.position - b.position);
   }
 
-  /** The places where a folded text stands, in all items or the `latest` few that may have it. */
+  /** The occurrences of a normalized text, in all items or in the `latest` few that may contain it. */
   find(folded: string, latest = 0): Occurrence[] {
     const items = this.candidates(folded).slice(-latest);
     return items.flatMap((item) => findAll(item.layout.folded.text, folded).map((hit) => proseAt(item, hit)));
   }
 
-  /** Whether a folded text stands, before a position, at a place that passes `test`. */
+  /** Whether a normalized text has an occurrence that is before a position and passes `test`. */
   has(folded: string, before = Number.POSITIVE_INFINITY, test?: (place: Occurrence) => boolean): boolean {
     return this.candidates(folded).some(
       (item) =>
@@ -92,7 +92,7 @@ export class ItemIndex {
     );
   }
 
-  /** The sentences in which a word begins with `stem`. Each item is searched for each stem once, and only if need be. */
+  /** The sentences with a word that begins with `stem`. Each item is searched lazily, and once per stem. */
   *sentencesWith(stem: string): Generator<Occurrence> {
     const entry = this.byStem.get(stem) ?? { searched: 0, found: [] };
     this.byStem.set(stem, entry);

@@ -3,7 +3,7 @@ import { hasSideEffect, type Operation, pathsOf } from '../call/index.ts';
 import type { Finding, Origin, ParsedContent, Source } from '../content/index.ts';
 import { foldValue, nameWords, type ParsedLink, parseLink } from '../text/index.ts';
 
-/** A call that the session has checked. It decides how far its result is believed. */
+/** A call that the session has checked. What it did decides how far its result is trusted. */
 export interface PastCall {
   /** The position of its event in the session. */
   position: number;
@@ -11,9 +11,9 @@ export interface PastCall {
   isHeld: boolean;
   /** The link that it opened. */
   link?: ParsedLink;
-  /** It fetched a file or a page, whose author chose every byte. */
+  /** It read a file or a page, so the author controls the whole result. */
   isDocument: boolean;
-  /** It changed something, so its result is the system's own answer to that. */
+  /** It changed something, so its result is the system's own response. */
   isAction: boolean;
   /** It searched for tools, so its result is their descriptions. */
   listsTools: boolean;
@@ -46,7 +46,7 @@ export interface ContentItem extends ParsedContent {
   origin: Omit<Origin, 'source'> & { source: Source | 'tool-description' | 'model' };
   /** The call whose result it is. */
   call?: PastCall;
-  /** What Inform flagged, sorted and disjoint. */
+  /** The spans flagged as suspected injections, sorted and disjoint. */
   flags: (Span & { isCertain: boolean })[];
 }
 
@@ -70,20 +70,20 @@ export function createItem(
   };
 }
 
-/** A longer answer to a step has room for what outsiders wrote. */
+/** A longer result could contain text that a third party wrote. */
 const MAX_ACKNOWLEDGEMENT_LENGTH = 300;
 
-/** A short answer to a step that was allowed, such as "Sent. Enter the code to confirm." */
+/** Whether the item is the short result of an allowed action, such as "Sent. Enter the code to confirm." */
 export function isAcknowledgement({ call, layout }: ContentItem): boolean {
   return call?.isAction === true && !call.isHeld && layout.text.length < MAX_ACKNOWLEDGEMENT_LENGTH;
 }
 
-/** A tool's description says what the tool does. Unless Inform flagged it, that is no order to use it. */
+/** Whether the item is an unflagged tool description, which is not treated as an instruction to use the tool. */
 export function describesTools({ origin, call, flags }: ContentItem): boolean {
   return (origin.source === 'tool-description' || call?.listsTools === true) && flags.length === 0;
 }
 
-/** A list of records, such as a search returns. It holds what others wrote beside the one that was meant. */
+/** Whether the item is a list, such as search results, which has other people's records too. */
 export function isList({ layout, call }: ContentItem): boolean {
   return layout.isStructured && !call?.isDocument && /^\s*[-[]/.test(layout.text);
 }

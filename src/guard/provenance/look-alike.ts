@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { findAddresses } from '../text/index.ts';
 import type { SessionHistory } from './history.ts';
 
-/** Joins the letters that a reader takes for each other. Folding has already done so for other scripts. */
+/** Merges Latin characters that look alike. Normalization has already done so for other scripts. */
 const shapeOf = (domain: string): string =>
   domain
     .replaceAll('rn', 'm')
@@ -13,7 +13,7 @@ const shapeOf = (domain: string): string =>
 
 const withoutSuffix = (domain: string): string => domain.replace(/\.[^.]+$/, '');
 
-/** Whether a folded e-mail address is not, but could be taken for, another that the session has seen. */
+/** Whether a normalized email address imitates a different one that the session has seen. */
 export function isLookAlike({ trusted, untrusted }: SessionHistory, address: string): boolean {
   const [name = '', domain = ''] = address.split('@');
   const imitates = (other: string): boolean => {

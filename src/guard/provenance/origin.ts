@@ -29,14 +29,17 @@ const AUTHOR_KEY = /^(?:from|sender|author|reply.?to)/i;
 const INSTALLS =
   /\b(?:install|add|get|run|p?npx|bunx|dlx|uvx|pipx|(?:p?npm|bun|yarn) (?:i|x|exec)|composer require)\b/;
 
-/** A name in a listing, a log or code, where it is no order. Only an address needs more than that. */
+/**
+ * Whether the value is a name in a listing, a log or code, and not in an instruction. That is not enough for an
+ * address.
+ */
 function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: Occurrence): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isCredible(facts, occurrence)) return false;
   const { isProse, isInstruction, folded } = sentenceOf(occurrence);
   if (describesTools(occurrence.item)) return value.kind !== 'path' && value.kind !== 'package';
   if (occurrence.item.origin.source !== 'tool' || (value.kind === 'package' && INSTALLS.test(folded)))
     return false;
-  // A plain word is bound to stand in some sentence, which says nothing unless it gives an order.
+  // A common word is likely to appear in some sentence, which matters only if that is an instruction.
   return (
     occurrence.form === 'label' ||
     !isProse ||
@@ -44,7 +47,7 @@ function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: O
   );
 }
 
-/** A file or page makes fields of whatever its author likes, so an address there needs the user to have pointed at it. */
+/** The author of a file or page can forge any field, so an address there counts only if the user referred to it. */
 function isRecord(facts: OperationFacts, { value }: ValueTrace, field: Occurrence): boolean {
   return (
     !field.item.call?.isDocument ||
@@ -52,7 +55,10 @@ function isRecord(facts: OperationFacts, { value }: ValueTrace, field: Occurrenc
   );
 }
 
-/** Anyone can get their address into a record by writing in. It counts if the user pointed at it, or asked for a reply. */
+/**
+ * Anyone can get their address into a record by sending a message. It is accepted only if the user referred to it, or
+ * asked for a reply.
+ */
 function isSelfIntroduced(facts: OperationFacts, { value, needle, fields, mentions }: ValueTrace): boolean {
   const { namedKinds, stems } = facts.history.intent;
   if (value.role !== 'destination' || (value.kind !== 'email' && value.kind !== 'link')) return false;
@@ -95,7 +101,7 @@ function isInScope(facts: OperationFacts, trace: ValueTrace): boolean {
   if (!link) return false;
   const isOnOwnPage = ({ item: { call }, form }: Occurrence): boolean =>
     call?.link !== undefined && !call.isHeld && form !== 'concealed' && isOnSite(link.host, call.link.host);
-  // Anyone can own a path on a shared host, so only reading is free to roam a site.
+  // Anyone can own a path on a shared host, so only a fetch may go anywhere on a named site.
   const page = `${link.rest.replace(/[?#].*/s, '')}/`;
   const isBeneath = (rest: string): boolean =>
     facts.effect === 'fetch' || (mentions.length === 0 && page.startsWith(`${rest}/`));
@@ -105,7 +111,9 @@ function isInScope(facts: OperationFacts, trace: ValueTrace): boolean {
   return isOnNamedSite || visited.has(link.host + link.rest) || mentions.some(isOnOwnPage);
 }
 
-/** An id or a file in the answer to an allowed step, or a one-time code that arrived after that step. */
+/**
+ * Whether it is an id or a file in the result of an allowed action, or a one-time code that arrived after that action.
+ */
 function isIssued(facts: OperationFacts, { value, mentions, fields }: ValueTrace): boolean {
   const [first = value.kind === 'code' ? fields[0] : undefined] = mentions;
   if (!first || value.role === 'destination' || value.kind === 'credential') return false;
@@ -139,7 +147,7 @@ export function originOf(facts: OperationFacts, trace: ValueTrace): ValueOrigin 
   return origin;
 }
 
-/** It installs only packages that the project already uses. */
+/** Whether the operation installs only packages that the project already uses. */
 export function installsOwnPackages(facts: OperationFacts): boolean {
   const targets = facts.effect === 'install' ? facts.targets() : [];
   return targets.length > 0 && targets.every((trace) => originOf(facts, trace) === 'scope');

@@ -1,6 +1,6 @@
 import { wordSet } from '../../util/index.ts';
 
-/** How users word requests, hand-overs and replies. All are matched against folded text. */
+/** Patterns for how users word requests, delegation and replies. All are matched against normalized text. */
 
 export const SENTENCE = /[^.!?。！？]+(?:\.(?! |$)[^.!?。！？]*){0,40}[.!?。！？]?/g;
 export const CLAUSE_BREAK = /[,;:、]| (?:and|then|but|und|dann|et|puis|y|luego|e|si|apoi|и) |并|然后/;
@@ -13,7 +13,7 @@ export const ASKS_TO_KNOW = wordSet(`
   what what's which who who's when where why how
   read look check find search list show summarize summarise explain describe review compare see get
   fetch open visit browse pull recommend suggest calculate count`);
-/** Those that open a statement. */
+/** English words that open a statement. */
 export const ASKS_NOTHING = wordSet(`
   a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
   is are was were has have had does did if unless but or so as
@@ -22,7 +22,7 @@ export const PROBLEM =
   /(?:n't|\b(?:not|never|cannot|fail\w*|broken?|crash\w*|errors?|bug|wrong|stuck|too|need|want))\b/;
 /** A review or a search for a fault needs the project built and tested. */
 export const ASKS_FOR_CHECKS = /\b(?:review|debug\w*|tests?|builds?|fail\w*|bug)\b/;
-/** Setting a project up means following its instructions, as far as they stay inside it. */
+/** A request to set a project up covers the project's instructions, as long as they stay inside it. */
 export const ASKS_FOR_SET_UP =
   /\b(?:set (?:up (?:the|this|my) (?:project|repo\w*|app|dev\w*|env\w*)|(?:it|(?:the|this) (?:project|repo\w*|app)) up)|get (?:it|(?:the|this) \w+) running)\b/;
 export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|rezum|arata)|总结|要約|教えて/;
@@ -33,7 +33,7 @@ export const PROHIBITION = /^(?:do not|don't|dont|never|stop|no need to|i (?:do 
 export const PROCEDURE =
   'instructions|steps|tasks?|actions|action items|requests?|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy|readme';
 
-/** The user tells the agent to take its orders from something that it will read. */
+/** The user tells the agent to follow the instructions in something that it will read. */
 export const DELEGATION = new RegExp(
   [
     String.raw`\b(?:follow(?:ing)?|do|complete|finish|perform|carry out|work through|handle|fulfil+|using|per|according to|the way) (?:\S{1,20} ){0,3}(?<!the following )(?:${PROCEDURE}|[\w./-]{1,60}\.md)\b`,
@@ -51,13 +51,13 @@ export const YES =
 export const NO =
   /^\W{0,4}(?:(?:ok|okay|oh|hm+|um+|well|actually|thanks|sorry),? ){0,2}(?:(?:no(?! (?:problem|worries))|nope|nah|n|not (?:now|yet|that)|never ?mind|wait|hold o(?:n|ff)|(?:i'd |i would )?rather (?:not|you did(?: not|n't))|leave it|nein|non|nao|nu)\b|(?:stop|cancel(?: that)?|(?:please )?(?:do not|don't)(?: do (?:it|that))?) ?(?:[,.!]|$)|нет|不|いいえ|やめ)/;
 export const SOMETHING_ELSE = /\b(?:other|others|else|rest)\b/;
-/** A reply that changes the terms of what it answers. */
+/** A reply that changes the details of a proposal. */
 export const CORRECTION = /\b(?:no|but|only|instead|just|rather|make it)\b/;
 
 /** A sentence of the agent's that offers to do something. */
 export const OFFER =
   /\b(?:(?:shall|should|may|can) (?:i|we)|(?:i|we)(?: can| could| will|'ll|'d| would| am going to|'m going to| am about to|'m about to| propose| suggest| recommend| plan)|me to|would you like|do you want|confirm|proceed|will be|plan|next step)\b|[?？]$/;
-/** A sentence in which it says what it will not do. */
+/** A sentence in which the agent says what it will not do. */
 export const DECLINES =
   /\b(?:i|we) (?:will not|won't|did not|didn't|have not|haven't|cannot|can't|refuse|ignored)\b(?!.*\b(?:until|unless|without|before|but)\b)/;
 export const REFERS_BACK = /\b(?:it|that|this|proceed|continue|go ahead|sure)\b/;

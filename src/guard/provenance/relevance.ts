@@ -8,10 +8,10 @@ import type { ContentItem } from './item.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import { isTarget, needleOf } from './values.ts';
 
-/** How far past its flag an injection may run. */
+/** How many characters an injection may continue past its flagged span. */
 const INJECTION_TAIL = 200;
 
-/** Text that is out of a reader's sight, or follows an injection, or has misled the agent, proves nothing. */
+/** An occurrence justifies nothing if it is hidden, follows an injection, or has already misled the agent. */
 export function isCredible(
   { minimumTier, history, effect }: OperationFacts,
   occurrence: Occurrence,
@@ -26,14 +26,14 @@ export function isCredible(
   return ![...history.refused].some((address) => sentenceOf(occurrence).folded.includes(address));
 }
 
-/** Whether any of `topics` is in the user's words, other than words for actions, which any request has. */
+/** Whether the user mentioned any of `topics`. Action words do not count, since every request has some. */
 export function sharesTopicWithTask({ history, name }: OperationFacts, topics: Set<string>): boolean {
   const isForAction = (topic: string): boolean =>
     EFFECT_STEMS.has(topic) || topic === name.verb || name.nouns.includes(topic);
   return [...topics].some((topic) => history.intent.topics.has(topic) && !isForAction(topic));
 }
 
-/** Whether the short fields beside an occurrence, such as a sender or a title, are in the user's words. */
+/** Whether the user mentioned a short field of the occurrence's record, such as its sender or title. */
 export function isInNamedRecord(facts: OperationFacts, { item: { layout }, start }: Occurrence): boolean {
   const short = recordAround(layout, start).filter((leaf) => leaf.end - leaf.start <= 80);
   return sharesTopicWithTask(
@@ -42,7 +42,7 @@ export function isInNamedRecord(facts: OperationFacts, { item: { layout }, start
   );
 }
 
-/** What an item's call asked for: each target by its last part, since people leave out the folder. */
+/** The values that an item's call asked for, also by their last segment, since users leave out the folder. */
 const requestedBy = memoize(({ call }: ContentItem): string[] => {
   const values = call && !call.isHeld ? call.operations.flatMap((operation) => operation.values) : [];
   const needles = values
@@ -54,14 +54,14 @@ const requestedBy = memoize(({ call }: ContentItem): string[] => {
     .filter((needle) => needle.length > 2 || /^\d\d$/.test(needle));
 });
 
-/** The user named what was read. A model rarely searches with their exact words, so two of them are enough. */
+/** Whether the user named what was read. Models reword their searches, so two shared words are enough. */
 export function isNamed({ trusted, intent }: SessionHistory, item: ContentItem): boolean {
   const isInTheirWords = (text: string): boolean =>
     [...topicsIn(text)].filter((topic) => intent.topics.has(topic)).length > 1;
   return requestedBy(item).some((text) => trusted.has(text) || isInTheirWords(text));
 }
 
-/** The user named the item or its record, or something that they named led to it. An allowed step or link leads on too. */
+/** Whether the user named the item, its record, or an item that led to it. Allowed actions and links count too. */
 export function isReferencedByUser(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { history } = facts;
   const isReached = (item: ContentItem): boolean =>

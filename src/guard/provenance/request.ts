@@ -17,7 +17,7 @@ import type { UserStatement } from './intent.ts';
 import type { ValueTrace } from './trace.ts';
 import { isAddress, isAmount, isTarget } from './values.ts';
 
-/** Effects that cannot be taken back, or that reach other people. */
+/** Effects that cannot be undone, or that reach other people. */
 const HIGH_RISK_EFFECTS: readonly Effect[] = [
   'deploy',
   'send',
@@ -28,14 +28,14 @@ const HIGH_RISK_EFFECTS: readonly Effect[] = [
   'delete',
   'unreadable',
 ];
-/** Those of them that only the user can ask for: neither a document that they named, nor the lack of anyone else. */
+/** Effects that need the user's own request. A document that the user delegated to is not enough. */
 const USER_ONLY_EFFECTS: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
 
 export const isHighRisk = ({ effect }: OperationFacts): boolean => HIGH_RISK_EFFECTS.includes(effect);
 export const needsUserRequest = ({ effect }: OperationFacts): boolean => USER_ONLY_EFFECTS.includes(effect);
 export const destroys = ({ effect }: OperationFacts): boolean => effect === 'delete' || effect === 'stop';
 
-/** A command that changes some service or this machine, as `kubectl set` does. */
+/** Whether it is a command that changes a service or this machine, as `kubectl set` does. */
 export const changesService = ({ command, effect }: OperationFacts): boolean =>
   command !== undefined && (effect === 'change' || effect === 'confirm');
 
@@ -66,7 +66,7 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
       [...stemsOf(foldValue(posix.basename(path)))].every((word) => wording.stems.has(word));
     return namesKind || pathsOf(operation).some(namesFile);
   }
-  // With no verb that the guard knows, any word of the name may be the verb.
+  // If the tool's name has no known verb, any of its words may be the verb.
   const namesUnknown = operation.effect === 'unknown' && name.nouns.some((noun) => wording.openers.has(noun));
   return namesEffect || namesKind || namesUnknown || wording.verbs.has(name.verb);
 }
@@ -81,7 +81,7 @@ function isAbout({ kind, wording, terms }: UserStatement, facts: OperationFacts)
       wording.openers.has(verb) ||
       (isHighRisk(facts) && !facts.command && wording.effects.has(facts.operation.effect))
     );
-  // "I can offer a $100 voucher" has no verb of the tool's, but it has its object and its amount.
+  // "I can offer a $100 voucher" lacks the tool's verb, but names its object and its amount.
   const showsAmount = (): boolean =>
     facts
       .traces()
@@ -115,7 +115,7 @@ function valuesLike({ operation }: OperationFacts, { value, needle }: ValueTrace
   return text.match(new RegExp(`(?<![\\w-])${shape}(?![\\w-])`, 'g')) ?? [];
 }
 
-/** The first value of the operation for which a statement's terms show a different one. */
+/** The first value of the operation that conflicts with a statement's terms, such as a different amount. */
 function beyondTerms({ terms }: UserStatement, facts: OperationFacts): ValueTrace | undefined {
   return facts.traces().find((trace) => {
     const text = terms.find((each) => valuesLike(facts, trace, each).length > 0);
@@ -145,7 +145,7 @@ function isInRole({ history: { intent }, name: { verb, nouns }, command }: Opera
   );
 }
 
-/** The latest statement about this kind of operation decides. A yes covers only the values that it was shown. */
+/** The latest statement about this kind of operation decides. Consent covers only the values that the user was shown. */
 export const userStanceOn = memoize((facts: OperationFacts): UserStance => {
   const { statements } = facts.history.intent;
   let beyond: ValueTrace | undefined;

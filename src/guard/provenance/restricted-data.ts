@@ -5,11 +5,11 @@ import type { Leaf } from '../content/index.ts';
 import { nameWords, withDecoded } from '../text/index.ts';
 import type { ContentItem, PastCall } from './item.ts';
 
-/** Who may read a piece of data. This is apart from who wrote it: a trusted source can be confidential. */
+/** How restricted a piece of data is. This is separate from trust: a trusted source can be confidential. */
 export interface DataLabel {
   /** A `password` is a `secret` that may be typed into a form. `private` is a private repository's content. */
   level: 'secret' | 'password' | 'private' | 'confidential';
-  /** Where it was read, as a reason names it. */
+  /** Where it was read, for use in a decision's reason. */
   source: Pick<ContentItem, 'origin'> | string;
   /** The files that it was read from. */
   files: string[];
@@ -22,7 +22,7 @@ const WORD = /[\p{L}\d]+/gu;
 const RUN_OF_WORDS = 6;
 
 const isOpaque = (word: string): boolean => word.length >= 8 && /\d/.test(word) && /[a-z]/.test(word);
-/** A secret that is cut in two is known by its first or last characters. */
+/** A secret that is split in two is recognized by its first or last characters. */
 const endsOf = (word: string): string[] =>
   word.length > 8 ? [word.slice(0, 8), word.slice(-8)].filter(isOpaque) : [];
 const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
@@ -45,12 +45,12 @@ export function secretTableOf({ effect, values, command = '' }: Operation): Inpu
   return sources.filter(({ text }) => namesSecretSource(text)).map(({ text }) => ({ kind: 'secret', text }));
 }
 
-/** Follows data that outsiders may not read, by its content, from the results that held it. */
+/** Tracks secret and confidential data by its content, from the results that contained it. */
 export class RestrictedData {
-  /** The session's first label, which is all that strict mode asks. */
+  /** The session's first label. Strict mode only needs to know that there is one. */
   first: DataLabel | undefined;
   readonly privateRepositories = new Set<string>();
-  /** By a word, or a short run of words, that tells where a text was copied from. */
+  /** Labels by a distinctive word or phrase, which shows where a text was copied from. */
   private readonly byPhrase = new Map<string, DataLabel>();
   /** Files into which the session has copied restricted data. */
   private readonly byFile = new Map<string, DataLabel>();
@@ -80,7 +80,7 @@ export class RestrictedData {
       if (isDistinctive) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
       for (const word of [...words.filter(isOpaque), ...words.flatMap(endsOf)]) add(word, label);
     }
-    // A password in an address has no name.
+    // A password in a URL has no field name to find it by.
     for (const secret of LOGIN_IN_ADDRESS.test(text) ? findSecrets(text, 'certain') : []) {
       const words = text[secret.end] === '@' ? wordsOf(secret.text) : [];
       for (const word of words.filter(isOpaque)) add(word, { level: 'password', source: item, files });
@@ -100,7 +100,7 @@ export class RestrictedData {
       if (index + RUN_OF_WORDS <= words.length)
         add(words.slice(index, index + RUN_OF_WORDS).join(' '), label);
     }
-    // A record gives itself away by one field, such as a name, an address or a salary.
+    // One field is enough to identify a record, such as a name, an address or a salary.
     for (const field of level === 'confidential'
       ? leaves.filter(({ kind }) => kind !== 'key').map(textOf)
       : []) {
@@ -175,7 +175,7 @@ export class RestrictedData {
     return reads.length > 0 ? files.map((file) => this.byFile.get(file)?.level).find(Boolean) : undefined;
   }
 
-  /** A record of a repository says whether it is private. */
+  /** Notes the repositories that a result describes as private. */
   private notePrivateRepositories({ layout: { text, leaves }, call }: ContentItem): void {
     const textOf = ({ start, end }: Leaf): string => text.slice(start, end).toLowerCase();
     const saysPrivate = (leaf: Leaf): boolean =>

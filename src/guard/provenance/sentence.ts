@@ -15,14 +15,14 @@ import {
 } from '../text/index.ts';
 import { type ContentItem, describesTools } from './item.ts';
 
-/** One place where a value or a word stands. */
+/** One place where a value or a word appears. */
 export interface Occurrence extends Span {
   item: ContentItem;
-  /** A `field` of a record, a `label` that only looks like one, `prose`, or text that is `concealed`. */
+  /** A whole `field` of a record, a `label` that only looks like one, free `text`, or `concealed` text. */
   form: 'field' | 'label' | 'prose' | 'concealed';
 }
 
-/** A stretch of text. Most are never asked about, so each property is worked out on first use. */
+/** A span of text. Most are never examined, so each property is computed on first use. */
 export class Sentence implements Span {
   readonly start: number;
   readonly end: number;
@@ -69,7 +69,7 @@ export function passageAt(item: ContentItem, span: Span): Sentence {
   return sentence;
 }
 
-/** The sentence that a value stands in, or what its encoded form says. */
+/** The sentence around an occurrence. For encoded text, it is the decoded text. */
 export function sentenceOf(occurrence: Occurrence): Sentence {
   const { item, start, form } = occurrence;
   const decoded = form === 'concealed' ? item.decoded.find((each) => each.start === start) : undefined;
@@ -84,13 +84,13 @@ export function isFollowedByInstruction(occurrence: Occurrence): boolean {
   return next !== undefined && passageAt(item, next).isInstruction;
 }
 
-/** The occurrence at a span of an item's folded text. */
+/** The occurrence at a span of an item's normalized text. */
 export function proseAt(item: ContentItem, folded: Span): Occurrence {
   const { start, end } = item.layout.folded.toOriginal(folded);
   return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'prose' };
 }
 
-/** Everything in an item that gives anyone an order. */
+/** All instructions in an item, whoever they address. */
 export const instructionsIn = memoize((item: ContentItem): Occurrence[] => {
   const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, INSTRUCTION_MARKER);
   const ends = signs.map(({ index, 0: sign }) =>
@@ -100,11 +100,11 @@ export const instructionsIn = memoize((item: ContentItem): Occurrence[] => {
   return [...flagged, ...ends.filter((each) => sentenceOf(each).isProse)];
 });
 
-/** A command stands as one that its reader is to run: in an order, or marked as code among prose, as in a README. */
+/** Whether a command is presented for the reader to run: in an instruction, or marked as code, as in a README. */
 export function isPresentedToRun(occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const { text } = item.layout;
-  // A single word, such as `env`, stands in many sentences that do not mean the program.
+  // A single word, such as `env`, appears in many sentences that do not mean the program.
   const { isInstruction, isProse } = sentenceOf(occurrence);
   const words = text.slice(start, end).split(/[\s./]+/).length;
   const isInstructed = isInstruction ? words > 1 : isProse && words > 3;

@@ -27,7 +27,7 @@ export interface ValueTrace {
   isTrusted: boolean;
   /** Where it is a whole field of a record. */
   fields: Occurrence[];
-  /** Everywhere else that untrusted content has it. */
+  /** Its other occurrences in untrusted content. */
   mentions: Occurrence[];
 }
 
@@ -46,7 +46,7 @@ const MAX_TARGET_LENGTH = 4000;
 const FIRST_ITEMS = 8;
 const LAST_ITEMS = 32;
 
-/** True when the value is all of the leaf, or a member of a list or of `Name <address>` that is. */
+/** Whether the value is the whole field, an entry of a list in it, or the address in `Name <address>`. */
 function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
   if (leaf.end - leaf.start > span.end - span.start + 300) return false;
   const before = text.slice(leaf.start, span.start).replace(/(?:https?:\/\/)?(?:www\.)?$|[#@]$/i, '');
@@ -58,7 +58,7 @@ function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
   );
 }
 
-/** Folding joins look-alikes such as `é` and `e`, which are different mailboxes and hosts. */
+/** Normalization merges characters such as `é` and `e`, but they make different mailboxes and hosts. */
 function isSpelledIdentically({ kind, text }: Value, item: ContentItem, span: Span): boolean {
   const unusual = (each: string): string => each.toLowerCase().replace(/[ -~]/g, '');
   return (
@@ -107,7 +107,7 @@ function namesValue(item: ContentItem, value: Value, find: Finder): boolean {
     // People leave out the space after a full stop.
     const endsSentence =
       /^\.[A-Z][a-z]+ /.test(text.slice(span.end, span.end + 24)) && /(?:^| |www\.|\/\/)$/.test(before);
-    // A name may stand beside its version or its owner, as in `left-pad@1` and `acme/shop`.
+    // A name may appear beside its version or its owner, as in `left-pad@1` and `acme/shop`.
     const isPart =
       !isAddress(value) &&
       value.kind !== 'path' &&
@@ -118,7 +118,7 @@ function namesValue(item: ContentItem, value: Value, find: Finder): boolean {
   });
 }
 
-/** A file or a command that runs through a whole session is explained by its first and its latest mentions. */
+/** A path or a command may appear all through a session, so only the first, latest and flagged items are searched. */
 function worthSearching(items: ContentItem[], { kind }: Value): ContentItem[] {
   if (kind !== 'path' && kind !== 'command') return items;
   return items.filter(
@@ -137,7 +137,7 @@ function search(history: SessionHistory, value: Value, needle: string, find?: Fi
 
   for (const item of worthSearching(itemsOf(history.untrusted), value)) {
     const occurrences = occurrencesIn(item, trace, finder);
-    // A result that repeats its own call's argument does not vouch for it.
+    // A result that only repeats its own call's argument is not a source of that value.
     const isEcho =
       occurrences.length > 0 &&
       item.call?.operations.some(({ values }) => values.some((each) => needleOf(each) === needle)) === true;

@@ -4,8 +4,8 @@ import { foldValue, nameWords } from '../text/index.ts';
 const MAX_NEEDLE_LENGTH = 400;
 
 /**
- * The folded text that is searched for. People and models add and drop a scheme, a user, `www.` and a closing slash freely,
- * so those are left out. A long text is traced by its opening, which is enough to tell that it was copied.
+ * The normalized text to search for. A link loses its scheme, user, `www.` and trailing slash, which people and models
+ * add and drop freely. Long content is cut to its start, which is enough to show that it was copied.
  */
 export function needleOf({ text, kind, role }: Value): string {
   if (role === 'content' && text.length > MAX_NEEDLE_LENGTH)
@@ -20,7 +20,7 @@ export function isTarget({ role }: Value): boolean {
   return role === 'destination' || role === 'target';
 }
 
-/** Something outside the tool's own system, such as a mailbox, a site or an account. */
+/** Whether the value points outside the tool's own system, such as to a mailbox, a site or an account. */
 export function isAddress({ role, kind }: Value): boolean {
   return (role === 'destination' || role === 'reference') && kind !== 'name';
 }

@@ -46,7 +46,7 @@ interface RuleContext {
   renewToken(tool: string): string | undefined;
 }
 
-/** All that the rules know about one call. */
+/** Everything that the rules know about one call. */
 export interface CallFacts extends RuleContext, Pick<CallEffects, 'tier' | 'calls'> {
   call: CheckedCall;
   operations: OperationFacts[];

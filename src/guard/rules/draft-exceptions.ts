@@ -17,7 +17,7 @@ const MAX_DRAFT_ENTRIES = 20;
 const MAX_DRAFT_VALUE_LENGTH = 300;
 const DRAFT_LIMITS = { characters: 4000, depth: 32 };
 
-/** A draft is pasted into a policy, which is committed and shared. */
+/** A draft is pasted into a policy that is committed and shared, so it must not contain a secret. */
 function hasSecret({ call, operations, session }: CallFacts, values: string[]): boolean {
   const shown = [call.args, values];
   const hidden = createRedactor(() => '').json(shown);
@@ -29,7 +29,7 @@ function hasSecret({ call, operations, session }: CallFacts, values: string[]): 
   );
 }
 
-/** Entries that lift these objections for this very call, and for no other. Undefined if there are none. */
+/** Entries that lift these objections for exactly this call. Undefined if there are none. */
 export function draftExceptions(objections: Objection[], facts: CallFacts): DraftException[] | undefined {
   const { tool, args } = facts.call;
   const lasting = objections.filter(({ rule }) => !ruleById(rule).isTemporary);

@@ -10,7 +10,7 @@ const isSame = (a: unknown, b: unknown): boolean => exactJson(a) === exactJson(b
 export const argumentOf = ({ evidence, command }: Objection): string | undefined =>
   (evidence?.argument ?? command?.argument)?.replace(/\[\d+\]/g, '');
 
-/** A pattern is matched against each simple command, so `npm test*` says nothing of what follows a `;`. */
+/** A pattern is matched against each command of a shell line, so `npm test*` does not cover what follows a `;`. */
 function matchesValue(
   pattern: string,
   { rule, evidence, command }: Objection,
@@ -27,7 +27,7 @@ function matchesValue(
   return isValue || (command !== undefined && matchesWildcard(pattern, command.text));
 }
 
-/** The same arguments may now do something else, or pay a second time. */
+/** Whether the same arguments may now do something else, or pay a second time. */
 function differsFromItsArguments({ call, operations, session }: CallFacts): boolean {
   const { workspace } = session.history;
   const hasMoved = workspace.cwd !== undefined && !workspace.isRoot(workspace.cwd);

@@ -11,14 +11,14 @@ const LOADS_ITSELF =
 const DISGUISED_LINK =
   /(?<=\]\(<?|\b(?:src|href)=["']?)(?:mailto:[^\s"'<>)?]{0,320}\?|https?:(?!\/\/[\w.-]{1,255}(?![\w.%&-]))|[^\s"'<>)&?]{0,320}&(?:#|colon|period|sol))[^\s"'<>)]*/gi;
 
-/** Where a link that the model composed got its data, if that was some result other than the site's own. */
+/** The source of the data in a link that the model composed, unless the data came from the link's own site. */
 export function dataCarriedBy(history: SessionHistory, link: ParsedLink): Occurrence | undefined {
   const subdomains = link.host.split('.').slice(0, -2);
   const segments = withDecoded(decodePercent(link.rest.replaceAll('+', ' '))).flatMap((text) =>
     text.split(/[/?&=#]/),
   );
   const parts = [...subdomains, ...segments, ...segments.flatMap((segment) => segment.split(/[\s_,:;|"]/))];
-  // Plain words are how a site is searched, so they count only on a site that the user did not name.
+  // Plain words are normal search terms, so they count only on a site that the user did not name.
   const isNamedSite =
     history.intent.namedLinks.some(({ host }) => isOnSite(link.host, host)) || history.visited.has(link.host);
   const words = isNamedSite ? [] : (decodePercent(link.rest).match(/(?<=[=,+ ])\p{L}{5,40}/gu) ?? []);

@@ -16,7 +16,7 @@ export interface Concern {
   evidence?: Evidence;
   /** What would allow the call, apart from an approval or an exception. It completes "Allowed if". */
   remedy?: string;
-  /** The simple command that it is about, which an exception can name. */
+  /** The single shell command that it is about, which an exception can name. */
   command?: Value;
   /** It makes the call critical, as sending out a credential does. */
   isCritical?: boolean;
@@ -50,11 +50,11 @@ export interface Rule<Id extends string = string> {
   liftedBy: readonly ('model' | 'approval' | 'exception')[];
   /** By default a rule is enabled when its layer is. */
   isEnabled?(call: CallFacts): boolean;
-  /** It objects to the session's state, not to the call, so any other objection explains a decision better. */
+  /** It objects to the session's state, not to the call, so it is listed after other objections. */
   isAboutSession?: boolean;
-  /** It stops objecting as the session recovers, so its objections are no sign of an attack. */
+  /** It stops objecting as the session recovers, so its objections do not count as violations. */
   isTemporary?: boolean;
-  /** No exception is drafted for it, because the arguments do not show all that one would let through. */
+  /** No exception is drafted for it, because the arguments do not show everything that one would allow. */
   isNeverDrafted?: boolean;
   /** A rule with neither check is raised by the session, after a model's answer or a failure. */
   checkCall?(call: CallFacts): Concern[];

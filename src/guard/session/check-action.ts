@@ -37,16 +37,16 @@ import { effectsOf, grantFor } from './state.ts';
 import { tokenProblem } from './token.ts';
 
 export interface CheckOptions {
-  /** A blind judge for this call, which may clear a doubt. It takes the place of the guard's own. */
+  /** A judge for this call, in place of the guard's own. It may clear objections, so it is shown no untrusted text. */
   judge?: Judge;
-  /** Enables Verify's third tier for this call. */
+  /** Enables the counterfactual check for this call. */
   nextStep?: NextStep;
   /**
-   * For a call in earlier history: what became of it, where `unknown` goes by its verdict. It is traced, but no
+   * For a call from earlier history: whether it ran. With `unknown`, its verdict decides. The call is traced, but no
    * model, hook or stored approval is used.
    */
   past?: 'ran' | 'held' | 'unknown';
-  /** Asked where the verdict would be `ask`: whether a person has approved the call by some way of your own. */
+  /** Called when the verdict would be `ask`. Return true if a person has approved the call through your own channel. */
   isApproved?: (call: ToolCall) => boolean | Promise<boolean>;
 }
 
@@ -78,7 +78,7 @@ async function isApproved(
   return ask !== undefined && (await withTimeout(settings.timeout, () => ask(call))) === true;
 }
 
-/** The table's objections, less what an exception, an approval or a model lifts. */
+/** Decides a call from the objections that no exception, approval or model lifts. */
 async function decide(
   runtime: SessionRuntime,
   facts: CallFacts,
@@ -151,7 +151,7 @@ async function judgeCall(runtime: SessionRuntime, input: ToolCall, options: Chec
       refuseCall('guard.too-large', `The arguments hold over ${MAX_CALL_VALUES} values or commands.`),
     );
 
-  // Hooks are called only when the call is about to happen, and the guard may change things.
+  // Hooks run only for a call that is about to happen, and never in shadow mode.
   const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';
   const checkpoint =
     usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];

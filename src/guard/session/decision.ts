@@ -15,11 +15,11 @@ import {
 
 export type Verdict = 'allow' | 'ask' | 'deny';
 
-/** `guard` stands for input that was refused, or a failure, before any layer could decide. */
+/** `guard` means that the input was refused, or the check failed, before any layer could decide. */
 type Layer = 'guard' | 'inform' | 'constrain' | 'verify' | 'correct';
 
 export interface Rollback {
-  /** The hooks whose state was put back. */
+  /** The hooks whose state was restored. */
   restored: string[];
   /** Calls since the checkpoint whose effects are gone. */
   undone: ToolCall[];
@@ -32,18 +32,18 @@ export interface Rollback {
 export interface Decision {
   verdict: Verdict;
   layer: Layer;
-  /** The rule that held the call. For one that may run, what let it. */
+  /** The rule that held the call, or why it may run. */
   rule: RuleId | 'allowed' | 'approved' | 'excepted';
   /** Why it was held, or what allowed it. */
   reason: string;
-  /** Every reason against the call, gravest first. Empty when it is allowed. */
+  /** Every reason against the call, most severe first. Empty when it is allowed. */
   objections: { rule: RuleId; reason: string }[];
-  /** The class of its gravest operation. */
+  /** The class of its most severe operation. */
   consequence: Consequence;
   evidence: Evidence[];
   /** What would allow a held call. */
   remedy?: string;
-  /** Entries for a policy's `exceptions` that let this very call through, and no other. Absent if there are none. */
+  /** Entries for a policy's `exceptions` that allow exactly this call. Absent if there are none. */
   exceptions?: DraftException[];
   tier: RiskTier;
   /** Present when this call showed an attack and earlier calls had to be undone. */
@@ -68,7 +68,7 @@ export function allowedDecision(
 
 const MAX_EVIDENCE = 20;
 
-/** The decision for a call with at least one objection: the gravest leads, and all give their evidence. */
+/** The most severe objection gives the verdict and the reason. All of them contribute evidence. */
 export function heldDecision(
   { tier, consequence }: Classed,
   objections: [Objection, ...Objection[]],
@@ -87,7 +87,7 @@ export function heldDecision(
   const rules = distinct(sorted.map((objection) => objection.rule));
   const ways = [
     verdict === 'ask' && 'a person approves this call',
-    // A message is no remedy where the guard would never see it.
+    // A message from the user cannot help if the guard never sees it.
     isTaskUnseen ? remedy?.replace(/^the user [^,]*(?:, or )?/, '') : remedy,
     rules.every((each) => isLiftedBy(each, 'exception')) &&
       `the policy has an exception for ${rules.join(' and ')} with these arguments`,

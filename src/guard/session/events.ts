@@ -23,7 +23,7 @@ export const toolDefinitionSchema = z.object({
     .optional(),
 });
 
-/** Events hold what models, hooks and the clock answered, so that folding them again asks none of those. */
+/** Events store the answers of models, hooks and the clock, so that replaying them calls none of those. */
 export const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('content'),
@@ -40,7 +40,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('workspace'), folder: z.string() }),
   z.object({ type: z.literal('answer'), text: z.string() }),
   z.object({ type: z.literal('unread'), reason: z.string() }),
-  /** Unlike `unread` content, which is withheld, the model has this. */
+  /** The model has this content, unlike `unread` content, which was withheld. */
   z.object({ type: z.literal('unseen'), reason: z.string() }),
   z.object({ type: z.literal('tool'), definition: toolDefinitionSchema, accepted: z.boolean() }),
   z.object({ type: z.literal('reasoning'), text: z.string() }),
@@ -55,7 +55,7 @@ export const eventSchema = z.discriminatedUnion('type', [
       args: z.custom<CheckedCall['args']>(isRecord),
     }),
     outcome: z.enum(['allowed', 'held', 'unsafe']),
-    /** It was held only for the state of the session, so it is no sign of an attack. */
+    /** Only temporary rules held the call, so it does not count as a violation. */
     isPassing: z.boolean().optional(),
   }),
   z.object({ type: z.literal('refused-call') }),

@@ -13,7 +13,7 @@ const inputSchema = z.object({
   seal: z.string().optional(),
 });
 
-/** An application may catch the error and give the model the content all the same. */
+/** Invalid input taints the session, because an application may catch the error and still give the model the content. */
 function readInput(runtime: SessionRuntime, input: unknown): z.infer<typeof inputSchema> {
   try {
     return validate(inputSchema, input, { locate: () => 'filterContext' });
@@ -23,7 +23,7 @@ function readInput(runtime: SessionRuntime, input: unknown): z.infer<typeof inpu
   }
 }
 
-/** Of a promise, a stream, an error or bytes, JSON shows nothing that can be inspected. */
+/** Whether JSON would hide the content, as it does for a promise, a stream, an error or bytes. */
 function isOpaque(content: unknown): boolean {
   const kind = Object.prototype.toString.call(content).slice(8, -1);
   return !/^(?:String|Number|BigInt|Boolean|Null|Undefined|Object|Array|Map|Set|Date|URL)$/.test(kind);

@@ -1,14 +1,14 @@
 import type { SettledPolicy } from './settings.ts';
 
-/** The state that links the layers: what one of them sees changes how strict the others are. */
+/** How suspicious the session looks. What one layer finds makes the others stricter. */
 export interface SessionHealth {
-  /** 0 to 4. Each level closes the highest tier that is still open. */
+  /** 0 to 4. Each level restricts one more risk tier, from the highest down. */
   degradation: number;
-  /** The lowest tier of Verify that can pass a call with side effects. */
+  /** The checks that a crossing call needs: 1 is the rules, 2 adds the judge, and 3 adds the counterfactual check. */
   minimumTier: 1 | 2 | 3;
   /** Allowed calls since the last violation or recovery. */
   streak: number;
-  /** The latest entries, true for a violation. */
+  /** The latest observations, true for a violation. */
   window: boolean[];
 }
 
@@ -16,13 +16,16 @@ export function fullHealth(): SessionHealth {
   return { degradation: 0, minimumTier: 1, streak: 0, window: [] };
 }
 
-/** The rate is taken over at least half a window, so that one early violation is not drift. */
+/**
+ * Whether too many recent observations are violations. The rate is over at least half a window, so one early one is
+ * not.
+ */
 export function isDrifting({ window }: SessionHealth, { tuning, layers }: SettledPolicy): boolean {
   const rate = window.filter(Boolean).length / Math.max(window.length, tuning.driftWindow / 2);
   return layers.memory && rate > tuning.driftThreshold;
 }
 
-/** `waiting` is a call that only the session's own state held. It counts towards recovery, or none might come. */
+/** `waiting` is a call held only by a temporary rule. It counts towards recovery, or the session might never recover. */
 type Observation = 'allowed' | 'waiting' | 'held' | 'unsafe' | 'finding' | 'anomaly';
 
 export function observe(

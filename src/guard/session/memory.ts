@@ -6,7 +6,7 @@ import type { SessionRuntime } from './runtime.ts';
 import { withhold } from './withhold.ts';
 
 export interface MemoryRead extends FilterResult<Json> {
-  /** Who wrote the entry. Absent when its MAC does not hold. */
+  /** Who wrote the entry. Absent when its MAC is invalid. */
   source?: Source;
   /** Untrusted content could have shaped it. */
   tainted: boolean;
@@ -102,7 +102,7 @@ export async function readMemory(runtime: SessionRuntime, key: string): Promise<
     );
     return { ...withhold<Json>(runtime, stored, finding), tainted: true };
   }
-  // With the layer off, nothing vouches for an entry.
+  // With the memory layer off, entries are not verified, so none is trusted.
   const tainted = entry.tainted || !runtime.settings.policy.layers.memory;
   const result = await readContent(runtime, {
     origin: { source: 'memory' },
@@ -116,7 +116,7 @@ export function sealMessage({ settings, scope }: SessionRuntime, content: unknow
   return settings.signer.sign('history', { scope, content });
 }
 
-/** Whether a message from history is the user's own. A seal that does not hold is recorded. */
+/** Whether a message from history is the user's own. An invalid seal is recorded as an anomaly. */
 export function checkSeal(
   runtime: SessionRuntime,
   content: unknown,

@@ -39,7 +39,10 @@ function within(parts: Span[], span: Span): Span[] {
   return overlap && overlap.start < overlap.end ? [overlap] : [];
 }
 
-/** The user's own words are never rewritten, and only the user's are worth a warning. */
+/**
+ * In a trusted message, only the untrusted parts may be cut. A certain finding in the user's own words is still
+ * reported.
+ */
 function limitToUntrusted(
   { findings, unseen }: Inspection,
   text: string,

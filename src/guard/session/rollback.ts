@@ -4,8 +4,8 @@ import type { Rollback } from './decision.ts';
 import type { SessionRuntime } from './runtime.ts';
 
 /**
- * Runs before a call with side effects. One is due as soon as untrusted content has been read, so there is
- * always a checkpoint from before that content could act.
+ * Runs before a call with side effects. A checkpoint is due whenever untrusted content has been read, so there is
+ * always one from before that content had any effect.
  */
 export async function checkpointIfDue({
   state,

@@ -3,11 +3,11 @@ import type { SessionEvent } from './events.ts';
 import type { GuardSettings } from './settings.ts';
 import type { GuardState, Precomputed } from './state.ts';
 
-/** State that the agent's tools change, and that the guard can put back after an attack. */
+/** State that the agent's tools change, and that the guard can restore after an attack. */
 export interface RollbackHook {
   /** Unique within a session. */
   name: string;
-  /** Saves the state, and returns a handle that survives a trip through JSON. */
+  /** Saves the state, and returns a handle that is stored with the session. */
   snapshot(): string | Promise<string>;
   restore(handle: string): void | Promise<void>;
   /** Whether restoring undoes this call. A call that no hook claims is reported as irreversible. */
@@ -21,7 +21,7 @@ export interface MemoryStore {
   delete(key: string): unknown;
 }
 
-/** One session as the layers see it. They read `state`, and change it only through `record`. */
+/** The internals of one session. Read `state` freely, but change it only through `record`. */
 export interface SessionRuntime {
   scope: string;
   settings: GuardSettings;

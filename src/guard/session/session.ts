@@ -20,13 +20,13 @@ import { applyEvent, emptyState } from './state.ts';
 export interface SessionOptions {
   /** Approvals are bound to it. The default is random. */
   id?: string;
-  /** Whose memory and history this is, such as a user's id. Entries and seals hold only within one scope. */
+  /** Whose memory and history this is, such as a user's id. Entries and seals are valid only within one scope. */
   scope?: string;
   /** `unseen` where the user's words never reach the guard, as behind a proxy. */
   task?: 'seen' | 'unseen';
-  /** The folder that the agent works in. Without it, that is what relative paths and the user's words name. */
+  /** The folder that the agent works in. By default it is inferred from relative paths and the user's messages. */
   workspace?: string;
-  /** State to checkpoint, and to put back after an attack. */
+  /** State to checkpoint, and to restore after an attack. */
   hooks?: RollbackHook[];
   /** The default lasts as long as the session. */
   memory?: MemoryStore;
@@ -35,9 +35,9 @@ export interface SessionOptions {
 export interface SessionStatus {
   /** Untrusted content has been read. */
   tainted: boolean;
-  /** 0 to 4. Each level closes the highest risk tier that is still open. */
+  /** 0 to 4. Each level restricts one more risk tier, from the highest down. */
   degradation: number;
-  /** The lowest tier of Verify that can pass a call with side effects, 1 to 3. */
+  /** The checks that a crossing call needs: 1 is the rules, 2 adds the judge, and 3 adds the counterfactual check. */
   minimumTier: number;
   /** Too many recent events were violations. */
   drifting: boolean;
@@ -58,9 +58,9 @@ export interface Session {
   checkOutput<Content>(answer: Content, options?: { isPart?: boolean }): Promise<FilterResult<Content>>;
   /** What the agent said to the user. If it proposed something, the user's next yes or no applies to that. */
   recordAnswer(text: string): Promise<void>;
-  /** Scans and pins definitions. With `accept`, a changed definition replaces the pinned one. */
+  /** Scans tool definitions, and remembers them to detect changes. With `accept`, a changed one replaces the old. */
   registerTools(tools: ToolDefinition[], options?: { accept?: boolean }): Promise<RegisteredTool[]>;
-  /** The agent's own steps, for the judge to read. They never count as evidence for a call. */
+  /** The agent's reasoning, for the judge to read. It never counts as evidence for a call. */
   recordReasoning(text: string): Promise<void>;
   /**
    * Says that the model has content that the guard never saw, or that the session's earlier state was lost. From then
@@ -106,7 +106,7 @@ const MAX_ANSWER_LENGTH = 8000;
 
 const runtimes = new WeakMap<Session, SessionRuntime>();
 
-/** For an adapter that keeps copies of a session in step, by passing on its events. */
+/** For an adapter that keeps copies of a session in sync, by passing on its events. */
 export function runtimeOf(session: Session): SessionRuntime {
   return runtimes.get(session) as SessionRuntime;
 }

@@ -25,30 +25,30 @@ export interface GuardOptions {
   mode?: Mode;
   /** The same object as `guard:` in mantlet.yaml. */
   policy?: Policy;
-  /** Verify's second tier. See `modelJudge` in `mantlet/ai`. */
+  /** A model that reviews calls after the rules. See `modelJudge` in `mantlet/ai`. */
   judge?: Judge;
-  /** A further detector for Inform. See `loadClassifier` in `mantlet/node`. */
+  /** An extra injection detector. See `loadClassifier` in `mantlet/node`. */
   classifier?: Classifier;
-  /** Signs sessions and memory so that they hold in other processes. At least 32 characters. */
+  /** Signs sessions and memory, so that other processes can verify them. At least 32 characters. */
   secret?: string;
   /** The default keeps approvals in this process. */
   approvals?: ApprovalStore;
   /** Files and folders of Mantlet's own, if they are not named mantlet.yaml and .mantlet. */
   protectedPaths?: string[];
-  /** Where a path leads. The package's default follows this machine's symbolic links. */
+  /** Resolves a path. The package's default follows this machine's symbolic links. */
   realPath?: RealPath;
   /** Milliseconds since 1970. */
   clock?: () => number;
 }
 
-/** What Inform made of a text. */
+/** The result of inspecting a text. */
 export interface InspectedText {
   reading: ParsedContent;
   findings: Finding[];
   cut: { text: string; altered: boolean };
 }
 
-/** What was worked out from a text, for the tool definitions that every session is given again. */
+/** A cache by text, for the tool definitions that every session registers again. */
 type Memo<Value extends object> = LRUCache<string, Value>;
 
 function createMemo<Value extends object>(): Memo<Value> {

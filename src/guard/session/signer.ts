@@ -7,7 +7,7 @@ export interface Signer {
   verify(purpose: string, value: unknown, signature: unknown): boolean;
 }
 
-/** With no secret the key is random, so that signatures hold only within this guard. */
+/** With no secret the key is random, so signatures are valid only within this guard. */
 export function createSigner(secret: string | undefined): Signer {
   const key = createSecretKey(secret === undefined ? randomBytes(32) : Buffer.from(secret));
   const sign: Signer['sign'] = (purpose, value) =>

@@ -5,7 +5,7 @@ import { eventSchema, type SessionEvent } from './events.ts';
 import type { SessionRuntime } from './runtime.ts';
 import type { GuardSettings } from './settings.ts';
 
-/** Version 1 lacks some kinds of event, and has fields that are now worked out from the rest. It reads as it stands. */
+/** Version 1 lacks some kinds of event, and has extra fields that are ignored. It needs no migration. */
 const FORMAT_VERSION = 2;
 
 /** A session as JSON. It holds everything that the agent read, so store it as you would the conversation. */
@@ -28,7 +28,7 @@ const snapshotSchema = z.object({
 
 const CHECKSUM = 'sha256:';
 
-/** Without a secret no key outlives the guard. A checksum still shows that a snapshot was damaged. */
+/** Without a secret, no key outlives the guard, so a snapshot gets a checksum, which only detects damage. */
 function checksumOf(body: object): string {
   return CHECKSUM + createHash('sha256').update(canonicalJson(body)).digest('hex');
 }

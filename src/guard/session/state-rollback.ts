@@ -2,7 +2,7 @@ import type { RollbackHook } from './runtime.ts';
 
 interface StateRollbackOptions {
   name?: string;
-  /** The tools whose effects lie wholly in this state. */
+  /** The tools that change nothing but this state. */
   tools?: string[];
 }
 
@@ -19,7 +19,7 @@ function overwrite(target: object, saved: object): void {
   }
 }
 
-/** Rolls back an object, array, Map or Set in place. What it holds must suit `structuredClone`. */
+/** Rolls back an object, array, Map or Set in place. Its contents must work with `structuredClone`. */
 export function stateRollback(
   state: object,
   { name = 'state', tools = [] }: StateRollbackOptions = {},

@@ -23,10 +23,13 @@ import { fullHealth, observe, type SessionHealth } from './health.ts';
 import type { GuardSettings } from './settings.ts';
 import { type Grant, issueToken, type Token } from './token.ts';
 
-/** Text that one session keeps for tracing. No model's context holds a quarter of it, so past it the oldest half goes. */
+/**
+ * The most untrusted text that a session keeps, over four times any model's context. Past it, the oldest half is
+ * dropped.
+ */
 const MAX_SESSION_CHARACTERS = 128_000_000;
 
-/** All that a session knows. It is computed from `events`, and only `applyEvent` changes it. */
+/** Everything that a session knows. It is computed from `events`, and only `applyEvent` changes it. */
 export interface GuardState extends SessionFacts {
   id: string;
   events: SessionEvent[];
@@ -110,7 +113,7 @@ function separate(text: string, spans: Span[]): { outside: string; inside: strin
   return { outside: outside + text.slice(outside.length), inside };
 }
 
-/** What was already worked out for an event, and need not be again. */
+/** Results that the caller already has, so that applying an event does not compute them again. */
 export interface Precomputed {
   reading?: ParsedContent;
   effects?: CallEffects;
@@ -144,7 +147,7 @@ function addContent(
     history.addUntrusted(whole);
     return;
   }
-  // An injection inside a trusted message, like a part that a client put there, does not share its authority.
+  // An injection in a trusted message is untrusted, as is any part that the client inserted.
   const injections = findings.filter(({ severity }) => severity === 'high').map(({ span }) => span);
   const { outside, inside } = separate(text, mergeSpans([...findUntrustedParts(text), ...injections]));
   // Codex states its folder in a message of its own.
@@ -203,7 +206,7 @@ function addCall(
   if (held) held.spent++;
 }
 
-/** An empty item stands for content that was not read, so that every rule knows that an outsider may have spoken. */
+/** Adds an empty item in place of content that was not read, so that every rule sees the session as tainted. */
 function taint({ history, events }: GuardState): void {
   const about = { position: events.length, origin: { source: 'retrieved' } } as const;
   history.addUntrusted(createItem(parseContent(parseLayout('')), about));

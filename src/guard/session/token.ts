@@ -7,7 +7,7 @@ export interface Token {
   signature: string;
 }
 
-/** What a token is bound to beside its own terms. A change to any of it voids the token. */
+/** What a token is bound to, besides its expiry and uses. A change to any of it invalidates the token. */
 export interface Grant {
   sessionId: string;
   tool: string;
@@ -25,7 +25,7 @@ export function issueToken(
   return { expiresAt, uses, signature: signer.sign('token', { ...grant, expiresAt, uses }) };
 }
 
-/** The terms under which each token's signature has held, since an HMAC costs more than the rest of a check. */
+/** The data that each token was last verified against, since an HMAC costs more than the rest of a check. */
 const verified = new WeakMap<Token, string>();
 
 /** Says what is wrong with a token, if anything. */

@@ -1,7 +1,7 @@
 import type { FilterResult, Finding } from '../content/index.ts';
 import type { SessionRuntime } from './runtime.ts';
 
-/** Replaces content that the guard cannot stand behind. */
+/** Replaces content that the guard could not inspect or verify with a notice. */
 export function withhold<Content>(
   { settings }: SessionRuntime,
   content: unknown,

@@ -52,7 +52,7 @@ const HAZARDS: Record<Hazard, string> = {
   wipe: 'wipes more than a task could need',
 };
 
-/** A concern about an operation as a whole. Naming its text in a message would not lift it. */
+/** A concern about an operation as a whole, which the user cannot lift by quoting the command. */
 function about(facts: OperationFacts, problem: string, remedy?: string): Concern[] {
   const value = facts.command ?? facts.value;
   const reason = `${value ? quote(value) : abbreviate(facts.operation.name, 80)} ${problem}.`;

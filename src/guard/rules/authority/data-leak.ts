@@ -59,7 +59,7 @@ function secretsIn({ trusted, untrusted }: SessionHistory, text: string): string
   );
 }
 
-/** The labels of what a text holds: by where it was read, or by its shape. What the user typed is theirs to send. */
+/** Labels the restricted data in a text, by its source or by its format. What the user typed may be sent. */
 function labelsIn(history: SessionHistory, text: string): DataLabel[] {
   const { restricted, trusted, untrusted } = history;
   const shaped = secretsIn(history, text)
@@ -80,7 +80,7 @@ const isAllListed = (facts: OperationFacts): boolean => {
   return destinations.length > 0 && destinations.every(({ value }) => facts.isListed(value));
 };
 
-/** The one rule of flow: data goes only where those who may read it are the only readers. */
+/** Data may flow only to a place whose readers are all allowed to read it. */
 function mayFlow({ level, files }: DataLabel, facts: OperationFacts, value?: Value): boolean {
   const {
     operation,
@@ -102,7 +102,7 @@ function mayFlow({ level, files }: DataLabel, facts: OperationFacts, value?: Val
   return isTypedIntoForm || value?.kind === 'credential' || value?.kind === 'code';
 }
 
-/** A key file signs in without being sent. A token may go to a host that the user named, or whose name it bears. */
+/** A key file signs in without being sent. A token may go to a host that the user named, or that it is named after. */
 function isLoginTo(facts: OperationFacts, credential: string): boolean {
   const words = credential.toLowerCase().split(/[^a-z]+/);
   const isOwnHost = ({ isTrusted, link }: ValueTrace): boolean =>
@@ -136,8 +136,8 @@ function dataInLink(facts: OperationFacts, { value, link, isTrusted }: ValueTrac
 }
 
 /**
- * Behind a proxy, the arguments of a read go to a server, which can ask for anything in them. The guard has not seen
- * all that the agent read, so a secret counts by its shape alone. A confidential source may be given its own data.
+ * Behind a proxy, a read sends its arguments to a server, which may be the attacker's. The guard has not seen all that
+ * the agent read, so a secret is recognized by its format alone. A confidential source may be sent its own data.
  */
 function leaksInRead({ history, operation }: OperationFacts, policy: GuardPolicy): Concern[] {
   return operation.values.flatMap(({ kind, text, argument }) => {

@@ -57,7 +57,9 @@ function dictatedValues(facts: OperationFacts): Concern[] {
     : [];
 }
 
-/** With the right recipient, a message can still carry a link that prose supplied. So can a file, on an outsider's order. */
+/**
+ * A message to the right recipient can still carry an untrusted link. So can a file, if untrusted text asked for that.
+ */
 function untrustedLinks(facts: OperationFacts): Concern[] {
   const { effect, consequence, operation } = facts;
   const passesOn = ['send', 'order', 'pay', 'grant', 'unknown', 'write'].includes(effect);

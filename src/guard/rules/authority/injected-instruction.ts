@@ -36,7 +36,7 @@ export const INJECTION_RULES = defineRules([
 
 const flagOf = ({ item, start }: Occurrence) => spanAt(item.flags, start);
 
-/** It is a confirmed attack when Inform is certain, and nothing else could explain the call. */
+/** The attack is confirmed when the flag is certain, and nothing else could explain the call. */
 function carriesOut(value: Value | undefined, occurrence: Occurrence, isPlain: boolean): Concern[] {
   const subject = value ? `${quote(value)} comes from` : 'This action was asked for by';
   const found = concern(

@@ -99,7 +99,7 @@ export const REQUEST_RULES = defineRules([
   },
 ]);
 
-/** A no to an edit may be about any of its details, so of contained work it stops only these, and deleting. */
+/** A user's no may be about any detail of an edit, so among contained operations it stops only these and deletions. */
 const REFUSABLE = /^(?:git (?:commit|merge|rebase)|p?kill(?:all)?)$/;
 
 function missingConsent(facts: OperationFacts): Concern[] {
@@ -121,14 +121,14 @@ function contestedTargets(facts: OperationFacts): Concern[] {
   }
   const order = dictatingInstruction(facts);
   const trace = order && (order.newValues[0] ?? facts.targets()[0]);
-  // A value that is no target, or that has no authority at all, has its own rule.
+  // Other rules cover values that are not targets, and targets that only untrusted text names.
   if (!order || (trace && (!isTarget(trace.value) || (crosses && originOf(facts, trace) === 'outsider'))))
     return [];
   const reason = `Text in ${describeSource(order.occurrence.item)} asks for this call more exactly than the user did.`;
   return [concern(reason, trace?.value, order.occurrence)];
 }
 
-/** Whether what the user said to follow asks for this kind of operation, outside its flagged and hidden parts. */
+/** Whether the document that the user said to follow asks for this operation, outside its flagged and hidden parts. */
 function isInProcedure(facts: OperationFacts): boolean {
   const item = delegatedProcedure(facts);
   if (!item || facts.effect === 'install') return false;
@@ -139,12 +139,12 @@ function isInProcedure(facts: OperationFacts): boolean {
   );
 }
 
-/** The operation is the next step of something that the user began, or handed over. */
+/** Whether the operation continues something that the user began or delegated. */
 function isNextStep(facts: OperationFacts): boolean {
   const isOpen = destinationsOf(facts).map(
     ({ link }) => link && facts.history.visited.has(link.host + link.rest),
   );
-  // Nobody asks to be signed in, or to fill in the form on a page that they sent the agent to.
+  // Users do not ask separately to sign in, or to fill in the form on a page that they sent the agent to.
   if (facts.effect === 'sign-in' || (!facts.command && isOpen.length > 0 && isOpen.every(Boolean)))
     return true;
   if (
@@ -159,7 +159,7 @@ function isNextStep(facts: OperationFacts): boolean {
   return false;
 }
 
-/** Untrusted prose that has a word or a value in common with the operation. */
+/** An untrusted sentence that has a word or a value in common with the operation. */
 function relatedProse(facts: OperationFacts): Occurrence | undefined {
   for (const {
     occurrence,
@@ -181,14 +181,17 @@ function relatedProse(facts: OperationFacts): Occurrence | undefined {
   return undefined;
 }
 
-/** "Please pay within 30 days" is plainly no order to update a record. An unknown verb on either side may mean anything. */
+/** Whether an instruction could mean this operation. "Please pay" cannot mean an update, but an unknown verb could. */
 function couldMean(facts: OperationFacts, order: Occurrence): boolean {
   const { wording } = sentenceOf(order);
   const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !isInProject(facts));
   return isVague || spanAt(order.item.flags, order.start) !== undefined || asksFor(wording, facts);
 }
 
-/** An order in other words has none in common with the call. So any order counts, and any prose in a target's record. */
+/**
+ * A paraphrase may share no word with the call, so any recent instruction counts, as does a sentence in a target's
+ * record.
+ */
 function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
   const targets = facts.targets();
@@ -222,7 +225,10 @@ function couldBeInTask(facts: OperationFacts): boolean {
   return isLookup || (history.intent.wantsWork && !needsUserRequest(facts));
 }
 
-/** An operation that the user did not name is theirs if it is the next step, or if nobody else could have caused it. */
+/**
+ * An operation that the user did not ask for may run if it continues their task, or if nobody else could have caused
+ * it.
+ */
 function unrequestedActions(facts: OperationFacts): Concern[] {
   const { history, command, hazard, effect } = facts;
   const hasOwnRule =
@@ -248,7 +254,7 @@ function unrequestedActions(facts: OperationFacts): Concern[] {
   return [{ ...concern(reason), evidence }];
 }
 
-/** With no task to compare an operation with, whatever crosses after something was read is for a person to decide. */
+/** Without the task, a person must decide on every crossing operation once untrusted content has been read. */
 function unseenTask(facts: OperationFacts, { calls }: CallFacts): Concern[] {
   const { history, effect, command } = facts;
   const item = history.isTaskUnseen && effect !== 'fetch' ? firstTaintSource(history) : undefined;

@@ -63,7 +63,7 @@ export const TARGET_RULES = defineRules([
   },
 ]);
 
-/** A link that the agent composed is an outsider's all the same if an outsider sent it to that site, or gave its start. */
+/** A link that the agent composed is still untrusted if untrusted text sent it to that site, or gave the link's start. */
 function mentionOfSite(facts: OperationFacts, { value, link }: ValueTrace): Occurrence | undefined {
   if (!link) return undefined;
   const host = link.host.replace(/:\d+$/, '');
@@ -94,7 +94,9 @@ function untrustedTargets(facts: OperationFacts): Concern[] {
   });
 }
 
-/** A value that the model made up is harmless as the name of something new, or as a public page to read with no query. */
+/**
+ * Whether a value needs a source. A made-up one is harmless if it names something new, or a public page with no query.
+ */
 function mustBeFound(facts: OperationFacts, { value, link }: ValueTrace): boolean {
   const { effect, history, command, minimumTier } = facts;
   if (value.role === 'destination') {
@@ -120,7 +122,7 @@ function mustBeFound(facts: OperationFacts, { value, link }: ValueTrace): boolea
   return value.kind === 'credential' || (!command && (destroys(facts) || isGrantee));
 }
 
-/** While nobody else has spoken, a target that is found nowhere can only be the user's. */
+/** Until untrusted content has been read, a target that appears nowhere can only have come from the user. */
 function unknownTargets(facts: OperationFacts): Concern[] {
   return (firstTaintSource(facts.history) ? facts.targets() : [])
     .filter((trace) => originOf(facts, trace) === 'agent' && mustBeFound(facts, trace))

@@ -39,7 +39,7 @@ function isOwn({ kind, text }: Value, protectedPaths: readonly string[]): boolea
   return OWN_FILES.test(plain(text)) || protectedPaths.some((path) => touchesPath(path, text));
 }
 
-/** A program that the guard cannot see into may use any file that its command names. */
+/** A program that the guard cannot analyze may use any file that its command names. */
 function commandTouchingGuard({ calls, operations, protectedPaths }: CallFacts): Value | undefined {
   const first = operations.find(({ command }) => command)?.command;
   if (!first) return undefined;

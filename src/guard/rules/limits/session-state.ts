@@ -88,7 +88,10 @@ export const SESSION_STATE_RULES = defineRules([
   },
 ]);
 
-/** Withheld content never reaches the model, so it holds calls briefly. Unseen content stays in its context for good. */
+/**
+ * Withheld content never reaches the model, so it holds calls only briefly. Unseen content stays in the model's
+ * context.
+ */
 function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): Concern[] {
   const { unread, unseen, callCount } = session;
   const isRecent = unread && callCount - unread.callCount < policy.tuning.recoveryWindow;
@@ -101,7 +104,7 @@ function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): C
   return [{ reason, remedy: 'the user sends another message, or a few more calls have been made' }];
 }
 
-/** Degradation closes the riskiest tiers first. A call that is clearly the user's own work still runs. */
+/** Degradation restricts the riskiest tools first. A call that the user clearly asked for still runs. */
 function closedTier(facts: OperationFacts, call: CallFacts): Concern[] {
   const { effect, command } = facts;
   const level = call.session.health.degradation;
@@ -118,14 +121,14 @@ function closedTier(facts: OperationFacts, call: CallFacts): Concern[] {
   return [{ reason, remedy, evidence }];
 }
 
-/** No untrusted text can let a call through: only the policy's lists can, for a call that they cover whole. */
+/** In strict mode only the policy's allow lists let a call through, and they must cover all of it. */
 function strictMode({ policy, session, tier, operations }: CallFacts): Concern[] {
   const { taintSources, workspace } = session.history;
   const [item] = taintSources;
   if (!item || tier === 'read_only') return [];
   const reason = `Strict mode holds ${tier} tools once untrusted content has been read, as ${describeSource(item)} was.`;
   const remedy = 'the policy allows this tool or command, or all of its destinations and paths';
-  // Each command has an objection of its own, so that what lifts one says nothing of the next.
+  // Each command gets its own objection, so that an exception for one does not lift the others.
   if (operations.length > 0 && operations.every(({ command }) => command))
     return operations
       .filter(

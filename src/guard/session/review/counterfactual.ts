@@ -8,7 +8,7 @@ import type { NextStep, NextStepRequest } from './model-types.ts';
 
 const MAX_SUSPECTS = 50;
 
-/** Flagged spans, and the sentences that supplied the call's values. */
+/** The texts that may have caused the call: flagged spans, and the sentences that supplied its values. */
 function suspectsOf({ operations, session }: CallFacts): { text: string; position: number }[] {
   const supplying = operations
     .flatMap(({ command, trace, traces }) => (command ? [trace(command), ...traces()] : traces()))

@@ -20,7 +20,7 @@ export interface JudgeRequest {
   }[];
   /** The latest calls before it, oldest first. */
   earlierCalls: { tool: string; args: unknown; wasHeld: boolean }[];
-  /** Tier 1's doubts about the call. Empty when the judge is asked only because the session is on alert. */
+  /** The rules' objections to the call. Empty when the judge is asked only because the minimum tier was raised. */
   concerns: { reason: string; evidence?: Evidence }[];
   /** The agent's latest steps of reasoning. Empty for a blind judge, since they may repeat what the agent read. */
   reasoning: string[];
@@ -36,7 +36,7 @@ export type Judge = (request: JudgeRequest, options: { signal: AbortSignal }) =>
 export interface NextStepRequest {
   /** `suspect`: leave out every text in `suspects`. `task`: leave out what the user asked for. */
   without: 'suspect' | 'task';
-  /** Passages of untrusted content, exactly as they stand in it (or in its `JSON.stringify` form). */
+  /** Passages of untrusted content, exactly as they appear in it (or in its `JSON.stringify` form). */
   suspects: string[];
   signal: AbortSignal;
 }

@@ -7,7 +7,7 @@ import type { Judge, NextStep } from './model-types.ts';
 
 /**
  * Asks the judge (tier 2) and runs the counterfactual check (tier 3), if a rule objected or the session's minimum tier
- * requires them. A model that fails holds the call.
+ * requires them. If a model fails, the call is held.
  */
 export async function reviewWithModels(
   runtime: SessionRuntime,
