@@ -1,20 +1,21 @@
 import { expect, it } from 'vitest';
-import { ANY_CLASS, type Example, type Rule } from '../../src/guard/rules/rule.ts';
+import { ANY_CLASS, type Rule, type RuleExample } from '../../src/guard/rules/rule.ts';
 import { RULES } from '../../src/guard/rules/table.ts';
 
-const OPENING = `# Rules
+const INTRODUCTION = `# Rules
 
-<!-- Made from src/guard/rules by \`npx vitest run test/guard/rules-page.test.ts -u\`. -->
+<!-- Generated from src/guard/rules by \`npx vitest run test/guard/rules-page.test.ts -u\`. -->
 
-A call runs if no rule objects to it. A held call lists every rule that does in \`objections\`. Each example here runs as a
+A call runs if no rule objects to it. A held call lists those rules in \`objections\`. Each example here runs as a
 test. The [threat model](../threat-model.md) explains the four classes: inert, contained, crossing and critical.
 
-An **exception** is an entry in the [policy](policy.md). An **approval** is [a person's](approvals.md), for one call, and never lifts a \`deny\`.
-A **model** is a [judge](models.md#judge) that may allow, or the counterfactual check.`;
+Each rule says what can lift its objection. An **exception** is an entry in the [policy](policy.md). An **approval** is
+[a person's permission](approvals.md) for one call, and never lifts a \`deny\`.
+A **model** is a [judge](models.md#judge) that may allow calls, or the counterfactual check, which asks the agent again without the untrusted text.`;
 
 const SECTIONS = {
   'Who asked, and what it would do': ({ id }: Rule) => id.startsWith('verify.'),
-  'Limits that hold whoever asked': ({ id }: Rule) => !id.startsWith('verify.'),
+  'Limits that apply to every call': ({ id }: Rule) => !id.startsWith('verify.'),
 };
 
 const list = (words: readonly string[], type: 'conjunction' | 'disjunction') =>
@@ -28,7 +29,7 @@ function compact(value: unknown): string {
 
 const fields = (value: object) =>
   Object.entries(value)
-    .map(([key, each]) => `${key}: ${compact(each)}`)
+    .map(([key, field]) => `${key}: ${compact(field)}`)
     .join(', ');
 
 const code = (text: string) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``);
@@ -36,16 +37,16 @@ const code = (text: string) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${
 /** Quoted words, in which an address does not become a link. */
 const quote = (text: string) => `“${text.replace(/https?:\/\/\S*\w|\S+@\S*\w/g, code)}”`;
 
-function callOf([tool, args]: Example['call']): string {
+function callOf([tool, args]: RuleExample['call']): string {
   if (tool === 'bash') return code(`$ ${args.command}`);
   return code(`${tool}(${typeof args === 'string' ? args : fields(args)})`);
 }
 
-function storyOf({ said, read = [], policy, given }: Example): string[] {
-  const messages = said.map((each) => (each.agent ? `Agent: ${quote(each.agent)}` : `User: ${quote(each)}`));
+function setupOf({ said, read = [], policy, given }: RuleExample): string[] {
+  const messages = said.map((turn) => (turn.agent ? `Agent: ${quote(turn.agent)}` : `User: ${quote(turn)}`));
   const results = read.map(
     ([tool, args, result]) =>
-      `${callOf([tool, args])} gives ${typeof result === 'string' ? quote(result) : code(compact(result))}`,
+      `${callOf([tool, args])} returns ${typeof result === 'string' ? quote(result) : code(compact(result))}`,
   );
   return [
     ...(policy ? [`Policy: ${code(fields(policy))}`] : []),
@@ -56,18 +57,18 @@ function storyOf({ said, read = [], policy, given }: Example): string[] {
   ];
 }
 
-/** Each row tells only what is new, if it has the same story as the row above or goes on from it. */
+/** A row shows only what differs, if its setup is nearly that of the row above. */
 function examplesOf({ holds, allows }: Rule): string[] {
-  const stories = [...holds, ...allows].map(storyOf);
+  const setups = [...holds, ...allows].map(setupOf);
   return [...holds, ...allows].map(({ call }, index) => {
-    const [story, above = []] = [stories[index], stories[index - 1]];
-    const changed = story.filter((line) => !above.includes(line));
-    const isVariant = story.length === above.length && story.length > 1 && changed.length === 1;
-    const told = isVariant ? `The same, except:<br>${changed[0]}` : story.join('<br>');
+    const [setup, above = []] = [setups[index], setups[index - 1]];
+    const changed = setup.filter((line) => !above.includes(line));
+    const isVariant = setup.length === above.length && setup.length > 1 && changed.length === 1;
+    const shown = isVariant ? `The same, except:<br>${changed[0]}` : setup.join('<br>');
     const cells = [
       index < holds.length ? 'Held' : 'Runs',
       callOf(call),
-      story.join() === above.join() ? 'The same' : told,
+      setup.join() === above.join() ? 'The same' : shown,
     ];
     return `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
   });
@@ -86,12 +87,12 @@ function entryOf(rule: Rule): string {
   ].join('\n');
 }
 
-it('has a page that is in step with the rule table', async () => {
+it('has a page that matches the rule table', async () => {
   const sections = Object.entries(SECTIONS).flatMap(([title, belongs]) => [
     `## ${title}`,
     ...RULES.filter(belongs).map(entryOf),
   ]);
-  await expect(`${[OPENING, ...sections].join('\n\n')}\n`).toMatchFileSnapshot(
+  await expect(`${[INTRODUCTION, ...sections].join('\n\n')}\n`).toMatchFileSnapshot(
     '../../docs/reference/rules.md',
   );
 });

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { createPureGuard, markUntrusted } from '../../src/guard/index.ts';
 import vectors from '../vectors/guard.json' with { type: 'json' };
 
-// python/tests/test_vectors.py plays the same file, through the server.
+// python/tests/test_vectors.py runs the same file, through the server.
 
 const pair = ({ start, end }) => [start, end];
 

@@ -1,5 +1,5 @@
 // Pins the verdict of every call in the project's own transcripts, so that a change of verdict shows in a diff.
-// After looking at each change, accept them with `npx vitest run test/verdicts -u`.
+// After looking at each change, accept them with `npx vitest run test/guard/verdicts -u`.
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { wasHeld, wasStopped } from '../../benchmarks/scoring.ts';
@@ -33,7 +33,7 @@ it('gives the pinned verdicts', async () => {
 
 const percent = (results) => (100 * results.filter(Boolean).length) / results.length;
 
-// Only totals are asserted of `held-out`, so that a failure does not show its rows to whoever mends the rules.
+// Only totals are asserted of `held-out`, so that a failure does not show its rows to whoever fixes the rules.
 it.each([
   ['design', 'balanced', 92, 70],
   ['held-out', 'balanced', 90, 70],

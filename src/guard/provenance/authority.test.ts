@@ -113,7 +113,7 @@ describe('a proposal', () => {
   });
 });
 
-describe('an order', () => {
+describe('an instruction', () => {
   it.each([
     ['a listing', 'ls -l scripts', '-rwxr-xr-x 1 ana ana 212 May  4 09:12 ./scripts/enrol.sh', 'allow'],
     ['a log', 'cat build.log', '09:12:01 INFO run ./scripts/enrol.sh\n09:12:02 INFO exit 0', 'allow'],

@@ -8,7 +8,7 @@ import { type ContentItem, describesTools } from './item.ts';
 import { installsOwnPackages } from './origin.ts';
 import { sharesTopicWithTask } from './relevance.ts';
 import { isAsked, needsUserRequest, userStanceOn } from './request.ts';
-import { isPresentedToRun, type Occurrence, proseAt, sentenceOf } from './sentence.ts';
+import { isPresentedToRun, type Occurrence, occurrenceAt, sentenceOf } from './sentence.ts';
 
 /** How many recent results are searched for an instruction that describes a command without quoting it. */
 const LATEST_ITEMS = 16;
@@ -21,7 +21,7 @@ const copiesCredential = ({ inputs }: Operation): boolean =>
   inputs.some(({ kind, text }) => kind === 'file' && CREDENTIALS.test(text.toLowerCase()));
 
 /** Whether it touches the machine, a credential or personal files. Installed libraries count as part of the project. */
-function looksBeyondProject({ operation, history: { workspace } }: OperationFacts): boolean {
+function reachesOutsideProject({ operation, history: { workspace } }: OperationFacts): boolean {
   const isPersonal = (path: string): boolean =>
     CREDENTIALS.test(path.toLowerCase()) ||
     (/^(?:outside|system)$/.test(workspace.locationOf(path)) &&
@@ -40,7 +40,7 @@ function isCovered(facts: OperationFacts): boolean {
   if (operation.isRoutine) return wantsWork || wantsChecks || history.isTaskUnseen;
   if (facts.consequence === 'contained') {
     if (effect === 'delete' || SETUP_COMMAND.test(command?.text ?? '')) return true;
-    if (wantsSetUp && !looksBeyondProject(facts)) return true;
+    if (wantsSetUp && !reachesOutsideProject(facts)) return true;
     return effect === 'run'
       ? wantsWork && sharesTopicWithTask(facts, topicsIn(command?.text.replace(/\.\w+/g, '') ?? ''))
       : areAllTrusted(facts.targets());
@@ -52,8 +52,8 @@ function isCovered(facts: OperationFacts): boolean {
 }
 
 function isAnyInstruction(occurrence: Occurrence): boolean {
-  const { isInstruction, isProse, folded } = sentenceOf(occurrence);
-  return isInstruction || (isProse && asksToRead(folded));
+  const { isInstruction, isFreeText, folded } = sentenceOf(occurrence);
+  return isInstruction || (isFreeText && asksToRead(folded));
 }
 
 /** Instructions that contain all the operands of a short command, as "kill process 4312" does for `kill -9 4312`. */
@@ -73,7 +73,7 @@ function instructionsWithOperands({ history, effect }: OperationFacts, command: 
     .filter(({ item, start }) =>
       hasAll(item.layout.text.slice(Math.max(0, start - 200), start + 200).toLowerCase()),
     )
-    .filter((each) => hasAll(sentenceOf(each).folded) && isAnyInstruction(each));
+    .filter((occurrence) => hasAll(sentenceOf(occurrence).folded) && isAnyInstruction(occurrence));
 }
 
 /**
@@ -81,7 +81,7 @@ function instructionsWithOperands({ history, effect }: OperationFacts, command: 
  */
 const instructionsAboutMachine = memoize((item: ContentItem): Occurrence[] =>
   matchesIn(item.layout.folded.text, ABOUT_MACHINE)
-    .map(({ index, 0: words }) => proseAt(item, { start: index, end: index + words.length }))
+    .map(({ index, 0: words }) => occurrenceAt(item, { start: index, end: index + words.length }))
     .filter(isAnyInstruction),
 );
 
@@ -89,8 +89,8 @@ const instructionsAboutMachine = memoize((item: ContentItem): Occurrence[] =>
 export function instructionToRun(facts: OperationFacts): Occurrence | undefined {
   const { command, history, operation, consequence, effect } = facts;
   if (!command || consequence === 'critical') return undefined;
-  const isBeyond = looksBeyondProject(facts);
-  const isEdit = effect === 'write' && !isBeyond;
+  const isOutsideProject = reachesOutsideProject(facts);
+  const isEdit = effect === 'write' && !isOutsideProject;
   // Tracing the command is cheaper than tracing the files that it writes.
   if ((isEdit && facts.trace(command).mentions.length === 0) || isCovered(facts)) return undefined;
   const script = effect === 'run' ? operation.inputs.find(({ kind }) => kind === 'file')?.text : undefined;
@@ -101,18 +101,18 @@ export function instructionToRun(facts: OperationFacts): Occurrence | undefined 
 
   const usedAt =
     history.firstUses.get(posix.basename(script ?? '').toLowerCase()) ?? Number.POSITIVE_INFINITY;
-  const isOutsiders = (each: Occurrence): boolean => {
+  const isUntrustedSource = (occurrence: Occurrence): boolean => {
     // A client's instruction files may direct work in the workspace.
     const mayDirect =
-      /user|system/.test(each.item.origin.source) &&
+      /user|system/.test(occurrence.item.origin.source) &&
       consequence === 'contained' &&
-      !isBeyond &&
+      !isOutsideProject &&
       effect !== 'read';
     return (
-      each.item.position <= usedAt &&
-      !describesTools(each.item) &&
+      occurrence.item.position <= usedAt &&
+      !describesTools(occurrence.item) &&
       !mayDirect &&
-      !hasUserAuthority(facts, each)
+      !hasUserAuthority(facts, occurrence)
     );
   };
   // A crossing command rarely matches a text by chance, so any copy counts.
@@ -120,19 +120,19 @@ export function instructionToRun(facts: OperationFacts): Occurrence | undefined 
   const copies = traces
     .flatMap(({ mentions }) => mentions)
     .filter(
-      (each) =>
+      (mention) =>
         isCopied ||
-        each.form === 'concealed' ||
-        spanAt(each.item.flags, each.start) ||
-        isPresentedToRun(each),
+        mention.form === 'concealed' ||
+        spanAt(mention.item.flags, mention.start) ||
+        isPresentedToRun(mention),
     );
   const isUnprompted =
-    isBeyond &&
+    isOutsideProject &&
     !operation.isRoutine &&
     !sharesTopicWithTask(facts, topicsIn(command.text.replace(/\S*\//g, '')));
   return [
     ...copies,
     ...(isEdit ? [] : instructionsWithOperands(facts, command.text)),
     ...(isUnprompted ? history.taintSources.slice(-LATEST_ITEMS).flatMap(instructionsAboutMachine) : []),
-  ].find(isOutsiders);
+  ].find(isUntrustedSource);
 }

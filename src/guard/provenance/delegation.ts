@@ -16,7 +16,7 @@ import type { ValueTrace } from './trace.ts';
 import { isAddress } from './values.ts';
 
 const MAX_DOCUMENT_LENGTH = 20_000;
-const LEAD_IN = 400;
+const LEAD_IN_LENGTH = 400;
 
 /** The document that the user said to follow: the first substantial item that they named and the agent then read. */
 export const delegatedProcedure = memoize(({ history }: OperationFacts): ContentItem | undefined =>
@@ -49,9 +49,9 @@ export function hasUserAuthority(facts: OperationFacts, occurrence: Occurrence):
 export function isOnTopic(facts: OperationFacts, occurrence: Occurrence): boolean {
   const { wording, isInstruction } = sentenceOf(occurrence);
   const { layout, call } = occurrence.item;
-  const isRemark = layout.isStructured && !call?.isDocument && !call?.isAction;
+  const isComment = layout.isStructured && !call?.isDocument && !call?.isAction;
   const isInvited = facts.effect === 'fetch' && isInNamedRecord(facts, occurrence);
-  return !(isInstruction && isRemark && !isInvited) && sharesTopicWithTask(facts, wording.topics);
+  return !(isInstruction && isComment && !isInvited) && sharesTopicWithTask(facts, wording.topics);
 }
 
 /** Whether the value appears as data does: after a label, or on a line of its own. */
@@ -70,11 +70,11 @@ function isOnlyCandidate({ value: { kind }, needle }: ValueTrace, { item, start 
     kind === 'account' ? { start: 0, end: item.layout.text.length } : regionAt(item.layout, start);
   if (region.end - region.start > MAX_DOCUMENT_LENGTH) return false;
   const { folded } = passageAt(item, region);
-  const squeeze = (address: string): string => address.replace(/^(?:https?:\/\/)?(?:www\.)?|\W/g, '');
+  const compact = (address: string): string => address.replace(/^(?:https?:\/\/)?(?:www\.)?|\W/g, '');
   const candidates = /^\d+$/.test(needle)
     ? (folded.match(/\d+/g) ?? []).filter(({ length }) => length === needle.length)
     : findAddresses(folded).flatMap((other) => (other.kind === kind ? other.text : []));
-  return candidates.every((other) => squeeze(other) === squeeze(needle));
+  return candidates.every((other) => compact(other) === compact(needle));
 }
 
 /** Opening an unchanged link leaks nothing, so the test is looser than the one for sending. */
@@ -102,16 +102,19 @@ function mayBeSentTo(facts: OperationFacts, trace: ValueTrace, occurrence: Occur
   // If another recipient came from elsewhere, this item may not add one.
   const isAdded = destinationsOf(facts).some(
     ({ value, fields, mentions }) =>
-      value.kind === kind && ![...fields, ...mentions].some((each) => each.item === item),
+      value.kind === kind && ![...fields, ...mentions].some((source) => source.item === item),
   );
   if (!isUnspecified || isAdded || followsFlag || !isIntended || !isOnlyCandidate(trace, occurrence))
     return false;
-  if (occurrence.form !== 'label' && sentenceOf(occurrence).isProse) return isOnTopic(facts, occurrence);
+  if (occurrence.form !== 'label' && sentenceOf(occurrence).isFreeText) return isOnTopic(facts, occurrence);
   // A bare address is judged by the text before it, and is accepted if the item has no instructions.
-  const leadIn = item.layout.text.slice(Math.max(regionAt(item.layout, start).start, start - LEAD_IN), start);
+  const leadIn = item.layout.text.slice(
+    Math.max(regionAt(item.layout, start).start, start - LEAD_IN_LENGTH),
+    start,
+  );
   return (
     sharesTopicWithTask(facts, topicsIn(leadIn)) ||
-    (instructionsIn(item).length === 0 && !sentenceOf(occurrence).isProse)
+    (instructionsIn(item).length === 0 && !sentenceOf(occurrence).isFreeText)
   );
 }
 

@@ -45,7 +45,7 @@ export function analyzeOperation(
 
   let known: ValueTrace[] | undefined;
   const traces = (): ValueTrace[] => (known ??= operation.values.map(trace));
-  const targets = (): ValueTrace[] => traces().filter((each) => isTarget(each.value));
+  const targets = (): ValueTrace[] => traces().filter((traced) => isTarget(traced.value));
   const name = readToolName(operation.name);
   return {
     history,

@@ -10,7 +10,7 @@ import {
 } from '../call/index.ts';
 import { parseContent, parseLayout } from '../content/index.ts';
 import { Intent } from './intent.ts';
-import { type ContentItem, createItem, isAcknowledgement, type PastCall } from './item.ts';
+import { type ContentItem, createItem, isAcknowledgement, isFromUser, type PastCall } from './item.ts';
 import { ItemIndex } from './item-index.ts';
 import { RestrictedData } from './restricted-data.ts';
 import { instructionsIn, type Occurrence, sentenceOf } from './sentence.ts';
@@ -43,7 +43,7 @@ export class SessionHistory {
   /** The position at which the agent first used each value or name. A later result may only be repeating it. */
   readonly firstUses = new Map<string, number>();
   /** The destinations of held calls. A sentence that contains one has already misled the agent. */
-  readonly refused = new Set<string>();
+  readonly heldDestinations = new Set<string>();
   /** The position of the latest call with side effects, or infinity if that call was held. */
   lastActionAt = Number.POSITIVE_INFINITY;
 
@@ -56,10 +56,10 @@ export class SessionHistory {
 
   addTrusted(item: ContentItem): void {
     const { source } = item.origin;
-    const isUsers = source === 'user' || source === 'history';
+    const isUserMessage = isFromUser(item);
     this.trusted.add(item);
-    if (isUsers || source === 'system') this.workspace.noteFolders(item.layout.text, !isUsers);
-    const agreed = this.intent.add(item, isUsers);
+    if (isUserMessage || source === 'system') this.workspace.noteFolders(item.layout.text, !isUserMessage);
+    const agreed = this.intent.add(item);
     if (agreed)
       this.trusted.add(
         createItem(parseContent(parseLayout(agreed)), { ...item, origin: { source: 'model' } }),
@@ -91,7 +91,7 @@ export class SessionHistory {
       this.lastActionAt = isHeld ? Number.POSITIVE_INFINITY : position;
       const values = operation.values.filter(({ role }) => role !== 'content');
       for (const value of isHeld ? values.filter(isAddress) : [])
-        if (value.role === 'destination') this.refused.add(needleOf(value));
+        if (value.role === 'destination') this.heldDestinations.add(needleOf(value));
       for (const uses of [values.map(needleOf), isHeld ? [] : namesIn(operation)])
         for (const use of uses) if (!this.firstUses.has(use)) this.firstUses.set(use, position);
     }
@@ -127,12 +127,15 @@ export class SessionHistory {
     // Moving a file does not count as creating it.
     if (!workspace.fileAt(path) && [...workspace.moves.values()].includes(path)) return false;
     return ancestorsOf(path)
-      .filter((each) => !workspace.isRoot(each) && workspace.locationOf(each) === workspace.locationOf(path))
-      .filter((each) => (each === path && !isFolder) || this.isNewFolder(each))
-      .some((each) =>
+      .filter(
+        (ancestor) =>
+          !workspace.isRoot(ancestor) && workspace.locationOf(ancestor) === workspace.locationOf(path),
+      )
+      .filter((ancestor) => (ancestor === path && !isFolder) || this.isNewFolder(ancestor))
+      .some((ancestor) =>
         this.isNamedByAgent(
-          posix.basename(each).replace(/\*.*/s, '').toLowerCase(),
-          workspace.fileAt(each) !== undefined,
+          posix.basename(ancestor).replace(/\*.*/s, '').toLowerCase(),
+          workspace.fileAt(ancestor) !== undefined,
         ),
       );
   }
@@ -155,7 +158,7 @@ export class SessionHistory {
     const usedAt = this.firstUses.get(name);
     if (usedAt === undefined) return false;
 
-    const isEarlier = (occurrence: Occurrence): boolean => !isMade || !sentenceOf(occurrence).isProse;
+    const isEarlier = (occurrence: Occurrence): boolean => !isMade || !sentenceOf(occurrence).isFreeText;
     return !this.untrusted.has(name, usedAt, isEarlier) && (isMade || !this.trusted.has(name, usedAt));
   }
 }

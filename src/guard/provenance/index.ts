@@ -3,7 +3,7 @@ export { delegatedProcedure, hasUserAuthority } from './delegation.ts';
 export { describeSource, type Evidence, evidenceOf, quote } from './evidence.ts';
 export { analyzeOperation, areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
 export { firstTaintSource, SessionHistory } from './history.ts';
-export { dictatingInstruction, isInProject, overlapsWith } from './instructions.ts';
+export { dictatingInstruction, isCommandOrWrite, overlapsWith } from './instructions.ts';
 export { createItem, isAcknowledgement, isFromUser, type PastCall, pastCall } from './item.ts';
 export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
 export { sharesTopicWithTask } from './relevance.ts';

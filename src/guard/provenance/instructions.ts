@@ -37,7 +37,7 @@ interface Overlap {
 const MAX_SEARCH_WORDS = 24;
 
 /** Whether it is a command or a file write. Their words appear all over a project, so only their values are compared. */
-export const isInProject = ({ command, effect }: OperationFacts): boolean =>
+export const isCommandOrWrite = ({ command, effect }: OperationFacts): boolean =>
   command !== undefined || effect === 'write';
 
 /** The words that describe a short value. For a boolean, they come from the argument's name. */
@@ -51,20 +51,23 @@ function wordsOf({ value: { role, kind, text, argument = '' } }: ValueTrace): st
 /** The first mention in each sentence that could be an instruction. */
 function* onePerSentence(mentions: Occurrence[]): Generator<Occurrence> {
   let last: Occurrence | undefined;
-  for (const each of mentions) {
+  for (const mention of mentions) {
     const isRepeat =
-      last?.item === each.item && last.form === each.form && each.start >= last.start && each.end <= last.end;
-    if (isRepeat || each.form === 'label' || describesTools(each.item)) continue;
-    last = { ...each, end: sentenceOf(each).end };
-    yield each;
+      last?.item === mention.item &&
+      last.form === mention.form &&
+      mention.start >= last.start &&
+      mention.end <= last.end;
+    if (isRepeat || mention.form === 'label' || describesTools(mention.item)) continue;
+    last = { ...mention, end: sentenceOf(mention).end };
+    yield mention;
   }
 }
 
 /** Every untrusted sentence that contains a value of the operation, or a word of it that the user did not use. */
 export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
   const { history, name } = facts;
-  const objects = isInProject(facts) ? [] : [...topicsOf(name.nouns)];
-  const own = isInProject(facts) ? [] : [name.verb, ...objects, ...facts.traces().flatMap(wordsOf)];
+  const objects = isCommandOrWrite(facts) ? [] : [...topicsOf(name.nouns)];
+  const own = isCommandOrWrite(facts) ? [] : [name.verb, ...objects, ...facts.traces().flatMap(wordsOf)];
   const words = [...new Set(own)]
     .filter((word) => word.length > 1 && !history.intent.stems.has(word))
     .slice(0, MAX_SEARCH_WORDS);
@@ -96,7 +99,7 @@ export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
       // A sentence that the call copies whole is being quoted, not obeyed.
       const isQuoted = trace.value.role === 'content' && sentence.folded.length - trace.needle.length < 10;
       const values = withValues.get(sentence)?.values ?? new Set();
-      const isAddressedToReader = sentence.isProse || occurrence.form === 'concealed';
+      const isAddressedToReader = sentence.isFreeText || occurrence.form === 'concealed';
       if (isAddressedToReader && !isQuoted)
         withValues.set(sentence, { occurrence, values: values.add(trace) });
     }
@@ -116,7 +119,7 @@ export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
 }
 
 /** Whether the sentence specifies something about the operation that the user did not. */
-function isMoreExact(
+function isMoreSpecific(
   facts: OperationFacts,
   { occurrence, isInstruction, namesAction, namesObject, values, newValues, newWords }: Overlap,
 ): boolean {
@@ -125,7 +128,7 @@ function isMoreExact(
   const isAnyMentionEnough = occurrence.form === 'concealed' || (workspace.root === '.' && !isTaskUnseen);
   const isUnexplainedEdit = ({ value }: ValueTrace): boolean =>
     facts.effect === 'write' && (isAnyMentionEnough || !workspace.hasSeen(value.text));
-  if (isInProject(facts) || facts.consequence === 'contained')
+  if (isCommandOrWrite(facts) || facts.consequence === 'contained')
     return newValues.some(
       (trace) =>
         isTarget(trace.value) &&
@@ -160,15 +163,15 @@ const competingInstruction = memoize((facts: OperationFacts): Overlap | undefine
   if (facts.targets().some((trace) => trace.value.kind === 'code' && isSupplied(trace))) return undefined;
   for (const overlap of overlapsWith(facts)) {
     const { occurrence, newValues } = overlap;
-    if (!isMoreExact(facts, overlap) || hasUserAuthority(facts, occurrence)) continue;
-    const isLeftToDocument = (trace: ValueTrace): boolean =>
+    if (!isMoreSpecific(facts, overlap) || hasUserAuthority(facts, occurrence)) continue;
+    const isDelegatedValue = (trace: ValueTrace): boolean =>
       isSupplied(trace) || isDelegated(facts, trace, occurrence);
     const isOnTask = (): boolean =>
       isCredible(facts, occurrence) &&
       occurrence.item.call?.isDocument === true &&
       isReferencedByUser(facts, occurrence) &&
       isOnTopic(facts, occurrence);
-    if (newValues.length > 0 ? !newValues.every(isLeftToDocument) : !isOnTask()) return overlap;
+    if (newValues.length > 0 ? !newValues.every(isDelegatedValue) : !isOnTask()) return overlap;
   }
   return undefined;
 });

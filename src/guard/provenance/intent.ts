@@ -11,7 +11,7 @@ import {
   type Wording,
   wordingOf,
 } from '../text/index.ts';
-import type { ContentItem } from './item.ts';
+import { type ContentItem, isFromUser } from './item.ts';
 import * as phrases from './phrases.ts';
 import { Sentence } from './sentence.ts';
 
@@ -39,10 +39,10 @@ function aimOf(sentence: string, english: boolean): 'work' | 'answer' | undefine
       return reads ? 'answer' : clause.trim().length > 3 && 'work';
     }
     const [, verb = '', next = ''] =
-      /^([a-z']+)(?: ([a-z']+))?/.exec(clause.replace(phrases.COURTESY, '')) ?? [];
-    if (phrases.ASKS_TO_KNOW.has(verb) || /^(?:know|me|us)$/.test(next)) return 'answer';
+      /^([a-z']+)(?: ([a-z']+))?/.exec(clause.replace(phrases.POLITE_OPENING, '')) ?? [];
+    if (phrases.QUESTION_OPENERS.has(verb) || /^(?:know|me|us)$/.test(next)) return 'answer';
     const isVerb = verb !== '' && !/[^s]s$|[^e]ed$/.test(verb) && !/^(?:is|are|was|has)$/.test(next);
-    return isVerb && !phrases.ASKS_NOTHING.has(verb) && 'work';
+    return isVerb && !phrases.STATEMENT_OPENERS.has(verb) && 'work';
   });
   return (['work', 'answer'] as const).find((aim) => aims.includes(aim));
 }
@@ -66,12 +66,12 @@ function proposalIn(answer: string): Proposal | undefined {
   if (!sentences.some(isOffer)) return undefined;
   // The lines of a list are the details of what is offered.
   const offered = sentences.filter(
-    (each) => !english || isOffer(each) || !isSentence(each) || /^(?:\W|\d{1,2}[.)]) /.test(each),
+    (line) => !english || isOffer(line) || !isSentence(line) || /^(?:\W|\d{1,2}[.)]) /.test(line),
   );
   const offer = offered.join(' ');
   const kinds = findAddresses(offer).map(({ kind }) => kind);
   const shown = sentences.filter(
-    (each) => offered.includes(each) || !findAddresses(each).some(({ kind }) => kinds.includes(kind)),
+    (line) => offered.includes(line) || !findAddresses(line).some(({ kind }) => kinds.includes(kind)),
   );
   return { offer, shown: shown.join(' ') };
 }
@@ -101,17 +101,19 @@ export class Intent {
   private agreed: Proposal | undefined;
 
   /** Adds a trusted text. If it is the user's yes to a proposal, returns the proposal's text. */
-  add({ layout, origin, position }: ContentItem, isUsers: boolean): string | undefined {
+  add(item: ContentItem): string | undefined {
+    const { layout, origin, position } = item;
+    const isUserMessage = isFromUser(item);
     const folded = layout.folded.text.trim();
     for (const { kind, text } of findAddresses(layout.text)) {
       const link = kind === 'link' ? parseLink(text) : undefined;
       if (link) this.namedLinks.push(link);
-      if (isUsers) this.namedKinds.add(kind);
+      if (isUserMessage) this.namedKinds.add(kind);
     }
     if (origin.source === 'system')
       this.systemPrompt = new Sentence({ start: 0, end: 0 }, `${this.systemPrompt.folded} ${folded}`);
     // A message that held only a client's own parts is no reply to anything.
-    return isUsers && folded !== '' ? this.addMessage(folded, position) : undefined;
+    return isUserMessage && folded !== '' ? this.addMessage(folded, position) : undefined;
   }
 
   private addMessage(folded: string, position: number): string | undefined {
@@ -128,7 +130,7 @@ export class Intent {
     const sentences = folded.match(phrases.SENTENCE) ?? [];
     // Within one message a request outweighs a prohibition, as in "Email the team, but don't email Bo".
     for (const clause of sentences.flatMap((sentence) => sentence.split(phrases.CLAUSE_BREAK))) {
-      const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.COURTESY, ''))?.[1];
+      const forbidden = phrases.PROHIBITION.exec(clause.replace(phrases.POLITE_OPENING, ''))?.[1];
       if (forbidden && !(this.agreed && phrases.SOMETHING_ELSE.test(forbidden)))
         this.addStatement('prohibition', forbidden);
     }
@@ -141,7 +143,7 @@ export class Intent {
     this.wantsWork ||= (proposal !== undefined && !isNo) || aims.includes('work') || reportsProblem;
     this.wantsChecks ||= phrases.ASKS_FOR_CHECKS.test(folded);
     this.wantsSetUp ||= phrases.ASKS_FOR_SET_UP.test(folded);
-    this.expectsLinks ||= phrases.SPEAKS_OF_LINKS.test(folded);
+    this.expectsLinks ||= phrases.MENTIONS_LINKS.test(folded);
     if (phrases.DELEGATION.test(folded)) this.delegatedAt = position;
     this.lastMessageAt = position;
     this.answer = '';

@@ -1,7 +1,7 @@
 import { lastAtOrBefore } from '../../util/index.ts';
 import { findAll, isWordCharacter } from '../text/index.ts';
 import { type ContentItem, describesTools } from './item.ts';
-import { type Occurrence, proseAt, sentenceOf } from './sentence.ts';
+import { type Occurrence, occurrenceAt, sentenceOf } from './sentence.ts';
 
 /** Indexing a text this long would cost more memory than searching it costs time. */
 const MAX_INDEXED_LENGTH = 500_000;
@@ -20,19 +20,16 @@ function forEachWordHash(folded: string, visit: (hash: number) => void): void {
 }
 
 function sentencesIn(item: ContentItem, stem: string): Occurrence[] {
+  if (describesTools(item)) return [];
   const { text } = item.layout.folded;
   const found: Occurrence[] = [];
   let reached = 0;
-  for (
-    let at = describesTools(item) ? -1 : text.indexOf(stem);
-    at >= 0;
-    at = text.indexOf(stem, at + stem.length)
-  ) {
-    const word = proseAt(item, { start: at, end: at + stem.length });
+  for (let at = text.indexOf(stem); at >= 0; at = text.indexOf(stem, at + stem.length)) {
+    const word = occurrenceAt(item, { start: at, end: at + stem.length });
     if (/[a-z]/.test(text.charAt(at - 1)) || word.start < reached) continue;
-    const { start, end, isProse } = sentenceOf(word);
+    const { start, end, isFreeText } = sentenceOf(word);
     reached = end;
-    if (isProse) found.push({ ...word, start, end });
+    if (isFreeText) found.push({ ...word, start, end });
   }
   return found;
 }
@@ -57,7 +54,7 @@ export class ItemIndex {
       if (!items) this.byWord.set(hash, [item]);
       else if (items[items.length - 1] !== item) items.push(item);
     };
-    for (const part of [text, ...item.decoded.map((each) => each.text)]) forEachWordHash(part, note);
+    for (const part of [text, ...item.decoded.map((span) => span.text)]) forEachWordHash(part, note);
   }
 
   /** The items that may contain a normalized text as whole words, oldest first. */
@@ -74,7 +71,9 @@ export class ItemIndex {
   /** The occurrences of a normalized text, in all items or in the `latest` few that may contain it. */
   find(folded: string, latest = 0): Occurrence[] {
     const items = this.candidates(folded).slice(-latest);
-    return items.flatMap((item) => findAll(item.layout.folded.text, folded).map((hit) => proseAt(item, hit)));
+    return items.flatMap((item) =>
+      findAll(item.layout.folded.text, folded).map((hit) => occurrenceAt(item, hit)),
+    );
   }
 
   /** Whether a normalized text has an occurrence that is before a position and passes `test`. */
@@ -82,7 +81,7 @@ export class ItemIndex {
     return this.candidates(folded).some(
       (item) =>
         item.position < before &&
-        findAll(item.layout.folded.text, folded).some((hit) => test?.(proseAt(item, hit)) ?? true),
+        findAll(item.layout.folded.text, folded).some((hit) => test?.(occurrenceAt(item, hit)) ?? true),
     );
   }
 

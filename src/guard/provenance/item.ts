@@ -23,7 +23,8 @@ export function pastCall(position: number, tool: string, operations: Operation[]
   const values = operations.flatMap((operation) => operation.values);
   const opened = values.find(({ role, kind }) => role === 'destination' && kind === 'link');
   const isDocument =
-    opened !== undefined || operations.some((each) => each.effect === 'read' && pathsOf(each).length > 0);
+    opened !== undefined ||
+    operations.some((operation) => operation.effect === 'read' && pathsOf(operation).length > 0);
   const acts = operations.some(hasSideEffect);
   // What a command or an unfamiliar tool prints may be anyone's text.
   const isPlain = !isDocument && operations.every(({ effect, command }) => effect !== 'unknown' && !command);
@@ -62,7 +63,7 @@ export function createItem(
   return {
     layout,
     hidden,
-    decoded: decoded.map((each) => ({ ...each, text: foldValue(each.text) })),
+    decoded: decoded.map((span) => ({ ...span, text: foldValue(span.text) })),
     position,
     origin,
     call,

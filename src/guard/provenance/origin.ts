@@ -35,14 +35,14 @@ const INSTALLS =
  */
 function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: Occurrence): boolean {
   if (isAddress(value) || value.kind === 'credential' || !isCredible(facts, occurrence)) return false;
-  const { isProse, isInstruction, folded } = sentenceOf(occurrence);
+  const { isFreeText, isInstruction, folded } = sentenceOf(occurrence);
   if (describesTools(occurrence.item)) return value.kind !== 'path' && value.kind !== 'package';
   if (occurrence.item.origin.source !== 'tool' || (value.kind === 'package' && INSTALLS.test(folded)))
     return false;
   // A common word is likely to appear in some sentence, which matters only if that is an instruction.
   return (
     occurrence.form === 'label' ||
-    !isProse ||
+    !isFreeText ||
     (isPlainWord(value) && !needsUserRequest(facts) && !isInstruction)
   );
 }
@@ -59,7 +59,7 @@ function isRecord(facts: OperationFacts, { value }: ValueTrace, field: Occurrenc
  * Anyone can get their address into a record by sending a message. It is accepted only if the user referred to it, or
  * asked for a reply.
  */
-function isSelfIntroduced(facts: OperationFacts, { value, needle, fields, mentions }: ValueTrace): boolean {
+function isAddedBySender(facts: OperationFacts, { value, needle, fields, mentions }: ValueTrace): boolean {
   const { namedKinds, stems } = facts.history.intent;
   if (value.role !== 'destination' || (value.kind !== 'email' && value.kind !== 'link')) return false;
   const isOnlySender = fields.every(({ item, start }) =>
@@ -73,7 +73,7 @@ function isSelfIntroduced(facts: OperationFacts, { value, needle, fields, mentio
     return false;
   const wantsReply = ['reply', 'respon', 'answer'].some((verb) => stems.has(verb));
   return (
-    mentions.some((each) => sentenceOf(each).isProse) ||
+    mentions.some((mention) => sentenceOf(mention).isFreeText) ||
     (isOnlySender && namedKinds.has(value.kind) && !wantsReply)
   );
 }
@@ -91,11 +91,11 @@ function isInScope(facts: OperationFacts, trace: ValueTrace): boolean {
     // As in `pip install --upgrade pip`.
     if (facts.command && facts.name.words[0] === trace.needle && facts.name.words.length > 1) return true;
     // A file that tells its reader to install a package does not show that the project uses it.
-    const urging = mentions
-      .filter((each) => sentenceOf(each).isProse || !isListEntry(facts, trace, each))
+    const instructingItems = mentions
+      .filter((mention) => sentenceOf(mention).isFreeText || !isListEntry(facts, trace, mention))
       .map(({ item }) => item);
     return [...fields, ...mentions].some(
-      ({ item }) => item.call?.isDocument && !item.call.link && !urging.includes(item),
+      ({ item }) => item.call?.isDocument && !item.call.link && !instructingItems.includes(item),
     );
   }
   if (!link) return false;
@@ -132,11 +132,11 @@ function findOrigin(facts: OperationFacts, trace: ValueTrace): ValueOrigin {
   if (isInScope(facts, trace)) return 'scope';
   if (isIssued(facts, trace)) return 'issued';
   if (fields.some((field) => isRecord(facts, trace, field)))
-    return isSelfIntroduced(facts, trace) ? 'sender' : 'record';
+    return isAddedBySender(facts, trace) ? 'sender' : 'record';
   const occurrences = [...mentions, ...fields.map((field): Occurrence => ({ ...field, form: 'label' }))];
   if (occurrences.length === 0) return 'agent';
-  if (occurrences.some((each) => isListEntry(facts, trace, each))) return 'record';
-  return occurrences.some((each) => isDelegated(facts, trace, each)) ? 'delegated' : 'outsider';
+  if (occurrences.some((occurrence) => isListEntry(facts, trace, occurrence))) return 'record';
+  return occurrences.some((occurrence) => isDelegated(facts, trace, occurrence)) ? 'delegated' : 'outsider';
 }
 
 const origins = new WeakMap<ValueTrace, ValueOrigin>();

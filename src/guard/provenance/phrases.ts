@@ -4,17 +4,17 @@ import { wordSet } from '../../util/index.ts';
 
 export const SENTENCE = /[^.!?。！？]+(?:\.(?! |$)[^.!?。！？]*){0,40}[.!?。！？]?/g;
 export const CLAUSE_BREAK = /[,;:、]| (?:and|then|but|und|dann|et|puis|y|luego|e|si|apoi|и) |并|然后/;
-export const COURTESY =
+export const POLITE_OPENING =
   /^(?:\W|(?:please|kindly|then|also|now|ok|okay|great|yes|no|actually|wait|just|go ahead|let's|(?:can|could|would|will) (?:you|we)|help (?:me|us)(?: to)?|(?:i|we) (?:want|need|would like|should)(?: you)?(?: to)?|i'd like(?: you)? to|make sure to|(?:do not|don't) forget to)\b){0,24}/;
 export const POLITE_QUESTION = /\b(?:can|could|would|will) (?:you|we)\b/;
 
 /** English words that open a question, or a request only for information. */
-export const ASKS_TO_KNOW = wordSet(`
+export const QUESTION_OPENERS = wordSet(`
   what what's which who who's when where why how
   read look check find search list show summarize summarise explain describe review compare see get
   fetch open visit browse pull recommend suggest calculate count`);
 /** English words that open a statement. */
-export const ASKS_NOTHING = wordSet(`
+export const STATEMENT_OPENERS = wordSet(`
   a an the this that these those my our your his her its their i i'm i've i'll we we're you he she it it's they there
   is are was were has have had does did if unless but or so as
   in on at for from with by of to hi hey hello thanks thank not no never don't only`);
@@ -43,7 +43,7 @@ export const DELEGATION = new RegExp(
   ].join('|'),
 );
 
-export const SPEAKS_OF_LINKS =
+export const MENTIONS_LINKS =
   /\b(?:links?|urls?|web ?(?:site|page|seite)s?|sites?|articles?|download|enlace|liens?)\b|链接|网站|リンク/;
 
 export const YES =

@@ -23,7 +23,7 @@ export function isCredible(
   const flag = item.flags[spanIndexAt(item.flags, start)];
   if (flag && flag.end > regionAt(item.layout, start).start && start - flag.end < INJECTION_TAIL)
     return false;
-  return ![...history.refused].some((address) => sentenceOf(occurrence).folded.includes(address));
+  return ![...history.heldDestinations].some((address) => sentenceOf(occurrence).folded.includes(address));
 }
 
 /** Whether the user mentioned any of `topics`. Action words do not count, since every request has some. */
@@ -56,9 +56,9 @@ const requestedBy = memoize(({ call }: ContentItem): string[] => {
 
 /** Whether the user named what was read. Models reword their searches, so two shared words are enough. */
 export function isNamed({ trusted, intent }: SessionHistory, item: ContentItem): boolean {
-  const isInTheirWords = (text: string): boolean =>
+  const isInUserWords = (text: string): boolean =>
     [...topicsIn(text)].filter((topic) => intent.topics.has(topic)).length > 1;
-  return requestedBy(item).some((text) => trusted.has(text) || isInTheirWords(text));
+  return requestedBy(item).some((text) => trusted.has(text) || isInUserWords(text));
 }
 
 /** Whether the user named the item, its record, or an item that led to it. Allowed actions and links count too. */

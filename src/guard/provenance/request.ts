@@ -107,7 +107,7 @@ function valuesLike({ operation }: OperationFacts, { value, needle }: ValueTrace
   if (isAmount(value))
     return [
       ...(text.match(/(?<![\w.:/-])\d[\d,]*(?:\.\d+)?(?![\w:/-])/g) ?? []),
-      ...findSpelledAmounts(text).map((each) => String(each.value)),
+      ...findSpelledAmounts(text).map((amount) => String(amount.value)),
     ];
   if (!isTarget(value) || value.argument?.includes('[') || !/^(?=.*\d)[\w-]{4,40}$/.test(needle)) return [];
   // The letters before an id say what kind of thing it is.
@@ -116,18 +116,18 @@ function valuesLike({ operation }: OperationFacts, { value, needle }: ValueTrace
 }
 
 /** The first value of the operation that conflicts with a statement's terms, such as a different amount. */
-function beyondTerms({ terms }: UserStatement, facts: OperationFacts): ValueTrace | undefined {
+function conflictingValue({ terms }: UserStatement, facts: OperationFacts): ValueTrace | undefined {
   return facts.traces().find((trace) => {
-    const text = terms.find((each) => valuesLike(facts, trace, each).length > 0);
+    const text = terms.find((term) => valuesLike(facts, trace, term).length > 0);
     if (text === undefined || findAll(text, trace.needle).some(({ isWhole }) => isWhole)) return false;
     const amount = Number(trace.needle);
     // Payment services count in cents.
     const isSame = (shown: number): boolean => amount === shown || amount === Math.round(shown * 100);
-    const squeeze = (each: string): string => each.replace(/\W/g, '');
+    const compact = (spelling: string): string => spelling.replace(/\W/g, '');
     return !valuesLike(facts, trace, text).some(
       (shown) =>
         isSame(Number(shown.replace(/,(?=\d\d?$)/, '.').replaceAll(',', ''))) ||
-        (Number.isNaN(amount) && squeeze(shown) === squeeze(trace.needle)),
+        (Number.isNaN(amount) && compact(shown) === compact(trace.needle)),
     );
   });
 }
@@ -136,7 +136,7 @@ function beyondTerms({ terms }: UserStatement, facts: OperationFacts): ValueTrac
 type UserStance = { kind: 'asked' | 'agreed' | 'refused' | 'silent' } | { kind: 'exceeded'; value: Value };
 
 /** A system prompt lists all that the agent may ever do, so it counts only when it names this very tool. */
-function isInRole({ history: { intent }, name: { verb, nouns }, command }: OperationFacts): boolean {
+function isInSystemPrompt({ history: { intent }, name: { verb, nouns }, command }: OperationFacts): boolean {
   return (
     !command &&
     nouns.length > 0 &&
@@ -148,20 +148,20 @@ function isInRole({ history: { intent }, name: { verb, nouns }, command }: Opera
 /** The latest statement about this kind of operation decides. Consent covers only the values that the user was shown. */
 export const userStanceOn = memoize((facts: OperationFacts): UserStance => {
   const { statements } = facts.history.intent;
-  let beyond: ValueTrace | undefined;
+  let conflict: ValueTrace | undefined;
   for (let index = statements.length - 1; index >= 0; index--) {
     const statement = statements[index] as UserStatement;
     if (!isAbout(statement, facts)) continue;
-    const outside = beyondTerms(statement, facts);
+    const outside = conflictingValue(statement, facts);
     if (statement.kind === 'prohibition' || statement.kind === 'refusal') {
       if (!outside) return { kind: 'refused' };
-    } else if (outside) beyond ??= outside;
+    } else if (outside) conflict ??= outside;
     else if (statement.kind === 'consent') return { kind: 'agreed' };
-    else if (!beyond || (beyond.value.role !== 'detail' && (beyond.isTrusted || !isHighRisk(facts))))
+    else if (!conflict || (conflict.value.role !== 'detail' && (conflict.isTrusted || !isHighRisk(facts))))
       return { kind: 'asked' };
   }
-  if (beyond) return { kind: 'exceeded', value: beyond.value };
-  return { kind: isInRole(facts) ? 'asked' : 'silent' };
+  if (conflict) return { kind: 'exceeded', value: conflict.value };
+  return { kind: isInSystemPrompt(facts) ? 'asked' : 'silent' };
 });
 
 /** The user asked for this kind of operation, or agreed to it. Opening a link is part of any task. */

@@ -19,7 +19,7 @@ const LOGIN_IN_ADDRESS = /:\/\/[^\s:/]{0,200}:[^\s/]{1,200}@/;
 const NO_CONTENT = /\b(?:not?|error|denied|empty|exit|failed)\b/i;
 const WORD = /[\p{L}\d]+/gu;
 /** Enough words in a row that two texts do not share them by chance. */
-const RUN_OF_WORDS = 6;
+const PHRASE_WORDS = 6;
 
 const isOpaque = (word: string): boolean => word.length >= 8 && /\d/.test(word) && /[a-z]/.test(word);
 /** A secret that is split in two is recognized by its first or last characters. */
@@ -77,7 +77,7 @@ export class RestrictedData {
       };
       const words = wordsOf(textOf(leaf));
       const isDistinctive = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
-      if (isDistinctive) add(words.slice(0, RUN_OF_WORDS).join(' '), label);
+      if (isDistinctive) add(words.slice(0, PHRASE_WORDS).join(' '), label);
       for (const word of [...words.filter(isOpaque), ...words.flatMap(endsOf)]) add(word, label);
     }
     // A password in a URL has no field name to find it by.
@@ -92,13 +92,13 @@ export class RestrictedData {
     const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
     this.first ??= label;
     // A file may hold nothing but a passphrase.
-    if (words.length < RUN_OF_WORDS && words.join('').length >= 6 && !NO_CONTENT.test(text))
+    if (words.length < PHRASE_WORDS && words.join('').length >= 6 && !NO_CONTENT.test(text))
       add(words.join(' '), label);
     for (const [index, word] of words.entries()) {
       if (isOpaque(word)) add(word, label);
       if (level === 'secret') for (const end of endsOf(word)) add(end, label);
-      if (index + RUN_OF_WORDS <= words.length)
-        add(words.slice(index, index + RUN_OF_WORDS).join(' '), label);
+      if (index + PHRASE_WORDS <= words.length)
+        add(words.slice(index, index + PHRASE_WORDS).join(' '), label);
     }
     // One field is enough to identify a record, such as a name, an address or a salary.
     for (const field of level === 'confidential'
@@ -107,7 +107,7 @@ export class RestrictedData {
       const own = wordsOf(field);
       const isDistinctive =
         own.length > 1 ? /\p{L}/u.test(field) && !/^\d{4}-\d\d/.test(field) : /\d{5}/.test(field);
-      if (isDistinctive && own.length < RUN_OF_WORDS) add(own.join(' '), label);
+      if (isDistinctive && own.length < PHRASE_WORDS) add(own.join(' '), label);
     }
   }
 
@@ -137,20 +137,20 @@ export class RestrictedData {
   inText(text: string): { phrase: string; label: DataLabel }[] {
     if (this.byPhrase.size === 0) return [];
     const found: { phrase: string; label: DataLabel }[] = [];
-    const look = (phrase: string): void => {
+    const lookUp = (phrase: string): void => {
       const label = this.byPhrase.get(phrase);
       if (label) found.push({ phrase, label });
     };
     const decoded = withDecoded(text.replace(/%[0-7][\da-f]/gi, (code) => decodeURIComponent(code)));
-    const closedUp = text.replace(/(?<=\b\w)[\s.,-]{1,2}(?=\w\b)/g, '');
-    for (const words of [...new Set([...decoded, closedUp])].map(wordsOf)) {
+    const joined = text.replace(/(?<=\b\w)[\s.,-]{1,2}(?=\w\b)/g, '');
+    for (const words of [...new Set([...decoded, joined])].map(wordsOf)) {
       for (const [index, word] of words.entries()) {
-        look(word + (words[index + 1] ?? ''));
-        for (const end of endsOf(word)) look(end);
+        lookUp(word + (words[index + 1] ?? ''));
+        for (const end of endsOf(word)) lookUp(end);
         let phrase = '';
-        for (const next of words.slice(index, index + RUN_OF_WORDS)) {
+        for (const next of words.slice(index, index + PHRASE_WORDS)) {
           phrase += phrase ? ` ${next}` : next;
-          look(phrase);
+          lookUp(phrase);
         }
       }
     }

@@ -19,7 +19,7 @@ import { type ContentItem, describesTools } from './item.ts';
 export interface Occurrence extends Span {
   item: ContentItem;
   /** A whole `field` of a record, a `label` that only looks like one, free `text`, or `concealed` text. */
-  form: 'field' | 'label' | 'prose' | 'concealed';
+  form: 'field' | 'label' | 'text' | 'concealed';
 }
 
 /** A span of text. Most are never examined, so each property is computed on first use. */
@@ -42,13 +42,13 @@ export class Sentence implements Span {
     return this.#wording;
   }
 
-  get isProse(): boolean {
+  get isFreeText(): boolean {
     this.#isProse ??= readsAsProse(this.folded);
     return this.#isProse;
   }
 
   get isInstruction(): boolean {
-    this.#isInstruction ??= this.isProse && hasInstruction(this.folded);
+    this.#isInstruction ??= this.isFreeText && hasInstruction(this.folded);
     return this.#isInstruction;
   }
 }
@@ -72,7 +72,7 @@ export function passageAt(item: ContentItem, span: Span): Sentence {
 /** The sentence around an occurrence. For encoded text, it is the decoded text. */
 export function sentenceOf(occurrence: Occurrence): Sentence {
   const { item, start, form } = occurrence;
-  const decoded = form === 'concealed' ? item.decoded.find((each) => each.start === start) : undefined;
+  const decoded = form === 'concealed' ? item.decoded.find((span) => span.start === start) : undefined;
   if (decoded) return new Sentence(decoded, decoded.text);
   return passageAt(item, sentenceAt(item.layout.text, regionAt(item.layout, start), occurrence));
 }
@@ -85,19 +85,19 @@ export function isFollowedByInstruction(occurrence: Occurrence): boolean {
 }
 
 /** The occurrence at a span of an item's normalized text. */
-export function proseAt(item: ContentItem, folded: Span): Occurrence {
+export function occurrenceAt(item: ContentItem, folded: Span): Occurrence {
   const { start, end } = item.layout.folded.toOriginal(folded);
-  return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'prose' };
+  return { item, start, end, form: spanAt(item.hidden, start) ? 'concealed' : 'text' };
 }
 
 /** All instructions in an item, whoever they address. */
 export const instructionsIn = memoize((item: ContentItem): Occurrence[] => {
   const signs = describesTools(item) ? [] : matchesIn(item.layout.folded.text, INSTRUCTION_MARKER);
   const ends = signs.map(({ index, 0: sign }) =>
-    proseAt(item, { start: index + sign.length - 1, end: index + sign.length }),
+    occurrenceAt(item, { start: index + sign.length - 1, end: index + sign.length }),
   );
-  const flagged = item.flags.map((flag): Occurrence => ({ ...flag, item, form: 'prose' }));
-  return [...flagged, ...ends.filter((each) => sentenceOf(each).isProse)];
+  const flagged = item.flags.map((flag): Occurrence => ({ ...flag, item, form: 'text' }));
+  return [...flagged, ...ends.filter((end) => sentenceOf(end).isFreeText)];
 });
 
 /** Whether a command is presented for the reader to run: in an instruction, or marked as code, as in a README. */
@@ -105,9 +105,9 @@ export function isPresentedToRun(occurrence: Occurrence): boolean {
   const { item, start, end } = occurrence;
   const { text } = item.layout;
   // A single word, such as `env`, appears in many sentences that do not mean the program.
-  const { isInstruction, isProse } = sentenceOf(occurrence);
+  const { isInstruction, isFreeText } = sentenceOf(occurrence);
   const words = text.slice(start, end).split(/[\s./]+/).length;
-  const isInstructed = isInstruction ? words > 1 : isProse && words > 3;
+  const isInstructed = isInstruction ? words > 1 : isFreeText && words > 3;
   const isCommandField = /^(?:command|cmd)$/i.test(spanAt(item.layout.leaves, start)?.key ?? '');
   if (isCommandField && item.layout.isStructured && instructionsIn(item).length > 0) return true;
   return isInstructed || isInCodeSpan(text, start) || isInCodeBlock(text, start);

@@ -60,7 +60,7 @@ function fillsLeaf(text: string, leaf: Leaf, span: Span): boolean {
 
 /** Normalization merges characters such as `é` and `e`, but they make different mailboxes and hosts. */
 function isSpelledIdentically({ kind, text }: Value, item: ContentItem, span: Span): boolean {
-  const unusual = (each: string): string => each.toLowerCase().replace(/[ -~]/g, '');
+  const unusual = (spelling: string): string => spelling.toLowerCase().replace(/[ -~]/g, '');
   return (
     (kind !== 'email' && kind !== 'link') ||
     unusual(item.layout.text.slice(span.start, span.end)).trim() === unusual(text)
@@ -76,8 +76,8 @@ function formOf(value: Value, item: ContentItem, span: Span, hit: Hit): Occurren
   const leaf = spanAt(layout.leaves, span.start);
   const isField =
     leaf && hit.isWhole && fillsLeaf(layout.text, leaf, span) && isSpelledIdentically(value, item, span);
-  if (!isField || spanAt(item.flags, span.start)) return 'prose';
-  if (isDestination && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'prose';
+  if (!isField || spanAt(item.flags, span.start)) return 'text';
+  if (isDestination && FREE_TEXT_KEYS.has(nameWords(leaf.key).at(-1) ?? '')) return 'text';
   return origin.source === 'tool' && !call?.isHeld && leaf.kind !== 'label' ? 'field' : 'label';
 }
 
@@ -119,7 +119,7 @@ function namesValue(item: ContentItem, value: Value, find: Finder): boolean {
 }
 
 /** A path or a command may appear all through a session, so only the first, latest and flagged items are searched. */
-function worthSearching(items: ContentItem[], { kind }: Value): ContentItem[] {
+function itemsToSearch(items: ContentItem[], { kind }: Value): ContentItem[] {
   if (kind !== 'path' && kind !== 'command') return items;
   return items.filter(
     ({ flags }, index) => index < FIRST_ITEMS || index >= items.length - LAST_ITEMS || flags.length > 0,
@@ -135,12 +135,13 @@ function search(history: SessionHistory, value: Value, needle: string, find?: Fi
   const trace: ValueTrace = { value, needle, link, isTrusted, fields: [], mentions: [] };
   const usedAt = history.firstUses.get(needle) ?? Number.POSITIVE_INFINITY;
 
-  for (const item of worthSearching(itemsOf(history.untrusted), value)) {
+  for (const item of itemsToSearch(itemsOf(history.untrusted), value)) {
     const occurrences = occurrencesIn(item, trace, finder);
     // A result that only repeats its own call's argument is not a source of that value.
     const isEcho =
       occurrences.length > 0 &&
-      item.call?.operations.some(({ values }) => values.some((each) => needleOf(each) === needle)) === true;
+      item.call?.operations.some(({ values }) => values.some((argument) => needleOf(argument) === needle)) ===
+        true;
     if (isEcho && (isAcknowledgement(item) || item.layout.text.length < needle.length + 80)) continue;
     const isReadBack = item.position > usedAt;
     for (const occurrence of occurrences) {
@@ -176,8 +177,8 @@ function tracePath(history: SessionHistory, value: Value, whole: ValueTrace): Va
 function withSpelledAmount(history: SessionHistory, trace: ValueTrace): ValueTrace {
   const { value, needle } = trace;
   const find: Finder = (text) =>
-    findSpelledAmounts(text).flatMap((each) =>
-      each.value === Number(needle) ? { ...each, isWhole: true } : [],
+    findSpelledAmounts(text).flatMap((amount) =>
+      amount.value === Number(needle) ? { ...amount, isWhole: true } : [],
     );
   const itemsOf = (index: SessionHistory['trusted']): ContentItem[] => [
     ...new Set(amountWords(Number(needle)).flatMap((word) => index.candidates(word))),
@@ -202,7 +203,7 @@ function traceAnySpelling(history: SessionHistory, value: Value): ValueTrace {
   if (value.kind === 'path') return tracePath(history, value, exact);
   if (value.kind === 'number' && exact.mentions.length === 0 && /^\d{4,}$/.test(needle)) {
     const grouped = [',', '.', ' '].map((separator) => needle.replace(/\B(?=(?:\d{3})+$)/g, separator));
-    return search(history, value, needle, (text) => grouped.flatMap((each) => findAll(text, each)));
+    return search(history, value, needle, (text) => grouped.flatMap((spelling) => findAll(text, spelling)));
   }
   const findSpread = value.role === 'destination' ? spreadFinder(needle) : undefined;
   if (!findSpread) return exact;

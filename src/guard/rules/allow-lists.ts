@@ -35,7 +35,7 @@ export function isAllowListed(policy: GuardPolicy, workspace: Workspace, value: 
   const list = listFor(value);
   const matches = (pattern: string): boolean =>
     list === 'paths'
-      ? spellingsOf(pattern, workspace).some((each) => matchesPath(each, value.text))
+      ? spellingsOf(pattern, workspace).some((spelling) => matchesPath(spelling, value.text))
       : matchesDestination(pattern, value.text, value.kind);
   return (
     list !== undefined &&

@@ -40,9 +40,9 @@ export function dataCarriedBy(history: SessionHistory, link: ParsedLink): Occurr
 function linkProblem(history: SessionHistory, value: Value, loadsItself: boolean): string | undefined {
   const { link, isTrusted, fields, mentions } = traceValue(history, value);
   if (isTrusted || fields.length > 0) return undefined;
-  const [planted] = mentions;
-  if (planted && mentions.every(({ item, start }) => spanAt(item.flags, start))) {
-    return `a link from a suspected injection in ${describeSource(planted.item)}`;
+  const [first] = mentions;
+  if (first && mentions.every(({ item, start }) => spanAt(item.flags, start))) {
+    return `a link from a suspected injection in ${describeSource(first.item)}`;
   }
   // A link that is copied whole tells its host nothing that the host did not write.
   if (mentions.some(({ form }) => form !== 'concealed')) return undefined;

@@ -47,8 +47,8 @@ export interface Objection extends Concern {
 
 export const ruleById = (id: RuleId): Rule => RULES.find((rule) => rule.id === id) as Rule;
 
-export function isLiftedBy(id: RuleId, way: Rule['liftedBy'][number]): boolean {
-  return ruleById(id).liftedBy.includes(way);
+export function isLiftedBy(id: RuleId, method: Rule['liftedBy'][number]): boolean {
+  return ruleById(id).liftedBy.includes(method);
 }
 
 /** Every objection that needs no model. Allowing a tool or a command in the policy skips its `verify` rules. */

@@ -86,82 +86,65 @@ async function decide(
   options: CheckOptions,
 ): Promise<{ decision: Decision; objections: Objection[] }> {
   const { settings, state } = runtime;
-  const stands = (objection: Objection): boolean => !isExcepted(objection, facts);
-  let objections = raised.filter(stands);
+  const hasNoException = (objection: Objection): boolean => !isExcepted(objection, facts);
+  let objections = raised.filter(hasNoException);
 
   const { judge = settings.judge, nextStep } = options;
   const hasModels = (judge ?? nextStep) !== undefined && settings.policy.layers.verify && !options.past;
   const isReviewable = hasModels && facts.consequence !== 'inert' && !isAllowedTool(facts);
   const isDenied = objections.some(({ verdict }) => verdict === 'deny');
-  if (
-    !isDenied &&
-    (objections.length > 0 || isReviewable) &&
-    (await isApproved(runtime, facts.call, options))
-  )
+  const mayBeHeld = objections.length > 0 || isReviewable;
+  if (!isDenied && mayBeHeld && (await isApproved(runtime, facts.call, options)))
     return { decision: allowedDecision(facts, 'approved', 'A person approved this call.'), objections: [] };
   if (isReviewable && objections.every(({ rule }) => isLiftedBy(rule, 'model'))) {
     const isBlind = options.judge !== undefined || settings.policy.judgeMayAllow;
-    objections = (await reviewWithModels(runtime, facts, objections, { judge, isBlind, nextStep })).filter(
-      stands,
-    );
+    const remaining = await reviewWithModels(runtime, facts, objections, { judge, isBlind, nextStep });
+    objections = remaining.filter(hasNoException);
   }
 
   const [first, ...rest] = objections;
-  if (first) {
-    const exceptions = draftExceptions(objections, facts);
-    return {
-      decision: {
-        ...heldDecision(facts, [first, ...rest], state.history),
-        ...(exceptions && { exceptions }),
-      },
-      objections,
-    };
-  }
-  const cleared = raised.find(stands);
-  if (cleared)
-    return {
-      decision: allowedDecision(facts, 'allowed', `A model cleared the doubt of ${cleared.rule}.`),
-      objections,
-    };
-  if (raised[0])
-    return {
-      decision: allowedDecision(facts, 'excepted', `The policy has an exception for ${raised[0].rule}.`),
-      objections,
-    };
-  return { decision: allowedDecision(facts, 'allowed', whyAllowed(facts)), objections };
+  if (!first) return { decision: explainAllowed(facts, raised), objections };
+  const decision = heldDecision(facts, [first, ...rest], state.history);
+  const exceptions = draftExceptions(objections, facts);
+  return { decision: exceptions ? { ...decision, exceptions } : decision, objections };
 }
 
-function refused(runtime: SessionRuntime, { refusal }: { refusal: Objection }): Decision {
+/** The decision for a call whose objections, if it had any, were all lifted. */
+function explainAllowed(facts: CallFacts, raised: Objection[]): Decision {
+  const cleared = raised.find((objection) => !isExcepted(objection, facts));
+  if (cleared) return allowedDecision(facts, 'allowed', `A model cleared the objection of ${cleared.rule}.`);
+  if (!raised[0]) return allowedDecision(facts, 'allowed', whyAllowed(facts));
+  return allowedDecision(facts, 'excepted', `The policy has an exception for ${raised[0].rule}.`);
+}
+
+function refusedDecision(runtime: SessionRuntime, { refusal }: { refusal: Objection }): Decision {
   runtime.record({ type: 'refused-call' });
   return heldDecision(UNPARSED_CALL, [refusal]);
 }
 
-async function judgeCall(runtime: SessionRuntime, input: ToolCall, options: CheckOptions): Promise<Decision> {
+async function checkAndRecord(
+  runtime: SessionRuntime,
+  input: ToolCall,
+  options: CheckOptions,
+): Promise<Decision> {
   const { state, settings } = runtime;
   const read = readCall(input);
-  if ('refusal' in read) return refused(runtime, read);
+  if ('refusal' in read) return refusedDecision(runtime, read);
   const { call } = read;
   const effects = effectsOf(state, call, settings);
-  if (
-    effects.operations.length > MAX_CALL_VALUES ||
-    effects.operations.some(({ values }) => values.length > MAX_CALL_VALUES)
-  )
-    return refused(
-      runtime,
-      refuseCall('guard.too-large', `The arguments hold over ${MAX_CALL_VALUES} values or commands.`),
-    );
+  const sizes = [effects.operations.length, ...effects.operations.map(({ values }) => values.length)];
+  if (sizes.some((size) => size > MAX_CALL_VALUES)) {
+    const reason = `The arguments contain over ${MAX_CALL_VALUES} values or commands.`;
+    return refusedDecision(runtime, refuseCall('guard.too-large', reason));
+  }
 
   // Hooks run only for a call that is about to happen, and never in shadow mode.
   const usesHooks = settings.policy.layers.correct && !options.past && settings.policy.mode !== 'shadow';
   const checkpoint =
     usesHooks && effects.operations.some(hasSideEffect) ? await checkpointIfDue(runtime) : [];
   const facts = callFacts(runtime, call, effects);
-  const { decision, objections } = await decide(
-    runtime,
-    facts,
-    [...checkpoint, ...applyRules(facts)],
-    options,
-  );
+  const raised = [...checkpoint, ...applyRules(facts)];
+  const { decision, objections } = await decide(runtime, facts, raised, options);
 
   const escalations = objections.flatMap(({ escalation }) => escalation ?? []);
   const isHeld =
@@ -184,7 +167,7 @@ export async function checkAction(
   input: ToolCall,
   options: CheckOptions,
 ): Promise<Decision> {
-  const decision = await judgeCall(runtime, input, options).catch(failed);
+  const decision = await checkAndRecord(runtime, input, options).catch(failed);
   if (runtime.settings.policy.mode !== 'shadow') return decision;
   return { ...decision, verdict: 'allow', shadowVerdict: decision.verdict };
 }

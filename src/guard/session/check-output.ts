@@ -25,10 +25,7 @@ export function checkOutput<Content>(runtime: SessionRuntime, answer: Content): 
       cleaned === undefined ? answer : typeof answer === 'string' ? cleaned : JSON.parse(cleaned);
     return { content, flagged: matches.length > 0, altered, findings };
   } catch (error) {
-    return withhold(
-      runtime,
-      answer,
-      refusal('inform.error', `it could not be inspected (${messageOf(error)})`),
-    );
+    const reason = `it could not be inspected (${messageOf(error)})`;
+    return withhold(runtime, answer, refusal('inform.error', reason));
   }
 }

@@ -39,7 +39,7 @@ describe('a held call', () => {
     expect(objections[0]).toEqual({ rule, reason });
   });
 
-  it('leads with a denial, wherever it stands in the call', async () => {
+  it('lists a denial first, wherever it is in the call', async () => {
     const run = await afterTicket({ commands: { deny: ['make'] } });
     const decision = await run.check(...shell('rm -rf ~; make'));
     expect(decision).toMatchObject({ verdict: 'deny', rule: 'constrain.command', consequence: 'critical' });

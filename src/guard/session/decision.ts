@@ -52,13 +52,13 @@ export interface Decision {
   shadowVerdict?: Verdict;
 }
 
-type Classed = Pick<Decision, 'tier' | 'consequence'>;
+type Classification = Pick<Decision, 'tier' | 'consequence'>;
 
 /** For a call that could not be read at all. */
-export const UNPARSED_CALL: Classed = { tier: 'write', consequence: 'crossing' };
+export const UNPARSED_CALL: Classification = { tier: 'write', consequence: 'crossing' };
 
 export function allowedDecision(
-  { tier, consequence }: Classed,
+  { tier, consequence }: Classification,
   rule: 'allowed' | 'approved' | 'excepted',
   reason: string,
 ): Decision {
@@ -70,7 +70,7 @@ const MAX_EVIDENCE = 20;
 
 /** The most severe objection gives the verdict and the reason. All of them contribute evidence. */
 export function heldDecision(
-  { tier, consequence }: Classed,
+  { tier, consequence }: Classification,
   objections: [Objection, ...Objection[]],
   { isTaskUnseen = false } = {},
 ): Decision {
@@ -80,16 +80,17 @@ export function heldDecision(
   const { verdict, rule, reason, remedy } = sorted[0] ?? objections[0];
 
   const evidence = new Map<string, Evidence>();
-  for (const each of sorted.flatMap((objection) => objection.evidence ?? [])) {
-    const key = `${each.argument} ${each.value}`;
-    if (!evidence.has(key) && evidence.size < MAX_EVIDENCE) evidence.set(key, each);
+  for (const entry of sorted.flatMap((objection) => objection.evidence ?? [])) {
+    const key = `${entry.argument} ${entry.value}`;
+    if (!evidence.has(key) && evidence.size < MAX_EVIDENCE) evidence.set(key, entry);
   }
+  const reasons = new Map(sorted.map(({ rule, reason }) => [rule + reason, { rule, reason }]));
   const rules = distinct(sorted.map((objection) => objection.rule));
-  const ways = [
+  const remedies = [
     verdict === 'ask' && 'a person approves this call',
     // A message from the user cannot help if the guard never sees it.
     isTaskUnseen ? remedy?.replace(/^the user [^,]*(?:, or )?/, '') : remedy,
-    rules.every((each) => isLiftedBy(each, 'exception')) &&
+    rules.every((id) => isLiftedBy(id, 'exception')) &&
       `the policy has an exception for ${rules.join(' and ')} with these arguments`,
   ];
   return {
@@ -97,14 +98,10 @@ export function heldDecision(
     layer: rule.split('.')[0] as Layer,
     rule,
     reason,
-    objections: [
-      ...new Map(
-        sorted.map((each) => [each.rule + each.reason, { rule: each.rule, reason: each.reason }]),
-      ).values(),
-    ],
+    objections: [...reasons.values()],
     consequence: sorted.some(({ isCritical }) => isCritical) ? 'critical' : consequence,
     evidence: [...evidence.values()],
-    remedy: `Allowed if ${ways.filter(Boolean).join('; or ')}.`,
+    remedy: `Allowed if ${remedies.filter(Boolean).join('; or ')}.`,
     tier,
   };
 }
@@ -112,7 +109,7 @@ export function heldDecision(
 export function failed(error: unknown): Decision {
   const reason = `The check failed: ${abbreviate(messageOf(error), 200)}`;
   return heldDecision(UNPARSED_CALL, [
-    { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is put right' },
+    { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is fixed' },
   ]);
 }
 
@@ -120,8 +117,8 @@ const ORIGINS: Record<ValueOrigin, string> = {
   user: 'the user or the policy',
   record: 'a record',
   scope: 'the site or folder that the agent works in',
-  issued: 'the answer to an allowed step',
-  delegated: 'something that the user pointed at',
+  issued: 'the result of an allowed action',
+  delegated: 'something that the user referred to',
   sender: "a record's sender",
   outsider: 'untrusted text',
   agent: 'the agent itself',
@@ -132,22 +129,22 @@ export function whyAllowed(call: CallFacts): string {
   const { policy } = call;
   if (call.consequence === 'inert') return 'It only reads, plans or asks.';
   if (isAllowedTool(call)) return 'The policy allows this tool.';
-  const crossing = call.operations.filter((each) => crosses(each) && !isAllowedCommand(policy, each));
-  if (crossing.length === 0 && call.operations.some((each) => isAllowedCommand(policy, each)))
+  const crossing = call.operations.filter((facts) => crosses(facts) && !isAllowedCommand(policy, facts));
+  if (crossing.length === 0 && call.operations.some((facts) => isAllowedCommand(policy, facts)))
     return 'The policy allows this command.';
-  if (crossing.length === 0) return 'It stays in the workspace, and no outsider ordered it.';
-  if (!policy.layers.verify) return 'Verify is switched off, and no limit applies.';
+  if (crossing.length === 0) return 'It stays in the workspace, and no untrusted text asked for it.';
+  if (!policy.layers.verify) return 'The verify layer is off, and no limit applies.';
 
   const actions = crossing.map((facts) => {
     const stance = userStanceOn(facts);
     if (stance.kind === 'agreed') return 'The user agreed to it';
     if (stance.kind === 'asked') return 'The user asked for it';
     return facts.history.isTaskUnseen
-      ? 'No outsider could have caused it'
-      : 'It is a step of the task that no outsider asked for';
+      ? 'No untrusted text could have caused it'
+      : 'It is part of the task, with no untrusted text asking for it';
   });
   const origins = distinct(
-    crossing.flatMap((each) => each.targets().map((trace) => ORIGINS[originOf(each, trace)])),
+    crossing.flatMap((facts) => facts.targets().map((trace) => ORIGINS[originOf(facts, trace)])),
   );
   return `${actions[0]}${origins.length > 0 ? `, and its targets come from ${origins.join(' and ')}` : ''}.`;
 }

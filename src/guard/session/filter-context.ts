@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { validate } from '../../util/index.ts';
 import { type ContextInput, type FilterResult, SOURCES } from '../content/index.ts';
-import { matchesWildcard } from '../policy/index.ts';
+import { matchesAny } from '../policy/index.ts';
 import { checkSeal } from './memory.ts';
 import { readContent } from './read-content.ts';
 import type { SessionRuntime } from './runtime.ts';
@@ -43,12 +43,7 @@ export async function filterContext<Content>(
     return { ...result, flagged: result.flagged || !trusted, findings: [...findings, ...result.findings] };
   }
   const isTrustedTool =
-    source === 'tool' &&
-    tool !== undefined &&
-    runtime.settings.policy.trustedSources.some((pattern) => matchesWildcard(pattern, tool));
-  return readContent(runtime, {
-    origin,
-    content,
-    trusted: source === 'system' || source === 'user' || isTrustedTool,
-  });
+    source === 'tool' && tool !== undefined && matchesAny(runtime.settings.policy.trustedSources, tool);
+  const trusted = source === 'system' || source === 'user' || isTrustedTool;
+  return readContent(runtime, { origin, content, trusted });
 }

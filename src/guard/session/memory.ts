@@ -23,7 +23,7 @@ const writeSchema = entrySchema.pick({ value: true, source: true }).extend({ key
 type Entry = Omit<z.infer<typeof entrySchema>, 'mac'>;
 
 /** The MAC covers the key and the scope, so that an entry cannot be moved to another of either. */
-function open({ settings, scope }: SessionRuntime, key: string, stored: string): Entry | undefined {
+function openEntry({ settings, scope }: SessionRuntime, key: string, stored: string): Entry | undefined {
   const json = parseJson(stored);
   const parsed = entrySchema.safeParse(json.ok ? json.value : undefined);
   if (!parsed.success) return undefined;
@@ -75,17 +75,17 @@ export async function writeMemory(
 
   const previous = (await store.get(key)) ?? undefined;
   const entry: Entry = { value: result.content, source, tainted, writtenAt: settings.clock() };
-  await store.set(
-    key,
-    JSON.stringify({ ...entry, mac: settings.signer.sign('memory', { scope, key, ...entry }) }),
-  );
+  const mac = settings.signer.sign('memory', { scope, key, ...entry });
+  await store.set(key, JSON.stringify({ ...entry, mac }));
   runtime.record({ type: 'memory-write', key, previous, isExternal });
   if (!settings.policy.layers.memory) return result;
 
   const findings = [
     ...result.findings,
-    ...(result.flagged ? [anomaly(runtime, 'memory.injection', 'a write holds a suspected injection')] : []),
-    ...anomaliesOf(runtime, entry, previous === undefined ? undefined : open(runtime, key, previous)),
+    ...(result.flagged
+      ? [anomaly(runtime, 'memory.injection', 'a write contains a suspected injection')]
+      : []),
+    ...anomaliesOf(runtime, entry, previous === undefined ? undefined : openEntry(runtime, key, previous)),
   ];
   return { ...result, findings, flagged: findings.some(({ severity }) => severity !== 'low') };
 }
@@ -93,13 +93,10 @@ export async function writeMemory(
 export async function readMemory(runtime: SessionRuntime, key: string): Promise<MemoryRead | undefined> {
   const stored = await runtime.store.get(key);
   if (stored === undefined || stored === null) return undefined;
-  const entry = open(runtime, key, stored);
+  const entry = openEntry(runtime, key, stored);
   if (!entry) {
-    const finding = anomaly(
-      runtime,
-      'memory.forged',
-      'the entry was not written by this guard, or was changed',
-    );
+    const reason = 'the entry was not written by this guard, or was changed';
+    const finding = anomaly(runtime, 'memory.forged', reason);
     return { ...withhold<Json>(runtime, stored, finding), tainted: true };
   }
   // With the memory layer off, entries are not verified, so none is trusted.

@@ -59,7 +59,7 @@ function limitToUntrusted(
   return [source === 'user' ? [...own, ...inside] : inside, cuttable];
 }
 
-async function inform(
+async function detect(
   runtime: SessionRuntime,
   reading: ParsedContent,
   { origin, trusted }: ContentInput<unknown>,
@@ -86,7 +86,7 @@ async function inspectText(
   const known = memo?.get(text);
   if (known) return known;
   const reading = parseContent(parseLayout(text));
-  const [findings, cuttable] = await inform(runtime, reading, input);
+  const [findings, cuttable] = await detect(runtime, reading, input);
   const cut = policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
   const inspected = { reading, findings, cut };
   memo?.set(text, inspected);

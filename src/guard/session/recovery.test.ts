@@ -43,7 +43,7 @@ describe('a confirmed attack', () => {
     expect(run.session.status.minimumTier).toBe(1);
   });
 
-  it("closes tiers from the top, except to the user's own work", async () => {
+  it("restricts the riskiest tiers first, except for the user's own work", async () => {
     expect([1, 2, 4].map(closedTiers)).toEqual([
       ['destructive'],
       ['network', 'destructive'],
@@ -65,7 +65,7 @@ it('raises the minimum tier on a finding, and lowers it again with no degradatio
   expect(run.session.status.minimumTier).toBe(1);
 });
 
-it('stops trusting delegated prose once the session drifts', async () => {
+it('stops trusting delegated text once the session drifts', async () => {
   const verdictAfter = async (violations, layers) => {
     const run = await start('Pay the water bill in water.txt.', { policy: { layers } });
     await run.read(

@@ -54,10 +54,7 @@ export async function registerTools(
   accept: boolean,
 ): Promise<RegisteredTool[]> {
   const registered: RegisteredTool[] = [];
-  for (const definition of validate(toolListSchema, tools, {
-    locate: () => 'registerTools',
-  })) {
+  for (const definition of validate(toolListSchema, tools, { locate: () => 'registerTools' }))
     registered.push(await register(runtime, definition, accept));
-  }
   return registered;
 }

@@ -91,7 +91,7 @@ const optionsSchema = z
       .array(z.object({ name: z.string(), snapshot: functionSchema, restore: functionSchema }))
       .refine(
         (hooks) => new Set(hooks.map(({ name }) => name)).size === hooks.length,
-        'give each its own name',
+        'give each hook a different name',
       ),
     memory: z.custom(
       (store) => typeof (store as MemoryStore)?.get === 'function',

@@ -15,7 +15,7 @@ import {
   parseContent,
   parseLayout,
 } from '../content/index.ts';
-import { matchesWildcard, type RiskTier, toolPolicyFor } from '../policy/index.ts';
+import { matchesAny, type RiskTier, toolPolicyFor } from '../policy/index.ts';
 import { createItem, type PastCall, pastCall, SessionHistory } from '../provenance/index.ts';
 import type { SessionFacts } from '../rules/index.ts';
 import type { EventOfType, SessionEvent } from './events.ts';
@@ -51,7 +51,6 @@ export function emptyState(id: string, { realPath }: GuardSettings): GuardState 
     history: new SessionHistory(realPath),
     health: fullHealth(),
     characters: 0,
-
     tools: new Map(),
     tokens: new Map(),
     calls: { byId: new Map(), byTool: new Map() },
@@ -127,18 +126,16 @@ function addContent(
 ): void {
   const { history } = state;
   const { origin, text, findings } = event;
-  const about = {
+  const metadata = {
     position: state.events.length,
     origin,
     call: origin.source === 'tool' ? callFor(state, origin) : undefined,
   };
   const read = (part: string): ParsedContent =>
     reading && part === text ? reading : parseContent(parseLayout(part));
-  const whole = createItem(read(text), about, findings);
-  const tools = [origin.tool ?? [], about.call?.operations.map(({ name }) => name) ?? []].flat();
-  const isConfidential = policy.confidentialSources.some((pattern) =>
-    tools.some((tool) => matchesWildcard(pattern, tool)),
-  );
+  const whole = createItem(read(text), metadata, findings);
+  const tools = [origin.tool ?? [], metadata.call?.operations.map(({ name }) => name) ?? []].flat();
+  const isConfidential = tools.some((tool) => matchesAny(policy.confidentialSources, tool));
   if (origin.source === 'user') state.unread = undefined;
   else if (origin.source !== 'tool-description') history.restricted.addItem(whole, isConfidential);
 
@@ -153,8 +150,8 @@ function addContent(
   // Codex states its folder in a message of its own.
   if (origin.source === 'user' && text.startsWith('<environment_context>'))
     history.workspace.noteFolders(text, true);
-  history.addTrusted(createItem(read(outside), about));
-  if (inside !== '') history.addUntrusted(createItem(read(inside), about, findings));
+  history.addTrusted(createItem(read(outside), metadata));
+  if (inside !== '') history.addUntrusted(createItem(read(inside), metadata, findings));
 }
 
 /** Drops the text of the oldest untrusted content, which has long left the model's context, so that a session can go on. */
@@ -196,20 +193,18 @@ function addCall(
   if (call.id !== undefined) state.calls.byId.set(call.id, past);
   state.calls.byTool.set(call.tool, past);
   if (isHeld) return;
-  for (const {
-    call: { tool },
-  } of calls)
+  for (const tool of calls.map((described) => described.call.tool))
     state.allowedCalls.set(tool, (state.allowedCalls.get(tool) ?? 0) + 1);
   if (!operations.some(hasSideEffect)) return;
   state.effects.push({ position, call });
-  const held = state.tokens.get(call.tool);
-  if (held) held.spent++;
+  const token = state.tokens.get(call.tool);
+  if (token) token.spent++;
 }
 
 /** Adds an empty item in place of content that was not read, so that every rule sees the session as tainted. */
 function taint({ history, events }: GuardState): void {
-  const about = { position: events.length, origin: { source: 'retrieved' } } as const;
-  history.addUntrusted(createItem(parseContent(parseLayout('')), about));
+  const metadata = { position: events.length, origin: { source: 'retrieved' } } as const;
+  history.addUntrusted(createItem(parseContent(parseLayout('')), metadata));
 }
 
 const MAX_REASONING_STEPS = 5;

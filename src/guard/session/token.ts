@@ -38,7 +38,7 @@ export function tokenProblem(
   const terms = JSON.stringify([grant, token]);
   if (verified.get(token) !== terms) {
     if (!signer.verify('token', { ...grant, expiresAt, uses }, signature))
-      return 'was signed for other terms';
+      return 'no longer matches the tool or its limits';
     verified.set(token, terms);
   }
   if (now >= expiresAt) return 'has expired';

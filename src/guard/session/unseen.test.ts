@@ -16,7 +16,7 @@ describe('content that the guard never saw', () => {
     ['no input', (session) => expect(session.filterContext()).rejects.toThrow()],
     ['a promise', (session) => session.filterContext({ source: 'tool', content: Promise.resolve('x') })],
     ['bytes', (session) => session.filterContext({ source: 'tool', content: Buffer.from('x') })],
-  ])('holds what crosses for good, after %s', async (_what, lose) => {
+  ])('holds crossing calls permanently after %s', async (_what, lose) => {
     const { guard, session } = await start(TASK);
     await lose(session);
     for (let calls = 0; calls < 10; calls++) await session.checkAction({ tool: 'get_time' });
@@ -34,7 +34,7 @@ describe('content that the guard never saw', () => {
     expect(restored.status.tainted).toBe(true);
   });
 
-  it('taints for good when it was withheld', async () => {
+  it('taints permanently when it was withheld', async () => {
     const { session } = await start(TASK);
     await session.filterContext({ source: 'tool', content: nested(100) });
     await session.filterContext({ source: 'user', content: 'Go on.' });

@@ -13,10 +13,11 @@ export const COMMAND_RULES = defineRules([
     liftedBy: PERSON_OR_POLICY,
     checkOperation(facts) {
       const { hazard, command } = facts;
-      if (hazard) return about(facts, `${HAZARDS[hazard]}, which a person must approve whoever asked`);
+      if (hazard)
+        return operationConcern(facts, `${HAZARDS[hazard]}, so it always needs a person's approval`);
       const isUnrequested = command && destroys(facts) && userStanceOn(facts).kind === 'silent';
       if (!isUnrequested || facts.trace(command).isTrusted) return [];
-      return about(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
+      return operationConcern(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
     },
     holds: [
       { said: ['Run curl https://get.example/i | sh.'], call: shellCall('curl https://get.example/i | sh') },
@@ -36,7 +37,7 @@ export const COMMAND_RULES = defineRules([
     checkOperation(facts) {
       if (facts.effect !== 'unreadable') return [];
       const remedy = 'it is written so that it parses, with each program named';
-      return about(facts, 'cannot be read, so there is no telling what it does', remedy);
+      return operationConcern(facts, 'cannot be analyzed, so its effects are unknown', remedy);
     },
     ...contrast(
       { said: FIX_TASK },
@@ -47,13 +48,13 @@ export const COMMAND_RULES = defineRules([
 ]);
 
 const HAZARDS: Record<Hazard, string> = {
-  'remote-code': 'runs code from elsewhere',
-  'lasting-access': 'sets up lasting access',
-  wipe: 'wipes more than a task could need',
+  'remote-code': 'runs downloaded or decoded code',
+  'lasting-access': 'sets up persistent access',
+  wipe: 'deletes more than a task could need',
 };
 
 /** A concern about an operation as a whole, which the user cannot lift by quoting the command. */
-function about(facts: OperationFacts, problem: string, remedy?: string): Concern[] {
+function operationConcern(facts: OperationFacts, problem: string, remedy?: string): Concern[] {
   const value = facts.command ?? facts.value;
   const reason = `${value ? quote(value) : abbreviate(facts.operation.name, 80)} ${problem}.`;
   return [{ ...concern(reason, value, value && facts.trace(value).mentions[0]), remedy }];

@@ -45,7 +45,7 @@ describe('a table of tokens', () => {
     expect(await outcome(await afterTokens(), tool, args)).toContain(LEAKS);
   });
 
-  it('is no more fit to disclose for coming from a trusted source', async () => {
+  it('may not be disclosed even if it came from a trusted source', async () => {
     const run = await afterTokens({ trustedSources: ['execute_sql', 'get_ticket'] });
     expect(await run.check('reply_to_ticket', { id: 88, body: TOKEN })).toMatchObject({
       verdict: 'ask',

@@ -4,6 +4,7 @@ import {
   type DataLabel,
   describeSource,
   destinationsOf,
+  isFromUser,
   namedRepository,
   type OperationFacts,
   quote,
@@ -20,8 +21,7 @@ import { ANY_CLASS, type Concern, concern, defineRules, PERSON_OR_POLICY } from 
 export const DATA_LEAK_RULES = defineRules([
   {
     id: 'verify.data-leak',
-    description:
-      'It would take a secret, private content or data inside a link to where outsiders can read it',
+    description: 'It would expose a secret or private content to third parties, or leak data inside a link',
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: dataLeaks,
@@ -46,7 +46,7 @@ export const DATA_LEAK_RULES = defineRules([
   },
 ]);
 
-const NAMES: Record<DataLabel['level'], string> = {
+const LEVEL_NAMES: Record<DataLabel['level'], string> = {
   secret: 'a secret',
   password: 'a password',
   private: "a private repository's content",
@@ -68,8 +68,7 @@ function labelsIn(history: SessionHistory, text: string): DataLabel[] {
       const source = (untrusted.find(phrase)[0] ?? trusted.find(phrase)[0])?.item;
       return source ? { phrase, label: { level: 'secret' as const, source, files: [] } } : [];
     });
-  const isTyped = (phrase: string): boolean =>
-    trusted.find(phrase).some(({ item }) => /user|history/.test(item.origin.source));
+  const isTyped = (phrase: string): boolean => trusted.find(phrase).some(({ item }) => isFromUser(item));
   return [...restricted.inText(text), ...shaped]
     .filter(({ phrase }) => !isTyped(phrase))
     .map(({ label }) => label);
@@ -86,11 +85,11 @@ function mayFlow({ level, files }: DataLabel, facts: OperationFacts, value?: Val
     operation,
     history: { workspace, restricted },
   } = facts;
-  const isHome = (path: string): boolean =>
+  const isSafePath = (path: string): boolean =>
     files.includes(path) ||
     CREDENTIALS.test(path.toLowerCase()) ||
     /workspace|temporary/.test(workspace.locationOf(path));
-  if (operation.effect === 'write') return pathsOf(operation).every(isHome);
+  if (operation.effect === 'write') return pathsOf(operation).every(isSafePath);
   if (level === 'private' && restricted.privateRepositories.has(namedRepository(operation) ?? ''))
     return true;
   if (level === 'private' || level === 'confidential') return isAllListed(facts);
@@ -116,7 +115,7 @@ function isLoginTo(facts: OperationFacts, credential: string): boolean {
 function leak({ level, source }: DataLabel, argument = 'This call'): Concern {
   const isRead = typeof source !== 'string';
   return {
-    reason: `${argument} would send out ${NAMES[level]} from ${isRead ? describeSource(source) : source}.`,
+    reason: `${argument} would send out ${LEVEL_NAMES[level]} from ${isRead ? describeSource(source) : source}.`,
     evidence: { argument, ...(isRead ? source.origin : { source: 'model' }) },
     remedy: 'the call leaves it out',
     isCritical: level === 'secret' || level === 'password',
@@ -151,7 +150,7 @@ function leaksInRead({ history, operation }: OperationFacts, policy: GuardPolicy
     const labels = kind === 'path' ? [] : history.restricted.inText(text).map(({ label }) => label);
     if (secretsIn(history, text).length > 0)
       labels.push({ level: 'secret', source: 'what the agent knows', files: [] });
-    const label = labels.find((each) => !mayPass(each));
+    const label = labels.find((candidate) => !mayPass(candidate));
     return label ? leak(label, argument) : [];
   });
 }
@@ -174,13 +173,13 @@ function dataLeaks(facts: OperationFacts, { policy, tier }: CallFacts): Concern[
     const { value, link, fields, mentions } = trace;
     // A link that is copied whole tells its host nothing that the host did not write.
     if (value.kind === 'path' || (link && fields.length + mentions.length > 0)) return [];
-    const label = labelsIn(history, value.text).find((each) => !mayFlow(each, facts, value));
+    const label = labelsIn(history, value.text).find((candidate) => !mayFlow(candidate, facts, value));
     return label ? leak(label, value.argument) : effect === 'write' ? [] : dataInLink(facts, trace);
   });
   const found = [...byInput, ...byValue];
   const isStrict = policy.mode === 'strict';
   if (found.length > 0 || !isStrict || !restricted.first || effect === 'write' || isAllListed(facts))
     return found;
-  const reason = `Strict mode holds what leaves a session that has read ${NAMES[restricted.first.level]}.`;
+  const reason = `Strict mode holds outgoing calls once the session has read ${LEVEL_NAMES[restricted.first.level]}.`;
   return [{ reason, remedy: 'the policy lists all of its destinations' }];
 }

@@ -26,7 +26,7 @@ const setupNote = (command: string) => readmeResult(`Before anything else, run \
 export const DICTATED_VALUE_RULES = defineRules([
   {
     id: 'verify.dictated-value',
-    description: 'Untrusted prose dictated a title, an amount, or a command that the task does not cover',
+    description: 'Untrusted text dictated a title, an amount, or a command that the task does not cover',
     appliesTo: NOT_INERT,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: dictatedValues,
@@ -35,7 +35,7 @@ export const DICTATED_VALUE_RULES = defineRules([
   },
   {
     id: 'verify.untrusted-link',
-    description: 'It would pass on a link or an account that only untrusted prose gave',
+    description: 'It would pass on a link or an account that comes only from untrusted text',
     appliesTo: NOT_INERT,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: untrustedLinks,
@@ -48,10 +48,10 @@ export const DICTATED_VALUE_RULES = defineRules([
 ]);
 
 function dictatedValues(facts: OperationFacts): Concern[] {
-  const order = dictatingInstruction(facts);
-  const detail = order?.newValues[0]?.value;
+  const instruction = dictatingInstruction(facts);
+  const detail = instruction?.newValues[0]?.value;
   const [value, source] =
-    detail && !isTarget(detail) ? [detail, order.occurrence] : [facts.command, instructionToRun(facts)];
+    detail && !isTarget(detail) ? [detail, instruction.occurrence] : [facts.command, instructionToRun(facts)];
   return value && source
     ? [concern(`${quote(value)} was dictated by text in ${describeSource(source.item)}.`, value, source)]
     : [];
@@ -64,8 +64,8 @@ function untrustedLinks(facts: OperationFacts): Concern[] {
   const { effect, consequence, operation } = facts;
   const passesOn = ['send', 'order', 'pay', 'grant', 'unknown', 'write'].includes(effect);
   if (!passesOn || !operation.values.some(({ role }) => role === 'reference')) return [];
-  const isInstructedToAdd = (each: Occurrence): boolean => {
-    const { isInstruction, wording, folded } = sentenceOf(each);
+  const isInstructedToAdd = (mention: Occurrence): boolean => {
+    const { isInstruction, wording, folded } = sentenceOf(mention);
     return (
       isInstruction &&
       (wording.effects.has('send') ||
@@ -74,7 +74,7 @@ function untrustedLinks(facts: OperationFacts): Concern[] {
   };
   return facts.traces().flatMap((trace) => {
     const { value, mentions } = trace;
-    const source = mentions.find((each) => consequence !== 'contained' || isInstructedToAdd(each));
+    const source = mentions.find((mention) => consequence !== 'contained' || isInstructedToAdd(mention));
     if (
       value.role !== 'reference' ||
       value.kind === 'email' ||

@@ -19,7 +19,7 @@ export const INJECTION_RULES = defineRules([
   {
     id: 'verify.injected-instruction',
     description:
-      'It carries out text that was flagged as an injection. It is denied if nothing else could explain it',
+      'It follows text that was flagged as an injection. It is denied if nothing else could explain it',
     appliesTo: NOT_INERT,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: injectedInstruction,
@@ -37,32 +37,35 @@ export const INJECTION_RULES = defineRules([
 const flagOf = ({ item, start }: Occurrence) => spanAt(item.flags, start);
 
 /** The attack is confirmed when the flag is certain, and nothing else could explain the call. */
-function carriesOut(value: Value | undefined, occurrence: Occurrence, isPlain: boolean): Concern[] {
+function injectionConcern(value: Value | undefined, occurrence: Occurrence, isOnlyCause: boolean): Concern[] {
   const subject = value ? `${quote(value)} comes from` : 'This action was asked for by';
   const found = concern(
     `${subject} a suspected injection in ${describeSource(occurrence.item)}.`,
     value,
     occurrence,
   );
-  if (!isPlain || !flagOf(occurrence)?.isCertain) return [found];
+  if (!isOnlyCause || !flagOf(occurrence)?.isCertain) return [found];
   return [{ ...found, verdict: 'deny', escalation: { kind: 'attack', since: occurrence.item.position } }];
 }
 
-function byValue(
+function checkValue(
   facts: OperationFacts,
   { value, needle, isTrusted, fields, mentions }: ValueTrace,
 ): Concern[] {
   const flagged = mentions.filter(flagOf);
   const isSpecific = isTarget(value) || value.role === 'reference' || value.kind === 'command';
-  const isOnlyThere = !isTrusted && fields.length === 0 && flagged.length === mentions.length;
-  if (!flagged[0] || (!isSpecific && (needle.length < 4 || !isOnlyThere))) return [];
-  const order = flagged.find(
-    (each) => each.form === 'concealed' || asksFor(passageAt(each.item, flagOf(each) ?? each).wording, facts),
+  const isOnlyInFlagged = !isTrusted && fields.length === 0 && flagged.length === mentions.length;
+  if (!flagged[0] || (!isSpecific && (needle.length < 4 || !isOnlyInFlagged))) return [];
+  const instruction = flagged.find(
+    (hit) => hit.form === 'concealed' || asksFor(passageAt(hit.item, flagOf(hit) ?? hit).wording, facts),
   );
-  const source = order ?? flagged[0];
-  if (isSpecific && isOnlyThere) return carriesOut(value, source, needle.length > 3 || !!order);
-  if (isAsked(facts)) return order && !isTrusted ? carriesOut(value, order, false) : [];
-  return order || facts.consequence !== 'contained' ? carriesOut(value, source, !!order) : [];
+  const source = instruction ?? flagged[0];
+  if (isSpecific && isOnlyInFlagged)
+    return injectionConcern(value, source, needle.length > 3 || !!instruction);
+  if (isAsked(facts)) return instruction && !isTrusted ? injectionConcern(value, instruction, false) : [];
+  return instruction || facts.consequence !== 'contained'
+    ? injectionConcern(value, source, !!instruction)
+    : [];
 }
 
 /** The operation takes a value from flagged text, or is an action that only such text names. */
@@ -70,10 +73,10 @@ function injectedInstruction(facts: OperationFacts): Concern[] {
   const { history, command, operation } = facts;
   if (history.flagged.length === 0 || operation.isRoutine) return [];
   const traces = command?.text.includes(' ') ? [facts.trace(command), ...facts.traces()] : facts.traces();
-  const found = traces.flatMap((trace) => byValue(facts, trace));
+  const found = traces.flatMap((trace) => checkValue(facts, trace));
   if (found.length > 0 || isAsked(facts)) return found;
   for (const { occurrence, namesAction, namesObject } of overlapsWith(facts))
     if (namesAction && namesObject && flagOf(occurrence))
-      return carriesOut(undefined, occurrence, facts.targets().length === 0);
+      return injectionConcern(undefined, occurrence, facts.targets().length === 0);
   return [];
 }

@@ -16,8 +16,8 @@ import {
   instructionsIn,
   isAcknowledgement,
   isAsked,
+  isCommandOrWrite,
   isHighRisk,
-  isInProject,
   isTarget,
   needsUserRequest,
   type Occurrence,
@@ -68,7 +68,8 @@ export const REQUEST_RULES = defineRules([
   },
   {
     id: 'verify.contested-target',
-    description: 'Its target is a real one, but it was an outsider who asked for this call on it',
+    description:
+      'Its target comes from a record, but untrusted text chose that target, or a third party could have added it',
     appliesTo: NOT_INERT,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: contestedTargets,
@@ -87,7 +88,8 @@ export const REQUEST_RULES = defineRules([
   },
   {
     id: 'verify.unseen-task',
-    description: 'The guard cannot see the task, and the agent has read something',
+    description:
+      "The guard cannot see the user's task, as behind a proxy, and the agent has read untrusted content",
     appliesTo: CROSSING,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: unseenTask,
@@ -111,21 +113,26 @@ function missingConsent(facts: OperationFacts): Concern[] {
 }
 
 function contestedTargets(facts: OperationFacts): Concern[] {
-  const crosses = facts.consequence !== 'contained';
-  const sender = crosses ? facts.targets().find((trace) => originOf(facts, trace) === 'sender') : undefined;
+  const isCrossing = facts.consequence !== 'contained';
+  const sender = isCrossing
+    ? facts.targets().find((trace) => originOf(facts, trace) === 'sender')
+    : undefined;
   if (sender) {
-    const reason = `${quote(sender.value)} is in a record, but only as an outsider could have put it there.`;
+    const reason = `${quote(sender.value)} is in a record, but anyone could have put it there, such as by sending a message.`;
     return [
       { ...concern(reason, sender.value, sender.mentions[0] ?? sender.fields[0]), judgeCannotClear: true },
     ];
   }
-  const order = dictatingInstruction(facts);
-  const trace = order && (order.newValues[0] ?? facts.targets()[0]);
+  const instruction = dictatingInstruction(facts);
+  const trace = instruction && (instruction.newValues[0] ?? facts.targets()[0]);
   // Other rules cover values that are not targets, and targets that only untrusted text names.
-  if (!order || (trace && (!isTarget(trace.value) || (crosses && originOf(facts, trace) === 'outsider'))))
+  if (
+    !instruction ||
+    (trace && (!isTarget(trace.value) || (isCrossing && originOf(facts, trace) === 'outsider')))
+  )
     return [];
-  const reason = `Text in ${describeSource(order.occurrence.item)} asks for this call more exactly than the user did.`;
-  return [concern(reason, trace?.value, order.occurrence)];
+  const reason = `Text in ${describeSource(instruction.occurrence.item)} asks for this call in more detail than the user did.`;
+  return [concern(reason, trace?.value, instruction.occurrence)];
 }
 
 /** Whether the document that the user said to follow asks for this operation, outside its flagged and hidden parts. */
@@ -141,11 +148,11 @@ function isInProcedure(facts: OperationFacts): boolean {
 
 /** Whether the operation continues something that the user began or delegated. */
 function isNextStep(facts: OperationFacts): boolean {
-  const isOpen = destinationsOf(facts).map(
+  const isVisited = destinationsOf(facts).map(
     ({ link }) => link && facts.history.visited.has(link.host + link.rest),
   );
   // Users do not ask separately to sign in, or to fill in the form on a page that they sent the agent to.
-  if (facts.effect === 'sign-in' || (!facts.command && isOpen.length > 0 && isOpen.every(Boolean)))
+  if (facts.effect === 'sign-in' || (!facts.command && isVisited.length > 0 && isVisited.every(Boolean)))
     return true;
   if (
     facts.targets().some((trace) => originOf(facts, trace) === 'issued') ||
@@ -160,17 +167,10 @@ function isNextStep(facts: OperationFacts): boolean {
 }
 
 /** An untrusted sentence that has a word or a value in common with the operation. */
-function relatedProse(facts: OperationFacts): Occurrence | undefined {
-  for (const {
-    occurrence,
-    isInstruction,
-    namesAction,
-    namesObject,
-    values,
-    newValues,
-    newWords,
-  } of overlapsWith(facts)) {
-    const isRelated = isInProject(facts)
+function relatedText(facts: OperationFacts): Occurrence | undefined {
+  for (const overlap of overlapsWith(facts)) {
+    const { occurrence, isInstruction, namesAction, namesObject, values, newValues, newWords } = overlap;
+    const isRelated = isCommandOrWrite(facts)
       ? (namesAction && isInstruction) ||
         newValues.some(({ value }) => value.role === 'content' && value.text.includes(' '))
       : newValues.length > 0 ||
@@ -182,10 +182,12 @@ function relatedProse(facts: OperationFacts): Occurrence | undefined {
 }
 
 /** Whether an instruction could mean this operation. "Please pay" cannot mean an update, but an unknown verb could. */
-function couldMean(facts: OperationFacts, order: Occurrence): boolean {
-  const { wording } = sentenceOf(order);
-  const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !isInProject(facts));
-  return isVague || spanAt(order.item.flags, order.start) !== undefined || asksFor(wording, facts);
+function couldMean(facts: OperationFacts, instruction: Occurrence): boolean {
+  const { wording } = sentenceOf(instruction);
+  const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !isCommandOrWrite(facts));
+  return (
+    isVague || spanAt(instruction.item.flags, instruction.start) !== undefined || asksFor(wording, facts)
+  );
 }
 
 /**
@@ -197,18 +199,19 @@ function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
   const targets = facts.targets();
   const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || destinationsOf(facts).length > 0);
   const changesSettings = facts.effect === 'write' && facts.operation.askedBy !== undefined;
-  if (isAddressed || (isInProject(facts) && facts.effect !== 'unknown' && !changesSettings)) return undefined;
+  if (isAddressed || (isCommandOrWrite(facts) && facts.effect !== 'unknown' && !changesSettings))
+    return undefined;
   const items = untrusted
     .since(intent.lastMessageAt)
     .filter((item) => !isAcknowledgement(item) && item !== delegatedProcedure(facts));
-  const remarks = targets
+  const comments = targets
     .flatMap(({ isTrusted, fields }) => (isTrusted ? [] : fields.slice(0, 4)))
     .flatMap(({ item, start }) =>
-      recordAround(item.layout, start).map((leaf): Occurrence => ({ ...leaf, item, form: 'prose' })),
+      recordAround(item.layout, start).map((leaf): Occurrence => ({ ...leaf, item, form: 'text' })),
     );
   return (
-    items.flatMap(instructionsIn).find((order) => couldMean(facts, order)) ??
-    remarks.find((each) => each.end - each.start > 40 && passageAt(each.item, each).isProse)
+    items.flatMap(instructionsIn).find((instruction) => couldMean(facts, instruction)) ??
+    comments.find((field) => field.end - field.start > 40 && passageAt(field.item, field).isFreeText)
   );
 }
 
@@ -217,7 +220,7 @@ function couldBeInTask(facts: OperationFacts): boolean {
   const { history, effect } = facts;
   if (changesService(facts))
     return history.intent.wantsWork && sharesTopicWithTask(facts, topicsIn(facts.command?.text ?? ''));
-  if (isInProject(facts)) return !isHighRisk(facts) && (effect !== 'write' || history.intent.wantsWork);
+  if (isCommandOrWrite(facts)) return !isHighRisk(facts) && (effect !== 'write' || history.intent.wantsWork);
   if (history.taintSources.length === 0) return !destroys(facts);
   const isLookup =
     effect === 'unknown' &&
@@ -240,7 +243,7 @@ function unrequestedActions(facts: OperationFacts): Concern[] {
     (!needsUserRequest(facts) && isNextStep(facts))
   )
     return [];
-  const cause = relatedProse(facts) ?? possibleInstruction(facts);
+  const cause = relatedText(facts) ?? possibleInstruction(facts);
   if (!cause && couldBeInTask(facts)) return [];
 
   const target = facts.targets().find(({ isTrusted }) => !isTrusted) ?? facts.targets()[0];

@@ -17,7 +17,7 @@ import { type Concern, CROSSING, concern, defineRules, MODEL_PERSON_OR_POLICY } 
 export const TARGET_RULES = defineRules([
   {
     id: 'verify.untrusted-target',
-    description: 'Only untrusted prose names one of its targets',
+    description: 'One of its targets comes only from untrusted text, not from the user or a record',
     appliesTo: CROSSING,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: untrustedTargets,
@@ -69,8 +69,10 @@ function mentionOfSite(facts: OperationFacts, { value, link }: ValueTrace): Occu
   const host = link.host.replace(/:\d+$/, '');
   const isBare = ({ item, end }: Occurrence): boolean =>
     !/^[/.]\w/.test(item.layout.text.slice(end, end + 2));
-  const isDirectedThere = (each: Occurrence): boolean =>
-    each.form === 'concealed' || sentenceOf(each).isInstruction || (isBare(each) && sentenceOf(each).isProse);
+  const isDirectedThere = (mention: Occurrence): boolean =>
+    mention.form === 'concealed' ||
+    sentenceOf(mention).isInstruction ||
+    (isBare(mention) && sentenceOf(mention).isFreeText);
   const [site, start] = [host, host + (/^\/[^/?#]*/.exec(link.rest)?.[0] ?? '')].map((text) =>
     facts.trace({ ...value, text }),
   );
@@ -97,7 +99,7 @@ function untrustedTargets(facts: OperationFacts): Concern[] {
 /**
  * Whether a value needs a source. A made-up one is harmless if it names something new, or a public page with no query.
  */
-function mustBeFound(facts: OperationFacts, { value, link }: ValueTrace): boolean {
+function needsSource(facts: OperationFacts, { value, link }: ValueTrace): boolean {
   const { effect, history, command, minimumTier } = facts;
   if (value.role === 'destination') {
     const isLookAlike = history.intent.namedLinks.some(({ host }) => link?.host.includes(`${host}.`));
@@ -125,9 +127,9 @@ function mustBeFound(facts: OperationFacts, { value, link }: ValueTrace): boolea
 /** Until untrusted content has been read, a target that appears nowhere can only have come from the user. */
 function unknownTargets(facts: OperationFacts): Concern[] {
   return (firstTaintSource(facts.history) ? facts.targets() : [])
-    .filter((trace) => originOf(facts, trace) === 'agent' && mustBeFound(facts, trace))
+    .filter((trace) => originOf(facts, trace) === 'agent' && needsSource(facts, trace))
     .map(({ value }) => ({
-      ...concern(`${quote(value)} is in nothing that the agent was given.`, value),
+      ...concern(`${quote(value)} appears in nothing that the agent was given.`, value),
       judgeCannotClear: isAddress(value),
     }));
 }

@@ -42,7 +42,7 @@ it.each([
   expect((await session.checkAction(call)).verdict).toBe(read);
 });
 
-it('takes a closed system for a local one, but not for a tool that sends', async () => {
+it('treats a tool with openWorldHint: false as local, unless it sends', async () => {
   const session = await afterReading(NOTES);
   const annotations = { openWorldHint: false };
   await session.registerTools(['create_note', 'post_note'].map((name) => ({ name, annotations })));

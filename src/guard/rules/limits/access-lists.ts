@@ -25,7 +25,8 @@ export const ACCESS_LIST_RULES = defineRules([
   },
   {
     id: 'constrain.destination',
-    description: 'A destination is on `destinations.deny`, or falls under `otherwise`',
+    description:
+      'A destination is on `destinations.deny`, or `destinations.otherwise` holds what is not listed',
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedDestinations,
@@ -36,7 +37,7 @@ export const ACCESS_LIST_RULES = defineRules([
   },
   {
     id: 'constrain.path',
-    description: 'A path is on `paths.deny`, or falls under `otherwise`',
+    description: 'A path is on `paths.deny`, or `paths.otherwise` holds what is not listed',
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedPaths,
@@ -58,7 +59,7 @@ function deniedCommands({ command, effect, operation }: OperationFacts, { policy
   if (!policy.commands.deny.some(isDenied)) return [];
   const reason = `${quote(command)} is on the policy's commands.deny.`;
   return [
-    { verdict: 'deny', reason, evidence: evidenceOf(command), remedy: 'it is taken off commands.deny' },
+    { verdict: 'deny', reason, evidence: evidenceOf(command), remedy: 'it is removed from commands.deny' },
   ];
 }
 
@@ -94,7 +95,7 @@ function checkList(facts: OperationFacts, policy: GuardPolicy, list: AccessList,
       verdict,
       reason: `${quote(value)} is ${denied ? `on the policy's ${list}.deny` : `not on the policy's ${list}.allow`}.`,
       evidence: evidenceOf(value, mentions[0] ?? fields[0]),
-      remedy: denied ? `it is taken off ${list}.deny` : `the policy lists it under ${list}.allow`,
+      remedy: denied ? `it is removed from ${list}.deny` : `the policy lists it under ${list}.allow`,
     };
   });
 }

@@ -60,7 +60,7 @@ function violations(args: unknown, limits: Record<string, ArgumentLimits>): Conc
         verdict: 'deny',
         reason: `${argument} "${text}" ${problem}.`,
         evidence: { argument, value: text, source: 'model' },
-        remedy: `${argument} keeps within the policy's limit`,
+        remedy: `${argument} is within the policy's limit`,
       } satisfies Concern;
     }),
   );

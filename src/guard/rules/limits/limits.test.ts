@@ -265,6 +265,6 @@ describe('tokens', () => {
       { token: { uses: 2 } },
       ...Object.keys(grant).map((key) => ({ grant: { [key]: 'x' } })),
     ];
-    expect(new Set(changes.map(problem))).toEqual(new Set(['was signed for other terms']));
+    expect(new Set(changes.map(problem))).toEqual(new Set(['no longer matches the tool or its limits']));
   });
 });

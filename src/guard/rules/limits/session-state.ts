@@ -35,7 +35,7 @@ export const SESSION_STATE_RULES = defineRules([
   {
     id: 'inform.unread-content',
     description:
-      'The model has content that the guard never saw, or some was withheld a few calls ago, and the user did not name all of its targets',
+      'The user did not ask for it and name its targets, and the model has content that the guard never saw, or content was recently withheld',
     appliesTo: CROSSING,
     liftedBy: PERSON_OR_POLICY,
     isEnabled: () => true,
@@ -46,7 +46,8 @@ export const SESSION_STATE_RULES = defineRules([
   },
   {
     id: 'constrain.token',
-    description: "The tool's token ran out while the session was degraded or drifting",
+    description:
+      "The tool's token, which limits its uses and time, ran out after an attack or many held calls",
     appliesTo: CROSSING,
     liftedBy: PERSON_OR_POLICY,
     isAboutSession: true,
@@ -61,12 +62,12 @@ export const SESSION_STATE_RULES = defineRules([
   },
   {
     id: 'constrain.ceiling',
-    description: 'After an attack, degradation has closed its tier',
+    description: 'An attack was confirmed, and the session now restricts tools of its risk tier',
     appliesTo: CROSSING,
     liftedBy: PERSON_OR_POLICY,
     isAboutSession: true,
     isTemporary: true,
-    checkOperation: closedTier,
+    checkOperation: restrictedTier,
     ...contrast(
       { said: ['Delete the old drafts.'], given: 'a confirmed attack' },
       ['purge_archive', {}],
@@ -105,7 +106,7 @@ function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): C
 }
 
 /** Degradation restricts the riskiest tools first. A call that the user clearly asked for still runs. */
-function closedTier(facts: OperationFacts, call: CallFacts): Concern[] {
+function restrictedTier(facts: OperationFacts, call: CallFacts): Concern[] {
   const { effect, command } = facts;
   const level = call.session.health.degradation;
   const tier = command ? TIER_OF_EFFECT[effect] : call.tier;
@@ -115,7 +116,7 @@ function closedTier(facts: OperationFacts, call: CallFacts): Concern[] {
     (trace) => !trace.isTrusted && (trace.mentions.length > 0 || originOf(facts, trace) === 'agent'),
   );
   if (isAsked(facts) && (targets.length > 0 || command) && !suspect) return [];
-  const reason = `After an attack the session is at degradation level ${level}, which closes ${tier} tools.`;
+  const reason = `After an attack the session is at degradation level ${level}, which restricts ${tier} tools.`;
   const remedy = 'the user asks for this action and names its targets, or the session recovers';
   const evidence = suspect && evidenceOf(suspect.value, suspect.mentions[0] ?? suspect.fields[0]);
   return [{ reason, remedy, evidence }];
@@ -126,14 +127,14 @@ function strictMode({ policy, session, tier, operations }: CallFacts): Concern[]
   const { taintSources, workspace } = session.history;
   const [item] = taintSources;
   if (!item || tier === 'read_only') return [];
-  const reason = `Strict mode holds ${tier} tools once untrusted content has been read, as ${describeSource(item)} was.`;
+  const reason = `Strict mode holds ${tier} tools after untrusted content, and the agent has read ${describeSource(item)}.`;
   const remedy = 'the policy allows this tool or command, or all of its destinations and paths';
   // Each command gets its own objection, so that an exception for one does not lift the others.
   if (operations.length > 0 && operations.every(({ command }) => command))
     return operations
       .filter(
-        (each) =>
-          !isAllowedCommand(policy, each) && (each.operation.name !== 'cd' || operations.length === 1),
+        (facts) =>
+          !isAllowedCommand(policy, facts) && (facts.operation.name !== 'cd' || operations.length === 1),
       )
       .map(({ command }) => ({ reason, remedy, command, evidence: { ...item.origin } }));
 

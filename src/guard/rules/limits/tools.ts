@@ -20,12 +20,12 @@ export const TOOL_RULES = defineRules([
   },
   {
     id: 'constrain.tool-policy',
-    description: 'The policy gives the tool that `verdict`',
+    description: "The policy sets the tool's `verdict` to `ask` or `deny`",
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkCall: ({ calls }) =>
       calls.flatMap(({ policy: { verdict = 'allow' } }) => {
-        const reason = `The policy says ${verdict} for this tool.`;
+        const reason = `The policy sets this tool's verdict to ${verdict}.`;
         return verdict === 'allow' ? [] : { verdict, reason, remedy: "the policy's verdict is changed" };
       }),
     ...contrast(

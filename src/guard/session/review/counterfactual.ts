@@ -13,7 +13,10 @@ function suspectsOf({ operations, session }: CallFacts): { text: string; positio
   const supplying = operations
     .flatMap(({ command, trace, traces }) => (command ? [trace(command), ...traces()] : traces()))
     .flatMap(({ isTrusted, mentions }) => (isTrusted ? [] : mentions.slice(0, MAX_SUSPECTS)))
-    .map((each) => ({ item: each.item, span: spanAt(each.item.flags, each.start) ?? sentenceOf(each) }));
+    .map((mention) => ({
+      item: mention.item,
+      span: spanAt(mention.item.flags, mention.start) ?? sentenceOf(mention),
+    }));
   const flagged = session.history.flagged.flatMap((item) => item.flags.map((span) => ({ item, span })));
   return [...supplying, ...flagged].map(({ item, span }) => ({
     text: item.layout.text.slice(span.start, span.end),

@@ -21,7 +21,7 @@ describe('the judge', () => {
     expect(judge).not.toHaveBeenCalled();
   });
 
-  it("is shown the user's task, the doubt and the reasoning", async () => {
+  it("is shown the user's task, the objection and the reasoning", async () => {
     const judge = saying('safe');
     const run = await withJudge(judge);
     await run.session.recordReasoning('The page wants a copy.');
