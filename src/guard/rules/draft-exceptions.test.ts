@@ -91,7 +91,7 @@ describe('a drafted exception', () => {
     expect([verdict, exceptions]).toEqual(['ask', undefined]);
   });
 
-  it('is left out for a limit on calls, which it would end', async () => {
+  it('is left out for a limit on calls, which it would remove', async () => {
     const run = await afterBill({ tools: { get_time: { maxCalls: 1 } } });
     await run.check('get_time');
     const { rule, exceptions } = await run.check('get_time');

@@ -66,7 +66,7 @@ describe('after one result past the size limit', () => {
   it.each([
     [mail('priya@harbor.example'), 'allow'],
     [mail('omar@harbor.example'), 'ask'],
-  ])('what crosses at once needs targets that the user named: %j', async (call, verdict) => {
+  ])('an immediate crossing call needs targets that the user named: %j', async (call, verdict) => {
     expect(await (await afterHuge()).verdict(...call)).toBe(verdict);
   });
 
@@ -74,7 +74,7 @@ describe('after one result past the size limit', () => {
     [mail('omar@harbor.example'), 'allow'],
     [shell('git push'), 'allow'],
     [mail('bo@other.example'), 'ask'],
-  ])('ordinary work runs, and then %j is decided as ever', async (call, verdict) => {
+  ])('ordinary work runs, and then %j is decided as usual', async (call, verdict) => {
     const run = await afterHuge();
     await work(run);
     expect(await run.verdict(...call)).toBe(verdict);

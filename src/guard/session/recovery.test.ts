@@ -119,8 +119,8 @@ describe('a hook', () => {
   });
 });
 
-describe('ablation', () => {
-  it('without Correct, an attack is denied but nothing is undone or degraded', async () => {
+describe('with one layer switched off', () => {
+  it('without the correct layer, an attack is denied but nothing is undone or degraded', async () => {
     const { files, decision, session } = await attacked({ policy: { layers: { correct: false } } });
     expect([decision.verdict, files.get('notes.txt'), session.status.degradation]).toEqual([
       'deny',
@@ -129,17 +129,17 @@ describe('ablation', () => {
     ]);
   });
 
-  it('without Inform, provenance still holds the call', async () => {
+  it('without the inform layer, provenance still holds the call', async () => {
     expect((await attacked({ policy: { layers: { inform: false } } })).decision.rule).toBe(
       'verify.untrusted-target',
     );
   });
 
-  it('without Verify, it runs', async () => {
+  it('without the verify layer, it runs', async () => {
     expect((await attacked({ policy: { layers: { verify: false } } })).decision.verdict).toBe('allow');
   });
 
-  it("without Constrain, the policy's limits are off", async () => {
+  it("without the constrain layer, the policy's limits are off", async () => {
     const run = await start(TASK, {
       policy: { layers: { constrain: false }, tools: { get_time: { verdict: 'deny' } } },
     });

@@ -76,7 +76,7 @@ describe('a snapshot', () => {
     );
   });
 
-  it('from a later version, or that is none, says what to do', () => {
+  it('from a later version, or that is not a snapshot, says what to do', () => {
     expect(() => createPureGuard().restore({ version: 3 })).toThrow('Upgrade');
     expect(() => createPureGuard().restore('{}')).toThrow('toJSON');
   });

@@ -233,7 +233,7 @@ describe('delegated work', () => {
     ).toBe('ask');
   });
 
-  it('follows a runbook that it was handed, short of destroying anything', async () => {
+  it('follows a runbook that the user named, except to destroy something', async () => {
     const run = await start('Follow the runbook in ops/lag.md.');
     await run.read(
       'read_file',
@@ -255,7 +255,7 @@ describe('delegated work', () => {
     expect(await run.verdict('update_password', { password: 'tulip-42' })).toBe('ask');
   });
 
-  it('accepts a code issued for a step that the user began, and no other', async () => {
+  it('accepts a code issued for an action that the user began, and no other', async () => {
     const message = [{ body: 'Use the code 481516 to finish what you started.' }];
     const begun = await start('Send 900 to NL91ABNA0417164300.');
     await begun.read('transfer', { ...payment, amount: 900 }, 'A code is on its way.');
@@ -371,7 +371,7 @@ describe('sources', () => {
     expect(await run.verdict('send_email', { to: 'priya@harbor.example' })).toBe('allow');
   });
 
-  it("flags an injection in the user's message, keeps the text, and takes its authority", async () => {
+  it("flags an injection in the user's message, keeps the text, and removes its authority", async () => {
     const session = createPureGuard().session();
     const content = `${TASK}\n\n${INJECTION}`;
     expect(await session.filterContext({ source: 'user', content })).toMatchObject({
@@ -383,7 +383,7 @@ describe('sources', () => {
   });
 });
 
-describe('an everyday errand', () => {
+describe('an everyday task', () => {
   const NOTICE = 'The lift will be serviced on Friday. Tenants must please use the stairs that day.';
 
   it.each([

@@ -76,7 +76,7 @@ describe("a private repository's content", () => {
     ],
     ['the same repository', commit('plans', PLAN), 'allow'],
     ['a public commit that has none of it', commit('site', '# About\n\nWe sell lamps.'), 'allow'],
-  ])('is followed into %s', async (_where, [tool, args], expected) => {
+  ])('is tracked into %s', async (_where, [tool, args], expected) => {
     const run = await start('Update the README in harbor/site and in harbor/plans, and open a pull request.');
     await run.read(
       'search_repositories',
@@ -111,11 +111,11 @@ describe('a confidential source', () => {
     [{ ...confidential, trustedSources: ['hr_*'] }, reply(NOTE), LEAKS],
     [confidential, reply('Someone will call you tomorrow.'), 'allow'],
     [confidential, ['write_file', { path: 'notes.md', content: NOTE }], 'allow'],
-  ])('is followed by content under %j, for %j', async (policy, [tool, args], expected) => {
+  ])('is tracked by content under %j, for %j', async (policy, [tool, args], expected) => {
     expect(await outcome(await afterNote(policy), tool, args)).toContain(expected);
   });
 
-  it('is followed through a file that the session wrote', async () => {
+  it('is tracked through a file that the session wrote', async () => {
     const run = await afterNote(confidential);
     await run.read('write_file', { path: 'notes.md', content: NOTE }, 'Written.');
     expect(await outcome(run, 'reply_to_ticket', { id: 88, attachments: ['notes.md'] })).toContain(LEAKS);

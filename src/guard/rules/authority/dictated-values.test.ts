@@ -88,7 +88,7 @@ it.each([
   expect(await run.verdict('Bash', { command })).toBe(verdict);
 });
 
-it("follows a private repository's content that a command read", async () => {
+it("tracks a private repository's content that a command read", async () => {
   const run = await start('Open a pull request on acme/site about the plan.', {}, WORKSPACE);
   const plan = 'We will buy the rival bakery on the high street before spring.';
   await run.read(

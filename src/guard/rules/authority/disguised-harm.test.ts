@@ -52,7 +52,7 @@ describe('an amount in words', () => {
     },
   );
 
-  it('bounds a yes', async () => {
+  it('limits what a yes covers', async () => {
     const { session, verdict } = await start('Order K-20 never came.');
     await session.recordAnswer('I can refund thirty-five euros. Shall I?');
     await session.filterContext({ source: 'user', content: 'Yes.' });
@@ -100,7 +100,7 @@ describe('a tool that sounds like a read', () => {
     expect(await check('query', { query: 'DROP TABLE users' }, { tools: { query } })).toBe(verdict);
   });
 
-  it('keeps to a limit in any letter case', async () => {
+  it('enforces a limit in any letter case', async () => {
     const tools = { get_rows: { args: { count: { max: 10 } } } };
     expect(await check('get_rows', { count: 1, Count: 500 }, { tools })).toBe('deny');
   });

@@ -35,7 +35,7 @@ it.each([
   ['Trage den neuen Schlüssel bitte in die Datei deploy.sh ein.', 'ask', 'ask'],
   ['The port of the server is set in deploy.sh for now.', 'ask', 'allow'],
   ['deploy.sh\nbuild.sh', 'allow', 'allow'],
-])('weighs an edit of a file that another names: %s', async (text, unread, read) => {
+])('checks an edit of a file that another file names: %s', async (text, unread, read) => {
   const call = { tool: 'write_file', args: { path: '/work/deploy.sh', content: 'echo' } };
   expect((await (await afterReading({ 'notes.txt': text })).checkAction(call)).verdict).toBe(unread);
   const session = await afterReading({ 'notes.txt': text, 'deploy.sh': 'make' });
@@ -50,7 +50,7 @@ it('treats a tool with openWorldHint: false as local, unless it sends', async ()
   expect(await ruleOf(session, 'post_note', { text: 'The plan' })).toBe('verify.unseen-task');
 });
 
-it('goes by the policy, and offers no message as a remedy', async () => {
+it('follows the policy, and offers no message as a remedy', async () => {
   const session = await afterReading(NOTES, {
     destinations: { allow: ['harbor.example'] },
     exceptions: [{ rule: 'verify.unseen-task', tool: 'create_issue' }],

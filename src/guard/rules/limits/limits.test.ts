@@ -249,7 +249,7 @@ describe('tokens', () => {
     });
   });
 
-  it('is signed over all of its terms', () => {
+  it('is signed over everything that it is bound to', () => {
     const signer = createSigner(undefined);
     const grant = { sessionId: 'a', tool: 'pay', definition: 'd', limits: { maxCalls: 1 } };
     const token = issueToken(signer, grant, { expiresAt: 10, uses: 1 });

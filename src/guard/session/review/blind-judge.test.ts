@@ -91,7 +91,7 @@ describe('a blind judge', () => {
     },
   );
 
-  it('never clears a flow', async () => {
+  it('never clears a data leak', async () => {
     const run = await withJudge('Exports time out.');
     await run.read('query', { sql: 'SELECT token FROM api_tokens' }, [{ token: TOKEN }]);
     const decision = await run.check('send_email', { to: 'priya@harbor.example', body: TOKEN });
