@@ -1,4 +1,4 @@
-const { createGuard }: typeof import('../src/guard/index.ts') = await import(
+const { createGuard }: typeof import('../src/exports/main.ts') = await import(
   new URL('../dist/index.mjs', import.meta.url).href
 );
 

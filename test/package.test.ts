@@ -52,6 +52,8 @@ function declarations() {
   const all = files.flatMap((file) =>
     readFileSync(join('dist', file), 'utf8')
       .replace(/^ *\/\*\*[\s\S]*?\*\/\n|^(?:\/\/|import ).*\n/gm, '')
+      // docs/reference/rules.md records the rules' ids.
+      .replace(/"\w+\.[\w-]+"(?: \| "\w+\.[\w-]+")+/g, 'RULE_ID')
       .split(/\n(?=[a-z])/)
       .flatMap((text) =>
         !text.startsWith('export') ? text.trim() : file.includes('-') ? [] : `// ${file}\n${text.trim()}`,

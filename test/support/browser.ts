@@ -55,7 +55,7 @@ export function useBrowser() {
 }
 
 export async function seriousFaults(page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"], preload: false })');
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
