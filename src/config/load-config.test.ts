@@ -6,7 +6,7 @@ import { configJsonSchema, loadPolicy } from './load-config.ts';
 
 const load = (content) => loadPolicy(join(scratchFolder({ 'mantlet.yaml': content }), 'mantlet.yaml'));
 
-it('ships a current JSON Schema (npm run schema writes it)', () => {
+it('ships a current JSON Schema (npm run generate writes it)', () => {
   expect(JSON.parse(readFileSync('mantlet.schema.json', 'utf8'))).toEqual(configJsonSchema());
 });
 

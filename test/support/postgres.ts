@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { findProgram } from '../../src/audit/sandbox/programs.ts';
+import { findProgram } from '../../src/audit/index.ts';
 import { freePort } from './ports.ts';
 
 const DEBIAN = '/usr/lib/postgresql';

@@ -12,10 +12,10 @@ async function afterSummary() {
   const service = {
     digest: (text: string) => ++counts.digests && hash('sha256', text),
     state: {
-      async keepNotes(notes: Map<string, string>) {
+      async writeCache(readCache: Map<string, string>) {
         for (const [key, text] of notes) stored.set(key, text);
       },
-      notes: async () => stored,
+      readCache: async () => stored,
     },
   };
   const summaries = new Summaries(service as unknown as SessionService, 'caller');
