@@ -11,16 +11,16 @@ import type { ValueTrace } from './trace.ts';
 import { isAddress, isPlainWord } from './values.ts';
 
 /**
- * The best authority that a value has.
+ * The most trustworthy source that a value has.
  *
  * - `user`: their words, the system prompt, the policy, or a proposal that they agreed to.
  * - `scope`: it is on a site or in a folder that the agent was sent to, or it is a package that the project uses.
- * - `issued`: the answer to an allowed step gave it, as it does a confirmation code.
+ * - `issued`: an allowed action returned it, as with a confirmation code.
  * - `record`: a field of a record, or an entry of a listing.
- * - `delegated`: the user left it to something that they pointed at.
- * - `sender`: a field, but one that an outsider fills by writing in.
- * - `outsider`: only untrusted prose has it.
- * - `agent`: it is in nothing that the agent was given.
+ * - `delegated`: the user left it to something that they referred to.
+ * - `sender`: a field that anyone can fill by sending a message.
+ * - `outsider`: it appears only in untrusted text.
+ * - `agent`: it appears in nothing that the agent was given.
  */
 export type ValueOrigin =
   'user' | 'scope' | 'issued' | 'record' | 'delegated' | 'sender' | 'outsider' | 'agent';
