@@ -12,7 +12,7 @@ async function afterSummary() {
   const service = {
     digest: (text: string) => ++counts.digests && hash('sha256', text),
     state: {
-      async writeCache(readCache: Map<string, string>) {
+      async writeCache(notes: Map<string, string>) {
         for (const [key, text] of notes) stored.set(key, text);
       },
       readCache: async () => stored,
