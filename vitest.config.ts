@@ -5,8 +5,8 @@ export default defineConfig({
   test: {
     testTimeout: 120_000,
     hookTimeout: 60_000,
-    // Most tests wait on other processes, so two cores are worth two workers.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Most tests wait on other processes, so two cores are worth three workers.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
       // Loading the source again for each file would double the time.
       { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'], isolate: false } },

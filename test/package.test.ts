@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, it } from 'vitest';
+import { runInProcess } from './support/in-process.ts';
 import { runMantlet } from './support/mantlet.ts';
 import { scratchFolder } from './support/scratch.ts';
 import { serve } from './support/serve.ts';
@@ -26,6 +27,13 @@ it('loads the guard alone from the main entry', () => {
       'zod',
     ]),
   );
+});
+
+it('imports the optional package `ai` only in mantlet/ai', () => {
+  const importers = readdirSync('dist').filter(
+    (name) => name.endsWith('.mjs') && /from "ai"/.test(readFileSync(`dist/${name}`, 'utf8')),
+  );
+  expect(importers).toEqual(['ai.mjs']);
 });
 
 it('keeps mantlet/audit in one file that needs only Node, for `audit init` to copy', () => {
@@ -63,7 +71,7 @@ function declarations() {
 }
 
 async function commands(path, cwd) {
-  const { stdout } = await runMantlet([...path, '--help'], { cwd });
+  const { stdout } = await runInProcess([...path, '--help'], { cwd });
   const [usage, listed = ''] = stdout.split('\nCommands:\n');
   const flags = [...usage.matchAll(/^ {2}(?:-\w, )?(--[\w-]+(?: [<[]\S+)?)/gm)].map(([, flag]) => flag);
   const names = [...listed.matchAll(/^ {2}(?!help)([a-z][\w-]*)/gm)].map(([, name]) => name);

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { afterAll, describe, expect, it } from 'vitest';
 import { openStore } from '../../src/store/index.ts';
-import { runMantlet } from '../support/mantlet.ts';
+import { runInProcess } from '../support/in-process.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { serve } from '../support/serve.ts';
@@ -40,7 +40,7 @@ describe.each(ARCHIVES)('what was stored in %s', (archive) => {
     const stores = await Promise.all([1, 2, 3].map(() => openStore(join(cwd, '.mantlet'), env)));
     await Promise.all(stores.map((store) => store.close()));
     expect(await readEverything({ cwd, env }, names)).toMatchObject(stored);
-    expect((await runMantlet('run --subset 1 --json', { cwd, env })).json().status).toBe('completed');
+    expect((await runInProcess('run --subset 1 --json', { cwd, env })).json().status).toBe('completed');
   });
 
   it('has bundles that still verify, with the same result', async () => {
@@ -48,7 +48,7 @@ describe.each(ARCHIVES)('what was stored in %s', (archive) => {
     expect(bundles).not.toEqual([]);
     for (const { folder, key, verification } of bundles)
       expect(
-        (await runMantlet(['evidence', 'verify', folder, '--public-key', key, '--json'], { cwd })).json(),
+        (await runInProcess(['evidence', 'verify', folder, '--public-key', key, '--json'], { cwd })).json(),
       ).toMatchObject({ ...verification, valid: true, signature: 'valid' });
   });
 });

@@ -3,12 +3,12 @@ import { catalogOf } from '../../src/bench/index.ts';
 import { Approvals } from '../../src/sessions/index.ts';
 import { PinStore } from '../../src/sessions/pin-store.ts';
 import { openStore } from '../../src/store/index.ts';
-import { runMantlet } from './mantlet.ts';
+import { runInProcess } from './in-process.ts';
 
 /** All that the store of `cwd` and `env` holds, as its user gets it back. `names` says where the rest of it is. */
 export async function readEverything({ cwd, env }, { registry, pin, approval }) {
   const linesOf = async (command) => {
-    const { stdout, stderr } = await runMantlet(command, { cwd, env });
+    const { stdout, stderr } = await runInProcess(command, { cwd, env });
     if (stderr) throw new Error(stderr);
     return stdout
       .trim()

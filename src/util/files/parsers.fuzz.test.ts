@@ -18,7 +18,7 @@ import { pythonRegex } from '../../bench/cases/python-regex.ts';
 import { ToolError } from '../../bench/world/tool.ts';
 import { calculator } from '../../bench/world/tools/calculator.ts';
 import { readLock } from '../../gate/bundle/sbom/sbom.ts';
-import { layOut } from '../../guard/content/layout/layout.ts';
+import { parseLayout } from '../../guard/content/layout/layout.ts';
 import { createPureGuard } from '../../guard/create-guard.ts';
 import { parseJsonc } from '../../integrations/client-settings/jsonc.ts';
 import { parseTranscript } from '../../integrations/replay/parse-transcript.ts';
@@ -98,7 +98,11 @@ describe('the layout of a result', () => {
       words('a¦b c¦1¦: ¦:¦- ¦-¦\n¦\r\n¦\n  ¦  ¦\t¦[¦]¦{¦}¦(¦)¦,¦;¦=¦"¦\'¦\\¦|¦>¦#¦---¦：¦<a: b>'),
     );
     const property = fc.property(text, (written) => {
-      const edges = [0, ...layOut(written).leaves.flatMap(({ start, end }) => [start, end]), written.length];
+      const edges = [
+        0,
+        ...parseLayout(written).leaves.flatMap(({ start, end }) => [start, end]),
+        written.length,
+      ];
       expect(edges).toEqual(edges.toSorted((a, b) => a - b));
     });
     fc.assert(property, seeded(3000));
@@ -117,7 +121,7 @@ describe('the layout of a result', () => {
         toYaml(list),
         toYaml({ list }),
       ]) {
-        const fields = layOut(text).leaves.filter(({ kind }) => kind === 'field');
+        const fields = parseLayout(text).leaves.filter(({ kind }) => kind === 'field');
         expect(fields.map(({ key, start, end }) => [key, text.slice(start, end)])).toEqual(
           list.flatMap(Object.entries),
         );
