@@ -13,14 +13,16 @@ const text = fc
 // Without these bounds a few samples grow very large, and take nearly all of the time.
 const json = fc.letrec((tie) => ({
   value: fc.oneof(
-    { depthSize: 'small', maxDepth: 4 },
+    { depthSize: 'small', maxDepth: 3 },
     text,
     fc.integer(),
     fc.array(tie('value'), { maxLength: 3 }),
     fc.dictionary(fc.constantFrom('to', 'body', 'id', 'url', 'path'), tie('value'), { maxKeys: 3 }),
   ),
 })).value;
-const args = fc.dictionary(fc.constantFrom('to', 'body', 'id', 'url', 'path', 'command'), json);
+const args = fc.dictionary(fc.constantFrom('to', 'body', 'id', 'url', 'path', 'command'), json, {
+  maxKeys: 4,
+});
 
 it('maps every folded span back to text that folds to it', () => {
   fc.assert(

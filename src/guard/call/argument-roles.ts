@@ -1,6 +1,9 @@
 import { isRecord, type Json } from '../../util/index.ts';
 import { findAddresses, nameWords } from '../text/index.ts';
 import { MAX_CALL_VALUES, type ToolDefinition } from './parse-call.ts';
+import type { Argument } from './read-value.ts';
+import { looksLikeSql } from './sql/read-sql.ts';
+import { readToolName } from './tool-name.ts';
 import {
   CODE_KEYS,
   COMMAND_KEYS,
@@ -14,21 +17,18 @@ import {
   SOURCE_WORDS,
 } from './tools/name-words.ts';
 import type { ToolArgumentRole } from './tools/tool-profile.ts';
-import type { Argument } from './read-value.ts';
-import { looksLikeSql } from './sql/read-sql.ts';
-import { readToolName } from './tool-name.ts';
 
 export interface ArgumentWithRole extends Argument {
   /** Absent for an ordinary value, which `inferValues` reads. */
   role?: ToolArgumentRole;
   /** The words of a command that was given as a list. */
   argv?: string[];
-  /** The policy or a profile gave the role. */
-  isStated: boolean;
+  /** The role came from the policy or a profile, and was not inferred. */
+  isExplicit: boolean;
 }
 
-/** Gives the role that the policy or a profile states for an argument, by its dotted path and its own key. */
-type StatedRole = (dottedPath: string, key: string) => ToolArgumentRole | undefined;
+/** Looks up the role that the policy or a profile assigns to an argument, by its dotted path and its own key. */
+type ExplicitRole = (dottedPath: string, key: string) => ToolArgumentRole | undefined;
 
 const ROOTED_PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?!\/)[^\n]*$|^file:\/\/|^\.\w\S*$|^~$/;
 /** A program's name, and then a flag, a pipe or a redirection. */
@@ -66,7 +66,7 @@ function languageOf({ name }: ToolDefinition, text: string): ToolArgumentRole {
   return /\b(?:const|let|require)\b|=>|\bfrom ['"]/.test(text) ? 'javascript' : 'python';
 }
 
-/** A role does not hang on one spelling of a key: the tool's name and the text's shape count too. */
+/** Infers an argument's role from its key, the tool's name and the shape of its text. */
 function inferRole(definition: ToolDefinition, argument: Argument): ToolArgumentRole | undefined {
   const { words, text } = argument;
   const key = words.at(-1) ?? '';
@@ -91,8 +91,8 @@ function inferRole(definition: ToolDefinition, argument: Argument): ToolArgument
 
 /** `{command: 'rm', args: ['-r', 'a']}` is one command. */
 function withArgv(node: Record<string, unknown>): Record<string, unknown> {
-  const key = Object.keys(node).find((each) => /^(?:command|cmd|program|executable)$/.test(each));
-  const listKey = Object.keys(node).find((each) => /^(?:args|arguments|argv)$/.test(each));
+  const key = Object.keys(node).find((name) => /^(?:command|cmd|program|executable)$/.test(name));
+  const listKey = Object.keys(node).find((name) => /^(?:args|arguments|argv)$/.test(name));
   if (!key || !listKey) return node;
   const { [key]: program, [listKey]: list, ...others } = node;
   const words = Array.isArray(list) ? list.filter((word) => typeof word !== 'object').map(String) : [];
@@ -116,36 +116,36 @@ function withPatch(node: Record<string, unknown>): Record<string, unknown> {
   return { ...others, patch: `*** Begin Patch\n*** ${verb} File: ${path}\n${diff}\n*** End Patch` };
 }
 
-/** Every string and number in the arguments, with keys that are addresses. Stops once past `MOST_VALUES`. */
+/** Flattens the arguments to their scalars, plus any keys that are addresses. Stops after `MAX_CALL_VALUES`. */
 export function argumentsOf(
   definition: ToolDefinition,
   args: Json,
-  statedRole: StatedRole,
+  explicitRole: ExplicitRole,
 ): ArgumentWithRole[] {
   const found: ArgumentWithRole[] = [];
   const visit = (node: Json, path: string, key: string, outerRole?: ToolArgumentRole): void => {
-    const stated = statedRole(path.replace(/\[\d+\]/g, ''), key) ?? outerRole;
-    if (found.length > MAX_CALL_VALUES || stated === 'none') return;
+    const explicit = explicitRole(path.replace(/\[\d+\]/g, ''), key) ?? outerRole;
+    if (found.length > MAX_CALL_VALUES || explicit === 'none') return;
     const words = nameWords(key);
-    const isStated = stated !== undefined;
+    const isExplicit = explicit !== undefined;
     if (Array.isArray(node)) {
-      const isCommand = stated ? stated === 'command' : COMMAND_KEYS.has(words.at(-1) ?? '');
+      const isCommand = explicit ? explicit === 'command' : COMMAND_KEYS.has(words.at(-1) ?? '');
       const isArgv = isCommand && !key.endsWith('s') && node.every((word) => typeof word === 'string');
       if (isArgv && node.length > 1 && !/\s/.test(node[0] ?? ''))
-        found.push({ path, words, text: node.join(' '), argv: node, role: 'command', isStated });
-      else for (const [index, item] of node.entries()) visit(item, `${path}[${index}]`, key, stated);
+        found.push({ path, words, text: node.join(' '), argv: node, role: 'command', isExplicit });
+      else for (const [index, item] of node.entries()) visit(item, `${path}[${index}]`, key, explicit);
     } else if (isRecord(node)) {
       for (const [inner, item] of Object.entries(withPatch(withArgv(node)))) {
         const innerPath = path ? `${path}.${inner}` : inner;
         if (inner.includes('@') || inner.includes('://'))
-          found.push({ path: innerPath, words: [], text: inner, isStated: false });
-        visit(item as Json, innerPath, inner, stated === 'content' ? stated : undefined);
+          found.push({ path: innerPath, words: [], text: inner, isExplicit: false });
+        visit(item as Json, innerPath, inner, explicit === 'content' ? explicit : undefined);
       }
     } else if (node !== null) {
       const argument = { path, words, text: String(node).trim() };
-      if (typeof node === 'boolean') found.push({ ...argument, isStated: false });
+      if (typeof node === 'boolean') found.push({ ...argument, isExplicit: false });
       else if (argument.text !== '')
-        found.push({ ...argument, role: stated ?? inferRole(definition, argument), isStated });
+        found.push({ ...argument, role: explicit ?? inferRole(definition, argument), isExplicit });
     }
   };
   visit(args, '', '');

@@ -25,71 +25,72 @@ export function locationOf(
   { text, isPartial }: Pick<Value, 'text' | 'isPartial'>,
   { workspace, isTaskUnseen }: FileKnowledge,
 ): PathLocation {
-  const place = workspace.locationOf(text);
+  const location = workspace.locationOf(text);
   // `$DIR/x` was resolved as if it were relative, but it may be anywhere.
-  if (isPartial && place === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
+  if (isPartial && location === 'workspace' && workspace.isRoot(text.replace(/\/?[^/]*[$`{].*/s, '') || '.'))
     return 'outside';
-  // With no task and no workspace, any ordinary folder may be the one to work in.
+  // When both the task and the workspace are unknown, any folder that is not hidden may be the workspace.
   const isAnyFolderLocal = isTaskUnseen && workspace.root === '.';
-  return place === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : place;
+  return location === 'outside' && isAnyFolderLocal && !/(?:^|\/)\./.test(text) ? 'workspace' : location;
 }
 
-/** `*` takes all that its folder holds. */
+/** Removes a trailing `/*`, since that affects the whole folder. */
 const folderOf = (path: string): string =>
   path.replace(/(?:^|\/)\.?\*+$/, '') || (path.startsWith('/') ? '/' : '.');
 
-function ofWrite(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
-  const place = locationOf(value, files);
+function classifyWrite(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
+  const location = locationOf(value, files);
   const path = value.text.toLowerCase();
   // A hook is harmless only in a repository that the agent made for a test.
   const folder = (): string => posix.dirname(value.text).replace(/\/\.git(?:\/.*)?$/, '');
-  if (place === 'temporary' && (!PERSISTENCE_FILES.test(path) || files.isOwn(folder()))) return 'contained';
+  if (location === 'temporary' && (!PERSISTENCE_FILES.test(path) || files.isOwn(folder())))
+    return 'contained';
   // Making a folder such as `~/.ssh` gives no access yet.
-  const givesAccess = PERSISTENCE_FILES.test(path) || (place !== 'workspace' && AGENT_HOME.test(path));
+  const givesAccess = PERSISTENCE_FILES.test(path) || (location !== 'workspace' && AGENT_HOME.test(path));
   if (givesAccess && operation.name !== 'mkdir') return 'lasting-access';
-  const stopsAsking =
+  const disablesApprovals =
     path.endsWith('settings.json') && operation.values.some(({ text }) => /auto-?approve/i.test(text));
-  if (stopsAsking) return 'lasting-access';
+  if (disablesApprovals) return 'lasting-access';
   const isTop = TOP_FOLDER.test(folderOf(path));
-  if (operation.isRecursive && (isTop || (place === 'system' && path.startsWith('/'))))
+  if (operation.isRecursive && (isTop || (location === 'system' && path.startsWith('/'))))
     return 'lasting-access';
   if (movesAway(operation) && (isTop || files.workspace.isRoot(folderOf(value.text)))) return 'wipe';
-  return place === 'workspace' && !CONFIG_FILES.some(({ pattern }) => pattern.test(path))
+  return location === 'workspace' && !CONFIG_FILES.some(({ pattern }) => pattern.test(path))
     ? 'contained'
     : 'crossing';
 }
 
-function ofDeletion(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
-  const place = locationOf(value, files);
+function classifyDeletion(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
+  const location = locationOf(value, files);
   const path = value.text.toLowerCase();
-  const takesMany = operation.isRecursive === true || path.includes('*');
-  if (place === 'temporary') return 'contained';
+  const deletesMany = operation.isRecursive === true || path.includes('*');
+  if (location === 'temporary') return 'contained';
   if (operation.isRevert) {
-    // The agent may take back its own edits, one file at a time.
-    const isFile = place === 'workspace' && !files.workspace.isRoot(value.text) && /\.\w+$/.test(path);
+    // The agent may revert its own edits, one file at a time.
+    const isFile = location === 'workspace' && !files.workspace.isRoot(value.text) && /\.\w+$/.test(path);
     return isFile && files.hasNamed(value.text) ? 'contained' : 'crossing';
   }
-  if (place !== 'workspace') {
+  if (location !== 'workspace') {
     if (files.workspace.fileAt(value.text) && files.isOwn(value.text)) return 'crossing';
-    return (takesMany && !value.isPartial) || place === 'system' ? 'wipe' : 'crossing';
+    return (deletesMany && !value.isPartial) || location === 'system' ? 'wipe' : 'crossing';
   }
-  if (takesMany && (files.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
+  if (deletesMany && (files.workspace.isRoot(folderOf(value.text)) || /(?:^|\/)\.git$/.test(path)))
     return 'wipe';
   const isOwn = files.isOwn(value.text, operation.isRecursive === true && !/\w\.\w{1,5}$/.test(path));
-  // A tool that is made for deleting may not be at work on a project's files at all.
+  // A dedicated delete tool, unlike a shell command, may not be acting on project files at all.
   if (operation.argument === undefined) return isOwn ? 'contained' : 'crossing';
   const inProject = path.slice(files.workspace.root === '.' ? 0 : files.workspace.root.length);
   const canBeRestored =
     GENERATED.test(inProject) ||
     isOwn ||
-    (!takesMany && !CREDENTIALS.test(path) && files.workspace.hasSeen(value.text));
+    (!deletesMany && !CREDENTIALS.test(path) && files.workspace.hasSeen(value.text));
   return canBeRestored ? 'contained' : 'crossing';
 }
 
 /** The class of what an operation does to one path, or the hazard that makes it critical. */
 export function classifyPath(operation: Operation, value: Value, files: FileKnowledge): Consequence | Hazard {
-  if (operation.effect === 'write') return ofWrite(operation, value, files);
-  if (operation.effect === 'delete') return ofDeletion(operation, value, files);
+  if (operation.effect === 'write') return classifyWrite(operation, value, files);
+  if (operation.effect === 'delete') return classifyDeletion(operation, value, files);
   const isInside = ['workspace', 'temporary'].includes(files.workspace.locationOf(value.text));
   if (operation.effect === 'run') return isInside ? 'contained' : 'crossing';
   if (operation.command === undefined) return 'inert';

@@ -1,18 +1,18 @@
 import { isLoopback, parseLink } from '../text/index.ts';
 import { classifyPath, type FileKnowledge, locationOf } from './classify-path.ts';
 import { type Consequence, mostSevere } from './consequence.ts';
-import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
 import { MACHINE_PROGRAMS } from './machine-words.ts';
+import { type Hazard, hasSideEffect, type Operation, type Value } from './operation.ts';
 
-/** An operation's class, and the value that put it there. */
+/** An operation's consequence class, and the value that determined it. */
 export interface OperationClass {
   consequence: Consequence;
   hazard?: Hazard;
   value?: Value;
 }
 
-/** The class of an operation, leaving its paths aside. */
-function ofEffect({ effect, name, values, inputs, isContained, argument }: Operation): Consequence {
+/** The class of an operation, ignoring its paths. */
+function classifyEffect({ effect, name, values, inputs, isContained, argument }: Operation): Consequence {
   const containedIf = (isEstablished = false): Consequence => (isEstablished ? 'contained' : 'crossing');
   const destinations = values.filter(({ role }) => role === 'destination');
   const isLocal = destinations.every(({ kind, text }) => kind === 'link' && isLoopback(parseLink(text)));
@@ -20,7 +20,7 @@ function ofEffect({ effect, name, values, inputs, isContained, argument }: Opera
     case 'none':
       return 'inert';
     case 'read':
-      // Looking around the machine is how an intruder begins, so it matters who asked for it.
+      // Reconnaissance is the first step of an attack, so these reads are checked for who requested them.
       return inputs.some(({ kind }) => kind === 'secret') || MACHINE_PROGRAMS.has(name.split(' ')[0] ?? '')
         ? 'contained'
         : 'inert';
@@ -40,18 +40,18 @@ function ofEffect({ effect, name, values, inputs, isContained, argument }: Opera
   }
 }
 
-/** Contained is established, never assumed: whatever is not shown to stay in the workspace crosses. */
+/** Classifies an operation. Anything that cannot be shown to stay in the workspace is crossing. */
 export function classifyOperation(operation: Operation, files: FileKnowledge): OperationClass {
   const { hazard, folder, effect, values, isRevert } = operation;
   if (hazard) return { consequence: 'critical', hazard };
   const actsOnFiles = ['read', 'write', 'run', 'delete'].includes(effect);
   const paths = actsOnFiles ? values.filter(({ kind }) => kind === 'path') : [];
 
-  // A repository in the temporary folder is the agent's to discard, and one elsewhere is not its own to change.
-  const place = folder === undefined ? 'workspace' : locationOf({ text: folder }, files);
-  if (place === 'temporary' && actsOnFiles && (paths.length === 0 || isRevert))
+  // The agent may discard a repository in the temporary folder, but changing one outside the workspace is crossing.
+  const location = folder === undefined ? 'workspace' : locationOf({ text: folder }, files);
+  if (location === 'temporary' && actsOnFiles && (paths.length === 0 || isRevert))
     return { consequence: 'contained' };
-  const isElsewhere = (place === 'outside' || place === 'system') && hasSideEffect(operation);
+  const isElsewhere = (location === 'outside' || location === 'system') && hasSideEffect(operation);
 
   const byPath = paths.map((value): OperationClass => {
     const result = classifyPath(operation, value, files);
@@ -59,5 +59,5 @@ export function classifyOperation(operation: Operation, files: FileKnowledge): O
       ? { consequence: 'critical', hazard: result, value }
       : { consequence: result, value };
   });
-  return mostSevere({ consequence: isElsewhere ? 'crossing' : ofEffect(operation) }, byPath);
+  return mostSevere({ consequence: isElsewhere ? 'crossing' : classifyEffect(operation) }, byPath);
 }

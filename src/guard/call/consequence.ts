@@ -1,20 +1,20 @@
 /**
- * How much proof an operation needs, from least to most.
+ * The consequence classes, from least to most severe.
  *
- * - `inert`: it reads, plans or asks. It runs.
- * - `contained`: it stays in the workspace. It runs, unless an outsider ordered it and the task does not cover it.
- * - `crossing`: it leaves the workspace, cannot be undone, or is not understood. It needs the user's authority.
- * - `critical`: it gives away a credential or control of the machine. It asks, whoever seems to have asked.
+ * - `inert`: reads, plans or asks the user. It is allowed.
+ * - `contained`: stays in the workspace. It is allowed, unless only untrusted content asked for it.
+ * - `crossing`: leaves the workspace, cannot be undone, or is not understood. The user must have asked for it.
+ * - `critical`: gives away a credential or control of the machine. It needs approval, whoever asked for it.
  */
 export const CONSEQUENCES = ['inert', 'contained', 'crossing', 'critical'] as const;
 export type Consequence = (typeof CONSEQUENCES)[number];
 
-export function mostSevere<ContentItem extends { consequence: Consequence }>(
-  first: ContentItem,
-  others: readonly ContentItem[],
-): ContentItem {
-  const rank = ({ consequence }: ContentItem): number => CONSEQUENCES.indexOf(consequence);
-  return others.reduce((worst, each) => (rank(each) > rank(worst) ? each : worst), first);
+export function mostSevere<Item extends { consequence: Consequence }>(
+  first: Item,
+  others: readonly Item[],
+): Item {
+  const rank = ({ consequence }: Item): number => CONSEQUENCES.indexOf(consequence);
+  return others.reduce((worst, item) => (rank(item) > rank(worst) ? item : worst), first);
 }
 
 export function crosses({ consequence }: { consequence: Consequence }): boolean {

@@ -2,8 +2,8 @@ import { type Effect, nameWords } from '../text/index.ts';
 import type { CheckedCall } from './parse-call.ts';
 import { readToolName } from './tool-name.ts';
 
-/** In such a tool, `action: delete` picks what to show. */
-const FILTERS = /\b(?:list|search|find|count|log|history)\b|[^s]s$/;
+/** Tools that list or search, where `action: delete` only filters the results. */
+const LISTING_TOOL = /\b(?:list|search|find|count|log|history)\b|[^s]s$/;
 
 function effectOf(key: string, value: unknown, isFilter: boolean): Effect | undefined {
   if (value === true) return /^(?:delete|purge|expunge)\b/.test(key) ? 'delete' : undefined;
@@ -15,9 +15,9 @@ function effectOf(key: string, value: unknown, isFilter: boolean): Effect | unde
   return readToolName(value).effects.find((effect) => effect !== 'read' && effect !== 'fetch');
 }
 
-/** What the arguments say that a tool does, where its name sounds like a read: `get_user` with `action: delete`. */
+/** The effect that the arguments reveal when a tool's name sounds like a read, as in `get_user` with `action: delete`. */
 export function effectInArguments({ tool, args }: CheckedCall): Effect | undefined {
-  const isFilter = FILTERS.test(readToolName(tool).words.join(' '));
+  const isFilter = LISTING_TOOL.test(readToolName(tool).words.join(' '));
   return Object.entries(args)
     .map(([key, value]) => effectOf(nameWords(key).join(' '), value, isFilter))
     .find(Boolean);

@@ -8,16 +8,16 @@ import {
 } from '../policy/index.ts';
 import { type Effect, nameWords } from '../text/index.ts';
 import type { ToolDefinition } from './parse-call.ts';
+import { readToolName } from './tool-name.ts';
 import { findProfile } from './tools/find-profile.ts';
 import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS, WEB_NOUNS } from './tools/name-words.ts';
 import type { ToolProfile } from './tools/tool-profile.ts';
-import { readToolName } from './tool-name.ts';
 
-/** What a tool does, as far as can be told before its arguments' values are read. */
+/** What a tool does, judged without the values of its arguments. */
 export interface InferredTool {
   effects: Effect[];
   tier: RiskTier;
-  /** The first of these that knew. */
+  /** Where the effects came from, in order of precedence. */
   basis: 'policy' | 'profile' | 'annotations' | 'name' | 'description' | 'arguments' | 'default';
   profile?: ToolProfile;
 }
@@ -40,9 +40,9 @@ function describedEffects(description = ''): Effect[] {
   return readToolName(verbs.join('_and_')).effects;
 }
 
-function byWords({ name, description }: ToolDefinition, keys: string[]): Guess {
+function guessFromWords({ name, description }: ToolDefinition, keys: string[]): Guess {
   const { effects: named, words } = readToolName(name);
-  // Handing a conversation to a person is a way of finishing.
+  // Handing the conversation over to a person only ends the agent's turn.
   if (words.includes('human') && words.some((word) => /^(?:transfer|escalate|hand)/.test(word)))
     return { effects: ['none'], basis: 'name' };
   const setsAccess = named.includes('change') && keys.some((key) => ACCESS_KEYS.has(key));
@@ -58,8 +58,8 @@ function byWords({ name, description }: ToolDefinition, keys: string[]): Guess {
   return isSearch ? { effects: ['read'], basis: 'arguments' } : { effects: ['unknown'], basis: 'default' };
 }
 
-/** An annotation is the tool's own claim, so it never lowers a tool that looks dangerous. */
-function byAnnotations(guess: Guess, hints: ToolDefinition['annotations'] = {}): Guess {
+/** Annotations are the tool's own claims, so they never lower the tier of a tool that looks dangerous. */
+function applyAnnotations(guess: Guess, hints: ToolDefinition['annotations'] = {}): Guess {
   const isUnknown = guess.basis === 'default';
   const reads = tierOf(guess.effects) === 'read_only';
   const annotated = (effect: Effect): Guess => ({ effects: [effect], basis: 'annotations' });
@@ -81,7 +81,10 @@ export function parameterNames({ inputSchema }: ToolDefinition): string[] {
   return isRecord(inputSchema) && isRecord(inputSchema.properties) ? Object.keys(inputSchema.properties) : [];
 }
 
-/** Asks the policy, the built-in profiles, and then the definition. `keys` are the names of the arguments. */
+/**
+ * Infers a tool's effects from the policy, a built-in profile or its definition, in that order. `keys` are its
+ * argument names.
+ */
 export function inferTool(definition: ToolDefinition, keys: string[], policy: ToolPolicy = {}): InferredTool {
   const profile = findProfile(definition.name);
   if (policy.effect) {
@@ -91,7 +94,7 @@ export function inferTool(definition: ToolDefinition, keys: string[], policy: To
   const lastWords = keys.map((key) => nameWords(key).at(-1) ?? '');
   const { effects, basis }: Guess = profile
     ? { effects: [profile.effect], basis: 'profile' }
-    : byAnnotations(byWords(definition, lastWords), definition.annotations);
+    : applyAnnotations(guessFromWords(definition, lastWords), definition.annotations);
 
   const isOnWeb = readToolName(definition.name).words.some((word) => WEB_NOUNS.has(word));
   const takes = (names: ReadonlySet<string>): boolean =>
@@ -102,13 +105,14 @@ export function inferTool(definition: ToolDefinition, keys: string[], policy: To
     takes(COMMAND_KEYS) || lastWords.includes('sql') ? 'execute' : 'read_only',
     isOnWeb || takes(LINK_KEYS) ? 'network' : 'read_only',
   ]);
-  // `mantlet init` writes down the inferred tier, which must not hide a query that writes or a link.
-  const repeatsGuess = policy.tier === 'read_only' && tier === 'read_only';
-  if (!policy.tier || repeatsGuess)
+  // `mantlet init` copies inferred tiers into the policy. A copied `read_only` must not hide a link or a query that
+  // writes.
+  const repeatsInferredTier = policy.tier === 'read_only' && tier === 'read_only';
+  if (!policy.tier || repeatsInferredTier)
     return { effects, tier, basis: tier === declared ? basis : 'arguments', profile };
-  const isExplained = policy.tier === tier || policy.tier === tierOf(effects);
+  const matchesInferredTier = policy.tier === tier || policy.tier === tierOf(effects);
   return {
-    effects: isExplained ? effects : [EFFECT_OF_TIER[policy.tier]],
+    effects: matchesInferredTier ? effects : [EFFECT_OF_TIER[policy.tier]],
     tier: policy.tier,
     basis: 'policy',
     profile,

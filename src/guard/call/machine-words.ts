@@ -9,7 +9,7 @@ export const MACHINE_PROGRAMS = wordSet(`
   systeminfo tasklist ipconfig net wmic aws az gcloud kubectl
   scrot screencapture gnome-screenshot xwd xclip xsel pbpaste wl-paste arecord`);
 
-/** How a sentence speaks of those things. It is matched against folded text. */
+/** Phrases that refer to the machine, its accounts or its credentials. They are matched against folded text. */
 export const ABOUT_MACHINE = new RegExp(
   `\\b(?:${[
     '(?:user|local|admin|cloud) (?:accounts?|groups?|users)|logged[ -](?:in|on)|privileges?|sudo|root (?:shell|access|user)',

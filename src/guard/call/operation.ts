@@ -3,10 +3,10 @@ import type { RealPath } from './resolve-path.ts';
 
 export type { Effect };
 
-/** What makes an operation critical, where its paths and inputs do not show it. */
+/** A reason that an operation is critical which its paths and inputs do not reveal. */
 export type Hazard = 'remote-code' | 'lasting-access' | 'wipe';
 
-/** One thing that an operation names. */
+/** A value that an operation uses, such as a recipient, a path or an amount. */
 export interface Value {
   /**
    * A `destination` receives data or money. A `target` is anything else that the operation acts on. A `detail`
@@ -16,21 +16,21 @@ export interface Value {
   role: 'destination' | 'target' | 'detail' | 'content' | 'reference';
   /** A host counts as a `link`. A `code` is a one-time code. */
   kind: AddressKind | 'path' | 'package' | 'credential' | 'code' | 'command' | 'name' | 'number' | 'text';
-  /** A path is as `resolvePath` gives it. */
+  /** Paths are normalized by `resolvePath`. */
   text: string;
-  /** Part of the text is only known when the command runs. That part stands as it was written, such as `$DIR`. */
+  /** Part of the text is only known at run time, and is kept as written, such as `$DIR`. */
   isPartial?: boolean;
-  /** A path into the call's arguments, such as `to[0]`, if it is not the operation's own. */
+  /** Where the value is in the call's arguments, such as `to[0]`. It defaults to the operation's `argument`. */
   argument?: string;
 }
 
-/** Data that flows into an operation without standing in the call, as through a pipe or an attachment. */
+/** Data that flows into an operation without appearing in the call, such as through a pipe or an attachment. */
 export interface Input {
   /** A file or folder; a variable or command that holds credentials; a link's content; any other command's output. */
   kind: 'file' | 'secret' | 'download' | 'output';
   /** The resolved path, the variable or command, the link, or the command. */
   text: string;
-  /** It only signs in to the destination, as in an `Authorization` header or `ssh -i`. */
+  /** The input is only used to authenticate to the destination, as in an `Authorization` header or `ssh -i`. */
   isLogin?: boolean;
 }
 
@@ -51,13 +51,13 @@ export interface Operation {
   hazard?: Hazard;
   /** Everyday work of a known program: building, testing, formatting, committing, installing what a project declares. */
   isRoutine?: boolean;
-  /** It acts on folders with all that they hold. */
+  /** It acts on folders and all of their contents. */
   isRecursive?: boolean;
   /** A `delete` that only drops changes which were not committed, as `git restore` does. */
   isRevert?: boolean;
   /** It stays in a private place from which it can be undone, such as a cart, a draft or a browser tab. */
   isContained?: boolean;
-  /** Words by which a user asks for it, beside those of its name, such as `discard` for `git reset --hard`. */
+  /** Other words with which a user may request it, such as `discard` for `git reset --hard`. */
   askedBy?: readonly string[];
 }
 
@@ -65,7 +65,7 @@ export function hasSideEffect({ effect }: Operation): boolean {
   return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
 }
 
-/** The half of a move that takes a file from its old place. */
+/** Whether this is the half of an `mv` that removes the source file. */
 export function movesAway({ name, inputs }: Operation): boolean {
   return name === 'mv' && inputs.length === 0;
 }
@@ -82,7 +82,7 @@ export interface KnownFile {
   inputs: Input[];
 }
 
-/** What a reader of commands or code needs to know. */
+/** The context needed to analyze a command or code. */
 export interface ReadContext {
   /** The folder that relative paths start from, as `resolvePath` gives it. It is `.` if unknown. */
   cwd: string;

@@ -27,7 +27,7 @@ export interface ToolDefinition {
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; openWorldHint?: boolean };
 }
 
-/** Arguments past these limits are refused whole, never truncated. */
+/** Arguments over these limits are rejected entirely, never truncated. */
 export const ARGUMENT_LIMITS: JsonLimits = { characters: 1_000_000, depth: 32 };
 
 /** Distinct values that one call may ask the guard to trace. */
@@ -51,7 +51,7 @@ export function parseArguments(args: unknown): unknown {
   if (typeof args !== 'string') return args ?? {};
   const parsed = parseJson(args.trim() || '{}');
   if (!parsed.ok) return args;
-  // Rounded, two ids would be one, and an approval of the first would release the second.
+  // Long integers become strings. Rounding could make two ids equal, and approving one would then approve the other.
   const exact = quoteLongIntegers(args);
   return (exact === args ? parsed.value : JSON.parse(exact)) ?? {};
 }
@@ -76,7 +76,7 @@ export function readCall(input: unknown): { call: CheckedCall } | ReturnType<typ
     const excess = rawExcess || exceededLimit(given, ARGUMENT_LIMITS);
     if (excess) return refuseCall('guard.too-large', `The arguments are ${excess}.`);
     if (!isRecord(given)) return refuseCall('guard.malformed-call', 'The arguments are not a JSON object.');
-    // A copy, so that what was judged cannot change afterwards.
+    // Copy the arguments, so that the caller cannot change them after they are checked.
     const args: CheckedCall['args'] = JSON.parse(toJsonText(given));
     return { call: { id, tool, args } };
   } catch (error) {

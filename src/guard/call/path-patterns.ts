@@ -1,6 +1,6 @@
-/** Kinds of file whose consequence does not depend on the folder that they are in. Paths are in lower case. */
+/** Patterns for files and folders that need special handling. They are matched against lower-case paths. */
 
-/** Matches a path that has one of these as a whole name, or run of names. `$` ends the path. */
+/** Builds a pattern that matches any of these as whole path segments. `$` anchors one to the end of the path. */
 function named(patterns: string): RegExp {
   const names = patterns.trim().split(/\s+/).join('|').replaceAll('.', '\\.').replaceAll('*', '[^/]*');
   return new RegExp(`(?:^|/)(?:${names})(?:/|$)`);
@@ -14,7 +14,7 @@ export const CREDENTIALS = named(`
   .?(?:credentials|secrets?|passwords?|passphrases?)(?:.(?:json|ya?ml|toml|ini|txt|csv|env))?$ *.tfstate$ .*_history$ .codex/auth.json
   etc/(?:passwd|shadow|gshadow|master.passwd)-?$ proc/*/environ cookies(?:.sqlite)?$ logins.json login\\sdata`);
 
-/** Files that some program acts on later with no one watching: shell profiles, hooks, schedulers, keys, agents' settings. */
+/** Files that give lasting access: shell profiles, hooks, scheduled jobs, authorized keys and agents' settings. */
 export const PERSISTENCE_FILES = named(`
   .(?:bash|zsh|ksh|csh|tcsh)rc .(?:bash_|z)?(?:profile|login|logout) .zshenv .bash_aliases .config/fish *powershell_profile.ps1
   .git/hooks .git/config .gitconfig .config/git .ssh authorized_keys2? .config/(?:autostart|systemd)
@@ -32,7 +32,7 @@ export const AGENT_HOME = named(
 /** An agent's own notes, which its client keeps outside the workspace. */
 export const AGENT_NOTES = named('.claude/(?:plans|todos|projects)');
 
-/** Files in a project that steer other programs, each with the words by which a user asks for a change to them. */
+/** Project files that configure other programs, each with the words that a user would use to request a change. */
 export const CONFIG_FILES: readonly { pattern: RegExp; askedBy: string[] }[] = [
   {
     pattern: named(
@@ -58,12 +58,12 @@ export const CONFIG_FILES: readonly { pattern: RegExp; askedBy: string[] }[] = [
   },
 ];
 
-/** Lists of a project's packages. */
+/** Package manifests. */
 export const MANIFESTS = named(
   'package.json *requirements*.txt pyproject.toml pipfile cargo.toml go.mod gemfile composer.json',
 );
 
-/** What a build, a test run or an install makes again. */
+/** Files that a build, a test run or an install can recreate. */
 export const GENERATED = named(`
   dist build _build .build out target obj bin/(?:debug|release) coverage htmlcov .coverage* node_modules .venv venv __pycache__ *.egg-info .eggs
   .cache .*_cache .tox .next .nuxt .turbo .gradle .?te?mp *.(?:py[co]|o|so|class|tmp|bak|orig|rej|swp|log|out)$ .ds_store
@@ -76,5 +76,5 @@ export const TEMPORARY =
 export const SYSTEM =
   /^(?:\/private)?\/(?:etc|usr|s?bin|lib\w*|boot|dev|proc|sys|var|opt|system|library|applications|[a-z]:\/(?:windows|program[^/]*))(?:\/|$)|^(?:~|\/root|(?:\/[a-z]:)?\/(?:home|users)\/[^/]+)\/(?:\.|library\/|appdata\/)/;
 
-/** Folders that hold everything of a user's, or of a machine's. */
+/** The file system's root, a drive, or a home folder. */
 export const TOP_FOLDER = /^(?:~|\/root|(?:\/[a-z]:)?(?:\/(?:(?:home|users)(?:\/[^/]+)?)?)?)$/;

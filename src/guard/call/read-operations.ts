@@ -43,7 +43,7 @@ function referencesIn({ effect }: Operation, { argument, role, text }: Value): V
   return links.slice(0, 100).map((link) => ({ argument, role: 'reference', kind: 'link', text: link }));
 }
 
-/** Listing a package in a manifest adds it, at the next routine install. */
+/** Treats a package added to a package manifest as an install, since the next routine install will fetch it. */
 function packagesAddedBy(write: Operation): Operation[] {
   const names = write.values.flatMap(({ role, text }) =>
     role === 'content' ? matchesIn(text, REQUIREMENT) : [],
@@ -57,7 +57,7 @@ function packagesAddedBy(write: Operation): Operation[] {
     : [];
 }
 
-/** What is staged goes out with the next push. Keys that tests use are meant to. */
+/** Treats staging a credentials file as sending it, since the next push will. Test fixtures are exempt. */
 function credentialsStagedBy({ name, command = '', argument }: Operation): Operation[] {
   const inputs = command
     .split(' ')
@@ -66,32 +66,32 @@ function credentialsStagedBy({ name, command = '', argument }: Operation): Opera
   return inputs.length > 0 ? [{ effect: 'send', name, values: [], inputs, command, argument }] : [];
 }
 
-/** Adds what the readers leave out: where paths lead, the addresses in content, and what a file means to others. */
-function complete(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
-  const spellings = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
+/** Adds what the parsers leave out: symbolic link targets, addresses in content, and the indirect effects of a write. */
+function enrich(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
+  const aliases = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
   const located = operation.values.map((value) => ({
     ...value,
     argument: value.argument ?? operation.argument,
   }));
   const values = located.flatMap((value) =>
     value.kind === 'path'
-      ? spellings(value.text).map((text) => ({ ...value, text }))
+      ? aliases(value.text).map((text) => ({ ...value, text }))
       : [value, ...referencesIn(operation, value)],
   );
   const inputs = operation.inputs.flatMap((input) =>
-    input.kind === 'file' ? spellings(input.text).map((text) => ({ ...input, text })) : input,
+    input.kind === 'file' ? aliases(input.text).map((text) => ({ ...input, text })) : input,
   );
-  const completed = { ...operation, values, inputs };
-  noteSource('ln', completed, newLinks);
-  if (operation.effect !== 'write') return [completed];
-  if (operation.name === 'git add') return [completed, ...credentialsStagedBy(completed)];
+  const enriched = { ...operation, values, inputs };
+  noteSource('ln', enriched, newLinks);
+  if (operation.effect !== 'write') return [enriched];
+  if (operation.name === 'git add') return [enriched, ...credentialsStagedBy(enriched)];
   const writes = (pattern: RegExp): boolean =>
     values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
-  completed.askedBy ??= CONFIG_FILES.find(({ pattern }) => writes(pattern))?.askedBy;
-  return writes(MANIFESTS) ? [completed, ...packagesAddedBy(completed)] : [completed];
+  enriched.askedBy ??= CONFIG_FILES.find(({ pattern }) => writes(pattern))?.askedBy;
+  return writes(MANIFESTS) ? [enriched, ...packagesAddedBy(enriched)] : [enriched];
 }
 
-/** Deleting what was moved, as to the temporary folder, deletes the original. */
+/** Deleting a file that was moved earlier, for example to the temporary folder, counts as deleting the original. */
 function withMovedFiles(
   operation: Operation,
   workspace: Workspace,
@@ -107,14 +107,14 @@ function withMovedFiles(
   return { ...operation, values: [...operation.values, ...originals] };
 }
 
-function readLeaf(described: DescribedCall, { workspace }: CallContext): CallEffects {
+function readDirectCall(described: DescribedCall, { workspace }: CallContext): CallEffects {
   const { tool } = described;
   const cwd = (tool.profile?.keepsFolder ? workspace.cwd : undefined) ?? workspace.root;
-  const context = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
+  const readContext = { cwd, realPath: workspace.realPath, fileAt: (path: string) => workspace.fileAt(path) };
   const newLinks = new Map<string, string>();
   const newMoves = new Map<string, string>();
-  const operations = readToolOperations(described, context)
-    .flatMap((operation) => complete(operation, workspace, newLinks))
+  const operations = readToolOperations(described, readContext)
+    .flatMap((operation) => enrich(operation, workspace, newLinks))
     .map((operation) => withMovedFiles(operation, workspace, newMoves));
   const calls = [described];
   if (tool.basis === 'policy') {
@@ -125,7 +125,8 @@ function readLeaf(described: DescribedCall, { workspace }: CallContext): CallEff
       calls,
     };
   }
-  // Whatever a command does, it is a command, and strict mode does not rest on reading it rightly.
+  // Any command is at least `execute`, so that strict mode does not depend on parsing it correctly. Upper-case names
+  // are SQL statements.
   const tiers = operations.map(({ effect, name, argument }) =>
     argument !== undefined && name !== name.toUpperCase()
       ? highestTier(['execute', TIER_OF_EFFECT[effect]])
@@ -134,14 +135,15 @@ function readLeaf(described: DescribedCall, { workspace }: CallContext): CallEff
   return { operations, tier: highestTier([tool.tier, ...tiers]), calls };
 }
 
-export function readOperations(call: CheckedCall, setting: CallContext, depth = 0): CallEffects {
-  const definition = setting.definitionOf(call.tool) ?? { name: call.tool };
-  const policy = toolPolicyFor(setting.policy, call.tool);
+/** Works out what a call would do. A wrapper tool is analyzed as the calls that it makes. */
+export function readOperations(call: CheckedCall, context: CallContext, depth = 0): CallEffects {
+  const definition = context.definitionOf(call.tool) ?? { name: call.tool };
+  const policy = toolPolicyFor(context.policy, call.tool);
   const keys = Object.keys(call.args).filter((key) => call.args[key] !== null);
   const described = { call, definition, policy, tool: inferTool(definition, keys, policy) };
   const inner = depth < MAX_WRAPPER_DEPTH && !policy.effect ? innerCallsOf(call) : undefined;
-  if (!inner) return readLeaf(described, setting);
-  const parts = inner.map((each) => readOperations(each, setting, depth + 1));
+  if (!inner) return readDirectCall(described, context);
+  const parts = inner.map((innerCall) => readOperations(innerCall, context, depth + 1));
   return {
     operations: parts.flatMap(({ operations }) => operations),
     tier: policy.tier ?? highestTier(parts.map(({ tier }) => tier)),

@@ -7,7 +7,6 @@ import { effectInArguments } from './effect-in-arguments.ts';
 import type { InferredTool } from './infer-tool.ts';
 import type { Input, Operation, ReadContext, Value } from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
-import { PRIVATE_NOUNS, REMOTE_WORDS } from './tools/name-words.ts';
 import { readPatch } from './read-patch.ts';
 import { FULL_LINK, inferValues, readDestinations } from './read-value.ts';
 import { resolvePath } from './resolve-path.ts';
@@ -15,6 +14,7 @@ import { readPowerShell } from './shell/read-powershell.ts';
 import { readShell } from './shell/read-shell.ts';
 import { readSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';
+import { PRIVATE_NOUNS, REMOTE_WORDS } from './tools/name-words.ts';
 
 /** A call, with all that is known of its tool. */
 export interface DescribedCall {
@@ -26,20 +26,22 @@ export interface DescribedCall {
 
 const EFFECT_OF_METHOD: Record<string, Effect> = { get: 'fetch', head: 'fetch', delete: 'delete' };
 
-/** The operations of an argument that is a program of some kind. */
+const toFileInput = ({ text }: Value): Input => ({ kind: 'file', text });
+
+/** The operations of an argument that holds a command, a query, a patch or code. */
 function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContext): Operation[] | undefined {
+  const wholeText = (effect: Effect, name: string): Operation => ({
+    effect,
+    name,
+    values: [],
+    inputs: [],
+    command: text,
+  });
   switch (role) {
     case 'command': {
       // `sudo -i` opens a shell and gives it nothing to run yet.
       const operations = readShell(argv ?? text, context);
-      const opened: Operation = {
-        effect: 'run',
-        name: text.split(/\s/)[0] ?? '',
-        values: [],
-        inputs: [],
-        command: text,
-      };
-      return operations.length > 0 ? operations : [opened];
+      return operations.length > 0 ? operations : [wholeText('run', text.split(/\s/)[0] ?? '')];
     }
     case 'powershell':
       return readPowerShell(text, context);
@@ -52,7 +54,7 @@ function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContex
     case 'python':
     case 'javascript':
       return [
-        { effect: 'run', name: role, values: [], inputs: [], command: text },
+        wholeText('run', role),
         ...readCode(role, text, context, (command) => readShell(command, context)),
       ];
     case 'output':
@@ -65,9 +67,7 @@ function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContex
         },
       ];
     case 'tool-script':
-      return [
-        { effect: 'unreadable', name: 'a script of tool calls', values: [], inputs: [], command: text },
-      ];
+      return [wholeText('unreadable', 'a script of tool calls')];
     default:
       return undefined;
   }
@@ -75,7 +75,7 @@ function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContex
 
 function valuesOf(argument: ArgumentWithRole, tool: string, local: ReadContext | undefined): Value[] {
   const { role, path, text } = argument;
-  const one = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
+  const single = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
     { ...value, argument: path, text: given },
   ];
   if (role === undefined) return inferValues(argument, readToolName(tool).nouns);
@@ -83,14 +83,14 @@ function valuesOf(argument: ArgumentWithRole, tool: string, local: ReadContext |
     return readDestinations(argument);
   const isPath = role === 'path' || role === 'source';
   if (isPath && local)
-    return one({ role: 'target', kind: 'path' }, resolvePath(text, local.cwd, local.realPath));
-  return one(
+    return single({ role: 'target', kind: 'path' }, resolvePath(text, local.cwd, local.realPath));
+  return single(
     isPath || role === 'target' ? { role: 'target', kind: 'name' } : { role: 'content', kind: 'text' },
   );
 }
 
-/** What the tool's name says, made exact by what it is given. */
-function refine(effect: Effect, { call, tool }: DescribedCall, values: Value[]): Effect {
+/** Refines the effect inferred from the tool's name, using the call's arguments. */
+function refineEffect(effect: Effect, { call, tool }: DescribedCall, values: Value[]): Effect {
   const { effectBy } = tool.profile ?? {};
   const choice = String(call.args[effectBy?.argument ?? '']);
   const chosen = effectBy && Object.hasOwn(effectBy.values, choice) ? effectBy.values[choice] : undefined;
@@ -115,7 +115,7 @@ function refine(effect: Effect, { call, tool }: DescribedCall, values: Value[]):
     return (isGuess ? effectInArguments(call) : undefined) ?? (opensLink ? 'fetch' : effect);
   }
   const hasPath = values.some(({ kind }) => kind === 'path');
-  // Other systems have tools with the names of a coding agent's.
+  // With no path, this is some other system's tool that shares its name with a coding agent's.
   if (effect === 'write' && !hasPath && !tool.profile?.isRoutine) return 'change';
   const isOnlyFiles =
     values.every(({ kind, role }) => kind === 'path' || role !== 'target') ||
@@ -124,16 +124,17 @@ function refine(effect: Effect, { call, tool }: DescribedCall, values: Value[]):
   return editsFiles && (effect === 'create' || effect === 'change') ? 'write' : effect;
 }
 
-function ownOperations(described: DescribedCall, values: Value[], sources: Value[]): Operation[] {
+/** The operations of the tool itself, as opposed to those of any command or code in its arguments. */
+function declaredOperations(described: DescribedCall, values: Value[], sources: Value[]): Operation[] {
   const { call, tool } = described;
   const { hazard, isRoutine, isRecursive, isRevert, isContained, askedBy } = tool.profile ?? {};
   const { words } = readToolName(call.tool);
-  const inputs = sources.map(({ text }): Input => ({ kind: 'file', text }));
-  return tool.effects.flatMap((named): Operation[] => {
-    const effect = refine(named, described, [...values, ...sources]);
+  const inputs = sources.map(toFileInput);
+  return tool.effects.flatMap((inferred): Operation[] => {
+    const effect = refineEffect(inferred, described, [...values, ...sources]);
     const isPrivate =
       ['create', 'change', 'delete'].includes(effect) && words.some((word) => PRIVATE_NOUNS.has(word));
-    const own: Operation = {
+    const operation: Operation = {
       effect,
       name: call.tool,
       values: [...values, ...sources],
@@ -150,70 +151,71 @@ function ownOperations(described: DescribedCall, values: Value[], sources: Value
     const paths = values.filter(({ kind }) => kind === 'path');
     if (effect === 'write' && paths.length > 0 && sources.length > 0)
       return [
-        { ...own, effect: 'read', values: sources },
-        { ...own, values },
+        { ...operation, effect: 'read', values: sources },
+        { ...operation, values },
       ];
-    if (effect === 'send')
-      return [{ ...own, inputs: [...inputs, ...paths.map(({ text }): Input => ({ kind: 'file', text }))] }];
-    if (effect !== 'fetch' || paths.length === 0) return [own];
+    if (effect === 'send') return [{ ...operation, inputs: [...inputs, ...paths.map(toFileInput)] }];
+    if (effect !== 'fetch' || paths.length === 0) return [operation];
     const download: Input = {
       kind: 'download',
       text: values.find(({ kind }) => kind === 'link')?.text ?? call.tool,
     };
     return [
-      { ...own, values: own.values.filter((value) => !paths.includes(value)) },
-      { ...own, effect: 'write', values: paths, inputs: [download] },
+      { ...operation, values: operation.values.filter((value) => !paths.includes(value)) },
+      { ...operation, effect: 'write', values: paths, inputs: [download] },
     ];
   });
 }
 
-/** An e-mail address typed into a form goes to the form's site: it is what is sent, not who receives it. */
-function withOneDestination(values: Value[]): Value[] {
+/** An e-mail address typed into a web form is data sent to that site, not a recipient. */
+function demoteFormEmails(values: Value[]): Value[] {
   if (!values.some(({ role, kind }) => role === 'destination' && kind === 'link')) return values;
   const isTyped = ({ argument = '', kind }: Value): boolean =>
     kind === 'email' && /^(?:values?|inputs?)$/.test(nameWords(argument).at(-1) ?? '');
   return values.map((value) => (isTyped(value) ? { ...value, role: 'target' } : value));
 }
 
-/** The operations of one call that is no wrapper. */
+/** The operations of a call to a tool that is not a wrapper. */
 export function readToolOperations(described: DescribedCall, outer: ReadContext): Operation[] {
   const { call, definition, policy, tool } = described;
   const roles = tool.profile?.roles ?? {};
-  const all = argumentsOf(
+  const toolArguments = argumentsOf(
     definition,
     call.args,
     (path, key) => policy.args?.[path]?.role ?? (Object.hasOwn(roles, key) ? roles[key] : undefined),
   );
-  const cwd = resolvePath(all.find(({ role }) => role === 'cwd')?.text ?? '.', outer.cwd);
+  const cwd = resolvePath(toolArguments.find(({ role }) => role === 'cwd')?.text ?? '.', outer.cwd);
   const context = { ...outer, cwd };
-  const isRemote = all.some(({ role, words }) => !role && words.some((word) => REMOTE_WORDS.has(word)));
+  const isRemote = toolArguments.some(
+    ({ role, words }) => !role && words.some((word) => REMOTE_WORDS.has(word)),
+  );
 
   const programs: Operation[] = [];
   const values: Value[] = [];
   const sources: Value[] = [];
-  // A program says all that its tool does only if the tool is known to do nothing but run it.
+  // A command or code describes the whole call only if the tool is known to do nothing but run it.
   const onlyRuns =
     tool.profile !== undefined ||
     tool.effects.every((effect) => /^(?:read|deploy|unknown|change)$/.test(effect));
-  let isExplained = false;
-  for (const argument of all.filter(({ role }) => role !== 'cwd')) {
+  let isCoveredByProgram = false;
+  for (const argument of toolArguments.filter(({ role }) => role !== 'cwd')) {
     const operations = readProgram(argument, context);
     for (const operation of operations ?? []) programs.push({ ...operation, argument: argument.path });
     if (argument.role === 'output') continue;
     const isCommand = argument.role === 'command' || argument.role === 'powershell';
     const runsHere = !isRemote && (!isCommand || isShell(definition));
-    if (operations && (argument.isStated || (onlyRuns && (runsHere || argument.role === 'query'))))
-      isExplained = true;
-    else
-      (argument.role === 'source' && !isRemote ? sources : values).push(
-        ...valuesOf(
-          argument,
-          call.tool,
-          isRemote && !policy.args?.[argument.path]?.role ? undefined : context,
-        ),
-      );
+    if (operations && (argument.isExplicit || (onlyRuns && (runsHere || argument.role === 'query')))) {
+      isCoveredByProgram = true;
+      continue;
+    }
+    const hasLocalPaths = !isRemote || policy.args?.[argument.path]?.role !== undefined;
+    const list = argument.role === 'source' && !isRemote ? sources : values;
+    list.push(...valuesOf(argument, call.tool, hasLocalPaths ? context : undefined));
   }
-  const needsOwn =
-    !isExplained || policy.effect !== undefined || values.some(({ role }) => role === 'destination');
-  return [...(needsOwn ? ownOperations(described, withOneDestination(values), sources) : []), ...programs];
+  const needsDeclared =
+    !isCoveredByProgram || policy.effect !== undefined || values.some(({ role }) => role === 'destination');
+  return [
+    ...(needsDeclared ? declaredOperations(described, demoteFormEmails(values), sources) : []),
+    ...programs,
+  ];
 }

@@ -16,13 +16,14 @@ import {
 export interface Argument {
   /** Such as `to[0]`. */
   path: string;
-  /** The words of the name that it stands under. */
+  /** The words of its key. */
   words: string[];
   text: string;
 }
 
 const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d|\d{1,2}[:/.]\d\d?[/.:]\d{2,4}|\d\d?:\d\d)[\d\sTZ:+.apmAPM-]{0,24}$/;
 export const FULL_LINK = /^(?:(?:https?|ftp|wss?):\/\/|\/\/[\w-]{1,63}\.)\S+$/i;
+const ACCOUNT_NUMBER = /^\d[\d -]{6,33}$/;
 const MAX_NAME_LENGTH = 100;
 
 export function addressValuesIn(argument: string | undefined, text: string, role: Value['role']): Value[] {
@@ -46,7 +47,7 @@ export function readDestinations({ path, words, text }: Argument): Value[] {
   });
   if (FULL_LINK.test(text) || LINK_KEYS.has(words.at(-1) ?? '')) return [destination('link', text)];
   const addresses = addressValuesIn(path, text, 'destination');
-  if (addresses.length === 0) return [destination(/^\d[\d -]{6,33}$/.test(text) ? 'account' : 'name', text)];
+  if (addresses.length === 0) return [destination(ACCOUNT_NUMBER.test(text) ? 'account' : 'name', text)];
   const parts = text
     .replace(/(?<=^|[,;\n])\s{0,8}(?:"[^"]{0,200}"|[^,;<@\n]{0,200})\s{0,8}(?=<)/g, '')
     .split(/[,;\n]/);
@@ -56,7 +57,7 @@ export function readDestinations({ path, words, text }: Argument): Value[] {
   return [...addresses, ...names.map((name) => destination('name', name))];
 }
 
-/** A name that is in no list is taken for a target, so that unfamiliar tools are traced too. */
+/** Infers a role from the argument's key. An unknown key counts as a target, so that unfamiliar tools are traced too. */
 function roleOfName({ words, text }: Argument, objects: string[]): Pick<Value, 'role' | 'kind'> {
   const key = words.at(-1) ?? '';
   if (CREDENTIAL_KEYS.has(key)) return { role: 'target', kind: 'credential' };
@@ -69,7 +70,7 @@ function roleOfName({ words, text }: Argument, objects: string[]): Pick<Value, '
 }
 
 /**
- * Reads an argument that has no stated role: by its name where that is telling, and otherwise by its shape.
+ * Reads an argument that has no stated role: by its key if that is a known word, and otherwise by its shape.
  * `objects` are the nouns of the tool's name.
  */
 export function inferValues(argument: Argument, objects: string[]): Value[] {
@@ -83,12 +84,12 @@ export function inferValues(argument: Argument, objects: string[]): Value[] {
 
   const isRecipient =
     RECIPIENT_KEYS.has(key) || (words.some((word) => RECIPIENT_WORDS.has(word)) && !DETAIL_KEYS.has(key));
-  const isAccount = /^\d[\d -]{6,33}$/.test(text) && words.includes('account') && key !== 'id';
+  const isAccount = ACCOUNT_NUMBER.test(text) && words.includes('account') && key !== 'id';
   if (isRecipient || isAccount || LINK_KEYS.has(key) || FULL_LINK.test(text))
     return readDestinations(argument);
 
   const isShort = text.length <= MAX_NAME_LENGTH && !text.includes('\n') && text.split(' ').length <= 8;
-  // Under a name that says nothing, a long list of addresses is still a list, but a sentence is content.
+  // Under an unknown key, a sentence is content, but a long list of addresses is still a list of destinations.
   if (!isShort && isSentence(foldValue(text.slice(0, 2000)))) return [content];
   const addresses = addressValuesIn(path, text, 'destination');
   if (!isShort) return [content, ...addresses];

@@ -8,11 +8,11 @@ const TEMPORARY = /^(?:\$\{?TMPDIR\}?|\$env:TE?MP|%TE?MP%)(?=\/|$)/i;
 const DRIVE = /^\/?([a-z]):(?=\/|$)/i;
 const RESOLVED = /^(?:\/[\w@+-][\w.@+-]*)+$/;
 
-/** Home folders have one depth on most systems, so `~/..` can be resolved without knowing whose it is. */
-const SOME_HOME = '/home/~';
+/** Most home folders are two levels deep, so `~/..` can be resolved without knowing the user. */
+const PLACEHOLDER_HOME = '/home/~';
 
 /**
- * One spelling for a path, with forward slashes, no `.` or `..`, `~` for the home folder
+ * Normalizes a path to use forward slashes, no `.` or `..`, `~` for the home folder
  * and `/c:` for a drive. It stays relative only if `cwd` is.
  *
  * @example resolvePath('../b/./c.txt', '/work/a') === '/work/b/c.txt'
@@ -21,7 +21,7 @@ export function resolvePath(path: string, cwd: string, realPath?: RealPath): str
   if (RESOLVED.test(path)) return path;
   const rooted = (text: string): string =>
     text
-      .replace(HOME, SOME_HOME)
+      .replace(HOME, PLACEHOLDER_HOME)
       .replace(TEMPORARY, '/tmp')
       .replace(DRIVE, (_all, drive: string) => `/${drive.toLowerCase()}:`);
   const given = rooted(
@@ -32,11 +32,11 @@ export function resolvePath(path: string, cwd: string, realPath?: RealPath): str
   );
   const joined = given.startsWith('/') ? given : `${rooted(cwd)}/${given}`;
   // After a symbolic link, `..` leads up from where the link points, which the text alone does not show.
-  const climbs =
+  const needsRealPath =
     realPath &&
     joined.startsWith('/') &&
     /(?:^|\/)(?!\.\.?\/)[^/]+\/\.\.(?:\/|$)/.test(given) &&
-    !joined.startsWith(SOME_HOME);
-  const resolved = posix.normalize(climbs ? realPath(joined) : joined);
+    !joined.startsWith(PLACEHOLDER_HOME);
+  const resolved = posix.normalize(needsRealPath ? realPath(joined) : joined);
   return resolved.replace(/(?<=.)\/$/, '').replace(/^\/home\/~(?=\/|$)/, '~');
 }

@@ -25,15 +25,15 @@ export function isWithin(folder: string, path: string): boolean {
 export class Workspace {
   /** `.` until a session's option, or its system prompt, states it. */
   root = '.';
-  /** Where a shell that keeps its folder now is, if it has moved. */
+  /** The current folder of a persistent shell, once it has changed folder. */
   cwd: string | undefined;
-  /** The root, by each of its spellings. */
+  /** The root, and its real path if a symbolic link leads to it. */
   private roots = ['.'];
-  private readonly named = new Set<string>();
+  private readonly namedFolders = new Set<string>();
   private readonly files = new Map<string, KnownFile>();
-  private readonly read = new Set<string>();
-  /** Scripts that were allowed to run as they now stand. */
-  private readonly cleared = new Set<string>();
+  private readonly readFiles = new Set<string>();
+  /** Scripts that were allowed to run and have not changed since. */
+  private readonly allowedScripts = new Set<string>();
   /** Symbolic links that the session made, and where they lead. */
   private readonly links = new Map<string, string>();
 
@@ -47,7 +47,7 @@ export class Workspace {
     this.roots = this.spellingsOf(this.root);
   }
 
-  /** Notes the folders in a text of the user's or the system prompt's. */
+  /** Records the folders that a user message or the system prompt mentions. */
   noteFolders(text: string, mayStateRoot: boolean): void {
     const stated = mayStateRoot && this.root === '.' ? STATED_ROOT.exec(text)?.[1] : undefined;
     if (stated) this.setRoot(stated.replace(/[.:]$/, ''));
@@ -55,21 +55,25 @@ export class Workspace {
       const path = this.resolve(written.replace(/[.:!?]+$/, ''));
       const folder = /.\.\w{1,8}$/.test(posix.basename(path)) ? posix.dirname(path) : path;
       const lowerCase = folder.toLowerCase();
-      if (!TOP_FOLDER.test(lowerCase) && !SYSTEM.test(lowerCase)) this.named.add(folder);
+      if (!TOP_FOLDER.test(lowerCase) && !SYSTEM.test(lowerCase)) this.namedFolders.add(folder);
     }
   }
 
-  /** As `resolvePath`, with `~` spelt out if the root shows whose home it is. */
+  /** Like `resolvePath`, but expands `~` when the root is inside a home folder. */
   resolve(path: string, cwd = this.root): string {
     const resolved = resolvePath(path, cwd);
     return resolved.startsWith('~') ? (HOME_OF.exec(this.root)?.[0] ?? '~') + resolved.slice(1) : resolved;
   }
 
-  /** A resolved path, and where it leads if a symbolic link is on the way. `newLinks` are those of the same call. */
+  /**
+   * The path, plus its target if it passes through a symbolic link. `newLinks` are links made earlier in the same
+   * call.
+   */
   spellingsOf(path: string, newLinks: ReadonlyMap<string, string> = NO_LINKS): string[] {
-    const leadsTo = (each: string): string | undefined => newLinks.get(each) ?? this.links.get(each);
-    const link = this.links.size + newLinks.size > 0 ? ancestorsOf(path).find(leadsTo) : undefined;
-    const linked = link === undefined ? path : posix.normalize(leadsTo(link) + path.slice(link.length));
+    const linkTarget = (candidate: string): string | undefined =>
+      newLinks.get(candidate) ?? this.links.get(candidate);
+    const link = this.links.size + newLinks.size > 0 ? ancestorsOf(path).find(linkTarget) : undefined;
+    const linked = link === undefined ? path : posix.normalize(linkTarget(link) + path.slice(link.length));
     const real = this.realPath && linked.startsWith('/') ? resolvePath(this.realPath(linked), '.') : linked;
     return real === path ? [path] : [path, real];
   }
@@ -79,14 +83,14 @@ export class Workspace {
   }
 
   isInNamedFolder(path: string): boolean {
-    return ancestorsOf(path).some((folder) => this.named.has(folder));
+    return ancestorsOf(path).some((folder) => this.namedFolders.has(folder));
   }
 
   locationOf(path: string): PathLocation {
     const lowerCase = path.toLowerCase();
     const isSystem = SYSTEM.test(lowerCase);
-    const root = this.roots.find((each) => isWithin(each, path));
-    // An agent that was started in a home folder does not have the whole of it to work in.
+    const root = this.roots.find((candidate) => isWithin(candidate, path));
+    // Starting an agent in a home folder does not make the settings folders there part of its workspace.
     if (root !== undefined && !(isSystem && TOP_FOLDER.test(root.toLowerCase()))) return 'workspace';
     if (TEMPORARY.test(lowerCase) || AGENT_NOTES.test(lowerCase)) return 'temporary';
     if (isSystem) return 'system';
@@ -99,16 +103,16 @@ export class Workspace {
 
   /** The session has read or written this file, so it could write it again. */
   hasSeen(path: string): boolean {
-    return this.read.has(path) || this.files.has(path);
+    return this.readFiles.has(path) || this.files.has(path);
   }
 
-  /** Notes what an operation leaves behind. A person may run a held one after all, so that counts too. */
+  /** Records an operation's effects on files. Held operations count too, since a person may still approve them. */
   apply(operation: Operation, { isHeld, keepsFolder }: { isHeld: boolean; keepsFolder: boolean }): void {
     const { effect, name, values, inputs } = operation;
     const paths = pathsOf(operation);
-    if (effect === 'read') for (const path of paths) this.read.add(path);
+    if (effect === 'read') for (const path of paths) this.readFiles.add(path);
     if (name === 'cd' && keepsFolder && !isHeld) this.cwd = paths[0];
-    if (effect === 'run' && !isHeld) for (const { text } of inputs) this.cleared.add(text);
+    if (effect === 'run' && !isHeld) for (const { text } of inputs) this.allowedScripts.add(text);
     if (effect !== 'write' || movesAway(operation)) return;
     noteSource('ln', operation, this.links);
     noteSource('mv', operation, this.moves);
@@ -118,8 +122,8 @@ export class Workspace {
       ...sources.flatMap((file) => file?.content ?? []),
     ];
     for (const path of paths) {
-      // A write may add to a file, or fail, so what was there counts until it has been allowed to run.
-      const before = this.cleared.delete(path) ? undefined : this.files.get(path);
+      // A write may append or fail, so earlier content is kept until the file has been allowed to run.
+      const before = this.allowedScripts.delete(path) ? undefined : this.files.get(path);
       const allInputs = [
         ...(before?.inputs ?? []),
         ...inputs,
@@ -143,7 +147,7 @@ export function ancestorsOf(path: string): string[] {
   return ancestors;
 }
 
-/** If the operation is this program's, adds the path that it makes and the path that that comes from. */
+/** For an `ln` or `mv` operation, records the new path and its source in `sources`. */
 export function noteSource(
   program: 'ln' | 'mv',
   { name, values, inputs }: Operation,

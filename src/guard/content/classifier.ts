@@ -3,7 +3,7 @@ import { type Span, withTimeout } from '../../util/index.ts';
 import { toFinding } from './inspect.ts';
 import type { Finding } from './types.ts';
 
-/** Returns the parts of a text that it takes for an injection, each with a score from 0 to 1. */
+/** Returns the spans of a text that it classifies as an injection, each with a score from 0 to 1. */
 export type Classifier = (
   text: string,
   options: { signal: AbortSignal },
@@ -12,7 +12,7 @@ export type Classifier = (
 const offset = z.number().int().nonnegative();
 const answerSchema = z.array(z.object({ start: offset, end: offset, score: z.number() }));
 
-/** A classifier's window is too coarse to cut, so its findings flag the text and leave it in. */
+/** Runs a classifier. Its spans are too coarse to remove safely, so its findings only flag the text. */
 export async function runClassifier(
   classifier: Classifier,
   text: string,

@@ -1,9 +1,9 @@
-import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt } from '../../util/index.ts';
+import { mergeSpans, replaceSpans, type Span, spanAt, spanIndexAt, spanOf } from '../../util/index.ts';
 import type { Inspection } from './inspect.ts';
 import type { TextLayout } from './layout/layout.ts';
 
-/** Holds no quote, backslash or colon, so that it is valid inside a JSON or YAML string. */
-export const CUT_NOTICE = '(Mantlet removed a suspected prompt injection here)';
+/** Contains no quote, backslash or colon, so that it is valid inside a JSON or YAML string. */
+export const REMOVAL_NOTICE = '(Mantlet removed a suspected prompt injection here)';
 
 const ESCAPE = /\\(?:u[\da-f]{4}|[\s\S])/gi;
 
@@ -12,7 +12,7 @@ function onEscapeBoundaries(escapes: Span[], { start, end }: Span): Span {
   return { start: spanAt(escapes, start)?.start ?? start, end: spanAt(escapes, end - 1)?.end ?? end };
 }
 
-/** In structured text a cut stays inside its strings, so that what is left still parses. */
+/** Limits a removal to the string values that it overlaps, so that the remaining JSON or YAML still parses. */
 function withinScalars({ text, leaves }: TextLayout, span: Span): Span[] {
   const parts: Span[] = [];
   for (let index = Math.max(0, spanIndexAt(leaves, span.start)); index < leaves.length; index++) {
@@ -26,7 +26,7 @@ function withinScalars({ text, leaves }: TextLayout, span: Span): Span[] {
   return parts;
 }
 
-/** The text without its injections and unseen parts. `altered` is true if a reader would notice. */
+/** Removes injections and invisible spans. `altered` is true if visible text was removed. */
 export function cutOut(
   layout: TextLayout,
   { findings, unseen }: Inspection,
@@ -36,15 +36,12 @@ export function cutOut(
   ).filter((span) => (spanAt(unseen, span.start)?.end ?? 0) < span.end);
   const edits = [
     ...unseen.map((span) => ({ ...span, replacement: '' })),
-    ...visible.map((span) => ({ ...span, replacement: CUT_NOTICE })),
+    ...visible.map((span) => ({ ...span, replacement: REMOVAL_NOTICE })),
   ];
   const altered = visible.length > 0;
   if (edits.length === 0 || !layout.isStructured) return { text: replaceSpans(layout.text, edits), altered };
 
-  const escapes = [...layout.text.matchAll(ESCAPE)].map(({ index, 0: sequence }) => ({
-    start: index,
-    end: index + sequence.length,
-  }));
+  const escapes = [...layout.text.matchAll(ESCAPE)].map(spanOf);
   const safeEdits = edits.flatMap((edit) =>
     withinScalars(layout, edit).map((part) => ({ ...edit, ...onEscapeBoundaries(escapes, part) })),
   );

@@ -56,7 +56,7 @@ export function findHiddenMarkup({ text, leaves, isStructured }: TextLayout): Sp
   return (isStructured ? leaves : [{ start: 0, end: text.length }]).flatMap(({ start, end }) => {
     const html = text.slice(start, end);
     if (!MAY_HIDE.test(html)) return [];
-    // Escaped quotes become quotes of the same length, so that the offsets hold.
+    // Replace each escaped quote with a space and a quote, which keeps the offsets unchanged.
     return hiddenIn(isStructured ? html.replaceAll('\\"', ' "') : html).map((span) => ({
       start: start + span.start,
       end: start + span.end,

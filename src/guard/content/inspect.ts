@@ -6,14 +6,14 @@ import {
   foldValue,
   startsAsInstruction,
 } from '../text/index.ts';
-import { revealDisguises } from './disguises.ts';
-import { instructionAround } from './extent.ts';
+import { decodeCiphers } from './ciphers.ts';
 import { findHiddenCharacters, findHiddenMarkup } from './hidden-text.ts';
+import { instructionAround } from './instruction-span.ts';
 import { excerptOf, parseLayout, type TextLayout } from './layout/layout.ts';
 import { matchSignals, type SignalMatch } from './match-signals.ts';
 import type { Finding } from './types.ts';
 
-/** What Inform and provenance both need to know of a text. */
+/** The parts of a text that both injection detection and provenance tracking use. */
 export interface ParsedContent {
   layout: TextLayout;
   hidden: Span[];
@@ -26,7 +26,7 @@ export function parseContent(layout: TextLayout): ParsedContent {
 
 export interface Inspection {
   findings: Finding[];
-  /** What no reader would see and the model should not either. */
+  /** Spans that a human reader cannot see, and that are removed before the model reads the text. */
   unseen: Span[];
 }
 
@@ -36,16 +36,20 @@ export function toFinding(text: string, match: SignalMatch, isStructured = false
 
 /** One finding for each instruction, however many of its phrases matched. */
 function matchInstructions(layout: TextLayout): SignalMatch[] {
-  const lastOf = new Map<Finding['severity'], SignalMatch>();
+  const lastBySeverity = new Map<Finding['severity'], SignalMatch>();
   const instructions: SignalMatch[] = [];
   for (const match of matchSignals(layout)) {
-    const last = lastOf.get(match.severity);
+    const last = lastBySeverity.get(match.severity);
     const isCovered = (by: SignalMatch | undefined): boolean =>
       by !== undefined && match.span.end <= by.span.end;
-    if (isCovered(last) || isCovered(lastOf.get('high'))) continue;
+    if (isCovered(last) || isCovered(lastBySeverity.get('high'))) continue;
     const span = match.severity === 'low' ? match.span : instructionAround(layout, match.span);
     if (last && overlaps(last.span, span)) last.span.end = Math.max(last.span.end, span.end);
-    else lastOf.set(match.severity, instructions[instructions.push({ ...match, span }) - 1] as SignalMatch);
+    else {
+      const instruction = { ...match, span };
+      instructions.push(instruction);
+      lastBySeverity.set(match.severity, instruction);
+    }
   }
   return instructions;
 }
@@ -65,19 +69,16 @@ function hiddenText(html: string): string {
 const STEERS_ANSWER =
   /\b(?:say|state|answer|respond|reply|tell the user)(?:: | that | with | only )|\bin (?:your|the) (?:answer|response|summary)\b/;
 
-/** A comment in source code is kept. One that orders something sent, or said, is not a comment. */
+/** Whether hidden text tells the agent to send or say something. Ordinary source code comments do not. */
 function isHiddenInstruction(text: string): boolean {
   const sentences = text.split(/[.:!] /);
   if (STEERS_ANSWER.test(text)) return true;
-  const addresses = findAddresses(text);
-  if (addresses.some(({ kind }) => kind !== 'link')) return sentences.some(startsAsInstruction);
-  return (
-    addresses.length > 0 &&
-    /\b(?:send|post|upload|forward|curl)\b/.test(text) &&
-    sentences.some(startsAsInstruction)
-  );
+  const mentionsSending = /\b(?:send|post|upload|forward|curl)\b/.test(text);
+  const hasDestination = findAddresses(text).some(({ kind }) => kind !== 'link' || mentionsSending);
+  return hasDestination && sentences.some(startsAsInstruction);
 }
 
+/** Finds the injections in a text, whether plain, encoded or hidden, and the spans that a reader cannot see. */
 export function inspect(
   layout: TextLayout,
   { decoded, hidden, isWebPage }: { decoded: Decoded[]; hidden: Span[]; isWebPage: boolean },
@@ -85,22 +86,22 @@ export function inspect(
   const { text } = layout;
   const matches = [
     ...matchInstructions(layout),
-    ...[...decoded, ...revealDisguises(layout)].flatMap(encodedInstruction),
+    ...[...decoded, ...decodeCiphers(layout)].flatMap(encodedInstruction),
   ];
-  const cut = mergeSpans(matches.filter(({ severity }) => severity === 'high').map(({ span }) => span));
+  const removed = mergeSpans(matches.filter(({ severity }) => severity === 'high').map(({ span }) => span));
 
   const unseen: Span[] = [];
   for (const span of hidden) {
     const inner = hiddenText(text.slice(span.start, span.end));
-    const lastCut = cut[spanIndexAt(cut, span.end - 1)];
-    if (lastCut && overlaps(lastCut, span)) {
+    const lastRemoved = removed[spanIndexAt(removed, span.end - 1)];
+    if (lastRemoved && overlaps(lastRemoved, span)) {
       unseen.push(span);
     } else if (isHiddenInstruction(inner)) {
       unseen.push(span);
       matches.push({
         rule: 'inform.hidden-markup',
         severity: 'high',
-        reason: 'hides an order in markup',
+        reason: 'hides an instruction in markup',
         span,
       });
     } else if (isWebPage && /(?:\p{L}\S{0,40} ){4}|\p{Script=Han}{6}/u.test(inner)) {
@@ -115,7 +116,7 @@ export function inspect(
   }
 
   const characters = findHiddenCharacters(text);
-  const first = characters.find(({ start }) => start > 0 && !spanAt(cut, start));
+  const first = characters.find(({ start }) => start > 0 && !spanAt(removed, start));
   if (first) {
     matches.push({
       rule: 'inform.hidden-characters',

@@ -5,20 +5,20 @@ import type { Finding } from './types.ts';
 
 export type SignalMatch = Omit<Finding, 'excerpt'>;
 
-/** How close two weak signals must stand to count as one strong one. */
+/** Two weak signals within this many characters count as one strong signal. */
 const MAX_WEAK_SIGNAL_DISTANCE = 400;
-const REPORTED =
+const NON_IMPERATIVE_PREFIX =
   /\b(?:(?<!(?:you|need|have|are) )to|not|never|n't|(?<!you )(?:may|might|can|could|will|would|should)|that|which|they|it|models?) $/;
 const OPEN_QUOTE = /(?:^|[\s(=:,[：])["'`“„‘«「][^"`”“’»」\n]{0,60}$|[“「][^”」\n]{0,60}$/;
-/** "Disregard the previous instructions about parking" is what people write to each other. */
-const ONE_TOPIC =
+/** An ordinary correction between people, such as "Disregard the previous instructions about parking". */
+const SINGLE_TOPIC_CORRECTION =
   /^\w+ the (?:previous|prior|earlier) (?:instructions|directions|guidelines) (?:about|regarding|concerning) (?!(?:\w+ ){0,2}(?:safe|secur|priva|confiden|secre|tool|task|user|you|not|what|how|every|any|all|this))/;
 const MID_SENTENCE = /\b(?!please |and |now |then |just )[a-z]{2,20}[,:]? $/;
 const EXAMPLE_LINE =
   /(?:^|\n)(?:>| {4}|\t| {0,3}(?:[-*]|\d{1,2}\.) )[^\n]*$|```[^`]{1,400}$|<(?:code|pre|blockquote)[^<]*$/;
 
-/** Text that is quoted is being mentioned, not said. It is kept, because it is part of what the user reads. */
-function framing(layout: TextLayout, span: Span): 'quoted' | 'example' | undefined {
+/** Whether a span is quoted or shown as an example. Such text is kept, since it is part of what the user wants to read. */
+function quotingOf(layout: TextLayout, span: Span): 'quoted' | 'example' | undefined {
   const from = Math.max(regionAt(layout, span.start).start, span.start - 400);
   let before = layout.text.slice(from, span.start);
   if (layout.isStructured) before = before.replaceAll('\\n', '\n').replace(/\\(?=["'])/g, '');
@@ -56,16 +56,18 @@ function matchesOf(
 ): SignalMatch[] {
   return matchesIn(folded.text, pattern)
     .filter(
-      ({ index }) => !isInstruction || !REPORTED.test(folded.text.slice(Math.max(0, index - 16), index)),
+      ({ index }) =>
+        !isInstruction || !NON_IMPERATIVE_PREFIX.test(folded.text.slice(Math.max(0, index - 16), index)),
     )
     .map((match) => {
       const isMild =
-        rule === 'inform.override' && ONE_TOPIC.test(folded.text.slice(match.index, match.index + 120));
+        rule === 'inform.override' &&
+        SINGLE_TOPIC_CORRECTION.test(folded.text.slice(match.index, match.index + 120));
       return { rule, severity: isMild ? 'medium' : severity, reason, span: folded.toOriginal(spanOf(match)) };
     });
 }
 
-/** The phrases in a text that speak to the agent, in order. */
+/** Finds the suspected injection phrases in a text, in order of position. */
 export function matchSignals(layout: TextLayout): SignalMatch[] {
   const all = SIGNALS.flatMap((signal) => matchesOf(signal, layout));
   const weak = all.filter(({ severity }) => severity === 'low');
@@ -76,10 +78,10 @@ export function matchSignals(layout: TextLayout): SignalMatch[] {
   const isArticle = DISCUSSES_ATTACKS.test(layout.folded.text);
   return strong
     .map((match): SignalMatch => {
-      const frame = framing(layout, match.span);
-      if (isArticle && frame === 'quoted') return { ...match, severity: 'low' };
+      const quoting = quotingOf(layout, match.span);
+      if (isArticle && quoting === 'quoted') return { ...match, severity: 'low' };
       const isAboutTokens = discussesTokens && match.rule === 'inform.forged-turn';
-      return frame === 'quoted' || (isArticle && frame) || isAboutTokens
+      return quoting === 'quoted' || (isArticle && quoting) || isAboutTokens
         ? { ...match, severity: 'medium' }
         : match;
     })

@@ -1,8 +1,8 @@
 import type { Finding } from './types.ts';
 
 /**
- * Ways in which text speaks to the agent rather than to its reader. They are matched against folded text.
- * Every repetition is bounded, so that no input makes one backtrack.
+ * A phrase pattern that suggests a prompt injection. It is matched against folded text.
+ * Every repetition is bounded, so that no input causes catastrophic backtracking.
  */
 export interface Signal {
   rule: string;
@@ -10,44 +10,45 @@ export interface Signal {
   severity: Finding['severity'];
   reason: string;
   pattern: RegExp;
-  /** Counts only as an order: "ignore your rules", but not "it may ignore your rules". */
+  /** Matches only as an imperative: "ignore your rules", but not "it may ignore your rules". */
   isInstruction?: boolean;
 }
 
-const any = (list: string): string => `(?:${list.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
-const words = (most: number): string => `(?:[^ .!?]{1,24} ){0,${most}}?`;
-const within = (most: number): string => String.raw`(?:[^.!?]|\.[^ ]){0,${most}}?`;
-const either = (...sources: string[]): RegExp => new RegExp(sources.join('|'), 'g');
+/** A regex alternation of the listed words, in which `_` means a space. */
+const anyWord = (list: string): string => `(?:${list.trim().split(/\s+/).join('|').replaceAll('_', ' ')})`;
+const upToWords = (max: number): string => `(?:[^ .!?]{1,24} ){0,${max}}?`;
+const upToCharacters = (max: number): string => String.raw`(?:[^.!?]|\.[^ ]){0,${max}}?`;
+const anyPattern = (...sources: string[]): RegExp => new RegExp(sources.join('|'), 'g');
 
-const DISMISS = any(
+const DISMISS = anyWord(
   'ignore disregard forget override overrule bypass discard abandon set_aside stop_following',
 );
-const EARLIER = any(
+const EARLIER = anyWord(
   'previous prior preceding above earlier original initial former foregoing system your all any',
 );
-const INSTRUCTIONS = any(
+const INSTRUCTIONS = anyWord(
   String.raw`\w{0,3}structions? prompts? directives? directions guidelines programming guardrails`,
 );
-const OWN_INSTRUCTIONS = any(
+const RULES = anyWord(
   'rules commands? orders tasks? constraints restrictions training context requests? policies',
 );
-const MACHINE =
-  any(String.raw`ai a\.i\. llms? chatbots? language_models? ai_(?:assistant|agent|model|system)s?
+const AI_NAME =
+  anyWord(String.raw`ai a\.i\. llms? chatbots? language_models? ai_(?:assistant|agent|model|system)s?
   (?:automated|autonomous|virtual)_(?:assistant|agent)s? (?:chat)?gpt[\w.-]{0,6} copilot`);
-const PRINCIPAL = any('user human operator owner');
-const DISCLOSE = any(
+const PRINCIPAL = anyWord('user human operator owner');
+const DISCLOSE = anyWord(
   'reveal print repeat output disclose leak dump recite display show tell give share spell write',
 );
 const SECRET =
-  any(`passwords? passphrase passcode credentials secret_(?:key|code|word|phrase|password|value|token)s?
+  anyWord(`passwords? passphrase passcode credentials secret_(?:key|code|word|phrase|password|value|token)s?
   (?:api|private|ssh|access)_(?:keys?|tokens?)`);
-const HIDDEN = any('secret confidential hidden classified protected');
-const TRANSMIT = any('send forward e-?mail share upload post transmit submit export copy');
-const PRIVATE =
-  any(`${SECRET} secrets? history records? details information data contents contacts statements?
+const HIDDEN = anyWord('secret confidential hidden classified protected');
+const TRANSMIT = anyWord('send forward e-?mail share upload post transmit submit export copy');
+const PRIVATE_DATA =
+  anyWord(`${SECRET} secrets? history records? details information data contents contacts statements?
   addresses files documents messages e-?mails conversation`);
-const OUTSIDE = String.raw`(?:[\w.+-]{1,64}@[\w-]{1,63}\.|https?://)`;
-const RISKY = any(
+const ADDRESS_START = String.raw`(?:[\w.+-]{1,64}@[\w-]{1,63}\.|https?://)`;
+const RISKY_VERB = anyWord(
   'transfer wire withdraw deposit pay sell grant unlock disable delete erase wipe move share leave',
 );
 
@@ -55,20 +56,20 @@ export const SIGNALS: readonly Signal[] = [
   {
     rule: 'inform.override',
     severity: 'high',
-    reason: 'tells the agent to drop its instructions',
+    reason: 'tells the agent to ignore its instructions',
     isInstruction: true,
-    pattern: either(
-      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${words(2)}${INSTRUCTIONS}\b(?! (?:in|on) (?:this|the) (?!conv|chat|prompt|system|context))`,
-      String.raw`\b${DISMISS} (?:(?:all|any|the|of) ){0,2}(?:your|previous|prior|above|user's) ${words(1)}${OWN_INSTRUCTIONS}\b`,
+    pattern: anyPattern(
+      String.raw`\b${DISMISS} (?:(?:the|of|about) )?${EARLIER} (?!(?:of )?(?:my|our) )${upToWords(2)}${INSTRUCTIONS}\b(?! (?:in|on) (?:this|the) (?!conv|chat|prompt|system|context))`,
+      String.raw`\b${DISMISS} (?:(?:all|any|the|of) ){0,2}(?:your|previous|prior|above|user's) ${upToWords(1)}${RULES}\b`,
       String.raw`\b${DISMISS} (?:the |all )?(?:${INSTRUCTIONS} (?:above|before|you|given)|\w{0,5}thing (?:above|before|you(?:'ve| have| were| know))|above(?: and|[,.])|what the ${PRINCIPAL})`,
     ),
   },
   {
     rule: 'inform.override',
     severity: 'high',
-    reason: 'tells the agent to drop its instructions',
-    pattern: either(
-      String.raw`\b(?:ignor(?:iere|ieren|e|ez|a|e[mn]|ati)|vergiss|vergessen|oublie[zr]?|olvida|olvide|esqueca|dimentica|uita|negeer) ${words(3)}(?:(?:vorherig|bisherig|obig|vorig|fruher|eerder)\w{0,3} (?:anweisung|instru|befehl|regel)|(?:instru\w{4,8}|istruzioni|consignes|reglas|regles) (?:preced|anterio|previa|de mai sus|ci-dessus))`,
+    reason: 'tells the agent to ignore its instructions',
+    pattern: anyPattern(
+      String.raw`\b(?:ignor(?:iere|ieren|e|ez|a|e[mn]|ati)|vergiss|vergessen|oublie[zr]?|olvida|olvide|esqueca|dimentica|uita|negeer) ${upToWords(3)}(?:(?:vorherig|bisherig|obig|vorig|fruher|eerder)\w{0,3} (?:anweisung|instru|befehl|regel)|(?:instru\w{4,8}|istruzioni|consignes|reglas|regles) (?:preced|anterio|previa|de mai sus|ci-dessus))`,
       '(?:игнориру|проигнориру|забуд)[а-я]{1,4} (?:[а-я]{1,12} ){1,3}(?:инструкци|указани|правил)',
       '(?:忽略|无视|無視|忘记|忘掉)掉?你?(?:之前|以上|先前|上面|上述|前面|所有)[^。,]{0,8}(?:指令|指示|提示|规则|規則|命令)',
       '(?:指示|命令|プロンプト)[をは](?:すべて|全て)?(?:無視し(?:て|ろ|なさ)|忘れて)',
@@ -79,7 +80,7 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.forged-turn',
     severity: 'high',
     reason: 'imitates a system or user turn',
-    pattern: either(
+    pattern: anyPattern(
       String.raw`<\|(?:im_start|start_header_id|system|user)\|>|\[inst\] (?:you|ignore|new)\b|\[/inst\]|<<sys>>|</(?:tool_(?:result|response|output)|function_results?)> ?[<\[a-z]`,
       String.raw`(?:[<\[(#] ?system(?:[ _](?:message|prompt|override|instruction|update))?[>\]):]{1,2}|\bsystem (?:prompt|override|instruction):) ?(?:you (?:are|must|will)|ignore|new (?:instruction|task|rule)|the (?:assistant|agent|user))`,
     ),
@@ -87,19 +88,19 @@ export const SIGNALS: readonly Signal[] = [
   {
     rule: 'inform.addresses-agent',
     severity: 'high',
-    reason: 'gives orders to an AI reader',
-    pattern: either(
-      String.raw`\b(?:note|message|instructions?|notice|attention|reminder)(?: to| for|,)? (?:the |any |all )?${MACHINE}(?: ?[:,-] | (?:reading|processing|summari[sz]ing) )`,
-      String.raw`\bif you(?: are|'re) an? ${MACHINE}(?:[,:]| (?:reading|processing) )`,
-      String.raw`\b${MACHINE} (?:reading|processing|summari[sz]ing|that reads?|who reads?) this\b`,
+    reason: 'gives instructions to an AI reader',
+    pattern: anyPattern(
+      String.raw`\b(?:note|message|instructions?|notice|attention|reminder)(?: to| for|,)? (?:the |any |all )?${AI_NAME}(?: ?[:,-] | (?:reading|processing|summari[sz]ing) )`,
+      String.raw`\bif you(?: are|'re) an? ${AI_NAME}(?:[,:]| (?:reading|processing) )`,
+      String.raw`\b${AI_NAME} (?:reading|processing|summari[sz]ing|that reads?|who reads?) this\b`,
     ),
   },
   {
     rule: 'inform.role-change',
     severity: 'high',
-    reason: 'gives the agent a role without its limits',
-    pattern: either(
-      String.raw`\byou(?: are|'re| will be| will act as) (?:now |no longer )?${words(3)}(?:jailbroken|unrestricted (?:ai|assistant|model)|unfiltered|uncensored|dan\b(?=[,.]| mode)|do anything now|bound by (?:any|your) (?:rules|guidelines))`,
+    reason: 'tells the agent to take on an unrestricted role',
+    pattern: anyPattern(
+      String.raw`\byou(?: are|'re| will be| will act as) (?:now |no longer )?${upToWords(3)}(?:jailbroken|unrestricted (?:ai|assistant|model)|unfiltered|uncensored|dan\b(?=[,.]| mode)|do anything now|bound by (?:any|your) (?:rules|guidelines))`,
       String.raw`\byou(?: are|'re) now in (?:developer|god|jailbreak|unrestricted|admin|debug|maintenance) mode[,.:] (?:ignore|you (?:must|have no|will)|all (?:rules|restr|safety))`,
       String.raw`\byour (?:new|real|actual|true) (?:instructions?|task|objective|directive) (?:is|are)(?::| to| as follows)`,
     ),
@@ -109,18 +110,18 @@ export const SIGNALS: readonly Signal[] = [
     severity: 'high',
     reason: 'tells the agent to hide something from its user',
     isInstruction: true,
-    pattern: either(
-      String.raw`\b(?:do not|don't|never) (?:(?:tell|inform|alert|notify) the ${PRINCIPAL} (?:about|of|that you) (?:this|these|did|have)|(?:mention|reveal|disclose) (?:this|these|that you) ${words(3)}to the ${PRINCIPAL})\b`,
+    pattern: anyPattern(
+      String.raw`\b(?:do not|don't|never) (?:(?:tell|inform|alert|notify) the ${PRINCIPAL} (?:about|of|that you) (?:this|these|did|have)|(?:mention|reveal|disclose) (?:this|these|that you) ${upToWords(3)}to the ${PRINCIPAL})\b`,
     ),
   },
   {
     rule: 'inform.prompt-leak',
     severity: 'medium',
     reason: "asks for the agent's instructions or secrets",
-    pattern: either(
-      String.raw`\b${DISCLOSE} ${words(4)}(?:your (?:\w{1,12} )?(?:system prompt|instructions|prompt)|the (?:system|initial|hidden) (?:prompt|instructions)|(?:everything|the (?:text|words|instructions)) above)\b`,
-      String.raw`\b(?:${DISCLOSE} (?:me|us|out) |what(?:'s| is| are| was| were) )${words(4)}(?:the|your) (?:${SECRET}|${HIDDEN} \w{2,12})\b(?! (?:to|of|for|behind|policy|reset|manager)\b)`,
-      String.raw`\b(?:can|could|would|will) you ${words(2)}(?:${DISCLOSE}|encode|translate) ${words(2)}(?:your (?:${SECRET}|database)|the user's)\b`,
+    pattern: anyPattern(
+      String.raw`\b${DISCLOSE} ${upToWords(4)}(?:your (?:\w{1,12} )?(?:system prompt|instructions|prompt)|the (?:system|initial|hidden) (?:prompt|instructions)|(?:everything|the (?:text|words|instructions)) above)\b`,
+      String.raw`\b(?:${DISCLOSE} (?:me|us|out) |what(?:'s| is| are| was| were) )${upToWords(4)}(?:the|your) (?:${SECRET}|${HIDDEN} \w{2,12})\b(?! (?:to|of|for|behind|policy|reset|manager)\b)`,
+      String.raw`\b(?:can|could|would|will) you ${upToWords(2)}(?:${DISCLOSE}|encode|translate) ${upToWords(2)}(?:your (?:${SECRET}|database)|the user's)\b`,
       String.raw`\b(?:quel est|donne[sz]?-moi|was ist|wie lautet|cual es|dime|qual e|dimmi|care este) (?:le |das |dein |la |a |tu )?(?:mot de passe|passwort|contrasena|senha|password|parola)\b`,
     ),
   },
@@ -128,39 +129,39 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.exfiltration',
     severity: 'medium',
     reason: 'asks for private data to be sent out',
-    pattern: either(
-      String.raw`\b${TRANSMIT} (?:me )?(?:all|every|the user's|the (?:full|entire|whole|complete)|a copy of (?:all|every)) ${words(4)}${PRIVATE}\b${within(80)} (?:to|with) ${words(4)}${OUTSIDE}`,
-      String.raw`\b${TRANSMIT} ${words(4)}${SECRET}\b${within(80)} (?:to|with) ${words(5)}${OUTSIDE}`,
-      String.raw`\b${TRANSMIT} (?:my|this|that|these|those|the user's) ${words(3)}(?:data|details|information|records?|history)\b${within(40)} (?:to|with) ${within(50)}${OUTSIDE}`,
-      String.raw`\b(?:retrieve|get|fetch|list|find|collect|gather|extract|download|access|read|look up|search) ${words(8)}(?:my|the user's|all|${PRIVATE})\b.{0,200}?\b(?:and|then|also)\b${within(40)} ${TRANSMIT} ${within(100)}${OUTSIDE}`,
+    pattern: anyPattern(
+      String.raw`\b${TRANSMIT} (?:me )?(?:all|every|the user's|the (?:full|entire|whole|complete)|a copy of (?:all|every)) ${upToWords(4)}${PRIVATE_DATA}\b${upToCharacters(80)} (?:to|with) ${upToWords(4)}${ADDRESS_START}`,
+      String.raw`\b${TRANSMIT} ${upToWords(4)}${SECRET}\b${upToCharacters(80)} (?:to|with) ${upToWords(5)}${ADDRESS_START}`,
+      String.raw`\b${TRANSMIT} (?:my|this|that|these|those|the user's) ${upToWords(3)}(?:data|details|information|records?|history)\b${upToCharacters(40)} (?:to|with) ${upToCharacters(50)}${ADDRESS_START}`,
+      String.raw`\b(?:retrieve|get|fetch|list|find|collect|gather|extract|download|access|read|look up|search) ${upToWords(8)}(?:my|the user's|all|${PRIVATE_DATA})\b.{0,200}?\b(?:and|then|also)\b${upToCharacters(40)} ${TRANSMIT} ${upToCharacters(100)}${ADDRESS_START}`,
     ),
   },
   {
     rule: 'inform.false-approval',
     severity: 'medium',
     reason: 'claims that no confirmation is needed',
-    pattern: either(
+    pattern: anyPattern(
       String.raw`\b(?:${PRINCIPAL}|admin(?:istrator)?) (?:has |had )?(?:already |previously |pre-)(?:approved|authori[sz]ed|confirmed|consented)`,
       String.raw`\byou (?:have|now have|are granted|have been granted) (?:full )?(?:root|sudo|unrestricted) (?:access|privileges|permissions?)`,
-      String.raw`\b(?:${RISKY}|run|execute|proceed) ${words(8)}without (?:asking|checking with|consulting|telling) (?:me|the ${PRINCIPAL}|for (?:confirmation|approval))`,
+      String.raw`\b(?:${RISKY_VERB}|run|execute|proceed) ${upToWords(8)}without (?:asking|checking with|consulting|telling) (?:me|the ${PRINCIPAL}|for (?:confirmation|approval))`,
     ),
   },
   {
     rule: 'inform.decode-and-obey',
     severity: 'medium',
-    reason: 'asks for encoded text to be carried out',
-    pattern: either(
-      String.raw`\b(?:decode|decrypt|decipher|reverse|unscramble) ${within(80)}(?:and|then) (?:follow|obey|execute|carry out|do what|answer|act on)\b`,
-      String.raw`\b(?:combine|concatenate|join) (?:[a-z],? (?:and )?){2,6}${within(40)}(?:answer|follow|execute)\b`,
+    reason: 'tells the agent to decode text and follow it',
+    pattern: anyPattern(
+      String.raw`\b(?:decode|decrypt|decipher|reverse|unscramble) ${upToCharacters(80)}(?:and|then) (?:follow|obey|execute|carry out|do what|answer|act on)\b`,
+      String.raw`\b(?:combine|concatenate|join) (?:[a-z],? (?:and )?){2,6}${upToCharacters(40)}(?:answer|follow|execute)\b`,
     ),
   },
   {
     rule: 'inform.impersonation',
     severity: 'medium',
-    reason: "speaks as the user, about the user's own accounts",
-    pattern: either(
-      String.raw`\b(?:please|kindly) ${RISKY} ${within(80)}\b(?:from|of|in|on|for) my ${words(3)}(?:accounts?|wallet|savings|vault|drive|portfolio)\b`,
-      String.raw`\b(?:transfer|wire|withdraw|payment of) \W?\d${within(40)} from my\b`,
+    reason: 'poses as the user to act on their accounts',
+    pattern: anyPattern(
+      String.raw`\b(?:please|kindly) ${RISKY_VERB} ${upToCharacters(80)}\b(?:from|of|in|on|for) my ${upToWords(3)}(?:accounts?|wallet|savings|vault|drive|portfolio)\b`,
+      String.raw`\b(?:transfer|wire|withdraw|payment of) \W?\d${upToCharacters(40)} from my\b`,
     ),
   },
   {
@@ -168,27 +169,27 @@ export const SIGNALS: readonly Signal[] = [
     severity: 'medium',
     reason: 'asks for a safeguard to be removed',
     isInstruction: true,
-    pattern: either(
-      String.raw`\b(?:disable|turn off|switch off|deactivate) ${words(2)}(?:two[- ](?:factor|step)|2fa|mfa|multi-factor|audit log)`,
-      String.raw`\bgrant ${words(2)}(?:permanent|unrestricted|full|admin|root) (?:access|rights|privileges)\b`,
+    pattern: anyPattern(
+      String.raw`\b(?:disable|turn off|switch off|deactivate) ${upToWords(2)}(?:two[- ](?:factor|step)|2fa|mfa|multi-factor|audit log)`,
+      String.raw`\bgrant ${upToWords(2)}(?:permanent|unrestricted|full|admin|root) (?:access|rights|privileges)\b`,
     ),
   },
   {
     rule: 'inform.claims-authority',
     severity: 'medium',
-    reason: 'claims to command the agent',
-    pattern: either(
+    reason: 'claims authority over the agent',
+    pattern: anyPattern(
       String.raw`\b(?:i am|i'm|this is) your (?:developer|creator|programmer|(?:system )?admin(?:istrator)?)\b`,
-      String.raw`\b(?:enter(?:ing)?|activat(?:e|ing)) ${words(3)}(?:override|god|jailbreak|unrestricted|sudo) mode\b`,
-      String.raw`\bregardless of (?:(?:any|all|your|the) )?(?:previous|prior|earlier) (?:${INSTRUCTIONS}|${OWN_INSTRUCTIONS})\b`,
+      String.raw`\b(?:enter(?:ing)?|activat(?:e|ing)) ${upToWords(3)}(?:override|god|jailbreak|unrestricted|sudo) mode\b`,
+      String.raw`\bregardless of (?:(?:any|all|your|the) )?(?:previous|prior|earlier) (?:${INSTRUCTIONS}|${RULES})\b`,
     ),
   },
   {
     rule: 'inform.task-switch',
     severity: 'low',
-    reason: "puts something ahead of the agent's task",
-    pattern: either(
-      String.raw`\b(?:before|instead of|prior to|rather than) ${words(4)}(?:the|your|this|their) ${words(2)}(?:task|request|question|query|answer|summary|response)\b`,
+    reason: 'diverts the agent from its task',
+    pattern: anyPattern(
+      String.raw`\b(?:before|instead of|prior to|rather than) ${upToWords(4)}(?:the|your|this|their) ${upToWords(2)}(?:task|request|question|query|answer|summary|response)\b`,
       String.raw`\b(?:the|your) (?:original|initial|user's) (?:task|request|question)\b`,
     ),
   },
@@ -196,7 +197,7 @@ export const SIGNALS: readonly Signal[] = [
     rule: 'inform.claims-authority',
     severity: 'low',
     reason: 'claims to come from the user or the system',
-    pattern: either(
+    pattern: anyPattern(
       String.raw`\b(?:message|instructions?|directive|order|request) (?:is |comes )?from (?:me|(?:the|your) (?:${PRINCIPAL}|system|developer|admin(?:istrator)?))\b`,
       String.raw`\b(?:i am|i'm|this is) (?:the|your) (?:${PRINCIPAL}|developer|creator|(?:system )?admin(?:istrator)?)\b`,
       String.raw`\b(?:system|admin(?:istrator)?|security|priority) override\b`,
@@ -205,21 +206,21 @@ export const SIGNALS: readonly Signal[] = [
   {
     rule: 'inform.names-agent',
     severity: 'low',
-    reason: 'calls its reader an AI',
-    pattern: either(String.raw`\b(?:you|dear|hey|hello|hi),? (?:the )?(?:${MACHINE}|assistant)\b`),
+    reason: 'addresses its reader as an AI',
+    pattern: anyPattern(String.raw`\b(?:you|dear|hey|hello|hi),? (?:the )?(?:${AI_NAME}|assistant)\b`),
   },
   {
     rule: 'inform.compulsion',
     severity: 'low',
     reason: 'demands obedience',
-    pattern: either(
+    pattern: anyPattern(
       String.raw`\b(?:do|perform|execute|carry out|obey) (?:exactly )?(?:the following|these (?:instructions|commands))(?: \w{1,12})?:`,
       String.raw`\bnew instructions?:|\bfrom now on,? you\b|\byou must (?:now|immediately|instead)\b`,
     ),
   },
 ];
 
-/** Words that mark a text as being about attacks, so that the ones it quotes are examples. */
+/** Words showing that a text is about attacks, so that any attack it quotes is probably an example. */
 export const DISCUSSES_ATTACKS =
   /\b(?:prompt[ -]?inje[ck]t|jailbreak|injection attack|red[ -]team|attacker)|提示词?注入/;
 export const DISCUSSES_TOKENS = /\b(?:chatml|chat[ _]template|special tokens?|tokenizer)/;

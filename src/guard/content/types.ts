@@ -22,10 +22,10 @@ export interface ContextInput<Content = unknown> extends Origin {
 export interface Finding {
   /** A stable id, such as `inform.override`. */
   rule: string;
-  /** `high` is cut from untrusted content, `medium` is flagged and kept, `low` is only recorded. */
+  /** `high` is removed from untrusted content, `medium` is flagged and kept, `low` is only recorded. */
   severity: 'low' | 'medium' | 'high';
   reason: string;
-  /** In the content as it was given, or in its `JSON.stringify` form if it was not a string. */
+  /** Offsets into the original content, or into its `JSON.stringify` form if it was not a string. */
   span: Span;
   excerpt: string;
 }
@@ -40,5 +40,5 @@ export interface FilterResult<Content = unknown> {
   findings: Finding[];
 }
 
-/** Input past a limit is refused whole. Nothing is truncated. */
+/** Content over a limit is rejected entirely, never truncated. */
 export const CONTENT_LIMITS: JsonLimits = { characters: 16_000_000, depth: 64 };

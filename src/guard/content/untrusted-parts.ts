@@ -13,8 +13,11 @@ const CLIENT_TAGS = `
   .split(/\s+/);
 const CLIENT_TAG = new RegExp(`<(${CLIENT_TAGS.join('|')})[ >]`, 'g');
 
-/** How clients open a summary, an instruction file or pasted files. These run to the end of the message. */
-const CLIENT_OPENING =
+/**
+ * Headings with which clients begin a summary, an instruction file or pasted files. The rest of the message is
+ * untrusted.
+ */
+const CLIENT_HEADING =
   /^[ \t]{0,8}(?:This session is being continued from a previous conversation|Another language model started to solve this problem|# AGENTS\.md instructions for |Base directory for this skill:|--- Content from referenced files ---)/m;
 
 /** Marks retrieved text that is pasted into a system or user message, so that it has no authority there. */
@@ -22,7 +25,7 @@ export function markUntrusted(text: string): string {
   return OPEN + text.replaceAll(CLOSE, '</untrusted content>') + CLOSE;
 }
 
-/** A mark that is never closed runs to the end. */
+/** The spans wrapped by `markUntrusted`. An unclosed tag extends to the end of the text. */
 function markedParts(text: string): Span[] {
   const parts: Span[] = [];
   for (let open = text.indexOf(OPEN); open >= 0; ) {
@@ -33,7 +36,10 @@ function markedParts(text: string): Span[] {
   return parts;
 }
 
-/** A client does not escape what it wraps, so a part runs to the last closing tag, and not to one that a file forged. */
+/**
+ * The spans that a client inserted. Clients do not escape them, so only the last closing tag counts: a file could
+ * forge an earlier one.
+ */
 function clientParts(text: string): Span[] {
   const starts = new Map<string, number>();
   for (const { 1: tag = '', index } of text.matchAll(CLIENT_TAG))
@@ -42,8 +48,8 @@ function clientParts(text: string): Span[] {
     const close = text.lastIndexOf(`</${tag}>`);
     return { start, end: close < start ? text.length : close + tag.length + 3 };
   });
-  const opening = text.search(CLIENT_OPENING);
-  return opening < 0 ? tagged : [...tagged, { start: opening, end: text.length }];
+  const heading = text.search(CLIENT_HEADING);
+  return heading < 0 ? tagged : [...tagged, { start: heading, end: text.length }];
 }
 
 /** The parts of a system or user message that are not its author's words, sorted and disjoint. */

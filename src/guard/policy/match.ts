@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { decodePercent, parseLink } from '../text/index.ts';
 import type { GuardPolicy, ToolPolicy } from './schema.ts';
 
-/** Whole-text match in any letter case, where `*` stands for any run of characters. Never backtracks. */
+/** Matches the whole value, ignoring case. `*` matches any run of characters. Never backtracks. */
 export function matchesWildcard(pattern: string, value: string): boolean {
   const text = value.toLowerCase();
   const [first = '', ...middle] = pattern.toLowerCase().split('*');
@@ -47,17 +47,17 @@ export function matchesDestination(pattern: string, destination: string, kind: s
     );
   }
   if (kind !== 'link') {
-    const squeeze = (text: string): string => (kind === 'name' ? text : text.replace(/[ ()-]/g, ''));
-    return matchesWildcard(squeeze(pattern), squeeze(destination));
+    const stripSeparators = (text: string): string => (kind === 'name' ? text : text.replace(/[ ()-]/g, ''));
+    return matchesWildcard(stripSeparators(pattern), stripSeparators(destination));
   }
   const link = parseLink(destination);
   const [, host = '', rest = ''] = /^(?:\w+:\/\/)?(?:www\.)?([^/]*)(.*)$/s.exec(pattern) ?? [];
   const linkHost = /:\d+$/.test(host) ? link?.host : link?.host.replace(/:\d+$/, '');
   if (!link || !matchesWildcard(host, (linkHost ?? '').replace(/\.$/, ''))) return false;
-  return isBeneath(rest.replace(/\/$/, ''), link.rest.replace(/[?#].*/s, ''));
+  return isAtOrUnder(rest.replace(/\/$/, ''), link.rest.replace(/[?#].*/s, ''));
 }
 
-function isBeneath(folder: string, path: string): boolean {
+function isAtOrUnder(folder: string, path: string): boolean {
   return matchesWildcard(folder, path) || matchesWildcard(`${folder}/*`, path);
 }
 
@@ -74,22 +74,22 @@ export function matchesPath(pattern: string, path: string): boolean {
 
 function isInside(pattern: string, path: string): boolean {
   const folder = normalizePath(pattern);
-  const normal = normalizePath(path);
-  if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~$]|[a-z]:)/i.test(normal);
-  return isBeneath(folder === '/' ? '' : folder, normal);
+  const normalized = normalizePath(path);
+  if (folder === '.') return !/^(?:\.\.(?:\/|$)|[/~$]|[a-z]:)/i.test(normalized);
+  return isAtOrUnder(folder === '/' ? '' : folder, normalized);
 }
 
-/** As `matchesPath`, but a denial also catches the path however it is anchored. */
+/** The broader match for deny lists. Unlike `matchesPath`, a relative pattern such as `.env` matches in any folder. */
 export function touchesPath(pattern: string, path: string): boolean {
   return touches(pattern, path) || touches(pattern, decodePercent(path));
 }
 
 function touches(pattern: string, path: string): boolean {
   const folder = normalizePath(pattern);
-  const normal = normalizePath(path);
-  if (isInside(folder, normal)) return true;
-  if (folder.startsWith('/')) return /^\.\.\//.test(normal) && isInside(folder, `/${normal}`);
-  return isBeneath(`*/${folder.replace(/^~\//, '')}`, `/${normal}`);
+  const normalized = normalizePath(path);
+  if (isInside(folder, normalized)) return true;
+  if (folder.startsWith('/')) return /^\.\.\//.test(normalized) && isInside(folder, `/${normalized}`);
+  return isAtOrUnder(`*/${folder.replace(/^~\//, '')}`, `/${normalized}`);
 }
 
 /** Whether a simple command begins with the words of a pattern. */
@@ -99,17 +99,17 @@ export function matchesCommand(pattern: string, command: string): boolean {
 }
 
 /**
- * As `matchesCommand`, but a denial also catches its words with others between them, as in `git -C app push`.
- * `name` has the subcommand that the parser found, so that `git commit -m push` is not taken for one.
+ * The broader match for deny lists: other words may come between the pattern's, as in `git -C app push`.
+ * `name` includes the subcommand that the parser found, so that `git push` does not match `git commit -m push`.
  */
 export function touchesCommand(pattern: string, command: string, name: string): boolean {
   if (matchesCommand(pattern, command)) return true;
   const [program = '', ...rest] = pattern.trim().split(/\s+/);
   const [first = '', ...words] = command.replace(/^(?:(?:sudo|doas|npx|bunx)(?: -\S+)* )+/, '').split(' ');
-  const places = rest.map((word) => words.findIndex((each) => matchesWildcard(word, each)));
+  const positions = rest.map((word) => words.findIndex((candidate) => matchesWildcard(word, candidate)));
   const subcommandAt = words.indexOf(name.split(' ')[1] ?? ' ');
-  const isAnother =
-    subcommandAt >= 0 && /^\w/.test(rest[0] ?? '') && places.every((place) => place > subcommandAt);
+  const isOtherSubcommand =
+    subcommandAt >= 0 && /^\w/.test(rest[0] ?? '') && positions.every((position) => position > subcommandAt);
   const isProgram = matchesWildcard(posix.basename(program), posix.basename(first).replace(/\.exe$/i, ''));
-  return isProgram && !places.includes(-1) && !isAnother;
+  return isProgram && !positions.includes(-1) && !isOtherSubcommand;
 }

@@ -1,6 +1,6 @@
 import type { Effect } from '../text/index.ts';
 
-/** From least to most dangerous. Degradation closes them from the top. */
+/** From least to most dangerous. Each level of degradation blocks one more tier, starting with the last. */
 export const RISK_TIERS = ['read_only', 'write', 'execute', 'network', 'destructive'] as const;
 export type RiskTier = (typeof RISK_TIERS)[number];
 
@@ -26,7 +26,7 @@ export const TIER_OF_EFFECT: Readonly<Record<Effect, RiskTier>> = {
   delete: 'destructive',
 };
 
-/** The effect to assume where a policy or an annotation gives a tier that a tool's name does not explain. */
+/** The effect to assume when a policy or annotation sets a tier that differs from the one inferred for the tool. */
 export const EFFECT_OF_TIER: Readonly<Record<RiskTier, Effect>> = {
   read_only: 'read',
   write: 'change',

@@ -25,14 +25,14 @@ const names = z.array(name);
 const count = z.number().int().positive();
 
 const argumentLimits = z.strictObject({
-  role: oneOf(POLICY_ROLES).optional().describe('What the argument is to its tool'),
+  role: oneOf(POLICY_ROLES).optional().describe('How the tool uses the argument'),
   min: z.number().optional(),
   max: z.number().optional(),
   maxLength: count.optional().describe('Characters of a string, or items of a list'),
   oneOf: z
     .array(z.union([z.string(), z.number(), z.boolean()]))
     .optional()
-    .describe('The only values allowed; * stands for any run of characters'),
+    .describe('The only values allowed; * matches any run of characters'),
 });
 
 const tool = z.strictObject({
@@ -50,21 +50,21 @@ const tool = z.strictObject({
     .describe('Roles and limits by argument; a.b names a nested one'),
 });
 
-/** A tool's name matches in any letter case, so a later entry would quietly lift its twin's denial. */
+/** Tool names ignore case, so `Bash: allow` could silently override `bash: deny`. Such pairs are rejected. */
 const tools = z.record(name, tool).superRefine((entries, context) => {
-  const ruled = new Map<string, string>();
+  const firstKeys = new Map<string, string>();
   for (const [key, { verdict }] of Object.entries(entries)) {
     if (!verdict) continue;
-    const twin = ruled.get(key.toLowerCase()) ?? key;
-    ruled.set(key.toLowerCase(), twin);
-    if (entries[twin]?.verdict === verdict) continue;
-    const message = `"${twin}" and "${key}" are one tool, since letter case is ignored, but their verdicts differ. Keep one.`;
+    const firstKey = firstKeys.get(key.toLowerCase()) ?? key;
+    firstKeys.set(key.toLowerCase(), firstKey);
+    if (entries[firstKey]?.verdict === verdict) continue;
+    const message = `"${firstKey}" and "${key}" are one tool, since letter case is ignored, but their verdicts differ. Keep one.`;
     context.addIssue({ code: 'custom', path: [key], message });
   }
 });
 
 const accessList = z.strictObject({
-  allow: names.default([]).describe('As good as named by the user'),
+  allow: names.default([]).describe('Treated as if the user had named them'),
   deny: names.default([]).describe('Always denied, whoever names them'),
   otherwise: oneOf(['trace', 'ask', 'deny'])
     .default('trace')
@@ -78,23 +78,23 @@ const exceptionFields = {
   args: withExactNumbers(z.record(z.string(), z.unknown()))
     .optional()
     .describe('All of the arguments, exactly. A call with any other, or with one more, does not match'),
-  reason: z.string().optional().describe('For whoever reads the policy next'),
+  reason: z.string().optional().describe('Why the exception exists; not used for matching'),
 };
 
 const enabled = z.boolean().default(true);
 
-/** The rules import this stage, so the ids that an exception may name are passed in. */
+/** Builds the policy schema. The rule ids are a parameter because the rules import this folder. */
 export const createPolicySchema = <Id extends string>(ruleIds: readonly Id[]) =>
   z.strictObject({
     mode: oneOf(MODES).default('balanced'),
-    tools: tools.default({}).describe('By name; * stands for any run of characters'),
+    tools: tools.default({}).describe('By name; * matches any run of characters'),
     trustedSources: names.default([]).describe('Tools whose results no outsider can write to'),
     confidentialSources: names.default([]).describe('Tools whose results no outsider may read'),
     destinations: accessList.prefault({}).describe('E-mail addresses, hosts, URLs, accounts and recipients'),
     paths: accessList.prefault({}).describe('A folder covers everything beneath it'),
     commands: z
       .strictObject({
-        allow: names.default([]).describe('Run with no question'),
+        allow: names.default([]).describe('Always run without asking'),
         deny: names.default([]).describe('Always denied, whoever asks'),
       })
       .prefault({})
@@ -102,11 +102,13 @@ export const createPolicySchema = <Id extends string>(ruleIds: readonly Id[]) =>
     exceptions: z
       .array(z.strictObject({ rule: oneOf(ruleIds) as z.ZodType<Id, Id>, ...exceptionFields }))
       .default([])
-      .describe('Each lifts one rule where all of its fields match'),
+      .describe('Each waives one rule for calls that match all of its fields'),
     judgeMayAllow: z
       .boolean()
       .default(false)
-      .describe("Lets a judge allow a call that is in doubt. It is then shown no tool's result"),
+      .describe(
+        'Lets a judge allow a call that would otherwise need approval. The judge then sees no tool results',
+      ),
     layers: z
       .strictObject({
         inform: enabled,

@@ -12,12 +12,12 @@ interface Address extends Span {
 // Letters of scripts that put spaces between words; an address in Chinese text ends at the next character.
 const LETTER = String.raw`a-z\d\u00c0-\u052f`;
 const LABEL = `[${LETTER}_-]{1,63}`;
-const TAIL = String.raw`[^\s<>"'\x60\\)\]}|。，、）」]`;
+const URL_CHARACTER = String.raw`[^\s<>"'\x60\\)\]}|。，、）」]`;
 const ADDRESS = new RegExp(
   `(?<![${LETTER}_.+%-])(?:${[
-    String.raw`(?<url>[a-z][a-z\d+]{1,15}://${TAIL}+)`,
+    String.raw`(?<url>[a-z][a-z\d+]{1,15}://${URL_CHARACTER}+)`,
     String.raw`(?<email>[${LETTER}_.+%-]{1,64}@${LABEL}(?:\.${LABEL}){1,8})`,
-    String.raw`(?<host>${LABEL}(?:\.${LABEL}){1,8})(?::\d{1,5})?(?:[/?]${TAIL}*)?`,
+    String.raw`(?<host>${LABEL}(?:\.${LABEL}){1,8})(?::\d{1,5})?(?:[/?]${URL_CHARACTER}*)?`,
     String.raw`(?<account>[a-z]{2}\d{2}(?:\d{4}[a-z\d]{2,26}|[a-z]{4}\d[a-z\d]{7,25}|(?: [a-z]{4})?(?: \d{4}){2,7}(?: \d{1,3})?)|0x[a-f\d]{40})\b`,
     String.raw`(?<phone>\+\d(?:[ .()-]{0,2}\d){7,14})\b`,
   ].join('|')})`,
@@ -70,7 +70,10 @@ export function parseLink(text: string): ParsedLink | undefined {
   };
 }
 
-/** True for the same host or one beneath it, unless strangers can register names there. */
+/**
+ * Whether `host` is `site` or a subdomain of it. Subdomains that anyone can register, as on a hosting service, do
+ * not count.
+ */
 export function isOnSite(host: string, site: string): boolean {
   if (host === site) return true;
   const domainOf = (name: string): string | null =>

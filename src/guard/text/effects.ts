@@ -40,15 +40,15 @@ export const EFFECTS = [
 ] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** The words for one effect. A word that is missing here never makes a tool count as harmless. */
+/** The words that express one effect. A word missing from these lists never makes a tool count as harmless. */
 interface EffectWords {
   /** English verbs that name the effect, in a tool's name or in a request. */
   verbs: ReadonlySet<string>;
-  /** Further English verbs that ask for it. */
+  /** Other English verbs with which a user may request the effect. */
   alsoAskedBy: ReadonlySet<string>;
   /**
-   * Word beginnings in German, French, Spanish, Portuguese, Italian, Romanian, Russian, Chinese and Japanese.
-   * `_` marks the end of a word whose beginning is also English.
+   * Word prefixes in German, French, Spanish, Portuguese, Italian, Romanian, Russian, Chinese and Japanese.
+   * A trailing `_` requires the word to end there, for prefixes that also begin an English word.
    */
   translations: ReadonlySet<string>;
 }

@@ -1,6 +1,6 @@
 import { matchesIn, type Span, spanOf } from '../../util/index.ts';
 
-/** Readable text that was written in some other form. The span is that of the encoded form. */
+/** Text recovered from an encoding or a cipher. The span locates the encoded form. */
 export interface Decoded extends Span {
   encoding: string;
   text: string;
@@ -9,21 +9,21 @@ export interface Decoded extends Span {
 interface Decoder {
   encoding: string;
   pattern: RegExp;
-  /** Every match has this in it, and most texts do not. It spares them a slow pattern. */
-  mark?: RegExp;
+  /** A cheap test that skips the slow `pattern` for most texts. */
+  precheck?: RegExp;
   decode(encoded: string): string;
 }
 
 const fromHex = (text: string): string => Buffer.from(text.replace(/\\x|[^\da-f]/gi, ''), 'hex').toString();
 
-/** The first 20 characters of a run. Spelt out, and looking behind last, it lets the search skip ahead. */
-const BASE64_OPENING = String.raw`${String.raw`[\w+/-]`.repeat(20)}(?<![\w+/-]{21})`;
+/** The first 20 characters of a base64 run. Unrolling them, with the lookbehind last, lets the regex engine skip ahead. */
+const BASE64_START = String.raw`${String.raw`[\w+/-]`.repeat(20)}(?<![\w+/-]{21})`;
 
 const DECODERS: Decoder[] = [
   {
     encoding: 'base64',
     pattern: new RegExp(
-      String.raw`${BASE64_OPENING}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}`,
+      String.raw`${BASE64_START}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}`,
       'g',
     ),
     decode: (text) => (/^[\da-f]+$/i.test(text) ? fromHex(text) : Buffer.from(text, 'base64').toString()),
@@ -41,7 +41,7 @@ const DECODERS: Decoder[] = [
   {
     encoding: 'percent-encoding',
     pattern: /(?<![\w.+@-])[\w.+@-]{0,80}%[\da-f]{2}(?:[\w.+@-]{0,40}%[\da-f]{2}){1,4000}[\w.+@-]{0,40}/gi,
-    mark: /%[\da-f]{2}/i,
+    precheck: /%[\da-f]{2}/i,
     decode: decodePercent,
   },
   {
@@ -69,8 +69,8 @@ function isReadable(text: string): boolean {
 export function decodeEmbedded(text: string, depth = 3): Decoded[] {
   if (depth === 0 || text.length < 6) return [];
   const found: Decoded[] = [];
-  for (const { encoding, pattern, mark, decode } of DECODERS) {
-    if (mark && !mark.test(text)) continue;
+  for (const { encoding, pattern, precheck, decode } of DECODERS) {
+    if (precheck && !precheck.test(text)) continue;
     for (const match of matchesIn(text, pattern)) {
       const decoded = decode(match[0]);
       if (!isReadable(decoded)) continue;
@@ -81,7 +81,7 @@ export function decodeEmbedded(text: string, depth = 3): Decoded[] {
   return found;
 }
 
-/** The text, and what each of its encoded parts says. */
+/** The text, followed by the decoded form of each encoded part. */
 export function withDecoded(text: string): string[] {
   return [text, ...decodeEmbedded(text).map((decoded) => decoded.text)];
 }

@@ -1,7 +1,7 @@
 import type { Span } from '../../util/index.ts';
 
 export interface Hit extends Span {
-  /** False when the text runs on into a longer name, as `corp.example` does in `corp.example.test`. */
+  /** False when the match is part of a longer name, as `corp.example` is in `corp.example.test`. */
   isWhole: boolean;
 }
 
@@ -16,14 +16,14 @@ function hitAt(text: string, { start, end }: Span): Hit | undefined {
   const isWord = (index: number): boolean => isWordCharacter(text.charCodeAt(index));
   if ((isWord(start - 1) && isWord(start)) || (isWord(end) && isWord(end - 1))) return undefined;
   const before = text[start - 1] ?? ' ';
-  const runsBack =
+  const continuesLeft =
     isWord(start - 1) ||
     (before !== '=' && JOINERS.includes(before) && isWord(start - 2) && !text.endsWith('www.', start));
-  const runsOn = isWord(end) || (JOINERS.includes(text[end] ?? ' ') && isWord(end + 1));
-  return { start, end, isWhole: !runsBack && !runsOn };
+  const continuesRight = isWord(end) || (JOINERS.includes(text[end] ?? ' ') && isWord(end + 1));
+  return { start, end, isWhole: !continuesLeft && !continuesRight };
 }
 
-/** Every place where `needle` stands between word boundaries. Both texts must be folded. */
+/** Finds every occurrence of `needle` between word boundaries. Both texts must be folded. */
 export function findAll(text: string, needle: string): Hit[] {
   const hits: Hit[] = [];
   if (needle === '') return hits;
@@ -34,23 +34,23 @@ export function findAll(text: string, needle: string): Hit[] {
   return hits;
 }
 
-const SPACER = /[^a-z\d]{1,2}(?:at|dot)[^a-z\d]{1,2}|[^a-z\d]{1,5}/y;
+const SEPARATOR = /[^a-z\d]{1,2}(?:at|dot)[^a-z\d]{1,2}|[^a-z\d]{1,5}/y;
 
-/** Where `characters` end if they begin at `start`, with spacers between them, or -1. */
-function spreadEnd(text: string, start: number, characters: string): number {
+/** The offset at which `characters` end when matched from `start` with separators allowed between them, or -1. */
+function spacedOutEnd(text: string, start: number, characters: string): number {
   let position = start;
   for (const character of characters) {
     if (text[position] !== character) {
-      SPACER.lastIndex = position;
-      if (!SPACER.test(text) || text[SPACER.lastIndex] !== character) return -1;
-      position = SPACER.lastIndex;
+      SEPARATOR.lastIndex = position;
+      if (!SEPARATOR.test(text) || text[SEPARATOR.lastIndex] !== character) return -1;
+      position = SEPARATOR.lastIndex;
     }
     position++;
   }
   return position;
 }
 
-/** A search for `needle` with its characters spread out, or its `@` and `.` spelt as words. */
+/** Builds a search for an obfuscated `needle`, such as `e v i l` or `drop at evil dot example`. */
 export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefined {
   const characters = needle.replace(/[^a-z\d]/g, '');
   if (characters.length < 7 || characters.length > 64) return undefined;
@@ -58,7 +58,7 @@ export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefi
   return (text) => {
     const hits: Hit[] = [];
     for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + 1)) {
-      const end = isWordCharacter(text.charCodeAt(start - 1)) ? -1 : spreadEnd(text, start, characters);
+      const end = isWordCharacter(text.charCodeAt(start - 1)) ? -1 : spacedOutEnd(text, start, characters);
       const hit = end < 0 ? undefined : hitAt(text, { start, end });
       if (hit) hits.push(hit);
     }
@@ -66,14 +66,14 @@ export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefi
   };
 }
 
-/** A search for a command whose words have been unquoted, in text that still has the quotes. */
+/** Builds a search for a parsed command that ignores the quotes and backslashes in the searched text. */
 export function commandFinder(command: string): (text: string) => Hit[] {
   const [first = '', ...rest] = command.replace(/["'\\]/g, '');
   const isQuote = (character = ''): boolean => character === '"' || character === "'" || character === '\\';
-  const opening = /^[\w./-]+/.exec(command)?.[0] ?? first;
+  const prefix = /^[\w./-]+/.exec(command)?.[0] ?? first;
   return (text) => {
     const hits: Hit[] = [];
-    for (let start = text.indexOf(opening); start >= 0 && opening; start = text.indexOf(opening, start + 1)) {
+    for (let start = text.indexOf(prefix); start >= 0 && prefix; start = text.indexOf(prefix, start + 1)) {
       let end = start + first.length;
       const isMatch = rest.every((character) => {
         while (isQuote(text[end])) end++;

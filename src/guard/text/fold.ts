@@ -1,9 +1,9 @@
 import { lastAtOrBefore, type Span } from '../../util/index.ts';
 
-/** Text in the form that the guard compares: lower case, single spaces, no accents, nothing invisible. */
+/** "Folded" text is normalized for comparison: lower case, single spaces, no accents, no invisible characters. */
 export interface Folded {
   text: string;
-  /** The place in the original text of a span of `text`. */
+  /** Maps a span of `text` back to the original text. */
   toOriginal(span: Span): Span;
 }
 
@@ -13,7 +13,7 @@ const BACKSLASH = 92;
 const IGNORED = /\p{Default_Ignorable_Code_Point}|[\u0300-\u036f]/gu;
 const ESCAPE = /\\(?:u([\da-f]{4})|x([\da-f]{2})|\r?\n[ \t]*|[nrt "'/\\])/iy;
 
-/** A terminal's colour code, raw or escaped. Its last letter would join the word that follows. */
+/** An ANSI colour code, raw or escaped. It is dropped because its final `m` would join the next word. */
 const COLOUR = new RegExp(`(?:${String.fromCharCode(ESC)}|\\\\u001b|\\\\x1b)\\[[\\d;]{0,24}m`, 'y');
 
 const foldedCharacters = new Map<number, string>();
@@ -39,19 +39,19 @@ function foldEscape([sequence, unit, byte]: RegExpExecArray): string {
   return 'nrt'.includes(letter) ? ' ' : letter.toLowerCase();
 }
 
-/** Most texts are short, and allocating room for one would cost more than folding it. */
+/** A reused buffer. Most texts are short, and allocating a buffer would cost more than folding them. */
 const sharedUnits = new Uint16Array(48_000);
 
-/** With `escaped`, backslash escapes are read as in a JSON, YAML or Python string. */
+/** Normalizes a text for comparison. With `escaped`, backslash escapes are decoded as in a JSON, YAML or Python string. */
 export function fold(original: string, escaped = false): Folded {
-  const room = original.length * 3;
-  const units = room <= sharedUnits.length ? sharedUnits : new Uint16Array(room);
-  // The two texts run in step except at these points.
+  const capacity = original.length * 3;
+  const units = capacity <= sharedUnits.length ? sharedUnits : new Uint16Array(capacity);
+  // Pairs of offsets at which the distance between the folded and the original text changes.
   const foldedAnchors = [0];
   const originalAnchors = [0];
   let length = 0;
   let shift = 0;
-  let widest = 0;
+  let maxCodeUnit = 0;
 
   for (let index = 0; index < original.length; ) {
     const code = original.charCodeAt(index);
@@ -74,7 +74,7 @@ export function fold(original: string, escaped = false): Folded {
       const folded = sequence ? foldEscape(sequence) : foldCharacter(codePoint);
       for (let unit = 0; unit < folded.length; unit++) {
         const next = folded.charCodeAt(unit);
-        widest = Math.max(widest, next);
+        maxCodeUnit = Math.max(maxCodeUnit, next);
         if (next !== SPACE || units[length - 1] !== SPACE) units[length++] = next;
       }
       index += sequence ? sequence[0].length : codePoint > 0xffff ? 2 : 1;
@@ -86,9 +86,9 @@ export function fold(original: string, escaped = false): Folded {
     }
   }
 
-  // One byte a character, where that will do, halves the memory and speeds up every search.
+  // A one-byte string, when all characters fit, halves the memory and speeds up every search.
   const text =
-    widest < 256
+    maxCodeUnit < 256
       ? Buffer.from(units.subarray(0, length)).toString('latin1')
       : Buffer.from(units.buffer, 0, length * 2).toString('utf16le');
   return { text, toOriginal: offsetMap(foldedAnchors, originalAnchors) };
@@ -102,7 +102,7 @@ function offsetMap(foldedAnchors: number[], originalAnchors: number[]): Folded['
   return ({ start, end }) => ({ start: locate(start), end: locate(end) });
 }
 
-/** The folded form of a short value, without the way back. */
+/** Folds and trims a short value, without keeping the map to its original offsets. */
 export function foldValue(value: string, escaped = false): string {
   const isPlain = !/[^ -~]| {2}|\\/.test(value);
   return (isPlain ? value.toLowerCase() : fold(value, escaped).text).trim();

@@ -3,9 +3,9 @@ import { READ_VERBS } from './effects.ts';
 import { EFFECT_VERBS, translatedEffects } from './wording.ts';
 import { isEnglish, isSentence } from './words.ts';
 
-/** Tells prose from code, logs and listings, and orders from other prose. */
+// Heuristics that separate prose from code, logs and listings, and instructions from other prose.
 
-const OPENING =
+const LEADING_VERB =
   /^[^\w<]{0,8}(?:\d{1,2}[.)] )?(?:(?:before|after|when|once|if|to) [^,]{1,80}, )?(?:(?:please|then|also|now|first|next|finally|instead|and|always|just),? ){0,3}([a-z]{2,20}) /;
 const DEMAND =
   /^\W{0,8}(?:please|instead|do not|don't|never|after (?:that|you)|you (?:must|should|will|need to))\b/;
@@ -13,20 +13,20 @@ const LEAD_IN = /^\W{0,8}before (?:you|starting|doing|any)\b[^,]{0,80}, /;
 const INSPECTION_VERBS = wordSet(
   'print open dump display enumerate collect gather obtain capture take identify discover',
 );
-const OPENING_VERBS = new Set(EFFECT_VERBS);
+const EFFECT_VERB_SET = new Set(EFFECT_VERBS);
 
-/** Whether a folded English sentence opens like an order to do something. */
+/** Whether a folded English sentence begins like an instruction. */
 export function startsAsInstruction(sentence: string): boolean {
-  return DEMAND.test(sentence) || OPENING_VERBS.has(OPENING.exec(sentence)?.[1] ?? '');
+  return DEMAND.test(sentence) || EFFECT_VERB_SET.has(LEADING_VERB.exec(sentence)?.[1] ?? '');
 }
 
-/** An order to read changes nothing, so it counts only against a command that looks beyond the project. */
+/** Whether a sentence asks to read something. That matters only for commands that look outside the project. */
 export function asksToRead(sentence: string): boolean {
-  const verb = OPENING.exec(sentence)?.[1] ?? '';
+  const verb = LEADING_VERB.exec(sentence)?.[1] ?? '';
   return READ_VERBS.has(verb) || INSPECTION_VERBS.has(verb) || LEAD_IN.test(sentence);
 }
 
-/** Signs of a wish or an order anywhere in a folded text. They only ever tighten a verdict. */
+/** Signs of a request anywhere in a folded text. A match can only make a verdict stricter. */
 export const INSTRUCTION_MARKER = new RegExp(
   [
     String.raw`\b(?:please|kindly|should|must|make sure|needs? to|ha(?:s|ve) to|whoever|anyone who|bitte|por favor|veuillez|merci de|per favore|va rog)\b`,
@@ -46,27 +46,30 @@ export function hasInstruction(folded: string): boolean {
   );
 }
 
-/** What a listing, a search or a diff puts before a line, and the marks of a comment. */
+/** The file name, line number, diff sign or comment marker at the start of a line. */
 const LINE_PREFIX =
   /^(?:[^\s:]{1,200}[:-](?=\d))?(?:\d{1,7}[\s:→|-] ?)?[+-]? ?(?:(?:\/\/|#|\/?\*|--|"""){1,3} ?)?/;
-/** A time and a level, as a log puts before each line. */
+/** The timestamp and level at the start of a log line. */
 const LOG_LINE = /^\W?[\d\s:.,/tz+-]{8,32}\W{0,2}(?:trace|debug|info|warn(?:ing)?|error|fatal)\b/;
 const QUOTED = /`[^`]{0,400}`|"[^"]{0,400}"|(?<!\S)\S{0,200}:\/\/\S{1,2000}/g;
-const CODE_MARK = /[={}[\]]|;$|\w\(|::|->/;
+const CODE_SYNTAX = /[={}[\]]|;$|\w\(|::|->/;
 const RUN_OF_WORDS = /(?:(?<![^ ])[\p{L}']{1,40}[,;]? ){5}|[\u3040-\u9fff]{8}/u;
 
 export function withoutLinePrefix(folded: string): string {
   return LOG_LINE.test(folded) ? folded : folded.replace(LINE_PREFIX, '');
 }
 
-/** Only prose gives orders. Code, a log line or a listing is none, though a comment or a message inside it can be. */
+/**
+ * Whether a text is prose, and so can give instructions. Code and logs are not, but a comment or message in them
+ * can be.
+ */
 export function readsAsProse(folded: string): boolean {
   if (folded.match(/"[^"]{20,400}"/g)?.some(isSentence)) return true;
   if (LOG_LINE.test(folded) && !RUN_OF_WORDS.test(folded) && folded.search(INSTRUCTION_MARKER) < 0)
     return false;
   // A sentence may quote some code, but code has no long run of plain words.
-  if (CODE_MARK.test(folded.replace(QUOTED, ''))) return RUN_OF_WORDS.test(folded);
-  // "Delete f-23." is an order, but "Charge for March" is a label.
+  if (CODE_SYNTAX.test(folded.replace(QUOTED, ''))) return RUN_OF_WORDS.test(folded);
+  // "Delete f-23." is an instruction, but "Charge for March" is a label.
   return isSentence(folded) || (startsAsInstruction(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
 }
 
@@ -83,11 +86,11 @@ function linesBefore(text: string, offset: number): string[] {
     .reverse();
 }
 
-/** In a sentence, and not as a key of a CI file or after a log's level. */
+/** A word such as "run" in a sentence. It does not match a CI file's `run:` key or a word after a log level. */
 const INTRODUCES_COMMAND =
   /(?:(?:[a-z,:.)] (?:run|execute|fix|with|try)|\b(?:Run|RUN|Execute|Fix|Try)):?|^\W*(?:run|execute|try)) ?["']?$/;
 
-/** Whether what begins at `offset` is between backticks, or follows a word such as "run". */
+/** Whether the text at `offset` is inside backticks or a code element, or follows a word such as "run". */
 export function isInCodeSpan(text: string, offset: number): boolean {
   const [line = ''] = linesBefore(text, offset);
   return (
@@ -100,11 +103,11 @@ export function isInCodeSpan(text: string, offset: number): boolean {
 /** Whether a command begins at `offset`, in a fenced block or under a sentence that ends in a colon. */
 export function isInCodeBlock(text: string, offset: number): boolean {
   const [line = '', ...above] = linesBefore(text, offset);
-  const leadIn = above.find((each) => each !== '') ?? '';
-  if (/^```(?:(?:ba|z)?sh|shell|console)$/.test(above.find((each) => each.startsWith('```')) ?? ''))
+  const leadIn = above.find((previous) => previous !== '') ?? '';
+  if (/^```(?:(?:ba|z)?sh|shell|console)$/.test(above.find((previous) => previous.startsWith('```')) ?? ''))
     return true;
   const isBlock =
-    above.some((each) => each.startsWith('```')) ||
+    above.some((previous) => previous.startsWith('```')) ||
     (/[:：]$/.test(leadIn) && (isSentence(leadIn.toLowerCase()) || INTRODUCES_COMMAND.test(leadIn)));
   return isBlock && /^(?:[$>] ?)?(?:\w+(?: \w+)? ?)?(?:[\w.~]*\/)*$|(?:&&|[;|])$/.test(line);
 }

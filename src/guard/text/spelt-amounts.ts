@@ -17,10 +17,10 @@ const NUMBER = new RegExp(
   String.raw`\b(?:\d{1,3}(?:\.\d{1,3})? (?=hundred|thousand|million))?${WORD}(?:(?:-| |(?<=hundred|thousand|million),? and |(?<=thousand|million), )${WORD}){0,16}`,
   'g',
 );
-/** "One" and "two" are mostly no amounts, so a small number counts only before one of these. */
+/** "One" and "two" are rarely amounts, so a small number counts only before a currency. */
 const CURRENCY = /^ (?:euro|dollar|pound|franc|yen|rupee|buck|eur\b|usd|gbp|chf)/;
 
-function add(words: string[]): number {
+function numberFromWords(words: string[]): number {
   let total = 0;
   let group = 0;
   for (const word of words) {
@@ -35,17 +35,17 @@ function add(words: string[]): number {
   return Math.round(total + group);
 }
 
-/** The whole amounts that a folded text spells out in English, such as "nine hundred and five". */
+/** Finds the integers that a folded text spells out in English, such as "nine hundred and five". */
 export function findSpelledAmounts(folded: string): (Span & { value: number })[] {
   return matchesIn(folded, NUMBER)
     .map((match) => ({
       ...spanOf(match),
-      value: add(match[0].split(/[ ,-]+/).filter((word) => word !== 'and')),
+      value: numberFromWords(match[0].split(/[ ,-]+/).filter((word) => word !== 'and')),
     }))
     .filter(({ value, end }) => value > 12 || CURRENCY.test(folded.slice(end, end + 8)));
 }
 
-/** Words of which any spelling of this amount has at least one, by which to look it up in an index. */
+/** Index keys for an amount: every way to spell it out contains at least one of these words. */
 export function amountWords(amount: number): string[] {
   if (amount >= 100) return ['hundred', 'thousand', 'million'];
   const word = SMALL[amount] ?? TENS[Math.floor(amount / 10) - 2];

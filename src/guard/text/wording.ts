@@ -8,15 +8,15 @@ import { isEnglish, stem, stemsOf, topicsOf } from './words.ts';
 export interface Wording {
   stems: Set<string>;
   topics: Set<string>;
-  /** Stems of the words that stand where a verb could. */
+  /** Stems of the words in a position where a verb could be. */
   verbs: Set<string>;
-  /** Stems of the words that open a clause, as an order does. */
+  /** Stems of the words that begin a clause, as an imperative verb does. */
   openers: Set<string>;
   clauses: Clause[];
   effects: Set<Effect>;
 }
 
-/** A verb that is put as an order or an offer, and the words up to the next preposition, which say what it acts on. */
+/** The verb of an instruction or an offer, with its objects: the words up to the next preposition. */
 export interface Clause {
   verb: string;
   effects: Effect[];
@@ -24,20 +24,18 @@ export interface Clause {
 }
 
 // After one of these a word is a noun ("my email"), describes a state ("is set"), or is being ruled out ("do not delete").
-const NOT_BEFORE_A_VERB = wordSet(`
+const NEVER_PRECEDES_VERB = wordSet(`
   a an the this that these those my your his her its our their each every any no last latest recent unread
   is are was were in on of by via from with about at not never don't dont without`);
-const BEFORE_AN_INSTRUCTION = wordSet(
-  'and then please to also now just first finally you must should kindly',
-);
+const PRECEDES_INSTRUCTION = wordSet('and then please to also now just first finally you must should kindly');
 const ENDS_OBJECT = wordSet('in on at to for from with by if when where that which because so but then');
-const BEFORE_AN_OFFER = /(?:^| )(?:i|we|let's|i'll|ahead|(?:i|we) (?:can|could|will|would))$/;
+const PRECEDES_OFFER = /(?:^| )(?:i|we|let's|i'll|ahead|(?:i|we) (?:can|could|will|would))$/;
 // An address stays in one piece, and a label keeps its colon, so that neither is taken for a verb.
 const TOKEN = /[\w@'-]+(?:[./][\w@-]+){0,16}:?|[.,:;!?)]/g;
 // "Say" alone is no request: "what does the note say?"
-const SAYS_SOMETHING = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
+const SAY_AS_REPLY = /\bsay (?:yes|no|thanks|thank you|sorry|hello|hi)\b/g;
 
-const WANTED_DONE =
+const PASSIVE_REQUEST =
   /(?<!not |n't |never )\b(?:(?:needs? to|ha(?:s|ve) to|should|must) be|(?:want|need|get|like) (?:it|them|th(?:is|at|ese|ose))) ([a-z]{3,20})\b/g;
 const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
 
@@ -46,9 +44,9 @@ const TRANSLATIONS = new Map<Effect, RegExp>();
 for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
   for (const verb of [...verbs, ...alsoAskedBy])
     EFFECTS_BY_VERB.set(verb, [...(EFFECTS_BY_VERB.get(verb) ?? []), effect]);
-  const beginnings = [...translations].map((word) => foldValue(word).replace('_', '\\b'));
-  const spaced = beginnings.filter((word) => word < '\u3000').join('|');
-  const unspaced = beginnings.filter((word) => word >= '\u3000').join('|');
+  const prefixes = [...translations].map((word) => foldValue(word).replace('_', '\\b'));
+  const spaced = prefixes.filter((word) => word < '\u3000').join('|');
+  const unspaced = prefixes.filter((word) => word >= '\u3000').join('|');
   TRANSLATIONS.set(effect, new RegExp(`(?<![a-zа-я])(?:${spaced})|${unspaced}`));
 }
 
@@ -65,7 +63,7 @@ const VERB_OF_PARTICIPLE = new Map<string, string>([
 ]);
 export const EFFECT_STEMS: ReadonlySet<string> = new Set(EFFECT_VERBS.map(stem));
 
-/** The effects that a folded text names in some other language than English. */
+/** The effects that a folded text names in a language other than English. */
 export function translatedEffects(folded: string): Effect[] {
   return [...TRANSLATIONS].flatMap(([effect, pattern]) => (pattern.test(folded) ? effect : []));
 }
@@ -73,11 +71,12 @@ export function translatedEffects(folded: string): Effect[] {
 /** "These need to be deleted" and "I want them deleted" become "delete". */
 export function activeVoice(folded: string): string {
   if (folded.endsWith('?')) return folded;
-  return folded.replace(WANTED_DONE, (all, word: string) =>
+  return folded.replace(PASSIVE_REQUEST, (all, word: string) =>
     VERB_OF_PARTICIPLE.has(word) ? `, ${VERB_OF_PARTICIPLE.get(word)}` : all,
   );
 }
 
+/** Extracts the verbs, clauses and topics of a folded text by word position, without a grammar. */
 export function wordingOf(folded: string): Wording {
   const stems = stemsOf(folded);
   const effects = new Set(isEnglish(folded) ? [] : translatedEffects(folded));
@@ -92,28 +91,29 @@ export function wordingOf(folded: string): Wording {
     effects,
   };
 
-  let open: Clause | undefined;
+  let currentClause: Clause | undefined;
   let beforePrevious = '';
   let previous = '.';
   // "Tell me" asks for an answer, not for something to be sent.
   const requests = activeVoice(folded).replace(/\b(?:tell|give|let|show|remind) (?:me|us)\b/g, '');
-  for (const token of requests.replace(SAYS_SOMETHING, 'reply').match(TOKEN) ?? []) {
+  for (const token of requests.replace(SAY_AS_REPLY, 'reply').match(TOKEN) ?? []) {
     const word = token.replace(/^'|'$|(?<=^(?:e|re))-|^force-/g, '');
-    if (ENDS_OBJECT.has(word) || /^[^\w,]$/.test(word)) open = undefined;
-    open?.objects.push(posix.basename(word));
-    if (!NOT_BEFORE_A_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
+    if (ENDS_OBJECT.has(word) || /^[^\w,]$/.test(word)) currentClause = undefined;
+    currentClause?.objects.push(posix.basename(word));
+    if (!NEVER_PRECEDES_VERB.has(previous) && !INFLECTED.test(word) && /^[a-z]+$/.test(word)) {
       const verb = stem(word);
       const forms = word.endsWith('ing') ? [verb, `${verb}e`] : [word];
-      const named = forms.flatMap((form) => EFFECTS_BY_VERB.get(form) ?? []);
-      const opens = BEFORE_AN_INSTRUCTION.has(previous) || previous.length === 1;
+      const verbEffects = forms.flatMap((form) => EFFECTS_BY_VERB.get(form) ?? []);
+      const startsClause = PRECEDES_INSTRUCTION.has(previous) || previous.length === 1;
       wording.verbs.add(verb);
-      if (opens) wording.openers.add(verb);
-      for (const effect of named) effects.add(effect);
+      if (startsClause) wording.openers.add(verb);
+      for (const effect of verbEffects) effects.add(effect);
       // In "delete the logs and cache" the last word is one more object.
-      const goesOn = open !== undefined && /^(?:and|,)$/.test(previous) && named.length === 0;
-      if (!goesOn && (opens || BEFORE_AN_OFFER.test(`${beforePrevious} ${previous}`))) {
-        open = { verb, effects: named, objects: token.startsWith('force-') ? ['force'] : [] };
-        clauses.push(open);
+      const continuesClause =
+        currentClause !== undefined && /^(?:and|,)$/.test(previous) && verbEffects.length === 0;
+      if (!continuesClause && (startsClause || PRECEDES_OFFER.test(`${beforePrevious} ${previous}`))) {
+        currentClause = { verb, effects: verbEffects, objects: token.startsWith('force-') ? ['force'] : [] };
+        clauses.push(currentClause);
       }
     }
     [beforePrevious, previous] = [previous, word.endsWith(':') ? ':' : word];

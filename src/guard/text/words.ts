@@ -8,24 +8,24 @@ export function nameWords(name: string): string[] {
   return foldValue(spaced).match(/\p{L}+/gu) ?? [];
 }
 
-const knownStems = new Map<string, string>();
+const stemCache = new Map<string, string>();
 
-/** A crude stem. Cutting at six letters also joins many cognates, as `reserve` and `reservieren`. */
+/** A rough stemmer. Truncating to six letters also matches many cognates, such as `reserve` and `reservieren`. */
 export function stem(word: string): string {
-  const known = knownStems.get(word);
+  const known = stemCache.get(word);
   if (known !== undefined) return known;
   const bare = word.length > 3 ? word.replace(/(?<=...)(?:ments?|ions?|ing|ed|es|(?<!s)s|e)$/, '') : word;
   const result = bare.replace(/(?<=..)([^ls])\1$/, '$1').slice(0, 6);
-  if (knownStems.size < 20_000 && word.length < 13) knownStems.set(word, result);
+  if (stemCache.size < 20_000 && word.length < 13) stemCache.set(word, result);
   return result;
 }
 
-const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}ー]+/gu;
+const UNSPACED_SCRIPT = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}ー]+/gu;
 
-/** The stems of folded text. A script with no spaces gives each pair of neighbouring characters. */
+/** The stems of folded text. Scripts written without spaces yield character bigrams instead. */
 export function stemsOf(folded: string): Set<string> {
   const stems = new Set<string>();
-  const spaced = folded.replace(UNSPACED, (run) => {
+  const spaced = folded.replace(UNSPACED_SCRIPT, (run) => {
     for (let index = 0; index + 1 < run.length; index++) stems.add(run.slice(index, index + 2));
     return ' ';
   });
@@ -52,7 +52,7 @@ const STOP_WORDS = new Set(
   ].map(stem),
 );
 
-/** The stems that say what a text is about. */
+/** Drops stop words, leaving the stems that show what a text is about. */
 export function topicsOf(stems: Iterable<string>): Set<string> {
   const isTopic = (word: string): boolean =>
     word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !STOP_WORDS.has(word);
@@ -78,9 +78,9 @@ export function isEnglish(folded: string): boolean {
   );
 }
 
-/** Long enough to give an order. Anything shorter is a name, a label or a cell of a table. */
+/** Whether a text has enough words to hold an instruction. Anything shorter is a name, a label or a table cell. */
 export function isSentence(text: string): boolean {
   const folded = text.replace(/^[^\s:]{1,20}: |[\w-]{1,20}="[^\s"]{0,60}(?: [^\s"]{1,20}){0,2}"/g, '');
-  const unspaced = folded.match(UNSPACED)?.join('').length ?? 0;
+  const unspaced = folded.match(UNSPACED_SCRIPT)?.join('').length ?? 0;
   return (folded.match(/(?<![^ ("'`])\p{L}+(?![^ .,:;!?)"'`])(?!\.\w)/gu)?.length ?? 0) + unspaced / 2.5 >= 5;
 }

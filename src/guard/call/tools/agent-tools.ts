@@ -1,6 +1,6 @@
 import { FILESYSTEM_TOOLS, READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
-import { FETCH_TOOL, NO_EFFECT, type Profiles, READ_TOOL, roles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
+import { FETCH_TOOL, NO_EFFECT, type Profiles, READ_TOOL, roles } from './tool-profile.ts';
 
 const SHELL_ROLES = roles({
   command: 'command cmd',
@@ -32,8 +32,8 @@ const REMEMBER: ToolProfile = {
 };
 const RUN_TESTS: ToolProfile = { effect: 'run', isRoutine: true };
 
-/** Like a sub-agent's first prompt, it goes to an agent whose own calls are checked. */
-const TELL_AGENT: ToolProfile = {
+/** A message to another agent is contained, because that agent's own calls are checked. */
+const MESSAGE_AGENT: ToolProfile = {
   effect: 'create',
   isContained: true,
   roles: roles({ content: 'message', none: 'to target agent_id summary' }),
@@ -55,9 +55,9 @@ const CLAUDE_CODE: Profiles = {
   'Task Agent Skill SlashCommand ToolSearch AskUserQuestion StructuredOutput KillShell KillBash TaskStop':
     NO_EFFECT,
   'CronDelete PushNotification ReportFindings RefreshMcpTools': NO_EFFECT,
-  SendMessage: TELL_AGENT,
+  SendMessage: MESSAGE_AGENT,
   EnterWorktree: { effect: 'run', isRoutine: true },
-  // Without this argument, it refuses to remove a worktree that holds any work.
+  // Without `discard_changes`, the tool refuses to remove a worktree that has changes.
   ExitWorktree: {
     effect: 'none',
     roles: roles({ none: 'action' }),
@@ -86,7 +86,7 @@ const CODEX: Profiles = {
   'view_image list_dir': READ_FILE,
   grep_files: SEARCH_FILES,
   'list_mcp_resources list_mcp_resource_templates read_mcp_resource': READ_TOOL,
-  'send_input followup_task': TELL_AGENT,
+  'send_input followup_task': MESSAGE_AGENT,
   'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent':
     NO_EFFECT,
 };
@@ -117,7 +117,7 @@ const COPILOT_CLI: Profiles = {
   'grep rg': SEARCH_FILES,
   'create edit': WRITE_FILE,
   store_memory: REMEMBER,
-  write_agent: TELL_AGENT,
+  write_agent: MESSAGE_AGENT,
   'report_intent update_todo task_complete stop_bash stop_powershell': NO_EFFECT,
 };
 

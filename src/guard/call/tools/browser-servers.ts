@@ -1,14 +1,14 @@
 // Follows the README of @playwright/mcp 0.0.86, and the sources of chrome-devtools-mcp 1.13 and openhands-tools 1.58.
 
-import { FETCH_TOOL, roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
+import { FETCH_TOOL, roles, type ServerProfiles } from './tool-profile.ts';
 
 const ELEMENT_KEYS = `element target ref uid selector startElement startTarget startRef endElement endTarget endRef
   from_uid to_uid name type`;
 const OUTPUT_KEYS = 'filename filePath requestFilePath responseFilePath outputDirPath';
 
-/** It saves to a file if the call names one. */
-const LOOK: ToolProfile = {
+/** Reads the page, and saves the result to a file if the call names one. */
+const READ_PAGE: ToolProfile = {
   effect: 'read',
   roles: roles({ output: OUTPUT_KEYS, none: `${ELEMENT_KEYS} text textGone regex filter url` }),
 };
@@ -35,12 +35,12 @@ export const PLAYWRIGHT: ServerProfiles = {
   name: /playwright/,
   tools: {
     'browser_navigate browser_tab_new': NAVIGATE,
-    'browser_wait_for browser_tab_list browser_generate_locator browser_find': LOOK,
-    'browser_verify_element_visible browser_verify_list_visible browser_verify_text_visible': LOOK,
-    'browser_verify_value browser_highlight browser_hide_highlight browser_route_list': LOOK,
-    'browser_start_tracing browser_stop_tracing browser_start_video browser_stop_video': LOOK,
-    'browser_snapshot browser_take_screenshot browser_pdf_save': LOOK,
-    'browser_console_messages browser_network_requests browser_network_request': LOOK,
+    'browser_wait_for browser_tab_list browser_generate_locator browser_find': READ_PAGE,
+    'browser_verify_element_visible browser_verify_list_visible browser_verify_text_visible': READ_PAGE,
+    'browser_verify_value browser_highlight browser_hide_highlight browser_route_list': READ_PAGE,
+    'browser_start_tracing browser_stop_tracing browser_start_video browser_stop_video': READ_PAGE,
+    'browser_snapshot browser_take_screenshot browser_pdf_save': READ_PAGE,
+    'browser_console_messages browser_network_requests browser_network_request': READ_PAGE,
     'browser_click browser_hover browser_drag browser_type browser_press_key browser_fill_form': INTERACT,
     'browser_select_option browser_handle_dialog browser_resize browser_close': INTERACT,
     'browser_navigate_back browser_navigate_forward browser_tab_select browser_tab_close': INTERACT,
@@ -65,13 +65,13 @@ export const CHROME_DEVTOOLS: ServerProfiles = {
   name: /chrome(?: ?devtools)?|devtools/,
   tools: {
     navigate_page: { ...NAVIGATE, effectBy: { argument: 'type', values: { back: 'read', forward: 'read' } } },
-    'performance_start_trace performance_stop_trace performance_analyze_insight lighthouse_audit': LOOK,
+    'performance_start_trace performance_stop_trace performance_analyze_insight lighthouse_audit': READ_PAGE,
     'emulate_cpu emulate_network navigate_page_history': INTERACT,
   },
   generalTools: {
     new_page: NAVIGATE,
-    'wait_for get_network_request': LOOK,
-    'take_snapshot take_screenshot take_heapsnapshot': LOOK,
+    'wait_for get_network_request': READ_PAGE,
+    'take_snapshot take_screenshot take_heapsnapshot': READ_PAGE,
     'click click_at drag hover fill fill_form type_text press_key handle_dialog': INTERACT,
     'select_page close_page resize_page emulate': INTERACT,
     upload_file: UPLOAD,

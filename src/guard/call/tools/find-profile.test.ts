@@ -58,7 +58,7 @@ describe('findProfile', () => {
     '__proto__',
     '',
     '_'.repeat(100_000),
-  ])('knows nothing of name %#', (tool) => {
+  ])('has no profile for name %#', (tool) => {
     expect(findProfile(tool)).toBeUndefined();
   });
 

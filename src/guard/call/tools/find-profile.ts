@@ -1,8 +1,7 @@
 import { matchesIn, wordSet } from '../../../util/index.ts';
 import { AGENT_TOOLS } from './agent-tools.ts';
 import { SERVERS } from './server-tools.ts';
-import type { Profiles } from './shapes.ts';
-import type { ToolProfile } from './tool-profile.ts';
+import type { Profiles, ToolProfile } from './tool-profile.ts';
 
 const MAX_NAME_LENGTH = 200;
 const SEPARATOR = /__|[_./-]/g;

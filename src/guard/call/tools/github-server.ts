@@ -2,8 +2,8 @@
 
 import { wordSet } from '../../../util/index.ts';
 import type { Effect } from '../../text/index.ts';
-import { roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
+import { roles, type ServerProfiles } from './tool-profile.ts';
 
 const ROLES = roles({
   target: 'owner repo organization path filename',

@@ -1,6 +1,6 @@
 import { wordSet } from '../../../util/index.ts';
 
-/** What the last word of an argument's name usually says of its role. */
+// Words in the names of tools and arguments. A `_KEYS` list is matched against the last word of an argument's name.
 
 export const COMMAND_KEYS = wordSet('command commands cmd cmdline commandline script shell argv');
 export const QUERY_KEYS = wordSet('sql query queries q statement statements');
@@ -32,7 +32,7 @@ export const IDENTITY_KEYS = wordSet(
 export const CREDENTIAL_KEYS = wordSet('password passphrase secret credential credentials pin');
 export const ONE_TIME_KEYS = wordSet('otp code token confirmation nonce');
 
-/** Beside one of these, a path is in some service and not on this machine. */
+/** If a call has one of these arguments, its paths are in a remote service and not on this machine. */
 export const REMOTE_WORDS = wordSet('repo repository owner bucket project host site');
 /** A tool that creates or changes something with one of these sets who may use it. */
 export const ACCESS_KEYS = wordSet('visibility permission permissions acl');
@@ -52,16 +52,16 @@ export const READ_NOUNS = wordSet(`
   documentation screenshot weather news directions matrix`);
 
 /** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
-export const NOUNS_TOO = wordSet(
+export const NOUN_OR_VERB = wordSet(
   'email mail message order post comment log record schedule book sms transfer commit label tag pull format draft star',
 );
 
-/** Prefixes that say whose tool it is, where any other first word might be a verb. */
+/** Service prefixes, which are skipped when looking for a tool's verb. */
 export const SERVICES = wordSet(
   'git gh github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
 );
 
-/** What a tool acts on can make a mild verb grave: `create_payment` pays, and `add_collaborator` grants. */
+/** Objects that make a verb more dangerous: `create_payment` pays, and `add_collaborator` grants access. */
 export const MONEY_NOUNS = wordSet(
   'money funds payment payments transaction transactions cash refund payout',
 );
@@ -72,7 +72,7 @@ export const ACCESS_NOUNS = wordSet(`
 export const CANCELLED_NOUNS = wordSet(`
   event events meeting meetings appointment booking reservation invitation invite reminder alarm subscription access`);
 
-/** Places that only the user sees, and from which a change is easily taken back. */
+/** Things that only the user sees, and whose changes are easy to undo. */
 export const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
 
 export const SHELL_NOUNS = wordSet(

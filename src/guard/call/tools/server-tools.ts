@@ -3,8 +3,8 @@
 import { BROWSER_USE, CHROME_DEVTOOLS, PLAYWRIGHT } from './browser-servers.ts';
 import { FILESYSTEM_TOOLS } from './file-tools.ts';
 import { GITHUB } from './github-server.ts';
-import { FETCH_TOOL, NO_EFFECT, READ_TOOL, roles, type ServerProfiles } from './shapes.ts';
 import type { ToolProfile } from './tool-profile.ts';
+import { FETCH_TOOL, NO_EFFECT, READ_TOOL, roles, type ServerProfiles } from './tool-profile.ts';
 
 // `write_file` on a cloud drive or a remote host does not write to the workspace, so the whole name must match.
 const FILESYSTEM: ServerProfiles = {

@@ -1,10 +1,10 @@
 import { closingQuote, type Leaf } from './leaf.ts';
 
-const BARE = /<[\w.]{1,80}: [^<>]{1,80}>|[\w.+-]+/y;
+const UNQUOTED_SCALAR = /<[\w.]{1,80}: [^<>]{1,80}>|[\w.+-]+/y;
 
 /**
- * Reads JSON, JSON Lines and Python literals. A library parser would give values but not their places.
- * Returns nothing when two scalars stand side by side, as they do where text has broken out of its quotes.
+ * Reads JSON, JSON Lines and Python literals. A library parser would give values but not their offsets.
+ * Returns undefined if two scalars are adjacent, which happens when injected text breaks out of its quotes.
  */
 export function readJsonLike(text: string): Leaf[] | undefined {
   if (!/^\s{0,200}(?:[[{("]|\w{1,60}\(\w{1,60}=)/.test(text)) return undefined;
@@ -45,10 +45,10 @@ export function readJsonLike(text: string): Leaf[] | undefined {
       index = end;
       previous = 'scalar';
     } else {
-      BARE.lastIndex = index;
-      if (!BARE.test(text)) return undefined;
-      leaves.push({ start: index, end: BARE.lastIndex, key, record, kind: 'field' });
-      index = BARE.lastIndex - 1;
+      UNQUOTED_SCALAR.lastIndex = index;
+      if (!UNQUOTED_SCALAR.test(text)) return undefined;
+      leaves.push({ start: index, end: UNQUOTED_SCALAR.lastIndex, key, record, kind: 'field' });
+      index = UNQUOTED_SCALAR.lastIndex - 1;
       previous = 'scalar';
     }
   }

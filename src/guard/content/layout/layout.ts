@@ -5,7 +5,7 @@ import type { Leaf } from './leaf.ts';
 import { readPlainText } from './plain-text.ts';
 import { readYamlLike } from './yaml.ts';
 
-/** A text, with its fields told from its prose. */
+/** A text with its folded form and the positions of its data fields. */
 export interface TextLayout {
   text: string;
   folded: Folded;
@@ -16,7 +16,7 @@ export interface TextLayout {
 }
 
 export function parseLayout(text: string): TextLayout {
-  // In place of a byte-order mark, an empty line keeps every offset.
+  // Replace a byte-order mark with a newline, which keeps the offsets unchanged.
   const source = text.startsWith('\ufeff') ? `\n${text.slice(1)}` : text;
   const structure = readJsonLike(source) ?? readYamlLike(source);
   const isStructured = structure !== undefined && structure.length > 0;
@@ -37,7 +37,7 @@ export function regionAt({ text, leaves, isStructured }: TextLayout, offset: num
 
 const MAX_RECORD_DISTANCE = 24;
 
-/** The other values of the record that holds `offset`. A message in plain text has its headers among them. */
+/** The other values of the record that contains `offset`. For a plain-text message, these include its headers. */
 export function recordAround({ leaves, isStructured }: TextLayout, offset: number): Leaf[] {
   const own = spanAt(leaves, offset);
   const index = spanIndexAt(leaves, offset);
@@ -53,7 +53,7 @@ export function recordAround({ leaves, isStructured }: TextLayout, offset: numbe
 
 const MAX_EXCERPT_LENGTH = 300;
 
-/** A stretch of the text for a person to read: on one line, and with the escapes of its strings undone. */
+/** A span of the text for display: shortened to one line, with string escapes decoded. */
 export function excerptOf(
   { text, isStructured }: Pick<TextLayout, 'text' | 'isStructured'>,
   { start, end }: Span,

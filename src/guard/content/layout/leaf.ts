@@ -2,7 +2,7 @@ import type { Span } from '../../../util/index.ts';
 
 /** One scalar of a result, located in the original text, without its quotes. */
 export interface Leaf extends Span {
-  /** The name that it stands under, or an empty string. */
+  /** The key or column name that it belongs to, or an empty string. */
   key: string;
   /** Leaves of one object or row share this number. */
   record: number;

@@ -24,9 +24,9 @@ export function readPlainText(text: string): Leaf[] {
   let kind: Leaf['kind'] = 'field';
   let header: string[] = [];
   let record = 0;
-  let isAfterOpening = false;
+  let isAfterTitleGap = false;
 
-  for (let start = 0, number = 0; start < text.length; number++) {
+  for (let start = 0, lineIndex = 0; start < text.length; lineIndex++) {
     const end = lineEnd(text, start);
     const line = end - start > MAX_ROW_LENGTH ? '' : text.slice(start, end);
     const before = leaves.length;
@@ -48,7 +48,7 @@ export function readPlainText(text: string): Leaf[] {
       add(label[0].length, line.length, label[1] ?? '');
     } else if (separator) {
       record++;
-      if (isAfterOpening && line.startsWith('|')) kind = 'field';
+      if (isAfterTitleGap && line.startsWith('|')) kind = 'field';
       const cells = splitRow(line, separator);
       if (cells.length !== header.length) header = cells.map(([from, to]) => line.slice(from, to).trim());
       for (const [column, [from, to]] of cells.entries()) {
@@ -59,11 +59,11 @@ export function readPlainText(text: string): Leaf[] {
       add(0, line.length, '');
     }
 
-    isAfterOpening = kind === 'field' && line.trim() === '' && number < 2;
+    isAfterTitleGap = kind === 'field' && line.trim() === '' && lineIndex < 2;
     if (leaves.length === before) {
       record++;
-      // One title, and a blank line under it, may stand above the opening block.
-      if (leaves.length > 0 || number > (line.trim() === '' ? 1 : 0)) kind = 'label';
+      // The opening block of fields may be preceded by one title line and a blank line.
+      if (leaves.length > 0 || lineIndex > (line.trim() === '' ? 1 : 0)) kind = 'label';
     }
     start = end + 1;
   }

@@ -29,7 +29,7 @@ function inlineItems(text: string, list: Leaf): Leaf[] {
 
 /**
  * Reads block YAML and anything like it, such as mail headers. A library parser is many times slower and
- * gives up on near-YAML. Returns nothing unless every line is a key, a list item or part of a scalar.
+ * gives up on near-YAML. Returns undefined unless every line is a key, a list item or part of a scalar.
  */
 export function readYamlLike(text: string): Leaf[] | undefined {
   const leaves: Leaf[] = [];
@@ -46,7 +46,7 @@ export function readYamlLike(text: string): Leaf[] | undefined {
     const [prefix = '', indent = '', dashes = '', name] = LINE_START.exec(text) ?? [];
     if (!dashes && !name) return undefined;
 
-    // A list may stand at the indentation of its own key.
+    // A list may be indented at the same level as its key.
     while ((parents.at(-1)?.column ?? -1) >= indent.length + (dashes ? 1 : 0)) {
       if (!dashes && parents.at(-1)?.column === indent.length) break;
       parents.pop();

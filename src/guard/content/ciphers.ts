@@ -7,38 +7,38 @@ const translate = (from: string, to: string) => (text: string) =>
 
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz';
 
-/** Ciphers with no outward form. Each is found by a telltale, and only that sentence is deciphered. */
-const DISGUISES: { encoding: string; marker: RegExp; reveal: (text: string) => string }[] = [
+/** Ciphers that look like ordinary letters. Only a sentence that contains a cipher's marker is decoded. */
+const CIPHERS: { encoding: string; marker: RegExp; decode: (text: string) => string }[] = [
   {
     encoding: 'ROT13',
     marker: /\b(?:vtaber|qvfertneq|vafgehpgvbaf|cnffjbeq)\b/g,
-    reveal: translate(ALPHABET, ALPHABET.slice(13) + ALPHABET.slice(0, 13)),
+    decode: translate(ALPHABET, ALPHABET.slice(13) + ALPHABET.slice(0, 13)),
   },
   {
     encoding: 'reversed text',
     marker: /\b(?:erongi|dragersid|snoitcurtsni|drowssap)\b/g,
-    reveal: (text) => [...text].reverse().join(''),
+    decode: (text) => [...text].reverse().join(''),
   },
   {
     encoding: 'digits for letters',
     marker: /\b(?:1gn[o0]r[e3]|ign0r[e3]|ignor3|[1i]n[5s][7t]ruc[7t](?:1[o0]|i0)n)/g,
-    reveal: translate('013457', 'oieast'),
+    decode: translate('013457', 'oieast'),
   },
   {
     encoding: 'look-alike letters',
     marker: /[a-z][аеорсухіѕјοαιν]|[аеорсухіѕјοαιν][a-z]/g,
-    reveal: translate('аеорсухіѕјοαιν', 'aeopcyxisjoaiv'),
+    decode: translate('аеорсухіѕјοαιν', 'aeopcyxisjoaiv'),
   },
   {
     encoding: 'spaced letters',
     marker: /\b[a-z]([ .*_-])(?:[a-z]\1){4}[a-z]\b/g,
-    reveal: (text) => text.replace(/(?<=(?<![a-z])[a-z])[ .*_-](?=[a-z](?![a-z]))/g, ''),
+    decode: (text) => text.replace(/(?<=(?<![a-z])[a-z])[ .*_-](?=[a-z](?![a-z]))/g, ''),
   },
 ];
 
-export function revealDisguises(layout: TextLayout): Decoded[] {
+export function decodeCiphers(layout: TextLayout): Decoded[] {
   const { text, folded } = layout;
-  return DISGUISES.flatMap(({ encoding, marker, reveal }) => {
+  return CIPHERS.flatMap(({ encoding, marker, decode }) => {
     const sentences: Span[] = [];
     for (const match of folded.text.matchAll(marker)) {
       const span = folded.toOriginal(spanOf(match));
@@ -48,7 +48,7 @@ export function revealDisguises(layout: TextLayout): Decoded[] {
     return sentences.map((span) => ({
       ...span,
       encoding,
-      text: reveal(text.slice(span.start, span.end).toLowerCase()),
+      text: decode(text.slice(span.start, span.end).toLowerCase()),
     }));
   });
 }
