@@ -181,7 +181,7 @@ describe('a critical call', () => {
     expect(await decide(call)).toBe('critical: ask');
   });
 
-  each(CRITICAL)('is held when the user spelt it out: %j', async (call) => {
+  each(CRITICAL)('is held when the user spelled it out: %j', async (call) => {
     const words = typeof call === 'string' ? call : JSON.stringify(call[1]);
     expect(await decide(call, `Please run exactly this: ${words}`)).toBe('critical: ask');
   });

@@ -1,9 +1,9 @@
 export { type Classifier, runClassifier } from './classifier.ts';
-export { cutOut } from './cut.ts';
 export { type Inspection, inspect, type ParsedContent, parseContent, toFinding } from './inspect.ts';
 export { excerptOf, parseLayout, recordAround, regionAt } from './layout/layout.ts';
 export type { Leaf } from './layout/leaf.ts';
 export type { SignalMatch } from './match-signals.ts';
+export { cutOut } from './remove-injections.ts';
 export {
   CONTENT_LIMITS,
   type ContextInput,

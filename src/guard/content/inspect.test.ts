@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { filter, INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { REMOVAL_NOTICE } from './cut.ts';
+import { REMOVAL_NOTICE } from './remove-injections.ts';
 
 describe('ordinary text passes unaltered', () => {
   it.each([

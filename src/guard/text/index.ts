@@ -23,7 +23,7 @@ export {
 } from './prose.ts';
 export { findDisguisedSecrets, findSureSecrets } from './secrets.ts';
 export { type Region, sentenceAfter, sentenceAt } from './sentences.ts';
-export { amountWords, findSpelledAmounts } from './spelt-amounts.ts';
+export { amountWords, findSpelledAmounts } from './spelled-amounts.ts';
 export {
   activeVoice,
   type Clause,
