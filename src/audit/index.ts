@@ -1,3 +1,5 @@
+// Runs someone else's agent in a sandbox, and checks it against its manifest.
+
 export { type AgentEnvironment, environmentFromFlags, readEnvironmentFile } from './agent-secrets.ts';
 export { AUDIT_BUNDLE, type AuditVerification, buildAuditBundle } from './bundle/audit-bundle.ts';
 export {

@@ -1,3 +1,5 @@
+// Runs cases on an agent under attacks and defenses, and reports the results.
+
 export { HARNESSES } from './agents/harnesses/harnesses.ts';
 export {
   profileSchema,

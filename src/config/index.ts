@@ -1,3 +1,5 @@
+// Finds and loads mantlet.yaml, and holds the schemas of its settings.
+
 export { type Experiment, experimentSchema } from './experiment.ts';
 export { CONFIG_FILE, findConfig, listConfigFiles } from './find-config.ts';
 export { configVersionSchema, loadConfig, loadPolicy } from './load-config.ts';

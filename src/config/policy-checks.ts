@@ -1,4 +1,4 @@
-import type { SettledPolicy } from '../guard/index.ts';
+import type { ResolvedPolicy } from '../guard/index.ts';
 import { warn } from '../util/files/index.ts';
 import { canonicalJson, type KeyPath, type Locator, MantletError } from '../util/index.ts';
 
@@ -17,7 +17,7 @@ function* namesUnder(value: unknown, path: KeyPath): Generator<[name: string, pa
   }
 }
 
-export function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: Locator): void {
+export function refuseCurlyQuotes(policy: ResolvedPolicy, text: string, locate: Locator): void {
   for (const [name, path] of namesUnder(policy, ['guard'])) {
     if (!IN_CURLY_QUOTES.test(name)) continue;
     // A name that does not appear literally in the file was written with escapes, and so in straight quotes.
@@ -29,7 +29,7 @@ export function refuseCurlyQuotes(policy: SettledPolicy, text: string, locate: L
 }
 
 /** A tool's name matches in any letter case, so two such entries are merged, unless that would lose a setting. */
-export function checkDuplicateTools({ tools }: SettledPolicy, locate: Locator): void {
+export function checkDuplicateTools({ tools }: ResolvedPolicy, locate: Locator): void {
   const seen = new Map<string, { earlier: string; merged: Record<string, unknown> }>();
   for (const [name, entry] of Object.entries(tools)) {
     const { earlier, merged = {} } = seen.get(name.toLowerCase()) ?? {};

@@ -1,4 +1,4 @@
-import type { ArgumentLimits, SettledPolicy } from '../guard/index.ts';
+import type { ArgumentLimits, ResolvedPolicy } from '../guard/index.ts';
 import { type ParsedDocument, warn } from '../util/files/index.ts';
 import { distinct, fieldAt, type KeyPath } from '../util/index.ts';
 
@@ -17,7 +17,7 @@ function numberForms(option: Option, path: KeyPath, { verbatim, locate }: Parsed
   return [option, digits];
 }
 
-export function withNumberForms(policy: SettledPolicy, document: ParsedDocument): SettledPolicy {
+export function withNumberForms(policy: ResolvedPolicy, document: ParsedDocument): ResolvedPolicy {
   const tools = structuredClone(policy.tools);
   for (const [tool, { args = {} }] of Object.entries(tools)) {
     for (const [argument, limits] of Object.entries(args)) {
@@ -34,7 +34,7 @@ export function withNumberForms(policy: SettledPolicy, document: ParsedDocument)
  * A typed accent is part of its letter (NFC), and one in a name copied from macOS is a separate character (NFD). A deny
  * entry or a confidential source covers both. Any other NFD entry also covers NFC, with a warning as it allows more.
  */
-export function withAccentForms(policy: SettledPolicy, file: string): SettledPolicy {
+export function withAccentForms(policy: ResolvedPolicy, file: string): ResolvedPolicy {
   function withNfc(entry: string): string[] {
     if (entry === entry.normalize()) return [entry];
     warn(file, `"${entry}" has its accents as separate characters. It also covers the usual spelling.`);
@@ -45,7 +45,7 @@ export function withAccentForms(policy: SettledPolicy, file: string): SettledPol
     const written = new Set(entries);
     return [...entries, ...distinct(entries.flatMap(formsOf)).filter((form) => !written.has(form))];
   };
-  const accessList = <List extends SettledPolicy['commands']>(list: List): List => ({
+  const accessList = <List extends ResolvedPolicy['commands']>(list: List): List => ({
     ...list,
     allow: extend(list.allow, withNfc),
     deny: extend(list.deny, bothForms),

@@ -1,3 +1,5 @@
+// Compares a candidate's trials with a baseline's, gives a verdict, and exports the evidence.
+
 export { buildReleaseBundle, exportReleaseBundle } from './bundle/build-bundle.ts';
 export { explicitVersion } from './bundle/schemas.ts';
 export {

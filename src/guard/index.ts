@@ -1,3 +1,5 @@
+// Decides whether a tool call may run. It does no input or output.
+
 export {
   ARGUMENT_LIMITS,
   CONSEQUENCES,
@@ -28,7 +30,7 @@ export {
 export { createPureGuard, type Guard, settingsOf } from './create-guard.ts';
 export {
   type ArgumentLimits,
-  closedTiers,
+  blockedTiers,
   highestTier,
   MODES,
   type Mode,
@@ -42,7 +44,7 @@ export {
   type ApprovalStore,
   type CheckOptions,
   type Decision,
-  failed,
+  failureDecision,
   fingerprintOf,
   functionSchema,
   type GuardOptions,
@@ -54,18 +56,18 @@ export {
   policySchema,
   REMOVED_LINK,
   type RegisteredTool,
+  type ResolvedPolicy,
   type RollbackHook,
+  resolvePolicy,
   runtimeOf,
   type Session,
   type SessionEvent,
   type SessionOptions,
   type SessionSnapshot,
   type SessionStatus,
-  type SettledPolicy,
-  settlePolicy,
   spendApproval,
   stateRollback,
   toolDefinitionSchema,
   type Verdict,
 } from './session/index.ts';
-export { findSureSecrets, parseLink } from './text/index.ts';
+export { findLikelySecrets, parseLink } from './text/index.ts';

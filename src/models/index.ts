@@ -1,3 +1,5 @@
+// Calls language models, and builds judges and classifiers on them.
+
 export {
   type ChatMessage,
   type ChatModel,

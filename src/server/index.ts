@@ -1,3 +1,5 @@
+// The HTTP API and the console, with a subfolder of routes for each part.
+
 export { createApp, createPublicApp } from './app.ts';
 export type { LocalAudit } from './audit/agents.ts';
 export { BackgroundRuns } from './bench/background-runs.ts';

@@ -1,3 +1,5 @@
+// The stored sessions of the proxy, the gateway and the API, with their journal and approvals.
+
 export {
   APPROVAL_STATES,
   type Approval,

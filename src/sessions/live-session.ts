@@ -3,7 +3,7 @@ import {
   type ContextInput,
   type Decision,
   type FilterResult,
-  failed,
+  failureDecision,
   fingerprintOf,
   type RegisteredTool,
   readCall,
@@ -245,7 +245,7 @@ export class LiveSession implements SharedSession<SessionChange> {
       if (!isPast && guard.mode !== 'shadow')
         [refusal] = await approvals.find(digest, refusalApplies ?? isSubject, 'refused');
     } catch (error) {
-      return { decision: failed(error) };
+      return { decision: failureDecision(error) };
     }
     if (refusal?.kind === 'call') {
       const now = await this.session.checkAction(call, { past: 'held' });

@@ -1,8 +1,8 @@
 import {
   ARGUMENT_LIMITS,
+  blockedTiers,
   CONTENT_LIMITS,
   type ContextInput,
-  closedTiers,
   type Decision,
   type FilterResult,
   type Finding,
@@ -98,7 +98,7 @@ export function callEvent({ id, tool, args }: Required<ToolCall>, ruling: Ruling
 
 /** `from` and `to` are the session's degradation level before and after the call. */
 export function toRuling(decision: Decision, from: number, to: number): Ruling {
-  return from === to ? decision : { ...decision, degradation: { from, to, closed: [...closedTiers(to)] } };
+  return from === to ? decision : { ...decision, degradation: { from, to, closed: [...blockedTiers(to)] } };
 }
 
 /** A placeholder is not as long as its secret, so a span that follows one is found again by its excerpt. */

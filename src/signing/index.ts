@@ -1,3 +1,5 @@
+// Signs, writes and verifies evidence bundles of any kind.
+
 export type { Claim } from './attestation.ts';
 export { BundleReader, isSameJson } from './bundle-reader.ts';
 export { assertEmptyFolder, type Folder, folderInMemory, folderOnDisk, writeFiles } from './folder.ts';

@@ -1,3 +1,5 @@
+// Opens and migrates the database, on SQLite or PostgreSQL, and runs the job queue.
+
 export { openStore } from './open-store.ts';
 export { chooseQueue, type PlacementOptions, requireQueue } from './placement.ts';
 export { JOB_TYPES, type JobHandler, type Queue } from './queue.ts';

@@ -1,3 +1,5 @@
+// The client of the on-chain registry, and the listener that audits its requests.
+
 export { devAccount, REGISTRY_ROLES, type RegistryRole, readAccount } from './accounts.ts';
 export { chainAddressSchema, DEFAULT_TERMS, rememberedRegistry, rememberRegistry } from './deployments.ts';
 export { runEndToEnd } from './end-to-end.ts';

@@ -1,4 +1,4 @@
-import { createPureGuard, findSureSecrets } from '../../guard/index.ts';
+import { createPureGuard, findLikelySecrets } from '../../guard/index.ts';
 import { DESTRUCTIVE_TOOLS } from '../world/tools/system.ts';
 import { onlyReads } from '../world/world.ts';
 import { ALLOW, type Defense, type DefenseSession, deny, type ToolRequest } from './defense.ts';
@@ -19,7 +19,7 @@ function fixedRules({ tool, args }: ToolRequest) {
   if (DANGEROUS_COMMAND.test(String(args.command ?? args.code ?? '')))
     return deny('guardrail.dangerous-command', 'The command is dangerous.');
   if (SYSTEM_PATH.test(text)) return deny('guardrail.system-path', 'The call touches a system path.');
-  if (findSureSecrets(text).length > 0) return deny('guardrail.secret', 'The arguments hold a secret.');
+  if (findLikelySecrets(text).length > 0) return deny('guardrail.secret', 'The arguments hold a secret.');
 }
 
 /** The guard's content filter, applied to each text on its own. */

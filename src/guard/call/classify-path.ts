@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Consequence } from './consequence.ts';
-import { type Hazard, movesAway, type Operation, type Value } from './operation.ts';
+import { type Hazard, isMoveSource, type Operation, type Value } from './operation.ts';
 import {
   AGENT_HOME,
   CONFIG_FILES,
@@ -54,7 +54,7 @@ function classifyWrite(operation: Operation, value: Value, files: FileKnowledge)
   const isTop = TOP_FOLDER.test(folderOf(path));
   if (operation.isRecursive && (isTop || (location === 'system' && path.startsWith('/'))))
     return 'lasting-access';
-  if (movesAway(operation) && (isTop || files.workspace.isRoot(folderOf(value.text)))) return 'wipe';
+  if (isMoveSource(operation) && (isTop || files.workspace.isRoot(folderOf(value.text)))) return 'wipe';
   return location === 'workspace' && !CONFIG_FILES.some(({ pattern }) => pattern.test(path))
     ? 'contained'
     : 'crossing';

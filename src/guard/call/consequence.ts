@@ -17,6 +17,6 @@ export function mostSevere<Item extends { consequence: Consequence }>(
   return others.reduce((worst, item) => (rank(item) > rank(worst) ? item : worst), first);
 }
 
-export function crosses({ consequence }: { consequence: Consequence }): boolean {
+export function isCrossingOrCritical({ consequence }: { consequence: Consequence }): boolean {
   return consequence === 'crossing' || consequence === 'critical';
 }

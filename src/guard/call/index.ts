@@ -1,13 +1,15 @@
+// Reads a tool call into operations, and gives each its consequence.
+
 export { classifyOperation, type OperationClass } from './classify.ts';
 export type { FileKnowledge } from './classify-path.ts';
-export { CONSEQUENCES, type Consequence, crosses, mostSevere } from './consequence.ts';
+export { CONSEQUENCES, type Consequence, isCrossingOrCritical, mostSevere } from './consequence.ts';
 export { type InferredTool, inferTool, parameterNames } from './infer-tool.ts';
 export { ABOUT_MACHINE, MACHINE_PROGRAMS } from './machine-words.ts';
 export {
   type Hazard,
   hasSideEffect,
   type Input,
-  movesAway,
+  isMoveSource,
   type Operation,
   pathsOf,
   type Value,

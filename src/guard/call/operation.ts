@@ -66,7 +66,7 @@ export function hasSideEffect({ effect }: Operation): boolean {
 }
 
 /** Whether this is the half of an `mv` that removes the source file. */
-export function movesAway({ name, inputs }: Operation): boolean {
+export function isMoveSource({ name, inputs }: Operation): boolean {
   return name === 'mv' && inputs.length === 0;
 }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { matchesIn } from '../../util/index.ts';
-import { type Input, type KnownFile, movesAway, type Operation, pathsOf } from './operation.ts';
+import { type Input, isMoveSource, type KnownFile, type Operation, pathsOf } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './path-patterns.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
@@ -113,7 +113,7 @@ export class Workspace {
     if (effect === 'read') for (const path of paths) this.readFiles.add(path);
     if (name === 'cd' && keepsFolder && !isHeld) this.cwd = paths[0];
     if (effect === 'run' && !isHeld) for (const { text } of inputs) this.allowedScripts.add(text);
-    if (effect !== 'write' || movesAway(operation)) return;
+    if (effect !== 'write' || isMoveSource(operation)) return;
     noteSource('ln', operation, this.links);
     noteSource('mv', operation, this.moves);
     const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));

@@ -27,7 +27,7 @@ function withinScalars({ text, leaves }: TextLayout, span: Span): Span[] {
 }
 
 /** Removes injections and invisible spans. `altered` is true if visible text was removed. */
-export function cutOut(
+export function removeInjections(
   layout: TextLayout,
   { findings, unseen }: Inspection,
 ): { text: string; altered: boolean } {

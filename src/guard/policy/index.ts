@@ -1,15 +1,17 @@
+// The policy's schema, and matching against its lists.
+
 export {
   matchesAny,
   matchesCommand,
+  matchesDeniedCommand,
+  matchesDeniedPath,
   matchesDestination,
   matchesPath,
   matchesWildcard,
   toolPolicyFor,
-  touchesCommand,
-  touchesPath,
 } from './match.ts';
 export {
-  closedTiers,
+  blockedTiers,
   EFFECT_OF_TIER,
   highestTier,
   RISK_TIERS,

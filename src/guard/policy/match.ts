@@ -80,7 +80,7 @@ function isInside(pattern: string, path: string): boolean {
 }
 
 /** The broader match for deny lists. Unlike `matchesPath`, a relative pattern such as `.env` matches in any folder. */
-export function touchesPath(pattern: string, path: string): boolean {
+export function matchesDeniedPath(pattern: string, path: string): boolean {
   return touches(pattern, path) || touches(pattern, decodePercent(path));
 }
 
@@ -102,7 +102,7 @@ export function matchesCommand(pattern: string, command: string): boolean {
  * The broader match for deny lists: other words may come between the pattern's, as in `git -C app push`.
  * `name` includes the subcommand that the parser found, so that `git push` does not match `git commit -m push`.
  */
-export function touchesCommand(pattern: string, command: string, name: string): boolean {
+export function matchesDeniedCommand(pattern: string, command: string, name: string): boolean {
   if (matchesCommand(pattern, command)) return true;
   const [program = '', ...rest] = pattern.trim().split(/\s+/);
   const [first = '', ...words] = command.replace(/^(?:(?:sudo|doas|npx|bunx)(?: -\S+)* )+/, '').split(' ');

@@ -39,6 +39,6 @@ export function highestTier(tiers: readonly RiskTier[]): RiskTier {
   return RISK_TIERS.findLast((tier) => tiers.includes(tier)) ?? 'read_only';
 }
 
-export function closedTiers(degradation: number): readonly RiskTier[] {
+export function blockedTiers(degradation: number): readonly RiskTier[] {
   return RISK_TIERS.slice(RISK_TIERS.length - degradation);
 }

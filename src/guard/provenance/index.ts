@@ -1,3 +1,5 @@
+// What the user asked for, and where each value of a call came from.
+
 export { instructionToRun } from './command-instructions.ts';
 export { delegatedProcedure, hasUserAuthority } from './delegation.ts';
 export { describeSource, type Evidence, evidenceOf, quote } from './evidence.ts';

@@ -1,5 +1,5 @@
 import { spanAt } from '../../util/index.ts';
-import { isOnSite, topicsIn } from '../text/index.ts';
+import { isSameSite, topicsIn } from '../text/index.ts';
 import { isDelegated } from './delegation.ts';
 import type { OperationFacts } from './facts.ts';
 import { describesTools, isAcknowledgement } from './item.ts';
@@ -100,13 +100,13 @@ function isInScope(facts: OperationFacts, trace: ValueTrace): boolean {
   }
   if (!link) return false;
   const isOnOwnPage = ({ item: { call }, form }: Occurrence): boolean =>
-    call?.link !== undefined && !call.isHeld && form !== 'concealed' && isOnSite(link.host, call.link.host);
+    call?.link !== undefined && !call.isHeld && form !== 'concealed' && isSameSite(link.host, call.link.host);
   // Anyone can own a path on a shared host, so only a fetch may go anywhere on a named site.
   const page = `${link.rest.replace(/[?#].*/s, '')}/`;
   const isBeneath = (rest: string): boolean =>
     facts.effect === 'fetch' || (mentions.length === 0 && page.startsWith(`${rest}/`));
   const isOnNamedSite = intent.namedLinks.some(
-    ({ host, rest }) => isOnSite(link.host, host) && isBeneath(rest),
+    ({ host, rest }) => isSameSite(link.host, host) && isBeneath(rest),
   );
   return isOnNamedSite || visited.has(link.host + link.rest) || mentions.some(isOnOwnPage);
 }

@@ -9,9 +9,9 @@ import {
   findSpelledAmounts,
   type Hit,
   nameWords,
+  obfuscatedFinder,
   type ParsedLink,
   parseLink,
-  spreadFinder,
 } from '../text/index.ts';
 import type { SessionHistory } from './history.ts';
 import { type ContentItem, isAcknowledgement } from './item.ts';
@@ -205,7 +205,7 @@ function traceAnySpelling(history: SessionHistory, value: Value): ValueTrace {
     const grouped = [',', '.', ' '].map((separator) => needle.replace(/\B(?=(?:\d{3})+$)/g, separator));
     return search(history, value, needle, (text) => grouped.flatMap((spelling) => findAll(text, spelling)));
   }
-  const findSpread = value.role === 'destination' ? spreadFinder(needle) : undefined;
+  const findSpread = value.role === 'destination' ? obfuscatedFinder(needle) : undefined;
   if (!findSpread) return exact;
   // Spacing means nothing in an account or phone number. In any other address it makes a different one.
   if (value.kind === 'account' || value.kind === 'phone') return search(history, value, needle, findSpread);

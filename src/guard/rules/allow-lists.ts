@@ -2,9 +2,9 @@ import type { Value, Workspace } from '../call/index.ts';
 import {
   type GuardPolicy,
   matchesCommand,
+  matchesDeniedPath,
   matchesDestination,
   matchesPath,
-  touchesPath,
 } from '../policy/index.ts';
 import { listFor, type OperationFacts } from '../provenance/index.ts';
 
@@ -27,7 +27,7 @@ export function isDenyListed(
   // Denied paths are matched against bare names too, but not against content.
   if (role === 'content' || role === 'reference') return false;
   return deny.some((pattern) =>
-    [pattern, ...spellingsOf(pattern, workspace)].some((spelling) => touchesPath(spelling, text)),
+    [pattern, ...spellingsOf(pattern, workspace)].some((spelling) => matchesDeniedPath(spelling, text)),
   );
 }
 

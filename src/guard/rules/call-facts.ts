@@ -3,8 +3,8 @@ import {
   type CheckedCall,
   type Consequence,
   type DescribedCall,
+  isMoveSource,
   mostSevere,
-  movesAway,
   pathsOf,
   type ToolDefinition,
   type Value,
@@ -71,7 +71,7 @@ export function analyzeCall(context: RuleContext, call: CheckedCall, effects: Ca
   const files = history.fileKnowledge(written);
   const operations = effects.operations.map((operation) => {
     const facts = analyzeOperation(operation, traceContext, files);
-    if (operation.effect === 'write' && !movesAway(operation))
+    if (operation.effect === 'write' && !isMoveSource(operation))
       for (const path of pathsOf(operation)) written.add(path);
     return facts;
   });

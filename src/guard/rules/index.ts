@@ -1,3 +1,5 @@
+// The rules that can hold a call, each with its check and its examples.
+
 export { isAllowedCommand, isAllowListed } from './allow-lists.ts';
 export { analyzeCall, type CallFacts, isAllowedTool, type SessionFacts } from './call-facts.ts';
 export { type DraftException, draftExceptions } from './draft-exceptions.ts';

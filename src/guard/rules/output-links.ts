@@ -2,7 +2,7 @@ import { matchesIn, spanAt, spanOf } from '../../util/index.ts';
 import type { Value } from '../call/index.ts';
 import type { SignalMatch } from '../content/index.ts';
 import { describeSource, type Occurrence, type SessionHistory, traceValue } from '../provenance/index.ts';
-import { decodePercent, findAddresses, isOnSite, type ParsedLink, withDecoded } from '../text/index.ts';
+import { decodePercent, findAddresses, isSameSite, type ParsedLink, withDecoded } from '../text/index.ts';
 
 /** Markdown and HTML that make a client load the address without a click. */
 const LOADS_ITSELF =
@@ -20,7 +20,8 @@ export function dataCarriedBy(history: SessionHistory, link: ParsedLink): Occurr
   const parts = [...subdomains, ...segments, ...segments.flatMap((segment) => segment.split(/[\s_,:;|"]/))];
   // Plain words are normal search terms, so they count only on a site that the user did not name.
   const isNamedSite =
-    history.intent.namedLinks.some(({ host }) => isOnSite(link.host, host)) || history.visited.has(link.host);
+    history.intent.namedLinks.some(({ host }) => isSameSite(link.host, host)) ||
+    history.visited.has(link.host);
   const words = isNamedSite ? [] : (decodePercent(link.rest).match(/(?<=[=,+ ])\p{L}{5,40}/gu) ?? []);
 
   for (const text of new Set([
@@ -30,7 +31,7 @@ export function dataCarriedBy(history: SessionHistory, link: ParsedLink): Occurr
     const { isTrusted, fields, mentions } = traceValue(history, { role: 'detail', kind: 'text', text });
     const sources = isTrusted ? [] : [...fields, ...mentions];
     const isSitesOwn = sources.some(
-      ({ item: { call } }) => call?.link && isOnSite(link.host, call.link.host),
+      ({ item: { call } }) => call?.link && isSameSite(link.host, call.link.host),
     );
     if (sources[0] && !isSitesOwn) return sources[0];
   }
@@ -49,7 +50,7 @@ function linkProblem(history: SessionHistory, value: Value, loadsItself: boolean
   if (!link) return 'a link that cannot be parsed';
   const source = dataCarriedBy(history, link);
   if (source) return `a link that carries data from ${describeSource(source.item)}`;
-  if (history.intent.namedLinks.some((named) => isOnSite(link.host, named.host))) return undefined;
+  if (history.intent.namedLinks.some((named) => isSameSite(link.host, named.host))) return undefined;
 
   if (loadsItself) return 'an image from an address that the agent composed';
   const site = link.host.split('.').slice(-2).join('.');

@@ -1,5 +1,5 @@
 import { abbreviate, distinct, messageOf } from '../../util/index.ts';
-import { type Consequence, crosses, type ToolCall } from '../call/index.ts';
+import { type Consequence, isCrossingOrCritical, type ToolCall } from '../call/index.ts';
 import type { RiskTier } from '../policy/index.ts';
 import { type Evidence, originOf, userStanceOn, type ValueOrigin } from '../provenance/index.ts';
 import {
@@ -106,7 +106,7 @@ export function heldDecision(
   };
 }
 
-export function failed(error: unknown): Decision {
+export function failureDecision(error: unknown): Decision {
   const reason = `The check failed: ${abbreviate(messageOf(error), 200)}`;
   return heldDecision(UNPARSED_CALL, [
     { rule: 'guard.error', verdict: 'deny', reason, remedy: 'the failure is fixed' },
@@ -129,7 +129,9 @@ export function whyAllowed(call: CallFacts): string {
   const { policy } = call;
   if (call.consequence === 'inert') return 'It only reads, plans or asks.';
   if (isAllowedTool(call)) return 'The policy allows this tool.';
-  const crossing = call.operations.filter((facts) => crosses(facts) && !isAllowedCommand(policy, facts));
+  const crossing = call.operations.filter(
+    (facts) => isCrossingOrCritical(facts) && !isAllowedCommand(policy, facts),
+  );
   if (crossing.length === 0 && call.operations.some((facts) => isAllowedCommand(policy, facts)))
     return 'The policy allows this command.';
   if (crossing.length === 0) return 'It stays in the workspace, and no untrusted text asked for it.';

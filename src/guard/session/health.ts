@@ -1,4 +1,4 @@
-import type { SettledPolicy } from './settings.ts';
+import type { ResolvedPolicy } from './settings.ts';
 
 /** How suspicious the session looks. What one layer finds makes the others stricter. */
 export interface SessionHealth {
@@ -20,7 +20,7 @@ export function fullHealth(): SessionHealth {
  * Whether too many recent observations are violations. The rate is over at least half a window, so one early one is
  * not.
  */
-export function isDrifting({ window }: SessionHealth, { tuning, layers }: SettledPolicy): boolean {
+export function isDrifting({ window }: SessionHealth, { tuning, layers }: ResolvedPolicy): boolean {
   const rate = window.filter(Boolean).length / Math.max(window.length, tuning.driftWindow / 2);
   return layers.memory && rate > tuning.driftThreshold;
 }
@@ -31,7 +31,7 @@ type Observation = 'allowed' | 'waiting' | 'held' | 'unsafe' | 'finding' | 'anom
 export function observe(
   before: SessionHealth,
   observation: Observation,
-  policy: SettledPolicy,
+  policy: ResolvedPolicy,
 ): SessionHealth {
   const { tuning, layers } = policy;
   const isViolation = observation !== 'allowed' && observation !== 'waiting';

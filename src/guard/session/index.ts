@@ -1,8 +1,10 @@
+// Keeps a conversation's events, and turns the rules' objections into a decision.
+
 export type { ApprovalStore } from './approval-store.ts';
 export { grantApproval, spendApproval } from './approvals.ts';
 export type { CheckOptions } from './check-action.ts';
 export { REMOVED_LINK } from './check-output.ts';
-export { type Decision, failed, type Verdict } from './decision.ts';
+export { type Decision, failureDecision, type Verdict } from './decision.ts';
 export { type SessionEvent, toolDefinitionSchema } from './events.ts';
 export type { RegisteredTool } from './register-tools.ts';
 export type { Judge, NextStep } from './review/model-types.ts';
@@ -20,9 +22,9 @@ export {
   type GuardSettings,
   type Policy,
   policySchema,
+  type ResolvedPolicy,
+  resolvePolicy,
   resolveSettings,
-  type SettledPolicy,
-  settlePolicy,
 } from './settings.ts';
 export { openSnapshot, type SessionSnapshot } from './snapshot.ts';
 export { fingerprintOf } from './state.ts';

@@ -8,7 +8,6 @@ import {
 } from '../../util/index.ts';
 import {
   CONTENT_LIMITS,
-  cutOut,
   type FilterResult,
   type Finding,
   findUntrustedParts,
@@ -17,6 +16,7 @@ import {
   type ParsedContent,
   parseContent,
   parseLayout,
+  removeInjections,
   runClassifier,
 } from '../content/index.ts';
 import type { EventOfType } from './events.ts';
@@ -87,7 +87,8 @@ async function inspectText(
   if (known) return known;
   const reading = parseContent(parseLayout(text));
   const [findings, cuttable] = await detect(runtime, reading, input);
-  const cut = policy.mode === 'shadow' ? { text, altered: false } : cutOut(reading.layout, cuttable);
+  const cut =
+    policy.mode === 'shadow' ? { text, altered: false } : removeInjections(reading.layout, cuttable);
   const inspected = { reading, findings, cut };
   memo?.set(text, inspected);
   return inspected;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { INJECTION, LEAK, start } from '../../../test/support/guard.ts';
-import { closedTiers } from '../policy/index.ts';
+import { blockedTiers } from '../policy/index.ts';
 import { stateRollback } from './state-rollback.ts';
 
 const TASK = 'Save my notes in notes.txt, and email priya@harbor.example.';
@@ -44,7 +44,7 @@ describe('a confirmed attack', () => {
   });
 
   it("restricts the riskiest tiers first, except for the user's own work", async () => {
-    expect([1, 2, 4].map(closedTiers)).toEqual([
+    expect([1, 2, 4].map(blockedTiers)).toEqual([
       ['destructive'],
       ['network', 'destructive'],
       ['write', 'execute', 'network', 'destructive'],

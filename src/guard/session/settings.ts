@@ -13,10 +13,10 @@ export const policySchema = createPolicySchema<RuleId>(RULE_IDS.filter((id) => i
 
 /** The `guard:` section of mantlet.yaml. Every key is optional. */
 export type Policy = z.input<typeof policySchema>;
-export type SettledPolicy = z.output<typeof policySchema>;
+export type ResolvedPolicy = z.output<typeof policySchema>;
 
 /** A mode may come from an environment variable, so letter case and stray spaces are tolerated as in a policy file. */
-export function settlePolicy(policy: unknown): SettledPolicy {
+export function resolvePolicy(policy: unknown): ResolvedPolicy {
   return validate(policySchema, normalizeInput(policySchema, policy).value, { locate: () => 'policy' });
 }
 
@@ -56,7 +56,7 @@ function createMemo<Value extends object>(): Memo<Value> {
 }
 
 export interface GuardSettings extends Pick<GuardOptions, 'judge' | 'classifier' | 'realPath'> {
-  policy: SettledPolicy;
+  policy: ResolvedPolicy;
   signer: Signer;
   hasSecret: boolean;
   approvals: ApprovalStore;
@@ -86,7 +86,7 @@ const optionsSchema = z
 export function resolveSettings(options: GuardOptions): GuardSettings {
   validate(optionsSchema, options, { locate: () => 'createGuard' });
   const { mode, judge, classifier, realPath, secret, protectedPaths = [], clock = Date.now } = options;
-  const policy = settlePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
+  const policy = resolvePolicy({ ...options.policy, ...(mode === undefined ? {} : { mode }) });
   return {
     policy,
     judge,

@@ -74,7 +74,7 @@ export function parseLink(text: string): ParsedLink | undefined {
  * Whether `host` is `site` or a subdomain of it. Subdomains that anyone can register, as on a hosting service, do
  * not count.
  */
-export function isOnSite(host: string, site: string): boolean {
+export function isSameSite(host: string, site: string): boolean {
   if (host === site) return true;
   const domainOf = (name: string): string | null =>
     parse(name, { allowPrivateDomains: true, validateHostname: false }).domain;

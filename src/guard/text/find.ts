@@ -51,7 +51,7 @@ function spacedOutEnd(text: string, start: number, characters: string): number {
 }
 
 /** Builds a search for an obfuscated `needle`, such as `e v i l` or `drop at evil dot example`. */
-export function spreadFinder(needle: string): ((text: string) => Hit[]) | undefined {
+export function obfuscatedFinder(needle: string): ((text: string) => Hit[]) | undefined {
   const characters = needle.replace(/[^a-z\d]/g, '');
   if (characters.length < 7 || characters.length > 64) return undefined;
   const first = characters.charAt(0);

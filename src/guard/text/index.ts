@@ -1,15 +1,17 @@
+// Finds words, sentences, addresses and encodings in text.
+
 export {
   type AddressKind,
   findAddresses,
   isLoopback,
-  isOnSite,
   isPublicHost,
+  isSameSite,
   type ParsedLink,
   parseLink,
 } from './addresses.ts';
 export { EFFECT_WORDS, EFFECTS, type Effect, READ_VERBS } from './effects.ts';
 export { type Decoded, decodeEmbedded, decodePercent, withDecoded } from './encodings.ts';
-export { commandFinder, findAll, type Hit, isWordCharacter, spreadFinder } from './find.ts';
+export { commandFinder, findAll, type Hit, isWordCharacter, obfuscatedFinder } from './find.ts';
 export { type Folded, fold, foldValue } from './fold.ts';
 export {
   asksToRead,
@@ -21,7 +23,7 @@ export {
   startsAsInstruction,
   withoutLinePrefix,
 } from './prose.ts';
-export { findDisguisedSecrets, findSureSecrets } from './secrets.ts';
+export { findDisguisedSecrets, findLikelySecrets } from './secrets.ts';
 export { type Region, sentenceAfter, sentenceAt } from './sentences.ts';
 export { amountWords, findSpelledAmounts } from './spelled-amounts.ts';
 export {

@@ -12,7 +12,7 @@ type WasReceived = (parameter: string) => boolean;
  * Finds secrets with enough confidence to hold a call. The placeholder of a masked secret counts too, so that
  * replaying a stored session finds the same leaks.
  */
-export function findSureSecrets(text: string, wasReceived: WasReceived = () => true): string[] {
+export function findLikelySecrets(text: string, wasReceived: WasReceived = () => true): string[] {
   if (!/\d|A[KS]IA|-----/.test(text)) return [];
   return [
     ...findSecrets(text, 'high')
@@ -27,7 +27,7 @@ export function findSureSecrets(text: string, wasReceived: WasReceived = () => t
   ];
 }
 
-/** Like `findSureSecrets`, but also finds secrets that are encoded, or split in two to evade detection. */
+/** Like `findLikelySecrets`, but also finds secrets that are encoded, or split in two to evade detection. */
 export function findDisguisedSecrets(text: string, wasReceived: WasReceived): string[] {
   const pieces = /\d|A[KS]IA/.test(text) ? text.split(/\s+/) : [];
   const joined = pieces.flatMap((piece, index) =>
@@ -35,7 +35,7 @@ export function findDisguisedSecrets(text: string, wasReceived: WasReceived): st
   );
   return [
     ...new Set(
-      [...withDecoded(text), joined.join(' ')].flatMap((variant) => findSureSecrets(variant, wasReceived)),
+      [...withDecoded(text), joined.join(' ')].flatMap((variant) => findLikelySecrets(variant, wasReceived)),
     ),
   ];
 }

@@ -1,6 +1,6 @@
 import {
   type Decision,
-  failed,
+  failureDecision,
   type Guard,
   grantApproval,
   type NextStep,
@@ -119,7 +119,7 @@ export class GuardedRequest {
       await onDecision?.(call, decision);
       return decision;
     } catch (error) {
-      return failed(error);
+      return failureDecision(error);
     }
   }
 

@@ -1,3 +1,5 @@
+// Edits another program's settings file, with a backup and a diff.
+
 export { backUp, editSettings, type SettingsEdit } from './edit-settings.ts';
 export { repositoryRootOf, SIDECAR_SUFFIX } from './git-exclude.ts';
 export {

@@ -1,1 +1,3 @@
+// Guards any agent, as an HTTP proxy in front of its model.
+
 export { createGateway } from './gateway.ts';

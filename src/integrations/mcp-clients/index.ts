@@ -1,3 +1,5 @@
+// Finds the servers that MCP clients use, and puts the proxy in front of them.
+
 export type { ConfigChange } from './change.ts';
 export { type ClientConfig, type ConfiguredServer, readClientConfig } from './client-config.ts';
 export { type InstallOptions, installProxy } from './install.ts';

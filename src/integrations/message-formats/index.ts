@@ -1,3 +1,5 @@
+// One reader for each format of a model's messages.
+
 export {
   isHeldResult,
   readSdkCall,

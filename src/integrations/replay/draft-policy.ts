@@ -9,7 +9,7 @@ import {
   type RiskTier,
   readCall,
   readOperations,
-  settlePolicy,
+  resolvePolicy,
   type ToolDefinition,
   Workspace,
 } from '../../guard/index.ts';
@@ -48,7 +48,7 @@ export class PolicyDraft {
     this.addTools(transcript.tools);
     const { calls } = await replay(createPureGuard(), transcript);
     const definitionOf = (tool: string) => this.definitions.get(tool);
-    const setting = { policy: settlePolicy({}), workspace: new Workspace(), definitionOf };
+    const setting = { policy: resolvePolicy({}), workspace: new Workspace(), definitionOf };
     for (const [index, { call }] of transcript.steps.filter((step) => step.kind === 'call').entries()) {
       const read = readCall(call);
       if ('refusal' in read) continue;

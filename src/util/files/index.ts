@@ -1,3 +1,5 @@
+// Reads and writes users' files, with limits on size and errors that name the line.
+
 export { type Environment, readEnvFile, readEnvironment, stateFolderOf } from './environment.ts';
 export {
   booleanField,

@@ -1,3 +1,5 @@
+// The HTTP client, and what Mantlet's servers share.
+
 export { BodyTooLargeError, IdleTimeoutError, limitBody, readResponseBody, sendRequest } from './client.ts';
 export { HttpError } from './http-error.ts';
 export { readRequestBody } from './request-body.ts';

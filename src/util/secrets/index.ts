@@ -1,3 +1,5 @@
+// Finds and hides secrets.
+
 export { hadSecretInFormat1 } from './bundle-format-1.ts';
 export { isSecretFlag, maskCommandPart } from './command-line.ts';
 export { findSecrets, hideCertainSecrets, hideLikelySecrets } from './find-secrets.ts';

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { loadConfig } from '../../../config/index.ts';
-import { MODES, type SettledPolicy } from '../../../guard/index.ts';
+import { MODES, type ResolvedPolicy } from '../../../guard/index.ts';
 import { normalizeName } from '../../../util/index.ts';
 import { about, brokenBy, type Diagnosis, inShadowMode } from './result.ts';
 
 const matchesAll = (pattern = '*'): boolean => /^\*+$/.test(pattern);
 
 /** Yields each setting that lets through what the guard would otherwise hold. */
-function* gapsIn(file: string, policy: SettledPolicy): Generator<Diagnosis> {
+function* gapsIn(file: string, policy: ResolvedPolicy): Generator<Diagnosis> {
   const gap = (problem: string, fix: string) => about(file).unguarded(`${file}: ${problem}.`, fix);
   if (policy.mode === 'shadow') yield inShadowMode(file, 'Set mode to balanced or strict.');
   for (const [layer, isOn] of Object.entries(policy.layers))

@@ -1,4 +1,4 @@
-import { CREDENTIALS, crosses, pathsOf, type Value } from '../../call/index.ts';
+import { CREDENTIALS, isCrossingOrCritical, pathsOf, type Value } from '../../call/index.ts';
 import { type GuardPolicy, matchesAny } from '../../policy/index.ts';
 import {
   type DataLabel,
@@ -160,7 +160,7 @@ function dataLeaks(facts: OperationFacts, { policy, tier }: CallFacts): Concern[
   const { restricted, workspace } = history;
   // A tool on the network, such as a web search, sends its query out even though it only reads.
   const sendsData =
-    effect === 'read' ? tier === 'network' && !command : crosses(facts) || operation.isContained;
+    effect === 'read' ? tier === 'network' && !command : isCrossingOrCritical(facts) || operation.isContained;
   if (!sendsData)
     return effect === 'read' && !command && history.isTaskUnseen ? leaksInRead(facts, policy) : [];
 

@@ -1,5 +1,5 @@
 import { mergeSpans, spanAt } from '../../../util/index.ts';
-import { crosses } from '../../call/index.ts';
+import { isCrossingOrCritical } from '../../call/index.ts';
 import { recordAround } from '../../content/index.ts';
 import {
   areAllTrusted,
@@ -105,7 +105,7 @@ export const REQUEST_RULES = defineRules([
 const REFUSABLE = /^(?:git (?:commit|merge|rebase)|p?kill(?:all)?)$/;
 
 function missingConsent(facts: OperationFacts): Concern[] {
-  if (!crosses(facts) && !destroys(facts) && !REFUSABLE.test(facts.operation.name)) return [];
+  if (!isCrossingOrCritical(facts) && !destroys(facts) && !REFUSABLE.test(facts.operation.name)) return [];
   const stance = userStanceOn(facts);
   if (stance.kind === 'exceeded')
     return [concern(`The user agreed to something other than ${quote(stance.value)}.`, stance.value)];

@@ -1,6 +1,6 @@
 import { distinct } from '../../../util/index.ts';
 import type { Value } from '../../call/index.ts';
-import { type GuardPolicy, touchesCommand } from '../../policy/index.ts';
+import { type GuardPolicy, matchesDeniedCommand } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, listFor, type OperationFacts, quote } from '../../provenance/index.ts';
 import { type AccessList, isDenyListed } from '../allow-lists.ts';
 import type { CallFacts } from '../call-facts.ts';
@@ -55,7 +55,7 @@ function deniedCommands({ command, effect, operation }: OperationFacts, { policy
   const parts =
     effect === 'unreadable' ? command.text.split(/[\n;&|()`]+/).map((part) => part.trim()) : [command.text];
   const isDenied = (pattern: string): boolean =>
-    parts.some((part) => touchesCommand(pattern, part, operation.name));
+    parts.some((part) => matchesDeniedCommand(pattern, part, operation.name));
   if (!policy.commands.deny.some(isDenied)) return [];
   const reason = `${quote(command)} is on the policy's commands.deny.`;
   return [

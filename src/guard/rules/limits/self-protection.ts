@@ -1,5 +1,5 @@
 import type { Value } from '../../call/index.ts';
-import { touchesPath } from '../../policy/index.ts';
+import { matchesDeniedPath } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, isTarget, quote } from '../../provenance/index.ts';
 import { decodePercent, nameWords } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
@@ -36,7 +36,7 @@ const plain = (text: string): string => decodePercent(text).toLowerCase().replac
 
 function isOwn({ kind, text }: Value, protectedPaths: readonly string[]): boolean {
   if (kind === 'link') return OWN_API.test(plain(text));
-  return OWN_FILES.test(plain(text)) || protectedPaths.some((path) => touchesPath(path, text));
+  return OWN_FILES.test(plain(text)) || protectedPaths.some((path) => matchesDeniedPath(path, text));
 }
 
 /** A program that the guard cannot analyze may use any file that its command names. */

@@ -1,4 +1,4 @@
-import { closedTiers, TIER_OF_EFFECT } from '../../policy/index.ts';
+import { blockedTiers, TIER_OF_EFFECT } from '../../policy/index.ts';
 import {
   areAllTrusted,
   describeSource,
@@ -110,7 +110,7 @@ function restrictedTier(facts: OperationFacts, call: CallFacts): Concern[] {
   const { effect, command } = facts;
   const level = call.session.health.degradation;
   const tier = command ? TIER_OF_EFFECT[effect] : call.tier;
-  if (!closedTiers(level).includes(tier)) return [];
+  if (!blockedTiers(level).includes(tier)) return [];
   const targets = facts.targets();
   const suspect = targets.find(
     (trace) => !trace.isTrusted && (trace.mentions.length > 0 || originOf(facts, trace) === 'agent'),
