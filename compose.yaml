@@ -67,7 +67,7 @@ services:
     command: [worker]
     deploy:
       replicas: 2
-    # Time to finish the trials in hand. After it, another worker plays them again.
+    # Time to finish the running trials. After it, another worker runs them again.
     stop_grace_period: 1m
     environment:
       <<: [*database, *providers]

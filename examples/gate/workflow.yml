@@ -24,7 +24,7 @@ jobs:
         run: npm ci && npm ci --prefix "$RUNNER_TEMP/baseline"
 
       # A broken assertion or an error is for the gate to weigh. Only bad input stops the job here.
-      - name: Play the cases against both
+      - name: Run the cases against both
         run: |
           npx --no mantlet run cases.yaml --target agent.ts --baseline-target "$RUNNER_TEMP/baseline/agent.ts" ||
             [ $? -ne 2 ]

@@ -1,4 +1,4 @@
-"""test/guard/vectors.test.ts plays the same file against the TypeScript library."""
+"""test/guard/vectors.test.ts runs the same file against the TypeScript library."""
 
 import asyncio
 import inspect

@@ -9,7 +9,7 @@ import { completion, mockServer } from '../support/mock-server.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 // The examples run as they are written, in a folder that has what a clone has. What they would fetch from outside (a
-// model, a dataset) is a stand-in on this machine.
+// model, a dataset) is a mock on this machine.
 
 const README = readFileSync('README.md', 'utf8');
 const blocksIn = (text, language) =>

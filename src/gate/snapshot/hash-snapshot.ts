@@ -5,7 +5,7 @@ import type { Snapshot } from './snapshot.ts';
 
 const TRIALS_PER_CHUNK = 200;
 
-/** Gives the same hash as `hashOf(snapshot)`, but lets the event loop run between chunks of trials. */
+/** Gives the same hash as `hashJson(snapshot)`, but lets the event loop run between chunks of trials. */
 export async function hashSnapshotAsync(snapshot: Snapshot): Promise<string> {
   const hash = createHash('sha256').update('[');
   for (const [runIndex, run] of snapshot.entries()) {

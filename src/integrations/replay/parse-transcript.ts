@@ -96,7 +96,7 @@ export interface UnparsedTranscript {
   parse(): Transcript;
 }
 
-/** A JSON file may hold one transcript or a list of them. Each is parsed on its own, so a bad one spoils no other. */
+/** A JSON file may hold one transcript or a list of them. Each is parsed on its own, so a bad one fails alone. */
 export function splitTranscripts(value: unknown, location: string, locate: Locator): UnparsedTranscript[] {
   const isTranscript = (item: unknown) => Array.isArray(item) || fieldOf(item, 'messages') !== undefined;
   if (!Array.isArray(value) || !value.some(isTranscript))

@@ -88,7 +88,7 @@ export function lineFinder(text: string): (path: KeyPath) => number {
   };
 }
 
-/** Returns the `Locate` for a file of valid JSON, and warns if the file repeats a key. */
+/** Returns the `Locator` for a file of valid JSON, and warns if the file repeats a key. */
 export function jsonLocator(name: string, text: string): Locator {
   const repeated = repeatedKey(text);
   if (repeated) warn(`${name}:${lineAt(text, repeated.offset)}`, repeatedKeyWarning(repeated.key));
