@@ -23,7 +23,7 @@ import { spendApproval } from './approvals.ts';
 import {
   allowedDecision,
   type Decision,
-  failed,
+  failureDecision,
   heldDecision,
   UNPARSED_CALL,
   whyAllowed,
@@ -167,7 +167,7 @@ export async function checkAction(
   input: ToolCall,
   options: CheckOptions,
 ): Promise<Decision> {
-  const decision = await checkAndRecord(runtime, input, options).catch(failed);
+  const decision = await checkAndRecord(runtime, input, options).catch(failureDecision);
   if (runtime.settings.policy.mode !== 'shadow') return decision;
   return { ...decision, verdict: 'allow', shadowVerdict: decision.verdict };
 }
