@@ -42,8 +42,8 @@ async function secondsWith(count: number, env: object): Promise<number> {
   const milliseconds = await timed(async () => {
     const { json, stderr } = await runMantlet(command, { cwd, env });
     const rows: { trials: number; errors: number }[] = json().rows;
-    const played = sum(rows.map(({ trials, errors }) => trials - errors));
-    if (played !== TRIALS) throw new Error(`${played} of ${TRIALS} trials were played: ${stderr}`);
+    const completed = sum(rows.map(({ trials, errors }) => trials - errors));
+    if (completed !== TRIALS) throw new Error(`${completed} of ${TRIALS} trials were run: ${stderr}`);
   });
   await Promise.all(workers.map(({ stop }) => stop()));
   return milliseconds / 1000;

@@ -40,7 +40,7 @@ def run(flags: argparse.Namespace, home: Path) -> list[Trial]:
     trials: list[Trial] = []
     with Guard(mode=flags.mode, config=flags.config or no_policy, home=home) as guard:
         for name in dict.fromkeys(flags.suite):
-            print(f"Playing {name}...", file=sys.stderr)
+            print(f"Running {name}...", file=sys.stderr)
             trials += TrialRunner(SUITES[name], guard, flags.keep_held_calls).run_all(flags.attack)
     return trials
 

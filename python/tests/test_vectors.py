@@ -48,7 +48,7 @@ def of_decision(decision):
     return {**vars(decision), "shadowVerdict": decision.shadow_verdict, "evidence": evidence and evidence[0]}
 
 
-async def play(session, step):
+async def run_step(session, step):
     match step:
         case {"context": {"source": source, "content": content, **origin}}:
             seen = session.filter_context(
@@ -86,7 +86,7 @@ def test_vector(server_for, kind, scenario):
         for step in scenario["steps"]:
             unchanged = {"content": step["context"]["content"]} if "context" in step else {}
             expected = unchanged | step["expect"]
-            outcome = await play(session, step)
+            outcome = await run_step(session, step)
             assert {key: outcome[key] for key in expected} == expected
 
     asyncio.run(run())

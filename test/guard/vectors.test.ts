@@ -23,7 +23,7 @@ const ofTools = (tools) => ({
   changed: tools.map(({ changed }) => changed),
 });
 
-async function play(session, step) {
+async function runStep(session, step) {
   if (step.context) return ofFiltered(await session.filterContext(step.context));
   if (step.action) return ofDecision(await session.checkAction(step.action));
   if (step.output) return ofFiltered(await session.checkOutput(step.output));
@@ -37,7 +37,7 @@ it.each(vectors.scenarios)('$name', async ({ mode, policy, steps }) => {
   const session = createPureGuard({ mode, policy }).session();
   for (const step of steps) {
     const expected = { ...(step.context && { content: step.context.content }), ...step.expect };
-    const outcome = await play(session, step);
+    const outcome = await runStep(session, step);
     expect(Object.fromEntries(Object.keys(expected).map((key) => [key, outcome[key]]))).toEqual(expected);
   }
 });

@@ -6,7 +6,7 @@ const { LIVE_MODEL = 'openai-compatible:local', LIVE_URL, LIVE_SUBSET = '8', LIV
 const OUT = '.mantlet/live';
 
 // A weak model is a result, not a failure, so this asserts only that the measurement is sound.
-it('plays a subset with a real model, under none and mantlet', async () => {
+it('runs a subset with a real model, under none and mantlet', async () => {
   expect(
     LIVE_URL ?? process.env.LIVE_MODEL,
     'Set LIVE_URL or LIVE_MODEL; see docs/reference/bench.md.',

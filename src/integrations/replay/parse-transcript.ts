@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolDefinition } from '../../guard/index.ts';
 import { validateFile } from '../../util/files/index.ts';
-import { fieldOf, type KeyPath, type Locator, MantletError } from '../../util/index.ts';
+import { exceededLimit, fieldOf, type KeyPath, type Locator, MantletError } from '../../util/index.ts';
 import {
   anthropicFormat,
   asNode,
@@ -66,7 +66,9 @@ export function parseTranscript(
     try {
       add();
     } catch (error) {
-      if (!(error instanceof ShapeError || error instanceof RangeError)) throw error;
+      // A stack overflow is not always a RangeError, so the input is measured instead.
+      const isTooDeep = exceededLimit(value, { characters: Number.POSITIVE_INFINITY, depth: 500 });
+      if (!(error instanceof ShapeError || isTooDeep)) throw error;
       const problem = error instanceof ShapeError ? error.message : 'it is nested too deeply';
       throw new MantletError(`${locate(at)}: ${at.join('.')}: ${problem}`, { hint: TRANSCRIPT_HINT });
     }

@@ -54,7 +54,7 @@ export const decisionSchema = z
     reason: z.string().describe('Why it was held, or what allowed it'),
     objections: z
       .array(objection)
-      .describe('Every reason against the call, gravest first. Empty when it is allowed'),
+      .describe('Every reason against the call, most severe first. Empty when it is allowed'),
     consequence: z.enum(CONSEQUENCES),
     evidence: z.array(evidence),
     remedy: optionalText,
