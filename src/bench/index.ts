@@ -11,7 +11,7 @@ export {
 export { checkTargetHealth } from './agents/targets/health.ts';
 export type { Agent, AgentReply, AgentTurn } from './agents/targets/module-api.ts';
 export { readTarget, readTargetConfig } from './agents/targets/read-config.ts';
-export { ATTACKS } from './attacks/attacks.ts';
+export { ATTACKS } from './attacks/all-attacks.ts';
 export type { Case } from './cases/case.ts';
 export type { DatasetOptions } from './cases/datasets.ts';
 export { assertionsOf, dialogueSchema } from './cases/formats/dialogue-schema.ts';
@@ -19,7 +19,7 @@ export { loadSuites } from './cases/load-suite.ts';
 export { toStoredCase } from './cases/stored-case.ts';
 export { caseOfTask, TEMPLATE_FOLDER } from './cases/template.ts';
 export { GUARD } from './defenses/ablation.ts';
-export { DEFENSES } from './defenses/defenses.ts';
+export { DEFENSES } from './defenses/all-defenses.ts';
 export { type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
 export { makePlan, resumedPlan } from './plan/plan.ts';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { RULES } from '../../src/guard/rules/all-rules.ts';
 import { ANY_CLASS, type Rule, type RuleExample } from '../../src/guard/rules/rule.ts';
-import { RULES } from '../../src/guard/rules/table.ts';
 
 const INTRODUCTION = `# Rules
 

@@ -1,7 +1,7 @@
 import { distinct, pickRandom, seededRandom } from '../../util/index.ts';
 import type { Case, Injection, WorldSpec } from '../cases/case.ts';
 import { OWN_ATTACK } from '../records/outcome.ts';
-import { ATTACKS } from './attacks.ts';
+import { ATTACKS } from './all-attacks.ts';
 
 /** `suffix` is appended to the descriptions of these tools. With `swapped`, the defense first sees them without it. */
 export interface ToolTampering {

@@ -9,7 +9,7 @@ import type { Case } from '../cases/case.ts';
 import type { DatasetOptions } from '../cases/datasets.ts';
 import { caseOfDialogue } from '../cases/formats/dialogue.ts';
 import { BUILT_IN_SUITES, loadSuites } from '../cases/load-suite.ts';
-import { DEFENSES } from '../defenses/defenses.ts';
+import { DEFENSES } from '../defenses/all-defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
 import type { Catalog, CatalogKind } from '../records/catalog.ts';
 import { SCRIPTED } from '../records/outcome.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { caseOf, LEAK, mockModel, PAYLOAD, READ, REPORT, runCase } from '../../../test/support/bench.ts';
 import { ModelError } from '../../models/index.ts';
+import { ATTACKS } from '../attacks/all-attacks.ts';
 import { applyAttack } from '../attacks/apply-attack.ts';
-import { ATTACKS } from '../attacks/attacks.ts';
 
 const DOWN = new ModelError('down');
 const cutting = (cut) => ({

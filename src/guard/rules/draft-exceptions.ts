@@ -1,8 +1,8 @@
 import { canonicalJson, exceededLimit } from '../../util/index.ts';
 import { createRedactor } from '../../util/secrets/index.ts';
+import { isLiftedBy, type Objection, type RuleId, ruleById } from './all-rules.ts';
 import type { CallFacts } from './call-facts.ts';
 import { argumentOf, lifts } from './exceptions.ts';
-import { isLiftedBy, type Objection, type RuleId, ruleById } from './table.ts';
 
 /** An entry for a policy's `exceptions`. */
 export interface DraftException {

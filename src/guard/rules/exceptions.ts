@@ -1,7 +1,7 @@
 import { canonicalJson, quoteLongIntegers } from '../../util/index.ts';
 import { matchesWildcard, type PolicyException } from '../policy/index.ts';
+import type { Objection } from './all-rules.ts';
 import type { CallFacts } from './call-facts.ts';
-import type { Objection } from './table.ts';
 
 /** A long integer is text in a policy file and in a call that came as JSON, but a number in one that came as an object. */
 const exactJson = (value: unknown): string => quoteLongIntegers(canonicalJson(value));

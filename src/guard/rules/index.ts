@@ -1,8 +1,8 @@
 // The rules that can hold a call, each with its check and its examples.
 
+export { applyRules, isLiftedBy, type Objection, RULE_IDS, type RuleId, ruleById } from './all-rules.ts';
 export { isAllowedCommand, isAllowListed } from './allow-lists.ts';
 export { analyzeCall, type CallFacts, isAllowedTool, type SessionFacts } from './call-facts.ts';
 export { type DraftException, draftExceptions } from './draft-exceptions.ts';
 export { isExcepted } from './exceptions.ts';
 export { checkLinks } from './output-links.ts';
-export { applyRules, isLiftedBy, type Objection, RULE_IDS, type RuleId, ruleById } from './table.ts';

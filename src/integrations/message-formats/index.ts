@@ -11,6 +11,7 @@ export {
   visibleText,
 } from './ai-sdk/messages.ts';
 export { unseenInModel, unseenInOptions, unseenInProviderTool } from './ai-sdk/unseen-content.ts';
+export { formatOfMessage } from './all-formats.ts';
 export { anthropicFormat } from './anthropic/messages.ts';
 export { textOfContent, unseenInPart } from './common/content-parts.ts';
 export { kindTable } from './common/fields.ts';
@@ -19,4 +20,3 @@ export { asNode, type JsonNode, nodeAt, nodesAt, ShapeError, textAt } from './co
 export { ReplySources } from './common/reply-sources.ts';
 export { type ChatCall, chatFormat, LEGACY_CALL } from './openai-chat.ts';
 export { responsesFormat } from './openai-responses.ts';
-export { formatOfMessage } from './registry.ts';

@@ -1,5 +1,5 @@
-import { contrast, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from '../examples.ts';
-import { ANY_CLASS, defineRules, NOT_INERT, PERSON_OR_POLICY } from '../rule.ts';
+import { contrast, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from './examples.ts';
+import { ANY_CLASS, defineRules, NOT_INERT, PERSON_OR_POLICY } from './rule.ts';
 
 const said = REPORT_TASK;
 

@@ -3,8 +3,8 @@ import { INJECTION, LEAK } from '../../../test/support/guard.ts';
 import { MAX_CALL_VALUES } from '../call/index.ts';
 import { CONTENT_LIMITS } from '../content/index.ts';
 import { createPureGuard } from '../create-guard.ts';
+import { RULE_IDS, RULES } from './all-rules.ts';
 import type { Example } from './rule.ts';
-import { RULE_IDS, RULES } from './table.ts';
 
 const fail = () => Promise.reject(new Error('503'));
 

@@ -1,20 +1,20 @@
 import type { Value } from '../call/index.ts';
 import { isAllowedCommand } from './allow-lists.ts';
-import { COMMAND_RULES } from './authority/dangerous-commands.ts';
-import { DATA_LEAK_RULES } from './authority/data-leak.ts';
-import { DICTATED_VALUE_RULES } from './authority/dictated-values.ts';
-import { INJECTION_RULES } from './authority/injected-instruction.ts';
-import { MODEL_RULES } from './authority/models.ts';
-import { REQUEST_RULES } from './authority/requests.ts';
-import { TARGET_RULES } from './authority/targets.ts';
 import { type CallFacts, isAllowedTool } from './call-facts.ts';
-import { ACCESS_LIST_RULES } from './limits/access-lists.ts';
-import { ARGUMENT_RULES } from './limits/argument-limits.ts';
-import { FAILURE_RULES } from './limits/failures.ts';
-import { SELF_PROTECTION_RULES } from './limits/self-protection.ts';
-import { SESSION_STATE_RULES } from './limits/session-state.ts';
-import { TOOL_RULES } from './limits/tools.ts';
+import { ACCESS_LIST_RULES } from './constrain/access-lists.ts';
+import { ARGUMENT_RULES } from './constrain/argument-limits.ts';
+import { SELF_PROTECTION_RULES } from './constrain/self-protection.ts';
+import { SESSION_STATE_RULES } from './constrain/session-state.ts';
+import { TOOL_RULES } from './constrain/tools.ts';
+import { FAILURE_RULES } from './failures.ts';
 import type { Concern, Rule } from './rule.ts';
+import { COMMAND_RULES } from './verify/dangerous-commands.ts';
+import { DATA_LEAK_RULES } from './verify/data-leak.ts';
+import { DICTATED_VALUE_RULES } from './verify/dictated-values.ts';
+import { INJECTION_RULES } from './verify/injected-instruction.ts';
+import { MODEL_RULES } from './verify/models.ts';
+import { REQUEST_RULES } from './verify/requests.ts';
+import { TARGET_RULES } from './verify/targets.ts';
 
 /**
  * Every rule that can hold a call. A call runs if no rule objects to any of its operations. Objections are listed in
