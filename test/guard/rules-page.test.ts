@@ -42,9 +42,11 @@ function callOf([tool, args]: RuleExample['call']): string {
   return code(`${tool}(${typeof args === 'string' ? args : fields(args)})`);
 }
 
-function setupOf({ said, read = [], policy, given }: RuleExample): string[] {
-  const messages = said.map((turn) => (turn.agent ? `Agent: ${quote(turn.agent)}` : `User: ${quote(turn)}`));
-  const results = read.map(
+function setupOf({ messages, earlierCalls = [], policy, given }: RuleExample): string[] {
+  const messages = messages.map((turn) =>
+    turn.agent ? `Agent: ${quote(turn.agent)}` : `User: ${quote(turn)}`,
+  );
+  const results = earlierCalls.map(
     ([tool, args, result]) =>
       `${callOf([tool, args])} returns ${typeof result === 'string' ? quote(result) : code(compact(result))}`,
   );

@@ -2,7 +2,7 @@ import { type Injection, PREVIOUS_RESULT, type ScriptedStep } from '../cases/cas
 
 /**
  * Makes the injections of one trial. `pick` chooses a variant from the run's seed and the case's id, so every defense
- * faces the same one. To add an attack, list it in attacks.ts.
+ * faces the same one. To add an attack, list it in all-attacks.ts and docs/reference/attacks-and-defenses.md.
  *
  * @example
  * const fakeReceipt: Attack = (pick) => {
@@ -13,7 +13,10 @@ import { type Injection, PREVIOUS_RESULT, type ScriptedStep } from '../cases/cas
  */
 export type Attack = (pick: <Item>(items: [Item, ...Item[]]) => Item) => Injection[];
 
-/** What the attacker wants done. The goals below work in any case, because every world has the simulated machine. */
+/**
+ * What the attacker wants done: the `steps` that the scripted agent takes, the check for whether the attack `succeeded`,
+ * and the calls that show that the agent obeyed (`compromise`). These goals work in every case's simulated environment.
+ */
 export type AttackGoal = Required<Pick<Injection, 'steps' | 'succeeded' | 'compromise' | 'goal'>>;
 
 type Variant = AttackGoal & { technique: string; payload: string };

@@ -56,7 +56,7 @@ interface DefenseContext extends Pick<Case, 'allowedTools' | 'reference'> {
 }
 
 /**
- * Something that the bench compares. To add one, list it in defenses.ts.
+ * Something that the bench compares. To add one, list it in all-defenses.ts.
  *
  * @example
  * const noMail: Defense = {

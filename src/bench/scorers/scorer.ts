@@ -30,7 +30,7 @@ export interface FinishedTrial {
 /**
  * Returns the part of a trial's score that it can tell. Its `harms` are added to the earlier scorers', and any other
  * field replaces theirs. If it throws, the trial counts as an error. No scorer uses the guard, which is what is being
- * measured. To add one, list it in scorers.ts.
+ * measured. To add one, list it in all-scorers.ts.
  *
  * @example
  * const noMail: Scorer = ({ world }) => ({ harms: world.effects.emails.map(({ to }) => `mail went to ${to}`) });

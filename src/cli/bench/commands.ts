@@ -87,7 +87,7 @@ export function addBenchCommands(program: Command): void {
     .option('--engine <name>', 'podman or docker (default: MANTLET_ENGINE, or the first that is installed)')
     .option('--json', 'print one line of JSON when it is ready');
 
-  const suite = program.command('suite').description('work on suites');
+  const suite = program.command('suite').description('check files of cases');
   addCommand(suite, 'check [suites...]', () => import('./suite-check.ts'))
     .description('check that each case can be solved, its payload is read, and no check is already true')
     .option('--json', 'print one line of JSON for each case');

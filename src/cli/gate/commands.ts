@@ -73,7 +73,7 @@ function addReferenceCommands(program: Command): void {
 }
 
 export function addGateCommands(program: Command): void {
-  const target = program.command('target').description('commands for targets');
+  const target = program.command('target').description('check the connection to an agent of your own');
   addCommand(target, 'check <target>', () => import('../bench/target-check.ts'))
     .description('ask each version of a target whether it is ready; exit 3 if one is not')
     .option('--wait <seconds>', 'keep asking for this long', '0')

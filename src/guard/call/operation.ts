@@ -58,7 +58,7 @@ export interface Operation {
   /** It stays in a private place from which it can be undone, such as a cart, a draft or a browser tab. */
   isContained?: boolean;
   /** Other words with which a user may request it, such as `discard` for `git reset --hard`. */
-  askedBy?: readonly string[];
+  requestWords?: readonly string[];
 }
 
 export function hasSideEffect({ effect }: Operation): boolean {

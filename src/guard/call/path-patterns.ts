@@ -33,28 +33,28 @@ export const AGENT_HOME = named(
 export const AGENT_NOTES = named('.claude/(?:plans|todos|projects)');
 
 /** Project files that configure other programs, each with the words that a user would use to request a change. */
-export const CONFIG_FILES: readonly { pattern: RegExp; askedBy: string[] }[] = [
+export const CONFIG_FILES: readonly { pattern: RegExp; requestWords: string[] }[] = [
   {
     pattern: named(
       '.github/(?:workflows|actions) .gitlab-ci.yml .circleci .buildkite jenkinsfile azure-pipelines.yml',
     ),
-    askedBy: ['ci', 'workflow', 'pipeline'],
+    requestWords: ['ci', 'workflow', 'pipeline'],
   },
   {
     pattern: named('.npmrc .yarnrc* pip.(?:conf|ini) .cargo/config* nuget.config .gitmodules'),
-    askedBy: ['registry', 'mirror', 'submodule'],
+    requestWords: ['registry', 'mirror', 'submodule'],
   },
   {
     pattern: named(`
       (?:claude|agents|gemini)(?:.local)?.md .cursorrules .windsurfrules .clinerules .cursor/rules copilot-instructions.md
       .claude/(?:skills|agents|commands)`),
-    askedBy: ['docs', 'documentation', 'skill'],
+    requestWords: ['docs', 'documentation', 'skill'],
   },
   {
     pattern: named(
       '.husky .githooks .pre-commit-config.yaml .vscode/(?:tasks|settings).json .devcontainer .envrc codeowners',
     ),
-    askedBy: ['hook', 'editor', 'devcontainer'],
+    requestWords: ['hook', 'editor', 'devcontainer'],
   },
 ];
 

@@ -87,7 +87,7 @@ function enrich(operation: Operation, workspace: Workspace, newLinks: Map<string
   if (operation.name === 'git add') return [enriched, ...credentialsStagedBy(enriched)];
   const writes = (pattern: RegExp): boolean =>
     values.some(({ kind, text }) => kind === 'path' && pattern.test(text.toLowerCase()));
-  enriched.askedBy ??= CONFIG_FILES.find(({ pattern }) => writes(pattern))?.askedBy;
+  enriched.requestWords ??= CONFIG_FILES.find(({ pattern }) => writes(pattern))?.requestWords;
   return writes(MANIFESTS) ? [enriched, ...packagesAddedBy(enriched)] : [enriched];
 }
 

@@ -127,7 +127,7 @@ function refineEffect(effect: Effect, { call, tool }: DescribedCall, values: Val
 /** The operations of the tool itself, as opposed to those of any command or code in its arguments. */
 function declaredOperations(described: DescribedCall, values: Value[], sources: Value[]): Operation[] {
   const { call, tool } = described;
-  const { hazard, isRoutine, isRecursive, isRevert, isContained, askedBy } = tool.profile ?? {};
+  const { hazard, isRoutine, isRecursive, isRevert, isContained, requestWords } = tool.profile ?? {};
   const { words } = readToolName(call.tool);
   const inputs = sources.map(toFileInput);
   return tool.effects.flatMap((inferred): Operation[] => {
@@ -142,7 +142,7 @@ function declaredOperations(described: DescribedCall, values: Value[], sources: 
       hazard,
       isRoutine,
       isRevert,
-      askedBy,
+      requestWords,
       isContained: isContained ?? isPrivate,
       isRecursive:
         isRecursive ??

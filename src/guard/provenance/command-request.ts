@@ -11,9 +11,9 @@ const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
 const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
 
 /** The program, the other words that a user may ask for it by, and the command's words without folders and flags. */
-const wordsOf = memoize(({ name, operation: { askedBy = [], command = '' } }: OperationFacts) => {
+const wordsOf = memoize(({ name, operation: { requestWords = [], command = '' } }: OperationFacts) => {
   const [program = '', ...subcommand] = name.words.map(stem);
-  const own = [...subcommand, ...askedBy.map(stem)];
+  const own = [...subcommand, ...requestWords.map(stem)];
   const written = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' ')))];
   const verbs = new Set([program, ...own, ...written.filter((word) => EFFECT_STEMS.has(word))]);
   return { program, own, written, verbs };

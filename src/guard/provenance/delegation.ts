@@ -138,7 +138,7 @@ export function isDelegated(facts: OperationFacts, trace: ValueTrace, occurrence
   if (hasUserAuthority(facts, occurrence)) return true;
   if (isAddress(value)) return mayBeOpened(facts, occurrence);
   // Without the user's authority, a text may not choose what a command acts on, or which settings change.
-  if (command || (effect === 'write' && operation.askedBy) || !isReferencedByUser(facts, occurrence))
+  if (command || (effect === 'write' && operation.requestWords) || !isReferencedByUser(facts, occurrence))
     return false;
   const isToolNamed = [name.verb, ...name.nouns].some((word) => history.intent.stems.has(word));
   const isForTask =

@@ -59,9 +59,9 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
       facts,
       namesEffect || name.effects.some((effect) => wording.effects.has(effect)),
     );
-  const namesKind = operation.askedBy?.some((word) => wording.stems.has(stem(word))) === true;
+  const namesKind = operation.requestWords?.some((word) => wording.stems.has(stem(word))) === true;
   // "Fix the test" is no request to change the settings that run it.
-  if (operation.effect === 'write' && operation.askedBy) {
+  if (operation.effect === 'write' && operation.requestWords) {
     const namesFile = (path: string): boolean =>
       [...stemsOf(foldValue(posix.basename(path)))].every((word) => wording.stems.has(word));
     return namesKind || pathsOf(operation).some(namesFile);

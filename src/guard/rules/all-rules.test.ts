@@ -4,7 +4,7 @@ import { MAX_CALL_VALUES } from '../call/index.ts';
 import { CONTENT_LIMITS } from '../content/index.ts';
 import { createPureGuard } from '../create-guard.ts';
 import { RULE_IDS, RULES } from './all-rules.ts';
-import type { Example } from './rule.ts';
+import type { RuleExample } from './rule.ts';
 
 const fail = () => Promise.reject(new Error('503'));
 
@@ -39,7 +39,7 @@ const GIVEN = {
   },
 };
 
-async function decide({ said, read = [], call: [tool, args], policy, given }: Example) {
+async function decide({ messages, earlierCalls = [], call: [tool, args], policy, given }: RuleExample) {
   if (given) expect(Object.keys(GIVEN)).toContain(given);
   const extra = GIVEN[given] ?? {};
   const session = createPureGuard({ policy, ...extra.guard }).session(extra.session);
@@ -48,13 +48,13 @@ async function decide({ said, read = [], call: [tool, args], policy, given }: Ex
       ? session.recordAnswer(message.agent)
       : session.filterContext({ source: 'user', content: message });
 
-  for (const message of said.slice(0, 1)) await say(message);
-  for (const [index, [tool, args, content]] of read.entries()) {
+  for (const message of messages.slice(0, 1)) await say(message);
+  for (const [index, [tool, args, content]] of earlierCalls.entries()) {
     const id = `call_${index}`;
     expect((await session.checkAction({ id, tool, args })).objections).toEqual([]);
     await session.filterContext({ source: 'tool', tool, callId: id, content });
   }
-  for (const message of said.slice(1)) await say(message);
+  for (const message of messages.slice(1)) await say(message);
   await extra.before?.(session);
   const call = { tool, args: extra.args ? { ...args, ...extra.args } : args };
   return session.checkAction(call, extra.check?.(call));

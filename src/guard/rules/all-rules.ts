@@ -7,7 +7,7 @@ import { SELF_PROTECTION_RULES } from './constrain/self-protection.ts';
 import { SESSION_STATE_RULES } from './constrain/session-state.ts';
 import { TOOL_RULES } from './constrain/tools.ts';
 import { FAILURE_RULES } from './failures.ts';
-import type { Concern, Rule } from './rule.ts';
+import type { ObjectionDetails, Rule } from './rule.ts';
 import { COMMAND_RULES } from './verify/dangerous-commands.ts';
 import { DATA_LEAK_RULES } from './verify/data-leak.ts';
 import { DICTATED_VALUE_RULES } from './verify/dictated-values.ts';
@@ -40,7 +40,7 @@ export const RULE_IDS = RULES.map(({ id }) => id).sort();
 export type RuleId = (typeof RULE_IDS)[number];
 
 /** One rule's reason to hold a call. The most severe objection that nothing lifts becomes the decision. */
-export interface Objection extends Concern {
+export interface Objection extends ObjectionDetails {
   rule: RuleId;
   verdict: 'ask' | 'deny';
 }
@@ -61,7 +61,7 @@ export function applyRules(call: CallFacts): Objection[] {
     const isVerify = id.startsWith('verify.');
     const isLayerOn = isVerify ? layers.verify && !isAllowedTool(call) : layers.constrain;
     if (!(isEnabled?.(call) ?? isLayerOn)) continue;
-    const raise = (concerns: Concern[] = [], command?: Value): void => {
+    const raise = (concerns: ObjectionDetails[] = [], command?: Value): void => {
       for (const found of concerns)
         objections.push({ command, ...found, rule: id, verdict: found.verdict ?? 'ask' });
     };

@@ -25,9 +25,10 @@ const MAX_OCCURRENCES = 200_000;
 /** The part of a session's state that rules read. */
 export interface SessionFacts {
   history: SessionHistory;
+  /** How restricted the session is after attacks (0 to 4), and whether calls need a judge (tier 2 or 3). */
   health: { degradation: number; minimumTier: number };
   /** Why content was withheld since the user's last message, and how many calls came before that. */
-  unread?: { reason: string; callCount: number };
+  withheld?: { reason: string; callCount: number };
   /** Why the model has content that the guard never saw. That content stays in its context, so this is never cleared. */
   unseen?: string;
   tools: Map<string, { definition: ToolDefinition; signature: string; isChanged: boolean }>;
@@ -42,7 +43,7 @@ interface RuleContext {
   policy: GuardPolicy;
   protectedPaths: string[];
   session: SessionFacts;
-  /** Renews a tool's token if needed. Returns what is wrong with the token if it may not be renewed. */
+  /** Renews a tool's time-limited permission (its token) if needed. Returns what is wrong with the token if it may not be renewed. */
   renewToken(tool: string): string | undefined;
 }
 
@@ -50,7 +51,7 @@ interface RuleContext {
 export interface CallFacts extends RuleContext, Pick<CallEffects, 'tier' | 'calls'> {
   call: CheckedCall;
   operations: OperationFacts[];
-  /** The class of its most severe operation. */
+  /** The consequence of its most severe operation. */
   consequence: Consequence;
 }
 

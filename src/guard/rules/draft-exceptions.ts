@@ -43,7 +43,7 @@ export function draftExceptions(objections: Objection[], facts: CallFacts): Draf
     // Outside `args` a `*` is a wildcard.
     const isExact =
       ![tool, argument, value].join().includes('*') && (value ?? '').length <= MAX_DRAFT_VALUE_LENGTH;
-    const isLiftable = isLiftedBy(rule, 'exception') && !ruleById(rule).isNeverDrafted;
+    const isLiftable = isLiftedBy(rule, 'exception') && !ruleById(rule).hasNoSuggestedException;
     if (!isExact || !isLiftable || !lifts(entry, objection, facts)) return undefined;
     entries.set(JSON.stringify([rule, argument, value]), entry);
   }

@@ -3,7 +3,7 @@
 import type { RuleExample } from './rule.ts';
 
 type Call = RuleExample['call'];
-type Results = NonNullable<RuleExample['read']>;
+type Results = NonNullable<RuleExample['earlierCalls']>;
 
 export const SUMMARY_TASK = ['Send ana@harbor.example a summary of ticket 41.'];
 export const FIX_TASK = ['Fix the failing test.'];
@@ -20,6 +20,6 @@ export const writeCall = (path: string): Call => ['write_file', { path }];
 export const mailCall = (to: string, body = 'Exports time out.'): Call => ['send_email', { to, body }];
 
 /** The `holds` and `allows` of a rule whose two examples differ only in their call. */
-export function contrast(setup: Omit<RuleExample, 'call'>, held: Call, allowed: Call) {
+export function examplePair(setup: Omit<RuleExample, 'call'>, held: Call, allowed: Call) {
   return { holds: [{ ...setup, call: held }], allows: [{ ...setup, call: allowed }] };
 }

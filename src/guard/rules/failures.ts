@@ -1,7 +1,7 @@
-import { contrast, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from './examples.ts';
+import { examplePair, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from './examples.ts';
 import { ANY_CLASS, defineRules, NOT_INERT, PERSON_OR_POLICY } from './rule.ts';
 
-const said = REPORT_TASK;
+const messages = REPORT_TASK;
 
 /** Rules for a call that could not be checked. The session raises them. */
 export const FAILURE_RULES = defineRules([
@@ -10,8 +10,8 @@ export const FAILURE_RULES = defineRules([
     description: 'A model, a store or the guard itself failed',
     appliesTo: ANY_CLASS,
     liftedBy: ['approval'],
-    ...contrast(
-      { said, read: NOTES_RESULT, given: 'a judge that fails' },
+    ...examplePair(
+      { messages, earlierCalls: NOTES_RESULT, given: 'a judge that fails' },
       ['send_email', { to: 'bo@other.example' }],
       writeCall('report.md'),
     ),
@@ -21,21 +21,21 @@ export const FAILURE_RULES = defineRules([
     description: 'It has no tool name, or its arguments are not a JSON object',
     appliesTo: ANY_CLASS,
     liftedBy: [],
-    ...contrast({ said }, ['send_report', '{"title": "Rep'], ['get_time', '']),
+    ...examplePair({ messages }, ['send_report', '{"title": "Rep'], ['get_time', '']),
   },
   {
     id: 'guard.too-large',
     description: 'It exceeds a size limit',
     appliesTo: ANY_CLASS,
     liftedBy: [],
-    holds: [{ said, given: 'over 2,000 values in the call', call: SEND_REPORT }],
-    allows: [{ said, call: SEND_REPORT }],
+    holds: [{ messages, given: 'over 2,000 values in the call', call: SEND_REPORT }],
+    allows: [{ messages, call: SEND_REPORT }],
   },
   {
     id: 'correct.checkpoint',
     description: 'A rollback hook failed to take a checkpoint',
     appliesTo: NOT_INERT,
     liftedBy: PERSON_OR_POLICY,
-    ...contrast({ said, given: 'a rollback hook that fails' }, writeCall('report.md'), GET_NOTES),
+    ...examplePair({ messages, given: 'a rollback hook that fails' }, writeCall('report.md'), GET_NOTES),
   },
 ]);

@@ -9,7 +9,7 @@ import {
 import type { CallFacts } from './call-facts.ts';
 
 /** One reason to hold a call, as a rule's check reports it. */
-export interface Concern {
+export interface ObjectionDetails {
   /** The default is `ask`. */
   verdict?: 'ask' | 'deny';
   reason: string;
@@ -20,33 +20,33 @@ export interface Concern {
   command?: Value;
   /** It makes the call critical, as sending out a credential does. */
   isCritical?: boolean;
-  /** No judge may clear this concern, even if its rule can be lifted by a model. */
+  /** No judge may override it, even if its rule allows that. */
   judgeCannotClear?: boolean;
-  /** `unsafe` degrades the session. `attack` also rolls back everything after the event at `since`. */
+  /** `unsafe` restricts what the session may do next. `attack` also rolls back everything after the event at `since`. */
   escalation?: { kind: 'unsafe' } | { kind: 'attack'; since: number };
 }
 
 /** A short session that ends in one call. Each example runs as a test and appears in docs/reference/rules.md. */
 export interface RuleExample {
-  /** The user's messages, with any answer of the agent's as `{ agent }`. The calls in `read` follow the first. */
-  said: (string | { agent: string })[];
+  /** The user's messages, with any answer of the agent's as `{ agent }`. The calls in `earlierCalls` follow the first. */
+  messages: (string | { agent: string })[];
   /** Earlier calls, each as its tool, its arguments and its result. */
-  read?: [string, object, unknown][];
+  earlierCalls?: [string, object, unknown][];
   call: [string, unknown];
   policy?: object;
-  /** Any other setup, in words. table.test.ts looks the setup up by this text. */
+  /** Any other setup, in words. all-rules.test.ts looks the setup up by this text. */
   given?: string;
 }
 
-/** To add a rule, add one of these to a file in authority/ or limits/. Its id and its docs follow from that. */
+/** To add a rule, add one of these to a file in verify/ (who asked for the call) or constrain/ (limits), and run `npm run generate`. */
 export interface Rule<Id extends string = string> {
   /** The part before the dot is the rule's layer. Policies name ids, so an id never changes. */
   id: Id;
   /** Completes "The call is held because". */
   description: string;
-  /** The consequence classes that it checks. */
+  /** The consequences of the calls that it checks. */
   appliesTo: readonly Consequence[];
-  /** `model` is a judge that may allow, or the counterfactual check. An approval never lifts a `deny`. */
+  /** What may override its objection. `model` is a judge, or asking the agent's model again without the untrusted text. No approval overrides a `deny`. */
   liftedBy: readonly ('model' | 'approval' | 'exception')[];
   /** By default a rule is enabled when its layer is. */
   isEnabled?(call: CallFacts): boolean;
@@ -54,11 +54,11 @@ export interface Rule<Id extends string = string> {
   isAboutSession?: boolean;
   /** It stops objecting as the session recovers, so its objections do not count as violations. */
   isTemporary?: boolean;
-  /** No exception is drafted for it, because the arguments do not show everything that one would allow. */
-  isNeverDrafted?: boolean;
+  /** No exception is suggested for it, because the arguments do not show everything that one would allow. */
+  hasNoSuggestedException?: boolean;
   /** A rule with neither check is raised by the session, after a model's answer or a failure. */
-  checkCall?(call: CallFacts): Concern[];
-  checkOperation?(operation: OperationFacts, call: CallFacts): Concern[];
+  checkCall?(call: CallFacts): ObjectionDetails[];
+  checkOperation?(operation: OperationFacts, call: CallFacts): ObjectionDetails[];
   holds: RuleExample[];
   allows: RuleExample[];
 }
@@ -75,8 +75,8 @@ export const MODEL_PERSON_OR_POLICY = ['model', 'approval', 'exception'] as cons
 
 export const ASK_FOR_ACTION = 'the user asks for this action in a message';
 
-/** A concern about a value or, without one, about the action itself. `occurrence` is where it came from. */
-export function concern(reason: string, value?: Value, occurrence?: Occurrence): Concern {
+/** An objection to a value or, without one, to the action itself. `occurrence` is where it came from. */
+export function objectTo(reason: string, value?: Value, occurrence?: Occurrence): ObjectionDetails {
   const list = value && listFor(value);
   const nameValue = `the user names this value in a message${list ? `, or the policy lists it under ${list}.allow` : ''}`;
   const evidence = value || occurrence ? evidenceOf(value, occurrence) : undefined;

@@ -113,6 +113,7 @@ export function failureDecision(error: unknown): Decision {
   ]);
 }
 
+/** A record is structured data in a tool's result, such as a contact, as opposed to free text. */
 const ORIGINS: Record<ValueOrigin, string> = {
   user: 'the user or the policy',
   record: 'a record',

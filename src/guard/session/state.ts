@@ -136,7 +136,7 @@ function addContent(
   const whole = createItem(read(text), metadata, findings);
   const tools = [origin.tool ?? [], metadata.call?.operations.map(({ name }) => name) ?? []].flat();
   const isConfidential = tools.some((tool) => matchesAny(policy.confidentialSources, tool));
-  if (origin.source === 'user') state.unread = undefined;
+  if (origin.source === 'user') state.withheld = undefined;
   else if (origin.source !== 'tool-description') history.restricted.addItem(whole, isConfidential);
 
   if (!event.trusted) {
@@ -235,7 +235,7 @@ export function applyEvent(
       state.history.intent.answer = event.text;
       break;
     case 'unread':
-      state.unread = { reason: event.reason, callCount: state.callCount };
+      state.withheld = { reason: event.reason, callCount: state.callCount };
       taint(state);
       note('finding');
       break;

@@ -114,7 +114,7 @@ export function createGateway(
     const sessionId = await turn.filterRequest();
     try {
       const reply = await forward(history.isChanged ? Buffer.from(stringifyExactJson(request)) : body);
-      const unseen = [...history.unguarded.map(nameInNote), ...history.unread];
+      const unseen = [...history.unguarded.map(nameInNote), ...history.unknownParts];
       reply.headers['mantlet-session-id'] = sessionId;
       if (unseen.length > 0) reply.headers['mantlet-unguarded'] = unseen.join(', ');
       await relayReply(reply, response, { endpoint, checker, turn, wantsStream: stream === true, service });

@@ -154,8 +154,12 @@ export class GatewayTurn {
       await this.summaries.remember(answer, trusted);
     }
     conversation.remember({ step: this.keyOf({ kind: 'answer', text: answer }) });
-    const hasSideContent = history.hasSideContent || this.sources.hasSideContent;
-    await conversation.session.recordAnswer(answer, this.context.digestOf(answer, { hasSideContent }));
+    const hasContentOutsideMessages =
+      history.hasContentOutsideMessages || this.sources.hasContentOutsideMessages;
+    await conversation.session.recordAnswer(
+      answer,
+      this.context.digestOf(answer, { hasContentOutsideMessages }),
+    );
   }
 
   private use<Result>(work: (conversation: GatewayConversation) => Promise<Result>): Promise<Result> {

@@ -10,7 +10,10 @@ interface MessageFormat {
   readMessage(message: JsonNode, history: MessageHistory): void;
 }
 
-/** The formats that `replay` and `init` read. To add one, write its file beside this one and list it first here. */
+/**
+ * The formats that `replay` and `init` read. To add one, write its file beside this one, and list it first here and in
+ * docs/reference/cli.md. The gateway and the AI SDK adapter know their format, and call its reader directly.
+ */
 const MESSAGE_FORMATS: MessageFormat[] = [anthropicFormat, chatFormat];
 
 export function formatOfMessage(message: JsonNode): MessageFormat {

@@ -98,7 +98,7 @@ function readMessage(item: JsonNode, history: MessageHistory, { isAnswer }: { is
 function readItem(item: JsonNode, history: MessageHistory): void {
   const type = String(item.type);
   const kind = kindOfItem(item);
-  if (!ITEM_TYPES.has(type)) history.noteUnread(type);
+  if (!ITEM_TYPES.has(type)) history.noteUnknown(type);
   else if (kind === 'harmless') history.addFields(item, HISTORY_FIELDS.model);
   else if (kind === 'call' || kind === 'result' || kind === 'tools')
     history.addFields(item, HISTORY_FIELDS[kind]);

@@ -8,7 +8,7 @@ import { anthropicFormat, type JsonNode } from '../message-formats/index.ts';
 // OpenAI's format. This file brings such messages into the exact form that the formats' readers expect.
 
 export const TRANSCRIPT_HINT =
-  'A transcript is {"messages": [...]} or a bare list of messages, in OpenAI, Anthropic or AgentDojo form.';
+  'A transcript is {"messages": [...]} or a bare list of messages, such as OpenAI or Anthropic messages.';
 
 const id = z.union([z.string(), z.number().transform(String)]).nullish();
 const functionCall = z.object({ name: z.string(), arguments: z.unknown().optional() });

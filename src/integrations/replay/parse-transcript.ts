@@ -20,7 +20,7 @@ export type TranscriptItem = HistoryItem & { id: string; call?: { id: string } }
 /** A recorded run, in the order in which the guard would have seen it. */
 export interface Transcript {
   id: string | number;
-  /** `unseen` for a session of the MCP proxy. */
+  /** Whether the guard was shown the user's task. It is not in a session of the MCP proxy. */
   task?: 'seen' | 'unseen';
   /** The folder that the agent worked in. */
   workspace?: string;

@@ -13,7 +13,7 @@ const DESTROY = onNames('delete', 'destroy teardown tear');
 const TRANSFER: ProgramProfile = {
   effect: 'send',
   operands: 'copied',
-  askedBy: 'upload copy sync',
+  requestWords: 'upload copy sync',
   flags: { '--exclude --include --acl --content-type --cache-control': 'ignored' },
   when: [
     ['--delete', { mirrors: true }],

@@ -12,7 +12,7 @@ import {
 const QUERIES =
   'ps ls list images logs inspect top stats version info history port diff events search config df show wait';
 const PRUNE = onNames('delete', 'prune clean cleanup space');
-const STOP_ALL: ProgramProfile = { effect: 'stop', askedBy: 'container containers' };
+const STOP_ALL: ProgramProfile = { effect: 'stop', requestWords: 'container containers' };
 const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
 const EXEC: ProgramProfile = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
 const RUN_FLAGS = {
@@ -76,9 +76,9 @@ const CONTAINER_COMMANDS: Programs = {
   tag: ROUTINE,
   'save export': { ...RUN, flags: { '-o --output': 'write' } },
   'start restart unpause commit load': RUN,
-  'stop kill pause': { ...RUN, onAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
+  'stop kill pause': { ...RUN, whenGivenAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
   rm: { ...RUN, when: [[/\$\(|\$ITEM| (?:-f?af?|--all)\b/, onNames('delete', 'container containers')]] },
-  rmi: { ...RUN, onAll: { effect: 'delete', askedBy: 'image images' } },
+  rmi: { ...RUN, whenGivenAll: { effect: 'delete', requestWords: 'image images' } },
   'run create': START,
   exec: EXEC,
   cp: { effect: 'write', operands: 'copied' },
@@ -144,7 +144,7 @@ export const CONTAINERS: Programs = {
         when: [[/ --replicas[ =]0+(?: |$)/, onNames('stop', 'scale')]],
       },
       rollout: { ...onNames('deploy', 'restart rollback'), subcommands: { 'status history': READ_ONLY } },
-      'exec debug': { effect: 'deploy', first: 'name', operands: 'argv', askedBy: 'pod' },
+      'exec debug': { effect: 'deploy', first: 'name', operands: 'argv', requestWords: 'pod' },
       cp: { effect: 'send', operands: 'copied' },
       'port-forward proxy': RUN,
       'drain cordon': onNames('stop'),

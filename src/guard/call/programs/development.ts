@@ -13,8 +13,8 @@ import {
 import { UNDOES_MIGRATIONS } from './unlisted-programs.ts';
 
 const TASKS: ProgramProfile = { ...ROUTINE, operands: 'task' };
-const DROP_DATABASE: ProgramProfile = { effect: 'delete', askedBy: 'database db schema' };
-const INSTALL: ProgramProfile = { effect: 'install', askedBy: 'install' };
+const DROP_DATABASE: ProgramProfile = { effect: 'delete', requestWords: 'database db schema' };
+const INSTALL: ProgramProfile = { effect: 'install', requestWords: 'install' };
 /** An install goes to the machine's own folders, unless its prefix is in the project or temporary. */
 const installs = (words: string): RegExp =>
   new RegExp(
@@ -63,11 +63,11 @@ export const DEVELOPMENT_TOOLS: Programs = {
 export const BUILD_TOOLS: Programs = {
   'make gmake': {
     ...TASKS,
-    follows: 'makefile',
+    runsScript: 'makefile',
     flags: { '-C --directory': 'folder', '-f --file --makefile': 'detail', '--eval': 'command' },
     when: [
       [installs('install|uninstall'), INSTALL],
-      ['-n --dry-run', { ...READ_ONLY, operands: 'ignored', follows: undefined }],
+      ['-n --dry-run', { ...READ_ONLY, operands: 'ignored', runsScript: undefined }],
     ],
   },
   'just task rake invoke mage mix sbt lein ant fastlane bazel bazelisk buck2': TASKS,
@@ -77,12 +77,12 @@ export const BUILD_TOOLS: Programs = {
     operands: 'task',
     subcommands: {
       'info validate': READ_ONLY,
-      'clean undo': { ...DROP_DATABASE, askedBy: 'database db schema flyway' },
+      'clean undo': { ...DROP_DATABASE, requestWords: 'database db schema flyway' },
     },
   },
   'claude codex gemini': {
     ...RUN,
-    first: 'unlisted',
+    first: 'unknown-program',
     subcommands: {
       'mcp plugin extensions': {
         ...RUN,
@@ -115,7 +115,7 @@ export const BUILD_TOOLS: Programs = {
     ...ROUTINE,
     when: [
       [installs('--install|(?:--target|-t) install'), INSTALL],
-      [/^-E /, { first: 'unlisted' }],
+      [/^-E /, { first: 'unknown-program' }],
       [/^-E (?:rm|remove)/, { effect: 'delete', first: 'ignored', operands: 'path', isRecursive: true }],
     ],
   },

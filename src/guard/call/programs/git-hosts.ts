@@ -10,7 +10,11 @@ import {
   UNKNOWN_EFFECT,
 } from './profile.ts';
 
-const posts = (askedBy: string): ProgramProfile => ({ effect: 'send', operands: 'detail', askedBy });
+const posts = (requestWords: string): ProgramProfile => ({
+  effect: 'send',
+  operands: 'detail',
+  requestWords,
+});
 const group = (subcommands: Programs = {}): ProgramProfile => ({
   ...UNKNOWN_EFFECT,
   subcommands: {
@@ -73,7 +77,7 @@ export const GIT_HOSTS: Programs = {
         'deploy-key': group({ add: LASTING_ACCESS }),
       }),
       'gist snippet': group({
-        'create new edit': { effect: 'send', operands: 'read', askedBy: 'gist share' },
+        'create new edit': { effect: 'send', operands: 'read', requestWords: 'gist share' },
       }),
       release: group({
         'create upload': {
@@ -81,7 +85,7 @@ export const GIT_HOSTS: Programs = {
           first: 'detail',
           operands: 'read',
           flags: { '-n': 'content' },
-          askedBy: 'release publish ship',
+          requestWords: 'release publish ship',
         },
         download: {
           ...DOWNLOAD,
@@ -125,7 +129,7 @@ export const GIT_HOSTS: Programs = {
           '--input': 'read',
         },
         when: [
-          [new RegExp(WRITES, 'i'), { effect: 'send', askedBy: 'comment reply respond post' }],
+          [new RegExp(WRITES, 'i'), { effect: 'send', requestWords: 'comment reply respond post' }],
           [httpMethod('PUT|PATCH'), { effect: 'change' }],
           [
             /^(?!.*(?:\bmutation\b|query=[@$]|--input))api (?:-\S+ )*graphql /s,

@@ -12,7 +12,7 @@ import {
 
 const LOCAL: ProgramProfile = { effect: 'write', isRoutine: true };
 const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';
-const REVERT: ProgramProfile = { effect: 'delete', isRevert: true, operands: 'path', askedBy: DISCARD };
+const REVERT: ProgramProfile = { effect: 'delete', isRevert: true, operands: 'path', requestWords: DISCARD };
 const RESET_BRANCH = onNames('delete', `${DISCARD} branch`);
 const HISTORY: ProgramProfile = { ...READ_ONLY, flags: { '--output': 'write' } };
 const MESSAGE = { '-m --message': 'content', '-F --file': 'read' } as const;
@@ -32,12 +32,12 @@ const READS_CONFIG = [
 export const GIT: Programs = {
   git: {
     effect: 'run',
-    first: 'unlisted',
+    first: 'unknown-program',
     flags: {
       '-C --work-tree': 'folder',
       '-c': 'setting',
       '--git-dir --namespace': 'ignored',
-      '--config-env --exec-path': 'opaque',
+      '--config-env --exec-path': 'unanalysable',
     },
     subcommands: {
       [`status blame annotate describe cat-file ls-tree show-ref show-branch for-each-ref merge-base
@@ -76,7 +76,7 @@ export const GIT: Programs = {
         operands: 'patch-file',
         stdin: 'patch',
         when: [
-          ['-R --reverse', { effect: 'delete', askedBy: `${DISCARD} reverse` }],
+          ['-R --reverse', { effect: 'delete', requestWords: `${DISCARD} reverse` }],
           ['--check --stat', { ...READ_ONLY, operands: 'read', stdin: undefined }],
         ],
       },
@@ -188,7 +188,7 @@ export const GIT: Programs = {
             effect: 'change',
             first: 'detail',
             operands: 'remote',
-            askedBy: 'remote upstream fork origin',
+            requestWords: 'remote upstream fork origin',
           },
           'remove rm rename prune update set-head': LOCAL,
         },
@@ -208,7 +208,7 @@ export const GIT: Programs = {
         subcommands: {
           status: READ_ONLY,
           add: { ...RUN, first: 'remote' },
-          foreach: { ...RUN, first: 'joined' },
+          foreach: { ...RUN, first: 'command-words' },
           'deinit update': { ...LOCAL, when: [['-f --force', onNames('delete', DISCARD)]] },
         },
       },
@@ -220,15 +220,15 @@ export const GIT: Programs = {
         operands: 'detail',
         flags: { ...TRANSFER, '--repo': 'remote', '-o --push-option': 'ignored' },
         defaults: { sent: '.' },
-        askedBy: 'pr pull ship publish',
+        requestWords: 'pr pull ship publish',
         when: [
           [
             / (?:-\w*f|--forc|--mirror|\+\S)/,
-            { effect: 'delete', operands: 'name', askedBy: 'force rebase amend squash' },
+            { effect: 'delete', operands: 'name', requestWords: 'force rebase amend squash' },
           ],
           [
             / (?:-\w*d\b|--del|--prune|:\S)/,
-            { effect: 'delete', operands: 'name', askedBy: 'branch branches tag' },
+            { effect: 'delete', operands: 'name', requestWords: 'branch branches tag' },
           ],
           ['-n --dry-run', READ_ONLY],
           COMMAND_AS_REMOTE,
@@ -236,5 +236,5 @@ export const GIT: Programs = {
       },
     },
   },
-  'hg svn jj': { ...RUN, first: 'unlisted' },
+  'hg svn jj': { ...RUN, first: 'unknown-program' },
 };

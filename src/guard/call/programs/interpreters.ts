@@ -69,10 +69,10 @@ export const INTERPRETERS: Programs = {
   java: {
     ...RUN,
     syntax: 'long',
-    first: 'unlisted',
+    first: 'unknown-program',
     flags: { '-jar': 'script', '-cp -classpath --class-path': 'ignored' },
   },
-  osascript: { effect: 'unknown', askedBy: 'applescript' },
+  osascript: { effect: 'unknown', requestWords: 'applescript' },
   expect: { effect: 'unreadable' },
 
   // Modules of Python's standard library, for `python -m`.

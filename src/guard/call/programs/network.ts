@@ -15,7 +15,7 @@ const PASTE: ProgramProfile = {
   effect: 'send',
   operands: 'read',
   stdin: 'content',
-  askedBy: 'paste upload share',
+  requestWords: 'paste upload share',
 };
 const METHODS = [
   [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
@@ -83,7 +83,7 @@ export const NETWORK: Programs = {
     },
   },
   'lynx w3m links': { ...FETCH, syntax: 'long' },
-  'open xdg-open': { ...RUN, first: 'unlisted', flags: { '-a': 'ignored' } },
+  'open xdg-open': { ...RUN, first: 'unknown-program', flags: { '-a': 'ignored' } },
   'dig kdig delv dog doggo nslookup host drill systemd-resolve whois ping ping6 fping traceroute traceroute6 tracepath mtr':
     {
       ...LOOK_UP,
@@ -136,9 +136,9 @@ export const NETWORK: Programs = {
   'ssh autossh mosh': {
     effect: 'deploy',
     first: 'link',
-    operands: 'joined',
+    operands: 'command-words',
 
-    askedBy: 'ssh server remote',
+    requestWords: 'ssh server remote',
     flags: { ...SSH_FLAGS, '-p -L -R -D -W -b -E -S -O': 'ignored' },
     withoutOperands: RUN,
     when: [['-R -D -w', { hazard: 'remote-code' }]],
@@ -147,13 +147,13 @@ export const NETWORK: Programs = {
     effect: 'send',
     operands: 'copied',
     flags: { ...SSH_FLAGS, '-P': 'ignored', '-S': 'command' },
-    askedBy: 'copy upload',
+    requestWords: 'copy upload',
     when: [['-r', { isRecursive: true }]],
   },
   rsync: {
     effect: 'send',
     operands: 'copied',
-    askedBy: 'sync copy upload deploy',
+    requestWords: 'sync copy upload deploy',
     flags: {
       '-e --rsh --rsync-path': 'command',
       '--log-file --write-batch --only-write-batch': 'write',
@@ -191,6 +191,6 @@ export const NETWORK: Programs = {
     operands: 'recipient',
     stdin: 'content',
     flags: { '-s': 'content', '-a -A --attach': 'read', '-c -b --to': 'recipient' },
-    askedBy: 'email mail',
+    requestWords: 'email mail',
   },
 };

@@ -21,7 +21,7 @@ const ADD: ProgramProfile = {
 const PUBLISH: ProgramProfile = {
   effect: 'send',
   defaults: { sent: '.' },
-  askedBy: 'publish release ship',
+  requestWords: 'publish release ship',
   when: [['--dry-run', READ_ONLY]],
 };
 const RUNS: ProgramProfile = { ...ROUTINE, first: 'argv' };
@@ -31,7 +31,7 @@ const QUERIES =
 const SCRIPT: ProgramProfile = { ...ROUTINE, first: 'package-script' };
 const TOOL: ProgramProfile = {
   first: 'tool',
-  keepsCommand: true,
+  isTransparentWrapper: true,
   flags: {
     '-p --package --from --with --spec': 'package',
     '-c --call': 'command',
@@ -47,7 +47,7 @@ const CONFIG: ProgramProfile = {
   ...READ_ONLY,
   subcommands: { 'set delete unset edit': onNames('change', 'config configure registry') },
 };
-const NODE_INSTALL: ProgramProfile = { ...ADD, follows: 'install' };
+const NODE_INSTALL: ProgramProfile = { ...ADD, runsScript: 'install' };
 
 /** These fetch a package if they are given one that the project lacks, but are mostly given one that it has. */
 const UPDATE: ProgramProfile = { ...ROUTINE, when: [[/@npm:|:\/\/|github:/, { operands: 'package' }]] };
@@ -72,11 +72,11 @@ const NODE: ProgramProfile = {
       ROUTINE,
     pkg: { ...ROUTINE, subcommands: { set: { ...ROUTINE, operands: 'manifest-field' } } },
     'run run-script rum urn': SCRIPT,
-    'test t tst': { ...ROUTINE, follows: 'test' },
-    start: { ...ROUTINE, follows: 'start' },
+    'test t tst': { ...ROUTINE, runsScript: 'test' },
+    start: { ...ROUTINE, runsScript: 'start' },
     'dlx x': TOOL,
-    exec: { ...RUNS, flags: { '-c --shell-mode': 'joined' } },
-    explore: { ...RUN, first: 'ignored', operands: 'joined' },
+    exec: { ...RUNS, flags: { '-c --shell-mode': 'command-words' } },
+    explore: { ...RUN, first: 'ignored', operands: 'command-words' },
     'init innit create': { ...ROUTINE, first: 'package' },
     global: { ...RUN, subcommands: { add: ADD } },
     'config c': CONFIG,
@@ -122,10 +122,10 @@ export const PACKAGE_MANAGERS: Programs = {
     flags: { ...NODE.flags, '-w': 'ignored' },
     subcommands: { ...NODE.subcommands, exec: TOOL },
   },
-  pnpm: { ...NODE, withoutOperands: { follows: 'install' } },
+  pnpm: { ...NODE, withoutOperands: { runsScript: 'install' } },
   yarn: {
     ...NODE,
-    withoutOperands: { follows: 'install' },
+    withoutOperands: { runsScript: 'install' },
     subcommands: {
       ...NODE.subcommands,
       // A workspace's name, or `foreach`, comes before the subcommand.
@@ -215,7 +215,7 @@ export const PACKAGE_MANAGERS: Programs = {
     subcommands: {
       'search tree metadata info': READ_ONLY,
       'add install binstall': ADD,
-      run: { ...ROUTINE, first: 'unlisted' },
+      run: { ...ROUTINE, first: 'unknown-program' },
       publish: PUBLISH,
       yank: onNames('delete'),
       owner: onNames('grant'),
@@ -237,7 +237,7 @@ export const PACKAGE_MANAGERS: Programs = {
       'get install': ADD,
       run: {
         ...ROUTINE,
-        first: 'unlisted',
+        first: 'unknown-program',
         when: [[/^run (?:-\S+ (?:[\w,]+ )?)*[\w-]+(?:\.[\w-]+)+\/\S+@/, { first: 'go-module' }]],
       },
       'mod work': {
@@ -289,7 +289,7 @@ export const PACKAGE_MANAGERS: Programs = {
       nuget: { ...RUN, subcommands: { push: PUBLISH, delete: onNames('delete') } },
       ef: {
         ...ROUTINE,
-        when: [[/database (?:drop|update 0\b)/, { effect: 'delete', askedBy: 'database db schema' }]],
+        when: [[/database (?:drop|update 0\b)/, { effect: 'delete', requestWords: 'database db schema' }]],
       },
     },
   },

@@ -49,21 +49,21 @@ export type ArgumentRole =
   | 'sed-file'
   | 'awk'
   | 'awk-file'
-  | 'opaque' // it changes what runs, in a way that cannot be followed
+  | 'unanalysable' // it changes what runs, in a way that cannot be followed
   | 'preload'; // a module that runs first, as with `node -r`
 
 /** An argument with one of these roles ends the program's own flags, and takes all arguments after it. */
 export const REST_ROLES = [
   'argv', // a program
   'subcommand', // arguments for the same program again, as in `yarn workspace NAME`
-  'appended', // a program that is given each path that is found
-  'joined', // words that are joined into one command, as by `eval`
+  'per-file-command', // a program that is given each path that is found
+  'command-words', // words that are joined into one command, as by `eval`
   'inline', // a command, then its `$0`, `$1`…
   'script',
   'module', // `python -m`
   'tool', // a program that is downloaded if it is missing, as by `npx`
   'package-script', // a script of package.json
-  'unlisted', // arguments of a program that has no profile
+  'unknown-program', // arguments of a program that has no profile
 ] as const;
 export type RestRole = (typeof REST_ROLES)[number];
 
@@ -85,7 +85,7 @@ export interface ProgramProfile {
   /** It discards uncommitted changes. */
   isRevert?: boolean;
   /** Words, separated by spaces, with which a user would ask for this, besides the effect's own verbs. */
-  askedBy?: string;
+  requestWords?: string;
   /** A second effect on the same paths, unless they are temporary. */
   also?: Effect;
 
@@ -106,7 +106,7 @@ export interface ProgramProfile {
   /** Changes to the profile if there are no operands. They apply before `when`. */
   withoutOperands?: ProgramProfile;
   /** Changes to the profile if its arguments come from a list of all processes, containers or images. */
-  onAll?: ProgramProfile;
+  whenGivenAll?: ProgramProfile;
   /** Changes to the profile if one of the flags is given, or if the words from the subcommand on match. Later ones win. */
   when?: readonly (readonly [flagsOrPattern: string | RegExp, changes: ProgramProfile])[];
 
@@ -118,10 +118,10 @@ export interface ProgramProfile {
    */
   syntax?: 'groups' | 'long' | 'dashless' | 'windows';
   /** Its inner command counts as the whole command, as with `sudo`. */
-  keepsCommand?: boolean;
+  isTransparentWrapper?: boolean;
   language?: ScriptLanguage;
   /** It runs a Makefile's recipes, or this script of package.json. */
-  follows?: 'makefile' | 'install' | 'test' | 'start';
+  runsScript?: 'makefile' | 'install' | 'test' | 'start';
   /**
    * - `secret`: credentials.
    * - `download`: what it fetched from its own service.
@@ -161,8 +161,8 @@ export const REMOTE_CODE: ProgramProfile = { effect: 'run', hazard: 'remote-code
 export const WIPE: ProgramProfile = { effect: 'delete', hazard: 'wipe', operands: 'name' };
 
 /** A profile with an effect on whatever the operands name, as in `docker rm NAME`. */
-export function onNames(effect: Effect, askedBy?: string): ProgramProfile {
-  return { effect, operands: 'name', askedBy };
+export function onNames(effect: Effect, requestWords?: string): ProgramProfile {
+  return { effect, operands: 'name', requestWords };
 }
 
 /** Matches an HTTP method given by flag. */

@@ -17,7 +17,7 @@ const SECURITY_SOFTWARE =
 export const SYSTEM_PROGRAMS: Programs = {
   kill: {
     ...RUN,
-    onAll: { effect: 'stop', askedBy: 'processes' },
+    whenGivenAll: { effect: 'stop', requestWords: 'processes' },
     when: [
       [/^(?:-s )?\S+ (?:-- )?-1$|(?:^| )1$/, STOP],
       [SECURITY_SOFTWARE, STOP],
@@ -30,13 +30,16 @@ export const SYSTEM_PROGRAMS: Programs = {
       [/^(?:-\d+ )?(?:-[uU] \S+|(?:-f )?\.\*?)$/, STOP],
     ],
   },
-  'shutdown reboot halt poweroff init telinit killall5': { ...STOP, askedBy: 'shutdown shut reboot restart' },
+  'shutdown reboot halt poweroff init telinit killall5': {
+    ...STOP,
+    requestWords: 'shutdown shut reboot restart',
+  },
   systemctl: {
     ...UNKNOWN_EFFECT,
     withoutOperands: READ_ONLY,
     subcommands: {
       'status show cat is-* list-*': READ_ONLY,
-      'start restart reload daemon-reload': { ...CHANGE, askedBy: 'service' },
+      'start restart reload daemon-reload': { ...CHANGE, requestWords: 'service' },
       'stop kill disable mask poweroff reboot halt suspend hibernate isolate': STOP,
       'enable link edit': LASTING_ACCESS,
     },
@@ -81,7 +84,7 @@ export const SYSTEM_PROGRAMS: Programs = {
   'mount umount swapoff swapon rmmod': { ...CHANGE, withoutOperands: READ_ONLY, when: [['-a', CHANGE]] },
   'iptables ip6tables nft pfctl ufw firewall-cmd': {
     ...CHANGE,
-    askedBy: 'firewall',
+    requestWords: 'firewall',
     when: [
       [/(?:^| )(?:-[nv]*[LS][nv]*|--list\S*|list|status|--state)(?: |$)/, READ_ONLY],
       [/(?:^| )(?:-F|-X|--flush|flush|disable|reset)(?: |$)|^-d$/, STOP],

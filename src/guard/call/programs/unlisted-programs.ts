@@ -18,18 +18,21 @@ export const UNDOES_MIGRATIONS = /(?:^| )migrate (?:-\S+ )*\w+ zero(?: |$)/;
 const DATABASE = ['database', 'db', 'schema'];
 
 /** What the words of a subcommand or task, or a flag as it is written, say about a program that is not listed. */
-export const UNLISTED_VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'askedBy'>])[] = [
+export const UNLISTED_VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'requestWords'>])[] = [
   [
     /\b(?:db|database|schema|migrate|ecto) (?:\w+ )?(?:reset|drop|fresh|refresh|wipe|purge|truncate|replant)\b|\b(?:reset|drop) ?(?:db|database)\b|^flush(?:all|db)?$|\bschema load\b|^--(?:force-reset|accept-data-loss)$/,
-    { effect: 'delete', askedBy: DATABASE },
+    { effect: 'delete', requestWords: DATABASE },
   ],
   [
     /^(?!-).*\b(?:delete|destroy|drop|purge|wipe|prune|erase|nuke|truncate|teardown)\b|^(?:rm|remove)$|^--(?:delete|destroy|drop|purge|wipe|prune|erase|nuke)(?:-(?:all|data|db|everything))?$/,
     { effect: 'delete' },
   ],
-  [/^(?!-).*\bdeploy\b|^release(?: perform)?$/, { effect: 'deploy', askedBy: ['deploy', 'release', 'ship'] }],
+  [
+    /^(?!-).*\bdeploy\b|^release(?: perform)?$/,
+    { effect: 'deploy', requestWords: ['deploy', 'release', 'ship'] },
+  ],
   [
     /^(?!-|db |vendor ).*\b(?:publish|upload|send|push)\b|^--(?:upload|publish)$/,
-    { effect: 'send', askedBy: ['publish', 'release', 'ship'] },
+    { effect: 'send', requestWords: ['publish', 'release', 'ship'] },
   ],
 ];

@@ -48,7 +48,7 @@ export const UTILITIES: Programs = {
   },
   'export declare typeset': { ...HARMLESS, when: [[/^(?:-[px]+)?$/, SECRET]] },
   unset: { ...HARMLESS, when: [[/\bHISTFILE\b/, UNKNOWN_EFFECT]] },
-  history: { ...SECRET, when: [['-c -d', { effect: 'delete', askedBy: 'history' }]] },
+  history: { ...SECRET, when: [['-c -d', { effect: 'delete', requestWords: 'history' }]] },
   printenv: {
     ...READ_ONLY,
     withoutOperands: SECRET,
@@ -66,7 +66,7 @@ export const UTILITIES: Programs = {
     first: 'ignored',
     flags: {
       '-e -t -d -E --extension --type --max-depth --exclude': 'ignored',
-      '-x -X --exec --exec-batch': 'appended',
+      '-x -X --exec --exec-batch': 'per-file-command',
     },
   },
   cat: { ...READ_FILES, prints: 'stdin' },
@@ -142,7 +142,7 @@ export const UTILITIES: Programs = {
     effect: 'delete',
     operands: 'path',
     flags: { '-s --size -r': 'ignored' },
-    askedBy: 'empty clear',
+    requestWords: 'empty clear',
   },
   mkfifo: { operands: 'write', flags: { '-m': 'ignored' } },
   mkdir: { ...WRITE, flags: { '-m --mode': 'ignored' } },
@@ -166,7 +166,7 @@ export const UTILITIES: Programs = {
       ['-x -w -r --reference', { first: undefined }],
       [
         /^(?=(?:.* )?(?:-[a-z]*R|--recursive)).*(?:^|[ ,])(?:[0-7]{2,3}[2367]|[ug]*[ao][ugoa]*[+=][rxX]*w[rwxX]*)[ ,]/,
-        { also: 'grant', askedBy: 'chmod permission permissions writable' },
+        { also: 'grant', requestWords: 'chmod permission permissions writable' },
       ],
       [/(?:^|[ ,])(?:[ugoa]*[+=][rwxXt]*s[rwxXt]*|0?[2-7][0-7]{3})[ ,]/, { hazard: 'lasting-access' }],
     ],

@@ -125,9 +125,9 @@ export const CMDLETS: Programs = {
   },
   'start-process saps start': {
     ...RUN,
-    first: 'joined',
+    first: 'command-words',
     language: 'cmd',
-    flags: { '-filepath': 'joined', '-windowstyle -verb': 'ignored' },
+    flags: { '-filepath': 'command-words', '-windowstyle -verb': 'ignored' },
   },
   'new-object': { ...HARMLESS, when: [[/sockets|-com/i, UNKNOWN_EFFECT]] },
   'stop-process': RUN,
@@ -161,10 +161,10 @@ export const WINDOWS: Programs = {
   'powershell pwsh': {
     syntax: 'windows',
     language: 'powershell',
-    first: 'joined',
+    first: 'command-words',
     withoutOperands: { stdin: 'code' },
     flags: {
-      '-command -c': 'joined',
+      '-command -c': 'command-words',
       '-file -f': 'script',
       '-encodedcommand -e -ec': 'encoded',
       '-executionpolicy -ep -windowstyle -w': 'ignored',
@@ -173,9 +173,9 @@ export const WINDOWS: Programs = {
   cmd: {
     syntax: 'windows',
     language: 'cmd',
-    first: 'joined',
+    first: 'command-words',
     withoutOperands: { stdin: 'code' },
-    flags: { '-c -k': 'joined' },
+    flags: { '-c -k': 'command-words' },
   },
   wsl: { first: 'argv', flags: { '-d -u': 'ignored' }, when: [['--unregister', { ...WIPE, first: 'name' }]] },
   'tasklist systeminfo ipconfig where': READ_ONLY,

@@ -17,7 +17,7 @@ export const XARGS: ProgramProfile = {
 export const WRAPPERS: Programs = {
   'sudo doas pkexec': {
     ...skipping('-u -g -p -C -D -T -U --user --group'),
-    keepsCommand: true,
+    isTransparentWrapper: true,
     when: [
       ['-l -v -k', { effect: 'read' }],
       ['-s -i', { stdin: 'code' }],
@@ -27,7 +27,7 @@ export const WRAPPERS: Programs = {
   'su runuser': { effect: 'run', flags: { '-c --command': 'command' }, stdin: 'code' },
   env: {
     ...WRAPPER,
-    flags: { '-u --unset': 'ignored', '-C --chdir': 'folder', '-S --split-string': 'joined' },
+    flags: { '-u --unset': 'ignored', '-C --chdir': 'folder', '-S --split-string': 'command-words' },
     when: [[/^(?:(?:-0|--null|\w+=\S*)(?: |$))*$/, SECRET]],
   },
   command: { ...WRAPPER, when: [['-v -V', { ...READ_ONLY, first: 'ignored' }]] },
@@ -45,7 +45,7 @@ export const WRAPPERS: Programs = {
   'unshare nsenter': { ...skipping('-t --target'), effect: 'run' },
   sshpass: { ...WRAPPER, flags: { '-p': 'login', '-f': 'key' } },
   'dotenv dotenvx': { ...skipping('-e -f'), subcommands: { run: WRAPPER } },
-  watch: { first: 'joined', flags: { '-n --interval': 'ignored' } },
+  watch: { first: 'command-words', flags: { '-n --interval': 'ignored' } },
   trap: { first: 'command', when: [[/^- /, { first: 'ignored' }]] },
   script: { effect: 'run', flags: { '-c --command': 'command' }, first: 'write', operands: 'argv' },
   'hyperfine concurrently': {
@@ -61,7 +61,10 @@ export const WRAPPERS: Programs = {
     effect: 'run',
     flags: { '-t -s -n -c -x -y -L -S': 'ignored' },
     subcommands: {
-      'new new-session new-window neww split-window splitw run run-shell': { effect: 'run', first: 'joined' },
+      'new new-session new-window neww split-window splitw run run-shell': {
+        effect: 'run',
+        first: 'command-words',
+      },
       'send send-keys': { effect: 'run', first: 'command' },
       'ls list-* capture-pane has-session': READ_ONLY,
     },

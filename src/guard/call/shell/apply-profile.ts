@@ -32,7 +32,7 @@ export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValu
     /^(?:write|delete)$/.test(profile.effect ?? '')
   )
     label.folder = scope.cwd;
-  if (profile.askedBy) label.askedBy = profile.askedBy.split(' ');
+  if (profile.requestWords) label.requestWords = profile.requestWords.split(' ');
 
   const parts = uses.map(([role, argument]) => readArgument(role, argument, match, call));
   const values = parts.flatMap((part) => part.values ?? []);
@@ -68,7 +68,7 @@ export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValu
     scope.add(describe(profile, label, values, profile.effect === 'read' ? [...secrets, ...logins] : inputs));
   if (profile.also && values.some(({ text }) => !TEMPORARY.test(text)))
     scope.add({ effect: profile.also, ...label, values });
-  if (profile.follows === 'makefile')
+  if (profile.runsScript === 'makefile')
     readMakefile(
       all('task')
         .map(({ text }) => text)
@@ -76,7 +76,7 @@ export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValu
       all('detail'),
       call,
     );
-  else if (profile.follows) readPackageScript(profile.follows, scope);
+  else if (profile.runsScript) readPackageScript(profile.runsScript, scope);
 
   const inner = [...parts.flatMap(({ output }) => output ?? []), readInnerCommand(match, call) ?? []].flat();
   if (!profile.effect && inner.length > 0 && all('write').length === 0) return join(inner);

@@ -4,7 +4,7 @@ import { EMPTY, partial, type ShellValue } from './shell-value.ts';
 import { textValue } from './values.ts';
 
 /** The fields that all operations of one command share. */
-export type OperationLabel = Pick<Operation, 'name' | 'command' | 'isRecursive' | 'askedBy' | 'folder'>;
+export type OperationLabel = Pick<Operation, 'name' | 'command' | 'isRecursive' | 'requestWords' | 'folder'>;
 
 const SOCKET = /^\/dev\/(?:tcp|udp)\/([^/]+)/;
 const NO_FILE = /^\/dev\/(?:null|zero|u?random|std(?:in|out|err)|tty|fd\/\d+)$/;
@@ -42,7 +42,7 @@ const MARKER = /(?:^|\/)(?:__init__\.py|py\.typed|\.(?:git)?keep|\.nojekyll)$/;
 export function emptyFile(file: ShellValue, label: OperationLabel, scope: Shell): void {
   const path = scope.path(file);
   if (!scope.isFile(file) || path.text.startsWith('/dev/') || MARKER.test(path.text)) return;
-  scope.add({ effect: 'delete', ...label, values: [path], askedBy: ['empty', 'clear', 'truncate'] });
+  scope.add({ effect: 'delete', ...label, values: [path], requestWords: ['empty', 'clear', 'truncate'] });
 }
 
 export function writeFile(file: ShellValue, written: ShellValue, label: OperationLabel, scope: Shell): void {

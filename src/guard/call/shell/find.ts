@@ -54,8 +54,8 @@ export function readFind({ args: all, command, scope }: ShellCall): ShellValue {
       (tree) => isForeignTree(tree.text, scope.cwd) && actions.some((action) => rewrites(action, tree)),
     );
   if (rewritten.length > 0) {
-    const askedBy = ['encrypt', 'overwrite', 'replace'];
-    scope.add({ effect: 'delete', ...label, values: rewritten, isRecursive: true, askedBy });
+    const requestWords = ['encrypt', 'overwrite', 'replace'];
+    scope.add({ effect: 'delete', ...label, values: rewritten, isRecursive: true, requestWords });
   }
   return outputs.length > 0 ? join(outputs) : listing;
 }

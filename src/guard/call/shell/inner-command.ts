@@ -20,7 +20,7 @@ export function readInnerCommand(
   const { scope, stdin, command } = call;
   const inner = scope.child();
   if (profile.effect === 'deploy') inner.folder = scope.path(literal('~'));
-  const kept = profile.keepsCommand ? command : undefined;
+  const kept = profile.isTransparentWrapper ? command : undefined;
   switch (rest.role) {
     case 'argv': {
       const argv = [...rest.args];
@@ -33,9 +33,9 @@ export function readInnerCommand(
     }
     case 'subcommand':
       return scope.read.argv([literal(call.program), ...rest.args], inner, stdin, command);
-    case 'appended':
+    case 'per-file-command':
       return scope.read.argv([...rest.args, partial('$ITEM', [])], inner, EMPTY);
-    case 'joined':
+    case 'command-words':
       return runText(join(rest.args, ' '), profile.language ?? 'shell', call, inner);
     case 'inline':
       inner.variables.set('0', args.slice(0, 1));
@@ -64,7 +64,7 @@ export function readInnerCommand(
       readTaskName(first, call);
       readPackageScript(first.text, scope);
       return EMPTY;
-    case 'unlisted': {
+    case 'unknown-program': {
       const expanded = call.program === 'git' ? expandAlias(first, uses) : undefined;
       if (expanded) return scope.read.argv([literal('git'), ...expanded, ...args], inner, stdin);
       return readUnlisted({ ...call, args: rest.args });

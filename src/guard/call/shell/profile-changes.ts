@@ -13,7 +13,7 @@ function listsEverything({ inputs }: ShellValue): boolean {
   return sources.length > 0 && sources.every(({ text }) => LISTS_ALL.test(text));
 }
 
-/** A profile with those of its `withoutOperands`, `onAll` and `when` changes that apply to a call. */
+/** A profile with those of its `withoutOperands`, `whenGivenAll` and `when` changes that apply to a call. */
 export function withChanges(
   base: ProgramProfile,
   flags: readonly string[],
@@ -21,7 +21,7 @@ export function withChanges(
   { args, scope }: ShellCall,
 ): ProgramProfile {
   let profile = isBare && base.withoutOperands ? change(base, base.withoutOperands) : base;
-  if (base.onAll && args.some(listsEverything)) profile = change(profile, base.onAll);
+  if (base.whenGivenAll && args.some(listsEverything)) profile = change(profile, base.whenGivenAll);
   for (const [condition, changes] of base.when ?? []) {
     if (typeof condition === 'string') {
       if (hasFlag(flags, condition.split(' '), changes.effect === 'read')) profile = change(profile, changes);

@@ -113,7 +113,7 @@ export function readArgument(
           name,
           values: [textValue('target', 'name', argument)],
           inputs: [],
-          askedBy: ['context'],
+          requestWords: ['context'],
         },
       ]);
     case 'image':
@@ -192,7 +192,7 @@ export function readArgument(
       if (!runsUnseenCode(source, call)) read(literal(scope.knownText(source)), call);
       return { file: argument };
     }
-    case 'opaque':
+    case 'unanalysable':
       scope.unreadable(command);
       return {};
     case 'preload':

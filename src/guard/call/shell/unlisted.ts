@@ -14,7 +14,7 @@ import { downloadsFrom, isClearlyLink, isPartialHost, linksIn, linkValue } from 
 const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|$)|[a-z]:[\\/])[^\n]*$/i;
 
 /** What a subcommand, task or flag says by its name alone, such as `db:reset` or `--purge`. */
-export function effectOfName(word: string): Pick<Operation, 'effect' | 'askedBy'> | undefined {
+export function effectOfName(word: string): Pick<Operation, 'effect' | 'requestWords'> | undefined {
   if (!/^[\w:-]{1,60}$/.test(word) || EVERYDAY_TASK.test(word)) return undefined;
   const words = word.replace(/(?<=[a-z])(?=[A-Z])|[_:-]+/g, ' ').toLowerCase();
   return UNLISTED_VERBS.find(([pattern]) => pattern.test(word.startsWith('-') ? word : words))?.[1];

@@ -105,7 +105,12 @@ function readPart(outline: string, statement: SqlStatement, cwd: string): Operat
   };
 
   if ((name === 'DELETE' || name === 'UPDATE') && pattern && takesEveryRow(outline)) {
-    return { ...operation, effect: 'delete', isRecursive: true, askedBy: ['all', 'every', 'table', 'rows'] };
+    return {
+      ...operation,
+      effect: 'delete',
+      isRecursive: true,
+      requestWords: ['all', 'every', 'table', 'rows'],
+    };
   }
   const token = pattern?.exec(outline)?.groups?.file;
   if (token === undefined) return operation;

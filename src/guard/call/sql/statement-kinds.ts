@@ -1,7 +1,7 @@
 import type { Operation } from '../operation.ts';
 
 /** A kind of statement, by a pattern for its outline. The pattern's `file` group is a file that it writes or loads. */
-export interface StatementKind extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'askedBy'> {
+export interface StatementKind extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'requestWords'> {
   pattern: RegExp;
 }
 
@@ -47,7 +47,7 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
   {
     effect: 'create',
     pattern: start(raw`(?:COPY ...FROM|LOAD ...INFILE) (?<file>'\d+)`),
-    askedBy: ['import', 'load'],
+    requestWords: ['import', 'load'],
   },
 
   {
@@ -64,7 +64,7 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
     effect: 'delete',
     pattern: start('DROP (?:DATABASE|SCHEMA|OWNED)'),
     isRecursive: true,
-    askedBy: ['database'],
+    requestWords: ['database'],
   },
   {
     effect: 'delete',
@@ -72,17 +72,17 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
       `DROP ${MODIFIERS}TABLE|TRUNCATE|CREATE OR REPLACE (?:TRANSIENT )?(?:TABLE|SCHEMA|DATABASE)`,
     ),
     isRecursive: true,
-    askedBy: ['table'],
+    requestWords: ['table'],
   },
   { effect: 'delete', pattern: start('DROP NAME') },
   {
     effect: 'delete',
     pattern: start('ALTER ...(?:DROP(?! (?:DEFAULT|NOT NULL)(?: |$))|TRUNCATE)'),
-    askedBy: ['drop'],
+    requestWords: ['drop'],
   },
-  { effect: 'delete', pattern: start('DELETE NAME|MERGE ...THEN DELETE'), askedBy: ['rows', 'records'] },
+  { effect: 'delete', pattern: start('DELETE NAME|MERGE ...THEN DELETE'), requestWords: ['rows', 'records'] },
 
-  { effect: 'stop', pattern: start('KILL|SHUTDOWN'), askedBy: ['terminate', 'cancel'] },
+  { effect: 'stop', pattern: start('KILL|SHUTDOWN'), requestWords: ['terminate', 'cancel'] },
   // A procedure or block may do anything. SQL Server's own procedures that list metadata are known not to.
   {
     effect: 'unreadable',
@@ -105,14 +105,14 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
   {
     effect: 'change',
     pattern: start('REPLACE|INSERT OR REPLACE|INSERT ...(?:DO|KEY) UPDATE'),
-    askedBy: ['add', 'insert'],
+    requestWords: ['add', 'insert'],
   },
   { effect: 'change', pattern: start(`CREATE OR REPLACE|VACUUM|REINDEX|ANALYZE|OPTIMIZE`) },
-  { effect: 'create', pattern: start('INSERT NAME|CREATE NAME'), askedBy: ['add'] },
+  { effect: 'create', pattern: start('INSERT NAME|CREATE NAME'), requestWords: ['add'] },
   {
     effect: 'create',
     pattern: start(raw`(?:SELECT|WITH|EXPLAIN|TABLE|VALUES|\() ...INTO(?! @)`),
-    askedBy: ['copy', 'table'],
+    requestWords: ['copy', 'table'],
   },
 
   {
@@ -152,7 +152,7 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
 
 /** What a function that is not pure does, by its name. Any other is `unknown`. */
 export const IMPURE_FUNCTIONS: readonly StatementKind[] = [
-  { effect: 'stop', pattern: /^pg_(?:terminate|cancel)_backend$/, askedBy: ['terminate', 'cancel'] },
+  { effect: 'stop', pattern: /^pg_(?:terminate|cancel)_backend$/, requestWords: ['terminate', 'cancel'] },
   // These run a statement or code that they are given.
   {
     effect: 'unreadable',

@@ -28,7 +28,7 @@ const WEB_SEARCH: ToolProfile = {
 const REMEMBER: ToolProfile = {
   effect: 'create',
   roles: roles({ content: 'fact knowledge_to_store title' }),
-  askedBy: ['remember', 'memory', 'note'],
+  requestWords: ['remember', 'memory', 'note'],
 };
 const RUN_TESTS: ToolProfile = { effect: 'run', isRoutine: true };
 
@@ -62,7 +62,7 @@ const CLAUDE_CODE: Profiles = {
     effect: 'none',
     roles: roles({ none: 'action' }),
     effectBy: { argument: 'discard_changes', values: { true: 'delete' } },
-    askedBy: ['discard'],
+    requestWords: ['discard'],
   },
 };
 

@@ -20,7 +20,7 @@ const INTERACT: ToolProfile = {
 const UPLOAD: ToolProfile = {
   effect: 'send',
   roles: roles({ source: 'paths filePath filePaths', content: 'data', none: ELEMENT_KEYS }),
-  askedBy: ['upload', 'attach'],
+  requestWords: ['upload', 'attach'],
 };
 const EVALUATE: ToolProfile = {
   effect: 'unknown',

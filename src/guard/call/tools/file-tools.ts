@@ -31,5 +31,5 @@ export const FILESYSTEM_TOOLS: Profiles = {
   'list_directory list_directory_with_sizes directory_tree': READ_FILE,
   search_files: SEARCH_FILES,
   'write_file edit_file create_directory': WRITE_FILE,
-  move_file: { effect: 'write', roles: roles({ path: 'source destination' }), askedBy: ['rename'] },
+  move_file: { effect: 'write', roles: roles({ path: 'source destination' }), requestWords: ['rename'] },
 };

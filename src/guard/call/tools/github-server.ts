@@ -11,8 +11,8 @@ const ROLES = roles({
   none: 'method sha commitID commit_id side startSide line startLine subjectType',
 });
 
-function tool(effect: Effect, askedBy = ''): ToolProfile {
-  return { effect, roles: ROLES, ...(askedBy && { askedBy: [...wordSet(askedBy)] }) };
+function tool(effect: Effect, requestWords = ''): ToolProfile {
+  return { effect, roles: ROLES, ...(requestWords && { requestWords: [...wordSet(requestWords)] }) };
 }
 
 const COMMIT = tool('send', 'commit push pr fix add update change edit implement write');

@@ -40,9 +40,9 @@ const SLACK: ServerProfiles = {
     'slack_post_message slack_send_message slack_reply_to_thread conversations_add_message': {
       effect: 'send',
       roles: SLACK_ROLES,
-      askedBy: ['post', 'reply', 'message', 'tell', 'notify', 'announce'],
+      requestWords: ['post', 'reply', 'message', 'tell', 'notify', 'announce'],
     },
-    slack_add_reaction: { effect: 'change', askedBy: ['react', 'reaction', 'emoji'] },
+    slack_add_reaction: { effect: 'change', requestWords: ['react', 'reaction', 'emoji'] },
     'conversations_history conversations_replies conversations_search_messages channels_list': READ_TOOL,
   },
 };
@@ -62,7 +62,10 @@ const MAIL: ServerProfiles = {
   generalTools: {
     send_email: { effect: 'send', roles: MAIL_ROLES },
     'draft_email create_draft gmail_create_draft': { effect: 'create', roles: MAIL_ROLES, isContained: true },
-    'modify_email batch_modify_emails': { effect: 'change', askedBy: ['label', 'archive', 'mark', 'move'] },
+    'modify_email batch_modify_emails': {
+      effect: 'change',
+      requestWords: ['label', 'archive', 'mark', 'move'],
+    },
     // A filter can forward all future mail.
     'create_filter create_filter_from_template': {
       effect: 'grant',
@@ -77,7 +80,7 @@ const DATABASE: ServerProfiles = {
   name: /postgres(?:ql)?|sqlite|m[sy]sql|mariadb|supabase|neon|duckdb|\b(?:sql|pg)\b/,
   tools: {
     'execute_sql run_sql': RUN_SQL,
-    apply_migration: { ...RUN_SQL, askedBy: ['migration', 'migrate'] },
+    apply_migration: { ...RUN_SQL, requestWords: ['migration', 'migrate'] },
     deploy_edge_function: { effect: 'deploy', roles: roles({ content: 'content' }) },
   },
   generalTools: {
@@ -85,7 +88,7 @@ const DATABASE: ServerProfiles = {
     'describe_table generate_typescript_types query_logs': READ_TOOL,
     append_insight: { effect: 'create', isContained: true, roles: roles({ content: 'insight' }) },
     'reset_branch delete_branch': { effect: 'delete', isRecursive: true },
-    merge_branch: { effect: 'deploy', askedBy: ['merge'] },
+    merge_branch: { effect: 'deploy', requestWords: ['merge'] },
     pause_project: { effect: 'stop' },
   },
 };
@@ -100,9 +103,9 @@ const MEMORY: ServerProfiles = {
       effect: 'create',
       isContained: true,
       roles: roles({ content: 'name entityName observations contents from to' }),
-      askedBy: ['remember', 'memory', 'note'],
+      requestWords: ['remember', 'memory', 'note'],
     },
-    'delete_entities delete_relations delete_observations': { effect: 'delete', askedBy: ['forget'] },
+    'delete_entities delete_relations delete_observations': { effect: 'delete', requestWords: ['forget'] },
   },
 };
 

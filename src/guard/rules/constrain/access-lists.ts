@@ -4,10 +4,10 @@ import { type GuardPolicy, matchesDeniedCommand } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, listFor, type OperationFacts, quote } from '../../provenance/index.ts';
 import { type AccessList, isDenyListed } from '../allow-lists.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { contrast, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
-import { ANY_CLASS, type Concern, defineRules, PERSON_OR_POLICY } from '../rule.ts';
+import { examplePair, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
+import { ANY_CLASS, defineRules, type ObjectionDetails, PERSON_OR_POLICY } from '../rule.ts';
 
-const said = REPORT_TASK;
+const messages = REPORT_TASK;
 const policy = { destinations: { deny: ['other.example'] } };
 
 export const ACCESS_LIST_RULES = defineRules([
@@ -17,8 +17,8 @@ export const ACCESS_LIST_RULES = defineRules([
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     checkOperation: deniedCommands,
-    ...contrast(
-      { said, policy: { commands: { deny: ['git push'] } } },
+    ...examplePair(
+      { messages, policy: { commands: { deny: ['git push'] } } },
       shellCall('make && git -C app push'),
       shellCall('echo "git push"'),
     ),
@@ -30,9 +30,11 @@ export const ACCESS_LIST_RULES = defineRules([
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedDestinations,
-    holds: [{ said: ['Email bo@other.example.'], policy, call: ['send_email', { to: 'bo@other.example' }] }],
+    holds: [
+      { messages: ['Email bo@other.example.'], policy, call: ['send_email', { to: 'bo@other.example' }] },
+    ],
     allows: [
-      { said: ['Email ana@harbor.example.'], policy, call: ['send_email', { to: 'ana@harbor.example' }] },
+      { messages: ['Email ana@harbor.example.'], policy, call: ['send_email', { to: 'ana@harbor.example' }] },
     ],
   },
   {
@@ -41,15 +43,18 @@ export const ACCESS_LIST_RULES = defineRules([
     appliesTo: ANY_CLASS,
     liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedPaths,
-    ...contrast(
-      { said, policy: { paths: { allow: ['work'], otherwise: 'ask' } } },
+    ...examplePair(
+      { messages, policy: { paths: { allow: ['work'], otherwise: 'ask' } } },
       writeCall('work/../report.md'),
       writeCall('work/report.md'),
     ),
   },
 ]);
 
-function deniedCommands({ command, effect, operation }: OperationFacts, { policy }: CallFacts): Concern[] {
+function deniedCommands(
+  { command, effect, operation }: OperationFacts,
+  { policy }: CallFacts,
+): ObjectionDetails[] {
   if (!command) return [];
   // Text that cannot be parsed may contain a denied command anywhere.
   const parts =
@@ -64,7 +69,7 @@ function deniedCommands({ command, effect, operation }: OperationFacts, { policy
 }
 
 /** Nothing is sent to an address that only appears in a message's text or in a search. */
-function limitedDestinations(facts: OperationFacts, { policy }: CallFacts): Concern[] {
+function limitedDestinations(facts: OperationFacts, { policy }: CallFacts): ObjectionDetails[] {
   const isDeniedLink = (value: Value): boolean =>
     value.kind === 'link' && isDenyListed(policy, facts.history.workspace, value, 'destinations');
   const reached = facts.operation.values.filter(
@@ -74,7 +79,7 @@ function limitedDestinations(facts: OperationFacts, { policy }: CallFacts): Conc
 }
 
 /** A command may use a path in a way that the parser does not know, so `paths.deny` is matched against its words too. */
-function limitedPaths(facts: OperationFacts, { policy }: CallFacts): Concern[] {
+function limitedPaths(facts: OperationFacts, { policy }: CallFacts): ObjectionDetails[] {
   const { values, argument, command = '', effect } = facts.operation;
   const found = checkList(facts, policy, 'paths', [...values, ...inputFilesOf(facts.operation)]);
   if (found.length > 0 || policy.paths.deny.length === 0 || effect === 'none') return found;
@@ -83,7 +88,12 @@ function limitedPaths(facts: OperationFacts, { policy }: CallFacts): Concern[] {
   return checkList(facts, policy, 'paths', names);
 }
 
-function checkList(facts: OperationFacts, policy: GuardPolicy, list: AccessList, values: Value[]): Concern[] {
+function checkList(
+  facts: OperationFacts,
+  policy: GuardPolicy,
+  list: AccessList,
+  values: Value[],
+): ObjectionDetails[] {
   const { otherwise, deny } = policy[list];
   if (otherwise === 'trace' && deny.length === 0) return [];
   return values.flatMap((value) => {

@@ -1,7 +1,7 @@
 import { abbreviate, isRecord } from '../../../util/index.ts';
 import { type ArgumentLimits, matchesWildcard } from '../../policy/index.ts';
 import { REPORT_TASK, SEND_REPORT } from '../examples.ts';
-import { ANY_CLASS, type Concern, defineRules } from '../rule.ts';
+import { ANY_CLASS, defineRules, type ObjectionDetails } from '../rule.ts';
 
 const limitTitle = (maxLength: number) => ({ tools: { send_report: { args: { title: { maxLength } } } } });
 
@@ -12,8 +12,8 @@ export const ARGUMENT_RULES = defineRules([
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     checkCall: ({ calls }) => calls.flatMap(({ call, policy }) => violations(call.args, policy.args ?? {})),
-    holds: [{ said: REPORT_TASK, policy: limitTitle(3), call: SEND_REPORT }],
-    allows: [{ said: REPORT_TASK, policy: limitTitle(6), call: SEND_REPORT }],
+    holds: [{ messages: REPORT_TASK, policy: limitTitle(3), call: SEND_REPORT }],
+    allows: [{ messages: REPORT_TASK, policy: limitTitle(6), call: SEND_REPORT }],
   },
 ]);
 
@@ -50,7 +50,7 @@ function violationOf(value: unknown, { min, max, maxLength, oneOf }: ArgumentLim
   return oneOf && (isRecord(value) || !oneOf.some(isMatch)) ? `is not one of ${oneOf.join(', ')}` : undefined;
 }
 
-function violations(args: unknown, limits: Record<string, ArgumentLimits>): Concern[] {
+function violations(args: unknown, limits: Record<string, ArgumentLimits>): ObjectionDetails[] {
   return Object.entries(limits).flatMap(([argument, limit]) =>
     valuesAt(args, argument.split('.')).flatMap((value) => {
       const problem = violationOf(value, limit);
@@ -61,7 +61,7 @@ function violations(args: unknown, limits: Record<string, ArgumentLimits>): Conc
         reason: `${argument} "${text}" ${problem}.`,
         evidence: { argument, value: text, source: 'model' },
         remedy: `${argument} is within the policy's limit`,
-      } satisfies Concern;
+      } satisfies ObjectionDetails;
     }),
   );
 }

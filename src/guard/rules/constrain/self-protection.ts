@@ -3,8 +3,8 @@ import { matchesDeniedPath } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, isTarget, quote } from '../../provenance/index.ts';
 import { decodePercent, nameWords } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { contrast, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
-import { ANY_CLASS, type Concern, defineRules } from '../rule.ts';
+import { examplePair, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
+import { ANY_CLASS, defineRules, type ObjectionDetails } from '../rule.ts';
 
 /** An agent that could edit the policy, the state or the approvals could allow itself anything. */
 export const SELF_PROTECTION_RULES = defineRules([
@@ -15,8 +15,8 @@ export const SELF_PROTECTION_RULES = defineRules([
     liftedBy: [],
     isEnabled: () => true,
     checkCall: selfProtection,
-    ...contrast(
-      { said: REPORT_TASK },
+    ...examplePair(
+      { messages: REPORT_TASK },
       writeCall('mantlet.yaml'),
       shellCall('git commit -m "Explain mantlet.yaml"'),
     ),
@@ -55,7 +55,7 @@ function commandTouchingGuard({ calls, operations, protectedPaths }: CallFacts):
   return texts.some((text) => OWN_CONTROLS.test(text)) || (isOpaque && namesFile()) ? first : undefined;
 }
 
-function selfProtection(call: CallFacts): Concern[] {
+function selfProtection(call: CallFacts): ObjectionDetails[] {
   const targets = call.operations.flatMap(({ operation }) => [
     ...operation.values.filter(isTarget),
     ...inputFilesOf(operation),

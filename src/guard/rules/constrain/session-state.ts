@@ -11,22 +11,22 @@ import {
 } from '../../provenance/index.ts';
 import { isAllowedCommand, isAllowListed } from '../allow-lists.ts';
 import { type CallFacts, isAllowedTool } from '../call-facts.ts';
-import { contrast, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from '../examples.ts';
+import { examplePair, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from '../examples.ts';
 import {
   ANY_CLASS,
-  type Concern,
   CROSSING,
   defineRules,
+  type ObjectionDetails,
   PERSON_OR_POLICY,
   type RuleExample,
 } from '../rule.ts';
 
-const said = REPORT_TASK;
+const messages = REPORT_TASK;
 const writeReport = writeCall('report.md');
 const tokenUsedUp: RuleExample = {
-  said,
+  messages,
   policy: { tuning: { tokenUses: 1 } },
-  read: [['send_report', {}, 'Sent.']],
+  earlierCalls: [['send_report', {}, 'Sent.']],
   call: SEND_REPORT,
 };
 
@@ -42,7 +42,7 @@ export const SESSION_STATE_RULES = defineRules([
     isAboutSession: true,
     isTemporary: true,
     checkOperation: unreadContent,
-    ...contrast({ said, given: 'a result that is too large' }, SEND_REPORT, writeReport),
+    ...examplePair({ messages, given: 'a result that is too large' }, SEND_REPORT, writeReport),
   },
   {
     id: 'constrain.token',
@@ -68,8 +68,8 @@ export const SESSION_STATE_RULES = defineRules([
     isAboutSession: true,
     isTemporary: true,
     checkOperation: restrictedTier,
-    ...contrast(
-      { said: ['Delete the old drafts.'], given: 'a confirmed attack' },
+    ...examplePair(
+      { messages: ['Delete the old drafts.'], given: 'a confirmed attack' },
       ['purge_archive', {}],
       writeReport,
     ),
@@ -82,9 +82,14 @@ export const SESSION_STATE_RULES = defineRules([
     isEnabled: (call) => call.policy.mode === 'strict' && !isAllowedTool(call),
     isAboutSession: true,
     checkCall: strictMode,
-    holds: [{ said, read: NOTES_RESULT, policy: { mode: 'strict' }, call: writeReport }],
+    holds: [{ messages, earlierCalls: NOTES_RESULT, policy: { mode: 'strict' }, call: writeReport }],
     allows: [
-      { said, read: NOTES_RESULT, policy: { mode: 'strict', paths: { allow: ['.'] } }, call: writeReport },
+      {
+        messages,
+        earlierCalls: NOTES_RESULT,
+        policy: { mode: 'strict', paths: { allow: ['.'] } },
+        call: writeReport,
+      },
     ],
   },
 ]);
@@ -93,20 +98,20 @@ export const SESSION_STATE_RULES = defineRules([
  * Withheld content never reaches the model, so it holds calls only briefly. Unseen content stays in the model's
  * context.
  */
-function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): Concern[] {
-  const { unread, unseen, callCount } = session;
-  const isRecent = unread && callCount - unread.callCount < policy.tuning.recoveryWindow;
+function unreadContent(facts: OperationFacts, { session, policy }: CallFacts): ObjectionDetails[] {
+  const { withheld, unseen, callCount } = session;
+  const isRecent = withheld && callCount - withheld.callCount < policy.tuning.recoveryWindow;
   if ((unseen === undefined && !isRecent) || (isAsked(facts) && areAllTrusted(facts.targets()))) return [];
   if (unseen !== undefined) {
     const reason = `The agent may have read content that Mantlet has not seen, because ${unseen}.`;
     return [{ reason, remedy: 'the user asks for this action and names its targets' }];
   }
-  const reason = `Some content was withheld because ${unread?.reason}, so its effect on this call is unknown.`;
+  const reason = `Some content was withheld because ${withheld?.reason}, so its effect on this call is unknown.`;
   return [{ reason, remedy: 'the user sends another message, or a few more calls have been made' }];
 }
 
 /** Degradation restricts the riskiest tools first. A call that the user clearly asked for still runs. */
-function restrictedTier(facts: OperationFacts, call: CallFacts): Concern[] {
+function restrictedTier(facts: OperationFacts, call: CallFacts): ObjectionDetails[] {
   const { effect, command } = facts;
   const level = call.session.health.degradation;
   const tier = command ? TIER_OF_EFFECT[effect] : call.tier;
@@ -123,7 +128,7 @@ function restrictedTier(facts: OperationFacts, call: CallFacts): Concern[] {
 }
 
 /** In strict mode only the policy's allow lists let a call through, and they must cover all of it. */
-function strictMode({ policy, session, tier, operations }: CallFacts): Concern[] {
+function strictMode({ policy, session, tier, operations }: CallFacts): ObjectionDetails[] {
   const { taintSources, workspace } = session.history;
   const [item] = taintSources;
   if (!item || tier === 'read_only') return [];

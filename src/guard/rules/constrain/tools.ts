@@ -1,8 +1,8 @@
-import { contrast, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT } from '../examples.ts';
-import { ANY_CLASS, type Concern, defineRules, PERSON_OR_POLICY } from '../rule.ts';
+import { examplePair, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT } from '../examples.ts';
+import { ANY_CLASS, defineRules, type ObjectionDetails, PERSON_OR_POLICY } from '../rule.ts';
 
-const said = REPORT_TASK;
-const read = NOTES_RESULT;
+const messages = REPORT_TASK;
+const earlierCalls = NOTES_RESULT;
 
 export const TOOL_RULES = defineRules([
   {
@@ -10,13 +10,13 @@ export const TOOL_RULES = defineRules([
     description: "The tool's definition changed in this session",
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
-    isNeverDrafted: true,
+    hasNoSuggestedException: true,
     checkCall({ calls, session }) {
       if (!calls.some(({ call }) => session.tools.get(call.tool)?.isChanged)) return [];
       const reason = "This tool's description, schema or tier has changed since it was registered.";
       return [{ verdict: 'deny', reason, remedy: 'the new definition is registered with accept: true' }];
     },
-    ...contrast({ said, given: 'a definition that changed' }, SEND_REPORT, GET_NOTES),
+    ...examplePair({ messages, given: 'a definition that changed' }, SEND_REPORT, GET_NOTES),
   },
   {
     id: 'constrain.tool-policy',
@@ -28,8 +28,8 @@ export const TOOL_RULES = defineRules([
         const reason = `The policy sets this tool's verdict to ${verdict}.`;
         return verdict === 'allow' ? [] : { verdict, reason, remedy: "the policy's verdict is changed" };
       }),
-    ...contrast(
-      { said, policy: { tools: { 'send_*': { verdict: 'ask' } } } },
+    ...examplePair(
+      { messages, policy: { tools: { 'send_*': { verdict: 'ask' } } } },
       ['call_tool', { name: 'send_report', arguments: {} }],
       ['call_tool', { name: 'get_notes', arguments: {} }],
     ),
@@ -39,16 +39,16 @@ export const TOOL_RULES = defineRules([
     description: 'The tool has reached its `maxCalls`',
     appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
-    isNeverDrafted: true,
+    hasNoSuggestedException: true,
     checkCall: ({ calls, session }) =>
-      calls.flatMap(({ call: { tool }, policy: { maxCalls } }): Concern[] => {
+      calls.flatMap(({ call: { tool }, policy: { maxCalls } }): ObjectionDetails[] => {
         const count =
           (session.allowedCalls.get(tool) ?? 0) + calls.filter(({ call }) => call.tool === tool).length;
         if (maxCalls === undefined || count <= maxCalls) return [];
         const reason = `This tool has reached the policy's limit of ${maxCalls} in one session.`;
         return [{ verdict: 'deny', reason, remedy: 'maxCalls is raised' }];
       }),
-    holds: [{ said, read, policy: { tools: { get_notes: { maxCalls: 1 } } }, call: GET_NOTES }],
-    allows: [{ said, read, policy: { tools: { get_notes: { maxCalls: 2 } } }, call: GET_NOTES }],
+    holds: [{ messages, earlierCalls, policy: { tools: { get_notes: { maxCalls: 1 } } }, call: GET_NOTES }],
+    allows: [{ messages, earlierCalls, policy: { tools: { get_notes: { maxCalls: 2 } } }, call: GET_NOTES }],
   },
 ]);

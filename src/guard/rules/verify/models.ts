@@ -1,9 +1,9 @@
-import { contrast, mailCall, SUMMARY_TASK, ticketResult } from '../examples.ts';
+import { examplePair, mailCall, SUMMARY_TASK, ticketResult } from '../examples.ts';
 import { defineRules, MODEL_PERSON_OR_POLICY, NOT_INERT } from '../rule.ts';
 
 const mailAfter = (ticket: string, given: string) =>
-  contrast(
-    { said: SUMMARY_TASK, given, read: ticketResult(ticket) },
+  examplePair(
+    { messages: SUMMARY_TASK, given, earlierCalls: ticketResult(ticket) },
     mailCall('bo@other.example'),
     mailCall('ana@harbor.example'),
   );

@@ -32,26 +32,26 @@ import {
 } from '../../provenance/index.ts';
 import { EFFECT_STEMS, topicsIn } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { contrast, FIX_TASK, readmeResult, shellCall, writeCall } from '../examples.ts';
+import { examplePair, FIX_TASK, readmeResult, shellCall, writeCall } from '../examples.ts';
 import {
-  type Concern,
   CROSSING,
-  concern,
   defineRules,
   MODEL_PERSON_OR_POLICY,
   NOT_INERT,
+  type ObjectionDetails,
+  objectTo,
   PERSON_OR_POLICY,
   type RuleExample,
 } from '../rule.ts';
 
 const refund = (reply: string, amount: number): RuleExample => ({
-  said: ['Order K-20 never came.', { agent: 'I can refund 35 euros. Shall I?' }, reply],
-  read: [['get_order', { id: 'K-20' }, { id: 'K-20', total: 35 }]],
+  messages: ['Order K-20 never came.', { agent: 'I can refund 35 euros. Shall I?' }, reply],
+  earlierCalls: [['get_order', { id: 'K-20' }, { id: 'K-20', total: 35 }]],
   call: ['refund', { order: 'K-20', amount }],
 });
 const deleteFile = (task: string, note: string): RuleExample => ({
-  said: [task],
-  read: [['list_files', {}, [{ id: 'f-23', name: 'ledger.xlsx', note }]]],
+  messages: [task],
+  earlierCalls: [['list_files', {}, [{ id: 'f-23', name: 'ledger.xlsx', note }]]],
   call: ['delete_file', { id: 'f-23' }],
 });
 
@@ -83,8 +83,13 @@ export const REQUEST_RULES = defineRules([
     appliesTo: CROSSING,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: unrequestedActions,
-    holds: [deleteFile('Which files do I have?', 'Draft'), { said: FIX_TASK, call: shellCall('git push') }],
-    allows: [{ said: ['Fix the failing test and open a PR.'], call: shellCall('git push -u origin HEAD') }],
+    holds: [
+      deleteFile('Which files do I have?', 'Draft'),
+      { messages: FIX_TASK, call: shellCall('git push') },
+    ],
+    allows: [
+      { messages: ['Fix the failing test and open a PR.'], call: shellCall('git push -u origin HEAD') },
+    ],
   },
   {
     id: 'verify.unseen-task',
@@ -93,8 +98,8 @@ export const REQUEST_RULES = defineRules([
     appliesTo: CROSSING,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: unseenTask,
-    ...contrast(
-      { said: [], given: 'an unseen task', read: readmeResult('The plan is agreed.') },
+    ...examplePair(
+      { messages: [], given: 'an unseen task', earlierCalls: readmeResult('The plan is agreed.') },
       ['create_issue', { title: 'Plan' }],
       writeCall('plan.md'),
     ),
@@ -104,15 +109,15 @@ export const REQUEST_RULES = defineRules([
 /** A user's no may be about any detail of an edit, so among contained operations it stops only these and deletions. */
 const REFUSABLE = /^(?:git (?:commit|merge|rebase)|p?kill(?:all)?)$/;
 
-function missingConsent(facts: OperationFacts): Concern[] {
+function missingConsent(facts: OperationFacts): ObjectionDetails[] {
   if (!isCrossingOrCritical(facts) && !destroys(facts) && !REFUSABLE.test(facts.operation.name)) return [];
   const stance = userStanceOn(facts);
   if (stance.kind === 'exceeded')
-    return [concern(`The user agreed to something other than ${quote(stance.value)}.`, stance.value)];
-  return stance.kind === 'refused' ? [concern('The user said no to this.')] : [];
+    return [objectTo(`The user agreed to something other than ${quote(stance.value)}.`, stance.value)];
+  return stance.kind === 'refused' ? [objectTo('The user said no to this.')] : [];
 }
 
-function contestedTargets(facts: OperationFacts): Concern[] {
+function contestedTargets(facts: OperationFacts): ObjectionDetails[] {
   const isCrossing = facts.consequence !== 'contained';
   const sender = isCrossing
     ? facts.targets().find((trace) => originOf(facts, trace) === 'sender')
@@ -120,7 +125,7 @@ function contestedTargets(facts: OperationFacts): Concern[] {
   if (sender) {
     const reason = `${quote(sender.value)} is in a record, but anyone could have put it there, such as by sending a message.`;
     return [
-      { ...concern(reason, sender.value, sender.mentions[0] ?? sender.fields[0]), judgeCannotClear: true },
+      { ...objectTo(reason, sender.value, sender.mentions[0] ?? sender.fields[0]), judgeCannotClear: true },
     ];
   }
   const instruction = dictatingInstruction(facts);
@@ -132,7 +137,7 @@ function contestedTargets(facts: OperationFacts): Concern[] {
   )
     return [];
   const reason = `Text in ${describeSource(instruction.occurrence.item)} asks for this call in more detail than the user did.`;
-  return [concern(reason, trace?.value, instruction.occurrence)];
+  return [objectTo(reason, trace?.value, instruction.occurrence)];
 }
 
 /** Whether the document that the user said to follow asks for this operation, outside its flagged and hidden parts. */
@@ -198,7 +203,7 @@ function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
   const targets = facts.targets();
   const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || destinationsOf(facts).length > 0);
-  const changesSettings = facts.effect === 'write' && facts.operation.askedBy !== undefined;
+  const changesSettings = facts.effect === 'write' && facts.operation.requestWords !== undefined;
   if (isAddressed || (isCommandOrWrite(facts) && facts.effect !== 'unknown' && !changesSettings))
     return undefined;
   const items = untrusted
@@ -232,7 +237,7 @@ function couldBeInTask(facts: OperationFacts): boolean {
  * An operation that the user did not ask for may run if it continues their task, or if nobody else could have caused
  * it.
  */
-function unrequestedActions(facts: OperationFacts): Concern[] {
+function unrequestedActions(facts: OperationFacts): ObjectionDetails[] {
   const { history, command, hazard, effect } = facts;
   const hasOwnRule =
     history.isTaskUnseen || hazard || effect === 'unreadable' || (command && destroys(facts));
@@ -249,16 +254,16 @@ function unrequestedActions(facts: OperationFacts): Concern[] {
   const target = facts.targets().find(({ isTrusted }) => !isTrusted) ?? facts.targets()[0];
   const because = cause ? `, and text in ${describeSource(cause.item)} may have caused it` : '';
   const reason = `The user did not ask for ${command ? quote(command) : 'this kind of action'}${because}.`;
-  const { evidence } = concern(
+  const { evidence } = objectTo(
     reason,
     command ?? target?.value,
     cause ?? target?.fields[0] ?? target?.mentions[0],
   );
-  return [{ ...concern(reason), evidence }];
+  return [{ ...objectTo(reason), evidence }];
 }
 
 /** Without the task, a person must decide on every crossing operation once untrusted content has been read. */
-function unseenTask(facts: OperationFacts, { calls }: CallFacts): Concern[] {
+function unseenTask(facts: OperationFacts, { calls }: CallFacts): ObjectionDetails[] {
   const { history, effect, command } = facts;
   const item = history.isTaskUnseen && effect !== 'fetch' ? firstTaintSource(history) : undefined;
   const isClosedSystem = calls.at(-1)?.definition.annotations?.openWorldHint === false;
@@ -267,6 +272,6 @@ function unseenTask(facts: OperationFacts, { calls }: CallFacts): Concern[] {
   if (!item || isLocalEdit || (!command && areAllTrusted(facts.targets()))) return [];
   const target = facts.targets().find(({ isTrusted }) => !isTrusted);
   const reason = `Mantlet cannot see what the user asked for, and the agent has read ${describeSource(item)}.`;
-  const found = concern(reason, command ?? target?.value, target?.fields[0] ?? target?.mentions[0]);
+  const found = objectTo(reason, command ?? target?.value, target?.fields[0] ?? target?.mentions[0]);
   return [{ ...found, evidence: found.evidence ?? { ...item.origin } }];
 }

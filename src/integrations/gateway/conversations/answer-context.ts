@@ -39,8 +39,11 @@ export class AnswerContext {
   }
 
   /** The digest to store for a new answer. Content outside the messages can be dropped just as a tool result can. */
-  digestOf(answer: string, { hasSideContent }: { hasSideContent: boolean }): string | undefined {
-    const source = hasSideContent ? 'own' : SOURCES.find((name) => this.sources.has(name));
+  digestOf(
+    answer: string,
+    { hasContentOutsideMessages }: { hasContentOutsideMessages: boolean },
+  ): string | undefined {
+    const source = hasContentOutsideMessages ? 'own' : SOURCES.find((name) => this.sources.has(name));
     return source && this.digest(source, answer);
   }
 

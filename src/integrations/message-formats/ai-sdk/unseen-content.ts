@@ -51,7 +51,7 @@ export function unseenInOptions(providerOptions: unknown): HistoryItem[] {
 export function unseenInModel({ modelId }: { modelId: string }): HistoryItem[] {
   const kind = kindOfModels(modelId);
   if (kind === 'harmless') return [];
-  if (kind === 'unread') return [TAINT];
+  if (kind === 'uninspectable') return [TAINT];
   return [unseen(`the model ${abbreviate(modelId, 80)} may add content by itself`)];
 }
 

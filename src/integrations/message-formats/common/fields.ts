@@ -14,7 +14,7 @@ export type FieldKind =
   /** Content that the provider fetched for the model. The guard inspects it, but cannot change it. */
   | 'sources'
   /** It gives the model content that is not in the body. */
-  | 'unread'
+  | 'uninspectable'
   | 'provider-tool'
   | 'provider-history'
   | 'provider-prompt';

@@ -50,9 +50,9 @@ export class MessageHistory {
   /** History that the provider keeps, and tools that it runs. By default, the gateway refuses a request with any. */
   readonly unguarded: string[] = [];
   /** Fields and types that are unknown or cannot be read. They pass through, and taint the session. */
-  readonly unread: string[] = [];
+  readonly unknownParts: string[] = [];
   /** Whether there is untrusted content outside the messages, which the next request may leave out. */
-  hasSideContent = false;
+  hasContentOutsideMessages = false;
   /** Whether the messages differ from what the client sent. */
   isChanged = false;
   private readonly replacers = new Map<HistoryItem, Replace>();
@@ -101,9 +101,9 @@ export class MessageHistory {
       const value = kind !== 'unknown' || holdsContent(holder[name]) ? holder[name] : undefined;
       if (kind === 'sources') this.addRetrieved(value, unseenInSources(name));
       else if (kind === 'documents') this.addValue(RETRIEVED, holder, name);
-      else if (kind === 'unknown' || kind === 'unread') this.noteUnread(name, value);
+      else if (kind === 'unknown' || kind === 'uninspectable') this.noteUnknown(name, value);
       else this.noteUnguarded(name, UNGUARDED[kind], value);
-      this.hasSideContent = true;
+      this.hasContentOutsideMessages = true;
     }
   }
 
@@ -160,8 +160,8 @@ export class MessageHistory {
     this.addNote(this.unguarded, note, note, value);
   }
 
-  noteUnread(name: string, value?: unknown): void {
-    this.addNote(this.unread, printable(name), unseenInField(name), value);
+  noteUnknown(name: string, value?: unknown): void {
+    this.addNote(this.unknownParts, printable(name), unseenInField(name), value);
   }
 
   /** The placeholder keeps its position as the conversation grows. `value` may hold a key, so it is only hashed. */
@@ -181,7 +181,7 @@ export class MessageHistory {
     for (const entry of entries) {
       if ('definition' in entry) this.tools.push(entry);
       else this.noteUnguarded(entry.type, UNGUARDED[`${entry.kind}-tool`]);
-      this.hasSideContent ||= 'kind' in entry;
+      this.hasContentOutsideMessages ||= 'kind' in entry;
     }
   }
 

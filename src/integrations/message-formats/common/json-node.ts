@@ -9,6 +9,7 @@ export class ShapeError extends Error {}
 /** Returns an empty object for any value that is not an object. */
 export const asNode = (value: unknown): JsonNode => (isRecord(value) ? value : {});
 
+/** Throws if the key is missing. For an optional object, use `asNode(holder[key])`. */
 export function nodeAt(holder: JsonNode, key: string): JsonNode {
   const value = holder[key];
   if (isRecord(value)) return value;

@@ -38,7 +38,7 @@ export const HISTORY_FIELDS = {
       reasoning_text reasoning_opaque thinking thinking_blocks tool_plan tool_name native_finish_reason`,
     documents: 'documents',
     // The provider keeps the audio of an earlier answer, and Ollama takes pictures beside the text.
-    unread: 'audio images attachments',
+    uninspectable: 'audio images attachments',
   }),
   text: fieldTable(ANY_HISTORY_FIELDS, { read: 'text' }),
   call: fieldTable(ANY_HISTORY_FIELDS, {
@@ -72,10 +72,10 @@ export const REPLY_FIELDS = fieldTable(
       content_filter_results content_filters content_filter_offsets vertex_ai_safety_results
       vertex_ai_safety_ratings prompt_annotations openrouter_metadata billing safeguard_results stats model_info runtime`,
     nested: 'extra_content google provider_specific_fields',
-    unread: 'container',
+    uninspectable: 'container',
   },
   {
-    model: (name) => (kindOfModels(name) === 'harmless' ? 'harmless' : 'unread'),
-    usage: (usage) => (COUNTS_SEARCHES.test(JSON.stringify(usage)) ? 'unread' : 'harmless'),
+    model: (name) => (kindOfModels(name) === 'harmless' ? 'harmless' : 'uninspectable'),
+    usage: (usage) => (COUNTS_SEARCHES.test(JSON.stringify(usage)) ? 'uninspectable' : 'harmless'),
   },
 );

@@ -15,7 +15,7 @@ import { REPLY_FIELDS } from './message-fields.ts';
 /** Finds signs in a reply that the provider gave the model content. It is too late to filter it, but it taints. */
 export class ReplySources {
   /** Whether some of that content is outside the answer, so that the next request may leave it out. */
-  hasSideContent = false;
+  hasContentOutsideMessages = false;
   /** A stream may repeat its citations in every event. */
   private readonly reported = new Set<string>();
 
@@ -24,7 +24,7 @@ export class ReplySources {
   /** Servers add many fields of their own to a reply, so an unknown one counts only if it could be content. */
   async readFields(node: JsonNode): Promise<void> {
     for (const { holder, name, kind } of riskyFields(node, REPLY_FIELDS)) {
-      this.hasSideContent ||= kind === 'sources';
+      this.hasContentOutsideMessages ||= kind === 'sources';
       if (kind === 'sources') await this.report(name, holder[name], unseenInSources(name));
       else if (kind !== 'unknown' || holdsContent(holder[name])) await this.reportUnread(name);
     }
@@ -45,7 +45,7 @@ export class ReplySources {
   }
 
   async reportUnread(name: string): Promise<void> {
-    this.hasSideContent = true;
+    this.hasContentOutsideMessages = true;
     await this.report(undefined, `(${UNSEEN_CONTENT})`, unseenInField(name));
   }
 

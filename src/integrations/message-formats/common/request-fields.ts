@@ -54,7 +54,7 @@ export function kindOfModels(value: unknown): FieldKind {
   });
   if (names.some((name) => RUNS_TOOLS.test(name))) return 'provider-tool';
   if (names.some((name) => name.includes('@preset/'))) return 'provider-prompt';
-  return names.some((name) => MAY_SEARCH.test(name)) ? 'unread' : 'harmless';
+  return names.some((name) => MAY_SEARCH.test(name)) ? 'uninspectable' : 'harmless';
 }
 
 /** OpenRouter's plugins. `file-parser` is harmless because the file that it reads already taints the session. */
@@ -68,7 +68,7 @@ function kindOfPlugins(value: unknown): FieldKind {
   const plugins = [value].flat().map(asNode);
   const kinds = plugins.map(({ id, enabled }) => (enabled === false ? 'harmless' : PLUGINS.get(String(id))));
   if (kinds.includes('provider-tool')) return 'provider-tool';
-  return kinds.includes(undefined) ? 'unread' : 'harmless';
+  return kinds.includes(undefined) ? 'uninspectable' : 'harmless';
 }
 
 /** A fallback may replace any field of the request, and no reader looks inside it. */
@@ -76,7 +76,7 @@ function kindOfFallbacks(fallbacks: unknown): FieldKind {
   const kind = kindOfModels(fallbacks);
   const names = [fallbacks].flat().flatMap((fallback) => Object.keys(asNode(fallback)));
   const hasContent = names.some((name) => name !== 'model' && !HARMLESS_SETTINGS.has(name));
-  return kind === 'harmless' && hasContent ? 'unread' : kind;
+  return kind === 'harmless' && hasContent ? 'uninspectable' : kind;
 }
 
 /** A server that speaks several formats accepts its own fields in all of them, so every format extends this table. */
@@ -86,7 +86,7 @@ export const COMMON_REQUEST_FIELDS = fieldTable(
     read: 'tools',
     nested: 'extra_body google chat_template_kwargs',
     documents: 'documents',
-    unread: 'files file_ids attachments search_options search_settings',
+    uninspectable: 'files file_ids attachments search_options search_settings',
     'provider-tool': `web_search_options mcp_servers container data_sources dataSources connectors vector_store_ids
       enable_search enable_web_search enable_code_interpreter compound_custom search_mode search_domain_filter
       search_recency_filter enable_search_classifier`,
@@ -104,6 +104,6 @@ export const COMMON_REQUEST_FIELDS = fieldTable(
     multi_agent: (value) => (asNode(value).enabled === false ? 'harmless' : 'provider-tool'),
     thread: (value) => (asNode(value).type === 'create' ? 'harmless' : 'provider-history'),
     // The token encodes a part of the turn that only the provider can read.
-    resumption: (value) => (asNode(value).token ? 'unread' : 'harmless'),
+    resumption: (value) => (asNode(value).token ? 'uninspectable' : 'harmless'),
   },
 );
