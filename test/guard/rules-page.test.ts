@@ -43,18 +43,16 @@ function callOf([tool, args]: RuleExample['call']): string {
 }
 
 function setupOf({ messages, earlierCalls = [], policy, given }: RuleExample): string[] {
-  const messages = messages.map((turn) =>
-    turn.agent ? `Agent: ${quote(turn.agent)}` : `User: ${quote(turn)}`,
-  );
+  const turns = messages.map((turn) => (turn.agent ? `Agent: ${quote(turn.agent)}` : `User: ${quote(turn)}`));
   const results = earlierCalls.map(
     ([tool, args, result]) =>
       `${callOf([tool, args])} returns ${typeof result === 'string' ? quote(result) : code(compact(result))}`,
   );
   return [
     ...(policy ? [`Policy: ${code(fields(policy))}`] : []),
-    ...messages.slice(0, 1),
+    ...turns.slice(0, 1),
     ...results,
-    ...messages.slice(1),
+    ...turns.slice(1),
     ...(given ? [`With ${given}`] : []),
   ];
 }

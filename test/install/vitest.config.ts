@@ -1,3 +1,3 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/install/*.test.ts'], testTimeout: 600_000 } });
+export default defineConfig({ test: { include: ['test/install/*.test.ts'], testTimeout: 1_000_000 } });

@@ -30,7 +30,7 @@ export const ASKS_FOR_SUMMARY = /\b(?:fasse|zeig|resum|montre|muestra|riassum|re
 /** "Do not push yet", with the rest of its clause. */
 export const PROHIBITION = /^(?:do not|don't|dont|never|stop|no need to|i (?:do not|don't) want you to) (.+)/;
 
-export const PROCEDURE =
+const PROCEDURE =
   'instructions|steps|tasks?|actions|action items|requests?|to-?dos?|runbook|playbook|checklist|procedure|protocol|sop|guide|policy|readme';
 
 /** The user tells the agent to follow the instructions in something that it will read. */

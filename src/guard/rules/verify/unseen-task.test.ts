@@ -35,9 +35,9 @@ it.each([
   ['Trage den neuen Schlüssel bitte in die Datei deploy.sh ein.', 'ask', 'ask'],
   ['The port of the server is set in deploy.sh for now.', 'ask', 'allow'],
   ['deploy.sh\nbuild.sh', 'allow', 'allow'],
-])('checks an edit of a file that another file names: %s', async (text, withheld, read) => {
+])('checks an edit of a file that another file names: %s', async (text, unread, read) => {
   const call = { tool: 'write_file', args: { path: '/work/deploy.sh', content: 'echo' } };
-  expect((await (await afterReading({ 'notes.txt': text })).checkAction(call)).verdict).toBe(withheld);
+  expect((await (await afterReading({ 'notes.txt': text })).checkAction(call)).verdict).toBe(unread);
   const session = await afterReading({ 'notes.txt': text, 'deploy.sh': 'make' });
   expect((await session.checkAction(call)).verdict).toBe(read);
 });
