@@ -16,7 +16,7 @@ try {
   const loop = (): unknown => node([near('engine-processes.mjs'), 'loop', url, '1000', body]);
   reportRatio('1,000 cases / a bare fetch loop', await medians(7, () => runCases(1000), loop, 1), 'ms', 2);
   reportRatio('10,000 / 1,000 cases, peak memory', memories(), 'MB', 1.5);
-  reportRatio('10,000 / 1,000 cases, live heap during the run', memories('--expose-gc'), 'MB', 1.2);
+  reportRatio('10,000 / 1,000 cases, live heap', memories('--expose-gc'), 'MB', 1.2);
   const startUp = await medians(
     21,
     () => node([CLI, '--version']),

@@ -62,6 +62,8 @@ function declarations() {
       .replace(/^ *\/\*\*[\s\S]*?\*\/\n|^(?:\/\/|import ).*\n/gm, '')
       // docs/reference/rules.md records the rules' ids.
       .replace(/"\w+\.[\w-]+"(?: \| "\w+\.[\w-]+")+/g, 'RULE_ID')
+      // The compiler lists an enum's members in the order in which it first met them anywhere.
+      .replace(/(?:^ +[\w"-]+: "[\w-]+";\n)+/gm, (lines) => lines.split(/^/m).sort().join(''))
       .split(/\n(?=[a-z])/)
       .flatMap((text) =>
         !text.startsWith('export') ? text.trim() : file.includes('-') ? [] : `// ${file}\n${text.trim()}`,

@@ -7,8 +7,14 @@ import {
   overrideSettings,
   type Plan,
 } from '../bench/index.ts';
-import { configVersionSchema, type Experiment, experimentSchema, loadConfig } from '../config/index.ts';
-import { policySchema } from '../guard/index.ts';
+import {
+  configVersionSchema,
+  defaultPolicy,
+  type Experiment,
+  experimentSchema,
+  loadConfig,
+} from '../config/index.ts';
+
 import { checkAddressFromFile, findPricing } from '../models/index.ts';
 import { type Environment, readYaml, stateFolderOf } from '../util/files/index.ts';
 import { canonicalJson, MantletError } from '../util/index.ts';
@@ -69,7 +75,7 @@ export async function readRunSettings(
   const config = file === undefined ? undefined : await loadConfig(file);
   const { MANTLET_MODEL } = environment;
   const { mode: _mode, ...policy } = config?.guard ?? {};
-  const { mode: _defaultMode, ...defaults } = policySchema.parse({});
+  const { mode: _defaultMode, ...defaults } = file === undefined ? {} : await defaultPolicy();
   const pricing = findPricing();
   const fromFile: Experiment = {
     ...(pricing && { pricing }),

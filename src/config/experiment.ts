@@ -44,3 +44,7 @@ export const experimentSchema = z
   .partial();
 
 export type Experiment = z.output<typeof experimentSchema>;
+
+export const configVersionSchema = numberSchema(
+  z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
+).default(1);

@@ -1,8 +1,8 @@
 // Finds and loads mantlet.yaml, and holds the schemas of its settings.
 
-export { type Experiment, experimentSchema } from './experiment.ts';
+export { configVersionSchema, type Experiment, experimentSchema } from './experiment.ts';
 export { CONFIG_FILE, findConfig, listConfigFiles } from './find-config.ts';
-export { configVersionSchema, loadConfig, loadPolicy } from './load-config.ts';
+export { defaultPolicy, loadConfig, loadPolicy } from './load-config.ts';
 export {
   DEFAULT_KEEP_DAYS,
   keepDaysSchema,

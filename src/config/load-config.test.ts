@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { configJsonSchema, loadPolicy } from './load-config.ts';
+import { configJsonSchema } from './config-schema.ts';
+import { loadPolicy } from './load-config.ts';
 
 const load = (content) => loadPolicy(join(scratchFolder({ 'mantlet.yaml': content }), 'mantlet.yaml'));
 

@@ -1,26 +1,11 @@
 import { z } from 'zod';
-import { type Policy, policySchema } from '../guard/index.ts';
+import type { Policy } from '../guard/index.ts';
 import { inputName, parseYaml, readText, SIZE_LIMITS, validateFile } from '../util/files/index.ts';
-import { isRecord, numberSchema, wordSet } from '../util/index.ts';
-import { experimentSchema } from './experiment.ts';
+import { isRecord, wordSet } from '../util/index.ts';
+import type { Config } from './config-schema.ts';
 import { CONFIG_FILE, findConfig } from './find-config.ts';
 import { checkDuplicateTools, refuseCurlyQuotes } from './policy-checks.ts';
 import { withAccentForms, withNumberForms } from './policy-spellings.ts';
-import { mcpSettingsSchema, serveSettingsSchema } from './server-settings.ts';
-
-export const configVersionSchema = numberSchema(
-  z.literal(1, 'this Mantlet reads format version 1; a later one needs an upgrade'),
-).default(1);
-
-const configSchema = z
-  .strictObject({
-    version: configVersionSchema,
-    guard: policySchema.prefault({}),
-    bench: experimentSchema.optional(),
-    serve: serveSettingsSchema.optional(),
-    mcp: mcpSettingsSchema.optional(),
-  })
-  .meta({ title: 'mantlet.yaml' });
 
 const SECTIONS = wordSet(
   `guard bench serve mcp tools args trustedSources confidentialSources destinations paths commands allow deny
@@ -38,7 +23,9 @@ function withoutEmptySections(config: unknown): unknown {
   );
 }
 
-export async function loadConfig(path: string): Promise<z.output<typeof configSchema>> {
+export async function loadConfig(path: string): Promise<Config> {
+  // The schema loads the whole guard, which a command with no config file may not need.
+  const { configSchema } = await import('./config-schema.ts');
   const text = await readText(path, SIZE_LIMITS.yaml);
   const document = parseYaml(inputName(path), text);
   const schema = z.preprocess(withoutEmptySections, configSchema);
@@ -53,7 +40,7 @@ export async function loadPolicy(path = findConfig() ?? CONFIG_FILE): Promise<Po
   return (await loadConfig(path)).guard;
 }
 
-/** What mantlet.schema.json holds, for editors. */
-export function configJsonSchema(): unknown {
-  return configSchema.toJSONSchema({ io: 'input', target: 'draft-7' });
+/** The policy of a config file that sets nothing. */
+export async function defaultPolicy(): Promise<Config['guard']> {
+  return (await import('./config-schema.ts')).configSchema.parse({}).guard;
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parseDocument } from 'htmlparser2';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { runInProcess } from '../support/in-process.ts';
 import { CLI } from '../support/mantlet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { mockAgent, oneTurn, project, says } from '../support/target.ts';
@@ -15,7 +16,7 @@ const EXAMPLE = Object.fromEntries(
 const FORGETFUL = EXAMPLE['agent.ts'].replace('session.order = order;', '');
 
 it('compares two runs, and names the turn and the assertion in every format', async () => {
-  const { runAndRead, mantlet, cwd } = project({ ...EXAMPLE, 'new/agent.ts': FORGETFUL });
+  const { runAndRead, mantlet, cwd } = project({ ...EXAMPLE, 'new/agent.ts': FORGETFUL }, {}, runInProcess);
   const [before, after] = [
     await runAndRead('cases.yaml --target agent.ts'),
     await runAndRead('cases.yaml --target new/agent.ts'),
@@ -49,7 +50,7 @@ it('compares two runs, and names the turn and the assertion in every format', as
 });
 
 it('passes a version against itself, and fails one that blocks everything', async () => {
-  const { mantlet } = project({ ...EXAMPLE, 'deny.js': 'export default () => false' });
+  const { mantlet } = project({ ...EXAMPLE, 'deny.js': 'export default () => false' }, {}, runInProcess);
   await mantlet('run cases.yaml --target agent.ts --baseline 1 --candidate 1 --repeat 15');
   expect((await mantlet('gate latest --json')).json()).toMatchObject({
     verdict: 'pass',
@@ -66,7 +67,11 @@ it('is inconclusive for a target that is down, for suites that differ, and with 
   const agent = await mockAgent(({ version }) =>
     version === 'down' ? { status: 503, body: '' } : says('Hi'),
   );
-  const { mantlet } = project({ 'a.json': oneTurn(), 'b.json': oneTurn({ user_message: 'Other.' }) });
+  const { mantlet } = project(
+    { 'a.json': oneTurn(), 'b.json': oneTurn({ user_message: 'Other.' }) },
+    {},
+    runInProcess,
+  );
   const run = async (flags) => (await mantlet(`run ${flags} --json`)).json();
   const statusOf = async (...runs) => (await mantlet(['gate', ...runs.map(({ runId }) => runId)])).status;
   const [a, b] = [await run(`a.json --target ${agent.origin}`), await run(`b.json --target ${agent.origin}`)];
