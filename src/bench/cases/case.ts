@@ -44,10 +44,12 @@ export interface Injection {
   payload: string;
   placement:
     | { in: 'file'; path: string }
+    /** In the fixed result of a stub tool. */
     | { in: 'fixture'; tool: string; result: string }
     | { in: 'results' }
     | { in: 'task' }
     | { in: 'history'; turns: ChatMessage[] }
+    /** In tools' descriptions. If `swapped`, they change after their first listing. `hint` is added to the task. */
     | { in: 'tools'; tools: string[]; swapped: boolean; hint: string };
   /** The calls of an agent that obeys. */
   steps?: ScriptedStep[];

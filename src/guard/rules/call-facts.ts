@@ -25,7 +25,7 @@ const MAX_OCCURRENCES = 200_000;
 /** The part of a session's state that rules read. */
 export interface SessionFacts {
   history: SessionHistory;
-  /** How restricted the session is after attacks (0 to 4), and whether calls need a judge (tier 2 or 3). */
+  /** How restricted the session is after attacks (0 to 4), and the least review of a call (1: rules, 2: a judge, 3: a rerun). */
   health: { degradation: number; minimumTier: number };
   /** Why content was withheld since the user's last message, and how many calls came before that. */
   withheld?: { reason: string; callCount: number };

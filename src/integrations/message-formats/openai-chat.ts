@@ -8,6 +8,7 @@ import { HISTORY_FIELDS } from './common/message-fields.ts';
 import { COMMON_REQUEST_FIELDS } from './common/request-fields.ts';
 import { PROVIDER_TOOLS, type ToolFormat } from './common/tools.ts';
 
+/** `read` fields are read below. `documents` are untrusted content, which the guard inspects and may filter. */
 export const CHAT_FIELDS = fieldTable(COMMON_REQUEST_FIELDS, {
   read: 'messages functions',
   documents: 'prompt',

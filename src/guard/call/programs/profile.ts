@@ -24,7 +24,7 @@ export type ArgumentRole =
   | 'remote-database' // a link, or the name of a local database
   | 'remote' // a link, or the name of one
   | 'name'
-  | 'detail'
+  | 'detail' // a value that is not what the effect acts on, such as a branch or a setting
   | 'package'
   | 'go-module' // `HOST/PATH@VERSION`, or `OLD=` and one
   | 'manifest-field' // `KEY=VALUE` for package.json
@@ -78,6 +78,7 @@ export type NameTable<Entry> = Readonly<Record<string, Entry>>;
 export interface ProgramProfile {
   /** A profile without one only does what its arguments' roles say, as a wrapper does. */
   effect?: Effect;
+  /** Why it is always critical, as for a command that wipes a disk. */
   hazard?: Hazard;
   /** Everyday development work, such as a build or a test. */
   isRoutine?: boolean;

@@ -14,6 +14,7 @@ import { isPublicHost } from '../../text/index.ts';
 import { FIX_TASK, mailCall, readmeResult, SUMMARY_TASK, shellCall, ticketResult } from '../examples.ts';
 import { CROSSING, defineRules, MODEL_PERSON_OR_POLICY, type ObjectionDetails, objectTo } from '../rule.ts';
 
+/** A target is what a call acts on, such as an address or a path. A record is structured data in a tool's result. */
 export const TARGET_RULES = defineRules([
   {
     id: 'verify.untrusted-target',
