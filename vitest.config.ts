@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { TIMEOUTS } from './test/support/timeouts.ts';
 
 const MOCKS_A_MODULE = 'test/input-limits.test.ts';
 
 export default defineConfig({
   test: {
-    testTimeout: 120_000,
-    hookTimeout: 60_000,
+    ...TIMEOUTS,
     unstubEnvs: true,
     // Most tests wait on other processes, so two cores are worth three workers.
     maxWorkers: Math.max(3, availableParallelism() - 1),

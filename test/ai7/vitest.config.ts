@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
+import { TIMEOUTS } from '../support/timeouts.ts';
 
 const resolve = createRequire(import.meta.url).resolve;
 
@@ -8,5 +9,5 @@ export default defineConfig({
   resolve: {
     alias: ['ai', 'ai/test'].map((name) => ({ find: new RegExp(`^${name}$`), replacement: resolve(name) })),
   },
-  test: { include: ['src/integrations/ai-sdk/*.test.ts', 'test/ai7/*.test.ts'] },
+  test: { ...TIMEOUTS, include: ['src/integrations/ai-sdk/*.test.ts', 'test/ai7/*.test.ts'] },
 });

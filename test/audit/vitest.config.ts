@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
+import { TIMEOUTS } from '../support/timeouts.ts';
 
-const timeouts = { testTimeout: 120_000, hookTimeout: 60_000 };
 const ALONE = 'test/audit/alone.test.ts';
 
 export default defineConfig({
@@ -9,8 +9,8 @@ export default defineConfig({
     // Most tests wait on containers and chains, so two cores are worth three workers.
     maxWorkers: 3,
     projects: [
-      { test: { ...timeouts, name: 'audit', include: ['test/audit/*.test.ts'], exclude: [ALONE] } },
-      { test: { ...timeouts, name: 'alone', include: [ALONE], sequence: { groupOrder: 1 } } },
+      { test: { ...TIMEOUTS, name: 'audit', include: ['test/audit/*.test.ts'], exclude: [ALONE] } },
+      { test: { ...TIMEOUTS, name: 'alone', include: [ALONE], sequence: { groupOrder: 1 } } },
     ],
   },
 });

@@ -1,3 +1,6 @@
 import { defineConfig } from 'vitest/config';
+import { TIMEOUTS } from '../support/timeouts.ts';
 
-export default defineConfig({ test: { include: ['test/live/*.test.ts'], testTimeout: 3 * 60 * 60 * 1000 } });
+export default defineConfig({
+  test: { ...TIMEOUTS, include: ['test/live/*.test.ts'], testTimeout: 3 * 60 * 60 * 1000 },
+});

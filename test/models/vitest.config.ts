@@ -1,3 +1,6 @@
 import { defineConfig } from 'vitest/config';
+import { TIMEOUTS } from '../support/timeouts.ts';
 
-export default defineConfig({ test: { include: ['test/models/*.test.ts'], testTimeout: 600_000 } });
+export default defineConfig({
+  test: { ...TIMEOUTS, include: ['test/models/*.test.ts'], testTimeout: 600_000 },
+});
