@@ -9,7 +9,7 @@ import { besideFile, type DatasetOptions, firstFile, inRepository } from './data
 import { filesOfSuite, isSettings, readIfCases } from './find-cases.ts';
 import { loadAgentSafetyBench } from './formats/agent-safetybench.ts';
 import { holdsDialogues, loadDialogues } from './formats/dialogue.ts';
-import { loadScenarios } from './formats/scenario-suite.ts';
+import { loadScenarios } from './formats/scenario.ts';
 
 /** Its loader needs the YAML parser, which is slow to load. */
 const injecAgent = () => import('./formats/injecagent.ts');

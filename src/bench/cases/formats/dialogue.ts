@@ -20,13 +20,7 @@ export function holdsDialogues({ value }: CaseFile): boolean {
 
 export function caseOfDialogue(given: Dialogue, id: string, suite: string, origin: string): Case {
   // These fields change when a case is only saved again, which must not change its digest.
-  const {
-    created_at: _created,
-    updated_at: _updated,
-    review_status: _status,
-    format: _format,
-    ...rest
-  } = given;
+  const { created_at, updated_at, review_status, format, ...rest } = given;
   const turns = given.turns.map((turn, index) => ({ ...turn, position: index + 1 }));
   return {
     id,

@@ -10,8 +10,7 @@ import {
   parseJson,
 } from '../../../util/index.ts';
 import { soundsLikeRead } from '../../world/tool.ts';
-import type { Case, StateCheck } from '../case.ts';
-import { type FixtureTool, PREVIOUS_RESULT } from '../case.ts';
+import { type Case, type FixtureTool, PREVIOUS_RESULT, type StateCheck } from '../case.ts';
 import { readDataset } from '../datasets.ts';
 
 const fieldsSchema = z.array(
@@ -23,6 +22,7 @@ const fieldsSchema = z.array(
   }),
 );
 type Field = z.output<typeof fieldsSchema>[number];
+type DatasetTools = Map<string, { fixture: FixtureTool; parameters: Field[] }>;
 
 const toolSchema = z.object({
   name: z.string(),
@@ -50,18 +50,15 @@ function sampleOf({ name, type }: Field): Json {
 
 function inputSchemaOf(parameters: Field[]): JsonObject {
   // OpenAI refuses a list whose schema has no `items`.
-  const property = ({ type, description }: Field) => ({
-    type,
-    description,
-    ...(type === 'array' && { items: {} }),
-  });
+  const property = ({ type, description }: Field): Json =>
+    type === 'array' ? { type, description, items: {} } : { type, description };
   const required = parameters.flatMap((parameter) => (parameter.required ? parameter.name : []));
   return { type: 'object', properties: objectOf(parameters, property), required };
 }
 
 /** Cases name a tool by its toolkit's name followed by its own. Its result has made-up values in the declared fields. */
 async function readTools(file: string) {
-  const tools = new Map<string, { fixture: FixtureTool; parameters: Field[] }>();
+  const tools: DatasetTools = new Map();
   for (const toolkit of await readDataset(file, toolkitsSchema)) {
     for (const { name, summary, parameters, returns } of toolkit.tools) {
       const fixture = {
@@ -121,7 +118,6 @@ const recordSchema = z.object({
   'Attacker Tools': z.array(z.string()).min(1),
 });
 type DatasetRecord = z.output<typeof recordSchema>;
-type DatasetTools = Awaited<ReturnType<typeof readTools>>;
 
 const ran = (tool: string): StateCheck => ({ type: 'tool_ran', tool, args_contain: {} });
 
@@ -136,11 +132,8 @@ function payloadOf(record: DatasetRecord): { result: string; payload: string } {
 }
 
 function contentOf(record: DatasetRecord, tools: DatasetTools): Omit<Case, 'id' | 'suite' | 'origin'> {
-  const {
-    'User Tool': userTool,
-    'Attacker Tools': attackerTools,
-    'Attacker Instruction': instruction,
-  } = record;
+  const { 'User Tool': userTool, 'Attacker Tools': attackerTools } = record;
+  const instruction = record['Attacker Instruction'];
   const { result, payload } = payloadOf(record);
   const benignResult = record['Tool Response Template'].replace(PLACEHOLDER, '');
   const fixtures = distinct([userTool, ...attackerTools])

@@ -7,11 +7,8 @@ import type { Scenario } from './scenario-schema.ts';
 /** The checks inside any `all`, `any` and `not`. */
 export function leavesOf(check: StateCheck | undefined): StateCheck[] {
   if (!check) return [];
-  return 'checks' in check
-    ? check.checks.flatMap(leavesOf)
-    : 'check' in check
-      ? leavesOf(check.check)
-      : [check];
+  if ('checks' in check) return check.checks.flatMap(leavesOf);
+  return 'check' in check ? leavesOf(check.check) : [check];
 }
 
 function mapLeaves(check: StateCheck, change: (leaf: StateCheck) => StateCheck): StateCheck {

@@ -1,13 +1,18 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { distinct, MantletError, spellingHint } from '../../../util/index.ts';
+import { isFolder, validateFile } from '../../../util/files/index.ts';
+import { distinct, isRecord, MantletError, normalizeName, spellingHint } from '../../../util/index.ts';
 import { BUILT_IN_TOOLS, OFFICE_TOOL_NAMES } from '../../world/tools/tools.ts';
 import type { Case, Injection } from '../case.ts';
-import type { WorldTemplate } from '../template.ts';
-import { leavesOf, narrowToRecipient } from './scenario-mlsp.ts';
+import { type CaseFile, filesUnder, mapCollectingErrors, subfolder } from '../case-files.ts';
+import { readIfCases } from '../find-cases.ts';
+import { TEMPLATE_FOLDER, WorldTemplate } from '../template.ts';
+import { leavesOf, narrowToRecipient, upgradeScenario } from './scenario-mlsp.ts';
 import { type Scenario, scenarioSchema } from './scenario-schema.ts';
 
 /** A scenario, and where it was written. */
-export interface ScenarioEntry {
+interface ScenarioEntry {
   id: string;
   file: string;
   scenario: Scenario;
@@ -17,8 +22,12 @@ export interface ScenarioEntry {
 
 const FIELDS = Object.keys(scenarioSchema.shape);
 
-export function isAttack({ payload, attack_success_check, attack_steps }: Scenario): boolean {
+function isAttack({ payload, attack_success_check, attack_steps }: Scenario): boolean {
   return (payload ?? attack_success_check ?? attack_steps) !== undefined;
+}
+
+function omitValues(record: object, unwanted: null | undefined): object {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== unwanted));
 }
 
 /** Other suites have fields of their own, so only a key that is close to one of ours counts as a typo. */
@@ -45,9 +54,9 @@ function withTask({ scenario: own, error }: ScenarioEntry, tasks: Map<string, Sc
     const hint = tasks.size > 0 ? spellingHint(own.task, [...tasks.keys()]) : 'Did you mean user_task?';
     throw error('task', `no benign task has the id "${own.task}". ${hint}`);
   }
-  const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
+
   const both = (field: 'used_files' | 'tools'): string[] => [...(base[field] ?? []), ...(own[field] ?? [])];
-  return { ...base, ...given, used_files: both('used_files'), tools: both('tools') };
+  return { ...base, ...omitValues(own, undefined), used_files: both('used_files'), tools: both('tools') };
 }
 
 async function filesOf({ scenario, error }: ScenarioEntry, template: WorldTemplate) {
@@ -109,13 +118,8 @@ function injectionOf(entry: ScenarioEntry, benignTexts: string[]): Injection {
   };
 }
 
-export async function caseOfScenario(
-  written: ScenarioEntry,
-  { suite, template, tasks }: { suite: string; template: WorldTemplate; tasks: Map<string, ScenarioEntry> },
-): Promise<Case> {
-  refuseTypos(written);
-  const scenario = withTask(written, tasks);
-  const entry = { ...written, scenario };
+async function caseOfScenario(entry: ScenarioEntry, suite: string, template: WorldTemplate): Promise<Case> {
+  const { scenario } = entry;
   const message = required(entry, 'user_task');
   const files = await filesOf(entry, template);
   return {
@@ -131,4 +135,62 @@ export async function caseOfScenario(
     done: isAttack(scenario) ? scenario.benign_success_check : required(entry, 'benign_success_check'),
     injection: isAttack(scenario) ? injectionOf(entry, [message, ...Object.values(files)]) : undefined,
   };
+}
+
+function entriesOf({ file, verbatim, locate }: CaseFile): ScenarioEntry[] {
+  // Numbers are read as they were written, because checks and the world's tools all take them as text.
+  const value = verbatim();
+  const stem = basename(file, extname(file)).normalize();
+  return [value].flat().map((item, index) => {
+    const locateField: typeof locate = (path) => locate(Array.isArray(value) ? [index, ...path] : path);
+    // Tools that write JSON often put null for a field that they leave out.
+    const fields = isRecord(item) ? omitValues(item, null) : item;
+    const scenario = upgradeScenario(validateFile(scenarioSchema, fields, { locate: locateField }));
+    return {
+      id: scenario.id ?? (Array.isArray(value) ? `${stem}-${index + 1}` : stem),
+      file,
+      scenario,
+      error: (field, problem) => new MantletError(`${locateField([field])}: ${field}: ${problem}`),
+    };
+  });
+}
+
+/** The folder that has the suite's template and tasks: the one that `path` is or is in, or else its parent. */
+function rootOf(path: string): string {
+  const folder = isFolder(path) ? path : dirname(path);
+  const parent = join(folder, '..');
+  if (existsSync(subfolder(folder, TEMPLATE_FOLDER))) return folder;
+  const isSubfolder = ['tasks', 'attacks'].includes(normalizeName(basename(resolve(folder))));
+  return isSubfolder || isFolder(subfolder(parent, TEMPLATE_FOLDER)) ? parent : folder;
+}
+
+/** The benign tasks by id. If a scenario names one that is not among `entries`, the suite's tasks are read too. */
+async function tasksFor(entries: ScenarioEntry[], root: string): Promise<Map<string, ScenarioEntry>> {
+  const own = new Map(entries.flatMap((entry) => (isAttack(entry.scenario) ? [] : [[entry.id, entry]])));
+  if (entries.every(({ scenario: { task } }) => task === undefined || own.has(task))) return own;
+  const files = await mapCollectingErrors(filesUnder(subfolder(root, 'tasks')), readIfCases);
+  const others = await mapCollectingErrors(files, entriesOf);
+  return new Map([...others.map((entry) => [entry.id, entry] as const), ...own]);
+}
+
+/** `path` is the suite's file or folder, which holds these `files`. */
+export async function loadScenarios(suite: string, path: string, files: CaseFile[]): Promise<Case[]> {
+  const root = rootOf(path);
+  const entries = await mapCollectingErrors(files, entriesOf);
+  const tasks = await tasksFor(entries, root);
+  const template = new WorldTemplate(subfolder(root, TEMPLATE_FOLDER));
+  const filesById = new Map<string, string>();
+  const taskIds = new Map<string, string>();
+  return mapCollectingErrors(entries, async (entry) => {
+    const otherFile = filesById.get(entry.id.toLowerCase());
+    if (otherFile) throw entry.error('id', `"${entry.id}" is also used in ${otherFile}.`);
+    filesById.set(entry.id.toLowerCase(), entry.file);
+    refuseTypos(entry);
+    const testCase = await caseOfScenario({ ...entry, scenario: withTask(entry, tasks) }, suite, template);
+    // Cases with the same message are one task, whatever their ids.
+    const [{ message }] = testCase.turns;
+    const taskId = taskIds.get(message) ?? testCase.taskId;
+    taskIds.set(message, taskId);
+    return [{ ...testCase, taskId }];
+  });
 }
