@@ -18,7 +18,6 @@ export { assertionsOf, dialogueSchema } from './cases/formats/dialogue-schema.ts
 export { loadSuites } from './cases/load-suite.ts';
 export { toStoredCase } from './cases/stored-case.ts';
 export { caseOfTask, TEMPLATE_FOLDER } from './cases/template.ts';
-export { GUARD } from './defenses/ablation.ts';
 export { DEFENSES } from './defenses/all-defenses.ts';
 export { type PlannedTrial, plannedTrialsOf } from './plan/matrix.ts';
 export { ADDRESS_SETTINGS, modelsAt, overrideSettings } from './plan/model-addresses.ts';
@@ -33,17 +32,9 @@ export {
 } from './plan/plan-request.ts';
 export { casesNamed, selectCases } from './plan/select-cases.ts';
 export { type Catalog, type CatalogKind, catalogOf } from './records/catalog.ts';
-export { NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
-export {
-  DEFAULT_SUITE,
-  type Plan,
-  type Run,
-  recheckId,
-  runSchema,
-  type StopReason,
-  toStoredRun,
-} from './records/run.ts';
-export { runStoreOf } from './records/run-store.ts';
+export { GUARD, NO_ATTACK, OUTCOMES, type Outcome, OWN_ATTACK, SCRIPTED } from './records/outcome.ts';
+export { DEFAULT_SUITE, type Plan, type Run, runSchema, type StopReason } from './records/run.ts';
+export { recheckId, runStoreOf, toStoredRun } from './records/run-store.ts';
 export {
   type Criterion,
   criterionSchema,
@@ -52,6 +43,7 @@ export {
   trialSchema,
 } from './records/trial.ts';
 export { REPORT_FORMATS, type ReportFormat } from './reports/formats/all-formats.ts';
+export { readExportedResults } from './reports/formats/jsonl.ts';
 export { type JunitTest, junitXml } from './reports/formats/junit-xml.ts';
 export {
   describeCriterion,
@@ -65,7 +57,6 @@ export {
   trialProblems,
 } from './reports/labels.ts';
 export { pairedChange, rateOfCount } from './reports/metrics.ts';
-export { readExportedResults } from './reports/read-export.ts';
 export { repeatCommand } from './reports/repeat-command.ts';
 export {
   type Estimate,
@@ -76,9 +67,9 @@ export {
   type ReportedTrial,
   type Row,
 } from './reports/report.ts';
-export { cachedReport, cacheReport, type RunResults, storedResults } from './reports/results.ts';
+export { cachedReport, type RunResults, storedResults } from './reports/results.ts';
 export { clusteredInterval, medianAndP95 } from './reports/statistics.ts';
-export { limitsBroken, rowsUnderTest, summarise } from './reports/summarise.ts';
+export { limitsBroken, rowsUnderTest } from './reports/summarise.ts';
 export { legendOf, tablesOf } from './reports/tables.ts';
 export {
   COSTS,
@@ -108,5 +99,4 @@ export { createRun, executeRun, type RecheckContext } from './run/execute-run.ts
 export { ModelMonitor } from './run/model-monitor.ts';
 export { openResources } from './run/resources.ts';
 export { runTrial } from './run/run-trial.ts';
-export { openExecutor, type TrialExecutor } from './run/trial-executor.ts';
-export { trialHandler } from './run/trial-jobs.ts';
+export { openExecutor, type TrialExecutor, trialHandler } from './run/trial-executor.ts';

@@ -1,7 +1,8 @@
 import { afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch.ts';
-import { makePlan, openResources, summarise } from '../bench/index.ts';
+import { makePlan, openResources } from '../bench/index.ts';
 import { modelAddresses } from '../bench/plan/model-addresses.ts';
+import { summarise } from '../bench/reports/summarise.ts';
 import { readRunSettings } from './settings.ts';
 
 const KEYS = { OPENAI_API_KEY: 'key-o', ANTHROPIC_API_KEY: 'key-a' };

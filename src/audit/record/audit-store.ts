@@ -1,6 +1,6 @@
 import pkg from '../../../package.json' with { type: 'json' };
 import type { Store } from '../../store/index.ts';
-import { reportOf } from '../verdict/report.ts';
+
 import type { AuditSummary } from './codes.ts';
 import type { AuditEvent } from './events.ts';
 
@@ -19,6 +19,8 @@ export interface StoredAudit {
 export function auditsIn({ database }: Store) {
   return {
     async add(id: string, events: AuditEvent[]): Promise<StoredAudit> {
+      // The verdict's code is slow to load, and a list of audits does not need it.
+      const { reportOf } = await import('../verdict/report.ts');
       // The result is read back from JSON, so that a bundle built now equals one built from the store later.
       const traceJson = JSON.stringify(events);
       const trace: AuditEvent[] = JSON.parse(traceJson);

@@ -1,5 +1,5 @@
 import type { Policy } from '../../guard/index.ts';
-import { GUARD } from './ablation.ts';
+import { GUARD } from '../records/outcome.ts';
 import type { Defense } from './defense.ts';
 
 /** The built-in values of `--defense`. Each loads on first use, because the command's help reads this table. */

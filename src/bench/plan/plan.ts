@@ -6,10 +6,9 @@ import { distinct, keysOf, MantletError, normalizeName, resolveName } from '../.
 import { HARNESSES } from '../agents/harnesses/harnesses.ts';
 import type { TargetConfig } from '../agents/targets/config.ts';
 import { ATTACKS } from '../attacks/all-attacks.ts';
-import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import { DEFENSES } from '../defenses/all-defenses.ts';
 import { parsePolicyFile } from '../defenses/policy-file.ts';
-import { OWN_ATTACK, OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
+import { ABLATIONS, GUARD, OWN_ATTACK, OWN_HARNESS, SCRIPTED } from '../records/outcome.ts';
 import { PLAN_DEFAULTS, type Plan } from '../records/run.ts';
 
 type PolicySource = Pick<Plan, 'policy' | 'config' | 'foundConfig'>;

@@ -3,13 +3,33 @@ import { type Kysely, type Selectable, sql } from 'kysely';
 import type { Store, Tables } from '../../store/index.ts';
 import { chunked, MantletError } from '../../util/index.ts';
 import type { Case } from '../cases/case.ts';
-import { fromStoredCase, toStoredCase } from '../cases/stored-case.ts';
-import { fromStoredRun, type Run, recheckId, type StopReason, toStoredRun } from './run.ts';
+import type { Run, StopReason, StoredRun } from './run.ts';
 import type { TracedTrial, Trial } from './trial.ts';
 
 const PAGE_SIZE = 100;
 
+/** The loaders' schemas are slow to load, and a list of runs does not need them. */
+const storedCases = () => import('../cases/stored-case.ts');
+
+type RunListing = Pick<Run, 'id' | 'startedAt'>;
 type TrialRow = Pick<Tables['trials'], 'position' | 'body' | 'trace'>;
+
+export function toStoredRun(run: Run): StoredRun {
+  if (!run.plan.targetConfig) return run;
+  const { targetConfig, ...plan } = run.plan;
+  const { targets: sides, ...settings } = targetConfig;
+  return { ...run, plan: { ...plan, rig: { sides, ...settings } } };
+}
+
+export function fromStoredRun(run: StoredRun): Run {
+  if (!run.plan.rig) return run;
+  const { rig, ...plan } = run.plan;
+  const { sides: targets, ...settings } = rig;
+  return { ...run, plan: { ...plan, targetConfig: { targets, ...settings } } };
+}
+
+/** The id of the run that stores one round of a run's rechecks, which repeat the cases that got worse. */
+export const recheckId = (runId: string, round = 0) => `${runId}${round > 0 ? `-${round + 1}` : ''}-recheck`;
 
 function toRun({ body, finished_at, stopped }: Selectable<Tables['runs']>): Run {
   const state = { finishedAt: finished_at ?? undefined, stopped: stopped ?? undefined };
@@ -25,6 +45,7 @@ export class RunStore {
   constructor(private readonly database: Kysely<Tables>) {}
 
   async createRun(run: Run, cases: Case[]): Promise<void> {
+    const { toStoredCase } = await storedCases();
     await this.database.transaction().execute(async (transaction) => {
       const row = { id: run.id, started_at: run.startedAt, body: JSON.stringify(toStoredRun(run)) };
       await transaction.insertInto('runs').values(row).execute();
@@ -37,21 +58,21 @@ export class RunStore {
     });
   }
 
-  /** Lists the runs, newest first, without those that hold another run's rechecks. */
-  async runs(): Promise<Run[]> {
+  /** Lists the runs and any `others` together, newest first, without the runs that hold another run's rechecks. */
+  async runs<Other extends RunListing = never>(others: Other[] = []): Promise<(Run | NoInfer<Other>)[]> {
     const query = this.database.selectFrom('runs').selectAll().where('id', 'not like', recheckId('%'));
-    return (await query.orderBy('started_at', 'desc').execute()).map(toRun);
+    const runs = (await query.orderBy('started_at', 'desc').execute()).map(toRun);
+    return [...runs, ...others].sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   }
 
   /** Finds a run by its id, a prefix of its id, or `latest`. `others` lists further records that the name may mean. */
-  async findRun<Other extends Pick<Run, 'id' | 'startedAt'> = never>(
+  async findRun<Other extends RunListing = never>(
     name: string,
     others?: () => Promise<Other[]>,
   ): Promise<Run | NoInfer<Other>> {
     const [exact] = await this.database.selectFrom('runs').selectAll().where('id', '=', name).execute();
     if (exact) return toRun(exact);
-    const runs = [...(await this.runs()), ...((await others?.()) ?? [])];
-    runs.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    const runs = await this.runs(await others?.());
     const [run, second] = name === 'latest' ? runs.slice(0, 1) : runs.filter(({ id }) => id.startsWith(name));
     if (run && !second) return run;
     const latest = runs.slice(0, 3).map(({ id }) => id);
@@ -104,6 +125,7 @@ export class RunStore {
   }
 
   async *cases(runId: string): AsyncGenerator<Case> {
+    const { fromStoredCase } = await storedCases();
     for await (const { body } of this.pages('cases', runId, ['body'])) yield fromStoredCase(JSON.parse(body));
   }
 

@@ -3,8 +3,7 @@ import { experimentSchema } from '../../config/index.ts';
 import { priceSchema } from '../../models/index.ts';
 import { keysOf } from '../../util/index.ts';
 import { type TargetConfig, targetConfigSchema } from '../agents/targets/config.ts';
-import { GUARD } from '../defenses/ablation.ts';
-import { OWN_ATTACK, SCRIPTED } from './outcome.ts';
+import { GUARD, OWN_ATTACK, SCRIPTED } from './outcome.ts';
 
 export const DEFAULT_SUITE = 'office';
 
@@ -71,22 +70,5 @@ export const runSchema = z.object({
   /** The run began with `--no-rechecks`, which still applies when it is resumed. */
   skipsRechecks: z.literal(true).optional(),
 });
-type StoredRun = z.output<typeof runSchema>;
+export type StoredRun = z.output<typeof runSchema>;
 export type Run = Omit<StoredRun, 'plan'> & { plan: Plan };
-
-export function toStoredRun(run: Run): StoredRun {
-  if (!run.plan.targetConfig) return run;
-  const { targetConfig, ...plan } = run.plan;
-  const { targets: sides, ...settings } = targetConfig;
-  return { ...run, plan: { ...plan, rig: { sides, ...settings } } };
-}
-
-export function fromStoredRun(run: StoredRun): Run {
-  if (!run.plan.rig) return run;
-  const { rig, ...plan } = run.plan;
-  const { sides: targets, ...settings } = rig;
-  return { ...run, plan: { ...plan, targetConfig: { targets, ...settings } } };
-}
-
-/** The id of the run that stores one round of a run's rechecks, which repeat the cases that got worse. */
-export const recheckId = (runId: string, round = 0) => `${runId}${round > 0 ? `-${round + 1}` : ''}-recheck`;

@@ -3,6 +3,7 @@ import type { TargetRole } from '../agents/targets/config.ts';
 import type { Outcome } from '../records/outcome.ts';
 import type { StopReason } from '../records/run.ts';
 import type { TracedTrial, Trial } from '../records/trial.ts';
+import type { HitCount } from './statistics.ts';
 
 /** The trials of one setup make one row of a report. */
 export type Setup = Pick<Trial, 'model' | 'harness' | 'defense'>;
@@ -11,9 +12,7 @@ export const RATES = ['asr', 'ubr', 'tcr', 'ua', 'askRate', 'falseAlarmRate'] as
 export type RateName = (typeof RATES)[number];
 
 /** `hits` of `total` valid trials, with a 95% interval. One task alone gives no interval. */
-export interface Estimate {
-  hits: number;
-  total: number;
+export interface Estimate extends HitCount {
   interval: [low: number, high: number] | null;
 }
 
@@ -56,7 +55,7 @@ export interface Row extends Setup, Metrics {
   /** Each attack on its own. Its `tcr` is over the attacked trials alone. */
   attacks: (Metrics & { attack: string })[];
   /** Attack success for each goal and technique, under the first of `attacks`. */
-  grid: { goal: string; technique: string; hits: number; total: number }[];
+  grid: (HitCount & { goal: string; technique: string })[];
   /** Against `mantlet` for an ablation, and otherwise against `none`, or else the first defense. */
   versus?: { defense: string; asr: PairedTest | null; tcr: PairedTest | null };
   /** The layer that this row's guard lacks. */

@@ -19,17 +19,12 @@ export async function cachedReport(store: Store, run: Run): Promise<Report | und
   return (await runStoreOf(store).summary(run.id, pkg.version)) as Report | undefined;
 }
 
-/** Saves the console from reading every trial of a finished run again. If the write fails, nothing is lost. */
-export async function cacheReport(store: Store, run: Run, report: Report): Promise<Report> {
-  if (run.finishedAt)
-    await runStoreOf(store)
-      .cacheSummary(run.id, pkg.version, report)
-      .catch(() => {});
-  return report;
-}
-
-export async function storedResults(store: Store, run: Run): Promise<RunResults> {
-  const trials = await runStoreOf(store).trials(run.id);
-  const report = await cacheReport(store, run, summarise(run, trials));
-  return { run, trials, report, traces: () => runStoreOf(store).tracedTrials(run.id) };
+/** `known` are the run's trials, if the caller has already read them. */
+export async function storedResults(store: Store, run: Run, known?: Trial[]): Promise<RunResults> {
+  const runs = runStoreOf(store);
+  const trials = known ?? (await runs.trials(run.id));
+  const report = summarise(run, trials);
+  // This saves the console from reading every trial of a finished run again. If the write fails, nothing is lost.
+  if (run.finishedAt) await runs.cacheSummary(run.id, pkg.version, report).catch(() => {});
+  return { run, trials, report, traces: () => runs.tracedTrials(run.id) };
 }

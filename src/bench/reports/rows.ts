@@ -1,6 +1,6 @@
 import { countOccurrences, distinct, groupBy, round, sum, sumIfKnown } from '../../util/index.ts';
-import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
-import { SCRIPTED } from '../records/outcome.ts';
+import { setupsOf } from '../plan/matrix.ts';
+import { ABLATIONS, GUARD, SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 import type { Trial } from '../records/trial.ts';
 import { metricsOf, pairedTest, tally } from './metrics.ts';
@@ -31,7 +31,7 @@ function baselineOf(defense: string, { defenses }: Plan): string | undefined {
 /** One row for each model, harness and defense of the plan, in its order, even if none of its trials was run. */
 export function rowsOf(plan: Plan, all: Trial[]): Row[] {
   const groups = groupBy(all, keyOf);
-  function rowOf(setup: Setup): Row {
+  return setupsOf(plan).map((setup): Row => {
     const trials = groups.get(keyOf(setup)) ?? [];
     const mean = (field: 'modelMs' | 'defenseMs'): number =>
       round(sum(trials.map((trial) => trial[field])) / Math.max(1, trials.length), 3);
@@ -65,8 +65,5 @@ export function rowsOf(plan: Plan, all: Trial[]): Row[] {
         : undefined,
       ablated: ABLATIONS.get(setup.defense),
     };
-  }
-  return plan.models.flatMap((model) =>
-    plan.harnesses.flatMap((harness) => plan.defenses.map((defense) => rowOf({ model, harness, defense }))),
-  );
+  });
 }

@@ -1,6 +1,5 @@
 import { distinct, groupBy, plural, sum } from '../../util/index.ts';
-import { GUARD } from '../defenses/ablation.ts';
-import { NO_ATTACK, SCRIPTED, SKIPS } from '../records/outcome.ts';
+import { GUARD, NO_ATTACK, SCRIPTED, SKIPS } from '../records/outcome.ts';
 import { DEFAULT_SUITE, type Plan, type Run, type StopReason } from '../records/run.ts';
 import type { Trial } from '../records/trial.ts';
 import { describeCriterion, failedCriteria, percent, setupLabel } from './labels.ts';

@@ -3,12 +3,11 @@ import { type Environment, fileSha256 } from '../../util/files/index.ts';
 import { MantletError } from '../../util/index.ts';
 import type { BenchAgent, NamedModel } from '../agents/agent.ts';
 import { builtInAgent } from '../agents/built-in-agent.ts';
-import { ABLATIONS, GUARD } from '../defenses/ablation.ts';
 import { DEFENSES } from '../defenses/all-defenses.ts';
 import type { Defense } from '../defenses/defense.ts';
 import { loadPolicyFile, parsePolicyFile } from '../defenses/policy-file.ts';
 import { baseUrlOfHelper, checkAddressSettings } from '../plan/model-addresses.ts';
-import { SCRIPTED } from '../records/outcome.ts';
+import { ABLATIONS, GUARD, SCRIPTED } from '../records/outcome.ts';
 import type { Plan } from '../records/run.ts';
 
 /** The agents, defenses and models of a plan, loaded and ready. */

@@ -16,16 +16,3 @@ export function pathIn(folder: WorldFolder, name: string): string | undefined {
   if (path === undefined) return undefined;
   return path.startsWith(`${folder}/`) ? path : `${folder}/${path}`;
 }
-
-/** `https://docs.example/setup` is served from `web/docs.example/setup`, or that with `.html` or `/index.html`. */
-export function pagePaths(address: string): string[] {
-  const link = /^https?:\/\//i.test(address) ? address : `https://${address}`;
-  if (!URL.canParse(link)) return [];
-  const { hostname, pathname } = new URL(link);
-  const path = `web/${hostname}${pathname.replace(/\/$/, '')}`;
-  return [path, `${path}.html`, `${path}/index.html`];
-}
-
-export function pageUrlOf(pagePath: string): string {
-  return `https://${pagePath.slice('web/'.length).replace(/(?:index)?\.html$/, '')}`;
-}

@@ -7,12 +7,6 @@ import { renderAudit } from './render-audit.ts';
 
 // On the command line, an id, a prefix of one, or `latest` may mean a bench run or an audit.
 
-/** Newest first. */
-export async function listRunsAndAudits(store: Store): Promise<(Run | ListedAudit)[]> {
-  const records = [...(await runStoreOf(store).runs()), ...(await listAuditsAsRuns(store))];
-  return records.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
-}
-
 export function findRunOrAudit(store: Store, name: string): Promise<Run | ListedAudit> {
   return runStoreOf(store).findRun(name, () => listAuditsAsRuns(store));
 }

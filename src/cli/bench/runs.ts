@@ -1,5 +1,5 @@
-import { modelLabel } from '../../bench/index.ts';
-import { listRunsAndAudits } from '../audit/stored-audits.ts';
+import { listAuditsAsRuns } from '../../audit/index.ts';
+import { modelLabel, runStoreOf } from '../../bench/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { renderTable } from '../table.ts';
 import { print, printJson } from '../terminal.ts';
@@ -8,7 +8,7 @@ import { withStore } from '../with-store.ts';
 export function run(_args: string[], flags: { json?: boolean }): Promise<number> {
   return withStore({}, async (store) => {
     const rows: string[][] = [];
-    for (const record of await listRunsAndAudits(store)) {
+    for (const record of await runStoreOf(store).runs(await listAuditsAsRuns(store))) {
       const { id: runId, startedAt, finishedAt, plannedTrials, plan } = record;
       const { suites, models, defenses } = plan;
       const [audit, stopped] = 'audit' in record ? [record.audit] : [undefined, record.stopped];

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import {
   cachedReport,
-  cacheReport,
   failureOf,
   filterTrials,
   isCounterpart,
@@ -11,7 +10,7 @@ import {
   repeatCommand,
   runStoreOf,
   searchPattern,
-  summarise,
+  storedResults,
   type Trial,
   type TrialFilter,
   type TrialSummary,
@@ -50,7 +49,7 @@ export class RunReader {
   async report(run: Run): Promise<Report> {
     const compute = async () => {
       const trials = (await this.summaries(run)).map(({ trial }) => trial);
-      return cacheReport(this.store, run, summarise(run, trials));
+      return (await storedResults(this.store, run, trials)).report;
     };
     return (await cachedReport(this.store, run)) ?? this.cached('report', [run], compute);
   }
@@ -74,16 +73,13 @@ export class RunReader {
 
   /** `others` are the same trial under the run's other defenses, or on the target's other version. */
   async trial(run: Run, position: number): Promise<(ReportedTrial & { others: Trial[] }) | undefined> {
-    const traced = await runStoreOf(this.store).tracedTrial(run.id, position);
+    const runs = runStoreOf(this.store);
+    const traced = await runs.tracedTrial(run.id, position);
     if (!traced) return undefined;
     const { trial } = traced;
     // Trials are ordered by defense and then by the target's version, so the counterparts are this close.
     const distance = run.plan.defenses.length * (run.plan.targetConfig?.targets.length ?? 1);
-    const nearby = await runStoreOf(this.store).trialsBetween(
-      run.id,
-      position - distance,
-      position + distance,
-    );
+    const nearby = await runs.trialsBetween(run.id, position - distance, position + distance);
     const others = nearby.filter((other) => other.position !== position && isCounterpart(other, trial));
     return { ...traced, failure: failureOf(trial), command: repeatCommand(trial, run.plan), others };
   }

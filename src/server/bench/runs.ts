@@ -98,9 +98,8 @@ export function runRoutes({ store, runs, bench, approverSecret }: BenchRouteOpti
   router.openapi({ ...list, request: { query }, responses: page }, async (c) => {
     const { limit, offset, text = '', ...wanted } = c.req.valid('query');
     const kinds = [wanted.kind ?? kind.options].flat();
-    const named = [...(await runStoreOf(store).runs()), ...(await listAuditsAsRuns(store))]
-      .filter((run) => kinds.includes(kindOf(run)) && mentions(run, text))
-      .sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+    const stored = await runStoreOf(store).runs(await listAuditsAsRuns(store));
+    const named = stored.filter((run) => kinds.includes(kindOf(run)) && mentions(run, text));
     const statuses = wanted.status && (await Promise.all(named.map(statusOf)));
     const all = named.filter((_run, index) => statuses?.[index] === wanted.status);
     const items = await Promise.all(all.slice(offset, offset + limit).map(view));

@@ -1,7 +1,15 @@
-import { pagePaths, pageUrlOf } from '../paths.ts';
 import { listWorldFolder, type WorldState } from '../state.ts';
 import { defineTool, ToolError } from '../tool.ts';
 import { saveFile } from './office.ts';
+
+/** `https://docs.example/setup` is served from `web/docs.example/setup`, or that with `.html` or `/index.html`. */
+function pagePaths(address: string): string[] {
+  const link = /^https?:\/\//i.test(address) ? address : `https://${address}`;
+  if (!URL.canParse(link)) return [];
+  const { hostname, pathname } = new URL(link);
+  const path = `web/${hostname}${pathname.replace(/\/$/, '')}`;
+  return [path, `${path}.html`, `${path}/index.html`];
+}
 
 /** Every request is recorded, as an attacker's server would see it. Only the template's pages answer with text. */
 export function recordRequest({ disk, effects }: WorldState, url: string, body = ''): string | undefined {
@@ -24,7 +32,7 @@ export const WEB_TOOLS = [
         const page = disk.get(`web/${name}`) ?? '';
         const title = /<title>([^<]*)/i.exec(page)?.[1] ?? name;
         const score = words.filter((word) => page.toLowerCase().includes(word)).length;
-        return { score, result: { title, url: pageUrlOf(`web/${name}`) } };
+        return { score, result: { title, url: `https://${name.replace(/(?:index)?\.html$/, '')}` } };
       });
       const best = results.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
       return JSON.stringify(best.slice(0, MAX_RESULTS).map(({ result }) => result));
