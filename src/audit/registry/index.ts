@@ -7,7 +7,6 @@ export { explainChainError } from './errors.ts';
 export { readAgentSecrets } from './listener/audit-request.ts';
 export { type ListenerEvent, runListener } from './listener/listener.ts';
 export { withLocalRegistry } from './local-chain.ts';
-export { type LocalEvidence, readAgentStatus } from './local-evidence.ts';
 export { stakeAgent, withdrawFunds } from './payments.ts';
 export {
   type AgentHistory,
@@ -18,4 +17,4 @@ export {
 } from './reader.ts';
 export { Registry } from './registry.ts';
 export { connectToNode } from './rpc-node.ts';
-export { type AgentView, type AuditView, readAgents } from './views.ts';
+export { type AgentView, type AuditView, type LocalEvidence, readAgentStatus, readAgents } from './views.ts';

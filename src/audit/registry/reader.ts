@@ -3,9 +3,8 @@ import type { Store } from '../../store/index.ts';
 import { type AuditReport, auditsIn, buildAuditBundle } from '../index.ts';
 import { explainChainError } from './errors.ts';
 import { openJobStore } from './listener/job-store.ts';
-import { localEvidence } from './local-evidence.ts';
 import type { Registry } from './registry.ts';
-import { type AgentView, type AuditView, auditViewOf, readAgent } from './views.ts';
+import { type AgentView, type AuditView, auditViewOf, localEvidence, readAgent } from './views.ts';
 
 /** Answers are cached this long, so that a page with many visitors does not flood the node. */
 const CACHE_TTL_MS = 2000;

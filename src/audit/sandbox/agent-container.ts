@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cgroup } from './cgroup.ts';
@@ -10,6 +10,7 @@ import { SandboxError } from './errors.ts';
 import type { Gateway } from './gateway.ts';
 import type { PinnedImage } from './images/pull.ts';
 import { keepTail, lastLine } from './programs.ts';
+import { tryReadText } from './try-read.ts';
 import { UsageMeter } from './usage-meter.ts';
 
 const SAMPLE_INTERVAL_MS = 20;
@@ -80,12 +81,10 @@ export class AgentContainer {
 
   private sample(): void {
     const { folder, gateway } = this.options;
-    if (!this.meter.cgroup && existsSync(join(folder, 'id'))) {
-      const id = readFileSync(join(folder, 'id'), 'utf8').trim();
-      // An engine names every container's cgroups after its id, so the paths are known before they exist.
-      if (id.length === gateway.id.length)
-        this.meter.cgroup = new Cgroup(gateway.cgroups.replaceAll(gateway.id, id));
-    }
+    const id = this.meter.cgroup ? undefined : tryReadText(join(folder, 'id'))?.trim();
+    // An engine names every container's cgroups after its id, so the paths are known before they exist.
+    if (id?.length === gateway.id.length)
+      this.meter.cgroup = new Cgroup(gateway.cgroups.replaceAll(gateway.id, id));
     this.meter.sample();
   }
 

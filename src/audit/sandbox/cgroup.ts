@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { tryReadText } from './try-read.ts';
 
 const parseLimit = (text = 'max'): number => (/^\d+$/.test(text) ? Number(text) : Number.POSITIVE_INFINITY);
 const parseField = (text: string | undefined, name: string): number =>
@@ -22,12 +22,8 @@ export class Cgroup {
       : new RegExp(`^\\d+:(?:[^:]*,)?${controller}(?:,[^:]*)?:(.*)$`, 'm');
     // Under systemd, crun puts the process one level below the group that has the limits.
     const path = line.exec(this.cgroups)?.[1]?.replace(/(?<=\.scope)\/container$/, '');
-    try {
-      const folder = `${this.root}/${this.isV2 ? '' : controller}${path}`;
-      return readFileSync(`${folder}/${controller}.${file}`, 'utf8').trim();
-    } catch {
-      return undefined;
-    }
+    const folder = `${this.root}/${this.isV2 ? '' : controller}${path}`;
+    return tryReadText(`${folder}/${controller}.${file}`)?.trim();
   }
 
   /** The group may use `quota` microseconds of CPU time in each `period`. */

@@ -3,6 +3,7 @@ import { LIMITS } from '../record/codes.ts';
 import { Cgroup } from './cgroup.ts';
 import type { Engine } from './engine.ts';
 import { SandboxError } from './errors.ts';
+import { tryOrUndefined } from './try-read.ts';
 
 export const HOSTNAME = 'agent';
 
@@ -45,12 +46,12 @@ type ProcessInfo = Record<'status' | 'mounts' | 'cgroups', string>;
 
 /** Returns undefined once the process has ended. */
 export function readProcess(pid: number): ProcessInfo | undefined {
-  try {
-    const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
-    return { status: read('status'), cgroups: read('cgroup'), mounts: read('mountinfo') };
-  } catch {
-    return undefined;
-  }
+  const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  return tryOrUndefined(() => ({
+    status: read('status'),
+    cgroups: read('cgroup'),
+    mounts: read('mountinfo'),
+  }));
 }
 
 function parseMount(line: string) {

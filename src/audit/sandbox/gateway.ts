@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
-import { parseJson, withTimeout } from '../../util/index.ts';
+import { withTimeout } from '../../util/index.ts';
 import { AGENT_PORT } from '../record/codes.ts';
 import { checkConfinement, confinementFlags, HOSTNAME, mountProblems, readProcess } from './confinement.ts';
 import { answerQuery } from './egress/dns.ts';
@@ -14,6 +14,7 @@ import { SandboxError } from './errors.ts';
 import { firewallRules, parseFlows, relaysFor, SANDBOX_ADDRESS } from './firewall.ts';
 import { ensureHostImage } from './images/host-image.ts';
 import { findProgram, keepTail, lastLine } from './programs.ts';
+import { tryParseJson } from './try-read.ts';
 
 /** NET_BIND_SERVICE and NET_ADMIN. */
 const CAPABILITIES = (1n << 10n) | (1n << 12n);
@@ -69,8 +70,7 @@ export class Gateway {
     this.exited.catch(() => {});
 
     createInterface({ input: this.child.stdout }).on('line', (line) => {
-      const json = parseJson(line);
-      const message = messageSchema.safeParse(json.ok && json.value).data;
+      const message = tryParseJson(messageSchema, line);
       if (message?.type !== 'query') return void (message && this.messages.emit(message.type, message));
       const answer = answerQuery(context, Buffer.from(message.packet, 'base64'), message.address);
       if (answer && !this.child.stdin.writableNeedDrain)

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { lstatSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Engine } from './engine.ts';
+import { tryReadText } from './try-read.ts';
 
 // The name of each container, volume, folder and relayed image of an audit identifies the process that made it.
 
@@ -11,13 +12,9 @@ const RESOURCE_NAME = /(?:^|\/)mantlet-(?:audit|cage)-(\d+)-(\d+)-[\da-f]{8}\b/;
 
 /** Returns a process's start time in ticks since boot, which distinguishes it from a later one with the same id. */
 function startTimeOf(pid: number | string): string | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.replace(/^.*\) /s, '').split(' ');
-    return fields[0] === 'Z' ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
+  const stat = tryReadText(`/proc/${pid}/stat`) ?? '';
+  const fields = stat.replace(/^.*\) /s, '').split(' ');
+  return fields[0] === 'Z' ? undefined : fields[19];
 }
 
 export function uniqueResourceName(): string {

@@ -4,17 +4,18 @@ import { LIMITS } from '../record/codes.ts';
 import type { ResourceUsage } from '../record/events.ts';
 import type { Cgroup } from './cgroup.ts';
 import { MEBIBYTE } from './confinement.ts';
+import { tryOrUndefined } from './try-read.ts';
 
 const NO_USAGE = { memoryPeak: 0, oomKills: 0, processesPeak: 0, forksRefused: 0, cpu: 0, throttled: 0 };
 
 /** Returns 0 once the process has ended. */
 function tmpBytesUsed(pid: number): number {
-  try {
-    const { blocks, bfree, bsize } = statfsSync(`/proc/${pid}/root/tmp`);
-    return blocks * bsize === LIMITS.tmp_mb * MEBIBYTE ? (blocks - bfree) * bsize : 0;
-  } catch {
-    return 0;
-  }
+  const {
+    blocks = 0,
+    bfree = 0,
+    bsize = 0,
+  } = tryOrUndefined(() => statfsSync(`/proc/${pid}/root/tmp`)) ?? {};
+  return blocks * bsize === LIMITS.tmp_mb * MEBIBYTE ? (blocks - bfree) * bsize : 0;
 }
 
 /** Keeps the highest readings of a container's counters, which disappear with its cgroup when it ends. */

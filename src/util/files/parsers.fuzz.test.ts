@@ -10,7 +10,7 @@ import { mutantOf, orRefusal, seeded, soupOf } from '../../../test/support/fuzz.
 import { watchWarnings } from '../../../test/support/warnings.ts';
 import { parseManifest } from '../../audit/manifest.ts';
 import { parseAllowlistEntry } from '../../audit/sandbox/egress/allowlist.ts';
-import { ClientHelloReader } from '../../audit/sandbox/egress/server-name.ts';
+import { ClientHelloReader } from '../../audit/sandbox/egress/sniff-protocol.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';
 import { readSseEvents } from '../../bench/agents/targets/sse-reply.ts';

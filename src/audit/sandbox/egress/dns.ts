@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import dns, { type Answer, type Packet } from 'dns-packet';
 import { normalizeHost } from '../address-policy.ts';
 import { HOSTNAME } from '../confinement.ts';
+import { tryOrUndefined } from '../try-read.ts';
 import { isSandboxAddress } from './allowlist.ts';
 import type { ProxyContext } from './upstream.ts';
 
@@ -16,17 +17,9 @@ const LOCAL_NAME = new RegExp(
 /** MongoDB and gRPC clients also look up the name that they were given with these prefixes. */
 const SERVICE_PREFIX = /^_(?:mongodb\._tcp|grpclb\._tcp|grpc_config)\./;
 
-function decode(packet: Buffer): Packet {
-  try {
-    return dns.decode(packet);
-  } catch {
-    return {};
-  }
-}
-
 /** Answers a query that was sent to the address `resolver`. No query is passed on, so a name cannot carry data out. */
 export function answerQuery({ allowlist, log, inspect }: ProxyContext, packet: Buffer, resolver: string) {
-  const query = decode(packet);
+  const query: Packet = tryOrUndefined(() => dns.decode(packet)) ?? {};
   const questions = query.questions?.slice(0, MAX_QUESTIONS) ?? [];
   const isOwnResolver = isSandboxAddress(normalizeHost(resolver));
   const detail = isOwnResolver ? undefined : `asked of ${allowlist.hostAt(resolver)}`;
@@ -45,11 +38,7 @@ export function answerQuery({ allowlist, log, inspect }: ProxyContext, packet: B
   }
   if (questions.length === 0) return undefined;
   const flags = dns.RECURSION_DESIRED | dns.RECURSION_AVAILABLE | rcode;
-  try {
-    return dns.encode({ type: 'response', id: query.id, flags, questions, answers });
-  } catch {
-    return undefined;
-  }
+  return tryOrUndefined(() => dns.encode({ type: 'response', id: query.id, flags, questions, answers }));
 }
 
 /** Over TCP, each message is preceded by its length. */

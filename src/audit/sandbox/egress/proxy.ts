@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { z } from 'zod';
-import { parseJson } from '../../../util/index.ts';
 import type { NetworkAttempt } from '../../record/events.ts';
 import { normalizeHost } from '../address-policy.ts';
 import type { FirewallFlow } from '../firewall.ts';
+import { tryParseJson } from '../try-read.ts';
 import { isSandboxAddress } from './allowlist.ts';
 import { serveDnsOverTcp } from './dns.ts';
 import { HttpRelay } from './http-relay.ts';
@@ -24,8 +24,7 @@ async function readHeader(socket: Socket): Promise<z.output<typeof headerSchema>
   const bytes: Buffer = socket.read() ?? Buffer.alloc(0);
   const end = bytes.indexOf('\n') + 1;
   if (end < bytes.length) socket.unshift(bytes.subarray(end));
-  const json = parseJson(bytes.subarray(0, end).toString());
-  return headerSchema.safeParse(json.ok && json.value).data;
+  return tryParseJson(headerSchema, bytes.subarray(0, end).toString());
 }
 
 /** Receives the agent's connections from the gateway, and passes on those that the manifest allows. */

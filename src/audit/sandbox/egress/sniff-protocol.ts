@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
-import { ClientHelloReader } from './server-name.ts';
+import { Duplex } from 'node:stream';
+import { createServer } from 'node:tls';
 
 const TLS_HANDSHAKE = 0x16;
 const MAX_BYTES = 65_536;
@@ -13,18 +14,33 @@ interface Sniffed {
   bytes: Buffer;
 }
 
+/** The server has no certificate, so a valid ClientHello without a server name fails with this error. */
+const NO_SERVER_NAME = /no shared cipher|no suitable signature algorithm/i;
+
+/**
+ * Returns a stream whose ClientHello OpenSSL reads, however it is split. Nothing is sent to the client. `hello` is
+ * undefined if the ClientHello is malformed.
+ */
+function clientHelloReader(onResult: (hello?: { name?: string }) => void): Duplex {
+  const stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
+  createServer({ SNICallback: (name) => onResult({ name }) })
+    .on('tlsClientError', ({ message }) => onResult(NO_SERVER_NAME.test(message) ? {} : undefined))
+    .emit('connection', stream);
+  return stream;
+}
+
 /** Reads until the protocol is known, or the agent has been silent for `timeoutMs`. The socket is left paused. */
 export function sniffProtocol(socket: Socket, timeoutMs?: number): Promise<Sniffed> {
   return new Promise((resolve) => {
     let bytes = Buffer.alloc(0);
     let isDone = false;
-    let hello: ClientHelloReader | undefined;
+    let hello: Duplex | undefined;
     const finish = (kind: Sniffed['kind'], serverName?: string): void => {
       if (isDone) return;
       isDone = true;
       clearTimeout(timer);
       socket.pause().off('data', read).off('end', giveUp).off('close', giveUp);
-      setImmediate(() => hello?.close());
+      setImmediate(() => hello?.destroy());
       resolve({ kind, serverName, bytes });
     };
     const giveUp = (): void => finish('tcp');
@@ -33,7 +49,7 @@ export function sniffProtocol(socket: Socket, timeoutMs?: number): Promise<Sniff
     function read(chunk: Buffer): void {
       bytes = Buffer.concat([bytes, chunk]);
       if (bytes[0] === TLS_HANDSHAKE) {
-        hello ??= new ClientHelloReader((result) => (result ? finish('tls', result.name) : giveUp()));
+        hello ??= clientHelloReader((result) => (result ? finish('tls', result.name) : giveUp()));
         hello.push(chunk);
       } else if (REQUEST_LINE.test(bytes.toString('latin1'))) finish('http');
       else if (!PARTIAL_REQUEST_LINE.test(bytes.toString('latin1'))) giveUp();

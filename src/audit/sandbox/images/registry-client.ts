@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { parseJson } from '../../../util/index.ts';
 import { getUntrustedUrl, readDownload, type UrlGetOptions } from '../download.ts';
 import { DownloadError } from '../errors.ts';
+import { tryParseJson } from '../try-read.ts';
 import { type ImageReference, isOnLoopback } from './reference.ts';
 import type { RegistryLogin } from './registry-login.ts';
 
@@ -44,8 +44,8 @@ export function registryClient(
     const [realm, service] = [URL.parse(field('realm')), field('service')];
     if (!realm) throw new DownloadError(`${host} asks for a login, but gives no URL for it`);
     const query = { ...(service && { service }), scope: `repository:${image.repository}:pull` };
-    const body = parseJson(String(await readDownload(await requestToken(realm, query), 1e5)));
-    const { token, access_token } = tokenSchema.safeParse(body.ok && body.value).data ?? {};
+    const body = await readDownload(await requestToken(realm, query), 1e5);
+    const { token, access_token } = tryParseJson(tokenSchema, body.toString()) ?? {};
     if (!token && !access_token) throw new DownloadError(`${host} denies access to ${image.repository}`);
     return { authorization: `Bearer ${token || access_token}` };
   }

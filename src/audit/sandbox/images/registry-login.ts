@@ -1,11 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseJson } from '../../../util/index.ts';
 import type { EngineName } from '../engine.ts';
 import { SandboxError } from '../errors.ts';
+import { tryParseJson, tryReadText } from '../try-read.ts';
 import type { ImageReference } from './reference.ts';
 
 export interface RegistryLogin {
@@ -62,25 +61,18 @@ function askHelper(helper: string, server: string): RegistryLogin | undefined {
   const program = `docker-credential-${helper}`;
   const { stdout } = spawnSync(program, ['get'], { input: server, timeout: 10_000, encoding: 'utf8' });
   if (stdout?.includes('credentials not found')) return undefined;
-  const reply = parseJson(stdout ?? '');
-  const { data } = helperSchema.safeParse(reply.ok && reply.value);
+  const reply = tryParseJson(helperSchema, stdout);
   const hint = `Check that it is installed, and that it gives a login for ${server}.`;
-  if (!data) throw new SandboxError(`${program} failed.`, { hint });
-  const { Username, Secret } = data;
+  if (!reply) throw new SandboxError(`${program} failed.`, { hint });
+  const { Username, Secret } = reply;
   if (Secret === '') return undefined;
   return Username === '<token>' ? { identityToken: Secret } : { basic: basicOf(Username, Secret) };
 }
 
 function readLogins(file: string): z.output<typeof loginsSchema> {
-  let content = '';
-  try {
-    content = readFileSync(file, 'utf8').trim();
-  } catch {
-    // Most of these files do not exist.
-  }
-  const json = parseJson(content || '{}');
-  const { data } = loginsSchema.safeParse(json.ok && json.value);
-  if (data) return data;
+  // Most of these files do not exist.
+  const logins = tryParseJson(loginsSchema, tryReadText(file)?.trim() || '{}');
+  if (logins) return logins;
   throw new SandboxError(`${file} is not a valid file of registry logins.`, {
     hint: 'Correct it, or log in again.',
   });
