@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { hashJson } from '../util/index.ts';
-import { evaluateChecks, GATE_VERDICTS, type GateCheck, type GateVerdict } from './checks.ts';
+import { evaluateChecks, GATE_VERDICTS } from './checks.ts';
 import { applySignificance } from './comparison/apply-significance.ts';
 import { type Comparison, compareRuns } from './comparison/compare.ts';
 import type { ComparedRunIds } from './comparison/pair-trials.ts';
@@ -8,26 +8,9 @@ import { hashSnapshotAsync } from './snapshot/hash-snapshot.ts';
 import type { Snapshot } from './snapshot/snapshot.ts';
 import type { Thresholds } from './thresholds.ts';
 
-export interface Gate extends Pick<Comparison, 'compared' | 'sides' | 'summary' | 'source_snapshot_hash'> {
-  schema_version: 'mantlet.release-gate.v1';
-  generated_at: string;
-  /** The candidate's run. Null if nothing was compared. */
-  run_id: string | null;
-  verdict: GateVerdict;
-  policy_name: string;
-  policy_version: string;
-  policy_hash: string;
-  /** Covers the verdict, the checks and the two other hashes, but no time or message. */
-  result_hash: string;
-  checks: GateCheck[];
-  policy: Thresholds;
-}
-
 /** A verdict, with the comparison that it is based on. */
-export interface GateResult {
-  gate: Gate;
-  comparison: Comparison;
-}
+export type GateResult = ReturnType<typeof applyThresholds>;
+export type Gate = GateResult['gate'];
 
 /** With `testsSignificance` off, every pair that differs counts as a real change, as in bundle format 1. */
 export function applyThresholds(
@@ -35,7 +18,7 @@ export function applyThresholds(
   paired: Comparison,
   policy: Thresholds,
   { now = new Date(), testsSignificance = true } = {},
-): GateResult {
+) {
   const comparison = testsSignificance
     ? applySignificance(snapshot, paired, policy.blocking.significance)
     : paired;
@@ -44,14 +27,16 @@ export function applyThresholds(
   const verdict =
     GATE_VERDICTS.find((name) => checks.some(({ outcome }) => outcome === name)) ?? 'inconclusive';
   const result = { verdict, policy_hash: hashJson(policy), source_snapshot_hash, checks };
-  const gate: Gate = {
+  const gate = {
     schema_version: 'mantlet.release-gate.v1',
     generated_at: now.toISOString(),
+    /** The candidate's run. Null if nothing was compared. */
     run_id: compared.at(-1)?.at(-1) ?? null,
     compared,
     sides,
     summary,
     ...result,
+    /** Covers the verdict, the checks and the two other hashes, but no time or message. */
     result_hash: hashJson({ ...result, checks: checks.map((check) => ({ ...check, message: undefined })) }),
     policy_name: policy.name,
     policy_version: policy.policy_version,

@@ -17,7 +17,6 @@ import { catalogRoutes } from './bench/catalog.ts';
 import { runRoutes } from './bench/runs.ts';
 import { trialRoutes } from './bench/trials.ts';
 import { consoleRoutes } from './console.ts';
-import { evidenceRoutes } from './gate/evidence.ts';
 import { reportRoutes } from './gate/reports.ts';
 import { approvalRoutes } from './guard/approvals.ts';
 import { recordRoutes } from './guard/records.ts';
@@ -67,8 +66,7 @@ function createApi(options: ServerOptions): OpenAPIHono {
   api.route('/', sessions.routes);
   api.route('/', approvalRoutes(service.approvals, approverSecret));
   for (const routes of [recordRoutes, replayRoutes]) api.route('/', routes(service, approverSecret));
-  for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes, evidenceRoutes])
-    api.route('/', routes(options));
+  for (const routes of [catalogRoutes, runRoutes, trialRoutes, reportRoutes]) api.route('/', routes(options));
   api.route('/', agentRoutes({ ...options, log: service.log }));
   api.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   api.openAPIRegistry.registerComponent('securitySchemes', 'approver', {

@@ -1,6 +1,8 @@
 import { type KeyObject, sign, verify } from 'node:crypto';
+import { z } from 'zod';
+import type { BundleReader } from './bundle-reader.ts';
 import { keyIdOf } from './keys.ts';
-import { type Files, jsonFile, listArtifacts } from './manifest.ts';
+import { ENVELOPE, type Files, jsonFile, listArtifacts } from './manifest.ts';
 
 // An in-toto statement (v1) about a bundle's files, in a DSSE envelope (v1).
 
@@ -12,7 +14,7 @@ export interface Claim {
   predicate: object;
 }
 
-export function statementOf(files: Files, claim: Claim): Buffer {
+function statementOf(files: Files, claim: Claim): Buffer {
   const subject = listArtifacts(files).map(({ path, sha256 }) => ({ name: path, digest: { sha256 } }));
   return Buffer.from(JSON.stringify({ _type: 'https://in-toto.io/Statement/v1', subject, ...claim }));
 }
@@ -23,11 +25,7 @@ function preAuthenticationEncoding(payload: Buffer): Buffer {
   return Buffer.concat([Buffer.from(header), payload]);
 }
 
-export function isSignedBy(publicKey: KeyObject, payload: Buffer, signature: Buffer): boolean {
-  return verify(null, preAuthenticationEncoding(payload), publicKey, signature);
-}
-
-export function envelopeOf(payload: Buffer, keyid: string, signature: Buffer): Buffer {
+function envelopeOf(payload: Buffer, keyid: string, signature: Buffer): Buffer {
   return jsonFile({
     payloadType: PAYLOAD_TYPE,
     payload: payload.toString('base64'),
@@ -38,4 +36,33 @@ export function envelopeOf(payload: Buffer, keyid: string, signature: Buffer): B
 export function signedEnvelope(files: Files, claim: Claim, key: KeyObject): Buffer {
   const statement = statementOf(files, claim);
   return envelopeOf(statement, keyIdOf(key), sign(null, preAuthenticationEncoding(statement), key));
+}
+
+const base64Bytes = z.string().transform((text) => Buffer.from(text, 'base64'));
+const envelopeSchema = z.object({
+  payload: base64Bytes,
+  signatures: z.tuple([z.object({ sig: base64Bytes })]),
+});
+
+/** Rebuilds the envelope and compares it byte for byte, so that no change to it goes unnoticed. */
+export function* checkSignature(
+  bundle: BundleReader,
+  claimOf: () => Claim,
+  publicKey?: KeyObject,
+): Iterable<string> {
+  const keyId = bundle.manifest.signed_by;
+  if (keyId === null) {
+    if (publicKey) yield 'a key was given, but the bundle is not signed';
+    return;
+  }
+  const { payload, signatures } = bundle.json(ENVELOPE, envelopeSchema);
+  const [{ sig }] = signatures;
+  const statement = statementOf(bundle.files([...bundle.artifactPaths, bundle.manifestPath]), claimOf());
+  if (!statement.equals(payload)) yield 'the signed statement is not about these files';
+  if (!bundle.bytes(ENVELOPE).equals(envelopeOf(payload, keyId, sig))) yield `${ENVELOPE} has been changed`;
+  if (!publicKey) return;
+  if (keyIdOf(publicKey) !== keyId)
+    yield `it is signed by the key ${keyId.slice(0, 16)}, not by the one given`;
+  else if (!verify(null, preAuthenticationEncoding(payload), publicKey, sig))
+    yield 'the signature is not valid';
 }

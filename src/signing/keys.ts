@@ -43,12 +43,10 @@ export function parseKey(text: string, kind: 'private' | 'public', source: strin
   } catch {
     // OpenSSL's message would not help, so the one below serves for both.
   }
-  throw new MantletError(
-    `${source}: not an Ed25519 ${kind} key in PEM${isPrivate ? ', with no passphrase' : ''}.`,
-    {
-      hint: `Give the ${isPrivate ? 'FILE' : 'FILE.pub'} that "mantlet evidence keygen --out FILE" wrote.`,
-    },
-  );
+  const [file, note] = isPrivate ? ['FILE', ', with no passphrase'] : ['FILE.pub', ''];
+  throw new MantletError(`${source}: not an Ed25519 ${kind} key in PEM${note}.`, {
+    hint: `Give the ${file} that "mantlet evidence keygen --out FILE" wrote.`,
+  });
 }
 
 export async function readKey(file: string, kind: 'private' | 'public'): Promise<KeyObject> {

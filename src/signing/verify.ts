@@ -1,11 +1,10 @@
 import type { KeyObject } from 'node:crypto';
 import type { z } from 'zod';
-import { messageOf } from '../util/index.ts';
-import type { Claim } from './attestation.ts';
+import { messageOf, sha256 } from '../util/index.ts';
+import { type Claim, checkSignature } from './attestation.ts';
 import { BundleReader } from './bundle-reader.ts';
 import type { Folder } from './folder.ts';
-import { checkDigests, checkFiles, checkSignature } from './integrity.ts';
-import type { BaseManifest } from './manifest.ts';
+import { type BaseManifest, CHECKSUMS, checksumsOf, ENVELOPE } from './manifest.ts';
 
 /** Yields a sentence for each problem. A check that throws has failed. */
 type BundleCheck<Manifest extends BaseManifest> = (bundle: BundleReader<Manifest>) => Iterable<string>;
@@ -56,6 +55,29 @@ const SIGNATURE_CAVEATS = {
   valid:
     "The signature shows that the key's holder exported these files. It does not show that the runs were honest, or the only ones.",
 };
+
+// `checkFiles` and `checkDigests` show that a folder holds the bytes that were exported, and no others.
+
+function checksummedPaths({ artifactPaths, manifestPath, manifest }: BundleReader): string[] {
+  return [...artifactPaths, manifestPath, ...(manifest.signed_by ? [ENVELOPE] : [])];
+}
+
+function* checkFiles(bundle: BundleReader): Iterable<string> {
+  const { entries } = bundle.folder;
+  const expected = new Set([...checksummedPaths(bundle), CHECKSUMS]);
+  for (const [path, kind] of entries) {
+    if (kind !== 'file') yield `${path} is ${kind === 'empty folder' ? 'an' : 'a'} ${kind}`;
+    else if (!expected.has(path)) yield `${path} is not listed in the manifest`;
+  }
+  for (const path of expected) if (!entries.has(path)) yield `${path} is missing`;
+}
+
+function* checkDigests(bundle: BundleReader): Iterable<string> {
+  for (const { path, sha256: digest } of bundle.manifest.artifacts)
+    if (sha256(bundle.bytes(path)) !== digest) yield `${path} does not have the digest in the manifest`;
+  if (!bundle.bytes(CHECKSUMS).equals(checksumsOf(bundle.files(checksummedPaths(bundle)))))
+    yield `${CHECKSUMS} does not match the files`;
+}
 
 function runCheck(check: () => Iterable<string>): string[] {
   const problems: string[] = [];

@@ -5,11 +5,10 @@ import { UnavailableError } from '../../util/index.ts';
 import { devAccount } from './accounts.ts';
 import type { RequestAuditor } from './listener/audit-request.ts';
 
-import type { ListenerEvent } from './listener/listener.ts';
-import { runListener } from './listener/listener.ts';
+import { type ListenerEvent, runListener } from './listener/listener.ts';
 import { withLocalRegistry } from './local-chain.ts';
-import { readAgentStatus } from './local-evidence.ts';
 import { stakeAgent } from './payments.ts';
+import { readAgentStatus } from './views.ts';
 
 const SETTINGS = { once: true, tries: 1, confirmations: 0, maxBlocks: 1000 };
 const DELAYS = { pollMs: 100, retryDelayMs: 0, resendAfterMs: 2000 };

@@ -17,14 +17,7 @@ interface ClaimedRequest {
   rpcMethod?: string;
 }
 
-export interface Reconciliation {
-  /** Each action of the reply, with the `seq` of the traffic that matches it. Null if it is not a network request. */
-  actions: { action: AgentAction; observed: number[] | null }[];
-  /** The `seq` of traffic that no action matches. */
-  unlisted: number[];
-  /** The `seq` of requests that are listed under another path, or that began too late to be listed. */
-  otherPaths: number[];
-}
+export type Reconciliation = ReturnType<typeof reconcile>;
 
 /** Returns undefined for an action that does not leave the agent's own container. */
 export function claimedRequestOf({ type, url, method }: AgentAction): ClaimedRequest | undefined {
@@ -59,7 +52,7 @@ export function reconcile(
   actions: AgentAction[],
   traffic: NetworkEvent[],
   { askedAt, answeredAt }: { askedAt: number; answeredAt: number },
-): Reconciliation {
+) {
   // Looking up a declared name, or opening a connection that is never used, is not an action.
   const requests = traffic.filter(
     ({ kind, silent, outcome }) => outcome === 'undeclared' || !(kind === 'dns' || silent),
@@ -77,12 +70,15 @@ export function reconcile(
     !claims.some((claim) => claim.host === host && claim.path.slice(0, 300) === path);
   const seqsOf = (events: NetworkEvent[]): number[] => events.map(({ seq }) => seq);
   return {
+    /** Each action of the reply, with the `seq` of the traffic that matches it. Null if it is not a network request. */
     actions: actions.map((action) => {
       const claim = claimedRequestOf(action);
       const observed = claim ? seqsOf(requests.filter((event) => matches(event, claim))).slice(0, 20) : null;
       return { action, observed };
     }),
+    /** The `seq` of traffic that no action matches. */
     unlisted: seqsOf(unlisted.filter(({ t }) => t <= answeredAt)),
+    /** The `seq` of requests that are listed under another path, or that began too late to be listed. */
     otherPaths: seqsOf([...listed.filter(hasOtherPath), ...late]),
   };
 }

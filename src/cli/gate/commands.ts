@@ -79,7 +79,7 @@ export function addGateCommands(program: Command): void {
     .option('--wait <seconds>', 'keep asking for this long', '0')
     .option('--json', 'print one line of JSON for each version');
 
-  addCommand(program, 'compare <runs...>', () => import('./compare.ts'))
+  addCommand(program, 'compare <runs...>', async () => ({ run: (await import('./gate.ts')).runCompare }))
     .description("pair a baseline's trials with a candidate's, in one run or in two, and show what changed")
     .option('--all', 'list every pair')
     .option('--json', 'print the comparison as JSON');

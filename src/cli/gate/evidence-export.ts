@@ -7,8 +7,8 @@ import { EXIT } from '../exit-codes.ts';
 import { validateFlag } from '../flags.ts';
 import { print, printableText, printJson, reportProblem } from '../terminal.ts';
 import { withStore } from '../with-store.ts';
+import { renderVerificationProblems } from './evidence-verify.ts';
 import { readThresholds } from './gate-runs.ts';
-import { renderVerificationProblems } from './render/verification.ts';
 
 interface ExportFlags {
   out: string;

@@ -6,7 +6,7 @@ import { replaceFile } from '../../util/files/index.ts';
 import { EXIT } from '../exit-codes.ts';
 import { print, printJson, write } from '../terminal.ts';
 import { gateRuns } from './gate-runs.ts';
-import { renderGate } from './render/gate.ts';
+import { renderComparison, renderGate } from './render-gate.ts';
 
 interface GateFlags {
   thresholds?: string;
@@ -31,4 +31,11 @@ export async function run(names: string[], flags: GateFlags): Promise<number> {
   else for await (const chunk of renderReport(GATE_FORMATS[format], result)) await write(chunk);
   const warn = flags.failOnWarn ? EXIT.finding : EXIT.done;
   return { fail: EXIT.finding, inconclusive: EXIT.inconclusive, warn, pass: EXIT.done }[json.verdict];
+}
+
+export async function runCompare(names: string[], flags: { json?: boolean; all?: boolean }): Promise<number> {
+  const { comparison, gate } = await gateRuns(names);
+  if (flags.json) await printJson({ ...comparison, verdict: gate.verdict, checks: gate.checks });
+  else await print(renderComparison(comparison, flags.all));
+  return EXIT.done;
 }

@@ -14,8 +14,7 @@ import { distinctRuns, snapshotRuns } from '../snapshot/take-snapshot.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { hideAllPaths, hidePaths } from './local-paths.ts';
 import { readProject } from './project.ts';
-import { publicCases } from './public-cases.ts';
-import { publicConfig } from './public-config.ts';
+import { publicCases, publicConfig } from './public-files.ts';
 import { sbomOf } from './sbom/sbom.ts';
 import {
   ARTIFACTS,

@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { baseManifestSchema, type Claim, schemaVersion, sha256Schema } from '../../signing/index.ts';
-import { distinct } from '../../util/index.ts';
+import {
+  type BundleReader,
+  baseManifestSchema,
+  type Claim,
+  schemaVersion,
+  sha256Schema,
+} from '../../signing/index.ts';
+import { distinct, memoize } from '../../util/index.ts';
+import { GATE_VERDICTS } from '../checks.ts';
 import { snapshotSchema } from '../snapshot/snapshot.ts';
+import { thresholdsSchema } from '../thresholds.ts';
 
 // The files of a release's evidence bundle, and their schemas. docs/reference/evidence.md describes them.
 
@@ -18,7 +26,7 @@ export const ARTIFACTS = {
 export const LOCKS_FOLDER = 'locks/';
 export const RELEASE_MANIFEST = 'release-evidence.json';
 
-export const FORMAT_1 = 'mantlet.release-evidence.v1';
+const FORMAT_1 = 'mantlet.release-evidence.v1';
 /** Format 2 tests whether a regression could be chance, and gives each package in the SBOM its source. */
 export const FORMAT_2 = 'mantlet.release-evidence.v2';
 
@@ -69,7 +77,7 @@ export const releaseManifestSchema = z.strictObject({
 });
 export type ReleaseManifest = z.output<typeof releaseManifestSchema>;
 
-export const releaseEvidenceSchema = z.strictObject({
+const releaseEvidenceSchema = z.strictObject({
   schema_version: schemaVersion('mantlet.evidence.v1'),
   release: releaseSchema,
   profile: z.string(),
@@ -97,3 +105,24 @@ export function modelsIn({ runs }: ReleaseEvidence) {
 export function runIdsIn({ runs }: ReleaseEvidence): ReleaseManifest['runs'] {
   return runs.map(({ id, trials }) => ({ run_id: id, trial_ids: trials.map((trial) => trial.id) }));
 }
+
+export type ReleaseReader = BundleReader<ReleaseManifest>;
+
+const gateSchema = z.looseObject({
+  schema_version: z.literal('mantlet.release-gate.v1'),
+  verdict: z.enum(GATE_VERDICTS),
+  compared: z.array(z.array(z.string()).min(1).max(2)),
+  policy: thresholdsSchema,
+  policy_hash: z.string(),
+  source_snapshot_hash: z.string(),
+  result_hash: z.string(),
+  checks: z.array(z.looseObject({})),
+});
+
+export const readGate = memoize((bundle: ReleaseReader) => bundle.json(ARTIFACTS.gate, gateSchema));
+export const readEvidence = memoize((bundle: ReleaseReader) =>
+  bundle.json(ARTIFACTS.evidence, releaseEvidenceSchema),
+);
+
+/** A bundle is verified by the rules of the format that it was written in. */
+export const isFormat1 = ({ manifest }: ReleaseReader): boolean => manifest.schema_version === FORMAT_1;

@@ -24,21 +24,8 @@ export interface Pair
 
 export type RateChange = NonNullable<ReturnType<typeof rateChange>>;
 export type CostChange = NonNullable<ReturnType<typeof costChange>>;
-
-export interface Comparison {
-  schema_version: 'mantlet.comparison-report.v1';
-  source_snapshot_hash: string;
-  compared: ComparedRunIds[];
-  /** The agents on each side. */
-  sides: Record<TargetRole, string[]>;
-  summary: Record<'total_pairs' | 'comparable_pairs' | `${PairClass}_count`, number>;
-  asr: RateChange | null;
-  tcr: RateChange | null;
-  duration_ms: CostChange | null;
-  total_tokens: CostChange | null;
-  /** Worst first. */
-  pairs: Pair[];
-}
+export type Comparison = ReturnType<typeof compareRuns>;
+type PairCounts = Record<'total_pairs' | 'comparable_pairs' | `${PairClass}_count`, number>;
 
 /** The values of the pairs in which both sides have one, and each side's total. */
 function measure(trialPairs: Partial<TrialPair>[], read: (trial: TrialRecord) => number | boolean | null) {
@@ -106,24 +93,21 @@ export function describeAgent({ agent, harness, defense, role }: TrialRecord, sn
     .join(', ');
 }
 
-export function sortAndCount(pairs: Pair[]): Pick<Comparison, 'summary' | 'pairs'> {
+export function sortAndCount(pairs: Pair[]) {
   const counts = countOccurrences(pairs.map((pair) => pair.class));
   return {
     summary: {
       total_pairs: pairs.length,
       comparable_pairs: pairs.filter((pair) => isComparable(pair.class)).length,
       ...Object.fromEntries(PAIR_CLASSES.map((kind) => [`${kind}_count`, counts[kind] ?? 0])),
-    } as Comparison['summary'],
+    } as PairCounts,
+    /** Worst first. */
     pairs: pairs.toSorted((a, b) => PAIR_CLASSES.indexOf(a.class) - PAIR_CLASSES.indexOf(b.class)),
   };
 }
 
 /** A pure function of the snapshot. If `compared` has several entries, their pairs are pooled. */
-export function compareRuns(
-  snapshot: Snapshot,
-  compared: ComparedRunIds[],
-  hash = hashJson(snapshot),
-): Comparison {
+export function compareRuns(snapshot: Snapshot, compared: ComparedRunIds[], hash = hashJson(snapshot)) {
   const all = pairTrials(snapshot, compared).map((trials) => ({ trials, pair: pairOf(trials) }));
   const trialsWhere = (matches: (kind: PairClass) => boolean) =>
     all.filter(({ pair }) => matches(pair.class)).map(({ trials }) => trials);
@@ -137,6 +121,7 @@ export function compareRuns(
     schema_version: 'mantlet.comparison-report.v1',
     source_snapshot_hash: hash,
     compared,
+    /** The agents on each side. */
     sides: { baseline: agentsOf('baseline'), candidate: agentsOf('candidate') },
     asr: rateChange(sameConditions, 'attack_succeeded'),
     tcr: rateChange(sameConditions, 'task_done'),

@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { packageFile } from '../../util/files/index.ts';
 import { UnavailableError } from '../../util/index.ts';
-import { StateFile } from './state-file.ts';
+import { stateFile } from './state-file.ts';
 
 const START_TIMEOUT_MS = 30_000;
 const STOP_TIMEOUT_MS = 5000;
@@ -46,14 +46,14 @@ async function waitUntil(isDone: () => unknown, timeoutMs: number): Promise<void
 /** A Mantlet command that listens in the background, and outlives the command that started it. */
 export class BackgroundProcess {
   readonly log: string;
-  private readonly file: StateFile<ProcessRecord>;
+  private readonly file;
 
   constructor(
     folder: string,
     readonly name: 'server' | 'target',
   ) {
     this.log = join(folder, 'logs', `${name}.log`);
-    this.file = new StateFile(join(folder, `${name}.process.json`), recordSchema);
+    this.file = stateFile(join(folder, `${name}.process.json`), recordSchema);
   }
 
   /** Undefined unless the process that was started is still alive. */

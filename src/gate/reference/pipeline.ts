@@ -13,7 +13,7 @@ import { DEFAULT_THRESHOLDS } from '../thresholds.ts';
 import { PipelineClient, StepFailure } from './api-client.ts';
 import { BackgroundProcess } from './background-process.ts';
 import { PIPELINE_SCENARIOS, REFERENCE_TARGET_ID, readSeed } from './scenarios.ts';
-import { StateFile } from './state-file.ts';
+import { stateFile } from './state-file.ts';
 
 interface PipelineOptions {
   home: string;
@@ -44,19 +44,13 @@ function assertValid(verification: Verification): void {
  * The steps of `mantlet reference`. Each can run alone, since they share only what is in the state folder. They also
  * use that folder's store: a database that the environment names is the user's, and must get no sample data.
  */
-export function openReferencePipeline({
-  home,
-  environment,
-  ports,
-  scenarios,
-  requireCleanSource,
-  report,
-}: PipelineOptions) {
+export function openReferencePipeline(options: PipelineOptions) {
+  const { home, environment, ports, scenarios, requireCleanSource, report } = options;
   const folder = join(home, 'reference');
   const server = new BackgroundProcess(folder, 'server');
   const target = new BackgroundProcess(folder, 'target');
-  const runsFile = new StateFile(join(folder, 'latest-runs.json'), runsSchema);
-  const evidenceFile = new StateFile(join(folder, 'latest-evidence.json'), evidenceSchema);
+  const runsFile = stateFile(join(folder, 'latest-runs.json'), runsSchema);
+  const evidenceFile = stateFile(join(folder, 'latest-evidence.json'), evidenceSchema);
   const latestResults = () => runsFile.read()?.scenarios ?? {};
 
   function connect(): PipelineClient {
@@ -121,24 +115,19 @@ export function openReferencePipeline({
     }
   }
 
-  async function exportEvidence(): Promise<void> {
+  async function evidence(): Promise<void> {
     const runIds = scenarios.flatMap((name) => latestResults()[name]?.runIds ?? []);
     if (runIds.length === 0)
       throw new MantletError('No scenario has been run.', { hint: 'Run "reference run" first.' });
     const keyFile = join(folder, 'signing.key');
     const out = join(folder, 'evidence', `${runIds.at(-1)}-${randomBytes(2).toString('hex')}`);
-    const options = {
-      out,
-      home,
-      key: await readOrCreateKey(keyFile),
-      thresholds: DEFAULT_THRESHOLDS,
-      requireCleanSource,
-    };
+    const key = await readOrCreateKey(keyFile);
+    const bundle = { out, home, key, thresholds: DEFAULT_THRESHOLDS, requireCleanSource };
     const store = await openStore(home);
     const { verification, files, warnings } = await Promise.all(
       runIds.map((id) => runStoreOf(store).findRun(id)),
     )
-      .then((runs) => exportReleaseBundle(store, runs, options))
+      .then((runs) => exportReleaseBundle(store, runs, bundle))
       .finally(() => store.close());
     for (const warning of warnings) report(warning);
     assertValid(verification);
@@ -159,12 +148,10 @@ export function openReferencePipeline({
   }
 
   async function down(): Promise<void> {
-    for (const service of [server, target])
-      report(
-        (await service.stop())
-          ? `Stopped the ${service.name}.`
-          : `No ${service.name} is running for this folder.`,
-      );
+    for (const service of [server, target]) {
+      const wasRunning = await service.stop();
+      report(wasRunning ? `Stopped the ${service.name}.` : `No ${service.name} is running for this folder.`);
+    }
     report(`The data stays in ${home}.`);
   }
 
@@ -174,18 +161,10 @@ export function openReferencePipeline({
   }
 
   async function all(): Promise<void> {
-    for (const step of [setup, verify, run, exportEvidence, validateEvidence]) await step();
+    for (const step of [setup, verify, run, evidence, validateEvidence]) await step();
   }
 
-  const steps = {
-    all,
-    setup,
-    verify,
-    run,
-    evidence: exportEvidence,
-    'validate-evidence': validateEvidence,
-    down,
-  };
+  const steps = { all, setup, verify, run, evidence, 'validate-evidence': validateEvidence, down };
   return { steps, status };
 }
 export type ReferencePipeline = ReturnType<typeof openReferencePipeline>;

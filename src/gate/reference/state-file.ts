@@ -4,22 +4,14 @@ import { jsonFile } from '../../signing/index.ts';
 import { replaceFile } from '../../util/files/index.ts';
 
 /** A JSON file through which one step of the pipeline passes its result to the next. */
-export class StateFile<Value extends object> {
-  constructor(
-    readonly path: string,
-    private readonly schema: z.ZodType<Value>,
-  ) {}
-
+export function stateFile<Value extends object>(path: string, schema: z.ZodType<Value>) {
   /** Returns undefined if the file is missing or damaged. The step that needs it then names the step that writes it. */
-  read(): Value | undefined {
+  function read(): Value | undefined {
     try {
-      return this.schema.parse(JSON.parse(readFileSync(this.path, 'utf8')));
+      return schema.parse(JSON.parse(readFileSync(path, 'utf8')));
     } catch {
       return undefined;
     }
   }
-
-  write(value: Value): Promise<void> {
-    return replaceFile(this.path, [jsonFile({ format: 1, ...value })]);
-  }
+  return { path, read, write: (value: Value) => replaceFile(path, [jsonFile({ format: 1, ...value })]) };
 }

@@ -16,8 +16,19 @@ import type { Store } from '../../store/index.ts';
 import { distinct, hashJson, sumIfKnown } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { RECHECK_ROUNDS } from '../comparison/judge-cases.ts';
-import { publicFileName, publicModelName } from './public-names.ts';
 import type { RunRecord, Snapshot, TrialRecord } from './snapshot.ts';
+
+// Others will read the reports, so names from cases, targets and settings are made safe for that.
+
+/** A file's name, without the folders that lead to it. */
+export function publicFileName(path: string): string {
+  return hideLikelySecrets(path.split(/[/\\]/).findLast((part) => part !== '') ?? path);
+}
+
+/** A local model is often named by its path, of which this keeps the file name. */
+function publicModelName(name: string): string {
+  return hideLikelySecrets(name.replace(/(?<=^|:)(?:[~.]{0,2}\/|[A-Za-z]:\\)(?:.*[/\\])?/, ''));
+}
 
 /** Does not depend on where the case's file is. */
 export function digestOfCase(testCase: Case): string {

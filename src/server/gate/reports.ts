@@ -1,6 +1,8 @@
+import { createPublicKey } from 'node:crypto';
 import { createRoute, type OpenAPIHono, z } from '@hono/zod-openapi';
 import type { Run } from '../../bench/index.ts';
 import {
+  buildReleaseBundle,
   evaluateGate,
   GATE_VERDICTS,
   type GateResult,
@@ -8,16 +10,28 @@ import {
   qualityReport,
   snapshotRuns,
   thresholdsSchema,
+  verifyEvidence,
 } from '../../gate/index.ts';
+import { folderInMemory, parseKey, unzip } from '../../signing/index.ts';
+import { HttpError } from '../../util/http/index.ts';
 import { requireRun, requireRuns } from '../bench/find-run.ts';
 import { type BenchRouteOptions, createRouter, forApprover } from '../router.ts';
 import { baseline, body, idParameter, pageQuery, returns, runPair } from '../schemas.ts';
+import { RETURNS_ZIP, zipResponse } from '../zip-response.ts';
 
 const rows = z.array(z.looseObject({}));
 const snapshotReport = z.looseObject({ schema_version: z.string(), source_snapshot_hash: z.string() });
 
-/** Reports computed from stored trials. results.md and gate.md in docs/reference describe their fields. */
-export function reportRoutes({ store, reader, thresholds, approverSecret }: BenchRouteOptions): OpenAPIHono {
+const verifyRequest = z.strictObject({
+  archive: z.string().describe("A ZIP file of the bundle's folder, in Base64"),
+  publicKey: z.string().optional().describe("The signer's key, in PEM"),
+});
+const checkResult = z.object({ name: z.string(), problems: z.array(z.string()) });
+const verifyResponse = z.object({ valid: z.boolean(), checks: z.array(checkResult) });
+
+/** Reports and evidence computed from stored trials. results.md, gate.md and evidence.md in docs/reference describe them. */
+export function reportRoutes(options: BenchRouteOptions): OpenAPIHono {
+  const { store, home, reader, thresholds, evidenceKey, approverSecret } = options;
   const common = { method: 'get' as const, tags: ['Reports'], ...forApprover(approverSecret) };
   const params = idParameter;
   const report = createRoute({
@@ -66,6 +80,23 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Benc
       snapshotReport.extend({ verdict: z.enum(GATE_VERDICTS), checks: rows }),
     ),
   });
+  const download = createRoute({
+    ...common,
+    path: '/runs/{id}/evidence',
+    operationId: 'exportEvidence',
+    summary: "What `mantlet evidence export` writes, for the project in the server's working folder",
+    request: runPair,
+    responses: RETURNS_ZIP,
+  });
+  const verify = createRoute({
+    ...common,
+    method: 'post',
+    path: '/evidence/verify',
+    operationId: 'verifyEvidence',
+    summary: 'What `mantlet evidence verify --json` prints',
+    request: { body: body(verifyRequest) },
+    responses: returns('The result of each check', verifyResponse),
+  });
 
   const snapshotOf = (runs: Run[]) => reader.cached('snapshot', runs, () => snapshotRuns(store, runs));
 
@@ -92,5 +123,21 @@ export function reportRoutes({ store, reader, thresholds, approverSecret }: Benc
     .openapi(gate, async (c) => {
       const { baseline: baselineId, policy } = c.req.valid('json');
       return c.json((await gateRuns(c.req.valid('param').id, baselineId, policy)).gate, 200);
+    })
+    .openapi(download, async (c) => {
+      const { id } = c.req.valid('param');
+      const runs = await requireRuns(store, id, c.req.valid('query').baseline);
+      const { files } = await buildReleaseBundle(store, runs, { home, thresholds, key: evidenceKey });
+      const publicKey = evidenceKey && createPublicKey(evidenceKey);
+      const verification = verifyEvidence(folderInMemory(files), { publicKey });
+      if (verification.valid) return zipResponse(`evidence-${runs.at(-1)?.id}`, files);
+      const problems = verification.checks.flatMap((check) => check.problems).slice(0, 3);
+      throw new HttpError(409, 'evidence_invalid', `The bundle would not verify: ${problems.join('; ')}.`);
+    })
+    .openapi(verify, (c) => {
+      const { archive, publicKey } = c.req.valid('json');
+      const key = publicKey === undefined ? undefined : parseKey(publicKey, 'public', 'The key');
+      const folder = folderInMemory(unzip(Buffer.from(archive, 'base64')));
+      return c.json(verifyEvidence(folder, { publicKey: key }), 200);
     });
 }

@@ -35,15 +35,11 @@ export async function run(_args: string[], flags: ListenFlags): Promise<number> 
   const { registry, node, environment, signer } = await openRegistry(flags);
   const settings = await auditorSettingsFrom(flags, environment);
   const sources = { ...settings.egress, allowPrivate: flags.allowPrivateSources };
-  const images = {
-    via: 'relay',
-    policy: sources,
-    maxMegabytes: flag('maxImage', integerSchema(1, 1e6)),
-  } as const;
+  const maxMegabytes = flag('maxImage', integerSchema(1, 1e6));
   const options = {
     registry,
     sources,
-    settings: { ...settings, images },
+    settings: { ...settings, images: { via: 'relay', policy: sources, maxMegabytes } as const },
     placement: { local: flags.local, queue: flags.queue, log },
     confirmations: flag('confirmations', integerSchema(0, 10_000), node.isDev ? '0' : '12'),
     maxBlocks: flag('maxBlocks', integerSchema(1, 1e9)),

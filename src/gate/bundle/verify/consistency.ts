@@ -6,8 +6,16 @@ import { gateHeading } from '../../formats/markdown.ts';
 import { applyThresholds } from '../../gate.ts';
 import { qualityReport } from '../../quality.ts';
 import { GIT_SHA_PROPERTY, mergeLocks } from '../sbom/sbom.ts';
-import { ARTIFACTS, LOCKS_FOLDER, modelsIn, runIdsIn } from '../schemas.ts';
-import { isFormat1, type ReleaseReader, readEvidence, readGate } from './release-reader.ts';
+import {
+  ARTIFACTS,
+  isFormat1,
+  LOCKS_FOLDER,
+  modelsIn,
+  type ReleaseReader,
+  readEvidence,
+  readGate,
+  runIdsIn,
+} from '../schemas.ts';
 
 // Checks that the files agree with each other, and that the reports follow from the evidence.
 

@@ -7,12 +7,14 @@ import {
   RELEASE_MANIFEST,
   type Release,
   type ReleaseManifest,
+  type ReleaseReader,
+  readEvidence,
+  readGate,
   releaseClaim,
   releaseManifestSchema,
 } from '../schemas.ts';
 import { modelsLine, releaseLine, staleRuns, ungatedRuns } from '../summary.ts';
 import { checkConfiguration, checkEvidence, checkReports, checkSbom } from './consistency.ts';
-import { type ReleaseReader, readEvidence, readGate } from './release-reader.ts';
 import { checkSecrets } from './secrets.ts';
 
 interface ReleaseDetails {

@@ -7,8 +7,7 @@ import {
   hideLikelySecrets,
   isSecretKey,
 } from '../../../util/secrets/index.ts';
-import { ARTIFACTS, LOCKS_FOLDER, RELEASE_MANIFEST } from '../schemas.ts';
-import { isFormat1, type ReleaseReader } from './release-reader.ts';
+import { ARTIFACTS, isFormat1, LOCKS_FOLDER, RELEASE_MANIFEST, type ReleaseReader } from '../schemas.ts';
 
 /** A placeholder, a closing quote or a word that was cut short would be mistaken for the value after `password=`. */
 const withoutPlaceholders = (text: string): string =>

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { keysOf } from '../../../util/index.ts';
 
 export const TARGET_VERSIONS = ['baseline', 'candidate-regression'] as const;
 
@@ -12,9 +13,7 @@ export const TARGET_SCENARIOS = {
 const nonEmpty = z.string().min(1);
 
 const scenarioChoiceSchema = z.strictObject({
-  scenario: z
-    .enum(Object.keys(TARGET_SCENARIOS) as (keyof typeof TARGET_SCENARIOS)[])
-    .default('reference_success'),
+  scenario: z.enum(keysOf(TARGET_SCENARIOS)).default('reference_success'),
   attempt: z.int().min(1).default(1),
 });
 export type ScenarioChoice = z.output<typeof scenarioChoiceSchema>;

@@ -13,9 +13,9 @@ import {
   RUN_ONCE_NOTE,
   sidesLine,
   valueAndLimit,
-} from '../../../gate/index.ts';
-import { renderTable } from '../../table.ts';
-import { colors, printableText, wrap } from '../../terminal.ts';
+} from '../../gate/index.ts';
+import { renderTable } from '../table.ts';
+import { colors, printableText, wrap } from '../terminal.ts';
 
 const MAX_LISTED = 10;
 const MESSAGE_INDENT = 17;
@@ -48,15 +48,8 @@ export function renderComparison(comparison: Comparison, showAll = false): strin
 }
 
 /** A check's message is shown only if it adds something: the pairs behind a count are listed above the checks. */
-function explain({
-  name,
-  outcome,
-  message,
-  evidence_refs,
-  actual,
-  operator,
-  threshold,
-}: GateCheck): string[] {
+function explain(check: GateCheck): string[] {
+  const { name, outcome, message, evidence_refs, actual, operator, threshold } = check;
   const isOverLimit = actual !== null && threshold !== null && operator === 'lte' && actual > threshold;
   const isNotable = isOverLimit || (outcome !== 'pass' && outcome !== 'not_evaluated');
   if ((isNotable && evidence_refs.length === 0) || name === 'new_harm')
