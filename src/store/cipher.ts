@@ -23,15 +23,13 @@ export function createCipher(secret: string): Cipher {
 
     decrypt(label, encrypted) {
       const bytes = Buffer.from(encrypted, 'base64');
+      const nonce = bytes.subarray(0, NONCE_BYTES);
+      const tag = bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES);
+      const body = bytes.subarray(NONCE_BYTES + TAG_BYTES);
       try {
-        const decipher = createDecipheriv(ALGORITHM, key, bytes.subarray(0, NONCE_BYTES), {
-          authTagLength: TAG_BYTES,
-        });
-        decipher.setAAD(Buffer.from(label)).setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-        return Buffer.concat([
-          decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)),
-          decipher.final(),
-        ]).toString();
+        const decipher = createDecipheriv(ALGORITHM, key, nonce, { authTagLength: TAG_BYTES });
+        decipher.setAAD(Buffer.from(label)).setAuthTag(tag);
+        return Buffer.concat([decipher.update(body), decipher.final()]).toString();
       } catch (cause) {
         throw new StorageError('A row in the database was encrypted with another secret, or was changed.', {
           hint: 'Give every process that shares the database the same MANTLET_SECRET, or set it for none of them.',

@@ -93,9 +93,8 @@ export abstract class SessionState {
   }
 
   async hasMarker(key: string): Promise<boolean> {
-    return (
-      (await this.database.selectFrom('marks').select('key').where('key', '=', key).execute()).length > 0
-    );
+    const query = this.database.selectFrom('marks').select('key').where('key', '=', key);
+    return (await query.execute()).length > 0;
   }
 
   async deleteExpired(): Promise<void> {

@@ -43,9 +43,8 @@ export async function migrate(
       current > newest
         ? [`up to ${newest}`, `Upgrade Mantlet, or set ${record.otherStore}.`]
         : [`${oldest} and later`, `No release wrote that format. Set ${record.otherStore}.`];
-    throw new MantletError(`${location} has format version ${current}, and this Mantlet reads ${readable}.`, {
-      hint,
-    });
+    const message = `${location} has format version ${current}, and this Mantlet reads ${readable}.`;
+    throw new MantletError(message, { hint });
   }
 
   if ((await pendingVersions(database)).length === 0) return;

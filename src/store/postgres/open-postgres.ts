@@ -1,4 +1,4 @@
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import { createCipher } from '../cipher.ts';
 import { migrate } from '../migrations/migrate.ts';
 import type { Store } from '../store.ts';
@@ -10,30 +10,23 @@ import { QueueClient } from './queue/client.ts';
 import { PostgresServer } from './server.ts';
 import { PostgresSessionState } from './session-state.ts';
 
-const POOL_SIZE = 10;
-
 /** PostgreSQL refuses to parse JSON that has a NUL or half a surrogate pair anywhere, so those become spaces. */
 const READABLE_BODY = sql`regexp_replace(body, ${'\\\\u(0000|d[89a-f][0-9a-f]{2})'}, ${'\\\\u0020'}, 'g')::json`;
-const bodyField = (...path: string[]): RawBuilder<unknown> => sql`${READABLE_BODY} #>> ${path}`;
 
 async function storeOn(server: PostgresServer, givenKey: string | undefined): Promise<Store> {
-  const pool = server.pool(POOL_SIZE);
+  const pool = server.pool();
   await migrate(server.database(pool), server.location, POSTGRES_VERSION, POSTGRES_MIGRATIONS);
   const database = server.database<Tables>(pool);
+  const retryingDatabase = server.database<Tables>(pool, { retries: true });
   const key = givenKey ?? (await storedKey(server.database(pool)));
   return {
     engine: 'postgresql',
     location: server.location,
     database,
-    retryingDatabase: server.database(pool, { retries: true }),
+    retryingDatabase,
     locks: advisoryLocks(server, database),
-    openState: async (key) =>
-      new PostgresSessionState(
-        server.database(pool),
-        server.database(server.pool(POOL_SIZE)),
-        createCipher(key),
-      ),
-    bodyField,
+    openState: async (key) => new PostgresSessionState(server, pool, createCipher(key)),
+    bodyField: (...path) => sql`${READABLE_BODY} #>> ${path}`,
     exclusiveTransaction: (name, work) =>
       database.transaction().execute(async (transaction) => {
         await sql`SELECT pg_advisory_xact_lock(${lockNumber(name)})`.execute(transaction);
@@ -42,11 +35,7 @@ async function storeOn(server: PostgresServer, givenKey: string | undefined): Pr
     cluster: {
       key,
       checkKey: () => checkKey(server.database(pool), key),
-      queue: new QueueClient({
-        server,
-        cipher: createCipher(key),
-        database: server.database(pool, { retries: true }),
-      }),
+      queue: new QueueClient(server, retryingDatabase, createCipher(key)),
     },
     close: () => server.close(),
   };

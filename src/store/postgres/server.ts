@@ -10,13 +10,9 @@ type Statement = string | pg.QueryConfig;
 const RETRY_TIMEOUT_MS = 300_000;
 const RETRY_INTERVAL_MS = 250;
 
-/** Times and counts are 64-bit columns, but their values fit in a JavaScript number. */
-const types: pg.CustomTypesConfig = {
-  getTypeParser: ((id, format) =>
-    id === pg.types.builtins.INT8
-      ? Number
-      : pg.types.getTypeParser(id, format)) as typeof pg.types.getTypeParser,
-};
+const types = new pg.TypeOverrides();
+// Times and counts are 64-bit columns, but their values fit in a JavaScript number.
+types.setTypeParser(pg.types.builtins.INT8, Number);
 
 /** PostgreSQL refuses a NUL. Stored values are JSON and have none, so a search for a name with one should find nothing. */
 const withoutNul = (value: unknown): unknown =>
@@ -58,7 +54,7 @@ export class PostgresServer {
     };
   }
 
-  pool(max: number): pg.Pool {
+  pool(max = 10): pg.Pool {
     const pool = new pg.Pool({ ...this.config, max, allowExitOnIdle: true });
     pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
     this.pools.push(pool);
@@ -125,19 +121,19 @@ export class PostgresServer {
       client?.release(isBroken);
       client = undefined;
     };
-    async function send(statement: Statement, values?: unknown[]): Promise<pg.QueryResult> {
+    const send = async (statement: Statement, values?: unknown[]): Promise<pg.QueryResult> => {
       try {
         client ??= await pool.connect();
         return await client.query(statement, values?.map(withoutNul));
       } catch (error) {
         release(true);
-        throw error;
+        throw toStorageError(error, this.location);
       }
-    }
+    };
     const query = async (statement: Statement, values?: unknown[]): Promise<unknown> => {
       // The transaction ended with its connection, and a failed rollback would hide the cause.
       if (statement === 'rollback' && !client) return { rows: [] };
-      const attempt = (): Promise<pg.QueryResult> => this.withStorageErrors(() => send(statement, values));
+      const attempt = (): Promise<pg.QueryResult> => send(statement, values);
       const result = await (retries && !isInTransaction ? this.withRetries(attempt) : attempt());
       isInTransaction ||= statement === 'begin';
       return result;

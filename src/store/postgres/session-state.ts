@@ -1,7 +1,9 @@
 import { type Expression, type Kysely, sql } from 'kysely';
+import type pg from 'pg';
 import type { Cipher } from '../cipher.ts';
 import { SessionState, type StepOutcome, type StepRequest } from '../session-state.ts';
 import type { StateTables } from '../tables.ts';
+import type { PostgresServer } from './server.ts';
 
 /** A step locks its session's row. Times come from the database, so the machines' clocks need not agree. */
 export class PostgresSessionState extends SessionState {
@@ -9,12 +11,11 @@ export class PostgresSessionState extends SessionState {
    * A step holds a connection while it uses the rest of the store, so `steps` must have a pool of its own.
    * In a shared pool, steps could take every connection and then wait for each other.
    */
-  constructor(
-    database: Kysely<StateTables>,
-    private readonly steps: Kysely<StateTables>,
-    cipher: Cipher,
-  ) {
-    super(database, cipher);
+  private readonly steps: Kysely<StateTables>;
+
+  constructor(server: PostgresServer, pool: pg.Pool, cipher: Cipher) {
+    super(server.database(pool), cipher);
+    this.steps = server.database(server.pool());
   }
 
   step({ key, minutes, appliedCount, run }: StepRequest): Promise<StepOutcome> {

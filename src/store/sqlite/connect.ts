@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Kysely } from 'kysely';
@@ -28,15 +28,11 @@ function checkNotLost(file: string): void {
   });
 }
 
-/** Creates the file with its first page already written, so that an empty file always means damage. */
-function create(file: string): void {
-  // The folder holds what agents have read, and whoever can write to it can approve their calls.
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  createOnce(file, (draft) => {
-    const connection = new Database(draft);
-    connection.exec('PRAGMA journal_mode = WAL');
-    connection.close();
-  });
+/** A new file gets its first page before it gets its name, so that an empty file always means damage. */
+function writeFirstPage(draft: string): void {
+  const connection = new Database(draft);
+  connection.exec('PRAGMA journal_mode = WAL');
+  connection.close();
 }
 
 export function isWritable(folder: string): boolean {
@@ -56,7 +52,7 @@ function connectReadOnly(file: string): Database.Database {
 async function connect(file: string): Promise<Database.Database> {
   checkNotLost(file);
   if (existsSync(file) && !isWritable(dirname(file))) return connectReadOnly(file);
-  create(file);
+  createOnce(file, writeFirstPage);
   const connection = new Database(file);
   // With NORMAL, writes survive a killed process, but a power cut may lose the latest ones.
   // secure_delete is on from the start, since a row that moves between pages leaves a copy that no redaction finds.

@@ -1,7 +1,9 @@
+import { dirname } from 'node:path';
 import { type Kysely, sql } from 'kysely';
 import { moveSqliteAudits, overlaySqliteAudits } from '../migrations/audits.ts';
 import { firstSchema, IMMUTABLE_MESSAGE } from '../migrations/first-schema.ts';
 import { type Migrations, migrate, runSteps, type VersionRecord } from '../migrations/migrate.ts';
+import { isWritable } from './connect.ts';
 
 const forbid = (action: string, table: string, condition: string): string =>
   `CREATE TRIGGER ${table}_${action} BEFORE ${action} ON ${table} WHEN ${condition}
@@ -33,12 +35,8 @@ export const SQLITE_VERSION: VersionRecord = {
 };
 
 /** An older store in a read-only folder cannot be migrated, so it is read as it is. */
-export async function migrateSqlite(
-  database: Kysely<unknown>,
-  path: string,
-  isReadOnly: boolean,
-): Promise<void> {
-  if (isReadOnly && [5, 6].includes(await SQLITE_VERSION.read(database)))
+export async function migrateSqlite(database: Kysely<unknown>, path: string): Promise<void> {
+  if (!isWritable(dirname(path)) && [5, 6].includes(await SQLITE_VERSION.read(database)))
     return overlaySqliteAudits(database);
   return migrate(database, path, SQLITE_VERSION, MIGRATIONS);
 }

@@ -5,7 +5,7 @@ import { createCipher } from '../cipher.ts';
 import { migrate } from '../migrations/migrate.ts';
 import type { Store } from '../store.ts';
 import type { Tables } from '../tables.ts';
-import { isWritable, LOCK_TIMEOUT_MS, OPEN_SESSIONS_FILE, openFile, STORE_FILE } from './connect.ts';
+import { LOCK_TIMEOUT_MS, OPEN_SESSIONS_FILE, openFile, STORE_FILE } from './connect.ts';
 import { fileLocks } from './locks.ts';
 import { migrateSqlite, SQLITE_VERSION } from './migrations.ts';
 import { SqliteSessionState, STATE_MIGRATIONS } from './session-state.ts';
@@ -22,9 +22,7 @@ async function truncateLog(database: Kysely<Tables>): Promise<void> {
 }
 
 export async function openSqlite(home: string): Promise<Store> {
-  const file = await openFile(join(home, STORE_FILE), (database, path) =>
-    migrateSqlite(database, path, !isWritable(home)),
-  );
+  const file = await openFile(join(home, STORE_FILE), migrateSqlite);
   const database = file.database<Tables>(LOCK_TIMEOUT_MS);
   const files = [file];
   return {

@@ -44,6 +44,7 @@ export function createOnce(file: string, content: string | ((draft: string) => v
   if (fs.existsSync(file)) return;
   const draft = `${file}.${process.pid}`;
   try {
+    // A state folder holds what agents have read, and whoever can write to it can approve their calls.
     fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     fs.writeFileSync(draft, typeof content === 'string' ? content : '', { mode: 0o600 });
     if (typeof content !== 'string') content(draft);

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import manifest from '../../../../package.json' with { type: 'json' };
 import { importOptional, MantletError, UnavailableError } from '../../../util/index.ts';
 import type { JobType, Queue, WorkerHost, WorkerOptions } from '../../queue.ts';
@@ -10,9 +9,7 @@ import {
   HEARTBEAT_MS,
   isOlderThan,
   MAX_JOB_ATTEMPTS,
-  type Query,
-  type QueueConnection,
-  queryOn,
+  QueueConnection,
   REQUESTS,
   taskName,
   WORKER_TIMEOUT_SECONDS,
@@ -34,21 +31,16 @@ function toError({ message, hint, isBadInput }: WorkerError): MantletError {
 }
 
 /** Submits jobs and polls for their results. */
-export class QueueClient implements Queue {
-  private readonly query: Query;
+export class QueueClient extends QueueConnection implements Queue {
   private readonly pending = new Map<string, PendingRequest>();
   private readonly knownWorkers = new Map<JobType, { readAt: number; hosts: Promise<WorkerHost[]> }>();
   private readonly typesWithoutWorkers = new Set<JobType>();
   private isPolling = false;
   private submittedAt = 0;
 
-  constructor(private readonly connection: QueueConnection) {
-    this.query = queryOn(connection);
-  }
-
   async work(options: WorkerOptions): Promise<void> {
-    const { runWorker } = await importOptional('pg graphile-worker', () => import('./worker.ts'));
-    return runWorker(this.connection, options);
+    const { Worker } = await importOptional('pg graphile-worker', () => import('./worker.ts'));
+    return new Worker(this.server, this.database, this.cipher).work(options);
   }
 
   workers(type: JobType): Promise<WorkerHost[]> {
@@ -96,7 +88,7 @@ export class QueueClient implements Queue {
       return true;
     }
     if (!this.typesWithoutWorkers.has(type))
-      this.connection.server.log(
+      this.server.log(
         `Waiting for a worker of version ${manifest.version} that takes ${type}. To start one: mantlet worker`,
       );
     this.typesWithoutWorkers.add(type);
@@ -104,7 +96,7 @@ export class QueueClient implements Queue {
   }
 
   private async submit(id: string, type: JobType, job: unknown): Promise<void> {
-    const body = this.connection.cipher.encrypt(id, JSON.stringify(job));
+    const body = this.cipher.encrypt(id, JSON.stringify(job));
     await this.query`
       WITH request AS (INSERT INTO ${REQUESTS} (id, body) VALUES (${id}, ${body}) ON CONFLICT DO NOTHING)
       SELECT ${addJob(taskName(type), id)}`;
@@ -138,7 +130,7 @@ export class QueueClient implements Queue {
     for (const { id, reply, error } of rows) {
       const request = this.pending.get(id);
       if (reply === null) request?.reject(toError(JSON.parse(error)));
-      else request?.resolve(JSON.parse(this.connection.cipher.decrypt(`reply ${id}`, reply)));
+      else request?.resolve(JSON.parse(this.cipher.decrypt(`reply ${id}`, reply)));
     }
   }
 

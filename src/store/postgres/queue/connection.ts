@@ -2,6 +2,7 @@ import { type Kysely, type RawBuilder, sql } from 'kysely';
 import manifest from '../../../../package.json' with { type: 'json' };
 import type { Cipher } from '../../cipher.ts';
 import type { JobType } from '../../queue.ts';
+import type { Tables } from '../../tables.ts';
 import { QUEUE_SCHEMA, SCHEMA } from '../migrations.ts';
 import type { PostgresServer } from '../server.ts';
 
@@ -15,11 +16,18 @@ export const REQUESTS = sql.id(SCHEMA, 'queue_requests');
 /** Each live worker, by the id under which graphile-worker locks its jobs. */
 export const WORKERS = sql.id(SCHEMA, 'workers');
 
-export interface QueueConnection {
-  server: PostgresServer;
-  /** Its statements must wait for a database that is restarting. */
-  database: Kysely<unknown>;
-  cipher: Cipher;
+/** What the client and the worker both need. The statements of `database` must wait for a server that is restarting. */
+export abstract class QueueConnection {
+  constructor(
+    protected readonly server: PostgresServer,
+    protected readonly database: Kysely<Tables>,
+    protected readonly cipher: Cipher,
+  ) {}
+
+  /** A template tag that runs its statement and returns the rows. */
+  protected async query<Row>(text: TemplateStringsArray, ...values: unknown[]): Promise<Row[]> {
+    return (await sql<Row>(text, ...values).execute(this.database)).rows;
+  }
 }
 
 export interface WorkerError {
@@ -31,14 +39,6 @@ export interface WorkerError {
 export const HEARTBEAT_MS = 1000;
 export const WORKER_TIMEOUT_SECONDS = 10;
 export const MAX_JOB_ATTEMPTS = 3;
-
-export type Query = <Row>(text: TemplateStringsArray, ...values: unknown[]) => Promise<Row[]>;
-
-/** A template tag that runs its statement and returns the rows. */
-export function queryOn({ database }: QueueConnection): Query {
-  return async <Row>(text: TemplateStringsArray, ...values: unknown[]) =>
-    (await sql<Row>(text, ...values).execute(database)).rows;
-}
 
 /** Includes the version, because another version might run a trial differently. */
 export const taskName = (type: JobType): string => `${type}@${manifest.version}`;

@@ -12,9 +12,7 @@ import {
   GRAPHILE,
   HEARTBEAT_MS,
   isOlderThan,
-  type Query,
-  type QueueConnection,
-  queryOn,
+  QueueConnection,
   REQUESTS,
   taskName,
   WORKER_TIMEOUT_SECONDS,
@@ -33,16 +31,67 @@ function toWorkerError(error: unknown): WorkerError {
   };
 }
 
-class Worker {
-  private readonly query: Query;
+export class Worker extends QueueConnection {
   private readonly running = new Map<string, { cancel: AbortController; done: Promise<void> }>();
 
-  constructor(private readonly connection: QueueConnection) {
-    this.query = queryOn(connection);
+  async work({ handlers, concurrency, signal, onReady }: WorkerOptions): Promise<void> {
+    const taskList: TaskList = {};
+    for (const type of JOB_TYPES) {
+      const handler = handlers[type];
+      if (handler) taskList[taskName(type)] = (_payload, { job }) => this.runJob(String(job.key), handler);
+    }
+    // graphile-worker would log an outage once for each job. The heartbeat logs it once.
+    const options = { schema: QUEUE_SCHEMA, logger: new Logger(() => () => {}) };
+    // Two workers that start at once would both create the queue's tables.
+    await this.database.transaction().execute(async (transaction) => {
+      await sql`SELECT pg_advisory_xact_lock(${lockNumber('queue')})`.execute(transaction);
+      await this.server.withStorageErrors(() => runMigrations({ ...options, pgPool: this.server.pool(1) }));
+    });
+    const events = new EventEmitter();
+    const poolCreated = once(events, 'pool:create');
+    const runner = await run({
+      ...options,
+      // graphile-worker shuts down the first time that it cannot record the end of a job.
+      pgPool: this.server.retryingPool(4),
+      taskList,
+      concurrency,
+      events,
+      parsedCronItems: [],
+      noHandleSignals: true,
+      // Outside a batch, such a failure would be an unhandled rejection.
+      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0, pollInterval: HEARTBEAT_MS } },
+    });
+    const [{ workerPool }] = await poolCreated;
+    const heartbeat = (): Promise<void> =>
+      this.heartbeat(workerPool.id, signal.aborted ? [] : Object.keys(taskList));
+
+    let hasStopped = false;
+    // `runner.promise` may never settle after a failure, so this waits for the event.
+    const stopped = Promise.race([
+      signal.aborted || once(signal, 'abort'),
+      once(events, 'pool:gracefulShutdown'),
+    ])
+      .then(async () => {
+        if (!signal.aborted)
+          throw new UnavailableError('The queue has stopped.', { hint: 'Start the worker again.' });
+        await Promise.all([heartbeat(), runner.stop()]);
+      })
+      .finally(() => (hasStopped = true));
+
+    const keepAlive = async (): Promise<void> => {
+      await heartbeat();
+      onReady();
+      while (!hasStopped) {
+        await this.recoverJobs(workerPool.id);
+        await Promise.race([sleep(HEARTBEAT_MS, 0, { ref: false }), stopped]);
+        await heartbeat();
+      }
+    };
+    await Promise.all([stopped, keepAlive()]);
   }
 
   /** A worker that stalled loses its locks, and may then be given its own job again. That job must not start twice. */
-  runJob(id: string, handler: JobHandler): Promise<void> {
+  private runJob(id: string, handler: JobHandler): Promise<void> {
     const current = this.running.get(id);
     if (current) return current.done;
     const cancel = new AbortController();
@@ -53,7 +102,7 @@ class Worker {
   }
 
   private async answer(id: string, handler: JobHandler, signal: AbortSignal): Promise<void> {
-    const { cipher, server } = this.connection;
+    const { cipher, server } = this;
     const isOpen = sql<boolean>`id = ${id} AND coalesce(reply, error) IS NULL`;
     const [request] = await this.query<{ body: string }>`SELECT body FROM ${REQUESTS} WHERE ${isOpen}`;
     if (!request) return;
@@ -69,7 +118,7 @@ class Worker {
   }
 
   /** Records that this worker is alive, and cancels the jobs whose callers have gone. */
-  async heartbeat(workerId: string, tasks: string[]): Promise<void> {
+  private async heartbeat(workerId: string, tasks: string[]): Promise<void> {
     const host: WorkerHost = { host: hostname(), folder: process.cwd() };
     await this.query`
       INSERT INTO ${WORKERS} (id, tasks, host) VALUES (${workerId}, ${tasks}, ${JSON.stringify(host)})
@@ -80,7 +129,7 @@ class Worker {
   }
 
   /** graphile-worker keeps a lock for four hours, whatever became of its holder. This frees such jobs sooner. */
-  async recoverJobs(workerId: string): Promise<void> {
+  private async recoverJobs(workerId: string): Promise<void> {
     const isOldLock = isOlderThan('locked_at', WORKER_TIMEOUT_SECONDS);
     await this.query`DELETE FROM ${WORKERS} WHERE ${isOlderThan('seen_at', WORKER_TIMEOUT_SECONDS)}`;
     await this.query`DELETE FROM ${REQUESTS} WHERE ${isOlderThan('wanted_at', CALLER_TIMEOUT_SECONDS)}`;
@@ -94,65 +143,4 @@ class Worker {
     await this.query`
       SELECT FROM ${GRAPHILE}.complete_jobs(array(SELECT id FROM ${GRAPHILE}.jobs WHERE attempts >= max_attempts))`;
   }
-}
-
-export async function runWorker(
-  connection: QueueConnection,
-  { handlers, concurrency, signal, onReady }: WorkerOptions,
-): Promise<void> {
-  const { server, database } = connection;
-  const worker = new Worker(connection);
-  const taskList: TaskList = {};
-  for (const type of JOB_TYPES) {
-    const handler = handlers[type];
-    if (handler) taskList[taskName(type)] = (_payload, { job }) => worker.runJob(String(job.key), handler);
-  }
-  // graphile-worker would log an outage once for each job. The heartbeat logs it once.
-  const options = { schema: QUEUE_SCHEMA, logger: new Logger(() => () => {}) };
-  // Two workers that start at once would both create the queue's tables.
-  await database.transaction().execute(async (transaction) => {
-    await sql`SELECT pg_advisory_xact_lock(${lockNumber('queue')})`.execute(transaction);
-    await server.withStorageErrors(() => runMigrations({ ...options, pgPool: server.pool(1) }));
-  });
-  const events = new EventEmitter();
-  const poolCreated = once(events, 'pool:create');
-  const runner = await run({
-    ...options,
-    // graphile-worker shuts down the first time that it cannot record the end of a job.
-    pgPool: server.retryingPool(4),
-    taskList,
-    concurrency,
-    events,
-    parsedCronItems: [],
-    noHandleSignals: true,
-    // Outside a batch, such a failure would be an unhandled rejection.
-    preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0, pollInterval: HEARTBEAT_MS } },
-  });
-  const [{ workerPool }] = await poolCreated;
-  const heartbeat = (): Promise<void> =>
-    worker.heartbeat(workerPool.id, signal.aborted ? [] : Object.keys(taskList));
-
-  let hasStopped = false;
-  // `runner.promise` may never settle after a failure, so this waits for the event.
-  const stopped = Promise.race([
-    signal.aborted || once(signal, 'abort'),
-    once(events, 'pool:gracefulShutdown'),
-  ])
-    .then(async () => {
-      if (!signal.aborted)
-        throw new UnavailableError('The queue has stopped.', { hint: 'Start the worker again.' });
-      await Promise.all([heartbeat(), runner.stop()]);
-    })
-    .finally(() => (hasStopped = true));
-
-  async function keepAlive(): Promise<void> {
-    await heartbeat();
-    onReady();
-    while (!hasStopped) {
-      await worker.recoverJobs(workerPool.id);
-      await Promise.race([sleep(HEARTBEAT_MS, 0, { ref: false }), stopped]);
-      await heartbeat();
-    }
-  }
-  await Promise.all([stopped, keepAlive()]);
 }
