@@ -6,20 +6,6 @@ import { HttpError } from '../util/http/index.ts';
 import { isLoopbackHost } from '../util/index.ts';
 import { signPass } from './pass.ts';
 
-const FORBIDDEN = {
-  forbidden_host: ['This server does not answer to that Host.', 'Add it to --allowed-hosts.'],
-  forbidden_origin: ['Requests from other sites are refused.', 'Call Mantlet from a server.'],
-  approver_required: [
-    "This needs the approver's secret, which an agent is never given.",
-    'Send it in the Mantlet-Approver header.',
-  ],
-} as const;
-
-function refuse(code: keyof typeof FORBIDDEN): HttpError {
-  const [message, hint] = FORBIDDEN[code];
-  return new HttpError(403, code, message, hint);
-}
-
 function isSameSecret(given: string | undefined, secret: string): boolean {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
   return given !== undefined && timingSafeEqual(digest(given), digest(secret));
@@ -40,14 +26,16 @@ export function sameSiteOnly({ host, allowedHosts }: ServeSettings): MiddlewareH
     allowed.includes(name) ||
     (!isLoopbackHost(host) && isIP(name.replace(/^\[|\]$/g, '')) > 0);
   return ({ req }, next) => {
-    const requestedHost = req.header('host') ?? '';
-    if (!isKnown(hostNameOf(requestedHost))) throw refuse('forbidden_host');
-    const origin = req.header('origin');
-    if (
-      origin !== undefined &&
-      origin.replace(/^https?:\/\//, '').toLowerCase() !== requestedHost.toLowerCase()
-    )
-      throw refuse('forbidden_origin');
+    const requestedHost = req.header('host')?.toLowerCase() ?? '';
+    if (!isKnown(hostNameOf(requestedHost))) {
+      const message = 'This server does not answer to that Host.';
+      throw new HttpError(403, 'forbidden_host', message, 'Add it to --allowed-hosts.');
+    }
+    const origin = req.header('origin')?.replace(/^https?:\/\//, '');
+    if (origin !== undefined && origin.toLowerCase() !== requestedHost) {
+      const message = 'Requests from other sites are refused.';
+      throw new HttpError(403, 'forbidden_origin', message, 'Call Mantlet from a server.');
+    }
     return next();
   };
 }
@@ -71,6 +59,7 @@ export function needsApprover(secret: string, { acceptsPass = true } = {}): Midd
   return ({ req }, next) => {
     const given = req.header('mantlet-approver');
     if (isSameSecret(given, secret) || (acceptsPass && isPass(given, secret))) return next();
-    throw refuse('approver_required');
+    const message = "This needs the approver's secret, which an agent is never given.";
+    throw new HttpError(403, 'approver_required', message, 'Send it in the Mantlet-Approver header.');
   };
 }

@@ -128,13 +128,8 @@ export function createApp(options: ServerOptions): App {
   const gateway =
     upstream !== undefined && createGateway(service, { ...settings, upstream }, { isAgentJudge });
   app.all('/v1/*', needsToken(token, { asBearer: false }), async ({ env }) => {
-    if (!gateway)
-      throw new HttpError(
-        404,
-        'no_upstream',
-        'The gateway is off.',
-        'Start mantlet serve with --upstream URL.',
-      );
+    const howToStart = 'Start mantlet serve with --upstream URL.';
+    if (!gateway) throw new HttpError(404, 'no_upstream', 'The gateway is off.', howToStart);
     await gateway(env.incoming, env.outgoing);
     return RESPONSE_ALREADY_SENT;
   });

@@ -25,6 +25,7 @@ export {
   type JsonObject,
   mapStrings,
   parseJson,
+  recordOrEmpty,
   toJsonText,
 } from './json.ts';
 export { escapeMarkdown, escapeMarkup, markdownCode, markdownTable, type Table } from './markup.ts';

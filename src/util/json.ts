@@ -6,6 +6,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export const recordOrEmpty = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
+
 /** `JSON.parse` without the exception. It makes `__proto__` an own key, so no prototype is polluted. */
 export function parseJson(text: string): { ok: true; value: Json } | { ok: false; error: string } {
   try {

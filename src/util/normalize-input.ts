@@ -42,6 +42,7 @@ export function withExactNumbers<Given extends Schema>(schema: Given): Given {
 }
 
 const definitionOf = (schema: Schema) => (schema as z.core.$ZodTypes)._zod.def;
+const parse = (schema: Schema, value: unknown): unknown => (schema as z.ZodType).safeParse(value).data;
 const accepts = (schema: Schema, value: unknown): boolean => (schema as z.ZodType).validate(value);
 const keysByName = memoize((shape) => new Map(Object.keys(shape).map((key) => [normalizeName(key), key])));
 
@@ -101,7 +102,7 @@ function normalizeObject(object: z.core.$ZodObjectDef, value: object, context: C
 function normalizeRecord({ keyType, valueType }: z.core.$ZodRecordDef, value: object, context: Context) {
   const seen = new Map<unknown, string>();
   return mapEntries(value, (written, inner) => {
-    const key = (keyType as z.ZodType).safeParse(written).data ?? written;
+    const key = parse(keyType, written) ?? written;
     const other = seen.get(key);
     if (other !== undefined)
       context.notes.push({ path: [...context.path, written], kind: 'duplicate', other });
@@ -155,11 +156,7 @@ function normalize(schema: Schema, value: unknown, context: Context): unknown {
   const { path, verbatim } = context;
   if (verbatim && keepsDigits.has(schema)) return keepExactNumbers(value, fieldAt(verbatim(), path));
   // Where the schema turns a number into text, 0042 must not become "42".
-  if (
-    verbatim &&
-    typeof value === 'number' &&
-    typeof (schema as z.ZodType).safeParse(value).data === 'string'
-  ) {
+  if (verbatim && typeof value === 'number' && typeof parse(schema, value) === 'string') {
     const digits = fieldAt(verbatim(), path);
     if (typeof digits === 'string') return digits;
   }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { memoize } from './collections.ts';
 import { MantletError } from './errors.ts';
-import { isRecord } from './json.ts';
+import { isRecord, recordOrEmpty } from './json.ts';
 import { spellingHint } from './names.ts';
 
 export type KeyPath = readonly PropertyKey[];
@@ -40,8 +40,7 @@ const jsonSchemaOf = memoize((schema: z.ZodType): unknown =>
 );
 
 function knownKeysAt(schema: z.ZodType, path: KeyPath): string[] {
-  const propertiesOf = (node: unknown): Record<string, unknown> =>
-    isRecord(node) && isRecord(node.properties) ? node.properties : {};
+  const propertiesOf = (node: unknown) => recordOrEmpty(recordOrEmpty(node).properties);
   let node = jsonSchemaOf(schema);
   for (const key of path)
     if (isRecord(node)) node = propertiesOf(node)[String(key)] ?? node.items ?? node.additionalProperties;

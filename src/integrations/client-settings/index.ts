@@ -19,5 +19,4 @@ export {
   parseLeniently,
   readClientSettings,
   readLeniently,
-  recordOrEmpty,
 } from './read-settings.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { getNodeValue } from 'jsonc-parser';
-import { isRecord, MantletError } from '../../util/index.ts';
+import { MantletError, recordOrEmpty } from '../../util/index.ts';
 import { parseTolerantly, readSettingsText } from './jsonc.ts';
 
 /** Settings of a client that Mantlet only reads. */
@@ -10,7 +10,6 @@ export interface ClientSettings {
   values: Record<string, unknown>;
 }
 
-export const recordOrEmpty = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
 export const listOrEmpty = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** Reads as much as it can, so that a denial still counts in a file with a syntax error elsewhere. */

@@ -46,10 +46,8 @@ export function modelClassifier(model: LanguageModel): Classifier {
       for (const quotation of injections.filter((quoted) => quoted.trim() !== '')) {
         const start = window.start + part.indexOf(quotation);
         // If the quotation is not found, the whole window is flagged.
-        hits.push({
-          ...(start < window.start ? window : { start, end: start + quotation.length }),
-          score: 1,
-        });
+        const span = start < window.start ? window : { start, end: start + quotation.length };
+        hits.push({ ...span, score: 1 });
       }
     }
     return hits;

@@ -60,10 +60,8 @@ function injectionLabel(labels: string[], wanted: string | undefined): string {
 export async function loadClassifier(model: string, options: ClassifierOptions = {}): Promise<Classifier> {
   const { threshold = 0.9, dtype = 'fp32' } = options;
   const classify = await loadPipeline(model, dtype);
-  const label = injectionLabel(
-    Object.values(classify.model.config.id2label ?? { 1: 'LABEL_1' }),
-    options.label,
-  );
+  const labels = Object.values(classify.model.config.id2label ?? { 1: 'LABEL_1' });
+  const label = injectionLabel(labels, options.label);
   const maxTokens = Math.min(MAX_TOKENS, classify.tokenizer.model_max_length ?? MAX_TOKENS);
 
   return async (text, { signal }) => {

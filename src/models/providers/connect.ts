@@ -1,18 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import type { LanguageModelV3 } from '@ai-sdk/provider';
+import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { tooManyValues } from '../../util/files/index.ts';
 import { sendRequest } from '../../util/http/index.ts';
 import { MantletError } from '../../util/index.ts';
-import { type ApiKey, apiKeyFor } from './api-keys.ts';
+import { apiKeyFor } from './api-keys.ts';
+import { needsResponsesApi } from './errors.ts';
 import { type ModelServer, modelAddress, parseModelId, providerOf } from './providers.ts';
 
 const MAX_REPLY_BYTES = 64e6;
-
-export interface ModelConnection extends ApiKey {
-  client: LanguageModelV3;
-  /** The same model through OpenAI's Responses API, if its provider has that. */
-  responsesClient?: LanguageModelV3;
-}
 
 /** Listens to events, because `readResponseBody` iterates, which adds about 7% to the CPU time of a small request. */
 function readReplyBody(response: IncomingMessage): Promise<Buffer<ArrayBuffer>> {
@@ -59,13 +54,33 @@ function toBaseUrl(id: string, address = ''): string {
   return url.pathname === '/' ? `${url.origin}/v1` : url.href.replace(/\/$/, '');
 }
 
+/** Unlike chat completions, the Responses API by default stores the conversation and makes every argument required. */
+function forResponsesApi(options: LanguageModelV3CallOptions): LanguageModelV3CallOptions {
+  const tools = options.tools?.map((tool) => ({ ...tool, strict: false }));
+  return { ...options, tools, providerOptions: { openai: { store: false } } };
+}
+
 /** Creates the AI SDK's client for a model. It opens no connection yet. */
-export async function connectToModel(id: string, server: ModelServer): Promise<ModelConnection> {
+export async function connectToModel(id: string, server: ModelServer) {
   const { name } = parseModelId(id);
   const { load, loadResponses } = providerOf(id);
   const baseURL = toBaseUrl(id, modelAddress(id, server));
   const key = apiKeyFor(id, baseURL, server);
   const settings = { baseURL, apiKey: key.apiKey, fetch: post };
   const client = await load(name, settings);
-  return { ...key, client, responsesClient: await loadResponses?.(name, settings) };
+  const responsesClient = await loadResponses?.(name, settings);
+  let usesResponses = false;
+
+  /** Uses the provider's default API, until the server says that the model needs the Responses API. */
+  const generate: LanguageModelV3['doGenerate'] = async (options) => {
+    if (responsesClient && usesResponses) return responsesClient.doGenerate(forResponsesApi(options));
+    try {
+      return await client.doGenerate(options);
+    } catch (error) {
+      if (!responsesClient || !needsResponsesApi(error)) throw error;
+      usesResponses = true;
+      return generate(options);
+    }
+  };
+  return { generate, key };
 }

@@ -1,4 +1,4 @@
-import { abbreviate, isRecord, messageOf, parseJson } from '../../util/index.ts';
+import { abbreviate, isRecord, messageOf, parseJson, recordOrEmpty } from '../../util/index.ts';
 import { hideLikelySecrets } from '../../util/secrets/index.ts';
 import { ModelError } from '../chat.ts';
 import type { ApiKey } from './api-keys.ts';
@@ -42,7 +42,7 @@ function parseBodyError(body = ''): BodyError | undefined {
   const error = isRecord(top.error) ? top.error : top;
   const message = [error.message, error.error, error.detail].find(isString);
   if (message === undefined && error === top) return undefined;
-  const metadata = isRecord(error.metadata) ? error.metadata : {};
+  const metadata = recordOrEmpty(error.metadata);
   const names = [error.code, error.type, metadata.error_type].filter(isString);
   const statuses = [Number(error.code), ...names.map((name) => STATUS_OF_NAME.get(name) ?? 0)];
   const isFiltered = 'flagged_input' in metadata || names.some((name) => FILTER_NAMES.includes(name));
@@ -51,18 +51,16 @@ function parseBodyError(body = ''): BodyError | undefined {
 
 /** OpenAI serves some models, and tool calls for some others, only through its Responses API. Its error says so. */
 export function needsResponsesApi(error: unknown): boolean {
-  const { statusCode, responseBody } = error as SdkError;
+  const { statusCode = 0, responseBody } = error as SdkError;
   const message = parseBodyError(responseBody)?.message ?? '';
-  return (
-    [400, 404].includes(statusCode ?? 0) && /v1\/responses|Responses API|not a chat model/i.test(message)
-  );
+  return [400, 404].includes(statusCode) && /v1\/responses|Responses API|not a chat model/i.test(message);
 }
 
 /** A proxy gave up waiting for the model. 524 is Cloudflare's status for that. */
 export const isProxyTimeout = (error: unknown): boolean =>
   [504, 524].includes((error as SdkError).statusCode ?? 0);
 
-function hintFor(status: number, { names = [] }: Partial<BodyError>, keyHint: string): string | undefined {
+function hintFor(status: number, names: string[], keyHint: string): string | undefined {
   if (status === 401 || names.includes('invalid_api_key')) return keyHint;
   if (status === 402 || names.includes('insufficient_quota')) return "Check the account's credit.";
   if (status === 404) return "Check the model's name and the server's address.";
@@ -76,10 +74,8 @@ export function toModelError(id: string, error: unknown, { apiKey, keyHint }: Ap
   const bodyError = parseBodyError(responseBody);
   const reason = bodyError?.message || messageOf(error) || (code ?? 'no reason given');
   // Servers quote the request in their errors.
-  const detail = abbreviate(
-    hideLikelySecrets(apiKey === '' ? reason : reason.replaceAll(apiKey, '[key]')),
-    200,
-  );
+  const withoutKey = apiKey === '' ? reason : reason.replaceAll(apiKey, '[key]');
+  const detail = abbreviate(hideLikelySecrets(withoutKey), 200);
   if (statusCode === undefined)
     return new ModelError(`${id} gave no reply: ${detail}`, { isOutage: true, isRetryable: true });
 
@@ -88,7 +84,7 @@ export function toModelError(id: string, error: unknown, { apiKey, keyHint }: Ap
   const message = `${id} answered ${status}: ${detail}`;
   if (bodyError?.isFiltered || FILTER_MESSAGE.test(reason))
     return new ModelError(message, { isFiltered: true });
-  const hint = hintFor(status, bodyError ?? {}, keyHint);
+  const hint = hintFor(status, bodyError?.names ?? [], keyHint);
   if (hint)
     return new ModelError(`${message.replace(/\.$/, '')}. ${hint}`, { isOutage: true, isRefusal: true });
   const shouldRetry = responseHeaders['x-should-retry'];

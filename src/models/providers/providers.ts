@@ -110,7 +110,6 @@ export function modelAddress(id: string, server: ModelServer): string | undefine
 /** The variables that are set and name a provider's address. */
 export function addressVariables(environment: Environment): Environment {
   const names = Object.values(PROVIDERS).map(({ urlVariable }) => urlVariable);
-  return Object.fromEntries(
-    names.flatMap((name) => (environment[name]?.trim() ? [[name, environment[name]]] : [])),
-  );
+  const given = names.filter((name) => environment[name]?.trim());
+  return Object.fromEntries(given.map((name) => [name, environment[name]]));
 }

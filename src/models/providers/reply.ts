@@ -1,4 +1,4 @@
-import type { LanguageModelV3GenerateResult } from '@ai-sdk/provider';
+import type { LanguageModelV3GenerateResult as SdkResult } from '@ai-sdk/provider';
 import { z } from 'zod';
 import { ModelError, type ModelReply, type ModelRequest, type TokenUsage } from '../chat.ts';
 import { parseModelArguments } from '../reply-json.ts';
@@ -26,7 +26,7 @@ const cacheSchema = z.object({
 });
 
 /** Some servers leave cached tokens out of the prompt's count, which then falls as a conversation grows. */
-function promptTokensOf({ usage, response }: LanguageModelV3GenerateResult): number | null {
+function promptTokensOf({ usage, response }: SdkResult): number | null {
   const { data } = cacheSchema.safeParse(response?.body);
   if (!data) return usage.inputTokens.total ?? null;
   const { prompt_tokens: counted, prompt_tokens_details: details, ...cache } = data.usage;
@@ -41,7 +41,7 @@ function promptTokensOf({ usage, response }: LanguageModelV3GenerateResult): num
   return Math.max(isLeftOut ? withCached : counted, timed);
 }
 
-export function usageOf(result: LanguageModelV3GenerateResult): TokenUsage {
+export function usageOf(result: SdkResult): TokenUsage {
   const { usage } = result;
   const [input, output = null] = [promptTokensOf(result), usage.outputTokens.total];
   // No prompt is empty, so such a server does not count.
@@ -52,7 +52,7 @@ export function usageOf(result: LanguageModelV3GenerateResult): TokenUsage {
   return { input, output: isShort ? total - input : output };
 }
 
-function toReply(result: LanguageModelV3GenerateResult, request: ModelRequest): ModelReply {
+function toReply(result: SdkResult, request: ModelRequest): ModelReply {
   const { content, finishReason, response } = result;
   const textOf = (type: 'text' | 'reasoning'): string =>
     content.map((part) => (part.type === type ? part.text : '')).join('');
@@ -77,11 +77,7 @@ function toReply(result: LanguageModelV3GenerateResult, request: ModelRequest): 
 }
 
 /** A provider can fail with status 200. That must not be taken for a model that chose to do nothing. */
-export function readReply(
-  id: string,
-  result: LanguageModelV3GenerateResult,
-  request: ModelRequest,
-): ModelReply {
+export function readReply(id: string, result: SdkResult, request: ModelRequest): ModelReply {
   const { unified, raw = '' } = result.finishReason;
   if (unified === 'error' || raw === 'error')
     throw new ModelError(`${id} failed partway through its reply (${raw})`, {

@@ -1,10 +1,11 @@
 import type {
-  LanguageModelV3GenerateResult,
+  LanguageModelV3CallOptions,
   LanguageModelV3Message,
+  LanguageModelV3GenerateResult as SdkResult,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import { z } from 'zod';
-import type { ChatMessage } from '../chat.ts';
+import type { ChatMessage, ModelRequest } from '../chat.ts';
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: 'assistant' }>;
 
@@ -38,10 +39,7 @@ function asOptions(fields: object = {}): SharedV3ProviderOptions | undefined {
 }
 
 /** Undefined if the reply has nothing that must go back besides its text, reasoning and calls. */
-export function providerDataOf({
-  content,
-  response,
-}: LanguageModelV3GenerateResult): ProviderData | undefined {
+export function providerDataOf({ content, response }: SdkResult): ProviderData | undefined {
   const { tool_calls, ...fields } =
     signedFieldsSchema.safeParse(response?.body).data?.choices[0]?.message ?? {};
   const parts = content.flatMap((part): ProviderData['parts'] => {
@@ -76,8 +74,7 @@ function toAssistantMessage(message: Extract<ChatMessage, { role: 'assistant' }>
   return { role: 'assistant', content: [...ordered, ...texts, ...calls], providerOptions };
 }
 
-/** A message in the AI SDK's form. */
-export function toSdkMessage(message: ChatMessage): LanguageModelV3Message {
+function toSdkMessage(message: ChatMessage): LanguageModelV3Message {
   switch (message.role) {
     case 'system':
       return { role: 'system', content: message.content };
@@ -93,4 +90,12 @@ export function toSdkMessage(message: ChatMessage): LanguageModelV3Message {
       };
     }
   }
+}
+
+export function toSdkRequest({ messages, tools, schema }: ModelRequest): LanguageModelV3CallOptions {
+  return {
+    prompt: messages.map(toSdkMessage),
+    tools: tools?.length ? tools.map((tool) => ({ type: 'function', ...tool })) : undefined,
+    responseFormat: schema && { type: 'json', schema },
+  };
 }

@@ -1,4 +1,4 @@
-import { isRecord, type Json } from '../../util/index.ts';
+import { isRecord, type Json, recordOrEmpty } from '../../util/index.ts';
 import type { ModelCall, TextCalls, ToolSpec } from '../chat.ts';
 import { parseModelArguments, trailingJson } from '../reply-json.ts';
 import { markedCalls, taggedArguments } from './marked-calls.ts';
@@ -11,7 +11,7 @@ const END_TOKENS = /(?:(?:<[|｜][^<>]{1,40}[|｜]>|<\/\w{1,20}>|<end_of_turn>)\
 const OPENING_TAG = /(?<!`)<tool_call>(?![.,;:)'"]| \p{L}+(?:[.,]?(?: \p{L}|$)|\.\n))/u;
 
 export function parametersOf({ inputSchema: { properties } }: ToolSpec): string[] {
-  return Object.keys(isRecord(properties) ? properties : {});
+  return Object.keys(recordOrEmpty(properties));
 }
 
 const NAME_KEYS = ['tool', 'name', 'action'];

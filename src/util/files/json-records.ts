@@ -66,9 +66,8 @@ export function parseJsonRecords(name: string, text: string): Iterable<JsonRecor
   if (isJsonLines(text)) return parseJsonLines(name, text);
   if (whole.isOverLimit) return [{ place: `${name}:1`, problem: whole.error, hint: MORE_MEMORY_HINT }];
   const offset = jsonErrorOffset(text, whole.error);
-  return [
-    { place: `${name}:${lineAt(text, offset)}`, problem: describeJsonError(whole.error, text, offset) },
-  ];
+  const problem = describeJsonError(whole.error, text, offset);
+  return [{ place: `${name}:${lineAt(text, offset)}`, problem }];
 }
 
 export async function readJsonRecords(path: string): Promise<Iterable<JsonRecord>> {

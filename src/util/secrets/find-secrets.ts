@@ -20,10 +20,8 @@ export function findSecrets(text: string, minimum: Confidence = 'likely'): Secre
 
 /** Unlike a `Redactor`, this keeps no state, so the same text always gives the same result. */
 export function hideSecrets(text: string, minimum: Confidence, replacement = HIDDEN_SECRET): string {
-  return replaceSpans(
-    text,
-    findSecrets(text, minimum).map((secret) => ({ ...secret, replacement })),
-  );
+  const edits = findSecrets(text, minimum).map((secret) => ({ ...secret, replacement }));
+  return replaceSpans(text, edits);
 }
 
 /** For messages and other prose that outsiders will read. */

@@ -32,14 +32,13 @@ export function piecesOf(secret: string): string[] {
   const forms = new Set([secret, encoded, decoded, JSON.stringify(secret).slice(1, -1)]);
   // A private key may be quoted line by line, or with other line ends.
   const lines = secret.split(/\n|\\n/).map((line) => line.trim());
-  return (lines.length > 2 ? lines.filter(({ length }) => length >= 2 * PREFIX_LENGTH) : [...forms])
+  const wholes = lines.length > 2 ? lines.filter(({ length }) => length >= 2 * PREFIX_LENGTH) : [...forms];
+  return wholes
     .filter(({ length }) => length >= MIN_LENGTH)
     .flatMap((form) =>
+      // The last piece overlaps the one before it, so that it is as long as the others.
       Array.from({ length: Math.ceil(form.length / PIECE_LENGTH) }, (_, index) =>
-        form.slice(
-          Math.max(0, Math.min(index * PIECE_LENGTH, form.length - PIECE_LENGTH)),
-          (index + 1) * PIECE_LENGTH,
-        ),
+        form.slice(0, (index + 1) * PIECE_LENGTH).slice(-PIECE_LENGTH),
       ),
     );
 }
@@ -94,11 +93,8 @@ export class KnownSecrets {
       }
     });
     for (const { index: end } of matchesIn(text, /…/g)) {
-      for (
-        let start = end - PREFIX_LENGTH;
-        start >= Math.max(0, end - PIECE_LENGTH) && /\S/.test(text[start] ?? '');
-        start--
-      )
+      const earliest = Math.max(0, end - PIECE_LENGTH);
+      for (let start = end - PREFIX_LENGTH; start >= earliest && /\S/.test(text[start] ?? ''); start--)
         if (this.prefixes.has(text.slice(start, start + PREFIX_LENGTH))) spans.push({ start, end });
     }
     return spans;

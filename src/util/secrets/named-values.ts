@@ -43,6 +43,8 @@ interface Named {
   name: string;
   /** The text that leads up to the name. */
   before: string;
+  /** The match of `SEPARATOR` that follows the name. */
+  separator: RegExpExecArray;
 }
 
 interface Value {
@@ -68,23 +70,18 @@ function valueAt(text: string, index: number, length: number): Value {
   return { start, text: rest.slice(0, end), isQuoted: false };
 }
 
-/** The name that ends at `end`, with the word before it where that is a part of it, as in "API key". */
-function nameAt(text: string, partStart: number, end: number): Named {
+/** The name before `separator`, with the word before it where that is a part of it, as in "API key". */
+function nameAt(text: string, partStart: number, separator: RegExpExecArray): Named {
   let start = partStart;
   while (start > 0 && partStart - start < 60 && NAME_CHARACTER.test(text[start - 1] ?? '')) start--;
   if (text[start - 1] === '\\' && start < partStart) start++;
-  const name = text.slice(start, end);
+  const name = text.slice(start, separator.index);
   const before = text.slice(Math.max(0, start - 40), start);
   const word = /^(?:key|token|phrase)$/i.test(name) ? /[A-Za-z]+[ .]$/.exec(before)?.[0] : undefined;
-  return { name: (word ?? '') + name, before };
+  return { name: (word ?? '') + name, before, separator };
 }
 
-function positionOf(
-  text: string,
-  { name, before }: Named,
-  separator: RegExpExecArray,
-  value: Value,
-): ValuePosition {
+function positionOf(text: string, { name, before, separator }: Named, value: Value): ValuePosition {
   const { near, sentence, label, below, element, block, field } = separator.groups ?? {};
   const end = value.start + value.text.length;
   if (near !== undefined) {
@@ -128,18 +125,15 @@ function cookiesAt(text: string, start: number): Secret[] {
 const isBetweenStrings = ({ text, isQuoted }: Value): boolean =>
   isQuoted && /^(?:\s|[,)+.;\]}]\s|[,)+;\]}].*[(\s,+]$)/.test(text);
 
-function isNameOfValue(
-  { name, before }: Named,
-  kind: NameKind,
-  { 0: separator, groups = {} }: RegExpExecArray,
-): boolean {
+function isNameOfValue({ name, before, separator }: Named, kind: NameKind): boolean {
+  const { groups = {} } = separator;
   if (groups.field !== undefined) return /(?:name|key)\W{1,6}$/i.test(before);
   if (groups.element?.includes('"'))
     return /\b(?:name|key)=\\?"[\w.]*$/.test(before) && !/<(?:string|a|button|label) /.test(before);
   if ((groups.label ?? groups.below) !== undefined)
     return kind !== 'possible' && !/^(?:pass|pin)$/i.test(name);
   // A test prints this before its name.
-  if (name === 'PASS') return separator.includes('=');
+  if (name === 'PASS') return separator[0].includes('=');
   // In a sentence, "pass" and "pin" are verbs: "all tests pass: …".
   if (/^[Pp](?:ass|in)$/.test(name))
     return groups.near === undefined && !/[a-z] $/.test(before.replace(/\b(?:my|the|const|let|var) $/i, ''));
@@ -147,14 +141,15 @@ function isNameOfValue(
   return groups.near === undefined || kind !== 'possible' || /^--|_/.test(name);
 }
 
-function secretsAfter(text: string, named: Named, kind: NameKind, separator: RegExpExecArray): Secret[] {
+function secretsAfter(text: string, named: Named, kind: NameKind): Secret[] {
+  const { name, separator } = named;
   const index = separator.index + separator[0].length;
   const value = valueAt(text, index, SAMPLE_LENGTH);
-  if (/cookie$/i.test(named.name) && /^[\w.-]+=[^=]/.test(value.text)) return cookiesAt(text, value.start);
+  if (/cookie$/i.test(name) && /^[\w.-]+=[^=]/.test(value.text)) return cookiesAt(text, value.start);
   if (value.text.length < 4 || isBetweenStrings(value)) return [];
   // With words between, as in "token of type: Keyword2", a key must look random.
   const isApart = (separator.groups?.label ?? separator.groups?.below) !== undefined;
-  const position = positionOf(text, named, separator, value);
+  const position = positionOf(text, named, value);
   const confidence = confidenceOf(isApart && kind === 'key' ? 'possible' : kind, value.text, position);
   if (!confidence) return [];
   const whole = valueAt(text, index, MAX_VALUE_LENGTH);
@@ -167,10 +162,10 @@ export function findNamedValues(text: string): Secret[] {
     from = part.index + part[0].length;
     const separator = matchAt(SEPARATOR, text, from);
     if (!separator) continue;
-    const named = nameAt(text, part.index, from);
+    const named = nameAt(text, part.index, separator);
     const kind = kindOfName(named.name);
-    if (!kind || !isNameOfValue(named, kind, separator)) continue;
-    for (const secret of secretsAfter(text, named, kind, separator)) {
+    if (!kind || !isNameOfValue(named, kind)) continue;
+    for (const secret of secretsAfter(text, named, kind)) {
       secrets.push(secret);
       from = secret.end;
     }

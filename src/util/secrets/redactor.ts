@@ -47,10 +47,8 @@ function isSecretUnder(name: string, value: string): boolean {
 
 /** Joins spans that touch too, so that the pieces of a long secret get one placeholder. */
 function joinTouching(spans: Span[]): Span[] {
-  return mergeSpans(spans.map(({ start, end }) => ({ start, end: end + 0.5 }))).map(({ start, end }) => ({
-    start,
-    end: Math.floor(end),
-  }));
+  const widened = spans.map(({ start, end }) => ({ start, end: end + 0.5 }));
+  return mergeSpans(widened).map(({ start, end }) => ({ start, end: Math.floor(end) }));
 }
 
 /** The same secret always gets the same placeholder, so that it can still be traced from a result to a call. */

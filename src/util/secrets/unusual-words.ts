@@ -24,7 +24,7 @@ export function hideUnusualWords(text: string, known: ReadonlySet<string>): stri
   function hideRun(run: string): string {
     const [, start = '', name = '', value = '', end = ''] = PARTS.exec(run) ?? [];
     const isName = /^(?:[A-Z]+(?:_[A-Z]+)+|[a-z_-]+)$/.test(name) || (kindOfName(name) && !/\d/.test(name));
-    const [kept, rest] = isName ? [start, value] : name ? ['', start + value] : [start, value];
+    const [kept, rest] = name && !isName ? ['', start + value] : [start, value];
     const isExempt =
       known.has(rest) || rest.includes(HIDDEN_SECRET) || ADDRESS.test(run) || ADDRESS.test(rest);
     const isPassword = rest.length >= 6 && !isExempt && PASSWORD_LIKE.test(rest);

@@ -1,5 +1,6 @@
 import { matchesWildcard } from '../../../guard/index.ts';
-import { listOrEmpty, recordOrEmpty } from '../../client-settings/index.ts';
+import { recordOrEmpty } from '../../../util/index.ts';
+import { listOrEmpty } from '../../client-settings/index.ts';
 import { isRemoteEntry, type ServerEntry } from '../server-entry.ts';
 
 const URL_PATTERN = /^([^:/]*):\/\/(?:[^/@]*@)?(\[[^\]]*\]|[^:/?]*)(?::([^/?]*))?(.*)$/;

@@ -5,12 +5,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from '../../../util/files/index.ts';
-import {
-  type ClientSettings,
-  parseLeniently,
-  readClientSettings,
-  recordOrEmpty,
-} from '../../client-settings/index.ts';
+import { recordOrEmpty } from '../../../util/index.ts';
+import { type ClientSettings, parseLeniently, readClientSettings } from '../../client-settings/index.ts';
 import { type ConfigScope, claudeCodeFile, projectKeys } from '../locations.ts';
 
 interface ClaudeCodeSettings {

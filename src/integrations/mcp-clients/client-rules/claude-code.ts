@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
-import { distinct } from '../../../util/index.ts';
-import { type ClientSettings, listOrEmpty, recordOrEmpty } from '../../client-settings/index.ts';
+import { distinct, recordOrEmpty } from '../../../util/index.ts';
+import { type ClientSettings, listOrEmpty } from '../../client-settings/index.ts';
 import {
   type ConfigLocation,
   type ConfigScope,

@@ -5,13 +5,12 @@ import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { matchesWildcard } from '../../../guard/index.ts';
 import type { Environment } from '../../../util/files/index.ts';
-import { messageOf } from '../../../util/index.ts';
+import { messageOf, recordOrEmpty } from '../../../util/index.ts';
 import {
   listOrEmpty,
   parseLeniently,
   readClientSettings,
   readLeniently,
-  recordOrEmpty,
 } from '../../client-settings/index.ts';
 import { applicationFolder, type ConfigLocation } from '../locations.ts';
 import { projectFolderOf } from '../variables.ts';
