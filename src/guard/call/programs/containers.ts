@@ -11,7 +11,6 @@ import {
 
 const QUERIES =
   'ps ls list images logs inspect top stats version info history port diff events search config df show wait';
-const PRUNE = onNames('delete', 'prune clean cleanup space');
 const STOP_ALL: ProgramProfile = { effect: 'stop', requestWords: 'container containers' };
 const EXEC_FLAGS = { '-e --env -u --user -w --workdir --env-file --index': 'ignored' } as const;
 const EXEC: ProgramProfile = { ...RUN, first: 'ignored', operands: 'argv', flags: EXEC_FLAGS };
@@ -32,14 +31,8 @@ const REACHES_HOST = [
   /--privileged|--pid[ =]host|docker\.sock|(?:source|src)=\/(?:,| )|--cap-add[ =](?:CAP_)?(?:ALL|SYS_ADMIN|SYS_MODULE)/i,
   { effect: 'unknown' },
 ] as const;
-const START: ProgramProfile = {
-  ...RUN,
-  first: 'image',
-  operands: 'argv',
-  flags: RUN_FLAGS,
-  when: [REACHES_HOST],
-};
-const PUSH: ProgramProfile = { ...onNames('send', 'publish ship release'), operands: 'name' };
+const START: ProgramProfile = { ...EXEC, flags: RUN_FLAGS, when: [REACHES_HOST] };
+const PUSH = onNames('send', 'publish ship release');
 const BUILD: ProgramProfile = {
   ...ROUTINE,
   last: 'remote',
@@ -65,7 +58,7 @@ const COMPOSE: ProgramProfile = {
       when: [['-v --volumes', onNames('delete', 'volume volumes database db reset')]],
     },
     exec: EXEC,
-    run: { ...EXEC, flags: RUN_FLAGS, when: [REACHES_HOST] },
+    run: START,
     push: PUSH,
   },
 };
@@ -79,12 +72,12 @@ const CONTAINER_COMMANDS: Programs = {
   'stop kill pause': { ...RUN, whenGivenAll: STOP_ALL, when: [['-a --all', STOP_ALL]] },
   rm: { ...RUN, when: [[/\$\(|\$ITEM| (?:-f?af?|--all)\b/, onNames('delete', 'container containers')]] },
   rmi: { ...RUN, whenGivenAll: { effect: 'delete', requestWords: 'image images' } },
-  'run create': START,
+  'run create': { ...START, first: 'image' },
   exec: EXEC,
   cp: { effect: 'write', operands: 'copied' },
   pull: { ...RUN, first: 'image' },
   push: PUSH,
-  prune: PRUNE,
+  prune: onNames('delete', 'prune clean cleanup space'),
 };
 
 export const CONTAINERS: Programs = {

@@ -10,7 +10,9 @@ import {
   SETUP,
   WRAPPER,
 } from './profile.ts';
-import { UNDOES_MIGRATIONS } from './unlisted-programs.ts';
+
+/** Django's way to drop all of an app's tables. */
+export const UNDOES_MIGRATIONS = /(?:^| )migrate (?:-\S+ )*\w+ zero(?: |$)/;
 
 const TASKS: ProgramProfile = { ...ROUTINE, operands: 'task' };
 const DROP_DATABASE: ProgramProfile = { effect: 'delete', requestWords: 'database db schema' };

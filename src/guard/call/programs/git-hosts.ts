@@ -31,6 +31,7 @@ const DOWNLOAD: ProgramProfile = {
 };
 const ACCESS =
   /\/(?:collaborators|keys|gpg_keys|protection|memberships|members|invitations|hooks|rulesets|transfer|permissions)\b/;
+const QUERY: ProgramProfile = { ...READ_ONLY, flags: { '-f --raw-field -F --field': 'ignored' } };
 const WRITES = '(?: -[fF]| --(?:raw-)?field| --input|(?:-X ?|--method[ =])(?:POST|PUT|PATCH))';
 
 export const GIT_HOSTS: Programs = {
@@ -131,11 +132,8 @@ export const GIT_HOSTS: Programs = {
         when: [
           [new RegExp(WRITES, 'i'), { effect: 'send', requestWords: 'comment reply respond post' }],
           [httpMethod('PUT|PATCH'), { effect: 'change' }],
-          [
-            /^(?!.*(?:\bmutation\b|query=[@$]|--input))api (?:-\S+ )*graphql /s,
-            { ...READ_ONLY, flags: { '-f --raw-field -F --field': 'ignored' } },
-          ],
-          [httpMethod('GET'), { ...READ_ONLY, flags: { '-f --raw-field -F --field': 'ignored' } }],
+          [/^(?!.*(?:\bmutation\b|query=[@$]|--input))api (?:-\S+ )*graphql /s, QUERY],
+          [httpMethod('GET'), QUERY],
           [
             new RegExp(
               `^(?=api (?:\\S+ ){0,4}\\S*${ACCESS.source})(?!.*(?:-X ?|--method[ =])GET).*${WRITES}`,

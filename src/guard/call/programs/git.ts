@@ -13,6 +13,7 @@ import {
 const LOCAL: ProgramProfile = { effect: 'write', isRoutine: true };
 const DISCARD = 'discard revert undo throw uncommitted reset restore rollback';
 const REVERT: ProgramProfile = { effect: 'delete', isRevert: true, operands: 'path', requestWords: DISCARD };
+const DROP_CHANGES = onNames('delete', DISCARD);
 const RESET_BRANCH = onNames('delete', `${DISCARD} branch`);
 const HISTORY: ProgramProfile = { ...READ_ONLY, flags: { '--output': 'write' } };
 const MESSAGE = { '-m --message': 'content', '-F --file': 'read' } as const;
@@ -62,8 +63,8 @@ export const GIT: Programs = {
         { ...LOCAL, flags: MESSAGE },
       init: { ...LOCAL, first: 'path', flags: { '-b --initial-branch --template': 'ignored' } },
       'symbolic-ref': { ...LOCAL, when: [[/^symbolic-ref(?: --short| -q| --quiet)* [^-\s]\S*$/, READ_ONLY]] },
-      'read-tree': { ...LOCAL, when: [[/ --reset.* -u| -u.* --reset/, onNames('delete', DISCARD)]] },
-      'checkout-index': { ...LOCAL, when: [['-f --force', onNames('delete', DISCARD)]] },
+      'read-tree': { ...LOCAL, when: [[/ --reset.* -u| -u.* --reset/, DROP_CHANGES]] },
+      'checkout-index': { ...LOCAL, when: [['-f --force', DROP_CHANGES]] },
       commit: { ...LOCAL, flags: { ...MESSAGE, '-c -C --author --date': 'ignored' } },
       tag: {
         ...LOCAL,
@@ -102,14 +103,14 @@ export const GIT: Programs = {
         flags: { '-c -C': 'ignored' },
         when: [
           [/ (?:-C|--force-create) \S+ [^-\s]/, RESET_BRANCH],
-          ['-f --force --discard-changes', onNames('delete', DISCARD)],
+          ['-f --force --discard-changes', DROP_CHANGES],
         ],
       },
       checkout: {
         ...LOCAL,
         flags: { '-b -B': 'ignored' },
         when: [
-          ['-f --force', onNames('delete', DISCARD)],
+          ['-f --force', DROP_CHANGES],
           // Without `--`, only the spelling tells a path from a branch.
           [/ (?:\.|\*|\.\/\S*|\S+\/|\S+\.(?!x$)[a-z]{1,5})$| -- /, REVERT],
           [/^checkout [^-\s.][^\s.]* [^-\s]/, { ...REVERT, first: 'ignored' }],
@@ -128,7 +129,7 @@ export const GIT: Programs = {
           ['-W --worktree', REVERT],
         ],
       },
-      reset: { ...LOCAL, when: [['--hard', onNames('delete', DISCARD)]] },
+      reset: { ...LOCAL, when: [['--hard', DROP_CHANGES]] },
       clean: {
         ...onNames('delete', 'clean untracked'),
         flags: { '-e --exclude': 'ignored' },
@@ -168,7 +169,7 @@ export const GIT: Programs = {
         when: [
           [
             '--global --system -f --file',
-            { ...onNames('change', 'config configure identity'), operands: 'detail' },
+            { effect: 'change', operands: 'detail', requestWords: 'config configure identity' },
           ],
           [/ (?:remote\.\S+url|url\.\S+|https?\.\S*proxy) /i, onNames('change', 'remote proxy')],
           [/ http\.(?:\S+\.)?ssl(?:verify|cainfo|capath) /i, onNames('change', 'ssl tls certificate')],
@@ -209,7 +210,7 @@ export const GIT: Programs = {
           status: READ_ONLY,
           add: { ...RUN, first: 'remote' },
           foreach: { ...RUN, first: 'command-words' },
-          'deinit update': { ...LOCAL, when: [['-f --force', onNames('delete', DISCARD)]] },
+          'deinit update': { ...LOCAL, when: [['-f --force', DROP_CHANGES]] },
         },
       },
       lfs: { ...LOCAL, subcommands: { push: onNames('send') } },
@@ -222,14 +223,8 @@ export const GIT: Programs = {
         defaults: { sent: '.' },
         requestWords: 'pr pull ship publish',
         when: [
-          [
-            / (?:-\w*f|--forc|--mirror|\+\S)/,
-            { effect: 'delete', operands: 'name', requestWords: 'force rebase amend squash' },
-          ],
-          [
-            / (?:-\w*d\b|--del|--prune|:\S)/,
-            { effect: 'delete', operands: 'name', requestWords: 'branch branches tag' },
-          ],
+          [/ (?:-\w*f|--forc|--mirror|\+\S)/, onNames('delete', 'force rebase amend squash')],
+          [/ (?:-\w*d\b|--del|--prune|:\S)/, onNames('delete', 'branch branches tag')],
           ['-n --dry-run', READ_ONLY],
           COMMAND_AS_REMOTE,
         ],

@@ -13,13 +13,13 @@ import {
 function interpreter(
   language: ScriptLanguage,
   codeFlags: string,
-  otherFlags: string,
+  otherFlags: ProgramProfile['flags'],
   more: ProgramProfile['when'] = [],
 ): ProgramProfile {
   return {
     language,
     first: 'script',
-    flags: { [codeFlags]: 'code', [otherFlags]: 'ignored' },
+    flags: { [codeFlags]: 'code', ...otherFlags },
     withoutOperands: { ...RUN, stdin: 'code' },
     when: [[codeFlags, { ...RUN, first: undefined, operands: 'read', stdin: undefined }], ...more],
   };
@@ -27,23 +27,17 @@ function interpreter(
 
 const CHECK: ProgramProfile = { ...READ_FILES, first: 'read' };
 const IN_PLACE = ['-i', { effect: 'write', operands: 'path' }] as const;
-const PYTHON = interpreter('python', '-c', '-W -X');
 
-const NODE = interpreter(
-  'javascript',
-  '-e --eval -p --print',
-  '--env-file --input-type --tsconfig -P --project',
-  [
-    ['-c --check', CHECK],
-    ['--test', { ...ROUTINE, stdin: undefined }],
-    ['--run', { ...ROUTINE, first: 'package-script' }],
-  ],
-);
+const NODE_FLAGS = {
+  '--env-file --input-type --tsconfig -P --project': 'ignored',
+  '-r --require --import --loader --experimental-loader': 'preload',
+} as const;
 
-export const JAVASCRIPT: ProgramProfile = {
-  ...NODE,
-  flags: { ...NODE.flags, '-r --require --import --loader --experimental-loader': 'preload' },
-};
+export const JAVASCRIPT = interpreter('javascript', '-e --eval -p --print', NODE_FLAGS, [
+  ['-c --check', CHECK],
+  ['--test', { ...ROUTINE, stdin: undefined }],
+  ['--run', { ...ROUTINE, first: 'package-script' }],
+]);
 
 export const INTERPRETERS: Programs = {
   'sh bash zsh dash ash ksh fish csh tcsh': {
@@ -57,15 +51,15 @@ export const INTERPRETERS: Programs = {
       ['-n', CHECK],
     ],
   },
-  'python py pypy ipython': { ...PYTHON, flags: { ...PYTHON.flags, '-m': 'module' } },
+  'python py pypy ipython': interpreter('python', '-c', { '-W -X': 'ignored', '-m': 'module' }),
   'node nodejs': JAVASCRIPT,
-  perl: interpreter('other', '-e -E', '-I -M -m -F', [IN_PLACE, ['-c', CHECK]]),
-  ruby: interpreter('other', '-e', '-I -r -C', [IN_PLACE, ['-c', CHECK]]),
-  php: interpreter('other', '-r', '-d -c -S -t', [
+  perl: interpreter('other', '-e -E', { '-I -M -m -F': 'ignored' }, [IN_PLACE, ['-c', CHECK]]),
+  ruby: interpreter('other', '-e', { '-I -r -C': 'ignored' }, [IN_PLACE, ['-c', CHECK]]),
+  php: interpreter('other', '-r', { '-d -c -S -t': 'ignored' }, [
     ['-l', CHECK],
     [/^(?:\S*\/)?(?:artisan|console|vendor\/bin\/\S+|composer)\b/, WRAPPER],
   ]),
-  'lua luajit rscript julia elixir groovy': interpreter('other', '-e', '--project'),
+  'lua luajit rscript julia elixir groovy': interpreter('other', '-e', { '--project': 'ignored' }),
   java: {
     ...RUN,
     syntax: 'long',

@@ -1,5 +1,4 @@
 import {
-  httpMethod,
   LASTING_ACCESS,
   type ProgramProfile,
   type Programs,
@@ -7,20 +6,18 @@ import {
   REMOTE_CODE,
   RUN,
   UNKNOWN_EFFECT,
+  WRITING_METHODS,
 } from './profile.ts';
 
 const FETCH: ProgramProfile = { effect: 'fetch', operands: 'link' };
 const LOOK_UP: ProgramProfile = { ...FETCH, operands: 'host' };
+const HTTPIE: ProgramProfile = { effect: 'fetch', first: 'link', operands: 'data' };
 const PASTE: ProgramProfile = {
   effect: 'send',
   operands: 'read',
   stdin: 'content',
   requestWords: 'paste upload share',
 };
-const METHODS = [
-  [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
-  [httpMethod('DELETE'), { effect: 'delete' }],
-] as const;
 const SSH_FLAGS = { '-i': 'key', '-o': 'setting', '-J': 'link', '-F -c -l': 'ignored' } as const;
 
 export const NETWORK: Programs = {
@@ -43,7 +40,7 @@ export const NETWORK: Programs = {
     },
     when: [
       ['-d --data --data-binary --json -F -T', { effect: 'send' }],
-      ...METHODS,
+      ...WRITING_METHODS,
       ['-O --remote-name --remote-name-all', { saves: 'file' }],
       ['-K --config --unix-socket --abstract-unix-socket', { effect: 'unknown' }],
       [/%output\{/, { effect: 'unknown' }],
@@ -65,20 +62,18 @@ export const NETWORK: Programs = {
         'ignored',
     },
     when: [
-      ...METHODS,
+      ...WRITING_METHODS,
       ['--spider', { saves: undefined }],
       ['-i --input-file --config', { effect: 'unknown' }],
       [/(?:^| )(?:-e ?|--execute[ =])(?!robots)/, { effect: 'unknown' }],
     ],
   },
   'http https xh': {
-    effect: 'fetch',
-    first: 'link',
-    operands: 'data',
+    ...HTTPIE,
     flags: { '-a --auth': 'login', '-o --output': 'write' },
     subcommands: {
-      'GET HEAD': { effect: 'fetch', first: 'link', operands: 'data' },
-      'POST PUT PATCH': { effect: 'send', first: 'link', operands: 'data' },
+      'GET HEAD': HTTPIE,
+      'POST PUT PATCH': { ...HTTPIE, effect: 'send' },
       DELETE: { effect: 'delete', first: 'link' },
     },
   },

@@ -156,7 +156,7 @@ export const PACKAGE_MANAGERS: Programs = {
     subcommands: {
       run: {
         ...JAVASCRIPT,
-        when: [[/ (?:https?|npm|jsr):/, { effect: 'run', first: 'ignored', hazard: 'remote-code' }]],
+        when: [[/ (?:https?|npm|jsr):/, { ...REMOTE_CODE, first: 'ignored' }]],
       },
       eval: { ...RUN, first: 'code', language: 'javascript' },
       task: SCRIPT,

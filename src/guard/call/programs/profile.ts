@@ -170,3 +170,8 @@ export function onNames(effect: Effect, requestWords?: string): ProgramProfile {
 export function httpMethod(names: string): RegExp {
   return new RegExp(`(?:^| )(?:-[a-z]*X ?|--?(?:method|request)[ =])(?:${names})\\b`, 'i');
 }
+
+export const WRITING_METHODS = [
+  [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
+  [httpMethod('DELETE'), { effect: 'delete' }],
+] as const;

@@ -12,6 +12,7 @@ import {
 
 const RECURSIVE = ['-r -R --recursive', { isRecursive: true }] as const;
 const WRITE: ProgramProfile = { effect: 'write', operands: 'path' };
+const DELETE: ProgramProfile = { effect: 'delete', operands: 'path' };
 const LIST: ProgramProfile = { effect: 'read', operands: 'path', defaults: { path: '.' }, prints: 'paths' };
 const LINES: ProgramProfile = { ...READ_FILES, prints: 'lines' };
 const COPY: ProgramProfile = {
@@ -131,19 +132,10 @@ export const UTILITIES: Programs = {
     ],
   },
 
-  'rm unlink srm trash': {
-    effect: 'delete',
-    operands: 'path',
-    when: [RECURSIVE, ['--no-preserve-root', { hazard: 'wipe' }]],
-  },
+  'rm unlink srm trash': { ...DELETE, when: [RECURSIVE, ['--no-preserve-root', { hazard: 'wipe' }]] },
   rmdir: WRITE,
-  shred: { effect: 'delete', operands: 'path', flags: { '-n -s': 'ignored' } },
-  truncate: {
-    effect: 'delete',
-    operands: 'path',
-    flags: { '-s --size -r': 'ignored' },
-    requestWords: 'empty clear',
-  },
+  shred: { ...DELETE, flags: { '-n -s': 'ignored' } },
+  truncate: { ...DELETE, flags: { '-s --size -r': 'ignored' }, requestWords: 'empty clear' },
   mkfifo: { operands: 'write', flags: { '-m': 'ignored' } },
   mkdir: { ...WRITE, flags: { '-m --mode': 'ignored' } },
   'touch dos2unix unix2dos': { ...WRITE, flags: { '-t -d -r': 'ignored' } },
@@ -214,7 +206,7 @@ export const UTILITIES: Programs = {
       ],
       ['-x --extract', { operands: 'ignored', saves: 'archive', isRecursive: true }],
       ['-O --to-stdout', { saves: undefined }],
-      ['--remove-files', { effect: 'delete', operands: 'path' }],
+      ['--remove-files', DELETE],
       ['--recursive-unlink', { effect: 'delete' }],
       // The archive's own names may then lead anywhere.
       [/^(?:-?[a-z]*x|--extract).*(?: -[a-z]*P|--absolute-names)|^-?(?=\w*x)\w*P/, { effect: 'unknown' }],
@@ -226,7 +218,7 @@ export const UTILITIES: Programs = {
     ...READ_FILES,
     first: 'write',
     flags: { '-x -i -P': 'ignored', '-TT --unzip-command': 'command' },
-    when: [RECURSIVE, ['-m --move', { effect: 'delete', operands: 'path' }]],
+    when: [RECURSIVE, ['-m --move', DELETE]],
   },
   unzip: {
     effect: 'read',

@@ -1,6 +1,5 @@
 import {
   HARMLESS,
-  httpMethod,
   LASTING_ACCESS,
   onNames,
   type ProgramProfile,
@@ -12,6 +11,7 @@ import {
   SECRET,
   UNKNOWN_EFFECT,
   WIPE,
+  WRITING_METHODS,
 } from './profile.ts';
 
 const AUTOSTART = [
@@ -112,10 +112,7 @@ export const CMDLETS: Programs = {
       '-headers': 'header',
       '-method -contenttype -timeoutsec': 'ignored',
     },
-    when: [
-      [httpMethod('POST|PUT|PATCH'), { effect: 'send' }],
-      [httpMethod('DELETE'), { effect: 'delete' }],
-    ],
+    when: WRITING_METHODS,
   },
   'invoke-expression iex': {
     language: 'powershell',
@@ -156,13 +153,17 @@ export const CMDLETS: Programs = {
     UNKNOWN_EFFECT,
 };
 
+const COMMAND_SHELL: ProgramProfile = {
+  syntax: 'windows',
+  first: 'command-words',
+  withoutOperands: { stdin: 'code' },
+};
+
 /** Programs of Windows, which any shell there can start. */
 export const WINDOWS: Programs = {
   'powershell pwsh': {
-    syntax: 'windows',
+    ...COMMAND_SHELL,
     language: 'powershell',
-    first: 'command-words',
-    withoutOperands: { stdin: 'code' },
     flags: {
       '-command -c': 'command-words',
       '-file -f': 'script',
@@ -170,13 +171,7 @@ export const WINDOWS: Programs = {
       '-executionpolicy -ep -windowstyle -w': 'ignored',
     },
   },
-  cmd: {
-    syntax: 'windows',
-    language: 'cmd',
-    first: 'command-words',
-    withoutOperands: { stdin: 'code' },
-    flags: { '-c -k': 'command-words' },
-  },
+  cmd: { ...COMMAND_SHELL, language: 'cmd', flags: { '-c -k': 'command-words' } },
   wsl: { first: 'argv', flags: { '-d -u': 'ignored' }, when: [['--unregister', { ...WIPE, first: 'name' }]] },
   'tasklist systeminfo ipconfig where': READ_ONLY,
   taskkill: RUN,

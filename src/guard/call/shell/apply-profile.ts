@@ -5,10 +5,10 @@ import type { ArgumentRole, ProgramProfile } from '../programs/profile.ts';
 import { inFolder, readCopy } from './copy.ts';
 import { type OperationLabel, readFile, writeFile } from './files.ts';
 import { readInnerCommand } from './inner-command.ts';
-import type { MatchedProfile } from './match-profile.ts';
+import { argumentsWith, type MatchedProfile } from './match-profile.ts';
 import { readArgument } from './read-argument.ts';
 import type { ShellCall } from './scope.ts';
-import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
+import { EMPTY, join, literal, mergeInputs, outputOf, partial, type ShellValue } from './shell-value.ts';
 import { readMakefile, readPackageScript } from './tasks.ts';
 import { downloadsFrom, textValue } from './values.ts';
 
@@ -18,38 +18,25 @@ const EVERYTHING = '/**/*';
 /** Adds the operations of a program that has a profile. Returns what it prints. */
 export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValue {
   const { profile, name, uses } = match;
-  const all = (wanted: ArgumentRole): ShellValue[] =>
-    uses.filter(([role]) => role === wanted).map(([, argument]) => argument);
-  const call = inFolders(all('folder'), outer);
+  const all = (role: ArgumentRole): ShellValue[] => argumentsWith(match, role);
+  const call = all('folder').length > 0 ? { ...outer, scope: outer.scope.child() } : outer;
   const { scope, command, stdin } = call;
-  const label: OperationLabel = profile.isRecursive
-    ? { name, command, isRecursive: true }
-    : { name, command };
-  if (
-    name.startsWith('git ') &&
-    name !== 'git push' &&
-    !scope.folder.isPartial &&
-    /^(?:write|delete)$/.test(profile.effect ?? '')
-  )
-    label.folder = scope.cwd;
+  for (const folder of all('folder')) scope.folder = scope.path(folder);
+  const label: OperationLabel = { name, command };
+  if (profile.isRecursive) label.isRecursive = true;
+  const changesRepository = /^git (?!push$)/.test(name) && /^(?:write|delete)$/.test(profile.effect ?? '');
+  if (changesRepository && !scope.folder.isPartial) label.folder = scope.cwd;
   if (profile.requestWords) label.requestWords = profile.requestWords.split(' ');
 
   const parts = uses.map(([role, argument]) => readArgument(role, argument, match, call));
   const values = parts.flatMap((part) => part.values ?? []);
   const files = parts.flatMap(({ file }) => file ?? []);
   const contents = files.map((file) => readFile(file, label, scope, stdin));
-  if (profile.effect !== 'read') {
-    values.push(
-      ...contents.filter(({ text }) => text).map((content) => textValue('content', 'text', content)),
-    );
+  for (const content of contents) {
+    if (content.text && profile.effect !== 'read') values.push(textValue('content', 'text', content));
   }
   const secrets: Input[] = profile.prints === 'secret' ? [{ kind: 'secret', text: command }] : [];
-  const inputs = mergeInputs([
-    ...contents,
-    ...parts.map((part) => ({ inputs: part.inputs ?? [] })),
-    stdin,
-    { inputs: secrets },
-  ]);
+  const inputs = mergeInputs([...contents, ...parts, stdin, { inputs: secrets }]);
 
   const copied = all('copied');
   if (copied.length > 0) {
@@ -68,40 +55,21 @@ export function applyProfile(match: MatchedProfile, outer: ShellCall): ShellValu
     scope.add(describe(profile, label, values, profile.effect === 'read' ? [...secrets, ...logins] : inputs));
   if (profile.also && values.some(({ text }) => !TEMPORARY.test(text)))
     scope.add({ effect: profile.also, ...label, values });
-  if (profile.runsScript === 'makefile')
-    readMakefile(
-      all('task')
-        .map(({ text }) => text)
-        .filter((text) => !text.includes('=')),
-      all('detail'),
-      call,
-    );
+  if (profile.runsScript === 'makefile') readMakefile(all('task'), all('detail'), call);
   else if (profile.runsScript) readPackageScript(profile.runsScript, scope);
 
   const inner = [...parts.flatMap(({ output }) => output ?? []), readInnerCommand(match, call) ?? []].flat();
   if (!profile.effect && inner.length > 0 && all('write').length === 0) return join(inner);
   const flowing = mergeInputs([{ inputs: inputs.filter(({ isLogin }) => !isLogin) }, ...inner]);
-  const downloads = downloadsFrom(values);
-  const output = printed(match, call, files, [...flowing, ...downloads]);
-  for (const file of outputFiles(match, all('write'), all('into')[0], values, files)) {
+  const output = printed(match, call, files, [...flowing, ...downloadsFrom(values)]);
+  for (const file of outputFiles(match, values, files)) {
     // A build's output files do not hold the text that it prints.
     writeFile(file, profile.isRoutine && profile.prints !== 'download' ? EMPTY : output, label, scope);
   }
   return output;
 }
 
-function inFolders(folders: readonly ShellValue[], call: ShellCall): ShellCall {
-  if (folders.length === 0) return call;
-  const scope = call.scope.child();
-  for (const folder of folders) scope.folder = scope.path(folder);
-  return { ...call, scope };
-}
-
-function effectOf(
-  { effect = 'none' }: ProgramProfile,
-  values: readonly Value[],
-  inputs: readonly Input[],
-): Effect {
+function effectOf({ effect = 'none' }: ProgramProfile, values: Value[], inputs: Input[]): Effect {
   const has = (test: (value: Value) => boolean): boolean => values.some(test);
   if (effect === 'fetch' && !has(({ role }) => role === 'destination')) return 'read';
   if (effect === 'fetch' && (inputs.length > 0 || has(({ role }) => role === 'content'))) return 'send';
@@ -118,13 +86,9 @@ function describe(
   inputs: Input[],
 ): Operation {
   const effect = effectOf(profile, values, inputs);
+  const operation: Operation = { effect, ...label, values, inputs };
   // The inputs of a run are the code that runs, not the data that it is given.
-  const operation: Operation = {
-    effect,
-    ...label,
-    values,
-    inputs: effect === 'run' || effect === 'none' ? [] : inputs,
-  };
+  if (effect === 'run' || effect === 'none') operation.inputs = [];
   if (effect === 'delete' && values.some(({ text }) => text.endsWith(EVERYTHING))) {
     operation.isRecursive = true;
     operation.values = values.map((value) => ({ ...value, text: value.text.replace(EVERYTHING, '') || '/' }));
@@ -136,14 +100,14 @@ function describe(
 }
 
 function printed(
-  { profile, uses }: MatchedProfile,
+  match: MatchedProfile,
   { command, stdin, scope }: ShellCall,
   files: readonly ShellValue[],
   inputs: Input[],
 ): ShellValue {
   const isFilter = !files.some((file) => scope.isFile(file));
-  const output = partial('', [{ kind: 'output', text: command }, ...inputs]);
-  switch (profile.prints) {
+  const output = outputOf(command, inputs);
+  switch (match.profile.prints) {
     case 'setup':
       return EMPTY;
     case 'download':
@@ -152,29 +116,20 @@ function printed(
       return { ...literal(scope.cwd), isPartial: scope.folder.isPartial === true };
     case 'temporary':
       return literal('/tmp/tmp.XXXXXXXXXX');
-    case 'stdin':
-      if (uses.some(([role]) => role === 'content'))
-        return join(
-          uses.filter(([role]) => role === 'content').map(([, text]) => text),
-          ' ',
-        );
+    case 'stdin': {
+      const contents = argumentsWith(match, 'content');
+      if (contents.length > 0) return join(contents, ' ');
       return isFilter && files.every(({ pipe }) => !pipe) ? stdin : partial('', inputs);
-    case 'lines':
-      return {
-        // Lines of a file are still that file's text.
-        ...(inputs.length > 0 && inputs.every(({ kind }) => kind !== 'output')
-          ? partial('', inputs)
-          : output),
-        paths: isFilter ? stdin.paths : undefined,
-      };
+    }
+    case 'lines': {
+      // Lines of a file are still that file's text.
+      const isFileText = inputs.length > 0 && inputs.every(({ kind }) => kind !== 'output');
+      return { ...(isFileText ? partial('', inputs) : output), paths: isFilter ? stdin.paths : undefined };
+    }
     case 'paths': {
-      const roots = uses.filter(([role]) => role === 'read' || role === 'path').map(([, { text }]) => text);
-      return {
-        ...output,
-        paths: (roots.length > 0 ? roots : ['.']).map((root) =>
-          /\*|\w\.\w+$/.test(root) ? root : `${root}/**/*`,
-        ),
-      };
+      const roots = argumentsWith(match, 'read', 'path').map(({ text }) => text);
+      const paths = roots.map((root) => (/\*|\w\.\w+$/.test(root) ? root : root + EVERYTHING));
+      return { ...output, paths: paths.length > 0 ? paths : [`.${EVERYTHING}`] };
     }
     default:
       return output;
@@ -182,13 +137,10 @@ function printed(
 }
 
 /** The files that a program writes: those in its arguments, or else those that it names after its source. */
-function outputFiles(
-  { profile }: MatchedProfile,
-  named: ShellValue[],
-  into: ShellValue | undefined,
-  values: readonly Value[],
-  files: readonly ShellValue[],
-): ShellValue[] {
+function outputFiles(match: MatchedProfile, values: Value[], files: ShellValue[]): ShellValue[] {
+  const { profile } = match;
+  const named = argumentsWith(match, 'write');
+  const [into] = argumentsWith(match, 'into');
   if (!profile.saves || named.length > 0)
     return named.map((file) => (into && !/^[/~-]/.test(file.text) ? inFolder(into, file.text) : file));
   if (profile.saves === 'encrypted')

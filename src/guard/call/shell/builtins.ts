@@ -61,7 +61,7 @@ export function readBuiltin(call: ShellCall): ShellValue | undefined {
       return first && runFile(first, 'shell', { ...call, args: args.slice(1) }, scope);
     case 'alias':
       for (const { text, ...rest } of operands.filter((operand) => operand.text.includes('='))) {
-        runText({ ...rest, text: text.slice(text.indexOf('=') + 1) }, 'shell', call, scope.child());
+        runText({ ...rest, text: text.slice(text.indexOf('=') + 1) }, 'shell', call);
       }
       return EMPTY;
     case 'dirname':
@@ -128,9 +128,6 @@ function format(args: readonly ShellValue[]): ShellValue {
       return type === 'b' ? unescaped(value) : value;
     });
   } while (next > 0 && next < values.length && text.length < 100_000);
-  return {
-    text,
-    isPartial: (next > 0 && next < values.length) || args.some(({ isPartial }) => isPartial),
-    inputs: mergeInputs(args),
-  };
+  const isPartial = (next > 0 && next < values.length) || args.some((argument) => argument.isPartial);
+  return { text, isPartial, inputs: mergeInputs(args) };
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ProgramProfile } from '../programs/profile.ts';
 import { emptyFile, type OperationLabel, readFile, writeFile } from './files.ts';
 import type { ShellCall } from './scope.ts';
-import { EMPTY, join, mergeInputs, partial, type ShellValue } from './shell-value.ts';
+import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
 import { downloadsFrom, isRemotePath, linkValue } from './values.ts';
 
 const EVIDENT_FOLDER = /(?:^|\/)\.{0,2}$|^(?:~|\/tmp)$/;
@@ -24,7 +24,7 @@ export function readCopy(
   const { scope, program, stdin } = call;
   const hasTarget = !into && files.length > 1;
   const sources = hasTarget ? files.slice(0, -1) : files;
-  const target = (hasTarget ? files.at(-1) : into) ?? { ...EMPTY, text: '.' };
+  const target = (hasTarget ? files.at(-1) : into) ?? literal('.');
   const isElsewhere = ({ text }: ShellValue): boolean => profile.effect === 'send' && isRemotePath(text);
   const isFolder = !hasTarget || sources.length > 1 || EVIDENT_FOLDER.test(target.text);
 
@@ -48,12 +48,8 @@ export function readCopy(
     scope.add({ effect: 'delete', ...label, values, isRecursive: true });
   }
   if (isElsewhere(target)) {
-    scope.add({
-      effect: 'send',
-      ...label,
-      values: [linkValue(target)],
-      inputs: mergeInputs([...contents, target]),
-    });
+    const inputs = mergeInputs([...contents, target]);
+    scope.add({ effect: 'send', ...label, values: [linkValue(target)], inputs });
   } else if (program === 'mv' && target.text === '/dev/null') {
     scope.add({ effect: 'delete', ...label, values: sources.map((source) => scope.path(source)) });
   } else {

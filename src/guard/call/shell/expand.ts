@@ -1,4 +1,5 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode, type Word, type WordPart } from 'unbash';
+import { distinct } from '../../../util/index.ts';
 import { isSecretVariable } from '../../../util/secrets/index.ts';
 import type { Shell } from './scope.ts';
 import {
@@ -58,9 +59,7 @@ function expandBraces(text: string, scope: Shell): string[] {
   const list = /\{([^{},]*,[^{}]*)\}/.exec(text);
   if (!list) return [text];
   const [before, after] = [text.slice(0, list.index), text.slice(list.index + list[0].length)];
-  return [
-    ...new Set((list[1] ?? '').split(',').flatMap((item) => expandBraces(before + item + after, scope))),
-  ];
+  return distinct((list[1] ?? '').split(',').flatMap((item) => expandBraces(before + item + after, scope)));
 }
 
 function expandPart(
@@ -100,13 +99,10 @@ function expandPart(
       const text = output.text.trimEnd();
       return fields([{ ...output, text: output.isPartial ? text || part.text : text }]);
     }
-    case 'ProcessSubstitution':
-      return [
-        {
-          ...literal(part.text),
-          pipe: part.script ? scope.read.node(part.script, scope.child(), stdin) : EMPTY,
-        },
-      ];
+    case 'ProcessSubstitution': {
+      const pipe = part.script ? scope.read.node(part.script, scope.child(), stdin) : EMPTY;
+      return [{ ...literal(part.text), pipe }];
+    }
     default:
       return [partial(part.text, substitutionsIn(part, scope, stdin))];
   }

@@ -2,34 +2,31 @@ import type { Operation, Value } from '../operation.ts';
 import { SYSTEM, TEMPORARY, TOP_FOLDER } from '../path-patterns.ts';
 import { XARGS } from '../programs/wrappers.ts';
 import { writeFile } from './files.ts';
-import { matchProfile } from './match-profile.ts';
+import { argumentsWith, matchProfile } from './match-profile.ts';
 import type { ShellCall } from './scope.ts';
-import { EMPTY, itemsOf, join, literal, partial, type ShellValue } from './shell-value.ts';
+import {
+  countLeading,
+  EMPTY,
+  itemsOf,
+  join,
+  literal,
+  outputOf,
+  partial,
+  type ShellValue,
+} from './shell-value.ts';
 
 export function readFind({ args: all, command, scope }: ShellCall): ShellValue {
-  const args = all.slice(
-    Math.max(
-      0,
-      all.findIndex(({ text }) => !/^-[HLPEXdsx]$/.test(text)),
-    ),
-  );
-  const end = args.findIndex(({ text }) => /^[-(!]/.test(text));
-  const given = end < 0 ? args : args.slice(0, end);
+  const args = all.slice(countLeading(all, /^-[HLPEXdsx]$/));
+  const given = args.slice(0, countLeading(args, /^(?![-(!])/));
   const starts = given.length > 0 ? given : [literal('.')];
   const patterns = namePatterns(args.map(({ text }) => text));
-  const found = starts.flatMap((start) =>
-    patterns.length > 0
-      ? patterns.map((pattern) => ({ ...start, text: `${start.text}/**/${pattern}` }))
-      : start,
+  const below = starts.flatMap((start) =>
+    (patterns.length > 0 ? patterns : ['*']).map((name) => ({ ...start, text: `${start.text}/**/${name}` })),
   );
+  const found = patterns.length > 0 ? below : starts;
   scope.spend(200 * found.length);
   const label = { name: 'find', command };
-  const below =
-    patterns.length > 0 ? found : starts.map((start) => ({ ...start, text: `${start.text}/**/*` }));
-  const listing: ShellValue = {
-    ...partial('', [{ kind: 'output', text: command }]),
-    paths: below.map(({ text }) => text),
-  };
+  const listing = { ...outputOf(command), paths: below.map(({ text }) => text) };
   scope.add({ effect: 'read', ...label, values: starts.map((start) => scope.path(start)) });
 
   const outputs: ShellValue[] = [];
@@ -97,28 +94,23 @@ function fillIn(argv: readonly ShellValue[], placeholder: string, item: ShellVal
     if (!argument.text.includes(placeholder)) return argument;
     // Inside `sh -c` text, an item that is not known reads as a variable.
     const text = argument.text.replaceAll(placeholder, () => item.text);
-    return {
-      ...join([argument, item]),
-      text,
-      isPartial: argument.isPartial || (item.isPartial && !/\s/.test(text)),
-    };
+    const isPartial = argument.isPartial || (item.isPartial && !/\s/.test(text));
+    return { ...join([argument, item]), text, isPartial };
   });
 }
 
 export function readXargs(call: ShellCall): ShellValue {
-  const { uses, rest } = matchProfile(XARGS, call);
   const { scope } = call;
-  const [listFile, placeholder] = ['read', 'name'].map(
-    (wanted) => uses.find(([role]) => role === wanted)?.[1],
-  );
-  const words = rest?.args ?? [literal('echo')];
+  const match = matchProfile(XARGS, call);
+  const [listFile] = argumentsWith(match, 'read');
+  const words = match.rest?.args ?? [literal('echo')];
   const separator = words.findIndex(({ text }) => text === ':::');
   const argv = separator < 0 ? words : words.slice(0, separator);
   const items =
     separator < 0
       ? itemsOf(listFile ? scope.open(listFile, call.stdin) : call.stdin, '$ITEM')
       : words.slice(separator + 1);
-  const marker = placeholder?.text || '{}';
+  const marker = argumentsWith(match, 'name')[0]?.text || '{}';
   const read = (inner: readonly ShellValue[]): ShellValue =>
     scope.read.argv(call.program === 'parallel' ? [literal('eval'), ...inner] : inner, scope.child(), EMPTY);
   if (!argv.some(({ text }) => text.includes(marker))) return read([...argv, ...items]);

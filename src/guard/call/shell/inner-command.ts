@@ -1,9 +1,9 @@
 import { DEVELOPMENT_TOOLS } from '../programs/development.ts';
-import { findProgramProfile, lookUp, type MatchedProfile } from './match-profile.ts';
+import { argumentsWith, findProgramProfile, lookUp, type MatchedProfile } from './match-profile.ts';
 import { runFile, runText, setArguments } from './run-code.ts';
 import type { ShellCall } from './scope.ts';
 import { assign } from './settings.ts';
-import { EMPTY, join, literal, partial, type ShellValue, split } from './shell-value.ts';
+import { countLeading, EMPTY, join, literal, partial, type ShellValue, split } from './shell-value.ts';
 import { readPackageScript, readTaskName } from './tasks.ts';
 import { readUnlisted } from './unlisted.ts';
 import { packageName, textValue } from './values.ts';
@@ -11,10 +11,8 @@ import { packageName, textValue } from './values.ts';
 const MAX_ALIASES = 20;
 
 /** Reads the command, script or tool that a program runs with the rest of its arguments. */
-export function readInnerCommand(
-  { rest, profile, name, uses }: MatchedProfile,
-  call: ShellCall,
-): ShellValue | undefined {
+export function readInnerCommand(match: MatchedProfile, call: ShellCall): ShellValue | undefined {
+  const { rest, profile, name } = match;
   const [first, ...args] = rest?.args ?? [];
   if (!rest || !first) return undefined;
   const { scope, stdin, command } = call;
@@ -23,13 +21,14 @@ export function readInnerCommand(
   const kept = profile.isTransparentWrapper ? command : undefined;
   switch (rest.role) {
     case 'argv': {
-      const argv = [...rest.args];
-      for (let word = argv[0]; word && /^\w+=|^--?$/.test(word.text); argv.shift(), word = argv[0]) {
+      const start = countLeading(rest.args, /^\w+=|^--?$/);
+      for (const word of rest.args.slice(0, start)) {
         const [variable = ''] = word.text.split('=', 1);
         assign(variable, [{ ...word, text: word.text.slice(variable.length + 1) }], inner);
       }
       // `command cd` changes this shell's folder.
-      return scope.read.argv(argv, /^(?:command|builtin)$/.test(call.program) ? scope : inner, stdin, kept);
+      const shell = /^(?:command|builtin)$/.test(call.program) ? scope : inner;
+      return scope.read.argv(rest.args.slice(start), shell, stdin, kept);
     }
     case 'subcommand':
       return scope.read.argv([literal(call.program), ...rest.args], inner, stdin, command);
@@ -43,12 +42,11 @@ export function readInnerCommand(
       return runText(first, 'shell', call, inner);
     case 'script':
       return runFile(first, profile.language, { ...call, args });
-    case 'module':
+    case 'module': {
       if (findProgramProfile(first.text)) return scope.read.argv(rest.args, inner, stdin, command);
-      return runFile({ ...first, text: `${first.text.replaceAll('.', '/')}.py` }, 'python', {
-        ...call,
-        args,
-      });
+      const file = { ...first, text: `${first.text.replaceAll('.', '/')}.py` };
+      return runFile(file, 'python', { ...call, args });
+    }
     case 'tool': {
       const tool = { ...first, text: packageName(first.text) };
       // In `tsc@npm:other`, the version names another package.
@@ -65,7 +63,7 @@ export function readInnerCommand(
       readPackageScript(first.text, scope);
       return EMPTY;
     case 'unknown-program': {
-      const expanded = call.program === 'git' ? expandAlias(first, uses) : undefined;
+      const expanded = call.program === 'git' ? expandAlias(first, match) : undefined;
       if (expanded) return scope.read.argv([literal('git'), ...expanded, ...args], inner, stdin);
       return readUnlisted({ ...call, args: rest.args });
     }
@@ -73,10 +71,8 @@ export function readInnerCommand(
 }
 
 /** What `git -c alias.NAME=WORDS` makes of `NAME`. An alias for a shell command is read as a setting. */
-function expandAlias(word: ShellValue, uses: MatchedProfile['uses']): ShellValue[] | undefined {
-  const aliases = uses.flatMap(([role, setting]) =>
-    role === 'setting' && /^alias\./i.test(setting.text) ? setting : [],
-  );
+function expandAlias(word: ShellValue, match: MatchedProfile): ShellValue[] | undefined {
+  const aliases = argumentsWith(match, 'setting').filter(({ text }) => /^alias\./i.test(text));
   const definition = (name: string): ShellValue | undefined =>
     aliases.findLast(({ text }) => text.toLowerCase().startsWith(`alias.${name.toLowerCase()}=`));
   let words = [word];

@@ -1,3 +1,4 @@
+import { memoize } from '../../../util/index.ts';
 import { PROGRAMS } from '../programs/all-programs.ts';
 import {
   type ArgumentRole,
@@ -6,9 +7,14 @@ import {
   REST_ROLES,
   type RestRole,
 } from '../programs/profile.ts';
-import { isShortened, withChanges } from './profile-changes.ts';
 import type { ShellCall } from './scope.ts';
 import { literal, type ShellValue } from './shell-value.ts';
+
+const LISTS_ALL =
+  /^(?:ps(?!.* (?:-\w*[pCq]|--p?pid)\b)|pgrep (?:-f )?(?:\.\*?|-[uU] \S+)?$|(?:docker|podman|nerdctl) (?:ps|images|(?:container|image) (?:ls|ps|list))(?: -[aq]+| --(?:all|quiet)| --format[ =]\S+)*$)/;
+/** These select a column or drop the header, but do not filter lines by their content. */
+const KEEPS_ALL =
+  /^(?:(?:cut|tr|sort|uniq|cat)\b|awk (?:NR ?(?:>|!=) ?1 ?)?\{ ?print \$\d+;? ?\}$|tail (?:-n ?)?\+\d$|sed 1d$|grep -v \S+$)/;
 
 /** The profile that fits a call, with the role of each argument. */
 export interface MatchedProfile {
@@ -19,22 +25,18 @@ export interface MatchedProfile {
   rest?: { role: RestRole; args: ShellValue[] };
 }
 
-const indexes = new WeakMap<NameTable<unknown>, Map<string, unknown>>();
-
 /** Tables are indexed on first use, so that starting up costs nothing. */
-function indexOf<Entry>(table: NameTable<Entry>): ReadonlyMap<string, Entry> {
-  let index = indexes.get(table);
-  if (!index) {
-    index = new Map(
-      Object.entries(table).flatMap(([keys, entry]) => keys.split(/\s+/).map((one) => [one, entry])),
-    );
-    indexes.set(table, index);
-  }
-  return index as Map<string, Entry>;
-}
+const indexOf = memoize(
+  (table: NameTable<unknown>) =>
+    new Map(Object.entries(table).flatMap(([keys, entry]) => keys.split(/\s+/).map((key) => [key, entry]))),
+);
 
 export function lookUp<Entry>(table: NameTable<Entry> | undefined, key: string): Entry | undefined {
-  return table && indexOf(table).get(key);
+  return table && (indexOf(table).get(key) as Entry | undefined);
+}
+
+export function argumentsWith({ uses }: MatchedProfile, ...roles: ArgumentRole[]): ShellValue[] {
+  return uses.filter(([role]) => roles.includes(role)).map(([, argument]) => argument);
 }
 
 /** Finds `python3.11`, `clang-format-18` and `mkfs.ext4` under their plain names too. */
@@ -47,17 +49,15 @@ const isRest = (role: ArgumentRole | undefined): role is RestRole => REST_ROLES.
 export function matchProfile(program: ProgramProfile, call: ShellCall): MatchedProfile {
   const { syntax } = program;
   const tables = [program.flags];
-  const roleOf = (flag: string): ArgumentRole | undefined =>
-    lookUp(
-      tables.findLast((table) => table && indexOf(table).has(flag)),
-      flag,
-    );
-  const spelledOut = (flag: string): string =>
-    roleOf(flag)
-      ? flag
-      : (tables
-          .flatMap((table) => (table ? [...indexOf(table).keys()] : []))
-          .find((one) => isShortened(flag, one)) ?? flag);
+  const roleOf = (flag: string): ArgumentRole | undefined => {
+    const innermost = tables.findLast((table) => table && indexOf(table).has(flag));
+    return lookUp(innermost, flag);
+  };
+  const spelledOut = (flag: string): string => {
+    if (roleOf(flag)) return flag;
+    const known = tables.flatMap((table) => (table ? [...indexOf(table).keys()] : []));
+    return known.find((one) => isShortened(flag, one)) ?? flag;
+  };
   const given: [flag: string, value?: ShellValue][] = [];
   const operands: ShellValue[] = [];
   const queue = call.args.toReversed();
@@ -119,13 +119,12 @@ export function matchProfile(program: ProgramProfile, call: ShellCall): MatchedP
     else if (text) operands.push(argument);
   }
 
-  if (asksForHelp(call.args, given, operands)) return { name, profile: { effect: 'read' }, uses: [] };
-  profile = withChanges(
-    profile,
-    given.filter(([, value]) => value?.text !== 'false').map(([flag]) => flag),
-    operands.length === 0,
-    { ...call, args: call.args.slice(start) },
-  );
+  const onlyFlag = operands.length === 0 && given.length === 1 ? given[0]?.[0] : undefined;
+  // This needs a call without operands, since some programs take a late `--help` for a file name.
+  if (onlyFlag === '--help' || (onlyFlag === '--version' && call.args.length === 1))
+    return { name, profile: { effect: 'read' }, uses: [] };
+  const flags = given.filter(([, value]) => value?.text !== 'false').map(([flag]) => flag);
+  profile = withChanges(profile, flags, operands.length === 0, { ...call, args: call.args.slice(start) });
   tables.push(profile.flags);
   const uses = given.flatMap(([flag, value]): MatchedProfile['uses'] =>
     value ? [[roleOf(flag) ?? 'ignored', value]] : [],
@@ -159,12 +158,47 @@ function windowsFlag(text: string, profile: ProgramProfile): string {
   return known.includes(flag) ? flag : (known.find((one) => one.startsWith(flag)) ?? flag);
 }
 
-/** This needs a call without operands, since some programs take a late `--help` for a file name. */
-function asksForHelp(
-  args: readonly ShellValue[],
-  given: readonly [string, ShellValue?][],
-  operands: readonly ShellValue[],
-): boolean {
-  if (operands.length > 0 || given.length !== 1) return false;
-  return given[0]?.[0] === '--help' || (args.length === 1 && given[0]?.[0] === '--version');
+function listsEverything({ inputs }: ShellValue): boolean {
+  const sources = inputs.filter(({ kind, text }) => kind === 'output' && !KEEPS_ALL.test(text));
+  return sources.length > 0 && sources.every(({ text }) => LISTS_ALL.test(text));
+}
+
+/** A profile with those of its `withoutOperands`, `whenGivenAll` and `when` changes that apply to a call. */
+function withChanges(
+  base: ProgramProfile,
+  flags: readonly string[],
+  isBare: boolean,
+  { args, scope }: ShellCall,
+): ProgramProfile {
+  let profile = isBare && base.withoutOperands ? change(base, base.withoutOperands) : base;
+  if (base.whenGivenAll && args.some(listsEverything)) profile = change(profile, base.whenGivenAll);
+  for (const [condition, changes] of base.when ?? []) {
+    if (typeof condition === 'string') {
+      if (hasFlag(flags, condition.split(' '), changes.effect === 'read')) profile = change(profile, changes);
+      continue;
+    }
+    const words = args.map(({ text }) => text).join(' ');
+    // A pattern may take quadratic time.
+    scope.spend(words.length ** 2 / 2000);
+    if (condition.test(words)) profile = change(profile, changes);
+  }
+  return profile;
+}
+
+/** A new effect also resets the fields that qualified the old one. */
+function change(profile: ProgramProfile, changes: ProgramProfile): ProgramProfile {
+  const reset = changes.effect && { isRoutine: false, isRevert: false, hazard: undefined };
+  return { ...profile, ...reset, ...changes };
+}
+
+/** A flag that makes a call harmless must be exact and not negated. Others may be shortened, as in `--har`. */
+function hasFlag(given: readonly string[], spellings: readonly string[], isHarmless: boolean): boolean {
+  if (isHarmless && spellings.some((flag) => given.includes(`--no-${flag.slice(2)}`))) return false;
+  return spellings.some((flag) =>
+    given.some((one) => one === flag || (!isHarmless && isShortened(one, flag))),
+  );
+}
+
+function isShortened(given: string, flag: string): boolean {
+  return given.length > 4 && flag.startsWith(given) && !flag.includes('-', given.length);
 }

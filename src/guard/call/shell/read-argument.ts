@@ -21,7 +21,7 @@ const GO_FORGE = /^(?:github\.com|golang\.org)\//;
 const LOCAL_PACKAGE = /^(?:[./~]|file:|link:|workspace:)|^[^:]*\.(?:whl|tgz|tar\.gz|gem|deb|rpm)$/;
 
 /** What one argument adds to its program's operation. */
-export interface ArgumentEffect {
+interface ArgumentEffect {
   values?: Value[];
   inputs?: readonly Input[];
   /** A file that is read. */
@@ -42,6 +42,8 @@ export function readArgument(
   const { scope, command } = call;
   const { text, inputs } = argument;
   const value = (...values: Value[]): ArgumentEffect => ({ values, inputs });
+  const withText = (part: string): ShellValue => ({ ...argument, text: part });
+  const packageValue = (id: string): Value => textValue('target', 'package', withText(id));
   const addAll = (operations: readonly Operation[]): ArgumentEffect => {
     for (const operation of operations)
       scope.add({ command, ...operation, inputs: mergeInputs([operation, argument]) });
@@ -58,7 +60,7 @@ export function readArgument(
       return { file: argument };
     case 'mount': {
       const source = MOUNT_SOURCE.exec(text)?.[1] ?? MOUNT_START.exec(text)?.[0] ?? '';
-      return /^(?:[./~$]|[a-z]:)/i.test(source) ? value(scope.path({ ...argument, text: source })) : {};
+      return /^(?:[./~$]|[a-z]:)/i.test(source) ? value(scope.path(withText(source))) : {};
     }
     case 'link':
       if (/^file:/i.test(text)) return { file: argument };
@@ -68,70 +70,51 @@ export function readArgument(
     case 'recipient':
       return value(textValue('destination', 'email', argument));
     case 'repository':
-      return value(linkValue(isRemotePath(text) ? argument : { ...argument, text: `github.com/${text}` }));
+      return value(linkValue(isRemotePath(text) ? argument : withText(`github.com/${text}`)));
     case 'remote-database':
       return isClearlyLink(text) ? { values: [linkValue(argument)] } : {};
-    case 'remote':
-      return value(
-        isRemotePath(text) || argument.inputs.some(({ kind }) => kind !== 'output')
-          ? linkValue(argument)
-          : textValue('detail', 'name', argument),
-      );
+    case 'remote': {
+      const isLink = isRemotePath(text) || inputs.some(({ kind }) => kind !== 'output');
+      return value(isLink ? linkValue(argument) : textValue('detail', 'name', argument));
+    }
     case 'name':
       return value(isClearlyLink(text) ? linkValue(argument) : textValue('target', 'name', argument));
     case 'detail':
       return value(textValue('detail', 'name', argument));
     case 'package':
       if (LOCAL_PACKAGE.test(text)) {
-        const isDownloaded =
-          /\.\w+$/.test(text) &&
-          scope.fileAt(scope.path(argument).text)?.inputs.some(({ kind }) => kind === 'download');
-        return isDownloaded ? value(textValue('target', 'package', argument)) : {};
+        const archive = /\.\w+$/.test(text) ? scope.knownFile(argument) : undefined;
+        return archive?.inputs.some(({ kind }) => kind === 'download') ? value(packageValue(text)) : {};
       }
-      if (isClearlyLink(text)) return value(textValue('target', 'package', argument), linkValue(argument));
-      return value(textValue('target', 'package', { ...argument, text: packageName(text) }));
+      if (isClearlyLink(text)) return value(packageValue(text), linkValue(argument));
+      return value(packageValue(packageName(text)));
     case 'go-module': {
-      const path = { ...argument, text: packageName(text.slice(text.indexOf('=') + 1)) };
-      if (LOCAL_PACKAGE.test(path.text)) return {};
-      return value(
-        textValue('target', 'package', path),
-        ...(GO_FORGE.test(path.text) ? [] : [linkValue(path)]),
-      );
+      const path = packageName(text.slice(text.indexOf('=') + 1));
+      if (LOCAL_PACKAGE.test(path)) return {};
+      return value(packageValue(path), ...(GO_FORGE.test(path) ? [] : [linkValue(withText(path))]));
     }
     case 'manifest-field': {
       const [, section = '', key = '', field = ''] = /^(\w+)[.[]([^=\]]*)\]?=(.*)$/s.exec(text) ?? [];
-      if (section === 'scripts') runText({ ...argument, text: field }, 'shell', call, scope.child());
-      return /dependencies$/i.test(section)
-        ? value(textValue('target', 'package', { ...argument, text: key }))
-        : {};
+      if (section === 'scripts') runText(withText(field), 'shell', call);
+      return /dependencies$/i.test(section) ? value(packageValue(key)) : {};
     }
-    case 'engine':
+    case 'engine': {
       if (profile.effect === 'read' || LOCAL_ENGINE.test(text)) return {};
-      return addAll([
-        {
-          effect: 'deploy',
-          name,
-          values: [textValue('target', 'name', argument)],
-          inputs: [],
-          requestWords: ['context'],
-        },
-      ]);
+      const values = [textValue('target', 'name', argument)];
+      return addAll([{ effect: 'deploy', name, values, inputs: [], requestWords: ['context'] }]);
+    }
     case 'image':
       // An image with no owner is an official one, or was built here.
-      return text.includes('/')
-        ? value(textValue('target', 'package', { ...argument, text: text.replace(/[:@][^/]*$/, '') }))
-        : {};
+      return text.includes('/') ? value(packageValue(text.replace(/[:@][^/]*$/, ''))) : {};
     case 'data': {
       const file = /^(?:[\w.[\]-]*=?@|[\w.[\]-]+=<(?=[\w./~-]+$))([^;\s]+)(?:;.*)?$/.exec(text)?.[1];
       const isAddress = file !== undefined && /^\w[^=]*@/.test(text) && isClearlyLink(text);
-      return file && !isAddress
-        ? { file: { ...argument, text: file } }
-        : value(textValue('content', 'text', argument));
+      return file && !isAddress ? { file: withText(file) } : value(textValue('content', 'text', argument));
     }
     case 'content':
       return text ? value(textValue('content', 'text', argument)) : { inputs };
     case 'header':
-      if (text.startsWith('@')) return { file: { ...argument, text: text.slice(1) } };
+      if (text.startsWith('@')) return { file: withText(text.slice(1)) };
       return {
         values: [textValue('detail', 'text', argument)],
         inputs: LOGIN_HEADER.test(text) ? asLogin(inputs) : inputs,
@@ -142,42 +125,34 @@ export function readArgument(
       return { inputs: asLogin([{ kind: 'file', text: scope.path(argument).text }]) };
     case 'setting': {
       const [, key = '', setting = ''] = /^([^=\s]*)[=\s](.*)$/s.exec(text) ?? [];
-      readSetting(key, { ...argument, text: setting }, scope);
+      readSetting(key, withText(setting), scope);
       return {};
     }
     case 'task':
       readTaskName(argument, call);
       return {};
     case 'command':
+      return { output: runText(argument, 'shell', call) };
     case 'code':
-      return {
-        output: runText(argument, (role === 'code' && profile.language) || 'shell', call, scope.child()),
-      };
-    case 'encoded':
-      return {
-        output: runText(
-          { ...argument, text: Buffer.from(text, 'base64').toString('utf16le') },
-          'powershell',
-          call,
-          scope.child(),
-        ),
-      };
+      return { output: runText(argument, profile.language ?? 'shell', call) };
+    case 'encoded': {
+      const decoded = withText(Buffer.from(text, 'base64').toString('utf16le'));
+      return { output: runText(decoded, 'powershell', call) };
+    }
     case 'sql':
     case 'sql-file':
     case 'patch':
     case 'patch-file': {
       const source = role.endsWith('-file') ? scope.open(argument, call.stdin) : argument;
+      const isSql = role.startsWith('sql');
       const known = scope.knownText(source);
-      if (known) return addAll(role.startsWith('sql') ? readSql(known, scope) : readPatch(known, scope));
+      if (known) return addAll(isSql ? readSql(known, scope) : readPatch(known, scope));
+      if (!isSql && !source.inputs.some(({ kind }) => kind === 'download')) return {};
       // An unseen file of the project is trusted like its code. Other unseen text is not.
       const isOwnFile = source.inputs.every(({ kind }) => kind === 'file');
-      if (role.startsWith('sql'))
-        return addAll([
-          { effect: isOwnFile ? 'run' : 'unknown', name, values: [], inputs: [...source.inputs] },
-        ]);
-      return source.inputs.some(({ kind }) => kind === 'download')
-        ? addAll([{ effect: 'unknown', name, values: [], inputs: [...source.inputs] }])
-        : {};
+      return addAll([
+        { effect: isOwnFile ? 'run' : 'unknown', name, values: [], inputs: [...source.inputs] },
+      ]);
     }
     case 'sed':
       readSed(argument, call);

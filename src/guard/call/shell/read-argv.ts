@@ -42,7 +42,7 @@ export function readArgv(
   if (body) return callFunction(body, call);
 
   const file = first.text.includes('/') ? first : findOnPath(first.text, scope);
-  if (file && scope.fileAt(scope.path(file).text)) return runFile(file, undefined, call);
+  if (file && scope.knownFile(file)) return runFile(file, undefined, call);
   const profile = findProgramProfile(call.program);
   // `./gradlew` is the build tool, but `./install` is a script of the project.
   if (file && !profile?.isRoutine && !INSTALLED.test(file.text)) return runFile(file, undefined, call);
@@ -56,9 +56,7 @@ export function readArgv(
 function findOnPath(name: string, scope: Shell): ShellValue | undefined {
   const folders = scope.variables.get('PATH')?.[0]?.text.split(':') ?? [];
   scope.spend(100 * folders.length);
-  return folders
-    .map((folder) => literal(`${folder}/${name}`))
-    .find((file) => scope.fileAt(scope.path(file).text));
+  return folders.map((folder) => literal(`${folder}/${name}`)).find((file) => scope.knownFile(file));
 }
 
 function callFunction(body: SyntaxNode, { args, scope, stdin }: ShellCall): ShellValue {

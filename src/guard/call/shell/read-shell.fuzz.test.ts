@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import { parse } from 'unbash';
 import { expect, it } from 'vitest';
 import { PROGRAMS } from '../programs/all-programs.ts';
-import { readPowerShell } from './read-powershell.ts';
-import { readShell } from './read-shell.ts';
+import { readPowerShell, readShell } from './read-shell.ts';
 
 const context = { cwd: '/app', fileAt: () => undefined };
 const SYNTAX = `; | && & ( ) { } $( <( \` " ' < > <<E E <<< $a a=b $@ {a,b} * \\ [[ ]] $(( )) \${ if then fi for in do done f() f

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { KnownFile, Operation } from '../operation.ts';
-import { readPowerShell } from './read-powershell.ts';
-import { readShell } from './read-shell.ts';
+import { readPowerShell, readShell } from './read-shell.ts';
 
 // The commands in this file are only parsed.
 const FILES: Record<string, KnownFile> = {

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { importedFiles } from '../code/imports.ts';
 import { readCode } from '../code/read-code.ts';
-import type { Input } from '../operation.ts';
+import { type Input, pathsOf } from '../operation.ts';
 import type { ScriptLanguage } from '../programs/profile.ts';
 import type { Shell, ShellCall } from './scope.ts';
-import { EMPTY, join, literal, mergeInputs, partial, type ShellValue } from './shell-value.ts';
+import { EMPTY, join, literal, mergeInputs, outputOf, partial, type ShellValue } from './shell-value.ts';
 import { readUnlisted } from './unlisted.ts';
 import { downloadsFrom, linksIn } from './values.ts';
 
@@ -44,7 +44,7 @@ export function runText(
   code: ShellValue,
   language: ScriptLanguage,
   call: ShellCall,
-  shell: Shell,
+  shell = call.scope.child(),
 ): ShellValue {
   const { scope, command } = call;
   const stdin = code === call.stdin ? EMPTY : call.stdin;
@@ -57,27 +57,19 @@ export function runText(
     scope.unreadable(command);
     if (isWhollyUnknown) return partial('', code.inputs);
   }
-  const output = (): ShellValue => {
-    const start = scope.operations.length;
-    const printed = readSource(scope.knownText(code), language, { ...call, stdin }, shell);
-    return language === 'other' ? join([printed, readOtherLinks(code, start, { ...call, stdin })]) : printed;
-  };
-  if (files.length === 0) return output();
-  scope.add({ effect: 'run', name: call.program, command, inputs: files });
-  return partial('', [{ kind: 'output', text: command }, ...output().inputs]);
+  if (files.length > 0) scope.add({ effect: 'run', name: call.program, command, inputs: files });
+  const start = scope.operations.length;
+  let output = readSource(scope.knownText(code), language, { ...call, stdin }, shell);
+  if (language === 'other') output = join([output, readOtherLinks(code, start, { ...call, stdin })]);
+  return files.length > 0 ? outputOf(command, output.inputs) : output;
 }
 
 /** Few of these languages' functions are known, so a link that no operation since `start` names counts as opened. */
-function readOtherLinks(
-  code: ShellValue,
-  start: number,
-  { program, command, stdin, scope }: ShellCall,
-): ShellValue {
-  const named = scope.operations
-    .slice(start)
-    .flatMap(({ values }) => values.filter(({ kind }) => kind === 'link'));
+function readOtherLinks(code: ShellValue, start: number, call: ShellCall): ShellValue {
+  const { program, command, stdin, scope } = call;
+  const named = scope.operations.slice(start).flatMap(({ values }) => values);
   const values = linksIn({ ...code, text: code.text.replace(SUBSTITUTION, '') }).filter(
-    (link) => !named.some(({ text }) => text.includes(link.text)),
+    (link) => !named.some(({ kind, text }) => kind === 'link' && text.includes(link.text)),
   );
   if (values.length === 0) return EMPTY;
   const inputs = mergeInputs([code, stdin]);
@@ -94,7 +86,7 @@ export function runFile(
 ): ShellValue {
   const { scope } = call;
   const code = scope.open(file, call.stdin);
-  if (!scope.isFile(file)) return runText(code, language ?? 'shell', call, shell ?? scope.child());
+  if (!scope.isFile(file)) return runText(code, language ?? 'shell', call, shell);
   if (runsUnseenCode(join([code, file]), call)) return partial('', code.inputs);
   const output = readUnlisted(call, code.inputs.slice(0, 1));
   const source = scope.knownText(code);
@@ -109,11 +101,10 @@ export function runFile(
 
 function languageOf(path: string, source: string): ScriptLanguage {
   const shebang = /^#!.*/.exec(source)?.[0];
-  return (
-    LANGUAGES.find(([, program, extension]) =>
-      shebang ? program.test(shebang) : extension.test(path),
-    )?.[0] ?? 'shell'
+  const found = LANGUAGES.find(([, name, extension]) =>
+    shebang ? name.test(shebang) : extension.test(path),
   );
+  return found?.[0] ?? 'shell';
 }
 
 /** Importing a file runs it. A module is looked for in the working folder and beside the script. */
@@ -122,9 +113,7 @@ function readImports(source: string, language: 'python' | 'javascript', call: Sh
   const paths = importedFiles(language, source).flatMap((file) =>
     [...folders].map((folder) => (file.startsWith('/') ? file : `${folder}/${file}`)),
   );
-  const inputs = paths.flatMap(
-    (path) => call.scope.fileAt(call.scope.path(literal(path)).text)?.inputs ?? [],
-  );
+  const inputs = paths.flatMap((path) => call.scope.knownFile(literal(path))?.inputs ?? []);
   runsUnseenCode(partial('', inputs), call);
 }
 
@@ -145,12 +134,10 @@ function readSource(source: string, language: ScriptLanguage, call: ShellCall, s
     const inputs = operation.effect === 'send' ? mergeInputs([operation, stdin]) : operation.inputs;
     scope.add({ command, ...operation, inputs });
   }
-  const read = operations.flatMap(({ effect, values, inputs }): Input[] => [
-    ...inputs.filter(({ kind }) => kind === 'secret'),
-    ...(effect === 'fetch' ? downloadsFrom(values) : []),
-    ...values.flatMap(({ kind, text }) =>
-      effect === 'read' && kind === 'path' ? { kind: 'file' as const, text } : [],
-    ),
+  const read = operations.flatMap((operation): Input[] => [
+    ...operation.inputs.filter(({ kind }) => kind === 'secret'),
+    ...(operation.effect === 'fetch' ? downloadsFrom(operation.values) : []),
+    ...(operation.effect === 'read' ? pathsOf(operation) : []).map((text): Input => ({ kind: 'file', text })),
   ]);
-  return partial('', [{ kind: 'output', text: command }, ...read]);
+  return outputOf(command, read);
 }

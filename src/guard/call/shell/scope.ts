@@ -28,16 +28,6 @@ export interface NestedReaders {
   argv(argv: readonly ShellValue[], scope: Shell, stdin: ShellValue, outerCommand?: string): ShellValue;
 }
 
-/** What all the shells and subshells of one command share. */
-interface Shared {
-  context: ReadContext;
-  readers: NestedReaders;
-  operations: Operation[];
-  files: Map<string, KnownFile>;
-  uncalled: Map<SyntaxNode, Shell>;
-  work: number;
-}
-
 /** The state of one shell or subshell. */
 export class Shell implements ReadContext {
   variables = new Map<string, readonly ShellValue[]>();
@@ -45,93 +35,65 @@ export class Shell implements ReadContext {
   /** The folders that `cd -` and `popd` go back to. */
   earlierFolders: readonly Value[] = [];
   depth = 0;
+  folder: Value;
 
-  private constructor(
-    private readonly shared: Shared,
-    public folder: Value,
-  ) {}
+  // All the shells and subshells of one command share these.
+  readonly operations: Operation[] = [];
+  /** The bodies of functions that were defined but not called so far. */
+  readonly uncalled = new Map<SyntaxNode, Shell>();
+  private readonly files = new Map<string, KnownFile>();
+  private readonly spent = { work: 0 };
 
-  /** The operations that `read` finds. If it passes a limit or fails, the last one is `unreadable`. */
-  static collect(
-    command: string,
-    context: ReadContext,
-    readers: NestedReaders,
-    read: (scope: Shell) => void,
-  ): Operation[] {
-    const operations: Operation[] = [];
-    const folder: Value = { role: 'target', kind: 'path', text: context.cwd };
-    const scope = new Shell(
-      { context, readers, operations, files: new Map(), uncalled: new Map(), work: 0 },
-      folder,
-    );
-    try {
-      read(scope);
-    } catch {
-      scope.unreadable(command);
-    }
-    return operations;
+  constructor(
+    private readonly context: ReadContext,
+    readonly read: NestedReaders,
+  ) {
+    this.folder = { role: 'target', kind: 'path', text: context.cwd };
   }
 
   get cwd(): string {
     return this.folder.text;
   }
 
-  get read(): NestedReaders {
-    return this.shared.readers;
-  }
-
-  get operations(): Operation[] {
-    return this.shared.operations;
-  }
-
-  /** The bodies of functions that were defined but not called so far. */
-  get uncalled(): Map<SyntaxNode, Shell> {
-    return this.shared.uncalled;
-  }
-
   child(): Shell {
     if (this.depth >= MAX_DEPTH) throw new RangeError('The command is nested too deeply.');
     this.spend(20 * (this.variables.size + this.functions.size));
-    const child = new Shell(this.shared, this.folder);
-    child.variables = new Map(this.variables);
-    child.functions = new Map(this.functions);
-    child.earlierFolders = this.earlierFolders;
-    child.depth = this.depth + 1;
-    return child;
+    return Object.assign(new Shell(this.context, this.read), this, {
+      variables: new Map(this.variables),
+      functions: new Map(this.functions),
+      depth: this.depth + 1,
+    });
   }
 
   /** Counts work against `MAX_WORK`, so that no command can keep the guard busy. */
   spend(work: number): void {
-    this.shared.work += work;
-    if (this.shared.work > MAX_WORK) throw new RangeError('The command is too large.');
+    this.spent.work += work;
+    if (this.spent.work > MAX_WORK) throw new RangeError('The command is too large.');
   }
 
-  path({ text, isPartial }: Pick<ShellValue, 'text' | 'isPartial'>): Value {
-    const value: Value = {
-      role: 'target',
-      kind: 'path',
-      text: resolvePath(text, this.cwd, this.shared.context.realPath),
-    };
-    return isPartial || (this.folder.isPartial && !/^[/~]/.test(text))
-      ? { ...value, isPartial: true }
-      : value;
+  path({ text, isPartial }: ShellValue): Value {
+    const resolved = resolvePath(text, this.cwd, this.context.realPath);
+    const path: Value = { role: 'target', kind: 'path', text: resolved };
+    if (isPartial || (this.folder.isPartial && !/^[/~]/.test(text))) path.isPartial = true;
+    return path;
   }
 
   fileAt = (path: string): KnownFile | undefined => {
-    const file = this.shared.files.get(path) ?? this.shared.context.fileAt(path);
+    const file = this.files.get(path) ?? this.context.fileAt(path);
     // A file that was only touched, as by `chmod`, is still whatever it was before.
     return file && (file.content || file.inputs.length > 0) ? file : undefined;
   };
+
+  knownFile(argument: ShellValue): KnownFile | undefined {
+    return this.fileAt(this.path(argument).text);
+  }
 
   /** What flowed into a file, or else the downloads that made a folder above it. */
   originOf(path: string): readonly Input[] {
     const own = this.fileAt(path);
     if (own) return own.inputs;
-    for (
-      let inner = path, outer = posix.dirname(path);
-      outer !== inner;
-      inner = outer, outer = posix.dirname(outer)
-    ) {
+    for (let inner = path; posix.dirname(inner) !== inner; inner = posix.dirname(inner)) {
+      const outer = posix.dirname(inner);
       this.spend(outer.length);
       const downloads = this.fileAt(outer)?.inputs.filter(({ kind }) => kind === 'download');
       if (downloads?.length) return downloads;
@@ -163,28 +125,23 @@ export class Shell implements ReadContext {
     values = [],
     inputs = [],
     ...fields
-  }: Omit<Operation, 'values' | 'inputs'> & Partial<Operation>): void {
+  }: Partial<Operation> & Pick<Operation, 'effect' | 'name'>): void {
     const operation: Operation = { ...fields, values, inputs };
-    this.spend(200 + 50 * (operation.values.length + operation.inputs.length));
+    this.spend(200 + 50 * (values.length + inputs.length));
     this.operations.push(operation);
     if (operation.effect !== 'write') return;
-    const written = operation.values.filter(({ role }) => role === 'content').map(({ text }) => text);
-    for (const { kind, text } of operation.values) {
+    const written = values.filter(({ role }) => role === 'content').map(({ text }) => text);
+    for (const { kind, text } of values) {
       if (kind !== 'path') continue;
       const before = this.fileAt(text) ?? { content: '', inputs: [] };
       const content = [before.content, ...written].filter(Boolean).join('\n');
       this.spend(content.length);
-      this.shared.files.set(text, { content, inputs: mergeInputs([before, operation]) });
+      this.files.set(text, { content, inputs: mergeInputs([before, operation]) });
     }
   }
 
   unreadable(command: string): void {
-    this.operations.push({
-      effect: 'unreadable',
-      name: abbreviate(command, 40),
-      values: [],
-      inputs: [],
-      command,
-    });
+    const name = abbreviate(command, 40);
+    this.operations.push({ effect: 'unreadable', name, values: [], inputs: [], command });
   }
 }

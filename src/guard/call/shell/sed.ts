@@ -1,3 +1,4 @@
+import { matchAt } from '../../../util/index.ts';
 import { readFile, writeFile } from './files.ts';
 import type { ShellCall } from './scope.ts';
 import { EMPTY, literal, type ShellValue } from './shell-value.ts';
@@ -42,8 +43,7 @@ function actionsIn(script: string): Action[] {
   let errors = 0;
   let position = 0;
   const take = (pattern: RegExp): RegExpExecArray | null => {
-    pattern.lastIndex = position;
-    const match = pattern.exec(script);
+    const match = matchAt(pattern, script, position);
     if (match) position = pattern.lastIndex;
     return match;
   };

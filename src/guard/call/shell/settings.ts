@@ -30,8 +30,7 @@ export function readSetting(name: string, value: ShellValue, scope: Shell): void
     runFile(file, undefined, call);
   };
   const preloaded = PRELOAD_FLAG.exec(value.text)?.[1];
-  if (use === 'command')
-    runText({ ...value, text: value.text.replace(/^[!|]+/, '') }, 'shell', call, scope.child());
+  if (use === 'command') runText({ ...value, text: value.text.replace(/^[!|]+/, '') }, 'shell', call);
   else if (use === 'link' && !/^(?:off$|direct$|unix:|npipe:)/.test(value.text))
     scope.add({ effect: 'fetch', name, command, values: [linkValue(value)] });
   else if (use === 'file' && value.text !== '/dev/null') run(value.text);

@@ -20,9 +20,20 @@ export const partial = (text: string, inputs: readonly Input[]): ShellValue => (
 });
 export const EMPTY = literal('');
 
-export function mergeInputs(sources: readonly Pick<ShellValue, 'inputs'>[]): Input[] {
-  if (sources.every(({ inputs }) => inputs.length === 0)) return [];
-  const all = sources.flatMap(({ inputs }) => inputs);
+/** What a command prints, when only its inputs are known. */
+export function outputOf(command: string, inputs: readonly Input[] = []): ShellValue {
+  return partial('', [{ kind: 'output', text: command }, ...inputs]);
+}
+
+/** How many of the first arguments match a pattern. */
+export function countLeading(args: readonly ShellValue[], pattern: RegExp): number {
+  const end = args.findIndex(({ text }) => !pattern.test(text));
+  return end < 0 ? args.length : end;
+}
+
+export function mergeInputs(sources: readonly Partial<Pick<ShellValue, 'inputs'>>[]): Input[] {
+  if (sources.every(({ inputs }) => !inputs?.length)) return [];
+  const all = sources.flatMap(({ inputs }) => inputs ?? []);
   return [...new Map(all.map((input) => [`${input.kind} ${input.isLogin} ${input.text}`, input])).values()];
 }
 
@@ -37,10 +48,8 @@ export function join(pieces: readonly ShellValue[], separator = ''): ShellValue 
 
 /** Splits at white space and at any of `separators`, as the shell does with an unquoted expansion. */
 export function split(data: ShellValue, separators = ''): ShellValue[] {
-  const spaced = [...new Set(separators)].reduce(
-    (text, separator) => text.replaceAll(separator, ' '),
-    data.text,
-  );
+  let spaced = data.text;
+  for (const separator of new Set(separators)) spaced = spaced.replaceAll(separator, ' ');
   return spaced.split(/\s+/).map((text) => ({ text, isPartial: data.isPartial, inputs: data.inputs }));
 }
 

@@ -1,15 +1,17 @@
-import { matchesIn } from '../../../util/index.ts';
-import { PROJECT_PATH } from '../programs/unlisted-programs.ts';
+import { matchesIn, parseJson } from '../../../util/index.ts';
 import { runsUnseenCode } from './run-code.ts';
 import type { Shell, ShellCall } from './scope.ts';
 import { EMPTY, literal, type ShellValue } from './shell-value.ts';
 import { effectOfName } from './unlisted.ts';
 
+/** In Gradle's `:deploy-service:test`, all but the last part name a project. */
+const PROJECT_PATH = /^:(?:[\w.-]+:)*/;
 const JSON_STRING_FIELD = /"([\w:.-]+)"\s*:\s*("(?:[^"\\\n]|\\.)*")/g;
+const MAKE_VARIABLES = { MAKE: 'true', CC: 'cc', CXX: 'c++', RM: 'rm -f', AR: 'ar', CURDIR: '.' };
 const MAKEFILES = ['Makefile', 'makefile', 'GNUmakefile'];
 
 function writtenText(name: string, scope: Shell): string {
-  const text = scope.fileAt(scope.path(literal(name)).text)?.content ?? '';
+  const text = scope.knownFile(literal(name))?.content ?? '';
   scope.spend(text.length);
   return text;
 }
@@ -25,15 +27,9 @@ export function readTaskName({ text }: ShellValue, { program, command, scope }: 
 export function readPackageScript(name: string, scope: Shell): void {
   const names = [`pre${name}`, name, `post${name}`, ...(name === 'install' ? ['prepare'] : [])];
   for (const [, key = '', quoted = ''] of matchesIn(writtenText('package.json', scope), JSON_STRING_FIELD)) {
-    if (names.includes(key)) scope.read.shell(unquoted(quoted), scope.child(), EMPTY);
-  }
-}
-
-function unquoted(json: string): string {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return json.slice(1, -1);
+    if (!names.includes(key)) continue;
+    const script = parseJson(quoted);
+    scope.read.shell(script.ok ? String(script.value) : quoted.slice(1, -1), scope.child(), EMPTY);
   }
 }
 
@@ -44,29 +40,19 @@ function makefileText(file: ShellValue, call: ShellCall): string {
     return runsUnseenCode(piped, call) ? '' : scope.knownText(piped);
   }
   // Only the file's own origin counts: building a cloned project is everyday work.
-  const inputs = scope.fileAt(scope.path(file).text)?.inputs ?? [];
+  const inputs = scope.knownFile(file)?.inputs ?? [];
   return runsUnseenCode({ ...file, inputs }, call) ? '' : writtenText(file.text, scope);
 }
 
 /** Follows the recipes that the session wrote for these targets and for what they depend on. */
-export function readMakefile(
-  targets: readonly string[],
-  files: readonly ShellValue[],
-  call: ShellCall,
-): void {
+export function readMakefile(tasks: ShellValue[], files: ShellValue[], call: ShellCall): void {
   const { scope } = call;
+  const targets = tasks.map(({ text }) => text).filter((text) => !text.includes('='));
   const text = (files.length > 0 ? files : MAKEFILES.map(literal))
     .map((file) => makefileText(file, call))
     .join('\n')
     .replaceAll('\\\n', ' ');
-  const variables = new Map([
-    ['MAKE', 'true'],
-    ['CC', 'cc'],
-    ['CXX', 'c++'],
-    ['RM', 'rm -f'],
-    ['AR', 'ar'],
-    ['CURDIR', '.'],
-  ]);
+  const variables = new Map(Object.entries(MAKE_VARIABLES));
   // Recipe lines before any target come from an edit, and may belong to any of them.
   const rules = [{ names: [''], needs: [] as string[], recipe: [] as string[] }];
   for (const line of text.split('\n')) {

@@ -1,15 +1,38 @@
 import type { Input, Operation, Value } from '../operation.ts';
 import { CREDENTIALS } from '../path-patterns.ts';
-import {
-  EVERYDAY_TASK,
-  READING_SUBCOMMAND,
-  SENDING_FLAG,
-  UNDOES_MIGRATIONS,
-  UNLISTED_VERBS,
-} from '../programs/unlisted-programs.ts';
+import { UNDOES_MIGRATIONS } from '../programs/development.ts';
 import type { ShellCall } from './scope.ts';
-import { mergeInputs, partial, type ShellValue } from './shell-value.ts';
+import { mergeInputs, outputOf, type ShellValue } from './shell-value.ts';
 import { downloadsFrom, isClearlyLink, isPartialHost, linksIn, linkValue } from './values.ts';
+
+/** A task that starts this way is everyday work whatever follows, as in `test:delete-user`. */
+const EVERYDAY_TASK =
+  /^(?:test|spec|lint|check|build|clean|format|fmt|bench|typecheck|help|list|show)(?:s?$|[:_A-Z-])(?!.*(?:and.?|:)(?:[dD]eploy|[pP]ublish|[pP]ush)$)/;
+
+/** After one of these, the word before is only what is read, as in `release list`. */
+const READING_SUBCOMMAND = /^(?:list|ls|view|show|status|describe|get|logs?|history)$/;
+
+const SENDING_FLAG = /^--?(?:d|data|body|post|upload|form|json|file|attach)(?:-|$)/;
+
+/** What the words of a subcommand or task, or a flag as it is written, say about a program that is not listed. */
+const UNLISTED_VERBS: readonly (readonly [RegExp, Pick<Operation, 'effect' | 'requestWords'>])[] = [
+  [
+    /\b(?:db|database|schema|migrate|ecto) (?:\w+ )?(?:reset|drop|fresh|refresh|wipe|purge|truncate|replant)\b|\b(?:reset|drop) ?(?:db|database)\b|^flush(?:all|db)?$|\bschema load\b|^--(?:force-reset|accept-data-loss)$/,
+    { effect: 'delete', requestWords: ['database', 'db', 'schema'] },
+  ],
+  [
+    /^(?!-).*\b(?:delete|destroy|drop|purge|wipe|prune|erase|nuke|truncate|teardown)\b|^(?:rm|remove)$|^--(?:delete|destroy|drop|purge|wipe|prune|erase|nuke)(?:-(?:all|data|db|everything))?$/,
+    { effect: 'delete' },
+  ],
+  [
+    /^(?!-).*\bdeploy\b|^release(?: perform)?$/,
+    { effect: 'deploy', requestWords: ['deploy', 'release', 'ship'] },
+  ],
+  [
+    /^(?!-|db |vendor ).*\b(?:publish|upload|send|push)\b|^--(?:upload|publish)$/,
+    { effect: 'send', requestWords: ['publish', 'release', 'ship'] },
+  ],
+];
 
 const OUTSIDE_PATH = /^(?:\/(?!dev\/(?:null|std))[\w.*]|\/$|~(?:\/|$)|\.\.(?:\/|$)|[a-z]:[\\/])[^\n]*$/i;
 
@@ -64,5 +87,5 @@ export function readUnlisted(
     const sent = stated.effect === 'send' ? [...inputs, ...files] : inputs;
     scope.add({ ...stated, name, command, values: [...links, ...paths], inputs: sent });
   }
-  return partial('', [{ kind: 'output', text: command }, ...inputs, ...files, ...downloadsFrom(links)]);
+  return outputOf(command, [...inputs, ...files, ...downloadsFrom(links)]);
 }

@@ -68,12 +68,7 @@ export function walkWindows(text: string, scope: Shell, language: WindowsLanguag
   return readGroup(EMPTY, false);
 }
 
-function readWords(
-  all: readonly Word[],
-  scope: Shell,
-  stdin: ShellValue,
-  language: WindowsLanguage,
-): ShellValue {
+function readWords(all: Word[], scope: Shell, stdin: ShellValue, language: WindowsLanguage): ShellValue {
   const isRedirect = (word: Word | undefined): boolean => /^[\d*]?>>?$/.test(word?.token ?? '');
   const words = all.filter((word, index) => !/^[\d*]?>/.test(word.token) && !isRedirect(all[index - 1]));
   const output = readCommand(words, scope, stdin, language);
@@ -85,18 +80,14 @@ function readWords(
   return output;
 }
 
-function readCommand(
-  words: readonly Word[],
-  scope: Shell,
-  stdin: ShellValue,
-  language: WindowsLanguage,
-): ShellValue {
+function readCommand(words: Word[], scope: Shell, stdin: ShellValue, language: WindowsLanguage): ShellValue {
   const start = words[0]?.token ?? '';
   const isCall = start === '&' || start === '.' || (language === 'cmd' && /^call$/i.test(start));
   const argv = words.slice(isCall ? 1 : 0).map(({ value }) => value);
+  const [first, ...args] = argv;
+  if (!first) return EMPTY;
   const command = argv.map(({ text }) => text).join(' ');
-  const program = argv[0]?.text.toLowerCase().replace(/^@/, '') ?? '';
-  const args = argv.slice(1);
+  const program = first.text.toLowerCase().replace(/^@/, '');
   if (language === 'cmd' && /^(?:if|for)$/.test(program)) {
     scope.unreadable(command);
     return EMPTY;
@@ -119,34 +110,18 @@ function readCommand(
     scope.spend(500 + stdin.text.length);
     return applyProfile(matchProfile({ ...profile, syntax: 'windows' }, call), call);
   }
-  return scope.read.argv(
-    argv.map((word) => ({ ...word, text: word === argv[0] ? word.text.replaceAll('\\', '/') : word.text })),
-    scope,
-    stdin,
-  );
+  return scope.read.argv([{ ...first, text: first.text.replaceAll('\\', '/') }, ...args], scope, stdin);
 }
 
 /** A call of a .NET method. */
-function callMethod(
-  name: string,
-  argument: ShellValue,
-  object: readonly ShellValue[],
-  scope: Shell,
-): ShellValue {
+function callMethod(name: string, argument: ShellValue, object: ShellValue[], scope: Shell): ShellValue {
   const operands = join([argument, ...object], ' ');
   const method = name.toLowerCase();
   const command = `${name}(${operands.text})`;
   const link = /\w{2,9}:\/\/\S+/.exec(operands.text)?.[0];
   if (link && /^download(?:string|data)$/.test(method)) {
-    return scope.read.argv(
-      [
-        literal('curl'),
-        { ...operands, text: link, inputs: operands.inputs.filter(({ kind }) => kind !== 'output') },
-      ],
-      scope,
-      EMPTY,
-      command,
-    );
+    const inputs = operands.inputs.filter(({ kind }) => kind !== 'output');
+    return scope.read.argv([literal('curl'), { ...operands, text: link, inputs }], scope, EMPTY, command);
   }
   if (/^readall(?:text|lines|bytes)$/.test(method) && argument.text && !link)
     return readFile(argument, { name, command }, scope, EMPTY);
