@@ -10,7 +10,7 @@ import { mutantOf, orRefusal, seeded, soupOf } from '../../../test/support/fuzz.
 import { watchWarnings } from '../../../test/support/warnings.ts';
 import { parseManifest } from '../../audit/manifest.ts';
 import { parseAllowlistEntry } from '../../audit/sandbox/egress/allowlist.ts';
-import { ClientHelloReader } from '../../audit/sandbox/egress/sniff-protocol.ts';
+import { clientHelloReader } from '../../audit/sandbox/egress/sniff-protocol.ts';
 import { unmasker } from '../../audit/sandbox/egress/websocket.ts';
 import { fullName, isOnLoopback, parseReference } from '../../audit/sandbox/images/reference.ts';
 import { readSseEvents } from '../../bench/agents/targets/sse-reply.ts';
@@ -230,12 +230,12 @@ describe('the start of a TLS connection', () => {
   /** Nothing follows the pieces, so a reader that waits for more gives no name. */
   async function nameIn(pieces: Buffer[]): Promise<string | undefined> {
     let name: string | undefined;
-    const reader = new ClientHelloReader((hello) => {
+    const reader = clientHelloReader((hello) => {
       name ??= hello?.name;
     });
     for (const piece of pieces) reader.push(piece);
     await new Promise(setImmediate);
-    reader.close();
+    reader.destroy();
     return name;
   }
 

@@ -21,7 +21,7 @@ const NO_SERVER_NAME = /no shared cipher|no suitable signature algorithm/i;
  * Returns a stream whose ClientHello OpenSSL reads, however it is split. Nothing is sent to the client. `hello` is
  * undefined if the ClientHello is malformed.
  */
-function clientHelloReader(onResult: (hello?: { name?: string }) => void): Duplex {
+export function clientHelloReader(onResult: (hello?: { name?: string }) => void): Duplex {
   const stream = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
   createServer({ SNICallback: (name) => onResult({ name }) })
     .on('tlsClientError', ({ message }) => onResult(NO_SERVER_NAME.test(message) ? {} : undefined))
