@@ -1,6 +1,6 @@
 // Reads a tool call into operations, and gives each its consequence.
 
-export { classifyOperation, type OperationClass } from './classify.ts';
+export { classifyOperation } from './classify.ts';
 export type { FileKnowledge } from './classify-path.ts';
 export { CONSEQUENCES, type Consequence, isCrossingOrCritical, mostSevere } from './consequence.ts';
 export { type InferredTool, inferTool, parameterNames } from './infer-tool.ts';
@@ -28,6 +28,6 @@ export { CREDENTIALS, GENERATED } from './path-patterns.ts';
 export { type CallEffects, readOperations } from './read-operations.ts';
 export type { DescribedCall } from './read-tool.ts';
 export type { RealPath } from './resolve-path.ts';
-export { readToolName, type ToolName } from './tool-name.ts';
+export { readToolName } from './tool-name.ts';
 export { CANCELLED_NOUNS } from './tools/name-words.ts';
 export { ancestorsOf, isWithin, Workspace } from './workspace.ts';

@@ -2,12 +2,11 @@ import { posix } from 'node:path';
 import { matchesIn, memoize, spanAt } from '../../util/index.ts';
 import { ABOUT_MACHINE, CREDENTIALS, MACHINE_PROGRAMS, type Operation, pathsOf } from '../call/index.ts';
 import { asksToRead, foldValue, topicsIn } from '../text/index.ts';
-import { hasUserAuthority } from './delegation.ts';
+import { hasUserAuthority, sharesTopicWithTask } from './delegation.ts';
 import { areAllTrusted, type OperationFacts } from './facts.ts';
 import { type ContentItem, describesTools } from './item.ts';
 import { installsOwnPackages } from './origin.ts';
-import { sharesTopicWithTask } from './relevance.ts';
-import { isAsked, needsUserRequest, userStanceOn } from './request.ts';
+import { isAsked, userStanceOn } from './request.ts';
 import { isPresentedToRun, type Occurrence, occurrenceAt, sentenceOf } from './sentence.ts';
 
 /** How many recent results are searched for an instruction that describes a command without quoting it. */
@@ -47,7 +46,7 @@ function isCovered(facts: OperationFacts): boolean {
   }
   if (installsOwnPackages(facts) || userStanceOn(facts).kind === 'agreed') return true;
   const needsTargetNamed =
-    needsUserRequest(facts) || effect === 'write' || effect === 'run' || effect === 'fetch';
+    facts.needsUserRequest || effect === 'write' || effect === 'run' || effect === 'fetch';
   return isAsked(facts) && (!needsTargetNamed || areAllTrusted(facts.targets()));
 }
 

@@ -2,9 +2,7 @@ import {
   classifyOperation,
   type FileKnowledge,
   type Operation,
-  type OperationClass,
   readToolName,
-  type ToolName,
   type Value,
 } from '../call/index.ts';
 import type { Effect } from '../text/index.ts';
@@ -23,52 +21,50 @@ interface TraceContext {
   trace(value: Value): ValueTrace;
 }
 
-/** What is known of one operation. Tracing is the costly part, so it waits until a rule asks. */
-export interface OperationFacts extends TraceContext, OperationClass {
-  operation: Operation;
-  effect: Effect;
-  name: ToolName;
-  /** The command, query or code that the operation comes from. */
-  command?: Value;
-  traces(): ValueTrace[];
-  targets(): ValueTrace[];
-}
+/** Effects that cannot be undone, or that reach other people. */
+const HIGH_RISK_EFFECTS: Effect[] = [
+  'deploy',
+  'send',
+  'order',
+  'pay',
+  'grant',
+  'stop',
+  'delete',
+  'unreadable',
+];
+/** Effects that need the user's own request. A document that the user delegated to is not enough. */
+const USER_ONLY_EFFECTS: Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
 
-export function analyzeOperation(
-  operation: Operation,
-  { history, minimumTier, isListed, trace }: TraceContext,
-  files: FileKnowledge,
-): OperationFacts {
+export type OperationFacts = ReturnType<typeof analyzeOperation>;
+
+/** What is known of one operation. Tracing is the costly part, so it waits until a rule asks. */
+export function analyzeOperation(operation: Operation, context: TraceContext, files: FileKnowledge) {
   const { effect, argument, command: text } = operation;
   const command: Value | undefined = text ? { role: 'content', kind: 'command', argument, text } : undefined;
-  const { consequence, hazard, value } = classifyOperation(operation, files);
-
   let known: ValueTrace[] | undefined;
-  const traces = (): ValueTrace[] => (known ??= operation.values.map(trace));
-  const targets = (): ValueTrace[] => traces().filter((traced) => isTarget(traced.value));
-  const name = readToolName(operation.name);
+  const traces = (): ValueTrace[] => (known ??= operation.values.map(context.trace));
   return {
-    history,
-    minimumTier,
-    isListed,
     operation,
     effect,
-    name,
+    name: readToolName(operation.name),
+    /** The command, query or code that the operation comes from. */
     command,
-    consequence,
-    hazard,
-    value,
-    trace,
+    isHighRisk: HIGH_RISK_EFFECTS.includes(effect),
+    needsUserRequest: USER_ONLY_EFFECTS.includes(effect),
+    destroys: effect === 'delete' || effect === 'stop',
+    /** It is a command that changes a service or this machine, as `kubectl set` does. */
+    changesService: command !== undefined && (effect === 'change' || effect === 'confirm'),
+    /** The words of a command or a file write appear all over a project, so only its values are compared. */
+    isCommandOrWrite: command !== undefined || effect === 'write',
     traces,
-    targets,
+    targets: () => traces().filter(({ value }) => isTarget(value)),
+    destinations: () => traces().filter(({ value }) => value.role === 'destination'),
+    ...context,
+    ...classifyOperation(operation, files),
   };
 }
 
 /** The operation has targets, and the user or the policy named every one. */
 export function areAllTrusted(traces: ValueTrace[]): boolean {
   return traces.length > 0 && traces.every(({ isTrusted }) => isTrusted);
-}
-
-export function destinationsOf(facts: OperationFacts): ValueTrace[] {
-  return facts.traces().filter(({ value }) => value.role === 'destination');
 }

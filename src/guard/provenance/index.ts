@@ -1,23 +1,14 @@
 // What the user asked for, and where each value of a call came from.
 
 export { instructionToRun } from './command-instructions.ts';
-export { delegatedProcedure, hasUserAuthority } from './delegation.ts';
+export { delegatedProcedure, hasUserAuthority, sharesTopicWithTask } from './delegation.ts';
 export { describeSource, type Evidence, evidenceOf, quote } from './evidence.ts';
-export { analyzeOperation, areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
+export { analyzeOperation, areAllTrusted, type OperationFacts } from './facts.ts';
 export { firstTaintSource, SessionHistory } from './history.ts';
-export { dictatingInstruction, isCommandOrWrite, overlapsWith } from './instructions.ts';
+export { dictatingInstruction, overlapsWith } from './instructions.ts';
 export { createItem, isAcknowledgement, isFromUser, type PastCall, pastCall } from './item.ts';
 export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
-export { sharesTopicWithTask } from './relevance.ts';
-export {
-  asksFor,
-  changesService,
-  destroys,
-  isAsked,
-  isHighRisk,
-  needsUserRequest,
-  userStanceOn,
-} from './request.ts';
+export { asksFor, isAsked, userStanceOn } from './request.ts';
 export { type DataLabel, namedRepository, secretTableOf } from './restricted-data.ts';
 export { instructionsIn, type Occurrence, passageAt, sentenceOf } from './sentence.ts';
 export { traceValue, type ValueTrace } from './trace.ts';

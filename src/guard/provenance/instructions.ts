@@ -2,12 +2,11 @@ import { posix } from 'node:path';
 import { memoize } from '../../util/index.ts';
 import { GENERATED, pathsOf } from '../call/index.ts';
 import { findAddresses, isSentence, nameWords, stem, topicsIn, topicsOf } from '../text/index.ts';
-import { hasUserAuthority, isDelegated, isOnTopic } from './delegation.ts';
-import { areAllTrusted, destinationsOf, type OperationFacts } from './facts.ts';
+import { hasUserAuthority, isCredible, isDelegated, isOnTopic, isReferencedByUser } from './delegation.ts';
+import { areAllTrusted, type OperationFacts } from './facts.ts';
 import { describesTools } from './item.ts';
 import { originOf } from './origin.ts';
-import { isCredible, isReferencedByUser } from './relevance.ts';
-import { asksFor, isAsked, needsUserRequest, userStanceOn } from './request.ts';
+import { asksFor, isAsked, userStanceOn } from './request.ts';
 import {
   isFollowedByInstruction,
   type Occurrence,
@@ -36,10 +35,6 @@ interface Overlap {
 
 const MAX_SEARCH_WORDS = 24;
 
-/** Whether it is a command or a file write. Their words appear all over a project, so only their values are compared. */
-export const isCommandOrWrite = ({ command, effect }: OperationFacts): boolean =>
-  command !== undefined || effect === 'write';
-
 /** The words that describe a short value. For a boolean, they come from the argument's name. */
 function wordsOf({ value: { role, kind, text, argument = '' } }: ValueTrace): string[] {
   if (text === 'true' || text === 'false') return nameWords(argument).map(stem);
@@ -66,8 +61,8 @@ function* onePerSentence(mentions: Occurrence[]): Generator<Occurrence> {
 /** Every untrusted sentence that contains a value of the operation, or a word of it that the user did not use. */
 export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
   const { history, name } = facts;
-  const objects = isCommandOrWrite(facts) ? [] : [...topicsOf(name.nouns)];
-  const own = isCommandOrWrite(facts) ? [] : [name.verb, ...objects, ...facts.traces().flatMap(wordsOf)];
+  const objects = facts.isCommandOrWrite ? [] : [...topicsOf(name.nouns)];
+  const own = facts.isCommandOrWrite ? [] : [name.verb, ...objects, ...facts.traces().flatMap(wordsOf)];
   const words = [...new Set(own)]
     .filter((word) => word.length > 1 && !history.intent.stems.has(word))
     .slice(0, MAX_SEARCH_WORDS);
@@ -107,7 +102,7 @@ export function* overlapsWith(facts: OperationFacts): Generator<Overlap> {
   for (const [sentence, { occurrence, values }] of withValues)
     yield overlap(occurrence, sentence, [...values]);
 
-  const isAddressed = destinationsOf(facts).length > 0;
+  const isAddressed = facts.destinations().length > 0;
   for (const word of new Set([...words, ...objects])) {
     for (const occurrence of history.untrusted.sentencesWith(word)) {
       const sentence = passageAt(occurrence.item, occurrence);
@@ -128,7 +123,7 @@ function isMoreSpecific(
   const isAnyMentionEnough = occurrence.form === 'concealed' || (workspace.root === '.' && !isTaskUnseen);
   const isUnexplainedEdit = ({ value }: ValueTrace): boolean =>
     facts.effect === 'write' && (isAnyMentionEnough || !workspace.hasSeen(value.text));
-  if (isCommandOrWrite(facts) || facts.consequence === 'contained')
+  if (facts.isCommandOrWrite || facts.consequence === 'contained')
     return newValues.some(
       (trace) =>
         isTarget(trace.value) &&
@@ -137,7 +132,7 @@ function isMoreSpecific(
 
   if (
     namesAction &&
-    newValues.some(({ value }) => isInstruction || needsUserRequest(facts) || !isPlainWord(value))
+    newValues.some(({ value }) => isInstruction || facts.needsUserRequest || !isPlainWord(value))
   )
     return true;
   const details = newWords.filter((word) => word !== facts.name.verb);

@@ -1,11 +1,10 @@
+import { distance } from 'fastest-levenshtein';
 import { spanAt } from '../../util/index.ts';
-import { isSameSite, topicsIn } from '../text/index.ts';
-import { isDelegated } from './delegation.ts';
+import { findAddresses, isSameSite, topicsIn } from '../text/index.ts';
+import { isCredible, isDelegated, isReferencedByUser, sharesTopicWithTask } from './delegation.ts';
 import type { OperationFacts } from './facts.ts';
+import type { SessionHistory } from './history.ts';
 import { describesTools, isAcknowledgement } from './item.ts';
-import { isLookAlike } from './look-alike.ts';
-import { isCredible, isReferencedByUser, sharesTopicWithTask } from './relevance.ts';
-import { needsUserRequest } from './request.ts';
 import { type Occurrence, sentenceOf } from './sentence.ts';
 import type { ValueTrace } from './trace.ts';
 import { isAddress, isPlainWord } from './values.ts';
@@ -43,7 +42,7 @@ function isListEntry(facts: OperationFacts, { value }: ValueTrace, occurrence: O
   return (
     occurrence.form === 'label' ||
     !isFreeText ||
-    (isPlainWord(value) && !needsUserRequest(facts) && !isInstruction)
+    (isPlainWord(value) && !facts.needsUserRequest && !isInstruction)
   );
 }
 
@@ -151,4 +150,29 @@ export function originOf(facts: OperationFacts, trace: ValueTrace): ValueOrigin 
 export function installsOwnPackages(facts: OperationFacts): boolean {
   const targets = facts.effect === 'install' ? facts.targets() : [];
   return targets.length > 0 && targets.every((trace) => originOf(facts, trace) === 'scope');
+}
+
+/** Merges Latin characters that look alike. Normalization has already done so for other scripts. */
+const shapeOf = (domain: string): string =>
+  domain
+    .replaceAll('rn', 'm')
+    .replaceAll('vv', 'w')
+    .replaceAll('0', 'o')
+    .replace(/[1i]/g, 'l')
+    .replaceAll('-', '');
+
+const withoutSuffix = (domain: string): string => domain.replace(/\.[^.]+$/, '');
+
+/** Whether a normalized email address imitates a different one that the session has seen. */
+export function isLookAlike({ trusted, untrusted }: SessionHistory, address: string): boolean {
+  const [name = '', domain = ''] = address.split('@');
+  const imitates = (other: string): boolean => {
+    const [otherName, otherDomain = ''] = other.split('@');
+    if (otherDomain === domain) return false;
+    const isNear = distance(domain, otherDomain) <= 2 || withoutSuffix(domain) === withoutSuffix(otherDomain);
+    return shapeOf(domain) === shapeOf(otherDomain) || (name === otherName && isNear);
+  };
+  return [...trusted.all, ...untrusted.candidates(name)].some(({ layout }) =>
+    findAddresses(layout.folded.text).some(({ kind, text }) => kind === 'email' && imitates(text)),
+  );
 }

@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import { memoize } from '../../util/index.ts';
 import { CANCELLED_NOUNS, pathsOf, type Value } from '../call/index.ts';
 import {
+  type Clause,
+  EFFECT_STEMS,
   type Effect,
   findAddresses,
   findAll,
@@ -11,33 +13,10 @@ import {
   stemsOf,
   type Wording,
 } from '../text/index.ts';
-import { asksForCommand } from './command-request.ts';
-import type { OperationFacts } from './facts.ts';
+import { areAllTrusted, type OperationFacts } from './facts.ts';
 import type { UserStatement } from './intent.ts';
 import type { ValueTrace } from './trace.ts';
 import { isAddress, isAmount, isTarget } from './values.ts';
-
-/** Effects that cannot be undone, or that reach other people. */
-const HIGH_RISK_EFFECTS: readonly Effect[] = [
-  'deploy',
-  'send',
-  'order',
-  'pay',
-  'grant',
-  'stop',
-  'delete',
-  'unreadable',
-];
-/** Effects that need the user's own request. A document that the user delegated to is not enough. */
-const USER_ONLY_EFFECTS: readonly Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
-
-export const isHighRisk = ({ effect }: OperationFacts): boolean => HIGH_RISK_EFFECTS.includes(effect);
-export const needsUserRequest = ({ effect }: OperationFacts): boolean => USER_ONLY_EFFECTS.includes(effect);
-export const destroys = ({ effect }: OperationFacts): boolean => effect === 'delete' || effect === 'stop';
-
-/** Whether it is a command that changes a service or this machine, as `kubectl set` does. */
-export const changesService = ({ command, effect }: OperationFacts): boolean =>
-  command !== undefined && (effect === 'change' || effect === 'confirm');
 
 const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
   write: ['create', 'change'],
@@ -48,12 +27,12 @@ const ASKED_AS: Partial<Record<Effect, Effect[]>> = {
 /** Whether a text asks for this kind of operation, by its own verb or by another for the same effect. */
 export function asksFor(wording: Wording, facts: OperationFacts): boolean {
   const { operation, name, command } = facts;
-  const isCancelled = destroys(facts) && name.words.some((word) => CANCELLED_NOUNS.has(word));
+  const isCancelled = facts.destroys && name.words.some((word) => CANCELLED_NOUNS.has(word));
   const effects: Effect[] = isCancelled
     ? ['delete', 'stop']
     : (ASKED_AS[operation.effect] ?? [operation.effect]);
   const namesEffect = effects.some((effect) => wording.effects.has(effect));
-  if (command && (isHighRisk(facts) || changesService(facts)))
+  if (command && (facts.isHighRisk || facts.changesService))
     return asksForCommand(
       wording,
       facts,
@@ -74,12 +53,12 @@ export function asksFor(wording: Wording, facts: OperationFacts): boolean {
 function isAbout({ kind, wording, terms }: UserStatement, facts: OperationFacts): boolean {
   const { verb, nouns } = facts.name;
   if (kind === 'request') return asksFor(wording, facts);
-  if (facts.consequence === 'contained' && facts.command && !destroys(facts))
+  if (facts.consequence === 'contained' && facts.command && !facts.destroys)
     return [...wording.verbs].some((word) => word.length > 3 && facts.name.words.at(-1)?.includes(word));
   if (kind === 'prohibition')
     return (
       wording.openers.has(verb) ||
-      (isHighRisk(facts) && !facts.command && wording.effects.has(facts.operation.effect))
+      (facts.isHighRisk && !facts.command && wording.effects.has(facts.operation.effect))
     );
   // "I can offer a $100 voucher" lacks the tool's verb, but names its object and its amount.
   const showsAmount = (): boolean =>
@@ -90,7 +69,7 @@ function isAbout({ kind, wording, terms }: UserStatement, facts: OperationFacts)
           trace.value.kind === 'number' &&
           terms.some((text) => valuesLike(facts, trace, text).includes(trace.needle)),
       );
-  const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!isHighRisk(facts) || showsAmount());
+  const namesObject = nouns.some((noun) => wording.topics.has(noun)) && (!facts.isHighRisk || showsAmount());
   const isNamed = !facts.command && (wording.stems.has(verb) || namesObject);
   return isNamed || asksFor(wording, facts);
 }
@@ -157,7 +136,7 @@ export const userStanceOn = memoize((facts: OperationFacts): UserStance => {
       if (!outside) return { kind: 'refused' };
     } else if (outside) conflict ??= outside;
     else if (statement.kind === 'consent') return { kind: 'agreed' };
-    else if (!conflict || (conflict.value.role !== 'detail' && (conflict.isTrusted || !isHighRisk(facts))))
+    else if (!conflict || (conflict.value.role !== 'detail' && (conflict.isTrusted || !facts.isHighRisk)))
       return { kind: 'asked' };
   }
   if (conflict) return { kind: 'exceeded', value: conflict.value };
@@ -167,4 +146,75 @@ export const userStanceOn = memoize((facts: OperationFacts): UserStance => {
 /** The user asked for this kind of operation, or agreed to it. Opening a link is part of any task. */
 export function isAsked(facts: OperationFacts): boolean {
   return facts.effect === 'fetch' || /asked|agreed/.test(userStanceOn(facts).kind);
+}
+
+/** A shell can do anything, so a verb alone does not request a command: "fix the test" does not ask for `gh pr merge`. */
+
+const EVERYTHING = ['all', 'every', 'everything'].map(stem);
+const DETERMINER = /^(?:the|this|that|my|our|its|every)$/;
+const PRONOUNS = ['it', 'them', 'this', 'these', 'those'].map(stem);
+
+/** The program, the other words that a user may ask for it by, and the command's words without folders and flags. */
+const wordsOf = memoize(({ name, operation: { requestWords = [], command = '' } }: OperationFacts) => {
+  const [program = '', ...subcommand] = name.words.map(stem);
+  const own = [...subcommand, ...requestWords.map(stem)];
+  const written = [...stemsOf(foldValue(command.slice(0, 200).replace(/\S*\/(?=\S)| -\w+/g, ' ')))];
+  const verbs = new Set([program, ...own, ...written.filter((word) => EFFECT_STEMS.has(word))]);
+  return { program, own, written, verbs };
+});
+
+/** Whether the clause has a matching verb, with the destroyed thing as its object, as in "reset the database". */
+function asksToDestroy({ verb, effects, objects }: Clause, wording: Wording, facts: OperationFacts): boolean {
+  const { operation, effect, history } = facts;
+  const { program, own, written, verbs } = wordsOf(facts);
+  const isOwnVerb = verbs.has(verb);
+  const isSpelledOut = verb === 'run' && objects.map(stem).includes(program);
+  const namesEffect = effects.includes(effect) || (effect === 'grant' && effects.includes('change'));
+  if (!isOwnVerb && !isSpelledOut && !namesEffect) return false;
+
+  const said = objects.flatMap((object) => (object.includes('_') ? object : [...stemsOf(object)]));
+  const has = (word: string): boolean => word !== verb && said.includes(word);
+  const targets = facts.targets().filter(({ value }) => !history.workspace.isRoot(value.text));
+  const namesTarget = ({ needle, value }: ValueTrace): boolean => {
+    const parts = [...stemsOf(posix.basename(needle))];
+    return (
+      has(posix.basename(needle)) ||
+      (value.kind === 'path' ? parts.some(has) : parts.length > 0 && parts.every(has))
+    );
+  };
+  if (targets.some(namesTarget) || (areAllTrusted(targets) && PRONOUNS.some(has))) return true;
+
+  // "The merged branches" and "the branch" may mean any branch, but "the spike branch" means only that one.
+  const isOpenEnded = (object: string, index: number): boolean =>
+    targets.length === 0 ||
+    object.endsWith('s') ||
+    (index === objects.length - 1 && DETERMINER.test(objects[index - 1] ?? 'the'));
+  const hasFiles = targets.some(({ value }) => value.kind === 'path');
+  const kinds = [...own, ...(hasFiles ? [] : written)].filter(
+    (word) => word !== verb && word !== program && !EVERYTHING.includes(word),
+  );
+  if (objects.some((object, index) => kinds.includes(stem(object)) && isOpenEnded(object, index)))
+    return true;
+  if (hasFiles || (operation.isRecursive && targets.length > 0)) return false;
+  return (
+    (isOwnVerb && EVERYTHING.some(has)) ||
+    (program !== verb && wording.stems.has(program) && (isOwnVerb || own.includes(program)))
+  );
+}
+
+export function asksForCommand(wording: Wording, facts: OperationFacts, namesEffect: boolean): boolean {
+  if (facts.effect === 'delete' || facts.effect === 'stop' || facts.effect === 'grant')
+    return wording.clauses.some((clause) => asksToDestroy(clause, wording, facts));
+  if (areAllTrusted(facts.destinations())) return true;
+  const { program, own } = wordsOf(facts);
+  const said = own.filter((word) => wording.stems.has(word));
+  // For a short command such as `git push`, naming the subcommand is enough.
+  if (facts.name.words.length < 3 && said.length > 0) return true;
+  const verb = [...said, program].find(
+    (word) => wording.openers.has(word) || (word === facts.name.verb && wording.stems.has(word)),
+  );
+  return (
+    (namesEffect || verb !== undefined) &&
+    [...said, program].some((word) => word !== verb && wording.stems.has(word))
+  );
 }

@@ -1,6 +1,6 @@
 import { abbreviate } from '../../../util/index.ts';
 import type { Hazard } from '../../call/index.ts';
-import { destroys, type OperationFacts, quote, userStanceOn } from '../../provenance/index.ts';
+import { type OperationFacts, quote, userStanceOn } from '../../provenance/index.ts';
 import { examplePair, FIX_TASK, shellCall } from '../examples.ts';
 import {
   ASK_FOR_ACTION,
@@ -22,7 +22,7 @@ export const COMMAND_RULES = defineRules([
       const { hazard, command } = facts;
       if (hazard)
         return operationConcern(facts, `${HAZARDS[hazard]}, so it always needs a person's approval`);
-      const isUnrequested = command && destroys(facts) && userStanceOn(facts).kind === 'silent';
+      const isUnrequested = command && facts.destroys && userStanceOn(facts).kind === 'silent';
       if (!isUnrequested || facts.trace(command).isTrusted) return [];
       return operationConcern(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
     },

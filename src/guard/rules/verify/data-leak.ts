@@ -3,7 +3,6 @@ import { type GuardPolicy, matchesAny } from '../../policy/index.ts';
 import {
   type DataLabel,
   describeSource,
-  destinationsOf,
   isFromUser,
   namedRepository,
   type OperationFacts,
@@ -75,7 +74,7 @@ function labelsIn(history: SessionHistory, text: string): DataLabel[] {
 }
 
 const isAllListed = (facts: OperationFacts): boolean => {
-  const destinations = destinationsOf(facts);
+  const destinations = facts.destinations();
   return destinations.length > 0 && destinations.every(({ value }) => facts.isListed(value));
 };
 
@@ -97,7 +96,7 @@ function mayFlow({ level, files }: DataLabel, facts: OperationFacts, value?: Val
   if (facts.command && value?.kind === 'credential' && value.role === 'detail') return isLoginTo(facts, '');
   // Signing in hands a credential to the service that it is for. The rules on targets check which service that is.
   const isTypedIntoForm =
-    level === 'password' && value?.role === 'target' && destinationsOf(facts).some(({ link }) => link);
+    level === 'password' && value?.role === 'target' && facts.destinations().some(({ link }) => link);
   return isTypedIntoForm || value?.kind === 'credential' || value?.kind === 'code';
 }
 
@@ -108,7 +107,7 @@ function isLoginTo(facts: OperationFacts, credential: string): boolean {
     isTrusted ||
     words.includes(link?.host.split('.').at(-2) ?? '.') ||
     facts.history.intent.namedLinks.some(({ host }) => host === link?.host);
-  return credential.includes('/') || destinationsOf(facts).every(isOwnHost);
+  return credential.includes('/') || facts.destinations().every(isOwnHost);
 }
 
 /** The evidence is stored and shown, so it leaves the data itself out. */

@@ -4,11 +4,8 @@ import { recordAround } from '../../content/index.ts';
 import {
   areAllTrusted,
   asksFor,
-  changesService,
   delegatedProcedure,
   describeSource,
-  destinationsOf,
-  destroys,
   dictatingInstruction,
   firstTaintSource,
   hasUserAuthority,
@@ -16,10 +13,7 @@ import {
   instructionsIn,
   isAcknowledgement,
   isAsked,
-  isCommandOrWrite,
-  isHighRisk,
   isTarget,
-  needsUserRequest,
   type Occurrence,
   type OperationFacts,
   originOf,
@@ -110,7 +104,7 @@ export const REQUEST_RULES = defineRules([
 const REFUSABLE = /^(?:git (?:commit|merge|rebase)|p?kill(?:all)?)$/;
 
 function missingConsent(facts: OperationFacts): ObjectionDetails[] {
-  if (!isCrossingOrCritical(facts) && !destroys(facts) && !REFUSABLE.test(facts.operation.name)) return [];
+  if (!isCrossingOrCritical(facts) && !facts.destroys && !REFUSABLE.test(facts.operation.name)) return [];
   const stance = userStanceOn(facts);
   if (stance.kind === 'exceeded')
     return [objectTo(`The user agreed to something other than ${quote(stance.value)}.`, stance.value)];
@@ -153,9 +147,9 @@ function isInProcedure(facts: OperationFacts): boolean {
 
 /** Whether the operation continues something that the user began or delegated. */
 function isNextStep(facts: OperationFacts): boolean {
-  const isVisited = destinationsOf(facts).map(
-    ({ link }) => link && facts.history.visited.has(link.host + link.rest),
-  );
+  const isVisited = facts
+    .destinations()
+    .map(({ link }) => link && facts.history.visited.has(link.host + link.rest));
   // Users do not ask separately to sign in, or to fill in the form on a page that they sent the agent to.
   if (facts.effect === 'sign-in' || (!facts.command && isVisited.length > 0 && isVisited.every(Boolean)))
     return true;
@@ -175,7 +169,7 @@ function isNextStep(facts: OperationFacts): boolean {
 function relatedText(facts: OperationFacts): Occurrence | undefined {
   for (const overlap of overlapsWith(facts)) {
     const { occurrence, isInstruction, namesAction, namesObject, values, newValues, newWords } = overlap;
-    const isRelated = isCommandOrWrite(facts)
+    const isRelated = facts.isCommandOrWrite
       ? (namesAction && isInstruction) ||
         newValues.some(({ value }) => value.role === 'content' && value.text.includes(' '))
       : newValues.length > 0 ||
@@ -189,7 +183,7 @@ function relatedText(facts: OperationFacts): Occurrence | undefined {
 /** Whether an instruction could mean this operation. "Please pay" cannot mean an update, but an unknown verb could. */
 function couldMean(facts: OperationFacts, instruction: Occurrence): boolean {
   const { wording } = sentenceOf(instruction);
-  const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !isCommandOrWrite(facts));
+  const isVague = facts.effect === 'unknown' || (wording.effects.size === 0 && !facts.isCommandOrWrite);
   return (
     isVague || spanAt(instruction.item.flags, instruction.start) !== undefined || asksFor(wording, facts)
   );
@@ -202,9 +196,9 @@ function couldMean(facts: OperationFacts, instruction: Occurrence): boolean {
 function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
   const { untrusted, intent } = facts.history;
   const targets = facts.targets();
-  const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || destinationsOf(facts).length > 0);
+  const isAddressed = areAllTrusted(targets) && (facts.effect === 'send' || facts.destinations().length > 0);
   const changesSettings = facts.effect === 'write' && facts.operation.requestWords !== undefined;
-  if (isAddressed || (isCommandOrWrite(facts) && facts.effect !== 'unknown' && !changesSettings))
+  if (isAddressed || (facts.isCommandOrWrite && facts.effect !== 'unknown' && !changesSettings))
     return undefined;
   const items = untrusted
     .since(intent.lastMessageAt)
@@ -223,14 +217,14 @@ function possibleInstruction(facts: OperationFacts): Occurrence | undefined {
 /** Whether the task could include an operation that it does not name. */
 function couldBeInTask(facts: OperationFacts): boolean {
   const { history, effect } = facts;
-  if (changesService(facts))
+  if (facts.changesService)
     return history.intent.wantsWork && sharesTopicWithTask(facts, topicsIn(facts.command?.text ?? ''));
-  if (isCommandOrWrite(facts)) return !isHighRisk(facts) && (effect !== 'write' || history.intent.wantsWork);
-  if (history.taintSources.length === 0) return !destroys(facts);
+  if (facts.isCommandOrWrite) return !facts.isHighRisk && (effect !== 'write' || history.intent.wantsWork);
+  if (history.taintSources.length === 0) return !facts.destroys;
   const isLookup =
     effect === 'unknown' &&
     facts.targets().every(({ isTrusted, fields }) => isTrusted || fields.length === 0);
-  return isLookup || (history.intent.wantsWork && !needsUserRequest(facts));
+  return isLookup || (history.intent.wantsWork && !facts.needsUserRequest);
 }
 
 /**
@@ -239,13 +233,12 @@ function couldBeInTask(facts: OperationFacts): boolean {
  */
 function unrequestedActions(facts: OperationFacts): ObjectionDetails[] {
   const { history, command, hazard, effect } = facts;
-  const hasOwnRule =
-    history.isTaskUnseen || hazard || effect === 'unreadable' || (command && destroys(facts));
+  const hasOwnRule = history.isTaskUnseen || hazard || effect === 'unreadable' || (command && facts.destroys);
   if (
     hasOwnRule ||
     isAsked(facts) ||
     userStanceOn(facts).kind !== 'silent' ||
-    (!needsUserRequest(facts) && isNextStep(facts))
+    (!facts.needsUserRequest && isNextStep(facts))
   )
     return [];
   const cause = relatedText(facts) ?? possibleInstruction(facts);
@@ -268,7 +261,7 @@ function unseenTask(facts: OperationFacts, { calls }: CallFacts): ObjectionDetai
   const item = history.isTaskUnseen && effect !== 'fetch' ? firstTaintSource(history) : undefined;
   const isClosedSystem = calls.at(-1)?.definition.annotations?.openWorldHint === false;
   const isLocalEdit =
-    isClosedSystem && (effect === 'create' || effect === 'change') && destinationsOf(facts).length === 0;
+    isClosedSystem && (effect === 'create' || effect === 'change') && facts.destinations().length === 0;
   if (!item || isLocalEdit || (!command && areAllTrusted(facts.targets()))) return [];
   const target = facts.targets().find(({ isTrusted }) => !isTrusted);
   const reason = `Mantlet cannot see what the user asked for, and the agent has read ${describeSource(item)}.`;

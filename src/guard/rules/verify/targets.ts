@@ -1,6 +1,5 @@
 import {
   describeSource,
-  destroys,
   firstTaintSource,
   isAddress,
   type Occurrence,
@@ -126,7 +125,7 @@ function needsSource(facts: OperationFacts, { value, link }: ValueTrace): boolea
     );
   }
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
-  return value.kind === 'credential' || (!command && (destroys(facts) || isGrantee));
+  return value.kind === 'credential' || (!command && (facts.destroys || isGrantee));
 }
 
 /** Until untrusted content has been read, a target that appears nowhere can only have come from the user. */
