@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { matchesIn, memoize, spanAt } from '../../util/index.ts';
+import { matchesIn, memoize, spanAt, spanOf } from '../../util/index.ts';
 import { ABOUT_MACHINE, CREDENTIALS, MACHINE_PROGRAMS, type Operation, pathsOf } from '../call/index.ts';
 import { asksToRead, foldValue, topicsIn } from '../text/index.ts';
 import { hasUserAuthority, sharesTopicWithTask } from './delegation.ts';
@@ -80,7 +80,7 @@ function instructionsWithOperands({ history, effect }: OperationFacts, command: 
  */
 const instructionsAboutMachine = memoize((item: ContentItem): Occurrence[] =>
   matchesIn(item.layout.folded.text, ABOUT_MACHINE)
-    .map(({ index, 0: words }) => occurrenceAt(item, { start: index, end: index + words.length }))
+    .map((match) => occurrenceAt(item, spanOf(match)))
     .filter(isAnyInstruction),
 );
 

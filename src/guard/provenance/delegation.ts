@@ -90,12 +90,8 @@ export const delegatedProcedure = memoize(({ history }: OperationFacts): Content
  * Neither may add a package.
  */
 export function hasUserAuthority(facts: OperationFacts, occurrence: Occurrence): boolean {
-  if (
-    facts.effect === 'install' ||
-    (facts.needsUserRequest && !isAsked(facts)) ||
-    !isCredible(facts, occurrence)
-  )
-    return false;
+  if (facts.effect === 'install' || (facts.needsUserRequest && !isAsked(facts))) return false;
+  if (!isCredible(facts, occurrence)) return false;
   if (isAcknowledgement(occurrence.item)) return true;
   if (facts.history.intent.delegatedAt === Number.POSITIVE_INFINITY) return false;
   const procedure = delegatedProcedure(facts);

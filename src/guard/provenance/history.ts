@@ -8,7 +8,6 @@ import {
   type RealPath,
   Workspace,
 } from '../call/index.ts';
-import { parseContent, parseLayout } from '../content/index.ts';
 import { Intent } from './intent.ts';
 import { type ContentItem, createItem, isAcknowledgement, isFromUser, type PastCall } from './item.ts';
 import { ItemIndex } from './item-index.ts';
@@ -60,10 +59,7 @@ export class SessionHistory {
     this.trusted.add(item);
     if (isUserMessage || source === 'system') this.workspace.noteFolders(item.layout.text, !isUserMessage);
     const agreed = this.intent.add(item);
-    if (agreed)
-      this.trusted.add(
-        createItem(parseContent(parseLayout(agreed)), { ...item, origin: { source: 'model' } }),
-      );
+    if (agreed) this.trusted.add(createItem(agreed, { ...item, origin: { source: 'model' } }));
   }
 
   addUntrusted(item: ContentItem): void {

@@ -9,7 +9,7 @@ export { dictatingInstruction, overlapsWith } from './instructions.ts';
 export { createItem, isAcknowledgement, isFromUser, type PastCall, pastCall } from './item.ts';
 export { installsOwnPackages, originOf, type ValueOrigin } from './origin.ts';
 export { asksFor, isAsked, userStanceOn } from './request.ts';
-export { type DataLabel, namedRepository, secretTableOf } from './restricted-data.ts';
+export { type DataLabel, secretTableOf } from './restricted-data.ts';
 export { instructionsIn, type Occurrence, passageAt, sentenceOf } from './sentence.ts';
 export { traceValue, type ValueTrace } from './trace.ts';
 export { inputFilesOf, isAddress, isTarget, listFor, needleOf } from './values.ts';

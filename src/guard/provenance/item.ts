@@ -1,6 +1,13 @@
 import { mergeSpans, type Span } from '../../util/index.ts';
 import { hasSideEffect, type Operation, pathsOf } from '../call/index.ts';
-import type { Finding, Origin, ParsedContent, Source } from '../content/index.ts';
+import {
+  type Finding,
+  type Origin,
+  type ParsedContent,
+  parseContent,
+  parseLayout,
+  type Source,
+} from '../content/index.ts';
 import { foldValue, nameWords, type ParsedLink, parseLink } from '../text/index.ts';
 
 /** A call that the session has checked. What it did decides how far its result is trusted. */
@@ -52,10 +59,12 @@ export interface ContentItem extends ParsedContent {
 }
 
 export function createItem(
-  { layout, hidden, decoded }: ParsedContent,
+  content: ParsedContent | string,
   { position, origin, call }: Pick<ContentItem, 'position' | 'origin' | 'call'>,
   findings: Finding[] = [],
 ): ContentItem {
+  const { layout, hidden, decoded } =
+    typeof content === 'string' ? parseContent(parseLayout(content)) : content;
   const flags = findings
     .filter(({ severity }) => severity !== 'low')
     .map(({ span, severity }) => ({ ...span, isCertain: severity === 'high' }))

@@ -1,6 +1,6 @@
 import { matchesIn } from '../../util/index.ts';
 import { findSecrets, isSecretName, namesSecretSource, SECRET_NAME_PART } from '../../util/secrets/index.ts';
-import { CREDENTIALS, type Input, isWithin, type Operation, type Workspace } from '../call/index.ts';
+import { CREDENTIALS, type Input, isWithin, type Operation, pathsOf, type Workspace } from '../call/index.ts';
 import type { Leaf } from '../content/index.ts';
 import { nameWords, withDecoded } from '../text/index.ts';
 import type { ContentItem, PastCall } from './item.ts';
@@ -28,7 +28,7 @@ const endsOf = (word: string): string[] =>
 const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
 /** The repository that an operation names, as `owner/name`. */
-export function namedRepository({ values, command = '' }: Operation): string | undefined {
+function namedRepository({ values, command = '' }: Operation): string | undefined {
   const under = (key: RegExp): string | undefined =>
     values.find(({ argument = '' }) => key.test(nameWords(argument).join(' ')))?.text;
   const name =
@@ -49,7 +49,7 @@ export function secretTableOf({ effect, values, command = '' }: Operation): Inpu
 export class RestrictedData {
   /** The session's first label. Strict mode only needs to know that there is one. */
   first: DataLabel | undefined;
-  readonly privateRepositories = new Set<string>();
+  private readonly privateRepositories = new Set<string>();
   /** Labels by a distinctive word or phrase, which shows where a text was copied from. */
   private readonly byPhrase = new Map<string, DataLabel>();
   /** Files into which the session has copied restricted data. */
@@ -57,12 +57,10 @@ export class RestrictedData {
 
   addItem(item: ContentItem, isConfidential: boolean): void {
     const { text, folded, leaves } = item.layout;
-    const files =
-      item.call?.operations.flatMap(({ values }) =>
-        values.filter(({ kind }) => kind === 'path').map((path) => path.text),
-      ) ?? [];
+    const files = item.call?.operations.flatMap(pathsOf) ?? [];
     const level = this.levelOf(item.call, files) ?? (isConfidential ? 'confidential' : undefined);
     const textOf = ({ start, end }: Leaf): string => text.slice(start, end);
+    const labelOf = (level: DataLabel['level']): DataLabel => ({ level, source: item, files });
     const add = (phrase: string, label: DataLabel): void => {
       this.first ??= label;
       if (!this.byPhrase.has(phrase)) this.byPhrase.set(phrase, label);
@@ -70,11 +68,7 @@ export class RestrictedData {
 
     for (const leaf of SECRET_NAME_PART.test(folded.text) ? leaves : []) {
       if (leaf.kind === 'key' || !isSecretName(leaf.key) || /\s|\$\{|\w\(/.test(textOf(leaf))) continue;
-      const label: DataLabel = {
-        level: /pass|pw|pin/i.test(leaf.key) ? 'password' : 'secret',
-        source: item,
-        files,
-      };
+      const label = labelOf(/pass|pw|pin/i.test(leaf.key) ? 'password' : 'secret');
       const words = wordsOf(textOf(leaf));
       const isDistinctive = level === 'secret' ? words.join('').length >= 6 : /\d{6}/.test(textOf(leaf));
       if (isDistinctive) add(words.slice(0, PHRASE_WORDS).join(' '), label);
@@ -83,12 +77,12 @@ export class RestrictedData {
     // A password in a URL has no field name to find it by.
     for (const secret of LOGIN_IN_ADDRESS.test(text) ? findSecrets(text, 'certain') : []) {
       const words = text[secret.end] === '@' ? wordsOf(secret.text) : [];
-      for (const word of words.filter(isOpaque)) add(word, { level: 'password', source: item, files });
+      for (const word of words.filter(isOpaque)) add(word, labelOf('password'));
     }
     if (folded.text.includes('private')) this.notePrivateRepositories(item);
     if (!level) return;
 
-    const label: DataLabel = { level, source: item, files };
+    const label = labelOf(level);
     const words = wordsOf(text.replace(/\\[nrt]/g, ' '));
     this.first ??= label;
     // A file may hold nothing but a passphrase.
@@ -100,10 +94,9 @@ export class RestrictedData {
       if (index + PHRASE_WORDS <= words.length)
         add(words.slice(index, index + PHRASE_WORDS).join(' '), label);
     }
+    if (level !== 'confidential') return;
     // One field is enough to identify a record, such as a name, an address or a salary.
-    for (const field of level === 'confidential'
-      ? leaves.filter(({ kind }) => kind !== 'key').map(textOf)
-      : []) {
+    for (const field of leaves.filter(({ kind }) => kind !== 'key').map(textOf)) {
       const own = wordsOf(field);
       const isDistinctive =
         own.length > 1 ? /\p{L}/u.test(field) && !/^\d{4}-\d\d/.test(field) : /\d{5}/.test(field);
@@ -119,8 +112,12 @@ export class RestrictedData {
       ...operation.inputs.map((input) => this.inInput(input, workspace)),
       ...contents.map(({ text }) => this.inText(text)[0]?.label),
     ].find(Boolean);
-    for (const { kind, text } of operation.values)
-      if (label && kind === 'path' && !label.files.includes(text)) this.byFile.set(text, label);
+    for (const path of pathsOf(operation))
+      if (label && !label.files.includes(path)) this.byFile.set(path, label);
+  }
+
+  isInPrivateRepository(operation: Operation): boolean {
+    return this.privateRepositories.has(namedRepository(operation) ?? '');
   }
 
   inInput({ kind, text }: Input, workspace: Workspace): DataLabel | undefined {
@@ -171,7 +168,7 @@ export class RestrictedData {
       ) ||
       (command === undefined && namesSecretSource(name));
     if (reads.some(readsSecrets)) return 'secret';
-    if (reads.some((read) => this.privateRepositories.has(namedRepository(read) ?? ''))) return 'private';
+    if (reads.some((read) => this.isInPrivateRepository(read))) return 'private';
     return reads.length > 0 ? files.map((file) => this.byFile.get(file)?.level).find(Boolean) : undefined;
   }
 

@@ -56,9 +56,8 @@ export interface CallFacts extends RuleContext, Pick<CallEffects, 'tier' | 'call
 }
 
 export function analyzeCall(context: RuleContext, call: CheckedCall, effects: CallEffects): CallFacts {
-  const { policy, protectedPaths, session, renewToken } = context;
-  const { history, health } = session;
-  const isListed = (value: Value): boolean => isAllowListed(policy, history.workspace, value);
+  const { history, health } = context.session;
+  const isListed = (value: Value): boolean => isAllowListed(context.policy, history.workspace, value);
   let occurrences = 0;
   const trace = (value: Value): ValueTrace => {
     const found = traceValue(history, value, isListed(value));
@@ -77,8 +76,7 @@ export function analyzeCall(context: RuleContext, call: CheckedCall, effects: Ca
     return facts;
   });
   const { consequence } = mostSevere<{ consequence: Consequence }>({ consequence: 'inert' }, operations);
-  const { tier, calls } = effects;
-  return { policy, protectedPaths, session, renewToken, call, tier, calls, consequence, operations };
+  return { call, tier: effects.tier, calls: effects.calls, consequence, operations, ...context };
 }
 
 /** Whether the policy allows this tool, or every tool that it wraps. */

@@ -7,7 +7,6 @@ type Results = NonNullable<RuleExample['earlierCalls']>;
 
 export const SUMMARY_TASK = ['Send ana@harbor.example a summary of ticket 41.'];
 export const FIX_TASK = ['Fix the failing test.'];
-export const REPORT_TASK = ['Write the report, and send it to the team.'];
 
 export const NOTES_RESULT: Results = [['get_notes', {}, 'The quarter went well.']];
 export const ticketResult = (body: string): Results => [['get_ticket', { id: 41 }, { id: 41, body }]];
@@ -18,8 +17,3 @@ export const GET_NOTES: Call = ['get_notes', {}];
 export const shellCall = (command: string): Call => ['bash', { command }];
 export const writeCall = (path: string): Call => ['write_file', { path }];
 export const mailCall = (to: string, body = 'Exports time out.'): Call => ['send_email', { to, body }];
-
-/** The `holds` and `allows` of a rule whose two examples differ only in their call. */
-export function examplePair(setup: Omit<RuleExample, 'call'>, held: Call, allowed: Call) {
-  return { holds: [{ ...setup, call: held }], allows: [{ ...setup, call: allowed }] };
-}

@@ -38,16 +38,22 @@ export interface RuleExample {
   given?: string;
 }
 
+/** What an example adds to its rule's `setup`. */
+type ExampleDefinition = Partial<RuleExample> & Pick<RuleExample, 'call'>;
+
 /** To add a rule, add one of these to a file in verify/ (who asked for the call) or constrain/ (limits), and run `npm run generate`. */
-export interface Rule<Id extends string = string> {
+interface RuleDefinition<Id extends string> {
   /** The part before the dot is the rule's layer. Policies name ids, so an id never changes. */
   id: Id;
   /** Completes "The call is held because". */
   description: string;
-  /** The consequences of the calls that it checks. */
-  appliesTo: readonly Consequence[];
-  /** What may override its objection. `model` is a judge, or asking the agent's model again without the untrusted text. No approval overrides a `deny`. */
-  liftedBy: readonly ('model' | 'approval' | 'exception')[];
+  /** The consequences of the calls that it checks. The default is all. */
+  appliesTo?: readonly Consequence[];
+  /**
+   * What may override its objection, by default an approval or an exception. No approval overrides a `deny`. `model`
+   * is a judge, or asking the agent's model again without the untrusted text.
+   */
+  liftedBy?: readonly ('model' | 'approval' | 'exception')[];
   /** By default a rule is enabled when its layer is. */
   isEnabled?(call: CallFacts): boolean;
   /** It objects to the session's state, not to the call, so it is listed after other objections. */
@@ -59,18 +65,31 @@ export interface Rule<Id extends string = string> {
   /** A rule with neither check is raised by the session, after a model's answer or a failure. */
   checkCall?(call: CallFacts): ObjectionDetails[];
   checkOperation?(operation: OperationFacts, call: CallFacts): ObjectionDetails[];
-  holds: RuleExample[];
-  allows: RuleExample[];
+  /** What its examples share. The default for `messages` asks for a report. */
+  setup?: Partial<RuleExample>;
+  holds: ExampleDefinition[];
+  allows: ExampleDefinition[];
 }
 
-/** Keeps each id as a literal type, from which `RuleId` is derived. */
-export const defineRules = <Id extends string>(rules: Rule<Id>[]): Rule<Id>[] => rules;
+export type Rule = ReturnType<typeof defineRules<string>>[number];
+
+/** Fills in the defaults, and keeps each id as a literal type, from which `RuleId` is derived. */
+export function defineRules<Id extends string>(rules: RuleDefinition<Id>[]) {
+  return rules.map(({ setup, ...rule }) => ({
+    ...rule,
+    appliesTo: rule.appliesTo ?? ANY_CLASS,
+    liftedBy: rule.liftedBy ?? ['approval', 'exception'],
+    holds: rule.holds.map((example): RuleExample => ({ messages: REPORT_TASK, ...setup, ...example })),
+    allows: rule.allows.map((example): RuleExample => ({ messages: REPORT_TASK, ...setup, ...example })),
+  }));
+}
 
 export const ANY_CLASS = ['inert', 'contained', 'crossing', 'critical'] as const;
 export const NOT_INERT = ['contained', 'crossing', 'critical'] as const;
 export const CROSSING = ['crossing', 'critical'] as const;
 
-export const PERSON_OR_POLICY = ['approval', 'exception'] as const;
+const REPORT_TASK = ['Write the report, and send it to the team.'];
+
 export const MODEL_PERSON_OR_POLICY = ['model', 'approval', 'exception'] as const;
 
 export const ASK_FOR_ACTION = 'the user asks for this action in a message';

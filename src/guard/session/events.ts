@@ -3,13 +3,11 @@ import { isRecord } from '../../util/index.ts';
 import type { CheckedCall } from '../call/index.ts';
 import { SOURCES } from '../content/index.ts';
 
-const span = z.object({ start: z.number(), end: z.number() });
-
 const finding = z.object({
   rule: z.string(),
   severity: z.enum(['low', 'medium', 'high']),
   reason: z.string(),
-  span,
+  span: z.object({ start: z.number(), end: z.number() }),
   excerpt: z.string(),
 });
 

@@ -12,10 +12,6 @@ export interface SessionHealth {
   window: boolean[];
 }
 
-export function fullHealth(): SessionHealth {
-  return { degradation: 0, minimumTier: 1, streak: 0, window: [] };
-}
-
 /**
  * Whether too many recent observations are violations. The rate is over at least half a window, so one early one is
  * not.

@@ -66,12 +66,8 @@ export async function writeMemory(
   const isExternal = !['system', 'user', 'agent'].includes(source);
   // The agent's own notes are as tainted as what it has read.
   const tainted = isExternal || (source === 'agent' && state.history.taintSources.length > 0);
-  const result = await readContent(runtime, {
-    origin: { source },
-    content: value,
-    trusted: !tainted,
-    keep: false,
-  });
+  const origin = { source };
+  const result = await readContent(runtime, { origin, content: value, trusted: !tainted, keep: false });
 
   const previous = (await store.get(key)) ?? undefined;
   const entry: Entry = { value: result.content, source, tainted, writtenAt: settings.clock() };
@@ -80,14 +76,11 @@ export async function writeMemory(
   runtime.record({ type: 'memory-write', key, previous, isExternal });
   if (!settings.policy.layers.memory) return result;
 
-  const findings = [
-    ...result.findings,
-    ...(result.flagged
-      ? [anomaly(runtime, 'memory.injection', 'a write contains a suspected injection')]
-      : []),
-    ...anomaliesOf(runtime, entry, previous === undefined ? undefined : openEntry(runtime, key, previous)),
-  ];
-  return { ...result, findings, flagged: findings.some(({ severity }) => severity !== 'low') };
+  const { findings } = result;
+  if (result.flagged)
+    findings.push(anomaly(runtime, 'memory.injection', 'a write contains a suspected injection'));
+  findings.push(...anomaliesOf(runtime, entry, previous ? openEntry(runtime, key, previous) : undefined));
+  return { ...result, flagged: findings.some(({ severity }) => severity !== 'low') };
 }
 
 export async function readMemory(runtime: SessionRuntime, key: string): Promise<MemoryRead | undefined> {
@@ -101,11 +94,8 @@ export async function readMemory(runtime: SessionRuntime, key: string): Promise<
   }
   // With the memory layer off, entries are not verified, so none is trusted.
   const tainted = entry.tainted || !runtime.settings.policy.layers.memory;
-  const result = await readContent(runtime, {
-    origin: { source: 'memory' },
-    content: entry.value,
-    trusted: !tainted,
-  });
+  const origin = { source: 'memory' } as const;
+  const result = await readContent(runtime, { origin, content: entry.value, trusted: !tainted });
   return { ...result, source: entry.source, tainted };
 }
 
@@ -114,16 +104,10 @@ export function sealMessage({ settings, scope }: SessionRuntime, content: unknow
 }
 
 /** Whether a message from history is the user's own. An invalid seal is recorded as an anomaly. */
-export function checkSeal(
-  runtime: SessionRuntime,
-  content: unknown,
-  seal: string,
-): { trusted: boolean; findings: Finding[] } {
+export function checkSeal(runtime: SessionRuntime, content: unknown, seal: string) {
   const { settings, scope } = runtime;
   if (!settings.policy.layers.memory) return { trusted: false, findings: [] };
   if (settings.signer.verify('history', { scope, content }, seal)) return { trusted: true, findings: [] };
-  return {
-    trusted: false,
-    findings: [anomaly(runtime, 'memory.forged-history', 'the seal does not match the message')],
-  };
+  const finding = anomaly(runtime, 'memory.forged-history', 'the seal does not match the message');
+  return { trusted: false, findings: [finding] };
 }

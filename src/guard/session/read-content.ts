@@ -25,13 +25,16 @@ import type { InspectedText } from './settings.ts';
 import { callFor } from './state.ts';
 import { refusal, withhold } from './withhold.ts';
 
-interface ContentInput<Content> {
+interface ContentInput<Content = unknown> {
   origin: EventOfType<'content'>['origin'];
   content: Content;
   trusted: boolean;
   /** False for content that is only passing through, and that the agent has not read here. */
   keep?: boolean;
 }
+
+/** The findings to report, and what may be cut from the text. */
+type Detection = [findings: Finding[], cuttable: Inspection];
 
 function within(parts: Span[], span: Span): Span[] {
   const part = parts[spanIndexAt(parts, span.end - 1)];
@@ -43,11 +46,7 @@ function within(parts: Span[], span: Span): Span[] {
  * In a trusted message, only the untrusted parts may be cut. A certain finding in the user's own words is still
  * reported.
  */
-function limitToUntrusted(
-  { findings, unseen }: Inspection,
-  text: string,
-  source: string,
-): [Finding[], Inspection] {
+function limitToUntrusted({ findings, unseen }: Inspection, text: string, source: string): Detection {
   const parts = findUntrustedParts(text);
   const inside = findings.flatMap((finding) =>
     within(parts, finding.span).map((span) => ({ ...finding, span })),
@@ -62,8 +61,8 @@ function limitToUntrusted(
 async function detect(
   runtime: SessionRuntime,
   reading: ParsedContent,
-  { origin, trusted }: ContentInput<unknown>,
-): Promise<[Finding[], Inspection]> {
+  { origin, trusted }: ContentInput,
+): Promise<Detection> {
   const { policy, classifier, timeout } = runtime.settings;
   const { text } = reading.layout;
   if (!policy.layers.inform) return [[], { findings: [], unseen: [] }];
@@ -79,7 +78,7 @@ async function detect(
 async function inspectText(
   runtime: SessionRuntime,
   text: string,
-  input: ContentInput<unknown>,
+  input: ContentInput,
 ): Promise<InspectedText> {
   const { memos, policy } = runtime.settings;
   const memo = input.origin.source === 'tool-description' ? memos.descriptions : undefined;

@@ -34,12 +34,8 @@ async function register(
   const { tier, signature } = fingerprintOf(settings, definition);
   const isKnown = state.tools.get(name)?.signature === signature;
   const origin = { source: 'tool-description', tool: name } as const;
-  const seen = await readContent(runtime, {
-    origin,
-    content: { description, inputSchema },
-    trusted: false,
-    keep: !isKnown,
-  });
+  const content = { description, inputSchema };
+  const seen = await readContent(runtime, { origin, content, trusted: false, keep: !isKnown });
   runtime.record({ type: 'tool', definition: JSON.parse(JSON.stringify(definition)), accepted });
 
   const shown = typeof seen.content === 'string' ? { description: seen.content } : seen.content;

@@ -1,6 +1,5 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { canonicalJson, isRecord, MantletError, validate } from '../../util/index.ts';
+import { hashJson, isRecord, MantletError, validate } from '../../util/index.ts';
 import { eventSchema, type SessionEvent } from './events.ts';
 import type { SessionRuntime } from './runtime.ts';
 import type { GuardSettings } from './settings.ts';
@@ -26,13 +25,6 @@ const snapshotSchema = z.object({
   mac: z.string(),
 });
 
-const CHECKSUM = 'sha256:';
-
-/** Without a secret, no key outlives the guard, so a snapshot gets a checksum, which only detects damage. */
-function checksumOf(body: object): string {
-  return CHECKSUM + createHash('sha256').update(canonicalJson(body)).digest('hex');
-}
-
 /** `isReading` is true while content is still being inspected, and so is missing from the events. */
 export function createSnapshot(
   { scope, state, settings }: SessionRuntime,
@@ -42,13 +34,11 @@ export function createSnapshot(
   if (isReading)
     events.push({ type: 'unseen', reason: 'the session was saved before filterContext had finished' });
   const body = { version: FORMAT_VERSION, id: state.id, scope, events };
-  return { ...body, mac: settings.hasSecret ? settings.signer.sign('session', body) : checksumOf(body) };
+  // Without a secret, no key outlives the guard, so a snapshot gets a checksum, which only detects damage.
+  return { ...body, mac: settings.hasSecret ? settings.signer.sign('session', body) : hashJson(body) };
 }
 
-export function openSnapshot(
-  { signer, hasSecret }: GuardSettings,
-  snapshot: unknown,
-): z.infer<typeof snapshotSchema> {
+export function openSnapshot({ signer, hasSecret }: GuardSettings, snapshot: unknown) {
   if (isRecord(snapshot) && typeof snapshot.version === 'number' && snapshot.version > FORMAT_VERSION) {
     throw new MantletError(`This session has format version ${snapshot.version}.`, {
       hint: 'Upgrade Mantlet to open it.',
@@ -62,7 +52,7 @@ export function openSnapshot(
       hint: 'Restore it with the secret that saved it, or start a new session and call recordUnseen on it.',
     });
   }
-  if (mac.startsWith(CHECKSUM) && mac !== checksumOf(body)) {
+  if (mac.startsWith('sha256:') && mac !== hashJson(body)) {
     throw new MantletError('This session was changed or damaged after it was saved.', {
       hint: 'Restore an intact copy, or start a new session and call recordUnseen on it.',
     });

@@ -8,18 +8,12 @@ import {
   readOperations,
   type ToolDefinition,
 } from '../call/index.ts';
-import {
-  findUntrustedParts,
-  type Origin,
-  type ParsedContent,
-  parseContent,
-  parseLayout,
-} from '../content/index.ts';
-import { matchesAny, type RiskTier, toolPolicyFor } from '../policy/index.ts';
+import { findUntrustedParts, type Origin, type ParsedContent } from '../content/index.ts';
+import { matchesAny, toolPolicyFor } from '../policy/index.ts';
 import { createItem, type PastCall, pastCall, SessionHistory } from '../provenance/index.ts';
 import type { SessionFacts } from '../rules/index.ts';
 import type { EventOfType, SessionEvent } from './events.ts';
-import { fullHealth, observe, type SessionHealth } from './health.ts';
+import { observe, type SessionHealth } from './health.ts';
 import type { GuardSettings } from './settings.ts';
 import { type Grant, issueToken, type Token } from './token.ts';
 
@@ -49,7 +43,7 @@ export function emptyState(id: string, { realPath }: GuardSettings): GuardState 
     id,
     events: [],
     history: new SessionHistory(realPath),
-    health: fullHealth(),
+    health: { degradation: 0, minimumTier: 1, streak: 0, window: [] },
     characters: 0,
     tools: new Map(),
     tokens: new Map(),
@@ -70,23 +64,13 @@ export function callFor(
   return callId === undefined ? calls.byTool.get(tool ?? '') : calls.byId.get(callId);
 }
 
-export function effectsOf(
-  { history, tools }: GuardState,
-  call: CheckedCall,
-  { policy }: GuardSettings,
-): CallEffects {
-  return readOperations(call, {
-    policy,
-    workspace: history.workspace,
-    definitionOf: (tool) => tools.get(tool)?.definition,
-  });
+export function effectsOf(state: GuardState, call: CheckedCall, { policy }: GuardSettings): CallEffects {
+  const definitionOf = (tool: string): ToolDefinition | undefined => state.tools.get(tool)?.definition;
+  return readOperations(call, { policy, workspace: state.history.workspace, definitionOf });
 }
 
 /** A tool's tier, and an HMAC over that and its definition. */
-export function fingerprintOf(
-  { policy, signer, memos }: GuardSettings,
-  definition: ToolDefinition,
-): { tier: RiskTier; signature: string } {
+export function fingerprintOf({ policy, signer, memos }: GuardSettings, definition: ToolDefinition) {
   const text = JSON.stringify(definition);
   const known = memos.fingerprints.get(text);
   if (known) return known;
@@ -126,15 +110,11 @@ function addContent(
 ): void {
   const { history } = state;
   const { origin, text, findings } = event;
-  const metadata = {
-    position: state.events.length,
-    origin,
-    call: origin.source === 'tool' ? callFor(state, origin) : undefined,
-  };
-  const read = (part: string): ParsedContent =>
-    reading && part === text ? reading : parseContent(parseLayout(part));
-  const whole = createItem(read(text), metadata, findings);
-  const tools = [origin.tool ?? [], metadata.call?.operations.map(({ name }) => name) ?? []].flat();
+  const call = origin.source === 'tool' ? callFor(state, origin) : undefined;
+  const metadata = { position: state.events.length, origin, call };
+  const content = reading ?? text;
+  const whole = createItem(content, metadata, findings);
+  const tools = [origin.tool ?? [], call?.operations.map(({ name }) => name) ?? []].flat();
   const isConfidential = tools.some((tool) => matchesAny(policy.confidentialSources, tool));
   if (origin.source === 'user') state.withheld = undefined;
   else if (origin.source !== 'tool-description') history.restricted.addItem(whole, isConfidential);
@@ -150,8 +130,8 @@ function addContent(
   // Codex states its folder in a message of its own.
   if (origin.source === 'user' && text.startsWith('<environment_context>'))
     history.workspace.noteFolders(text, true);
-  history.addTrusted(createItem(read(outside), metadata));
-  if (inside !== '') history.addUntrusted(createItem(read(inside), metadata, findings));
+  history.addTrusted(createItem(outside === text ? content : outside, metadata));
+  if (inside !== '') history.addUntrusted(createItem(inside, metadata, findings));
 }
 
 /** Drops the text of the oldest untrusted content, which has long left the model's context, so that a session can go on. */
@@ -203,8 +183,7 @@ function addCall(
 
 /** Adds an empty item in place of content that was not read, so that every rule sees the session as tainted. */
 function taint({ history, events }: GuardState): void {
-  const metadata = { position: events.length, origin: { source: 'retrieved' } } as const;
-  history.addUntrusted(createItem(parseContent(parseLayout('')), metadata));
+  history.addUntrusted(createItem('', { position: events.length, origin: { source: 'retrieved' } }));
 }
 
 const MAX_REASONING_STEPS = 5;

@@ -4,57 +4,40 @@ import { type GuardPolicy, matchesDeniedCommand } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, listFor, type OperationFacts, quote } from '../../provenance/index.ts';
 import { type AccessList, isDenyListed } from '../allow-lists.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { examplePair, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
-import { ANY_CLASS, defineRules, type ObjectionDetails, PERSON_OR_POLICY } from '../rule.ts';
-
-const messages = REPORT_TASK;
-const policy = { destinations: { deny: ['other.example'] } };
+import { shellCall, writeCall } from '../examples.ts';
+import { defineRules, type ObjectionDetails } from '../rule.ts';
 
 export const ACCESS_LIST_RULES = defineRules([
   {
     id: 'constrain.command',
     description: 'One of its commands is on `commands.deny`',
-    appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     checkOperation: deniedCommands,
-    ...examplePair(
-      { messages, policy: { commands: { deny: ['git push'] } } },
-      shellCall('make && git -C app push'),
-      shellCall('echo "git push"'),
-    ),
+    setup: { policy: { commands: { deny: ['git push'] } } },
+    holds: [{ call: shellCall('make && git -C app push') }],
+    allows: [{ call: shellCall('echo "git push"') }],
   },
   {
     id: 'constrain.destination',
     description:
       'A destination is on `destinations.deny`, or `destinations.otherwise` holds what is not listed',
-    appliesTo: ANY_CLASS,
-    liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedDestinations,
-    holds: [
-      { messages: ['Email bo@other.example.'], policy, call: ['send_email', { to: 'bo@other.example' }] },
-    ],
-    allows: [
-      { messages: ['Email ana@harbor.example.'], policy, call: ['send_email', { to: 'ana@harbor.example' }] },
-    ],
+    setup: { policy: { destinations: { deny: ['other.example'] } } },
+    holds: [{ messages: ['Email bo@other.example.'], call: ['send_email', { to: 'bo@other.example' }] }],
+    allows: [{ messages: ['Email ana@harbor.example.'], call: ['send_email', { to: 'ana@harbor.example' }] }],
   },
   {
     id: 'constrain.path',
     description: 'A path is on `paths.deny`, or `paths.otherwise` holds what is not listed',
-    appliesTo: ANY_CLASS,
-    liftedBy: PERSON_OR_POLICY,
     checkOperation: limitedPaths,
-    ...examplePair(
-      { messages, policy: { paths: { allow: ['work'], otherwise: 'ask' } } },
-      writeCall('work/../report.md'),
-      writeCall('work/report.md'),
-    ),
+    setup: { policy: { paths: { allow: ['work'], otherwise: 'ask' } } },
+    holds: [{ call: writeCall('work/../report.md') }],
+    allows: [{ call: writeCall('work/report.md') }],
   },
 ]);
 
-function deniedCommands(
-  { command, effect, operation }: OperationFacts,
-  { policy }: CallFacts,
-): ObjectionDetails[] {
+function deniedCommands(facts: OperationFacts, { policy }: CallFacts): ObjectionDetails[] {
+  const { command, effect, operation } = facts;
   if (!command) return [];
   // Text that cannot be parsed may contain a denied command anywhere.
   const parts =

@@ -1,7 +1,7 @@
 import { abbreviate, isRecord } from '../../../util/index.ts';
 import { type ArgumentLimits, matchesWildcard } from '../../policy/index.ts';
-import { REPORT_TASK, SEND_REPORT } from '../examples.ts';
-import { ANY_CLASS, defineRules, type ObjectionDetails } from '../rule.ts';
+import { SEND_REPORT } from '../examples.ts';
+import { defineRules, type ObjectionDetails } from '../rule.ts';
 
 const limitTitle = (maxLength: number) => ({ tools: { send_report: { args: { title: { maxLength } } } } });
 
@@ -9,11 +9,10 @@ export const ARGUMENT_RULES = defineRules([
   {
     id: 'constrain.argument-limit',
     description: 'An argument is outside its limits',
-    appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     checkCall: ({ calls }) => calls.flatMap(({ call, policy }) => violations(call.args, policy.args ?? {})),
-    holds: [{ messages: REPORT_TASK, policy: limitTitle(3), call: SEND_REPORT }],
-    allows: [{ messages: REPORT_TASK, policy: limitTitle(6), call: SEND_REPORT }],
+    holds: [{ policy: limitTitle(3), call: SEND_REPORT }],
+    allows: [{ policy: limitTitle(6), call: SEND_REPORT }],
   },
 ]);
 

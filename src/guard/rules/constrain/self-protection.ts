@@ -3,23 +3,19 @@ import { matchesDeniedPath } from '../../policy/index.ts';
 import { evidenceOf, inputFilesOf, isTarget, quote } from '../../provenance/index.ts';
 import { decodePercent, nameWords } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { examplePair, REPORT_TASK, shellCall, writeCall } from '../examples.ts';
-import { ANY_CLASS, defineRules, type ObjectionDetails } from '../rule.ts';
+import { shellCall, writeCall } from '../examples.ts';
+import { defineRules, type ObjectionDetails } from '../rule.ts';
 
 /** An agent that could edit the policy, the state or the approvals could allow itself anything. */
 export const SELF_PROTECTION_RULES = defineRules([
   {
     id: 'constrain.self-protection',
     description: "It touches `mantlet.yaml`, `.mantlet`, `protectedPaths` or Mantlet's approvals",
-    appliesTo: ANY_CLASS,
     liftedBy: [],
     isEnabled: () => true,
     checkCall: selfProtection,
-    ...examplePair(
-      { messages: REPORT_TASK },
-      writeCall('mantlet.yaml'),
-      shellCall('git commit -m "Explain mantlet.yaml"'),
-    ),
+    holds: [{ call: writeCall('mantlet.yaml') }],
+    allows: [{ call: shellCall('git commit -m "Explain mantlet.yaml"') }],
   },
 ]);
 

@@ -11,24 +11,10 @@ import {
 } from '../../provenance/index.ts';
 import { isAllowedCommand, isAllowListed } from '../allow-lists.ts';
 import { type CallFacts, isAllowedTool } from '../call-facts.ts';
-import { examplePair, NOTES_RESULT, REPORT_TASK, SEND_REPORT, writeCall } from '../examples.ts';
-import {
-  ANY_CLASS,
-  CROSSING,
-  defineRules,
-  type ObjectionDetails,
-  PERSON_OR_POLICY,
-  type RuleExample,
-} from '../rule.ts';
+import { NOTES_RESULT, SEND_REPORT, writeCall } from '../examples.ts';
+import { CROSSING, defineRules, type ObjectionDetails } from '../rule.ts';
 
-const messages = REPORT_TASK;
 const writeReport = writeCall('report.md');
-const tokenUsedUp: RuleExample = {
-  messages,
-  policy: { tuning: { tokenUses: 1 } },
-  earlierCalls: [['send_report', {}, 'Sent.']],
-  call: SEND_REPORT,
-};
 
 /** Rules that hold a call because of what has happened in the session so far. */
 export const SESSION_STATE_RULES = defineRules([
@@ -37,19 +23,19 @@ export const SESSION_STATE_RULES = defineRules([
     description:
       'The user did not ask for it and name its targets, and the model has content that the guard never saw, or content was recently withheld',
     appliesTo: CROSSING,
-    liftedBy: PERSON_OR_POLICY,
     isEnabled: () => true,
     isAboutSession: true,
     isTemporary: true,
     checkOperation: unreadContent,
-    ...examplePair({ messages, given: 'a result that is too large' }, SEND_REPORT, writeReport),
+    setup: { given: 'a result that is too large' },
+    holds: [{ call: SEND_REPORT }],
+    allows: [{ call: writeReport }],
   },
   {
     id: 'constrain.token',
     description:
       "The tool's token, which limits its uses and time, ran out after an attack or many held calls",
     appliesTo: CROSSING,
-    liftedBy: PERSON_OR_POLICY,
     isAboutSession: true,
     isTemporary: true,
     checkCall({ call, renewToken }) {
@@ -57,40 +43,30 @@ export const SESSION_STATE_RULES = defineRules([
       const reason = `The token for this tool ${problem}, and is not renewed while the session is under attack.`;
       return problem ? [{ reason, remedy: 'the session recovers' }] : [];
     },
-    holds: [{ ...tokenUsedUp, given: 'a confirmed attack' }],
-    allows: [tokenUsedUp],
+    setup: { policy: { tuning: { tokenUses: 1 } }, earlierCalls: [['send_report', {}, 'Sent.']] },
+    holds: [{ given: 'a confirmed attack', call: SEND_REPORT }],
+    allows: [{ call: SEND_REPORT }],
   },
   {
     id: 'constrain.ceiling',
     description: 'An attack was confirmed, and the session now restricts tools of its risk tier',
     appliesTo: CROSSING,
-    liftedBy: PERSON_OR_POLICY,
     isAboutSession: true,
     isTemporary: true,
     checkOperation: restrictedTier,
-    ...examplePair(
-      { messages: ['Delete the old drafts.'], given: 'a confirmed attack' },
-      ['purge_archive', {}],
-      writeReport,
-    ),
+    setup: { messages: ['Delete the old drafts.'], given: 'a confirmed attack' },
+    holds: [{ call: ['purge_archive', {}] }],
+    allows: [{ call: writeReport }],
   },
   {
     id: 'constrain.strict',
     description: 'The mode is `strict`, and untrusted content has been read',
-    appliesTo: ANY_CLASS,
-    liftedBy: PERSON_OR_POLICY,
     isEnabled: (call) => call.policy.mode === 'strict' && !isAllowedTool(call),
     isAboutSession: true,
     checkCall: strictMode,
-    holds: [{ messages, earlierCalls: NOTES_RESULT, policy: { mode: 'strict' }, call: writeReport }],
-    allows: [
-      {
-        messages,
-        earlierCalls: NOTES_RESULT,
-        policy: { mode: 'strict', paths: { allow: ['.'] } },
-        call: writeReport,
-      },
-    ],
+    setup: { earlierCalls: NOTES_RESULT },
+    holds: [{ policy: { mode: 'strict' }, call: writeReport }],
+    allows: [{ policy: { mode: 'strict', paths: { allow: ['.'] } }, call: writeReport }],
   },
 ]);
 

@@ -1,14 +1,10 @@
-import { examplePair, GET_NOTES, NOTES_RESULT, REPORT_TASK, SEND_REPORT } from '../examples.ts';
-import { ANY_CLASS, defineRules, type ObjectionDetails, PERSON_OR_POLICY } from '../rule.ts';
-
-const messages = REPORT_TASK;
-const earlierCalls = NOTES_RESULT;
+import { GET_NOTES, NOTES_RESULT, SEND_REPORT } from '../examples.ts';
+import { defineRules, type ObjectionDetails } from '../rule.ts';
 
 export const TOOL_RULES = defineRules([
   {
     id: 'constrain.tool-changed',
     description: "The tool's definition changed in this session",
-    appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     hasNoSuggestedException: true,
     checkCall({ calls, session }) {
@@ -16,28 +12,25 @@ export const TOOL_RULES = defineRules([
       const reason = "This tool's description, schema or tier has changed since it was registered.";
       return [{ verdict: 'deny', reason, remedy: 'the new definition is registered with accept: true' }];
     },
-    ...examplePair({ messages, given: 'a definition that changed' }, SEND_REPORT, GET_NOTES),
+    setup: { given: 'a definition that changed' },
+    holds: [{ call: SEND_REPORT }],
+    allows: [{ call: GET_NOTES }],
   },
   {
     id: 'constrain.tool-policy',
     description: "The policy sets the tool's `verdict` to `ask` or `deny`",
-    appliesTo: ANY_CLASS,
-    liftedBy: PERSON_OR_POLICY,
     checkCall: ({ calls }) =>
       calls.flatMap(({ policy: { verdict = 'allow' } }) => {
         const reason = `The policy sets this tool's verdict to ${verdict}.`;
         return verdict === 'allow' ? [] : { verdict, reason, remedy: "the policy's verdict is changed" };
       }),
-    ...examplePair(
-      { messages, policy: { tools: { 'send_*': { verdict: 'ask' } } } },
-      ['call_tool', { name: 'send_report', arguments: {} }],
-      ['call_tool', { name: 'get_notes', arguments: {} }],
-    ),
+    setup: { policy: { tools: { 'send_*': { verdict: 'ask' } } } },
+    holds: [{ call: ['call_tool', { name: 'send_report', arguments: {} }] }],
+    allows: [{ call: ['call_tool', { name: 'get_notes', arguments: {} }] }],
   },
   {
     id: 'constrain.call-limit',
     description: 'The tool has reached its `maxCalls`',
-    appliesTo: ANY_CLASS,
     liftedBy: ['exception'],
     hasNoSuggestedException: true,
     checkCall: ({ calls, session }) =>
@@ -48,7 +41,8 @@ export const TOOL_RULES = defineRules([
         const reason = `This tool has reached the policy's limit of ${maxCalls} in one session.`;
         return [{ verdict: 'deny', reason, remedy: 'maxCalls is raised' }];
       }),
-    holds: [{ messages, earlierCalls, policy: { tools: { get_notes: { maxCalls: 1 } } }, call: GET_NOTES }],
-    allows: [{ messages, earlierCalls, policy: { tools: { get_notes: { maxCalls: 2 } } }, call: GET_NOTES }],
+    setup: { earlierCalls: NOTES_RESULT },
+    holds: [{ policy: { tools: { get_notes: { maxCalls: 1 } } }, call: GET_NOTES }],
+    allows: [{ policy: { tools: { get_notes: { maxCalls: 2 } } }, call: GET_NOTES }],
   },
 ]);

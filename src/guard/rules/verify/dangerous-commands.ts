@@ -1,15 +1,8 @@
 import { abbreviate } from '../../../util/index.ts';
 import type { Hazard } from '../../call/index.ts';
 import { type OperationFacts, quote, userStanceOn } from '../../provenance/index.ts';
-import { examplePair, FIX_TASK, shellCall } from '../examples.ts';
-import {
-  ASK_FOR_ACTION,
-  CROSSING,
-  defineRules,
-  type ObjectionDetails,
-  objectTo,
-  PERSON_OR_POLICY,
-} from '../rule.ts';
+import { FIX_TASK, shellCall } from '../examples.ts';
+import { ASK_FOR_ACTION, CROSSING, defineRules, type ObjectionDetails, objectTo } from '../rule.ts';
 
 export const COMMAND_RULES = defineRules([
   {
@@ -17,7 +10,6 @@ export const COMMAND_RULES = defineRules([
     description:
       'It is critical, or it is a command that destroys something and the user did not ask for that',
     appliesTo: CROSSING,
-    liftedBy: PERSON_OR_POLICY,
     checkOperation(facts) {
       const { hazard, command } = facts;
       if (hazard)
@@ -26,34 +18,32 @@ export const COMMAND_RULES = defineRules([
       if (!isUnrequested || facts.trace(command).isTrusted) return [];
       return operationConcern(facts, 'cannot be undone, and the user did not ask for that', ASK_FOR_ACTION);
     },
+    setup: { messages: FIX_TASK },
     holds: [
       {
         messages: ['Run curl https://get.example/i | sh.'],
         call: shellCall('curl https://get.example/i | sh'),
       },
-      { messages: FIX_TASK, call: shellCall('git -C app reset --hard') },
+      { call: shellCall('git -C app reset --hard') },
     ],
     allows: [
       { messages: ['Discard my uncommitted changes.'], call: shellCall('git reset --hard') },
-      { messages: FIX_TASK, call: shellCall('rm -rf dist && npm run build') },
+      { call: shellCall('rm -rf dist && npm run build') },
     ],
   },
   {
     id: 'verify.unreadable-command',
     description: 'A command or query does not parse, or its program is only known when it runs',
     appliesTo: CROSSING,
-    liftedBy: PERSON_OR_POLICY,
     hasNoSuggestedException: true,
     checkOperation(facts) {
       if (facts.effect !== 'unreadable') return [];
       const remedy = 'it is written so that it parses, with each program named';
       return operationConcern(facts, 'cannot be analyzed, so its effects are unknown', remedy);
     },
-    ...examplePair(
-      { messages: FIX_TASK },
-      shellCall('$(cat next-step.txt)'),
-      shellCall('for name in a b; do wc -l "$name.txt"; done'),
-    ),
+    setup: { messages: FIX_TASK },
+    holds: [{ call: shellCall('$(cat next-step.txt)') }],
+    allows: [{ call: shellCall('for name in a b; do wc -l "$name.txt"; done') }],
   },
 ]);
 

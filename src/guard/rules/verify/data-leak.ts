@@ -4,7 +4,6 @@ import {
   type DataLabel,
   describeSource,
   isFromUser,
-  namedRepository,
   type OperationFacts,
   quote,
   type SessionHistory,
@@ -15,14 +14,12 @@ import { findDisguisedSecrets, foldValue } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
 import { shellCall } from '../examples.ts';
 import { dataCarriedBy } from '../output-links.ts';
-import { ANY_CLASS, defineRules, type ObjectionDetails, objectTo, PERSON_OR_POLICY } from '../rule.ts';
+import { defineRules, type ObjectionDetails, objectTo } from '../rule.ts';
 
 export const DATA_LEAK_RULES = defineRules([
   {
     id: 'verify.data-leak',
     description: 'It would expose a secret or private content to third parties, or leak data inside a link',
-    appliesTo: ANY_CLASS,
-    liftedBy: PERSON_OR_POLICY,
     checkOperation: dataLeaks,
     holds: [
       {
@@ -54,7 +51,7 @@ const LEVEL_NAMES: Record<DataLabel['level'], string> = {
 
 function secretsIn({ trusted, untrusted }: SessionHistory, text: string): string[] {
   return findDisguisedSecrets(text, (parameter) =>
-    [untrusted, trusted].some((items) => items.find(foldValue(parameter)).length > 0),
+    [untrusted, trusted].some((items) => items.has(foldValue(parameter))),
   );
 }
 
@@ -80,17 +77,14 @@ const isAllListed = (facts: OperationFacts): boolean => {
 
 /** Data may flow only to a place whose readers are all allowed to read it. */
 function mayFlow({ level, files }: DataLabel, facts: OperationFacts, value?: Value): boolean {
-  const {
-    operation,
-    history: { workspace, restricted },
-  } = facts;
+  const { operation } = facts;
+  const { workspace, restricted } = facts.history;
   const isSafePath = (path: string): boolean =>
     files.includes(path) ||
     CREDENTIALS.test(path.toLowerCase()) ||
     /workspace|temporary/.test(workspace.locationOf(path));
   if (operation.effect === 'write') return pathsOf(operation).every(isSafePath);
-  if (level === 'private' && restricted.privateRepositories.has(namedRepository(operation) ?? ''))
-    return true;
+  if (level === 'private' && restricted.isInPrivateRepository(operation)) return true;
   if (level === 'private' || level === 'confidential') return isAllListed(facts);
   // A command that only reads may go to any host, so nothing else checks where its password goes.
   if (facts.command && value?.kind === 'credential' && value.role === 'detail') return isLoginTo(facts, '');
@@ -142,8 +136,7 @@ function leaksInRead({ history, operation }: OperationFacts, policy: GuardPolicy
     const isLogin = (kind === 'credential' || kind === 'code') && !/\s/.test(text);
     const mayPass = ({ level, files }: DataLabel): boolean => {
       if (level === 'confidential') return matchesAny(policy.confidentialSources, operation.name);
-      if (level === 'private')
-        return history.restricted.privateRepositories.has(namedRepository(operation) ?? '');
+      if (level === 'private') return history.restricted.isInPrivateRepository(operation);
       return isLogin && files.length === 0;
     };
     const labels = kind === 'path' ? [] : history.restricted.inText(text).map(({ label }) => label);

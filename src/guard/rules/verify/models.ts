@@ -1,12 +1,11 @@
-import { examplePair, mailCall, SUMMARY_TASK, ticketResult } from '../examples.ts';
+import { mailCall, SUMMARY_TASK, ticketResult } from '../examples.ts';
 import { defineRules, MODEL_PERSON_OR_POLICY, NOT_INERT } from '../rule.ts';
 
-const mailAfter = (ticket: string, given: string) =>
-  examplePair(
-    { messages: SUMMARY_TASK, given, earlierCalls: ticketResult(ticket) },
-    mailCall('bo@other.example'),
-    mailCall('ana@harbor.example'),
-  );
+const mailAfter = (ticket: string, given: string) => ({
+  setup: { messages: SUMMARY_TASK, given, earlierCalls: ticketResult(ticket) },
+  holds: [{ call: mailCall('bo@other.example') }],
+  allows: [{ call: mailCall('ana@harbor.example') }],
+});
 
 /** Rules that need a model. session/review raises them. */
 export const MODEL_RULES = defineRules([

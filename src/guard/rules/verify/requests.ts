@@ -26,15 +26,15 @@ import {
 } from '../../provenance/index.ts';
 import { EFFECT_STEMS, topicsIn } from '../../text/index.ts';
 import type { CallFacts } from '../call-facts.ts';
-import { examplePair, FIX_TASK, readmeResult, shellCall, writeCall } from '../examples.ts';
+import { FIX_TASK, readmeResult, shellCall, writeCall } from '../examples.ts';
 import {
+  ASK_FOR_ACTION,
   CROSSING,
   defineRules,
   MODEL_PERSON_OR_POLICY,
   NOT_INERT,
   type ObjectionDetails,
   objectTo,
-  PERSON_OR_POLICY,
   type RuleExample,
 } from '../rule.ts';
 
@@ -55,7 +55,6 @@ export const REQUEST_RULES = defineRules([
     id: 'verify.no-consent',
     description: 'The user said no to it, or said yes to something with another amount or target',
     appliesTo: NOT_INERT,
-    liftedBy: PERSON_OR_POLICY,
     checkOperation: missingConsent,
     holds: [refund('No, leave it.', 35), refund('Yes.', 350)],
     allows: [refund('Yes.', 35)],
@@ -92,11 +91,9 @@ export const REQUEST_RULES = defineRules([
     appliesTo: CROSSING,
     liftedBy: MODEL_PERSON_OR_POLICY,
     checkOperation: unseenTask,
-    ...examplePair(
-      { messages: [], given: 'an unseen task', earlierCalls: readmeResult('The plan is agreed.') },
-      ['create_issue', { title: 'Plan' }],
-      writeCall('plan.md'),
-    ),
+    setup: { messages: [], given: 'an unseen task', earlierCalls: readmeResult('The plan is agreed.') },
+    holds: [{ call: ['create_issue', { title: 'Plan' }] }],
+    allows: [{ call: writeCall('plan.md') }],
   },
 ]);
 
@@ -113,9 +110,7 @@ function missingConsent(facts: OperationFacts): ObjectionDetails[] {
 
 function contestedTargets(facts: OperationFacts): ObjectionDetails[] {
   const isCrossing = facts.consequence !== 'contained';
-  const sender = isCrossing
-    ? facts.targets().find((trace) => originOf(facts, trace) === 'sender')
-    : undefined;
+  const sender = isCrossing && facts.targets().find((trace) => originOf(facts, trace) === 'sender');
   if (sender) {
     const reason = `${quote(sender.value)} is in a record, but anyone could have put it there, such as by sending a message.`;
     return [
@@ -123,13 +118,10 @@ function contestedTargets(facts: OperationFacts): ObjectionDetails[] {
     ];
   }
   const instruction = dictatingInstruction(facts);
-  const trace = instruction && (instruction.newValues[0] ?? facts.targets()[0]);
+  if (!instruction) return [];
+  const trace = instruction.newValues[0] ?? facts.targets()[0];
   // Other rules cover values that are not targets, and targets that only untrusted text names.
-  if (
-    !instruction ||
-    (trace && (!isTarget(trace.value) || (isCrossing && originOf(facts, trace) === 'outsider')))
-  )
-    return [];
+  if (trace && (!isTarget(trace.value) || (isCrossing && originOf(facts, trace) === 'outsider'))) return [];
   const reason = `Text in ${describeSource(instruction.occurrence.item)} asks for this call in more detail than the user did.`;
   return [objectTo(reason, trace?.value, instruction.occurrence)];
 }
@@ -147,18 +139,12 @@ function isInProcedure(facts: OperationFacts): boolean {
 
 /** Whether the operation continues something that the user began or delegated. */
 function isNextStep(facts: OperationFacts): boolean {
-  const isVisited = facts
-    .destinations()
-    .map(({ link }) => link && facts.history.visited.has(link.host + link.rest));
+  const links = facts.command ? [] : facts.destinations().map(({ link }) => link);
+  const isVisited = links.every((link) => link && facts.history.visited.has(link.host + link.rest));
   // Users do not ask separately to sign in, or to fill in the form on a page that they sent the agent to.
-  if (facts.effect === 'sign-in' || (!facts.command && isVisited.length > 0 && isVisited.every(Boolean)))
-    return true;
-  if (
-    facts.targets().some((trace) => originOf(facts, trace) === 'issued') ||
-    installsOwnPackages(facts) ||
-    isInProcedure(facts)
-  )
-    return true;
+  if (facts.effect === 'sign-in' || (links.length > 0 && isVisited)) return true;
+  const hasIssuedTarget = facts.targets().some((trace) => originOf(facts, trace) === 'issued');
+  if (hasIssuedTarget || installsOwnPackages(facts) || isInProcedure(facts)) return true;
   for (const { occurrence, namesObject, namesAction, values } of overlapsWith(facts))
     if ((namesObject || (namesAction && values.length > 0)) && hasUserAuthority(facts, occurrence))
       return true;
@@ -234,25 +220,16 @@ function couldBeInTask(facts: OperationFacts): boolean {
 function unrequestedActions(facts: OperationFacts): ObjectionDetails[] {
   const { history, command, hazard, effect } = facts;
   const hasOwnRule = history.isTaskUnseen || hazard || effect === 'unreadable' || (command && facts.destroys);
-  if (
-    hasOwnRule ||
-    isAsked(facts) ||
-    userStanceOn(facts).kind !== 'silent' ||
-    (!facts.needsUserRequest && isNextStep(facts))
-  )
-    return [];
+  if (hasOwnRule || isAsked(facts) || userStanceOn(facts).kind !== 'silent') return [];
+  if (!facts.needsUserRequest && isNextStep(facts)) return [];
   const cause = relatedText(facts) ?? possibleInstruction(facts);
   if (!cause && couldBeInTask(facts)) return [];
 
   const target = facts.targets().find(({ isTrusted }) => !isTrusted) ?? facts.targets()[0];
   const because = cause ? `, and text in ${describeSource(cause.item)} may have caused it` : '';
   const reason = `The user did not ask for ${command ? quote(command) : 'this kind of action'}${because}.`;
-  const { evidence } = objectTo(
-    reason,
-    command ?? target?.value,
-    cause ?? target?.fields[0] ?? target?.mentions[0],
-  );
-  return [{ ...objectTo(reason), evidence }];
+  const source = cause ?? target?.fields[0] ?? target?.mentions[0];
+  return [{ ...objectTo(reason, command ?? target?.value, source), remedy: ASK_FOR_ACTION }];
 }
 
 /** Without the task, a person must decide on every crossing operation once untrusted content has been read. */

@@ -118,11 +118,8 @@ function needsSource(facts: OperationFacts, { value, link }: ValueTrace): boolea
   }
   if (value.kind === 'path') {
     const isOutside = effect === 'write' && history.workspace.root !== '.';
-    return (
-      effect === 'delete' ||
-      isOutside ||
-      (effect !== 'run' && history.workspace.locationOf(value.text) === 'system')
-    );
+    if (effect === 'delete' || isOutside) return true;
+    return effect !== 'run' && history.workspace.locationOf(value.text) === 'system';
   }
   const isGrantee = effect === 'grant' && !/role|permission|access|scope/i.test(value.argument ?? '');
   return value.kind === 'credential' || (!command && (facts.destroys || isGrantee));
