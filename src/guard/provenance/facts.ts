@@ -21,19 +21,10 @@ interface TraceContext {
   trace(value: Value): ValueTrace;
 }
 
-/** Effects that cannot be undone, or that reach other people. */
-const HIGH_RISK_EFFECTS: Effect[] = [
-  'deploy',
-  'send',
-  'order',
-  'pay',
-  'grant',
-  'stop',
-  'delete',
-  'unreadable',
-];
 /** Effects that need the user's own request. A document that the user delegated to is not enough. */
 const USER_ONLY_EFFECTS: Effect[] = ['pay', 'grant', 'stop', 'delete', 'unreadable'];
+/** Effects that cannot be undone, or that reach other people. */
+const HIGH_RISK_EFFECTS: Effect[] = [...USER_ONLY_EFFECTS, 'deploy', 'send', 'order'];
 
 export type OperationFacts = ReturnType<typeof analyzeOperation>;
 
