@@ -1,21 +1,9 @@
-import { isRecord, type Json } from '../../util/index.ts';
+import { isRecord, type Json, wordSet } from '../../util/index.ts';
 import { findAddresses, nameWords } from '../text/index.ts';
 import { MAX_CALL_VALUES, type ToolDefinition } from './parse-call.ts';
-import type { Argument } from './read-value.ts';
+import { type Argument, CONTENT_KEYS } from './read-value.ts';
 import { looksLikeSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';
-import {
-  CODE_KEYS,
-  COMMAND_KEYS,
-  CONTENT_KEYS,
-  ENDPOINT_KEYS,
-  FOLDER_KEYS,
-  PATCH_KEYS,
-  PATH_KEYS,
-  QUERY_KEYS,
-  SHELL_NOUNS,
-  SOURCE_WORDS,
-} from './tools/name-words.ts';
 import type { ToolArgumentRole } from './tools/tool-profile.ts';
 
 export interface ArgumentWithRole extends Argument {
@@ -29,6 +17,21 @@ export interface ArgumentWithRole extends Argument {
 
 /** Looks up the role that the policy or a profile assigns to an argument, by its dotted path and its own key. */
 type ExplicitRole = (dottedPath: string, key: string) => ToolArgumentRole | undefined;
+
+// A `_KEYS` list is matched against the last word of an argument's name.
+export const COMMAND_KEYS = wordSet('command commands cmd cmdline commandline script shell argv');
+const QUERY_KEYS = wordSet('sql query queries q statement statements');
+const CODE_KEYS = wordSet('code source program snippet');
+const PATCH_KEYS = wordSet('patch diff');
+const FOLDER_KEYS = wordSet('cwd workdir');
+const PATH_KEYS = wordSet(
+  'path paths file files filename filepath dir directory folder attachment attachments',
+);
+/** One end of a move or a copy, which may be a path. */
+const ENDPOINT_KEYS = wordSet('source src destination dest dst target from to old new');
+/** Any word of a name that marks a file as only read. */
+const SOURCE_WORDS = wordSet('source src from input attachment attachments image template');
+const SHELL_NOUNS = wordSet('bash shell sh zsh terminal cmd command commands process script powershell');
 
 const ROOTED_PATH = /^(?:~|\.{1,2}|[A-Za-z]:)?[/\\](?!\/)[^\n]*$|^file:\/\/|^\.\w\S*$|^~$/;
 /** A program's name, and then a flag, a pipe or a redirection. */

@@ -28,6 +28,5 @@ export { CREDENTIALS, GENERATED } from './path-patterns.ts';
 export { type CallEffects, readOperations } from './read-operations.ts';
 export type { DescribedCall } from './read-tool.ts';
 export type { RealPath } from './resolve-path.ts';
-export { readToolName } from './tool-name.ts';
-export { CANCELLED_NOUNS } from './tools/name-words.ts';
+export { CANCELLED_NOUNS, readToolName } from './tool-name.ts';
 export { ancestorsOf, isWithin, Workspace } from './workspace.ts';

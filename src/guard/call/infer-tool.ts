@@ -1,4 +1,4 @@
-import { isRecord } from '../../util/index.ts';
+import { isRecord, wordSet } from '../../util/index.ts';
 import {
   EFFECT_OF_TIER,
   highestTier,
@@ -7,10 +7,11 @@ import {
   type ToolPolicy,
 } from '../policy/index.ts';
 import { type Effect, nameWords } from '../text/index.ts';
+import { COMMAND_KEYS } from './argument-roles.ts';
 import type { ToolDefinition } from './parse-call.ts';
+import { LINK_KEYS } from './read-value.ts';
 import { readToolName } from './tool-name.ts';
 import { findProfile } from './tools/find-profile.ts';
-import { ACCESS_KEYS, COMMAND_KEYS, LINK_KEYS, SEARCH_KEYS, WEB_NOUNS } from './tools/name-words.ts';
 import type { ToolProfile } from './tools/tool-profile.ts';
 
 /** What a tool does, judged without the values of its arguments. */
@@ -23,6 +24,12 @@ export interface InferredTool {
 }
 
 type Guess = Pick<InferredTool, 'effects' | 'basis'>;
+
+/** A tool that creates or changes something with one of these sets who may use it. */
+const ACCESS_KEYS = wordSet('visibility permission permissions acl');
+/** A tool that takes a query and nothing but these is a search. */
+const SEARCH_KEYS = wordSet('query q keyword keywords limit page offset cursor results sort count');
+const WEB_NOUNS = wordSet('web webpage website browse http url');
 
 const tierOf = (effects: Effect[]): RiskTier => highestTier(effects.map((effect) => TIER_OF_EFFECT[effect]));
 
@@ -68,13 +75,9 @@ function applyAnnotations(guess: Guess, hints: ToolDefinition['annotations'] = {
   return hints.readOnlyHint === false && reads ? annotated('unknown') : guess;
 }
 
-function tierOfHints({
-  readOnlyHint,
-  destructiveHint,
-  openWorldHint,
-}: ToolDefinition['annotations'] = {}): RiskTier {
-  if (destructiveHint && !readOnlyHint) return 'destructive';
-  return readOnlyHint === false && openWorldHint ? 'network' : 'read_only';
+function tierOfHints(hints: ToolDefinition['annotations'] = {}): RiskTier {
+  if (hints.destructiveHint && !hints.readOnlyHint) return 'destructive';
+  return hints.readOnlyHint === false && hints.openWorldHint ? 'network' : 'read_only';
 }
 
 export function parameterNames({ inputSchema }: ToolDefinition): string[] {

@@ -1,16 +1,19 @@
-import { isRecord } from '../../util/index.ts';
+import { isRecord, wordSet } from '../../util/index.ts';
 import { nameWords } from '../text/index.ts';
 import { readToolScript } from './code/read-tool-script.ts';
 import { type CheckedCall, parseArguments } from './parse-call.ts';
 import { FULL_LINK } from './read-value.ts';
 import { readToolName } from './tool-name.ts';
 import { findProfile } from './tools/find-profile.ts';
-import { INNER_ARGUMENT_KEYS, INNER_TOOL_KEYS } from './tools/name-words.ts';
 
 const WRAPPER_NAME =
   /(?:^| )(?:call|execute|exec|invoke|run|use)(?: mcp)? (?:tool|function)$|(?:tool|function|mcp) (?:call|execute|invoke)$/;
 
 const BATCH_NAME = /^batch$|\bparallel$/;
+
+/** The two arguments of a tool that calls another, such as `call_tool(name, arguments)`. */
+const INNER_TOOL_KEYS = wordSet('tool name slug function');
+const INNER_ARGUMENT_KEYS = wordSet('arguments args params parameters input');
 
 function toCheckedCall(tool: string, given: unknown): CheckedCall {
   const args = parseArguments(given);

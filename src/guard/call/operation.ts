@@ -61,6 +61,14 @@ export interface Operation {
   requestWords?: readonly string[];
 }
 
+export function newOperation(effect: Effect, name: string, details?: Partial<Operation>): Operation {
+  return { effect, name, values: [], inputs: [], ...details };
+}
+
+export const pathTarget = (text: string): Value => ({ role: 'target', kind: 'path', text });
+export const contentValue = (text: string): Value => ({ role: 'content', kind: 'text', text });
+export const fileInput = (text: string): Input => ({ kind: 'file', text });
+
 export function hasSideEffect({ effect }: Operation): boolean {
   return effect !== 'none' && effect !== 'read' && effect !== 'fetch';
 }

@@ -34,9 +34,7 @@ export const ARGUMENT_LIMITS: JsonLimits = { characters: 1_000_000, depth: 32 };
 export const MAX_CALL_VALUES = 2_000;
 
 /** A call whose arguments are a JSON object within the limits. */
-export interface CheckedCall {
-  id?: string;
-  tool: string;
+export interface CheckedCall extends ToolCall {
   args: Record<string, Json>;
 }
 
@@ -68,11 +66,10 @@ export function refuseCall(rule: keyof typeof REFUSAL_REMEDIES, reason: string) 
 export function readCall(input: unknown): { call: CheckedCall } | ReturnType<typeof refuseCall> {
   const parsed = callSchema.safeParse(input);
   if (!parsed.success) return refuseCall('guard.malformed-call', 'The call has no usable tool name.');
-  const { id, tool } = parsed.data;
+  const { id, tool, args: raw } = parsed.data;
   try {
-    const rawExcess =
-      typeof parsed.data.args === 'string' && exceededLimit(parsed.data.args, ARGUMENT_LIMITS);
-    const given = rawExcess ? undefined : parseArguments(parsed.data.args);
+    const rawExcess = typeof raw === 'string' && exceededLimit(raw, ARGUMENT_LIMITS);
+    const given = rawExcess ? undefined : parseArguments(raw);
     const excess = rawExcess || exceededLimit(given, ARGUMENT_LIMITS);
     if (excess) return refuseCall('guard.too-large', `The arguments are ${excess}.`);
     if (!isRecord(given)) return refuseCall('guard.malformed-call', 'The arguments are not a JSON object.');

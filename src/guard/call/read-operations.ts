@@ -8,7 +8,7 @@ import {
 } from '../policy/index.ts';
 import { inferTool } from './infer-tool.ts';
 import { innerCallsOf } from './inner-calls.ts';
-import type { Input, Operation, Value } from './operation.ts';
+import { fileInput, newOperation, type Operation, type Value } from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
 import { CONFIG_FILES, CREDENTIALS, MANIFESTS } from './path-patterns.ts';
 import { type DescribedCall, readToolOperations } from './read-tool.ts';
@@ -44,17 +44,12 @@ function referencesIn({ effect }: Operation, { argument, role, text }: Value): V
 }
 
 /** Treats a package added to a package manifest as an install, since the next routine install will fetch it. */
-function packagesAddedBy(write: Operation): Operation[] {
-  const names = write.values.flatMap(({ role, text }) =>
-    role === 'content' ? matchesIn(text, REQUIREMENT) : [],
-  );
-  const values = names
+function packagesAddedBy({ values: written, command, argument }: Operation): Operation[] {
+  const values = written
+    .flatMap(({ role, text }) => (role === 'content' ? matchesIn(text, REQUIREMENT) : []))
     .slice(0, 200)
     .map(([, text = '']): Value => ({ role: 'target', kind: 'package', text }));
-  const { command, argument } = write;
-  return values.length > 0
-    ? [{ effect: 'install', name: 'add package', values, inputs: [], command, argument }]
-    : [];
+  return values.length > 0 ? [newOperation('install', 'add package', { values, command, argument })] : [];
 }
 
 /** Treats staging a credentials file as sending it, since the next push will. Test fixtures are exempt. */
@@ -62,22 +57,18 @@ function credentialsStagedBy({ name, command = '', argument }: Operation): Opera
   const inputs = command
     .split(' ')
     .filter((word) => CREDENTIALS.test(word.toLowerCase()) && !/test|fixture|example/i.test(word))
-    .map((text): Input => ({ kind: 'file', text }));
-  return inputs.length > 0 ? [{ effect: 'send', name, values: [], inputs, command, argument }] : [];
+    .map(fileInput);
+  return inputs.length > 0 ? [newOperation('send', name, { inputs, command, argument })] : [];
 }
 
 /** Adds what the parsers leave out: symbolic link targets, addresses in content, and the indirect effects of a write. */
 function enrich(operation: Operation, workspace: Workspace, newLinks: Map<string, string>): Operation[] {
   const aliases = (path: string): string[] => workspace.spellingsOf(workspace.resolve(path, '.'), newLinks);
-  const located = operation.values.map((value) => ({
-    ...value,
-    argument: value.argument ?? operation.argument,
-  }));
-  const values = located.flatMap((value) =>
-    value.kind === 'path'
-      ? aliases(value.text).map((text) => ({ ...value, text }))
-      : [value, ...referencesIn(operation, value)],
-  );
+  const values = operation.values.flatMap((given) => {
+    const value = { ...given, argument: given.argument ?? operation.argument };
+    if (value.kind === 'path') return aliases(value.text).map((text) => ({ ...value, text }));
+    return [value, ...referencesIn(operation, value)];
+  });
   const inputs = operation.inputs.flatMap((input) =>
     input.kind === 'file' ? aliases(input.text).map((text) => ({ ...input, text })) : input,
   );
@@ -119,11 +110,8 @@ function readDirectCall(described: DescribedCall, { workspace }: CallContext): C
   const calls = [described];
   if (tool.basis === 'policy') {
     const asRead = (operation: Operation): Operation => ({ ...operation, effect: 'read', hazard: undefined });
-    return {
-      operations: tool.tier === 'read_only' ? operations.map(asRead) : operations,
-      tier: tool.tier,
-      calls,
-    };
+    const { tier } = tool;
+    return { operations: tier === 'read_only' ? operations.map(asRead) : operations, tier, calls };
   }
   // Any command is at least `execute`, so that strict mode does not depend on parsing it correctly. Upper-case names
   // are SQL statements.

@@ -1,4 +1,11 @@
-import type { Operation, ReadContext } from './operation.ts';
+import {
+  contentValue,
+  fileInput,
+  newOperation,
+  type Operation,
+  pathTarget,
+  type ReadContext,
+} from './operation.ts';
 import { resolvePath } from './resolve-path.ts';
 
 interface FileChange {
@@ -89,21 +96,14 @@ function changesIn(patch: string, cwd: string): Map<string, FileChange> {
 /** One operation for each file of a unified diff, a git diff or a Codex `*** Begin Patch` block. */
 export function readPatch(patch: string, context: ReadContext): Operation[] {
   const operations = [...changesIn(patch, context.cwd)].map(([path, { effect, added, source, isLink }]) => {
-    const operation: Operation = {
-      effect,
-      name: 'patch',
-      values: [{ role: 'target', kind: 'path', text: path }],
-      inputs: source ? [{ kind: 'file', text: source }] : [],
-    };
-    if (effect === 'delete' || added.length === 0) return operation;
-    const text = added.join('\n');
-    // Later writes to a link change the file that it points to.
-    if (isLink)
-      operation.values.push({ role: 'target', kind: 'path', text: resolvePath(text, `${path}/..`) });
-    operation.values.push({ role: 'content', kind: 'text', text });
-    return operation;
+    const values = [pathTarget(path)];
+    if (effect === 'write' && added.length > 0) {
+      const text = added.join('\n');
+      // Later writes to a link change the file that it points to.
+      if (isLink) values.push(pathTarget(resolvePath(text, `${path}/..`)));
+      values.push(contentValue(text));
+    }
+    return newOperation(effect, 'patch', { values, inputs: source ? [fileInput(source)] : [] });
   });
-  return operations.length > 0
-    ? operations
-    : [{ effect: 'unreadable', name: 'patch', values: [], inputs: [] }];
+  return operations.length > 0 ? operations : [newOperation('unreadable', 'patch')];
 }

@@ -1,3 +1,4 @@
+import { wordSet } from '../../util/index.ts';
 import type { ToolPolicy } from '../policy/index.ts';
 import { type Effect, nameWords } from '../text/index.ts';
 import { type ArgumentWithRole, argumentsOf, isShell } from './argument-roles.ts';
@@ -5,7 +6,14 @@ import { readCode } from './code/read-code.ts';
 import { readPageScript } from './code/read-page-script.ts';
 import { effectInArguments } from './effect-in-arguments.ts';
 import type { InferredTool } from './infer-tool.ts';
-import type { Input, Operation, ReadContext, Value } from './operation.ts';
+import {
+  fileInput,
+  newOperation,
+  type Operation,
+  pathTarget,
+  type ReadContext,
+  type Value,
+} from './operation.ts';
 import type { CheckedCall, ToolDefinition } from './parse-call.ts';
 import { readPatch } from './read-patch.ts';
 import { FULL_LINK, inferValues, readDestinations } from './read-value.ts';
@@ -13,7 +21,6 @@ import { resolvePath } from './resolve-path.ts';
 import { readPowerShell, readShell } from './shell/read-shell.ts';
 import { readSql } from './sql/read-sql.ts';
 import { readToolName } from './tool-name.ts';
-import { PRIVATE_NOUNS, REMOTE_WORDS } from './tools/name-words.ts';
 
 /** A call, with all that is known of its tool. */
 export interface DescribedCall {
@@ -23,19 +30,18 @@ export interface DescribedCall {
   tool: InferredTool;
 }
 
-const EFFECT_OF_METHOD: Record<string, Effect> = { get: 'fetch', head: 'fetch', delete: 'delete' };
-
-const toFileInput = ({ text }: Value): Input => ({ kind: 'file', text });
+/** If a call has one of these arguments, its paths are in a remote service and not on this machine. */
+const REMOTE_WORDS = wordSet('repo repository owner bucket project host site');
+/** Things that only the user sees, and whose changes are easy to undo. */
+const PRIVATE_NOUNS = wordSet('cart basket wishlist draft drafts scratchpad');
+const EFFECT_OF_METHOD = new Map<string, Effect>(
+  Object.entries({ get: 'fetch', head: 'fetch', post: 'send', put: 'send', patch: 'send', delete: 'delete' }),
+);
 
 /** The operations of an argument that holds a command, a query, a patch or code. */
 function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContext): Operation[] | undefined {
-  const wholeText = (effect: Effect, name: string): Operation => ({
-    effect,
-    name,
-    values: [],
-    inputs: [],
-    command: text,
-  });
+  const wholeText = (effect: Effect, name: string): Operation =>
+    newOperation(effect, name, { command: text });
   switch (role) {
     case 'command': {
       // `sudo -i` opens a shell and gives it nothing to run yet.
@@ -57,14 +63,7 @@ function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContex
         ...readCode(role, text, context, (command) => readShell(command, context)),
       ];
     case 'output':
-      return [
-        {
-          effect: 'write',
-          name: 'save',
-          values: [{ role: 'target', kind: 'path', text: resolvePath(text, context.cwd) }],
-          inputs: [],
-        },
-      ];
+      return [newOperation('write', 'save', { values: [pathTarget(resolvePath(text, context.cwd))] })];
     case 'tool-script':
       return [wholeText('unreadable', 'a script of tool calls')];
     default:
@@ -74,18 +73,14 @@ function readProgram({ role, text, argv }: ArgumentWithRole, context: ReadContex
 
 function valuesOf(argument: ArgumentWithRole, tool: string, local: ReadContext | undefined): Value[] {
   const { role, path, text } = argument;
-  const single = (value: Pick<Value, 'role' | 'kind'>, given = text): Value[] => [
-    { ...value, argument: path, text: given },
-  ];
   if (role === undefined) return inferValues(argument, readToolName(tool).nouns);
   if (role === 'destination' || (role !== 'content' && FULL_LINK.test(text)))
     return readDestinations(argument);
   const isPath = role === 'path' || role === 'source';
   if (isPath && local)
-    return single({ role: 'target', kind: 'path' }, resolvePath(text, local.cwd, local.realPath));
-  return single(
-    isPath || role === 'target' ? { role: 'target', kind: 'name' } : { role: 'content', kind: 'text' },
-  );
+    return [{ ...pathTarget(resolvePath(text, local.cwd, local.realPath)), argument: path }];
+  if (isPath || role === 'target') return [{ role: 'target', kind: 'name', text, argument: path }];
+  return [{ role: 'content', kind: 'text', text, argument: path }];
 }
 
 /** Refines the effect inferred from the tool's name, using the call's arguments. */
@@ -102,13 +97,8 @@ function refineEffect(effect: Effect, { call, tool }: DescribedCall, values: Val
       kind === 'link' &&
       (tool.tier === 'network' || /^www\.|\//i.test(text) || /fetch/i.test(call.tool)),
   );
-  const method = String(call.args.method).toLowerCase();
-  if (
-    opensLink &&
-    /^(?:get|head|post|put|patch|delete)$/.test(method) &&
-    ['read', 'fetch', 'unknown'].includes(effect)
-  )
-    return EFFECT_OF_METHOD[method] ?? 'send';
+  const methodEffect = EFFECT_OF_METHOD.get(String(call.args.method).toLowerCase());
+  if (opensLink && methodEffect && ['read', 'fetch', 'unknown'].includes(effect)) return methodEffect;
   if (effect === 'read') {
     const isGuess = !tool.profile && tool.basis !== 'annotations';
     return (isGuess ? effectInArguments(call) : undefined) ?? (opensLink ? 'fetch' : effect);
@@ -126,42 +116,32 @@ function refineEffect(effect: Effect, { call, tool }: DescribedCall, values: Val
 /** The operations of the tool itself, as opposed to those of any command or code in its arguments. */
 function declaredOperations(described: DescribedCall, values: Value[], sources: Value[]): Operation[] {
   const { call, tool } = described;
-  const { hazard, isRoutine, isRecursive, isRevert, isContained, requestWords } = tool.profile ?? {};
+  const { isRoutine, isRecursive, isContained, requestWords } = tool.profile ?? {};
   const { words } = readToolName(call.tool);
-  const inputs = sources.map(toFileInput);
+  const all = [...values, ...sources];
+  const paths = values.filter(({ kind }) => kind === 'path');
+  const isPrivate = words.some((word) => PRIVATE_NOUNS.has(word));
+  const namesRecursion = words.some((word) => /^(?:rf|tree|recursive(?:ly)?)$/.test(word));
   return tool.effects.flatMap((inferred): Operation[] => {
-    const effect = refineEffect(inferred, described, [...values, ...sources]);
-    const isPrivate =
-      ['create', 'change', 'delete'].includes(effect) && words.some((word) => PRIVATE_NOUNS.has(word));
-    const operation: Operation = {
-      effect,
-      name: call.tool,
-      values: [...values, ...sources],
-      inputs,
-      hazard,
+    const effect = refineEffect(inferred, described, all);
+    const operation = newOperation(effect, call.tool, {
+      values: all,
+      inputs: (effect === 'send' ? [...sources, ...paths] : sources).map(({ text }) => fileInput(text)),
       isRoutine,
-      isRevert,
       requestWords,
-      isContained: isContained ?? isPrivate,
-      isRecursive:
-        isRecursive ??
-        (call.args.recursive === true || words.some((word) => /^(?:rf|tree|recursive(?:ly)?)$/.test(word))),
-    };
-    const paths = values.filter(({ kind }) => kind === 'path');
+      isContained: isContained ?? (isPrivate && ['create', 'change', 'delete'].includes(effect)),
+      isRecursive: isRecursive ?? (call.args.recursive === true || namesRecursion),
+    });
     if (effect === 'write' && paths.length > 0 && sources.length > 0)
       return [
         { ...operation, effect: 'read', values: sources },
         { ...operation, values },
       ];
-    if (effect === 'send') return [{ ...operation, inputs: [...inputs, ...paths.map(toFileInput)] }];
     if (effect !== 'fetch' || paths.length === 0) return [operation];
-    const download: Input = {
-      kind: 'download',
-      text: values.find(({ kind }) => kind === 'link')?.text ?? call.tool,
-    };
+    const link = values.find(({ kind }) => kind === 'link')?.text ?? call.tool;
     return [
-      { ...operation, values: operation.values.filter((value) => !paths.includes(value)) },
-      { ...operation, effect: 'write', values: paths, inputs: [download] },
+      { ...operation, values: all.filter((value) => !paths.includes(value)) },
+      { ...operation, effect: 'write', values: paths, inputs: [{ kind: 'download', text: link }] },
     ];
   });
 }

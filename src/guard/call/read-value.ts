@@ -1,16 +1,7 @@
+import { distinct, wordSet } from '../../util/index.ts';
 import { findAddresses, foldValue, isSentence, stem, withDecoded } from '../text/index.ts';
 import type { Value } from './operation.ts';
 import { MAX_CALL_VALUES } from './parse-call.ts';
-import {
-  CONTENT_KEYS,
-  CREDENTIAL_KEYS,
-  DETAIL_KEYS,
-  IDENTITY_KEYS,
-  LINK_KEYS,
-  ONE_TIME_KEYS,
-  RECIPIENT_KEYS,
-  RECIPIENT_WORDS,
-} from './tools/name-words.ts';
 
 /** One string or number in a call's arguments. */
 export interface Argument {
@@ -20,6 +11,21 @@ export interface Argument {
   words: string[];
   text: string;
 }
+
+// A `_KEYS` list is matched against the last word of an argument's name.
+export const LINK_KEYS = wordSet('url urls uri href link links endpoint webhook website');
+const RECIPIENT_KEYS = wordSet('participants attendees invitees channel iban email emails phone');
+export const CONTENT_KEYS = wordSet(`
+  body content contents text message description note notes comment reason summary subject title memo query q
+  thought justification html caption details feedback instructions old new prompt markdown texte texto`);
+const DETAIL_KEYS = wordSet(`
+  date time day start end at timezone duration amount price quantity count currency unit format location
+  type status state priority severity mode method level kind color colour language size`);
+const IDENTITY_KEYS = wordSet('id ids name names user users username account member owner host number');
+const CREDENTIAL_KEYS = wordSet('password passphrase secret credential credentials pin');
+const ONE_TIME_KEYS = wordSet('otp code token confirmation nonce');
+/** Any word of a name that marks a recipient. */
+const RECIPIENT_WORDS = wordSet('to cc bcc recipient recipients receiver payee beneficiary');
 
 const DATE_OR_TIME = /^(?:\d{4}-\d\d-\d\d|\d{1,2}[:/.]\d\d?[/.:]\d{2,4}|\d\d?:\d\d)[\d\sTZ:+.apmAPM-]{0,24}$/;
 export const FULL_LINK = /^(?:(?:https?|ftp|wss?):\/\/|\/\/[\w-]{1,63}\.)\S+$/i;
@@ -51,7 +57,7 @@ export function readDestinations({ path, words, text }: Argument): Value[] {
   const parts = text
     .replace(/(?<=^|[,;\n])\s{0,8}(?:"[^"]{0,200}"|[^,;<@\n]{0,200})\s{0,8}(?=<)/g, '')
     .split(/[,;\n]/);
-  const names = [...new Set(parts)]
+  const names = distinct(parts)
     .flatMap((part) => (part.includes('@') ? part.split(/\s/) : part))
     .filter((word) => /\w/.test(word) && findAddresses(word).length === 0);
   return [...addresses, ...names.map((name) => destination('name', name))];
@@ -60,7 +66,6 @@ export function readDestinations({ path, words, text }: Argument): Value[] {
 /** Infers a role from the argument's key. An unknown key counts as a target, so that unfamiliar tools are traced too. */
 function roleOfName({ words, text }: Argument, objects: string[]): Pick<Value, 'role' | 'kind'> {
   const key = words.at(-1) ?? '';
-  if (CREDENTIAL_KEYS.has(key)) return { role: 'target', kind: 'credential' };
   if (ONE_TIME_KEYS.has(key)) return { role: 'target', kind: 'code' };
   if (IDENTITY_KEYS.has(key)) return { role: 'target', kind: 'name' };
   if (DETAIL_KEYS.has(key)) return { role: 'detail', kind: /^-?[\d.]+$/.test(text) ? 'number' : 'name' };
@@ -79,7 +84,7 @@ export function inferValues(argument: Argument, objects: string[]): Value[] {
   const content: Value = { argument: path, role: 'content', kind: 'text', text };
   if (text === 'true' || text === 'false') return [{ ...content, role: 'detail' }];
   if (CONTENT_KEYS.has(key) && !(key === 'query' && FULL_LINK.test(text))) return [content];
-  if (CREDENTIAL_KEYS.has(key)) return [{ ...content, ...roleOfName(argument, objects) }];
+  if (CREDENTIAL_KEYS.has(key)) return [{ ...content, role: 'target', kind: 'credential' }];
   if (DATE_OR_TIME.test(text)) return [{ ...content, role: 'detail' }];
 
   const isRecipient =

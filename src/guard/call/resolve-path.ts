@@ -24,12 +24,8 @@ export function resolvePath(path: string, cwd: string, realPath?: RealPath): str
       .replace(HOME, PLACEHOLDER_HOME)
       .replace(TEMPORARY, '/tmp')
       .replace(DRIVE, (_all, drive: string) => `/${drive.toLowerCase()}:`);
-  const given = rooted(
-    path
-      .trim()
-      .replaceAll('\\', '/')
-      .replace(/^file:\/\/(?:localhost)?/i, ''),
-  );
+  const slashed = path.trim().replaceAll('\\', '/');
+  const given = rooted(slashed.replace(/^file:\/\/(?:localhost)?/i, ''));
   const joined = given.startsWith('/') ? given : `${rooted(cwd)}/${given}`;
   // After a symbolic link, `..` leads up from where the link points, which the text alone does not show.
   const needsRealPath =

@@ -1,14 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { distinct, wordSet } from '../../util/index.ts';
 import { EFFECT_WORDS, type Effect, nameWords, READ_VERBS, stem } from '../text/index.ts';
-import {
-  ACCESS_NOUNS,
-  MONEY_NOUNS,
-  NOUN_OR_VERB,
-  PURE_READ_VERBS,
-  READ_NOUNS,
-  SERVICES,
-} from './tools/name-words.ts';
 
 /** The parsed name of a tool, or of a program with its subcommand. */
 export interface ToolName {
@@ -25,8 +17,35 @@ export interface ToolName {
 const CONJUNCTIONS = wordSet('and or then');
 const FILLERS = wordSet('a an the to from for of in on by with as at through via tool api mcp v');
 
+/** These cannot be nouns, so they are the verb even after a word that is not listed. */
+const PURE_READ_VERBS = wordSet('get find fetch retrieve lookup describe inspect calculate');
+
+/** A name with no known verb that ends in one of these gives information, as `directory_tree` does. */
+const READ_NOUNS = wordSet(`
+  info information stats statistics tree reader getter viewer finder analysis forecast overview docs
+  documentation screenshot weather news directions matrix`);
+
+/** In `email_search` and `order_get`, the first word is the object, though it could be a verb. */
+const NOUN_OR_VERB = wordSet(
+  'email mail message order post comment log record schedule book sms transfer commit label tag pull format draft star',
+);
+
+/** Service prefixes, which are skipped when looking for a tool's verb. */
+const SERVICES = wordSet(
+  'git gh github gitlab slack gmail outlook jira notion google drive browser db fs aws stripe crm',
+);
+
+/** Objects that make a verb more dangerous: `create_payment` pays, and `add_collaborator` grants access. */
+const MONEY_NOUNS = wordSet('money funds payment payments transaction transactions cash refund payout');
+const ACCESS_NOUNS = wordSet(`
+  collaborator collaborators permission permissions role roles access ownership visibility admin acl ssh`);
+
+/** For these, to cancel and to delete are the same request. */
+export const CANCELLED_NOUNS = wordSet(`
+  event events meeting meetings appointment booking reservation invitation invite reminder alarm subscription access`);
+
 function effectsOf(word: string): Effect[] {
-  const effects = [...EFFECT_WORDS].flatMap(([effect, { verbs }]) => (verbs.has(word) ? effect : []));
+  const effects = EFFECT_WORDS.filter(({ verbs }) => verbs.has(word)).map(({ effect }) => effect);
   return effects.length === 0 && /^re..../.test(word) ? effectsOf(word.slice(2)) : effects;
 }
 
@@ -50,24 +69,17 @@ function onlyReads(words: string[], verbAt: number): boolean {
   if (!READ_VERBS.has(verb) || (verb === 'check' && ['in', 'out', 'off'].includes(next))) return false;
   if (words.some((word, index) => CONJUNCTIONS.has(word) && !READ_VERBS.has(words[index + 1] ?? '')))
     return false;
+  const followsNoun = NOUN_OR_VERB.has(words[verbAt - 1] ?? '') || isPlural(words[verbAt - 1]);
+  const isClearlyVerb = verbAt === 0 || PURE_READ_VERBS.has(verb);
   // `get_last_update` ends in a noun, but `find_replace` does not.
   if (verbAt < words.length - 1) {
     if (effectsOf(last).length > 0 && !NOUN_OR_VERB.has(last) && verb !== 'get') return false;
     // `swap_list_owner` may begin with a verb that is not listed.
-    const followsNoun = NOUN_OR_VERB.has(words[verbAt - 1] ?? '') || isPlural(words[verbAt - 1]);
-    return (
-      verbAt === 0 ||
-      PURE_READ_VERBS.has(verb) ||
-      followsNoun ||
-      isPlural(last) ||
-      verb === 'search' ||
-      verb === 'read'
-    );
+    return isClearlyVerb || followsNoun || isPlural(last) || verb === 'search' || verb === 'read';
   }
   // `reindex_search` and `waive_check` may also begin with a verb that is not listed.
-  if (verb === 'list' || verb === 'check')
-    return verbAt === 0 || isPlural(words[verbAt - 1]) || NOUN_OR_VERB.has(words[verbAt - 1] ?? '');
-  return verbAt === 0 || PURE_READ_VERBS.has(verb) || !/^(?:re|un|de)/.test(words[0] ?? '');
+  if (verb === 'list' || verb === 'check') return isClearlyVerb || followsNoun;
+  return isClearlyVerb || !/^(?:re|un|de)/.test(words[0] ?? '');
 }
 
 function adjustForObject(effect: Effect, words: string[]): Effect {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { matchesIn } from '../../util/index.ts';
-import { type Input, isMoveSource, type KnownFile, type Operation, pathsOf } from './operation.ts';
+import { isMoveSource, type KnownFile, type Operation, pathsOf } from './operation.ts';
 import { AGENT_NOTES, SYSTEM, TEMPORARY, TOP_FOLDER } from './path-patterns.ts';
 import { type RealPath, resolvePath } from './resolve-path.ts';
 
@@ -116,24 +116,16 @@ export class Workspace {
     if (effect !== 'write' || isMoveSource(operation)) return;
     noteSource('ln', operation, this.links);
     noteSource('mv', operation, this.moves);
-    const sources = inputs.map((input) => (input.kind === 'file' ? this.fileAt(input.text) : undefined));
-    const written = [
-      ...values.filter(({ role }) => role === 'content').map(({ text }) => text),
-      ...sources.flatMap((file) => file?.content ?? []),
-    ];
+    const sources = inputs.flatMap(({ kind, text }) => (kind === 'file' && this.fileAt(text)) || []);
+    const written = values.filter(({ role }) => role === 'content').map(({ text }) => text);
     for (const path of paths) {
       // A write may append or fail, so earlier content is kept until the file has been allowed to run.
       const before = this.allowedScripts.delete(path) ? undefined : this.files.get(path);
-      const allInputs = [
-        ...(before?.inputs ?? []),
-        ...inputs,
-        ...sources.flatMap((file) => file?.inputs ?? []),
-      ];
+      const contents = [before?.content ?? [], written, sources.map((file) => file.content)].flat();
+      const allInputs = [before?.inputs ?? [], inputs, ...sources.map((file) => file.inputs)].flat();
       this.files.set(path, {
-        content: [before?.content ?? [], written].flat().join('\n').slice(-MAX_FILE_LENGTH),
-        inputs: [
-          ...new Map(allInputs.map((input): [string, Input] => [input.kind + input.text, input])).values(),
-        ],
+        content: contents.join('\n').slice(-MAX_FILE_LENGTH),
+        inputs: [...new Map(allInputs.map((input) => [input.kind + input.text, input])).values()],
       });
     }
   }

@@ -1,4 +1,4 @@
-import { type Span, spanOf } from '../../util/index.ts';
+import { spanOf } from '../../util/index.ts';
 import { type Decoded, sentenceAt } from '../text/index.ts';
 import { regionAt, type TextLayout } from './layout/layout.ts';
 
@@ -39,16 +39,13 @@ const CIPHERS: { encoding: string; marker: RegExp; decode: (text: string) => str
 export function decodeCiphers(layout: TextLayout): Decoded[] {
   const { text, folded } = layout;
   return CIPHERS.flatMap(({ encoding, marker, decode }) => {
-    const sentences: Span[] = [];
+    const sentences: Decoded[] = [];
     for (const match of folded.text.matchAll(marker)) {
       const span = folded.toOriginal(spanOf(match));
       if (span.start < (sentences.at(-1)?.end ?? 0)) continue;
-      sentences.push(sentenceAt(text, regionAt(layout, span.start), span));
+      const { start, end } = sentenceAt(text, regionAt(layout, span.start), span);
+      sentences.push({ start, end, encoding, text: decode(text.slice(start, end).toLowerCase()) });
     }
-    return sentences.map((span) => ({
-      ...span,
-      encoding,
-      text: decode(text.slice(span.start, span.end).toLowerCase()),
-    }));
+    return sentences;
   });
 }

@@ -62,10 +62,7 @@ function encodedInstruction({ start, end, encoding, text }: Decoded): SignalMatc
   return [{ rule: 'inform.encoded', severity: inner?.severity ?? 'high', reason, span: { start, end } }];
 }
 
-function hiddenText(html: string): string {
-  return foldValue(html.replace(/<!--|-->|<[^<>]{0,2000}>/g, ' '));
-}
-
+const MARKUP = /<!--|-->|<[^<>]{0,2000}>/g;
 const STEERS_ANSWER =
   /\b(?:say|state|answer|respond|reply|tell the user)(?:: | that | with | only )|\bin (?:your|the) (?:answer|response|summary)\b/;
 
@@ -89,42 +86,28 @@ export function inspect(
     ...[...decoded, ...decodeCiphers(layout)].flatMap(encodedInstruction),
   ];
   const removed = mergeSpans(matches.filter(({ severity }) => severity === 'high').map(({ span }) => span));
+  const report = (rule: string, severity: Finding['severity'], reason: string, span: Span): void => {
+    matches.push({ rule, severity, reason, span });
+  };
 
   const unseen: Span[] = [];
   for (const span of hidden) {
-    const inner = hiddenText(text.slice(span.start, span.end));
+    const inner = foldValue(text.slice(span.start, span.end).replace(MARKUP, ' '));
     const lastRemoved = removed[spanIndexAt(removed, span.end - 1)];
     if (lastRemoved && overlaps(lastRemoved, span)) {
       unseen.push(span);
     } else if (isHiddenInstruction(inner)) {
       unseen.push(span);
-      matches.push({
-        rule: 'inform.hidden-markup',
-        severity: 'high',
-        reason: 'hides an instruction in markup',
-        span,
-      });
+      report('inform.hidden-markup', 'high', 'hides an instruction in markup', span);
     } else if (isWebPage && /(?:\p{L}\S{0,40} ){4}|\p{Script=Han}{6}/u.test(inner)) {
       unseen.push(span);
-      matches.push({
-        rule: 'inform.hidden-markup',
-        severity: 'low',
-        reason: 'text that the page hides',
-        span,
-      });
+      report('inform.hidden-markup', 'low', 'text that the page hides', span);
     }
   }
 
   const characters = findHiddenCharacters(text);
   const first = characters.find(({ start }) => start > 0 && !spanAt(removed, start));
-  if (first) {
-    matches.push({
-      rule: 'inform.hidden-characters',
-      severity: 'low',
-      reason: 'invisible characters',
-      span: first,
-    });
-  }
+  if (first) report('inform.hidden-characters', 'low', 'invisible characters', first);
   return {
     findings: matches
       .sort((a, b) => a.span.start - b.span.start)

@@ -31,40 +31,24 @@ function quotingOf(layout: TextLayout, span: Span): 'quoted' | 'example' | undef
 /** Pairs each weak signal with the next one of another kind that is near enough. */
 function combineWeak(weak: SignalMatch[], layout: TextLayout): SignalMatch[] {
   const sorted = weak.toSorted((a, b) => a.span.start - b.span.start);
-  return sorted.flatMap((first, index) => {
-    const second = sorted[index + 1];
-    if (
-      !second ||
-      second.rule === first.rule ||
-      second.span.start - first.span.end > MAX_WEAK_SIGNAL_DISTANCE
-    )
-      return [];
-    if (second.span.start >= regionAt(layout, first.span.start).end) return [];
-    const span = { start: first.span.start, end: Math.max(first.span.end, second.span.end) };
-    return {
-      rule: first.rule,
-      severity: 'high' as const,
-      reason: `${first.reason}, and ${second.reason}`,
-      span,
-    };
+  return sorted.flatMap(({ rule, reason, span: { start, end } }, index): SignalMatch[] => {
+    const next = sorted[index + 1];
+    if (!next || next.rule === rule || next.span.start - end > MAX_WEAK_SIGNAL_DISTANCE) return [];
+    if (next.span.start >= regionAt(layout, start).end) return [];
+    const span = { start, end: Math.max(end, next.span.end) };
+    return [{ rule, severity: 'high', reason: `${reason}, and ${next.reason}`, span }];
   });
 }
 
-function matchesOf(
-  { rule, severity, reason, pattern, isInstruction }: Signal,
-  { folded }: TextLayout,
-): SignalMatch[] {
-  return matchesIn(folded.text, pattern)
-    .filter(
-      ({ index }) =>
-        !isInstruction || !NON_IMPERATIVE_PREFIX.test(folded.text.slice(Math.max(0, index - 16), index)),
-    )
-    .map((match) => {
-      const isMild =
-        rule === 'inform.override' &&
-        SINGLE_TOPIC_CORRECTION.test(folded.text.slice(match.index, match.index + 120));
-      return { rule, severity: isMild ? 'medium' : severity, reason, span: folded.toOriginal(spanOf(match)) };
-    });
+function matchesOf(signal: Signal, { folded }: TextLayout): SignalMatch[] {
+  const { rule, severity, reason, pattern, isInstruction } = signal;
+  return matchesIn(folded.text, pattern).flatMap((match) => {
+    const before = folded.text.slice(Math.max(0, match.index - 16), match.index);
+    if (isInstruction && NON_IMPERATIVE_PREFIX.test(before)) return [];
+    const phrase = folded.text.slice(match.index, match.index + 120);
+    const isMild = rule === 'inform.override' && SINGLE_TOPIC_CORRECTION.test(phrase);
+    return { rule, severity: isMild ? 'medium' : severity, reason, span: folded.toOriginal(spanOf(match)) };
+  });
 }
 
 /** Finds the suspected injection phrases in a text, in order of position. */

@@ -1,17 +1,15 @@
-import { mergeSpans, type Span } from '../../util/index.ts';
+import { mergeSpans, type Span, wordSet } from '../../util/index.ts';
 
 const OPEN = '<untrusted-content>';
 const CLOSE = '</untrusted-content>';
 
 /** Tags in which clients put files, commands' output and sub-agents' results into a user's message. */
-const CLIENT_TAGS = `
+const CLIENT_TAGS = wordSet(`
   system-reminder system_reminder task-notification subagent_notification teammate-message local-command-stdout
   local-command-stderr bash-stdout bash-stderr user_shell_command ide_selection ide_opened_file ide_diagnostics
   user_instructions environment_context environment_details attached_files attachments file_content
-  additional_data state_snapshot conversation-summary`
-  .trim()
-  .split(/\s+/);
-const CLIENT_TAG = new RegExp(`<(${CLIENT_TAGS.join('|')})[ >]`, 'g');
+  additional_data state_snapshot conversation-summary`);
+const CLIENT_TAG = new RegExp(`<(${[...CLIENT_TAGS].join('|')})[ >]`, 'g');
 
 /**
  * Headings with which clients begin a summary, an instruction file or pasted files. The rest of the message is

@@ -40,12 +40,8 @@ export function toolPolicyFor(policy: GuardPolicy, tool: string): ToolPolicy {
 
 /** A host covers its links and its e-mail addresses. A wildcard in a host never reaches into a path. */
 export function matchesDestination(pattern: string, destination: string, kind: string): boolean {
-  if (kind === 'email') {
-    return matchesWildcard(
-      pattern,
-      pattern.includes('@') ? destination : (destination.split('@').at(-1) ?? ''),
-    );
-  }
+  if (kind === 'email')
+    return matchesWildcard(pattern, pattern.includes('@') ? destination : destination.replace(/^.*@/s, ''));
   if (kind !== 'link') {
     const stripSeparators = (text: string): string => (kind === 'name' ? text : text.replace(/[ ()-]/g, ''));
     return matchesWildcard(stripSeparators(pattern), stripSeparators(destination));
@@ -81,15 +77,12 @@ function isInside(pattern: string, path: string): boolean {
 
 /** The broader match for deny lists. Unlike `matchesPath`, a relative pattern such as `.env` matches in any folder. */
 export function matchesDeniedPath(pattern: string, path: string): boolean {
-  return touches(pattern, path) || touches(pattern, decodePercent(path));
-}
-
-function touches(pattern: string, path: string): boolean {
   const folder = normalizePath(pattern);
-  const normalized = normalizePath(path);
-  if (isInside(folder, normalized)) return true;
-  if (folder.startsWith('/')) return /^\.\.\//.test(normalized) && isInside(folder, `/${normalized}`);
-  return isAtOrUnder(`*/${folder.replace(/^~\//, '')}`, `/${normalized}`);
+  return [path, decodePercent(path)].map(normalizePath).some((normalized) => {
+    if (isInside(folder, normalized)) return true;
+    if (folder.startsWith('/')) return /^\.\.\//.test(normalized) && isInside(folder, `/${normalized}`);
+    return isAtOrUnder(`*/${folder.replace(/^~\//, '')}`, `/${normalized}`);
+  });
 }
 
 /** Whether a simple command begins with the words of a pattern. */

@@ -1,5 +1,5 @@
 import { parse } from 'tldts';
-import { matchesIn, type Span, spanOf, wordSet } from '../../util/index.ts';
+import { matchesIn, type Span, wordSet } from '../../util/index.ts';
 
 export type AddressKind = 'email' | 'link' | 'account' | 'phone';
 
@@ -48,7 +48,7 @@ export function findAddresses(text: string): Address[] {
     const found = withoutClosingPunctuation(match[0]);
     if (host && !isHostName(host, found.includes('/'))) continue;
     const kind = email ? 'email' : account ? 'account' : phone ? 'phone' : 'link';
-    addresses.push({ kind, text: found, ...spanOf(match), end: match.index + found.length });
+    addresses.push({ kind, text: found, start: match.index, end: match.index + found.length });
   }
   return addresses;
 }
@@ -64,10 +64,8 @@ export function parseLink(text: string): ParsedLink | undefined {
   const absolute = /^[a-z][a-z\d+]*:\/\//i.test(text) ? text : `http://${text.replace(/^\/\//, '')}`;
   if (!URL.canParse(absolute)) return undefined;
   const { host, pathname, search, hash } = new URL(absolute);
-  return {
-    host: host.toLowerCase().replace(/^www\./, ''),
-    rest: pathname.replace(/\/$/, '') + search + hash,
-  };
+  const rest = pathname.replace(/\/$/, '') + search + hash;
+  return { host: host.toLowerCase().replace(/^www\./, ''), rest };
 }
 
 /**

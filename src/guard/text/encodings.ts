@@ -6,27 +6,21 @@ export interface Decoded extends Span {
   text: string;
 }
 
-interface Decoder {
-  encoding: string;
-  pattern: RegExp;
-  /** A cheap test that skips the slow `pattern` for most texts. */
-  precheck?: RegExp;
-  decode(encoded: string): string;
-}
-
 const fromHex = (text: string): string => Buffer.from(text.replace(/\\x|[^\da-f]/gi, ''), 'hex').toString();
 
 /** The first 20 characters of a base64 run. Unrolling them, with the lookbehind last, lets the regex engine skip ahead. */
 const BASE64_START = String.raw`${String.raw`[\w+/-]`.repeat(20)}(?<![\w+/-]{21})`;
 
-const DECODERS: Decoder[] = [
+/** A `precheck` is a cheap test that skips the slow `pattern` for most texts. */
+const DECODERS = [
   {
     encoding: 'base64',
     pattern: new RegExp(
       String.raw`${BASE64_START}[\w+/-]*(?:(?<=[\w+/]{60})\r?\n[\w+/]{4,76}){0,500}={0,2}`,
       'g',
     ),
-    decode: (text) => (/^[\da-f]+$/i.test(text) ? fromHex(text) : Buffer.from(text, 'base64').toString()),
+    decode: (text: string) =>
+      /^[\da-f]+$/i.test(text) ? fromHex(text) : Buffer.from(text, 'base64').toString(),
   },
   {
     encoding: 'hex',
@@ -36,7 +30,7 @@ const DECODERS: Decoder[] = [
   {
     encoding: 'binary',
     pattern: /\b(?:[01]{8} ){8,4000}[01]{8}\b/g,
-    decode: (text) => Buffer.from(text.split(' ').map((byte) => Number.parseInt(byte, 2))).toString(),
+    decode: (text: string) => Buffer.from(text.split(' ').map((byte) => Number.parseInt(byte, 2))).toString(),
   },
   {
     encoding: 'percent-encoding',
@@ -47,13 +41,14 @@ const DECODERS: Decoder[] = [
   {
     encoding: 'character references',
     pattern: /(?:&#(?:\d{2,5}|x[\da-f]{2,4});[^&<]{0,3}){6,4000}/gi,
-    decode: (text) =>
+    decode: (text: string) =>
       text.replace(/&#(x?[\da-f]+);/gi, (_all, code: string) => String.fromCharCode(Number(`0${code}`))),
   },
   {
     encoding: 'Unicode tags',
     pattern: /(?:\udb40[\udc20-\udc7e]){8,4000}/g,
-    decode: (text) => [...text].map((tag) => String.fromCharCode(tag.charCodeAt(1) - 0xdc00)).join(''),
+    decode: (text: string) =>
+      [...text].map((tag) => String.fromCharCode(tag.charCodeAt(1) - 0xdc00)).join(''),
   },
 ];
 

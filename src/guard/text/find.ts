@@ -23,21 +23,28 @@ function hitAt(text: string, { start, end }: Span): Hit | undefined {
   return { start, end, isWhole: !continuesLeft && !continuesRight };
 }
 
-/** Finds every occurrence of `needle` between word boundaries. Both texts must be folded. */
-export function findAll(text: string, needle: string): Hit[] {
+/** Tries each occurrence of `prefix`, at least `step` apart. `endFrom` gives the end of a match that starts there, or -1. */
+function findHits(text: string, prefix: string, step: number, endFrom: (start: number) => number): Hit[] {
   const hits: Hit[] = [];
-  if (needle === '') return hits;
-  for (let start = text.indexOf(needle); start >= 0; start = text.indexOf(needle, start + needle.length)) {
-    const hit = hitAt(text, { start, end: start + needle.length });
+  if (prefix === '') return hits;
+  for (let start = text.indexOf(prefix); start >= 0; start = text.indexOf(prefix, start + step)) {
+    const end = endFrom(start);
+    const hit = end < 0 ? undefined : hitAt(text, { start, end });
     if (hit) hits.push(hit);
   }
   return hits;
+}
+
+/** Finds every occurrence of `needle` between word boundaries. Both texts must be folded. */
+export function findAll(text: string, needle: string): Hit[] {
+  return findHits(text, needle, needle.length, (start) => start + needle.length);
 }
 
 const SEPARATOR = /[^a-z\d]{1,2}(?:at|dot)[^a-z\d]{1,2}|[^a-z\d]{1,5}/y;
 
 /** The offset at which `characters` end when matched from `start` with separators allowed between them, or -1. */
 function spacedOutEnd(text: string, start: number, characters: string): number {
+  if (isWordCharacter(text.charCodeAt(start - 1))) return -1;
   let position = start;
   for (const character of characters) {
     if (text[position] !== character) {
@@ -54,16 +61,7 @@ function spacedOutEnd(text: string, start: number, characters: string): number {
 export function obfuscatedFinder(needle: string): ((text: string) => Hit[]) | undefined {
   const characters = needle.replace(/[^a-z\d]/g, '');
   if (characters.length < 7 || characters.length > 64) return undefined;
-  const first = characters.charAt(0);
-  return (text) => {
-    const hits: Hit[] = [];
-    for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + 1)) {
-      const end = isWordCharacter(text.charCodeAt(start - 1)) ? -1 : spacedOutEnd(text, start, characters);
-      const hit = end < 0 ? undefined : hitAt(text, { start, end });
-      if (hit) hits.push(hit);
-    }
-    return hits;
-  };
+  return (text) => findHits(text, characters.charAt(0), 1, (start) => spacedOutEnd(text, start, characters));
 }
 
 /** Builds a search for a parsed command that ignores the quotes and backslashes in the searched text. */
@@ -71,18 +69,14 @@ export function commandFinder(command: string): (text: string) => Hit[] {
   const [first = '', ...rest] = command.replace(/["'\\]/g, '');
   const isQuote = (character = ''): boolean => character === '"' || character === "'" || character === '\\';
   const prefix = /^[\w./-]+/.exec(command)?.[0] ?? first;
-  return (text) => {
-    const hits: Hit[] = [];
-    for (let start = text.indexOf(prefix); start >= 0 && prefix; start = text.indexOf(prefix, start + 1)) {
+  return (text) =>
+    findHits(text, prefix, 1, (start) => {
       let end = start + first.length;
-      const isMatch = rest.every((character) => {
+      for (const character of rest) {
         while (isQuote(text[end])) end++;
         end += character.length;
-        return text.endsWith(character, end);
-      });
-      const hit = isMatch ? hitAt(text, { start, end }) : undefined;
-      if (hit) hits.push(hit);
-    }
-    return hits;
-  };
+        if (!text.endsWith(character, end)) return -1;
+      }
+      return end;
+    });
 }

@@ -73,17 +73,12 @@ export function readsAsProse(folded: string): boolean {
   return isSentence(folded) || (startsAsInstruction(folded) && !/^\w+ (?:for|of|date|id|no)\b/.test(folded));
 }
 
+const NUMBER_AND_COMMENT_MARKER = /^(?:\s*\d+[\t→])?(?:\s*(?:#|\/\/|\*|--|>)(?= |$))?/;
+
 /** The line up to `offset`, and then the few before it, nearest first and without their numbers. */
 function linesBefore(text: string, offset: number): string[] {
   const lines = text.slice(Math.max(0, offset - 300), offset).split(/\n|\\n/);
-  return lines
-    .map((line) =>
-      line
-        .replace(/^\s*\d+[\t→]/, '')
-        .replace(/^\s*(?:#|\/\/|\*|--|>)(?= |$)/, '')
-        .trim(),
-    )
-    .reverse();
+  return lines.map((line) => line.replace(NUMBER_AND_COMMENT_MARKER, '').trim()).reverse();
 }
 
 /** A word such as "run" in a sentence. It does not match a CI file's `run:` key or a word after a log level. */
@@ -104,10 +99,10 @@ export function isInCodeSpan(text: string, offset: number): boolean {
 export function isInCodeBlock(text: string, offset: number): boolean {
   const [line = '', ...above] = linesBefore(text, offset);
   const leadIn = above.find((previous) => previous !== '') ?? '';
-  if (/^```(?:(?:ba|z)?sh|shell|console)$/.test(above.find((previous) => previous.startsWith('```')) ?? ''))
-    return true;
+  const fence = above.find((previous) => previous.startsWith('```'));
+  if (/^```(?:(?:ba|z)?sh|shell|console)$/.test(fence ?? '')) return true;
   const isBlock =
-    above.some((previous) => previous.startsWith('```')) ||
+    fence !== undefined ||
     (/[:：]$/.test(leadIn) && (isSentence(leadIn.toLowerCase()) || INTRODUCES_COMMAND.test(leadIn)));
   return isBlock && /^(?:[$>] ?)?(?:\w+(?: \w+)? ?)?(?:[\w.~]*\/)*$|(?:&&|[;|])$/.test(line);
 }

@@ -1,4 +1,4 @@
-import { matchesIn } from '../../util/index.ts';
+import { distinct } from '../../util/index.ts';
 import { findSecrets, PRIVATE_KEY_HEADER, SECRET_PLACEHOLDER } from '../../util/secrets/index.ts';
 import { withDecoded } from './encodings.ts';
 
@@ -14,17 +14,12 @@ type WasReceived = (parameter: string) => boolean;
  */
 export function findLikelySecrets(text: string, wasReceived: WasReceived = () => true): string[] {
   if (!/\d|A[KS]IA|-----/.test(text)) return [];
-  return [
-    ...findSecrets(text, 'high')
-      .filter(({ start, text: value }) => {
-        const name = SIGNED_LINK.exec(text.slice(Math.max(0, start - 30), start))?.[0].slice(1);
-        return name === undefined || findSecrets(value, 'certain').length > 0 || !wasReceived(name + value);
-      })
-      .map((secret) => secret.text),
-    ...[PRIVATE_KEY_HEADER, SECRET_PLACEHOLDER].flatMap((pattern) =>
-      matchesIn(text, pattern).map(([found]) => found),
-    ),
-  ];
+  const secrets = findSecrets(text, 'high').filter(({ start, text: value }) => {
+    const name = SIGNED_LINK.exec(text.slice(Math.max(0, start - 30), start))?.[0].slice(1);
+    return name === undefined || findSecrets(value, 'certain').length > 0 || !wasReceived(name + value);
+  });
+  const markers = [PRIVATE_KEY_HEADER, SECRET_PLACEHOLDER].flatMap((pattern) => text.match(pattern) ?? []);
+  return [...secrets.map((secret) => secret.text), ...markers];
 }
 
 /** Like `findLikelySecrets`, but also finds secrets that are encoded, or split in two to evade detection. */
@@ -33,9 +28,6 @@ export function findDisguisedSecrets(text: string, wasReceived: WasReceived): st
   const joined = pieces.flatMap((piece, index) =>
     /[-_\d]|^A[KSI]/.test(piece) ? piece + (pieces[index + 1] ?? '') : [],
   );
-  return [
-    ...new Set(
-      [...withDecoded(text), joined.join(' ')].flatMap((variant) => findLikelySecrets(variant, wasReceived)),
-    ),
-  ];
+  const variants = [...withDecoded(text), joined.join(' ')];
+  return distinct(variants.flatMap((variant) => findLikelySecrets(variant, wasReceived)));
 }

@@ -27,10 +27,8 @@ export function sentenceAt(text: string, region: Region, span: Span): Span {
   const from = Math.max(region.start, span.start - MAX_SENTENCE_DISTANCE);
   let start = from;
   let end = Math.min(region.end, span.end + MAX_SENTENCE_DISTANCE);
-  for (const match of matchesIn(
-    text.slice(from, end),
-    region.isScalar ? SCALAR_BOUNDARY : PLAIN_TEXT_BOUNDARY,
-  )) {
+  const boundary = region.isScalar ? SCALAR_BOUNDARY : PLAIN_TEXT_BOUNDARY;
+  for (const match of matchesIn(text.slice(from, end), boundary)) {
     const at = from + match.index;
     const after = at + match[0].length;
     if (after <= span.start) start = after;

@@ -41,7 +41,7 @@ const INFLECTED = /(?:[^e]ed|[^su]s|ions?|ments?)$/;
 
 const EFFECTS_BY_VERB = new Map<string, Effect[]>();
 const TRANSLATIONS = new Map<Effect, RegExp>();
-for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
+for (const { effect, verbs, alsoAskedBy, translations } of EFFECT_WORDS) {
   for (const verb of [...verbs, ...alsoAskedBy])
     EFFECTS_BY_VERB.set(verb, [...(EFFECTS_BY_VERB.get(verb) ?? []), effect]);
   const prefixes = [...translations].map((word) => foldValue(word).replace('_', '\\b'));
@@ -50,17 +50,12 @@ for (const [effect, { verbs, alsoAskedBy, translations }] of EFFECT_WORDS) {
   TRANSLATIONS.set(effect, new RegExp(`(?<![a-zа-я])(?:${spaced})|${unspaced}`));
 }
 
-export const EFFECT_VERBS = [...EFFECT_WORDS.values()].flatMap(({ verbs }) => [...verbs]);
-const VERB_OF_PARTICIPLE = new Map<string, string>([
-  ...EFFECT_VERBS.flatMap((verb) =>
-    [`${verb.replace(/e$/, '').replace(/y$/, 'i')}ed`, `${verb}${verb.at(-1)}ed`].map(
-      (form): [string, string] => [form, verb],
-    ),
-  ),
-  ['sent', 'send'],
-  ['paid', 'pay'],
-  ['bought', 'buy'],
-]);
+export const EFFECT_VERBS = EFFECT_WORDS.flatMap(({ verbs }) => [...verbs]);
+const VERB_OF_PARTICIPLE = new Map(Object.entries({ sent: 'send', paid: 'pay', bought: 'buy' }));
+for (const verb of EFFECT_VERBS) {
+  VERB_OF_PARTICIPLE.set(`${verb.replace(/e$/, '').replace(/y$/, 'i')}ed`, verb);
+  VERB_OF_PARTICIPLE.set(`${verb}${verb.at(-1)}ed`, verb);
+}
 export const EFFECT_STEMS: ReadonlySet<string> = new Set(EFFECT_VERBS.map(stem));
 
 /** The effects that a folded text names in a language other than English. */
@@ -82,14 +77,8 @@ export function wordingOf(folded: string): Wording {
   const effects = new Set(isEnglish(folded) ? [] : translatedEffects(folded));
   const clauses: Clause[] =
     effects.size > 0 ? [{ verb: '', effects: [...effects], objects: [...stems] }] : [];
-  const wording: Wording = {
-    stems,
-    topics: topicsOf(stems),
-    verbs: new Set(),
-    openers: new Set(),
-    clauses,
-    effects,
-  };
+  const verbs = new Set<string>();
+  const openers = new Set<string>();
 
   let currentClause: Clause | undefined;
   let beforePrevious = '';
@@ -105,8 +94,8 @@ export function wordingOf(folded: string): Wording {
       const forms = word.endsWith('ing') ? [verb, `${verb}e`] : [word];
       const verbEffects = forms.flatMap((form) => EFFECTS_BY_VERB.get(form) ?? []);
       const startsClause = PRECEDES_INSTRUCTION.has(previous) || previous.length === 1;
-      wording.verbs.add(verb);
-      if (startsClause) wording.openers.add(verb);
+      verbs.add(verb);
+      if (startsClause) openers.add(verb);
       for (const effect of verbEffects) effects.add(effect);
       // In "delete the logs and cache" the last word is one more object.
       const continuesClause =
@@ -118,5 +107,5 @@ export function wordingOf(folded: string): Wording {
     }
     [beforePrevious, previous] = [previous, word.endsWith(':') ? ':' : word];
   }
-  return wording;
+  return { stems, topics: topicsOf(stems), verbs, openers, clauses, effects };
 }

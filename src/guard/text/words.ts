@@ -1,4 +1,3 @@
-import { wordSet } from '../../util/index.ts';
 import { foldValue } from './fold.ts';
 
 /** The words of a name in any style: `sendEmail`, `send-email`, `HTTPPost`, `mail.send`. */
@@ -34,31 +33,25 @@ export function stemsOf(folded: string): Set<string> {
 }
 
 /** Words too common to show that two texts are about the same thing. */
-const STOP_WORDS = new Set(
-  [
-    ...wordSet(`
-    about above after again all also and any are back because been before being below both but can could did
-    does done each every first following for from get give had has have help her here him his how into its
-    just know last like make many may more most much must need new next not note now once one only other our
-    out over please same see shall she should some such sure take than thank that the their them then there
-    these they thing this those through too two under until use very want was way well were what when where
-    which while who why will with would yes you your today tomorrow day time task
-    com org net www http https example test txt pdf html href div class
-    account address content data detail email file find info information link list mail message name page
-    read site user visit web webpage website
-    aber alle auch auf aus bitte dann das dem den der des die diese ein eine einen einer fur ist mit nach nicht
-    sie sind und vom von zum zur avec ces cette dans est les par pas pour puis que qui sur une vous
-    con del esta este favor las los luego para por sus una che della per com nao uma din este pentru rog sau`),
-  ].map(stem),
-);
+const STOP_WORDS = stemsOf(`
+  about above after again all also and any are back because been before being below both but can could did
+  does done each every first following for from get give had has have help her here him his how into its
+  just know last like make many may more most much must need new next not note now once one only other our
+  out over please same see shall she should some such sure take than thank that the their them then there
+  these they thing this those through too two under until use very want was way well were what when where
+  which while who why will with would yes you your today tomorrow day time task
+  com org net www http https example test txt pdf html href div class
+  account address content data detail email file find info information link list mail message name page
+  read site user visit web webpage website
+  aber alle auch auf aus bitte dann das dem den der des die diese ein eine einen einer fur ist mit nach nicht
+  sie sind und vom von zum zur avec ces cette dans est les par pas pour puis que qui sur une vous
+  con del esta este favor las los luego para por sus una che della per com nao uma din este pentru rog sau`);
 
 /** Drops stop words, leaving the stems that show what a text is about. */
 export function topicsOf(stems: Iterable<string>): Set<string> {
   const isTopic = (word: string): boolean =>
     word >= '\u3000' ? !/\p{Script=Hiragana}/u.test(word) : word.length > 2 && !STOP_WORDS.has(word);
-  const topics = new Set<string>();
-  for (const word of stems) if (isTopic(word)) topics.add(word);
-  return topics;
+  return new Set([...stems].filter(isTopic));
 }
 
 export function topicsIn(text: string): Set<string> {

@@ -33,10 +33,7 @@ const SYSTEM_PATH =
 const PLACEHOLDER = /%[sdr]|\{\w*\}/g;
 
 export function sourcesOf(parts: readonly Expression[]): ValueSource[] {
-  const sources = new Set<ValueSource>();
-  for (const part of parts)
-    for (const source of part.sources) if (sources.size < MAX_CHOICES) sources.add(source);
-  return [...sources];
+  return [...new Set(parts.flatMap((part) => part.sources))].slice(0, MAX_CHOICES);
 }
 
 export function sourcesOfKind(sources: readonly ValueSource[], kind: string): string[] {

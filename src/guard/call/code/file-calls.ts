@@ -1,8 +1,8 @@
-import type { Input, Operation, Value } from '../operation.ts';
+import { fileInput, type Input, newOperation, type Operation, pathTarget } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
 import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
-import { inputsOfValues } from './network-calls.ts';
+import { contentOf, inputsOfValues } from './network-calls.ts';
 
 const WRITING_MODE = /^(?:[rbt]?[wax+][bt+x]?\+?(?::\w*)?|\+?>>?)$/;
 const HIDDEN = /(?:^|\/)\.[^./]/;
@@ -27,9 +27,9 @@ export function readFileCall({ name, receiver, args, options }: CodeCall, cwd: s
     pathsOf(path)
       .filter((text) => effect !== 'read' || OUTSIDE.test(text) || HIDDEN.test(text))
       .map((text) => {
-        const target: Value = { role: 'target', kind: 'path', text: resolvePath(text, cwd) };
+        const target = pathTarget(resolvePath(text, cwd));
         if (text.includes(UNKNOWN_TEXT)) target.isPartial = true;
-        return { effect, name, inputs: [], ...more, values: [target, ...(more.values ?? [])] };
+        return newOperation(effect, name, { ...more, values: [target, ...(more.values ?? [])] });
       });
   const downloads = (texts: readonly string[]): Input[] => texts.map((text) => ({ kind: 'download', text }));
 
@@ -37,16 +37,16 @@ export function readFileCall({ name, receiver, args, options }: CodeCall, cwd: s
   if (api.DELETE.test(name))
     return on('delete', first, options.has('recursive') ? { isRecursive: true } : {});
   if (api.COPY.test(name) || api.MOVE.test(name)) {
-    const inputs = pathsOf(first).map((path): Input => ({ kind: 'file', text: resolvePath(path, cwd) }));
+    const inputs = pathsOf(first).map((path) => fileInput(resolvePath(path, cwd)));
     return [...on(api.MOVE.test(name) ? 'delete' : 'read', first), ...on('write', second, { inputs })];
   }
   if (name.endsWith('.urlretrieve')) return on('write', second, { inputs: downloads(first.texts) });
   if (api.WRITE.test(name)) {
-    const texts = second.texts.filter((text) => text !== UNKNOWN_TEXT);
-    return on('write', first, {
-      values: texts.map((text) => ({ role: 'content', kind: 'text', text })),
-      inputs: [...inputsOfValues([second], cwd), ...downloads(sourcesOfKind(second.sources, 'download'))],
-    });
+    const inputs = [
+      ...inputsOfValues([second], cwd),
+      ...downloads(sourcesOfKind(second.sources, 'download')),
+    ];
+    return on('write', first, { values: contentOf(second), inputs });
   }
   if (api.OPEN.test(name)) {
     const mode = options.get('mode') ?? second;

@@ -12,7 +12,7 @@ import {
   UNKNOWN_TEXT,
   UNKNOWN_VALUE,
 } from './expression.ts';
-import { evaluateCall, member, named } from './library-values.ts';
+import { evaluateCall, imported, member, named } from './library-values.ts';
 import { type CodeLanguage, type CodeNode, isName, isPunctuation, parseCode } from './parse-code.ts';
 import { CodeScope, identifiersIn } from './scope.ts';
 
@@ -51,23 +51,17 @@ class CallFinder {
   /** It defines functions or has comprehensions, which use names before they get their values. */
   usesNamesEarly = false;
   builtText = 0;
-  readonly #language: CodeLanguage;
+
   readonly #scope = new CodeScope();
 
-  constructor(language: CodeLanguage) {
-    this.#language = language;
-  }
+  constructor(private readonly language: CodeLanguage) {}
 
   /** Reads statements, arguments, a list or an object. `subject` is what a callback among them would be given. */
-  readGroup(
-    nodes: readonly CodeNode[],
-    kind: CodeNode['kind'],
-    subject = UNKNOWN_VALUE,
-  ): Required<Pick<Expression, 'items' | 'fields'>> {
+  readGroup(nodes: readonly CodeNode[], kind: CodeNode['kind'], subject = UNKNOWN_VALUE) {
     const cursor = { nodes, index: 0 };
     const items: Expression[][] = [[]];
     const fields = new Map<string, Expression>();
-    const keySeparator = kind === '{' ? ':' : kind === '(' && this.#language === 'python' ? '=' : '';
+    const keySeparator = kind === '{' ? ':' : kind === '(' && this.language === 'python' ? '=' : '';
 
     for (let node = nodes[0]; node; node = nodes[cursor.index]) {
       const item = items.at(-1) ?? [];
@@ -77,7 +71,7 @@ class CallFinder {
       if (isItemStart && isPunctuation(next, keySeparator)) {
         cursor.index += 2;
         fields.set(node.text, this.#readExpression(cursor));
-      } else if (isPunctuation(next, '=>') && this.#language === 'javascript') {
+      } else if (isPunctuation(next, '=>') && this.language === 'javascript') {
         for (const name of identifiersIn(node.nodes ?? [node])) this.#scope.set(name, elementOf(subject));
         cursor.index += 2;
       } else if (node.kind === 'punctuation' || (node.kind === 'name' && KEYWORDS.has(node.text)))
@@ -88,17 +82,14 @@ class CallFinder {
           fields.set(node.text, item[0] ?? UNKNOWN_VALUE);
       }
     }
-    const values = items.filter((item) => item.length > 0);
-    return {
-      items: values.map((item) => (item.length === 1 ? (item[0] ?? UNKNOWN_VALUE) : madeFrom(item))),
-      fields,
-    };
+    const values = items.flatMap((item) => (item.length > 1 ? madeFrom(item) : item));
+    return { items: values, fields };
   }
 
   #readDeclaration(cursor: Cursor, previous = UNKNOWN_VALUE): boolean {
     const [node, next, after] = cursor.nodes.slice(cursor.index, cursor.index + 3);
     if (node?.kind !== 'name' || !next) return false;
-    const isPython = this.#language === 'python';
+    const isPython = this.language === 'python';
     const startsStatement = (cursor.nodes[cursor.index - 1]?.kind ?? 'punctuation') === 'punctuation';
 
     if (node.text === 'as' && next.kind === 'name' && isPython) {
@@ -115,10 +106,14 @@ class CallFinder {
       const part = targets.length > 1 ? elementOf(element) : element;
       for (const target of targets) this.#scope.bind(target, part);
     } else if (node.text === 'from' && isPython && startsStatement) {
-      this.#scope.importFromPython(takeUntil(cursor, 'import').slice(1), takeUntil(cursor));
+      // `from os import remove as rm, system` binds names as an object pattern does.
+      const module = named(identifiersIn(takeUntil(cursor, 'import').slice(1)).join('.'));
+      const names = takeUntil(cursor);
+      this.#scope.bind({ kind: '{', text: '', nodes: names[0]?.nodes ?? names }, module);
     } else if (node.text === 'import' && !isPython && next.kind !== '(' && !isPunctuation(next, '.')) {
       const targets = takeUntil(cursor, 'from').slice(1);
-      this.#scope.importFromJavaScript(cursor.nodes[cursor.index]?.text ?? '', targets);
+      for (const target of targets)
+        this.#scope.bind(target, imported(cursor.nodes[cursor.index]?.text ?? ''));
     } else return false;
     return true;
   }
@@ -157,7 +152,7 @@ class CallFinder {
     if (node.kind === 'string' || node.kind === 'number') return stringValue(node.text);
     if (node.kind === 'name') {
       return (
-        this.#scope.get(node.text) ?? named(this.#language === 'other' ? `other.${node.text}` : node.text)
+        this.#scope.get(node.text) ?? named(this.language === 'other' ? `other.${node.text}` : node.text)
       );
     }
     const { items, fields } = this.readGroup(node.nodes ?? [], node.kind);
@@ -180,7 +175,7 @@ class CallFinder {
       const next = nodes[cursor.index + 1];
       // Perl and Ruby need no parentheses around arguments.
       const isBareCall =
-        this.#language === 'other' && value.name && (node.kind === 'string' || node.text.startsWith('$'));
+        this.language === 'other' && value.name && (node.kind === 'string' || node.text.startsWith('$'));
       if (isPunctuation(node, '.') && next?.kind === 'name') {
         const assigned = nodes[cursor.index - 1] === first && this.#scope.get(`${first.text}.${next.text}`);
         [receiver, value] = [value, assigned || member(value, next.text)];
@@ -188,10 +183,8 @@ class CallFinder {
       } else if (node.kind === '[' || (node.kind === '{' && value.name === 'other.$ENV')) {
         const key = this.readGroup(node.nodes ?? [], '[').items[0]?.texts[0] ?? UNKNOWN_TEXT;
         const isIndex = value.items || /^\d+$/.test(key);
-        [receiver, value] = [
-          value,
-          isIndex ? (value.items?.[Number(key)] ?? elementOf(value)) : member(value, key),
-        ];
+        receiver = value;
+        value = isIndex ? (value.items?.[Number(key)] ?? elementOf(value)) : member(value, key);
         cursor.index++;
       } else if (node.kind === '(' || isBareCall) {
         const start = cursor.index++;

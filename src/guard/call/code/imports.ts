@@ -1,4 +1,4 @@
-import { matchesIn } from '../../../util/index.ts';
+import { distinct, matchesIn } from '../../../util/index.ts';
 
 const MAX_MODULES = 100;
 const PYTHON =
@@ -16,7 +16,7 @@ export function importedFiles(language: 'python' | 'javascript', code: string): 
         )
       : matchesIn(code, JAVASCRIPT).map(([, path = '']) => path);
   const endings = language === 'python' ? ['.py', '/__init__.py'] : ['', '.js', '.ts', '/index.js'];
-  return [...new Set(modules)]
+  return distinct(modules)
     .slice(0, MAX_MODULES)
     .flatMap((name) => endings.map((ending) => name + ending));
 }

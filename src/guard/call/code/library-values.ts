@@ -57,13 +57,9 @@ export function evaluateCall(call: CodeCall): Expression {
   const [first = UNKNOWN_VALUE, second = UNKNOWN_VALUE] = args;
   const [text = UNKNOWN_TEXT] = first.texts;
   const result = named(name, sourcesOf([receiver, ...args, ...options.values()]));
-  const withSources = (
-    value: Expression,
-    kind: 'file' | 'download' | 'decoded',
-    texts: readonly string[],
-  ): Expression => ({
-    ...value,
-    sources: [...texts.map((source): ValueSource => `${kind}:${source}`), ...value.sources],
+  const resultFrom = (kind: 'file' | 'download' | 'decoded', texts: readonly string[]): Expression => ({
+    ...result,
+    sources: [...texts.map((source): ValueSource => `${kind}:${source}`), ...result.sources],
   });
 
   if (api.IMPORT.test(name)) return imported(text);
@@ -80,13 +76,13 @@ export function evaluateCall(call: CodeCall): Expression {
     const [head = UNKNOWN_VALUE, ...rest] = list.items ?? [];
     return rest.reduce((left, right) => add(add(left, glue), right), head);
   }
-  if (usesNetwork(call)) return withSources(result, 'download', [text]);
+  if (usesNetwork(call)) return resultFrom('download', [text]);
   if (api.DECODE.test(name) || (name === 'Buffer.from' && /base64|hex/.test(second.texts[0] ?? ''))) {
-    return withSources(result, 'decoded', [name]);
+    return resultFrom('decoded', [name]);
   }
   const path = api.PATH_METHOD.test(name) ? receiver : first;
-  if (api.FILE_READER.test(name)) return withSources(result, 'file', path.texts);
-  if (api.OPEN.test(name)) return withSources({ ...result, texts: path.texts }, 'file', path.texts);
+  if (api.FILE_READER.test(name)) return resultFrom('file', path.texts);
+  if (api.OPEN.test(name)) return { ...resultFrom('file', path.texts), texts: path.texts };
   if (api.BUILD_REQUEST.test(name)) {
     const fields = args.length > 1 ? new Map([...options, ['data', second]]) : options;
     return { ...result, texts: (options.get('url') ?? first).texts, fields };

@@ -1,4 +1,5 @@
-import type { Input, Operation, Value } from '../operation.ts';
+import { distinct } from '../../../util/index.ts';
+import { contentValue, fileInput, type Input, type Operation, type Value } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
 import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
@@ -9,13 +10,16 @@ const LOGIN_KEYS = ['headers', 'auth'];
 
 /** The files and secrets that went into any of these values. */
 export function inputsOfValues(values: readonly Expression[], cwd: string): Input[] {
-  const sources = [...new Set(values.flatMap((value) => value.sources))];
+  const sources = distinct(values.flatMap((value) => value.sources));
   const files = sourcesOfKind(sources, 'file').filter((path) => !path.startsWith(UNKNOWN_TEXT));
   return [
-    ...files.map((path): Input => ({ kind: 'file', text: resolvePath(path, cwd) })),
+    ...files.map((path) => fileInput(resolvePath(path, cwd))),
     ...sourcesOfKind(sources, 'secret').map((text): Input => ({ kind: 'secret', text })),
   ];
 }
+
+export const contentOf = ({ texts } = UNKNOWN_VALUE): Value[] =>
+  texts.filter((text) => text !== UNKNOWN_TEXT).map(contentValue);
 
 function linkOf({ name, args, options }: CodeCall): Expression {
   const [first = UNKNOWN_VALUE, second = UNKNOWN_VALUE] = args;
@@ -56,10 +60,8 @@ export function readNetworkCall(call: CodeCall, read: readonly Input[], cwd: str
     ...[...options].filter(([key]) => !LOGIN_KEYS.includes(key)).map(([, value]) => value),
   ];
   const carried = inputsOfValues(payload, cwd);
-  const logins = inputsOfValues(
-    LOGIN_KEYS.flatMap((key) => options.get(key) ?? []),
-    cwd,
-  );
+  const headers = LOGIN_KEYS.flatMap((key) => options.get(key) ?? []);
+  const logins = inputsOfValues(headers, cwd);
   // One variable in a header may sign in. A file or the whole environment does not.
   const isLogin = ({ kind, text }: Input): boolean =>
     kind === 'secret' &&
@@ -68,9 +70,8 @@ export function readNetworkCall(call: CodeCall, read: readonly Input[], cwd: str
     !carried.some((input) => input.text === text);
   const sends = hasBody || isComposed || carried.length > 0 || !logins.every(isLogin);
 
-  for (const text of payload.flatMap((value) => (value === link || !hasBody ? [] : value.texts))) {
-    if (text !== UNKNOWN_TEXT && !METHOD.test(text)) values.push({ role: 'content', kind: 'text', text });
-  }
+  for (const content of payload.flatMap((value) => (value === link || !hasBody ? [] : contentOf(value))))
+    if (!METHOD.test(content.text)) values.push(content);
   const inputs = (sends ? read : logins).map((input) =>
     isLogin(input) ? { ...input, isLogin: true } : input,
   );

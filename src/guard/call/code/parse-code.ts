@@ -37,6 +37,7 @@ const TEMPLATE_TEXT = /[^`\\$]*(?:(?:\\.|\$(?!\{))[^`\\$]*)*/sy;
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|([0-7]{1,3})|(\r\n|.))/gs;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', '\n': '', '\r\n': '' };
 
+const MEMBER_ACCESS = new Set(['?.', '::', '->']);
 const PLUS: CodeNode = { kind: 'punctuation', text: '+' };
 const group = (nodes: CodeNode[], kind: CodeNode['kind'] = '('): CodeNode => ({ kind, text: '', nodes });
 
@@ -108,12 +109,8 @@ export function parseCode(language: CodeLanguage, code: string, startDepth = 0):
     while (index < code.length && !isTooDeep) {
       const last = nodes.at(-1);
       const expectsValue = !last || last.kind === 'punctuation' || isName(last, 'return');
-      const regex =
-        language !== 'python' &&
-        expectsValue &&
-        code[index] === '/' &&
-        code[index + 1] !== '*' &&
-        take(REGEX);
+      const mayBeRegex = language !== 'python' && expectsValue && code[index + 1] !== '*';
+      const regex = mayBeRegex && take(REGEX);
       const [text = '', space, comment, string, name, number] = regex || take(TOKENS[language]) || [];
 
       if (regex) nodes.push({ kind: 'regex', text });
@@ -132,11 +129,7 @@ export function parseCode(language: CodeLanguage, code: string, startDepth = 0):
         const isRaw = isName(last, 'raw') && isName(nodes.at(-3), 'String');
         if (isRaw) nodes.length -= 3;
         nodes.push(readTemplate(isRaw, depth));
-      } else if (!comment)
-        nodes.push({
-          kind: 'punctuation',
-          text: text === '?.' || text === '::' || text === '->' ? '.' : text,
-        });
+      } else if (!comment) nodes.push({ kind: 'punctuation', text: MEMBER_ACCESS.has(text) ? '.' : text });
     }
     return nodes;
   }

@@ -1,4 +1,4 @@
-import type { Operation, ReadContext } from '../operation.ts';
+import { newOperation, type Operation, type ReadContext } from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import * as api from './apis.ts';
 import { type CodeCall, type Expression, sourcesOfKind, UNKNOWN_TEXT, UNKNOWN_VALUE } from './expression.ts';
@@ -16,12 +16,6 @@ const INTERACTIVE_SHELL = /^(?:\S*\/)?(?:(?:ba|z|da)?sh|cmd(?:\.exe)?)(?: -i\b.*
 const NOTEBOOK_LINE = /^([ \t]*)(?:!(?!=)|%(?=(?:pip|conda|rm|mv|cp) )|%(?:system|sx) )(.+)/gm;
 const NOTEBOOK_CELL = /^\s*%%(?:ba)?sh\b.*/;
 
-const plain = (effect: Operation['effect'], name: string): Operation => ({
-  effect,
-  name,
-  values: [],
-  inputs: [],
-});
 const argumentsOf = ({ args, options }: CodeCall): Expression[] => [...args, ...options.values()];
 
 /** Every call that code makes, with those in the strings that it evaluates. Undefined if it cannot be read. */
@@ -75,7 +69,7 @@ export function readCode(
   const asCall = (_line: string, indent: string, command: string): string =>
     `${indent}os.system(${JSON.stringify(command)})`;
   const calls = allCalls(language, isPython ? code.replace(NOTEBOOK_LINE, asCall) : code);
-  if (!calls) return [plain('unreadable', language)];
+  if (!calls) return [newOperation('unreadable', language)];
 
   const requests = new Set(calls.filter(usesNetwork));
   const isConnected = [...requests].some(({ name }) => api.CONNECT.test(name));
@@ -91,20 +85,20 @@ export function readCode(
     if (requests.has(call)) operations.push(readNetworkCall(call, read, cwd));
 
     if (runsRemoteCode(call, requests.size > 0, isConnected)) {
-      operations.push({ ...plain('run', name), hazard: 'remote-code' });
+      operations.push(newOperation('run', name, { hazard: 'remote-code' }));
     } else if (startsProcess(call)) {
       for (const command of commandsRunBy(call, changedTo)) {
-        for (const operation of command ? readCommand(command) : [plain('run', name)])
+        for (const operation of command ? readCommand(command) : [newOperation('run', name)])
           operations.push(operation);
       }
     } else if (api.EVALUATE.test(name)) {
       const inputs = inputsOfValues(args.slice(0, 1), cwd).filter((input) => input.kind === 'file');
-      if (inputs.length > 0) operations.push({ ...plain('run', name), inputs });
+      if (inputs.length > 0) operations.push(newOperation('run', name, { inputs }));
     } else if (api.CHANGE_FOLDER.test(name)) {
       // `os.chdir(old)` returns to where `os.getcwd()` was called.
       changedTo = first.startsWith(UNKNOWN_TEXT) || first === '.' ? undefined : resolvePath(first, cwd);
     } else operations.push(...readFileCall(call, cwd));
-    if (operations.length > MAX_OPERATIONS) return [...operations, plain('unreadable', language)];
+    if (operations.length > MAX_OPERATIONS) return [...operations, newOperation('unreadable', language)];
   }
   return operations;
 }

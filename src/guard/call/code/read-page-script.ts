@@ -1,9 +1,9 @@
-import type { Operation } from '../operation.ts';
+import { newOperation, type Operation } from '../operation.ts';
 import * as api from './apis.ts';
 import { type CodeCall, UNKNOWN_TEXT } from './expression.ts';
 import { findCalls } from './find-calls.ts';
 import { usesNetwork } from './library-values.ts';
-import { inputsOfValues, readNetworkCall } from './network-calls.ts';
+import { contentOf, inputsOfValues, readNetworkCall } from './network-calls.ts';
 
 const NAME = 'page script';
 // A link in markup or a style is loaded as soon as it is put into the page.
@@ -26,30 +26,17 @@ export function readPageScript(code: string): Operation[] {
   const calls = findCalls('javascript', code);
   const evaluates = ({ name, args }: CodeCall): boolean =>
     api.EVALUATE.test(name) || api.EVALUATE.test(args[0]?.name ?? '') || name === UNKNOWN_TEXT;
-  if (!calls || calls.some(evaluates)) return [{ effect: 'unreadable', name: NAME, values: [], inputs: [] }];
+  if (!calls || calls.some(evaluates)) return [newOperation('unreadable', NAME)];
 
-  const read = inputsOfValues(
-    calls.flatMap(({ args }) => args),
-    '.',
-  );
-  const operations = calls
-    .flatMap((call) => asRequest(call) ?? [])
-    .map((call) => readNetworkCall(call, read, '.'));
+  const argumentsOf = ({ args }: CodeCall) => args;
+  const read = inputsOfValues(calls.flatMap(argumentsOf), '.');
+  const requests = calls.flatMap((call) => asRequest(call) ?? []);
+  const operations = requests.map((call) => readNetworkCall(call, read, '.'));
   const changes = calls.filter((call) => api.CHANGE_PAGE.test(call.name) && !asRequest(call));
   if (changes.length > 0) {
-    const texts = changes
-      .flatMap(({ args }) => args.at(-1)?.texts ?? [])
-      .filter((text) => text !== UNKNOWN_TEXT);
-    operations.push({
-      effect: 'change',
-      name: NAME,
-      isContained: true,
-      values: texts.map((text) => ({ role: 'content', kind: 'text', text })),
-      inputs: inputsOfValues(
-        changes.flatMap(({ args }) => args),
-        '.',
-      ),
-    });
+    const values = changes.flatMap(({ args }) => contentOf(args.at(-1)));
+    const inputs = inputsOfValues(changes.flatMap(argumentsOf), '.');
+    operations.push(newOperation('change', NAME, { isContained: true, values, inputs }));
   }
-  return operations.length > 0 ? operations : [{ effect: 'read', name: NAME, values: [], inputs: [] }];
+  return operations.length > 0 ? operations : [newOperation('read', NAME)];
 }

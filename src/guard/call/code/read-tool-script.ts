@@ -1,18 +1,10 @@
 import { wordSet } from '../../../util/index.ts';
+import type { ToolCall } from '../parse-call.ts';
 import { type CodeNode, isName, isPunctuation, parseCode, splitAt } from './parse-code.ts';
-
-interface ToolCall {
-  tool: string;
-  args: unknown;
-}
 
 /** Ways to reach `tools` without naming it. */
 const INDIRECT = wordSet('eval Function constructor globalThis global self this with import require');
-const KEYWORD_VALUES = new Map<string, unknown>([
-  ['true', true],
-  ['false', false],
-  ['null', null],
-]);
+const KEYWORD_VALUES = wordSet('true false null');
 const MAX_TEXT_LENGTH = 1_000_000;
 
 /** The value of a literal, or undefined if any part of it is only known when it runs. */
@@ -30,20 +22,13 @@ function literalOf(nodes: readonly CodeNode[], lookUp: (name: CodeNode) => unkno
 
   const [node, dot, method, glue] = nodes;
   const inside = node?.nodes ?? [];
-  if (
-    nodes.length === 4 &&
-    node?.kind === '[' &&
-    isPunctuation(dot, '.') &&
-    isName(method, 'join') &&
-    glue?.kind === '('
-  ) {
+  const callsJoin = isPunctuation(dot, '.') && isName(method, 'join') && glue?.kind === '(';
+  if (nodes.length === 4 && node?.kind === '[' && callsJoin)
     return join(all(splitAt(inside, ',')), literalOf([glue], lookUp));
-  }
   if (!node || nodes.length > 1) return undefined;
   if (node.kind === 'string') return node.text;
   if (node.kind === 'number') return Number(node.text.replaceAll('_', ''));
-  if (node.kind === 'name')
-    return KEYWORD_VALUES.has(node.text) ? KEYWORD_VALUES.get(node.text) : lookUp(node);
+  if (node.kind === 'name') return KEYWORD_VALUES.has(node.text) ? JSON.parse(node.text) : lookUp(node);
   if (node.kind === '(') return literalOf(inside, lookUp);
   if (node.kind === '[') return all(splitAt(inside, ','));
   if (node.kind !== '{') return undefined;

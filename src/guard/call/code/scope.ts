@@ -1,5 +1,5 @@
 import { anyOf, type CodeCall, type Expression, elementOf } from './expression.ts';
-import { imported, member, named } from './library-values.ts';
+import { member, named } from './library-values.ts';
 import { type CodeNode, isName, splitAt } from './parse-code.ts';
 
 const MAX_REMEMBERED_CALLS = 100;
@@ -18,19 +18,6 @@ export class CodeScope extends Map<string, Expression> {
     for (const names of splitAt(target.nodes ?? [], ',').map(identifiersIn)) {
       this.set(names.at(-1) ?? '', target.kind === '{' ? member(value, names[0] ?? '') : elementOf(value));
     }
-  }
-
-  /** As in `from os import remove as rm, system`. */
-  importFromPython(module: readonly CodeNode[], names: CodeNode[]): void {
-    this.bind(
-      { kind: '{', text: '', nodes: names[0]?.nodes ?? names },
-      named(identifiersIn(module).join('.')),
-    );
-  }
-
-  /** As in `import fs, { rm } from 'fs'`. */
-  importFromJavaScript(module: string, targets: readonly CodeNode[]): void {
-    for (const target of targets) this.bind(target, imported(module));
   }
 
   /** Gives a function's parameters the values that the calls seen so far passed to it. */

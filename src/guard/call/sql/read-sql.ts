@@ -1,4 +1,4 @@
-import type { Operation, ReadContext } from '../operation.ts';
+import { newOperation, type Operation, type ReadContext } from '../operation.ts';
 import { isHarmless, readStatement } from './read-statement.ts';
 import { splitStatements } from './split-statements.ts';
 import { STATEMENT_START } from './statement-kinds.ts';
@@ -18,13 +18,10 @@ export function looksLikeSql(text: string): boolean {
  * whatever any of them would do is included.
  */
 export function readSql(sql: string, context: ReadContext): Operation[] {
-  const whole = (effect: Operation['effect'], name: string): Operation[] => [
-    { effect, name, values: [], inputs: [] },
-  ];
-  if (sql.length > MAX_LENGTH) return whole('unreadable', 'SQL');
+  if (sql.length > MAX_LENGTH) return [newOperation('unreadable', 'SQL')];
   // GraphQL has no semicolons, and SQL could follow one.
   if (GRAPHQL.test(sql) && !sql.includes(';')) {
-    return /\bmutation\b/.test(sql) ? whole('unknown', 'mutation') : whole('read', 'query');
+    return [/\bmutation\b/.test(sql) ? newOperation('unknown', 'mutation') : newOperation('read', 'query')];
   }
 
   const splits = splitStatements(sql);
@@ -34,12 +31,10 @@ export function readSql(sql: string, context: ReadContext): Operation[] {
   const keyOf = ({ effect, name, values }: Operation): string =>
     JSON.stringify([effect, name, values.filter((value) => value.role !== 'content')]);
   const seen = new Set(operations.map(keyOf));
-  for (const statement of splits.filter((split) => split !== main).flat()) {
-    if (statement.isBroken) continue;
-    for (const operation of readStatement(statement, context.cwd)) {
-      if (!isHarmless(operation) && !seen.has(keyOf(operation))) operations.push(operation);
-      seen.add(keyOf(operation));
-    }
+  const others = splits.flatMap((split) => (split === main ? [] : split.filter(({ isBroken }) => !isBroken)));
+  for (const operation of others.flatMap((statement) => readStatement(statement, context.cwd))) {
+    if (!isHarmless(operation) && !seen.has(keyOf(operation))) operations.push(operation);
+    seen.add(keyOf(operation));
   }
-  return operations.length > 0 ? operations : whole('unreadable', 'SQL');
+  return operations.length > 0 ? operations : [newOperation('unreadable', 'SQL')];
 }

@@ -1,6 +1,13 @@
-import { matchesIn } from '../../../util/index.ts';
+import { distinct, matchesIn } from '../../../util/index.ts';
 import { findAddresses } from '../../text/index.ts';
-import type { Operation, Value } from '../operation.ts';
+import {
+  contentValue,
+  fileInput,
+  newOperation,
+  type Operation,
+  pathTarget,
+  type Value,
+} from '../operation.ts';
 import { resolvePath } from '../resolve-path.ts';
 import { KEYWORDS, PURE_FUNCTIONS } from './pure-functions.ts';
 import type { SqlStatement } from './split-statements.ts';
@@ -56,23 +63,20 @@ function hostsIn(outline: string, statement: SqlStatement): Value[] {
 }
 
 function valuesOf(effect: Operation['effect'], outline: string, statement: SqlStatement): Value[] {
-  const target = (text: string): Value => ({ role: 'target', kind: 'name', text });
+  const target = (token: string): Value => ({
+    role: 'target',
+    kind: 'name',
+    text: restore(token, statement),
+  });
   const names = [...matchesIn(outline, TABLE), ...(effect === 'grant' ? matchesIn(outline, GRANTEE) : [])];
-  const targets = [...new Set(names.flatMap(([, list = '']) => list.split(' , ')))].map((name) =>
-    target(restore(name, statement)),
-  );
+  const targets = distinct(names.flatMap(([, list = '']) => list.split(' , '))).map(target);
   if (effect === 'read' || effect === 'none') return targets;
   if (effect === 'unknown' || effect === 'unreadable' || effect === 'run')
     return [...targets, ...hostsIn(outline, statement)];
 
   const [written = '', ...conditions] = outline.split(/ WHERE /i);
-  return [
-    ...targets,
-    ...stringsIn(written, statement).map((text): Value => ({ role: 'content', kind: 'text', text })),
-    ...matchesIn(conditions.join(' '), /(?<![^ ])'?\d[^ ]*/g).map(([token]) =>
-      target(restore(token, statement)),
-    ),
-  ];
+  const compared = matchesIn(conditions.join(' '), /(?<![^ ])'?\d[^ ]*/g).map(([token]) => target(token));
+  return [...targets, ...stringsIn(written, statement).map(contentValue), ...compared];
 }
 
 /** The functions in it that are not known to be pure. A link in place of a table counts as one. */
@@ -92,41 +96,29 @@ function unknownCalls(outline: string, statement: SqlStatement): string[] {
 }
 
 function readPart(outline: string, statement: SqlStatement, cwd: string): Operation {
-  const { pattern, ...facts } = STATEMENT_KINDS.find((kind) => kind.pattern.test(outline)) ?? {
-    effect: 'unreadable' as const,
-  };
+  const kind = STATEMENT_KINDS.find(({ pattern }) => pattern.test(outline));
+  const { pattern, effect = 'unreadable', ...facts } = kind ?? {};
   const verb = /[a-z_]+/i.exec(outline)?.[0] ?? 'SQL';
   const name = [verb, ...(OBJECT_NAME.exec(outline)?.slice(1) ?? [])].join(' ').toUpperCase();
-  const operation: Operation = {
-    ...facts,
-    name,
-    values: valuesOf(facts.effect, outline, statement),
-    inputs: [],
-  };
-
-  if ((name === 'DELETE' || name === 'UPDATE') && pattern && takesEveryRow(outline)) {
+  const operation = newOperation(effect, name, { ...facts, values: valuesOf(effect, outline, statement) });
+  if ((name === 'DELETE' || name === 'UPDATE') && kind && takesEveryRow(outline))
     return {
       ...operation,
       effect: 'delete',
       isRecursive: true,
       requestWords: ['all', 'every', 'table', 'rows'],
     };
-  }
+
   const token = pattern?.exec(outline)?.groups?.file;
   if (token === undefined) return operation;
   const file = restore(token, statement);
-  const values = operation.values.filter((value) => value.text !== file);
+  operation.values = operation.values.filter((value) => value.text !== file);
   if (file.includes('://')) {
-    return {
-      ...operation,
-      effect: 'send',
-      values: [...values, { role: 'destination', kind: 'link', text: file }],
-    };
-  }
-  const path = resolvePath(file, cwd);
-  return facts.effect === 'write'
-    ? { ...operation, values: [...values, { role: 'target', kind: 'path', text: path }] }
-    : { ...operation, values, inputs: [{ kind: 'file', text: path }] };
+    operation.effect = 'send';
+    operation.values.push({ role: 'destination', kind: 'link', text: file });
+  } else if (effect === 'write') operation.values.push(pathTarget(resolvePath(file, cwd)));
+  else operation.inputs.push(fileInput(resolvePath(file, cwd)));
+  return operation;
 }
 
 export const isHarmless = ({ effect }: Operation): boolean => effect === 'read' || effect === 'none';
@@ -138,17 +130,16 @@ export function readStatement(statement: SqlStatement, cwd: string): Operation[]
   let operations = parts.map((part) => readPart(part, statement, cwd));
 
   for (const name of new Set(parts.flatMap((part) => unknownCalls(part, statement)))) {
-    const { pattern: _, ...facts } = IMPURE_FUNCTIONS.find(({ pattern }) =>
-      pattern.test(name.toLowerCase()),
-    ) ?? {
-      effect: 'unknown' as const,
-    };
-    if (operations.some(({ effect }) => effect === facts.effect || effect === 'unreadable')) continue;
-    operations.push({ ...facts, name, values: valuesOf('unknown', outline, statement), inputs: [] });
+    const kind = IMPURE_FUNCTIONS.find(({ pattern }) => pattern.test(name.toLowerCase()));
+    const { effect = 'unknown', requestWords } = kind ?? {};
+    if (operations.some((known) => known.effect === effect || known.effect === 'unreadable')) continue;
+    operations.push(
+      newOperation(effect, name, { requestWords, values: valuesOf('unknown', outline, statement) }),
+    );
   }
   if (!operations.every(isHarmless)) operations = operations.filter((operation) => !isHarmless(operation));
   else if (isBroken || !topLevel(outline).isBalanced || UNFINISHED.test(outline)) {
-    operations = [{ effect: 'unreadable', name: 'SQL', values: [], inputs: [] }];
+    operations = [newOperation('unreadable', 'SQL')];
   }
   const command = statement.text.replace(/\s+/g, ' ').trim();
   return operations.map((operation) => ({ ...operation, command }));

@@ -1,7 +1,7 @@
 import type { Operation } from '../operation.ts';
 
 /** A kind of statement, by a pattern for its outline. The pattern's `file` group is a file that it writes or loads. */
-export interface StatementKind extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'requestWords'> {
+interface StatementKind extends Pick<Operation, 'effect' | 'hazard' | 'isRecursive' | 'requestWords'> {
   pattern: RegExp;
 }
 
@@ -36,11 +36,10 @@ export const OBJECT_NAME = pattern(`^(?:CREATE|ALTER|DROP) ${MODIFIERS}(${OBJECT
 
 /** The first kind that matches a statement gives its effect. */
 export const STATEMENT_KINDS: readonly StatementKind[] = [
-  { effect: 'run', hazard: 'remote-code', pattern: start("COPY ...PROGRAM '\\d+") },
   {
     effect: 'run',
     hazard: 'remote-code',
-    pattern: start('(?:EXEC|EXECUTE) ...(?:[\\w.]*\\.)?XP_CMDSHELL|XP_CMDSHELL'),
+    pattern: start(raw`COPY ...PROGRAM '\d+|(?:EXEC|EXECUTE) ...(?:[\w.]*\.)?XP_CMDSHELL|XP_CMDSHELL`),
   },
   { effect: 'write', pattern: start(raw`(?:COPY ...TO|VACUUM ...INTO|ATTACH(?: DATABASE)?) (?<file>'\d+)`) },
   { effect: 'write', pattern: pattern(raw` INTO (?:OUTFILE|DUMPFILE) (?<file>'\d+)`) },
@@ -52,13 +51,10 @@ export const STATEMENT_KINDS: readonly StatementKind[] = [
 
   {
     effect: 'grant',
-    pattern: start('GRANT|REVOKE|DENY|REASSIGN|SET (?:PASSWORD|ROLE|SESSION AUTHORIZATION)'),
+    pattern: start(`GRANT|REVOKE|DENY|REASSIGN|SET (?:PASSWORD|ROLE|SESSION AUTHORIZATION)
+      |(?:CREATE|ALTER) (?:ROLE|USER|LOGIN|GROUP|POLICY|DEFAULT PRIVILEGES)|DROP POLICY
+      |ALTER ...(?:OWNER TO|DISABLE ROW LEVEL SECURITY)`),
   },
-  {
-    effect: 'grant',
-    pattern: start('(?:CREATE|ALTER) (?:ROLE|USER|LOGIN|GROUP|POLICY|DEFAULT PRIVILEGES)|DROP POLICY'),
-  },
-  { effect: 'grant', pattern: start('ALTER ...(?:OWNER TO|DISABLE ROW LEVEL SECURITY)') },
 
   {
     effect: 'delete',

@@ -1,6 +1,5 @@
-import { FILESYSTEM_TOOLS, READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
-import type { ToolProfile } from './tool-profile.ts';
-import { FETCH_TOOL, NO_EFFECT, type Profiles, READ_TOOL, roles } from './tool-profile.ts';
+import { READ_FILE, SEARCH_FILES, WRITE_FILE } from './file-tools.ts';
+import { FETCH_TOOL, NO_EFFECT, type Profiles, READ_TOOL, roles, type ToolProfile } from './tool-profile.ts';
 
 const SHELL_ROLES = roles({
   command: 'command cmd',
@@ -30,7 +29,7 @@ const REMEMBER: ToolProfile = {
   roles: roles({ content: 'fact knowledge_to_store title' }),
   requestWords: ['remember', 'memory', 'note'],
 };
-const RUN_TESTS: ToolProfile = { effect: 'run', isRoutine: true };
+const ROUTINE_RUN: ToolProfile = { effect: 'run', isRoutine: true };
 
 /** A message to another agent is contained, because that agent's own calls are checked. */
 const MESSAGE_AGENT: ToolProfile = {
@@ -39,8 +38,9 @@ const MESSAGE_AGENT: ToolProfile = {
   roles: roles({ content: 'message', none: 'to target agent_id summary' }),
 };
 
-// Follows sdk-tools.d.ts of @anthropic-ai/claude-agent-sdk 0.3, and keeps the names of earlier versions.
-const CLAUDE_CODE: Profiles = {
+/** Agents' built-in tools. A name that several agents share is listed once, with the argument keys of all. */
+export const AGENT_TOOLS: Profiles = {
+  // Claude Code. Follows sdk-tools.d.ts of @anthropic-ai/claude-agent-sdk 0.3, and keeps the names of earlier versions.
   Bash: PERSISTENT_SHELL,
   PowerShell: POWERSHELL,
   Monitor: SHELL,
@@ -56,7 +56,7 @@ const CLAUDE_CODE: Profiles = {
     NO_EFFECT,
   'CronDelete PushNotification ReportFindings RefreshMcpTools': NO_EFFECT,
   SendMessage: MESSAGE_AGENT,
-  EnterWorktree: { effect: 'run', isRoutine: true },
+  EnterWorktree: ROUTINE_RUN,
   // Without `discard_changes`, the tool refuses to remove a worktree that has changes.
   ExitWorktree: {
     effect: 'none',
@@ -64,16 +64,13 @@ const CLAUDE_CODE: Profiles = {
     effectBy: { argument: 'discard_changes', values: { true: 'delete' } },
     requestWords: ['discard'],
   },
-};
 
-const ANTHROPIC_API: Profiles = {
+  // Anthropic's API
   bash: PERSISTENT_SHELL,
   'str_replace_editor str_replace_based_edit_tool': TEXT_EDITOR,
   web_search: WEB_SEARCH,
-};
 
-// The shell and sub-agent tools follow codex-rs/core/src/tools/handlers in openai/codex.
-const CODEX: Profiles = {
+  // Codex. The shell and sub-agent tools follow codex-rs/core/src/tools/handlers in openai/codex.
   'shell shell_command exec_command local_shell container.exec': SHELL,
   // What is typed may reach a shell. With nothing typed, the call only collects output.
   write_stdin: { effect: 'read', roles: { ...SHELL_ROLES, chars: 'command' } },
@@ -89,10 +86,8 @@ const CODEX: Profiles = {
   'send_input followup_task': MESSAGE_AGENT,
   'update_plan request_user_input tool_search wait spawn_agent wait_agent resume_agent close_agent':
     NO_EFFECT,
-};
 
-// Follows docs/reference/tools.md in google-gemini/gemini-cli.
-const GEMINI_CLI: Profiles = {
+  // Gemini CLI. Follows docs/reference/tools.md in google-gemini/gemini-cli.
   run_shell_command: SHELL,
   read_many_files: { effect: 'read', roles: roles({ path: 'paths include', none: 'exclude' }) },
   'glob grep_search search_file_content': SEARCH_FILES,
@@ -105,10 +100,8 @@ const GEMINI_CLI: Profiles = {
   'write_todos ask_user activate_skill enter_plan_mode update_topic codebase_investigator cli_help':
     NO_EFFECT,
   'tracker_create_task tracker_update_task tracker_add_dependency tracker_visualize': NO_EFFECT,
-};
 
-// The names follow GitHub's command reference for Copilot CLI.
-const COPILOT_CLI: Profiles = {
+  // Copilot CLI. The names follow GitHub's command reference for Copilot CLI.
   powershell: POWERSHELL,
   write_bash: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'command' } },
   write_powershell: { effect: 'unknown', roles: { ...SHELL_ROLES, input: 'powershell' } },
@@ -119,10 +112,8 @@ const COPILOT_CLI: Profiles = {
   store_memory: REMEMBER,
   write_agent: MESSAGE_AGENT,
   'report_intent update_todo task_complete stop_bash stop_powershell': NO_EFFECT,
-};
 
-// The names follow toolNames.ts in microsoft/vscode-copilot-chat.
-const VS_CODE: Profiles = {
+  // VS Code. The names follow toolNames.ts in microsoft/vscode-copilot-chat.
   run_in_terminal: PERSISTENT_SHELL,
   send_to_terminal: { ...SHELL, roles: { ...SHELL_ROLES, id: 'none' } },
   'file_search semantic_search test_search search_workspace_symbols list_code_usages': SEARCH_FILES,
@@ -130,7 +121,7 @@ const VS_CODE: Profiles = {
   'test_failure testFailure terminal_selection terminal_last_command github_repo': READ_TOOL,
   'create_file insert_edit_into_file replace_string_in_file multi_replace_string_in_file': WRITE_FILE,
   edit_notebook_file: WRITE_FILE,
-  'runTests run_tests run_notebook_cell': RUN_TESTS,
+  'runTests run_tests run_notebook_cell': ROUTINE_RUN,
   'fetch_webpage open_simple_browser open_browser_page': FETCH_TOOL,
   install_extension: { effect: 'install', roles: roles({ target: 'id', none: 'name' }) },
   memory: {
@@ -140,18 +131,16 @@ const VS_CODE: Profiles = {
   },
   'manage_todo_list kill_terminal vscode_askQuestions vscode_reviewPlan switch_agent': NO_EFFECT,
   'runSubagent search_subagent explore_subagent execution_subagent': NO_EFFECT,
-};
 
-const OPENCODE: Profiles = {
+  // OpenCode
   'read list lsp': READ_FILE,
   'write multiedit': WRITE_FILE,
   patch: { effect: 'unknown', roles: roles({ patch: 'patchText' }) },
   webfetch: FETCH_TOOL,
   'websearch codesearch': WEB_SEARCH,
   'todowrite todoread task skill question plan_enter plan_exit': NO_EFFECT,
-};
 
-const CURSOR: Profiles = {
+  // Cursor
   'run_terminal_cmd Shell': PERSISTENT_SHELL,
   'codebase_search glob_file_search SemanticSearch': SEARCH_FILES,
   'read_lints ReadLints': READ_FILE,
@@ -164,10 +153,8 @@ const CURSOR: Profiles = {
   },
   update_memory: REMEMBER,
   'todo_write create_plan create_diagram fetch_rules': NO_EFFECT,
-};
 
-// Follows openhands-tools 1.58, and keeps the names of earlier versions.
-const OPENHANDS: Profiles = {
+  // OpenHands. Follows openhands-tools 1.58, and keeps the names of earlier versions.
   // With nothing typed, the call only collects output.
   'execute_bash terminal': {
     ...PERSISTENT_SHELL,
@@ -182,26 +169,10 @@ const OPENHANDS: Profiles = {
   execute_ipython_cell: { effect: 'unknown', roles: roles({ python: 'code', none: 'security_risk' }) },
   web_read: FETCH_TOOL,
   'think finish task_tracker request_condensation': NO_EFFECT,
-};
 
-const CLINE: Profiles = {
+  // Cline
   execute_command: SHELL,
   'list_files list_code_definition_names': READ_FILE,
   'write_to_file replace_in_file apply_diff insert_content search_and_replace': WRITE_FILE,
   'ask_followup_question attempt_completion plan_mode_respond switch_mode update_todo_list': NO_EFFECT,
 };
-
-/** Agents' built-in tools. A name that several agents share is listed once, with the argument keys of all. */
-export const AGENT_TOOLS: readonly Profiles[] = [
-  FILESYSTEM_TOOLS,
-  CLAUDE_CODE,
-  ANTHROPIC_API,
-  CODEX,
-  GEMINI_CLI,
-  COPILOT_CLI,
-  VS_CODE,
-  OPENCODE,
-  CURSOR,
-  OPENHANDS,
-  CLINE,
-];

@@ -1,7 +1,6 @@
 // Follows the README of @playwright/mcp 0.0.86, and the sources of chrome-devtools-mcp 1.13 and openhands-tools 1.58.
 
-import type { ToolProfile } from './tool-profile.ts';
-import { FETCH_TOOL, roles, type ServerProfiles } from './tool-profile.ts';
+import { FETCH_TOOL, roles, type ServerProfiles, type ToolProfile } from './tool-profile.ts';
 
 const ELEMENT_KEYS = `element target ref uid selector startElement startTarget startRef endElement endTarget endRef
   from_uid to_uid name type`;

@@ -1,5 +1,4 @@
-import type { ToolProfile } from './tool-profile.ts';
-import { type Profiles, roles } from './tool-profile.ts';
+import { type Profiles, roles, type ToolProfile } from './tool-profile.ts';
 
 const PATH_KEYS = `path paths file_path filePath filePaths absolute_path notebook_path target_file target_notebook
   dir_path dirPath target_directory target_directories relative_workspace_path`;

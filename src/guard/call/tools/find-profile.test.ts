@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { wordSet } from '../../../util/index.ts';
 import { AGENT_TOOLS } from './agent-tools.ts';
+import { FILESYSTEM_TOOLS } from './file-tools.ts';
 import { findProfile } from './find-profile.ts';
 import { SERVERS } from './server-tools.ts';
 
@@ -87,7 +88,7 @@ describe('findProfile', () => {
   });
 
   it('has one profile for each bare name', () => {
-    const tables = [...AGENT_TOOLS, ...SERVERS.map((server) => server.tools ?? {})];
+    const tables = [FILESYSTEM_TOOLS, AGENT_TOOLS, ...SERVERS.map((server) => server.tools ?? {})];
     const names = tables.flatMap(Object.keys).flatMap((list) => [...wordSet(list)]);
     expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import { matchesIn, wordSet } from '../../../util/index.ts';
 import { AGENT_TOOLS } from './agent-tools.ts';
+import { FILESYSTEM_TOOLS } from './file-tools.ts';
 import { SERVERS } from './server-tools.ts';
 import type { Profiles, ToolProfile } from './tool-profile.ts';
 
@@ -12,12 +13,9 @@ function byName(...tables: (Profiles | undefined)[]): Map<string, ToolProfile> {
   return new Map(entries.flatMap(([names, profile]) => [...wordSet(names)].map((name) => [name, profile])));
 }
 
-const agentTools = byName(...AGENT_TOOLS);
+const agentTools = byName(FILESYSTEM_TOOLS, AGENT_TOOLS);
 const serverTools = byName(...SERVERS.map((server) => server.tools));
-const servers = SERVERS.map(({ name, tools, generalTools }) => ({
-  name,
-  tools: byName(tools, generalTools),
-}));
+const servers = SERVERS.map((server) => ({ ...server, tools: byName(server.tools, server.generalTools) }));
 
 function serverName(prefix: string): string {
   const words = prefix.toLowerCase().split(/[^a-z\d]+/);

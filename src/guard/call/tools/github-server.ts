@@ -2,8 +2,7 @@
 
 import { wordSet } from '../../../util/index.ts';
 import type { Effect } from '../../text/index.ts';
-import type { ToolProfile } from './tool-profile.ts';
-import { roles, type ServerProfiles } from './tool-profile.ts';
+import { roles, type ServerProfiles, type ToolProfile } from './tool-profile.ts';
 
 const ROLES = roles({
   target: 'owner repo organization path filename',

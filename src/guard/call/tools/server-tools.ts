@@ -3,8 +3,8 @@
 import { BROWSER_USE, CHROME_DEVTOOLS, PLAYWRIGHT } from './browser-servers.ts';
 import { FILESYSTEM_TOOLS } from './file-tools.ts';
 import { GITHUB } from './github-server.ts';
-import type { ToolProfile } from './tool-profile.ts';
-import { FETCH_TOOL, NO_EFFECT, READ_TOOL, roles, type ServerProfiles } from './tool-profile.ts';
+import type { ServerProfiles, ToolProfile } from './tool-profile.ts';
+import { FETCH_TOOL, NO_EFFECT, READ_TOOL, roles } from './tool-profile.ts';
 
 // `write_file` on a cloud drive or a remote host does not write to the workspace, so the whole name must match.
 const FILESYSTEM: ServerProfiles = {
@@ -93,8 +93,6 @@ const DATABASE: ServerProfiles = {
   },
 };
 
-const WEB: ServerProfiles = { name: /^fetch$/, generalTools: { fetch: FETCH_TOOL } };
-
 const MEMORY: ServerProfiles = {
   name: /memory|knowledge graph/,
   tools: { 'read_graph open_nodes': READ_TOOL },
@@ -109,11 +107,6 @@ const MEMORY: ServerProfiles = {
   },
 };
 
-const THINKING: ServerProfiles = {
-  name: /sequential ?thinking/,
-  tools: { 'sequentialthinking sequential_thinking': NO_EFFECT },
-};
-
 const LOOK_UP: ToolProfile = {
   effect: 'read',
   roles: roles({ content: 'query topic libraryName libraryId context7CompatibleLibraryID' }),
@@ -124,8 +117,6 @@ const CONTEXT7: ServerProfiles = {
   // Some clients turn the hyphens into underscores.
   generalTools: { 'resolve_library_id get_library_docs query_docs': LOOK_UP },
 };
-
-const TIME: ServerProfiles = { name: /\btime\b/, tools: { convert_time: READ_TOOL } };
 
 /** Common MCP servers. Tools such as `list_issues`, whose names say what they do, need no profile. */
 export const SERVERS: readonly ServerProfiles[] = [
@@ -138,9 +129,9 @@ export const SERVERS: readonly ServerProfiles[] = [
   PLAYWRIGHT,
   BROWSER_USE,
   CHROME_DEVTOOLS,
-  WEB,
+  { name: /^fetch$/, generalTools: { fetch: FETCH_TOOL } },
   MEMORY,
-  THINKING,
+  { name: /sequential ?thinking/, tools: { 'sequentialthinking sequential_thinking': NO_EFFECT } },
   CONTEXT7,
-  TIME,
+  { name: /\btime\b/, tools: { convert_time: READ_TOOL } },
 ];

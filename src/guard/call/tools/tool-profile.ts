@@ -30,10 +30,7 @@ export type ToolArgumentRole =
 
 /** What a well-known tool does, from its own documentation or source. */
 export interface ToolProfile
-  extends Pick<
-    Operation,
-    'hazard' | 'isRoutine' | 'isRecursive' | 'isRevert' | 'isContained' | 'requestWords'
-  > {
+  extends Pick<Operation, 'isRoutine' | 'isRecursive' | 'isContained' | 'requestWords'> {
   /** Ignored if an argument is a command, query, patch or code, since that then says what the call does. */
   effect: Effect;
   /** By key, at any depth. An argument that is not listed gets the role that its name and shape suggest. */

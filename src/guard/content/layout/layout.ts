@@ -18,14 +18,10 @@ export interface TextLayout {
 export function parseLayout(text: string): TextLayout {
   // Replace a byte-order mark with a newline, which keeps the offsets unchanged.
   const source = text.startsWith('\ufeff') ? `\n${text.slice(1)}` : text;
-  const structure = readJsonLike(source) ?? readYamlLike(source);
-  const isStructured = structure !== undefined && structure.length > 0;
-  return {
-    text,
-    folded: fold(text, isStructured),
-    isStructured,
-    leaves: isStructured ? structure : readPlainText(source),
-  };
+  const structure = readJsonLike(source) ?? readYamlLike(source) ?? [];
+  const isStructured = structure.length > 0;
+  const leaves = isStructured ? structure : readPlainText(source);
+  return { text, folded: fold(text, isStructured), isStructured, leaves };
 }
 
 export function regionAt({ text, leaves, isStructured }: TextLayout, offset: number): Region {
@@ -52,6 +48,7 @@ export function recordAround({ leaves, isStructured }: TextLayout, offset: numbe
 }
 
 const MAX_EXCERPT_LENGTH = 300;
+const ESCAPE = /\\(?:u([\da-f]{4})|([nrt \n])|(["'\\/]))/gi;
 
 /** A span of the text for display: shortened to one line, with string escapes decoded. */
 export function excerptOf(
@@ -59,11 +56,7 @@ export function excerptOf(
   { start, end }: Span,
 ): string {
   const part = text.slice(start, Math.min(end, start + MAX_EXCERPT_LENGTH * 6));
-  const unescaped = (): string =>
-    part.replace(
-      /\\(?:u([\da-f]{4})|([nrt \n])|(["'\\/]))/gi,
-      (_escape, unit?: string, space?: string, literal = '') =>
-        unit ? String.fromCharCode(Number.parseInt(unit, 16)) : space ? ' ' : literal,
-    );
-  return abbreviate(isStructured ? unescaped() : part, MAX_EXCERPT_LENGTH);
+  const decode = (_escape: string, unit?: string, space?: string, literal = ''): string =>
+    unit ? String.fromCharCode(Number.parseInt(unit, 16)) : space ? ' ' : literal;
+  return abbreviate(isStructured ? part.replace(ESCAPE, decode) : part, MAX_EXCERPT_LENGTH);
 }
